@@ -1,0 +1,19 @@
+#include "base/arena.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace weir {
+
+void Arena::open_block(std::size_t least_size) {
+  // Blocks double from 1 KiB to 256 KiB, so that a small arena stays small.
+  const std::size_t usual_size = std::size_t{1024} << std::min<std::size_t>(open_blocks_, 8);
+  if (open_blocks_ == blocks_.size()) blocks_.emplace_back();
+  std::vector<std::byte>& block = blocks_[open_blocks_];
+  if (block.size() < least_size) block.resize(std::max(usual_size, std::bit_ceil(least_size)));
+  ++open_blocks_;
+  next_ = block.data();
+  left_ = block.size();
+}
+
+}  // namespace weir

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+namespace weir {
+
+constexpr std::size_t aligned_to(std::size_t alignment, std::size_t size) {
+  return (size + alignment - 1) / alignment * alignment;
+}
+
+/// Hands out memory that stays in place until `reset`, which keeps it for the next round.
+class Arena {
+ public:
+  /// Aligned to 8, and not cleared.
+  std::byte* allocate(std::size_t size) {
+    size = aligned_to(8, size);
+    if (size > left_) [[unlikely]]
+      open_block(size);
+    std::byte* start = next_;
+    next_ += size;
+    left_ -= size;
+    used_ += size;
+    return start;
+  }
+
+  std::string_view copy(std::string_view text) {
+    char* start = reinterpret_cast<char*>(allocate(text.size()));
+    return {start, text.copy(start, text.size())};
+  }
+
+  std::size_t used() const { return used_; }
+
+  void reset() {
+    open_blocks_ = 0;
+    left_ = 0;
+    used_ = 0;
+  }
+
+ private:
+  void open_block(std::size_t least_size);
+
+  std::byte* next_ = nullptr;
+  std::size_t left_ = 0;
+  std::size_t used_ = 0;
+  std::size_t open_blocks_ = 0;
+  std::vector<std::vector<std::byte>> blocks_;
+};
+
+}  // namespace weir

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <weir/error.hpp>
+
+#include "base/source_file.hpp"
+
+namespace weir {
+
+/// An error whose text is complete: place, "error:", cause, source line, caret and hint.
+class DiagnosticError : public Error {
+ public:
+  using Error::Error;
+};
+
+[[noreturn]] void fail_at(const Location& where, std::string_view cause, std::string_view hint = {});
+
+/// Refuses a part of the design that is not built.
+[[noreturn]] void fail_unsupported(const Location& where, std::string_view what, std::string_view hint = {});
+
+/// Collects errors and warnings, so that one run reports them all. A repeat is kept once.
+class Diagnostics {
+ public:
+  void add(const DiagnosticError& error);
+  void error(const Location& where, std::string_view cause, std::string_view hint = {});
+  void warning(const Location& where, std::string_view cause, std::string_view hint = {});
+
+  bool has_errors() const { return !errors_.empty(); }
+  /// Whether there are so many errors that looking for more is pointless.
+  bool is_full() const;
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  /// Throws one DiagnosticError that holds all the warnings and errors, if there is an error.
+  void throw_if_errors() const;
+
+ private:
+  std::vector<std::string> errors_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace weir

@@ -1,0 +1,62 @@
+// All access to files goes through these interfaces. Every failure throws an Error that names the file
+// and the cause.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace weir {
+
+/// The path that stands for standard input or output.
+constexpr std::string_view kStandardStream = "-";
+
+/// How far a source has come, in a unit of its own.
+struct Progress {
+  std::uint64_t done = 0;
+  std::optional<std::uint64_t> total;
+};
+
+class FileReader {
+ public:
+  virtual ~FileReader() = default;
+
+  /// Reads some bytes, or gives nothing at the end of the file. A silent pipe gives 0 after a tenth of
+  /// a second, so that the caller can be stopped.
+  virtual std::optional<std::size_t> read(std::span<char> buffer) = 0;
+  virtual Progress progress() const = 0;
+};
+
+class FileWriter {
+ public:
+  virtual ~FileWriter() = default;
+
+  virtual void write(std::string_view bytes) = 0;
+  /// The file is whole only once this has returned.
+  virtual void close() = 0;
+};
+
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  virtual std::unique_ptr<FileReader> open(const std::string& path) = 0;
+  /// Empties the file if it exists.
+  virtual std::unique_ptr<FileWriter> create(const std::string& path) = 0;
+  virtual bool is_file(const std::string& path) = 0;
+
+  /// Text that is equal for two paths that name one file, through links or a redirected standard stream,
+  /// whether or not it exists yet. Devices such as /dev/null and terminals have none.
+  enum class Use { Read, Write };
+  virtual std::optional<std::string> identity(const std::string& path, Use use) = 0;
+};
+
+std::unique_ptr<FileSystem> local_file_system();
+
+/// The whole of a module or config, which may have up to 16 MiB.
+std::string read_source_text(FileSystem& files, const std::string& path);
+
+}  // namespace weir

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weir {
+
+/// The text of a module or config. Lines and columns count from 1, and columns count characters.
+class SourceFile {
+ public:
+  SourceFile(std::string name, std::string text);
+
+  const std::string& name() const { return name_; }
+  std::string_view text() const { return text_; }
+
+  std::uint32_t line_at(std::uint32_t offset) const;
+  std::uint32_t line_start(std::uint32_t line) const { return line_starts_[line - 1]; }
+  std::string_view line_text(std::uint32_t line) const;
+  std::uint32_t offset_at(std::uint32_t line, std::uint32_t column) const;
+
+ private:
+  std::string name_;
+  std::string text_;
+  std::vector<std::uint32_t> line_starts_;
+};
+
+/// A stretch of a source file. What came from the command line or the API has no file.
+struct Location {
+  std::shared_ptr<const SourceFile> file;
+  std::uint32_t offset = 0;
+  std::uint32_t length = 0;
+
+  std::string_view text() const { return file->text().substr(offset, length); }
+  std::string file_and_line() const;
+};
+
+}  // namespace weir

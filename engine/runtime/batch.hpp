@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/arena.hpp"
+#include "base/nanos.hpp"
+#include "schema/rejection.hpp"
+
+namespace weir {
+
+/// Rows on their way to another thread, in the layout of the stream that takes them. A batch owns all
+/// the bytes that its entries point to, and is reused.
+class Batch {
+ public:
+  struct Entry {
+    const std::byte* row = nullptr;
+    /// The row's place in a merge. A row with no time, as a rejected one, is taken at once.
+    Nanos time = kNoTime;
+    /// From a project: the time that the row claimed, which is earlier if it was accepted late.
+    Nanos claimed_time = kNoTime;
+    /// From a project: which of the channel's bindings carries the row.
+    std::uint32_t binding = 0;
+    /// From a source: set if the row is rejected or goes back in time, the only rows that can be late.
+    const RowOrigin* origin = nullptr;
+    const Rejection* rejection = nullptr;
+  };
+
+  explicit Batch(std::size_t most_rows) : most_rows_(most_rows) {}
+
+  void add(const Entry& entry) { entries_.push_back(entry); }
+  const std::vector<Entry>& entries() const { return entries_; }
+  bool is_full() const { return entries_.size() >= most_rows_ || arena_.used() >= kMostBytes; }
+
+  Arena& arena() { return arena_; }
+  const RowOrigin* keep(const RowOrigin& origin);
+  const Rejection* keep(const Rejection& rejection);
+
+  void clear() {
+    entries_.clear();
+    arena_.reset();
+  }
+
+ private:
+  static constexpr std::size_t kMostBytes = std::size_t{256} * 1024;
+
+  std::size_t most_rows_;
+  std::vector<Entry> entries_;
+  Arena arena_;
+};
+
+}  // namespace weir

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/source_file.hpp"
+#include "schema/type.hpp"
+#include "schema/value.hpp"
+
+namespace weir {
+
+/// One key of a config or of the command line. A nested table's keys are dotted: `generate.rows`.
+struct Setting {
+  std::string key;
+  std::string text;
+  Location where = {};
+
+  /// Throws a diagnostic if the text is not a value of the type.
+  Value as(Type type) const;
+  /// Throws a diagnostic if the text is none of `choices`.
+  const std::string& one_of(const std::vector<std::string>& choices) const;
+};
+
+/// The keys of a project, source or sink.
+class Settings {
+ public:
+  /// Replaces an earlier setting of the same key.
+  void set(Setting setting);
+  const Setting* find(std::string_view key) const;
+  const std::vector<Setting>& all() const { return settings_; }
+
+  /// Throws a diagnostic for a key that is not `known`. One that is `planned`, or nested in such a key,
+  /// is refused as not supported yet.
+  void allow_only(const std::vector<std::string>& known, const std::vector<std::string>& planned) const;
+
+ private:
+  std::vector<Setting> settings_;
+};
+
+}  // namespace weir

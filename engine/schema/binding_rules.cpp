@@ -1,0 +1,67 @@
+#include "schema/binding_rules.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace weir {
+namespace {
+
+std::optional<std::string> near_miss_of(const Field& wanted, const Schema& publisher) {
+  if (const auto same_name = find_field(publisher, wanted.name)) {
+    return fmt::format("column '{}' is {} in the publisher but {} in the subscriber", wanted.name,
+                       publisher[*same_name].type.name(), wanted.type.name());
+  }
+  const auto other_case = std::ranges::find_if(
+      publisher, [&](const Field& field) { return equal_ignoring_case(field.name, wanted.name); });
+  if (other_case == publisher.end()) return std::nullopt;
+  return fmt::format("column '{}' differs in letter case from the publisher's '{}'", wanted.name,
+                     other_case->name);
+}
+
+}  // namespace
+
+std::vector<std::string> superset_faults(const Schema& module, const Schema& connected) {
+  std::vector<std::string> faults;
+  for (const Field& wanted : module) {
+    if (const auto index = find_field(connected, wanted.name)) {
+      const Type type = connected[*index].type;
+      if (type == wanted.type) continue;
+      faults.push_back(
+          fmt::format("column '{}' is {}, but must be {}", wanted.name, type.name(), wanted.type.name()));
+    } else {
+      const auto near = near_miss(wanted.name, field_names(connected));
+      faults.push_back(fmt::format("column '{}' ({}) is missing{}", wanted.name, wanted.type.name(),
+                                   near ? fmt::format(", though there is '{}'", *near) : ""));
+    }
+  }
+  return faults;
+}
+
+ColumnMapping map_columns(const Schema& publisher, const Schema& subscriber) {
+  ColumnMapping mapping;
+  std::vector<bool> used(publisher.size());
+  for (const Field& wanted : subscriber) {
+    const auto source = find_field(publisher, wanted.name);
+    if (source && publisher[*source].type == wanted.type) {
+      mapping.sources.push_back(source);
+      used[*source] = true;
+      continue;
+    }
+    mapping.sources.emplace_back();
+    if (auto near = near_miss_of(wanted, publisher)) mapping.near_misses.push_back(std::move(*near));
+    if (!wanted.not_null) {
+      mapping.nulled.push_back(wanted.name);
+    } else {
+      (wanted.is_optional() ? mapping.defaulted : mapping.unfilled).push_back(wanted.name);
+    }
+  }
+  for (std::size_t i = 0; i < publisher.size(); ++i) {
+    if (!used[i]) mapping.dropped.push_back(publisher[i].name);
+  }
+  return mapping;
+}
+
+}  // namespace weir

@@ -1,0 +1,56 @@
+// A passing row is borrowed. Whatever keeps one copies it with these functions, into an Arena or a Pool.
+#pragma once
+
+#include <cstring>
+
+#include "base/pool.hpp"
+#include "schema/row_layout.hpp"
+
+namespace weir {
+
+template <class Memory>
+Text kept_text(Text text, Memory& memory) {
+  if (text.size == 0) return {};
+  return {static_cast<const char*>(std::memcpy(memory.allocate(text.size), text.data, text.size)), text.size};
+}
+
+inline void release_text(Text text, Pool& pool) {
+  if (text.size != 0) pool.release(reinterpret_cast<std::byte*>(const_cast<char*>(text.data)), text.size);
+}
+
+/// Replaces the row's borrowed strings with copies.
+template <class Memory>
+void keep_strings(const RowLayout& layout, std::byte* row, Memory& memory) {
+  for (const Place& place : layout.strings()) {
+    if (!place.is_null(row)) place.store(row, kept_text(place.load<Text>(row), memory));
+  }
+}
+
+inline void release_strings(const RowLayout& layout, const std::byte* row, Pool& pool) {
+  for (const Place& place : layout.strings()) {
+    if (!place.is_null(row)) release_text(place.load<Text>(row), pool);
+  }
+}
+
+/// Word by word: the row has just been written in small pieces, and wider loads would stall on those.
+inline void copy_words(std::byte* to, const std::byte* from, std::size_t size) {
+  for (std::size_t at = 0; at < size; at += 8) {
+    std::memcpy(to + at, from + at, 8);
+    asm("" : "+r"(at));  // keeps the compiler from turning the loop into memcpy
+  }
+}
+
+template <class Memory>
+std::byte* kept_row(const RowLayout& layout, const std::byte* row, Memory& memory) {
+  std::byte* copy = memory.allocate(layout.size());
+  copy_words(copy, row, layout.size());
+  keep_strings(layout, copy, memory);
+  return copy;
+}
+
+inline void release_row(const RowLayout& layout, std::byte* row, Pool& pool) {
+  release_strings(layout, row, pool);
+  pool.release(row, layout.size());
+}
+
+}  // namespace weir

@@ -1,0 +1,13 @@
+find_package(doctest REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(weir_tests ${sources})
+target_include_directories(weir_tests PRIVATE .)
+target_link_libraries(weir_tests PRIVATE weir_connectors doctest::doctest csv)
+target_compile_options(weir_tests PRIVATE -O1)
+
+# A label is a folder of tests.
+foreach(label base schema formats connectors)
+  add_test(NAME ${label} COMMAND weir_tests --source-file=*/tests/${label}/*)
+  set_tests_properties(${label} PROPERTIES LABELS ${label} FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endforeach()
