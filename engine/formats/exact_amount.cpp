@@ -1,0 +1,40 @@
+#include "formats/exact_amount.hpp"
+
+#include <charconv>
+
+#include "base/text.hpp"
+
+namespace weir {
+namespace {
+
+constexpr std::size_t kMostFractionDigits = 18;
+
+}  // namespace
+
+std::optional<ExactAmount> ExactAmount::parse(std::string_view text) {
+  ExactAmount amount;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), amount.whole);
+  if (error == std::errc::result_out_of_range) return std::nullopt;
+  const bool has_whole = error == std::errc{};
+  text.remove_prefix(stop - text.data());
+  if (text.starts_with('.')) text.remove_prefix(1);
+  if (text.empty() && !has_whole) return std::nullopt;
+
+  while (text.ends_with('0')) text.remove_suffix(1);
+  if (text.size() > kMostFractionDigits) return std::nullopt;
+  for (const char digit : text) {
+    if (!is_digit(digit)) return std::nullopt;
+    amount.numerator = (amount.numerator * 10) + (digit - '0');
+    amount.denominator *= 10;
+  }
+  return amount;
+}
+
+std::optional<WideNanos> ExactAmount::times(Nanos unit) const {
+  if (numerator == 0) return WideNanos{whole} * unit;
+  const WideNanos part = WideNanos{numerator} * unit;
+  if (part % denominator != 0) return std::nullopt;
+  return (WideNanos{whole} * unit) + (part / denominator);
+}
+
+}  // namespace weir

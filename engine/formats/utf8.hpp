@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace weir {
+
+bool is_utf8(std::string_view bytes);
+
+/// Each byte that is no part of a character becomes U+FFFD.
+void append_as_utf8(std::string& out, std::string_view bytes);
+std::string as_utf8(std::string_view bytes);
+
+}  // namespace weir
