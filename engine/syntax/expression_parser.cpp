@@ -1,0 +1,320 @@
+#include "syntax/expression_parser.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/diagnostics.hpp"
+#include "base/text.hpp"
+#include "syntax/literal_parser.hpp"
+#include "syntax/type_parser.hpp"
+
+namespace weir::syntax {
+namespace {
+
+using ast::Expression;
+using Kind = Expression::Kind;
+
+template <class... Expressions>
+std::vector<Expression> list_of(Expressions... expressions) {
+  std::vector<Expression> list;
+  (list.push_back(std::move(expressions)), ...);
+  return list;
+}
+
+// A function for each level of precedence, loosest first.
+class ExpressionParser {
+ public:
+  explicit ExpressionParser(TokenStream& tokens) : tokens_(tokens) {}
+
+  Expression expression() {
+    const TokenStream::Nested nested(tokens_);
+    return connected("or", [&] { return connected("and", [&] { return negation(); }); });
+  }
+
+  Expression sum() {
+    Expression result =
+        chain({"+", "-"}, [&] { return chain({"*", "/", "//", "%"}, [&] { return signed_term(); }); });
+    if (tokens_.sees_any({"||", "&", "|", "^", "<<", ">>", "**"})) {
+      fail_unsupported(tokens_.here(), "the operator " + tokens_.peek().text);
+    }
+    return result;
+  }
+
+  ast::Window window() {
+    const Location start = tokens_.here();
+    if (!tokens_.accept("(")) return {start, tokens_.name("a window's name or '('")};
+    ast::Window window;
+    if (tokens_.sees_name() && !tokens_.sees_any({"PARTITION", "ORDER", "ROWS", "RANGE", "GROUPS"})) {
+      window.base = tokens_.name("a window's name");
+    }
+    if (tokens_.accept("PARTITION BY")) {
+      do {
+        window.partition.push_back(expression());
+      } while (tokens_.accept(","));
+    }
+    if (tokens_.accept("ORDER BY")) {
+      window.order = expression();
+      tokens_.accept("ASC");
+      if (tokens_.sees_any({"DESC", ","})) {
+        fail_at(tokens_.here(), "a window's rows are in time order, with ties in their order of arrival",
+                "order by the time alone, or leave ORDER BY out");
+      }
+    }
+    tokens_.refuse({"GROUPS"});
+    if (tokens_.sees_any({"ROWS", "RANGE"})) frame(window);
+    tokens_.refuse({"EXCLUDE"});
+    tokens_.expect(")");
+    window.where = tokens_.since(start);
+    return window;
+  }
+
+ private:
+  Expression node(Kind kind, const Location& start, std::string name,
+                  std::vector<Expression> arguments) const {
+    int depth = 1;
+    for (const Expression& argument : arguments) depth = std::max(depth, argument.depth + 1);
+    if (depth > kMostExpressionDepth) {
+      fail_at(tokens_.here(),
+              fmt::format("this expression is too deep: the limit is {} levels", kMostExpressionDepth));
+    }
+    return {.kind = kind,
+            .where = tokens_.since(start),
+            .name = std::move(name),
+            .arguments = std::move(arguments),
+            .depth = depth};
+  }
+
+  template <class... Operands>
+  Expression operation(const Location& start, std::string name, Operands... operands) const {
+    return node(Kind::Operator, start, std::move(name), list_of(std::move(operands)...));
+  }
+
+  template <class Parse>
+  Expression connected(const std::string& word, Parse parse_operand) {
+    const Location start = tokens_.here();
+    std::vector<Expression> operands = list_of(parse_operand());
+    while (tokens_.accept(word)) operands.push_back(parse_operand());
+    if (operands.size() == 1) return std::move(operands.front());
+    return node(Kind::Operator, start, word, std::move(operands));
+  }
+
+  template <class Parse>
+  Expression chain(std::initializer_list<std::string_view> symbols, Parse parse_operand) {
+    const Location start = tokens_.here();
+    Expression left = parse_operand();
+    while (tokens_.sees_any(symbols)) {
+      std::string symbol = tokens_.take().text;
+      Expression right = parse_operand();
+      left = operation(start, std::move(symbol), std::move(left), std::move(right));
+    }
+    return left;
+  }
+
+  Expression negation() {
+    const Location start = tokens_.here();
+    if (!tokens_.accept("NOT")) return test();
+    const TokenStream::Nested nested(tokens_);
+    return operation(start, "not", negation());
+  }
+
+  Expression test() {
+    const Location start = tokens_.here();
+    Expression tested = comparison();
+    while (tokens_.accept("IS")) {
+      bool negated = tokens_.accept("NOT");
+      if (tokens_.accept("NULL")) {
+        tested = operation(start, "is null", std::move(tested));
+      } else {
+        if (!tokens_.sees_any({"TRUE", "FALSE"})) {
+          if (!tokens_.accept("DISTINCT FROM")) tokens_.fail_expected("NULL, TRUE, FALSE or DISTINCT FROM");
+          negated = !negated;
+        }
+        Expression other = comparison();
+        tested = operation(start, "is not distinct from", std::move(tested), std::move(other));
+      }
+      if (negated) tested = operation(start, "not", std::move(tested));
+    }
+    return tested;
+  }
+
+  Expression comparison() {
+    const Location start = tokens_.here();
+    Expression left = membership();
+    if (!tokens_.sees_any({"=", "==", "<>", "!=", "<", "<=", ">", ">="})) return left;
+    std::string symbol = tokens_.take().text;
+    if (symbol == "==") symbol = "=";
+    if (symbol == "!=") symbol = "<>";
+    Expression right = membership();
+    return operation(start, std::move(symbol), std::move(left), std::move(right));
+  }
+
+  Expression membership() {
+    const Location start = tokens_.here();
+    Expression value = sum();
+    tokens_.refuse({"LIKE", "NOT LIKE", "ILIKE", "NOT ILIKE", "SIMILAR TO"});
+    if (!tokens_.sees_any({"IN", "NOT IN", "BETWEEN", "NOT BETWEEN"})) return value;
+    const bool negated = tokens_.accept("NOT");
+    if (tokens_.accept("BETWEEN")) {
+      Expression low = sum();
+      tokens_.expect("AND");
+      Expression high = sum();
+      value = operation(start, "between", std::move(value), std::move(low), std::move(high));
+    } else {
+      tokens_.expect("IN");
+      tokens_.expect("(");
+      std::vector<Expression> operands = arguments();
+      operands.insert(operands.begin(), std::move(value));
+      value = node(Kind::Operator, start, "in", std::move(operands));
+    }
+    return negated ? operation(start, "not", std::move(value)) : std::move(value);
+  }
+
+  Expression signed_term() {
+    const Location start = tokens_.here();
+    const bool is_negative_number = tokens_.sees("-") && sees_number(tokens_, 1);
+    if (!is_negative_number && tokens_.sees_any({"-", "+"})) {
+      const TokenStream::Nested nested(tokens_);
+      std::string sign = tokens_.take().text;
+      return operation(start, std::move(sign), signed_term());
+    }
+    Expression term = primary();
+    while (tokens_.accept("::")) term = cast_to(Kind::Cast, start, std::move(term));
+    if (tokens_.sees("[")) fail_unsupported(tokens_.here(), "a list");
+    return term;
+  }
+
+  Expression cast_to(Kind kind, const Location& start, Expression value) {
+    const Type type = parse_type(tokens_);
+    Expression cast = node(kind, start, "", list_of(std::move(value)));
+    cast.type = type;
+    return cast;
+  }
+
+  Expression primary() {
+    if (auto constant = parse_literal(tokens_)) return std::move(*constant);
+    const Location start = tokens_.here();
+    if (tokens_.sees("INTERVAL") && sees_amount(1)) return interval_of_amount();
+    if (tokens_.sees(Token::Kind::Parameter)) {
+      return with_unit(start, node(Kind::Parameter, start, tokens_.take().text, {}));
+    }
+    if (tokens_.accept("(")) {
+      Expression inner = expression();
+      if (tokens_.sees(",")) fail_unsupported(start, "a tuple");
+      tokens_.expect(")");
+      return with_unit(start, std::move(inner));
+    }
+    if (tokens_.accept("CASE")) return rest_of_case(start);
+    if (tokens_.accept("CAST (")) return rest_of_cast(Kind::Cast, start);
+    if (tokens_.accept("TRY_CAST (")) return rest_of_cast(Kind::TryCast, start);
+    if (tokens_.sees("SELECT")) fail_at(start, "a subquery can stand only in FROM");
+    if (tokens_.sees("[")) fail_unsupported(start, "a list");
+    if (tokens_.sees_any({"FROM", "WHERE", "GROUP BY", "AND", "OR", "AS", "WHEN", "THEN", "ELSE", "UNION"})) {
+      tokens_.fail_expected("an expression");
+    }
+    if (tokens_.sees(Token::Kind::Word) && tokens_.sees("(", 1)) return call();
+    ast::Path path = tokens_.path("an expression");
+    Expression column = node(Kind::Column, start, path.parts.back(), {});
+    path.parts.pop_back();
+    column.qualifier = std::move(path.parts);
+    return column;
+  }
+
+  bool sees_amount(std::size_t ahead) const {
+    return sees_number(tokens_, ahead) || tokens_.sees(Token::Kind::Parameter, ahead) ||
+           tokens_.sees("(", ahead);
+  }
+
+  Expression interval_of_amount() {
+    const Location start = tokens_.here();
+    tokens_.expect("INTERVAL");
+    Expression interval = primary();
+    const bool has_unit =
+        (interval.arguments.empty() ? interval : interval.arguments.back()).type == Type::Interval;
+    if (!has_unit) tokens_.fail_expected("a unit such as SECONDS");
+    interval.where = tokens_.since(start);
+    return interval;
+  }
+
+  // `$n SECONDS` and `(a + b) SECONDS`
+  Expression with_unit(const Location& start, Expression amount) {
+    auto unit = parse_unit(tokens_);
+    return unit ? operation(start, "*", std::move(amount), std::move(*unit)) : std::move(amount);
+  }
+
+  Expression rest_of_case(const Location& start) {
+    std::vector<Expression> parts;
+    const Kind kind = tokens_.sees("WHEN") ? Kind::Case : Kind::CaseOf;
+    if (kind == Kind::CaseOf) parts.push_back(expression());
+    tokens_.expect("WHEN");
+    do {
+      parts.push_back(expression());
+      tokens_.expect("THEN");
+      parts.push_back(expression());
+    } while (tokens_.accept("WHEN"));
+    parts.push_back(tokens_.accept("ELSE") ? expression() : literal(tokens_.here(), Type::Null, {}));
+    tokens_.expect("END");
+    return node(kind, start, "", std::move(parts));
+  }
+
+  Expression rest_of_cast(Kind kind, const Location& start) {
+    Expression value = expression();
+    tokens_.expect("AS");
+    Expression cast = cast_to(kind, start, std::move(value));
+    tokens_.expect(")");
+    cast.where = tokens_.since(start);
+    return cast;
+  }
+
+  std::vector<Expression> arguments() {
+    return tokens_.rest_of_list([&] {
+      Expression argument = expression();
+      if (tokens_.sees_any({"ROWS", "OF"})) fail_unsupported(tokens_.here(), "a window of rows or of volume");
+      tokens_.refuse({"ORDER BY", "IGNORE NULLS"});
+      return argument;
+    });
+  }
+
+  Expression call() {
+    const Location start = tokens_.here();
+    const std::string name = lower_case(tokens_.take().text);
+    tokens_.expect("(");
+    tokens_.refuse({"DISTINCT"});
+    const bool is_empty = tokens_.accept(")") || (name == "count" && tokens_.accept("* )"));
+    Expression call = node(Kind::Call, start, name, is_empty ? std::vector<Expression>{} : arguments());
+    if (tokens_.sees("FILTER (")) tokens_.refuse({"FILTER"});
+    if (tokens_.accept("OVER")) {
+      call.over = std::make_shared<ast::Window>(window());
+      call.where = tokens_.since(start);
+    }
+    return call;
+  }
+
+  void frame(ast::Window& window) {
+    const bool by_rows = equal_ignoring_case(tokens_.take().text, "ROWS");
+    const bool has_end = tokens_.accept("BETWEEN");
+    const Location start = tokens_.here();
+    window.extent = by_rows ? ast::Window::Extent::Rows : ast::Window::Extent::Range;
+    if (tokens_.accept("UNBOUNDED PRECEDING")) {
+      window.extent = ast::Window::Extent::Unbounded;
+    } else if (tokens_.accept("CURRENT ROW")) {
+      window.preceding = literal(start, by_rows ? Type::Int : Type::Interval, std::int64_t{0});
+    } else {
+      window.preceding = sum();
+      tokens_.expect("PRECEDING");
+    }
+    if (!has_end) return;
+    tokens_.expect("AND");
+    if (!tokens_.accept("CURRENT ROW")) fail_at(tokens_.here(), "a frame must end at the CURRENT ROW");
+  }
+
+  TokenStream& tokens_;
+};
+
+}  // namespace
+
+Expression parse_expression(TokenStream& tokens) { return ExpressionParser(tokens).expression(); }
+Expression parse_arithmetic(TokenStream& tokens) { return ExpressionParser(tokens).sum(); }
+ast::Window parse_window(TokenStream& tokens) { return ExpressionParser(tokens).window(); }
+
+}  // namespace weir::syntax

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <initializer_list>
+
+#include "syntax/ast.hpp"
+#include "syntax/lexer.hpp"
+
+namespace weir::syntax {
+
+/// How deep parentheses, calls and subqueries may nest.
+constexpr int kMostNesting = 200;
+
+/// The parsers' view of a file. A `phrase` is keywords or symbols with spaces between: "GROUP BY".
+class TokenStream {
+ public:
+  explicit TokenStream(std::shared_ptr<const SourceFile> file);
+
+  const Token& peek(std::size_t ahead = 0) const;
+  const Token& take();
+  bool sees(Token::Kind kind, std::size_t ahead = 0) const { return peek(ahead).kind == kind; }
+  bool sees_name(std::size_t ahead = 0) const;
+  bool sees(std::string_view phrase, std::size_t ahead = 0) const;
+  bool sees_any(std::initializer_list<std::string_view> phrases) const;
+  bool accept(std::string_view phrase);
+  void expect(std::string_view phrase);
+
+  ast::Name name(std::string_view what);
+  ast::Name string(std::string_view what);
+  ast::Path path(std::string_view what);
+
+  /// The items of a list whose "(" has been taken, up to and with its ")".
+  template <class Parse>
+  auto rest_of_list(Parse parse_item) {
+    std::vector<decltype(parse_item())> items;
+    do {
+      items.push_back(parse_item());
+    } while (accept(",") && !sees(")"));
+    if (!accept(")")) fail_expected("',' or ')'");
+    return items;
+  }
+
+  Location here() const;
+  /// From the start of `first` to the end of the last token taken.
+  Location since(const Location& first) const;
+
+  [[noreturn]] void fail_expected(std::string_view what, const std::vector<std::string>& keywords = {}) const;
+  /// Refuses any of the phrases as not supported yet.
+  void refuse(std::initializer_list<std::string_view> phrases) const;
+
+  std::size_t position() const { return next_; }
+  void go_to(std::size_t position) { next_ = position; }
+
+  /// Counts one level of nesting while it lives.
+  class Nested {
+   public:
+    explicit Nested(TokenStream& tokens);
+    Nested(const Nested&) = delete;
+    Nested& operator=(const Nested&) = delete;
+    ~Nested() { --tokens_.nesting_; }
+
+   private:
+    TokenStream& tokens_;
+  };
+
+ private:
+  // How many tokens the phrase covers, or 0 if it is not there.
+  std::size_t match(std::string_view phrase, std::size_t ahead) const;
+
+  std::shared_ptr<const SourceFile> file_;
+  std::vector<Token> tokens_;
+  std::size_t next_ = 0;
+  int nesting_ = 0;
+};
+
+}  // namespace weir::syntax
