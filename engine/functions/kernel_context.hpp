@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include <weir/detail/flat_row.hpp>
+
+#include "base/nanos.hpp"
+#include "base/pool.hpp"
+
+namespace weir {
+
+/// What a project's kernels and their helpers share. Generated code reads it by offset.
+struct KernelContext {
+  /// The project's clock, which is also the time of every row in motion.
+  Nanos now = kNoTime;
+  /// The time that the current input claimed: earlier than `now` if it was accepted late.
+  Nanos claimed_time = kNoTime;
+
+  /// Where a helper leaves its result when it returns a status instead.
+  std::int64_t word_result = 0;
+  detail::Text text_result;
+
+  /// For what lives until the current input is done.
+  Arena arena;
+  /// For state.
+  Pool pool;
+  /// Where helpers put text together.
+  std::string scratch;
+};
+
+}  // namespace weir
