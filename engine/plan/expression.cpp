@@ -1,0 +1,118 @@
+#include "plan/expression.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <unordered_map>
+
+#include <fmt/core.h>
+
+#include "base/diagnostics.hpp"
+#include "base/hash.hpp"
+#include "base/overloaded.hpp"
+#include "base/text.hpp"
+
+namespace weir::plan {
+namespace {
+
+using Kind = Expression::Kind;
+
+// Aliases that build on each other can double an expression's size with every one.
+constexpr std::size_t kMostParts = 500'000;
+constexpr std::size_t kMostDepth = 1200;
+
+std::uint64_t fingerprint_of(const Expression& expression) {
+  Fingerprint print;
+  print.add(static_cast<std::uint64_t>(expression.kind)).add(expression.type.name()).add(expression.index);
+  print.add(static_cast<std::uint64_t>(expression.function))
+      .add(static_cast<std::uint64_t>(expression.aggregate));
+  std::visit(Overloaded{[](std::monostate) {}, [&](const std::string& text) { print.add(text); },
+                        [&](auto number) { print.add(std::bit_cast<std::uint64_t>(number)); }},
+             expression.value);
+  for (const Expr& argument : expression.arguments) print.add(argument->fingerprint);
+  return print.value();
+}
+
+}  // namespace
+
+Expr make(Expression expression) {
+  expression.size = expression.depth = 1;
+  expression.kinds_within = 1U << static_cast<unsigned>(expression.kind);
+  for (const Expr& argument : expression.arguments) {
+    expression.size += argument->size;
+    expression.depth = std::max(expression.depth, argument->depth + 1);
+    expression.kinds_within |= argument->kinds_within;
+  }
+  if (expression.size > kMostParts || expression.depth > kMostDepth) {
+    fail_at(expression.where,
+            fmt::format("this expression is too large with its aliases written out: the limits are {} parts "
+                        "and {} levels",
+                        with_thousands(kMostParts), with_thousands(kMostDepth)),
+            "compute a part of it in a subquery");
+  }
+  expression.fingerprint = fingerprint_of(expression);
+  return std::make_shared<const Expression>(std::move(expression));
+}
+
+Expr literal(const Location& where, Type type, Value value) {
+  return make({.type = type, .where = where, .value = std::move(value)});
+}
+
+Expr call(const Location& where, Function function, Type result, std::vector<Expr> arguments) {
+  return make({.kind = Kind::Call,
+               .type = result,
+               .where = where,
+               .arguments = std::move(arguments),
+               .function = function});
+}
+
+Expr supplied(const Location& where, Kind kind, std::size_t index, const Field& field) {
+  return make(
+      {.kind = kind, .type = field.type, .where = where, .index = index, .may_be_null = !field.not_null});
+}
+
+Expr widened(const Expr& expression, Type type) {
+  if (expression->type == type) return expression;
+  if (expression->kind != Kind::Literal) return call(expression->where, Function::Cast, type, {expression});
+  const auto* integer = std::get_if<std::int64_t>(&expression->value);
+  const bool becomes_double = integer != nullptr && type == Type::Double;
+  return literal(expression->where, type,
+                 becomes_double ? Value(static_cast<double>(*integer)) : expression->value);
+}
+
+bool same(const Expr& a, const Expr& b) {
+  if (a == b) return true;
+  return a->fingerprint == b->fingerprint && a->kind == b->kind && a->type == b->type &&
+         a->index == b->index && a->function == b->function && a->aggregate == b->aggregate &&
+         a->value == b->value && std::ranges::equal(a->arguments, b->arguments, same);
+}
+
+std::size_t intern(std::vector<Expr>& list, const Expr& expression) {
+  const auto found = std::ranges::find_if(list, [&](const Expr& listed) { return same(listed, expression); });
+  const auto index = static_cast<std::size_t>(found - list.begin());
+  if (index == list.size()) list.push_back(expression);
+  return index;
+}
+
+Expr find_part(const Expr& expression, Kind kind) {
+  if (expression->kind == kind) return expression;
+  for (const Expr& argument : expression->arguments) {
+    if (argument->contains(kind)) return find_part(argument, kind);
+  }
+  return nullptr;
+}
+
+Expr rewritten(const Expr& expression, const std::function<Expr(const Expr&)>& replacement) {
+  std::unordered_map<Expr, Expr> done;
+  const std::function<Expr(const Expr&)> rewrite = [&](const Expr& part) {
+    Expr& result = done[part];
+    if (!result) result = replacement(part);
+    if (result) return result;
+    Expression copy = *part;
+    for (Expr& argument : copy.arguments) argument = rewrite(argument);
+    result = copy.arguments == part->arguments ? part : make(std::move(copy));
+    return result;
+  };
+  return rewrite(expression);
+}
+
+}  // namespace weir::plan

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "base/source_file.hpp"
+#include "functions/signatures.hpp"
+#include "schema/schema.hpp"
+
+namespace weir::plan {
+
+struct Expression;
+using Expr = std::shared_ptr<const Expression>;
+
+/// A typed expression. It never changes, and may be part of several others.
+struct Expression {
+  enum class Kind : std::uint8_t {
+    Literal,
+    Call,
+
+    // What an operator supplies, by `index`.
+    Input,
+    /// A column of a join's right side.
+    RightInput,
+    Key,
+    /// The result of one of the operator's aggregates.
+    Result,
+    WindowStart,
+    WindowEnd,
+
+    // These stand only in a SELECT that is being planned. The second's `index` is its frame.
+    Aggregate,
+    WindowAggregate,
+  };
+
+  Kind kind = Kind::Literal;
+  Type type;
+  Location where;
+  std::vector<Expr> arguments = {};
+  Value value = {};
+  std::size_t index = 0;
+  Function function{};
+  AggregateKind aggregate{};
+  /// For what an operator supplies.
+  bool may_be_null = true;
+
+  // `make` works these out. The size counts a shared part each time that it occurs.
+  std::uint64_t fingerprint = 0;
+  std::size_t size = 1;
+  std::size_t depth = 1;
+  std::uint32_t kinds_within = 0;
+
+  bool contains(Kind part) const { return (kinds_within >> static_cast<unsigned>(part) & 1U) != 0; }
+  bool is_call(Function called) const { return kind == Kind::Call && function == called; }
+};
+
+/// Throws if the expression is too large.
+Expr make(Expression expression);
+
+Expr literal(const Location& where, Type type, Value value);
+Expr call(const Location& where, Function function, Type result, std::vector<Expr> arguments);
+Expr supplied(const Location& where, Expression::Kind kind, std::size_t index, const Field& field);
+
+/// `expression` as a type that it widens to.
+Expr widened(const Expr& expression, Type type);
+
+/// Whether both compute the same thing in the same way.
+bool same(const Expr& a, const Expr& b);
+
+/// Where `expression` is in `list`; it is added if it is new.
+std::size_t intern(std::vector<Expr>& list, const Expr& expression);
+
+/// The first part, from the top and the left, that is of this kind.
+Expr find_part(const Expr& expression, Expression::Kind kind);
+
+/// Replaces each outermost part for which `replacement` gives something.
+Expr rewritten(const Expr& expression, const std::function<Expr(const Expr&)>& replacement);
+
+/// Computes an expression with no columns. The layer that gives SQL its meaning provides this, and throws
+/// a diagnostic where a row would get an error.
+using ConstantEvaluator = std::function<Value(const Expr&)>;
+
+}  // namespace weir::plan

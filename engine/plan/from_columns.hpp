@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "plan/expression.hpp"
+#include "syntax/ast.hpp"
+
+namespace weir::plan {
+
+/// An item of a select list.
+struct NamedExpr {
+  std::string name;
+  Expr value;
+};
+
+/// The columns that a FROM clause offers, by name.
+class FromColumns {
+ public:
+  /// Adds the columns of a source. `is_nullable` is for the right side of a LEFT join.
+  void add(const ast::Source& source, const Schema& schema, Expression::Kind side, bool is_nullable);
+
+  /// Gives all the columns, which from now on are one Input: the join so far has become a node.
+  std::vector<NamedExpr> collapse(const Location& where);
+
+  /// Null if no source has a column of this unqualified name; any other fault throws.
+  Expr find(const ast::Expression& column) const;
+  std::vector<NamedExpr> expand(const ast::Star& star) const;
+  std::vector<std::string> names() const;
+
+ private:
+  struct Source {
+    std::vector<std::string> name;
+    Schema schema;
+    Expression::Kind side;
+    std::size_t first_index = 0;
+
+    bool answers_to(const std::vector<std::string>& qualifier) const;
+    Expr column(std::size_t index, const Location& where) const;
+  };
+
+  std::vector<const Source*> sources_called(const std::vector<std::string>& qualifier,
+                                            const Location& where) const;
+
+  std::vector<Source> sources_;
+};
+
+}  // namespace weir::plan

@@ -1,0 +1,119 @@
+#include "plan/graph_builder.hpp"
+
+#include <numeric>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/diagnostics.hpp"
+#include "base/text.hpp"
+#include "plan/expression_binder.hpp"
+
+namespace weir::plan {
+namespace {
+
+constexpr std::size_t kMostNodes = 200'000;
+
+Expr default_of(const Field& field, const std::string& stream, const Location& where) {
+  if (field.is_optional()) return literal(where, field.type, field.default_value);
+  fail_at(where, fmt::format("nothing fills column '{}' of {}, which is NOT NULL and has no DEFAULT",
+                             field.name, stream));
+}
+
+Expr fitted(const Expr& value, const Field& field, const std::string& stream) {
+  const std::string column = fmt::format("column '{}' of {}", field.name, stream);
+  const Expr typed = as_type(value, field.type, column);
+  const bool is_literal = typed->kind == Expression::Kind::Literal;
+  if (!field.not_null || !typed->may_be_null || (is_literal && !is_null(typed->value))) return typed;
+  const std::string message = column + " must not be NULL";
+  if (is_literal) fail_at(value->where, message);
+  return call(value->where, Function::Require, field.type,
+              {typed, literal(value->where, Type::String, message)});
+}
+
+}  // namespace
+
+GraphBuilder::GraphBuilder(std::string project) {
+  plan_.project = std::move(project);
+  const Schema schema{{"time", Type::Timestamp},
+                      {"statement", Type::String},
+                      {"errorMessage", Type::String},
+                      {"errorRow", Type::String}};
+  errors_ = add_stream("ERRORS", Stream::Role::Faults, schema, {});
+  add_entrance(errors_, Entrance::Of::Errors, {});
+}
+
+bool GraphBuilder::is_full() const { return plan_.nodes.size() == kMostNodes; }
+
+NodeId GraphBuilder::add(Node node, const Step& step) {
+  if (is_full()) {
+    fail_at(step.where, fmt::format("the project is too large: the limit is {} streams and operators",
+                                    with_thousands(kMostNodes)));
+  }
+  node.step = step.number;
+  node.target = step.target;
+  node.statement = step.where;
+  plan_.nodes.push_back(std::move(node));
+  return plan_.nodes.size() - 1;
+}
+
+StreamId GraphBuilder::add_stream(const std::string& path, Stream::Role role, Schema schema,
+                                  const Location& where) {
+  const NodeId node = add({Confluence{}, {}, std::move(schema)}, new_step(path, where));
+  plan_.streams.push_back({path, role, node, path.find('/') == std::string::npos});
+  return plan_.streams.size() - 1;
+}
+
+NodeId GraphBuilder::add_entrance(StreamId stream, Entrance::Of of, const Location& where) {
+  const NodeId entrance = add({Entrance{of}, {}, plan_.schema_of(stream)}, new_step(path_of(stream), where));
+  node(plan_.streams[stream].node).inputs.push_back(edge_from(entrance));
+  return entrance;
+}
+
+Edge GraphBuilder::edge_from(NodeId from) const {
+  Edge edge{from, plan_.nodes[from].schema, std::vector<std::size_t>(plan_.nodes[from].schema.size())};
+  std::iota(edge.picks.begin(), edge.picks.end(), 0);
+  return edge;
+}
+
+void GraphBuilder::connect(NodeId writer, NodeId confluence,
+                           const std::vector<std::optional<std::size_t>>& sources, const std::string& name) {
+  Node& from = node(writer);
+  const Schema& schema = node(confluence).schema;
+  std::vector<Expr> outputs;
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    outputs.push_back(sources[i] ? fitted(from.outputs[*sources[i]], schema[i], name)
+                                 : default_of(schema[i], name, from.statement));
+  }
+  from.outputs = std::move(outputs);
+  from.schema = schema;
+  node(confluence).inputs.push_back(edge_from(writer));
+}
+
+void set_outputs(Node& node, const std::vector<NamedExpr>& outputs, const Location& where) {
+  if (outputs.size() > kMostColumns) {
+    fail_at(where, fmt::format("these rows are too wide: the limit is {}", counted(kMostColumns, "column")));
+  }
+  for (const auto& [name, value] : outputs) {
+    node.schema.push_back({name, value->type});
+    node.outputs.push_back(value);
+  }
+}
+
+std::vector<std::optional<std::size_t>> columns_by_name(const Schema& from, const Schema& to) {
+  std::vector<std::optional<std::size_t>> sources;
+  for (const Field& field : to) sources.push_back(find_field(from, field.name));
+  return sources;
+}
+
+void check_distinct_names(const Node& node) {
+  std::set<std::string_view> seen;
+  for (std::size_t i = 0; i < node.schema.size(); ++i) {
+    if (seen.insert(node.schema[i].name).second) continue;
+    fail_at(node.outputs[i]->where,
+            fmt::format("the result has two columns called '{}'", node.schema[i].name),
+            "rename one with AS, or leave it out with * EXCLUDE");
+  }
+}
+
+}  // namespace weir::plan

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "plan/from_columns.hpp"
+#include "plan/plan.hpp"
+
+namespace weir::plan {
+
+/// A statement's place in the order written, and what names it.
+struct Step {
+  std::size_t number;
+  std::string target;
+  Location where;
+};
+
+/// A plan while its nodes are being added, in no particular order.
+class GraphBuilder {
+ public:
+  explicit GraphBuilder(std::string project);
+
+  Plan& plan() { return plan_; }
+  Node& node(NodeId id) { return plan_.nodes[id]; }
+  const std::string& path_of(StreamId stream) const { return plan_.streams[stream].path; }
+  StreamId errors() const { return errors_; }
+  bool is_full() const;
+
+  Step new_step(std::string target, const Location& where) { return {steps_++, std::move(target), where}; }
+  NodeId add(Node node, const Step& step);
+
+  /// A stream with no writer yet.
+  StreamId add_stream(const std::string& path, Stream::Role role, Schema schema, const Location& where);
+  /// Makes an Entrance one of the stream's writers.
+  NodeId add_entrance(StreamId stream, Entrance::Of of, const Location& where);
+
+  /// All the columns of a node.
+  Edge edge_from(NodeId from) const;
+  Edge edge_from_stream(StreamId stream) const { return edge_from(plan_.streams[stream].node); }
+
+  /// Makes `writer` one of the writers of `confluence`, whose column i takes the output `sources[i]`,
+  /// widened and checked for NULL, or else its DEFAULT. `name` is for diagnostics.
+  void connect(NodeId writer, NodeId confluence, const std::vector<std::optional<std::size_t>>& sources,
+               const std::string& name);
+
+ private:
+  Plan plan_;
+  std::size_t steps_ = 0;
+  StreamId errors_ = 0;
+};
+
+/// Gives the node these outputs, and the schema to match.
+void set_outputs(Node& node, const std::vector<NamedExpr>& outputs, const Location& where);
+
+/// For each column of `to`, the one of `from` with its name.
+std::vector<std::optional<std::size_t>> columns_by_name(const Schema& from, const Schema& to);
+
+/// Throws for a name that occurs twice.
+void check_distinct_names(const Node& node);
+
+}  // namespace weir::plan

@@ -1,0 +1,49 @@
+#include "plan/module_files.hpp"
+
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "syntax/module_parser.hpp"
+
+namespace weir::plan {
+
+std::string ModuleFiles::identity(const std::string& path) {
+  return files_.identity(path, FileSystem::Use::Read).value_or(path);
+}
+
+const ModuleFile& ModuleFiles::add(const std::shared_ptr<const SourceFile>& source) {
+  return by_identity_[identity(source->name())] = {source, syntax::parse_module(source, diagnostics_)};
+}
+
+const ModuleFile& ModuleFiles::find(const ast::Name& name) {
+  namespace fs = std::filesystem;
+  std::vector<fs::path> folders{fs::path(name.where.file->name()).parent_path()};
+  folders.insert(folders.end(), module_path_.begin(), module_path_.end());
+  std::vector<std::string> searched;
+  for (const fs::path& folder : folders) {
+    searched.push_back(folder.empty() ? "." : folder.string());
+    for (const std::string& file : {name.text + ".sql", name.text}) {
+      const std::string path = (folder / file).string();
+      if (!files_.is_file(path)) continue;
+      if (const auto known = by_identity_.find(identity(path)); known != by_identity_.end())
+        return known->second;
+      try {
+        return add(std::make_shared<const SourceFile>(path, read_source_text(files_, path)));
+      } catch (const Error& unreadable) {
+        fail_at(name.where, unreadable.what());
+      }
+    }
+  }
+  fail_at(name.where, fmt::format("cannot find the module '{}'", excerpt(name.text)),
+          "looked in " + joined(searched));
+}
+
+std::vector<std::string> ModuleFiles::paths() const {
+  std::vector<std::string> all;
+  for (const auto& [identity, module] : by_identity_) all.push_back(module.source->name());
+  return all;
+}
+
+}  // namespace weir::plan

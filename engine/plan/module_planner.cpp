@@ -1,0 +1,258 @@
+#include "plan/module_planner.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/overloaded.hpp"
+#include "base/text.hpp"
+#include "formats/value_text.hpp"
+#include "plan/expression_binder.hpp"
+#include "plan/stream_statements.hpp"
+
+namespace weir::plan {
+namespace {
+
+constexpr std::size_t kMostInstances = 10'000;
+constexpr std::size_t kMostLoadDepth = 64;
+
+// Gives a parameter's value, once its declaration has told the type.
+struct Argument {
+  ast::Name name;
+  std::function<Value(Type)> value;
+};
+
+Argument argument_from_text(const NamedText& given) {
+  return {given.name, [&given](Type type) {
+            if (auto value = parse_value(type == Type::String ? given.text : trimmed(given.text), type))
+              return *value;
+            fail_at(given.name.where, fmt::format("parameter '{}' must be {}, but is '{}'", given.name.text,
+                                                  type.name(), excerpt(given.text)));
+          }};
+}
+
+template <class Item>
+void check_no_repeats(const std::vector<Item>& items, ast::Name Item::* name) {
+  std::set<std::string_view> seen;
+  for (const Item& item : items) {
+    const auto& [text, where] = item.*name;
+    if (!seen.insert(text).second) fail_at(where, fmt::format("'{}' is given twice", text));
+  }
+}
+
+// Plans one instance of a module. An error ends its statement, and planning goes on with the next.
+class ModulePlanner {
+ public:
+  ModulePlanner(ProjectParts& parts, const ModuleFile& module, std::string prefix,
+                std::vector<Argument> arguments, Location loaded_at)
+      : parts_(parts),
+        module_(module),
+        scope_(std::move(prefix)),
+        streams_(parts.graph, scope_, parts.evaluator),
+        arguments_(std::move(arguments)),
+        loaded_at_(std::move(loaded_at)) {
+    scope_.declare_stream("ERRORS", parts.graph.errors());
+  }
+
+  void plan_statements() {
+    parts_.loading.push_back(&module_);
+    for (const ast::Statement& statement : module_.statements) {
+      if (parts_.is_past_a_limit || parts_.diagnostics.is_full()) break;
+      if (!attempt([&] { plan(statement); })) doubt_names_of(statement);
+    }
+    parts_.loading.pop_back();
+    for (const Argument& argument : arguments_) {
+      attempt([&] { check_declared(argument.name, "parameter", scope_.parameter_names()); });
+    }
+  }
+
+  void bind_top_streams(const std::vector<NamedText>& bindings) {
+    for (const auto& [name, formal] : inputs_) parts_.wiring.open_input(formal, {});
+    std::map<std::string, Formal> formals = inputs_;
+    formals.insert(outputs_.begin(), outputs_.end());
+    for (const NamedText& binding : bindings) {
+      attempt([&] {
+        parts_.wiring.bind(formal(binding.name, "input or output", formals),
+                           ast::Uri{binding.text, binding.name.where});
+      });
+    }
+  }
+
+ private:
+  template <class Work>
+  bool attempt(const Work& work) {
+    try {
+      work();
+      return true;
+    } catch (const DiagnosticError& error) {
+      parts_.diagnostics.add(error);
+      parts_.is_past_a_limit = parts_.is_past_a_limit || parts_.graph.is_full();
+      return false;
+    } catch (const AlreadyReported&) {
+      return false;
+    }
+  }
+
+  void doubt_names_of(const ast::Statement& statement) {
+    std::visit(
+        Overloaded{[&](const ast::Unreadable& unreadable) {
+                     for (const std::string& word : unreadable.words) scope_.doubt(word);
+                   },
+                   [&](const ast::LoadModule& load) {
+                     scope_.doubt(load.instance.text);
+                     for (const ast::Binding& output : load.outputs) doubt_connection(output);
+                   },
+                   [](const ast::Insert&) {}, [&](const auto& create) { scope_.doubt(create.name.text); }},
+        statement.body);
+  }
+
+  void doubt_connection(const ast::Binding& binding) {
+    if (const auto* path = std::get_if<ast::Path>(&binding.connection)) scope_.doubt(path->parts.front());
+  }
+
+  void plan(const ast::Statement& statement) {
+    std::visit(Overloaded{[](const ast::Unreadable&) { throw AlreadyReported(); },
+                          [&](const ast::CreateParameter& parameter) { declare(parameter); },
+                          [&](const ast::CreateSchema& schema) { streams_.plan(schema); },
+                          [&](const ast::CreateStream& stream) { declare(stream, statement.where); },
+                          [&](const ast::Insert& insert) { streams_.plan(insert, statement.where); },
+                          [&](const ast::LoadModule& load) { plan(load); }},
+               statement.body);
+  }
+
+  Value constant(const ast::Expression& syntax, Type type, const ast::Name& parameter) const {
+    return ExpressionBinder(scope_, parts_.evaluator)
+        .constant(syntax, type, fmt::format("parameter '{}'", parameter.text));
+  }
+
+  void declare(const ast::CreateParameter& parameter) {
+    const auto& [name, type, default_syntax] = parameter;
+    std::optional<Value> value;
+    if (default_syntax) value = constant(*default_syntax, type, name);
+    for (const Argument& argument : arguments_) {
+      if (argument.name.text == name.text) value = argument.value(type);
+    }
+    if (!value) {
+      fail_at(scope_.is_top() ? name.where : loaded_at_,
+              fmt::format("parameter '{}' ({}) has no default, and must be given", name.text, type.name()),
+              fmt::format(fmt::runtime(scope_.is_top()
+                                           ? "give it with --param {}=VALUE, or in the project's parameters"
+                                           : "add PARAMETERS {} = value"),
+                          name.text));
+    }
+    scope_.declare_parameter(name, literal(name.where, type, std::move(*value)));
+  }
+
+  void declare(const ast::CreateStream& stream, const Location& where) {
+    const Formal declared = streams_.plan(stream, where);
+    if (stream.role == ast::StreamRole::Input) inputs_.emplace(stream.name.text, declared);
+    if (stream.role == ast::StreamRole::Output) outputs_.emplace(stream.name.text, declared);
+  }
+
+  void check_declared(const ast::Name& name, std::string_view kind,
+                      const std::vector<std::string>& declared) const {
+    if (std::ranges::find(declared, name.text) != declared.end()) return;
+    if (scope_.is_doubtful(name.text) || parts_.is_past_a_limit) throw AlreadyReported();
+    fail_at(name.where, fmt::format("{} has no {} '{}'", module_.source->name(), kind, name.text),
+            suggestion(name.text, declared));
+  }
+
+  const Formal& formal(const ast::Name& name, std::string_view kind,
+                       const std::map<std::string, Formal>& formals) const {
+    std::vector<std::string> names;
+    for (const auto& [declared, formal] : formals) names.push_back(declared);
+    check_declared(name, kind, names);
+    return formals.at(name.text);
+  }
+
+  void check_limits(const ast::LoadModule& load, const ModuleFile& module) {
+    if (const auto again = std::ranges::find(parts_.loading, &module); again != parts_.loading.end()) {
+      std::string chain;
+      for (auto link = again; link != parts_.loading.end(); ++link) chain += (*link)->source->name() + " -> ";
+      fail_at(load.file.where, fmt::format("a module cannot load itself: {}{}", chain, module.source->name()),
+              "to load a module of the same name from the module path, rename this file");
+    }
+    const bool is_too_deep = parts_.loading.size() > kMostLoadDepth;
+    if (!is_too_deep && ++parts_.instances <= kMostInstances) return;
+    parts_.is_past_a_limit = true;
+    fail_at(load.file.where,
+            is_too_deep ? fmt::format("modules are nested too deeply: the limit is {} levels", kMostLoadDepth)
+                        : fmt::format("the project loads too many modules: the limit is {}",
+                                      counted(kMostInstances, "instance")));
+  }
+
+  void plan(const ast::LoadModule& load) {
+    scope_.declare_instance(load.instance);
+    check_no_repeats(load.inputs, &ast::Binding::formal);
+    check_no_repeats(load.parameters, &ast::Argument::name);
+    const ModuleFile& module = parts_.modules.find(load.file);
+    check_limits(load, module);
+
+    std::vector<Argument> arguments;
+    for (const ast::Argument& given : load.parameters) {
+      arguments.push_back({given.name, [&](Type type) { return constant(given.value, type, given.name); }});
+    }
+    ModulePlanner loaded(parts_, module, scope_.path_of(load.instance.text) + "/", std::move(arguments),
+                         load.instance.where);
+    loaded.plan_statements();
+    if (parts_.diagnostics.has_errors()) scope_.doubt(load.instance.text);
+
+    const std::string prefix = load.instance.text + ".";
+    for (const auto& [name, output] : loaded.outputs_) scope_.declare_stream(prefix + name, output.stream);
+    for (const auto& [name, input] : loaded.inputs_)
+      scope_.declare_stream(prefix + name + ".REJECT", *input.rejects);
+    for (const ast::Binding& binding : load.outputs) {
+      if (!attempt([&] { bind(loaded.formal(binding.formal, "output", loaded.outputs_), binding); }))
+        doubt_connection(binding);
+    }
+    for (const ast::Binding& binding : load.inputs) {
+      attempt([&] { bind(loaded.formal(binding.formal, "input", loaded.inputs_), binding); });
+    }
+    check_all_bound(load, loaded.inputs_);
+  }
+
+  void bind(const Formal& formal, const ast::Binding& binding) {
+    const auto* path = std::get_if<ast::Path>(&binding.connection);
+    if (path == nullptr) return parts_.wiring.bind(formal, std::get<ast::Uri>(binding.connection));
+    const bool is_output = !formal.rejects;
+    if (is_output && path->parts.size() > 1)
+      fail_at(path->where, "an output is bound to a stream of this module, or to a URI");
+    if (is_output && !scope_.find_stream(path->parts.front())) {
+      streams_.declare({path->parts.front(), path->where}, Stream::Role::Local,
+                       parts_.graph.plan().schema_of(formal.stream));
+    }
+    parts_.wiring.bind(formal, scope_.stream(*path), path->where);
+  }
+
+  void check_all_bound(const ast::LoadModule& load, const std::map<std::string, Formal>& inputs) {
+    for (const auto& [name, formal] : inputs) {
+      if (std::ranges::any_of(load.inputs,
+                              [&name](const ast::Binding& binding) { return binding.formal.text == name; }))
+        continue;
+      parts_.diagnostics.error(load.instance.where,
+                               fmt::format("the input {} of '{}' is not bound", name, load.file.text),
+                               fmt::format("add INPUT {} = a stream", name));
+    }
+  }
+
+  ProjectParts& parts_;
+  const ModuleFile& module_;
+  ModuleScope scope_;
+  StreamStatements streams_;
+  std::vector<Argument> arguments_;
+  Location loaded_at_;
+  std::map<std::string, Formal> inputs_;
+  std::map<std::string, Formal> outputs_;
+};
+
+}  // namespace
+
+void plan_top_module(ProjectParts& parts, const ModuleFile& module, const PlanRequest& request) {
+  std::vector<Argument> arguments;
+  std::ranges::transform(request.parameters, std::back_inserter(arguments), argument_from_text);
+  ModulePlanner top(parts, module, "", std::move(arguments), {});
+  top.plan_statements();
+  if (!parts.is_past_a_limit) top.bind_top_streams(request.bindings);
+}
+
+}  // namespace weir::plan

@@ -1,0 +1,33 @@
+#include "plan/plan.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/diagnostics.hpp"
+#include "base/text.hpp"
+
+namespace weir::plan {
+
+StreamId Plan::stream_at(std::string_view path, const Location& where) const {
+  const auto dotted = [](char c) { return c == '/' ? '.' : c; };
+  const auto found = std::ranges::find_if(streams, [&](const Stream& stream) {
+    return std::ranges::equal(stream.path, path, {}, dotted, dotted);
+  });
+  if (found != streams.end()) return found - streams.begin();
+  std::vector<std::string> paths;
+  for (const Stream& stream : streams) paths.push_back(stream.path);
+  fail_at(where, fmt::format("project '{}' has no stream '{}'", project, excerpt(path)),
+          suggestion(path, paths));
+}
+
+InputId Plan::input_of(StreamId stream, const Location& where) const {
+  const auto found = std::ranges::find(inputs, stream, &Input::stream);
+  if (found != inputs.end()) return found - inputs.begin();
+  std::vector<std::string> paths;
+  for (const Input& input : inputs) paths.push_back(streams[input.stream].path);
+  fail_at(where, fmt::format("'{}' is not an input of project '{}'", streams[stream].path, project),
+          paths.empty() ? "" : "its inputs are " + joined(paths));
+}
+
+}  // namespace weir::plan

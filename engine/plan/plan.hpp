@@ -1,0 +1,168 @@
+// A project as one typed graph, with its modules gone.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/nanos.hpp"
+#include "plan/expression.hpp"
+#include "plan/stream_uri.hpp"
+#include "syntax/ast.hpp"
+
+namespace weir::plan {
+
+using NodeId = std::size_t;
+using StreamId = std::size_t;
+using InputId = std::size_t;
+
+/// A node's rows as a reader sees them: column i of `schema` is the node's column `picks[i]`.
+struct Edge {
+  NodeId from = 0;
+  Schema schema;
+  std::vector<std::size_t> picks;
+};
+
+struct Aggregate {
+  AggregateKind kind;
+  /// Null for count(*).
+  Expr argument;
+  Type result;
+  Location where;
+};
+
+/// Rows from outside the project: those of an input, its rejected ones, or the project's errors.
+struct Entrance {
+  enum class Of { Rows, Rejects, Errors };
+
+  Of of;
+  /// Whether a statement reads these rows.
+  bool is_queried = false;
+};
+
+/// The rows of all its writers. Readers of a stream with one writer go straight to the writer.
+struct Confluence {};
+
+/// Passes on, as rejects, the rows that lack a NOT NULL column of a loaded module's input.
+struct NullScreen {
+  std::string stream;
+  Schema required;
+  bool is_queried = false;
+};
+
+/// Only the node's condition and outputs.
+struct Select {};
+
+struct Group {
+  Expr filter;
+  std::vector<Expr> keys;
+  std::vector<Aggregate> aggregates;
+  /// Of a TUMBLE. With none, each row updates its group and emits it.
+  std::optional<Nanos> width;
+  Location width_at;
+};
+
+struct Frame {
+  ast::Window::Extent extent;
+  /// In rows or nanoseconds.
+  std::int64_t preceding = 0;
+  std::vector<Expr> keys;
+  std::vector<Aggregate> aggregates;
+  /// What ORDER BY named, which must follow the rows' time.
+  std::vector<Expr> orders;
+  Location where;
+};
+
+/// Results are numbered through all the frames, in order.
+struct Window {
+  Expr filter;
+  std::vector<Frame> frames;
+};
+
+/// Input 0 is the left side and input 1 the right.
+struct AsOfJoin {
+  std::vector<Expr> left_keys;
+  std::vector<Expr> right_keys;
+  bool keeps_unmatched = false;
+  /// The two sides of `left.time > right.time`, or nothing.
+  std::vector<Expr> strict_times;
+};
+
+struct Node {
+  std::variant<Entrance, Confluence, NullScreen, Select, Group, Window, AsOfJoin> operation;
+  std::vector<Edge> inputs = {};
+  Schema schema = {};
+
+  /// WHERE, HAVING or QUALIFY, if any, and then an expression for each column of the schema.
+  Expr condition = {};
+  std::vector<Expr> outputs = {};
+
+  /// The path of the stream that its statement writes, and the statement's place.
+  std::string target = {};
+  Location statement = {};
+  /// Nodes of one statement share a step. Steps are numbered in the order written.
+  std::size_t step = 0;
+
+  template <class Operation>
+  const Operation* as() const {
+    return std::get_if<Operation>(&operation);
+  }
+};
+
+struct Stream {
+  enum class Role { Input, Output, Local, Faults };
+
+  /// Within the project: `Bars`, `fast/Mean`, `Trades.REJECT`, `ERRORS`.
+  std::string path;
+  Role role;
+  /// A Confluence.
+  NodeId node;
+  bool is_top_level;
+};
+
+/// A stream that takes rows from outside the project.
+struct Input {
+  StreamId stream;
+  NodeId rows;
+  NodeId rejects;
+  std::optional<std::size_t> time_column;
+};
+
+/// A binding to another project.
+struct Link {
+  enum class Direction { In, Out };
+
+  Direction direction;
+  StreamId stream;
+  StreamUri other;
+  Location where;
+};
+
+/// A binding within the project, kept to be shown.
+struct LocalBinding {
+  StreamId from;
+  StreamId to;
+};
+
+struct Plan {
+  std::string project;
+  /// In the order in which they run.
+  std::vector<Node> nodes;
+  std::vector<Stream> streams;
+  std::vector<Input> inputs;
+  std::vector<Link> links;
+  std::vector<LocalBinding> local_bindings;
+  /// Every file that a module was read from.
+  std::vector<std::string> files;
+
+  const Schema& schema_of(StreamId stream) const { return nodes[streams[stream].node].schema; }
+  std::string uri_of(StreamId stream) const { return StreamUri{project, streams[stream].path}.text(); }
+
+  /// Takes `a/b/S` or `a.b.S`. Throws a diagnostic if there is no such stream.
+  StreamId stream_at(std::string_view path, const Location& where) const;
+  /// Throws a diagnostic if the stream takes no rows from outside.
+  InputId input_of(StreamId stream, const Location& where) const;
+};
+
+}  // namespace weir::plan

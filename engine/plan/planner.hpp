@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/diagnostics.hpp"
+#include "base/file.hpp"
+#include "plan/plan.hpp"
+
+namespace weir::plan {
+
+/// A parameter or a binding of the top module, as a config or the command line gives it.
+struct NamedText {
+  ast::Name name;
+  std::string text;
+};
+
+struct PlanRequest {
+  std::string project;
+  std::shared_ptr<const SourceFile> module;
+  std::vector<NamedText> parameters = {};
+  /// Each text is a URI.
+  std::vector<NamedText> bindings = {};
+  std::vector<std::string> module_path = {};
+};
+
+/// Gives nothing if `diagnostics` has errors.
+std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
+                                 const ConstantEvaluator& evaluator, Diagnostics& diagnostics);
+
+}  // namespace weir::plan

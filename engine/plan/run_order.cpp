@@ -1,0 +1,110 @@
+#include "plan/run_order.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/text.hpp"
+
+namespace weir::plan {
+namespace {
+
+struct StepLinks {
+  std::vector<NodeId> nodes;
+  std::vector<std::size_t> reads;
+  std::vector<std::size_t> readers;
+  std::size_t unsorted_reads = 0;
+};
+
+using Steps = std::map<std::size_t, StepLinks>;
+
+Steps steps_of(const Plan& plan) {
+  Steps steps;
+  for (NodeId id = 0; id < plan.nodes.size(); ++id) {
+    const Node& node = plan.nodes[id];
+    StepLinks& step = steps[node.step];
+    step.nodes.push_back(id);
+    for (const Edge& input : node.inputs) {
+      const std::size_t read = plan.nodes[input.from].step;
+      if (read == node.step) continue;
+      step.reads.push_back(read);
+      ++step.unsorted_reads;
+      steps[read].readers.push_back(node.step);
+    }
+  }
+  return steps;
+}
+
+// Lower goes first. Sorting a statement's stream at once keeps its readers in the order written.
+int urgency(const Node& first_node) {
+  const auto* entrance = first_node.as<Entrance>();
+  if (entrance != nullptr && entrance->of == Entrance::Of::Errors) return 2;
+  return entrance != nullptr || first_node.as<Confluence>() != nullptr ? 0 : 1;
+}
+
+void report_cycle(const Plan& plan, const Steps& steps, Diagnostics& diagnostics) {
+  const auto is_unsorted = [&](std::size_t step) { return steps.at(step).unsorted_reads != 0; };
+  std::size_t step = std::ranges::find_if(steps, is_unsorted, &Steps::value_type::first)->first;
+  std::vector<std::size_t> walked;
+  for (std::set<std::size_t> seen; seen.insert(step).second;) {
+    walked.push_back(step);
+    step = *std::ranges::find_if(steps.at(step).reads, is_unsorted);
+  }
+  walked.erase(walked.begin(), std::ranges::find(walked, step));
+  std::ranges::reverse(walked);
+
+  std::vector<std::string> streams;
+  const Node* latest = nullptr;
+  for (const std::size_t member : walked) {
+    const Node& node = plan.nodes[steps.at(member).nodes.front()];
+    if (node.as<Confluence>() != nullptr) {
+      streams.push_back(node.target);
+    } else if (latest == nullptr || node.step > latest->step) {
+      latest = &node;
+    }
+  }
+  streams.push_back(streams.front());
+  diagnostics.error(latest->statement, "these streams form a cycle: " + joined(streams, " -> "));
+}
+
+}  // namespace
+
+void put_in_run_order(Plan& plan, Diagnostics& diagnostics) {
+  Steps steps = steps_of(plan);
+  std::set<std::pair<int, std::size_t>> ready;
+  const auto offer = [&](std::size_t number) {
+    const StepLinks& step = steps[number];
+    if (step.unsorted_reads == 0) ready.emplace(urgency(plan.nodes[step.nodes.front()]), number);
+  };
+  for (const auto& [number, step] : steps) offer(number);
+
+  std::vector<NodeId> order;
+  while (!ready.empty()) {
+    const StepLinks& step = steps[ready.extract(ready.begin()).value().second];
+    order.insert(order.end(), step.nodes.begin(), step.nodes.end());
+    for (const std::size_t reader : step.readers) {
+      --steps[reader].unsorted_reads;
+      offer(reader);
+    }
+  }
+  if (order.size() < plan.nodes.size()) return report_cycle(plan, steps, diagnostics);
+  renumber_nodes(plan, order);
+}
+
+void renumber_nodes(Plan& plan, const std::vector<NodeId>& order) {
+  std::vector<NodeId> new_id(plan.nodes.size());
+  std::vector<Node> nodes;
+  for (const NodeId id : order) {
+    new_id[id] = nodes.size();
+    nodes.push_back(std::move(plan.nodes[id]));
+    for (Edge& input : nodes.back().inputs) input.from = new_id[input.from];
+  }
+  plan.nodes = std::move(nodes);
+  for (Stream& stream : plan.streams) stream.node = new_id[stream.node];
+  for (Input& input : plan.inputs) {
+    input.rows = new_id[input.rows];
+    input.rejects = new_id[input.rejects];
+  }
+}
+
+}  // namespace weir::plan

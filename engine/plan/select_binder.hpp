@@ -1,0 +1,30 @@
+#pragma once
+
+#include "plan/expression_binder.hpp"
+#include "plan/from_columns.hpp"
+
+namespace weir::plan {
+
+/// The clauses of a SELECT, typed, over the columns of its FROM. Aggregates still stand in place.
+struct BoundSelect {
+  std::vector<NamedExpr> outputs;
+  Expr filter;
+  Expr having;
+  Expr qualify;
+
+  bool is_grouped = false;
+  std::vector<Expr> keys;
+  std::optional<Nanos> width;
+  Location width_at;
+
+  /// With no aggregates yet.
+  std::vector<Frame> frames;
+};
+
+BoundSelect bind_select(const ast::Select& select, const FromColumns& columns, const ModuleScope& scope,
+                        const ConstantEvaluator& evaluator);
+
+Expr bind_join_condition(const ast::Expression& condition, const FromColumns& columns,
+                         const ModuleScope& scope, const ConstantEvaluator& evaluator);
+
+}  // namespace weir::plan

@@ -1,0 +1,121 @@
+#include "plan/time_check.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace weir::plan {
+namespace {
+
+using Kind = Expression::Kind;
+
+constexpr std::string_view kTimeHint =
+    "give the project's input a TIME column: CREATE INPUT STREAM S (time timestamp, ...) TIME time";
+
+class TimeChecker {
+ public:
+  TimeChecker(TimeFacts& facts, Diagnostics& diagnostics) : facts_(facts), diagnostics_(diagnostics) {}
+
+  void trace(const Node& node, std::vector<TimeRole>& roles) const {
+    roles.resize(node.schema.size());
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) roles[i] = role_of(node, node.outputs[i]);
+    if (node.as<Confluence>() == nullptr) return;
+    for (std::size_t i = 0; i < roles.size(); ++i) {
+      roles[i] = TimeRole::HoldsTime;
+      for (const Edge& writer : node.inputs) roles[i] = std::min(roles[i], role_in(writer, i));
+    }
+  }
+
+  void check(const Node& node) const {
+    if (const auto* group = node.as<Group>(); group != nullptr && group->width) need_time(group->width_at);
+    if (const auto* join = node.as<AsOfJoin>()) {
+      for (const Expr& time : join->strict_times) check_join_time(node, time);
+    }
+    if (const auto* window = node.as<Window>()) {
+      for (const Frame& frame : window->frames) check_frame(node, frame);
+    }
+  }
+
+ private:
+  TimeRole role_in(const Edge& edge, std::size_t column) const {
+    return facts_.roles.at(edge.from)[edge.picks[column]];
+  }
+
+  TimeRole role_of(const Node& node, const Expr& value) const {
+    switch (value->kind) {
+      case Kind::Input: return role_in(node.inputs.front(), value->index);
+      case Kind::WindowStart:
+      case Kind::WindowEnd: return TimeRole::FollowsTime;
+      case Kind::Result: return role_of_result(node, value->index);
+      default:
+        if (value->is_call(Function::Require)) return role_of(node, value->arguments.front());
+        return value->is_call(Function::Now) ? TimeRole::HoldsTime : TimeRole::None;
+    }
+  }
+
+  // In a running group, the last or greatest time is that of the row just taken.
+  TimeRole role_of_result(const Node& node, std::size_t index) const {
+    const auto* group = node.as<Group>();
+    if (group == nullptr || group->width) return TimeRole::None;
+    const Aggregate& aggregate = group->aggregates[index];
+    const bool is_latest = aggregate.kind == AggregateKind::Last || aggregate.kind == AggregateKind::Max;
+    return is_latest ? role_of(node, aggregate.argument) : TimeRole::None;
+  }
+
+  void need_time(const Location& where) const {
+    if (facts_.has_source_of_time) return;
+    diagnostics_.error(where, "this window goes by time, but the project has no source of time", kTimeHint);
+  }
+
+  void check_frame(const Node& node, const Frame& frame) const {
+    if (frame.extent == ast::Window::Extent::Range) need_time(frame.where);
+    for (const Expr& order : frame.orders) {
+      if (role_of(node, order) != TimeRole::None) continue;
+      diagnostics_.error(order->where,
+                         fmt::format("a window's rows are in time order, and '{}' does not hold their time",
+                                     order->where.text()),
+                         "leave ORDER BY out, or name the input's TIME column");
+    }
+  }
+
+  void check_join_time(const Node& node, const Expr& time) const {
+    const bool is_right = time->kind == Kind::RightInput;
+    if ((is_right ? role_in(node.inputs.back(), time->index) : role_of(node, time)) == TimeRole::HoldsTime)
+      return;
+    diagnostics_.error(
+        time->where,
+        fmt::format(
+            "an ASOF join's inequality must name the rows' times, and '{}' does not hold its row's time",
+            time->where.text()),
+        facts_.has_source_of_time ? "name the input's TIME column, or a column that selects it or now()"
+                                  : kTimeHint);
+  }
+
+  TimeFacts& facts_;
+  Diagnostics& diagnostics_;
+};
+
+}  // namespace
+
+TimeFacts check_time(const Plan& plan, TimeFacts from_publishers, Diagnostics& diagnostics) {
+  TimeFacts facts = std::move(from_publishers);
+  for (const Input& input : plan.inputs) {
+    if (!input.time_column) continue;
+    facts.has_source_of_time = true;
+    std::vector<TimeRole>& roles = facts.roles[input.rows];
+    roles.resize(plan.schema_of(input.stream).size());
+    roles[*input.time_column] = TimeRole::HoldsTime;
+  }
+  const TimeChecker checker(facts, diagnostics);
+  for (NodeId id = 0; id < plan.nodes.size(); ++id) {
+    const Node& node = plan.nodes[id];
+    checker.check(node);
+    checker.trace(node, facts.roles[id]);
+    const auto* entrance = node.as<Entrance>();
+    if (entrance != nullptr && entrance->of == Entrance::Of::Errors)
+      facts.roles[id].front() = TimeRole::HoldsTime;
+  }
+  return facts;
+}
+
+}  // namespace weir::plan

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "base/diagnostics.hpp"
+#include "plan/graph_builder.hpp"
+
+namespace weir::plan {
+
+/// An input or output stream of a module instance.
+struct Formal {
+  StreamId stream;
+  /// An input's REJECT stream and TIME column.
+  std::optional<StreamId> rejects = {};
+  std::optional<std::size_t> time_column = {};
+};
+
+/// Connects the streams of modules to others: within the project as projections, under the superset
+/// rule, and across projects as Links.
+class Wiring {
+ public:
+  explicit Wiring(GraphBuilder& graph) : graph_(graph) {}
+
+  /// Lets rows from outside the project into an input.
+  void open_input(const Formal& input, const Location& where);
+
+  void bind(const Formal& formal, StreamId connected, const Location& where);
+  /// A URI in this project may name a stream that is declared later, and so waits for `resolve_uris`.
+  void bind(const Formal& formal, const ast::Uri& uri);
+  void resolve_uris(Diagnostics& diagnostics);
+
+ private:
+  struct Waiting {
+    Formal formal;
+    std::string path;
+    Step step;
+  };
+
+  void bind(const Formal& formal, StreamId connected, const Step& step);
+  void screen_nulls(const Formal& input, Node& projection, const Step& step);
+
+  GraphBuilder& graph_;
+  std::vector<Waiting> waiting_;
+};
+
+/// Throws unless statements and bindings may write to the stream.
+void check_writable(const Stream& stream, const Location& where);
+
+}  // namespace weir::plan
