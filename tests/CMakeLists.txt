@@ -7,7 +7,10 @@ target_link_libraries(weir_tests PRIVATE weir_connectors doctest::doctest csv)
 target_compile_options(weir_tests PRIVATE -O1)
 
 # A label is a folder of tests.
-foreach(label base schema formats connectors)
+list(TRANSFORM sources REPLACE ".*/tests/([^/]+)/.*" "\\1" OUTPUT_VARIABLE labels)
+list(REMOVE_DUPLICATES labels)
+list(REMOVE_ITEM labels support)
+foreach(label ${labels})
   add_test(NAME ${label} COMMAND weir_tests --source-file=*/tests/${label}/*)
   set_tests_properties(${label} PROPERTIES LABELS ${label} FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
