@@ -26,6 +26,11 @@ void keep_strings(const RowLayout& layout, std::byte* row, Memory& memory) {
   }
 }
 
+inline void keep_values(const RowLayout& layout, std::span<const Value> values, std::byte* row, Pool& pool) {
+  layout.write(row, values);
+  keep_strings(layout, row, pool);
+}
+
 inline void release_strings(const RowLayout& layout, const std::byte* row, Pool& pool) {
   for (const Place& place : layout.strings()) {
     if (!place.is_null(row)) release_text(place.load<Text>(row), pool);

@@ -29,12 +29,13 @@ void Column::write(std::byte* row, const Value& value) const {
   }
 }
 
-RowLayout::RowLayout(const Schema& schema) : size_(aligned_to(8, schema.size()) / 8) {
+RowLayout::RowLayout(const Schema& schema, std::size_t header_size)
+    : size_(header_size + aligned_to(8, schema.size()) / 8) {
   for (const Field& field : schema) {
     const std::size_t index = columns_.size();
     size_ = aligned_to(std::min(field.type.width(), 8U), size_);
     columns_.push_back({field,
-                        {static_cast<std::uint32_t>(size_), static_cast<std::uint16_t>(index / 8),
+                        {static_cast<std::uint32_t>(size_), static_cast<std::uint16_t>(header_size + index / 8),
                          std::byte{1} << (index % 8)}});
     size_ += field.type.width();
   }
@@ -57,6 +58,10 @@ std::vector<Value> RowLayout::read(const std::byte* row) const {
   std::vector<Value> values;
   for (const Column& column : columns_) values.push_back(column.read(row));
   return values;
+}
+
+void RowLayout::write(std::byte* row, std::span<const Value> values) const {
+  for (std::size_t i = 0; i < columns_.size(); ++i) columns_[i].write(row, values[i]);
 }
 
 void RowLayout::write_defaults(std::byte* row) const {

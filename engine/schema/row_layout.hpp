@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include <weir/detail/flat_row.hpp>
@@ -26,7 +27,8 @@ struct Column : Field {
 class RowLayout {
  public:
   RowLayout() = default;
-  explicit RowLayout(const Schema& schema);
+  /// The first `header_size` bytes are left to whoever keeps the row.
+  explicit RowLayout(const Schema& schema, std::size_t header_size = 0);
   RowLayout(std::vector<Column> columns, std::size_t size);
 
   /// The same rows seen through other fields, each standing for the column that `picks` gives.
@@ -39,6 +41,8 @@ class RowLayout {
   Schema schema() const { return {columns_.begin(), columns_.end()}; }
 
   std::vector<Value> read(const std::byte* row) const;
+  /// Takes the first of `values`, from which the row borrows its strings.
+  void write(std::byte* row, std::span<const Value> values) const;
 
   /// Gives each column its DEFAULT, else NULL. The row borrows strings from this layout.
   void write_defaults(std::byte* row) const;

@@ -1,0 +1,25 @@
+#include "lower/accumulator.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace weir::lower {
+
+std::size_t AccumulatorSpace::add_total(std::string name, Type type, Value initial) {
+  const std::size_t offset = aligned_to(std::min(type.width(), 8U), state_size);
+  state_size = offset + type.width();
+  // With no mask it is never NULL.
+  totals.push_back({{std::move(name), type, true, std::move(initial)}, {static_cast<std::uint32_t>(offset)}});
+  return offset;
+}
+
+std::size_t AccumulatorSpace::add_to_state(std::size_t size) {
+  state_size = aligned_to(8, state_size) + size;
+  return state_size - size;
+}
+
+std::size_t AccumulatorSpace::add_to_entry(std::size_t size) {
+  return std::exchange(entry_size, entry_size + size);
+}
+
+}  // namespace weir::lower

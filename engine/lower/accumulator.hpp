@@ -1,0 +1,76 @@
+// The pieces of state from which aggregates get their results. Several aggregates may share one.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "lower/emitter.hpp"
+#include "plan/plan.hpp"
+
+namespace weir::lower {
+
+/// The start of a row that a sliding frame holds. The row's arguments follow `slot` at once.
+struct FrameEntry {
+  /// The next of the same key.
+  FrameEntry* next;
+  Nanos time;
+  std::uint32_t slot;
+};
+
+/// The start of a key's state in a sliding frame.
+struct FrameChain {
+  FrameEntry* oldest;
+  FrameEntry* newest;
+};
+
+/// A SlidingSum in the state, and the argument that it adds up.
+struct SumToRebuild {
+  std::size_t offset;
+  Place argument;
+};
+
+/// Hands out the memory of a key's state and of a frame's entry.
+struct AccumulatorSpace {
+  /// A part of the state that is saved. Gives its offset.
+  std::size_t add_total(std::string name, Type type, Value initial);
+  /// Zeroed memory, which is not saved.
+  std::size_t add_to_state(std::size_t size);
+  std::size_t add_to_entry(std::size_t size);
+
+  /// Each has its initial value as its default.
+  std::vector<Column> totals;
+  std::vector<SumToRebuild> sums_to_rebuild;
+  std::size_t state_size = 0;
+  std::size_t entry_size = 0;
+};
+
+/// The state of one key, and the row that joins or leaves it.
+struct AccumulatorSite {
+  Emitter& code;
+  Address state;
+  Address entry;
+};
+
+class Accumulator {
+ public:
+  virtual ~Accumulator() = default;
+
+  /// Whether it also takes NULLs. If not, its result is asked for only while it holds a value.
+  virtual bool takes_nulls() const { return false; }
+  /// Emits the number of values that were taken before this one.
+  using Count = std::function<ir::Int()>;
+  virtual void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const = 0;
+  /// Takes out the oldest value. Only sliding frames do that.
+  virtual void remove(const AccumulatorSite& /*site*/, const Scalar& /*value*/) const {}
+  virtual Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate, ir::Int count) const = 0;
+};
+
+enum class Lifetime { Growing, Sliding };
+
+/// Each takes an argument as it stands in an entry.
+std::unique_ptr<Accumulator> make_sum(const Column& argument, Lifetime lifetime, AccumulatorSpace& space);
+/// For min, max, first and last.
+std::unique_ptr<Accumulator> make_choice(AggregateKind kind, const Column& argument, Lifetime lifetime,
+                                         AccumulatorSpace& space);
+
+}  // namespace weir::lower

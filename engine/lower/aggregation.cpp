@@ -1,0 +1,115 @@
+#include "lower/aggregation.hpp"
+
+#include "functions/sliding_sum.hpp"
+
+namespace weir::lower {
+namespace {
+
+AggregateKind accumulated_as(AggregateKind kind) {
+  return kind == AggregateKind::Average ? AggregateKind::Sum : kind;
+}
+
+}  // namespace
+
+Aggregation::Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetime lifetime)
+    : aggregates_(aggregates) {
+  for (const plan::Aggregate& aggregate : aggregates) {
+    argument_of_.push_back(aggregate.argument ? std::optional(plan::intern(argument_values_, aggregate.argument))
+                                              : std::nullopt);
+  }
+  Schema schema;
+  for (const plan::Expr& value : argument_values_) {
+    schema.push_back({std::string(value->where.text()), value->type, !value->may_be_null});
+  }
+  const bool slides = lifetime == Lifetime::Sliding;
+  argument_layout_ = RowLayout(schema, slides ? offsetof(FrameEntry, slot) + sizeof(FrameEntry::slot) : 0);
+  space_.add_to_entry(argument_layout_.size());
+  if (slides) space_.add_to_state(sizeof(FrameChain));
+  space_.add_total("rows", Type::Long, std::int64_t{0});
+
+  arguments_.resize(schema.size());
+  for (std::size_t i = 0; i < aggregates.size(); ++i) {
+    if (!argument_of_[i]) continue;
+    Argument& argument = arguments_[*argument_of_[i]];
+    const Column& column = argument_layout_[*argument_of_[i]];
+    if (!column.not_null && !argument.nulls) argument.nulls = space_.add_total("nulls", Type::Long, std::int64_t{0});
+    const AggregateKind kind = accumulated_as(aggregates[i].kind);
+    if (kind == AggregateKind::Count || argument.accumulators.contains(kind)) continue;
+    argument.accumulators[kind] =
+        kind == AggregateKind::Sum ? make_sum(column, lifetime, space_) : make_choice(kind, column, lifetime, space_);
+  }
+  totals_ = RowLayout(space_.totals, aligned_to(8, space_.state_size));
+}
+
+void Aggregation::emit_arguments(Expressions& values, Address entry) const {
+  values.write_row(argument_values_, argument_layout_, entry);
+}
+
+ir::Int Aggregation::emit_count(const AccumulatorSite& site, const Argument& argument) const {
+  const ir::Int all = site.code.load(site.state + rows().offset);
+  return argument.nulls ? site.code.binary(Op::Subtract, all, site.code.load(site.state + *argument.nulls)) : all;
+}
+
+template <class Change>
+void Aggregation::emit_change(const AccumulatorSite& site, std::int64_t step, const Change& change) const {
+  Emitter& code = site.code;
+  for (std::size_t i = 0; i < arguments_.size(); ++i) {
+    const Argument& argument = arguments_[i];
+    const Scalar value = code.load_column(site.entry, argument_layout_[i], argument.nulls.has_value());
+    const auto change_those = [&](bool taking_nulls) {
+      const Accumulator::Count earlier = [&] {
+        return taking_nulls ? code.load(site.state + rows().offset) : emit_count(site, argument);
+      };
+      for (const auto& [kind, accumulator] : argument.accumulators) {
+        if (accumulator->takes_nulls() == taking_nulls) change(*accumulator, value, earlier);
+      }
+    };
+    change_those(true);
+    const ir::Label is_null = code.label();
+    const ir::Label done = code.label();
+    code.branch_if_null(value.null, is_null);
+    change_those(false);
+    if (!argument.nulls) continue;
+    code.jump(done);
+    code.bind(is_null);
+    code.increase(site.state + *argument.nulls, step);
+    code.bind(done);
+  }
+  code.increase(site.state + rows().offset, step);
+}
+
+void Aggregation::emit_add(const AccumulatorSite& site) const {
+  emit_change(site, 1, [&](const Accumulator& accumulator, const Scalar& value, const auto& earlier) {
+    accumulator.add(site, value, earlier);
+  });
+}
+
+void Aggregation::emit_remove(const AccumulatorSite& site) const {
+  emit_change(site, -1, [&](const Accumulator& accumulator, const Scalar& value, const auto& /*earlier*/) {
+    accumulator.remove(site, value);
+  });
+  Emitter& code = site.code;
+  for (const SumToRebuild& sum : sums_to_rebuild()) {
+    const auto magnitude = code.load<ir::Float>(site.state + sum.offset + offsetof(SlidingSum, magnitude));
+    const auto budget = code.load<ir::Float>(site.state + sum.offset + offsetof(SlidingSum, budget));
+    const ir::Float most = code.binary(Op::FloatMultiply, magnitude, code.float_constant(SlidingSum::kMostBudgetRatio));
+    code.branch_if(budget, Condition::Greater, most, code.skip());
+  }
+}
+
+Scalar Aggregation::emit_result(const AccumulatorSite& site, std::size_t index) const {
+  Emitter& code = site.code;
+  const plan::Aggregate& aggregate = aggregates_[index];
+  if (!argument_of_[index]) return {Type::Long, code.load(site.state + rows().offset)};
+  const Argument& argument = arguments_[*argument_of_[index]];
+  const ir::Int count = emit_count(site, argument);
+  if (aggregate.kind == AggregateKind::Count) return {Type::Long, count};
+  const Accumulator& accumulator = *argument.accumulators.at(accumulated_as(aggregate.kind));
+  MaybeNull has_no_value;
+  if (argument.nulls && !accumulator.takes_nulls()) {
+    has_no_value = NullFlag{code.compare(count, Condition::Equal, code.constant(0))};
+  }
+  return code.unless_null(has_no_value, aggregate.result, [&] { return accumulator.result(site, aggregate, count); });
+}
+
+}  // namespace weir::lower

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+
+#include "lower/accumulator.hpp"
+#include "lower/expressions.hpp"
+
+namespace weir::lower {
+
+/// The aggregates of one group or frame: the layout of a key's state, and the code that works on it.
+///
+/// A row's arguments are first computed into an entry, which can fail. Adding that entry cannot.
+class Aggregation {
+ public:
+  Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetime lifetime);
+
+  /// The arguments, which in a sliding frame follow a FrameEntry.
+  const RowLayout& arguments() const { return argument_layout_; }
+  std::size_t entry_size() const { return space_.entry_size; }
+
+  /// What is saved of a key's state. A column's default is its initial value; the rest starts as zeros.
+  const RowLayout& totals() const { return totals_; }
+  /// The number of rows that a state holds.
+  const Place& rows() const { return totals_[0].place; }
+  const std::vector<SumToRebuild>& sums_to_rebuild() const { return space_.sums_to_rebuild; }
+
+  void emit_arguments(Expressions& values, Address entry) const;
+  void emit_add(const AccumulatorSite& site) const;
+  /// The kernel ends as skipped if one of `sums_to_rebuild` has become stale.
+  void emit_remove(const AccumulatorSite& site) const;
+  Scalar emit_result(const AccumulatorSite& site, std::size_t index) const;
+
+ private:
+  struct Argument {
+    /// Counting NULLs, and not values, keeps the count off the usual path.
+    std::optional<std::size_t> nulls;
+    std::map<AggregateKind, std::unique_ptr<Accumulator>> accumulators;
+  };
+
+  ir::Int emit_count(const AccumulatorSite& site, const Argument& argument) const;
+  /// `change` is called for each accumulator that takes the entry's value.
+  template <class Change>
+  void emit_change(const AccumulatorSite& site, std::int64_t step, const Change& change) const;
+
+  const std::vector<plan::Aggregate>& aggregates_;
+  std::vector<plan::Expr> argument_values_;
+  /// For each aggregate; count(*) has none.
+  std::vector<std::optional<std::size_t>> argument_of_;
+  std::vector<Argument> arguments_;
+  RowLayout argument_layout_;
+  AccumulatorSpace space_;
+  RowLayout totals_;
+};
+
+}  // namespace weir::lower

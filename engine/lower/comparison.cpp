@@ -1,0 +1,55 @@
+#include "lower/comparison.hpp"
+
+#include "functions/strings.hpp"
+
+namespace weir::lower {
+namespace {
+
+// Calls `use` with two registers that compare as the values do.
+template <class Use>
+auto with_registers(Emitter& code, const Scalar& a, const Scalar& b, const Use& use) {
+  if (a.type == Type::Double) return use(a.real, b.real);
+  if (a.type != Type::String) return use(a.word, b.word);
+  return use(code.call<helpers::compare_text>(a.word, a.size, b.word, b.size), code.constant(0));
+}
+
+}  // namespace
+
+std::optional<Condition> condition_of(Function function) {
+  switch (function) {
+    case Function::Equal: return Condition::Equal;
+    case Function::NotEqual: return Condition::NotEqual;
+    case Function::Less: return Condition::Less;
+    case Function::LessEqual: return Condition::LessEqual;
+    case Function::Greater: return Condition::Greater;
+    case Function::GreaterEqual: return Condition::GreaterEqual;
+    default: return std::nullopt;
+  }
+}
+
+Scalar emit_comparison(Emitter& code, const Scalar& a, Condition condition, const Scalar& b) {
+  const MaybeNull null = code.either(a.null, b.null);
+  const auto compute = [&] {
+    return Scalar{Type::Bool,
+                  with_registers(code, a, b, [&](auto x, auto y) { return code.compare(x, condition, y); })};
+  };
+  if (a.type == Type::String) return code.unless_null(null, Type::Bool, compute);
+  return {.type = Type::Bool, .word = compute().word, .null = null};
+}
+
+void branch_unless_met(Emitter& code, const Scalar& a, Condition condition, const Scalar& b, ir::Label label) {
+  if (a.type == Type::String && condition == Condition::Equal) {
+    code.branch_unless(a.size, Condition::Equal, b.size, label);
+  }
+  with_registers(code, a, b, [&](auto x, auto y) { code.branch_unless(x, condition, y, label); });
+}
+
+void branch_unless_beats(Emitter& code, const Scalar& a, Condition condition, const Scalar& b,
+                         ir::Label label) {
+  const ir::Label beats = code.label();
+  if (a.type == Type::Double) code.branch_if(a.real, Condition::NotEqual, a.real, beats);
+  branch_unless_met(code, a, condition, b, label);
+  code.bind(beats);
+}
+
+}  // namespace weir::lower

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "kernel/builder.hpp"
+#include "lower/kernel.hpp"
+#include "schema/row_layout.hpp"
+
+namespace weir::lower {
+
+using ir::Address;
+using ir::Condition;
+using ir::Op;
+
+/// A value is NULL if these bits share one with the mask.
+struct NullFlag {
+  ir::Int bits;
+  std::int64_t mask = -1;
+  /// If set, `bits` points to a row, and the bits are its byte at this offset.
+  std::optional<std::int64_t> byte = {};
+};
+
+/// Nothing for a value that cannot be NULL.
+using MaybeNull = std::optional<NullFlag>;
+
+/// A SQL value in registers: a double is in `real`, a string in `word` and `size`, the rest in `word`.
+/// They mean nothing while it is NULL.
+struct Scalar {
+  Type type;
+  ir::Int word = {};
+  ir::Float real = {};
+  ir::Int size = {};
+  MaybeNull null = {};
+
+  static Scalar of(ir::Float real) { return {.type = Type::Double, .real = real}; }
+};
+
+/// Writes one kernel, in terms of SQL's values.
+class Emitter : public ir::Builder {
+ public:
+  /// Jumping to these ends the kernel with a row error, or with Status::Skipped.
+  ir::Label failure(const std::string& message);
+  ir::Label skip() const { return skip_; }
+  Kernel finish(ir::Backend& backend);
+
+  static Address in_context(std::size_t offset) { return Address{ir::Program::kContext} + offset; }
+  /// Memory that stays in place for as long as the kernel lives.
+  Address fixed(const void* memory) { return {copy<ir::Int>(constant(ir::to_word(memory)))}; }
+  /// What `pointer` points to when the kernel runs.
+  Address through(std::byte* const& pointer) { return {load({constant(ir::to_word(&pointer))})}; }
+  void increase(Address counter, std::int64_t step) { store(counter, binary(Op::Add, load(counter), step)); }
+
+  MaybeNull either(const MaybeNull& a, const MaybeNull& b);
+  /// 0 or 1.
+  ir::Int is_null(const MaybeNull& null);
+  void branch_if_null(const MaybeNull& null, ir::Label label);
+  void branch_unless_null(const MaybeNull& null, ir::Label label);
+
+  /// Borrows a string from `value` for as long as the kernel lives.
+  Scalar literal(Type type, const Value& value);
+  Scalar load_value(Type type, Address from);
+  void store_value(Address to, const Scalar& value);
+  Scalar load_column(Address row, const Column& column, bool may_be_null);
+
+  /// Registers that can be assigned to. They start as NULL.
+  Scalar variable(Type type);
+  void assign_value(const Scalar& variable, const Scalar& value);
+  void assign_with_null(const Scalar& variable, const Scalar& value);
+
+  /// What `compute` gives, but NULL without running it where `null` says so.
+  template <class Compute>
+  Scalar unless_null(const MaybeNull& null, Type type, const Compute& compute) {
+    if (!null) return compute();
+    Scalar result = zero_variable(type);
+    const ir::Label done = label();
+    branch_if_null(null, done);
+    assign_value(result, compute());
+    bind(done);
+    result.null = null;
+    return result;
+  }
+
+ private:
+  Scalar zero_variable(Type type);
+  ir::Int bits_of(const NullFlag& flag);
+
+  ir::Label skip_ = label();
+  std::map<std::string, ir::Label> failures_;
+};
+
+/// Writes the columns of a row, which must come in order.
+class RowWriter {
+ public:
+  RowWriter(Emitter& code, const RowLayout& layout, Address row)
+      : code_(code), layout_(layout), row_(row), null_bits_(code.constant(0)) {}
+
+  void write(const Scalar& value);
+
+ private:
+  Emitter& code_;
+  const RowLayout& layout_;
+  Address row_;
+  ir::Int null_bits_;
+  std::size_t written_ = 0;
+};
+
+}  // namespace weir::lower

@@ -1,0 +1,225 @@
+#include "lower/expressions.hpp"
+
+#include "base/diagnostics.hpp"
+#include "kernel/interpreter.hpp"
+#include "lower/arithmetic.hpp"
+#include "lower/comparison.hpp"
+#include "lower/conversion.hpp"
+
+namespace weir::lower {
+
+using plan::Expr;
+using plan::Expression;
+
+// Code that may not run. What it computes is forgotten at its end.
+class Expressions::Branch {
+ public:
+  explicit Branch(Expressions& owner) : owner_(owner), known_before_(owner.known_in_order_.size()) {}
+  Branch(const Branch&) = delete;
+  Branch& operator=(const Branch&) = delete;
+
+  ~Branch() {
+    for (; owner_.known_in_order_.size() > known_before_; owner_.known_in_order_.pop_back()) {
+      owner_.known_.erase(owner_.known_in_order_.back());
+    }
+  }
+
+ private:
+  Expressions& owner_;
+  std::size_t known_before_;
+};
+
+Supplier input_columns(Emitter& code, const RowLayout& layout) {
+  return [&](const Expression& column) {
+    return code.load_column({code.row(0)}, layout[column.index], column.may_be_null);
+  };
+}
+
+Scalar Expressions::value_of(const Expr& expression) {
+  // Loading these again is cheaper than holding a register for them.
+  if (expression->kind == Expression::Kind::Literal || expression->kind == Expression::Kind::Input) {
+    return compute(*expression);
+  }
+  if (const auto found = known_.find(expression); found != known_.end()) return found->second;
+  const Scalar value = compute(*expression);
+  known_.emplace(expression, value);
+  known_in_order_.push_back(expression);
+  return value;
+}
+
+void Expressions::filter(const Expr& condition) {
+  if (condition) branch_unless_true(condition, code_.skip());
+}
+
+void Expressions::write_row(const std::vector<Expr>& values, const RowLayout& layout, Address row) {
+  RowWriter writer(code_, layout, row);
+  for (const Expr& value : values) writer.write(value_of(value));
+}
+
+Scalar Expressions::compute(const Expression& expression) {
+  if (expression.kind == Expression::Kind::Literal) return code_.literal(expression.type, expression.value);
+  return expression.kind == Expression::Kind::Call ? call(expression) : supplier_(expression);
+}
+
+Scalar Expressions::call(const Expression& call) {
+  switch (call.function) {
+    case Function::And:
+    case Function::Or: return connective(call);
+    case Function::Case: return case_of(call);
+    case Function::Coalesce: return coalesce(call);
+    case Function::Least:
+    case Function::Greatest: return extreme(call);
+    case Function::Require: return required(call);
+    default: break;
+  }
+  std::vector<Scalar> arguments;
+  for (const Expr& argument : call.arguments) arguments.push_back(value_of(argument));
+  if (const auto condition = condition_of(call.function)) {
+    return emit_comparison(code_, arguments[0], *condition, arguments[1]);
+  }
+  switch (call.function) {
+    case Function::IsNull: return {Type::Bool, code_.is_null(arguments[0].null)};
+    case Function::Not:
+      return {.type = Type::Bool, .word = code_.binary(Op::Xor, arguments[0].word, 1), .null = arguments[0].null};
+    case Function::Cast:
+    case Function::TryCast: return emit_cast(code_, call, arguments[0]);
+    case Function::Now: {
+      Scalar now = code_.load_value(Type::Timestamp, Emitter::in_context(offsetof(KernelContext, now)));
+      now.null = NullFlag{code_.compare(now.word, Condition::Equal, code_.constant(kNoTime))};
+      return now;
+    }
+    default: return emit_arithmetic(code_, call, arguments);
+  }
+}
+
+// What is computed here is known only to the code that follows, and not at the label.
+void Expressions::branch_unless_true(const Expr& condition, ir::Label label) {
+  const std::vector<Expr>& arguments = condition->arguments;
+  if (condition->is_call(Function::And)) {
+    for (const Expr& part : arguments) branch_unless_true(part, label);
+  } else if (condition->is_call(Function::Or)) {
+    const ir::Label met = code_.label();
+    for (const Expr& part : arguments) branch_if_true(part, met);
+    code_.jump(label);
+    code_.bind(met);
+  } else if (condition->kind == Expression::Kind::Call && condition_of(condition->function)) {
+    const Scalar a = value_of(arguments[0]);
+    const Scalar b = value_of(arguments[1]);
+    code_.branch_if_null(code_.either(a.null, b.null), label);
+    branch_unless_met(code_, a, *condition_of(condition->function), b, label);
+  } else {
+    const Scalar value = value_of(condition);
+    code_.branch_if_null(value.null, label);
+    code_.branch_unless(value.word, label);
+  }
+}
+
+void Expressions::branch_if_true(const Expr& condition, ir::Label label) {
+  const Branch branch(*this);
+  const ir::Label otherwise = code_.label();
+  branch_unless_true(condition, otherwise);
+  code_.jump(label);
+  code_.bind(otherwise);
+}
+
+Scalar Expressions::connective(const Expression& call) {
+  const ir::Int deciding = code_.constant(call.function == Function::Or ? 1 : 0);
+  Scalar result{Type::Bool, code_.copy<ir::Int>(deciding)};
+  const auto is_unknown = code_.copy<ir::Int>(code_.constant(0));
+  const ir::Label decided = code_.label();
+  const ir::Label done = code_.label();
+  const Branch branch(*this);
+  for (const Expr& argument : call.arguments) {
+    const Scalar value = value_of(argument);
+    const ir::Label next = code_.label();
+    if (value.null) {
+      result.null = NullFlag{is_unknown};
+      code_.assign(is_unknown, code_.binary(Op::Or, is_unknown, code_.is_null(value.null)));
+      code_.branch_if_null(value.null, next);
+    }
+    code_.branch_if(value.word, Condition::Equal, deciding, decided);
+    code_.bind(next);
+  }
+  code_.assign(result.word, code_.binary(Op::Xor, deciding, 1));
+  code_.jump(done);
+  code_.bind(decided);
+  code_.assign(is_unknown, code_.constant(0));
+  code_.bind(done);
+  return result;
+}
+
+Scalar Expressions::case_of(const Expression& call) {
+  Scalar result = code_.variable(call.type);
+  bool may_be_null = false;
+  const ir::Label done = code_.label();
+  for (std::size_t i = 0; i < call.arguments.size(); i += 2) {
+    const Branch branch(*this);
+    const ir::Label next = code_.label();
+    const bool is_else = i + 1 == call.arguments.size();
+    if (!is_else) branch_unless_true(call.arguments[i], next);
+    const Scalar value = value_of(call.arguments[is_else ? i : i + 1]);
+    may_be_null = may_be_null || value.null;
+    code_.assign_with_null(result, value);
+    if (!is_else) code_.jump(done);
+    code_.bind(next);
+  }
+  code_.bind(done);
+  if (!may_be_null) result.null.reset();
+  return result;
+}
+
+Scalar Expressions::coalesce(const Expression& call) {
+  Scalar result = code_.variable(call.type);
+  const ir::Label done = code_.label();
+  const Branch branch(*this);
+  for (const Expr& argument : call.arguments) {
+    const Scalar value = value_of(argument);
+    code_.assign_with_null(result, value);
+    if (!value.null) {
+      result.null.reset();
+      break;
+    }
+    code_.branch_unless_null(value.null, done);
+  }
+  code_.bind(done);
+  return result;
+}
+
+Scalar Expressions::extreme(const Expression& call) {
+  const Condition better = call.function == Function::Least ? Condition::Less : Condition::Greater;
+  const Scalar result = code_.variable(call.type);
+  for (const Expr& argument : call.arguments) {
+    const Scalar value = value_of(argument);
+    const ir::Label take = code_.label();
+    const ir::Label next = code_.label();
+    code_.branch_if_null(value.null, next);
+    code_.branch_if_null(result.null, take);
+    branch_unless_beats(code_, value, better, result, next);
+    code_.bind(take);
+    code_.assign_with_null(result, value);
+    code_.bind(next);
+  }
+  return result;
+}
+
+Scalar Expressions::required(const Expression& call) {
+  Scalar value = value_of(call.arguments[0]);
+  code_.branch_if_null(value.null, code_.failure(std::get<std::string>(call.arguments[1]->value)));
+  value.null.reset();
+  return value;
+}
+
+Value evaluate_constant(const Expr& expression) {
+  const RowLayout layout({{"", expression->type}});
+  std::vector<std::byte> row(layout.size());
+  Emitter code;
+  Expressions(code, nullptr).write_row({expression}, layout, code.fixed(row.data()));
+  const auto interpreter = ir::make_interpreter();
+  const Kernel kernel = code.finish(*interpreter);
+  KernelContext context;
+  const Status status = kernel.run(context);
+  if (status != Status::Done) fail_at(expression->where, kernel.message_of(status));
+  return layout[0].read(row.data());
+}
+
+}  // namespace weir::lower

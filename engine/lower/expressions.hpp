@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "lower/emitter.hpp"
+#include "plan/expression.hpp"
+
+namespace weir::lower {
+
+/// Gives the values that an operator supplies: columns, keys, results and a window's bounds.
+using Supplier = std::function<Scalar(const plan::Expression&)>;
+
+/// Supplies the columns of the kernel's first row.
+Supplier input_columns(Emitter& code, const RowLayout& layout);
+
+/// Lowers expressions into one kernel, computing a repeated part once.
+class Expressions {
+ public:
+  Expressions(Emitter& code, Supplier supplier) : code_(code), supplier_(std::move(supplier)) {}
+
+  Emitter& code() { return code_; }
+  Scalar value_of(const plan::Expr& expression);
+  /// Ends the kernel as skipped unless the condition, if there is one, is true.
+  void filter(const plan::Expr& condition);
+  void write_row(const std::vector<plan::Expr>& values, const RowLayout& layout, Address row);
+
+ private:
+  class Branch;
+
+  Scalar compute(const plan::Expression& expression);
+  Scalar call(const plan::Expression& call);
+  void branch_unless_true(const plan::Expr& condition, ir::Label label);
+  void branch_if_true(const plan::Expr& condition, ir::Label label);
+  Scalar connective(const plan::Expression& call);
+  Scalar case_of(const plan::Expression& call);
+  Scalar coalesce(const plan::Expression& call);
+  Scalar extreme(const plan::Expression& call);
+  Scalar required(const plan::Expression& call);
+
+  struct Hash {
+    std::size_t operator()(const plan::Expr& expression) const { return expression->fingerprint; }
+  };
+  struct Same {
+    bool operator()(const plan::Expr& a, const plan::Expr& b) const { return plan::same(a, b); }
+  };
+
+  Emitter& code_;
+  Supplier supplier_;
+  std::unordered_map<plan::Expr, Scalar, Hash, Same> known_;
+  std::vector<plan::Expr> known_in_order_;
+};
+
+/// Serves as the planner's ConstantEvaluator.
+Value evaluate_constant(const plan::Expr& expression);
+
+}  // namespace weir::lower

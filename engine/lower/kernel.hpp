@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "functions/kernel_context.hpp"
+#include "kernel/backend.hpp"
+
+namespace weir::lower {
+
+/// What a kernel gives. Any other value stands for a row error.
+enum class Status : std::int64_t { Done, Skipped, FirstFailure };
+
+/// Compiled code, with the messages of the ways in which it can fail.
+class Kernel {
+ public:
+  Kernel() = default;
+  Kernel(ir::Code code, std::vector<std::string> failures) : code_(code), failures_(std::move(failures)) {}
+
+  Status run(KernelContext& context, const std::byte* const* rows = nullptr) const {
+    return static_cast<Status>(code_.run(&context, rows));
+  }
+
+  const std::string& message_of(Status failure) const {
+    return failures_[static_cast<std::size_t>(failure) - static_cast<std::size_t>(Status::FirstFailure)];
+  }
+
+  bool is_native() const { return code_.is_native(); }
+
+ private:
+  ir::Code code_;
+  std::vector<std::string> failures_;
+};
+
+}  // namespace weir::lower

@@ -1,0 +1,266 @@
+#include "lower/key_layout.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "base/hash.hpp"
+#include "functions/strings.hpp"
+#include "kernel/interpreter.hpp"
+#include "schema/row_copy.hpp"
+
+namespace weir::lower {
+namespace {
+
+constexpr std::int64_t kLongestInline = 15;
+constexpr unsigned kSizeShift = 56;
+constexpr KeyWord kLongMark = KeyWord{0xFF} << kSizeShift;
+constexpr unsigned kFirstNullBit = 2;
+
+// Keys come from outside, so nobody may know which of them collide.
+const std::array<std::int64_t, 2>& seeds() {
+  static const auto drawn = [] {
+    std::random_device device;
+    std::uniform_int_distribution<std::int64_t> any(std::numeric_limits<std::int64_t>::min());
+    return std::array{any(device), any(device)};
+  }();
+  return drawn;
+}
+
+std::optional<Text> long_text_at(const KeyWord* words) {
+  if (words[1] < kLongMark) return std::nullopt;
+  return Text{std::bit_cast<const char*>(words[0]), words[1] & ~kLongMark};
+}
+
+// Builds one key in registers.
+class KeyWriter {
+ public:
+  KeyWriter(Emitter& code, Address key) : code_(code), key_(key), hash_(code.constant(seeds()[0])) {}
+
+  ir::Int variable(KeyWord start = 0) { return code_.copy<ir::Int>(code_.constant(ir::to_word(start))); }
+  void set_bits(ir::Int flags, KeyWord bits) {
+    code_.assign(flags, code_.binary(Op::Or, flags, ir::to_word(bits)));
+  }
+
+  // Zeros stand for a NULL. `if_null` marks it, and goes on to the label that it is given or leaves.
+  template <class IfNull>
+  void write(const Scalar& value, std::size_t word, ir::Int flags, const IfNull& if_null) {
+    const Words words{variable(), variable(), variable()};
+    const ir::Label done = code_.label();
+    if (value.null) if_null(done);
+    if (value.type == Type::String) {
+      pack_text(value, words, flags, done);
+    } else {
+      code_.assign(words.first, value.type == Type::Double ? canonical(value.real) : value.word);
+    }
+    code_.bind(done);
+    code_.store(key_ + word * 8, words.first);
+    if (value.type != Type::String) return mix(words.first, code_.constant(0));
+    code_.store(key_ + (word + 1) * 8, words.second);
+    mix(words.hashed, words.second);
+  }
+
+  void finish(const std::vector<ir::Int>& flags) {
+    for (std::size_t i = 1; i < flags.size(); ++i) {
+      code_.store(key_ + i * 8, flags[i]);
+      mix(flags[i], code_.constant(0));
+    }
+    const ir::Int spread =
+        code_.binary(Op::Multiply, code_.binary(Op::Xor, hash_, flags[0]), ir::to_word(kSpreader));
+    const ir::Int above_flags = code_.binary(Op::And, spread, -(std::int64_t{1} << KeyLayout::kFlagBits));
+    code_.store(key_, code_.binary(Op::Or, above_flags, flags[0]));
+  }
+
+ private:
+  struct Words {
+    ir::Int first;
+    ir::Int second;
+    /// `first`, or the hash of the text that it points to.
+    ir::Int hashed;
+  };
+
+  void mix(ir::Int a, ir::Int b) {
+    const ir::Int seeded = code_.binary(Op::Xor, a, hash_);
+    hash_ = code_.binary(Op::MultiplyFold, seeded, code_.binary(Op::Xor, b, seeds()[1]));
+  }
+
+  // One zero and one NaN.
+  ir::Int canonical(ir::Float value) {
+    const auto bits = code_.copy<ir::Int>(code_.binary(Op::FloatAdd, value, code_.float_constant(0)));
+    const ir::Int nan = code_.constant(ir::to_word(std::numeric_limits<double>::quiet_NaN()));
+    return code_.select(code_.compare(value, Condition::NotEqual, value), Condition::Equal, code_.constant(0),
+                        bits, nan);
+  }
+
+  ir::Int in_bits(ir::Int bytes) { return code_.binary(Op::ShiftLeft, bytes, 3); }
+
+  // The bytes at `at`, moved to where they stand in a word.
+  ir::Int piece(const Scalar& text, ir::Int at, ir::Width width) {
+    const ir::Int bytes = code_.load({code_.binary(Op::Add, text.word, at)}, width);
+    return code_.binary(Op::ShiftLeft, bytes, in_bits(at));
+  }
+
+  // Overlapping loads cover each length with no loop, and read nothing past the end.
+  void pack_text(const Scalar& text, const Words& words, ir::Int flags, ir::Label done) {
+    const ir::Label packed = code_.label();
+    const ir::Label under_four = code_.label();
+    const ir::Label eight_or_more = code_.label();
+    const ir::Label fits = code_.label();
+    code_.assign(words.second, code_.binary(Op::ShiftLeft, text.size, kSizeShift));
+    code_.branch_unless(text.size, Condition::Below, code_.constant(8), eight_or_more);
+    code_.branch_if(text.size, Condition::Below, code_.constant(4), under_four);
+    const ir::Int last_four = piece(text, code_.binary(Op::Subtract, text.size, 4), ir::Width::U32);
+    code_.assign(words.first, code_.binary(Op::Or, code_.load({text.word}, ir::Width::U32), last_four));
+    code_.jump(packed);
+
+    code_.bind(under_four);
+    code_.branch_unless(text.size, done);
+    const ir::Int middle = piece(text, code_.binary(Op::ShiftRight, text.size, 1), ir::Width::U8);
+    const ir::Int last = piece(text, code_.binary(Op::Subtract, text.size, 1), ir::Width::U8);
+    const ir::Int first = code_.load({text.word}, ir::Width::U8);
+    code_.assign(words.first, code_.binary(Op::Or, first, code_.binary(Op::Or, middle, last)));
+    code_.jump(packed);
+
+    code_.bind(eight_or_more);
+    code_.branch_if(text.size, Condition::LessEqual, code_.constant(kLongestInline), fits);
+    set_bits(flags, KeyLayout::kHasLongText);
+    code_.assign(words.hashed, code_.call<helpers::hash_long_text>(text.word, text.size, code_.constant(seeds()[1])));
+    code_.assign(words.first, text.word);
+    code_.assign(words.second, code_.binary(Op::Or, text.size, ir::to_word(kLongMark)));
+    code_.jump(done);
+
+    code_.bind(fits);
+    const ir::Int last_eight = code_.load({code_.binary(Op::Add, text.word, text.size), -8});
+    const ir::Int unused = in_bits(code_.binary(Op::Subtract, code_.constant(kLongestInline), text.size));
+    const ir::Int rest = code_.binary(Op::ShiftRight, code_.binary(Op::ShiftRight, last_eight, 8), unused);
+    code_.assign(words.first, code_.load({text.word}));
+    code_.assign(words.second, code_.binary(Op::Or, words.second, rest));
+
+    code_.bind(packed);
+    code_.assign(words.hashed, words.first);
+  }
+
+  Emitter& code_;
+  Address key_;
+  ir::Int hash_;
+};
+
+}  // namespace
+
+KeyLayout::KeyLayout(const std::vector<plan::Expr>& columns) {
+  // The null bits fill the first word's flags, and then words of their own.
+  const auto null_position = [](std::size_t column) {
+    const std::size_t bit = kFirstNullBit + column;
+    return bit < kFlagBits ? bit : bit - kFlagBits + 64;
+  };
+  words_ = flag_words_ = columns.empty() ? 1 : null_position(columns.size() - 1) / 64 + 1;
+  for (const plan::Expr& column : columns) {
+    const std::size_t position = null_position(parts_.size());
+    schema_.push_back({std::string(column->where.text()), column->type});
+    parts_.push_back({words_, position / 64, KeyWord{1} << (position % 64)});
+    if (column->type == Type::String) strings_.push_back(words_++);
+    ++words_;
+  }
+}
+
+void KeyLayout::emit_encoding(Emitter& code, const std::vector<Scalar>& values, Use use, Address key) const {
+  KeyWriter writer(code, key);
+  std::vector<ir::Int> flags;
+  for (std::size_t i = 0; i < flag_words_; ++i) flags.push_back(writer.variable(i == 0 ? kIsKey : 0));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Scalar& value = values[i];
+    if (use == Use::Join && value.type == Type::Double) {
+      code.branch_if(value.real, Condition::NotEqual, value.real, code.skip());
+    }
+    writer.write(value, parts_[i].word, flags[0], [&](ir::Label done) {
+      if (use == Use::Join) return code.branch_if_null(value.null, code.skip());
+      const ir::Label has_value = code.label();
+      code.branch_unless_null(value.null, has_value);
+      writer.set_bits(flags[parts_[i].null_word], parts_[i].null_mask);
+      code.jump(done);
+      code.bind(has_value);
+    });
+  }
+  writer.finish(flags);
+}
+
+void KeyLayout::emit_encoding(Expressions& values, const std::vector<plan::Expr>& columns, Use use,
+                              Address key) const {
+  std::vector<Scalar> scalars;
+  for (const plan::Expr& column : columns) scalars.push_back(values.value_of(column));
+  emit_encoding(values.code(), scalars, use, key);
+}
+
+Scalar KeyLayout::emit_column(Emitter& code, std::size_t index, Address key) const {
+  const Part& part = parts_[index];
+  const Type type = schema_[index].type;
+  const Address words = key + part.word * 8;
+  Scalar value = type == Type::Double ? code.load_value(type, words) : Scalar{type, code.load(words)};
+  value.null = NullFlag{code.binary(Op::And, code.load(key + part.null_word * 8), ir::to_word(part.null_mask))};
+  if (type != Type::String) return value;
+  const ir::Int second = code.load(words + 8);
+  const auto short_or_long = [&](ir::Int if_short, ir::Int if_long) {
+    return code.select(second, Condition::GreaterEqual, code.constant(0), if_short, if_long);
+  };
+  const ir::Int short_size = code.binary(Op::ShiftRight, second, kSizeShift);
+  value.size = short_or_long(short_size, code.binary(Op::And, second, ir::to_word(~kLongMark)));
+  value.word = short_or_long(code.pointer_to(words), value.word);
+  return value;
+}
+
+bool KeyLayout::equal_by_text(const KeyWord* a, const KeyWord* b) const {
+  auto string = strings_.begin();
+  for (std::size_t i = 0; i < words_; ++i) {
+    const bool is_string = string != strings_.end() && *string == i;
+    if (is_string) ++string;
+    if (a[i] == b[i]) continue;
+    if (!is_string || a[i + 1] != b[i + 1]) return false;
+    const auto text = long_text_at(a + i);
+    if (!text || text->view() != long_text_at(b + i)->view()) return false;
+  }
+  return true;
+}
+
+void KeyLayout::keep_text(KeyWord* key, Pool& pool) const {
+  for (const std::size_t word : strings_) {
+    if (const auto text = long_text_at(key + word)) key[word] = std::bit_cast<KeyWord>(kept_text(*text, pool).data);
+  }
+}
+
+void KeyLayout::release_text(const KeyWord* key, Pool& pool) const {
+  for (const std::size_t word : strings_) {
+    if (const auto text = long_text_at(key + word)) weir::release_text(*text, pool);
+  }
+}
+
+KeyCodec::KeyCodec(const KeyLayout& layout, KernelContext& context)
+    : context_(context),
+      row_layout_(layout.schema()),
+      row_(row_layout_.size()),
+      key_(layout.words()),
+      interpreter_(ir::make_interpreter()) {
+  Emitter decoding;
+  Emitter encoding;
+  RowWriter writer(decoding, row_layout_, decoding.fixed(row_.data()));
+  std::vector<Scalar> values;
+  for (const Column& column : row_layout_.columns()) {
+    writer.write(layout.emit_column(decoding, values.size(), {decoding.row(0)}));
+    values.push_back(encoding.load_column(encoding.fixed(row_.data()), column, true));
+  }
+  layout.emit_encoding(encoding, values, KeyLayout::Use::Group, encoding.fixed(key_.data()));
+  decoder_ = decoding.finish(*interpreter_);
+  encoder_ = encoding.finish(*interpreter_);
+}
+
+const std::byte* KeyCodec::decode(const KeyWord* key) {
+  const auto* bytes = reinterpret_cast<const std::byte*>(key);
+  decoder_.run(context_, &bytes);
+  return row_.data();
+}
+
+const KeyWord* KeyCodec::encode(const std::vector<Value>& values) {
+  row_layout_.write(row_.data(), values);
+  encoder_.run(context_);
+  return key_.data();
+}
+
+}  // namespace weir::lower

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <vector>
+
+#include "lower/expressions.hpp"
+
+namespace weir::lower {
+
+using KeyWord = std::uint64_t;
+
+/// A key is a few words, and equal keys have equal words unless they hold a long string.
+///
+/// The first word has the hash above 16 bits of flags. Each column follows with one word, or two for a
+/// string: up to 15 bytes and their count, or else a pointer and a marked size.
+class KeyLayout {
+ public:
+  /// In groups, NULLs are equal and so are NaNs. In joins they match nothing, and the row is skipped.
+  enum class Use { Group, Join };
+
+  static constexpr KeyWord kHasLongText = 1;
+  /// Set in every key, so that a table can tell its free records.
+  static constexpr KeyWord kIsKey = 2;
+  static constexpr unsigned kFlagBits = 16;
+
+  explicit KeyLayout(const std::vector<plan::Expr>& columns);
+
+  std::size_t words() const { return words_; }
+  /// The columns, each named by its SQL.
+  const Schema& schema() const { return schema_; }
+
+  void emit_encoding(Emitter& code, const std::vector<Scalar>& values, Use use, Address key) const;
+  void emit_encoding(Expressions& values, const std::vector<plan::Expr>& columns, Use use, Address key) const;
+  /// A short string points into the key.
+  Scalar emit_column(Emitter& code, std::size_t index, Address key) const;
+
+  // These are for keys with kHasLongText.
+  bool equal_by_text(const KeyWord* a, const KeyWord* b) const;
+  void keep_text(KeyWord* key, Pool& pool) const;
+  void release_text(const KeyWord* key, Pool& pool) const;
+
+ private:
+  struct Part {
+    std::size_t word;
+    std::size_t null_word;
+    KeyWord null_mask;
+  };
+
+  Schema schema_;
+  std::vector<Part> parts_;
+  std::vector<std::size_t> strings_;
+  std::size_t flag_words_;
+  std::size_t words_;
+};
+
+/// Turns keys into plain rows and back, for saved state and messages.
+class KeyCodec {
+ public:
+  KeyCodec(const KeyLayout& layout, KernelContext& context);
+  KeyCodec(const KeyCodec&) = delete;
+  KeyCodec& operator=(const KeyCodec&) = delete;
+
+  const RowLayout& row_layout() const { return row_layout_; }
+  /// Each result is valid until the next call, and borrows from the argument.
+  const std::byte* decode(const KeyWord* key);
+  std::vector<Value> values_of(const KeyWord* key) { return row_layout_.read(decode(key)); }
+  /// Takes the first of `values`.
+  const KeyWord* encode(const std::vector<Value>& values);
+
+ private:
+  KernelContext& context_;
+  RowLayout row_layout_;
+  std::vector<std::byte> row_;
+  std::vector<KeyWord> key_;
+  std::unique_ptr<ir::Backend> interpreter_;
+  Kernel decoder_;
+  Kernel encoder_;
+};
+
+}  // namespace weir::lower

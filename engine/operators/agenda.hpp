@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/nanos.hpp"
+
+namespace weir {
+
+/// An operator's place in the order in which they run.
+using Rank = std::size_t;
+
+class Task {
+ public:
+  virtual ~Task() = default;
+  virtual void take_waiting_rows() = 0;
+  virtual void on_timer() {}
+};
+
+/// The scheduler: of the operators that have work, the lowest rank runs first and does all of it.
+class Agenda {
+ public:
+  explicit Agenda(std::size_t ranks) : tasks_(ranks), is_due_(ranks), waiting_((ranks + 63) / 64) {}
+
+  void enrol(Rank rank, Task& task) { tasks_[rank] = &task; }
+
+  bool is_idle() const { return waiting_count_ == 0; }
+  void wake(Rank rank);
+  void run();
+
+  /// A task has one timer at a time.
+  void set_timer(Rank rank, Nanos due);
+  bool has_timers() const { return !timers_.empty(); }
+  Nanos next_due() const { return next_due_; }
+  /// Runs all that is due at `next_due`, in one pass.
+  void run_timers();
+
+ private:
+  using Timer = std::pair<Nanos, Rank>;
+
+  std::size_t waiting_count_ = 0;
+  Nanos next_due_ = kEndOfTime;
+  Nanos time_of_pass_ = kNoTime;
+  std::vector<Task*> tasks_;
+  std::vector<bool> is_due_;
+  /// A bit for each rank. None is set before `first_word_`.
+  std::vector<std::uint64_t> waiting_;
+  std::size_t first_word_ = 0;
+  std::vector<Timer> timers_;
+};
+
+}  // namespace weir

@@ -1,0 +1,94 @@
+#include "operators/faults.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "formats/json_row.hpp"
+
+namespace weir {
+namespace {
+
+constexpr std::uint64_t kRowsLoggedInFull = 5;
+constexpr std::size_t kMostLoggedBytes = 1000;
+
+bool is_power_of_ten(std::uint64_t number) {
+  while (number % 10 == 0) number /= 10;
+  return number == 1;
+}
+
+std::string shortened(std::string json) {
+  if (json.size() <= kMostLoggedBytes) return json;
+  std::size_t end = kMostLoggedBytes;
+  while (is_utf8_continuation(json[end])) --end;
+  return json.replace(end, std::string::npos, "...");
+}
+
+}  // namespace
+
+ErrorWriter::ErrorWriter(const OperatorSetup& setup)
+    : FaultWriter(setup, setup.node.as<plan::Entrance>()->is_queried),
+      agenda_(setup.surroundings.agenda),
+      rank_(setup.rank) {}
+
+void ErrorWriter::add(Rank failed, std::string_view statement, std::string_view message, std::string_view json) {
+  const RowLayout& layout = outlet().layout();
+  Arena& arena = context().arena;
+  std::byte* row = arena.allocate(layout.size());
+  std::memset(row, 0, layout.size());
+  layout[0].write(row, context().now == kNoTime ? Value() : Value(context().now));
+  std::size_t column = 1;
+  for (const std::string_view text : {statement, message, json}) {
+    layout[column++].place.store(row, Text::of(arena.copy(text)));
+  }
+  errors_.emplace_back(failed, row);
+  agenda_.wake(rank_);
+}
+
+void ErrorWriter::take_waiting_rows() {
+  std::ranges::stable_sort(errors_, {}, &std::pair<Rank, const std::byte*>::first);
+  for (const auto& [failed, row] : errors_) receive(row);
+  errors_.clear();
+}
+
+void Faults::row_error(Rank failed, const Location& statement, std::string_view message,
+                       const RowLayout& layout, const std::byte* row) {
+  ++counts_.failed;
+  const std::string place = statement.file ? statement.file_and_line() : "";
+  std::string json = json_row(layout, row);
+  if (errors_->takes_errors_of(failed)) return errors_->add(failed, place, message, json);
+  log_unread(place.empty() ? "failed" : "failed at " + place,
+             fmt::format("{}{}{}; dropped the row {}", place, place.empty() ? "" : ": ", message,
+                         shortened(std::move(json))));
+}
+
+void Faults::count_reject(bool is_read, const std::string& stream, const Rejection& why,
+                          const RowOrigin& origin) {
+  ++counts_.rejected;
+  if (is_read) return;
+  log_unread("rejected by " + stream, fmt::format("{}: {}; {} rejected the row `{}`", origin.source, why.message,
+                                                  stream, excerpt(origin.raw)));
+}
+
+void Faults::log_unread(const std::string& subject, std::string_view message) {
+  ++counts_.unread;
+  Tally& tally = unread_[subject];
+  if (++tally.rows <= kRowsLoggedInFull) {
+    log_.warning(message);
+  } else if (is_power_of_ten(tally.rows)) {
+    log_.warning(fmt::format("{} {} so far", counted(tally.rows, "row"), subject));
+  } else {
+    return;
+  }
+  tally.logged = tally.rows;
+}
+
+void Faults::log_totals() {
+  for (auto& [subject, tally] : unread_) {
+    if (tally.logged != tally.rows) log_.warning(fmt::format("{} {} in all", counted(tally.rows, "row"), subject));
+    tally.logged = tally.rows;
+  }
+}
+
+}  // namespace weir

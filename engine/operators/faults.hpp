@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/log.hpp"
+#include "operators/stream_point.hpp"
+#include "schema/rejection.hpp"
+
+namespace weir {
+
+/// Writes a REJECT stream or ERRORS.
+class FaultWriter : public Operator {
+ public:
+  void set_stream(const StreamPoint& stream) { stream_ = &stream; }
+  bool is_read() const { return is_queried_ || stream_->has_subscribers(); }
+
+ protected:
+  FaultWriter(const OperatorSetup& setup, bool is_queried)
+      : Operator(setup, Outlet::Validity::UntilInputIsDone), is_queried_(is_queried) {}
+
+ private:
+  bool is_queried_;
+  const StreamPoint* stream_ = nullptr;
+};
+
+/// The writer of ERRORS. It holds one input's errors until its turn, and then gives them in the order of
+/// their statements, however those were called.
+class ErrorWriter final : public FaultWriter {
+ public:
+  explicit ErrorWriter(const OperatorSetup& setup);
+
+  /// Whether it can still publish an error of that operator, which it cannot for its own readers.
+  bool takes_errors_of(Rank failed) const { return failed < rank_ && is_read(); }
+  void add(Rank failed, std::string_view statement, std::string_view message, std::string_view json);
+
+  void receive(const std::byte* row) override { outlet().publish(row); }
+  void take_waiting_rows() override;
+
+ private:
+  Agenda& agenda_;
+  Rank rank_;
+  std::vector<std::pair<Rank, const std::byte*>> errors_;
+};
+
+struct FaultCounts {
+  std::uint64_t rejected = 0;
+  std::uint64_t failed = 0;
+  /// Those of both kinds that nothing read.
+  std::uint64_t unread = 0;
+};
+
+/// Counts a project's bad rows, and logs those that nothing reads: the first few, and then counts.
+class Faults {
+ public:
+  explicit Faults(Log& log) : log_(log) {}
+
+  void set_error_writer(ErrorWriter& errors) { errors_ = &errors; }
+  void row_error(Rank failed, const Location& statement, std::string_view message, const RowLayout& layout,
+                 const std::byte* row);
+  void count_reject(bool is_read, const std::string& stream, const Rejection& why, const RowOrigin& origin);
+
+  const FaultCounts& counts() const { return counts_; }
+  /// Logs the counts that have grown since they were last logged.
+  void log_totals();
+
+ private:
+  struct Tally {
+    std::uint64_t rows = 0;
+    std::uint64_t logged = 0;
+  };
+
+  /// `subject` completes "3 rows ...".
+  void log_unread(const std::string& subject, std::string_view message);
+
+  Log& log_;
+  ErrorWriter* errors_ = nullptr;
+  FaultCounts counts_;
+  std::map<std::string, Tally> unread_;
+};
+
+}  // namespace weir

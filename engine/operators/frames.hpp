@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+
+#include "operators/keyed_aggregates.hpp"
+
+namespace weir {
+
+using KernelCompiler = std::function<lower::Kernel(lower::Emitter&)>;
+
+/// The state of one OVER clause. For each row, a kernel prepares its key and its entry, `admit` makes room
+/// for it, and a kernel adds it and reads the results.
+class Frame {
+ public:
+  virtual ~Frame() = default;
+
+  void emit_preparation(lower::Expressions& values) const {
+    partitions_.emit_preparation(values, values.code().through(spare_));
+  }
+  virtual void admit() = 0;
+  /// Where the admitted row is.
+  lower::AccumulatorSite emit_site(lower::Emitter& code) const {
+    return {code, code.through(state_), code.through(entry_)};
+  }
+  const lower::Aggregation& aggregation() const { return partitions_.aggregation(); }
+
+  /// Drops the rows that time has left behind, and gives whether there will be more.
+  virtual bool expire() { return false; }
+
+  virtual void save(const StateWriter& state, const std::string& role) const { partitions_.save(state, role); }
+  virtual void restore(const StateReader& state, const std::string& role) { partitions_.restore(state, role); }
+
+ protected:
+  Frame(const plan::Frame& frame, lower::Lifetime lifetime, KernelContext& context)
+      : partitions_(frame.keys, frame.aggregates, lifetime, context) {}
+
+  KeyedAggregates& partitions() { return partitions_; }
+  const KeyedAggregates& partitions() const { return partitions_; }
+
+  std::byte* spare() const { return spare_; }
+  void set_spare(std::byte* entry) { spare_ = entry; }
+  /// The spare entry becomes the admitted one.
+  void admit_to(std::byte* state) {
+    state_ = state;
+    entry_ = spare_;
+  }
+
+ private:
+  KeyedAggregates partitions_;
+  std::byte* spare_ = nullptr;
+  std::byte* entry_ = nullptr;
+  std::byte* state_ = nullptr;
+};
+
+std::unique_ptr<Frame> make_frame(const plan::Frame& frame, KernelContext& context, const KernelCompiler& compile);
+
+}  // namespace weir

@@ -1,0 +1,102 @@
+#include "operators/key_table.hpp"
+
+#include <algorithm>
+
+#include <weir/error.hpp>
+
+#include "schema/row_copy.hpp"
+
+namespace weir {
+namespace {
+
+using lower::KeyLayout;
+
+constexpr std::size_t kMostKeysPerChunk = 5;
+// A count that has reached this stays there.
+constexpr std::uint64_t kSaturated = std::uint64_t{0xFF} << 56U;
+
+}  // namespace
+
+KeyTable::KeyTable(const KeyLayout& layout, std::size_t payload_size, Pool& pool)
+    : key_words_(layout.words()),
+      record_words_(key_words_ + aligned_to(8, payload_size) / 8),
+      layout_(layout),
+      pool_(pool) {}
+
+Slot KeyTable::insert(const KeyWord* key) {
+  if (size_ == chunks_.size() * kMostKeysPerChunk) grow_index();
+  Slot slot = first_free_;
+  if (slot != kAbsent) {
+    first_free_ = static_cast<Slot>(*this->key(slot) >> KeyLayout::kFlagBits);
+  } else {
+    if (slots_ == kAbsent) throw Error("a statement has too many keys: the limit is 4,294,967,295");
+    slot = slots_++;
+    if (records_.size() < slots_ * record_words_) records_.resize(slots_ * record_words_);
+  }
+  copy_words(reinterpret_cast<std::byte*>(words_of(slot)), reinterpret_cast<const std::byte*>(key), payload_offset());
+  if ((key[0] & KeyLayout::kHasLongText) != 0) layout_.keep_text(words_of(slot), pool_);
+  index(slot);
+  ++size_;
+  return slot;
+}
+
+void KeyTable::erase(Slot slot) {
+  unindex(slot);
+  release_text(slot);
+  *words_of(slot) = KeyWord{first_free_} << KeyLayout::kFlagBits;
+  first_free_ = slot;
+  --size_;
+}
+
+void KeyTable::clear() {
+  // After one crowded window, the quiet ones must not each pay for the whole index.
+  const bool is_sparse = size_ * 4 < chunks_.size();
+  for_each([&](Slot slot) {
+    if (is_sparse) unindex(slot);
+    release_text(slot);
+  });
+  if (!is_sparse) {
+    for (Chunk& chunk : chunks_) chunk.tags = 0;
+  }
+  size_ = slots_ = 0;
+  first_free_ = kAbsent;
+}
+
+void KeyTable::release_text(Slot slot) {
+  if ((*key(slot) & KeyLayout::kHasLongText) != 0) layout_.release_text(key(slot), pool_);
+}
+
+void KeyTable::index(Slot slot) {
+  const KeyWord head = *key(slot);
+  for (std::size_t at = home_of(head);; at = next_chunk(at)) {
+    Chunk& chunk = chunks_[at];
+    if (const std::uint64_t free = ~chunk.tags & kUsedBits; free != 0) {
+      const int position = std::countr_zero(free) / 8;
+      chunk.tags |= tag_of(head) << (position * 8);
+      chunk.slots[position] = slot;
+      return;
+    }
+    if (chunk.tags < kSaturated) chunk.tags += kOneOverflow;
+  }
+}
+
+void KeyTable::unindex(Slot slot) {
+  for (std::size_t at = home_of(*key(slot));; at = next_chunk(at)) {
+    Chunk& chunk = chunks_[at];
+    for (std::uint64_t used = chunk.tags & kUsedBits; used != 0; used &= used - 1) {
+      const int position = std::countr_zero(used) / 8;
+      if (chunk.slots[position] != slot) continue;
+      chunk.tags &= ~(std::uint64_t{0xFF} << (position * 8));
+      return;
+    }
+    if (chunk.tags < kSaturated) chunk.tags -= kOneOverflow;
+  }
+}
+
+void KeyTable::grow_index() {
+  chunks_.assign(chunks_.size() * 2, {});
+  --home_shift_;
+  for_each([&](Slot slot) { index(slot); });
+}
+
+}  // namespace weir

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <vector>
+
+#include "lower/key_layout.hpp"
+
+namespace weir {
+
+using lower::KeyWord;
+
+/// A record's number, which stays the same for as long as its key is there.
+using Slot = std::uint32_t;
+
+/// Records by key: each is the key and then a payload. Inserting may move them all.
+///
+/// Boost's flat map allocates anew after enough erasures, even at a steady size. Here each chunk counts the
+/// keys that overflowed it, so that erasing leaves nothing behind.
+class KeyTable {
+ public:
+  static constexpr Slot kAbsent = ~Slot{0};
+
+  KeyTable(const lower::KeyLayout& layout, std::size_t payload_size, Pool& pool);
+
+  Slot find(const KeyWord* key) const {
+    const std::uint64_t pattern = tag_of(key[0]) * kEachTag;
+    std::size_t at = home_of(key[0]);
+    for (std::size_t left = chunks_.size(); left != 0; --left, at = next_chunk(at)) {
+      const Chunk& chunk = chunks_[at];
+      const std::uint64_t differences = chunk.tags ^ pattern;
+      for (std::uint64_t hits = (differences - kEachTag) & ~differences & kUsedBits; hits != 0; hits &= hits - 1) {
+        const Slot slot = chunk.slots[std::countr_zero(hits) / 8];
+        if (equal(key, this->key(slot))) [[likely]]
+          return slot;
+      }
+      if (chunk.tags < kOneOverflow) break;
+    }
+    return kAbsent;
+  }
+
+  /// The key must be absent. Its text is copied, and the payload is not cleared.
+  Slot insert(const KeyWord* key);
+  void erase(Slot slot);
+  void clear();
+
+  const KeyWord* key(Slot slot) const { return records_.data() + std::size_t{slot} * record_words_; }
+  const std::byte* record(Slot slot) const { return reinterpret_cast<const std::byte*>(key(slot)); }
+  std::byte* payload(Slot slot) { return const_cast<std::byte*>(record(slot)) + payload_offset(); }
+  const std::byte* payload(Slot slot) const { return record(slot) + payload_offset(); }
+  std::size_t payload_offset() const { return key_words_ * sizeof(KeyWord); }
+
+  /// The order does not depend on hashes. Until a key is erased, it is that of insertion.
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (Slot slot = 0; slot < slots_; ++slot) {
+      if ((*key(slot) & lower::KeyLayout::kIsKey) != 0) visit(slot);
+    }
+  }
+
+ private:
+  static constexpr std::size_t kChunkSlots = 7;
+  static constexpr std::uint64_t kEachTag = 0x0001'0101'0101'0101;
+  static constexpr std::uint64_t kUsedBits = kEachTag * 0x80;
+  static constexpr std::uint64_t kOneOverflow = std::uint64_t{1} << 56U;
+
+  struct Chunk {
+    /// A byte for each slot, which is 0 if it is free; and on top, the count of overflows.
+    std::uint64_t tags = 0;
+    std::array<Slot, kChunkSlots> slots{};
+  };
+
+  static std::uint64_t tag_of(KeyWord head) { return (head >> lower::KeyLayout::kFlagBits & 0x7FU) | 0x80U; }
+  std::size_t home_of(KeyWord head) const { return head >> home_shift_; }
+  std::size_t next_chunk(std::size_t at) const { return (at + 1) & (chunks_.size() - 1); }
+
+  bool equal(const KeyWord* a, const KeyWord* b) const {
+    for (std::size_t i = 0; i < key_words_; ++i) {
+      if (a[i] != b[i]) [[unlikely]]
+        return (a[0] & lower::KeyLayout::kHasLongText) != 0 && layout_.equal_by_text(a, b);
+    }
+    return true;
+  }
+
+  KeyWord* words_of(Slot slot) { return const_cast<KeyWord*>(key(slot)); }
+  void index(Slot slot);
+  void unindex(Slot slot);
+  void grow_index();
+  void release_text(Slot slot);
+
+  std::vector<Chunk> chunks_{2};
+  unsigned home_shift_ = 63;
+  std::vector<KeyWord> records_;
+  std::size_t key_words_;
+  std::size_t record_words_;
+  std::size_t size_ = 0;
+  Slot slots_ = 0;
+  /// A free record's first word has the next free slot above its flags.
+  Slot first_free_ = kAbsent;
+  const lower::KeyLayout& layout_;
+  Pool& pool_;
+};
+
+}  // namespace weir

@@ -1,0 +1,43 @@
+#include "operators/operator.hpp"
+
+#include <ranges>
+
+#include "operators/faults.hpp"
+
+namespace weir {
+
+Operator::Operator(const OperatorSetup& setup, Outlet::Validity validity)
+    : context_(setup.surroundings.context),
+      outlet_(setup.node.schema, validity, setup.surroundings.agenda, context_.arena),
+      surroundings_(setup.surroundings),
+      node_(setup.node),
+      rank_(setup.rank),
+      inputs_(setup.inputs) {
+  output_.resize(outlet_.layout().size());
+  add_inlet(*this);
+  surroundings_.agenda.enrol(rank_, *this);
+}
+
+void Operator::take_waiting_rows() {
+  for (Inlet& inlet : std::views::reverse(inlets_)) {
+    for (const std::byte* row : inlet.waiting) inlet.receiver->receive(row);
+    inlet.waiting.clear();
+  }
+}
+
+lower::Kernel Operator::compile(lower::Emitter& code) {
+  lower::Kernel kernel = code.finish(surroundings_.backend);
+  native_kernels_.push_back(kernel.is_native());
+  return kernel;
+}
+
+void Operator::emit_output(lower::Expressions& values) {
+  values.filter(node_.condition);
+  values.write_row(node_.outputs, outlet_.layout(), values.code().fixed(output_.data()));
+}
+
+void Operator::fail(std::string_view message, const RowLayout& layout, const std::byte* row) {
+  surroundings_.faults.row_error(rank_, node_.statement, message, layout, row);
+}
+
+}  // namespace weir

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <memory>
+
+#include "lower/expressions.hpp"
+#include "operators/outlet.hpp"
+#include "operators/saved_state.hpp"
+#include "plan/plan.hpp"
+
+namespace weir {
+
+class Faults;
+
+/// What all the operators of a project share.
+struct Surroundings {
+  KernelContext& context;
+  Agenda& agenda;
+  Faults& faults;
+  ir::Backend& backend;
+};
+
+struct OperatorSetup {
+  Surroundings surroundings;
+  const plan::Node& node;
+  Rank rank;
+  /// How the rows of each of the node's inputs are laid out.
+  std::vector<RowLayout> inputs;
+};
+
+/// One node of a plan, at work. It does what can fail before it changes any state.
+class Operator : public Task, public RowReceiver {
+ public:
+  /// `receive` takes the rows of the first inlet.
+  Inlet& inlet(std::size_t port) { return inlets_[port]; }
+  Outlet& outlet() { return outlet_; }
+  const Outlet& outlet() const { return outlet_; }
+
+  /// The last inlet goes first, which is a join's right side.
+  void take_waiting_rows() override;
+
+  virtual void save(const StateWriter& /*state*/) const {}
+  /// Only into a new operator, with the clock already restored.
+  virtual void restore(const StateReader& /*state*/) {}
+
+  /// For each of its kernels, whether it is machine code.
+  const std::vector<bool>& native_kernels() const { return native_kernels_; }
+
+ protected:
+  explicit Operator(const OperatorSetup& setup, Outlet::Validity validity = Outlet::Validity::DuringCall);
+
+  void add_inlet(RowReceiver& receiver) { inlets_.push_back({rank_, &receiver}); }
+  lower::Kernel compile(lower::Emitter& code);
+
+  /// Emits the node's condition and outputs.
+  void emit_output(lower::Expressions& values);
+
+  /// Publishes what `emit_output` wrote, or reports the kernel's failure against a row of the first input.
+  void conclude(lower::Status status, const lower::Kernel& kernel, const std::byte* input) {
+    if (status == lower::Status::Done) return publish_output();
+    drop(status, kernel, inputs_.front(), input);
+  }
+
+  void publish_output() { outlet_.publish(output_.data()); }
+
+  /// Reports a row error, unless the row was only filtered out.
+  void drop(lower::Status status, const lower::Kernel& kernel, const RowLayout& layout, const std::byte* row) {
+    if (status != lower::Status::Skipped) [[unlikely]]
+      fail(kernel.message_of(status), layout, row);
+  }
+
+  void fail(std::string_view message, const RowLayout& layout, const std::byte* row);
+  /// Reports a row error if the clock has not started.
+  bool has_time_for(const std::byte* input) {
+    if (context_.now != kNoTime) [[likely]]
+      return true;
+    fail("the row has no time, and came before the first row that has one", inputs_.front(), input);
+    return false;
+  }
+
+  void set_timer(Nanos due) { surroundings_.agenda.set_timer(rank_, due); }
+
+  KernelContext& context() const { return context_; }
+  const plan::Node& node() const { return node_; }
+  const RowLayout& input(std::size_t port = 0) const { return inputs_[port]; }
+
+ private:
+  KernelContext& context_;
+  std::vector<std::byte> output_;
+  Outlet outlet_;
+  Surroundings surroundings_;
+  const plan::Node& node_;
+  Rank rank_;
+  std::vector<RowLayout> inputs_;
+  std::vector<Inlet> inlets_;
+  std::vector<bool> native_kernels_;
+};
+
+std::unique_ptr<Operator> make_select(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_group(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_window(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_as_of_join(const OperatorSetup& setup);
+
+}  // namespace weir

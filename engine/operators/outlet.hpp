@@ -1,0 +1,65 @@
+#pragma once
+
+#include <vector>
+
+#include "base/arena.hpp"
+#include "operators/agenda.hpp"
+#include "schema/row_layout.hpp"
+
+namespace weir {
+
+/// Where an operator takes rows.
+struct Inlet {
+  Rank rank;
+  RowReceiver* receiver;
+  std::vector<const std::byte*> waiting = {};
+};
+
+/// Hands an operator's rows to its readers.
+///
+/// Rows wait for their readers' turns. But if there is one reader and nothing else has work, its turn is
+/// next anyway, and it is called at once.
+class Outlet {
+ public:
+  /// How long a published row stays valid.
+  enum class Validity { DuringCall, UntilInputIsDone };
+
+  Outlet(const Schema& schema, Validity validity, Agenda& agenda, Arena& arena)
+      : agenda_(agenda), arena_(arena), layout_(schema), validity_(validity) {}
+
+  const RowLayout& layout() const { return layout_; }
+
+  // Readers change only between inputs.
+  void attach(Inlet& reader, bool may_call);
+  void detach(const Inlet& reader);
+
+  void publish(const std::byte* row) {
+    ++rows_;
+    if (direct_ != nullptr && agenda_.is_idle()) [[likely]]
+      return direct_->receive(row);
+    enqueue(row);
+  }
+
+  /// The number of the last row, counting from 1.
+  std::uint64_t rows() const { return rows_; }
+  void restore_rows(std::uint64_t rows) { rows_ = rows; }
+
+ private:
+  struct Reader {
+    Inlet* inlet;
+    bool may_call;
+  };
+
+  void choose_direct();
+  void enqueue(const std::byte* row);
+
+  std::uint64_t rows_ = 0;
+  RowReceiver* direct_ = nullptr;
+  Agenda& agenda_;
+  Arena& arena_;
+  std::vector<Reader> readers_;
+  RowLayout layout_;
+  Validity validity_;
+};
+
+}  // namespace weir

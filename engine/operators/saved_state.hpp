@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "schema/schema.hpp"
+
+namespace weir {
+
+using StateRow = std::vector<Value>;
+
+/// One piece of state as plain rows, with no pointers, hashes or slots.
+struct StateTable {
+  /// Of the typed expressions that gave the state its meaning.
+  std::uint64_t fingerprint = 0;
+  Schema schema;
+  std::vector<StateRow> rows;
+};
+
+/// By name: the stream that the owner writes, which of its operators the owner is, and a role.
+using SavedState = std::map<std::string, StateTable>;
+
+struct StateOwner {
+  std::string name;
+  std::uint64_t fingerprint = 0;
+};
+
+class StateWriter {
+ public:
+  StateWriter(SavedState& state, StateOwner owner) : state_(state), owner_(std::move(owner)) {}
+  std::vector<StateRow>& add(const std::string& role, Schema schema) const;
+
+ private:
+  SavedState& state_;
+  StateOwner owner_;
+};
+
+class StateReader {
+ public:
+  StateReader(const SavedState& state, StateOwner owner) : state_(state), owner_(std::move(owner)) {}
+  /// Throws if the state was saved by other code.
+  const std::vector<StateRow>& rows(const std::string& role) const;
+
+ private:
+  const SavedState& state_;
+  StateOwner owner_;
+};
+
+template <class T>
+std::vector<T> concatenated(std::vector<T> first, const std::vector<T>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+inline std::int64_t integer_at(const StateRow& row, std::size_t column) {
+  return std::get<std::int64_t>(row[column]);
+}
+
+}  // namespace weir

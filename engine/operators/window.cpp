@@ -1,0 +1,100 @@
+#include "operators/frames.hpp"
+#include "operators/operator.hpp"
+
+namespace weir {
+namespace {
+
+using lower::Status;
+
+// All the OVER clauses of one SELECT. A row enters every frame or none.
+class Window final : public Operator {
+ public:
+  explicit Window(const OperatorSetup& setup) : Operator(setup) {
+    const plan::Window& window = *node().as<plan::Window>();
+    for (const plan::Frame& frame : window.frames) {
+      frames_.push_back(make_frame(frame, context(), [&](lower::Emitter& code) { return compile(code); }));
+      if (frame.extent == ast::Window::Extent::Range) {
+        sweep_period_ = std::max({sweep_period_, frame.preceding, kSecond});
+      }
+    }
+    compile_preparation(window);
+    compile_update(window);
+  }
+
+  void receive(const std::byte* row) override {
+    const std::array rows{row};
+    const Status prepared = prepare_.run(context(), rows.data());
+    if (prepared != Status::Done) return drop(prepared, prepare_, input(), row);
+    if (!is_sweeping_ && sweep_period_ != 0) [[unlikely]] {
+      if (!has_time_for(row)) return;
+      plan_sweep();
+    }
+    for (const auto& frame : frames_) frame->admit();
+    conclude(update_.run(context(), rows.data()), update_, row);
+  }
+
+  // Each row expires older ones, so this matters only when none come.
+  void on_timer() override {
+    is_sweeping_ = false;
+    bool holds_rows = false;
+    for (const auto& frame : frames_) holds_rows = frame->expire() || holds_rows;
+    if (holds_rows && context().now != kEndOfTime) plan_sweep();
+  }
+
+  void save(const StateWriter& state) const override {
+    for (std::size_t i = 0; i < frames_.size(); ++i) frames_[i]->save(state, role_of(i));
+  }
+
+  void restore(const StateReader& state) override {
+    for (std::size_t i = 0; i < frames_.size(); ++i) frames_[i]->restore(state, role_of(i));
+    on_timer();
+  }
+
+ private:
+  static std::string role_of(std::size_t frame) { return "frame" + std::to_string(frame + 1); }
+
+  void compile_preparation(const plan::Window& window) {
+    lower::Emitter code;
+    lower::Expressions values(code, lower::input_columns(code, input()));
+    values.filter(window.filter);
+    for (const auto& frame : frames_) frame->emit_preparation(values);
+    prepare_ = compile(code);
+  }
+
+  void compile_update(const plan::Window& window) {
+    lower::Emitter code;
+    std::vector<std::function<lower::Scalar()>> results;
+    for (std::size_t i = 0; i < frames_.size(); ++i) {
+      const lower::Aggregation& aggregation = frames_[i]->aggregation();
+      const lower::AccumulatorSite site = frames_[i]->emit_site(code);
+      aggregation.emit_add(site);
+      for (std::size_t j = 0; j < window.frames[i].aggregates.size(); ++j) {
+        results.emplace_back([&aggregation, site, j] { return aggregation.emit_result(site, j); });
+      }
+    }
+    const lower::Supplier columns = lower::input_columns(code, input());
+    lower::Expressions values(code, [&](const plan::Expression& part) {
+      return part.kind == plan::Expression::Kind::Result ? results[part.index]() : columns(part);
+    });
+    emit_output(values);
+    update_ = compile(code);
+  }
+
+  void plan_sweep() {
+    is_sweeping_ = true;
+    set_timer(shifted(context().now, sweep_period_));
+  }
+
+  std::vector<std::unique_ptr<Frame>> frames_;
+  lower::Kernel prepare_;
+  lower::Kernel update_;
+  /// 0 if no frame goes by time.
+  Nanos sweep_period_ = 0;
+  bool is_sweeping_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_window(const OperatorSetup& setup) { return std::make_unique<Window>(setup); }
+
+}  // namespace weir

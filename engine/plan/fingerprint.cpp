@@ -1,0 +1,50 @@
+#include "plan/fingerprint.hpp"
+
+#include "base/hash.hpp"
+
+namespace weir::plan {
+namespace {
+
+void add(Fingerprint& print, const Expr& expression) { print.add(expression ? expression->fingerprint : 0); }
+
+void add(Fingerprint& print, const Aggregate& aggregate) {
+  add(print.add(static_cast<std::uint64_t>(aggregate.kind)), aggregate.argument);
+}
+
+template <class Item>
+void add(Fingerprint& print, const std::vector<Item>& items) {
+  for (const Item& item : items) add(print, item);
+  print.add(items.size());
+}
+
+}  // namespace
+
+std::uint64_t fingerprint_of(const Schema& schema) {
+  Fingerprint print;
+  for (const Field& field : schema) print.add(field.name).add(field.type.name()).add(field.not_null ? 1 : 0);
+  return print.value();
+}
+
+std::uint64_t fingerprint_of(const Node& node) {
+  Fingerprint print;
+  for (const Edge& input : node.inputs) print.add(fingerprint_of(input.schema));
+  if (const auto* group = node.as<Group>()) {
+    add(print.add(group->width.value_or(0)), group->filter);
+    add(print, group->keys);
+    add(print, group->aggregates);
+  } else if (const auto* window = node.as<Window>()) {
+    add(print, window->filter);
+    for (const Frame& frame : window->frames) {
+      add(print.add(static_cast<std::uint64_t>(frame.extent)).add(frame.preceding), frame.keys);
+      add(print, frame.aggregates);
+    }
+  } else if (const auto* join = node.as<AsOfJoin>()) {
+    add(print, join->right_keys);
+    add(print, join->strict_times);
+    add(print, node.condition);
+    add(print, node.outputs);
+  }
+  return print.value();
+}
+
+}  // namespace weir::plan

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "plan/planner.hpp"
+
+namespace weir {
+
+/// Plans a project and leaves the check of its times to the caller, who knows its publishers. Gives nothing
+/// if `diagnostics` has errors.
+std::shared_ptr<const plan::Plan> plan_of(const plan::PlanRequest& request, FileSystem& files,
+                                          Diagnostics& diagnostics);
+
+/// Compiles a project that stands alone. Throws a DiagnosticError that has all its errors.
+std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request, FileSystem& files);
+
+}  // namespace weir

@@ -1,0 +1,115 @@
+#include "project/graph.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "plan/fingerprint.hpp"
+
+namespace weir {
+namespace {
+
+// Bounds the depth of the stack.
+constexpr std::size_t kMostCallsInChain = 64;
+
+bool writes_errors(const plan::Node& node) {
+  const auto* entrance = node.as<plan::Entrance>();
+  return entrance != nullptr && entrance->of == plan::Entrance::Of::Errors;
+}
+
+}  // namespace
+
+RowLayout input_layout(const plan::Plan& plan, plan::InputId input) {
+  Schema schema = plan.schema_of(plan.inputs[input].stream);
+  if (const auto time = plan.inputs[input].time_column) schema[*time].not_null = true;
+  return RowLayout(schema);
+}
+
+Graph::Graph(const plan::Plan& plan, const Surroundings& surroundings) : plan_(plan) {
+  for (const plan::Node& node : plan.nodes) {
+    OperatorSetup setup{surroundings, node, operators_.size(), {}};
+    for (const plan::Edge& edge : node.inputs) {
+      setup.inputs.push_back(at(edge.from).outlet().layout().view(edge.schema, edge.picks));
+    }
+    operators_.push_back(make_operator(setup));
+    if (writes_errors(node)) surroundings.faults.set_error_writer(static_cast<ErrorWriter&>(*operators_.back()));
+  }
+  wire();
+  for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
+    if (plan.streams[id].role != plan::Stream::Role::Faults) continue;
+    for (const plan::Edge& writer : plan.nodes[plan.streams[id].node].inputs) {
+      static_cast<FaultWriter&>(at(writer.from)).set_stream(stream(id));
+    }
+  }
+}
+
+std::unique_ptr<Operator> Graph::make_operator(const OperatorSetup& setup) const {
+  const plan::Node& node = setup.node;
+  if (node.as<plan::Confluence>() != nullptr) return std::make_unique<StreamPoint>(setup);
+  if (node.as<plan::Select>() != nullptr) return make_select(setup);
+  if (node.as<plan::Group>() != nullptr) return make_group(setup);
+  if (node.as<plan::Window>() != nullptr) return make_window(setup);
+  if (node.as<plan::AsOfJoin>() != nullptr) return make_as_of_join(setup);
+  if (const auto* screen = node.as<plan::NullScreen>()) {
+    const plan::Edge& edge = node.inputs.front();
+    RowLayout rows = at(edge.from).outlet().layout().view(screen->required, edge.picks);
+    return std::make_unique<RejectWriter>(setup, screen->stream, std::move(rows), screen->is_queried);
+  }
+  if (writes_errors(node)) return std::make_unique<ErrorWriter>(setup);
+  const auto input = std::ranges::find(plan_.inputs, setup.rank, &plan::Input::rejects);
+  if (input == plan_.inputs.end()) return std::make_unique<Entrance>(setup);
+  return std::make_unique<RejectWriter>(setup, plan_.streams[input->stream].path,
+                                        input_layout(plan_, input - plan_.inputs.begin()),
+                                        node.as<plan::Entrance>()->is_queried);
+}
+
+void Graph::wire() {
+  const Rank errors = std::ranges::find_if(plan_.nodes, writes_errors) - plan_.nodes.begin();
+  std::vector<std::size_t> depths(plan_.nodes.size());
+  for (Rank rank = 0; rank < plan_.nodes.size(); ++rank) {
+    const plan::Node& node = plan_.nodes[rank];
+    for (const plan::Edge& edge : node.inputs) depths[rank] = std::max(depths[rank], depths[edge.from] + 1);
+    for (std::size_t port = 0; port < node.inputs.size(); ++port) {
+      const Rank from = node.inputs[port].from;
+      // A later row of the caller may yet fail, and ERRORS has its turn before all that follows it.
+      const bool passes_errors = from < errors && errors < rank;
+      const bool may_call = !passes_errors && depths[from] / kMostCallsInChain == depths[rank] / kMostCallsInChain;
+      if (node.as<plan::Confluence>() != nullptr) {
+        static_cast<StreamPoint&>(at(rank)).add_writer(at(from).outlet(), may_call);
+      } else {
+        at(from).outlet().attach(at(rank).inlet(port), may_call);
+      }
+    }
+  }
+}
+
+std::vector<StateOwner> Graph::state_owners() const {
+  std::vector<StateOwner> owners;
+  std::map<std::string, std::size_t> counts;
+  for (const plan::Node& node : plan_.nodes) {
+    owners.push_back({fmt::format("{}#{}", node.target, ++counts[node.target]), plan::fingerprint_of(node)});
+  }
+  return owners;
+}
+
+void Graph::save(SavedState& state) const {
+  Rank rank = 0;
+  for (StateOwner& owner : state_owners()) {
+    const Operator& saved = at(rank++);
+    const StateWriter writer(state, std::move(owner));
+    writer.add("published", {{"rows", Type::Long}}).push_back({static_cast<std::int64_t>(saved.outlet().rows())});
+    saved.save(writer);
+  }
+}
+
+void Graph::restore(const SavedState& state) {
+  Rank rank = 0;
+  for (StateOwner& owner : state_owners()) {
+    Operator& restored = *operators_[rank++];
+    const StateReader reader(state, std::move(owner));
+    restored.outlet().restore_rows(integer_at(reader.rows("published").front(), 0));
+    restored.restore(reader);
+  }
+}
+
+}  // namespace weir

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "operators/reject_writer.hpp"
+
+namespace weir {
+
+/// The operators of a plan, wired together. A node's number is its rank.
+class Graph {
+ public:
+  Graph(const plan::Plan& plan, const Surroundings& surroundings);
+
+  Operator& at(plan::NodeId node) const { return *operators_[node]; }
+  StreamPoint& stream(plan::StreamId stream) const {
+    return static_cast<StreamPoint&>(at(plan_.streams[stream].node));
+  }
+  RejectWriter& rejects(plan::InputId input) const {
+    return static_cast<RejectWriter&>(at(plan_.inputs[input].rejects));
+  }
+
+  void save(SavedState& state) const;
+  void restore(const SavedState& state);
+
+ private:
+  std::unique_ptr<Operator> make_operator(const OperatorSetup& setup) const;
+  void wire();
+  std::vector<StateOwner> state_owners() const;
+
+  const plan::Plan& plan_;
+  std::vector<std::unique_ptr<Operator>> operators_;
+};
+
+/// The layout of an input's rows, in which its TIME column is NOT NULL.
+RowLayout input_layout(const plan::Plan& plan, plan::InputId input);
+
+}  // namespace weir

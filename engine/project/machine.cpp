@@ -1,0 +1,159 @@
+#include "project/machine.hpp"
+
+#include <fmt/core.h>
+
+#include "formats/value_text.hpp"
+#include "plan/fingerprint.hpp"
+#include "schema/row_copy.hpp"
+
+namespace weir {
+namespace {
+
+const StateOwner kClockOwner{"clock"};
+
+StateOwner owner_of(const plan::Plan& plan, const Machine::Port& port) {
+  return {plan.streams[plan.inputs[port.id].stream].path, plan::fingerprint_of(port.layout.schema())};
+}
+
+std::string lateness(Nanos time, Nanos clock, Nanos max_delay) {
+  Nanos behind = 0;
+  if (__builtin_sub_overflow(clock, time, &behind)) behind = kEndOfTime;
+  return fmt::format("its time, {}, is late; max_delay is {}, and would have to be {}", timestamp_text(time),
+                     max_delay == 0 ? "0" : interval_in_words(max_delay),
+                     interval_in_words(shifted(behind, max_delay)));
+}
+
+}  // namespace
+
+Machine::Machine(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options, Log& log)
+    : plan_(std::move(plan)),
+      options_(options),
+      agenda_(plan_->nodes.size()),
+      faults_(log),
+      backend_(ir::make_backend(options.kernels)),
+      graph_(*plan_, {context_, agenda_, faults_, *backend_}) {
+  for (const plan::Input& input : plan_->inputs) {
+    const plan::InputId id = ports_.size();
+    Port& port = ports_.emplace_back(id, graph_.at(input.rows).outlet(), input_layout(*plan_, id));
+    if (input.time_column) port.time = port.layout[*input.time_column].place;
+  }
+}
+
+void Machine::push_slowly(const Port& port, const std::byte* row, const Arrival& arrival, Nanos time,
+                          Nanos claimed_time) {
+  if (time < context_.now) return take_late(port, row, arrival, claimed_time);
+  if (options_.max_delay == 0) {
+    move_clock(time);
+    return run(port, row, claimed_time);
+  }
+  waiting_.add({time, claimed_time, arrival.priority, port.id, kept_row(port.layout, row, context_.pool)});
+  if (arrival.is_live) return advance_to(shifted(time, -options_.max_delay));
+  observe(time);
+}
+
+void Machine::take_late(const Port& port, const std::byte* row, const Arrival& arrival, Nanos claimed_time) {
+  if (options_.late ? options_.late == LatePolicy::Accept : arrival.is_live) {
+    ++late_rows_accepted_;
+    return run(port, row, claimed_time);
+  }
+  const std::string message = lateness(claimed_time, context_.now, options_.max_delay);
+  const Rejection why{RejectCode::Late, message};
+  if (arrival.origin != nullptr) return reject(port, row, why, *arrival.origin);
+  context_.claimed_time = context_.now;
+  graph_.rejects(port.id).reject(row, why, arrival.source);
+  settle();
+}
+
+bool Machine::screen(const Port& port, const std::byte* row, std::string_view source) {
+  context_.claimed_time = context_.now;
+  const bool fits = graph_.rejects(port.id).screen(row, source);
+  settle();
+  return fits;
+}
+
+void Machine::reject(const Port& port, const std::byte* row, const Rejection& why, const RowOrigin& origin) {
+  context_.claimed_time = context_.now;
+  graph_.rejects(port.id).reject(row, why, origin);
+  settle();
+}
+
+void Machine::observe(Nanos time) {
+  // Rows of exactly the clock's time wait on, as a source with priority may still have one.
+  const Nanos clock = shifted(time, -options_.max_delay);
+  while (!waiting_.empty() && waiting_.first().time < clock) run_first_waiting();
+  move_clock(clock);
+}
+
+void Machine::advance_to(Nanos time) {
+  while (!waiting_.empty() && waiting_.first().time <= time) run_first_waiting();
+  move_clock(time);
+}
+
+void Machine::stop() {
+  while (!waiting_.empty()) run_first_waiting();
+  faults_.log_totals();
+}
+
+void Machine::finish() {
+  while (!waiting_.empty()) run_first_waiting();
+  while (agenda_.has_timers()) run_timers();
+  faults_.log_totals();
+}
+
+void Machine::run_first_waiting() {
+  const ReorderBuffer::Row row = waiting_.take_first();
+  move_clock(row.time);
+  run(ports_[row.input], row.bytes, row.claimed_time);
+  release_row(ports_[row.input].layout, row.bytes, context_.pool);
+}
+
+void Machine::move_clock(Nanos time) {
+  while (agenda_.next_due() < time) run_timers();
+  context_.now = std::max(context_.now, time);
+}
+
+void Machine::run_timers() {
+  context_.now = context_.claimed_time = agenda_.next_due();
+  agenda_.run_timers();
+  settle();
+}
+
+void Machine::fail_subscriber(plan::StreamId stream, std::string_view message, const std::byte* row) {
+  const plan::NodeId node = plan_->streams[stream].node;
+  faults_.row_error(node, plan_->nodes[node].statement, message, graph_.stream(stream).layout(), row);
+}
+
+SavedState Machine::save() const {
+  SavedState state;
+  StateWriter(state, kClockOwner).add("now", {{"now", Type::Timestamp}}).push_back({context_.now});
+  const Schema order{
+      {"time", Type::Timestamp}, {"claimed_time", Type::Timestamp}, {"priority", Type::Long}, {"position", Type::Long}};
+  std::vector<std::vector<StateRow>*> waiting;
+  for (const Port& port : ports_) {
+    waiting.push_back(&StateWriter(state, owner_of(*plan_, port)).add("waiting", concatenated(order, port.layout.schema())));
+  }
+  std::int64_t position = 0;
+  for (const ReorderBuffer::Row& row : waiting_.in_order()) {
+    const StateRow place{row.time, row.claimed_time, std::int64_t{row.priority}, position++};
+    waiting[row.input]->push_back(concatenated(place, ports_[row.input].layout.read(row.bytes)));
+  }
+  graph_.save(state);
+  return state;
+}
+
+void Machine::restore(const SavedState& state) {
+  context_.now = integer_at(StateReader(state, kClockOwner).rows("now").front(), 0);
+  std::map<std::int64_t, ReorderBuffer::Row> by_position;
+  for (const Port& port : ports_) {
+    for (const StateRow& row : StateReader(state, owner_of(*plan_, port)).rows("waiting")) {
+      std::byte* bytes = context_.pool.allocate(port.layout.size());
+      keep_values(port.layout, std::span(row).last(port.layout.columns().size()), bytes, context_.pool);
+      by_position[integer_at(row, 3)] = {integer_at(row, 0), integer_at(row, 1),
+                                         static_cast<std::uint32_t>(integer_at(row, 2)), port.id, bytes};
+    }
+  }
+  for (const auto& [position, row] : by_position) waiting_.add(row);
+  graph_.restore(state);
+}
+
+}  // namespace weir

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <memory>
+
+#include "project/graph.hpp"
+#include "project/reorder_buffer.hpp"
+
+namespace weir {
+
+enum class LatePolicy { Accept, Reject };
+
+struct MachineOptions {
+  Nanos max_delay = 0;
+  /// By default a live row is accepted and a recorded one rejected.
+  std::optional<LatePolicy> late = {};
+  ir::BackendKind kernels = ir::BackendKind::Native;
+};
+
+/// What a row has with it as it enters a project.
+struct Arrival {
+  /// From a push, as against a file or a project that reads files.
+  bool is_live = false;
+  /// A time that the row has already, which goes before its TIME column.
+  Nanos time = kNoTime;
+  Nanos claimed_time = kNoTime;
+  /// Of rows that wait with the same time, the lowest goes first.
+  std::uint32_t priority = 0;
+  /// For a rejection. With no origin, the row is shown as JSON, and `source` says where it came from.
+  const RowOrigin* origin = nullptr;
+  std::string_view source = {};
+};
+
+/// A project as a state machine: it changes only through the inputs below, each of which runs to completion.
+/// It reads no clock and no file, and belongs to one thread at a time. Subscribers must not call its inputs.
+class Machine {
+ public:
+  /// One input stream.
+  struct Port {
+    plan::InputId id;
+    Outlet& rows;
+    RowLayout layout;
+    std::optional<Place> time;
+  };
+
+  Machine(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options, Log& log);
+  Machine(const Machine&) = delete;
+  Machine& operator=(const Machine&) = delete;
+
+  const plan::Plan& plan() const { return *plan_; }
+  const Graph& graph() const { return graph_; }
+  const Port& port(plan::InputId input) const { return ports_[input]; }
+
+  Nanos now() const { return context_.now; }
+  Nanos claimed_time() const { return context_.claimed_time; }
+  const FaultCounts& faults() const { return faults_.counts(); }
+  std::uint64_t late_rows_accepted() const { return late_rows_accepted_; }
+
+  /// The row must fit the port's constraints.
+  void push(const Port& port, const std::byte* row, const Arrival& arrival) {
+    const bool is_carried = arrival.time != kNoTime;
+    if (!is_carried && !port.time) return run(port, row, context_.now);
+    const Nanos time = is_carried ? arrival.time : port.time->load<Nanos>(row);
+    const Nanos claimed_time = is_carried ? arrival.claimed_time : time;
+    if (time < context_.now || time > agenda_.next_due() || options_.max_delay != 0) [[unlikely]]
+      return push_slowly(port, row, arrival, time, claimed_time);
+    context_.now = time;
+    run(port, row, claimed_time);
+  }
+
+  /// Rejects the row, and gives false, if it is NULL in a NOT NULL column.
+  bool screen(const Port& port, const std::byte* row, std::string_view source);
+  void reject(const Port& port, const std::byte* row, const Rejection& why, const RowOrigin& origin);
+
+  /// Notes that a recorded input has come this far, as a row of that time would.
+  void observe(Nanos time);
+  /// Moves the clock itself, unless it is past that time.
+  void advance_to(Nanos time);
+  /// The end of input, which closes every window.
+  void finish();
+  /// For an input that breaks off: runs the rows that wait, and leaves windows open.
+  void stop();
+
+  /// For a subscriber that cannot take the row that it is being given.
+  void fail_subscriber(plan::StreamId stream, std::string_view message, const std::byte* row);
+
+  SavedState save() const;
+  /// Only before the first input. Throws if the state was saved by other statements.
+  void restore(const SavedState& state);
+
+ private:
+  void run(const Port& port, const std::byte* row, Nanos claimed_time) {
+    context_.claimed_time = claimed_time;
+    port.rows.publish(row);
+    settle();
+  }
+
+  void settle() {
+    if (!agenda_.is_idle()) agenda_.run();
+    if (context_.arena.used() != 0) context_.arena.reset();
+  }
+
+  void push_slowly(const Port& port, const std::byte* row, const Arrival& arrival, Nanos time, Nanos claimed_time);
+  void take_late(const Port& port, const std::byte* row, const Arrival& arrival, Nanos claimed_time);
+  void run_first_waiting();
+  void move_clock(Nanos time);
+  void run_timers();
+
+  std::shared_ptr<const plan::Plan> plan_;
+  MachineOptions options_;
+  KernelContext context_;
+  Agenda agenda_;
+  Faults faults_;
+  std::unique_ptr<ir::Backend> backend_;
+  Graph graph_;
+  std::vector<Port> ports_;
+  ReorderBuffer waiting_;
+  std::uint64_t late_rows_accepted_ = 0;
+};
+
+}  // namespace weir

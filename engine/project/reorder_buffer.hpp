@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <tuple>
+#include <vector>
+
+#include "base/nanos.hpp"
+#include "plan/plan.hpp"
+
+namespace weir {
+
+/// Rows that wait under `max_delay`. They leave by time, then by priority, then as they came.
+class ReorderBuffer {
+ public:
+  struct Row {
+    Nanos time;
+    Nanos claimed_time;
+    std::uint32_t priority;
+    plan::InputId input;
+    std::byte* bytes;
+    std::uint64_t arrival = 0;
+  };
+
+  bool empty() const { return heap_.empty(); }
+  const Row& first() const { return heap_.front(); }
+
+  void add(Row row) {
+    row.arrival = arrivals_++;
+    heap_.push_back(row);
+    std::ranges::push_heap(heap_, std::greater{}, order_of);
+  }
+
+  Row take_first() {
+    std::ranges::pop_heap(heap_, std::greater{}, order_of);
+    const Row row = heap_.back();
+    heap_.pop_back();
+    return row;
+  }
+
+  std::vector<Row> in_order() const {
+    std::vector<Row> rows = heap_;
+    std::ranges::sort(rows, {}, order_of);
+    return rows;
+  }
+
+ private:
+  static constexpr auto order_of = [](const Row& row) { return std::tie(row.time, row.priority, row.arrival); };
+
+  std::vector<Row> heap_;
+  std::uint64_t arrivals_ = 0;
+};
+
+}  // namespace weir
