@@ -73,6 +73,22 @@ std::optional<WideNanos> unsigned_interval(std::string_view text) {
   return sum_of_amounts(text);
 }
 
+std::optional<WideNanos> signed_interval(std::string_view text) {
+  const int sign = take_sign(text);
+  const auto length = unsigned_interval(text);
+  return length ? std::optional(sign * *length) : std::nullopt;
+}
+
+// Amounts and then a clock's reading, each with a sign of its own: "-2 days -01:00:00".
+std::optional<WideNanos> amounts_and_clock(std::string_view amounts, std::string_view clock) {
+  if (amounts.empty() || is_digit(amounts.back())) return std::nullopt;
+  const auto first = signed_interval(amounts);
+  const auto second = signed_interval(clock);
+  WideNanos sum = 0;
+  if (!first || !second || __builtin_add_overflow(*first, *second, &sum)) return std::nullopt;
+  return sum;
+}
+
 std::uint64_t magnitude(Nanos interval) {
   const auto bits = static_cast<std::uint64_t>(interval);
   return interval < 0 ? -bits : bits;
@@ -90,11 +106,14 @@ std::optional<Nanos> interval_unit(std::string_view word) {
 }
 
 std::optional<Nanos> parse_interval(std::string_view text) {
-  const int sign = take_sign(text);
-  const auto length = unsigned_interval(text);
-  Nanos interval = 0;
-  if (!length || __builtin_mul_overflow(*length, sign, &interval)) return std::nullopt;
-  return interval;
+  const std::size_t space = text.rfind(' ');
+  const bool has_two_parts =
+      space != std::string_view::npos && text.find(':', space) != std::string_view::npos;
+  const auto interval = has_two_parts
+                            ? amounts_and_clock(trimmed(text.substr(0, space)), text.substr(space + 1))
+                            : signed_interval(text);
+  if (!interval || *interval < kNoTime || *interval > kEndOfTime) return std::nullopt;
+  return static_cast<Nanos>(*interval);
 }
 
 void append_interval(std::string& out, Nanos interval) {

@@ -23,7 +23,8 @@ std::optional<Nanos> parse_timestamp(std::string_view text);
 
 /// The length of a unit from nanoseconds to weeks: singular, plural or short (ms, s, min, h), in any case.
 std::optional<Nanos> interval_unit(std::string_view word);
-/// Seconds ("1.5"), amounts with units ("50ms", "1 hour 30 minutes") or a clock's reading ("01:30:00").
+/// Seconds ("1.5"), amounts with units ("50ms", "1 hour 30 minutes") or a clock's reading ("01:30:00"),
+/// which may follow amounts and then has a sign of its own ("-2 days -01:00:00").
 std::optional<Nanos> parse_interval(std::string_view text);
 
 std::optional<Value> parse_value(std::string_view text, Type type);
