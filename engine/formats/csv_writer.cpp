@@ -1,0 +1,65 @@
+#include "formats/csv_writer.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "formats/csv_scanner.hpp"
+#include "formats/value_text.hpp"
+
+namespace weir {
+namespace {
+
+constexpr std::string_view kFormulaStarts = "=+-@\t\r\n";
+
+bool needs_quotes(std::string_view text) {
+  if (text.empty() || is_csv_padding(text.front()) || is_csv_padding(text.back())) return true;
+  return std::ranges::any_of(text, [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; });
+}
+
+void append_quoted(std::string& out, std::string_view prefix, std::string_view text) {
+  out += '"';
+  out += prefix;
+  for (const char c : text) {
+    if (c == '"') out += '"';
+    out += c;
+  }
+  out += '"';
+}
+
+}  // namespace
+
+void CsvWriter::append_header(std::string& out) const {
+  for (const Column& column : layout_.columns()) {
+    if (&column != layout_.columns().data()) out += ',';
+    // Unquoted, the mark would be taken for the file's own.
+    if (column.name.starts_with(kByteOrderMark)) {
+      append_quoted(out, "", column.name);
+    } else {
+      append_text(out, column.name);
+    }
+  }
+  out += '\n';
+}
+
+void CsvWriter::append_row(std::string& out, const std::byte* row) const {
+  for (const Column& column : layout_.columns()) {
+    if (&column != layout_.columns().data()) out += ',';
+    if (column.place.is_null(row)) continue;
+    if (column.type == Type::String) {
+      append_text(out, column.place.load<Text>(row).view());
+    } else {
+      append_column(out, column, row);
+    }
+  }
+  out += '\n';
+}
+
+void CsvWriter::append_text(std::string& out, std::string_view text) const {
+  const bool needs_guard = audience_ == Audience::Spreadsheet && !text.empty() &&
+                           kFormulaStarts.find(text.front()) != std::string_view::npos;
+  if (needs_quotes(text)) return append_quoted(out, needs_guard ? "'" : "", text);
+  if (needs_guard) out += '\'';
+  out += text;
+}
+
+}  // namespace weir
