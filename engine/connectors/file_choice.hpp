@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/connector.hpp"
+
+namespace weir {
+
+/// The file that the keys of a `file` source or sink ask for.
+struct FileChoice {
+  std::string path;
+  bool is_gzip = false;
+};
+
+/// Checks the keys, of which `own_keys` are allowed beside `file` and `format`.
+FileChoice choose_file(const ConnectorRequest& request, std::vector<std::string> own_keys);
+
+}  // namespace weir
