@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "base/file.hpp"
+
+namespace weir::testing {
+
+/// Gives at most `chunk_size` bytes at a time.
+class MemoryReader final : public FileReader {
+ public:
+  explicit MemoryReader(std::string bytes, std::size_t chunk_size = std::string::npos)
+      : bytes_(std::move(bytes)), chunk_size_(chunk_size) {}
+
+  std::optional<std::size_t> read(std::span<char> buffer) override {
+    if (done_ == bytes_.size()) return std::nullopt;
+    const std::size_t size = bytes_.copy(buffer.data(), std::min(buffer.size(), chunk_size_), done_);
+    done_ += size;
+    return size;
+  }
+
+  Progress progress() const override { return {done_, bytes_.size()}; }
+
+ private:
+  std::string bytes_;
+  std::size_t chunk_size_;
+  std::size_t done_ = 0;
+};
+
+class MemoryWriter final : public FileWriter {
+ public:
+  explicit MemoryWriter(std::string& file) : file_(file) {}
+
+  void write(std::string_view bytes) override { file_ += bytes; }
+  void close() override {}
+
+ private:
+  std::string& file_;
+};
+
+/// If the reader throws, `out` has what came before.
+inline void append_all(std::string& out, FileReader& reader) {
+  std::array<char, 4096> chunk{};
+  while (const auto size = reader.read(chunk)) out.append(chunk.data(), *size);
+}
+
+inline std::string read_all(FileReader& reader) {
+  std::string bytes;
+  append_all(bytes, reader);
+  return bytes;
+}
+
+}  // namespace weir::testing
