@@ -1,0 +1,61 @@
+#pragma once
+
+#include "connectors/standard_registry.hpp"
+#include "support/memory_log.hpp"
+#include "support/messages.hpp"
+#include "support/row_text.hpp"
+#include "support/temporary_folder.hpp"
+
+namespace weir::testing {
+
+/// Makes the standard connectors for a stream T, with paths relative to a temporary folder.
+struct ConnectorFixture {
+  using Keys = std::vector<Setting>;
+
+  Schema schema{{"time", Type::Timestamp, true}, {"symbol", Type::String}};
+  std::optional<std::size_t> time_column = 0;
+  TemporaryFolder folder;
+  std::unique_ptr<FileSystem> files = local_file_system();
+  MemoryLog log;
+
+  std::unique_ptr<Source> source(const std::string& kind, const Keys& keys) {
+    return make(standard_registry().sources.at(kind), keys);
+  }
+
+  std::unique_ptr<Sink> file_sink(const Keys& keys) {
+    return make(standard_registry().sinks.at("file"), keys);
+  }
+
+  Lines lines_of(const Batch& batch) const {
+    const RowLayout layout(schema);
+    Lines lines;
+    for (const Batch::Entry& entry : batch.entries()) {
+      std::string& line = lines.emplace_back(row_text(layout, entry.row));
+      if (entry.rejection != nullptr) line += rejection_text(*entry.rejection);
+      if (entry.origin != nullptr) line += origin_text(*entry.origin);
+    }
+    return lines;
+  }
+
+  Lines all_lines(Source& source, std::size_t batch_rows = 100) const {
+    source.open();
+    Lines lines;
+    Batch batch(batch_rows);
+    for (bool has_more = true; has_more; batch.clear()) {
+      has_more = source.read(batch);
+      REQUIRE(batch.entries().size() <= batch_rows);
+      for (std::string& line : lines_of(batch)) lines.push_back(std::move(line));
+    }
+    return lines;
+  }
+
+ private:
+  template <class Factory>
+  Factory::result_type make(const Factory& factory, const Keys& keys) {
+    Settings settings;
+    for (const Setting& key : keys) settings.set(key);
+    return factory({settings, folder.path(), "T", RowLayout(schema), time_column, *files, log});
+  }
+};
+
+}  // namespace weir::testing
