@@ -95,10 +95,8 @@ void CsvScanner::fill() {
     lines_end_ = end_;
     return;
   }
-  const auto is_line_end = [](char c) { return c == '\n' || c == '\r'; };
-  const std::span added(buffer_.data() + end_, *size);
-  const auto last_line_end = std::find_if(added.rbegin(), added.rend(), is_line_end);
-  if (last_line_end != added.rend()) lines_end_ = end_ + (added.rend() - last_line_end);
+  const std::size_t last_line_end = std::string_view(&buffer_[end_], *size).find_last_of("\r\n");
+  if (last_line_end != std::string_view::npos) lines_end_ = end_ + last_line_end + 1;
   end_ += *size;
 }
 

@@ -92,13 +92,16 @@ TEST_CASE_FIXTURE(CsvReading, "a repeated name that is in use, and an empty file
 TEST_CASE_FIXTURE(CsvReading,
                   "an unreadable value rejects its row alone, and is NULL there despite a DEFAULT") {
   schema[1].default_value = 100;
-  CHECK(
-      rows_of("symbol,size\n\"A\nB\",1\nC,ten\ncaf\xE9,3\n\"D\"x,4\nE,5") ==
-      Lines{"A\nB|1", "C|NULL !2 column 'size' must be of type long, but is 'ten' @t.csv:4 <C,ten>",
-            "NULL|3 !2 column 'symbol' has bytes that are not UTF-8, the only encoding supported yet: 'caf�' "
-            "@t.csv:5 <caf�,3>",
-            "NULL|4 !2 column 'symbol' goes on after its closing quote: '\"D\"x' @t.csv:6 <\"D\"x,4>",
-            "E|5"});
+  CHECK(rows_of("symbol,size\n\"A\nB\",1\nC,ten\n\"D\"x,4\nE,5") ==
+        Lines{"A\nB|1", "C|NULL !2 column 'size' must be of type long, but is 'ten' @t.csv:4 <C,ten>",
+              "NULL|4 !2 column 'symbol' goes on after its closing quote: '\"D\"x' @t.csv:5 <\"D\"x,4>",
+              "E|5"});
+}
+
+TEST_CASE_FIXTURE(CsvReading, "bytes that are not UTF-8 reject a row, and are replaced in what tells of it") {
+  CHECK(rows_of("symbol,size\ncaf\xE9,3\n").at(0) ==
+        "NULL|3 !2 column 'symbol' has bytes that are not UTF-8, the only encoding supported yet: 'caf�' "
+        "@t.csv:2 <caf�,3>");
 }
 
 TEST_CASE_FIXTURE(CsvReading, "NULL in a NOT NULL column has code 4, and several faults have 16") {
