@@ -62,7 +62,8 @@ class Accumulator {
   virtual void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const = 0;
   /// Takes out the oldest value. Only sliding frames do that.
   virtual void remove(const AccumulatorSite& /*site*/, const Scalar& /*value*/) const {}
-  virtual Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate, ir::Int count) const = 0;
+  virtual Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate,
+                        ir::Int count) const = 0;
 };
 
 enum class Lifetime { Growing, Sliding };

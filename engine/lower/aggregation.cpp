@@ -14,8 +14,9 @@ AggregateKind accumulated_as(AggregateKind kind) {
 Aggregation::Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetime lifetime)
     : aggregates_(aggregates) {
   for (const plan::Aggregate& aggregate : aggregates) {
-    argument_of_.push_back(aggregate.argument ? std::optional(plan::intern(argument_values_, aggregate.argument))
-                                              : std::nullopt);
+    argument_of_.push_back(aggregate.argument
+                               ? std::optional(plan::intern(argument_values_, aggregate.argument))
+                               : std::nullopt);
   }
   Schema schema;
   for (const plan::Expr& value : argument_values_) {
@@ -32,11 +33,12 @@ Aggregation::Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetim
     if (!argument_of_[i]) continue;
     Argument& argument = arguments_[*argument_of_[i]];
     const Column& column = argument_layout_[*argument_of_[i]];
-    if (!column.not_null && !argument.nulls) argument.nulls = space_.add_total("nulls", Type::Long, std::int64_t{0});
+    if (!column.not_null && !argument.nulls)
+      argument.nulls = space_.add_total("nulls", Type::Long, std::int64_t{0});
     const AggregateKind kind = accumulated_as(aggregates[i].kind);
     if (kind == AggregateKind::Count || argument.accumulators.contains(kind)) continue;
-    argument.accumulators[kind] =
-        kind == AggregateKind::Sum ? make_sum(column, lifetime, space_) : make_choice(kind, column, lifetime, space_);
+    argument.accumulators[kind] = kind == AggregateKind::Sum ? make_sum(column, lifetime, space_)
+                                                             : make_choice(kind, column, lifetime, space_);
   }
   totals_ = RowLayout(space_.totals, aligned_to(8, space_.state_size));
 }
@@ -47,7 +49,8 @@ void Aggregation::emit_arguments(Expressions& values, Address entry) const {
 
 ir::Int Aggregation::emit_count(const AccumulatorSite& site, const Argument& argument) const {
   const ir::Int all = site.code.load(site.state + rows().offset);
-  return argument.nulls ? site.code.binary(Op::Subtract, all, site.code.load(site.state + *argument.nulls)) : all;
+  return argument.nulls ? site.code.binary(Op::Subtract, all, site.code.load(site.state + *argument.nulls))
+                        : all;
 }
 
 template <class Change>
@@ -92,7 +95,8 @@ void Aggregation::emit_remove(const AccumulatorSite& site) const {
   for (const SumToRebuild& sum : sums_to_rebuild()) {
     const auto magnitude = code.load<ir::Float>(site.state + sum.offset + offsetof(SlidingSum, magnitude));
     const auto budget = code.load<ir::Float>(site.state + sum.offset + offsetof(SlidingSum, budget));
-    const ir::Float most = code.binary(Op::FloatMultiply, magnitude, code.float_constant(SlidingSum::kMostBudgetRatio));
+    const ir::Float most =
+        code.binary(Op::FloatMultiply, magnitude, code.float_constant(SlidingSum::kMostBudgetRatio));
     code.branch_if(budget, Condition::Greater, most, code.skip());
   }
 }
@@ -109,7 +113,8 @@ Scalar Aggregation::emit_result(const AccumulatorSite& site, std::size_t index) 
   if (argument.nulls && !accumulator.takes_nulls()) {
     has_no_value = NullFlag{code.compare(count, Condition::Equal, code.constant(0))};
   }
-  return code.unless_null(has_no_value, aggregate.result, [&] { return accumulator.result(site, aggregate, count); });
+  return code.unless_null(has_no_value, aggregate.result,
+                          [&] { return accumulator.result(site, aggregate, count); });
 }
 
 }  // namespace weir::lower

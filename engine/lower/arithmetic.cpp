@@ -90,7 +90,8 @@ class Arithmetic {
       case Function::Divide: return divided(Op::Divide);
       case Function::Remainder: return divided(Op::Remainder);
       case Function::Negate: return negative();
-      case Function::Abs: return code_.select(a_.word, Condition::Less, code_.constant(0), negative(), a_.word);
+      case Function::Abs:
+        return code_.select(a_.word, Condition::Less, code_.constant(0), negative(), a_.word);
       default:
         return helper_result(code_.call<helpers::round_integer>(ir::Program::kContext, a_.word, digits()));
     }

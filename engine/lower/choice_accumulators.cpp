@@ -30,7 +30,8 @@ class GrowingExtreme final : public Accumulator {
     const Condition better = is_max_ ? Condition::Greater : Condition::Less;
     // Which number is better cannot be predicted, so choosing one takes no branch.
     if (type_ != Type::Double && type_ != Type::String) {
-      return code.store_value(kept, {type_, code.select(value.word, better, best.word, value.word, best.word)});
+      return code.store_value(kept,
+                              {type_, code.select(value.word, better, best.word, value.word, best.word)});
     }
     const ir::Label take = code.label();
     const ir::Label done = code.label();
@@ -169,7 +170,8 @@ class SlidingEnd final : public Accumulator {
   SlidingEnd(Column argument, bool is_first) : argument_(std::move(argument)), is_first_(is_first) {}
 
   bool takes_nulls() const override { return true; }
-  void add(const AccumulatorSite& /*site*/, const Scalar& /*value*/, const Count& /*earlier*/) const override {}
+  void add(const AccumulatorSite& /*site*/, const Scalar& /*value*/,
+           const Count& /*earlier*/) const override {}
 
   Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {

@@ -37,7 +37,8 @@ Scalar emit_comparison(Emitter& code, const Scalar& a, Condition condition, cons
   return {.type = Type::Bool, .word = compute().word, .null = null};
 }
 
-void branch_unless_met(Emitter& code, const Scalar& a, Condition condition, const Scalar& b, ir::Label label) {
+void branch_unless_met(Emitter& code, const Scalar& a, Condition condition, const Scalar& b,
+                       ir::Label label) {
   if (a.type == Type::String && condition == Condition::Equal) {
     code.branch_unless(a.size, Condition::Equal, b.size, label);
   }

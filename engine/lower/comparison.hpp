@@ -16,6 +16,7 @@ Scalar emit_comparison(Emitter& code, const Scalar& a, Condition condition, cons
 void branch_unless_met(Emitter& code, const Scalar& a, Condition condition, const Scalar& b, ir::Label label);
 
 /// The same for the choice of a minimum or maximum, which a NaN always wins.
-void branch_unless_beats(Emitter& code, const Scalar& a, Condition condition, const Scalar& b, ir::Label label);
+void branch_unless_beats(Emitter& code, const Scalar& a, Condition condition, const Scalar& b,
+                         ir::Label label);
 
 }  // namespace weir::lower

@@ -47,13 +47,14 @@ Scalar converted(Emitter& code, const Scalar& value, Type to, ir::Label fails) {
 Scalar emit_cast(Emitter& code, const plan::Expression& cast, const Scalar& value) {
   if (value.type == Type::Null) return code.literal(cast.type, {});
   if (widens_to(value.type, cast.type)) {
-    Scalar wider = cast.type == Type::Double ? Scalar::of(code.to_float(value.word)) : Scalar{cast.type, value.word};
+    Scalar wider =
+        cast.type == Type::Double ? Scalar::of(code.to_float(value.word)) : Scalar{cast.type, value.word};
     wider.null = value.null;
     return wider;
   }
   if (cast.function == Function::Cast) {
-    const ir::Label fails =
-        failure_in(code, cast.where, fmt::format("the {} is no valid {}", value.type.name(), cast.type.name()));
+    const ir::Label fails = failure_in(
+        code, cast.where, fmt::format("the {} is no valid {}", value.type.name(), cast.type.name()));
     return code.unless_null(value.null, cast.type, [&] { return converted(code, value, cast.type, fails); });
   }
   const Scalar result = code.variable(cast.type);

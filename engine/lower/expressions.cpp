@@ -80,7 +80,8 @@ Scalar Expressions::call(const Expression& call) {
   switch (call.function) {
     case Function::IsNull: return {Type::Bool, code_.is_null(arguments[0].null)};
     case Function::Not:
-      return {.type = Type::Bool, .word = code_.binary(Op::Xor, arguments[0].word, 1), .null = arguments[0].null};
+      return {
+          .type = Type::Bool, .word = code_.binary(Op::Xor, arguments[0].word, 1), .null = arguments[0].null};
     case Function::Cast:
     case Function::TryCast: return emit_cast(code_, call, arguments[0]);
     case Function::Now: {

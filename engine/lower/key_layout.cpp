@@ -123,7 +123,8 @@ class KeyWriter {
     code_.bind(eight_or_more);
     code_.branch_if(text.size, Condition::LessEqual, code_.constant(kLongestInline), fits);
     set_bits(flags, KeyLayout::kHasLongText);
-    code_.assign(words.hashed, code_.call<helpers::hash_long_text>(text.word, text.size, code_.constant(seeds()[1])));
+    code_.assign(words.hashed,
+                 code_.call<helpers::hash_long_text>(text.word, text.size, code_.constant(seeds()[1])));
     code_.assign(words.first, text.word);
     code_.assign(words.second, code_.binary(Op::Or, text.size, ir::to_word(kLongMark)));
     code_.jump(done);
@@ -195,7 +196,8 @@ Scalar KeyLayout::emit_column(Emitter& code, std::size_t index, Address key) con
   const Type type = schema_[index].type;
   const Address words = key + part.word * 8;
   Scalar value = type == Type::Double ? code.load_value(type, words) : Scalar{type, code.load(words)};
-  value.null = NullFlag{code.binary(Op::And, code.load(key + part.null_word * 8), ir::to_word(part.null_mask))};
+  value.null =
+      NullFlag{code.binary(Op::And, code.load(key + part.null_word * 8), ir::to_word(part.null_mask))};
   if (type != Type::String) return value;
   const ir::Int second = code.load(words + 8);
   const auto short_or_long = [&](ir::Int if_short, ir::Int if_long) {
@@ -222,7 +224,8 @@ bool KeyLayout::equal_by_text(const KeyWord* a, const KeyWord* b) const {
 
 void KeyLayout::keep_text(KeyWord* key, Pool& pool) const {
   for (const std::size_t word : strings_) {
-    if (const auto text = long_text_at(key + word)) key[word] = std::bit_cast<KeyWord>(kept_text(*text, pool).data);
+    if (const auto text = long_text_at(key + word))
+      key[word] = std::bit_cast<KeyWord>(kept_text(*text, pool).data);
   }
 }
 

@@ -32,7 +32,8 @@ ErrorWriter::ErrorWriter(const OperatorSetup& setup)
       agenda_(setup.surroundings.agenda),
       rank_(setup.rank) {}
 
-void ErrorWriter::add(Rank failed, std::string_view statement, std::string_view message, std::string_view json) {
+void ErrorWriter::add(Rank failed, std::string_view statement, std::string_view message,
+                      std::string_view json) {
   const RowLayout& layout = outlet().layout();
   Arena& arena = context().arena;
   std::byte* row = arena.allocate(layout.size());
@@ -67,8 +68,8 @@ void Faults::count_reject(bool is_read, const std::string& stream, const Rejecti
                           const RowOrigin& origin) {
   ++counts_.rejected;
   if (is_read) return;
-  log_unread("rejected by " + stream, fmt::format("{}: {}; {} rejected the row `{}`", origin.source, why.message,
-                                                  stream, excerpt(origin.raw)));
+  log_unread("rejected by " + stream, fmt::format("{}: {}; {} rejected the row `{}`", origin.source,
+                                                  why.message, stream, excerpt(origin.raw)));
 }
 
 void Faults::log_unread(const std::string& subject, std::string_view message) {
@@ -86,7 +87,8 @@ void Faults::log_unread(const std::string& subject, std::string_view message) {
 
 void Faults::log_totals() {
   for (auto& [subject, tally] : unread_) {
-    if (tally.logged != tally.rows) log_.warning(fmt::format("{} {} in all", counted(tally.rows, "row"), subject));
+    if (tally.logged != tally.rows)
+      log_.warning(fmt::format("{} {} in all", counted(tally.rows, "row"), subject));
     tally.logged = tally.rows;
   }
 }

@@ -96,7 +96,9 @@ class SlidingFrame : public Frame {
       rebuild_stale_sums(state);
   }
 
-  void release(FrameEntry* entry) { release_strings(aggregation().arguments(), bytes_of(entry), context_.pool); }
+  void release(FrameEntry* entry) {
+    release_strings(aggregation().arguments(), bytes_of(entry), context_.pool);
+  }
 
  private:
   void rebuild_stale_sums(std::byte* state) const {
@@ -105,7 +107,8 @@ class SlidingFrame : public Frame {
       if (!sum->is_stale()) continue;
       *sum = {};
       for (FrameEntry* entry = chain_in(state).oldest; entry != nullptr; entry = entry->next) {
-        if (!argument.is_null(bytes_of(entry))) SlidingSum::change(sum, argument.load<double>(bytes_of(entry)), 1);
+        if (!argument.is_null(bytes_of(entry)))
+          SlidingSum::change(sum, argument.load<double>(bytes_of(entry)), 1);
       }
     }
   }

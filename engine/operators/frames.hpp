@@ -27,8 +27,12 @@ class Frame {
   /// Drops the rows that time has left behind, and gives whether there will be more.
   virtual bool expire() { return false; }
 
-  virtual void save(const StateWriter& state, const std::string& role) const { partitions_.save(state, role); }
-  virtual void restore(const StateReader& state, const std::string& role) { partitions_.restore(state, role); }
+  virtual void save(const StateWriter& state, const std::string& role) const {
+    partitions_.save(state, role);
+  }
+  virtual void restore(const StateReader& state, const std::string& role) {
+    partitions_.restore(state, role);
+  }
 
  protected:
   Frame(const plan::Frame& frame, lower::Lifetime lifetime, KernelContext& context)
@@ -52,6 +56,7 @@ class Frame {
   std::byte* state_ = nullptr;
 };
 
-std::unique_ptr<Frame> make_frame(const plan::Frame& frame, KernelContext& context, const KernelCompiler& compile);
+std::unique_ptr<Frame> make_frame(const plan::Frame& frame, KernelContext& context,
+                                  const KernelCompiler& compile);
 
 }  // namespace weir

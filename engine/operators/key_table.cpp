@@ -33,7 +33,8 @@ Slot KeyTable::insert(const KeyWord* key) {
     slot = slots_++;
     if (records_.size() < slots_ * record_words_) records_.resize(slots_ * record_words_);
   }
-  copy_words(reinterpret_cast<std::byte*>(words_of(slot)), reinterpret_cast<const std::byte*>(key), payload_offset());
+  copy_words(reinterpret_cast<std::byte*>(words_of(slot)), reinterpret_cast<const std::byte*>(key),
+             payload_offset());
   if ((key[0] & KeyLayout::kHasLongText) != 0) layout_.keep_text(words_of(slot), pool_);
   index(slot);
   ++size_;

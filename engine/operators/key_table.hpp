@@ -29,7 +29,8 @@ class KeyTable {
     for (std::size_t left = chunks_.size(); left != 0; --left, at = next_chunk(at)) {
       const Chunk& chunk = chunks_[at];
       const std::uint64_t differences = chunk.tags ^ pattern;
-      for (std::uint64_t hits = (differences - kEachTag) & ~differences & kUsedBits; hits != 0; hits &= hits - 1) {
+      for (std::uint64_t hits = (differences - kEachTag) & ~differences & kUsedBits; hits != 0;
+           hits &= hits - 1) {
         const Slot slot = chunk.slots[std::countr_zero(hits) / 8];
         if (equal(key, this->key(slot))) [[likely]]
           return slot;

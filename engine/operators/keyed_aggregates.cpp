@@ -18,7 +18,8 @@ KeyedAggregates::KeyedAggregates(const std::vector<plan::Expr>& keys,
 }
 
 void KeyedAggregates::emit_preparation(lower::Expressions& values, ir::Address entry) const {
-  key_layout_.emit_encoding(values, keys_, lower::KeyLayout::Use::Group, values.code().fixed(row_key_.data()));
+  key_layout_.emit_encoding(values, keys_, lower::KeyLayout::Use::Group,
+                            values.code().fixed(row_key_.data()));
   aggregation_.emit_arguments(values, entry);
 }
 

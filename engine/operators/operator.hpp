@@ -63,7 +63,8 @@ class Operator : public Task, public RowReceiver {
   void publish_output() { outlet_.publish(output_.data()); }
 
   /// Reports a row error, unless the row was only filtered out.
-  void drop(lower::Status status, const lower::Kernel& kernel, const RowLayout& layout, const std::byte* row) {
+  void drop(lower::Status status, const lower::Kernel& kernel, const RowLayout& layout,
+            const std::byte* row) {
     if (status != lower::Status::Skipped) [[unlikely]]
       fail(kernel.message_of(status), layout, row);
   }

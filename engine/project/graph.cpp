@@ -32,7 +32,8 @@ Graph::Graph(const plan::Plan& plan, const Surroundings& surroundings) : plan_(p
       setup.inputs.push_back(at(edge.from).outlet().layout().view(edge.schema, edge.picks));
     }
     operators_.push_back(make_operator(setup));
-    if (writes_errors(node)) surroundings.faults.set_error_writer(static_cast<ErrorWriter&>(*operators_.back()));
+    if (writes_errors(node))
+      surroundings.faults.set_error_writer(static_cast<ErrorWriter&>(*operators_.back()));
   }
   wire();
   for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
@@ -73,7 +74,8 @@ void Graph::wire() {
       const Rank from = node.inputs[port].from;
       // A later row of the caller may yet fail, and ERRORS has its turn before all that follows it.
       const bool passes_errors = from < errors && errors < rank;
-      const bool may_call = !passes_errors && depths[from] / kMostCallsInChain == depths[rank] / kMostCallsInChain;
+      const bool may_call =
+          !passes_errors && depths[from] / kMostCallsInChain == depths[rank] / kMostCallsInChain;
       if (node.as<plan::Confluence>() != nullptr) {
         static_cast<StreamPoint&>(at(rank)).add_writer(at(from).outlet(), may_call);
       } else {
@@ -97,7 +99,8 @@ void Graph::save(SavedState& state) const {
   for (StateOwner& owner : state_owners()) {
     const Operator& saved = at(rank++);
     const StateWriter writer(state, std::move(owner));
-    writer.add("published", {{"rows", Type::Long}}).push_back({static_cast<std::int64_t>(saved.outlet().rows())});
+    writer.add("published", {{"rows", Type::Long}})
+        .push_back({static_cast<std::int64_t>(saved.outlet().rows())});
     saved.save(writer);
   }
 }

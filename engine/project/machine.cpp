@@ -126,11 +126,14 @@ void Machine::fail_subscriber(plan::StreamId stream, std::string_view message, c
 SavedState Machine::save() const {
   SavedState state;
   StateWriter(state, kClockOwner).add("now", {{"now", Type::Timestamp}}).push_back({context_.now});
-  const Schema order{
-      {"time", Type::Timestamp}, {"claimed_time", Type::Timestamp}, {"priority", Type::Long}, {"position", Type::Long}};
+  const Schema order{{"time", Type::Timestamp},
+                     {"claimed_time", Type::Timestamp},
+                     {"priority", Type::Long},
+                     {"position", Type::Long}};
   std::vector<std::vector<StateRow>*> waiting;
   for (const Port& port : ports_) {
-    waiting.push_back(&StateWriter(state, owner_of(*plan_, port)).add("waiting", concatenated(order, port.layout.schema())));
+    waiting.push_back(&StateWriter(state, owner_of(*plan_, port))
+                           .add("waiting", concatenated(order, port.layout.schema())));
   }
   std::int64_t position = 0;
   for (const ReorderBuffer::Row& row : waiting_.in_order()) {

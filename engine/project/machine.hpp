@@ -99,7 +99,8 @@ class Machine {
     if (context_.arena.used() != 0) context_.arena.reset();
   }
 
-  void push_slowly(const Port& port, const std::byte* row, const Arrival& arrival, Nanos time, Nanos claimed_time);
+  void push_slowly(const Port& port, const std::byte* row, const Arrival& arrival, Nanos time,
+                   Nanos claimed_time);
   void take_late(const Port& port, const std::byte* row, const Arrival& arrival, Nanos claimed_time);
   void run_first_waiting();
   void move_clock(Nanos time);

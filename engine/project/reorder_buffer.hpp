@@ -44,7 +44,9 @@ class ReorderBuffer {
   }
 
  private:
-  static constexpr auto order_of = [](const Row& row) { return std::tie(row.time, row.priority, row.arrival); };
+  static constexpr auto order_of = [](const Row& row) {
+    return std::tie(row.time, row.priority, row.arrival);
+  };
 
   std::vector<Row> heap_;
   std::uint64_t arrivals_ = 0;

@@ -35,8 +35,8 @@ RowLayout::RowLayout(const Schema& schema, std::size_t header_size)
     const std::size_t index = columns_.size();
     size_ = aligned_to(std::min(field.type.width(), 8U), size_);
     columns_.push_back({field,
-                        {static_cast<std::uint32_t>(size_), static_cast<std::uint16_t>(header_size + index / 8),
-                         std::byte{1} << (index % 8)}});
+                        {static_cast<std::uint32_t>(size_),
+                         static_cast<std::uint16_t>(header_size + index / 8), std::byte{1} << (index % 8)}});
     size_ += field.type.width();
   }
   size_ = aligned_to(8, size_);
