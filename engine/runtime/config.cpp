@@ -1,0 +1,194 @@
+#include "runtime/config.hpp"
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+
+#include "base/text.hpp"
+
+namespace weir {
+namespace {
+
+// toml++ recurses once for each dot in a key.
+constexpr std::size_t kMostDotsInLine = 2000;
+
+class ConfigReader {
+ public:
+  explicit ConfigReader(std::shared_ptr<const SourceFile> file) : file_(std::move(file)) {}
+
+  Config read() const {
+    const toml::table top = parse();
+    allow_only(top, {"module_path", "projects", "sources", "sinks"},
+               {"data_dir", "server", "stores", "cluster"});
+    Config config;
+    config.file = file_->name();
+    for (const toml::node* folder : elements_of(top, "module_path", "a list of folders"))
+      config.module_path.push_back(path_of(*folder));
+    for (const auto& [name, project] : members_of(top, "projects"))
+      config.projects.push_back(read_project(*name, table_of(*project)));
+    for (const toml::node* source : elements_of(top, "sources", "written [[sources]]"))
+      config.sources.push_back(read_connector(table_of(*source)));
+    for (const toml::node* sink : elements_of(top, "sinks", "written [[sinks]]"))
+      config.sinks.push_back(read_connector(table_of(*sink)));
+    if (config.projects.empty())
+      fail_at({file_}, "the config has no project", "add [projects.NAME], and under it module = \"FILE.sql\"");
+    return config;
+  }
+
+ private:
+  using Member = std::pair<const toml::key*, const toml::node*>;
+
+  toml::table parse() const {
+    std::size_t dots = 0;
+    for (std::uint32_t at = 0; at < file_->text().size(); ++at) {
+      if (file_->text()[at] == '\n') dots = 0;
+      if (file_->text()[at] == '.' && ++dots > kMostDotsInLine)
+        fail_at({file_, at, 1}, fmt::format("a line may have at most {} dots", kMostDotsInLine));
+    }
+    try {
+      return toml::parse(file_->text());
+    } catch (const toml::parse_error& error) {
+      fail_at(place_of(error.source()), error.description());
+    }
+  }
+
+  ProjectConfig read_project(const toml::key& name, const toml::table& table) const {
+    const toml::node& module = required(table, "module");
+    ProjectConfig project{name_of(name), {path_of(module), place_of(module.source())}};
+    for (const auto& [key, value] : members_of(table, "parameters"))
+      project.parameters.push_back({name_of(*key), text_of(*value)});
+    for (const auto& [key, value] : members_of(table, "bindings"))
+      project.bindings.push_back({name_of(*key), text_of(*value)});
+    project.settings = settings_of(table, {"module", "parameters", "bindings"});
+    return project;
+  }
+
+  ConnectorConfig read_connector(const toml::table& table) const {
+    const toml::node& stream = required(table, "stream");
+    const Location where = place_of(stream.source());
+    std::string text = text_of(stream);
+    if (text.starts_with("weir:")) {
+      const plan::StreamUri uri = plan::StreamUri::parse(text, where);
+      text = uri.project + "/" + uri.path;
+    }
+    const std::size_t slash = text.find('/');
+    if (slash == std::string::npos)
+      fail_at(where, fmt::format("'{}' names no project", excerpt(text)), "write PROJECT/STREAM");
+    return {text.substr(0, slash), text.substr(slash + 1), where, settings_of(table, {"stream"})};
+  }
+
+  Settings settings_of(const toml::table& table, const std::vector<std::string_view>& except) const {
+    Settings settings;
+    for (const auto& [key, value] : in_written_order(table)) {
+      if (std::ranges::find(except, key->str()) == except.end()) flatten(name_of(*key), *value, settings);
+    }
+    return settings;
+  }
+
+  // An empty table stays as a key with no text, since `generate = {}` chooses a source.
+  void flatten(const ast::Name& key, const toml::node& value, Settings& settings) const {
+    const toml::table* table = value.as_table();
+    if (table == nullptr || table->empty())
+      return settings.set({key.text, table == nullptr ? text_of(value) : "", key.where});
+    for (const auto& [inner, inner_value] : in_written_order(*table))
+      flatten({key.text + "." + std::string(inner->str()), place_of(inner->source())}, *inner_value, settings);
+  }
+
+  void allow_only(const toml::table& table, const std::vector<std::string>& known,
+                  const std::vector<std::string>& planned) const {
+    Settings keys;
+    for (const auto& [key, value] : in_written_order(table))
+      keys.set({std::string(key->str()), "", place_of(key->source())});
+    keys.allow_only(known, planned);
+  }
+
+  const toml::node& required(const toml::table& table, const std::string& key) const {
+    if (const toml::node* value = table.get(key)) return *value;
+    for (const auto& [other, value] : table) {
+      if (near_miss(other.str(), {key})) {
+        fail_at(place_of(other.source()), fmt::format("unknown key '{}'", excerpt(other.str())),
+                suggestion(other.str(), {key}));
+      }
+    }
+    fail_at(place_of(table.source()), fmt::format("the key '{}' is missing", key));
+  }
+
+  std::vector<const toml::node*> elements_of(const toml::table& parent, std::string_view key,
+                                             std::string_view shape) const {
+    const toml::node* value = parent.get(key);
+    if (value == nullptr) return {};
+    if (!value->is_array()) fail_at(place_of(value->source()), fmt::format("'{}' must be {}", key, shape));
+    std::vector<const toml::node*> elements;
+    for (const toml::node& element : *value->as_array()) elements.push_back(&element);
+    return elements;
+  }
+
+  std::vector<Member> members_of(const toml::table& parent, std::string_view key) const {
+    const toml::node* value = parent.get(key);
+    return value == nullptr ? std::vector<Member>() : in_written_order(table_of(*value));
+  }
+
+  static std::vector<Member> in_written_order(const toml::table& table) {
+    std::vector<Member> members;
+    for (const auto& [key, value] : table) members.emplace_back(&key, &value);
+    std::ranges::sort(members, [](const Member& a, const Member& b) {
+      return a.first->source().begin < b.first->source().begin;
+    });
+    return members;
+  }
+
+  const toml::table& table_of(const toml::node& value) const {
+    if (!value.is_table()) fail_at(place_of(value.source()), "expected a table of keys and values");
+    return *value.as_table();
+  }
+
+  std::string text_of(const toml::node& value) const {
+    const Location where = place_of(value.source());
+    if (!value.is_value()) fail_at(where, "expected a single value");
+    if (const auto* text = value.as_string()) return with_environment(text->get(), where);
+    if (const auto* number = value.as_integer()) return std::to_string(number->get());
+    if (const auto* number = value.as_floating_point()) return fmt::format("{}", number->get());
+    std::ostringstream text;
+    text << toml::node_view(value);
+    return text.str();
+  }
+
+  static std::string with_environment(std::string text, const Location& where) {
+    for (std::size_t start = text.find("${"); start != std::string::npos; start = text.find("${", start)) {
+      const std::size_t end = text.find('}', start);
+      if (end == std::string::npos) fail_at(where, "this ${ is never closed");
+      const std::string name = text.substr(start + 2, end - start - 2);
+      const char* value = std::getenv(name.c_str());
+      if (value == nullptr) fail_at(where, fmt::format("the environment has no variable '{}'", excerpt(name)));
+      text.replace(start, end + 1 - start, value);
+      start += std::string_view(value).size();
+    }
+    return text;
+  }
+
+  std::string path_of(const toml::node& value) const {
+    return std::filesystem::path(file_->name()).parent_path() / text_of(value);
+  }
+
+  ast::Name name_of(const toml::key& key) const { return {std::string(key.str()), place_of(key.source())}; }
+
+  Location place_of(const toml::source_region& region) const {
+    const std::uint32_t begin = file_->offset_at(region.begin.line, region.begin.column);
+    const std::uint32_t end = file_->offset_at(region.end.line, region.end.column);
+    return {file_, begin, std::max(begin, end) - begin};
+  }
+
+  std::shared_ptr<const SourceFile> file_;
+};
+
+}  // namespace
+
+Config read_config(const std::string& path, FileSystem& files) {
+  return ConfigReader(std::make_shared<const SourceFile>(path, read_source_text(files, path))).read();
+}
+
+}  // namespace weir

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "runtime/channel.hpp"
+
+namespace weir {
+
+/// Puts the rows of several channels in one order, which does not depend on when they arrive: by time, and
+/// on a tie the channel added first.
+class Merge {
+ public:
+  /// How far one channel has been read.
+  struct Cursor {
+    Channel* channel;
+    std::uint32_t rank;
+    /// With no batch, the promise stands in for the next row.
+    Channel::News news = {};
+    std::size_t next = 0;
+
+    const Batch::Entry& entry() const { return news.batch->entries()[next]; }
+    Nanos time() const { return news.batch ? entry().time : news.promise; }
+  };
+
+  void add(Channel& channel) { cursors_.push_back({&channel, static_cast<std::uint32_t>(cursors_.size())}); }
+  bool empty() const { return cursors_.empty(); }
+  const Cursor& first() const { return cursors_.front(); }
+
+  /// Asks the channels that have no batch in hand for news.
+  void refresh() {
+    for (Cursor& cursor : cursors_) {
+      if (!cursor.news.batch) cursor.news = cursor.channel->receive();
+    }
+    std::ranges::make_heap(cursors_, comes_later);
+  }
+
+  /// Passes the first row. False means that its batch is used up, and `refresh` must come next.
+  bool advance() {
+    if (first().next + 1 == first().news.batch->entries().size()) {
+      Cursor& cursor = cursors_.front();
+      cursor.next = 0;
+      cursor.channel->release(std::move(cursor.news.batch));
+      return false;
+    }
+    std::ranges::pop_heap(cursors_, comes_later);
+    ++cursors_.back().next;
+    std::ranges::push_heap(cursors_, comes_later);
+    return true;
+  }
+
+  void remove_first() {
+    std::ranges::pop_heap(cursors_, comes_later);
+    cursors_.pop_back();
+  }
+
+  void abandon() {
+    for (const Cursor& cursor : cursors_) cursor.channel->abandon();
+  }
+
+ private:
+  static constexpr auto comes_later = [](const Cursor& a, const Cursor& b) {
+    return std::pair(a.time(), a.rank) > std::pair(b.time(), b.rank);
+  };
+
+  std::vector<Cursor> cursors_;
+};
+
+}  // namespace weir

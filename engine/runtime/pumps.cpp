@@ -1,0 +1,93 @@
+#include "runtime/pumps.hpp"
+
+#include <algorithm>
+#include <boost/asio/post.hpp>
+#include <boost/asio/thread_pool.hpp>
+
+namespace weir {
+namespace {
+
+// A step may block on a pipe, so up to this many pumps have a thread each, whatever the number of cores.
+constexpr std::size_t kMostThreads = 64;
+
+}  // namespace
+
+struct PumpThreads::Pool : boost::asio::thread_pool {
+  using thread_pool::thread_pool;
+};
+
+PumpThreads::PumpThreads(std::size_t pumps)
+    : pool_(std::make_unique<Pool>(std::clamp<std::size_t>(pumps, 1, kMostThreads))) {}
+
+PumpThreads::~PumpThreads() = default;
+
+void PumpThreads::post(std::function<void()> step) { boost::asio::post(*pool_, std::move(step)); }
+
+void PumpThreads::join() { pool_->join(); }
+
+void Pump::ring() {
+  if (unanswered_rings_++ == 0) threads_.post([this] { run(); });
+}
+
+void Pump::run() {
+  const std::uint64_t rings = unanswered_rings_;
+  if (try_step() || (unanswered_rings_ -= rings) != 0) threads_.post([this] { run(); });
+}
+
+bool Pump::try_step() {
+  if (has_ended_) return false;
+  std::exception_ptr failure;
+  try {
+    if (const Step done = step(); done != Step::Ended) return done == Step::Worked;
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+    give_up();
+  }
+  has_ended_ = true;
+  on_end_(failure);
+  return false;
+}
+
+void SourcePump::stop() {
+  is_stopped_ = true;
+  ring();
+}
+
+Pump::Step SourcePump::step() {
+  if (is_stopped_ || channel().is_abandoned()) {
+    channel().close(Ending::Broken);
+    return Step::Ended;
+  }
+  if (channel().is_full()) return Step::Waits;
+  const bool has_more = source_.read(channel().filling());
+  send();
+  if (has_more) return Step::Worked;
+  channel().close(Ending::Complete);
+  return Step::Ended;
+}
+
+void SourcePump::give_up() {
+  send();
+  channel().close(Ending::Broken);
+}
+
+void SourcePump::send() {
+  count(channel().filling());
+  done_ = source_.progress().done;
+  channel().send();
+}
+
+Pump::Step SinkPump::step() {
+  Channel::News news = channel().receive();
+  if (news.batch) {
+    sink_.write(*news.batch);
+    count(*news.batch);
+    channel().release(std::move(news.batch));
+    return Step::Worked;
+  }
+  if (news.ending == Ending::None) return Step::Waits;
+  sink_.close();
+  return Step::Ended;
+}
+
+}  // namespace weir

@@ -1,0 +1,48 @@
+// The projects of a config, compiled and bound to each other.
+#pragma once
+
+#include "base/log.hpp"
+#include "runtime/config.hpp"
+#include "runtime/project_settings.hpp"
+#include "schema/binding_rules.hpp"
+
+namespace weir {
+
+/// A project's place in its config.
+using ProjectId = std::size_t;
+
+struct CompiledProject {
+  std::shared_ptr<const plan::Plan> plan;
+  ProjectSettings settings;
+};
+
+/// A stream of one project that feeds an input of another.
+struct Binding {
+  ProjectId publisher;
+  plan::StreamId stream;
+  ProjectId subscriber;
+  plan::InputId input;
+  Location where;
+  ColumnMapping columns = {};
+};
+
+struct Topology {
+  std::vector<CompiledProject> projects;
+  std::vector<Binding> bindings;
+  /// Publishers come before their subscribers.
+  std::vector<ProjectId> order;
+
+  const plan::Plan& plan(ProjectId project) const { return *projects[project].plan; }
+  /// Throws a diagnostic if there is none.
+  ProjectId project_named(std::string_view name, const Location& where) const;
+
+  std::string publisher_uri(const Binding& binding) const;
+  std::string subscriber_uri(const Binding& binding) const;
+  /// One line: both ends, and the columns that are dropped, NULL or given their DEFAULT.
+  std::string describe(const Binding& binding) const;
+};
+
+/// Logs warnings, and throws one DiagnosticError that has all the errors.
+Topology compile_topology(const Config& config, FileSystem& files, Log& log);
+
+}  // namespace weir

@@ -1,0 +1,158 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.hpp"
+#include "plan/time_check.hpp"
+#include "project/compile.hpp"
+#include "runtime/topology.hpp"
+
+namespace weir {
+namespace {
+
+// Each has a thread.
+constexpr std::size_t kMostProjects = 1000;
+
+class TopologyCompiler {
+ public:
+  TopologyCompiler(const Config& config, FileSystem& files) : config_(config), files_(files) {}
+
+  Topology compile(Log& log) {
+    if (config_.projects.size() > kMostProjects) {
+      fail_at(config_.projects[kMostProjects].name.where,
+              fmt::format("a config may have at most {}", counted(kMostProjects, "project")));
+    }
+    for (const ProjectConfig& project : config_.projects) collecting([&] { add_project(project); });
+    diagnostics_.throw_if_errors();
+    for (ProjectId id = 0; id < topology_.projects.size(); ++id) {
+      for (const plan::Link& link : topology_.plan(id).links) collecting([&] { add_binding(id, link); });
+    }
+    diagnostics_.throw_if_errors();
+    for (ProjectId id = 0; id < topology_.projects.size(); ++id) visit(id);
+    diagnostics_.throw_if_errors();
+    for (const std::string& warning : diagnostics_.warnings()) log.diagnostic(warning);
+    return std::move(topology_);
+  }
+
+ private:
+  template <class Work>
+  void collecting(const Work& work) {
+    try {
+      work();
+    } catch (const DiagnosticError& error) {
+      diagnostics_.add(error);
+    }
+  }
+
+  void add_project(const ProjectConfig& project) {
+    if (project.name.text.empty() || project.name.text.find('/') != std::string::npos)
+      fail_at(project.name.where, "a project's name cannot be empty or have a '/', as it is part of URIs");
+    const ProjectSettings settings = ProjectSettings::from(project.settings);
+    const plan::PlanRequest request{project.name.text, read_module(project.module), project.parameters,
+                                    project.bindings, config_.module_path};
+    // The planner gives up at errors that it finds there already, so each project starts with none.
+    Diagnostics own;
+    topology_.projects.push_back({plan_of(request, files_, own), settings});
+    diagnostics_.add(own);
+  }
+
+  std::shared_ptr<const SourceFile> read_module(const ast::Name& path) const {
+    try {
+      return std::make_shared<const SourceFile>(path.text, read_source_text(files_, path.text));
+    } catch (const Error& unreadable) {
+      fail_at(path.where, unreadable.what());
+    }
+  }
+
+  void add_binding(ProjectId own, const plan::Link& link) {
+    const ProjectId other = topology_.project_named(link.other.project, link.where);
+    const plan::StreamId others = topology_.plan(other).stream_at(link.other.path, link.where);
+    const Binding binding =
+        link.direction == plan::Link::Direction::In
+            ? Binding{other, others, own, topology_.plan(own).input_of(link.stream, link.where), link.where}
+            : Binding{own, link.stream, other, topology_.plan(other).input_of(others, link.where), link.where};
+    // Both ends may declare it.
+    if (bound_.emplace(binding.publisher, binding.stream, binding.subscriber, binding.input).second)
+      topology_.bindings.push_back(binding);
+  }
+
+  // Depth first through the publishers, whose rows bring the project its times.
+  void visit(ProjectId project) {
+    if (times_.contains(project)) return;
+    path_.push_back(project);
+    plan::TimeFacts brought;
+    for (Binding& binding : topology_.bindings) {
+      if (binding.subscriber != project) continue;
+      refuse_cycle(binding);
+      visit(binding.publisher);
+      map(binding);
+      bring_times(binding, brought);
+    }
+    path_.pop_back();
+    times_[project] = plan::check_time(topology_.plan(project), std::move(brought), diagnostics_);
+    topology_.order.push_back(project);
+  }
+
+  void refuse_cycle(const Binding& binding) const {
+    const auto start = std::ranges::find(path_, binding.publisher);
+    if (start == path_.end()) return;
+    std::vector<std::string> names{topology_.plan(binding.publisher).project};
+    for (auto id = path_.end(); id != start;) names.push_back(topology_.plan(*--id).project);
+    fail_at(binding.where, "the projects form a cycle: " + joined(names, " -> "),
+            "load them as modules of one project");
+  }
+
+  void map(Binding& binding) {
+    const plan::Plan& subscriber = topology_.plan(binding.subscriber);
+    // Only rows that have no time of their own need the subscriber's TIME column.
+    const Schema wanted = times_.at(binding.publisher).has_source_of_time
+                              ? subscriber.schema_of(subscriber.inputs[binding.input].stream)
+                              : input_layout(subscriber, binding.input).schema();
+    binding.columns = map_columns(topology_.plan(binding.publisher).schema_of(binding.stream), wanted);
+    const std::string ends =
+        fmt::format("{} -> {}", topology_.publisher_uri(binding), topology_.subscriber_uri(binding));
+    std::vector<std::string> doubts = binding.columns.near_misses;
+    if (std::ranges::count(binding.columns.sources, std::nullopt) == std::ssize(wanted))
+      doubts.emplace_back("no column matches");
+    for (const std::string& doubt : doubts) {
+      if (topology_.projects[binding.subscriber].settings.strict_bindings) {
+        diagnostics_.error(binding.where, fmt::format("{}: {}", ends, doubt), "strict_bindings is set");
+      } else {
+        diagnostics_.warning(binding.where, fmt::format("{}: {}", ends, doubt),
+                             "columns match only by exact name and type");
+      }
+    }
+    for (const std::string& column : binding.columns.unfilled) {
+      diagnostics_.error(binding.where, fmt::format("{}: nothing fills the column '{}'", ends, column),
+                         "it cannot be NULL, so publish it with the same type, or give it a DEFAULT");
+    }
+  }
+
+  void bring_times(const Binding& binding, plan::TimeFacts& brought) const {
+    const plan::TimeFacts& publisher = times_.at(binding.publisher);
+    brought.has_source_of_time |= publisher.has_source_of_time;
+    const auto& published = publisher.roles.at(topology_.plan(binding.publisher).streams[binding.stream].node);
+    const auto& sources = binding.columns.sources;
+    const plan::NodeId entrance = topology_.plan(binding.subscriber).inputs[binding.input].rows;
+    auto& roles = brought.roles.try_emplace(entrance, sources.size(), plan::TimeRole::HoldsTime).first->second;
+    for (std::size_t i = 0; i < sources.size(); ++i)
+      roles[i] = sources[i] ? std::min(roles[i], published[*sources[i]]) : plan::TimeRole::None;
+  }
+
+  const Config& config_;
+  FileSystem& files_;
+  Diagnostics diagnostics_;
+  Topology topology_;
+  std::set<std::tuple<ProjectId, plan::StreamId, ProjectId, plan::InputId>> bound_;
+  std::vector<ProjectId> path_;
+  std::map<ProjectId, plan::TimeFacts> times_;
+};
+
+}  // namespace
+
+Topology compile_topology(const Config& config, FileSystem& files, Log& log) {
+  return TopologyCompiler(config, files).compile(log);
+}
+
+}  // namespace weir
