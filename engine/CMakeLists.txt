@@ -1,10 +1,12 @@
 find_package(asmjit REQUIRED)
 find_package(Boost 1.81 REQUIRED)
+find_package(CLI11 REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # weir_library(FOLDER USES <folders>... LINKS <third-party targets>...) builds weir_FOLDER.
@@ -28,5 +30,38 @@ weir_library(plan USES syntax functions)
 weir_library(lower USES plan kernel)
 weir_library(operators USES lower)
 weir_library(project USES operators)
-weir_library(runtime USES project)
+weir_library(runtime USES project LINKS Boost::headers Threads::Threads tomlplusplus::tomlplusplus)
+weir_library(api USES project)
 weir_library(connectors USES runtime)
+
+set(installed_modules ${CMAKE_INSTALL_DATADIR}/weir/modules)
+
+add_library(weir INTERFACE)
+add_library(weir::weir ALIAS weir)
+target_link_libraries(weir INTERFACE weir_api)
+target_include_directories(weir INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(weir INTERFACE cxx_std_20)
+target_compile_definitions(weir INTERFACE
+  $<BUILD_INTERFACE:WEIR_MODULES_DIR="${PROJECT_SOURCE_DIR}/modules">
+  $<INSTALL_INTERFACE:WEIR_MODULES_DIR="$<INSTALL_PREFIX>/${installed_modules}">)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(weir_cli ${cli_sources})
+target_link_libraries(weir_cli PRIVATE weir_connectors CLI11::CLI11)
+set_target_properties(weir_cli PROPERTIES OUTPUT_NAME weir RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+file(RELATIVE_PATH modules_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/weir/modules)
+target_compile_definitions(weir_cli PRIVATE
+  WEIR_VERSION="${PROJECT_VERSION}" WEIR_MODULES_FROM_PROGRAM="${modules_from_program}")
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/modules ${PROJECT_BINARY_DIR}/weir-modules SYMBOLIC)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(weirConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+set(embedded base schema formats syntax functions kernel plan lower operators project api)
+list(TRANSFORM embedded PREPEND weir_)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/weir)
+install(TARGETS weir ${embedded} EXPORT weirTargets)
+install(EXPORT weirTargets NAMESPACE weir:: DESTINATION ${package_folder})
+install(FILES weirConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/weirConfigVersion.cmake DESTINATION ${package_folder})
+install(TARGETS weir_cli)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ TYPE INCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/modules/ DESTINATION ${installed_modules})

@@ -64,6 +64,11 @@ void fail_unsupported(const Location& where, std::string_view what, std::string_
 
 void Diagnostics::add(const DiagnosticError& error) { keep_once(errors_, error.what()); }
 
+void Diagnostics::add(const Diagnostics& others) {
+  for (const std::string& error : others.errors_) keep_once(errors_, error);
+  for (const std::string& warning : others.warnings_) keep_once(warnings_, warning);
+}
+
 void Diagnostics::error(const Location& where, std::string_view cause, std::string_view hint) {
   keep_once(errors_, rendered("error", where, cause, hint));
 }

@@ -25,6 +25,7 @@ class DiagnosticError : public Error {
 class Diagnostics {
  public:
   void add(const DiagnosticError& error);
+  void add(const Diagnostics& others);
   void error(const Location& where, std::string_view cause, std::string_view hint = {});
   void warning(const Location& where, std::string_view cause, std::string_view hint = {});
 

@@ -8,18 +8,23 @@ namespace {
 
 class StandardErrorLog final : public Log {
  public:
-  StandardErrorLog() { logger_.set_pattern("%^%l%$: %v"); }
+  StandardErrorLog() {
+    logger_.set_pattern("%^%l%$: %v");
+    bare_logger_.set_pattern("%v");
+  }
 
   void write(Level level, std::string_view message) override {
     switch (level) {
       case Level::Info: return logger_.log(spdlog::level::info, message);
       case Level::Warning: return logger_.log(spdlog::level::warn, message);
       case Level::Error: return logger_.log(spdlog::level::err, message);
+      case Level::Diagnostic: return bare_logger_.log(spdlog::level::err, message);
     }
   }
 
  private:
   spdlog::logger logger_{"weir", std::make_shared<spdlog::sinks::stderr_color_sink_mt>()};
+  spdlog::logger bare_logger_{"weir", std::make_shared<spdlog::sinks::stderr_color_sink_mt>()};
 };
 
 }  // namespace

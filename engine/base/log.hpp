@@ -8,7 +8,8 @@ namespace weir {
 /// Where messages for people go. Any thread may write.
 class Log {
  public:
-  enum class Level { Info, Warning, Error };
+  /// A diagnostic has its severity in its text.
+  enum class Level { Info, Warning, Error, Diagnostic };
 
   virtual ~Log() = default;
   virtual void write(Level level, std::string_view message) = 0;
@@ -16,6 +17,7 @@ class Log {
   void info(std::string_view message) { write(Level::Info, message); }
   void warning(std::string_view message) { write(Level::Warning, message); }
   void error(std::string_view message) { write(Level::Error, message); }
+  void diagnostic(std::string_view text) { write(Level::Diagnostic, text); }
 };
 
 std::unique_ptr<Log> standard_error_log();

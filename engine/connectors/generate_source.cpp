@@ -117,7 +117,10 @@ class GenerateSource final : public Source {
 }  // namespace
 
 std::unique_ptr<Source> generate_source(const ConnectorRequest& request) {
-  request.settings.allow_only({kRows.name, kSeed.name, kSymbols.name, kStart.name, kStep.name}, {});
+  if (const Setting* bare = request.settings.find("generate"); bare != nullptr && !bare->text.empty())
+    fail_at(bare->where, "'generate' must be a table", "write generate = { rows = 1000 }");
+  request.settings.allow_only({"generate", kRows.name, kSeed.name, kSymbols.name, kStart.name, kStep.name},
+                              {});
   return std::make_unique<GenerateSource>(request);
 }
 

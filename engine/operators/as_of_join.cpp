@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "operators/key_table.hpp"
 #include "operators/operator.hpp"
 #include "schema/row_copy.hpp"

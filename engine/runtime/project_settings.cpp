@@ -1,5 +1,7 @@
 #include "runtime/project_settings.hpp"
 
+#include "base/diagnostics.hpp"
+
 namespace weir {
 
 ProjectSettings ProjectSettings::from(const Settings& settings) {
@@ -11,7 +13,8 @@ ProjectSettings ProjectSettings::from(const Settings& settings) {
     if (clock->one_of({"event", "arrival"}) == "arrival") fail_unsupported(clock->where, "the arrival clock");
   }
   if (const Setting* late = settings.find("late"))
-    project.machine.late = late->one_of({"accept", "reject"}) == "accept" ? LatePolicy::Accept : LatePolicy::Reject;
+    project.machine.late =
+        late->one_of({"accept", "reject"}) == "accept" ? LatePolicy::Accept : LatePolicy::Reject;
   if (const Setting* delay = settings.find("max_delay")) {
     project.machine.max_delay = std::get<std::int64_t>(delay->as(Type::Interval));
     if (project.machine.max_delay < 0) fail_at(delay->where, "max_delay cannot be negative");

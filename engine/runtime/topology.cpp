@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/text.hpp"
 
 namespace weir {
@@ -27,13 +25,8 @@ std::string Topology::subscriber_uri(const Binding& binding) const {
 }
 
 std::string Topology::describe(const Binding& binding) const {
-  const ColumnMapping& columns = binding.columns;
-  std::vector<std::string> changes;
-  if (!columns.dropped.empty()) changes.push_back("dropped " + joined(columns.dropped));
-  if (!columns.nulled.empty()) changes.push_back("nulled " + joined(columns.nulled));
-  if (!columns.defaulted.empty()) changes.push_back("defaulted " + joined(columns.defaulted));
   return fmt::format("{} -> {}: {}", publisher_uri(binding), subscriber_uri(binding),
-                     changes.empty() ? "all columns match" : joined(changes, "; "));
+                     binding.columns.changes());
 }
 
 }  // namespace weir

@@ -1,7 +1,7 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
+
+#include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "plan/time_check.hpp"
@@ -71,7 +71,8 @@ class TopologyCompiler {
     const Binding binding =
         link.direction == plan::Link::Direction::In
             ? Binding{other, others, own, topology_.plan(own).input_of(link.stream, link.where), link.where}
-            : Binding{own, link.stream, other, topology_.plan(other).input_of(others, link.where), link.where};
+            : Binding{own, link.stream, other, topology_.plan(other).input_of(others, link.where),
+                      link.where};
     // Both ends may declare it.
     if (bound_.emplace(binding.publisher, binding.stream, binding.subscriber, binding.input).second)
       topology_.bindings.push_back(binding);
@@ -113,7 +114,7 @@ class TopologyCompiler {
     const std::string ends =
         fmt::format("{} -> {}", topology_.publisher_uri(binding), topology_.subscriber_uri(binding));
     std::vector<std::string> doubts = binding.columns.near_misses;
-    if (std::ranges::count(binding.columns.sources, std::nullopt) == std::ssize(wanted))
+    if (std::ranges::none_of(binding.columns.sources, &std::optional<std::size_t>::has_value))
       doubts.emplace_back("no column matches");
     for (const std::string& doubt : doubts) {
       if (topology_.projects[binding.subscriber].settings.strict_bindings) {
@@ -132,10 +133,12 @@ class TopologyCompiler {
   void bring_times(const Binding& binding, plan::TimeFacts& brought) const {
     const plan::TimeFacts& publisher = times_.at(binding.publisher);
     brought.has_source_of_time |= publisher.has_source_of_time;
-    const auto& published = publisher.roles.at(topology_.plan(binding.publisher).streams[binding.stream].node);
+    const auto& published =
+        publisher.roles.at(topology_.plan(binding.publisher).streams[binding.stream].node);
     const auto& sources = binding.columns.sources;
     const plan::NodeId entrance = topology_.plan(binding.subscriber).inputs[binding.input].rows;
-    auto& roles = brought.roles.try_emplace(entrance, sources.size(), plan::TimeRole::HoldsTime).first->second;
+    auto& roles =
+        brought.roles.try_emplace(entrance, sources.size(), plan::TimeRole::HoldsTime).first->second;
     for (std::size_t i = 0; i < sources.size(); ++i)
       roles[i] = sources[i] ? std::min(roles[i], published[*sources[i]]) : plan::TimeRole::None;
   }

@@ -40,7 +40,15 @@ std::vector<std::string> superset_faults(const Schema& module, const Schema& con
   return faults;
 }
 
-ColumnMapping map_columns(const Schema& publisher, const Schema& subscriber) {
+std::string ColumnMapping::changes() const {
+  std::vector<std::string> parts;
+  if (!dropped.empty()) parts.push_back("dropped " + joined(dropped));
+  if (!nulled.empty()) parts.push_back("nulled " + joined(nulled));
+  if (!defaulted.empty()) parts.push_back("defaulted " + joined(defaulted));
+  return parts.empty() ? "all columns match" : joined(parts, "; ");
+}
+
+ColumnMapping map_columns(const Schema& publisher, const Schema& subscriber, Unmatched unmatched) {
   ColumnMapping mapping;
   std::vector<bool> used(publisher.size());
   for (const Field& wanted : subscriber) {
@@ -52,7 +60,7 @@ ColumnMapping map_columns(const Schema& publisher, const Schema& subscriber) {
     }
     mapping.sources.emplace_back();
     if (auto near = near_miss_of(wanted, publisher)) mapping.near_misses.push_back(std::move(*near));
-    if (!wanted.not_null) {
+    if (!wanted.not_null && (unmatched == Unmatched::StayNull || is_null(wanted.default_value))) {
       mapping.nulled.push_back(wanted.name);
     } else {
       (wanted.is_optional() ? mapping.defaulted : mapping.unfilled).push_back(wanted.name);

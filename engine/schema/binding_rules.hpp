@@ -25,8 +25,15 @@ struct ColumnMapping {
   std::vector<std::string> near_misses;
   /// Unmatched NOT NULL columns with no DEFAULT. With any, the binding must be refused.
   std::vector<std::string> unfilled;
+
+  /// "dropped a, b; nulled c"
+  std::string changes() const;
 };
 
-ColumnMapping map_columns(const Schema& publisher, const Schema& subscriber);
+/// What becomes of an unmatched column that may be NULL and has a DEFAULT.
+enum class Unmatched { StayNull, TakeDefault };
+
+ColumnMapping map_columns(const Schema& publisher, const Schema& subscriber,
+                          Unmatched unmatched = Unmatched::StayNull);
 
 }  // namespace weir

@@ -1,0 +1,104 @@
+#include "api/host.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "schema/row_copy.hpp"
+#include "weir/error.hpp"
+
+namespace weir::detail {
+
+Host::Host(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options)
+    : log_(standard_error_log()), machine_(std::move(plan), options, *log_) {}
+
+void Host::push_later(const Machine::Port& port, const std::byte* row) {
+  refuse_if_ended();
+  between_inputs([&port, copy = kept_row(port.layout, row, waiting_rows_)](Host& host) {
+    host.run_row(port, copy, true);
+    release_row(port.layout, copy, host.waiting_rows_);
+  });
+}
+
+void Host::advance_to(Nanos time) {
+  refuse_if_ended();
+  between_inputs([time](Host& host) { host.machine_.advance_to(time); });
+}
+
+void Host::finish() {
+  if (is_finished_) return;
+  refuse_if_ended();
+  is_finished_ = has_loose_ends_ = true;
+  between_inputs([](Host& host) { host.machine_.finish(); });
+}
+
+void Host::subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> subscriber) {
+  Subscriber* added = subscriber.get();
+  added->host_ = this;
+  added->stream_ = stream;
+  subscribers_[added] = std::move(subscriber);
+  between_inputs([added](Host& host) { host.machine_.graph().stream(added->stream_).subscribe(*added); });
+}
+
+void Host::unsubscribe(Subscriber& subscriber) {
+  subscriber.has_ended_ = true;
+  between_inputs([&subscriber](Host& host) {
+    host.machine_.graph().stream(subscriber.stream_).unsubscribe(subscriber);
+    host.subscribers_.extract(&subscriber);
+  });
+}
+
+void Host::report_null(Subscriber& subscriber, const std::byte* row) {
+  const auto [members, places] = subscriber.shape();
+  std::size_t i = 0;
+  while (members[i].is_optional || !places[i].is_null(row)) ++i;
+  machine_.fail_subscriber(
+      subscriber.stream_,
+      fmt::format("'{}' is NULL, but the subscriber's member is not a std::optional", members[i].name), row);
+}
+
+void Host::keep_exception() {
+  if (!callback_exception_) callback_exception_ = std::current_exception();
+  has_loose_ends_ = true;
+}
+
+void Host::between_inputs(Action action) {
+  if (phase_ != Phase::Running) return run([&] { action(*this); });
+  waiting_actions_.push_back(std::move(action));
+  has_loose_ends_ = true;
+}
+
+void Host::tie_loose_ends() {
+  try {
+    while (!waiting_actions_.empty()) {
+      running_actions_.swap(waiting_actions_);
+      for (const Action& action : running_actions_) action(*this);
+      running_actions_.clear();
+    }
+  } catch (...) {
+    note_failure();
+    throw;
+  }
+  has_loose_ends_ = is_finished_ || has_failed_;
+  phase_ = has_loose_ends_ ? Phase::Ended : Phase::Idle;
+  if (callback_exception_) std::rethrow_exception(std::exchange(callback_exception_, nullptr));
+}
+
+void Host::refuse_if_ended() const {
+  if (has_failed_) throw Error("the project takes no more input, as it failed in the middle of one");
+  if (is_finished_) throw Error("the project takes no more input after finish()");
+}
+
+void Host::note_failure() {
+  has_failed_ = has_loose_ends_ = true;
+  phase_ = Phase::Ended;
+  waiting_actions_.clear();
+  running_actions_.clear();
+  callback_exception_ = nullptr;
+}
+
+void Subscriber::report_null(const std::byte* row) { host_->report_null(*this, row); }
+
+void Subscriber::keep_exception() { host_->keep_exception(); }
+
+}  // namespace weir::detail

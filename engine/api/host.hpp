@@ -1,0 +1,81 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+
+#include "project/machine.hpp"
+#include "weir/detail/ports.hpp"
+
+namespace weir::detail {
+
+/// Stands between a machine and a program whose callbacks may do anything: push, subscribe, unsubscribe or
+/// throw. Whatever they ask for waits until the current input is done.
+class Host {
+ public:
+  Host(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options);
+
+  const Machine& machine() const { return machine_; }
+
+  /// `may_break_constraints` says whether the row has to be screened.
+  void push(const Machine::Port& port, const std::byte* row, bool may_break_constraints) {
+    if (phase_ != Phase::Idle) [[unlikely]]
+      return push_later(port, row);
+    run([&] { run_row(port, row, may_break_constraints); });
+  }
+
+  void advance_to(Nanos time);
+  void finish();
+
+  void subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> subscriber);
+  void unsubscribe(Subscriber& subscriber);
+
+  // For subscribers, while they have a row.
+  void report_null(Subscriber& subscriber, const std::byte* row);
+  void keep_exception();
+
+ private:
+  enum class Phase { Idle, Running, Ended };
+  using Action = std::function<void(Host&)>;
+
+  static constexpr Arrival kPushed{.is_live = true, .source = "push"};
+
+  void run_row(const Machine::Port& port, const std::byte* row, bool may_break_constraints) {
+    if (!may_break_constraints || machine_.screen(port, row, kPushed.source))
+      machine_.push(port, row, kPushed);
+  }
+
+  template <class Work>
+  void run(const Work& work) {
+    phase_ = Phase::Running;
+    try {
+      work();
+    } catch (...) {
+      note_failure();
+      throw;
+    }
+    if (has_loose_ends_) [[unlikely]]
+      return tie_loose_ends();
+    phase_ = Phase::Idle;
+  }
+
+  void push_later(const Machine::Port& port, const std::byte* row);
+  void between_inputs(Action action);
+  void tie_loose_ends();
+  void refuse_if_ended() const;
+  void note_failure();
+
+  Phase phase_ = Phase::Idle;
+  /// Whether there are actions, an exception or the end to see to.
+  bool has_loose_ends_ = false;
+  bool is_finished_ = false;
+  bool has_failed_ = false;
+  std::unique_ptr<Log> log_;
+  Machine machine_;
+  std::vector<Action> waiting_actions_;
+  std::vector<Action> running_actions_;
+  Pool waiting_rows_;
+  std::exception_ptr callback_exception_;
+  std::map<const Subscriber*, std::unique_ptr<Subscriber>> subscribers_;
+};
+
+}  // namespace weir::detail

@@ -1,0 +1,116 @@
+#include "weir/project.hpp"
+
+#include <filesystem>
+#include <utility>
+
+#include "api/host.hpp"
+#include "api/struct_match.hpp"
+#include "project/compile.hpp"
+
+namespace weir {
+namespace {
+
+using detail::Host;
+
+class InputDoor final : public detail::Door {
+ public:
+  InputDoor(std::shared_ptr<Host> host, const Machine::Port& port, detail::Shape shape)
+      : host_(std::move(host)), port_(port), rows_(2 * port.layout.size()) {
+    row_ = rows_.data();
+    spare_ = row_ + port.layout.size();
+    for (std::byte* row : {row_, spare_}) {
+      port.layout.write_defaults(row);
+      for (const Place& place : shape.places) place.set_null(row, false);
+    }
+    const Schema schema = port.layout.schema();
+    for (const detail::MemberInfo& member : shape.members) {
+      const auto column = find_field(schema, member.name);
+      may_break_constraints_ |= member.is_optional && column && schema[*column].not_null;
+    }
+  }
+
+  // While a row runs, a callback's push is written to the other one, and copied from there.
+  void push() override {
+    const RowInUse in_use{row_, std::exchange(row_, spare_)};
+    host_->push(port_, in_use.row, may_break_constraints_);
+  }
+
+ private:
+  struct RowInUse {
+    std::byte*& next;
+    std::byte* row;
+    ~RowInUse() { next = row; }
+  };
+
+  std::shared_ptr<Host> host_;
+  const Machine::Port& port_;
+  std::vector<std::byte> rows_;
+  std::byte* spare_;
+  bool may_break_constraints_ = false;
+};
+
+std::shared_ptr<Host> host_of(std::string name, SourceFile module, const ProjectOptions& options,
+                              std::string_view standard_modules) {
+  if (options.max_delay < Interval::zero()) throw Error("max_delay cannot be negative");
+  plan::PlanRequest request{std::move(name), std::make_shared<const SourceFile>(std::move(module))};
+  for (const auto& [parameter, value] : options.parameters)
+    request.parameters.push_back({{parameter, {}}, value});
+  request.module_path = options.module_path;
+  if (!standard_modules.empty()) request.module_path.emplace_back(standard_modules);
+  const MachineOptions machine{.max_delay = options.max_delay.count(),
+                               .kernels = ir::backend_from_environment()};
+  return std::make_shared<Host>(compile_alone(request, *local_file_system()), machine);
+}
+
+}  // namespace
+
+Project Project::from_text(std::string_view sql, const ProjectOptions& options,
+                           const char* standard_modules) {
+  return Project(host_of("main", {"<sql>", std::string(sql)}, options, standard_modules));
+}
+
+Project Project::from_file(const std::string& path, const ProjectOptions& options,
+                           const char* standard_modules) {
+  return Project(host_of(std::filesystem::path(path).stem(),
+                         {path, read_source_text(*local_file_system(), path)}, options, standard_modules));
+}
+
+std::shared_ptr<detail::Door> Project::open(std::string_view stream, detail::Shape shape) {
+  const Machine& machine = host_->machine();
+  const Machine::Port& port = machine.port(machine.plan().input_of(machine.plan().stream_at(stream, {}), {}));
+  match_struct(shape, port.layout, stream, detail::StructUse::Push);
+  return std::make_shared<InputDoor>(host_, port, shape);
+}
+
+Subscription Project::attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber) {
+  const Machine& machine = host_->machine();
+  const plan::StreamId id = machine.plan().stream_at(stream, {});
+  match_struct(subscriber->shape(), machine.graph().stream(id).layout(), stream,
+               detail::StructUse::Subscribe);
+  Subscription subscription;
+  subscription.subscriber_ = subscriber.get();
+  host_->subscribe(id, std::move(subscriber));
+  subscription.host_ = host_;
+  return subscription;
+}
+
+// A callback may drop the project, so these two hold on to its state.
+
+void Project::advance_to(Timestamp time) {
+  std::shared_ptr(host_)->advance_to(time.time_since_epoch().count());
+}
+
+void Project::finish() { std::shared_ptr(host_)->finish(); }
+
+Subscription& Subscription::operator=(Subscription&& other) noexcept {
+  Subscription ending(std::move(other));
+  std::swap(host_, ending.host_);
+  std::swap(subscriber_, ending.subscriber_);
+  return *this;
+}
+
+Subscription::~Subscription() {
+  if (const auto host = host_.lock()) host->unsubscribe(*subscriber_);
+}
+
+}  // namespace weir

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace weir::cli {
+
+/// The command line. Each list holds NAME=VALUE texts.
+struct Arguments {
+  std::string file;
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::vector<std::string> parameters;
+  std::vector<std::string> options;
+  std::vector<std::string> settings;
+  bool dot = false;
+
+  bool names_a_config() const { return file.ends_with(".toml"); }
+};
+
+}  // namespace weir::cli

@@ -1,0 +1,29 @@
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/job.hpp"
+#include "connectors/standard_registry.hpp"
+#include "runtime/endpoints.hpp"
+
+namespace weir::cli {
+
+ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log) {
+  const Job job = compile_job(arguments, files, log);
+  make_endpoints(job.config, job.topology, standard_registry(), files, log);
+  std::string report;
+  for (const CompiledProject& project : job.topology.projects) {
+    const plan::Plan& plan = *project.plan;
+    for (const auto& [from, to] : plan.local_bindings) {
+      const ColumnMapping columns =
+          map_columns(plan.schema_of(from), plan.schema_of(to), Unmatched::TakeDefault);
+      report += fmt::format("{} -> {}: {}\n", plan.uri_of(from), plan.uri_of(to), columns.changes());
+    }
+  }
+  for (const Binding& binding : job.topology.bindings) report += job.topology.describe(binding) + "\n";
+  print(files, report);
+  log.info(arguments.file + " compiles");
+  return ExitStatus::Done;
+}
+
+}  // namespace weir::cli

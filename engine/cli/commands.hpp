@@ -1,0 +1,22 @@
+#pragma once
+
+#include "base/file.hpp"
+#include "base/log.hpp"
+#include "cli/arguments.hpp"
+
+namespace weir::cli {
+
+enum class ExitStatus { Done = 0, UnreadBadRows = 1, Failed = 2 };
+
+ExitStatus run(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus explain(const Arguments& arguments, FileSystem& files, Log& log);
+
+/// Writes to standard output, and throws if that fails.
+inline void print(FileSystem& files, std::string_view text) {
+  const auto output = files.create(std::string(kStandardStream));
+  output->write(text);
+  output->close();
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,137 @@
+#include "cli/job.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace weir::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Assignment {
+  std::string name;
+  std::string value;
+};
+
+Assignment split(const std::string& text, std::string_view usage) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos || equals == 0)
+    fail_at({}, fmt::format("expected {}, but found '{}'", usage, excerpt(text)));
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+// In a build tree, a link beside the program leads to them.
+std::string standard_modules() {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path link = folder / "weir-modules";
+  return fs::weakly_canonical(fs::exists(link) ? link : folder / WEIR_MODULES_FROM_PROGRAM);
+}
+
+ConnectorConfig file_connector(const std::string& project, const Assignment& stream_and_file) {
+  ConnectorConfig connector{project, stream_and_file.name};
+  connector.settings.set({"file", stream_and_file.value});
+  return connector;
+}
+
+Config config_of_module(const Arguments& arguments) {
+  const std::string name = fs::path(arguments.file).stem();
+  Config config;
+  config.projects.push_back({{name, {}}, {arguments.file, {}}});
+  for (const std::string& input : arguments.inputs)
+    config.sources.push_back(file_connector(name, split(input, "--in STREAM=FILE")));
+  for (const std::string& output : arguments.outputs)
+    config.sinks.push_back(file_connector(name, split(output, "--out STREAM=FILE")));
+  return config;
+}
+
+// Finds the project of `PROJECT.NAME=VALUE` and takes it off the name. A module's needs no naming.
+ProjectConfig& take_project(Config& config, Assignment& assignment) {
+  if (config.file.empty()) return config.projects.front();
+  std::vector<std::string> names;
+  for (ProjectConfig& project : config.projects) {
+    names.push_back(project.name.text);
+    if (!assignment.name.starts_with(project.name.text + ".")) continue;
+    assignment.name.erase(0, project.name.text.size() + 1);
+    return project;
+  }
+  fail_at({}, fmt::format("'{}' names no project of the config", excerpt(assignment.name)),
+          "write PROJECT.NAME=VALUE; the projects are " + joined(names));
+}
+
+void override_projects(Config& config, const Arguments& arguments) {
+  for (const std::string& text : arguments.parameters) {
+    Assignment given = split(text, "--param NAME=VALUE");
+    auto& parameters = take_project(config, given).parameters;
+    std::erase_if(parameters,
+                  [&](const plan::NamedText& earlier) { return earlier.name.text == given.name; });
+    parameters.push_back({{given.name, {}}, given.value});
+  }
+  for (const std::string& text : arguments.settings) {
+    Assignment given = split(text, "--set KEY=VALUE");
+    ProjectConfig& project = take_project(config, given);
+    project.settings.set({given.name, given.value});
+  }
+}
+
+void add_only_output(Config& config, const plan::Plan& plan) {
+  std::vector<std::string> outputs;
+  for (const plan::Stream& stream : plan.streams) {
+    if (stream.is_top_level && stream.role == plan::Stream::Role::Output) outputs.push_back(stream.path);
+  }
+  if (outputs.empty()) {
+    fail_at({}, fmt::format("project '{}' has no output stream", plan.project),
+            "declare one with CREATE OUTPUT STREAM, or choose any stream with --out STREAM=FILE");
+  }
+  if (outputs.size() > 1) {
+    fail_at({}, fmt::format("project '{}' has several outputs: {}", plan.project, joined(outputs)),
+            fmt::format("choose with --out, as in --out {}=- for standard output", outputs.front()));
+  }
+  config.sinks.push_back(file_connector(plan.project, {outputs.front(), std::string(kStandardStream)}));
+}
+
+// `S.REJECT.format` also starts with `S.`, so the longest stream name wins.
+void apply_option(Config& config, const Assignment& option) {
+  std::vector<ConnectorConfig*> matches;
+  std::vector<std::string> streams;
+  for (auto* connectors : {&config.sources, &config.sinks}) {
+    for (ConnectorConfig& connector : *connectors) {
+      streams.push_back(connector.stream);
+      if (!option.name.starts_with(connector.stream + ".")) continue;
+      if (!matches.empty() && matches.front()->stream.size() < connector.stream.size()) matches.clear();
+      if (matches.empty() || matches.front()->stream == connector.stream) matches.push_back(&connector);
+    }
+  }
+  if (matches.empty()) {
+    fail_at({}, fmt::format("--option {} names no stream that has a file", excerpt(option.name)),
+            "write STREAM.KEY=VALUE; the streams with files are " + joined(streams));
+  }
+  for (ConnectorConfig* connector : matches)
+    connector->settings.set({option.name.substr(connector->stream.size() + 1), option.value});
+}
+
+}  // namespace
+
+Job compile_job(const Arguments& arguments, FileSystem& files, Log& log) {
+  if (arguments.names_a_config() &&
+      !(arguments.inputs.empty() && arguments.outputs.empty() && arguments.options.empty()))
+    fail_at({}, "--in, --out and --option are for a module", "a config has [[sources]] and [[sinks]]");
+  Config config =
+      arguments.names_a_config() ? read_config(arguments.file, files) : config_of_module(arguments);
+  override_projects(config, arguments);
+  config.module_path.push_back(standard_modules());
+  Topology topology = compile_topology(config, files, log);
+  return {std::move(config), std::move(topology)};
+}
+
+void complete_connectors(Job& job, const Arguments& arguments) {
+  if (!arguments.names_a_config() && arguments.outputs.empty())
+    add_only_output(job.config, job.topology.plan(0));
+  for (const std::string& option : arguments.options)
+    apply_option(job.config, split(option, "--option STREAM.KEY=VALUE"));
+}
+
+}  // namespace weir::cli

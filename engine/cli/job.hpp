@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cli/arguments.hpp"
+#include "runtime/topology.hpp"
+
+namespace weir::cli {
+
+/// What a command line asks for: a config file with its overrides, or a module made into a config.
+struct Job {
+  Config config;
+  Topology topology;
+};
+
+Job compile_job(const Arguments& arguments, FileSystem& files, Log& log);
+
+/// Sends a module's only output to standard output, if no --out was given. Then applies each --option.
+void complete_connectors(Job& job, const Arguments& arguments);
+
+}  // namespace weir::cli

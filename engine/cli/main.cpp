@@ -1,0 +1,85 @@
+#include <csignal>
+
+#include <CLI/CLI.hpp>
+
+#include "base/diagnostics.hpp"
+#include "cli/commands.hpp"
+
+namespace weir::cli {
+namespace {
+
+using Command = ExitStatus (*)(const Arguments&, FileSystem&, Log&);
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "weir " WEIR_VERSION);
+    app_.require_subcommand(0, 1);
+    CLI::App& run = add("run", "Run a module or a config over files, to their end", cli::run);
+    add_list(run, "--in", "STREAM=FILE", arguments_.inputs, "Read an input; - is standard input");
+    add_list(run, "--out", "STREAM=FILE", arguments_.outputs, "Write any stream; - is standard output");
+    add_list(run, "--option", "STREAM.KEY=VALUE", arguments_.options, "A key of that stream's file");
+    run.add_option_function<std::string>("--speed",
+                                         [](const std::string&) { fail_unsupported({}, "--speed"); })
+        ->group("");
+    add("check", "Compile, and show what each binding does to the columns", check);
+    add("explain", "Show the streams, operators and state of the plan", explain)
+        .add_flag("--dot", arguments_.dot, "Write a graph for Graphviz");
+    for (const std::string planned : {"serve", "describe", "test", "infer", "send", "subscribe", "query",
+                                      "status", "deploy", "undeploy", "replay", "bench"}) {
+      app_.add_subcommand(planned)->group("")->preparse_callback(
+          [planned](std::size_t) { fail_unsupported({}, "weir " + planned); });
+    }
+  }
+
+  ExitStatus execute(int argc, char** argv, Log& log) {
+    try {
+      app_.parse(argc, argv);
+      if (command_ == nullptr) throw CLI::RequiredError("A command");
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? ExitStatus::Done : ExitStatus::Failed;
+    }
+    return command_(arguments_, *local_file_system(), log);
+  }
+
+ private:
+  CLI::App& add(const std::string& name, const std::string& description, Command command) {
+    CLI::App& added = *app_.add_subcommand(name, description);
+    added.callback([this, command] { command_ = command; });
+    added.add_option("FILE", arguments_.file, "MODULE.sql or CONFIG.toml")->required()->type_name("");
+    add_list(added, "--param", "NAME=VALUE", arguments_.parameters,
+             "A parameter; PROJECT.NAME with a config");
+    add_list(added, "--set", "KEY=VALUE", arguments_.settings, "A project's key; PROJECT.KEY with a config");
+    return added;
+  }
+
+  static void add_list(CLI::App& command, const std::string& flag, const std::string& shape,
+                       std::vector<std::string>& list, const std::string& description) {
+    command.add_option(flag, list, description)->type_name(shape)->allow_extra_args(false);
+  }
+
+  CLI::App app_{"Weir runs SQL over streams of events.", "weir"};
+  Arguments arguments_;
+  Command command_ = nullptr;
+};
+
+ExitStatus execute(int argc, char** argv) {
+  // A closed pipe or a file past its limit is then a failed write, with a message and a status.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
+  const auto log = standard_error_log();
+  try {
+    return CommandLine().execute(argc, argv, *log);
+  } catch (const DiagnosticError& error) {
+    log->diagnostic(error.what());
+  } catch (const std::bad_alloc&) {
+    log->error("out of memory");
+  } catch (const std::exception& error) {
+    log->error(error.what());
+  }
+  return ExitStatus::Failed;
+}
+
+}  // namespace
+}  // namespace weir::cli
+
+int main(int argc, char** argv) { return static_cast<int>(weir::cli::execute(argc, argv)); }

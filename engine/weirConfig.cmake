@@ -1,0 +1,5 @@
+include(CMakeFindDependencyMacro)
+foreach(dependency asmjit fmt simdjson spdlog Threads ZLIB)
+  find_dependency(${dependency})
+endforeach()
+include(${CMAKE_CURRENT_LIST_DIR}/weirTargets.cmake)

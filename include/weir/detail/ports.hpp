@@ -1,0 +1,73 @@
+// The two ends of an embedded project, as the templates of the API see them. Not part of the API.
+#pragma once
+
+#include <span>
+
+#include "weir/detail/members.hpp"
+
+namespace weir::detail {
+
+class Host;
+
+/// A struct's members, and room for the places that a stream gives them.
+struct Shape {
+  std::span<const MemberInfo> members;
+  std::span<Place> places;
+};
+
+/// Takes rows into one input.
+class Door {
+ public:
+  virtual ~Door() = default;
+
+  /// Where the next row is to be written.
+  std::byte* row() const { return row_; }
+  virtual void push() = 0;
+
+ protected:
+  std::byte* row_ = nullptr;
+};
+
+class Subscriber : public RowReceiver {
+ public:
+  virtual Shape shape() = 0;
+
+ protected:
+  bool has_ended() const { return has_ended_; }
+  void report_null(const std::byte* row);
+  /// From a catch block. The project throws it again once the input is done.
+  void keep_exception();
+
+ private:
+  friend class Host;
+
+  Host* host_ = nullptr;
+  std::size_t stream_ = 0;
+  bool has_ended_ = false;
+};
+
+template <class Struct, class Callback>
+class TypedSubscriber final : public Subscriber {
+ public:
+  explicit TypedSubscriber(Callback callback) : callback_(std::move(callback)) {}
+
+  Shape shape() override { return {members_.kInfo, members_.places()}; }
+
+  void receive(const std::byte* row) override {
+    if (has_ended()) return;
+    if (!members_.read(row, value_)) return report_null(row);
+    try {
+      callback_(static_cast<const Struct&>(value_));
+    } catch (...) {
+      keep_exception();
+    }
+  }
+
+ private:
+  Members<Struct> members_;
+  /// Kept, so that its strings keep their memory.
+  Struct value_{};
+  Callback callback_;
+};
+
+}  // namespace weir::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <tuple>
+
+#include "weir/detail/members.hpp"
+
+/// Names the members of a struct that stand for columns, up to 256 of them. Write it in the struct's
+/// namespace or in the global one.
+///
+/// A member is a bool, std::int32_t, std::int64_t, double, std::string_view, std::string, weir::Timestamp
+/// or weir::Interval, or a std::optional of one.
+#define WEIR_FIELDS(Struct, ...)                                                   \
+  [[maybe_unused]] constexpr auto weir_fields(::WeirFieldsOf<Struct>) {            \
+    return std::tuple{WEIR_DETAIL_SCAN(WEIR_DETAIL_MEMBERS(Struct, __VA_ARGS__))}; \
+  }
+
+// A macro cannot call itself, so each member leaves a call behind for the next scan.
+#define WEIR_DETAIL_MEMBERS(Struct, name, ...)             \
+  ::weir::detail::Member<&Struct::name>{#name} __VA_OPT__( \
+      , WEIR_DETAIL_MORE WEIR_DETAIL_PARENTHESES(Struct, __VA_ARGS__))
+#define WEIR_DETAIL_MORE() WEIR_DETAIL_MEMBERS
+#define WEIR_DETAIL_PARENTHESES ()
+#define WEIR_DETAIL_SCAN(...) WEIR_DETAIL_64(WEIR_DETAIL_64(WEIR_DETAIL_64(WEIR_DETAIL_64(__VA_ARGS__))))
+#define WEIR_DETAIL_64(...) WEIR_DETAIL_16(WEIR_DETAIL_16(WEIR_DETAIL_16(WEIR_DETAIL_16(__VA_ARGS__))))
+#define WEIR_DETAIL_16(...) WEIR_DETAIL_4(WEIR_DETAIL_4(WEIR_DETAIL_4(WEIR_DETAIL_4(__VA_ARGS__))))
+#define WEIR_DETAIL_4(...) WEIR_DETAIL_1(WEIR_DETAIL_1(WEIR_DETAIL_1(WEIR_DETAIL_1(__VA_ARGS__))))
+#define WEIR_DETAIL_1(...) __VA_ARGS__

@@ -1,0 +1,7 @@
+// All of Weir's API.
+#pragma once
+
+#include "weir/error.hpp"
+#include "weir/fields.hpp"
+#include "weir/project.hpp"
+#include "weir/time.hpp"
