@@ -12,7 +12,8 @@ namespace weir::detail {
 Host::Host(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options)
     : log_(standard_error_log()), machine_(std::move(plan), options, *log_) {}
 
-void Host::push_later(const Machine::Port& port, const std::byte* row) {
+void Host::push(const Machine::Port& port, const std::byte* row, bool may_break_constraints) {
+  if (phase_ == Phase::Idle) return run([&] { run_row(port, row, may_break_constraints); });
   refuse_if_ended();
   between_inputs([&port, copy = kept_row(port.layout, row, waiting_rows_)](Host& host) {
     host.run_row(port, copy, true);

@@ -16,11 +16,13 @@ class Host {
 
   const Machine& machine() const { return machine_; }
 
-  /// `may_break_constraints` says whether the row has to be screened.
-  void push(const Machine::Port& port, const std::byte* row, bool may_break_constraints) {
-    if (phase_ != Phase::Idle) [[unlikely]]
-      return push_later(port, row);
-    run([&] { run_row(port, row, may_break_constraints); });
+  void push(const Machine::Port& port, const std::byte* row, bool may_break_constraints);
+
+  /// The quick way, for a row that is known to fit a port with a TIME column.
+  void push_at(Nanos time, const Machine::Port& port, const std::byte* row) {
+    if (phase_ != Phase::Idle || !machine_.runs_at_once(time)) [[unlikely]]
+      return push(port, row, false);
+    run([&] { machine_.run_at(time, port, row, time); });
   }
 
   void advance_to(Nanos time);
@@ -58,7 +60,6 @@ class Host {
     phase_ = Phase::Idle;
   }
 
-  void push_later(const Machine::Port& port, const std::byte* row);
   void between_inputs(Action action);
   void tie_loose_ends();
   void refuse_if_ended() const;

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "api/host.hpp"
+#include "api/doors.hpp"
 #include "api/struct_match.hpp"
 #include "project/compile.hpp"
 
@@ -11,43 +11,6 @@ namespace weir {
 namespace {
 
 using detail::Host;
-
-class InputDoor final : public detail::Door {
- public:
-  InputDoor(std::shared_ptr<Host> host, const Machine::Port& port, detail::Shape shape)
-      : host_(std::move(host)), port_(port), rows_(2 * port.layout.size()) {
-    row_ = rows_.data();
-    spare_ = row_ + port.layout.size();
-    for (std::byte* row : {row_, spare_}) {
-      port.layout.write_defaults(row);
-      for (const Place& place : shape.places) place.set_null(row, false);
-    }
-    const Schema schema = port.layout.schema();
-    for (const detail::MemberInfo& member : shape.members) {
-      const auto column = find_field(schema, member.name);
-      may_break_constraints_ |= member.is_optional && column && schema[*column].not_null;
-    }
-  }
-
-  // While a row runs, a callback's push is written to the other one, and copied from there.
-  void push() override {
-    const RowInUse in_use{row_, std::exchange(row_, spare_)};
-    host_->push(port_, in_use.row, may_break_constraints_);
-  }
-
- private:
-  struct RowInUse {
-    std::byte*& next;
-    std::byte* row;
-    ~RowInUse() { next = row; }
-  };
-
-  std::shared_ptr<Host> host_;
-  const Machine::Port& port_;
-  std::vector<std::byte> rows_;
-  std::byte* spare_;
-  bool may_break_constraints_ = false;
-};
 
 std::shared_ptr<Host> host_of(std::string name, SourceFile module, const ProjectOptions& options,
                               std::string_view standard_modules) {
@@ -79,7 +42,7 @@ std::shared_ptr<detail::Door> Project::open(std::string_view stream, detail::Sha
   const Machine& machine = host_->machine();
   const Machine::Port& port = machine.port(machine.plan().input_of(machine.plan().stream_at(stream, {}), {}));
   match_struct(shape, port.layout, stream, detail::StructUse::Push);
-  return std::make_shared<InputDoor>(host_, port, shape);
+  return make_door(host_, port, shape);
 }
 
 Subscription Project::attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber) {

@@ -126,7 +126,10 @@ class AsOfJoin final : public Operator {
     output_ = compile(code);
   }
 
-  std::size_t offset_of(bool which) const { return sizeof(Latest) + (which ? held_.size() : 0); }
+  // No branch, as `which` is as good as random.
+  std::size_t offset_of(bool which) const {
+    return sizeof(Latest) + static_cast<std::size_t>(which) * held_.size();
+  }
 
   std::optional<const std::byte*> match_in(Slot slot) const {
     const std::byte* payload = table_.payload(slot);

@@ -23,6 +23,22 @@ KeyTable::KeyTable(const KeyLayout& layout, std::size_t payload_size, Pool& pool
       layout_(layout),
       pool_(pool) {}
 
+Slot KeyTable::search(const KeyWord* key) const {
+  const bool has_long_text = (key[0] & KeyLayout::kHasLongText) != 0;
+  std::size_t at = home_of(key[0]);
+  for (std::size_t left = chunks_.size(); left != 0; --left, at = next_chunk(at)) {
+    const Chunk& chunk = chunks_[at];
+    for (auto candidates = candidates_in(chunk, key[0]); candidates != 0; candidates &= candidates - 1) {
+      const Slot slot = first_of(candidates, chunk);
+      const KeyWord* held = this->key(slot);
+      if (has_long_text ? key[0] == held[0] && layout_.equal_by_text(key, held) : same_words(key, held))
+        return slot;
+    }
+    if (chunk.tags < kOneOverflow) break;
+  }
+  return kAbsent;
+}
+
 Slot KeyTable::insert(const KeyWord* key) {
   if (size_ == chunks_.size() * kMostKeysPerChunk) grow_index();
   Slot slot = first_free_;

@@ -24,20 +24,14 @@ class KeyTable {
   KeyTable(const lower::KeyLayout& layout, std::size_t payload_size, Pool& pool);
 
   Slot find(const KeyWord* key) const {
-    const std::uint64_t pattern = tag_of(key[0]) * kEachTag;
-    std::size_t at = home_of(key[0]);
-    for (std::size_t left = chunks_.size(); left != 0; --left, at = next_chunk(at)) {
-      const Chunk& chunk = chunks_[at];
-      const std::uint64_t differences = chunk.tags ^ pattern;
-      for (std::uint64_t hits = (differences - kEachTag) & ~differences & kUsedBits; hits != 0;
-           hits &= hits - 1) {
-        const Slot slot = chunk.slots[std::countr_zero(hits) / 8];
-        if (equal(key, this->key(slot))) [[likely]]
-          return slot;
-      }
-      if (chunk.tags < kOneOverflow) break;
+    // Nearly every key that is there is the first candidate of its home chunk.
+    const Chunk& home = chunks_[home_of(key[0])];
+    if (const std::uint64_t candidates = candidates_in(home, key[0]); candidates != 0) [[likely]] {
+      const Slot slot = first_of(candidates, home);
+      if (same_words(key, this->key(slot))) [[likely]]
+        return slot;
     }
-    return kAbsent;
+    return search(key);
   }
 
   /// The key must be absent. Its text is copied, and the payload is not cleared.
@@ -75,14 +69,23 @@ class KeyTable {
   std::size_t home_of(KeyWord head) const { return head >> home_shift_; }
   std::size_t next_chunk(std::size_t at) const { return (at + 1) & (chunks_.size() - 1); }
 
-  bool equal(const KeyWord* a, const KeyWord* b) const {
-    for (std::size_t i = 0; i < key_words_; ++i) {
-      if (a[i] != b[i]) [[unlikely]]
-        return (a[0] & lower::KeyLayout::kHasLongText) != 0 && layout_.equal_by_text(a, b);
-    }
-    return true;
+  /// The top bit of each byte whose tag may be that of the key.
+  static std::uint64_t candidates_in(const Chunk& chunk, KeyWord head) {
+    const std::uint64_t differences = chunk.tags ^ (tag_of(head) * kEachTag);
+    return (differences - kEachTag) & ~differences & kUsedBits;
+  }
+  static Slot first_of(std::uint64_t candidates, const Chunk& chunk) {
+    return chunk.slots[static_cast<unsigned>(std::countr_zero(candidates)) / 8];
   }
 
+  bool same_words(const KeyWord* a, const KeyWord* b) const {
+    if (key_words_ == 3) return ((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2])) == 0;  // one string
+    KeyWord differences = 0;
+    for (std::size_t i = 0; i < key_words_; ++i) differences |= a[i] ^ b[i];
+    return differences == 0;
+  }
+
+  Slot search(const KeyWord* key) const;
   KeyWord* words_of(Slot slot) { return const_cast<KeyWord*>(key(slot)); }
   void index(Slot slot);
   void unindex(Slot slot);

@@ -28,7 +28,7 @@ struct OperatorSetup {
 };
 
 /// One node of a plan, at work. It does what can fail before it changes any state.
-class Operator : public Task, public RowReceiver {
+class Operator : public RowReceiver, public Task {
  public:
   /// `receive` takes the rows of the first inlet.
   Inlet& inlet(std::size_t port) { return inlets_[port]; }

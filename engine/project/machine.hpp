@@ -61,8 +61,16 @@ class Machine {
     if (!is_carried && !port.time) return run(port, row, context_.now);
     const Nanos time = is_carried ? arrival.time : port.time->load<Nanos>(row);
     const Nanos claimed_time = is_carried ? arrival.claimed_time : time;
-    if (time < context_.now || time > agenda_.next_due() || options_.max_delay != 0) [[unlikely]]
+    if (!runs_at_once(time)) [[unlikely]]
       return push_slowly(port, row, arrival, time, claimed_time);
+    run_at(time, port, row, claimed_time);
+  }
+
+  // The usual case of `push`, in two halves: the row is not late, need not wait, and passes no timer.
+  bool runs_at_once(Nanos time) const {
+    return time >= context_.now && time <= agenda_.next_due() && options_.max_delay == 0;
+  }
+  void run_at(Nanos time, const Port& port, const std::byte* row, Nanos claimed_time) {
     context_.now = time;
     run(port, row, claimed_time);
   }

@@ -20,7 +20,7 @@ inline void release_text(Text text, Pool& pool) {
 
 /// Replaces the row's borrowed strings with copies.
 template <class Memory>
-void keep_strings(const RowLayout& layout, std::byte* row, Memory& memory) {
+[[gnu::always_inline]] inline void keep_strings(const RowLayout& layout, std::byte* row, Memory& memory) {
   for (const Place& place : layout.strings()) {
     if (!place.is_null(row)) place.store(row, kept_text(place.load<Text>(row), memory));
   }

@@ -29,17 +29,10 @@ void Column::write(std::byte* row, const Value& value) const {
   }
 }
 
-RowLayout::RowLayout(const Schema& schema, std::size_t header_size)
-    : size_(header_size + aligned_to(8, schema.size()) / 8) {
-  for (const Field& field : schema) {
-    const std::size_t index = columns_.size();
-    size_ = aligned_to(std::min(field.type.width(), 8U), size_);
-    columns_.push_back({field,
-                        {static_cast<std::uint32_t>(size_),
-                         static_cast<std::uint16_t>(header_size + index / 8), std::byte{1} << (index % 8)}});
-    size_ += field.type.width();
-  }
-  size_ = aligned_to(8, size_);
+RowLayout::RowLayout(const Schema& schema, std::size_t header_size) {
+  detail::RowPacker packer(schema.size(), header_size);
+  for (const Field& field : schema) columns_.push_back({field, packer.add(field.type.width())});
+  size_ = packer.size();
   find_strings();
 }
 

@@ -32,8 +32,10 @@ class Input {
   /// Runs the row, and every callback that it leads to, before it returns. Views need last no longer.
   /// From inside a callback, the row is copied and runs after the current one.
   void push(const Struct& value) const {
-    members_.write(door_->row(), value);
-    door_->push();
+    std::byte* row = door_->row();
+    if (row == nullptr) return door_->push(typename detail::Members<Struct>::OwnRow(value).data());
+    members_.write(row, value);
+    door_->push(row);
   }
 
  private:

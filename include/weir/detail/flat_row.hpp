@@ -42,6 +42,31 @@ struct Place {
   }
 };
 
+/// Lays a row out: a null bit for each column, then the columns in order, each aligned to its width.
+class RowPacker {
+ public:
+  /// The first `header_size` bytes are left free.
+  constexpr explicit RowPacker(std::size_t columns, std::size_t header_size = 0)
+      : header_size_(header_size), size_(header_size + (columns + 7) / 8) {}
+
+  constexpr Place add(std::size_t width) {
+    const std::size_t offset = aligned(width < 8 ? width : 8);
+    size_ = offset + width;
+    const std::size_t index = added_++;
+    return {static_cast<std::uint32_t>(offset), static_cast<std::uint16_t>(header_size_ + index / 8),
+            std::byte{1} << (index % 8)};
+  }
+
+  constexpr std::size_t size() const { return aligned(8); }
+
+ private:
+  constexpr std::size_t aligned(std::size_t to) const { return (size_ + to - 1) / to * to; }
+
+  std::size_t header_size_;
+  std::size_t size_;
+  std::size_t added_ = 0;
+};
+
 /// Takes rows that are valid only during the call.
 class RowReceiver {
  public:

@@ -40,6 +40,7 @@ constexpr std::string_view sql_type_of() {
 template <class T>
 struct Cell {
   static constexpr std::string_view kType = sql_type_of<T>();
+  static constexpr std::size_t kWidth = kType == "string" ? sizeof(Text) : sizeof(T);
   static constexpr bool kIsOptional = false;
 
   static void write(const Place& place, std::byte* row, const T& value) {
@@ -61,7 +62,8 @@ struct Cell {
 
 template <class T>
 struct Cell<std::optional<T>> {
-  static constexpr std::string_view kType = sql_type_of<T>();
+  static constexpr std::string_view kType = Cell<T>::kType;
+  static constexpr std::size_t kWidth = Cell<T>::kWidth;
   static constexpr bool kIsOptional = true;
 
   static void write(const Place& place, std::byte* row, const std::optional<T>& value) {
@@ -78,6 +80,7 @@ struct Cell<std::optional<T>> {
 struct MemberInfo {
   std::string_view name;
   std::string_view type;
+  std::size_t width;
   bool is_optional;
 };
 
@@ -88,7 +91,7 @@ template <class Struct, class T, T Struct::* pointer>
 struct Member<pointer> {
   std::string_view name;
 
-  constexpr MemberInfo info() const { return {name, Cell<T>::kType, Cell<T>::kIsOptional}; }
+  constexpr MemberInfo info() const { return {name, Cell<T>::kType, Cell<T>::kWidth, Cell<T>::kIsOptional}; }
 
   static void write(const Place& place, std::byte* row, const Struct& from) {
     Cell<T>::write(place, row, from.*pointer);
@@ -115,10 +118,27 @@ class Members {
 
   auto& places() { return places_; }
 
-  void write(std::byte* row, const Struct& from) const {
-    const Place* place = places_.data();
-    std::apply([&](auto... each) { (each.write(*place++, row, from), ...); }, kMembers);
-  }
+  void write(std::byte* row, const Struct& from) const { write(row, from, places_.data()); }
+
+  /// A row whose columns are just the members, in their order. Its places are known at compile time.
+  class OwnRow {
+   public:
+    explicit OwnRow(const Struct& from) {
+      std::memset(bytes_.data(), 0, (kInfo.size() + 63) / 64 * 8);
+      write(bytes_.data(), from, kPacked.first.data());
+    }
+    const std::byte* data() const { return bytes_.data(); }
+
+   private:
+    static constexpr auto kPacked = [] {
+      RowPacker packer(kInfo.size());
+      std::array<Place, kInfo.size()> places;
+      for (std::size_t i = 0; i < places.size(); ++i) places[i] = packer.add(kInfo[i].width);
+      return std::pair{places, packer.size()};
+    }();
+
+    alignas(8) std::array<std::byte, kPacked.second> bytes_;
+  };
 
   bool read(const std::byte* row, Struct& to) const {
     const Place* place = places_.data();
@@ -126,6 +146,10 @@ class Members {
   }
 
  private:
+  static void write(std::byte* row, const Struct& from, const Place* place) {
+    std::apply([&](auto... each) { (each.write(*place++, row, from), ...); }, kMembers);
+  }
+
   std::array<Place, kInfo.size()> places_;
 };
 

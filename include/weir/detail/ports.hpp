@@ -20,9 +20,9 @@ class Door {
  public:
   virtual ~Door() = default;
 
-  /// Where the next row is to be written.
+  /// Where the next row is to be written, or null if the struct's own row will do.
   std::byte* row() const { return row_; }
-  virtual void push() = 0;
+  virtual void push(const std::byte* row) = 0;
 
  protected:
   std::byte* row_ = nullptr;

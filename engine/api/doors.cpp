@@ -1,0 +1,72 @@
+#include "api/doors.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace weir::detail {
+namespace {
+
+/// For a struct that has just the columns of a timed stream, in their order, and cannot break a constraint.
+class DirectDoor final : public Door {
+ public:
+  DirectDoor(std::shared_ptr<Host> host, const Machine::Port& port, Place time)
+      : host_(std::move(host)), port_(port), time_(time) {}
+
+  void push(const std::byte* row) override { host_->push_at(time_.load<Nanos>(row), port_, row); }
+
+ private:
+  std::shared_ptr<Host> host_;
+  const Machine::Port& port_;
+  Place time_;
+};
+
+/// Keeps rows of the stream, in which the columns that the struct lacks are filled in once.
+class StagingDoor final : public Door {
+ public:
+  StagingDoor(std::shared_ptr<Host> host, const Machine::Port& port, Shape shape, bool may_break_constraints)
+      : host_(std::move(host)),
+        port_(port),
+        rows_(2 * port.layout.size()),
+        spare_(rows_.data() + port.layout.size()),
+        may_break_constraints_(may_break_constraints) {
+    row_ = rows_.data();
+    for (std::byte* row : {row_, spare_}) {
+      port.layout.write_defaults(row);
+      for (const Place& place : shape.places) place.set_null(row, false);
+    }
+  }
+
+  // While a row runs, a callback's push is written to the spare one, and copied from there.
+  void push(const std::byte* row) override {
+    const RowInUse in_use{row_, std::exchange(row_, spare_)};
+    host_->push(port_, row, may_break_constraints_);
+  }
+
+ private:
+  struct RowInUse {
+    std::byte*& next;
+    std::byte* row;
+    ~RowInUse() { next = row; }
+  };
+
+  std::shared_ptr<Host> host_;
+  const Machine::Port& port_;
+  std::vector<std::byte> rows_;
+  std::byte* spare_;
+  bool may_break_constraints_;
+};
+
+}  // namespace
+
+std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const Machine::Port& port, Shape shape) {
+  const Schema schema = port.layout.schema();
+  const bool may_break_constraints = std::ranges::any_of(shape.members, [&](const MemberInfo& member) {
+    return member.is_optional && schema[*find_field(schema, member.name)].not_null;
+  });
+  if (port.time && !may_break_constraints &&
+      std::ranges::equal(shape.members, schema, {}, &MemberInfo::name, &Field::name))
+    return std::make_shared<DirectDoor>(std::move(host), port, *port.time);
+  return std::make_shared<StagingDoor>(std::move(host), port, shape, may_break_constraints);
+}
+
+}  // namespace weir::detail
