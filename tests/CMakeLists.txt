@@ -3,7 +3,10 @@ find_package(doctest REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(weir_tests ${sources})
 target_include_directories(weir_tests PRIVATE .)
-target_link_libraries(weir_tests PRIVATE weir_connectors doctest::doctest csv)
+target_link_libraries(weir_tests PRIVATE weir::weir weir_connectors doctest::doctest csv)
+add_dependencies(weir_tests weir_cli)
+set_source_files_properties(support/folders.cpp PROPERTIES COMPILE_DEFINITIONS
+  "WEIR_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";WEIR_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 target_compile_options(weir_tests PRIVATE -O1)
 
 # A label is a folder of tests.
@@ -12,5 +15,6 @@ list(REMOVE_DUPLICATES labels)
 list(REMOVE_ITEM labels support)
 foreach(label ${labels})
   add_test(NAME ${label} COMMAND weir_tests --source-file=*/tests/${label}/*)
-  set_tests_properties(${label} PROPERTIES LABELS ${label} FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  set_tests_properties(${label} PROPERTIES LABELS ${label} FAIL_REGULAR_EXPRESSION "test cases: +0 "
+    ENVIRONMENT TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp)
 endforeach()
