@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace weir::testing {
+
+struct FencedBlock {
+  /// Of the opening fence, counting from 1.
+  std::size_t line = 0;
+  std::string language;
+  /// Set if the paragraph before the block ends with "`name`:".
+  std::string file_name;
+  std::vector<std::string> lines = {};
+  bool is_closed = false;
+};
+
+std::vector<std::string> lines_of(const std::string& text);
+std::vector<FencedBlock> fenced_blocks(const std::string& markdown);
+
+/// The paths that links lead to, without their anchors. URLs are left out.
+std::vector<std::string> linked_paths(const std::string& markdown);
+
+}  // namespace weir::testing

@@ -1,0 +1,40 @@
+#include "docs/shell.hpp"
+
+#include <cstdlib>
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include "support/folders.hpp"
+#include "support/temporary_folder.hpp"
+
+namespace weir::testing {
+namespace {
+
+constexpr int kSecondsAllowed = 300;
+constexpr int kStatusBeforeSignals = 128;
+
+std::string shell_word(const std::string& text) {
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? "'\\''" : std::string(1, c);
+  return word + "'";
+}
+
+}  // namespace
+
+CommandResult run_in_shell(const std::string& command, const std::string& folder,
+                           const Environment& environment) {
+  std::string variables = fmt::format("LC_ALL=C PATH={}:\"$PATH\" WEIR_SOURCE={}", shell_word(build_folder()),
+                                      shell_word(source_folder()));
+  for (const auto& [name, value] : environment) variables += fmt::format(" {}={}", name, shell_word(value));
+  const TemporaryFolder captured;
+  const std::string line =
+      fmt::format("cd {} && {} timeout -k 5 {} bash -o pipefail -c {} </dev/null >{} 2>{}",
+                  shell_word(folder), variables, kSecondsAllowed, shell_word(command),
+                  shell_word(captured.path("output")), shell_word(captured.path("errors")));
+  const int ending = std::system(line.c_str());
+  return {captured.read("output"), captured.read("errors"),
+          WIFEXITED(ending) ? WEXITSTATUS(ending) : kStatusBeforeSignals + WTERMSIG(ending)};
+}
+
+}  // namespace weir::testing
