@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+
+#include "support/driver.hpp"
+#include "support/messages.hpp"
+
+namespace weir::testing {
+
+/// A line of a case, and the lines that say what must come of it.
+struct Expectation {
+  std::string line;
+  Lines expected = {};
+};
+
+struct Case {
+  std::string name;
+  Sources sources;
+  MachineOptions options = {};
+  std::vector<Expectation> inputs = {};
+  Lines schemas = {};
+  Lines errors = {};
+  std::vector<Expectation> expressions = {};
+};
+
+/// README.md in this folder gives the format.
+std::vector<Case> read_cases(const std::filesystem::path& file);
+
+/// What stands before and after the first `separator`.
+std::pair<std::string, std::string> split_at(const std::string& text, std::string_view separator);
+
+}  // namespace weir::testing

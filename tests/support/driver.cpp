@@ -1,0 +1,88 @@
+#include "support/driver.hpp"
+
+#include <utility>
+
+#include "project/compile.hpp"
+#include "support/memory_file_system.hpp"
+#include "support/row_text.hpp"
+
+namespace weir::testing {
+
+std::shared_ptr<const plan::Plan> compile(const Sources& sources) {
+  plan::PlanRequest request{"main",
+                            std::make_shared<const SourceFile>("main.sql", sources.files.at("main.sql"))};
+  for (const auto& [name, value] : sources.parameters) request.parameters.push_back({{name, {}}, value});
+  request.module_path = {"library"};
+  MemoryFileSystem files(sources.files);
+  return compile_alone(request, files);
+}
+
+std::shared_ptr<const plan::Plan> compile(const std::string& sql) {
+  return compile(Sources{{{"main.sql", sql}}});
+}
+
+class Driver::Tap final : public RowReceiver {
+ public:
+  Tap(std::string stream, const RowLayout& layout, Outputs& outputs)
+      : stream_(std::move(stream)), layout_(layout), outputs_(outputs) {}
+
+  void receive(const std::byte* row) override {
+    outputs_.push_back({stream_, layout_.schema(), layout_.read(row)});
+  }
+
+ private:
+  std::string stream_;
+  const RowLayout& layout_;
+  Outputs& outputs_;
+};
+
+Driver::Driver(std::shared_ptr<const plan::Plan> plan, Mode mode, MachineOptions options)
+    : plan_(std::move(plan)), mode_(mode), options_(options) {
+  options_.kernels = mode == Mode::Native ? ir::BackendKind::Native : ir::BackendKind::Interpreted;
+  start();
+}
+
+void Driver::start() {
+  machine_ = std::make_unique<Machine>(plan_, options_, log_);
+  taps_.clear();
+  for (plan::StreamId id = 0; id < plan_->streams.size(); ++id) {
+    const plan::Stream& stream = plan_->streams[id];
+    const bool is_output = stream.role == plan::Stream::Role::Output && stream.is_top_level;
+    if (!is_output && stream.role != plan::Stream::Role::Faults) continue;
+    StreamPoint& point = machine_->graph().stream(id);
+    point.subscribe(*taps_.emplace_back(std::make_unique<Tap>(stream.path, point.layout(), outputs_)));
+  }
+}
+
+Outputs Driver::conclude() {
+  if (mode_ == Mode::RestoredAfterEachInput) {
+    const SavedState state = machine_->save();
+    start();
+    machine_->restore(state);
+  }
+  return std::exchange(outputs_, {});
+}
+
+Schema Driver::schema_of(const std::string& stream) const {
+  return plan_->schema_of(plan_->stream_at(stream, {}));
+}
+
+Outputs Driver::push(const std::string& stream, const std::vector<Value>& values, bool is_live) {
+  const Machine::Port& port = machine_->port(plan_->input_of(plan_->stream_at(stream, {}), {}));
+  const std::vector<std::byte> row = row_of(port.layout, values);
+  if (machine_->screen(port, row.data(), "test"))
+    machine_->push(port, row.data(), {.is_live = is_live, .source = "test"});
+  return conclude();
+}
+
+Outputs Driver::advance_to(Nanos time) {
+  machine_->advance_to(time);
+  return conclude();
+}
+
+Outputs Driver::finish() {
+  machine_->finish();
+  return conclude();
+}
+
+}  // namespace weir::testing

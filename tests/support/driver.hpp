@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "project/machine.hpp"
+#include "support/memory_log.hpp"
+
+namespace weir::testing {
+
+/// The files of a project, whose top module is `main.sql`.
+struct Sources {
+  std::map<std::string, std::string> files;
+  std::map<std::string, std::string> parameters = {};
+};
+
+/// Throws a DiagnosticError if the project does not compile.
+std::shared_ptr<const plan::Plan> compile(const Sources& sources);
+std::shared_ptr<const plan::Plan> compile(const std::string& sql);
+
+/// The ways to run a project, which must all give the same rows.
+enum class Mode { Native, Interpreted, RestoredAfterEachInput };
+inline constexpr std::array kModes{Mode::Native, Mode::Interpreted, Mode::RestoredAfterEachInput};
+
+struct OutputRow {
+  std::string stream;
+  Schema schema;
+  std::vector<Value> values;
+};
+using Outputs = std::vector<OutputRow>;
+
+/// Runs a project by hand. Each input gives what came out of the top module's outputs and of all REJECT and
+/// ERRORS streams.
+class Driver {
+ public:
+  Driver(std::shared_ptr<const plan::Plan> plan, Mode mode, MachineOptions options = {});
+
+  Schema schema_of(const std::string& stream) const;
+  /// A live row is one that a program pushed, and any other is a file's.
+  Outputs push(const std::string& stream, const std::vector<Value>& values, bool is_live = false);
+  Outputs advance_to(Nanos time);
+  Outputs finish();
+
+  const Machine& machine() const { return *machine_; }
+  const MemoryLog& log() const { return log_; }
+
+ private:
+  class Tap;
+
+  void start();
+  Outputs conclude();
+
+  std::shared_ptr<const plan::Plan> plan_;
+  Mode mode_;
+  MachineOptions options_;
+  MemoryLog log_;
+  Outputs outputs_;
+  std::vector<std::unique_ptr<RowReceiver>> taps_;
+  std::unique_ptr<Machine> machine_;
+};
+
+}  // namespace weir::testing
