@@ -54,6 +54,7 @@ class Translator {
       : program_(program), cc_(&code), registers_(program.registers.size()) {}
 
   void translate() {
+    cc_.addDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
     asmjit::FuncNode* function = cc_.addFunc(asmjit::FuncSignatureT<std::int64_t, void*, void*>());
     const x86::Gp rows = cc_.newInt64();
     function->setArg(0, gp(Program::kContext.id));
@@ -103,8 +104,12 @@ class Translator {
   // The bits of a register of either kind.
   x86::Gp word(std::uint32_t id) {
     if (!is_float(id) || constant(id)) return gp(id);
+    // Through a register that cannot have been spilled, or asmjit makes it a `movq r64, m64`, which is no
+    // instruction.
+    const x86::Xmm fresh = cc_.newXmm();
     const x86::Gp bits = cc_.newInt64();
-    cc_.movq(bits, xmm(id));
+    cc_.movaps(fresh, xmm(id));
+    cc_.movq(bits, fresh);
     return bits;
   }
 
