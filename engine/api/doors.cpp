@@ -10,14 +10,25 @@ namespace {
 class DirectDoor final : public Door {
  public:
   DirectDoor(std::shared_ptr<Host> host, const Machine::Port& port, Place time)
-      : host_(std::move(host)), port_(port), time_(time) {}
-
-  void push(const std::byte* row) override { host_->push_at(time_.load<Nanos>(row), port_, row); }
+      : host_(std::move(host)), port_(port), time_(time), fused_(host_->fused_filter(port)) {
+    static_assert(lower::Status{kNotFiltered} == FusedFilter::kNotRun &&
+                  lower::Status{kDropped} == lower::Status::Skipped);
+    if (fused_ == nullptr) return;
+    filter_ = fused_->code().entry;
+    filter_state_ = fused_->code().self;
+    context_ = fused_->context();
+  }
 
  private:
+  void take(const std::byte* row, std::int64_t status) override {
+    if (status == kNotFiltered) return host_->push_at(time_.load<Nanos>(row), port_, row);
+    host_->conclude(*fused_, lower::Status{status}, row);
+  }
+
   std::shared_ptr<Host> host_;
   const Machine::Port& port_;
   Place time_;
+  FusedFilter* fused_;
 };
 
 /// Keeps rows of the stream, in which the columns that the struct lacks are filled in once.
@@ -36,13 +47,13 @@ class StagingDoor final : public Door {
     }
   }
 
+ private:
   // While a row runs, a callback's push is written to the spare one, and copied from there.
-  void push(const std::byte* row) override {
+  void take(const std::byte* row, std::int64_t /*status*/) override {
     const RowInUse in_use{row_, std::exchange(row_, spare_)};
     host_->push(port_, row, may_break_constraints_);
   }
 
- private:
   struct RowInUse {
     std::byte*& next;
     std::byte* row;

@@ -21,6 +21,13 @@ void Host::push(const Machine::Port& port, const std::byte* row, bool may_break_
   });
 }
 
+FusedFilter* Host::fused_filter(const Machine::Port& port) {
+  static_assert(Phase{0} == Phase::Idle);
+  std::unique_ptr<FusedFilter>& filter = fused_filters_[port.id];
+  if (!filter) filter = FusedFilter::of(machine_, port, &phase_);
+  return filter.get();
+}
+
 void Host::advance_to(Nanos time) {
   refuse_if_ended();
   between_inputs([time](Host& host) { host.machine_.advance_to(time); });

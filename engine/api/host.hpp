@@ -3,7 +3,7 @@
 #include <exception>
 #include <functional>
 
-#include "project/machine.hpp"
+#include "project/fused_filter.hpp"
 #include "weir/detail/ports.hpp"
 
 namespace weir::detail {
@@ -25,6 +25,12 @@ class Host {
     run([&] { machine_.run_at(time, port, row, time); });
   }
 
+  /// Null if the port has none.
+  FusedFilter* fused_filter(const Machine::Port& port);
+  void conclude(FusedFilter& filter, lower::Status status, const std::byte* row) {
+    run([&] { filter.conclude(status, row); });
+  }
+
   void advance_to(Nanos time);
   void finish();
 
@@ -36,7 +42,7 @@ class Host {
   void keep_exception();
 
  private:
-  enum class Phase { Idle, Running, Ended };
+  enum class Phase : std::uint8_t { Idle, Running, Ended };
   using Action = std::function<void(Host&)>;
 
   static constexpr Arrival kPushed{.is_live = true, .source = "push"};
@@ -72,6 +78,7 @@ class Host {
   bool has_failed_ = false;
   std::unique_ptr<Log> log_;
   Machine machine_;
+  std::map<plan::InputId, std::unique_ptr<FusedFilter>> fused_filters_;
   std::vector<Action> waiting_actions_;
   std::vector<Action> running_actions_;
   Pool waiting_rows_;

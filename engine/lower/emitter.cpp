@@ -16,10 +16,18 @@ ir::Label Emitter::failure(const std::string& message) {
   return known->second;
 }
 
+ir::Label Emitter::exit(Status status) {
+  const auto [known, is_new] = exits_.try_emplace(status);
+  if (is_new) known->second = label();
+  return known->second;
+}
+
 Kernel Emitter::finish(ir::Backend& backend) {
   give(constant(ir::to_word(Status::Done)));
-  bind(skip_);
-  give(constant(ir::to_word(Status::Skipped)));
+  for (const auto& [status, exit] : exits_) {
+    bind(exit);
+    give(constant(ir::to_word(status)));
+  }
   std::vector<std::string> messages;
   for (const auto& [message, exit] : failures_) {
     bind(exit);

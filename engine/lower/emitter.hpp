@@ -40,9 +40,11 @@ struct Scalar {
 /// Writes one kernel, in terms of SQL's values.
 class Emitter : public ir::Builder {
  public:
-  /// Jumping to these ends the kernel with a row error, or with Status::Skipped.
+  /// Jumping to these ends the kernel with a row error, with Status::Skipped, or with a status of the
+  /// caller's.
   ir::Label failure(const std::string& message);
-  ir::Label skip() const { return skip_; }
+  ir::Label skip() { return exit(Status::Skipped); }
+  ir::Label exit(Status status);
   Kernel finish(ir::Backend& backend);
 
   static Address in_context(std::size_t offset) { return Address{ir::Program::kContext} + offset; }
@@ -86,7 +88,7 @@ class Emitter : public ir::Builder {
   Scalar zero_variable(Type type);
   ir::Int bits_of(const NullFlag& flag);
 
-  ir::Label skip_ = label();
+  std::map<Status, ir::Label> exits_;
   std::map<std::string, ir::Label> failures_;
 };
 

@@ -25,6 +25,7 @@ class Kernel {
     return failures_[static_cast<std::size_t>(failure) - static_cast<std::size_t>(Status::FirstFailure)];
   }
 
+  const ir::Code& code() const { return code_; }
   bool is_native() const { return code_.is_native(); }
 
  private:

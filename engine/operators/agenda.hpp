@@ -31,7 +31,7 @@ class Agenda {
   /// A task has one timer at a time.
   void set_timer(Rank rank, Nanos due);
   bool has_timers() const { return !timers_.empty(); }
-  Nanos next_due() const { return next_due_; }
+  const Nanos& next_due() const { return next_due_; }
   /// Runs all that is due at `next_due`, in one pass.
   void run_timers();
 

@@ -32,6 +32,7 @@ class Operator : public RowReceiver, public Task {
  public:
   /// `receive` takes the rows of the first inlet.
   Inlet& inlet(std::size_t port) { return inlets_[port]; }
+  const plan::Node& node() const { return node_; }
   Outlet& outlet() { return outlet_; }
   const Outlet& outlet() const { return outlet_; }
 
@@ -81,7 +82,6 @@ class Operator : public RowReceiver, public Task {
   void set_timer(Nanos due) { surroundings_.agenda.set_timer(rank_, due); }
 
   KernelContext& context() const { return context_; }
-  const plan::Node& node() const { return node_; }
   const RowLayout& input(std::size_t port = 0) const { return inputs_[port]; }
 
  private:
@@ -96,7 +96,6 @@ class Operator : public RowReceiver, public Task {
   std::vector<bool> native_kernels_;
 };
 
-std::unique_ptr<Operator> make_select(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_group(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_window(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_as_of_join(const OperatorSetup& setup);

@@ -40,8 +40,11 @@ class Outlet {
     enqueue(row);
   }
 
+  /// The one reader, if it may be called.
+  RowReceiver* const& direct_reader() const { return direct_; }
+
   /// The number of the last row, counting from 1.
-  std::uint64_t rows() const { return rows_; }
+  const std::uint64_t& rows() const { return rows_; }
   void restore_rows(std::uint64_t rows) { rows_ = rows; }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "operators/select.hpp"
 #include "plan/fingerprint.hpp"
 
 namespace weir {
@@ -47,7 +48,7 @@ Graph::Graph(const plan::Plan& plan, const Surroundings& surroundings) : plan_(p
 std::unique_ptr<Operator> Graph::make_operator(const OperatorSetup& setup) const {
   const plan::Node& node = setup.node;
   if (node.as<plan::Confluence>() != nullptr) return std::make_unique<StreamPoint>(setup);
-  if (node.as<plan::Select>() != nullptr) return make_select(setup);
+  if (node.as<plan::Select>() != nullptr) return std::make_unique<Select>(setup);
   if (node.as<plan::Group>() != nullptr) return make_group(setup);
   if (node.as<plan::Window>() != nullptr) return make_window(setup);
   if (node.as<plan::AsOfJoin>() != nullptr) return make_as_of_join(setup);

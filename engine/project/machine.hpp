@@ -96,6 +96,8 @@ class Machine {
   void restore(const SavedState& state);
 
  private:
+  friend class FusedFilter;
+
   void run(const Port& port, const std::byte* row, Nanos claimed_time) {
     context_.claimed_time = claimed_time;
     port.rows.publish(row);

@@ -22,10 +22,25 @@ class Door {
 
   /// Where the next row is to be written, or null if the struct's own row will do.
   std::byte* row() const { return row_; }
-  virtual void push(const std::byte* row) = 0;
+
+  void push(const std::byte* row) {
+    if (filter_ == nullptr) return take(row, kNotFiltered);
+    const std::array rows{row};
+    const std::int64_t status = filter_(context_, rows.data(), filter_state_);
+    if (status != kDropped) take(row, status);
+  }
 
  protected:
+  static constexpr std::int64_t kNotFiltered = -1;
+  static constexpr std::int64_t kDropped = 1;
+
+  virtual void take(const std::byte* row, std::int64_t status) = 0;
+
   std::byte* row_ = nullptr;
+  /// Generated code that does all that there is to do for the rows that it drops.
+  std::int64_t (*filter_)(void* context, const std::byte* const* rows, void* state) noexcept = nullptr;
+  void* context_ = nullptr;
+  void* filter_state_ = nullptr;
 };
 
 class Subscriber : public RowReceiver {
