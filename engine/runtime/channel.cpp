@@ -1,8 +1,8 @@
 #include "runtime/channel.hpp"
 
-#include <concurrentqueue/concurrentqueue.h>
-
 #include <new>
+
+#include <concurrentqueue/concurrentqueue.h>
 
 namespace weir {
 
@@ -54,6 +54,7 @@ void Channel::promise(Nanos clock) {
 }
 
 void Channel::close(Ending ending) {
+  send();
   ending_ = ending;
   consumer_.ring();
 }

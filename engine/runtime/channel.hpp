@@ -32,6 +32,7 @@ class Channel {
   void send();
   /// Sends, and says that no later row will be earlier than `clock`. This needs no room.
   void promise(Nanos clock);
+  /// Sends, and says that no more rows will come.
   void close(Ending ending);
   bool is_full() const { return !is_abandoned_ && sent_ - released_ >= capacity_; }
   bool is_abandoned() const { return is_abandoned_; }

@@ -1,20 +1,21 @@
 #include "runtime/config.hpp"
 
-#include <fmt/core.h>
-#include <toml++/toml.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
+#include <utility>
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
 
 #include "base/text.hpp"
 
 namespace weir {
 namespace {
 
-// toml++ recurses once for each dot in a key.
-constexpr std::size_t kMostDotsInLine = 2000;
+// toml++ recurses once for each dot in a key, and keys can nest across lines.
+constexpr std::size_t kMostDotsInKeys = 8000;
 
 class ConfigReader {
  public:
@@ -35,20 +36,31 @@ class ConfigReader {
     for (const toml::node* sink : elements_of(top, "sinks", "written [[sinks]]"))
       config.sinks.push_back(read_connector(table_of(*sink)));
     if (config.projects.empty())
-      fail_at({file_}, "the config has no project", "add [projects.NAME], and under it module = \"FILE.sql\"");
+      fail_at({file_}, "the config has no project",
+              "add [projects.NAME], and under it module = \"FILE.sql\"");
     return config;
   }
 
  private:
   using Member = std::pair<const toml::key*, const toml::node*>;
 
-  toml::table parse() const {
-    std::size_t dots = 0;
+  // Any dot with a `=` or `]` later in its line may be part of a key.
+  void refuse_deep_keys() const {
+    std::size_t in_keys = 0;
+    std::size_t undecided = 0;
     for (std::uint32_t at = 0; at < file_->text().size(); ++at) {
-      if (file_->text()[at] == '\n') dots = 0;
-      if (file_->text()[at] == '.' && ++dots > kMostDotsInLine)
-        fail_at({file_, at, 1}, fmt::format("a line may have at most {} dots", kMostDotsInLine));
+      const char character = file_->text()[at];
+      if (character == '.') ++undecided;
+      if (character == '\n') undecided = 0;
+      if (character == '=' || character == ']') in_keys += std::exchange(undecided, 0);
+      if (in_keys > kMostDotsInKeys)
+        fail_at({file_, at, 1},
+                fmt::format("a config's keys may have at most {} dots in all", kMostDotsInKeys));
     }
+  }
+
+  toml::table parse() const {
+    refuse_deep_keys();
     try {
       return toml::parse(file_->text());
     } catch (const toml::parse_error& error) {
@@ -95,7 +107,8 @@ class ConfigReader {
     if (table == nullptr || table->empty())
       return settings.set({key.text, table == nullptr ? text_of(value) : "", key.where});
     for (const auto& [inner, inner_value] : in_written_order(*table))
-      flatten({key.text + "." + std::string(inner->str()), place_of(inner->source())}, *inner_value, settings);
+      flatten({key.text + "." + std::string(inner->str()), place_of(inner->source())}, *inner_value,
+              settings);
   }
 
   void allow_only(const toml::table& table, const std::vector<std::string>& known,
@@ -163,7 +176,8 @@ class ConfigReader {
       if (end == std::string::npos) fail_at(where, "this ${ is never closed");
       const std::string name = text.substr(start + 2, end - start - 2);
       const char* value = std::getenv(name.c_str());
-      if (value == nullptr) fail_at(where, fmt::format("the environment has no variable '{}'", excerpt(name)));
+      if (value == nullptr)
+        fail_at(where, fmt::format("the environment has no variable '{}'", excerpt(name)));
       text.replace(start, end + 1 - start, value);
       start += std::string_view(value).size();
     }

@@ -1,8 +1,8 @@
 #include "runtime/endpoints.hpp"
 
-#include <fmt/core.h>
-
 #include <filesystem>
+
+#include <fmt/core.h>
 
 #include "base/file_name.hpp"
 #include "base/text.hpp"
@@ -85,8 +85,9 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, const R
     const ProjectId project = topology.project_named(wanted.project, wanted.where);
     const plan::Plan& plan = topology.plan(project);
     const plan::StreamId stream = plan.stream_at(wanted.stream, wanted.where);
-    auto sink = make(registry.sinks, wanted,
-                     {wanted.settings, folder, wanted.stream, RowLayout(plan.schema_of(stream)), {}, files, log});
+    auto sink =
+        make(registry.sinks, wanted,
+             {wanted.settings, folder, wanted.stream, RowLayout(plan.schema_of(stream)), {}, files, log});
     if (const auto path = sink->path()) claims.write(*path, wanted.where);
     endpoints.sinks.push_back({project, stream, std::move(sink)});
   }

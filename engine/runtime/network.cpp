@@ -9,7 +9,8 @@ constexpr std::size_t kNoSource = std::numeric_limits<std::size_t>::max();
 
 class ChannelLayer {
  public:
-  ChannelLayer(Network& network, const Topology& topology, const Endpoints& endpoints, const ChannelSize& size)
+  ChannelLayer(Network& network, const Topology& topology, const Endpoints& endpoints,
+               const ChannelSize& size)
       : network_(network), topology_(topology), endpoints_(endpoints), size_(size) {}
 
   void lay() {

@@ -1,8 +1,13 @@
 #include "runtime/pumps.hpp"
 
 #include <algorithm>
+#include <vector>
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/thread_pool.hpp>
+
+#include "runtime/thread.hpp"
 
 namespace weir {
 namespace {
@@ -12,18 +17,28 @@ constexpr std::size_t kMostThreads = 64;
 
 }  // namespace
 
-struct PumpThreads::Pool : boost::asio::thread_pool {
-  using thread_pool::thread_pool;
+// Asio's own thread_pool never returns from its constructor if one of its threads cannot be started.
+struct PumpThreads::Pool {
+  boost::asio::io_context steps;
+  std::vector<std::jthread> threads;
+  /// Last, so that it lets the threads end before they are joined.
+  boost::asio::executor_work_guard<boost::asio::io_context::executor_type> stays_open{steps.get_executor()};
 };
 
-PumpThreads::PumpThreads(std::size_t pumps)
-    : pool_(std::make_unique<Pool>(std::clamp<std::size_t>(pumps, 1, kMostThreads))) {}
+PumpThreads::PumpThreads(std::size_t pumps) : pool_(std::make_unique<Pool>()) {
+  pool_->threads.reserve(kMostThreads);
+  while (pool_->threads.size() < std::min(pumps, kMostThreads))
+    pool_->threads.push_back(start_thread([&steps = pool_->steps] { steps.run(); }));
+}
 
 PumpThreads::~PumpThreads() = default;
 
-void PumpThreads::post(std::function<void()> step) { boost::asio::post(*pool_, std::move(step)); }
+void PumpThreads::post(std::function<void()> step) { boost::asio::post(pool_->steps, std::move(step)); }
 
-void PumpThreads::join() { pool_->join(); }
+void PumpThreads::join() {
+  pool_->stays_open.reset();
+  pool_->threads.clear();
+}
 
 void Pump::ring() {
   if (unanswered_rings_++ == 0) threads_.post([this] { run(); });
@@ -39,7 +54,7 @@ bool Pump::try_step() {
   std::exception_ptr failure;
   try {
     if (const Step done = step(); done != Step::Ended) return done == Step::Worked;
-  } catch (const std::exception&) {
+  } catch (...) {
     failure = std::current_exception();
     give_up();
   }

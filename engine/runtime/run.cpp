@@ -1,5 +1,9 @@
 #include "runtime/run.hpp"
 
+#include <algorithm>
+
+#include "runtime/thread.hpp"
+
 namespace weir {
 namespace {
 
@@ -10,6 +14,8 @@ std::string message_of(const std::exception_ptr& failure) {
     return "out of memory";
   } catch (const std::exception& error) {
     return error.what();
+  } catch (...) {
+    return "an exception of an unknown type";
   }
 }
 
@@ -38,11 +44,12 @@ Run::~Run() {
 }
 
 void Run::start() {
+  worker_threads_.reserve(network_.workers.size());
   running_ = network_.workers.size() + network_.sources.size() + network_.sinks.size();
   for (Worker& worker : network_.workers) {
     try {
-      worker_threads_.emplace_back([this, &worker] { run_worker(worker); });
-    } catch (const std::system_error&) {
+      worker_threads_.push_back(start_thread([this, &worker] { run_worker(worker); }));
+    } catch (...) {
       worker.give_up();
       note_end_or_stop(std::current_exception());
     }
@@ -57,7 +64,7 @@ void Run::run_worker(Worker& worker) {
       if (Channel* awaited = worker.work()) waits_.sleep(worker.bell(), ticket, *awaited);
     }
     note_end(nullptr);
-  } catch (const std::exception&) {
+  } catch (...) {
     worker.give_up();
     note_end_or_stop(std::current_exception());
   }
@@ -113,6 +120,8 @@ void Run::join() {
 RunResult Run::result() {
   join();
   RunResult result{.rows_read = rows_read(), .faults = {}, .failures = failures_};
+  // They were noted in whatever order the threads ran.
+  std::ranges::sort(result.failures);
   for (const SinkPump& sink : network_.sinks) result.rows_written += sink.rows();
   for (const Worker& worker : network_.workers) {
     const FaultCounts& faults = worker.machine().faults();

@@ -21,8 +21,9 @@ struct RunResult {
 
 /// Runs projects, each on a thread, until their sources end.
 ///
-/// A source that fails stops the projects downstream of it, once they have run its earlier rows. Any other
-/// failure stops the whole run. What was computed by then is written, and open windows are not closed.
+/// A source that fails stops the projects downstream of it, once they have run its earlier rows, and then
+/// those that only they read. Any other failure stops the whole run. What was computed by then is written,
+/// and open windows are not closed.
 class Run {
  public:
   /// Opens the sources, then the sinks, and starts. Throws if one cannot be opened.

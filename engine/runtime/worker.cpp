@@ -13,6 +13,11 @@ void Worker::add_output(Channel& channel, plan::StreamId stream, const FeedTarge
 }
 
 Channel* Worker::work() {
+  // Once every reader has failed, going on would only delay the report, perhaps for ever.
+  if (!outputs_.empty() && std::ranges::all_of(outputs_, &Channel::is_abandoned)) {
+    end(Ending::Broken);
+    return nullptr;
+  }
   if (const auto full = std::ranges::find_if(outputs_, &Channel::is_full); full != outputs_.end())
     return *full;
   Channel* awaited = take_inputs();

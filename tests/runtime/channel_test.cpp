@@ -1,0 +1,163 @@
+#include "runtime/channel.hpp"
+
+#include <numeric>
+#include <set>
+#include <thread>
+
+#include <doctest/doctest.h>
+
+namespace weir::testing {
+namespace {
+
+using Times = std::vector<Nanos>;
+
+struct ChannelFixture {
+  void send(const Times& times) {
+    for (const Nanos time : times) channel.filling().add({.time = time});
+    channel.send();
+  }
+
+  /// The times of the next batch, which goes back to the producer.
+  Times take() {
+    Channel::News news = channel.receive();
+    Times times;
+    if (!news.batch) return times;
+    for (const Batch::Entry& entry : news.batch->entries()) times.push_back(entry.time);
+    channel.release(std::move(news.batch));
+    return times;
+  }
+
+  Doorbell producer;
+  Doorbell consumer;
+  Channel channel{{.batch_rows = 3, .batches = 2}, producer, consumer};
+};
+
+template <class Action>
+bool rings(const Doorbell& bell, Action action) {
+  const Doorbell::Ticket before = bell.ticket();
+  action();
+  return bell.ticket() != before;
+}
+
+TEST_CASE("a batch is full by its rows or by its bytes") {
+  Batch batch(2);
+  batch.add({});
+  CHECK_FALSE(batch.is_full());
+  batch.add({});
+  CHECK(batch.is_full());
+  batch.clear();
+  CHECK_FALSE(batch.is_full());
+  batch.arena().allocate(std::size_t{1} << 20);
+  CHECK(batch.is_full());
+}
+
+TEST_CASE_FIXTURE(ChannelFixture, "batches arrive in the order sent, and an empty one is not sent") {
+  CHECK(rings(consumer, [&] { send({3, 1}); }));
+  CHECK_FALSE(rings(consumer, [&] { send({}); }));
+  send({2});
+  CHECK(take() == Times{3, 1});
+  CHECK(take() == Times{2});
+  CHECK_FALSE(channel.receive().batch);
+}
+
+TEST_CASE_FIXTURE(ChannelFixture, "a credit comes back when a batch is released, not when it is received") {
+  send({1});
+  CHECK_FALSE(channel.is_full());
+  send({2});
+  Channel::News news = channel.receive();
+  CHECK(channel.is_full());
+  CHECK(rings(producer, [&] { channel.release(std::move(news.batch)); }));
+  CHECK_FALSE(channel.is_full());
+}
+
+TEST_CASE_FIXTURE(ChannelFixture, "what is sent to a full channel is kept, and owes its credit") {
+  for (const Nanos time : {1, 2, 3}) send({time});
+  CHECK(take() == Times{1});
+  CHECK(channel.is_full());
+  CHECK(take() == Times{2});
+  CHECK(take() == Times{3});
+}
+
+TEST_CASE_FIXTURE(ChannelFixture, "doubling the capacity wakes the producer and gives it room") {
+  for (const Nanos time : {1, 2, 3}) send({time});
+  CHECK(rings(producer, [&] { channel.double_capacity(); }));
+  CHECK_FALSE(channel.is_full());
+  send({4});
+  CHECK(channel.is_full());
+}
+
+TEST_CASE_FIXTURE(ChannelFixture, "batches are reused, and come back empty") {
+  std::set<const Batch*> batches;
+  for (Nanos time = 0; time < 20; ++time) {
+    batches.insert(&channel.filling());
+    send({time});
+    CHECK(take() == Times{time});
+  }
+  CHECK(batches.size() == 2);
+}
+
+TEST_CASE_FIXTURE(ChannelFixture, "a clock travels without rows, and takes no credit") {
+  CHECK(channel.receive().promise == kNoTime);
+  for (Nanos clock = 1; clock <= 5; ++clock) CHECK(rings(consumer, [&] { channel.promise(clock); }));
+  CHECK_FALSE(rings(consumer, [&] { channel.promise(5); }));
+  CHECK_FALSE(channel.is_full());
+  const Channel::News news = channel.receive();
+  CHECK_FALSE(news.batch);
+  CHECK(news.promise == 5);
+  CHECK(news.ending == Ending::None);
+}
+
+TEST_CASE_FIXTURE(ChannelFixture, "neither a clock nor the end overtakes a row") {
+  channel.filling().add({.time = 1});
+  channel.promise(7);
+  channel.filling().add({.time = 8});
+  channel.close(Ending::Broken);
+  CHECK(take() == Times{1});
+  CHECK(take() == Times{8});
+  const Channel::News news = channel.receive();
+  CHECK(news.promise == 7);
+  CHECK(news.ending == Ending::Broken);
+}
+
+TEST_CASE_FIXTURE(ChannelFixture, "an abandoned channel is never full, and keeps no more rows") {
+  send({1});
+  send({2});
+  CHECK(rings(producer, [&] { channel.abandon(); }));
+  CHECK_FALSE(channel.is_full());
+  CHECK_FALSE(rings(consumer, [&] { send({3}); }));
+  CHECK(channel.filling().entries().empty());
+}
+
+TEST_CASE_FIXTURE(ChannelFixture, "between two threads no row is lost, reordered or behind a promise") {
+  Times sent(5000);
+  std::iota(sent.begin(), sent.end(), 0);
+  const std::jthread sender([&] {
+    for (const Nanos time : sent) {
+      for (auto ticket = producer.ticket(); channel.is_full(); ticket = producer.ticket())
+        producer.wait_past(ticket);
+      channel.filling().add({.time = time});
+      if (channel.filling().is_full()) channel.promise(time + 1);
+    }
+    channel.close(Ending::Complete);
+  });
+
+  Times received;
+  int broken_promises = 0;
+  while (true) {
+    const Doorbell::Ticket ticket = consumer.ticket();
+    Channel::News news = channel.receive();
+    if (news.batch) {
+      for (const Batch::Entry& entry : news.batch->entries()) received.push_back(entry.time);
+      channel.release(std::move(news.batch));
+      continue;
+    }
+    if (news.promise > std::ssize(received)) ++broken_promises;
+    if (news.ending != Ending::None) break;
+    consumer.wait_past(ticket);
+  }
+  CHECK(received == sent);
+  CHECK(broken_promises == 0);
+}
+
+}  // namespace
+}  // namespace weir::testing

@@ -1,0 +1,66 @@
+#include "runtime/run_fixture.hpp"
+#include "runtime/watched_connectors.hpp"
+
+namespace weir::testing {
+namespace {
+
+constexpr int kRows = 600;
+
+/// `top` feeds `silent` and `busy`, which both feed `bottom`. On a tie `bottom` waits for `silent`.
+struct Diamond : RunFixture {
+  void build(const std::string& csv, const std::string& silent_keys = "") {
+    add_project("top", relay());
+    add_project("silent", relay("id < 0"), bound_to("top") + silent_keys);
+    add_project("busy", relay(), bound_to("top"));
+    add_project(
+        "bottom",
+        "CREATE INPUT STREAM A (time timestamp, id long); CREATE INPUT STREAM B (time timestamp, id long);"
+        "CREATE OUTPUT STREAM Joined AS SELECT * FROM A UNION ALL SELECT * FROM B;",
+        "bindings = { A = 'weir:/silent/Passed', B = 'weir:/busy/Passed' }");
+    add_source("top/Taken", csv);
+    add_sink("bottom/Joined", "out.csv");
+  }
+};
+
+TEST_CASE_FIXTURE(Diamond, "a diamond with a silent branch and tiny channels runs to its end") {
+  std::string csv = numbered_rows(kRows);
+  std::string silent_keys;
+  SUBCASE("the silent branch's clock keeps up") {}
+  SUBCASE("all rows have one time") { csv = numbered_rows(kRows, kRows); }
+  SUBCASE("the silent branch's clock trails") { silent_keys = "max_delay = '100s'"; }
+  build(csv, silent_keys);
+  for (const ChannelSize& size : {kTinyChannels, ChannelSize{3, 2}}) {
+    CHECK(run(size).failures == Lines{});
+    CHECK(folder.read("out.csv") == csv);
+  }
+}
+
+TEST_CASE_FIXTURE(Diamond, "a diamond does not hoard rows while its silent branch's clock moves") {
+  build(numbered_rows(kRows));
+  std::atomic<std::size_t> written = 0;
+  std::size_t most_under_way = 0;
+  Endpoints ends = endpoints();
+  watch(ends.sinks[0].sink, [&](std::size_t rows) { written = rows; });
+  watch(ends.sources[0].source,
+        [&](std::size_t rows) { most_under_way = std::max(most_under_way, rows - written); });
+  CHECK(run(std::move(ends), kTinyChannels).rows_written == kRows);
+  CHECK(most_under_way <= 16);
+}
+
+TEST_CASE_FIXTURE(RunFixture, "a silent publisher's clock closes its subscriber's windows") {
+  add_project("top", relay("id = 0"));
+  add_project("counter",
+              "CREATE INPUT STREAM Taken (id long);"
+              "CREATE OUTPUT STREAM Counts AS SELECT count(*) AS n FROM Taken GROUP BY TUMBLE(5 SECONDS);",
+              bound_to("top"));
+  add_source("top/Taken", numbered_rows(kRows));
+  add_sink("counter/Counts", "out.csv");
+  // A broken input closes no window, so only the clock can.
+  Endpoints ends = endpoints();
+  watch(ends.sources[0].source, [](std::size_t /*rows*/) { throw Error("cut off"); });
+  CHECK(run(std::move(ends)).failures == Lines{"cut off"});
+  CHECK(folder.read("out.csv") == "n\n1\n");
+}
+
+}  // namespace
+}  // namespace weir::testing
