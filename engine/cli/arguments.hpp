@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
+
 namespace weir::cli {
 
 /// The command line. Each list holds NAME=VALUE texts.
@@ -15,7 +17,7 @@ struct Arguments {
   std::vector<std::string> settings;
   bool dot = false;
 
-  bool names_a_config() const { return file.ends_with(".toml"); }
+  bool names_a_config() const { return lower_case(file).ends_with(".toml"); }
 };
 
 }  // namespace weir::cli

@@ -1,8 +1,11 @@
 #include <csignal>
 
 #include <CLI/CLI.hpp>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "base/diagnostics.hpp"
+#include "base/text.hpp"
 #include "cli/commands.hpp"
 
 namespace weir::cli {
@@ -37,6 +40,8 @@ class CommandLine {
       app_.parse(argc, argv);
       if (command_ == nullptr) throw CLI::RequiredError("A command");
     } catch (const CLI::ParseError& error) {
+      if (argc > 1 && app_.get_subcommands().empty() && argv[1][0] != '-')
+        fail_at({}, "unknown command '" + excerpt(argv[1]) + "'", suggestion(argv[1], command_names_));
       return app_.exit(error) == 0 ? ExitStatus::Done : ExitStatus::Failed;
     }
     return command_(arguments_, *local_file_system(), log);
@@ -45,6 +50,7 @@ class CommandLine {
  private:
   CLI::App& add(const std::string& name, const std::string& description, Command command) {
     CLI::App& added = *app_.add_subcommand(name, description);
+    command_names_.push_back(name);
     added.callback([this, command] { command_ = command; });
     added.add_option("FILE", arguments_.file, "MODULE.sql or CONFIG.toml")->required()->type_name("");
     add_list(added, "--param", "NAME=VALUE", arguments_.parameters,
@@ -59,11 +65,22 @@ class CommandLine {
   }
 
   CLI::App app_{"Weir runs SQL over streams of events.", "weir"};
+  std::vector<std::string> command_names_;
   Arguments arguments_;
   Command command_ = nullptr;
 };
 
+// Otherwise an output file could get the number of a closed standard error, and with it the log. Each is
+// opened the wrong way round, so that using it still fails.
+void occupy_closed_standard_streams() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(descriptor, F_GETFD) < 0)
+      ::open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
 ExitStatus execute(int argc, char** argv) {
+  occupy_closed_standard_streams();
   // A closed pipe or a file past its limit is then a failed write, with a message and a status.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
   const auto log = standard_error_log();

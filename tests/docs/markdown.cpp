@@ -47,10 +47,15 @@ std::vector<FencedBlock> fenced_blocks(const std::string& markdown) {
 
 std::vector<std::string> linked_paths(const std::string& markdown) {
   std::vector<std::string> paths;
-  for (std::size_t at = markdown.find("]("); at != std::string::npos; at = markdown.find("](", at)) {
-    at += 2;
-    const std::string path = markdown.substr(at, markdown.find_first_of("#)", at) - at);
-    if (!path.empty() && path.find("://") == std::string::npos) paths.push_back(path);
+  bool is_in_block = false;
+  for (const std::string& line : lines_of(markdown)) {
+    if (trimmed(line).starts_with(kFence)) is_in_block = !is_in_block;
+    if (is_in_block) continue;
+    for (std::size_t at = line.find("]("); at != std::string::npos; at = line.find("](", at)) {
+      at += 2;
+      const std::string path = line.substr(at, line.find_first_of("#)", at) - at);
+      if (!path.empty() && path.find("://") == std::string::npos) paths.push_back(path);
+    }
   }
   return paths;
 }

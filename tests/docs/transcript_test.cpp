@@ -71,6 +71,7 @@ TEST_CASE("a wildcard alone stands for any number of lines") {
 TEST_CASE("links give their paths") {
   CHECK(linked_paths("[a](a.md#top), [b](#here), [c](https://example.com), [d](../d)") ==
         Lines{"a.md", "../d"});
+  CHECK(linked_paths("```cpp\n[](int n) {}\n```\n[a](a.md)") == Lines{"a.md"});
 }
 
 }  // namespace
