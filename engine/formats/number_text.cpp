@@ -43,19 +43,17 @@ std::optional<bool> parse_bool(std::string_view text) {
 
 std::optional<std::int64_t> parse_long(std::string_view text) {
   text = without_plus(text);
-  const char* end = text.data() + text.size();
   std::int64_t value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc{} || stop != end) return std::nullopt;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || stop != text.end()) return std::nullopt;
   return value;
 }
 
 std::optional<double> parse_double(std::string_view text) {
   text = without_plus(text);
-  const char* end = text.data() + text.size();
   double value = 0;
-  const auto [stop, error] = fast_float::from_chars(text.data(), end, value);
-  if (error != std::errc{} || stop != end || is_out_of_range(text, value)) return std::nullopt;
+  const auto [stop, error] = fast_float::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || stop != text.end() || is_out_of_range(text, value)) return std::nullopt;
   return value;
 }
 

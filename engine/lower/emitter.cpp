@@ -134,7 +134,8 @@ void RowWriter::write(const Scalar& value) {
     null_bits_ = code_.constant_in(null_bits_) ? bit : code_.binary(Op::Or, null_bits_, bit);
   }
   const std::size_t columns = layout_.columns().size();
-  if (++written_ % 8 != 0 && written_ != columns) return;
+  ++written_;
+  if (written_ % 8 != 0 && written_ != columns) return;
   // Rows are copied by words, and loading a word stalls on a narrower store to it.
   const bool has_word_to_itself = columns <= 8 && layout_[0].place.offset >= place.null_byte + 8U;
   code_.store(row_ + place.null_byte, null_bits_, has_word_to_itself ? ir::Width::I64 : ir::Width::U8);

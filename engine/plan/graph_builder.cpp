@@ -22,7 +22,7 @@ Expr default_of(const Field& field, const std::string& stream, const Location& w
 
 Expr fitted(const Expr& value, const Field& field, const std::string& stream) {
   const std::string column = fmt::format("column '{}' of {}", field.name, stream);
-  const Expr typed = as_type(value, field.type, column);
+  Expr typed = as_type(value, field.type, column);
   const bool is_literal = typed->kind == Expression::Kind::Literal;
   if (!field.not_null || !typed->may_be_null || (is_literal && !is_null(typed->value))) return typed;
   const std::string message = column + " must not be NULL";

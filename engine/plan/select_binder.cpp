@@ -131,9 +131,9 @@ class SelectBinder final : public ExpressionBinder {
 
   // A column goes before an alias, but in HAVING only if it is grouped.
   Expr column(const Syntax& syntax) override {
-    const Expr bound = window_bound(syntax);
+    Expr bound = window_bound(syntax);
     if (bound && !is_on_rows_) return bound;
-    const Expr input = columns_.find(syntax);
+    Expr input = columns_.find(syntax);
     const auto alias = syntax.qualifier.empty() ? aliases_.find(syntax.name) : aliases_.end();
     if (input && alias == aliases_.end()) return input;
     const auto is_input = [&](const Expr& key) { return same(key, input); };

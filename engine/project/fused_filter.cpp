@@ -28,7 +28,7 @@ std::unique_ptr<FusedFilter> FusedFilter::of(Machine& machine, const Machine::Po
 FusedFilter::FusedFilter(Machine& machine, const Machine::Port& port, Select& filter, const void* is_busy)
     : machine_(machine), filter_(filter) {
   lower::Emitter code;
-  const auto at = [&](const void* memory) { return lower::Address{code.constant(ir::to_word(memory))}; };
+  const auto at = [&](const auto* memory) { return lower::Address{code.constant(ir::to_word(memory))}; };
   const lower::Address now = lower::Emitter::in_context(offsetof(KernelContext, now));
   const ir::Label not_run = code.exit(kNotRun);
   const ir::Int time = code.load({code.row(0), port.time->offset});

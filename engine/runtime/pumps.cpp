@@ -46,7 +46,7 @@ void Pump::ring() {
 
 void Pump::run() {
   const std::uint64_t rings = unanswered_rings_;
-  if (try_step() || (unanswered_rings_ -= rings) != 0) threads_.post([this] { run(); });
+  if (try_step() || unanswered_rings_.fetch_sub(rings) != rings) threads_.post([this] { run(); });
 }
 
 bool Pump::try_step() {

@@ -15,9 +15,11 @@
   }
 
 // A macro cannot call itself, so each member leaves a call behind for the next scan.
+// NOLINTBEGIN(bugprone-macro-parentheses): it expands to a list.
 #define WEIR_DETAIL_MEMBERS(Struct, name, ...)             \
   ::weir::detail::Member<&Struct::name>{#name} __VA_OPT__( \
       , WEIR_DETAIL_MORE WEIR_DETAIL_PARENTHESES(Struct, __VA_ARGS__))
+// NOLINTEND(bugprone-macro-parentheses)
 #define WEIR_DETAIL_MORE() WEIR_DETAIL_MEMBERS
 #define WEIR_DETAIL_PARENTHESES ()
 #define WEIR_DETAIL_SCAN(...) WEIR_DETAIL_64(WEIR_DETAIL_64(WEIR_DETAIL_64(WEIR_DETAIL_64(__VA_ARGS__))))

@@ -31,7 +31,7 @@ Rows random_rows(Random& random, int count) {
   };
   Rows rows;
   for (Nanos time = -20; std::ssize(rows) < count; time += random.one_in(30) ? 40 : random.below(3)) {
-    const double real = random.one_in(25) ? random.one_of<double>({NAN, INFINITY, -INFINITY})
+    const double real = random.one_in(25) ? random.one_of<double>({std::nan(""), HUGE_VAL, -HUGE_VAL})
                                           : static_cast<double>(random.below(40) - 20) / 4;
     rows.push_back({time, or_null(text(5)), or_null(random.below(40) - 20), or_null(real), or_null(text(8))});
   }

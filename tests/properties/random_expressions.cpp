@@ -81,9 +81,9 @@ Value random_value(Random& random, Type type) {
     case Type::Bool: return random.below(2);
     case Type::Int: return is_edge ? edge_of<std::int32_t>(random) : small;
     case Type::Double:
-      return is_edge
-                 ? random.one_of<double>({NAN, INFINITY, -INFINITY, -0.0, 0x1p63, -0x1p63, 0x1p31, 5e-324})
-                 : static_cast<double>(small) / 2;
+      return is_edge ? random.one_of<double>(
+                           {std::nan(""), HUGE_VAL, -HUGE_VAL, -0.0, 0x1p63, -0x1p63, 0x1p31, 5e-324})
+                     : static_cast<double>(small) / 2;
     case Type::String:
       return random.one_of<std::string>({"", "1", "-2.5", "true", "abc", "abd", "2024-01-02", "1 day"});
     case Type::Timestamp: return is_edge ? kEndOfTime : small * kDay;
