@@ -23,6 +23,8 @@ if(WEIR_WERROR)
 endif()
 if(WEIR_SANITIZE)
   add_compile_options(-fsanitize=${WEIR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # The queue uses fences, which TSan does not model; tests/support/tsan.supp covers that.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
   add_link_options(-fsanitize=${WEIR_SANITIZE})
 endif()
 
