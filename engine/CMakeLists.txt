@@ -22,7 +22,8 @@ endfunction()
 
 weir_library(base LINKS spdlog::spdlog ZLIB::ZLIB)
 weir_library(schema USES base)
-weir_library(formats USES schema LINKS $<BUILD_INTERFACE:FastFloat::fast_float> simdjson::simdjson)
+weir_library(formats USES schema LINKS $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:FastFloat::fast_float>
+  simdjson::simdjson)
 weir_library(syntax USES formats)
 weir_library(functions USES formats)
 weir_library(kernel USES base LINKS asmjit::asmjit)

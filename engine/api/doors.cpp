@@ -34,30 +34,34 @@ class DirectDoor final : public Door {
 /// Keeps rows of the stream, in which the columns that the struct lacks are filled in once.
 class StagingDoor final : public Door {
  public:
-  StagingDoor(std::shared_ptr<Host> host, const Machine::Port& port, Shape shape, bool may_break_constraints)
+  StagingDoor(std::shared_ptr<Host> host, const Machine::Port& port, const StructMatch& match)
       : host_(std::move(host)),
         port_(port),
         rows_(2 * port.layout.size()),
         spare_(rows_.data() + port.layout.size()),
-        may_break_constraints_(may_break_constraints) {
+        may_break_constraints_(match.may_break_constraints),
+        lists_(match.lists) {
     row_ = rows_.data();
     for (std::byte* row : {row_, spare_}) {
       port.layout.write_defaults(row);
-      for (const Place& place : shape.places) place.set_null(row, false);
+      for (const Place& place : match.columns) place.set_null(row, false);
     }
   }
 
  private:
   // While a row runs, a callback's push is written to the spare one, and copied from there.
   void take(const std::byte* row, std::int64_t /*status*/) override {
-    const RowInUse in_use{row_, std::exchange(row_, spare_)};
+    const RowInUse in_use{*this, std::exchange(row_, spare_)};
     host_->push(port_, row, may_break_constraints_);
   }
 
   struct RowInUse {
-    std::byte*& next;
+    StagingDoor& door;
     std::byte* row;
-    ~RowInUse() { next = row; }
+    ~RowInUse() {
+      door.row_ = row;
+      if (door.lists_ && row != door.spare_) door.lists_->reset();
+    }
   };
 
   std::shared_ptr<Host> host_;
@@ -65,19 +69,17 @@ class StagingDoor final : public Door {
   std::vector<std::byte> rows_;
   std::byte* spare_;
   bool may_break_constraints_;
+  std::shared_ptr<Arena> lists_;
 };
 
 }  // namespace
 
-std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const Machine::Port& port, Shape shape) {
-  const Schema schema = port.layout.schema();
-  const bool may_break_constraints = std::ranges::any_of(shape.members, [&](const MemberInfo& member) {
-    return member.is_optional && schema[*find_field(schema, member.name)].not_null;
-  });
-  if (port.time && !may_break_constraints &&
-      std::ranges::equal(shape.members, schema, {}, &MemberInfo::name, &Field::name))
+std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const Machine::Port& port, Shape shape,
+                                const StructMatch& match) {
+  if (port.time && !match.may_break_constraints && shape.nested_columns.empty() &&
+      std::ranges::equal(shape.members, port.layout.columns(), {}, &MemberInfo::name, &Column::name))
     return std::make_shared<DirectDoor>(std::move(host), port, *port.time);
-  return std::make_shared<StagingDoor>(std::move(host), port, shape, may_break_constraints);
+  return std::make_shared<StagingDoor>(std::move(host), port, match);
 }
 
 }  // namespace weir::detail

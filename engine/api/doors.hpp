@@ -1,10 +1,11 @@
 #pragma once
 
 #include "api/host.hpp"
+#include "api/struct_match.hpp"
 
 namespace weir::detail {
 
-/// The shape has been matched to the port.
-std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const Machine::Port& port, Shape shape);
+std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const Machine::Port& port, Shape shape,
+                                const StructMatch& match);
 
 }  // namespace weir::detail

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "api/struct_match.hpp"
 #include "schema/row_copy.hpp"
 #include "weir/error.hpp"
 
@@ -56,13 +57,12 @@ void Host::unsubscribe(Subscriber& subscriber) {
   });
 }
 
-void Host::report_null(Subscriber& subscriber, const std::byte* row) {
-  const auto [members, places] = subscriber.shape();
-  std::size_t i = 0;
-  while (members[i].is_optional || !places[i].is_null(row)) ++i;
-  machine_.fail_subscriber(
-      subscriber.stream_,
-      fmt::format("'{}' is NULL, but the subscriber's member is not a std::optional", members[i].name), row);
+void Host::report_null(Subscriber& subscriber, const Place& place, const std::byte* row) {
+  const Shape shape = subscriber.shape();
+  machine_.fail_subscriber(subscriber.stream_,
+                           fmt::format("'{}' is NULL, but the subscriber's member is not a std::optional",
+                                       path_of_spot(shape.members, &place - shape.places.data())),
+                           row);
 }
 
 void Host::keep_exception() {
@@ -105,7 +105,9 @@ void Host::note_failure() {
   callback_exception_ = nullptr;
 }
 
-void Subscriber::report_null(const std::byte* row) { host_->report_null(*this, row); }
+void Subscriber::report_null(const Place& place, const std::byte* row) {
+  host_->report_null(*this, place, row);
+}
 
 void Subscriber::keep_exception() { host_->keep_exception(); }
 

@@ -38,7 +38,7 @@ class Host {
   void unsubscribe(Subscriber& subscriber);
 
   // For subscribers, while they have a row.
-  void report_null(Subscriber& subscriber, const std::byte* row);
+  void report_null(Subscriber& subscriber, const Place& place, const std::byte* row);
   void keep_exception();
 
  private:

@@ -22,7 +22,7 @@ std::shared_ptr<Host> host_of(std::string name, SourceFile module, const Project
   if (!standard_modules.empty()) request.module_path.emplace_back(standard_modules);
   const MachineOptions machine{.max_delay = options.max_delay.count(),
                                .kernels = ir::backend_from_environment()};
-  return std::make_shared<Host>(compile_alone(request, *local_file_system()), machine);
+  return std::make_shared<Host>(compile_alone(request, *local_file_system(), *standard_error_log()), machine);
 }
 
 }  // namespace
@@ -41,8 +41,7 @@ Project Project::from_file(const std::string& path, const ProjectOptions& option
 std::shared_ptr<detail::Door> Project::open(std::string_view stream, detail::Shape shape) {
   const Machine& machine = host_->machine();
   const Machine::Port& port = machine.port(machine.plan().input_of(machine.plan().stream_at(stream, {}), {}));
-  match_struct(shape, port.layout, stream, detail::StructUse::Push);
-  return make_door(host_, port, shape);
+  return make_door(host_, port, shape, match_struct(shape, port.layout, stream, detail::StructUse::Push));
 }
 
 Subscription Project::attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber) {

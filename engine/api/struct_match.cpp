@@ -5,35 +5,147 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "schema/packed_list.hpp"
 #include "weir/error.hpp"
 
 namespace weir::detail {
+namespace {
 
-void match_struct(Shape shape, const RowLayout& layout, std::string_view stream, StructUse use) {
-  const Schema schema = layout.schema();
-  std::vector<std::string> mismatches;
-  for (std::size_t i = 0; i < shape.members.size(); ++i) {
-    const MemberInfo& member = shape.members[i];
-    const auto column = find_field(schema, member.name);
-    if (!column) {
-      const auto near = near_miss(member.name, field_names(schema));
-      mismatches.push_back(fmt::format("member '{}' has no column{}", member.name,
-                                       near ? fmt::format(", though there is '{}'", *near) : ""));
-    } else if (const std::string type = schema[*column].type.name(); type != member.type) {
-      mismatches.push_back(
-          fmt::format("member '{}' is {}, but its column is {}", member.name, member.type, type));
-    } else {
-      shape.places[i] = layout[*column].place;
+class MatchedColumn final : public NestedColumn {
+ public:
+  /// `written` are the places of the tuple's members that the struct has.
+  MatchedColumn(Column column, std::vector<Place> written, std::shared_ptr<Arena> arena)
+      : column_(std::move(column)), written_(std::move(written)), arena_(std::move(arena)) {
+    if (column_.elements) element_.resize(column_.elements->size());
+  }
+
+  void reset_tuple(std::byte* row, bool is_null) const override {
+    if (is_null) return column_.write(row, {});
+    for (const Column& member : column_.members) member.write(row, member.default_value);
+    for (const Place& place : written_) place.set_null(row, false);
+  }
+
+  std::size_t length(Text list) const override { return ListElements(*column_.elements, list.data).size(); }
+
+  const std::byte* element(Text list, std::size_t index) override {
+    unpack_element(*column_.elements, ListElements(*column_.elements, list.data)[index], element_.data());
+    return element_.data();
+  }
+
+  std::span<std::byte> new_elements(std::size_t length) override {
+    const std::size_t size = length * element_.size();
+    if (size > kLargestList) refuse_size();
+    const std::span elements(arena_->allocate(size), size);
+    std::ranges::fill(elements, std::byte{});
+    return elements;
+  }
+
+  Text pack(std::span<const std::byte> elements) override {
+    const ElementRows rows{elements.data(), element_.size()};
+    if (const auto list = pack_list(*column_.elements, rows, 0, elements.size() / rows.row_size, *arena_))
+      return *list;
+    refuse_size();
+  }
+
+ private:
+  [[noreturn]] void refuse_size() const {
+    throw Error(fmt::format("member '{}': {}", column_.path, kListTooLarge));
+  }
+
+  Column column_;
+  std::vector<Place> written_;
+  std::shared_ptr<Arena> arena_;
+  std::vector<std::byte> element_;
+};
+
+std::string type_name(const MemberInfo& member) {
+  if (member.type == "decimal") return Type::decimal(member.precision, member.scale).name();
+  if (member.type == "list") return type_name(member.members.front()) + "[]";
+  return member.type == "tuple" ? "a struct" : std::string(member.type);
+}
+
+bool has_type(const MemberInfo& member, const Type& type) {
+  if (type.is_nested()) return member.type == (type == Type::List ? "list" : "tuple");
+  return type_name(member) == (type == Type::String ? "string" : type.name());
+}
+
+std::size_t spots_of(const MemberInfo& member) {
+  std::size_t spots = 1;
+  for (const MemberInfo& inner : member.members) spots += spots_of(inner);
+  return spots;
+}
+
+std::string inner_prefix(const MemberInfo& member) {
+  return std::string(member.name) + (member.type == "list" ? "[]" : ".");
+}
+
+class Matcher {
+ public:
+  Matcher(Shape shape, StructUse use) : shape_(shape), use_(use) {}
+
+  StructMatch match(const RowLayout& layout, std::string_view stream) {
+    match_.columns = match_members(shape_.members, layout.columns(), "", 0);
+    if (mismatches_.empty()) return std::move(match_);
+    throw Error(
+        fmt::format("the struct does not fit the stream {}:\n    {}", stream, joined(mismatches_, "\n    ")));
+  }
+
+ private:
+  std::vector<Place> match_members(std::span<const MemberInfo> members, const std::vector<Column>& columns,
+                                   const std::string& prefix, std::size_t spot) {
+    std::vector<Place> places;
+    for (const MemberInfo& member : members) {
+      const auto column = std::ranges::find(columns, member.name, &Column::name);
+      if (column == columns.end()) {
+        const auto near = near_miss(member.name, field_names({columns.begin(), columns.end()}));
+        mismatches_.push_back(fmt::format("member '{}{}' has no column{}", prefix, member.name,
+                                          near ? fmt::format(", though there is '{}'", *near) : ""));
+      } else if (!has_type(member, column->type)) {
+        mismatches_.push_back(fmt::format("member '{}{}' is {}, but its column is {}", prefix, member.name,
+                                          type_name(member), column->type.name()));
+      } else {
+        match_member(member, *column, prefix, spot);
+        places.push_back(column->place);
+      }
+      spot += spots_of(member);
     }
+    for (const Column& column : columns) {
+      if (use_ == StructUse::Push && !column.is_optional() &&
+          std::ranges::find(members, column.name, &MemberInfo::name) == members.end())
+        mismatches_.push_back(fmt::format("column '{}' cannot be NULL, and has no member", column.path));
+    }
+    return places;
   }
-  for (const Field& field : schema) {
-    if (use == StructUse::Push && !field.is_optional() &&
-        std::ranges::find(shape.members, field.name, &MemberInfo::name) == shape.members.end())
-      mismatches.push_back(fmt::format("column '{}' cannot be NULL, and has no member", field.name));
+
+  void match_member(const MemberInfo& member, const Column& column, const std::string& prefix,
+                    std::size_t spot) {
+    shape_.places[spot] = column.place;
+    match_.may_break_constraints |= (member.is_optional && column.not_null) || column.type.limit() != 0;
+    if (!column.type.is_nested()) return;
+    if (column.elements && !match_.lists) match_.lists = std::make_shared<Arena>();
+    std::vector<Place> written =
+        match_members(member.members, column.elements ? column.elements->columns() : column.members,
+                      prefix + inner_prefix(member), spot + 1);
+    shape_.nested_columns[spot] = std::make_shared<MatchedColumn>(column, std::move(written), match_.lists);
   }
-  if (mismatches.empty()) return;
-  throw Error(
-      fmt::format("the struct does not fit the stream {}:\n    {}", stream, joined(mismatches, "\n    ")));
+
+  Shape shape_;
+  StructUse use_;
+  StructMatch match_;
+  std::vector<std::string> mismatches_;
+};
+
+}  // namespace
+
+StructMatch match_struct(Shape shape, const RowLayout& layout, std::string_view stream, StructUse use) {
+  return Matcher(shape, use).match(layout, stream);
+}
+
+std::string path_of_spot(std::span<const MemberInfo> members, std::size_t spot) {
+  auto member = members.begin();
+  for (; spot >= spots_of(*member); ++member) spot -= spots_of(*member);
+  return spot == 0 ? std::string(member->name)
+                   : inner_prefix(*member) + path_of_spot(member->members, spot - 1);
 }
 
 }  // namespace weir::detail

@@ -12,10 +12,6 @@ namespace {
 constexpr std::size_t kMostDiagnostics = 100;
 constexpr std::size_t kContextBytes = 120;
 
-std::size_t characters_in(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_utf8_continuation));
-}
-
 std::size_t start_of_character(std::string_view line, std::size_t at) {
   while (at > 0 && at < line.size() && is_utf8_continuation(line[at])) --at;
   return at;

@@ -15,7 +15,10 @@ struct Arguments {
   std::vector<std::string> parameters;
   std::vector<std::string> options;
   std::vector<std::string> settings;
+  /// What `describe` is asked for.
+  std::string name;
   bool dot = false;
+  bool origins = false;
 
   bool names_a_config() const { return lower_case(file).ends_with(".toml"); }
 };

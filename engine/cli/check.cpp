@@ -14,11 +14,8 @@ ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log) {
   std::string report;
   for (const CompiledProject& project : job.topology.projects) {
     const plan::Plan& plan = *project.plan;
-    for (const auto& [from, to] : plan.local_bindings) {
-      const ColumnMapping columns =
-          map_columns(plan.schema_of(from), plan.schema_of(to), Unmatched::TakeDefault);
-      report += fmt::format("{} -> {}: {}\n", plan.uri_of(from), plan.uri_of(to), columns.changes());
-    }
+    for (const auto& [from, to, changes] : plan.local_bindings)
+      report += fmt::format("{} -> {}: {}\n", plan.uri_of(from), plan.uri_of(to), changes);
   }
   for (const Binding& binding : job.topology.bindings) report += job.topology.describe(binding) + "\n";
   print(files, report);

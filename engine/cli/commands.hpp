@@ -10,6 +10,7 @@ enum class ExitStatus { Done = 0, UnreadBadRows = 1, Failed = 2 };
 
 ExitStatus run(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus describe(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus explain(const Arguments& arguments, FileSystem& files, Log& log);
 
 /// Writes to standard output, and throws if that fails.

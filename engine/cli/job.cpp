@@ -115,7 +115,7 @@ void apply_option(Config& config, const Assignment& option) {
 
 }  // namespace
 
-Job compile_job(const Arguments& arguments, FileSystem& files, Log& log) {
+Config config_of(const Arguments& arguments, FileSystem& files) {
   if (arguments.names_a_config() &&
       !(arguments.inputs.empty() && arguments.outputs.empty() && arguments.options.empty()))
     fail_at({}, "--in, --out and --option are for a module", "a config has [[sources]] and [[sinks]]");
@@ -123,6 +123,11 @@ Job compile_job(const Arguments& arguments, FileSystem& files, Log& log) {
       arguments.names_a_config() ? read_config(arguments.file, files) : config_of_module(arguments);
   override_projects(config, arguments);
   config.module_path.push_back(standard_modules());
+  return config;
+}
+
+Job compile_job(const Arguments& arguments, FileSystem& files, Log& log) {
+  Config config = config_of(arguments, files);
   Topology topology = compile_topology(config, files, log);
   return {std::move(config), std::move(topology)};
 }

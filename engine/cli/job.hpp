@@ -11,6 +11,7 @@ struct Job {
   Topology topology;
 };
 
+Config config_of(const Arguments& arguments, FileSystem& files);
 Job compile_job(const Arguments& arguments, FileSystem& files, Log& log);
 
 /// Sends a module's only output to standard output, if no --out was given. Then applies each --option.

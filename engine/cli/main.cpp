@@ -26,10 +26,13 @@ class CommandLine {
                                          [](const std::string&) { fail_unsupported({}, "--speed"); })
         ->group("");
     add("check", "Compile, and show what each binding does to the columns", check);
+    CLI::App& describe = add("describe", "Show the fields of a schema or a stream", cli::describe);
+    describe.add_option("NAME", arguments_.name, "PROJECT/NAME with a config")->required()->type_name("");
+    describe.add_flag("--origins", arguments_.origins, "Add each field's parents and overrides");
     add("explain", "Show the streams, operators and state of the plan", explain)
         .add_flag("--dot", arguments_.dot, "Write a graph for Graphviz");
-    for (const std::string planned : {"serve", "describe", "test", "infer", "send", "subscribe", "query",
-                                      "status", "deploy", "undeploy", "replay", "bench"}) {
+    for (const std::string planned : {"serve", "test", "infer", "send", "subscribe", "query", "status",
+                                      "deploy", "undeploy", "replay", "bench"}) {
       app_.add_subcommand(planned)->group("")->preparse_callback(
           [planned](std::size_t) { fail_unsupported({}, "weir " + planned); });
     }

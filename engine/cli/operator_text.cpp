@@ -59,7 +59,8 @@ OperatorText describe(const plan::AsOfJoin& join) {
 OperatorText describe_operator(const plan::Node& node) {
   return std::visit(
       Overloaded{[](const plan::Confluence&) { return OperatorText{"stream"}; },
-                 [](const plan::NullScreen&) { return OperatorText{"NOT NULL check"}; },
+                 [](const plan::Screen&) { return OperatorText{"check of constraints"}; },
+                 [](const plan::Unnest&) { return OperatorText{"unnest"}; },
                  [&](const plan::Select&) { return OperatorText{node.condition ? "filter" : "projection"}; },
                  [](const auto& operation) { return describe(operation); }},
       node.operation);

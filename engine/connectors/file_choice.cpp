@@ -10,12 +10,12 @@
 namespace weir {
 namespace {
 
-void check_format(const Settings& settings, const Setting& file, const std::string& extension) {
-  if (const Setting* format = settings.find("format")) {
-    if (format->one_of({"csv", "jsonl"}) == "jsonl") fail_unsupported(format->where, "JSON Lines", "use CSV");
-  } else if (extension == ".jsonl" || extension == ".ndjson" || extension == ".json") {
-    fail_unsupported(file.where, fmt::format("JSON Lines ('{}')", excerpt(file.text)), "use CSV");
-  }
+FileFormat format_of(const Settings& settings, const std::string& extension) {
+  const Setting* format = settings.find("format");
+  const bool is_json = format != nullptr
+                           ? format->one_of({"csv", "jsonl"}) == "jsonl"
+                           : extension == ".jsonl" || extension == ".ndjson" || extension == ".json";
+  return is_json ? FileFormat::JsonLines : FileFormat::Csv;
 }
 
 }  // namespace
@@ -33,9 +33,9 @@ FileChoice choose_file(const ConnectorRequest& request, std::vector<std::string>
 
   const std::filesystem::path name = lower_case(file.text);
   const bool is_gzip = name.extension() == ".gz";
-  check_format(request.settings, file, (is_gzip ? name.stem() : name).extension());
-  if (file.text == kStandardStream) return {file.text};
-  return {std::filesystem::path(request.folder) / file.text, is_gzip};
+  const FileFormat format = format_of(request.settings, (is_gzip ? name.stem() : name).extension());
+  if (file.text == kStandardStream) return {file.text, format};
+  return {std::filesystem::path(request.folder) / file.text, format, is_gzip};
 }
 
 }  // namespace weir

@@ -7,9 +7,12 @@
 
 namespace weir {
 
+enum class FileFormat { Csv, JsonLines };
+
 /// The file that the keys of a `file` source or sink ask for.
 struct FileChoice {
   std::string path;
+  FileFormat format = FileFormat::Csv;
   bool is_gzip = false;
 };
 

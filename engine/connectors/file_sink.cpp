@@ -1,5 +1,6 @@
 #include "connectors/file_sink.hpp"
 
+#include "base/diagnostics.hpp"
 #include "base/file_name.hpp"
 #include "base/gzip.hpp"
 #include "connectors/file_choice.hpp"
@@ -8,17 +9,22 @@
 namespace weir {
 namespace {
 
-CsvWriter::Audience audience_of(const Settings& settings) {
-  const Setting* spreadsheet = settings.find("spreadsheet");
+std::unique_ptr<RowFormatter> formatter_for(FileFormat format, const ConnectorRequest& request) {
+  const Setting* spreadsheet = request.settings.find("spreadsheet");
   const bool is_set = spreadsheet != nullptr && std::get<std::int64_t>(spreadsheet->as(Type::Bool)) != 0;
-  return is_set ? CsvWriter::Audience::Spreadsheet : CsvWriter::Audience::Program;
+  if (format == FileFormat::JsonLines) {
+    if (is_set) fail_at(spreadsheet->where, "'spreadsheet' is for CSV, and this file is JSON Lines");
+    return std::make_unique<JsonLinesWriter>(request.layout);
+  }
+  return std::make_unique<CsvWriter>(
+      request.layout, is_set ? CsvWriter::Audience::Spreadsheet : CsvWriter::Audience::Program);
 }
 
 class FileSink final : public Sink {
  public:
   explicit FileSink(const ConnectorRequest& request)
       : choice_(choose_file(request, {"spreadsheet"})),
-        writer_(request.layout, audience_of(request.settings)),
+        formatter_(formatter_for(choice_.format, request)),
         files_(request.files) {}
 
   std::string name() const override { return file_name(choice_.path, FileSystem::Use::Write); }
@@ -27,13 +33,13 @@ class FileSink final : public Sink {
   void open() override {
     file_ = files_.create(choice_.path);
     if (choice_.is_gzip) file_ = gzip_writer(std::move(file_));
-    writer_.append_header(lines_);
+    formatter_->append_header(lines_);
     file_->write(lines_);
   }
 
   void write(const Batch& batch) override {
     lines_.clear();
-    for (const Batch::Entry& entry : batch.entries()) writer_.append_row(lines_, entry.row);
+    for (const Batch::Entry& entry : batch.entries()) formatter_->append_row(lines_, entry.row);
     file_->write(lines_);
   }
 
@@ -41,7 +47,7 @@ class FileSink final : public Sink {
 
  private:
   FileChoice choice_;
-  CsvWriter writer_;
+  std::unique_ptr<RowFormatter> formatter_;
   FileSystem& files_;
 
   std::unique_ptr<FileWriter> file_;

@@ -4,6 +4,7 @@
 #include "base/gzip.hpp"
 #include "connectors/file_choice.hpp"
 #include "formats/csv_reader.hpp"
+#include "formats/json_lines_reader.hpp"
 
 namespace weir {
 namespace {
@@ -24,7 +25,11 @@ class FileSource final : public Source {
   void open() override {
     file_ = files_.open(choice_.path);
     if (choice_.is_gzip) file_ = gzip_reader(std::move(file_), name());
-    reader_.emplace(*file_, name(), layout_, time_column_, log_);
+    if (choice_.format == FileFormat::Csv) {
+      reader_ = std::make_unique<CsvReader>(*file_, name(), layout_, log_);
+    } else {
+      reader_ = std::make_unique<JsonLinesReader>(*file_, name(), layout_, log_);
+    }
   }
 
   bool read(Batch& batch) override {
@@ -51,7 +56,7 @@ class FileSource final : public Source {
       entry.rejection = batch.keep(reader_->faults().rejection());
       entry.origin = batch.keep(reader_->origin());
     } else if (time_column_) {
-      entry.time = layout_[*time_column_].place.load<Nanos>(row);
+      entry.time = layout_.parts()[*time_column_].place.load<Nanos>(row);
       if (entry.time < greatest_time_) {
         entry.origin = batch.keep(reader_->origin());
       } else {
@@ -68,7 +73,7 @@ class FileSource final : public Source {
   Log& log_;
 
   std::unique_ptr<FileReader> file_;
-  std::optional<CsvReader> reader_;
+  std::unique_ptr<RowReader> reader_;
   Nanos greatest_time_ = kNoTime;
 };
 

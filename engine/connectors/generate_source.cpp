@@ -9,6 +9,7 @@
 #include "connectors/trade_generator.hpp"
 #include "schema/binding_rules.hpp"
 #include "schema/row_mapper.hpp"
+#include "schema/widening.hpp"
 
 namespace weir {
 namespace {
@@ -17,7 +18,7 @@ constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max();
 
 struct Key {
   const char* name;
-  Type type;
+  Type::Kind type;
   std::int64_t by_default;
   std::int64_t least = -kLargest - 1;
   std::int64_t most = kLargest;
@@ -71,6 +72,13 @@ ColumnMapping checked_mapping(const ConnectorRequest& request) {
   std::vector<std::string> columns;
   for (const Field& field : trades) columns.push_back(fmt::format("{} {}", field.name, field.type.name()));
   const std::string hint = "they have: " + joined(columns);
+  for (std::size_t i = 0; i < mapping.sources.size(); ++i) {
+    const Column& column = request.layout[i];
+    if (!mapping.sources[i] || always_fits(trades[*mapping.sources[i]].type, column.type)) continue;
+    fail_at(place_of(request.settings),
+            fmt::format("generated trades do not fit column '{}', {}", column.name, type_and_place(column)),
+            hint);
+  }
   if (!mapping.unfilled.empty()) {
     fail_at(place_of(request.settings),
             fmt::format("generated trades leave NOT NULL columns of {} with no value: {}",
@@ -90,7 +98,7 @@ class GenerateSource final : public Source {
       : rows_(value_of(kRows, request.settings)),
         generator_(generator_options(request.settings, rows_)),
         mapper_(generator_.layout(), request.layout, checked_mapping(request).sources) {
-    if (request.time_column) time_place_ = request.layout[*request.time_column].place;
+    if (request.time_column) time_place_ = request.layout.parts()[*request.time_column].place;
   }
 
   std::string name() const override { return "<generate>"; }

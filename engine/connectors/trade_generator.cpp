@@ -32,8 +32,9 @@ double dollars(std::int64_t cents) { return static_cast<double>(cents) / 100; }
 }  // namespace
 
 Schema TradeGenerator::schema() {
-  return {{"time", Type::Timestamp}, {"symbol", Type::String}, {"price", Type::Double}, {"size", Type::Long},
-          {"bid", Type::Double},     {"ask", Type::Double},    {"venue", Type::String}};
+  return {{"time", Type::Timestamp}, {"symbol", Type::string(4)}, {"price", Type::Double},
+          {"size", Type::Long},      {"bid", Type::Double},       {"ask", Type::Double},
+          {"venue", Type::string(6)}};
 }
 
 TradeGenerator::TradeGenerator(const Options& options)

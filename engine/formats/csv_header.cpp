@@ -9,6 +9,7 @@
 #include <weir/error.hpp>
 
 #include "base/text.hpp"
+#include "formats/missing_columns.hpp"
 #include "formats/utf8.hpp"
 
 namespace weir {
@@ -26,16 +27,6 @@ std::vector<std::string> spare_names(const CsvRecord& header, const Schema& sche
     if (!cell.text.empty() && !find_field(schema, cell.text)) names.emplace_back(cell.text);
   }
   return names;
-}
-
-std::string missing_columns(const std::vector<std::string>& missing, const std::vector<std::string>& spare) {
-  std::vector<std::string> parts;
-  for (const std::string& name : missing) {
-    const auto near = near_miss(name, spare);
-    parts.push_back(near ? fmt::format("'{}' (though it has '{}')", name, shown(*near))
-                         : fmt::format("'{}'", name));
-  }
-  return fmt::format("the header has no column {}", joined(parts));
 }
 
 std::optional<std::string> separator_hint(const std::vector<std::string>& missing,
@@ -57,8 +48,7 @@ std::optional<std::string> separator_hint(const std::vector<std::string>& missin
 }  // namespace
 
 std::vector<std::optional<std::size_t>> match_header(const CsvRecord& header, const std::string& file_name,
-                                                     const Schema& schema,
-                                                     std::optional<std::size_t> time_column, Log& log) {
+                                                     const Schema& schema, Log& log) {
   const std::string place = fmt::format("{}:{}", file_name, header.line);
   std::vector<std::optional<std::size_t>> cells(schema.size());
   for (std::size_t cell = 0; cell < header.cells.size(); ++cell) {
@@ -73,7 +63,7 @@ std::vector<std::optional<std::size_t>> match_header(const CsvRecord& header, co
   for (std::size_t i = 0; i < schema.size(); ++i) {
     if (cells[i]) continue;
     missing.push_back(schema[i].name);
-    if (i == time_column || !schema[i].is_optional()) needed.push_back(schema[i].name);
+    if (!schema[i].is_optional()) needed.push_back(schema[i].name);
   }
   if (missing.empty()) return cells;
 
@@ -81,15 +71,16 @@ std::vector<std::optional<std::size_t>> match_header(const CsvRecord& header, co
   const auto separator = separator_hint(missing, spare);
   const std::string hint = separator.value_or("the header is: " + shown(header.raw));
   if (missing.size() == schema.size()) {
-    throw Error(
-        fmt::format("{}: no column matches: {}\n  hint: {}", place, missing_columns(missing, spare), hint));
+    throw Error(fmt::format("{}: no column matches: the header has no column {}\n  hint: {}", place,
+                            missing_columns(missing, spare), hint));
   }
   if (!needed.empty()) {
-    throw Error(fmt::format("{}: {}, which the stream needs as NOT NULL or as its TIME\n  hint: {}", place,
-                            missing_columns(needed, spare), hint));
+    throw Error(fmt::format(
+        "{}: the header has no column {}, which the stream needs as NOT NULL or as its TIME\n  hint: {}",
+        place, missing_columns(needed, spare), hint));
   }
-  log.warning(fmt::format("{}: {}, so every row has NULL or the DEFAULT there{}", place,
-                          missing_columns(missing, spare), separator ? "\n  hint: " + hint : ""));
+  log.warning(fmt::format("{}: the header has no column {}, so every row has NULL or the DEFAULT there{}",
+                          place, missing_columns(missing, spare), separator ? "\n  hint: " + hint : ""));
   return cells;
 }
 

@@ -13,7 +13,6 @@ namespace weir {
 /// For each field, the cell of the header that has its name. Logs one warning if fields are missing. Throws
 /// an Error if one of those needs a value, if all are missing, or if a name that is in use stands twice.
 std::vector<std::optional<std::size_t>> match_header(const CsvRecord& header, const std::string& file_name,
-                                                     const Schema& schema,
-                                                     std::optional<std::size_t> time_column, Log& log);
+                                                     const Schema& schema, Log& log);
 
 }  // namespace weir

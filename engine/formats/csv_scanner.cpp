@@ -14,8 +14,6 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kChunkSize = std::size_t{128} * 1024;
-
 constexpr std::array<bool, 256> kEndsCell = [] {
   std::array<bool, 256> table{};
   table[','] = table['\n'] = table['\r'] = true;
@@ -43,76 +41,27 @@ std::uint32_t line_ends_in(std::string_view text) {
   return count;
 }
 
-// With no byte order mark, one half of the first character is zero.
-bool starts_like_utf16(std::string_view bytes) {
-  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ||
-         bytes.substr(0, 2).find('\0') != std::string_view::npos;
-}
-
-std::string too_long_cause() {
-  return fmt::format("the row is longer than {} MiB, which is the limit", kLargestCsvRecord >> 20U);
-}
-
 }  // namespace
 
-CsvScanner::CsvScanner(FileReader& file, std::string name)
-    : file_(file), name_(std::move(name)), buffer_(kChunkSize) {}
-
 const CsvRecord* CsvScanner::next() {
-  if (is_at_first_byte_ && lines_end_ != 0) check_first_bytes();
   last_opening_ = nullptr;
-  while (start_ < lines_end_) {
-    if (std::exchange(follows_carriage_return_, false) && buffer_[start_] == '\n') {
-      ++start_;
-      continue;
-    }
-    if (!split_record()) break;
-    if (record_.raw.size() > kLargestCsvRecord) fail(line_, too_long_cause());
+  while (!(lines_ = buffer_.lines()).empty() && split_record()) {
+    if (record_.raw.size() > kLargestRecord) buffer_.fail(line_, LineBuffer::too_long_cause());
     if (has_doubled_quotes_) undouble_quotes();
-
     record_.line = line_;
     line_ += 1 + (last_opening_ != nullptr ? line_ends_in(record_.raw) : 0);
-    start_ += record_.raw.size();
-    follows_carriage_return_ = buffer_[start_++] == '\r';
+    buffer_.take(record_.raw.size());
     if (!std::ranges::all_of(record_.cells, &CsvCell::is_blank)) return &record_;
   }
   check_unfinished_record();
   return nullptr;
 }
 
-void CsvScanner::fill() {
-  if (start_ != 0) {
-    std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
-    lines_end_ -= start_;
-    end_ -= std::exchange(start_, 0);
-  }
-  if (end_ > buffer_.size() / 2) buffer_.resize(std::min(buffer_.size() * 2, kLargestCsvRecord + kChunkSize));
-
-  const auto size = file_.read(std::span(buffer_).subspan(end_));
-  if (!size) {
-    file_ended_ = true;
-    buffer_[end_++] = '\n';
-    lines_end_ = end_;
-    return;
-  }
-  const std::size_t last_line_end = std::string_view(&buffer_[end_], *size).find_last_of("\r\n");
-  if (last_line_end != std::string_view::npos) lines_end_ = end_ + last_line_end + 1;
-  end_ += *size;
-}
-
-void CsvScanner::check_first_bytes() {
-  is_at_first_byte_ = false;
-  const std::string_view bytes(buffer_.data(), lines_end_);
-  if (starts_like_utf16(bytes)) fail(1, "the file is UTF-16, and no encoding but UTF-8 is supported yet");
-  if (bytes.starts_with("\x1F\x8B")) fail(1, "the data is gzip: unpack it, or give the file a name in .gz");
-  if (bytes.starts_with(kByteOrderMark)) start_ = kByteOrderMark.size();
-}
-
 // False if a quoted cell goes on beyond the lines at hand.
 bool CsvScanner::split_record() {
   record_.cells.clear();
   has_doubled_quotes_ = false;
-  const char* const first = &buffer_[start_];
+  const char* const first = lines_.data();
   for (const char* at = first;; ++at) {
     at = after_padding(at);
     at = *at == '"' ? add_quoted_cell(at) : add_bare_cell(at);
@@ -122,8 +71,8 @@ bool CsvScanner::split_record() {
       return true;
     }
     if (record_.cells.size() == kMostCsvCells) {
-      fail(line_,
-           fmt::format("the row has more than {}, which is the limit", counted(kMostCsvCells, "cell")));
+      buffer_.fail(
+          line_, fmt::format("the row has more than {}, which is the limit", counted(kMostCsvCells, "cell")));
     }
   }
 }
@@ -139,7 +88,7 @@ inline const char* CsvScanner::add_bare_cell(const char* first) {
 
 const char* CsvScanner::add_quoted_cell(const char* opening) {
   last_opening_ = opening;
-  const char* const limit = buffer_.data() + lines_end_;
+  const char* const limit = lines_.data() + lines_.size();
   const char* closing = opening + 1;
   while (true) {
     closing = static_cast<const char*>(std::memchr(closing, '"', limit - closing));
@@ -171,19 +120,15 @@ void CsvScanner::undouble_quotes() {
 }
 
 void CsvScanner::check_unfinished_record() const {
-  const bool is_too_long = end_ - start_ > kLargestCsvRecord;
   if (last_opening_ == nullptr) {
-    if (is_too_long) fail(line_, too_long_cause());
+    if (buffer_.is_overfull()) buffer_.fail(line_, LineBuffer::too_long_cause());
     return;
   }
-  if (!file_ended_ && !is_too_long) return;
-  fail(line_ + line_ends_in({&buffer_[start_], last_opening_}),
-       file_ended_ ? "a quote opens here and is never closed"
-                   : "a quote opens here and is still open where " + too_long_cause());
-}
-
-void CsvScanner::fail(std::uint64_t line, std::string_view cause) const {
-  throw Error(fmt::format("{}:{}: {}", name_, line, cause));
+  if (!buffer_.file_has_ended() && !buffer_.is_overfull()) return;
+  buffer_.fail(line_ + line_ends_in({lines_.data(), last_opening_}),
+               buffer_.file_has_ended()
+                   ? "a quote opens here and is never closed"
+                   : "a quote opens here and is still open where " + LineBuffer::too_long_cause());
 }
 
 }  // namespace weir

@@ -6,11 +6,10 @@
 #include <vector>
 
 #include "base/arena.hpp"
-#include "base/file.hpp"
+#include "formats/line_buffer.hpp"
 
 namespace weir {
 
-constexpr std::size_t kLargestCsvRecord = std::size_t{16} << 20U;
 constexpr std::size_t kMostCsvCells = 1'000'000;
 
 /// What is dropped from around a cell, outside any quotes.
@@ -34,43 +33,31 @@ struct CsvRecord {
   std::uint64_t line = 0;
 };
 
-/// Splits a file into the records of RFC 4180, holding only a chunk of it, or one long record. A line ends
-/// with LF, CRLF or CR. A quote inside a bare cell is text. Records with only blank cells are skipped.
+/// Splits a file into the records of RFC 4180. A quote inside a bare cell is text. Records with only blank
+/// cells are skipped.
 class CsvScanner {
  public:
   /// `name` is for messages.
-  CsvScanner(FileReader& file, std::string name);
+  CsvScanner(FileReader& file, std::string name) : buffer_(file, std::move(name)) {}
 
   /// The next record, valid until the next call of this or `fill`. Null if the bytes at hand hold no more.
   /// Throws an Error for a quote that is never closed, a record over the limits, or a file that is UTF-16.
   const CsvRecord* next();
 
   /// Reads from the file once. Call it only after `next` has given null, and not at the end.
-  void fill();
-  bool at_end() const { return file_ended_ && start_ == end_; }
+  void fill() { buffer_.fill(); }
+  bool at_end() const { return buffer_.at_end(); }
 
  private:
-  void check_first_bytes();
   bool split_record();
   const char* add_bare_cell(const char* first);
   const char* add_quoted_cell(const char* opening);
   void undouble_quotes();
   void check_unfinished_record() const;
-  [[noreturn]] void fail(std::uint64_t line, std::string_view cause) const;
 
-  FileReader& file_;
-  std::string name_;
-  bool file_ended_ = false;
-  bool is_at_first_byte_ = true;
-
-  // The bytes from `start_` to `end_` are unread. Scanning stops at `lines_end_`, just after the last line
-  // end among them, so that a search for the end of a line needs no other bound.
-  std::vector<char> buffer_;
-  std::size_t start_ = 0;
-  std::size_t lines_end_ = 0;
-  std::size_t end_ = 0;
+  LineBuffer buffer_;
+  std::string_view lines_;
   std::uint64_t line_ = 1;
-  bool follows_carriage_return_ = false;
 
   CsvRecord record_;
   /// The opening quote of the record's latest quoted cell, if it has one.

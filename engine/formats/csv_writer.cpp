@@ -28,25 +28,34 @@ void append_quoted(std::string& out, std::string_view prefix, std::string_view t
 
 }  // namespace
 
+CsvWriter::CsvWriter(const RowLayout& layout, Audience audience) : audience_(audience) {
+  std::ranges::copy_if(layout.parts(), std::back_inserter(columns_),
+                       [](const Column& part) { return part.type != Type::Tuple; });
+}
+
 void CsvWriter::append_header(std::string& out) const {
-  for (const Column& column : layout_.columns()) {
-    if (&column != layout_.columns().data()) out += ',';
+  for (const Column& column : columns_) {
+    if (&column != columns_.data()) out += ',';
     // Unquoted, the mark would be taken for the file's own.
-    if (column.name.starts_with(kByteOrderMark)) {
-      append_quoted(out, "", column.name);
+    if (column.path.starts_with(kByteOrderMark)) {
+      append_quoted(out, "", column.path);
     } else {
-      append_text(out, column.name);
+      append_text(out, column.path);
     }
   }
   out += '\n';
 }
 
 void CsvWriter::append_row(std::string& out, const std::byte* row) const {
-  for (const Column& column : layout_.columns()) {
-    if (&column != layout_.columns().data()) out += ',';
+  for (const Column& column : columns_) {
+    if (&column != columns_.data()) out += ',';
     if (column.place.is_null(row)) continue;
     if (column.type == Type::String) {
       append_text(out, column.place.load<Text>(row).view());
+    } else if (column.type.is_bytes()) {
+      std::string text;
+      append_column(text, column, row);
+      append_text(out, text);
     } else {
       append_column(out, column, row);
     }

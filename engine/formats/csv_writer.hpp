@@ -3,25 +3,26 @@
 #include <string>
 #include <string_view>
 
-#include "schema/row_layout.hpp"
+#include "formats/row_formatter.hpp"
 
 namespace weir {
 
 /// Makes lines of CSV that CsvReader reads back unchanged, but for a row that is all NULL.
-class CsvWriter {
+class CsvWriter final : public RowFormatter {
  public:
   /// For a spreadsheet, text that starts like a formula gets an apostrophe in front.
   enum class Audience { Program, Spreadsheet };
 
-  CsvWriter(RowLayout layout, Audience audience) : layout_(std::move(layout)), audience_(audience) {}
+  CsvWriter(const RowLayout& layout, Audience audience);
 
-  void append_header(std::string& out) const;
-  void append_row(std::string& out, const std::byte* row) const;
+  void append_header(std::string& out) const override;
+  void append_row(std::string& out, const std::byte* row) const override;
 
  private:
   void append_text(std::string& out, std::string_view text) const;
 
-  RowLayout layout_;
+  /// With a tuple's members in its place.
+  std::vector<Column> columns_;
   Audience audience_;
 };
 

@@ -6,7 +6,11 @@
 
 namespace weir {
 
-/// The row as one JSON object, with every column and NULL as `null`.
+/// Timestamps, blobs and the doubles that JSON lacks are strings.
+void append_json_value(std::string& out, const Column& column, RowRef row);
+/// With every column, and NULL as `null`.
+void append_json_object(std::string& out, const std::vector<Column>& columns, RowRef row);
+
 std::string json_row(const RowLayout& layout, const std::byte* row);
 
 }  // namespace weir

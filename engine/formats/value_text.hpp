@@ -27,14 +27,18 @@ std::optional<Nanos> interval_unit(std::string_view word);
 /// which may follow amounts and then has a sign of its own ("-2 days -01:00:00").
 std::optional<Nanos> parse_interval(std::string_view text);
 
-std::optional<Value> parse_value(std::string_view text, Type type);
+/// Any type, as a file has it, within the field's constraints. A tuple or a list is JSON.
+std::optional<Value> parse_value(std::string_view text, const Field& field);
+inline std::optional<Value> parse_value(std::string_view text, const Type& type) {
+  return parse_value(text, Field{"", type});
+}
 
 void append_double(std::string& out, double value);
 void append_timestamp(std::string& out, Nanos time);
 void append_interval(std::string& out, Nanos interval);
 
 /// A value that is not NULL, with no quoting.
-void append_column(std::string& out, const Column& column, const std::byte* row);
+void append_column(std::string& out, const Column& column, RowRef row);
 
 std::string timestamp_text(Nanos time);
 /// For people, in the largest unit that is exact: "90 seconds".

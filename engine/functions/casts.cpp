@@ -1,6 +1,7 @@
 #include "functions/casts.hpp"
 
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <iterator>
 #include <utility>
@@ -84,6 +85,36 @@ void cast_to_text(KernelContext* context, std::int64_t word, Type::Kind from) no
     case Type::Timestamp: write_timestamp(text, word); break;
     case Type::Interval: write_interval(text, word); break;
     default: fmt::format_to(std::back_inserter(text), "{}", word);
+  }
+  context->text_result = detail::Text::of(context->arena.copy(text));
+}
+
+bool blob_from_text(KernelContext* context, const char* data, std::size_t size) noexcept {
+  std::string& bytes = context->scratch;
+  bytes.clear();
+  for (std::size_t at = 0; at < size; ++at) {
+    auto byte = static_cast<unsigned char>(data[at]);
+    if (byte > 0x7F) return false;
+    if (byte == '\\') {
+      if (size - at < 4 || data[at + 1] != 'x') return false;
+      if (std::from_chars(data + at + 2, data + at + 4, byte, 16).ptr != data + at + 4) return false;
+      at += 3;
+    }
+    bytes += static_cast<char>(byte);
+  }
+  context->text_result = detail::Text::of(context->arena.copy(bytes));
+  return true;
+}
+
+void blob_to_text(KernelContext* context, const char* data, std::size_t size) noexcept {
+  std::string& text = context->scratch;
+  text.clear();
+  for (const char c : std::string_view(data, size)) {
+    if (c >= ' ' && c <= '~' && c != '\\' && c != '\'' && c != '"') {
+      text += c;
+    } else {
+      fmt::format_to(std::back_inserter(text), "\\x{:02X}", static_cast<unsigned char>(c));
+    }
   }
   context->text_result = detail::Text::of(context->arena.copy(text));
 }

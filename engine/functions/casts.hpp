@@ -12,4 +12,9 @@ bool cast_from_text(KernelContext* context, const char* data, std::size_t size, 
 /// Takes a double as its bits, and leaves the text in `text_result`.
 void cast_to_text(KernelContext* context, std::int64_t word, Type::Kind from) noexcept;
 
+// A blob's text has `\xNN` for quotes, backslashes and all that is not printable ASCII. Both leave their
+// result in `text_result`.
+bool blob_from_text(KernelContext* context, const char* data, std::size_t size) noexcept;
+void blob_to_text(KernelContext* context, const char* data, std::size_t size) noexcept;
+
 }  // namespace weir::helpers

@@ -4,6 +4,7 @@
 
 #include <weir/detail/flat_row.hpp>
 
+#include "base/int128.hpp"
 #include "base/nanos.hpp"
 #include "base/pool.hpp"
 
@@ -18,6 +19,7 @@ struct KernelContext {
 
   /// Where a helper leaves its result when it returns a status instead.
   std::int64_t word_result = 0;
+  Int128 wide_result = 0;
   detail::Text text_result;
 
   /// For what lives until the current input is done.

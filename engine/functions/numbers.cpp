@@ -6,10 +6,6 @@
 namespace weir::helpers {
 namespace {
 
-__int128_t joined(std::uint64_t low, std::int64_t high) {
-  return (static_cast<__int128_t>(high) << 64U) | low;
-}
-
 bool leave_nanos(KernelContext* context, long double nanos) {
   const long double whole = std::round(nanos);
   if (!(whole >= -0x1p63L && whole < 0x1p63L)) return false;
@@ -31,9 +27,9 @@ double round_double(double value, std::int64_t digits) noexcept {
 
 bool round_integer(KernelContext* context, std::int64_t value, std::int64_t digits) noexcept {
   constexpr std::int64_t kBeyondAnyLong = -20;
-  __int128_t unit = 1;
+  Int128 unit = 1;
   for (std::int64_t i = std::max(digits, kBeyondAnyLong); i < 0; ++i) unit *= 10;
-  const __int128_t half = value < 0 ? -(unit / 2) : unit / 2;
+  const Int128 half = value < 0 ? -(unit / 2) : unit / 2;
   return !__builtin_mul_overflow((value + half) / unit, unit, &context->word_result);
 }
 
@@ -46,11 +42,11 @@ bool divide_interval(KernelContext* context, Nanos interval, double divisor) noe
 }
 
 double mean_as_double(std::uint64_t low, std::int64_t high, std::int64_t count) noexcept {
-  return static_cast<double>(joined(low, high)) / static_cast<double>(count);
+  return static_cast<double>(int128_of(low, high)) / static_cast<double>(count);
 }
 
 std::int64_t mean_as_integer(std::uint64_t low, std::int64_t high, std::int64_t count) noexcept {
-  return static_cast<std::int64_t>(joined(low, high) / count);
+  return static_cast<std::int64_t>(int128_of(low, high) / count);
 }
 
 }  // namespace weir::helpers

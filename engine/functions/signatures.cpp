@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "schema/widening.hpp"
+
 namespace weir {
 namespace {
 
@@ -21,7 +23,7 @@ constexpr auto kAggregates = std::to_array<std::pair<std::string_view, Aggregate
 std::vector<Signature> make_signatures() {
   using enum Function;
   std::vector<Signature> all;
-  for (const Type number : {Int, Long, Double}) {
+  for (const Type::Kind number : {Int, Long, Double}) {
     all.insert(all.end(), {
                               {"+", {number, number}, number, Add},
                               {"-", {number, number}, number, Subtract},
@@ -32,7 +34,7 @@ std::vector<Signature> make_signatures() {
                               {"round", {number, Long}, number, Round},
                           });
   }
-  for (const Type amount : {Int, Long, Double, Interval}) {
+  for (const Type::Kind amount : {Int, Long, Double, Interval}) {
     all.insert(all.end(), {
                               {"-", {amount}, amount, Negate},
                               {"+", {amount}, amount, Identity},
@@ -40,7 +42,7 @@ std::vector<Signature> make_signatures() {
                           });
   }
   all.push_back({"/", {Double, Double}, Double, Divide});
-  for (const Type factor : {Long, Double}) {
+  for (const Type::Kind factor : {Long, Double}) {
     all.insert(all.end(), {
                               {"*", {Interval, factor}, Interval, Multiply},
                               {"*", {factor, Interval}, Interval, Multiply},
@@ -89,11 +91,12 @@ std::vector<std::string> aggregate_names() {
   return names;
 }
 
-std::optional<Type> aggregate_result(AggregateKind kind, Type argument) {
+std::optional<Type> aggregate_result(AggregateKind kind, const Type& argument) {
   switch (kind) {
     case AggregateKind::Count: return Long;
     case AggregateKind::Sum:
       if (argument.is_integer() || argument == Bool) return Long;
+      if (argument == Decimal) return Type::decimal(kMostDecimalDigits, argument.scale());
       return argument == Double || argument == Interval ? std::optional(argument) : std::nullopt;
     case AggregateKind::Average:
       if (argument.is_number()) return Double;
@@ -102,9 +105,12 @@ std::optional<Type> aggregate_result(AggregateKind kind, Type argument) {
   }
 }
 
-bool can_cast(Type from, Type to) {
-  const auto is_numeric = [](Type type) { return type.is_number() || type == Bool; };
-  return widens_to(from, to) || from == String || to == String || (is_numeric(from) && is_numeric(to));
+bool can_cast(const Type& from, const Type& to) {
+  if (widens_to(from, to)) return true;
+  if (from.is_nested() || to.is_nested())
+    return members_match(from, to, [](const Field& a, const Field& b) { return can_cast(a.type, b.type); });
+  const auto is_numeric = [](const Type& type) { return type.is_number() || type == Bool; };
+  return from == String || to == String || (is_numeric(from) && is_numeric(to));
 }
 
 }  // namespace weir

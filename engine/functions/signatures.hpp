@@ -37,6 +37,18 @@ enum class Function : std::uint8_t {
   Greatest,
   Cast,
   TryCast,
+  /// Widens, and gives a row error where a cast would round or where a constraint of the type is broken. A
+  /// second argument is the message.
+  Fit,
+  /// The same, but NULL in place of the error.
+  TryFit,
+  MakeTuple,
+  MakeList,
+  /// The expression's `index` says which.
+  Member,
+  Element,
+  Slice,
+  Length,
   /// Its first argument, but a row error if that is NULL. The second is the message.
   Require,
 };
@@ -59,8 +71,8 @@ std::optional<AggregateKind> find_aggregate(std::string_view name);
 std::vector<std::string> aggregate_names();
 
 /// Nothing if the aggregate does not take such an argument.
-std::optional<Type> aggregate_result(AggregateKind kind, Type argument);
+std::optional<Type> aggregate_result(AggregateKind kind, const Type& argument);
 
-bool can_cast(Type from, Type to);
+bool can_cast(const Type& from, const Type& to);
 
 }  // namespace weir

@@ -3,14 +3,14 @@
 #include <cmath>
 #include <cstdint>
 
-#include <weir/detail/flat_row.hpp>
+#include "functions/lists.hpp"
 
 namespace weir {
 
 /// The values of a frame that may yet be its minimum or maximum, oldest first; the oldest is the answer.
 /// The list is threaded through the frame's own entries, so it takes no memory of its own.
 struct SlidingExtreme {
-  /// The value follows it: an int64_t, a double or a Text.
+  /// The value follows it: an int64_t, an Int128, a double or a Text.
   struct Candidate {
     Candidate* older;
     Candidate* newer;
@@ -22,17 +22,28 @@ struct SlidingExtreme {
 
   template <class T, bool kIsMax>
   static void add(SlidingExtreme* list, Candidate* added) noexcept {
-    const T value = value_of<T>(added);
-    Candidate* last = list->oldest == nullptr ? nullptr : list->newest;
-    while (last != nullptr && beats<kIsMax>(value, value_of<T>(last))) {
-      last = last == list->oldest ? nullptr : last->older;
-    }
-    (last == nullptr ? list->oldest : last->newer) = added;
-    added->older = last;
-    list->newest = added;
+    list->link<T>(added, beats<kIsMax, T>);
+  }
+
+  template <bool kIsMax>
+  static void add_list(SlidingExtreme* list, Candidate* added, const RowLayout* elements) noexcept {
+    list->link<Text>(added, [&](Text a, Text b) {
+      return beats<kIsMax, std::int64_t>(helpers::compare_lists(elements, a.data, b.data), 0);
+    });
   }
 
  private:
+  template <class T, class Beats>
+  [[gnu::always_inline]] void link(Candidate* added, const Beats& is_better) {
+    const T value = value_of<T>(added);
+    Candidate* last = oldest == nullptr ? nullptr : newest;
+    while (last != nullptr && is_better(value, value_of<T>(last)))
+      last = last == oldest ? nullptr : last->older;
+    (last == nullptr ? oldest : last->newer) = added;
+    added->older = last;
+    newest = added;
+  }
+
   template <class T>
   static T value_of(const Candidate* candidate) {
     return detail::Place{sizeof(Candidate)}.load<T>(reinterpret_cast<const std::byte*>(candidate));

@@ -3,12 +3,17 @@
 #include <bit>
 
 #include "base/hash.hpp"
+#include "base/text.hpp"
 #include "schema/row_copy.hpp"
 
 namespace weir::helpers {
 
 std::int64_t compare_text(const char* a, std::size_t a_size, const char* b, std::size_t b_size) noexcept {
   return std::string_view(a, a_size).compare({b, b_size});
+}
+
+std::int64_t count_characters(const char* data, std::size_t size) noexcept {
+  return static_cast<std::int64_t>(characters_in({data, size}));
 }
 
 std::uint64_t hash_long_text(const char* data, std::size_t size, std::uint64_t seed) noexcept {

@@ -144,7 +144,8 @@ class Builder {
 
   void give(Int result) { append({Op::Return}, {result.id}); }
 
-  Program take() { return std::move(program_); }
+  /// Leaves out what is computed and never used.
+  Program take();
 
  private:
   std::uint32_t new_register(Register description);

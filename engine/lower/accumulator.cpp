@@ -5,7 +5,7 @@
 
 namespace weir::lower {
 
-std::size_t AccumulatorSpace::add_total(std::string name, Type type, Value initial) {
+std::size_t AccumulatorSpace::add_total(std::string name, const Type& type, Value initial) {
   const std::size_t offset = aligned_to(std::min(type.width(), 8U), state_size);
   state_size = offset + type.width();
   // With no mask it is never NULL.

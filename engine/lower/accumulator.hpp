@@ -32,7 +32,7 @@ struct SumToRebuild {
 /// Hands out the memory of a key's state and of a frame's entry.
 struct AccumulatorSpace {
   /// A part of the state that is saved. Gives its offset.
-  std::size_t add_total(std::string name, Type type, Value initial);
+  std::size_t add_total(std::string name, const Type& type, Value initial);
   /// Zeroed memory, which is not saved.
   std::size_t add_to_state(std::size_t size);
   std::size_t add_to_entry(std::size_t size);

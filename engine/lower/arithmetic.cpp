@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "functions/numbers.hpp"
+#include "lower/decimals.hpp"
 
 namespace weir::lower {
 namespace {
@@ -113,7 +114,10 @@ ir::Label failure_in(Emitter& code, const Location& sql, std::string_view cause)
 Scalar emit_arithmetic(Emitter& code, const plan::Expression& call, const std::vector<Scalar>& arguments) {
   MaybeNull null;
   for (const Scalar& argument : arguments) null = code.either(null, argument.null);
-  const auto compute = [&] { return Arithmetic(code, call, arguments).emit(); };
+  const auto compute = [&] {
+    return call.type == Type::Decimal ? emit_decimal_arithmetic(code, call, arguments)
+                                      : Arithmetic(code, call, arguments).emit();
+  };
   const bool divides = call.function == Function::Divide || call.function == Function::Remainder;
   if (call.type != Type::Double || divides) return code.unless_null(null, call.type, compute);
   // What cannot fail needs no branch around it.
@@ -122,7 +126,7 @@ Scalar emit_arithmetic(Emitter& code, const plan::Expression& call, const std::v
   return result;
 }
 
-void check_range(Emitter& code, ir::Int value, Type type, ir::Label out_of_range) {
+void check_range(Emitter& code, ir::Int value, const Type& type, ir::Label out_of_range) {
   if (type == Type::Timestamp) code.branch_if(value, Condition::Equal, code.constant(kNoTime), out_of_range);
   if (type != Type::Int) return;
   const ir::Int from_lowest = code.binary(Op::Subtract, value, std::numeric_limits<std::int32_t>::min());

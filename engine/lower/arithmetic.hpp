@@ -14,6 +14,6 @@ ir::Label failure_in(Emitter& code, const Location& sql, std::string_view cause)
 Scalar emit_arithmetic(Emitter& code, const plan::Expression& call, const std::vector<Scalar>& arguments);
 
 /// Jumps unless a 64-bit value is one that the type has.
-void check_range(Emitter& code, ir::Int value, Type type, ir::Label out_of_range);
+void check_range(Emitter& code, ir::Int value, const Type& type, ir::Label out_of_range);
 
 }  // namespace weir::lower

@@ -3,24 +3,28 @@
 #include "functions/strings.hpp"
 #include "lower/accumulator.hpp"
 #include "lower/comparison.hpp"
+#include "lower/lists.hpp"
 
 namespace weir::lower {
 namespace {
 
-Value zero_of(Type type) {
+Value zero_of(const Type& type) {
   if (type == Type::Double) return 0.0;
-  return type == Type::String ? Value(std::string()) : Value(std::int64_t{0});
+  if (type == Type::Decimal) return Int128{0};
+  return type.is_bytes() ? Value(std::string()) : Value(std::int64_t{0});
 }
+
+bool is_one_word(const Type& type) { return type != Type::Double && type.width() <= sizeof(std::int64_t); }
 
 // The value must not be NULL.
 void keep_in_state(Emitter& code, Address kept, const Scalar& value) {
-  if (value.type != Type::String) return code.store_value(kept, value);
+  if (!value.type.is_bytes()) return code.store_value(kept, value);
   code.call<helpers::replace_kept_text>(ir::Program::kContext, code.pointer_to(kept), value.word, value.size);
 }
 
 class GrowingExtreme final : public Accumulator {
  public:
-  GrowingExtreme(Type type, bool is_max, AccumulatorSpace& space)
+  GrowingExtreme(const Type& type, bool is_max, AccumulatorSpace& space)
       : type_(type), is_max_(is_max), best_(space.add_total(is_max ? "max" : "min", type, worst())) {}
 
   void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const override {
@@ -29,7 +33,7 @@ class GrowingExtreme final : public Accumulator {
     const Scalar best = code.load_value(type_, kept);
     const Condition better = is_max_ ? Condition::Greater : Condition::Less;
     // Which number is better cannot be predicted, so choosing one takes no branch.
-    if (type_ != Type::Double && type_ != Type::String) {
+    if (is_one_word(type_)) {
       return code.store_value(kept,
                               {type_, code.select(value.word, better, best.word, value.word, best.word)});
     }
@@ -63,8 +67,8 @@ class GrowingExtreme final : public Accumulator {
       case Type::Bool: return worst_integer<bool>();
       case Type::Int: return worst_integer<std::int32_t>();
       case Type::Double: return std::numeric_limits<double>::infinity() * (is_max_ ? -1 : 1);
-      case Type::String: return std::string();
-      default: return worst_integer<std::int64_t>();
+      case Type::Decimal: return kPowersOfTen[type_.precision()] * (is_max_ ? -1 : 1);
+      default: return type_.is_bytes() ? zero_of(type_) : worst_integer<std::int64_t>();
     }
   }
 
@@ -77,9 +81,9 @@ class SlidingExtremeList final : public Accumulator {
  public:
   using Candidate = SlidingExtreme::Candidate;
 
-  SlidingExtremeList(Type type, bool is_max, AccumulatorSpace& space)
+  SlidingExtremeList(const Type& type, bool is_max, AccumulatorSpace& space)
       : type_(type),
-        held_as_(type == Type::Double || type == Type::String ? type : Type::Long),
+        held_as_(is_one_word(type) ? Type::Long : type),
         is_max_(is_max),
         list_(space.add_to_state(sizeof(SlidingExtreme))),
         candidate_(space.add_to_entry(sizeof(Candidate) + held_as_.width())) {}
@@ -89,7 +93,9 @@ class SlidingExtremeList final : public Accumulator {
     held.type = held_as_;
     site.code.store_value(site.entry + candidate_ + sizeof(Candidate), held);
     if (held_as_ == Type::Double) return link<double>(site);
-    return held_as_ == Type::String ? link<Text>(site) : link<std::int64_t>(site);
+    if (held_as_ == Type::List) return link_list(site);
+    if (held_as_ == Type::Decimal) return link<Int128>(site);
+    return held_as_.is_bytes() ? link<Text>(site) : link<std::int64_t>(site);
   }
 
   void remove(const AccumulatorSite& site, const Scalar& /*value*/) const override {
@@ -123,6 +129,17 @@ class SlidingExtremeList final : public Accumulator {
     }
   }
 
+  void link_list(const AccumulatorSite& site) const {
+    const ir::Int list = site.code.pointer_to(site.state + list_);
+    const ir::Int candidate = site.code.pointer_to(site.entry + candidate_);
+    const ir::Int layout = element_layout(site.code, type_);
+    if (is_max_) {
+      site.code.call<SlidingExtreme::add_list<true>>(list, candidate, layout);
+    } else {
+      site.code.call<SlidingExtreme::add_list<false>>(list, candidate, layout);
+    }
+  }
+
   Type type_;
   Type held_as_;
   bool is_max_;
@@ -132,7 +149,7 @@ class SlidingExtremeList final : public Accumulator {
 
 class GrowingEnd final : public Accumulator {
  public:
-  GrowingEnd(Type type, bool is_first, AccumulatorSpace& space)
+  GrowingEnd(const Type& type, bool is_first, AccumulatorSpace& space)
       : type_(type),
         is_first_(is_first),
         value_(space.add_total(is_first ? "first" : "last", type, zero_of(type))),

@@ -1,15 +1,31 @@
 #include "lower/comparison.hpp"
 
+#include "functions/lists.hpp"
 #include "functions/strings.hpp"
+#include "lower/decimals.hpp"
+#include "lower/lists.hpp"
 
 namespace weir::lower {
 namespace {
+
+// Two tuples compare as the lists that hold just them.
+ir::Int nested_order(Emitter& code, const Scalar& a, const Scalar& b) {
+  const Type type = a.type == Type::List ? a.type : Type::list(a.type);
+  const auto as_list = [&](const Scalar& value) {
+    return value.type == Type::List ? value.word
+                                    : emit_list(code, type, 1, [&](std::size_t) { return value; }).word;
+  };
+  const ir::Int first = as_list(a);
+  return code.call<helpers::compare_lists>(element_layout(code, type), first, as_list(b));
+}
 
 // Calls `use` with two registers that compare as the values do.
 template <class Use>
 auto with_registers(Emitter& code, const Scalar& a, const Scalar& b, const Use& use) {
   if (a.type == Type::Double) return use(a.real, b.real);
-  if (a.type != Type::String) return use(a.word, b.word);
+  if (a.type.is_wide_decimal()) return std::apply(use, wide_order(code, a, b));
+  if (a.type.is_nested()) return use(nested_order(code, a, b), code.constant(0));
+  if (!a.type.is_bytes()) return use(a.word, b.word);
   return use(code.call<helpers::compare_text>(a.word, a.size, b.word, b.size), code.constant(0));
 }
 
@@ -33,7 +49,7 @@ Scalar emit_comparison(Emitter& code, const Scalar& a, Condition condition, cons
     return Scalar{Type::Bool,
                   with_registers(code, a, b, [&](auto x, auto y) { return code.compare(x, condition, y); })};
   };
-  if (a.type == Type::String) return code.unless_null(null, Type::Bool, compute);
+  if (a.type.is_bytes() || a.type.is_nested()) return code.unless_null(null, Type::Bool, compute);
   return {.type = Type::Bool, .word = compute().word, .null = null};
 }
 

@@ -3,66 +3,181 @@
 #include <fmt/core.h>
 
 #include "functions/casts.hpp"
+#include "functions/decimals.hpp"
+#include "functions/strings.hpp"
 #include "lower/arithmetic.hpp"
+#include "lower/decimals.hpp"
+#include "lower/lists.hpp"
+#include "schema/widening.hpp"
 
 namespace weir::lower {
 namespace {
 
-Scalar from_text(Emitter& code, const Scalar& text, Type to, ir::Label fails) {
-  const ir::Int kind = code.constant(to.kind());
-  code.branch_unless(code.call<helpers::cast_from_text>(ir::Program::kContext, text.word, text.size, kind),
-                     fails);
-  const Address result = Emitter::in_context(offsetof(KernelContext, word_result));
-  return to == Type::Double ? code.load_value(to, result) : Scalar{to, code.load(result)};
-}
+constexpr ir::Int kContext = ir::Program::kContext;
 
-Scalar to_text(Emitter& code, const Scalar& value) {
-  const ir::Int word = value.type == Type::Double ? code.copy<ir::Int>(value.real) : value.word;
-  code.call<helpers::cast_to_text>(ir::Program::kContext, word, code.constant(value.type.kind()));
-  return code.load_value(Type::String, Emitter::in_context(offsetof(KernelContext, text_result)));
-}
+// A Scalar's own type need not have the constraints that are known to hold, so `from` is passed with it.
+class Conversion {
+ public:
+  Conversion(Emitter& code, Function function) : code_(code), function_(function) {}
 
-ir::Int rounded(Emitter& code, ir::Float value, ir::Label fails) {
-  code.branch_unless(value, Condition::GreaterEqual, code.float_constant(-0x1p63), fails);
-  code.branch_unless(value, Condition::Less, code.float_constant(0x1p63), fails);
-  return code.to_int(value);
-}
-
-Scalar converted(Emitter& code, const Scalar& value, Type to, ir::Label fails) {
-  if (value.type == Type::String) return from_text(code, value, to, fails);
-  if (to == Type::String) return to_text(code, value);
-  if (to == Type::Double) return Scalar::of(code.to_float(value.word));
-  const bool is_real = value.type == Type::Double;
-  if (to == Type::Bool) {
-    return {to, is_real ? code.compare(value.real, Condition::NotEqual, code.float_constant(0))
-                        : code.compare(value.word, Condition::NotEqual, code.constant(0))};
+  /// Takes NULL too.
+  Scalar convert(const Scalar& value, const Type& from, const Type& to, ir::Label fails) {
+    if (from == Type::Null) return code_.literal(to, {});
+    if (from == to && always_fits(from, to)) return value;
+    if (from.is_integer() && (to == Type::Long || to == Type::Double)) {
+      Scalar wider = not_null(value, from, to, fails);
+      wider.null = value.null;
+      return wider;
+    }
+    return code_.unless_null(value.null, to, [&] { return not_null(value, from, to, fails); });
   }
-  const ir::Int whole = is_real ? rounded(code, value.real, fails) : value.word;
-  check_range(code, whole, to, fails);
-  return {to, whole};
-}
+
+  /// NULL where `convert` fails.
+  Scalar try_to_convert(const Scalar& value, const Type& from, const Type& to) {
+    Scalar result = code_.variable(to);
+    const ir::Label done = code_.label();
+    code_.assign_with_null(result, convert(value, from, to, done));
+    code_.bind(done);
+    return result;
+  }
+
+ private:
+  bool rounds() const { return function_ == Function::Cast || function_ == Function::TryCast; }
+
+  // TRY_CAST gives up on single members, as DuckDB's does.
+  Scalar member(const Scalar& value, const Field& from, const Field& to, ir::Label fails) {
+    Scalar result = function_ == Function::TryCast ? try_to_convert(value, from.type, to.type)
+                                                   : convert(value, from.type, to.type, fails);
+    if (to.not_null) code_.branch_if_null(result.null, fails);
+    return result;
+  }
+
+  Scalar not_null(const Scalar& value, const Type& from, const Type& to, ir::Label fails) {
+    if (to == Type::Tuple) return tuple(value, from, to, fails);
+    if (to == Type::List) {
+      return emit_converted_list(
+          code_, value, to,
+          [&](Emitter& each, const Scalar& element, ir::Label fails_there) {
+            return Conversion(each, function_)
+                .member(element, from.members().front(), to.members().front(), fails_there);
+          },
+          fails);
+    }
+    if (to == Type::String) return within_limit(from == Type::String ? value : to_text(value), to, fails);
+    if (from == Type::String) return from_text(value, to, fails);
+    if (to == Type::Double)
+      return Scalar::of(from == Type::Decimal ? decimal_as_real(code_, value) : code_.to_float(value.word));
+    if (to == Type::Bool) return {to, is_not_zero(value)};
+    if (to == Type::Decimal) return to_decimal(value, to, fails);
+    const ir::Int whole = from == Type::Double    ? nearest_integer(value.real, fails)
+                          : from == Type::Decimal ? nearest_integer(value, fails)
+                                                  : value.word;
+    check_range(code_, whole, to, fails);
+    return {to, whole};
+  }
+
+  Scalar tuple(const Scalar& value, const Type& from, const Type& to, ir::Label fails) {
+    Scalar result{to};
+    for (std::size_t i = 0; i < to.members().size(); ++i) {
+      const std::size_t source = *member_for(from, to, i);
+      result.members.push_back(member(value.members[source], from.members()[source], to.members()[i], fails));
+    }
+    return result;
+  }
+
+  Scalar text_result(const Type& type) {
+    return code_.load_value(type, Emitter::in_context(offsetof(KernelContext, text_result)));
+  }
+
+  Scalar within_limit(const Scalar& text, const Type& to, ir::Label fails) {
+    if (to.limit() == 0) return text;
+    const ir::Int limit = code_.constant(to.limit());
+    const ir::Label fits = code_.label();
+    code_.branch_if(text.size, Condition::LessEqual, limit, fits);
+    code_.branch_if(code_.call<helpers::count_characters>(text.word, text.size), Condition::Greater, limit,
+                    fails);
+    code_.bind(fits);
+    return text;
+  }
+
+  Scalar from_text(const Scalar& text, const Type& to, ir::Label fails) {
+    if (to == Type::Blob) {
+      code_.branch_unless(code_.call<helpers::blob_from_text>(kContext, text.word, text.size), fails);
+      return text_result(to);
+    }
+    if (to == Type::Decimal) {
+      code_.branch_unless(
+          code_.call<helpers::decimal_from_text>(kContext, text.word, text.size, code_.constant(to.scale())),
+          fails);
+      return rescaled(code_, wide_result(code_, to.scale()), to, true, fails);
+    }
+    code_.branch_unless(
+        code_.call<helpers::cast_from_text>(kContext, text.word, text.size, code_.constant(to.kind())),
+        fails);
+    const Address result = Emitter::in_context(offsetof(KernelContext, word_result));
+    return to == Type::Double ? code_.load_value(to, result) : Scalar{to, code_.load(result)};
+  }
+
+  Scalar to_text(const Scalar& value) {
+    if (value.type == Type::Blob) {
+      code_.call<helpers::blob_to_text>(kContext, value.word, value.size);
+    } else if (value.type == Type::Decimal) {
+      code_.call<helpers::decimal_to_text>(kContext, value.word, high_word(code_, value),
+                                           code_.constant(value.type.scale()));
+    } else {
+      const ir::Int word = value.type == Type::Double ? code_.copy<ir::Int>(value.real) : value.word;
+      code_.call<helpers::cast_to_text>(kContext, word, code_.constant(value.type.kind()));
+    }
+    return text_result(Type::String);
+  }
+
+  ir::Int is_not_zero(const Scalar& value) {
+    if (value.type == Type::Double)
+      return code_.compare(value.real, Condition::NotEqual, code_.float_constant(0));
+    const ir::Int bits =
+        value.type.is_wide_decimal() ? code_.binary(Op::Or, value.word, value.high) : value.word;
+    return code_.compare(bits, Condition::NotEqual, code_.constant(0));
+  }
+
+  Scalar to_decimal(const Scalar& value, const Type& to, ir::Label fails) {
+    if (value.type == Type::Bool) return rescaled(code_, {Type::Int, value.word}, to, true, fails);
+    if (value.type != Type::Double) return rescaled(code_, value, to, rounds(), fails);
+    code_.branch_unless(
+        code_.call<helpers::decimal_from_double>(kContext, value.real, code_.constant(to.scale())), fails);
+    const Scalar units = wide_result(code_, to.scale());
+    check_digits(code_, units, kMostDecimalDigits, fails);
+    return rescaled(code_, units, to, true, fails);
+  }
+
+  ir::Int nearest_integer(ir::Float value, ir::Label fails) {
+    code_.branch_unless(value, Condition::GreaterEqual, code_.float_constant(-0x1p63), fails);
+    code_.branch_unless(value, Condition::Less, code_.float_constant(0x1p63), fails);
+    return code_.to_int(value);
+  }
+
+  ir::Int nearest_integer(const Scalar& decimal, ir::Label fails) {
+    const Scalar whole = rescaled(code_, decimal, Type::decimal(kMostDecimalDigits, 0), true, fails);
+    code_.branch_unless(whole.high, Condition::Equal, code_.binary(Op::ShiftRightSigned, whole.word, 63),
+                        fails);
+    return whole.word;
+  }
+
+  Emitter& code_;
+  Function function_;
+};
 
 }  // namespace
 
 Scalar emit_cast(Emitter& code, const plan::Expression& cast, const Scalar& value) {
-  if (value.type == Type::Null) return code.literal(cast.type, {});
-  if (widens_to(value.type, cast.type)) {
-    Scalar wider =
-        cast.type == Type::Double ? Scalar::of(code.to_float(value.word)) : Scalar{cast.type, value.word};
-    wider.null = value.null;
-    return wider;
-  }
-  if (cast.function == Function::Cast) {
-    const ir::Label fails = failure_in(
-        code, cast.where, fmt::format("the {} is no valid {}", value.type.name(), cast.type.name()));
-    return code.unless_null(value.null, cast.type, [&] { return converted(code, value, cast.type, fails); });
-  }
-  const Scalar result = code.variable(cast.type);
-  const ir::Label done = code.label();
-  code.branch_if_null(value.null, done);
-  code.assign_with_null(result, converted(code, value, cast.type, done));
-  code.bind(done);
-  return result;
+  const Type& from = cast.arguments.front()->type;
+  Conversion conversion(code, cast.function);
+  if (cast.function == Function::TryCast || cast.function == Function::TryFit)
+    return conversion.try_to_convert(value, from, cast.type);
+  const ir::Label fails =
+      cast.arguments.size() == 2
+          ? code.failure(std::get<std::string>(cast.arguments[1]->value))
+          : failure_in(code, cast.where, fmt::format("the {} is no valid {}", from.name(), cast.type.name()));
+  return conversion.convert(value, from, cast.type, fails);
 }
 
 }  // namespace weir::lower

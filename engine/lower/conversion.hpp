@@ -5,7 +5,7 @@
 
 namespace weir::lower {
 
-/// CAST or TRY_CAST, which also do the widening.
+/// Cast, TryCast, Fit or TryFit.
 Scalar emit_cast(Emitter& code, const plan::Expression& cast, const Scalar& value);
 
 }  // namespace weir::lower

@@ -1,9 +1,11 @@
 #include "lower/emitter.hpp"
 
+#include <algorithm>
+
 namespace weir::lower {
 namespace {
 
-ir::Width width_of(Type type) {
+ir::Width width_of(const Type& type) {
   if (type == Type::Bool) return ir::Width::U8;
   return type == Type::Int ? ir::Width::I32 : ir::Width::I64;
 }
@@ -34,7 +36,8 @@ Kernel Emitter::finish(ir::Backend& backend) {
     give(constant(ir::to_word(Status::FirstFailure) + std::ssize(messages)));
     messages.push_back(message);
   }
-  return {backend.compile(take()), std::move(messages)};
+  for (const auto& [kernel, emitter] : nested_) *kernel = emitter->finish(backend);
+  return {backend.compile(take()), std::move(messages), std::move(belongings_)};
 }
 
 ir::Int Emitter::bits_of(const NullFlag& flag) {
@@ -64,51 +67,65 @@ void Emitter::branch_unless_null(const MaybeNull& null, ir::Label label) {
   branch_unless(bits_of(*null), Condition::SharesBits, constant(null->mask), label);
 }
 
-Scalar Emitter::literal(Type type, const Value& value) {
-  Scalar scalar{type, constant(0), float_constant(0), constant(0)};
+Scalar Emitter::literal(const Type& type, const Value& value) {
+  Scalar scalar{type, constant(0), float_constant(0), constant(0), constant(0)};
+  const auto* tuple = std::get_if<TupleValue>(&value);
+  for (std::size_t i = 0; type == Type::Tuple && i < type.members().size(); ++i)
+    scalar.members.push_back(literal(type.members()[i].type, tuple != nullptr ? tuple->members[i] : value));
   if (const auto* word = std::get_if<std::int64_t>(&value)) {
     scalar.word = constant(*word);
+  } else if (const auto* units = std::get_if<Int128>(&value)) {
+    scalar.word = constant(low_half(*units));
+    scalar.high = constant(high_half(*units));
   } else if (const auto* real = std::get_if<double>(&value)) {
     scalar.real = float_constant(*real);
   } else if (const auto* text = std::get_if<std::string>(&value)) {
     scalar.word = constant(ir::to_word(text->data()));
     scalar.size = constant(std::ssize(*text));
-  } else {
+  } else if (tuple == nullptr) {
     scalar.null = NullFlag{constant(1)};
   }
   return scalar;
 }
 
-Scalar Emitter::load_value(Type type, Address from) {
+Scalar Emitter::load_value(const Type& type, Address from) {
   if (type == Type::Double) return Scalar::of(load<ir::Float>(from));
   Scalar value{type, load(from, width_of(type))};
-  if (type == Type::String) value.size = load(from + offsetof(Text, size));
+  if (type.is_bytes()) value.size = load(from + offsetof(Text, size));
+  if (type.is_wide_decimal()) value.high = load(from + sizeof(std::int64_t));
   return value;
 }
 
 void Emitter::store_value(Address to, const Scalar& value) {
   if (value.type == Type::Double) return store(to, value.real);
   store(to, value.word, width_of(value.type));
-  if (value.type == Type::String) store(to + offsetof(Text, size), value.size);
+  if (value.type.is_bytes()) store(to + offsetof(Text, size), value.size);
+  if (value.type.is_wide_decimal()) store(to + sizeof(std::int64_t), value.high);
 }
 
 Scalar Emitter::load_column(Address row, const Column& column, bool may_be_null) {
   const Place& place = column.place;
-  Scalar value = load_value(column.type, row + place.offset);
-  if (may_be_null) {
+  Scalar value =
+      column.type == Type::Tuple ? Scalar{column.type} : load_value(column.type, row + place.offset);
+  for (const Column& member : column.members)
+    value.members.push_back(load_column(row, member, may_be_null || !member.not_null));
+  if (may_be_null && place.null_mask != std::byte{}) {
     value.null = {row.base, std::to_integer<std::int64_t>(place.null_mask), row.offset + place.null_byte};
   }
   return value;
 }
 
-Scalar Emitter::zero_variable(Type type) {
+Scalar Emitter::zero_variable(const Type& type) {
   if (type == Type::Double) return Scalar::of(copy<ir::Float>(float_constant(0)));
   Scalar value{type, copy<ir::Int>(constant(0))};
-  if (type == Type::String) value.size = copy<ir::Int>(constant(0));
+  if (type.is_bytes()) value.size = copy<ir::Int>(constant(0));
+  if (type.is_wide_decimal()) value.high = copy<ir::Int>(constant(0));
+  for (std::size_t i = 0; type == Type::Tuple && i < type.members().size(); ++i)
+    value.members.push_back(variable(type.members()[i].type));
   return value;
 }
 
-Scalar Emitter::variable(Type type) {
+Scalar Emitter::variable(const Type& type) {
   Scalar value = zero_variable(type);
   value.null = NullFlag{copy<ir::Int>(constant(1))};
   return value;
@@ -116,8 +133,11 @@ Scalar Emitter::variable(Type type) {
 
 void Emitter::assign_value(const Scalar& variable, const Scalar& value) {
   if (variable.type == Type::Double) return assign(variable.real, value.real);
-  assign(variable.word, value.word);
-  if (variable.type == Type::String) assign(variable.size, value.size);
+  for (std::size_t i = 0; i < variable.members.size(); ++i)
+    assign_with_null(variable.members[i], value.members[i]);
+  if (variable.type != Type::Tuple) assign(variable.word, value.word);
+  if (variable.type.is_bytes()) assign(variable.size, value.size);
+  if (variable.type.is_wide_decimal()) assign(variable.high, value.high);
 }
 
 void Emitter::assign_with_null(const Scalar& variable, const Scalar& value) {
@@ -126,18 +146,26 @@ void Emitter::assign_with_null(const Scalar& variable, const Scalar& value) {
 }
 
 void RowWriter::write(const Scalar& value) {
-  const Place& place = layout_[written_].place;
-  code_.store_value(row_ + place.offset, value);
+  write_part(value);
+  for (const Scalar& member : value.members) write(member);
+}
+
+void RowWriter::write_part(const Scalar& value) {
+  const std::vector<Column>& parts = layout_.parts();
+  const Place& place = parts[written_].place;
+  if (value.type != Type::Tuple) code_.store_value(row_ + place.offset, value);
   if (value.null) {
     const auto position = static_cast<std::int64_t>(written_ % 8);
     const ir::Int bit = code_.binary(Op::ShiftLeft, code_.is_null(value.null), position);
     null_bits_ = code_.constant_in(null_bits_) ? bit : code_.binary(Op::Or, null_bits_, bit);
   }
-  const std::size_t columns = layout_.columns().size();
   ++written_;
-  if (written_ % 8 != 0 && written_ != columns) return;
+  if (written_ % 8 != 0 && written_ != parts.size()) return;
   // Rows are copied by words, and loading a word stalls on a narrower store to it.
-  const bool has_word_to_itself = columns <= 8 && layout_[0].place.offset >= place.null_byte + 8U;
+  const bool has_word_to_itself = parts.size() <= 8 && layout_.size() >= place.null_byte + 8U &&
+                                  std::ranges::none_of(parts, [&](const Column& part) {
+                                    return part.type.width() != 0 && part.place.offset < place.null_byte + 8U;
+                                  });
   code_.store(row_ + place.null_byte, null_bits_, has_word_to_itself ? ir::Width::I64 : ir::Width::U8);
   null_bits_ = code_.constant(0);
 }

@@ -25,14 +25,17 @@ struct NullFlag {
 /// Nothing for a value that cannot be NULL.
 using MaybeNull = std::optional<NullFlag>;
 
-/// A SQL value in registers: a double is in `real`, a string in `word` and `size`, the rest in `word`.
-/// They mean nothing while it is NULL.
+/// A SQL value in registers: a double is in `real`, bytes in `word` and `size`, a wide decimal in `word` and
+/// `high`, a tuple in `members`, and the rest in `word`. They mean nothing while it is NULL, except that a
+/// NULL tuple's members are NULL too.
 struct Scalar {
   Type type;
   ir::Int word = {};
   ir::Float real = {};
   ir::Int size = {};
+  ir::Int high = {};
   MaybeNull null = {};
+  std::vector<Scalar> members = {};
 
   static Scalar of(ir::Float real) { return {.type = Type::Double, .real = real}; }
 };
@@ -46,6 +49,16 @@ class Emitter : public ir::Builder {
   ir::Label skip() { return exit(Status::Skipped); }
   ir::Label exit(Status status);
   Kernel finish(ir::Backend& backend);
+
+  /// Gives the object a place for as long as the kernel lives.
+  template <class T>
+  T& keep(T object) {
+    return *static_cast<T*>(belongings_.emplace_back(std::make_shared<T>(std::move(object))).get());
+  }
+  /// For a kernel that a helper of this one runs. It is finished into `kernel` when this one is.
+  Emitter& nested_kernel(Kernel& kernel) {
+    return *nested_.emplace_back(&kernel, std::make_unique<Emitter>()).second;
+  }
 
   static Address in_context(std::size_t offset) { return Address{ir::Program::kContext} + offset; }
   /// Memory that stays in place for as long as the kernel lives.
@@ -61,19 +74,22 @@ class Emitter : public ir::Builder {
   void branch_unless_null(const MaybeNull& null, ir::Label label);
 
   /// Borrows a string from `value` for as long as the kernel lives.
-  Scalar literal(Type type, const Value& value);
-  Scalar load_value(Type type, Address from);
+  Scalar literal(const Type& type, const Value& value);
+  // These two are not for tuples.
+  Scalar load_value(const Type& type, Address from);
   void store_value(Address to, const Scalar& value);
   Scalar load_column(Address row, const Column& column, bool may_be_null);
 
   /// Registers that can be assigned to. They start as NULL.
-  Scalar variable(Type type);
+  Scalar variable(const Type& type);
+  /// One that is never NULL itself.
+  Scalar zero_variable(const Type& type);
   void assign_value(const Scalar& variable, const Scalar& value);
   void assign_with_null(const Scalar& variable, const Scalar& value);
 
   /// What `compute` gives, but NULL without running it where `null` says so.
   template <class Compute>
-  Scalar unless_null(const MaybeNull& null, Type type, const Compute& compute) {
+  Scalar unless_null(const MaybeNull& null, const Type& type, const Compute& compute) {
     if (!null) return compute();
     Scalar result = zero_variable(type);
     const ir::Label done = label();
@@ -85,11 +101,12 @@ class Emitter : public ir::Builder {
   }
 
  private:
-  Scalar zero_variable(Type type);
   ir::Int bits_of(const NullFlag& flag);
 
   std::map<Status, ir::Label> exits_;
   std::map<std::string, ir::Label> failures_;
+  std::vector<std::shared_ptr<void>> belongings_;
+  std::vector<std::pair<Kernel*, std::unique_ptr<Emitter>>> nested_;
 };
 
 /// Writes the columns of a row, which must come in order.
@@ -101,6 +118,8 @@ class RowWriter {
   void write(const Scalar& value);
 
  private:
+  void write_part(const Scalar& value);
+
   Emitter& code_;
   const RowLayout& layout_;
   Address row_;

@@ -5,6 +5,7 @@
 #include "lower/arithmetic.hpp"
 #include "lower/comparison.hpp"
 #include "lower/conversion.hpp"
+#include "lower/lists.hpp"
 
 namespace weir::lower {
 
@@ -37,11 +38,12 @@ Supplier input_columns(Emitter& code, const RowLayout& layout) {
 
 Scalar Expressions::value_of(const Expr& expression) {
   // Loading these again is cheaper than holding a register for them.
-  if (expression->kind == Expression::Kind::Literal || expression->kind == Expression::Kind::Input) {
+  if (expression->kind == Expression::Kind::Literal ||
+      (expression->kind == Expression::Kind::Input && expression->type != Type::Tuple)) {
     return compute(*expression);
   }
   if (const auto found = known_.find(expression); found != known_.end()) return found->second;
-  const Scalar value = compute(*expression);
+  Scalar value = compute(*expression);
   known_.emplace(expression, value);
   known_in_order_.push_back(expression);
   return value;
@@ -70,6 +72,9 @@ Scalar Expressions::call(const Expression& call) {
     case Function::Least:
     case Function::Greatest: return extreme(call);
     case Function::Require: return required(call);
+    case Function::MakeList:
+      return emit_list(code_, call.type, call.arguments.size(),
+                       [&](std::size_t i) { return value_of(call.arguments[i]); });
     default: break;
   }
   std::vector<Scalar> arguments;
@@ -83,7 +88,14 @@ Scalar Expressions::call(const Expression& call) {
       return {
           .type = Type::Bool, .word = code_.binary(Op::Xor, arguments[0].word, 1), .null = arguments[0].null};
     case Function::Cast:
-    case Function::TryCast: return emit_cast(code_, call, arguments[0]);
+    case Function::TryCast:
+    case Function::Fit:
+    case Function::TryFit: return emit_cast(code_, call, arguments[0]);
+    case Function::MakeTuple: return {.type = call.type, .members = std::move(arguments)};
+    case Function::Member: return arguments[0].members[call.index];
+    case Function::Element: return emit_element(code_, arguments[0], arguments[1]);
+    case Function::Slice: return emit_slice(code_, arguments[0], arguments[1], arguments[2]);
+    case Function::Length: return emit_length(code_, arguments[0]);
     case Function::Now: {
       Scalar now = code_.load_value(Type::Timestamp, Emitter::in_context(offsetof(KernelContext, now)));
       now.null = NullFlag{code_.compare(now.word, Condition::Equal, code_.constant(kNoTime))};
@@ -188,7 +200,7 @@ Scalar Expressions::coalesce(const Expression& call) {
 
 Scalar Expressions::extreme(const Expression& call) {
   const Condition better = call.function == Function::Least ? Condition::Less : Condition::Greater;
-  const Scalar result = code_.variable(call.type);
+  Scalar result = code_.variable(call.type);
   for (const Expr& argument : call.arguments) {
     const Scalar value = value_of(argument);
     const ir::Label take = code_.label();

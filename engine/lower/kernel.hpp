@@ -15,7 +15,9 @@ enum class Status : std::int64_t { Done, Skipped, FirstFailure };
 class Kernel {
  public:
   Kernel() = default;
-  Kernel(ir::Code code, std::vector<std::string> failures) : code_(code), failures_(std::move(failures)) {}
+  /// `belongings` are what the code points to.
+  Kernel(ir::Code code, std::vector<std::string> failures, std::vector<std::shared_ptr<void>> belongings)
+      : code_(code), failures_(std::move(failures)), belongings_(std::move(belongings)) {}
 
   Status run(KernelContext& context, const std::byte* const* rows = nullptr) const {
     return static_cast<Status>(code_.run(&context, rows));
@@ -31,6 +33,7 @@ class Kernel {
  private:
   ir::Code code_;
   std::vector<std::string> failures_;
+  std::vector<std::shared_ptr<void>> belongings_;
 };
 
 }  // namespace weir::lower

@@ -6,6 +6,7 @@
 #include "base/hash.hpp"
 #include "functions/strings.hpp"
 #include "kernel/interpreter.hpp"
+#include "lower/lists.hpp"
 #include "schema/row_copy.hpp"
 
 namespace weir::lower {
@@ -24,6 +25,12 @@ const std::array<std::int64_t, 2>& seeds() {
     return std::array{any(device), any(device)};
   }();
   return drawn;
+}
+
+// The null bits fill the first word's flags, and then words of their own.
+std::size_t null_position(std::size_t part) {
+  const std::size_t bit = kFirstNullBit + part;
+  return bit < KeyLayout::kFlagBits ? bit : bit - KeyLayout::kFlagBits + 64;
 }
 
 std::optional<Text> long_text_at(const KeyWord* words) {
@@ -47,14 +54,19 @@ class KeyWriter {
     const Words words{variable(), variable(), variable()};
     const ir::Label done = code_.label();
     if (value.null) if_null(done);
-    if (value.type == Type::String) {
-      pack_text(value, words, flags, done);
+    if (value.type == Type::Tuple) return code_.bind(done);
+    if (value.type.is_bytes()) {
+      pack_text(value.type == Type::List ? emit_canonical_list(code_, value) : value, words, flags, done);
+    } else if (value.type.is_wide_decimal()) {
+      code_.assign(words.first, value.word);
+      code_.assign(words.hashed, value.word);
+      code_.assign(words.second, value.high);
     } else {
       code_.assign(words.first, value.type == Type::Double ? canonical(value.real) : value.word);
     }
     code_.bind(done);
     code_.store(key_ + word * 8, words.first);
-    if (value.type != Type::String) return mix(words.first, code_.constant(0));
+    if (value.type.width() <= sizeof(KeyWord)) return mix(words.first, code_.constant(0));
     code_.store(key_ + (word + 1) * 8, words.second);
     mix(words.hashed, words.second);
   }
@@ -148,39 +160,42 @@ class KeyWriter {
 }  // namespace
 
 KeyLayout::KeyLayout(const std::vector<plan::Expr>& columns) {
-  // The null bits fill the first word's flags, and then words of their own.
-  const auto null_position = [](std::size_t column) {
-    const std::size_t bit = kFirstNullBit + column;
-    return bit < kFlagBits ? bit : bit - kFlagBits + 64;
-  };
-  words_ = flag_words_ = columns.empty() ? 1 : null_position(columns.size() - 1) / 64 + 1;
-  for (const plan::Expr& column : columns) {
-    const std::size_t position = null_position(parts_.size());
+  for (const plan::Expr& column : columns)
     schema_.push_back({std::string(column->where.text()), column->type});
-    parts_.push_back({words_, position / 64, KeyWord{1} << (position % 64)});
-    if (column->type == Type::String) strings_.push_back(words_++);
-    ++words_;
-  }
+  words_ = flag_words_ = columns.empty() ? 1 : null_position(count_parts(schema_) - 1) / 64 + 1;
+  for (const Field& column : schema_) add_parts(column.type);
+}
+
+void KeyLayout::add_parts(const Type& type) {
+  const std::size_t position = null_position(parts_.size());
+  parts_.push_back({words_, position / 64, KeyWord{1} << (position % 64)});
+  if (type.is_bytes()) strings_.push_back(words_);
+  words_ += aligned_to(sizeof(KeyWord), type.width()) / sizeof(KeyWord);
+  for (std::size_t i = 0; type == Type::Tuple && i < type.members().size(); ++i)
+    add_parts(type.members()[i].type);
 }
 
 void KeyLayout::emit_encoding(Emitter& code, const std::vector<Scalar>& values, Use use, Address key) const {
   KeyWriter writer(code, key);
   std::vector<ir::Int> flags;
   for (std::size_t i = 0; i < flag_words_; ++i) flags.push_back(writer.variable(i == 0 ? kIsKey : 0));
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const Scalar& value = values[i];
-    if (use == Use::Join && value.type == Type::Double) {
+  auto next = parts_.begin();
+  const std::function<void(const Scalar&, Use)> write = [&](const Scalar& value, Use own_use) {
+    const Part& part = *next++;
+    if (own_use == Use::Join && value.type == Type::Double) {
       code.branch_if(value.real, Condition::NotEqual, value.real, code.skip());
     }
-    writer.write(value, parts_[i].word, flags[0], [&](ir::Label done) {
-      if (use == Use::Join) return code.branch_if_null(value.null, code.skip());
+    writer.write(value, part.word, flags[0], [&](ir::Label done) {
+      if (own_use == Use::Join) return code.branch_if_null(value.null, code.skip());
       const ir::Label has_value = code.label();
       code.branch_unless_null(value.null, has_value);
-      writer.set_bits(flags[parts_[i].null_word], parts_[i].null_mask);
+      writer.set_bits(flags[part.null_word], part.null_mask);
       code.jump(done);
       code.bind(has_value);
     });
-  }
+    for (const Scalar& member : value.members) write(member, Use::Group);
+  };
+  for (const Scalar& value : values) write(value, use);
   writer.finish(flags);
 }
 
@@ -192,14 +207,25 @@ void KeyLayout::emit_encoding(Expressions& values, const std::vector<plan::Expr>
 }
 
 Scalar KeyLayout::emit_column(Emitter& code, std::size_t index, Address key) const {
-  const Part& part = parts_[index];
-  const Type type = schema_[index].type;
+  std::size_t part = count_parts(schema_, index);
+  return emit_part(code, schema_[index].type, part, key);
+}
+
+Scalar KeyLayout::emit_part(Emitter& code, const Type& type, std::size_t& index, Address key) const {
+  const Part& part = parts_[index++];
   const Address words = key + part.word * 8;
-  Scalar value = type == Type::Double ? code.load_value(type, words) : Scalar{type, code.load(words)};
+  Scalar value{type};
+  if (type == Type::Tuple) {
+    for (const Field& member : type.members())
+      value.members.push_back(emit_part(code, member.type, index, key));
+  } else {
+    value = type.width() < sizeof(KeyWord) ? Scalar{type, code.load(words)} : code.load_value(type, words);
+  }
   value.null =
       NullFlag{code.binary(Op::And, code.load(key + part.null_word * 8), ir::to_word(part.null_mask))};
-  if (type != Type::String) return value;
-  const ir::Int second = code.load(words + 8);
+  if (!type.is_bytes()) return value;
+
+  const ir::Int second = value.size;
   const auto short_or_long = [&](ir::Int if_short, ir::Int if_long) {
     return code.select(second, Condition::GreaterEqual, code.constant(0), if_short, if_long);
   };

@@ -10,11 +10,12 @@ using KeyWord = std::uint64_t;
 
 /// A key is a few words, and equal keys have equal words unless they hold a long string.
 ///
-/// The first word has the hash above 16 bits of flags. Each column follows with one word, or two for a
-/// string: up to 15 bytes and their count, or else a pointer and a marked size.
+/// The first word has the hash above 16 bits of flags. Each part but a tuple follows with one word, or two
+/// for a wide decimal or for bytes: up to 15 of them and their count, or else a pointer and a marked size.
 class KeyLayout {
  public:
-  /// In groups, NULLs are equal and so are NaNs. In joins they match nothing, and the row is skipped.
+  /// In groups, NULLs are equal and so are NaNs. In joins they match nothing outside a tuple or a list, and
+  /// the row is skipped.
   enum class Use { Group, Join };
 
   static constexpr KeyWord kHasLongText = 1;
@@ -44,6 +45,9 @@ class KeyLayout {
     std::size_t null_word;
     KeyWord null_mask;
   };
+
+  void add_parts(const Type& type);
+  Scalar emit_part(Emitter& code, const Type& type, std::size_t& index, Address key) const;
 
   Schema schema_;
   std::vector<Part> parts_;

@@ -1,7 +1,9 @@
+#include "functions/decimals.hpp"
 #include "functions/numbers.hpp"
 #include "functions/sliding_sum.hpp"
 #include "lower/accumulator.hpp"
 #include "lower/arithmetic.hpp"
+#include "lower/decimals.hpp"
 
 namespace weir::lower {
 namespace {
@@ -42,6 +44,9 @@ class IntegerSum final : public Accumulator {
     return Scalar::of(mean);
   }
 
+  /// Where it is, as a SplitSum.
+  Address in(const AccumulatorSite& site) const { return site.state + low_; }
+
  private:
   void change(const AccumulatorSite& site, ir::Int value, Op checked, Op wrapping) const {
     Emitter& code = site.code;
@@ -58,6 +63,52 @@ class IntegerSum final : public Accumulator {
 
   std::size_t low_;
   std::size_t wraps_;
+};
+
+// A wide decimal is its low word, taken as signed, plus a rest times 2^64. Each has a sum of its own.
+class DecimalSum final : public Accumulator {
+ public:
+  DecimalSum(const Type& type, AccumulatorSpace& space) : scale_(type.scale()), lows_(space) {
+    if (type.is_wide_decimal()) rests_.emplace(space);
+  }
+
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const override {
+    lows_.add(site, value, earlier);
+    if (rests_) rests_->add(site, rest_of(site.code, value), earlier);
+  }
+
+  void remove(const AccumulatorSite& site, const Scalar& value) const override {
+    lows_.remove(site, value);
+    if (rests_) rests_->remove(site, rest_of(site.code, value));
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate, ir::Int count) const override {
+    Emitter& code = site.code;
+    if (aggregate.kind == AggregateKind::Average) {
+      const ir::Int rests = rests_ ? code.pointer_to(rests_->in(site)) : code.constant(0);
+      return Scalar::of(code.call<helpers::mean_of_decimals>(code.pointer_to(lows_.in(site)), rests, count,
+                                                             code.constant(scale_)));
+    }
+    Scalar sum{aggregate.result, code.load(lows_.in(site))};
+    const ir::Int wraps = code.load(lows_.in(site) + offsetof(helpers::SplitSum, wraps));
+    sum.high = code.binary(Op::Add, wraps, code.binary(Op::ShiftRightSigned, sum.word, 63));
+    if (!rests_) return sum;
+    const ir::Label overflow = failure_in(code, aggregate.where, aggregate.result.name() + " overflow");
+    code.branch_if(code.load(rests_->in(site) + offsetof(helpers::SplitSum, wraps)), overflow);
+    sum.high = code.checked(Op::AddChecked, sum.high, code.load(rests_->in(site)), overflow);
+    check_digits(code, sum, kMostDecimalDigits, overflow);
+    return sum;
+  }
+
+ private:
+  static Scalar rest_of(Emitter& code, const Scalar& value) {
+    return {Type::Long,
+            code.binary(Op::Subtract, value.high, code.binary(Op::ShiftRightSigned, value.word, 63))};
+  }
+
+  int scale_;
+  IntegerSum lows_;
+  std::optional<IntegerSum> rests_;
 };
 
 // Adds to `high`, and what that rounds away to `low`.
@@ -165,6 +216,7 @@ class SlidingDoubleSum final : public Accumulator {
 }  // namespace
 
 std::unique_ptr<Accumulator> make_sum(const Column& argument, Lifetime lifetime, AccumulatorSpace& space) {
+  if (argument.type == Type::Decimal) return std::make_unique<DecimalSum>(argument.type, space);
   if (argument.type != Type::Double) return std::make_unique<IntegerSum>(space);
   if (lifetime == Lifetime::Growing) return std::make_unique<GrowingDoubleSum>(space);
   return std::make_unique<SlidingDoubleSum>(argument, space);

@@ -99,5 +99,6 @@ class Operator : public RowReceiver, public Task {
 std::unique_ptr<Operator> make_group(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_window(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_as_of_join(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_unnest(const OperatorSetup& setup);
 
 }  // namespace weir

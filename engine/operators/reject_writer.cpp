@@ -1,14 +1,17 @@
 #include "operators/reject_writer.hpp"
 
 #include "formats/json_row.hpp"
+#include "plan/graph_builder.hpp"
+#include "schema/constraints.hpp"
 
 namespace weir {
 namespace {
 
-std::vector<std::optional<std::size_t>> leading_columns(const RowLayout& from, const RowLayout& to) {
-  auto sources = same_columns(from.columns().size());
-  sources.resize(to.columns().size());
-  return sources;
+// A job script's REJECT schema has any of the columns, in any order.
+std::vector<std::optional<std::size_t>> readable_columns(const RowLayout& from, const RowLayout& to) {
+  Schema renamed = reject_schema(from.schema());
+  renamed.resize(from.columns().size());
+  return plan::columns_by_name(renamed, to.schema());
 }
 
 }  // namespace
@@ -19,9 +22,13 @@ RejectWriter::RejectWriter(const OperatorSetup& setup, std::string stream, RowLa
       stream_(std::move(stream)),
       binding_(setup.node.statement.file ? setup.node.statement.file_and_line() : stream_),
       rows_(std::move(rows)),
-      mapper_(rows_, outlet().layout(), leading_columns(rows_, outlet().layout())) {
+      mapper_(rows_, outlet().layout(), readable_columns(rows_, outlet().layout())) {
   for (const Column& column : rows_.columns()) {
-    if (column.not_null) required_.push_back(&column);
+    if (has_constraints(column)) constrained_.push_back(&column);
+  }
+  for (std::size_t i = 0; i < kRejectColumns.size(); ++i) {
+    if (const auto column = find_field(node().schema, kRejectColumns[i]))
+      error_places_[i] = outlet().layout()[*column].place;
   }
 }
 
@@ -30,11 +37,12 @@ void RejectWriter::reject(const std::byte* row, const Rejection& why, const RowO
   Arena& arena = context().arena;
   std::byte* rejected = mapper_.map(row, arena);
   const std::string code = std::to_string(static_cast<int>(why.code));
-  std::size_t column = rows_.columns().size();
-  for (const std::string_view text : {std::string_view(code), why.message, origin.source, origin.raw}) {
-    const Place& place = outlet().layout()[column++].place;
-    place.store(rejected, Text::of(arena.copy(text)));
-    place.set_null(rejected, false);
+  const std::array<std::string_view, kRejectColumns.size()> texts{code, why.message, origin.source,
+                                                                  origin.raw};
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    if (!error_places_[i]) continue;
+    error_places_[i]->store(rejected, Text::of(arena.copy(texts[i])));
+    error_places_[i]->set_null(rejected, false);
   }
   outlet().publish(rejected);
 }
@@ -45,9 +53,7 @@ void RejectWriter::reject(const std::byte* row, const Rejection& why, std::strin
 
 bool RejectWriter::screen(const std::byte* row, std::string_view source) {
   ColumnFaults faults;
-  for (const Column* column : required_) {
-    if (column->place.is_null(row)) faults.add_null(*column);
-  }
+  for (const Column* column : constrained_) meets_constraints(*column, row, &faults);
   if (!faults.empty()) reject(row, faults.rejection(), source);
   return faults.empty();
 }

@@ -15,7 +15,7 @@ class RejectWriter final : public FaultWriter {
   /// For a row that has no text of its own, and is shown as JSON.
   void reject(const std::byte* row, const Rejection& why, std::string_view source);
 
-  /// Rejects the row, and gives false, if it is NULL in a NOT NULL column.
+  /// Rejects the row, and gives false, if it breaks a constraint.
   bool screen(const std::byte* row, std::string_view source);
 
   /// Screens the rows of a binding within the project.
@@ -26,7 +26,8 @@ class RejectWriter final : public FaultWriter {
   std::string stream_;
   std::string binding_;
   RowLayout rows_;
-  std::vector<const Column*> required_;
+  std::vector<const Column*> constrained_;
+  std::array<std::optional<Place>, kRejectColumns.size()> error_places_;
   RowMapper mapper_;
 };
 

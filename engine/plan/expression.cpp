@@ -20,14 +20,23 @@ using Kind = Expression::Kind;
 constexpr std::size_t kMostParts = 500'000;
 constexpr std::size_t kMostDepth = 1200;
 
+void add_value(Fingerprint& print, const Value& value) {
+  std::visit(Overloaded{[](std::monostate) {}, [&](const std::string& text) { print.add(text); },
+                        [&](Int128 units) { print.add(low_half(units)).add(high_half(units)); },
+                        [&](const TupleValue& tuple) {
+                          for (const Value& member : tuple.members)
+                            add_value(print.add(member.index()), member);
+                        },
+                        [&](auto number) { print.add(std::bit_cast<std::uint64_t>(number)); }},
+             value);
+}
+
 std::uint64_t fingerprint_of(const Expression& expression) {
   Fingerprint print;
   print.add(static_cast<std::uint64_t>(expression.kind)).add(expression.type.name()).add(expression.index);
   print.add(static_cast<std::uint64_t>(expression.function))
       .add(static_cast<std::uint64_t>(expression.aggregate));
-  std::visit(Overloaded{[](std::monostate) {}, [&](const std::string& text) { print.add(text); },
-                        [&](auto number) { print.add(std::bit_cast<std::uint64_t>(number)); }},
-             expression.value);
+  add_value(print, expression.value);
   for (const Expr& argument : expression.arguments) print.add(argument->fingerprint);
   return print.value();
 }
@@ -49,34 +58,44 @@ Expr make(Expression expression) {
                         with_thousands(kMostParts), with_thousands(kMostDepth)),
             "compute a part of it in a subquery");
   }
+  check_size(expression.type, expression.where);
   expression.fingerprint = fingerprint_of(expression);
   return std::make_shared<const Expression>(std::move(expression));
 }
 
 Expr literal(const Location& where, Type type, Value value) {
-  return make({.type = type, .where = where, .value = std::move(value)});
+  return make({.type = std::move(type), .where = where, .value = std::move(value)});
 }
 
 Expr call(const Location& where, Function function, Type result, std::vector<Expr> arguments) {
   return make({.kind = Kind::Call,
-               .type = result,
+               .type = std::move(result),
                .where = where,
                .arguments = std::move(arguments),
                .function = function});
 }
 
 Expr supplied(const Location& where, Kind kind, std::size_t index, const Field& field) {
-  return make(
-      {.kind = kind, .type = field.type, .where = where, .index = index, .may_be_null = !field.not_null});
+  return make({.kind = kind,
+               .type = field.type,
+               .where = where,
+               .index = index,
+               .may_be_null = !field.not_null,
+               .declared_at = field.where});
 }
 
-Expr widened(const Expr& expression, Type type) {
-  if (expression->type == type) return expression;
-  if (expression->kind != Kind::Literal) return call(expression->where, Function::Cast, type, {expression});
-  const auto* integer = std::get_if<std::int64_t>(&expression->value);
-  const bool becomes_double = integer != nullptr && type == Type::Double;
-  return literal(expression->where, type,
-                 becomes_double ? Value(static_cast<double>(*integer)) : expression->value);
+std::vector<Expr> columns_of(const Schema& schema, const Location& where) {
+  std::vector<Expr> columns;
+  for (const Field& field : schema) columns.push_back(supplied(where, Kind::Input, columns.size(), field));
+  return columns;
+}
+
+std::optional<std::size_t> part_read(const Expr& value, Kind side, const Schema& columns) {
+  if (value->kind == side) return count_parts(columns, value->index);
+  if (!value->is_call(Function::Member)) return std::nullopt;
+  const Expr& tuple = value->arguments.front();
+  const auto part = part_read(tuple, side, columns);
+  return part ? std::optional(*part + 1 + count_parts(tuple->type.members(), value->index)) : std::nullopt;
 }
 
 bool same(const Expr& a, const Expr& b) {

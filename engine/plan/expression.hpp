@@ -24,7 +24,7 @@ struct Expression {
     /// A column of a join's right side.
     RightInput,
     Key,
-    /// The result of one of the operator's aggregates.
+    /// The result of one of the operator's aggregates, or the element of one of its lists.
     Result,
     WindowStart,
     WindowEnd,
@@ -32,6 +32,7 @@ struct Expression {
     // These stand only in a SELECT that is being planned. The second's `index` is its frame.
     Aggregate,
     WindowAggregate,
+    Unnest,
   };
 
   Kind kind = Kind::Literal;
@@ -44,6 +45,10 @@ struct Expression {
   AggregateKind aggregate{};
   /// For what an operator supplies.
   bool may_be_null = true;
+  /// For a column or a member.
+  Location declared_at = {};
+  /// For a literal double, what it is where it meets a decimal.
+  Expr exact = {};
 
   // `make` works these out. The size counts a shared part each time that it occurs.
   std::uint64_t fingerprint = 0;
@@ -52,6 +57,7 @@ struct Expression {
   std::uint32_t kinds_within = 0;
 
   bool contains(Kind part) const { return (kinds_within >> static_cast<unsigned>(part) & 1U) != 0; }
+  bool is_made_of_literals() const { return kinds_within >> static_cast<unsigned>(Kind::Input) == 0; }
   bool is_call(Function called) const { return kind == Kind::Call && function == called; }
 };
 
@@ -62,8 +68,16 @@ Expr literal(const Location& where, Type type, Value value);
 Expr call(const Location& where, Function function, Type result, std::vector<Expr> arguments);
 Expr supplied(const Location& where, Expression::Kind kind, std::size_t index, const Field& field);
 
-/// `expression` as a type that it widens to.
-Expr widened(const Expr& expression, Type type);
+/// One Input for each field.
+std::vector<Expr> columns_of(const Schema& schema, const Location& where);
+
+/// Where a column was declared, and where any other value stands.
+inline const Location& declaration_of(const Expr& value) {
+  return value->declared_at.file ? value->declared_at : value->where;
+}
+
+/// If `value` is a column of that side, or a member of one at any depth: its first part among the side's.
+std::optional<std::size_t> part_read(const Expr& value, Expression::Kind side, const Schema& columns);
 
 /// Whether both compute the same thing in the same way.
 bool same(const Expr& a, const Expr& b);

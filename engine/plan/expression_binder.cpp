@@ -1,10 +1,17 @@
 #include "plan/expression_binder.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
+#include "base/text.hpp"
+#include "formats/decimal_text.hpp"
+#include "plan/conversions.hpp"
+#include "plan/nested_typing.hpp"
+#include "plan/schema_resolver.hpp"
+#include "plan/sql_functions.hpp"
 #include "plan/typing.hpp"
 
 namespace weir::plan {
@@ -16,37 +23,95 @@ bool reads_clock(const Expr& expression) {
   return expression->is_call(Function::Now) || std::ranges::any_of(expression->arguments, reads_clock);
 }
 
+Expr bind_literal(const Syntax& syntax) {
+  Expression result{.type = syntax.type, .where = syntax.where, .value = syntax.value};
+  const auto digits = DecimalText::parse(syntax.name);
+  if (const auto type = digits ? digits->own_type() : std::nullopt)
+    result.exact = literal(syntax.where, *type, *digits->units(*type));
+  return make(std::move(result));
+}
+
 }  // namespace
 
 Expr ExpressionBinder::bind(const Syntax& syntax) {
   switch (syntax.kind) {
-    case Syntax::Kind::Literal: return literal(syntax.where, syntax.type, syntax.value);
-    case Syntax::Kind::Column: return column(syntax);
+    case Syntax::Kind::Literal: return bind_literal(syntax);
+    case Syntax::Kind::Column: return expansion_ != nullptr ? argument(syntax) : column(syntax);
     case Syntax::Kind::Parameter: {
-      const Expr& value = scope_.parameter({syntax.name, syntax.where});
+      const Expr& value = scope().parameter({syntax.name, syntax.where});
       return literal(syntax.where, value->type, value->value);
     }
-    case Syntax::Kind::Call:
-      if (find_aggregate(syntax.name) || syntax.name == "row_number") return aggregate(syntax);
-      check_function_name(syntax);
-      if (syntax.over)
-        fail_at(syntax.where, fmt::format("{} is not an aggregate, and takes no OVER", syntax.name));
-      break;
-    default: break;
+    case Syntax::Kind::Call: return bind_call(syntax);
+    case Syntax::Kind::Cast:
+    case Syntax::Kind::TryCast:
+      return cast(syntax, bind(syntax.arguments[0]),
+                  SchemaResolver(scope(), evaluator_).type_of(*syntax.cast_to));
+    default: return typed(syntax, bind_arguments(syntax));
   }
-  std::vector<Expr> arguments;
-  for (const Syntax& argument : syntax.arguments) arguments.push_back(bind(argument));
-  return typed(syntax, std::move(arguments));
 }
 
-Value ExpressionBinder::constant(const Syntax& syntax, Type type, std::string_view what) const {
-  const Expr value = as_type(ExpressionBinder(scope_, evaluator_).bind(syntax), type, what);
+std::vector<Expr> ExpressionBinder::bind_arguments(const Syntax& syntax) {
+  std::vector<Expr> arguments;
+  for (const Syntax& given : syntax.arguments) arguments.push_back(bind(given));
+  return arguments;
+}
+
+const SqlFunction* ExpressionBinder::own_function(const Syntax& call) const {
+  return scope().find_function(
+      call.name, expansion_ != nullptr ? expansion_->function.earlier_functions : module_.function_count());
+}
+
+// A module's own function goes first, so that a new built-in one breaks no module.
+Expr ExpressionBinder::bind_call(const Syntax& syntax) {
+  const SqlFunction* own = own_function(syntax);
+  if (own == nullptr && (find_aggregate(syntax.name) || syntax.name == "row_number"))
+    return aggregate(syntax);
+  if (own == nullptr) check_function_name(syntax, scope());
+  if (syntax.over)
+    fail_at(syntax.where, fmt::format("{} is not an aggregate, and takes no OVER", syntax.name));
+  return own != nullptr ? expand(*own, syntax) : typed(syntax, bind_arguments(syntax));
+}
+
+Expr ExpressionBinder::expand(const SqlFunction& function, const Syntax& call) {
+  const std::size_t wanted = function.syntax.parameters.size();
+  if (call.arguments.size() != wanted) {
+    fail_at(call.where,
+            fmt::format("{} takes {}, but is given {}", call.name, counted(wanted, "argument"),
+                        call.arguments.size()),
+            "it is declared at " + function.name.where.file_and_line());
+  }
+  const Expansion expansion{function, bind_arguments(call)};
+  const Expansion* outer = std::exchange(expansion_, &expansion);
+  try {
+    Expression body = *bind(function.syntax.body);
+    expansion_ = outer;
+    body.where = call.where;
+    return make(std::move(body));
+  } catch (const DiagnosticError& error) {
+    expansion_ = outer;
+    if (outer != nullptr) throw;
+    throw DiagnosticError(
+        fmt::format("{}\n  in the call of {} at {}", error.what(), call.name, call.where.file_and_line()));
+  }
+}
+
+Expr ExpressionBinder::argument(const Syntax& column) const {
+  const std::vector<ast::Name>& parameters = expansion_->function.syntax.parameters;
+  const auto found = std::ranges::find(parameters, head_of(column), &ast::Name::text);
+  return follow_path(expansion_->arguments[found - parameters.begin()], column, 1);
+}
+
+Value ExpressionBinder::constant(const Syntax& syntax, const Type& type, std::string_view what) const {
+  ExpressionBinder plain(module_, evaluator_);
+  plain.expansion_ = expansion_;
+  const Expr value = as_type(plain.bind(syntax), type, what);
   if (reads_clock(value)) fail_at(syntax.where, fmt::format("{} must be a constant, and now() is not", what));
+  if (!value->is_made_of_literals()) fail_at(syntax.where, fmt::format("{} must be a constant", what));
   return value->kind == Expression::Kind::Literal ? value->value : evaluator_(value);
 }
 
 Expr ExpressionBinder::column(const Syntax& syntax) {
-  const std::vector<std::string> parameters = scope_.parameter_names();
+  const std::vector<std::string> parameters = module_.parameter_names();
   const bool is_parameter = std::ranges::find(parameters, syntax.name) != parameters.end();
   fail_at(syntax.where, fmt::format("a constant is needed here, but '{}' is a name", syntax.name),
           is_parameter ? fmt::format("the parameter is written ${}", syntax.name)
@@ -57,10 +122,11 @@ Expr ExpressionBinder::aggregate(const Syntax& syntax) {
   fail_at(syntax.where, fmt::format("{} is an aggregate, and cannot stand here", syntax.name));
 }
 
-Expr as_type(const Expr& value, Type type, std::string_view what) {
-  if (widens_to(value->type, type)) return widened(value, type);
-  fail_at(value->where, fmt::format("{} must be {}, but this is {}", what, type.name(), value->type.name()),
-          conversion_hint(value, type));
+Expr follow_path(Expr value, const Syntax& column, std::size_t used) {
+  for (std::size_t part = used; part <= column.qualifier.size(); ++part)
+    value = member_called(value, part < column.qualifier.size() ? column.qualifier[part] : column.name,
+                          column.where);
+  return value;
 }
 
 }  // namespace weir::plan

@@ -9,7 +9,7 @@ namespace weir::plan {
 class ExpressionBinder {
  public:
   ExpressionBinder(const ModuleScope& scope, const ConstantEvaluator& evaluator)
-      : scope_(scope), evaluator_(evaluator) {}
+      : module_(scope), evaluator_(evaluator) {}
   ExpressionBinder(const ExpressionBinder&) = delete;
   ExpressionBinder& operator=(const ExpressionBinder&) = delete;
   virtual ~ExpressionBinder() = default;
@@ -17,18 +17,33 @@ class ExpressionBinder {
   Expr bind(const ast::Expression& syntax);
 
   /// The value of an expression with no columns. `what` names it in a diagnostic.
-  Value constant(const ast::Expression& syntax, Type type, std::string_view what) const;
+  Value constant(const ast::Expression& syntax, const Type& type, std::string_view what) const;
 
  protected:
   virtual Expr column(const ast::Expression& syntax);
   virtual Expr aggregate(const ast::Expression& syntax);
 
  private:
-  const ModuleScope& scope_;
+  /// A call of a CREATE FUNCTION, whose body is being bound.
+  struct Expansion {
+    const SqlFunction& function;
+    std::vector<Expr> arguments;
+  };
+
+  const ModuleScope& scope() const { return expansion_ != nullptr ? expansion_->function.scope : module_; }
+  /// Null if the call is not one of a CREATE FUNCTION.
+  const SqlFunction* own_function(const ast::Expression& call) const;
+  std::vector<Expr> bind_arguments(const ast::Expression& syntax);
+  Expr bind_call(const ast::Expression& syntax);
+  Expr expand(const SqlFunction& function, const ast::Expression& call);
+  Expr argument(const ast::Expression& column) const;
+
+  const ModuleScope& module_;
   const ConstantEvaluator& evaluator_;
+  const Expansion* expansion_ = nullptr;
 };
 
-/// Throws a diagnostic unless `value` widens to `type`.
-Expr as_type(const Expr& value, Type type, std::string_view what);
+/// What is left of a column's path after its first `used` parts, which gave `value`.
+Expr follow_path(Expr value, const ast::Expression& column, std::size_t used);
 
 }  // namespace weir::plan

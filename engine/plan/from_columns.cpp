@@ -6,6 +6,8 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "plan/expression_binder.hpp"
+#include "plan/nested_typing.hpp"
 
 namespace weir::plan {
 
@@ -45,54 +47,104 @@ std::vector<NamedExpr> FromColumns::collapse(const Location& where) {
   return columns;
 }
 
-std::vector<const FromColumns::Source*> FromColumns::sources_called(const std::vector<std::string>& qualifier,
-                                                                    const Location& where) const {
+std::vector<const FromColumns::Source*> FromColumns::sources_called(
+    const std::vector<std::string>& qualifier) const {
   std::vector<const Source*> called;
-  std::vector<std::string> names;
   for (const Source& source : sources_) {
     if (source.answers_to(qualifier)) called.push_back(&source);
-    if (!source.name.empty()) names.push_back(joined(source.name, "."));
   }
-  if (!called.empty()) return called;
-  const std::string name = joined(qualifier, ".");
-  fail_at(where, fmt::format("nothing in FROM is called '{}'", name), suggestion(name, names));
+  return called;
 }
 
-Expr FromColumns::find(const ast::Expression& column) const {
-  const std::vector<const Source*> sources = sources_called(column.qualifier, column.where);
+void FromColumns::fail_unknown_source(const std::vector<std::string>& qualifier,
+                                      const Location& where) const {
+  std::vector<std::string> candidates;
+  for (const Source& source : sources_) {
+    if (!source.name.empty()) candidates.push_back(joined(source.name, "."));
+    for (const Field& field : source.schema) {
+      if (field.type == Type::Tuple) candidates.push_back(field.name);
+    }
+  }
+  const std::string name = joined(qualifier, ".");
+  fail_at(where, fmt::format("nothing in FROM is called '{}'", name), suggestion(name, candidates));
+}
+
+Expr FromColumns::column_in(const std::vector<const Source*>& sources, const std::string& name,
+                            const Location& where) {
   Expr found;
   for (const Source* source : sources) {
     for (std::size_t i = 0; i < source->schema.size(); ++i) {
-      if (source->schema[i].name != column.name) continue;
+      if (source->schema[i].name != name) continue;
       if (found) {
-        fail_at(column.where, fmt::format("there is more than one column '{}' in FROM", column.name),
+        fail_at(where, fmt::format("there is more than one column '{}' in FROM", name),
                 sources.size() > 1 && !source->name.empty()
-                    ? fmt::format("say which, as in {}.{}", joined(source->name, "."), column.name)
+                    ? fmt::format("say which, as in {}.{}", joined(source->name, "."), name)
                     : "rename one of them with AS");
       }
-      found = source->column(i, column.where);
+      found = source->column(i, where);
     }
   }
-  if (found || column.qualifier.empty()) return found;
-  fail_at(column.where, fmt::format("'{}' has no column '{}'", joined(column.qualifier, "."), column.name),
-          suggestion(column.name, field_names(sources.front()->schema)));
+  return found;
+}
+
+// In `a.b.c`, as much as can be is taken for the name of a source.
+Expr FromColumns::find(const ast::Expression& column) const {
+  std::optional<std::string> fault;
+  std::string hint;
+  std::string name = column.name;
+  for (std::vector<std::string> qualifier = column.qualifier;; qualifier.pop_back()) {
+    const std::vector<const Source*> sources = sources_called(qualifier);
+    Location where = column.where;
+    // So that a message about the tuple quotes just its name.
+    if (qualifier.empty() && where.text().starts_with(name))
+      where.length = static_cast<std::uint32_t>(name.size());
+    if (const Expr found = column_in(sources, name, where))
+      return follow_path(found, column, qualifier.size() + 1);
+    if (qualifier.empty()) break;
+    if (!sources.empty() && !fault) {
+      fault = fmt::format("'{}' has no column '{}'", joined(qualifier, "."), name);
+      hint = suggestion(name, field_names(sources.front()->schema));
+    }
+    name = qualifier.back();
+  }
+  if (fault) fail_at(column.where, *fault, hint);
+  return nullptr;
+}
+
+std::vector<std::pair<const FromColumns::Source*, NamedExpr>> FromColumns::starred(
+    const ast::Star& star) const {
+  std::vector<std::pair<const Source*, NamedExpr>> columns;
+  const std::vector<const Source*> sources = sources_called(star.qualifier);
+  for (const Source* source : sources) {
+    for (std::size_t i = 0; i < source->schema.size(); ++i)
+      columns.push_back({source, {source->schema[i].name, source->column(i, star.where)}});
+  }
+  if (!sources.empty()) return columns;
+  const Expr tuple = find({.kind = ast::Expression::Kind::Column,
+                           .where = star.where,
+                           .name = star.qualifier.back(),
+                           .qualifier = {star.qualifier.begin(), star.qualifier.end() - 1}});
+  if (!tuple) fail_unknown_source(star.qualifier, star.where);
+  check_is_tuple(tuple, star.where);
+  for (const Field& member : tuple->type.members())
+    columns.push_back({nullptr, {member.name, member_at(tuple, columns.size(), star.where)}});
+  return columns;
 }
 
 std::vector<NamedExpr> FromColumns::expand(const ast::Star& star) const {
   std::vector<NamedExpr> columns;
   std::vector<bool> is_used(star.excluded.size());
-  for (const Source* source : sources_called(star.qualifier, star.where)) {
-    for (std::size_t i = 0; i < source->schema.size(); ++i) {
-      bool is_excluded = false;
-      for (std::size_t j = 0; j < star.excluded.size(); ++j) {
-        const std::vector<std::string>& parts = star.excluded[j].parts;
-        if (parts.back() != source->schema[i].name || !source->answers_to({parts.begin(), parts.end() - 1}))
-          continue;
-        is_excluded = true;
-        is_used[j] = true;
-      }
-      if (!is_excluded) columns.push_back({source->schema[i].name, source->column(i, star.where)});
+  for (auto& [source, column] : starred(star)) {
+    bool is_excluded = false;
+    for (std::size_t j = 0; j < star.excluded.size(); ++j) {
+      const std::vector<std::string>& parts = star.excluded[j].parts;
+      if (parts.back() != column.name) continue;
+      if (parts.size() > 1 && (source == nullptr || !source->answers_to({parts.begin(), parts.end() - 1})))
+        continue;
+      is_excluded = true;
+      is_used[j] = true;
     }
+    if (!is_excluded) columns.push_back(std::move(column));
   }
   for (std::size_t j = 0; j < star.excluded.size(); ++j) {
     if (is_used[j]) continue;

@@ -23,8 +23,10 @@ class FromColumns {
   /// Gives all the columns, which from now on are one Input: the join so far has become a node.
   std::vector<NamedExpr> collapse(const Location& where);
 
-  /// Null if no source has a column of this unqualified name; any other fault throws.
+  /// Follows the path into tuples. Null if its first part names no source or column; any other fault throws.
   Expr find(const ast::Expression& column) const;
+  [[noreturn]] void fail_unknown_source(const std::vector<std::string>& qualifier,
+                                        const Location& where) const;
   std::vector<NamedExpr> expand(const ast::Star& star) const;
   std::vector<std::string> names() const;
 
@@ -39,8 +41,11 @@ class FromColumns {
     Expr column(std::size_t index, const Location& where) const;
   };
 
-  std::vector<const Source*> sources_called(const std::vector<std::string>& qualifier,
-                                            const Location& where) const;
+  std::vector<const Source*> sources_called(const std::vector<std::string>& qualifier) const;
+  static Expr column_in(const std::vector<const Source*>& sources, const std::string& name,
+                        const Location& where);
+  /// The columns of the sources that a star names, or the members of the tuple that it names.
+  std::vector<std::pair<const Source*, NamedExpr>> starred(const ast::Star& star) const;
 
   std::vector<Source> sources_;
 };

@@ -1,13 +1,12 @@
 #include "plan/graph_builder.hpp"
 
 #include <numeric>
-#include <set>
 
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
-#include "plan/expression_binder.hpp"
+#include "plan/conversions.hpp"
 
 namespace weir::plan {
 namespace {
@@ -16,13 +15,13 @@ constexpr std::size_t kMostNodes = 200'000;
 
 Expr default_of(const Field& field, const std::string& stream, const Location& where) {
   if (field.is_optional()) return literal(where, field.type, field.default_value);
-  fail_at(where, fmt::format("nothing fills column '{}' of {}, which is NOT NULL and has no DEFAULT",
-                             field.name, stream));
+  fail_at(where, fmt::format("nothing fills column '{}' of {}, {}, which is NOT NULL and has no DEFAULT",
+                             field.name, stream, type_and_place(field)));
 }
 
 Expr fitted(const Expr& value, const Field& field, const std::string& stream) {
   const std::string column = fmt::format("column '{}' of {}", field.name, stream);
-  Expr typed = as_type(value, field.type, column);
+  Expr typed = as_type(value, field.type, column, field.where);
   const bool is_literal = typed->kind == Expression::Kind::Literal;
   if (!field.not_null || !typed->may_be_null || (is_literal && !is_null(typed->value))) return typed;
   const std::string message = column + " must not be NULL";
@@ -71,7 +70,7 @@ NodeId GraphBuilder::add_entrance(StreamId stream, Entrance::Of of, const Locati
 }
 
 Edge GraphBuilder::edge_from(NodeId from) const {
-  Edge edge{from, plan_.nodes[from].schema, std::vector<std::size_t>(plan_.nodes[from].schema.size())};
+  Edge edge{from, plan_.nodes[from].schema, std::vector<std::size_t>(count_parts(plan_.nodes[from].schema))};
   std::iota(edge.picks.begin(), edge.picks.end(), 0);
   return edge;
 }
@@ -91,29 +90,25 @@ void GraphBuilder::connect(NodeId writer, NodeId confluence,
 }
 
 void set_outputs(Node& node, const std::vector<NamedExpr>& outputs, const Location& where) {
-  if (outputs.size() > kMostColumns) {
-    fail_at(where, fmt::format("these rows are too wide: the limit is {}", counted(kMostColumns, "column")));
-  }
+  node.schema.clear();
+  node.outputs.clear();
   for (const auto& [name, value] : outputs) {
-    node.schema.push_back({name, value->type});
+    node.schema.push_back({.name = name, .type = value->type, .where = declaration_of(value)});
     node.outputs.push_back(value);
   }
+  check_size(node.schema, where);
+}
+
+void hand_over_values(Node& node, const std::vector<Expr>& values, const Location& where) {
+  std::vector<NamedExpr> outputs;
+  for (const Expr& value : values) outputs.push_back({std::string(value->where.text()), value});
+  set_outputs(node, outputs, where);
 }
 
 std::vector<std::optional<std::size_t>> columns_by_name(const Schema& from, const Schema& to) {
   std::vector<std::optional<std::size_t>> sources;
   for (const Field& field : to) sources.push_back(find_field(from, field.name));
   return sources;
-}
-
-void check_distinct_names(const Node& node) {
-  std::set<std::string_view> seen;
-  for (std::size_t i = 0; i < node.schema.size(); ++i) {
-    if (seen.insert(node.schema[i].name).second) continue;
-    fail_at(node.outputs[i]->where,
-            fmt::format("the result has two columns called '{}'", node.schema[i].name),
-            "rename one with AS, or leave it out with * EXCLUDE");
-  }
 }
 
 }  // namespace weir::plan

@@ -33,10 +33,11 @@ class GraphBuilder {
 
   /// All the columns of a node.
   Edge edge_from(NodeId from) const;
+  StreamView view_of(StreamId stream) const { return {stream, plan_.streams[stream].node}; }
   Edge edge_from_stream(StreamId stream) const { return edge_from(plan_.streams[stream].node); }
 
   /// Makes `writer` one of the writers of `confluence`, whose column i takes the output `sources[i]`,
-  /// widened and checked for NULL, or else its DEFAULT. `name` is for diagnostics.
+  /// widened and checked, or else its DEFAULT. `name` is for diagnostics.
   void connect(NodeId writer, NodeId confluence, const std::vector<std::optional<std::size_t>>& sources,
                const std::string& name);
 
@@ -52,7 +53,7 @@ void set_outputs(Node& node, const std::vector<NamedExpr>& outputs, const Locati
 /// For each column of `to`, the one of `from` with its name.
 std::vector<std::optional<std::size_t>> columns_by_name(const Schema& from, const Schema& to);
 
-/// Throws for a name that occurs twice.
-void check_distinct_names(const Node& node);
+/// Makes these the outputs of a node that only a later stage of its SELECT reads.
+void hand_over_values(Node& node, const std::vector<Expr>& values, const Location& where);
 
 }  // namespace weir::plan

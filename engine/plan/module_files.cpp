@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "syntax/job_script_parser.hpp"
 #include "syntax/module_parser.hpp"
 
 namespace weir::plan {
@@ -14,7 +15,9 @@ std::string ModuleFiles::identity(const std::string& path) {
 }
 
 const ModuleFile& ModuleFiles::add(const std::shared_ptr<const SourceFile>& source) {
-  return by_identity_[identity(source->name())] = {source, syntax::parse_module(source, diagnostics_)};
+  const auto parse =
+      lower_case(source->name()).ends_with(".jobscript") ? syntax::parse_job_script : syntax::parse_module;
+  return by_identity_[identity(source->name())] = {source, parse(source, diagnostics_)};
 }
 
 const ModuleFile& ModuleFiles::find(const ast::Name& name) {
@@ -36,7 +39,7 @@ const ModuleFile& ModuleFiles::find(const ast::Name& name) {
       }
     }
   }
-  fail_at(name.where, fmt::format("cannot find the module '{}'", excerpt(name.text)),
+  fail_at(name.where, fmt::format("cannot find the file '{}'", excerpt(name.text)),
           "looked in " + joined(searched));
 }
 

@@ -15,7 +15,7 @@ struct ModuleFile {
   ast::Module statements;
 };
 
-/// Finds modules, and reads each once.
+/// Finds modules and job scripts, and reads each once.
 class ModuleFiles {
  public:
   ModuleFiles(FileSystem& files, std::vector<std::string> module_path, Diagnostics& diagnostics)

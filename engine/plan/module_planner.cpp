@@ -8,6 +8,8 @@
 #include "base/text.hpp"
 #include "formats/value_text.hpp"
 #include "plan/expression_binder.hpp"
+#include "plan/interfaces.hpp"
+#include "plan/schema_resolver.hpp"
 #include "plan/stream_statements.hpp"
 
 namespace weir::plan {
@@ -19,11 +21,11 @@ constexpr std::size_t kMostLoadDepth = 64;
 // Gives a parameter's value, once its declaration has told the type.
 struct Argument {
   ast::Name name;
-  std::function<Value(Type)> value;
+  std::function<Value(const Type&)> value;
 };
 
 Argument argument_from_text(const NamedText& given) {
-  return {given.name, [&given](Type type) {
+  return {given.name, [&given](const Type& type) {
             if (auto value = parse_value(type == Type::String ? given.text : trimmed(given.text), type))
               return *value;
             fail_at(given.name.where, fmt::format("parameter '{}' must be {}, but is '{}'", given.name.text,
@@ -40,31 +42,48 @@ void check_no_repeats(const std::vector<Item>& items, ast::Name Item::* name) {
   }
 }
 
+BoundStream stream_at(const ProjectParts& parts, const ast::Uri& uri) {
+  const StreamUri other = StreamUri::parse(uri.text, uri.where);
+  const Plan& plan = parts.graph.plan();
+  if (other.project != plan.project) {
+    if (!parts.request.schema_in_other_project) fail_no_other_project(other.project, plan.project, uri.where);
+    return {parts.request.schema_in_other_project(other, uri.where), uri.where};
+  }
+  if (const auto stream = plan.find_stream(other.path)) return {plan.schema_of(*stream), uri.where};
+  fail_at(uri.where, fmt::format("there is no stream '{}' so far", excerpt(other.path)),
+          "an input with a capture is compiled for its columns, so its stream must be declared before it");
+}
+
 // Plans one instance of a module. An error ends its statement, and planning goes on with the next.
 class ModulePlanner {
  public:
   ModulePlanner(ProjectParts& parts, const ModuleFile& module, std::string prefix,
-                std::vector<Argument> arguments, Location loaded_at)
+                std::vector<Argument> arguments, BindingFinder find_binding, Location loaded_at)
       : parts_(parts),
         module_(module),
         scope_(std::move(prefix)),
-        streams_(parts.graph, scope_, parts.evaluator),
+        streams_(parts.graph, scope_, parts.evaluator, parts.diagnostics, std::move(find_binding)),
         arguments_(std::move(arguments)),
         loaded_at_(std::move(loaded_at)) {
-    scope_.declare_stream("ERRORS", parts.graph.errors());
+    scope_.declare_stream("ERRORS", parts.graph.view_of(parts.graph.errors()));
   }
 
   void plan_statements() {
     parts_.loading.push_back(&module_);
     for (const ast::Statement& statement : module_.statements) {
       if (parts_.is_past_a_limit || parts_.diagnostics.is_full()) break;
-      if (!attempt([&] { plan(statement); })) doubt_names_of(statement);
+      if (!attempt([&] { plan(statement); })) doubt_names_of(statement, scope_);
     }
     parts_.loading.pop_back();
     for (const Argument& argument : arguments_) {
       attempt([&] { check_declared(argument.name, "parameter", scope_.parameter_names()); });
     }
+    if (parts_.is_past_a_limit) return;
+    for (const auto& claim : implemented_)
+      attempt([&] { check_interface(*claim.first, claim.second, scope_, parts_.graph.plan()); });
   }
+
+  const ModuleScope& scope() const { return scope_; }
 
   void bind_top_streams(const std::vector<NamedText>& bindings) {
     for (const auto& [name, formal] : inputs_) parts_.wiring.open_input(formal, {});
@@ -81,52 +100,32 @@ class ModulePlanner {
  private:
   template <class Work>
   bool attempt(const Work& work) {
-    try {
-      work();
-      return true;
-    } catch (const DiagnosticError& error) {
-      parts_.diagnostics.add(error);
-      parts_.is_past_a_limit = parts_.is_past_a_limit || parts_.graph.is_full();
-      return false;
-    } catch (const AlreadyReported&) {
-      return false;
-    }
-  }
-
-  void doubt_names_of(const ast::Statement& statement) {
-    std::visit(
-        Overloaded{[&](const ast::Unreadable& unreadable) {
-                     for (const std::string& word : unreadable.words) scope_.doubt(word);
-                   },
-                   [&](const ast::LoadModule& load) {
-                     scope_.doubt(load.instance.text);
-                     for (const ast::Binding& output : load.outputs) doubt_connection(output);
-                   },
-                   [](const ast::Insert&) {}, [&](const auto& create) { scope_.doubt(create.name.text); }},
-        statement.body);
-  }
-
-  void doubt_connection(const ast::Binding& binding) {
-    if (const auto* path = std::get_if<ast::Path>(&binding.connection)) scope_.doubt(path->parts.front());
+    if (plan::attempt(parts_.diagnostics, work)) return true;
+    parts_.is_past_a_limit = parts_.is_past_a_limit || parts_.graph.is_full();
+    return false;
   }
 
   void plan(const ast::Statement& statement) {
-    std::visit(Overloaded{[](const ast::Unreadable&) { throw AlreadyReported(); },
-                          [&](const ast::CreateParameter& parameter) { declare(parameter); },
-                          [&](const ast::CreateSchema& schema) { streams_.plan(schema); },
+    std::visit(Overloaded{[&](const ast::CreateParameter& parameter) { declare(parameter); },
                           [&](const ast::CreateStream& stream) { declare(stream, statement.where); },
                           [&](const ast::Insert& insert) { streams_.plan(insert, statement.where); },
-                          [&](const ast::LoadModule& load) { plan(load); }},
+                          [&](const ast::LoadModule& load) { plan(load); },
+                          [&](const ast::Implements& claim) {
+                            for (const ast::Name& name : claim.interfaces)
+                              implemented_.emplace_back(&scope_.interface(name), name.where);
+                          },
+                          [&](const auto&) { parts_.declarations.declare(statement, module_, scope_); }},
                statement.body);
   }
 
-  Value constant(const ast::Expression& syntax, Type type, const ast::Name& parameter) const {
+  Value constant(const ast::Expression& syntax, const Type& type, const ast::Name& parameter) const {
     return ExpressionBinder(scope_, parts_.evaluator)
         .constant(syntax, type, fmt::format("parameter '{}'", parameter.text));
   }
 
   void declare(const ast::CreateParameter& parameter) {
-    const auto& [name, type, default_syntax] = parameter;
+    const auto& [name, form, default_syntax] = parameter;
+    const Type type = SchemaResolver(scope_, parts_.evaluator).type_of(form);
     std::optional<Value> value;
     if (default_syntax) value = constant(*default_syntax, type, name);
     for (const Argument& argument : arguments_) {
@@ -190,25 +189,37 @@ class ModulePlanner {
 
     std::vector<Argument> arguments;
     for (const ast::Argument& given : load.parameters) {
-      arguments.push_back({given.name, [&](Type type) { return constant(given.value, type, given.name); }});
+      arguments.push_back(
+          {given.name, [&](const Type& type) { return constant(given.value, type, given.name); }});
     }
-    ModulePlanner loaded(parts_, module, scope_.path_of(load.instance.text) + "/", std::move(arguments),
-                         load.instance.where);
+    ModulePlanner loaded(
+        parts_, module, scope_.path_of(load.instance.text) + "/", std::move(arguments),
+        [&](const std::string& input) { return bound_stream(load, input); }, load.instance.where);
     loaded.plan_statements();
     if (parts_.diagnostics.has_errors()) scope_.doubt(load.instance.text);
 
     const std::string prefix = load.instance.text + ".";
-    for (const auto& [name, output] : loaded.outputs_) scope_.declare_stream(prefix + name, output.stream);
+    for (const auto& [name, output] : loaded.outputs_)
+      scope_.declare_stream(prefix + name, parts_.graph.view_of(output.stream));
     for (const auto& [name, input] : loaded.inputs_)
-      scope_.declare_stream(prefix + name + ".REJECT", *input.rejects);
+      scope_.declare_stream(prefix + name + ".REJECT", parts_.graph.view_of(*input.rejects));
     for (const ast::Binding& binding : load.outputs) {
       if (!attempt([&] { bind(loaded.formal(binding.formal, "output", loaded.outputs_), binding); }))
-        doubt_connection(binding);
+        doubt_connection(binding, scope_);
     }
     for (const ast::Binding& binding : load.inputs) {
       attempt([&] { bind(loaded.formal(binding.formal, "input", loaded.inputs_), binding); });
     }
     check_all_bound(load, loaded.inputs_);
+  }
+
+  std::optional<BoundStream> bound_stream(const ast::LoadModule& load, const std::string& input) const {
+    const auto binding = std::ranges::find_if(
+        load.inputs, [&](const ast::Binding& given) { return given.formal.text == input; });
+    if (binding == load.inputs.end()) return std::nullopt;
+    const auto* path = std::get_if<ast::Path>(&binding->connection);
+    if (path == nullptr) return stream_at(parts_, std::get<ast::Uri>(binding->connection));
+    return BoundStream{parts_.graph.node(scope_.stream(*path).rows).schema, path->where};
   }
 
   void bind(const Formal& formal, const ast::Binding& binding) {
@@ -219,7 +230,7 @@ class ModulePlanner {
       fail_at(path->where, "an output is bound to a stream of this module, or to a URI");
     if (is_output && !scope_.find_stream(path->parts.front())) {
       streams_.declare({path->parts.front(), path->where}, Stream::Role::Local,
-                       parts_.graph.plan().schema_of(formal.stream));
+                       Schema(parts_.graph.plan().schema_of(formal.stream)));
     }
     parts_.wiring.bind(formal, scope_.stream(*path), path->where);
   }
@@ -243,15 +254,24 @@ class ModulePlanner {
   Location loaded_at_;
   std::map<std::string, Formal> inputs_;
   std::map<std::string, Formal> outputs_;
+  std::vector<std::pair<const Interface*, Location>> implemented_;
 };
 
 }  // namespace
 
-void plan_top_module(ProjectParts& parts, const ModuleFile& module, const PlanRequest& request) {
+void plan_top_module(ProjectParts& parts, const ModuleFile& module) {
+  const PlanRequest& request = parts.request;
   std::vector<Argument> arguments;
   std::ranges::transform(request.parameters, std::back_inserter(arguments), argument_from_text);
-  ModulePlanner top(parts, module, "", std::move(arguments), {});
+  const auto find_binding = [&](const std::string& input) -> std::optional<BoundStream> {
+    for (const NamedText& binding : request.bindings) {
+      if (binding.name.text == input) return stream_at(parts, {binding.text, binding.name.where});
+    }
+    return std::nullopt;
+  };
+  ModulePlanner top(parts, module, "", std::move(arguments), find_binding, {});
   top.plan_statements();
+  parts.graph.plan().schemas = top.scope().schemas();
   if (!parts.is_past_a_limit) top.bind_top_streams(request.bindings);
 }
 

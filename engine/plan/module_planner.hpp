@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/module_files.hpp"
+#include "plan/declarations.hpp"
 #include "plan/planner.hpp"
 #include "plan/wiring.hpp"
 
@@ -8,9 +8,11 @@ namespace weir::plan {
 
 /// What all the module instances of a project share while they are planned.
 struct ProjectParts {
+  const PlanRequest& request;
   GraphBuilder& graph;
   Wiring& wiring;
   ModuleFiles& modules;
+  Declarations& declarations;
   const ConstantEvaluator& evaluator;
   Diagnostics& diagnostics;
 
@@ -21,6 +23,6 @@ struct ProjectParts {
 };
 
 /// Adds the statements of the top module, and of all that it loads, to the graph.
-void plan_top_module(ProjectParts& parts, const ModuleFile& module, const PlanRequest& request);
+void plan_top_module(ProjectParts& parts, const ModuleFile& module);
 
 }  // namespace weir::plan

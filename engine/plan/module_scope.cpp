@@ -1,5 +1,7 @@
 #include "plan/module_scope.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
@@ -19,14 +21,66 @@ std::vector<std::string> names_in(const std::map<std::string, Declared>& declare
   fail_at(name.where, fmt::format("there is already {} called '{}'", kind, name.text));
 }
 
+[[noreturn]] void fail_unknown(const ast::Name& name, std::string_view kind,
+                               const std::vector<std::string>& candidates) {
+  const std::string hint = suggestion(name.text, candidates);
+  fail_at(name.where, fmt::format("unknown {} '{}'", kind, name.text),
+          hint.starts_with("did")
+              ? hint
+              : fmt::format("a name is declared before it is used{}{}", hint.empty() ? "" : "; ", hint));
+}
+
 }  // namespace
+
+template <class Declared>
+void ModuleScope::Importable<Declared>::add(Declared declared) {
+  const ast::Name name = declared.name;
+  const auto [entry, is_new] = by_name.emplace(
+      name.text, Entry{std::make_shared<const Declared>(std::move(declared)), true, by_name.size()});
+  if (is_new) return;
+  fail_at(name.where, fmt::format("there is already {} called '{}'", kind, name.text),
+          "it is declared at " + entry->second.declared->name.where.file_and_line());
+}
+
+template <class Declared>
+void ModuleScope::Importable<Declared>::import(const Importable& file, const Location& where) {
+  if (std::ranges::find(imported, &file) != imported.end()) return;
+  imported.push_back(&file);
+  for (const auto& [name, offered] : file.by_name) {
+    if (!offered.is_own) continue;
+    const auto [entry, is_new] = by_name.emplace(name, Entry{offered.declared, false, by_name.size()});
+    if (is_new) continue;
+    fail_at(where, fmt::format("this brings in {} called '{}' ({}), but there is one already ({})", kind,
+                               name, offered.declared->name.where.file_and_line(),
+                               entry->second.declared->name.where.file_and_line()));
+  }
+}
+
+template <class Declared>
+std::string ModuleScope::Importable<Declared>::hidden_hint(const std::string& name) const {
+  for (const Importable* file : imported) {
+    const auto found = file->by_name.find(name);
+    if (found == file->by_name.end()) continue;
+    return fmt::format("imports are not passed on, so IMPORT {} here too",
+                       found->second.declared->name.where.file->name());
+  }
+  return "";
+}
+
+template struct ModuleScope::Importable<NamedSchema>;
+template struct ModuleScope::Importable<SqlFunction>;
+template struct ModuleScope::Importable<Interface>;
+
+void ModuleScope::import(const ModuleScope& file, const Location& where) {
+  has_doubtful_imports_ |= file.has_doubtful_imports_;
+  doubtful_.insert(file.doubtful_.begin(), file.doubtful_.end());
+  schemas_.import(file.schemas_, where);
+  functions_.import(file.functions_, where);
+  interfaces_.import(file.interfaces_, where);
+}
 
 void ModuleScope::declare_parameter(const ast::Name& name, Expr value) {
   if (!parameters_.emplace(name.text, std::move(value)).second) fail_repeated(name, "a parameter");
-}
-
-void ModuleScope::declare_schema(const ast::Name& name, Schema schema) {
-  if (!schemas_.emplace(name.text, std::move(schema)).second) fail_repeated(name, "a schema");
 }
 
 void ModuleScope::declare_instance(const ast::Name& name) {
@@ -48,20 +102,37 @@ const Declared& ModuleScope::look_up(const std::map<std::string, Declared>& decl
                                      std::string_view kind) const {
   if (const auto found = declared.find(name.text); found != declared.end()) return found->second;
   if (is_doubtful(name.text.substr(0, name.text.find('.')))) throw AlreadyReported();
-  const std::string hint = suggestion(name.text, names_in(declared));
-  fail_at(name.where, fmt::format("unknown {} '{}'", kind, name.text),
-          hint.starts_with("did")
-              ? hint
-              : fmt::format("a name is declared before it is used{}{}", hint.empty() ? "" : "; ", hint));
+  fail_unknown(name, kind, names_in(declared));
+}
+
+template <class Declared>
+const Declared& ModuleScope::look_up(const Importable<Declared>& declared, const ast::Name& name,
+                                     std::string_view kind, std::vector<std::string> candidates) const {
+  if (const auto found = declared.by_name.find(name.text); found != declared.by_name.end())
+    return *found->second.declared;
+  if (may_lack_import(name.text)) throw AlreadyReported();
+  if (const std::string hint = declared.hidden_hint(name.text); !hint.empty())
+    fail_at(name.where, fmt::format("unknown {} '{}'", kind, name.text), hint);
+  std::ranges::move(names_in(declared.by_name), std::back_inserter(candidates));
+  fail_unknown(name, kind, candidates);
 }
 
 const Expr& ModuleScope::parameter(const ast::Name& name) const {
-  return look_up(parameters_, name, "parameter");
+  const Expr& value = look_up(parameters_, name, "parameter");
+  if (value) return value;
+  fail_at(name.where, fmt::format("parameter '{}' has no default, and IMPORT gives it no value", name.text));
 }
 
-const Schema& ModuleScope::schema(const ast::Name& name) const { return look_up(schemas_, name, "schema"); }
+const NamedSchema& ModuleScope::schema(const ast::Name& name, std::string_view kind,
+                                       const std::vector<std::string>& other_names) const {
+  return look_up(schemas_, name, kind, other_names);
+}
 
-StreamId ModuleScope::stream(const ast::Path& path) const {
+const Interface& ModuleScope::interface(const ast::Name& name) const {
+  return look_up(interfaces_, name, "interface", {});
+}
+
+StreamView ModuleScope::stream(const ast::Path& path) const {
   std::vector<std::string> parts = path.parts;
   if (parts.size() > 1 && equal_ignoring_case(parts.back(), "REJECT") && !find_stream(joined(parts, "."))) {
     parts.back() = "REJECT";
@@ -69,11 +140,25 @@ StreamId ModuleScope::stream(const ast::Path& path) const {
   return look_up(streams_, {joined(parts, "."), path.where}, "stream");
 }
 
-std::optional<StreamId> ModuleScope::find_stream(const std::string& name) const {
+const SqlFunction* ModuleScope::find_function(const std::string& name, std::size_t visible) const {
+  const auto found = functions_.by_name.find(name);
+  return found != functions_.by_name.end() && found->second.position < visible ? found->second.declared.get()
+                                                                               : nullptr;
+}
+
+std::vector<std::string> ModuleScope::function_names() const { return names_in(functions_.by_name); }
+
+std::optional<StreamView> ModuleScope::find_stream(const std::string& name) const {
   const auto found = streams_.find(name);
   return found == streams_.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::vector<std::string> ModuleScope::parameter_names() const { return names_in(parameters_); }
+
+std::map<std::string, Schema> ModuleScope::schemas() const {
+  std::map<std::string, Schema> all;
+  for (const auto& [name, entry] : schemas_.by_name) all.emplace(name, entry.declared->fields);
+  return all;
+}
 
 }  // namespace weir::plan

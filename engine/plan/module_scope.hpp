@@ -1,9 +1,7 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <set>
-#include <string>
 
 #include "plan/plan.hpp"
 
@@ -12,46 +10,123 @@ namespace weir::plan {
 /// Thrown for a name whose own statement has had an error, so that one mistake gives one message.
 struct AlreadyReported : std::exception {};
 
-/// The names that one instance of a module has declared so far.
+class ModuleScope;
+
+struct NamedSchema {
+  ast::Name name;
+  Schema fields;
+  /// What a job script's REJECT connector keeps of the reject stream of an input with this schema.
+  std::optional<Schema> rejects = {};
+};
+
+/// A CREATE FUNCTION, which is written out at each call.
+struct SqlFunction {
+  const ast::Name& name;
+  const ast::CreateFunction& syntax;
+  /// Its body sees the names of this scope, and as many of its functions as came before it.
+  const ModuleScope& scope;
+  std::size_t earlier_functions;
+  /// Of the body, with the functions that it calls written out.
+  std::size_t size;
+  std::size_t depth;
+};
+
+struct Interface {
+  struct Stream {
+    ast::StreamRole role;
+    ast::Name name;
+    Schema schema;
+  };
+
+  ast::Name name;
+  std::vector<Stream> streams;
+};
+
+/// The names that one instance of a module, or one imported file, has declared so far.
 class ModuleScope {
  public:
   /// `prefix` is the instance's path with a slash after it, or empty for the top module.
   explicit ModuleScope(std::string prefix) : prefix_(std::move(prefix)) {}
+  ModuleScope(const ModuleScope&) = delete;
+  ModuleScope& operator=(const ModuleScope&) = delete;
 
   bool is_top() const { return prefix_.empty(); }
+  const std::string& prefix() const { return prefix_; }
   std::string path_of(const std::string& name) const { return prefix_ + name; }
 
   void declare_parameter(const ast::Name& name, Expr value);
-  void declare_schema(const ast::Name& name, Schema schema);
+  void declare(NamedSchema schema) { schemas_.add(std::move(schema)); }
+  void declare(SqlFunction function) { functions_.add(function); }
+  void declare(Interface interface) { interfaces_.add(std::move(interface)); }
+  /// Takes what the file declares itself, and not what it imports. It must outlive this scope.
+  void import(const ModuleScope& file, const Location& where);
+
   void declare_instance(const ast::Name& name);
   /// Throws if a stream cannot be given this name.
   void check_stream_name(const ast::Name& name) const;
   /// `name` is as a query writes it: `Bars`, `fast.Mean`, `Trades.REJECT`.
-  void declare_stream(const std::string& name, StreamId stream) { streams_[name] = stream; }
+  void declare_stream(const std::string& name, StreamView stream) { streams_[name] = stream; }
+
   /// Marks a name that a failed statement may have been meant to declare.
   void doubt(const std::string& name) { doubtful_.insert(name); }
+  /// After a failed IMPORT, any schema, function or interface may have been meant.
+  void doubt_imports() { has_doubtful_imports_ = true; }
   bool is_doubtful(const std::string& name) const { return doubtful_.contains(name); }
+  bool may_lack_import(const std::string& name) const { return has_doubtful_imports_ || is_doubtful(name); }
 
-  // These throw for an unknown name.
+  // These throw for an unknown name. `other_names` may be what was meant.
   const Expr& parameter(const ast::Name& name) const;
-  const Schema& schema(const ast::Name& name) const;
-  StreamId stream(const ast::Path& path) const;
+  const NamedSchema& schema(const ast::Name& name, std::string_view kind = "schema",
+                            const std::vector<std::string>& other_names = {}) const;
+  const Interface& interface(const ast::Name& name) const;
+  StreamView stream(const ast::Path& path) const;
 
-  std::optional<StreamId> find_stream(const std::string& name) const;
+  /// Among the first `visible` functions. Null if there is none.
+  const SqlFunction* find_function(const std::string& name, std::size_t visible) const;
+  std::size_t function_count() const { return functions_.by_name.size(); }
+  std::vector<std::string> function_names() const;
+  /// Says so, if only an imported file's own import declares the function.
+  std::string hidden_function_hint(const std::string& name) const { return functions_.hidden_hint(name); }
+
+  std::optional<StreamView> find_stream(const std::string& name) const;
   std::vector<std::string> parameter_names() const;
-  const std::map<std::string, StreamId>& streams() const { return streams_; }
+  std::map<std::string, Schema> schemas() const;
 
  private:
+  /// The declarations of one kind that IMPORT brings in.
+  template <class Declared>
+  struct Importable {
+    struct Entry {
+      std::shared_ptr<const Declared> declared;
+      bool is_own;
+      std::size_t position;
+    };
+
+    void add(Declared declared);
+    void import(const Importable& file, const Location& where);
+    std::string hidden_hint(const std::string& name) const;
+
+    std::string_view kind;
+    std::map<std::string, Entry> by_name = {};
+    std::vector<const Importable*> imported = {};
+  };
+
+  template <class Declared>
+  const Declared& look_up(const Importable<Declared>& declared, const ast::Name& name, std::string_view kind,
+                          std::vector<std::string> candidates) const;
   template <class Declared>
   const Declared& look_up(const std::map<std::string, Declared>& declared, const ast::Name& name,
                           std::string_view kind) const;
 
   std::string prefix_;
   std::map<std::string, Expr> parameters_;
-  std::map<std::string, Schema> schemas_;
-  std::map<std::string, StreamId> streams_;
+  Importable<NamedSchema> schemas_{"a schema"};
+  Importable<SqlFunction> functions_{"a function"};
+  Importable<Interface> interfaces_{"an interface"};
+  std::map<std::string, StreamView> streams_;
   std::set<std::string> instances_;
   std::set<std::string> doubtful_;
+  bool has_doubtful_imports_ = false;
 };
 
 }  // namespace weir::plan

@@ -9,12 +9,17 @@
 
 namespace weir::plan {
 
-StreamId Plan::stream_at(std::string_view path, const Location& where) const {
+std::optional<StreamId> Plan::find_stream(std::string_view path) const {
   const auto dotted = [](char c) { return c == '/' ? '.' : c; };
   const auto found = std::ranges::find_if(streams, [&](const Stream& stream) {
     return std::ranges::equal(stream.path, path, {}, dotted, dotted);
   });
-  if (found != streams.end()) return found - streams.begin();
+  if (found == streams.end()) return std::nullopt;
+  return found - streams.begin();
+}
+
+StreamId Plan::stream_at(std::string_view path, const Location& where) const {
+  if (const auto stream = find_stream(path)) return *stream;
   std::vector<std::string> paths;
   for (const Stream& stream : streams) paths.push_back(stream.path);
   fail_at(where, fmt::format("project '{}' has no stream '{}'", project, excerpt(path)),

@@ -1,6 +1,7 @@
 // A project as one typed graph, with its modules gone.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -17,7 +18,7 @@ using NodeId = std::size_t;
 using StreamId = std::size_t;
 using InputId = std::size_t;
 
-/// A node's rows as a reader sees them: column i of `schema` is the node's column `picks[i]`.
+/// A node's rows as a reader sees them: part i of `schema` is the node's part `picks[i]`, or kGrouping.
 struct Edge {
   NodeId from = 0;
   Schema schema;
@@ -44,8 +45,8 @@ struct Entrance {
 /// The rows of all its writers. Readers of a stream with one writer go straight to the writer.
 struct Confluence {};
 
-/// Passes on, as rejects, the rows that lack a NOT NULL column of a loaded module's input.
-struct NullScreen {
+/// Passes on, as rejects, the rows that break a constraint of a loaded module's input.
+struct Screen {
   std::string stream;
   Schema required;
   bool is_queried = false;
@@ -89,8 +90,15 @@ struct AsOfJoin {
   std::vector<Expr> strict_times;
 };
 
+/// A row for each position in the longest of its lists. Result i is the element of list i there.
+struct Unnest {
+  std::vector<Expr> lists = {};
+  /// Whether a row with no elements gives one row.
+  bool keeps_unmatched = false;
+};
+
 struct Node {
-  std::variant<Entrance, Confluence, NullScreen, Select, Group, Window, AsOfJoin> operation;
+  std::variant<Entrance, Confluence, Screen, Select, Group, Window, AsOfJoin, Unnest> operation;
   std::vector<Edge> inputs = {};
   Schema schema = {};
 
@@ -121,11 +129,19 @@ struct Stream {
   bool is_top_level;
 };
 
+/// A stream as one module reads and writes it, which for a stream with the module's capture is not its node.
+struct StreamView {
+  StreamId id;
+  /// A Confluence.
+  NodeId rows;
+};
+
 /// A stream that takes rows from outside the project.
 struct Input {
   StreamId stream;
   NodeId rows;
   NodeId rejects;
+  /// A part of its rows.
   std::optional<std::size_t> time_column;
 };
 
@@ -143,6 +159,8 @@ struct Link {
 struct LocalBinding {
   StreamId from;
   StreamId to;
+  /// The columns that it drops and fills, in words.
+  std::string changes;
 };
 
 struct Plan {
@@ -155,11 +173,16 @@ struct Plan {
   std::vector<LocalBinding> local_bindings;
   /// Every file that a module was read from.
   std::vector<std::string> files;
+  /// The top module's named schemas, and those of its streams that have a capture, as it sees them.
+  std::map<std::string, Schema> schemas;
+  std::map<std::string, Schema> generic_streams;
 
   const Schema& schema_of(StreamId stream) const { return nodes[streams[stream].node].schema; }
   std::string uri_of(StreamId stream) const { return StreamUri{project, streams[stream].path}.text(); }
 
-  /// Takes `a/b/S` or `a.b.S`. Throws a diagnostic if there is no such stream.
+  /// Takes `a/b/S` or `a.b.S`.
+  std::optional<StreamId> find_stream(std::string_view path) const;
+  /// Throws a diagnostic if there is no such stream.
   StreamId stream_at(std::string_view path, const Location& where) const;
   /// Throws a diagnostic if the stream takes no rows from outside.
   InputId input_of(StreamId stream, const Location& where) const;

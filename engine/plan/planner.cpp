@@ -11,8 +11,9 @@ std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
   GraphBuilder graph(request.project);
   Wiring wiring(graph);
   ModuleFiles modules(files, request.module_path, diagnostics);
-  ProjectParts parts{graph, wiring, modules, evaluator, diagnostics};
-  plan_top_module(parts, modules.add(request.module), request);
+  Declarations declarations(modules, evaluator, diagnostics);
+  ProjectParts parts{request, graph, wiring, modules, declarations, evaluator, diagnostics};
+  plan_top_module(parts, modules.add(request.module));
   if (diagnostics.has_errors()) return std::nullopt;
 
   wiring.resolve_uris(diagnostics);

@@ -7,7 +7,9 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
-#include "plan/typing.hpp"
+#include "plan/conversions.hpp"
+#include "plan/nested_typing.hpp"
+#include "plan/sql_functions.hpp"
 
 namespace weir::plan {
 namespace {
@@ -24,6 +26,9 @@ void forbid(const Expr& expression, std::initializer_list<Kind> kinds, std::stri
     if (!expression->contains(kind)) continue;
     const Location& where = find_part(expression, kind)->where;
     const bool in_filter = place == "WHERE" || place == "HAVING";
+    if (kind == Kind::Unnest)
+      fail_at(where, fmt::format("unnest cannot stand in {}", place),
+              "put it in FROM: FROM S, UNNEST(list) AS x");
     if (kind == Kind::Aggregate) {
       fail_at(where, fmt::format("an aggregate cannot stand in {}", place),
               in_filter ? "use HAVING" : "use a subquery");
@@ -50,6 +55,7 @@ class SelectBinder final : public ExpressionBinder {
     for (const Syntax& item : select.group_by) bind_key(item);
     if (select.having) bind_having(*select.having);
     if (select.qualify) bound_.qualify = as_condition(bind(*select.qualify), "QUALIFY");
+    if (select.qualify) forbid(bound_.qualify, {Kind::Unnest}, "QUALIFY");
     if (select.qualify && bound_.frames.empty()) {
       fail_at(select.qualify->where, "QUALIFY filters on window functions, and this SELECT has none",
               "use WHERE");
@@ -63,7 +69,8 @@ class SelectBinder final : public ExpressionBinder {
     const bool outer = std::exchange(is_on_rows_, true);
     Expr bound = bind(syntax);
     is_on_rows_ = outer;
-    forbid(bound, {Kind::Aggregate, Kind::WindowAggregate, Kind::WindowStart, Kind::WindowEnd}, place);
+    forbid(bound, {Kind::Aggregate, Kind::WindowAggregate, Kind::WindowStart, Kind::WindowEnd, Kind::Unnest},
+           place);
     return bound;
   }
 
@@ -74,7 +81,7 @@ class SelectBinder final : public ExpressionBinder {
       return;
     }
     const auto& [syntax, alias] = std::get<ast::Output>(item);
-    const bool is_column = syntax.kind == Syntax::Kind::Column;
+    const bool is_column = syntax.kind == Syntax::Kind::Column || syntax.kind == Syntax::Kind::Member;
     const std::string name = alias ? alias->text : is_column ? syntax.name : std::string(syntax.where.text());
     bound_.outputs.push_back({name, bind(syntax)});
     if (alias) aliases_[name] = bound_.outputs.back().value;
@@ -97,7 +104,8 @@ class SelectBinder final : public ExpressionBinder {
     const bool is_position = item.kind == Syntax::Kind::Literal && item.type.is_integer();
     const Expr key = is_position ? output_at(item) : bind(item);
     if (key->kind == Kind::WindowStart || key->kind == Kind::WindowEnd) return;
-    forbid(key, {Kind::Aggregate, Kind::WindowAggregate, Kind::WindowStart, Kind::WindowEnd}, "GROUP BY");
+    forbid(key, {Kind::Aggregate, Kind::WindowAggregate, Kind::WindowStart, Kind::WindowEnd, Kind::Unnest},
+           "GROUP BY");
     intern(bound_.keys, key);
   }
 
@@ -112,10 +120,11 @@ class SelectBinder final : public ExpressionBinder {
     is_in_having_ = true;
     bound_.having = as_condition(bind(syntax), "HAVING");
     is_in_having_ = false;
-    forbid(bound_.having, {Kind::WindowAggregate}, "HAVING");
+    forbid(bound_.having, {Kind::WindowAggregate, Kind::Unnest}, "HAVING");
   }
 
-  std::int64_t amount(const Syntax& syntax, Type type, std::int64_t least, std::string_view what) const {
+  std::int64_t amount(const Syntax& syntax, const Type& type, std::int64_t least,
+                      std::string_view what) const {
     const Value value = constant(syntax, type, what);
     if (!is_null(value) && std::get<std::int64_t>(value) >= least) return std::get<std::int64_t>(value);
     fail_at(syntax.where, fmt::format("{} must be {}", what, least == 0 ? "zero or more" : "more than zero"));
@@ -134,11 +143,12 @@ class SelectBinder final : public ExpressionBinder {
     Expr bound = window_bound(syntax);
     if (bound && !is_on_rows_) return bound;
     Expr input = columns_.find(syntax);
-    const auto alias = syntax.qualifier.empty() ? aliases_.find(syntax.name) : aliases_.end();
+    const auto alias = syntax.qualifier.empty() || !input ? aliases_.find(head_of(syntax)) : aliases_.end();
     if (input && alias == aliases_.end()) return input;
     const auto is_input = [&](const Expr& key) { return same(key, input); };
     if (input && (!is_in_having_ || is_on_rows_ || std::ranges::any_of(bound_.keys, is_input))) return input;
-    if (alias != aliases_.end()) return alias->second;
+    if (alias != aliases_.end()) return follow_path(alias->second, syntax, 1);
+    if (!syntax.qualifier.empty()) columns_.fail_unknown_source(syntax.qualifier, syntax.where);
     if (bound) return bound;
     fail_at(syntax.where, fmt::format("unknown column '{}'", syntax.name), hint_for(syntax));
   }
@@ -173,7 +183,14 @@ class SelectBinder final : public ExpressionBinder {
     } else {
       bound_.is_grouped = true;
     }
-    return make(std::move(result));
+    if (result.type != Type::Tuple) return make(std::move(result));
+    return aggregate_of_tuple(result.aggregate, result.arguments.front(), syntax.where,
+                              [&](const Expr& argument) {
+                                Expression part = result;
+                                part.type = argument->type;
+                                part.arguments = {argument};
+                                return make(std::move(part));
+                              });
   }
 
   void bind_argument(const Syntax& syntax, Expression& aggregate) {
@@ -193,7 +210,7 @@ class SelectBinder final : public ExpressionBinder {
     is_in_window_ = true;
     Expr bound = bind(syntax);
     is_in_window_ = false;
-    forbid(bound, {Kind::WindowAggregate}, "another window function");
+    forbid(bound, {Kind::WindowAggregate, Kind::Unnest}, "another window function");
     return bound;
   }
 
@@ -262,9 +279,9 @@ BoundSelect bind_select(const ast::Select& select, const FromColumns& columns, c
   return SelectBinder(columns, scope, evaluator).bind_clauses(select);
 }
 
-Expr bind_join_condition(const ast::Expression& condition, const FromColumns& columns,
-                         const ModuleScope& scope, const ConstantEvaluator& evaluator) {
-  return as_condition(SelectBinder(columns, scope, evaluator).bind_on_rows(condition, "ON"), "ON");
+Expr bind_in_from(const ast::Expression& syntax, std::string_view place, const FromColumns& columns,
+                  const ModuleScope& scope, const ConstantEvaluator& evaluator) {
+  return SelectBinder(columns, scope, evaluator).bind_on_rows(syntax, place);
 }
 
 }  // namespace weir::plan

@@ -24,7 +24,8 @@ struct BoundSelect {
 BoundSelect bind_select(const ast::Select& select, const FromColumns& columns, const ModuleScope& scope,
                         const ConstantEvaluator& evaluator);
 
-Expr bind_join_condition(const ast::Expression& condition, const FromColumns& columns,
-                         const ModuleScope& scope, const ConstantEvaluator& evaluator);
+/// An expression in the FROM clause. `place` is ON or UNNEST.
+Expr bind_in_from(const ast::Expression& syntax, std::string_view place, const FromColumns& columns,
+                  const ModuleScope& scope, const ConstantEvaluator& evaluator);
 
 }  // namespace weir::plan

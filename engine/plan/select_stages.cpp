@@ -63,9 +63,7 @@ void hand_over(Node& group, BoundSelect& select, const Location& where) {
     if (part->kind == Kind::WindowAggregate) return nullptr;
     return supplied(part->where, Kind::Input, intern(needed, part), {"", part->type});
   });
-  std::vector<NamedExpr> outputs;
-  for (const Expr& value : needed) outputs.push_back({std::string(value->where.text()), value});
-  set_outputs(group, outputs, where);
+  hand_over_values(group, needed, where);
 }
 
 Node window_stage(BoundSelect& select) {

@@ -2,34 +2,48 @@
 
 #include <algorithm>
 
+#include "plan/picking.hpp"
 #include "plan/run_order.hpp"
+#include "schema/row_layout.hpp"
 
 namespace weir::plan {
 namespace {
 
+// A reader counts only if it leads to a stream, which a module's view of its own input need not.
+std::vector<bool> nodes_with_readers(const Plan& plan) {
+  std::vector<bool> is_stream(plan.nodes.size());
+  for (const Stream& stream : plan.streams) is_stream[stream.node] = true;
+  std::vector<bool> is_read(plan.nodes.size());
+  for (NodeId id = plan.nodes.size(); id-- > 0;) {
+    if (!is_stream[id] && !is_read[id]) continue;
+    for (const Edge& edge : plan.nodes[id].inputs) is_read[edge.from] = true;
+  }
+  return is_read;
+}
+
 // Done before the readers of a stream are moved to its writer, where they could vanish.
 void mark_queried_faults(Plan& plan) {
-  for (const Node& reader : plan.nodes) {
-    for (const Edge& stream : reader.inputs) {
-      for (const Edge& writer : plan.nodes[stream.from].inputs) {
-        auto& operation = plan.nodes[writer.from].operation;
-        if (auto* entrance = std::get_if<Entrance>(&operation)) entrance->is_queried = true;
-        if (auto* screen = std::get_if<NullScreen>(&operation)) screen->is_queried = true;
-      }
+  const std::vector<bool> is_read = nodes_with_readers(plan);
+  for (const Stream& stream : plan.streams) {
+    if (!is_read[stream.node]) continue;
+    for (const Edge& writer : plan.nodes[stream.node].inputs) {
+      auto& operation = plan.nodes[writer.from].operation;
+      if (auto* entrance = std::get_if<Entrance>(&operation)) entrance->is_queried = true;
+      if (auto* screen = std::get_if<Screen>(&operation)) screen->is_queried = true;
     }
   }
 }
 
-// The columns of its one input that the node passes on, if it does nothing else.
+// The parts of its one input that the node passes on, if it does nothing else.
 std::optional<std::vector<std::size_t>> picked_columns(const Node& node) {
   if (node.inputs.size() != 1) return std::nullopt;
-  const std::vector<std::size_t>& input_picks = node.inputs.front().picks;
-  if (node.as<Confluence>() != nullptr) return input_picks;
+  if (node.as<Confluence>() != nullptr) return node.inputs.front().picks;
   if (node.as<Select>() == nullptr || node.condition) return std::nullopt;
   std::vector<std::size_t> picks;
   for (const Expr& output : node.outputs) {
-    if (output->kind != Expression::Kind::Input) return std::nullopt;
-    picks.push_back(input_picks[output->index]);
+    const auto parts = picked_parts(output, node.inputs.front());
+    if (!parts) return std::nullopt;
+    picks.insert(picks.end(), parts->begin(), parts->end());
   }
   return picks;
 }
@@ -45,16 +59,13 @@ void simplify(Plan& plan) {
       const Node& read = plan.nodes[edge.from];
       const auto picks = picked_columns(read);
       if (!picks) continue;
-      for (std::size_t& pick : edge.picks) pick = (*picks)[pick];
+      for (std::size_t& pick : edge.picks) pick = pick == kGrouping ? pick : (*picks)[pick];
       edge.from = read.inputs.front().from;
     }
   }
 
-  std::vector<bool> is_needed(plan.nodes.size());
+  std::vector<bool> is_needed = nodes_with_readers(plan);
   for (const Stream& stream : plan.streams) is_needed[stream.node] = true;
-  for (const Node& node : plan.nodes) {
-    for (const Edge& edge : node.inputs) is_needed[edge.from] = true;
-  }
   std::vector<NodeId> kept;
   for (NodeId id = 0; id < plan.nodes.size(); ++id) {
     if (is_needed[id]) kept.push_back(id);

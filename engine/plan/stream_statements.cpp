@@ -1,10 +1,11 @@
 #include "plan/stream_statements.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "plan/expression_binder.hpp"
-#include "plan/query_planner.hpp"
+#include "plan/schema_resolver.hpp"
 #include "schema/rejection.hpp"
 
 namespace weir::plan {
@@ -16,112 +17,126 @@ std::size_t column_called(const ast::Name& name, const Schema& schema, const std
           suggestion(name.text, field_names(schema)));
 }
 
+std::size_t time_part(const ast::Path& path, const Schema& schema, std::string owner) {
+  std::size_t part = 0;
+  const Schema* fields = &schema;
+  const Field* field = nullptr;
+  for (const std::string& name : path.parts) {
+    if (field != nullptr && field->type != Type::Tuple)
+      fail_at(path.where,
+              fmt::format("'{}' is {}, which has no members", field->name, type_and_place(*field)));
+    const std::size_t index = column_called({name, path.where}, *fields, owner);
+    part += count_parts(*fields, index) + (field != nullptr ? 1 : 0);
+    field = &(*fields)[index];
+    fields = &field->type.members();
+    owner += "." + name;
+  }
+  if (field->type == Type::Timestamp) return part;
+  fail_at(path.where,
+          fmt::format("TIME needs a timestamp, but '{}' is {}", field->name, type_and_place(*field)));
+}
+
 }  // namespace
 
-Schema StreamStatements::schema_of(const ast::SchemaForm& form) const {
-  if (const auto* name = std::get_if<ast::Name>(&form)) return scope_.schema(*name);
-  Schema schema;
-  for (const auto& [name, type, not_null, default_value] : std::get<std::vector<ast::Field>>(form)) {
-    if (find_field(schema, name.text))
-      fail_at(name.where, fmt::format("there is already a column called '{}'", name.text));
-    if (schema.size() == kMostColumns) {
-      fail_at(name.where,
-              fmt::format("this schema is too wide: the limit is {}", counted(kMostColumns, "column")));
-    }
-    schema.push_back({name.text, type, not_null});
-    if (!default_value) continue;
-    const std::string what = fmt::format("the DEFAULT of '{}'", name.text);
-    schema.back().default_value = ExpressionBinder(scope_, evaluator_).constant(*default_value, type, what);
-  }
-  return schema;
+Schema StreamStatements::schema_of(const ast::CreateStream& statement) const {
+  return SchemaResolver(scope_, evaluator_).schema_of(*statement.schema, statement.name, warnings_);
 }
 
-void StreamStatements::plan(const ast::CreateSchema& statement) {
-  scope_.declare_schema(statement.name, schema_of(statement.schema));
+StreamView StreamStatements::add_stream(const ast::Name& name, Stream::Role role, const Schema& schema) {
+  const bool has_two_views = role != Stream::Role::Local && captures_.are_in(schema);
+  const StreamId id =
+      graph_.add_stream(scope_.path_of(name.text), role,
+                        has_two_views ? captures_.flattened(schema, name) : schema, name.where);
+  if (!has_two_views) return graph_.view_of(id);
+  return {id, role == Stream::Role::Output ? captures_.add_inner_source(id, schema, name.where)
+                                           : captures_.add_inner_view(id, schema, name.where)};
 }
 
-StreamId StreamStatements::declare(const ast::Name& name, Stream::Role role, Schema schema) {
+StreamView StreamStatements::declare(const ast::Name& name, Stream::Role role, const Schema& schema) {
   scope_.check_stream_name(name);
-  const StreamId stream = graph_.add_stream(scope_.path_of(name.text), role, std::move(schema), name.where);
+  const StreamView stream = add_stream(name, role, schema);
   scope_.declare_stream(name.text, stream);
+  if (scope_.is_top() && captures_.are_in(schema)) graph_.plan().generic_streams.emplace(name.text, schema);
   return stream;
 }
 
 Formal StreamStatements::declare_input(const ast::CreateStream& statement) {
-  const Schema schema = schema_of(*statement.schema);
-  Formal input{declare(statement.name, Stream::Role::Input, schema)};
-  const std::string rejects = statement.name.text + ".REJECT";
-  input.rejects = graph_.add_stream(scope_.path_of(rejects), Stream::Role::Faults, reject_schema(schema),
-                                    statement.name.where);
-  scope_.declare_stream(rejects, *input.rejects);
-  if (!statement.time_column) return input;
-  input.time_column = column_called(*statement.time_column, schema, statement.name.text);
-  const Field& time = schema[*input.time_column];
-  if (time.type != Type::Timestamp) {
-    fail_at(statement.time_column->where,
-            fmt::format("TIME needs a timestamp, but '{}' is {}", time.name, time.type.name()));
+  const ast::Name& name = statement.name;
+  Schema schema = schema_of(statement);
+  Formal input;
+  if (statement.time_column) time_part(*statement.time_column, schema, name.text);
+  if (std::ranges::any_of(schema, &Type::is_capture, &Field::type)) {
+    const BoundStream bound = find_binding_(name.text).value_or(BoundStream{});
+    schema = captures_.take_from(std::move(schema), bound.schema, bound.binding);
   }
+  input.stream = declare(name, Stream::Role::Input, schema).id;
+  const Schema flat = graph_.plan().schema_of(input.stream);
+  if (statement.time_column) input.time_column = time_part(*statement.time_column, flat, name.text);
+
+  const std::string rejects = name.text + ".REJECT";
+  const auto& named = statement.schema->same_as;
+  const Schema flat_rejects =
+      (named ? scope_.schema(*named).rejects : std::nullopt).value_or(reject_schema(flat));
+  input.rejects = graph_.add_stream(scope_.path_of(rejects), Stream::Role::Faults, flat_rejects, name.where);
+  StreamView view = graph_.view_of(*input.rejects);
+  if (captures_.are_in(schema))
+    view.rows = captures_.add_inner_view(view.id, reject_schema(schema), name.where);
+  scope_.declare_stream(rejects, view);
   return input;
+}
+
+QueryPlanner StreamStatements::planner_for(const std::string& path, const Location& where) const {
+  return {graph_, scope_, evaluator_, warnings_, graph_.new_step(path, where)};
 }
 
 Formal StreamStatements::plan(const ast::CreateStream& statement, const Location& where) {
   if (statement.role == ast::StreamRole::Input) return declare_input(statement);
   const auto role = statement.role == ast::StreamRole::Output ? Stream::Role::Output : Stream::Role::Local;
-  std::optional<StreamId> stream;
-  if (statement.schema) stream = declare(statement.name, role, schema_of(*statement.schema));
+  std::optional<StreamView> stream;
+  if (statement.schema) stream = declare(statement.name, role, captures_.resolved(schema_of(statement)));
   if (statement.query) {
-    QueryPlanner planner(graph_, scope_, evaluator_,
-                         graph_.new_step(scope_.path_of(statement.name.text), where));
-    const std::vector<NodeId> branches = planner.plan(*statement.query);
-    const std::vector<ast::Name> names = own_names(branches.front());
-    if (!stream) stream = declare(statement.name, role, planner.common_schema(branches));
-    write(branches, names, *stream);
+    QueryPlanner planner = planner_for(scope_.path_of(statement.name.text), where);
+    const QueryResult result = planner.plan(*statement.query);
+    check_distinct_names(result);
+    if (!stream) stream = declare(statement.name, role, planner.common_schema(result));
+    write(planner, result, result.columns, *stream);
   }
-  return {*stream};
+  return {stream->id};
 }
 
 void StreamStatements::plan(const ast::Insert& statement, const Location& where) {
-  const StreamId stream = scope_.stream(statement.stream);
-  check_writable(graph_.plan().streams[stream], statement.stream.where);
+  const StreamView stream = scope_.stream(statement.stream);
+  check_writable(graph_.plan().streams[stream.id], statement.stream.where);
   if (statement.stream.parts.size() > 1)
     fail_at(statement.stream.where, "only its own module writes to an output");
-  QueryPlanner planner(graph_, scope_, evaluator_, graph_.new_step(graph_.path_of(stream), where));
-  const std::vector<NodeId> branches = planner.plan(statement.query);
-  std::vector<ast::Name> columns = statement.by_name ? own_names(branches.front()) : statement.columns;
+  QueryPlanner planner = planner_for(graph_.path_of(stream.id), where);
+  const QueryResult result = planner.plan(statement.query);
+  if (statement.by_name) check_distinct_names(result);
+
+  std::vector<ast::Name> columns = statement.by_name ? result.columns : statement.columns;
   if (columns.empty()) {
-    for (const Field& field : graph_.plan().schema_of(stream)) columns.push_back({field.name, where});
+    for (const Field& field : graph_.node(stream.rows).schema) columns.push_back({field.name, where});
   }
-  const std::size_t given = graph_.node(branches.front()).schema.size();
-  if (given != columns.size()) {
-    fail_at(
-        statement.query.branches.front().where,
-        fmt::format("this query has {}, but the INSERT takes {}", counted(given, "column"), columns.size()),
-        "columns go by position; INSERT INTO ... BY NAME matches their names");
+  if (result.columns.size() != columns.size()) {
+    fail_at(statement.query.branches.front().where,
+            fmt::format("this query has {}, but the INSERT takes {}",
+                        counted(result.columns.size(), "column"), columns.size()),
+            "columns go by position; INSERT INTO ... BY NAME matches their names");
   }
-  write(branches, columns, stream);
+  write(planner, result, columns, stream);
 }
 
-std::vector<ast::Name> StreamStatements::own_names(NodeId branch) {
-  const Node& node = graph_.node(branch);
-  check_distinct_names(node);
-  std::vector<ast::Name> names;
-  for (std::size_t i = 0; i < node.schema.size(); ++i)
-    names.push_back({node.schema[i].name, node.outputs[i]->where});
-  return names;
-}
-
-void StreamStatements::write(const std::vector<NodeId>& branches, const std::vector<ast::Name>& columns,
-                             StreamId stream) {
-  const Schema& schema = graph_.plan().schema_of(stream);
+void StreamStatements::write(QueryPlanner& planner, const QueryResult& result,
+                             const std::vector<ast::Name>& columns, StreamView stream) {
+  const Schema& schema = graph_.node(stream.rows).schema;
+  const std::string& path = graph_.path_of(stream.id);
   std::vector<std::optional<std::size_t>> sources(schema.size());
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    auto& source = sources[column_called(columns[i], schema, graph_.path_of(stream))];
+    auto& source = sources[column_called(columns[i], schema, path)];
     if (source) fail_at(columns[i].where, fmt::format("column '{}' is named twice", columns[i].text));
     source = i;
   }
-  for (const NodeId branch : branches) {
-    graph_.connect(branch, graph_.plan().streams[stream].node, sources, graph_.path_of(stream));
-  }
+  planner.connect(result, stream.rows, sources, path);
 }
 
 }  // namespace weir::plan

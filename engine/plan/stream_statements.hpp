@@ -1,32 +1,51 @@
 #pragma once
 
-#include "plan/module_scope.hpp"
+#include "plan/captures.hpp"
+#include "plan/query_planner.hpp"
 #include "plan/wiring.hpp"
 
 namespace weir::plan {
 
-/// Plans the statements of one module instance that declare schemas and streams, and that write to streams.
+/// The stream that an input is bound to.
+struct BoundStream {
+  Schema schema;
+  Location binding;
+};
+/// For an input with a capture. Gives nothing if nothing is bound to it.
+using BindingFinder = std::function<std::optional<BoundStream>(const std::string& input)>;
+
+/// Plans the statements of one module instance that declare streams, and that write to them.
 class StreamStatements {
  public:
-  StreamStatements(GraphBuilder& graph, ModuleScope& scope, const ConstantEvaluator& evaluator)
-      : graph_(graph), scope_(scope), evaluator_(evaluator) {}
+  StreamStatements(GraphBuilder& graph, ModuleScope& scope, const ConstantEvaluator& evaluator,
+                   Diagnostics& warnings, BindingFinder find_binding)
+      : graph_(graph),
+        scope_(scope),
+        evaluator_(evaluator),
+        warnings_(warnings),
+        find_binding_(std::move(find_binding)),
+        captures_(graph, scope.prefix()) {}
 
-  void plan(const ast::CreateSchema& statement);
   Formal plan(const ast::CreateStream& statement, const Location& where);
   void plan(const ast::Insert& statement, const Location& where);
 
-  StreamId declare(const ast::Name& name, Stream::Role role, Schema schema);
+  StreamView declare(const ast::Name& name, Stream::Role role, const Schema& schema);
 
  private:
-  Schema schema_of(const ast::SchemaForm& form) const;
+  Schema schema_of(const ast::CreateStream& statement) const;
   Formal declare_input(const ast::CreateStream& statement);
-  /// Writes the branches' column i to the stream's column `columns[i]`.
-  void write(const std::vector<NodeId>& branches, const std::vector<ast::Name>& columns, StreamId stream);
-  std::vector<ast::Name> own_names(NodeId branch);
+  StreamView add_stream(const ast::Name& name, Stream::Role role, const Schema& schema);
+  QueryPlanner planner_for(const std::string& path, const Location& where) const;
+  /// Writes the result's column i to the stream's column `columns[i]`.
+  void write(QueryPlanner& planner, const QueryResult& result, const std::vector<ast::Name>& columns,
+             StreamView stream);
 
   GraphBuilder& graph_;
   ModuleScope& scope_;
   const ConstantEvaluator& evaluator_;
+  Diagnostics& warnings_;
+  BindingFinder find_binding_;
+  Captures captures_;
 };
 
 }  // namespace weir::plan

@@ -27,4 +27,9 @@ StreamUri StreamUri::parse(std::string_view text, const Location& where) {
 
 std::string StreamUri::text() const { return fmt::format("{}{}/{}", kScheme, project, path); }
 
+void fail_no_other_project(const std::string& wanted, const std::string& own, const Location& where) {
+  fail_at(where, fmt::format("there is no project '{}'", wanted),
+          fmt::format("this project stands alone, and is called '{}'", own));
+}
+
 }  // namespace weir::plan

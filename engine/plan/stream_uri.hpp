@@ -17,4 +17,8 @@ struct StreamUri {
   std::string text() const;
 };
 
+/// For a URI that leads out of a project that stands alone.
+[[noreturn]] void fail_no_other_project(const std::string& wanted, const std::string& own,
+                                        const Location& where);
+
 }  // namespace weir::plan

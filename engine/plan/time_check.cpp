@@ -4,6 +4,9 @@
 
 #include <fmt/core.h>
 
+#include "plan/nested_typing.hpp"
+#include "schema/row_layout.hpp"
+
 namespace weir::plan {
 namespace {
 
@@ -17,8 +20,12 @@ class TimeChecker {
   TimeChecker(TimeFacts& facts, Diagnostics& diagnostics) : facts_(facts), diagnostics_(diagnostics) {}
 
   void trace(const Node& node, std::vector<TimeRole>& roles) const {
-    roles.resize(node.schema.size());
-    for (std::size_t i = 0; i < node.outputs.size(); ++i) roles[i] = role_of(node, node.outputs[i]);
+    roles.resize(count_parts(node.schema));
+    std::size_t part = 0;
+    for (const Expr& output : node.outputs) {
+      trace(node, output, std::span(roles).subspan(part));
+      part += output->type.parts();
+    }
     if (node.as<Confluence>() == nullptr) return;
     for (std::size_t i = 0; i < roles.size(); ++i) {
       roles[i] = TimeRole::HoldsTime;
@@ -37,13 +44,26 @@ class TimeChecker {
   }
 
  private:
-  TimeRole role_in(const Edge& edge, std::size_t column) const {
-    return facts_.roles.at(edge.from)[edge.picks[column]];
+  void trace(const Node& node, const Expr& value, std::span<TimeRole> roles) const {
+    if (value->is_call(Function::Require)) return trace(node, value->arguments.front(), roles);
+    roles.front() = role_of(node, value);
+    for (std::size_t i = 0, part = 1; value->type == Type::Tuple && i < value->type.members().size(); ++i) {
+      const Expr member =
+          value->is_call(Function::MakeTuple) ? value->arguments[i] : member_at(value, i, value->where);
+      trace(node, member, roles.subspan(part));
+      part += member->type.parts();
+    }
+  }
+
+  TimeRole role_in(const Edge& edge, std::size_t part) const {
+    return edge.picks[part] == kGrouping ? TimeRole::None : facts_.roles.at(edge.from)[edge.picks[part]];
   }
 
   TimeRole role_of(const Node& node, const Expr& value) const {
+    if (value->type != Type::Timestamp) return TimeRole::None;
+    if (const auto part = part_read(value, Kind::Input, node.inputs.front().schema))
+      return role_in(node.inputs.front(), *part);
     switch (value->kind) {
-      case Kind::Input: return role_in(node.inputs.front(), value->index);
       case Kind::WindowStart:
       case Kind::WindowEnd: return TimeRole::FollowsTime;
       case Kind::Result: return role_of_result(node, value->index);
@@ -79,9 +99,8 @@ class TimeChecker {
   }
 
   void check_join_time(const Node& node, const Expr& time) const {
-    const bool is_right = time->kind == Kind::RightInput;
-    if ((is_right ? role_in(node.inputs.back(), time->index) : role_of(node, time)) == TimeRole::HoldsTime)
-      return;
+    const auto right = part_read(time, Kind::RightInput, node.inputs.back().schema);
+    if ((right ? role_in(node.inputs.back(), *right) : role_of(node, time)) == TimeRole::HoldsTime) return;
     diagnostics_.error(
         time->where,
         fmt::format(
@@ -103,7 +122,7 @@ TimeFacts check_time(const Plan& plan, TimeFacts from_publishers, Diagnostics& d
     if (!input.time_column) continue;
     facts.has_source_of_time = true;
     std::vector<TimeRole>& roles = facts.roles[input.rows];
-    roles.resize(plan.schema_of(input.stream).size());
+    roles.resize(count_parts(plan.schema_of(input.stream)));
     roles[*input.time_column] = TimeRole::HoldsTime;
   }
   const TimeChecker checker(facts, diagnostics);

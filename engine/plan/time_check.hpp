@@ -12,7 +12,7 @@ enum class TimeRole { None, FollowsTime, HoldsTime };
 
 struct TimeFacts {
   bool has_source_of_time = false;
-  /// By node, for each column.
+  /// By node, for each part of its rows.
   std::map<NodeId, std::vector<TimeRole>> roles;
 };
 

@@ -7,31 +7,15 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "plan/conversions.hpp"
+#include "plan/decimal_typing.hpp"
+#include "plan/nested_typing.hpp"
 
 namespace weir::plan {
 namespace {
 
 using Arguments = std::vector<Expr>;
 using Syntax = ast::Expression;
-
-// Widens all the values to one type, and gives it. `what` fits "... have no common type".
-Type unify(const std::vector<Expr*>& values, std::string_view what) {
-  Type type = Type::Null;
-  Expr first_typed;
-  for (const Expr* value : values) {
-    const auto common = common_type(type, (*value)->type);
-    if (!common) {
-      const bool blames_first = first_typed->kind == Expression::Kind::Literal;
-      fail_at((*value)->where,
-              fmt::format("{} have no common type: {} and {}", what, type.name(), (*value)->type.name()),
-              blames_first ? conversion_hint(first_typed, (*value)->type) : conversion_hint(*value, type));
-    }
-    if (type == Type::Null) first_typed = *value;
-    type = *common;
-  }
-  for (Expr* value : values) *value = widened(*value, type);
-  return type;
-}
 
 Expr compared(const Location& where, Function function, Expr a, Expr b) {
   unify({&a, &b}, "the values compared");
@@ -111,14 +95,22 @@ Expr case_of(const Syntax& syntax, Arguments& parts) {
   return call(syntax.where, Function::Case, type, parts);
 }
 
-Expr cast(const Syntax& syntax, const Expr& value) {
-  if (!can_cast(value->type, syntax.type)) {
-    fail_at(syntax.where, fmt::format("cannot cast {} to {}", value->type.name(), syntax.type.name()),
-            conversion_hint(value, syntax.type));
-  }
-  if (value->type == syntax.type) return value;
-  return call(syntax.where, syntax.kind == Syntax::Kind::Cast ? Function::Cast : Function::TryCast,
-              syntax.type, {value});
+Expr length(const Syntax& syntax, Arguments& arguments) {
+  if (arguments.size() != 1) fail_at(syntax.where, "len takes one argument");
+  check_is_list(arguments[0], "len");
+  return call(syntax.where, Function::Length, Type::Long, arguments);
+}
+
+Expr unnest(const Syntax& syntax, Arguments& arguments) {
+  if (arguments.size() != 1) fail_at(syntax.where, "unnest takes one argument");
+  check_is_list(arguments[0], "unnest");
+  if (arguments[0]->contains(Expression::Kind::Unnest))
+    fail_at(syntax.where, "unnest cannot be nested",
+            "use a subquery, or FROM S, UNNEST(a) AS x, UNNEST(x) AS y");
+  return make({.kind = Expression::Kind::Unnest,
+               .type = arguments[0]->type.element(),
+               .where = syntax.where,
+               .arguments = arguments});
 }
 
 // The forms whose types no list of signatures can give.
@@ -140,24 +132,46 @@ const std::map<std::string, Expr (*)(const Syntax&, Arguments&)>& generic_forms(
       {"least", one_of_arguments<Function::Least>},
       {"greatest", one_of_arguments<Function::Greatest>},
       {"nullif", null_if},
+      {"len", length},
+      {"unnest", unnest},
   };
   return forms;
 }
 
-std::vector<std::string> scalar_function_names() {
-  std::vector<std::string> names{"coalesce", "nullif", "least", "greatest"};
+std::vector<std::string> find_built_in_names() {
+  std::vector<std::string> names{"coalesce", "nullif", "least", "greatest", "len", "unnest"};
   for (const Signature& signature : signatures()) {
     const std::string name(signature.name);
     const bool is_operator = name == "not" || name.size() <= 2;
     if (!is_operator && std::ranges::find(names, name) == names.end()) names.push_back(name);
   }
+  std::ranges::move(aggregate_names(), std::back_inserter(names));
+  names.emplace_back("row_number");
+  return names;
+}
+
+const std::vector<std::string>& built_in_names() {
+  static const std::vector<std::string> names = find_built_in_names();
   return names;
 }
 
 std::string type_list(const std::vector<Type>& types) {
   std::vector<std::string> names;
-  for (const Type type : types) names.push_back(type.name());
+  for (const Type& type : types) names.push_back(type.name());
   return fmt::format("({})", joined(names));
+}
+
+/// Null unless a decimal meets only exact numbers, in a function that keeps them exact.
+Expr on_decimals(const Location& where, const Signature& signature, Arguments arguments) {
+  const auto decimal =
+      std::ranges::find_if(arguments, [](const Expr& value) { return value->type == Type::Decimal; });
+  if (decimal == arguments.end() || !is_exact_on_decimals(signature.function)) return nullptr;
+  const Type met = (*decimal)->type;
+  for (Expr& argument : arguments) {
+    argument = meeting(argument, met);
+    if (!argument->type.is_exact_number() && argument->type != Type::Null) return nullptr;
+  }
+  return decimal_arithmetic(where, signature.function, std::move(arguments));
 }
 
 Expr by_signature(const Syntax& syntax, Arguments& arguments) {
@@ -172,6 +186,7 @@ Expr by_signature(const Syntax& syntax, Arguments& arguments) {
     fail_at(syntax.where, fmt::format("'{}' does not take {}", syntax.name, type_list(types)),
             "it takes " + joined(forms));
   }
+  if (Expr exact = on_decimals(syntax.where, *signature, arguments)) return exact;
   for (std::size_t i = 0; i < arguments.size(); ++i)
     arguments[i] = widened(arguments[i], signature->parameters[i]);
   if (signature->function == Function::Identity) return arguments[0];
@@ -184,8 +199,11 @@ Expr typed(const Syntax& syntax, std::vector<Expr> arguments) {
   switch (syntax.kind) {
     case Syntax::Kind::Case:
     case Syntax::Kind::CaseOf: return case_of(syntax, arguments);
-    case Syntax::Kind::Cast:
-    case Syntax::Kind::TryCast: return cast(syntax, arguments[0]);
+    case Syntax::Kind::Tuple: return tuple_of(syntax.where, syntax.qualifier, std::move(arguments));
+    case Syntax::Kind::List: return list_of(syntax.where, std::move(arguments));
+    case Syntax::Kind::Member: return member_called(arguments[0], syntax.name, syntax.where);
+    case Syntax::Kind::Element: return element_of(syntax.where, arguments[0], arguments[1]);
+    case Syntax::Kind::Slice: return slice_of(syntax.where, arguments[0], arguments[1], arguments[2]);
     default: {
       const auto form = generic_forms().find(syntax.name);
       return form == generic_forms().end() ? by_signature(syntax, arguments)
@@ -194,31 +212,34 @@ Expr typed(const Syntax& syntax, std::vector<Expr> arguments) {
   }
 }
 
-void check_function_name(const Syntax& syntax) {
-  std::vector<std::string> names = scalar_function_names();
-  if (std::ranges::find(names, syntax.name) != names.end()) return;
-  if (syntax.name == "tumble") fail_at(syntax.where, "TUMBLE stands only in GROUP BY, as an item of its own");
-  std::ranges::copy(aggregate_names(), std::back_inserter(names));
-  names.emplace_back("row_number");
-  const auto near = near_miss(syntax.name, names);
-  fail_at(syntax.where, fmt::format("the function '{}' is unknown, or not supported yet", syntax.name),
-          near ? fmt::format("did you mean '{}'?", *near) : "the functions are " + joined(names));
-}
-
-Expr as_condition(const Expr& expression, std::string_view use) {
-  if (widens_to(expression->type, Type::Bool)) return widened(expression, Type::Bool);
-  fail_at(expression->where, fmt::format("{} needs a bool, but this is {}", use, expression->type.name()));
-}
-
-std::string conversion_hint(const Expr& value, Type wanted) {
-  if (wanted == Type::Timestamp && value->kind == Expression::Kind::Literal) {
-    return "a timestamp is written like TIMESTAMP '2024-01-02 14:30:00'";
+Expr cast(const Syntax& syntax, const Expr& given, const Type& type) {
+  Expr value = meeting(given, type);
+  if (!can_cast(value->type, type)) {
+    fail_at(syntax.where, fmt::format("cannot cast {} to {}", value->type.name(), type.name()),
+            conversion_hint(value, type));
   }
-  if (wanted == Type::Interval && value->kind == Expression::Kind::Literal)
-    return "an interval is written like 10 SECONDS";
-  if (wanted == Type::Interval && value->type.is_number()) return "multiply by a unit: x * 1 SECOND";
-  if (value->type == Type::Interval && wanted.is_number()) return "divide by a unit: x / 1 SECOND";
-  return can_cast(value->type, wanted) ? fmt::format("convert it with CAST(... AS {})", wanted.name()) : "";
+  // A double is wrapped all the same, so that a literal in it does not become exact later.
+  if (value->type.name() == type.name() && !type.is_nested() && type != Type::Double) return value;
+  return call(syntax.where, syntax.kind == Syntax::Kind::Cast ? Function::Cast : Function::TryCast, type,
+              {value});
+}
+
+bool is_built_in(const std::string& function) {
+  const std::vector<std::string>& names = built_in_names();
+  return std::ranges::find(names, function) != names.end();
+}
+
+void check_function_name(const Syntax& syntax, const ModuleScope& scope) {
+  if (is_built_in(syntax.name)) return;
+  if (scope.may_lack_import(syntax.name)) throw AlreadyReported();
+  if (syntax.name == "tumble") fail_at(syntax.where, "TUMBLE stands only in GROUP BY, as an item of its own");
+  std::vector<std::string> names = built_in_names();
+  std::ranges::move(scope.function_names(), std::back_inserter(names));
+  const auto near = near_miss(syntax.name, names);
+  std::string hint = scope.hidden_function_hint(syntax.name);
+  if (hint.empty())
+    hint = near ? fmt::format("did you mean '{}'?", *near) : "the functions are " + joined(built_in_names());
+  fail_at(syntax.where, fmt::format("the function '{}' is unknown, or not supported yet", syntax.name), hint);
 }
 
 }  // namespace weir::plan

@@ -2,21 +2,16 @@
 // NULLIF and the like) become those others here.
 #pragma once
 
-#include "plan/expression.hpp"
-#include "syntax/ast.hpp"
+#include "plan/module_scope.hpp"
 
 namespace weir::plan {
 
-/// `syntax` is an operator, a call of a scalar function, a CASE or a cast; `arguments` are its own, bound.
+/// `syntax` is anything with arguments but a cast or an aggregate; `arguments` are its own, bound.
 Expr typed(const ast::Expression& syntax, std::vector<Expr> arguments);
+Expr cast(const ast::Expression& syntax, const Expr& value, const Type& type);
 
-/// Throws, with the near miss, unless `syntax` calls a function that exists.
-void check_function_name(const ast::Expression& syntax);
-
-/// Throws unless the expression is a bool. `use` is what needs one, such as "WHERE".
-Expr as_condition(const Expr& expression, std::string_view use);
-
-/// How a value of one type could be made another, for a hint.
-std::string conversion_hint(const Expr& value, Type wanted);
+bool is_built_in(const std::string& function);
+/// Throws, with the near miss, unless `syntax` calls a built-in function.
+void check_function_name(const ast::Expression& syntax, const ModuleScope& scope);
 
 }  // namespace weir::plan

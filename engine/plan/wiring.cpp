@@ -4,24 +4,25 @@
 
 #include "base/text.hpp"
 #include "schema/binding_rules.hpp"
+#include "schema/widening.hpp"
 
 namespace weir::plan {
 namespace {
 
 Edge narrowed(const Edge& all, const Schema& to) {
   Edge edge{all.from, {}, {}};
+  const std::vector<std::size_t> firsts = first_parts(all.schema);
   for (const auto& index : columns_by_name(all.schema, to)) {
     edge.schema.push_back(all.schema[*index]);
-    edge.picks.push_back(*index);
+    for (std::size_t i = 0; i < all.schema[*index].type.parts(); ++i)
+      edge.picks.push_back(firsts[*index] + i);
   }
   return edge;
 }
 
 Node projection_of(Edge edge, const Location& where) {
   Node node{Select{}, {}, edge.schema};
-  for (std::size_t i = 0; i < edge.schema.size(); ++i) {
-    node.outputs.push_back(supplied(where, Expression::Kind::Input, i, edge.schema[i]));
-  }
+  node.outputs = columns_of(edge.schema, where);
   node.inputs = {std::move(edge)};
   return node;
 }
@@ -38,7 +39,7 @@ void Wiring::open_input(const Formal& input, const Location& where) {
   graph_.plan().inputs.push_back({input.stream, rows, rejects, input.time_column});
 }
 
-void Wiring::bind(const Formal& formal, StreamId connected, const Location& where) {
+void Wiring::bind(const Formal& formal, StreamView connected, const Location& where) {
   bind(formal, connected, graph_.new_step("", where));
 }
 
@@ -57,51 +58,60 @@ void Wiring::bind(const Formal& formal, const ast::Uri& uri) {
 void Wiring::resolve_uris(Diagnostics& diagnostics) {
   for (const auto& [formal, path, step] : waiting_) {
     try {
-      bind(formal, graph_.plan().stream_at(path, step.where), step);
+      bind(formal, graph_.view_of(graph_.plan().stream_at(path, step.where)), step);
     } catch (const DiagnosticError& error) {
       diagnostics.add(error);
     }
   }
 }
 
-void Wiring::bind(const Formal& formal, StreamId connected, const Step& unnamed_step) {
+void Wiring::bind(const Formal& formal, StreamView connected, const Step& unnamed_step) {
   Plan& plan = graph_.plan();
   const bool is_input = formal.rejects.has_value();
   const Schema module = plan.schema_of(formal.stream);
   const Location& where = unnamed_step.where;
-  if (!is_input) check_writable(plan.streams[connected], where);
-  if (const auto faults = superset_faults(module, plan.schema_of(connected)); !faults.empty()) {
+  if (!is_input) check_writable(plan.streams[connected.id], where);
+  if (const auto faults = superset_faults(module, graph_.node(connected.rows).schema); !faults.empty()) {
     fail_at(
         where,
-        fmt::format("{} is not a superset of the {} {}:\n    {}", graph_.path_of(connected),
+        fmt::format("{} is not a superset of the {} {}:\n    {}", graph_.path_of(connected.id),
                     is_input ? "input" : "output", graph_.path_of(formal.stream), joined(faults, "\n    ")),
         "within a project, the connected stream must have every column of the module's, with the same type");
   }
-  const StreamId from = is_input ? connected : formal.stream;
-  const StreamId to = is_input ? formal.stream : connected;
-  const Step step{unnamed_step.number, graph_.path_of(to), where};
-  Node projection = projection_of(narrowed(graph_.edge_from_stream(from), module), where);
-  if (is_input) screen_nulls(formal, projection, step);
-  const auto sources = columns_by_name(module, plan.schema_of(to));
-  graph_.connect(graph_.add(std::move(projection), step), plan.streams[to].node, sources, step.target);
-  plan.local_bindings.push_back({from, to});
+  const StreamView from = is_input ? connected : graph_.view_of(formal.stream);
+  const StreamView to = is_input ? graph_.view_of(formal.stream) : connected;
+  const Step step{unnamed_step.number, graph_.path_of(to.id), where};
+  Node projection = projection_of(narrowed(graph_.edge_from(from.rows), module), where);
+  if (is_input) screen(formal, projection, step);
+  const auto sources = columns_by_name(module, graph_.node(to.rows).schema);
+  plan.local_bindings.push_back(
+      {from.id, to.id,
+       map_columns(graph_.node(from.rows).schema, graph_.node(to.rows).schema, Unmatched::TakeDefault)
+           .changes()});
+  graph_.connect(graph_.add(std::move(projection), step), to.rows, sources, step.target);
 }
 
-// Sends the rows that break a NOT NULL of the input to its REJECT stream, and keeps them from the projection.
-void Wiring::screen_nulls(const Formal& input, Node& projection, const Step& step) {
+// Sends the rows that break a constraint of the input to its REJECT stream, and keeps them from the
+// projection.
+void Wiring::screen(const Formal& input, Node& projection, const Step& step) {
   const Schema required = graph_.plan().schema_of(input.stream);
-  std::vector<Expr> missing;
+  const Location& where = step.where;
+  const auto is_null = [&](const Expr& value) { return call(where, Function::IsNull, Type::Bool, {value}); };
+  std::vector<Expr> faults;
   for (std::size_t i = 0; i < required.size(); ++i) {
     Expr& column = projection.outputs[i];
-    if (!required[i].not_null || !column->may_be_null) continue;
-    missing.push_back(call(step.where, Function::IsNull, Type::Bool, {column}));
-    column = supplied(step.where, Expression::Kind::Input, i, required[i]);
+    if (required[i].not_null && column->may_be_null) faults.push_back(is_null(column));
+    if (!always_fits(column->type, required[i].type)) {
+      const Expr fitted = call(where, Function::TryFit, required[i].type, {column});
+      faults.push_back(call(where, Function::NotEqual, Type::Bool, {is_null(column), is_null(fitted)}));
+    }
+    column = supplied(where, Expression::Kind::Input, i, required[i]);
   }
-  if (missing.empty()) return;
-  const Expr any_missing = call(step.where, Function::Or, Type::Bool, std::move(missing));
-  projection.condition = call(step.where, Function::Not, Type::Bool, {any_missing});
+  if (faults.empty()) return;
+  const Expr any_fault = call(where, Function::Or, Type::Bool, std::move(faults));
+  projection.condition = call(where, Function::Not, Type::Bool, {any_fault});
   const NodeId screen = graph_.add(
-      {NullScreen{step.target, required}, projection.inputs, graph_.plan().schema_of(*input.rejects)}, step);
+      {Screen{step.target, required}, projection.inputs, graph_.plan().schema_of(*input.rejects)}, step);
   graph_.node(graph_.plan().streams[*input.rejects].node).inputs.push_back(graph_.edge_from(screen));
 }
 

@@ -7,7 +7,7 @@ namespace weir::plan {
 
 /// An input or output stream of a module instance.
 struct Formal {
-  StreamId stream;
+  StreamId stream = 0;
   /// An input's REJECT stream and TIME column.
   std::optional<StreamId> rejects = {};
   std::optional<std::size_t> time_column = {};
@@ -22,7 +22,7 @@ class Wiring {
   /// Lets rows from outside the project into an input.
   void open_input(const Formal& input, const Location& where);
 
-  void bind(const Formal& formal, StreamId connected, const Location& where);
+  void bind(const Formal& formal, StreamView connected, const Location& where);
   /// A URI in this project may name a stream that is declared later, and so waits for `resolve_uris`.
   void bind(const Formal& formal, const ast::Uri& uri);
   void resolve_uris(Diagnostics& diagnostics);
@@ -34,8 +34,8 @@ class Wiring {
     Step step;
   };
 
-  void bind(const Formal& formal, StreamId connected, const Step& step);
-  void screen_nulls(const Formal& input, Node& projection, const Step& step);
+  void bind(const Formal& formal, StreamView connected, const Step& step);
+  void screen(const Formal& input, Node& projection, const Step& step);
 
   GraphBuilder& graph_;
   std::vector<Waiting> waiting_;

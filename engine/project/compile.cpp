@@ -1,7 +1,5 @@
 #include "project/compile.hpp"
 
-#include <fmt/core.h>
-
 #include "lower/expressions.hpp"
 #include "plan/time_check.hpp"
 
@@ -13,16 +11,16 @@ std::shared_ptr<const plan::Plan> plan_of(const plan::PlanRequest& request, File
   return plan ? std::make_shared<const plan::Plan>(std::move(*plan)) : nullptr;
 }
 
-std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request, FileSystem& files) {
+std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request, FileSystem& files,
+                                                Log& log) {
   Diagnostics diagnostics;
   auto plan = plan_of(request, files, diagnostics);
   diagnostics.throw_if_errors();
-  for (const plan::Link& link : plan->links) {
-    diagnostics.error(link.where, fmt::format("there is no project '{}'", link.other.project),
-                      fmt::format("this project stands alone, and is called '{}'", plan->project));
-  }
+  for (const plan::Link& link : plan->links)
+    plan::fail_no_other_project(link.other.project, plan->project, link.where);
   plan::check_time(*plan, {}, diagnostics);
   diagnostics.throw_if_errors();
+  for (const std::string& warning : diagnostics.warnings()) log.diagnostic(warning);
   return plan;
 }
 

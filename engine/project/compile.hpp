@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/log.hpp"
 #include "plan/planner.hpp"
 
 namespace weir {
@@ -9,7 +10,9 @@ namespace weir {
 std::shared_ptr<const plan::Plan> plan_of(const plan::PlanRequest& request, FileSystem& files,
                                           Diagnostics& diagnostics);
 
-/// Compiles a project that stands alone. Throws a DiagnosticError that has all its errors.
-std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request, FileSystem& files);
+/// Compiles a project that stands alone, and logs its warnings. Throws a DiagnosticError that has all its
+/// errors.
+std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request, FileSystem& files,
+                                                Log& log);
 
 }  // namespace weir

@@ -9,9 +9,12 @@ using lower::Condition;
 
 // A dropped row never gets to where the arena is reset.
 bool uses_arena(const plan::Expr& expression) {
-  const bool is_call = expression->kind == plan::Expression::Kind::Call;
-  return (is_call && expression->type == Type::String) ||
-         std::ranges::any_of(expression->arguments, uses_arena);
+  const bool makes_bytes = expression->kind == plan::Expression::Kind::Call && expression->type.is_bytes() &&
+                           !expression->is_call(Function::Member);
+  return makes_bytes || std::ranges::any_of(expression->arguments, [&](const plan::Expr& argument) {
+           return (argument->type == Type::Tuple && !expression->is_call(Function::Member)) ||
+                  uses_arena(argument);
+         });
 }
 
 }  // namespace

@@ -13,6 +13,17 @@ namespace {
 // Bounds the depth of the stack.
 constexpr std::size_t kMostCallsInChain = 64;
 
+// With the tuples around it.
+void require_part(Schema& fields, std::size_t part) {
+  auto field = fields.begin();
+  for (; part >= field->type.parts(); ++field) part -= field->type.parts();
+  field->not_null = true;
+  if (part == 0) return;
+  Schema members = field->type.members();
+  require_part(members, part - 1);
+  field->type = field->type.with_members(std::move(members));
+}
+
 bool writes_errors(const plan::Node& node) {
   const auto* entrance = node.as<plan::Entrance>();
   return entrance != nullptr && entrance->of == plan::Entrance::Of::Errors;
@@ -22,7 +33,7 @@ bool writes_errors(const plan::Node& node) {
 
 RowLayout input_layout(const plan::Plan& plan, plan::InputId input) {
   Schema schema = plan.schema_of(plan.inputs[input].stream);
-  if (const auto time = plan.inputs[input].time_column) schema[*time].not_null = true;
+  if (const auto time = plan.inputs[input].time_column) require_part(schema, *time);
   return RowLayout(schema);
 }
 
@@ -52,7 +63,8 @@ std::unique_ptr<Operator> Graph::make_operator(const OperatorSetup& setup) const
   if (node.as<plan::Group>() != nullptr) return make_group(setup);
   if (node.as<plan::Window>() != nullptr) return make_window(setup);
   if (node.as<plan::AsOfJoin>() != nullptr) return make_as_of_join(setup);
-  if (const auto* screen = node.as<plan::NullScreen>()) {
+  if (node.as<plan::Unnest>() != nullptr) return make_unnest(setup);
+  if (const auto* screen = node.as<plan::Screen>()) {
     const plan::Edge& edge = node.inputs.front();
     RowLayout rows = at(edge.from).outlet().layout().view(screen->required, edge.picks);
     return std::make_unique<RejectWriter>(setup, screen->stream, std::move(rows), screen->is_queried);

@@ -35,7 +35,7 @@ Machine::Machine(std::shared_ptr<const plan::Plan> plan, const MachineOptions& o
   for (const plan::Input& input : plan_->inputs) {
     const plan::InputId id = ports_.size();
     Port& port = ports_.emplace_back(id, graph_.at(input.rows).outlet(), input_layout(*plan_, id));
-    if (input.time_column) port.time = port.layout[*input.time_column].place;
+    if (input.time_column) port.time = port.layout.parts()[*input.time_column].place;
   }
 }
 

@@ -75,7 +75,7 @@ class Machine {
     run(port, row, claimed_time);
   }
 
-  /// Rejects the row, and gives false, if it is NULL in a NOT NULL column.
+  /// Rejects the row, and gives false, if it breaks a constraint.
   bool screen(const Port& port, const std::byte* row, std::string_view source);
   void reject(const Port& port, const std::byte* row, const Rejection& why, const RowOrigin& origin);
 

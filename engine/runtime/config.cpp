@@ -201,6 +201,15 @@ class ConfigReader {
 
 }  // namespace
 
+ProjectId Config::project_named(std::string_view name, const Location& where) const {
+  std::vector<std::string> names;
+  for (const ProjectConfig& project : projects) {
+    if (project.name.text == name) return names.size();
+    names.push_back(project.name.text);
+  }
+  fail_at(where, fmt::format("there is no project '{}'", excerpt(name)), suggestion(name, names));
+}
+
 Config read_config(const std::string& path, FileSystem& files) {
   return ConfigReader(std::make_shared<const SourceFile>(path, read_source_text(files, path))).read();
 }

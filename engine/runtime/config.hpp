@@ -6,6 +6,9 @@
 
 namespace weir {
 
+/// A project's place in its config.
+using ProjectId = std::size_t;
+
 struct ProjectConfig {
   ast::Name name;
   /// A path from the working folder.
@@ -30,6 +33,9 @@ struct Config {
   std::vector<ProjectConfig> projects;
   std::vector<ConnectorConfig> sources;
   std::vector<ConnectorConfig> sinks;
+
+  /// Throws a diagnostic if there is none.
+  ProjectId project_named(std::string_view name, const Location& where) const;
 };
 
 /// Reads TOML. Throws a diagnostic.

@@ -30,6 +30,18 @@ std::unique_ptr<Made> make(const Registry::Factories<Made>& kinds, const Connect
   fail_at(config.where, fmt::format("{} needs the key {}", config.stream, joined(names, " or ")));
 }
 
+void warn_of_empty_capture(const plan::Plan& plan, plan::InputId input, Log& log) {
+  const auto generic = plan.generic_streams.find(plan.streams[plan.inputs[input].stream].path);
+  if (generic == plan.generic_streams.end()) return;
+  for (const Field& field : generic->second) {
+    if (!field.type.is_capture() || !field.type.members().empty()) continue;
+    log.warning(
+        fmt::format("'{}' of {} captures no column, as only a bound stream has typed columns\n  hint: LOAD "
+                    "this module from one that declares them",
+                    field.name, generic->first));
+  }
+}
+
 /// Refuses to write a file that is in use, and to read standard input twice.
 class FileClaims {
  public:
@@ -72,9 +84,10 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, const R
 
   Endpoints endpoints;
   for (const ConnectorConfig& wanted : config.sources) {
-    const ProjectId project = topology.project_named(wanted.project, wanted.where);
+    const ProjectId project = config.project_named(wanted.project, wanted.where);
     const plan::Plan& plan = topology.plan(project);
     const plan::InputId input = plan.input_of(plan.stream_at(wanted.stream, wanted.where), wanted.where);
+    warn_of_empty_capture(plan, input, log);
     auto source = make(registry.sources, wanted,
                        {wanted.settings, folder, wanted.stream, input_layout(plan, input),
                         plan.inputs[input].time_column, files, log});
@@ -82,7 +95,7 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, const R
     endpoints.sources.push_back({project, input, std::move(source)});
   }
   for (const ConnectorConfig& wanted : config.sinks) {
-    const ProjectId project = topology.project_named(wanted.project, wanted.where);
+    const ProjectId project = config.project_named(wanted.project, wanted.where);
     const plan::Plan& plan = topology.plan(project);
     const plan::StreamId stream = plan.stream_at(wanted.stream, wanted.where);
     auto sink =

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "schema/widening.hpp"
+
 namespace weir {
 namespace {
 
@@ -60,8 +62,10 @@ class ChannelLayer {
                               subscriber.machine().port(binding->input).time};
       publisher.add_output(channel, binding->stream, target);
       intakes.push_back({binding->input, topology_.publisher_uri(*binding)});
-      for (const Column& column : target.layout.columns()) {
-        if (column.not_null) intakes.back().unchecked.push_back(column.place);
+      const Schema& published = publisher.machine().plan().schema_of(binding->stream);
+      for (std::size_t i = 0; i < target.sources.size(); ++i) {
+        if (target.sources[i] && !always_fits(published[*target.sources[i]], target.layout[i]))
+          intakes.back().unchecked.push_back(target.layout[i]);
       }
     }
     subscriber.add_input(channel, std::move(intakes));

@@ -10,7 +10,7 @@
 
 namespace weir {
 
-Value Setting::as(Type type) const {
+Value Setting::as(const Type& type) const {
   if (auto value = parse_value(trimmed(text), type)) return std::move(*value);
   fail_at(where, fmt::format("'{}' must be of type {}, but is '{}'", key, type.name(), excerpt(text)),
           type == Type::Interval ? "write an interval as 50ms, 10s or 5 minutes" : "");

@@ -17,7 +17,7 @@ struct Setting {
   Location where = {};
 
   /// Throws a diagnostic if the text is not a value of the type.
-  Value as(Type type) const;
+  Value as(const Type& type) const;
   /// Throws a diagnostic if the text is none of `choices`.
   const std::string& one_of(const std::vector<std::string>& choices) const;
 };

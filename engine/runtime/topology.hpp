@@ -8,9 +8,6 @@
 
 namespace weir {
 
-/// A project's place in its config.
-using ProjectId = std::size_t;
-
 struct CompiledProject {
   std::shared_ptr<const plan::Plan> plan;
   ProjectSettings settings;
@@ -33,14 +30,15 @@ struct Topology {
   std::vector<ProjectId> order;
 
   const plan::Plan& plan(ProjectId project) const { return *projects[project].plan; }
-  /// Throws a diagnostic if there is none.
-  ProjectId project_named(std::string_view name, const Location& where) const;
 
   std::string publisher_uri(const Binding& binding) const;
   std::string subscriber_uri(const Binding& binding) const;
   /// One line: both ends, and the columns that are dropped, NULL or given their DEFAULT.
   std::string describe(const Binding& binding) const;
 };
+
+/// Reads the project's top module. Throws a diagnostic if it cannot.
+plan::PlanRequest plan_request(const Config& config, ProjectId project, FileSystem& files);
 
 /// Logs warnings, and throws one DiagnosticError that has all the errors.
 Topology compile_topology(const Config& config, FileSystem& files, Log& log);

@@ -13,6 +13,7 @@ namespace {
 
 // Each has a thread.
 constexpr std::size_t kMostProjects = 1000;
+constexpr std::size_t kMostCapturingProjects = 16;
 
 class TopologyCompiler {
  public:
@@ -23,7 +24,8 @@ class TopologyCompiler {
       fail_at(config_.projects[kMostProjects].name.where,
               fmt::format("a config may have at most {}", counted(kMostProjects, "project")));
     }
-    for (const ProjectConfig& project : config_.projects) collecting([&] { add_project(project); });
+    topology_.projects.resize(config_.projects.size());
+    for (ProjectId id = 0; id < config_.projects.size(); ++id) plan_project(id);
     diagnostics_.throw_if_errors();
     for (ProjectId id = 0; id < topology_.projects.size(); ++id) {
       for (const plan::Link& link : topology_.plan(id).links) collecting([&] { add_binding(id, link); });
@@ -45,28 +47,49 @@ class TopologyCompiler {
     }
   }
 
-  void add_project(const ProjectConfig& project) {
+  void plan_project(ProjectId id) {
+    if (!planned_.insert(id).second) return;
+    path_.push_back(id);
+    collecting([&] { topology_.projects[id] = compiled(id); });
+    path_.pop_back();
+  }
+
+  CompiledProject compiled(ProjectId id) {
+    const ProjectConfig& project = config_.projects[id];
     if (project.name.text.empty() || project.name.text.find('/') != std::string::npos)
       fail_at(project.name.where, "a project's name cannot be empty or have a '/', as it is part of URIs");
     const ProjectSettings settings = ProjectSettings::from(project.settings);
-    const plan::PlanRequest request{project.name.text, read_module(project.module), project.parameters,
-                                    project.bindings, config_.module_path};
+    plan::PlanRequest request = plan_request(config_, id, files_);
+    request.schema_in_other_project = [this](const plan::StreamUri& uri, const Location& where) {
+      return published_schema(uri, where);
+    };
     // The planner gives up at errors that it finds there already, so each project starts with none.
     Diagnostics own;
-    topology_.projects.push_back({plan_of(request, files_, own), settings});
+    auto plan = plan_of(request, files_, own);
     diagnostics_.add(own);
+    return {std::move(plan), settings};
   }
 
-  std::shared_ptr<const SourceFile> read_module(const ast::Name& path) const {
-    try {
-      return std::make_shared<const SourceFile>(path.text, read_source_text(files_, path.text));
-    } catch (const Error& unreadable) {
-      fail_at(path.where, unreadable.what());
+  // For a capture, so the publisher is planned ahead of its turn.
+  Schema published_schema(const plan::StreamUri& uri, const Location& where) {
+    const ProjectId publisher = config_.project_named(uri.project, where);
+    refuse_cycle(publisher, where);
+    if (path_.size() == kMostCapturingProjects) {
+      fail_at(
+          where,
+          fmt::format("captures reach through too many projects: the limit is {}", kMostCapturingProjects),
+          "list each publisher before its subscribers");
     }
+    plan_project(publisher);
+    const auto& plan = topology_.projects[publisher].plan;
+    if (!plan)
+      fail_at(where, fmt::format("the columns to capture are unknown, as project '{}' does not compile",
+                                 uri.project));
+    return plan->schema_of(plan->stream_at(uri.path, where));
   }
 
   void add_binding(ProjectId own, const plan::Link& link) {
-    const ProjectId other = topology_.project_named(link.other.project, link.where);
+    const ProjectId other = config_.project_named(link.other.project, link.where);
     const plan::StreamId others = topology_.plan(other).stream_at(link.other.path, link.where);
     const Binding binding =
         link.direction == plan::Link::Direction::In
@@ -85,7 +108,7 @@ class TopologyCompiler {
     plan::TimeFacts brought;
     for (Binding& binding : topology_.bindings) {
       if (binding.subscriber != project) continue;
-      refuse_cycle(binding);
+      refuse_cycle(binding.publisher, binding.where);
       visit(binding.publisher);
       map(binding);
       bring_times(binding, brought);
@@ -95,12 +118,12 @@ class TopologyCompiler {
     topology_.order.push_back(project);
   }
 
-  void refuse_cycle(const Binding& binding) const {
-    const auto start = std::ranges::find(path_, binding.publisher);
+  void refuse_cycle(ProjectId publisher, const Location& where) const {
+    const auto start = std::ranges::find(path_, publisher);
     if (start == path_.end()) return;
-    std::vector<std::string> names{topology_.plan(binding.publisher).project};
-    for (auto id = path_.end(); id != start;) names.push_back(topology_.plan(*--id).project);
-    fail_at(binding.where, "the projects form a cycle: " + joined(names, " -> "),
+    std::vector<std::string> names{config_.projects[publisher].name.text};
+    for (auto id = path_.end(); id != start;) names.push_back(config_.projects[*--id].name.text);
+    fail_at(where, "the projects form a cycle: " + joined(names, " -> "),
             "load them as modules of one project");
   }
 
@@ -135,12 +158,18 @@ class TopologyCompiler {
     brought.has_source_of_time |= publisher.has_source_of_time;
     const auto& published =
         publisher.roles.at(topology_.plan(binding.publisher).streams[binding.stream].node);
-    const auto& sources = binding.columns.sources;
-    const plan::NodeId entrance = topology_.plan(binding.subscriber).inputs[binding.input].rows;
-    auto& roles =
-        brought.roles.try_emplace(entrance, sources.size(), plan::TimeRole::HoldsTime).first->second;
-    for (std::size_t i = 0; i < sources.size(); ++i)
-      roles[i] = sources[i] ? std::min(roles[i], published[*sources[i]]) : plan::TimeRole::None;
+    const plan::Plan& subscriber = topology_.plan(binding.subscriber);
+    const plan::Input& input = subscriber.inputs[binding.input];
+    const Schema& wanted = subscriber.schema_of(input.stream);
+    const std::vector<std::size_t> firsts =
+        first_parts(topology_.plan(binding.publisher).schema_of(binding.stream));
+    auto role = brought.roles.try_emplace(input.rows, count_parts(wanted), plan::TimeRole::HoldsTime)
+                    .first->second.begin();
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+      const auto& source = binding.columns.sources[i];
+      for (std::size_t part = 0; part < wanted[i].type.parts(); ++part, ++role)
+        *role = source ? std::min(*role, published[firsts[*source] + part]) : plan::TimeRole::None;
+    }
   }
 
   const Config& config_;
@@ -148,11 +177,22 @@ class TopologyCompiler {
   Diagnostics diagnostics_;
   Topology topology_;
   std::set<std::tuple<ProjectId, plan::StreamId, ProjectId, plan::InputId>> bound_;
+  std::set<ProjectId> planned_;
   std::vector<ProjectId> path_;
   std::map<ProjectId, plan::TimeFacts> times_;
 };
 
 }  // namespace
+
+plan::PlanRequest plan_request(const Config& config, ProjectId project, FileSystem& files) {
+  const auto& [name, module, parameters, bindings, settings] = config.projects[project];
+  try {
+    return {name.text, std::make_shared<const SourceFile>(module.text, read_source_text(files, module.text)),
+            parameters, bindings, config.module_path};
+  } catch (const Error& unreadable) {
+    fail_at(module.where, unreadable.what());
+  }
+}
 
 Topology compile_topology(const Config& config, FileSystem& files, Log& log) {
   return TopologyCompiler(config, files).compile(log);

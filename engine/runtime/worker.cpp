@@ -1,5 +1,7 @@
 #include "runtime/worker.hpp"
 
+#include "schema/constraints.hpp"
+
 namespace weir {
 
 void Worker::add_input(Channel& channel, std::vector<Intake> by_binding) {
@@ -47,9 +49,9 @@ void Worker::take(const Batch::Entry& entry, std::uint32_t rank) {
   const Intake& intake = intakes_[rank][entry.binding];
   const Machine::Port& port = machine_.port(intake.input);
   if (entry.rejection != nullptr) return machine_.reject(port, entry.row, *entry.rejection, *entry.origin);
-  const auto is_null = [&](const Place& place) { return place.is_null(entry.row); };
-  if (std::ranges::any_of(intake.unchecked, is_null) ||
-      (entry.time == kNoTime && port.time && is_null(*port.time))) [[unlikely]] {
+  const auto fits = [&](const Column& column) { return meets_constraints(column, entry.row); };
+  if (!std::ranges::all_of(intake.unchecked, fits) ||
+      (entry.time == kNoTime && port.time && port.time->is_null(entry.row))) [[unlikely]] {
     // Else the reject's time would depend on which promises had come.
     machine_.observe(entry.time);
     machine_.screen(port, entry.row, intake.name);

@@ -15,8 +15,8 @@ class Worker {
     plan::InputId input;
     /// What a reject names as their source.
     std::string name;
-    /// The NOT NULL columns that nothing has checked yet.
-    std::vector<Place> unchecked = {};
+    /// The columns whose constraints nothing has checked yet.
+    std::vector<Column> unchecked = {};
   };
 
   Worker(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options, Log& log)

@@ -1,13 +1,14 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
-#include "schema/schema.hpp"
+#include "schema/row_layout.hpp"
 
 namespace weir {
 
-enum class RejectCode { Unreadable = 2, Null = 4, SeveralColumns = 16, Late = 32 };
+enum class RejectCode { Unreadable = 2, Null = 4, TooLong = 8, SeveralColumns = 16, Late = 32 };
 
 /// Where a row came from: `file:line` and its text there.
 struct RowOrigin {
@@ -21,22 +22,32 @@ struct Rejection {
   std::string_view message;
 };
 
-/// The stream's columns without their constraints, then errorCode, errorMessage, errorSource and errorRaw.
+constexpr std::array<std::string_view, 4> kRejectColumns{"errorCode", "errorMessage", "errorSource",
+                                                         "errorRaw"};
+
+/// The stream's columns without their constraints, and then those.
 Schema reject_schema(const Schema& stream);
 
 /// Gathers what is wrong with the columns of one row.
 class ColumnFaults {
  public:
   void add(RejectCode code, std::string_view message);
-  void add_null(const Field& field);
-  void clear() { message_.clear(); }
+  void add_null(const Column& column);
+  /// For a string with too many characters, or a decimal with too many digits.
+  void add_too_long(const Column& column, std::string_view text);
+  void clear() {
+    message_.clear();
+    count_ = 0;
+  }
 
-  bool empty() const { return message_.empty(); }
+  bool empty() const { return count_ == 0; }
+  std::size_t count() const { return count_; }
   /// Valid until this changes.
   Rejection rejection() const { return {code_, message_}; }
 
  private:
   RejectCode code_{};
+  std::size_t count_ = 0;
   std::string message_;
 };
 

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <bit>
+#include <limits>
 #include <span>
 #include <vector>
 
-#include <weir/detail/flat_row.hpp>
-
 #include "schema/schema.hpp"
+#include "weir/detail/flat_row.hpp"
 
 namespace weir {
 
@@ -13,17 +14,50 @@ using detail::Place;
 using detail::RowReceiver;
 using detail::Text;
 
+class RowLayout;
+
+/// A row, or an element of a packed list, whose pointers count from the list's start.
+struct RowRef {
+  RowRef(const std::byte* row, const char* list = nullptr)
+      : bytes(row), origin(std::bit_cast<std::uintptr_t>(list)) {}
+
+  Text text(const Place& place) const {
+    const auto held = place.load<Text>(bytes);
+    return {std::bit_cast<const char*>(std::bit_cast<std::uintptr_t>(held.data) + origin), held.size};
+  }
+
+  const std::byte* bytes;
+  std::uintptr_t origin;
+};
+
 /// A field and its place in a row. The bytes of a NULL mean nothing.
 struct Column : Field {
   Place place;
+  /// From the row down: `old.position`, `legs[].price`.
+  std::string path = {};
+  /// A tuple's members, which lie in the same row. They are all NULL when it is.
+  std::vector<Column> members = {};
+  /// How a list's elements are laid out.
+  std::shared_ptr<const RowLayout> elements = {};
 
-  Value read(const std::byte* row) const;
-  /// The row borrows a string from `value`.
+  Value read(RowRef row) const;
+  /// The row borrows any bytes from `value`.
   void write(std::byte* row, const Value& value) const;
+
+  Int128 load_decimal(const std::byte* row) const {
+    return type.is_wide_decimal() ? place.load<Int128>(row) : place.load<std::int64_t>(row);
+  }
+  void store_decimal(std::byte* row, Int128 units) const {
+    type.is_wide_decimal() ? place.store(row, units) : place.store(row, low_half(units));
+  }
 };
 
-/// A row is flat: null bits, then fields at fixed offsets. A bool is one byte, an int is an int32_t, a
-/// string is a Text, and the rest have eight bytes. Rows are aligned to 8, and so is their size.
+/// In a view, the pick of a tuple that is only a way to see columns together, and so is never NULL.
+constexpr std::size_t kGrouping = std::numeric_limits<std::size_t>::max();
+
+/// A row is flat: a null bit for each part, then the parts at fixed offsets. A bool is one byte, an int is
+/// an int32_t, a wide decimal is an Int128, strings, blobs and lists are a Text, and the rest have eight
+/// bytes. Rows are aligned to 8, and so is their size.
 class RowLayout {
  public:
   RowLayout() = default;
@@ -31,28 +65,44 @@ class RowLayout {
   explicit RowLayout(const Schema& schema, std::size_t header_size = 0);
   RowLayout(std::vector<Column> columns, std::size_t size);
 
-  /// The same rows seen through other fields, each standing for the column that `picks` gives.
+  /// The same rows seen through other fields, each part of which stands for the part that `picks` gives.
   RowLayout view(const Schema& schema, const std::vector<std::size_t>& picks) const;
 
   const std::vector<Column>& columns() const { return columns_; }
   const Column& operator[](std::size_t index) const { return columns_[index]; }
+  const std::vector<Column>& parts() const { return parts_; }
   std::size_t size() const { return size_; }
+  /// The parts that point to bytes outside the row: strings, blobs and lists.
   const std::vector<Place>& strings() const { return strings_; }
   Schema schema() const { return {columns_.begin(), columns_.end()}; }
 
   std::vector<Value> read(const std::byte* row) const;
   /// Takes the first of `values`, from which the row borrows its strings.
   void write(std::byte* row, std::span<const Value> values) const;
-
   /// Gives each column its DEFAULT, else NULL. The row borrows strings from this layout.
   void write_defaults(std::byte* row) const;
 
  private:
-  void find_strings();
+  template <class NextPlace>
+  static std::vector<Column> lay_out(const Schema& schema, const std::string& path, NextPlace& next_place);
+  static RowLayout packed(const Schema& schema, std::size_t header_size, const std::string& path);
+  void add_parts(const std::vector<Column>& columns);
 
   std::vector<Column> columns_;
+  std::vector<Column> parts_;
   std::vector<Place> strings_;
   std::size_t size_ = 0;
 };
+
+/// Copies a value of that width, and leaves the null bit as it is.
+inline void copy_value(std::byte* to, const std::byte* from, std::uint32_t width) {
+  switch (width) {
+    case 0: break;
+    case 1: std::memcpy(to, from, 1); break;
+    case 4: std::memcpy(to, from, 4); break;
+    case 8: std::memcpy(to, from, 8); break;
+    default: std::memcpy(to, from, 16);
+  }
+}
 
 }  // namespace weir

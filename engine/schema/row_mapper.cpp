@@ -7,16 +7,20 @@ namespace weir {
 RowMapper::RowMapper(const RowLayout& from, RowLayout to,
                      const std::vector<std::optional<std::size_t>>& sources)
     : to_(std::move(to)), unmapped_row_(to_.size()) {
+  const Value null;
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const Column& column = to_[i];
     if (sources[i]) {
-      moves_.push_back({from[*sources[i]].place, column.place, column.type.width()});
-    } else if (column.not_null) {
-      column.write(unmapped_row_.data(), column.default_value);
+      add_moves(from[*sources[i]], column);
     } else {
-      column.place.set_null(unmapped_row_.data(), true);
+      column.write(unmapped_row_.data(), column.not_null ? column.default_value : null);
     }
   }
+}
+
+void RowMapper::add_moves(const Column& from, const Column& to) {
+  moves_.push_back({from.place, to.place, to.type.width()});
+  for (std::size_t i = 0; i < to.members.size(); ++i) add_moves(from.members[i], to.members[i]);
 }
 
 std::byte* RowMapper::map(const std::byte* row, Arena& arena) const {
@@ -25,13 +29,8 @@ std::byte* RowMapper::map(const std::byte* row, Arena& arena) const {
   for (const auto& [from, to, width] : moves_) {
     if (from.is_null(row)) {
       to.set_null(mapped, true);
-      continue;
-    }
-    switch (width) {
-      case sizeof(std::byte): to.store(mapped, from.load<std::byte>(row)); break;
-      case sizeof(std::int32_t): to.store(mapped, from.load<std::int32_t>(row)); break;
-      case sizeof(std::int64_t): to.store(mapped, from.load<std::int64_t>(row)); break;
-      default: to.store(mapped, from.load<Text>(row));
+    } else {
+      copy_value(mapped + to.offset, row + from.offset, width);
     }
   }
   keep_strings(to_, mapped, arena);

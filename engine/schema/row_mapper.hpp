@@ -28,6 +28,8 @@ class RowMapper {
     std::uint32_t width;
   };
 
+  void add_moves(const Column& from, const Column& to);
+
   RowLayout to_;
   std::vector<std::byte> unmapped_row_;
   std::vector<Move> moves_;

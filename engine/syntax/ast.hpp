@@ -1,4 +1,4 @@
-// The syntax tree of a module. Names are not resolved, and nothing is typed but literals and casts.
+// The syntax tree of a module. Names are not resolved, and nothing is typed but literals.
 #pragma once
 
 #include <memory>
@@ -24,6 +24,7 @@ struct Path {
   Location where;
 };
 
+struct TypeForm;
 struct Window;
 
 struct Expression {
@@ -41,17 +42,27 @@ struct Expression {
     CaseOf,
     Cast,
     TryCast,
+    /// `qualifier` has the names of its members, which `(1, 2)` leaves empty.
+    Tuple,
+    List,
+    /// `name` is that of a tuple's member.
+    Member,
+    /// `list[index]`
+    Element,
+    /// `list[first:last]`
+    Slice,
   };
 
   Kind kind = Kind::Literal;
   Location where;
   std::string name = {};
   std::vector<Expression> arguments = {};
-  /// Of a Column.
+  /// Of a Column, whose path may go on into a tuple.
   std::vector<std::string> qualifier = {};
-  /// Of a Literal or a cast.
+  /// Of a Literal, whose `name` is its digits if it has a point.
   Type type = {};
   Value value = {};
+  std::shared_ptr<const TypeForm> cast_to = {};
   std::shared_ptr<const Window> over = {};
   int depth = 1;
 };
@@ -95,6 +106,14 @@ struct AsOfJoin {
   Expression condition;
 };
 
+/// `, UNNEST(list) AS source(column)`
+struct UnnestJoin {
+  Expression list;
+  Name source;
+  Name column;
+  bool keeps_unmatched = false;
+};
+
 struct NamedWindow {
   Name name;
   Window window;
@@ -104,7 +123,7 @@ struct Select {
   Location where;
   std::vector<std::variant<Star, Output>> items;
   Source from;
-  std::vector<AsOfJoin> joins;
+  std::vector<std::variant<AsOfJoin, UnnestJoin>> joins;
   std::optional<Expression> filter;
   std::vector<Expression> group_by;
   std::optional<Expression> having;
@@ -114,28 +133,67 @@ struct Select {
 
 /// Several branches are a UNION ALL.
 struct Query {
-  std::vector<Select> branches;
+  struct Branch {
+    std::variant<Select, std::shared_ptr<const Query>> rows;
+    Location where;
+    /// How it is united with the branches before it.
+    bool by_name = false;
+  };
+
+  std::vector<Branch> branches;
+};
+
+struct Field;
+
+struct TypeForm {
+  enum class Shape { Plain, Schema, Tuple, Capture };
+
+  Shape shape = Shape::Plain;
+  Location where = {};
+  Type plain = {};
+  /// Of the schema or the capture type.
+  std::string name = {};
+  std::vector<Field> members = {};
+  /// The `[]`s after it.
+  std::size_t list_levels = 0;
 };
 
 struct Field {
   Name name;
-  Type type;
+  TypeForm type = {};
+  bool is_key = false;
   bool not_null = false;
   std::optional<Expression> default_value = {};
+  std::string comment = {};
+  // From a job script.
+  std::string time_pattern = {};
+  std::string remark = {};
 };
 
-/// A schema's name, or its fields.
-using SchemaForm = std::variant<Name, std::vector<Field>>;
+/// Another schema's name, or else fields and parents.
+struct SchemaForm {
+  std::optional<Name> same_as = {};
+  std::vector<Field> fields = {};
+  std::vector<Name> parents = {};
+};
 
 struct CreateParameter {
   Name name;
-  Type type;
+  TypeForm type;
   std::optional<Expression> default_value;
 };
 
 struct CreateSchema {
   Name name;
   SchemaForm schema;
+  /// The columns of a job script's REJECT connector.
+  std::vector<Field> rejects = {};
+};
+
+struct CreateFunction {
+  Name name;
+  std::vector<Name> parameters;
+  Expression body;
 };
 
 enum class StreamRole { Input, Output, Local };
@@ -144,8 +202,21 @@ struct CreateStream {
   StreamRole role = StreamRole::Local;
   Name name;
   std::optional<SchemaForm> schema = {};
-  std::optional<Name> time_column = {};
+  std::optional<Path> time_column = {};
   std::optional<Query> query = {};
+};
+
+struct CreateInterface {
+  Name name;
+  std::vector<CreateStream> streams;
+};
+
+struct Implements {
+  std::vector<Name> interfaces;
+};
+
+struct Import {
+  Name file;
 };
 
 struct Insert {
@@ -185,7 +256,9 @@ struct Unreadable {
 
 struct Statement {
   Location where;
-  std::variant<Unreadable, CreateParameter, CreateSchema, CreateStream, Insert, LoadModule> body;
+  std::variant<Unreadable, CreateParameter, CreateSchema, CreateFunction, CreateInterface, Implements, Import,
+               CreateStream, Insert, LoadModule>
+      body;
 };
 
 using Module = std::vector<Statement>;

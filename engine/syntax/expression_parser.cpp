@@ -179,16 +179,67 @@ class ExpressionParser {
       return operation(start, std::move(sign), signed_term());
     }
     Expression term = primary();
-    while (tokens_.accept("::")) term = cast_to(Kind::Cast, start, std::move(term));
-    if (tokens_.sees("[")) fail_unsupported(tokens_.here(), "a list");
-    return term;
+    while (true) {
+      if (tokens_.accept("::")) {
+        term = cast_to(Kind::Cast, start, std::move(term));
+      } else if (tokens_.accept("[")) {
+        term = rest_of_subscript(start, std::move(term));
+      } else if (tokens_.accept(".")) {
+        std::string member = tokens_.name("a member of the tuple").text;
+        term = node(Kind::Member, start, std::move(member), list_of(std::move(term)));
+      } else {
+        return term;
+      }
+    }
+  }
+
+  Expression rest_of_subscript(const Location& start, Expression list) {
+    const auto bound = [&](std::string_view if_before, std::int64_t by_default) {
+      return tokens_.sees(if_before) ? literal(tokens_.here(), Type::Int, by_default) : expression();
+    };
+    std::vector<Expression> parts = list_of(std::move(list));
+    parts.push_back(bound(":", 1));
+    const Kind kind = tokens_.accept(":") ? Kind::Slice : Kind::Element;
+    if (kind == Kind::Slice) parts.push_back(bound("]", -1));
+    tokens_.expect("]");
+    return node(kind, start, "", std::move(parts));
   }
 
   Expression cast_to(Kind kind, const Location& start, Expression value) {
-    const Type type = parse_type(tokens_);
+    auto type = std::make_shared<const ast::TypeForm>(parse_type(tokens_));
     Expression cast = node(kind, start, "", list_of(std::move(value)));
-    cast.type = type;
+    cast.cast_to = std::move(type);
     return cast;
+  }
+
+  Expression tuple(const Location& start, std::vector<Expression> members,
+                   std::vector<std::string> names) const {
+    names.resize(members.size());
+    Expression result = node(Kind::Tuple, start, "", std::move(members));
+    result.qualifier = std::move(names);
+    return result;
+  }
+
+  // `{'a': 1, b: 2}`
+  Expression rest_of_named_tuple(const Location& start) {
+    std::vector<std::string> names;
+    std::vector<Expression> members = tokens_.rest_of_list(
+        [&] {
+          const ast::Name name =
+              tokens_.sees(Token::Kind::String) ? tokens_.string("") : tokens_.name("a member's name");
+          if (name.text.empty()) fail_at(name.where, "a name cannot be empty");
+          names.push_back(name.text);
+          tokens_.expect(":");
+          return expression();
+        },
+        "}");
+    return tuple(start, std::move(members), std::move(names));
+  }
+
+  Expression rest_of_list(const Location& start) {
+    std::vector<Expression> elements;
+    if (!tokens_.accept("]")) elements = tokens_.rest_of_list([&] { return expression(); }, "]");
+    return node(Kind::List, start, "", std::move(elements));
   }
 
   Expression primary() {
@@ -200,15 +251,21 @@ class ExpressionParser {
     }
     if (tokens_.accept("(")) {
       Expression inner = expression();
-      if (tokens_.sees(",")) fail_unsupported(start, "a tuple");
-      tokens_.expect(")");
-      return with_unit(start, std::move(inner));
+      if (!tokens_.accept(",")) {
+        tokens_.expect(")");
+        return with_unit(start, std::move(inner));
+      }
+      std::vector<Expression> members = arguments();
+      members.insert(members.begin(), std::move(inner));
+      return tuple(start, std::move(members), {});
     }
+    if (tokens_.accept("ROW (")) return tuple(start, arguments(), {});
+    if (tokens_.accept("{")) return rest_of_named_tuple(start);
+    if (tokens_.accept("[")) return rest_of_list(start);
     if (tokens_.accept("CASE")) return rest_of_case(start);
     if (tokens_.accept("CAST (")) return rest_of_cast(Kind::Cast, start);
     if (tokens_.accept("TRY_CAST (")) return rest_of_cast(Kind::TryCast, start);
     if (tokens_.sees("SELECT")) fail_at(start, "a subquery can stand only in FROM");
-    if (tokens_.sees("[")) fail_unsupported(start, "a list");
     if (tokens_.sees_any({"FROM", "WHERE", "GROUP BY", "AND", "OR", "AS", "WHEN", "THEN", "ELSE", "UNION"})) {
       tokens_.fail_expected("an expression");
     }

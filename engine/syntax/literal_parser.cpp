@@ -7,6 +7,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "formats/decimal_text.hpp"
 #include "formats/value_text.hpp"
 
 namespace weir::syntax {
@@ -43,10 +44,16 @@ ast::Expression number(TokenStream& tokens) {
   if (digits.kind == Kind::Float) {
     const auto value = parse_double(text);
     if (!value || std::isinf(*value)) fail_at(where, "this number is out of range for double");
-    return literal(where, Type::Double, *value);
+    ast::Expression real = literal(where, Type::Double, *value);
+    if (text.find_first_of("eE") == std::string::npos) real.name = text;
+    return real;
   }
   const auto value = parse_long(text);
-  if (!value) fail_at(where, "this number is out of range for long", "with a point it is a double");
+  if (!value) {
+    const DecimalText large = *DecimalText::parse(text);
+    if (const auto type = large.own_type()) return literal(where, *type, *large.units(*type));
+    fail_at(where, "this number is out of range for long and for decimal", "with a point it is a double");
+  }
   return literal(where, std::in_range<std::int32_t>(*value) ? Type::Int : Type::Long, *value);
 }
 
@@ -67,7 +74,7 @@ bool sees_number(const TokenStream& tokens, std::size_t ahead) {
 }
 
 ast::Expression literal(Location where, Type type, Value value) {
-  return {.where = std::move(where), .type = type, .value = std::move(value)};
+  return {.where = std::move(where), .type = std::move(type), .value = std::move(value)};
 }
 
 std::optional<ast::Expression> parse_unit(TokenStream& tokens) {

@@ -1,5 +1,6 @@
 #include "syntax/module_parser.hpp"
 
+#include "base/text.hpp"
 #include "syntax/expression_parser.hpp"
 #include "syntax/query_parser.hpp"
 #include "syntax/type_parser.hpp"
@@ -9,33 +10,11 @@ namespace {
 
 using Body = decltype(ast::Statement::body);
 
-ast::Field parse_field(TokenStream& tokens) {
-  ast::Name name = tokens.name("a column's name");
-  ast::Field field{std::move(name), parse_type(tokens)};
-  while (true) {
-    tokens.refuse({"KEY", "PRIMARY KEY", "COMMENT"});
-    if (!field.not_null && tokens.accept("NOT NULL")) {
-      field.not_null = true;
-    } else if (!field.default_value && tokens.accept("DEFAULT")) {
-      field.default_value = parse_arithmetic(tokens);
-    } else {
-      return field;
-    }
-  }
-}
-
-ast::SchemaForm parse_schema(TokenStream& tokens) {
-  tokens.refuse({"IMPLEMENTS", "EXTENDS"});
-  if (!tokens.accept("(")) return tokens.name("a schema's name, or columns in parentheses");
-  std::vector<ast::Field> fields = tokens.rest_of_list([&] { return parse_field(tokens); });
-  tokens.refuse({"IMPLEMENTS", "EXTENDS"});
-  return fields;
-}
-
 ast::CreateParameter parse_parameter(TokenStream& tokens) {
   ast::Name name = tokens.name("the parameter's name");
-  const Type type = parse_type(tokens);
-  return {std::move(name), type, tokens.accept("=") ? std::optional(parse_expression(tokens)) : std::nullopt};
+  ast::TypeForm type = parse_type(tokens);
+  return {std::move(name), std::move(type),
+          tokens.accept("=") ? std::optional(parse_expression(tokens)) : std::nullopt};
 }
 
 ast::CreateStream parse_stream(TokenStream& tokens, ast::StreamRole role) {
@@ -46,12 +25,50 @@ ast::CreateStream parse_stream(TokenStream& tokens, ast::StreamRole role) {
   if (!is_input && tokens.sees("TIME")) {
     fail_at(tokens.here(), "only an input stream has a TIME column; other rows keep the time that they had");
   }
-  if (tokens.accept("TIME")) stream.time_column = tokens.name("a column");
+  if (tokens.accept("TIME")) stream.time_column = tokens.path("a column");
   if (!is_input && tokens.accept("AS")) stream.query = parse_query(tokens);
   return stream;
 }
 
+ast::CreateFunction parse_function(TokenStream& tokens) {
+  ast::CreateFunction function{tokens.name("the function's name"), {}, {}};
+  function.name.text = lower_case(function.name.text);
+  tokens.expect("(");
+  if (!tokens.accept(")"))
+    function.parameters = tokens.rest_of_list([&] { return tokens.name("a parameter"); });
+  tokens.expect("AS");
+  function.body = parse_expression(tokens);
+  return function;
+}
+
+ast::CreateStream parse_interface_stream(TokenStream& tokens) {
+  const bool is_input = tokens.accept("INPUT");
+  if (!is_input && !tokens.accept("OUTPUT")) tokens.fail_expected("INPUT or OUTPUT", {"INPUT", "OUTPUT"});
+  tokens.refuse({"TABLE"});
+  tokens.expect("STREAM");
+  ast::CreateStream stream{is_input ? ast::StreamRole::Input : ast::StreamRole::Output,
+                           tokens.name("the stream's name")};
+  stream.schema = parse_schema(tokens);
+  return stream;
+}
+
+ast::CreateInterface parse_interface(TokenStream& tokens) {
+  ast::Name name = tokens.name("the interface's name");
+  tokens.expect("(");
+  return {std::move(name), tokens.rest_of_list([&] { return parse_interface_stream(tokens); })};
+}
+
+ast::Implements parse_implements(TokenStream& tokens) {
+  ast::Implements statement;
+  do {
+    statement.interfaces.push_back(tokens.name("an interface"));
+  } while (tokens.accept(","));
+  return statement;
+}
+
 Body parse_create(TokenStream& tokens) {
+  if (tokens.accept("FUNCTION")) return parse_function(tokens);
+  if (tokens.accept("INTERFACE")) return parse_interface(tokens);
   if (tokens.accept("PARAMETER")) return parse_parameter(tokens);
   if (tokens.accept("SCHEMA")) {
     ast::Name name = tokens.name("the schema's name");
@@ -62,9 +79,10 @@ Body parse_create(TokenStream& tokens) {
                                                          : ast::StreamRole::Local;
   tokens.refuse({"TABLE"});
   if (tokens.accept("STREAM")) return parse_stream(tokens, role);
-  tokens.fail_expected(
-      role == ast::StreamRole::Local ? "[INPUT | OUTPUT] STREAM, SCHEMA or PARAMETER" : "STREAM",
-      {"INPUT", "OUTPUT", "STREAM", "SCHEMA", "PARAMETER"});
+  tokens.fail_expected(role == ast::StreamRole::Local
+                           ? "[INPUT | OUTPUT] STREAM, SCHEMA, PARAMETER, FUNCTION or INTERFACE"
+                           : "STREAM",
+                       {"INPUT", "OUTPUT", "STREAM", "SCHEMA", "PARAMETER", "FUNCTION", "INTERFACE"});
 }
 
 ast::Insert parse_insert(TokenStream& tokens) {
@@ -123,23 +141,25 @@ ast::LoadModule parse_load(TokenStream& tokens) {
 }
 
 Body parse_body(TokenStream& tokens) {
-  tokens.refuse({"CREATE TABLE", "CREATE FUNCTION", "CREATE INTERFACE", "IMPORT", "IMPLEMENTS", "UPDATE",
-                 "DELETE", "TEST"});
+  tokens.refuse({"CREATE TABLE", "UPDATE", "DELETE", "TEST"});
+  if (tokens.accept("IMPORT")) return ast::Import{tokens.string("a file")};
+  if (tokens.accept("IMPLEMENTS")) return parse_implements(tokens);
   if (tokens.accept("CREATE")) return parse_create(tokens);
   if (tokens.accept("INSERT")) return parse_insert(tokens);
   if (tokens.accept("LOAD")) return parse_load(tokens);
   if (tokens.sees("SELECT")) {
     fail_at(tokens.here(), "a query needs a stream to go to", "put CREATE OUTPUT STREAM Name AS before it");
   }
-  tokens.fail_expected("CREATE, INSERT or LOAD", {"CREATE", "INSERT", "LOAD"});
+  tokens.fail_expected("CREATE, INSERT, LOAD, IMPORT or IMPLEMENTS",
+                       {"CREATE", "INSERT", "LOAD", "IMPORT", "IMPLEMENTS"});
 }
 
 ast::Statement parse_statement(TokenStream& tokens) {
   const Location start = tokens.here();
   Body body = parse_body(tokens);
   if (!tokens.accept(";") && !tokens.sees(Token::Kind::End)) {
-    tokens.fail_expected(
-        "';'", {"WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "TIME", "INPUT", "OUTPUT", "PARAMETERS"});
+    tokens.fail_expected("';'", {"WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "TIME", "INPUT", "OUTPUT",
+                                 "PARAMETERS", "IMPLEMENTS", "EXTENDS"});
   }
   return {start, std::move(body)};
 }
@@ -157,8 +177,8 @@ ast::Statement skip_statement(TokenStream& tokens) {
 
 }  // namespace
 
-ast::Module parse_module(std::shared_ptr<const SourceFile> file, Diagnostics& diagnostics) {
-  TokenStream tokens(std::move(file));
+ast::Module parse_module(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics) {
+  TokenStream tokens(file);
   ast::Module statements;
   while (!tokens.sees(Token::Kind::End) && !diagnostics.is_full()) {
     if (tokens.accept(";")) continue;

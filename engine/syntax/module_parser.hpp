@@ -6,6 +6,6 @@
 namespace weir::syntax {
 
 /// A syntax error goes to `diagnostics`, and parsing goes on with the next statement.
-ast::Module parse_module(std::shared_ptr<const SourceFile> file, Diagnostics& diagnostics);
+ast::Module parse_module(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics);
 
 }  // namespace weir::syntax

@@ -59,7 +59,9 @@ ast::Source parse_source(TokenStream& tokens) {
     source.rows = std::make_shared<const ast::Query>(parse_query(tokens));
     tokens.expect(")");
   } else {
-    if (tokens.sees("(", 1)) tokens.refuse({"DELAY", "TICKS", "CHANGES", "UNNEST"});
+    if (tokens.sees("UNNEST ("))
+      fail_at(start, "UNNEST follows the stream that has the list", "write FROM S, UNNEST(list) AS t(x)");
+    if (tokens.sees("(", 1)) tokens.refuse({"DELAY", "TICKS", "CHANGES"});
     source.rows = tokens.path("a stream");
   }
   source.where = tokens.since(start);
@@ -80,12 +82,49 @@ ast::AsOfJoin parse_rest_of_join(TokenStream& tokens) {
   return {std::move(right), keeps_unmatched, std::move(condition)};
 }
 
+bool accept_before_unnest(TokenStream& tokens, std::string_view join) {
+  const std::size_t start = tokens.position();
+  if (tokens.accept(join)) {
+    tokens.accept("LATERAL");
+    if (tokens.sees("UNNEST (")) return true;
+  }
+  tokens.go_to(start);
+  return false;
+}
+
+std::optional<ast::UnnestJoin> parse_unnest_join(TokenStream& tokens) {
+  const auto accept = [&](std::string_view join) { return accept_before_unnest(tokens, join); };
+  const bool keeps_unmatched = accept("LEFT JOIN") || accept("LEFT OUTER JOIN");
+  const bool has_condition = keeps_unmatched || accept("JOIN") || accept("INNER JOIN");
+  if (!has_condition && !accept(",") && !accept("CROSS JOIN")) return std::nullopt;
+  const ast::Name keyword{"unnest", tokens.here()};
+  tokens.expect("UNNEST (");
+  ast::UnnestJoin join{parse_expression(tokens), keyword, keyword, keeps_unmatched};
+  tokens.expect(")");
+  tokens.refuse({"WITH ORDINALITY"});
+  if (const auto alias = parse_alias(tokens)) join.source = join.column = *alias;
+  if (tokens.accept("(")) {
+    join.column = tokens.name("a name for the elements");
+    tokens.expect(")");
+  }
+  if (has_condition) tokens.expect("ON TRUE");
+  return join;
+}
+
 void parse_from(TokenStream& tokens, ast::Select& select) {
   if (!tokens.accept("FROM")) tokens.fail_expected("',' or FROM");
   select.from = parse_source(tokens);
-  while (tokens.accept("ASOF")) select.joins.push_back(parse_rest_of_join(tokens));
+  while (true) {
+    if (tokens.accept("ASOF")) {
+      select.joins.emplace_back(parse_rest_of_join(tokens));
+    } else if (auto unnest = parse_unnest_join(tokens)) {
+      select.joins.emplace_back(std::move(*unnest));
+    } else {
+      break;
+    }
+  }
   if (tokens.sees_any({"JOIN", "LEFT", "INNER", "RIGHT", "FULL", "CROSS", ","})) {
-    fail_unsupported(tokens.here(), "a join other than ASOF [LEFT] JOIN");
+    fail_unsupported(tokens.here(), "a join other than ASOF [LEFT] JOIN or with UNNEST");
   }
 }
 
@@ -126,13 +165,17 @@ ast::Query parse_query(TokenStream& tokens) {
   const TokenStream::Nested nested(tokens);
   ast::Query query;
   do {
+    ast::Query::Branch branch{.rows = {}, .where = tokens.here()};
+    branch.by_name = !query.branches.empty() && tokens.accept("BY NAME");
+    if (branch.by_name) branch.where = tokens.here();
     if (tokens.accept("(")) {
-      std::ranges::move(parse_query(tokens).branches, std::back_inserter(query.branches));
+      branch.rows = std::make_shared<const ast::Query>(parse_query(tokens));
       tokens.expect(")");
     } else {
-      query.branches.push_back(parse_select(tokens));
+      branch.rows = parse_select(tokens);
     }
-    tokens.refuse({"UNION ALL BY NAME", "ORDER BY", "LIMIT", "EXPIRE AFTER", "EXCEPT", "INTERSECT"});
+    query.branches.push_back(std::move(branch));
+    tokens.refuse({"ORDER BY", "LIMIT", "EXPIRE AFTER", "EXCEPT", "INTERSECT"});
   } while (tokens.accept("UNION ALL"));
   if (tokens.sees("UNION"))
     fail_at(tokens.here(), "streams are united with UNION ALL, which keeps every row");

@@ -28,14 +28,14 @@ class TokenStream {
   ast::Name string(std::string_view what);
   ast::Path path(std::string_view what);
 
-  /// The items of a list whose "(" has been taken, up to and with its ")".
+  /// The items of a list whose opening bracket has been taken, up to and with its closing one.
   template <class Parse>
-  auto rest_of_list(Parse parse_item) {
+  auto rest_of_list(Parse parse_item, const std::string& closing = ")") {
     std::vector<decltype(parse_item())> items;
     do {
       items.push_back(parse_item());
-    } while (accept(",") && !sees(")"));
-    if (!accept(")")) fail_expected("',' or ')'");
+    } while (accept(",") && !sees(closing));
+    if (!accept(closing)) fail_expected("',' or '" + closing + "'");
     return items;
   }
 

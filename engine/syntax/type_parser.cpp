@@ -1,50 +1,134 @@
 #include "syntax/type_parser.hpp"
 
 #include <array>
+#include <limits>
 
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "formats/value_text.hpp"
+#include "syntax/expression_parser.hpp"
 
 namespace weir::syntax {
 namespace {
 
-constexpr auto kSpellings = std::to_array<std::pair<std::string_view, Type>>({
+using Shape = ast::TypeForm::Shape;
+
+constexpr auto kSpellings = std::to_array<std::pair<std::string_view, Type::Kind>>({
     {"bool", Type::Bool},
     {"int", Type::Int},
     {"long", Type::Long},
+    {"decimal", Type::Decimal},
     {"double", Type::Double},
     {"string", Type::String},
     {"timestamp", Type::Timestamp},
     {"interval", Type::Interval},
+    {"blob", Type::Blob},
     {"boolean", Type::Bool},
     {"integer", Type::Int},
     {"bigint", Type::Long},
+    {"numeric", Type::Decimal},
     {"float", Type::Double},
     {"varchar", Type::String},
     {"text", Type::String},
 });
 
+int parse_count(TokenStream& tokens, std::string_view what, int least, int most) {
+  if (!tokens.sees(Token::Kind::Integer)) tokens.fail_expected(what);
+  const Location where = tokens.here();
+  const auto count = parse_long(tokens.take().text);
+  if (count && *count >= least && *count <= most) return static_cast<int>(*count);
+  fail_at(where, fmt::format("{} must be from {} to {}", what, least, with_thousands(most)));
+}
+
+Type parse_rest_of_plain(TokenStream& tokens, Type::Kind kind) {
+  if (kind != Type::Decimal && kind != Type::String) return kind;
+  if (!tokens.accept("(")) return kind == Type::String ? Type(kind) : Type::decimal(18, 3);
+  Type type;
+  if (kind == Type::String) {
+    type = Type::string(parse_count(tokens, "a string's limit", 1, std::numeric_limits<int>::max()));
+  } else {
+    const int precision = parse_count(tokens, "a decimal's precision", 1, kMostDecimalDigits);
+    type = Type::decimal(precision, tokens.accept(",") ? parse_count(tokens, "its scale", 0, precision) : 0);
+  }
+  tokens.expect(")");
+  return type;
+}
+
+ast::Field parse_field(TokenStream& tokens) {
+  if (tokens.sees("PRIMARY KEY"))
+    fail_at(tokens.here(), "PRIMARY KEY is for tables", "write KEY after the type of each key field");
+  ast::Field field{tokens.name("a column's name")};
+  const Location start = tokens.here();
+  if (tokens.accept("@")) {
+    const ast::Name name = tokens.name("the capture type's name");
+    field.type = {.shape = Shape::Capture, .where = tokens.since(start), .name = name.text};
+    return field;
+  }
+  field.type = parse_type(tokens);
+  while (true) {
+    if (!field.is_key && (tokens.accept("KEY") || tokens.accept("PRIMARY KEY"))) {
+      field.is_key = true;
+    } else if (!field.not_null && tokens.accept("NOT NULL")) {
+      field.not_null = true;
+    } else if (!field.default_value && tokens.accept("DEFAULT")) {
+      field.default_value = parse_arithmetic(tokens);
+    } else if (field.comment.empty() && tokens.accept("COMMENT")) {
+      field.comment = tokens.string("a comment").text;
+    } else {
+      return field;
+    }
+  }
+}
+
+std::vector<ast::Field> parse_rest_of_fields(TokenStream& tokens) {
+  const TokenStream::Nested nested(tokens);
+  return tokens.rest_of_list([&] { return parse_field(tokens); });
+}
+
+ast::TypeForm parse_element_type(TokenStream& tokens) {
+  if (tokens.accept("(") || tokens.accept("STRUCT ("))
+    return {.shape = Shape::Tuple, .members = parse_rest_of_fields(tokens)};
+  for (const auto& [spelling, kind] : kSpellings) {
+    if (tokens.accept(spelling)) return {.plain = parse_rest_of_plain(tokens, kind)};
+  }
+  return {.shape = Shape::Schema, .name = tokens.name("a type").text};
+}
+
 }  // namespace
 
-Type parse_type(TokenStream& tokens) {
-  if (tokens.sees_any({"decimal", "numeric", "blob"})) {
-    fail_unsupported(tokens.here(), "the type " + lower_case(tokens.peek().text));
+ast::TypeForm parse_type(TokenStream& tokens) {
+  const Location start = tokens.here();
+  ast::TypeForm type = parse_element_type(tokens);
+  while (tokens.accept("[")) {
+    if (tokens.sees(Token::Kind::Integer)) fail_at(tokens.here(), "a list has no fixed length", "write []");
+    tokens.expect("]");
+    ++type.list_levels;
   }
-  if (tokens.sees("(")) fail_unsupported(tokens.here(), "a tuple");
-  if (tokens.sees("@")) fail_unsupported(tokens.here(), "a capture field");
+  type.where = tokens.since(start);
+  return type;
+}
+
+ast::SchemaForm parse_schema(TokenStream& tokens) {
+  ast::SchemaForm form;
+  if (tokens.accept("(")) {
+    form.fields = parse_rest_of_fields(tokens);
+  } else if (!tokens.sees_any({"IMPLEMENTS", "EXTENDS"})) {
+    form.same_as = tokens.name("a schema's name, columns in parentheses, or IMPLEMENTS");
+    return form;
+  }
+  if (!tokens.accept("IMPLEMENTS") && !tokens.accept("EXTENDS")) return form;
+  do {
+    form.parents.push_back(tokens.name("a parent schema"));
+  } while (!tokens.sees_any({", INPUT STREAM", ", OUTPUT STREAM", ", )"}) && tokens.accept(","));
+  return form;
+}
+
+std::vector<std::string> type_names() {
   std::vector<std::string> names;
-  for (const auto& [spelling, type] : kSpellings) {
-    names.emplace_back(spelling);
-    if (!tokens.accept(spelling)) continue;
-    if (type == Type::String && tokens.sees("("))
-      fail_unsupported(tokens.here(), "a limit on a string's length");
-    if (tokens.sees("[")) fail_unsupported(tokens.here(), "a list");
-    return type;
-  }
-  const ast::Name name = tokens.name("a type");
-  fail_at(name.where, fmt::format("unknown type '{}'", name.text), suggestion(name.text, names));
+  for (const auto& [spelling, kind] : kSpellings) names.emplace_back(spelling);
+  return names;
 }
 
 }  // namespace weir::syntax

@@ -4,6 +4,11 @@
 
 namespace weir::syntax {
 
-Type parse_type(TokenStream& tokens);
+ast::TypeForm parse_type(TokenStream& tokens);
+/// A schema's name, or fields and parents.
+ast::SchemaForm parse_schema(TokenStream& tokens);
+
+/// The words that name types by themselves.
+std::vector<std::string> type_names();
 
 }  // namespace weir::syntax

@@ -7,8 +7,9 @@
 /// Names the members of a struct that stand for columns, up to 256 of them. Write it in the struct's
 /// namespace or in the global one.
 ///
-/// A member is a bool, std::int32_t, std::int64_t, double, std::string_view, std::string, weir::Timestamp
-/// or weir::Interval, or a std::optional of one.
+/// A member is a bool, std::int32_t, std::int64_t, double, std::string_view, std::string, weir::Timestamp,
+/// weir::Interval or weir::Decimal; for a blob, a std::span<const std::byte> or a std::vector<std::byte>; for
+/// a tuple, another such struct; for a list, a std::vector. Each may be a std::optional.
 #define WEIR_FIELDS(Struct, ...)                                                   \
   [[maybe_unused]] constexpr auto weir_fields(::WeirFieldsOf<Struct>) {            \
     return std::tuple{WEIR_DETAIL_SCAN(WEIR_DETAIL_MEMBERS(Struct, __VA_ARGS__))}; \

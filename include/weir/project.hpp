@@ -33,7 +33,9 @@ class Input {
   /// From inside a callback, the row is copied and runs after the current one.
   void push(const Struct& value) const {
     std::byte* row = door_->row();
-    if (row == nullptr) return door_->push(typename detail::Members<Struct>::OwnRow(value).data());
+    if constexpr (detail::Members<Struct>::kIsFlat) {
+      if (row == nullptr) return door_->push(typename detail::Members<Struct>::OwnRow(value).data());
+    }
     members_.write(row, value);
     door_->push(row);
   }
@@ -85,7 +87,7 @@ class Project {
   template <detail::HasFields Struct>
   Input<Struct> input(std::string_view stream) {
     Input<Struct> input;
-    input.door_ = open(stream, {input.members_.kInfo, input.members_.places()});
+    input.door_ = open(stream, input.members_.shape());
     return input;
   }
 

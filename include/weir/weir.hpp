@@ -1,6 +1,7 @@
 // All of Weir's API.
 #pragma once
 
+#include "weir/decimal.hpp"
 #include "weir/error.hpp"
 #include "weir/fields.hpp"
 #include "weir/project.hpp"

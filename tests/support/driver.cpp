@@ -8,13 +8,14 @@
 
 namespace weir::testing {
 
-std::shared_ptr<const plan::Plan> compile(const Sources& sources) {
+std::shared_ptr<const plan::Plan> compile(const Sources& sources, Log* log) {
   plan::PlanRequest request{"main",
                             std::make_shared<const SourceFile>("main.sql", sources.files.at("main.sql"))};
   for (const auto& [name, value] : sources.parameters) request.parameters.push_back({{name, {}}, value});
   request.module_path = {"library"};
   MemoryFileSystem files(sources.files);
-  return compile_alone(request, files);
+  MemoryLog unread;
+  return compile_alone(request, files, log != nullptr ? *log : unread);
 }
 
 std::shared_ptr<const plan::Plan> compile(const std::string& sql) {

@@ -14,8 +14,8 @@ struct Sources {
   std::map<std::string, std::string> parameters = {};
 };
 
-/// Throws a DiagnosticError if the project does not compile.
-std::shared_ptr<const plan::Plan> compile(const Sources& sources);
+/// Throws a DiagnosticError if the project does not compile. Warnings go to `log`.
+std::shared_ptr<const plan::Plan> compile(const Sources& sources, Log* log = nullptr);
 std::shared_ptr<const plan::Plan> compile(const std::string& sql);
 
 /// The ways to run a project, which must all give the same rows.

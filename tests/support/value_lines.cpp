@@ -7,7 +7,7 @@
 namespace weir::testing {
 namespace {
 
-Value value_of(std::string_view text, Type type) {
+Value value_of(std::string_view text, const Type& type) {
   if (text == "NULL") return {};
   const bool is_seconds = type == Type::Timestamp && text.starts_with('@');
   if (auto value = is_seconds ? parse_value(text.substr(1), Type::Interval) : parse_value(text, type))
@@ -15,7 +15,7 @@ Value value_of(std::string_view text, Type type) {
   throw Error(fmt::format("'{}' is no {}", text, type.name()));
 }
 
-std::string text_of(const Value& value, Type type) {
+std::string text_of(const Value& value, const Type& type) {
   const bool is_seconds =
       type == Type::Timestamp && !is_null(value) && std::abs(std::get<Nanos>(value)) < 30 * kDay;
   const RowLayout layout({{"", is_seconds ? Type::Interval : type}});

@@ -50,7 +50,7 @@ class RowPacker {
       : header_size_(header_size), size_(header_size + (columns + 7) / 8) {}
 
   constexpr Place add(std::size_t width) {
-    const std::size_t offset = aligned(width < 8 ? width : 8);
+    const std::size_t offset = aligned(width == 0 ? 1 : width < 8 ? width : 8);
     size_ = offset + width;
     const std::size_t index = added_++;
     return {static_cast<std::uint32_t>(offset), static_cast<std::uint16_t>(header_size_ + index / 8),

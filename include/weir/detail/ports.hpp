@@ -9,12 +9,6 @@ namespace weir::detail {
 
 class Host;
 
-/// A struct's members, and room for the places that a stream gives them.
-struct Shape {
-  std::span<const MemberInfo> members;
-  std::span<Place> places;
-};
-
 /// Takes rows into one input.
 class Door {
  public:
@@ -49,7 +43,7 @@ class Subscriber : public RowReceiver {
 
  protected:
   bool has_ended() const { return has_ended_; }
-  void report_null(const std::byte* row);
+  void report_null(const Place& place, const std::byte* row);
   /// From a catch block. The project throws it again once the input is done.
   void keep_exception();
 
@@ -66,11 +60,11 @@ class TypedSubscriber final : public Subscriber {
  public:
   explicit TypedSubscriber(Callback callback) : callback_(std::move(callback)) {}
 
-  Shape shape() override { return {members_.kInfo, members_.places()}; }
+  Shape shape() override { return members_.shape(); }
 
   void receive(const std::byte* row) override {
     if (has_ended()) return;
-    if (!members_.read(row, value_)) return report_null(row);
+    if (const Place* null = members_.read(row, value_)) return report_null(*null, row);
     try {
       callback_(static_cast<const Struct&>(value_));
     } catch (...) {

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace weir {
+
+using Int128 = __int128_t;
+
+constexpr Int128 int128_of(std::uint64_t low, std::int64_t high) {
+  return (static_cast<Int128>(high) << 64U) | low;
+}
+constexpr std::int64_t low_half(Int128 value) { return static_cast<std::int64_t>(value); }
+constexpr std::int64_t high_half(Int128 value) { return static_cast<std::int64_t>(value >> 64U); }
+
+inline constexpr auto kPowersOfTen = [] {
+  std::array<Int128, 39> powers{1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+
+/// For up to 38 digits.
+constexpr bool has_at_most(int digits, Int128 value) {
+  return value < kPowersOfTen[digits] && value > -kPowersOfTen[digits];
+}
+
+}  // namespace weir

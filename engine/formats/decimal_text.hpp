@@ -1,0 +1,38 @@
+// Decimals as text, digit by digit and never through a double.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/int128.hpp"
+#include "schema/type.hpp"
+
+namespace weir {
+
+/// A number as it is written: `-12.50`, `.5`, `1e-4`.
+class DecimalText {
+ public:
+  enum class Extra { Refuse, Round };
+
+  static std::optional<DecimalText> parse(std::string_view text);
+
+  /// In the type's smallest unit, or nothing if it does not fit. Zeros at either end always fit, and halves
+  /// round away from zero.
+  std::optional<Int128> units(const Type& decimal, Extra extra_digits = Extra::Refuse) const;
+  /// The type that has just the digits that are written, if there is one.
+  std::optional<Type> own_type() const;
+
+ private:
+  bool is_negative_ = false;
+  std::string_view whole_;
+  std::string_view fraction_;
+  std::int32_t exponent_ = 0;
+};
+
+/// With all the digits of its scale.
+void append_decimal(std::string& out, Int128 units, int scale);
+/// The nearest double.
+double decimal_as_double(Int128 units, int scale);
+
+}  // namespace weir

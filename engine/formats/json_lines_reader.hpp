@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/log.hpp"
+#include "formats/line_buffer.hpp"
+#include "formats/row_reader.hpp"
+#include "formats/value_reader.hpp"
+
+namespace weir {
+
+/// Each line that is not blank is one object. At the end it warns of the columns that no line had.
+class JsonLinesReader final : public RowReader {
+ public:
+  JsonLinesReader(FileReader& file, const std::string& name, RowLayout layout, Log& log);
+
+  const std::byte* next(Arena& arena) override;
+  void fill() override { buffer_.fill(); }
+  bool at_end() const override { return buffer_.at_end(); }
+
+ private:
+  void read_line(std::string_view line, std::byte* row, Arena& arena);
+  void warn_of_missing_keys();
+
+  RowLayout layout_;
+  Log& log_;
+  LineBuffer buffer_;
+  JsonParser parser_;
+  ValueReader values_{row_faults()};
+  std::uint64_t lines_ = 0;
+  /// The columns that no object has had yet, and the keys of the first object.
+  std::vector<std::size_t> missing_;
+  std::optional<std::vector<std::string>> first_keys_;
+};
+
+}  // namespace weir

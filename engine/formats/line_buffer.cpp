@@ -1,0 +1,63 @@
+#include "formats/line_buffer.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "weir/error.hpp"
+
+namespace weir {
+namespace {
+
+constexpr std::size_t kChunkSize = std::size_t{128} * 1024;
+
+// With no byte order mark, one half of the first character is zero.
+bool starts_like_utf16(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ||
+         bytes.substr(0, 2).find('\0') != std::string_view::npos;
+}
+
+}  // namespace
+
+LineBuffer::LineBuffer(FileReader& file, std::string name)
+    : file_(file), name_(std::move(name)), buffer_(kChunkSize) {}
+
+void LineBuffer::fill() {
+  if (start_ != 0) {
+    std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
+    lines_end_ -= start_;
+    end_ -= std::exchange(start_, 0);
+  }
+  if (end_ > buffer_.size() / 2) buffer_.resize(std::min(buffer_.size() * 2, kLargestRecord + kChunkSize));
+  const auto size = file_.read(std::span(buffer_).subspan(end_));
+  if (!size) {
+    file_ended_ = true;
+    buffer_[end_++] = '\n';
+    lines_end_ = end_;
+    return;
+  }
+  const std::size_t last_line_end = std::string_view(&buffer_[end_], *size).find_last_of("\r\n");
+  if (last_line_end != std::string_view::npos) lines_end_ = end_ + last_line_end + 1;
+  end_ += *size;
+}
+
+void LineBuffer::check_first_bytes() {
+  is_at_first_byte_ = false;
+  const std::string_view bytes(buffer_.data(), lines_end_);
+  if (starts_like_utf16(bytes)) fail(1, "the file is UTF-16, and no encoding but UTF-8 is supported yet");
+  if (bytes.starts_with("\x1F\x8B")) fail(1, "the data is gzip: unpack it, or give the file a name in .gz");
+  if (bytes.starts_with(kByteOrderMark)) start_ = kByteOrderMark.size();
+}
+
+std::string LineBuffer::too_long_cause() {
+  return fmt::format("the row is longer than {} MiB, which is the limit", kLargestRecord >> 20U);
+}
+
+void LineBuffer::fail(std::uint64_t line, std::string_view cause) const {
+  throw Error(fmt::format("{}:{}: {}", name_, line, cause));
+}
+
+}  // namespace weir

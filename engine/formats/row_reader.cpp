@@ -1,0 +1,18 @@
+#include "formats/row_reader.hpp"
+
+#include <fmt/core.h>
+
+#include "formats/utf8.hpp"
+
+namespace weir {
+
+RowOrigin RowReader::origin() {
+  origin_source_.clear();
+  append_as_utf8(origin_source_, name_);
+  fmt::format_to(std::back_inserter(origin_source_), ":{}", line_);
+  origin_raw_.clear();
+  append_as_utf8(origin_raw_, raw_);
+  return {origin_source_, origin_raw_};
+}
+
+}  // namespace weir

@@ -1,0 +1,71 @@
+#include "lower/lists.hpp"
+#include "operators/operator.hpp"
+#include "schema/packed_list.hpp"
+
+namespace weir {
+namespace {
+
+using lower::Status;
+
+Schema schema_of(const std::vector<plan::Expr>& lists) {
+  Schema schema;
+  for (const plan::Expr& list : lists) schema.push_back({"", list->type});
+  return schema;
+}
+
+class Unnest final : public Operator {
+ public:
+  explicit Unnest(const OperatorSetup& setup)
+      : Operator(setup),
+        unnest_(*node().as<plan::Unnest>()),
+        layout_(schema_of(unnest_.lists)),
+        lists_(layout_.size()) {
+    lower::Emitter preparing;
+    lower::Expressions(preparing, lower::input_columns(preparing, input()))
+        .write_row(unnest_.lists, layout_, preparing.fixed(lists_.data()));
+    prepare_ = compile(preparing);
+
+    lower::Emitter code;
+    const lower::Supplier columns = lower::input_columns(code, input());
+    lower::Expressions values(code, [&](const plan::Expression& part) {
+      if (part.kind == plan::Expression::Kind::Input) return columns(part);
+      const lower::Scalar list = code.load_column(code.fixed(lists_.data()), layout_[part.index], true);
+      return lower::emit_element(code, list, {Type::Long, code.load(code.fixed(&position_))});
+    });
+    emit_output(values);
+    output_ = compile(code);
+  }
+
+  void receive(const std::byte* row) override {
+    const std::array rows{row};
+    const Status prepared = prepare_.run(context(), rows.data());
+    if (prepared != Status::Done) return drop(prepared, prepare_, input(), row);
+    const std::size_t count = row_count();
+    for (position_ = 1; position_ <= count; ++position_)
+      conclude(output_.run(context(), rows.data()), output_, row);
+  }
+
+ private:
+  std::size_t row_count() const {
+    std::size_t longest = unnest_.keeps_unmatched ? 1 : 0;
+    for (const Column& list : layout_.columns()) {
+      if (list.place.is_null(lists_.data())) continue;
+      longest =
+          std::max(longest, ListElements(*list.elements, list.place.load<Text>(lists_.data()).data).size());
+    }
+    return longest;
+  }
+
+  const plan::Unnest& unnest_;
+  RowLayout layout_;
+  std::vector<std::byte> lists_;
+  std::size_t position_ = 0;
+  lower::Kernel prepare_;
+  lower::Kernel output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_unnest(const OperatorSetup& setup) { return std::make_unique<Unnest>(setup); }
+
+}  // namespace weir

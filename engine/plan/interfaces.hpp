@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/diagnostics.hpp"
+#include "plan/graph_builder.hpp"
+#include "plan/module_scope.hpp"
+
+namespace weir::plan {
+
+/// Once all its statements are planned, checks that a module has each of the interface's streams, in the same
+/// role, and with at least the same columns. `where` is in its IMPLEMENTS.
+void check_interface(const Interface& interface, const Location& where, const ModuleScope& module,
+                     const Plan& plan);
+
+}  // namespace weir::plan

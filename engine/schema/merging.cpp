@@ -1,0 +1,169 @@
+#include "schema/merging.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "schema/widening.hpp"
+
+namespace weir {
+namespace {
+
+void add_new(std::vector<std::string>& known, const std::vector<std::string>& more) {
+  std::set<std::string> seen(known.begin(), known.end());
+  std::ranges::copy_if(more, std::back_inserter(known),
+                       [&](const std::string& text) { return seen.insert(text).second; });
+}
+
+void extend_lineage(Field& field, const Lineage& more) {
+  Lineage lineage = field.lineage ? *field.lineage : Lineage{};
+  add_new(lineage.parents, more.parents);
+  add_new(lineage.history, more.history);
+  field.lineage = std::make_shared<const Lineage>(std::move(lineage));
+}
+
+/// The attributes that `own` states, and that `inherited` does not have just so.
+std::vector<std::string> changed_attributes(const Field& inherited, const Field& own) {
+  std::vector<std::string> changed;
+  if (own.is_key && !inherited.is_key) changed.emplace_back("KEY");
+  if (own.not_null && !own.is_key && !inherited.not_null) changed.emplace_back("NOT NULL");
+  if (!is_null(own.default_value) && own.default_value != inherited.default_value)
+    changed.emplace_back("DEFAULT");
+  if (!own.comment.empty() && own.comment != inherited.comment) changed.emplace_back("COMMENT");
+  for (std::size_t i = 0; i < own.type.members().size(); ++i)
+    add_new(changed, changed_attributes(inherited.type.members()[i], own.type.members()[i]));
+  return changed;
+}
+
+std::string digits_hint(const Type& a, const Type& b) {
+  return common_type(a, b) ? fmt::format("no decimal of up to {} digits holds both", kMostDecimalDigits) : "";
+}
+
+}  // namespace
+
+std::optional<Type> merged_type(const Type& a, const Type& b) {
+  auto common = common_type(a, b);
+  return common && always_fits(a, *common) && always_fits(b, *common) ? common : std::nullopt;
+}
+
+Field* FieldMerger::find_or_add(const Field& field) {
+  const auto [position, is_new] = positions_.emplace(field.name, fields_.size());
+  if (!is_new) return &fields_[position->second];
+  fields_.push_back(field);
+  return nullptr;
+}
+
+bool FieldMerger::widen(Field& earlier, const Field& later) const {
+  const auto merged = merged_type(earlier.type, later.type);
+  if (!merged) return false;
+  if (merged->name() != earlier.type.name()) earlier.where = later.where;
+  take_type(earlier, *merged);
+  return true;
+}
+
+// The field keeps its attributes, and so do its members.
+void FieldMerger::take_type(Field& field, const Type& wider) const {
+  Schema members;
+  for (std::size_t i = 0; i < wider.members().size() && field.type.is_nested(); ++i) {
+    members.push_back(field.type.members()[*member_for(field.type, wider, i)]);
+    members.back().name = wider.members()[i].name;
+    take_type(members.back(), wider.members()[i].type);
+  }
+  if (!is_null(field.default_value)) field.default_value = widen_(field.default_value, field.type, wider);
+  field.type = field.type.is_nested() ? wider.with_members(std::move(members)) : wider;
+}
+
+// A child must do for each of its parents, so it takes the constraints of all.
+void FieldMerger::add_attributes(Field& earlier, const Field& later, const Location& where) const {
+  earlier.is_key |= later.is_key;
+  earlier.not_null |= later.not_null;
+  if (earlier.comment.empty()) earlier.comment = later.comment;
+  if (earlier.time_pattern.empty()) earlier.time_pattern = later.time_pattern;
+  if (is_null(earlier.default_value)) {
+    earlier.default_value = later.default_value;
+  } else if (!is_null(later.default_value) && later.default_value != earlier.default_value) {
+    warnings_.warning(where, fmt::format("field '{}' has two DEFAULTs, as {} and as {}; the first stays",
+                                         earlier.name, type_and_place(earlier), type_and_place(later)));
+  }
+  if (!earlier.type.is_nested()) return;
+  Schema members = earlier.type.members();
+  for (std::size_t i = 0; i < members.size(); ++i) add_attributes(members[i], later.type.members()[i], where);
+  earlier.type = earlier.type.with_members(std::move(members));
+}
+
+void FieldMerger::add_parent(const std::string& parent, const Schema& fields, const Location& where) {
+  for (Field field : fields) {
+    extend_lineage(field, {{parent}, {}});
+    if (Field* earlier = find_or_add(field)) {
+      const Field before = *earlier;
+      if (!widen(*earlier, field)) {
+        fail_at(where,
+                fmt::format("field '{}' is {} in the parent {}, but {} in the parent {}", field.name,
+                            type_and_place(before), parents_[field.name], type_and_place(field), parent),
+                digits_hint(before.type, field.type));
+      }
+      if (earlier->type != before.type) parents_[field.name] = parent;
+      take_type(field, earlier->type);
+      add_attributes(*earlier, field, where);
+      extend_lineage(*earlier, *field.lineage);
+    }
+    parents_.emplace(field.name, parent);
+    if (fields_[positions_[field.name]].lineage->parents.size() > kMostAncestors) {
+      fail_at(where, fmt::format("field '{}' is inherited from too many schemas: the limit is {}", field.name,
+                                 with_thousands(kMostAncestors)));
+    }
+  }
+}
+
+void FieldMerger::add_own(const std::string& child, const Field& field) {
+  const auto record = [&](Field& merged, std::string_view outcome) {
+    extend_lineage(merged, {{}, {fmt::format("{} in {}{}", type_and_place(field), child, outcome)}});
+    if (field.lineage) extend_lineage(merged, *field.lineage);
+  };
+  Field plain = field;
+  plain.lineage = nullptr;
+  Field* inherited = find_or_add(plain);
+  if (inherited == nullptr) return record(fields_.back(), "");
+
+  const Field before = *inherited;
+  const std::string both =
+      fmt::format("field '{}' is {} in the parent {}, and {} in {}", field.name, type_and_place(before),
+                  parents_[field.name], type_and_place(field), child);
+  if (before.type.is_capture() && !field.type.is_capture()) {
+    *inherited = plain;
+    inherited->lineage = before.lineage;
+  } else if (!widen(*inherited, field)) {
+    warnings_.warning(field.where, both + "; neither widens to the other, so the parent's field stays",
+                      digits_hint(before.type, field.type));
+    return record(*inherited, ", which is ignored");
+  }
+  take_type(plain, inherited->type);
+  if (const auto changed = changed_attributes(*inherited, plain); !changed.empty()) {
+    warnings_.warning(field.where,
+                      fmt::format("{}; a child cannot change {}, so the parent's attributes stay", both,
+                                  joined(changed, " or ")));
+  }
+  record(*inherited,
+         inherited->type.name() == before.type.name() ? "" : ", which overrides " + before.type.name());
+}
+
+void FieldMerger::add_branch_column(const Field& column, const Location& where,
+                                    const std::function<std::string(const Type& wanted)>& hint) {
+  Field* earlier = find_or_add(column);
+  if (earlier == nullptr) return;
+  const Field before = *earlier;
+  if (widen(*earlier, column)) {
+    // What one branch's tuples say of their members need not hold for the other's.
+    earlier->type = *merged_type(before.type, column.type);
+    return;
+  }
+  const std::string digits = digits_hint(before.type, column.type);
+  fail_at(where,
+          fmt::format("column '{}' of the UNION ALL is {} here, but {} before", column.name,
+                      type_and_place(column), type_and_place(before)),
+          digits.empty() ? hint(before.type) : digits + ", so CAST one of them");
+}
+
+}  // namespace weir

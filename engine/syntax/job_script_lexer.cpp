@@ -1,0 +1,65 @@
+#include "syntax/job_script_lexer.hpp"
+
+#include <algorithm>
+
+#include "base/diagnostics.hpp"
+#include "base/text.hpp"
+
+namespace weir::syntax {
+namespace {
+
+using Kind = ScriptToken::Kind;
+
+/// `text` starts with a quote. Gives the size with both quotes, or nothing if it is never closed.
+std::optional<std::size_t> read_string(std::string_view text, std::string& value) {
+  constexpr std::string_view kEscapes = "\"\\'nrt";
+  constexpr std::string_view kMeanings = "\"\\'\n\r\t";
+  for (std::size_t at = 1; at < text.size(); ++at) {
+    if (text[at] == '"') return at + 1;
+    if (text.substr(at).starts_with("\r\n")) continue;
+    const std::size_t escape =
+        text[at] == '\\' && at + 1 < text.size() ? kEscapes.find(text[at + 1]) : std::string_view::npos;
+    value += escape == std::string_view::npos ? text[at] : kMeanings[escape];
+    if (escape != std::string_view::npos) ++at;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<ScriptToken> tokenize_job_script(const std::shared_ptr<const SourceFile>& file) {
+  const std::string_view all = file->text();
+  std::vector<ScriptToken> tokens;
+  for (std::string_view rest = all; !rest.empty();) {
+    const auto place = [&](std::size_t size) {
+      return Location{file, static_cast<std::uint32_t>(all.size() - rest.size()),
+                      static_cast<std::uint32_t>(size)};
+    };
+    const char c = rest.front();
+    std::size_t size = 1;
+    if (rest.starts_with("//")) {
+      size = std::min(rest.find_first_of("\r\n"), rest.size());
+    } else if (c == '"') {
+      std::string value;
+      const auto quoted = read_string(rest, value);
+      if (!quoted) fail_at(place(1), "this quote is never closed", "a quote before it may lack its partner");
+      size = *quoted;
+      tokens.push_back({Kind::String, std::move(value), place(size)});
+    } else if (c == '{' || c == '}' || c == ':' || c == '=') {
+      tokens.push_back({c == '{' ? Kind::Open : c == '}' ? Kind::Close : Kind::Colon, {}, place(1)});
+    } else if (c != ',' && !trimmed(rest.substr(0, 1)).empty()) {
+      size = std::min(rest.find_first_of(" \t\r\n,:={}\"/", 1), rest.size());
+      tokens.push_back({Kind::Word, std::string(rest.substr(0, size)), place(size)});
+    }
+    rest.remove_prefix(size);
+  }
+  tokens.push_back({Kind::End, {}, {file, static_cast<std::uint32_t>(all.size())}});
+  return tokens;
+}
+
+std::string without_inner_quotes(const std::string& text) {
+  std::string inner;
+  return text.starts_with('"') && read_string(text, inner) == text.size() ? inner : text;
+}
+
+}  // namespace weir::syntax

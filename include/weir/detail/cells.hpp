@@ -1,0 +1,243 @@
+// How a value of each C++ type goes to and from a row. Not part of the API.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "weir/decimal.hpp"
+#include "weir/detail/flat_row.hpp"
+#include "weir/time.hpp"
+
+/// In the global namespace, so that lookup finds a WEIR_FIELDS there as well as beside the struct.
+template <class Struct>
+struct WeirFieldsOf {};
+
+namespace weir::detail {
+
+template <class Struct>
+concept HasFields = requires { weir_fields(WeirFieldsOf<Struct>{}); };
+
+struct MemberInfo {
+  std::string_view name;
+  /// As SQL has it, or "decimal", "tuple" or "list".
+  std::string_view type;
+  std::size_t width;
+  bool is_optional = false;
+  int precision = 0;
+  int scale = 0;
+  /// A tuple's members, or a list's element.
+  std::span<const MemberInfo> members = {};
+};
+
+/// The engine's side of a member that is a tuple or a list.
+class NestedColumn {
+ public:
+  virtual ~NestedColumn() = default;
+
+  /// Makes a tuple NULL with all its members, or else gives them their defaults.
+  virtual void reset_tuple(std::byte* row, bool is_null) const = 0;
+
+  virtual std::size_t length(Text list) const = 0;
+  /// Valid until the next call.
+  virtual const std::byte* element(Text list, std::size_t index) = 0;
+  /// Room for that many elements, one after the other.
+  virtual std::span<std::byte> new_elements(std::size_t length) = 0;
+  /// Valid until the push is done.
+  virtual Text pack(std::span<const std::byte> elements) = 0;
+};
+
+/// A struct has a spot for each member, and straight after a tuple or a list, for all that is inside that.
+struct Spot {
+  const Place* place;
+  const std::shared_ptr<NestedColumn>* nested_columns = nullptr;
+  std::size_t index = 0;
+
+  NestedColumn& nested() const { return *nested_columns[index]; }
+  Spot operator+(std::size_t spots) const { return {place + spots, nested_columns, index + spots}; }
+};
+
+template <class T>
+constexpr std::string_view sql_type_of() {
+  if constexpr (std::same_as<T, bool>) {
+    return "bool";
+  } else if constexpr (std::same_as<T, std::int32_t>) {
+    return "int";
+  } else if constexpr (std::signed_integral<T> && sizeof(T) == sizeof(std::int64_t)) {
+    return "long";
+  } else if constexpr (std::same_as<T, double>) {
+    return "double";
+  } else if constexpr (std::same_as<T, Timestamp>) {
+    return "timestamp";
+  } else {
+    static_assert(std::same_as<T, Interval>, "this member's type is none that WEIR_FIELDS lists");
+    return "interval";
+  }
+}
+
+// A cell's `write` leaves the null bit of a value that is not optional as it is. Its `read` is for a value
+// that is not NULL, and gives the place of a NULL inside it that the C++ type cannot hold, if there is one.
+
+template <class T>
+struct FixedCell {
+  static constexpr std::size_t kSpots = 1;
+
+  static void write(Spot spot, std::byte* row, const T& value) { spot.place->store(row, value); }
+  static const Place* read(Spot spot, const std::byte* row, T& value) {
+    value = spot.place->load<T>(row);
+    return nullptr;
+  }
+};
+
+template <class T>
+struct Cell : FixedCell<T> {
+  static constexpr MemberInfo kInfo{{}, sql_type_of<T>(), sizeof(T)};
+};
+
+template <int Precision, int Scale>
+struct Cell<Decimal<Precision, Scale>> : FixedCell<Decimal<Precision, Scale>> {
+  static constexpr MemberInfo kInfo{{},    "decimal", sizeof(Decimal<Precision, Scale>),
+                                    false, Precision, Scale};
+};
+
+template <class T>
+concept StringType = std::same_as<T, std::string_view> || std::same_as<T, std::string>;
+template <class T>
+concept BlobType = std::same_as<T, std::span<const std::byte>> || std::same_as<T, std::vector<std::byte>>;
+
+template <class T>
+  requires StringType<T> || BlobType<T>
+struct Cell<T> {
+  static constexpr MemberInfo kInfo{{}, StringType<T> ? "string" : "blob", sizeof(Text)};
+  static constexpr std::size_t kSpots = 1;
+
+  static void write(Spot spot, std::byte* row, const T& value) {
+    spot.place->store(row, Text{reinterpret_cast<const char*>(value.data()), value.size()});
+  }
+  static const Place* read(Spot spot, const std::byte* row, T& value) {
+    const auto text = spot.place->load<Text>(row);
+    const auto* data = reinterpret_cast<const typename T::value_type*>(text.data);
+    if constexpr (requires { value.clear(); }) {
+      value.assign(data, data + text.size);
+    } else {
+      value = T(data, text.size);
+    }
+    return nullptr;
+  }
+};
+
+template <class T>
+const Place* read_cell(Spot spot, const std::byte* row, T& value) {
+  if (!Cell<T>::kInfo.is_optional && spot.place->is_null(row)) return spot.place;
+  return Cell<T>::read(spot, row, value);
+}
+
+template <class T>
+struct Cell<std::optional<T>> {
+  static constexpr MemberInfo kInfo = [] {
+    MemberInfo info = Cell<T>::kInfo;
+    info.is_optional = true;
+    return info;
+  }();
+  static constexpr std::size_t kSpots = Cell<T>::kSpots;
+
+  static void write(Spot spot, std::byte* row, const std::optional<T>& value) {
+    spot.place->set_null(row, !value);
+    if (value) return Cell<T>::write(spot, row, *value);
+    if constexpr (HasFields<T>) spot.nested().reset_tuple(row, true);
+  }
+  static const Place* read(Spot spot, const std::byte* row, std::optional<T>& value) {
+    if (!spot.place->is_null(row)) return Cell<T>::read(spot, row, value ? *value : value.emplace());
+    value.reset();
+    return nullptr;
+  }
+};
+
+template <class T>
+  requires(!BlobType<std::vector<T>>)
+struct Cell<std::vector<T>> {
+  static constexpr MemberInfo kInfo{
+      .name = {}, .type = "list", .width = sizeof(Text), .members = {&Cell<T>::kInfo, 1}};
+  static constexpr std::size_t kSpots = 1 + Cell<T>::kSpots;
+
+  static void write(Spot spot, std::byte* row, const std::vector<T>& list) {
+    const std::span<std::byte> elements = spot.nested().new_elements(list.size());
+    for (std::size_t i = 0; i < list.size(); ++i)
+      Cell<T>::write(spot + 1, &elements[elements.size() / list.size() * i], list[i]);
+    spot.place->store(row, spot.nested().pack(elements));
+  }
+  static const Place* read(Spot spot, const std::byte* row, std::vector<T>& list) {
+    const auto packed = spot.place->load<Text>(row);
+    list.resize(spot.nested().length(packed));
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      T element = std::move(list[i]);  // not in place, as a vector<bool> has no elements to refer to
+      const Place* null = read_cell(spot + 1, spot.nested().element(packed, i), element);
+      list[i] = std::move(element);
+      if (null != nullptr) return null;
+    }
+    return nullptr;
+  }
+};
+
+template <auto pointer>
+struct Member;
+
+template <class Struct, class T, T Struct::* pointer>
+struct Member<pointer> {
+  static constexpr std::size_t kSpots = Cell<T>::kSpots;
+
+  std::string_view name;
+
+  constexpr MemberInfo info() const {
+    MemberInfo info = Cell<T>::kInfo;
+    info.name = name;
+    return info;
+  }
+  static void write(Spot spot, std::byte* row, const Struct& from) {
+    Cell<T>::write(spot, row, from.*pointer);
+  }
+  static const Place* read(Spot spot, const std::byte* row, Struct& to) {
+    return read_cell(spot, row, to.*pointer);
+  }
+};
+
+/// A struct as a tuple. Without the tuple's own spot, it is also a whole row.
+template <HasFields Struct>
+struct Cell<Struct> {
+  static constexpr auto kMembers = weir_fields(WeirFieldsOf<Struct>{});
+  static constexpr auto kMemberInfo =
+      std::apply([](auto... each) { return std::array{each.info()...}; }, kMembers);
+  static constexpr MemberInfo kInfo{.name = {}, .type = "tuple", .width = 0, .members = kMemberInfo};
+  static constexpr std::size_t kSpots =
+      std::apply([](auto... each) { return (1 + ... + each.kSpots); }, kMembers);
+
+  static void write(Spot spot, std::byte* row, const Struct& from) {
+    spot.nested().reset_tuple(row, false);
+    write_members(spot + 1, row, from);
+  }
+  static const Place* read(Spot spot, const std::byte* row, Struct& to) {
+    return read_members(spot + 1, row, to);
+  }
+
+  static void write_members(Spot spot, std::byte* row, const Struct& from) {
+    std::apply([&](auto... each) { ((each.write(spot, row, from), spot = spot + each.kSpots), ...); },
+               kMembers);
+  }
+  static const Place* read_members(Spot spot, const std::byte* row, Struct& to) {
+    const Place* null = nullptr;
+    const auto read_one = [&](auto each) {
+      null = each.read(spot, row, to);
+      spot = spot + each.kSpots;
+      return null == nullptr;
+    };
+    std::apply([&](auto... each) { return (read_one(each) && ...); }, kMembers);
+    return null;
+  }
+};
+
+}  // namespace weir::detail
