@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
+#include <span>
 
 namespace weir {
 
@@ -14,6 +16,14 @@ void Arena::open_block(std::size_t least_size) {
   ++open_blocks_;
   next_ = block.data();
   left_ = block.size();
+}
+
+bool Arena::holds(const void* memory) const {
+  return std::ranges::any_of(std::span(blocks_).first(open_blocks_),
+                             [&](const std::vector<std::byte>& block) {
+                               return std::less_equal<const void*>()(block.data(), memory) &&
+                                      std::less<const void*>()(memory, block.data() + block.size());
+                             });
 }
 
 }  // namespace weir

@@ -32,11 +32,24 @@ class Arena {
 
   std::size_t used() const { return used_; }
 
-  void reset() {
-    open_blocks_ = 0;
-    left_ = 0;
-    used_ = 0;
+  /// Whether the memory is in use here. It takes a step for each block.
+  bool holds(const void* memory) const;
+
+  struct Mark {
+    std::byte* next = nullptr;
+    std::size_t left = 0;
+    std::size_t used = 0;
+    std::size_t open_blocks = 0;
+  };
+  Mark mark() const { return {next_, left_, used_, open_blocks_}; }
+  /// Takes back all that was handed out since.
+  void rewind(const Mark& mark) {
+    next_ = mark.next;
+    left_ = mark.left;
+    used_ = mark.used;
+    open_blocks_ = mark.open_blocks;
   }
+  void reset() { rewind({nullptr, 0, 0, 0}); }
 
  private:
   void open_block(std::size_t least_size);

@@ -26,7 +26,7 @@ class FileSource final : public Source {
     file_ = files_.open(choice_.path);
     if (choice_.is_gzip) file_ = gzip_reader(std::move(file_), name());
     if (choice_.format == FileFormat::Csv) {
-      reader_ = std::make_unique<CsvReader>(*file_, name(), layout_, log_);
+      reader_ = std::make_unique<CsvReader>(*file_, name(), layout_, time_column_, log_);
     } else {
       reader_ = std::make_unique<JsonLinesReader>(*file_, name(), layout_, log_);
     }

@@ -23,12 +23,15 @@ void add_cell_fields(const std::vector<Column>& columns, bool is_needed, Schema&
 
 }  // namespace
 
-CsvReader::CsvReader(FileReader& file, const std::string& name, RowLayout layout, Log& log)
+CsvReader::CsvReader(FileReader& file, const std::string& name, RowLayout layout,
+                     std::optional<std::size_t> time_part, Log& log)
     : RowReader(name), layout_(std::move(layout)), scanner_(file, name), default_row_(layout_.size()) {
   const CsvRecord& header = read_header();
   header_width_ = header.cells.size();
   Schema fields;
   add_cell_fields(layout_.columns(), true, fields);
+  // A DEFAULT may fill a gap in the times, but not stand for all of them.
+  if (time_part) fields[*find_field(fields, layout_.parts()[*time_part].path)].not_null = true;
   const auto cells = match_header(header, name, fields, log);
   for (const auto& cell : cells) least_width_ = std::max(least_width_, cell ? *cell + 1 : 0);
   std::span unused(cells);

@@ -15,7 +15,8 @@ namespace weir {
 class CsvReader final : public RowReader {
  public:
   /// Waits for the header, and throws an Error if there is none or it does not fit the layout.
-  CsvReader(FileReader& file, const std::string& name, RowLayout layout, Log& log);
+  CsvReader(FileReader& file, const std::string& name, RowLayout layout, std::optional<std::size_t> time_part,
+            Log& log);
 
   const std::byte* next(Arena& arena) override;
   void fill() override { scanner_.fill(); }

@@ -1,10 +1,14 @@
 #include "formats/csv_writer.hpp"
 
 #include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "formats/csv_scanner.hpp"
 #include "formats/value_text.hpp"
+#include "weir/error.hpp"
 
 namespace weir {
 namespace {
@@ -31,6 +35,13 @@ void append_quoted(std::string& out, std::string_view prefix, std::string_view t
 CsvWriter::CsvWriter(const RowLayout& layout, Audience audience) : audience_(audience) {
   std::ranges::copy_if(layout.parts(), std::back_inserter(columns_),
                        [](const Column& part) { return part.type != Type::Tuple; });
+  std::set<std::string_view> paths;
+  for (const Column& column : columns_) {
+    if (!paths.insert(column.path).second)
+      throw Error(
+          fmt::format("CSV cannot tell the column '{}' from a tuple's member: rename it, or write JSON Lines",
+                      column.path));
+  }
 }
 
 void CsvWriter::append_header(std::string& out) const {

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "formats/missing_columns.hpp"
 #include "schema/row_copy.hpp"
+#include "weir/error.hpp"
 
 namespace weir {
 
@@ -36,7 +37,7 @@ const std::byte* JsonLinesReader::next(Arena& arena) {
     return row;
   }
   if (buffer_.is_overfull()) buffer_.fail(lines_ + 1, LineBuffer::too_long_cause());
-  if (at_end()) warn_of_missing_keys();
+  if (at_end()) report_missing_keys();
   return nullptr;
 }
 
@@ -64,10 +65,14 @@ void JsonLinesReader::read_line(std::string_view line, std::byte* row, Arena& ar
   }
 }
 
-void JsonLinesReader::warn_of_missing_keys() {
+void JsonLinesReader::report_missing_keys() {
   if (!first_keys_ || missing_.empty()) return;
   std::vector<std::string> names;
   for (const std::size_t column : std::exchange(missing_, {})) names.push_back(layout_[column].name);
+  if (names.size() == layout_.columns().size() && !first_keys_->empty()) {
+    throw Error(fmt::format("{}: no column matches: no line has the key {}\n  hint: the first has {}", name(),
+                            missing_columns(names, *first_keys_), excerpt(joined(*first_keys_))));
+  }
   log_.warning(fmt::format("{}: no line has the key {}, so every row has NULL or the DEFAULT there", name(),
                            missing_columns(names, *first_keys_)));
 }

@@ -7,7 +7,8 @@
 
 namespace weir {
 
-/// Each line that is not blank is one object. At the end it warns of the columns that no line had.
+/// Each line that is not blank is one object. At the end it warns of the columns that no line had, and throws
+/// an Error if that is all of them.
 class JsonLinesReader final : public RowReader {
  public:
   JsonLinesReader(FileReader& file, const std::string& name, RowLayout layout, Log& log);
@@ -18,7 +19,7 @@ class JsonLinesReader final : public RowReader {
 
  private:
   void read_line(std::string_view line, std::byte* row, Arena& arena);
-  void warn_of_missing_keys();
+  void report_missing_keys();
 
   RowLayout layout_;
   Log& log_;

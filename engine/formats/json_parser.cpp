@@ -4,11 +4,26 @@
 #include <simdjson.h>
 
 #include "base/text.hpp"
+#include "formats/decimal_text.hpp"
 
 namespace weir {
 
 namespace ondemand = simdjson::ondemand;
 using Kind = JsonNode::Kind;
+
+namespace {
+
+// By its form alone, as whether it is too large depends on its column.
+bool is_json_number(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  if (text.empty() || !is_digit(text[0]) || (text.size() > 1 && text[0] == '0' && is_digit(text[1])))
+    return false;
+  const std::size_t point = text.find('.');
+  return (point == std::string_view::npos || (point + 1 < text.size() && is_digit(text[point + 1]))) &&
+         DecimalText::parse(text);
+}
+
+}  // namespace
 
 // simdjson's DOM keeps no number's text, and refuses integers beyond 64 bits. Its other interface checks only
 // the values that are asked for, so all are.
@@ -42,7 +57,7 @@ struct JsonParser::Simdjson {
         return value.get_bool().error();
       case ondemand::json_type::number:
         node = {Kind::Number, key, trimmed(value.raw_json_token())};
-        return value.get_double().error();
+        return is_json_number(node.text) ? simdjson::SUCCESS : simdjson::NUMBER_ERROR;
       case ondemand::json_type::string: node.kind = Kind::String; return value.get_string().get(node.text);
       case ondemand::json_type::array:
         node.kind = Kind::Array;
@@ -103,7 +118,7 @@ const JsonNode* JsonParser::parse(std::string_view text) {
     case simdjson::UNCLOSED_STRING: fault_ = "a quote is never closed"; break;
     case simdjson::UNESCAPED_CHARS:
     case simdjson::STRING_ERROR: fault_ = "a string has a control character or a wrong escape"; break;
-    case simdjson::NUMBER_ERROR: fault_ = "a number is malformed, or too large"; break;
+    case simdjson::NUMBER_ERROR: fault_ = "a number is malformed"; break;
     default: fault_ = "a bracket, comma, colon or value is missing or out of place";
   }
   return nullptr;

@@ -42,6 +42,8 @@ enum class Function : std::uint8_t {
   Fit,
   /// The same, but NULL in place of the error.
   TryFit,
+  /// Widens to a decimal, for a comparison. What is too large becomes ±10^38, which is beyond every decimal.
+  Saturate,
   MakeTuple,
   MakeList,
   /// The expression's `index` says which.

@@ -10,7 +10,7 @@ namespace {
 
 Value zero_of(const Type& type) {
   if (type == Type::Double) return 0.0;
-  if (type == Type::Decimal) return Int128{0};
+  if (type == Type::Decimal) return DecimalValue{};
   return type.is_bytes() ? Value(std::string()) : Value(std::int64_t{0});
 }
 
@@ -67,7 +67,7 @@ class GrowingExtreme final : public Accumulator {
       case Type::Bool: return worst_integer<bool>();
       case Type::Int: return worst_integer<std::int32_t>();
       case Type::Double: return std::numeric_limits<double>::infinity() * (is_max_ ? -1 : 1);
-      case Type::Decimal: return kPowersOfTen[type_.precision()] * (is_max_ ? -1 : 1);
+      case Type::Decimal: return DecimalValue{kPowersOfTen[type_.precision()] * (is_max_ ? -1 : 1)};
       default: return type_.is_bytes() ? zero_of(type_) : worst_integer<std::int64_t>();
     }
   }

@@ -17,7 +17,7 @@ Type decimal_of(int precision, int scale) {
 }
 
 Scalar constant_of(Emitter& code, Int128 units, int digits) {
-  return code.literal(decimal_of(digits, 0), units);
+  return code.literal(decimal_of(digits, 0), DecimalValue{units});
 }
 
 /// The value must fit.
@@ -97,7 +97,7 @@ Scalar narrowed(Emitter& code, const Scalar& number, const Type& to, ir::Label t
 }
 
 Scalar rounded(Emitter& code, const Scalar& number, std::int64_t kept, const Type& type, ir::Label overflow) {
-  if (kept < number.type.scale() - number.type.precision()) return code.literal(type, Int128{0});
+  if (kept < number.type.scale() - number.type.precision()) return code.literal(type, DecimalValue{});
   const int zeros = static_cast<int>(std::max<std::int64_t>(-kept, 0));
   const Scalar shorter = with_fewer_digits(code, number, number.type.scale() - static_cast<int>(kept),
                                            type.scale(), true, overflow);
@@ -165,6 +165,20 @@ Scalar rescaled(Emitter& code, const Scalar& number, const Type& to, bool rounds
                   to, fails);
 }
 
+Scalar saturated(Emitter& code, const Scalar& number, const Type& to) {
+  Scalar result = code.zero_variable(to);
+  const ir::Label too_large = code.label();
+  const ir::Label done = code.label();
+  code.assign_value(result, rescaled(code, number, to, false, too_large));
+  code.jump(done);
+  code.bind(too_large);
+  code.assign_value(result, constant_of(code, kPowersOfTen.back(), kMostDecimalDigits));
+  code.branch_unless(high_word(code, number), Condition::Less, code.constant(0), done);
+  code.assign_value(result, constant_of(code, -kPowersOfTen.back(), kMostDecimalDigits));
+  code.bind(done);
+  return result;
+}
+
 // Dividing rounds once, and so gives the nearest double, if both of its sides are exact.
 ir::Float decimal_as_real(Emitter& code, const Scalar& decimal) {
   const int scale = decimal.type.scale();
@@ -194,7 +208,7 @@ Scalar emit_decimal_arithmetic(Emitter& code, const plan::Expression& call,
   const Scalar& b = arguments.back();
   const Type& type = call.type;
   const ir::Label overflow = failure_in(code, call.where, type.name() + " overflow");
-  const auto negated = [&] { return sum(code, Op::Subtract, code.literal(type, Int128{0}), a, type); };
+  const auto negated = [&] { return sum(code, Op::Subtract, code.literal(type, DecimalValue{}), a, type); };
   switch (call.function) {
     case Function::Multiply:
       return product(code, a, b, a.type.precision() + b.type.precision(), type.scale(), overflow);

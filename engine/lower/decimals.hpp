@@ -21,6 +21,9 @@ Scalar wide_result(Emitter& code, int scale);
 /// An integer or a decimal as another decimal. Digits that are dropped must be zeros, unless it `rounds`.
 Scalar rescaled(Emitter& code, const Scalar& number, const Type& to, bool rounds, ir::Label fails);
 
+/// As Function::Saturate has it.
+Scalar saturated(Emitter& code, const Scalar& number, const Type& to);
+
 ir::Float decimal_as_real(Emitter& code, const Scalar& decimal);
 
 /// A call whose result is a decimal.

@@ -74,9 +74,9 @@ Scalar Emitter::literal(const Type& type, const Value& value) {
     scalar.members.push_back(literal(type.members()[i].type, tuple != nullptr ? tuple->members[i] : value));
   if (const auto* word = std::get_if<std::int64_t>(&value)) {
     scalar.word = constant(*word);
-  } else if (const auto* units = std::get_if<Int128>(&value)) {
-    scalar.word = constant(low_half(*units));
-    scalar.high = constant(high_half(*units));
+  } else if (const auto* decimal = std::get_if<DecimalValue>(&value)) {
+    scalar.word = constant(low_half(decimal->units));
+    scalar.high = constant(high_half(decimal->units));
   } else if (const auto* real = std::get_if<double>(&value)) {
     scalar.real = float_constant(*real);
   } else if (const auto* text = std::get_if<std::string>(&value)) {

@@ -5,6 +5,7 @@
 #include "lower/arithmetic.hpp"
 #include "lower/comparison.hpp"
 #include "lower/conversion.hpp"
+#include "lower/decimals.hpp"
 #include "lower/lists.hpp"
 
 namespace weir::lower {
@@ -91,6 +92,9 @@ Scalar Expressions::call(const Expression& call) {
     case Function::TryCast:
     case Function::Fit:
     case Function::TryFit: return emit_cast(code_, call, arguments[0]);
+    case Function::Saturate:
+      return code_.unless_null(arguments[0].null, call.type,
+                               [&] { return saturated(code_, arguments[0], call.type); });
     case Function::MakeTuple: return {.type = call.type, .members = std::move(arguments)};
     case Function::Member: return arguments[0].members[call.index];
     case Function::Element: return emit_element(code_, arguments[0], arguments[1]);

@@ -20,7 +20,7 @@ void Outlet::choose_direct() {
 
 void Outlet::enqueue(const std::byte* row) {
   if (readers_.empty()) return;
-  if (validity_ == Validity::DuringCall) row = kept_row(layout_, row, arena_);
+  if (validity_ == Validity::DuringCall) row = lasting_row(layout_, row, arena_);
   for (const Reader& reader : readers_) {
     reader.inlet->waiting.push_back(row);
     agenda_.wake(reader.inlet->rank);

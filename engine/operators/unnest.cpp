@@ -1,6 +1,7 @@
 #include "lower/lists.hpp"
 #include "operators/operator.hpp"
 #include "schema/packed_list.hpp"
+#include "schema/row_copy.hpp"
 
 namespace weir {
 namespace {
@@ -17,6 +18,7 @@ class Unnest final : public Operator {
  public:
   explicit Unnest(const OperatorSetup& setup)
       : Operator(setup),
+        agenda_(setup.surroundings.agenda),
         unnest_(*node().as<plan::Unnest>()),
         layout_(schema_of(unnest_.lists)),
         lists_(layout_.size()) {
@@ -37,12 +39,18 @@ class Unnest final : public Operator {
   }
 
   void receive(const std::byte* row) override {
-    const std::array rows{row};
+    Arena& arena = context().arena;
+    const std::array rows{lasting_row(input(), row, arena)};
     const Status prepared = prepare_.run(context(), rows.data());
     if (prepared != Status::Done) return drop(prepared, prepare_, input(), row);
     const std::size_t count = row_count();
-    for (position_ = 1; position_ <= count; ++position_)
-      conclude(output_.run(context(), rows.data()), output_, row);
+    for (position_ = 1; position_ <= count; ++position_) {
+      const Arena::Mark mark = arena.mark();
+      const Status status = output_.run(context(), rows.data());
+      conclude(status, output_, row);
+      // Unless a row or an error waits for its turn, nothing that was made for this element is needed again.
+      if (status == Status::Skipped || agenda_.is_idle()) arena.rewind(mark);
+    }
   }
 
  private:
@@ -56,6 +64,7 @@ class Unnest final : public Operator {
     return longest;
   }
 
+  const Agenda& agenda_;
   const plan::Unnest& unnest_;
   RowLayout layout_;
   std::vector<std::byte> lists_;

@@ -6,8 +6,8 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
-#include "plan/nested_typing.hpp"
 #include "schema/binding_rules.hpp"
+#include "schema/row_layout.hpp"
 
 namespace weir::plan {
 namespace {
@@ -20,7 +20,80 @@ std::string columns_text(const Schema& columns) {
   return texts.empty() ? "no column" : joined(texts);
 }
 
+/// A column of a flat schema, or with no field, the capture around the next ones.
+struct FlatItem {
+  const Field* field;
+  std::string path = {};
+};
+
+void add_flat_items(const Schema& schema, const std::string& prefix, std::vector<FlatItem>& items) {
+  for (const Field& field : schema) {
+    items.push_back({is_capture(field) ? nullptr : &field, prefix + field.name});
+    if (is_capture(field)) add_flat_items(field.type.members(), prefix + field.name + ".", items);
+  }
+}
+
+std::vector<FlatItem> flat_items(const Schema& schema) {
+  std::vector<FlatItem> items;
+  add_flat_items(schema, "", items);
+  return items;
+}
+
 }  // namespace
+
+bool has_capture(const Schema& schema) { return std::ranges::any_of(schema, is_capture); }
+
+Schema flat_schema(const Schema& schema) {
+  const std::vector<FlatItem> items = flat_items(schema);
+  std::map<std::string_view, int> uses;
+  for (const FlatItem& item : items) {
+    if (item.field != nullptr) ++uses[item.field->name];
+  }
+  Schema flat;
+  for (const auto& [field, path] : items) {
+    if (field == nullptr) continue;
+    flat.push_back(*field);
+    if (uses[field->name] > 1) flat.back().name = path;
+  }
+  return flat;
+}
+
+Edge flat_edge(const Edge& edge) {
+  Edge flat{edge.from, flat_schema(edge.schema), {}};
+  auto pick = edge.picks.begin();
+  for (const FlatItem& item : flat_items(edge.schema)) {
+    if (item.field == nullptr) ++pick;
+    for (std::size_t i = 0; item.field != nullptr && i < item.field->type.parts(); ++i)
+      flat.picks.push_back(*pick++);
+  }
+  return flat;
+}
+
+NodeId add_view(GraphBuilder& graph, StreamId stream, const Schema& schema, const Location& where) {
+  Edge grouped{graph.view_of(stream).rows, schema, {}};
+  if (!has_capture(schema)) return grouped.from;
+  std::size_t next_part = 0;
+  for (const FlatItem& item : flat_items(schema)) {
+    if (item.field == nullptr) grouped.picks.push_back(kGrouping);
+    for (std::size_t i = 0; item.field != nullptr && i < item.field->type.parts(); ++i)
+      grouped.picks.push_back(next_part++);
+  }
+  const NodeId writer =
+      graph.add(projection_of(std::move(grouped), where), graph.new_step(graph.path_of(stream), where));
+  return graph.add({Confluence{}, {graph.edge_from(writer)}, schema},
+                   graph.new_step(graph.path_of(stream), where));
+}
+
+NodeId add_source(GraphBuilder& graph, StreamId stream, const Schema& schema, const Location& where) {
+  const NodeId flat = graph.view_of(stream).rows;
+  if (!has_capture(schema)) return flat;
+  const NodeId source = graph.add({Confluence{}, {}, schema}, graph.new_step(graph.path_of(stream), where));
+  Edge edge = flat_edge(graph.edge_from(source));
+  edge.schema = graph.node(flat).schema;
+  graph.node(flat).inputs.push_back(std::move(edge));
+  graph.plan().streams[stream].is_view = true;
+  return source;
+}
 
 Schema Captures::take_from(Schema declared, const Schema& bound, const Location& binding) {
   Field& capture = *std::ranges::find_if(declared, is_capture);
@@ -62,11 +135,7 @@ Schema Captures::resolved(Schema declared) const {
   return declared;
 }
 
-bool Captures::are_in(const Schema& schema) const {
-  return std::ranges::any_of(schema, [&](const Field& field) { return field.type.is_capture_of(instance_); });
-}
-
-Schema Captures::flattened(const Schema& schema, const ast::Name& stream) const {
+Schema Captures::outer_schema(const Schema& schema, const ast::Name& stream) const {
   Schema flat;
   std::map<std::string, std::string> described;
   const auto add = [&](const Field& field, const std::string& role) {
@@ -86,35 +155,6 @@ Schema Captures::flattened(const Schema& schema, const ast::Name& stream) const 
       add(member, fmt::format(" captured by '{}'", field.name));
   }
   return flat;
-}
-
-NodeId Captures::add_inner_view(StreamId flat, const Schema& inner, const Location& where) {
-  Node view{Select{}, {graph_.edge_from_stream(flat)}, inner};
-  const std::vector<Expr> columns = columns_of(view.inputs.front().schema, where);
-  auto next = columns.begin();
-  for (const Field& field : inner) {
-    const bool is_captured = field.type.is_capture_of(instance_);
-    const auto end = next + (is_captured ? std::ssize(field.type.members()) : 1);
-    view.outputs.push_back(is_captured ? call(where, Function::MakeTuple, field.type, {next, end}) : *next);
-    next = end;
-  }
-  const std::string& path = graph_.path_of(flat);
-  const NodeId writer = graph_.add(std::move(view), graph_.new_step(path, where));
-  return graph_.add({Confluence{}, {graph_.edge_from(writer)}, inner}, graph_.new_step(path, where));
-}
-
-NodeId Captures::add_inner_source(StreamId flat, const Schema& inner, const Location& where) {
-  const std::string& path = graph_.path_of(flat);
-  const NodeId source = graph_.add({Confluence{}, {}, inner}, graph_.new_step(path, where));
-  Node view{Select{}, {graph_.edge_from(source)}, graph_.plan().schema_of(flat)};
-  for (const Expr& column : columns_of(inner, where)) {
-    if (!column->type.is_capture_of(instance_)) view.outputs.push_back(column);
-    for (std::size_t i = 0; column->type.is_capture_of(instance_) && i < column->type.members().size(); ++i)
-      view.outputs.push_back(member_at(column, i, where));
-  }
-  const NodeId writer = graph_.add(std::move(view), graph_.new_step(path, where));
-  graph_.node(graph_.plan().streams[flat].node).inputs.push_back(graph_.edge_from(writer));
-  return source;
 }
 
 }  // namespace weir::plan

@@ -8,24 +8,32 @@
 
 namespace weir::plan {
 
+bool has_capture(const Schema& schema);
+
+/// With the columns of every capture in its place, at any depth. A captured column whose name another has too
+/// gets the capture's in front: `rest.pair`.
+Schema flat_schema(const Schema& schema);
+/// The same rows under that schema.
+Edge flat_edge(const Edge& edge);
+
+/// Gives a Confluence that has the stream's rows under a schema whose flat form is the stream's.
+NodeId add_view(GraphBuilder& graph, StreamId stream, const Schema& schema, const Location& where);
+/// Gives a Confluence with such a schema, through which all the stream's rows come.
+NodeId add_source(GraphBuilder& graph, StreamId stream, const Schema& schema, const Location& where);
+
 /// The capture types of one module instance.
 class Captures {
  public:
-  Captures(GraphBuilder& graph, std::string instance) : graph_(graph), instance_(std::move(instance)) {}
+  explicit Captures(std::string instance) : instance_(std::move(instance)) {}
 
   /// An input's schema, whose capture takes the other columns of the stream that the input is bound to.
   Schema take_from(Schema declared, const Schema& bound, const Location& binding);
   /// The schema of any other stream, whose capture has the columns that an input gave its type.
   Schema resolved(Schema declared) const;
 
-  bool are_in(const Schema& schema) const;
-  /// With each capture's columns in its place. Throws if a name then stands twice.
-  Schema flattened(const Schema& schema, const ast::Name& stream) const;
-
-  /// Adds a Confluence that has the rows of a flat stream, with this schema.
-  NodeId add_inner_view(StreamId flat, const Schema& inner, const Location& where);
-  /// Adds a Confluence with this schema, whose rows go on to a flat stream.
-  NodeId add_inner_source(StreamId flat, const Schema& inner, const Location& where);
+  /// As the loading module sees it, with the columns of this instance's captures in their place. Throws if a
+  /// name then stands twice.
+  Schema outer_schema(const Schema& schema, const ast::Name& stream) const;
 
  private:
   struct Taken {
@@ -33,7 +41,6 @@ class Captures {
     Location binding;
   };
 
-  GraphBuilder& graph_;
   std::string instance_;
   /// By the name of the capture type.
   std::map<std::string, Taken> taken_;

@@ -17,7 +17,7 @@ using Kind = Expression::Kind;
 
 std::optional<Int128> rescaled(const Expr& number, const Type& decimal) {
   const auto* integer = std::get_if<std::int64_t>(&number->value);
-  Int128 units = integer != nullptr ? *integer : std::get<Int128>(number->value);
+  Int128 units = integer != nullptr ? *integer : std::get<DecimalValue>(number->value).units;
   const int shift = decimal.scale() - number->type.scale();
   if (shift < 0 && units % kPowersOfTen[-shift] != 0) return std::nullopt;
   if (shift < 0) units /= kPowersOfTen[-shift];
@@ -43,7 +43,7 @@ Expr widened_literal(const Expr& from, const Type& type) {
   if (type == Type::Decimal) {
     const auto units = rescaled(from, type);
     if (!units) return nullptr;
-    result.value = *units;
+    result.value = DecimalValue{*units};
   }
   return make(std::move(result));
 }

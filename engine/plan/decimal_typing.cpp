@@ -57,7 +57,7 @@ Expr with_own_digits(const Expr& value) {
   if (integer == nullptr || !value->type.is_integer()) return value;
   int digits = 1;
   while (!has_at_most(digits, *integer)) ++digits;
-  return literal(value->where, Type::decimal(digits, 0), Int128{*integer});
+  return literal(value->where, Type::decimal(digits, 0), DecimalValue{*integer});
 }
 
 Expr decimal_arithmetic(const Location& where, Function function, std::vector<Expr> arguments) {

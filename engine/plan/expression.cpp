@@ -22,7 +22,9 @@ constexpr std::size_t kMostDepth = 1200;
 
 void add_value(Fingerprint& print, const Value& value) {
   std::visit(Overloaded{[](std::monostate) {}, [&](const std::string& text) { print.add(text); },
-                        [&](Int128 units) { print.add(low_half(units)).add(high_half(units)); },
+                        [&](DecimalValue decimal) {
+                          print.add(low_half(decimal.units)).add(high_half(decimal.units));
+                        },
                         [&](const TupleValue& tuple) {
                           for (const Value& member : tuple.members)
                             add_value(print.add(member.index()), member);

@@ -27,7 +27,7 @@ Expr bind_literal(const Syntax& syntax) {
   Expression result{.type = syntax.type, .where = syntax.where, .value = syntax.value};
   const auto digits = DecimalText::parse(syntax.name);
   if (const auto type = digits ? digits->own_type() : std::nullopt)
-    result.exact = literal(syntax.where, *type, *digits->units(*type));
+    result.exact = literal(syntax.where, *type, DecimalValue{*digits->units(*type)});
   return make(std::move(result));
 }
 

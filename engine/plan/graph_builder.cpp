@@ -89,6 +89,13 @@ void GraphBuilder::connect(NodeId writer, NodeId confluence,
   node(confluence).inputs.push_back(edge_from(writer));
 }
 
+Node projection_of(Edge edge, const Location& where) {
+  Node node{Select{}, {}, edge.schema};
+  node.outputs = columns_of(edge.schema, where);
+  node.inputs = {std::move(edge)};
+  return node;
+}
+
 void set_outputs(Node& node, const std::vector<NamedExpr>& outputs, const Location& where) {
   node.schema.clear();
   node.outputs.clear();

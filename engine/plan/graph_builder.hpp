@@ -47,6 +47,9 @@ class GraphBuilder {
   StreamId errors_ = 0;
 };
 
+/// A Select of all the edge's columns.
+Node projection_of(Edge edge, const Location& where);
+
 /// Gives the node these outputs, and the schema to match.
 void set_outputs(Node& node, const std::vector<NamedExpr>& outputs, const Location& where);
 

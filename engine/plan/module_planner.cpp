@@ -199,10 +199,9 @@ class ModulePlanner {
     if (parts_.diagnostics.has_errors()) scope_.doubt(load.instance.text);
 
     const std::string prefix = load.instance.text + ".";
-    for (const auto& [name, output] : loaded.outputs_)
-      scope_.declare_stream(prefix + name, parts_.graph.view_of(output.stream));
+    for (const auto& [name, output] : loaded.outputs_) scope_.declare_stream(prefix + name, output.stream);
     for (const auto& [name, input] : loaded.inputs_)
-      scope_.declare_stream(prefix + name + ".REJECT", parts_.graph.view_of(*input.rejects));
+      scope_.declare_stream(prefix + name + ".REJECT", *input.rejects);
     for (const ast::Binding& binding : load.outputs) {
       if (!attempt([&] { bind(loaded.formal(binding.formal, "output", loaded.outputs_), binding); }))
         doubt_connection(binding, scope_);
@@ -230,7 +229,7 @@ class ModulePlanner {
       fail_at(path->where, "an output is bound to a stream of this module, or to a URI");
     if (is_output && !scope_.find_stream(path->parts.front())) {
       streams_.declare({path->parts.front(), path->where}, Stream::Role::Local,
-                       Schema(parts_.graph.plan().schema_of(formal.stream)));
+                       Schema(parts_.graph.node(formal.stream.rows).schema));
     }
     parts_.wiring.bind(formal, scope_.stream(*path), path->where);
   }

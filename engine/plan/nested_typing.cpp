@@ -78,7 +78,8 @@ Expr member_called(const Expr& tuple, const std::string& name, const Location& w
 
 void check_is_list(const Expr& value, std::string_view use) {
   if (value->type != Type::List)
-    fail_at(value->where, fmt::format("{} needs a list, but this is {}", use, value->type.name()));
+    fail_at(value->where, fmt::format("{} needs a list, but this is {}", use, value->type.name()),
+            value->type == Type::Tuple ? "the members of a tuple t are t.name and t.*" : "");
 }
 
 Expr element_of(const Location& where, const Expr& list, const Expr& index) {

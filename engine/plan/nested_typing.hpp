@@ -9,7 +9,7 @@ namespace weir::plan {
 Expr tuple_of(const Location& where, const std::vector<std::string>& names, std::vector<Expr> members);
 Expr list_of(const Location& where, std::vector<Expr> elements);
 
-/// For the planner's own use, and so also looks into a capture.
+/// Also looks into a capture.
 Expr member_at(const Expr& tuple, std::size_t index, const Location& where);
 /// Throws unless SQL may look into the value.
 void check_is_tuple(const Expr& value, const Location& where);

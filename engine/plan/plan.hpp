@@ -127,9 +127,11 @@ struct Stream {
   /// A Confluence.
   NodeId node;
   bool is_top_level;
+  /// Whether it only shows, flat, a stream that has a capture inside its module.
+  bool is_view = false;
 };
 
-/// A stream as one module reads and writes it, which for a stream with the module's capture is not its node.
+/// A stream as one module reads and writes it, which is not its node if the module sees a capture in it.
 struct StreamView {
   StreamId id;
   /// A Confluence.

@@ -1,7 +1,5 @@
 #include "plan/stream_statements.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -42,46 +40,36 @@ Schema StreamStatements::schema_of(const ast::CreateStream& statement) const {
   return SchemaResolver(scope_, evaluator_).schema_of(*statement.schema, statement.name, warnings_);
 }
 
-StreamView StreamStatements::add_stream(const ast::Name& name, Stream::Role role, const Schema& schema) {
-  const bool has_two_views = role != Stream::Role::Local && captures_.are_in(schema);
-  const StreamId id =
-      graph_.add_stream(scope_.path_of(name.text), role,
-                        has_two_views ? captures_.flattened(schema, name) : schema, name.where);
-  if (!has_two_views) return graph_.view_of(id);
-  return {id, role == Stream::Role::Output ? captures_.add_inner_source(id, schema, name.where)
-                                           : captures_.add_inner_view(id, schema, name.where)};
-}
-
-StreamView StreamStatements::declare(const ast::Name& name, Stream::Role role, const Schema& schema) {
+Formal StreamStatements::declare(const ast::Name& name, Stream::Role role, const Schema& schema) {
   scope_.check_stream_name(name);
-  const StreamView stream = add_stream(name, role, schema);
-  scope_.declare_stream(name.text, stream);
-  if (scope_.is_top() && captures_.are_in(schema)) graph_.plan().generic_streams.emplace(name.text, schema);
-  return stream;
+  const Schema outer = role == Stream::Role::Local ? schema : captures_.outer_schema(schema, name);
+  const StreamId id = graph_.add_stream(scope_.path_of(name.text), role, flat_schema(outer), name.where);
+  scope_.declare_stream(
+      name.text, {id, (role == Stream::Role::Input ? add_view : add_source)(graph_, id, schema, name.where)});
+  if (scope_.is_top() && has_capture(schema)) graph_.plan().generic_streams.emplace(name.text, schema);
+  return {{id, add_view(graph_, id, outer, name.where)}};
 }
 
 Formal StreamStatements::declare_input(const ast::CreateStream& statement) {
   const ast::Name& name = statement.name;
   Schema schema = schema_of(statement);
-  Formal input;
   if (statement.time_column) time_part(*statement.time_column, schema, name.text);
-  if (std::ranges::any_of(schema, &Type::is_capture, &Field::type)) {
+  if (has_capture(schema)) {
     const BoundStream bound = find_binding_(name.text).value_or(BoundStream{});
     schema = captures_.take_from(std::move(schema), bound.schema, bound.binding);
   }
-  input.stream = declare(name, Stream::Role::Input, schema).id;
-  const Schema flat = graph_.plan().schema_of(input.stream);
+  Formal input = declare(name, Stream::Role::Input, schema);
+  const Schema flat = graph_.plan().schema_of(input.stream.id);
   if (statement.time_column) input.time_column = time_part(*statement.time_column, flat, name.text);
 
-  const std::string rejects = name.text + ".REJECT";
+  const std::string path = name.text + ".REJECT";
   const auto& named = statement.schema->same_as;
-  const Schema flat_rejects =
-      (named ? scope_.schema(*named).rejects : std::nullopt).value_or(reject_schema(flat));
-  input.rejects = graph_.add_stream(scope_.path_of(rejects), Stream::Role::Faults, flat_rejects, name.where);
-  StreamView view = graph_.view_of(*input.rejects);
-  if (captures_.are_in(schema))
-    view.rows = captures_.add_inner_view(view.id, reject_schema(schema), name.where);
-  scope_.declare_stream(rejects, view);
+  const auto chosen = named ? scope_.schema(*named).rejects : std::nullopt;
+  const StreamId rejects = graph_.add_stream(scope_.path_of(path), Stream::Role::Faults,
+                                             chosen.value_or(reject_schema(flat)), name.where);
+  scope_.declare_stream(path, {rejects, add_view(graph_, rejects, reject_schema(schema), name.where)});
+  input.rejects = {
+      rejects, add_view(graph_, rejects, reject_schema(graph_.node(input.stream.rows).schema), name.where)};
   return input;
 }
 
@@ -92,16 +80,16 @@ QueryPlanner StreamStatements::planner_for(const std::string& path, const Locati
 Formal StreamStatements::plan(const ast::CreateStream& statement, const Location& where) {
   if (statement.role == ast::StreamRole::Input) return declare_input(statement);
   const auto role = statement.role == ast::StreamRole::Output ? Stream::Role::Output : Stream::Role::Local;
-  std::optional<StreamView> stream;
+  std::optional<Formal> stream;
   if (statement.schema) stream = declare(statement.name, role, captures_.resolved(schema_of(statement)));
   if (statement.query) {
     QueryPlanner planner = planner_for(scope_.path_of(statement.name.text), where);
     const QueryResult result = planner.plan(*statement.query);
     check_distinct_names(result);
     if (!stream) stream = declare(statement.name, role, planner.common_schema(result));
-    write(planner, result, result.columns, *stream);
+    write(planner, result, result.columns, *scope_.find_stream(statement.name.text));
   }
-  return {stream->id};
+  return *stream;
 }
 
 void StreamStatements::plan(const ast::Insert& statement, const Location& where) {

@@ -24,17 +24,16 @@ class StreamStatements {
         evaluator_(evaluator),
         warnings_(warnings),
         find_binding_(std::move(find_binding)),
-        captures_(graph, scope.prefix()) {}
+        captures_(scope.prefix()) {}
 
   Formal plan(const ast::CreateStream& statement, const Location& where);
   void plan(const ast::Insert& statement, const Location& where);
 
-  StreamView declare(const ast::Name& name, Stream::Role role, const Schema& schema);
+  Formal declare(const ast::Name& name, Stream::Role role, const Schema& schema);
 
  private:
   Schema schema_of(const ast::CreateStream& statement) const;
   Formal declare_input(const ast::CreateStream& statement);
-  StreamView add_stream(const ast::Name& name, Stream::Role role, const Schema& schema);
   QueryPlanner planner_for(const std::string& path, const Location& where) const;
   /// Writes the result's column i to the stream's column `columns[i]`.
   void write(QueryPlanner& planner, const QueryResult& result, const std::vector<ast::Name>& columns,

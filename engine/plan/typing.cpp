@@ -10,6 +10,7 @@
 #include "plan/conversions.hpp"
 #include "plan/decimal_typing.hpp"
 #include "plan/nested_typing.hpp"
+#include "schema/widening.hpp"
 
 namespace weir::plan {
 namespace {
@@ -19,7 +20,12 @@ using Syntax = ast::Expression;
 
 Expr compared(const Location& where, Function function, Expr a, Expr b) {
   unify({&a, &b}, "the values compared");
-  return call(where, function, Type::Bool, {a, b});
+  const auto saturated = [](const Expr& value) {
+    const bool may_overflow = value->is_call(Function::Fit) && value->type == Type::Decimal &&
+                              !always_fits(value->arguments[0]->type, value->type);
+    return may_overflow ? call(value->where, Function::Saturate, value->type, {value->arguments[0]}) : value;
+  };
+  return call(where, function, Type::Bool, {saturated(a), saturated(b)});
 }
 
 Expr is_null(const Expr& value) { return call(value->where, Function::IsNull, Type::Bool, {value}); }
@@ -96,8 +102,9 @@ Expr case_of(const Syntax& syntax, Arguments& parts) {
 }
 
 Expr length(const Syntax& syntax, Arguments& arguments) {
-  if (arguments.size() != 1) fail_at(syntax.where, "len takes one argument");
-  check_is_list(arguments[0], "len");
+  if (arguments.size() != 1) fail_at(syntax.where, syntax.name + " takes one argument");
+  if (arguments[0]->type == Type::String) fail_unsupported(syntax.where, "the length of a string");
+  check_is_list(arguments[0], syntax.name);
   return call(syntax.where, Function::Length, Type::Long, arguments);
 }
 
@@ -133,13 +140,14 @@ const std::map<std::string, Expr (*)(const Syntax&, Arguments&)>& generic_forms(
       {"greatest", one_of_arguments<Function::Greatest>},
       {"nullif", null_if},
       {"len", length},
+      {"length", length},
       {"unnest", unnest},
   };
   return forms;
 }
 
 std::vector<std::string> find_built_in_names() {
-  std::vector<std::string> names{"coalesce", "nullif", "least", "greatest", "len", "unnest"};
+  std::vector<std::string> names{"coalesce", "nullif", "least", "greatest", "len", "length", "unnest"};
   for (const Signature& signature : signatures()) {
     const std::string name(signature.name);
     const bool is_operator = name == "not" || name.size() <= 2;

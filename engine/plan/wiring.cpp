@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "plan/captures.hpp"
 #include "schema/binding_rules.hpp"
 #include "schema/widening.hpp"
 
@@ -20,13 +21,6 @@ Edge narrowed(const Edge& all, const Schema& to) {
   return edge;
 }
 
-Node projection_of(Edge edge, const Location& where) {
-  Node node{Select{}, {}, edge.schema};
-  node.outputs = columns_of(edge.schema, where);
-  node.inputs = {std::move(edge)};
-  return node;
-}
-
 }  // namespace
 
 void check_writable(const Stream& stream, const Location& where) {
@@ -34,9 +28,9 @@ void check_writable(const Stream& stream, const Location& where) {
 }
 
 void Wiring::open_input(const Formal& input, const Location& where) {
-  const NodeId rows = graph_.add_entrance(input.stream, Entrance::Of::Rows, where);
-  const NodeId rejects = graph_.add_entrance(*input.rejects, Entrance::Of::Rejects, where);
-  graph_.plan().inputs.push_back({input.stream, rows, rejects, input.time_column});
+  const NodeId rows = graph_.add_entrance(input.stream.id, Entrance::Of::Rows, where);
+  const NodeId rejects = graph_.add_entrance(input.rejects->id, Entrance::Of::Rejects, where);
+  graph_.plan().inputs.push_back({input.stream.id, rows, rejects, input.time_column});
 }
 
 void Wiring::bind(const Formal& formal, StreamView connected, const Location& where) {
@@ -47,18 +41,24 @@ void Wiring::bind(const Formal& formal, const ast::Uri& uri) {
   StreamUri other = StreamUri::parse(uri.text, uri.where);
   Plan& plan = graph_.plan();
   if (other.project == plan.project) {
-    waiting_.push_back({formal, other.path, graph_.new_step("", uri.where)});
+    // A URI leads to a flat stream.
+    Formal flat = formal;
+    flat.stream = graph_.view_of(formal.stream.id);
+    waiting_.push_back({flat, other.path, graph_.new_step("", uri.where)});
     return;
   }
-  if (formal.rejects && !plan.streams[formal.stream].is_top_level) open_input(formal, uri.where);
+  if (formal.rejects && !plan.streams[formal.stream.id].is_top_level) open_input(formal, uri.where);
   const auto direction = formal.rejects ? Link::Direction::In : Link::Direction::Out;
-  plan.links.push_back({direction, formal.stream, std::move(other), uri.where});
+  plan.links.push_back({direction, formal.stream.id, std::move(other), uri.where});
 }
 
 void Wiring::resolve_uris(Diagnostics& diagnostics) {
   for (const auto& [formal, path, step] : waiting_) {
     try {
-      bind(formal, graph_.view_of(graph_.plan().stream_at(path, step.where)), step);
+      const StreamId connected = graph_.plan().stream_at(path, step.where);
+      if (!formal.rejects && graph_.plan().streams[connected].is_view)
+        fail_at(step.where, fmt::format("{} has a capture, so only its own module writes to it", path));
+      bind(formal, graph_.view_of(connected), step);
     } catch (const DiagnosticError& error) {
       diagnostics.add(error);
     }
@@ -68,33 +68,34 @@ void Wiring::resolve_uris(Diagnostics& diagnostics) {
 void Wiring::bind(const Formal& formal, StreamView connected, const Step& unnamed_step) {
   Plan& plan = graph_.plan();
   const bool is_input = formal.rejects.has_value();
-  const Schema module = plan.schema_of(formal.stream);
+  const Schema module = graph_.node(formal.stream.rows).schema;
   const Location& where = unnamed_step.where;
   if (!is_input) check_writable(plan.streams[connected.id], where);
   if (const auto faults = superset_faults(module, graph_.node(connected.rows).schema); !faults.empty()) {
     fail_at(
         where,
         fmt::format("{} is not a superset of the {} {}:\n    {}", graph_.path_of(connected.id),
-                    is_input ? "input" : "output", graph_.path_of(formal.stream), joined(faults, "\n    ")),
+                    is_input ? "input" : "output", graph_.path_of(formal.stream.id),
+                    joined(faults, "\n    ")),
         "within a project, the connected stream must have every column of the module's, with the same type");
   }
-  const StreamView from = is_input ? connected : graph_.view_of(formal.stream);
-  const StreamView to = is_input ? graph_.view_of(formal.stream) : connected;
+  const StreamView from = is_input ? connected : formal.stream;
+  const StreamView to = is_input ? graph_.view_of(formal.stream.id) : connected;
   const Step step{unnamed_step.number, graph_.path_of(to.id), where};
-  Node projection = projection_of(narrowed(graph_.edge_from(from.rows), module), where);
+  const Edge edge = narrowed(graph_.edge_from(from.rows), module);
+  Node projection = projection_of(is_input ? flat_edge(edge) : edge, where);
   if (is_input) screen(formal, projection, step);
-  const auto sources = columns_by_name(module, graph_.node(to.rows).schema);
+  const auto sources = columns_by_name(projection.schema, graph_.node(to.rows).schema);
   plan.local_bindings.push_back(
       {from.id, to.id,
-       map_columns(graph_.node(from.rows).schema, graph_.node(to.rows).schema, Unmatched::TakeDefault)
-           .changes()});
+       map_columns(plan.schema_of(from.id), plan.schema_of(to.id), Unmatched::TakeDefault).changes()});
   graph_.connect(graph_.add(std::move(projection), step), to.rows, sources, step.target);
 }
 
 // Sends the rows that break a constraint of the input to its REJECT stream, and keeps them from the
 // projection.
 void Wiring::screen(const Formal& input, Node& projection, const Step& step) {
-  const Schema required = graph_.plan().schema_of(input.stream);
+  const Schema required = graph_.plan().schema_of(input.stream.id);
   const Location& where = step.where;
   const auto is_null = [&](const Expr& value) { return call(where, Function::IsNull, Type::Bool, {value}); };
   std::vector<Expr> faults;
@@ -111,8 +112,8 @@ void Wiring::screen(const Formal& input, Node& projection, const Step& step) {
   const Expr any_fault = call(where, Function::Or, Type::Bool, std::move(faults));
   projection.condition = call(where, Function::Not, Type::Bool, {any_fault});
   const NodeId screen = graph_.add(
-      {Screen{step.target, required}, projection.inputs, graph_.plan().schema_of(*input.rejects)}, step);
-  graph_.node(graph_.plan().streams[*input.rejects].node).inputs.push_back(graph_.edge_from(screen));
+      {Screen{step.target, required}, projection.inputs, graph_.plan().schema_of(input.rejects->id)}, step);
+  graph_.node(graph_.plan().streams[input.rejects->id].node).inputs.push_back(graph_.edge_from(screen));
 }
 
 }  // namespace weir::plan

@@ -5,11 +5,11 @@
 
 namespace weir::plan {
 
-/// An input or output stream of a module instance.
+/// An input or output stream of a module instance, as the loading module sees it.
 struct Formal {
-  StreamId stream = 0;
+  StreamView stream;
   /// An input's REJECT stream and TIME column.
-  std::optional<StreamId> rejects = {};
+  std::optional<StreamView> rejects = {};
   std::optional<std::size_t> time_column = {};
 };
 

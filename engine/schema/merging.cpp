@@ -37,16 +37,20 @@ std::vector<std::string> changed_attributes(const Field& inherited, const Field&
   return changed;
 }
 
+// A parent's decimals keep all their digits.
+std::optional<Type> inherited_type(const Type& a, const Type& b) {
+  auto common = common_type(a, b);
+  const auto loses_digits = [&](const Type& type) {
+    return type.contains(Type::Decimal) && !always_fits(type, *common);
+  };
+  return common && !loses_digits(a) && !loses_digits(b) ? common : std::nullopt;
+}
+
 std::string digits_hint(const Type& a, const Type& b) {
   return common_type(a, b) ? fmt::format("no decimal of up to {} digits holds both", kMostDecimalDigits) : "";
 }
 
 }  // namespace
-
-std::optional<Type> merged_type(const Type& a, const Type& b) {
-  auto common = common_type(a, b);
-  return common && always_fits(a, *common) && always_fits(b, *common) ? common : std::nullopt;
-}
 
 Field* FieldMerger::find_or_add(const Field& field) {
   const auto [position, is_new] = positions_.emplace(field.name, fields_.size());
@@ -55,8 +59,7 @@ Field* FieldMerger::find_or_add(const Field& field) {
   return nullptr;
 }
 
-bool FieldMerger::widen(Field& earlier, const Field& later) const {
-  const auto merged = merged_type(earlier.type, later.type);
+bool FieldMerger::widen(Field& earlier, const Field& later, const std::optional<Type>& merged) const {
   if (!merged) return false;
   if (merged->name() != earlier.type.name()) earlier.where = later.where;
   take_type(earlier, *merged);
@@ -98,7 +101,7 @@ void FieldMerger::add_parent(const std::string& parent, const Schema& fields, co
     extend_lineage(field, {{parent}, {}});
     if (Field* earlier = find_or_add(field)) {
       const Field before = *earlier;
-      if (!widen(*earlier, field)) {
+      if (!widen(*earlier, field, inherited_type(before.type, field.type))) {
         fail_at(where,
                 fmt::format("field '{}' is {} in the parent {}, but {} in the parent {}", field.name,
                             type_and_place(before), parents_[field.name], type_and_place(field), parent),
@@ -134,7 +137,7 @@ void FieldMerger::add_own(const std::string& child, const Field& field) {
   if (before.type.is_capture() && !field.type.is_capture()) {
     *inherited = plain;
     inherited->lineage = before.lineage;
-  } else if (!widen(*inherited, field)) {
+  } else if (!widen(*inherited, field, inherited_type(before.type, field.type))) {
     warnings_.warning(field.where, both + "; neither widens to the other, so the parent's field stays",
                       digits_hint(before.type, field.type));
     return record(*inherited, ", which is ignored");
@@ -154,16 +157,16 @@ void FieldMerger::add_branch_column(const Field& column, const Location& where,
   Field* earlier = find_or_add(column);
   if (earlier == nullptr) return;
   const Field before = *earlier;
-  if (widen(*earlier, column)) {
+  const auto common = common_type(before.type, column.type);
+  if (widen(*earlier, column, common)) {
     // What one branch's tuples say of their members need not hold for the other's.
-    earlier->type = *merged_type(before.type, column.type);
+    earlier->type = *common;
     return;
   }
-  const std::string digits = digits_hint(before.type, column.type);
   fail_at(where,
           fmt::format("column '{}' of the UNION ALL is {} here, but {} before", column.name,
                       type_and_place(column), type_and_place(before)),
-          digits.empty() ? hint(before.type) : digits + ", so CAST one of them");
+          hint(before.type));
 }
 
 }  // namespace weir

@@ -12,9 +12,6 @@ namespace weir {
 /// How many schemas a field may be inherited from.
 constexpr std::size_t kMostAncestors = 1000;
 
-/// The type that holds every value of both, if there is one.
-std::optional<Type> merged_type(const Type& a, const Type& b);
-
 /// Fields stand in the order of their first appearance. Clashes throw a diagnostic, or add a warning.
 class FieldMerger {
  public:
@@ -37,7 +34,7 @@ class FieldMerger {
   /// The earlier field of that name. If there is none, `field` is added.
   Field* find_or_add(const Field& field);
   /// False if the two have no merged type.
-  bool widen(Field& earlier, const Field& later) const;
+  bool widen(Field& earlier, const Field& later, const std::optional<Type>& merged) const;
   void take_type(Field& field, const Type& wider) const;
   void add_attributes(Field& earlier, const Field& later, const Location& where) const;
 

@@ -53,6 +53,20 @@ std::byte* kept_row(const RowLayout& layout, const std::byte* row, Memory& memor
   return copy;
 }
 
+/// A copy that lasts as long as the arena's contents. Long bytes that are there already are not copied again,
+/// or the rows that a list is unnested into would each have their own copy of it.
+inline const std::byte* lasting_row(const RowLayout& layout, const std::byte* row, Arena& arena) {
+  constexpr std::size_t kWorthSharing = 256;
+  std::byte* copy = arena.allocate(layout.size());
+  copy_words(copy, row, layout.size());
+  for (const Place& place : layout.strings()) {
+    if (place.is_null(copy)) continue;
+    const auto text = place.load<Text>(copy);
+    if (text.size < kWorthSharing || !arena.holds(text.data)) place.store(copy, kept_text(text, arena));
+  }
+  return copy;
+}
+
 inline void release_row(const RowLayout& layout, std::byte* row, Pool& pool) {
   release_strings(layout, row, pool);
   pool.release(row, layout.size());

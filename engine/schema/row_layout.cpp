@@ -8,7 +8,7 @@ Value Column::read(RowRef row) const {
   switch (type.kind()) {
     case Type::Bool: return std::int64_t{place.load<bool>(row.bytes) ? 1 : 0};
     case Type::Int: return std::int64_t{place.load<std::int32_t>(row.bytes)};
-    case Type::Decimal: return load_decimal(row.bytes);
+    case Type::Decimal: return DecimalValue{load_decimal(row.bytes)};
     case Type::Double: return place.load<double>(row.bytes);
     case Type::Tuple: break;
     default: return place.load<std::int64_t>(row.bytes);
@@ -27,7 +27,7 @@ void Column::write(std::byte* row, const Value& value) const {
   switch (type.kind()) {
     case Type::Bool: return place.store(row, std::get<std::int64_t>(value) != 0);
     case Type::Int: return place.store(row, static_cast<std::int32_t>(std::get<std::int64_t>(value)));
-    case Type::Decimal: return store_decimal(row, std::get<Int128>(value));
+    case Type::Decimal: return store_decimal(row, std::get<DecimalValue>(value).units);
     case Type::Double: return place.store(row, std::get<double>(value));
     case Type::Tuple: return;
     default: return place.store(row, std::get<std::int64_t>(value));

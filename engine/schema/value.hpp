@@ -9,12 +9,17 @@
 
 namespace weir {
 
+struct DecimalValue {
+  Int128 units = 0;
+
+  bool operator==(const DecimalValue&) const = default;
+};
+
 struct TupleValue;
 
 /// One value that owns its bytes, for literals, defaults and saved state; rows in motion hold none.
-/// Its type is known from elsewhere. A decimal is an Int128 of its smallest unit, a blob or a packed list is
-/// a string, and bools and times are integers.
-using Value = std::variant<std::monostate, std::int64_t, Int128, double, std::string, TupleValue>;
+/// Its type is known from elsewhere. A blob or a packed list is a string, and bools and times are integers.
+using Value = std::variant<std::monostate, std::int64_t, DecimalValue, double, std::string, TupleValue>;
 
 struct TupleValue {
   std::vector<Value> members;

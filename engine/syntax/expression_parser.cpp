@@ -162,6 +162,8 @@ class ExpressionParser {
       value = operation(start, "between", std::move(value), std::move(low), std::move(high));
     } else {
       tokens_.expect("IN");
+      if (tokens_.sees("[") || tokens_.sees_name())
+        fail_unsupported(tokens_.here(), "IN with a list value", "write IN (a, b)");
       tokens_.expect("(");
       std::vector<Expression> operands = arguments();
       operands.insert(operands.begin(), std::move(value));
@@ -220,8 +222,9 @@ class ExpressionParser {
     return result;
   }
 
-  // `{'a': 1, b: 2}`
-  Expression rest_of_named_tuple(const Location& start) {
+  // `{'a': 1, b: 2}` and `struct_pack(a := 1)`
+  Expression rest_of_named_tuple(const Location& start, std::string_view after_name,
+                                 const std::string& closing) {
     std::vector<std::string> names;
     std::vector<Expression> members = tokens_.rest_of_list(
         [&] {
@@ -229,17 +232,26 @@ class ExpressionParser {
               tokens_.sees(Token::Kind::String) ? tokens_.string("") : tokens_.name("a member's name");
           if (name.text.empty()) fail_at(name.where, "a name cannot be empty");
           names.push_back(name.text);
-          tokens_.expect(":");
+          tokens_.expect(after_name);
           return expression();
         },
-        "}");
+        closing);
     return tuple(start, std::move(members), std::move(names));
   }
 
-  Expression rest_of_list(const Location& start) {
+  Expression rest_of_list(const Location& start, const std::string& closing) {
     std::vector<Expression> elements;
-    if (!tokens_.accept("]")) elements = tokens_.rest_of_list([&] { return expression(); }, "]");
+    if (!tokens_.accept(closing)) elements = tokens_.rest_of_list([&] { return expression(); }, closing);
     return node(Kind::List, start, "", std::move(elements));
+  }
+
+  // `BLOB 'ab'`
+  Expression typed_text() {
+    const Location start = tokens_.here();
+    auto type = std::make_shared<const ast::TypeForm>(parse_type(tokens_));
+    Expression cast = node(Kind::Cast, start, "", list_of(*parse_literal(tokens_)));
+    cast.cast_to = std::move(type);
+    return cast;
   }
 
   Expression primary() {
@@ -260,8 +272,12 @@ class ExpressionParser {
       return tuple(start, std::move(members), {});
     }
     if (tokens_.accept("ROW (")) return tuple(start, arguments(), {});
-    if (tokens_.accept("{")) return rest_of_named_tuple(start);
-    if (tokens_.accept("[")) return rest_of_list(start);
+    if (tokens_.accept("{")) return rest_of_named_tuple(start, ":", "}");
+    if (tokens_.accept("STRUCT_PACK (")) return rest_of_named_tuple(start, ": =", ")");
+    if (tokens_.accept("[") || tokens_.accept("ARRAY [")) return rest_of_list(start, "]");
+    if (tokens_.accept("LIST_VALUE (")) return rest_of_list(start, ")");
+    if (tokens_.sees_any({"DECIMAL", "NUMERIC", "BLOB"}) && tokens_.sees(Token::Kind::String, 1))
+      return typed_text();
     if (tokens_.accept("CASE")) return rest_of_case(start);
     if (tokens_.accept("CAST (")) return rest_of_cast(Kind::Cast, start);
     if (tokens_.accept("TRY_CAST (")) return rest_of_cast(Kind::TryCast, start);

@@ -33,14 +33,19 @@ class BlockFinder {
     return tokens_[std::min(next_ + ahead, tokens_.size() - 1)].kind == kind;
   }
 
+  bool sees_block_name() const {
+    return sees(Kind::Word) && (tokens_[next_].text == "addSchema" || tokens_[next_].text == "addColumn");
+  }
+
   /// Up to the closing brace. `block` is null for one that is skipped.
   void read_contents(ScriptBlock* block, int depth) {
     while (!sees(Kind::Close) && !sees(Kind::End)) {
       const bool follows_colon = next_ > 0 && tokens_[next_ - 1].kind == Kind::Colon;
+      const bool is_block_name = sees_block_name();
       const ScriptToken& token = tokens_[next_++];
       if (token.kind == Kind::Open) {
         read_block(block, depth + 1);
-      } else if (token.kind == Kind::Word && (token.text == "addSchema" || token.text == "addColumn")) {
+      } else if (is_block_name) {
         if (!follows_colon && !sees(Kind::Open))
           fail_at(token.where, fmt::format("expected {{ after {}", token.text));
       } else if (block != nullptr && token.kind == Kind::Word && !follows_colon &&
@@ -78,6 +83,10 @@ class BlockFinder {
     if (!is_bare && !sees(Kind::String, 1)) fail_at(key.where, fmt::format("{} has no value", key.text));
     const ScriptToken& value = tokens_[next_ + 1];
     next_ += 2;
+    if (sees(Kind::String) ||
+        (sees(Kind::Word) && !sees(Kind::Colon, 1) && !sees(Kind::Open, 1) && !sees_block_name()))
+      fail_at(tokens_[next_].where, fmt::format("expected a key, as {} has its value already", key.text),
+              "a key has ':' after it, and a value with spaces or commas stands in quotes");
     if (!block.properties.emplace(key.text, ast::Name{value.text, value.where}).second)
       fail_at(key.where, fmt::format("this {} has {} twice", block.keyword.text, key.text));
   }

@@ -2,13 +2,34 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "formats/json_parser.hpp"
 
 namespace weir::syntax {
 namespace {
 
 using Kind = ScriptToken::Kind;
+
+bool is_unicode_escape(std::string_view text) {
+  return text.starts_with("\\u") &&
+         text.find_first_not_of("0123456789abcdefABCDEF", 2) == std::string_view::npos;
+}
+
+/// Java's `\u20ac` is also JSON's. Gives the size of those that the text starts with.
+std::size_t read_unicode_escapes(std::string_view text, std::string& value) {
+  constexpr std::size_t kEscapeSize = 6;
+  std::size_t size = 0;
+  while (size + kEscapeSize <= text.size() && is_unicode_escape(text.substr(size, kEscapeSize)))
+    size += kEscapeSize;
+  if (size == 0) return 0;
+  JsonParser parser;
+  const JsonNode* array = parser.parse(fmt::format("[\"{}\"]", text.substr(0, size)));
+  value += array != nullptr ? array->first()->text : text.substr(0, size);
+  return size;
+}
 
 /// `text` starts with a quote. Gives the size with both quotes, or nothing if it is never closed.
 std::optional<std::size_t> read_string(std::string_view text, std::string& value) {
@@ -17,6 +38,10 @@ std::optional<std::size_t> read_string(std::string_view text, std::string& value
   for (std::size_t at = 1; at < text.size(); ++at) {
     if (text[at] == '"') return at + 1;
     if (text.substr(at).starts_with("\r\n")) continue;
+    if (const std::size_t size = read_unicode_escapes(text.substr(at), value); size != 0) {
+      at += size - 1;
+      continue;
+    }
     const std::size_t escape =
         text[at] == '\\' && at + 1 < text.size() ? kEscapes.find(text[at + 1]) : std::string_view::npos;
     value += escape == std::string_view::npos ? text[at] : kMeanings[escape];
@@ -48,7 +73,8 @@ std::vector<ScriptToken> tokenize_job_script(const std::shared_ptr<const SourceF
     } else if (c == '{' || c == '}' || c == ':' || c == '=') {
       tokens.push_back({c == '{' ? Kind::Open : c == '}' ? Kind::Close : Kind::Colon, {}, place(1)});
     } else if (c != ',' && !trimmed(rest.substr(0, 1)).empty()) {
-      size = std::min(rest.find_first_of(" \t\r\n,:={}\"/", 1), rest.size());
+      size = rest.substr(0, rest.find_first_of(" \t\r\n,:={}\"")).size();
+      size = std::min(size, rest.substr(0, size).find("//"));
       tokens.push_back({Kind::Word, std::string(rest.substr(0, size)), place(size)});
     }
     rest.remove_prefix(size);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -103,6 +104,11 @@ std::optional<ast::Expression> default_of(const ScriptBlock& column, const ast::
   if (is_character && mandatory(column, "TYPE").text == "id_Character")
     text = text.substr(1, text.size() - 2);
   if (type != Type::String && trimmed(text).empty()) return std::nullopt;
+  // As Java writes numbers: 0L, 1.5f.
+  const std::string_view suffixes = type == Type::Long ? "lL" : type == Type::Double ? "fFdD" : "";
+  if (text.size() > 1 && is_digit(text[text.size() - 2]) &&
+      suffixes.find(text.back()) != std::string_view::npos)
+    text.pop_back();
   const Field wanted{.name = "", .type = type, .time_pattern = field.time_pattern};
   if (auto value = parse_value(type == Type::String ? text : trimmed(text), wanted))
     return literal(given->where, type, std::move(*value));
@@ -141,6 +147,32 @@ void add_schema(const ScriptBlock& block, ast::Module& statements) {
   flow->rejects = std::move(fields);
 }
 
+bool is_reject(const ScriptBlock& block) {
+  const ast::Name* connector = property(block, "CONNECTOR");
+  return connector != nullptr && connector->text == "REJECT";
+}
+
+void add_texts(const ScriptBlock& block, std::vector<std::string>& texts) {
+  for (const auto& [key, value] : block.properties)
+    texts.insert(texts.end(), {key, key == "CONNECTOR" ? "" : value.text});
+  texts.emplace_back();
+  for (const ScriptBlock& column : block.columns) add_texts(column, texts);
+}
+
+// Each component that a flow passes through writes its schema out again.
+std::vector<ScriptBlock> without_repeats(const std::vector<ScriptBlock>& blocks) {
+  std::vector<ScriptBlock> kept;
+  std::set<std::vector<std::string>> seen;
+  for (auto flow = blocks.begin(); flow != blocks.end();) {
+    const auto end = std::find_if_not(flow + 1, blocks.end(), is_reject);
+    std::vector<std::string> texts;
+    std::for_each(flow, end, [&](const ScriptBlock& block) { add_texts(block, texts); });
+    if (seen.insert(std::move(texts)).second) kept.insert(kept.end(), flow, end);
+    flow = end;
+  }
+  return kept;
+}
+
 }  // namespace
 
 ast::Module parse_job_script(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics) {
@@ -154,7 +186,8 @@ ast::Module parse_job_script(const std::shared_ptr<const SourceFile>& file, Diag
     }
   };
   attempt([&] {
-    for (const ScriptBlock& block : schema_blocks(file)) attempt([&] { add_schema(block, statements); });
+    for (const ScriptBlock& block : without_repeats(schema_blocks(file)))
+      attempt([&] { add_schema(block, statements); });
   });
   if (statements.empty()) attempt([&] { fail_at({file}, "the job script has no addSchema block"); });
   return statements;

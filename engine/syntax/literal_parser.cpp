@@ -45,13 +45,13 @@ ast::Expression number(TokenStream& tokens) {
     const auto value = parse_double(text);
     if (!value || std::isinf(*value)) fail_at(where, "this number is out of range for double");
     ast::Expression real = literal(where, Type::Double, *value);
-    if (text.find_first_of("eE") == std::string::npos) real.name = text;
+    if (text.find('.') != std::string::npos) real.name = text;
     return real;
   }
   const auto value = parse_long(text);
   if (!value) {
     const DecimalText large = *DecimalText::parse(text);
-    if (const auto type = large.own_type()) return literal(where, *type, *large.units(*type));
+    if (const auto type = large.own_type()) return literal(where, *type, DecimalValue{*large.units(*type)});
     fail_at(where, "this number is out of range for long and for decimal", "with a point it is a double");
   }
   return literal(where, std::in_range<std::int32_t>(*value) ? Type::Int : Type::Long, *value);
