@@ -120,6 +120,9 @@ TEST_CASE("the steady state allocates nothing") {
            result_of("SELECT symbol, price * size AS value FROM Trades WHERE size > 5"),
            result_of("SELECT CAST(price AS string) AS symbol, CAST(time AS string) AS stamp,"
                      "  greatest(symbol, CAST(size AS string)) AS larger FROM Trades"),
+           result_of(
+               "SELECT s AS symbol, max({p: price::decimal(30,2), l: [size]::double[]}) OVER w AS best"
+               "  FROM Trades, UNNEST([symbol, 'all']) AS s WINDOW w AS (PARTITION BY [s] ROWS 3 PRECEDING)"),
            framed("PARTITION BY symbol RANGE 2 SECONDS PRECEDING"),
            framed("PARTITION BY symbol ROWS 19 PRECEDING"),
            framed("PARTITION BY symbol"),

@@ -63,7 +63,7 @@ TEST_CASE_FIXTURE(FileSinkFixture, "a full disk is an error, packed or not") {
 
 TEST_CASE_FIXTURE(FileSinkFixture, "a sink's keys are checked") {
   const auto refusal = [&](const Keys& keys) { return error_of([&] { file_sink(keys); }); };
-  CHECK_CONTAINS(refusal({{"file", "o.jsonl"}}), "is not supported yet");
+  CHECK_CONTAINS(refusal({{"file", "o.jsonl"}, {"spreadsheet", "true"}}), "'spreadsheet' is for CSV");
   CHECK_CONTAINS(refusal({{"file", "-"}, {"spreadsheet", "maybe"}}), "'spreadsheet' must be of type bool");
   CHECK_CONTAINS(refusal({{"file", "-"}, {"spredsheet", "true"}}), "did you mean 'spreadsheet'?");
   CHECK(file_sink({{"file", "-"}})->name() == "<stdout>");

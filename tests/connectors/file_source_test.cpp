@@ -108,10 +108,9 @@ TEST_CASE_FIXTURE(FileSourceFixture, "a hyphen is standard input, whatever the f
 }
 
 TEST_CASE_FIXTURE(FileSourceFixture, "what a file source cannot do is refused") {
-  for (const char* name : {"t.jsonl", "t.JSON", "t.ndjson.gz", "*.csv", "t?.csv"}) {
+  for (const char* name : {"*.csv", "t?.csv"}) {
     CHECK_CONTAINS(refusal({{"file", name}}), fmt::format("('{}') is not supported yet", name));
   }
-  CHECK_CONTAINS(refusal({{"file", "t"}, {"format", "jsonl"}}), "JSON Lines is not supported yet");
   CHECK_CONTAINS(refusal({{"file", "t"}, {"format", "xml"}}), "'format' cannot be 'xml'");
   CHECK_CONTAINS(refusal({{"file", "t"}, {"delimiter", ";"}}), "'delimiter' is not supported yet");
   CHECK_CONTAINS(refusal({{"file", "t"}, {"match.e", "x"}}), "'match' is not supported yet");

@@ -48,7 +48,9 @@ TEST_CASE("generated trades are plausible") {
     time = std::get<Nanos>(trade[0]);
     REQUIRE(price == std::round(price * 100) / 100);
     REQUIRE(std::get<std::int64_t>(trade[3]) > 0);
-    REQUIRE((trade[4] <= trade[2] && trade[2] <= trade[5] && trade[4] < trade[5]));
+    const double bid = std::get<double>(trade[4]);
+    const double ask = std::get<double>(trade[5]);
+    REQUIRE((bid <= price && price <= ask && bid < ask));
     double& last_price = prices.try_emplace(std::get<std::string>(trade[1]), price).first->second;
     REQUIRE(std::abs(price - std::exchange(last_price, price)) < 0.06);
   }

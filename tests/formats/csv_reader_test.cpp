@@ -2,32 +2,21 @@
 
 #include "support/memory_file.hpp"
 #include "support/memory_log.hpp"
-#include "support/messages.hpp"
-#include "support/row_text.hpp"
+#include "support/read_rows.hpp"
 
 namespace weir::testing {
 namespace {
 
 struct CsvReading {
   Schema schema{{"symbol", Type::String}, {"size", Type::Long}};
-  std::optional<std::size_t> time_column;
+  std::optional<std::size_t> time_part;
   MemoryLog log;
 
   Lines rows_of(const std::string& bytes) {
     const RowLayout layout(schema);
     MemoryReader file(bytes, 7);
-    CsvReader reader(file, "t.csv", layout, time_column, log);
-    Arena arena;
-    Lines rows;
-    while (true) {
-      while (const std::byte* row = reader.next(arena)) {
-        rows.push_back(row_text(layout, row));
-        if (reader.faults().empty()) continue;
-        rows.back() += rejection_text(reader.faults().rejection()) + origin_text(reader.origin());
-      }
-      if (reader.at_end()) return rows;
-      reader.fill();
-    }
+    CsvReader reader(file, "t.csv", layout, time_part, log);
+    return read_rows(reader, layout);
   }
 
   std::string error_reading(const std::string& bytes) {
@@ -70,7 +59,7 @@ TEST_CASE_FIXTURE(CsvReading, "a missing column that is NOT NULL, or the TIME, i
         "or as "
         "its TIME\n  hint: the header is: symbol,sise");
   schema[1] = {"time", Type::Timestamp, true, 0};
-  time_column = 1;
+  time_part = 1;
   CHECK_CONTAINS(error_reading("symbol\n"), "no column 'time', which the stream needs");
 }
 
@@ -118,6 +107,22 @@ TEST_CASE_FIXTURE(CsvReading, "a row needs the columns in use, and no filled cel
   CHECK(rows_of("symbol,size,note\nA,1\nB\nC,3,,,\"\"\nD,Inc,4,x,\n") ==
         Lines{"A|1", "B|NULL !2 the row has 1 cell, but the header has 3 @t.csv:3 <B>", "C|3",
               "D|NULL !2 the row has 4 cells, but the header has 3 @t.csv:5 <D,Inc,4,x,>"});
+}
+
+TEST_CASE_FIXTURE(CsvReading,
+                  "a tuple is NULL if all its cells are empty, and else its members have their constraints") {
+  schema = {{"id", Type::Int}, {"t", Type::tuple({{"a", Type::Int, true}, {"b", Type::String, false, "x"}})}};
+  CHECK(rows_of("t.b,id,t.a\n,1,\n,2,5\n") == Lines{"1|NULL", R"(2|{"a":5,"b":"x"})"});
+  CHECK_CONTAINS(rows_of("t.b,id,t.a\ny,3,\n").at(0), "!4 column 't.a' must not be NULL");
+  schema[1].not_null = true;
+  CHECK_CONTAINS(error_reading("id,t.b\n"), "no column 't.a'");
+}
+
+TEST_CASE_FIXTURE(CsvReading, "a list is JSON and a blob is base64") {
+  schema = {{"l", Type::list(Type::Int)}, {"b", Type::Blob}};
+  CHECK(rows_of("l,b\n\"[1, null]\",YQ\n[],\"\"\n") == Lines{"[1,null]|YQ==", "[]|"});
+  for (const char* row : {"[1.5],", "1,", "[1,", ",Y", ",YQ=", ",YQ==YQ==", ",Y?=="})
+    CHECK_CONTAINS(rows_of(std::string("l,b\n") + row).at(0), "NULL|NULL !2 ");
 }
 
 }  // namespace

@@ -134,11 +134,11 @@ TEST_CASE("a quote that is never closed is an error at the line where it opened"
 
 TEST_CASE("a record may have 16 MiB and no more") {
   constexpr std::size_t kPipeChunk = 65536;
-  const std::string longest(kLargestCsvRecord, 'x');
+  const std::string longest(kLargestRecord, 'x');
   std::vector<std::size_t> sizes;
   scan("h\n" + longest + "\r\nz", kPipeChunk,
        [&](const CsvRecord& record) { sizes.push_back(record.raw.size()); });
-  CHECK(sizes == std::vector<std::size_t>{1, kLargestCsvRecord, 1});
+  CHECK(sizes == std::vector<std::size_t>{1, kLargestRecord, 1});
 
   const std::string too_long = "the row is longer than 16 MiB, which is the limit";
   CHECK(error_scanning("h\n" + longest + "x\n") == "t.csv:2: " + too_long);

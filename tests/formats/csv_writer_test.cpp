@@ -46,7 +46,7 @@ std::string random_string(std::mt19937_64& random) {
   return text;
 }
 
-Value random_value(std::mt19937_64& random, Type type) {
+Value random_value(std::mt19937_64& random, const Type& type) {
   if (random() % 4 == 0) return {};
   const auto bits = static_cast<std::int64_t>(random());
   const auto real = std::bit_cast<double>(bits);

@@ -8,9 +8,7 @@ namespace weir::testing {
 namespace {
 
 std::string random_module(Random& random, const Schema& schema) {
-  Lines columns;
-  for (const Field& field : schema) columns.push_back(field.name + " " + field.type.name());
-  std::string sql = fmt::format("CREATE INPUT STREAM T ({});\n", joined(columns));
+  std::string sql = fmt::format("CREATE INPUT STREAM T {};\n", declaration_of(schema));
   for (int stream = 0; stream < 6; ++stream) {
     Lines items;
     for (std::int64_t i = random.below(3); i >= 0; --i)
@@ -32,8 +30,7 @@ TEST_CASE("native kernels and the interpreter agree on random expressions") {
     Driver native(plan, Mode::Native);
     Driver interpreted(plan, Mode::Interpreted);
     for (int i = 0; i < 25; ++i) {
-      std::vector<Value> row;
-      for (const Field& field : schema) row.push_back(random_value(random, field.type));
+      const std::vector<Value> row = random_row(random, schema);
       const Lines expected = lines_of(interpreted.push("T", row));
       REQUIRE_MESSAGE(lines_of(native.push("T", row)) == expected, line_of(row, schema));
       for (const std::string& line : expected) ++rows_by_failure[line.starts_with("ERRORS")];

@@ -66,9 +66,16 @@ void add_sum_and_mean(Row& results, const std::vector<Value>& values) {
 
 template <class Order>
 Value extreme_of(const std::vector<Value>& values, Order order) {
-  const auto nan = std::ranges::find_if(values, [](const Value& value) { return !(value <= Value(value)); });
+  const auto nan = std::ranges::find_if(values, [](const Value& value) { return value != Value(value); });
   if (nan != values.end()) return *nan;
   return values.empty() ? Value() : *std::min_element(values.begin(), values.end(), order);
+}
+
+bool is_less(const Value& a, const Value& b) {
+  if (a.index() != b.index()) return a.index() < b.index();
+  if (const auto* text = std::get_if<std::string>(&a)) return *text < std::get<std::string>(b);
+  if (const auto* real = std::get_if<double>(&a)) return *real < std::get<double>(b);
+  return !is_null(a) && std::get<std::int64_t>(a) < std::get<std::int64_t>(b);
 }
 
 Row aggregates_of(const Rows& rows, Row results = {}) {
@@ -78,7 +85,8 @@ Row aggregates_of(const Rows& rows, Row results = {}) {
   for (const Position column : {Whole, Real, Words}) {
     const std::vector<Value> values = values_in(rows, column);
     results.insert(results.end(),
-                   {std::ssize(values), extreme_of(values, std::less()), extreme_of(values, std::greater()),
+                   {std::ssize(values), extreme_of(values, is_less),
+                    extreme_of(values, [](const Value& a, const Value& b) { return is_less(b, a); }),
                     rows.front()[column], rows.back()[column]});
   }
   return results;
@@ -172,7 +180,7 @@ TEST_CASE("tumbling windows equal the model") {
 }
 
 TEST_CASE("as-of joins equal the model") {
-  const auto is_quote = [](const Row& row) { return row[Whole] > Value(std::int64_t{-5}); };
+  const auto is_quote = [](const Row& row) { return is_less(std::int64_t{-5}, row[Whole]); };
   for (const int variant : {0, 1, 2, 3}) {
     const bool is_left = variant % 2 == 1;
     const bool is_strict = variant >= 2;

@@ -30,9 +30,9 @@ struct RunFixture {
     toml += fmt::format("[projects.{0}]\nmodule = '{0}.sql'\n{1}\n", name, keys);
   }
 
-  void add_source(std::string_view stream, std::string_view csv) {
-    const std::string file = fmt::format("source{}.csv", source_count++);
-    folder.write(file, csv);
+  void add_source(std::string_view stream, std::string_view rows, std::string_view format = "csv") {
+    const std::string file = fmt::format("source{}.{}", source_count++, format);
+    folder.write(file, rows);
     toml += fmt::format("[[sources]]\nstream = '{}'\nfile = '{}'\n", stream, file);
   }
 

@@ -1,5 +1,6 @@
 #include "schema/binding_rules.hpp"
 
+#include "schema/widening.hpp"
 #include "support/messages.hpp"
 
 namespace weir::testing {
@@ -16,8 +17,8 @@ TEST_CASE("within a project, a superset in any order connects") {
 TEST_CASE("within a project, each missing or retyped column is a fault, even one that would widen") {
   CHECK(superset_faults({{"size", Type::Long}, {"Price", Type::Double}, {"venue", Type::String}}, trades()) ==
         Lines{"column 'size' is int, but must be long",
-              "column 'Price' (double) is missing, though there is 'price'",
-              "column 'venue' (string) is missing"});
+              "column 'Price', double, is missing, though there is 'price'",
+              "column 'venue', string, is missing"});
 }
 
 TEST_CASE("across projects, columns match by name and type, and the rest are dropped or filled") {
@@ -37,11 +38,12 @@ TEST_CASE("across projects, columns match by name and type, and the rest are dro
 TEST_CASE("across projects, another type or letter case is a near miss and does not match") {
   const ColumnMapping mapping = map_columns(trades(), {{"size", Type::Long}, {"Price", Type::Double}});
   CHECK(mapping.sources == Sources(2));
-  CHECK(mapping.near_misses == Lines{"column 'size' is int in the publisher but long in the subscriber",
-                                     "column 'Price' differs in letter case from the publisher's 'price'"});
+  CHECK(mapping.near_misses ==
+        Lines{"column 'size' is int in the publisher but long in the subscriber",
+              "column 'Price', double, differs in letter case from the publisher's 'price', double"});
 }
 
-TEST_CASE("only integers and NULL widen") {
+TEST_CASE("only numbers and NULL widen") {
   CHECK(common_type(Type::Int, Type::Long) == Type::Long);
   CHECK(common_type(Type::Double, Type::Long) == Type::Double);
   CHECK(common_type(Type::Null, Type::String) == Type::String);

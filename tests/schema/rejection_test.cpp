@@ -20,7 +20,7 @@ TEST_CASE("a stream's own errorCode gives way in its REJECT stream") {
 
 TEST_CASE("one fault keeps its code, and several have a code of their own") {
   ColumnFaults faults;
-  faults.add_null({"a", Type::Long});
+  faults.add_null(RowLayout(Schema{{"a", Type::Long}})[0]);
   CHECK(rejection_text(faults.rejection()) == " !4 column 'a' must not be NULL");
   faults.add(RejectCode::Unreadable, "b is odd");
   CHECK(rejection_text(faults.rejection()) == " !16 column 'a' must not be NULL; b is odd");

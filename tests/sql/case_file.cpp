@@ -26,6 +26,8 @@ bool add_line(Case& test, std::string& file, const std::string& line) {
     test.schemas.push_back(rest);
   } else if (mark == "!") {
     test.errors.push_back(rest);
+  } else if (mark == "~") {
+    test.warnings.push_back(rest);
   } else if (mark == "=") {
     const auto [expression, result] = split_at(rest, " -> ");
     test.expressions.push_back({expression, {result}});

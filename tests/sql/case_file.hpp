@@ -20,6 +20,7 @@ struct Case {
   std::vector<Expectation> inputs = {};
   Lines schemas = {};
   Lines errors = {};
+  Lines warnings = {};
   std::vector<Expectation> expressions = {};
 };
 

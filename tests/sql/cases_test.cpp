@@ -61,17 +61,15 @@ void check_errors(const Case& test) {
   CHECK_MESSAGE(errors_in(message) == errors_in(joined(test.errors)), message);
 }
 
-std::string columns_of(const Schema& schema) {
-  Lines columns;
-  for (const Field& field : schema) columns.push_back(field.name + " " + field.type.name());
-  return "(" + joined(columns) + ")";
-}
-
 void check_run(const Case& test) {
-  const auto plan = compile(test.sources);
+  MemoryLog log;
+  const auto plan = compile(test.sources, &log);
+  Lines warnings;
+  for (const std::string& part : test.warnings) warnings.push_back("..." + part + "...");
+  check_lines(log.messages(), warnings);
   for (const std::string& line : test.schemas) {
     const auto [stream, columns] = split_at(line, " ");
-    CHECK(columns_of(plan->schema_of(plan->stream_at(stream, {}))) == columns);
+    CHECK(Type::tuple(plan->schema_of(plan->stream_at(stream, {}))).name() == columns);
   }
   for (const Mode mode : kModes) {
     Driver driver(plan, mode, test.options);

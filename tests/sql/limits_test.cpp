@@ -47,6 +47,32 @@ TEST_CASE("aliases that double are refused before they are written out") {
   CHECK_CONTAINS(refusal_of(selecting(items)), "too large");
 }
 
+TEST_CASE("types and functions that double are refused before they are written out") {
+  std::string schemas = "CREATE SCHEMA S0 (x int);";
+  std::string functions = "CREATE FUNCTION f0(x, y) AS 1;";
+  for (int i = 0; i < 60; ++i) {
+    schemas += fmt::format("CREATE SCHEMA S{1} (a S{0}[], b S{0});", i, i + 1);
+    functions += fmt::format("CREATE FUNCTION f{1}(x, y) AS f0(f{0}(x, y), f{0}(x, y));", i, i + 1);
+  }
+  CHECK_CONTAINS(refusal_of(schemas), "the limit is 4,096");
+  CHECK_CONTAINS(refusal_of(functions), "this function is too large");
+}
+
+TEST_CASE("types nest up to their limit") {
+  check_result_for_one(selecting(repeated("[", 90) + "x" + repeated("]", 90) + repeated("[1]", 90)), "O 1");
+  CHECK_CONTAINS(refusal_of(selecting("x::int" + repeated("[]", 50'000))), "nested too deeply");
+  CHECK_CONTAINS(refusal_of(selecting("x::" + repeated("(a ", 50'000))), "nested too deeply");
+  CHECK_CONTAINS(refusal_of(selecting(repeated("{a: ", 150) + "x" + repeated("}", 150))),
+                 "nested too deeply");
+}
+
+TEST_CASE("a list that doubles becomes a row error") {
+  const std::string sql = selecting(
+      "len(x)", repeated("(SELECT [x, x, x, x, x, x, x, x] AS x FROM ", 12) + "T" + repeated(")", 12));
+  CHECK_CONTAINS(lines_of(Driver(compile(sql), Mode::Native).push("T", {std::int64_t{1}})).at(0),
+                 "larger than 256 MiB");
+}
+
 TEST_CASE("a long chain of streams does not grow the stack") {
   std::string sql = "CREATE INPUT STREAM T (x long); CREATE STREAM S0 AS SELECT x FROM T;";
   for (int i = 0; i < 2000; ++i)

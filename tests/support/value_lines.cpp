@@ -31,7 +31,7 @@ std::vector<Value> values_of(std::string_view line, const Schema& schema) {
     const std::size_t bar = line.find('|');
     if ((bar == std::string_view::npos) != (&field == &schema.back()))
       throw Error(fmt::format("the row needs {}", counted(schema.size(), "value")));
-    values.push_back(value_of(line.substr(0, bar), field.type));
+    values.push_back(value_of(line.substr(0, bar), unconstrained(field).type));
     line.remove_prefix(bar + 1);
   }
   return values;

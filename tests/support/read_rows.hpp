@@ -1,0 +1,24 @@
+#pragma once
+
+#include "formats/row_reader.hpp"
+#include "support/messages.hpp"
+#include "support/row_text.hpp"
+
+namespace weir::testing {
+
+/// A line for each row, which for a rejected one goes on with why and where.
+inline Lines read_rows(RowReader& reader, const RowLayout& layout) {
+  Arena arena;
+  Lines rows;
+  while (true) {
+    while (const std::byte* row = reader.next(arena)) {
+      rows.push_back(row_text(layout, row));
+      if (reader.faults().empty()) continue;
+      rows.back() += rejection_text(reader.faults().rejection()) + origin_text(reader.origin());
+    }
+    if (reader.at_end()) return rows;
+    reader.fill();
+  }
+}
+
+}  // namespace weir::testing
