@@ -1,10 +1,6 @@
-// Times each workload from push to callback, in Weir and by hand, and checks that the two agree.
-#include <cmath>
-#include <ctime>
-#include <set>
-
-#include <fmt/core.h>
-
+// Times each workload from push to callback, beside its baseline.
+#include "features.hpp"
+#include "timing.hpp"
 #include "workloads.hpp"
 
 namespace weir::bench {
@@ -12,24 +8,13 @@ namespace {
 
 constexpr std::size_t kTrades = 3'000'000;
 constexpr std::size_t kSymbols = 2'000;
-constexpr int kRounds = 7;
-
-struct Tally {
-  std::uint64_t rows = 0;
-  double sum = 0;
-
-  void add(const Signal& signal) {
-    ++rows;
-    sum += signal.value * signal.symbol.front();
-  }
-};
 
 class Embedded {
  public:
-  Embedded(std::string_view query, Tally& tally)
+  Embedded(std::string_view query, Round& round)
       : project_(Project::compile(fmt::format("{} CREATE OUTPUT STREAM Signals AS {};", kInputs, query))),
         signals_(
-            project_.subscribe<Signal>("Signals", [&tally](const Signal& signal) { tally.add(signal); })) {}
+            project_.subscribe<Signal>("Signals", [&round](const Signal& signal) { round.add(signal); })) {}
 
   void push(const Trade& trade) const { trades_.push(trade); }
   void push(const Quote& quote) const { quotes_.push(quote); }
@@ -43,65 +28,67 @@ class Embedded {
 };
 
 template <bool with_quotes, class Engine>
-double nanoseconds_per_trade(Engine& engine, const Market& market) {
-  const std::clock_t start = std::clock();
-  const Quote* quote = market.quotes().data();
-  for (const Trade& trade : market.trades()) {
-    if constexpr (with_quotes) engine.push(*quote++);
-    engine.push(trade);
-  }
-  engine.finish();
-  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC * 1e9 / kTrades;
-}
-
-double median_of(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
+void feed(Engine& engine, const Market& market, Round& round) {
+  round.time(kTrades, [&] {
+    const Quote* quote = market.quotes().data();
+    for (const Trade& trade : market.trades()) {
+      if constexpr (with_quotes) engine.push(*quote++);
+      engine.push(trade);
+    }
+    engine.finish();
+  });
 }
 
 template <class ByHand>
 void measure(const Market& market) {
-  std::vector<double> by_hand_times, weir_times, ratios;
-  for (int round = 0; round < kRounds; ++round) {
-    Tally expected;
-    ByHand by_hand;
-    by_hand.emit = [&expected](const Signal& signal) { expected.add(signal); };
-    by_hand_times.push_back(nanoseconds_per_trade<ByHand::kNeedsQuotes>(by_hand, market));
-
-    Tally found;
-    Embedded embedded(ByHand::kQuery, found);
-    weir_times.push_back(nanoseconds_per_trade<ByHand::kNeedsQuotes>(embedded, market));
-    ratios.push_back(weir_times.back() / by_hand_times.back());
-
-    if (found.rows != expected.rows || !(std::abs(found.sum / expected.sum - 1) < 1e-9)) {
-      throw Error(
-          fmt::format("{}: Weir gave {} rows that sum to {}, and the hand-written code {} that sum to {}",
-                      ByHand::kName, found.rows, found.sum, expected.rows, expected.sum));
-    }
-  }
-  fmt::print("{:<10}{:>12.1f}{:>10.1f}{:>8.2f}\n", ByHand::kName, median_of(by_hand_times),
-             median_of(weir_times), median_of(ratios));
+  const auto by_hand = [&] {
+    Round round;
+    ByHand engine;
+    engine.emit = [&round](const Signal& signal) { round.add(signal); };
+    feed<ByHand::kNeedsQuotes>(engine, market, round);
+    return round;
+  };
+  const auto in_weir = [&] {
+    Round round;
+    Embedded engine(ByHand::kQuery, round);
+    feed<ByHand::kNeedsQuotes>(engine, market, round);
+    return round;
+  };
+  compare(ByHand::kName, "by hand", by_hand, in_weir);
 }
 
-template <class... Workloads>
-void measure_chosen(const std::set<std::string_view>& chosen) {
+using Measurement = std::pair<std::string_view, void (*)(const Market&)>;
+
+constexpr auto kMeasurements = std::to_array<Measurement>({
+    {BlockTrades::kName, measure<BlockTrades>},
+    {SlidingVwap::kName, measure<SlidingVwap>},
+    {Bars::kName, measure<Bars>},
+    {PriceOverMid::kName, measure<PriceOverMid>},
+    {"decimal", [](const Market& market) { measure_decimals(market, false); }},
+    {"turnover", [](const Market& market) { measure_decimals(market, true); }},
+    {"capture", measure_capture},
+});
+
+void measure_chosen(const std::vector<std::string_view>& chosen) {
+  std::string names;
+  for (const auto& [name, measurement] : kMeasurements) names.append(" ").append(name);
   for (const std::string_view name : chosen) {
-    if (((name != Workloads::kName) && ...))
-      throw Error(fmt::format("there is no workload '{}', only{}", name,
-                              ((" " + std::string(Workloads::kName)) + ...)));
+    if (std::ranges::find(kMeasurements, name, &Measurement::first) == kMeasurements.end())
+      throw Error(fmt::format("there is no workload '{}', only{}", name, names));
   }
   const Market market(kTrades, kSymbols);
-  fmt::print("{:<10}{:>12}{:>10}{:>8}\n", "workload", "by hand, ns", "Weir, ns", "ratio");
-  ((chosen.empty() || chosen.contains(Workloads::kName) ? measure<Workloads>(market) : void()), ...);
+  fmt::print("{:<10}{:>8}  {:<12}{:>8}{:>8}\n", "workload", "ns", "baseline", "ns", "ratio");
+  for (const auto& [name, measurement] : kMeasurements) {
+    if (chosen.empty() || std::ranges::find(chosen, name) != chosen.end()) measurement(market);
+  }
 }
 
 }  // namespace
 }  // namespace weir::bench
 
 int main(int argc, char** argv) {
-  using namespace weir::bench;
   try {
-    measure_chosen<BlockTrades, SlidingVwap, Bars, PriceOverMid>({argv + 1, argv + argc});
+    weir::bench::measure_chosen({argv + 1, argv + argc});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;
