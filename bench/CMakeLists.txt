@@ -1,5 +1,5 @@
 find_package(Boost 1.81 REQUIRED)
 find_package(fmt REQUIRED)
 
-add_executable(weir_bench features.cpp main.cpp market.cpp)
+add_executable(weir_bench features.cpp main.cpp market.cpp tables.cpp)
 target_link_libraries(weir_bench PRIVATE weir::weir Boost::headers fmt::fmt)

@@ -1,5 +1,6 @@
 // Times each workload from push to callback, beside its baseline.
 #include "features.hpp"
+#include "tables.hpp"
 #include "timing.hpp"
 #include "workloads.hpp"
 
@@ -67,6 +68,9 @@ constexpr auto kMeasurements = std::to_array<Measurement>({
     {"decimal", [](const Market& market) { measure_decimals(market, false); }},
     {"turnover", [](const Market& market) { measure_decimals(market, true); }},
     {"capture", measure_capture},
+    {"table", [](const Market&) { measure_table(1'000); }},
+    {"large-table", [](const Market&) { measure_table(10'000'000); }},
+    {"table-memory", [](const Market&) { measure_table_memory(10'000'000); }},
 });
 
 void measure_chosen(const std::vector<std::string_view>& chosen) {
@@ -77,7 +81,7 @@ void measure_chosen(const std::vector<std::string_view>& chosen) {
       throw Error(fmt::format("there is no workload '{}', only{}", name, names));
   }
   const Market market(kTrades, kSymbols);
-  fmt::print("{:<10}{:>8}  {:<12}{:>8}{:>8}\n", "workload", "ns", "baseline", "ns", "ratio");
+  fmt::print("{:<12}{:>8}  {:<12}{:>8}{:>8}\n", "workload", "ns", "baseline", "ns", "ratio");
   for (const auto& [name, measurement] : kMeasurements) {
     if (chosen.empty() || std::ranges::find(chosen, name) != chosen.end()) measurement(market);
   }

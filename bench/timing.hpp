@@ -35,6 +35,11 @@ inline double median_of(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
+inline void print_line(std::string_view name, double measured, std::string_view baseline_name,
+                       double baseline, double ratio) {
+  fmt::print("{:<12}{:>8.1f}  {:<12}{:>8.1f}{:>8.2f}\n", name, measured, baseline_name, baseline, ratio);
+}
+
 /// Runs the two in turn, checks that they agree, and prints the medians.
 template <class Baseline, class Measured>
 void compare(std::string_view name, std::string_view baseline_name, const Baseline& baseline,
@@ -52,8 +57,7 @@ void compare(std::string_view name, std::string_view baseline_name, const Baseli
     measured_times.push_back(found.nanoseconds_per_row);
     ratios.push_back(measured_times.back() / baseline_times.back());
   }
-  fmt::print("{:<10}{:>8.1f}  {:<12}{:>8.1f}{:>8.2f}\n", name, median_of(measured_times), baseline_name,
-             median_of(baseline_times), median_of(ratios));
+  print_line(name, median_of(measured_times), baseline_name, median_of(baseline_times), median_of(ratios));
 }
 
 }  // namespace weir::bench

@@ -11,7 +11,10 @@
 namespace weir::detail {
 
 Host::Host(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options)
-    : log_(standard_error_log()), machine_(std::move(plan), options, *log_) {}
+    : log_(standard_error_log()), machine_(std::move(plan), options, *log_) {
+  for (const plan::Table& table : machine_.plan().tables)
+    table_layouts_.push_back(std::make_shared<const RowLayout>(table.schema));
+}
 
 void Host::push(const Machine::Port& port, const std::byte* row, bool may_break_constraints) {
   if (phase_ == Phase::Idle) return run([&] { run_row(port, row, may_break_constraints); });
@@ -41,12 +44,62 @@ void Host::finish() {
   between_inputs([](Host& host) { host.machine_.finish(); });
 }
 
-void Host::subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> subscriber) {
+void Host::post(std::function<void()> work) {
+  between_inputs([work = std::move(work)](Host& host) {
+    host.is_running_post_ = true;
+    try {
+      work();
+    } catch (...) {
+      host.keep_exception();
+    }
+    host.is_running_post_ = false;
+  });
+}
+
+void Host::change_table(plan::TableId table, const TableChange& change) {
+  if (is_inside_input()) {
+    throw Error(
+        "a commit cannot give its outcome inside a stream's callback: use force_commit, or Project::post");
+  }
+  refuse_if_ended();
+  if (phase_ != Phase::Running) return run([&] { machine_.change_table(table, change); });
+  is_running_post_ = false;
+  try {
+    machine_.change_table(table, change);
+  } catch (...) {
+    has_failed_ = has_loose_ends_ = true;
+    throw;
+  }
+  is_running_post_ = true;
+}
+
+void Host::change_table_or_wait(plan::TableId table, TableChange change) {
+  if (!is_inside_input()) return change_table(table, change);
+  refuse_if_ended();
+  between_inputs(
+      [table, change = std::move(change)](Host& host) { host.machine_.change_table(table, change); });
+}
+
+Slot Host::find_in_table(plan::TableId table, const std::byte* key_row) {
+  return machine_.find_in_table(table, key_row);
+}
+
+Subscription Host::subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> subscriber) {
   Subscriber* added = subscriber.get();
   added->host_ = this;
   added->stream_ = stream;
   subscribers_[added] = std::move(subscriber);
-  between_inputs([added](Host& host) { host.machine_.graph().stream(added->stream_).subscribe(*added); });
+  const auto attach = [added](Host& host) { host.machine_.graph().stream(added->stream_).subscribe(*added); };
+  // A posted function's next commit does not wait, so neither may this.
+  if (is_running_post_) {
+    attach(*this);
+  } else {
+    between_inputs(attach);
+  }
+  Subscription subscription;
+  subscription.host_ = weak_from_this();
+  subscription.subscriber_ = added;
+  return subscription;
 }
 
 void Host::unsubscribe(Subscriber& subscriber) {

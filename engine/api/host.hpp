@@ -5,12 +5,13 @@
 
 #include "project/fused_filter.hpp"
 #include "weir/detail/ports.hpp"
+#include "weir/subscription.hpp"
 
 namespace weir::detail {
 
 /// Stands between a machine and a program whose callbacks may do anything: push, subscribe, unsubscribe or
 /// throw. Whatever they ask for waits until the current input is done.
-class Host {
+class Host : public std::enable_shared_from_this<Host> {
  public:
   Host(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options);
 
@@ -34,7 +35,22 @@ class Host {
   void advance_to(Nanos time);
   void finish();
 
-  void subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> subscriber);
+  /// What it throws comes out as a callback's does.
+  void post(std::function<void()> work);
+
+  using TableChange = std::function<void(StoredTable&)>;
+  /// Whether a stream's callback is running.
+  bool is_inside_input() const { return phase_ == Phase::Running && !is_running_post_; }
+  /// Throws inside an input.
+  void change_table(plan::TableId table, const TableChange& change);
+  void change_table_or_wait(plan::TableId table, TableChange change);
+  Slot find_in_table(plan::TableId table, const std::byte* key_row);
+  /// It may outlive the host.
+  const std::shared_ptr<const RowLayout>& layout_of(plan::TableId table) const {
+    return table_layouts_[table];
+  }
+
+  Subscription subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> subscriber);
   void unsubscribe(Subscriber& subscriber);
 
   // For subscribers, while they have a row.
@@ -76,9 +92,11 @@ class Host {
   bool has_loose_ends_ = false;
   bool is_finished_ = false;
   bool has_failed_ = false;
+  bool is_running_post_ = false;
   std::unique_ptr<Log> log_;
   Machine machine_;
   std::map<plan::InputId, std::unique_ptr<FusedFilter>> fused_filters_;
+  std::vector<std::shared_ptr<const RowLayout>> table_layouts_;
   std::vector<Action> waiting_actions_;
   std::vector<Action> running_actions_;
   Pool waiting_rows_;

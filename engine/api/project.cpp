@@ -3,8 +3,11 @@
 #include <filesystem>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "api/doors.hpp"
 #include "api/struct_match.hpp"
+#include "plan/wiring.hpp"
 #include "project/compile.hpp"
 
 namespace weir {
@@ -41,26 +44,29 @@ Project Project::from_file(const std::string& path, const ProjectOptions& option
 std::shared_ptr<detail::Door> Project::open(std::string_view stream, detail::Shape shape) {
   const Machine& machine = host_->machine();
   const Machine::Port& port = machine.port(machine.plan().input_of(machine.plan().stream_at(stream, {}), {}));
-  return make_door(host_, port, shape, match_struct(shape, port.layout, stream, detail::StructUse::Push));
+  return make_door(
+      host_, port, shape,
+      match_struct(shape, port.layout, fmt::format("the stream {}", stream), detail::StructUse::Push));
 }
 
 Subscription Project::attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber) {
   const Machine& machine = host_->machine();
   const plan::StreamId id = machine.plan().stream_at(stream, {});
-  match_struct(subscriber->shape(), machine.graph().stream(id).layout(), stream,
+  plan::check_is_stream(machine.plan().streams[id], {});
+  match_struct(subscriber->shape(), machine.graph().stream(id).layout(), fmt::format("the stream {}", stream),
                detail::StructUse::Subscribe);
-  Subscription subscription;
-  subscription.subscriber_ = subscriber.get();
-  host_->subscribe(id, std::move(subscriber));
-  subscription.host_ = host_;
-  return subscription;
+  return host_->subscribe(id, std::move(subscriber));
 }
 
-// A callback may drop the project, so these two hold on to its state.
+Table Project::table(std::string_view name) { return {host_, host_->machine().plan().table_at(name, {})}; }
+
+// A callback may drop the project, so these hold on to its state.
 
 void Project::advance_to(Timestamp time) {
   std::shared_ptr(host_)->advance_to(time.time_since_epoch().count());
 }
+
+void Project::post(std::function<void()> work) { std::shared_ptr(host_)->post(std::move(work)); }
 
 void Project::finish() { std::shared_ptr(host_)->finish(); }
 

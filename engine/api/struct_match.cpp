@@ -83,11 +83,10 @@ class Matcher {
  public:
   Matcher(Shape shape, StructUse use) : shape_(shape), use_(use) {}
 
-  StructMatch match(const RowLayout& layout, std::string_view stream) {
+  StructMatch match(const RowLayout& layout, std::string_view owner) {
     match_.columns = match_members(shape_.members, layout.columns(), "", 0);
     if (mismatches_.empty()) return std::move(match_);
-    throw Error(
-        fmt::format("the struct does not fit the stream {}:\n    {}", stream, joined(mismatches_, "\n    ")));
+    throw Error(fmt::format("the struct does not fit {}:\n    {}", owner, joined(mismatches_, "\n    ")));
   }
 
  private:
@@ -137,8 +136,8 @@ class Matcher {
 
 }  // namespace
 
-StructMatch match_struct(Shape shape, const RowLayout& layout, std::string_view stream, StructUse use) {
-  return Matcher(shape, use).match(layout, stream);
+StructMatch match_struct(Shape shape, const RowLayout& layout, std::string_view owner, StructUse use) {
+  return Matcher(shape, use).match(layout, owner);
 }
 
 std::string path_of_spot(std::span<const MemberInfo> members, std::size_t spot) {

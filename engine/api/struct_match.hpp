@@ -17,7 +17,7 @@ struct StructMatch {
 };
 
 /// Gives each spot the place of its column. Throws one Error that lists every mismatch.
-StructMatch match_struct(Shape shape, const RowLayout& layout, std::string_view stream, StructUse use);
+StructMatch match_struct(Shape shape, const RowLayout& layout, std::string_view owner, StructUse use);
 
 /// The member at that spot, as in `legs[].price`.
 std::string path_of_spot(std::span<const MemberInfo> members, std::size_t spot);

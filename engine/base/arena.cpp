@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <functional>
+#include <cstdint>
 #include <span>
 
 namespace weir {
@@ -19,11 +19,11 @@ void Arena::open_block(std::size_t least_size) {
 }
 
 bool Arena::holds(const void* memory) const {
-  return std::ranges::any_of(std::span(blocks_).first(open_blocks_),
-                             [&](const std::vector<std::byte>& block) {
-                               return std::less_equal<const void*>()(block.data(), memory) &&
-                                      std::less<const void*>()(memory, block.data() + block.size());
-                             });
+  return std::ranges::any_of(
+      std::span(blocks_).first(open_blocks_), [&](const std::vector<std::byte>& block) {
+        return std::bit_cast<std::uintptr_t>(memory) - std::bit_cast<std::uintptr_t>(block.data()) <
+               block.size();
+      });
 }
 
 }  // namespace weir

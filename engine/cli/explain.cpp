@@ -15,6 +15,8 @@ std::string_view role_of(const plan::Stream& stream) {
     case plan::Stream::Role::Input: return "input";
     case plan::Stream::Role::Output: return "output";
     case plan::Stream::Role::Local: return "local";
+    case plan::Stream::Role::Table: return "table";
+    case plan::Stream::Role::Changes: return "changes";
     case plan::Stream::Role::Faults: break;
   }
   return "bad rows";
@@ -26,7 +28,9 @@ std::string streams_text(const plan::Plan& plan) {
     text += fmt::format("    {}  {}", plan.uri_of(id), role_of(plan.streams[id]));
     std::vector<std::string> columns;
     for (const Field& field : plan.schema_of(id)) columns.push_back(field.name + " " + field.type.name());
-    if (plan.streams[id].role != plan::Stream::Role::Faults) text += fmt::format(" ({})", joined(columns));
+    const plan::Stream::Role role = plan.streams[id].role;
+    if (role != plan::Stream::Role::Faults && role != plan::Stream::Role::Changes)
+      text += fmt::format(" ({})", joined(columns));
     text += '\n';
   }
   return text;
@@ -40,8 +44,17 @@ std::string kernels_text(const std::vector<bool>& is_native) {
   return joined(counts);
 }
 
-// A stream with one writer costs nothing, and neither do the writers of bad rows, so they are left out.
-bool is_shown(const plan::Node& node) {
+bool loads_table(const plan::Plan& plan, plan::NodeId entrance) {
+  const auto input = std::ranges::find(plan.inputs, entrance, &plan::Input::rows);
+  return input != plan.inputs.end() && plan.streams[input->stream].role == plan::Stream::Role::Table;
+}
+
+// What costs nothing while it is not used is left out: a stream with one writer, the writers of bad rows and
+// of changes, and the way into a table from outside.
+bool is_shown(const plan::Plan& plan, plan::NodeId id) {
+  const plan::Node& node = plan.nodes[id];
+  if (node.as<plan::TableChanges>() != nullptr || loads_table(plan, id)) return false;
+  if (node.as<plan::TableInsert>() != nullptr) return !loads_table(plan, node.inputs.front().from);
   if (const auto* entrance = node.as<plan::Entrance>())
     return entrance->of == plan::Entrance::Of::Rows || entrance->is_queried;
   return node.as<plan::Confluence>() == nullptr || node.inputs.size() > 1;
@@ -54,11 +67,15 @@ std::string operators_text(const Machine& machine) {
   std::string text;
   for (const plan::Node& node : plan.nodes) {
     const std::string kernels = kernels_text(machine.graph().at(names.size()).native_kernels());
-    names.push_back(is_shown(node) ? fmt::format("#{}", ++shown) : node.target);
-    if (!is_shown(node)) continue;
-    const auto [action, state] = describe_operator(node);
+    const bool is_listed = is_shown(plan, names.size());
+    names.push_back(is_listed ? fmt::format("#{}", ++shown) : node.target);
+    if (!is_listed) continue;
+    const auto [action, state] = describe_operator(node, plan);
     std::vector<std::string> inputs;
-    for (const plan::Edge& edge : node.inputs) inputs.push_back(names[edge.from]);
+    for (const plan::Edge& edge : node.inputs) {
+      if (node.as<plan::TableContents>() == nullptr || is_shown(plan, edge.from))
+        inputs.push_back(names[edge.from]);
+    }
     text += fmt::format("    {} {}: {}{}{}{}\n", names.back(), node.target, action,
                         inputs.empty() ? "" : ", from ", joined(inputs, " and "),
                         node.statement.file ? fmt::format(" ({})", node.statement.file_and_line()) : "");
@@ -98,7 +115,7 @@ std::string dot_cluster(const plan::Plan& plan, ProjectId project) {
     const plan::Node& node = plan.nodes[id];
     text +=
         fmt::format("    n{}_{} [shape={}, label={}];\n", project, id, uris[id].empty() ? "box" : "ellipse",
-                    dot_string(uris[id].empty() ? describe_operator(node).action : uris[id]));
+                    dot_string(uris[id].empty() ? describe_operator(node, plan).action : uris[id]));
     for (const plan::Edge& edge : node.inputs)
       text += fmt::format("    n{0}_{1} -> n{0}_{2};\n", project, edge.from, id);
   }

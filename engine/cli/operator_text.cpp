@@ -54,15 +54,68 @@ OperatorText describe(const plan::AsOfJoin& join) {
           for_each_key(join.strict_times.empty() ? "the latest row" : "the latest two rows", join.left_keys)};
 }
 
+std::string path_text(const plan::Expr& stored, const plan::Table& table) {
+  if (stored->arguments.empty()) return table.schema[stored->index].name;
+  const plan::Expr& inner = stored->arguments.front();
+  if (stored->is_call(Function::Member))
+    return path_text(inner, table) + "." + inner->type.members()[stored->index].name;
+  return fmt::format("{} as {}", path_text(inner, table), stored->type.name());
+}
+
+std::string columns_text(const Keys& columns, const plan::Table& table) {
+  std::vector<std::string> texts;
+  for (const plan::Expr& column : columns) texts.push_back(path_text(column, table));
+  return fmt::format("({})", joined(texts));
+}
+
+std::string lookup_text(const plan::TableLookup& lookup, const plan::Plan& plan) {
+  const plan::Table& table = plan.tables[lookup.table];
+  if (lookup.index) return "by its index on " + columns_text(table.indexes[*lookup.index], table);
+  return lookup.values.empty() ? "by reading all its rows, as no column is compared with ="
+                               : "by its key " + columns_text(table.key_columns(), table);
+}
+
+OperatorText describe(const plan::Table& table) {
+  std::string state = for_each_key("a row", table.key_columns());
+  for (const Keys& index : table.indexes) state += "; an index on " + columns_text(index, table);
+  return {"table in " + table.store.text, state};
+}
+
 }  // namespace
 
-OperatorText describe_operator(const plan::Node& node) {
+OperatorText describe_operator(const plan::Node& node, const plan::Plan& plan) {
+  const auto name_of = [&](plan::TableId table) { return plan.tables[table].name; };
   return std::visit(
-      Overloaded{[](const plan::Confluence&) { return OperatorText{"stream"}; },
-                 [](const plan::Screen&) { return OperatorText{"check of constraints"}; },
-                 [](const plan::Unnest&) { return OperatorText{"unnest"}; },
-                 [&](const plan::Select&) { return OperatorText{node.condition ? "filter" : "projection"}; },
-                 [](const auto& operation) { return describe(operation); }},
+      Overloaded{
+          [](const plan::Confluence&) { return OperatorText{"stream"}; },
+          [](const plan::Screen&) { return OperatorText{"check of constraints"}; },
+          [](const plan::Unnest&) { return OperatorText{"unnest"}; },
+          [&](const plan::Select&) { return OperatorText{node.condition ? "filter" : "projection"}; },
+          [&](const plan::TableContents& contents) { return describe(plan.tables[contents.table]); },
+          [&](const plan::TableChanges& changes) {
+            return OperatorText{"changes of " + name_of(changes.table)};
+          },
+          [&](const plan::TableRows& rows) { return OperatorText{"written rows of " + name_of(rows.table)}; },
+          [&](const plan::TableGroups& groups) {
+            return OperatorText{fmt::format("groups of {}{}", name_of(groups.table), by(groups.group.keys)),
+                                "an entry for each of the table's rows"};
+          },
+          [&](const plan::TableInsert& insert) {
+            return OperatorText{fmt::format(
+                "{} by its key {}", insert.changed_row.empty() ? "insert" : "upsert",
+                columns_text(plan.tables[insert.table].key_columns(), plan.tables[insert.table]))};
+          },
+          [&](const plan::TableUpdate& update) {
+            return OperatorText{fmt::format("{} {}", update.changed_row.empty() ? "delete" : "update",
+                                            lookup_text(update.lookup, plan))};
+          },
+          [&](const plan::TableJoin& join) {
+            return OperatorText{
+                fmt::format("{}join of {} {}{}", join.keeps_unmatched ? "left " : "",
+                            name_of(join.lookup.table), lookup_text(join.lookup, plan),
+                            join.way_to_writes.empty() ? "" : ", one row at a time up to its writes")};
+          },
+          [](const auto& operation) { return describe(operation); }},
       node.operation);
 }
 

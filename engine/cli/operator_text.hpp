@@ -10,6 +10,6 @@ struct OperatorText {
   std::string state = {};
 };
 
-OperatorText describe_operator(const plan::Node& node);
+OperatorText describe_operator(const plan::Node& node, const plan::Plan& plan);
 
 }  // namespace weir::cli

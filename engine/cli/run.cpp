@@ -39,7 +39,8 @@ void note_idle_inputs(const Topology& topology, const Endpoints& endpoints, Log&
       if (binding.subscriber == project) is_fed[binding.input] = true;
     }
     for (plan::InputId input = 0; input < is_fed.size(); ++input) {
-      if (!is_fed[input]) log.info(plan.uri_of(plan.inputs[input].stream) + " has no source and no binding");
+      if (!is_fed[input] && plan.streams[plan.inputs[input].stream].role != plan::Stream::Role::Table)
+        log.info(plan.uri_of(plan.inputs[input].stream) + " has no source and no binding");
     }
   }
 }

@@ -29,8 +29,10 @@ std::vector<std::string> spare_names(const CsvRecord& header, const Schema& sche
   return names;
 }
 
-std::optional<std::string> separator_hint(const std::vector<std::string>& missing,
-                                          const std::vector<std::string>& spare) {
+std::optional<std::string> format_hint(const std::vector<std::string>& missing,
+                                       const std::vector<std::string>& spare) {
+  if (!spare.empty() && spare.front().starts_with('{'))
+    return "this seems to be JSON Lines, so give the option format = jsonl";
   for (const std::string& cell : spare) {
     const auto is_in_cell = [&](const std::string& name) {
       return lower_case(cell).find(lower_case(name)) != std::string::npos;
@@ -68,7 +70,7 @@ std::vector<std::optional<std::size_t>> match_header(const CsvRecord& header, co
   if (missing.empty()) return cells;
 
   const std::vector<std::string> spare = spare_names(header, schema);
-  const auto separator = separator_hint(missing, spare);
+  const auto separator = format_hint(missing, spare);
   const std::string hint = separator.value_or("the header is: " + shown(header.raw));
   if (missing.size() == schema.size()) {
     throw Error(fmt::format("{}: no column matches: the header has no column {}\n  hint: {}", place,

@@ -125,7 +125,7 @@ void CsvScanner::check_unfinished_record() const {
     return;
   }
   if (!buffer_.file_has_ended() && !buffer_.is_overfull()) return;
-  buffer_.fail(line_ + line_ends_in({lines_.data(), last_opening_}),
+  buffer_.fail(line_ + line_ends_in({lines_.begin(), last_opening_}),
                buffer_.file_has_ended()
                    ? "a quote opens here and is never closed"
                    : "a quote opens here and is still open where " + LineBuffer::too_long_cause());

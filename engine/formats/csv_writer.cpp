@@ -30,6 +30,14 @@ void append_quoted(std::string& out, std::string_view prefix, std::string_view t
   out += '"';
 }
 
+void append_text(std::string& out, std::string_view text, CsvWriter::Audience audience) {
+  const bool needs_guard = audience == CsvWriter::Audience::Spreadsheet && !text.empty() &&
+                           kFormulaStarts.find(text.front()) != std::string_view::npos;
+  if (needs_quotes(text)) return append_quoted(out, needs_guard ? "'" : "", text);
+  if (needs_guard) out += '\'';
+  out += text;
+}
+
 }  // namespace
 
 CsvWriter::CsvWriter(const RowLayout& layout, Audience audience) : audience_(audience) {
@@ -51,7 +59,7 @@ void CsvWriter::append_header(std::string& out) const {
     if (column.path.starts_with(kByteOrderMark)) {
       append_quoted(out, "", column.path);
     } else {
-      append_text(out, column.path);
+      append_text(out, column.path, audience_);
     }
   }
   out += '\n';
@@ -60,26 +68,19 @@ void CsvWriter::append_header(std::string& out) const {
 void CsvWriter::append_row(std::string& out, const std::byte* row) const {
   for (const Column& column : columns_) {
     if (&column != columns_.data()) out += ',';
-    if (column.place.is_null(row)) continue;
-    if (column.type == Type::String) {
-      append_text(out, column.place.load<Text>(row).view());
-    } else if (column.type.is_bytes()) {
-      std::string text;
-      append_column(text, column, row);
-      append_text(out, text);
-    } else {
-      append_column(out, column, row);
-    }
+    append_csv_cell(out, column, row, audience_);
   }
   out += '\n';
 }
 
-void CsvWriter::append_text(std::string& out, std::string_view text) const {
-  const bool needs_guard = audience_ == Audience::Spreadsheet && !text.empty() &&
-                           kFormulaStarts.find(text.front()) != std::string_view::npos;
-  if (needs_quotes(text)) return append_quoted(out, needs_guard ? "'" : "", text);
-  if (needs_guard) out += '\'';
-  out += text;
+void append_csv_cell(std::string& out, const Column& column, const std::byte* row,
+                     CsvWriter::Audience audience) {
+  if (column.place.is_null(row)) return;
+  if (column.type == Type::String) return append_text(out, column.place.load<Text>(row).view(), audience);
+  if (column.type != Type::Blob && !column.type.is_nested()) return append_column(out, column, row);
+  std::string text;
+  append_column(text, column, row);
+  append_text(out, text, audience);
 }
 
 }  // namespace weir

@@ -19,11 +19,12 @@ class CsvWriter final : public RowFormatter {
   void append_row(std::string& out, const std::byte* row) const override;
 
  private:
-  void append_text(std::string& out, std::string_view text) const;
-
   /// With a tuple's members in its place.
   std::vector<Column> columns_;
   Audience audience_;
 };
+
+void append_csv_cell(std::string& out, const Column& column, const std::byte* row,
+                     CsvWriter::Audience audience = CsvWriter::Audience::Program);
 
 }  // namespace weir

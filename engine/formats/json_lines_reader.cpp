@@ -1,7 +1,6 @@
 #include "formats/json_lines_reader.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include <fmt/core.h>
@@ -14,13 +13,7 @@
 namespace weir {
 
 JsonLinesReader::JsonLinesReader(FileReader& file, const std::string& name, RowLayout layout, Log& log)
-    : RowReader(name),
-      layout_(std::move(layout)),
-      log_(log),
-      buffer_(file, name),
-      missing_(layout_.columns().size()) {
-  std::iota(missing_.begin(), missing_.end(), 0);
-}
+    : RowReader(name), layout_(std::move(layout)), log_(log), buffer_(file, name) {}
 
 const std::byte* JsonLinesReader::next(Arena& arena) {
   for (std::string_view lines; !(lines = buffer_.lines()).empty();) {
@@ -37,7 +30,7 @@ const std::byte* JsonLinesReader::next(Arena& arena) {
     return row;
   }
   if (buffer_.is_overfull()) buffer_.fail(lines_ + 1, LineBuffer::too_long_cause());
-  if (at_end()) report_missing_keys();
+  if (at_end() && !std::exchange(has_reported_, true)) report_missing_keys(layout_.columns(), "");
   return nullptr;
 }
 
@@ -54,27 +47,27 @@ void JsonLinesReader::read_line(std::string_view line, std::byte* row, Arena& ar
                     : object == nullptr ? parser_.fault()
                                         : "it is an array"));
   }
-  const std::span<const char> has_key = values_.read_object(*object, layout_.columns(), row, arena);
-  std::erase_if(missing_, [&](std::size_t column) { return has_key[column] != 0; });
-  if (first_keys_) return;
-  first_keys_.emplace();
-  const Schema schema = layout_.schema();
-  for (const JsonNode* member = object->first(); member != object->next(); member = member->next()) {
-    if (first_keys_->size() == kMostColumns) break;
-    if (!find_field(schema, member->key)) first_keys_->emplace_back(member->key);
-  }
+  values_.read_object(*object, layout_.columns(), row, arena);
 }
 
-void JsonLinesReader::report_missing_keys() {
-  if (!first_keys_ || missing_.empty()) return;
+void JsonLinesReader::report_missing_keys(const std::vector<Column>& columns,
+                                          const std::string& inside) const {
   std::vector<std::string> names;
-  for (const std::size_t column : std::exchange(missing_, {})) names.push_back(layout_[column].name);
-  if (names.size() == layout_.columns().size() && !first_keys_->empty()) {
-    throw Error(fmt::format("{}: no column matches: no line has the key {}\n  hint: the first has {}", name(),
-                            missing_columns(names, *first_keys_), excerpt(joined(*first_keys_))));
+  const ValueReader::KeysSeen* keys = values_.keys_seen(columns);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const Column& column = columns[i];
+    if (keys != nullptr && !keys->has_come[i]) names.push_back(column.name);
+    if (column.type.is_nested())
+      report_missing_keys(column.elements ? column.elements->columns() : column.members,
+                          fmt::format(" in '{}'", column.path));
   }
-  log_.warning(fmt::format("{}: no line has the key {}, so every row has NULL or the DEFAULT there", name(),
-                           missing_columns(names, *first_keys_)));
+  if (names.empty()) return;
+  const std::string missing =
+      fmt::format("no line has the key {}{}", missing_columns(names, keys->spare), inside);
+  if (inside.empty() && names.size() == columns.size() && !keys->spare.empty())
+    throw Error(fmt::format("{}: no column matches: {}\n  hint: the first has {}", name(), missing,
+                            excerpt(joined(keys->spare))));
+  log_.warning(fmt::format("{}: {}, so every row has NULL or the DEFAULT there", name(), missing));
 }
 
 }  // namespace weir

@@ -19,7 +19,7 @@ class JsonLinesReader final : public RowReader {
 
  private:
   void read_line(std::string_view line, std::byte* row, Arena& arena);
-  void report_missing_keys();
+  void report_missing_keys(const std::vector<Column>& columns, const std::string& inside) const;
 
   RowLayout layout_;
   Log& log_;
@@ -27,9 +27,7 @@ class JsonLinesReader final : public RowReader {
   JsonParser parser_;
   ValueReader values_{row_faults()};
   std::uint64_t lines_ = 0;
-  /// The columns that no object has had yet, and the keys of the first object.
-  std::vector<std::size_t> missing_;
-  std::optional<std::vector<std::string>> first_keys_;
+  bool has_reported_ = false;
 };
 
 }  // namespace weir

@@ -62,7 +62,9 @@ class PatternReader {
   /// A number that another follows at once has just as many digits as letters.
   void read(const Piece& piece, bool is_before_number) {
     if (piece.letters == 0) return require(skip({&piece.character, 1}));
-    most_digits_ = is_before_number ? piece.letters : piece.character == 'S' ? 9 : 4;
+    most_digits_ = is_before_number         ? std::min<std::size_t>(piece.letters, 9)
+                   : piece.character == 'S' ? 9
+                                            : 4;
     least_digits_ = is_before_number ? piece.letters : 1;
     switch (piece.character) {
       case 'y': year_ = year(piece.letters); break;
@@ -105,7 +107,7 @@ class PatternReader {
 
   int number(int least, int most) {
     int value = 0;
-    for (digits_ = 0; digits_ < std::min<std::size_t>({most_digits_, rest_.size(), 9}); ++digits_) {
+    for (digits_ = 0; digits_ < std::min(most_digits_, rest_.size()); ++digits_) {
       if (!is_digit(rest_[digits_])) break;
       value = value * 10 + (rest_[digits_] - '0');
     }

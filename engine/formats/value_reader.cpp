@@ -119,8 +119,7 @@ void ValueReader::read_json(const JsonNode& value, const Column& column, std::by
   if (value.kind == Kind::Array && type == Type::List) return read_list(value, column, row, arena);
   if (value.kind == Kind::Object && type == Type::Tuple) {
     column.place.set_null(row, false);
-    read_members(value, column.members, row, arena);
-    return has_key_.resize(has_key_.size() - column.members.size());
+    return read_object(value, column.members, row, arena);
   }
   const bool is_scalar = value.kind != Kind::Array && value.kind != Kind::Object;
   if (!is_scalar || type.is_nested() || (type == Type::Blob && value.kind != Kind::String))
@@ -130,43 +129,51 @@ void ValueReader::read_json(const JsonNode& value, const Column& column, std::by
   read_text(text, column, row, arena);
 }
 
-std::span<const char> ValueReader::read_object(const JsonNode& object, const std::vector<Column>& columns,
-                                               std::byte* row, Arena& arena) {
-  has_key_.clear();
-  read_members(object, columns, row, arena);
-  return has_key_;
-}
-
-// Leaves the columns' entries on `has_key_`.
-void ValueReader::read_members(const JsonNode& object, const std::vector<Column>& columns, std::byte* row,
-                               Arena& arena) {
+void ValueReader::read_object(const JsonNode& object, const std::vector<Column>& columns, std::byte* row,
+                              Arena& arena) {
+  KeysSeen& keys = keys_for(object, columns);
   const std::size_t first = has_key_.size();
   has_key_.resize(first + columns.size());
-  std::size_t likeliest = 0;
+  std::size_t next = 0;
   for (const JsonNode* member = object.first(); member != object.next(); member = member->next()) {
-    const std::size_t index = column_called(member->key, columns, likeliest);
-    if (index == columns.size()) continue;
-    likeliest = index + 1;
-    char& seen = has_key_[first + index];
-    if (seen == 0) {
-      seen = 1;
+    std::size_t index = next;
+    if (index == columns.size() || columns[index].name != member->key) {
+      const auto found = keys.column_by_name.find(member->key);
+      if (found == keys.column_by_name.end()) continue;
+      index = found->second;
+    }
+    next = index + 1;
+    keys.has_come[index] = true;
+    char& times = has_key_[first + index];
+    if (times == 0) {
+      times = 1;
       read_json(*member, columns[index], row, arena);
-    } else if (std::exchange(seen, 2) == 1) {
+    } else if (std::exchange(times, 2) == 1) {
       add_unreadable(columns[index], row, "has a second value:", shown(*member));
     }
   }
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (has_key_[first + i] == 0) leave_out(columns[i], row);
   }
+  has_key_.resize(first);
 }
 
-std::size_t ValueReader::column_called(std::string_view key, const std::vector<Column>& columns,
-                                       std::size_t likeliest) {
-  if (likeliest < columns.size() && columns[likeliest].name == key) return likeliest;
-  auto& by_name = columns_by_name_[columns.data()];
-  for (std::size_t i = by_name.size(); i < columns.size(); ++i) by_name.emplace(columns[i].name, i);
-  const auto found = by_name.find(key);
-  return found == by_name.end() ? columns.size() : found->second;
+ValueReader::KeysSeen& ValueReader::keys_for(const JsonNode& object, const std::vector<Column>& columns) {
+  const auto [known, is_new] = keys_.try_emplace(columns.data());
+  KeysSeen& keys = known->second;
+  if (!is_new) return keys;
+  for (std::size_t i = 0; i < columns.size(); ++i) keys.column_by_name.emplace(columns[i].name, i);
+  keys.has_come.resize(columns.size());
+  for (const JsonNode* member = object.first(); member != object.next() && keys.spare.size() < kMostColumns;
+       member = member->next()) {
+    if (!keys.column_by_name.contains(member->key)) keys.spare.emplace_back(member->key);
+  }
+  return keys;
+}
+
+const ValueReader::KeysSeen* ValueReader::keys_seen(const std::vector<Column>& columns) const {
+  const auto found = keys_.find(columns.data());
+  return found == keys_.end() ? nullptr : &found->second;
 }
 
 // A list is one column, so its first bad element stands for all of them.

@@ -15,10 +15,6 @@ bool make_list(KernelContext* context, const RowLayout* layout, const std::byte*
 void slice_list(KernelContext* context, const RowLayout* layout, const char* list, std::int64_t first,
                 std::int64_t last) noexcept;
 
-/// Below, at or above 0, element by element. Inside a list, NULLs are equal and the largest, and after them
-/// so are NaNs.
-std::int64_t compare_lists(const RowLayout* layout, const char* a, const char* b) noexcept;
-
 /// A copy with one zero and one NaN, which has the bytes of every list that is equal to it.
 void canonical_list(KernelContext* context, const RowLayout* layout, const char* list,
                     std::size_t size) noexcept;

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "functions/lists.hpp"
+#include "schema/row_order.hpp"
 
 namespace weir {
 
@@ -28,7 +28,7 @@ struct SlidingExtreme {
   template <bool kIsMax>
   static void add_list(SlidingExtreme* list, Candidate* added, const RowLayout* elements) noexcept {
     list->link<Text>(added, [&](Text a, Text b) {
-      return beats<kIsMax, std::int64_t>(helpers::compare_lists(elements, a.data, b.data), 0);
+      return beats<kIsMax, std::int64_t>(compare_lists(elements, a.data, b.data), 0);
     });
   }
 

@@ -23,6 +23,22 @@ struct FrameChain {
   FrameEntry* newest;
 };
 
+/// The start of what a query over a table holds for one of its rows.
+struct GroupEntry {
+  /// Of the same group.
+  GroupEntry* next;
+  GroupEntry* previous;
+  std::uint32_t group;
+  std::uint32_t row;
+};
+
+/// The start of a group's state there.
+struct GroupHead {
+  GroupEntry* first;
+  /// Whether it has changed since it was last emitted.
+  bool is_touched;
+};
+
 /// A SlidingSum in the state, and the argument that it adds up.
 struct SumToRebuild {
   std::size_t offset;
@@ -60,18 +76,22 @@ class Accumulator {
   /// Emits the number of values that were taken before this one.
   using Count = std::function<ir::Int()>;
   virtual void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const = 0;
-  /// Takes out the oldest value. Only sliding frames do that.
+  /// Takes out a value, which in a sliding frame is the oldest.
   virtual void remove(const AccumulatorSite& /*site*/, const Scalar& /*value*/) const {}
   virtual Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate,
                         ir::Int count) const = 0;
 };
 
-enum class Lifetime { Growing, Sliding };
+/// Whether rows leave: never, the oldest first, or in any order.
+enum class Lifetime { Growing, Sliding, Changing };
 
 /// Each takes an argument as it stands in an entry.
 std::unique_ptr<Accumulator> make_sum(const Column& argument, Lifetime lifetime, AccumulatorSpace& space);
 /// For min, max, first and last.
 std::unique_ptr<Accumulator> make_choice(AggregateKind kind, const Column& argument, Lifetime lifetime,
                                          AccumulatorSpace& space);
+/// The same where the lifetime is Changing.
+std::unique_ptr<Accumulator> make_heap_choice(const plan::Aggregate& aggregate, const Column& argument,
+                                              AccumulatorSpace& space);
 
 }  // namespace weir::lower

@@ -5,14 +5,27 @@
 namespace weir::lower {
 namespace {
 
-AggregateKind accumulated_as(AggregateKind kind) {
-  return kind == AggregateKind::Average ? AggregateKind::Sum : kind;
+auto accumulated_as(const plan::Aggregate& aggregate) {
+  return std::pair(aggregate.kind == AggregateKind::Average ? AggregateKind::Sum : aggregate.kind,
+                   aggregate.order);
+}
+
+std::unique_ptr<Accumulator> make_accumulator(const plan::Aggregate& aggregate, const Column& argument,
+                                              Lifetime lifetime, AccumulatorSpace& space) {
+  if (accumulated_as(aggregate).first == AggregateKind::Sum) return make_sum(argument, lifetime, space);
+  if (lifetime == Lifetime::Changing) return make_heap_choice(aggregate, argument, space);
+  return make_choice(aggregate.kind, argument, lifetime, space);
+}
+
+std::size_t entry_header_size(Lifetime lifetime) {
+  if (lifetime == Lifetime::Sliding) return offsetof(FrameEntry, slot) + sizeof(FrameEntry::slot);
+  return lifetime == Lifetime::Changing ? sizeof(GroupEntry) : 0;
 }
 
 }  // namespace
 
 Aggregation::Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetime lifetime)
-    : aggregates_(aggregates) {
+    : aggregates_(aggregates), lifetime_(lifetime) {
   for (const plan::Aggregate& aggregate : aggregates) {
     argument_of_.push_back(aggregate.argument
                                ? std::optional(plan::intern(argument_values_, aggregate.argument))
@@ -22,10 +35,10 @@ Aggregation::Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetim
   for (const plan::Expr& value : argument_values_) {
     schema.push_back({std::string(value->where.text()), value->type, !value->may_be_null});
   }
-  const bool slides = lifetime == Lifetime::Sliding;
-  argument_layout_ = RowLayout(schema, slides ? offsetof(FrameEntry, slot) + sizeof(FrameEntry::slot) : 0);
+  argument_layout_ = RowLayout(schema, entry_header_size(lifetime));
   space_.add_to_entry(argument_layout_.size());
-  if (slides) space_.add_to_state(sizeof(FrameChain));
+  if (lifetime != Lifetime::Growing)
+    space_.add_to_state(lifetime == Lifetime::Sliding ? sizeof(FrameChain) : sizeof(GroupHead));
   space_.add_total("rows", Type::Long, std::int64_t{0});
 
   arguments_.resize(schema.size());
@@ -35,10 +48,9 @@ Aggregation::Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetim
     const Column& column = argument_layout_[*argument_of_[i]];
     if (!column.not_null && !argument.nulls)
       argument.nulls = space_.add_total("nulls", Type::Long, std::int64_t{0});
-    const AggregateKind kind = accumulated_as(aggregates[i].kind);
-    if (kind == AggregateKind::Count || argument.accumulators.contains(kind)) continue;
-    argument.accumulators[kind] = kind == AggregateKind::Sum ? make_sum(column, lifetime, space_)
-                                                             : make_choice(kind, column, lifetime, space_);
+    if (aggregates[i].kind == AggregateKind::Count) continue;
+    std::unique_ptr<Accumulator>& accumulator = argument.accumulators[accumulated_as(aggregates[i])];
+    if (!accumulator) accumulator = make_accumulator(aggregates[i], column, lifetime, space_);
   }
   totals_ = RowLayout(space_.totals, aligned_to(8, space_.state_size));
 }
@@ -108,9 +120,9 @@ Scalar Aggregation::emit_result(const AccumulatorSite& site, std::size_t index) 
   const Argument& argument = arguments_[*argument_of_[index]];
   const ir::Int count = emit_count(site, argument);
   if (aggregate.kind == AggregateKind::Count) return {Type::Long, count};
-  const Accumulator& accumulator = *argument.accumulators.at(accumulated_as(aggregate.kind));
+  const Accumulator& accumulator = *argument.accumulators.at(accumulated_as(aggregate));
   MaybeNull has_no_value;
-  if (argument.nulls && !accumulator.takes_nulls()) {
+  if (lifetime_ == Lifetime::Changing || (argument.nulls && !accumulator.takes_nulls())) {
     has_no_value = NullFlag{code.compare(count, Condition::Equal, code.constant(0))};
   }
   return code.unless_null(has_no_value, aggregate.result,

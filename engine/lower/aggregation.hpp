@@ -14,7 +14,7 @@ class Aggregation {
  public:
   Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetime lifetime);
 
-  /// The arguments, which in a sliding frame follow a FrameEntry.
+  /// The arguments, which follow a FrameEntry or a GroupEntry where rows leave.
   const RowLayout& arguments() const { return argument_layout_; }
   std::size_t entry_size() const { return space_.entry_size; }
 
@@ -34,7 +34,7 @@ class Aggregation {
   struct Argument {
     /// Counting NULLs, and not values, keeps the count off the usual path.
     std::optional<std::size_t> nulls;
-    std::map<AggregateKind, std::unique_ptr<Accumulator>> accumulators;
+    std::map<std::pair<AggregateKind, std::vector<SortOrder>>, std::unique_ptr<Accumulator>> accumulators;
   };
 
   ir::Int emit_count(const AccumulatorSite& site, const Argument& argument) const;
@@ -43,6 +43,7 @@ class Aggregation {
   void emit_change(const AccumulatorSite& site, std::int64_t step, const Change& change) const;
 
   const std::vector<plan::Aggregate>& aggregates_;
+  Lifetime lifetime_;
   std::vector<plan::Expr> argument_values_;
   /// For each aggregate; count(*) has none.
   std::vector<std::optional<std::size_t>> argument_of_;

@@ -1,9 +1,9 @@
 #include "lower/comparison.hpp"
 
-#include "functions/lists.hpp"
 #include "functions/strings.hpp"
 #include "lower/decimals.hpp"
 #include "lower/lists.hpp"
+#include "schema/row_order.hpp"
 
 namespace weir::lower {
 namespace {
@@ -16,7 +16,7 @@ ir::Int nested_order(Emitter& code, const Scalar& a, const Scalar& b) {
                                     : emit_list(code, type, 1, [&](std::size_t) { return value; }).word;
   };
   const ir::Int first = as_list(a);
-  return code.call<helpers::compare_lists>(element_layout(code, type), first, as_list(b));
+  return code.call<compare_lists>(element_layout(code, type), first, as_list(b));
 }
 
 // Calls `use` with two registers that compare as the values do.

@@ -50,8 +50,8 @@ Scalar Expressions::value_of(const Expr& expression) {
   return value;
 }
 
-void Expressions::filter(const Expr& condition) {
-  if (condition) branch_unless_true(condition, code_.skip());
+void Expressions::filter(const Expr& condition, Status otherwise) {
+  if (condition) branch_unless_true(condition, code_.exit(otherwise));
 }
 
 void Expressions::write_row(const std::vector<Expr>& values, const RowLayout& layout, Address row) {

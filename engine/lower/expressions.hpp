@@ -21,8 +21,8 @@ class Expressions {
 
   Emitter& code() { return code_; }
   Scalar value_of(const plan::Expr& expression);
-  /// Ends the kernel as skipped unless the condition, if there is one, is true.
-  void filter(const plan::Expr& condition);
+  /// Ends the kernel with that status unless the condition, if there is one, is true.
+  void filter(const plan::Expr& condition, Status otherwise = Status::Skipped);
   void write_row(const std::vector<plan::Expr>& values, const RowLayout& layout, Address row);
 
  private:

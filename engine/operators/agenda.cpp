@@ -28,6 +28,19 @@ void Agenda::run() {
   }
 }
 
+void Agenda::run_early(std::span<const Rank> ranks) {
+  for (const Rank rank : ranks) {
+    std::uint64_t& word = waiting_[rank / 64];
+    const std::uint64_t bit = std::uint64_t{1} << (rank % 64);
+    if ((word & bit) == 0) continue;
+    if (!is_due_[rank]) {
+      word &= ~bit;
+      --waiting_count_;
+    }
+    tasks_[rank]->take_waiting_rows();
+  }
+}
+
 void Agenda::set_timer(Rank rank, Nanos due) {
   if (due == time_of_pass_) {
     is_due_[rank] = true;

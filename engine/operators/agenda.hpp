@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "base/nanos.hpp"
@@ -27,6 +28,12 @@ class Agenda {
   bool is_idle() const { return waiting_count_ == 0; }
   void wake(Rank rank);
   void run();
+
+  /// Between these it is never idle, so every row waits.
+  void hold() { ++waiting_count_; }
+  void release() { --waiting_count_; }
+  /// Gives those tasks the rows that wait for them, ahead of their turns. Their timers stay for those.
+  void run_early(std::span<const Rank> ranks);
 
   /// A task has one timer at a time.
   void set_timer(Rank rank, Nanos due);

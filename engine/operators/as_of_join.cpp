@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "operators/key_table.hpp"
 #include "operators/operator.hpp"
 #include "schema/row_copy.hpp"
+#include "store/key_table.hpp"
 
 namespace weir {
 namespace {

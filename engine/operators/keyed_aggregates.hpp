@@ -1,8 +1,8 @@
 #pragma once
 
 #include "lower/aggregation.hpp"
-#include "operators/key_table.hpp"
 #include "operators/saved_state.hpp"
+#include "store/key_table.hpp"
 
 namespace weir {
 

@@ -6,6 +6,7 @@
 #include "operators/outlet.hpp"
 #include "operators/saved_state.hpp"
 #include "plan/plan.hpp"
+#include "store/stored_table.hpp"
 
 namespace weir {
 
@@ -17,6 +18,7 @@ struct Surroundings {
   Agenda& agenda;
   Faults& faults;
   ir::Backend& backend;
+  std::deque<StoredTable>& tables;
 };
 
 struct OperatorSetup {
@@ -79,6 +81,8 @@ class Operator : public RowReceiver, public Task {
     return false;
   }
 
+  /// Asks for a turn, although no row waits.
+  void wake() { surroundings_.agenda.wake(rank_); }
   void set_timer(Nanos due) { surroundings_.agenda.set_timer(rank_, due); }
 
   KernelContext& context() const { return context_; }
@@ -100,5 +104,11 @@ std::unique_ptr<Operator> make_group(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_window(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_as_of_join(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_unnest(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_table_changes(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_table_join(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_table_insert(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_table_update(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_table_rows(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_table_groups(const OperatorSetup& setup);
 
 }  // namespace weir

@@ -40,6 +40,15 @@ class Outlet {
     enqueue(row);
   }
 
+  /// For a row that arises before its publisher's turn.
+  void publish_later(const std::byte* row) {
+    ++rows_;
+    enqueue(row);
+  }
+  bool has_readers() const { return !readers_.empty(); }
+  /// In place of making a row that nothing would read.
+  void count_unread_row() { ++rows_; }
+
   /// The one reader, if it may be called.
   RowReceiver* const& direct_reader() const { return direct_; }
 

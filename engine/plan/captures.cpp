@@ -20,66 +20,67 @@ std::string columns_text(const Schema& columns) {
   return texts.empty() ? "no column" : joined(texts);
 }
 
-/// A column of a flat schema, or with no field, the capture around the next ones.
-struct FlatItem {
-  const Field* field;
-  std::string path = {};
-};
-
-void add_flat_items(const Schema& schema, const std::string& prefix, std::vector<FlatItem>& items) {
+void add_flat_fields(const Schema& schema, const std::string& prefix, Schema& fields,
+                     std::vector<std::string>& paths) {
   for (const Field& field : schema) {
-    items.push_back({is_capture(field) ? nullptr : &field, prefix + field.name});
-    if (is_capture(field)) add_flat_items(field.type.members(), prefix + field.name + ".", items);
+    if (is_capture(field)) {
+      add_flat_fields(field.type.members(), prefix + field.name + ".", fields, paths);
+      continue;
+    }
+    fields.push_back(field);
+    paths.push_back(prefix + field.name);
+    if (has_capture(field.type.members()))
+      fields.back().type = Type::tuple(flat_schema(field.type.members()));
   }
 }
 
-std::vector<FlatItem> flat_items(const Schema& schema) {
-  std::vector<FlatItem> items;
-  add_flat_items(schema, "", items);
-  return items;
+void add_grouping_picks(const Schema& schema, std::size_t& next_part, std::vector<std::size_t>& picks) {
+  for (const Field& field : schema) {
+    picks.push_back(is_capture(field) ? kGrouping : next_part++);
+    if (field.type == Type::Tuple) add_grouping_picks(field.type.members(), next_part, picks);
+  }
 }
 
 }  // namespace
 
-bool has_capture(const Schema& schema) { return std::ranges::any_of(schema, is_capture); }
+bool has_capture(const Schema& schema) {
+  return std::ranges::any_of(
+      schema, [](const Field& field) { return is_capture(field) || has_capture(field.type.members()); });
+}
 
 Schema flat_schema(const Schema& schema) {
-  const std::vector<FlatItem> items = flat_items(schema);
-  std::map<std::string_view, int> uses;
-  for (const FlatItem& item : items) {
-    if (item.field != nullptr) ++uses[item.field->name];
-  }
   Schema flat;
-  for (const auto& [field, path] : items) {
-    if (field == nullptr) continue;
-    flat.push_back(*field);
-    if (uses[field->name] > 1) flat.back().name = path;
+  std::vector<std::string> paths;
+  add_flat_fields(schema, "", flat, paths);
+  std::map<std::string, int> uses;
+  for (const Field& field : flat) ++uses[field.name];
+  for (std::size_t i = 0; i < flat.size(); ++i) {
+    if (uses[flat[i].name] > 1) flat[i].name = paths[i];
   }
   return flat;
 }
 
+std::vector<std::size_t> grouping_picks(const Schema& schema) {
+  std::vector<std::size_t> picks;
+  std::size_t next_part = 0;
+  add_grouping_picks(schema, next_part, picks);
+  return picks;
+}
+
 Edge flat_edge(const Edge& edge) {
   Edge flat{edge.from, flat_schema(edge.schema), {}};
-  auto pick = edge.picks.begin();
-  for (const FlatItem& item : flat_items(edge.schema)) {
-    if (item.field == nullptr) ++pick;
-    for (std::size_t i = 0; item.field != nullptr && i < item.field->type.parts(); ++i)
-      flat.picks.push_back(*pick++);
+  const std::vector<std::size_t> parts = grouping_picks(edge.schema);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i] != kGrouping) flat.picks.push_back(edge.picks[i]);
   }
   return flat;
 }
 
 NodeId add_view(GraphBuilder& graph, StreamId stream, const Schema& schema, const Location& where) {
-  Edge grouped{graph.view_of(stream).rows, schema, {}};
-  if (!has_capture(schema)) return grouped.from;
-  std::size_t next_part = 0;
-  for (const FlatItem& item : flat_items(schema)) {
-    if (item.field == nullptr) grouped.picks.push_back(kGrouping);
-    for (std::size_t i = 0; item.field != nullptr && i < item.field->type.parts(); ++i)
-      grouped.picks.push_back(next_part++);
-  }
-  const NodeId writer =
-      graph.add(projection_of(std::move(grouped), where), graph.new_step(graph.path_of(stream), where));
+  const NodeId flat = graph.view_of(stream).rows;
+  if (!has_capture(schema)) return flat;
+  const NodeId writer = graph.add(projection_of({flat, schema, grouping_picks(schema)}, where),
+                                  graph.new_step(graph.path_of(stream), where));
   return graph.add({Confluence{}, {graph.edge_from(writer)}, schema},
                    graph.new_step(graph.path_of(stream), where));
 }
@@ -146,8 +147,10 @@ Schema Captures::outer_schema(const Schema& schema, const ast::Name& stream) con
                         instance_, stream.text, field.name, earlier->second, type_and_place(field), role),
             "rename one of them, or leave it out of the stream that is bound");
   };
-  for (const Field& field : schema) {
+  for (Field field : schema) {
     if (!field.type.is_capture_of(instance_)) {
+      if (!is_capture(field) && has_capture(field.type.members()))
+        field.type = Type::tuple(outer_schema(field.type.members(), stream));
       add(field, "");
       continue;
     }

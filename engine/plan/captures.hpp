@@ -13,7 +13,9 @@ bool has_capture(const Schema& schema);
 /// With the columns of every capture in its place, at any depth. A captured column whose name another has too
 /// gets the capture's in front: `rest.pair`.
 Schema flat_schema(const Schema& schema);
-/// The same rows under that schema.
+/// For each part of the schema, that of its flat form, or kGrouping for a capture.
+std::vector<std::size_t> grouping_picks(const Schema& schema);
+/// The same rows under their flat schema.
 Edge flat_edge(const Edge& edge);
 
 /// Gives a Confluence that has the stream's rows under a schema whose flat form is the stream's.

@@ -15,9 +15,9 @@ Expr meeting(const Expr& value, const Type& other);
 /// Widens all the values to one type, and gives it. `what` fits "... have no common type".
 Type unify(const std::vector<Expr*>& values, std::string_view what);
 
-/// `value` as `type`, within its constraints. Throws a diagnostic unless it widens to it, or if it is a
+/// The value as `type`, within its constraints. Throws a diagnostic unless it widens to it, or if it is a
 /// literal that does not fit. `what` names the target, which was declared at `declared_at`.
-Expr as_type(const Expr& value, const Type& type, std::string_view what, const Location& declared_at = {});
+Expr as_type(const Expr& given, const Type& type, std::string_view what, const Location& declared_at = {});
 
 /// Throws unless the expression is a bool. `use` is what needs one, such as "WHERE".
 Expr as_condition(const Expr& expression, std::string_view use);

@@ -107,7 +107,8 @@ void doubt_names_of(const ast::Statement& statement, ModuleScope& scope) {
                    for (const ast::Binding& output : load.outputs) doubt_connection(output, scope);
                  },
                  [&](const ast::Import&) { scope.doubt_imports(); }, [](const ast::Insert&) {},
-                 [](const ast::Implements&) {}, [&](const auto& create) { scope.doubt(create.name.text); }},
+                 [](const ast::Update&) {}, [](const ast::Implements&) {},
+                 [&](const auto& create) { scope.doubt(create.name.text); }},
       statement.body);
 }
 

@@ -104,7 +104,7 @@ bool same(const Expr& a, const Expr& b) {
   if (a == b) return true;
   return a->fingerprint == b->fingerprint && a->kind == b->kind && a->type == b->type &&
          a->index == b->index && a->function == b->function && a->aggregate == b->aggregate &&
-         a->value == b->value && std::ranges::equal(a->arguments, b->arguments, same);
+         a->order == b->order && a->value == b->value && std::ranges::equal(a->arguments, b->arguments, same);
 }
 
 std::size_t intern(std::vector<Expr>& list, const Expr& expression) {

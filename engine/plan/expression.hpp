@@ -6,7 +6,7 @@
 
 #include "base/source_file.hpp"
 #include "functions/signatures.hpp"
-#include "schema/schema.hpp"
+#include "schema/row_order.hpp"
 
 namespace weir::plan {
 
@@ -43,6 +43,7 @@ struct Expression {
   std::size_t index = 0;
   Function function{};
   AggregateKind aggregate{};
+  std::vector<SortOrder> order = {};
   /// For what an operator supplies.
   bool may_be_null = true;
   /// For a column or a member.

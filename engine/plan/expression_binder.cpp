@@ -67,6 +67,8 @@ Expr ExpressionBinder::bind_call(const Syntax& syntax) {
   if (own == nullptr && (find_aggregate(syntax.name) || syntax.name == "row_number"))
     return aggregate(syntax);
   if (own == nullptr) check_function_name(syntax, scope());
+  if (!syntax.order.empty())
+    fail_at(syntax.where, fmt::format("{} is not an aggregate, and takes no ORDER BY", syntax.name));
   if (syntax.over)
     fail_at(syntax.where, fmt::format("{} is not an aggregate, and takes no OVER", syntax.name));
   return own != nullptr ? expand(*own, syntax) : typed(syntax, bind_arguments(syntax));

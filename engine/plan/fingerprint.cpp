@@ -9,6 +9,8 @@ void add(Fingerprint& print, const Expr& expression) { print.add(expression ? ex
 
 void add(Fingerprint& print, const Aggregate& aggregate) {
   add(print.add(static_cast<std::uint64_t>(aggregate.kind)), aggregate.argument);
+  for (const SortOrder& order : aggregate.order)
+    print.add(order.is_descending ? 1 : 0).add(order.has_nulls_first ? 1 : 0);
 }
 
 template <class Item>
@@ -21,14 +23,17 @@ void add(Fingerprint& print, const std::vector<Item>& items) {
 
 std::uint64_t fingerprint_of(const Schema& schema) {
   Fingerprint print;
-  for (const Field& field : schema) print.add(field.name).add(field.type.name()).add(field.not_null ? 1 : 0);
+  for (const Field& field : schema)
+    print.add(field.name).add(field.type.name()).add(field.is_key ? 2 : field.not_null ? 1 : 0);
   return print.value();
 }
 
 std::uint64_t fingerprint_of(const Node& node) {
   Fingerprint print;
+  if (node.as<TableContents>() != nullptr) return fingerprint_of(node.schema);
   for (const Edge& input : node.inputs) print.add(fingerprint_of(input.schema));
-  if (const auto* group = node.as<Group>()) {
+  const auto* over_table = node.as<TableGroups>();
+  if (const auto* group = over_table != nullptr ? &over_table->group : node.as<Group>()) {
     add(print.add(group->width.value_or(0)), group->filter);
     add(print, group->keys);
     add(print, group->aggregates);

@@ -17,12 +17,23 @@ bool FromColumns::Source::answers_to(const std::vector<std::string>& qualifier) 
 }
 
 Expr FromColumns::Source::column(std::size_t index, const Location& where) const {
-  return supplied(where, side, first_index + index, schema[index]);
+  Expression column = *values[index];
+  column.where = where;
+  return make(std::move(column));
 }
 
 void FromColumns::add(const ast::Source& source, const Schema& schema, Expression::Kind side,
                       bool is_nullable) {
-  Source added{{}, schema, side};
+  std::vector<Expr> values;
+  for (Field field : schema) {
+    field.not_null &= !is_nullable;
+    values.push_back(supplied(source.where, side, values.size(), field));
+  }
+  add(source, schema, std::move(values));
+}
+
+void FromColumns::add(const ast::Source& source, const Schema& schema, std::vector<Expr> values) {
+  Source added{{}, schema, std::move(values)};
   if (source.alias) {
     added.name = {source.alias->text};
   } else if (const auto* path = std::get_if<ast::Path>(&source.rows)) {
@@ -32,17 +43,19 @@ void FromColumns::add(const ast::Source& source, const Schema& schema, Expressio
     fail_at(source.where, fmt::format("'{}' stands twice in FROM", joined(added.name, ".")),
             "give each side an alias of its own");
   }
-  for (Field& field : added.schema) field.not_null = field.not_null && !is_nullable;
   sources_.push_back(std::move(added));
 }
 
 std::vector<NamedExpr> FromColumns::collapse(const Location& where) {
-  std::vector<NamedExpr> columns = expand({where, {}});
-  std::size_t index = 0;
+  std::vector<NamedExpr> columns;
   for (Source& source : sources_) {
-    source.side = Expression::Kind::Input;
-    source.first_index = index;
-    index += source.schema.size();
+    for (std::size_t i = 0; i < source.schema.size(); ++i) {
+      const Expr value = source.column(i, where);
+      source.values[i] = supplied(
+          where, Expression::Kind::Input, columns.size(),
+          {.name = "", .type = value->type, .not_null = !value->may_be_null, .where = value->declared_at});
+      columns.push_back({source.schema[i].name, value});
+    }
   }
   return columns;
 }
@@ -70,11 +83,11 @@ void FromColumns::fail_unknown_source(const std::vector<std::string>& qualifier,
 }
 
 Expr FromColumns::column_in(const std::vector<const Source*>& sources, const std::string& name,
-                            const Location& where) {
+                            bool is_qualified, const Location& where) {
   Expr found;
   for (const Source* source : sources) {
     for (std::size_t i = 0; i < source->schema.size(); ++i) {
-      if (source->schema[i].name != name) continue;
+      if (source->schema[i].name != name || (!is_qualified && source->hidden.contains(name))) continue;
       if (found) {
         fail_at(where, fmt::format("there is more than one column '{}' in FROM", name),
                 sources.size() > 1 && !source->name.empty()
@@ -98,7 +111,7 @@ Expr FromColumns::find(const ast::Expression& column) const {
     // So that a message about the tuple quotes just its name.
     if (qualifier.empty() && where.text().starts_with(name))
       where.length = static_cast<std::uint32_t>(name.size());
-    if (const Expr found = column_in(sources, name, where))
+    if (const Expr found = column_in(sources, name, !qualifier.empty(), where))
       return follow_path(found, column, qualifier.size() + 1);
     if (qualifier.empty()) break;
     if (!sources.empty() && !fault) {
@@ -114,10 +127,18 @@ Expr FromColumns::find(const ast::Expression& column) const {
 std::vector<std::pair<const FromColumns::Source*, NamedExpr>> FromColumns::starred(
     const ast::Star& star) const {
   std::vector<std::pair<const Source*, NamedExpr>> columns;
-  const std::vector<const Source*> sources = sources_called(star.qualifier);
+  std::vector<const Source*> sources = sources_called(star.qualifier);
+  // `UNNEST(legs) AS leg` names both the source and its one column.
+  std::erase_if(sources, [&](const Source* source) {
+    return source->schema.size() == 1 && star.qualifier == field_names(source->schema) &&
+           source->schema[0].type == Type::Tuple;
+  });
   for (const Source* source : sources) {
-    for (std::size_t i = 0; i < source->schema.size(); ++i)
-      columns.push_back({source, {source->schema[i].name, source->column(i, star.where)}});
+    for (std::size_t i = 0; i < source->schema.size(); ++i) {
+      const std::string& name = source->schema[i].name;
+      if (!star.qualifier.empty() || !source->hidden.contains(name))
+        columns.push_back({source, {name, source->column(i, star.where)}});
+    }
   }
   if (!sources.empty()) return columns;
   const Expr tuple = find({.kind = ast::Expression::Kind::Column,

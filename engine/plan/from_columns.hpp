@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,13 @@ class FromColumns {
   /// Adds the columns of a source. `is_nullable` is for the right side of a LEFT join.
   void add(const ast::Source& source, const Schema& schema, Expression::Kind side, bool is_nullable);
 
+  /// The same for columns that stand for these values, as a table's do.
+  void add(const ast::Source& source, const Schema& schema, std::vector<Expr> values);
+  /// Those columns of the latest source can then be had only by its name.
+  void hide_in_last(const std::vector<std::string>& names) {
+    sources_.back().hidden.insert(names.begin(), names.end());
+  }
+
   /// Gives all the columns, which from now on are one Input: the join so far has become a node.
   std::vector<NamedExpr> collapse(const Location& where);
 
@@ -34,15 +42,15 @@ class FromColumns {
   struct Source {
     std::vector<std::string> name;
     Schema schema;
-    Expression::Kind side;
-    std::size_t first_index = 0;
+    std::vector<Expr> values;
+    std::set<std::string> hidden = {};
 
     bool answers_to(const std::vector<std::string>& qualifier) const;
     Expr column(std::size_t index, const Location& where) const;
   };
 
   std::vector<const Source*> sources_called(const std::vector<std::string>& qualifier) const;
-  static Expr column_in(const std::vector<const Source*>& sources, const std::string& name,
+  static Expr column_in(const std::vector<const Source*>& sources, const std::string& name, bool is_qualified,
                         const Location& where);
   /// The columns of the sources that a star names, or the members of the tuple that it names.
   std::vector<std::pair<const Source*, NamedExpr>> starred(const ast::Star& star) const;

@@ -19,18 +19,22 @@ Expr default_of(const Field& field, const std::string& stream, const Location& w
                              field.name, stream, type_and_place(field)));
 }
 
-Expr fitted(const Expr& value, const Field& field, const std::string& stream) {
-  const std::string column = fmt::format("column '{}' of {}", field.name, stream);
+}  // namespace
+
+Expr fitted(const Expr& value, const Field& field, const std::string& owner) {
+  const std::string column = fmt::format("column '{}' of {}", field.name, owner);
   Expr typed = as_type(value, field.type, column, field.where);
   const bool is_literal = typed->kind == Expression::Kind::Literal;
   if (!field.not_null || !typed->may_be_null || (is_literal && !is_null(typed->value))) return typed;
   const std::string message = column + " must not be NULL";
   if (is_literal) fail_at(value->where, message);
-  return call(value->where, Function::Require, field.type,
-              {typed, literal(value->where, Type::String, message)});
+  return make({.kind = Expression::Kind::Call,
+               .type = field.type,
+               .where = value->where,
+               .arguments = {typed, literal(value->where, Type::String, message)},
+               .function = Function::Require,
+               .may_be_null = false});
 }
-
-}  // namespace
 
 GraphBuilder::GraphBuilder(std::string project) {
   plan_.project = std::move(project);
@@ -75,18 +79,19 @@ Edge GraphBuilder::edge_from(NodeId from) const {
   return edge;
 }
 
-void GraphBuilder::connect(NodeId writer, NodeId confluence,
-                           const std::vector<std::optional<std::size_t>>& sources, const std::string& name) {
-  Node& from = node(writer);
-  const Schema& schema = node(confluence).schema;
-  std::vector<Expr> outputs;
-  for (std::size_t i = 0; i < schema.size(); ++i) {
-    outputs.push_back(sources[i] ? fitted(from.outputs[*sources[i]], schema[i], name)
-                                 : default_of(schema[i], name, from.statement));
-  }
-  from.outputs = std::move(outputs);
-  from.schema = schema;
-  node(confluence).inputs.push_back(edge_from(writer));
+void fit_outputs(Node& node, const std::vector<Expr>& values, const Schema& schema,
+                 const std::string& owner) {
+  node.outputs.clear();
+  for (std::size_t i = 0; i < schema.size(); ++i)
+    node.outputs.push_back(values[i] ? fitted(values[i], schema[i], owner)
+                                     : default_of(schema[i], owner, node.statement));
+  node.schema = schema;
+}
+
+std::size_t column_called(const ast::Name& name, const Schema& schema, const std::string& owner) {
+  if (const auto index = find_field(schema, name.text)) return *index;
+  fail_at(name.where, fmt::format("{} has no column '{}'", owner, name.text),
+          suggestion(name.text, field_names(schema)));
 }
 
 Node projection_of(Edge edge, const Location& where) {

@@ -36,16 +36,25 @@ class GraphBuilder {
   StreamView view_of(StreamId stream) const { return {stream, plan_.streams[stream].node}; }
   Edge edge_from_stream(StreamId stream) const { return edge_from(plan_.streams[stream].node); }
 
-  /// Makes `writer` one of the writers of `confluence`, whose column i takes the output `sources[i]`,
-  /// widened and checked, or else its DEFAULT. `name` is for diagnostics.
-  void connect(NodeId writer, NodeId confluence, const std::vector<std::optional<std::size_t>>& sources,
-               const std::string& name);
+  /// Makes `writer`, which has its schema, one of the writers of `confluence`.
+  void connect(NodeId writer, NodeId confluence) { node(confluence).inputs.push_back(edge_from(writer)); }
+  void add_writer(TableId table, NodeId writer) {
+    node(plan_.contents_of(table)).inputs.push_back({writer, {}, {}});
+  }
 
  private:
   Plan plan_;
   std::size_t steps_ = 0;
   StreamId errors_ = 0;
 };
+
+/// The value widened and checked for that column of a stream or table.
+Expr fitted(const Expr& value, const Field& field, const std::string& owner);
+/// Gives the node that schema. Each column takes its value fitted, or for none its DEFAULT.
+void fit_outputs(Node& node, const std::vector<Expr>& values, const Schema& schema, const std::string& owner);
+
+/// Throws a diagnostic if there is none.
+std::size_t column_called(const ast::Name& name, const Schema& schema, const std::string& owner);
 
 /// A Select of all the edge's columns.
 Node projection_of(Edge edge, const Location& where);

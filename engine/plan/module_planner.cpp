@@ -54,16 +54,30 @@ BoundStream stream_at(const ProjectParts& parts, const ast::Uri& uri) {
           "an input with a capture is compiled for its columns, so its stream must be declared before it");
 }
 
+// Gives what an INPUT TABLE is bound to. The top module has none, and keeps such a table itself.
+using TableFinder = std::function<BoundTable(const std::string& input)>;
+
+BoundTable table_at(const Plan& plan, const ast::Uri& uri) {
+  const StreamUri other = StreamUri::parse(uri.text, uri.where);
+  if (other.project != plan.project)
+    fail_at(uri.where, "a table is bound only within its project",
+            "other projects can subscribe to its CHANGES");
+  const TableId table = plan.table_at(other.path, uri.where);
+  return {{table, plan.tables[table].schema, grouping_picks(plan.tables[table].schema)}, uri.where};
+}
+
 // Plans one instance of a module. An error ends its statement, and planning goes on with the next.
 class ModulePlanner {
  public:
   ModulePlanner(ProjectParts& parts, const ModuleFile& module, std::string prefix,
-                std::vector<Argument> arguments, BindingFinder find_binding, Location loaded_at)
+                std::vector<Argument> arguments, BindingFinder find_binding, TableFinder find_table,
+                Location loaded_at)
       : parts_(parts),
         module_(module),
         scope_(std::move(prefix)),
         streams_(parts.graph, scope_, parts.evaluator, parts.diagnostics, std::move(find_binding)),
         arguments_(std::move(arguments)),
+        find_table_(std::move(find_table)),
         loaded_at_(std::move(loaded_at)) {
     scope_.declare_stream("ERRORS", parts.graph.view_of(parts.graph.errors()));
   }
@@ -91,6 +105,9 @@ class ModulePlanner {
     formals.insert(outputs_.begin(), outputs_.end());
     for (const NamedText& binding : bindings) {
       attempt([&] {
+        if (input_tables_.contains(binding.name.text))
+          fail_at(binding.name.where, "a table is bound only within its project",
+                  "other projects can subscribe to its CHANGES");
         parts_.wiring.bind(formal(binding.name, "input or output", formals),
                            ast::Uri{binding.text, binding.name.where});
       });
@@ -109,6 +126,8 @@ class ModulePlanner {
     std::visit(Overloaded{[&](const ast::CreateParameter& parameter) { declare(parameter); },
                           [&](const ast::CreateStream& stream) { declare(stream, statement.where); },
                           [&](const ast::Insert& insert) { streams_.plan(insert, statement.where); },
+                          [&](const ast::Update& update) { streams_.plan(update, statement.where); },
+                          [&](const ast::CreateTable& table) { declare(table); },
                           [&](const ast::LoadModule& load) { plan(load); },
                           [&](const ast::Implements& claim) {
                             for (const ast::Name& name : claim.interfaces)
@@ -146,6 +165,12 @@ class ModulePlanner {
     const Formal declared = streams_.plan(stream, where);
     if (stream.role == ast::StreamRole::Input) inputs_.emplace(stream.name.text, declared);
     if (stream.role == ast::StreamRole::Output) outputs_.emplace(stream.name.text, declared);
+  }
+
+  void declare(const ast::CreateTable& table) {
+    if (table.is_input) input_tables_.insert(table.name.text);
+    streams_.plan(table,
+                  table.is_input && find_table_ ? std::optional(find_table_(table.name.text)) : std::nullopt);
   }
 
   void check_declared(const ast::Name& name, std::string_view kind,
@@ -194,7 +219,8 @@ class ModulePlanner {
     }
     ModulePlanner loaded(
         parts_, module, scope_.path_of(load.instance.text) + "/", std::move(arguments),
-        [&](const std::string& input) { return bound_stream(load, input); }, load.instance.where);
+        [&](const std::string& input) { return bound_stream(load, input); },
+        [&](const std::string& input) { return bound_table(load, input); }, load.instance.where);
     loaded.plan_statements();
     if (parts_.diagnostics.has_errors()) scope_.doubt(load.instance.text);
 
@@ -207,6 +233,7 @@ class ModulePlanner {
         doubt_connection(binding, scope_);
     }
     for (const ast::Binding& binding : load.inputs) {
+      if (loaded.input_tables_.contains(binding.formal.text)) continue;
       attempt([&] { bind(loaded.formal(binding.formal, "input", loaded.inputs_), binding); });
     }
     check_all_bound(load, loaded.inputs_);
@@ -221,13 +248,25 @@ class ModulePlanner {
     return BoundStream{parts_.graph.node(scope_.stream(*path).rows).schema, path->where};
   }
 
+  BoundTable bound_table(const ast::LoadModule& load, const std::string& input) const {
+    for (const auto& [formal, connection] : load.inputs) {
+      if (formal.text != input) continue;
+      const auto* path = std::get_if<ast::Path>(&connection);
+      return path != nullptr ? BoundTable{scope_.table(*path), path->where}
+                             : table_at(parts_.graph.plan(), std::get<ast::Uri>(connection));
+    }
+    fail_at(load.instance.where,
+            fmt::format("the input table {} of '{}' is not bound", input, load.file.text),
+            fmt::format("add INPUT {} = a table", input));
+  }
+
   void bind(const Formal& formal, const ast::Binding& binding) {
     const auto* path = std::get_if<ast::Path>(&binding.connection);
     if (path == nullptr) return parts_.wiring.bind(formal, std::get<ast::Uri>(binding.connection));
     const bool is_output = !formal.rejects;
     if (is_output && path->parts.size() > 1)
       fail_at(path->where, "an output is bound to a stream of this module, or to a URI");
-    if (is_output && !scope_.find_stream(path->parts.front())) {
+    if (is_output && !scope_.find_stream(path->parts.front()) && scope_.find_table(*path) == nullptr) {
       streams_.declare({path->parts.front(), path->where}, Stream::Role::Local,
                        Schema(parts_.graph.node(formal.stream.rows).schema));
     }
@@ -250,9 +289,11 @@ class ModulePlanner {
   ModuleScope scope_;
   StreamStatements streams_;
   std::vector<Argument> arguments_;
+  TableFinder find_table_;
   Location loaded_at_;
   std::map<std::string, Formal> inputs_;
   std::map<std::string, Formal> outputs_;
+  std::set<std::string> input_tables_;
   std::vector<std::pair<const Interface*, Location>> implemented_;
 };
 
@@ -268,7 +309,7 @@ void plan_top_module(ProjectParts& parts, const ModuleFile& module) {
     }
     return std::nullopt;
   };
-  ModulePlanner top(parts, module, "", std::move(arguments), find_binding, {});
+  ModulePlanner top(parts, module, "", std::move(arguments), find_binding, nullptr, {});
   top.plan_statements();
   parts.graph.plan().schemas = top.scope().schemas();
   if (!parts.is_past_a_limit) top.bind_top_streams(request.bindings);

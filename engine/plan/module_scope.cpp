@@ -91,6 +91,7 @@ void ModuleScope::declare_instance(const ast::Name& name) {
 // Streams and instances share their names, as both begin a path.
 void ModuleScope::check_stream_name(const ast::Name& name) const {
   if (streams_.contains(name.text)) fail_repeated(name, "a stream");
+  if (tables_.contains(name.text)) fail_repeated(name, "a table");
   if (instances_.contains(name.text)) fail_repeated(name, "a module instance");
   if (name.text.find_first_of("./") != std::string::npos) {
     fail_at(name.where, "the name of a stream or instance is part of a URI, and cannot hold '.' or '/'");
@@ -133,11 +134,32 @@ const Interface& ModuleScope::interface(const ast::Name& name) const {
 }
 
 StreamView ModuleScope::stream(const ast::Path& path) const {
+  if (find_table(path) != nullptr) {
+    fail_at(path.where, fmt::format("{} is a table, and a stream is needed here", path.parts.front()),
+            fmt::format("join it with a plain JOIN, or read CHANGES({})", path.parts.front()));
+  }
   std::vector<std::string> parts = path.parts;
   if (parts.size() > 1 && equal_ignoring_case(parts.back(), "REJECT") && !find_stream(joined(parts, "."))) {
     parts.back() = "REJECT";
   }
-  return look_up(streams_, {joined(parts, "."), path.where}, "stream");
+  const ast::Name name{joined(parts, "."), path.where};
+  if (const auto stream = find_stream(name.text)) return *stream;
+  if (is_doubtful(parts.front())) throw AlreadyReported();
+  std::vector<std::string> names = names_in(streams_);
+  std::ranges::move(names_in(tables_), std::back_inserter(names));
+  fail_unknown(name, "stream", names);
+}
+
+const TableView* ModuleScope::find_table(const ast::Path& path) const {
+  const auto found = path.parts.size() == 1 ? tables_.find(path.parts.front()) : tables_.end();
+  return found == tables_.end() ? nullptr : &found->second;
+}
+
+const TableView& ModuleScope::table(const ast::Path& path) const {
+  const ast::Name name{joined(path.parts, "."), path.where};
+  if (find_stream(name.text))
+    fail_at(path.where, fmt::format("{} is a stream, and a table is needed here", name.text));
+  return look_up(tables_, name, "table");
 }
 
 const SqlFunction* ModuleScope::find_function(const std::string& name, std::size_t visible) const {

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "plan/plan.hpp"
+#include "plan/table_view.hpp"
 
 namespace weir::plan {
 
@@ -62,10 +62,11 @@ class ModuleScope {
   void import(const ModuleScope& file, const Location& where);
 
   void declare_instance(const ast::Name& name);
-  /// Throws if a stream cannot be given this name.
+  /// Throws if a stream or a table cannot be given this name.
   void check_stream_name(const ast::Name& name) const;
   /// `name` is as a query writes it: `Bars`, `fast.Mean`, `Trades.REJECT`.
   void declare_stream(const std::string& name, StreamView stream) { streams_[name] = stream; }
+  void declare_table(const std::string& name, TableView table) { tables_.emplace(name, std::move(table)); }
 
   /// Marks a name that a failed statement may have been meant to declare.
   void doubt(const std::string& name) { doubtful_.insert(name); }
@@ -80,6 +81,7 @@ class ModuleScope {
                             const std::vector<std::string>& other_names = {}) const;
   const Interface& interface(const ast::Name& name) const;
   StreamView stream(const ast::Path& path) const;
+  const TableView& table(const ast::Path& path) const;
 
   /// Among the first `visible` functions. Null if there is none.
   const SqlFunction* find_function(const std::string& name, std::size_t visible) const;
@@ -89,6 +91,8 @@ class ModuleScope {
   std::string hidden_function_hint(const std::string& name) const { return functions_.hidden_hint(name); }
 
   std::optional<StreamView> find_stream(const std::string& name) const;
+  /// Null if there is none.
+  const TableView* find_table(const ast::Path& path) const;
   std::vector<std::string> parameter_names() const;
   std::map<std::string, Schema> schemas() const;
 
@@ -124,6 +128,7 @@ class ModuleScope {
   Importable<SqlFunction> functions_{"a function"};
   Importable<Interface> interfaces_{"an interface"};
   std::map<std::string, StreamView> streams_;
+  std::map<std::string, TableView> tables_;
   std::set<std::string> instances_;
   std::set<std::string> doubtful_;
   bool has_doubtful_imports_ = false;

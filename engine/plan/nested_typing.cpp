@@ -6,13 +6,14 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "plan/captures.hpp"
 #include "plan/conversions.hpp"
 
 namespace weir::plan {
 namespace {
 
 void refuse_capture(const Expr& value) {
-  if (!value->type.is_capture()) return;
+  if (!has_capture({{"", value->type}})) return;
   fail_at(value->where, "a capture cannot stand in a tuple or a list", "select it as a column of its own");
 }
 

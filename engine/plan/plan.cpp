@@ -26,6 +26,24 @@ StreamId Plan::stream_at(std::string_view path, const Location& where) const {
           suggestion(path, paths));
 }
 
+std::vector<Expr> Table::key_columns() const {
+  std::vector<Expr> columns;
+  for (const std::size_t column : key)
+    columns.push_back(supplied(schema[column].where, Expression::Kind::Input, column, schema[column]));
+  return columns;
+}
+
+TableId Plan::table_at(std::string_view path, const Location& where) const {
+  const auto stream = find_stream(path);
+  std::vector<std::string> names;
+  for (const Table& table : tables) {
+    if (table.stream == stream) return names.size();
+    names.push_back(table.name);
+  }
+  fail_at(where, fmt::format("project '{}' has no table '{}'", project, excerpt(path)),
+          suggestion(path, names));
+}
+
 InputId Plan::input_of(StreamId stream, const Location& where) const {
   const auto found = std::ranges::find(inputs, stream, &Input::stream);
   if (found != inputs.end()) return found - inputs.begin();

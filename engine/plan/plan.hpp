@@ -17,6 +17,7 @@ namespace weir::plan {
 using NodeId = std::size_t;
 using StreamId = std::size_t;
 using InputId = std::size_t;
+using TableId = std::size_t;
 
 /// A node's rows as a reader sees them: part i of `schema` is the node's part `picks[i]`, or kGrouping.
 struct Edge {
@@ -31,6 +32,8 @@ struct Aggregate {
   Expr argument;
   Type result;
   Location where;
+  /// For first and last over a table, whose argument is a tuple: how its first members are sorted.
+  std::vector<SortOrder> order = {};
 };
 
 /// Rows from outside the project: those of an input, its rejected ones, or the project's errors.
@@ -97,8 +100,66 @@ struct Unnest {
   bool keeps_unmatched = false;
 };
 
+/// How the rows of a table that meet a condition are found, for one Input row.
+struct TableLookup {
+  TableId table = 0;
+  /// What the Input row must meet by itself, if anything.
+  Expr precondition = {};
+  /// With none, it is the table's key.
+  std::optional<std::size_t> index = {};
+  /// What is sought there. With nothing, every row is read.
+  std::vector<Expr> values = {};
+  /// What is left of the condition, if anything.
+  Expr rest = {};
+};
+
+// In these three, RightInput is the stored row.
+
+struct TableJoin {
+  TableLookup lookup;
+  bool keeps_unmatched = false;
+  /// The nodes that run after each row, so that it reaches the writes to this table before the next is
+  /// joined.
+  std::vector<NodeId> way_to_writes = {};
+};
+
+/// The node's outputs are the row to insert.
+struct TableInsert {
+  TableId table;
+  ast::OnConflict::Action on_conflict;
+  /// For DO UPDATE, in which Input is that row.
+  std::vector<Expr> changed_row = {};
+  Expr change_condition = {};
+};
+
+/// With no changed row, it deletes.
+struct TableUpdate {
+  TableLookup lookup;
+  std::vector<Expr> changed_row;
+};
+
+// These four take no rows through their edges, which only put them after the table's writers.
+
+/// Its inputs are those writers. At the end of input it gives the table's rows.
+struct TableContents {
+  TableId table;
+};
+struct TableChanges {
+  TableId table;
+};
+/// A SELECT with no aggregates, which gives each row that was written.
+struct TableRows {
+  TableId table;
+};
+struct TableGroups {
+  TableId table;
+  Group group;
+};
+
 struct Node {
-  std::variant<Entrance, Confluence, Screen, Select, Group, Window, AsOfJoin, Unnest> operation;
+  std::variant<Entrance, Confluence, Screen, Select, Group, Window, AsOfJoin, Unnest, TableJoin, TableInsert,
+               TableUpdate, TableContents, TableChanges, TableRows, TableGroups>
+      operation;
   std::vector<Edge> inputs = {};
   Schema schema = {};
 
@@ -116,10 +177,14 @@ struct Node {
   const Operation* as() const {
     return std::get_if<Operation>(&operation);
   }
+  bool follows_table() const {
+    return as<TableContents>() != nullptr || as<TableChanges>() != nullptr || as<TableRows>() != nullptr ||
+           as<TableGroups>() != nullptr;
+  }
 };
 
 struct Stream {
-  enum class Role { Input, Output, Local, Faults };
+  enum class Role { Input, Output, Local, Faults, Table, Changes };
 
   /// Within the project: `Bars`, `fast/Mean`, `Trades.REJECT`, `ERRORS`.
   std::string path;
@@ -147,6 +212,23 @@ struct Input {
   std::optional<std::size_t> time_column;
 };
 
+constexpr std::string_view kMemoryStore = "memory";
+
+struct Table {
+  /// A path, like a stream's.
+  std::string name;
+  ast::Name store;
+  Schema schema;
+  std::vector<std::size_t> key = {};
+  /// What each index is on, in terms of RightInput.
+  std::vector<std::vector<Expr>> indexes = {};
+  /// It takes rows to upsert, and gives all rows at the end of input.
+  StreamId stream = 0;
+  StreamId changes = 0;
+
+  std::vector<Expr> key_columns() const;
+};
+
 /// A binding to another project.
 struct Link {
   enum class Direction { In, Out };
@@ -171,6 +253,7 @@ struct Plan {
   std::vector<Node> nodes;
   std::vector<Stream> streams;
   std::vector<Input> inputs;
+  std::vector<Table> tables;
   std::vector<Link> links;
   std::vector<LocalBinding> local_bindings;
   /// Every file that a module was read from.
@@ -180,6 +263,11 @@ struct Plan {
   std::map<std::string, Schema> generic_streams;
 
   const Schema& schema_of(StreamId stream) const { return nodes[streams[stream].node].schema; }
+  NodeId contents_of(TableId table) const {
+    return nodes[streams[tables[table].stream].node].inputs.front().from;
+  }
+  /// Throws a diagnostic if there is no such table.
+  TableId table_at(std::string_view path, const Location& where) const;
   std::string uri_of(StreamId stream) const { return StreamUri{project, streams[stream].path}.text(); }
 
   /// Takes `a/b/S` or `a.b.S`.

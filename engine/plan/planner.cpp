@@ -1,8 +1,13 @@
 #include "plan/planner.hpp"
 
+#include <algorithm>
+
+#include <fmt/core.h>
+
 #include "plan/module_planner.hpp"
 #include "plan/run_order.hpp"
 #include "plan/simplify.hpp"
+#include "plan/table_order.hpp"
 
 namespace weir::plan {
 
@@ -22,6 +27,14 @@ std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
   put_in_run_order(plan, diagnostics);
   if (diagnostics.has_errors()) return std::nullopt;
   simplify(plan);
+  find_ways_to_writes(plan, diagnostics);
+  for (const Table& table : plan.tables) {
+    const std::string& store = table.store.text;
+    if (store == kMemoryStore || std::ranges::count(request.stores, store) != 0) continue;
+    diagnostics.error(table.store.where, fmt::format("there is no store '{}'", store),
+                      "with no STORE, a table is kept in memory");
+  }
+  if (diagnostics.has_errors()) return std::nullopt;
   return plan;
 }
 

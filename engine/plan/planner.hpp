@@ -19,6 +19,8 @@ struct PlanRequest {
   /// Each text is a URI.
   std::vector<NamedText> bindings = {};
   std::vector<std::string> module_path = {};
+  /// Those that STORE may name, beside `memory`.
+  std::vector<std::string> stores = {};
   /// The columns of another project's stream, for an input that captures them. Throws if it cannot tell.
   std::function<Schema(const StreamUri&, const Location&)> schema_in_other_project = {};
 };

@@ -8,11 +8,17 @@
 #include "plan/nested_typing.hpp"
 #include "plan/schema_resolver.hpp"
 #include "plan/select_stages.hpp"
+#include "plan/table_lookup.hpp"
+#include "plan/typing.hpp"
 #include "plan/unnesting.hpp"
 #include "schema/row_mapper.hpp"
 
 namespace weir::plan {
 namespace {
+
+ast::Expression column_named(const ast::Name& name) {
+  return {.kind = ast::Expression::Kind::Column, .where = name.where, .name = name.text};
+}
 
 void unite_by_position(QueryResult& result, const QueryResult& more, const Location& where) {
   if (more.columns.size() != result.columns.size()) {
@@ -92,37 +98,65 @@ Schema QueryPlanner::common_schema(const QueryResult& result) {
 
 void QueryPlanner::connect(const QueryResult& result, NodeId confluence,
                            const std::vector<std::optional<std::size_t>>& columns, const std::string& name) {
-  for (const auto& [id, outputs] : result.branches) {
-    Node& node = graph_.node(id);
-    std::vector<std::optional<std::size_t>> sources = columns;
-    for (auto& source : sources) {
-      if (!source) continue;
-      source = outputs[*source].value_or(node.outputs.size());
-      if (source == node.outputs.size())
-        node.outputs.push_back(literal(node.outputs.front()->where, Type::Null, {}));
-    }
-    graph_.connect(id, confluence, sources, name);
+  for (const QueryResult::Branch& branch : result.branches) {
+    Node& node = graph_.node(branch.node);
+    fit_outputs(node, values_for(branch, node.outputs, columns), graph_.node(confluence).schema, name);
+    graph_.connect(branch.node, confluence);
   }
+}
+
+const TableView* QueryPlanner::table_in(const ast::Source& source) const {
+  const auto* path = std::get_if<ast::Path>(&source.rows);
+  return path != nullptr ? scope_.find_table(*path) : nullptr;
 }
 
 Edge QueryPlanner::plan(const ast::Source& source) {
   if (const auto* path = std::get_if<ast::Path>(&source.rows))
     return graph_.edge_from(scope_.stream(*path).rows);
+  if (const auto* changes = std::get_if<ast::Changes>(&source.rows))
+    return scope_.table(changes->table).changes(graph_.plan());
   const QueryResult result = plan(*std::get<std::shared_ptr<const ast::Query>>(source.rows));
-  const NodeId confluence = graph_.add({Confluence{}, {}, common_schema(result)}, step_);
+  const NodeId confluence = add({Confluence{}, {}, common_schema(result)});
   connect(result, confluence, same_columns(result.columns.size()), "the subquery");
   return graph_.edge_from(confluence);
+}
+
+Node QueryPlanner::plan(const ast::TableJoin& join, const Edge& left, FromColumns& columns) {
+  const TableView* table = table_in(join.right);
+  if (table == nullptr) {
+    plan(join.right);
+    fail_unsupported(join.right.where, "a join of two streams other than ASOF [LEFT] JOIN",
+                     "only a table can stand here");
+  }
+  std::vector<Expr> conditions;
+  for (const ast::Name& name : join.shared_columns)
+    conditions.push_back(bind_on_rows(column_named(name), "USING", columns, scope_, evaluator_));
+  const std::vector<Expr> stored =
+      table->columns(graph_.plan(), Expression::Kind::RightInput, join.keeps_unmatched, join.right.where);
+  columns.add(join.right, table->schema, stored);
+  for (std::size_t i = 0; i < conditions.size(); ++i) {
+    const ast::Name& name = join.shared_columns[i];
+    conditions[i] =
+        compared(name.where, Function::Equal, conditions[i],
+                 stored[column_called(name, table->schema, graph_.plan().tables[table->table].name)]);
+    columns.hide_in_last({name.text});
+  }
+  if (join.condition)
+    conditions.push_back(
+        as_condition(bind_on_rows(*join.condition, "ON", columns, scope_, evaluator_), "ON"));
+  const Expr condition = call(join.right.where, Function::And, Type::Bool, conditions);
+  return {TableJoin{plan_lookup(graph_.plan(), table->table, condition), join.keeps_unmatched}, {left}};
 }
 
 Node QueryPlanner::plan(const ast::AsOfJoin& join, const Edge& left, FromColumns& columns) {
   const Edge right = plan(join.right);
   columns.add(join.right, right.schema, Expression::Kind::RightInput, join.keeps_unmatched);
-  const Expr condition = as_condition(bind_in_from(join.condition, "ON", columns, scope_, evaluator_), "ON");
+  const Expr condition = as_condition(bind_on_rows(join.condition, "ON", columns, scope_, evaluator_), "ON");
   return {as_of_join(condition, join.keeps_unmatched), {left, right}};
 }
 
 Node QueryPlanner::plan(const ast::UnnestJoin& join, const Edge& left, FromColumns& columns) {
-  const Expr list = bind_in_from(join.list, "UNNEST", columns, scope_, evaluator_);
+  const Expr list = bind_on_rows(join.list, "UNNEST", columns, scope_, evaluator_);
   check_is_list(list, "UNNEST");
   columns.add({{}, join.source, join.source.where},
               {{.name = join.column.text, .type = list->type.element(), .where = join.column.where}},
@@ -132,18 +166,51 @@ Node QueryPlanner::plan(const ast::UnnestJoin& join, const Edge& left, FromColum
 
 NodeId QueryPlanner::add_join(Node join, FromColumns& columns, const Location& where) {
   set_outputs(join, columns.collapse(where), where);
-  return graph_.add(std::move(join), step_);
+  return add(std::move(join));
 }
 
 NodeId QueryPlanner::add_last(Node node, const Location& where) {
   std::optional<Node> unnest = split_unnest(node, where);
-  const NodeId id = graph_.add(std::move(node), step_);
+  const NodeId id = add(std::move(node));
   if (!unnest) return id;
   unnest->inputs = {graph_.edge_from(id)};
-  return graph_.add(std::move(*unnest), step_);
+  return add(std::move(*unnest));
+}
+
+NodeId QueryPlanner::add_stages(std::vector<Node> stages, Edge rows, const Location& where) {
+  for (Node& stage : stages) {
+    stage.inputs = {rows};
+    rows = graph_.edge_from(add_last(std::move(stage), where));
+  }
+  return rows.from;
+}
+
+NodeId QueryPlanner::plan(const ast::Select& select, const TableView& table) {
+  if (!select.joins.empty())
+    fail_at(select.from.where, "a query over a table takes no join",
+            "put the stream first: FROM Stream JOIN Table ON ...");
+  const Plan& plan = graph_.plan();
+  FromColumns columns;
+  columns.add(select.from, table.schema,
+              table.columns(plan, Expression::Kind::Input, false, select.from.where));
+  BoundSelect bound =
+      bind_select(select, columns, scope_, evaluator_, plan.tables[table.table].key_columns());
+  if (bound.width || (!bound.is_grouped && !bound.frames.empty())) {
+    fail_at(bound.width ? bound.width_at : bound.frames.front().where,
+            "a table's rows have no time and no order, and so no windows",
+            "query CHANGES(table), or the stream that this query gives without the window");
+  }
+  std::vector<Node> stages = select_stages(std::move(bound), select.where);
+  if (const Group* group = stages.front().as<Group>()) {
+    stages.front().operation = TableGroups{table.table, *group};
+  } else {
+    stages.front().operation = TableRows{table.table};
+  }
+  return add_stages(std::move(stages), graph_.edge_from(plan.contents_of(table.table)), select.where);
 }
 
 NodeId QueryPlanner::plan(const ast::Select& select) {
+  if (const TableView* table = table_in(select.from)) return plan(select, *table);
   Edge rows = plan(select.from);
   FromColumns columns;
   columns.add(select.from, rows.schema, Expression::Kind::Input, false);
@@ -163,11 +230,19 @@ NodeId QueryPlanner::plan(const ast::Select& select) {
     rows = graph_.edge_from(add_join(std::move(*join), columns, select.where));
     bound = bind_select(select, columns, scope_, evaluator_);
   }
-  for (Node& stage : select_stages(std::move(bound), select.where)) {
-    stage.inputs = {rows};
-    rows = graph_.edge_from(add_last(std::move(stage), select.where));
+  return add_stages(select_stages(std::move(bound), select.where), rows, select.where);
+}
+
+std::vector<Expr> values_for(const QueryResult::Branch& branch, const std::vector<Expr>& outputs,
+                             const std::vector<std::optional<std::size_t>>& columns) {
+  std::vector<Expr> values;
+  for (const auto& column : columns) {
+    const auto output = column ? branch.outputs[*column] : std::nullopt;
+    values.push_back(output   ? outputs[*output]
+                     : column ? literal(outputs.front()->where, Type::Null, {})
+                              : nullptr);
   }
-  return rows.from;
+  return values;
 }
 
 void check_distinct_names(const QueryResult& result) {

@@ -27,6 +27,8 @@ class QueryPlanner {
       : graph_(graph), scope_(scope), evaluator_(evaluator), warnings_(warnings), step_(std::move(step)) {}
 
   QueryResult plan(const ast::Query& query);
+  Edge plan(const ast::Source& source);
+  NodeId add(Node node) { return graph_.add(std::move(node), step_); }
 
   /// The schema that all the branches widen to.
   Schema common_schema(const QueryResult& result);
@@ -38,12 +40,15 @@ class QueryPlanner {
  private:
   QueryResult plan(const ast::Query::Branch& branch);
   NodeId plan(const ast::Select& select);
-  Edge plan(const ast::Source& source);
+  NodeId plan(const ast::Select& select, const TableView& table);
+  Node plan(const ast::TableJoin& join, const Edge& left, FromColumns& columns);
   Node plan(const ast::AsOfJoin& join, const Edge& left, FromColumns& columns);
   Node plan(const ast::UnnestJoin& join, const Edge& left, FromColumns& columns);
   NodeId add_join(Node join, FromColumns& columns, const Location& where);
   /// Adds the node, and an Unnest after it if its outputs need one.
   NodeId add_last(Node node, const Location& where);
+  NodeId add_stages(std::vector<Node> stages, Edge rows, const Location& where);
+  const TableView* table_in(const ast::Source& source) const;
   Field common_field(const QueryResult& result, std::size_t column);
 
   GraphBuilder& graph_;
@@ -52,6 +57,11 @@ class QueryPlanner {
   Diagnostics& warnings_;
   Step step_;
 };
+
+/// For each of `columns`, which are the result's, the branch's value among `outputs`. That is null for no
+/// column, and NULL for a column that only other branches have.
+std::vector<Expr> values_for(const QueryResult::Branch& branch, const std::vector<Expr>& outputs,
+                             const std::vector<std::optional<std::size_t>>& columns);
 
 /// Throws for a name that occurs twice.
 void check_distinct_names(const QueryResult& result);

@@ -35,11 +35,16 @@ Steps steps_of(const Plan& plan) {
   return steps;
 }
 
+bool is_meeting_place(const Node& node) {
+  return node.as<Confluence>() != nullptr || node.as<TableContents>() != nullptr;
+}
+
 // Lower goes first. Sorting a statement's stream at once keeps its readers in the order written.
 int urgency(const Node& first_node) {
   const auto* entrance = first_node.as<Entrance>();
   if (entrance != nullptr && entrance->of == Entrance::Of::Errors) return 2;
-  return entrance != nullptr || first_node.as<Confluence>() != nullptr ? 0 : 1;
+  return entrance != nullptr || is_meeting_place(first_node) || first_node.as<TableChanges>() != nullptr ? 0
+                                                                                                         : 1;
 }
 
 void report_cycle(const Plan& plan, const Steps& steps, Diagnostics& diagnostics) {
@@ -57,7 +62,8 @@ void report_cycle(const Plan& plan, const Steps& steps, Diagnostics& diagnostics
   const Node* latest = nullptr;
   for (const std::size_t member : walked) {
     const Node& node = plan.nodes[steps.at(member).nodes.front()];
-    if (node.as<Confluence>() != nullptr) {
+    if (node.as<TableChanges>() != nullptr) continue;
+    if (is_meeting_place(node)) {
       streams.push_back(node.target);
     } else if (latest == nullptr || node.step > latest->step) {
       latest = &node;

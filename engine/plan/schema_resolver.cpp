@@ -41,7 +41,7 @@ void check_one_capture(const Schema& schema, const ast::Name& owner) {
 Type SchemaResolver::type_of(const ast::TypeForm& form) const {
   Type type = form.plain;
   if (form.shape == Shape::Capture) type = Type::capture(form.name);
-  if (form.shape == Shape::Tuple) type = tuple_of(fields_of(form.members), form.where);
+  if (form.shape == Shape::Tuple) type = tuple_of(fields_of(*form.members), form.where);
   if (form.shape == Shape::Schema)
     type = tuple_of(scope_.schema({form.name, form.where}, "type", syntax::type_names()).fields, form.where);
   for (std::size_t level = 0; level < form.list_levels && type.depth() <= kMostTypeDepth; ++level)

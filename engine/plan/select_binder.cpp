@@ -46,7 +46,8 @@ class SelectBinder final : public ExpressionBinder {
   SelectBinder(const FromColumns& columns, const ModuleScope& scope, const ConstantEvaluator& evaluator)
       : ExpressionBinder(scope, evaluator), columns_(columns) {}
 
-  BoundSelect bind_clauses(const ast::Select& select) {
+  BoundSelect bind_clauses(const ast::Select& select, const std::vector<Expr>& table_key) {
+    table_key_ = table_key;
     for (const ast::NamedWindow& named : select.windows) declare_window(named);
     for (const Syntax& item : select.group_by) bind_width(item);
     for (const auto& item : select.items) bind_item(item);
@@ -164,7 +165,39 @@ class SelectBinder final : public ExpressionBinder {
     return suggestion(unknown.name, names);
   }
 
+  // The first or last of the tuples that have the sort keys, then the table's key to break ties, and the
+  // value.
+  Expr end_of_table(const Syntax& syntax, AggregateKind kind) {
+    if (syntax.order.empty())
+      fail_at(syntax.where, "a table's rows have no order",
+              fmt::format("write {}(x ORDER BY y)", syntax.name));
+    if (syntax.arguments.size() != 1 + syntax.order.size())
+      fail_at(syntax.where, fmt::format("{} takes one argument", syntax.name));
+    std::vector<Expr> members;
+    for (const Syntax& argument : syntax.arguments)
+      members.push_back(bind_on_rows(argument, "another aggregate"));
+    std::ranges::rotate(members, members.begin() + 1);
+    members.insert(members.end() - 1, table_key_.begin(), table_key_.end());
+    Schema fields;
+    for (const Expr& member : members) fields.push_back({"", member->type});
+    const Type type = Type::tuple(std::move(fields));
+    Expression chosen{.kind = Kind::Aggregate,
+                      .type = type,
+                      .where = syntax.where,
+                      .arguments = {call(syntax.where, Function::MakeTuple, type, members)},
+                      .aggregate = kind,
+                      .order = syntax.order};
+    chosen.order.resize(members.size() - 1);
+    bound_.is_grouped = true;
+    return member_at(make(std::move(chosen)), members.size() - 1, syntax.where);
+  }
+
   Expr aggregate(const Syntax& syntax) override {
+    const auto kind = find_aggregate(syntax.name);
+    if (!table_key_.empty() && !syntax.over && (kind == AggregateKind::First || kind == AggregateKind::Last))
+      return end_of_table(syntax, *kind);
+    if (!syntax.order.empty())
+      fail_unsupported(syntax.where, "ORDER BY in an aggregate other than first or last over a table");
     Expression result{.kind = syntax.over ? Kind::WindowAggregate : Kind::Aggregate,
                       .type = Type::Long,
                       .where = syntax.where};
@@ -172,7 +205,7 @@ class SelectBinder final : public ExpressionBinder {
       if (!syntax.over || !syntax.arguments.empty()) fail_at(syntax.where, "write row_number() OVER (...)");
       result.aggregate = AggregateKind::Count;
     } else {
-      result.aggregate = *find_aggregate(syntax.name);
+      result.aggregate = *kind;
       if (result.aggregate != AggregateKind::Count || !syntax.arguments.empty())
         bind_argument(syntax, result);
     }
@@ -266,6 +299,7 @@ class SelectBinder final : public ExpressionBinder {
   const FromColumns& columns_;
   std::map<std::string, ast::Window> windows_;
   std::map<std::string, Expr> aliases_;
+  std::vector<Expr> table_key_;
   BoundSelect bound_;
   bool is_on_rows_ = false;
   bool is_in_having_ = false;
@@ -275,11 +309,11 @@ class SelectBinder final : public ExpressionBinder {
 }  // namespace
 
 BoundSelect bind_select(const ast::Select& select, const FromColumns& columns, const ModuleScope& scope,
-                        const ConstantEvaluator& evaluator) {
-  return SelectBinder(columns, scope, evaluator).bind_clauses(select);
+                        const ConstantEvaluator& evaluator, const std::vector<Expr>& table_key) {
+  return SelectBinder(columns, scope, evaluator).bind_clauses(select, table_key);
 }
 
-Expr bind_in_from(const ast::Expression& syntax, std::string_view place, const FromColumns& columns,
+Expr bind_on_rows(const ast::Expression& syntax, std::string_view place, const FromColumns& columns,
                   const ModuleScope& scope, const ConstantEvaluator& evaluator) {
   return SelectBinder(columns, scope, evaluator).bind_on_rows(syntax, place);
 }

@@ -21,11 +21,12 @@ struct BoundSelect {
   std::vector<Frame> frames;
 };
 
+/// For a query over a table, `table_key` has the columns of its key.
 BoundSelect bind_select(const ast::Select& select, const FromColumns& columns, const ModuleScope& scope,
-                        const ConstantEvaluator& evaluator);
+                        const ConstantEvaluator& evaluator, const std::vector<Expr>& table_key = {});
 
-/// An expression in the FROM clause. `place` is ON or UNNEST.
-Expr bind_in_from(const ast::Expression& syntax, std::string_view place, const FromColumns& columns,
+/// An expression that sees single rows. `place` is where it stands, such as ON.
+Expr bind_on_rows(const ast::Expression& syntax, std::string_view place, const FromColumns& columns,
                   const ModuleScope& scope, const ConstantEvaluator& evaluator);
 
 }  // namespace weir::plan

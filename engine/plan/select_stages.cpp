@@ -26,7 +26,8 @@ void rewrite_late_clauses(BoundSelect& select, const Replacement& replacement) {
 }
 
 Aggregate aggregate_of(const Expr& call) {
-  return {call->aggregate, call->arguments.empty() ? nullptr : call->arguments[0], call->type, call->where};
+  return {call->aggregate, call->arguments.empty() ? nullptr : call->arguments[0], call->type, call->where,
+          call->order};
 }
 
 Expr result_of(const Expr& call, std::size_t index) {

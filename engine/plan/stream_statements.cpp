@@ -4,15 +4,39 @@
 
 #include "base/text.hpp"
 #include "plan/schema_resolver.hpp"
+#include "plan/table_declarations.hpp"
+#include "plan/table_writes.hpp"
 #include "schema/rejection.hpp"
+#include "schema/row_mapper.hpp"
 
 namespace weir::plan {
 namespace {
 
-std::size_t column_called(const ast::Name& name, const Schema& schema, const std::string& stream) {
-  if (const auto index = find_field(schema, name.text)) return *index;
-  fail_at(name.where, fmt::format("{} has no column '{}'", stream, name.text),
-          suggestion(name.text, field_names(schema)));
+/// For each column of the target, the position of its name in `columns`.
+std::vector<std::optional<std::size_t>> positions_in(const std::vector<ast::Name>& columns,
+                                                     const Schema& target, const std::string& owner) {
+  std::vector<std::optional<std::size_t>> sources(target.size());
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    auto& source = sources[column_called(columns[i], target, owner)];
+    if (source) fail_at(columns[i].where, fmt::format("column '{}' is named twice", columns[i].text));
+    source = i;
+  }
+  return sources;
+}
+
+std::vector<std::optional<std::size_t>> inserted_columns(const ast::Insert& statement,
+                                                         const QueryResult& result, const Schema& target,
+                                                         const std::string& owner) {
+  if (statement.by_name) check_distinct_names(result);
+  const std::vector<ast::Name>& named = statement.by_name ? result.columns : statement.columns;
+  const std::size_t wanted = named.empty() ? target.size() : named.size();
+  if (result.columns.size() != wanted) {
+    fail_at(statement.query.branches.front().where,
+            fmt::format("this query has {}, but the INSERT takes {}",
+                        counted(result.columns.size(), "column"), wanted),
+            "columns go by position; INSERT INTO ... BY NAME matches their names");
+  }
+  return named.empty() ? same_columns(wanted) : positions_in(named, target, owner);
 }
 
 std::size_t time_part(const ast::Path& path, const Schema& schema, std::string owner) {
@@ -87,44 +111,55 @@ Formal StreamStatements::plan(const ast::CreateStream& statement, const Location
     const QueryResult result = planner.plan(*statement.query);
     check_distinct_names(result);
     if (!stream) stream = declare(statement.name, role, planner.common_schema(result));
-    write(planner, result, result.columns, *scope_.find_stream(statement.name.text));
+    const NodeId rows = scope_.find_stream(statement.name.text)->rows;
+    const std::string& path = graph_.path_of(stream->stream.id);
+    planner.connect(result, rows, positions_in(result.columns, graph_.node(rows).schema, path), path);
   }
   return *stream;
 }
 
-void StreamStatements::plan(const ast::Insert& statement, const Location& where) {
-  const StreamView stream = scope_.stream(statement.stream);
-  check_writable(graph_.plan().streams[stream.id], statement.stream.where);
-  if (statement.stream.parts.size() > 1)
-    fail_at(statement.stream.where, "only its own module writes to an output");
-  QueryPlanner planner = planner_for(graph_.path_of(stream.id), where);
-  const QueryResult result = planner.plan(statement.query);
-  if (statement.by_name) check_distinct_names(result);
-
-  std::vector<ast::Name> columns = statement.by_name ? result.columns : statement.columns;
-  if (columns.empty()) {
-    for (const Field& field : graph_.node(stream.rows).schema) columns.push_back({field.name, where});
+void StreamStatements::plan(const ast::CreateTable& statement, const std::optional<BoundTable>& bound) {
+  Schema schema = SchemaResolver(scope_, evaluator_).schema_of(statement.schema, statement.name, warnings_);
+  if (bound) {
+    scope_.check_stream_name(statement.name);
+    return scope_.declare_table(statement.name.text,
+                                bound_table(statement, std::move(schema), bound->table, bound->binding,
+                                            captures_, graph_.plan(), warnings_));
   }
-  if (result.columns.size() != columns.size()) {
-    fail_at(statement.query.branches.front().where,
-            fmt::format("this query has {}, but the INSERT takes {}",
-                        counted(result.columns.size(), "column"), columns.size()),
-            "columns go by position; INSERT INTO ... BY NAME matches their names");
-  }
-  write(planner, result, columns, stream);
+  const bool captures_nothing = statement.is_input && has_capture(schema);
+  declare_table(statement,
+                captures_nothing ? captures_.take_from(schema, {}, {}) : captures_.resolved(schema), graph_,
+                scope_);
 }
 
-void StreamStatements::write(QueryPlanner& planner, const QueryResult& result,
-                             const std::vector<ast::Name>& columns, StreamView stream) {
-  const Schema& schema = graph_.node(stream.rows).schema;
-  const std::string& path = graph_.path_of(stream.id);
-  std::vector<std::optional<std::size_t>> sources(schema.size());
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    auto& source = sources[column_called(columns[i], schema, path)];
-    if (source) fail_at(columns[i].where, fmt::format("column '{}' is named twice", columns[i].text));
-    source = i;
-  }
-  planner.connect(result, stream.rows, sources, path);
+void StreamStatements::plan(const ast::Insert& statement, const Location& where) {
+  const auto& target = std::get<ast::Path>(statement.target.rows);
+  if (const TableView* table = scope_.find_table(target)) return insert_into(*table, statement, where);
+  const StreamView stream = scope_.stream(target);
+  check_writable(graph_.plan().streams[stream.id], target.where);
+  if (target.parts.size() > 1) fail_at(target.where, "only its own module writes to an output");
+  if (statement.on_conflict.action != ast::OnConflict::Action::Fail)
+    fail_at(target.where, fmt::format("{} is a stream, whose rows never conflict", target.parts.front()));
+  const std::string path = graph_.path_of(stream.id);
+  QueryPlanner planner = planner_for(path, where);
+  const QueryResult result = planner.plan(statement.query);
+  planner.connect(result, stream.rows,
+                  inserted_columns(statement, result, graph_.node(stream.rows).schema, path), path);
+}
+
+void StreamStatements::insert_into(const TableView& table, const ast::Insert& statement,
+                                   const Location& where) {
+  const std::string& name = graph_.plan().tables[table.table].name;
+  QueryPlanner planner = planner_for(name, where);
+  const QueryResult result = planner.plan(statement.query);
+  TableWriter(graph_, scope_, evaluator_, planner, statement.target, table)
+      .insert(result, inserted_columns(statement, result, table.schema, name), statement.on_conflict);
+}
+
+void StreamStatements::plan(const ast::Update& statement, const Location& where) {
+  const TableView& table = scope_.table(std::get<ast::Path>(statement.target.rows));
+  QueryPlanner planner = planner_for(graph_.plan().tables[table.table].name, where);
+  TableWriter(graph_, scope_, evaluator_, planner, statement.target, table).update(statement);
 }
 
 }  // namespace weir::plan

@@ -14,7 +14,12 @@ struct BoundStream {
 /// For an input with a capture. Gives nothing if nothing is bound to it.
 using BindingFinder = std::function<std::optional<BoundStream>(const std::string& input)>;
 
-/// Plans the statements of one module instance that declare streams, and that write to them.
+struct BoundTable {
+  TableView table;
+  Location binding;
+};
+
+/// Plans the statements of one module instance that declare streams and tables, and that write to them.
 class StreamStatements {
  public:
   StreamStatements(GraphBuilder& graph, ModuleScope& scope, const ConstantEvaluator& evaluator,
@@ -27,7 +32,10 @@ class StreamStatements {
         captures_(scope.prefix()) {}
 
   Formal plan(const ast::CreateStream& statement, const Location& where);
+  /// `bound` is for a loaded module's INPUT TABLE.
+  void plan(const ast::CreateTable& statement, const std::optional<BoundTable>& bound);
   void plan(const ast::Insert& statement, const Location& where);
+  void plan(const ast::Update& statement, const Location& where);
 
   Formal declare(const ast::Name& name, Stream::Role role, const Schema& schema);
 
@@ -35,9 +43,7 @@ class StreamStatements {
   Schema schema_of(const ast::CreateStream& statement) const;
   Formal declare_input(const ast::CreateStream& statement);
   QueryPlanner planner_for(const std::string& path, const Location& where) const;
-  /// Writes the result's column i to the stream's column `columns[i]`.
-  void write(QueryPlanner& planner, const QueryResult& result, const std::vector<ast::Name>& columns,
-             StreamView stream);
+  void insert_into(const TableView& table, const ast::Insert& statement, const Location& where);
 
   GraphBuilder& graph_;
   ModuleScope& scope_;

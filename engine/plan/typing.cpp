@@ -18,16 +18,6 @@ namespace {
 using Arguments = std::vector<Expr>;
 using Syntax = ast::Expression;
 
-Expr compared(const Location& where, Function function, Expr a, Expr b) {
-  unify({&a, &b}, "the values compared");
-  const auto saturated = [](const Expr& value) {
-    const bool may_overflow = value->is_call(Function::Fit) && value->type == Type::Decimal &&
-                              !always_fits(value->arguments[0]->type, value->type);
-    return may_overflow ? call(value->where, Function::Saturate, value->type, {value->arguments[0]}) : value;
-  };
-  return call(where, function, Type::Bool, {saturated(a), saturated(b)});
-}
-
 Expr is_null(const Expr& value) { return call(value->where, Function::IsNull, Type::Bool, {value}); }
 
 template <Function kComparison>
@@ -202,6 +192,16 @@ Expr by_signature(const Syntax& syntax, Arguments& arguments) {
 }
 
 }  // namespace
+
+Expr compared(const Location& where, Function function, Expr a, Expr b) {
+  unify({&a, &b}, "the values compared");
+  const auto saturated = [](const Expr& value) {
+    const bool may_overflow = value->is_call(Function::Fit) && value->type == Type::Decimal &&
+                              !always_fits(value->arguments[0]->type, value->type);
+    return may_overflow ? call(value->where, Function::Saturate, value->type, {value->arguments[0]}) : value;
+  };
+  return call(where, function, Type::Bool, {saturated(a), saturated(b)});
+}
 
 Expr typed(const Syntax& syntax, std::vector<Expr> arguments) {
   switch (syntax.kind) {

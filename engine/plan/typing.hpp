@@ -8,7 +8,8 @@ namespace weir::plan {
 
 /// `syntax` is anything with arguments but a cast or an aggregate; `arguments` are its own, bound.
 Expr typed(const ast::Expression& syntax, std::vector<Expr> arguments);
-Expr cast(const ast::Expression& syntax, const Expr& value, const Type& type);
+Expr compared(const Location& where, Function function, Expr a, Expr b);
+Expr cast(const ast::Expression& syntax, const Expr& given, const Type& type);
 
 bool is_built_in(const std::string& function);
 /// Throws, with the near miss, unless `syntax` calls a built-in function.

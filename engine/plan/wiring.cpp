@@ -23,8 +23,15 @@ Edge narrowed(const Edge& all, const Schema& to) {
 
 }  // namespace
 
+void check_is_stream(const Stream& stream, const Location& where) {
+  if (stream.role != Stream::Role::Table) return;
+  fail_at(where, fmt::format("{} is a table, and cannot be bound to a stream", stream.path),
+          fmt::format("its changes are the stream {}.CHANGES", stream.path));
+}
+
 void check_writable(const Stream& stream, const Location& where) {
-  if (stream.role == Stream::Role::Faults) fail_at(where, fmt::format("only Weir writes to {}", stream.path));
+  if (stream.role == Stream::Role::Faults || stream.role == Stream::Role::Changes)
+    fail_at(where, fmt::format("only Weir writes to {}", stream.path));
 }
 
 void Wiring::open_input(const Formal& input, const Location& where) {
@@ -70,6 +77,7 @@ void Wiring::bind(const Formal& formal, StreamView connected, const Step& unname
   const bool is_input = formal.rejects.has_value();
   const Schema module = graph_.node(formal.stream.rows).schema;
   const Location& where = unnamed_step.where;
+  check_is_stream(plan.streams[connected.id], where);
   if (!is_input) check_writable(plan.streams[connected.id], where);
   if (const auto faults = superset_faults(module, graph_.node(connected.rows).schema); !faults.empty()) {
     fail_at(
@@ -85,11 +93,15 @@ void Wiring::bind(const Formal& formal, StreamView connected, const Step& unname
   const Edge edge = narrowed(graph_.edge_from(from.rows), module);
   Node projection = projection_of(is_input ? flat_edge(edge) : edge, where);
   if (is_input) screen(formal, projection, step);
-  const auto sources = columns_by_name(projection.schema, graph_.node(to.rows).schema);
+  std::vector<Expr> values;
+  for (const auto& source : columns_by_name(projection.schema, graph_.node(to.rows).schema))
+    values.push_back(source ? projection.outputs[*source] : nullptr);
   plan.local_bindings.push_back(
       {from.id, to.id,
        map_columns(plan.schema_of(from.id), plan.schema_of(to.id), Unmatched::TakeDefault).changes()});
-  graph_.connect(graph_.add(std::move(projection), step), to.rows, sources, step.target);
+  const NodeId writer = graph_.add(std::move(projection), step);
+  fit_outputs(graph_.node(writer), values, graph_.node(to.rows).schema, step.target);
+  graph_.connect(writer, to.rows);
 }
 
 // Sends the rows that break a constraint of the input to its REJECT stream, and keeps them from the

@@ -41,6 +41,8 @@ class Wiring {
   std::vector<Waiting> waiting_;
 };
 
+/// Throws for a table.
+void check_is_stream(const Stream& stream, const Location& where);
 /// Throws unless statements and bindings may write to the stream.
 void check_writable(const Stream& stream, const Location& where);
 

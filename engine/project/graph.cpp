@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "operators/select.hpp"
+#include "operators/table_contents.hpp"
 #include "plan/fingerprint.hpp"
 
 namespace weir {
@@ -64,6 +65,13 @@ std::unique_ptr<Operator> Graph::make_operator(const OperatorSetup& setup) const
   if (node.as<plan::Window>() != nullptr) return make_window(setup);
   if (node.as<plan::AsOfJoin>() != nullptr) return make_as_of_join(setup);
   if (node.as<plan::Unnest>() != nullptr) return make_unnest(setup);
+  if (node.as<plan::TableContents>() != nullptr) return std::make_unique<TableContents>(setup);
+  if (node.as<plan::TableChanges>() != nullptr) return make_table_changes(setup);
+  if (node.as<plan::TableJoin>() != nullptr) return make_table_join(setup);
+  if (node.as<plan::TableInsert>() != nullptr) return make_table_insert(setup);
+  if (node.as<plan::TableUpdate>() != nullptr) return make_table_update(setup);
+  if (node.as<plan::TableRows>() != nullptr) return make_table_rows(setup);
+  if (node.as<plan::TableGroups>() != nullptr) return make_table_groups(setup);
   if (const auto* screen = node.as<plan::Screen>()) {
     const plan::Edge& edge = node.inputs.front();
     RowLayout rows = at(edge.from).outlet().layout().view(screen->required, edge.picks);
@@ -83,7 +91,7 @@ void Graph::wire() {
   for (Rank rank = 0; rank < plan_.nodes.size(); ++rank) {
     const plan::Node& node = plan_.nodes[rank];
     for (const plan::Edge& edge : node.inputs) depths[rank] = std::max(depths[rank], depths[edge.from] + 1);
-    for (std::size_t port = 0; port < node.inputs.size(); ++port) {
+    for (std::size_t port = 0; port < node.inputs.size() && !node.follows_table(); ++port) {
       const Rank from = node.inputs[port].from;
       // A later row of the caller may yet fail, and ERRORS has its turn before all that follows it.
       const bool passes_errors = from < errors && errors < rank;

@@ -25,17 +25,40 @@ std::string lateness(Nanos time, Nanos clock, Nanos max_delay) {
 
 }  // namespace
 
-Machine::Machine(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options, Log& log)
+Machine::Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options, Log& log)
     : plan_(std::move(plan)),
-      options_(options),
+      options_(std::move(options)),
       agenda_(plan_->nodes.size()),
       faults_(log),
-      backend_(ir::make_backend(options.kernels)),
-      graph_(*plan_, {context_, agenda_, faults_, *backend_}) {
+      backend_(ir::make_backend(options_.kernels)),
+      tables_(open_tables()),
+      graph_(*plan_, {context_, agenda_, faults_, *backend_, tables_}) {
   for (const plan::Input& input : plan_->inputs) {
     const plan::InputId id = ports_.size();
     Port& port = ports_.emplace_back(id, graph_.at(input.rows).outlet(), input_layout(*plan_, id));
     if (input.time_column) port.time = port.layout.parts()[*input.time_column].place;
+  }
+}
+
+std::deque<StoredTable> Machine::open_tables() {
+  std::deque<StoredTable> tables;
+  for (const plan::Table& table : plan_->tables) {
+    StoreDriver* driver =
+        table.store.text == plan::kMemoryStore ? nullptr : options_.stores.at(table.store.text).get();
+    tables.emplace_back(table, driver, context_, *backend_);
+  }
+  return tables;
+}
+
+void Machine::publish_tables() {
+  std::vector<Slot> slots;
+  for (plan::TableId id = 0; id < tables_.size(); ++id) {
+    if (!graph_.stream(plan_->tables[id].stream).has_subscribers()) continue;
+    tables_[id].find_all(slots);
+    for (const Slot slot : slots) {
+      graph_.at(plan_->contents_of(id)).receive(tables_[id].row(slot));
+      settle();
+    }
   }
 }
 
@@ -91,12 +114,14 @@ void Machine::advance_to(Nanos time) {
 
 void Machine::stop() {
   while (!waiting_.empty()) run_first_waiting();
+  publish_tables();
   faults_.log_totals();
 }
 
 void Machine::finish() {
   while (!waiting_.empty()) run_first_waiting();
   while (agenda_.has_timers()) run_timers();
+  publish_tables();
   faults_.log_totals();
 }
 

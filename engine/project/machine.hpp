@@ -14,6 +14,7 @@ struct MachineOptions {
   /// By default a live row is accepted and a recorded one rejected.
   std::optional<LatePolicy> late = {};
   ir::BackendKind kernels = ir::BackendKind::Native;
+  StoreDrivers stores = {};
 };
 
 /// What a row has with it as it enters a project.
@@ -42,12 +43,13 @@ class Machine {
     std::optional<Place> time;
   };
 
-  Machine(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options, Log& log);
+  Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options, Log& log);
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;
 
   const plan::Plan& plan() const { return *plan_; }
   const Graph& graph() const { return graph_; }
+  const StoredTable& table(plan::TableId table) const { return tables_[table]; }
   const Port& port(plan::InputId input) const { return ports_[input]; }
 
   Nanos now() const { return context_.now; }
@@ -79,13 +81,27 @@ class Machine {
   bool screen(const Port& port, const std::byte* row, std::string_view source);
   void reject(const Port& port, const std::byte* row, const Rejection& why, const RowOrigin& origin);
 
+  /// Also in the middle of an input.
+  Slot find_in_table(plan::TableId table, const std::byte* key_row) {
+    const Arena::Mark mark = context_.arena.mark();
+    const Slot slot = tables_[table].find_like(key_row);
+    context_.arena.rewind(mark);
+    return slot;
+  }
+  /// An input that commits to a table, or polls its store. `change` is given the table.
+  template <class Change>
+  void change_table(plan::TableId table, const Change& change) {
+    context_.claimed_time = context_.now;
+    change(tables_[table]);
+    settle();
+  }
   /// Notes that a recorded input has come this far, as a row of that time would.
   void observe(Nanos time);
   /// Moves the clock itself, unless it is past that time.
   void advance_to(Nanos time);
-  /// The end of input, which closes every window.
+  /// The end of input, which closes every window, and then gives each table's subscribers its rows.
   void finish();
-  /// For an input that breaks off: runs the rows that wait, and leaves windows open.
+  /// For an input that breaks off: the same, but it leaves windows open.
   void stop();
 
   /// For a subscriber that cannot take the row that it is being given.
@@ -115,6 +131,8 @@ class Machine {
   void run_first_waiting();
   void move_clock(Nanos time);
   void run_timers();
+  std::deque<StoredTable> open_tables();
+  void publish_tables();
 
   std::shared_ptr<const plan::Plan> plan_;
   MachineOptions options_;
@@ -122,6 +140,7 @@ class Machine {
   Agenda agenda_;
   Faults faults_;
   std::unique_ptr<ir::Backend> backend_;
+  std::deque<StoredTable> tables_;
   Graph graph_;
   std::vector<Port> ports_;
   ReorderBuffer waiting_;

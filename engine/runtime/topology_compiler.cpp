@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "plan/time_check.hpp"
+#include "plan/wiring.hpp"
 #include "project/compile.hpp"
 #include "runtime/topology.hpp"
 
@@ -91,6 +92,7 @@ class TopologyCompiler {
   void add_binding(ProjectId own, const plan::Link& link) {
     const ProjectId other = config_.project_named(link.other.project, link.where);
     const plan::StreamId others = topology_.plan(other).stream_at(link.other.path, link.where);
+    plan::check_is_stream(topology_.plan(other).streams[others], link.where);
     const Binding binding =
         link.direction == plan::Link::Direction::In
             ? Binding{other, others, own, topology_.plan(own).input_of(link.stream, link.where), link.where}

@@ -79,7 +79,8 @@ void FieldMerger::take_type(Field& field, const Type& wider) const {
 }
 
 // A child must do for each of its parents, so it takes the constraints of all.
-void FieldMerger::add_attributes(Field& earlier, const Field& later, const Location& where) const {
+void FieldMerger::add_attributes(Field& earlier, const Field& later, const Location& where,
+                                 const std::string& both) const {
   earlier.is_key |= later.is_key;
   earlier.not_null |= later.not_null;
   if (earlier.comment.empty()) earlier.comment = later.comment;
@@ -87,12 +88,12 @@ void FieldMerger::add_attributes(Field& earlier, const Field& later, const Locat
   if (is_null(earlier.default_value)) {
     earlier.default_value = later.default_value;
   } else if (!is_null(later.default_value) && later.default_value != earlier.default_value) {
-    warnings_.warning(where, fmt::format("field '{}' has two DEFAULTs, as {} and as {}; the first stays",
-                                         earlier.name, type_and_place(earlier), type_and_place(later)));
+    warnings_.warning(where, fmt::format("field '{}' has two DEFAULTs; the first stays", earlier.name), both);
   }
   if (!earlier.type.is_nested()) return;
   Schema members = earlier.type.members();
-  for (std::size_t i = 0; i < members.size(); ++i) add_attributes(members[i], later.type.members()[i], where);
+  for (std::size_t i = 0; i < members.size(); ++i)
+    add_attributes(members[i], later.type.members()[i], where, both);
   earlier.type = earlier.type.with_members(std::move(members));
 }
 
@@ -101,15 +102,14 @@ void FieldMerger::add_parent(const std::string& parent, const Schema& fields, co
     extend_lineage(field, {{parent}, {}});
     if (Field* earlier = find_or_add(field)) {
       const Field before = *earlier;
-      if (!widen(*earlier, field, inherited_type(before.type, field.type))) {
-        fail_at(where,
-                fmt::format("field '{}' is {} in the parent {}, but {} in the parent {}", field.name,
-                            type_and_place(before), parents_[field.name], type_and_place(field), parent),
-                digits_hint(before.type, field.type));
-      }
+      const std::string both =
+          fmt::format("field '{}' is {} in the parent {}, but {} in the parent {}", field.name,
+                      type_and_place(before), parents_[field.name], type_and_place(field), parent);
+      if (!widen(*earlier, field, inherited_type(before.type, field.type)))
+        fail_at(where, both, digits_hint(before.type, field.type));
       if (earlier->type != before.type) parents_[field.name] = parent;
       take_type(field, earlier->type);
-      add_attributes(*earlier, field, where);
+      add_attributes(*earlier, field, where, both);
       extend_lineage(*earlier, *field.lineage);
     }
     parents_.emplace(field.name, parent);

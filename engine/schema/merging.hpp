@@ -36,7 +36,9 @@ class FieldMerger {
   /// False if the two have no merged type.
   bool widen(Field& earlier, const Field& later, const std::optional<Type>& merged) const;
   void take_type(Field& field, const Type& wider) const;
-  void add_attributes(Field& earlier, const Field& later, const Location& where) const;
+  /// `both` describes the two declarations.
+  void add_attributes(Field& earlier, const Field& later, const Location& where,
+                      const std::string& both) const;
 
   Widen widen_;
   Diagnostics& warnings_;

@@ -94,4 +94,14 @@ void RowLayout::add_parts(const std::vector<Column>& columns) {
   }
 }
 
+void copy_columns(const std::vector<Column>& columns, const std::byte* from,
+                  const std::vector<Column>& targets, std::byte* to) {
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const Column& column = columns[i];
+    targets[i].place.set_null(to, column.place.is_null(from));
+    copy_value(to + targets[i].place.offset, from + column.place.offset, column.type.width());
+    copy_columns(column.members, from, targets[i].members, to);
+  }
+}
+
 }  // namespace weir

@@ -8,8 +8,7 @@
 #include <vector>
 
 #include "base/source_file.hpp"
-#include "schema/type.hpp"
-#include "schema/value.hpp"
+#include "schema/row_order.hpp"
 
 namespace weir::ast {
 
@@ -63,6 +62,8 @@ struct Expression {
   Type type = {};
   Value value = {};
   std::shared_ptr<const TypeForm> cast_to = {};
+  /// Of a Call with ORDER BY, whose keys are its last arguments.
+  std::vector<SortOrder> order = {};
   std::shared_ptr<const Window> over = {};
   int depth = 1;
 };
@@ -93,9 +94,13 @@ struct Output {
 
 struct Query;
 
-/// A stream or a subquery in FROM.
+struct Changes {
+  Path table;
+};
+
+/// What stands in FROM.
 struct Source {
-  std::variant<Path, std::shared_ptr<const Query>> rows;
+  std::variant<Path, Changes, std::shared_ptr<const Query>> rows;
   std::optional<Name> alias;
   Location where;
 };
@@ -104,6 +109,14 @@ struct AsOfJoin {
   Source right;
   bool keeps_unmatched = false;
   Expression condition;
+};
+
+/// With neither a condition nor USING, it is a CROSS JOIN.
+struct TableJoin {
+  Source right;
+  bool keeps_unmatched = false;
+  std::optional<Expression> condition = {};
+  std::vector<Name> shared_columns = {};
 };
 
 /// `, UNNEST(list) AS source(column)`
@@ -123,7 +136,7 @@ struct Select {
   Location where;
   std::vector<std::variant<Star, Output>> items;
   Source from;
-  std::vector<std::variant<AsOfJoin, UnnestJoin>> joins;
+  std::vector<std::variant<AsOfJoin, TableJoin, UnnestJoin>> joins;
   std::optional<Expression> filter;
   std::vector<Expression> group_by;
   std::optional<Expression> having;
@@ -153,7 +166,7 @@ struct TypeForm {
   Type plain = {};
   /// Of the schema or the capture type.
   std::string name = {};
-  std::vector<Field> members = {};
+  std::shared_ptr<const std::vector<Field>> members = {};
   /// The `[]`s after it.
   std::size_t list_levels = 0;
 };
@@ -219,11 +232,45 @@ struct Import {
   Name file;
 };
 
+struct CreateTable {
+  Name name;
+  bool is_input = false;
+  SchemaForm schema = {};
+  std::vector<Name> primary_key = {};
+  std::optional<Name> store = {};
+};
+
+struct Assignment {
+  Name column;
+  Expression value;
+};
+
+struct OnConflict {
+  enum class Action { Fail, Ignore, Update };
+
+  Action action = Action::Fail;
+  std::vector<Name> target = {};
+  /// With none, as for INSERT OR REPLACE, the inserted columns take their new values.
+  std::vector<Assignment> assignments = {};
+  std::optional<Expression> filter = {};
+};
+
 struct Insert {
-  Path stream;
+  /// A Path.
+  Source target = {};
   std::vector<Name> columns = {};
   bool by_name = false;
   Query query = {};
+  OnConflict on_conflict = {};
+};
+
+/// With no assignments, it is a DELETE.
+struct Update {
+  /// A Path.
+  Source target;
+  std::vector<Assignment> assignments = {};
+  Source from = {};
+  std::optional<Expression> filter = {};
 };
 
 struct Uri {
@@ -257,7 +304,7 @@ struct Unreadable {
 struct Statement {
   Location where;
   std::variant<Unreadable, CreateParameter, CreateSchema, CreateFunction, CreateInterface, Implements, Import,
-               CreateStream, Insert, LoadModule>
+               CreateStream, CreateTable, Insert, Update, LoadModule>
       body;
 };
 

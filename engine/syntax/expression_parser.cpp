@@ -340,12 +340,19 @@ class ExpressionParser {
   }
 
   std::vector<Expression> arguments() {
-    return tokens_.rest_of_list([&] {
-      Expression argument = expression();
-      if (tokens_.sees_any({"ROWS", "OF"})) fail_unsupported(tokens_.here(), "a window of rows or of volume");
-      tokens_.refuse({"ORDER BY", "IGNORE NULLS"});
-      return argument;
-    });
+    return tokens_.rest_of_list([&] { return expression(); });
+  }
+
+  Expression argument() {
+    Expression value = expression();
+    if (tokens_.sees_any({"ROWS", "OF"})) fail_unsupported(tokens_.here(), "a window of rows or of volume");
+    tokens_.refuse({"IGNORE NULLS"});
+    return value;
+  }
+
+  SortOrder sort_order() {
+    const bool is_descending = !tokens_.accept("ASC") && tokens_.accept("DESC");
+    return {is_descending, !tokens_.accept("NULLS LAST") && tokens_.accept("NULLS FIRST")};
   }
 
   Expression call() {
@@ -353,8 +360,22 @@ class ExpressionParser {
     const std::string name = lower_case(tokens_.take().text);
     tokens_.expect("(");
     tokens_.refuse({"DISTINCT"});
-    const bool is_empty = tokens_.accept(")") || (name == "count" && tokens_.accept("* )"));
-    Expression call = node(Kind::Call, start, name, is_empty ? std::vector<Expression>{} : arguments());
+    std::vector<Expression> given;
+    std::vector<SortOrder> order;
+    if (!tokens_.accept(")") && !(name == "count" && tokens_.accept("* )"))) {
+      do {
+        given.push_back(argument());
+      } while (tokens_.accept(",") && !tokens_.sees(")"));
+      if (tokens_.accept("ORDER BY")) {
+        do {
+          given.push_back(expression());
+          order.push_back(sort_order());
+        } while (tokens_.accept(","));
+      }
+      if (!tokens_.accept(")")) tokens_.fail_expected("',' or ')'");
+    }
+    Expression call = node(Kind::Call, start, name, std::move(given));
+    call.order = std::move(order);
     if (tokens_.sees("FILTER (")) tokens_.refuse({"FILTER"});
     if (tokens_.accept("OVER")) {
       call.over = std::make_shared<ast::Window>(window());

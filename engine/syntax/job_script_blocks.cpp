@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
+#include "base/text.hpp"
 #include "syntax/job_script_lexer.hpp"
 #include "syntax/token_stream.hpp"
 
@@ -17,6 +18,17 @@ using Kind = ScriptToken::Kind;
 constexpr auto kProperties =
     std::to_array<std::string_view>({"NAME", "CONNECTOR", "TYPE", "KEY", "NULLABLE", "DEFAULTVALUE", "LENGTH",
                                      "PRECISION", "COMMENT", "PATTERN"});
+
+// It would be skipped as unknown, and its meaning lost.
+void refuse_other_case(const ScriptToken& word, bool may_be_property) {
+  const auto refuse = [&](std::string_view known) {
+    if (word.text != known && equal_ignoring_case(word.text, known))
+      fail_at(word.where, fmt::format("'{}' is written {}", word.text, known));
+  };
+  refuse("addSchema");
+  refuse("addColumn");
+  if (may_be_property) std::ranges::for_each(kProperties, refuse);
+}
 
 class BlockFinder {
  public:
@@ -43,6 +55,7 @@ class BlockFinder {
       const bool follows_colon = next_ > 0 && tokens_[next_ - 1].kind == Kind::Colon;
       const bool is_block_name = sees_block_name();
       const ScriptToken& token = tokens_[next_++];
+      if (token.kind == Kind::Word && !follows_colon) refuse_other_case(token, block != nullptr);
       if (token.kind == Kind::Open) {
         read_block(block, depth + 1);
       } else if (is_block_name) {

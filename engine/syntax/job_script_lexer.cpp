@@ -64,6 +64,10 @@ std::vector<ScriptToken> tokenize_job_script(const std::shared_ptr<const SourceF
     std::size_t size = 1;
     if (rest.starts_with("//")) {
       size = std::min(rest.find_first_of("\r\n"), rest.size());
+    } else if (rest.starts_with("/*")) {
+      size = rest.find("*/", 2);
+      if (size == std::string_view::npos) fail_at(place(2), "this comment is never closed");
+      size += 2;
     } else if (c == '"') {
       std::string value;
       const auto quoted = read_string(rest, value);

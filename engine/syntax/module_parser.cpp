@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "syntax/expression_parser.hpp"
 #include "syntax/query_parser.hpp"
+#include "syntax/table_parser.hpp"
 #include "syntax/type_parser.hpp"
 
 namespace weir::syntax {
@@ -77,24 +78,37 @@ Body parse_create(TokenStream& tokens) {
   const ast::StreamRole role = tokens.accept("INPUT")    ? ast::StreamRole::Input
                                : tokens.accept("OUTPUT") ? ast::StreamRole::Output
                                                          : ast::StreamRole::Local;
-  tokens.refuse({"TABLE"});
+  if (role == ast::StreamRole::Output && tokens.sees("TABLE"))
+    fail_at(tokens.here(), "a table is not an output",
+            "to share it, declare it in the loading module and bind it to an INPUT TABLE");
+  if (tokens.accept("TABLE")) return parse_table(tokens, role == ast::StreamRole::Input);
   if (tokens.accept("STREAM")) return parse_stream(tokens, role);
-  tokens.fail_expected(role == ast::StreamRole::Local
-                           ? "[INPUT | OUTPUT] STREAM, SCHEMA, PARAMETER, FUNCTION or INTERFACE"
-                           : "STREAM",
-                       {"INPUT", "OUTPUT", "STREAM", "SCHEMA", "PARAMETER", "FUNCTION", "INTERFACE"});
+  tokens.fail_expected(
+      role == ast::StreamRole::Local
+          ? "[INPUT | OUTPUT] STREAM, TABLE, SCHEMA, PARAMETER, FUNCTION or INTERFACE"
+          : "STREAM",
+      {"INPUT", "OUTPUT", "STREAM", "TABLE", "SCHEMA", "PARAMETER", "FUNCTION", "INTERFACE"});
 }
 
 ast::Insert parse_insert(TokenStream& tokens) {
+  using Action = ast::OnConflict::Action;
+  ast::Insert insert;
+  insert.on_conflict.action = tokens.accept("OR REPLACE")  ? Action::Update
+                              : tokens.accept("OR IGNORE") ? Action::Ignore
+                                                           : Action::Fail;
   tokens.expect("INTO");
-  ast::Insert insert{tokens.path("a stream")};
-  if (!tokens.sees("( SELECT") && !tokens.sees("( (") && tokens.accept("(")) {
-    insert.columns = tokens.rest_of_list([&] { return tokens.name("a column"); });
+  const ast::Path target = tokens.path("a stream or a table");
+  insert.target = {target, tokens.accept("AS") ? std::optional(tokens.name("a name")) : std::nullopt,
+                   target.where};
+  if (tokens.sees("(") && !tokens.sees("( SELECT") && !tokens.sees("( (")) {
+    insert.columns = parse_column_names(tokens);
   } else if (!tokens.accept("BY POSITION")) {
     insert.by_name = tokens.accept("BY NAME");
   }
   insert.query = parse_query(tokens);
-  tokens.refuse({"ON CONFLICT"});
+  if (insert.on_conflict.action == Action::Fail && tokens.accept("ON CONFLICT"))
+    parse_on_conflict(tokens, insert.on_conflict);
+  tokens.refuse({"RETURNING"});
   return insert;
 }
 
@@ -141,7 +155,9 @@ ast::LoadModule parse_load(TokenStream& tokens) {
 }
 
 Body parse_body(TokenStream& tokens) {
-  tokens.refuse({"CREATE TABLE", "UPDATE", "DELETE", "TEST"});
+  tokens.refuse({"TEST"});
+  if (tokens.accept("UPDATE")) return parse_update(tokens);
+  if (tokens.accept("DELETE")) return parse_delete(tokens);
   if (tokens.accept("IMPORT")) return ast::Import{tokens.string("a file")};
   if (tokens.accept("IMPLEMENTS")) return parse_implements(tokens);
   if (tokens.accept("CREATE")) return parse_create(tokens);
@@ -150,8 +166,8 @@ Body parse_body(TokenStream& tokens) {
   if (tokens.sees("SELECT")) {
     fail_at(tokens.here(), "a query needs a stream to go to", "put CREATE OUTPUT STREAM Name AS before it");
   }
-  tokens.fail_expected("CREATE, INSERT, LOAD, IMPORT or IMPLEMENTS",
-                       {"CREATE", "INSERT", "LOAD", "IMPORT", "IMPLEMENTS"});
+  tokens.fail_expected("CREATE, INSERT, UPDATE, DELETE, LOAD, IMPORT or IMPLEMENTS",
+                       {"CREATE", "INSERT", "UPDATE", "DELETE", "LOAD", "IMPORT", "IMPLEMENTS"});
 }
 
 ast::Statement parse_statement(TokenStream& tokens) {

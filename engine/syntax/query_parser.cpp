@@ -5,6 +5,7 @@
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "syntax/expression_parser.hpp"
+#include "syntax/type_parser.hpp"
 
 namespace weir::syntax {
 namespace {
@@ -15,11 +16,6 @@ bool sees_clause(const TokenStream& tokens) {
                           "EXCEPT",    "ORDER",  "LIMIT",  "ASOF",   "JOIN",    "LEFT",           "RIGHT",
                           "INTERSECT", "INNER",  "FULL",   "CROSS",  "ON",      "USING",          "WITHIN",
                           "EXPIRE",    "CREATE", "INSERT", "SELECT", "LOAD",    "MATCH_RECOGNIZE"});
-}
-
-std::optional<ast::Name> parse_alias(TokenStream& tokens) {
-  if (tokens.accept("AS") || (tokens.sees_name() && !sees_clause(tokens))) return tokens.name("a name");
-  return std::nullopt;
 }
 
 std::optional<ast::Star> parse_star(TokenStream& tokens) {
@@ -50,24 +46,6 @@ void parse_items(TokenStream& tokens, ast::Select& select) {
       select.items.emplace_back(ast::Output{std::move(expression), parse_alias(tokens)});
     }
   } while (tokens.accept(",") && !tokens.sees("FROM"));
-}
-
-ast::Source parse_source(TokenStream& tokens) {
-  ast::Source source;
-  const Location start = tokens.here();
-  if (tokens.accept("(")) {
-    source.rows = std::make_shared<const ast::Query>(parse_query(tokens));
-    tokens.expect(")");
-  } else {
-    if (tokens.sees("UNNEST ("))
-      fail_at(start, "UNNEST follows the stream that has the list", "write FROM S, UNNEST(list) AS t(x)");
-    if (tokens.sees("(", 1)) tokens.refuse({"DELAY", "TICKS", "CHANGES"});
-    source.rows = tokens.path("a stream");
-  }
-  source.where = tokens.since(start);
-  source.alias = parse_alias(tokens);
-  tokens.refuse({"MATCH_RECOGNIZE"});
-  return source;
 }
 
 ast::AsOfJoin parse_rest_of_join(TokenStream& tokens) {
@@ -111,6 +89,21 @@ std::optional<ast::UnnestJoin> parse_unnest_join(TokenStream& tokens) {
   return join;
 }
 
+std::optional<ast::TableJoin> parse_table_join(TokenStream& tokens) {
+  if (tokens.accept("CROSS JOIN")) return ast::TableJoin{parse_source(tokens)};
+  const bool keeps_unmatched = tokens.accept("LEFT JOIN") || tokens.accept("LEFT OUTER JOIN");
+  if (!keeps_unmatched && !tokens.accept("JOIN") && !tokens.accept("INNER JOIN")) return std::nullopt;
+  ast::TableJoin join{parse_source(tokens), keeps_unmatched};
+  if (tokens.accept("USING")) {
+    join.shared_columns = parse_column_names(tokens);
+  } else {
+    tokens.expect("ON");
+    join.condition = parse_expression(tokens);
+  }
+  if (tokens.sees("WITHIN")) fail_unsupported(tokens.here(), "a join with WITHIN");
+  return join;
+}
+
 void parse_from(TokenStream& tokens, ast::Select& select) {
   if (!tokens.accept("FROM")) tokens.fail_expected("',' or FROM");
   select.from = parse_source(tokens);
@@ -119,13 +112,14 @@ void parse_from(TokenStream& tokens, ast::Select& select) {
       select.joins.emplace_back(parse_rest_of_join(tokens));
     } else if (auto unnest = parse_unnest_join(tokens)) {
       select.joins.emplace_back(std::move(*unnest));
+    } else if (auto join = parse_table_join(tokens)) {
+      select.joins.emplace_back(std::move(*join));
     } else {
       break;
     }
   }
-  if (tokens.sees_any({"JOIN", "LEFT", "INNER", "RIGHT", "FULL", "CROSS", ","})) {
-    fail_unsupported(tokens.here(), "a join other than ASOF [LEFT] JOIN or with UNNEST");
-  }
+  if (tokens.sees_any({"RIGHT", "FULL", ","}))
+    fail_unsupported(tokens.here(), "this kind of join", "write [ASOF] [LEFT] JOIN ... ON");
 }
 
 void parse_named_windows(TokenStream& tokens, ast::Select& select) {
@@ -160,6 +154,32 @@ ast::Select parse_select(TokenStream& tokens) {
 }
 
 }  // namespace
+
+std::optional<ast::Name> parse_alias(TokenStream& tokens) {
+  if (tokens.accept("AS") || (tokens.sees_name() && !sees_clause(tokens))) return tokens.name("a name");
+  return std::nullopt;
+}
+
+ast::Source parse_source(TokenStream& tokens) {
+  ast::Source source;
+  const Location start = tokens.here();
+  if (tokens.accept("(")) {
+    source.rows = std::make_shared<const ast::Query>(parse_query(tokens));
+    tokens.expect(")");
+  } else if (tokens.accept("CHANGES (")) {
+    source.rows = ast::Changes{tokens.path("a table")};
+    tokens.expect(")");
+  } else {
+    if (tokens.sees("UNNEST ("))
+      fail_at(start, "UNNEST follows the stream that has the list", "write FROM S, UNNEST(list) AS t(x)");
+    if (tokens.sees("(", 1)) tokens.refuse({"DELAY", "TICKS"});
+    source.rows = tokens.path("a stream");
+  }
+  source.where = tokens.since(start);
+  source.alias = parse_alias(tokens);
+  tokens.refuse({"MATCH_RECOGNIZE"});
+  return source;
+}
 
 ast::Query parse_query(TokenStream& tokens) {
   const TokenStream::Nested nested(tokens);

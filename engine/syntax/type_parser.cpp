@@ -58,7 +58,8 @@ Type parse_rest_of_plain(TokenStream& tokens, Type::Kind kind) {
 
 ast::Field parse_field(TokenStream& tokens) {
   if (tokens.sees("PRIMARY KEY"))
-    fail_at(tokens.here(), "PRIMARY KEY is for tables", "write KEY after the type of each key field");
+    fail_at(tokens.here(), "only a table has a PRIMARY KEY, and only one",
+            "write KEY after the type of each key field");
   ast::Field field{tokens.name("a column's name")};
   const Location start = tokens.here();
   if (tokens.accept("@")) {
@@ -82,14 +83,25 @@ ast::Field parse_field(TokenStream& tokens) {
   }
 }
 
-std::vector<ast::Field> parse_rest_of_fields(TokenStream& tokens) {
+std::vector<ast::Field> parse_rest_of_fields(TokenStream& tokens,
+                                             std::vector<ast::Name>* primary_key = nullptr) {
   const TokenStream::Nested nested(tokens);
-  return tokens.rest_of_list([&] { return parse_field(tokens); });
+  std::vector<ast::Field> fields;
+  do {
+    if (primary_key != nullptr && primary_key->empty() && tokens.accept("PRIMARY KEY")) {
+      *primary_key = parse_column_names(tokens);
+    } else {
+      fields.push_back(parse_field(tokens));
+    }
+  } while (tokens.accept(",") && !tokens.sees(")"));
+  if (!tokens.accept(")")) tokens.fail_expected("',' or ')'");
+  return fields;
 }
 
 ast::TypeForm parse_element_type(TokenStream& tokens) {
   if (tokens.accept("(") || tokens.accept("STRUCT ("))
-    return {.shape = Shape::Tuple, .members = parse_rest_of_fields(tokens)};
+    return {.shape = Shape::Tuple,
+            .members = std::make_shared<const std::vector<ast::Field>>(parse_rest_of_fields(tokens))};
   for (const auto& [spelling, kind] : kSpellings) {
     if (tokens.accept(spelling)) return {.plain = parse_rest_of_plain(tokens, kind)};
   }
@@ -110,10 +122,10 @@ ast::TypeForm parse_type(TokenStream& tokens) {
   return type;
 }
 
-ast::SchemaForm parse_schema(TokenStream& tokens) {
+ast::SchemaForm parse_schema(TokenStream& tokens, std::vector<ast::Name>* primary_key) {
   ast::SchemaForm form;
   if (tokens.accept("(")) {
-    form.fields = parse_rest_of_fields(tokens);
+    form.fields = parse_rest_of_fields(tokens, primary_key);
   } else if (!tokens.sees_any({"IMPLEMENTS", "EXTENDS"})) {
     form.same_as = tokens.name("a schema's name, columns in parentheses, or IMPLEMENTS");
     return form;
@@ -123,6 +135,11 @@ ast::SchemaForm parse_schema(TokenStream& tokens) {
     form.parents.push_back(tokens.name("a parent schema"));
   } while (!tokens.sees_any({", INPUT STREAM", ", OUTPUT STREAM", ", )"}) && tokens.accept(","));
   return form;
+}
+
+std::vector<ast::Name> parse_column_names(TokenStream& tokens) {
+  tokens.expect("(");
+  return tokens.rest_of_list([&] { return tokens.name("a column"); });
 }
 
 std::vector<std::string> type_names() {

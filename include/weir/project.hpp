@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "weir/detail/ports.hpp"
+#include "weir/table.hpp"
 #include "weir/time.hpp"
 
 // The CMake package says where the standard modules are installed.
@@ -48,21 +49,6 @@ class Input {
   std::shared_ptr<detail::Door> door_;
 };
 
-/// Its callback runs until it is dropped, which it may be at any time, even after its project.
-class [[nodiscard]] Subscription {
- public:
-  Subscription() = default;
-  Subscription(Subscription&& other) noexcept = default;
-  Subscription& operator=(Subscription&& other) noexcept;
-  ~Subscription();
-
- private:
-  friend class Project;
-
-  std::weak_ptr<detail::Host> host_;
-  detail::Subscriber* subscriber_ = nullptr;
-};
-
 /// A module with all that it loads, run by the caller's thread.
 ///
 /// It starts no thread, opens no socket and reads no wall clock. A project, its inputs and its subscriptions
@@ -83,7 +69,8 @@ class Project {
   Project(Project&&) noexcept = default;
   Project& operator=(Project&&) noexcept = default;
 
-  /// Each member must match a column by name and type. Other columns take their DEFAULT, else NULL.
+  /// Each member must match a column by name and type. Other columns take their DEFAULT, else NULL. A table's
+  /// rows are upserted.
   template <detail::HasFields Struct>
   Input<Struct> input(std::string_view stream) {
     Input<Struct> input;
@@ -97,6 +84,11 @@ class Project {
   Subscription subscribe(std::string_view stream, Callback callback) {
     return attach(stream, std::make_unique<detail::TypedSubscriber<Struct, Callback>>(std::move(callback)));
   }
+
+  Table table(std::string_view name);
+
+  /// Runs `work` between inputs: at once, or from inside a callback, when the current input is done.
+  void post(std::function<void()> work);
 
   /// Moves the clock on, which closes the windows that end by then.
   void advance_to(Timestamp time);

@@ -5,4 +5,7 @@
 #include "weir/error.hpp"
 #include "weir/fields.hpp"
 #include "weir/project.hpp"
+#include "weir/row.hpp"
+#include "weir/subscription.hpp"
+#include "weir/table.hpp"
 #include "weir/time.hpp"

@@ -94,7 +94,9 @@ TEST_CASE_FIXTURE(Spreads, "a push from a callback leaves the current row's list
   Spread other = full;
   other.legs.assign(50, Leg{"other", {}, {}});
   const Subscription again = project.subscribe<Spread>("Spreads", [&](const Spread& row) {
-    for (int i = 0; i < 2 && row == full; ++i) input.push(other);
+    if (row != full) return;
+    input.push(other);
+    input.push(other);
   });
   const Recorder<Spread> seen(project, "Spreads");
   input.push(full);

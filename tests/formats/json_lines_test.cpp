@@ -104,13 +104,19 @@ TEST_CASE_FIXTURE(JsonReading, "a column that no line has gets one warning") {
         "there");
 }
 
+TEST_CASE_FIXTURE(JsonReading, "so does a member of a tuple") {
+  schema = {{"t", Type::tuple(schema)}};
+  rows_of(R"({"t": {"A": 1, "s": "x"}})");
+  CHECK_CONTAINS(log.text(), "no line has the key 'a' (though it has 'A') in 't', so");
+}
+
 TEST_CASE_FIXTURE(JsonReading, "a file in which no key matches is an error") {
   CHECK_CONTAINS(error_of([&] { rows_of("{\"b\": 1}\n"); }), "t.jsonl: no column matches");
 }
 
 TEST_CASE_FIXTURE(JsonReading, "nesting and length have limits") {
   const auto nested = [](std::size_t depth) {
-    return "{\"a\": 1, \"x\": " + std::string(depth, '[') + std::string(depth, ']') + "}";
+    return R"({"a": 1, "x": )" + std::string(depth, '[') + std::string(depth, ']') + "}";
   };
   CHECK(row_of(nested(190)) == "1|NULL");
   CHECK_CONTAINS(row_of(nested(100'000)), "nested too deeply");

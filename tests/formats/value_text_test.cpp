@@ -11,18 +11,18 @@ namespace weir::testing {
 namespace {
 
 // The text that is written for what `text` reads as.
-std::string rewritten(std::string_view text, Type type) {
+std::string rewritten(std::string_view text, const Type& type) {
   const auto value = parse_value(text, type);
   if (!value) return "(unreadable)";
   const RowLayout layout(Schema{{"x", type}});
   return row_text(layout, row_of(layout, {*value}).data());
 }
 
-void check_unchanged(Type type, const Lines& texts) {
+void check_unchanged(const Type& type, const Lines& texts) {
   for (const std::string& text : texts) CHECK(rewritten(text, type) == text);
 }
 
-void check_unreadable(Type type, const Lines& texts) {
+void check_unreadable(const Type& type, const Lines& texts) {
   for (const std::string& text : texts) CHECK_MESSAGE(!parse_value(text, type), text);
 }
 

@@ -38,7 +38,7 @@ class Driver::Tap final : public RowReceiver {
 };
 
 Driver::Driver(std::shared_ptr<const plan::Plan> plan, Mode mode, MachineOptions options)
-    : plan_(std::move(plan)), mode_(mode), options_(options) {
+    : plan_(std::move(plan)), mode_(mode), options_(std::move(options)) {
   options_.kernels = mode == Mode::Native ? ir::BackendKind::Native : ir::BackendKind::Interpreted;
   start();
 }

@@ -36,6 +36,6 @@ struct doctest::StringMaker<weir::testing::Lines> {
 
 #define CHECK_CONTAINS(text, part)                                         \
   do {                                                                     \
-    const std::string whole_text(text);                                    \
+    const std::string& whole_text = text;                                  \
     CHECK_MESSAGE(whole_text.find(part) != std::string::npos, whole_text); \
   } while (false)

@@ -59,4 +59,22 @@ class Members {
   std::array<std::shared_ptr<NestedColumn>, kIsFlat ? 0 : kSpots> nested_columns_;
 };
 
+/// The same for one value, whose column is chosen at run time.
+template <class T>
+class Lone {
+ public:
+  Shape shape() { return {{&Cell<T>::kInfo, 1}, places_, nested_columns_}; }
+
+  void write(std::byte* row, const T& value) const {
+    Cell<T>::write({places_.data(), nested_columns_.data()}, row, value);
+  }
+  const Place* read(const std::byte* row, T& value) const {
+    return read_cell({places_.data(), nested_columns_.data()}, row, value);
+  }
+
+ private:
+  std::array<Place, Cell<T>::kSpots> places_;
+  std::array<std::shared_ptr<NestedColumn>, Cell<T>::kSpots> nested_columns_;
+};
+
 }  // namespace weir::detail

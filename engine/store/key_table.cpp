@@ -1,4 +1,4 @@
-#include "operators/key_table.hpp"
+#include "store/key_table.hpp"
 
 #include <algorithm>
 

@@ -39,6 +39,8 @@ class KeyTable {
   void erase(Slot slot);
   void clear();
 
+  std::size_t size() const { return size_; }
+  bool has(Slot slot) const { return (*key(slot) & lower::KeyLayout::kIsKey) != 0; }
   const KeyWord* key(Slot slot) const { return records_.data() + std::size_t{slot} * record_words_; }
   const std::byte* record(Slot slot) const { return reinterpret_cast<const std::byte*>(key(slot)); }
   std::byte* payload(Slot slot) { return const_cast<std::byte*>(record(slot)) + payload_offset(); }
@@ -49,7 +51,7 @@ class KeyTable {
   template <class Visit>
   void for_each(const Visit& visit) const {
     for (Slot slot = 0; slot < slots_; ++slot) {
-      if ((*key(slot) & lower::KeyLayout::kIsKey) != 0) visit(slot);
+      if (has(slot)) visit(slot);
     }
   }
 

@@ -1,0 +1,76 @@
+#include "api/row_data.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "schema/row_order.hpp"
+#include "weir/error.hpp"
+
+namespace weir::detail {
+
+Row RowData::row(std::shared_ptr<const RowLayout> layout, std::optional<std::vector<Value>> values) {
+  if (!values) {
+    values.emplace();
+    for (const Column& column : layout->columns()) values->push_back(column.default_value);
+  }
+  return Row(std::make_unique<RowData>(std::move(layout), std::move(*values)));
+}
+
+RowData::RowData(std::shared_ptr<const RowLayout> layout, std::vector<Value> values)
+    : layout_(std::move(layout)), values_(std::move(values)), bytes_(layout_->size()) {
+  layout_->write(bytes_.data(), values_);
+}
+
+RowData::RowData(const RowData& other) : RowData(other.layout_, other.values_) {
+  has_fixed_key_ = other.has_fixed_key_;
+}
+
+const Column& RowData::column(FieldRef field) const {
+  const std::vector<Column>& columns = layout_->columns();
+  if (field.is_index_) {
+    if (field.index_ < columns.size()) return columns[field.index_];
+    throw Error(
+        fmt::format("there is no field {}: the row has {}", field.index_, counted(columns.size(), "field")));
+  }
+  const auto found = std::ranges::find(columns, field.name_, &Column::name);
+  if (found != columns.end()) return *found;
+  throw Error(fmt::format("the row has no field '{}'; {}", excerpt(field.name_),
+                          suggestion(field.name_, field_names(layout_->schema()))));
+}
+
+void RowData::set(const Column& column, const Value& value) {
+  draft_ = bytes_;
+  column.write(draft_.data(), value);
+  finish_change();
+}
+
+StructMatch RowData::match(std::optional<FieldRef> field, Shape shape) const {
+  if (!field) return match_struct(shape, layout(), "the row", StructUse::Subscribe);
+  const Column& chosen = column(*field);
+  MemberInfo named = shape.members.front();
+  named.name = chosen.name;
+  return match_struct({{&named, 1}, shape.places, shape.nested_columns}, layout(), "the row",
+                      StructUse::Subscribe);
+}
+
+std::byte* RowData::start_change(std::optional<FieldRef> field, Shape shape) {
+  draft_ = bytes_;
+  for (const Place& place : match(field, shape).columns) place.set_null(draft_.data(), false);
+  return draft_.data();
+}
+
+// The draft may borrow from the old values, so all the new ones are read first.
+void RowData::finish_change() {
+  for (const Column& column : layout_->columns()) {
+    if (has_fixed_key_ && column.is_key && compare_values(column, draft_.data(), bytes_.data()) != 0)
+      throw Error(
+          fmt::format("'{}' is a key, and a snapshot keeps its key: get the other row, and remove this one",
+                      column.name));
+  }
+  values_ = layout_->read(draft_.data());
+  layout_->write(bytes_.data(), values_);
+}
+
+}  // namespace weir::detail

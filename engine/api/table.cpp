@@ -1,0 +1,184 @@
+#include "weir/table.hpp"
+
+#include <fmt/core.h>
+
+#include "api/host.hpp"
+#include "api/row_data.hpp"
+#include "base/text.hpp"
+#include "schema/changes.hpp"
+#include "schema/constraints.hpp"
+
+namespace weir {
+namespace {
+
+using detail::Host;
+using detail::RowData;
+
+class ChangeSubscriber final : public detail::Subscriber {
+ public:
+  ChangeSubscriber(Host& host, plan::TableId table, std::function<void(const RowChanged&)> callback)
+      : host_(host),
+        changes_(host.machine().graph().stream(host.machine().plan().tables[table].changes).layout()),
+        rows_(host.layout_of(table)),
+        callback_(std::move(callback)) {}
+
+  detail::Shape shape() override { return {}; }
+
+  void receive(const std::byte* row) override {
+    if (has_ended()) return;
+    const auto text = [&](ChangeColumn column) { return std::get<std::string>(changes_[column].read(row)); };
+    const auto snapshot = [&](ChangeColumn column) -> std::optional<Row> {
+      Value tuple = changes_[column].read(row);
+      if (is_null(tuple)) return std::nullopt;
+      return RowData::row(rows_, std::move(std::get<TupleValue>(tuple).members));
+    };
+    RowChanged change{changes_[kChangeType].place.load<RowChanged::ChangeType>(row),
+                      text(kStoreName),
+                      text(kTableName),
+                      text(kChangedKey),
+                      {},
+                      {},
+                      snapshot(kOldRow),
+                      snapshot(kNewRow)};
+    if (change.old_row) change.old_field_values = change.old_row->texts();
+    if (change.new_row) change.new_field_values = change.new_row->texts();
+    // Unsubscribing waits in the same queue, so this is still here then.
+    host_.post([this, change = std::move(change)] {
+      if (!has_ended()) callback_(change);
+    });
+  }
+
+ private:
+  Host& host_;
+  const RowLayout& changes_;
+  std::shared_ptr<const RowLayout> rows_;
+  std::function<void(const RowChanged&)> callback_;
+};
+
+void check_constraints(const Row& row, const std::string& table) {
+  ColumnFaults faults;
+  for (const Column& column : RowData::of(row).layout().columns())
+    meets_constraints(column, RowData::of(row).bytes(), &faults);
+  if (!faults.empty())
+    throw Error(fmt::format("the row does not fit {}: {}", table, faults.rejection().message));
+}
+
+const std::byte* bytes_of(const Row& row) { return RowData::of(row).bytes(); }
+
+}  // namespace
+
+const std::string& Table::name() const { return host_->machine().plan().tables[id_].name; }
+std::size_t Table::size() const { return host_->machine().table(id_).size(); }
+std::size_t Table::field_index(std::string_view name) const { return default_row().field_index(name); }
+
+Row Table::default_row() const { return RowData::row(host_->layout_of(id_)); }
+
+const std::size_t* Table::key_columns(std::size_t given) const {
+  const plan::Table& table = host_->machine().plan().tables[id_];
+  if (given == table.key.size()) return table.key.data();
+  std::vector<std::string> names;
+  for (const std::size_t column : table.key) names.push_back(table.schema[column].name);
+  throw Error(fmt::format("the key of {} is ({}), but {} given", table.name, joined(names),
+                          counted(given, "value") + (given == 1 ? " is" : " are")));
+}
+
+TableRow Table::snapshot(Row key) const {
+  const StoredTable& table = host_->machine().table(id_);
+  for (const std::size_t column : table.declaration().key) {
+    if (key.is_null(column))
+      throw Error(fmt::format("'{}' is a key, and cannot be NULL", key.field_name(column)));
+  }
+  const Slot slot = host_->find_in_table(id_, bytes_of(key));
+  if (slot == StoredTable::kAbsent) return {*this, std::move(key), kNoVersion};
+  return {*this, RowData::row(host_->layout_of(id_), table.layout().read(table.row(slot))),
+          table.version(slot)};
+}
+
+void Table::remove_row(const Row& key) const {
+  std::shared_ptr(host_)->change_table_or_wait(
+      id_, [key = snapshot(key)](StoredTable& table) { table.remove_like(bytes_of(key)); });
+}
+
+void Table::clear() const {
+  std::shared_ptr(host_)->change_table_or_wait(id_, [](StoredTable& table) { table.clear(); });
+}
+
+Table::Iterator Table::begin() const { return Iterator(*this); }
+
+Subscription Table::subscribe_row_changed(std::function<void(const RowChanged&)> callback) const {
+  return host_->subscribe(host_->machine().plan().tables[id_].changes,
+                          std::make_unique<ChangeSubscriber>(*host_, id_, std::move(callback)));
+}
+
+Table::Iterator::Iterator(Table table) : table_(std::move(table)) {
+  table_.host_->machine().table(table_.id_).find_all(slots_);
+  std::ranges::reverse(slots_);
+  ++*this;
+}
+
+Table::Iterator& Table::Iterator::operator++() {
+  const StoredTable& table = table_.host_->machine().table(table_.id_);
+  for (current_.reset(); !current_ && !slots_.empty(); slots_.pop_back()) {
+    const Slot slot = slots_.back();
+    if (table.has(slot))
+      current_ = TableRow(
+          table_, RowData::row(table_.host_->layout_of(table_.id_), table.layout().read(table.row(slot))),
+          table.version(slot));
+  }
+  return *this;
+}
+
+TableRow::TableRow(Table table, Row row, std::uint64_t version)
+    : Row(std::move(row)), table_(std::move(table)), version_(version) {
+  RowData::of(*this).fix_key();
+}
+
+void TableRow::commit() {
+  if (try_commit()) return;
+  std::string key;
+  table_.host_->machine().table(table_.id_).append_key_text(key, bytes_of(*this));
+  throw Conflict(fmt::format("the row '{}' of {} has changed since this snapshot was taken", excerpt(key),
+                             table_.name()));
+}
+
+bool TableRow::try_commit() {
+  check_constraints(*this, table_.name());
+  bool is_committed = false;
+  std::shared_ptr(table_.host_)->change_table(table_.id_, [&](StoredTable& table) {
+    const std::byte* row = bytes_of(*this);
+    const Slot slot = table.find_like(row);
+    is_committed = table.version(slot) == version_ &&
+                   (slot == StoredTable::kAbsent ? table.insert(row) : table.update(slot, row));
+    if (is_committed) version_ = table.version(table.find_like(row));
+  });
+  return is_committed;
+}
+
+bool TableRow::try_commit_or_update() {
+  if (try_commit()) return true;
+  update();
+  return false;
+}
+
+void TableRow::force_commit() {
+  check_constraints(*this, table_.name());
+  const std::shared_ptr host = table_.host_;
+  if (host->is_inside_input())
+    return host->change_table_or_wait(table_.id_,
+                                      [row = Row(*this)](StoredTable& table) { table.put(bytes_of(row)); });
+  host->change_table(table_.id_, [&](StoredTable& table) {
+    table.put(bytes_of(*this));
+    version_ = table.version(table.find_like(bytes_of(*this)));
+  });
+}
+
+void TableRow::update() {
+  Row key = table_.default_row();
+  const RowData& own = RowData::of(*this);
+  for (const Column& column : own.layout().columns()) {
+    if (column.is_key) RowData::of(key).set(column, column.read(own.bytes()));
+  }
+  *this = table_.snapshot(std::move(key));
+}
+
+}  // namespace weir

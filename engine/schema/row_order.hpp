@@ -1,0 +1,21 @@
+// The order of values in rows. Unlike SQL's comparisons it is total: NULLs are equal and the largest, and
+// after them so are NaNs.
+#pragma once
+
+#include "schema/row_layout.hpp"
+
+namespace weir {
+
+/// One key of an ORDER BY.
+struct SortOrder {
+  bool is_descending = false;
+  bool has_nulls_first = false;
+
+  auto operator<=>(const SortOrder&) const = default;
+};
+
+/// Below, at or above 0. Tuples and lists compare member by member.
+std::int64_t compare_values(const Column& column, RowRef a, RowRef b);
+std::int64_t compare_lists(const RowLayout* elements, const char* a, const char* b) noexcept;
+
+}  // namespace weir

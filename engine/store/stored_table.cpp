@@ -1,0 +1,162 @@
+#include "store/stored_table.hpp"
+
+#include <algorithm>
+
+#include "formats/csv_writer.hpp"
+#include "formats/value_text.hpp"
+#include "schema/row_order.hpp"
+
+namespace weir {
+
+StoredTable::StoredTable(const plan::Table& table, StoreDriver* driver, KernelContext& context,
+                         ir::Backend& backend)
+    : declaration_(table),
+      context_(context),
+      layout_(table.schema),
+      key_(table.key_columns(), lower::KeyLayout::Use::Group, layout_, context, backend),
+      rows_(key_.layout(), sizeof(Version) + layout_.size(), context.pool),
+      replaced_(layout_.size()),
+      link_(driver != nullptr ? driver->open(table.name, layout_, table.key) : nullptr) {
+  for (const std::vector<plan::Expr>& columns : table.indexes)
+    watch(indexes_.emplace_back(columns, layout_, context, backend));
+}
+
+void StoredTable::sort_by_key(std::vector<Slot>& slots) const {
+  std::ranges::sort(slots, [&](Slot a, Slot b) {
+    for (const std::size_t column : declaration_.key) {
+      if (const std::int64_t order = compare_values(layout_[column], row(a), row(b)); order != 0)
+        return order < 0;
+    }
+    return false;
+  });
+}
+
+void StoredTable::find_by_index(std::size_t index, const KeyWord* key, std::vector<Slot>& slots) const {
+  slots.clear();
+  indexes_[index].add_matches(key, slots);
+  sort_by_key(slots);
+}
+
+void StoredTable::find_all(std::vector<Slot>& slots) const {
+  slots.clear();
+  rows_.for_each([&](Slot slot) { slots.push_back(slot); });
+  sort_by_key(slots);
+}
+
+void StoredTable::append_key_text(std::string& out, const std::byte* row) const {
+  const std::vector<std::size_t>& key = declaration_.key;
+  if (key.size() == 1) return append_column(out, layout_[key.front()], row);
+  for (const std::size_t& column : key) {
+    if (&column != key.data()) out += ',';
+    append_csv_cell(out, layout_[column], row);
+  }
+}
+
+bool StoredTable::commit_to_store(Slot slot, const std::byte* row, bool removes) {
+  // What the store brings before this write may free the bytes that the row borrows.
+  return link_->commit({kept_row(layout_, row, context_.arena), removes, version(slot), ++writes_}, *this);
+}
+
+bool StoredTable::insert(const KeyWord* key, const std::byte* row) {
+  if (link_ != nullptr) return commit_to_store(kAbsent, row, false);
+  add(key, row, commits_ + 1);
+  return true;
+}
+
+bool StoredTable::remove(Slot slot) {
+  if (link_ != nullptr) return commit_to_store(slot, row(slot), true);
+  erase(slot, commits_ + 1);
+  return true;
+}
+
+void StoredTable::put(const std::byte* row) {
+  for (bool is_done = false; !is_done;) {
+    const Slot slot = find_like(row);
+    is_done = slot == kAbsent ? insert(row) : update(slot, row);
+  }
+}
+
+void StoredTable::remove_like(const std::byte* row) {
+  Slot slot = find_like(row);
+  while (slot != kAbsent && !remove(slot)) slot = find_like(row);
+}
+
+void StoredTable::clear() {
+  std::vector<Slot> slots;
+  find_all(slots);
+  for (const Slot slot : slots) {
+    for (bool is_done = false; !is_done && has(slot);) is_done = remove(slot);
+  }
+}
+
+void StoredTable::poll() {
+  if (link_ != nullptr) link_->poll(*this);
+}
+
+void StoredTable::apply(const StoreChange& change) {
+  const Slot slot = find_like(change.row);
+  if (change.removes) {
+    if (slot != kAbsent) erase(slot, change.version);
+  } else if (slot == kAbsent) {
+    add(key_.of(change.row), change.row, change.version);
+  } else {
+    replace(slot, change.row, change.version, false);
+  }
+}
+
+void StoredTable::reload(std::span<const StoreChange> rows) {
+  std::vector<Slot> kept;
+  for (const StoreChange& change : rows) kept.push_back(find_like(change.row));
+  std::ranges::sort(kept);
+  std::vector<Slot> slots;
+  find_all(slots);
+  for (const Slot slot : slots) {
+    if (!std::ranges::binary_search(kept, slot)) erase(slot, commits_);
+  }
+  for (const StoreChange& change : rows) {
+    if (version(find_like(change.row)) != change.version) apply(change);
+  }
+}
+
+void StoredTable::restore_row(const std::byte* row, Version version) {
+  const Slot slot = add_quietly(key_.of(row), row, version);
+  for (TableIndex& index : indexes_) index.on_change(slot, nullptr, row);
+}
+
+void StoredTable::add(const KeyWord* key, const std::byte* row, Version version) {
+  notify(add_quietly(key, row, version), nullptr, row);
+}
+
+Slot StoredTable::add_quietly(const KeyWord* key, const std::byte* row, Version version) {
+  const Slot slot = rows_.insert(key);
+  std::byte* const stored = stamped(slot, version);
+  copy_words(stored, row, layout_.size());
+  keep_strings(layout_, stored, context_.pool);
+  return slot;
+}
+
+// The new row may borrow any of the old one's bytes, so those go last.
+void StoredTable::replace_with_bytes(std::byte* stored, const std::byte* row) {
+  std::byte* const old_row = replaced_.data();
+  copy_words(old_row, stored, layout_.size());
+  copy_words(stored, row, layout_.size());
+  for (const Place& place : layout_.strings()) {
+    if (place.is_null(row)) continue;
+    const auto text = place.load<Text>(row);
+    const auto old_text = place.load<Text>(old_row);
+    const bool is_same = !place.is_null(old_row) && text.size == old_text.size &&
+                         (text.data == old_text.data || text.view() == old_text.view());
+    place.store(stored, is_same ? old_text : kept_text(text, context_.pool));
+    if (is_same) place.set_null(old_row, true);
+  }
+  release_strings(layout_, old_row, context_.pool);
+}
+
+void StoredTable::erase(Slot slot, Version version) {
+  const std::byte* const stored = stamped(slot, version);
+  notify(slot, stored, nullptr);
+  release_strings(layout_, stored, context_.pool);
+  rows_.erase(slot);
+}
+
+}  // namespace weir
