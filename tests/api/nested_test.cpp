@@ -107,9 +107,10 @@ TEST_CASE_FIXTURE(Spreads, "pushing and reading lists allocates nothing in the s
   int rows = 0;
   const Subscription counter = project.subscribe<Spread>("Spreads", [&](const Spread&) { ++rows; });
   input.push(full);
-  CHECK(allocations_in([&] {
-          for (int i = 0; i < 2000; ++i) input.push(full);
-        }) == 0);
+  const auto push_many = [&] {
+    for (int i = 0; i < 2000; ++i) input.push(full);
+  };
+  CHECK(allocations_in(push_many) == 0);
   CHECK(rows == 2001);
 }
 

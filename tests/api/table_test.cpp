@@ -136,7 +136,9 @@ TEST_CASE_FIXTURE(Positions, "a mistake throws, and changes nothing") {
   CHECK_CONTAINS(error_of([&] { row.get<std::string>("note"); }), "'note' is NULL");
   CHECK_CONTAINS(error_of([&] { row.set("position", UINT64_MAX); }), "cannot be '18446744073709551615'");
   CHECK_CONTAINS(error_of([&] { row.set("symbol", "BAC"); }), "a snapshot keeps its key");
-  CHECK_CONTAINS(error_of([&] { project.subscribe<Fill>("Positions", [](const Fill&) {}); }), "is a table");
+  CHECK_CONTAINS(
+      error_of([&] { static_cast<void>(project.subscribe<Fill>("Positions", [](const Fill&) {})); }),
+      "is a table");
   CHECK(row.texts() == Lines{"IBM", "0", "", ""});
   row.set("note", "too long");
   CHECK_CONTAINS(error_of([&] { row.force_commit(); }), "column 'note' is string(5)");

@@ -13,7 +13,9 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path readme() { return source_folder() / "README.md"; }
-fs::path embedding_page() { return source_folder() / "docs/embedding.md"; }
+std::vector<fs::path> embedding_pages() {
+  return {source_folder() / "docs/embedding.md", source_folder() / "docs/table-api.md"};
+}
 
 std::vector<fs::path> all_pages() {
   std::vector<fs::path> pages = source_files("docs", ".md");
@@ -39,18 +41,19 @@ Environment environment_to_build_against(const std::string& prefix) {
 TEST_CASE("the examples of the README and the manual give what they show") {
   std::size_t commands_run = 0;
   for (const fs::path& page : all_pages()) {
-    if (page != embedding_page()) commands_run += check_page(page);
+    if (std::ranges::count(embedding_pages(), page) == 0) commands_run += check_page(page);
   }
   CHECK(commands_run > 0);
 }
 
-TEST_CASE("the installed package builds the embedding example, and its program finds the standard modules") {
+TEST_CASE("the installed package builds the embedding examples, and its program finds the standard modules") {
   const TemporaryFolder prefix;
   const CommandResult install =
       run_in_shell("cmake --install . --prefix \"$PREFIX\"", build_folder(), {{"PREFIX", prefix.path()}});
   REQUIRE_MESSAGE(install.status == 0, install.errors);
 
-  CHECK(check_page(embedding_page(), environment_to_build_against(prefix.path())) > 0);
+  for (const fs::path& page : embedding_pages())
+    CHECK(check_page(page, environment_to_build_against(prefix.path())) > 0);
 
   const CommandResult check =
       run_in_shell("bin/weir check \"$WEIR_SOURCE/configs/demo.toml\"", prefix.path());

@@ -1,5 +1,8 @@
 // Two projects share a table through the smallest store that keeps the interface's promises.
+#include <deque>
+
 #include "project/compile.hpp"
+#include "project/machine.hpp"
 #include "support/memory_file_system.hpp"
 #include "support/memory_log.hpp"
 #include "support/messages.hpp"

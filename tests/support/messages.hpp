@@ -2,6 +2,7 @@
 
 #include <ostream>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <doctest/doctest.h>
@@ -34,8 +35,8 @@ struct doctest::StringMaker<weir::testing::Lines> {
   }
 };
 
-#define CHECK_CONTAINS(text, part)                                         \
-  do {                                                                     \
-    const std::string& whole_text = text;                                  \
-    CHECK_MESSAGE(whole_text.find(part) != std::string::npos, whole_text); \
-  } while (false)
+// The lambda keeps a text that is part of a temporary alive for the whole check.
+#define CHECK_CONTAINS(text, part)                                           \
+  [](const std::string& whole_text, std::string_view wanted) {               \
+    CHECK_MESSAGE(whole_text.find(wanted) != std::string::npos, whole_text); \
+  }(text, part)
