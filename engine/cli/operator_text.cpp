@@ -71,7 +71,7 @@ std::string columns_text(const Keys& columns, const plan::Table& table) {
 std::string lookup_text(const plan::TableLookup& lookup, const plan::Plan& plan) {
   const plan::Table& table = plan.tables[lookup.table];
   if (lookup.index) return "by its index on " + columns_text(table.indexes[*lookup.index], table);
-  return lookup.values.empty() ? "by reading all its rows, as no column is compared with ="
+  return lookup.values.empty() ? "by reading all its rows, as no index serves the condition"
                                : "by its key " + columns_text(table.key_columns(), table);
 }
 

@@ -22,6 +22,10 @@ void accumulate(SlidingSum& sum, double value, std::int32_t step) {
 
 }  // namespace
 
+void SlidingSum::add_part(double value, int exponent) {
+  accumulate(*this, std::ldexp(huge == 0 ? value : value * kScaleForHuge, exponent), 1);
+}
+
 void SlidingSum::change(SlidingSum* sum, double value, std::int32_t step) noexcept {
   if (std::abs(value) < kHuge) return accumulate(*sum, sum->huge == 0 ? value : value * kScaleForHuge, step);
   sum->unusual += step;

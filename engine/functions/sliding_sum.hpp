@@ -33,6 +33,10 @@ struct SlidingSum {
 
   bool is_stale() const { return budget > magnitude * kMostBudgetRatio; }
 
+  /// While adding up afresh: adds `value` times 2 to the `exponent`, which stands for values that are
+  /// counted.
+  void add_part(double value, int exponent);
+
   /// `step` is 1 as the value joins and -1 as it leaves.
   static void change(SlidingSum* sum, double value, std::int32_t step) noexcept;
   static double total(const SlidingSum* sum) noexcept;

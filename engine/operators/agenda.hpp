@@ -16,6 +16,8 @@ class Task {
   virtual ~Task() = default;
   virtual void take_waiting_rows() = 0;
   virtual void on_timer() {}
+  /// Has `take_waiting_rows` leave that many of the newest rows. Only for tasks that run in step.
+  virtual void hold_back(std::size_t /*rows*/) {}
 };
 
 /// The scheduler: of the operators that have work, the lowest rank runs first and does all of it.
@@ -34,6 +36,10 @@ class Agenda {
   void release() { --waiting_count_; }
   /// Gives those tasks the rows that wait for them, ahead of their turns. Their timers stay for those.
   void run_early(std::span<const Rank> ranks);
+  void hold_back(Rank rank, std::size_t rows) {
+    tasks_[rank]->hold_back(rows);
+    wake(rank);
+  }
 
   /// A task has one timer at a time.
   void set_timer(Rank rank, Nanos due);

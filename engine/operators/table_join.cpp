@@ -27,6 +27,21 @@ class TableJoin final : public TableFinder {
     agenda_.release();
   }
 
+  // Joins of one stream have the same newest rows waiting, so they keep in step by counting from the end.
+  void take_waiting_rows() override {
+    std::vector<const std::byte*>& waiting = inlet(0).waiting;
+    while (taken_ + held_back_ < waiting.size()) {
+      const std::byte* row = waiting[taken_++];
+      for (const Rank other : join_.joins_in_step) agenda_.hold_back(other, waiting.size() - taken_);
+      receive(row);
+    }
+    if (taken_ < waiting.size()) return;
+    waiting.clear();
+    taken_ = 0;
+  }
+
+  void hold_back(std::size_t rows) override { held_back_ = rows; }
+
  private:
   static constexpr Status kNoMatch{-1};
 
@@ -57,6 +72,8 @@ class TableJoin final : public TableFinder {
   const plan::TableJoin& join_;
   Agenda& agenda_;
   std::vector<std::byte> all_null_;
+  std::size_t taken_ = 0;
+  std::size_t held_back_ = 0;
   lower::Kernel matched_;
   lower::Kernel unmatched_;
 };

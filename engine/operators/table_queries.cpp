@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "operators/changing_sums.hpp"
 #include "operators/keyed_aggregates.hpp"
 #include "operators/operator.hpp"
-#include "operators/stale_sums.hpp"
 
 namespace weir {
 namespace {
@@ -76,6 +76,7 @@ class TableGroups final : public TableFollower {
       : TableFollower(setup, setup.node.as<plan::TableGroups>()->table),
         group_(node().as<plan::TableGroups>()->group),
         groups_(group_.keys, group_.aggregates, lower::Lifetime::Changing, context()),
+        sums_(aggregation()),
         spare_(context().pool.allocate(aggregation().entry_size())) {
     lower::Emitter preparing;
     lower::Expressions arguments(preparing, lower::input_columns(preparing, input()));
@@ -175,14 +176,16 @@ class TableGroups final : public TableFollower {
     if (row >= entries_.size()) entries_.resize(std::size_t{row} + 1);
     entries_[row] = entry;
     run_on(add_, group, entry);
+    sums_.change(*entry, 1);
   }
 
   void take_out(GroupEntry* entry) {
     const Slot group = touched(entry->group);
     (entry->previous != nullptr ? entry->previous->next : head_of(group).first) = entry->next;
     if (entry->next != nullptr) entry->next->previous = entry->previous;
+    sums_.change(*entry, -1);
     if (run_on(remove_, group, entry) != Status::Done)
-      rebuild_stale_sums(aggregation(), groups_.state(group), head_of(group).first);
+      sums_.refresh(group, groups_.state(group), head_of(group).first);
     release_strings(aggregation().arguments(), bytes_of(entry), context().pool);
     context().pool.release(bytes_of(entry), aggregation().entry_size());
   }
@@ -197,11 +200,14 @@ class TableGroups final : public TableFollower {
       if (!codec_) codec_.emplace(groups_.key_layout(), context());
       fail(output_.message_of(status), codec_->row_layout(), codec_->decode(groups_.table().key(group)));
     }
-    if (head.first == nullptr) groups_.erase(group);
+    if (head.first != nullptr) return;
+    sums_.forget(group);
+    groups_.erase(group);
   }
 
   const plan::Group& group_;
   KeyedAggregates groups_;
+  ChangingSums sums_;
   std::byte* spare_;
   /// By the table's slots.
   std::vector<GroupEntry*> entries_;

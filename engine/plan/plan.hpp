@@ -121,6 +121,8 @@ struct TableJoin {
   /// The nodes that run after each row, so that it reaches the writes to this table before the next is
   /// joined.
   std::vector<NodeId> way_to_writes = {};
+  /// The joins among them that read the same stream, and take each row when this one does.
+  std::vector<NodeId> joins_in_step = {};
 };
 
 /// The node's outputs are the row to insert.

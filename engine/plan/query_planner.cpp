@@ -1,5 +1,7 @@
 #include "plan/query_planner.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -46,6 +48,14 @@ void unite_by_name(QueryResult& result, const QueryResult& more, const Location&
     for (std::size_t i = 0; i < more.columns.size(); ++i)
       outputs[known[more.columns[i].text]] = branch.outputs[i];
   }
+}
+
+// So that `CROSS JOIN t WHERE t.k = k` reads no more rows than `JOIN t ON t.k = k`.
+void look_up_by_filter(Plan& plan, TableJoin& join, const Expr& filter) {
+  if (!filter || join.keeps_unmatched || !join.lookup.values.empty()) return;
+  std::vector<Expr> parts{join.lookup.precondition, join.lookup.rest, filter};
+  std::erase(parts, nullptr);
+  join.lookup = plan_lookup(plan, join.lookup.table, call(filter->where, Function::And, Type::Bool, parts));
 }
 
 }  // namespace
@@ -108,6 +118,17 @@ void QueryPlanner::connect(const QueryResult& result, NodeId confluence,
 const TableView* QueryPlanner::table_in(const ast::Source& source) const {
   const auto* path = std::get_if<ast::Path>(&source.rows);
   return path != nullptr ? scope_.find_table(*path) : nullptr;
+}
+
+bool QueryPlanner::is_query_over_table(const ast::Source& source) const {
+  const auto* query = std::get_if<std::shared_ptr<const ast::Query>>(&source.rows);
+  return query != nullptr && std::ranges::any_of((*query)->branches, [&](const ast::Query::Branch& branch) {
+           const auto* select = std::get_if<ast::Select>(&branch.rows);
+           if (select == nullptr)
+             return is_query_over_table(
+                 {std::get<std::shared_ptr<const ast::Query>>(branch.rows), {}, branch.where});
+           return table_in(select->from) != nullptr || is_query_over_table(select->from);
+         });
 }
 
 Edge QueryPlanner::plan(const ast::Source& source) {
@@ -201,7 +222,7 @@ NodeId QueryPlanner::plan(const ast::Select& select, const TableView& table) {
             "query CHANGES(table), or the stream that this query gives without the window");
   }
   std::vector<Node> stages = select_stages(std::move(bound), select.where);
-  if (const Group* group = stages.front().as<Group>()) {
+  if (const auto* group = stages.front().as<Group>()) {
     stages.front().operation = TableGroups{table.table, *group};
   } else {
     stages.front().operation = TableRows{table.table};
@@ -221,6 +242,13 @@ NodeId QueryPlanner::plan(const ast::Select& select) {
   }
 
   BoundSelect bound = bind_select(select, columns, scope_, evaluator_);
+  if (bound.is_grouped && !bound.width && is_query_over_table(select.from)) {
+    fail_unsupported(
+        select.from.where, "an aggregate over a subquery of a table",
+        "aggregate the table itself; to count every version of its rows, name the subquery as a stream");
+  }
+  if (auto* table_join = join ? std::get_if<TableJoin>(&join->operation) : nullptr)
+    look_up_by_filter(graph_.plan(), *table_join, bound.filter);
   if (join && !bound.is_grouped && bound.frames.empty()) {
     join->condition = bound.filter;
     set_outputs(*join, bound.outputs, select.where);

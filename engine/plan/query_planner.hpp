@@ -49,6 +49,7 @@ class QueryPlanner {
   NodeId add_last(Node node, const Location& where);
   NodeId add_stages(std::vector<Node> stages, Edge rows, const Location& where);
   const TableView* table_in(const ast::Source& source) const;
+  bool is_query_over_table(const ast::Source& source) const;
   Field common_field(const QueryResult& result, std::size_t column);
 
   GraphBuilder& graph_;

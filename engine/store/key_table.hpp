@@ -2,8 +2,8 @@
 
 #include <array>
 #include <bit>
-#include <vector>
 
+#include "base/large_vector.hpp"
 #include "lower/key_layout.hpp"
 
 namespace weir {
@@ -94,9 +94,9 @@ class KeyTable {
   void grow_index();
   void release_text(Slot slot);
 
-  std::vector<Chunk> chunks_{2};
+  LargeVector<Chunk> chunks_{2};
   unsigned home_shift_ = 63;
-  std::vector<KeyWord> records_;
+  LargeVector<KeyWord> records_;
   std::size_t key_words_;
   std::size_t record_words_;
   std::size_t size_ = 0;

@@ -12,10 +12,12 @@ namespace {
 
 // Words that go on with the statement, and so cannot be an alias without AS.
 bool sees_clause(const TokenStream& tokens) {
-  return tokens.sees_any({"FROM",      "WHERE",  "GROUP",  "HAVING", "QUALIFY", "WINDOW",         "UNION",
-                          "EXCEPT",    "ORDER",  "LIMIT",  "ASOF",   "JOIN",    "LEFT",           "RIGHT",
-                          "INTERSECT", "INNER",  "FULL",   "CROSS",  "ON",      "USING",          "WITHIN",
-                          "EXPIRE",    "CREATE", "INSERT", "SELECT", "LOAD",    "MATCH_RECOGNIZE"});
+  return tokens.sees_any({"FROM",   "WHERE",  "GROUP",           "HAVING",    "QUALIFY",   "WINDOW",
+                          "UNION",  "EXCEPT", "ORDER",           "LIMIT",     "ASOF",      "JOIN",
+                          "LEFT",   "RIGHT",  "INTERSECT",       "INNER",     "FULL",      "CROSS",
+                          "ON",     "USING",  "WITHIN",          "EXPIRE",    "CREATE",    "INSERT",
+                          "SELECT", "LOAD",   "MATCH_RECOGNIZE", "ANTI JOIN", "SEMI JOIN", "POSITIONAL JOIN",
+                          "NATURAL"});
 }
 
 std::optional<ast::Star> parse_star(TokenStream& tokens) {
@@ -118,7 +120,10 @@ void parse_from(TokenStream& tokens, ast::Select& select) {
       break;
     }
   }
-  if (tokens.sees_any({"RIGHT", "FULL", ","}))
+  if (tokens.sees_any({"ANTI JOIN", "SEMI JOIN"}))
+    fail_unsupported(tokens.here(), "this kind of join",
+                     "write LEFT JOIN, and test the right side's key for NULL");
+  if (tokens.sees_any({"RIGHT", "FULL", "NATURAL", "POSITIONAL JOIN", ","}))
     fail_unsupported(tokens.here(), "this kind of join", "write [ASOF] [LEFT] JOIN ... ON");
 }
 

@@ -48,6 +48,7 @@ ast::CreateTable parse_table(TokenStream& tokens, bool is_input) {
   if (table.primary_key.empty() && tokens.accept("PRIMARY KEY"))
     table.primary_key = parse_column_names(tokens);
   if (tokens.accept("STORE")) table.store = tokens.name("the store's name");
+  if (tokens.sees("TIME")) fail_at(tokens.here(), "a table's rows have no time", "only a stream has TIME");
   return table;
 }
 

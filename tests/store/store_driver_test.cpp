@@ -86,7 +86,8 @@ class Desk final : RowReceiver {
   }
 
   Lines fill(const std::string& symbol, const Value& quantity) {
-    const Machine::Port& port = machine_.port(0);
+    const Machine::Port& port =
+        machine_.port(machine_.plan().input_of(machine_.plan().stream_at("Fills", {}), {}));
     machine_.push(port, row_of(port.layout, {symbol, quantity}).data(), {});
     return std::exchange(moves_, {});
   }
