@@ -65,6 +65,11 @@ void check_constraints(const Row& row, const std::string& table) {
 
 const std::byte* bytes_of(const Row& row) { return RowData::of(row).bytes(); }
 
+Row copy_of_stored(Host& host, plan::TableId id, Slot slot) {
+  const StoredTable& table = host.machine().table(id);
+  return RowData::row(host.layout_of(id), table.layout().read(table.row(slot)));
+}
+
 }  // namespace
 
 const std::string& Table::name() const { return host_->machine().plan().tables[id_].name; }
@@ -90,8 +95,7 @@ TableRow Table::snapshot(Row key) const {
   }
   const Slot slot = host_->find_in_table(id_, bytes_of(key));
   if (slot == StoredTable::kAbsent) return {*this, std::move(key), kNoVersion};
-  return {*this, RowData::row(host_->layout_of(id_), table.layout().read(table.row(slot))),
-          table.version(slot)};
+  return {*this, copy_of_stored(*host_, id_, slot), table.version(slot)};
 }
 
 void Table::remove_row(const Row& key) const {
@@ -121,9 +125,7 @@ Table::Iterator& Table::Iterator::operator++() {
   for (current_.reset(); !current_ && !slots_.empty(); slots_.pop_back()) {
     const Slot slot = slots_.back();
     if (table.has(slot))
-      current_ = TableRow(
-          table_, RowData::row(table_.host_->layout_of(table_.id_), table.layout().read(table.row(slot))),
-          table.version(slot));
+      current_ = TableRow(table_, copy_of_stored(*table_.host_, table_.id_, slot), table.version(slot));
   }
   return *this;
 }

@@ -1,8 +1,8 @@
 #include "operators/frames.hpp"
 
+#include "functions/sliding_sum.hpp"
 #include "kernel/interpreter.hpp"
 #include "operators/entry_queue.hpp"
-#include "operators/stale_sums.hpp"
 #include "schema/row_copy.hpp"
 
 namespace weir {
@@ -93,7 +93,19 @@ class SlidingFrame : public Frame {
     chain_in(state).oldest = entry->next;
     const std::array<const std::byte*, 2> rows{state, bytes_of(entry)};
     if (remove_.run(context_, rows.data()) != lower::Status::Done) [[unlikely]]
-      rebuild_stale_sums(aggregation(), state, chain_in(state).oldest);
+      rebuild_stale_sums(state);
+  }
+
+  void rebuild_stale_sums(std::byte* state) {
+    for (const auto& [offset, argument] : aggregation().sums_to_rebuild()) {
+      auto* sum = reinterpret_cast<SlidingSum*>(state + offset);
+      if (!sum->is_stale()) continue;
+      *sum = {};
+      for (FrameEntry* entry = chain_in(state).oldest; entry != nullptr; entry = entry->next) {
+        if (!argument.is_null(bytes_of(entry)))
+          SlidingSum::change(sum, argument.load<double>(bytes_of(entry)), 1);
+      }
+    }
   }
 
   void release(FrameEntry* entry) {

@@ -50,12 +50,14 @@ void unite_by_name(QueryResult& result, const QueryResult& more, const Location&
   }
 }
 
-// So that `CROSS JOIN t WHERE t.k = k` reads no more rows than `JOIN t ON t.k = k`.
-void look_up_by_filter(Plan& plan, TableJoin& join, const Expr& filter) {
+// So that `CROSS JOIN t WHERE t.k = k` reads no more rows than `JOIN t ON t.k = k`. Empties a filter that it
+// takes.
+void look_up_by_filter(Plan& plan, TableJoin& join, Expr& filter) {
   if (!filter || join.keeps_unmatched || !join.lookup.values.empty()) return;
   std::vector<Expr> parts{join.lookup.precondition, join.lookup.rest, filter};
   std::erase(parts, nullptr);
   join.lookup = plan_lookup(plan, join.lookup.table, call(filter->where, Function::And, Type::Bool, parts));
+  filter = nullptr;
 }
 
 }  // namespace
