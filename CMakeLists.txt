@@ -1,6 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(weir VERSION 0.1.0 DESCRIPTION "An event-stream engine for trading systems" LANGUAGES CXX)
+file(STRINGS include/weir/version.hpp version REGEX kVersion)
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(weir VERSION ${version} DESCRIPTION "An event-stream engine for trading systems" LANGUAGES CXX)
 
+option(WEIR_BUILD_PROGRAM "Build the weir program" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_BUILD_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_WERROR "Treat compiler warnings as errors" OFF)
@@ -8,6 +11,10 @@ set(WEIR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,und
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+if(WEIR_BUILD_TESTS)
+  set(WEIR_BUILD_PROGRAM ON)
 endif()
 
 set(CMAKE_CXX_STANDARD 20)
@@ -18,6 +25,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 # Fused multiply-adds would make C++ round differently from generated kernels.
 add_compile_options(-Wall -Wextra -g1 -ffp-contract=off -fno-semantic-interposition)
+# A host that has chosen no build type still gets a fast engine.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  add_compile_options(-O3 -DNDEBUG)
+endif()
 if(WEIR_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -29,7 +40,13 @@ if(WEIR_SANITIZE)
 endif()
 
 include(GNUInstallDirs)
+set(installed_modules ${CMAKE_INSTALL_DATADIR}/weir/modules)
+find_package(Boost 1.81 REQUIRED)
 add_subdirectory(engine)
+add_subdirectory(modules)
+if(PROJECT_IS_TOP_LEVEL)
+  include(engine/packaging.cmake)
+endif()
 
 if(WEIR_BUILD_TESTS)
   enable_testing()

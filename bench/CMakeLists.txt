@@ -1,4 +1,3 @@
-find_package(Boost 1.81 REQUIRED)
 find_package(fmt REQUIRED)
 
 add_executable(weir_bench features.cpp main.cpp market.cpp tables.cpp)

@@ -42,10 +42,7 @@ class StagingDoor final : public Door {
         may_break_constraints_(match.may_break_constraints),
         lists_(match.lists) {
     row_ = rows_.data();
-    for (std::byte* row : {row_, spare_}) {
-      port.layout.write_defaults(row);
-      for (const Place& place : match.columns) place.set_null(row, false);
-    }
+    for (std::byte* row : {row_, spare_}) match.write_blank_row(port.layout, row);
   }
 
  private:
@@ -74,10 +71,11 @@ class StagingDoor final : public Door {
 
 }  // namespace
 
-std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const Machine::Port& port, Shape shape,
-                                const StructMatch& match) {
-  if (port.time && !match.may_break_constraints && shape.nested_columns.empty() &&
-      std::ranges::equal(shape.members, port.layout.columns(), {}, &MemberInfo::name, &Column::name))
+std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const MatchedInput& input, Target target) {
+  const auto& [port, match] = input;
+  const auto* shape = std::get_if<Shape>(&target);
+  if (shape != nullptr && port.time && !match.may_break_constraints && shape->nested_columns.empty() &&
+      std::ranges::equal(shape->members, port.layout.columns(), {}, &MemberInfo::name, &Column::name))
     return std::make_shared<DirectDoor>(std::move(host), port, *port.time);
   return std::make_shared<StagingDoor>(std::move(host), port, match);
 }

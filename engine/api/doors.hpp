@@ -1,11 +1,9 @@
 #pragma once
 
-#include "api/host.hpp"
-#include "api/struct_match.hpp"
+#include "api/matching.hpp"
 
 namespace weir::detail {
 
-std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const Machine::Port& port, Shape shape,
-                                const StructMatch& match);
+std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const MatchedInput& input, Target target);
 
 }  // namespace weir::detail

@@ -3,11 +3,8 @@
 #include <filesystem>
 #include <utility>
 
-#include <fmt/core.h>
-
+#include "api/callback_log.hpp"
 #include "api/doors.hpp"
-#include "api/struct_match.hpp"
-#include "plan/wiring.hpp"
 #include "project/compile.hpp"
 
 namespace weir {
@@ -18,14 +15,27 @@ using detail::Host;
 std::shared_ptr<Host> host_of(std::string name, SourceFile module, const ProjectOptions& options,
                               std::string_view standard_modules) {
   if (options.max_delay < Interval::zero()) throw Error("max_delay cannot be negative");
+  if (options.max_delay != Interval::zero() && options.clock == ClockKind::Arrival)
+    throw Error("the arrival clock takes no max_delay, as no row is ever late");
   plan::PlanRequest request{std::move(name), std::make_shared<const SourceFile>(std::move(module))};
   for (const auto& [parameter, value] : options.parameters)
     request.parameters.push_back({{parameter, {}}, value});
   request.module_path = options.module_path;
   if (!standard_modules.empty()) request.module_path.emplace_back(standard_modules);
-  const MachineOptions machine{.max_delay = options.max_delay.count(),
-                               .kernels = ir::backend_from_environment()};
-  return std::make_shared<Host>(compile_alone(request, *local_file_system(), *standard_error_log()), machine);
+  request.registry = options.registry;
+  const MachineOptions machine{options.max_delay.count(), options.late, options.clock,
+                               ir::backend_from_environment()};
+  std::unique_ptr<Log> log = detail::log_for(options.log);
+  auto plan = compile_alone(request, *local_file_system(), *log, options.clock);
+  return std::make_shared<Host>(std::move(plan), machine, std::move(log));
+}
+
+std::vector<std::string> names_of(const Host& host, plan::Stream::Role role) {
+  std::vector<std::string> names;
+  for (const plan::Stream& stream : host.machine().plan().streams) {
+    if (stream.is_top_level && stream.role == role) names.push_back(stream.path);
+  }
+  return names;
 }
 
 }  // namespace
@@ -41,24 +51,36 @@ Project Project::from_file(const std::string& path, const ProjectOptions& option
                          {path, read_source_text(*local_file_system(), path)}, options, standard_modules));
 }
 
-std::shared_ptr<detail::Door> Project::open(std::string_view stream, detail::Shape shape) {
-  const Machine& machine = host_->machine();
-  const Machine::Port& port = machine.port(machine.plan().input_of(machine.plan().stream_at(stream, {}), {}));
-  return make_door(
-      host_, port, shape,
-      match_struct(shape, port.layout, fmt::format("the stream {}", stream), detail::StructUse::Push));
+std::shared_ptr<detail::Door> Project::open(std::string_view stream, detail::Target target) {
+  return make_door(host_, match_input(*host_, stream, target, detail::StructUse::Push), target);
 }
 
 Subscription Project::attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber) {
-  const Machine& machine = host_->machine();
-  const plan::StreamId id = machine.plan().stream_at(stream, {});
-  plan::check_is_stream(machine.plan().streams[id], {});
-  match_struct(subscriber->shape(), machine.graph().stream(id).layout(), fmt::format("the stream {}", stream),
-               detail::StructUse::Subscribe);
+  const plan::StreamId id = match_subscriber(*host_, stream, subscriber->target());
   return host_->subscribe(id, std::move(subscriber));
 }
 
 Table Project::table(std::string_view name) { return {host_, host_->machine().plan().table_at(name, {})}; }
+
+std::vector<std::string> Project::input_names() const { return names_of(*host_, plan::Stream::Role::Input); }
+std::vector<std::string> Project::output_names() const {
+  return names_of(*host_, plan::Stream::Role::Output);
+}
+std::vector<std::string> Project::table_names() const { return names_of(*host_, plan::Stream::Role::Table); }
+Row Project::new_row(std::string_view stream) const { return detail::new_row(*host_, stream); }
+
+std::optional<Timestamp> Project::now() const {
+  const Nanos now = host_->machine().now();
+  return now == kNoTime ? std::nullopt : std::optional(Timestamp(Interval(now)));
+}
+
+Counts Project::counts() const {
+  const Machine& machine = host_->machine();
+  return {machine.faults().rejected, machine.faults().failed, machine.late_rows_accepted()};
+}
+
+std::string Project::save() const { return host_->save(); }
+void Project::restore(std::string_view saved) { host_->restore(saved); }
 
 // A callback may drop the project, so these hold on to its state.
 
@@ -68,17 +90,9 @@ void Project::advance_to(Timestamp time) {
 
 void Project::post(std::function<void()> work) { std::shared_ptr(host_)->post(std::move(work)); }
 
-void Project::finish() { std::shared_ptr(host_)->finish(); }
-
-Subscription& Subscription::operator=(Subscription&& other) noexcept {
-  Subscription ending(std::move(other));
-  std::swap(host_, ending.host_);
-  std::swap(subscriber_, ending.subscriber_);
-  return *this;
-}
-
-Subscription::~Subscription() {
-  if (const auto host = host_.lock()) host->unsubscribe(*subscriber_);
+void Project::finish() {
+  if (host_->is_in_runtime()) throw Error("a runtime's projects end together, by Runtime::finish");
+  std::shared_ptr(host_)->finish();
 }
 
 }  // namespace weir

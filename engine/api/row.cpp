@@ -4,6 +4,7 @@
 
 #include "api/row_data.hpp"
 #include "base/text.hpp"
+#include "formats/json_row.hpp"
 #include "formats/value_text.hpp"
 #include "weir/error.hpp"
 
@@ -43,6 +44,8 @@ std::vector<std::string> Row::texts() const {
   return all;
 }
 
+std::string Row::json() const { return json_row(data_->layout(), data_->bytes()); }
+
 void Row::set_text(FieldRef field, std::string_view text) {
   const Column& column = data_->column(field);
   if (const auto value = parse_value(text, column)) return data_->set(column, *value);
@@ -54,6 +57,7 @@ void Row::set_null(FieldRef field) { data_->set(data_->column(field), {}); }
 
 void Row::set_integer(FieldRef field, Int128 value) {
   const Column& column = data_->column(field);
+  if (column.type == Type::Long && value == low_half(value)) return data_->set(column, low_half(value));
   if (column.type.is_number()) return set_text(field, fmt::format("{}", value));
   throw Error(fmt::format("field '{}' is {}, and takes no integer", column.name, column.type.name()));
 }

@@ -23,7 +23,7 @@ RowData::RowData(std::shared_ptr<const RowLayout> layout, std::vector<Value> val
   layout_->write(bytes_.data(), values_);
 }
 
-RowData::RowData(const RowData& other) : RowData(other.layout_, other.values_) {
+RowData::RowData(const RowData& other) : RowData(other.layout_, other.layout_->read(other.bytes())) {
   has_fixed_key_ = other.has_fixed_key_;
 }
 
@@ -41,36 +41,41 @@ const Column& RowData::column(FieldRef field) const {
 }
 
 void RowData::set(const Column& column, const Value& value) {
-  draft_ = bytes_;
+  changes_.clear();
+  start_change(column);
   column.write(draft_.data(), value);
   finish_change();
 }
 
-StructMatch RowData::match(std::optional<FieldRef> field, Shape shape) const {
-  if (!field) return match_struct(shape, layout(), "the row", StructUse::Subscribe);
-  const Column& chosen = column(*field);
-  MemberInfo named = shape.members.front();
-  named.name = chosen.name;
-  return match_struct({{&named, 1}, shape.places, shape.nested_columns}, layout(), "the row",
-                      StructUse::Subscribe);
+void RowData::match(std::optional<FieldRef> field, Shape shape) const {
+  field ? match_value(shape, column(*field), "field")
+        : match_struct(shape, layout(), "the row", StructUse::Subscribe);
+}
+
+void RowData::start_change(const Column& column) {
+  draft_.resize(bytes_.size());
+  column.place.set_null(draft_.data(), false);
+  changes_.emplace_back().first = &column;
 }
 
 std::byte* RowData::start_change(std::optional<FieldRef> field, Shape shape) {
-  draft_ = bytes_;
-  for (const Place& place : match(field, shape).columns) place.set_null(draft_.data(), false);
+  match(field, shape);
+  changes_.clear();
+  for (const MemberInfo& member : shape.members) start_change(column(field.value_or(member.name)));
   return draft_.data();
 }
 
 // The draft may borrow from the old values, so all the new ones are read first.
 void RowData::finish_change() {
-  for (const Column& column : layout_->columns()) {
-    if (has_fixed_key_ && column.is_key && compare_values(column, draft_.data(), bytes_.data()) != 0)
+  for (auto& [column, value] : changes_) {
+    if (has_fixed_key_ && column->is_key && compare_values(*column, draft_.data(), bytes_.data()) != 0)
       throw Error(
           fmt::format("'{}' is a key, and a snapshot keeps its key: get the other row, and remove this one",
-                      column.name));
+                      column->name));
+    value = column->read(draft_.data());
   }
-  values_ = layout_->read(draft_.data());
-  layout_->write(bytes_.data(), values_);
+  for (auto& [column, value] : changes_)
+    column->write(bytes_.data(), values_[column - layout_->columns().data()] = std::move(value));
 }
 
 }  // namespace weir::detail

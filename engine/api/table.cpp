@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "api/host.hpp"
 #include "api/row_data.hpp"
 #include "base/text.hpp"
+#include "project/host.hpp"
 #include "schema/changes.hpp"
 #include "schema/constraints.hpp"
 
@@ -14,15 +14,19 @@ namespace {
 using detail::Host;
 using detail::RowData;
 
+std::shared_ptr<const RowLayout> layout_of(const Host& host, plan::TableId table) {
+  return host.layout_of(host.machine().plan().tables[table].stream);
+}
+
 class ChangeSubscriber final : public detail::Subscriber {
  public:
   ChangeSubscriber(Host& host, plan::TableId table, std::function<void(const RowChanged&)> callback)
       : host_(host),
         changes_(host.machine().graph().stream(host.machine().plan().tables[table].changes).layout()),
-        rows_(host.layout_of(table)),
+        rows_(layout_of(host, table)),
         callback_(std::move(callback)) {}
 
-  detail::Shape shape() override { return {}; }
+  detail::Target target() override { return {}; }
 
   void receive(const std::byte* row) override {
     if (has_ended()) return;
@@ -67,7 +71,7 @@ const std::byte* bytes_of(const Row& row) { return RowData::of(row).bytes(); }
 
 Row copy_of_stored(Host& host, plan::TableId id, Slot slot) {
   const StoredTable& table = host.machine().table(id);
-  return RowData::row(host.layout_of(id), table.layout().read(table.row(slot)));
+  return RowData::row(layout_of(host, id), table.layout().read(table.row(slot)));
 }
 
 }  // namespace
@@ -76,14 +80,12 @@ const std::string& Table::name() const { return host_->machine().plan().tables[i
 std::size_t Table::size() const { return host_->machine().table(id_).size(); }
 std::size_t Table::field_index(std::string_view name) const { return default_row().field_index(name); }
 
-Row Table::default_row() const { return RowData::row(host_->layout_of(id_)); }
+Row Table::default_row() const { return RowData::row(layout_of(*host_, id_)); }
 
 const std::size_t* Table::key_columns(std::size_t given) const {
   const plan::Table& table = host_->machine().plan().tables[id_];
   if (given == table.key.size()) return table.key.data();
-  std::vector<std::string> names;
-  for (const std::size_t column : table.key) names.push_back(table.schema[column].name);
-  throw Error(fmt::format("the key of {} is ({}), but {} given", table.name, joined(names),
+  throw Error(fmt::format("the key of {} is ({}), but {} given", table.name, joined(table.key_names()),
                           counted(given, "value") + (given == 1 ? " is" : " are")));
 }
 

@@ -14,4 +14,7 @@ std::unique_ptr<FileReader> gzip_reader(std::unique_ptr<FileReader> compressed, 
 /// Holds some bytes back until `close`.
 std::unique_ptr<FileWriter> gzip_writer(std::unique_ptr<FileWriter> compressed);
 
+/// The checksum that gzip uses.
+std::uint32_t crc32_of(std::string_view bytes);
+
 }  // namespace weir

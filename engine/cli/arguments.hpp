@@ -15,6 +15,8 @@ struct Arguments {
   std::vector<std::string> parameters;
   std::vector<std::string> options;
   std::vector<std::string> settings;
+  /// These are paths.
+  std::vector<std::string> plugins;
   /// What `describe` is asked for.
   std::string name;
   bool dot = false;

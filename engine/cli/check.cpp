@@ -3,17 +3,19 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/job.hpp"
-#include "connectors/standard_registry.hpp"
 #include "runtime/endpoints.hpp"
 
 namespace weir::cli {
 
 ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log) {
   const Job job = compile_job(arguments, files, log);
-  make_endpoints(job.config, job.topology, standard_registry(), files, log);
+  make_endpoints(job.config, job.topology, file_connectors(), files, log);
   std::string report;
   for (const CompiledProject& project : job.topology.projects) {
     const plan::Plan& plan = *project.plan;
+    // Only its constructor can tell whether a native module takes its parameters.
+    if (std::ranges::any_of(plan.nodes, &plan::Node::as<plan::NativeInstance>))
+      const Machine trial(project.plan, project.settings.machine, log);
     for (const auto& [from, to, changes] : plan.local_bindings)
       report += fmt::format("{} -> {}: {}\n", plan.uri_of(from), plan.uri_of(to), changes);
   }

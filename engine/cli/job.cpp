@@ -123,6 +123,8 @@ Config config_of(const Arguments& arguments, FileSystem& files) {
       arguments.names_a_config() ? read_config(arguments.file, files) : config_of_module(arguments);
   override_projects(config, arguments);
   config.module_path.push_back(standard_modules());
+  for (const std::string& plugin : arguments.plugins) config.plugins.push_back({plugin, {}});
+  config.load_plugins();
   return config;
 }
 

@@ -7,6 +7,7 @@
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "weir/version.hpp"
 
 namespace weir::cli {
 namespace {
@@ -16,7 +17,7 @@ using Command = ExitStatus (*)(const Arguments&, FileSystem&, Log&);
 class CommandLine {
  public:
   CommandLine() {
-    app_.set_version_flag("--version", "weir " WEIR_VERSION);
+    app_.set_version_flag("--version", std::string("weir ") + kVersion);
     app_.require_subcommand(0, 1);
     CLI::App& run = add("run", "Run a module or a config over files, to their end", cli::run);
     add_list(run, "--in", "STREAM=FILE", arguments_.inputs, "Read an input; - is standard input");
@@ -59,6 +60,7 @@ class CommandLine {
     add_list(added, "--param", "NAME=VALUE", arguments_.parameters,
              "A parameter; PROJECT.NAME with a config");
     add_list(added, "--set", "KEY=VALUE", arguments_.settings, "A project's key; PROJECT.KEY with a config");
+    add_list(added, "--plugin", "LIBRARY", arguments_.plugins, "Load native modules and functions");
     return added;
   }
 

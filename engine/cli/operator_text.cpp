@@ -5,6 +5,7 @@
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
 #include "formats/value_text.hpp"
+#include "weir/detail/extensions.hpp"
 
 namespace weir::cli {
 namespace {
@@ -90,6 +91,14 @@ OperatorText describe_operator(const plan::Node& node, const plan::Plan& plan) {
           [](const plan::Confluence&) { return OperatorText{"stream"}; },
           [](const plan::Screen&) { return OperatorText{"check of constraints"}; },
           [](const plan::Unnest&) { return OperatorText{"unnest"}; },
+          [](const plan::NativeInstance& native) {
+            return OperatorText{fmt::format("native module '{}'", native.module->name),
+                                "whatever the module keeps"};
+          },
+          [&](const plan::NativeOutput& output) {
+            const auto& native = *plan.nodes[node.inputs.front().from].as<plan::NativeInstance>();
+            return OperatorText{"its rows for " + native.outputs[output.index].name};
+          },
           [&](const plan::Select&) { return OperatorText{node.condition ? "filter" : "projection"}; },
           [&](const plan::TableContents& contents) { return describe(plan.tables[contents.table]); },
           [&](const plan::TableChanges& changes) {

@@ -9,7 +9,6 @@
 #include "cli/commands.hpp"
 #include "cli/job.hpp"
 #include "cli/progress_bar.hpp"
-#include "connectors/standard_registry.hpp"
 
 namespace weir::cli {
 namespace {
@@ -64,6 +63,9 @@ std::string summary_of(const RunResult& result, std::chrono::duration<double> ti
                                     {result.late_rows_accepted, "accepted late"}}) {
     if (count != 0) text += fmt::format("; {} {}", with_thousands(count), fate);
   }
+  if (result.faults.unrun_timers != 0)
+    text += fmt::format("; {} due after the end of input, and not run",
+                        counted(result.faults.unrun_timers, "timer"));
   return text;
 }
 
@@ -71,15 +73,17 @@ std::string summary_of(const RunResult& result, std::chrono::duration<double> ti
 
 ExitStatus run(const Arguments& arguments, FileSystem& files, Log& log) {
   Job job = compile_job(arguments, files, log);
+  check_needs_no_wall_clock(job.topology);
   complete_connectors(job, arguments);
   ProgressBar bar(log);
-  Endpoints endpoints = make_endpoints(job.config, job.topology, standard_registry(), files, bar);
+  Endpoints endpoints = make_endpoints(job.config, job.topology, file_connectors(), files, bar);
   for (const Binding& binding : job.topology.bindings) log.info(job.topology.describe(binding));
   note_idle_inputs(job.topology, endpoints, log);
   const bool shows_bar = has_room_for_bar(endpoints);
 
   const Clock::time_point start = Clock::now();
   Run run(job.topology, std::move(endpoints), bar);
+  run.start(Run::Kind::Recorded);
   catch_interrupts();
   bool was_stopped = false;
   while (!run.ends_within(kRedrawPeriod)) {

@@ -9,6 +9,8 @@
 
 namespace weir {
 
+// Saved state has fingerprints of the numbers of these two enums, so new values go at their ends.
+
 /// What an operator or scalar function does, once its types are known.
 enum class Function : std::uint8_t {
   Add,
@@ -53,6 +55,8 @@ enum class Function : std::uint8_t {
   Length,
   /// Its first argument, but a row error if that is NULL. The second is the message.
   Require,
+  /// One of the Registry's.
+  Native,
 };
 
 struct Signature {

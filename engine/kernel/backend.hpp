@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "base/log.hpp"
 #include "kernel/ir.hpp"
 
 namespace weir::ir {
@@ -30,7 +31,8 @@ enum class BackendKind { Native, Interpreted };
 /// What WEIR_KERNELS names; by default, native.
 BackendKind backend_from_environment();
 
-/// On a processor with no native back end, both kinds are the interpreter.
-std::unique_ptr<Backend> make_backend(BackendKind kind);
+/// On a processor with no native back end, both kinds are the interpreter. So they are where the system
+/// refuses executable memory, which the log is told.
+std::unique_ptr<Backend> make_backend(BackendKind kind, Log& log);
 
 }  // namespace weir::ir

@@ -313,8 +313,11 @@ class Translator {
 
 class X86Backend final : public Backend {
  public:
+  explicit X86Backend(Log& log) : log_(log) {}
+
   Code compile(const Program& program) override {
-    if (program.instructions.size() > kMostNativeInstructions) return interpreter_->compile(program);
+    if (is_refused_ || program.instructions.size() > kMostNativeInstructions)
+      return interpreter_->compile(program);
     FirstError first;
     asmjit::CodeHolder code;
     check(code.init(runtime_.environment()));
@@ -322,18 +325,22 @@ class X86Backend final : public Backend {
     Translator(program, code).translate();
     check(first.error);
     Code compiled;
-    check(runtime_.add(&compiled.entry, &code));
-    return compiled;
+    if (runtime_.add(&compiled.entry, &code) == asmjit::kErrorOk) return compiled;
+    is_refused_ = true;
+    log_.warning("the system refuses executable memory, so queries are interpreted, which is slower");
+    return interpreter_->compile(program);
   }
 
  private:
+  Log& log_;
+  bool is_refused_ = false;
   asmjit::JitRuntime runtime_;
   std::unique_ptr<Backend> interpreter_ = make_interpreter();
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_x86_backend() { return std::make_unique<X86Backend>(); }
+std::unique_ptr<Backend> make_x86_backend(Log& log) { return std::make_unique<X86Backend>(log); }
 
 }  // namespace weir::ir
 

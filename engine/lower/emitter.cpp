@@ -13,8 +13,8 @@ ir::Width width_of(const Type& type) {
 }  // namespace
 
 ir::Label Emitter::failure(const std::string& message) {
-  const auto [known, is_new] = failures_.try_emplace(message);
-  if (is_new) known->second = label();
+  const auto [known, is_new] = fixed_failures_.try_emplace(message);
+  if (is_new) known->second = failure_told_by(keep(message));
   return known->second;
 }
 
@@ -30,7 +30,7 @@ Kernel Emitter::finish(ir::Backend& backend) {
     bind(exit);
     give(constant(ir::to_word(status)));
   }
-  std::vector<std::string> messages;
+  std::vector<const std::string*> messages;
   for (const auto& [message, exit] : failures_) {
     bind(exit);
     give(constant(ir::to_word(Status::FirstFailure) + std::ssize(messages)));

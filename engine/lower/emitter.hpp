@@ -46,6 +46,8 @@ class Emitter : public ir::Builder {
   /// Jumping to these ends the kernel with a row error, with Status::Skipped, or with a status of the
   /// caller's.
   ir::Label failure(const std::string& message);
+  /// The message is what the text then holds, which must belong to the kernel.
+  ir::Label failure_told_by(const std::string& text) { return failures_.emplace_back(&text, label()).second; }
   ir::Label skip() { return exit(Status::Skipped); }
   ir::Label exit(Status status);
   Kernel finish(ir::Backend& backend);
@@ -104,7 +106,8 @@ class Emitter : public ir::Builder {
   ir::Int bits_of(const NullFlag& flag);
 
   std::map<Status, ir::Label> exits_;
-  std::map<std::string, ir::Label> failures_;
+  std::map<std::string, ir::Label> fixed_failures_;
+  std::vector<std::pair<const std::string*, ir::Label>> failures_;
   std::vector<std::shared_ptr<void>> belongings_;
   std::vector<std::pair<Kernel*, std::unique_ptr<Emitter>>> nested_;
 };

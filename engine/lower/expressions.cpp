@@ -7,6 +7,7 @@
 #include "lower/conversion.hpp"
 #include "lower/decimals.hpp"
 #include "lower/lists.hpp"
+#include "lower/native_calls.hpp"
 
 namespace weir::lower {
 
@@ -100,6 +101,7 @@ Scalar Expressions::call(const Expression& call) {
     case Function::Element: return emit_element(code_, arguments[0], arguments[1]);
     case Function::Slice: return emit_slice(code_, arguments[0], arguments[1], arguments[2]);
     case Function::Length: return emit_length(code_, arguments[0]);
+    case Function::Native: return emit_native_call(code_, call, arguments);
     case Function::Now: {
       Scalar now = code_.load_value(Type::Timestamp, Emitter::in_context(offsetof(KernelContext, now)));
       now.null = NullFlag{code_.compare(now.word, Condition::Equal, code_.constant(kNoTime))};

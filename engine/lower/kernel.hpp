@@ -15,8 +15,9 @@ enum class Status : std::int64_t { Done, Skipped, FirstFailure };
 class Kernel {
  public:
   Kernel() = default;
-  /// `belongings` are what the code points to.
-  Kernel(ir::Code code, std::vector<std::string> failures, std::vector<std::shared_ptr<void>> belongings)
+  /// `belongings` are what the code and `failures` point to.
+  Kernel(ir::Code code, std::vector<const std::string*> failures,
+         std::vector<std::shared_ptr<void>> belongings)
       : code_(code), failures_(std::move(failures)), belongings_(std::move(belongings)) {}
 
   Status run(KernelContext& context, const std::byte* const* rows = nullptr) const {
@@ -24,7 +25,7 @@ class Kernel {
   }
 
   const std::string& message_of(Status failure) const {
-    return failures_[static_cast<std::size_t>(failure) - static_cast<std::size_t>(Status::FirstFailure)];
+    return *failures_[static_cast<std::size_t>(failure) - static_cast<std::size_t>(Status::FirstFailure)];
   }
 
   const ir::Code& code() const { return code_; }
@@ -32,7 +33,7 @@ class Kernel {
 
  private:
   ir::Code code_;
-  std::vector<std::string> failures_;
+  std::vector<const std::string*> failures_;
   std::vector<std::shared_ptr<void>> belongings_;
 };
 

@@ -41,8 +41,11 @@ class Agenda {
     wake(rank);
   }
 
-  /// A task has one timer at a time.
   void set_timer(Rank rank, Nanos due);
+  void clear_timers() {
+    timers_.clear();
+    next_due_ = kEndOfTime;
+  }
   bool has_timers() const { return !timers_.empty(); }
   const Nanos& next_due() const { return next_due_; }
   /// Runs all that is due at `next_due`, in one pass.

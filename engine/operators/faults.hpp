@@ -48,6 +48,8 @@ struct FaultCounts {
   std::uint64_t failed = 0;
   /// Those of both kinds that nothing read.
   std::uint64_t unread = 0;
+  /// They were due after the end of input.
+  std::uint64_t unrun_timers = 0;
 };
 
 /// Counts a project's bad rows, and logs those that nothing reads: the first few, and then counts.
@@ -59,6 +61,8 @@ class Faults {
   void row_error(Rank failed, const Location& statement, std::string_view message, const RowLayout& layout,
                  const std::byte* row);
   void count_reject(bool is_read, const std::string& stream, const Rejection& why, const RowOrigin& origin);
+
+  void count_unrun_timer() { ++counts_.unrun_timers; }
 
   const FaultCounts& counts() const { return counts_; }
   /// Logs the counts that have grown since they were last logged.

@@ -19,10 +19,7 @@ Operator::Operator(const OperatorSetup& setup, Outlet::Validity validity)
 }
 
 void Operator::take_waiting_rows() {
-  for (Inlet& inlet : std::views::reverse(inlets_)) {
-    for (const std::byte* row : inlet.waiting) inlet.receiver->receive(row);
-    inlet.waiting.clear();
-  }
+  for (Inlet& inlet : std::views::reverse(inlets_)) inlet.deliver();
 }
 
 lower::Kernel Operator::compile(lower::Emitter& code) {

@@ -41,6 +41,10 @@ class Operator : public RowReceiver, public Task {
   /// The last inlet goes first, which is a join's right side.
   void take_waiting_rows() override;
 
+  /// Before the timers that are left are run.
+  virtual void on_end_of_input() {}
+
+  /// For the nodes that keep state.
   virtual void save(const StateWriter& /*state*/) const {}
   /// Only into a new operator, with the clock already restored.
   virtual void restore(const StateReader& /*state*/) {}

@@ -13,6 +13,11 @@ struct Inlet {
   Rank rank;
   RowReceiver* receiver;
   std::vector<const std::byte*> waiting = {};
+
+  void deliver() {
+    for (const std::byte* row : waiting) receiver->receive(row);
+    waiting.clear();
+  }
 };
 
 /// Hands an operator's rows to its readers.

@@ -18,7 +18,8 @@ struct StateTable {
   std::vector<StateRow> rows;
 };
 
-/// By name: the stream that the owner writes, which of its operators the owner is, and a role.
+/// By names such as `Bars#1:groups`: the stream that the owner writes, which of its operators that keep state
+/// the owner is, and a role.
 using SavedState = std::map<std::string, StateTable>;
 
 struct StateOwner {
@@ -39,13 +40,15 @@ class StateWriter {
 class StateReader {
  public:
   StateReader(const SavedState& state, StateOwner owner) : state_(state), owner_(std::move(owner)) {}
-  /// Throws if the state was saved by other code.
   const std::vector<StateRow>& rows(const std::string& role) const;
 
  private:
   const SavedState& state_;
   StateOwner owner_;
 };
+
+/// Throws one Error that names each stream whose state has another meaning in `wanted`.
+void check_state_fits(const SavedState& saved, const SavedState& wanted);
 
 template <class T>
 std::vector<T> concatenated(std::vector<T> first, const std::vector<T>& second) {

@@ -22,6 +22,9 @@ class StreamPoint final : public Operator {
   void add_writer(Outlet& writer, bool may_call);
   const RowLayout& layout() const { return sole_writer_ != nullptr ? input() : outlet().layout(); }
   std::uint64_t rows() const { return sole_writer_ != nullptr ? sole_writer_->rows() : outlet().rows(); }
+  void restore_rows(std::uint64_t rows) {
+    (sole_writer_ != nullptr ? *sole_writer_ : outlet()).restore_rows(rows);
+  }
 
   // These are for between inputs.
   void subscribe(RowReceiver& subscriber);

@@ -10,6 +10,7 @@
 #include "base/hash.hpp"
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
+#include "weir/detail/extensions.hpp"
 
 namespace weir::plan {
 namespace {
@@ -39,6 +40,7 @@ std::uint64_t fingerprint_of(const Expression& expression) {
   print.add(static_cast<std::uint64_t>(expression.function))
       .add(static_cast<std::uint64_t>(expression.aggregate));
   add_value(print, expression.value);
+  if (expression.native) print.add(expression.native->name);
   for (const Expr& argument : expression.arguments) print.add(argument->fingerprint);
   return print.value();
 }
@@ -104,7 +106,8 @@ bool same(const Expr& a, const Expr& b) {
   if (a == b) return true;
   return a->fingerprint == b->fingerprint && a->kind == b->kind && a->type == b->type &&
          a->index == b->index && a->function == b->function && a->aggregate == b->aggregate &&
-         a->order == b->order && a->value == b->value && std::ranges::equal(a->arguments, b->arguments, same);
+         a->native == b->native && a->order == b->order && a->value == b->value &&
+         std::ranges::equal(a->arguments, b->arguments, same);
 }
 
 std::size_t intern(std::vector<Expr>& list, const Expr& expression) {
@@ -120,6 +123,11 @@ Expr find_part(const Expr& expression, Kind kind) {
     if (argument->contains(kind)) return find_part(argument, kind);
   }
   return nullptr;
+}
+
+bool calls(const Expr& expression, Function function) {
+  return expression->is_call(function) ||
+         std::ranges::any_of(expression->arguments, [&](const Expr& part) { return calls(part, function); });
 }
 
 Expr rewritten(const Expr& expression, const std::function<Expr(const Expr&)>& replacement) {

@@ -8,6 +8,11 @@
 #include "functions/signatures.hpp"
 #include "schema/row_order.hpp"
 
+namespace weir::detail {
+struct NativeFunction;
+struct NativeModule;
+}  // namespace weir::detail
+
 namespace weir::plan {
 
 struct Expression;
@@ -15,6 +20,7 @@ using Expr = std::shared_ptr<const Expression>;
 
 /// A typed expression. It never changes, and may be part of several others.
 struct Expression {
+  /// Saved state has fingerprints of these numbers, so new values go at the end.
   enum class Kind : std::uint8_t {
     Literal,
     Call,
@@ -50,6 +56,7 @@ struct Expression {
   Location declared_at = {};
   /// For a literal double, what it is where it meets a decimal.
   Expr exact = {};
+  std::shared_ptr<const detail::NativeFunction> native = {};
 
   // `make` works these out. The size counts a shared part each time that it occurs.
   std::uint64_t fingerprint = 0;
@@ -88,6 +95,9 @@ std::size_t intern(std::vector<Expr>& list, const Expr& expression);
 
 /// The first part, from the top and the left, that is of this kind.
 Expr find_part(const Expr& expression, Expression::Kind kind);
+
+/// Whether it calls the function at any depth.
+bool calls(const Expr& expression, Function function);
 
 /// Replaces each outermost part for which `replacement` gives something.
 Expr rewritten(const Expr& expression, const std::function<Expr(const Expr&)>& replacement);

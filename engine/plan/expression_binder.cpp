@@ -19,10 +19,6 @@ namespace {
 
 using Syntax = ast::Expression;
 
-bool reads_clock(const Expr& expression) {
-  return expression->is_call(Function::Now) || std::ranges::any_of(expression->arguments, reads_clock);
-}
-
 Expr bind_literal(const Syntax& syntax) {
   Expression result{.type = syntax.type, .where = syntax.where, .value = syntax.value};
   const auto digits = DecimalText::parse(syntax.name);
@@ -61,17 +57,21 @@ const SqlFunction* ExpressionBinder::own_function(const Syntax& call) const {
       call.name, expansion_ != nullptr ? expansion_->function.earlier_functions : module_.function_count());
 }
 
-// A module's own function goes first, so that a new built-in one breaks no module.
+// A module's own function goes first, and then the Registry's, so that a new built-in one breaks no module.
 Expr ExpressionBinder::bind_call(const Syntax& syntax) {
   const SqlFunction* own = own_function(syntax);
-  if (own == nullptr && (find_aggregate(syntax.name) || syntax.name == "row_number"))
+  const NativeOverloads* native = scope().find_native_function(syntax.name);
+  if (own == nullptr && native == nullptr && (find_aggregate(syntax.name) || syntax.name == "row_number"))
     return aggregate(syntax);
   if (own == nullptr) check_function_name(syntax, scope());
   if (!syntax.order.empty())
     fail_at(syntax.where, fmt::format("{} is not an aggregate, and takes no ORDER BY", syntax.name));
   if (syntax.over)
     fail_at(syntax.where, fmt::format("{} is not an aggregate, and takes no OVER", syntax.name));
-  return own != nullptr ? expand(*own, syntax) : typed(syntax, bind_arguments(syntax));
+  if (own != nullptr) return expand(*own, syntax);
+  std::vector<Expr> arguments = bind_arguments(syntax);
+  return native != nullptr ? native_call(syntax, *native, std::move(arguments))
+                           : typed(syntax, std::move(arguments));
 }
 
 Expr ExpressionBinder::expand(const SqlFunction& function, const Syntax& call) {
@@ -107,7 +107,8 @@ Value ExpressionBinder::constant(const Syntax& syntax, const Type& type, std::st
   ExpressionBinder plain(module_, evaluator_);
   plain.expansion_ = expansion_;
   const Expr value = as_type(plain.bind(syntax), type, what);
-  if (reads_clock(value)) fail_at(syntax.where, fmt::format("{} must be a constant, and now() is not", what));
+  if (calls(value, Function::Now))
+    fail_at(syntax.where, fmt::format("{} must be a constant, and now() is not", what));
   if (!value->is_made_of_literals()) fail_at(syntax.where, fmt::format("{} must be a constant", what));
   return value->kind == Expression::Kind::Literal ? value->value : evaluator_(value);
 }

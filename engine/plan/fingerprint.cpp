@@ -1,6 +1,7 @@
 #include "plan/fingerprint.hpp"
 
 #include "base/hash.hpp"
+#include "weir/detail/extensions.hpp"
 
 namespace weir::plan {
 namespace {
@@ -48,6 +49,9 @@ std::uint64_t fingerprint_of(const Node& node) {
     add(print, join->strict_times);
     add(print, node.condition);
     add(print, node.outputs);
+  } else if (const auto* native = node.as<NativeInstance>()) {
+    print.add(native->module->name);
+    for (const auto& [name, value] : native->parameters) add(print.add(name), value);
   }
   return print.value();
 }

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "plan/standard_modules.hpp"
 #include "syntax/job_script_parser.hpp"
 #include "syntax/module_parser.hpp"
 
@@ -20,8 +21,34 @@ const ModuleFile& ModuleFiles::add(const std::shared_ptr<const SourceFile>& sour
   return by_identity_[identity(source->name())] = {source, parse(source, diagnostics_)};
 }
 
+ModuleFile& ModuleFiles::built_in(const std::string& name, std::string_view text) {
+  const auto [module, is_new] = built_in_.try_emplace(name);
+  if (is_new) {
+    const auto source = std::make_shared<const SourceFile>(fmt::format("<{}>", name), std::string(text));
+    module->second = {source, syntax::parse_module(source, diagnostics_)};
+  }
+  return module->second;
+}
+
+const ModuleFile* ModuleFiles::find_native(const Registry& registry, const std::string& name) {
+  const auto& modules = detail::Extensions::of(registry).modules;
+  const auto found = modules.find(name);
+  if (found == modules.end()) return nullptr;
+  ModuleFile& module = built_in(name, found->second->declarations);
+  module.native = found->second;
+  return &module;
+}
+
+const ModuleFile* ModuleFiles::find_standard(const std::string& name) {
+  for (const std::string& file : {name + ".sql", name}) {
+    if (standard_sql().contains(file)) return &built_in(file, standard_sql().at(file));
+  }
+  return find_native(standard_natives(), name);
+}
+
 const ModuleFile& ModuleFiles::find(const ast::Name& name) {
   namespace fs = std::filesystem;
+  if (const ModuleFile* native = find_native(registry_, name.text)) return *native;
   std::vector<fs::path> folders{fs::path(name.where.file->name()).parent_path()};
   folders.insert(folders.end(), module_path_.begin(), module_path_.end());
   std::vector<std::string> searched;
@@ -39,8 +66,12 @@ const ModuleFile& ModuleFiles::find(const ast::Name& name) {
       }
     }
   }
+  if (const ModuleFile* standard = find_standard(name.text)) return *standard;
+  std::vector<std::string> natives;
+  for (const auto& [native, module] : detail::Extensions::of(registry_).modules) natives.push_back(native);
   fail_at(name.where, fmt::format("cannot find the file '{}'", excerpt(name.text)),
-          "looked in " + joined(searched));
+          "looked in " + joined(searched) +
+              (natives.empty() ? "" : "; the native modules are " + joined(natives)));
 }
 
 std::vector<std::string> ModuleFiles::paths() const {

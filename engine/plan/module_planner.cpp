@@ -9,6 +9,7 @@
 #include "formats/value_text.hpp"
 #include "plan/expression_binder.hpp"
 #include "plan/interfaces.hpp"
+#include "plan/native_instance.hpp"
 #include "plan/schema_resolver.hpp"
 #include "plan/stream_statements.hpp"
 
@@ -74,7 +75,7 @@ class ModulePlanner {
                 Location loaded_at)
       : parts_(parts),
         module_(module),
-        scope_(std::move(prefix)),
+        scope_(std::move(prefix), parts.request.registry),
         streams_(parts.graph, scope_, parts.evaluator, parts.diagnostics, std::move(find_binding)),
         arguments_(std::move(arguments)),
         find_table_(std::move(find_table)),
@@ -93,6 +94,8 @@ class ModulePlanner {
       attempt([&] { check_declared(argument.name, "parameter", scope_.parameter_names()); });
     }
     if (parts_.is_past_a_limit) return;
+    if (module_.native && !parts_.diagnostics.has_errors())
+      attempt([&] { add_native_instance(parts_.graph, module_, scope_, loaded_at_, first_node_); });
     for (const auto& claim : implemented_)
       attempt([&] { check_interface(*claim.first, claim.second, scope_, parts_.graph.plan()); });
   }
@@ -291,6 +294,7 @@ class ModulePlanner {
   std::vector<Argument> arguments_;
   TableFinder find_table_;
   Location loaded_at_;
+  NodeId first_node_ = parts_.graph.plan().nodes.size();
   std::map<std::string, Formal> inputs_;
   std::map<std::string, Formal> outputs_;
   std::set<std::string> input_tables_;

@@ -168,7 +168,16 @@ const SqlFunction* ModuleScope::find_function(const std::string& name, std::size
                                                                                : nullptr;
 }
 
-std::vector<std::string> ModuleScope::function_names() const { return names_in(functions_.by_name); }
+const NativeOverloads* ModuleScope::find_native_function(const std::string& name) const {
+  const auto found = extensions_.functions.find(name);
+  return found == extensions_.functions.end() ? nullptr : &found->second;
+}
+
+std::vector<std::string> ModuleScope::function_names() const {
+  std::vector<std::string> names = names_in(functions_.by_name);
+  for (const auto& [name, overloads] : extensions_.functions) names.push_back(name);
+  return names;
+}
 
 std::optional<StreamView> ModuleScope::find_stream(const std::string& name) const {
   const auto found = streams_.find(name);

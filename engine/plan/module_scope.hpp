@@ -3,7 +3,9 @@
 #include <map>
 #include <set>
 
+#include "plan/native_calls.hpp"
 #include "plan/table_view.hpp"
+#include "weir/registry.hpp"
 
 namespace weir::plan {
 
@@ -46,7 +48,8 @@ struct Interface {
 class ModuleScope {
  public:
   /// `prefix` is the instance's path with a slash after it, or empty for the top module.
-  explicit ModuleScope(std::string prefix) : prefix_(std::move(prefix)) {}
+  ModuleScope(std::string prefix, const Registry& registry)
+      : prefix_(std::move(prefix)), extensions_(detail::Extensions::of(registry)) {}
   ModuleScope(const ModuleScope&) = delete;
   ModuleScope& operator=(const ModuleScope&) = delete;
 
@@ -85,6 +88,8 @@ class ModuleScope {
 
   /// Among the first `visible` functions. Null if there is none.
   const SqlFunction* find_function(const std::string& name, std::size_t visible) const;
+  /// Null if the Registry has none.
+  const NativeOverloads* find_native_function(const std::string& name) const;
   std::size_t function_count() const { return functions_.by_name.size(); }
   std::vector<std::string> function_names() const;
   /// Says so, if only an imported file's own import declares the function.
@@ -123,6 +128,7 @@ class ModuleScope {
                           std::string_view kind) const;
 
   std::string prefix_;
+  const detail::Extensions& extensions_;
   std::map<std::string, Expr> parameters_;
   Importable<NamedSchema> schemas_{"a schema"};
   Importable<SqlFunction> functions_{"a function"};

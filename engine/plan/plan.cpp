@@ -33,6 +33,12 @@ std::vector<Expr> Table::key_columns() const {
   return columns;
 }
 
+std::vector<std::string> Table::key_names() const {
+  std::vector<std::string> names;
+  for (const std::size_t column : key) names.push_back(schema[column].name);
+  return names;
+}
+
 TableId Plan::table_at(std::string_view path, const Location& where) const {
   const auto stream = find_stream(path);
   std::vector<std::string> names;

@@ -158,9 +158,32 @@ struct TableGroups {
   Group group;
 };
 
+/// The C++ of a native module. It has an edge for each input, and gives its rows through NativeOutputs.
+struct NativeInstance {
+  struct Input {
+    std::string name;
+    bool is_read_by_sql;
+  };
+  struct Output {
+    std::string name;
+    Schema schema;
+  };
+
+  std::shared_ptr<const detail::NativeModule> module;
+  /// Each is a literal.
+  std::map<std::string, Expr> parameters = {};
+  std::vector<Input> inputs = {};
+  std::vector<Output> outputs = {};
+};
+
+/// Its one edge carries no rows, and only puts it after its instance.
+struct NativeOutput {
+  std::size_t index;
+};
+
 struct Node {
   std::variant<Entrance, Confluence, Screen, Select, Group, Window, AsOfJoin, Unnest, TableJoin, TableInsert,
-               TableUpdate, TableContents, TableChanges, TableRows, TableGroups>
+               TableUpdate, TableContents, TableChanges, TableRows, TableGroups, NativeInstance, NativeOutput>
       operation;
   std::vector<Edge> inputs = {};
   Schema schema = {};
@@ -178,6 +201,10 @@ struct Node {
   template <class Operation>
   const Operation* as() const {
     return std::get_if<Operation>(&operation);
+  }
+  bool keeps_state() const {
+    return as<Group>() != nullptr || as<Window>() != nullptr || as<AsOfJoin>() != nullptr ||
+           as<TableContents>() != nullptr || as<TableGroups>() != nullptr || as<NativeInstance>() != nullptr;
   }
   bool follows_table() const {
     return as<TableContents>() != nullptr || as<TableChanges>() != nullptr || as<TableRows>() != nullptr ||
@@ -229,6 +256,7 @@ struct Table {
   StreamId changes = 0;
 
   std::vector<Expr> key_columns() const;
+  std::vector<std::string> key_names() const;
 };
 
 /// A binding to another project.

@@ -15,7 +15,7 @@ std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
                                  const ConstantEvaluator& evaluator, Diagnostics& diagnostics) {
   GraphBuilder graph(request.project);
   Wiring wiring(graph);
-  ModuleFiles modules(files, request.module_path, diagnostics);
+  ModuleFiles modules(files, request.module_path, request.registry, diagnostics);
   Declarations declarations(modules, evaluator, diagnostics);
   ProjectParts parts{request, graph, wiring, modules, declarations, evaluator, diagnostics};
   plan_top_module(parts, modules.add(request.module));

@@ -3,6 +3,7 @@
 #include "base/diagnostics.hpp"
 #include "base/file.hpp"
 #include "plan/plan.hpp"
+#include "weir/registry.hpp"
 
 namespace weir::plan {
 
@@ -19,6 +20,7 @@ struct PlanRequest {
   /// Each text is a URI.
   std::vector<NamedText> bindings = {};
   std::vector<std::string> module_path = {};
+  Registry registry = {};
   /// Those that STORE may name, beside `memory`.
   std::vector<std::string> stores = {};
   /// The columns of another project's stream, for an input that captures them. Throws if it cannot tell.

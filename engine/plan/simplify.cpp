@@ -9,13 +9,20 @@
 namespace weir::plan {
 namespace {
 
-// A reader counts only if it leads to a stream, which a module's view of its own input need not.
+// Streams, and C++ that may have effects of its own.
+std::vector<bool> nodes_wanted_for_themselves(const Plan& plan) {
+  std::vector<bool> is_wanted;
+  for (const Node& node : plan.nodes) is_wanted.push_back(node.as<NativeInstance>() != nullptr);
+  for (const Stream& stream : plan.streams) is_wanted[stream.node] = true;
+  return is_wanted;
+}
+
+// A reader counts only if it leads to one of those, which a module's view of its own input need not.
 std::vector<bool> nodes_with_readers(const Plan& plan) {
-  std::vector<bool> is_stream(plan.nodes.size());
-  for (const Stream& stream : plan.streams) is_stream[stream.node] = true;
+  const std::vector<bool> is_wanted = nodes_wanted_for_themselves(plan);
   std::vector<bool> is_read(plan.nodes.size());
   for (NodeId id = plan.nodes.size(); id-- > 0;) {
-    if (!is_stream[id] && !is_read[id]) continue;
+    if (!is_wanted[id] && !is_read[id]) continue;
     for (const Edge& edge : plan.nodes[id].inputs) is_read[edge.from] = true;
   }
   return is_read;
@@ -64,11 +71,11 @@ void simplify(Plan& plan) {
     }
   }
 
-  std::vector<bool> is_needed = nodes_with_readers(plan);
-  for (const Stream& stream : plan.streams) is_needed[stream.node] = true;
+  const std::vector<bool> is_wanted = nodes_wanted_for_themselves(plan);
+  const std::vector<bool> is_read = nodes_with_readers(plan);
   std::vector<NodeId> kept;
   for (NodeId id = 0; id < plan.nodes.size(); ++id) {
-    if (is_needed[id]) kept.push_back(id);
+    if (is_wanted[id] || is_read[id]) kept.push_back(id);
   }
   renumber_nodes(plan, kept);
 }

@@ -57,7 +57,8 @@ class BodyChecker {
       size_ += called->size;
       return called->depth;
     }
-    if (call.name == function_.name.text && !is_built_in(call.name))
+    if (call.name == function_.name.text && !is_built_in(call.name) &&
+        scope_.find_native_function(call.name) == nullptr)
       fail_at(call.where, "a function cannot call itself");
     check_function_name(call, scope_);
     return 0;

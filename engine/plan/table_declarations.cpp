@@ -107,8 +107,7 @@ TableView bound_table(const ast::CreateTable& statement, Schema declared, const 
                         statement.name.text, joined(faults, "\n    ")),
             "the connected table must have every column of the module's, with the same type");
   }
-  std::vector<std::string> real_key;
-  for (const std::size_t column : table.key) real_key.push_back(table.schema[column].name);
+  const std::vector<std::string> real_key = table.key_names();
   if (!key.empty() && !std::ranges::is_permutation(key, real_key)) {
     warnings.warning(binding,
                      fmt::format("the key of {} is ({}), and not ({}) as the input table {} has it",

@@ -43,8 +43,7 @@ std::vector<Expr> TableWriter::changed_row(const std::vector<Expr>& assigned) co
 void TableWriter::check_conflict_target(const std::vector<ast::Name>& target) const {
   std::vector<std::string> named;
   for (const ast::Name& name : target) named.push_back(name.text);
-  std::vector<std::string> key;
-  for (const std::size_t column : table().key) key.push_back(table().schema[column].name);
+  const std::vector<std::string> key = table().key_names();
   if (target.empty() || std::ranges::is_permutation(named, key)) return;
   fail_at(target.front().where,
           fmt::format("rows of {} conflict only on its key, ({})", table().name, joined(key)));

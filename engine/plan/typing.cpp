@@ -238,7 +238,7 @@ bool is_built_in(const std::string& function) {
 }
 
 void check_function_name(const Syntax& syntax, const ModuleScope& scope) {
-  if (is_built_in(syntax.name)) return;
+  if (is_built_in(syntax.name) || scope.find_native_function(syntax.name) != nullptr) return;
   if (scope.may_lack_import(syntax.name)) throw AlreadyReported();
   if (syntax.name == "tumble") fail_at(syntax.where, "TUMBLE stands only in GROUP BY, as an item of its own");
   std::vector<std::string> names = built_in_names();

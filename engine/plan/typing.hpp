@@ -12,7 +12,7 @@ Expr compared(const Location& where, Function function, Expr a, Expr b);
 Expr cast(const ast::Expression& syntax, const Expr& given, const Type& type);
 
 bool is_built_in(const std::string& function);
-/// Throws, with the near miss, unless `syntax` calls a built-in function.
+/// Throws, with the near miss, unless `syntax` calls a built-in function or one of the Registry's.
 void check_function_name(const ast::Expression& syntax, const ModuleScope& scope);
 
 }  // namespace weir::plan

@@ -11,14 +11,14 @@ std::shared_ptr<const plan::Plan> plan_of(const plan::PlanRequest& request, File
   return plan ? std::make_shared<const plan::Plan>(std::move(*plan)) : nullptr;
 }
 
-std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request, FileSystem& files,
-                                                Log& log) {
+std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request, FileSystem& files, Log& log,
+                                                ClockKind clock) {
   Diagnostics diagnostics;
   auto plan = plan_of(request, files, diagnostics);
   diagnostics.throw_if_errors();
   for (const plan::Link& link : plan->links)
     plan::fail_no_other_project(link.other.project, plan->project, link.where);
-  plan::check_time(*plan, {}, diagnostics);
+  plan::check_time(*plan, {clock == ClockKind::Arrival, {}}, diagnostics);
   diagnostics.throw_if_errors();
   for (const std::string& warning : diagnostics.warnings()) log.diagnostic(warning);
   return plan;

@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "plan/planner.hpp"
+#include "weir/options.hpp"
 
 namespace weir {
 
@@ -12,7 +13,7 @@ std::shared_ptr<const plan::Plan> plan_of(const plan::PlanRequest& request, File
 
 /// Compiles a project that stands alone, and logs its warnings. Throws a DiagnosticError that has all its
 /// errors.
-std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request, FileSystem& files,
-                                                Log& log);
+std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request, FileSystem& files, Log& log,
+                                                ClockKind clock = ClockKind::Event);
 
 }  // namespace weir

@@ -25,6 +25,9 @@ std::unique_ptr<FusedFilter> FusedFilter::of(Machine& machine, const Machine::Po
   if (filter == nullptr || !port.time || machine.options_.max_delay != 0) return nullptr;
   const plan::Expr& condition = filter->node().condition;
   if (!condition || uses_arena(condition)) return nullptr;
+  // The host would count as idle while its function runs.
+  const auto calls_host = [](const plan::Expr& value) { return plan::calls(value, Function::Native); };
+  if (calls_host(condition) || std::ranges::any_of(filter->node().outputs, calls_host)) return nullptr;
   return std::make_unique<FusedFilter>(machine, port, *filter, is_busy);
 }
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "operators/native_module.hpp"
 #include "operators/select.hpp"
 #include "operators/table_contents.hpp"
 #include "plan/fingerprint.hpp"
@@ -72,6 +73,12 @@ std::unique_ptr<Operator> Graph::make_operator(const OperatorSetup& setup) const
   if (node.as<plan::TableUpdate>() != nullptr) return make_table_update(setup);
   if (node.as<plan::TableRows>() != nullptr) return make_table_rows(setup);
   if (node.as<plan::TableGroups>() != nullptr) return make_table_groups(setup);
+  if (node.as<plan::NativeInstance>() != nullptr) return std::make_unique<NativeModule>(setup);
+  if (const auto* output = node.as<plan::NativeOutput>()) {
+    auto rows = std::make_unique<Entrance>(setup);
+    static_cast<NativeModule&>(at(node.inputs.front().from)).connect(output->index, rows->outlet());
+    return rows;
+  }
   if (const auto* screen = node.as<plan::Screen>()) {
     const plan::Edge& edge = node.inputs.front();
     RowLayout rows = at(edge.from).outlet().layout().view(screen->required, edge.picks);
@@ -106,34 +113,38 @@ void Graph::wire() {
   }
 }
 
-std::vector<StateOwner> Graph::state_owners() const {
-  std::vector<StateOwner> owners;
+void Graph::end_input() {
+  for (const auto& each : operators_) each->on_end_of_input();
+}
+
+// Only operators that keep state are numbered, so that a plan may gain or lose the others.
+std::map<Rank, StateOwner> Graph::state_owners() const {
+  std::map<Rank, StateOwner> owners;
   std::map<std::string, std::size_t> counts;
-  for (const plan::Node& node : plan_.nodes) {
-    owners.push_back({fmt::format("{}#{}", node.target, ++counts[node.target]), plan::fingerprint_of(node)});
+  for (Rank rank = 0; rank < plan_.nodes.size(); ++rank) {
+    const plan::Node& node = plan_.nodes[rank];
+    if (node.keeps_state())
+      owners[rank] = {fmt::format("{}#{}", node.target, ++counts[node.target]), plan::fingerprint_of(node)};
   }
   return owners;
 }
 
 void Graph::save(SavedState& state) const {
-  Rank rank = 0;
-  for (StateOwner& owner : state_owners()) {
-    const Operator& saved = at(rank++);
-    const StateWriter writer(state, std::move(owner));
-    writer.add("published", {{"rows", Type::Long}})
-        .push_back({static_cast<std::int64_t>(saved.outlet().rows())});
-    saved.save(writer);
-  }
+  auto& counts =
+      StateWriter(state, kProjectOwner).add("streams", {{"stream", Type::String}, {"rows", Type::Long}});
+  for (plan::StreamId id = 0; id < plan_.streams.size(); ++id)
+    counts.push_back({plan_.streams[id].path, static_cast<std::int64_t>(stream(id).rows())});
+  for (const auto& [rank, owner] : state_owners()) at(rank).save(StateWriter(state, owner));
 }
 
 void Graph::restore(const SavedState& state) {
-  Rank rank = 0;
-  for (StateOwner& owner : state_owners()) {
-    Operator& restored = *operators_[rank++];
-    const StateReader reader(state, std::move(owner));
-    restored.outlet().restore_rows(integer_at(reader.rows("published").front(), 0));
-    restored.restore(reader);
+  std::map<std::string_view, std::int64_t> counts;
+  for (const StateRow& row : StateReader(state, kProjectOwner).rows("streams"))
+    counts[std::get<std::string>(row[0])] = integer_at(row, 1);
+  for (plan::StreamId id = 0; id < plan_.streams.size(); ++id) {
+    if (counts.contains(plan_.streams[id].path)) stream(id).restore_rows(counts[plan_.streams[id].path]);
   }
+  for (const auto& [rank, owner] : state_owners()) at(rank).restore(StateReader(state, owner));
 }
 
 }  // namespace weir

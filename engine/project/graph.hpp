@@ -4,6 +4,9 @@
 
 namespace weir {
 
+/// Of the state that no one statement has.
+inline const StateOwner kProjectOwner{"#project"};
+
 /// The operators of a plan, wired together. A node's number is its rank.
 class Graph {
  public:
@@ -17,13 +20,15 @@ class Graph {
     return static_cast<RejectWriter&>(at(plan_.inputs[input].rejects));
   }
 
+  void end_input();
+
   void save(SavedState& state) const;
   void restore(const SavedState& state);
 
  private:
   std::unique_ptr<Operator> make_operator(const OperatorSetup& setup) const;
   void wire();
-  std::vector<StateOwner> state_owners() const;
+  std::map<Rank, StateOwner> state_owners() const;
 
   const plan::Plan& plan_;
   std::vector<std::unique_ptr<Operator>> operators_;

@@ -5,14 +5,14 @@
 #include "formats/value_text.hpp"
 #include "plan/fingerprint.hpp"
 #include "schema/row_copy.hpp"
+#include "weir/error.hpp"
 
 namespace weir {
 namespace {
 
-const StateOwner kClockOwner{"clock"};
-
 StateOwner owner_of(const plan::Plan& plan, const Machine::Port& port) {
-  return {plan.streams[plan.inputs[port.id].stream].path, plan::fingerprint_of(port.layout.schema())};
+  return {plan.streams[plan.inputs[port.id].stream].path + "#input",
+          plan::fingerprint_of(port.layout.schema())};
 }
 
 std::string lateness(Nanos time, Nanos clock, Nanos max_delay) {
@@ -30,13 +30,14 @@ Machine::Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options,
       options_(std::move(options)),
       agenda_(plan_->nodes.size()),
       faults_(log),
-      backend_(ir::make_backend(options_.kernels)),
+      backend_(ir::make_backend(options_.kernels, log)),
       tables_(open_tables()),
       graph_(*plan_, {context_, agenda_, faults_, *backend_, tables_}) {
   for (const plan::Input& input : plan_->inputs) {
     const plan::InputId id = ports_.size();
     Port& port = ports_.emplace_back(id, graph_.at(input.rows).outlet(), input_layout(*plan_, id));
-    if (input.time_column) port.time = port.layout.parts()[*input.time_column].place;
+    if (input.time_column && options_.clock == ClockKind::Event)
+      port.time = port.layout.parts()[*input.time_column].place;
   }
 }
 
@@ -82,8 +83,12 @@ void Machine::take_late(const Port& port, const std::byte* row, const Arrival& a
   const std::string message = lateness(claimed_time, context_.now, options_.max_delay);
   const Rejection why{RejectCode::Late, message};
   if (arrival.origin != nullptr) return reject(port, row, why, *arrival.origin);
+  reject(port, row, why, arrival.source);
+}
+
+void Machine::reject(const Port& port, const std::byte* row, const Rejection& why, std::string_view source) {
   context_.claimed_time = context_.now;
-  graph_.rejects(port.id).reject(row, why, arrival.source);
+  graph_.rejects(port.id).reject(row, why, source);
   settle();
 }
 
@@ -112,14 +117,19 @@ void Machine::advance_to(Nanos time) {
   move_clock(time);
 }
 
-void Machine::stop() {
+void Machine::run_waiting_rows() {
   while (!waiting_.empty()) run_first_waiting();
+}
+
+void Machine::stop() {
+  run_waiting_rows();
   publish_tables();
   faults_.log_totals();
 }
 
 void Machine::finish() {
-  while (!waiting_.empty()) run_first_waiting();
+  run_waiting_rows();
+  graph_.end_input();
   while (agenda_.has_timers()) run_timers();
   publish_tables();
   faults_.log_totals();
@@ -150,7 +160,7 @@ void Machine::fail_subscriber(plan::StreamId stream, std::string_view message, c
 
 SavedState Machine::save() const {
   SavedState state;
-  StateWriter(state, kClockOwner).add("now", {{"now", Type::Timestamp}}).push_back({context_.now});
+  StateWriter(state, kProjectOwner).add("clock", {{"now", Type::Timestamp}}).push_back({context_.now});
   const Schema order{{"time", Type::Timestamp},
                      {"claimed_time", Type::Timestamp},
                      {"priority", Type::Long},
@@ -169,8 +179,17 @@ SavedState Machine::save() const {
   return state;
 }
 
+void Machine::check_restorable(const SavedState& state) const {
+  bool is_new = context_.now == kNoTime && waiting_.empty();
+  for (plan::StreamId id = 0; id < plan_->streams.size(); ++id)
+    is_new = is_new && graph_.stream(id).rows() == 0;
+  if (!is_new) throw Error("state can be restored only before a project's first input");
+  check_state_fits(state, save());
+}
+
 void Machine::restore(const SavedState& state) {
-  context_.now = integer_at(StateReader(state, kClockOwner).rows("now").front(), 0);
+  agenda_.clear_timers();
+  context_.now = integer_at(StateReader(state, kProjectOwner).rows("clock").front(), 0);
   std::map<std::int64_t, ReorderBuffer::Row> by_position;
   for (const Port& port : ports_) {
     for (const StateRow& row : StateReader(state, owner_of(*plan_, port)).rows("waiting")) {

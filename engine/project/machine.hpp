@@ -4,15 +4,15 @@
 
 #include "project/graph.hpp"
 #include "project/reorder_buffer.hpp"
+#include "weir/options.hpp"
 
 namespace weir {
-
-enum class LatePolicy { Accept, Reject };
 
 struct MachineOptions {
   Nanos max_delay = 0;
   /// By default a live row is accepted and a recorded one rejected.
   std::optional<LatePolicy> late = {};
+  ClockKind clock = ClockKind::Event;
   ir::BackendKind kernels = ir::BackendKind::Native;
   StoreDrivers stores = {};
 };
@@ -40,6 +40,7 @@ class Machine {
     plan::InputId id;
     Outlet& rows;
     RowLayout layout;
+    /// None under the arrival clock.
     std::optional<Place> time;
   };
 
@@ -48,12 +49,18 @@ class Machine {
   Machine& operator=(const Machine&) = delete;
 
   const plan::Plan& plan() const { return *plan_; }
+  const MachineOptions& options() const { return options_; }
   const Graph& graph() const { return graph_; }
   const StoredTable& table(plan::TableId table) const { return tables_[table]; }
   const Port& port(plan::InputId input) const { return ports_[input]; }
 
   Nanos now() const { return context_.now; }
   Nanos claimed_time() const { return context_.claimed_time; }
+  /// The least time to which the clock must be advanced for something to happen.
+  Nanos next_event() const {
+    return std::min(shifted(agenda_.next_due(), 1), waiting_.empty() ? kEndOfTime : waiting_.first().time);
+  }
+  bool has_waiting_rows() const { return !waiting_.empty(); }
   const FaultCounts& faults() const { return faults_.counts(); }
   std::uint64_t late_rows_accepted() const { return late_rows_accepted_; }
 
@@ -80,6 +87,8 @@ class Machine {
   /// Rejects the row, and gives false, if it breaks a constraint.
   bool screen(const Port& port, const std::byte* row, std::string_view source);
   void reject(const Port& port, const std::byte* row, const Rejection& why, const RowOrigin& origin);
+  /// For a row that has no text, which is then shown as JSON.
+  void reject(const Port& port, const std::byte* row, const Rejection& why, std::string_view source);
 
   /// Also in the middle of an input.
   Slot find_in_table(plan::TableId table, const std::byte* key_row) {
@@ -99,6 +108,8 @@ class Machine {
   void observe(Nanos time);
   /// Moves the clock itself, unless it is past that time.
   void advance_to(Nanos time);
+  /// Those that wait under max_delay.
+  void run_waiting_rows();
   /// The end of input, which closes every window, and then gives each table's subscribers its rows.
   void finish();
   /// For an input that breaks off: the same, but it leaves windows open.
@@ -108,7 +119,8 @@ class Machine {
   void fail_subscriber(plan::StreamId stream, std::string_view message, const std::byte* row);
 
   SavedState save() const;
-  /// Only before the first input. Throws if the state was saved by other statements.
+  /// Throws unless the machine has had no input, and the state was saved by the same statements.
+  void check_restorable(const SavedState& state) const;
   void restore(const SavedState& state);
 
  private:

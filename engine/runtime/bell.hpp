@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "base/nanos.hpp"
+
 namespace weir {
 
 /// Tells its owner to look for work. Any thread may ring.
@@ -17,17 +19,27 @@ class Doorbell final : public Bell {
  public:
   using Ticket = std::uint32_t;
 
+  /// While the owner is busy, all rings but the first only read.
   void ring() override {
-    ++rings_;
-    rings_.notify_one();
+    if ((state_ & kRung) == 0 && (state_.fetch_or(kRung) & kSleeping) != 0) wake();
   }
 
-  Ticket ticket() const { return rings_; }
-  /// The standard library spins, then yields, then sleeps.
-  void wait_past(Ticket ticket) const { rings_.wait(ticket); }
+  bool has_rung_since(Ticket ticket) const { return (state_ & ~kSleeping) != ticket; }
+
+  // For the owner. Both waits also end at that wall time.
+  Ticket ticket();
+  /// Spins, then yields, then sleeps.
+  void wait_past(Ticket ticket, Nanos until = kEndOfTime);
+  void spin_past(Ticket ticket, Nanos until) const;
 
  private:
-  alignas(64) std::atomic<Ticket> rings_ = 0;
+  static constexpr Ticket kRung = 1;
+  static constexpr Ticket kSleeping = 2;
+  static constexpr Ticket kFlags = kRung | kSleeping;
+
+  void wake();
+
+  alignas(64) std::atomic<Ticket> state_ = 0;
 };
 
 }  // namespace weir

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <limits>
 #include <memory>
 
 #include "runtime/batch.hpp"
-#include "runtime/bell.hpp"
+#include "runtime/conduit.hpp"
 
 namespace weir {
 
@@ -20,7 +21,7 @@ enum class Ending : std::uint8_t { None, Complete, Broken };
 ///
 /// Sending never blocks, as a project cannot pause inside an input. The producer asks `is_full` before it
 /// takes on more work.
-class Channel {
+class Channel final : public Conduit {
  public:
   Channel(const ChannelSize& size, Bell& producer, Bell& consumer);
   ~Channel();
@@ -34,8 +35,9 @@ class Channel {
   void promise(Nanos clock);
   /// Sends, and says that no more rows will come.
   void close(Ending ending);
-  bool is_full() const { return !is_abandoned_ && sent_ - released_ >= capacity_; }
-  bool is_abandoned() const { return is_abandoned_; }
+  /// Sends, and says that later rows are live, and need not be merged by time.
+  void go_live();
+  bool is_full() const { return is_full_with(sent_ - released_); }
 
   // For the consumer.
 
@@ -44,27 +46,19 @@ class Channel {
     std::unique_ptr<Batch> batch;
     Nanos promise = kNoTime;
     Ending ending = Ending::None;
+    bool is_live = false;
   };
   News receive();
   void release(std::unique_ptr<Batch> batch);
-  /// From now on, what is sent is dropped.
-  void abandon();
 
-  // For any thread.
-
-  void double_capacity();
-  const Bell& producer() const { return producer_; }
-  const Bell& consumer() const { return consumer_; }
+  /// The number of batches, for any thread.
+  std::uint64_t sent() const { return sent_; }
 
  private:
-  class Lane;
-
   std::size_t batch_rows_;
-  Bell& producer_;
-  Bell& consumer_;
-  std::unique_ptr<Lane> filled_;
-  std::unique_ptr<Lane> spare_;
-  std::atomic<std::uint64_t> capacity_;
+  std::unique_ptr<Lane<Batch>> filled_;
+  std::unique_ptr<Lane<Batch>> spare_;
+  std::atomic<std::uint64_t> first_live_ = std::numeric_limits<std::uint64_t>::max();
 
   alignas(64) std::unique_ptr<Batch> filling_;
   std::uint64_t reused_ = 0;
@@ -74,7 +68,6 @@ class Channel {
 
   alignas(64) std::uint64_t received_ = 0;
   std::atomic<std::uint64_t> released_ = 0;
-  std::atomic<bool> is_abandoned_ = false;
 };
 
 }  // namespace weir

@@ -23,12 +23,14 @@ class ConfigReader {
 
   Config read() const {
     const toml::table top = parse();
-    allow_only(top, {"module_path", "projects", "sources", "sinks"},
+    allow_only(top, {"module_path", "plugins", "projects", "sources", "sinks"},
                {"data_dir", "server", "stores", "cluster"});
     Config config;
     config.file = file_->name();
     for (const toml::node* folder : elements_of(top, "module_path", "a list of folders"))
       config.module_path.push_back(path_of(*folder));
+    for (const toml::node* plugin : elements_of(top, "plugins", "a list of shared libraries"))
+      config.plugins.push_back({path_of(*plugin), place_of(plugin->source())});
     for (const auto& [name, project] : members_of(top, "projects"))
       config.projects.push_back(read_project(*name, table_of(*project)));
     for (const toml::node* source : elements_of(top, "sources", "written [[sources]]"))
@@ -82,15 +84,8 @@ class ConfigReader {
   ConnectorConfig read_connector(const toml::table& table) const {
     const toml::node& stream = required(table, "stream");
     const Location where = place_of(stream.source());
-    std::string text = text_of(stream);
-    if (text.starts_with("weir:")) {
-      const plan::StreamUri uri = plan::StreamUri::parse(text, where);
-      text = uri.project + "/" + uri.path;
-    }
-    const std::size_t slash = text.find('/');
-    if (slash == std::string::npos)
-      fail_at(where, fmt::format("'{}' names no project", excerpt(text)), "write PROJECT/STREAM");
-    return {text.substr(0, slash), text.substr(slash + 1), where, settings_of(table, {"stream"})};
+    const plan::StreamUri uri = stream_named(text_of(stream), where);
+    return {uri.project, uri.path, where, settings_of(table, {"stream"})};
   }
 
   Settings settings_of(const toml::table& table, const std::vector<std::string_view>& except) const {
@@ -208,6 +203,24 @@ ProjectId Config::project_named(std::string_view name, const Location& where) co
     names.push_back(project.name.text);
   }
   fail_at(where, fmt::format("there is no project '{}'", excerpt(name)), suggestion(name, names));
+}
+
+void Config::load_plugins() {
+  for (const auto& [path, where] : plugins) {
+    try {
+      registry.add_plugin(path);
+    } catch (const Error& error) {
+      fail_at(where, error.what());
+    }
+  }
+}
+
+plan::StreamUri stream_named(std::string_view text, const Location& where) {
+  if (text.starts_with("weir:")) return plan::StreamUri::parse(text, where);
+  const std::size_t slash = text.find('/');
+  if (slash == std::string_view::npos)
+    fail_at(where, fmt::format("'{}' names no project", excerpt(text)), "write PROJECT/STREAM");
+  return {std::string(text.substr(0, slash)), std::string(text.substr(slash + 1))};
 }
 
 Config read_config(const std::string& path, FileSystem& files) {

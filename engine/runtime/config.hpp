@@ -16,6 +16,8 @@ struct ProjectConfig {
   std::vector<plan::NamedText> parameters = {};
   std::vector<plan::NamedText> bindings = {};
   Settings settings = {};
+  /// The module's text, if it has no file.
+  std::optional<std::string> text = {};
 };
 
 /// A source or a sink.
@@ -30,13 +32,21 @@ struct Config {
   /// The file that it was read from, if any. Connectors' paths start from its folder.
   std::string file;
   std::vector<std::string> module_path;
+  /// Paths from the working folder.
+  std::vector<ast::Name> plugins;
+  Registry registry;
   std::vector<ProjectConfig> projects;
   std::vector<ConnectorConfig> sources;
   std::vector<ConnectorConfig> sinks;
 
   /// Throws a diagnostic if there is none.
   ProjectId project_named(std::string_view name, const Location& where) const;
+  /// Into the registry. Throws a diagnostic.
+  void load_plugins();
 };
+
+/// Takes `PROJECT/STREAM` or a URI. Throws a diagnostic.
+plan::StreamUri stream_named(std::string_view text, const Location& where);
 
 /// Reads TOML. Throws a diagnostic.
 Config read_config(const std::string& path, FileSystem& files);

@@ -13,6 +13,7 @@
 #include "runtime/batch.hpp"
 #include "runtime/settings.hpp"
 #include "schema/row_layout.hpp"
+#include "weir/detail/ports.hpp"
 
 namespace weir {
 
@@ -57,12 +58,15 @@ struct ConnectorRequest {
 };
 
 /// The kinds of sources and sinks, each under the key that chooses it: `file`, `generate`.
-struct Registry {
+struct detail::ConnectorKinds {
   template <class Made>
   using Factories = std::map<std::string, std::function<std::unique_ptr<Made>(const ConnectorRequest&)>>;
 
   Factories<Source> sources;
   Factories<Sink> sinks;
 };
+
+using detail::ConnectorKinds;
+using detail::file_connectors;
 
 }  // namespace weir

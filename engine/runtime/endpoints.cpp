@@ -11,7 +11,7 @@ namespace weir {
 namespace {
 
 template <class Made>
-std::unique_ptr<Made> make(const Registry::Factories<Made>& kinds, const ConnectorConfig& config,
+std::unique_ptr<Made> make(const ConnectorKinds::Factories<Made>& kinds, const ConnectorConfig& config,
                            const ConnectorRequest& request) {
   for (const Setting& setting : config.settings.all()) {
     const auto kind = kinds.find(setting.key.substr(0, setting.key.find('.')));
@@ -73,11 +73,12 @@ class FileClaims {
 
 }  // namespace
 
-Endpoints make_endpoints(const Config& config, const Topology& topology, const Registry& registry,
+Endpoints make_endpoints(const Config& config, const Topology& topology, const ConnectorKinds& kinds,
                          FileSystem& files, Log& log) {
   const std::string folder = std::filesystem::path(config.file).parent_path();
   FileClaims claims(files);
   if (!config.file.empty()) claims.read(config.file);
+  for (const ast::Name& plugin : config.plugins) claims.read(plugin.text);
   for (const CompiledProject& project : topology.projects) {
     for (const std::string& module : project.plan->files) claims.read(module);
   }
@@ -88,7 +89,7 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, const R
     const plan::Plan& plan = topology.plan(project);
     const plan::InputId input = plan.input_of(plan.stream_at(wanted.stream, wanted.where), wanted.where);
     warn_of_empty_capture(plan, input, log);
-    auto source = make(registry.sources, wanted,
+    auto source = make(kinds.sources, wanted,
                        {wanted.settings, folder, wanted.stream, input_layout(plan, input),
                         plan.inputs[input].time_column, files, log});
     if (const auto path = source->path()) claims.read(*path, wanted.where);
@@ -99,7 +100,7 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, const R
     const plan::Plan& plan = topology.plan(project);
     const plan::StreamId stream = plan.stream_at(wanted.stream, wanted.where);
     auto sink =
-        make(registry.sinks, wanted,
+        make(kinds.sinks, wanted,
              {wanted.settings, folder, wanted.stream, RowLayout(plan.schema_of(stream)), {}, files, log});
     if (const auto path = sink->path()) claims.write(*path, wanted.where);
     endpoints.sinks.push_back({project, stream, std::move(sink)});

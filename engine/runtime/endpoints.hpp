@@ -23,7 +23,7 @@ struct Endpoints {
 };
 
 /// Opens nothing. Throws a diagnostic for a bad setting, and for a sink that would write over a file in use.
-Endpoints make_endpoints(const Config& config, const Topology& topology, const Registry& registry,
+Endpoints make_endpoints(const Config& config, const Topology& topology, const ConnectorKinds& kinds,
                          FileSystem& files, Log& log);
 
 }  // namespace weir

@@ -49,13 +49,11 @@ class Merge {
     return true;
   }
 
-  void remove_first() {
+  Cursor take_first() {
     std::ranges::pop_heap(cursors_, comes_later);
+    Cursor cursor = std::move(cursors_.back());
     cursors_.pop_back();
-  }
-
-  void abandon() {
-    for (const Cursor& cursor : cursors_) cursor.channel->abandon();
+    return cursor;
   }
 
  private:

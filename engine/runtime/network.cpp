@@ -55,20 +55,20 @@ class ChannelLayer {
     Worker& subscriber = network_.workers[bindings.front()->subscriber];
     const plan::Plan& plan = subscriber.machine().plan();
     Channel& channel = network_.channels.emplace_back(size_, publisher.bell(), subscriber.bell());
-    std::vector<Worker::Intake> intakes;
+    std::vector<Inflow> inflows;
     for (const Binding* binding : bindings) {
       const FeedTarget target{RowLayout(plan.schema_of(plan.inputs[binding->input].stream)),
-                              binding->columns.sources, static_cast<std::uint32_t>(intakes.size()),
+                              binding->columns.sources, static_cast<std::uint32_t>(inflows.size()),
                               subscriber.machine().port(binding->input).time};
       publisher.add_output(channel, binding->stream, target);
-      intakes.push_back({binding->input, topology_.publisher_uri(*binding)});
+      inflows.push_back({binding->input, topology_.publisher_uri(*binding)});
       const Schema& published = publisher.machine().plan().schema_of(binding->stream);
       for (std::size_t i = 0; i < target.sources.size(); ++i) {
         if (target.sources[i] && !always_fits(published[*target.sources[i]], target.layout[i]))
-          intakes.back().unchecked.push_back(target.layout[i]);
+          inflows.back().unchecked.push_back(target.layout[i]);
       }
     }
-    subscriber.add_input(channel, std::move(intakes));
+    subscriber.add_input(channel, std::move(inflows));
   }
 
   void lay_sink(std::size_t index) {

@@ -8,6 +8,12 @@ namespace weir {
 struct ProjectSettings {
   MachineOptions machine;
   bool strict_bindings = false;
+  std::optional<Nanos> idle;
+  Nanos max_ahead = 10 * kSecond;
+  bool busy_poll = false;
+  std::optional<int> cpu;
+  Location clock_at;
+  Location cpu_at;
 
   /// Throws a diagnostic.
   static ProjectSettings from(const Settings& settings);

@@ -19,44 +19,70 @@ struct RunResult {
   std::vector<std::string> failures;
 };
 
-/// Runs projects, each on a thread, until their sources end.
-///
-/// A source that fails stops the projects downstream of it, once they have run its earlier rows, and then
-/// those that only they read. Any other failure stops the whole run. What was computed by then is written,
-/// and open windows are not closed.
+/// Runs projects, each on a thread.
 class Run {
  public:
-  /// Opens the sources, then the sinks, and starts. Throws if one cannot be opened.
+  enum class Kind {
+    /// It ends with its sources. A source that fails stops the projects downstream of it, once they have run
+    /// its earlier rows, and then those that only they read. Any other failure stops the whole run. What was
+    /// computed by then is written, and open windows are not closed.
+    Recorded,
+    /// It also takes pushes, until `drain`. What fails is logged, and the rest goes on.
+    Live,
+  };
+
+  /// Opens the sources, then the sinks. Throws if one cannot be opened.
   Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelSize& size = {});
   ~Run();
+
+  Worker& worker(ProjectId project) { return network_.workers[project]; }
+  bool has(const Worker* worker) const;
+
+  void start(Kind kind);
+  bool has_started() const { return has_started_; }
+  bool is_live() const { return is_live_; }
 
   /// Of all the sources together, with no total unless each has one.
   Progress progress() const;
   std::uint64_t rows_read() const;
 
+  /// Breaks the sources off.
   void stop();
+  /// Ends a live run, once its sources have ended and every row has run. That is the end of input, unless it
+  /// was stopped or something has failed.
+  void drain();
   bool ends_within(std::chrono::milliseconds time);
   /// Waits for the end.
   RunResult result();
 
  private:
-  void start();
   void run_worker(Worker& worker);
   void note_end(const std::exception_ptr& failure);
+  void note_end_of_source(const std::exception_ptr& failure);
   void note_end_or_stop(const std::exception_ptr& failure);
+  bool is_quiet() const;
   void join();
 
+  Log& log_;
+  std::vector<ProjectId> order_;
   Endpoints endpoints_;
   Network network_;
   WaitGraph waits_;
+  std::atomic<bool> has_started_ = false;
+  std::atomic<bool> is_live_ = false;
+  std::atomic<bool> is_broken_ = false;
 
   std::mutex mutex_;
   std::condition_variable has_ended_;
   std::size_t running_ = 0;
+  std::atomic<std::size_t> running_sources_ = 0;
   std::vector<std::string> failures_;
 
   PumpThreads pump_threads_;
   std::vector<std::jthread> worker_threads_;
 };
+
+/// Throws a diagnostic if a project goes by the wall clock, which a recorded run does not have.
+void check_needs_no_wall_clock(const Topology& topology);
 
 }  // namespace weir

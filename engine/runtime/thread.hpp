@@ -18,4 +18,10 @@ std::jthread start_thread(Work work) {
   }
 }
 
+/// Gives false if the system refuses that processor.
+bool pin_this_thread(int cpu);
+bool can_pin_to(int cpu);
+/// For `top` and debuggers.
+void name_this_thread(std::string_view name);
+
 }  // namespace weir

@@ -107,7 +107,7 @@ class TopologyCompiler {
   void visit(ProjectId project) {
     if (times_.contains(project)) return;
     path_.push_back(project);
-    plan::TimeFacts brought;
+    plan::TimeFacts brought{topology_.projects[project].settings.machine.clock == ClockKind::Arrival, {}};
     for (Binding& binding : topology_.bindings) {
       if (binding.subscriber != project) continue;
       refuse_cycle(binding.publisher, binding.where);
@@ -187,10 +187,15 @@ class TopologyCompiler {
 }  // namespace
 
 plan::PlanRequest plan_request(const Config& config, ProjectId project, FileSystem& files) {
-  const auto& [name, module, parameters, bindings, settings] = config.projects[project];
+  const auto& [name, module, parameters, bindings, settings, text] = config.projects[project];
   try {
-    return {name.text, std::make_shared<const SourceFile>(module.text, read_source_text(files, module.text)),
-            parameters, bindings, config.module_path};
+    return {
+        name.text,
+        std::make_shared<const SourceFile>(module.text, text ? *text : read_source_text(files, module.text)),
+        parameters,
+        bindings,
+        config.module_path,
+        config.registry};
   } catch (const Error& unreadable) {
     fail_at(module.where, unreadable.what());
   }

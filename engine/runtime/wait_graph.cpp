@@ -2,27 +2,24 @@
 
 namespace weir {
 
-void WaitGraph::sleep(const Doorbell& bell, Doorbell::Ticket ticket, Channel& channel) {
-  {
-    const std::scoped_lock lock(mutex_);
-    last_waits_[&bell] = {&bell, ticket, &channel};
-    break_circle_through(bell);
-  }
-  bell.wait_past(ticket);
+void WaitGraph::note_wait(const Doorbell& bell, Doorbell::Ticket ticket, Conduit& channel) {
+  const std::scoped_lock lock(mutex_);
+  last_waits_[&bell] = {&bell, ticket, &channel};
+  break_circle_through(bell);
 }
 
 void WaitGraph::break_circle_through(const Bell& start) {
-  Channel* full = nullptr;
+  Conduit* full = nullptr;
   const Bell* waiter = &start;
   for (std::size_t step = 0; step < last_waits_.size(); ++step) {
     const auto found = last_waits_.find(waiter);
     if (found == last_waits_.end()) return;
     const auto& [bell, ticket, channel] = found->second;
-    if (bell->ticket() != ticket) return;
+    if (bell->has_rung_since(ticket)) return;
     const bool needs_room = &channel->producer() == waiter;
     if (needs_room) full = channel;
     waiter = needs_room ? &channel->consumer() : &channel->producer();
-    // Projects form no cycle, so a circle always has a full channel.
+    // Bindings form no cycle, so a circle always has a full channel.
     if (waiter == &start && full != nullptr) return full->double_capacity();
   }
 }

@@ -3,25 +3,25 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/channel.hpp"
+#include "runtime/conduit.hpp"
 
 namespace weir {
 
-/// Puts workers to sleep, and breaks the circles in which they wait for each other.
+/// Breaks the circles in which workers wait for each other.
 ///
 /// A merge that waits for a silent branch lets its other channels fill, which may block the very project
-/// that the silent branch waits for. Only then does a full channel grow, so a branch that is merely slow
-/// costs no memory.
+/// that the silent branch waits for. Callbacks that push upstream close circles too. Only then does a full
+/// channel grow, so a branch that is merely slow costs no memory.
 class WaitGraph {
  public:
-  /// Sleeps until `bell` has rung since `ticket`. Its worker needs rows from `channel`, or room in it.
-  void sleep(const Doorbell& bell, Doorbell::Ticket ticket, Channel& channel);
+  /// The worker is about to wait for a ring after `ticket`. It needs rows from `channel`, or room in it.
+  void note_wait(const Doorbell& bell, Doorbell::Ticket ticket, Conduit& channel);
 
  private:
   struct Wait {
     const Doorbell* bell;
     Doorbell::Ticket ticket;
-    Channel* channel;
+    Conduit* channel;
   };
 
   void break_circle_through(const Bell& start);

@@ -1,32 +1,12 @@
 #pragma once
 
-#include <map>
-#include <memory>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "weir/detail/ports.hpp"
+#include "weir/options.hpp"
 #include "weir/table.hpp"
-#include "weir/time.hpp"
-
-// The CMake package says where the standard modules are installed.
-#ifndef WEIR_MODULES_DIR
-#define WEIR_MODULES_DIR ""
-#endif
 
 namespace weir {
 
-struct ProjectOptions {
-  /// Each value as the command line would give it: "5 minutes", "IBM", "0.25".
-  std::map<std::string, std::string> parameters = {};
-  /// Where LOAD MODULE looks, after the loading file's folder and before the standard modules.
-  std::vector<std::string> module_path = {};
-  /// How far the clock trails the newest row, so that rows may come out of order.
-  Interval max_delay = {};
-};
-
-/// Pushes structs into one input stream. It keeps its project's state alive.
+/// Pushes structs, or Rows, into one input stream. It keeps its project's state alive.
 template <class Struct>
 class Input {
  public:
@@ -47,6 +27,15 @@ class Input {
 
   detail::Members<Struct> members_;
   std::shared_ptr<detail::Door> door_;
+};
+
+/// The rows that have gone wrong since the project was compiled.
+struct Counts {
+  /// They went to a REJECT stream.
+  std::uint64_t rejected = 0;
+  /// They went to ERRORS.
+  std::uint64_t failed = 0;
+  std::uint64_t accepted_late = 0;
 };
 
 /// A module with all that it loads, run by the caller's thread.
@@ -70,38 +59,58 @@ class Project {
   Project& operator=(Project&&) noexcept = default;
 
   /// Each member must match a column by name and type. Other columns take their DEFAULT, else NULL. A table's
-  /// rows are upserted.
-  template <detail::HasFields Struct>
+  /// rows are upserted. A Row of another stream may also have fields that this one lacks.
+  template <detail::RowType Struct = Row>
   Input<Struct> input(std::string_view stream) {
     Input<Struct> input;
-    input.door_ = open(stream, input.members_.shape());
+    input.door_ = open(stream, input.members_.target());
     return input;
   }
 
-  /// Each member must match a column by name and type. Views are valid during the call. A NULL for a member
-  /// that is not a std::optional is a row error.
-  template <detail::HasFields Struct, std::invocable<const Struct&> Callback>
+  /// Each member must match a column by name and type. Views, and a Row that is not copied, are valid during
+  /// the call. A NULL for a member that is not a std::optional is a row error.
+  template <detail::RowType Struct = Row, std::invocable<const Struct&> Callback>
   Subscription subscribe(std::string_view stream, Callback callback) {
     return attach(stream, std::make_unique<detail::TypedSubscriber<Struct, Callback>>(std::move(callback)));
   }
 
   Table table(std::string_view name);
 
+  // The top module's, in the order declared.
+  std::vector<std::string> input_names() const;
+  std::vector<std::string> output_names() const;
+  std::vector<std::string> table_names() const;
+  /// A row of any stream or table, with each column's DEFAULT, else NULL.
+  Row new_row(std::string_view stream) const;
+
   /// Runs `work` between inputs: at once, or from inside a callback, when the current input is done.
   void post(std::function<void()> work);
 
+  /// The clock, once something has brought a time.
+  std::optional<Timestamp> now() const;
   /// Moves the clock on, which closes the windows that end by then.
   void advance_to(Timestamp time);
   /// The end of input, which closes every window. Nothing can be pushed after it.
   void finish();
 
+  Counts counts() const;
+
+  /// All the project's state as bytes, which later versions of Weir read too. Inside a stream's callback it
+  /// throws: call it through `post`.
+  std::string save() const;
+  /// Carries on from what `save` gave, before the first input, and calls no callback. If the bytes are
+  /// damaged, or a statement that keeps state has changed, it throws and changes nothing.
+  void restore(std::string_view saved);
+
  private:
+  friend class Runtime;
+
   explicit Project(std::shared_ptr<detail::Host> host) : host_(std::move(host)) {}
 
   static Project from_text(std::string_view sql, const ProjectOptions& options, const char* standard_modules);
   static Project from_file(const std::string& path, const ProjectOptions& options,
                            const char* standard_modules);
-  std::shared_ptr<detail::Door> open(std::string_view stream, detail::Shape shape);
+  std::shared_ptr<detail::Door> open(std::string_view stream, detail::Target target);
   Subscription attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber);
 
   std::shared_ptr<detail::Host> host_;

@@ -29,8 +29,8 @@ class FieldRef {
 };
 
 /// A row whose schema is known only at run time. It owns its values, and may outlive its project or move to
-/// another thread. An unknown field, or a value of another type, throws weir::Error, and
-/// changes nothing.
+/// another thread; only a callback's must be copied first. An unknown field, or a value of another type,
+/// throws weir::Error, and changes nothing.
 class Row {
  public:
   Row(const Row& other);
@@ -49,6 +49,8 @@ class Row {
   std::string text(FieldRef field) const;
   /// The text of each field.
   std::vector<std::string> texts() const;
+  /// One object, as a line of a JSON Lines file has it.
+  std::string json() const;
 
   /// `T` is the type that a struct's member would have. NULL needs a std::optional. A view is valid until the
   /// row changes.

@@ -4,23 +4,24 @@
 
 namespace weir {
 namespace detail {
-class Host;
-class Subscriber;
+
+/// Ends a subscription when it is destroyed.
+class Tie {
+ public:
+  virtual ~Tie() = default;
+};
+
 }  // namespace detail
 
-/// Its callback runs until it is dropped, which it may be at any time, even after its project.
+/// Its callback runs until it is dropped, which it may be at any time: inside that callback, or after its
+/// project is gone.
 class [[nodiscard]] Subscription {
  public:
   Subscription() = default;
-  Subscription(Subscription&& other) noexcept = default;
-  Subscription& operator=(Subscription&& other) noexcept;
-  ~Subscription();
+  explicit Subscription(std::unique_ptr<detail::Tie> tie) : tie_(std::move(tie)) {}
 
  private:
-  friend class detail::Host;
-
-  std::weak_ptr<detail::Host> host_;
-  detail::Subscriber* subscriber_ = nullptr;
+  std::unique_ptr<detail::Tie> tie_;
 };
 
 }  // namespace weir

@@ -15,6 +15,9 @@
 #include "weir/subscription.hpp"
 
 namespace weir {
+namespace detail {
+class Host;
+}
 
 class TableRow;
 

@@ -77,7 +77,7 @@ TEST_CASE_FIXTURE(
   const Recorder<Fault> errors(project, "ERRORS");
   input.push(full);
   CHECK(errors.rows().at(0).errorMessage ==
-        "'legs[]' is NULL, but the subscriber's member is not a std::optional");
+        "'legs[]' is NULL, but the struct's member is not a std::optional");
   full.legs.resize(1);
   input.push(full);
   CHECK(seen.rows().at(0).legs.at(0).side == "buy");

@@ -132,7 +132,7 @@ TEST_CASE_FIXTURE(Positions, "a mistake throws, and changes nothing") {
   CHECK_CONTAINS(error_of([&] { table.get(std::nullopt); }), "cannot be NULL");
   CHECK_CONTAINS(error_of([&] { table.field_index("positon"); }), "did you mean 'position'");
   CHECK_CONTAINS(error_of([&] { row.text(4); }), "the row has 4 fields");
-  CHECK_CONTAINS(error_of([&] { row.get<double>("position"); }), "is double, but its column is long");
+  CHECK_CONTAINS(error_of([&] { row.get<double>("position"); }), "field 'position' is long, and not double");
   CHECK_CONTAINS(error_of([&] { row.get<std::string>("note"); }), "'note' is NULL");
   CHECK_CONTAINS(error_of([&] { row.set("position", UINT64_MAX); }), "cannot be '18446744073709551615'");
   CHECK_CONTAINS(error_of([&] { row.set("symbol", "BAC"); }), "a snapshot keeps its key");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connectors/standard_registry.hpp"
+#include "runtime/connector.hpp"
 #include "support/memory_log.hpp"
 #include "support/messages.hpp"
 #include "support/row_text.hpp"
@@ -19,12 +19,10 @@ struct ConnectorFixture {
   MemoryLog log;
 
   std::unique_ptr<Source> source(const std::string& kind, const Keys& keys) {
-    return make(standard_registry().sources.at(kind), keys);
+    return make(file_connectors().sources.at(kind), keys);
   }
 
-  std::unique_ptr<Sink> file_sink(const Keys& keys) {
-    return make(standard_registry().sinks.at("file"), keys);
-  }
+  std::unique_ptr<Sink> file_sink(const Keys& keys) { return make(file_connectors().sinks.at("file"), keys); }
 
   Lines lines_of(const Batch& batch) const {
     const RowLayout layout(schema);

@@ -33,10 +33,10 @@ struct ChannelFixture {
 };
 
 template <class Action>
-bool rings(const Doorbell& bell, Action action) {
+bool rings(Doorbell& bell, Action action) {
   const Doorbell::Ticket before = bell.ticket();
   action();
-  return bell.ticket() != before;
+  return bell.has_rung_since(before);
 }
 
 TEST_CASE("a batch is full by its rows or by its bytes") {

@@ -32,6 +32,7 @@ struct Chain : RunFixture {
 
 TEST_CASE_FIXTURE(Chain, "a run that goes well counts its rows and reaches its total") {
   Run running(topology, endpoints(), log);
+  running.start(Run::Kind::Recorded);
   const RunResult result = result_of(running);
   CHECK(result.failures == Lines{});
   CHECK(result.rows_read == 500);
@@ -109,6 +110,7 @@ TEST_CASE_FIXTURE(RunFixture, "a project that fails still hands on the rows that
   add_source("only/Taken", numbered_rows(3) + "no time,3\n");
   add_sink("only/Passed", "out.csv");
   Run running(topology, endpoints(), broken_log);
+  running.start(Run::Kind::Recorded);
   CHECK(result_of(running).failures == Lines{"the log is gone"});
   CHECK(folder.read("out.csv") == numbered_rows(3));
 }
@@ -129,6 +131,7 @@ TEST_CASE_FIXTURE(Chain, "stopping ends a run that has no end, and all that was 
     if (rows == 50) is_under_way.count_down();
   });
   Run running(topology, std::move(ends), log, kTinyChannels);
+  running.start(Run::Kind::Recorded);
   is_under_way.wait();
   running.stop();
   const RunResult result = result_of(running);

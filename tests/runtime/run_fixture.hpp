@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "connectors/standard_registry.hpp"
 #include "formats/value_text.hpp"
 #include "runtime/run.hpp"
 #include "support/memory_log.hpp"
@@ -47,7 +46,7 @@ struct RunFixture {
 
   Endpoints endpoints() {
     if (topology.projects.empty()) compile();
-    return make_endpoints(config, topology, standard_registry(), *files, log);
+    return make_endpoints(config, topology, file_connectors(), *files, log);
   }
 
   static RunResult result_of(Run& run) {
@@ -58,6 +57,7 @@ struct RunFixture {
 
   RunResult run(Endpoints ends, const ChannelSize& size = {}) {
     Run running(topology, std::move(ends), log, size);
+    running.start(Run::Kind::Recorded);
     return result_of(running);
   }
 

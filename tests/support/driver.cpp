@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "project/compile.hpp"
+#include "project/state_format.hpp"
 #include "support/memory_file_system.hpp"
 #include "support/row_text.hpp"
 
@@ -57,8 +58,9 @@ void Driver::start() {
 
 Outputs Driver::conclude() {
   if (mode_ == Mode::RestoredAfterEachInput) {
-    const SavedState state = machine_->save();
+    const SavedState state = decode_state(encode_state(machine_->save()));
     start();
+    machine_->check_restorable(state);
     machine_->restore(state);
   }
   return std::exchange(outputs_, {});

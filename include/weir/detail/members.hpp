@@ -1,7 +1,13 @@
 // How a struct goes to and from the rows of one stream. Not part of the API.
 #pragma once
 
+#include <variant>
+
 #include "weir/detail/cells.hpp"
+
+namespace weir {
+class Row;
+}
 
 namespace weir::detail {
 
@@ -12,7 +18,33 @@ struct Shape {
   std::span<std::shared_ptr<NestedColumn>> nested_columns;
 };
 
-template <HasFields Struct>
+template <class T>
+concept RowType = HasFields<T> || std::same_as<T, Row>;
+
+class RowWriter {
+ public:
+  virtual ~RowWriter() = default;
+  /// Any thread may write.
+  virtual void write(std::byte* row, const Row& from) const = 0;
+};
+
+class RowViewer {
+ public:
+  virtual ~RowViewer() = default;
+  /// It borrows from `row`, and is valid until the next call.
+  virtual const Row& view(const std::byte* row) = 0;
+};
+
+/// The engine's side of Rows that go to a stream, or come from one.
+struct RowLinks {
+  std::shared_ptr<RowWriter> writer;
+  std::shared_ptr<RowViewer> viewer;
+};
+
+/// What the engine fills in when it matches a struct, or Rows, to a stream.
+using Target = std::variant<Shape, RowLinks*>;
+
+template <RowType Struct>
 class Members {
   static constexpr auto& kInfo = Cell<Struct>::kMemberInfo;
   static constexpr std::size_t kSpots = Cell<Struct>::kSpots - 1;
@@ -22,6 +54,7 @@ class Members {
   static constexpr bool kIsFlat = kSpots == kInfo.size();
 
   Shape shape() { return {kInfo, places_, nested_columns_}; }
+  Target target() { return shape(); }
 
   void write(std::byte* row, const Struct& from) const {
     Cell<Struct>::write_members(first_spot(), row, from);
@@ -57,6 +90,19 @@ class Members {
 
   std::array<Place, kSpots> places_;
   std::array<std::shared_ptr<NestedColumn>, kIsFlat ? 0 : kSpots> nested_columns_;
+};
+
+template <>
+class Members<Row> {
+ public:
+  static constexpr bool kIsFlat = false;
+
+  Target target() { return &links_; }
+  void write(std::byte* row, const Row& from) const { links_.writer->write(row, from); }
+  const Row& read(const std::byte* row) const { return links_.viewer->view(row); }
+
+ private:
+  RowLinks links_;
 };
 
 /// The same for one value, whose column is chosen at run time.

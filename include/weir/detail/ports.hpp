@@ -1,13 +1,19 @@
-// The two ends of an embedded project, as the templates of the API see them. Not part of the API.
+// The ends of an embedded project and of a native module, as the templates of the API see them. Not part of
+// the API.
 #pragma once
 
 #include <span>
+#include <utility>
 
 #include "weir/detail/members.hpp"
 
 namespace weir::detail {
 
 class Host;
+struct ConnectorKinds;
+
+/// The sources and sinks that need no network.
+const ConnectorKinds& file_connectors();
 
 /// Takes rows into one input.
 class Door {
@@ -37,9 +43,63 @@ class Door {
   void* filter_state_ = nullptr;
 };
 
+/// Writes one value to a row, wherever that turns out to be.
+struct Filler {
+  void (*write)(const Filler& self, std::byte* row);
+  const void* members;
+  const void* value;
+};
+
+template <class Struct>
+Filler filler_of(const Members<Struct>& members, const Struct& value) {
+  const auto write = [](const Filler& self, std::byte* row) {
+    static_cast<const Members<Struct>*>(self.members)->write(row, *static_cast<const Struct*>(self.value));
+  };
+  return {write, &members, &value};
+}
+
+/// Takes rows from any thread into one input of a runtime.
+class Gate {
+ public:
+  virtual ~Gate() = default;
+  /// Gives false if there is no room and it may not wait.
+  virtual bool push(const Filler& filler, bool may_wait) = 0;
+};
+
+/// Reads rows as structs, for a function that takes them.
+template <class Struct, class Function>
+class StructReader {
+ public:
+  explicit StructReader(Function function) : function_(std::move(function)) {}
+
+  Members<Struct>& members() { return members_; }
+
+  /// Gives the place of a NULL that the struct cannot hold, if there is one, and then makes no call.
+  const Place* call_with(const std::byte* row) {
+    if constexpr (std::same_as<Struct, Row>) {
+      function_(members_.read(row));
+    } else {
+      if (const Place* null = members_.read(row, value_)) return null;
+      function_(std::as_const(value_));
+    }
+    return nullptr;
+  }
+
+ private:
+  Members<Struct> members_;
+  /// Kept, so that its strings keep their memory.
+  std::conditional_t<std::same_as<Struct, Row>, std::monostate, Struct> value_{};
+  Function function_;
+};
+
 class Subscriber : public RowReceiver {
  public:
-  virtual Shape shape() = 0;
+  virtual Target target() = 0;
+  /// Before the first row.
+  virtual void join(Host& host, std::size_t stream) {
+    host_ = &host;
+    stream_ = stream;
+  }
 
  protected:
   bool has_ended() const { return has_ended_; }
@@ -58,25 +118,43 @@ class Subscriber : public RowReceiver {
 template <class Struct, class Callback>
 class TypedSubscriber final : public Subscriber {
  public:
-  explicit TypedSubscriber(Callback callback) : callback_(std::move(callback)) {}
+  explicit TypedSubscriber(Callback callback) : reader_(std::move(callback)) {}
 
-  Shape shape() override { return members_.shape(); }
+  Target target() override { return reader_.members().target(); }
 
   void receive(const std::byte* row) override {
     if (has_ended()) return;
-    if (const Place* null = members_.read(row, value_)) return report_null(*null, row);
     try {
-      callback_(static_cast<const Struct&>(value_));
+      if (const Place* null = reader_.call_with(row)) report_null(*null, row);
     } catch (...) {
       keep_exception();
     }
   }
 
  private:
-  Members<Struct> members_;
-  /// Kept, so that its strings keep their memory.
-  Struct value_{};
-  Callback callback_;
+  StructReader<Struct, Callback> reader_;
+};
+
+/// Hands a native module its rows.
+class RowHandler {
+ public:
+  virtual ~RowHandler() = default;
+
+  virtual Shape shape() = 0;
+  /// As StructReader::call_with.
+  virtual const Place* handle(const std::byte* row) = 0;
+};
+
+template <class Struct, class Handler>
+class TypedRowHandler final : public RowHandler {
+ public:
+  explicit TypedRowHandler(Handler handler) : reader_(std::move(handler)) {}
+
+  Shape shape() override { return reader_.members().shape(); }
+  const Place* handle(const std::byte* row) override { return reader_.call_with(row); }
+
+ private:
+  StructReader<Struct, Handler> reader_;
 };
 
 }  // namespace weir::detail

@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <functional>
+#include <mutex>
 
 #include "project/fused_filter.hpp"
 #include "weir/detail/ports.hpp"
@@ -13,9 +14,30 @@ namespace weir::detail {
 /// throw. Whatever they ask for waits until the current input is done.
 class Host : public std::enable_shared_from_this<Host> {
  public:
-  Host(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options);
+  using ExceptionHandler = std::function<void(const std::exception_ptr&)>;
+
+  static constexpr Arrival kPushed{.is_live = true, .source = "push"};
+
+  Host(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options, Log& log)
+      : machine_(std::move(plan), options, log) {}
+  Host(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options, std::unique_ptr<Log> log)
+      : own_log_(std::move(log)), machine_(std::move(plan), options, *own_log_) {}
 
   const Machine& machine() const { return machine_; }
+  /// That of the stream's Rows, which may outlive the host. Any thread may ask.
+  std::shared_ptr<const RowLayout> layout_of(plan::StreamId stream) const;
+
+  /// What callbacks throw then goes to the handler, and not to the caller of an input.
+  void join_runtime(ExceptionHandler handler) { exception_handler_ = std::move(handler); }
+  bool is_in_runtime() const { return exception_handler_ != nullptr; }
+
+  /// For a worker, between inputs and before the end. `input` is given the machine.
+  template <class Input>
+  void run_input(const Input& input) {
+    if (has_failed_) [[unlikely]]
+      refuse_if_ended();
+    run([&] { input(machine_); });
+  }
 
   void push(const Machine::Port& port, const std::byte* row, bool may_break_constraints);
 
@@ -34,6 +56,13 @@ class Host : public std::enable_shared_from_this<Host> {
 
   void advance_to(Nanos time);
   void finish();
+  /// Ends between inputs, and leaves windows open.
+  void stop();
+  /// After this, the machine is only read.
+  void note_failure();
+
+  std::string save() const;
+  void restore(std::string_view saved);
 
   /// What it throws comes out as a callback's does.
   void post(std::function<void()> work);
@@ -45,10 +74,6 @@ class Host : public std::enable_shared_from_this<Host> {
   void change_table(plan::TableId table, const TableChange& change);
   void change_table_or_wait(plan::TableId table, TableChange change);
   Slot find_in_table(plan::TableId table, const std::byte* key_row);
-  /// It may outlive the host.
-  const std::shared_ptr<const RowLayout>& layout_of(plan::TableId table) const {
-    return table_layouts_[table];
-  }
 
   Subscription subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> subscriber);
   void unsubscribe(Subscriber& subscriber);
@@ -60,8 +85,6 @@ class Host : public std::enable_shared_from_this<Host> {
  private:
   enum class Phase : std::uint8_t { Idle, Running, Ended };
   using Action = std::function<void(Host&)>;
-
-  static constexpr Arrival kPushed{.is_live = true, .source = "push"};
 
   void run_row(const Machine::Port& port, const std::byte* row, bool may_break_constraints) {
     if (!may_break_constraints || machine_.screen(port, row, kPushed.source))
@@ -85,7 +108,6 @@ class Host : public std::enable_shared_from_this<Host> {
   void between_inputs(Action action);
   void tie_loose_ends();
   void refuse_if_ended() const;
-  void note_failure();
 
   Phase phase_ = Phase::Idle;
   /// Whether there are actions, an exception or the end to see to.
@@ -93,10 +115,13 @@ class Host : public std::enable_shared_from_this<Host> {
   bool is_finished_ = false;
   bool has_failed_ = false;
   bool is_running_post_ = false;
-  std::unique_ptr<Log> log_;
+  bool is_restored_ = false;
+  std::unique_ptr<Log> own_log_;
   Machine machine_;
   std::map<plan::InputId, std::unique_ptr<FusedFilter>> fused_filters_;
-  std::vector<std::shared_ptr<const RowLayout>> table_layouts_;
+  mutable std::mutex layouts_mutex_;
+  mutable std::map<plan::StreamId, std::shared_ptr<const RowLayout>> layouts_;
+  ExceptionHandler exception_handler_;
   std::vector<Action> waiting_actions_;
   std::vector<Action> running_actions_;
   Pool waiting_rows_;

@@ -1,19 +1,40 @@
-#include "api/host.hpp"
+#include "project/host.hpp"
 
 #include <utility>
 
 #include <fmt/core.h>
 
-#include "api/struct_match.hpp"
+#include "project/state_format.hpp"
 #include "schema/row_copy.hpp"
+#include "schema/struct_match.hpp"
 #include "weir/error.hpp"
 
 namespace weir::detail {
+namespace {
 
-Host::Host(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options)
-    : log_(standard_error_log()), machine_(std::move(plan), options, *log_) {
-  for (const plan::Table& table : machine_.plan().tables)
-    table_layouts_.push_back(std::make_shared<const RowLayout>(table.schema));
+class HostTie final : public Tie {
+ public:
+  HostTie(std::weak_ptr<Host> host, Subscriber& subscriber)
+      : host_(std::move(host)), subscriber_(subscriber) {}
+  HostTie(const HostTie&) = delete;
+  HostTie& operator=(const HostTie&) = delete;
+
+  ~HostTie() override {
+    if (const auto host = host_.lock()) host->unsubscribe(subscriber_);
+  }
+
+ private:
+  std::weak_ptr<Host> host_;
+  Subscriber& subscriber_;
+};
+
+}  // namespace
+
+std::shared_ptr<const RowLayout> Host::layout_of(plan::StreamId stream) const {
+  const std::scoped_lock lock(layouts_mutex_);
+  std::shared_ptr<const RowLayout>& layout = layouts_[stream];
+  if (!layout) layout = std::make_shared<const RowLayout>(machine_.plan().schema_of(stream));
+  return layout;
 }
 
 void Host::push(const Machine::Port& port, const std::byte* row, bool may_break_constraints) {
@@ -42,6 +63,35 @@ void Host::finish() {
   refuse_if_ended();
   is_finished_ = has_loose_ends_ = true;
   between_inputs([](Host& host) { host.machine_.finish(); });
+}
+
+// Rows that waited under max_delay may lead callbacks to push more.
+void Host::stop() {
+  refuse_if_ended();
+  while (machine_.has_waiting_rows()) run([&] { machine_.run_waiting_rows(); });
+  is_finished_ = has_loose_ends_ = true;
+  run([&] { machine_.stop(); });
+}
+
+std::string Host::save() const {
+  if (is_inside_input()) throw Error("state cannot be saved inside a stream's callback: use Project::post");
+  if (has_failed_) throw Error("the project's state is not whole, as it failed in the middle of an input");
+  return encode_state(machine_.save());
+}
+
+void Host::restore(std::string_view saved) {
+  refuse_if_ended();
+  if (is_restored_) throw Error("the project's state is restored already");
+  const SavedState state = decode_state(saved);
+  machine_.check_restorable(state);
+  is_restored_ = true;
+  try {
+    machine_.restore(state);
+  } catch (...) {
+    has_failed_ = has_loose_ends_ = true;
+    if (phase_ == Phase::Idle) phase_ = Phase::Ended;
+    throw;
+  }
 }
 
 void Host::post(std::function<void()> work) {
@@ -86,8 +136,7 @@ Slot Host::find_in_table(plan::TableId table, const std::byte* key_row) {
 
 Subscription Host::subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> subscriber) {
   Subscriber* added = subscriber.get();
-  added->host_ = this;
-  added->stream_ = stream;
+  added->join(*this, stream);
   subscribers_[added] = std::move(subscriber);
   const auto attach = [added](Host& host) { host.machine_.graph().stream(added->stream_).subscribe(*added); };
   // A posted function's next commit does not wait, so neither may this.
@@ -96,10 +145,7 @@ Subscription Host::subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> 
   } else {
     between_inputs(attach);
   }
-  Subscription subscription;
-  subscription.host_ = weak_from_this();
-  subscription.subscriber_ = added;
-  return subscription;
+  return Subscription(std::make_unique<HostTie>(weak_from_this(), *added));
 }
 
 void Host::unsubscribe(Subscriber& subscriber) {
@@ -111,14 +157,12 @@ void Host::unsubscribe(Subscriber& subscriber) {
 }
 
 void Host::report_null(Subscriber& subscriber, const Place& place, const std::byte* row) {
-  const Shape shape = subscriber.shape();
   machine_.fail_subscriber(subscriber.stream_,
-                           fmt::format("'{}' is NULL, but the subscriber's member is not a std::optional",
-                                       path_of_spot(shape.members, &place - shape.places.data())),
-                           row);
+                           null_member_message(std::get<Shape>(subscriber.target()), place), row);
 }
 
 void Host::keep_exception() {
+  if (exception_handler_) return exception_handler_(std::current_exception());
   if (!callback_exception_) callback_exception_ = std::current_exception();
   has_loose_ends_ = true;
 }
@@ -147,7 +191,9 @@ void Host::tie_loose_ends() {
 
 void Host::refuse_if_ended() const {
   if (has_failed_) throw Error("the project takes no more input, as it failed in the middle of one");
-  if (is_finished_) throw Error("the project takes no more input after finish()");
+  if (is_finished_)
+    throw Error(
+        fmt::format("the project takes no more input after {}finish()", is_in_runtime() ? "stop() or " : ""));
 }
 
 void Host::note_failure() {

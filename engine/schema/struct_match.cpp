@@ -1,9 +1,10 @@
-#include "api/struct_match.hpp"
+#include "schema/struct_match.hpp"
 
 #include <algorithm>
 
 #include <fmt/core.h>
 
+#include "base/per_thread.hpp"
 #include "base/text.hpp"
 #include "schema/packed_list.hpp"
 #include "weir/error.hpp"
@@ -13,7 +14,7 @@ namespace {
 
 class MatchedColumn final : public NestedColumn {
  public:
-  /// `written` are the places of the tuple's members that the struct has.
+  /// `written` are the places of the tuple's members that the struct has. With no arena, it is the thread's.
   MatchedColumn(Column column, std::vector<Place> written, std::shared_ptr<Arena> arena)
       : column_(std::move(column)), written_(std::move(written)), arena_(std::move(arena)) {
     if (column_.elements) element_.resize(column_.elements->size());
@@ -35,19 +36,21 @@ class MatchedColumn final : public NestedColumn {
   std::span<std::byte> new_elements(std::size_t length) override {
     const std::size_t size = length * element_.size();
     if (size > kLargestList) refuse_size();
-    const std::span elements(arena_->allocate(size), size);
+    const std::span elements(arena().allocate(size), size);
     std::ranges::fill(elements, std::byte{});
     return elements;
   }
 
   Text pack(std::span<const std::byte> elements) override {
     const ElementRows rows{elements.data(), element_.size()};
-    if (const auto list = pack_list(*column_.elements, rows, 0, elements.size() / rows.row_size, *arena_))
+    if (const auto list = pack_list(*column_.elements, rows, 0, elements.size() / rows.row_size, arena()))
       return *list;
     refuse_size();
   }
 
  private:
+  Arena& arena() const { return arena_ ? *arena_ : lists_of_this_thread(); }
+
   [[noreturn]] void refuse_size() const {
     throw Error(fmt::format("member '{}': {}", column_.path, kListTooLarge));
   }
@@ -86,10 +89,24 @@ class Matcher {
   StructMatch match(const RowLayout& layout, std::string_view owner) {
     match_.columns = match_members(shape_.members, layout.columns(), "", 0);
     if (mismatches_.empty()) return std::move(match_);
-    throw Error(fmt::format("the struct does not fit {}:\n    {}", owner, joined(mismatches_, "\n    ")));
+    refuse(owner);
+  }
+
+  StructMatch match(const Column& column, std::string_view kind) {
+    const MemberInfo& value = shape_.members.front();
+    if (!has_type(value, column.type))
+      throw Error(
+          fmt::format("{} '{}' is {}, and not {}", kind, column.name, column.type.name(), type_name(value)));
+    match_member(value, column, column.name, 0);
+    if (mismatches_.empty()) return std::move(match_);
+    refuse(fmt::format("the {} {}", kind, column.name));
   }
 
  private:
+  [[noreturn]] void refuse(std::string_view owner) const {
+    throw Error(fmt::format("the struct does not fit {}:\n    {}", owner, joined(mismatches_, "\n    ")));
+  }
+
   std::vector<Place> match_members(std::span<const MemberInfo> members, const std::vector<Column>& columns,
                                    const std::string& prefix, std::size_t spot) {
     std::vector<Place> places;
@@ -109,7 +126,7 @@ class Matcher {
       spot += spots_of(member);
     }
     for (const Column& column : columns) {
-      if (use_ == StructUse::Push && !column.is_optional() &&
+      if (use_ != StructUse::Subscribe && !column.is_optional() &&
           std::ranges::find(members, column.name, &MemberInfo::name) == members.end())
         mismatches_.push_back(fmt::format("column '{}' cannot be NULL, and has no member", column.path));
     }
@@ -121,7 +138,8 @@ class Matcher {
     shape_.places[spot] = column.place;
     match_.may_break_constraints |= (member.is_optional && column.not_null) || column.type.limit() != 0;
     if (!column.type.is_nested()) return;
-    if (column.elements && !match_.lists) match_.lists = std::make_shared<Arena>();
+    if (column.elements && !match_.lists && use_ != StructUse::PushFromAnyThread)
+      match_.lists = std::make_shared<Arena>();
     std::vector<Place> written =
         match_members(member.members, column.elements ? column.elements->columns() : column.members,
                       prefix + inner_prefix(member), spot + 1);
@@ -138,6 +156,37 @@ class Matcher {
 
 StructMatch match_struct(Shape shape, const RowLayout& layout, std::string_view owner, StructUse use) {
   return Matcher(shape, use).match(layout, owner);
+}
+
+StructMatch match_value(Shape shape, const Column& column, std::string_view kind) {
+  return Matcher(shape, StructUse::Subscribe).match(column, kind);
+}
+
+void StructMatch::write_blank_row(const RowLayout& layout, std::byte* row) const {
+  layout.write_defaults(row);
+  for (const Place& place : columns) place.set_null(row, false);
+}
+
+Arena& lists_of_this_thread() { return of_this_thread<Arena>(); }
+
+Type type_of(const MemberInfo& member) {
+  if (member.type == "decimal") return Type::decimal(member.precision, member.scale);
+  if (member.type == "list") return Type::list(type_of(member.members.front()));
+  if (member.type == "tuple") return Type::tuple(schema_of(member.members));
+  constexpr std::array kPlainKinds{Type::Bool,   Type::Int,       Type::Long,     Type::Double,
+                                   Type::String, Type::Timestamp, Type::Interval, Type::Blob};
+  return *std::ranges::find(kPlainKinds, member.type, [](const Type& type) { return type.name(); });
+}
+
+Schema schema_of(std::span<const MemberInfo> members) {
+  Schema schema;
+  for (const MemberInfo& member : members) schema.push_back({std::string(member.name), type_of(member)});
+  return schema;
+}
+
+std::string null_member_message(Shape shape, const Place& null) {
+  return fmt::format("'{}' is NULL, but the struct's member is not a std::optional",
+                     path_of_spot(shape.members, &null - shape.places.data()));
 }
 
 std::string path_of_spot(std::span<const MemberInfo> members, std::size_t spot) {

@@ -1,0 +1,36 @@
+#include "api/callback_log.hpp"
+
+#include <mutex>
+
+namespace weir::detail {
+namespace {
+
+class CallbackLog final : public Log {
+ public:
+  explicit CallbackLog(LogCallback callback) : callback_(std::move(callback)) {}
+
+  // Errors of compiling are thrown, so the diagnostics that are logged are warnings.
+  void write(Level level, std::string_view message) override {
+    const std::scoped_lock lock(mutex_);
+    try {
+      callback_(level == Level::Info    ? LogLevel::Info
+                : level == Level::Error ? LogLevel::Error
+                                        : LogLevel::Warning,
+                message);
+    } catch (
+        ...) {  // NOLINT(bugprone-empty-catch): there is nowhere left to report it, and a row is half done.
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  LogCallback callback_;
+};
+
+}  // namespace
+
+std::unique_ptr<Log> log_for(LogCallback callback) {
+  return callback ? std::make_unique<CallbackLog>(std::move(callback)) : standard_error_log();
+}
+
+}  // namespace weir::detail

@@ -1,0 +1,183 @@
+#include "weir/runtime.hpp"
+
+#include <future>
+
+#include <fmt/core.h>
+
+#include "api/callback_log.hpp"
+#include "api/gate.hpp"
+#include "api/runtime_config.hpp"
+#include "api/shared_subscription.hpp"
+#include "base/exceptions.hpp"
+#include "base/text.hpp"
+
+namespace weir {
+namespace {
+
+constexpr std::uint64_t kExceptionsLogged = 5;
+
+Config completed(Config config, const RuntimeOptions& options, std::string_view standard_modules) {
+  if (options.queue_size == 0) throw Error("queue_size cannot be 0");
+  config.module_path.insert(config.module_path.end(), options.module_path.begin(), options.module_path.end());
+  if (!standard_modules.empty()) config.module_path.emplace_back(standard_modules);
+  config.registry = options.registry;
+  config.load_plugins();
+  return config;
+}
+
+}  // namespace
+
+class Runtime::State {
+ public:
+  State(Config config, const RuntimeOptions& options, const detail::ConnectorKinds& connectors)
+      : log_(detail::log_for(options.log)),
+        config_(std::move(config)),
+        topology_(compile_topology(config_, *files_, *log_)),
+        queue_size_(options.queue_size),
+        run_(topology_, make_endpoints(config_, topology_, connectors, *files_, *log_), *log_) {
+    for (const Binding& binding : topology_.bindings) {
+      if (options.log) log_->info(topology_.describe(binding));
+    }
+    for (ProjectId id = 0; id < topology_.projects.size(); ++id) {
+      const std::shared_ptr<detail::Host>& host = run_.worker(id).host();
+      host->join_runtime([this, id](const std::exception_ptr& thrown) { note_exception(id, thrown); });
+      projects_.push_back(Project(host));
+    }
+  }
+
+  Run& run() { return run_; }
+  std::size_t queue_size() const { return queue_size_; }
+  ProjectId project_named(std::string_view name) const { return config_.project_named(name, {}); }
+  Project& project(ProjectId id) { return projects_[id]; }
+  bool is_in_callback() const { return run_.has(Worker::of_this_thread()); }
+
+  std::pair<Worker&, std::string> find(std::string_view stream) {
+    plan::StreamUri uri = stream_named(stream, {});
+    return {run_.worker(project_named(uri.project)), std::move(uri.path)};
+  }
+
+  void start(Run::Kind kind) {
+    const std::scoped_lock lock(start_mutex_);
+    if (run_.has_started()) throw Error("a runtime starts only once");
+    if (kind == Run::Kind::Recorded) check_needs_no_wall_clock(topology_);
+    run_.start(kind);
+  }
+
+  void end(Ending ending) {
+    if (is_in_callback())
+      throw Error("a callback cannot end its runtime, which would wait for that callback");
+    if (ending == Ending::Broken) run_.stop();
+    if (const std::scoped_lock lock(start_mutex_); !run_.has_started()) run_.start(Run::Kind::Live);
+    const std::scoped_lock lock(end_mutex_);
+    if (std::exchange(has_ended_, true)) return;
+    run_.drain();
+    const RunResult result = run_.result();
+    if (!result.failures.empty()) throw Error(joined(result.failures, "\n"));
+    const std::scoped_lock exception_lock(exception_mutex_);
+    if (first_exception_) std::rethrow_exception(first_exception_);
+  }
+
+  void note_exception(ProjectId project, const std::exception_ptr& thrown) {
+    const std::scoped_lock lock(exception_mutex_);
+    if (!first_exception_) first_exception_ = thrown;
+    if (++exceptions_ > kExceptionsLogged) return;
+    log_->error(fmt::format("a callback of project '{}' threw: {}{}", topology_.plan(project).project,
+                            message_of(thrown),
+                            exceptions_ == kExceptionsLogged ? "; no more are logged" : ""));
+  }
+
+ private:
+  std::unique_ptr<FileSystem> files_ = local_file_system();
+  std::unique_ptr<Log> log_;
+  Config config_;
+  Topology topology_;
+  std::size_t queue_size_;
+
+  std::mutex start_mutex_;
+  std::mutex end_mutex_;
+  bool has_ended_ = false;
+  std::mutex exception_mutex_;
+  std::exception_ptr first_exception_;
+  std::uint64_t exceptions_ = 0;
+
+  Run run_;
+  std::vector<Project> projects_;
+};
+
+Runtime Runtime::from_file(const std::string& path, const RuntimeOptions& options,
+                           const detail::ConnectorKinds& connectors, const char* standard_modules) {
+  return Runtime(std::make_shared<State>(
+      completed(read_config(path, *local_file_system()), options, standard_modules), options, connectors));
+}
+
+Runtime Runtime::from_projects(const std::vector<RuntimeProject>& projects, const RuntimeOptions& options,
+                               const char* standard_modules) {
+  return Runtime(std::make_shared<State>(completed(detail::config_of(projects), options, standard_modules),
+                                         options, detail::ConnectorKinds{}));
+}
+
+Runtime& Runtime::operator=(Runtime&& other) noexcept {
+  Runtime ending(std::move(other));
+  std::swap(state_, ending.state_);
+  return *this;
+}
+
+Runtime::~Runtime() {
+  try {
+    if (state_) stop();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): each failure was logged when it happened.
+  }
+}
+
+std::shared_ptr<detail::Gate> Runtime::open(std::string_view stream, detail::Target target) {
+  const auto [worker, path] = state_->find(stream);
+  return make_gate({state_, &state_->run()}, worker,
+                   match_input(*worker.host(), path, target, detail::StructUse::PushFromAnyThread),
+                   state_->queue_size());
+}
+
+Subscription Runtime::attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber) {
+  const auto [worker, path] = state_->find(stream);
+  const plan::StreamId id = match_subscriber(*worker.host(), path, subscriber->target());
+  return subscribe_from_any_thread({state_, &worker}, id, std::move(subscriber));
+}
+
+Row Runtime::new_row(std::string_view stream) const {
+  const auto [worker, path] = state_->find(stream);
+  return detail::new_row(*worker.host(), path);
+}
+
+void Runtime::run_and_wait(std::string_view project, const std::function<void(Project&)>& work) {
+  const ProjectId id = state_->project_named(project);
+  Worker& worker = state_->run().worker(id);
+  if (Worker::of_this_thread() == &worker) return work(state_->project(id));
+  if (state_->is_in_callback())
+    throw Error(
+        fmt::format("a callback cannot wait for project '{}', which may wait for it: use post", project));
+  const auto task = std::make_shared<std::packaged_task<void()>>([&] { work(state_->project(id)); });
+  std::future<void> outcome = task->get_future();
+  worker.post([task] { (*task)(); });
+  outcome.get();
+}
+
+void Runtime::post(std::string_view project, std::function<void(Project&)> work) {
+  const ProjectId id = state_->project_named(project);
+  state_->run().worker(id).post([&state = *state_, id, work = std::move(work)] {
+    try {
+      work(state.project(id));
+    } catch (...) {
+      state.note_exception(id, std::current_exception());
+    }
+  });
+}
+
+void Runtime::start() { state_->start(Run::Kind::Live); }
+void Runtime::stop() { state_->end(Ending::Broken); }
+void Runtime::finish() { state_->end(Ending::Complete); }
+
+void Runtime::run() {
+  state_->start(Run::Kind::Recorded);
+  state_->end(Ending::Complete);
+}
+
+}  // namespace weir

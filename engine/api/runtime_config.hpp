@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/config.hpp"
+#include "weir/runtime.hpp"
+
+namespace weir::detail {
+
+/// The config that would say the same.
+Config config_of(const std::vector<RuntimeProject>& projects);
+
+}  // namespace weir::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <utility>
+
+namespace weir {
+
+/// The calling thread's own T. Unlike a plain thread_local, it may still be used by the destructors of static
+/// objects, which get a new one.
+template <class T>
+T& of_this_thread() {
+  static thread_local T* object = nullptr;
+  if (object == nullptr) [[unlikely]] {
+    struct Owner {
+      ~Owner() { delete std::exchange(object, nullptr); }
+    };
+    [[maybe_unused]] static thread_local Owner owner;
+    object = new T;
+  }
+  return *object;
+}
+
+}  // namespace weir

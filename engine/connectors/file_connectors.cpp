@@ -1,0 +1,13 @@
+#include "connectors/file_sink.hpp"
+#include "connectors/file_source.hpp"
+#include "connectors/generate_source.hpp"
+
+namespace weir::detail {
+
+const ConnectorKinds& file_connectors() {
+  static const ConnectorKinds kinds{.sources = {{"file", file_source}, {"generate", generate_source}},
+                                    .sinks = {{"file", file_sink}}};
+  return kinds;
+}
+
+}  // namespace weir::detail

@@ -1,0 +1,52 @@
+// Weir's binary form of numbers, text, schemas and rows. docs/saved-state.md describes it.
+#pragma once
+
+#include <string>
+
+#include "base/arena.hpp"
+#include "schema/row_layout.hpp"
+
+namespace weir {
+
+class BinaryWriter {
+ public:
+  explicit BinaryWriter(std::string& out) : out_(out) {}
+
+  void number(std::uint64_t value);
+  void text(std::string_view bytes);
+  /// Only the names and types.
+  void schema(const Schema& fields);
+  void row(const std::vector<Column>& columns, RowRef row);
+
+ private:
+  void value(const Column& column, RowRef row);
+
+  std::string& out_;
+};
+
+/// Throws an Error for bytes that a BinaryWriter cannot have written.
+class BinaryReader {
+ public:
+  explicit BinaryReader(std::string_view bytes) : rest_(bytes) {}
+
+  bool is_at_end() const { return rest_.empty(); }
+
+  std::uint64_t number();
+  /// A number of things that follow, each of at least one byte.
+  std::size_t count();
+  std::string_view text() { return take(number()); }
+  Schema schema() { return schema(0); }
+  /// The row borrows from the bytes, and its lists from `arena`.
+  void row(const std::vector<Column>& columns, std::byte* row, Arena& arena);
+
+ private:
+  std::string_view take(std::uint64_t size);
+  Schema schema(std::size_t depth);
+  Type type(std::size_t depth);
+  void value(const Column& column, std::byte* row, Arena& arena);
+  Text list(const RowLayout& elements, Arena& arena);
+
+  std::string_view rest_;
+};
+
+}  // namespace weir

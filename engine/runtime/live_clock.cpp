@@ -1,0 +1,41 @@
+#include "runtime/live_clock.hpp"
+
+#include <fmt/core.h>
+
+#include "formats/value_text.hpp"
+#include "runtime/wall_clock.hpp"
+
+namespace weir {
+
+std::optional<std::string> LiveClock::fault_of_later(Nanos time) {
+  latest_allowed_ = shifted(wall_time(), max_ahead_);
+  if (time <= latest_allowed_) return std::nullopt;
+  return fmt::format("its time, {}, is further ahead of the wall clock than max_ahead, which is {}",
+                     timestamp_text(time), max_ahead_ == 0 ? "0" : interval_in_words(max_ahead_));
+}
+
+Nanos LiveClock::tick() {
+  if (!is_arrival_) return idle_ ? tick_when_idle(wall_time()) : kEndOfTime;
+  host_.run_input([](Machine& machine) { machine.advance_to(wall_time()); });
+  return host_.machine().next_event();
+}
+
+Nanos LiveClock::tick_when_idle(Nanos wall) {
+  const Machine& machine = host_.machine();
+  if (machine.now() == kNoTime) return kEndOfTime;
+  if (std::exchange(has_heard_, false) || machine.now() != moved_to_) {
+    silent_since_ = wall;
+    clock_before_silence_ = moved_to_ = machine.now();
+  }
+  if (wall - silent_since_ >= *idle_) {
+    moved_to_ = std::max(moved_to_, shifted(clock_before_silence_, wall - silent_since_));
+    host_.run_input([this](Machine& idle) { idle.advance_to(moved_to_); });
+  }
+  Nanos to_next_event = 0;
+  if (machine.next_event() == kEndOfTime ||
+      __builtin_sub_overflow(machine.next_event(), clock_before_silence_, &to_next_event))
+    return kEndOfTime;
+  return shifted(silent_since_, std::max(*idle_, to_next_event));
+}
+
+}  // namespace weir

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "project/host.hpp"
+#include "runtime/project_settings.hpp"
+
+namespace weir {
+
+/// What the wall clock does to a live project: it is the arrival clock, it moves an idle event clock on, and
+/// it bounds the times of rows.
+class LiveClock {
+ public:
+  LiveClock(detail::Host& host, const ProjectSettings& settings)
+      : host_(host),
+        is_arrival_(settings.machine.clock == ClockKind::Arrival),
+        idle_(settings.idle),
+        max_ahead_(settings.max_ahead) {}
+
+  bool is_arrival() const { return is_arrival_; }
+
+  /// Before each row.
+  void hear() {
+    has_heard_ = true;
+    if (is_arrival_) tick();
+  }
+  /// Why a row of that time is rejected, if it is.
+  std::optional<std::string> fault_of(Nanos time) {
+    return time <= latest_allowed_ ? std::nullopt : fault_of_later(time);
+  }
+
+  /// Moves the project's clock as far as it is due. Gives the wall time by which to tick again.
+  Nanos tick();
+
+ private:
+  std::optional<std::string> fault_of_later(Nanos time);
+  Nanos tick_when_idle(Nanos wall);
+
+  detail::Host& host_;
+  bool is_arrival_;
+  std::optional<Nanos> idle_;
+  Nanos max_ahead_;
+
+  Nanos latest_allowed_ = kNoTime;
+  bool has_heard_ = false;
+  /// The wall clock and the project's as the silence began, and where that has moved the project's to.
+  Nanos silent_since_ = kNoTime;
+  Nanos clock_before_silence_ = kNoTime;
+  Nanos moved_to_ = kNoTime;
+};
+
+}  // namespace weir

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <chrono>
+
+#include "base/nanos.hpp"
+
+namespace weir {
+
+inline Nanos wall_time() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace weir

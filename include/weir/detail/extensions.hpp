@@ -1,0 +1,97 @@
+// What a Registry holds. Not part of the API.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "weir/detail/members.hpp"
+
+namespace weir {
+
+class ModuleContext;
+class Registry;
+
+namespace detail {
+
+struct NativeModule {
+  std::string name;
+  std::string declarations;
+  std::function<std::shared_ptr<void>(ModuleContext&)> make;
+};
+
+/// One place in a query where a function is called.
+class FunctionCall {
+ public:
+  virtual ~FunctionCall() = default;
+
+  /// Those of the parameters, and then the result's.
+  virtual std::vector<Shape> shapes() = 0;
+  /// Gives false if an argument holds a NULL that its type cannot. The result borrows from this object.
+  virtual bool run(const std::byte* arguments, std::byte* result) = 0;
+};
+
+template <class Result, class... Parameters>
+class TypedFunctionCall final : public FunctionCall {
+ public:
+  using Function = std::function<Result(Parameters...)>;
+
+  explicit TypedFunctionCall(std::shared_ptr<const Function> function) : function_(std::move(function)) {}
+
+  std::vector<Shape> shapes() override {
+    return std::apply([&](auto&... each) { return std::vector{each.cell.shape()..., result_.cell.shape()}; },
+                      arguments_);
+  }
+
+  bool run(const std::byte* arguments, std::byte* result) override {
+    const auto call = [&](auto&... each) {
+      if ((... || (each.cell.read(arguments, each.value) != nullptr))) return false;
+      result_.value = (*function_)(each.value...);
+      result_.cell.write(result, result_.value);
+      return true;
+    };
+    return std::apply(call, arguments_);
+  }
+
+ private:
+  template <class T>
+  struct Held {
+    Lone<std::remove_cvref_t<T>> cell;
+    std::remove_cvref_t<T> value{};
+  };
+
+  std::shared_ptr<const Function> function_;
+  std::tuple<Held<Parameters>...> arguments_;
+  Held<Result> result_;
+};
+
+struct NativeFunction {
+  std::string name;
+  std::vector<MemberInfo> parameters;
+  MemberInfo result;
+  std::function<std::unique_ptr<FunctionCall>()> new_call;
+};
+
+template <class Result, class... Parameters>
+NativeFunction native_function(std::string name, std::function<Result(Parameters...)> function) {
+  using Call = TypedFunctionCall<Result, Parameters...>;
+  return {std::move(name),
+          {Cell<std::remove_cvref_t<Parameters>>::kInfo...},
+          Cell<std::remove_cvref_t<Result>>::kInfo,
+          [shared = std::make_shared<const typename Call::Function>(std::move(function))] {
+            return std::make_unique<Call>(shared);
+          }};
+}
+
+struct Extensions {
+  static const Extensions& of(const Registry& registry);
+
+  void add(NativeModule module);
+  void add(NativeFunction function);
+
+  std::map<std::string, std::shared_ptr<const NativeModule>, std::less<>> modules;
+  /// By their names in lower case.
+  std::map<std::string, std::vector<std::shared_ptr<const NativeFunction>>, std::less<>> functions;
+};
+
+}  // namespace detail
+}  // namespace weir

@@ -1,0 +1,111 @@
+// Modules written in C++. Such a class has
+//
+//   static constexpr std::string_view kDeclarations = "CREATE PARAMETER ...; CREATE INPUT STREAM ...;";
+//   explicit TheClass(weir::ModuleContext& context);
+//
+// and is given a name by Registry::add_module. Each LOAD MODULE makes one object, which lives as long as its
+// project and is called by one thread at a time. For results to be repeatable it must go only by its rows,
+// parameters and timers, and never call its project. What a handler throws is a row error, so it should check
+// a row before it changes anything.
+#pragma once
+
+#include <functional>
+
+#include "weir/detail/ports.hpp"
+
+namespace weir {
+
+/// Writes to one stream of a module. It may be used in the module's handlers, and no longer than they run.
+template <class Struct>
+class Output {
+ public:
+  /// Copies the row. Its readers run after the handler.
+  void emit(const Struct& value) const {
+    std::byte* row = door_->row();
+    members_.write(row, value);
+    door_->push(row);
+  }
+
+ private:
+  friend class ModuleContext;
+  Output() = default;
+
+  detail::Members<Struct> members_;
+  detail::Door* door_ = nullptr;
+};
+
+/// What becomes of a timer that is not yet due at the end of input.
+enum class AtEnd {
+  /// It is only counted, as suits a time-out.
+  Drop,
+  /// The clock moves on to it, as to the end of a window.
+  Fire,
+};
+
+/// A module's link to its project. It outlives the module, which may keep a reference. Structs match their
+/// streams as in Project, and a mistake throws weir::Error.
+class ModuleContext {
+ public:
+  /// `T` is the type that a struct's member would have. A view lasts as long as the module.
+  template <class T>
+  T parameter(std::string_view name) {
+    detail::Lone<T> lone;
+    T value{};
+    if (lone.read(match_parameter(name, lone.shape()), value) != nullptr) refuse_null_parameter(name);
+    return value;
+  }
+
+  // These four are for the constructor.
+
+  /// Every input needs a handler, unless the module's own SQL reads it. Views are valid during the call.
+  template <detail::HasFields Struct, std::invocable<const Struct&> Handler>
+  void on_row(std::string_view input, Handler handler) {
+    add_input(input, std::make_unique<detail::TypedRowHandler<Struct, Handler>>(std::move(handler)));
+  }
+
+  /// For any stream that is declared with columns and no query.
+  template <detail::HasFields Struct>
+  Output<Struct> output(std::string_view stream) {
+    Output<Struct> output;
+    output.door_ = &add_output(stream, output.members_.shape());
+    return output;
+  }
+
+  /// The handler is given the timer's id.
+  virtual void on_timer(std::function<void(std::int64_t id)> handler) = 0;
+
+  /// Declares a part of the saved state, as rows. `save` emits them all, and `restore` is given each, in the
+  /// same order, in a new module.
+  template <detail::HasFields Struct, std::invocable<const Output<Struct>&> Save,
+            std::invocable<const Struct&> Restore>
+  void state(std::string_view name, Save save, Restore restore) {
+    const std::shared_ptr<Output<Struct>> rows(new Output<Struct>);
+    rows->door_ = &add_state(
+        name, rows->members_.shape(),
+        [rows, save = std::move(save)]() mutable { save(std::as_const(*rows)); },
+        std::make_unique<detail::TypedRowHandler<Struct, Restore>>(std::move(restore)));
+  }
+
+  /// The project's clock. Throws if no row has brought a time yet.
+  virtual Timestamp now() const = 0;
+
+  /// The timer fires once the clock has passed `due`, with `now()` at `due`; timers of one time fire in the
+  /// order of their ids. Setting an id again moves its timer. Weir saves and restores them.
+  void set_timer(std::int64_t id, Timestamp due, AtEnd at_end = AtEnd::Drop) { add_timer(id, due, at_end); }
+  /// Does nothing if it is not set.
+  virtual void cancel_timer(std::int64_t id) = 0;
+
+ protected:
+  ~ModuleContext() = default;
+
+ private:
+  virtual const std::byte* match_parameter(std::string_view name, detail::Shape shape) = 0;
+  virtual void refuse_null_parameter(std::string_view name) const = 0;
+  virtual void add_input(std::string_view name, std::unique_ptr<detail::RowHandler> handler) = 0;
+  virtual detail::Door& add_output(std::string_view name, detail::Shape shape) = 0;
+  virtual detail::Door& add_state(std::string_view name, detail::Shape shape, std::function<void()> save,
+                                  std::unique_ptr<detail::RowHandler> restore) = 0;
+  virtual void add_timer(std::int64_t id, Timestamp due, AtEnd at_end) = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "weir/registry.hpp"
+#include "weir/time.hpp"
+
+// The CMake package says where the standard modules are installed.
+#ifndef WEIR_MODULES_DIR
+#define WEIR_MODULES_DIR ""
+#endif
+
+namespace weir {
+
+/// What gives a row its time.
+enum class ClockKind {
+  /// Its stream's TIME column.
+  Event,
+  /// The clock as the row arrives. A Project's is moved by `advance_to`, and a Runtime's is the wall clock.
+  Arrival,
+};
+
+/// What becomes of a row that is older than the clock.
+enum class LatePolicy { Accept, Reject };
+
+enum class LogLevel { Info, Warning, Error };
+
+/// Gets one message at a time, which may span lines. It must not call Weir, and what it throws is ignored.
+using LogCallback = std::function<void(LogLevel level, std::string_view message)>;
+
+struct ProjectOptions {
+  /// Each value as the command line would give it: "5 minutes", "IBM", "0.25".
+  std::map<std::string, std::string> parameters = {};
+  /// Where LOAD MODULE looks, after the loading file's folder and before the standard modules.
+  std::vector<std::string> module_path = {};
+  /// How far the clock trails the newest row, so that rows may come out of order.
+  Interval max_delay = {};
+  LatePolicy late = LatePolicy::Accept;
+  ClockKind clock = ClockKind::Event;
+  /// For warnings, and for bad rows that nothing reads. By default they go to standard error.
+  LogCallback log = {};
+  Registry registry = {};
+};
+
+}  // namespace weir

@@ -1,0 +1,147 @@
+#pragma once
+
+#include "weir/project.hpp"
+
+namespace weir {
+
+/// One project of a runtime that is built in code. The members mean what a config's keys do.
+struct RuntimeProject {
+  std::string name;
+  /// The top module: either its text, or the path of its file.
+  std::string sql = {};
+  std::string module = {};
+  std::map<std::string, std::string> parameters = {};
+  /// From the top module's inputs and outputs to URIs: {"Trades", "weir:/feed/Trades"}.
+  std::map<std::string, std::string> bindings = {};
+  bool strict_bindings = false;
+  Interval max_delay = {};
+  LatePolicy late = LatePolicy::Accept;
+  ClockKind clock = ClockKind::Event;
+  /// After this much silence, an event clock moves on by the time that has passed.
+  std::optional<Interval> idle = {};
+  /// A row whose time is further ahead of the wall clock is rejected.
+  Interval max_ahead = std::chrono::seconds(10);
+  /// The project's thread spins, and never sleeps.
+  bool busy_poll = false;
+  /// The processor that its thread is pinned to.
+  std::optional<int> cpu = {};
+};
+
+struct RuntimeOptions {
+  /// Searched after a config's own.
+  std::vector<std::string> module_path = {};
+  /// How many rows one thread can have waiting for one project. A large row counts once for each KiB.
+  std::size_t queue_size = 8192;
+  /// Called from the runtime's threads. By default, messages go to standard error.
+  LogCallback log = {};
+  Registry registry = {};
+};
+
+/// Pushes structs, or Rows, into one input of a runtime. Any threads may use it at once, and it may outlive
+/// the runtime.
+///
+/// A push copies the row into a lock-free queue. If one push returns before another to the same project
+/// begins, its row runs first. Both calls throw weir::Error unless the project is running; then the row is
+/// not taken.
+template <class Struct>
+class RuntimeInput {
+ public:
+  /// Waits while the queue is full. A callback never waits: its project holds back its next input instead.
+  void push(const Struct& value) const { gate_->push(detail::filler_of(members_, value), true); }
+  /// Gives false, and takes nothing, if the queue is full.
+  [[nodiscard]] bool try_push(const Struct& value) const {
+    return gate_->push(detail::filler_of(members_, value), false);
+  }
+
+ private:
+  friend class Runtime;
+  RuntimeInput() = default;
+
+  detail::Members<Struct> members_;
+  std::shared_ptr<detail::Gate> gate_;
+};
+
+/// Projects that each run on a thread of their own. Any thread may call it, and streams are named
+/// "PROJECT/STREAM". Failures throw weir::Error.
+///
+/// Callbacks run on their project's thread. What one throws is logged, the project goes on, and `stop`,
+/// `finish` or `run` throws the first such exception again.
+class Runtime {
+ public:
+  /// Reads a TOML config, and opens its sources and sinks.
+  static Runtime load(const std::string& path, const RuntimeOptions& options = {}) {
+    return from_file(path, options, detail::file_connectors(), WEIR_MODULES_DIR);
+  }
+
+  static Runtime compile(const std::vector<RuntimeProject>& projects, const RuntimeOptions& options = {}) {
+    return from_projects(projects, options, WEIR_MODULES_DIR);
+  }
+
+  Runtime(Runtime&&) noexcept = default;
+  Runtime& operator=(Runtime&& other) noexcept;
+  /// Stops, and throws nothing. It must not be destroyed by one of its callbacks.
+  ~Runtime();
+
+  /// Structs and Rows match their streams as in Project.
+  template <detail::RowType Struct = Row>
+  RuntimeInput<Struct> input(std::string_view stream) {
+    RuntimeInput<Struct> input;
+    input.gate_ = open(stream, input.members_.target());
+    return input;
+  }
+
+  /// The callback gets all that comes of later pushes. Any thread may drop the subscription, which waits for
+  /// a call that is under way; none follows.
+  template <detail::RowType Struct = Row, std::invocable<const Struct&> Callback>
+  Subscription subscribe(std::string_view stream, Callback callback) {
+    return attach(stream, std::make_unique<detail::TypedSubscriber<Struct, Callback>>(std::move(callback)));
+  }
+
+  Row new_row(std::string_view stream) const;
+
+  /// Runs `work` with the project to itself, after the rows pushed to it so far, and gives what `work`
+  /// returns or throws. That is the way to its tables, its clock and its saved state, also before `start` and
+  /// after `stop`. Handles that `work` takes from the project must be used and dropped only in such work, or
+  /// in the project's callbacks. A callback may `call` only its own project.
+  template <std::invocable<Project&> Work>
+  auto call(std::string_view project, Work work) {
+    using Result = std::remove_cvref_t<std::invoke_result_t<Work, Project&>>;
+    if constexpr (std::is_void_v<Result>) {
+      run_and_wait(project, std::ref(work));
+    } else {
+      std::optional<Result> result;
+      run_and_wait(project, [&](Project& own) { result.emplace(work(own)); });
+      return Result(std::move(*result));
+    }
+  }
+
+  /// The same without waiting, so any callback may use it. What `work` throws counts as a callback's.
+  void post(std::string_view project, std::function<void(Project&)> work);
+
+  /// Starts the threads. A project reads its files to their end before it takes pushed rows.
+  void start();
+  /// Refuses new pushes, runs all that was pushed and all that callbacks push in turn, and closes the sinks.
+  /// Windows stay open. Throws if a source, a sink or a project has failed. Not for callbacks.
+  void stop();
+  /// The same, but it is the end of input: files are read to their end, and every window closes.
+  void finish();
+  /// In place of all three, for a backtest: runs the config's sources to their end, as `weir run` does.
+  void run();
+
+ private:
+  class State;
+
+  explicit Runtime(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+  static Runtime from_file(const std::string& path, const RuntimeOptions& options,
+                           const detail::ConnectorKinds& connectors, const char* standard_modules);
+  static Runtime from_projects(const std::vector<RuntimeProject>& projects, const RuntimeOptions& options,
+                               const char* standard_modules);
+  std::shared_ptr<detail::Gate> open(std::string_view stream, detail::Target target);
+  Subscription attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber);
+  void run_and_wait(std::string_view project, const std::function<void(Project&)>& work);
+
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace weir

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <weir/fields.hpp>
+#include <weir/module.hpp>
+
+#include "limit_book.hpp"
+
+namespace weir::modules {
+
+WEIR_FIELDS(PriceLevel, price, size, orders)
+
+struct BookMessage {
+  std::string_view symbol;
+  std::string_view action;
+  std::int64_t order_id;
+  std::optional<std::string_view> side;
+  std::optional<double> price;
+  std::optional<std::int64_t> size;
+};
+WEIR_FIELDS(BookMessage, symbol, action, order_id, side, price, size)
+
+struct BookTop {
+  std::string_view symbol;
+  std::optional<double> bid = {};
+  std::optional<std::int64_t> bid_size = {};
+  std::optional<double> ask = {};
+  std::optional<std::int64_t> ask_size = {};
+
+  bool operator==(const BookTop&) const = default;
+};
+WEIR_FIELDS(BookTop, symbol, bid, bid_size, ask, ask_size)
+
+struct BookLevels {
+  std::string_view symbol;
+  std::vector<PriceLevel> bids;
+  std::vector<PriceLevel> asks;
+};
+WEIR_FIELDS(BookLevels, symbol, bids, asks)
+
+struct SavedOrder {
+  std::string_view symbol;
+  std::int64_t order_id;
+  bool is_buy;
+  double price;
+  std::int64_t size;
+};
+WEIR_FIELDS(SavedOrder, symbol, order_id, is_buy, price, size)
+
+/// Keeps a limit order book for each symbol from an order-by-order feed, and gives its best levels whenever
+/// they change. It matches nothing itself, so a crossed feed gives a crossed book.
+class OrderBook {
+ public:
+  static constexpr std::string_view kDeclarations = R"(
+    CREATE PARAMETER depth int = 5;
+    CREATE SCHEMA Level (price double, size long, orders long);
+    CREATE INPUT STREAM Messages (symbol string NOT NULL, action string NOT NULL, order_id long NOT NULL,
+                                  side string, price double, size long);
+    CREATE STREAM NewBest (symbol string, bid double, bid_size long, ask double, ask_size long);
+    CREATE STREAM NewLevels (symbol string, bids Level[], asks Level[]);
+    CREATE OUTPUT STREAM Best AS SELECT now() AS time, * FROM NewBest;
+    CREATE OUTPUT STREAM Levels AS SELECT now() AS time, * FROM NewLevels;
+  )";
+
+  explicit OrderBook(ModuleContext& context);
+
+ private:
+  void take(const BookMessage& message);
+  void look_at(const LimitBook& book, std::string_view symbol, BookLevels& levels) const;
+  void save(const Output<SavedOrder>& saved) const;
+  void restore(const SavedOrder& order);
+
+  std::size_t depth_;
+  Output<BookTop> best_;
+  Output<BookLevels> levels_;
+  std::map<std::string, LimitBook, std::less<>> books_;
+  /// Kept for their memory.
+  BookLevels before_;
+  BookLevels after_;
+};
+
+}  // namespace weir::modules
