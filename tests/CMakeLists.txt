@@ -1,6 +1,7 @@
 find_package(doctest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /tests/packaging/host/)
 add_executable(weir_tests ${sources})
 target_include_directories(weir_tests PRIVATE .)
 target_link_libraries(weir_tests PRIVATE weir::weir weir_connectors doctest::doctest csv)
@@ -18,3 +19,7 @@ foreach(label ${labels})
   set_tests_properties(${label} PROPERTIES LABELS ${label} FAIL_REGULAR_EXPRESSION "test cases: +0 "
     ENVIRONMENT TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp)
 endforeach()
+
+add_test(NAME packaging-from-git CONFIGURATIONS Thorough COMMAND weir_tests --no-skip --test-case=FetchContent*)
+set_tests_properties(packaging-from-git PROPERTIES LABELS packaging FAIL_REGULAR_EXPRESSION "test cases: +0 "
+  TIMEOUT 3600)

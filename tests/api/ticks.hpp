@@ -27,9 +27,11 @@ inline Project with_ticks(const std::string& statements = "", const ProjectOptio
 template <class Struct>
 class Recorder {
  public:
-  Recorder(Project& project, std::string_view stream)
+  /// Of a Project or a Runtime.
+  template <class Source>
+  Recorder(Source& source, std::string_view stream)
       : subscription_(
-            project.subscribe<Struct>(stream, [this](const Struct& row) { rows_.push_back(row); })) {}
+            source.template subscribe<Struct>(stream, [this](const Struct& row) { rows_.push_back(row); })) {}
 
   const std::vector<Struct>& rows() const { return rows_; }
 

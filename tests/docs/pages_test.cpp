@@ -2,10 +2,9 @@
 
 #include <doctest/doctest.h>
 
+#include "docs/installation.hpp"
 #include "docs/markdown.hpp"
 #include "docs/transcript.hpp"
-#include "support/folders.hpp"
-#include "support/temporary_folder.hpp"
 
 namespace weir::testing {
 namespace {
@@ -14,28 +13,16 @@ namespace fs = std::filesystem;
 
 fs::path readme() { return source_folder() / "README.md"; }
 std::vector<fs::path> embedding_pages() {
-  return {source_folder() / "docs/embedding.md", source_folder() / "docs/table-api.md"};
+  std::vector<fs::path> pages;
+  for (const char* page : {"embedding.md", "table-api.md", "runtime.md", "native-modules.md", "prototype.md"})
+    pages.push_back(source_folder() / "docs" / page);
+  return pages;
 }
 
 std::vector<fs::path> all_pages() {
   std::vector<fs::path> pages = source_files("docs", ".md");
   pages.push_back(readme());
   return pages;
-}
-
-std::string cmake_setting(const std::string& name) {
-  for (const std::string& line : lines_of(text_of_file(build_folder() / "CMakeCache.txt"))) {
-    if (line.starts_with(name + ":")) return line.substr(line.find('=') + 1);
-  }
-  return "";
-}
-
-// A program that links sanitized libraries needs the same sanitizers.
-Environment environment_to_build_against(const std::string& prefix) {
-  const std::string sanitizers = cmake_setting("WEIR_SANITIZE");
-  return {{"CMAKE_PREFIX_PATH", prefix},
-          {"CXX", cmake_setting("CMAKE_CXX_COMPILER")},
-          {"CXXFLAGS", "-Wall -Wextra -Werror" + (sanitizers.empty() ? "" : " -fsanitize=" + sanitizers)}};
 }
 
 TEST_CASE("the examples of the README and the manual give what they show") {
@@ -46,18 +33,11 @@ TEST_CASE("the examples of the README and the manual give what they show") {
   CHECK(commands_run > 0);
 }
 
-TEST_CASE("the installed package builds the embedding examples, and its program finds the standard modules") {
+TEST_CASE("the installed package builds the embedding examples") {
   const TemporaryFolder prefix;
-  const CommandResult install =
-      run_in_shell("cmake --install . --prefix \"$PREFIX\"", build_folder(), {{"PREFIX", prefix.path()}});
-  REQUIRE_MESSAGE(install.status == 0, install.errors);
-
+  install_into(prefix.path());
   for (const fs::path& page : embedding_pages())
     CHECK(check_page(page, environment_to_build_against(prefix.path())) > 0);
-
-  const CommandResult check =
-      run_in_shell("bin/weir check \"$WEIR_SOURCE/configs/demo.toml\"", prefix.path());
-  CHECK_MESSAGE(check.status == 0, check.errors);
 }
 
 TEST_CASE("every link of a page leads to a file") {

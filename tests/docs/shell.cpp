@@ -11,7 +11,6 @@
 namespace weir::testing {
 namespace {
 
-constexpr int kSecondsAllowed = 300;
 constexpr int kStatusBeforeSignals = 128;
 
 std::string shell_word(const std::string& text) {
@@ -23,14 +22,14 @@ std::string shell_word(const std::string& text) {
 }  // namespace
 
 CommandResult run_in_shell(const std::string& command, const std::string& folder,
-                           const Environment& environment) {
+                           const Environment& environment, std::chrono::seconds allowed) {
   std::string variables = fmt::format("LC_ALL=C PATH={}:\"$PATH\" WEIR_SOURCE={}", shell_word(build_folder()),
                                       shell_word(source_folder()));
   for (const auto& [name, value] : environment) variables += fmt::format(" {}={}", name, shell_word(value));
   const TemporaryFolder captured;
   const std::string line =
       fmt::format("cd {} && {} timeout -k 5 {} bash -o pipefail -c {} </dev/null >{} 2>{}",
-                  shell_word(folder), variables, kSecondsAllowed, shell_word(command),
+                  shell_word(folder), variables, allowed.count(), shell_word(command),
                   shell_word(captured.path("output")), shell_word(captured.path("errors")));
   const int ending = std::system(line.c_str());
   return {captured.read("output"), captured.read("errors"),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <string>
 
@@ -16,6 +17,7 @@ struct CommandResult {
 /// Runs a command with bash and pipefail, with no standard input. The built `weir` is on its PATH, and
 /// $WEIR_SOURCE is the source tree. A command that hangs is ended, with status 124.
 CommandResult run_in_shell(const std::string& command, const std::string& folder,
-                           const Environment& environment = {});
+                           const Environment& environment = {},
+                           std::chrono::seconds allowed = std::chrono::minutes(5));
 
 }  // namespace weir::testing

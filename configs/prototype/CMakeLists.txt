@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(prototype CXX)
+find_package(weir REQUIRED)
+add_executable(prototype prototype.cpp)
+target_link_libraries(prototype PRIVATE weir::weir)

@@ -1,0 +1,188 @@
+#include "api/ticks.hpp"
+
+namespace weir::testing {
+namespace {
+
+using Script = std::function<void(ModuleContext&)>;
+
+/// Each test gives it its behaviour.
+struct Scripted {
+  static constexpr std::string_view kDeclarations =
+      "CREATE PARAMETER step long = 1;"
+      "CREATE INPUT STREAM In1 (n long);"
+      "CREATE OUTPUT STREAM Out1 (n long NOT NULL, note string DEFAULT 'none');";
+
+  Scripted(ModuleContext& context, const Script& script) { script(context); }
+};
+
+struct MaybeNumber {
+  std::optional<std::int64_t> n;
+};
+WEIR_FIELDS(MaybeNumber, n)
+
+constexpr const char* kLoad = "LOAD MODULE 'scripted' AS m INPUT In1 = Ticks OUTPUT Out1 = O;\n";
+
+template <class Module = Scripted>
+Project with_script(const Script& script, const std::string& sql = kLoad) {
+  Registry registry;
+  registry.add_module<Module>("scripted", script);
+  return with_ticks(sql, {.registry = registry});
+}
+
+struct Played {
+  explicit Played(const Script& script, const std::string& sql = kLoad) : project(with_script(script, sql)) {}
+
+  void push(std::int64_t time, std::int64_t n) { project.input<Tick>("Ticks").push({at(time), n}); }
+
+  Project project;
+  NumberRecorder out{project, "O"};
+  Lines errors;
+  Subscription failures = project.subscribe("ERRORS", [this](const Row& row) {
+    errors.push_back(joined({row.text("statement"), row.text("errorMessage"), row.text("errorRow")}, " | "));
+  });
+};
+
+void adds_up(ModuleContext& context) {
+  const auto total = std::make_shared<std::int64_t>(0);
+  context.on_row<Number>(
+      "In1", [=, out = context.output<Number>("Out1"), step = context.parameter<std::int64_t>("step")](
+                 const Number& row) { out.emit({* total += row.n * step}); });
+  context.state<Number>(
+      "total", [=](const Output<Number>& saved) { saved.emit({*total}); },
+      [=](const Number& saved) { *total = saved.n; });
+}
+
+/// A row sets the timer `n` for 10 seconds on, or cancels the timer `-n`. A timer emits its id and its time.
+Script timers(AtEnd at_end, std::optional<int> again_after = {}) {
+  return [=](ModuleContext& context) {
+    context.on_row<Number>("In1", [=, &context](const Number& row) {
+      row.n < 0 ? context.cancel_timer(-row.n)
+                : context.set_timer(row.n, context.now() + std::chrono::seconds(10), at_end);
+    });
+    context.on_timer([=, &context, out = context.output<Number>("Out1")](std::int64_t id) {
+      out.emit({id * 100 + (context.now() - at(0)) / std::chrono::seconds(1)});
+      if (again_after) context.set_timer(id, context.now() + std::chrono::seconds(*again_after), at_end);
+    });
+  };
+}
+
+TEST_CASE(
+    "each load of a native module has its own object and parameters, and its readers follow it in order") {
+  Played played(adds_up,
+                "CREATE STREAM O (n long, note string, extra int DEFAULT 7);" + std::string(kLoad) +
+                    "LOAD MODULE 'scripted' AS tens INPUT In1 = Ticks OUTPUT Out1 = O PARAMETERS step = 10;");
+  std::string last;
+  const auto rows = played.project.subscribe("O", [&](const Row& row) { last = row.json(); });
+  played.push(1, 2);
+  played.push(2, 3);
+  CHECK(played.out.text() == "2 20 5 50");
+  CHECK(last == R"({"n":50,"note":"none","extra":7})");
+}
+
+TEST_CASE("a native module is bound under the superset rule") {
+  const std::string message = error_of([] {
+    with_script(adds_up,
+                "CREATE STREAM S (n int); LOAD MODULE 'scripted' AS m INPUT In1 = S PARAMETERS stop = 1;");
+  });
+  CHECK_CONTAINS(message, "column 'n' is int (<sql>:2), but must be long (<scripted>:1)");
+  CHECK_CONTAINS(message, "did you mean 'step'?");
+  CHECK_CONTAINS(error_of([] { with_script(adds_up, "LOAD MODULE 'scripted' AS m;"); }), "is not bound");
+  CHECK_CONTAINS(error_of([] { with_script(adds_up, "LOAD MODULE 'script' AS m;"); }),
+                 "the native modules are scripted");
+}
+
+TEST_CASE("a constructor that does not fit its declarations is an error at the LOAD") {
+  const auto error_in = [](const Script& script) { return error_of([&] { with_script(script); }); };
+  CHECK_CONTAINS(error_in([](ModuleContext&) {}),
+                 "<sql>:2:27: error: the module 'scripted' cannot start: nothing reads its input In1");
+  CHECK_CONTAINS(error_in([](ModuleContext& context) { context.output<Number>("Out2"); }),
+                 "did you mean 'Out1'?");
+  CHECK_CONTAINS(error_in([](ModuleContext& context) { context.output<Tick>("Out1"); }),
+                 "member 'time' has no column");
+  CHECK_CONTAINS(error_in([](ModuleContext& context) { context.parameter<double>("step"); }),
+                 "parameter 'step' is long, and not double");
+  CHECK_CONTAINS(error_in([](ModuleContext& context) { context.output<Number>("Out1").emit({}); }),
+                 "only by on_row and on_timer");
+  CHECK_CONTAINS(error_in([](ModuleContext& context) { context.set_timer(1, at(1)); }), "needs on_timer");
+}
+
+TEST_CASE("what a handler throws, a NULL that it cannot take and a broken constraint are row errors") {
+  Played played(
+      [](ModuleContext& context) {
+        context.on_row<Number>("In1", [out = context.output<MaybeNumber>("Out1")](const Number& row) {
+          if (row.n == 1) throw std::logic_error("not one");
+          out.emit({row.n == 2 ? std::nullopt : std::optional(row.n)});
+        });
+      },
+      "CREATE STREAM S AS SELECT NULLIF(n, 0) AS n FROM Ticks; LOAD MODULE 'scripted' AS m INPUT In1 = S "
+      "OUTPUT Out1 = O;");
+  for (const std::int64_t n : {0, 1, 2, 3}) played.push(1, n);
+  CHECK(played.out.text() == "3");
+  CHECK(played.errors ==
+        Lines{R"(<sql>:2 | 'n' is NULL, but the struct's member is not a std::optional | {"n":null})",
+              R"(<sql>:2 | not one | {"n":1})",
+              R"(<sql>:2 | column 'n' of m/Out1 must not be NULL | {"n":null,"note":"none"})"});
+}
+
+TEST_CASE("a timer fires once the clock has passed it, by time and id, unless it was moved or cancelled") {
+  Played played(timers(AtEnd::Drop));
+  for (const std::int64_t id : {3, 1, 2, 4}) played.push(0, id);
+  played.push(5, 2);
+  played.push(10, -4);
+  CHECK(played.out.text().empty());
+  played.project.advance_to(at(16));
+  CHECK(played.out.text() == "110 310 215");
+}
+
+TEST_CASE("at the end of input a timer fires if it is due or asks to, and cannot set a later one") {
+  for (const AtEnd at_end : {AtEnd::Drop, AtEnd::Fire}) {
+    Played played(timers(at_end, 1));
+    played.push(0, 1);
+    played.push(10, 2);
+    played.project.finish();
+    CHECK(played.out.text() == (at_end == AtEnd::Drop ? "110" : "110 220"));
+  }
+}
+
+TEST_CASE("timers that set each other with no time between them end in a row error") {
+  Played played(timers(AtEnd::Drop, 0));
+  played.push(0, 1);
+  played.project.advance_to(at(11));
+  CHECK(played.errors ==
+        Lines{R"(<sql>:2 | timers of one time have set each other 1,000 times | {"timer":1})"});
+}
+
+TEST_CASE("a native module's state and timers are saved and restored") {
+  for (const auto& [script, expected] : {std::pair{Script(adds_up), "6"}, {timers(AtEnd::Drop), "510"}}) {
+    Played first(script);
+    first.push(0, 5);
+    Played second(script);
+    second.project.restore(first.project.save());
+    second.push(11, 1);
+    CHECK(second.out.text() == expected);
+  }
+  Played other(adds_up, "LOAD MODULE 'scripted' AS m INPUT In1 = Ticks OUTPUT Out1 = O PARAMETERS step = 2;");
+  CHECK_CONTAINS(error_of([&] { other.project.restore(Played(adds_up).project.save()); }), "m has changed");
+}
+
+struct TwoInputs : Scripted {
+  using Scripted::Scripted;
+  static constexpr std::string_view kDeclarations =
+      "CREATE INPUT STREAM A (n long); CREATE INPUT STREAM B (n long);";
+};
+
+TEST_CASE(
+    "a module with no output runs, and takes the rows of one input row in the order of its declarations") {
+  std::string order;
+  Project project = with_script<TwoInputs>(
+      [&](ModuleContext& context) {
+        context.on_row<Number>("B", [&](const Number&) { order += 'B'; });
+        context.on_row<Number>("A", [&](const Number&) { order += 'A'; });
+      },
+      "LOAD MODULE 'scripted' AS m INPUT B = Ticks, A = Ticks;");
+  project.input<Tick>("Ticks").push({});
+  CHECK(order == "AB");
+}
+
+}  // namespace
+}  // namespace weir::testing

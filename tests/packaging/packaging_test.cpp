@@ -1,0 +1,70 @@
+// Builds the program in host/ outside the source tree, in each way that a user can get Weir.
+#include "docs/installation.hpp"
+#include "support/messages.hpp"
+
+namespace weir::testing {
+namespace {
+
+constexpr std::string_view kBar = "ACME 20.5\n";
+
+struct Outside {
+  Outside() { run("cp -r \"$WEIR_SOURCE/tests/packaging/host\" host"); }
+
+  std::string run(const std::string& command) const {
+    const CommandResult result = run_in_shell(command, folder.path(), environment, std::chrono::minutes(30));
+    REQUIRE_MESSAGE(result.status == 0, command, "\n", result.output, result.errors);
+    return result.output;
+  }
+
+  void build(const std::string& options, const std::string& targets) const {
+    run("cmake -S host -B built " + options + " && cmake --build built --parallel $(nproc) --target " +
+        targets);
+  }
+
+  TemporaryFolder folder;
+  Environment environment = environment_to_build_against(folder.path("prefix"));
+};
+
+TEST_CASE_FIXTURE(Outside,
+                  "an installation that is moved serves a program, a shared object and its own program") {
+  install_into(folder.path("first"));
+  run("mv first prefix && cp prefix/share/weir/modules/{bars,own}.sql");
+  build("", "plain_host shared_host");
+  CHECK(run("built/plain_host own") == kBar);
+  CHECK(run("built/shared_host own") == kBar);
+  folder.write("tape.sql",
+               "CREATE INPUT STREAM T (time timestamp, symbol string, price double, size long) TIME time;"
+               "LOAD MODULE 'own' AS bars INPUT Trades = T;");
+  run("prefix/bin/weir check tape.sql");
+
+  // A program that is built needs no installation for the standard modules.
+  CHECK(run("rm -r prefix && built/plain_host bars") == kBar);
+}
+
+TEST_CASE_FIXTURE(Outside, "CPack makes a .deb and a .tar.gz with the program, the library and the modules") {
+  run("cpack --config '" + (build_folder() / "CPackConfig.cmake").string() + "' -B made");
+  run("mkdir prefix && tar -xzf made/weir-*.tar.gz -C prefix --strip-components=1 && dpkg-deb -x made/*.deb "
+      "root");
+  CHECK(run("diff <(cd prefix; find . -type f | sort) <(cd root/usr; find . -type f | sort)").empty());
+  CHECK_CONTAINS(run("dpkg-deb -f made/*.deb Depends"), "libasmjit-dev");
+  run("root/usr/bin/weir check root/usr/share/doc/weir/configs/demo.toml");
+  run("test -f root/usr/share/weir/modules/bars.sql");
+  build("", "plain_host");
+  CHECK(run("built/plain_host") == kBar);
+}
+
+// It compiles the whole engine again, so it runs only when the label is asked for by name.
+TEST_CASE_FIXTURE(Outside, "FetchContent from a git URL builds only the library" * doctest::skip()) {
+  run("mkdir origin && cp -r \"$WEIR_SOURCE\"/{CMakeLists.txt,bench,engine,include,modules,tests} origin");
+  run("cd origin && git init -qb main && git add . && git -c user.name=test -c user.email=test commit -qm "
+      "copy");
+  run("cmake -S host -B built -DWEIR_GIT_URL=\"file://$PWD/origin\"");
+  CHECK(run("cmake --build built --target help | grep -c 'weir_cli\\|weir_tests\\|weir_bench' || true") ==
+        "0\n");
+  build("", "all");
+  CHECK(run("built/plain_host") == kBar);
+  CHECK(run("built/shared_host") == kBar);
+}
+
+}  // namespace
+}  // namespace weir::testing
