@@ -4,6 +4,7 @@ string(REGEX MATCH "[0-9.]+" version "${version}")
 project(weir VERSION ${version} DESCRIPTION "An event-stream engine for trading systems" LANGUAGES CXX)
 
 option(WEIR_BUILD_PROGRAM "Build the weir program" ${PROJECT_IS_TOP_LEVEL})
+option(WEIR_BUILD_CONNECTORS "Build weir::connectors, which uses the network" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_BUILD_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_WERROR "Treat compiler warnings as errors" OFF)
@@ -15,6 +16,9 @@ endif()
 
 if(WEIR_BUILD_TESTS)
   set(WEIR_BUILD_PROGRAM ON)
+endif()
+if(WEIR_BUILD_PROGRAM)
+  set(WEIR_BUILD_CONNECTORS ON)
 endif()
 
 set(CMAKE_CXX_STANDARD 20)

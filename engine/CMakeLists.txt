@@ -11,6 +11,7 @@ find_package(ZLIB REQUIRED)
 function(weir_library folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS")
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  cmake_path(GET folder FILENAME folder)
   list(TRANSFORM arg_USES PREPEND weir_)
   add_library(weir_${folder} STATIC ${sources})
   target_include_directories(weir_${folder} PUBLIC
@@ -47,11 +48,23 @@ target_compile_definitions(weir INTERFACE
   $<BUILD_INTERFACE:WEIR_MODULES_DIR="${PROJECT_SOURCE_DIR}/modules">
   $<INSTALL_INTERFACE:WEIR_MODULES_DIR="$<INSTALL_PREFIX>/${installed_modules}">)
 
+if(WEIR_BUILD_CONNECTORS)
+  find_package(Boost 1.81 REQUIRED COMPONENTS json url)
+  # By their names, so that the installed package asks nothing of a host that does without them.
+  weir_library(connectors/network USES connectors
+    LINKS $<BUILD_INTERFACE:Boost::headers> boost_json boost_url ssl crypto hiredis)
+  add_library(weir_with_connectors INTERFACE)
+  set_target_properties(weir_with_connectors PROPERTIES EXPORT_NAME connectors)
+  add_library(weir::connectors ALIAS weir_with_connectors)
+  target_link_libraries(weir_with_connectors INTERFACE weir $<LINK_ONLY:weir_network>)
+endif()
+
 if(WEIR_BUILD_PROGRAM)
+  weir_library(server USES network LINKS Boost::json Boost::url crypto)
   find_package(CLI11 REQUIRED)
   file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
   add_executable(weir_cli ${cli_sources})
-  target_link_libraries(weir_cli PRIVATE weir_connectors CLI11::CLI11)
+  target_link_libraries(weir_cli PRIVATE weir_server Boost::json CLI11::CLI11)
   set_target_properties(weir_cli PROPERTIES OUTPUT_NAME weir RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   file(RELATIVE_PATH modules_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/weir/modules)
   target_compile_definitions(weir_cli PRIVATE WEIR_MODULES_FROM_PROGRAM="${modules_from_program}")

@@ -3,6 +3,9 @@ include(CMakePackageConfigHelpers)
 write_basic_package_version_file(weirConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 set(libraries
   base schema formats syntax functions kernel modules plan lower store operators project runtime api connectors)
+if(WEIR_BUILD_CONNECTORS)
+  list(APPEND libraries network with_connectors)
+endif()
 list(TRANSFORM libraries PREPEND weir_)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/weir)
 install(TARGETS weir ${libraries} EXPORT weirTargets)
@@ -14,6 +17,7 @@ install(DIRECTORY docs configs TYPE DOC)
 install(FILES README.md TYPE DOC)
 if(WEIR_BUILD_PROGRAM)
   install(TARGETS weir_cli)
+  install(FILES configs/weir.service DESTINATION lib/systemd/system)
 endif()
 
 set(CPACK_GENERATOR DEB TGZ)
@@ -26,4 +30,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The library is static, so a host links these itself.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "libasmjit-dev, libfmt-dev, libsimdjson-dev, libspdlog-dev, libtomlplusplus-dev, zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libboost-json1.81-dev, libboost-url1.81-dev, libhiredis-dev, libssl-dev")
 include(CPack)

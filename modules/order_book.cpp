@@ -44,11 +44,11 @@ RestingOrder changed_order(const BookMessage& message, const RestingOrder* resti
     return {side_of(*side), *price + 0.0, *size};  // The sum turns -0 into 0, which shares its level.
   }
   require(resting != nullptr, "the book has no order with that id");
+  require(!side || side_of(*side) == resting->side, "the order is on the other side");
   if (reduces) {
     require(size <= resting->size, "the size is more than is left of the order");
     return {resting->side, resting->price, resting->size - size.value_or(resting->size)};
   }
-  require(!side || side_of(*side) == resting->side, "a modify cannot change an order's side");
   return {resting->side, price.value_or(resting->price) + 0.0, size.value_or(resting->size)};
 }
 
@@ -93,7 +93,7 @@ void OrderBook::look_at(const LimitBook& book, std::string_view symbol, BookLeve
   book.copy_levels(Side::Sell, depth_, levels.asks);
 }
 
-void OrderBook::save(const Output<SavedOrder>& saved) const {
+void OrderBook::save(const ModuleOutput<SavedOrder>& saved) const {
   for (const auto& [symbol, book] : books_) {
     for (const auto& [id, order] : std::map(book.orders().begin(), book.orders().end()))
       saved.emit({symbol, id, order.side == Side::Buy, order.price, order.size});

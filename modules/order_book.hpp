@@ -66,12 +66,12 @@ class OrderBook {
  private:
   void take(const BookMessage& message);
   void look_at(const LimitBook& book, std::string_view symbol, BookLevels& levels) const;
-  void save(const Output<SavedOrder>& saved) const;
+  void save(const ModuleOutput<SavedOrder>& saved) const;
   void restore(const SavedOrder& order);
 
   std::size_t depth_;
-  Output<BookTop> best_;
-  Output<BookLevels> levels_;
+  ModuleOutput<BookTop> best_;
+  ModuleOutput<BookLevels> levels_;
   std::map<std::string, LimitBook, std::less<>> books_;
   /// Kept for their memory.
   BookLevels before_;

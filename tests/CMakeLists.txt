@@ -23,3 +23,8 @@ endforeach()
 add_test(NAME packaging-from-git CONFIGURATIONS Thorough COMMAND weir_tests --no-skip --test-case=FetchContent*)
 set_tests_properties(packaging-from-git PROPERTIES LABELS packaging FAIL_REGULAR_EXPRESSION "test cases: +0 "
   TIMEOUT 3600)
+
+# Debian's own Python, which sees Debian's packages.
+add_test(NAME daemon COMMAND /usr/bin/python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/daemon)
+set_tests_properties(daemon PROPERTIES LABELS daemon FAIL_REGULAR_EXPRESSION "Ran 0 tests" ENVIRONMENT
+  "WEIR=$<TARGET_FILE:weir_cli>;TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp")

@@ -13,7 +13,7 @@ class CallbackLog final : public Log {
   void write(Level level, std::string_view message) override {
     const std::scoped_lock lock(mutex_);
     try {
-      callback_(level == Level::Info    ? LogLevel::Info
+      callback_(level <= Level::Info    ? LogLevel::Info
                 : level == Level::Error ? LogLevel::Error
                                         : LogLevel::Warning,
                 message);

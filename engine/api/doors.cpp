@@ -48,6 +48,7 @@ class StagingDoor final : public Door {
  private:
   // While a row runs, a callback's push is written to the spare one, and copied from there.
   void take(const std::byte* row, std::int64_t /*status*/) override {
+    if (lists_ && row != spare_) after_outer_row_ = lists_->mark();
     const RowInUse in_use{*this, std::exchange(row_, spare_)};
     host_->push(port_, row, may_break_constraints_);
   }
@@ -57,7 +58,7 @@ class StagingDoor final : public Door {
     std::byte* row;
     ~RowInUse() {
       door.row_ = row;
-      if (door.lists_ && row != door.spare_) door.lists_->reset();
+      if (door.lists_) door.lists_->rewind(row == door.spare_ ? door.after_outer_row_ : Arena::Mark());
     }
   };
 
@@ -67,6 +68,7 @@ class StagingDoor final : public Door {
   std::byte* spare_;
   bool may_break_constraints_;
   std::shared_ptr<Arena> lists_;
+  Arena::Mark after_outer_row_;
 };
 
 }  // namespace
@@ -74,7 +76,8 @@ class StagingDoor final : public Door {
 std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const MatchedInput& input, Target target) {
   const auto& [port, match] = input;
   const auto* shape = std::get_if<Shape>(&target);
-  if (shape != nullptr && port.time && !match.may_break_constraints && shape->nested_columns.empty() &&
+  if (shape != nullptr && port.time && !host->is_in_runtime() && !match.may_break_constraints &&
+      shape->nested_columns.empty() &&
       std::ranges::equal(shape->members, port.layout.columns(), {}, &MemberInfo::name, &Column::name))
     return std::make_shared<DirectDoor>(std::move(host), port, *port.time);
   return std::make_shared<StagingDoor>(std::move(host), port, match);

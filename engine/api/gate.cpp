@@ -60,6 +60,7 @@ class WorkerGate final : public Gate {
     const auto turn = worker_.inbox().take_turn(caller != nullptr);
     if (!turn) refuse();
     channel.send({*turn, row, static_cast<std::uint32_t>(port_.id), may_break_constraints_}, bytes.keep());
+    if (caller != nullptr && channel.is_full()) caller->inbox().end_round();
     return true;
   }
 
@@ -75,13 +76,13 @@ class WorkerGate final : public Gate {
     if (PushChannel* channel = worker_.inbox().channel_of_this_thread()) return *channel;
     check_access(caller);
     const std::shared_ptr channel =
-        worker_.inbox().open_channel(queue_size_, caller != nullptr ? &caller->bell() : nullptr);
+        worker_.inbox().open_channel(queue_size_, caller != nullptr ? caller->bell() : nullptr);
     if (caller != nullptr) caller->add_push_channel(channel);
     return *channel;
   }
 
   static void wait_for_room(PushChannel& channel) {
-    Doorbell& bell = channel.own_bell();
+    Doorbell& bell = channel.producer_bell();
     for (auto ticket = bell.ticket(); channel.is_full(); ticket = bell.ticket()) bell.wait_past(ticket);
   }
 

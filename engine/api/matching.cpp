@@ -49,10 +49,9 @@ class RowsIn final : public RowWriter {
       mapping.from.push_back((*source)[*columns.sources[i]]);
       mapping.to.push_back((*own_)[i]);
     }
-    std::vector<std::string> faults = columns.near_misses;
+    std::vector<std::string> faults = columns.doubts();
     for (const std::string& column : columns.unfilled)
       faults.push_back(fmt::format("column '{}' cannot be NULL, and the row has no such field", column));
-    if (mapping.to.empty()) faults.emplace_back("no field matches a column");
     if (!faults.empty())
       throw Error(
           fmt::format("the row does not fit the stream {}:\n    {}", stream_, joined(faults, "\n    ")));

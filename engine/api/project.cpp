@@ -74,7 +74,7 @@ std::optional<Timestamp> Project::now() const {
   return now == kNoTime ? std::nullopt : std::optional(Timestamp(Interval(now)));
 }
 
-Counts Project::counts() const {
+RowCounts Project::counts() const {
   const Machine& machine = host_->machine();
   return {machine.faults().rejected, machine.faults().failed, machine.late_rows_accepted()};
 }

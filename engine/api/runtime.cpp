@@ -16,12 +16,15 @@ namespace {
 
 constexpr std::uint64_t kExceptionsLogged = 5;
 
-Config completed(Config config, const RuntimeOptions& options, std::string_view standard_modules) {
+Config completed(Config config, const RuntimeOptions& options, const ConnectorKinds& connectors,
+                 std::string_view standard_modules) {
   if (options.queue_size == 0) throw Error("queue_size cannot be 0");
   config.module_path.insert(config.module_path.end(), options.module_path.begin(), options.module_path.end());
   if (!standard_modules.empty()) config.module_path.emplace_back(standard_modules);
   config.registry = options.registry;
-  config.load_plugins();
+  for (const auto& [name, url] : options.stores)
+    config.stores.emplace_back(NamedSettings{{name, {}}, {}}).settings.set({"redis", url});
+  config.prepare(connectors);
   return config;
 }
 
@@ -29,12 +32,12 @@ Config completed(Config config, const RuntimeOptions& options, std::string_view 
 
 class Runtime::State {
  public:
-  State(Config config, const RuntimeOptions& options, const detail::ConnectorKinds& connectors)
+  State(Config config, const RuntimeOptions& options)
       : log_(detail::log_for(options.log)),
         config_(std::move(config)),
         topology_(compile_topology(config_, *files_, *log_)),
         queue_size_(options.queue_size),
-        run_(topology_, make_endpoints(config_, topology_, connectors, *files_, *log_), *log_) {
+        run_(topology_, make_endpoints(config_, topology_, *files_, *log_), *log_) {
     for (const Binding& binding : topology_.bindings) {
       if (options.log) log_->info(topology_.describe(binding));
     }
@@ -59,7 +62,11 @@ class Runtime::State {
   void start(Run::Kind kind) {
     const std::scoped_lock lock(start_mutex_);
     if (run_.has_started()) throw Error("a runtime starts only once");
-    if (kind == Run::Kind::Recorded) check_needs_no_wall_clock(topology_);
+    if (kind == Run::Kind::Recorded) {
+      check_is_recorded(topology_, run_.endpoints());
+      if (config_.sources.empty())
+        throw Error("run() reads a config's sources, and there are none: use start()");
+    }
     run_.start(kind);
   }
 
@@ -69,7 +76,10 @@ class Runtime::State {
     if (ending == Ending::Broken) run_.stop();
     if (const std::scoped_lock lock(start_mutex_); !run_.has_started()) run_.start(Run::Kind::Live);
     const std::scoped_lock lock(end_mutex_);
-    if (std::exchange(has_ended_, true)) return;
+    if (ended_by_ == Ending::Broken && ending == Ending::Complete)
+      throw Error("finish() cannot follow stop(), which has ended the projects with their windows open");
+    if (ended_by_ != Ending::None) return;
+    ended_by_ = ending;
     run_.drain();
     const RunResult result = run_.result();
     if (!result.failures.empty()) throw Error(joined(result.failures, "\n"));
@@ -95,7 +105,7 @@ class Runtime::State {
 
   std::mutex start_mutex_;
   std::mutex end_mutex_;
-  bool has_ended_ = false;
+  Ending ended_by_ = Ending::None;
   std::mutex exception_mutex_;
   std::exception_ptr first_exception_;
   std::uint64_t exceptions_ = 0;
@@ -107,13 +117,13 @@ class Runtime::State {
 Runtime Runtime::from_file(const std::string& path, const RuntimeOptions& options,
                            const detail::ConnectorKinds& connectors, const char* standard_modules) {
   return Runtime(std::make_shared<State>(
-      completed(read_config(path, *local_file_system()), options, standard_modules), options, connectors));
+      completed(read_config(path, *local_file_system()), options, connectors, standard_modules), options));
 }
 
-Runtime Runtime::from_projects(const std::vector<RuntimeProject>& projects, const RuntimeOptions& options,
+Runtime Runtime::from_projects(const std::vector<ProjectSpec>& projects, const RuntimeOptions& options,
                                const char* standard_modules) {
-  return Runtime(std::make_shared<State>(completed(detail::config_of(projects), options, standard_modules),
-                                         options, detail::ConnectorKinds{}));
+  return Runtime(std::make_shared<State>(
+      completed(detail::config_of(projects), options, {}, standard_modules), options));
 }
 
 Runtime& Runtime::operator=(Runtime&& other) noexcept {

@@ -15,7 +15,7 @@ std::vector<plan::NamedText> named_texts(const std::map<std::string, std::string
   return named;
 }
 
-Settings settings_of(const RuntimeProject& project) {
+Settings settings_of(const ProjectSpec& project) {
   Settings settings;
   const auto set_interval = [&](const char* key, Interval value) {
     settings.set({key, fmt::format("{}ns", value.count())});
@@ -27,17 +27,18 @@ Settings settings_of(const RuntimeProject& project) {
   settings.set({"clock", project.clock == ClockKind::Arrival ? "arrival" : "event"});
   settings.set({"strict_bindings", fmt::format("{}", project.strict_bindings)});
   settings.set({"busy_poll", fmt::format("{}", project.busy_poll)});
+  if (project.max_memory) settings.set({"max_memory", std::to_string(*project.max_memory)});
   if (project.cpu) settings.set({"cpu", std::to_string(*project.cpu)});
   return settings;
 }
 
 }  // namespace
 
-Config config_of(const std::vector<RuntimeProject>& projects) {
+Config config_of(const std::vector<ProjectSpec>& projects) {
   if (projects.empty()) throw Error("a runtime needs a project");
   Config config;
   std::set<std::string_view> names;
-  for (const RuntimeProject& project : projects) {
+  for (const ProjectSpec& project : projects) {
     if (!names.insert(project.name).second)
       throw Error(fmt::format("two projects are called '{}'", excerpt(project.name)));
     if (project.sql.empty() == project.module.empty())

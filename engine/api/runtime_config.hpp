@@ -6,6 +6,6 @@
 namespace weir::detail {
 
 /// The config that would say the same.
-Config config_of(const std::vector<RuntimeProject>& projects);
+Config config_of(const std::vector<ProjectSpec>& projects);
 
 }  // namespace weir::detail

@@ -22,6 +22,7 @@ class ChangeSubscriber final : public detail::Subscriber {
  public:
   ChangeSubscriber(Host& host, plan::TableId table, std::function<void(const RowChanged&)> callback)
       : host_(host),
+        table_(host.machine().table(table)),
         changes_(host.machine().graph().stream(host.machine().plan().tables[table].changes).layout()),
         rows_(layout_of(host, table)),
         callback_(std::move(callback)) {}
@@ -44,6 +45,7 @@ class ChangeSubscriber final : public detail::Subscriber {
                       {},
                       snapshot(kOldRow),
                       snapshot(kNewRow)};
+    change.follows_gap = std::exchange(gaps_, table_.gaps()) != table_.gaps();
     if (change.old_row) change.old_field_values = change.old_row->texts();
     if (change.new_row) change.new_field_values = change.new_row->texts();
     // Unsubscribing waits in the same queue, so this is still here then.
@@ -54,6 +56,8 @@ class ChangeSubscriber final : public detail::Subscriber {
 
  private:
   Host& host_;
+  const StoredTable& table_;
+  std::uint64_t gaps_ = table_.gaps();
   const RowLayout& changes_;
   std::shared_ptr<const RowLayout> rows_;
   std::function<void(const RowChanged&)> callback_;
@@ -78,6 +82,7 @@ Row copy_of_stored(Host& host, plan::TableId id, Slot slot) {
 
 const std::string& Table::name() const { return host_->machine().plan().tables[id_].name; }
 std::size_t Table::size() const { return host_->machine().table(id_).size(); }
+std::uint64_t Table::gaps() const { return host_->machine().table(id_).gaps(); }
 std::size_t Table::field_index(std::string_view name) const { return default_row().field_index(name); }
 
 Row Table::default_row() const { return RowData::row(layout_of(*host_, id_)); }

@@ -10,11 +10,13 @@ class StandardErrorLog final : public Log {
  public:
   StandardErrorLog() {
     logger_.set_pattern("%^%l%$: %v");
+    logger_.set_level(spdlog::level::debug);
     bare_logger_.set_pattern("%v");
   }
 
   void write(Level level, std::string_view message) override {
     switch (level) {
+      case Level::Debug: return logger_.log(spdlog::level::debug, message);
       case Level::Info: return logger_.log(spdlog::level::info, message);
       case Level::Warning: return logger_.log(spdlog::level::warn, message);
       case Level::Error: return logger_.log(spdlog::level::err, message);

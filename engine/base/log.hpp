@@ -9,11 +9,12 @@ namespace weir {
 class Log {
  public:
   /// A diagnostic has its severity in its text.
-  enum class Level { Info, Warning, Error, Diagnostic };
+  enum class Level { Debug, Info, Warning, Error, Diagnostic };
 
   virtual ~Log() = default;
   virtual void write(Level level, std::string_view message) = 0;
 
+  void debug(std::string_view message) { write(Level::Debug, message); }
   void info(std::string_view message) { write(Level::Info, message); }
   void warning(std::string_view message) { write(Level::Warning, message); }
   void error(std::string_view message) { write(Level::Error, message); }

@@ -26,6 +26,11 @@ class Pool {
     free = block;
   }
 
+  /// For state that grows in memory of its own, so that one count has it all.
+  void count_outside(std::size_t bytes) { outside_ += bytes; }
+  /// All that it has taken, as it gives nothing back.
+  std::size_t bytes() const { return arena_.used() + outside_; }
+
  private:
   // Small sizes go in steps of 8, and larger ones double.
   static constexpr std::size_t kLargestSmall = 256;
@@ -37,6 +42,7 @@ class Pool {
 
   std::array<std::byte*, kSmallClasses + 65> free_lists_{};
   Arena arena_;
+  std::size_t outside_ = 0;
 };
 
 }  // namespace weir

@@ -73,6 +73,13 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_thousands(count), noun, count == 1 ? "" : "s");
 }
 
+std::string size_text(std::uint64_t bytes) {
+  for (const auto& [shift, unit] : {std::pair{30U, " GiB"}, {20U, " MiB"}, {10U, " KiB"}}) {
+    if (bytes != 0 && bytes >> shift << shift == bytes) return with_thousands(bytes >> shift) + unit;
+  }
+  return counted(bytes, "byte");
+}
+
 std::string excerpt(std::string_view text) {
   std::string result;
   for (const char c : text) {

@@ -25,6 +25,8 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
 /// "1 row", "1,200 rows".
 std::string counted(std::uint64_t count, std::string_view noun);
 std::string with_thousands(std::uint64_t number);
+/// "64 MiB", in the largest unit that is exact.
+std::string size_text(std::uint64_t bytes);
 
 /// Users' text made fit for one line of a message: control characters escaped, and cut if it is long.
 std::string excerpt(std::string_view text);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,20 @@ struct Arguments {
   std::string name;
   bool dot = false;
   bool origins = false;
+  std::optional<double> speed;
+
+  // For the clients of a daemon.
+  std::string uri;
+  std::string token;
+  std::string ca_file;
+  std::string sql;
+  std::vector<std::string> bindings;
+  /// Empty for the command's usual one.
+  std::string format;
+  /// 0 is none.
+  std::uint64_t limit = 0;
+  bool json = false;
+  bool dry_run = false;
 
   bool names_a_config() const { return lower_case(file).ends_with(".toml"); }
 };

@@ -9,7 +9,7 @@ namespace weir::cli {
 
 ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log) {
   const Job job = compile_job(arguments, files, log);
-  make_endpoints(job.config, job.topology, file_connectors(), files, log);
+  make_endpoints(job.config, job.topology, files, log);
   std::string report;
   for (const CompiledProject& project : job.topology.projects) {
     const plan::Plan& plan = *project.plan;
@@ -18,6 +18,12 @@ ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log) {
       const Machine trial(project.plan, project.settings.machine, log);
     for (const auto& [from, to, changes] : plan.local_bindings)
       report += fmt::format("{} -> {}: {}\n", plan.uri_of(from), plan.uri_of(to), changes);
+    for (const auto& [direction, stream, other, where] : plan.links) {
+      std::pair ends(other.text(), plan.uri_of(stream));
+      if (direction == plan::Link::Direction::Out) std::swap(ends.first, ends.second);
+      if (!other.host.empty())
+        report += fmt::format("{} -> {}: columns are matched on connecting\n", ends.first, ends.second);
+    }
   }
   for (const Binding& binding : job.topology.bindings) report += job.topology.describe(binding) + "\n";
   print(files, report);

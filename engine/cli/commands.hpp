@@ -12,6 +12,13 @@ ExitStatus run(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus describe(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus explain(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus send(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus subscribe(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus query(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus status(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus deploy(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus undeploy(const Arguments& arguments, FileSystem& files, Log& log);
 
 /// Writes to standard output, and throws if that fails.
 inline void print(FileSystem& files, std::string_view text) {

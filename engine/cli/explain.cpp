@@ -5,27 +5,15 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/job.hpp"
-#include "cli/operator_text.hpp"
+#include "plan/operator_text.hpp"
 
 namespace weir::cli {
 namespace {
 
-std::string_view role_of(const plan::Stream& stream) {
-  switch (stream.role) {
-    case plan::Stream::Role::Input: return "input";
-    case plan::Stream::Role::Output: return "output";
-    case plan::Stream::Role::Local: return "local";
-    case plan::Stream::Role::Table: return "table";
-    case plan::Stream::Role::Changes: return "changes";
-    case plan::Stream::Role::Faults: break;
-  }
-  return "bad rows";
-}
-
 std::string streams_text(const plan::Plan& plan) {
   std::string text;
   for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
-    text += fmt::format("    {}  {}", plan.uri_of(id), role_of(plan.streams[id]));
+    text += fmt::format("    {}  {}", plan.uri_of(id), role_text(plan.streams[id].role));
     std::vector<std::string> columns;
     for (const Field& field : plan.schema_of(id)) columns.push_back(field.name + " " + field.type.name());
     const plan::Stream::Role role = plan.streams[id].role;

@@ -1,28 +1,20 @@
 #include "cli/job.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "runtime/pacing.hpp"
+#include "server/daemon.hpp"
+#include "weir/connectors.hpp"
 
 namespace weir::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct Assignment {
-  std::string name;
-  std::string value;
-};
-
-Assignment split(const std::string& text, std::string_view usage) {
-  const std::size_t equals = text.find('=');
-  if (equals == std::string::npos || equals == 0)
-    fail_at({}, fmt::format("expected {}, but found '{}'", usage, excerpt(text)));
-  return {text.substr(0, equals), text.substr(equals + 1)};
-}
 
 // In a build tree, a link beside the program leads to them.
 std::string standard_modules() {
@@ -42,9 +34,9 @@ Config config_of_module(const Arguments& arguments) {
   Config config;
   config.projects.push_back({{name, {}}, {arguments.file, {}}});
   for (const std::string& input : arguments.inputs)
-    config.sources.push_back(file_connector(name, split(input, "--in STREAM=FILE")));
+    config.sources.push_back(file_connector(name, split_assignment(input, "--in STREAM=FILE")));
   for (const std::string& output : arguments.outputs)
-    config.sinks.push_back(file_connector(name, split(output, "--out STREAM=FILE")));
+    config.sinks.push_back(file_connector(name, split_assignment(output, "--out STREAM=FILE")));
   return config;
 }
 
@@ -64,14 +56,14 @@ ProjectConfig& take_project(Config& config, Assignment& assignment) {
 
 void override_projects(Config& config, const Arguments& arguments) {
   for (const std::string& text : arguments.parameters) {
-    Assignment given = split(text, "--param NAME=VALUE");
+    Assignment given = split_assignment(text, "--param NAME=VALUE");
     auto& parameters = take_project(config, given).parameters;
     std::erase_if(parameters,
                   [&](const plan::NamedText& earlier) { return earlier.name.text == given.name; });
     parameters.push_back({{given.name, {}}, given.value});
   }
   for (const std::string& text : arguments.settings) {
-    Assignment given = split(text, "--set KEY=VALUE");
+    Assignment given = split_assignment(text, "--set KEY=VALUE");
     ProjectConfig& project = take_project(config, given);
     project.settings.set({given.name, given.value});
   }
@@ -115,6 +107,13 @@ void apply_option(Config& config, const Assignment& option) {
 
 }  // namespace
 
+Assignment split_assignment(const std::string& text, std::string_view usage) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos || equals == 0)
+    fail_at({}, fmt::format("expected {}, but found '{}'", usage, excerpt(text)));
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
 Config config_of(const Arguments& arguments, FileSystem& files) {
   if (arguments.names_a_config() &&
       !(arguments.inputs.empty() && arguments.outputs.empty() && arguments.options.empty()))
@@ -124,7 +123,9 @@ Config config_of(const Arguments& arguments, FileSystem& files) {
   override_projects(config, arguments);
   config.module_path.push_back(standard_modules());
   for (const std::string& plugin : arguments.plugins) config.plugins.push_back({plugin, {}});
-  config.load_plugins();
+  add_connectors(config.registry);
+  config.prepare(file_connectors());
+  server::check_server(config);
   return config;
 }
 
@@ -134,11 +135,20 @@ Job compile_job(const Arguments& arguments, FileSystem& files, Log& log) {
   return {std::move(config), std::move(topology)};
 }
 
+Endpoints endpoints_of(const Job& job, const Arguments& arguments, FileSystem& files, Log& log) {
+  Endpoints endpoints = make_endpoints(job.config, job.topology, files, log);
+  if (!arguments.speed) return endpoints;
+  if (!(*arguments.speed > 0) || std::isinf(*arguments.speed))
+    fail_at({}, "--speed must be a number above 0");
+  pace_sources(endpoints, job.topology, *arguments.speed);
+  return endpoints;
+}
+
 void complete_connectors(Job& job, const Arguments& arguments) {
   if (!arguments.names_a_config() && arguments.outputs.empty())
     add_only_output(job.config, job.topology.plan(0));
   for (const std::string& option : arguments.options)
-    apply_option(job.config, split(option, "--option STREAM.KEY=VALUE"));
+    apply_option(job.config, split_assignment(option, "--option STREAM.KEY=VALUE"));
 }
 
 }  // namespace weir::cli

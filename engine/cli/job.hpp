@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/arguments.hpp"
-#include "runtime/topology.hpp"
+#include "runtime/endpoints.hpp"
 
 namespace weir::cli {
 
@@ -16,5 +16,15 @@ Job compile_job(const Arguments& arguments, FileSystem& files, Log& log);
 
 /// Sends a module's only output to standard output, if no --out was given. Then applies each --option.
 void complete_connectors(Job& job, const Arguments& arguments);
+
+/// Paced, if --speed says so.
+Endpoints endpoints_of(const Job& job, const Arguments& arguments, FileSystem& files, Log& log);
+
+struct Assignment {
+  std::string name;
+  std::string value;
+};
+/// Of NAME=VALUE. `usage` is for the diagnostic.
+Assignment split_assignment(const std::string& text, std::string_view usage);
 
 }  // namespace weir::cli

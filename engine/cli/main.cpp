@@ -6,6 +6,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "cli/chosen_log.hpp"
 #include "cli/commands.hpp"
 #include "weir/version.hpp"
 
@@ -16,30 +17,29 @@ using Command = ExitStatus (*)(const Arguments&, FileSystem&, Log&);
 
 class CommandLine {
  public:
-  CommandLine() {
+  explicit CommandLine(ChosenLog& log) : log_(log) {
     app_.set_version_flag("--version", std::string("weir ") + kVersion);
     app_.require_subcommand(0, 1);
     CLI::App& run = add("run", "Run a module or a config over files, to their end", cli::run);
     add_list(run, "--in", "STREAM=FILE", arguments_.inputs, "Read an input; - is standard input");
     add_list(run, "--out", "STREAM=FILE", arguments_.outputs, "Write any stream; - is standard output");
     add_list(run, "--option", "STREAM.KEY=VALUE", arguments_.options, "A key of that stream's file");
-    run.add_option_function<std::string>("--speed",
-                                         [](const std::string&) { fail_unsupported({}, "--speed"); })
-        ->group("");
+    add_speed(run);
+    add_speed(add("serve", "Run a config live, as a daemon", serve));
     add("check", "Compile, and show what each binding does to the columns", check);
     CLI::App& describe = add("describe", "Show the fields of a schema or a stream", cli::describe);
     describe.add_option("NAME", arguments_.name, "PROJECT/NAME with a config")->required()->type_name("");
     describe.add_flag("--origins", arguments_.origins, "Add each field's parents and overrides");
     add("explain", "Show the streams, operators and state of the plan", explain)
         .add_flag("--dot", arguments_.dot, "Write a graph for Graphviz");
-    for (const std::string planned : {"serve", "test", "infer", "send", "subscribe", "query", "status",
-                                      "deploy", "undeploy", "replay", "bench"}) {
+    add_clients();
+    for (const std::string planned : {"test", "infer", "replay", "bench"}) {
       app_.add_subcommand(planned)->group("")->preparse_callback(
           [planned](std::size_t) { fail_unsupported({}, "weir " + planned); });
     }
   }
 
-  ExitStatus execute(int argc, char** argv, Log& log) {
+  ExitStatus execute(int argc, char** argv) {
     try {
       app_.parse(argc, argv);
       if (command_ == nullptr) throw CLI::RequiredError("A command");
@@ -48,14 +48,74 @@ class CommandLine {
         fail_at({}, "unknown command '" + excerpt(argv[1]) + "'", suggestion(argv[1], command_names_));
       return app_.exit(error) == 0 ? ExitStatus::Done : ExitStatus::Failed;
     }
-    return command_(arguments_, *local_file_system(), log);
+    return command_(arguments_, *local_file_system(), log_);
   }
 
  private:
-  CLI::App& add(const std::string& name, const std::string& description, Command command) {
+  void add_clients() {
+    CLI::App& send = add_client("send", "Send a file's rows to a daemon", cli::send, "/PROJECT/STREAM");
+    send.add_option("FILE", arguments_.file, "- is standard input")->required()->type_name("");
+    add_format(send, "What the file is, whatever its name");
+    add_rows_options(
+        add_client("subscribe", "Print a stream's rows as they come", subscribe, "/PROJECT/STREAM"));
+    CLI::App& query =
+        add_client("query", "Run a SELECT once over a table, or live over a stream", cli::query, "/PROJECT");
+    query.add_option("SQL", arguments_.sql)->required()->type_name("");
+    add_rows_options(query);
+    add_client("status", "Show a daemon's projects", status, "[/PROJECT]")
+        .add_flag("--json", arguments_.json, "With their graphs");
+    CLI::App& deploy = add_client("deploy", "Start a project in a daemon", cli::deploy, "/PROJECT");
+    deploy.add_option("FILE", arguments_.file, "MODULE.sql")->required()->type_name("");
+    add_list(deploy, "--param", "NAME=VALUE", arguments_.parameters, "A parameter");
+    add_list(deploy, "--set", "KEY=VALUE", arguments_.settings, "A project's key");
+    add_list(deploy, "--bind", "STREAM=URI", arguments_.bindings,
+             "A binding of the module's input or output");
+    deploy.add_flag("--dry-run", arguments_.dry_run, "Only compile it there");
+    deploy
+        .add_option_function<std::string>("--drop",
+                                          [](const std::string&) { fail_unsupported({}, "--drop"); })
+        ->group("");
+    add_client("undeploy", "End a project of a daemon", undeploy, "/PROJECT");
+  }
+
+  CLI::App& add_command(const std::string& name, const std::string& description, Command command) {
     CLI::App& added = *app_.add_subcommand(name, description);
     command_names_.push_back(name);
     added.callback([this, command] { command_ = command; });
+    added.add_option("--log-level", log_.least_level, "The least that is logged")
+        ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
+    added.add_option("--log-format", log_.format)->check(CLI::IsMember({"text", "json"}));
+    return added;
+  }
+
+  CLI::App& add_client(const std::string& name, const std::string& description, Command command,
+                       const std::string& path) {
+    CLI::App& added = add_command(name, description, command);
+    added.add_option("URI", arguments_.uri, "weir://HOST:PORT" + path)->required()->type_name("");
+    added.add_option("--token", arguments_.token, "The daemon's token")->envname("WEIR_TOKEN");
+    added.add_option("--ca", arguments_.ca_file, "The certificates to trust for weirs://")->type_name("FILE");
+    return added;
+  }
+
+  void add_format(CLI::App& command, const std::string& description) {
+    command.add_option("--format", arguments_.format, description)->check(CLI::IsMember({"csv", "jsonl"}));
+  }
+
+  void add_rows_options(CLI::App& command) {
+    add_format(command, "JSON Lines unless it says csv");
+    command.add_option("--limit", arguments_.limit, "End after that many rows")
+        ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
+        ->type_name("N");
+  }
+
+  void add_speed(CLI::App& command) {
+    command
+        .add_option("--speed", arguments_.speed, "Pace the files: 1 is as recorded, and 10 ten times as fast")
+        ->type_name("N");
+  }
+
+  CLI::App& add(const std::string& name, const std::string& description, Command command) {
+    CLI::App& added = add_command(name, description, command);
     added.add_option("FILE", arguments_.file, "MODULE.sql or CONFIG.toml")->required()->type_name("");
     add_list(added, "--param", "NAME=VALUE", arguments_.parameters,
              "A parameter; PROJECT.NAME with a config");
@@ -69,6 +129,7 @@ class CommandLine {
     command.add_option(flag, list, description)->type_name(shape)->allow_extra_args(false);
   }
 
+  ChosenLog& log_;
   CLI::App app_{"Weir runs SQL over streams of events.", "weir"};
   std::vector<std::string> command_names_;
   Arguments arguments_;
@@ -88,15 +149,15 @@ ExitStatus execute(int argc, char** argv) {
   occupy_closed_standard_streams();
   // A closed pipe or a file past its limit is then a failed write, with a message and a status.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
-  const auto log = standard_error_log();
+  ChosenLog log;
   try {
-    return CommandLine().execute(argc, argv, *log);
+    return CommandLine(log).execute(argc, argv);
   } catch (const DiagnosticError& error) {
-    log->diagnostic(error.what());
+    log.diagnostic(error.what());
   } catch (const std::bad_alloc&) {
-    log->error("out of memory");
+    log.error("out of memory");
   } catch (const std::exception& error) {
-    log->error(error.what());
+    log.error(error.what());
   }
   return ExitStatus::Failed;
 }

@@ -73,10 +73,10 @@ std::string summary_of(const RunResult& result, std::chrono::duration<double> ti
 
 ExitStatus run(const Arguments& arguments, FileSystem& files, Log& log) {
   Job job = compile_job(arguments, files, log);
-  check_needs_no_wall_clock(job.topology);
   complete_connectors(job, arguments);
   ProgressBar bar(log);
-  Endpoints endpoints = make_endpoints(job.config, job.topology, file_connectors(), files, bar);
+  Endpoints endpoints = endpoints_of(job, arguments, files, bar);
+  check_is_recorded(job.topology, endpoints);
   for (const Binding& binding : job.topology.bindings) log.info(job.topology.describe(binding));
   note_idle_inputs(job.topology, endpoints, log);
   const bool shows_bar = has_room_for_bar(endpoints);

@@ -17,6 +17,12 @@ struct FileChoice {
 };
 
 /// Checks the keys, of which `own_keys` are allowed beside `file` and `format`.
-FileChoice choose_file(const ConnectorRequest& request, std::vector<std::string> own_keys);
+FileChoice choose_file(const Settings& settings, const std::string& folder,
+                       std::vector<std::string> own_keys);
+
+/// Also refuses the ways to read text that are not built.
+void allow_only_with_planned(const Settings& settings, const std::vector<std::string>& keys);
+/// What the key `format` says, if it is there.
+FileFormat format_of(const Settings& settings, FileFormat usual);
 
 }  // namespace weir

@@ -1,30 +1,17 @@
 #include "connectors/file_sink.hpp"
 
-#include "base/diagnostics.hpp"
 #include "base/file_name.hpp"
 #include "base/gzip.hpp"
-#include "connectors/file_choice.hpp"
-#include "formats/csv_writer.hpp"
+#include "connectors/text_rows.hpp"
 
 namespace weir {
 namespace {
 
-std::unique_ptr<RowFormatter> formatter_for(FileFormat format, const ConnectorRequest& request) {
-  const Setting* spreadsheet = request.settings.find("spreadsheet");
-  const bool is_set = spreadsheet != nullptr && std::get<std::int64_t>(spreadsheet->as(Type::Bool)) != 0;
-  if (format == FileFormat::JsonLines) {
-    if (is_set) fail_at(spreadsheet->where, "'spreadsheet' is for CSV, and this file is JSON Lines");
-    return std::make_unique<JsonLinesWriter>(request.layout);
-  }
-  return std::make_unique<CsvWriter>(
-      request.layout, is_set ? CsvWriter::Audience::Spreadsheet : CsvWriter::Audience::Program);
-}
-
 class FileSink final : public Sink {
  public:
   explicit FileSink(const ConnectorRequest& request)
-      : choice_(choose_file(request, {"spreadsheet"})),
-        formatter_(formatter_for(choice_.format, request)),
+      : choice_(choose_file(request.settings, request.folder, {"spreadsheet"})),
+        formatter_(formatter_for(choice_.format, request.layout, request.settings)),
         files_(request.files) {}
 
   std::string name() const override { return file_name(choice_.path, FileSystem::Use::Write); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/utf8.hpp"
 #include "schema/packed_list.hpp"
 #include "weir/error.hpp"
 
@@ -97,6 +98,7 @@ Schema BinaryReader::schema(std::size_t depth) {
   Schema fields;
   for (std::size_t left = count(); left > 0; --left) {
     std::string name(text());
+    require(writer_ == Writer::Own || is_utf8(name), "a name is not UTF-8");
     fields.push_back({std::move(name), type(depth)});
   }
   return fields;
@@ -125,6 +127,7 @@ void BinaryReader::row(const std::vector<Column>& columns, std::byte* row, Arena
     } else {
       column.place.set_null(row, false);
       value(column, row, arena);
+      if (writer_ == Writer::Foreign) check(column, row);
     }
   }
 }
@@ -136,6 +139,13 @@ void BinaryReader::value(const Column& column, std::byte* to, Arena& arena) {
   const std::string_view bytes = take(column.type.width());
   if (column.type == Type::Bool) return column.place.store(to, bytes.front() != '\0');
   copy_value(to + column.place.offset, reinterpret_cast<const std::byte*>(bytes.data()), column.type.width());
+}
+
+void BinaryReader::check(const Column& column, const std::byte* row) {
+  if (column.type == Type::String)
+    require(is_utf8(column.place.load<Text>(row).view()), "a string is not UTF-8");
+  if (column.type == Type::Decimal)
+    require(has_at_most(column.type.precision(), column.load_decimal(row)), "a decimal has too many digits");
 }
 
 Text BinaryReader::list(const RowLayout& elements, Arena& arena) {

@@ -27,7 +27,11 @@ class BinaryWriter {
 /// Throws an Error for bytes that a BinaryWriter cannot have written.
 class BinaryReader {
  public:
-  explicit BinaryReader(std::string_view bytes) : rest_(bytes) {}
+  /// Rows from another program must also have UTF-8 in their strings, and decimals within their types.
+  enum class Writer { Own, Foreign };
+
+  explicit BinaryReader(std::string_view bytes, Writer writer = Writer::Own)
+      : rest_(bytes), writer_(writer) {}
 
   bool is_at_end() const { return rest_.empty(); }
 
@@ -44,9 +48,11 @@ class BinaryReader {
   Schema schema(std::size_t depth);
   Type type(std::size_t depth);
   void value(const Column& column, std::byte* row, Arena& arena);
+  static void check(const Column& column, const std::byte* row);
   Text list(const RowLayout& elements, Arena& arena);
 
   std::string_view rest_;
+  Writer writer_;
 };
 
 }  // namespace weir

@@ -25,21 +25,39 @@ void add_cell_fields(const std::vector<Column>& columns, bool is_needed, Schema&
 
 CsvReader::CsvReader(FileReader& file, const std::string& name, RowLayout layout,
                      std::optional<std::size_t> time_part, Log& log)
-    : RowReader(name), layout_(std::move(layout)), scanner_(file, name), default_row_(layout_.size()) {
-  const CsvRecord& header = read_header();
-  header_width_ = header.cells.size();
+    : RowReader(name),
+      layout_(std::move(layout)),
+      time_part_(time_part),
+      log_(log),
+      scanner_(file, name),
+      default_row_(layout_.size()) {
+  layout_.write_defaults(default_row_.data());
+}
+
+void CsvReader::await_header() {
+  while (header_width_ == 0 && !take_header()) scanner_.fill();
+}
+
+bool CsvReader::take_header() {
+  const CsvRecord* header = scanner_.next();
+  if (header == nullptr) {
+    if (!scanner_.at_end()) return false;
+    throw Error(
+        fmt::format("cannot read {}: it is empty, but CSV needs a header that names the columns", name()));
+  }
+  header_width_ = header->cells.size();
   Schema fields;
   add_cell_fields(layout_.columns(), true, fields);
   // A DEFAULT may fill a gap in the times, but not stand for all of them.
-  if (time_part) fields[*find_field(fields, layout_.parts()[*time_part].path)].not_null = true;
-  const auto cells = match_header(header, name, fields, log);
+  if (time_part_) fields[*find_field(fields, layout_.parts()[*time_part_].path)].not_null = true;
+  const auto cells = match_header(*header, name(), fields, log_);
   for (const auto& cell : cells) least_width_ = std::max(least_width_, cell ? *cell + 1 : 0);
   std::span unused(cells);
   for (const Column& column : layout_.columns()) {
     Filling filling = filling_of(column, unused);
     if (filling.cell || !filling.members.empty()) fillings_.push_back(std::move(filling));
   }
-  layout_.write_defaults(default_row_.data());
+  return true;
 }
 
 CsvReader::Filling CsvReader::filling_of(const Column& column,
@@ -52,18 +70,8 @@ CsvReader::Filling CsvReader::filling_of(const Column& column,
   return filling;
 }
 
-const CsvRecord& CsvReader::read_header() {
-  while (true) {
-    if (const CsvRecord* header = scanner_.next()) return *header;
-    if (scanner_.at_end()) {
-      throw Error(
-          fmt::format("cannot read {}: it is empty, but CSV needs a header that names the columns", name()));
-    }
-    scanner_.fill();
-  }
-}
-
 const std::byte* CsvReader::next(Arena& arena) {
+  if (header_width_ == 0 && !take_header()) return nullptr;
   const CsvRecord* record = scanner_.next();
   if (record == nullptr) return nullptr;
   start_row(record->line, record->raw);

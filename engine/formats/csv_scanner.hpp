@@ -47,6 +47,8 @@ class CsvScanner {
   /// Reads from the file once. Call it only after `next` has given null, and not at the end.
   void fill() { buffer_.fill(); }
   bool at_end() const { return buffer_.at_end(); }
+  /// What is not a record yet, and its line.
+  std::pair<std::string_view, std::uint64_t> rest() const { return {buffer_.unread(), line_}; }
 
  private:
   bool split_record();

@@ -18,6 +18,7 @@ class JsonLinesReader final : public RowReader {
   bool at_end() const override { return buffer_.at_end(); }
 
  private:
+  std::pair<std::string_view, std::uint64_t> rest() override { return {buffer_.unread(), lines_ + 1}; }
   void read_line(std::string_view line, std::byte* row, Arena& arena);
   void report_missing_keys(const std::vector<Column>& columns, const std::string& inside) const;
 

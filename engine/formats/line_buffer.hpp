@@ -20,6 +20,8 @@ class LineBuffer {
   /// What is unread, from the start of a line to the last line end at hand. Throws an Error for a file that
   /// is UTF-16 or gzip.
   std::string_view lines();
+  /// With the line that has no end yet.
+  std::string_view unread() const { return {buffer_.data() + start_, end_ - start_}; }
   /// Moves past a record of that size and its line end.
   void take(std::size_t size) {
     start_ += size;

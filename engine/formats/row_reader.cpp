@@ -2,9 +2,18 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "formats/utf8.hpp"
 
 namespace weir {
+
+bool RowReader::give_up_rest() {
+  const auto [text, line] = rest();
+  if (trimmed(text).empty()) return false;
+  start_row(line, text);
+  faults_.add(RejectCode::Unreadable, "the text breaks off in the middle of this row");
+  return true;
+}
 
 RowOrigin RowReader::origin() {
   origin_source_.clear();

@@ -21,6 +21,11 @@ class RowReader {
   /// Of the latest row, and valid until the next call of any other function.
   RowOrigin origin();
 
+  /// Reads until it has what comes before the rows. Otherwise `next` sees to that, and may throw for it.
+  virtual void await_header() {}
+  /// Gives whether there is text that is no whole row yet. That is then the latest row, and unreadable.
+  bool give_up_rest();
+
   /// Reads from the file once. Call it only after `next` has given null, and not at the end.
   virtual void fill() = 0;
   virtual bool at_end() const = 0;
@@ -39,6 +44,9 @@ class RowReader {
   ColumnFaults& row_faults() { return faults_; }
 
  private:
+  /// That text, and its line.
+  virtual std::pair<std::string_view, std::uint64_t> rest() = 0;
+
   std::string name_;
   std::uint64_t line_ = 0;
   std::string_view raw_;

@@ -23,6 +23,8 @@ bool is_plain_name(std::string_view lower) {
 
 const Extensions& Extensions::of(const Registry& registry) { return registry.extensions_; }
 
+Extensions& Extensions::of(Registry& registry) { return registry.extensions_; }
+
 void Extensions::add(NativeModule module) {
   const std::string name = module.name;
   if (!modules.try_emplace(name, std::make_shared<const NativeModule>(std::move(module))).second)

@@ -51,6 +51,12 @@ void Agenda::set_timer(Rank rank, Nanos due) {
   next_due_ = timers_.front().first;
 }
 
+void Agenda::cancel_timers(Rank rank) {
+  std::erase_if(timers_, [&](const Timer& timer) { return timer.second == rank; });
+  std::ranges::make_heap(timers_, std::greater{});
+  next_due_ = has_timers() ? timers_.front().first : kEndOfTime;
+}
+
 void Agenda::run_timers() {
   time_of_pass_ = next_due_;
   while (has_timers() && timers_.front().first == time_of_pass_) {

@@ -42,10 +42,7 @@ class Agenda {
   }
 
   void set_timer(Rank rank, Nanos due);
-  void clear_timers() {
-    timers_.clear();
-    next_due_ = kEndOfTime;
-  }
+  void cancel_timers(Rank rank);
   bool has_timers() const { return !timers_.empty(); }
   const Nanos& next_due() const { return next_due_; }
   /// Runs all that is due at `next_due`, in one pass.

@@ -63,13 +63,14 @@ class AsOfJoin final : public Operator {
   void save(const StateWriter& state) const override {
     lower::KeyCodec keys(key_layout_, context());
     const Schema times{{"time", Type::Timestamp}, {"claimed_time", Type::Timestamp}};
-    auto& rows = state.add("latest", concatenated(concatenated(key_layout_.schema(), held_.schema()), times));
+    const StateRows rows =
+        state.add("latest", concatenated(concatenated(key_layout_.schema(), held_.schema()), times));
     table_.for_each([&](Slot slot) {
       const std::byte* payload = table_.payload(slot);
       const auto& latest = *reinterpret_cast<const Latest*>(payload);
       const auto add = [&](bool which, const StateRow& its_times) {
         const StateRow values = held_.read(payload + offset_of(which));
-        rows.push_back(concatenated(concatenated(keys.values_of(table_.key(slot)), values), its_times));
+        rows.add(concatenated(concatenated(keys.values_of(table_.key(slot)), values), its_times));
       };
       if (latest.has_earlier) add(!latest.which, {kNoTime, kNoTime});
       add(latest.which, {latest.time, latest.claimed_time});

@@ -37,11 +37,12 @@ class SlidingFrame : public Frame {
     lower::KeyCodec keys(partitions().key_layout(), context_);
     Schema schema = concatenated(partitions().key_layout().schema(), arguments.schema());
     schema.push_back({"time", Type::Timestamp});
-    auto& rows = state.add(role + ":rows", std::move(schema));
+    const StateRows rows = state.add(role + ":rows", std::move(schema));
     for_each_entry([&](FrameEntry* entry) {
       const KeyWord* key = partitions().table().key(entry->slot);
-      rows.push_back(concatenated(keys.values_of(key), arguments.read(bytes_of(entry))));
-      rows.back().emplace_back(entry->time);
+      StateRow row = concatenated(keys.values_of(key), arguments.read(bytes_of(entry)));
+      row.emplace_back(entry->time);
+      rows.add(std::move(row));
     });
   }
 

@@ -112,8 +112,8 @@ class Tumble final : public Grouping {
 
   void save(const StateWriter& state) const override {
     Grouping::save(state);
-    auto& windows = state.add("window", {{"start", Type::Timestamp}});
-    if (start_ != kNoTime) windows.push_back({start_});
+    const StateRows windows = state.add("window", {{"start", Type::Timestamp}});
+    if (start_ != kNoTime) windows.add({start_});
   }
 
   void restore(const StateReader& state) override {

@@ -42,9 +42,9 @@ void KeyedAggregates::clear() {
 void KeyedAggregates::save(const StateWriter& state, const std::string& role) const {
   const RowLayout& totals = aggregation_.totals();
   lower::KeyCodec keys(key_layout_, context_);
-  auto& rows = state.add(role, concatenated(key_layout_.schema(), totals.schema()));
+  const StateRows rows = state.add(role, concatenated(key_layout_.schema(), totals.schema()));
   table_.for_each([&](Slot slot) {
-    rows.push_back(concatenated(keys.values_of(table_.key(slot)), totals.read(table_.payload(slot))));
+    rows.add(concatenated(keys.values_of(table_.key(slot)), totals.read(table_.payload(slot))));
   });
 }
 

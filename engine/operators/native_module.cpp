@@ -89,7 +89,8 @@ struct NativeModule::StatePart {
   std::function<void()> save;
   std::unique_ptr<detail::RowHandler> restore;
   std::unique_ptr<Door> door = {};
-  std::vector<StateRow> saved = {};
+  /// Set while it is being saved.
+  std::optional<StateRows> saved = {};
 
   /// With the names of the members, so that two of one type cannot change places unseen.
   std::string role() const { return fmt::format("{} {}", name, Type::tuple(door->layout().schema()).name()); }
@@ -167,9 +168,10 @@ detail::Door& NativeModule::add_state(std::string_view name, detail::Shape shape
     throw Error(fmt::format("its state has a part called '{}' already", name));
   StatePart& part = *state_.emplace_back(
       std::make_unique<StatePart>(StatePart{std::string(name), std::move(save), std::move(restore)}));
-  part.door = std::make_unique<Door>(
-      schema_of(shape.members), shape, "its state",
-      [&part](const RowLayout& layout, const std::byte* row) { part.saved.push_back(layout.read(row)); });
+  part.door = std::make_unique<Door>(schema_of(shape.members), shape, "its state",
+                                     [&part](const RowLayout& layout, const std::byte* row) {
+                                       if (part.saved) part.saved->add(layout.read(row));
+                                     });
   match_struct(part.restore->shape(), part.door->layout(), "its state", StructUse::Subscribe);
   return *part.door;
 }
@@ -203,6 +205,7 @@ Timestamp NativeModule::now() const {
 
 void NativeModule::on_timer(std::function<void(std::int64_t)> handler) {
   check_constructing("on_timer");
+  if (timer_handler_) throw Error("its timers have a handler already");
   timer_handler_ = std::move(handler);
 }
 
@@ -210,7 +213,7 @@ void NativeModule::add_timer(std::int64_t id, Timestamp due, AtEnd at_end) {
   if (activity_ == Activity::Resting) throw Error("timers can be set only while Weir is calling the module");
   if (!timer_handler_) throw Error("a timer needs on_timer first");
   const Nanos time = std::max({due.time_since_epoch().count(), context().now, kNoTime + 1});
-  const std::int64_t round = firing_ && time == firing_->due ? firing_->round + 1 : 0;
+  const std::int64_t round = firing_ && time == context().now ? firing_->round + 1 : 0;
   if (round > kMostRounds)
     throw Error(fmt::format("timers of one time have set each other {} times", with_thousands(kMostRounds)));
   // Otherwise a timer that sets itself again would keep the input from ever ending.
@@ -229,6 +232,12 @@ void NativeModule::arm() {
   if (!first || (!armed_.empty() && *armed_.begin() <= first->due)) return;
   armed_.insert(first->due);
   Operator::set_timer(first->due);
+}
+
+void NativeModule::arm_afresh() {
+  cancel_timers();
+  armed_.clear();
+  arm();
 }
 
 void NativeModule::on_timer() {
@@ -255,17 +264,18 @@ void NativeModule::on_end_of_input() {
     timers_.cancel(timer.id);
     faults_.count_unrun_timer();
   }
+  arm_afresh();
 }
 
 void NativeModule::save(const StateWriter& state) const {
-  auto& timers =
+  const StateRows timers =
       state.add("timers", {{"due", Type::Timestamp}, {"id", Type::Long}, {"fires_at_end", Type::Bool}});
   for (const ModuleTimers::Timer& timer : timers_.in_order())
-    timers.push_back({timer.due, timer.id, std::int64_t{timer.outlasts_input ? 1 : 0}});
+    timers.add({timer.due, timer.id, std::int64_t{timer.outlasts_input ? 1 : 0}});
   for (const auto& part : state_) {
-    part->saved.clear();
+    part->saved = state.add(part->role(), part->door->layout().schema());
     part->save();
-    state.add(part->role(), part->door->layout().schema()) = std::exchange(part->saved, {});
+    part->saved.reset();
   }
 }
 
@@ -284,8 +294,7 @@ void NativeModule::restore(const StateReader& state) {
   for (const StateRow& row : state.rows("timers"))
     timers_.set({integer_at(row, 0), integer_at(row, 1), integer_at(row, 2) != 0});
   activity_ = Activity::Resting;
-  armed_.clear();
-  arm();
+  arm_afresh();
 }
 
 }  // namespace weir

@@ -48,6 +48,7 @@ class NativeModule final : public Operator, ModuleContext {
   std::optional<std::string> handle(const Handler& handler);
   void fire(const ModuleTimers::Timer& timer);
   void arm();
+  void arm_afresh();
 
   const plan::NativeInstance& instance_;
   Faults& faults_;
@@ -62,7 +63,7 @@ class NativeModule final : public Operator, ModuleContext {
   std::function<void(std::int64_t)> timer_handler_;
   ModuleTimers timers_;
   std::optional<ModuleTimers::Timer> firing_;
-  /// The times for which the agenda has been asked, as it cannot take one back.
+  /// The times for which the agenda has been asked, as taking one back is slow.
   std::set<Nanos> armed_;
   std::optional<Nanos> end_of_input_;
 

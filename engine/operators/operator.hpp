@@ -41,6 +41,8 @@ class Operator : public RowReceiver, public Task {
   /// The last inlet goes first, which is a join's right side.
   void take_waiting_rows() override;
 
+  /// A total over a table then emits, even if the table has no row.
+  virtual void on_tables_loaded() {}
   /// Before the timers that are left are run.
   virtual void on_end_of_input() {}
 
@@ -88,6 +90,7 @@ class Operator : public RowReceiver, public Task {
   /// Asks for a turn, although no row waits.
   void wake() { surroundings_.agenda.wake(rank_); }
   void set_timer(Nanos due) { surroundings_.agenda.set_timer(rank_, due); }
+  void cancel_timers() { surroundings_.agenda.cancel_timers(rank_); }
 
   KernelContext& context() const { return context_; }
   const RowLayout& input(std::size_t port = 0) const { return inputs_[port]; }

@@ -23,12 +23,31 @@ bool has_same_meaning(const StateTable& a, const StateTable& b) {
          std::ranges::equal(a.schema, b.schema, {}, stored_type, stored_type);
 }
 
+std::size_t size_of(const Value& value) {
+  std::size_t size = sizeof(std::int64_t);
+  if (const auto* text = std::get_if<std::string>(&value)) size += text->size();
+  if (const auto* tuple = std::get_if<TupleValue>(&value)) {
+    for (const Value& member : tuple->members) size += size_of(member);
+  }
+  return size;
+}
+
 std::string stream_of(const std::string& table) { return table.substr(0, table.rfind('#')); }
 
 }  // namespace
 
-std::vector<StateRow>& StateWriter::add(const std::string& role, Schema schema) const {
-  return (state_[owner_.name + ":" + role] = {owner_.fingerprint, std::move(schema), {}}).rows;
+void StateRows::add(StateRow row) const {
+  if (table_ != nullptr) return table_->rows.push_back(std::move(row));
+  for (const Value& value : row) *bytes_ += size_of(value);
+}
+
+void StateRows::reverse() const {
+  if (table_ != nullptr) std::ranges::reverse(table_->rows);
+}
+
+StateRows StateWriter::add(const std::string& role, Schema schema) const {
+  if (state_ == nullptr) return {nullptr, bytes_};
+  return {&((*state_)[owner_.name + ":" + role] = {owner_.fingerprint, std::move(schema), {}}), nullptr};
 }
 
 const std::vector<StateRow>& StateReader::rows(const std::string& role) const {

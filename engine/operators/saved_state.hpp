@@ -27,13 +27,30 @@ struct StateOwner {
   std::uint64_t fingerprint = 0;
 };
 
-class StateWriter {
+/// Takes the rows of one piece of state. With no table, it only adds up their size.
+class StateRows {
  public:
-  StateWriter(SavedState& state, StateOwner owner) : state_(state), owner_(std::move(owner)) {}
-  std::vector<StateRow>& add(const std::string& role, Schema schema) const;
+  StateRows(StateTable* table, std::size_t* bytes) : table_(table), bytes_(bytes) {}
+
+  void add(StateRow row) const;
+  void reverse() const;
 
  private:
-  SavedState& state_;
+  StateTable* table_;
+  std::size_t* bytes_;
+};
+
+class StateWriter {
+ public:
+  StateWriter(SavedState& state, StateOwner owner) : state_(&state), owner_(std::move(owner)) {}
+  /// Keeps nothing, and adds roughly the size of the rows to `bytes`.
+  explicit StateWriter(std::size_t& bytes) : bytes_(&bytes) {}
+
+  StateRows add(const std::string& role, Schema schema) const;
+
+ private:
+  SavedState* state_ = nullptr;
+  std::size_t* bytes_ = nullptr;
   StateOwner owner_;
 };
 

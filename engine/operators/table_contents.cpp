@@ -5,12 +5,12 @@ namespace weir {
 void TableContents::save(const StateWriter& state) const {
   const auto as_long = [](std::uint64_t count) { return Value(static_cast<std::int64_t>(count)); };
   state.add("counts", {{"commits", Type::Long}, {"writes", Type::Long}})
-      .push_back({as_long(table_.counts().commits), as_long(table_.counts().writes)});
-  auto& rows = state.add("rows", concatenated(table_.layout().schema(), {{"version", Type::Long}}));
+      .add({as_long(table_.counts().commits), as_long(table_.counts().writes)});
+  const StateRows rows = state.add("rows", concatenated(table_.layout().schema(), {{"version", Type::Long}}));
   std::vector<Slot> slots;
   table_.find_all(slots);
   for (const Slot slot : slots)
-    rows.push_back(concatenated(table_.layout().read(table_.row(slot)), {as_long(table_.version(slot))}));
+    rows.add(concatenated(table_.layout().read(table_.row(slot)), {as_long(table_.version(slot))}));
 }
 
 void TableContents::restore(const StateReader& state) {

@@ -113,22 +113,31 @@ class TableGroups final : public TableFollower {
     touched_.clear();
   }
 
+  void on_tables_loaded() override {
+    if (!group_.keys.empty()) return;
+    lower::KeyCodec keys(groups_.key_layout(), context());
+    touched(groups_.slot_of(keys.encode({})));
+    wake();
+  }
+
   void save(const StateWriter& state) const override {
     groups_.save(state, "groups");
     lower::KeyCodec keys(groups_.key_layout(), context());
     const RowLayout& arguments = aggregation().arguments();
-    auto& rows = state.add("rows", concatenated(concatenated(keys.row_layout().schema(), arguments.schema()),
-                                                table().key_layout().schema()));
+    const StateRows rows =
+        state.add("rows", concatenated(concatenated(keys.row_layout().schema(), arguments.schema()),
+                                       table().key_layout().schema()));
     groups_.table().for_each([&](Slot group) {
       const StateRow key = keys.values_of(groups_.table().key(group));
       for (GroupEntry* entry = reinterpret_cast<const GroupHead*>(groups_.table().payload(group))->first;
            entry != nullptr; entry = entry->next) {
-        StateRow& row = rows.emplace_back(concatenated(key, arguments.read(bytes_of(entry))));
+        StateRow row = concatenated(key, arguments.read(bytes_of(entry)));
         for (const std::size_t column : table().declaration().key)
           row.push_back(table().layout()[column].read(table().row(entry->row)));
+        rows.add(std::move(row));
       }
     });
-    std::ranges::reverse(rows);
+    rows.reverse();
   }
 
   // As in a sliding frame, adding the rows again rebuilds the heaps, and sums then get their saved totals.

@@ -57,7 +57,7 @@ void Declarations::import(const ast::Import& statement, const ModuleFile& import
   }
   if (chain.size() > kMostImportDepth)
     fail_at(where, fmt::format("imports are nested too deeply: the limit is {} levels", kMostImportDepth));
-  const auto [imported, is_new] = imported_.try_emplace(&file, "", files_.registry());
+  const auto [imported, is_new] = imported_.try_emplace(&file, "", files_.registry_for(file));
   if (is_new) {
     importing_.push_back(&importer);
     read(file, imported->second);

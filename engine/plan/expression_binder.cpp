@@ -19,6 +19,12 @@ namespace {
 
 using Syntax = ast::Expression;
 
+bool may_call(const NativeOverloads* overloads, const Syntax& call) {
+  return overloads != nullptr && !call.over && std::ranges::any_of(*overloads, [&](const auto& function) {
+           return function->parameters.size() == call.arguments.size();
+         });
+}
+
 Expr bind_literal(const Syntax& syntax) {
   Expression result{.type = syntax.type, .where = syntax.where, .value = syntax.value};
   const auto digits = DecimalText::parse(syntax.name);
@@ -61,8 +67,8 @@ const SqlFunction* ExpressionBinder::own_function(const Syntax& call) const {
 Expr ExpressionBinder::bind_call(const Syntax& syntax) {
   const SqlFunction* own = own_function(syntax);
   const NativeOverloads* native = scope().find_native_function(syntax.name);
-  if (own == nullptr && native == nullptr && (find_aggregate(syntax.name) || syntax.name == "row_number"))
-    return aggregate(syntax);
+  const bool is_aggregate = find_aggregate(syntax.name) || syntax.name == "row_number";
+  if (own == nullptr && is_aggregate && !may_call(native, syntax)) return aggregate(syntax);
   if (own == nullptr) check_function_name(syntax, scope());
   if (!syntax.order.empty())
     fail_at(syntax.where, fmt::format("{} is not an aggregate, and takes no ORDER BY", syntax.name));
@@ -70,8 +76,9 @@ Expr ExpressionBinder::bind_call(const Syntax& syntax) {
     fail_at(syntax.where, fmt::format("{} is not an aggregate, and takes no OVER", syntax.name));
   if (own != nullptr) return expand(*own, syntax);
   std::vector<Expr> arguments = bind_arguments(syntax);
-  return native != nullptr ? native_call(syntax, *native, std::move(arguments))
-                           : typed(syntax, std::move(arguments));
+  const bool has_built_in = !is_aggregate && is_built_in(syntax.name);
+  Expr call = native != nullptr ? native_call(syntax, *native, arguments, has_built_in) : nullptr;
+  return call ? call : typed(syntax, std::move(arguments));
 }
 
 Expr ExpressionBinder::expand(const SqlFunction& function, const Syntax& call) {

@@ -1,5 +1,6 @@
 #include "plan/module_files.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include <fmt/core.h>
@@ -19,6 +20,15 @@ const ModuleFile& ModuleFiles::add(const std::shared_ptr<const SourceFile>& sour
   const auto parse =
       lower_case(source->name()).ends_with(".jobscript") ? syntax::parse_job_script : syntax::parse_module;
   return by_identity_[identity(source->name())] = {source, parse(source, diagnostics_)};
+}
+
+const Registry& ModuleFiles::registry_for(const ModuleFile& module) const {
+  const auto has_its_text = [&](const auto& standard) { return standard.second == module.source->text(); };
+  const auto is_its_class = [&](const auto& standard) { return standard.second == module.native; };
+  const bool is_standard =
+      std::ranges::any_of(standard_sql(), has_its_text) ||
+      std::ranges::any_of(detail::Extensions::of(standard_natives()).modules, is_its_class);
+  return is_standard ? standard_natives() : registry_;
 }
 
 ModuleFile& ModuleFiles::built_in(const std::string& name, std::string_view text) {

@@ -25,7 +25,8 @@ class ModuleFiles {
               Diagnostics& diagnostics)
       : files_(files), module_path_(std::move(module_path)), registry_(registry), diagnostics_(diagnostics) {}
 
-  const Registry& registry() const { return registry_; }
+  /// Whose functions that module sees. A standard module sees none of the user's.
+  const Registry& registry_for(const ModuleFile& module) const;
 
   const ModuleFile& add(const std::shared_ptr<const SourceFile>& source);
 

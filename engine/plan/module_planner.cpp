@@ -46,8 +46,13 @@ void check_no_repeats(const std::vector<Item>& items, ast::Name Item::* name) {
 BoundStream stream_at(const ProjectParts& parts, const ast::Uri& uri) {
   const StreamUri other = StreamUri::parse(uri.text, uri.where);
   const Plan& plan = parts.graph.plan();
+  if (!other.host.empty()) {
+    fail_at(uri.where,
+            "an input with a capture cannot be bound to another daemon, whose columns are not known yet",
+            "bind a stream that declares its columns, and give that to the module");
+  }
   if (other.project != plan.project) {
-    if (!parts.request.schema_in_other_project) fail_no_other_project(other.project, plan.project, uri.where);
+    if (!parts.request.schema_in_other_project) fail_no_other_project(other, plan.project, uri.where);
     return {parts.request.schema_in_other_project(other, uri.where), uri.where};
   }
   if (const auto stream = plan.find_stream(other.path)) return {plan.schema_of(*stream), uri.where};
@@ -60,7 +65,7 @@ using TableFinder = std::function<BoundTable(const std::string& input)>;
 
 BoundTable table_at(const Plan& plan, const ast::Uri& uri) {
   const StreamUri other = StreamUri::parse(uri.text, uri.where);
-  if (other.project != plan.project)
+  if (!other.is_in(plan.project))
     fail_at(uri.where, "a table is bound only within its project",
             "other projects can subscribe to its CHANGES");
   const TableId table = plan.table_at(other.path, uri.where);
@@ -75,7 +80,7 @@ class ModulePlanner {
                 Location loaded_at)
       : parts_(parts),
         module_(module),
-        scope_(std::move(prefix), parts.request.registry),
+        scope_(std::move(prefix), parts.modules.registry_for(module)),
         streams_(parts.graph, scope_, parts.evaluator, parts.diagnostics, std::move(find_binding)),
         arguments_(std::move(arguments)),
         find_table_(std::move(find_table)),

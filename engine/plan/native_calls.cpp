@@ -23,8 +23,8 @@ std::string types_text(const std::vector<Item>& items, const TypeOf& type_of) {
 
 }  // namespace
 
-Expr native_call(const ast::Expression& syntax, const NativeOverloads& overloads,
-                 std::vector<Expr> arguments) {
+Expr native_call(const ast::Expression& syntax, const NativeOverloads& overloads, std::vector<Expr> arguments,
+                 bool has_built_in) {
   const auto first_that = [&](const auto& fits) {
     return std::ranges::find_if(overloads, [&](const auto& function) {
       return std::ranges::equal(arguments, function->parameters, fits, {}, detail::type_of);
@@ -36,6 +36,7 @@ Expr native_call(const ast::Expression& syntax, const NativeOverloads& overloads
         [](const Expr& given, const Type& type) { return widens_to(meeting(given, type)->type, type); });
   }
   if (chosen == overloads.end()) {
+    if (has_built_in) return nullptr;
     std::vector<std::string> forms;
     for (const auto& function : overloads) forms.push_back(types_text(function->parameters, detail::type_of));
     fail_at(syntax.where,

@@ -11,6 +11,13 @@
 
 namespace weir::plan {
 
+void complete_plan(Plan& plan, Diagnostics& diagnostics) {
+  put_in_run_order(plan, diagnostics);
+  if (diagnostics.has_errors()) return;
+  simplify(plan);
+  find_ways_to_writes(plan, diagnostics);
+}
+
 std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
                                  const ConstantEvaluator& evaluator, Diagnostics& diagnostics) {
   GraphBuilder graph(request.project);
@@ -24,15 +31,12 @@ std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
   wiring.resolve_uris(diagnostics);
   Plan plan = std::move(graph.plan());
   plan.files = modules.paths();
-  put_in_run_order(plan, diagnostics);
-  if (diagnostics.has_errors()) return std::nullopt;
-  simplify(plan);
-  find_ways_to_writes(plan, diagnostics);
+  complete_plan(plan, diagnostics);
   for (const Table& table : plan.tables) {
     const std::string& store = table.store.text;
     if (store == kMemoryStore || std::ranges::count(request.stores, store) != 0) continue;
     diagnostics.error(table.store.where, fmt::format("there is no store '{}'", store),
-                      "with no STORE, a table is kept in memory");
+                      "a config names its stores, and with no STORE a table is kept in memory");
   }
   if (diagnostics.has_errors()) return std::nullopt;
   return plan;

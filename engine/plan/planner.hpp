@@ -27,6 +27,9 @@ struct PlanRequest {
   std::function<Schema(const StreamUri&, const Location&)> schema_in_other_project = {};
 };
 
+/// Once all its nodes are there, sorts and simplifies them.
+void complete_plan(Plan& plan, Diagnostics& diagnostics);
+
 /// Gives nothing if `diagnostics` has errors.
 std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
                                  const ConstantEvaluator& evaluator, Diagnostics& diagnostics);

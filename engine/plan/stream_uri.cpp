@@ -6,29 +6,37 @@
 #include "base/text.hpp"
 
 namespace weir::plan {
-namespace {
-
-constexpr std::string_view kScheme = "weir:/";
-
-}  // namespace
 
 StreamUri StreamUri::parse(std::string_view text, const Location& where) {
-  if (text.starts_with("weir://") || text.starts_with("weirs://")) {
-    fail_unsupported(where, "a binding to another runtime", "a stream in this one is weir:/project/Stream");
-  }
-  const std::size_t slash = text.find('/', kScheme.size());
-  if (!text.starts_with(kScheme) || slash == std::string_view::npos || slash + 1 == text.size()) {
+  StreamUri uri;
+  uri.has_tls = text.starts_with("weirs://");
+  const bool is_remote = uri.has_tls || text.starts_with("weir://");
+  std::string_view rest = text.substr(std::min(text.size(), text.find('/') + (is_remote ? 2 : 1)));
+  const auto take_part = [&rest] {
+    const std::string part(rest.substr(0, rest.find('/')));
+    rest.remove_prefix(std::min(rest.size(), part.size() + 1));
+    return part;
+  };
+  if (is_remote) uri.host = take_part();
+  uri.project = take_part();
+  uri.path = rest;
+  if (!(is_remote ? !uri.host.empty() : text.starts_with("weir:/")) || uri.path.empty()) {
     fail_at(where, fmt::format("'{}' is not a stream URI", excerpt(text)),
-            "write weir:/project/Stream or weir:/project/instance/Stream");
+            is_remote ? "write weir://host:port/project/Stream"
+                      : "write weir:/project/Stream or weir:/project/instance/Stream");
   }
-  return {std::string(text.substr(kScheme.size(), slash - kScheme.size())),
-          std::string(text.substr(slash + 1))};
+  return uri;
 }
 
-std::string StreamUri::text() const { return fmt::format("{}{}/{}", kScheme, project, path); }
+std::string StreamUri::text() const {
+  return fmt::format("{}:{}{}/{}/{}", has_tls ? "weirs" : "weir", host.empty() ? "" : "//", host, project,
+                     path);
+}
 
-void fail_no_other_project(const std::string& wanted, const std::string& own, const Location& where) {
-  fail_at(where, fmt::format("there is no project '{}'", wanted),
+void fail_no_other_project(const StreamUri& wanted, const std::string& own, const Location& where) {
+  fail_at(where,
+          wanted.host.empty() ? fmt::format("there is no project '{}'", wanted.project)
+                              : "only a runtime can bind to a daemon",
           fmt::format("this project stands alone, and is called '{}'", own));
 }
 

@@ -47,7 +47,7 @@ void Wiring::bind(const Formal& formal, StreamView connected, const Location& wh
 void Wiring::bind(const Formal& formal, const ast::Uri& uri) {
   StreamUri other = StreamUri::parse(uri.text, uri.where);
   Plan& plan = graph_.plan();
-  if (other.project == plan.project) {
+  if (other.is_in(plan.project)) {
     // A URI leads to a flat stream.
     Formal flat = formal;
     flat.stream = graph_.view_of(formal.stream.id);

@@ -113,10 +113,6 @@ void Graph::wire() {
   }
 }
 
-void Graph::end_input() {
-  for (const auto& each : operators_) each->on_end_of_input();
-}
-
 // Only operators that keep state are numbered, so that a plan may gain or lose the others.
 std::map<Rank, StateOwner> Graph::state_owners() const {
   std::map<Rank, StateOwner> owners;
@@ -130,10 +126,10 @@ std::map<Rank, StateOwner> Graph::state_owners() const {
 }
 
 void Graph::save(SavedState& state) const {
-  auto& counts =
+  const StateRows counts =
       StateWriter(state, kProjectOwner).add("streams", {{"stream", Type::String}, {"rows", Type::Long}});
   for (plan::StreamId id = 0; id < plan_.streams.size(); ++id)
-    counts.push_back({plan_.streams[id].path, static_cast<std::int64_t>(stream(id).rows())});
+    counts.add({plan_.streams[id].path, static_cast<std::int64_t>(stream(id).rows())});
   for (const auto& [rank, owner] : state_owners()) at(rank).save(StateWriter(state, owner));
 }
 

@@ -20,7 +20,9 @@ class Graph {
     return static_cast<RejectWriter&>(at(plan_.inputs[input].rejects));
   }
 
-  void end_input();
+  void tell_all(void (Operator::*news)()) const {
+    for (const auto& each : operators_) (*each.*news)();
+  }
 
   void save(SavedState& state) const;
   void restore(const SavedState& state);

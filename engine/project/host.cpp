@@ -65,10 +65,13 @@ void Host::finish() {
   between_inputs([](Host& host) { host.machine_.finish(); });
 }
 
-// Rows that waited under max_delay may lead callbacks to push more.
+void Host::run_waiting_rows() {
+  while (machine_.has_waiting_rows()) run_input([](Machine& machine) { machine.run_waiting_rows(); });
+}
+
 void Host::stop() {
   refuse_if_ended();
-  while (machine_.has_waiting_rows()) run([&] { machine_.run_waiting_rows(); });
+  run_waiting_rows();
   is_finished_ = has_loose_ends_ = true;
   run([&] { machine_.stop(); });
 }

@@ -16,8 +16,6 @@ class Host : public std::enable_shared_from_this<Host> {
  public:
   using ExceptionHandler = std::function<void(const std::exception_ptr&)>;
 
-  static constexpr Arrival kPushed{.is_live = true, .source = "push"};
-
   Host(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options, Log& log)
       : machine_(std::move(plan), options, log) {}
   Host(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options, std::unique_ptr<Log> log)
@@ -29,6 +27,10 @@ class Host : public std::enable_shared_from_this<Host> {
 
   /// What callbacks throw then goes to the handler, and not to the caller of an input.
   void join_runtime(ExceptionHandler handler) { exception_handler_ = std::move(handler); }
+  /// `check` gives the reason for which a pushed row of that time is rejected, if there is one.
+  void check_times_by(std::function<std::optional<std::string>(Nanos)> check) {
+    check_time_ = std::move(check);
+  }
   bool is_in_runtime() const { return exception_handler_ != nullptr; }
 
   /// For a worker, between inputs and before the end. `input` is given the machine.
@@ -56,6 +58,8 @@ class Host : public std::enable_shared_from_this<Host> {
 
   void advance_to(Nanos time);
   void finish();
+  /// Those that wait under max_delay, and any that their callbacks push.
+  void run_waiting_rows();
   /// Ends between inputs, and leaves windows open.
   void stop();
   /// After this, the machine is only read.
@@ -86,9 +90,13 @@ class Host : public std::enable_shared_from_this<Host> {
   enum class Phase : std::uint8_t { Idle, Running, Ended };
   using Action = std::function<void(Host&)>;
 
+  static constexpr Arrival kPushed{.is_live = true, .source = "push"};
+
   void run_row(const Machine::Port& port, const std::byte* row, bool may_break_constraints) {
-    if (!may_break_constraints || machine_.screen(port, row, kPushed.source))
-      machine_.push(port, row, kPushed);
+    if (may_break_constraints && !machine_.screen(port, row, kPushed.source)) return;
+    if (const auto fault = check_time_ && port.time ? check_time_(port.time->load<Nanos>(row)) : std::nullopt)
+      return machine_.reject(port, row, {RejectCode::Late, *fault}, kPushed.source);
+    machine_.push(port, row, kPushed);
   }
 
   template <class Work>
@@ -122,6 +130,7 @@ class Host : public std::enable_shared_from_this<Host> {
   mutable std::mutex layouts_mutex_;
   mutable std::map<plan::StreamId, std::shared_ptr<const RowLayout>> layouts_;
   ExceptionHandler exception_handler_;
+  std::function<std::optional<std::string>(Nanos)> check_time_;
   std::vector<Action> waiting_actions_;
   std::vector<Action> running_actions_;
   Pool waiting_rows_;

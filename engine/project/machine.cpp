@@ -15,14 +15,6 @@ StateOwner owner_of(const plan::Plan& plan, const Machine::Port& port) {
           plan::fingerprint_of(port.layout.schema())};
 }
 
-std::string lateness(Nanos time, Nanos clock, Nanos max_delay) {
-  Nanos behind = 0;
-  if (__builtin_sub_overflow(clock, time, &behind)) behind = kEndOfTime;
-  return fmt::format("its time, {}, is late; max_delay is {}, and would have to be {}", timestamp_text(time),
-                     max_delay == 0 ? "0" : interval_in_words(max_delay),
-                     interval_in_words(shifted(behind, max_delay)));
-}
-
 }  // namespace
 
 Machine::Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options, Log& log)
@@ -51,6 +43,33 @@ std::deque<StoredTable> Machine::open_tables() {
   return tables;
 }
 
+void Machine::poll_stores() {
+  for (plan::TableId id = 0; id < tables_.size(); ++id) {
+    if (tables_[id].link() != nullptr) change_table(id, [](StoredTable& table) { table.poll(); });
+  }
+}
+
+void Machine::load_tables(const std::function<void(std::deque<StoredTable>&)>& load) {
+  load(tables_);
+  graph_.tell_all(&Operator::on_tables_loaded);
+  settle();
+}
+
+std::string Machine::largest_state() const {
+  std::size_t most = waiting_.size() * sizeof(ReorderBuffer::Row);
+  std::string owner = "the rows that wait under max_delay";
+  for (plan::NodeId id = 0; id < plan_->nodes.size(); ++id) {
+    const plan::Node& node = plan_->nodes[id];
+    std::size_t bytes = 0;
+    if (node.as<plan::NativeInstance>() == nullptr) graph_.at(id).save(StateWriter(bytes));
+    if (bytes <= most) continue;
+    most = bytes;
+    owner = node.statement.file ? fmt::format("{} ({})", node.target, node.statement.file_and_line())
+                                : node.target;
+  }
+  return owner;
+}
+
 void Machine::publish_tables() {
   std::vector<Slot> slots;
   for (plan::TableId id = 0; id < tables_.size(); ++id) {
@@ -75,15 +94,20 @@ void Machine::push_slowly(const Port& port, const std::byte* row, const Arrival&
   observe(time);
 }
 
+std::string Machine::lateness_of(Nanos time) const {
+  Nanos behind = 0;
+  if (__builtin_sub_overflow(context_.now, time, &behind)) behind = kEndOfTime;
+  const Nanos max_delay = options_.max_delay;
+  return fmt::format("its time, {}, is late; max_delay is {}, and would have to be {}", timestamp_text(time),
+                     max_delay == 0 ? "0" : interval_in_words(max_delay),
+                     interval_in_words(shifted(behind, max_delay)));
+}
+
 void Machine::take_late(const Port& port, const std::byte* row, const Arrival& arrival, Nanos claimed_time) {
-  if (options_.late ? options_.late == LatePolicy::Accept : arrival.is_live) {
-    ++late_rows_accepted_;
-    return run(port, row, claimed_time);
-  }
-  const std::string message = lateness(claimed_time, context_.now, options_.max_delay);
-  const Rejection why{RejectCode::Late, message};
-  if (arrival.origin != nullptr) return reject(port, row, why, *arrival.origin);
-  reject(port, row, why, arrival.source);
+  if (!accepts_late(arrival.is_live))
+    return reject(port, row, {RejectCode::Late, lateness_of(claimed_time)}, arrival.source);
+  ++late_rows_accepted_;
+  run(port, row, claimed_time);
 }
 
 void Machine::reject(const Port& port, const std::byte* row, const Rejection& why, std::string_view source) {
@@ -129,7 +153,7 @@ void Machine::stop() {
 
 void Machine::finish() {
   run_waiting_rows();
-  graph_.end_input();
+  graph_.tell_all(&Operator::on_end_of_input);
   while (agenda_.has_timers()) run_timers();
   publish_tables();
   faults_.log_totals();
@@ -143,12 +167,14 @@ void Machine::run_first_waiting() {
 }
 
 void Machine::move_clock(Nanos time) {
+  // Timers that were set before there was a clock fire at its first value.
+  if (context_.now == kNoTime) context_.now = time;
   while (agenda_.next_due() < time) run_timers();
   context_.now = std::max(context_.now, time);
 }
 
 void Machine::run_timers() {
-  context_.now = context_.claimed_time = agenda_.next_due();
+  context_.now = context_.claimed_time = std::max(context_.now, agenda_.next_due());
   agenda_.run_timers();
   settle();
 }
@@ -160,20 +186,20 @@ void Machine::fail_subscriber(plan::StreamId stream, std::string_view message, c
 
 SavedState Machine::save() const {
   SavedState state;
-  StateWriter(state, kProjectOwner).add("clock", {{"now", Type::Timestamp}}).push_back({context_.now});
+  StateWriter(state, kProjectOwner).add("clock", {{"now", Type::Timestamp}}).add({context_.now});
   const Schema order{{"time", Type::Timestamp},
                      {"claimed_time", Type::Timestamp},
                      {"priority", Type::Long},
                      {"position", Type::Long}};
-  std::vector<std::vector<StateRow>*> waiting;
+  std::vector<StateRows> waiting;
   for (const Port& port : ports_) {
-    waiting.push_back(&StateWriter(state, owner_of(*plan_, port))
-                           .add("waiting", concatenated(order, port.layout.schema())));
+    waiting.push_back(
+        StateWriter(state, owner_of(*plan_, port)).add("waiting", concatenated(order, port.layout.schema())));
   }
   std::int64_t position = 0;
   for (const ReorderBuffer::Row& row : waiting_.in_order()) {
     const StateRow place{row.time, row.claimed_time, std::int64_t{row.priority}, position++};
-    waiting[row.input]->push_back(concatenated(place, ports_[row.input].layout.read(row.bytes)));
+    waiting[row.input].add(concatenated(place, ports_[row.input].layout.read(row.bytes)));
   }
   graph_.save(state);
   return state;
@@ -185,10 +211,13 @@ void Machine::check_restorable(const SavedState& state) const {
     is_new = is_new && graph_.stream(id).rows() == 0;
   if (!is_new) throw Error("state can be restored only before a project's first input");
   check_state_fits(state, save());
+  for (const Port& port : ports_) {
+    if (options_.max_delay == 0 && !StateReader(state, owner_of(*plan_, port)).rows("waiting").empty())
+      throw Error("the saved state has rows that wait under max_delay, and this project has no max_delay");
+  }
 }
 
 void Machine::restore(const SavedState& state) {
-  agenda_.clear_timers();
   context_.now = integer_at(StateReader(state, kProjectOwner).rows("clock").front(), 0);
   std::map<std::int64_t, ReorderBuffer::Row> by_position;
   for (const Port& port : ports_) {

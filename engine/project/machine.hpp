@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "project/graph.hpp"
@@ -26,8 +27,7 @@ struct Arrival {
   Nanos claimed_time = kNoTime;
   /// Of rows that wait with the same time, the lowest goes first.
   std::uint32_t priority = 0;
-  /// For a rejection. With no origin, the row is shown as JSON, and `source` says where it came from.
-  const RowOrigin* origin = nullptr;
+  /// Where it came from, for a rejection.
   std::string_view source = {};
 };
 
@@ -63,6 +63,23 @@ class Machine {
   bool has_waiting_rows() const { return !waiting_.empty(); }
   const FaultCounts& faults() const { return faults_.counts(); }
   std::uint64_t late_rows_accepted() const { return late_rows_accepted_; }
+
+  /// What its statements and tables hold, but for native modules.
+  std::size_t state_bytes() const { return context_.pool.bytes(); }
+  /// The statement that holds the most, in words. It reads all the state.
+  std::string largest_state() const;
+
+  template <class Visit>
+  void for_each_store_link(const Visit& visit) const {
+    for (const StoredTable& table : tables_) {
+      if (table.link() != nullptr) visit(*table.link());
+    }
+  }
+
+  bool rejects_as_late(Nanos time, bool is_live) const {
+    return time < context_.now && time != kNoTime && !accepts_late(is_live);
+  }
+  std::string lateness_of(Nanos time) const;
 
   /// The row must fit the port's constraints.
   void push(const Port& port, const std::byte* row, const Arrival& arrival) {
@@ -104,6 +121,9 @@ class Machine {
     change(tables_[table]);
     settle();
   }
+  void poll_stores();
+  /// One input that fills any of the tables.
+  void load_tables(const std::function<void(std::deque<StoredTable>&)>& load);
   /// Notes that a recorded input has come this far, as a row of that time would.
   void observe(Nanos time);
   /// Moves the clock itself, unless it is past that time.
@@ -125,6 +145,10 @@ class Machine {
 
  private:
   friend class FusedFilter;
+
+  bool accepts_late(bool is_live) const {
+    return options_.late ? options_.late == LatePolicy::Accept : is_live;
+  }
 
   void run(const Port& port, const std::byte* row, Nanos claimed_time) {
     context_.claimed_time = claimed_time;

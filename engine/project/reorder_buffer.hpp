@@ -22,6 +22,7 @@ class ReorderBuffer {
   };
 
   bool empty() const { return heap_.empty(); }
+  std::size_t size() const { return heap_.size(); }
   const Row& first() const { return heap_.front(); }
 
   void add(Row row) {

@@ -32,6 +32,9 @@ class Batch {
   const std::vector<Entry>& entries() const { return entries_; }
   bool is_full() const { return entries_.size() >= most_rows_ || arena_.used() >= kMostBytes; }
 
+  /// Roughly, with the memory that even a batch of one row takes.
+  std::size_t bytes() const { return arena_.used() + entries_.size() * sizeof(Entry) + kLeastBytes; }
+
   Arena& arena() { return arena_; }
   const RowOrigin* keep(const RowOrigin& origin);
   const Rejection* keep(const Rejection& rejection);
@@ -41,7 +44,11 @@ class Batch {
     arena_.reset();
   }
 
+  /// A wall time.
+  Nanos sent_at = 0;
+
  private:
+  static constexpr std::size_t kLeastBytes = 1024;
   static constexpr std::size_t kMostBytes = std::size_t{256} * 1024;
 
   std::size_t most_rows_;

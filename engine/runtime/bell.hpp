@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 
 #include "base/nanos.hpp"
 
@@ -13,6 +14,9 @@ class Bell {
   virtual ~Bell() = default;
   virtual void ring() = 0;
 };
+
+/// For a bell that outlives all that may ring it.
+inline std::shared_ptr<Bell> unowned(Bell& bell) { return {std::shared_ptr<Bell>(), &bell}; }
 
 /// The bell of a thread. It takes a ticket, looks for work, and with none waits for a later ring.
 class Doorbell final : public Bell {

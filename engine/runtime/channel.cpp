@@ -1,11 +1,12 @@
 #include "runtime/channel.hpp"
 
 #include "runtime/lane.hpp"
+#include "runtime/wall_clock.hpp"
 
 namespace weir {
 
-Channel::Channel(const ChannelSize& size, Bell& producer, Bell& consumer)
-    : Conduit(size.batches, producer, consumer),
+Channel::Channel(const ChannelSize& size, std::shared_ptr<Bell> producer, std::shared_ptr<Bell> consumer)
+    : Conduit(size.batches, std::move(producer), std::move(consumer)),
       batch_rows_(size.batch_rows),
       filled_(std::make_unique<Lane<Batch>>()),
       spare_(std::make_unique<Lane<Batch>>()),
@@ -20,6 +21,9 @@ void Channel::send() {
   std::unique_ptr<Batch> next = has_spare ? spare_->take() : std::make_unique<Batch>(batch_rows_);
   reused_ += has_spare ? 1 : 0;
   next->clear();
+  filling_->sent_at = wall_time();
+  waiting_rows_ += filling_->entries().size();
+  waiting_bytes_ += filling_->bytes();
   filled_->put(std::exchange(filling_, std::move(next)));
   ++sent_;
   consumer().ring();
@@ -51,6 +55,8 @@ Channel::News Channel::receive() {
 }
 
 void Channel::release(std::unique_ptr<Batch> batch) {
+  waiting_rows_ -= batch->entries().size();
+  waiting_bytes_ -= batch->bytes();
   spare_->put(std::move(batch));
   ++released_;
   producer().ring();

@@ -23,7 +23,7 @@ enum class Ending : std::uint8_t { None, Complete, Broken };
 /// takes on more work.
 class Channel final : public Conduit {
  public:
-  Channel(const ChannelSize& size, Bell& producer, Bell& consumer);
+  Channel(const ChannelSize& size, std::shared_ptr<Bell> producer, std::shared_ptr<Bell> consumer);
   ~Channel();
 
   // For the producer.
@@ -51,8 +51,13 @@ class Channel final : public Conduit {
   News receive();
   void release(std::unique_ptr<Batch> batch);
 
-  /// The number of batches, for any thread.
+  // For any thread.
+
+  /// The number of batches.
   std::uint64_t sent() const { return sent_; }
+  // What has been sent and not released.
+  std::uint64_t waiting_rows() const { return waiting_rows_; }
+  std::size_t waiting_bytes() const { return waiting_bytes_; }
 
  private:
   std::size_t batch_rows_;
@@ -65,6 +70,9 @@ class Channel final : public Conduit {
   std::atomic<std::uint64_t> sent_ = 0;
   std::atomic<Nanos> promise_ = kNoTime;
   std::atomic<Ending> ending_ = Ending::None;
+
+  alignas(64) std::atomic<std::uint64_t> waiting_rows_ = 0;
+  std::atomic<std::size_t> waiting_bytes_ = 0;
 
   alignas(64) std::uint64_t received_ = 0;
   std::atomic<std::uint64_t> released_ = 0;

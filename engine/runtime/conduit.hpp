@@ -16,7 +16,7 @@ class Conduit {
   /// For the consumer. From now on the conduit is never full, and what is sent is dropped.
   void abandon() {
     is_abandoned_ = true;
-    producer_.ring();
+    producer_->ring();
   }
 
   // For any thread.
@@ -24,21 +24,21 @@ class Conduit {
   bool is_abandoned() const { return is_abandoned_; }
   void double_capacity() {
     capacity_ += capacity_.load();
-    producer_.ring();
+    producer_->ring();
   }
-  Bell& producer() const { return producer_; }
-  Bell& consumer() const { return consumer_; }
+  Bell& producer() const { return *producer_; }
+  Bell& consumer() const { return *consumer_; }
 
  protected:
-  Conduit(std::uint64_t capacity, Bell& producer, Bell& consumer)
-      : producer_(producer), consumer_(consumer), capacity_(capacity) {}
+  Conduit(std::uint64_t capacity, std::shared_ptr<Bell> producer, std::shared_ptr<Bell> consumer)
+      : producer_(std::move(producer)), consumer_(std::move(consumer)), capacity_(capacity) {}
   ~Conduit() = default;
 
   bool is_full_with(std::uint64_t held) const { return held >= capacity_ && !is_abandoned_; }
 
  private:
-  Bell& producer_;
-  Bell& consumer_;
+  std::shared_ptr<Bell> producer_;
+  std::shared_ptr<Bell> consumer_;
   std::atomic<std::uint64_t> capacity_;
   std::atomic<bool> is_abandoned_ = false;
 };

@@ -23,8 +23,8 @@ class ConfigReader {
 
   Config read() const {
     const toml::table top = parse();
-    allow_only(top, {"module_path", "plugins", "projects", "sources", "sinks"},
-               {"data_dir", "server", "stores", "cluster"});
+    allow_only(top, {"module_path", "plugins", "projects", "sources", "sinks", "stores", "peers", "server"},
+               {"data_dir", "cluster"});
     Config config;
     config.file = file_->name();
     for (const toml::node* folder : elements_of(top, "module_path", "a list of folders"))
@@ -37,7 +37,16 @@ class ConfigReader {
       config.sources.push_back(read_connector(table_of(*source)));
     for (const toml::node* sink : elements_of(top, "sinks", "written [[sinks]]"))
       config.sinks.push_back(read_connector(table_of(*sink)));
-    if (config.projects.empty())
+    for (const auto& [name, store] : members_of(top, "stores"))
+      config.stores.push_back({name_of(*name), settings_of(table_of(*store), {})});
+    for (const auto& [name, peer] : members_of(top, "peers"))
+      config.peers.push_back({name_of(*name), settings_of(table_of(*peer), {})});
+    if (const toml::node* server = top.get("server")) {
+      config.server = settings_of(table_of(*server), {"hosts"});
+      for (const toml::node* host : elements_of(table_of(*server), "hosts", "a list of names"))
+        config.server_hosts.push_back(text_of(*host));
+    }
+    if (config.projects.empty() && !top.contains("server"))
       fail_at({file_}, "the config has no project",
               "add [projects.NAME], and under it module = \"FILE.sql\"");
     return config;
@@ -205,7 +214,27 @@ ProjectId Config::project_named(std::string_view name, const Location& where) co
   fail_at(where, fmt::format("there is no project '{}'", excerpt(name)), suggestion(name, names));
 }
 
-void Config::load_plugins() {
+std::string Config::folder() const { return std::filesystem::path(file).parent_path(); }
+
+void fail_needs_connectors(const Location& where, std::string_view what) {
+  fail_at(where, fmt::format("{} needs the network, which this program has not asked for", what),
+          "link weir::connectors, and call weir::add_connectors(options.registry)");
+}
+
+void Config::prepare(const ConnectorKinds& usual) {
+  auto& kinds = detail::Extensions::of(registry).connectors;
+  if (!kinds) kinds = std::make_shared<const ConnectorKinds>(usual);
+  for (const auto& [name, settings] : peers) settings.allow_only({"token", "tls_ca"}, {});
+  for (const auto& [name, settings] : stores) {
+    if (name.text == plan::kMemoryStore) fail_at(name.where, "the store 'memory' is built in");
+    if (kinds->stores.empty()) fail_needs_connectors(name.where, "a shared store");
+    const auto kind = std::ranges::find_if(
+        kinds->stores, [&own = settings](const auto& each) { return own.find(each.first) != nullptr; });
+    if (kind == kinds->stores.end())
+      fail_at(name.where, fmt::format("the store '{}' needs the key {}", excerpt(name.text),
+                                      kinds->stores.begin()->first));
+    store_drivers[name.text] = kind->second(settings);
+  }
   for (const auto& [path, where] : plugins) {
     try {
       registry.add_plugin(path);
@@ -216,7 +245,12 @@ void Config::load_plugins() {
 }
 
 plan::StreamUri stream_named(std::string_view text, const Location& where) {
-  if (text.starts_with("weir:")) return plan::StreamUri::parse(text, where);
+  if (text.starts_with("weir:") || text.starts_with("weirs:")) {
+    plan::StreamUri uri = plan::StreamUri::parse(text, where);
+    if (!uri.host.empty())
+      fail_at(where, "a stream of another daemon is reached only by a project's binding");
+    return uri;
+  }
   const std::size_t slash = text.find('/');
   if (slash == std::string_view::npos)
     fail_at(where, fmt::format("'{}' names no project", excerpt(text)), "write PROJECT/STREAM");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan/planner.hpp"
-#include "runtime/settings.hpp"
+#include "runtime/connector.hpp"
 
 namespace weir {
 
@@ -28,6 +28,12 @@ struct ConnectorConfig {
   Settings settings = {};
 };
 
+/// A store, or another daemon by its `host:port`.
+struct NamedSettings {
+  ast::Name name;
+  Settings settings;
+};
+
 struct Config {
   /// The file that it was read from, if any. Connectors' paths start from its folder.
   std::string file;
@@ -38,14 +44,29 @@ struct Config {
   std::vector<ProjectConfig> projects;
   std::vector<ConnectorConfig> sources;
   std::vector<ConnectorConfig> sinks;
+  std::vector<NamedSettings> stores;
+  std::vector<NamedSettings> peers;
+  Settings server;
+  /// The names by which the server may be called.
+  std::vector<std::string> server_hosts;
+
+  /// What `prepare` makes of `stores`.
+  StoreDrivers store_drivers;
+
+  std::string folder() const;
+  const ConnectorKinds& connector_kinds() const { return *detail::Extensions::of(registry).connectors; }
 
   /// Throws a diagnostic if there is none.
   ProjectId project_named(std::string_view name, const Location& where) const;
-  /// Into the registry. Throws a diagnostic.
-  void load_plugins();
+  /// Loads the plug-ins into the registry, gives that these connectors unless it has some, and makes the
+  /// store drivers. Throws a diagnostic.
+  void prepare(const ConnectorKinds& usual);
 };
 
-/// Takes `PROJECT/STREAM` or a URI. Throws a diagnostic.
+/// Refuses a part of a config that the connectors at hand cannot do.
+[[noreturn]] void fail_needs_connectors(const Location& where, std::string_view what);
+
+/// Takes `PROJECT/STREAM` or a URI of this runtime. Throws a diagnostic.
 plan::StreamUri stream_named(std::string_view text, const Location& where);
 
 /// Reads TOML. Throws a diagnostic.

@@ -10,12 +10,16 @@
 
 #include "base/file.hpp"
 #include "base/log.hpp"
-#include "runtime/batch.hpp"
+#include "runtime/channel.hpp"
 #include "runtime/settings.hpp"
 #include "schema/row_layout.hpp"
+#include "store/store_driver.hpp"
 #include "weir/detail/ports.hpp"
 
 namespace weir {
+namespace net {
+class NetworkThread;
+}
 
 class Connector {
  public:
@@ -35,12 +39,40 @@ class Source : public Connector {
   /// the rows that are in the batch still count.
   virtual bool read(Batch& batch) = 0;
   virtual Progress progress() const = 0;
+  /// A time that the next row is not before.
+  virtual Nanos promise() const { return kNoTime; }
+  /// Whether its rows are taken as they come, and it has no end of its own.
+  virtual bool is_live() const { return false; }
 };
 
 class Sink : public Connector {
  public:
   virtual void write(const Batch& batch) = 0;
   virtual void close() = 0;
+};
+
+/// A source or a sink that keeps a connection, and fills or empties its channel on a thread of its own. Any
+/// thread may call it.
+class LiveConnector {
+ public:
+  struct Counts {
+    std::atomic<bool> is_connected = false;
+    std::atomic<std::uint64_t> connections = 0;
+    /// How often rows were or may have been lost, and how many are known of.
+    std::atomic<std::uint64_t> gaps = 0;
+    std::atomic<std::uint64_t> missed_rows = 0;
+  };
+
+  virtual ~LiveConnector() = default;
+
+  virtual std::string name() const = 0;
+  virtual const Counts& counts() const = 0;
+
+  virtual std::shared_ptr<Bell> bell() = 0;
+  virtual void attach(std::shared_ptr<Channel> channel) = 0;
+  virtual void start(std::function<void()> on_end) = 0;
+  /// A source then ends. A sink still ends with its channel, but no longer waits long for the other side.
+  virtual void stop() = 0;
 };
 
 /// What a source or sink is made for. The file system and the log outlive it; the rest may not.
@@ -57,13 +89,23 @@ struct ConnectorRequest {
   Log& log;
 };
 
-/// The kinds of sources and sinks, each under the key that chooses it: `file`, `generate`.
+/// The kinds of sources, sinks and stores, each under the key that chooses it: `file`, `tcp`, `redis`.
 struct detail::ConnectorKinds {
   template <class Made>
-  using Factories = std::map<std::string, std::function<std::unique_ptr<Made>(const ConnectorRequest&)>>;
+  using Factories = std::map<std::string, std::function<Made(const ConnectorRequest&)>>;
+  using LiveFactory = std::function<std::shared_ptr<LiveConnector>(const ConnectorRequest&)>;
 
-  Factories<Source> sources;
-  Factories<Sink> sinks;
+  Factories<std::unique_ptr<Source>> sources;
+  Factories<std::unique_ptr<Sink>> sinks;
+  Factories<std::shared_ptr<LiveConnector>> live_sources = {};
+  Factories<std::shared_ptr<LiveConnector>> live_sinks = {};
+  /// For bindings to other daemons. Their settings are `uri`, `strict_bindings` and the peer's, and their
+  /// stream's name is its URI.
+  LiveFactory remote_input = {};
+  LiveFactory remote_output = {};
+  std::map<std::string, std::function<std::shared_ptr<StoreDriver>(const Settings&)>> stores = {};
+  /// What the live ones run on. It must outlive them.
+  std::shared_ptr<net::NetworkThread> thread = {};
 };
 
 using detail::ConnectorKinds;

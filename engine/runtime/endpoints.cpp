@@ -1,7 +1,5 @@
 #include "runtime/endpoints.hpp"
 
-#include <filesystem>
-
 #include <fmt/core.h>
 
 #include "base/file_name.hpp"
@@ -10,22 +8,29 @@
 namespace weir {
 namespace {
 
+/// Null if the settings choose none of these kinds.
 template <class Made>
-std::unique_ptr<Made> make(const ConnectorKinds::Factories<Made>& kinds, const ConnectorConfig& config,
-                           const ConnectorRequest& request) {
-  for (const Setting& setting : config.settings.all()) {
+Made make(const ConnectorKinds::Factories<Made>& kinds, const ConnectorRequest& request) {
+  for (const Setting& setting : request.settings.all()) {
     const auto kind = kinds.find(setting.key.substr(0, setting.key.find('.')));
     if (kind != kinds.end()) return kind->second(request);
   }
+  return nullptr;
+}
+
+template <class Kinds, class LiveKinds>
+[[noreturn]] void refuse_kind(const ConnectorConfig& config, const Kinds& kinds,
+                              const LiveKinds& live_kinds) {
   std::vector<std::string> names;
   for (const auto& [name, factory] : kinds) names.push_back(name);
+  for (const auto& [name, factory] : live_kinds) names.push_back(name);
   for (const Setting& setting : config.settings.all()) {
     Settings alone;
     alone.set(setting);
+    if (setting.key == "tcp" || setting.key == "websocket")
+      fail_needs_connectors(setting.where, "'" + setting.key + "'");
+    if (setting.key.starts_with("nats")) fail_unsupported(setting.where, "'nats'");
     if (near_miss(setting.key, names)) alone.allow_only(names, {});
-    for (const std::string_view planned : {"tcp", "websocket", "nats"}) {
-      if (setting.key.starts_with(planned)) fail_unsupported(setting.where, fmt::format("'{}'", planned));
-    }
   }
   fail_at(config.where, fmt::format("{} needs the key {}", config.stream, joined(names, " or ")));
 }
@@ -73,9 +78,31 @@ class FileClaims {
 
 }  // namespace
 
-Endpoints make_endpoints(const Config& config, const Topology& topology, const ConnectorKinds& kinds,
-                         FileSystem& files, Log& log) {
-  const std::string folder = std::filesystem::path(config.file).parent_path();
+std::vector<Endpoints::Live> remote_bindings_of(ProjectId project, const Config& config,
+                                                const Topology& topology, FileSystem& files, Log& log) {
+  std::vector<Endpoints::Live> bindings;
+  const plan::Plan& plan = topology.plan(project);
+  for (const auto& [direction, stream, other, where] : plan.links) {
+    if (other.host.empty()) continue;
+    const bool is_input = direction == plan::Link::Direction::In;
+    const auto& factory =
+        is_input ? config.connector_kinds().remote_input : config.connector_kinds().remote_output;
+    if (!factory) fail_needs_connectors(where, "a binding to a daemon");
+    const auto peer =
+        std::ranges::find(config.peers, other.host, [](const NamedSettings& each) { return each.name.text; });
+    Settings settings = peer == config.peers.end() ? Settings() : peer->settings;
+    settings.set({"uri", other.text(), where});
+    settings.set({"strict_bindings", fmt::format("{}", topology.projects[project].settings.strict_bindings)});
+    const auto time_column = is_input ? plan.inputs[plan.input_of(stream, where)].time_column : std::nullopt;
+    bindings.push_back({project, stream, is_input, true, where,
+                        factory({settings, config.folder(), plan.uri_of(stream),
+                                 RowLayout(plan.schema_of(stream)), time_column, files, log})});
+  }
+  return bindings;
+}
+
+Endpoints make_endpoints(const Config& config, const Topology& topology, FileSystem& files, Log& log) {
+  const ConnectorKinds& kinds = config.connector_kinds();
   FileClaims claims(files);
   if (!config.file.empty()) claims.read(config.file);
   for (const ast::Name& plugin : config.plugins) claims.read(plugin.text);
@@ -89,9 +116,20 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, const C
     const plan::Plan& plan = topology.plan(project);
     const plan::InputId input = plan.input_of(plan.stream_at(wanted.stream, wanted.where), wanted.where);
     warn_of_empty_capture(plan, input, log);
-    auto source = make(kinds.sources, wanted,
-                       {wanted.settings, folder, wanted.stream, input_layout(plan, input),
-                        plan.inputs[input].time_column, files, log});
+    const ConnectorRequest request{wanted.settings,
+                                   config.folder(),
+                                   wanted.stream,
+                                   input_layout(plan, input),
+                                   plan.inputs[input].time_column,
+                                   files,
+                                   log};
+    if (auto live = make(kinds.live_sources, request)) {
+      endpoints.live.push_back(
+          {project, plan.inputs[input].stream, true, false, wanted.where, std::move(live)});
+      continue;
+    }
+    auto source = make(kinds.sources, request);
+    if (!source) refuse_kind(wanted, kinds.sources, kinds.live_sources);
     if (const auto path = source->path()) claims.read(*path, wanted.where);
     endpoints.sources.push_back({project, input, std::move(source)});
   }
@@ -99,12 +137,20 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, const C
     const ProjectId project = config.project_named(wanted.project, wanted.where);
     const plan::Plan& plan = topology.plan(project);
     const plan::StreamId stream = plan.stream_at(wanted.stream, wanted.where);
-    auto sink =
-        make(kinds.sinks, wanted,
-             {wanted.settings, folder, wanted.stream, RowLayout(plan.schema_of(stream)), {}, files, log});
+    const ConnectorRequest request{
+        wanted.settings, config.folder(), wanted.stream, RowLayout(plan.schema_of(stream)), {}, files, log};
+    if (auto live = make(kinds.live_sinks, request)) {
+      endpoints.live.push_back({project, stream, false, false, wanted.where, std::move(live)});
+      continue;
+    }
+    auto sink = make(kinds.sinks, request);
+    if (!sink) refuse_kind(wanted, kinds.sinks, kinds.live_sinks);
     if (const auto path = sink->path()) claims.write(*path, wanted.where);
     endpoints.sinks.push_back({project, stream, std::move(sink)});
   }
+  for (ProjectId project = 0; project < topology.projects.size(); ++project)
+    std::ranges::move(remote_bindings_of(project, config, topology, files, log),
+                      std::back_inserter(endpoints.live));
   return endpoints;
 }
 

@@ -17,13 +17,26 @@ struct Endpoints {
     plan::StreamId stream;
     std::unique_ptr<Sink> sink;
   };
+  struct Live {
+    ProjectId project;
+    plan::StreamId stream;
+    bool is_source;
+    /// To another daemon.
+    bool is_binding;
+    Location where;
+    std::shared_ptr<LiveConnector> connector;
+  };
 
   std::vector<In> sources;
   std::vector<Out> sinks;
+  std::vector<Live> live;
 };
 
 /// Opens nothing. Throws a diagnostic for a bad setting, and for a sink that would write over a file in use.
-Endpoints make_endpoints(const Config& config, const Topology& topology, const ConnectorKinds& kinds,
-                         FileSystem& files, Log& log);
+Endpoints make_endpoints(const Config& config, const Topology& topology, FileSystem& files, Log& log);
+
+/// Only the bindings of one project to other daemons.
+std::vector<Endpoints::Live> remote_bindings_of(ProjectId project, const Config& config,
+                                                const Topology& topology, FileSystem& files, Log& log);
 
 }  // namespace weir

@@ -8,6 +8,7 @@ namespace weir {
 
 /// How the rows of a stream are to arrive at the other end of a channel.
 struct FeedTarget {
+  plan::StreamId stream;
   RowLayout layout;
   std::vector<std::optional<std::size_t>> sources;
   /// The number of the binding within the channel.
@@ -16,17 +17,23 @@ struct FeedTarget {
   std::optional<Place> time = {};
 };
 
-/// Subscribes to a stream, and copies its rows into a channel.
+inline FeedTarget whole_stream(const plan::Plan& plan, plan::StreamId stream, std::uint32_t binding = 0) {
+  return {stream, RowLayout(plan.schema_of(stream)), same_columns(plan.schema_of(stream).size()), binding};
+}
+
+/// Subscribes to a stream for as long as it lives, and copies its rows into a channel.
 class Feed final : public RowReceiver {
  public:
-  Feed(const Machine& machine, plan::StreamId stream, const FeedTarget& target, Channel& channel)
+  Feed(const Machine& machine, const FeedTarget& target, Channel& channel)
       : machine_(machine),
-        mapper_(machine.graph().stream(stream).layout(), target.layout, target.sources),
+        stream_(machine.graph().stream(target.stream)),
+        mapper_(stream_.layout(), target.layout, target.sources),
         binding_(target.binding),
         time_(target.time),
         channel_(channel) {
-    machine.graph().stream(stream).subscribe(*this);
+    stream_.subscribe(*this);
   }
+  ~Feed() override { stream_.unsubscribe(*this); }
 
   void receive(const std::byte* row) override {
     Batch& batch = channel_.filling();
@@ -39,6 +46,7 @@ class Feed final : public RowReceiver {
 
  private:
   const Machine& machine_;
+  StreamPoint& stream_;
   RowMapper mapper_;
   std::uint32_t binding_;
   std::optional<Place> time_;

@@ -8,6 +8,9 @@
 namespace weir {
 namespace {
 
+// What comes of a round is sent on, and checked for room, only after it.
+constexpr int kRowsInRound = 256;
+
 struct ThreadChannels {
   struct Entry {
     const Inbox* inbox;
@@ -38,7 +41,8 @@ PushChannel* Inbox::channel_of_this_thread() const {
   return nullptr;
 }
 
-std::shared_ptr<PushChannel> Inbox::open_channel(std::size_t capacity, Bell* worker) {
+std::shared_ptr<PushChannel> Inbox::open_channel(std::size_t capacity,
+                                                 const std::shared_ptr<Doorbell>& worker) {
   auto& entries = of_this_thread<ThreadChannels>().entries;
   std::erase_if(entries, [](const ThreadChannels::Entry& entry) { return entry.channel->is_abandoned(); });
   entries.reserve(entries.size() + 1);
@@ -65,7 +69,7 @@ void Inbox::post(Command command) {
     has_news_ = true;
     waiting.turn = turns_++ & kTurnMask;
   }
-  owner_.ring();
+  owner_->ring();
 }
 
 void Inbox::adopt_news() {
@@ -92,9 +96,9 @@ void Inbox::run_commands_before(std::uint64_t turn) {
 }
 
 // Whatever happened before a turn below the limit was sent before the limit was read, and so is seen here.
-void Inbox::run(Reader* rows) {
+bool Inbox::run(Reader* rows) {
   const std::uint64_t limit = accepted();
-  if (limit == done_) return;
+  if (limit == done_) return false;
   if (has_news_) adopt_news();
   std::erase_if(channels_, [](const auto& channel) { return channel->is_used_up(); });
   heads_.clear();
@@ -102,18 +106,19 @@ void Inbox::run(Reader* rows) {
     channel->refresh();
     offer(*channel, limit);
   }
-  while (!heads_.empty()) {
+  for (rows_left_ = kRowsInRound; !heads_.empty();) {
     std::ranges::pop_heap(heads_, std::greater{}, &Head::first);
     const auto [turn, channel] = heads_.back();
     heads_.pop_back();
     run_commands_before(turn);
-    if (rows == nullptr) return;
+    if (rows == nullptr || rows_left_-- == 0) return true;
     rows->take(*channel->front());
     ++done_;
     channel->pop();
     offer(*channel, limit);
   }
   run_commands_before(limit);
+  return false;
 }
 
 std::vector<Inbox::Command> Inbox::abandon() {

@@ -28,7 +28,7 @@ class Inbox {
     ~Reader() = default;
   };
 
-  explicit Inbox(Bell& owner) : owner_(owner) {}
+  explicit Inbox(std::shared_ptr<Bell> owner) : owner_(std::move(owner)) {}
 
   // For any thread.
 
@@ -44,15 +44,18 @@ class Inbox {
   /// Null if the calling thread has none yet.
   PushChannel* channel_of_this_thread() const;
   /// `worker` is the bell of the calling thread, if that is a worker of this runtime.
-  std::shared_ptr<PushChannel> open_channel(std::size_t capacity, Bell* worker);
+  std::shared_ptr<PushChannel> open_channel(std::size_t capacity, const std::shared_ptr<Doorbell>& worker);
   /// Nothing if the caller may not push. Otherwise it must send its row next.
   std::optional<std::uint64_t> take_turn(bool is_worker);
   void post(Command command);
 
   // For the worker.
 
-  /// Runs what has come. With no reader, it stops at the first row.
-  void run(Reader* rows);
+  /// Runs a round of what has come, and gives whether it had to leave some. With no reader, it stops at the
+  /// first row.
+  bool run(Reader* rows);
+  /// Makes the current row the last of its round.
+  void end_round() { rows_left_ = 0; }
   std::uint64_t done() const { return done_; }
   /// Takes no more rows, drops those that wait, and gives the commands that do.
   std::vector<Command> abandon();
@@ -72,7 +75,7 @@ class Inbox {
   void offer(PushChannel& channel, std::uint64_t limit);
   void run_commands_before(std::uint64_t turn);
 
-  Bell& owner_;
+  std::shared_ptr<Bell> owner_;
   /// The access, and the next turn.
   alignas(64) std::atomic<std::uint64_t> turns_ = 0;
 
@@ -85,6 +88,7 @@ class Inbox {
   std::deque<WaitingCommand> commands_;
   std::vector<Head> heads_;
   std::uint64_t done_ = 0;
+  int rows_left_ = 0;
 };
 
 }  // namespace weir

@@ -15,6 +15,7 @@ std::optional<std::string> LiveClock::fault_of_later(Nanos time) {
 }
 
 Nanos LiveClock::tick() {
+  if (is_frozen_) return kEndOfTime;
   if (!is_arrival_) return idle_ ? tick_when_idle(wall_time()) : kEndOfTime;
   host_.run_input([](Machine& machine) { machine.advance_to(wall_time()); });
   return host_.machine().next_event();

@@ -27,6 +27,9 @@ class LiveClock {
     return time <= latest_allowed_ ? std::nullopt : fault_of_later(time);
   }
 
+  /// From now on, ticks do nothing.
+  void freeze() { is_frozen_ = true; }
+  bool is_frozen() const { return is_frozen_; }
   /// Moves the project's clock as far as it is due. Gives the wall time by which to tick again.
   Nanos tick();
 
@@ -40,6 +43,7 @@ class LiveClock {
   Nanos max_ahead_;
 
   Nanos latest_allowed_ = kNoTime;
+  bool is_frozen_ = false;
   bool has_heard_ = false;
   /// The wall clock and the project's as the silence began, and where that has moved the project's to.
   Nanos silent_since_ = kNoTime;

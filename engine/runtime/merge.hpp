@@ -3,18 +3,17 @@
 #include <algorithm>
 #include <vector>
 
-#include "runtime/channel.hpp"
+#include "runtime/input_channel.hpp"
 
 namespace weir {
 
 /// Puts the rows of several channels in one order, which does not depend on when they arrive: by time, and
-/// on a tie the channel added first.
+/// on a tie the lowest rank.
 class Merge {
  public:
   /// How far one channel has been read.
   struct Cursor {
-    Channel* channel;
-    std::uint32_t rank;
+    InputChannel* input;
     /// With no batch, the promise stands in for the next row.
     Channel::News news = {};
     std::size_t next = 0;
@@ -23,14 +22,14 @@ class Merge {
     Nanos time() const { return news.batch ? entry().time : news.promise; }
   };
 
-  void add(Channel& channel) { cursors_.push_back({&channel, static_cast<std::uint32_t>(cursors_.size())}); }
+  void add(InputChannel& input) { cursors_.push_back({&input}); }
   bool empty() const { return cursors_.empty(); }
   const Cursor& first() const { return cursors_.front(); }
 
   /// Asks the channels that have no batch in hand for news.
   void refresh() {
     for (Cursor& cursor : cursors_) {
-      if (!cursor.news.batch) cursor.news = cursor.channel->receive();
+      if (!cursor.news.batch) cursor.news = cursor.input->channel->receive();
     }
     std::ranges::make_heap(cursors_, comes_later);
   }
@@ -40,7 +39,7 @@ class Merge {
     if (first().next + 1 == first().news.batch->entries().size()) {
       Cursor& cursor = cursors_.front();
       cursor.next = 0;
-      cursor.channel->release(std::move(cursor.news.batch));
+      cursor.input->channel->release(std::move(cursor.news.batch));
       return false;
     }
     std::ranges::pop_heap(cursors_, comes_later);
@@ -58,7 +57,7 @@ class Merge {
 
  private:
   static constexpr auto comes_later = [](const Cursor& a, const Cursor& b) {
-    return std::pair(a.time(), a.rank) > std::pair(b.time(), b.rank);
+    return std::pair(a.time(), a.input->rank) > std::pair(b.time(), b.input->rank);
   };
 
   std::vector<Cursor> cursors_;

@@ -10,6 +10,7 @@ struct ProjectSettings {
   bool strict_bindings = false;
   std::optional<Nanos> idle;
   Nanos max_ahead = 10 * kSecond;
+  std::optional<std::size_t> max_memory;
   bool busy_poll = false;
   std::optional<int> cpu;
   Location clock_at;

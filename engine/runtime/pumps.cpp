@@ -89,7 +89,7 @@ void SourcePump::give_up() {
 void SourcePump::send() {
   count(channel().filling());
   done_ = source_.progress().done;
-  channel().send();
+  channel().promise(source_.promise());
 }
 
 Pump::Step SinkPump::step() {

@@ -31,7 +31,7 @@ class Pump : public Bell {
   /// Told once that the pump has ended, and with what failure.
   using OnEnd = std::function<void(const std::exception_ptr&)>;
 
-  void attach(Channel& channel) { channel_ = &channel; }
+  void attach(std::shared_ptr<Channel> channel) { channel_ = std::move(channel); }
   void ring() final;
   /// Any thread may ask.
   std::uint64_t rows() const { return rows_; }
@@ -52,7 +52,7 @@ class Pump : public Bell {
 
   PumpThreads& threads_;
   OnEnd on_end_;
-  Channel* channel_ = nullptr;
+  std::shared_ptr<Channel> channel_;
   std::atomic<std::uint64_t> unanswered_rings_ = 0;
   std::atomic<std::uint64_t> rows_ = 0;
   bool has_ended_ = false;

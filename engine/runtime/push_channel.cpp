@@ -10,8 +10,9 @@ constexpr std::size_t kMostPageBytes = std::size_t{64} * 1024;
 
 }  // namespace
 
-PushChannel::PushChannel(std::size_t capacity, Bell* producer, Bell& consumer)
-    : Conduit(capacity, producer != nullptr ? *producer : own_bell_, consumer),
+PushChannel::PushChannel(std::size_t capacity, const std::shared_ptr<Doorbell>& producer,
+                         std::shared_ptr<Bell> consumer)
+    : Conduit(capacity, producer ? producer : std::make_shared<Doorbell>(), std::move(consumer)),
       filled_(std::make_unique<Lane<Page>>()),
       spare_(std::make_unique<Lane<Page>>()) {}
 

@@ -24,8 +24,9 @@ struct PushedRow {
 /// sends each page while that is still empty, and then only counts the rows that it has written there.
 class PushChannel final : public Conduit {
  public:
-  /// Holds `capacity` rows. A thread that is no worker has no bell, and uses the channel's.
-  PushChannel(std::size_t capacity, Bell* producer, Bell& consumer);
+  /// Holds `capacity` rows. A thread that is no worker has no bell, and is given one.
+  PushChannel(std::size_t capacity, const std::shared_ptr<Doorbell>& producer,
+              std::shared_ptr<Bell> consumer);
   ~PushChannel();
 
   // For the producer.
@@ -34,7 +35,7 @@ class PushChannel final : public Conduit {
     return is_full_with(written_cost_ - known_freed_) &&
            is_full_with(written_cost_ - (known_freed_ = freed_));
   }
-  Doorbell& own_bell() { return own_bell_; }
+  Doorbell& producer_bell() const { return static_cast<Doorbell&>(producer()); }
   /// Where the next row's bytes go.
   Arena& arena() { return (writing_ != nullptr ? *writing_ : open_page()).arena; }
   /// The row has `size` bytes in the arena.
@@ -61,7 +62,6 @@ class PushChannel final : public Conduit {
 
   Page& open_page();
 
-  Doorbell own_bell_;
   std::unique_ptr<Lane<Page>> filled_;
   std::unique_ptr<Lane<Page>> spare_;
   std::atomic<bool> is_retired_ = false;

@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "base/exceptions.hpp"
-#include "runtime/thread.hpp"
 
 namespace weir {
 namespace {
@@ -19,16 +18,11 @@ void wait_until(const Condition& holds) {
 
 Run::Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelSize& size)
     : log_(log),
+      size_(size),
       order_(topology.order),
       endpoints_(std::move(endpoints)),
       pump_threads_(endpoints_.sources.size() + endpoints_.sinks.size()) {
-  for (const auto& [plan, settings] : topology.projects) {
-    if (settings.cpu && !can_pin_to(*settings.cpu)) {
-      fail_at(settings.cpu_at, fmt::format("project '{}' cannot run on cpu {}", plan->project, *settings.cpu),
-              "the system has no such processor, or keeps this process from it");
-    }
-    network_.workers.emplace_back(plan, settings, log);
-  }
+  for (const CompiledProject& project : topology.projects) network_.workers.push_back(new_worker(project));
   // A source that cannot be opened must not have cost the user an earlier output.
   for (const Endpoints::In& in : endpoints_.sources) {
     in.source->open();
@@ -51,49 +45,56 @@ Run::~Run() {
   join();
 }
 
-bool Run::has(const Worker* worker) const {
-  return worker != nullptr &&
-         std::ranges::any_of(network_.workers, [&](const Worker& own) { return &own == worker; });
+std::shared_ptr<Worker> Run::new_worker(const CompiledProject& project) {
+  check_cpu(project.settings, project.plan->project);
+  return std::make_shared<Worker>(project.plan, project.settings, log_, this);
 }
 
 void Run::start(Kind kind) {
-  is_live_ = kind == Kind::Live;
-  for (Worker& worker : network_.workers) worker.expect_thread(is_live_);
+  is_live_ = kind != Kind::Recorded;
+  for (const auto& worker : network_.workers) worker->expect_thread(kind);
   has_started_ = true;
-  for (Worker& worker : network_.workers) {
-    try {
-      worker_threads_.push_back(start_thread([this, &worker] { run_worker(worker); }));
-    } catch (...) {
-      worker.give_up();
-      worker.leave_thread();
-      note_end_or_stop(std::current_exception());
-    }
-  }
+  for (const Endpoints::Live& live : endpoints_.live) start_live(live);
+  for (const auto& worker : network_.workers)
+    worker_threads_.push_back(start_worker(*worker, waits_, std::bind_front(&Run::note_end_or_stop, this)));
   for (SourcePump& source : network_.sources) source.ring();
 }
 
-void Run::run_worker(Worker& worker) {
-  std::exception_ptr failure;
-  worker.adopt_this_thread();
-  try {
-    name_this_thread(worker.machine().plan().project);
-    if (const auto cpu = worker.settings().cpu; cpu && !pin_this_thread(*cpu))
-      throw Error(fmt::format("the system no longer allows cpu {}", *cpu));
-    for (Doorbell& bell = worker.bell(); !worker.has_ended();) {
-      const Doorbell::Ticket ticket = bell.ticket();
-      const auto pause = worker.work();
-      if (!pause) continue;
-      if (pause->conduit != nullptr) waits_.note_wait(bell, ticket, *pause->conduit);
-      worker.settings().busy_poll ? bell.spin_past(ticket, pause->until)
-                                  : bell.wait_past(ticket, pause->until);
-    }
-  } catch (...) {
-    failure = std::current_exception();
-    is_broken_ = true;
-    worker.give_up();
+void Run::start_live(const Endpoints::Live& live) {
+  const std::scoped_lock lock(mutex_);
+  ++running_;
+  running_sources_ += live.is_source ? 1 : 0;
+  live.connector->start(
+      std::bind_front(live.is_source ? &Run::note_end_of_source : &Run::note_end, this, nullptr));
+}
+
+void Run::add_project(const Topology& topology, Endpoints own) {
+  const std::shared_ptr<Worker> worker = new_worker(topology.projects.back());
+  network_.workers.push_back(worker);
+  order_ = topology.order;
+  lay_channels_of(network_.workers.size() - 1, network_, topology, own, size_);
+  {
+    const std::scoped_lock lock(mutex_);
+    ++running_;
   }
-  worker.leave_thread();
-  note_end_or_stop(failure);
+  worker->expect_thread(Kind::Live);
+  worker_threads_.push_back(start_worker(*worker, waits_, std::bind_front(&Run::note_end_or_stop, this)));
+  for (Endpoints::Live& live : own.live) start_live(endpoints_.live.emplace_back(std::move(live)));
+}
+
+void Run::remove_project(ProjectId project, const Topology& rest) {
+  Worker& removed = worker(project);
+  std::erase_if(endpoints_.live, [&](const Endpoints::Live& live) {
+    if (live.project == project) live.connector->stop();
+    return live.project == project;
+  });
+  for (Endpoints::Live& live : endpoints_.live) live.project -= live.project > project ? 1 : 0;
+  removed.hurry();
+  removed.request_end(Ending::Broken);
+  const auto position = static_cast<std::ptrdiff_t>(project);
+  worker_threads_.erase(worker_threads_.begin() + position);
+  network_.workers.erase(network_.workers.begin() + position);
+  order_ = rest.order;
 }
 
 void Run::note_end(const std::exception_ptr& failure) {
@@ -105,8 +106,9 @@ void Run::note_end(const std::exception_ptr& failure) {
 }
 
 void Run::note_end_of_source(const std::exception_ptr& failure) {
-  note_end(failure);
+  if (failure) is_broken_ = true;
   --running_sources_;
+  note_end(failure);
 }
 
 void Run::note_end_or_stop(const std::exception_ptr& failure) {
@@ -117,26 +119,38 @@ void Run::note_end_or_stop(const std::exception_ptr& failure) {
 void Run::stop() {
   is_broken_ = true;
   for (SourcePump& source : network_.sources) source.stop();
+  for (const Endpoints::Live& live : endpoints_.live) live.connector->stop();
+  for (const auto& worker : network_.workers) worker->hurry();
 }
 
 // What is done is read first. If no more has been accepted even after that, nothing was under way in between.
 bool Run::is_quiet() const {
   std::vector<std::optional<std::uint64_t>> done;
-  for (const Worker& worker : network_.workers)
-    done.push_back(worker.has_ended() ? std::nullopt : std::optional(worker.done()));
-  return std::ranges::equal(done, network_.workers, [](const auto& count, const Worker& worker) {
-    return !count || *count == worker.accepted();
+  for (const auto& worker : network_.workers)
+    done.push_back(worker->has_ended() ? std::nullopt : std::optional(worker->done()));
+  return std::ranges::equal(done, network_.workers, [](const auto& count, const auto& worker) {
+    return !count || *count == worker->accepted();
   });
 }
 
 // A callback may push to any project, so none ends while a row is under way anywhere.
 void Run::drain() {
   if (!is_live_) return;
-  for (Worker& worker : network_.workers) worker.inbox().move_on_to(Inbox::Access::Workers);
+  for (const auto& worker : network_.workers) worker->inbox().move_on_to(Inbox::Access::Workers);
+  for (std::size_t i = 0; i < endpoints_.sources.size(); ++i) {
+    if (endpoints_.sources[i].source->is_live()) network_.sources[i].stop();
+  }
+  for (const Endpoints::Live& live : endpoints_.live) live.connector->stop();
   wait_until([this] { return running_sources_ == 0; });
   for (const ProjectId project : order_) {
     wait_until([this] { return is_quiet(); });
-    worker(project).request_end(is_broken_ ? Ending::Broken : Ending::Complete);
+    worker(project).wind_down();
+  }
+  for (const ProjectId project : order_) {
+    wait_until([this] { return is_quiet(); });
+    const bool has_failed =
+        std::ranges::any_of(network_.workers, [](const auto& each) { return each->has_failed(); });
+    worker(project).request_end(is_broken_ || has_failed ? Ending::Broken : Ending::Complete);
     wait_until([&] { return worker(project).has_ended(); });
   }
 }
@@ -179,18 +193,26 @@ RunResult Run::result() {
   // They were noted in whatever order the threads ran.
   std::ranges::sort(result.failures);
   for (const SinkPump& sink : network_.sinks) result.rows_written += sink.rows();
-  for (const Worker& worker : network_.workers) {
-    const FaultCounts& faults = worker.machine().faults();
+  for (const auto& worker : network_.workers) {
+    const FaultCounts& faults = worker->machine().faults();
     result.faults.rejected += faults.rejected;
     result.faults.failed += faults.failed;
     result.faults.unread += faults.unread;
     result.faults.unrun_timers += faults.unrun_timers;
-    result.late_rows_accepted += worker.machine().late_rows_accepted();
+    result.late_rows_accepted += worker->machine().late_rows_accepted();
   }
   return result;
 }
 
-void check_needs_no_wall_clock(const Topology& topology) {
+void check_is_recorded(const Topology& topology, const Endpoints& endpoints) {
+  const auto refuse = [](const Location& where, const std::string& name) {
+    fail_at(where, fmt::format("{} is live, and this run goes over files to their end", name),
+            "use weir serve");
+  };
+  for (const Endpoints::Live& live : endpoints.live) refuse(live.where, live.connector->name());
+  for (const Endpoints::In& in : endpoints.sources) {
+    if (in.source->is_live()) refuse({}, "the followed file " + in.source->name());
+  }
   for (const auto& [plan, settings] : topology.projects) {
     if (settings.machine.clock != ClockKind::Arrival) continue;
     fail_at(settings.clock_at,

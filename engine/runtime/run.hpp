@@ -3,10 +3,9 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
-#include <thread>
 
 #include "runtime/network.hpp"
-#include "runtime/wait_graph.hpp"
+#include "runtime/worker_thread.hpp"
 
 namespace weir {
 
@@ -20,27 +19,34 @@ struct RunResult {
 };
 
 /// Runs projects, each on a thread.
+///
+/// A recorded run ends with its sources. A source that fails stops the projects downstream of it, once they
+/// have run its earlier rows, and then those that only they read. Any other failure stops the whole run. What
+/// was computed by then is written, and open windows are not closed.
+///
+/// A live run also takes live rows, until `drain`. What fails is logged, and the rest goes on.
 class Run {
  public:
-  enum class Kind {
-    /// It ends with its sources. A source that fails stops the projects downstream of it, once they have run
-    /// its earlier rows, and then those that only they read. Any other failure stops the whole run. What was
-    /// computed by then is written, and open windows are not closed.
-    Recorded,
-    /// It also takes pushes, until `drain`. What fails is logged, and the rest goes on.
-    Live,
-  };
+  using Kind = Worker::Mode;
 
   /// Opens the sources, then the sinks. Throws if one cannot be opened.
   Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelSize& size = {});
   ~Run();
 
-  Worker& worker(ProjectId project) { return network_.workers[project]; }
-  bool has(const Worker* worker) const;
+  Worker& worker(ProjectId project) { return *network_.workers[project]; }
+  bool has(const Worker* worker) const { return worker != nullptr && worker->runtime() == this; }
 
   void start(Kind kind);
   bool has_started() const { return has_started_; }
   bool is_live() const { return is_live_; }
+
+  // These four are for one thread at a time, and not once `stop` or `drain` has been called.
+  const std::vector<std::shared_ptr<Worker>>& workers() const { return network_.workers; }
+  const Endpoints& endpoints() const { return endpoints_; }
+  /// Starts the topology's last project in a live run that has all the others. Throws if it cannot.
+  void add_project(const Topology& topology, Endpoints own);
+  /// Ends a project that no other is bound to. The topology is that without it.
+  void remove_project(ProjectId project, const Topology& rest);
 
   /// Of all the sources together, with no total unless each has one.
   Progress progress() const;
@@ -56,7 +62,8 @@ class Run {
   RunResult result();
 
  private:
-  void run_worker(Worker& worker);
+  std::shared_ptr<Worker> new_worker(const CompiledProject& project);
+  void start_live(const Endpoints::Live& live);
   void note_end(const std::exception_ptr& failure);
   void note_end_of_source(const std::exception_ptr& failure);
   void note_end_or_stop(const std::exception_ptr& failure);
@@ -64,6 +71,7 @@ class Run {
   void join();
 
   Log& log_;
+  ChannelSize size_;
   std::vector<ProjectId> order_;
   Endpoints endpoints_;
   Network network_;
@@ -82,7 +90,7 @@ class Run {
   std::vector<std::jthread> worker_threads_;
 };
 
-/// Throws a diagnostic if a project goes by the wall clock, which a recorded run does not have.
-void check_needs_no_wall_clock(const Topology& topology);
+/// Throws a diagnostic if the config has something that only a live run can do.
+void check_is_recorded(const Topology& topology, const Endpoints& endpoints);
 
 }  // namespace weir

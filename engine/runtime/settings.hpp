@@ -18,6 +18,10 @@ struct Setting {
 
   /// Throws a diagnostic if the text is not a value of the type.
   Value as(const Type& type) const;
+  // So do these. A size is like `64MiB`, `2 GB` or `4096`, and an amount is not negative.
+  bool as_flag() const { return as_amount(Type::Bool) != 0; }
+  std::int64_t as_amount(const Type& type) const;
+  std::size_t as_size() const;
   /// Throws a diagnostic if the text is none of `choices`.
   const std::string& one_of(const std::vector<std::string>& choices) const;
 };

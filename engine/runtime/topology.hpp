@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/log.hpp"
+#include "plan/time_check.hpp"
 #include "runtime/config.hpp"
 #include "runtime/project_settings.hpp"
 #include "schema/binding_rules.hpp"
@@ -28,6 +29,8 @@ struct Topology {
   std::vector<Binding> bindings;
   /// Publishers come before their subscribers.
   std::vector<ProjectId> order;
+  /// By project.
+  std::vector<std::shared_ptr<const plan::TimeFacts>> times;
 
   const plan::Plan& plan(ProjectId project) const { return *projects[project].plan; }
 
@@ -40,7 +43,8 @@ struct Topology {
 /// Reads the project's top module. Throws a diagnostic if it cannot.
 plan::PlanRequest plan_request(const Config& config, ProjectId project, FileSystem& files);
 
-/// Logs warnings, and throws one DiagnosticError that has all the errors.
-Topology compile_topology(const Config& config, FileSystem& files, Log& log);
+/// Logs warnings, and throws one DiagnosticError that has all the errors. A project that `running` has by
+/// that name is taken from there.
+Topology compile_topology(const Config& config, FileSystem& files, Log& log, const Topology& running = {});
 
 }  // namespace weir

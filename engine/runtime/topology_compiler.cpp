@@ -18,7 +18,8 @@ constexpr std::size_t kMostCapturingProjects = 16;
 
 class TopologyCompiler {
  public:
-  TopologyCompiler(const Config& config, FileSystem& files) : config_(config), files_(files) {}
+  TopologyCompiler(const Config& config, FileSystem& files, const Topology& running)
+      : config_(config), files_(files), running_(running) {}
 
   Topology compile(Log& log) {
     if (config_.projects.size() > kMostProjects) {
@@ -35,6 +36,8 @@ class TopologyCompiler {
     for (ProjectId id = 0; id < topology_.projects.size(); ++id) visit(id);
     diagnostics_.throw_if_errors();
     for (const std::string& warning : diagnostics_.warnings()) log.diagnostic(warning);
+    for (auto& [project, facts] : times_)
+      topology_.times.push_back(std::make_shared<const plan::TimeFacts>(std::move(facts)));
     return std::move(topology_);
   }
 
@@ -55,11 +58,20 @@ class TopologyCompiler {
     path_.pop_back();
   }
 
+  const CompiledProject* running_as(ProjectId id) const {
+    const auto found =
+        std::ranges::find(running_.projects, config_.projects[id].name.text,
+                          [](const CompiledProject& project) { return project.plan->project; });
+    return found == running_.projects.end() ? nullptr : &*found;
+  }
+
   CompiledProject compiled(ProjectId id) {
     const ProjectConfig& project = config_.projects[id];
     if (project.name.text.empty() || project.name.text.find('/') != std::string::npos)
       fail_at(project.name.where, "a project's name cannot be empty or have a '/', as it is part of URIs");
-    const ProjectSettings settings = ProjectSettings::from(project.settings);
+    if (const CompiledProject* running = running_as(id)) return *running;
+    ProjectSettings settings = ProjectSettings::from(project.settings);
+    settings.machine.stores = config_.store_drivers;
     plan::PlanRequest request = plan_request(config_, id, files_);
     request.schema_in_other_project = [this](const plan::StreamUri& uri, const Location& where) {
       return published_schema(uri, where);
@@ -90,6 +102,7 @@ class TopologyCompiler {
   }
 
   void add_binding(ProjectId own, const plan::Link& link) {
+    if (!link.other.host.empty()) return;
     const ProjectId other = config_.project_named(link.other.project, link.where);
     const plan::StreamId others = topology_.plan(other).stream_at(link.other.path, link.where);
     plan::check_is_stream(topology_.plan(other).streams[others], link.where);
@@ -115,6 +128,11 @@ class TopologyCompiler {
       map(binding);
       bring_times(binding, brought);
     }
+    // What another daemon sends is not known yet, and is taken to have its time.
+    brought.has_source_of_time |=
+        std::ranges::any_of(topology_.plan(project).links, [](const plan::Link& link) {
+          return link.direction == plan::Link::Direction::In && !link.other.host.empty();
+        });
     path_.pop_back();
     times_[project] = plan::check_time(topology_.plan(project), std::move(brought), diagnostics_);
     topology_.order.push_back(project);
@@ -138,10 +156,8 @@ class TopologyCompiler {
     binding.columns = map_columns(topology_.plan(binding.publisher).schema_of(binding.stream), wanted);
     const std::string ends =
         fmt::format("{} -> {}", topology_.publisher_uri(binding), topology_.subscriber_uri(binding));
-    std::vector<std::string> doubts = binding.columns.near_misses;
-    if (std::ranges::none_of(binding.columns.sources, &std::optional<std::size_t>::has_value))
-      doubts.emplace_back("no column matches");
-    for (const std::string& doubt : doubts) {
+    if (running_as(binding.publisher) != nullptr && running_as(binding.subscriber) != nullptr) return;
+    for (const std::string& doubt : binding.columns.doubts()) {
       if (topology_.projects[binding.subscriber].settings.strict_bindings) {
         diagnostics_.error(binding.where, fmt::format("{}: {}", ends, doubt), "strict_bindings is set");
       } else {
@@ -176,6 +192,7 @@ class TopologyCompiler {
 
   const Config& config_;
   FileSystem& files_;
+  const Topology& running_;
   Diagnostics diagnostics_;
   Topology topology_;
   std::set<std::tuple<ProjectId, plan::StreamId, ProjectId, plan::InputId>> bound_;
@@ -188,21 +205,19 @@ class TopologyCompiler {
 
 plan::PlanRequest plan_request(const Config& config, ProjectId project, FileSystem& files) {
   const auto& [name, module, parameters, bindings, settings, text] = config.projects[project];
+  plan::PlanRequest request{name.text, nullptr, parameters, bindings, config.module_path, config.registry};
+  for (const NamedSettings& store : config.stores) request.stores.push_back(store.name.text);
   try {
-    return {
-        name.text,
-        std::make_shared<const SourceFile>(module.text, text ? *text : read_source_text(files, module.text)),
-        parameters,
-        bindings,
-        config.module_path,
-        config.registry};
+    request.module =
+        std::make_shared<const SourceFile>(module.text, text ? *text : read_source_text(files, module.text));
   } catch (const Error& unreadable) {
     fail_at(module.where, unreadable.what());
   }
+  return request;
 }
 
-Topology compile_topology(const Config& config, FileSystem& files, Log& log) {
-  return TopologyCompiler(config, files).compile(log);
+Topology compile_topology(const Config& config, FileSystem& files, Log& log, const Topology& running) {
+  return TopologyCompiler(config, files, running).compile(log);
 }
 
 }  // namespace weir

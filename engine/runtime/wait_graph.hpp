@@ -15,13 +15,15 @@ namespace weir {
 class WaitGraph {
  public:
   /// The worker is about to wait for a ring after `ticket`. It needs rows from `channel`, or room in it.
-  void note_wait(const Doorbell& bell, Doorbell::Ticket ticket, Conduit& channel);
+  void note_wait(const Doorbell& bell, Doorbell::Ticket ticket, std::shared_ptr<Conduit> channel);
+  /// Before the bell is gone.
+  void forget(const Bell& bell);
 
  private:
   struct Wait {
     const Doorbell* bell;
     Doorbell::Ticket ticket;
-    Conduit* channel;
+    std::shared_ptr<Conduit> channel;
   };
 
   void break_circle_through(const Bell& start);

@@ -1,12 +1,30 @@
 #include "runtime/worker.hpp"
 
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "weir/error.hpp"
+
 namespace weir {
 
-Worker::Worker(std::shared_ptr<const plan::Plan> plan, const ProjectSettings& settings, Log& log)
+Worker::Worker(std::shared_ptr<const plan::Plan> plan, const ProjectSettings& settings, Log& log,
+               const void* runtime)
     : settings_(settings),
+      runtime_(runtime),
       host_(std::make_shared<detail::Host>(std::move(plan), settings.machine, log)),
       clock_(*host_, settings),
-      intake_(*host_, clock_) {}
+      intake_(*host_, clock_),
+      outputs_(host_->machine()) {
+  host_->check_times_by([this](Nanos time) { return clock_.fault_of(time); });
+  machine().for_each_store_link([&](StoreLink& link) {
+    *has_store_news_ = true;
+    link.connect(log, [has_news = has_store_news_, bell = bell_] {
+      *has_news = true;
+      bell->ring();
+    });
+  });
+  publish_stats(false);
+}
 
 void Worker::post(Inbox::Command command) {
   if (current == this) return host_->post(std::move(command));
@@ -14,144 +32,147 @@ void Worker::post(Inbox::Command command) {
   has_thread_ ? inbox_.post(std::move(command)) : command();
 }
 
+void Worker::add_input(InputChannel input) {
+  post([this, input = std::move(input)] { inputs_.add(input); });
+}
+
+void Worker::add_output(OutputChannel output) {
+  post([this, output = std::move(output)] { outputs_.add(output); });
+}
+
 void Worker::request_end(Ending ending) {
   requested_end_ = ending;
-  bell_.ring();
+  bell_->ring();
 }
 
-std::uint64_t Worker::accepted() const {
-  std::uint64_t count = inbox_.accepted();
-  for (const Channel* input : inputs_) count += input->sent();
-  return count;
+void Worker::hurry() const {
+  machine().for_each_store_link([](StoreLink& link) { link.hurry(); });
 }
 
-void Worker::add_input(Channel& channel, std::vector<Inflow> by_binding) {
-  inputs_.push_back(&channel);
-  merge_.add(channel);
-  intake_.add_channel(std::move(by_binding));
+void Worker::request_stats() {
+  wants_stats_ = true;
+  bell_->ring();
 }
 
-void Worker::add_output(Channel& channel, plan::StreamId stream, const FeedTarget& target) {
-  feeds_.emplace_back(machine(), stream, target, channel);
-  if (std::ranges::find(outputs_, &channel) == outputs_.end()) outputs_.push_back(&channel);
+ProjectStats Worker::stats() const {
+  const std::scoped_lock lock(stats_mutex_);
+  return stats_;
 }
 
-void Worker::expect_thread(bool is_live) {
+void Worker::publish_stats(bool has_ended, std::string failure) {
+  ProjectStats stats{{},
+                     {},
+                     machine().faults(),
+                     machine().late_rows_accepted(),
+                     machine().now(),
+                     machine().state_bytes(),
+                     inputs_.waiting_rows() + inbox_.accepted() - inbox_.done(),
+                     inputs_.latency(),
+                     has_ended,
+                     std::move(failure)};
+  for (plan::StreamId id = 0; id < plan().streams.size(); ++id)
+    stats.stream_rows.push_back(machine().graph().stream(id).rows());
+  for (plan::TableId id = 0; id < plan().tables.size(); ++id)
+    stats.table_rows.push_back(machine().table(id).size());
+  const std::scoped_lock lock(stats_mutex_);
+  stats_ = std::move(stats);
+  wants_stats_ = false;
+}
+
+void Worker::expect_thread(Mode mode) {
   const std::scoped_lock lock(handover_);
   has_thread_ = true;
-  is_live_ = is_live;
-  inbox_.move_on_to(is_live ? Inbox::Access::Anyone : Inbox::Access::NoLonger);
+  mode_ = mode;
+  inbox_.move_on_to(mode == Mode::Recorded ? Inbox::Access::NoLonger : Inbox::Access::Anyone);
 }
 
 void Worker::leave_thread() {
-  current = nullptr;
   const std::scoped_lock lock(handover_);
   has_thread_ = false;
   for (const Inbox::Command& command : inbox_.abandon()) command();
+  if (current == this) current = nullptr;
 }
 
-Conduit* Worker::full_output() const {
-  if (const auto full = std::ranges::find_if(outputs_, &Channel::is_full); full != outputs_.end())
-    return *full;
+std::shared_ptr<Conduit> Worker::full_output() const {
+  if (auto full = outputs_.full()) return full;
   const auto full = std::ranges::find_if(push_channels_, &PushChannel::is_full);
-  return full == push_channels_.end() ? nullptr : full->get();
+  return full == push_channels_.end() ? nullptr : *full;
 }
 
 std::optional<Worker::Pause> Worker::work() {
+  if (wants_stats_) publish_stats(false);
   // Once every reader has failed, going on would only delay the report, perhaps for ever.
-  if (!is_live_ && !outputs_.empty() && std::ranges::all_of(outputs_, &Channel::is_abandoned))
-    return end_recorded(Ending::Broken);
-  if (Conduit* full = full_output()) return Pause{full};
-  const std::optional<Pause> pause = has_read_recorded_ ? take_live() : take_recorded();
+  if (!outputs_.drop_abandoned() && mode_ == Mode::Recorded) {
+    end(Ending::Broken);
+    return std::nullopt;
+  }
+  if (auto full = full_output()) return Pause{std::move(full)};
+  if (*has_store_news_ && has_store_news_->exchange(false))
+    host_->run_input([](Machine& machine) { machine.poll_stores(); });
+  const std::optional<Pause> pause = take_inputs();
   if (has_ended_) return std::nullopt;
-  send_outputs();
-  done_.store(batches_done_ + inbox_.done(), std::memory_order_release);
+  outputs_.send();
+  check_memory();
+  done_.store(inputs_.done() + inbox_.done(), std::memory_order_release);
   return pause;
 }
 
-// Here and below, commands run after the batches are received. A subscription that was made before a push to
-// another project is then in force when that push's rows come.
-std::optional<Worker::Pause> Worker::take_recorded() {
-  merge_.refresh();
+// Commands run after the batches are received. A subscription that was made before a push to another project
+// is then in force when that push's rows come.
+std::optional<Worker::Pause> Worker::take_inputs() {
+  const Ending ending = requested_end_;
+  if (ending != Ending::None) inbox_.move_on_to(Inbox::Access::NoLonger);
+  inputs_.receive();
+  if (has_read_recorded_) return take_live(ending);
   inbox_.run(nullptr);
-  while (!merge_.empty()) {
-    const Merge::Cursor& first = merge_.first();
-    if (first.news.is_live) {
-      live_inputs_.push_back(merge_.take_first());
-    } else if (first.news.batch) {
-      intake_.take(first.entry(), first.rank, false);
-      if (merge_.advance()) continue;
-      ++batches_done_;
-      return std::nullopt;
-    } else {
-      intake_.observe(first.news.promise);
-      if (first.news.ending == Ending::None) return Pause{first.channel};
-      if (first.news.ending == Ending::Broken && !is_live_) return end_recorded(Ending::Broken);
-      merge_.take_first();
-    }
+  const auto [awaited, recorded_end] = inputs_.run_recorded(mode_ != Mode::Recorded);
+  if (recorded_end == Ending::None && ending == Ending::None) {
+    if (!awaited) return std::nullopt;
+    if (mode_ != Mode::Paced) return Pause{awaited};
+    std::optional<Pause> pause = take_live(ending);
+    if (pause) pause->conduit = awaited;
+    return pause;
   }
-  return end_recorded(Ending::Complete);
-}
-
-std::optional<Worker::Pause> Worker::end_recorded(Ending ending) {
   has_read_recorded_ = true;
-  if (is_live_) {
-    for (Channel* output : outputs_) output->go_live();
-  } else {
-    end(ending);
-  }
+  mode_ == Mode::Recorded ? end(ending == Ending::None ? recorded_end : ending) : outputs_.go_live();
   return std::nullopt;
 }
 
-std::optional<Worker::Pause> Worker::take_live() {
-  const Ending ending = requested_end_;
-  if (ending != Ending::None) inbox_.move_on_to(Inbox::Access::NoLonger);
-  for (Merge::Cursor& input : live_inputs_) {
-    if (!input.news.batch) input.news = input.channel->receive();
-  }
+std::optional<Worker::Pause> Worker::take_live(Ending ending) {
   if (clock_.is_arrival()) clock_.tick();
-  inbox_.run(&intake_);
-  const bool had_batches = take_live_batches();
+  const bool has_more_pushes = inbox_.run(&intake_);
+  const bool had_batches = inputs_.run_live();
   const Nanos until = clock_.tick();
-  if (had_batches) return std::nullopt;
+  if (clock_.is_frozen()) host_->run_waiting_rows();
   if (ending != Ending::None && inbox_.done() == inbox_.accepted()) end(ending);
+  if (had_batches || has_more_pushes) return std::nullopt;
   return Pause{.until = until};
 }
 
-bool Worker::take_live_batches() {
-  const std::uint64_t before = batches_done_;
-  // The slowest publisher sets the pace, so that a quick one's clock makes no row late.
-  Nanos promise = live_inputs_.empty() ? kNoTime : kEndOfTime;
-  for (Merge::Cursor& input : live_inputs_) {
-    promise = std::min(promise, input.news.promise);
-    if (!input.news.batch) continue;
-    for (const Batch::Entry& entry : input.news.batch->entries()) intake_.take(entry, input.rank, true);
-    input.channel->release(std::move(input.news.batch));
-    ++batches_done_;
-  }
-  if (promise != kNoTime) intake_.observe(promise);
-  return batches_done_ != before;
+void Worker::check_memory() const {
+  if (!settings_.max_memory || machine().state_bytes() <= *settings_.max_memory) return;
+  throw Error(
+      fmt::format("project '{}' has stopped, as its state has passed max_memory, which is {}; the largest "
+                  "part is that of {}",
+                  plan().project, size_text(*settings_.max_memory), machine().largest_state()));
 }
 
 void Worker::end(Ending ending) {
   ending == Ending::Complete ? host_->finish() : host_->stop();
-  send_outputs();
-  disconnect(ending);
+  outputs_.send();
+  disconnect(ending, {});
 }
 
-void Worker::give_up() {
+void Worker::give_up(std::string failure) {
   host_->note_failure();
-  disconnect(Ending::Broken);
+  disconnect(Ending::Broken, std::move(failure));
 }
 
-void Worker::send_outputs() {
-  for (Channel* output : outputs_) output->promise(machine().now());
-}
-
-void Worker::disconnect(Ending ending) {
+void Worker::disconnect(Ending ending, std::string failure) {
   inbox_.move_on_to(Inbox::Access::NoLonger);
-  for (Channel* input : inputs_) input->abandon();
-  for (Channel* output : outputs_) output->close(ending);
+  publish_stats(true, std::move(failure));
+  inputs_.abandon();
+  outputs_.close(ending);
   has_ended_ = true;
 }
 

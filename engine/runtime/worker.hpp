@@ -1,10 +1,8 @@
 #pragma once
 
-#include <deque>
-
-#include "runtime/feed.hpp"
-#include "runtime/intake.hpp"
-#include "runtime/merge.hpp"
+#include "base/random_id.hpp"
+#include "runtime/inputs.hpp"
+#include "runtime/outputs.hpp"
 
 namespace weir {
 
@@ -14,15 +12,24 @@ namespace weir {
 /// live, it then takes rows as they come, until it is told to end.
 class Worker {
  public:
+  enum class Mode {
+    Recorded,
+    Live,
+    /// Live, and it takes live rows also while it waits for recorded ones, which come at their own pace.
+    Paced,
+  };
+
   /// What a worker that has nothing to do waits for, beside its bell.
   struct Pause {
     /// It can do nothing until this has rows, or room.
-    Conduit* conduit = nullptr;
+    std::shared_ptr<Conduit> conduit = {};
     /// A wall time.
     Nanos until = kEndOfTime;
   };
 
-  Worker(std::shared_ptr<const plan::Plan> plan, const ProjectSettings& settings, Log& log);
+  /// Connects to its shared tables' stores, or throws. `runtime` tells the workers that belong together.
+  Worker(std::shared_ptr<const plan::Plan> plan, const ProjectSettings& settings, Log& log,
+         const void* runtime = nullptr);
 
   /// The one whose thread this is, if any.
   static Worker* of_this_thread() { return current; }
@@ -30,28 +37,44 @@ class Worker {
   // For any thread, though only the parts of the machine that never change may be read.
 
   const Machine& machine() const { return host_->machine(); }
+  const plan::Plan& plan() const { return machine().plan(); }
   const std::shared_ptr<detail::Host>& host() const { return host_; }
   const ProjectSettings& settings() const { return settings_; }
-  Doorbell& bell() { return bell_; }
+  /// Tells this start of the project from all others.
+  std::uint64_t run_id() const { return run_id_; }
+  const void* runtime() const { return runtime_; }
+  const std::shared_ptr<Doorbell>& bell() const { return bell_; }
   Inbox& inbox() { return inbox_; }
 
   /// Runs the command with the project to itself, after the rows pushed so far. While the worker has no
   /// thread, that is at once.
   void post(Inbox::Command command);
-  /// A live worker then runs what it has, and ends.
+  // These two go by `post`.
+  void add_input(InputChannel input);
+  void add_output(OutputChannel output);
+
+  /// From then on nothing waits for a time: the wall clock moves nothing, and rows under max_delay run at
+  /// once.
+  void wind_down() {
+    post([this] { clock_.freeze(); });
+  }
+  /// It then runs the pushes that it has taken, and ends.
   void request_end(Ending ending);
+  /// From now on it does not wait long for a store that is out of reach.
+  void hurry() const;
   bool has_ended() const { return has_ended_; }
+  bool has_failed() const { return has_ended_ && !stats().failure.empty(); }
   // Counts of batches, pushes and commands. One is done only once all that came of it is sent.
-  std::uint64_t accepted() const;
+  std::uint64_t accepted() const { return inbox_.accepted() + inputs_.sent(); }
   std::uint64_t done() const { return done_; }
 
-  // Before the start.
+  /// Asks for newer stats, which come even while the worker is held back.
+  void request_stats();
+  bool has_newer_stats() const { return !wants_stats_ || has_ended_; }
+  ProjectStats stats() const;
 
-  /// Of rows with the same time, those of the channel added first go first.
-  void add_input(Channel& channel, std::vector<Inflow> by_binding);
-  void add_output(Channel& channel, plan::StreamId stream, const FeedTarget& target);
   /// From now on, commands wait for a thread to call `work`.
-  void expect_thread(bool is_live);
+  void expect_thread(Mode mode);
 
   // For that thread.
 
@@ -63,42 +86,43 @@ class Worker {
     push_channels_.push_back(std::move(channel));
   }
   /// Ends without touching the project again, after `work` has thrown.
-  void give_up();
+  void give_up(std::string failure);
   /// After the end. Runs the commands that are left.
   void leave_thread();
 
  private:
-  Conduit* full_output() const;
-  std::optional<Pause> take_recorded();
-  std::optional<Pause> end_recorded(Ending ending);
-  std::optional<Pause> take_live();
-  bool take_live_batches();
+  std::shared_ptr<Conduit> full_output() const;
+  std::optional<Pause> take_inputs();
+  std::optional<Pause> take_live(Ending ending);
+  void check_memory() const;
+  void publish_stats(bool has_ended, std::string failure = {});
   void end(Ending ending);
-  void send_outputs();
-  void disconnect(Ending ending);
+  void disconnect(Ending ending, std::string failure);
 
   static inline thread_local Worker* current = nullptr;
 
-  Doorbell bell_;
+  std::shared_ptr<Doorbell> bell_ = std::make_shared<Doorbell>();
+  std::shared_ptr<std::atomic<bool>> has_store_news_ = std::make_shared<std::atomic<bool>>(false);
   Inbox inbox_{bell_};
   ProjectSettings settings_;
+  const void* runtime_;
+  std::uint64_t run_id_ = random_id();
   std::shared_ptr<detail::Host> host_;
   LiveClock clock_;
   Intake intake_;
-
-  std::vector<Channel*> inputs_;
-  Merge merge_;
-  std::vector<Merge::Cursor> live_inputs_;
-  std::deque<Feed> feeds_;
-  std::vector<Channel*> outputs_;
+  Inputs inputs_{intake_, clock_};
+  Outputs outputs_;
   std::vector<std::shared_ptr<PushChannel>> push_channels_;
 
-  bool is_live_ = false;
+  Mode mode_ = Mode::Recorded;
   bool has_read_recorded_ = false;
-  std::uint64_t batches_done_ = 0;
   std::atomic<std::uint64_t> done_ = 0;
   std::atomic<Ending> requested_end_ = Ending::None;
   std::atomic<bool> has_ended_ = false;
+
+  std::atomic<bool> wants_stats_ = false;
+  mutable std::mutex stats_mutex_;
+  ProjectStats stats_;
 
   /// Held by whoever uses the project while it has no thread.
   std::recursive_mutex handover_;

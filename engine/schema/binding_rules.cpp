@@ -40,6 +40,13 @@ std::vector<std::string> superset_faults(const Schema& module, const Schema& con
   return faults;
 }
 
+std::vector<std::string> ColumnMapping::doubts() const {
+  std::vector<std::string> all = near_misses;
+  if (std::ranges::none_of(sources, &std::optional<std::size_t>::has_value))
+    all.emplace_back("no column matches");
+  return all;
+}
+
 std::string ColumnMapping::changes() const {
   std::vector<std::string> parts;
   if (!dropped.empty()) parts.push_back("dropped " + joined(dropped));

@@ -26,6 +26,8 @@ struct ColumnMapping {
   /// Unmatched NOT NULL columns with no DEFAULT. With any, the binding must be refused.
   std::vector<std::string> unfilled;
 
+  /// The near misses, and whether nothing matches at all.
+  std::vector<std::string> doubts() const;
   /// "dropped a, b; nulled c"
   std::string changes() const;
 };

@@ -47,7 +47,10 @@ Slot KeyTable::insert(const KeyWord* key) {
   } else {
     if (slots_ == kAbsent) throw Error("a statement has too many keys: the limit is 4,294,967,295");
     slot = slots_++;
-    if (records_.size() < slots_ * record_words_) records_.resize(slots_ * record_words_);
+    if (records_.size() < slots_ * record_words_) {
+      records_.resize(slots_ * record_words_);
+      pool_.count_outside(record_words_ * sizeof(KeyWord));
+    }
   }
   copy_words(reinterpret_cast<std::byte*>(words_of(slot)), reinterpret_cast<const std::byte*>(key),
              payload_offset());
@@ -111,6 +114,7 @@ void KeyTable::unindex(Slot slot) {
 }
 
 void KeyTable::grow_index() {
+  pool_.count_outside(chunks_.size() * sizeof(Chunk));
   chunks_.assign(chunks_.size() * 2, {});
   --home_shift_;
   for_each([&](Slot slot) { index(slot); });

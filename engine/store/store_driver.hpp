@@ -5,10 +5,12 @@
 // `memory`, has no driver: its replica is the table.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
 
+#include "base/log.hpp"
 #include "schema/row_layout.hpp"
 
 namespace weir {
@@ -47,15 +49,21 @@ class Replica {
   ~Replica() = default;
 };
 
-/// One project's link to one table of a store. It is called only from within that project's inputs, so a
+/// One project's link to one table of a store. It commits and polls only within that project's inputs, so a
 /// journal can wrap it, record what it says, and stand in for it on replay.
 class StoreLink {
  public:
   virtual ~StoreLink() = default;
 
+  /// Before any other call, and throws an Error if the store cannot be reached or has the table with another
+  /// schema. From then on, any thread may call `on_news` to say that there is something to poll.
+  virtual void connect(Log& log, std::function<void()> on_news) = 0;
+  /// For any thread: a commit is to give up soon if the store is out of reach.
+  virtual void hurry() = 0;
+
   /// Blocks until the store has decided, and gives whether the write was applied. By then the replica has
-  /// been given all changes up to that write, or up to the one that it conflicts with. Throws an Error if the
-  /// store cannot be reached.
+  /// been given all changes up to that write, or up to the one that it conflicts with. Throws an Error if it
+  /// gives up.
   virtual bool commit(const StoreWrite& write, Replica& replica) = 0;
   /// Gives the replica the changes that have arrived, and does not wait for more.
   virtual void poll(Replica& replica) = 0;
@@ -65,7 +73,7 @@ class StoreDriver {
  public:
   virtual ~StoreDriver() = default;
 
-  /// Throws an Error if the store has the table with another schema.
+  /// Does not touch the store. The layout and the key outlive the link.
   virtual std::unique_ptr<StoreLink> open(const std::string& table, const RowLayout& layout,
                                           std::span<const std::size_t> key_columns) = 0;
 };

@@ -105,6 +105,7 @@ void StoredTable::apply(const StoreChange& change) {
 }
 
 void StoredTable::reload(std::span<const StoreChange> rows) {
+  ++loads_;
   std::vector<Slot> kept;
   for (const StoreChange& change : rows) kept.push_back(find_like(change.row));
   std::ranges::sort(kept);
@@ -113,8 +114,13 @@ void StoredTable::reload(std::span<const StoreChange> rows) {
   for (const Slot slot : slots) {
     if (!std::ranges::binary_search(kept, slot)) erase(slot, commits_);
   }
+  // A store that has lost its data uses its versions again.
   for (const StoreChange& change : rows) {
-    if (version(find_like(change.row)) != change.version) apply(change);
+    const Slot slot = find_like(change.row);
+    const auto is_same = [&](const Column& column) {
+      return compare_values(column, row(slot), change.row) == 0;
+    };
+    if (version(slot) != change.version || !std::ranges::all_of(layout_.columns(), is_same)) apply(change);
   }
 }
 

@@ -65,6 +65,11 @@ class StoredTable final : public Replica {
   /// Takes the changes that its store has for it.
   void poll();
 
+  /// Null for the store `memory`.
+  StoreLink* link() const { return link_.get(); }
+  /// How often it has missed some of its store's changes, and was loaded again.
+  std::uint64_t gaps() const { return loads_ == 0 ? 0 : loads_ - 1; }
+
   /// Only before the first row.
   void watch(TableWatcher& watcher) { watchers_.push_back(&watcher); }
 
@@ -120,6 +125,7 @@ class StoredTable final : public Replica {
   std::unique_ptr<StoreLink> link_;
   Version commits_ = 0;
   std::uint64_t writes_ = 0;
+  std::uint64_t loads_ = 0;
 };
 
 }  // namespace weir

@@ -17,7 +17,7 @@ namespace weir {
 
 /// Writes to one stream of a module. It may be used in the module's handlers, and no longer than they run.
 template <class Struct>
-class Output {
+class ModuleOutput {
  public:
   /// Copies the row. Its readers run after the handler.
   void emit(const Struct& value) const {
@@ -28,7 +28,7 @@ class Output {
 
  private:
   friend class ModuleContext;
-  Output() = default;
+  ModuleOutput() = default;
 
   detail::Members<Struct> members_;
   detail::Door* door_ = nullptr;
@@ -65,8 +65,8 @@ class ModuleContext {
 
   /// For any stream that is declared with columns and no query.
   template <detail::HasFields Struct>
-  Output<Struct> output(std::string_view stream) {
-    Output<Struct> output;
+  ModuleOutput<Struct> output(std::string_view stream) {
+    ModuleOutput<Struct> output;
     output.door_ = &add_output(stream, output.members_.shape());
     return output;
   }
@@ -76,10 +76,10 @@ class ModuleContext {
 
   /// Declares a part of the saved state, as rows. `save` emits them all, and `restore` is given each, in the
   /// same order, in a new module.
-  template <detail::HasFields Struct, std::invocable<const Output<Struct>&> Save,
+  template <detail::HasFields Struct, std::invocable<const ModuleOutput<Struct>&> Save,
             std::invocable<const Struct&> Restore>
   void state(std::string_view name, Save save, Restore restore) {
-    const std::shared_ptr<Output<Struct>> rows(new Output<Struct>);
+    const std::shared_ptr<ModuleOutput<Struct>> rows(new ModuleOutput<Struct>);
     rows->door_ = &add_state(
         name, rows->members_.shape(),
         [rows, save = std::move(save)]() mutable { save(std::as_const(*rows)); },

@@ -30,7 +30,7 @@ class Input {
 };
 
 /// The rows that have gone wrong since the project was compiled.
-struct Counts {
+struct RowCounts {
   /// They went to a REJECT stream.
   std::uint64_t rejected = 0;
   /// They went to ERRORS.
@@ -93,7 +93,7 @@ class Project {
   /// The end of input, which closes every window. Nothing can be pushed after it.
   void finish();
 
-  Counts counts() const;
+  RowCounts counts() const;
 
   /// All the project's state as bytes, which later versions of Weir read too. Inside a stream's callback it
   /// throws: call it through `post`.

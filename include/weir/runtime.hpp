@@ -5,7 +5,7 @@
 namespace weir {
 
 /// One project of a runtime that is built in code. The members mean what a config's keys do.
-struct RuntimeProject {
+struct ProjectSpec {
   std::string name;
   /// The top module: either its text, or the path of its file.
   std::string sql = {};
@@ -21,6 +21,8 @@ struct RuntimeProject {
   std::optional<Interval> idle = {};
   /// A row whose time is further ahead of the wall clock is rejected.
   Interval max_ahead = std::chrono::seconds(10);
+  /// In bytes. The project fails once its state is larger.
+  std::optional<std::size_t> max_memory = {};
   /// The project's thread spins, and never sleeps.
   bool busy_poll = false;
   /// The processor that its thread is pinned to.
@@ -35,18 +37,21 @@ struct RuntimeOptions {
   /// Called from the runtime's threads. By default, messages go to standard error.
   LogCallback log = {};
   Registry registry = {};
+  /// From the names that STORE gives to URLs of Redis, beside a config's own; see connectors.hpp.
+  std::map<std::string, std::string> stores = {};
 };
 
 /// Pushes structs, or Rows, into one input of a runtime. Any threads may use it at once, and it may outlive
 /// the runtime.
 ///
 /// A push copies the row into a lock-free queue. If one push returns before another to the same project
-/// begins, its row runs first. Both calls throw weir::Error unless the project is running; then the row is
-/// not taken.
+/// begins, its row runs first; only a callback's push to its own project goes ahead of the queue. Both calls
+/// throw weir::Error unless the project is running, and then the row is not taken.
 template <class Struct>
 class RuntimeInput {
  public:
-  /// Waits while the queue is full. A callback never waits: its project holds back its next input instead.
+  /// Waits while the queue is full. A callback of this runtime never waits: its project holds back its input
+  /// instead.
   void push(const Struct& value) const { gate_->push(detail::filler_of(members_, value), true); }
   /// Gives false, and takes nothing, if the queue is full.
   [[nodiscard]] bool try_push(const Struct& value) const {
@@ -73,13 +78,14 @@ class Runtime {
     return from_file(path, options, detail::file_connectors(), WEIR_MODULES_DIR);
   }
 
-  static Runtime compile(const std::vector<RuntimeProject>& projects, const RuntimeOptions& options = {}) {
+  static Runtime compile(const std::vector<ProjectSpec>& projects, const RuntimeOptions& options = {}) {
     return from_projects(projects, options, WEIR_MODULES_DIR);
   }
 
   Runtime(Runtime&&) noexcept = default;
   Runtime& operator=(Runtime&& other) noexcept;
-  /// Stops, and throws nothing. It must not be destroyed by one of its callbacks.
+  /// Stops, and throws nothing. Subscriptions that were dropped by then miss the rows that are left, so call
+  /// `stop` while they live. It must not be destroyed by one of its callbacks.
   ~Runtime();
 
   /// Structs and Rows match their streams as in Project.
@@ -91,7 +97,7 @@ class Runtime {
   }
 
   /// The callback gets all that comes of later pushes. Any thread may drop the subscription, which waits for
-  /// a call that is under way; none follows.
+  /// a call that is under way; none follows. The callback itself is destroyed later, on its project's thread.
   template <detail::RowType Struct = Row, std::invocable<const Struct&> Callback>
   Subscription subscribe(std::string_view stream, Callback callback) {
     return attach(stream, std::make_unique<detail::TypedSubscriber<Struct, Callback>>(std::move(callback)));
@@ -115,7 +121,8 @@ class Runtime {
     }
   }
 
-  /// The same without waiting, so any callback may use it. What `work` throws counts as a callback's.
+  /// The same without waiting, so any callback may use it. What `work` throws counts as a callback's. While
+  /// the project has no thread, as before `start` and once it has ended, `work` runs at once on the caller's.
   void post(std::string_view project, std::function<void(Project&)> work);
 
   /// Starts the threads. A project reads its files to their end before it takes pushed rows.
@@ -125,7 +132,8 @@ class Runtime {
   void stop();
   /// The same, but it is the end of input: files are read to their end, and every window closes.
   void finish();
-  /// In place of all three, for a backtest: runs the config's sources to their end, as `weir run` does.
+  /// In place of all three, for a backtest: runs the config's sources to their end, as `weir run` does. The
+  /// only pushes that it takes are a callback's to its own project.
   void run();
 
  private:
@@ -135,7 +143,7 @@ class Runtime {
 
   static Runtime from_file(const std::string& path, const RuntimeOptions& options,
                            const detail::ConnectorKinds& connectors, const char* standard_modules);
-  static Runtime from_projects(const std::vector<RuntimeProject>& projects, const RuntimeOptions& options,
+  static Runtime from_projects(const std::vector<ProjectSpec>& projects, const RuntimeOptions& options,
                                const char* standard_modules);
   std::shared_ptr<detail::Gate> open(std::string_view stream, detail::Target target);
   Subscription attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber);

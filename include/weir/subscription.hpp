@@ -20,6 +20,9 @@ class [[nodiscard]] Subscription {
   Subscription() = default;
   explicit Subscription(std::unique_ptr<detail::Tie> tie) : tie_(std::move(tie)) {}
 
+  /// The same as dropping it.
+  void end() { tie_.reset(); }
+
  private:
   std::unique_ptr<detail::Tie> tie_;
 };

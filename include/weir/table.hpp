@@ -35,6 +35,9 @@ struct RowChanged {
   std::vector<std::string> new_field_values;
   std::optional<Row> old_row;
   std::optional<Row> new_row;
+  /// Set on the first change after a shared table has missed some. What follows are then the differences
+  /// between the rows that it had and those that its store has now.
+  bool follows_gap = false;
 
   /// "INSERT", "REMOVE" or "UPDATE".
   std::string_view change_type_string() const {
@@ -55,6 +58,8 @@ class Table {
 
   const std::string& name() const;
   std::size_t size() const;
+  /// How often a shared table has missed changes, even if that made no difference.
+  std::uint64_t gaps() const;
   std::size_t field_index(std::string_view name) const;
 
   /// Takes a value for each key column, as Row::set does. If there is no such row, the snapshot has the key

@@ -34,6 +34,7 @@ Registry functions() {
                         [](const Quote& quote) { return std::vector{quote, Quote{quote.bid + 1, {}}}; });
   registry.add_function("later", [](Timestamp time, Interval span) { return time + span; });
   registry.add_function("max", [](std::int64_t n) { return -n; });
+  registry.add_function("abs", [](std::int64_t) { return 0; });
   return registry;
 }
 
@@ -87,6 +88,11 @@ TEST_CASE("what a function throws is a row error, or in a constant a compile err
 
 TEST_CASE("a module's own function goes before the registry's, and that before a built-in one") {
   CHECK(value_of("max(n)") == "-6");
+  CHECK(value_of("max(n) OVER ()") == "6");
+  CHECK(value_of("[abs(n), abs(-1.5)]") == "[0,1.5]");
+  CHECK(value_of("n",
+                 "CREATE STREAM T AS SELECT time, '' AS symbol, 1.0 AS price, n AS size FROM Ticks;"
+                 "LOAD MODULE 'bars' AS bars INPUT Trades = T;") == "6");
   CHECK(value_of("halved(n)", "CREATE FUNCTION halved(x) AS halved(x) + 100;") == "103");
 }
 

@@ -48,7 +48,7 @@ void adds_up(ModuleContext& context) {
       "In1", [=, out = context.output<Number>("Out1"), step = context.parameter<std::int64_t>("step")](
                  const Number& row) { out.emit({* total += row.n * step}); });
   context.state<Number>(
-      "total", [=](const Output<Number>& saved) { saved.emit({*total}); },
+      "total", [=](const ModuleOutput<Number>& saved) { saved.emit({*total}); },
       [=](const Number& saved) { *total = saved.n; });
 }
 
@@ -142,6 +142,23 @@ TEST_CASE("at the end of input a timer fires if it is due or asks to, and cannot
     played.project.finish();
     CHECK(played.out.text() == (at_end == AtEnd::Drop ? "110" : "110 220"));
   }
+}
+
+TEST_CASE("a timer that does not fire at the end of input does not move the clock") {
+  Played played(timers(AtEnd::Drop));
+  played.push(1, 1);
+  played.project.finish();
+  CHECK((played.project.now() == at(1)));
+}
+
+TEST_CASE("a timer that is set before there is a clock fires at the clock's first value") {
+  Played played([](ModuleContext& context) {
+    timers(AtEnd::Drop, 5)(context);
+    context.set_timer(1, Timestamp());
+  });
+  played.project.advance_to(at(50));
+  played.project.advance_to(at(61));
+  CHECK(played.out.text() == "150 155 160");
 }
 
 TEST_CASE("timers that set each other with no time between them end in a row error") {

@@ -1,4 +1,5 @@
 // weir::Row, for schemas that are known only at run time.
+#include "api/allocation_counter.hpp"
 #include "api/ticks.hpp"
 
 namespace weir::testing {
@@ -65,6 +66,20 @@ TEST_CASE_FIXTURE(Rows, "a callback may change the Row that is being pushed, and
   orders.push(order);
   CHECK(texts() == Lines{R"({"size":100,"symbol":"the first, which is "})",
                          R"({"size":1,"symbol":"the second, also on the heap"})"});
+}
+
+TEST_CASE_FIXTURE(Rows, "a chain of pushes from callbacks takes no more memory as it goes on") {
+  int left = 0;
+  const auto again = project.subscribe("Orders", [&](const Row&) {
+    if (--left > 0) orders.push(order);
+  });
+  order.set("symbol", "ACME");
+  const auto chain = [&](int length) {
+    left = length;
+    return allocations_in([&] { orders.push(order); });
+  };
+  chain(10);
+  CHECK(chain(100'000) == 0);
 }
 
 TEST_CASE_FIXTURE(Rows, "a Row of another stream maps by name and type, or throws with every mismatch") {

@@ -36,6 +36,69 @@ TEST_CASE("stop runs every row through every project and leaves windows open, an
   }
 }
 
+TEST_CASE(
+    "rows that wait under max_delay run before any project ends, so their callbacks may push upstream") {
+  ProjectSpec delayed = relay("b", "", "a");
+  delayed.max_delay = 1h;
+  Runtime runtime = Runtime::compile({relay("a", "CREATE INPUT STREAM Fills (n long);"), delayed});
+  const auto fills = runtime.input<Number>("a/Fills");
+  const auto back = runtime.subscribe<Number>("b/Passed", [&](const Number& row) { fills.push(row); });
+  const NumberRecorder seen(runtime, "a/Fills");
+  runtime.start();
+  for (const std::int64_t n : {1, 2}) runtime.input<Tick>("a/Ticks").push({at(n), n});
+  runtime.stop();
+  CHECK(seen.text() == "1 2");
+  CHECK_CONTAINS(error_of([&] { runtime.finish(); }), "cannot follow stop()");
+}
+
+TEST_CASE("the rows that wait from two publishers run in the order of their times") {
+  Runtime runtime =
+      Runtime::compile({relay("a"),
+                        relay("b"),
+                        {.name = "c",
+                         .sql = "CREATE INPUT STREAM A (n long); CREATE INPUT STREAM B (n long);"
+                                "CREATE OUTPUT STREAM Both AS SELECT * FROM A UNION ALL SELECT * FROM B;",
+                         .bindings = {{"A", "weir:/a/Passed"}, {"B", "weir:/b/Passed"}}}});
+  const NumberRecorder seen(runtime, "c/Both");
+  runtime.start();
+  runtime.call("c", [](Project&) {});
+  std::promise<void> is_held;
+  std::promise<void> release;
+  runtime.post("c", [&](Project&) {
+    is_held.set_value();
+    release.get_future().wait();
+  });
+  await(is_held);
+  for (std::int64_t n = 1; n <= 6; ++n)
+    runtime.input<Tick>(n % 2 == 0 ? "a/Ticks" : "b/Ticks").push({at(n), n});
+  // The second call comes only once the round of the first has sent its rows on.
+  for (const char* project : {"a", "a", "b", "b"}) runtime.call(project, [](Project&) {});
+  release.set_value();
+  runtime.stop();
+  CHECK(seen.text() == "1 2 3 4 5 6");
+}
+
+TEST_CASE("a project takes no more input while a queue that its callback fills is full") {
+  Runtime runtime = Runtime::compile({relay("a"), relay("b")}, {.queue_size = 10});
+  const auto onward = runtime.input<Tick>("b/Ticks");
+  std::atomic<int> sent = 0;
+  int most_ahead = 0;
+  const auto fan_out = runtime.subscribe<Tick>("a/Passed", [&](const Tick& tick) {
+    for (int i = 0; i < 100; ++i, ++sent) onward.push(tick);
+  });
+  const auto count = runtime.subscribe<Tick>(
+      "b/Passed", [&, taken = 0](const Tick&) mutable { most_ahead = std::max(most_ahead, sent - ++taken); });
+  runtime.start();
+  for (int i = 0; i < 50; ++i) runtime.input<Tick>("a/Ticks").push({});
+  runtime.stop();
+  CHECK(most_ahead < 110);
+}
+
+TEST_CASE("what needs the network says how to get it") {
+  CHECK_CONTAINS(error_of([] { Runtime::compile({relay("a")}, {.stores = {{"shared", "unix:///none"}}}); }),
+                 "weir::add_connectors");
+}
+
 TEST_CASE("a push is refused before the start and after the stop, even once the runtime is gone") {
   std::optional<Runtime> runtime = Runtime::compile({relay("a")});
   const auto ticks = runtime->input<Tick>("weir:/a/Ticks");
@@ -50,7 +113,7 @@ TEST_CASE("a push is refused before the start and after the stop, even once the 
 }
 
 TEST_CASE("mistakes in building a runtime are named") {
-  const auto error_in = [](const std::vector<RuntimeProject>& projects) {
+  const auto error_in = [](const std::vector<ProjectSpec>& projects) {
     return error_of([&] { Runtime::compile(projects); });
   };
   CHECK_CONTAINS(error_in({}), "needs a project");
@@ -77,9 +140,9 @@ TEST_CASE("try_push gives false while the queue is full, and takes rows again on
 }
 
 TEST_CASE("call reaches the project after earlier pushes, before the start and after the stop") {
-  const RuntimeProject keeper = relay("a",
-                                      "CREATE TABLE Last (id int KEY, n long); INSERT INTO Last SELECT 1, n "
-                                      "FROM Ticks ON CONFLICT DO UPDATE SET n = excluded.n;");
+  const ProjectSpec keeper = relay("a",
+                                   "CREATE TABLE Last (id int KEY, n long); INSERT INTO Last SELECT 1, n "
+                                   "FROM Ticks ON CONFLICT DO UPDATE SET n = excluded.n;");
   const auto last = [](Project& project) { return project.table("Last").get(1).get<std::int64_t>("n"); };
   Runtime runtime = Runtime::compile({keeper});
   runtime.start();
@@ -135,18 +198,20 @@ TEST_CASE("what a callback throws is logged, later rows run, and stop throws it 
 TEST_CASE("a row far ahead of the wall clock is rejected, and makes no later row late") {
   Runtime runtime = Runtime::compile({relay("a")});
   const NumberRecorder rejects(runtime, "a/Ticks.REJECT");
+  const auto again = runtime.subscribe<Tick>(
+      "a/Passed", [&](const Tick& tick) { runtime.input<Tick>("a/Ticks").push({tick.time + 1h, 3}); });
   runtime.start();
   runtime.input<Tick>("a/Ticks").push({std::chrono::system_clock::now() + 1h, 1});
   runtime.input<Tick>("a/Ticks").push({std::chrono::system_clock::now(), 2});
   CHECK(runtime.call("a", [](Project& project) { return project.counts().accepted_late; }) == 0);
-  CHECK(rejects.text() == "1");
+  CHECK(rejects.text() == "1 3");
 }
 
 TEST_CASE("a window closes with no further row under the arrival clock and under idle, asleep or polling") {
   for (int way = 0; way < 4; ++way) {
-    RuntimeProject project = relay("a",
-                                   "CREATE OUTPUT STREAM Ends AS SELECT window_end AS time, count(*) AS n "
-                                   "FROM Ticks GROUP BY TUMBLE(20 MILLISECONDS);");
+    ProjectSpec project = relay("a",
+                                "CREATE OUTPUT STREAM Ends AS SELECT window_end AS time, count(*) AS n "
+                                "FROM Ticks GROUP BY TUMBLE(20 MILLISECONDS);");
     project.busy_poll = way >= 2;
     way % 2 == 0 ? void(project.clock = ClockKind::Arrival) : void(project.idle = 1ms);
     Runtime runtime = Runtime::compile({project});
@@ -163,7 +228,7 @@ TEST_CASE("a window closes with no further row under the arrival clock and under
 }
 
 TEST_CASE("a project's thread is pinned to its cpu") {
-  RuntimeProject project = relay("a");
+  ProjectSpec project = relay("a");
   project.cpu = ::sched_getcpu();
   Runtime runtime = Runtime::compile({project});
   runtime.start();

@@ -51,6 +51,12 @@ TEST_CASE("any cut and any changed byte is refused") {
   CHECK(total_after_one_more(project) == "6");
 }
 
+TEST_CASE("rows that wait under max_delay are not restored where nothing would run them") {
+  Project delayed = with_ticks("", {.max_delay = std::chrono::seconds(10)});
+  delayed.input<Tick>("Ticks").push({at(1), 5});
+  CHECK_CONTAINS(error_of([&] { with_ticks().restore(delayed.save()); }), "this project has no max_delay");
+}
+
 TEST_CASE("a later format is refused by its number") {
   std::string saved = "WEIRSTAT\x02";
   const std::uint32_t checksum = crc32_of(saved);

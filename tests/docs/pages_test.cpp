@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include <doctest/doctest.h>
+#include <netinet/in.h>
+#include <unistd.h>
 
 #include "docs/installation.hpp"
 #include "docs/markdown.hpp"
@@ -14,7 +16,8 @@ namespace fs = std::filesystem;
 fs::path readme() { return source_folder() / "README.md"; }
 std::vector<fs::path> embedding_pages() {
   std::vector<fs::path> pages;
-  for (const char* page : {"embedding.md", "table-api.md", "runtime.md", "native-modules.md", "prototype.md"})
+  for (const char* page : {"embedding.md", "table-api.md", "runtime.md", "native-modules.md", "prototype.md",
+                           "shared-tables.md"})
     pages.push_back(source_folder() / "docs" / page);
   return pages;
 }
@@ -25,7 +28,18 @@ std::vector<fs::path> all_pages() {
   return pages;
 }
 
+bool is_free(std::uint16_t port) {
+  const int probe = ::socket(AF_INET, SOCK_STREAM, 0);
+  const int reuses = 1;
+  ::setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &reuses, sizeof reuses);
+  const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
+  const bool is_bound = ::bind(probe, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+  ::close(probe);
+  return is_bound;
+}
+
 TEST_CASE("the examples of the README and the manual give what they show") {
+  REQUIRE_MESSAGE(is_free(7400), "docs/daemon.md starts a daemon on its usual port");
   std::size_t commands_run = 0;
   for (const fs::path& page : all_pages()) {
     if (std::ranges::count(embedding_pages(), page) == 0) commands_run += check_page(page);

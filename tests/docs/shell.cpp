@@ -23,8 +23,8 @@ std::string shell_word(const std::string& text) {
 
 CommandResult run_in_shell(const std::string& command, const std::string& folder,
                            const Environment& environment, std::chrono::seconds allowed) {
-  std::string variables = fmt::format("LC_ALL=C PATH={}:\"$PATH\" WEIR_SOURCE={}", shell_word(build_folder()),
-                                      shell_word(source_folder()));
+  std::string variables = fmt::format("LC_ALL=C no_proxy=127.0.0.1 PATH={}:\"$PATH\" WEIR_SOURCE={}",
+                                      shell_word(build_folder()), shell_word(source_folder()));
   for (const auto& [name, value] : environment) variables += fmt::format(" {}={}", name, shell_word(value));
   const TemporaryFolder captured;
   const std::string line =

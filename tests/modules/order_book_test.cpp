@@ -33,7 +33,7 @@ class Model {
       if (order == orders_.end() || order->side != message.side) return false;
       *order = message;
     } else {
-      if (order == orders_.end() || message.size > order->size) return false;
+      if (order == orders_.end() || order->side != message.side || message.size > order->size) return false;
       order->size -= message.size;
     }
     std::erase_if(orders_, [](const Message& resting) { return resting.size == 0; });

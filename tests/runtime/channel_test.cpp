@@ -29,7 +29,7 @@ struct ChannelFixture {
 
   Doorbell producer;
   Doorbell consumer;
-  Channel channel{{.batch_rows = 3, .batches = 2}, producer, consumer};
+  Channel channel{{.batch_rows = 3, .batches = 2}, unowned(producer), unowned(consumer)};
 };
 
 template <class Action>

@@ -41,12 +41,13 @@ struct RunFixture {
 
   void compile() {
     config = read_config(folder.write("weir.toml", toml), *files);
+    config.prepare(file_connectors());
     topology = compile_topology(config, *files, log);
   }
 
   Endpoints endpoints() {
     if (topology.projects.empty()) compile();
-    return make_endpoints(config, topology, file_connectors(), *files, log);
+    return make_endpoints(config, topology, *files, log);
   }
 
   static RunResult result_of(Run& run) {

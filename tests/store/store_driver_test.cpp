@@ -32,6 +32,9 @@ class LogStore final : public StoreDriver {
    public:
     Link(LogStore& store, const RowLayout& layout) : store_(store), layout_(layout) {}
 
+    void connect(Log& /*log*/, std::function<void()> /*on_news*/) override {}
+    void hurry() override {}
+
     bool commit(const StoreWrite& write, Replica& replica) override {
       REQUIRE(write.number == ++writes_);
       const std::vector<Value> values = layout_.read(write.row);

@@ -82,8 +82,11 @@ NativeFunction native_function(std::string name, std::function<Result(Parameters
           }};
 }
 
+struct ConnectorKinds;
+
 struct Extensions {
   static const Extensions& of(const Registry& registry);
+  static Extensions& of(Registry& registry);
 
   void add(NativeModule module);
   void add(NativeFunction function);
@@ -91,6 +94,8 @@ struct Extensions {
   std::map<std::string, std::shared_ptr<const NativeModule>, std::less<>> modules;
   /// By their names in lower case.
   std::map<std::string, std::vector<std::shared_ptr<const NativeFunction>>, std::less<>> functions;
+  /// If null, there are those of files.
+  std::shared_ptr<const ConnectorKinds> connectors;
 };
 
 }  // namespace detail

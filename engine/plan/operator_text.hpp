@@ -2,7 +2,7 @@
 
 #include "plan/plan.hpp"
 
-namespace weir::cli {
+namespace weir::plan {
 
 struct OperatorText {
   std::string action;
@@ -10,6 +10,7 @@ struct OperatorText {
   std::string state = {};
 };
 
-OperatorText describe_operator(const plan::Node& node, const plan::Plan& plan);
+std::string_view role_text(Stream::Role role);
+OperatorText describe_operator(const Node& node, const Plan& plan);
 
-}  // namespace weir::cli
+}  // namespace weir::plan

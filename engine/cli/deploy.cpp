@@ -1,0 +1,79 @@
+#include <filesystem>
+
+#include <boost/json/serialize.hpp>
+#include <fmt/core.h>
+
+#include "cli/client.hpp"
+#include "cli/job.hpp"
+#include "formats/utf8.hpp"
+#include "syntax/module_parser.hpp"
+
+namespace weir::cli {
+namespace {
+
+namespace fs = std::filesystem;
+namespace json = boost::json;
+
+constexpr std::size_t kMostFiles = 10'000;
+
+const ast::Name* file_named_in(const ast::Statement& statement) {
+  if (const auto* load = std::get_if<ast::LoadModule>(&statement.body)) return &load->file;
+  const auto* import = std::get_if<ast::Import>(&statement.body);
+  return import == nullptr ? nullptr : &import->file;
+}
+
+/// Adds the file, and those beside it that it loads or imports. The daemon looks for the rest on its module
+/// path, and reports what does not compile.
+void add_file(const fs::path& name, const fs::path& folder, FileSystem& files, json::object& texts) {
+  if (texts.contains(name.string())) return;
+  if (texts.size() == kMostFiles)
+    throw Error(fmt::format("at most {} can be deployed at once", counted(kMostFiles, "file")));
+  const auto source = std::make_shared<const SourceFile>(name, read_source_text(files, folder / name));
+  if (!is_utf8(source->text())) throw Error(fmt::format("{} is not UTF-8", (folder / name).string()));
+  texts[name.string()] = source->text();
+  if (lower_case(name.extension().string()) == ".jobscript") return;
+  Diagnostics unreported;
+  for (const ast::Statement& statement : syntax::parse_module(source, unreported)) {
+    const ast::Name* other = file_named_in(statement);
+    if (other == nullptr) continue;
+    const fs::path plain = (name.parent_path() / other->text).lexically_normal();
+    const fs::path path =
+        files.is_file((folder / plain).string() + ".sql") ? fs::path(plain.string() + ".sql") : plain;
+    if (files.is_file(folder / path)) add_file(path, folder, files, texts);
+  }
+}
+
+json::object assignments(const std::vector<std::string>& texts, std::string_view usage) {
+  json::object values;
+  for (const std::string& text : texts) {
+    const auto [name, value] = split_assignment(text, usage);
+    values[name] = value;
+  }
+  return values;
+}
+
+}  // namespace
+
+ExitStatus deploy(const Arguments& arguments, FileSystem& files, Log& log) {
+  net::HttpRequest request = request_for(arguments, Naming::Project, "PUT", "/v1/projects");
+  if (arguments.dry_run) request.target += "?dry_run=true";
+  const fs::path module = arguments.file;
+  json::object texts;
+  add_file(module.filename(), module.parent_path(), files, texts);
+  const std::string body =
+      json::serialize(json::object{{"module", module.filename().string()},
+                                   {"files", texts},
+                                   {"parameters", assignments(arguments.parameters, "--param NAME=VALUE")},
+                                   {"bindings", assignments(arguments.bindings, "--bind STREAM=URI")},
+                                   {"settings", assignments(arguments.settings, "--set KEY=VALUE")}});
+  set_body(request, "application/json", body);
+  const net::HttpAnswer answer = net::ask(request);
+  check(answer);
+  const json::object outcome = json_of(answer);
+  for (const json::value& warning : outcome.at("warnings").as_array()) log.diagnostic(warning.as_string());
+  log.info(fmt::format("project '{}' {}, from {}", std::string_view(outcome.at("project").as_string()),
+                       arguments.dry_run ? "would start" : "has started", counted(texts.size(), "file")));
+  return ExitStatus::Done;
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,62 @@
+#include <csignal>
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include "cli/commands.hpp"
+#include "cli/job.hpp"
+#include "server/daemon.hpp"
+
+namespace weir::cli {
+namespace {
+
+// Each client takes a descriptor, and the usual soft limit is 1,024.
+void allow_all_descriptors() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/// Holds SIGTERM and SIGINT back from all threads that start after it.
+class StopSignals {
+ public:
+  StopSignals() {
+    ::sigemptyset(&signals_);
+    for (const int signal : {SIGINT, SIGTERM}) ::sigaddset(&signals_, signal);
+    ::pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  }
+
+  /// A second one then ends the program at once.
+  void wait() const {
+    int signal = 0;
+    ::sigwait(&signals_, &signal);
+    ::pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);
+  }
+
+ private:
+  sigset_t signals_{};
+};
+
+}  // namespace
+
+ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log) {
+  if (!arguments.names_a_config()) fail_at({}, "weir serve takes a config, whose name ends in .toml");
+  const StopSignals signals;
+  allow_all_descriptors();
+  Job job = compile_job(arguments, files, log);
+  Endpoints endpoints = endpoints_of(job, arguments, files, log);
+  for (const Binding& binding : job.topology.bindings) log.info(job.topology.describe(binding));
+  server::Daemon daemon(job.config, job.topology, std::move(endpoints),
+                        arguments.speed ? Run::Kind::Paced : Run::Kind::Live, files, log);
+  job.topology = {};
+  print(files, fmt::format("listening on {}\n", daemon.address()));
+
+  signals.wait();
+  log.info("stopping");
+  daemon.stop();
+  log.info("stopped");
+  return ExitStatus::Done;
+}
+
+}  // namespace weir::cli

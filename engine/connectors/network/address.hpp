@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+
+#include "base/source_file.hpp"
+
+namespace weir::net {
+
+struct Address {
+  /// A name, or a number with no brackets.
+  std::string host;
+  std::string port;
+
+  /// Takes `host:port` or `[::1]:port`. Throws a diagnostic.
+  static Address parse(std::string_view text, const Location& where, std::string_view usual_port = {});
+  std::string text() const;
+  bool is_loopback() const;
+};
+
+constexpr std::string_view kDaemonPort = "7400";
+
+struct Url {
+  /// In lower case.
+  std::string scheme;
+  std::string user;
+  std::string password;
+  Address address;
+  /// Decoded.
+  std::string path;
+  /// The path and the query, as a request has them.
+  std::string target;
+
+  /// Throws a diagnostic that does not repeat the text, which may hold a password.
+  static Url parse(std::string_view text, const Location& where);
+};
+
+/// For a path in a request. Slashes stay.
+std::string percent_encoded(std::string_view path);
+
+}  // namespace weir::net

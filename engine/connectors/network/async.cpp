@@ -1,0 +1,83 @@
+#include "connectors/network/async.hpp"
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
+namespace weir::net {
+namespace {
+
+using Token = const asio::use_awaitable_t<>;
+
+/// Suspends the task until what `keep` is given is called.
+template <class Keep>
+Task<> suspend(const Keep& keep) {
+  return asio::async_initiate<Token, void()>(
+      [&keep](auto handler) { keep(std::make_shared<Completion<>>(std::move(handler))); },
+      asio::use_awaitable);
+}
+
+}  // namespace
+
+void spawn(const Executor& executor, Task<> task) {
+  asio::co_spawn(executor, std::move(task), asio::detached);
+}
+
+void post(const Executor& executor, std::function<void()> work) { asio::post(executor, std::move(work)); }
+
+Task<> yield() {
+  const auto executor = co_await asio::this_coro::executor;
+  co_await asio::post(executor, asio::use_awaitable);
+}
+
+Task<> await_elsewhere(std::function<void(std::function<void()>)> run_elsewhere, std::function<void()> work) {
+  const auto executor = co_await asio::this_coro::executor;
+  std::exception_ptr failure;
+  const auto start = [&](const std::shared_ptr<Completion<>>& resume) {
+    run_elsewhere([&work, &failure, executor, resume] {
+      try {
+        work();
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      asio::post(executor, [resume] { (*resume)(); });
+    });
+  };
+  co_await suspend(start);
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Signal::notify() {
+  if (!waiting_) return;
+  asio::post(executor_, [resume = std::exchange(waiting_, nullptr)] {
+    if (*resume) (*resume)();
+  });
+}
+
+Task<> Signal::wait() {
+  const auto keep = [this](std::shared_ptr<Completion<>> resume) { waiting_ = std::move(resume); };
+  co_await suspend(keep);
+}
+
+Task<> Signal::wait_for(Duration longest) {
+  asio::steady_timer timer(executor_, longest);
+  const auto keep = [&](const std::shared_ptr<Completion<>>& resume) {
+    waiting_ = resume;
+    timer.async_wait([resume](boost::system::error_code) {
+      if (*resume) (*resume)();
+    });
+  };
+  co_await suspend(keep);
+  waiting_ = nullptr;
+}
+
+void AsyncBell::ring() {
+  if (!is_armed_ || !is_armed_.exchange(false)) return;
+  asio::post(executor_, [bell = shared_from_this()] {
+    if (const auto call = bell->on_ring) call();
+  });
+}
+
+}  // namespace weir::net

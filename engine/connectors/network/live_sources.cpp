@@ -1,0 +1,131 @@
+#include "connectors/network/live_sources.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "connectors/network/binding_protocol.hpp"
+#include "connectors/network/reconnecting.hpp"
+
+namespace weir::net {
+namespace {
+
+class LiveSource : public Reconnecting {
+ public:
+  std::shared_ptr<Bell> bell() final { return publisher_.bell(); }
+  void attach(std::shared_ptr<Channel> channel) final { publisher_.attach(std::move(channel)); }
+
+ protected:
+  LiveSource(const Executor& executor, Destination destination, const ConnectorRequest& request)
+      : Reconnecting(executor, std::move(destination), request), publisher_(executor) {}
+
+  Publisher& publisher() { return publisher_; }
+
+ private:
+  bool is_done() const final { return is_stopping() || publisher_.channel().is_abandoned(); }
+  void on_stop() final { socket()->close(); }
+  void on_end() final { publisher_.channel().close(Ending::Broken); }
+
+  Publisher publisher_;
+};
+
+/// Each connection is a text of its own, so CSV has a header each time. A WebSocket's message ends a line.
+class TextSource final : public LiveSource {
+ public:
+  TextSource(const Executor& executor, Destination destination, FileFormat format,
+             const ConnectorRequest& request)
+      : LiveSource(executor, std::move(destination), request),
+        format_(format),
+        target_{request.layout, request.time_column} {}
+
+ private:
+  Task<> serve(std::shared_ptr<Wire> wire) override {
+    text_.emplace(publisher(), name(), format_, target_, log());
+    note_connected();
+    while (true) {
+      const auto bytes = co_await wire->read();
+      if (!bytes) co_return;
+      co_await text_->write(*bytes);
+      if (destination().is_web_socket()) co_await text_->write("\n");
+    }
+  }
+
+  void on_disconnect() override {
+    if (text_) text_->break_off();
+    text_.reset();
+  }
+
+  FileFormat format_;
+  TextTarget target_;
+  std::optional<TextPublisher> text_;
+};
+
+class RemoteInput final : public LiveSource {
+ public:
+  RemoteInput(const Executor& executor, const ConnectorRequest& request)
+      : LiveSource(executor, Destination::of_daemon(request, kSubscribeProtocol), request),
+        subscriber_{request.stream_name, request.layout.schema(),
+                    request.settings.find("strict_bindings")->as_flag()} {}
+
+ private:
+  Task<> serve(std::shared_ptr<Wire> wire) override {
+    auto message = co_await wire->read();
+    if (!message) co_return;
+    Hello hello = Hello::decode(*message);
+    hello.uri = name();
+    rows_.emplace(hello, subscriber_, log());
+    note_connected();
+    look_for_gap(hello);
+    position_ = Position{hello.run, hello.rows_before};
+    while (true) {
+      message = co_await wire->read();
+      if (!message) co_return;
+      co_await rows_->publish(*message, publisher());
+    }
+  }
+
+  void look_for_gap(const Hello& hello) {
+    if (!position_) return;
+    if (hello.run != position_->run) {
+      note_gap(hello.rows_before, fmt::format("the publisher has started again, and has given {} since",
+                                              counted(hello.rows_before, "row")));
+    } else if (hello.rows_before > position_->rows) {
+      const std::uint64_t missed = hello.rows_before - position_->rows;
+      note_gap(missed, fmt::format("it missed {}", counted(missed, "row")));
+    }
+  }
+
+  void on_disconnect() override {
+    if (rows_) position_->rows += rows_->rows();
+    rows_.reset();
+    publisher().channel().send();
+  }
+
+  struct Position {
+    std::uint64_t run;
+    std::uint64_t rows;
+  };
+
+  RemoteRows::Subscriber subscriber_;
+  std::optional<RemoteRows> rows_;
+  std::optional<Position> position_;
+};
+
+}  // namespace
+
+std::shared_ptr<LiveConnector> tcp_source(const Executor& executor, const ConnectorRequest& request) {
+  allow_only_with_planned(request.settings, {"tcp", "format"});
+  return std::make_shared<TextSource>(executor, Destination::of_tcp(request),
+                                      format_of(request.settings, FileFormat::Csv), request);
+}
+
+std::shared_ptr<LiveConnector> web_socket_source(const Executor& executor, const ConnectorRequest& request) {
+  allow_only_with_planned(request.settings, {"websocket", "format", "send", "tls_ca"});
+  return std::make_shared<TextSource>(executor, Destination::of_web_socket(request),
+                                      format_of(request.settings, FileFormat::JsonLines), request);
+}
+
+std::shared_ptr<LiveConnector> remote_input(const Executor& executor, const ConnectorRequest& request) {
+  return std::make_shared<RemoteInput>(executor, request);
+}
+
+}  // namespace weir::net

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "connectors/network/async.hpp"
+#include "runtime/connector.hpp"
+
+namespace weir::net {
+
+std::shared_ptr<LiveConnector> tcp_source(const Executor& executor, const ConnectorRequest& request);
+std::shared_ptr<LiveConnector> web_socket_source(const Executor& executor, const ConnectorRequest& request);
+std::shared_ptr<LiveConnector> remote_input(const Executor& executor, const ConnectorRequest& request);
+
+}  // namespace weir::net

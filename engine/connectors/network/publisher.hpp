@@ -1,0 +1,49 @@
+#pragma once
+
+#include "connectors/network/async.hpp"
+#include "connectors/text_rows.hpp"
+
+namespace weir::net {
+
+/// The network's end of a channel to a project.
+class Publisher {
+ public:
+  explicit Publisher(const Executor& executor);
+  Publisher(const Publisher&) = delete;
+  Publisher& operator=(const Publisher&) = delete;
+
+  const std::shared_ptr<AsyncBell>& bell() const { return bell_; }
+  void attach(std::shared_ptr<Channel> channel) { channel_ = std::move(channel); }
+  Channel& channel() const { return *channel_; }
+
+  /// Sends the batch, and waits until the channel has room. Throws an Error if the project has ended.
+  Task<> send();
+
+ private:
+  std::shared_ptr<Signal> room_;
+  std::shared_ptr<AsyncBell> bell_;
+  std::shared_ptr<Channel> channel_;
+};
+
+/// Publishes one text of CSV or JSON Lines as it arrives. These throw an Error if the rest cannot be read.
+class TextPublisher {
+ public:
+  TextPublisher(Publisher& publisher, const std::string& name, FileFormat format, const TextTarget& target,
+                Log& log)
+      : publisher_(publisher), rows_(bytes_, name, format, target, log) {}
+
+  Task<> write(std::string_view bytes);
+  /// A last line needs no line end.
+  Task<> end();
+  /// A last line with no end is rejected.
+  void break_off();
+
+ private:
+  Task<> publish_some();
+
+  Publisher& publisher_;
+  ArrivingBytes bytes_;
+  TextRows rows_;
+};
+
+}  // namespace weir::net

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "connectors/network/destination.hpp"
+
+namespace weir::net {
+
+/// A connector that connects again and again, with back-off, until it is done.
+class Reconnecting : public LiveConnector, public std::enable_shared_from_this<Reconnecting> {
+ public:
+  std::string name() const final { return destination_.name; }
+  const Counts& counts() const final { return counts_; }
+  void start(std::function<void()> on_end) final;
+  void stop() final;
+
+ protected:
+  Reconnecting(Executor executor, Destination destination, const ConnectorRequest& request);
+
+  /// Uses one connection until it ends. It calls `note_connected` once that has turned out to work.
+  virtual Task<> serve(std::shared_ptr<Wire> wire) = 0;
+  virtual bool is_done() const = 0;
+  virtual void on_start() {}
+  virtual void on_stop() = 0;
+  virtual void on_disconnect() {}
+  virtual void on_end() = 0;
+
+  void note_connected();
+  /// `rows` are those that are known of.
+  void note_gap(std::uint64_t rows, std::string_view what);
+  /// Ends the wait before the next attempt.
+  void wake() { pause_.notify(); }
+
+  const Executor& executor() const { return executor_; }
+  const Destination& destination() const { return destination_; }
+  const std::shared_ptr<Socket>& socket() const { return socket_; }
+  Log& log() const { return log_; }
+  bool is_stopping() const { return is_stopping_; }
+
+ private:
+  static Task<> run(std::shared_ptr<Reconnecting> self, std::function<void()> on_end);
+  /// Gives why the connection failed or ended.
+  Task<std::string> attempt();
+
+  Executor executor_;
+  Destination destination_;
+  std::string subject_;
+  Log& log_;
+  Counts counts_;
+  std::shared_ptr<Socket> socket_;
+  Signal pause_;
+  bool is_stopping_ = false;
+};
+
+}  // namespace weir::net

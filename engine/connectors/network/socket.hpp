@@ -1,0 +1,86 @@
+#pragma once
+
+#include <optional>
+
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include "connectors/network/address.hpp"
+#include "connectors/network/async.hpp"
+#include "connectors/network/tls.hpp"
+#include "weir/error.hpp"
+
+namespace weir::net {
+
+class TimedOut : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A connection, on which one read and one write may be under way. Failures throw an Error.
+class Wire {
+ public:
+  virtual ~Wire() = default;
+
+  /// Some bytes or a message, valid until the next read. Nothing once the other side has closed.
+  virtual Task<std::optional<std::string_view>> read() = 0;
+  virtual Task<> write(std::string_view bytes) = 0;
+};
+
+/// TCP, with or without TLS. It is always owned by a shared_ptr.
+class Socket final : public Wire, public std::enable_shared_from_this<Socket> {
+ public:
+  using Transferred = Completion<boost::system::error_code, std::size_t>;
+
+  explicit Socket(const Executor& executor);
+  ~Socket() override;
+
+  const Executor& executor() const { return executor_; }
+  asio::ip::tcp::socket& tcp() { return tcp_; }
+
+  /// Checks the certificate, and that it is for that host.
+  Task<> connect(Address address, Tls tls);
+  /// Once `tcp` has been accepted.
+  Task<> start_serving(Tls tls);
+
+  Task<std::optional<std::string_view>> read() override;
+  Task<> write(std::string_view bytes) override;
+
+  // For Beast.
+  void start_read(asio::mutable_buffer buffer, Transferred done);
+  void start_write(const std::vector<asio::const_buffer>& buffers, Transferred done);
+  /// Throws for an error of one of those.
+  void check(boost::system::error_code error) const;
+
+  /// What is under way by then throws TimedOut, as does all that follows until another time is set.
+  void expire_after(Duration time);
+  void never_expire() { expire_at(Clock::time_point::max()); }
+
+  void stop_sending();
+  /// What is under way then throws.
+  void close();
+  bool is_closed() const { return is_closed_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Encryption;
+
+  void tune();
+  void expire_at(Clock::time_point deadline);
+  void watch_deadline();
+
+  Executor executor_;
+  asio::ip::tcp::socket tcp_;
+  std::unique_ptr<Encryption> tls_;
+  std::vector<char> buffer_;
+  bool has_filled_buffer_ = false;
+  bool is_closed_ = false;
+
+  /// The timer is moved only to an earlier time, as most deadlines are put off long before they come.
+  asio::steady_timer timer_;
+  Clock::time_point timer_at_ = Clock::time_point::max();
+  Clock::time_point deadline_ = Clock::time_point::max();
+  bool has_expired_ = false;
+};
+
+}  // namespace weir::net

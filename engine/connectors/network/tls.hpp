@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace boost::asio::ssl {
+class context;  // NOLINT(readability-identifier-naming)
+}
+
+namespace weir::net {
+
+/// Null stands for no TLS.
+using Tls = std::shared_ptr<boost::asio::ssl::context>;
+
+// These throw an Error if a file cannot be used.
+
+/// It trusts the certificates of that file, or with none the system's.
+Tls client_tls(const std::string& ca_file);
+Tls server_tls(const std::string& certificate_file, const std::string& key_file);
+
+}  // namespace weir::net

@@ -1,0 +1,118 @@
+#include "runtime/inputs.hpp"
+
+#include "runtime/wall_clock.hpp"
+
+namespace weir {
+
+void Inputs::add(InputChannel input) {
+  input.rank = next_rank_++;
+  std::unique_lock lock(mutex_);
+  InputChannel& added = all_.emplace_back(std::move(input));
+  lock.unlock();
+  if (is_abandoned_) return remove(added, false);
+  if (!added.starts_live) return merge_.add(added);
+  live_.push_back({&added, added.channel->receive()});
+}
+
+void Inputs::remove(InputChannel& input, bool is_complete) {
+  input.channel->abandon();
+  input.receipt.is_complete = is_complete;
+  if (input.on_end) input.on_end(input.receipt);
+  const std::scoped_lock lock(mutex_);
+  sent_by_removed_ += input.channel->sent();
+  all_.remove_if([&](const InputChannel& other) { return &other == &input; });
+}
+
+void Inputs::receive() {
+  merge_.refresh();
+  for (Merge::Cursor& cursor : live_) {
+    if (!cursor.news.batch) cursor.news = cursor.input->channel->receive();
+  }
+}
+
+Inputs::Outcome Inputs::run_recorded(bool outlasts_failure) {
+  while (!merge_.empty()) {
+    const Merge::Cursor& first = merge_.first();
+    if (first.news.is_live) {
+      live_.push_back(merge_.take_first());
+    } else if (first.news.batch) {
+      intake_.take(first.entry(), *first.input, false);
+      if (merge_.advance()) continue;
+      ++done_;
+      return {};
+    } else {
+      intake_.observe(first.news.promise);
+      if (first.news.ending == Ending::None) return {first.input->channel};
+      if (first.news.ending == Ending::Broken && !outlasts_failure) return {nullptr, Ending::Broken};
+      remove(*merge_.take_first().input, true);
+    }
+  }
+  return {nullptr, Ending::Complete};
+}
+
+void Inputs::release(Merge::Cursor& cursor) {
+  const Batch& batch = *cursor.news.batch;
+  latency_.add(wall_time() - batch.sent_at, batch.entries().size());
+  cursor.input->channel->release(std::move(cursor.news.batch));
+  cursor.next = 0;
+  ++done_;
+}
+
+// It stops where a batch is used up, as that publisher's next may be earlier than the others' rows.
+void Inputs::run_by_time() {
+  while (!timed_.empty()) {
+    Merge::Cursor& first = **std::ranges::min_element(timed_, {}, &Merge::Cursor::time);
+    intake_.take(first.entry(), *first.input, true);
+    if (++first.next == first.news.batch->entries().size()) return release(first);
+  }
+}
+
+bool Inputs::run_live() {
+  const std::uint64_t before = done_;
+  // With no rows, the clock goes only as far as the slowest publisher's.
+  Nanos promise = kEndOfTime;
+  timed_.clear();
+  for (Merge::Cursor& cursor : live_) {
+    InputChannel& input = *cursor.input;
+    const Nanos own = cursor.news.promise;
+    if (input.carries_clock)
+      promise = std::min(promise, input.is_from_network && clock_.fault_of(own) ? kNoTime : own);
+    if (!cursor.news.batch) continue;
+    if (input.carries_clock && cursor.time() != kNoTime) {
+      timed_.push_back(&cursor);
+      continue;
+    }
+    for (const Batch::Entry& entry : std::span(cursor.news.batch->entries()).subspan(cursor.next))
+      intake_.take(entry, input, true);
+    release(cursor);
+  }
+  run_by_time();
+  if (promise != kNoTime && promise != kEndOfTime) intake_.observe(promise);
+  std::erase_if(live_, [this](const Merge::Cursor& cursor) {
+    if (cursor.news.ending != Ending::None) remove(*cursor.input, true);
+    return cursor.news.ending != Ending::None;
+  });
+  return done_ != before;
+}
+
+void Inputs::abandon() {
+  is_abandoned_ = true;
+  merge_ = {};
+  live_.clear();
+  while (!all_.empty()) remove(all_.front(), false);
+}
+
+std::uint64_t Inputs::sent() const {
+  const std::scoped_lock lock(mutex_);
+  std::uint64_t count = sent_by_removed_;
+  for (const InputChannel& input : all_) count += input.channel->sent();
+  return count;
+}
+
+std::uint64_t Inputs::waiting_rows() const {
+  std::uint64_t count = 0;
+  for (const InputChannel& input : all_) count += input.channel->waiting_rows();
+  return count;
+}
+
+}  // namespace weir

@@ -1,0 +1,58 @@
+#include "runtime/worker_thread.hpp"
+
+#include <fmt/core.h>
+
+#include "base/diagnostics.hpp"
+#include "base/exceptions.hpp"
+#include "runtime/thread.hpp"
+
+namespace weir {
+namespace {
+
+void run(Worker& worker, WaitGraph& waits) {
+  worker.adopt_this_thread();
+  name_this_thread(worker.plan().project);
+  if (const auto cpu = worker.settings().cpu; cpu && !pin_this_thread(*cpu))
+    throw Error(fmt::format("the system no longer allows cpu {}", *cpu));
+  for (Doorbell& bell = *worker.bell(); !worker.has_ended();) {
+    const Doorbell::Ticket ticket = bell.ticket();
+    const auto pause = worker.work();
+    if (!pause) continue;
+    if (pause->conduit) waits.note_wait(bell, ticket, pause->conduit);
+    worker.settings().busy_poll ? bell.spin_past(ticket, pause->until) : bell.wait_past(ticket, pause->until);
+  }
+}
+
+}  // namespace
+
+std::jthread start_worker(Worker& worker, WaitGraph& waits,
+                          const std::function<void(const std::exception_ptr&)>& on_end) {
+  const auto conclude = [&worker, &waits, on_end](const std::exception_ptr& failure) {
+    if (failure) worker.give_up(message_of(failure));
+    waits.forget(*worker.bell());
+    worker.leave_thread();
+    on_end(failure);
+  };
+  try {
+    return start_thread([&worker, &waits, conclude] {
+      std::exception_ptr failure;
+      try {
+        run(worker, waits);
+      } catch (...) {
+        failure = std::current_exception();
+      }
+      conclude(failure);
+    });
+  } catch (...) {
+    conclude(std::current_exception());
+    return {};
+  }
+}
+
+void check_cpu(const ProjectSettings& settings, const std::string& project) {
+  if (!settings.cpu || can_pin_to(*settings.cpu)) return;
+  fail_at(settings.cpu_at, fmt::format("project '{}' cannot run on cpu {}", project, *settings.cpu),
+          "the system has no such processor, or keeps this process from it");
+}
+
+}  // namespace weir

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <thread>
+
+#include "runtime/wait_graph.hpp"
+#include "runtime/worker.hpp"
+
+namespace weir {
+
+/// Runs a worker that expects a thread, to its end. `on_end` is told once, and of what failure, even if the
+/// thread cannot be started.
+std::jthread start_worker(Worker& worker, WaitGraph& waits,
+                          const std::function<void(const std::exception_ptr&)>& on_end);
+
+/// Throws a diagnostic if the system refuses the project's cpu.
+void check_cpu(const ProjectSettings& settings, const std::string& project);
+
+}  // namespace weir

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <set>
+
+#include "runtime/run.hpp"
+
+namespace weir::server {
+
+/// What a client sends to start a project.
+struct Deployment {
+  ProjectConfig project;
+  /// By their paths from the client's folder. The top module is among them.
+  std::map<std::string, std::string> files;
+  bool is_dry_run = false;
+};
+
+/// The projects that a daemon runs. Any thread may call it.
+class Catalog {
+ public:
+  /// The projects as they are at one moment.
+  struct View {
+    Topology topology;
+    std::vector<std::shared_ptr<Worker>> workers;
+    std::vector<Endpoints::Live> connectors;
+
+    /// Throws an HttpError if there is none.
+    ProjectId project_named(std::string_view name) const;
+  };
+
+  /// Opens all that the config names, or throws.
+  Catalog(Config config, const Topology& topology, Endpoints endpoints, FileSystem& files, Log& log);
+
+  const Registry& registry() const { return registry_; }
+  std::shared_ptr<const View> view() const;
+
+  void start(Run::Kind kind) { run_.start(kind); }
+  // These block, and throw an HttpError or a diagnostic. They then have changed nothing.
+  void deploy(const Deployment& deployment, Log& warnings);
+  void undeploy(const std::string& name);
+  /// Runs every row that has been taken, and ends the projects.
+  RunResult stop();
+
+ private:
+  void check_hosts(const plan::Plan& plan) const;
+  void check_is_running() const;
+  void publish(Topology topology);
+
+  FileSystem& files_;
+  Log& log_;
+  const Registry registry_;
+  std::set<std::string> allowed_hosts_;
+
+  std::mutex change_mutex_;
+  Config config_;
+  bool is_stopped_ = false;
+  Run run_;
+
+  mutable std::mutex view_mutex_;
+  std::shared_ptr<const View> view_;
+};
+
+}  // namespace weir::server

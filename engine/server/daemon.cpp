@@ -1,0 +1,90 @@
+#include "server/daemon.hpp"
+
+#include <future>
+
+#include "connectors/network/network_thread.hpp"
+#include "server/listener.hpp"
+
+namespace weir::server {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// For bodies that are on their way in, and again for rows that are on their way out.
+constexpr std::chrono::seconds kGrace{5};
+/// One may be held up by an undeploy.
+constexpr std::size_t kBackgroundThreads = 3;
+
+template <class Condition>
+void wait_until(const Condition& holds, Clock::time_point deadline = Clock::time_point::max()) {
+  while (!holds() && Clock::now() < deadline) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+}  // namespace
+
+struct Daemon::Parts {
+  Parts(Config config, const Topology& topology, Endpoints endpoints, FileSystem& files, Log& log)
+      : network(config.connector_kinds().thread),
+        settings(ServerSettings::from(config)),
+        listener(network->executor(), settings),
+        address(listener.address().text()),
+        catalog(std::move(config), topology, std::move(endpoints), files, log),
+        site{settings, catalog, log, background, {network->executor(), settings.max_backlog, log}} {}
+
+  void on_network(const std::function<void()>& work) const {
+    std::promise<void> done;
+    net::post(network->executor(), [&] {
+      work();
+      done.set_value();
+    });
+    done.get_future().wait();
+  }
+
+  std::shared_ptr<net::NetworkThread> network;
+  ServerSettings settings;
+  Listener listener;
+  std::string address;
+  Catalog catalog;
+  PumpThreads background{kBackgroundThreads};
+  Site site;
+  bool is_stopped = false;
+};
+
+Daemon::Daemon(Config config, const Topology& topology, Endpoints endpoints, Run::Kind kind,
+               FileSystem& files, Log& log)
+    : parts_(std::make_unique<Parts>(std::move(config), topology, std::move(endpoints), files, log)) {
+  parts_->catalog.start(kind);
+  parts_->listener.start(parts_->site);
+}
+
+Daemon::~Daemon() {
+  if (!parts_->is_stopped) stop();
+}
+
+const std::string& Daemon::address() const { return parts_->address; }
+
+RunResult Daemon::stop() {
+  Listener& listener = parts_->listener;
+  Site& site = parts_->site;
+  parts_->is_stopped = true;
+  parts_->on_network([&] {
+    site.is_stopping = true;
+    site.taps.expect_end();
+    listener.close();
+  });
+  const std::shared_ptr view = parts_->catalog.view();
+  for (const auto& worker : view->workers) worker->hurry();
+  wait_until([&] { return site.publishers == 0; }, Clock::now() + kGrace);
+  parts_->on_network([&] { listener.cut_off(Listener::Which::AllButReaders); });
+
+  RunResult result = parts_->catalog.stop();
+  wait_until([&] { return listener.has_ended(); }, Clock::now() + kGrace);
+  parts_->on_network([&] { listener.cut_off(Listener::Which::All); });
+  wait_until([&] { return listener.has_ended(); });
+  parts_->on_network([] {});
+  return result;
+}
+
+void check_server(const Config& config) { ServerSettings::from(config); }
+
+}  // namespace weir::server

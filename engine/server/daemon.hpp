@@ -1,0 +1,29 @@
+#pragma once
+
+#include "runtime/run.hpp"
+
+namespace weir::server {
+
+/// A config's projects, live, behind one port.
+class Daemon {
+ public:
+  /// Opens the port and then all that the config names, and starts. Throws if it cannot.
+  Daemon(Config config, const Topology& topology, Endpoints endpoints, Run::Kind kind, FileSystem& files,
+         Log& log);
+  ~Daemon();
+
+  /// `HOST:PORT`
+  const std::string& address() const;
+  /// Refuses new requests, lets those under way end, runs every row that was taken, and sends what came of
+  /// it.
+  RunResult stop();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+/// Throws a diagnostic if [server] is wrong. Opens no socket.
+void check_server(const Config& config);
+
+}  // namespace weir::server

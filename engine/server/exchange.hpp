@@ -1,0 +1,81 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+
+#include "connectors/network/http.hpp"
+#include "server/settings.hpp"
+
+namespace weir::server {
+
+using net::HttpError;
+using net::Task;
+
+/// One request and its answer.
+class Exchange {
+ public:
+  /// Throws an HttpError for a target that is no path.
+  Exchange(std::shared_ptr<net::Socket> socket, net::HttpReader& request, const ServerSettings& settings);
+
+  const std::shared_ptr<net::Socket>& socket() const { return socket_; }
+  const net::HttpReader& request() const { return request_; }
+  /// Decoded.
+  const std::vector<std::string>& path() const { return path_; }
+
+  /// Throws an HttpError for any other parameter of the query.
+  void allow_parameters(const std::vector<std::string>& names) const;
+  /// Throws an HttpError unless it is absent, true or false.
+  bool flag(const std::string& name) const;
+  /// In lower case, without its parameters.
+  std::string content_type() const;
+  /// Whether the header, a list, has that item.
+  bool lists(const std::string& header, std::string_view item) const;
+  bool wants_web_socket() const { return lists("upgrade", "websocket"); }
+
+  // These throw an HttpError for a body that is too large or too slow.
+  /// Each piece has request_timeout to come.
+  Task<std::optional<std::string_view>> read_body();
+  /// All of it has.
+  Task<std::string> read_whole_body(std::size_t limit);
+
+  Task<> answer(int status, std::string_view content_type, std::string body);
+  Task<> answer(int status, const boost::json::value& body);
+  /// For an answer that is written to the socket directly, after which the connection ends.
+  void take_over() { is_answered_ = is_last_ = true; }
+  bool is_answered() const { return is_answered_; }
+  bool is_last() const { return is_last_; }
+
+  /// For the answer.
+  net::Headers headers;
+
+ private:
+  Task<> start_body(std::size_t limit);
+
+  std::shared_ptr<net::Socket> socket_;
+  net::HttpReader& request_;
+  const ServerSettings& settings_;
+  std::vector<std::string> path_;
+  std::map<std::string, std::string> parameters_;
+  std::size_t body_size_ = 0;
+  bool has_started_body_ = false;
+  bool is_answered_ = false;
+  bool is_last_ = false;
+};
+
+/// What every answer has.
+net::Headers usual_headers(std::string_view content_type);
+/// `{"error": ...}`
+boost::json::object error_object(std::string_view message);
+/// For a connection that has no request to answer, and then ends.
+std::string lone_refusal(const HttpError& error);
+
+/// Gives what `work` does, but a diagnostic becomes an HttpError with that status.
+template <class Work>
+decltype(auto) refusing_with(int status, const Work& work) {
+  try {
+    return work();
+  } catch (const DiagnosticError& error) {
+    throw HttpError(status, error.what());
+  }
+}
+
+}  // namespace weir::server

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <boost/json/array.hpp>
+
+#include "base/log.hpp"
+#include "formats/utf8.hpp"
+
+namespace weir::server {
+
+/// Keeps the warnings of one request for its answer.
+class GatheringLog final : public Log {
+ public:
+  void write(Level /*level*/, std::string_view message) override { messages.emplace_back(as_utf8(message)); }
+
+  boost::json::array messages;
+};
+
+}  // namespace weir::server

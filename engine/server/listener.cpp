@@ -1,0 +1,172 @@
+#include "server/listener.hpp"
+
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <fmt/core.h>
+
+#include "base/exceptions.hpp"
+#include "base/text.hpp"
+#include "connectors/network/binding_protocol.hpp"
+
+namespace weir::server {
+namespace {
+
+namespace asio = net::asio;
+using Tcp = asio::ip::tcp;
+
+constexpr std::chrono::seconds kLongestLinger{2};
+constexpr std::chrono::milliseconds kPauseAfterFailure{100};
+/// Those past max_connections that are being told so. Any more are closed without a word.
+constexpr std::size_t kMostBeingRefused = 64;
+
+/// Closing with bytes unread would reset the connection, which may cost the client the answer.
+Task<> linger(net::Socket& socket) {
+  socket.stop_sending();
+  socket.expire_after(kLongestLinger);
+  for (bool is_open = true; is_open;) {
+    const auto ignored = co_await socket.read();
+    is_open = ignored.has_value();
+  }
+}
+
+Task<> refuse(net::Socket& socket, HttpError error) {
+  socket.expire_after(kLongestLinger);
+  const std::string answer = lone_refusal(error);
+  co_await socket.write(answer);
+  co_await linger(socket);
+}
+
+HttpError as_http_error(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const HttpError& error) {
+    return error;
+  } catch (const net::TimedOut&) {
+    return {408, "the request took longer than request_timeout to come"};
+  } catch (const Error& error) {
+    return {400, error.what()};
+  } catch (...) {
+    return {500, message_of(failure)};
+  }
+}
+
+}  // namespace
+
+Listener::Listener(const net::Executor& executor, const ServerSettings& settings)
+    : executor_(executor), acceptor_(executor) {
+  try {
+    const Tcp::endpoint endpoint =
+        *Tcp::resolver(executor).resolve(settings.listen.host, settings.listen.port).begin();
+    if (settings.token.empty() && !endpoint.address().is_loopback())
+      fail_at(settings.listen_at,
+              fmt::format("{} is beyond loopback here, which needs a token", settings.listen.host));
+    acceptor_ = Tcp::acceptor(executor, endpoint);
+  } catch (const boost::system::system_error& error) {
+    fail_at(settings.listen_at,
+            fmt::format("cannot listen on {}: {}", settings.listen.text(), error.code().message()));
+  }
+}
+
+net::Address Listener::address() const {
+  const Tcp::endpoint own = acceptor_.local_endpoint();
+  return {own.address().to_string(), std::to_string(own.port())};
+}
+
+void Listener::start(Site& site) {
+  ++tasks_;
+  net::spawn(executor_, accept_all(site));
+}
+
+void Listener::close() {
+  acceptor_.close();
+  for (const auto& [socket, doing] : connections_) {
+    if (doing == Doing::Waiting) socket->close();
+  }
+}
+
+void Listener::cut_off(Which which) {
+  for (const auto& [socket, doing] : connections_) {
+    if (which == Which::All || doing != Doing::Reading) socket->close();
+  }
+}
+
+Task<> Listener::accept_all(Site& site) {
+  net::Signal pause(executor_);
+  for (bool is_failing = false; acceptor_.is_open();) {
+    const auto socket = std::make_shared<net::Socket>(executor_);
+    boost::system::error_code error;
+    co_await acceptor_.async_accept(socket->tcp(), asio::redirect_error(asio::use_awaitable, error));
+    if (!acceptor_.is_open()) break;
+    if (!std::exchange(is_failing, error.failed()) && error)
+      site.log.warning("cannot take a connection: " + error.message());
+    if (error) {
+      co_await pause.wait_for(kPauseAfterFailure);
+    } else if (connections_.size() >= site.settings.max_connections + kMostBeingRefused) {
+      ++site.refused_connections;
+    } else {
+      connections_[socket.get()] = Doing::Waiting;
+      ++tasks_;
+      net::spawn(executor_, serve(socket, site));
+    }
+  }
+  --tasks_;
+}
+
+Task<> Listener::serve(std::shared_ptr<net::Socket> socket, Site& site) {
+  try {
+    if (site.connections < site.settings.max_connections) {
+      const Counted connected(site.connections);
+      socket->expire_after(site.settings.request_timeout);
+      co_await socket->start_serving(site.settings.tls);
+      net::HttpReader reader(*socket, net::HttpReader::Of::Requests);
+      for (bool stays_open = true; stays_open && !site.is_stopping;)
+        stays_open = co_await serve_request(socket, reader, site);
+    } else {
+      ++site.refused_connections;
+      socket->expire_after(kLongestLinger);
+      co_await socket->start_serving(site.settings.tls);
+      const HttpError full(
+          503, fmt::format("max_connections is {}, and that many are open", site.settings.max_connections));
+      co_await refuse(*socket, full);
+    }
+  } catch (...) {
+    site.log.debug("a connection has ended: " + message_of(std::current_exception()));
+  }
+  socket->close();
+  connections_.erase(socket.get());
+  --tasks_;
+}
+
+Task<bool> Listener::serve_request(std::shared_ptr<net::Socket> socket, net::HttpReader& reader, Site& site) {
+  std::optional<Exchange> exchange;
+  std::exception_ptr failure;
+  try {
+    connections_[socket.get()] = Doing::Waiting;
+    socket->expire_after(site.settings.request_timeout);
+    const bool has_request = co_await reader.read_header();
+    if (!has_request) co_return false;
+    exchange.emplace(socket, reader, site.settings);
+    site.log.debug(fmt::format("{} {}", excerpt(reader.method()), excerpt(reader.target())));
+    const bool is_query = exchange->path().size() > 1 && exchange->path()[1] == "query";
+    const bool reads = is_query || (reader.method() == "GET" &&
+                                    !exchange->lists("sec-websocket-protocol", net::kPublishProtocol));
+    connections_[socket.get()] = reads ? Doing::Reading : Doing::Writing;
+    co_await route(*exchange, site);
+  } catch (...) {
+    if ((exchange && exchange->is_answered()) || (!exchange && !reader.has_begun())) throw;
+    failure = std::current_exception();
+  }
+  if (failure) {
+    const HttpError error = as_http_error(failure);
+    if (!exchange) {
+      co_await refuse(*socket, error);
+      co_return false;
+    }
+    const boost::json::value answer = error_object(error.what());
+    co_await exchange->answer(error.status, answer);
+  }
+  if (!reader.is_done()) co_await linger(*socket);
+  co_return !exchange->is_last();
+}
+
+}  // namespace weir::server

@@ -1,0 +1,144 @@
+// The route of metrics, in Prometheus's text format.
+#include <fmt/core.h>
+
+#include "server/routes.hpp"
+
+namespace weir::server {
+namespace {
+
+std::string label(std::string_view name, std::string_view value) {
+  std::string text = fmt::format("{}=\"", name);
+  for (const char c : value)
+    text += c == '\n' ? "\\n" : c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
+  return text + '"';
+}
+
+class Page {
+ public:
+  Page(const Catalog::View& view, const std::vector<ProjectStats>& stats) : view_(view), stats_(stats) {}
+
+  const std::string& text() const { return text_; }
+
+  void family(std::string_view name, std::string_view type, std::string_view help) {
+    family_ = name;
+    text_ += fmt::format("# HELP weir_{0} {1}\n# TYPE weir_{0} {2}\n", name, help, type);
+  }
+
+  template <class Number>
+  void sample(const std::string& labels, Number value, std::string_view suffix = "") {
+    text_ +=
+        fmt::format("weir_{}{}{} {}\n", family_, suffix, labels.empty() ? "" : "{" + labels + "}", value);
+  }
+
+  /// `add` is given the project's label, its plan and its stats.
+  template <class Add>
+  void for_each_project(const Add& add) {
+    for (ProjectId id = 0; id < stats_.size(); ++id)
+      add(project_label(id), view_.topology.plan(id), stats_[id]);
+  }
+
+  template <class Read>
+  void of_projects(std::string_view name, std::string_view type, std::string_view help, const Read& read) {
+    family(name, type, help);
+    for (ProjectId id = 0; id < stats_.size(); ++id) sample(project_label(id), std::invoke(read, stats_[id]));
+  }
+
+  template <class Count>
+  void of_connectors(std::string_view name, std::string_view type, std::string_view help, Count count) {
+    family(name, type, help);
+    std::map<std::string, std::uint64_t> totals;
+    for (const Endpoints::Live& live : view_.connectors) {
+      totals[fmt::format("{},{},{},{}", project_label(live.project),
+                         label("stream", view_.topology.plan(live.project).streams[live.stream].path),
+                         label("direction", live.is_source ? "in" : "out"),
+                         label("peer", live.connector->name()))] += (live.connector->counts().*count).load();
+    }
+    for (const auto& [labels, total] : totals) sample(labels, total);
+  }
+
+ private:
+  std::string project_label(ProjectId id) const { return label("project", view_.topology.plan(id).project); }
+
+  const Catalog::View& view_;
+  const std::vector<ProjectStats>& stats_;
+  std::string_view family_;
+  std::string text_;
+};
+
+void add_projects(Page& page) {
+  using Stats = const ProjectStats&;
+  page.of_projects("project_up", "gauge", "Whether the project runs.",
+                   [](Stats stats) { return stats.has_ended ? 0 : 1; });
+  page.family("rows_total", "counter", "Rows of a stream.");
+  page.for_each_project([&](const std::string& project, const plan::Plan& plan, Stats stats) {
+    for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
+      if (plan.streams[id].role != plan::Stream::Role::Table)
+        page.sample(project + "," + label("stream", plan.streams[id].path), stats.stream_rows[id]);
+    }
+  });
+  page.family("table_rows", "gauge", "Rows in a table.");
+  page.for_each_project([&](const std::string& project, const plan::Plan& plan, Stats stats) {
+    for (plan::TableId id = 0; id < plan.tables.size(); ++id)
+      page.sample(project + "," + label("table", plan.tables[id].name), stats.table_rows[id]);
+  });
+  page.of_projects("rejects_total", "counter", "Rows that went to a REJECT stream.",
+                   [](Stats stats) { return stats.faults.rejected; });
+  page.of_projects("errors_total", "counter", "Rows that went to ERRORS.",
+                   [](Stats stats) { return stats.faults.failed; });
+  page.of_projects("late_rows_total", "counter", "Late rows that were accepted.", &ProjectStats::late_rows);
+  page.of_projects("queue_rows", "gauge", "Rows that wait for the project.", &ProjectStats::waiting_rows);
+  page.of_projects("state_bytes", "gauge", "Memory of the project's statements and tables.",
+                   &ProjectStats::state_bytes);
+}
+
+void add_latency(Page& page) {
+  page.family("latency_seconds", "histogram",
+              "From when a live row was queued for the project to when its batch had run.");
+  page.for_each_project([&](const std::string& project, const plan::Plan&, const ProjectStats& stats) {
+    const auto& bounds = LatencyHistogram::kBounds;
+    std::uint64_t rows = 0;
+    for (std::size_t i = 0; i <= bounds.size(); ++i) {
+      const std::string bound =
+          i < bounds.size() ? fmt::format("{}", static_cast<double>(bounds[i]) / kSecond) : "+Inf";
+      page.sample(project + "," + label("le", bound), rows += stats.latency.rows[i], "_bucket");
+    }
+    page.sample(project, stats.latency.total_seconds, "_sum");
+    page.sample(project, rows, "_count");
+  });
+}
+
+void add_network(Page& page, const Site& site) {
+  using Counts = LiveConnector::Counts;
+  page.of_connectors("peer_connected", "gauge", "Whether a source, sink or binding is connected.",
+                     &Counts::is_connected);
+  page.of_connectors("peer_connections_total", "counter", "How often it has connected.",
+                     &Counts::connections);
+  page.of_connectors("peer_gaps_total", "counter", "How often it has lost rows, or may have.", &Counts::gaps);
+  page.of_connectors("peer_missed_rows_total", "counter", "The rows of those gaps that are known of.",
+                     &Counts::missed_rows);
+  const auto add = [&](std::string_view name, std::string_view type, std::string_view help,
+                       std::uint64_t value) {
+    page.family(name, type, help);
+    page.sample("", value);
+  };
+  add("connections", "gauge", "Clients that are connected.", site.connections);
+  add("subscribers", "gauge", "Clients that follow a stream or a table.", site.subscribers);
+  add("queries", "gauge", "Ad-hoc queries that are running.", site.queries);
+  add("refused_connections_total", "counter", "Clients refused at max_connections.",
+      site.refused_connections);
+  add("dropped_subscribers_total", "counter", "Subscribers dropped at max_backlog.", site.taps.dropped());
+}
+
+}  // namespace
+
+Task<> get_metrics(Exchange& exchange, Site& site) {
+  const std::shared_ptr view = site.catalog.view();
+  const std::vector<ProjectStats> stats = co_await stats_of(*view, exchange.socket()->executor());
+  Page page(*view, stats);
+  add_projects(page);
+  add_latency(page);
+  add_network(page, site);
+  co_await exchange.answer(200, "text/plain; version=0.0.4; charset=utf-8", page.text());
+}
+
+}  // namespace weir::server

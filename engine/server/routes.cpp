@@ -1,0 +1,103 @@
+#include "server/routes.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "connectors/network/binding_protocol.hpp"
+#include "server/access.hpp"
+
+namespace weir::server {
+namespace {
+
+struct Route {
+  std::string_view method;
+  /// `*` stands for one part, and `...` for one or more.
+  std::vector<std::string_view> path;
+  Access access;
+  Task<> (*answer)(Exchange&, Site&);
+  std::vector<std::string> parameters = {};
+
+  bool has_path(const std::vector<std::string>& given) const {
+    const auto [own, other] = std::ranges::mismatch(
+        path, given,
+        [](std::string_view part, const std::string& name) { return part == name || part == "*"; });
+    return own == path.end() ? other == given.end() : *own == "..." && other != given.end();
+  }
+};
+
+const std::vector<Route>& routes() {
+  static const std::vector<Route> all{
+      {"POST", {"v1", "streams", "*", "..."}, Access::Write, post_rows},
+      {"GET", {"v1", "streams", "*", "..."}, Access::Read, get_stream},
+      {"GET", {"v1", "tables", "*", "..."}, Access::Read, get_table, {"follow"}},
+      {"POST", {"v1", "query", "*"}, Access::Read, post_query},
+      {"GET", {"v1", "projects"}, Access::Read, get_projects},
+      {"GET", {"v1", "projects", "*"}, Access::Read, get_projects},
+      {"PUT", {"v1", "projects", "*"}, Access::Write, put_project, {"dry_run"}},
+      {"DELETE", {"v1", "projects", "*"}, Access::Write, delete_project},
+      {"GET", {"metrics"}, Access::Read, get_metrics},
+      {"GET", {"healthz"}, Access::Open, get_health},
+  };
+  return all;
+}
+
+Route route_of(Exchange& exchange) {
+  std::vector<std::string> methods;
+  for (const Route& route : routes()) {
+    if (!route.has_path(exchange.path())) continue;
+    methods.emplace_back(route.method);
+    if (route.method != exchange.request().method()) continue;
+    const bool publishes =
+        route.answer == get_stream && exchange.lists("sec-websocket-protocol", net::kPublishProtocol);
+    return publishes ? Route{route.method, route.path, Access::Write, accept_publisher} : route;
+  }
+  if (exchange.path().empty())
+    throw HttpError(404, "the console is not supported yet; /v1/projects has the status");
+  if (methods.empty())
+    throw HttpError(404, fmt::format("there is no route {}", excerpt(exchange.request().target())));
+  exchange.headers.emplace_back("Allow", joined(methods));
+  throw HttpError(405, "this route takes " + joined(methods));
+}
+
+}  // namespace
+
+Task<> route(Exchange& exchange, Site& site) {
+  check_site(exchange.request(), site.settings);
+  const Route chosen = route_of(exchange);
+  check_token(exchange, site.settings, chosen.access);
+  exchange.allow_parameters(chosen.parameters);
+  if (site.is_stopping) throw HttpError(503, "the daemon is stopping");
+  return chosen.answer(exchange, site);
+}
+
+void Site::check_room_for_query() const {
+  if (queries >= settings.max_queries)
+    throw HttpError(429, fmt::format("max_queries is {}, and that many are running", settings.max_queries));
+}
+
+Named Named::by(const Exchange& exchange, const Site& site) {
+  const std::shared_ptr view = site.catalog.view();
+  const std::vector<std::string>& path = exchange.path();
+  const ProjectId project = view->project_named(path[2]);
+  Named named{view->workers[project], view->topology.times[project],
+              joined({path.begin() + 3, path.end()}, "/")};
+  if (named.worker->has_failed()) throw HttpError(503, named.worker->stats().failure);
+  return named;
+}
+
+plan::StreamId Named::stream() const {
+  return refusing_with(404, [this] { return worker->plan().stream_at(path, {}); });
+}
+
+Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const net::Executor& executor) {
+  constexpr int kMostMilliseconds = 250;
+  for (const auto& worker : view.workers) worker->request_stats();
+  net::Signal pause(executor);
+  for (int i = 0; i < kMostMilliseconds && !std::ranges::all_of(view.workers, &Worker::has_newer_stats); ++i)
+    co_await pause.wait_for(std::chrono::milliseconds(1));
+  std::vector<ProjectStats> stats;
+  for (const auto& worker : view.workers) stats.push_back(worker->stats());
+  co_return stats;
+}
+
+}  // namespace weir::server

@@ -1,0 +1,103 @@
+#include "server/running_query.hpp"
+
+#include "lower/expressions.hpp"
+
+namespace weir::server {
+namespace {
+
+constexpr std::size_t kMessageOfError = 2;
+
+/// What the columns of the copied streams have to do with time is what it was in the running project.
+plan::TimeFacts times_brought(const plan::AdHocQuery& query, const plan::Plan& running,
+                              const plan::TimeFacts& times) {
+  plan::TimeFacts brought{times.has_source_of_time, {}};
+  for (const auto& [original, copy] : query.streams)
+    brought.roles[query.plan.inputs[copy].rows] = times.roles.at(running.streams[original].node);
+  return brought;
+}
+
+}  // namespace
+
+RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, const plan::TimeFacts& times,
+                           const Registry& registry, const ServerSettings& settings, Log& log)
+    : source_(std::move(source)), max_backlog_(settings.max_backlog) {
+  const plan::PlanRequest request{.project = "query",
+                                  .module = std::make_shared<const SourceFile>("<query>", std::move(sql)),
+                                  .registry = registry};
+  plan::AdHocQuery query = plan::plan_ad_hoc_query(request, source_->plan(), lower::evaluate_constant);
+  Diagnostics diagnostics;
+  plan::check_time(query.plan, times_brought(query, source_->plan(), times), diagnostics);
+  diagnostics.throw_if_errors();
+  streams_ = std::move(query.streams);
+  tables_ = std::move(query.tables);
+  result_ = query.result;
+  is_live_ = query.is_live;
+
+  ProjectSettings own;
+  own.machine.kernels = source_->settings().machine.kernels;
+  own.max_memory = settings.max_query_memory;
+  worker_ = std::make_shared<Worker>(std::make_shared<const plan::Plan>(std::move(query.plan)), own, log);
+}
+
+RunningQuery::~RunningQuery() {
+  if (channel_) channel_->abandon();
+  worker_->request_end(Ending::Broken);
+}
+
+void RunningQuery::attach() {
+  const plan::Plan& running = source_->plan();
+  std::vector<FeedTarget> targets;
+  std::vector<Inflow> inflows;
+  const auto feed = [&](plan::StreamId stream, Inflow inflow) {
+    targets.push_back(whole_stream(running, stream, static_cast<std::uint32_t>(targets.size())));
+    inflow.name = running.uri_of(stream);
+    inflows.push_back(std::move(inflow));
+  };
+  for (const auto& [original, copy] : tables_) {
+    const plan::Table& table = running.tables[original];
+    copies_.emplace_back(RowLayout(table.schema)).copy_table(source_->machine().table(original));
+    feed(table.changes, {.input = 0,
+                         .name = {},
+                         .copied_table = copy,
+                         .changes = RowLayout(running.schema_of(table.changes))});
+  }
+  for (const auto& [original, copy] : streams_) feed(original, {copy, {}});
+  if (!is_live_) return;
+  channel_ = std::make_shared<Channel>(ChannelSize{}, source_->bell(), worker_->bell());
+  worker_->add_input({channel_, std::move(inflows)});
+  source_->add_output(
+      {channel_, std::move(targets), true, max_backlog_, [flag = has_fallen_behind_] { *flag = true; }});
+}
+
+void RunningQuery::load_tables() {
+  worker_->host()->run_input([this](Machine& machine) {
+    machine.load_tables([this](std::deque<StoredTable>& tables) {
+      for (std::size_t i = 0; i < tables_.size(); ++i) {
+        for (const std::byte* row : copies_[i].rows()) tables[tables_[i].copy].put(row);
+      }
+    });
+  });
+  copies_.clear();
+}
+
+std::unique_ptr<RowSet> RunningQuery::run_once() {
+  const Graph& graph = worker_->machine().graph();
+  StreamPoint& errors = graph.stream(worker_->plan().stream_at("ERRORS", {}));
+  auto rows = std::make_unique<RowSet>(graph.stream(result_).layout());
+  RowSet failures(errors.layout());
+  graph.stream(result_).subscribe(*rows);
+  errors.subscribe(failures);
+  load_tables();
+  if (failures.rows().empty()) return rows;
+  const std::vector<Value> failure = failures.layout().read(failures.rows().front());
+  fail_at({}, std::get<std::string>(failure[kMessageOfError]) + ", in the row " +
+                  std::get<std::string>(failure.back()));
+}
+
+void RunningQuery::start() {
+  worker_->expect_thread(Worker::Mode::Recorded);
+  thread_ =
+      start_worker(*worker_, waits_, [](const std::exception_ptr& /*failure, which its client is told*/) {});
+}
+
+}  // namespace weir::server

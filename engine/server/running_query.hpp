@@ -1,0 +1,51 @@
+#pragma once
+
+#include "plan/ad_hoc_query.hpp"
+#include "plan/time_check.hpp"
+#include "runtime/worker_thread.hpp"
+#include "server/row_set.hpp"
+#include "server/settings.hpp"
+
+namespace weir::server {
+
+/// An ad-hoc query: a project of its own, which has copies of the tables that it reads. A live one is fed
+/// through a channel that breaks off rather than hold the running project back.
+class RunningQuery {
+ public:
+  /// Compiles it, or throws a diagnostic.
+  RunningQuery(std::string sql, std::shared_ptr<Worker> source, const plan::TimeFacts& times,
+               const Registry& registry, const ServerSettings& settings, Log& log);
+  RunningQuery(const RunningQuery&) = delete;
+  RunningQuery& operator=(const RunningQuery&) = delete;
+  /// Waits for its thread.
+  ~RunningQuery();
+
+  bool is_live() const { return is_live_; }
+  const std::shared_ptr<Worker>& worker() const { return worker_; }
+  plan::StreamId result() const { return result_; }
+
+  /// With the running project to itself: copies the tables, and has all that follows sent on.
+  void attach();
+  /// Then either of these. The first gives all the rows, and throws a diagnostic for a row that fails.
+  std::unique_ptr<RowSet> run_once();
+  void load_tables();
+  /// After `load_tables`.
+  void start();
+  bool has_fallen_behind() const { return *has_fallen_behind_; }
+
+ private:
+  std::shared_ptr<Worker> source_;
+  std::size_t max_backlog_;
+  std::vector<plan::AdHocQuery::CopiedStream> streams_;
+  std::vector<plan::AdHocQuery::CopiedTable> tables_;
+  plan::StreamId result_;
+  bool is_live_;
+  std::deque<RowSet> copies_;
+  std::shared_ptr<Worker> worker_;
+  std::shared_ptr<Channel> channel_;
+  std::shared_ptr<std::atomic<bool>> has_fallen_behind_ = std::make_shared<std::atomic<bool>>(false);
+  WaitGraph waits_;
+  std::jthread thread_;
+};
+
+}  // namespace weir::server

@@ -1,0 +1,157 @@
+#include "server/taps.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "connectors/network/binding_protocol.hpp"
+
+namespace weir::server {
+
+class Taps::Tap : public std::enable_shared_from_this<Tap> {
+ public:
+  Tap(Taps& owner, Key key, std::shared_ptr<Worker> worker)
+      : owner_(owner),
+        key_(key),
+        worker_(std::move(worker)),
+        layout_(worker_->plan().schema_of(stream())),
+        json_(formatter_for(FileFormat::JsonLines, layout_)),
+        csv_(formatter_for(FileFormat::Csv, layout_)),
+        bell_(std::make_shared<net::AsyncBell>(owner.executor_)),
+        channel_(std::make_shared<Channel>(ChannelSize{}, worker_->bell(), bell_)) {
+    bell_->on_ring = [this] { shared_from_this()->pump(); };
+    bell_->arm();
+    worker_->add_output({channel_, {whole_stream(worker_->plan(), stream())}, std::get<bool>(key_)});
+  }
+  Tap(const Tap&) = delete;
+  Tap& operator=(const Tap&) = delete;
+
+  ~Tap() {
+    bell_->on_ring = nullptr;
+    channel_->abandon();
+    owner_.taps_.erase(key_);
+  }
+
+  // A batch whose one entry has no row marks the place in the stream.
+  void join(const std::shared_ptr<Outbox>& outbox, const std::function<void()>& at_start) {
+    outbox->source = shared_from_this();
+    joining_[++joins_] = outbox;
+    worker_->post([&worker = *worker_, stream = stream(), channel = channel_, join = joins_, at_start] {
+      if (worker.has_ended()) return;
+      if (at_start) at_start();
+      channel->send();
+      channel->filling().add(
+          {.time = static_cast<Nanos>(worker.machine().graph().stream(stream).rows()), .binding = join});
+      channel->send();
+    });
+  }
+
+ private:
+  static constexpr int kWokenAtOnce = 16;
+
+  plan::StreamId stream() const { return std::get<plan::StreamId>(key_); }
+
+  // One batch at a time, so that subscribers' writes have their turns between.
+  void pump() {
+    bell_->arm();
+    Channel::News news = channel_->receive();
+    if (!news.batch) {
+      if (news.promise > clock_) share({}, clock_ = news.promise);
+      if (news.ending != Ending::None) end();
+      return;
+    }
+    const Batch::Entry& first = news.batch->entries().front();
+    first.row == nullptr ? admit(first) : share(news.batch->entries(), kNoTime);
+    channel_->release(std::move(news.batch));
+    bell_->ring();
+  }
+
+  void admit(const Batch::Entry& mark) {
+    const auto outbox = joining_.extract(mark.binding).mapped().lock();
+    if (!outbox) return;
+    outbox->rows_before = mark.time;
+    outbox->news.notify();
+    members_.push_back(outbox);
+  }
+
+  std::string encoded(Encoding encoding, std::span<const Batch::Entry> rows, Nanos clock) const {
+    if (encoding == Encoding::Binary) return net::rows_message(layout_, rows, clock);
+    std::string lines;
+    for (const Batch::Entry& entry : rows)
+      (encoding == Encoding::Csv ? csv_ : json_)->append_row(lines, entry.row);
+    lines.shrink_to_fit();
+    return lines;
+  }
+
+  void share(std::span<const Batch::Entry> rows, Nanos clock) {
+    std::map<Encoding, Outbox::Piece> pieces;
+    std::erase_if(members_, [&](const std::weak_ptr<Outbox>& member) {
+      const auto outbox = member.lock();
+      if (outbox && outbox->bytes > owner_.max_backlog_) drop(*outbox);
+      if (!outbox || outbox->ending) return true;
+      Outbox::Piece& piece = pieces[outbox->encoding];
+      if (!piece) piece = std::make_shared<const std::string>(encoded(outbox->encoding, rows, clock));
+      if (outbox->pieces.empty()) unwoken_.push_back(outbox);
+      outbox->add(piece);
+      return false;
+    });
+    if (!is_waking_) wake_some();
+  }
+
+  // A few at a time, so that other requests have turns between. Rows that come meanwhile share a write.
+  void wake_some() {
+    for (int woken = 0; woken < kWokenAtOnce && !unwoken_.empty(); ++woken, unwoken_.pop_front()) {
+      if (const auto outbox = unwoken_.front().lock()) outbox->news.notify();
+    }
+    is_waking_ = !unwoken_.empty();
+    if (!is_waking_) return;
+    net::post(owner_.executor_, [weak = weak_from_this()] {
+      if (const auto tap = weak.lock()) tap->wake_some();
+    });
+  }
+
+  void drop(Outbox& outbox) {
+    const std::string why = fmt::format("it fell more than {} behind", size_text(owner_.max_backlog_));
+    ++owner_.dropped_;
+    owner_.log_.warning(
+        fmt::format("a subscriber of {} is dropped, as {}", worker_->plan().uri_of(stream()), why));
+    outbox.pieces.clear();
+    outbox.end("this subscriber is too slow: " + why);
+  }
+
+  void end() {
+    std::string reason = worker_->stats().failure;
+    if (reason.empty() && !owner_.expects_end_) reason = "the project has ended";
+    for (const auto& [join, outbox] : std::exchange(joining_, {})) members_.push_back(outbox);
+    for (const auto& member : std::exchange(members_, {})) {
+      if (const auto outbox = member.lock()) outbox->end(reason);
+    }
+  }
+
+  Taps& owner_;
+  Key key_;
+  std::shared_ptr<Worker> worker_;
+  RowLayout layout_;
+  std::unique_ptr<RowFormatter> json_;
+  std::unique_ptr<RowFormatter> csv_;
+  std::shared_ptr<net::AsyncBell> bell_;
+  std::shared_ptr<Channel> channel_;
+  Nanos clock_ = kNoTime;
+  std::uint32_t joins_ = 0;
+  std::map<std::uint32_t, std::weak_ptr<Outbox>> joining_;
+  std::vector<std::weak_ptr<Outbox>> members_;
+  std::deque<std::weak_ptr<Outbox>> unwoken_;
+  bool is_waking_ = false;
+};
+
+std::shared_ptr<Outbox> Taps::subscribe(const std::shared_ptr<Worker>& worker, plan::StreamId stream,
+                                        Encoding encoding, const std::function<void()>& at_start) {
+  // Only another daemon wants the clock, which would wake this thread for every input.
+  const Key key{worker.get(), stream, encoding == Encoding::Binary};
+  std::shared_ptr<Tap> tap = taps_[key].lock();
+  if (!tap) taps_[key] = tap = std::make_shared<Tap>(*this, key, worker);
+  auto outbox = std::make_shared<Outbox>(executor_, encoding);
+  tap->join(outbox, at_start);
+  return outbox;
+}
+
+}  // namespace weir::server

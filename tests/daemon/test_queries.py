@@ -1,0 +1,85 @@
+"""Ad-hoc queries."""
+
+import http.client
+
+from harness import Case, numbers, take, wait_for
+
+SQL = """
+CREATE INPUT STREAM Trades (time timestamp, symbol string, size long) TIME time;
+CREATE INPUT STREAM Closes (symbol string);
+CREATE INPUT STREAM Keys (n long);
+CREATE TABLE Limits (symbol string KEY, most long);
+DELETE FROM Limits USING Closes c WHERE Limits.symbol = c.symbol;
+CREATE STREAM Priced AS SELECT *, 2.0 AS price FROM Trades;
+LOAD MODULE 'vwap' AS fair INPUT Trades = Priced;
+"""
+
+
+class Queries(Case):
+    def start_daemon(self, server=""):
+        self.daemon = self.serve(SQL, server=server)
+
+    def once(self, sql):
+        return self.daemon.rows("POST", "/v1/query/p", sql)
+
+    def live(self, sql):
+        rows = self.daemon.open("POST", "/v1/query/p", sql)
+        self.assertEqual(rows.status, 200)
+        return rows
+
+    def test_a_query_over_a_table_runs_once(self):
+        self.start_daemon()
+        total = "SELECT count(*) AS n, sum(most) AS most FROM Limits"
+        self.assertEqual(self.once(total), [{"n": 0, "most": None}])
+        self.daemon.post("p/Limits", "symbol,most\nC,3\nA,1\nB,2\n")
+        self.assertEqual(self.once(total + ";"), [{"n": 3, "most": 6}])
+        self.assertEqual(self.once(total + " WHERE most > 9"), [{"n": 0, "most": None}])
+        self.assertEqual(self.once("SELECT symbol FROM Limits WHERE most > 1"), [{"symbol": "B"}, {"symbol": "C"}])
+        grouped = "SELECT most % 2 AS odd, count(*) AS n FROM Limits GROUP BY odd"
+        self.assertEqual(self.weir("query", f"{self.daemon.uri}/p", grouped, "--format", "csv"), "odd,n\n1,2\n0,1\n")
+
+    def test_a_live_query_has_the_projects_clock_and_a_table_that_keeps_up(self):
+        self.start_daemon()
+        self.daemon.post("p/Limits", "symbol,most\nA,1\nB,1\n")
+        checked = self.live("SELECT size, most FROM Trades LEFT JOIN Limits USING (symbol)")
+        bars = self.live("SELECT count(*) AS n FROM fair.Vwap WHERE symbol = 'A' GROUP BY TUMBLE(1 DAY)")
+        changes = self.live("SELECT changeType, key FROM CHANGES(Limits)")
+        self.daemon.post("p/Trades", "time,symbol,size\n2024-01-01,A,5\n")
+        self.daemon.post("p/Limits", "symbol,most\nA,9\n")
+        self.daemon.post("p/Closes", "symbol\nB\n")
+        self.daemon.post("p/Trades", "time,symbol,size\n2024-01-01,A,6\n2024-01-02,B,7\n")
+        self.assertEqual([list(row.values()) for row in take(checked, 3)], [[5, 1], [6, 9], [7, None]])
+        self.assertEqual(take(bars, 1), [{"n": 2}])
+        self.assertEqual(take(changes, 2), [{"changeType": 3, "key": "A"}, {"changeType": 2, "key": "B"}])
+
+    def test_errors_point_into_the_query(self):
+        self.start_daemon()
+        self.daemon.post("p/Limits", "symbol,most\nA,0\n")
+        for sql, text in [
+            ("SELECT siz FROM Trades", "<query>:1:8: error"),
+            ("SELECT * FROM Trade", "did you mean 'Trades'?"),
+            ("SELECT 1 FROM Trades; LOAD MODULE 'x' AS x", "the end of the query"),
+            ("DELETE FROM Limits", "SELECT"),
+            ("", "SELECT"),
+            ("SELECT 1 // most AS x FROM Limits", 'division by zero in `1 // most`, in the row {"symbol":"A"'),
+        ]:
+            status, answer = self.daemon.ask("POST", "/v1/query/p", sql)
+            self.assertEqual(status, 400)
+            self.assertIn(text, answer["error"])
+
+    def test_queries_have_a_limit_and_end_with_their_clients(self):
+        self.start_daemon("max_queries = 1")
+        first = self.live("SELECT * FROM Trades")
+        self.assertEqual(self.daemon.ask("POST", "/v1/query/p", "SELECT * FROM Trades")[0], 429)
+        first.close()
+        wait_for(lambda: self.daemon.metric("weir_queries") == 0)
+        self.assertEqual(self.once("SELECT * FROM Limits"), [])
+
+    def test_a_query_that_grows_too_large_ends_and_the_project_goes_on(self):
+        self.start_daemon("max_query_memory = '1MiB'")
+        rows = self.live("SELECT n FROM Keys GROUP BY n HAVING count(*) > 1")
+        self.assertEqual(self.daemon.post("p/Keys", numbers(range(200_000)))["accepted"], 200_000)
+        with self.assertRaises(http.client.IncompleteRead) as cut:
+            rows.read()
+        self.assertIn(b"1 MiB", cut.exception.partial)
+        self.assertEqual(self.daemon.ask("GET", "/healthz"), (200, {"status": "ok"}))
