@@ -164,10 +164,20 @@ void Runtime::run_and_wait(std::string_view project, const std::function<void(Pr
   if (state_->is_in_callback())
     throw Error(
         fmt::format("a callback cannot wait for project '{}', which may wait for it: use post", project));
-  const auto task = std::make_shared<std::packaged_task<void()>>([&] { work(state_->project(id)); });
-  std::future<void> outcome = task->get_future();
-  worker.post([task] { (*task)(); });
-  outcome.get();
+  // An exception left in the future could be freed by the worker, which TSan takes for a race.
+  std::exception_ptr failure;
+  const auto done = std::make_shared<std::promise<void>>();
+  const std::future<void> outcome = done->get_future();
+  worker.post([&, done] {
+    try {
+      work(state_->project(id));
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    done->set_value();
+  });
+  outcome.wait();
+  if (failure) std::rethrow_exception(failure);
 }
 
 void Runtime::post(std::string_view project, std::function<void(Project&)> work) {

@@ -21,6 +21,8 @@ std::string project_text(const value& project) {
   }
   text += '\n';
   if (!project.at("error").is_null()) text += fmt::format("  {}\n", text_at(project, "error"));
+  for (const value& error : project.at("connector_errors").as_array())
+    text += fmt::format("  {}\n", std::string_view(error.as_string()));
   for (const value& stream : project.at("streams").as_array()) {
     const std::string_view role = text_at(stream, "role");
     if (role == "input" || role == "output" || role == "table")

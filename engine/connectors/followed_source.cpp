@@ -1,9 +1,12 @@
 #include "connectors/followed_source.hpp"
 
+#include <array>
+
 #include <fmt/core.h>
 
 #include "base/growing_file.hpp"
 #include "connectors/text_rows.hpp"
+#include "weir/error.hpp"
 
 namespace weir {
 namespace {
@@ -25,12 +28,12 @@ class FollowedSource final : public Source {
   }
 
   bool read(Batch& batch) override {
-    if (rows_->add_rows(batch) || !batch.entries().empty()) return true;
+    if (add_rows(batch) || !batch.entries().empty()) return true;
     if (!file_->is_replaced()) {
-      rows_->reader().fill();
+      rows_ ? rows_->reader().fill() : skip_some();
       return true;
     }
-    rows_->reject_rest(batch);
+    if (rows_) rows_->reject_rest(batch);
     log_.info(fmt::format("{} was rotated, and is read from its start", name()));
     file_->start_again();
     rows_.emplace(*file_, name(), choice_.format, target_, log_);
@@ -38,10 +41,27 @@ class FollowedSource final : public Source {
   }
 
  private:
+  bool add_rows(Batch& batch) {
+    try {
+      return rows_ && rows_->add_rows(batch);
+    } catch (const Error& error) {
+      log_.error(
+          fmt::format("{}\n  the rest of this file is skipped, up to its next rotation", error.what()));
+      rows_.reset();
+      return false;
+    }
+  }
+
+  void skip_some() {
+    std::array<char, 16384> skipped;
+    file_->read(skipped);
+  }
+
   FileChoice choice_;
   TextTarget target_;
   Log& log_;
   std::unique_ptr<GrowingFile> file_;
+  /// None while a file that cannot be read is skipped.
   std::optional<TextRows> rows_;
 };
 

@@ -33,7 +33,7 @@ void declare_tables(const Plan& running, GraphBuilder& graph, ModuleScope& scope
 void declare_streams(const Plan& running, GraphBuilder& graph, ModuleScope& scope, AdHocQuery& query) {
   for (StreamId id = 0; id < running.streams.size(); ++id) {
     const Stream& stream = running.streams[id];
-    if (stream.role == Stream::Role::Table || stream.role == Stream::Role::Changes) continue;
+    if (stream.role == Stream::Role::Table) continue;
     const Schema& schema = running.schema_of(id);
     const std::string path = running.project + "/" + stream.path;
     const StreamId copy = graph.add_stream(path, Stream::Role::Input, schema, {});

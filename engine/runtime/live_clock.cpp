@@ -14,11 +14,13 @@ std::optional<std::string> LiveClock::fault_of_later(Nanos time) {
                      timestamp_text(time), max_ahead_ == 0 ? "0" : interval_in_words(max_ahead_));
 }
 
-Nanos LiveClock::tick() {
-  if (is_frozen_) return kEndOfTime;
-  if (!is_arrival_) return idle_ ? tick_when_idle(wall_time()) : kEndOfTime;
-  host_.run_input([](Machine& machine) { machine.advance_to(wall_time()); });
-  return host_.machine().next_event();
+Nanos LiveClock::tick(bool is_followed) {
+  constexpr Nanos kPeriodIfFollowed = 100 * kMillisecond;
+  if (is_frozen_ || !(is_arrival_ || idle_)) return kEndOfTime;
+  const Nanos wall = wall_time();
+  if (is_arrival_) host_.run_input([wall](Machine& machine) { machine.advance_to(wall); });
+  const Nanos next = is_arrival_ ? host_.machine().next_event() : tick_when_idle(wall);
+  return is_followed ? std::min(next, wall + kPeriodIfFollowed) : next;
 }
 
 Nanos LiveClock::tick_when_idle(Nanos wall) {

@@ -30,8 +30,9 @@ class LiveClock {
   /// From now on, ticks do nothing.
   void freeze() { is_frozen_ = true; }
   bool is_frozen() const { return is_frozen_; }
-  /// Moves the project's clock as far as it is due. Gives the wall time by which to tick again.
-  Nanos tick();
+  /// Moves the project's clock as far as it is due. Gives the wall time by which to tick again, which is
+  /// soon if other projects follow this clock, as nothing is known here of their windows.
+  Nanos tick(bool is_followed = false);
 
  private:
   std::optional<std::string> fault_of_later(Nanos time);

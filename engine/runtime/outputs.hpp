@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <list>
 
@@ -28,6 +29,8 @@ class Outputs {
   bool drop_abandoned();
   /// Null if the project may take more input.
   std::shared_ptr<Channel> full() const;
+
+  bool carries_clock() const { return std::ranges::any_of(all_, &Output::carries_clock); }
 
   void send();
   // These also hold for channels that are added later.

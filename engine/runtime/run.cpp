@@ -23,14 +23,21 @@ Run::Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelS
       endpoints_(std::move(endpoints)),
       pump_threads_(endpoints_.sources.size() + endpoints_.sinks.size()) {
   for (const CompiledProject& project : topology.projects) network_.workers.push_back(new_worker(project));
+  const auto reporting = [this](ProjectId project, auto note) {
+    return [this, note, weak = std::weak_ptr(network_.workers[project])](const std::exception_ptr& failure) {
+      if (const auto worker = weak.lock(); worker && failure)
+        worker->note_connector_failure(message_of(failure));
+      (this->*note)(failure);
+    };
+  };
   // A source that cannot be opened must not have cost the user an earlier output.
   for (const Endpoints::In& in : endpoints_.sources) {
     in.source->open();
-    network_.sources.emplace_back(*in.source, pump_threads_, std::bind_front(&Run::note_end_of_source, this));
+    network_.sources.emplace_back(*in.source, pump_threads_, reporting(in.project, &Run::note_end_of_source));
   }
   for (const Endpoints::Out& out : endpoints_.sinks) {
     out.sink->open();
-    network_.sinks.emplace_back(*out.sink, pump_threads_, std::bind_front(&Run::note_end_or_stop, this));
+    network_.sinks.emplace_back(*out.sink, pump_threads_, reporting(out.project, &Run::note_end_or_stop));
   }
   lay_channels(network_, topology, endpoints_, size);
   running_ = network_.workers.size() + network_.sources.size() + network_.sinks.size();

@@ -59,6 +59,11 @@ ProjectStats Worker::stats() const {
   return stats_;
 }
 
+void Worker::note_connector_failure(std::string message) {
+  const std::scoped_lock lock(stats_mutex_);
+  stats_.connector_failures.push_back(std::move(message));
+}
+
 void Worker::publish_stats(bool has_ended, std::string failure) {
   ProjectStats stats{{},
                      {},
@@ -75,6 +80,7 @@ void Worker::publish_stats(bool has_ended, std::string failure) {
   for (plan::TableId id = 0; id < plan().tables.size(); ++id)
     stats.table_rows.push_back(machine().table(id).size());
   const std::scoped_lock lock(stats_mutex_);
+  stats.connector_failures = std::move(stats_.connector_failures);
   stats_ = std::move(stats);
   wants_stats_ = false;
 }
@@ -106,7 +112,10 @@ std::optional<Worker::Pause> Worker::work() {
     end(Ending::Broken);
     return std::nullopt;
   }
-  if (auto full = full_output()) return Pause{std::move(full)};
+  if (auto full = full_output(); full && requested_end_ == Ending::None) {
+    inbox_.run(nullptr);
+    return Pause{std::move(full)};
+  }
   if (*has_store_news_ && has_store_news_->exchange(false))
     host_->run_input([](Machine& machine) { machine.poll_stores(); });
   const std::optional<Pause> pause = take_inputs();
@@ -142,7 +151,7 @@ std::optional<Worker::Pause> Worker::take_live(Ending ending) {
   if (clock_.is_arrival()) clock_.tick();
   const bool has_more_pushes = inbox_.run(&intake_);
   const bool had_batches = inputs_.run_live();
-  const Nanos until = clock_.tick();
+  const Nanos until = clock_.tick(outputs_.carries_clock());
   if (clock_.is_frozen()) host_->run_waiting_rows();
   if (ending != Ending::None && inbox_.done() == inbox_.accepted()) end(ending);
   if (had_batches || has_more_pushes) return std::nullopt;

@@ -72,6 +72,7 @@ class Worker {
   void request_stats();
   bool has_newer_stats() const { return !wants_stats_ || has_ended_; }
   ProjectStats stats() const;
+  void note_connector_failure(std::string message);
 
   /// From now on, commands wait for a thread to call `work`.
   void expect_thread(Mode mode);

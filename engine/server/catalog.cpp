@@ -76,7 +76,7 @@ void Catalog::deploy(const Deployment& deployment, Log& warnings) {
   check_hosts(topology.plan(added));
   Endpoints own{
       .sources = {}, .sinks = {}, .live = remote_bindings_of(added, config, topology, files_, log_)};
-  if (deployment.is_dry_run) return;
+  if (deployment.is_dry_run) return check_cpu(topology.projects[added].settings, name);
 
   run_.add_project(topology, std::move(own));
   log_.info(fmt::format("project '{}' is deployed", name));

@@ -29,7 +29,12 @@ struct Daemon::Parts {
         listener(network->executor(), settings),
         address(listener.address().text()),
         catalog(std::move(config), topology, std::move(endpoints), files, log),
-        site{settings, catalog, log, background, {network->executor(), settings.max_backlog, log}} {}
+        site{network->executor(),
+             settings,
+             catalog,
+             log,
+             background,
+             {network->executor(), settings.max_backlog, log}} {}
 
   void on_network(const std::function<void()>& work) const {
     std::promise<void> done;

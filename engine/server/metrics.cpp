@@ -69,6 +69,8 @@ void add_projects(Page& page) {
   using Stats = const ProjectStats&;
   page.of_projects("project_up", "gauge", "Whether the project runs.",
                    [](Stats stats) { return stats.has_ended ? 0 : 1; });
+  page.of_projects("failed_connectors", "gauge", "Sources and sinks that have failed for good.",
+                   [](Stats stats) { return stats.connector_failures.size(); });
   page.family("rows_total", "counter", "Rows of a stream.");
   page.for_each_project([&](const std::string& project, const plan::Plan& plan, Stats stats) {
     for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {

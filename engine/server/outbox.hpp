@@ -29,7 +29,9 @@ struct Outbox {
 
   /// With no reason, all is well.
   void end(std::string reason) {
-    if (!ending) ending = std::move(reason);
+    if (ending) return;
+    ending = std::move(reason);
+    if (on_end) on_end();
     source.reset();
     news.notify();
   }
@@ -43,6 +45,7 @@ struct Outbox {
   /// Set once the subscription is in force: how many rows the stream had had by then.
   std::optional<std::uint64_t> rows_before;
   std::optional<std::string> ending;
+  std::function<void()> on_end;
   /// Keeps the rows coming.
   std::shared_ptr<void> source;
 };

@@ -25,6 +25,7 @@ class Publication {
       net::post(executor, [outcome, receipt] {
         outcome->receipt = receipt;
         outcome->news.notify();
+        if (const auto socket = outcome->to_close.lock(); socket && !receipt.is_complete) socket->close();
       });
     };
     worker.add_input({channel, {std::move(inflow)}, true, carries_clock, true, on_end});
@@ -34,6 +35,9 @@ class Publication {
   ~Publication() { publisher_.channel().close(Ending::Complete); }
 
   net::Publisher& publisher() { return publisher_; }
+  void close_at_end_of_project(const std::shared_ptr<net::Socket>& socket) const {
+    outcome_->to_close = socket;
+  }
 
   /// Waits until every row has run.
   Task<Receipt> end() {
@@ -48,6 +52,7 @@ class Publication {
 
     net::Signal news;
     std::optional<Receipt> receipt;
+    std::weak_ptr<net::Socket> to_close;
   };
 
   net::Publisher publisher_;
@@ -97,7 +102,7 @@ json::object answer_for(const Receipt& receipt, const std::optional<HttpError>& 
 }
 
 Task<> take_remote_rows(net::WebSocket& peer, Worker& worker, plan::InputId input, Site& site,
-                        net::Executor executor) {
+                        std::shared_ptr<net::Socket> socket) {
   auto message = co_await peer.read();
   if (!message) co_return;
   const net::Hello hello = net::Hello::decode(*message);
@@ -105,16 +110,18 @@ Task<> take_remote_rows(net::WebSocket& peer, Worker& worker, plan::InputId inpu
   const net::RemoteRows::Subscriber subscriber{worker.plan().uri_of(stream), worker.plan().schema_of(stream),
                                                worker.settings().strict_bindings};
   net::RemoteRows rows(hello, subscriber, site.log);
-  Publication publication(worker, unchecked_inflow(worker, input, hello.uri), true, executor);
-  for (std::optional<std::uint64_t> confirmed; !site.is_stopping;) {
-    if (std::exchange(confirmed, rows.rows()) != rows.rows()) {
-      const std::string receipt = net::receipt_message(rows.rows());
-      co_await peer.write(receipt);
-    }
+  Publication publication(worker, unchecked_inflow(worker, input, hello.uri), true, socket->executor());
+  publication.close_at_end_of_project(socket);
+  std::string receipt = net::receipt_message(0);
+  co_await peer.write(receipt);
+  while (!site.is_stopping) {
     message = co_await peer.read();
     if (!message || site.is_stopping) break;
     const Counted publishing(site.publishers);
+    const std::uint64_t before = rows.rows();
     co_await rows.publish(*message, publication.publisher());
+    receipt = net::receipt_message(rows.rows());
+    if (rows.rows() != before) co_await peer.write(receipt);
   }
 }
 
@@ -161,11 +168,11 @@ Task<> accept_publisher(Exchange& exchange, Site& site) {
   co_await peer.accept(exchange.request());
   std::string fault;
   try {
-    co_await take_remote_rows(peer, *named.worker, input, site, exchange.socket()->executor());
+    co_await take_remote_rows(peer, *named.worker, input, site, exchange.socket());
   } catch (const Error& error) {
     fault = error.what();
   }
-  if (!fault.empty() && !site.is_stopping)
+  if (!fault.empty() && !exchange.socket()->is_closed())
     site.log.warning(
         fmt::format("a binding to {} has ended: {}", named.worker->plan().uri_of(named.stream()), fault));
   co_await peer.close(fault);

@@ -27,7 +27,7 @@ Task<> answer_live(RunningQuery& query, RowWriter& writer, Site& site) {
   const std::shared_ptr<Outbox> outbox =
       site.taps.subscribe(query.worker(), query.result(), writer.encoding());
   query.start();
-  co_await await_start(*outbox);
+  co_await site.await_start(*outbox);
   const RowLayout layout(query.worker()->plan().schema_of(query.result()));
   co_await writer.start(layout);
   std::string reason = co_await writer.write_all(outbox);
@@ -55,7 +55,7 @@ Task<> post_query(Exchange& exchange, Site& site) {
   std::exception_ptr failure;
   try {
     const std::function<void()> attach = [&] { query->attach(); };
-    co_await in_project(*named.worker, attach);
+    co_await site.in_project(*named.worker, attach);
     if (query->is_live()) {
       co_await answer_live(*query, writer, site);
     } else {

@@ -21,6 +21,7 @@ class Counted {
 
 /// What the routes share.
 struct Site {
+  net::Executor executor;
   const ServerSettings& settings;
   Catalog& catalog;
   Log& log;
@@ -39,15 +40,14 @@ struct Site {
     return net::await_elsewhere([this](std::function<void()> step) { background.post(std::move(step)); },
                                 std::move(work));
   }
+  // These throw an HttpError if the project is held up for longer than request_timeout.
+  /// Runs `work` with the project to itself.
+  Task<> in_project(Worker& worker, std::function<void()> work) const;
+  /// Waits until the subscription is in force.
+  Task<> await_start(Outbox& outbox) const;
   /// Throws an HttpError at max_queries.
   void check_room_for_query() const;
 };
-
-/// Runs `work` with the project to itself.
-inline Task<> in_project(Worker& worker, std::function<void()> work) {
-  return net::await_elsewhere([&worker](std::function<void()> step) { worker.post(std::move(step)); },
-                              std::move(work));
-}
 
 /// The project that a path names in its third part, and what it names inside that in the rest.
 struct Named {

@@ -40,12 +40,6 @@ Task<> notice_leaving(std::shared_ptr<net::Wire> wire, std::weak_ptr<Outbox> wat
 
 }  // namespace
 
-Task<> await_start(Outbox& outbox) {
-  while (!outbox.rows_before && !outbox.ending) co_await outbox.news.wait();
-  if (!outbox.rows_before)
-    throw HttpError(503, outbox.ending->empty() ? "the daemon is stopping" : *outbox.ending);
-}
-
 RowWriter::RowWriter(Exchange& exchange, const ServerSettings& settings)
     : exchange_(exchange), settings_(settings), encoding_(encoding_for(exchange)) {}
 
@@ -107,6 +101,11 @@ Task<std::string> RowWriter::write_all(std::shared_ptr<Outbox> outbox) {
   const std::shared_ptr<net::Wire> wire =
       web_socket_ ? std::shared_ptr<net::Wire>(web_socket_) : exchange_.socket();
   net::spawn(exchange_.socket()->executor(), notice_leaving(wire, outbox));
+  // A client that has stalled gets that long to read the rest, and why.
+  outbox->on_end = [socket = exchange_.socket(), time = settings_.request_timeout] {
+    socket->expire_after(time);
+  };
+  if (outbox->ending) outbox->on_end();
   while (!outbox->pieces.empty() || !outbox->ending) {
     if (outbox->pieces.empty()) {
       co_await outbox->news.wait();

@@ -36,7 +36,4 @@ class RowWriter {
   std::shared_ptr<net::WebSocket> web_socket_;
 };
 
-/// Waits until the subscription is in force. Throws an HttpError if it never will be.
-Task<> await_start(Outbox& outbox);
-
 }  // namespace weir::server

@@ -73,11 +73,14 @@ json::array connections_of(const Catalog::View& view, ProjectId project) {
 
 json::object status_of(const Catalog::View& view, ProjectId project, const ProjectStats& stats) {
   const plan::Plan& plan = view.topology.plan(project);
+  json::array failures;
+  for (const std::string& failure : stats.connector_failures) failures.emplace_back(as_utf8(failure));
   return {{"name", plan.project},
           {"state", !stats.has_ended        ? "running"
                     : stats.failure.empty() ? "ended"
                                             : "failed"},
           {"error", stats.failure.empty() ? nullptr : json::value(as_utf8(stats.failure))},
+          {"connector_errors", std::move(failures)},
           {"clock", stats.clock == kNoTime ? nullptr : json::value(timestamp_text(stats.clock))},
           {"rejected", stats.faults.rejected},
           {"failed", stats.faults.failed},
@@ -111,7 +114,10 @@ Task<> get_projects(Exchange& exchange, Site& site) {
 // It needs no token, and so names nothing.
 Task<> get_health(Exchange& exchange, Site& site) {
   const std::shared_ptr view = site.catalog.view();
-  if (std::ranges::any_of(view->workers, &Worker::has_failed)) throw HttpError(503, "a project has failed");
+  for (const auto& worker : view->workers) {
+    if (worker->has_failed()) throw HttpError(503, "a project has failed");
+    if (!worker->stats().connector_failures.empty()) throw HttpError(503, "a source or a sink has failed");
+  }
   return exchange.answer(200, json::object{{"status", "ok"}});
 }
 

@@ -15,7 +15,7 @@ Task<> get_stream(Exchange& exchange, Site& site) {
   RowWriter writer(exchange, site.settings);
   const Counted subscribed(site.subscribers);
   const std::shared_ptr<Outbox> outbox = site.taps.subscribe(named.worker, stream, writer.encoding());
-  co_await await_start(*outbox);
+  co_await site.await_start(*outbox);
 
   const RowLayout layout(plan.schema_of(stream));
   co_await writer.start(layout);
@@ -49,9 +49,9 @@ Task<> get_table(Exchange& exchange, Site& site) {
   std::shared_ptr<Outbox> changes;
   if (follows) {
     changes = site.taps.subscribe(named.worker, plan.tables[table].changes, writer.encoding(), copy);
-    co_await await_start(*changes);
+    co_await site.await_start(*changes);
   } else {
-    co_await in_project(*named.worker, copy);
+    co_await site.in_project(*named.worker, copy);
   }
   exchange.headers.emplace_back("Weir-Rows", std::to_string(rows->rows().size()));
   co_await writer.start(rows->layout());

@@ -5,7 +5,7 @@ import socket
 import threading
 
 import websockets
-from harness import Case, numbers, take, take_numbers, wait_for
+from harness import RELAY, Case, numbers, take, take_numbers, wait_for
 
 EVERY_TYPE = """
 CREATE INPUT STREAM In1 (time timestamp, n long, b bool, i int, d decimal(30,2), x double, s string, span interval,
@@ -123,6 +123,15 @@ class Bindings(Case):
         publisher.stop()
         wait_for(lambda: subscriber.metric('weir_rows_total{project="p",stream="Out1"') == 301_000)
         self.assertNotIn("gap", publisher.log())
+
+    def test_an_output_notices_that_its_subscriber_was_deployed_anew(self):
+        publisher, subscriber = self.pair(False, RELAY, RELAY)
+        publisher.wait_for_log(": connected")
+        self.weir("undeploy", f"{subscriber.uri}/p")
+        publisher.wait_for_log("the connection has ended")
+        publisher.post("p/In1", numbers(range(100)))
+        subscriber.ask("PUT", "/v1/projects/p", RELAY)
+        wait_for(lambda: subscriber.metric('weir_rows_total{project="p",stream="Out1"') == 100)
 
     def test_a_peer_has_its_token_and_its_certificate(self):
         publisher = self.serve(server=self.certificate("own") + "token = 'full'\nread_token = 'look'")

@@ -2,10 +2,13 @@
 
 import asyncio
 import json
+import os
+import signal
 import ssl
+import subprocess
 
 import websockets
-from harness import PATIENCE, Case, numbers, take, take_numbers, wait_for
+from harness import PATIENCE, WEIR, Case, numbers, take, take_numbers, wait_for
 
 
 def source(keys):
@@ -38,10 +41,14 @@ class Connectors(Case):
         with server.accept()[0] as first, first.makefile() as lines:
             self.assertEqual([lines.readline(), lines.readline()], ["n,note\n", "1,\n"])
         daemon.wait_for_log("the connection has ended")
-        daemon.post("p/In1", numbers(range(1000)))
+        daemon.post("p/In1", numbers(range(100_000)))
         with server.accept()[0] as second, second.makefile() as lines:
-            daemon.stop()
-            self.assertEqual(lines.read(), "n,note\n" + "".join(f"{n},\n" for n in range(1000)))
+            daemon.process.send_signal(signal.SIGTERM)
+            daemon.wait_for_log("stopping")
+            self.assertEqual(lines.readline(), "n,note\n")
+            second.sendall(b"ok\n")
+            self.assertEqual(lines.read(), "".join(f"{n},\n" for n in range(100_000)))
+        self.assertEqual(daemon.process.wait(), 0)
         self.assertNotIn("gap", daemon.log())
 
     def test_a_sink_with_no_connection_has_a_bound_and_counts_what_it_drops(self):
@@ -93,7 +100,27 @@ class Connectors(Case):
         self.assertEqual(take_numbers(rows, 3), [20, 3, 4])
         path.write_text(numbers(range(5, 50)))
         self.assertEqual(take_numbers(rows, 45), list(range(5, 50)))
-        wait_for(lambda: daemon.log().count("was rotated") == 2)
+        path.write_text("no header\n")
+        daemon.wait_for_log("is skipped")
+        path.write_text(numbers([50]))
+        self.assertEqual(take_numbers(rows, 1), [50])
+
+    def test_a_sink_that_fails_shows_in_the_health_and_the_status(self):
+        daemon = self.serve(rest=sink("file = '/dev/full'\nformat = 'jsonl'"))
+        daemon.post("p/In1", numbers([1]))
+        wait_for(lambda: daemon.open("HEAD", "/healthz").status == 503)
+        self.assertIn("cannot write /dev/full", self.weir("status", daemon.uri))
+
+    def test_a_project_that_its_sink_holds_back_can_be_read_and_undeployed(self):
+        os.mkfifo(self.folder / "out.csv")
+        with os.fdopen(os.open(self.folder / "out.csv", os.O_RDONLY | os.O_NONBLOCK)):
+            daemon = self.serve(rest=sink("file = 'out.csv'"))
+            self.write("rows.csv", numbers(range(500_000)))
+            sender = self.start([WEIR, "send", f"{daemon.uri}/p/In1", "rows.csv"], stderr=subprocess.DEVNULL)
+            wait_for(lambda: daemon.metric('weir_rows_total{project="p",stream="Out1"') > 15_000)
+            daemon.subscribe("p/Out1")
+            self.weir("undeploy", f"{daemon.uri}/p")
+            self.assertEqual(sender.wait(), 2)
 
     def test_what_is_live_is_refused_by_weir_run_and_mistakes_by_check(self):
         _, port = self.reserve_port()

@@ -77,6 +77,13 @@ class Running(Case):
             daemon.post("p/In1", "time,n\n2024-01-02,1\n")
             self.assertEqual(take_numbers(rows, 1), [1])
 
+    def test_a_live_querys_windows_close_in_a_lull(self):
+        for key in ["clock = 'arrival'", "idle = '10ms'"]:
+            daemon = self.serve(COUNTS.splitlines()[1], key)
+            rows = daemon.open("POST", "/v1/query/p", "SELECT count(*) AS n FROM In1 GROUP BY TUMBLE(100 MILLISECONDS)")
+            daemon.post("p/In1", "time,n\n2024-01-02,1\n")
+            self.assertEqual(take_numbers(rows, 1), [1])
+
     def test_a_project_past_max_memory_stops_and_names_its_largest_statement(self):
         self.write("other.sql", RELAY)
         sql = (

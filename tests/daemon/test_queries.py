@@ -44,13 +44,15 @@ class Queries(Case):
         checked = self.live("SELECT size, most FROM Trades LEFT JOIN Limits USING (symbol)")
         bars = self.live("SELECT count(*) AS n FROM fair.Vwap WHERE symbol = 'A' GROUP BY TUMBLE(1 DAY)")
         changes = self.live("SELECT changeType, key FROM CHANGES(Limits)")
+        by_name = self.live("SELECT changeType, key FROM Limits.CHANGES")
         self.daemon.post("p/Trades", "time,symbol,size\n2024-01-01,A,5\n")
         self.daemon.post("p/Limits", "symbol,most\nA,9\n")
         self.daemon.post("p/Closes", "symbol\nB\n")
         self.daemon.post("p/Trades", "time,symbol,size\n2024-01-01,A,6\n2024-01-02,B,7\n")
         self.assertEqual([list(row.values()) for row in take(checked, 3)], [[5, 1], [6, 9], [7, None]])
         self.assertEqual(take(bars, 1), [{"n": 2}])
-        self.assertEqual(take(changes, 2), [{"changeType": 3, "key": "A"}, {"changeType": 2, "key": "B"}])
+        for rows in (changes, by_name):
+            self.assertEqual(take(rows, 2), [{"changeType": 3, "key": "A"}, {"changeType": 2, "key": "B"}])
 
     def test_errors_point_into_the_query(self):
         self.start_daemon()
@@ -74,6 +76,13 @@ class Queries(Case):
         first.close()
         wait_for(lambda: self.daemon.metric("weir_queries") == 0)
         self.assertEqual(self.once("SELECT * FROM Limits"), [])
+
+    def test_a_client_that_stalls_loses_its_place(self):
+        self.start_daemon("max_backlog = '1MiB'\nrequest_timeout = '2s'")
+        self.live(f"SELECT '{'x' * 10_000}' AS note FROM Keys")
+        while self.daemon.metric("weir_dropped_subscribers_total") == 0:
+            self.daemon.post("p/Keys", numbers(range(100)))
+        wait_for(lambda: self.daemon.metric("weir_queries") == 0)
 
     def test_a_query_that_grows_too_large_ends_and_the_project_goes_on(self):
         self.start_daemon("max_query_memory = '1MiB'")

@@ -125,12 +125,12 @@ class SharedTables(Case):
         self.weir("check", self.config(SQL, rest=self.store))
         self.assertIn("cannot open the table Positions", self.weir("serve", self.config(SQL, rest=self.store), status=2))
         self.start_redis()
-        daemon, _ = self.follow()
+        daemon = self.serve(SQL, server="request_timeout = '2s'", rest=self.store)
         self.kill_redis()
         daemon.wait_for_log("is out of reach")
         with concurrent.futures.ThreadPoolExecutor(1) as pool:
             post = pool.submit(daemon.ask, "POST", "/v1/streams/p/Fills", fills("A"), Content_Type="text/csv")
-            wait_for(lambda: daemon.metric("weir_connections") >= 3 and not post.done())
+            wait_for(lambda: daemon.open("GET", "/v1/tables/p/Positions").status == 503)
             daemon.stop()
             self.assertEqual(post.result()[0], 503)
 

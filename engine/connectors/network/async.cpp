@@ -1,5 +1,7 @@
 #include "connectors/network/async.hpp"
 
+#include <algorithm>
+
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/post.hpp>
@@ -62,7 +64,7 @@ Task<> Signal::wait() {
 }
 
 Task<> Signal::wait_for(Duration longest) {
-  asio::steady_timer timer(executor_, longest);
+  asio::steady_timer timer(executor_, std::min<Duration>(longest, std::chrono::years(100)));
   const auto keep = [&](const std::shared_ptr<Completion<>>& resume) {
     waiting_ = resume;
     timer.async_wait([resume](boost::system::error_code) {

@@ -112,7 +112,7 @@ class LiveSink : public Reconnecting {
     spawn(executor(), listen(std::static_pointer_cast<LiveSink>(shared_from_this()), wire, fault));
     while (!*fault) {
       if (waiting_.empty()) {
-        if (has_ended_ && unconfirmed(written_) == 0) co_return;
+        if (has_ended_ && unconfirmed(written_) == 0) co_return co_await take_leave(*wire, *fault);
         has_ended_ ? socket()->expire_after(kLongestWhenStopping) : socket()->never_expire();
         co_await news_.wait();
         continue;
@@ -125,6 +125,15 @@ class LiveSink : public Reconnecting {
       if (waiting_.empty()) collect();
     }
     throw Error(**fault);
+  }
+
+  // Closing at once would lose what is still on its way, should the other side send anything.
+  Task<> take_leave(Wire& wire, const std::optional<std::string>& closed) {
+    socket()->expire_after(kLongestWhenStopping);
+    co_await wire.end();
+    while (!closed) co_await news_.wait();
+    if (socket()->has_unsent_bytes())
+      note_gap(0, "the other side had not taken the last rows when the sink ended");
   }
 
   void on_disconnect() final {

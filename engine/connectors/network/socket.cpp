@@ -145,6 +145,11 @@ void Socket::watch_deadline() {
 
 void Socket::stop_sending() { ::shutdown(tcp_.native_handle(), SHUT_WR); }
 
+bool Socket::has_unsent_bytes() {
+  int bytes = 0;
+  return ::ioctl(tcp_.native_handle(), TIOCOUTQ, &bytes) == 0 && bytes > 1;  // The end counts as one.
+}
+
 void Socket::close() {
   is_closed_ = true;
   const Tcp::socket closing = std::move(tcp_);

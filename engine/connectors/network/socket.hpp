@@ -25,6 +25,8 @@ class Wire {
   /// Some bytes or a message, valid until the next read. Nothing once the other side has closed.
   virtual Task<std::optional<std::string_view>> read() = 0;
   virtual Task<> write(std::string_view bytes) = 0;
+  /// Says that no more will be written.
+  virtual Task<> end() = 0;
 };
 
 /// TCP, with or without TLS. It is always owned by a shared_ptr.
@@ -45,6 +47,7 @@ class Socket final : public Wire, public std::enable_shared_from_this<Socket> {
 
   Task<std::optional<std::string_view>> read() override;
   Task<> write(std::string_view bytes) override;
+  Task<> end() override { co_return stop_sending(); }
 
   // For Beast.
   void start_read(asio::mutable_buffer buffer, Transferred done);
@@ -57,6 +60,8 @@ class Socket final : public Wire, public std::enable_shared_from_this<Socket> {
   void never_expire() { expire_at(Clock::time_point::max()); }
 
   void stop_sending();
+  /// Whether the other side has yet to acknowledge some of what was written.
+  bool has_unsent_bytes();
   /// What is under way then throws.
   void close();
   bool is_closed() const { return is_closed_; }

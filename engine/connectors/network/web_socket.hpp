@@ -22,6 +22,7 @@ class WebSocket final : public Wire {
   /// Throws an Error with the reason if the other side closes with one.
   Task<std::optional<std::string_view>> read() override;
   Task<> write(std::string_view message) override;
+  Task<> end() override { return close(""); }
   /// With a reason, if something is wrong. A long one is cut.
   Task<> close(std::string reason);
 
