@@ -17,8 +17,7 @@ class CallbackLog final : public Log {
                 : level == Level::Error ? LogLevel::Error
                                         : LogLevel::Warning,
                 message);
-    } catch (
-        ...) {  // NOLINT(bugprone-empty-catch): there is nowhere left to report it, and a row is half done.
+    } catch (...) {  // NOLINT(bugprone-empty-catch): there is nowhere left to report it.
     }
   }
 

@@ -118,7 +118,7 @@ std::optional<Worker::Pause> Worker::work() {
   }
   if (*has_store_news_ && has_store_news_->exchange(false))
     host_->run_input([](Machine& machine) { machine.poll_stores(); });
-  const std::optional<Pause> pause = take_inputs();
+  std::optional<Pause> pause = take_inputs();
   if (has_ended_) return std::nullopt;
   outputs_.send();
   check_memory();

@@ -11,7 +11,7 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
  public:
   Tap(Taps& owner, Key key, std::shared_ptr<Worker> worker)
       : owner_(owner),
-        key_(key),
+        key_(std::move(key)),
         worker_(std::move(worker)),
         layout_(worker_->plan().schema_of(stream())),
         json_(formatter_for(FileFormat::JsonLines, layout_)),

@@ -242,7 +242,7 @@ TEST_CASE("a project's thread is pinned to its cpu") {
 }
 
 struct Configured {
-  Runtime load(const std::string& rows) {
+  Runtime load(const std::string& rows) const {
     folder.write("relay.sql", relay("").sql);
     folder.write("in.csv", "time,n\n" + rows);
     return Runtime::load(
