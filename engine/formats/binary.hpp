@@ -19,7 +19,7 @@ class BinaryWriter {
   void row(const std::vector<Column>& columns, RowRef row);
 
  private:
-  void value(const Column& column, RowRef row);
+  void value(const Column& column, RowRef from);
 
   std::string& out_;
 };
@@ -47,7 +47,7 @@ class BinaryReader {
   std::string_view take(std::uint64_t size);
   Schema schema(std::size_t depth);
   Type type(std::size_t depth);
-  void value(const Column& column, std::byte* row, Arena& arena);
+  void value(const Column& column, std::byte* to, Arena& arena);
   static void check(const Column& column, const std::byte* row);
   Text list(const RowLayout& elements, Arena& arena);
 
