@@ -36,8 +36,6 @@ struct ProjectStats {
   bool has_ended = false;
   /// Why it has, if it failed.
   std::string failure;
-  /// Why any of its sources and sinks have failed.
-  std::vector<std::string> connector_failures = {};
 };
 
 }  // namespace weir

@@ -61,7 +61,12 @@ ProjectStats Worker::stats() const {
 
 void Worker::note_connector_failure(std::string message) {
   const std::scoped_lock lock(stats_mutex_);
-  stats_.connector_failures.push_back(std::move(message));
+  connector_failures_.push_back(std::move(message));
+}
+
+std::vector<std::string> Worker::connector_failures() const {
+  const std::scoped_lock lock(stats_mutex_);
+  return connector_failures_;
 }
 
 void Worker::publish_stats(bool has_ended, std::string failure) {
@@ -80,7 +85,6 @@ void Worker::publish_stats(bool has_ended, std::string failure) {
   for (plan::TableId id = 0; id < plan().tables.size(); ++id)
     stats.table_rows.push_back(machine().table(id).size());
   const std::scoped_lock lock(stats_mutex_);
-  stats.connector_failures = std::move(stats_.connector_failures);
   stats_ = std::move(stats);
   wants_stats_ = false;
 }

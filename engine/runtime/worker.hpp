@@ -73,6 +73,8 @@ class Worker {
   bool has_newer_stats() const { return !wants_stats_ || has_ended_; }
   ProjectStats stats() const;
   void note_connector_failure(std::string message);
+  /// Why any of its sources and sinks have failed.
+  std::vector<std::string> connector_failures() const;
 
   /// From now on, commands wait for a thread to call `work`.
   void expect_thread(Mode mode);
@@ -124,6 +126,7 @@ class Worker {
   std::atomic<bool> wants_stats_ = false;
   mutable std::mutex stats_mutex_;
   ProjectStats stats_;
+  std::vector<std::string> connector_failures_;
 
   /// Held by whoever uses the project while it has no thread.
   std::recursive_mutex handover_;

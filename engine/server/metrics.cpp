@@ -43,6 +43,13 @@ class Page {
     for (ProjectId id = 0; id < stats_.size(); ++id) sample(project_label(id), std::invoke(read, stats_[id]));
   }
 
+  template <class Read>
+  void of_workers(std::string_view name, std::string_view type, std::string_view help, const Read& read) {
+    family(name, type, help);
+    for (ProjectId id = 0; id < view_.workers.size(); ++id)
+      sample(project_label(id), read(*view_.workers[id]));
+  }
+
   template <class Count>
   void of_connectors(std::string_view name, std::string_view type, std::string_view help, Count count) {
     family(name, type, help);
@@ -69,8 +76,8 @@ void add_projects(Page& page) {
   using Stats = const ProjectStats&;
   page.of_projects("project_up", "gauge", "Whether the project runs.",
                    [](Stats stats) { return stats.has_ended ? 0 : 1; });
-  page.of_projects("failed_connectors", "gauge", "Sources and sinks that have failed for good.",
-                   [](Stats stats) { return stats.connector_failures.size(); });
+  page.of_workers("failed_connectors", "gauge", "Sources and sinks that have failed for good.",
+                  [](const Worker& worker) { return worker.connector_failures().size(); });
   page.family("rows_total", "counter", "Rows of a stream.");
   page.for_each_project([&](const std::string& project, const plan::Plan& plan, Stats stats) {
     for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {

@@ -42,10 +42,6 @@ const std::vector<Route>& routes() {
   return all;
 }
 
-[[noreturn]] void refuse_held_up() {
-  throw HttpError(503, "the project has been held up for longer than request_timeout");
-}
-
 Route route_of(Exchange& exchange) {
   std::vector<std::string> methods;
   for (const Route& route : routes()) {
@@ -73,45 +69,6 @@ Task<> route(Exchange& exchange, Site& site) {
   exchange.allow_parameters(chosen.parameters);
   if (site.is_stopping) throw HttpError(503, "the daemon is stopping");
   return chosen.answer(exchange, site);
-}
-
-Task<> Site::in_project(Worker& worker, std::function<void()> work) const {
-  struct Errand {
-    net::Signal done;
-    /// By whichever comes first: the project to run it, or the time-out to call it off.
-    std::atomic<bool> is_claimed = false;
-    bool is_done = false;
-    std::exception_ptr failure = {};
-  };
-  const std::shared_ptr<Errand> errand(new Errand{net::Signal(executor)});
-  worker.post([errand, &work, back = executor] {
-    if (errand->is_claimed.exchange(true)) return;
-    try {
-      work();
-    } catch (...) {
-      errand->failure = std::current_exception();
-    }
-    net::post(back, [errand] {
-      errand->is_done = true;
-      errand->done.notify();
-    });
-  });
-  co_await errand->done.wait_for(settings.request_timeout);
-  if (!errand->is_claimed.exchange(true)) refuse_held_up();
-  while (!errand->is_done) co_await errand->done.wait();
-  if (errand->failure) std::rethrow_exception(errand->failure);
-}
-
-Task<> Site::await_start(Outbox& outbox) const {
-  if (!outbox.rows_before && !outbox.ending) co_await outbox.news.wait_for(settings.request_timeout);
-  if (outbox.rows_before) co_return;
-  if (!outbox.ending) refuse_held_up();
-  throw HttpError(503, outbox.ending->empty() ? "the daemon is stopping" : *outbox.ending);
-}
-
-void Site::check_room_for_query() const {
-  if (queries >= settings.max_queries)
-    throw HttpError(429, fmt::format("max_queries is {}, and that many are running", settings.max_queries));
 }
 
 Named Named::by(const Exchange& exchange, const Site& site) {

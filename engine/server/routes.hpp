@@ -1,53 +1,10 @@
 // What answers each route. They run on the network's thread, and throw an HttpError to refuse.
 #pragma once
 
-#include "server/catalog.hpp"
 #include "server/exchange.hpp"
-#include "server/taps.hpp"
+#include "server/site.hpp"
 
 namespace weir::server {
-
-/// Counts one more of something while it lives.
-class Counted {
- public:
-  explicit Counted(std::atomic<std::size_t>& count) : count_(count) { ++count_; }
-  Counted(const Counted&) = delete;
-  Counted& operator=(const Counted&) = delete;
-  ~Counted() { --count_; }
-
- private:
-  std::atomic<std::size_t>& count_;
-};
-
-/// What the routes share.
-struct Site {
-  net::Executor executor;
-  const ServerSettings& settings;
-  Catalog& catalog;
-  Log& log;
-  /// For what takes too long for the network's thread.
-  PumpThreads& background;
-  Taps taps;
-
-  std::atomic<std::size_t> connections = 0;
-  std::atomic<std::size_t> publishers = 0;
-  std::atomic<std::size_t> subscribers = 0;
-  std::atomic<std::size_t> queries = 0;
-  std::uint64_t refused_connections = 0;
-  bool is_stopping = false;
-
-  Task<> in_background(std::function<void()> work) {
-    return net::await_elsewhere([this](std::function<void()> step) { background.post(std::move(step)); },
-                                std::move(work));
-  }
-  // These throw an HttpError if the project is held up for longer than request_timeout.
-  /// Runs `work` with the project to itself.
-  Task<> in_project(Worker& worker, std::function<void()> work) const;
-  /// Waits until the subscription is in force.
-  Task<> await_start(Outbox& outbox) const;
-  /// Throws an HttpError at max_queries.
-  void check_room_for_query() const;
-};
 
 /// The project that a path names in its third part, and what it names inside that in the rest.
 struct Named {

@@ -74,7 +74,8 @@ json::array connections_of(const Catalog::View& view, ProjectId project) {
 json::object status_of(const Catalog::View& view, ProjectId project, const ProjectStats& stats) {
   const plan::Plan& plan = view.topology.plan(project);
   json::array failures;
-  for (const std::string& failure : stats.connector_failures) failures.emplace_back(as_utf8(failure));
+  for (const std::string& failure : view.workers[project]->connector_failures())
+    failures.emplace_back(as_utf8(failure));
   return {{"name", plan.project},
           {"state", !stats.has_ended        ? "running"
                     : stats.failure.empty() ? "ended"
@@ -116,7 +117,7 @@ Task<> get_health(Exchange& exchange, Site& site) {
   const std::shared_ptr view = site.catalog.view();
   for (const auto& worker : view->workers) {
     if (worker->has_failed()) throw HttpError(503, "a project has failed");
-    if (!worker->stats().connector_failures.empty()) throw HttpError(503, "a source or a sink has failed");
+    if (!worker->connector_failures().empty()) throw HttpError(503, "a source or a sink has failed");
   }
   return exchange.answer(200, json::object{{"status", "ok"}});
 }
