@@ -1,4 +1,5 @@
 find_package(asmjit REQUIRED)
+find_package(date REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
@@ -19,12 +20,13 @@ function(weir_library folder)
   target_link_libraries(weir_${folder} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LINKS})
 endfunction()
 
-weir_library(base LINKS spdlog::spdlog ZLIB::ZLIB)
+weir_library(base LINKS date::date-tz spdlog::spdlog ZLIB::ZLIB)
 weir_library(schema USES base)
 weir_library(formats USES schema LINKS $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:FastFloat::fast_float>
   simdjson::simdjson)
 weir_library(syntax USES formats)
-weir_library(functions USES formats LINKS ${CMAKE_DL_LIBS})
+# These two have no CMake package.
+weir_library(functions USES formats LINKS ${CMAKE_DL_LIBS} re2 utf8proc)
 # A shared object can hold Debian's asmjit only if it exports none of it; see kernel/asmjit_debug.cpp.
 weir_library(kernel USES base LINKS asmjit::asmjit -Wl,--exclude-libs,libasmjit.a)
 weir_library(plan USES syntax functions modules)

@@ -29,6 +29,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The library is static, so a host links these itself.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-  "libasmjit-dev, libfmt-dev, libsimdjson-dev, libspdlog-dev, libtomlplusplus-dev, zlib1g-dev")
+  "libasmjit-dev, libfmt-dev, libhowardhinnant-date-dev, libre2-dev, libsimdjson-dev, libspdlog-dev, \
+libtomlplusplus-dev, libutf8proc-dev, tzdata, zlib1g-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libboost-json1.81-dev, libboost-url1.81-dev, libhiredis-dev, libssl-dev")
 include(CPack)

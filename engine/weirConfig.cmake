@@ -1,5 +1,5 @@
 include(CMakeFindDependencyMacro)
-foreach(dependency asmjit fmt simdjson spdlog Threads tomlplusplus ZLIB)
+foreach(dependency asmjit date fmt simdjson spdlog Threads tomlplusplus ZLIB)
   find_dependency(${dependency})
 endforeach()
 include(${CMAKE_CURRENT_LIST_DIR}/weirTargets.cmake)

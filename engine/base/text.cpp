@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -55,6 +56,12 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(kSpaces) - first + 1);
 }
 
+std::vector<std::string> words_of(std::string_view text) {
+  std::vector<std::string> words;
+  for (const auto word : std::views::split(text, ' ')) words.emplace_back(word.begin(), word.end());
+  return words;
+}
+
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
   std::string result;
   for (const std::string& part : parts) {
@@ -80,11 +87,9 @@ std::string size_text(std::uint64_t bytes) {
   return counted(bytes, "byte");
 }
 
-std::string excerpt(std::string_view text) {
+std::string printable(std::string_view text) {
   std::string result;
   for (const char c : text) {
-    const bool may_cut = !is_utf8_continuation(c) || result.size() >= kLongestExcerpt + 4;
-    if (result.size() >= kLongestExcerpt && may_cut) return result + "...";
     if (c == '\n') {
       result += "\\n";
     } else if (static_cast<unsigned char>(c) < ' ' || c == '\x7f') {
@@ -92,6 +97,16 @@ std::string excerpt(std::string_view text) {
     } else {
       result += c;
     }
+  }
+  return result;
+}
+
+std::string excerpt(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    const bool may_cut = !is_utf8_continuation(c) || result.size() >= kLongestExcerpt + 4;
+    if (result.size() >= kLongestExcerpt && may_cut) return result + "...";
+    result += printable({&c, 1});
   }
   return result;
 }

@@ -20,6 +20,8 @@ std::string lower_case(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 std::string_view trimmed(std::string_view text);
 
+/// What stands between single spaces.
+std::vector<std::string> words_of(std::string_view text);
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
 /// "1 row", "1,200 rows".
@@ -28,7 +30,9 @@ std::string with_thousands(std::uint64_t number);
 /// "64 MiB", in the largest unit that is exact.
 std::string size_text(std::uint64_t bytes);
 
-/// Users' text made fit for one line of a message: control characters escaped, and cut if it is long.
+/// Users' text made fit for one line of a message, with its control characters escaped.
+std::string printable(std::string_view text);
+/// The same, cut if it is long.
 std::string excerpt(std::string_view text);
 
 /// The candidate that `name` is most likely a slip for.

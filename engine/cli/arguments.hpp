@@ -18,7 +18,9 @@ struct Arguments {
   std::vector<std::string> settings;
   /// These are paths.
   std::vector<std::string> plugins;
-  /// What `describe` is asked for.
+  /// The files and folders that `test` runs.
+  std::vector<std::string> paths;
+  /// What `describe` or `functions` is asked for.
   std::string name;
   bool dot = false;
   bool origins = false;

@@ -6,12 +6,14 @@
 
 namespace weir::cli {
 
-enum class ExitStatus { Done = 0, UnreadBadRows = 1, Failed = 2 };
+enum class ExitStatus { Done = 0, UnreadBadRows = 1, TestFailed = 1, Failed = 2 };
 
 ExitStatus run(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus describe(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus explain(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus test(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus functions(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus send(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus subscribe(const Arguments& arguments, FileSystem& files, Log& log);

@@ -16,13 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// In a build tree, a link beside the program leads to them.
-std::string standard_modules() {
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-  const fs::path link = folder / "weir-modules";
-  return fs::weakly_canonical(fs::exists(link) ? link : folder / WEIR_MODULES_FROM_PROGRAM);
-}
-
 ConnectorConfig file_connector(const std::string& project, const Assignment& stream_and_file) {
   ConnectorConfig connector{project, stream_and_file.name};
   connector.settings.set({"file", stream_and_file.value});
@@ -106,6 +99,13 @@ void apply_option(Config& config, const Assignment& option) {
 }
 
 }  // namespace
+
+// In a build tree, a link beside the program leads to them.
+std::string standard_modules() {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path link = folder / "weir-modules";
+  return fs::weakly_canonical(fs::exists(link) ? link : folder / WEIR_MODULES_FROM_PROGRAM);
+}
 
 Assignment split_assignment(const std::string& text, std::string_view usage) {
   const std::size_t equals = text.find('=');

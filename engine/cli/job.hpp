@@ -11,6 +11,9 @@ struct Job {
   Topology topology;
 };
 
+/// Their folder.
+std::string standard_modules();
+
 Config config_of(const Arguments& arguments, FileSystem& files);
 Job compile_job(const Arguments& arguments, FileSystem& files, Log& log);
 

@@ -32,8 +32,14 @@ class CommandLine {
     describe.add_flag("--origins", arguments_.origins, "Add each field's parents and overrides");
     add("explain", "Show the streams, operators and state of the plan", explain)
         .add_flag("--dot", arguments_.dot, "Write a graph for Graphviz");
+    CLI::App& test = add_command("test", "Run the TEST blocks of files and folders", cli::test);
+    test.add_option("PATH", arguments_.paths)->required()->type_name("");
+    add_plugins(test);
+    add_command("functions", "List the built-in functions, in Markdown", functions)
+        .add_option("NAME", arguments_.name, "Only this one")
+        ->type_name("");
     add_clients();
-    for (const std::string planned : {"test", "infer", "replay", "bench"}) {
+    for (const std::string planned : {"infer", "replay", "bench"}) {
       app_.add_subcommand(planned)->group("")->preparse_callback(
           [planned](std::size_t) { fail_unsupported({}, "weir " + planned); });
     }
@@ -120,8 +126,12 @@ class CommandLine {
     add_list(added, "--param", "NAME=VALUE", arguments_.parameters,
              "A parameter; PROJECT.NAME with a config");
     add_list(added, "--set", "KEY=VALUE", arguments_.settings, "A project's key; PROJECT.KEY with a config");
-    add_list(added, "--plugin", "LIBRARY", arguments_.plugins, "Load native modules and functions");
+    add_plugins(added);
     return added;
+  }
+
+  void add_plugins(CLI::App& command) {
+    add_list(command, "--plugin", "LIBRARY", arguments_.plugins, "Load native modules and functions");
   }
 
   static void add_list(CLI::App& command, const std::string& flag, const std::string& shape,

@@ -54,14 +54,16 @@ std::optional<WideNanos> sum_of_amounts(std::string_view text) {
   return sum;
 }
 
-// Hours, then ":mm:ss" and any fraction.
+// Hours, then ":mm", or ":mm:ss" and any fraction.
 std::optional<WideNanos> clock_reading(std::string_view text) {
   const std::string_view hours_text = take(text, text.find(':'));
   const std::size_t point = std::min(text.find('.'), text.size());
-  if (point != 6 || text[3] != ':' || !std::ranges::all_of(hours_text, is_digit)) return std::nullopt;
+  const bool has_seconds = point == 6 && text[3] == ':';
+  if ((!has_seconds && (point != 3 || text.size() != 3)) || !std::ranges::all_of(hours_text, is_digit))
+    return std::nullopt;
   const auto hours = amount_of(hours_text, kHour);
   const auto minutes = amount_of(text.substr(1, 2), kMinute);
-  const auto seconds = amount_of(text.substr(4), kSecond);
+  const auto seconds = amount_of(has_seconds ? text.substr(4) : "0", kSecond);
   if (!hours || !minutes || !seconds || *minutes >= kHour || *seconds >= kMinute) return std::nullopt;
   return *hours + *minutes + *seconds;
 }

@@ -1,24 +1,18 @@
 #include "formats/time_pattern.hpp"
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <span>
 
 #include <fmt/core.h>
 
-#include "base/int128.hpp"
+#include "base/calendar.hpp"
 #include "base/text.hpp"
 
 namespace weir {
 namespace {
 
 constexpr std::string_view kLetters = "yMdEaHkKhmsSXZz";
-constexpr std::array<std::string_view, 12> kMonths{"January",   "February", "March",    "April",
-                                                   "May",       "June",     "July",     "August",
-                                                   "September", "October",  "November", "December"};
-constexpr std::array<std::string_view, 7> kWeekdays{"Sunday",   "Monday", "Tuesday", "Wednesday",
-                                                    "Thursday", "Friday", "Saturday"};
 
 /// A run of one letter, or one character that stands for itself.
 struct Piece {
@@ -68,9 +62,9 @@ class PatternReader {
     least_digits_ = is_before_number ? piece.letters : 1;
     switch (piece.character) {
       case 'y': year_ = year(piece.letters); break;
-      case 'M': month_ = piece.is_number() ? number(1, 12) : name_among(kMonths) + 1; break;
+      case 'M': month_ = piece.is_number() ? number(1, 12) : name_among(kMonthNames) + 1; break;
       case 'd': day_ = number(1, 31); break;
-      case 'E': weekday_ = name_among(kWeekdays); break;
+      case 'E': weekday_ = name_among(kWeekdayNames); break;
       case 'a': half_day_ = half_day(); break;
       case 'H': hour_of_day_ = number(0, 23) * kHour; break;
       case 'k': hour_of_day_ = number(1, 24) % 24 * kHour; break;
@@ -88,10 +82,9 @@ class PatternReader {
     const year_month_day date{std::chrono::year(year_), month(month_), day(day_)};
     if (!is_valid_ || !rest_.empty() || !date.ok()) return std::nullopt;
     if (weekday_ != kUnread && weekday(sys_days(date)) != weekday(weekday_)) return std::nullopt;
-    const Int128 time = Int128{sys_days(date).time_since_epoch().count()} * kDay +
+    return as_timestamp(midnight_of(date) +
                         (hour_of_day_ != kUnread ? hour_of_day_ : half_day_ + hour_of_half_) + within_hour_ -
-                        offset_;
-    return time > kNoTime && time <= kEndOfTime ? std::optional(low_half(time)) : std::nullopt;
+                        offset_);
   }
 
  private:

@@ -1,6 +1,7 @@
 #include <array>
 #include <chrono>
 
+#include "base/calendar.hpp"
 #include "base/text.hpp"
 #include "formats/exact_amount.hpp"
 #include "formats/value_text.hpp"
@@ -88,11 +89,6 @@ class TimeParts {
   bool valid_ = true;
 };
 
-std::optional<Nanos> within_range(WideNanos time) {
-  if (time <= kNoTime || time > kEndOfTime) return std::nullopt;
-  return static_cast<Nanos>(time);
-}
-
 // Any time from March 1973 on is told rightly in all four units.
 Nanos epoch_unit(std::uint64_t count) {
   if (count < 100'000'000'000) return kSecond;
@@ -106,7 +102,7 @@ std::optional<Nanos> parse_epoch(std::string_view text) {
   const auto amount = ExactAmount::parse(text);
   if (!amount) return std::nullopt;
   const auto time = amount->times(epoch_unit(amount->whole));
-  return time ? within_range(sign * *time) : std::nullopt;
+  return time ? as_timestamp(sign * *time) : std::nullopt;
 }
 
 template <int kCount>
@@ -123,7 +119,7 @@ std::optional<Nanos> parse_iso_time(std::string_view text) {
     time += parts.time_of_day();
     time -= parts.zone_offset();
   }
-  return parts.is_all_read() ? within_range(time) : std::nullopt;
+  return parts.is_all_read() ? as_timestamp(time) : std::nullopt;
 }
 
 std::optional<Nanos> parse_timestamp(std::string_view text) {
@@ -131,7 +127,7 @@ std::optional<Nanos> parse_timestamp(std::string_view text) {
   if (text.size() == std::string_view("yyyymmdd").size()) {
     TimeParts parts(text);
     const WideNanos days = parts.date(/*with_hyphens=*/false);
-    if (parts.is_all_read()) return within_range(days * kDay);
+    if (parts.is_all_read()) return as_timestamp(days * kDay);
   }
   return parse_epoch(text);
 }

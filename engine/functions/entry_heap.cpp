@@ -1,26 +1,13 @@
 #include "functions/entry_heap.hpp"
 
-#include <cmath>
 #include <utility>
 
 namespace weir {
 
-bool EntryHeap::comes_before(const std::byte* a, const std::byte* b) const {
-  for (const auto& [column, order, has_nans_first] : keys_) {
-    const Place& place = column.place;
-    if (place.is_null(a) != place.is_null(b)) return place.is_null(a) == order.has_nulls_first;
-    if (has_nans_first && std::isnan(place.load<double>(a)) != std::isnan(place.load<double>(b)))
-      return std::isnan(place.load<double>(a));
-    if (const std::int64_t sign = compare_values(column, a, b); sign != 0)
-      return (sign > 0) == order.is_descending;
-  }
-  return false;
-}
-
 // Only an entry's `child` counts while it is the top of a heap.
 std::byte* EntryHeap::merged(std::byte* a, std::byte* b) const {
   if (a == nullptr || b == nullptr) return a != nullptr ? a : b;
-  if (comes_before(b, a)) std::swap(a, b);
+  if (compare_rows(keys_, b, a) < 0) std::swap(a, b);
   std::byte* const sibling = std::exchange(links_of(a).child, b);
   links_of(b).next = sibling;
   links_of(b).previous = a;

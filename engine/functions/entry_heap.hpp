@@ -16,27 +16,19 @@ class EntryHeap {
     std::byte* previous;
   };
 
-  struct Key {
-    Column column;
-    SortOrder order;
-    /// For min and max, which are NaN if any value is.
-    bool has_nans_first = false;
-  };
-
   /// `links` is where each entry has its Links.
-  EntryHeap(std::size_t links, std::vector<Key> keys) : links_(links), keys_(std::move(keys)) {}
+  EntryHeap(std::size_t links, SortKeys keys) : links_(links), keys_(std::move(keys)) {}
 
   static void add(const EntryHeap* heap, std::byte** top, std::byte* entry) noexcept;
   static void remove(const EntryHeap* heap, std::byte** top, std::byte* entry) noexcept;
 
  private:
   Links& links_of(std::byte* entry) const { return *reinterpret_cast<Links*>(entry + links_); }
-  bool comes_before(const std::byte* a, const std::byte* b) const;
   std::byte* merged(std::byte* a, std::byte* b) const;
   std::byte* merged_siblings(std::byte* first) const;
 
   std::size_t links_;
-  std::vector<Key> keys_;
+  SortKeys keys_;
 };
 
 }  // namespace weir

@@ -49,4 +49,10 @@ std::int64_t mean_as_integer(std::uint64_t low, std::int64_t high, std::int64_t 
   return static_cast<std::int64_t>(int128_of(low, high) / count);
 }
 
+// Rounding must not move the mean of equal values, and an infinity with no weight must not make a NaN.
+double next_ema(double ema, std::int64_t earlier, double value, double alpha) noexcept {
+  if (earlier == 0 || alpha == 1 || value == ema) return value;
+  return alpha == 0 ? ema : alpha * value + (1 - alpha) * ema;
+}
+
 }  // namespace weir::helpers

@@ -20,4 +20,7 @@ bool divide_interval(KernelContext* context, Nanos interval, double divisor) noe
 double mean_as_double(std::uint64_t low, std::int64_t high, std::int64_t count) noexcept;
 std::int64_t mean_as_integer(std::uint64_t low, std::int64_t high, std::int64_t count) noexcept;
 
+/// `earlier` is the number of values that `ema` has so far.
+double next_ema(double ema, std::int64_t earlier, double value, double alpha) noexcept;
+
 }  // namespace weir::helpers

@@ -10,7 +10,7 @@ namespace weir {
 /// The values of a frame that may yet be its minimum or maximum, oldest first; the oldest is the answer.
 /// The list is threaded through the frame's own entries, so it takes no memory of its own.
 struct SlidingExtreme {
-  /// The value follows it: an int64_t, an Int128, a double or a Text.
+  /// The value follows it: an int64_t, an Int128, a double, a Text or a pointer to a row.
   struct Candidate {
     Candidate* older;
     Candidate* newer;
@@ -29,6 +29,13 @@ struct SlidingExtreme {
   static void add_list(SlidingExtreme* list, Candidate* added, const RowLayout* elements) noexcept {
     list->link<Text>(added, [&](Text a, Text b) {
       return beats<kIsMax, std::int64_t>(compare_lists(elements, a.data, b.data), 0);
+    });
+  }
+
+  template <bool kWinsTies>
+  static void add_row(SlidingExtreme* list, Candidate* added, const SortKeys* keys) noexcept {
+    list->link<const std::byte*>(added, [&](const std::byte* a, const std::byte* b) {
+      return compare_rows(*keys, a, b) < (kWinsTies ? 1 : 0);
     });
   }
 

@@ -22,4 +22,13 @@ std::size_t AccumulatorSpace::add_to_entry(std::size_t size) {
   return std::exchange(entry_size, entry_size + size);
 }
 
+SortKeys sort_keys(const plan::Aggregate& aggregate, const Column& tuple) {
+  const bool is_last = aggregate.kind == AggregateKind::Last;
+  SortKeys keys;
+  for (const SortOrder& order : aggregate.order)
+    keys.push_back(
+        {tuple.members[keys.size()], {order.is_descending != is_last, order.has_nulls_first != is_last}});
+  return keys;
+}
+
 }  // namespace weir::lower

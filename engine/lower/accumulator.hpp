@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "functions/sorted_rows.hpp"
 #include "lower/emitter.hpp"
 #include "plan/plan.hpp"
 
@@ -45,6 +46,16 @@ struct SumToRebuild {
   Place argument;
 };
 
+/// A SortedRows::Tree in the state.
+struct Collection {
+  std::size_t offset;
+  const SortedRows* rows;
+
+  SortedRows::Tree& in(std::byte* state) const {
+    return *reinterpret_cast<SortedRows::Tree*>(state + offset);
+  }
+};
+
 /// Hands out the memory of a key's state and of a frame's entry.
 struct AccumulatorSpace {
   /// A part of the state that is saved. Gives its offset.
@@ -56,6 +67,7 @@ struct AccumulatorSpace {
   /// Each has its initial value as its default.
   std::vector<Column> totals;
   std::vector<SumToRebuild> sums_to_rebuild;
+  std::vector<Collection> collections;
   std::size_t state_size = 0;
   std::size_t entry_size = 0;
 };
@@ -73,6 +85,8 @@ class Accumulator {
 
   /// Whether it also takes NULLs. If not, its result is asked for only while it holds a value.
   virtual bool takes_nulls() const { return false; }
+  /// Whether its result may be NULL although it holds a value.
+  virtual bool may_give_null() const { return false; }
   /// Emits the number of values that were taken before this one.
   using Count = std::function<ir::Int()>;
   virtual void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const = 0;
@@ -87,11 +101,24 @@ enum class Lifetime { Growing, Sliding, Changing };
 
 /// Each takes an argument as it stands in an entry.
 std::unique_ptr<Accumulator> make_sum(const Column& argument, Lifetime lifetime, AccumulatorSpace& space);
+/// For an ema that takes its rows as they come, and from which none leaves.
+std::unique_ptr<Accumulator> make_ema(AccumulatorSpace& space);
 /// For min, max, first and last.
-std::unique_ptr<Accumulator> make_choice(AggregateKind kind, const Column& argument, Lifetime lifetime,
-                                         AccumulatorSpace& space);
-/// The same where the lifetime is Changing.
+std::unique_ptr<Accumulator> make_choice(const plan::Aggregate& aggregate, const Column& argument,
+                                         Lifetime lifetime, AccumulatorSpace& space);
+// These two serve make_choice: where the lifetime is Changing, and where it is Growing and there is an order.
 std::unique_ptr<Accumulator> make_heap_choice(const plan::Aggregate& aggregate, const Column& argument,
                                               AccumulatorSpace& space);
+std::unique_ptr<Accumulator> make_growing_best(const plan::Aggregate& aggregate, const Column& argument,
+                                               AccumulatorSpace& space);
+std::unique_ptr<Accumulator> make_moments(const Column& argument, Lifetime lifetime, AccumulatorSpace& space);
+/// For distinct counts and quantiles.
+std::unique_ptr<Accumulator> make_ranks(const Column& argument, AccumulatorSpace& space);
+/// For list, and any other ema.
+std::unique_ptr<Accumulator> make_sequence(const plan::Aggregate& aggregate, const Column& argument,
+                                           AccumulatorSpace& space);
+
+/// The aggregate's order, on the first members of `tuple`. For last it is turned round.
+SortKeys sort_keys(const plan::Aggregate& aggregate, const Column& tuple);
 
 }  // namespace weir::lower

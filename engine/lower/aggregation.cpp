@@ -5,16 +5,31 @@
 namespace weir::lower {
 namespace {
 
+using enum AggregateKind;
+
+// One kind stands for all that can share an accumulator.
+AggregateKind family_of(AggregateKind kind) {
+  if (is_spread(kind) || is_of_pairs(kind)) return VarSamp;
+  return kind == Average ? Sum : kind == QuantileCont || kind == QuantileDisc ? CountDistinct : kind;
+}
+
 auto accumulated_as(const plan::Aggregate& aggregate) {
-  return std::pair(aggregate.kind == AggregateKind::Average ? AggregateKind::Sum : aggregate.kind,
-                   aggregate.order);
+  return std::pair(family_of(aggregate.kind), aggregate.order);
 }
 
 std::unique_ptr<Accumulator> make_accumulator(const plan::Aggregate& aggregate, const Column& argument,
                                               Lifetime lifetime, AccumulatorSpace& space) {
-  if (accumulated_as(aggregate).first == AggregateKind::Sum) return make_sum(argument, lifetime, space);
-  if (lifetime == Lifetime::Changing) return make_heap_choice(aggregate, argument, space);
-  return make_choice(aggregate.kind, argument, lifetime, space);
+  switch (family_of(aggregate.kind)) {
+    case Sum: return make_sum(argument, lifetime, space);
+    case VarSamp: return make_moments(argument, lifetime, space);
+    case CountDistinct: return make_ranks(argument, space);
+    case Ema:
+      return lifetime == Lifetime::Growing && aggregate.order.empty()
+                 ? make_ema(space)
+                 : make_sequence(aggregate, argument, space);
+    case List: return make_sequence(aggregate, argument, space);
+    default: return make_choice(aggregate, argument, lifetime, space);
+  }
 }
 
 std::size_t entry_header_size(Lifetime lifetime) {
@@ -125,8 +140,15 @@ Scalar Aggregation::emit_result(const AccumulatorSite& site, std::size_t index) 
   if (lifetime_ == Lifetime::Changing || (argument.nulls && !accumulator.takes_nulls())) {
     has_no_value = NullFlag{code.compare(count, Condition::Equal, code.constant(0))};
   }
-  return code.unless_null(has_no_value, aggregate.result,
-                          [&] { return accumulator.result(site, aggregate, count); });
+  if (!accumulator.may_give_null())
+    return code.unless_null(has_no_value, aggregate.result,
+                            [&] { return accumulator.result(site, aggregate, count); });
+  Scalar result = code.variable(aggregate.result);
+  const ir::Label done = code.label();
+  code.branch_if_null(has_no_value, done);
+  code.assign_with_null(result, accumulator.result(site, aggregate, count));
+  code.bind(done);
+  return result;
 }
 
 }  // namespace weir::lower

@@ -23,6 +23,9 @@ class Aggregation {
   /// The number of rows that a state holds.
   const Place& rows() const { return totals_[0].place; }
   const std::vector<SumToRebuild>& sums_to_rebuild() const { return space_.sums_to_rebuild; }
+  /// What a state holds beside its totals, in memory of the pool.
+  const std::vector<Collection>& collections() const { return space_.collections; }
+  Lifetime lifetime() const { return lifetime_; }
 
   void emit_arguments(Expressions& values, Address entry) const;
   void emit_add(const AccumulatorSite& site) const;

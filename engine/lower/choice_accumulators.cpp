@@ -77,31 +77,15 @@ class GrowingExtreme final : public Accumulator {
   std::size_t best_;
 };
 
-class SlidingExtremeList final : public Accumulator {
+// The entries of a frame that may yet be its best, each with a value of `held_size` bytes.
+class Candidates : public Accumulator {
  public:
   using Candidate = SlidingExtreme::Candidate;
-
-  SlidingExtremeList(const Type& type, bool is_max, AccumulatorSpace& space)
-      : type_(type),
-        held_as_(is_one_word(type) ? Type::Long : type),
-        is_max_(is_max),
-        list_(space.add_to_state(sizeof(SlidingExtreme))),
-        candidate_(space.add_to_entry(sizeof(Candidate) + held_as_.width())) {}
-
-  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
-    Scalar held = value;
-    held.type = held_as_;
-    site.code.store_value(site.entry + candidate_ + sizeof(Candidate), held);
-    if (held_as_ == Type::Double) return link<double>(site);
-    if (held_as_ == Type::List) return link_list(site);
-    if (held_as_ == Type::Decimal) return link<Int128>(site);
-    return held_as_.is_bytes() ? link<Text>(site) : link<std::int64_t>(site);
-  }
 
   void remove(const AccumulatorSite& site, const Scalar& /*value*/) const override {
     Emitter& code = site.code;
     const Address oldest = site.state + list_ + offsetof(SlidingExtreme, oldest);
-    const ir::Int leaving = code.pointer_to(site.entry + candidate_);
+    const ir::Int leaving = candidate_in(site);
     const ir::Int newest = code.load(site.state + list_ + offsetof(SlidingExtreme, newest));
     const ir::Int newer = code.load(site.entry + candidate_ + offsetof(Candidate, newer));
     const ir::Int successor = code.select(leaving, Condition::Equal, newest, code.constant(0), newer);
@@ -109,10 +93,74 @@ class SlidingExtremeList final : public Accumulator {
     code.store(oldest, code.select(leaving, Condition::Equal, current, successor, current));
   }
 
+ protected:
+  Candidates(std::size_t held_size, AccumulatorSpace& space)
+      : list_(space.add_to_state(sizeof(SlidingExtreme))),
+        candidate_(space.add_to_entry(sizeof(Candidate) + held_size)) {}
+
+  ir::Int list_in(const AccumulatorSite& site) const { return site.code.pointer_to(site.state + list_); }
+  ir::Int candidate_in(const AccumulatorSite& site) const {
+    return site.code.pointer_to(site.entry + candidate_);
+  }
+  Address held_in(const AccumulatorSite& site) const { return site.entry + candidate_ + sizeof(Candidate); }
+  Address best_in(const AccumulatorSite& site) const {
+    return Address{site.code.load(site.state + list_ + offsetof(SlidingExtreme, oldest))} + sizeof(Candidate);
+  }
+
+ private:
+  std::size_t list_;
+  std::size_t candidate_;
+};
+
+// first or last in an order. A candidate holds a pointer to its own entry.
+class SlidingBest final : public Candidates {
+ public:
+  SlidingBest(const plan::Aggregate& aggregate, const Column& argument, AccumulatorSpace& space)
+      : Candidates(sizeof(std::byte*), space),
+        argument_(argument),
+        keys_(sort_keys(aggregate, argument)),
+        is_last_(aggregate.kind == AggregateKind::Last) {}
+
+  void add(const AccumulatorSite& site, const Scalar& /*value*/, const Count& /*earlier*/) const override {
+    Emitter& code = site.code;
+    code.store(held_in(site), code.pointer_to(site.entry));
+    const ir::Int list = list_in(site);
+    const ir::Int keys = code.constant(ir::to_word(&keys_));
+    is_last_ ? code.call<SlidingExtreme::add_row<true>>(list, candidate_in(site), keys)
+             : code.call<SlidingExtreme::add_row<false>>(list, candidate_in(site), keys);
+  }
+
   Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
-    const Address oldest{site.code.load(site.state + list_ + offsetof(SlidingExtreme, oldest))};
-    Scalar best = site.code.load_value(held_as_, oldest + sizeof(Candidate));
+    return site.code.load_column({site.code.load(best_in(site))}, argument_, false);
+  }
+
+ private:
+  Column argument_;
+  SortKeys keys_;
+  bool is_last_;
+};
+
+Type held_type(const Type& type) { return is_one_word(type) ? Type::Long : type; }
+
+class SlidingExtremeList final : public Candidates {
+ public:
+  SlidingExtremeList(const Type& type, bool is_max, AccumulatorSpace& space)
+      : Candidates(held_type(type).width(), space), type_(type), held_as_(held_type(type)), is_max_(is_max) {}
+
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
+    Scalar held = value;
+    held.type = held_as_;
+    site.code.store_value(held_in(site), held);
+    if (held_as_ == Type::Double) return link<double>(site);
+    if (held_as_ == Type::List) return link_list(site);
+    if (held_as_ == Type::Decimal) return link<Int128>(site);
+    return held_as_.is_bytes() ? link<Text>(site) : link<std::int64_t>(site);
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+                ir::Int /*count*/) const override {
+    Scalar best = site.code.load_value(held_as_, best_in(site));
     best.type = type_;
     return best;
   }
@@ -120,8 +168,8 @@ class SlidingExtremeList final : public Accumulator {
  private:
   template <class T>
   void link(const AccumulatorSite& site) const {
-    const ir::Int list = site.code.pointer_to(site.state + list_);
-    const ir::Int candidate = site.code.pointer_to(site.entry + candidate_);
+    const ir::Int list = list_in(site);
+    const ir::Int candidate = candidate_in(site);
     if (is_max_) {
       site.code.call<SlidingExtreme::add<T, true>>(list, candidate);
     } else {
@@ -130,8 +178,8 @@ class SlidingExtremeList final : public Accumulator {
   }
 
   void link_list(const AccumulatorSite& site) const {
-    const ir::Int list = site.code.pointer_to(site.state + list_);
-    const ir::Int candidate = site.code.pointer_to(site.entry + candidate_);
+    const ir::Int list = list_in(site);
+    const ir::Int candidate = candidate_in(site);
     const ir::Int layout = element_layout(site.code, type_);
     if (is_max_) {
       site.code.call<SlidingExtreme::add_list<true>>(list, candidate, layout);
@@ -143,8 +191,6 @@ class SlidingExtremeList final : public Accumulator {
   Type type_;
   Type held_as_;
   bool is_max_;
-  std::size_t list_;
-  std::size_t candidate_;
 };
 
 class GrowingEnd final : public Accumulator {
@@ -204,9 +250,14 @@ class SlidingEnd final : public Accumulator {
 
 }  // namespace
 
-std::unique_ptr<Accumulator> make_choice(AggregateKind kind, const Column& argument, Lifetime lifetime,
-                                         AccumulatorSpace& space) {
+std::unique_ptr<Accumulator> make_choice(const plan::Aggregate& aggregate, const Column& argument,
+                                         Lifetime lifetime, AccumulatorSpace& space) {
+  if (lifetime == Lifetime::Changing) return make_heap_choice(aggregate, argument, space);
+  const AggregateKind kind = aggregate.kind;
   const bool grows = lifetime == Lifetime::Growing;
+  if (!aggregate.order.empty())
+    return grows ? make_growing_best(aggregate, argument, space)
+                 : std::make_unique<SlidingBest>(aggregate, argument, space);
   if (kind == AggregateKind::Min || kind == AggregateKind::Max) {
     const bool is_max = kind == AggregateKind::Max;
     if (grows) return std::make_unique<GrowingExtreme>(argument.type, is_max, space);

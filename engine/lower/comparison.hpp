@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "functions/signatures.hpp"
+#include "functions/function.hpp"
 #include "lower/emitter.hpp"
 
 namespace weir::lower {

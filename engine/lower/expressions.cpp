@@ -6,6 +6,7 @@
 #include "lower/comparison.hpp"
 #include "lower/conversion.hpp"
 #include "lower/decimals.hpp"
+#include "lower/helper_calls.hpp"
 #include "lower/lists.hpp"
 #include "lower/native_calls.hpp"
 
@@ -102,6 +103,7 @@ Scalar Expressions::call(const Expression& call) {
     case Function::Slice: return emit_slice(code_, arguments[0], arguments[1], arguments[2]);
     case Function::Length: return emit_length(code_, arguments[0]);
     case Function::Native: return emit_native_call(code_, call, arguments);
+    case Function::Helper: return emit_helper_call(code_, call, arguments);
     case Function::Now: {
       Scalar now = code_.load_value(Type::Timestamp, Emitter::in_context(offsetof(KernelContext, now)));
       now.null = NullFlag{code_.compare(now.word, Condition::Equal, code_.constant(kNoTime))};

@@ -5,15 +5,9 @@
 namespace weir::lower {
 namespace {
 
-std::vector<EntryHeap::Key> keys_of(const plan::Aggregate& aggregate, const Column& argument) {
-  if (aggregate.order.empty())
-    return {{argument, {aggregate.kind == AggregateKind::Max}, argument.type == Type::Double}};
-  const bool is_last = aggregate.kind == AggregateKind::Last;
-  std::vector<EntryHeap::Key> keys;
-  for (const SortOrder& order : aggregate.order)
-    keys.push_back(
-        {argument.members[keys.size()], {order.is_descending != is_last, order.has_nulls_first != is_last}});
-  return keys;
+SortKeys keys_of(const plan::Aggregate& aggregate, const Column& argument) {
+  if (!aggregate.order.empty()) return sort_keys(aggregate, argument);
+  return {{argument, {aggregate.kind == AggregateKind::Max}, argument.type == Type::Double}};
 }
 
 class HeapChoice final : public Accumulator {

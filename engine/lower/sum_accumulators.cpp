@@ -213,7 +213,28 @@ class SlidingDoubleSum final : public Accumulator {
   std::size_t sum_;
 };
 
+class Ema final : public Accumulator {
+ public:
+  explicit Ema(AccumulatorSpace& space) : ema_(space.add_total("ema", Type::Double, 0.0)) {}
+
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const override {
+    const auto before = site.code.load<ir::Float>(site.state + ema_);
+    site.code.store(site.state + ema_, site.code.call<helpers::next_ema>(
+                                           before, earlier(), value.members[0].real, value.members[1].real));
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+                ir::Int /*count*/) const override {
+    return site.code.load_value(Type::Double, site.state + ema_);
+  }
+
+ private:
+  std::size_t ema_;
+};
+
 }  // namespace
+
+std::unique_ptr<Accumulator> make_ema(AccumulatorSpace& space) { return std::make_unique<Ema>(space); }
 
 std::unique_ptr<Accumulator> make_sum(const Column& argument, Lifetime lifetime, AccumulatorSpace& space) {
   if (argument.type == Type::Decimal) return std::make_unique<DecimalSum>(argument.type, space);

@@ -14,8 +14,27 @@ void Agenda::wake(Rank rank) {
   ++waiting_count_;
 }
 
+void Agenda::defer(Rank rank) {
+  deferred_.push_back(rank);
+  if (round_ != 0) ++rows_fed_back_;
+  ++waiting_count_;
+}
+
 void Agenda::run() {
-  while (!is_idle()) {
+  for (run_round(); !deferred_.empty(); run_round()) {
+    ++round_;
+    for (const Rank rank : deferred_) {
+      is_due_[rank] = true;
+      wake(rank);
+      --waiting_count_;
+    }
+    deferred_.clear();
+  }
+  round_ = rows_fed_back_ = 0;
+}
+
+void Agenda::run_round() {
+  while (waiting_count_ != deferred_.size()) {
     while (waiting_[first_word_] == 0) ++first_word_;
     std::uint64_t& word = waiting_[first_word_];
     const Rank rank = first_word_ * 64 + std::countr_zero(word);

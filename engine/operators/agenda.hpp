@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -41,6 +42,13 @@ class Agenda {
     wake(rank);
   }
 
+  /// Has its `on_timer` run once all else is done, in another round of the same input.
+  void defer(Rank rank);
+  /// How many rounds have gone before this one.
+  std::int64_t round() const { return round_; }
+  /// How often `defer` has been called since the first round.
+  std::int64_t rows_fed_back() const { return rows_fed_back_; }
+
   void set_timer(Rank rank, Nanos due);
   void cancel_timers(Rank rank);
   bool has_timers() const { return !timers_.empty(); }
@@ -51,6 +59,9 @@ class Agenda {
  private:
   using Timer = std::pair<Nanos, Rank>;
 
+  void run_round();
+
+  /// Deferred tasks count too.
   std::size_t waiting_count_ = 0;
   Nanos next_due_ = kEndOfTime;
   Nanos time_of_pass_ = kNoTime;
@@ -60,6 +71,34 @@ class Agenda {
   std::vector<std::uint64_t> waiting_;
   std::size_t first_word_ = 0;
   std::vector<Timer> timers_;
+  std::vector<Rank> deferred_;
+  std::int64_t round_ = 0;
+  std::int64_t rows_fed_back_ = 0;
+};
+
+/// A timer of one task, for a time that only ever moves later. It may ring early, and is then set again.
+class Alarm {
+ public:
+  Alarm(Agenda& agenda, Rank rank) : agenda_(&agenda), rank_(rank) {}
+
+  bool is_set() const { return due_ != kEndOfTime; }
+  /// Does nothing if it is set, or for the end of time.
+  void set(Nanos due) {
+    if (is_set() || due == kEndOfTime) return;
+    due_ = std::max(due, kNoTime + 1);
+    agenda_->set_timer(rank_, due_);
+  }
+  /// For `on_timer`. It is then no longer set.
+  bool rings(Nanos now) {
+    if (due_ > now) return false;
+    due_ = kEndOfTime;
+    return true;
+  }
+
+ private:
+  Agenda* agenda_;
+  Rank rank_;
+  Nanos due_ = kEndOfTime;
 };
 
 }  // namespace weir

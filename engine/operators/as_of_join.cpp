@@ -1,8 +1,7 @@
-#include <algorithm>
-
+#include "operators/held_columns.hpp"
+#include "operators/idle_keys.hpp"
 #include "operators/operator.hpp"
-#include "schema/row_copy.hpp"
-#include "store/key_table.hpp"
+#include "operators/row_queue.hpp"
 
 namespace weir {
 namespace {
@@ -11,53 +10,41 @@ using lower::KeyLayout;
 using lower::Status;
 using Kind = plan::Expression::Kind;
 
-// The right side's columns that the join's result uses, each once.
-std::vector<plan::Expr> right_columns_of(const plan::Node& node) {
-  std::vector<plan::Expr> columns;
-  const auto collect = [&](const plan::Expr& part) -> plan::Expr {
-    if (part->kind == Kind::RightInput) plan::intern(columns, part);
-    return nullptr;
-  };
-  if (node.condition) plan::rewritten(node.condition, collect);
-  for (const plan::Expr& output : node.outputs) plan::rewritten(output, collect);
-  return columns;
-}
-
-Schema schema_of(const std::vector<plan::Expr>& columns, const RowLayout& right) {
-  Schema schema;
-  for (const plan::Expr& column : columns) schema.push_back({right[column->index].name, column->type});
-  return schema;
-}
-
 // Holds the latest right row of each key and, for a strict join, the latest of an earlier time.
 class AsOfJoin final : public Operator {
  public:
   explicit AsOfJoin(const OperatorSetup& setup)
       : Operator(setup),
         join_(*node().as<plan::AsOfJoin>()),
-        is_strict_(!join_.strict_times.empty()),
-        held_columns_(right_columns_of(node())),
-        held_(schema_of(held_columns_, input(1))),
+        is_strict_(join_.is_strict),
+        columns_(concatenated({node().condition}, node().outputs), Kind::RightInput, input(1)),
+        held_(columns_.layout()),
         key_layout_(join_.right_keys),
-        table_(key_layout_, sizeof(Latest) + held_.size() * (is_strict_ ? 2 : 1), context().pool),
-        key_(key_layout_.words()),
-        arrived_(held_.size()),
-        all_null_(held_.size()) {
+        earlier_time_{static_cast<std::uint32_t>(offset_of(is_strict_) + held_.size())},
+        table_(key_layout_, earlier_time_.offset + (times_earlier_row() ? sizeof(Nanos) : 0), context().pool),
+        key_(key_layout_.words()) {
     add_inlet(right_side_);
-    held_.write_defaults(all_null_.data());
+    if (const auto lifetime = join_.lifetime_of_keys(node().expiry))
+      idle_.emplace(*lifetime, table_, key_layout_, context(), new_alarm());
+    if (join_.waits()) waiting_.emplace(input(), context().pool);
     compile_sides();
     compile_output();
   }
 
   void receive(const std::byte* row) override {
-    std::array<const std::byte*, 2> rows{row, nullptr};
-    const Status keyed = left_.run(context(), rows.data());
-    if (keyed > Status::Skipped) return drop(keyed, left_, input(), row);
-    const Slot slot = keyed == Status::Done ? table_.find(key_.data()) : KeyTable::kAbsent;
-    const std::optional<const std::byte*> match = slot != KeyTable::kAbsent ? match_in(slot) : std::nullopt;
-    if (!match && !join_.keeps_unmatched) return;
-    rows[1] = match.value_or(all_null_.data());
-    conclude(output_.run(context(), rows.data()), output_, row);
+    if (!waiting_) [[likely]]
+      return join(row);
+    if (!has_time_for(row)) return;
+    waiting_->push(context().now, row);
+    clock_passes_.set(context().now);
+  }
+
+  void on_timer() override {
+    if (clock_passes_.rings(context().now)) {
+      for (; !waiting_->empty(); waiting_->pop()) join(waiting_->front());
+    }
+    if (!idle_) return;
+    for (const Slot slot : idle_->take_due()) forget(slot);
   }
 
   void save(const StateWriter& state) const override {
@@ -72,21 +59,27 @@ class AsOfJoin final : public Operator {
         const StateRow values = held_.read(payload + offset_of(which));
         rows.add(concatenated(concatenated(keys.values_of(table_.key(slot)), values), its_times));
       };
-      if (latest.has_earlier) add(!latest.which, {kNoTime, kNoTime});
+      if (latest.has_earlier)
+        add(!latest.which, {times_earlier_row() ? earlier_time_.load<Nanos>(payload) : kNoTime, kNoTime});
       add(latest.which, {latest.time, latest.claimed_time});
     });
+    if (idle_) idle_->save(state, "idle");
+    if (waiting_) waiting_->save(state, "waiting");
   }
 
   void restore(const StateReader& state) override {
     lower::KeyCodec keys(key_layout_, context());
     for (const StateRow& row : state.rows("latest")) {
-      held_.write(arrived_.data(), std::span(row).subspan(join_.right_keys.size()));
+      held_.write(columns_.arrived(), std::span(row).subspan(join_.right_keys.size()));
       hold(keys.encode(row), integer_at(row, row.size() - 2), integer_at(row, row.size() - 1));
     }
+    if (idle_) idle_->restore(state, "idle");
+    if (waiting_) waiting_->restore(state, "waiting");
+    if (waiting_ && !waiting_->empty()) clock_passes_.set(context().now);
   }
 
  private:
-  // One or two rows follow it.
+  // One or two rows follow it, and then the time of the earlier one where that matters.
   struct Latest {
     Nanos time;
     Nanos claimed_time;
@@ -111,7 +104,7 @@ class AsOfJoin final : public Operator {
     lower::Emitter right;
     lower::Expressions right_values(right, lower::input_columns(right, input(1)));
     key_layout_.emit_encoding(right_values, join_.right_keys, KeyLayout::Use::Join, right.fixed(key_.data()));
-    right_values.write_row(held_columns_, held_, right.fixed(arrived_.data()));
+    columns_.emit_copy(right_values);
     right_ = compile(right);
   }
 
@@ -119,9 +112,7 @@ class AsOfJoin final : public Operator {
     lower::Emitter code;
     const lower::Supplier left_columns = lower::input_columns(code, input(0));
     lower::Expressions values(code, [&](const plan::Expression& part) {
-      if (part.kind == Kind::Input) return left_columns(part);
-      const auto held = std::ranges::find(held_columns_, part.index, &plan::Expression::index);
-      return code.load_column({code.row(1)}, held_[held - held_columns_.begin()], part.may_be_null);
+      return part.kind == Kind::Input ? left_columns(part) : columns_.emit_column(code, code.row(1), part);
     });
     emit_output(values);
     output_ = compile(code);
@@ -132,12 +123,36 @@ class AsOfJoin final : public Operator {
     return sizeof(Latest) + static_cast<std::size_t>(which) * held_.size();
   }
 
+  bool times_earlier_row() const { return is_strict_ && join_.within; }
+  bool is_fresh(Nanos time) const { return !join_.within || shifted(time, *join_.within) >= context().now; }
+
   std::optional<const std::byte*> match_in(Slot slot) const {
     const std::byte* payload = table_.payload(slot);
     const auto& latest = *reinterpret_cast<const Latest*>(payload);
-    if (!is_strict_ || latest.time < context().now) return payload + offset_of(latest.which);
-    if (latest.has_earlier) return payload + offset_of(!latest.which);
+    if (!is_strict_ || latest.time < context().now)
+      return is_fresh(latest.time) ? std::optional(payload + offset_of(latest.which)) : std::nullopt;
+    if (latest.has_earlier && (!join_.within || is_fresh(earlier_time_.load<Nanos>(payload))))
+      return payload + offset_of(!latest.which);
     return std::nullopt;
+  }
+
+  [[gnu::always_inline]] void join(const std::byte* row) {
+    std::array<const std::byte*, 2> rows{row, nullptr};
+    const Status keyed = left_.run(context(), rows.data());
+    if (keyed > Status::Skipped) return drop(keyed, left_, input(), row);
+    const Slot slot = keyed == Status::Done ? table_.find(key_.data()) : KeyTable::kAbsent;
+    const std::optional<const std::byte*> match = slot != KeyTable::kAbsent ? match_in(slot) : std::nullopt;
+    if (!match && !join_.keeps_unmatched) return;
+    rows[1] = match.value_or(columns_.absent());
+    conclude(output_.run(context(), rows.data()), output_, row);
+  }
+
+  void forget(Slot slot) {
+    const std::byte* payload = table_.payload(slot);
+    const auto& latest = *reinterpret_cast<const Latest*>(payload);
+    release_strings(held_, payload + offset_of(latest.which), context().pool);
+    if (latest.has_earlier) release_strings(held_, payload + offset_of(!latest.which), context().pool);
+    table_.erase(slot);
   }
 
   void receive_right(const std::byte* row) {
@@ -145,6 +160,7 @@ class AsOfJoin final : public Operator {
     const Status status = right_.run(context(), rows.data());
     if (status != Status::Done) return drop(status, right_, input(1), row);
     hold(key_.data(), context().now, context().claimed_time);
+    if (idle_) idle_->touch(table_.find(key_.data()));
   }
 
   [[gnu::always_inline]] void hold(const KeyWord* key, Nanos time, Nanos claimed_time) {
@@ -159,25 +175,29 @@ class AsOfJoin final : public Operator {
       latest.which = !latest.which;
       if (latest.has_earlier) release_strings(held_, payload + offset_of(latest.which), context().pool);
       latest.has_earlier = true;
+      if (join_.within) earlier_time_.store(payload, latest.time);
     } else {
       release_strings(held_, payload + offset_of(latest.which), context().pool);
     }
     latest.time = time;
     latest.claimed_time = claimed_time;
     std::byte* held = payload + offset_of(latest.which);
-    copy_words(held, arrived_.data(), held_.size());
+    copy_words(held, columns_.arrived(), held_.size());
     keep_strings(held_, held, context().pool);
   }
 
   const plan::AsOfJoin& join_;
   bool is_strict_;
-  std::vector<plan::Expr> held_columns_;
-  RowLayout held_;
+  HeldColumns columns_;
+  const RowLayout& held_;
   KeyLayout key_layout_;
+  Place earlier_time_;
   KeyTable table_;
   std::vector<KeyWord> key_;
-  std::vector<std::byte> arrived_;
-  std::vector<std::byte> all_null_;
+  std::optional<IdleKeys> idle_;
+  /// With >=, the left rows of the present time.
+  std::optional<RowQueue> waiting_;
+  Alarm clock_passes_ = new_alarm();
   RightSide right_side_{*this};
   lower::Kernel left_;
   lower::Kernel right_;

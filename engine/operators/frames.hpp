@@ -24,6 +24,12 @@ class Frame {
   }
   const lower::Aggregation& aggregation() const { return partitions_.aggregation(); }
 
+  const KeyedAggregates& partitions() const { return partitions_; }
+  /// That of the admitted row.
+  Slot slot_of_row() { return partitions_.slot_of_row(); }
+  /// Drops all of a key. Not for a frame that goes by time.
+  virtual void forget(Slot slot) { partitions_.erase(slot); }
+
   /// Drops the rows that time has left behind, and gives whether there will be more.
   virtual bool expire() { return false; }
 
@@ -35,11 +41,11 @@ class Frame {
   }
 
  protected:
-  Frame(const plan::Frame& frame, lower::Lifetime lifetime, KernelContext& context)
-      : partitions_(frame.keys, frame.aggregates, lifetime, context) {}
+  Frame(const std::vector<plan::Expr>& keys, const std::vector<plan::Aggregate>& aggregates,
+        lower::Lifetime lifetime, KernelContext& context)
+      : partitions_(keys, aggregates, lifetime, context) {}
 
-  KeyedAggregates& partitions() { return partitions_; }
-  const KeyedAggregates& partitions() const { return partitions_; }
+  KeyedAggregates& keyed() { return partitions_; }
 
   std::byte* spare() const { return spare_; }
   void set_spare(std::byte* entry) { spare_ = entry; }

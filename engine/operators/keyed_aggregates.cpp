@@ -3,6 +3,13 @@
 #include "schema/row_copy.hpp"
 
 namespace weir {
+namespace {
+
+std::string role_of_values(const std::string& role, std::size_t number) {
+  return role + ":values" + std::to_string(number);
+}
+
+}  // namespace
 
 KeyedAggregates::KeyedAggregates(const std::vector<plan::Expr>& keys,
                                  const std::vector<plan::Aggregate>& aggregates, lower::Lifetime lifetime,
@@ -29,14 +36,31 @@ Slot KeyedAggregates::start(const KeyWord* key) {
   return slot;
 }
 
-void KeyedAggregates::erase(Slot slot) {
+lower::Scalar KeyedAggregates::emit_part(const lower::AccumulatorSite& site,
+                                         const plan::Expression& part) const {
+  if (part.kind == plan::Expression::Kind::Result) return aggregation_.emit_result(site, part.index);
+  return key_layout_.emit_column(site.code, part.index, {site.code.row(0)});
+}
+
+void KeyedAggregates::release(Slot slot) {
   release_strings(aggregation_.totals(), state(slot), context_.pool);
+  for (const lower::Collection& values : aggregation_.collections())
+    values.rows->clear(values.in(state(slot)), context_.pool);
+}
+
+void KeyedAggregates::erase(Slot slot) {
+  release(slot);
   table_.erase(slot);
 }
 
 void KeyedAggregates::clear() {
-  table_.for_each([&](Slot slot) { release_strings(aggregation_.totals(), state(slot), context_.pool); });
+  table_.for_each([&](Slot slot) { release(slot); });
   table_.clear();
+}
+
+std::span<const lower::Collection> KeyedAggregates::saved_collections() const {
+  return std::span(aggregation_.collections())
+      .first(aggregation_.lifetime() == lower::Lifetime::Growing ? aggregation_.collections().size() : 0);
 }
 
 void KeyedAggregates::save(const StateWriter& state, const std::string& role) const {
@@ -46,6 +70,20 @@ void KeyedAggregates::save(const StateWriter& state, const std::string& role) co
   table_.for_each([&](Slot slot) {
     rows.add(concatenated(keys.values_of(table_.key(slot)), totals.read(table_.payload(slot))));
   });
+  std::size_t number = 0;
+  for (const lower::Collection& collection : saved_collections()) {
+    const Column& column = collection.rows->layout()[0];
+    const StateRows values = state.add(role_of_values(role, ++number),
+                                       concatenated(key_layout_.schema(), {column, {"count", Type::Long}}));
+    table_.for_each([&](Slot slot) {
+      const StateRow key = keys.values_of(table_.key(slot));
+      SortedRows::for_each(collection.in(const_cast<std::byte*>(table_.payload(slot))).root,
+                           [&](const SortedRows::Node& node) {
+                             values.add(concatenated(key, {column.read(node.row()), node.count}));
+                             return true;
+                           });
+    });
+  }
 }
 
 void KeyedAggregates::restore(const StateReader& state, const std::string& role) {
@@ -53,6 +91,16 @@ void KeyedAggregates::restore(const StateReader& state, const std::string& role)
   for (const StateRow& row : state.rows(role)) {
     std::byte* totals = this->state(slot_of(keys.encode(row)));
     keep_values(aggregation_.totals(), std::span(row).subspan(keys_.size()), totals, context_.pool);
+  }
+  std::size_t number = 0;
+  for (const lower::Collection& collection : saved_collections()) {
+    const RowLayout& layout = collection.rows->layout();
+    std::vector<std::byte> value(layout.size());
+    for (const StateRow& row : state.rows(role_of_values(role, ++number))) {
+      layout.write(value.data(), std::span(row).subspan(keys_.size()));
+      collection.rows->add(collection.in(this->state(slot_of(keys.encode(row)))), value.data(),
+                           integer_at(row, row.size() - 1), context_.pool);
+    }
   }
 }
 

@@ -17,6 +17,7 @@ class KeyedAggregates {
   const lower::KeyLayout& key_layout() const { return key_layout_; }
   const lower::Aggregation& aggregation() const { return aggregation_; }
   const KeyTable& table() const { return table_; }
+  KernelContext& context() const { return context_; }
   std::byte* state(Slot slot) { return table_.payload(slot); }
 
   /// Emits all that can fail: the row's key, for `slot_of_row`, and its arguments.
@@ -29,6 +30,9 @@ class KeyedAggregates {
   }
   Slot slot_of_row() { return slot_of(row_key_.data()); }
 
+  /// A key's value or an aggregate's result, in a kernel whose first row is the key's record.
+  lower::Scalar emit_part(const lower::AccumulatorSite& site, const plan::Expression& part) const;
+
   void erase(Slot slot);
   void clear();
 
@@ -38,6 +42,9 @@ class KeyedAggregates {
 
  private:
   Slot start(const KeyWord* key);
+  void release(Slot slot);
+  /// Where rows leave, those rows are saved instead.
+  std::span<const lower::Collection> saved_collections() const;
 
   const std::vector<plan::Expr>& keys_;
   KernelContext& context_;

@@ -20,6 +20,7 @@ class NativeModule final : public Operator, ModuleContext {
   void take_waiting_rows() override;
   void on_timer() override;
   void on_end_of_input() override;
+  Nanos next_rows_due() const override { return timers_.first() ? timers_.first()->due : kEndOfTime; }
 
   void save(const StateWriter& state) const override;
   void restore(const StateReader& state) override;

@@ -1,6 +1,7 @@
 #include "operators/operator.hpp"
 
 #include <ranges>
+#include <set>
 
 #include "operators/faults.hpp"
 
@@ -12,7 +13,8 @@ Operator::Operator(const OperatorSetup& setup, Outlet::Validity validity)
       surroundings_(setup.surroundings),
       node_(setup.node),
       rank_(setup.rank),
-      inputs_(setup.inputs) {
+      inputs_(setup.inputs),
+      sources_(setup.sources) {
   output_.resize(outlet_.layout().size());
   add_inlet(*this);
   surroundings_.agenda.enrol(rank_, *this);
@@ -20,6 +22,19 @@ Operator::Operator(const OperatorSetup& setup, Outlet::Validity validity)
 
 void Operator::take_waiting_rows() {
   for (Inlet& inlet : std::views::reverse(inlets_)) inlet.deliver();
+}
+
+Nanos Operator::upstream_rows_due() const {
+  Nanos earliest = kEndOfTime;
+  std::set<const Operator*> seen;
+  for (std::vector<const Operator*> left = sources_; !left.empty();) {
+    const Operator* const source = left.back();
+    left.pop_back();
+    if (!seen.insert(source).second) continue;
+    earliest = std::min(earliest, source->next_rows_due());
+    left.insert(left.end(), source->sources_.begin(), source->sources_.end());
+  }
+  return earliest;
 }
 
 lower::Kernel Operator::compile(lower::Emitter& code) {

@@ -11,6 +11,7 @@
 namespace weir {
 
 class Faults;
+class Operator;
 
 /// What all the operators of a project share.
 struct Surroundings {
@@ -27,6 +28,8 @@ struct OperatorSetup {
   Rank rank;
   /// How the rows of each of the node's inputs are laid out.
   std::vector<RowLayout> inputs;
+  /// The operators that they come from.
+  std::vector<const Operator*> sources = {};
 };
 
 /// One node of a plan, at work. It does what can fail before it changes any state.
@@ -45,6 +48,8 @@ class Operator : public RowReceiver, public Task {
   virtual void on_tables_loaded() {}
   /// Before the timers that are left are run.
   virtual void on_end_of_input() {}
+  /// After the end of input: when it will next give rows although none come to it, or else kEndOfTime.
+  virtual Nanos next_rows_due() const { return kEndOfTime; }
 
   /// For the nodes that keep state.
   virtual void save(const StateWriter& /*state*/) const {}
@@ -69,6 +74,7 @@ class Operator : public RowReceiver, public Task {
     drop(status, kernel, inputs_.front(), input);
   }
 
+  const std::byte* output() const { return output_.data(); }
   void publish_output() { outlet_.publish(output_.data()); }
 
   /// Reports a row error, unless the row was only filtered out.
@@ -80,10 +86,10 @@ class Operator : public RowReceiver, public Task {
 
   void fail(std::string_view message, const RowLayout& layout, const std::byte* row);
   /// Reports a row error if the clock has not started.
-  bool has_time_for(const std::byte* input) {
+  bool has_time_for(const std::byte* input, std::size_t port = 0) {
     if (context_.now != kNoTime) [[likely]]
       return true;
-    fail("the row has no time, and came before the first row that has one", inputs_.front(), input);
+    fail("the row has no time, and came before the first row that has one", inputs_[port], input);
     return false;
   }
 
@@ -91,6 +97,10 @@ class Operator : public RowReceiver, public Task {
   void wake() { surroundings_.agenda.wake(rank_); }
   void set_timer(Nanos due) { surroundings_.agenda.set_timer(rank_, due); }
   void cancel_timers() { surroundings_.agenda.cancel_timers(rank_); }
+
+  Alarm new_alarm() const { return {surroundings_.agenda, rank_}; }
+  /// The earliest `next_rows_due` of all that lead to this operator.
+  Nanos upstream_rows_due() const;
 
   KernelContext& context() const { return context_; }
   const RowLayout& input(std::size_t port = 0) const { return inputs_[port]; }
@@ -103,11 +113,18 @@ class Operator : public RowReceiver, public Task {
   const plan::Node& node_;
   Rank rank_;
   std::vector<RowLayout> inputs_;
+  std::vector<const Operator*> sources_;
   std::vector<Inlet> inlets_;
   std::vector<bool> native_kernels_;
 };
 
 std::unique_ptr<Operator> make_group(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_hop(const OperatorSetup& setup);
+/// For SESSION, and TUMBLE by rows or by volume.
+std::unique_ptr<Operator> make_windows_of_keys(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_ranking(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_ticks(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_interval_join(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_window(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_as_of_join(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_unnest(const OperatorSetup& setup);

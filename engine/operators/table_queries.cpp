@@ -92,11 +92,8 @@ class TableGroups final : public TableFollower {
     remove_ = compile(removing);
 
     lower::Emitter code;
-    lower::Expressions values(code, [&](const plan::Expression& part) {
-      if (part.kind == plan::Expression::Kind::Result)
-        return aggregation().emit_result(site_in(code), part.index);
-      return groups_.key_layout().emit_column(code, part.index, {code.row(0)});
-    });
+    lower::Expressions values(
+        code, [&](const plan::Expression& part) { return groups_.emit_part(site_in(code), part); });
     emit_output(values);
     output_ = compile(code);
   }

@@ -1,4 +1,5 @@
 #include "operators/frames.hpp"
+#include "operators/idle_keys.hpp"
 #include "operators/operator.hpp"
 
 namespace weir {
@@ -15,6 +16,10 @@ class Window final : public Operator {
       frames_.push_back(make_frame(frame, context(), [&](lower::Emitter& code) { return compile(code); }));
       if (frame.extent == ast::Window::Extent::Range) {
         sweep_period_ = std::max({sweep_period_, frame.preceding, kSecond});
+      } else if (node().expiry) {
+        const KeyedAggregates& keys = frames_.back()->partitions();
+        expiring_.push_back(
+            {frames_.size() - 1, {*node().expiry, keys.table(), keys.key_layout(), context(), new_alarm()}});
       }
     }
     compile_preparation(window);
@@ -25,32 +30,39 @@ class Window final : public Operator {
     const std::array rows{row};
     const Status prepared = prepare_.run(context(), rows.data());
     if (prepared != Status::Done) return drop(prepared, prepare_, input(), row);
-    if (!is_sweeping_ && sweep_period_ != 0) [[unlikely]] {
+    if (!sweep_.is_set() && sweep_period_ != 0) [[unlikely]] {
       if (!has_time_for(row)) return;
       plan_sweep();
     }
     for (const auto& frame : frames_) frame->admit();
+    for (auto& [frame, idle] : expiring_) idle.touch(frames_[frame]->slot_of_row());
     conclude(update_.run(context(), rows.data()), update_, row);
   }
 
-  // Each row expires older ones, so this matters only when none come.
   void on_timer() override {
-    is_sweeping_ = false;
-    bool holds_rows = false;
-    for (const auto& frame : frames_) holds_rows = frame->expire() || holds_rows;
-    if (holds_rows && context().now != kEndOfTime) plan_sweep();
+    if (sweep_.rings(context().now)) sweep();
+    for (auto& [frame, idle] : expiring_) {
+      for (const Slot slot : idle.take_due()) frames_[frame]->forget(slot);
+    }
   }
 
   void save(const StateWriter& state) const override {
     for (std::size_t i = 0; i < frames_.size(); ++i) frames_[i]->save(state, role_of(i));
+    for (const auto& [frame, idle] : expiring_) idle.save(state, role_of(frame) + ":idle");
   }
 
   void restore(const StateReader& state) override {
     for (std::size_t i = 0; i < frames_.size(); ++i) frames_[i]->restore(state, role_of(i));
-    on_timer();
+    for (auto& [frame, idle] : expiring_) idle.restore(state, role_of(frame) + ":idle");
+    sweep();
   }
 
  private:
+  struct ExpiringFrame {
+    std::size_t frame;
+    IdleKeys idle;
+  };
+
   static std::string role_of(std::size_t frame) { return "frame" + std::to_string(frame + 1); }
 
   void compile_preparation(const plan::Window& window) {
@@ -80,17 +92,22 @@ class Window final : public Operator {
     update_ = compile(code);
   }
 
-  void plan_sweep() {
-    is_sweeping_ = true;
-    set_timer(shifted(context().now, sweep_period_));
+  // Each row expires older ones, so this matters only when none come.
+  void sweep() {
+    bool holds_rows = false;
+    for (const auto& frame : frames_) holds_rows = frame->expire() || holds_rows;
+    if (holds_rows) plan_sweep();
   }
 
+  void plan_sweep() { sweep_.set(shifted(context().now, sweep_period_)); }
+
   std::vector<std::unique_ptr<Frame>> frames_;
+  std::vector<ExpiringFrame> expiring_;
   lower::Kernel prepare_;
   lower::Kernel update_;
   /// 0 if no frame goes by time.
   Nanos sweep_period_ = 0;
-  bool is_sweeping_ = false;
+  Alarm sweep_ = new_alarm();
 };
 
 }  // namespace

@@ -52,12 +52,12 @@ void keep_only_what_is_read(AdHocQuery& query) {
   leads_to_result[plan.streams[query.result].node] = true;
   std::set<TableId> tables;
   for (NodeId id = plan.nodes.size(); id-- > 0;) {
-    if (!leads_to_result[id]) continue;
     const Node& node = plan.nodes[id];
+    if (!leads_to_result[id] && !node.is<DelayIntake>()) continue;
     for (const Edge& edge : node.inputs) leads_to_result[edge.from] = true;
     if (const auto* join = node.as<TableJoin>()) tables.insert(join->lookup.table);
     if (const auto* contents = node.as<TableContents>()) tables.insert(contents->table);
-    query.is_live |= node.as<TableChanges>() != nullptr;
+    query.is_live |= node.is<TableChanges, Delay, Ticks>();
   }
   std::erase_if(query.tables, [&](const auto& table) { return !tables.contains(table.copy); });
   std::erase_if(query.streams,
@@ -86,6 +86,8 @@ AdHocQuery plan_ad_hoc_query(const PlanRequest& request, const Plan& running,
   complete_plan(query.plan, diagnostics);
   diagnostics.throw_if_errors();
   keep_only_what_is_read(query);
+  if (query.is_live) refuse_ranked_tables(query.plan, diagnostics);
+  diagnostics.throw_if_errors();
   return query;
 }
 

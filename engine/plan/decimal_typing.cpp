@@ -31,24 +31,40 @@ Expr product(const Location& where, const Expr& a, const Expr& b) {
   return call(where, Function::Multiply, capped(a->type.precision() + b->type.precision(), scale), {a, b});
 }
 
-Expr rounded(const Location& where, const Expr& value, const Expr& digits) {
+std::int64_t digits_kept(const Expr& digits) {
   if (digits->kind != Expression::Kind::Literal || !digits->type.is_integer() || is_null(digits->value)) {
     fail_at(digits->where,
-            "the digits of a decimal's round() decide its type, and must be a literal or a parameter");
+            "the digits that a decimal is rounded to decide its type, and must be a literal or a parameter");
   }
+  return std::get<std::int64_t>(digits->value);
+}
+
+Expr rounded(const Location& where, const Expr& value, const Expr& digits) {
   const Type& type = value->type;
-  const std::int64_t kept = std::get<std::int64_t>(digits->value);
+  const std::int64_t kept = digits_kept(digits);
   if (kept >= type.scale()) return value;
   const Type result = capped(type.precision() + (type.scale() == 0 ? 1 : 0),
                              static_cast<int>(std::max<std::int64_t>(kept, 0)));
   return call(where, Function::Round, result, {value, digits});
 }
 
+Expr truncated(const Location& where, const Expr& value, const Expr& digits) {
+  const Type& type = value->type;
+  const std::int64_t kept = digits_kept(digits);
+  if (kept >= type.scale()) return value;
+  if (kept <= type.scale() - type.precision())
+    return call(where, Function::Cast, capped(type.precision(), 0),
+                {product(where, value, as_decimal(literal(where, Type::Int, std::int64_t{0})))});
+  const Expr unit = literal(where, type, DecimalValue{kPowersOfTen[type.scale() - kept]});
+  const Expr rest = call(where, Function::Remainder, type, {value, unit});
+  return rounded(where, call(where, Function::Subtract, type, {value, rest}), digits);
+}
+
 }  // namespace
 
 bool is_exact_on_decimals(Function function) {
   using enum Function;
-  constexpr std::array kExact{Add, Subtract, Multiply, Remainder, Negate, Abs, Round, Identity};
+  constexpr std::array kExact{Add, Subtract, Multiply, Remainder, Negate, Abs, Round, Truncate, Identity};
   return std::ranges::find(kExact, function) != kExact.end();
 }
 
@@ -62,6 +78,7 @@ Expr with_own_digits(const Expr& value) {
 
 Expr decimal_arithmetic(const Location& where, Function function, std::vector<Expr> arguments) {
   const Expr a = as_decimal(arguments.front());
+  if (function == Function::Truncate) return truncated(where, a, arguments[1]);
   if (function == Function::Round)
     return rounded(where, a,
                    arguments.size() == 2 ? arguments[1] : literal(where, Type::Int, std::int64_t{0}));

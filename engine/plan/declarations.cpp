@@ -107,7 +107,7 @@ void doubt_names_of(const ast::Statement& statement, ModuleScope& scope) {
                    for (const ast::Binding& output : load.outputs) doubt_connection(output, scope);
                  },
                  [&](const ast::Import&) { scope.doubt_imports(); }, [](const ast::Insert&) {},
-                 [](const ast::Update&) {}, [](const ast::Implements&) {},
+                 [](const ast::Update&) {}, [](const ast::Implements&) {}, [](const ast::Test&) {},
                  [&](const auto& create) { scope.doubt(create.name.text); }},
       statement.body);
 }

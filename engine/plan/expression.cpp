@@ -88,9 +88,12 @@ Expr supplied(const Location& where, Kind kind, std::size_t index, const Field& 
                .declared_at = field.where});
 }
 
-std::vector<Expr> columns_of(const Schema& schema, const Location& where) {
+std::vector<Expr> columns_of(const Schema& schema, const Location& where, Kind side, bool is_nullable) {
   std::vector<Expr> columns;
-  for (const Field& field : schema) columns.push_back(supplied(where, Kind::Input, columns.size(), field));
+  for (Field field : schema) {
+    field.not_null &= !is_nullable;
+    columns.push_back(supplied(where, side, columns.size(), field));
+  }
   return columns;
 }
 
@@ -142,6 +145,14 @@ Expr rewritten(const Expr& expression, const std::function<Expr(const Expr&)>& r
     return result;
   };
   return rewrite(expression);
+}
+
+Value constant_value(const Expr& expression, std::string_view what, const ConstantEvaluator& evaluator) {
+  if (calls(expression, Function::Now))
+    fail_at(expression->where, fmt::format("{} must be a constant, and now() is not", what));
+  if (!expression->is_made_of_literals())
+    fail_at(expression->where, fmt::format("{} must be a constant", what));
+  return expression->kind == Kind::Literal ? expression->value : evaluator(expression);
 }
 
 }  // namespace weir::plan

@@ -5,8 +5,13 @@
 #include <vector>
 
 #include "base/source_file.hpp"
-#include "functions/signatures.hpp"
+#include "functions/aggregates.hpp"
+#include "functions/function.hpp"
 #include "schema/row_order.hpp"
+
+namespace weir {
+struct Overload;
+}  // namespace weir
 
 namespace weir::detail {
 struct NativeFunction;
@@ -45,6 +50,7 @@ struct Expression {
   Type type;
   Location where;
   std::vector<Expr> arguments = {};
+  /// Also the name of a Helper, and the constant that an aggregate takes.
   Value value = {};
   std::size_t index = 0;
   Function function{};
@@ -57,6 +63,8 @@ struct Expression {
   /// For a literal double, what it is where it meets a decimal.
   Expr exact = {};
   std::shared_ptr<const detail::NativeFunction> native = {};
+  /// Of a Helper.
+  const Overload* overload = nullptr;
 
   // `make` works these out. The size counts a shared part each time that it occurs.
   std::uint64_t fingerprint = 0;
@@ -76,8 +84,9 @@ Expr literal(const Location& where, Type type, Value value);
 Expr call(const Location& where, Function function, Type result, std::vector<Expr> arguments);
 Expr supplied(const Location& where, Expression::Kind kind, std::size_t index, const Field& field);
 
-/// One Input for each field.
-std::vector<Expr> columns_of(const Schema& schema, const Location& where);
+/// One for each field. `is_nullable` is for the right side of a LEFT join.
+std::vector<Expr> columns_of(const Schema& schema, const Location& where,
+                             Expression::Kind side = Expression::Kind::Input, bool is_nullable = false);
 
 /// Where a column was declared, and where any other value stands.
 inline const Location& declaration_of(const Expr& value) {
@@ -105,5 +114,8 @@ Expr rewritten(const Expr& expression, const std::function<Expr(const Expr&)>& r
 /// Computes an expression with no columns. The layer that gives SQL its meaning provides this, and throws
 /// a diagnostic where a row would get an error.
 using ConstantEvaluator = std::function<Value(const Expr&)>;
+
+/// Throws unless it is a constant. `what` names it in the diagnostic.
+Value constant_value(const Expr& expression, std::string_view what, const ConstantEvaluator& evaluator);
 
 }  // namespace weir::plan

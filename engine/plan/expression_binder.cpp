@@ -20,7 +20,8 @@ namespace {
 using Syntax = ast::Expression;
 
 bool may_call(const NativeOverloads* overloads, const Syntax& call) {
-  return overloads != nullptr && !call.over && std::ranges::any_of(*overloads, [&](const auto& function) {
+  return overloads != nullptr && !call.over && !call.has_filter && call.order.empty() &&
+         std::ranges::any_of(*overloads, [&](const auto& function) {
            return function->parameters.size() == call.arguments.size();
          });
 }
@@ -67,13 +68,17 @@ const SqlFunction* ExpressionBinder::own_function(const Syntax& call) const {
 Expr ExpressionBinder::bind_call(const Syntax& syntax) {
   const SqlFunction* own = own_function(syntax);
   const NativeOverloads* native = scope().find_native_function(syntax.name);
-  const bool is_aggregate = find_aggregate(syntax.name) || syntax.name == "row_number";
+  const bool is_aggregate = find_aggregate(syntax.name) != nullptr;
   if (own == nullptr && is_aggregate && !may_call(native, syntax)) return aggregate(syntax);
   if (own == nullptr) check_function_name(syntax, scope());
-  if (!syntax.order.empty())
-    fail_at(syntax.where, fmt::format("{} is not an aggregate, and takes no ORDER BY", syntax.name));
-  if (syntax.over)
-    fail_at(syntax.where, fmt::format("{} is not an aggregate, and takes no OVER", syntax.name));
+  for (const auto& [is_there, clause] : {std::pair{!syntax.order.empty(), "ORDER BY"},
+                                         {syntax.over != nullptr, "OVER"},
+                                         {syntax.has_filter, "FILTER"},
+                                         {syntax.is_distinct, "DISTINCT"},
+                                         {syntax.ignores_nulls, "IGNORE NULLS"}}) {
+    if (is_there)
+      fail_at(syntax.where, fmt::format("{} is not an aggregate, and takes no {}", syntax.name, clause));
+  }
   if (own != nullptr) return expand(*own, syntax);
   std::vector<Expr> arguments = bind_arguments(syntax);
   const bool has_built_in = !is_aggregate && is_built_in(syntax.name);
@@ -110,14 +115,21 @@ Expr ExpressionBinder::argument(const Syntax& column) const {
   return follow_path(expansion_->arguments[found - parameters.begin()], column, 1);
 }
 
-Value ExpressionBinder::constant(const Syntax& syntax, const Type& type, std::string_view what) const {
+Expr ExpressionBinder::bind_constant(const Syntax& syntax) const {
   ExpressionBinder plain(module_, evaluator_);
   plain.expansion_ = expansion_;
-  const Expr value = as_type(plain.bind(syntax), type, what);
-  if (calls(value, Function::Now))
-    fail_at(syntax.where, fmt::format("{} must be a constant, and now() is not", what));
-  if (!value->is_made_of_literals()) fail_at(syntax.where, fmt::format("{} must be a constant", what));
-  return value->kind == Expression::Kind::Literal ? value->value : evaluator_(value);
+  return plain.bind(syntax);
+}
+
+Value ExpressionBinder::constant(const Syntax& syntax, const Type& type, std::string_view what) const {
+  return constant_value(as_type(bind_constant(syntax), type, what), what, evaluator_);
+}
+
+std::int64_t ExpressionBinder::amount(const Syntax& syntax, const Type& type, std::int64_t least,
+                                      std::string_view what) const {
+  const Value value = constant(syntax, type, what);
+  if (!is_null(value) && std::get<std::int64_t>(value) >= least) return std::get<std::int64_t>(value);
+  fail_at(syntax.where, fmt::format("{} must be {}", what, least == 0 ? "zero or more" : "more than zero"));
 }
 
 Expr ExpressionBinder::column(const Syntax& syntax) {

@@ -18,8 +18,14 @@ class ExpressionBinder {
 
   /// The value of an expression with no columns. `what` names it in a diagnostic.
   Value constant(const ast::Expression& syntax, const Type& type, std::string_view what) const;
+  /// The same for a count or an interval that is at least `least`, which is 0 or 1.
+  std::int64_t amount(const ast::Expression& syntax, const Type& type, std::int64_t least,
+                      std::string_view what) const;
+  /// As if there were no columns.
+  Expr bind_constant(const ast::Expression& syntax) const;
 
  protected:
+  const ConstantEvaluator& evaluator() const { return evaluator_; }
   virtual Expr column(const ast::Expression& syntax);
   virtual Expr aggregate(const ast::Expression& syntax);
 

@@ -14,6 +14,24 @@ void add(Fingerprint& print, const Aggregate& aggregate) {
     print.add(order.is_descending ? 1 : 0).add(order.has_nulls_first ? 1 : 0);
 }
 
+// What the first release lacked adds nothing unless it is used, so that its fingerprints stay the same.
+void add(Fingerprint& print, const std::optional<Nanos>& length, std::string_view name) {
+  if (length) print.add(name).add(*length);
+}
+
+void add(Fingerprint& print, const Cadence& cadence) {
+  const auto [length, months, offset] = cadence.periods;
+  print.add(length);
+  if (months != 0 || offset != 0 || cadence.zone)
+    print.add(months).add(offset).add(cadence.zone ? cadence.zone->name() : "");
+}
+
+void add(Fingerprint& print, const std::optional<GroupWindow>& window) {
+  add(print, window ? window->cadence : Cadence{});
+  if (window && window->kind != GroupWindow::Kind::Tumble)
+    add(print.add(static_cast<std::uint64_t>(window->kind)).add(window->length), window->is_full);
+}
+
 template <class Item>
 void add(Fingerprint& print, const std::vector<Item>& items) {
   for (const Item& item : items) add(print, item);
@@ -35,7 +53,8 @@ std::uint64_t fingerprint_of(const Node& node) {
   for (const Edge& input : node.inputs) print.add(fingerprint_of(input.schema));
   const auto* over_table = node.as<TableGroups>();
   if (const auto* group = over_table != nullptr ? &over_table->group : node.as<Group>()) {
-    add(print.add(group->width.value_or(0)), group->filter);
+    add(print, group->window);
+    add(print, group->filter);
     add(print, group->keys);
     add(print, group->aggregates);
   } else if (const auto* window = node.as<Window>()) {
@@ -46,13 +65,25 @@ std::uint64_t fingerprint_of(const Node& node) {
     }
   } else if (const auto* join = node.as<AsOfJoin>()) {
     add(print, join->right_keys);
-    add(print, join->strict_times);
+    add(print, join->times);
     add(print, node.condition);
     add(print, node.outputs);
+    add(print, join->within, "within");
+    if (join->waits()) print.add("waits");
+  } else if (const auto* pairing = node.as<IntervalJoin>()) {
+    for (const auto& part :
+         {pairing->left_keys, pairing->right_keys, {pairing->rest, node.condition}, node.outputs})
+      add(print, part);
+    add(print, pairing->within, pairing->keeps_unmatched ? "left" : "inner");
+  } else if (const auto* delay = node.as<Delay>()) {
+    print.add(fingerprint_of(node.schema)).add(delay->length);
+  } else if (const auto* ticks = node.as<Ticks>()) {
+    add(print, ticks->cadence);
   } else if (const auto* native = node.as<NativeInstance>()) {
     print.add(native->module->name);
     for (const auto& [name, value] : native->parameters) add(print.add(name), value);
   }
+  add(print, node.expiry, "expiry");
   return print.value();
 }
 

@@ -24,19 +24,17 @@ Expr FromColumns::Source::column(std::size_t index, const Location& where) const
 
 void FromColumns::add(const ast::Source& source, const Schema& schema, Expression::Kind side,
                       bool is_nullable) {
-  std::vector<Expr> values;
-  for (Field field : schema) {
-    field.not_null &= !is_nullable;
-    values.push_back(supplied(source.where, side, values.size(), field));
-  }
-  add(source, schema, std::move(values));
+  add(source, schema, columns_of(schema, source.where, side, is_nullable));
 }
 
 void FromColumns::add(const ast::Source& source, const Schema& schema, std::vector<Expr> values) {
+  const ast::Source* named = &source;
+  while (!named->alias && std::holds_alternative<ast::Delay>(named->rows))
+    named = std::get<ast::Delay>(named->rows).rows.get();
   Source added{{}, schema, std::move(values)};
-  if (source.alias) {
-    added.name = {source.alias->text};
-  } else if (const auto* path = std::get_if<ast::Path>(&source.rows)) {
+  if (named->alias) {
+    added.name = {named->alias->text};
+  } else if (const auto* path = std::get_if<ast::Path>(&named->rows)) {
     added.name = path->parts;
   }
   if (!added.name.empty() && std::ranges::find(sources_, added.name, &Source::name) != sources_.end()) {

@@ -18,7 +18,7 @@ struct NamedExpr {
 /// The columns that a FROM clause offers, by name.
 class FromColumns {
  public:
-  /// Adds the columns of a source. `is_nullable` is for the right side of a LEFT join.
+  /// Adds the columns of a source.
   void add(const ast::Source& source, const Schema& schema, Expression::Kind side, bool is_nullable);
 
   /// The same for columns that stand for these values, as a table's do.

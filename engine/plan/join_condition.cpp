@@ -21,48 +21,71 @@ Function mirrored(Function comparison) {
   }
 }
 
-[[noreturn]] void fail_not_a_key(const Expr& part) {
-  fail_at(part->where, "each part of an ASOF join's ON compares the two sides, with = or as a.time > b.time",
-          "filter a side in a subquery, or the result in WHERE");
+void add_parts(const Expr& condition, std::vector<Expr>& parts) {
+  if (condition->is_call(Function::And)) {
+    for (const Expr& inner : condition->arguments) add_parts(inner, parts);
+  } else if (condition->kind != Kind::Literal || condition->value != Value(std::int64_t{1})) {
+    parts.push_back(condition);
+  }
 }
 
-void add_part(const Expr& part, AsOfJoin& join) {
-  if (part->is_call(Function::And)) {
-    for (const Expr& inner : part->arguments) add_part(inner, join);
-    return;
-  }
-  if (part->kind == Kind::Literal && part->value == Value(std::int64_t{1})) return;
-  if (part->arguments.size() != 2) fail_not_a_key(part);
+struct Comparison {
+  Expr left;
+  Function function;
+  Expr right;
+};
+
+std::optional<Comparison> of_the_two_sides(const Expr& part) {
+  if (part->arguments.size() != 2) return std::nullopt;
   const bool is_mirrored = reads_only(part->arguments[0], Kind::RightInput);
   const Expr& left = part->arguments[is_mirrored ? 1 : 0];
   const Expr& right = part->arguments[is_mirrored ? 0 : 1];
-  if (!reads_only(left, Kind::Input) || !reads_only(right, Kind::RightInput)) fail_not_a_key(part);
-  switch (is_mirrored ? mirrored(part->function) : part->function) {
-    case Function::Equal:
-      join.left_keys.push_back(left);
-      join.right_keys.push_back(right);
-      return;
-    case Function::Greater:
-      if (!join.strict_times.empty()) fail_at(part->where, "an ASOF join takes one inequality");
-      join.strict_times = {left, right};
-      return;
-    case Function::GreaterEqual:
-      fail_unsupported(
-          part->where, "an ASOF join with >=",
-          "with no inequality it takes the latest row so far, and with > the latest strictly earlier one");
-    case Function::Less:
-    case Function::LessEqual:
-      fail_at(part->where, "an ASOF join looks back in time: the left side's time must be the greater");
-    default: fail_not_a_key(part);
+  if (!reads_only(left, Kind::Input) || !reads_only(right, Kind::RightInput)) return std::nullopt;
+  return Comparison{left, is_mirrored ? mirrored(part->function) : part->function, right};
+}
+
+/// Gives the other parts of the condition.
+std::vector<Expr> take_keys(const Expr& condition, StreamJoin& join) {
+  std::vector<Expr> parts;
+  add_parts(condition, parts);
+  std::vector<Expr> rest;
+  for (const Expr& part : parts) {
+    if (const auto sides = of_the_two_sides(part); sides && sides->function == Function::Equal) {
+      join.left_keys.push_back(sides->left);
+      join.right_keys.push_back(sides->right);
+    } else {
+      rest.push_back(part);
+    }
   }
+  return rest;
 }
 
 }  // namespace
 
-AsOfJoin as_of_join(const Expr& condition, bool keeps_unmatched) {
-  AsOfJoin join;
-  join.keeps_unmatched = keeps_unmatched;
-  add_part(condition, join);
+AsOfJoin as_of_join(StreamJoin common, const Expr& condition) {
+  AsOfJoin join{std::move(common)};
+  for (const Expr& part : take_keys(condition, join)) {
+    const auto sides = of_the_two_sides(part);
+    const Function function = sides ? sides->function : Function::NotEqual;
+    if (function == Function::Less || function == Function::LessEqual)
+      fail_at(part->where, "an ASOF join looks back in time: the left side's time must be the greater",
+              "to look ahead, DELAY the left side");
+    if (function != Function::Greater && function != Function::GreaterEqual) {
+      fail_at(part->where,
+              "each part of an ASOF join's ON compares the two sides, with = or as a.time > b.time",
+              "filter a side in a subquery, or the result in WHERE");
+    }
+    if (!join.times.empty()) fail_at(part->where, "an ASOF join takes one inequality");
+    join.times = {sides->left, sides->right};
+    join.is_strict = function == Function::Greater;
+  }
+  return join;
+}
+
+IntervalJoin interval_join(StreamJoin common, const Expr& condition) {
+  IntervalJoin join{std::move(common)};
+  std::vector<Expr> rest = take_keys(condition, join);
+  if (!rest.empty()) join.rest = call(condition->where, Function::And, Type::Bool, std::move(rest));
   return join;
 }
 

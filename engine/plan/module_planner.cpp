@@ -34,6 +34,21 @@ Argument argument_from_text(const NamedText& given) {
           }};
 }
 
+Value parameter_value(const ast::Expression& syntax, const Type& type, const ast::Name& parameter,
+                      const ModuleScope& scope, const ConstantEvaluator& evaluator) {
+  return ExpressionBinder(scope, evaluator)
+      .constant(syntax, type, fmt::format("parameter '{}'", parameter.text));
+}
+
+void add_arguments(const std::vector<ast::Argument>& all, const ModuleScope& scope,
+                   const ConstantEvaluator& evaluator, std::vector<Argument>& arguments) {
+  for (const ast::Argument& given : all) {
+    arguments.push_back({given.name, [&](const Type& type) {
+                           return parameter_value(given.value, type, given.name, scope, evaluator);
+                         }});
+  }
+}
+
 template <class Item>
 void check_no_repeats(const std::vector<Item>& items, ast::Name Item::* name) {
   std::set<std::string_view> seen;
@@ -145,26 +160,22 @@ class ModulePlanner {
                statement.body);
   }
 
-  Value constant(const ast::Expression& syntax, const Type& type, const ast::Name& parameter) const {
-    return ExpressionBinder(scope_, parts_.evaluator)
-        .constant(syntax, type, fmt::format("parameter '{}'", parameter.text));
-  }
-
   void declare(const ast::CreateParameter& parameter) {
     const auto& [name, form, default_syntax] = parameter;
     const Type type = SchemaResolver(scope_, parts_.evaluator).type_of(form);
     std::optional<Value> value;
-    if (default_syntax) value = constant(*default_syntax, type, name);
+    if (default_syntax) value = parameter_value(*default_syntax, type, name, scope_, parts_.evaluator);
     for (const Argument& argument : arguments_) {
       if (argument.name.text == name.text) value = argument.value(type);
     }
     if (!value) {
-      fail_at(scope_.is_top() ? name.where : loaded_at_,
-              fmt::format("parameter '{}' ({}) has no default, and must be given", name.text, type.name()),
-              fmt::format(fmt::runtime(scope_.is_top()
-                                           ? "give it with --param {}=VALUE, or in the project's parameters"
-                                           : "add PARAMETERS {} = value"),
-                          name.text));
+      const bool is_run = scope_.is_top() && parts_.request.test == nullptr;
+      fail_at(
+          is_run ? name.where : loaded_at_,
+          fmt::format("parameter '{}' ({}) has no default, and must be given", name.text, type.name()),
+          fmt::format(fmt::runtime(is_run ? "give it with --param {}=VALUE, or in the project's parameters"
+                                          : "add PARAMETERS {} = value"),
+                      name.text));
     }
     scope_.declare_parameter(name, literal(name.where, type, std::move(*value)));
   }
@@ -221,10 +232,7 @@ class ModulePlanner {
     check_limits(load, module);
 
     std::vector<Argument> arguments;
-    for (const ast::Argument& given : load.parameters) {
-      arguments.push_back(
-          {given.name, [&](const Type& type) { return constant(given.value, type, given.name); }});
-    }
+    add_arguments(load.parameters, scope_, parts_.evaluator, arguments);
     ModulePlanner loaded(
         parts_, module, scope_.path_of(load.instance.text) + "/", std::move(arguments),
         [&](const std::string& input) { return bound_stream(load, input); },
@@ -312,13 +320,19 @@ void plan_top_module(ProjectParts& parts, const ModuleFile& module) {
   const PlanRequest& request = parts.request;
   std::vector<Argument> arguments;
   std::ranges::transform(request.parameters, std::back_inserter(arguments), argument_from_text);
+  const ModuleScope outside("", request.registry);
+  if (request.test != nullptr) {
+    check_no_repeats(request.test->parameters, &ast::Argument::name);
+    add_arguments(request.test->parameters, outside, parts.evaluator, arguments);
+  }
   const auto find_binding = [&](const std::string& input) -> std::optional<BoundStream> {
     for (const NamedText& binding : request.bindings) {
       if (binding.name.text == input) return stream_at(parts, {binding.text, binding.name.where});
     }
     return std::nullopt;
   };
-  ModulePlanner top(parts, module, "", std::move(arguments), find_binding, nullptr, {});
+  ModulePlanner top(parts, module, "", std::move(arguments), find_binding, nullptr,
+                    request.test != nullptr ? request.test->name.where : Location{});
   top.plan_statements();
   parts.graph.plan().schemas = top.scope().schemas();
   if (!parts.is_past_a_limit) top.bind_top_streams(request.bindings);

@@ -17,6 +17,18 @@ void refuse_capture(const Expr& value) {
   fail_at(value->where, "a capture cannot stand in a tuple or a list", "select it as a column of its own");
 }
 
+// The top levels of a large book are then found without listing it all.
+Expr no_longer_than(const Expr& list, const Expr& first, const Expr& last) {
+  const auto is_from_start = [](const Expr& index) {
+    return index->kind == Expression::Kind::Literal && !is_null(index->value) &&
+           std::get<std::int64_t>(index->value) > 0;
+  };
+  if (list->aggregate != AggregateKind::List || !is_from_start(first) || !is_from_start(last)) return list;
+  Expression shorter = *list;
+  shorter.value = last->value;
+  return make(std::move(shorter));
+}
+
 Expr null_of(const Expr& like) { return literal(like->where, like->type, {}); }
 
 }  // namespace
@@ -84,16 +96,20 @@ void check_is_list(const Expr& value, std::string_view use) {
 }
 
 Expr element_of(const Location& where, const Expr& list, const Expr& index) {
-  const auto* name = std::get_if<std::string>(&index->value);
+  const auto* name =
+      index->kind == Expression::Kind::Literal ? std::get_if<std::string>(&index->value) : nullptr;
   if (list->type == Type::Tuple && name != nullptr) return member_called(list, *name, where);
   check_is_list(list, "an index");
-  return call(where, Function::Element, list->type.element(), {list, as_type(index, Type::Long, "an index")});
+  const Expr position = as_type(index, Type::Long, "an index");
+  return call(where, Function::Element, list->type.element(),
+              {no_longer_than(list, position, position), position});
 }
 
 Expr slice_of(const Location& where, const Expr& list, const Expr& first, const Expr& last) {
   check_is_list(list, "a slice");
-  return call(where, Function::Slice, list->type,
-              {list, as_type(first, Type::Long, "an index"), as_type(last, Type::Long, "an index")});
+  const Expr from = as_type(first, Type::Long, "an index");
+  const Expr to = as_type(last, Type::Long, "an index");
+  return call(where, Function::Slice, list->type, {no_longer_than(list, from, to), from, to});
 }
 
 Expr aggregate_of_tuple(AggregateKind kind, const Expr& tuple, const Location& where,

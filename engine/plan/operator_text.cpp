@@ -1,5 +1,7 @@
 #include "plan/operator_text.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "base/overloaded.hpp"
@@ -18,8 +20,34 @@ std::string by(const Keys& keys) {
   return keys.empty() ? "" : " by " + joined(texts);
 }
 
-std::string for_each_key(std::string_view kept, const Keys& keys) {
+using Expiry = std::optional<Nanos>;
+
+std::string for_each_key(std::string_view kept, const Keys& keys, const Expiry& expiry = {}) {
+  if (expiry) return fmt::format("{} for each key of the last {}", kept, interval_in_words(*expiry));
   return fmt::format("{}{}", kept, keys.empty() ? "" : " for each key, with no bound");
+}
+
+std::string rows_of_last(Nanos length) { return "the rows of the last " + interval_in_words(length); }
+
+std::string cadence_text(const Cadence& cadence) {
+  const auto [length, months, offset] = cadence.periods;
+  return (months != 0 ? counted(months, "month") : interval_in_words(length)) +
+         (cadence.zone ? " in " + cadence.zone->name() : "") +
+         (offset != 0 ? ", moved by " + interval_in_words(offset) : "");
+}
+
+/// What grows with the rows of one key, where they never leave.
+std::string growing_state(const std::vector<Aggregate>& aggregates) {
+  const auto holds_values = [](const Aggregate& aggregate) {
+    using enum AggregateKind;
+    const AggregateKind kind = aggregate.kind;
+    return kind == CountDistinct || kind == QuantileCont || kind == QuantileDisc || kind == List ||
+           (kind == Ema && !aggregate.order.empty());
+  };
+  const auto found = std::ranges::find_if(aggregates, holds_values);
+  return found == aggregates.end()
+             ? ""
+             : fmt::format("; the values of {}, with no bound", excerpt(found->where.text()));
 }
 
 OperatorText describe(const Entrance& entrance) {
@@ -27,32 +55,69 @@ OperatorText describe(const Entrance& entrance) {
   return {entrance.of == Entrance::Of::Rejects ? "rejected rows" : "row errors"};
 }
 
-OperatorText describe(const Group& group) {
-  if (!group.width) return {"running group" + by(group.keys), for_each_key("aggregates", group.keys)};
-  return {fmt::format("tumbling window of {}{}", interval_in_words(*group.width), by(group.keys)),
-          "the groups of the open window"};
+OperatorText describe(const Group& group, const Expiry& expiry) {
+  const std::string keys = by(group.keys);
+  if (!group.window)
+    return {"running group" + keys,
+            for_each_key("aggregates", group.keys, expiry) + growing_state(group.aggregates)};
+  const GroupWindow& window = *group.window;
+  const std::string length = interval_in_words(window.length);
+  switch (window.kind) {
+    case GroupWindow::Kind::Tumble:
+      return {fmt::format("tumbling window of {}{}", cadence_text(window.cadence), keys),
+              "the groups of the open window"};
+    case GroupWindow::Kind::Hop:
+      return {fmt::format("window of {} every {}{}", length, cadence_text(window.cadence), keys),
+              rows_of_last(window.length)};
+    case GroupWindow::Kind::Session:
+      return {fmt::format("session with a gap of {}{}", length, keys),
+              for_each_key("aggregates", group.keys, window.length)};
+    case GroupWindow::Kind::Count: break;
+  }
+  return {fmt::format("tumbling window of {}{}", excerpt(window.is_full->where.text()), keys),
+          for_each_key("an open window", group.keys, expiry)};
 }
 
-std::string state_of(const Frame& frame) {
-  if (frame.extent == ast::Window::Extent::Range)
-    return "the rows of the last " + interval_in_words(frame.preceding);
-  if (frame.extent != ast::Window::Extent::Rows) return for_each_key("aggregates", frame.keys);
-  return for_each_key(counted(static_cast<std::uint64_t>(frame.preceding) + 1, "row"), frame.keys);
+std::string state_of(const Frame& frame, const Expiry& expiry) {
+  if (frame.extent == ast::Window::Extent::Range) return rows_of_last(frame.preceding);
+  if (frame.extent != ast::Window::Extent::Rows)
+    return for_each_key("aggregates", frame.keys, expiry) + growing_state(frame.aggregates);
+  return for_each_key(counted(static_cast<std::uint64_t>(frame.preceding) + 1, "row"), frame.keys, expiry);
 }
 
-OperatorText describe(const Window& window) {
+OperatorText describe(const Window& window, const Expiry& expiry) {
   std::vector<std::string> actions;
   std::vector<std::string> states;
   for (const Frame& frame : window.frames) {
     actions.push_back("frame" + by(frame.keys));
-    states.push_back(state_of(frame));
+    states.push_back(state_of(frame, expiry));
   }
   return {joined(actions, " and "), joined(states, "; ")};
 }
 
-OperatorText describe(const AsOfJoin& join) {
-  return {fmt::format("as-of {}join{}", join.keeps_unmatched ? "left " : "", by(join.left_keys)),
-          for_each_key(join.strict_times.empty() ? "the latest row" : "the latest two rows", join.left_keys)};
+std::string join_text(const StreamJoin& join) {
+  return fmt::format("{}join{}{}", join.keeps_unmatched ? "left " : "", by(join.left_keys),
+                     join.within ? " within " + interval_in_words(*join.within) : "");
+}
+
+OperatorText describe(const AsOfJoin& join, const Expiry& expiry) {
+  return {"as-of " + join_text(join), for_each_key(join.is_strict ? "the latest two rows" : "the latest row",
+                                                   join.left_keys, join.lifetime_of_keys(expiry)) +
+                                          (join.waits() ? "; the left rows of the present time" : "")};
+}
+
+OperatorText describe(const IntervalJoin& join) {
+  return {"interval " + join_text(join), rows_of_last(*join.within)};
+}
+
+OperatorText describe(const Delay& delay) {
+  return {"delay of " + interval_in_words(delay.length), delay.length == 0 ? "" : rows_of_last(delay.length)};
+}
+
+OperatorText describe(const Ticks& ticks) { return {"ticks of " + cadence_text(ticks.cadence)}; }
+
+OperatorText describe(const Ranking& ranking) {
+  return {ranking.limit ? fmt::format("top {} of each window", *ranking.limit) : "sorting of each window"};
 }
 
 std::string path_text(const Expr& stored, const Table& table) {
@@ -102,6 +167,10 @@ OperatorText describe_operator(const Node& node, const Plan& plan) {
       Overloaded{
           [](const Confluence&) { return OperatorText{"stream"}; },
           [](const Screen&) { return OperatorText{"check of constraints"}; },
+          [](const DelayIntake&) { return OperatorText{"intake of a delay"}; },
+          [&](const Group& group) { return describe(group, node.expiry); },
+          [&](const Window& window) { return describe(window, node.expiry); },
+          [&](const AsOfJoin& join) { return describe(join, node.expiry); },
           [](const Unnest&) { return OperatorText{"unnest"}; },
           [](const NativeInstance& native) {
             return OperatorText{fmt::format("native module '{}'", native.module->name),

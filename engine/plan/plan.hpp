@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "base/nanos.hpp"
+#include "functions/periods.hpp"
 #include "plan/expression.hpp"
 #include "plan/stream_uri.hpp"
 #include "syntax/ast.hpp"
@@ -32,8 +32,10 @@ struct Aggregate {
   Expr argument;
   Type result;
   Location where;
-  /// For first and last over a table, whose argument is a tuple: how its first members are sorted.
+  /// For those that take their rows in an order, whose argument is a tuple: how its first members are sorted.
   std::vector<SortOrder> order = {};
+  /// A quantile's fraction, or how much of a list is read.
+  Value parameter = {};
 };
 
 /// Rows from outside the project: those of an input, its rejected ones, or the project's errors.
@@ -58,13 +60,40 @@ struct Screen {
 /// Only the node's condition and outputs.
 struct Select {};
 
+struct GroupWindow {
+  /// The last is a TUMBLE by rows or by volume.
+  enum class Kind { Tumble, Hop, Session, Count };
+
+  Kind kind;
+  Location where;
+  /// The windows of a Tumble, or the steps of a Hop.
+  Cadence cadence = {};
+  /// The size of a Hop, or the gap of a Session.
+  Nanos length = 0;
+  /// Of a Count, in terms of the group's results.
+  Expr is_full = {};
+
+  /// Whether all groups close together.
+  bool is_shared() const { return kind == Kind::Tumble || kind == Kind::Hop; }
+};
+
 struct Group {
   Expr filter;
   std::vector<Expr> keys;
   std::vector<Aggregate> aggregates;
-  /// Of a TUMBLE. With none, each row updates its group and emits it.
-  std::optional<Nanos> width;
-  Location width_at;
+  /// With none, each row updates its group and emits it.
+  std::optional<GroupWindow> window;
+};
+
+/// Sorts the rows that come together, which are those of one window, and gives some of them.
+struct Ranking {
+  Location where;
+  /// Of the last columns of its input.
+  std::vector<SortOrder> order;
+  std::optional<std::int64_t> limit = {};
+  std::int64_t offset = 0;
+  /// Its rows are then those of a table, which only a query that is run once gets all together.
+  bool is_of_table = false;
 };
 
 struct Frame {
@@ -85,12 +114,43 @@ struct Window {
 };
 
 /// Input 0 is the left side and input 1 the right.
-struct AsOfJoin {
-  std::vector<Expr> left_keys;
-  std::vector<Expr> right_keys;
+struct StreamJoin {
+  std::vector<Expr> left_keys = {};
+  std::vector<Expr> right_keys = {};
   bool keeps_unmatched = false;
-  /// The two sides of `left.time > right.time`, or nothing.
-  std::vector<Expr> strict_times;
+  std::optional<Nanos> within = {};
+  Location within_at = {};
+};
+
+struct AsOfJoin : StreamJoin {
+  /// The two sides of `left.time > right.time` or of `>=`, or nothing.
+  std::vector<Expr> times = {};
+  bool is_strict = false;
+
+  bool waits() const { return !times.empty() && !is_strict; }
+  std::optional<Nanos> lifetime_of_keys(const std::optional<Nanos>& expiry) const {
+    return within && expiry ? std::min(within, expiry) : within ? within : expiry;
+  }
+};
+
+struct IntervalJoin : StreamJoin {
+  /// What is left of its ON, if anything.
+  Expr rest = {};
+};
+
+/// Gives the rows that the DelayIntake of the same `id` took. No edge joins the two, so cycles may pass here.
+struct Delay {
+  std::size_t id;
+  Nanos length;
+  Location where;
+};
+struct DelayIntake {
+  std::size_t id;
+};
+
+struct Ticks {
+  Cadence cadence;
+  Location where;
 };
 
 /// A row for each position in the longest of its lists. Result i is the element of list i there.
@@ -182,8 +242,9 @@ struct NativeOutput {
 };
 
 struct Node {
-  std::variant<Entrance, Confluence, Screen, Select, Group, Window, AsOfJoin, Unnest, TableJoin, TableInsert,
-               TableUpdate, TableContents, TableChanges, TableRows, TableGroups, NativeInstance, NativeOutput>
+  std::variant<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, Delay,
+               DelayIntake, Ticks, Unnest, TableJoin, TableInsert, TableUpdate, TableContents, TableChanges,
+               TableRows, TableGroups, NativeInstance, NativeOutput>
       operation;
   std::vector<Edge> inputs = {};
   Schema schema = {};
@@ -197,19 +258,23 @@ struct Node {
   Location statement = {};
   /// Nodes of one statement share a step. Steps are numbered in the order written.
   std::size_t step = 0;
+  /// From EXPIRE AFTER.
+  std::optional<Nanos> expiry = {};
+  Location expiry_at = {};
 
   template <class Operation>
   const Operation* as() const {
     return std::get_if<Operation>(&operation);
   }
+  template <class... Operations>
+  bool is() const {
+    return (std::holds_alternative<Operations>(operation) || ...);
+  }
   bool keeps_state() const {
-    return as<Group>() != nullptr || as<Window>() != nullptr || as<AsOfJoin>() != nullptr ||
-           as<TableContents>() != nullptr || as<TableGroups>() != nullptr || as<NativeInstance>() != nullptr;
+    return is<Group, Window, AsOfJoin, IntervalJoin, Delay, Ticks, TableContents, TableGroups,
+              NativeInstance>();
   }
-  bool follows_table() const {
-    return as<TableContents>() != nullptr || as<TableChanges>() != nullptr || as<TableRows>() != nullptr ||
-           as<TableGroups>() != nullptr;
-  }
+  bool follows_table() const { return is<TableContents, TableChanges, TableRows, TableGroups>(); }
 };
 
 struct Stream {

@@ -18,6 +18,16 @@ void complete_plan(Plan& plan, Diagnostics& diagnostics) {
   find_ways_to_writes(plan, diagnostics);
 }
 
+void refuse_ranked_tables(const Plan& plan, Diagnostics& diagnostics) {
+  for (const Node& node : plan.nodes) {
+    const auto* ranking = node.as<Ranking>();
+    if (ranking == nullptr || !ranking->is_of_table) continue;
+    diagnostics.error(ranking->where,
+                      "a query that follows a table gives only what changes, and takes no ORDER BY or LIMIT",
+                      "list(x ORDER BY y)[1:5] gives the top five");
+  }
+}
+
 std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
                                  const ConstantEvaluator& evaluator, Diagnostics& diagnostics) {
   GraphBuilder graph(request.project);
@@ -25,14 +35,18 @@ std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
   ModuleFiles modules(files, request.module_path, request.registry, diagnostics);
   Declarations declarations(modules, evaluator, diagnostics);
   ProjectParts parts{request, graph, wiring, modules, declarations, evaluator, diagnostics};
-  plan_top_module(parts, modules.add(request.module));
+  const ast::Test* test = request.test;
+  plan_top_module(
+      parts, test != nullptr && test->module ? modules.find(*test->module) : modules.add(request.module));
   if (diagnostics.has_errors()) return std::nullopt;
 
   wiring.resolve_uris(diagnostics);
   Plan plan = std::move(graph.plan());
   plan.files = modules.paths();
   complete_plan(plan, diagnostics);
-  for (const Table& table : plan.tables) {
+  refuse_ranked_tables(plan, diagnostics);
+  for (Table& table : plan.tables) {
+    if (test != nullptr) table.store.text = kMemoryStore;
     const std::string& store = table.store.text;
     if (store == kMemoryStore || std::ranges::count(request.stores, store) != 0) continue;
     diagnostics.error(table.store.where, fmt::format("there is no store '{}'", store),

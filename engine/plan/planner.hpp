@@ -25,10 +25,15 @@ struct PlanRequest {
   std::vector<std::string> stores = {};
   /// The columns of another project's stream, for an input that captures them. Throws if it cannot tell.
   std::function<Schema(const StreamUri&, const Location&)> schema_in_other_project = {};
+  /// If set, it stands in `module`, and the project is what it tests, with every table in memory.
+  const ast::Test* test = nullptr;
 };
 
 /// Once all its nodes are there, sorts and simplifies them.
 void complete_plan(Plan& plan, Diagnostics& diagnostics);
+
+/// For a plan that runs on, and so gets only the rows of a table that change.
+void refuse_ranked_tables(const Plan& plan, Diagnostics& diagnostics);
 
 /// Gives nothing if `diagnostics` has errors.
 std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,

@@ -1,26 +1,21 @@
 #include "plan/query_planner.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "plan/conversions.hpp"
-#include "plan/join_condition.hpp"
 #include "plan/nested_typing.hpp"
 #include "plan/schema_resolver.hpp"
 #include "plan/select_stages.hpp"
 #include "plan/table_lookup.hpp"
-#include "plan/typing.hpp"
 #include "plan/unnesting.hpp"
 #include "schema/row_mapper.hpp"
 
 namespace weir::plan {
 namespace {
-
-ast::Expression column_named(const ast::Name& name) {
-  return {.kind = ast::Expression::Kind::Column, .where = name.where, .name = name.text};
-}
 
 void unite_by_position(QueryResult& result, const QueryResult& more, const Location& where) {
   if (more.columns.size() != result.columns.size()) {
@@ -60,13 +55,54 @@ void look_up_by_filter(Plan& plan, TableJoin& join, Expr& filter) {
   filter = nullptr;
 }
 
+bool has_keys_that_stay(const Node& node) {
+  if (const auto* group = node.as<Group>())
+    return !group->window || group->window->kind == GroupWindow::Kind::Count;
+  const auto* window = node.as<Window>();
+  return node.is<AsOfJoin>() ||
+         (window != nullptr && std::ranges::any_of(window->frames, [](const Frame& frame) {
+            return frame.extent != ast::Window::Extent::Range;
+          }));
+}
+
 }  // namespace
 
+NodeId QueryPlanner::add(Node node) {
+  if (expiry_ && has_keys_that_stay(node)) {
+    node.expiry = expiry_->length;
+    node.expiry_at = expiry_->where;
+    expiry_->is_used = true;
+  }
+  return graph_.add(std::move(node), step_);
+}
+
 QueryResult QueryPlanner::plan(const ast::Query& query) {
+  if (!query.expire_after) return plan_branches(query);
+  const ast::Expression& length = *query.expire_after;
+  const auto outer = std::exchange(
+      expiry_, Expiry{constants().amount(length, Type::Interval, 0, "EXPIRE AFTER"), length.where});
+  QueryResult result = plan_branches(query);
+  if (!std::exchange(expiry_, outer)->is_used) {
+    warnings_.warning(
+        length.where, "EXPIRE AFTER has nothing to drop in this query",
+        "it is for running groups, ROWS and unbounded frames, as-of joins, and TUMBLE by rows or volume");
+  }
+  return result;
+}
+
+QueryResult QueryPlanner::plan_branches(const ast::Query& query) {
+  const auto outer_names = query.with.empty() ? std::nullopt : std::optional(named_rows_);
+  std::set<std::string_view> seen;
+  for (const ast::Query::Named& named : query.with) {
+    if (!seen.insert(named.name.text).second)
+      fail_at(named.name.where, fmt::format("'{}' stands twice in WITH", named.name.text));
+    named_rows_[named.name.text] = apart([&] { return plan_subquery(*named.query, named.columns); });
+  }
   QueryResult result = plan(query.branches.front());
   for (const ast::Query::Branch& branch : std::span(query.branches).subspan(1))
     (branch.by_name ? unite_by_name : unite_by_position)(result, plan(branch), branch.where);
   for (QueryResult::Branch& branch : result.branches) branch.outputs.resize(result.columns.size());
+  if (outer_names) named_rows_ = *outer_names;
   return result;
 }
 
@@ -117,81 +153,6 @@ void QueryPlanner::connect(const QueryResult& result, NodeId confluence,
   }
 }
 
-const TableView* QueryPlanner::table_in(const ast::Source& source) const {
-  const auto* path = std::get_if<ast::Path>(&source.rows);
-  return path != nullptr ? scope_.find_table(*path) : nullptr;
-}
-
-bool QueryPlanner::is_query_over_table(const ast::Source& source) const {
-  const auto* query = std::get_if<std::shared_ptr<const ast::Query>>(&source.rows);
-  return query != nullptr && std::ranges::any_of((*query)->branches, [&](const ast::Query::Branch& branch) {
-           const auto* select = std::get_if<ast::Select>(&branch.rows);
-           if (select == nullptr)
-             return is_query_over_table(
-                 {std::get<std::shared_ptr<const ast::Query>>(branch.rows), {}, branch.where});
-           return table_in(select->from) != nullptr || is_query_over_table(select->from);
-         });
-}
-
-Edge QueryPlanner::plan(const ast::Source& source) {
-  if (const auto* path = std::get_if<ast::Path>(&source.rows))
-    return graph_.edge_from(scope_.stream(*path).rows);
-  if (const auto* changes = std::get_if<ast::Changes>(&source.rows))
-    return scope_.table(changes->table).changes(graph_.plan());
-  const QueryResult result = plan(*std::get<std::shared_ptr<const ast::Query>>(source.rows));
-  const NodeId confluence = add({Confluence{}, {}, common_schema(result)});
-  connect(result, confluence, same_columns(result.columns.size()), "the subquery");
-  return graph_.edge_from(confluence);
-}
-
-Node QueryPlanner::plan(const ast::TableJoin& join, const Edge& left, FromColumns& columns) {
-  const TableView* table = table_in(join.right);
-  if (table == nullptr) {
-    plan(join.right);
-    fail_unsupported(join.right.where, "a join of two streams other than ASOF [LEFT] JOIN",
-                     "only a table can stand here");
-  }
-  std::vector<Expr> conditions;
-  for (const ast::Name& name : join.shared_columns)
-    conditions.push_back(bind_on_rows(column_named(name), "USING", columns, scope_, evaluator_));
-  const std::vector<Expr> stored =
-      table->columns(graph_.plan(), Expression::Kind::RightInput, join.keeps_unmatched, join.right.where);
-  columns.add(join.right, table->schema, stored);
-  for (std::size_t i = 0; i < conditions.size(); ++i) {
-    const ast::Name& name = join.shared_columns[i];
-    conditions[i] =
-        compared(name.where, Function::Equal, conditions[i],
-                 stored[column_called(name, table->schema, graph_.plan().tables[table->table].name)]);
-    columns.hide_in_last({name.text});
-  }
-  if (join.condition)
-    conditions.push_back(
-        as_condition(bind_on_rows(*join.condition, "ON", columns, scope_, evaluator_), "ON"));
-  const Expr condition = call(join.right.where, Function::And, Type::Bool, conditions);
-  return {TableJoin{plan_lookup(graph_.plan(), table->table, condition), join.keeps_unmatched}, {left}};
-}
-
-Node QueryPlanner::plan(const ast::AsOfJoin& join, const Edge& left, FromColumns& columns) {
-  const Edge right = plan(join.right);
-  columns.add(join.right, right.schema, Expression::Kind::RightInput, join.keeps_unmatched);
-  const Expr condition = as_condition(bind_on_rows(join.condition, "ON", columns, scope_, evaluator_), "ON");
-  return {as_of_join(condition, join.keeps_unmatched), {left, right}};
-}
-
-Node QueryPlanner::plan(const ast::UnnestJoin& join, const Edge& left, FromColumns& columns) {
-  const Expr list = bind_on_rows(join.list, "UNNEST", columns, scope_, evaluator_);
-  check_is_list(list, "UNNEST");
-  columns.add({{}, join.source, join.source.where},
-              {{.name = join.column.text, .type = list->type.element(), .where = join.column.where}},
-              Expression::Kind::Result, true);
-  return {Unnest{{list}, join.keeps_unmatched}, {left}};
-}
-
-NodeId QueryPlanner::add_join(Node join, FromColumns& columns, const Location& where) {
-  set_outputs(join, columns.collapse(where), where);
-  return add(std::move(join));
-}
-
 NodeId QueryPlanner::add_last(Node node, const Location& where) {
   std::optional<Node> unnest = split_unnest(node, where);
   const NodeId id = add(std::move(node));
@@ -218,8 +179,8 @@ NodeId QueryPlanner::plan(const ast::Select& select, const TableView& table) {
               table.columns(plan, Expression::Kind::Input, false, select.from.where));
   BoundSelect bound =
       bind_select(select, columns, scope_, evaluator_, plan.tables[table.table].key_columns());
-  if (bound.width || (!bound.is_grouped && !bound.frames.empty())) {
-    fail_at(bound.width ? bound.width_at : bound.frames.front().where,
+  if (bound.window || (!bound.is_grouped && !bound.frames.empty())) {
+    fail_at(bound.window ? bound.window->where : bound.frames.front().where,
             "a table's rows have no time and no order, and so no windows",
             "query CHANGES(table), or the stream that this query gives without the window");
   }
@@ -235,6 +196,7 @@ NodeId QueryPlanner::plan(const ast::Select& select, const TableView& table) {
 NodeId QueryPlanner::plan(const ast::Select& select) {
   if (const TableView* table = table_in(select.from)) return plan(select, *table);
   Edge rows = plan(select.from);
+  const NodeId first_source = rows.from;
   FromColumns columns;
   columns.add(select.from, rows.schema, Expression::Kind::Input, false);
   std::optional<Node> join;
@@ -244,11 +206,15 @@ NodeId QueryPlanner::plan(const ast::Select& select) {
   }
 
   BoundSelect bound = bind_select(select, columns, scope_, evaluator_);
-  if (bound.is_grouped && !bound.width && is_query_over_table(select.from)) {
+  if (bound.is_grouped && !bound.window && is_over_table(first_source)) {
     fail_unsupported(
         select.from.where, "an aggregate over a subquery of a table",
         "aggregate the table itself; to count every version of its rows, name the subquery as a stream");
   }
+  if (bound.window && bound.window->kind == GroupWindow::Kind::Hop &&
+      bound.window->length < bound.window->cadence.periods.length)
+    warnings_.warning(bound.window->where, "the step is longer than the size, so some rows are in no window",
+                      "it is HOP(size, step)");
   if (auto* table_join = join ? std::get_if<TableJoin>(&join->operation) : nullptr)
     look_up_by_filter(graph_.plan(), *table_join, bound.filter);
   if (join && !bound.is_grouped && bound.frames.empty()) {

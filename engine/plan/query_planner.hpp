@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/diagnostics.hpp"
+#include "plan/expression_binder.hpp"
 #include "plan/graph_builder.hpp"
-#include "plan/module_scope.hpp"
 
 namespace weir::plan {
 
@@ -28,7 +28,7 @@ class QueryPlanner {
 
   QueryResult plan(const ast::Query& query);
   Edge plan(const ast::Source& source);
-  NodeId add(Node node) { return graph_.add(std::move(node), step_); }
+  NodeId add(Node node);
 
   /// The schema that all the branches widen to.
   Schema common_schema(const QueryResult& result);
@@ -38,18 +38,38 @@ class QueryPlanner {
                const std::vector<std::optional<std::size_t>>& columns, const std::string& name);
 
  private:
+  /// An EXPIRE AFTER, while its query is planned.
+  struct Expiry {
+    Nanos length;
+    Location where;
+    bool is_used = false;
+  };
+
+  // query_planner.cpp
+  QueryResult plan_branches(const ast::Query& query);
   QueryResult plan(const ast::Query::Branch& branch);
   NodeId plan(const ast::Select& select);
   NodeId plan(const ast::Select& select, const TableView& table);
-  Node plan(const ast::TableJoin& join, const Edge& left, FromColumns& columns);
-  Node plan(const ast::AsOfJoin& join, const Edge& left, FromColumns& columns);
-  Node plan(const ast::UnnestJoin& join, const Edge& left, FromColumns& columns);
-  NodeId add_join(Node join, FromColumns& columns, const Location& where);
   /// Adds the node, and an Unnest after it if its outputs need one.
   NodeId add_last(Node node, const Location& where);
   NodeId add_stages(std::vector<Node> stages, Edge rows, const Location& where);
+  ExpressionBinder constants() const { return {scope_, evaluator_}; }
+
+  // from_planner.cpp
+  Edge plan_subquery(const ast::Query& query, const std::vector<ast::Name>& names = {});
+  Edge plan(const ast::Delay& delay, const Location& where);
+  /// Whatever `plan` adds is ordered as a statement of its own.
+  Edge apart(const std::function<Edge()>& plan);
+  Node plan(const ast::Join& join, const Edge& left, FromColumns& columns);
+  Node plan(const ast::UnnestJoin& join, const Edge& left, FromColumns& columns);
+  Expr bind_condition(const ast::Join& join, const Schema& right, const std::vector<Expr>& values,
+                      FromColumns& columns);
+  NodeId add_join(Node join, FromColumns& columns, const Location& where);
+  const Edge* named_rows_in(const ast::Source& source) const;
   const TableView* table_in(const ast::Source& source) const;
-  bool is_query_over_table(const ast::Source& source) const;
+  /// Whether the rows come from a query over a table, within this statement.
+  bool is_over_table(NodeId rows) const;
+
   Field common_field(const QueryResult& result, std::size_t column);
 
   GraphBuilder& graph_;
@@ -57,6 +77,10 @@ class QueryPlanner {
   const ConstantEvaluator& evaluator_;
   Diagnostics& warnings_;
   Step step_;
+  NodeId first_node_ = graph_.plan().nodes.size();
+  /// What WITH has declared.
+  std::map<std::string, Edge> named_rows_;
+  std::optional<Expiry> expiry_;
 };
 
 /// For each of `columns`, which are the result's, the branch's value among `outputs`. That is null for no

@@ -43,8 +43,7 @@ bool is_meeting_place(const Node& node) {
 int urgency(const Node& first_node) {
   const auto* entrance = first_node.as<Entrance>();
   if (entrance != nullptr && entrance->of == Entrance::Of::Errors) return 2;
-  return entrance != nullptr || is_meeting_place(first_node) || first_node.as<TableChanges>() != nullptr ? 0
-                                                                                                         : 1;
+  return first_node.is<Entrance, TableChanges, DelayIntake>() || is_meeting_place(first_node) ? 0 : 1;
 }
 
 void report_cycle(const Plan& plan, const Steps& steps, Diagnostics& diagnostics) {
@@ -70,7 +69,8 @@ void report_cycle(const Plan& plan, const Steps& steps, Diagnostics& diagnostics
     }
   }
   streams.push_back(streams.front());
-  diagnostics.error(latest->statement, "these streams form a cycle: " + joined(streams, " -> "));
+  diagnostics.error(latest->statement, "these streams form a cycle: " + joined(streams, " -> "),
+                    "to feed rows back, read one of them as DELAY(stream, 0 SECONDS)");
 }
 
 }  // namespace

@@ -7,19 +7,17 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "plan/aggregate_typing.hpp"
 #include "plan/conversions.hpp"
-#include "plan/nested_typing.hpp"
+#include "plan/group_window.hpp"
 #include "plan/sql_functions.hpp"
+#include "plan/typing.hpp"
 
 namespace weir::plan {
 namespace {
 
 using Kind = Expression::Kind;
 using Syntax = ast::Expression;
-
-bool is_call_of(const Syntax& syntax, std::string_view name) {
-  return syntax.kind == Syntax::Kind::Call && syntax.name == name;
-}
 
 void forbid(const Expr& expression, std::initializer_list<Kind> kinds, std::string_view place) {
   for (const Kind kind : kinds) {
@@ -49,7 +47,7 @@ class SelectBinder final : public ExpressionBinder {
   BoundSelect bind_clauses(const ast::Select& select, const std::vector<Expr>& table_key) {
     table_key_ = table_key;
     for (const ast::NamedWindow& named : select.windows) declare_window(named);
-    for (const Syntax& item : select.group_by) bind_width(item);
+    for (const Syntax& item : select.group_by) bind_window(item);
     for (const auto& item : select.items) bind_item(item);
     if (bound_.outputs.empty()) fail_at(select.where, "this SELECT has no columns left");
     if (select.filter) bound_.filter = as_condition(bind_on_rows(*select.filter, "WHERE"), "WHERE");
@@ -61,6 +59,7 @@ class SelectBinder final : public ExpressionBinder {
       fail_at(select.qualify->where, "QUALIFY filters on window functions, and this SELECT has none",
               "use WHERE");
     }
+    if (select.ranking) bind_ranking(*select.ranking);
     bound_.is_grouped = bound_.is_grouped || !select.group_by.empty() || select.having;
     return std::move(bound_);
   }
@@ -88,20 +87,58 @@ class SelectBinder final : public ExpressionBinder {
     if (alias) aliases_[name] = bound_.outputs.back().value;
   }
 
-  void bind_width(const Syntax& item) {
-    if (is_call_of(item, "hop") || is_call_of(item, "session"))
-      fail_unsupported(item.where, "a HOP or SESSION window");
-    if (!is_call_of(item, "tumble")) return;
-    if (bound_.width) fail_at(item.where, "GROUP BY takes one window");
-    if (item.arguments.empty() || item.over) fail_at(item.where, "write a window as TUMBLE(1 MINUTE)");
-    if (item.arguments.size() > 1)
-      fail_unsupported(item.arguments[1].where, "TUMBLE with a zone or an offset");
-    bound_.width = amount(item.arguments[0], Type::Interval, 1, "a window's width");
-    bound_.width_at = item.where;
+  void bind_window(const Syntax& item) {
+    if (!is_group_window(item)) return;
+    if (bound_.window) fail_at(item.where, "GROUP BY takes one window");
+    GroupWindow window = group_window(item, *this);
+    if (window.kind == GroupWindow::Kind::Count) window.is_full = fullness(item.arguments.front());
+    bound_.window = std::move(window);
+  }
+
+  Expr fullness(const Syntax& count) {
+    const Syntax& number = count.arguments.front();
+    const bool is_of_rows = count.arguments.size() == 1;
+    const Syntax total{.where = count.where, .name = is_of_rows ? "count" : "sum"};
+    AggregateUse use{total, *find_aggregate(total.name)};
+    if (!is_of_rows) use.arguments = {bind_on_rows(count.arguments.back(), "a window")};
+    const Expr wanted =
+        is_of_rows ? as_type(bind_constant(number), Type::Long, "ROWS") : bind_constant(number);
+    const Expr is_positive =
+        compared(number.where, Function::Greater, wanted, literal(number.where, Type::Int, std::int64_t{0}));
+    if (constant_value(is_positive, "a window's size", evaluator()) != Value(std::int64_t{1}))
+      fail_at(number.where, "a window's size must be more than zero");
+    // Written so, a NaN closes the window, and does not keep it open for ever.
+    const Expr is_short = compared(count.where, Function::Less, typed_aggregate(use, evaluator()), wanted);
+    return call(count.where, Function::Not, Type::Bool, {is_short});
+  }
+
+  void bind_ranking(const ast::Ranking& syntax) {
+    Ranking ranking{syntax.where, syntax.order};
+    ranking.is_of_table = !table_key_.empty();
+    if (!ranking.is_of_table && !(bound_.window && bound_.window->is_shared())) {
+      fail_at(syntax.where,
+              bound_.window ? "ORDER BY and LIMIT apply within a window, and each of these has one group"
+                            : "ORDER BY and LIMIT apply within a window, as a stream has no end",
+              "they take GROUP BY with HOP, or with TUMBLE by time, in the same SELECT");
+    }
+    std::vector<NamedExpr> keys;
+    for (const Syntax& key : syntax.keys) keys.push_back({std::string(key.where.text()), sort_key(key)});
+    std::ranges::move(keys, std::back_inserter(bound_.outputs));
+    if (syntax.limit) ranking.limit = amount(*syntax.limit, Type::Long, 0, "LIMIT");
+    if (syntax.offset) ranking.offset = amount(*syntax.offset, Type::Long, 0, "OFFSET");
+    bound_.ranking = std::move(ranking);
+  }
+
+  Expr sort_key(const Syntax& key) {
+    if (key.kind == Syntax::Kind::Literal && key.type.is_integer()) return output_at(key);
+    const auto output = std::ranges::find(bound_.outputs, key.name, &NamedExpr::name);
+    if (key.kind == Syntax::Kind::Column && key.qualifier.empty() && output != bound_.outputs.end())
+      return output->value;
+    return bind_on_groups(key);
   }
 
   void bind_key(const Syntax& item) {
-    if (is_call_of(item, "tumble")) return;
+    if (is_group_window(item)) return;
     const bool is_position = item.kind == Syntax::Kind::Literal && item.type.is_integer();
     const Expr key = is_position ? output_at(item) : bind(item);
     if (key->kind == Kind::WindowStart || key->kind == Kind::WindowEnd) return;
@@ -117,29 +154,29 @@ class SelectBinder final : public ExpressionBinder {
             fmt::format("there is no column {}: the SELECT has {}", number, bound_.outputs.size()));
   }
 
-  void bind_having(const Syntax& syntax) {
-    is_in_having_ = true;
-    bound_.having = as_condition(bind(syntax), "HAVING");
-    is_in_having_ = false;
-    forbid(bound_.having, {Kind::WindowAggregate, Kind::Unnest}, "HAVING");
+  Expr bind_on_groups(const Syntax& syntax) {
+    is_on_groups_ = bound_.is_grouped || !bound_.keys.empty() || bound_.window;
+    Expr bound = bind(syntax);
+    is_on_groups_ = false;
+    return bound;
   }
 
-  std::int64_t amount(const Syntax& syntax, const Type& type, std::int64_t least,
-                      std::string_view what) const {
-    const Value value = constant(syntax, type, what);
-    if (!is_null(value) && std::get<std::int64_t>(value) >= least) return std::get<std::int64_t>(value);
-    fail_at(syntax.where, fmt::format("{} must be {}", what, least == 0 ? "zero or more" : "more than zero"));
+  void bind_having(const Syntax& syntax) {
+    bound_.is_grouped = true;
+    bound_.having = as_condition(bind_on_groups(syntax), "HAVING");
+    forbid(bound_.having, {Kind::WindowAggregate, Kind::Unnest}, "HAVING");
   }
 
   Expr window_bound(const Syntax& syntax) const {
     const bool is_start = syntax.name == "window_start";
-    if (!bound_.width || !syntax.qualifier.empty() || (!is_start && syntax.name != "window_end"))
+    if (!bound_.window || !syntax.qualifier.empty() || (!is_start && syntax.name != "window_end"))
       return nullptr;
+    const bool always_has_time = bound_.window->kind != GroupWindow::Kind::Count;
     return supplied(syntax.where, is_start ? Kind::WindowStart : Kind::WindowEnd, 0,
-                    {"", Type::Timestamp, true});
+                    {"", Type::Timestamp, always_has_time});
   }
 
-  // A column goes before an alias, but in HAVING only if it is grouped.
+  // A column goes before an alias, but in HAVING and ORDER BY only if it is grouped.
   Expr column(const Syntax& syntax) override {
     Expr bound = window_bound(syntax);
     if (bound && !is_on_rows_) return bound;
@@ -147,7 +184,7 @@ class SelectBinder final : public ExpressionBinder {
     const auto alias = syntax.qualifier.empty() || !input ? aliases_.find(head_of(syntax)) : aliases_.end();
     if (input && alias == aliases_.end()) return input;
     const auto is_input = [&](const Expr& key) { return same(key, input); };
-    if (input && (!is_in_having_ || is_on_rows_ || std::ranges::any_of(bound_.keys, is_input))) return input;
+    if (input && (!is_on_groups_ || is_on_rows_ || std::ranges::any_of(bound_.keys, is_input))) return input;
     if (alias != aliases_.end()) return follow_path(alias->second, syntax, 1);
     if (!syntax.qualifier.empty()) columns_.fail_unknown_source(syntax.qualifier, syntax.where);
     if (bound) return bound;
@@ -159,83 +196,53 @@ class SelectBinder final : public ExpressionBinder {
       return "it comes with GROUP BY TUMBLE(...)";
     std::vector<std::string> names = columns_.names();
     for (const auto& [alias, value] : aliases_) names.push_back(alias);
-    if (bound_.width) names.insert(names.end(), {"window_start", "window_end"});
+    if (bound_.window) names.insert(names.end(), {"window_start", "window_end"});
     if (unknown.where.text().starts_with('"') && !near_miss(unknown.name, names))
       return "text stands in single quotes";
     return suggestion(unknown.name, names);
   }
 
-  // The first or last of the tuples that have the sort keys, then the table's key to break ties, and the
-  // value.
-  Expr end_of_table(const Syntax& syntax, AggregateKind kind) {
-    if (syntax.order.empty())
-      fail_at(syntax.where, "a table's rows have no order",
-              fmt::format("write {}(x ORDER BY y)", syntax.name));
-    if (syntax.arguments.size() != 1 + syntax.order.size())
-      fail_at(syntax.where, fmt::format("{} takes one argument", syntax.name));
-    std::vector<Expr> members;
-    for (const Syntax& argument : syntax.arguments)
-      members.push_back(bind_on_rows(argument, "another aggregate"));
-    std::ranges::rotate(members, members.begin() + 1);
-    members.insert(members.end() - 1, table_key_.begin(), table_key_.end());
-    Schema fields;
-    for (const Expr& member : members) fields.push_back({"", member->type});
-    const Type type = Type::tuple(std::move(fields));
-    Expression chosen{.kind = Kind::Aggregate,
-                      .type = type,
-                      .where = syntax.where,
-                      .arguments = {call(syntax.where, Function::MakeTuple, type, members)},
-                      .aggregate = kind,
-                      .order = syntax.order};
-    chosen.order.resize(members.size() - 1);
-    bound_.is_grouped = true;
-    return member_at(make(std::move(chosen)), members.size() - 1, syntax.where);
-  }
-
   Expr aggregate(const Syntax& syntax) override {
-    const auto kind = find_aggregate(syntax.name);
-    if (!table_key_.empty() && !syntax.over && (kind == AggregateKind::First || kind == AggregateKind::Last))
-      return end_of_table(syntax, *kind);
-    if (!syntax.order.empty())
-      fail_unsupported(syntax.where, "ORDER BY in an aggregate other than first or last over a table");
-    Expression result{.kind = syntax.over ? Kind::WindowAggregate : Kind::Aggregate,
-                      .type = Type::Long,
-                      .where = syntax.where};
-    if (syntax.name == "row_number") {
-      if (!syntax.over || !syntax.arguments.empty()) fail_at(syntax.where, "write row_number() OVER (...)");
-      result.aggregate = AggregateKind::Count;
-    } else {
-      result.aggregate = *kind;
-      if (result.aggregate != AggregateKind::Count || !syntax.arguments.empty())
-        bind_argument(syntax, result);
+    AggregateUse use{syntax, *find_aggregate(syntax.name)};
+    check_shape(syntax, use.function);
+    std::vector<Expr> parts;
+    for (const Syntax& part : syntax.arguments)
+      parts.push_back(syntax.over ? bind_in_window(part) : bind_on_rows(part, "another aggregate"));
+    if (syntax.has_filter) {
+      use.filter = as_condition(parts.back(), "FILTER");
+      parts.pop_back();
     }
+    const auto first_key = parts.end() - std::ssize(syntax.order);
+    use.arguments = {parts.begin(), first_key};
+    use.sort_keys = {first_key, parts.end()};
     if (syntax.over) {
-      ast::Window window = resolved(*syntax.over);
-      if (syntax.name == "row_number") window.extent = ast::Window::Extent::Unbounded;
-      result.index = frame_of(window);
+      use.frame = frame_for(use);
     } else {
+      use.table_key = table_key_;
       bound_.is_grouped = true;
     }
-    if (result.type != Type::Tuple) return make(std::move(result));
-    return aggregate_of_tuple(result.aggregate, result.arguments.front(), syntax.where,
-                              [&](const Expr& argument) {
-                                Expression part = result;
-                                part.type = argument->type;
-                                part.arguments = {argument};
-                                return make(std::move(part));
-                              });
+    return typed_aggregate(std::move(use), evaluator());
   }
 
-  void bind_argument(const Syntax& syntax, Expression& aggregate) {
-    if (syntax.arguments.size() != 1)
-      fail_at(syntax.where, fmt::format("{} takes one argument", syntax.name));
-    Expr argument = syntax.over ? bind_in_window(syntax.arguments[0])
-                                : bind_on_rows(syntax.arguments[0], "another aggregate");
-    if (argument->type == Type::Null) argument = widened(argument, Type::Int);
-    const auto type = aggregate_result(aggregate.aggregate, argument->type);
-    if (!type) fail_at(syntax.where, fmt::format("{} does not take {}", syntax.name, argument->type.name()));
-    aggregate.type = *type;
-    aggregate.arguments = {argument};
+  // lag and row_number go by the partition alone.
+  std::size_t frame_for(AggregateUse& use) {
+    using Form = AggregateFunction::Form;
+    using Extent = ast::Window::Extent;
+    const Syntax& syntax = use.syntax;
+    ast::Window window = resolved(*syntax.over);
+    if (use.function.form == Form::RowNumber) window.extent = Extent::Unbounded;
+    if (use.function.form == Form::Lag) {
+      const std::int64_t rows =
+          use.arguments.size() == 1 ? 1 : amount(syntax.arguments[1], Type::Long, 0, "lag's distance");
+      use.arguments.resize(std::max<std::size_t>(use.arguments.size(), 2));
+      use.arguments[1] = literal(syntax.where, Type::Long, rows);
+      window.extent = Extent::Rows;
+      window.preceding = Syntax{.where = syntax.where, .type = Type::Long, .value = rows};
+    }
+    if (use.function.form == Form::Ema && window.extent.value_or(Extent::Unbounded) != Extent::Unbounded)
+      fail_at(syntax.where, "ema weighs all the rows so far, and takes no sliding frame",
+              "leave ROWS or RANGE out");
+    return frame_of(window);
   }
 
   Expr bind_in_window(const Syntax& syntax) {
@@ -302,7 +309,7 @@ class SelectBinder final : public ExpressionBinder {
   std::vector<Expr> table_key_;
   BoundSelect bound_;
   bool is_on_rows_ = false;
-  bool is_in_having_ = false;
+  bool is_on_groups_ = false;
   bool is_in_window_ = false;
 };
 

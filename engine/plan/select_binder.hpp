@@ -14,8 +14,9 @@ struct BoundSelect {
 
   bool is_grouped = false;
   std::vector<Expr> keys;
-  std::optional<Nanos> width;
-  Location width_at;
+  std::optional<GroupWindow> window;
+  /// Its keys are the last of the outputs.
+  std::optional<Ranking> ranking;
 
   /// With no aggregates yet.
   std::vector<Frame> frames;

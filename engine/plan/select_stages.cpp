@@ -26,8 +26,9 @@ void rewrite_late_clauses(BoundSelect& select, const Replacement& replacement) {
 }
 
 Aggregate aggregate_of(const Expr& call) {
-  return {call->aggregate, call->arguments.empty() ? nullptr : call->arguments[0], call->type, call->where,
-          call->order};
+  return {call->aggregate, call->arguments.empty() ? nullptr : call->arguments[0],
+          call->type,      call->where,
+          call->order,     call->value};
 }
 
 Expr result_of(const Expr& call, std::size_t index) {
@@ -51,7 +52,9 @@ Node group_stage(BoundSelect& select) {
   };
   rewrite_late_clauses(select, over_groups);
   const Expr having = select.having ? rewritten(select.having, over_groups) : nullptr;
-  Group group{std::exchange(select.filter, nullptr), select.keys, {}, select.width, select.width_at};
+  Group group{std::exchange(select.filter, nullptr), select.keys, {}, select.window};
+  if (group.window && group.window->is_full)
+    group.window->is_full = rewritten(group.window->is_full, over_groups);
   std::ranges::transform(calls, std::back_inserter(group.aggregates), aggregate_of);
   return {.operation = std::move(group), .condition = having};
 }
@@ -87,6 +90,19 @@ Node window_stage(BoundSelect& select) {
   return {.operation = std::move(window), .condition = select.qualify};
 }
 
+// A literal does not go through a column, so that it is still exact where it meets a decimal.
+Node ranking_stage(const BoundSelect& select, const Node& before, const Location& where) {
+  std::vector<NamedExpr> outputs(select.outputs.begin(),
+                                 select.outputs.end() - std::ssize(select.ranking->order));
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    Expr& value = outputs[i].value;
+    if (!value->is_made_of_literals()) value = supplied(value->where, Kind::Input, i, before.schema[i]);
+  }
+  Node node{*select.ranking};
+  set_outputs(node, outputs, where);
+  return node;
+}
+
 }  // namespace
 
 std::vector<Node> select_stages(BoundSelect select, const Location& where) {
@@ -98,6 +114,7 @@ std::vector<Node> select_stages(BoundSelect select, const Location& where) {
   }
   if (stages.empty()) stages.push_back({.operation = Select{}, .condition = select.filter});
   set_outputs(stages.back(), select.outputs, where);
+  if (select.ranking) stages.push_back(ranking_stage(select, stages.back(), where));
   return stages;
 }
 

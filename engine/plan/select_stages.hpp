@@ -4,8 +4,8 @@
 
 namespace weir::plan {
 
-/// A SELECT's work after its FROM: a Group, a Window, both in that order, or a plain Select. They have no
-/// inputs yet.
+/// A SELECT's work after its FROM: a Group, a Window, both in that order, or a plain Select; and then any
+/// Ranking. They have no inputs yet.
 std::vector<Node> select_stages(BoundSelect select, const Location& where);
 
 }  // namespace weir::plan

@@ -9,10 +9,10 @@
 namespace weir::plan {
 namespace {
 
-// Streams, and C++ that may have effects of its own.
+// Streams, C++ that may have effects of its own, and the two ends of a DELAY.
 std::vector<bool> nodes_wanted_for_themselves(const Plan& plan) {
   std::vector<bool> is_wanted;
-  for (const Node& node : plan.nodes) is_wanted.push_back(node.as<NativeInstance>() != nullptr);
+  for (const Node& node : plan.nodes) is_wanted.push_back(node.is<NativeInstance, Delay, DelayIntake>());
   for (const Stream& stream : plan.streams) is_wanted[stream.node] = true;
   return is_wanted;
 }

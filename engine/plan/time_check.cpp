@@ -19,8 +19,15 @@ class TimeChecker {
  public:
   TimeChecker(TimeFacts& facts, Diagnostics& diagnostics) : facts_(facts), diagnostics_(diagnostics) {}
 
-  void trace(const Node& node, std::vector<TimeRole>& roles) const {
+  void trace(const Node& node, std::vector<TimeRole>& roles) {
     roles.resize(count_parts(node.schema));
+    if (node.is<Ticks>()) roles.front() = TimeRole::HoldsTime;
+    if (const auto* intake = node.as<DelayIntake>()) delayed_[intake->id] = &roles;
+    if (const auto* delay = node.as<Delay>(); delay != nullptr && delayed_.contains(delay->id)) {
+      const TimeRole most = delay->length == 0 ? TimeRole::HoldsTime : TimeRole::FollowsTime;
+      std::ranges::transform(*delayed_[delay->id], roles.begin(),
+                             [&](TimeRole role) { return std::min(role, most); });
+    }
     std::size_t part = 0;
     for (const Expr& output : node.outputs) {
       trace(node, output, std::span(roles).subspan(part));
@@ -34,9 +41,17 @@ class TimeChecker {
   }
 
   void check(const Node& node) const {
-    if (const auto* group = node.as<Group>(); group != nullptr && group->width) need_time(group->width_at);
+    const auto* group = node.as<Group>();
+    if (group != nullptr && group->window && group->window->kind != GroupWindow::Kind::Count)
+      need_time(group->window->where);
+    if (const auto* delay = node.as<Delay>(); delay != nullptr && delay->length != 0)
+      need_time(delay->where, "DELAY");
+    if (const auto* ticks = node.as<Ticks>()) need_time(ticks->where, "TICKS");
+    if (node.expiry) need_time(node.expiry_at, "EXPIRE AFTER");
+    if (const auto* join = node.as<IntervalJoin>()) need_time(join->within_at, "WITHIN");
     if (const auto* join = node.as<AsOfJoin>()) {
-      for (const Expr& time : join->strict_times) check_join_time(node, time);
+      if (join->within) need_time(join->within_at, "WITHIN");
+      for (const Expr& time : join->times) check_join_time(node, time);
     }
     if (const auto* window = node.as<Window>()) {
       for (const Frame& frame : window->frames) check_frame(node, frame);
@@ -62,7 +77,7 @@ class TimeChecker {
   TimeRole role_of(const Node& node, const Expr& value) const {
     if (value->type != Type::Timestamp) return TimeRole::None;
     if (const auto part = part_read(value, Kind::Input, node.inputs.front().schema))
-      return role_in(node.inputs.front(), *part);
+      return node.is<IntervalJoin>() ? TimeRole::None : role_in(node.inputs.front(), *part);
     switch (value->kind) {
       case Kind::WindowStart:
       case Kind::WindowEnd: return TimeRole::FollowsTime;
@@ -76,15 +91,16 @@ class TimeChecker {
   // In a running group, the last or greatest time is that of the row just taken.
   TimeRole role_of_result(const Node& node, std::size_t index) const {
     const auto* group = node.as<Group>();
-    if (group == nullptr || group->width) return TimeRole::None;
+    if (group == nullptr || group->window) return TimeRole::None;
     const Aggregate& aggregate = group->aggregates[index];
     const bool is_latest = aggregate.kind == AggregateKind::Last || aggregate.kind == AggregateKind::Max;
     return is_latest ? role_of(node, aggregate.argument) : TimeRole::None;
   }
 
-  void need_time(const Location& where) const {
+  void need_time(const Location& where, std::string_view what = "this window") const {
     if (facts_.has_source_of_time) return;
-    diagnostics_.error(where, "this window goes by time, but the project has no source of time", kTimeHint);
+    diagnostics_.error(where, fmt::format("{} goes by time, but the project has no source of time", what),
+                       kTimeHint);
   }
 
   void check_frame(const Node& node, const Frame& frame) const {
@@ -112,6 +128,8 @@ class TimeChecker {
 
   TimeFacts& facts_;
   Diagnostics& diagnostics_;
+  /// The roles at each DelayIntake so far. One that feeds back comes too late, and its columns have none.
+  std::map<std::size_t, const std::vector<TimeRole>*> delayed_;
 };
 
 }  // namespace
@@ -125,7 +143,7 @@ TimeFacts check_time(const Plan& plan, TimeFacts from_publishers, Diagnostics& d
     roles.resize(count_parts(plan.schema_of(input.stream)));
     roles[*input.time_column] = TimeRole::HoldsTime;
   }
-  const TimeChecker checker(facts, diagnostics);
+  TimeChecker checker(facts, diagnostics);
   for (NodeId id = 0; id < plan.nodes.size(); ++id) {
     const Node& node = plan.nodes[id];
     checker.check(node);

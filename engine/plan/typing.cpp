@@ -7,8 +7,10 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "functions/catalog.hpp"
+#include "plan/built_in_calls.hpp"
 #include "plan/conversions.hpp"
-#include "plan/decimal_typing.hpp"
+#include "plan/group_window.hpp"
 #include "plan/nested_typing.hpp"
 #include "schema/widening.hpp"
 
@@ -91,11 +93,27 @@ Expr case_of(const Syntax& syntax, Arguments& parts) {
   return call(syntax.where, Function::Case, type, parts);
 }
 
-Expr length(const Syntax& syntax, Arguments& arguments) {
-  if (arguments.size() != 1) fail_at(syntax.where, syntax.name + " takes one argument");
-  if (arguments[0]->type == Type::String) fail_unsupported(syntax.where, "the length of a string");
-  check_is_list(arguments[0], syntax.name);
-  return call(syntax.where, Function::Length, Type::Long, arguments);
+Expr negation(const Syntax& syntax, Arguments& arguments) {
+  return call(syntax.where, Function::Not, Type::Bool, {as_condition(arguments[0], "NOT")});
+}
+
+// The type of this one part differs from that of the others.
+Expr date_part(const Syntax& syntax, Arguments& arguments) {
+  const bool is_literal = arguments.size() == 2 && arguments[0]->kind == Expression::Kind::Literal;
+  const auto* part = is_literal ? std::get_if<std::string>(&arguments[0]->value) : nullptr;
+  if (part != nullptr && equal_ignoring_case(*part, "epoch"))
+    return built_in_call(syntax.where, "epoch", {arguments[1]});
+  return built_in_call(syntax.where, syntax.name, arguments);
+}
+
+Expr misplaced_months(const Syntax& syntax, Arguments& /*arguments*/) {
+  fail_at(syntax.where,
+          "months and years differ in length, and stand only as the width of a TUMBLE or of TICKS",
+          "date_trunc and date_diff know months; an interval's units go from NANOSECONDS to WEEKS");
+}
+
+Expr misplaced_count(const Syntax& syntax, Arguments& /*arguments*/) {
+  fail_at(syntax.where, "ROWS and OF stand only in GROUP BY TUMBLE(...)");
 }
 
 Expr unnest(const Syntax& syntax, Arguments& arguments) {
@@ -129,66 +147,37 @@ const std::map<std::string, Expr (*)(const Syntax&, Arguments&)>& generic_forms(
       {"least", one_of_arguments<Function::Least>},
       {"greatest", one_of_arguments<Function::Greatest>},
       {"nullif", null_if},
-      {"len", length},
-      {"length", length},
+      {"not", negation},
+      {"date_part", date_part},
+      {"datepart", date_part},
+      {"n months", misplaced_months},
+      {"n rows", misplaced_count},
+      {"n of", misplaced_count},
       {"unnest", unnest},
   };
   return forms;
 }
 
-std::vector<std::string> find_built_in_names() {
-  std::vector<std::string> names{"coalesce", "nullif", "least", "greatest", "len", "length", "unnest"};
-  for (const Signature& signature : signatures()) {
-    const std::string name(signature.name);
-    const bool is_operator = name == "not" || name.size() <= 2;
-    if (!is_operator && std::ranges::find(names, name) == names.end()) names.push_back(name);
-  }
-  std::ranges::move(aggregate_names(), std::back_inserter(names));
-  names.emplace_back("row_number");
-  return names;
-}
-
-const std::vector<std::string>& built_in_names() {
-  static const std::vector<std::string> names = find_built_in_names();
-  return names;
-}
-
-std::string type_list(const std::vector<Type>& types) {
+std::vector<std::string> built_in_names() {
   std::vector<std::string> names;
-  for (const Type& type : types) names.push_back(type.name());
-  return fmt::format("({})", joined(names));
+  for (const Topic& topic : catalog()) {
+    for (const BuiltIn& function : topic.functions)
+      std::ranges::move(words_of(function.names), std::back_inserter(names));
+  }
+  for (const AggregateFunction& function : aggregate_functions())
+    std::ranges::move(words_of(function.names), std::back_inserter(names));
+  std::erase_if(names, [](const std::string& name) { return name.front() < 'a' || name.front() > 'z'; });
+  return names;
 }
 
-/// Null unless a decimal meets only exact numbers, in a function that keeps them exact.
-Expr on_decimals(const Location& where, const Signature& signature, Arguments arguments) {
-  const auto decimal =
-      std::ranges::find_if(arguments, [](const Expr& value) { return value->type == Type::Decimal; });
-  if (decimal == arguments.end() || !is_exact_on_decimals(signature.function)) return nullptr;
-  const Type met = (*decimal)->type;
-  for (Expr& argument : arguments) {
-    argument = meeting(argument, met);
-    if (!argument->type.is_exact_number() && argument->type != Type::Null) return nullptr;
-  }
-  return decimal_arithmetic(where, signature.function, std::move(arguments));
-}
-
-Expr by_signature(const Syntax& syntax, Arguments& arguments) {
-  std::vector<Type> types;
-  for (const Expr& argument : arguments) types.push_back(argument->type);
-  const Signature* signature = find_signature(syntax.name, types);
-  if (signature == nullptr) {
-    std::vector<std::string> forms;
-    for (const Signature& other : signatures()) {
-      if (other.name == syntax.name) forms.push_back(type_list(other.parameters));
-    }
-    fail_at(syntax.where, fmt::format("'{}' does not take {}", syntax.name, type_list(types)),
-            "it takes " + joined(forms));
-  }
-  if (Expr exact = on_decimals(syntax.where, *signature, arguments)) return exact;
-  for (std::size_t i = 0; i < arguments.size(); ++i)
-    arguments[i] = widened(arguments[i], signature->parameters[i]);
-  if (signature->function == Function::Identity) return arguments[0];
-  return call(syntax.where, signature->function, signature->result, arguments);
+std::string why_absent(const std::string& function) {
+  static const std::map<std::string, std::string> reasons{
+      {"lead", "a row cannot wait for later ones; take lag() at the later row, or use DELAY"},
+      {"rank", "end a query that has a TUMBLE or a HOP with ORDER BY ... LIMIT"},
+      {"dense_rank", "end a query that has a TUMBLE or a HOP with ORDER BY ... LIMIT"},
+      {"random", "the same input must always give the same output"},
+      {"timezone", "the functions on times take a zone, as in hour(t, zone)"}};
+  return reasons.contains(function) ? reasons.at(function) : "";
 }
 
 }  // namespace
@@ -210,11 +199,17 @@ Expr typed(const Syntax& syntax, std::vector<Expr> arguments) {
     case Syntax::Kind::Tuple: return tuple_of(syntax.where, syntax.qualifier, std::move(arguments));
     case Syntax::Kind::List: return list_of(syntax.where, std::move(arguments));
     case Syntax::Kind::Member: return member_called(arguments[0], syntax.name, syntax.where);
-    case Syntax::Kind::Element: return element_of(syntax.where, arguments[0], arguments[1]);
-    case Syntax::Kind::Slice: return slice_of(syntax.where, arguments[0], arguments[1], arguments[2]);
+    case Syntax::Kind::Element:
+      if (arguments[0]->type == Type::String)
+        return built_in_call(syntax.where, "list_extract", std::move(arguments));
+      return element_of(syntax.where, arguments[0], arguments[1]);
+    case Syntax::Kind::Slice:
+      if (arguments[0]->type == Type::String)
+        return built_in_call(syntax.where, "list_slice", std::move(arguments));
+      return slice_of(syntax.where, arguments[0], arguments[1], arguments[2]);
     default: {
       const auto form = generic_forms().find(syntax.name);
-      return form == generic_forms().end() ? by_signature(syntax, arguments)
+      return form == generic_forms().end() ? built_in_call(syntax.where, syntax.name, std::move(arguments))
                                            : form->second(syntax, arguments);
     }
   }
@@ -233,21 +228,22 @@ Expr cast(const Syntax& syntax, const Expr& given, const Type& type) {
 }
 
 bool is_built_in(const std::string& function) {
-  const std::vector<std::string>& names = built_in_names();
-  return std::ranges::find(names, function) != names.end();
+  return find_built_in(function) != nullptr || find_aggregate(function) != nullptr;
 }
 
 void check_function_name(const Syntax& syntax, const ModuleScope& scope) {
   if (is_built_in(syntax.name) || scope.find_native_function(syntax.name) != nullptr) return;
   if (scope.may_lack_import(syntax.name)) throw AlreadyReported();
-  if (syntax.name == "tumble") fail_at(syntax.where, "TUMBLE stands only in GROUP BY, as an item of its own");
+  if (is_group_window(syntax))
+    fail_at(syntax.where, "a window stands only in GROUP BY, as an item of its own");
   std::vector<std::string> names = built_in_names();
   std::ranges::move(scope.function_names(), std::back_inserter(names));
   const auto near = near_miss(syntax.name, names);
   std::string hint = scope.hidden_function_hint(syntax.name);
+  if (hint.empty()) hint = why_absent(syntax.name);
   if (hint.empty())
-    hint = near ? fmt::format("did you mean '{}'?", *near) : "the functions are " + joined(built_in_names());
-  fail_at(syntax.where, fmt::format("the function '{}' is unknown, or not supported yet", syntax.name), hint);
+    hint = near ? fmt::format("did you mean '{}'?", *near) : "`weir functions` lists them all";
+  fail_at(syntax.where, fmt::format("unknown function '{}'", syntax.name), hint);
 }
 
 }  // namespace weir::plan

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "operators/delay.hpp"
 #include "operators/native_module.hpp"
 #include "operators/select.hpp"
 #include "operators/table_contents.hpp"
@@ -44,12 +45,14 @@ Graph::Graph(const plan::Plan& plan, const Surroundings& surroundings) : plan_(p
     OperatorSetup setup{surroundings, node, operators_.size(), {}};
     for (const plan::Edge& edge : node.inputs) {
       setup.inputs.push_back(at(edge.from).outlet().layout().view(edge.schema, edge.picks));
+      setup.sources.push_back(&at(edge.from));
     }
     operators_.push_back(make_operator(setup));
     if (writes_errors(node))
       surroundings.faults.set_error_writer(static_cast<ErrorWriter&>(*operators_.back()));
   }
   wire();
+  join_delays();
   for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
     if (plan.streams[id].role != plan::Stream::Role::Faults) continue;
     for (const plan::Edge& writer : plan.nodes[plan.streams[id].node].inputs) {
@@ -65,6 +68,11 @@ std::unique_ptr<Operator> Graph::make_operator(const OperatorSetup& setup) const
   if (node.as<plan::Group>() != nullptr) return make_group(setup);
   if (node.as<plan::Window>() != nullptr) return make_window(setup);
   if (node.as<plan::AsOfJoin>() != nullptr) return make_as_of_join(setup);
+  if (node.is<plan::IntervalJoin>()) return make_interval_join(setup);
+  if (node.is<plan::Ranking>()) return make_ranking(setup);
+  if (node.is<plan::Ticks>()) return make_ticks(setup);
+  if (node.is<plan::Delay>()) return std::make_unique<Delay>(setup);
+  if (node.is<plan::DelayIntake>()) return std::make_unique<DelayIntake>(setup);
   if (node.as<plan::Unnest>() != nullptr) return make_unnest(setup);
   if (node.as<plan::TableContents>() != nullptr) return std::make_unique<TableContents>(setup);
   if (node.as<plan::TableChanges>() != nullptr) return make_table_changes(setup);
@@ -110,6 +118,18 @@ void Graph::wire() {
         at(from).outlet().attach(at(rank).inlet(port), may_call);
       }
     }
+  }
+}
+
+void Graph::join_delays() {
+  std::map<std::size_t, Delay*> delays;
+  for (const auto& each : operators_) {
+    if (const auto* delay = each->node().as<plan::Delay>())
+      delays[delay->id] = static_cast<Delay*>(each.get());
+  }
+  for (const auto& each : operators_) {
+    if (const auto* intake = each->node().as<plan::DelayIntake>())
+      static_cast<DelayIntake&>(*each).feed(*delays.at(intake->id));
   }
 }
 

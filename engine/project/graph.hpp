@@ -30,6 +30,7 @@ class Graph {
  private:
   std::unique_ptr<Operator> make_operator(const OperatorSetup& setup) const;
   void wire();
+  void join_delays();
   std::map<Rank, StateOwner> state_owners() const;
 
   const plan::Plan& plan_;

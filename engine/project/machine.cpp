@@ -154,6 +154,7 @@ void Machine::stop() {
 void Machine::finish() {
   run_waiting_rows();
   graph_.tell_all(&Operator::on_end_of_input);
+  settle();
   while (agenda_.has_timers()) run_timers();
   publish_tables();
   faults_.log_totals();

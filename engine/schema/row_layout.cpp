@@ -94,8 +94,8 @@ void RowLayout::add_parts(const std::vector<Column>& columns) {
   }
 }
 
-void copy_columns(const std::vector<Column>& columns, const std::byte* from,
-                  const std::vector<Column>& targets, std::byte* to) {
+void copy_columns(std::span<const Column> columns, const std::byte* from, const std::vector<Column>& targets,
+                  std::byte* to) {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const Column& column = columns[i];
     targets[i].place.set_null(to, column.place.is_null(from));

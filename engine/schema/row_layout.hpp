@@ -107,7 +107,7 @@ inline void copy_value(std::byte* to, const std::byte* from, std::uint32_t width
 
 /// Copies each column to the one of the same type in the same position. The row `to` then borrows what `from`
 /// does.
-void copy_columns(const std::vector<Column>& columns, const std::byte* from,
-                  const std::vector<Column>& targets, std::byte* to);
+void copy_columns(std::span<const Column> columns, const std::byte* from, const std::vector<Column>& targets,
+                  std::byte* to);
 
 }  // namespace weir

@@ -55,4 +55,19 @@ std::int64_t compare_lists(const RowLayout* elements, const char* a, const char*
   return order_of(first.size(), second.size());
 }
 
+std::int64_t compare_in_order(const Column& column, SortOrder order, RowRef a, RowRef b) {
+  const bool has_null = column.place.is_null(a.bytes) || column.place.is_null(b.bytes);
+  const std::int64_t sign = compare_values(column, a, b);
+  return (has_null ? order.has_nulls_first : order.is_descending) ? -sign : sign;
+}
+
+std::int64_t compare_rows(const SortKeys& keys, const std::byte* a, const std::byte* b) {
+  for (const auto& [column, order, has_nans_first] : keys) {
+    const auto is_nan = [&](const std::byte* row) { return std::isnan(column.place.load<double>(row)); };
+    if (has_nans_first && is_nan(a) != is_nan(b)) return is_nan(a) ? -1 : 1;
+    if (const std::int64_t sign = compare_in_order(column, order, a, b); sign != 0) return sign;
+  }
+  return 0;
+}
+
 }  // namespace weir

@@ -17,5 +17,17 @@ struct SortOrder {
 /// Below, at or above 0. Tuples and lists compare member by member.
 std::int64_t compare_values(const Column& column, RowRef a, RowRef b);
 std::int64_t compare_lists(const RowLayout* elements, const char* a, const char* b) noexcept;
+std::int64_t compare_in_order(const Column& column, SortOrder order, RowRef a, RowRef b);
+
+struct SortKey {
+  Column column;
+  SortOrder order;
+  /// For min and max of doubles that are not NULL, which are NaN if any value is.
+  bool has_nans_first = false;
+};
+using SortKeys = std::vector<SortKey>;
+
+/// Below 0 if `a` comes first.
+std::int64_t compare_rows(const SortKeys& keys, const std::byte* a, const std::byte* b);
 
 }  // namespace weir

@@ -74,4 +74,12 @@ std::optional<Type> common_type(const Type& a, const Type& b) {
   return std::nullopt;
 }
 
+bool can_cast(const Type& from, const Type& to) {
+  if (widens_to(from, to)) return true;
+  if (from.is_nested() || to.is_nested())
+    return members_match(from, to, [](const Field& a, const Field& b) { return can_cast(a.type, b.type); });
+  const auto is_numeric = [](const Type& type) { return type.is_number() || type == Type::Bool; };
+  return from == Type::String || to == Type::String || (is_numeric(from) && is_numeric(to));
+}
+
 }  // namespace weir

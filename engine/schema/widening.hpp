@@ -15,6 +15,9 @@ bool widens_to(const Type& from, const Type& to);
 bool always_fits(const Type& from, const Type& to);
 bool always_fits(const Field& from, const Field& to);
 
+/// Whether CAST takes such values.
+bool can_cast(const Type& from, const Type& to);
+
 /// The narrowest type that both widen to. Two decimals may need more digits than a decimal has; then the
 /// whole digits are fewer than needed.
 std::optional<Type> common_type(const Type& a, const Type& b);

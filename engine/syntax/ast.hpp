@@ -31,7 +31,9 @@ struct Expression {
     Literal,
     Column,
     Parameter,
-    /// `name` is its spelling in lower case: "+", "and", "is null", "in", "between".
+    /// `name` is its spelling in lower case: "+", "and", "is null", "in", "between". Some stand only in a
+    /// window: `100 ROWS` is "n rows", `100 OF size` is "n of", and `2 YEARS` is 2 times a "n months" of
+    /// `value` 12.
     Operator,
     /// `name` is in lower case. `count(*)` has no arguments.
     Call,
@@ -62,10 +64,15 @@ struct Expression {
   Type type = {};
   Value value = {};
   std::shared_ptr<const TypeForm> cast_to = {};
-  /// Of a Call with ORDER BY, whose keys are its last arguments.
+  /// Of a Call, whose own arguments are followed by the keys of its ORDER BY, and then by its FILTER.
   std::vector<SortOrder> order = {};
+  bool has_filter = false;
+  bool is_distinct = false;
+  bool ignores_nulls = false;
   std::shared_ptr<const Window> over = {};
   int depth = 1;
+
+  bool is_operator(std::string_view spelling) const { return kind == Kind::Operator && name == spelling; }
 };
 
 struct Window {
@@ -98,25 +105,32 @@ struct Changes {
   Path table;
 };
 
+struct Source;
+
+struct Delay {
+  std::shared_ptr<const Source> rows;
+  Expression length;
+};
+
+struct Ticks {
+  std::vector<Expression> arguments;
+};
+
 /// What stands in FROM.
 struct Source {
-  std::variant<Path, Changes, std::shared_ptr<const Query>> rows;
+  std::variant<Path, Changes, std::shared_ptr<const Query>, Delay, Ticks> rows;
   std::optional<Name> alias;
   Location where;
 };
 
-struct AsOfJoin {
-  Source right;
-  bool keeps_unmatched = false;
-  Expression condition;
-};
-
 /// With neither a condition nor USING, it is a CROSS JOIN.
-struct TableJoin {
+struct Join {
   Source right;
+  bool is_as_of = false;
   bool keeps_unmatched = false;
   std::optional<Expression> condition = {};
   std::vector<Name> shared_columns = {};
+  std::optional<Expression> within = {};
 };
 
 /// `, UNNEST(list) AS source(column)`
@@ -132,16 +146,26 @@ struct NamedWindow {
   Window window;
 };
 
+/// ORDER BY, LIMIT and OFFSET.
+struct Ranking {
+  Location where;
+  std::vector<Expression> keys = {};
+  std::vector<SortOrder> order = {};
+  std::optional<Expression> limit = {};
+  std::optional<Expression> offset = {};
+};
+
 struct Select {
   Location where;
   std::vector<std::variant<Star, Output>> items;
   Source from;
-  std::vector<std::variant<AsOfJoin, TableJoin, UnnestJoin>> joins;
+  std::vector<std::variant<Join, UnnestJoin>> joins;
   std::optional<Expression> filter;
   std::vector<Expression> group_by;
   std::optional<Expression> having;
   std::vector<NamedWindow> windows;
   std::optional<Expression> qualify;
+  std::optional<Ranking> ranking;
 };
 
 /// Several branches are a UNION ALL.
@@ -153,7 +177,16 @@ struct Query {
     bool by_name = false;
   };
 
+  /// One part of its WITH.
+  struct Named {
+    Name name;
+    std::vector<Name> columns;
+    std::shared_ptr<const Query> query;
+  };
+
+  std::vector<Named> with;
   std::vector<Branch> branches;
+  std::optional<Expression> expire_after;
 };
 
 struct Field;
@@ -296,6 +329,31 @@ struct LoadModule {
   std::vector<Argument> parameters = {};
 };
 
+struct TestRow {
+  Location where;
+  std::vector<Expression> values;
+};
+
+struct TestStep {
+  enum class Action { Send, Expect, AdvanceTo, AdvanceBy, Finish };
+
+  Location where;
+  Action action;
+  Path stream = {};
+  /// With none, the rows have all of them.
+  std::vector<Path> columns = {};
+  std::vector<TestRow> rows = {};
+  std::optional<Expression> time = {};
+};
+
+struct Test {
+  Name name;
+  /// With none, it tests the file in which it stands.
+  std::optional<Name> module = {};
+  std::vector<Argument> parameters = {};
+  std::vector<TestStep> steps = {};
+};
+
 /// Stands for a statement with a syntax error, which may have declared any of its words.
 struct Unreadable {
   std::vector<std::string> words;
@@ -304,7 +362,7 @@ struct Unreadable {
 struct Statement {
   Location where;
   std::variant<Unreadable, CreateParameter, CreateSchema, CreateFunction, CreateInterface, Implements, Import,
-               CreateStream, CreateTable, Insert, Update, LoadModule>
+               CreateStream, CreateTable, Insert, Update, LoadModule, Test>
       body;
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "syntax/call_parser.hpp"
 #include "syntax/literal_parser.hpp"
 #include "syntax/type_parser.hpp"
 
@@ -32,57 +33,23 @@ class ExpressionParser {
     return connected("or", [&] { return connected("and", [&] { return negation(); }); });
   }
 
-  Expression sum() {
-    Expression result =
-        chain({"+", "-"}, [&] { return chain({"*", "/", "//", "%"}, [&] { return signed_term(); }); });
-    if (tokens_.sees_any({"||", "&", "|", "^", "<<", ">>", "**"})) {
-      fail_unsupported(tokens_.here(), "the operator " + tokens_.peek().text);
-    }
-    return result;
-  }
-
-  ast::Window window() {
+  Expression arithmetic() {
     const Location start = tokens_.here();
-    if (!tokens_.accept("(")) return {start, tokens_.name("a window's name or '('")};
-    ast::Window window;
-    if (tokens_.sees_name() && !tokens_.sees_any({"PARTITION", "ORDER", "ROWS", "RANGE", "GROUPS"})) {
-      window.base = tokens_.name("a window's name");
+    Expression left = sum();
+    while (tokens_.sees_any({"||", "&", "|", "<<", ">>", "~", "!~"})) {
+      const std::string symbol = tokens_.take().text;
+      Expression right = sum();
+      left = operation(start, symbol.ends_with('~') ? "regexp_full_match" : symbol, std::move(left),
+                       std::move(right));
+      if (symbol == "!~") left = operation(start, "not", std::move(left));
     }
-    if (tokens_.accept("PARTITION BY")) {
-      do {
-        window.partition.push_back(expression());
-      } while (tokens_.accept(","));
-    }
-    if (tokens_.accept("ORDER BY")) {
-      window.order = expression();
-      tokens_.accept("ASC");
-      if (tokens_.sees_any({"DESC", ","})) {
-        fail_at(tokens_.here(), "a window's rows are in time order, with ties in their order of arrival",
-                "order by the time alone, or leave ORDER BY out");
-      }
-    }
-    tokens_.refuse({"GROUPS"});
-    if (tokens_.sees_any({"ROWS", "RANGE"})) frame(window);
-    tokens_.refuse({"EXCLUDE"});
-    tokens_.expect(")");
-    window.where = tokens_.since(start);
-    return window;
+    return left;
   }
 
  private:
   Expression node(Kind kind, const Location& start, std::string name,
                   std::vector<Expression> arguments) const {
-    int depth = 1;
-    for (const Expression& argument : arguments) depth = std::max(depth, argument.depth + 1);
-    if (depth > kMostExpressionDepth) {
-      fail_at(tokens_.here(),
-              fmt::format("this expression is too deep: the limit is {} levels", kMostExpressionDepth));
-    }
-    return {.kind = kind,
-            .where = tokens_.since(start),
-            .name = std::move(name),
-            .arguments = std::move(arguments),
-            .depth = depth};
+    return expression_node(tokens_, kind, start, std::move(name), std::move(arguments));
   }
 
   template <class... Operands>
@@ -143,42 +110,59 @@ class ExpressionParser {
     Expression left = membership();
     if (!tokens_.sees_any({"=", "==", "<>", "!=", "<", "<=", ">", ">="})) return left;
     std::string symbol = tokens_.take().text;
-    if (symbol == "==") symbol = "=";
-    if (symbol == "!=") symbol = "<>";
+    if (symbol == "==") symbol.pop_back();
+    if (symbol == "!=") symbol = std::string("<>");
     Expression right = membership();
     return operation(start, std::move(symbol), std::move(left), std::move(right));
   }
 
+  bool sees_after_not(std::initializer_list<std::string_view> phrases) const {
+    const std::size_t ahead = tokens_.sees("NOT") ? 1 : 0;
+    return std::ranges::any_of(phrases, [&](std::string_view phrase) { return tokens_.sees(phrase, ahead); });
+  }
+
   Expression membership() {
     const Location start = tokens_.here();
-    Expression value = sum();
-    tokens_.refuse({"LIKE", "NOT LIKE", "ILIKE", "NOT ILIKE", "SIMILAR TO"});
-    if (!tokens_.sees_any({"IN", "NOT IN", "BETWEEN", "NOT BETWEEN"})) return value;
+    Expression value = arithmetic();
+    if (tokens_.sees("AT TIME ZONE"))
+      fail_at(tokens_.here(), "a timestamp is an instant, and has no zone",
+              "the functions on times take one, as in hour(t, zone)");
+    if (!sees_after_not({"IN", "BETWEEN", "LIKE", "ILIKE", "SIMILAR TO"})) return value;
     const bool negated = tokens_.accept("NOT");
-    if (tokens_.accept("BETWEEN")) {
-      Expression low = sum();
-      tokens_.expect("AND");
-      Expression high = sum();
-      value = operation(start, "between", std::move(value), std::move(low), std::move(high));
-    } else {
-      tokens_.expect("IN");
-      if (tokens_.sees("[") || tokens_.sees_name())
-        fail_unsupported(tokens_.here(), "IN with a list value", "write IN (a, b)");
-      tokens_.expect("(");
-      std::vector<Expression> operands = arguments();
-      operands.insert(operands.begin(), std::move(value));
-      value = node(Kind::Operator, start, "in", std::move(operands));
-    }
+    std::vector<Expression> operands = list_of(std::move(value));
+    const std::string name = rest_of_membership(operands);
+    value = node(Kind::Operator, start, name, std::move(operands));
     return negated ? operation(start, "not", std::move(value)) : std::move(value);
+  }
+
+  /// Adds the other operands, and gives the operator's name.
+  std::string rest_of_membership(std::vector<Expression>& operands) {
+    if (tokens_.accept("IN (")) {
+      std::ranges::move(arguments(), std::back_inserter(operands));
+      return "in";
+    }
+    const std::string word = tokens_.accept("SIMILAR TO") ? "" : lower_case(tokens_.take().text);
+    operands.insert(word == "in" ? operands.begin() : operands.end(), arithmetic());
+    if (word == "in") return "contains";
+    if (word.empty()) return "regexp_full_match";
+    if (word == "between") tokens_.expect("AND");
+    if (word == "between" || tokens_.accept("ESCAPE")) operands.push_back(arithmetic());
+    return word == "between" ? word : word + "_escape";
+  }
+
+  Expression sum() {
+    const auto power = [&] { return chain({"^", "**"}, [&] { return signed_term(); }); };
+    return chain({"+", "-"}, [&] { return chain({"*", "/", "//", "%"}, power); });
   }
 
   Expression signed_term() {
     const Location start = tokens_.here();
     const bool is_negative_number = tokens_.sees("-") && sees_number(tokens_, 1);
-    if (!is_negative_number && tokens_.sees_any({"-", "+"})) {
+    if (!is_negative_number && tokens_.sees_any({"-", "+", "~"})) {
       const TokenStream::Nested nested(tokens_);
       std::string sign = tokens_.take().text;
-      return operation(start, std::move(sign), signed_term());
+      Expression operand = sign == "~" ? sum() : signed_term();
+      return operation(start, std::move(sign), std::move(operand));
     }
     Expression term = primary();
     while (true) {
@@ -285,7 +269,7 @@ class ExpressionParser {
     if (tokens_.sees_any({"FROM", "WHERE", "GROUP BY", "AND", "OR", "AS", "WHEN", "THEN", "ELSE", "UNION"})) {
       tokens_.fail_expected("an expression");
     }
-    if (tokens_.sees(Token::Kind::Word) && tokens_.sees("(", 1)) return call();
+    if (tokens_.sees(Token::Kind::Word) && tokens_.sees("(", 1)) return parse_call(tokens_);
     ast::Path path = tokens_.path("an expression");
     Expression column = node(Kind::Column, start, path.parts.back(), {});
     path.parts.pop_back();
@@ -343,72 +327,26 @@ class ExpressionParser {
     return tokens_.rest_of_list([&] { return expression(); });
   }
 
-  Expression argument() {
-    Expression value = expression();
-    if (tokens_.sees_any({"ROWS", "OF"})) fail_unsupported(tokens_.here(), "a window of rows or of volume");
-    tokens_.refuse({"IGNORE NULLS"});
-    return value;
-  }
-
-  SortOrder sort_order() {
-    const bool is_descending = !tokens_.accept("ASC") && tokens_.accept("DESC");
-    return {is_descending, !tokens_.accept("NULLS LAST") && tokens_.accept("NULLS FIRST")};
-  }
-
-  Expression call() {
-    const Location start = tokens_.here();
-    const std::string name = lower_case(tokens_.take().text);
-    tokens_.expect("(");
-    tokens_.refuse({"DISTINCT"});
-    std::vector<Expression> given;
-    std::vector<SortOrder> order;
-    if (!tokens_.accept(")") && !(name == "count" && tokens_.accept("* )"))) {
-      do {
-        given.push_back(argument());
-      } while (tokens_.accept(",") && !tokens_.sees(")"));
-      if (tokens_.accept("ORDER BY")) {
-        do {
-          given.push_back(expression());
-          order.push_back(sort_order());
-        } while (tokens_.accept(","));
-      }
-      if (!tokens_.accept(")")) tokens_.fail_expected("',' or ')'");
-    }
-    Expression call = node(Kind::Call, start, name, std::move(given));
-    call.order = std::move(order);
-    if (tokens_.sees("FILTER (")) tokens_.refuse({"FILTER"});
-    if (tokens_.accept("OVER")) {
-      call.over = std::make_shared<ast::Window>(window());
-      call.where = tokens_.since(start);
-    }
-    return call;
-  }
-
-  void frame(ast::Window& window) {
-    const bool by_rows = equal_ignoring_case(tokens_.take().text, "ROWS");
-    const bool has_end = tokens_.accept("BETWEEN");
-    const Location start = tokens_.here();
-    window.extent = by_rows ? ast::Window::Extent::Rows : ast::Window::Extent::Range;
-    if (tokens_.accept("UNBOUNDED PRECEDING")) {
-      window.extent = ast::Window::Extent::Unbounded;
-    } else if (tokens_.accept("CURRENT ROW")) {
-      window.preceding = literal(start, by_rows ? Type::Int : Type::Interval, std::int64_t{0});
-    } else {
-      window.preceding = sum();
-      tokens_.expect("PRECEDING");
-    }
-    if (!has_end) return;
-    tokens_.expect("AND");
-    if (!tokens_.accept("CURRENT ROW")) fail_at(tokens_.here(), "a frame must end at the CURRENT ROW");
-  }
-
   TokenStream& tokens_;
 };
 
 }  // namespace
 
 Expression parse_expression(TokenStream& tokens) { return ExpressionParser(tokens).expression(); }
-Expression parse_arithmetic(TokenStream& tokens) { return ExpressionParser(tokens).sum(); }
-ast::Window parse_window(TokenStream& tokens) { return ExpressionParser(tokens).window(); }
+Expression parse_arithmetic(TokenStream& tokens) { return ExpressionParser(tokens).arithmetic(); }
+
+Expression expression_node(const TokenStream& tokens, Kind kind, const Location& start, std::string name,
+                           std::vector<Expression> arguments) {
+  int depth = 1;
+  for (const Expression& argument : arguments) depth = std::max(depth, argument.depth + 1);
+  if (depth > kMostExpressionDepth)
+    fail_at(tokens.here(),
+            fmt::format("this expression is too deep: the limit is {} levels", kMostExpressionDepth));
+  return {.kind = kind,
+          .where = tokens.since(start),
+          .name = std::move(name),
+          .arguments = std::move(arguments),
+          .depth = depth};
+}
 
 }  // namespace weir::syntax

@@ -12,7 +12,8 @@ ast::Expression parse_expression(TokenStream& tokens);
 /// An expression with no comparison or logic outside parentheses.
 ast::Expression parse_arithmetic(TokenStream& tokens);
 
-/// A window's name, or its definition in parentheses.
-ast::Window parse_window(TokenStream& tokens);
+/// It reaches from `start` to the last token taken. Throws if it is too deep.
+ast::Expression expression_node(const TokenStream& tokens, ast::Expression::Kind kind, const Location& start,
+                                std::string name, std::vector<ast::Expression> arguments);
 
 }  // namespace weir::syntax

@@ -16,8 +16,8 @@ using Kind = Token::Kind;
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 constexpr std::array<std::string_view, 4> kCurlyQuotes{"\u2018", "\u2019", "\u201C", "\u201D"};
 
-constexpr std::array<std::string_view, 11> kPairs{"<=", ">=", "<>", "!=", "==", "//",
-                                                  "::", "||", "<<", ">>", "**"};
+constexpr std::array<std::string_view, 12> kPairs{
+    "!~", "<=", ">=", "<>", "!=", "==", "//", "::", "||", "<<", ">>", "**"};
 constexpr std::string_view kSingles = "()[]{},;.+-*/%<>=@&|^~?:";
 
 class Lexer {

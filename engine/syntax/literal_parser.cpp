@@ -15,23 +15,50 @@ namespace {
 
 using Kind = Token::Kind;
 
+std::optional<std::int64_t> months_in(std::string_view unit) {
+  const std::string word = lower_case(unit);
+  if (word == "month" || word == "months") return 1;
+  return word == "year" || word == "years" ? std::optional(12) : std::nullopt;
+}
+
+ast::Expression months(const Location& where, std::int64_t count) {
+  return {.kind = ast::Expression::Kind::Operator,
+          .where = where,
+          .name = "n months",
+          .type = Type::Interval,
+          .value = count};
+}
+
 bool sees_unit(const TokenStream& tokens) {
-  if (tokens.sees_any({"MONTH", "MONTHS", "YEAR", "YEARS"})) {
-    fail_unsupported(tokens.here(), "an interval of months or years");
-  }
+  const std::string& word = tokens.peek().text;
   // Short spellings such as `s` and `min` are likelier to be aliases.
-  const bool is_whole_word = tokens.peek().text.size() > 3 || tokens.sees("DAY");
-  return tokens.sees(Kind::Word) && is_whole_word && interval_unit(tokens.peek().text);
+  const bool is_whole_word = word.size() > 3 || tokens.sees("DAY");
+  return tokens.sees(Kind::Word) && is_whole_word && (interval_unit(word) || months_in(word));
 }
 
 ast::Expression interval(TokenStream& tokens, const Location& start, std::string text) {
   if (sees_unit(tokens)) text += " " + tokens.take().text;
-  const auto nanos = parse_interval(trimmed(text));
-  if (!nanos) {
-    fail_at(tokens.since(start), fmt::format("'{}' is not an interval", excerpt(text)),
-            "units go from NANOSECONDS to WEEKS, and an interval holds up to 292 years");
+  const Location where = tokens.since(start);
+  if (const auto nanos = parse_interval(trimmed(text))) return literal(where, Type::Interval, *nanos);
+  const std::vector<std::string> words = words_of(trimmed(text));
+  if (words.size() == 2 && parse_long(words[0]) && months_in(words[1])) {
+    return {.kind = ast::Expression::Kind::Operator,
+            .where = where,
+            .name = "*",
+            .arguments = {literal(where, Type::Long, *parse_long(words[0])),
+                          months(where, *months_in(words[1]))}};
   }
-  return literal(tokens.since(start), Type::Interval, *nanos);
+  fail_at(where, fmt::format("'{}' is not an interval", excerpt(text)),
+          "units go from NANOSECONDS to WEEKS, and an interval holds up to 292 years");
+}
+
+ast::Expression time_of_day(TokenStream& tokens, const Location& start) {
+  const ast::Name text = tokens.string("a time of day");
+  const bool is_reading = text.text.find(':') != std::string::npos;
+  const auto time = is_reading ? parse_interval(trimmed(text.text)) : std::nullopt;
+  if (time && *time >= 0 && *time <= kDay) return literal(tokens.since(start), Type::Interval, *time);
+  fail_at(text.where, fmt::format("'{}' is not a time of day", excerpt(text.text)),
+          "write it like '09:30' or '16:00:00.5'");
 }
 
 ast::Expression number(TokenStream& tokens) {
@@ -80,7 +107,9 @@ ast::Expression literal(Location where, Type type, Value value) {
 std::optional<ast::Expression> parse_unit(TokenStream& tokens) {
   if (!sees_unit(tokens)) return std::nullopt;
   const Location where = tokens.here();
-  return literal(where, Type::Interval, *interval_unit(tokens.take().text));
+  const std::string& word = tokens.take().text;
+  return months_in(word) ? months(where, *months_in(word))
+                         : literal(where, Type::Interval, *interval_unit(word));
 }
 
 std::optional<ast::Expression> parse_literal(TokenStream& tokens) {
@@ -93,7 +122,7 @@ std::optional<ast::Expression> parse_literal(TokenStream& tokens) {
   if (!tokens.sees(Kind::String, 1)) return std::nullopt;
   if (tokens.accept("TIMESTAMP") || tokens.accept("DATE")) return timestamp(tokens, start);
   if (tokens.accept("INTERVAL")) return interval(tokens, start, tokens.take().text);
-  if (tokens.sees("TIME")) fail_unsupported(start, "a TIME literal");
+  if (tokens.accept("TIME")) return time_of_day(tokens, start);
   return std::nullopt;
 }
 

@@ -4,6 +4,7 @@
 #include "syntax/expression_parser.hpp"
 #include "syntax/query_parser.hpp"
 #include "syntax/table_parser.hpp"
+#include "syntax/test_parser.hpp"
 #include "syntax/type_parser.hpp"
 
 namespace weir::syntax {
@@ -100,7 +101,8 @@ ast::Insert parse_insert(TokenStream& tokens) {
   const ast::Path target = tokens.path("a stream or a table");
   insert.target = {target, tokens.accept("AS") ? std::optional(tokens.name("a name")) : std::nullopt,
                    target.where};
-  if (tokens.sees("(") && !tokens.sees("( SELECT") && !tokens.sees("( (")) {
+  if (tokens.sees("(") && !tokens.sees("( SELECT") && !(tokens.sees("( WITH") && tokens.sees_name(2)) &&
+      !tokens.sees("( (")) {
     insert.columns = parse_column_names(tokens);
   } else if (!tokens.accept("BY POSITION")) {
     insert.by_name = tokens.accept("BY NAME");
@@ -154,8 +156,17 @@ ast::LoadModule parse_load(TokenStream& tokens) {
   }
 }
 
+ast::Test parse_test(TokenStream& tokens) {
+  ast::Test test{tokens.string("the test's name")};
+  if (tokens.accept("OF")) test.module = tokens.string("the module's file");
+  if (tokens.accept("PARAMETERS")) parse_arguments(tokens, test.parameters);
+  tokens.expect("BEGIN");
+  test.steps = parse_test_steps(tokens);
+  return test;
+}
+
 Body parse_body(TokenStream& tokens) {
-  tokens.refuse({"TEST"});
+  if (tokens.accept("TEST")) return parse_test(tokens);
   if (tokens.accept("UPDATE")) return parse_update(tokens);
   if (tokens.accept("DELETE")) return parse_delete(tokens);
   if (tokens.accept("IMPORT")) return ast::Import{tokens.string("a file")};
@@ -163,11 +174,11 @@ Body parse_body(TokenStream& tokens) {
   if (tokens.accept("CREATE")) return parse_create(tokens);
   if (tokens.accept("INSERT")) return parse_insert(tokens);
   if (tokens.accept("LOAD")) return parse_load(tokens);
-  if (tokens.sees("SELECT")) {
+  if (tokens.sees_any({"SELECT", "WITH"})) {
     fail_at(tokens.here(), "a query needs a stream to go to", "put CREATE OUTPUT STREAM Name AS before it");
   }
-  tokens.fail_expected("CREATE, INSERT, UPDATE, DELETE, LOAD, IMPORT or IMPLEMENTS",
-                       {"CREATE", "INSERT", "UPDATE", "DELETE", "LOAD", "IMPORT", "IMPLEMENTS"});
+  tokens.fail_expected("CREATE, INSERT, UPDATE, DELETE, LOAD, IMPORT, IMPLEMENTS or TEST",
+                       {"CREATE", "INSERT", "UPDATE", "DELETE", "LOAD", "IMPORT", "IMPLEMENTS", "TEST"});
 }
 
 ast::Statement parse_statement(TokenStream& tokens) {

@@ -4,6 +4,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "syntax/call_parser.hpp"
 #include "syntax/expression_parser.hpp"
 #include "syntax/type_parser.hpp"
 
@@ -50,18 +51,6 @@ void parse_items(TokenStream& tokens, ast::Select& select) {
   } while (tokens.accept(",") && !tokens.sees("FROM"));
 }
 
-ast::AsOfJoin parse_rest_of_join(TokenStream& tokens) {
-  const bool keeps_unmatched = tokens.accept("LEFT OUTER") || tokens.accept("LEFT");
-  if (!keeps_unmatched) tokens.accept("INNER");
-  tokens.expect("JOIN");
-  ast::Source right = parse_source(tokens);
-  tokens.refuse({"USING"});
-  tokens.expect("ON");
-  ast::Expression condition = parse_expression(tokens);
-  tokens.refuse({"WITHIN"});
-  return {std::move(right), keeps_unmatched, std::move(condition)};
-}
-
 bool accept_before_unnest(TokenStream& tokens, std::string_view join) {
   const std::size_t start = tokens.position();
   if (tokens.accept(join)) {
@@ -91,18 +80,30 @@ std::optional<ast::UnnestJoin> parse_unnest_join(TokenStream& tokens) {
   return join;
 }
 
-std::optional<ast::TableJoin> parse_table_join(TokenStream& tokens) {
-  if (tokens.accept("CROSS JOIN")) return ast::TableJoin{parse_source(tokens)};
+void parse_within(TokenStream& tokens, ast::Join& join) {
+  if (tokens.accept("WITHIN")) join.within = parse_arithmetic(tokens);
+}
+
+std::optional<ast::Join> parse_join(TokenStream& tokens) {
+  if (tokens.accept("CROSS JOIN")) {
+    ast::Join join{parse_source(tokens)};
+    parse_within(tokens, join);
+    return join;
+  }
+  const bool is_as_of = tokens.accept("ASOF");
   const bool keeps_unmatched = tokens.accept("LEFT JOIN") || tokens.accept("LEFT OUTER JOIN");
-  if (!keeps_unmatched && !tokens.accept("JOIN") && !tokens.accept("INNER JOIN")) return std::nullopt;
-  ast::TableJoin join{parse_source(tokens), keeps_unmatched};
+  if (!keeps_unmatched && !tokens.accept("JOIN") && !tokens.accept("INNER JOIN")) {
+    if (is_as_of) tokens.fail_expected("JOIN or LEFT JOIN");
+    return std::nullopt;
+  }
+  ast::Join join{parse_source(tokens), is_as_of, keeps_unmatched};
   if (tokens.accept("USING")) {
     join.shared_columns = parse_column_names(tokens);
   } else {
     tokens.expect("ON");
     join.condition = parse_expression(tokens);
   }
-  if (tokens.sees("WITHIN")) fail_unsupported(tokens.here(), "a join with WITHIN");
+  parse_within(tokens, join);
   return join;
 }
 
@@ -110,11 +111,9 @@ void parse_from(TokenStream& tokens, ast::Select& select) {
   if (!tokens.accept("FROM")) tokens.fail_expected("',' or FROM");
   select.from = parse_source(tokens);
   while (true) {
-    if (tokens.accept("ASOF")) {
-      select.joins.emplace_back(parse_rest_of_join(tokens));
-    } else if (auto unnest = parse_unnest_join(tokens)) {
+    if (auto unnest = parse_unnest_join(tokens)) {
       select.joins.emplace_back(std::move(*unnest));
-    } else if (auto join = parse_table_join(tokens)) {
+    } else if (auto join = parse_join(tokens)) {
       select.joins.emplace_back(std::move(*join));
     } else {
       break;
@@ -136,10 +135,24 @@ void parse_named_windows(TokenStream& tokens, ast::Select& select) {
   } while (tokens.accept(","));
 }
 
+ast::Ranking parse_ranking(TokenStream& tokens) {
+  ast::Ranking ranking{tokens.here()};
+  if (tokens.accept("ORDER BY")) {
+    if (tokens.sees("ALL")) fail_unsupported(tokens.here(), "ORDER BY ALL");
+    do {
+      ranking.keys.push_back(parse_expression(tokens));
+      ranking.order.push_back(parse_sort_order(tokens));
+    } while (tokens.accept(","));
+  }
+  if (tokens.accept("LIMIT")) ranking.limit = parse_arithmetic(tokens);
+  if (tokens.accept("OFFSET")) ranking.offset = parse_arithmetic(tokens);
+  return ranking;
+}
+
 ast::Select parse_select(TokenStream& tokens) {
   ast::Select select;
   select.where = tokens.here();
-  tokens.refuse({"WITH", "VALUES"});
+  tokens.refuse({"VALUES"});
   if (!tokens.accept("SELECT")) tokens.fail_expected("SELECT", {"SELECT"});
   parse_items(tokens, select);
   parse_from(tokens, select);
@@ -155,7 +168,49 @@ ast::Select parse_select(TokenStream& tokens) {
   parse_named_windows(tokens, select);
   if (tokens.accept("QUALIFY")) select.qualify = parse_expression(tokens);
   parse_named_windows(tokens, select);
+  if (tokens.sees_any({"ORDER BY", "LIMIT"})) select.ranking = parse_ranking(tokens);
   return select;
+}
+
+std::shared_ptr<const ast::Query> parse_rest_of_subquery(TokenStream& tokens) {
+  auto query = std::make_shared<const ast::Query>(parse_query(tokens));
+  tokens.expect(")");
+  return query;
+}
+
+void parse_with(TokenStream& tokens, ast::Query& query) {
+  if (tokens.sees("RECURSIVE") && !tokens.sees("AS", 1))
+    fail_at(tokens.here(), "WITH cannot be RECURSIVE", "declare a stream, and feed it back through DELAY");
+  do {
+    ast::Query::Named& named = query.with.emplace_back();
+    named.name = tokens.name("a name for the query");
+    if (tokens.sees("(")) named.columns = parse_column_names(tokens);
+    tokens.expect("AS");
+    if (!tokens.accept("MATERIALIZED")) tokens.accept("NOT MATERIALIZED");
+    tokens.expect("(");
+    named.query = parse_rest_of_subquery(tokens);
+  } while (tokens.accept(","));
+}
+
+ast::Delay parse_rest_of_delay(TokenStream& tokens) {
+  const TokenStream::Nested nested(tokens);
+  auto rows = std::make_shared<const ast::Source>(parse_source(tokens));
+  tokens.expect(",");
+  ast::Delay delay{std::move(rows), parse_expression(tokens)};
+  tokens.expect(")");
+  return delay;
+}
+
+void refuse_ranking_of_all(const TokenStream& tokens, const ast::Query& query) {
+  const auto refuse = [](const Location& where) {
+    fail_at(where, "ORDER BY and LIMIT belong to one SELECT, and apply within its windows",
+            "put them inside parentheses with it");
+  };
+  if (tokens.sees_any({"ORDER BY", "LIMIT"})) refuse(tokens.here());
+  for (const ast::Query::Branch& branch : query.branches) {
+    const auto* select = std::get_if<ast::Select>(&branch.rows);
+    if (select != nullptr && select->ranking && query.branches.size() > 1) refuse(select->ranking->where);
+  }
 }
 
 }  // namespace
@@ -169,15 +224,17 @@ ast::Source parse_source(TokenStream& tokens) {
   ast::Source source;
   const Location start = tokens.here();
   if (tokens.accept("(")) {
-    source.rows = std::make_shared<const ast::Query>(parse_query(tokens));
-    tokens.expect(")");
+    source.rows = parse_rest_of_subquery(tokens);
+  } else if (tokens.accept("DELAY (")) {
+    source.rows = parse_rest_of_delay(tokens);
+  } else if (tokens.accept("TICKS (")) {
+    source.rows = ast::Ticks{tokens.rest_of_list([&] { return parse_expression(tokens); })};
   } else if (tokens.accept("CHANGES (")) {
     source.rows = ast::Changes{tokens.path("a table")};
     tokens.expect(")");
   } else {
     if (tokens.sees("UNNEST ("))
       fail_at(start, "UNNEST follows the stream that has the list", "write FROM S, UNNEST(list) AS t(x)");
-    if (tokens.sees("(", 1)) tokens.refuse({"DELAY", "TICKS"});
     source.rows = tokens.path("a stream");
   }
   source.where = tokens.since(start);
@@ -189,21 +246,23 @@ ast::Source parse_source(TokenStream& tokens) {
 ast::Query parse_query(TokenStream& tokens) {
   const TokenStream::Nested nested(tokens);
   ast::Query query;
+  if (tokens.accept("WITH")) parse_with(tokens, query);
   do {
     ast::Query::Branch branch{.rows = {}, .where = tokens.here()};
     branch.by_name = !query.branches.empty() && tokens.accept("BY NAME");
     if (branch.by_name) branch.where = tokens.here();
     if (tokens.accept("(")) {
-      branch.rows = std::make_shared<const ast::Query>(parse_query(tokens));
-      tokens.expect(")");
+      branch.rows = parse_rest_of_subquery(tokens);
     } else {
       branch.rows = parse_select(tokens);
     }
     query.branches.push_back(std::move(branch));
-    tokens.refuse({"ORDER BY", "LIMIT", "EXPIRE AFTER", "EXCEPT", "INTERSECT"});
+    tokens.refuse({"EXCEPT", "INTERSECT"});
   } while (tokens.accept("UNION ALL"));
   if (tokens.sees("UNION"))
     fail_at(tokens.here(), "streams are united with UNION ALL, which keeps every row");
+  refuse_ranking_of_all(tokens, query);
+  if (tokens.accept("EXPIRE AFTER")) query.expire_after = parse_arithmetic(tokens);
   return query;
 }
 

@@ -34,23 +34,6 @@ Task<> yield() {
   co_await asio::post(executor, asio::use_awaitable);
 }
 
-Task<> await_elsewhere(std::function<void(std::function<void()>)> run_elsewhere, std::function<void()> work) {
-  const auto executor = co_await asio::this_coro::executor;
-  std::exception_ptr failure;
-  const auto start = [&](const std::shared_ptr<Completion<>>& resume) {
-    run_elsewhere([&work, &failure, executor, resume] {
-      try {
-        work();
-      } catch (...) {
-        failure = std::current_exception();
-      }
-      asio::post(executor, [resume] { (*resume)(); });
-    });
-  };
-  co_await suspend(start);
-  if (failure) std::rethrow_exception(failure);
-}
-
 void Signal::notify() {
   if (!waiting_) return;
   asio::post(executor_, [resume = std::exchange(waiting_, nullptr)] {

@@ -25,9 +25,6 @@ void post(const Executor& executor, std::function<void()> work);
 /// Lets the other tasks have a turn.
 Task<> yield();
 
-/// Hands `work` to `run_elsewhere`, which runs it on another thread. Then goes on, or throws what it threw.
-Task<> await_elsewhere(std::function<void(std::function<void()>)> run_elsewhere, std::function<void()> work);
-
 /// A handler of Asio's, whatever its type.
 template <class... Arguments>
 class Completion {

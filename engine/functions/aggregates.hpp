@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace weir {
+
+/// Saved state has fingerprints of these numbers, so new values go at the end.
+enum class AggregateKind : std::uint8_t {
+  Count,
+  Sum,
+  Average,
+  Min,
+  Max,
+  First,
+  Last,
+  CountDistinct,
+  VarSamp,
+  VarPop,
+  StddevSamp,
+  StddevPop,
+  CovarSamp,
+  CovarPop,
+  Corr,
+  RegrSlope,
+  RegrIntercept,
+  RegrR2,
+  QuantileCont,
+  QuantileDisc,
+  List,
+  Ema,
+};
+
+constexpr bool is_spread(AggregateKind kind) {
+  return kind >= AggregateKind::VarSamp && kind <= AggregateKind::StddevPop;
+}
+constexpr bool is_of_pairs(AggregateKind kind) {
+  return kind >= AggregateKind::CovarSamp && kind <= AggregateKind::RegrR2;
+}
+
+/// An aggregate or a window function, as SQL calls it.
+struct AggregateFunction {
+  /// How the planner makes aggregates of its kind from the call.
+  enum class Form {
+    Plain,
+    OfBools,
+    CountIf,
+    End,
+    AnyValue,
+    OfExtreme,
+    Median,
+    Quantile,
+    List,
+    Joined,
+    Ema,
+    Lag,
+    RowNumber
+  };
+
+  /// These three are as a BuiltIn has them.
+  std::string_view names;
+  std::string_view arguments;
+  std::string_view meaning;
+
+  AggregateKind kind;
+  Form form = Form::Plain;
+  std::size_t least_arguments = 1;
+  std::size_t most_arguments = least_arguments;
+};
+
+std::span<const AggregateFunction> aggregate_functions();
+/// Null if there is none.
+const AggregateFunction* find_aggregate(std::string_view name);
+
+}  // namespace weir

@@ -1,0 +1,261 @@
+// Declares a C++ function as an overload, whose SQL types follow from those of its parameters and its result.
+#pragma once
+
+#include <span>
+#include <utility>
+
+#include <weir/error.hpp>
+#include <weir/time.hpp>
+
+#include "functions/catalog.hpp"
+
+namespace weir::declaring {
+
+using Int = std::int32_t;
+using Long = std::int64_t;
+using String = std::string_view;
+
+struct Blob {
+  std::string_view bytes;
+};
+/// Any value, cast to a string.
+struct AsText {
+  std::string_view text;
+};
+/// The letters that go into preparing a pattern.
+struct Options {
+  std::string_view letters;
+};
+/// A value of the call's type T, which may be a NULL from a list.
+struct Element {
+  RowRef row;
+};
+/// All the remaining arguments.
+template <Operand::Form kForm>
+struct Rest {
+  std::span<const Call::Cell> cells;
+};
+
+/// How a C++ type crosses to and from SQL. Any type without a specialization is prepared from a string.
+template <class T>
+struct Crossing {
+  static std::shared_ptr<const void> prepare(std::string_view text, std::string_view options) {
+    if constexpr (std::is_constructible_v<T, String, String>) {
+      return std::make_shared<const T>(text, options);
+    } else {
+      return std::make_shared<const T>(text);
+    }
+  }
+  static Operand operand() { return {.type = Type::String, .prepare = prepare}; }
+  static const T& read(Call& call, std::size_t index) {
+    return *static_cast<const T*>(call.prepared(index, prepare));
+  }
+};
+
+template <class T, Type::Kind kKind>
+struct PlainCrossing {
+  static Operand operand() { return {kKind}; }
+  static T read(Call& call, std::size_t index) { return call.arguments()[index].load<T>(); }
+  static void write(Call& call, T value) { call.result().place.store(call.result().row.data(), value); }
+};
+template <>
+struct Crossing<bool> : PlainCrossing<bool, Type::Bool> {};
+template <>
+struct Crossing<Int> : PlainCrossing<Int, Type::Int> {};
+template <>
+struct Crossing<Long> : PlainCrossing<Long, Type::Long> {};
+template <>
+struct Crossing<double> : PlainCrossing<double, Type::Double> {};
+
+template <class T, Type::Kind kKind>
+struct TimeCrossing {
+  static Operand operand() { return {kKind}; }
+  static T read(Call& call, std::size_t index) { return T(Interval(call.arguments()[index].load<Nanos>())); }
+  static void write(Call& call, T value) { Crossing<Long>::write(call, (value - T()).count()); }
+};
+template <>
+struct Crossing<Timestamp> : TimeCrossing<Timestamp, Type::Timestamp> {};
+template <>
+struct Crossing<Interval> : TimeCrossing<Interval, Type::Interval> {};
+
+template <class T>
+struct BytesCrossing {
+  static T read(Call& call, std::size_t index) { return {call.arguments()[index].load<Text>().view()}; }
+};
+template <>
+struct Crossing<String> : BytesCrossing<String> {
+  static Operand operand() { return {Type::String}; }
+  static void write(Call& call, String text) { call.give_text(text); }
+};
+template <>
+struct Crossing<Blob> : BytesCrossing<Blob> {
+  static Operand operand() { return {Type::Blob}; }
+  static void write(Call& call, Blob blob) { call.give_text(blob.bytes); }
+};
+template <>
+struct Crossing<AsText> : BytesCrossing<AsText> {
+  static Operand operand() { return {.form = Operand::Form::AsText}; }
+};
+template <>
+struct Crossing<Options> : BytesCrossing<Options> {
+  static Operand operand() { return {.type = Type::String, .is_options = true}; }
+};
+
+template <>
+struct Crossing<Element> {
+  static Operand operand() { return {.form = Operand::Form::Element, .takes_null = true}; }
+  static Element read(Call& call, std::size_t index) { return {call.arguments()[index].row.data()}; }
+  static void write(Call& call, Element element) {
+    unpack_element(call.result().layout, element.row, call.result().row.data());
+  }
+};
+
+template <Operand::Form kForm>
+struct Crossing<Rest<kForm>> {
+  static Operand operand() { return {.form = kForm, .takes_null = true, .repeats = true}; }
+  static Rest<kForm> read(Call& call, std::size_t index) {
+    return {std::span(call.arguments()).subspan(index)};
+  }
+};
+
+template <class T>
+struct Crossing<std::optional<T>> {
+  static Operand operand() {
+    Operand nullable = Crossing<T>::operand();
+    nullable.takes_null = true;
+    return nullable;
+  }
+  static std::optional<T> read(Call& call, std::size_t index) {
+    return call.arguments()[index].is_null() ? std::nullopt : std::optional(Crossing<T>::read(call, index));
+  }
+  static void write(Call& call, const std::optional<T>& value) {
+    call.result().place.set_null(call.result().row.data(), !value);
+    if (value) Crossing<T>::write(call, *value);
+  }
+};
+
+template <class T>
+Operand list_operand() {
+  if constexpr (std::is_same_v<T, Element>) return {.form = Operand::Form::List};
+  return {Type::list(Crossing<T>::operand().type)};
+}
+
+/// An argument that is a list.
+template <class T>
+class List {
+ public:
+  List(const RowLayout& layout, const char* list) : layout_(&layout), elements_(layout, list) {}
+
+  std::size_t size() const { return elements_.size(); }
+  const Column& column() const { return (*layout_)[0]; }
+  bool is_null(std::size_t index) const { return column().place.is_null(elements_[index].bytes); }
+
+  T operator[](std::size_t index) const {
+    if constexpr (std::is_same_v<T, Element>) {
+      return {elements_[index]};
+    } else if constexpr (std::is_same_v<T, String>) {
+      return elements_[index].text(column().place).view();
+    } else {
+      return column().place.template load<T>(elements_[index].bytes);
+    }
+  }
+
+ private:
+  const RowLayout* layout_;
+  ListElements elements_;
+};
+
+template <class T>
+struct Crossing<List<T>> {
+  static Operand operand() { return list_operand<T>(); }
+  static List<T> read(Call& call, std::size_t index) {
+    const Call::Cell& cell = call.arguments()[index];
+    return {*cell.layout[0].elements, cell.load<Text>().data};
+  }
+};
+
+/// A result that is a list. What is added must stay valid until the function returns.
+template <class T>
+class NewList {
+ public:
+  explicit NewList(Call& call) : call_(&call) { call.begin_list(); }
+
+  void add_null() { place().set_null(call_->add_element(), true); }
+  void add(T value) {
+    if constexpr (std::is_same_v<T, Element>) {
+      unpack_element(call_->element_layout(), value.row, call_->add_element());
+    } else if constexpr (std::is_same_v<T, String>) {
+      place().store(call_->add_element(), Text::of(value));
+    } else {
+      place().store(call_->add_element(), value);
+    }
+  }
+
+ private:
+  const Place& place() const { return call_->element_layout()[0].place; }
+
+  Call* call_;
+};
+
+template <class T>
+struct Crossing<NewList<T>> {
+  static Operand operand() { return list_operand<T>(); }
+  static void write(Call& call, NewList<T> /*list*/) { call.give_list(); }
+};
+
+template <class Parameter>
+using CrossingOf = Crossing<std::remove_cvref_t<Parameter>>;
+
+template <class Result, class... Parameters, class Apply>
+void read_and_apply(Call& call, const Apply& apply) {
+  [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+    Crossing<Result>::write(call, apply(CrossingOf<Parameters>::read(call, Index)...));
+  }(std::index_sequence_for<Parameters...>{});
+}
+
+template <class Result, class... Parameters>
+Overload overload_for(Result (*function)(Parameters...)) {
+  const auto invoke = [](Call& call, CppBody::Erased erased) {
+    read_and_apply<Result, Parameters...>(call, reinterpret_cast<Result (*)(Parameters...)>(erased));
+  };
+  return {{CrossingOf<Parameters>::operand()...},
+          Crossing<Result>::operand(),
+          CppBody{invoke, reinterpret_cast<CppBody::Erased>(function)}};
+}
+
+template <class Result, class... Parameters>
+Overload overload_for(Result (*function)(Call&, Parameters...)) {
+  const auto invoke = [](Call& call, CppBody::Erased erased) {
+    read_and_apply<Result, Parameters...>(call, [&](Parameters... arguments) {
+      return reinterpret_cast<Result (*)(Call&, Parameters...)>(erased)(call, arguments...);
+    });
+  };
+  return {{CrossingOf<Parameters>::operand()...},
+          Crossing<Result>::operand(),
+          CppBody{invoke, reinterpret_cast<CppBody::Erased>(function)}};
+}
+
+/// Takes a function, or a lambda that captures nothing. Its first parameter may be the Call.
+template <class Body>
+Overload cpp(Body body, std::vector<Value> defaults = {}) {
+  Overload overload = overload_for(+body);
+  overload.defaults = std::move(defaults);
+  return overload;
+}
+
+/// One that kernels compute themselves.
+inline Overload inlined(Function function, const std::vector<Type>& parameters, const Type& result) {
+  Overload overload{{}, {result}, function};
+  for (const Type& type : parameters) overload.parameters.push_back({type});
+  return overload;
+}
+
+inline Overload sql(std::vector<Operand> parameters, SqlBody body) {
+  return {std::move(parameters), {}, std::move(body)};
+}
+
+inline const Operand kAnyDecimal{.form = Operand::Form::AnyDecimal};
+inline const Operand kAnyElement{.form = Operand::Form::Element};
+inline const Operand kAnyList{.form = Operand::Form::List};
+
+}  // namespace weir::declaring

@@ -1,0 +1,63 @@
+#include "lower/helper_calls.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/exceptions.hpp"
+#include "base/text.hpp"
+#include "functions/catalog.hpp"
+
+namespace weir::lower {
+namespace {
+
+struct Site {
+  Call call;
+  CppBody body;
+  std::string sql;
+  std::string failure = {};
+};
+
+bool run(KernelContext* context, Site* site) noexcept {
+  try {
+    site->call.begin(*context);
+    site->body.invoke(site->call, site->body.function);
+    return true;
+  } catch (...) {
+    site->failure = fmt::format("{} in `{}`", message_of(std::current_exception()), site->sql);
+    return false;
+  }
+}
+
+}  // namespace
+
+Scalar emit_helper_call(Emitter& code, const plan::Expression& call, const std::vector<Scalar>& arguments) {
+  const Overload& overload = *call.overload;
+  std::vector<Type> types;
+  for (const plan::Expr& argument : call.arguments) types.push_back(argument->type);
+  Site& site = code.keep(Site{{types, call.type, overload.position_of_options()},
+                              std::get<CppBody>(overload.body),
+                              excerpt(call.where.text())});
+  Scalar result = code.variable(call.type);
+  const ir::Label done = code.label();
+  bool may_be_null = overload.result.takes_null;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    Scalar argument = arguments[i];
+    if (argument.null && !overload.parameter_for(i).takes_null) {
+      may_be_null = true;
+      code.branch_if_null(std::exchange(argument.null, std::nullopt), done);
+    }
+    const Call::Cell& cell = site.call.arguments()[i];
+    RowWriter(code, cell.layout, code.fixed(cell.row.data())).write(argument);
+  }
+  code.branch_unless(code.call<run>(ir::Program::kContext, code.constant(ir::to_word(&site))),
+                     code.failure_told_by(site.failure));
+  const Call::Cell& cell = site.call.result();
+  code.assign_with_null(
+      result, code.load_column(code.fixed(cell.row.data()), cell.layout[0], overload.result.takes_null));
+  code.bind(done);
+  if (!may_be_null) result.null.reset();
+  return result;
+}
+
+}  // namespace weir::lower

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "lower/expressions.hpp"
+
+namespace weir {
+
+/// The columns of one side of a join that some expressions read, each once, as a row of their own.
+class HeldColumns {
+ public:
+  /// Some of `uses` may be null.
+  HeldColumns(const std::vector<plan::Expr>& uses, plan::Expression::Kind side, const RowLayout& input);
+
+  const RowLayout& layout() const { return layout_; }
+  /// A row of NULLs.
+  const std::byte* absent() const { return absent_.data(); }
+  /// Where `emit_copy` leaves the row.
+  std::byte* arrived() { return arrived_.data(); }
+
+  /// `values` are on the rows of the side's input.
+  void emit_copy(lower::Expressions& values) const {
+    values.write_row(columns_, layout_, values.code().fixed(arrived_.data()));
+  }
+  lower::Scalar emit_column(lower::Emitter& code, ir::Int row, const plan::Expression& column) const;
+
+ private:
+  std::vector<plan::Expr> columns_;
+  RowLayout layout_;
+  std::vector<std::byte> absent_;
+  std::vector<std::byte> arrived_;
+};
+
+}  // namespace weir

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "plan/expression.hpp"
+
+namespace weir::plan {
+
+/// Chooses an overload of a function in the catalog, and converts the arguments for it.
+Expr built_in_call(const Location& where, std::string_view name, std::vector<Expr> arguments);
+
+}  // namespace weir::plan

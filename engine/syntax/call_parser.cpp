@@ -1,0 +1,172 @@
+#include "syntax/call_parser.hpp"
+
+#include "base/diagnostics.hpp"
+#include "base/text.hpp"
+#include "syntax/expression_parser.hpp"
+#include "syntax/literal_parser.hpp"
+
+namespace weir::syntax {
+namespace {
+
+using ast::Expression;
+using Kind = Expression::Kind;
+
+void parse_frame(TokenStream& tokens, ast::Window& window) {
+  const bool by_rows = equal_ignoring_case(tokens.take().text, "ROWS");
+  const bool has_end = tokens.accept("BETWEEN");
+  const Location start = tokens.here();
+  window.extent = by_rows ? ast::Window::Extent::Rows : ast::Window::Extent::Range;
+  if (tokens.accept("UNBOUNDED PRECEDING")) {
+    window.extent = ast::Window::Extent::Unbounded;
+  } else if (tokens.accept("CURRENT ROW")) {
+    window.preceding = literal(start, by_rows ? Type::Int : Type::Interval, std::int64_t{0});
+  } else {
+    window.preceding = parse_arithmetic(tokens);
+    tokens.expect("PRECEDING");
+  }
+  if (!has_end) return;
+  tokens.expect("AND");
+  if (!tokens.accept("CURRENT ROW"))
+    fail_at(tokens.here(), "a frame must end at the CURRENT ROW",
+            "to leave that row out, take lag() of the result");
+}
+
+class CallParser {
+ public:
+  explicit CallParser(TokenStream& tokens)
+      : tokens_(tokens), start_(tokens.here()), name_(lower_case(tokens.take().text)) {}
+
+  Expression call() {
+    tokens_.expect("(");
+    const bool is_distinct = !sees_lone_name() && tokens_.accept("DISTINCT");
+    if (!tokens_.accept(")") && !(name_ == "count" && tokens_.accept("* )"))) arguments();
+    const bool has_filter = tokens_.accept("FILTER (");
+    if (has_filter) {
+      tokens_.accept("WHERE");
+      given_.push_back(parse_expression(tokens_));
+      tokens_.expect(")");
+    }
+    Expression call = expression_node(tokens_, Kind::Call, start_, name_, std::move(given_));
+    call.order = std::move(order_);
+    call.is_distinct = is_distinct;
+    call.has_filter = has_filter;
+    call.ignores_nulls = ignores_nulls_;
+    if (tokens_.accept("OVER")) {
+      call.over = std::make_shared<ast::Window>(parse_window(tokens_));
+      call.where = tokens_.since(start_);
+    }
+    return call;
+  }
+
+ private:
+  bool sees_lone_name() const { return tokens_.sees(")", 1) || tokens_.sees(",", 1); }
+
+  void arguments() {
+    if (!arguments_in_words()) {
+      do {
+        given_.push_back(argument());
+      } while (tokens_.accept(",") && !tokens_.sees(")"));
+      if (given_.size() == 1) rest_in_words();
+    }
+    if (tokens_.accept("ORDER BY")) {
+      do {
+        given_.push_back(parse_expression(tokens_));
+        order_.push_back(parse_sort_order(tokens_));
+      } while (tokens_.accept(","));
+    }
+    ignores_nulls_ = !tokens_.accept("RESPECT NULLS") && tokens_.accept("IGNORE NULLS");
+    if (!tokens_.accept(")")) tokens_.fail_expected("',' or ')'");
+  }
+
+  Expression argument() {
+    const Location start = tokens_.here();
+    if (tokens_.sees("- >", 1) || (tokens_.sees("LAMBDA") && tokens_.sees_name(1)))
+      fail_unsupported(start, "a lambda", "UNNEST the list, or use the functions on lists");
+    std::vector<Expression> parts{parse_expression(tokens_)};
+    if (tokens_.accept("ROWS"))
+      return expression_node(tokens_, Kind::Operator, start, "n rows", std::move(parts));
+    if (!tokens_.accept("OF")) return std::move(parts.front());
+    parts.push_back(parse_expression(tokens_));
+    return expression_node(tokens_, Kind::Operator, start, "n of", std::move(parts));
+  }
+
+  // `extract(hour FROM t)` and `trim(LEADING '0' FROM s)`
+  bool arguments_in_words() {
+    if (name_ == "extract" && tokens_.sees("FROM", 1)) {
+      name_ = "date_part";
+      const Location where = tokens_.here();
+      given_.push_back(literal(where, Type::String, tokens_.take().text));
+    } else if (name_ == "trim" && tokens_.sees_any({"BOTH", "LEADING", "TRAILING"}) &&
+               (tokens_.sees_name(1) || tokens_.sees(Token::Kind::String, 1))) {
+      name_ = tokens_.sees("BOTH") ? "trim" : tokens_.sees("LEADING") ? "ltrim" : "rtrim";
+      tokens_.take();
+      if (!tokens_.sees("FROM")) given_.push_back(parse_expression(tokens_));
+    } else {
+      return false;
+    }
+    tokens_.expect("FROM");
+    given_.insert(name_ == "date_part" ? given_.end() : given_.begin(), parse_expression(tokens_));
+    return true;
+  }
+
+  // `substring(s FROM 2 FOR 3)`, `trim('0' FROM s)` and `position('a' IN s)`
+  void rest_in_words() {
+    if (name_ == "position" && given_.front().kind == Kind::Operator && given_.front().name == "contains") {
+      name_ = "strpos";
+      given_ = Expression(std::move(given_.front())).arguments;
+    } else if (name_ == "trim" && tokens_.accept("FROM")) {
+      given_.insert(given_.begin(), parse_expression(tokens_));
+    } else if (name_ == "substring" && tokens_.sees_any({"FROM", "FOR"})) {
+      given_.push_back(tokens_.accept("FROM") ? parse_expression(tokens_)
+                                              : literal(start_, Type::Int, std::int64_t{1}));
+      if (tokens_.accept("FOR")) given_.push_back(parse_expression(tokens_));
+    }
+  }
+
+  TokenStream& tokens_;
+  Location start_;
+  std::string name_;
+  std::vector<Expression> given_;
+  std::vector<SortOrder> order_;
+  bool ignores_nulls_ = false;
+};
+
+}  // namespace
+
+Expression parse_call(TokenStream& tokens) { return CallParser(tokens).call(); }
+
+ast::Window parse_window(TokenStream& tokens) {
+  const Location start = tokens.here();
+  if (!tokens.accept("(")) return {start, tokens.name("a window's name or '('")};
+  ast::Window window;
+  if (tokens.sees_name() && !tokens.sees_any({"PARTITION", "ORDER", "ROWS", "RANGE", "GROUPS"}))
+    window.base = tokens.name("a window's name");
+  if (tokens.accept("PARTITION BY")) {
+    do {
+      window.partition.push_back(parse_expression(tokens));
+    } while (tokens.accept(","));
+  }
+  if (tokens.accept("ORDER BY")) {
+    window.order = parse_expression(tokens);
+    tokens.accept("ASC");
+    if (tokens.sees_any({"DESC", ","})) {
+      fail_at(tokens.here(), "a window's rows are in time order, with ties in their order of arrival",
+              "order by the time alone, or leave ORDER BY out; to rank the groups of a TUMBLE or a HOP, end "
+              "the query "
+              "with ORDER BY ... LIMIT");
+    }
+  }
+  tokens.refuse({"GROUPS"});
+  if (tokens.sees_any({"ROWS", "RANGE"})) parse_frame(tokens, window);
+  tokens.refuse({"EXCLUDE"});
+  tokens.expect(")");
+  window.where = tokens.since(start);
+  return window;
+}
+
+SortOrder parse_sort_order(TokenStream& tokens) {
+  const bool is_descending = !tokens.accept("ASC") && tokens.accept("DESC");
+  return {is_descending, !tokens.accept("NULLS LAST") && tokens.accept("NULLS FIRST")};
+}
+
+}  // namespace weir::syntax
