@@ -28,3 +28,12 @@ set_tests_properties(packaging-from-git PROPERTIES LABELS packaging FAIL_REGULAR
 add_test(NAME daemon COMMAND /usr/bin/python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/daemon)
 set_tests_properties(daemon PROPERTIES LABELS daemon FAIL_REGULAR_EXPRESSION "Ran 0 tests" ENVIRONMENT
   "WEIR=$<TARGET_FILE:weir_cli>;TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp")
+
+# Random queries, against a model and against DuckDB, which `./dev test duckdb` puts on the PATH.
+set(compare /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/generated/run.py)
+add_test(NAME generated COMMAND ${compare} model)
+add_test(NAME duckdb CONFIGURATIONS Thorough COMMAND ${compare} duckdb)
+foreach(label generated duckdb)
+  set_tests_properties(${label} PROPERTIES LABELS ${label} ENVIRONMENT
+    "WEIR=$<TARGET_FILE:weir_cli>;TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp")
+endforeach()

@@ -1,0 +1,152 @@
+"""Random calls of aggregates. The model computes each afresh from all of its rows."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import estimates
+from expressions import Expression, condition, expression, holds
+from operators import ORDERED, duckdb_double, extreme, fit
+from values import identity, is_nan
+
+NUMBERS = ["int", "long", "double", "double", "double", "decimal"]
+MOMENTS = {
+    "stddev_samp": (1, estimates.stddev_samp, estimates.near_deviation),
+    "stddev_pop": (1, estimates.stddev_pop, estimates.near_deviation),
+    "var_samp": (1, estimates.var_samp, estimates.near_variance),
+    "var_pop": (1, estimates.var_pop, estimates.near_variance),
+    "covar_samp": (2, estimates.covar_samp, estimates.near_covariance),
+    "corr": (2, estimates.corr, estimates.near_correlation),
+    "regr_slope": (2, estimates.regr_slope, estimates.near_slope),
+}
+ORDER_MATTERS = ["first", "last", "list", "ema"]
+NAMES = ["count", "count", "sum", "sum", "avg", "min", "max", "arg_min", "arg_max", "median", "quantile_cont"]
+
+
+@dataclass
+class Aggregate:
+    name: str
+    kind: str
+    arguments: list
+    fold: Callable  # Takes a list of values for each argument.
+    distinct: bool = False
+    constant: float | None = None
+    tolerance: Callable | None = None  # For the kind "estimate".
+    filter: Expression | None = None
+
+    @property
+    def can_overflow(self):
+        return self.name == "sum" and self.arguments[0].kind == "long"
+
+    def call(self, texts, order=""):
+        texts = texts if self.constant is None else [*texts, str(self.constant)]
+        return f"{self.name}({'DISTINCT ' * self.distinct}{', '.join(texts) or '*'}{order})"
+
+    def weir(self, order=""):
+        text = self.call([argument.weir for argument in self.arguments], order)
+        return f"{text} FILTER (WHERE {self.filter.weir})" if self.filter else text
+
+    def duckdb(self, over=""):
+        """Over a frame if one is given, and else over a group."""
+        texts = [argument.duckdb for argument in self.arguments]
+        tail = (f" FILTER (WHERE {self.filter.duckdb})" if self.filter else "") + over
+        order = "" if over else " ORDER BY _seq"
+        if self.name in ("first", "last"):
+            # With OVER, DuckDB takes these for first_value and last_value, which have no FILTER.
+            return f"(list({texts[0]}{order}){tail})[{1 if self.name == 'first' else -1}]"
+        if self.tolerance:
+            texts = [duckdb_double(argument.kind, argument.duckdb) for argument in self.arguments]
+            inputs = f"list([{', '.join(texts)}]){tail}"
+            if self.name in MOMENTS:
+                # DuckDB ends the query if a moment is not finite. The tolerance deals with the rows that this alters.
+                texts = [f"CASE WHEN abs({text}) >= {estimates.HUGE} THEN 0 ELSE {text} END" for text in texts]
+            return f"{{'value': {self.call(texts)}{tail}, 'inputs': {inputs}}}"
+        text = self.call(texts, order if self.name in ("list", "arg_min", "arg_max") else "") + tail
+        if self.name == "min" and self.kind == "double":
+            return f"CASE WHEN bool_or(isnan({texts[0]})){tail} THEN 'NaN'::double ELSE {text} END"
+        return text
+
+    def model(self, rows):
+        records = [[argument.model(values) for argument in self.arguments] for values in rows if holds(self.filter, values)]
+        if self.name not in ("first", "last", "list"):
+            records = [record for record in records if None not in record]
+        if self.distinct:
+            records = list({identity(record[0]): record for record in records}.values())
+        if self.name == "count":
+            return len(records)
+        if not records:
+            return None
+        columns = [list(values) for values in zip(*records, strict=True)]
+        value = self.fold(*columns)
+        return estimates.estimate(value, self.tolerance, columns) if self.tolerance else value
+
+
+def chosen_by(choose, values, ranks):
+    best = extreme(choose, ranks)
+    return next(value for value, rank in zip(values, ranks, strict=True) if rank == best or is_nan(rank))
+
+
+def unfiltered(draft, name, argument):
+    def rounded(fold, tolerance, arguments, constant=None):
+        return Aggregate(name, "estimate", arguments, fold, constant=constant, tolerance=tolerance)
+
+    value, number = argument(ORDERED), argument(NUMBERS)
+    choose = min if name.endswith("min") else max
+    match name:
+        case "count":
+            return (
+                Aggregate(name, "long", [], len)
+                if draft.chance(0.3)
+                else Aggregate(name, "long", [value], len, draft.chance(0.6))
+            )
+        case "sum" if number.kind == "double":
+            return rounded(estimates.total, estimates.near_sum, [number])
+        case "sum" if number.kind == "decimal":
+            return Aggregate(name, "decimal", [number], sum)
+        case "sum":
+            return Aggregate(name, "long", [number], lambda xs: fit("long", sum(xs)))
+        case "avg":
+            return rounded(estimates.mean, estimates.near_mean, [number])
+        case "min" | "max":
+            value = draft.choice([value, number])
+            return Aggregate(name, value.kind, [value], functools.partial(extreme, choose), draft.chance(0.1))
+        case "first" | "last":
+            return Aggregate(name, value.kind, [value], lambda xs: xs[0 if name == "first" else -1])
+        case "list":
+            return Aggregate(name, f"{value.kind}[]", [value], list)
+        case "arg_min" | "arg_max":
+            # To DuckDB a NaN is never the least.
+            rank = argument([kind for kind in ORDERED if kind != "double" or name == "arg_max" or not draft.for_duckdb])
+            return Aggregate(name, value.kind, [value, rank], functools.partial(chosen_by, choose))
+        case "median" | "quantile_cont":
+            share = 0.5 if name == "median" else draft.choice([0.0, 0.1, 0.25, 0.5, 0.9, 1.0])
+            fold, tolerance = functools.partial(estimates.quantile, share), functools.partial(estimates.near_quantile, share)
+            return rounded(fold, tolerance, [number], None if name == "median" else share)
+        case "ema":
+            alpha = draft.choice([0.1, 0.5, 0.99])
+            return rounded(functools.partial(estimates.ema, alpha), estimates.near_ema, [number], alpha)
+    arity, fold, tolerance = MOMENTS[name]
+    return rounded(fold, tolerance, [number, argument(NUMBERS)][:arity])
+
+
+def aggregates(draft, columns, place, with_ema=True, may_fail=False):
+    """Some aggregates, by the names of their columns. `may_fail` lets their arguments fail."""
+    names = [name for name in [*NAMES, *MOMENTS, *ORDER_MATTERS] if name != "ema" or (with_ema and not draft.for_duckdb)]
+    made = {}
+    for name in draft.choices(names, k=draft.randint(1, 4)):
+        test = condition(draft, columns, 0.3)
+
+        # The design does not say whether an argument is computed for a row that its FILTER leaves out.
+        def argument(kinds, may_fail=may_fail and not test):
+            return expression(draft, columns, draft.choice(kinds), draft.choice([0, 0, 0, 1]), may_fail)
+
+        aggregate = unfiltered(draft, name, argument)
+        aggregate.filter = test
+        column = draft.column_name()
+        made[column] = aggregate
+        draft.tolerances[column] = aggregate.tolerance
+        draft.features.add(f"{name} in {place}")
+    if all(aggregate.tolerance for aggregate in made.values()):
+        # Leaves a column that HAVING or another query can use.
+        made[draft.column_name()] = Aggregate("count", "long", [], len)
+    return made

@@ -1,0 +1,132 @@
+"""The scalar functions that only DuckDB checks."""
+
+from operators import Operation, dividing, duckdb_double
+
+# Arguments that must be constants, or that would make a result huge.
+CONSTANTS = {
+    "small": ["0", "1", "2", "3", "5", "(-1)", "(-2)", "(-4)", "9"],
+    "digits": ["0", "1", "2", "3", "-1", "-2"],
+    "fill": ["'x'", "'é-'", "''"],
+    "like": ["'a%'", "'%b%'", "'_'", "'%'", "''", "'a_c'", "'%É%'", "'_b%'", "'%a_a'"],
+    "regex": ["'a'", "'a|b'", "'^.'", "'[a-c]+'", r"'\d+'", "'.$'", "'x*'", "''", r"'\s'", r"'\pL'", "'a.b'"],
+    "groups": ["'(a)(b)?'", "'(.)(.)'", r"'(\w+) (\w+)'", "'(an)+(a)'"],
+    "group": ["0", "1", "2"],
+    "options": ["'i'", "'s'", "'l'", "'c'"],
+    "unit": [f"'{unit}'" for unit in ["year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond"]],
+    "part": [
+        f"'{part}'"
+        for part in ["year", "quarter", "month", "week", "day", "hour", "minute", "second", "dow", "doy", "isodow", "isoyear"]
+    ],
+    "width": [f"INTERVAL '{width}'" for width in ("7 minutes", "1 hour", "5 hours", "1 day", "3 days", "14 days")],
+    "format": ["'%Y-%m-%d %H:%M:%S.%f'", "'%y %j %b %B'", "'%a %A %w %u'", "'%U %W %V %G'", "'%I%p %-d/%-m %g %%'", "'%c|%x|%X'"],
+}
+
+CALLS = {
+    "bool": """
+        isnan(<double>); isinf(<double>); isfinite(<double>); (<int> BETWEEN <small> AND <small>)
+        (<string> NOT BETWEEN 'a' AND 'b'); (<long> IN (<small>, <small>, NULL)); (<string> NOT IN ('a', '', 'é'))
+        contains(<string>, <string>); starts_with(<string>, <string>); ends_with(<string>, <string>)
+        (<string> LIKE <like>); (<string> NOT LIKE <like>); (<string> ILIKE <like>); (<string> LIKE <string>)
+        (<string> LIKE '!%%' ESCAPE '!'); (<string> SIMILAR TO <regex>); regexp_matches(<string>, <regex>)
+        regexp_matches(<string>, <regex>, <options>); regexp_full_match(<string>, <regex>)
+        list_contains(<long[]>, <long>); list_contains(<string[]>, <string>); list_has_any(<long[]>, <long[]>)
+        list_has_all(<string[]>, <string[]>); (<long[]> = <long[]>); (<string[]> < <string[]>)
+        CAST(<int> AS bool); TRY_CAST(<string> AS bool)
+    """,
+    "int": """
+        (<int> & <int>); (<int> | <int>); xor(<int>, <int>); (~ <int>); (<int> << <int>); (<int> >> <int>)
+        CAST(bit_count(<int>) AS int); CAST(bit_count(<long>) AS int); CAST(sign(<double>) AS int); CAST(sign(<long>) AS int)
+        ascii(<string>); unicode(<string>); CAST(list_position(<long[]>, <long>) AS int)
+        TRY_CAST(<long> AS int); TRY_CAST(<string> AS int); if(<bool>, <int>, <int>)
+        CASE <string> WHEN 'a' THEN <int> WHEN '' THEN <int> ELSE <int> END
+    """,
+    "long": """
+        (<long> & <long>); (<long> | <int>); xor(<long>, <long>); (~ <long>); (<long> << <long>); (<long> >> <long>)
+        gcd(<long>, <long>); lcm(<long>, <long>); trunc(<long>); ifnull(<long>, <int>)
+        length(<string>); strlen(<string>); strpos(<string>, <string>); CAST(<string> AS bigint); TRY_CAST(<double> AS bigint)
+        len(<long[]>); <long[]>[<small>]; list_extract(<long[]>, <int>); list_first(<long[]>); list_last(<long[]>)
+        list_min(<long[]>); list_max(<long[]>); list_count(<string[]>); CAST(list_unique(<long[]>) AS bigint)
+        CAST(list_sum(<long[]>) AS bigint); date_part(<part>, <timestamp>); date_diff(<unit>, <timestamp>, <timestamp>)
+        year(<timestamp>); quarter(<timestamp>); month(<timestamp>); week(<timestamp>); day(<timestamp>); hour(<timestamp>)
+        minute(<timestamp>); second(<timestamp>); millisecond(<timestamp>); microsecond(<timestamp>); dayofyear(<timestamp>)
+        dayofweek(<timestamp>); isodow(<timestamp>); isoyear(<timestamp>); yearweek(<timestamp>); extract(minute FROM <timestamp>)
+        epoch_ms(<timestamp>); epoch_us(<timestamp>); epoch_ns(<timestamp>); epoch_ms(<interval>); second(<interval>)
+    """,
+    "double": """
+        round(<double>); trunc(<double>); floor(<double>); ceil(<double>); sqrt(<double>)
+        cbrt(<double>); pow(<double>, <double>); pow(<int>, <small>); exp(<double>); ln(<double>); log(<double>); log2(<double>)
+        log10(<long>); log(<double>, <double>); sin(<double>); cos(<double>); tan(<double>); asin(<double>); acos(<double>)
+        atan(<double>); atan2(<double>, <double>); sinh(<double>); cosh(<double>); tanh(<double>); degrees(<double>)
+        radians(<double>); (<double> * pi()); TRY_CAST(<string> AS double)
+        epoch(<timestamp>); epoch(<interval>); list_avg([<int>, <int>, <int>]); list_avg(range(<int> % 6))
+    """,
+    "decimal": """
+        abs(<decimal>); (- <decimal>); CAST(round(<decimal>, <digits>) AS decimal(20,4)); CAST(floor(<decimal>) AS decimal(20,4))
+        CAST(ceil(<decimal>) AS decimal(20,4)); CAST(trunc(<decimal>) AS decimal(20,4)); CAST(<decimal> * 0.29 AS decimal(20,4))
+        CAST(CAST(<decimal> AS decimal(6,1)) AS decimal(20,4)); TRY_CAST(<string> AS decimal(20,4))
+        CAST(CAST(<double> AS decimal(12,2)) AS decimal(20,4))
+    """,
+    "string": r"""
+        concat(<string>, <string>, <int>); concat_ws(<string>, <string>, <string>); lower(<string>); upper(<string>)
+        substring(<string>, <small>); substring(<string>, <small>, <small>); substring(<string>, <int>, <int>)
+        left(<string>, <int>); right(<string>, <int>); trim(<string>); ltrim(<string>); rtrim(<string>); trim(<string>, <string>)
+        ltrim(<string>, <string>); rtrim(<string>, <string>); lpad(<string>, <small>, <fill>); rpad(<string>, <small>, <fill>)
+        repeat(<string>, <small>); replace(<string>, <string>, <string>); translate(<string>, <string>, <string>)
+        reverse(<string>); split_part(<string>, <string>, <small>); chr(<int>); bin(<long>); hex(<long>); hex(<int>)
+        to_base64(encode(<string>)); decode(from_base64(to_base64(encode(<string>)))); format('{}:{:>5}', <string>, <long>)
+        printf('%5d|%s', <int>, <string>)
+        regexp_extract(<string>, <regex>); regexp_extract(<string>, <groups>, <group>); regexp_replace(<string>, <regex>, '-')
+        regexp_replace(<string>, <regex>, '-', 'g'); regexp_replace(<string>, <groups>, '\2\1'); regexp_escape(<string>)
+        <string[]>[<small>]; list_max(<string[]>); array_to_string(<string[]>, '-'); array_to_string(<long[]>, '')
+        strftime(<timestamp>, <format>); dayname(<timestamp>); monthname(<timestamp>); CAST(<bool> AS varchar)
+        hex(<string>); CAST(<timestamp> AS varchar)
+        CAST(CAST(<decimal> AS decimal(20,4)) AS varchar)
+    """,
+    "timestamp": """
+        CAST(date_trunc(<unit>, <timestamp>) AS timestamp); time_bucket(<width>, <timestamp>); date_add(<timestamp>, <interval>)
+        time_bucket(<width>, <timestamp>, INTERVAL '90 minutes'); CAST(last_day(<timestamp>) AS timestamp); epoch_ms(<int>)
+        make_timestamp(CAST(<int> AS bigint)); make_timestamp(2024, <int>, <small>, <group>, 59, 1.5e0)
+        CAST(make_date(2023, <int>, 29) AS timestamp); try_strptime(<string>, '%d')
+        CAST(CAST(<timestamp> AS varchar) AS timestamp)
+        strptime(strftime(<timestamp>, '%d %b %Y %I:%M:%S.%f %p'), '%d %b %Y %I:%M:%S.%f %p')
+    """,
+    "interval": """
+        (<interval> - <interval>); (<interval> * <group>); (<timestamp> - TIMESTAMP '2024-01-01 00:00:01'); to_microseconds(<int>)
+        to_milliseconds(<int>); to_seconds(<int> % 1000); to_minutes(<int> % 1000); to_hours(<int> % 1000); to_days(<int> % 100)
+    """,
+    "long[]": """
+        [<long>, <long>]; <long[]>[<small>:<small>]; list_slice(<long[]>, <int>, <int>); list_concat(<long[]>, <long[]>)
+        list_append(<long[]>, <long>); list_prepend(<long>, <long[]>); list_reverse(<long[]>); list_sort(<long[]>)
+        list_sort(<long[]>, 'DESC', 'NULLS FIRST'); list_reverse_sort(<long[]>); list_sort(list_distinct(<long[]>))
+        range(<int> % 6); range(<int> % 6, <small>, <small>); generate_series(<int> % 6, <small>)
+    """,
+    "string[]": """
+        [<string>, <string>]; string_split(<string>, <string>); regexp_extract_all(<string>, <regex>); list_sort(<string[]>)
+        regexp_extract_all(<string>, <groups>, <group>); regexp_split_to_array(<string>, <regex>); (<string[]> || <string[]>)
+    """,
+}
+
+FUNCTIONS = [
+    *(
+        Operation(result, call.strip(), can_fail=True)
+        for result, calls in CALLS.items()
+        for call in calls.strip().replace("\n", ";").split(";")
+    ),
+    Operation("double", "(<double> % <double>)", duckdb=dividing("$0 % $1"), can_fail=True),
+    Operation("double", "fmod(<double>, <double>)", duckdb=dividing("fmod($0, $1)"), can_fail=True),
+    Operation("double", "fdiv(<double>, <double>)", duckdb=dividing("fdiv($0, $1)"), can_fail=True),
+    Operation("double", "(<decimal> + <double>)", duckdb=f"({duckdb_double('decimal', '$0')} + $1)", can_fail=True),
+    # DuckDB 1.5.1 rounds an infinity or a NaN to 0 when the digits are negative.
+    Operation(
+        "double", "round(<double>, <digits>)", duckdb="CASE WHEN isfinite($0) THEN round($0, $1) ELSE $0 END", can_fail=True
+    ),
+    # It wraps around when it rounds an integer near its limit.
+    Operation("int", "round(<int> // 2, <digits>)", can_fail=True),
+    Operation("long", "round(<long> // 2, <digits>)", can_fail=True),
+    # It shows the sign of a NaN, which means nothing.
+    Operation("string", "CAST(<double> AS varchar)", duckdb="replace(CAST($0 AS varchar), '-nan', 'nan')", can_fail=True),
+    # It prints wrong digits, after the first 17 or so, of a huge double.
+    Operation("string", "printf('%.3f', <double> % 1e12)", can_fail=True),
+    Operation("string", "format('{:.2f}', <double> % 1e12)", can_fail=True),
+    Operation("decimal", "(<decimal> % <decimal>)", duckdb=dividing("$0 % $1"), can_fail=True),
+]
