@@ -62,7 +62,7 @@ TimeZone::Stretch TimeZone::look_up(Nanos time) const {
   const auto second = date::floor<std::chrono::seconds>(date::sys_time<std::chrono::nanoseconds>{} +
                                                         std::chrono::nanoseconds(time));
   date::sys_info info = zone_->get_info(second);
-  if (info.begin >= sys_days(kLastListedYear / 1 / 1) && info.end > sys_days(year(9999) / 1 / 1)) {
+  if (year_of(info.begin) == kLastListedYear && info.end > sys_days(year(9999) / 1 / 1)) {
     const year its_year = year_of(second);
     const date::days since = since_like_year(its_year);
     info = zone_->get_info(second - since);

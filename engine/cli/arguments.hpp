@@ -20,6 +20,7 @@ struct Arguments {
   std::vector<std::string> plugins;
   /// The files and folders that `test` runs.
   std::vector<std::string> paths;
+  std::vector<std::string> module_path;
   /// What `describe` or `functions` is asked for.
   std::string name;
   bool dot = false;

@@ -34,6 +34,7 @@ class CommandLine {
         .add_flag("--dot", arguments_.dot, "Write a graph for Graphviz");
     CLI::App& test = add_command("test", "Run the TEST blocks of files and folders", cli::test);
     test.add_option("PATH", arguments_.paths)->required()->type_name("");
+    add_list(test, "--module-path", "FOLDER", arguments_.module_path, "Where else modules are looked for");
     add_plugins(test);
     add_command("functions", "List the built-in functions, in Markdown", functions)
         .add_option("NAME", arguments_.name, "Only this one")

@@ -38,8 +38,8 @@ bool is_alike(const Type& type, const Value& a, const Value& b) {
   if (a == b || type != Type::Double) return a == b;
   const double x = std::get<double>(a);
   const double y = std::get<double>(b);
-  return (std::isnan(x) && std::isnan(y)) ||
-         std::abs(x - y) <= kTolerance * std::min(std::abs(x), std::abs(y));
+  if (!std::isfinite(x) || !std::isfinite(y)) return std::isnan(x) && std::isnan(y);
+  return std::abs(x - y) <= kTolerance * (x == 0 || y == 0 ? 1 : std::min(std::abs(x), std::abs(y)));
 }
 
 bool are_alike(const Schema& columns, const Row& a, const Row& b) {

@@ -36,15 +36,20 @@ class Tester {
  public:
   Tester(const Arguments& arguments, FileSystem& files, Log& log)
       : files_(files), log_(log), output_(files.create(std::string(kStandardStream))) {
-    request_.module_path = {standard_modules()};
+    request_.module_path = arguments.module_path;
+    request_.module_path.push_back(standard_modules());
     for (const std::string& plugin : arguments.plugins) request_.registry.add_plugin(plugin);
   }
 
   void run_file(const std::string& path) {
-    request_.module = std::make_shared<const SourceFile>(path, read_source_text(files_, path));
-    Diagnostics diagnostics;
-    const ast::Module statements = syntax::parse_module(request_.module, diagnostics);
-    if (!attempt([&] { diagnostics.throw_if_errors(); })) return;
+    ast::Module statements;
+    const auto read = [&] {
+      request_.module = std::make_shared<const SourceFile>(path, read_source_text(files_, path));
+      Diagnostics diagnostics;
+      statements = syntax::parse_module(request_.module, diagnostics);
+      diagnostics.throw_if_errors();
+    };
+    if (!attempt(read)) return;
     for (const ast::Statement& statement : statements) {
       if (const auto* test = std::get_if<ast::Test>(&statement.body)) attempt([&] { run(*test, path); });
     }
@@ -64,9 +69,11 @@ class Tester {
     } catch (const DiagnosticError& error) {
       // A module that does not compile is the same error for each of its tests.
       if (reported_.insert(error.what()).second) log_.diagnostic(error.what());
-      ++tally_.broken;
-      return false;
+    } catch (const Error& error) {
+      log_.error(error.what());
     }
+    ++tally_.broken;
+    return false;
   }
 
   void run(const ast::Test& test, const std::string& path) {

@@ -9,6 +9,7 @@
 #include "cli/row_comparison.hpp"
 #include "formats/json_row.hpp"
 #include "formats/value_text.hpp"
+#include "plan/declarations.hpp"
 #include "plan/expression_binder.hpp"
 #include "project/compile.hpp"
 #include "project/machine.hpp"
@@ -61,16 +62,18 @@ class TestRun {
  public:
   TestRun(const plan::PlanRequest& request, FileSystem& files, Log& log)
       : test_(*request.test),
+        modules_(files, request.module_path, request.registry, diagnostics_),
         scope_("", request.registry),
         machine_(compile_alone(request, files, log), {.kernels = ir::backend_from_environment()}, log) {
+    declarations_.share(modules_.add(request.module), scope_);
     const plan::Plan& plan = machine_.plan();
     for (const ast::TestStep& step : test_.steps) {
-      if (step.action == Action::Expect && plan.streams[stream_of(step)].role != Role::Table)
-        tap(stream_of(step));
+      if (step.action != Action::Expect || plan.streams[stream_of(step)].role == Role::Table) continue;
+      tap(stream_of(step));
+      last_looks_[stream_of(step)] = &step;
     }
     for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
-      if (plan.streams[id].role == Role::Faults && !taps_.contains(id))
-        unexpected_.emplace_back(id, &tap(id));
+      if (plan.streams[id].role == Role::Faults) tap(id);
     }
     if (std::ranges::count(test_.steps, Action::Expect, &ast::TestStep::action) == 0)
       fail_at(test_.name.where, "this test has no EXPECT, and so checks nothing");
@@ -89,9 +92,7 @@ class TestRun {
   plan::StreamId stream_of(const ast::TestStep& step) const {
     return machine_.plan().stream_at(joined(step.stream.parts, "."), step.stream.where);
   }
-  Tap& tap(plan::StreamId stream) {
-    return taps_.try_emplace(stream, machine_.graph().stream(stream)).first->second;
-  }
+  void tap(plan::StreamId stream) { taps_.try_emplace(stream, machine_.graph().stream(stream)); }
 
   Value constant(const ast::Expression& syntax, const Type& type, std::string_view what) const {
     return plan::ExpressionBinder(scope_, evaluator_).constant(syntax, type, what);
@@ -103,9 +104,9 @@ class TestRun {
     for (const auto& [where, values] : step.rows) {
       if (values.size() != columns.size()) {
         fail_at(where,
-                fmt::format("this row has {}, but there are {}", counted(values.size(), "value"),
+                fmt::format("this row has {}, for {}", counted(values.size(), "value"),
                             counted(columns.size(), "column")),
-                "they are " + joined(field_names({columns.begin(), columns.end()})));
+                "the order is " + joined(field_names({columns.begin(), columns.end()})));
       }
       std::vector<Value>& row = rows.emplace_back();
       for (const Column& column : columns)
@@ -144,12 +145,15 @@ class TestRun {
     if (std::exchange(has_finished_, step.action == Action::Finish))
       fail_at(step.where, "only EXPECT can follow FINISH");
     has_finished_ ? machine_.finish() : step.action == Action::Send ? send(step) : advance(step);
-    for (const auto& [stream, tap] : unexpected_) {
-      const std::vector<const std::byte*> rows = tap->take();
+    for (auto& [stream, tap] : taps_) {
+      if (machine_.plan().streams[stream].role != Role::Faults) continue;
+      if (const auto look = last_looks_.find(stream); look != last_looks_.end() && look->second > &step)
+        continue;
+      const std::vector<const std::byte*> rows = tap.take();
       if (rows.empty()) continue;
       return fmt::format("{} went to {}, for which the test has no EXPECT\n    {}\n",
                          counted(rows.size(), "row"), machine_.plan().streams[stream].path,
-                         json_row(tap->layout(), rows.front()));
+                         json_row(tap.layout(), rows.front()));
     }
     return std::nullopt;
   }
@@ -182,12 +186,14 @@ class TestRun {
   }
 
   const ast::Test& test_;
-  const plan::ModuleScope scope_;
   const plan::ConstantEvaluator evaluator_ = lower::evaluate_constant;
+  Diagnostics diagnostics_;
+  plan::ModuleFiles modules_;
+  plan::Declarations declarations_{modules_, evaluator_, diagnostics_};
+  plan::ModuleScope scope_;
   Machine machine_;
   std::map<plan::StreamId, Tap> taps_;
-  /// The streams of bad rows that no step looks at.
-  std::vector<std::pair<plan::StreamId, Tap*>> unexpected_;
+  std::map<plan::StreamId, const ast::TestStep*> last_looks_;
   bool has_finished_ = false;
 };
 

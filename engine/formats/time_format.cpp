@@ -84,8 +84,8 @@ class FormatReader {
       case 'a':
       case 'A': return take('w', name_among(kWeekdayNames));
       case 'p': return read_half_day();
-      case 'z':
-      case 'Z': return read_offset();
+      case 'z': return read_offset();
+      case 'Z': return read_zone();
       default: return take('m', name_among(kMonthNames) + 1);
     }
   }
@@ -100,7 +100,8 @@ class FormatReader {
     const Int128 shown = midnight_of(date) +
                          (has_half_day_ ? hour_ % 12 + (is_afternoon_ ? 12 : 0) : hour_) * kHour +
                          within_hour_;
-    return as_timestamp(has_offset_ ? shown - offset_ : zone.instant_of(shown));
+    return as_timestamp(has_offset_ ? shown - offset_
+                                    : (named_zone_ ? *named_zone_ : zone).instant_of(shown));
   }
 
  private:
@@ -171,7 +172,19 @@ class FormatReader {
     if (is_west) offset_ = -offset_;
   }
 
+  void read_zone() {
+    const std::string_view name = rest_.substr(0, rest_.find_first_of(" ,)]"));
+    if (name.size() < 2 || name.starts_with('+') || name.starts_with('-')) return read_offset();
+    rest_.remove_prefix(name.size());
+    try {
+      named_zone_.emplace(name);
+    } catch (const Error&) {
+      is_valid_ = false;
+    }
+  }
+
   std::string_view rest_;
+  std::optional<TimeZone> named_zone_;
   bool is_valid_ = true;
   /// What was left after the latest spaces, which several spaces of the format share.
   std::size_t was_at_space_ = 0;
@@ -211,8 +224,8 @@ void TimeFormat::add(std::string_view format) {
       pieces_.push_back({letter, true, specifier.size() == 2});
     } else {
       throw Error(
-          fmt::format("'{}' has a specifier that is not known; a format is like '%Y-%m-%d %H:%M:%S.%n'",
-                      excerpt(format)));
+          fmt::format("'{}' has a specifier that is not known, %{}; a format is like '%Y-%m-%d %H:%M:%S.%n'",
+                      excerpt(format), printable(specifier)));
     }
   }
 }

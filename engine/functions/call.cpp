@@ -1,5 +1,7 @@
 #include "functions/call.hpp"
 
+#include <algorithm>
+
 #include <weir/error.hpp>
 
 #include "functions/lists.hpp"
@@ -8,18 +10,27 @@ namespace weir {
 
 Call::Call(const std::vector<Type>& argument_types, const Type& result_type,
            std::optional<std::size_t> options)
-    : arguments_(argument_types.begin(), argument_types.end()),
-      result_(result_type),
-      options_(options),
-      prepared_(arguments_.size()) {}
+    : arguments_(argument_types.begin(), argument_types.end()), result_(result_type), options_(options) {}
 
 const void* Call::prepared(std::size_t argument, Prepare prepare) {
-  Prepared& known = prepared_[argument];
+  constexpr std::size_t kMostRemembered = 16;
   const std::string_view text = arguments_[argument].load<Text>().view();
   const std::string_view options = options_ ? arguments_[*options_].load<Text>().view() : "";
-  if (!known.meaning || known.text != text || known.options != options)
-    known = {std::string(text), std::string(options), prepare(text, options)};
-  return known.meaning.get();
+  auto known = std::ranges::find_if(prepared_, [&](const Prepared& each) {
+    return each.argument == argument && each.text == text && each.options == options;
+  });
+  if (known == prepared_.end()) {
+    if (prepared_.size() == kMostRemembered) prepared_.pop_back();
+    known = prepared_.insert(prepared_.end(), {argument, std::string(text), std::string(options)});
+    try {
+      known->meaning = prepare(text, options);
+    } catch (const Error&) {
+      known->failure = std::current_exception();
+    }
+  }
+  std::rotate(prepared_.begin(), known, known + 1);
+  if (prepared_.front().failure) std::rethrow_exception(prepared_.front().failure);
+  return prepared_.front().meaning.get();
 }
 
 // Any other text is a constant, or a part of an argument.

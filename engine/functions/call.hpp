@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <vector>
 
@@ -41,7 +42,7 @@ class Call {
   void begin(KernelContext& context) { context_ = &context; }
   KernelContext& context() const { return *context_; }
 
-  /// It is made again only when the argument's text has changed.
+  /// The latest few are remembered, as an argument that is no constant mostly has a few values.
   const void* prepared(std::size_t argument, Prepare prepare);
 
   /// Empty memory for a result that is text.
@@ -65,9 +66,11 @@ class Call {
 
  private:
   struct Prepared {
+    std::size_t argument;
     std::string text;
     std::string options;
-    std::shared_ptr<const void> meaning;
+    std::shared_ptr<const void> meaning = {};
+    std::exception_ptr failure = {};
   };
 
   std::vector<Cell> arguments_;

@@ -9,17 +9,18 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "formats/decimal_text.hpp"
 #include "formats/value_text.hpp"
 
 namespace weir::helpers {
 namespace {
 
-// '1.5' rounds to 2, as far as a double holds the digits.
+// '1.5' rounds to 2.
 std::optional<std::int64_t> rounded_integer(std::string_view text) {
   if (const auto whole = parse_long(text)) return whole;
-  const auto real = parse_double(text);
-  if (!real || !(std::abs(*real) < 0x1p53)) return std::nullopt;
-  return std::llround(*real);
+  const auto number = DecimalText::parse(text);
+  const auto rounded = number ? number->units(Type::decimal(19, 0), DecimalText::Extra::Round) : std::nullopt;
+  return rounded && *rounded == low_half(*rounded) ? std::optional(low_half(*rounded)) : std::nullopt;
 }
 
 std::optional<std::int64_t> word_from(std::string_view text, Type::Kind type) {

@@ -1,3 +1,5 @@
+#include "functions/list_topic.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -6,7 +8,7 @@
 
 #include "base/text.hpp"
 #include "functions/characters.hpp"
-#include "functions/declaring.hpp"
+#include "functions/moments.hpp"
 #include "schema/row_order.hpp"
 
 namespace weir {
@@ -26,12 +28,8 @@ std::optional<Int> position_in(AnyList list, Element value) {
   return std::nullopt;
 }
 
-NewList<Element> concatenated(Call& call, std::optional<AnyList> a, std::optional<AnyList> b) {
-  NewList<Element> both(call);
-  for (const auto& list : {a, b}) {
-    for (std::size_t i = 0; list && i < list->size(); ++i) both.add((*list)[i]);
-  }
-  return both;
+std::optional<bool> has(Call& call, AnyList list, Element value) {
+  return call.arguments()[1].is_null() ? std::nullopt : std::optional(position_in(list, value).has_value());
 }
 
 template <class Positions>
@@ -121,6 +119,35 @@ std::optional<Number> sum_of(List<Number> list) {
   return sum;
 }
 
+std::optional<double> product(List<double> list) {
+  std::optional<double> result;
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    if (!list.is_null(i)) result = result.value_or(1) * list[i];
+  }
+  return result;
+}
+
+template <AggregateKind kKind>
+std::optional<double> spread(List<double> list) {
+  Moments<1> moments;
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    if (!list.is_null(i)) moments.merge(Moments<1>::of({list[i]}));
+  }
+  return moments.count == 0 ? std::nullopt : moments.statistic(kKind);
+}
+
+std::optional<double> median(Call& call, List<double> list) {
+  std::vector<std::size_t>& positions = call.new_positions();
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    if (list.is_null(i)) continue;
+    if (std::isnan(list[i])) return list[i];
+    positions.push_back(i);
+  }
+  if (positions.empty()) return std::nullopt;
+  std::ranges::sort(positions, {}, [&](std::size_t at) { return list[at]; });
+  return std::midpoint(list[positions[(positions.size() - 1) / 2]], list[positions[positions.size() / 2]]);
+}
+
 Long count_of_values(AnyList list) {
   Long count = 0;
   for (std::size_t i = 0; i < list.size(); ++i) count += list.is_null(i) ? 0 : 1;
@@ -170,6 +197,15 @@ String characters_from_to(String text, Long first, Long last) {
 
 }  // namespace
 
+NewList<Element> all_elements(Call& call, Rest<Operand::Form::List> /*lists*/) {
+  NewList<Element> all(call);
+  for (std::size_t argument = 0; argument < call.arguments().size(); ++argument) {
+    const auto list = Crossing<std::optional<AnyList>>::read(call, argument);
+    for (std::size_t i = 0; list && i < list->size(); ++i) all.add((*list)[i]);
+  }
+  return all;
+}
+
 Topic list_topic() {
   const Operand index{Type::Long};
   const Value nulls_last = std::string("NULLS LAST");
@@ -188,15 +224,11 @@ Topic list_topic() {
            {sql({kAnyList, index, index}, "a[b:c]"), cpp(characters_from_to)}},
           {"list_first", "(list)", "", {sql({kAnyList}, "a[1]")}},
           {"list_last", "(list)", "", {sql({kAnyList}, "a[-1]")}},
-          {"list_position list_indexof array_position",
+          {"list_position list_indexof array_position array_indexof",
            "(list, x)",
            "Where it first stands, or NULL. It also finds a NULL",
            {cpp(position_in)}},
-          {"list_contains list_has array_contains",
-           "(list, x)",
-           "Also `x IN list`",
-           {sql({kAnyList, kAnyElement},
-                "if(a IS NULL OR b IS NULL, NULL, list_position(a, b) IS NOT NULL)")}},
+          {"list_contains list_has array_contains array_has", "(list, x)", "Also `x IN list`", {cpp(has)}},
           {"list_has_any array_has_any",
            "(a, b)",
            "Whether they share a value",
@@ -205,10 +237,10 @@ Topic list_topic() {
            "(a, b)",
            "Whether `a` has every value of `b`",
            {sql({kAnyList, kAnyList}, "list_unique(a || b) = list_unique(a)")}},
-          {"list_concat list_cat array_concat",
-           "(a, b)",
-           "A NULL counts as an empty list, as in the next two",
-           {cpp(concatenated)}},
+          {"list_concat list_cat array_concat array_cat",
+           "(a, ...)",
+           "A NULL counts as an empty list, as in `list_append` and `list_prepend`",
+           {cpp(all_elements)}},
           {"list_append array_append",
            "(list, x)",
            "",
@@ -226,14 +258,20 @@ Topic list_topic() {
           {"list_distinct array_distinct", "(list)", "The first of each value, and no NULL", {cpp(distinct)}},
           {"list_unique array_unique",
            "(list)",
-           "How many those are",
+           "How many values differ, not counting NULL",
            {cpp(
                [](Call& call, AnyList list) -> Long { return std::ssize(distinct_positions(call, list)); })}},
-          {"list_count", "(list)", "This and the next four are as the aggregates", {cpp(count_of_values)}},
+          {"list_count", "(list)", "Of those that are not NULL", {cpp(count_of_values)}},
           {"list_min", "(list)", "", {cpp(extreme<false>)}},
           {"list_max", "(list)", "", {cpp(extreme<true>)}},
           {"list_sum", "(list)", "", {cpp(sum_of<Long, Int128>), cpp(sum_of<double, double>)}},
           {"list_avg", "(list)", "", {sql({{Type::list(Type::Double)}}, "list_sum(a) / list_count(a)")}},
+          {"list_product", "(list)", "", {cpp(product)}},
+          {"list_median", "(list)", "", {cpp(median)}},
+          {"list_var_samp", "(list)", "", {cpp(spread<AggregateKind::VarSamp>)}},
+          {"list_var_pop", "(list)", "", {cpp(spread<AggregateKind::VarPop>)}},
+          {"list_stddev_samp", "(list)", "", {cpp(spread<AggregateKind::StddevSamp>)}},
+          {"list_stddev_pop", "(list)", "", {cpp(spread<AggregateKind::StddevPop>)}},
           {"list_dot_product list_inner_product", "(a, b)", "The sum of the products", {cpp(dot_product)}},
           {"array_to_string",
            "(list, separator)",
@@ -241,7 +279,8 @@ Topic list_topic() {
            {cpp(as_one_text), sql({kAnyList, {Type::String}}, "array_to_string(a::string[], b)")}},
           {"range", "([start, ]stop[, step])", "From `start`, or 0, up to before `stop`",
            series_overloads<false>()},
-          {"generate_series", "([start, ]stop[, step])", "The same with `stop`", series_overloads<true>()},
+          {"generate_series", "([start, ]stop[, step])", "From `start`, or 0, up to and with `stop`",
+           series_overloads<true>()},
       }};
 }
 

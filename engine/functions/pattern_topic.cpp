@@ -1,7 +1,10 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 #include <re2/re2.h>
 
 #include "base/text.hpp"
+#include "formats/utf8.hpp"
 #include "functions/characters.hpp"
 #include "functions/declaring.hpp"
 
@@ -55,14 +58,26 @@ class Regex {
     groups_.resize(regex_.NumberOfCapturingGroups() + 1);
   }
 
-  const RE2& compiled() const { return regex_; }
   bool has_group(Long group) const { return group >= 0 && group < std::ssize(groups_); }
 
   /// Reads that many groups, of which the first is the whole match.
   bool find(String text, std::size_t start, Long groups, RE2::Anchor anchor = RE2::UNANCHORED) const {
     // RE2 gives a null pointer for a group that took no part, so the text must not have one.
-    return regex_.Match(text.empty() ? "" : text, start, text.size(), anchor, groups_.data(),
-                        static_cast<int>(groups));
+    if (!regex_.Match(text.empty() ? "" : text, start, text.size(), anchor, groups_.data(),
+                      static_cast<int>(groups)))
+      return false;
+    for (Long i = 0; i < groups && !text.empty(); ++i) {
+      for (const char* end : {group(i).begin(), group(i).end()}) {
+        if (end != nullptr && end != text.end() && is_utf8_continuation(*end))
+          throw Error("the pattern matches within a character");
+      }
+    }
+    return true;
+  }
+  /// Of the latest match. False if the replacement has a stray backslash.
+  bool append_replacement(std::string& out, String replacement, Long groups) const {
+    check_text_size(out.size() + std::ranges::count(replacement, '\\') * group(0).size());
+    return regex_.Rewrite(&out, replacement, groups_.data(), static_cast<int>(groups));
   }
   String group(Long number) const { return {groups_[number].data(), groups_[number].size()}; }
   /// Of the latest match in that text.
@@ -93,14 +108,21 @@ NewList<String> all_extracted(Call& call, String text, const Regex& regex, Long 
 }
 
 String replaced(Call& call, String text, const Regex& regex, String replacement, Options options) {
-  check_text_size(text.size() * (options.letters.find('g') == String::npos ? 1 : replacement.size()));
-  std::string& result = call.new_text() = text;
-  if (options.letters.find('g') == String::npos) {
-    RE2::Replace(&result, regex.compiled(), replacement);
-  } else {
-    RE2::GlobalReplace(&result, regex.compiled(), replacement);
+  const Long groups = RE2::MaxSubmatch(replacement) + 1;
+  if (!regex.has_group(groups - 1)) return text;
+  const bool is_global = options.letters.find('g') != String::npos;
+  std::string& result = call.new_text();
+  std::optional<std::size_t> replaced_to;
+  for (std::size_t at = 0;
+       at <= text.size() && (is_global || !replaced_to) && regex.find(text, at, groups);) {
+    const std::size_t end = regex.end_in(text);
+    at = regex.group(0).empty() ? after_character(text, end) : end;
+    if (end == replaced_to) continue;
+    result += text.substr(0, end - regex.group(0).size()).substr(replaced_to.value_or(0));
+    if (!regex.append_replacement(result, replacement, groups) && !is_global) return text;
+    replaced_to = end;
   }
-  return result;
+  return result += text.substr(replaced_to.value_or(0));
 }
 
 NewList<String> split(Call& call, String text, const Regex& regex, Options /*options*/) {
@@ -134,18 +156,17 @@ Topic pattern_topic() {
            {cpp(is_like, {none})}},
           {"ilike_escape",
            "(text, pattern[, escape])",
-           "Also `ILIKE`. The same in any letter case",
+           "Also `ILIKE`, which is `LIKE` in any letter case",
            {sql({text, text}, "lower(a) LIKE lower(b)"),
             sql({text, text, text}, "lower(a) LIKE lower(b) ESCAPE c")}},
           {"regexp_matches",
            "(text, regex[, options])",
            "Whether a part of the text matches. The syntax is RE2's. The options are `i` to ignore case, `s` "
-           "for `.` to "
-           "match a line end, and `l` to take the pattern literally",
+           "for `.` to match a line end, and `l` to take the pattern literally",
            {cpp(matches<RE2::UNANCHORED>, {none})}},
           {"regexp_full_match",
            "(text, regex[, options])",
-           "Whether all of it does. Also `text ~ regex`, `!~` and `[NOT] SIMILAR TO`",
+           "Whether all of the text matches. Also `text ~ regex`, `!~` and `[NOT] SIMILAR TO`",
            {cpp(matches<RE2::ANCHOR_BOTH>, {none})}},
           {"regexp_extract",
            "(text, regex[, group[, options]])",
@@ -153,13 +174,13 @@ Topic pattern_topic() {
            {cpp(extracted, {Long{0}, none})}},
           {"regexp_extract_all",
            "(text, regex[, group[, options]])",
-           "The same of every match",
+           "Every match, or a group of each",
            {cpp(all_extracted, {Long{0}, none})}},
           {"regexp_replace",
            "(text, regex, replacement[, options])",
            "Replaces the first match, or all with the option `g`. `\\1` stands for a group",
            {cpp(replaced, {none})}},
-          {"regexp_split_to_array string_split_regex",
+          {"regexp_split_to_array string_split_regex str_split_regex",
            "(text, regex[, options])",
            "What lies between the matches",
            {cpp(split, {none})}},

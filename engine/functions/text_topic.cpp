@@ -3,6 +3,7 @@
 #include "formats/utf8.hpp"
 #include "functions/characters.hpp"
 #include "functions/formatting.hpp"
+#include "functions/list_topic.hpp"
 
 namespace weir {
 namespace {
@@ -21,6 +22,10 @@ void append_within_limit(std::string& out, String text) {
 }
 
 String both(Call& call, String a, String b) { return call.new_text().append(a).append(b); }
+
+NewList<Element> both_lists(Call& call, List<Element> /*a*/, List<Element> /*b*/) {
+  return all_elements(call, {});
+}
 
 String joined_by(Call& call, String separator, Texts texts) {
   std::string& text = call.new_text();
@@ -184,15 +189,16 @@ Topic text_topic() {
            "a || b",
            "One after the other. NULL if either is",
            {cpp(both), cpp([](Call& call, Blob a, Blob b) { return Blob{both(call, a.bytes, b.bytes)}; }),
-            sql({kAnyList, kAnyList}, "if(a IS NULL OR b IS NULL, NULL, list_concat(a, b))"),
-            cpp([](Call& call, AsText a, AsText b) { return both(call, a.text, b.text); })}},
+            cpp(both_lists), cpp([](Call& call, AsText a, AsText b) { return both(call, a.text, b.text); })}},
           {"concat",
            "(a, ...)",
-           "The same, without the NULLs",
-           {sql({kAnyList, kAnyList}, "list_concat(a, b)"),
-            cpp([](Call& call, Texts texts) { return joined_by(call, "", texts); })}},
-          {"concat_ws", "(separator, a, ...)", "The same, with a separator", {cpp(joined_by)}},
-          {"length len char_length array_length",
+           "One after the other, without the NULLs",
+           {cpp([](Call& call, Texts texts) { return joined_by(call, "", texts); }), cpp(all_elements)}},
+          {"concat_ws",
+           "(separator, a, ...)",
+           "Those that are not NULL, with the separator between",
+           {cpp(joined_by)}},
+          {"length len char_length character_length array_length",
            "(x)",
            "In code points, as are all positions, which count from 1. Or a list's elements",
            {cpp(length_of), {{kAnyList}, {Type::Long}, Function::Length}}},
@@ -206,23 +212,21 @@ Topic text_topic() {
           {"substring substr",
            "(text, start[, length])",
            "A negative start counts from the end, and a negative length goes back. Also `substring(text FROM "
-           "start FOR "
-           "length)`",
+           "start FOR length)`",
            {cpp(substring, {kAll})}},
           {"left", "(text, n)", "The first `n` characters, or all but the last `-n`", {cpp(left)}},
           {"right", "(text, n)", "The last `n` characters, or all but the first `-n`", {cpp(right)}},
           {"trim", "(text[, characters])",
            "Without those characters, or spaces, at both ends. Also `trim(BOTH characters FROM text)`, with "
-           "`LEADING` or "
-           "`TRAILING`",
+           "`LEADING` or `TRAILING`",
            trimming<true, true>()},
-          {"ltrim", "(text[, characters])", "At the start", trimming<true, false>()},
-          {"rtrim", "(text[, characters])", "At the end", trimming<false, true>()},
+          {"ltrim", "(text[, characters])", "Trims only the start", trimming<true, false>()},
+          {"rtrim", "(text[, characters])", "Trims only the end", trimming<false, true>()},
           {"lpad",
            "(text, length, fill)",
            "Filled at the start, or cut, to that length",
            {cpp(padded<true>)}},
-          {"rpad", "(text, length, fill)", "Filled at the end", {cpp(padded<false>)}},
+          {"rpad", "(text, length, fill)", "Filled at the end, or cut, to that length", {cpp(padded<false>)}},
           {"repeat", "(text, n)", "", {cpp(repeated)}},
           {"replace", "(text, old, new)", "Everywhere", {cpp(replaced)}},
           {"translate",
@@ -258,11 +262,11 @@ Topic text_topic() {
           {"chr", "(code_point)", "", {cpp(character_of)}},
           {"format",
            "(format, a, ...)",
-           "With fields like `{}` and `{:.2f}`, as the fmt library has them",
+           "With fields like `{}` and `{:.2f}`, as the fmt library has them, and `{:,}` for thousands",
            {cpp(format_with_braces)}},
           {"printf", "(format, a, ...)", "With fields like `%d` and `%.2f`", {cpp(format_like_printf)}},
           {"encode", "(text)", "Its UTF-8", {cpp([](String x) { return Blob{x}; })}},
-          {"decode", "(blob)", "The reverse", {cpp(decoded)}},
+          {"decode", "(blob)", "The text that its UTF-8 spells", {cpp(decoded)}},
           {"to_base64 base64", "(blob)", "", {cpp([](Call& call, Blob x) {
              return rewritten<append_base64>(call, x.bytes);
            })}},

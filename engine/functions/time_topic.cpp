@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "formats/time_format.hpp"
 #include "functions/declaring.hpp"
@@ -31,6 +33,16 @@ std::vector<Overload> buckets() {
               {Long{0}}),
           cpp([](Interval width, Timestamp time, Timestamp origin) {
             return bucket_of(width, time, nanos_of(origin));
+          }),
+          cpp([](Interval width, Timestamp time, const TimeZone& zone) {
+            const Timestamp shown = checked(zone.wall_time(nanos_of(time)));
+            const Nanos start = nanos_of(bucket_of(width, shown, kOrigin));
+            // Of a start that the clock showed twice, the latest that is not after the time.
+            const Int128 second = zone.instant_of(start);
+            return checked(second <= nanos_of(time) ? second : zone.first_instant_from(start));
+          }),
+          cpp([](Interval width, Interval time_of_day) {
+            return bucket_of(width, Timestamp(time_of_day), 0).time_since_epoch();
           })};
 }
 
@@ -93,12 +105,12 @@ struct ReadableFormat : TimeFormat {
 
 std::optional<Timestamp> try_to_read(String text, const ReadableFormat& format, const TimeZone& zone) {
   const auto time = format.parse(text, zone);
-  return time ? std::optional(checked(*time)) : std::nullopt;
+  return time ? std::optional(Timestamp(Interval(*time))) : std::nullopt;
 }
 
 Timestamp read(String text, const ReadableFormat& format, const TimeZone& zone) {
   if (const auto time = try_to_read(text, format, zone)) return *time;
-  throw Error("the text does not fit the format");
+  throw Error(fmt::format("'{}' does not fit the format, or the years 1678 to 2261,", excerpt(text)));
 }
 
 /// `call` lacks its zone and its closing parenthesis.
@@ -129,8 +141,7 @@ Topic time_topic() {
               {"local_time",
                "(time, zone)",
                "What the wall clock there shows, to compare with `TIME '09:30'`. A zone is like "
-               "`'America/New_York'`, and is "
-               "UTC wherever it is left out",
+               "`'America/New_York'`, and is UTC wherever it is left out",
                {cpp([](Timestamp time, const TimeZone& zone) {
                  return Interval(shown_at(time, zone).time_of_day);
                })}},
@@ -139,17 +150,21 @@ Topic time_topic() {
                "The start of its `'year'`, `'quarter'`, `'month'`, `'week'`, `'day'`, `'hour'` and so on, to "
                "`'nanosecond'`",
                {cpp(
-                   [](const TimeUnit& unit, Timestamp time, const TimeZone& zone) {
-                     return checked(unit.periods().around(nanos_of(time), zone).start);
-                   },
-                   utc)}},
-              {"time_bucket", "(width, time[, offset or origin])",
-               "The start of its period, counted from Monday 2000-01-03", buckets()},
+                    [](const TimeUnit& unit, Timestamp time, const TimeZone& zone) {
+                      return checked(unit.periods().around(nanos_of(time), zone).start);
+                    },
+                    utc),
+                cpp([](const TimeUnit& unit, Interval interval) {
+                  if (unit.periods().months != 0) throw Error("an interval has no months");
+                  return interval - interval % Interval(unit.periods().length);
+                })}},
+              {"time_bucket", "(width, time[, offset, origin or zone])",
+               "The start of its period, counted from Monday 2000-01-03. The time may also be a time of day",
+               buckets()},
               {"date_part datepart",
                "(part, time[, zone])",
                "Also `extract(part FROM time)`. A part is `'epoch'`, or the name of one of the functions "
-               "from `year` to "
-               "`yearweek`",
+               "from `year` to `yearweek`",
                {cpp([](const TimeUnit& unit, Timestamp time,
                        const TimeZone& zone) { return unit.part_of(shown_at(time, zone)); },
                     utc),
@@ -162,9 +177,9 @@ Topic time_topic() {
               part("hour", "", true),
               part("minute", "", true),
               part("second", "", true),
-              part("millisecond", "Since the start of the minute, as are the next two", true),
-              part("microsecond", "", true),
-              part("nanosecond", "", true),
+              part("millisecond", "Since the start of the minute", true),
+              part("microsecond", "Since the start of the minute", true),
+              part("nanosecond", "Since the start of the minute", true),
               part("dayofyear", ""),
               part("dayofweek weekday", "Sunday is 0"),
               part("isodow", "Monday is 1, and Sunday 7"),
@@ -172,9 +187,15 @@ Topic time_topic() {
               part("yearweek", "Like 202401"),
               {"dayname", "(time[, zone])", "In English", in_any_zone("strftime(a, '%A'")},
               {"monthname", "(time[, zone])", "", in_any_zone("strftime(a, '%B'")},
-              {"last_day", "(time)", "The start of the last day of its month", {cpp([](Timestamp time) {
-                 return checked(start_of_month(WallTime(nanos_of(time)).months_since_1970() + 1) - kDay);
-               })}},
+              {"last_day",
+               "(time[, zone])",
+               "The start of the last day of its month",
+               {cpp(
+                   [](Timestamp time, const TimeZone& zone) {
+                     return checked(zone.first_instant_from(
+                         start_of_month(shown_at(time, zone).months_since_1970() + 1) - kDay));
+                   },
+                   utc)}},
               {"date_diff datediff",
                "(unit, from, to[, zone])",
                "How many boundaries of the unit lie between. For weeks, how many times seven days",
@@ -185,14 +206,16 @@ Topic time_topic() {
                "Seconds since 1970, or those of an interval",
                {cpp([](Timestamp time) { return seconds_of(nanos_of(time)); }),
                 cpp([](Interval interval) { return seconds_of(interval.count()); })}},
-              {"epoch_ms", "(time)", "The same in whole milliseconds. Of a number, the reverse",
+              {"epoch_ms", "(time)",
+               "Whole milliseconds since 1970, or those of an interval. Of a number, the reverse",
                since_1970<kMillisecond>({cpp(after_1970<kMillisecond>)})},
-              {"epoch_us", "(time)", "In whole microseconds", since_1970<kMicrosecond>()},
-              {"epoch_ns", "(time)", "In nanoseconds", since_1970<1>()},
+              {"epoch_us", "(time)", "Whole microseconds since 1970, or those of an interval",
+               since_1970<kMicrosecond>()},
+              {"epoch_ns", "(time)", "Nanoseconds since 1970, or those of an interval", since_1970<1>()},
               {"to_timestamp",
                "(seconds)",
-               "Since 1970, to the microsecond",
-               {cpp(after_1970<kSecond>),
+               "Since 1970. A double counts to the microsecond",
+               {cpp(after_1970<kSecond>), sql({kAnyDecimal}, "make_timestamp_ns((a * 1000000000)::long)"),
                 cpp([](double seconds) { return checked(whole_microseconds(seconds)); })}},
               {"make_timestamp",
                "(year, month, day, hour, minute, second[, zone])",
@@ -214,13 +237,12 @@ Topic time_topic() {
               {"strftime",
                "(time, format[, zone])",
                "With `%Y %y %m %d %j %b %B %a %A %w %u %U %W %V %G %H %I %p %M %S %z %Z %c %x %X %%` as in "
-               "C, and `%g %f %n` "
-               "for 3, 6 and 9 digits of the second. `%-d` is not padded",
-               {cpp(written, utc)}},
+               "C, and `%g %f %n` for 3, 6 and 9 digits of the second. `%-d` is not padded",
+               {cpp(written, utc), sql({{Type::String}, {Type::Timestamp}}, "strftime(b, a)")}},
               {"strptime",
                "(text, format[, zone])",
-               "The reverse. A time that the zone shows twice is the second, and one that it skips comes "
-               "after the jump",
+               "Reads what `strftime` writes. A time that the zone shows twice is the second, and one that "
+               "it skips comes after the jump",
                {cpp(read, utc)}},
               {"try_strptime",
                "(text, format[, zone])",

@@ -36,7 +36,7 @@ class AsOfJoin final : public Operator {
       return join(row);
     if (!has_time_for(row)) return;
     waiting_->push(context().now, row);
-    clock_passes_.set(context().now);
+    clock_passes_.set(std::min(context().now, kEndOfTime - 1));
   }
 
   void on_timer() override {
@@ -75,7 +75,7 @@ class AsOfJoin final : public Operator {
     }
     if (idle_) idle_->restore(state, "idle");
     if (waiting_) waiting_->restore(state, "waiting");
-    if (waiting_ && !waiting_->empty()) clock_passes_.set(context().now);
+    if (waiting_ && !waiting_->empty()) clock_passes_.set(std::min(context().now, kEndOfTime - 1));
   }
 
  private:
@@ -143,6 +143,7 @@ class AsOfJoin final : public Operator {
     const Slot slot = keyed == Status::Done ? table_.find(key_.data()) : KeyTable::kAbsent;
     const std::optional<const std::byte*> match = slot != KeyTable::kAbsent ? match_in(slot) : std::nullopt;
     if (!match && !join_.keeps_unmatched) return;
+    if (is_kept_by_matches_ && match) idle_->touch(slot);
     rows[1] = match.value_or(columns_.absent());
     conclude(output_.run(context(), rows.data()), output_, row);
   }
@@ -159,6 +160,7 @@ class AsOfJoin final : public Operator {
     const std::array rows{row};
     const Status status = right_.run(context(), rows.data());
     if (status != Status::Done) return drop(status, right_, input(1), row);
+    if (join_.within && !has_time_for(row, 1)) return;
     hold(key_.data(), context().now, context().claimed_time);
     if (idle_) idle_->touch(table_.find(key_.data()));
   }
@@ -188,6 +190,8 @@ class AsOfJoin final : public Operator {
 
   const plan::AsOfJoin& join_;
   bool is_strict_;
+  /// Under EXPIRE AFTER, unless WITHIN ends a row first.
+  bool is_kept_by_matches_ = join_.lifetime_of_keys(node().expiry) != join_.within;
   HeldColumns columns_;
   const RowLayout& held_;
   KeyLayout key_layout_;

@@ -33,6 +33,7 @@ std::optional<std::string> Delay::excess() const {
 
 void Delay::receive(const std::byte* row) {
   if (length_ == 0) {
+    if (context().now > last_time_) return faults_.count_unrun_timer();
     rows_.push(agenda_.round() + 1, row);
     return agenda_.defer(rank_);
   }

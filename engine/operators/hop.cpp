@@ -17,26 +17,39 @@ class NumberedFrame final : public QueuedFrame {
 
   void admit() override { enqueue(); }
 
+  /// Gives whether any rows are left.
+  bool slide_to(Nanos start) {
+    const bool has_rows = drop_before(start);
+    std::erase_if(keys_, [&](const Key& key) { return !partitions().table().has(key.slot); });
+    return has_rows;
+  }
+
   /// `visit` is given each key's slot and newest entry.
   template <class Visit>
   void for_each_key(const Visit& visit) {
-    firsts_.clear();
-    partitions().table().for_each([&](Slot slot) {
-      firsts_.emplace_back(number_.load<std::uint64_t>(bytes_of(chain_in(keyed().state(slot)).oldest)), slot);
-    });
-    std::ranges::sort(firsts_);
-    for (const auto& [number, slot] : firsts_) visit(slot, bytes_of(chain_in(keyed().state(slot)).newest));
+    for (Key& key : keys_) key.first_row = number_.load<std::uint64_t>(bytes_of(chain_of(key.slot).oldest));
+    std::ranges::sort(keys_, {}, &Key::first_row);
+    for (const Key& key : keys_) visit(key.slot, bytes_of(chain_of(key.slot).newest));
   }
 
  private:
+  struct Key {
+    Slot slot;
+    std::uint64_t first_row = 0;
+  };
+
+  const lower::FrameChain& chain_of(Slot slot) { return chain_in(keyed().state(slot)); }
+
   void renew_spare() override {
+    if (partitions().table().size() > keys_.size()) keys_.push_back({entry_at(spare())->slot});
     number_.store(spare(), admitted_++);
     QueuedFrame::renew_spare();
   }
 
   Place number_;
   std::uint64_t admitted_ = 0;
-  std::vector<std::pair<std::uint64_t, Slot>> firsts_;
+  /// Those that have rows. The table would go through every slot that it ever had.
+  std::vector<Key> keys_;
 };
 
 class Hop final : public Grouping {
@@ -66,7 +79,7 @@ class Hop final : public Grouping {
     frame_.for_each_key(
         [&](Slot slot, const std::byte* newest) { close(frame_.partitions(), slot, start_, newest); });
     start_ = shifted(start_, steps_.length);
-    if (frame_.drop_before(start_)) return set_timer(next_rows_due());
+    if (frame_.slide_to(start_)) return set_timer(next_rows_due());
     start_ = kNoTime;
   }
 

@@ -50,7 +50,7 @@ class AggregateTyper {
       case Form::Plain: return plain(kind);
       case Form::CountIf:
       case Form::OfBools: return simple(kind, as_condition(x(), use_.syntax.name));
-      case Form::AnyValue: require(x()); return end(kind);
+      case Form::AnyValue: require({x()}); return end(kind);
       case Form::End: return end(kind);
       case Form::OfExtreme: return of_extreme(kind == Max);
       case Form::Median: return median();
@@ -82,10 +82,12 @@ class AggregateTyper {
     return widened(argument, Type::Double);
   }
 
-  /// Rows in which it is NULL do not count.
-  void require(const Expr& value) {
-    conditions_.push_back(
-        call(where_, Function::Not, Type::Bool, {call(where_, Function::IsNull, Type::Bool, {value})}));
+  /// Rows in which one of them is NULL do not count. All are computed even so, and can fail.
+  void require(std::vector<Expr> values) {
+    for (Expr& value : values) value = call(where_, Function::IsNull, Type::Bool, {value});
+    const Expr has_null =
+        values.size() == 1 ? values.front() : call(where_, Function::Greatest, Type::Bool, values);
+    conditions_.push_back(call(where_, Function::Not, Type::Bool, {has_null}));
   }
 
   Expr if_counted(const Expr& value) const {
@@ -127,7 +129,7 @@ class AggregateTyper {
     if (is_spread(kind)) return aggregate(kind, if_counted(real(x())), Type::Double);
     if (!is_of_pairs(kind)) return simple(kind, x());
     const std::vector pair{real(x()), real(use_.arguments[1])};
-    for (const Expr& value : pair) require(value);
+    require(pair);
     return aggregate(kind, if_counted(tuple(pair)), Type::Double);
   }
 
@@ -148,7 +150,7 @@ class AggregateTyper {
   }
 
   Expr end(AggregateKind kind) {
-    if (use_.syntax.ignores_nulls) require(x());
+    if (use_.syntax.ignores_nulls) require({x()});
     if (order_.empty() && use_.table_key.empty()) {
       if (conditions_.empty()) return simple(kind, x());
       // The rows then stay in their order of arrival.
@@ -161,8 +163,7 @@ class AggregateTyper {
   // A NaN is both the least and the greatest.
   Expr of_extreme(bool is_max) {
     const Expr& y = use_.arguments[1];
-    require(x());
-    require(y);
+    require({x(), y});
     use_.sort_keys = {y};
     order_ = {{is_max}};
     if (!is_max && y->type == Type::Double) {
@@ -214,7 +215,7 @@ class AggregateTyper {
     const Expr separator =
         use_.arguments.size() == 2 ? use_.arguments[1] : literal(where_, Type::String, ",");
     constant_value(separator, "the separator", evaluator_);
-    require(x());
+    require({x()});
     return built_in_call(where_, "array_to_string", {list(x()), separator});
   }
 
@@ -230,7 +231,7 @@ class AggregateTyper {
       alpha = call(where_, Function::Require, Type::Double,
                    {only_if(fits, alpha), literal(where_, Type::String, message)});
     }
-    require(x());
+    require({x()});
     const Expr rows = sorted_tuple({real(x()), alpha});
     return aggregate(Ema, rows, Type::Double, {}, order_);
   }

@@ -47,6 +47,9 @@ const Overload& chosen(const Location& where, std::string_view name, const Built
   }
   std::vector<std::string> types;
   for (const Expr& argument : arguments) types.push_back(argument->type.name());
+  // LIKE is like_escape in another spelling.
+  if (name.ends_with("like_escape") && !lower_case(where.text()).starts_with(name))
+    name = name.front() == 'i' ? "ILIKE" : "LIKE";
   fail_at(where, fmt::format("'{}' does not take ({})", name, joined(types)), "it takes " + joined(forms));
 }
 

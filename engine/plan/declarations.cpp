@@ -66,6 +66,16 @@ void Declarations::import(const ast::Import& statement, const ModuleFile& import
   scope.import(imported->second, where);
 }
 
+void Declarations::share(const ModuleFile& file, ModuleScope& scope) {
+  ModuleScope& own = imported_.try_emplace(&file, "", files_.registry_for(file)).first->second;
+  read(file, own);
+  diagnostics_.throw_if_errors();
+  scope.import(own, {file.source});
+  for (const ast::Statement& statement : file.statements) {
+    if (const auto* other = std::get_if<ast::Import>(&statement.body)) import(*other, file, scope);
+  }
+}
+
 void Declarations::read(const ModuleFile& file, ModuleScope& scope) {
   for (const ast::Statement& statement : file.statements) {
     if (diagnostics_.is_full()) break;

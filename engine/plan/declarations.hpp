@@ -13,6 +13,8 @@ class Declarations {
 
   /// Does nothing for a statement of any other kind. Throws a diagnostic or AlreadyReported.
   void declare(const ast::Statement& statement, const ModuleFile& file, ModuleScope& scope);
+  /// Gives the scope what the file declares and what it imports, but not its parameters.
+  void share(const ModuleFile& file, ModuleScope& scope);
 
  private:
   Interface interface_of(const ast::CreateInterface& statement, const ModuleScope& scope) const;

@@ -26,6 +26,8 @@ class ExpressionBinder {
 
  protected:
   const ConstantEvaluator& evaluator() const { return evaluator_; }
+  /// Null if the call is not one of a CREATE FUNCTION.
+  const SqlFunction* own_function(const ast::Expression& call) const;
   virtual Expr column(const ast::Expression& syntax);
   virtual Expr aggregate(const ast::Expression& syntax);
 
@@ -37,8 +39,6 @@ class ExpressionBinder {
   };
 
   const ModuleScope& scope() const { return expansion_ != nullptr ? expansion_->function.scope : module_; }
-  /// Null if the call is not one of a CREATE FUNCTION.
-  const SqlFunction* own_function(const ast::Expression& call) const;
   std::vector<Expr> bind_arguments(const ast::Expression& syntax);
   Expr bind_call(const ast::Expression& syntax);
   Expr expand(const SqlFunction& function, const ast::Expression& call);

@@ -48,7 +48,11 @@ Edge QueryPlanner::plan(const ast::Source& source) {
   if (const Edge* named = named_rows_in(source)) return *named;
   return std::visit(
       Overloaded{
-          [&](const ast::Path& path) { return graph_.edge_from(scope_.stream(path).rows); },
+          [&](const ast::Path& path) {
+            std::vector<std::string> names;
+            for (const auto& [name, rows] : named_rows_) names.push_back(name);
+            return graph_.edge_from(scope_.stream(path, std::move(names)).rows);
+          },
           [&](const ast::Changes& changes) { return scope_.table(changes.table).changes(graph_.plan()); },
           [&](const std::shared_ptr<const ast::Query>& query) { return plan_subquery(*query); },
           [&](const ast::Delay& delay) { return plan(delay, source.where); },

@@ -70,6 +70,9 @@ GroupWindow group_window(const Syntax& call, const ExpressionBinder& constants) 
   const auto length = [&](std::size_t index, std::string_view what) {
     return constants.amount(arguments[index], Type::Interval, 1, what);
   };
+  if (!arguments.empty() && arguments.front().kind == Syntax::Kind::Column && arguments.size() > 1)
+    fail_at(arguments.front().where, "a window goes by its rows' time, and takes no column",
+            "write it like TUMBLE(1 MINUTE)");
   if (call.name == "session") {
     expect(arguments.size() == 1, "SESSION(5 MINUTES)");
     return {Kind::Session, call.where, {}, length(0, "a session's gap")};

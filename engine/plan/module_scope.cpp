@@ -133,7 +133,7 @@ const Interface& ModuleScope::interface(const ast::Name& name) const {
   return look_up(interfaces_, name, "interface", {});
 }
 
-StreamView ModuleScope::stream(const ast::Path& path) const {
+StreamView ModuleScope::stream(const ast::Path& path, std::vector<std::string> other_names) const {
   if (find_table(path) != nullptr) {
     fail_at(path.where, fmt::format("{} is a table, and a stream is needed here", path.parts.front()),
             fmt::format("join it with a plain JOIN, or read CHANGES({})", path.parts.front()));
@@ -145,9 +145,9 @@ StreamView ModuleScope::stream(const ast::Path& path) const {
   const ast::Name name{joined(parts, "."), path.where};
   if (const auto stream = find_stream(name.text)) return *stream;
   if (is_doubtful(parts.front())) throw AlreadyReported();
-  std::vector<std::string> names = names_in(streams_);
-  std::ranges::move(names_in(tables_), std::back_inserter(names));
-  fail_unknown(name, "stream", names);
+  std::ranges::move(names_in(streams_), std::back_inserter(other_names));
+  std::ranges::move(names_in(tables_), std::back_inserter(other_names));
+  fail_unknown(name, "stream", other_names);
 }
 
 const TableView* ModuleScope::find_table(const ast::Path& path) const {

@@ -83,7 +83,7 @@ class ModuleScope {
   const NamedSchema& schema(const ast::Name& name, std::string_view kind = "schema",
                             const std::vector<std::string>& other_names = {}) const;
   const Interface& interface(const ast::Name& name) const;
-  StreamView stream(const ast::Path& path) const;
+  StreamView stream(const ast::Path& path, std::vector<std::string> other_names = {}) const;
   const TableView& table(const ast::Path& path) const;
 
   /// Among the first `visible` functions. Null if there is none.

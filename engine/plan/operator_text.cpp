@@ -71,7 +71,7 @@ OperatorText describe(const Group& group, const Expiry& expiry) {
               rows_of_last(window.length)};
     case GroupWindow::Kind::Session:
       return {fmt::format("session with a gap of {}{}", length, keys),
-              for_each_key("aggregates", group.keys, window.length)};
+              for_each_key("aggregates", group.keys, window.length) + growing_state(group.aggregates)};
     case GroupWindow::Kind::Count: break;
   }
   return {fmt::format("tumbling window of {}{}", excerpt(window.is_full->where.text()), keys),

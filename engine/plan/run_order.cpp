@@ -18,21 +18,44 @@ struct StepLinks {
 
 using Steps = std::map<std::size_t, StepLinks>;
 
+void link(Steps& steps, std::size_t read, std::size_t reader) {
+  if (read == reader) return;
+  steps[reader].reads.push_back(read);
+  ++steps[reader].unsorted_reads;
+  steps[read].readers.push_back(reader);
+}
+
 Steps steps_of(const Plan& plan) {
   Steps steps;
   for (NodeId id = 0; id < plan.nodes.size(); ++id) {
     const Node& node = plan.nodes[id];
-    StepLinks& step = steps[node.step];
-    step.nodes.push_back(id);
-    for (const Edge& input : node.inputs) {
-      const std::size_t read = plan.nodes[input.from].step;
-      if (read == node.step) continue;
-      step.reads.push_back(read);
-      ++step.unsorted_reads;
-      steps[read].readers.push_back(node.step);
-    }
+    steps[node.step].nodes.push_back(id);
+    for (const Edge& input : node.inputs) link(steps, plan.nodes[input.from].step, node.step);
   }
   return steps;
+}
+
+// No edge leads to a DELAY, but one whose rows come from ERRORS is downstream of it like any other reader.
+void follow_delayed_errors(const Plan& plan, Steps& steps) {
+  std::map<std::size_t, std::size_t> step_of_delay;
+  std::vector<std::size_t> left;
+  for (const Node& node : plan.nodes) {
+    if (const auto* delay = node.as<Delay>()) step_of_delay[delay->id] = node.step;
+    if (node.is<Entrance>() && node.as<Entrance>()->of == Entrance::Of::Errors) left.push_back(node.step);
+  }
+  if (left.empty()) return;
+  const std::size_t errors = left.front();
+  for (std::set<std::size_t> seen; !left.empty();) {
+    const std::size_t step = left.back();
+    left.pop_back();
+    if (!seen.insert(step).second) continue;
+    left.insert(left.end(), steps[step].readers.begin(), steps[step].readers.end());
+    for (const NodeId id : steps[step].nodes) {
+      const auto* intake = plan.nodes[id].as<DelayIntake>();
+      const auto delay = intake != nullptr ? step_of_delay.find(intake->id) : step_of_delay.end();
+      if (delay != step_of_delay.end()) link(steps, errors, left.emplace_back(delay->second));
+    }
+  }
 }
 
 bool is_meeting_place(const Node& node) {
@@ -77,6 +100,7 @@ void report_cycle(const Plan& plan, const Steps& steps, Diagnostics& diagnostics
 
 void put_in_run_order(Plan& plan, Diagnostics& diagnostics) {
   Steps steps = steps_of(plan);
+  follow_delayed_errors(plan, steps);
   std::set<std::pair<int, std::size_t>> ready;
   const auto offer = [&](std::size_t number) {
     const StepLinks& step = steps[number];

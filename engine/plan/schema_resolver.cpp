@@ -42,6 +42,12 @@ Type SchemaResolver::type_of(const ast::TypeForm& form) const {
   Type type = form.plain;
   if (form.shape == Shape::Capture) type = Type::capture(form.name);
   if (form.shape == Shape::Tuple) type = tuple_of(fields_of(*form.members), form.where);
+  if ((lower_case(form.name) == "date" || lower_case(form.name) == "time") && form.shape == Shape::Schema &&
+      !scope_.schemas().contains(form.name)) {
+    fail_at(form.where, fmt::format("unknown type '{}'", form.name),
+            "a day is a timestamp, as date_trunc('day', t) gives, and a time of day is an interval, as "
+            "local_time(t, zone) gives");
+  }
   if (form.shape == Shape::Schema)
     type = tuple_of(scope_.schema({form.name, form.where}, "type", syntax::type_names()).fields, form.where);
   for (std::size_t level = 0; level < form.list_levels && type.depth() <= kMostTypeDepth; ++level)

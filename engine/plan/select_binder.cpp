@@ -87,8 +87,13 @@ class SelectBinder final : public ExpressionBinder {
     if (alias) aliases_[name] = bound_.outputs.back().value;
   }
 
+  // SESSION and HOP may be a module's own functions.
+  bool is_window(const Syntax& item) const {
+    return is_group_window(item) && (item.name == "tumble" || own_function(item) == nullptr);
+  }
+
   void bind_window(const Syntax& item) {
-    if (!is_group_window(item)) return;
+    if (!is_window(item)) return;
     if (bound_.window) fail_at(item.where, "GROUP BY takes one window");
     GroupWindow window = group_window(item, *this);
     if (window.kind == GroupWindow::Kind::Count) window.is_full = fullness(item.arguments.front());
@@ -131,6 +136,9 @@ class SelectBinder final : public ExpressionBinder {
 
   Expr sort_key(const Syntax& key) {
     if (key.kind == Syntax::Kind::Literal && key.type.is_integer()) return output_at(key);
+    if (key.kind == Syntax::Kind::Literal)
+      fail_at(key.where, "ORDER BY a constant sorts nothing",
+              "a column's name stands in double quotes, or in none");
     const auto output = std::ranges::find(bound_.outputs, key.name, &NamedExpr::name);
     if (key.kind == Syntax::Kind::Column && key.qualifier.empty() && output != bound_.outputs.end())
       return output->value;
@@ -138,7 +146,7 @@ class SelectBinder final : public ExpressionBinder {
   }
 
   void bind_key(const Syntax& item) {
-    if (is_group_window(item)) return;
+    if (is_window(item)) return;
     const bool is_position = item.kind == Syntax::Kind::Literal && item.type.is_integer();
     const Expr key = is_position ? output_at(item) : bind(item);
     if (key->kind == Kind::WindowStart || key->kind == Kind::WindowEnd) return;

@@ -122,13 +122,14 @@ class TimeChecker {
         fmt::format(
             "an ASOF join's inequality must name the rows' times, and '{}' does not hold its row's time",
             time->where.text()),
-        facts_.has_source_of_time ? "name the input's TIME column, or a column that selects it or now()"
+        facts_.has_source_of_time ? "name the input's TIME column, or a column that selects it or now(); to "
+                                    "look ahead, DELAY the left side and leave the inequality out"
                                   : kTimeHint);
   }
 
   TimeFacts& facts_;
   Diagnostics& diagnostics_;
-  /// The roles at each DelayIntake so far. One that feeds back comes too late, and its columns have none.
+  /// The roles at each DelayIntake so far.
   std::map<std::size_t, const std::vector<TimeRole>*> delayed_;
 };
 
@@ -144,14 +145,20 @@ TimeFacts check_time(const Plan& plan, TimeFacts from_publishers, Diagnostics& d
     roles[*input.time_column] = TimeRole::HoldsTime;
   }
   TimeChecker checker(facts, diagnostics);
-  for (NodeId id = 0; id < plan.nodes.size(); ++id) {
-    const Node& node = plan.nodes[id];
-    checker.check(node);
-    checker.trace(node, facts.roles[id]);
-    const auto* entrance = node.as<Entrance>();
-    if (entrance != nullptr && entrance->of == Entrance::Of::Errors)
-      facts.roles[id].front() = TimeRole::HoldsTime;
+  // A DELAY may come before its intake, and then learns its roles in a further pass.
+  for (bool is_final = false; !is_final;) {
+    is_final = true;
+    for (NodeId id = 0; id < plan.nodes.size(); ++id) {
+      const Node& node = plan.nodes[id];
+      std::vector<TimeRole>& roles = facts.roles[id];
+      const std::vector<TimeRole> before = roles;
+      checker.trace(node, roles);
+      if (node.is<Entrance>() && node.as<Entrance>()->of == Entrance::Of::Errors)
+        roles.front() = TimeRole::HoldsTime;
+      is_final &= !node.is<DelayIntake>() || roles == before;
+    }
   }
+  for (const Node& node : plan.nodes) checker.check(node);
   return facts;
 }
 

@@ -99,7 +99,8 @@ Expr negation(const Syntax& syntax, Arguments& arguments) {
 
 // The type of this one part differs from that of the others.
 Expr date_part(const Syntax& syntax, Arguments& arguments) {
-  const bool is_literal = arguments.size() == 2 && arguments[0]->kind == Expression::Kind::Literal;
+  const bool is_literal =
+      (arguments.size() == 2 || arguments.size() == 3) && arguments[0]->kind == Expression::Kind::Literal;
   const auto* part = is_literal ? std::get_if<std::string>(&arguments[0]->value) : nullptr;
   if (part != nullptr && equal_ignoring_case(*part, "epoch"))
     return built_in_call(syntax.where, "epoch", {arguments[1]});
@@ -175,6 +176,10 @@ std::string why_absent(const std::string& function) {
       {"lead", "a row cannot wait for later ones; take lag() at the later row, or use DELAY"},
       {"rank", "end a query that has a TUMBLE or a HOP with ORDER BY ... LIMIT"},
       {"dense_rank", "end a query that has a TUMBLE or a HOP with ORDER BY ... LIMIT"},
+      {"position", "write position(part IN text)"},
+      {"extract", "write extract(hour FROM time)"},
+      {"any", "write x IN list"},
+      {"today", "take date_trunc('day', now())"},
       {"random", "the same input must always give the same output"},
       {"timezone", "the functions on times take a zone, as in hour(t, zone)"}};
   return reasons.contains(function) ? reasons.at(function) : "";

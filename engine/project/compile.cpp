@@ -18,7 +18,7 @@ std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request
   diagnostics.throw_if_errors();
   for (const plan::Link& link : plan->links)
     plan::fail_no_other_project(link.other, plan->project, link.where);
-  plan::check_time(*plan, {clock == ClockKind::Arrival, {}}, diagnostics);
+  plan::check_time(*plan, {clock == ClockKind::Arrival || request.test != nullptr, {}}, diagnostics);
   diagnostics.throw_if_errors();
   for (const std::string& warning : diagnostics.warnings()) log.diagnostic(warning);
   return plan;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "formats/value_text.hpp"
 #include "plan/fingerprint.hpp"
 #include "schema/row_copy.hpp"
@@ -155,6 +156,7 @@ void Machine::finish() {
   run_waiting_rows();
   graph_.tell_all(&Operator::on_end_of_input);
   settle();
+  run_timers_before(kEndOfTime);
   while (agenda_.has_timers()) run_timers();
   publish_tables();
   faults_.log_totals();
@@ -170,8 +172,23 @@ void Machine::run_first_waiting() {
 void Machine::move_clock(Nanos time) {
   // Timers that were set before there was a clock fire at its first value.
   if (context_.now == kNoTime) context_.now = time;
-  while (agenda_.next_due() < time) run_timers();
+  run_timers_before(time);
   context_.now = std::max(context_.now, time);
+}
+
+// An input cannot pause, so all that its timers give waits in memory. Each row that is held may have a timer
+// of its own.
+void Machine::run_timers_before(Nanos time) {
+  constexpr std::size_t kMostTimers = 50'000'000;
+  const Nanos start = context_.now;
+  for (std::size_t left = kMostTimers + state_bytes() / sizeof(Nanos); agenda_.next_due() < time;
+       run_timers()) {
+    if (left-- != 0) continue;
+    throw Error(fmt::format(
+        "the project has stopped, as it has more than {} ticks, hops or delays to run at once, from {} to {}",
+        with_thousands(kMostTimers), timestamp_text(start),
+        time == kEndOfTime ? "the end of its windows" : timestamp_text(time)));
+  }
 }
 
 void Machine::run_timers() {

@@ -166,6 +166,7 @@ class Machine {
   void take_late(const Port& port, const std::byte* row, const Arrival& arrival, Nanos claimed_time);
   void run_first_waiting();
   void move_clock(Nanos time);
+  void run_timers_before(Nanos time);
   void run_timers();
   std::deque<StoredTable> open_tables();
   void publish_tables();

@@ -1,5 +1,7 @@
 #include "schema/row_layout.hpp"
 
+#include <algorithm>
+
 namespace weir {
 
 Value Column::read(RowRef row) const {
@@ -89,7 +91,9 @@ void RowLayout::write_defaults(std::byte* row) const {
 void RowLayout::add_parts(const std::vector<Column>& columns) {
   for (const Column& column : columns) {
     parts_.push_back(column);
-    if (column.type.is_bytes()) strings_.push_back(column.place);
+    // A view may show one string twice, and it is still kept and released once.
+    if (column.type.is_bytes() && std::ranges::count(strings_, column.place.offset, &Place::offset) == 0)
+      strings_.push_back(column.place);
     add_parts(column.members);
   }
 }

@@ -80,7 +80,8 @@ class CallParser {
 
   Expression argument() {
     const Location start = tokens_.here();
-    if (tokens_.sees("- >", 1) || (tokens_.sees("LAMBDA") && tokens_.sees_name(1)))
+    const bool names_parameters = tokens_.sees_name(1) && (tokens_.sees(":", 2) || tokens_.sees(",", 2));
+    if (tokens_.sees("- >", 1) || (tokens_.sees("LAMBDA") && names_parameters))
       fail_unsupported(start, "a lambda", "UNNEST the list, or use the functions on lists");
     std::vector<Expression> parts{parse_expression(tokens_)};
     if (tokens_.accept("ROWS"))
@@ -97,7 +98,7 @@ class CallParser {
       const Location where = tokens_.here();
       given_.push_back(literal(where, Type::String, tokens_.take().text));
     } else if (name_ == "trim" && tokens_.sees_any({"BOTH", "LEADING", "TRAILING"}) &&
-               (tokens_.sees_name(1) || tokens_.sees(Token::Kind::String, 1))) {
+               (!tokens_.sees(Token::Kind::Symbol, 1) || tokens_.sees("(", 1))) {
       name_ = tokens_.sees("BOTH") ? "trim" : tokens_.sees("LEADING") ? "ltrim" : "rtrim";
       tokens_.take();
       if (!tokens_.sees("FROM")) given_.push_back(parse_expression(tokens_));
@@ -111,9 +112,11 @@ class CallParser {
 
   // `substring(s FROM 2 FOR 3)`, `trim('0' FROM s)` and `position('a' IN s)`
   void rest_in_words() {
-    if (name_ == "position" && given_.front().kind == Kind::Operator && given_.front().name == "contains") {
+    const bool is_in_parentheses = given_.front().is_operator("in") && given_.front().arguments.size() == 2;
+    if (name_ == "position" && (is_in_parentheses || given_.front().is_operator("contains"))) {
       name_ = "strpos";
       given_ = Expression(std::move(given_.front())).arguments;
+      if (is_in_parentheses) std::swap(given_[0], given_[1]);
     } else if (name_ == "trim" && tokens_.accept("FROM")) {
       given_.insert(given_.begin(), parse_expression(tokens_));
     } else if (name_ == "substring" && tokens_.sees_any({"FROM", "FOR"})) {
@@ -152,8 +155,7 @@ ast::Window parse_window(TokenStream& tokens) {
     if (tokens.sees_any({"DESC", ","})) {
       fail_at(tokens.here(), "a window's rows are in time order, with ties in their order of arrival",
               "order by the time alone, or leave ORDER BY out; to rank the groups of a TUMBLE or a HOP, end "
-              "the query "
-              "with ORDER BY ... LIMIT");
+              "the query with ORDER BY ... LIMIT");
     }
   }
   tokens.refuse({"GROUPS"});

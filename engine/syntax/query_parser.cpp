@@ -13,12 +13,13 @@ namespace {
 
 // Words that go on with the statement, and so cannot be an alias without AS.
 bool sees_clause(const TokenStream& tokens) {
-  return tokens.sees_any({"FROM",   "WHERE",  "GROUP",           "HAVING",    "QUALIFY",   "WINDOW",
-                          "UNION",  "EXCEPT", "ORDER",           "LIMIT",     "ASOF",      "JOIN",
-                          "LEFT",   "RIGHT",  "INTERSECT",       "INNER",     "FULL",      "CROSS",
-                          "ON",     "USING",  "WITHIN",          "EXPIRE",    "CREATE",    "INSERT",
-                          "SELECT", "LOAD",   "MATCH_RECOGNIZE", "ANTI JOIN", "SEMI JOIN", "POSITIONAL JOIN",
-                          "NATURAL"});
+  return tokens.sees_any(
+      {"FROM",         "WHERE",        "GROUP",           "HAVING",    "QUALIFY",   "WINDOW",
+       "UNION",        "EXCEPT",       "ORDER",           "LIMIT",     "ASOF",      "JOIN",
+       "LEFT",         "RIGHT",        "INTERSECT",       "INNER",     "FULL",      "CROSS",
+       "ON",           "USING",        "WITHIN",          "EXPIRE",    "CREATE",    "INSERT",
+       "SELECT",       "LOAD",         "MATCH_RECOGNIZE", "ANTI JOIN", "SEMI JOIN", "POSITIONAL JOIN",
+       "NATURAL JOIN", "NATURAL LEFT", "NATURAL INNER"});
 }
 
 std::optional<ast::Star> parse_star(TokenStream& tokens) {

@@ -80,8 +80,8 @@ TEST_CASE("intervals are read as seconds, amounts with units, or a clock's readi
   CHECK(parse_interval("1.5 Hours") == 90 * kMinute);
   CHECK(parse_interval("-1 hour 30 minutes") == -90 * kMinute);
   CHECK(parse_interval("100:30:00.25") == (100 * kHour) + (30 * kMinute) + (250 * kMillisecond));
-  check_unreadable(Type::Interval, {"", "-", "ms", "5 m", "1 month", "0.5ns", "1 hour 30", "01:30",
-                                    "01:60:00", "9223372036.854775808", "20000 weeks"});
+  check_unreadable(Type::Interval, {"", "-", "ms", "5 m", "1 month", "0.5ns", "1 hour 30", "01:3", "01:60:00",
+                                    "9223372036.854775808", "20000 weeks"});
 }
 
 TEST_CASE("days and a clock's reading, as CAST writes them, each have their own sign") {
