@@ -1,6 +1,6 @@
 find_package(fmt REQUIRED)
 
-add_executable(weir_bench features.cpp main.cpp market.cpp tables.cpp)
+add_executable(weir_bench features.cpp frames.cpp main.cpp market.cpp tables.cpp)
 target_link_libraries(weir_bench PRIVATE weir::weir Boost::headers fmt::fmt)
 
 add_executable(weir_daemon_bench daemon.cpp)

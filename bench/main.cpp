@@ -1,5 +1,6 @@
 // Times each workload from push to callback, beside its baseline.
 #include "features.hpp"
+#include "frames.hpp"
 #include "tables.hpp"
 #include "timing.hpp"
 #include "workloads.hpp"
@@ -68,6 +69,7 @@ constexpr auto kMeasurements = std::to_array<Measurement>({
     {"decimal", [](const Market& market) { measure_decimals(market, false); }},
     {"turnover", [](const Market& market) { measure_decimals(market, true); }},
     {"capture", measure_capture},
+    {"frames", measure_frames},
     {"table", [](const Market&) { measure_table(1'000); }},
     {"large-table", [](const Market&) { measure_table(10'000'000); }},
     {"table-memory", [](const Market&) { measure_table_memory(10'000'000); }},

@@ -40,24 +40,34 @@ inline void print_line(std::string_view name, double measured, std::string_view 
   fmt::print("{:<12}{:>8.1f}  {:<12}{:>8.1f}{:>8.2f}\n", name, measured, baseline_name, baseline, ratio);
 }
 
-/// Runs the two in turn, checks that they agree, and prints the medians.
+/// Runs the two in turn, and prints the medians.
 template <class Baseline, class Measured>
-void compare(std::string_view name, std::string_view baseline_name, const Baseline& baseline,
-             const Measured& measured) {
+void time_in_turn(std::string_view name, std::string_view baseline_name, const Baseline& baseline,
+                  const Measured& measured) {
   constexpr int kRounds = 7;
   std::vector<double> baseline_times, measured_times, ratios;
   for (int round = 0; round < kRounds; ++round) {
-    const Round expected = baseline();
+    baseline_times.push_back(baseline().nanoseconds_per_row);
+    measured_times.push_back(measured().nanoseconds_per_row);
+    ratios.push_back(measured_times.back() / baseline_times.back());
+  }
+  print_line(name, median_of(measured_times), baseline_name, median_of(baseline_times), median_of(ratios));
+}
+
+/// The same for two that must agree.
+template <class Baseline, class Measured>
+void compare(std::string_view name, std::string_view baseline_name, const Baseline& baseline,
+             const Measured& measured) {
+  Round expected;
+  const auto checked = [&] {
     const Round found = measured();
     if (found.rows != expected.rows || !(std::abs(found.sum / expected.sum - 1) < 1e-9)) {
       throw Error(fmt::format("{} gave {} rows that sum to {}, but {} it gave {} that sum to {}", name,
                               found.rows, found.sum, baseline_name, expected.rows, expected.sum));
     }
-    baseline_times.push_back(expected.nanoseconds_per_row);
-    measured_times.push_back(found.nanoseconds_per_row);
-    ratios.push_back(measured_times.back() / baseline_times.back());
-  }
-  print_line(name, median_of(measured_times), baseline_name, median_of(baseline_times), median_of(ratios));
+    return found;
+  };
+  time_in_turn(name, baseline_name, [&] { return expected = baseline(); }, checked);
 }
 
 }  // namespace weir::bench
