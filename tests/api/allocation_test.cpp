@@ -83,7 +83,9 @@ std::string result_of(const std::string& query) { return "CREATE OUTPUT STREAM R
 std::string aggregates(const std::string& over = "") {
   Lines columns;
   for (const char* call : {"count(*)", "sum(price)", "sum(size)", "avg(price)", "min(price)", "max(size)",
-                           "first(price)", "last(size)", "min(symbol)", "first(symbol)", "last(symbol)"})
+                           "first(price)", "last(size)", "min(symbol)", "first(symbol)", "last(symbol)",
+                           "arg_max(symbol, price)", "stddev_samp(price)", "corr(price, size)",
+                           "median(price)", "count(DISTINCT size)", "avg(price) FILTER (WHERE size > 5)"})
     columns.push_back(call + over + " AS a" + std::to_string(columns.size()));
   return "SELECT symbol, " + joined(columns, ", ") + " FROM Trades";
 }
@@ -133,6 +135,10 @@ TEST_CASE("the steady state allocates nothing") {
            as_of("ASOF JOIN"),
            as_of("ASOF LEFT JOIN"),
            as_of("ASOF JOIN", " AND t.time > q.time"),
+           as_of("ASOF JOIN", " AND t.time >= q.time"),
+           result_of("SELECT upper(symbol) || left(symbol, 2) AS symbol, local_time(time, 'Asia/Tokyo') AS t,"
+                     "  lag(symbol, 3) OVER () AS before, ema(price, 0.1) OVER () AS smooth FROM Trades"),
+           result_of("SELECT symbol FROM DELAY(Trades, 1 SECOND)"),
            result_of("SELECT symbol FROM Trades UNION ALL SELECT CAST(price AS string) FROM Quotes"),
            "CREATE STREAM Tagged AS SELECT CAST(size AS string) AS symbol, size FROM Trades;"
            "CREATE STREAM Large AS SELECT symbol FROM Tagged WHERE size > 3;"
@@ -148,10 +154,25 @@ TEST_CASE("rows that wait under max_delay allocate nothing") {
   CHECK(Market(grouped("symbol, TUMBLE(1 SECOND)"), Keys::EverNew, 1s).steady_allocations() == 0);
 }
 
-TEST_CASE("keys whose time window has emptied hold no memory, however long they are") {
-  for (const std::string& sql :
-       {framed("PARTITION BY symbol RANGE 2 SECONDS PRECEDING"),
-        framed("PARTITION BY symbol, size RANGE 2 SECONDS PRECEDING"), grouped("symbol, TUMBLE(1 SECOND)")}) {
+TEST_CASE("keys that never come again hold no memory, however long they are") {
+  const std::string expiry = " EXPIRE AFTER 2 SECONDS";
+  for (const std::string& sql : {
+           framed("PARTITION BY symbol RANGE 2 SECONDS PRECEDING"),
+           framed("PARTITION BY symbol, size RANGE 2 SECONDS PRECEDING"),
+           grouped("symbol, TUMBLE(1 SECOND)"),
+           grouped("symbol, TUMBLE(1 SECOND) ORDER BY a1 DESC LIMIT 20"),
+           grouped("symbol, HOP(2 SECONDS, 1 SECOND)"),
+           grouped("symbol, SESSION(1 SECOND)"),
+           grouped("symbol, TUMBLE(2 ROWS)"),
+           grouped("symbol" + expiry),
+           grouped("symbol, TUMBLE(10 OF size)" + expiry),
+           result_of(aggregates(" OVER (PARTITION BY symbol)") + expiry),
+           result_of(aggregates(" OVER (PARTITION BY symbol ROWS 19 PRECEDING)") + expiry),
+           as_of("ASOF JOIN", expiry),
+           as_of("ASOF JOIN", " AND t.time > q.time WITHIN 2 SECONDS"),
+           as_of("JOIN", " WITHIN 2 SECONDS"),
+           as_of("LEFT JOIN", " WITHIN 2 SECONDS"),
+       }) {
     CAPTURE(sql);
     CHECK(Market(sql, Keys::EverNew).steady_allocations() == 0);
   }

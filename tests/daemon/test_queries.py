@@ -38,6 +38,24 @@ class Queries(Case):
         grouped = "SELECT most % 2 AS odd, count(*) AS n FROM Limits GROUP BY odd"
         self.assertEqual(self.weir("query", f"{self.daemon.uri}/p", grouped, "--format", "csv"), "odd,n\n1,2\n0,1\n")
 
+    def test_a_query_over_a_table_sorts_and_limits(self):
+        self.start_daemon()
+        self.daemon.post("p/Limits", "symbol,most\nC,3\nA,1\nB,2\nD,3\n")
+        top = "SELECT symbol FROM Limits ORDER BY most DESC LIMIT 2 OFFSET 1"
+        self.assertEqual(self.once(top), [{"symbol": "D"}, {"symbol": "B"}])
+        commonest = "WITH counted AS (SELECT most, count(*) AS n FROM Limits GROUP BY most) SELECT most FROM counted"
+        self.assertEqual(self.once(commonest + " ORDER BY n DESC, most"), [{"most": 3}, {"most": 1}, {"most": 2}])
+        self.assertEqual(self.once("SELECT median(most) AS m FROM Limits"), [{"m": 2.5}])
+
+    def test_the_projects_clock_runs_a_live_querys_timers(self):
+        self.start_daemon()
+        self.daemon.post("p/Trades", "time,symbol,size\n2024-01-01T00:00:00,A,1\n")
+        delayed = self.live("SELECT size, now() AS clock FROM DELAY(Trades, 1 HOUR)")
+        ticks = self.live("SELECT hour(time) AS hour FROM TICKS(1 HOUR) WHERE hour(time) > 1")
+        self.daemon.post("p/Trades", "time,symbol,size\n2024-01-01T00:30:00,A,2\n2024-01-01T03:30:00,A,3\n")
+        self.assertEqual(take(delayed, 1), [{"size": 2, "clock": "2024-01-01T01:30:00Z"}])
+        self.assertEqual(take(ticks, 2), [{"hour": 2}, {"hour": 3}])
+
     def test_a_live_query_has_the_projects_clock_and_a_table_that_keeps_up(self):
         self.start_daemon()
         self.daemon.post("p/Limits", "symbol,most\nA,1\nB,1\n")

@@ -54,6 +54,11 @@ TEST_CASE("the installed package builds the embedding examples") {
     CHECK(check_page(page, environment_to_build_against(prefix.path())) > 0);
 }
 
+TEST_CASE("the reference of functions is what the program prints") {
+  const std::string page = text_of_file(source_folder() / "docs/functions.md");
+  CHECK(page.substr(page.find("## ")) == run_in_shell("weir functions", source_folder()).output);
+}
+
 TEST_CASE("every link of a page leads to a file") {
   for (const fs::path& page : all_pages()) {
     for (const std::string& path : linked_paths(text_of_file(page)))
