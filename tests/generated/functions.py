@@ -63,7 +63,7 @@ CALLS = {
     "decimal": """
         abs(<decimal>); (- <decimal>); CAST(round(<decimal>, <digits>) AS decimal(20,4)); CAST(floor(<decimal>) AS decimal(20,4))
         CAST(ceil(<decimal>) AS decimal(20,4)); CAST(trunc(<decimal>) AS decimal(20,4)); CAST(<decimal> * 0.29 AS decimal(20,4))
-        CAST(CAST(<decimal> AS decimal(6,1)) AS decimal(20,4)); TRY_CAST(<string> AS decimal(20,4))
+        CAST(CAST(<decimal> AS decimal(6,1)) AS decimal(20,4))
         CAST(CAST(<double> AS decimal(12,2)) AS decimal(20,4))
     """,
     "string": r"""
@@ -113,6 +113,7 @@ FUNCTIONS = [
         for call in calls.strip().replace("\n", ";").split(";")
     ),
     Operation("double", "(<double> % <double>)", duckdb=dividing("$0 % $1"), can_fail=True),
+    Operation("decimal", "(<decimal> % <decimal>)", duckdb=dividing("$0 % $1"), can_fail=True),
     Operation("double", "fmod(<double>, <double>)", duckdb=dividing("fmod($0, $1)"), can_fail=True),
     Operation("double", "fdiv(<double>, <double>)", duckdb=dividing("fdiv($0, $1)"), can_fail=True),
     Operation("double", "(<decimal> + <double>)", duckdb=f"({duckdb_double('decimal', '$0')} + $1)", can_fail=True),
@@ -123,10 +124,16 @@ FUNCTIONS = [
     # It wraps around when it rounds an integer near its limit.
     Operation("int", "round(<int> // 2, <digits>)", can_fail=True),
     Operation("long", "round(<long> // 2, <digits>)", can_fail=True),
+    # It lets '9.223372036854776e+18' into a decimal that is too small, but not that number written out.
+    Operation(
+        "decimal",
+        "TRY_CAST(<string> AS decimal(20,4))",
+        duckdb="TRY_CAST(CAST(TRY_CAST($0 AS decimal(20,4)) AS varchar) AS decimal(20,4))",
+        can_fail=True,
+    ),
     # It shows the sign of a NaN, which means nothing.
     Operation("string", "CAST(<double> AS varchar)", duckdb="replace(CAST($0 AS varchar), '-nan', 'nan')", can_fail=True),
     # It prints wrong digits, after the first 17 or so, of a huge double.
     Operation("string", "printf('%.3f', <double> % 1e12)", can_fail=True),
     Operation("string", "format('{:.2f}', <double> % 1e12)", can_fail=True),
-    Operation("decimal", "(<decimal> % <decimal>)", duckdb=dividing("$0 % $1"), can_fail=True),
 ]
