@@ -9,3 +9,14 @@ CREATE OUTPUT STREAM Vwap AS
   FROM Trades
   WHERE price IS NOT NULL
   WINDOW w AS (PARTITION BY symbol RANGE $width PRECEDING);
+
+TEST 'a trade counts until it is more than width old' PARAMETERS width = 1 DAY BEGIN
+  SEND Trades VALUES (DATE '2025-03-03', 'ACME', 10, 100), (DATE '2025-03-03', 'BOLT', 5, 100),
+                     (DATE '2025-03-04', 'ACME', 14, 300), (DATE '2025-03-05', 'ACME', 6, 100);
+  EXPECT Vwap (symbol, vwap) VALUES ('ACME', 10), ('BOLT', 5), ('ACME', 13), ('ACME', 12);
+END;
+
+TEST 'no volume gives NULL, and no price gives no row' BEGIN
+  SEND Trades VALUES (DATE '2025-03-03', 'ACME', 10, 0), (DATE '2025-03-03', 'ACME', NULL, 100);
+  EXPECT Vwap (price, vwap) VALUES (10, NULL);
+END;
