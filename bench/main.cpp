@@ -66,6 +66,8 @@ constexpr auto kMeasurements = std::to_array<Measurement>({
     {SlidingVwap::kName, measure<SlidingVwap>},
     {Bars::kName, measure<Bars>},
     {PriceOverMid::kName, measure<PriceOverMid>},
+    {RisingPrices::kName, measure<RisingPrices>},
+    {Rallies::kName, measure<Rallies>},
     {"decimal", [](const Market& market) { measure_decimals(market, false); }},
     {"turnover", [](const Market& market) { measure_decimals(market, true); }},
     {"capture", measure_capture},

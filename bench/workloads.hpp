@@ -143,4 +143,56 @@ struct PriceOverMid : Workload {
   }
 };
 
+struct RisingPrices : Workload {
+  static constexpr std::string_view kName = "rising";
+  static constexpr std::string_view kQuery = R"(
+    SELECT symbol, value FROM Trades MATCH_RECOGNIZE (
+      PARTITION BY symbol MEASURES price - FIRST(price) AS value
+      PATTERN (Start Up{2}) DEFINE Up AS price > PREV(price)))";
+
+  struct Rise {
+    double first = 0;
+    double last = 0;
+    int trades = 0;
+  };
+
+  BySymbol<Rise> rises;
+
+  void push(const Trade& trade) {
+    Rise& rise = rises[trade.symbol];
+    if (rise.trades == 0 || trade.price <= rise.last) rise = {trade.price};
+    rise.last = trade.price;
+    if (++rise.trades < 3) return;
+    emit({trade.symbol, rise.last - rise.first});
+    rise.trades = 0;
+  }
+};
+
+/// The same with no bound on a rise's length, so that each is known only when it is over.
+struct Rallies : RisingPrices {
+  static constexpr std::string_view kName = "rallies";
+  static constexpr std::string_view kQuery = R"(
+    SELECT symbol, value FROM Trades MATCH_RECOGNIZE (
+      PARTITION BY symbol MEASURES price - FIRST(price) AS value
+      PATTERN (Start Up{2,}) DEFINE Up AS price > PREV(price)))";
+
+  void push(const Trade& trade) {
+    Rise& rise = rises[trade.symbol];
+    if (rise.trades == 0 || trade.price <= rise.last) {
+      end(trade.symbol, rise);
+      rise = {trade.price};
+    }
+    rise.last = trade.price;
+    ++rise.trades;
+  }
+
+  void finish() {
+    for (const auto& [symbol, rise] : rises) end(symbol, rise);
+  }
+
+  void end(std::string_view symbol, const Rise& rise) const {
+    if (rise.trades >= 3) emit({symbol, rise.last - rise.first});
+  }
+};
+
 }  // namespace weir::bench

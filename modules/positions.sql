@@ -13,9 +13,10 @@ CREATE INPUT STREAM Prices (time timestamp, symbol string, price double) TIME ti
 
 CREATE TABLE Positions (account string KEY, symbol string KEY, position long NOT NULL, cost double, realised double);
 
--- A fill that makes no sense has no change, and so is a row error.
-CREATE STREAM Changes (account string, symbol string, change long NOT NULL, price double) AS
-  SELECT account, symbol, CASE WHEN quantity > 0 AND isfinite(price) THEN direction(side) * quantity END AS change, price
+CREATE STREAM Changes AS
+  SELECT account, symbol, price,
+         coalesce(CASE WHEN quantity > 0 AND isfinite(price) THEN direction(side) * quantity END,
+                  error('a fill needs a side of buy or sell, a quantity and a price')) AS change
   FROM Fills;
 
 CREATE FUNCTION closed(position, change) AS

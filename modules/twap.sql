@@ -9,21 +9,17 @@ CREATE INPUT STREAM Prices (time timestamp, symbol string, price double) TIME ti
 
 CREATE FUNCTION area(price, span) AS coalesce(price * (span / $width), 0);
 
-CREATE STREAM Steps AS
-  SELECT now() AS time, symbol, price, lag(price) OVER w AS before,
-         area(before, least(now() - lag(now()) OVER w, $width)) AS step
-  FROM Prices
-  WHERE isfinite(price)
-  WINDOW w AS (PARTITION BY symbol)
-  EXPIRE AFTER $expiry;
-
--- The three areas are those up to the window's first price, from there to its last, and from there on.
+-- Each row ends the time of the price before it, and the window's end that of the last.
 CREATE OUTPUT STREAM Twap AS
+  WITH Steps AS (
+    SELECT now() AS time, symbol, price, lag(price) OVER w AS before, lag(now(), 1, now()) OVER w AS since
+    FROM Prices WHERE isfinite(price) WINDOW w AS (PARTITION BY symbol))
   SELECT window_start, symbol,
-         (area(first(before), first(time) - window_start) + sum(step) - first(step) + area(last(price), window_end - last(time)))
-           / area(1, window_end - if(first(before) IS NULL, first(time), window_start)) AS twap
+         (sum(area(before, time - greatest(since, window_start))) + area(last(price), window_end - last(time)))
+           / area(1, window_end - greatest(first(since), window_start)) AS twap
   FROM Steps
-  GROUP BY symbol, TUMBLE($width);
+  GROUP BY symbol, TUMBLE($width)
+  EXPIRE AFTER $expiry;
 
 TEST 'a price counts for as long as it stood' BEGIN
   SEND Prices VALUES (at(0), 'ACME', 10), (at(15), 'ACME', 99), (at(15), 'ACME', 14), (at(20), 'ACME', NULL),

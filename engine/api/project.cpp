@@ -23,8 +23,8 @@ std::shared_ptr<Host> host_of(std::string name, SourceFile module, const Project
   request.module_path = options.module_path;
   if (!standard_modules.empty()) request.module_path.emplace_back(standard_modules);
   request.registry = options.registry;
-  const MachineOptions machine{options.max_delay.count(), options.late, options.clock,
-                               ir::backend_from_environment()};
+  const MachineOptions machine{options.max_delay.count(),      options.late, options.clock,
+                               ir::backend_from_environment(), {},           options.max_partial_matches};
   std::unique_ptr<Log> log = detail::log_for(options.log);
   auto plan = compile_alone(request, *local_file_system(), *log, options.clock);
   return std::make_shared<Host>(std::move(plan), machine, std::move(log));

@@ -27,6 +27,7 @@ Settings settings_of(const ProjectSpec& project) {
   settings.set({"clock", project.clock == ClockKind::Arrival ? "arrival" : "event"});
   settings.set({"strict_bindings", fmt::format("{}", project.strict_bindings)});
   settings.set({"busy_poll", fmt::format("{}", project.busy_poll)});
+  settings.set({"max_partial_matches", std::to_string(project.max_partial_matches)});
   if (project.max_memory) settings.set({"max_memory", std::to_string(*project.max_memory)});
   if (project.cpu) settings.set({"cpu", std::to_string(*project.cpu)});
   return settings;

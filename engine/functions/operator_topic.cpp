@@ -1,3 +1,4 @@
+#include "base/text.hpp"
 #include "functions/declaring.hpp"
 
 namespace weir {
@@ -67,6 +68,12 @@ Topic null_topic() {
                "(condition, a, b)",
                "`a` if the condition is true, else `b`. The other is not computed",
                {sql({{Type::Bool}, kAnyElement, kAnyElement}, "CASE WHEN a THEN b ELSE c END")}},
+              {"error",
+               "(message)",
+               "A row error, as in `if(qty > 0, qty, error('no quantity'))`",
+               {cpp([](String message) -> std::optional<declaring::Element> {
+                 throw Error(printable(message));
+               })}},
               {"least", "(a, ...)", "The least of those that are not NULL, or NaN if one is"},
               {"greatest", "(a, ...)", "The greatest of those that are not NULL, or NaN if one is"},
           }};

@@ -50,6 +50,7 @@ class Emitter : public ir::Builder {
   ir::Label failure_told_by(const std::string& text) { return failures_.emplace_back(&text, label()).second; }
   ir::Label skip() { return exit(Status::Skipped); }
   ir::Label exit(Status status);
+  bool can_fail() const { return !failures_.empty(); }
   Kernel finish(ir::Backend& backend);
 
   /// Gives the object a place for as long as the kernel lives.

@@ -2,11 +2,28 @@
 
 namespace weir {
 
+namespace {
+
 using Kind = plan::Expression::Kind;
+
+// A row that has no window is refused afterwards.
+Nanos bound_of_window(const KernelContext* context, const Cadence* cadence, bool is_start) noexcept {
+  const auto [start, end] = cadence->around(context->now);
+  return low_half(is_start ? start : end);
+}
+
+}  // namespace
 
 void Grouping::compile_preparation(const std::function<void(lower::Expressions&)>& emit) {
   lower::Emitter code;
-  lower::Expressions values(code, lower::input_columns(code, input()));
+  const lower::Supplier columns = lower::input_columns(code, input());
+  lower::Expressions values(code, [&](const plan::Expression& part) {
+    if (part.kind == Kind::Input) return columns(part);
+    const ir::Int cadence = code.constant(ir::to_word(&code.keep(group_.window->cadence)));
+    return lower::Scalar{Type::Timestamp,
+                         code.call<bound_of_window>(ir::Program::kContext, cadence,
+                                                    code.constant(part.kind == Kind::WindowStart ? 1 : 0))};
+  });
   values.filter(group_.filter);
   emit(values);
   prepare_ = compile(code);

@@ -20,6 +20,7 @@ struct Surroundings {
   Faults& faults;
   ir::Backend& backend;
   std::deque<StoredTable>& tables;
+  std::size_t max_partial_matches;
 };
 
 struct OperatorSetup {
@@ -125,6 +126,7 @@ std::unique_ptr<Operator> make_windows_of_keys(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_ranking(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_ticks(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_interval_join(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_row_pattern(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_window(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_as_of_join(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_unnest(const OperatorSetup& setup);

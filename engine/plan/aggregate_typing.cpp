@@ -255,6 +255,16 @@ class AggregateTyper {
 
 }  // namespace
 
+void AggregateUse::take_parts(std::vector<Expr> parts) {
+  if (syntax.has_filter) {
+    filter = as_condition(parts.back(), "FILTER");
+    parts.pop_back();
+  }
+  const auto first_key = parts.end() - std::ssize(syntax.order);
+  arguments = {parts.begin(), first_key};
+  sort_keys = {first_key, parts.end()};
+}
+
 void check_shape(const ast::Expression& call, const AggregateFunction& function) {
   const std::size_t given = call.arguments.size() - call.order.size() - (call.has_filter ? 1 : 0);
   const bool is_of_rows = function.form == Form::Lag || function.form == Form::RowNumber;

@@ -17,6 +17,9 @@ struct AggregateUse {
   std::optional<std::size_t> frame = {};
   /// For one over a table, whose rows have no other order.
   std::vector<Expr> table_key = {};
+
+  /// Takes the call's arguments, bound, which end with its sort keys and its FILTER.
+  void take_parts(std::vector<Expr> parts);
 };
 
 /// Throws unless the function takes that many arguments, and the other things that the call has.

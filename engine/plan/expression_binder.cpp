@@ -37,6 +37,7 @@ Expr bind_literal(const Syntax& syntax) {
 }  // namespace
 
 Expr ExpressionBinder::bind(const Syntax& syntax) {
+  if (Expr own = expansion_ == nullptr ? own_form(syntax) : nullptr) return own;
   switch (syntax.kind) {
     case Syntax::Kind::Literal: return bind_literal(syntax);
     case Syntax::Kind::Column: return expansion_ != nullptr ? argument(syntax) : column(syntax);

@@ -28,6 +28,9 @@ class ExpressionBinder {
   const ConstantEvaluator& evaluator() const { return evaluator_; }
   /// Null if the call is not one of a CREATE FUNCTION.
   const SqlFunction* own_function(const ast::Expression& call) const;
+  /// For what means something else here than elsewhere, outside the body of a function. Null for all the
+  /// rest.
+  virtual Expr own_form(const ast::Expression& /*syntax*/) { return nullptr; }
   virtual Expr column(const ast::Expression& syntax);
   virtual Expr aggregate(const ast::Expression& syntax);
 

@@ -32,10 +32,36 @@ void add(Fingerprint& print, const std::optional<GroupWindow>& window) {
     add(print.add(static_cast<std::uint64_t>(window->kind)).add(window->length), window->is_full);
 }
 
+void add(Fingerprint& print, bool flag) { print.add(flag ? 1 : 0); }
+
 template <class Item>
 void add(Fingerprint& print, const std::vector<Item>& items) {
   for (const Item& item : items) add(print, item);
   print.add(items.size());
+}
+
+void add(Fingerprint& print, const PatternScope& scope) {
+  for (const Navigation& navigation : scope.navigations) {
+    add(print.add(navigation.logical).add(navigation.physical), navigation.variables);
+    add(print, navigation.is_from_first);
+  }
+  for (const PatternTotals& totals : scope.totals) {
+    add(print, totals.variables);
+    add(print, totals.aggregates);
+  }
+  for (const PatternRead& read : scope.reads)
+    print.add(static_cast<std::uint64_t>(read.of)).add(read.source).add(read.index);
+}
+
+void add(Fingerprint& print, const RowPattern& pattern) {
+  for (const PatternStep& step : pattern.program)
+    print.add(static_cast<std::uint64_t>(step.kind)).add(step.variable).add(step.target);
+  for (const auto& part : {pattern.keys, pattern.held, pattern.conditions}) add(print, part);
+  add(print, pattern.definitions);
+  add(print, pattern.measures);
+  print.add(static_cast<std::uint64_t>(pattern.output)).add(static_cast<std::uint64_t>(pattern.skip));
+  add(print, pattern.skip_target);
+  add(print, pattern.within, "within");
 }
 
 }  // namespace
@@ -77,6 +103,8 @@ std::uint64_t fingerprint_of(const Node& node) {
     add(print, pairing->within, pairing->keeps_unmatched ? "left" : "inner");
   } else if (const auto* delay = node.as<Delay>()) {
     print.add(fingerprint_of(node.schema)).add(delay->length);
+  } else if (const auto* pattern = node.as<RowPattern>()) {
+    add(print, *pattern);
   } else if (const auto* ticks = node.as<Ticks>()) {
     add(print, ticks->cadence);
   } else if (const auto* native = node.as<NativeInstance>()) {

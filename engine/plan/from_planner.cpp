@@ -10,6 +10,7 @@
 #include "plan/group_window.hpp"
 #include "plan/join_condition.hpp"
 #include "plan/nested_typing.hpp"
+#include "plan/pattern_planner.hpp"
 #include "plan/query_planner.hpp"
 #include "plan/select_binder.hpp"
 #include "plan/table_lookup.hpp"
@@ -56,6 +57,10 @@ Edge QueryPlanner::plan(const ast::Source& source) {
           [&](const ast::Changes& changes) { return scope_.table(changes.table).changes(graph_.plan()); },
           [&](const std::shared_ptr<const ast::Query>& query) { return plan_subquery(*query); },
           [&](const ast::Delay& delay) { return plan(delay, source.where); },
+          [&](const std::shared_ptr<const ast::Recognition>& matches) {
+            return graph_.edge_from(
+                add(pattern_node(*matches, source.where, plan(matches->rows), scope_, evaluator_)));
+          },
           [&](const ast::Ticks& ticks) {
             const Ticks operation{cadence_of(ticks.arguments, source.where, constants()), source.where};
             const Field time{

@@ -58,6 +58,14 @@ const ModuleFile* ModuleFiles::find_standard(const std::string& name) {
 
 const ModuleFile& ModuleFiles::find(const ast::Name& name) {
   namespace fs = std::filesystem;
+  // A standard module that is built in has no folder, and none of the user's files may stand in for what it
+  // imports.
+  const auto is_asking = [&](const auto& module) {
+    return module.second.source == name.where.file && !module.second.native;
+  };
+  if (const ModuleFile* standard =
+          std::ranges::any_of(built_in_, is_asking) ? find_standard(name.text) : nullptr)
+    return *standard;
   if (const ModuleFile* native = find_native(registry_, name.text)) return *native;
   std::vector<fs::path> folders{fs::path(name.where.file->name()).parent_path()};
   folders.insert(folders.end(), module_path_.begin(), module_path_.end());

@@ -110,6 +110,15 @@ OperatorText describe(const IntervalJoin& join) {
   return {"interval " + join_text(join), rows_of_last(*join.within)};
 }
 
+OperatorText describe(const RowPattern& pattern, const Expiry& expiry) {
+  const std::string action = "pattern" + by(pattern.keys);
+  if (!pattern.within) return {action, for_each_key("partial matches and their rows", pattern.keys, expiry)};
+  return {
+      action + " within " + interval_in_words(*pattern.within),
+      rows_of_last(*pattern.within) +
+          (pattern.remembers_keys() ? "; " + for_each_key("what went before", pattern.keys, expiry) : "")};
+}
+
 OperatorText describe(const Delay& delay) {
   return {"delay of " + interval_in_words(delay.length), delay.length == 0 ? "" : rows_of_last(delay.length)};
 }
@@ -171,6 +180,7 @@ OperatorText describe_operator(const Node& node, const Plan& plan) {
           [&](const Group& group) { return describe(group, node.expiry); },
           [&](const Window& window) { return describe(window, node.expiry); },
           [&](const AsOfJoin& join) { return describe(join, node.expiry); },
+          [&](const RowPattern& pattern) { return describe(pattern, node.expiry); },
           [](const Unnest&) { return OperatorText{"unnest"}; },
           [](const NativeInstance& native) {
             return OperatorText{fmt::format("native module '{}'", native.module->name),

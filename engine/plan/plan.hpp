@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "functions/periods.hpp"
-#include "plan/expression.hpp"
+#include "plan/aggregate.hpp"
+#include "plan/row_pattern.hpp"
 #include "plan/stream_uri.hpp"
 #include "syntax/ast.hpp"
 
@@ -24,18 +25,6 @@ struct Edge {
   NodeId from = 0;
   Schema schema;
   std::vector<std::size_t> picks;
-};
-
-struct Aggregate {
-  AggregateKind kind;
-  /// Null for count(*).
-  Expr argument;
-  Type result;
-  Location where;
-  /// For those that take their rows in an order, whose argument is a tuple: how its first members are sorted.
-  std::vector<SortOrder> order = {};
-  /// A quantile's fraction, or how much of a list is read.
-  Value parameter = {};
 };
 
 /// Rows from outside the project: those of an input, its rejected ones, or the project's errors.
@@ -243,8 +232,8 @@ struct NativeOutput {
 
 struct Node {
   std::variant<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, Delay,
-               DelayIntake, Ticks, Unnest, TableJoin, TableInsert, TableUpdate, TableContents, TableChanges,
-               TableRows, TableGroups, NativeInstance, NativeOutput>
+               DelayIntake, Ticks, RowPattern, Unnest, TableJoin, TableInsert, TableUpdate, TableContents,
+               TableChanges, TableRows, TableGroups, NativeInstance, NativeOutput>
       operation;
   std::vector<Edge> inputs = {};
   Schema schema = {};
@@ -271,7 +260,7 @@ struct Node {
     return (std::holds_alternative<Operations>(operation) || ...);
   }
   bool keeps_state() const {
-    return is<Group, Window, AsOfJoin, IntervalJoin, Delay, Ticks, TableContents, TableGroups,
+    return is<Group, Window, AsOfJoin, IntervalJoin, Delay, Ticks, RowPattern, TableContents, TableGroups,
               NativeInstance>();
   }
   bool follows_table() const { return is<TableContents, TableChanges, TableRows, TableGroups>(); }

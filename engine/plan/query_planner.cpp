@@ -58,6 +58,7 @@ void look_up_by_filter(Plan& plan, TableJoin& join, Expr& filter) {
 bool has_keys_that_stay(const Node& node) {
   if (const auto* group = node.as<Group>())
     return !group->window || group->window->kind == GroupWindow::Kind::Count;
+  if (const auto* pattern = node.as<RowPattern>()) return !pattern->within || pattern->remembers_keys();
   const auto* window = node.as<Window>();
   return node.is<AsOfJoin>() ||
          (window != nullptr && std::ranges::any_of(window->frames, [](const Frame& frame) {
@@ -83,9 +84,9 @@ QueryResult QueryPlanner::plan(const ast::Query& query) {
       expiry_, Expiry{constants().amount(length, Type::Interval, 0, "EXPIRE AFTER"), length.where});
   QueryResult result = plan_branches(query);
   if (!std::exchange(expiry_, outer)->is_used) {
-    warnings_.warning(
-        length.where, "EXPIRE AFTER has nothing to drop in this query",
-        "it is for running groups, ROWS and unbounded frames, as-of joins, and TUMBLE by rows or volume");
+    warnings_.warning(length.where, "EXPIRE AFTER has nothing to drop in this query",
+                      "it is for running groups, ROWS and unbounded frames, as-of joins, patterns, and "
+                      "TUMBLE by rows or volume");
   }
   return result;
 }

@@ -65,12 +65,12 @@ class SelectBinder final : public ExpressionBinder {
   }
 
   // An expression that sees single rows, before any grouping.
-  Expr bind_on_rows(const Syntax& syntax, std::string_view place) {
+  Expr bind_on_rows(const Syntax& syntax, std::string_view place, bool may_read_bounds = false) {
     const bool outer = std::exchange(is_on_rows_, true);
     Expr bound = bind(syntax);
     is_on_rows_ = outer;
-    forbid(bound, {Kind::Aggregate, Kind::WindowAggregate, Kind::WindowStart, Kind::WindowEnd, Kind::Unnest},
-           place);
+    forbid(bound, {Kind::Aggregate, Kind::WindowAggregate, Kind::Unnest}, place);
+    if (!may_read_bounds) forbid(bound, {Kind::WindowStart, Kind::WindowEnd}, place);
     return bound;
   }
 
@@ -213,16 +213,13 @@ class SelectBinder final : public ExpressionBinder {
   Expr aggregate(const Syntax& syntax) override {
     AggregateUse use{syntax, *find_aggregate(syntax.name)};
     check_shape(syntax, use.function);
+    // Only there is a row's window known as it arrives.
+    const bool is_tumbling = bound_.window && bound_.window->kind == GroupWindow::Kind::Tumble;
     std::vector<Expr> parts;
     for (const Syntax& part : syntax.arguments)
-      parts.push_back(syntax.over ? bind_in_window(part) : bind_on_rows(part, "another aggregate"));
-    if (syntax.has_filter) {
-      use.filter = as_condition(parts.back(), "FILTER");
-      parts.pop_back();
-    }
-    const auto first_key = parts.end() - std::ssize(syntax.order);
-    use.arguments = {parts.begin(), first_key};
-    use.sort_keys = {first_key, parts.end()};
+      parts.push_back(syntax.over ? bind_in_window(part)
+                                  : bind_on_rows(part, "another aggregate", is_tumbling));
+    use.take_parts(std::move(parts));
     if (syntax.over) {
       use.frame = frame_for(use);
     } else {

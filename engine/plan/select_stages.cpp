@@ -25,12 +25,6 @@ void rewrite_late_clauses(BoundSelect& select, const Replacement& replacement) {
   }
 }
 
-Aggregate aggregate_of(const Expr& call) {
-  return {call->aggregate, call->arguments.empty() ? nullptr : call->arguments[0],
-          call->type,      call->where,
-          call->order,     call->value};
-}
-
 Expr result_of(const Expr& call, std::size_t index) {
   return supplied(call->where, Kind::Result, index,
                   {"", call->type, call->aggregate == AggregateKind::Count});
@@ -55,7 +49,7 @@ Node group_stage(BoundSelect& select) {
   Group group{std::exchange(select.filter, nullptr), select.keys, {}, select.window};
   if (group.window && group.window->is_full)
     group.window->is_full = rewritten(group.window->is_full, over_groups);
-  std::ranges::transform(calls, std::back_inserter(group.aggregates), aggregate_of);
+  std::ranges::transform(calls, std::back_inserter(group.aggregates), Aggregate::of);
   return {.operation = std::move(group), .condition = having};
 }
 
@@ -85,7 +79,7 @@ Node window_stage(BoundSelect& select) {
   });
   Window window{select.filter, select.frames};
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    std::ranges::transform(calls[i], std::back_inserter(window.frames[i].aggregates), aggregate_of);
+    std::ranges::transform(calls[i], std::back_inserter(window.frames[i].aggregates), Aggregate::of);
   }
   return {.operation = std::move(window), .condition = select.qualify};
 }

@@ -53,6 +53,10 @@ class TimeChecker {
       if (join->within) need_time(join->within_at, "WITHIN");
       for (const Expr& time : join->times) check_join_time(node, time);
     }
+    if (const auto* pattern = node.as<RowPattern>()) {
+      if (pattern->within) need_time(pattern->within_at, "WITHIN");
+      if (pattern->order) check_order(node, pattern->order, "pattern");
+    }
     if (const auto* window = node.as<Window>()) {
       for (const Frame& frame : window->frames) check_frame(node, frame);
     }
@@ -105,13 +109,15 @@ class TimeChecker {
 
   void check_frame(const Node& node, const Frame& frame) const {
     if (frame.extent == ast::Window::Extent::Range) need_time(frame.where);
-    for (const Expr& order : frame.orders) {
-      if (role_of(node, order) != TimeRole::None) continue;
-      diagnostics_.error(order->where,
-                         fmt::format("a window's rows are in time order, and '{}' does not hold their time",
-                                     order->where.text()),
-                         "leave ORDER BY out, or name the input's TIME column");
-    }
+    for (const Expr& order : frame.orders) check_order(node, order, "window");
+  }
+
+  void check_order(const Node& node, const Expr& order, std::string_view owner) const {
+    if (role_of(node, order) != TimeRole::None) return;
+    diagnostics_.error(order->where,
+                       fmt::format("a {}'s rows are in time order, and '{}' does not hold their time", owner,
+                                   order->where.text()),
+                       "leave ORDER BY out, or name the input's TIME column");
   }
 
   void check_join_time(const Node& node, const Expr& time) const {

@@ -180,6 +180,10 @@ std::string why_absent(const std::string& function) {
       {"extract", "write extract(hour FROM time)"},
       {"any", "write x IN list"},
       {"today", "take date_trunc('day', now())"},
+      {"prev", "it stands only in MATCH_RECOGNIZE; elsewhere take lag()"},
+      {"next", "it stands only in MATCH_RECOGNIZE"},
+      {"classifier", "it stands only in MATCH_RECOGNIZE"},
+      {"match_number", "it stands only in MATCH_RECOGNIZE"},
       {"random", "the same input must always give the same output"},
       {"timezone", "the functions on times take a zone, as in hour(t, zone)"}};
   return reasons.contains(function) ? reasons.at(function) : "";

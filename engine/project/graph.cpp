@@ -69,6 +69,7 @@ std::unique_ptr<Operator> Graph::make_operator(const OperatorSetup& setup) const
   if (node.as<plan::Window>() != nullptr) return make_window(setup);
   if (node.as<plan::AsOfJoin>() != nullptr) return make_as_of_join(setup);
   if (node.is<plan::IntervalJoin>()) return make_interval_join(setup);
+  if (node.is<plan::RowPattern>()) return make_row_pattern(setup);
   if (node.is<plan::Ranking>()) return make_ranking(setup);
   if (node.is<plan::Ticks>()) return make_ticks(setup);
   if (node.is<plan::Delay>()) return std::make_unique<Delay>(setup);

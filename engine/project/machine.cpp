@@ -25,7 +25,7 @@ Machine::Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options,
       faults_(log),
       backend_(ir::make_backend(options_.kernels, log)),
       tables_(open_tables()),
-      graph_(*plan_, {context_, agenda_, faults_, *backend_, tables_}) {
+      graph_(*plan_, {context_, agenda_, faults_, *backend_, tables_, options_.max_partial_matches}) {
   for (const plan::Input& input : plan_->inputs) {
     const plan::InputId id = ports_.size();
     Port& port = ports_.emplace_back(id, graph_.at(input.rows).outlet(), input_layout(*plan_, id));

@@ -16,6 +16,7 @@ struct MachineOptions {
   ClockKind clock = ClockKind::Event;
   ir::BackendKind kernels = ir::BackendKind::Native;
   StoreDrivers stores = {};
+  std::size_t max_partial_matches = kDefaultMaxPartialMatches;
 };
 
 /// What a row has with it as it enters a project.

@@ -6,7 +6,7 @@ namespace weir {
 
 ProjectSettings ProjectSettings::from(const Settings& settings) {
   settings.allow_only({"clock", "late", "max_delay", "strict_bindings", "idle", "max_ahead", "busy_poll",
-                       "cpu", "max_memory"},
+                       "cpu", "max_memory", "max_partial_matches"},
                       {});
   ProjectSettings project;
   MachineOptions& machine = project.machine;
@@ -19,6 +19,8 @@ ProjectSettings ProjectSettings::from(const Settings& settings) {
   if (const Setting* strict = settings.find("strict_bindings")) project.strict_bindings = strict->as_flag();
   if (const Setting* busy = settings.find("busy_poll")) project.busy_poll = busy->as_flag();
   if (const Setting* memory = settings.find("max_memory")) project.max_memory = memory->as_size();
+  if (const Setting* most = settings.find("max_partial_matches"))
+    machine.max_partial_matches = most->as_amount(Type::Long);
   if (const Setting* cpu = settings.find("cpu")) {
     project.cpu = static_cast<int>(cpu->as_amount(Type::Int));
     project.cpu_at = cpu->where;

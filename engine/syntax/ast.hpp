@@ -33,7 +33,8 @@ struct Expression {
     Parameter,
     /// `name` is its spelling in lower case: "+", "and", "is null", "in", "between". Some stand only in a
     /// window: `100 ROWS` is "n rows", `100 OF size` is "n of", and `2 YEARS` is 2 times a "n months" of
-    /// `value` 12.
+    /// `value` 12. Some stand only in a pattern: "running" and "final" before a call, and "rows of" for
+    /// `A.*`.
     Operator,
     /// `name` is in lower case. `count(*)` has no arguments.
     Call,
@@ -106,6 +107,7 @@ struct Changes {
 };
 
 struct Source;
+struct Recognition;
 
 struct Delay {
   std::shared_ptr<const Source> rows;
@@ -118,9 +120,51 @@ struct Ticks {
 
 /// What stands in FROM.
 struct Source {
-  std::variant<Path, Changes, std::shared_ptr<const Query>, Delay, Ticks> rows;
+  std::variant<Path, Changes, std::shared_ptr<const Query>, Delay, Ticks, std::shared_ptr<const Recognition>>
+      rows;
   std::optional<Name> alias;
   Location where;
+};
+
+struct Pattern {
+  enum class Kind { Variable, Start, End, Sequence, Choice, Permutation, Exclusion, Repetition };
+
+  Kind kind = Kind::Sequence;
+  Location where = {};
+  std::vector<Pattern> parts = {};
+  std::string variable = {};
+  /// Of a Repetition.
+  std::optional<Expression> least = {};
+  std::optional<Expression> most = {};
+  bool is_reluctant = false;
+};
+
+/// MATCH_RECOGNIZE
+struct Recognition {
+  // Saved state has fingerprints of these two.
+  enum class Output { OneRow, AllRows, AllRowsButEmpty, AllRowsAndUnmatched };
+  enum class Skip { PastLastRow, ToNextRow, ToFirst, ToLast };
+
+  struct Named {
+    Name name;
+    Expression value;
+  };
+  struct Subset {
+    Name name;
+    std::vector<Name> members;
+  };
+
+  Source rows;
+  std::vector<Expression> partition = {};
+  std::optional<Expression> order = {};
+  std::vector<Named> measures = {};
+  Output output = Output::OneRow;
+  Skip skip = Skip::PastLastRow;
+  std::optional<Name> skip_target = {};
+  Pattern pattern = {};
+  std::optional<Expression> within = {};
+  std::vector<Subset> subsets = {};
+  std::vector<Named> definitions = {};
 };
 
 /// With neither a condition nor USING, it is a CROSS JOIN.

@@ -1,6 +1,7 @@
 #include "syntax/expression_parser.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
 
@@ -269,12 +270,25 @@ class ExpressionParser {
     if (tokens_.sees_any({"FROM", "WHERE", "GROUP BY", "AND", "OR", "AS", "WHEN", "THEN", "ELSE", "UNION"})) {
       tokens_.fail_expected("an expression");
     }
+    if (sees_semantics()) {
+      std::string keyword = lower_case(tokens_.take().text);
+      return operation(start, std::move(keyword), parse_call(tokens_));
+    }
     if (tokens_.sees(Token::Kind::Word) && tokens_.sees("(", 1)) return parse_call(tokens_);
     ast::Path path = tokens_.path("an expression");
     Expression column = node(Kind::Column, start, path.parts.back(), {});
     path.parts.pop_back();
     column.qualifier = std::move(path.parts);
     return column;
+  }
+
+  // `FINAL sum(x)`, but not `final IN (1, 2)`.
+  bool sees_semantics() const {
+    const auto goes_on = [&](std::string_view word) { return tokens_.sees(word, 1); };
+    return tokens_.is_in_pattern() && tokens_.sees_any({"RUNNING", "FINAL"}) &&
+           tokens_.sees(Token::Kind::Word, 1) && tokens_.sees("(", 2) &&
+           std::ranges::none_of(
+               std::array{"AND", "OR", "IN", "BETWEEN", "LIKE", "ILIKE", "WHEN", "THEN", "ELSE"}, goes_on);
   }
 
   bool sees_amount(std::size_t ahead) const {

@@ -72,7 +72,7 @@ ast::Expression number(TokenStream& tokens) {
     const auto value = parse_double(text);
     if (!value || std::isinf(*value)) fail_at(where, "this number is out of range for double");
     ast::Expression real = literal(where, Type::Double, *value);
-    if (text.find_first_of("eE") == std::string::npos) real.name = text;
+    if (text.find('.') != std::string::npos) real.name = text;
     return real;
   }
   const auto value = parse_long(text);

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "syntax/call_parser.hpp"
 #include "syntax/expression_parser.hpp"
+#include "syntax/pattern_parser.hpp"
 #include "syntax/type_parser.hpp"
 
 namespace weir::syntax {
@@ -240,8 +241,10 @@ ast::Source parse_source(TokenStream& tokens) {
   }
   source.where = tokens.since(start);
   source.alias = parse_alias(tokens);
-  tokens.refuse({"MATCH_RECOGNIZE"});
-  return source;
+  const Location where = tokens.here();
+  if (!tokens.accept("MATCH_RECOGNIZE")) return source;
+  auto matches = std::make_shared<const ast::Recognition>(parse_recognition(tokens, std::move(source)));
+  return {std::move(matches), parse_alias(tokens), where};
 }
 
 ast::Query parse_query(TokenStream& tokens) {

@@ -62,6 +62,19 @@ class TokenStream {
     TokenStream& tokens_;
   };
 
+  /// While it lives, expressions may have the words of DEFINE and MEASURES.
+  class InPattern {
+   public:
+    explicit InPattern(TokenStream& tokens) : tokens_(tokens) { tokens_.is_in_pattern_ = true; }
+    InPattern(const InPattern&) = delete;
+    InPattern& operator=(const InPattern&) = delete;
+    ~InPattern() { tokens_.is_in_pattern_ = false; }
+
+   private:
+    TokenStream& tokens_;
+  };
+  bool is_in_pattern() const { return is_in_pattern_; }
+
  private:
   // How many tokens the phrase covers, or 0 if it is not there.
   std::size_t match(std::string_view phrase, std::size_t ahead) const;
@@ -70,6 +83,7 @@ class TokenStream {
   std::vector<Token> tokens_;
   std::size_t next_ = 0;
   int nesting_ = 0;
+  bool is_in_pattern_ = false;
 };
 
 }  // namespace weir::syntax

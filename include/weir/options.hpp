@@ -27,6 +27,8 @@ enum class ClockKind {
 /// What becomes of a row that is older than the clock.
 enum class LatePolicy { Accept, Reject };
 
+constexpr std::size_t kDefaultMaxPartialMatches = 1'000'000;
+
 enum class LogLevel { Info, Warning, Error };
 
 /// Gets one message at a time, which may span lines. It must not call Weir, and what it throws is ignored.
@@ -44,6 +46,8 @@ struct ProjectOptions {
   /// For warnings, and for bad rows that nothing reads. By default they go to standard error.
   LogCallback log = {};
   Registry registry = {};
+  /// The project fails once one MATCH_RECOGNIZE has more.
+  std::size_t max_partial_matches = kDefaultMaxPartialMatches;
 };
 
 }  // namespace weir

@@ -27,6 +27,8 @@ struct ProjectSpec {
   bool busy_poll = false;
   /// The processor that its thread is pinned to.
   std::optional<int> cpu = {};
+  /// The project fails once one MATCH_RECOGNIZE has more.
+  std::size_t max_partial_matches = kDefaultMaxPartialMatches;
 };
 
 struct RuntimeOptions {

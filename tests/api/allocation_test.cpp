@@ -93,6 +93,12 @@ std::string aggregates(const std::string& over = "") {
 std::string framed(const std::string& window) { return result_of(aggregates(" OVER (" + window + ")")); }
 std::string grouped(const std::string& keys) { return result_of(aggregates() + " GROUP BY " + keys); }
 
+std::string matches(const std::string& pattern) {
+  return result_of(
+      "SELECT symbol FROM Trades MATCH_RECOGNIZE (PARTITION BY symbol MEASURES A.symbol AS first PATTERN " +
+      pattern + ")");
+}
+
 std::string as_of(const std::string& join, const std::string& condition = "") {
   return result_of("SELECT q.symbol, t.price - q.price AS gap FROM Trades t " + join +
                    " Quotes q ON t.symbol = q.symbol" + condition);
@@ -138,6 +144,8 @@ TEST_CASE("the steady state allocates nothing") {
            as_of("ASOF JOIN", " AND t.time >= q.time"),
            result_of("SELECT upper(symbol) || left(symbol, 2) AS symbol, local_time(time, 'Asia/Tokyo') AS t,"
                      "  lag(symbol, 3) OVER () AS before, ema(price, 0.1) OVER () AS smooth FROM Trades"),
+           matches("(A B) DEFINE B AS price <> A.price"),
+           matches("(A B+ C) DEFINE B AS max(symbol) > '' AND count(*) < 4"),
            result_of("SELECT symbol FROM DELAY(Trades, 1 SECOND)"),
            result_of("SELECT symbol FROM Trades UNION ALL SELECT CAST(price AS string) FROM Quotes"),
            "CREATE STREAM Tagged AS SELECT CAST(size AS string) AS symbol, size FROM Trades;"
@@ -170,6 +178,8 @@ TEST_CASE("keys that never come again hold no memory, however long they are") {
            result_of(aggregates(" OVER (PARTITION BY symbol ROWS 19 PRECEDING)") + expiry),
            as_of("ASOF JOIN", expiry),
            as_of("ASOF JOIN", " AND t.time > q.time WITHIN 2 SECONDS"),
+           matches("(A B)"),
+           matches("(A B+) WITHIN 2 SECONDS DEFINE B AS price <> PREV(price)"),
            as_of("JOIN", " WITHIN 2 SECONDS"),
            as_of("LEFT JOIN", " WITHIN 2 SECONDS"),
        }) {

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "base/hash.hpp"
+
+namespace weir {
+
+/// A hash set that is filled and emptied all the time. Emptying it costs nothing, however large it once was.
+template <class Item>
+class ScratchSet {
+ public:
+  void clear() {
+    ++generation_;
+    size_ = 0;
+  }
+
+  /// Gives the item that `is_same` accepts, or else adds this one; and whether it was added.
+  template <class IsSame>
+  std::pair<Item&, bool> find_or_add(std::uint64_t hash, const Item& item, const IsSame& is_same) {
+    if (2 * (size_ + 1) > cells_.size()) grow();
+    Cell& cell = cell_for(hash, is_same);
+    if (cell.generation == generation_) return {cell.item, false};
+    ++size_;
+    cell = {generation_, hash, item};
+    return {cell.item, true};
+  }
+
+ private:
+  struct Cell {
+    std::uint64_t generation = 0;
+    std::uint64_t hash = 0;
+    Item item{};
+  };
+
+  template <class IsSame>
+  Cell& cell_for(std::uint64_t hash, const IsSame& is_same) {
+    for (std::size_t at = multiply_fold(hash, kSpreader);; ++at) {
+      Cell& cell = cells_[at & (cells_.size() - 1)];
+      if (cell.generation != generation_ || (cell.hash == hash && is_same(cell.item))) return cell;
+    }
+  }
+
+  void grow() {
+    for (const Cell& cell : std::exchange(cells_, std::vector<Cell>(2 * cells_.size()))) {
+      if (cell.generation == generation_) cell_for(cell.hash, [](const Item&) { return false; }) = cell;
+    }
+  }
+
+  std::vector<Cell> cells_ = std::vector<Cell>(16);
+  std::uint64_t generation_ = 1;
+  std::size_t size_ = 0;
+};
+
+}  // namespace weir

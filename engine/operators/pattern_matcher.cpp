@@ -1,0 +1,160 @@
+#include "operators/pattern_matcher.hpp"
+
+namespace weir {
+
+using Output = ast::Recognition::Output;
+using Skip = ast::Recognition::Skip;
+
+PatternMatcher::PatternMatcher(const plan::Node& node, const RowLayout& held, const lower::KeyLayout& keys,
+                               KernelContext& context, const KernelCompiler& compile,
+                               std::size_t max_partial_matches, PatternMeasures::Receiver receiver)
+    : pattern_(*node.as<plan::RowPattern>()),
+      may_overtake_(pattern_.skip == Skip::ToNextRow && pattern_.output != Output::AllRowsAndUnmatched &&
+                    !is_one_by_one_ && !pattern_.measures.reads_any(plan::PatternRead::Of::MatchNumber)),
+      fail_(receiver.fail),
+      limit_(node, max_partial_matches),
+      conditions_(pattern_, held, keys, context, compile),
+      stepper_(pattern_, conditions_, limit_,
+               [this](const std::string& message, const std::byte* row) { report(message, row); }),
+      attempts_(conditions_, stepper_, limit_, context.pool),
+      measures_(node, held, keys, context, compile, std::move(receiver)) {}
+
+void PatternMatcher::report(const std::string& message, const std::byte* row) {
+  if (!is_resuming_ && std::exchange(reported_row_, row) != row) fail_(message, row);
+}
+
+RowsInSight PatternMatcher::sight_from(const Partition& partition, std::int64_t start) const {
+  RowsInSight sight = sight_of(partition);
+  sight.is_closed |= start == expiring_;
+  return sight;
+}
+
+bool PatternMatcher::spoils(std::span<const PartialMatch> partial_matches, const RowsInSight& sight) {
+  return std::ranges::any_of(partial_matches, [&](PartialMatch partial) {
+    return pattern_.program[partial.step].kind == plan::PatternStep::Kind::Row &&
+           conditions_.fails_on_row_alone(partial.step, sight, sight.end - 1) &&
+           conditions_.test(partial.step, partial.recollection, sight, sight.end - 1) ==
+               PatternConditions::Verdict::Failed;
+  });
+}
+
+bool PatternMatcher::is_spoilt(const Partition& partition) {
+  const RowsInSight sight = sight_of(partition);
+  conditions_.new_round();
+  for (const Cohort* cohort = partition.cohorts; cohort != nullptr; cohort = cohort->next) {
+    if (cohort->position == sight.end - 1 && spoils(cohort->partial_matches, sight)) return true;
+  }
+  stepper_.begin(sight, sight.end - 1);
+  return spoils(stepper_.next(), sight);
+}
+
+const std::string* PatternMatcher::take_newest(Partition& partition, const std::byte* key) {
+  if (conditions_.may_fail() && is_spoilt(partition)) return &conditions_.failure();
+  advance(partition);
+  settle(partition, key);
+  return nullptr;
+}
+
+void PatternMatcher::time_out(Partition& partition, const std::byte* key, std::int64_t position) {
+  reported_row_ = nullptr;
+  expiring_ = position;
+  attempts_.time_out(sight_from(partition, position), position);
+  settle(partition, key);
+  expiring_.reset();
+}
+
+void PatternMatcher::end(Partition& partition, const std::byte* key) {
+  partition.has_ended = true;
+  advance(partition);
+  settle(partition, key);
+}
+
+void PatternMatcher::resume(Partition& partition, const std::vector<bool>& is_undecided) {
+  is_resuming_ = true;
+  RowsInSight sight = sight_of(partition);
+  for (std::int64_t position = partition.head; position < partition.rows.end(); ++position) {
+    sight.end = position + 1;
+    if (is_undecided[position - partition.rows.first()]) attempts_.start(partition.cohorts, sight, position);
+    attempts_.advance(partition.cohorts, sight);
+  }
+  attempts_.matched().clear();
+  is_resuming_ = false;
+}
+
+void PatternMatcher::advance(Partition& partition) {
+  reported_row_ = nullptr;
+  const RowsInSight sight = sight_of(partition);
+  const std::int64_t end = is_one_by_one_ ? std::min(partition.head + 1, sight.end) : sight.end;
+  for (; partition.unstarted < end; ++partition.unstarted)
+    attempts_.start(partition.cohorts, sight, partition.unstarted);
+  attempts_.advance(partition.cohorts, sight);
+}
+
+void PatternMatcher::settle(Partition& partition, const std::byte* key) {
+  std::vector<std::int64_t>& matched = attempts_.matched();
+  if (!may_overtake_) matched.clear();
+  std::ranges::sort(matched);
+  for (const std::int64_t start : matched) {
+    if (give(partition, key, start)) attempts_.abandon(partition.rows, start);
+  }
+  while (!partition.is_settled()) {
+    if (partition.head == partition.unstarted) advance(partition);
+    const Attempt& attempt = partition.rows.attempt(partition.head);
+    if (attempt.cohort != nullptr) {
+      // Whatever better match it finds will cover these rows too.
+      if (pattern_.skip == Skip::PastLastRow) skip_to(partition, PatternAttempts::best_end(attempt));
+      break;
+    }
+    std::int64_t next = partition.head + 1;
+    if (attempt.end != kNoMatch) {
+      if (!give(partition, key, partition.head)) break;
+      next = std::max(next, next_start(partition));
+    } else if (pattern_.output == Output::AllRowsAndUnmatched && partition.head >= partition.uncovered) {
+      measures_.give_unmatched(partition.rows[partition.head]);
+    }
+    skip_to(partition, next);
+    partition.head = next;
+  }
+  matched.clear();
+  attempts_.sweep(partition.cohorts);
+}
+
+void PatternMatcher::skip_to(Partition& partition, std::int64_t position) {
+  for (std::int64_t at = std::max(partition.head + 1, partition.unskipped); at < position; ++at)
+    attempts_.abandon(partition.rows, at);
+  partition.unskipped = std::max(partition.unskipped, position);
+  partition.unstarted = std::max(partition.unstarted, position);
+}
+
+bool PatternMatcher::give(Partition& partition, const std::byte* key, std::int64_t start) {
+  const std::int64_t end = partition.rows.attempt(start).end;
+  RowsInSight sight = sight_from(partition, start);
+  const bool will_see_more = !std::exchange(sight.is_closed, true);
+  if (!stepper_.trace(sight, start, end, steps_)) {
+    fail_("a function in DEFINE has given two answers for the same arguments", partition.rows[start]);
+    steps_.clear();
+    return true;
+  }
+  sight.is_closed = !will_see_more;
+  if (!measures_.give({key, sight, start, steps_})) return false;
+  ++partition.matches;
+  partition.uncovered = std::max(partition.uncovered, end);
+  return true;
+}
+
+std::int64_t PatternMatcher::next_start(const Partition& partition) {
+  if (pattern_.skip == Skip::ToNextRow || steps_.empty()) return partition.head + 1;
+  if (pattern_.skip == Skip::PastLastRow) return partition.head + std::ssize(steps_);
+  std::optional<std::int64_t> target;
+  for (std::int64_t row = 0; row < std::ssize(steps_) && !(target && pattern_.skip == Skip::ToFirst); ++row) {
+    if (pattern_.skip_target[pattern_.program[steps_[row]].variable]) target = row;
+  }
+  if (target.value_or(0) == 0) {
+    fail_(target ? "AFTER MATCH SKIP leads to the match's own first row"
+                 : "AFTER MATCH SKIP names a variable that this match has no row of",
+          partition.rows[partition.head]);
+  }
+  return partition.head + target.value_or(0);
+}
+
+}  // namespace weir

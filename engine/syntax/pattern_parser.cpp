@@ -1,0 +1,163 @@
+#include "syntax/pattern_parser.hpp"
+
+#include <utility>
+
+#include "base/diagnostics.hpp"
+#include "syntax/expression_parser.hpp"
+#include "syntax/literal_parser.hpp"
+
+namespace weir::syntax {
+namespace {
+
+using ast::Pattern;
+using ast::Recognition;
+using Kind = Pattern::Kind;
+
+Pattern parse_choice(TokenStream& tokens);
+
+// To the lexer it is a parameter with no name.
+bool sees_dollar(const TokenStream& tokens) {
+  return tokens.sees(Token::Kind::Invalid) && tokens.here().text() == "$";
+}
+
+Pattern parse_primary(TokenStream& tokens) {
+  const Location where = tokens.here();
+  if (tokens.accept("PERMUTE ("))
+    return {Kind::Permutation, where, tokens.rest_of_list([&] { return parse_choice(tokens); })};
+  if (tokens.accept("( )")) return {Kind::Sequence, where};
+  if (tokens.accept("(")) {
+    Pattern group = parse_choice(tokens);
+    tokens.expect(")");
+    return group;
+  }
+  if (tokens.accept("{ -")) {
+    Pattern exclusion{Kind::Exclusion, where, {parse_choice(tokens)}};
+    tokens.expect("- }");
+    return exclusion;
+  }
+  if (tokens.accept("^")) return {Kind::Start, where};
+  if (!sees_dollar(tokens)) return {Kind::Variable, where, {}, tokens.name("a variable").text};
+  tokens.take();
+  return {Kind::End, where};
+}
+
+void parse_rest_of_bounds(TokenStream& tokens, Pattern& repetition) {
+  if (!tokens.sees(",")) repetition.least = parse_arithmetic(tokens);
+  if (!tokens.accept(",")) {
+    repetition.most = repetition.least;
+  } else if (!tokens.sees("}")) {
+    repetition.most = parse_arithmetic(tokens);
+  }
+  tokens.expect("}");
+}
+
+Pattern parse_quantified(TokenStream& tokens) {
+  const Location start = tokens.here();
+  Pattern primary = parse_primary(tokens);
+  if (!tokens.sees_any({"*", "+", "?", "{"}) || tokens.sees("{ -")) return primary;
+  Pattern repetition{Kind::Repetition, start};
+  repetition.parts.push_back(std::move(primary));
+  const ast::Expression one = literal(tokens.here(), Type::Int, std::int64_t{1});
+  const std::string quantifier = tokens.take().text;
+  if (quantifier == "+") repetition.least = one;
+  if (quantifier == "?") repetition.most = one;
+  if (quantifier == "{") parse_rest_of_bounds(tokens, repetition);
+  repetition.is_reluctant = tokens.accept("?");
+  repetition.where = tokens.since(start);
+  return repetition;
+}
+
+Pattern parse_choice(TokenStream& tokens) {
+  const TokenStream::Nested nested(tokens);
+  Pattern choice{Kind::Choice, tokens.here()};
+  do {
+    Pattern& sequence = choice.parts.emplace_back(Kind::Sequence, tokens.here());
+    do {
+      sequence.parts.push_back(parse_quantified(tokens));
+    } while (tokens.sees_name() || tokens.sees_any({"(", "{ -", "^"}) || sees_dollar(tokens));
+  } while (tokens.accept("|"));
+  choice.where = tokens.since(choice.where);
+  return choice;
+}
+
+ast::Expression parse_pattern_expression(TokenStream& tokens) {
+  const TokenStream::InPattern in_pattern(tokens);
+  return parse_expression(tokens);
+}
+
+void parse_measures(TokenStream& tokens, Recognition& recognition) {
+  do {
+    ast::Expression value = parse_pattern_expression(tokens);
+    tokens.expect("AS");
+    recognition.measures.push_back({tokens.name("a name for the measure"), std::move(value)});
+  } while (tokens.accept(","));
+}
+
+Recognition::Output parse_output(TokenStream& tokens) {
+  using enum Recognition::Output;
+  if (tokens.accept("ONE ROW PER MATCH") || !tokens.accept("ALL ROWS PER MATCH")) return OneRow;
+  if (tokens.accept("OMIT EMPTY MATCHES")) return AllRowsButEmpty;
+  if (tokens.accept("WITH UNMATCHED ROWS")) return AllRowsAndUnmatched;
+  tokens.accept("SHOW EMPTY MATCHES");
+  return AllRows;
+}
+
+void parse_skip(TokenStream& tokens, Recognition& recognition) {
+  using enum Recognition::Skip;
+  if (tokens.accept("PAST LAST ROW")) return;
+  if (!tokens.accept("TO")) tokens.fail_expected("PAST LAST ROW, or TO");
+  recognition.skip = ToNextRow;
+  if (tokens.accept("NEXT ROW")) return;
+  const bool has_end = tokens.sees_any({"FIRST", "LAST"}) && !tokens.sees("PATTERN (", 1);
+  recognition.skip = has_end && tokens.sees("FIRST") ? ToFirst : ToLast;
+  if (has_end) tokens.take();
+  recognition.skip_target = tokens.name("a variable");
+}
+
+void parse_subsets(TokenStream& tokens, Recognition& recognition) {
+  do {
+    ast::Name name = tokens.name("a name for the subset");
+    tokens.expect("= (");
+    recognition.subsets.push_back(
+        {std::move(name), tokens.rest_of_list([&] { return tokens.name("a variable"); })});
+  } while (tokens.accept(","));
+}
+
+void parse_definitions(TokenStream& tokens, Recognition& recognition) {
+  do {
+    ast::Name variable = tokens.name("a variable");
+    tokens.expect("AS");
+    recognition.definitions.push_back({std::move(variable), parse_pattern_expression(tokens)});
+  } while (tokens.accept(","));
+}
+
+}  // namespace
+
+Recognition parse_recognition(TokenStream& tokens, ast::Source rows) {
+  Recognition recognition{std::move(rows)};
+  tokens.expect("(");
+  for (bool has_more = tokens.accept("PARTITION BY"); has_more; has_more = tokens.accept(","))
+    recognition.partition.push_back(parse_expression(tokens));
+  if (tokens.accept("ORDER BY")) {
+    recognition.order = parse_expression(tokens);
+    tokens.accept("ASC");
+    if (tokens.sees_any({"DESC", ","}))
+      fail_at(tokens.here(), "a pattern's rows are in time order, with ties in their order of arrival",
+              "order by the time alone, or leave ORDER BY out");
+  }
+  if (tokens.accept("MEASURES")) parse_measures(tokens, recognition);
+  recognition.output = parse_output(tokens);
+  if (tokens.accept("AFTER MATCH SKIP")) parse_skip(tokens, recognition);
+  if (!tokens.accept("PATTERN")) tokens.fail_expected("PATTERN", {"MEASURES", "PATTERN"});
+  tokens.expect("(");
+  recognition.pattern = parse_choice(tokens);
+  tokens.expect(")");
+  if (tokens.accept("WITHIN")) recognition.within = parse_arithmetic(tokens);
+  if (tokens.accept("SUBSET")) parse_subsets(tokens, recognition);
+  if (tokens.accept("DEFINE")) parse_definitions(tokens, recognition);
+  if (tokens.sees("WITHIN")) fail_at(tokens.here(), "WITHIN stands straight after the PATTERN");
+  tokens.expect(")");
+  return recognition;
+}
+
+}  // namespace weir::syntax
