@@ -41,8 +41,13 @@ class RowsFrame final : public SlidingFrame {
     FrameEntry* oldest = chain_in(state).oldest;
     take_out(state, oldest);
     release(oldest);
-    link(slot, context().now);
+    // The row takes the oldest one's place, so a key's entries stay in the order of their addresses.
+    std::byte* const arrived = spare();
+    copy_words(bytes_of(oldest), arrived, aggregation().arguments().size());
     set_spare(bytes_of(oldest));
+    link(slot, context().now);
+    set_spare(arrived);
+    __builtin_prefetch(chain_in(state).oldest);
   }
 
   void forget(Slot slot) override {

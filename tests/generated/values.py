@@ -93,7 +93,9 @@ def literal(kind, value):
         case "int" if value > -(2**31):
             return str(value) if value >= 0 else f"({value})"
         case "double" if math.isfinite(value) and value > 0:
-            return f"{value:.17e}" if value > 1e15 or value < 1e-4 else f"{value}e0"
+            # With a point it would be exact beside a decimal, but not in DuckDB.
+            _, digits, exponent = Decimal(repr(value)).as_tuple()
+            return f"{int(''.join(map(str, digits)))}e{exponent}"
     return f"CAST('{value}' AS {sql_type(kind)})"
 
 
