@@ -1,6 +1,7 @@
 -- Price spikes: the rows whose move = price / usual - 1 is beyond `threshold` either way, where `usual` is the
 -- median of the symbol's prices of the last `width`, this one included. It takes `min_prices` of them to judge.
--- One bad print hardly shifts a median, so the return to normal is no second spike.
+-- One bad print hardly shifts a median, so the return to normal is no second spike. A jump that lasts is reported
+-- until the median has followed it.
 IMPORT 'prelude';
 CREATE PARAMETER threshold double = 0.02;
 CREATE PARAMETER width interval = 1 MINUTE;

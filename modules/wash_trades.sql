@@ -8,7 +8,8 @@ CREATE PARAMETER tolerance double = 0;
 CREATE INPUT STREAM Fills (time timestamp, account string, symbol string, side string, quantity long, price double) TIME time;
 
 CREATE OUTPUT STREAM Washes AS
-  WITH Buys AS (SELECT * FROM Fills WHERE side = 'buy'), Sales AS (SELECT * FROM Fills WHERE side = 'sell')
+  WITH Signed AS (SELECT *, coalesce(direction(side), error('a side is buy or sell')) AS sign FROM Fills),
+       Buys AS (SELECT * FROM Signed WHERE sign > 0), Sales AS (SELECT * FROM Signed WHERE sign < 0)
   SELECT now() AS time, account, symbol, quantity,
          b.time AS buy_time, b.price AS buy_price, s.time AS sell_time, s.price AS sell_price
   FROM Buys b JOIN Sales s USING (account, symbol, quantity) WITHIN $width
@@ -26,4 +27,9 @@ TEST 'another account, symbol, quantity, price or minute is no wash' BEGIN
                     (at(4), 'ann', 'ACME', 'sell', 11, 100), (at(5), 'ann', 'ACME', 'sell', 10, 100.01),
                     (at(62), 'ann', 'ACME', 'sell', 10, 100);
   EXPECT Washes EMPTY;
+END;
+
+TEST 'a side in another spelling is an error, and is not taken for innocence' BEGIN
+  SEND Fills VALUES (at(0), 'ann', 'ACME', 'BUY', 10, 100);
+  EXPECT ERRORS (time) VALUES (at(0));
 END;

@@ -28,6 +28,11 @@ class ScratchSet {
     return {cell.item, true};
   }
 
+  template <class IsSame>
+  bool contains(std::uint64_t hash, const IsSame& is_same) {
+    return cell_for(hash, is_same).generation == generation_;
+  }
+
  private:
   struct Cell {
     std::uint64_t generation = 0;

@@ -97,9 +97,8 @@ class FormatReader {
                                     ? year_month_day(sys_days(its_year / 1 / 1) + days(day_of_year_ - 1))
                                     : its_year / month_ / day_;
     if (!is_valid_ || !rest_.empty() || !date.ok() || date.year() != its_year) return std::nullopt;
-    const Int128 shown = midnight_of(date) +
-                         (has_half_day_ ? hour_ % 12 + (is_afternoon_ ? 12 : 0) : hour_) * kHour +
-                         within_hour_;
+    const Int128 hour = has_half_day_ ? hour_ % 12 + (is_afternoon_ ? 12 : 0) : hour_;
+    const Int128 shown = midnight_of(date) + hour * kHour + within_hour_;
     return as_timestamp(has_offset_ ? shown - offset_
                                     : (named_zone_ ? *named_zone_ : zone).instant_of(shown));
   }

@@ -53,7 +53,9 @@ struct SlidingExtreme {
 
   template <class T>
   static T value_of(const Candidate* candidate) {
-    return detail::Place{sizeof(Candidate)}.load<T>(reinterpret_cast<const std::byte*>(candidate));
+    T value;
+    std::memcpy(static_cast<void*>(&value), candidate + 1, sizeof value);
+    return value;
   }
 
   template <bool kIsMax, class T>

@@ -1,5 +1,6 @@
 #include "operators/pattern_attempts.hpp"
 
+#include <functional>
 #include <memory>
 
 namespace weir {
@@ -45,11 +46,31 @@ void PatternAttempts::run(Cohort& cohort, const RowsInSight& sight) {
   if (sight.is_closed) set_partial_matches(cohort, {});
 }
 
-void PatternAttempts::advance(Cohort*& cohorts, const RowsInSight& sight) {
+void PatternAttempts::lead(Cohort& leader, const RowsInSight& sight) {
+  run(leader, sight);
+  for (const PartialMatch& partial : leader.partial_matches) {
+    if (leader.position == sight.end)
+      of_leader_.find_or_add(partial.hash(), partial, std::bind_front(std::equal_to<>(), partial));
+  }
+}
+
+void PatternAttempts::yield_to_leader(Cohort& cohort) {
+  kept_.clear();
+  for (const PartialMatch& partial : cohort.partial_matches) {
+    if (!of_leader_.contains(partial.hash(), std::bind_front(std::equal_to<>(), partial)))
+      kept_.push_back(partial);
+  }
+  if (kept_.size() != cohort.partial_matches.size()) set_partial_matches(cohort, kept_);
+}
+
+void PatternAttempts::advance(Cohort*& cohorts, const RowsInSight& sight, Cohort* leader) {
   conditions_.new_round();
   distinct_.clear();
+  of_leader_.clear();
+  if (leader != nullptr) lead(*leader, sight);
   for (Cohort* cohort = cohorts; cohort != nullptr; cohort = cohort->next) {
-    run(*cohort, sight);
+    if (cohort != leader) run(*cohort, sight);
+    if (leader != nullptr && cohort != leader && cohort->position == sight.end) yield_to_leader(*cohort);
     if (!cohort->partial_matches.empty()) {
       merge_with_equal(*cohort, sight.rows);
       continue;

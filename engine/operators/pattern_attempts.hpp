@@ -28,7 +28,8 @@ class PatternAttempts {
 
   void start(Cohort*& cohorts, const RowsInSight& sight, std::int64_t position);
   /// Takes them all as far as they can see. Adds those that are now sure of their match to `matched`.
-  void advance(Cohort*& cohorts, const RowsInSight& sight);
+  /// The others give up each partial match that `leader`, if there is one, has too.
+  void advance(Cohort*& cohorts, const RowsInSight& sight, Cohort* leader);
   std::vector<std::int64_t>& matched() { return matched_; }
 
   /// Decides one attempt on the rows so far.
@@ -47,6 +48,8 @@ class PatternAttempts {
   void set_partial_matches(Cohort& cohort, std::span<const PartialMatch> partial_matches);
   void note(Cohort& cohort, PatternStepper::Outcome outcome);
   void run(Cohort& cohort, const RowsInSight& sight);
+  void lead(Cohort& leader, const RowsInSight& sight);
+  void yield_to_leader(Cohort& cohort);
   void merge_with_equal(Cohort& cohort, const PatternRows& rows);
   void leave(const PatternRows& rows, std::int64_t position);
 
@@ -55,6 +58,8 @@ class PatternAttempts {
   PartialMatchLimit& limit_;
   Pool& pool_;
   ScratchSet<Cohort*> distinct_;
+  ScratchSet<PartialMatch> of_leader_;
+  std::vector<PartialMatch> kept_;
   std::vector<std::int64_t> matched_;
   /// The change that the limit has not heard of, as attempts are counted only once they have merged.
   std::int64_t uncounted_ = 0;

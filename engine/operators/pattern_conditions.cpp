@@ -81,6 +81,7 @@ void PatternConditions::new_round() {
   ++round_;
   for (Recollection* made : made_) release(made);
   made_.clear();
+  signatures_.clear();
   distinct_.clear();
 }
 
@@ -128,14 +129,20 @@ void PatternConditions::keep_only(Parts parts, std::byte* bytes) const {
 }
 
 Recollection* PatternConditions::shared(Recollection* made) {
-  const auto text_of = [&](Recollection* recollection) {
-    return std::string_view(reinterpret_cast<const char*>(bytes_of(recollection)), blank_.size());
-  };
+  const std::size_t offset = signatures_.size();
+  const std::size_t first_tracker = reads_.blank_state().size();
+  signatures_.append(reinterpret_cast<const char*>(bytes_of(made)) + first_tracker,
+                     blank_.size() - first_tracker);
+  reads_.append_signature(signatures_, bytes_of(made));
+  const std::string_view all = signatures_;
+  const std::string_view own = all.substr(offset);
   const auto [found, is_new] =
-      distinct_.find_or_add(std::hash<std::string_view>()(text_of(made)), made,
-                            [&](Recollection* other) { return text_of(other) == text_of(made); });
-  is_new ? made_.push_back(made) : release(made);
-  return found;
+      distinct_.find_or_add(std::hash<std::string_view>()(own), {made, offset, own.size()},
+                            [&](const Signed& other) { return all.substr(other.offset, other.size) == own; });
+  if (is_new) return made_.emplace_back(made);
+  signatures_.resize(offset);
+  release(made);
+  return found.recollection;
 }
 
 Verdict PatternConditions::answer(std::uint32_t step, std::byte* bytes, const RowsInSight& sight,

@@ -62,6 +62,12 @@ class PatternConditions {
     bool tells_variable = false;
   };
 
+  struct Signed {
+    Recollection* recollection;
+    std::size_t offset;
+    std::size_t size;
+  };
+
   static Parts part(std::size_t number) { return Parts{1} << std::min<std::size_t>(number, 63); }
   Parts totals_part(std::size_t totals) const { return part(trackers_.size() + totals); }
   static std::byte* bytes_of(Recollection* recollection) {
@@ -95,7 +101,9 @@ class PatternConditions {
   const std::string* failure_ = nullptr;
   std::int64_t round_ = 0;
   std::vector<Recollection*> made_;
-  ScratchSet<Recollection*> distinct_;
+  /// Of those, one after the other.
+  std::string signatures_;
+  ScratchSet<Signed> distinct_;
 };
 
 }  // namespace weir

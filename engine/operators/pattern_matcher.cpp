@@ -10,7 +10,8 @@ PatternMatcher::PatternMatcher(const plan::Node& node, const RowLayout& held, co
                                std::size_t max_partial_matches, PatternMeasures::Receiver receiver)
     : pattern_(*node.as<plan::RowPattern>()),
       may_overtake_(pattern_.skip == Skip::ToNextRow && pattern_.output != Output::AllRowsAndUnmatched &&
-                    !is_one_by_one_ && !pattern_.measures.reads_any(plan::PatternRead::Of::MatchNumber)),
+                    !is_one_by_one_ && !pattern_.measures.reads_any(plan::PatternRead::Of::MatchNumber) &&
+                    !pattern_.measures.looks_ahead()),
       fail_(receiver.fail),
       limit_(node, max_partial_matches),
       conditions_(pattern_, held, keys, context, compile),
@@ -29,30 +30,54 @@ RowsInSight PatternMatcher::sight_from(const Partition& partition, std::int64_t 
   return sight;
 }
 
-bool PatternMatcher::spoils(std::span<const PartialMatch> partial_matches, const RowsInSight& sight) {
-  return std::ranges::any_of(partial_matches, [&](PartialMatch partial) {
-    return pattern_.program[partial.step].kind == plan::PatternStep::Kind::Row &&
-           conditions_.fails_on_row_alone(partial.step, sight, sight.end - 1) &&
-           conditions_.test(partial.step, partial.recollection, sight, sight.end - 1) ==
-               PatternConditions::Verdict::Failed;
-  });
-}
-
+// A row that one of the open attempts takes has its use, whatever else fails on it.
 bool PatternMatcher::is_spoilt(const Partition& partition) {
+  using Verdict = PatternConditions::Verdict;
   const RowsInSight sight = sight_of(partition);
+  const std::int64_t newest = sight.end - 1;
+  const auto has_any = [&](const auto& is_such) {
+    for (const Cohort* cohort = partition.cohorts; cohort != nullptr; cohort = cohort->next) {
+      if (cohort->position == newest && std::ranges::any_of(cohort->partial_matches, is_such)) return true;
+    }
+    return false;
+  };
+  const auto takes_rows = [&](const PartialMatch& partial) {
+    return pattern_.program[partial.step].kind == plan::PatternStep::Kind::Row;
+  };
+  const auto takes_it = [&](PartialMatch partial) {
+    return takes_rows(partial) &&
+           conditions_.test(partial.step, partial.recollection, sight, newest) == Verdict::Yes;
+  };
+  const auto fails = [&](PartialMatch partial) {
+    if (!takes_rows(partial) || !conditions_.fails_on_row_alone(partial.step, sight, newest) ||
+        conditions_.test(partial.step, partial.recollection, sight, newest) != Verdict::Failed)
+      return false;
+    spoiler_ = conditions_.failure();
+    return true;
+  };
   conditions_.new_round();
-  for (const Cohort* cohort = partition.cohorts; cohort != nullptr; cohort = cohort->next) {
-    if (cohort->position == sight.end - 1 && spoils(cohort->partial_matches, sight)) return true;
-  }
-  stepper_.begin(sight, sight.end - 1);
-  return spoils(stepper_.next(), sight);
+  stepper_.begin(sight, newest);
+  return (has_any(fails) || std::ranges::any_of(stepper_.next(), fails)) && !has_any(takes_it);
 }
 
 const std::string* PatternMatcher::take_newest(Partition& partition, const std::byte* key) {
-  if (conditions_.may_fail() && is_spoilt(partition)) return &conditions_.failure();
+  reported_row_ = nullptr;
+  if (conditions_.may_fail()) {
+    if (is_spoilt(partition)) return &spoiler_;
+    // A row that a match has taken is not tried as a start, where it could fail for nothing.
+    attempts_.advance(partition.cohorts, sight_of(partition), leader_of(partition));
+    settle(partition, key);
+  }
   advance(partition);
   settle(partition, key);
   return nullptr;
+}
+
+// If the head ever matches, it skips all the attempts that have started by then. Under WITHIN they may
+// outlive it.
+Cohort* PatternMatcher::leader_of(const Partition& partition) const {
+  const bool leads = pattern_.skip == Skip::PastLastRow && !pattern_.within && !partition.is_settled();
+  return leads ? partition.rows.attempt(partition.head).cohort : nullptr;
 }
 
 void PatternMatcher::time_out(Partition& partition, const std::byte* key, std::int64_t position) {
@@ -64,6 +89,7 @@ void PatternMatcher::time_out(Partition& partition, const std::byte* key, std::i
 }
 
 void PatternMatcher::end(Partition& partition, const std::byte* key) {
+  reported_row_ = nullptr;
   partition.has_ended = true;
   advance(partition);
   settle(partition, key);
@@ -75,19 +101,18 @@ void PatternMatcher::resume(Partition& partition, const std::vector<bool>& is_un
   for (std::int64_t position = partition.head; position < partition.rows.end(); ++position) {
     sight.end = position + 1;
     if (is_undecided[position - partition.rows.first()]) attempts_.start(partition.cohorts, sight, position);
-    attempts_.advance(partition.cohorts, sight);
+    attempts_.advance(partition.cohorts, sight, leader_of(partition));
   }
   attempts_.matched().clear();
   is_resuming_ = false;
 }
 
 void PatternMatcher::advance(Partition& partition) {
-  reported_row_ = nullptr;
   const RowsInSight sight = sight_of(partition);
   const std::int64_t end = is_one_by_one_ ? std::min(partition.head + 1, sight.end) : sight.end;
   for (; partition.unstarted < end; ++partition.unstarted)
     attempts_.start(partition.cohorts, sight, partition.unstarted);
-  attempts_.advance(partition.cohorts, sight);
+  attempts_.advance(partition.cohorts, sight, leader_of(partition));
 }
 
 void PatternMatcher::settle(Partition& partition, const std::byte* key) {
@@ -95,7 +120,8 @@ void PatternMatcher::settle(Partition& partition, const std::byte* key) {
   if (!may_overtake_) matched.clear();
   std::ranges::sort(matched);
   for (const std::int64_t start : matched) {
-    if (give(partition, key, start)) attempts_.abandon(partition.rows, start);
+    give(partition, key, start);
+    attempts_.abandon(partition.rows, start);
   }
   while (!partition.is_settled()) {
     if (partition.head == partition.unstarted) advance(partition);

@@ -47,7 +47,7 @@ class PatternMatcher {
   }
   RowsInSight sight_from(const Partition& partition, std::int64_t start) const;
 
-  bool spoils(std::span<const PartialMatch> partial_matches, const RowsInSight& sight);
+  Cohort* leader_of(const Partition& partition) const;
   bool is_spoilt(const Partition& partition);
   void report(const std::string& message, const std::byte* row);
 
@@ -65,6 +65,8 @@ class PatternMatcher {
   std::function<void(const std::string&, const std::byte*)> fail_;
   /// Many partial matches may fail on one row.
   const std::byte* reported_row_ = nullptr;
+  /// Why the newest row is spoilt.
+  std::string spoiler_;
   bool is_resuming_ = false;
   /// The attempt that is being timed out. All earlier ones are settled, so it is given now or never.
   std::optional<std::int64_t> expiring_;

@@ -8,6 +8,32 @@ using lower::Scalar;
 using Kind = plan::Expression::Kind;
 using Of = plan::PatternRead::Of;
 
+namespace {
+
+bool depends_on_count(const plan::Aggregate& aggregate) {
+  using enum AggregateKind;
+  const AggregateKind kind = aggregate.kind;
+  return kind != Min && kind != Max && kind != First && kind != Last && kind != Sum && kind != CountDistinct;
+}
+
+void append_number(std::string& out, std::int64_t number) {
+  out.append(reinterpret_cast<const char*>(&number), sizeof number);
+}
+
+void append_value(std::string& out, const Column& part, const std::byte* row) {
+  out += part.place.is_null(row) ? '0' : '1';
+  if (part.place.is_null(row)) return;
+  if (!part.type.is_bytes()) {
+    out.append(reinterpret_cast<const char*>(row) + part.place.offset, part.type.width());
+    return;
+  }
+  const std::string_view text = part.place.load<Text>(row).view();
+  append_number(out, std::ssize(text));
+  out += text;
+}
+
+}  // namespace
+
 PatternReads::PatternReads(const plan::RowPattern& pattern, const plan::PatternScope& scope,
                            const RowLayout& held, const lower::KeyLayout& keys, KernelContext& context,
                            const KernelCompiler& compile)
@@ -85,6 +111,30 @@ void PatternReads::own(std::byte* state) const {
       SortedRows::Tree& tree = values.in(state + totals.offset);
       SortedRows::for_each(std::exchange(tree, {}).root, [&](const SortedRows::Node& node) {
         values.rows->add(tree, node.row(), node.count, context_.pool);
+        return true;
+      });
+    }
+  }
+}
+
+void PatternReads::append_signature(std::string& out, std::byte* state) const {
+  for (std::size_t i = 0; i < totals_.size(); ++i) {
+    const lower::Aggregation& aggregation = totals_[i].aggregation;
+    std::byte* const totals = state + totals_[i].offset;
+    const bool counts = std::ranges::any_of(scope_.totals[i].aggregates, depends_on_count);
+    const auto append_count = [&](std::int64_t count) {
+      append_number(out, counts ? count : std::min<std::int64_t>(count, 1));
+    };
+    const auto rows = aggregation.rows().load<std::int64_t>(totals);
+    append_count(rows);
+    for (const Column& part : std::span(aggregation.totals().parts()).subspan(1))
+      part.name == "nulls" ? append_count(rows - part.place.load<std::int64_t>(totals))
+                           : append_value(out, part, totals);
+    for (const lower::Collection& values : aggregation.collections()) {
+      append_number(out, values.in(totals).nodes);
+      SortedRows::for_each(values.in(totals).root, [&](const SortedRows::Node& node) {
+        append_count(node.count);
+        for (const Column& part : values.rows->layout().parts()) append_value(out, part, node.row());
         return true;
       });
     }

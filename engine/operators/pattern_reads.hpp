@@ -42,6 +42,8 @@ class PatternReads {
   const std::string* add(std::size_t totals) const;
   /// Gives a bitwise copy of a state strings and values of its own.
   void own(std::byte* state) const;
+  /// Two states have the same signature only if the same further rows give both the same results.
+  void append_signature(std::string& out, std::byte* state) const;
   /// Makes those totals blank, and frees what they held.
   void clear(std::size_t totals, std::byte* state) const;
 

@@ -56,7 +56,8 @@ class PatternRows {
   void drop_before(std::int64_t position, const RowLayout& layout, Pool& pool) {
     for (; first_ < position; ++first_) release_strings(layout, (*this)[first_], pool);
     if (capacity_ > kLeastCapacity && 8 * (end_ - first_) <= capacity_)
-      move_to(std::max<std::int64_t>(kLeastCapacity, std::bit_ceil<std::uint64_t>(2 * (end_ - first_))),
+      move_to(std::max(kLeastCapacity,
+                       static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(2 * (end_ - first_)))),
               pool);
   }
 

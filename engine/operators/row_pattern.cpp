@@ -7,6 +7,18 @@
 namespace weir {
 namespace {
 
+RowLayout columns_among(const std::vector<plan::Expr>& values, const RowLayout& layout) {
+  std::vector<Column> columns;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i]->kind == plan::Expression::Kind::Input) columns.push_back(layout[i]);
+  }
+  return {std::move(columns), layout.size()};
+}
+
+StateRow after_numbers(std::initializer_list<std::int64_t> numbers, const StateRow& rest) {
+  return concatenated(StateRow(numbers.begin(), numbers.end()), rest);
+}
+
 class RowPattern final : public Operator {
  public:
   explicit RowPattern(const OperatorSetup& setup)
@@ -19,7 +31,7 @@ class RowPattern final : public Operator {
                  [this](lower::Emitter& code) { return compile(code); },
                  setup.surroundings.max_partial_matches,
                  {outlet().layout(), [this](const std::byte* row) { outlet().publish(row); },
-                  [this](const std::string& message, const std::byte* row) { fail(message, held_, row); }}) {
+                  [this](const std::string& message, const std::byte* row) { fail(message, shown_, row); }}) {
     if (node().expiry) idle_.emplace(*node().expiry, table_, key_layout_, context(), new_alarm());
     lower::Emitter code;
     lower::Expressions values(code, lower::input_columns(code, input()));
@@ -46,15 +58,9 @@ class RowPattern final : public Operator {
   }
 
   void on_timer() override {
+    if (last_closing_ && *last_closing_ <= context().now) end_input();
     if (alarm_.rings(context().now)) time_out();
     if (idle_) end_partitions(idle_->take_due());
-    if (!last_closing_ || *last_closing_ > context().now) return;
-    // The windows before this close first, as their rows may yet match.
-    last_closing_ = upstream_rows_due();
-    if (last_closing_ != kEndOfTime) return set_timer(*last_closing_);
-    std::vector<Slot> slots;
-    table_.for_each([&](Slot slot) { slots.push_back(slot); });
-    end_partitions(slots);
   }
 
   void on_end_of_input() override {
@@ -79,15 +85,15 @@ class RowPattern final : public Operator {
         "rows", concatenated(numbers({"time", "number", "match_end", "is_undecided"}), held_.schema()));
     table_.for_each([&](Slot slot) {
       const Partition& partition = *reinterpret_cast<const Partition*>(table_.payload(slot));
-      partitions.add(concatenated<Value>({partition.rows.first(), partition.rows.end(), partition.head,
-                                          partition.unstarted, partition.uncovered, partition.matches},
-                                         keys.values_of(table_.key(slot))));
+      partitions.add(after_numbers({partition.rows.first(), partition.rows.end(), partition.head,
+                                    partition.unstarted, partition.uncovered, partition.matches},
+                                   keys.values_of(table_.key(slot))));
       for (std::int64_t position = partition.rows.first(); position < partition.rows.end(); ++position) {
         const Attempt& attempt = partition.rows.attempt(position);
         const bool is_undecided = attempt.cohort != nullptr;
-        rows.add(concatenated<Value>({attempt.time, attempt.number, is_undecided ? kNoMatch : attempt.end,
-                                      std::int64_t{is_undecided ? 1 : 0}},
-                                     held_.read(partition.rows[position])));
+        rows.add(after_numbers(
+            {attempt.time, attempt.number, is_undecided ? kNoMatch : attempt.end, is_undecided ? 1 : 0},
+            held_.read(partition.rows[position])));
       }
     });
     if (idle_) idle_->save(state, "idle");
@@ -153,21 +159,37 @@ class RowPattern final : public Operator {
     const Nanos due = shifted(attempt.time, *pattern_.within);
     new (deadlines_.spare()) Deadline{due, attempt.number, position, slot};
     deadlines_.push();
-    alarm_.set(due);
+    alarm_.set(next_deadline()->due);
+  }
+
+  /// The earliest of an attempt that is not settled, if any.
+  std::optional<Deadline> next_deadline() {
+    for (; !deadlines_.empty(); deadlines_.pop()) {
+      const Deadline& deadline = *reinterpret_cast<const Deadline*>(deadlines_.front());
+      if (!table_.has(deadline.slot)) continue;
+      const Partition& partition = partition_at(deadline.slot);
+      if (deadline.position >= partition.head && deadline.position < partition.rows.end() &&
+          partition.rows.attempt(deadline.position).number == deadline.number)
+        return deadline;
+    }
+    return std::nullopt;
   }
 
   void time_out() {
-    for (; !deadlines_.empty(); deadlines_.pop()) {
-      const auto [due, number, position, slot] = *reinterpret_cast<const Deadline*>(deadlines_.front());
-      if (due > context().now) return alarm_.set(due);
-      if (!table_.has(slot)) continue;
-      Partition& partition = partition_at(slot);
-      if (position < partition.head || position >= partition.rows.end() ||
-          partition.rows.attempt(position).number != number)
-        continue;
-      matcher_.time_out(partition, table_.record(slot), position);
-      tidy(slot);
+    for (; const auto deadline = next_deadline(); deadlines_.pop()) {
+      if (deadline->due > context().now) return alarm_.set(deadline->due);
+      matcher_.time_out(partition_at(deadline->slot), table_.record(deadline->slot), deadline->position);
+      tidy(deadline->slot);
     }
+  }
+
+  // The windows before this close first, as their rows may yet match.
+  void end_input() {
+    last_closing_ = upstream_rows_due();
+    if (last_closing_ != kEndOfTime) return set_timer(*last_closing_);
+    std::vector<Slot> slots;
+    table_.for_each([&](Slot slot) { slots.push_back(slot); });
+    end_partitions(slots);
   }
 
   void end_partitions(std::vector<Slot>& slots) {
@@ -184,6 +206,7 @@ class RowPattern final : public Operator {
   const plan::RowPattern& pattern_;
   bool remembers_keys_ = pattern_.remembers_keys();
   RowLayout held_;
+  RowLayout shown_ = columns_among(pattern_.held, held_);
   lower::KeyLayout key_layout_;
   KeyTable table_;
   std::vector<KeyWord> key_ = std::vector<KeyWord>(key_layout_.words());

@@ -141,8 +141,8 @@ Expr rewritten(const Expr& expression, const std::function<Expr(const Expr&)>& r
     if (result) return result;
     Expression copy = *part;
     for (Expr& argument : copy.arguments) argument = rewrite(argument);
-    result = copy.arguments == part->arguments ? part : make(std::move(copy));
-    return result;
+    if (copy.arguments == part->arguments) return result = part;
+    return result = make(std::move(copy));
   };
   return rewrite(expression);
 }

@@ -291,9 +291,8 @@ class ModulePlanner {
 
   void check_all_bound(const ast::LoadModule& load, const std::map<std::string, Formal>& inputs) {
     for (const auto& [name, formal] : inputs) {
-      if (std::ranges::any_of(load.inputs,
-                              [&name](const ast::Binding& binding) { return binding.formal.text == name; }))
-        continue;
+      const auto formal_of = [](const ast::Binding& binding) { return binding.formal.text; };
+      if (std::ranges::count(load.inputs, name, formal_of) != 0) continue;
       parts_.diagnostics.error(load.instance.where,
                                fmt::format("the input {} of '{}' is not bound", name, load.file.text),
                                fmt::format("add INPUT {} = a stream", name));

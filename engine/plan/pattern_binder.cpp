@@ -206,8 +206,9 @@ const Variables& PatternBinder::rows_named_in(const std::vector<Expr>& values, c
   for (const Expr& value : values) {
     rewritten(value, [&](const Expr& part) -> Expr {
       if (part->kind == Kind::Result)
-        fail_at(part->where, fmt::format("this cannot stand inside {}", call.name),
-                "only first or last can, alone inside prev or next");
+        fail_at(
+            part->where, fmt::format("this cannot stand inside {}", call.name),
+            "first or last may stand alone inside prev or next; for anything else, take lag() in a subquery");
       if (part->kind != Kind::Input || part->index == kMatchNumber) return nullptr;
       if (name && *name != variable_of(part))
         fail_at(part->where,
@@ -277,8 +278,10 @@ Expr PatternBinder::read_on(const Expr& part, Navigation navigation) {
     return read({Of::Column, place_of(scope_.navigations, navigation), intern(pattern_.held, held)}, part);
   }
   if (defined_ && navigation.physical != 0) {
-    if (!navigation.starts_at_current_row() || navigation.physical > 0 ||
-        navigation.physical < -kMostLastInCondition)
+    // A later row has no variable yet.
+    if (navigation.starts_at_current_row() && navigation.physical > 0)
+      return literal(part->where, Type::String, {});
+    if (!navigation.starts_at_current_row() || navigation.physical < -kMostLastInCondition)
       fail_unsupported(part->where, "in DEFINE, this way to a classifier", "use last(classifier(), n)");
     navigation.logical = -std::exchange(navigation.physical, 0);
   }

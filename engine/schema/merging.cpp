@@ -75,7 +75,9 @@ void FieldMerger::take_type(Field& field, const Type& wider) const {
     take_type(members.back(), wider.members()[i].type);
   }
   if (!is_null(field.default_value)) field.default_value = widen_(field.default_value, field.type, wider);
-  field.type = field.type.is_nested() ? wider.with_members(std::move(members)) : wider;
+  const bool is_nested = field.type.is_nested();
+  field.type = wider;
+  if (is_nested) field.type = wider.with_members(std::move(members));
 }
 
 // A child must do for each of its parents, so it takes the constraints of all.

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/diagnostics.hpp"
+#include "syntax/call_parser.hpp"
 #include "syntax/expression_parser.hpp"
 #include "syntax/literal_parser.hpp"
 
@@ -140,15 +141,18 @@ Recognition parse_recognition(TokenStream& tokens, ast::Source rows) {
     recognition.partition.push_back(parse_expression(tokens));
   if (tokens.accept("ORDER BY")) {
     recognition.order = parse_expression(tokens);
-    tokens.accept("ASC");
-    if (tokens.sees_any({"DESC", ","}))
-      fail_at(tokens.here(), "a pattern's rows are in time order, with ties in their order of arrival",
+    const Location where = tokens.here();
+    if (parse_sort_order(tokens).is_descending || tokens.sees(","))
+      fail_at(where, "a pattern's rows are in time order, with ties in their order of arrival",
               "order by the time alone, or leave ORDER BY out");
   }
   if (tokens.accept("MEASURES")) parse_measures(tokens, recognition);
   recognition.output = parse_output(tokens);
   if (tokens.accept("AFTER MATCH SKIP")) parse_skip(tokens, recognition);
-  if (!tokens.accept("PATTERN")) tokens.fail_expected("PATTERN", {"MEASURES", "PATTERN"});
+  if (!tokens.accept("PATTERN"))
+    tokens.fail_expected(
+        "MEASURES, ONE ROW or ALL ROWS PER MATCH, AFTER MATCH SKIP or PATTERN, in that order",
+        {"MEASURES", "PATTERN"});
   tokens.expect("(");
   recognition.pattern = parse_choice(tokens);
   tokens.expect(")");

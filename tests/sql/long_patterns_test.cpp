@@ -19,16 +19,19 @@ Driver matching(std::string_view clauses, std::size_t max_partial_matches) {
 
 TEST_CASE("the attempts in a long run are merged") {
   constexpr std::int64_t kRun = 20'000;
-  for (const char* clauses : {
+  for (const std::string_view clauses : {
            "PATTERN (A+ B) DEFINE A AS x > 0, B AS x = 0",
            "PATTERN (A+? B) WITHIN 1 DAY DEFINE B AS x = 0",
            "PATTERN (A+ C+ D* B) DEFINE A AS x > 0, C AS x > 0, D AS x > 0, B AS x = 0",
            "PATTERN ((A C)+ B) DEFINE A AS x > 0, C AS x > 0, B AS x = 0",
            "PATTERN (A+ B) DEFINE A AS x > 0, B AS x < A.x",
+           "PATTERN (A+ B) DEFINE A AS x > 0, B AS x = 0 AND max(A.x) > 0",
+           "PATTERN ((A | C)+ B) WITHIN 1 DAY DEFINE A AS x > 0, C AS x > 0, "
+           "B AS x = 0 AND count(DISTINCT k) = 1 AND min(k::string) = '0'",
            "PATTERN (A C D+ B) DEFINE C AS x > A.x, D AS x > 0, B AS x = 0",
            "PATTERN (A C+ B?) DEFINE C AS x > A.x, B AS x = 0",
        }) {
-    CAPTURE(clauses);
+    INFO(std::string(clauses));
     Driver driver = matching(fmt::format("count(*) AS n {}", clauses), 20);
     std::size_t early = 0;
     for (std::int64_t i = 1; i <= kRun; ++i) early += driver.push("T", {i, std::int64_t{0}, i}).size();
@@ -36,6 +39,14 @@ TEST_CASE("the attempts in a long run are merged") {
     CHECK(lines_of(driver.push("T", {kRun, std::int64_t{0}, std::int64_t{0}})) ==
           Lines{fmt::format("O {}", kRun + 1)});
   }
+}
+
+TEST_CASE("an attempt does not repeat what an earlier one, which would skip it, is trying") {
+  constexpr std::int64_t kRun = 300;
+  Driver driver = matching("count(*) AS n PATTERN (A X* B Y* C) DEFINE C AS x < B.x", 3 * kRun);
+  for (std::int64_t i = 1; i < kRun; ++i) driver.push("T", {i, std::int64_t{0}, i});
+  driver.push("T", {kRun, std::int64_t{0}, std::int64_t{0}});
+  CHECK(lines_of(driver.finish()) == Lines{"O 300"});
 }
 
 TEST_CASE("merged attempts each give their own match") {
