@@ -38,6 +38,7 @@ double median_of(std::vector<double> values) {
 }
 
 void run(const std::string& command) {
+  // NOLINTNEXTLINE(bugprone-command-processor): the commands are fixed.
   if (std::system(command.c_str()) != 0) throw std::runtime_error("this failed: " + command);
 }
 

@@ -19,7 +19,9 @@ class DaemonProcess {
     write_file("p.sql", sql);
     write_file("p.toml",
                fmt::format("server.listen = '127.0.0.1:0'\nprojects.p.module = 'p.sql'\n{}", config));
+    // NOLINTNEXTLINE(bugprone-command-processor): the shell tells the process id.
     output_ = ::popen(fmt::format("echo $$; exec '{}' serve p.toml --log-level error", program).c_str(), "r");
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): both numbers are our own.
     if (output_ == nullptr || std::fscanf(output_, "%d listening on 127.0.0.1:%hu", &id_, &port_) != 2)
       throw std::runtime_error("the daemon did not start");
   }

@@ -9,6 +9,7 @@
 #include "timing.hpp"
 
 namespace weir::bench {
+namespace {
 
 using Price = Decimal<10, 4>;
 
@@ -30,8 +31,6 @@ struct Order {
   Timestamp expiry;
 };
 WEIR_FIELDS(Order, time, account, quantity, symbol, value, venue, expiry)
-
-namespace {
 
 template <class Row>
 Round run(const std::string& sql, const std::vector<Row>& rows) {

@@ -6,13 +6,12 @@
 #include "timing.hpp"
 
 namespace weir::bench {
+namespace {
 
 struct Result {
   std::optional<double> value;
 };
 WEIR_FIELDS(Result, value)
-
-namespace {
 
 constexpr std::size_t kTrades = 1'000'000;
 constexpr int kKeys = 4;

@@ -5,6 +5,8 @@
 
 #include <weir/weir.hpp>
 
+namespace {
+
 struct Quote {
   weir::Timestamp time;
   std::string_view symbol;
@@ -36,8 +38,6 @@ struct Position {
   std::int64_t fills;
 };
 WEIR_FIELDS(Position, symbol, position, cash, fills)
-
-namespace {
 
 using Mids = std::map<std::string, double>;
 

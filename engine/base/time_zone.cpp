@@ -1,8 +1,12 @@
+// Before our own declaration of its class, so that lint knows whose name that is.
+// clang-format off
+#include <date/tz.h>
+// clang-format on
+
 #include "base/time_zone.hpp"
 
 #include <algorithm>
 
-#include <date/tz.h>
 #include <fmt/core.h>
 
 #include <weir/error.hpp>

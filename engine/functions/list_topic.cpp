@@ -60,7 +60,7 @@ std::vector<std::size_t>& distinct_positions(Call& call, const AnyList& list) {
   std::vector<std::size_t>& positions = sorted_positions(call, list);
   std::erase_if(positions, [&](std::size_t at) { return list.is_null(at); });
   const auto are_equal = [&](std::size_t a, std::size_t b) { return order_of(list, list[a], list[b]) == 0; };
-  positions.erase(std::unique(positions.begin(), positions.end(), are_equal), positions.end());
+  positions.erase(std::ranges::unique(positions, are_equal).begin(), positions.end());
   return positions;
 }
 

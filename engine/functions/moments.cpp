@@ -62,10 +62,12 @@ struct ChangingMoments<kSides>::Node {
       node->below[1 - side_of(point, bit)] = rest;
     }
     Node* remaining = nullptr;
+    const std::size_t side = node->bit == kLeaf ? 0 : side_of(point, node->bit);
+    if (node->bit != kLeaf) node->below[side] = changed(node->below[side], point, step, pool);
     if (node->bit == kLeaf) {
-      if ((node->moments.count += step) != 0) return node;
-    } else if (const std::size_t side = side_of(point, node->bit);
-               (node->below[side] = changed(node->below[side], point, step, pool)) == nullptr) {
+      node->moments.count += step;
+      if (node->moments.count != 0) return node;
+    } else if (node->below[side] == nullptr) {
       remaining = node->below[1 - side];
     } else {
       node->moments = node->below[0]->moments;

@@ -89,8 +89,8 @@ Timestamp made_of(Long year, Long month, Long day, Long hour, Long minute, doubl
   if (!within(year, 9999) || !within(month, 12) || !within(day, 31) || !date.ok() || !within(hour, 23) ||
       !within(minute, 59) || !(second >= 0 && second < 60))
     throw Error("there is no such date or time");
-  return checked(
-      zone.instant_of(midnight_of(date) + hour * kHour + minute * kMinute + std::llround(second * 1e9)));
+  const Nanos time_of_day = hour * kHour + minute * kMinute + std::llround(second * 1e9);
+  return checked(zone.instant_of(midnight_of(date) + time_of_day));
 }
 
 String written(Call& call, Timestamp time, const TimeFormat& format, const TimeZone& zone) {

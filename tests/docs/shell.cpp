@@ -31,6 +31,7 @@ CommandResult run_in_shell(const std::string& command, const std::string& folder
       fmt::format("cd {} && {} timeout -k 5 {} bash -o pipefail -c {} </dev/null >{} 2>{}",
                   shell_word(folder), variables, allowed.count(), shell_word(command),
                   shell_word(captured.path("output")), shell_word(captured.path("errors")));
+  // NOLINTNEXTLINE(bugprone-command-processor): running commands is its job.
   const int ending = std::system(line.c_str());
   return {captured.read("output"), captured.read("errors"),
           WIFEXITED(ending) ? WEXITSTATUS(ending) : kStatusBeforeSignals + WTERMSIG(ending)};

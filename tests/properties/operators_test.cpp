@@ -27,7 +27,7 @@ Nanos time_of(const Row& row) { return std::get<Nanos>(row[Time]); }
 Rows random_rows(Random& random, int count) {
   const auto or_null = [&](const Value& value) { return random.one_in(5) ? Value() : value; };
   const auto text = [&](std::int64_t kinds) {
-    return std::string(random.below(kinds) * 5, 'a') + char('a' + random.below(2));
+    return std::string(random.below(kinds) * 5, 'a') + static_cast<char>('a' + random.below(2));
   };
   Rows rows;
   for (Nanos time = -20; std::ssize(rows) < count; time += random.one_in(30) ? 40 : random.below(3)) {

@@ -26,8 +26,8 @@ TEST_CASE("the attempts in a long run are merged") {
            "PATTERN ((A C)+ B) DEFINE A AS x > 0, C AS x > 0, B AS x = 0",
            "PATTERN (A+ B) DEFINE A AS x > 0, B AS x < A.x",
            "PATTERN (A+ B) DEFINE A AS x > 0, B AS x = 0 AND max(A.x) > 0",
-           "PATTERN ((A | C)+ B) WITHIN 1 DAY DEFINE A AS x > 0, C AS x > 0, "
-           "B AS x = 0 AND count(DISTINCT k) = 1 AND min(k::string) = '0'",
+           R"(PATTERN ((A | C)+ B) WITHIN 1 DAY DEFINE A AS x > 0, C AS x > 0,
+              B AS x = 0 AND count(DISTINCT k) = 1 AND min(k::string) = '0')",
            "PATTERN (A C D+ B) DEFINE C AS x > A.x, D AS x > 0, B AS x = 0",
            "PATTERN (A C+ B?) DEFINE C AS x > A.x, B AS x = 0",
        }) {

@@ -23,6 +23,7 @@ auto into(error_code& error) { return asio::redirect_error(asio::use_awaitable, 
 }  // namespace
 
 /// A Socket as Beast wants a stream, so that its code is compiled once for TCP and TLS.
+// NOLINTNEXTLINE(misc-use-internal-linkage): a class that is not internal holds one.
 class BeastSocket {
  public:
   using executor_type = asio::any_io_executor;
