@@ -46,6 +46,7 @@ RunningQuery::~RunningQuery() {
 
 void RunningQuery::attach() {
   const plan::Plan& running = source_->plan();
+  first_time_ = source_->machine().now();
   std::vector<FeedTarget> targets;
   std::vector<Inflow> inflows;
   const auto feed = [&](plan::StreamId stream, Inflow inflow) {
@@ -71,6 +72,7 @@ void RunningQuery::attach() {
 
 void RunningQuery::load_tables() {
   worker_->host()->run_input([this](Machine& machine) {
+    if (first_time_ != kNoTime) machine.advance_to(first_time_);
     machine.load_tables([this](std::deque<StoredTable>& tables) {
       for (std::size_t i = 0; i < tables_.size(); ++i) {
         for (const std::byte* row : copies_[i].rows()) tables[tables_[i].copy].put(row);

@@ -39,6 +39,8 @@ class RunningQuery {
   std::vector<plan::AdHocQuery::CopiedStream> streams_;
   std::vector<plan::AdHocQuery::CopiedTable> tables_;
   plan::StreamId result_;
+  /// The project's clock when its tables were copied.
+  Nanos first_time_ = kNoTime;
   bool is_live_;
   std::deque<RowSet> copies_;
   std::shared_ptr<Worker> worker_;

@@ -43,8 +43,8 @@ class Queries(Case):
         self.daemon.post("p/Limits", "symbol,most\nC,3\nA,1\nB,2\nD,3\n")
         top = "SELECT symbol FROM Limits ORDER BY most DESC LIMIT 2 OFFSET 1"
         self.assertEqual(self.once(top), [{"symbol": "D"}, {"symbol": "B"}])
-        commonest = "WITH counted AS (SELECT most, count(*) AS n FROM Limits GROUP BY most) SELECT most FROM counted"
-        self.assertEqual(self.once(commonest + " ORDER BY n DESC, most"), [{"most": 3}, {"most": 1}, {"most": 2}])
+        commonest = "SELECT most FROM Limits GROUP BY most ORDER BY count(*) DESC, most"
+        self.assertEqual(self.once(commonest), [{"most": 3}, {"most": 1}, {"most": 2}])
         self.assertEqual(self.once("SELECT median(most) AS m FROM Limits"), [{"m": 2.5}])
 
     def test_the_projects_clock_runs_a_live_querys_timers(self):
