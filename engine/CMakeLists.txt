@@ -22,10 +22,10 @@ endfunction()
 
 weir_library(base LINKS date::date-tz spdlog::spdlog ZLIB::ZLIB)
 weir_library(schema USES base)
+# utf8proc and RE2 have no CMake package.
 weir_library(formats USES schema LINKS $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:FastFloat::fast_float>
-  simdjson::simdjson)
+  simdjson::simdjson utf8proc)
 weir_library(syntax USES formats)
-# These two have no CMake package.
 weir_library(functions USES formats LINKS ${CMAKE_DL_LIBS} re2 utf8proc)
 # A shared object can hold Debian's asmjit only if it exports none of it; see kernel/asmjit_debug.cpp.
 weir_library(kernel USES base LINKS asmjit::asmjit -Wl,--exclude-libs,libasmjit.a)

@@ -1,7 +1,7 @@
 find_package(doctest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX /tests/packaging/host/)
+list(FILTER sources EXCLUDE REGEX "/tests/(packaging/host|fuzz/program)/")
 add_executable(weir_tests ${sources})
 target_include_directories(weir_tests PRIVATE .)
 target_link_libraries(weir_tests PRIVATE weir::weir weir_connectors doctest::doctest csv)

@@ -64,9 +64,9 @@ class OpenFile {
     if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail(errno);
   }
 
-  [[noreturn]] void fail(int error) const {
-    throw Error(fmt::format("cannot {} {}: {}", use_ == Use::Read ? "read" : "write", name_,
-                            std::generic_category().message(error)));
+  [[noreturn]] void fail(int error) const { fail(std::generic_category().message(error)); }
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw Error(fmt::format("cannot {} {}: {}", use_ == Use::Read ? "read" : "write", name_, cause));
   }
 
  private:
@@ -88,6 +88,7 @@ class LocalReader final : public FileReader {
     const bool is_regular = progress_.total.has_value();
     if (!is_regular && !file_.becomes_ready(kPipePatienceMs)) return 0;
     const ssize_t size = ::read(file_.descriptor(), buffer.data(), buffer.size());
+    if (size == 0 && is_regular) check_is_whole();
     if (size == 0) return std::nullopt;
     if (size < 0) {
       if (!is_worth_retrying(errno)) file_.fail(errno);
@@ -100,6 +101,13 @@ class LocalReader final : public FileReader {
   Progress progress() const override { return progress_; }
 
  private:
+  void check_is_whole() const {
+    struct stat status{};
+    if (::fstat(file_.descriptor(), &status) != 0) file_.fail(errno);
+    if (std::cmp_less(status.st_size, *progress_.total))
+      file_.fail("it was cut short while it was being read");
+  }
+
   OpenFile file_;
   Progress progress_;
 };

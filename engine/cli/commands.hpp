@@ -12,6 +12,7 @@ ExitStatus run(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus describe(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus explain(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus infer(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus test(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus functions(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log);

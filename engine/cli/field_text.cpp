@@ -18,14 +18,6 @@ std::string quoted(std::string_view text, char quote) {
   return result + quote;
 }
 
-std::string name_text(const std::string& name) {
-  const auto is_letter = [](char c) {
-    return c == '_' || is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
-           static_cast<unsigned char>(c) >= 0x80;
-  };
-  return !is_digit(name.front()) && std::ranges::all_of(name, is_letter) ? name : quoted(name, '"');
-}
-
 std::string blob_literal(std::string_view bytes) {
   std::string text;
   for (const char byte : bytes) text += fmt::format("\\x{:02X}", static_cast<unsigned char>(byte));
@@ -74,6 +66,14 @@ std::string type_text(const Type& type) {
 }
 
 }  // namespace
+
+std::string name_text(const std::string& name) {
+  const auto is_letter = [](char c) {
+    return c == '_' || is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
+           static_cast<unsigned char>(c) >= 0x80;
+  };
+  return !is_digit(name.front()) && std::ranges::all_of(name, is_letter) ? name : quoted(name, '"');
+}
 
 std::string field_text(const Field& field) {
   std::string text = name_text(field.name) + " " + type_text(field.type);

@@ -4,6 +4,8 @@
 
 namespace weir::cli {
 
+/// In quotes, if it needs them.
+std::string name_text(const std::string& name);
 /// As a schema would declare it.
 std::string field_text(const Field& field);
 /// Its parents and declarations.

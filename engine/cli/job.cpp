@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "connectors/text_settings.hpp"
 #include "runtime/pacing.hpp"
 #include "server/daemon.hpp"
 #include "weir/connectors.hpp"
@@ -94,8 +95,16 @@ void apply_option(Config& config, const Assignment& option) {
     fail_at({}, fmt::format("--option {} names no stream that has a file", excerpt(option.name)),
             "write STREAM.KEY=VALUE; the streams with files are " + joined(streams));
   }
-  for (ConnectorConfig* connector : matches)
-    connector->settings.set({option.name.substr(connector->stream.size() + 1), option.value});
+  const std::string key = option.name.substr(matches.front()->stream.size() + 1);
+  // A stream may be both read and written, and some keys are for only one of these.
+  const auto is_source = [&](const ConnectorConfig* connector) {
+    return std::ranges::any_of(config.sources,
+                               [&](const ConnectorConfig& source) { return &source == connector; });
+  };
+  if (TextSettings::has_key(key) && is_source(matches.front()))
+    std::erase_if(matches, std::not_fn(is_source));
+  if (key == "spreadsheet" && !is_source(matches.back())) std::erase_if(matches, is_source);
+  for (ConnectorConfig* connector : matches) connector->settings.set({key, option.value});
 }
 
 }  // namespace
@@ -112,6 +121,17 @@ Assignment split_assignment(const std::string& text, std::string_view usage) {
   if (equals == std::string::npos || equals == 0)
     fail_at({}, fmt::format("expected {}, but found '{}'", usage, excerpt(text)));
   return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+Settings keys_of_lone_file(const Arguments& arguments) {
+  Settings keys;
+  if (!arguments.format.empty()) keys.set({"format", arguments.format});
+  for (const std::string& text : arguments.options) {
+    const Assignment option = split_assignment(text, "--option KEY=VALUE");
+    keys.set({option.name, option.value});
+  }
+  keys.set({"file", arguments.file});
+  return keys;
 }
 
 Config config_of(const Arguments& arguments, FileSystem& files) {

@@ -14,6 +14,9 @@ struct Job {
 /// Their folder.
 std::string standard_modules();
 
+/// Of a command that takes one FILE, with --format and --option.
+Settings keys_of_lone_file(const Arguments& arguments);
+
 Config config_of(const Arguments& arguments, FileSystem& files);
 Job compile_job(const Arguments& arguments, FileSystem& files, Log& log);
 

@@ -32,6 +32,7 @@ class CommandLine {
     describe.add_flag("--origins", arguments_.origins, "Add each field's parents and overrides");
     add("explain", "Show the streams, operators and state of the plan", explain)
         .add_flag("--dot", arguments_.dot, "Write a graph for Graphviz");
+    add_lone_file(add_command("infer", "Print an input stream that reads all of a file", infer));
     CLI::App& test = add_command("test", "Run the TEST blocks of files and folders", cli::test);
     test.add_option("PATH", arguments_.paths)->required()->type_name("");
     add_list(test, "--module-path", "FOLDER", arguments_.module_path, "Where else modules are looked for");
@@ -40,7 +41,7 @@ class CommandLine {
         .add_option("NAME", arguments_.name, "Only this one")
         ->type_name("");
     add_clients();
-    for (const std::string planned : {"infer", "replay", "bench"}) {
+    for (const std::string planned : {"replay", "bench"}) {
       app_.add_subcommand(planned)->group("")->preparse_callback(
           [planned](std::size_t) { fail_unsupported({}, "weir " + planned); });
     }
@@ -60,9 +61,7 @@ class CommandLine {
 
  private:
   void add_clients() {
-    CLI::App& send = add_client("send", "Send a file's rows to a daemon", cli::send, "/PROJECT/STREAM");
-    send.add_option("FILE", arguments_.file, "- is standard input")->required()->type_name("");
-    add_format(send, "What the file is, whatever its name");
+    add_lone_file(add_client("send", "Send a file's rows to a daemon", cli::send, "/PROJECT/STREAM"));
     add_rows_options(
         add_client("subscribe", "Print a stream's rows as they come", subscribe, "/PROJECT/STREAM"));
     CLI::App& query =
@@ -106,6 +105,14 @@ class CommandLine {
 
   void add_format(CLI::App& command, const std::string& description) {
     command.add_option("--format", arguments_.format, description)->check(CLI::IsMember({"csv", "jsonl"}));
+  }
+
+  void add_lone_file(CLI::App& command) {
+    command.add_option("FILE", arguments_.file, "A file or a glob; - is standard input")
+        ->required()
+        ->type_name("");
+    add_format(command, "What the file is, whatever its name");
+    add_list(command, "--option", "KEY=VALUE", arguments_.options, "A key that says how the file is read");
   }
 
   void add_rows_options(CLI::App& command) {

@@ -5,14 +5,11 @@
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
+#include "base/glob.hpp"
+#include "base/gzip.hpp"
 #include "base/text.hpp"
 
 namespace weir {
-
-void allow_only_with_planned(const Settings& settings, const std::vector<std::string>& keys) {
-  settings.allow_only(keys, {"delimiter", "header", "decimal", "time_format", "timezone", "encoding", "sort",
-                             "root", "match"});
-}
 
 FileFormat format_of(const Settings& settings, FileFormat usual) {
   const Setting* format = settings.find("format");
@@ -20,24 +17,34 @@ FileFormat format_of(const Settings& settings, FileFormat usual) {
   return format->one_of({"csv", "jsonl"}) == "jsonl" ? FileFormat::JsonLines : FileFormat::Csv;
 }
 
-FileChoice choose_file(const Settings& settings, const std::string& folder,
-                       std::vector<std::string> own_keys) {
-  own_keys.insert(own_keys.begin(), {"file", "format"});
-  allow_only_with_planned(settings, own_keys);
-
-  const Setting& file = *settings.find("file");
-  if (file.text.empty()) fail_at(file.where, "the name of the file is empty");
-  if (file.text.find_first_of("*?") != std::string::npos) {
-    fail_unsupported(file.where, fmt::format("a glob ('{}')", excerpt(file.text)), "name one file");
-  }
-
-  const std::filesystem::path name = lower_case(file.text);
+FileChoice FileChoice::of(std::string path, const Settings& settings) {
+  const std::filesystem::path name = lower_case(path);
   const bool is_gzip = name.extension() == ".gz";
   const std::string extension = (is_gzip ? name.stem() : name).extension();
   const bool is_json = extension == ".jsonl" || extension == ".ndjson" || extension == ".json";
-  const FileFormat format = format_of(settings, is_json ? FileFormat::JsonLines : FileFormat::Csv);
-  if (file.text == kStandardStream) return {file.text, format};
-  return {std::filesystem::path(folder) / file.text, format, is_gzip};
+  return {std::move(path), format_of(settings, is_json ? FileFormat::JsonLines : FileFormat::Csv), is_gzip};
+}
+
+std::unique_ptr<FileReader> FileChoice::open(FileSystem& files) const {
+  return is_gzip ? gzip_reader(files.open(path), path) : files.open(path);
+}
+
+FileChoice choose_file(const Settings& settings, const std::string& folder) {
+  const Setting& file = *settings.find("file");
+  if (file.text.empty()) fail_at(file.where, "the name of the file is empty");
+  return FileChoice::of(
+      file.text == kStandardStream ? file.text : (std::filesystem::path(folder) / file.text).string(),
+      settings);
+}
+
+FileList::FileList(const FileChoice& choice, const Settings& settings) : choice_(choice) {
+  for (std::string& path : paths_matching(choice.path))
+    files_.push_back(FileChoice::of(std::move(path), settings));
+}
+
+const std::vector<FileChoice>& FileList::all() const {
+  if (files_.empty()) throw Error(fmt::format("cannot read {}: no file matches", choice_.path));
+  return files_;
 }
 
 }  // namespace weir

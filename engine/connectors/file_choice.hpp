@@ -3,25 +3,40 @@
 #include <string>
 #include <vector>
 
+#include "connectors/text_settings.hpp"
 #include "runtime/connector.hpp"
 
 namespace weir {
 
-enum class FileFormat { Csv, JsonLines };
-
-/// The file that the keys of a `file` source or sink ask for.
+/// A file, as its name and the key `format` describe it.
 struct FileChoice {
   std::string path;
   FileFormat format = FileFormat::Csv;
   bool is_gzip = false;
+
+  static FileChoice of(std::string path, const Settings& settings);
+  /// Unpacked.
+  std::unique_ptr<FileReader> open(FileSystem& files) const;
 };
 
-/// Checks the keys, of which `own_keys` are allowed beside `file` and `format`.
-FileChoice choose_file(const Settings& settings, const std::string& folder,
-                       std::vector<std::string> own_keys);
+/// What the key `file` says, which may be a glob.
+FileChoice choose_file(const Settings& settings, const std::string& folder);
 
-/// Also refuses the ways to read text that are not built.
-void allow_only_with_planned(const Settings& settings, const std::vector<std::string>& keys);
+/// The files that a choice stands for, as they are now.
+class FileList {
+ public:
+  FileList(const FileChoice& choice, const Settings& settings);
+
+  /// Throws an Error if a glob has matched none.
+  const std::vector<FileChoice>& all() const;
+  /// Of the first.
+  FileFormat format() const { return files_.empty() ? choice_.format : files_.front().format; }
+
+ private:
+  FileChoice choice_;
+  std::vector<FileChoice> files_;
+};
+
 /// What the key `format` says, if it is there.
 FileFormat format_of(const Settings& settings, FileFormat usual);
 

@@ -1,16 +1,28 @@
 #include "connectors/file_sink.hpp"
 
+#include <fmt/core.h>
+
+#include "base/diagnostics.hpp"
 #include "base/file_name.hpp"
 #include "base/gzip.hpp"
+#include "base/text.hpp"
 #include "connectors/text_rows.hpp"
 
 namespace weir {
 namespace {
 
+FileChoice file_to_write(const ConnectorRequest& request) {
+  request.settings.allow_only({"file", "format", "spreadsheet"}, {});
+  const Setting& file = *request.settings.find("file");
+  if (file.text.find_first_of("*?") != std::string::npos)
+    fail_at(file.where, fmt::format("a sink writes one file, and '{}' is a glob", excerpt(file.text)));
+  return choose_file(request.settings, request.folder);
+}
+
 class FileSink final : public Sink {
  public:
   explicit FileSink(const ConnectorRequest& request)
-      : choice_(choose_file(request.settings, request.folder, {"spreadsheet"})),
+      : choice_(file_to_write(request)),
         formatter_(formatter_for(choice_.format, request.layout, request.settings)),
         files_(request.files) {}
 

@@ -1,64 +1,124 @@
 #include "connectors/file_source.hpp"
 
+#include <set>
+
 #include "base/diagnostics.hpp"
 #include "base/file_name.hpp"
-#include "base/gzip.hpp"
+#include "base/glob.hpp"
 #include "connectors/followed_source.hpp"
 #include "connectors/text_rows.hpp"
 
 namespace weir {
 namespace {
 
+constexpr std::size_t kMostSortedBytes = std::size_t{4} << 30U;
+
+/// The files of a glob are mostly alike, so what has been said of one is not said of the next.
+class LogOfFiles final : public Log {
+ public:
+  explicit LogOfFiles(Log& log) : log_(log) {}
+
+  void write(Level level, std::string_view message) override {
+    if (said_.emplace(message.substr(message.starts_with(file) ? file.size() : 0)).second)
+      log_.write(level, message);
+  }
+
+  std::string file;
+
+ private:
+  Log& log_;
+  std::set<std::string> said_;
+};
+
 class FileSource final : public Source {
  public:
-  FileSource(FileChoice choice, const ConnectorRequest& request)
-      : choice_(std::move(choice)),
-        target_{request.layout, request.time_column},
+  FileSource(const FileChoice& choice, FileList list, TextTarget target, const ConnectorRequest& request)
+      : path_(choice.path),
+        list_(std::move(list)),
+        target_(std::move(target)),
         files_(request.files),
         log_(request.log) {}
 
-  std::string name() const override { return file_name(choice_.path, FileSystem::Use::Read); }
-  std::optional<std::string> path() const override { return choice_.path; }
-  Progress progress() const override { return file_ ? file_->progress() : Progress{}; }
+  std::string name() const override { return file_name(path_, FileSystem::Use::Read); }
+  std::optional<std::string> path() const override { return path_; }
+  Progress progress() const override {
+    const Progress own = file_ ? file_->progress() : Progress{};
+    return {bytes_before_ + own.done, total_bytes_ ? total_bytes_ : own.total};
+  }
 
   void open() override {
-    file_ = files_.open(choice_.path);
-    if (choice_.is_gzip) file_ = gzip_reader(std::move(file_), name());
-    rows_.emplace(*file_, name(), choice_.format, target_, log_);
-    rows_->reader().await_header();
+    if (list_.all().size() > 1) total_bytes_ = total_size_of(paths_matching(path_));
+    open_next();
   }
 
   bool read(Batch& batch) override {
+    if (target_.text.order == RowOrder::AsWritten) return read_files(batch);
+    try {
+      has_read_all_ = has_read_all_ || !read_files(batch);
+    } catch (const Error&) {
+      failure_ = std::current_exception();
+      has_read_all_ = true;
+    }
+    if (!has_read_all_ || rows_.add_sorted_rows(batch)) return true;
+    if (failure_) std::rethrow_exception(failure_);
+    return false;
+  }
+
+ private:
+  void open_next() {
+    const FileChoice& choice = list_.all()[files_opened_];
+    bytes_before_ = progress().done;
+    file_ = choice.open(files_);
+    log_.file = file_name(choice.path, FileSystem::Use::Read);
+    rows_.start(*file_, log_.file, choice.format);
+    rows_.reader().await_header();
+    ++files_opened_;
+  }
+
+  bool read_files(Batch& batch) {
     // A file of unknown size is a pipe or a terminal, which may keep us waiting.
     const bool may_wait = !file_->progress().total;
-    for (bool has_filled = false; !rows_->add_rows(batch); has_filled = true) {
-      if (rows_->reader().at_end()) return false;
-      if (may_wait && (has_filled || !batch.entries().empty())) break;
-      rows_->reader().fill();
+    for (bool has_filled = false; !rows_.add_rows(batch); has_filled = true) {
+      if (rows_.reader().at_end()) {
+        if (files_opened_ == list_.all().size()) return false;
+        open_next();
+        break;
+      }
+      // Rows that are skipped or sorted fill no batch, and the run must still be able to stop.
+      if (batch.entries().empty() ? has_filled : may_wait) break;
+      rows_.reader().fill();
     }
     return true;
   }
 
- private:
-  FileChoice choice_;
+  std::string path_;
+  FileList list_;
   TextTarget target_;
   FileSystem& files_;
-  Log& log_;
+  LogOfFiles log_;
 
+  std::size_t files_opened_ = 0;
+  std::uint64_t bytes_before_ = 0;
+  std::optional<std::uint64_t> total_bytes_;
   std::unique_ptr<FileReader> file_;
-  std::optional<TextRows> rows_;
+  TextRows rows_{target_, log_, kMostSortedBytes};
+  bool has_read_all_ = false;
+  std::exception_ptr failure_;
 };
 
 }  // namespace
 
 std::unique_ptr<Source> file_source(const ConnectorRequest& request) {
-  FileChoice choice = choose_file(request.settings, request.folder, {"follow"});
+  FileChoice choice = choose_file(request.settings, request.folder);
+  FileList list(choice, request.settings);
   const Setting* follow = request.settings.find("follow");
-  if (follow == nullptr || !follow->as_flag())
-    return std::make_unique<FileSource>(std::move(choice), request);
-  if (choice.is_gzip || choice.path == kStandardStream)
-    fail_at(follow->where, "only a plain file can be followed, and not gzip or standard input");
-  return followed_source(std::move(choice), request);
+  const bool is_followed = follow != nullptr && follow->as_flag();
+  TextTarget target = TextTarget::of(request, list.format(), is_followed, {"file", "format", "follow"});
+  if (!is_followed) return std::make_unique<FileSource>(choice, std::move(list), std::move(target), request);
+  if (choice.is_gzip || choice.path == kStandardStream ||
+      request.settings.find("file")->text.find_first_of("*?") != std::string::npos)
+    fail_at(follow->where, "only a plain file can be followed, and not gzip, a glob or standard input");
+  return followed_source(std::move(choice), std::move(target), request.log);
 }
 
 }  // namespace weir

@@ -6,7 +6,7 @@
 
 namespace weir {
 
-/// Reads a CSV file, or standard input, to its end. `open` waits for the header.
+/// Reads a file, the files of a glob or standard input to the end. `open` waits for the first header.
 std::unique_ptr<Source> file_source(const ConnectorRequest& request);
 
 }  // namespace weir

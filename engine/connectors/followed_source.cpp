@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include "base/growing_file.hpp"
-#include "connectors/text_rows.hpp"
 #include "weir/error.hpp"
 
 namespace weir {
@@ -13,8 +12,8 @@ namespace {
 
 class FollowedSource final : public Source {
  public:
-  FollowedSource(FileChoice choice, const ConnectorRequest& request)
-      : choice_(std::move(choice)), target_{request.layout, request.time_column}, log_(request.log) {}
+  FollowedSource(FileChoice choice, TextTarget target, Log& log)
+      : choice_(std::move(choice)), target_(std::move(target)), log_(log) {}
 
   std::string name() const override { return choice_.path; }
   std::optional<std::string> path() const override { return choice_.path; }
@@ -24,32 +23,45 @@ class FollowedSource final : public Source {
   void open() override {
     file_ = growing_file(choice_.path);
     if (!file_->exists()) log_.warning(fmt::format("{} is not there yet, and is waited for", name()));
-    rows_.emplace(*file_, name(), choice_.format, target_, log_);
+    start_rows();
   }
 
   bool read(Batch& batch) override {
     if (add_rows(batch) || !batch.entries().empty()) return true;
     if (!file_->is_replaced()) {
-      rows_ ? rows_->reader().fill() : skip_some();
+      rows_ ? fill() : skip_some();
       return true;
     }
     if (rows_) rows_->reject_rest(batch);
     log_.info(fmt::format("{} was rotated, and is read from its start", name()));
     file_->start_again();
-    rows_.emplace(*file_, name(), choice_.format, target_, log_);
+    start_rows();
     return true;
   }
 
  private:
+  void start_rows() { rows_.emplace(target_, log_).start(*file_, name(), choice_.format); }
+
   bool add_rows(Batch& batch) {
     try {
       return rows_ && rows_->add_rows(batch);
     } catch (const Error& error) {
-      log_.error(
-          fmt::format("{}\n  the rest of this file is skipped, up to its next rotation", error.what()));
-      rows_.reset();
+      give_up_file(error);
       return false;
     }
+  }
+
+  void fill() {
+    try {
+      rows_->reader().fill();
+    } catch (const Error& error) {
+      give_up_file(error);
+    }
+  }
+
+  void give_up_file(const Error& error) {
+    log_.error(fmt::format("{}\n  the rest of this file is skipped, up to its next rotation", error.what()));
+    rows_.reset();
   }
 
   void skip_some() {
@@ -67,8 +79,8 @@ class FollowedSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> followed_source(FileChoice choice, const ConnectorRequest& request) {
-  return std::make_unique<FollowedSource>(std::move(choice), request);
+std::unique_ptr<Source> followed_source(FileChoice choice, TextTarget target, Log& log) {
+  return std::make_unique<FollowedSource>(std::move(choice), std::move(target), log);
 }
 
 }  // namespace weir

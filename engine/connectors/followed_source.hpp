@@ -1,11 +1,11 @@
 #pragma once
 
-#include "connectors/file_choice.hpp"
+#include "connectors/text_rows.hpp"
 
 namespace weir {
 
 /// Reads a file from its start and then as it grows. When another file takes its name, or it is emptied, that
 /// is read from its start.
-std::unique_ptr<Source> followed_source(FileChoice choice, const ConnectorRequest& request);
+std::unique_ptr<Source> followed_source(FileChoice choice, TextTarget target, Log& log);
 
 }  // namespace weir

@@ -1,5 +1,6 @@
 #include "connectors/text_rows.hpp"
 
+#include "base/decoding.hpp"
 #include "base/diagnostics.hpp"
 #include "formats/csv_reader.hpp"
 #include "formats/csv_writer.hpp"
@@ -7,17 +8,51 @@
 
 namespace weir {
 
-TextRows::TextRows(FileReader& file, const std::string& name, FileFormat format, const TextTarget& target,
-                   Log& log)
-    : target_(target) {
+TextTarget TextTarget::of(const ConnectorRequest& request, FileFormat format, bool is_live,
+                          std::vector<std::string> other_keys) {
+  return {request.layout, request.time_column,
+          TextSettings::from(request.settings, {format, request.time_column.has_value(), is_live},
+                             std::move(other_keys))};
+}
+
+TextRows::TextRows(const TextTarget& target, Log& log, std::size_t most_sorted_bytes)
+    : target_(target), log_(log) {
+  if (target.text.order != RowOrder::AsWritten)
+    sorter_.emplace(target.layout, target.text.order, most_sorted_bytes);
+}
+
+void TextRows::start(FileReader& file, const std::string& name, FileFormat format) {
+  const auto& [layout, time_column, text] = target_;
+  name_ = name;
+  if (!text.encoding.empty()) decoder_ = decoding_reader(file, text.encoding, name);
+  FileReader& utf8 = decoder_ ? *decoder_ : file;
   if (format == FileFormat::Csv) {
-    reader_ = std::make_unique<CsvReader>(file, name, target.layout, target.time_column, log);
+    reader_ = std::make_unique<CsvReader>(utf8, name, layout, time_column, log_, text.options);
   } else {
-    reader_ = std::make_unique<JsonLinesReader>(file, name, target.layout, log);
+    reader_ = std::make_unique<JsonLinesReader>(utf8, name, layout, log_, text.options);
   }
 }
 
 bool TextRows::add_rows(Batch& batch) {
+  if (!sorter_) return read_rows(batch);
+  hold_rows();
+  return false;
+}
+
+void TextRows::hold_rows() {
+  for (bool has_more = true; has_more;) {
+    unsorted_.clear();
+    try {
+      has_more = read_rows(unsorted_);
+    } catch (const Error&) {
+      sorter_->take(unsorted_, name_);
+      throw;
+    }
+    sorter_->take(unsorted_, name_);
+  }
+}
+
+bool TextRows::read_rows(Batch& batch) {
   while (!batch.is_full()) {
     const std::byte* row = reader_->next(batch.arena());
     if (row == nullptr) return false;
@@ -33,7 +68,7 @@ Batch::Entry TextRows::entry_for(const std::byte* row, Batch& batch) {
     entry.origin = batch.keep(reader_->origin());
   } else if (target_.time_column) {
     entry.time = target_.layout.parts()[*target_.time_column].place.load<Nanos>(row);
-    if (entry.time < greatest_time_) {
+    if (entry.time < greatest_time_ && !sorter_) {
       entry.origin = batch.keep(reader_->origin());
     } else {
       greatest_time_ = entry.time;

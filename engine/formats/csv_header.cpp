@@ -1,7 +1,6 @@
 #include "formats/csv_header.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include <fmt/core.h>
@@ -9,70 +8,152 @@
 #include <weir/error.hpp>
 
 #include "base/text.hpp"
-#include "formats/missing_columns.hpp"
+#include "formats/column_names.hpp"
+#include "formats/doubt.hpp"
 #include "formats/utf8.hpp"
+#include "formats/value_text.hpp"
 
 namespace weir {
 namespace {
 
-constexpr std::array<std::pair<char, std::string_view>, 3> kOtherSeparators{
-    {{';', "semicolons"}, {'\t', "tabs"}, {'|', "bars"}}};
+enum class Likeness { None, Loose, ButForCase, Exact };
+
+Likeness likeness_of(std::string_view field, std::string_view name, std::string_view loose) {
+  if (field == name) return Likeness::Exact;
+  if (equal_ignoring_case(field, name)) return Likeness::ButForCase;
+  return loose.empty() ? Likeness::None : Likeness::Loose;
+}
 
 std::string shown(std::string_view bytes) { return excerpt(as_utf8(bytes)); }
 
-// The names in the header that no field has.
-std::vector<std::string> spare_names(const CsvRecord& header, const Schema& schema) {
+std::vector<std::string> spare_names(const CsvRecord& header, const std::vector<CellChoice>& choices) {
+  std::vector<bool> is_used(header.cells.size());
+  for (const CellChoice& choice : choices) {
+    if (choice.cell) is_used[*choice.cell] = true;
+  }
   std::vector<std::string> names;
-  for (const CsvCell& cell : header.cells) {
-    if (!cell.text.empty() && !find_field(schema, cell.text)) names.emplace_back(cell.text);
+  for (std::size_t i = 0; i < header.cells.size(); ++i) {
+    if (!is_used[i] && !header.cells[i].text.empty()) names.emplace_back(header.cells[i].text);
   }
   return names;
 }
 
-std::optional<std::string> format_hint(const std::vector<std::string>& missing,
-                                       const std::vector<std::string>& spare) {
-  if (!spare.empty() && spare.front().starts_with('{'))
+std::optional<std::string> option_hint(const CsvRecord& header, const std::vector<std::string>& missing,
+                                       bool has_no_column) {
+  if (!is_utf8(header.raw)) return "the header's bytes are not UTF-8: " + Doubt::of_encoding("").hint;
+  if (!has_no_column) return std::nullopt;
+  if (header.raw.starts_with('{') || header.raw.starts_with("[{"))
     return "this seems to be JSON Lines, so give the option format = jsonl";
-  for (const std::string& cell : spare) {
-    const auto is_in_cell = [&](const std::string& name) {
-      return lower_case(cell).find(lower_case(name)) != std::string::npos;
-    };
-    for (const auto& [separator, plural] : kOtherSeparators) {
-      if (cell.find(separator) != std::string::npos && std::ranges::any_of(missing, is_in_cell)) {
-        return fmt::format("the columns seem to be separated by {}, and only commas are supported yet",
-                           plural);
-      }
-    }
-  }
+  const auto is_value = [](const CsvCell& cell) {
+    return parse_double(cell.text) || parse_timestamp(cell.text);
+  };
+  if (std::ranges::any_of(header.cells, is_value))
+    return "if the file has no header, give the option header = false, and columns go by position";
+  const std::string line = lower_case(header.raw);
+  const auto is_in_line = [&](const std::string& name) {
+    return line.find(lower_case(name)) != std::string::npos;
+  };
+  if (header.cells.size() == 1 && missing.size() > 1 && std::ranges::all_of(missing, is_in_line))
+    return "give the option delimiter, for what stands between the columns of: " + shown(header.raw);
   return std::nullopt;
 }
 
 }  // namespace
 
-std::vector<std::optional<std::size_t>> match_header(const CsvRecord& header, const std::string& file_name,
-                                                     const Schema& schema, Log& log) {
-  const std::string place = fmt::format("{}:{}", file_name, header.line);
-  std::vector<std::optional<std::size_t>> cells(schema.size());
-  for (std::size_t cell = 0; cell < header.cells.size(); ++cell) {
-    const auto field = find_field(schema, header.cells[cell].text);
-    if (field && std::exchange(cells[*field], cell)) {
-      throw Error(fmt::format("{}: the header has the column '{}' twice", place, schema[*field].name));
+CsvHeader::CsvHeader(Schema fields) : fields_(std::move(fields)) {
+  for (std::size_t i = 0; i < fields_.size(); ++i) by_loose_name_.emplace(loose_name(fields_[i].name), i);
+}
+
+CsvHeader::Matches CsvHeader::matches_in(std::span<const CsvCell> names) const {
+  Matches matches{std::vector<CellChoice>(fields_.size()), std::nullopt};
+  std::vector<Likeness> best(fields_.size(), Likeness::None);
+  std::vector<std::optional<std::size_t>> rivals(fields_.size());
+  std::vector<std::string> loose_names;
+  for (std::size_t cell = 0; cell < names.size(); ++cell) {
+    const std::string& loose = loose_names.emplace_back(loose_name(names[cell].text));
+    const auto [first, end] = by_loose_name_.equal_range(loose);
+    const auto likeness_to = [&](const auto& field) {
+      return likeness_of(fields_[field.second].name, names[cell].text, loose);
+    };
+    // A cell goes only to the fields that it is most like.
+    Likeness most = Likeness::None;
+    for (auto field = first; field != end; ++field) most = std::max(most, likeness_to(*field));
+    for (auto field = first; field != end && most != Likeness::None; ++field) {
+      const std::size_t index = field->second;
+      if (likeness_to(*field) != most || most < best[index]) continue;
+      rivals[index] = most == std::exchange(best[index], most) ? matches.choices[index].cell : std::nullopt;
+      matches.choices[index].cell = cell;
     }
+  }
+  for (std::size_t i = 0; i < fields_.size() && !matches.clash; ++i) {
+    if (rivals[i]) matches.clash = {i, *rivals[i], *matches.choices[i].cell};
+  }
+  add_dates(loose_names, matches);
+  return matches;
+}
+
+// Many exports have the date in one column and the time of day in another.
+void CsvHeader::add_dates(const std::vector<std::string>& loose_names, Matches& matches) const {
+  const auto cell_called = [&](const std::string& name) {
+    const auto found = std::ranges::find(loose_names, name);
+    return found == loose_names.end() ? std::nullopt
+                                      : std::optional<std::size_t>(found - loose_names.begin());
+  };
+  for (const auto& [name, index] : by_loose_name_) {
+    if (fields_[index].type != Type::Timestamp) continue;
+    CellChoice& choice = matches.choices[index];
+    if (choice.cell && name.ends_with("time")) {
+      choice.date_cell = cell_called(name.substr(0, name.size() - 4) + "date");
+    } else if (!choice.cell && (name == "datetime" || name == "timestamp") && cell_called("time")) {
+      if ((choice.date_cell = cell_called("date"))) choice.cell = cell_called("time");
+    }
+  }
+}
+
+bool CsvHeader::has_numbered_fields() const {
+  std::size_t position = 0;
+  return std::ranges::all_of(fields_,
+                             [&](const Field& field) { return field.name == numbered_name(position++); });
+}
+
+CsvHeader::Fit CsvHeader::fit_of(std::span<const CsvCell> names) const {
+  const Matches matches = matches_in(names);
+  Fit fit{0, 0, true};
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    const auto cell = matches.choices[i].cell;
+    fit.named_fields += cell ? 1 : 0;
+    fit.exact_names += cell && names[*cell].text == fields_[i].name ? 1 : 0;
+    fit.is_enough &= cell || fields_[i].is_optional();
+  }
+  fit.is_enough &= fit.named_fields != 0;
+  return fit;
+}
+
+std::vector<CellChoice> CsvHeader::match(const CsvRecord& header, const std::string& place, Log& log) const {
+  const auto [choices, clash] = matches_in(header.cells);
+  if (clash) {
+    const std::string& name = fields_[(*clash)[0]].name;
+    const std::string_view one = header.cells[(*clash)[1]].text;
+    const std::string_view other = header.cells[(*clash)[2]].text;
+    if (one == other) throw Error(fmt::format("{}: the header has the column '{}' twice", place, shown(one)));
+    throw Error(fmt::format(
+        "{}: the column '{}' may be '{}' or '{}' of the header\n  hint: name it exactly so, in double quotes",
+        place, name, shown(one), shown(other)));
   }
 
   std::vector<std::string> missing;
   std::vector<std::string> needed;
-  for (std::size_t i = 0; i < schema.size(); ++i) {
-    if (cells[i]) continue;
-    missing.push_back(schema[i].name);
-    if (!schema[i].is_optional()) needed.push_back(schema[i].name);
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    if (choices[i].cell) continue;
+    missing.push_back(fields_[i].name);
+    if (!fields_[i].is_optional()) needed.push_back(fields_[i].name);
   }
-  if (missing.empty()) return cells;
+  if (missing.empty()) return choices;
 
-  const std::vector<std::string> spare = spare_names(header, schema);
-  const auto separator = format_hint(missing, spare);
-  const std::string hint = separator.value_or("the header is: " + shown(header.raw));
-  if (missing.size() == schema.size()) {
+  const std::vector<std::string> spare = spare_names(header, choices);
+  const auto option = option_hint(header, missing, missing.size() == fields_.size());
+  const std::string hint = option.value_or("the header is: " + shown(header.raw));
+  if (missing.size() == fields_.size()) {
     throw Error(fmt::format("{}: no column matches: the header has no column {}\n  hint: {}", place,
                             missing_columns(missing, spare), hint));
   }
@@ -82,8 +163,8 @@ std::vector<std::optional<std::size_t>> match_header(const CsvRecord& header, co
         place, missing_columns(needed, spare), hint));
   }
   log.warning(fmt::format("{}: the header has no column {}, so every row has NULL or the DEFAULT there{}",
-                          place, missing_columns(missing, spare), separator ? "\n  hint: " + hint : ""));
-  return cells;
+                          place, missing_columns(missing, spare), option ? "\n  hint: " + hint : ""));
+  return choices;
 }
 
 }  // namespace weir

@@ -6,8 +6,8 @@
 
 #include "base/log.hpp"
 #include "formats/csv_scanner.hpp"
+#include "formats/header_search.hpp"
 #include "formats/row_reader.hpp"
-#include "formats/value_reader.hpp"
 
 namespace weir {
 
@@ -15,44 +15,52 @@ namespace weir {
 class CsvReader final : public RowReader {
  public:
   CsvReader(FileReader& file, const std::string& name, RowLayout layout, std::optional<std::size_t> time_part,
-            Log& log);
+            Log& log, const TextOptions& options = {});
 
-  const std::byte* next(Arena& arena) override;
   /// Throws an Error if there is none, or it does not fit the layout.
   void await_header() override;
-  void fill() override { scanner_.fill(); }
-  bool at_end() const override { return scanner_.at_end(); }
 
  private:
-  /// A column and where its text is: in a cell, in those of its members, or nowhere.
-  struct Filling {
+  /// A column and where its text is: in cells, in those of its members, or nowhere.
+  struct Filling : CellChoice {
     const Column* column;
-    std::optional<std::size_t> cell = {};
     std::vector<Filling> members = {};
   };
   using Cells = std::span<const CsvCell>;
 
-  static Filling filling_of(const Column& column, std::span<const std::optional<std::size_t>>& cells);
+  static Filling filling_of(const Column& column, std::span<const CellChoice>& choices);
   static bool has_text(const Filling& filling, Cells cells);
 
-  std::pair<std::string_view, std::uint64_t> rest() override { return scanner_.rest(); }
-  /// Gives false if it is not at hand yet.
+  /// These give false if they want more bytes.
+  bool start_table();
   bool take_header();
+  bool go_by_position();
+  void choose_cells(std::span<const CellChoice> choices);
+
+  const std::byte* read_row(Arena& arena) override;
+  bool is_no_row(const CsvRecord& record) const;
   void read(const Filling& filling, Cells cells, std::byte* row, Arena& arena);
+  bool read_with_date(const Filling& filling, Cells cells, std::byte* row, Arena& arena);
   void read_tuple(const Filling& filling, Cells cells, std::byte* row, Arena& arena);
   void check_width(Cells cells);
 
   RowLayout layout_;
-  std::optional<std::size_t> time_part_;
   Log& log_;
-  CsvScanner scanner_;
-  ValueReader values_{row_faults()};
-  /// 0 before the header.
+  bool has_header_;
+  std::optional<char> delimiter_;
+  CsvHeader header_;
+  HeaderSearch search_{header_, delimiter_};
+  std::optional<CsvScanner> scanner_;
+  bool has_started_ = false;
+
+  std::string header_line_;
   std::size_t header_width_ = 0;
   /// The cells that a row needs to reach all the columns in use.
   std::size_t least_width_ = 0;
+  bool reads_only_bytes_ = true;
   std::vector<Filling> fillings_;
   std::vector<std::byte> default_row_;
+  std::string date_and_time_;
 };
 
 }  // namespace weir

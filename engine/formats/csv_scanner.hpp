@@ -1,71 +1,27 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "base/arena.hpp"
+#include "formats/csv_splitter.hpp"
 #include "formats/line_buffer.hpp"
 
 namespace weir {
 
-constexpr std::size_t kMostCsvCells = 1'000'000;
-
-/// What is dropped from around a cell, outside any quotes.
-constexpr bool is_csv_padding(char c) { return c == ' ' || c == '\t'; }
-
-struct CsvCell {
-  /// A `Broken` cell goes on after its closing quote. Its text is as it stands in the file.
-  enum class Form : std::uint8_t { Bare, Quoted, Broken };
-
-  std::string_view text;
-  Form form = Form::Bare;
-
-  bool is_blank() const { return text.empty() && form == Form::Bare; }
-};
-
-struct CsvRecord {
-  std::vector<CsvCell> cells;
-  /// Without its line end.
-  std::string_view raw;
-  /// Where it starts, counting from 1.
-  std::uint64_t line = 0;
-};
-
-/// Splits a file into the records of RFC 4180. A quote inside a bare cell is text. Records with only blank
-/// cells are skipped.
+/// Takes records from a buffer. Those with only blank cells are skipped.
 class CsvScanner {
  public:
-  /// `name` is for messages.
-  CsvScanner(FileReader& file, std::string name) : buffer_(file, std::move(name)) {}
+  CsvScanner(LineBuffer& buffer, char delimiter) : buffer_(buffer), splitter_(delimiter) {}
 
-  /// The next record, valid until the next call of this or `fill`. Null if the bytes at hand hold no more.
-  /// Throws an Error for a quote that is never closed, a record over the limits, or a file that is UTF-16.
+  /// The next record, valid until the next call of this or a fill. Null if the bytes at hand hold no more.
+  /// Throws an Error for a quote that is never closed, or a record over the limits.
   const CsvRecord* next();
-
-  /// Reads from the file once. Call it only after `next` has given null, and not at the end.
-  void fill() { buffer_.fill(); }
-  bool at_end() const { return buffer_.at_end(); }
-  /// What is not a record yet, and its line.
-  std::pair<std::string_view, std::uint64_t> rest() const { return {buffer_.unread(), line_}; }
+  /// Where the latest record starts.
+  const LineBuffer::Position& position() const { return position_; }
 
  private:
-  bool split_record();
-  const char* add_bare_cell(const char* first);
-  const char* add_quoted_cell(const char* opening);
-  void undouble_quotes();
-  void check_unfinished_record() const;
+  void check_open_quote(std::string_view lines) const;
 
-  LineBuffer buffer_;
-  std::string_view lines_;
-  std::uint64_t line_ = 1;
-
-  CsvRecord record_;
-  /// The opening quote of the record's latest quoted cell, if it has one.
-  const char* last_opening_ = nullptr;
-  bool has_doubled_quotes_ = false;
-  Arena undoubled_;
+  LineBuffer& buffer_;
+  CsvSplitter splitter_;
+  LineBuffer::Position position_;
 };
 
 }  // namespace weir

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "formats/csv_scanner.hpp"
+#include "formats/csv_splitter.hpp"
 #include "formats/value_text.hpp"
 #include "weir/error.hpp"
 

@@ -2,12 +2,21 @@
 
 #include <charconv>
 
+#include "base/calendar.hpp"
 #include "base/text.hpp"
 
 namespace weir {
 namespace {
 
 constexpr std::size_t kMostFractionDigits = 18;
+
+// Any time from March 1973 on is told rightly in all four units.
+Nanos epoch_unit(std::uint64_t count) {
+  if (count < 100'000'000'000) return kSecond;
+  if (count < 100'000'000'000'000) return kMillisecond;
+  if (count < 100'000'000'000'000'000) return kMicrosecond;
+  return 1;
+}
 
 }  // namespace
 
@@ -35,6 +44,14 @@ std::optional<WideNanos> ExactAmount::times(Nanos unit) const {
   const WideNanos part = WideNanos{numerator} * unit;
   if (part % denominator != 0) return std::nullopt;
   return (WideNanos{whole} * unit) + (part / denominator);
+}
+
+std::optional<Nanos> parse_epoch(std::string_view text) {
+  const int sign = take_sign(text);
+  const auto amount = ExactAmount::parse(text);
+  if (!amount) return std::nullopt;
+  const auto time = amount->times(epoch_unit(amount->whole));
+  return time ? as_timestamp(sign * *time) : std::nullopt;
 }
 
 }  // namespace weir

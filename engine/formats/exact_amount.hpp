@@ -30,4 +30,7 @@ struct ExactAmount {
   std::optional<WideNanos> times(Nanos unit) const;
 };
 
+/// Seconds, ms, µs or ns since 1970, told apart by their size.
+std::optional<Nanos> parse_epoch(std::string_view text);
+
 }  // namespace weir

@@ -6,67 +6,104 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "formats/missing_columns.hpp"
+#include "formats/column_names.hpp"
+#include "formats/json_keys.hpp"
+#include "formats/utf8.hpp"
 #include "schema/row_copy.hpp"
 #include "weir/error.hpp"
 
 namespace weir {
+namespace {
 
-JsonLinesReader::JsonLinesReader(FileReader& file, const std::string& name, RowLayout layout, Log& log)
-    : RowReader(name), layout_(std::move(layout)), log_(log), buffer_(file, name) {}
+using Kind = JsonNode::Kind;
 
-const std::byte* JsonLinesReader::next(Arena& arena) {
-  for (std::string_view lines; !(lines = buffer_.lines()).empty();) {
-    const std::string_view line{lines.begin(),
-                                std::ranges::find_if(lines, [](char c) { return c == '\n' || c == '\r'; })};
-    if (line.size() > kLargestRecord) break;
-    buffer_.take(line.size());
-    start_row(++lines_, line);
-    if (trimmed(line).empty()) continue;
-    std::byte* row = arena.allocate(layout_.size());
-    std::memset(row, 0, layout_.size());
-    read_line(line, row, arena);
-    keep_strings(layout_, row, arena);
-    return row;
+// The path to the first object within this one that has a column's key.
+std::optional<std::string> path_to_columns(const JsonNode& object, const std::vector<Column>& columns) {
+  for (const JsonNode* member = object.first(); member != object.next(); member = member->next()) {
+    const JsonNode* inner = member->kind == Kind::Array && member->members != 0 ? member->first() : member;
+    if (inner->kind != Kind::Object) continue;
+    for (const JsonNode* each = inner->first(); each != inner->next(); each = each->next()) {
+      if (std::ranges::find(columns, each->key, &Column::name) != columns.end())
+        return std::string(member->key);
+    }
+    if (const auto path = inner == member ? path_to_columns(*inner, columns) : std::nullopt)
+      return fmt::format("{}.{}", member->key, *path);
   }
-  if (buffer_.is_overfull()) buffer_.fail(lines_ + 1, LineBuffer::too_long_cause());
-  if (at_end() && !std::exchange(has_reported_, true)) report_missing_keys(layout_.columns(), "");
-  return nullptr;
+  return std::nullopt;
 }
 
-void JsonLinesReader::read_line(std::string_view line, std::byte* row, Arena& arena) {
-  const JsonNode* object = parser_.parse(line);
-  if (object == nullptr || object->kind != JsonNode::Kind::Object) {
-    for (const Column& column : layout_.columns()) column.write(row, {});
-    const bool looks_like_document = lines_ == 1 && (trimmed(line) == "{" || trimmed(line).starts_with('['));
-    return row_faults().add(
-        RejectCode::Unreadable,
-        fmt::format("the line is not a JSON object: {}",
-                    looks_like_document
-                        ? "the file seems to be one JSON document, and not an object on each line"
-                    : object == nullptr ? parser_.fault()
-                                        : "it is an array"));
+}  // namespace
+
+JsonLinesReader::JsonLinesReader(FileReader& file, const std::string& name, RowLayout layout, Log& log,
+                                 const TextOptions& options)
+    : RowReader(file, name, options, {options.decimal, true}),
+      layout_(std::move(layout)),
+      log_(log),
+      root_(options.root),
+      messages_(buffer(), options) {}
+
+const std::byte* JsonLinesReader::read_row(Arena& arena) {
+  const JsonMessages::Message* message = messages_.next();
+  if (message == nullptr) {
+    if (at_end() && !is_looking_ahead() && !std::exchange(has_reported_, true)) report_end();
+    return nullptr;
   }
-  values_.read_object(*object, layout_.columns(), row, arena);
+  start_row({message->line, message->element}, message->raw);
+  std::byte* row = arena.allocate(layout_.size());
+  std::memset(row, 0, layout_.size());
+  read(*message, row, arena);
+  keep_strings(layout_, row, arena);
+  return row;
 }
 
-void JsonLinesReader::report_missing_keys(const std::vector<Column>& columns,
-                                          const std::string& inside) const {
+void JsonLinesReader::read(const JsonMessages::Message& message, std::byte* row, Arena& arena) {
+  if (message.object != nullptr) {
+    if (!values().read_object(*message.object, layout_.columns(), row, arena)) look_for_root(*message.object);
+    return;
+  }
+  for (const Column& column : layout_.columns()) column.write(row, {});
+  if (!is_utf8(message.raw))
+    return values().add_doubt(Doubt::of_encoding("the line has bytes that are not UTF-8"));
+  row_faults().add(RejectCode::Unreadable, fmt::format("the line is not a JSON object: {}", message.fault));
+}
+
+void JsonLinesReader::look_for_root(const JsonNode& object) {
+  if (is_live() && faults().empty()) return;
+  if (values().keys_seen(layout_.columns())->has_any_come()) return;
+  const auto path = path_to_columns(object, layout_.columns());
+  if (!path) return;
+  values().forget_faults();
+  values().add_doubt(
+      {fmt::format("no column matches a key of the line, but some match inside '{}'", excerpt(*path)),
+       fmt::format(R"(give the option root = "{}")", excerpt(root_.empty() ? *path : root_ + "." + *path))});
+}
+
+void JsonLinesReader::report_end() {
+  if (skipped() != 0) {
+    const bool has_taken_any = values().keys_seen(layout_.columns()) != nullptr;
+    log_.write(has_taken_any ? Log::Level::Info : Log::Level::Warning,
+               fmt::format("{}: skipped {}{} by root or match", name(), counted(skipped(), "message"),
+                           has_taken_any ? "" : ", which is all of them,"));
+  }
+  report_missing_keys(layout_.columns(), "");
+}
+
+void JsonLinesReader::report_missing_keys(const std::vector<Column>& columns, const std::string& inside) {
   std::vector<std::string> names;
-  const ValueReader::KeysSeen* keys = values_.keys_seen(columns);
+  const JsonKeys* keys = values().keys_seen(columns);
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const Column& column = columns[i];
-    if (keys != nullptr && !keys->has_come[i]) names.push_back(column.name);
+    if (keys != nullptr && !keys->has_come(i)) names.push_back(column.name);
     if (column.type.is_nested())
       report_missing_keys(column.elements ? column.elements->columns() : column.members,
                           fmt::format(" in '{}'", column.path));
   }
   if (names.empty()) return;
   const std::string missing =
-      fmt::format("no line has the key {}{}", missing_columns(names, keys->spare), inside);
-  if (inside.empty() && names.size() == columns.size() && !keys->spare.empty())
-    throw Error(fmt::format("{}: no column matches: {}\n  hint: the first has {}", name(), missing,
-                            excerpt(joined(keys->spare))));
+      fmt::format("no line has the key {}{}", missing_columns(names, keys->spare()), inside);
+  if (inside.empty() && names.size() == columns.size() && !keys->spare().empty())
+    throw Error(fmt::format("{}: no column matches: {}\n  hint: the lines have {}", name(), missing,
+                            excerpt(joined(keys->spare()))));
   log_.warning(fmt::format("{}: {}, so every row has NULL or the DEFAULT there", name(), missing));
 }
 

@@ -1,33 +1,33 @@
 #pragma once
 
 #include "base/log.hpp"
-#include "formats/line_buffer.hpp"
+#include "formats/json_messages.hpp"
 #include "formats/row_reader.hpp"
-#include "formats/value_reader.hpp"
 
 namespace weir {
 
-/// Each line that is not blank is one object. At the end it warns of the columns that no line had, and throws
-/// an Error if that is all of them.
+/// Each message is a row. At the end it warns of the columns that none had, and throws an Error if that is
+/// all of them.
 class JsonLinesReader final : public RowReader {
  public:
-  JsonLinesReader(FileReader& file, const std::string& name, RowLayout layout, Log& log);
+  JsonLinesReader(FileReader& file, const std::string& name, RowLayout layout, Log& log,
+                  const TextOptions& options = {});
 
-  const std::byte* next(Arena& arena) override;
-  void fill() override { buffer_.fill(); }
-  bool at_end() const override { return buffer_.at_end(); }
+  std::uint64_t skipped() const override { return messages_.skipped(); }
+  bool at_end() const override { return messages_.at_end(); }
 
  private:
-  std::pair<std::string_view, std::uint64_t> rest() override { return {buffer_.unread(), lines_ + 1}; }
-  void read_line(std::string_view line, std::byte* row, Arena& arena);
-  void report_missing_keys(const std::vector<Column>& columns, const std::string& inside) const;
+  const std::byte* read_row(Arena& arena) override;
+  void go_back_to(const RowPlace& place) override { messages_.go_back_to(place.line, place.element); }
+  void read(const JsonMessages::Message& message, std::byte* row, Arena& arena);
+  void look_for_root(const JsonNode& object);
+  void report_end();
+  void report_missing_keys(const std::vector<Column>& columns, const std::string& inside);
 
   RowLayout layout_;
   Log& log_;
-  LineBuffer buffer_;
-  JsonParser parser_;
-  ValueReader values_{row_faults()};
-  std::uint64_t lines_ = 0;
+  std::string root_;
+  JsonMessages messages_;
   bool has_reported_ = false;
 };
 

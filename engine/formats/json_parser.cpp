@@ -31,7 +31,6 @@ struct JsonParser::Simdjson {
   simdjson::error_code parse(std::string_view text) {
     nodes.clear();
     padded.assign(text).append(simdjson::SIMDJSON_PADDING, ' ');
-    ondemand::document document;
     ondemand::value root;
     SIMDJSON_TRY(parser.iterate(padded.data(), text.size(), padded.size()).get(document));
     SIMDJSON_TRY(document.get_value().get(root));
@@ -64,11 +63,20 @@ struct JsonParser::Simdjson {
         SIMDJSON_TRY(add_elements(value, index, depth));
         break;
       case ondemand::json_type::object:
-        node.kind = Kind::Object;
+        node = {Kind::Object, key, value.raw_json_token()};
         SIMDJSON_TRY(add_fields(value, index, depth));
+        nodes[index].text = text_from(nodes[index].text.data());
     }
     nodes[index].nodes = static_cast<std::uint32_t>(nodes.size() - index);
     return simdjson::SUCCESS;
+  }
+
+  // Up to what is parsed next.
+  std::string_view text_from(const char* start) {
+    const char* end = nullptr;
+    if (document.current_location().get(end) != simdjson::SUCCESS)
+      end = &padded[padded.size() - simdjson::SIMDJSON_PADDING];
+    return {start, end};
   }
 
   simdjson::error_code add_elements(ondemand::value& value, std::size_t owner, int depth) {
@@ -98,6 +106,7 @@ struct JsonParser::Simdjson {
   }
 
   ondemand::parser parser;
+  ondemand::document document;
   std::string padded;
   std::vector<JsonNode> nodes;
 };

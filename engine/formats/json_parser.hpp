@@ -17,7 +17,8 @@ struct JsonNode {
   Kind kind;
   /// Its name in the object around it.
   std::string_view key;
-  /// A string with its escapes undone, or a number or bool as it is written, so that no digit is lost.
+  /// A string with its escapes undone, or a number, bool or object as it is written, so that no digit is
+  /// lost.
   std::string_view text = {};
   std::uint32_t members = 0;
   /// Itself and all that is inside it.

@@ -23,16 +23,35 @@ bool starts_like_utf16(std::string_view bytes) {
 }  // namespace
 
 LineBuffer::LineBuffer(FileReader& file, std::string name)
-    : file_(file), name_(std::move(name)), buffer_(kChunkSize) {}
+    : file_(file), name_(std::move(name)), is_stream_(!file.progress().total), buffer_(kChunkSize) {}
+
+void LineBuffer::go_back_to(const Position& position) {
+  start_ = position.offset;
+  line_ = position.line;
+  follows_carriage_return_ = false;
+}
+
+void LineBuffer::limit_lines(std::size_t size) {
+  lines_end_ = start_ + (unread().substr(0, size).find_last_of("\r\n") + 1);
+}
 
 void LineBuffer::fill() {
+  if (failure_) std::rethrow_exception(failure_);
   if (start_ != 0) {
     std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
     lines_end_ -= start_;
     end_ -= std::exchange(start_, 0);
   }
   if (end_ > buffer_.size() / 2) buffer_.resize(std::min(buffer_.size() * 2, kLargestRecord + kChunkSize));
-  const auto size = file_.read(std::span(buffer_).subspan(end_));
+  std::optional<std::size_t> size;
+  try {
+    size = file_.read(std::span(buffer_).subspan(end_));
+  } catch (const Error&) {
+    if (start_ == lines_end_) throw;
+    failure_ = std::current_exception();
+    return;
+  }
+  silent_fills_ = is_stream_ && size == 0U ? std::min(silent_fills_ + 1, kMostSilentFills) : 0;
   if (!size) {
     file_ended_ = true;
     buffer_[end_++] = '\n';
@@ -47,7 +66,15 @@ void LineBuffer::fill() {
 void LineBuffer::check_first_bytes() {
   is_at_first_byte_ = false;
   const std::string_view bytes(buffer_.data(), lines_end_);
-  if (starts_like_utf16(bytes)) fail(1, "the file is UTF-16, and no encoding but UTF-8 is supported yet");
+  if (starts_like_utf16(bytes)) {
+    const bool has_mark = bytes.substr(0, 2).find('\0') == std::string_view::npos;
+    fail(1, "the file is UTF-16, and not UTF-8",
+         fmt::format(R"(give the option encoding = "utf-16{}")", has_mark        ? ""
+                                                                 : bytes[0] == 0 ? "be"
+                                                                                 : "le"));
+  }
+  if (bytes.starts_with("PK\x03\x04"))
+    fail(1, "the file is a zip archive or a workbook: unpack it, or save it as CSV");
   if (bytes.starts_with("\x1F\x8B")) fail(1, "the data is gzip: unpack it, or give the file a name in .gz");
   if (bytes.starts_with(kByteOrderMark)) start_ = kByteOrderMark.size();
 }
@@ -56,8 +83,12 @@ std::string LineBuffer::too_long_cause() {
   return fmt::format("the row is longer than {} MiB, which is the limit", kLargestRecord >> 20U);
 }
 
-void LineBuffer::fail(std::uint64_t line, std::string_view cause) const {
-  throw Error(fmt::format("{}:{}: {}", name_, line, cause));
+void LineBuffer::fail(std::uint64_t line, std::string_view cause, std::string_view hint) const {
+  throw Error(fmt::format("{}:{}: {}{}{}", name_, line, cause, hint.empty() ? "" : "\n  hint: ", hint));
+}
+
+std::string_view first_line(std::string_view lines) {
+  return {lines.begin(), std::ranges::find_if(lines, [](char c) { return c == '\n' || c == '\r'; })};
 }
 
 }  // namespace weir

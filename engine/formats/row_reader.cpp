@@ -2,23 +2,73 @@
 
 #include <fmt/core.h>
 
+#include <weir/error.hpp>
+
 #include "base/text.hpp"
 #include "formats/utf8.hpp"
 
 namespace weir {
+namespace {
+
+constexpr std::size_t kMostDamagedRows = 10;
+
+}  // namespace
+
+RowReader::RowReader(FileReader& file, std::string name, const TextOptions& options, NumberSpelling numbers)
+    : buffer_(file, std::move(name)), values_(faults_, options, numbers), is_live_(options.is_live) {}
+
+const std::byte* RowReader::settle_doubt(const std::byte* row, Arena& arena) {
+  if (is_live_) return row;
+  const std::size_t reach = buffer_.position().offset - place_.line.offset + kLookAhead;
+  const bool waits = values_.doubt()->kind != Doubt::Kind::Slight || !buffer_.is_stream();
+  go_back_to(place_);
+  wanted_bytes_ = waits && !buffer_.has_at_hand(reach) ? reach : 0;
+  if (wanted_bytes_ != 0) return nullptr;
+
+  look_ahead(reach);
+  // What the first look has learnt at its end also holds for the rows at its start.
+  const Tally ahead = look_ahead(reach);
+  row = read_row(arena);
+  const std::optional<Doubt>& doubt = values_.doubt();
+  if (doubt && !is_stray(*doubt, ahead)) buffer_.fail(place_.line.line, doubt->cause, doubt->hint);
+  return row;
+}
+
+RowReader::Tally RowReader::look_ahead(std::size_t bytes) {
+  const RowPlace start = place_;
+  Tally tally;
+  values_.set_is_looking_ahead(is_looking_ahead_ = true);
+  buffer_.limit_lines(bytes);
+  try {
+    for (Arena arena; read_row(arena) != nullptr; arena.reset())
+      ++(values_.doubt() ? tally.doubtful_rows : tally.clear_rows);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it comes again, after the rows before it.
+  }
+  go_back_to(place_ = start);
+  buffer_.limit_lines(std::string_view::npos);
+  values_.set_is_looking_ahead(is_looking_ahead_ = false);
+  return tally;
+}
+
+bool RowReader::is_stray(const Doubt& doubt, const Tally& ahead) const {
+  const bool has_clear_rows = has_read_clear_row_ || ahead.clear_rows != 0;
+  if (doubt.kind == Doubt::Kind::MaybeDamage)
+    return ahead.doubtful_rows <= (has_clear_rows ? kMostDamagedRows : 1);
+  return has_clear_rows && ahead.doubtful_rows <= 1;
+}
 
 bool RowReader::give_up_rest() {
-  const auto [text, line] = rest();
+  const std::string_view text = buffer_.unread();
   if (trimmed(text).empty()) return false;
-  start_row(line, text);
+  start_row({buffer_.position()}, text);
   faults_.add(RejectCode::Unreadable, "the text breaks off in the middle of this row");
   return true;
 }
 
 RowOrigin RowReader::origin() {
   origin_source_.clear();
-  append_as_utf8(origin_source_, name_);
-  fmt::format_to(std::back_inserter(origin_source_), ":{}", line_);
+  append_as_utf8(origin_source_, name());
+  fmt::format_to(std::back_inserter(origin_source_), ":{}", place_.line.line);
   origin_raw_.clear();
   append_as_utf8(origin_raw_, raw_);
   return {origin_source_, origin_raw_};

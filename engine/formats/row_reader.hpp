@@ -2,55 +2,95 @@
 
 #include <string>
 
-#include "base/arena.hpp"
-#include "schema/rejection.hpp"
+#include "formats/line_buffer.hpp"
+#include "formats/value_reader.hpp"
 
 namespace weir {
 
 /// Reads a text file as the rows of a stream.
+///
+/// At a row that cannot be read without a guess, it looks ahead. The rows there may settle the doubt, or show
+/// that the row is a stray one, which is rejected. Otherwise the whole text needs an option, and it stops.
 class RowReader {
  public:
   RowReader(const RowReader&) = delete;
   RowReader& operator=(const RowReader&) = delete;
   virtual ~RowReader() = default;
 
-  /// The next row, which is in `arena` with its strings. Null if the bytes at hand hold no more.
-  virtual const std::byte* next(Arena& arena) = 0;
+  /// The next row, which is in `arena` with its strings. Null if it wants more bytes, or is at the end.
+  /// Throws an Error if the rest cannot be read.
+  const std::byte* next(Arena& arena) {
+    if (wanted_bytes_ != 0 && !buffer_.has_at_hand(wanted_bytes_)) return nullptr;
+    const std::byte* row = read_row(arena);
+    if (row != nullptr && values_.doubt()) [[unlikely]]
+      return settle_doubt(row, arena);
+    has_read_clear_row_ |= row != nullptr;
+    return row;
+  }
   /// Why the latest row does not fit, if it does not. Then what could not be read is NULL in it.
   const ColumnFaults& faults() const { return faults_; }
+  const std::vector<UnreadColumn>& unread_columns() const { return values_.unread_columns(); }
   /// Of the latest row, and valid until the next call of any other function.
   RowOrigin origin();
 
   /// Reads until it has what comes before the rows. Otherwise `next` sees to that, and may throw for it.
   virtual void await_header() {}
-  /// Gives whether there is text that is no whole row yet. That is then the latest row, and unreadable.
+  /// Gives whether there is text that is no row yet. That is then the latest row, and unreadable.
   bool give_up_rest();
+  /// The messages that options have told it to pass over.
+  virtual std::uint64_t skipped() const { return 0; }
 
   /// Reads from the file once. Call it only after `next` has given null, and not at the end.
-  virtual void fill() = 0;
-  virtual bool at_end() const = 0;
+  void fill() { buffer_.fill(); }
+  virtual bool at_end() const { return buffer_.at_end(); }
 
  protected:
-  explicit RowReader(std::string name) : name_(std::move(name)) {}
+  /// Where a row starts. A line of JSON may hold several.
+  struct RowPlace {
+    LineBuffer::Position line;
+    std::uint32_t element = 0;
+  };
 
-  const std::string& name() const { return name_; }
+  RowReader(FileReader& file, std::string name, const TextOptions& options, NumberSpelling numbers);
 
-  void start_row(std::uint64_t line, std::string_view raw) {
-    line_ = line;
+  const std::string& name() const { return buffer_.name(); }
+  LineBuffer& buffer() { return buffer_; }
+  ValueReader& values() { return values_; }
+  ColumnFaults& row_faults() { return faults_; }
+  bool is_live() const { return is_live_; }
+  bool is_looking_ahead() const { return is_looking_ahead_; }
+
+  void start_row(const RowPlace& place, std::string_view raw) {
+    place_ = place;
     raw_ = raw;
-    faults_.clear();
+    if (!faults_.empty()) values_.forget_faults();
   }
 
-  ColumnFaults& row_faults() { return faults_; }
+  virtual void go_back_to(const RowPlace& place) { buffer_.go_back_to(place.line); }
 
  private:
-  /// That text, and its line.
-  virtual std::pair<std::string_view, std::uint64_t> rest() = 0;
+  struct Tally {
+    std::size_t clear_rows = 0;
+    std::size_t doubtful_rows = 0;
+  };
 
-  std::string name_;
-  std::uint64_t line_ = 0;
-  std::string_view raw_;
+  virtual const std::byte* read_row(Arena& arena) = 0;
+
+  const std::byte* settle_doubt(const std::byte* row, Arena& arena);
+  Tally look_ahead(std::size_t bytes);
+  bool is_stray(const Doubt& doubt, const Tally& ahead) const;
+
+  LineBuffer buffer_;
   ColumnFaults faults_;
+  ValueReader values_;
+  bool is_live_;
+  bool is_looking_ahead_ = false;
+  bool has_read_clear_row_ = false;
+  /// While a row waits for those after it.
+  std::size_t wanted_bytes_ = 0;
+
+  RowPlace place_;
+  std::string_view raw_;
   std::string origin_source_;
   std::string origin_raw_;
 };

@@ -89,22 +89,6 @@ class TimeParts {
   bool valid_ = true;
 };
 
-// Any time from March 1973 on is told rightly in all four units.
-Nanos epoch_unit(std::uint64_t count) {
-  if (count < 100'000'000'000) return kSecond;
-  if (count < 100'000'000'000'000) return kMillisecond;
-  if (count < 100'000'000'000'000'000) return kMicrosecond;
-  return 1;
-}
-
-std::optional<Nanos> parse_epoch(std::string_view text) {
-  const int sign = take_sign(text);
-  const auto amount = ExactAmount::parse(text);
-  if (!amount) return std::nullopt;
-  const auto time = amount->times(epoch_unit(amount->whole));
-  return time ? as_timestamp(sign * *time) : std::nullopt;
-}
-
 template <int kCount>
 void put_digits(char* at, std::uint32_t number) {
   for (int i = kCount - 1; i >= 0; --i, number /= 10) at[i] = static_cast<char>('0' + (number % 10));

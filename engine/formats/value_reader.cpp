@@ -1,5 +1,6 @@
 #include "formats/value_reader.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
@@ -7,28 +8,26 @@
 #include "base/text.hpp"
 #include "formats/base64.hpp"
 #include "formats/decimal_text.hpp"
+#include "formats/json_keys.hpp"
+#include "formats/null_words.hpp"
 #include "formats/time_pattern.hpp"
 #include "formats/utf8.hpp"
 #include "formats/value_text.hpp"
 #include "schema/constraints.hpp"
-#include "schema/packed_list.hpp"
 
 namespace weir {
 namespace {
 
-using Kind = JsonNode::Kind;
-
-std::optional<std::int32_t> parse_int(std::string_view text) {
-  const auto value = parse_long(text);
-  if (!value || !std::in_range<std::int32_t>(*value)) return std::nullopt;
-  return static_cast<std::int32_t>(*value);
+template <class Integer>
+std::optional<Integer> narrowed(const auto& value) {
+  if (!value || *value != static_cast<Integer>(*value)) return std::nullopt;
+  return static_cast<Integer>(*value);
 }
 
-std::optional<Nanos> parse_time(std::string_view text, const std::string& pattern) {
-  if (pattern.empty()) return parse_timestamp(text);
-  if (const auto time = parse_time_by_pattern(text, pattern)) return time;
-  // What Weir writes, it must read back.
-  return text.ends_with('Z') ? parse_iso_time(text) : std::nullopt;
+// Also `12.0` and `1e3`.
+std::optional<Int128> parse_whole_number(std::string_view text) {
+  const auto number = DecimalText::parse(text);
+  return number ? number->units(Type::decimal(kMostDecimalDigits, 0)) : std::nullopt;
 }
 
 template <class T>
@@ -42,35 +41,62 @@ bool store(const std::optional<std::string_view>& bytes, Place place, std::byte*
   return bytes.has_value();
 }
 
-std::string_view shown(const JsonNode& value) {
-  return value.kind == Kind::Array ? "[...]" : value.kind == Kind::Object ? "{...}" : value.text;
+// Of a date in some spelling that is not known, as against a slip in a known one.
+bool may_need_format(std::string_view text) {
+  return std::ranges::count_if(text, is_digit) >= 4 && text.find('-') != 4 && !parse_double(text);
 }
 
 }  // namespace
 
+ValueReader::ValueReader(ColumnFaults& faults) : ValueReader(faults, {}, {'.', true}) { is_strict_ = true; }
+
+ValueReader::ValueReader(ColumnFaults& faults, const TextOptions& options, NumberSpelling numbers)
+    : faults_(faults), numbers_(numbers), times_(options) {}
+
+ValueReader::~ValueReader() = default;
+
 void ValueReader::read_text(std::string_view text, const Column& column, std::byte* row, Arena& arena) {
+  if (!read_plain(text, column, row, arena)) [[unlikely]]
+    read_spelled(text, column, row, arena);
+}
+
+[[gnu::always_inline]] inline bool ValueReader::read_plain(std::string_view text, const Column& column,
+                                                           std::byte* row, Arena& arena) {
   const Place place = column.place;
   place.set_null(row, false);
-  bool is_read = false;
   switch (column.type.kind()) {
     case Type::Null: break;
-    case Type::Bool: is_read = store(parse_bool(text), place, row); break;
-    case Type::Int: is_read = store(parse_int(text), place, row); break;
-    case Type::Long: is_read = store(parse_long(text), place, row); break;
-    case Type::Decimal: is_read = read_decimal(text, column, row); break;
-    case Type::Double: is_read = store(parse_double(text), place, row); break;
-    case Type::Timestamp: is_read = store(parse_time(text, column.time_pattern), place, row); break;
-    case Type::Interval: is_read = store(parse_interval(text), place, row); break;
-    case Type::Blob: is_read = store(parse_base64(text, arena), place, row); break;
+    case Type::Bool: return store(parse_bool(text), place, row);
+    case Type::Int: return store(narrowed<std::int32_t>(parse_long(text)), place, row);
+    case Type::Long: return store(parse_long(text), place, row);
+    case Type::Decimal: return numbers_.is_plain(text) && read_decimal(text, column, row);
+    case Type::Double: return numbers_.is_plain(text) && store(parse_double(text), place, row);
+    case Type::Timestamp: return read_plain_time(text, column, row);
+    case Type::Interval: return store(parse_interval(text), place, row);
+    case Type::Blob: return store(parse_base64(text, arena), place, row);
     case Type::String:
       place.store(row, Text::of(text));
-      is_read = is_utf8(text);
-      if (is_read && column.type.limit() != 0) meets_constraints(column, row, &faults_);
-      break;
+      if (!is_utf8(text)) return false;
+      if (column.type.limit() != 0) meets_constraints(column, row, &faults_);
+      return true;
     case Type::Tuple:
-    case Type::List: return read_embedded_json(text, column, row, arena);
+    case Type::List:
+      const JsonNode* value = embedded_json_.parse(text);
+      if (value != nullptr) read_json(*value, column, row, arena);
+      return value != nullptr;
   }
-  if (!is_read) add_mistyped(column, row, text);
+  return false;
+}
+
+inline bool ValueReader::read_plain_time(std::string_view text, const Column& column, std::byte* row) const {
+  if (times_.has_options()) return false;
+  if (column.time_pattern.empty()) {
+    const auto time = parse_timestamp(text);
+    return time && (TimeSpelling::is_sure(text, *time) || is_strict_) && store(time, column.place, row);
+  }
+  // What Weir writes, it must read back.
+  return store(parse_time_by_pattern(text, column.time_pattern), column.place, row) ||
+         (text.ends_with('Z') && store(parse_iso_time(text), column.place, row));
 }
 
 bool ValueReader::read_decimal(std::string_view text, const Column& column, std::byte* row) {
@@ -85,119 +111,91 @@ bool ValueReader::read_decimal(std::string_view text, const Column& column, std:
   return true;
 }
 
+void ValueReader::read_spelled(std::string_view text, const Column& column, std::byte* row, Arena& arena) {
+  const Type& type = column.type;
+  if (is_strict_ || type == Type::String) return add_mistyped(column, row, text);
+  const std::string_view bare = without_spaces_around(text);
+  if (bare.empty()) return leave_out(column, row);
+  if (is_null_word(bare)) return read_null(column, row);
+  std::optional<Doubt> doubt;
+  if (type == Type::Timestamp) {
+    Reading<Nanos> time = times_.read(bare, column);
+    if (store(time.value, column.place, row)) return;
+    doubt = std::move(time.doubt);
+  } else if (type.is_number() || type == Type::Interval) {
+    Reading<std::string> number = numbers_.read(bare, type.is_integer());
+    if (number.value && read_number(*number.value, column, row)) return;
+    doubt = std::move(number.doubt);
+  } else if (bare.size() != text.size()) {
+    return read_text(bare, column, row, arena);
+  }
+  doubt ? add_doubt_of(column, row, text, std::move(*doubt)) : add_mistyped(column, row, text);
+}
+
+bool ValueReader::read_number(std::string_view plain, const Column& column, std::byte* row) {
+  const Place place = column.place;
+  place.set_null(row, false);
+  switch (column.type.kind()) {
+    case Type::Decimal: return read_decimal(plain, column, row);
+    case Type::Double: return store(parse_double(plain), place, row);
+    case Type::Interval: return store(parse_interval(plain), place, row);
+    default: break;
+  }
+  auto whole = parse_long(plain);
+  if (!whole && !is_strict_) whole = narrowed<std::int64_t>(parse_whole_number(plain));
+  return column.type == Type::Long ? store(whole, place, row)
+                                   : store(narrowed<std::int32_t>(whole), place, row);
+}
+
 void ValueReader::leave_out(const Column& column, std::byte* row) {
   column.write(row, column.default_value);
   if (!column.is_optional()) faults_.add_null(column);
 }
 
+void ValueReader::read_null(const Column& column, std::byte* row) {
+  column.not_null ? leave_out(column, row) : column.write(row, {});
+}
+
 void ValueReader::add_unreadable(const Column& column, std::byte* row, std::string_view fault,
-                                 std::string_view text) {
+                                 std::string_view text, std::string_view advice) {
   column.write(row, {});
+  unread_columns_.push_back({&column});
   faults_.add(RejectCode::Unreadable,
-              fmt::format("column '{}' {} '{}'", column.path, fault, excerpt(as_utf8(text))));
+              fmt::format("column '{}' {} '{}'{}", column.path, fault, excerpt(as_utf8(text)), advice));
 }
 
 void ValueReader::add_mistyped(const Column& column, std::byte* row, std::string_view text) {
-  if (!is_utf8(text))
-    return add_unreadable(column, row,
-                          "has bytes that are not UTF-8, the only encoding supported yet:", text);
+  if (!is_utf8(text)) return add_doubt_of(column, row, text, Doubt::of_encoding("whose bytes are not UTF-8"));
   std::string form = column.type == Type::Blob ? ", in base64" : column.type.is_nested() ? ", in JSON" : "";
   if (!column.time_pattern.empty()) form = ", written " + excerpt(column.time_pattern);
-  add_unreadable(column, row, fmt::format("must be of type {}{}, but is", column.type.name(), form), text);
+  const bool names_format = column.type == Type::Timestamp && form.empty() && may_need_format(text);
+  add_unreadable(column, row, fmt::format("must be of type {}{}, but is", column.type.name(), form), text,
+                 names_format ? "; the option time_format says how times are written" : "");
 }
 
-void ValueReader::read_embedded_json(std::string_view text, const Column& column, std::byte* row,
-                                     Arena& arena) {
-  const JsonNode* value = embedded_json_.parse(text);
-  if (value == nullptr) return add_mistyped(column, row, text);
-  read_json(*value, column, row, arena);
+void ValueReader::add_doubt_of(const Column& column, std::byte* row, std::string_view text, Doubt doubt) {
+  column.write(row, {});
+  const std::string finding = fmt::format("has '{}', {}", excerpt(as_utf8(text)), doubt.cause);
+  unread_columns_.push_back({&column, fmt::format("it {}: {}", finding, doubt.hint)});
+  doubt.cause = fmt::format("column '{}' {}", column.path, finding);
+  add_doubt(std::move(doubt));
 }
 
-void ValueReader::read_json(const JsonNode& value, const Column& column, std::byte* row, Arena& arena) {
-  const Type& type = column.type;
-  if (value.kind == Kind::Null) return column.not_null ? leave_out(column, row) : column.write(row, {});
-  if (value.kind == Kind::Array && type == Type::List) return read_list(value, column, row, arena);
-  if (value.kind == Kind::Object && type == Type::Tuple) {
-    column.place.set_null(row, false);
-    return read_object(value, column.members, row, arena);
-  }
-  const bool is_scalar = value.kind != Kind::Array && value.kind != Kind::Object;
-  if (!is_scalar || type.is_nested() || (type == Type::Blob && value.kind != Kind::String))
-    return add_mistyped(column, row, shown(value));
-  const std::string_view text = type.is_bytes() ? value.text : trimmed(value.text);
-  if (text.empty() && !type.is_bytes()) return leave_out(column, row);
-  read_text(text, column, row, arena);
+void ValueReader::add_doubt(Doubt doubt) {
+  faults_.add(RejectCode::Unreadable, fmt::format("{}: {}", doubt.cause, doubt.hint));
+  if (!doubt_ || doubt.kind < doubt_->kind) doubt_ = std::move(doubt);
 }
 
-void ValueReader::read_object(const JsonNode& object, const std::vector<Column>& columns, std::byte* row,
-                              Arena& arena) {
-  KeysSeen& keys = keys_for(object, columns);
-  const std::size_t first = has_key_.size();
-  has_key_.resize(first + columns.size());
-  std::size_t next = 0;
-  for (const JsonNode* member = object.first(); member != object.next(); member = member->next()) {
-    std::size_t index = next;
-    if (index == columns.size() || columns[index].name != member->key) {
-      const auto found = keys.column_by_name.find(member->key);
-      if (found == keys.column_by_name.end()) continue;
-      index = found->second;
-    }
-    next = index + 1;
-    keys.has_come[index] = true;
-    char& times = has_key_[first + index];
-    if (times == 0) {
-      times = 1;
-      read_json(*member, columns[index], row, arena);
-    } else if (std::exchange(times, 2) == 1) {
-      add_unreadable(columns[index], row, "has a second value:", shown(*member));
-    }
-  }
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (has_key_[first + i] == 0) leave_out(columns[i], row);
-  }
-  has_key_.resize(first);
+void ValueReader::forget_faults() {
+  faults_.clear();
+  doubt_.reset();
+  unread_columns_.clear();
 }
 
-ValueReader::KeysSeen& ValueReader::keys_for(const JsonNode& object, const std::vector<Column>& columns) {
-  const auto [known, is_new] = keys_.try_emplace(columns.data());
-  KeysSeen& keys = known->second;
-  if (!is_new) return keys;
-  for (std::size_t i = 0; i < columns.size(); ++i) keys.column_by_name.emplace(columns[i].name, i);
-  keys.has_come.resize(columns.size());
-  for (const JsonNode* member = object.first(); member != object.next() && keys.spare.size() < kMostColumns;
-       member = member->next()) {
-    if (!keys.column_by_name.contains(member->key)) keys.spare.emplace_back(member->key);
-  }
-  return keys;
-}
-
-const ValueReader::KeysSeen* ValueReader::keys_seen(const std::vector<Column>& columns) const {
-  const auto found = keys_.find(columns.data());
-  return found == keys_.end() ? nullptr : &found->second;
-}
-
-// A list is one column, so its first bad element stands for all of them.
-void ValueReader::read_list(const JsonNode& array, const Column& column, std::byte* row, Arena& arena) {
-  const RowLayout& layout = *column.elements;
-  const std::size_t size = array.members * layout.size();
-  const std::size_t faults_before = faults_.count();
-  column.place.set_null(row, true);
-  // The arena also has the lists inside this one, and the row's earlier ones.
-  if (arena.used() + size <= kLargestList) {
-    std::byte* const rows = arena.allocate(size);
-    std::byte* element = rows;
-    for (const JsonNode* value = array.first(); value != array.next(); value = value->next()) {
-      std::memset(element, 0, layout.size());
-      read_json(*value, layout[0], element, arena);
-      if (faults_.count() != faults_before) return;
-      element += layout.size();
-    }
-    if (const auto list = pack_list(layout, ElementRows{rows, layout.size()}, 0, array.members, arena)) {
-      column.place.set_null(row, false);
-      return column.place.store(row, *list);
-    }
-  }
-  faults_.add(RejectCode::TooLong, fmt::format("column '{}': {}", column.path, kListTooLarge));
+void ValueReader::set_is_looking_ahead(bool is_looking_ahead) {
+  numbers_.set_is_learning(is_looking_ahead);
+  times_.set_is_looking_ahead(is_looking_ahead);
+  if (!is_looking_ahead) numbers_.trust();
 }
 
 std::optional<Value> parse_value(std::string_view text, const Field& field) {

@@ -1,52 +1,89 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
 
 #include "base/arena.hpp"
 #include "formats/json_parser.hpp"
+#include "formats/number_spelling.hpp"
+#include "formats/time_spelling.hpp"
 #include "schema/rejection.hpp"
 
 namespace weir {
 
+class JsonKeys;
+
+struct UnreadColumn {
+  const Column* column;
+  /// For a doubt: what it is, and which option settles it.
+  std::string advice = {};
+};
+
 /// Reads text and JSON into the columns of a row, and checks their constraints. What cannot be read is left
 /// NULL. The row borrows its strings from the text, and the rest from the arena.
+///
+/// A value is first read as Weir would write it, and only if that fails as people spell it.
 class ValueReader {
  public:
-  explicit ValueReader(ColumnFaults& faults) : faults_(faults) {}
+  /// Takes no other spellings.
+  explicit ValueReader(ColumnFaults& faults);
+  ValueReader(ColumnFaults& faults, const TextOptions& options, NumberSpelling numbers);
+  ValueReader(const ValueReader&) = delete;
+  ValueReader& operator=(const ValueReader&) = delete;
+  ~ValueReader();
 
   /// A list or a tuple is JSON here, and a tuple's strings are valid until the next call.
   void read_text(std::string_view text, const Column& column, std::byte* row, Arena& arena);
   /// For a column that has no value: its DEFAULT, else NULL.
   void leave_out(const Column& column, std::byte* row);
-  /// Keys match by exact name.
-  void read_object(const JsonNode& object, const std::vector<Column>& columns, std::byte* row, Arena& arena);
+  /// Gives whether any of its keys is a column's.
+  bool read_object(const JsonNode& object, const std::vector<Column>& columns, std::byte* row, Arena& arena);
+  /// Null if no object was read for these columns.
+  const JsonKeys* keys_seen(const std::vector<Column>& columns) const;
 
-  /// What the objects that were read for some columns have had.
-  struct KeysSeen {
-    std::unordered_map<std::string_view, std::size_t> column_by_name;
-    std::vector<bool> has_come;
-    /// Those of the first object that are no column's.
-    std::vector<std::string> spare;
-  };
-  /// Null if there was none.
-  const KeysSeen* keys_seen(const std::vector<Column>& columns) const;
+  void add_unreadable(const Column& column, std::byte* row, std::string_view fault, std::string_view text,
+                      std::string_view advice = {});
+  /// It is also a fault of the row.
+  void add_doubt(Doubt doubt);
+  /// Of the faults since they were last forgotten: the gravest doubt, and the columns that could not be read.
+  const std::optional<Doubt>& doubt() const { return doubt_; }
+  const std::vector<UnreadColumn>& unread_columns() const { return unread_columns_; }
+  void forget_faults();
 
-  void add_unreadable(const Column& column, std::byte* row, std::string_view fault, std::string_view text);
+  /// Meanwhile it only learns how the text is written. Afterwards it has no slight doubts.
+  void set_is_looking_ahead(bool is_looking_ahead);
 
  private:
-  void add_mistyped(const Column& column, std::byte* row, std::string_view text);
+  struct LooseKey {
+    std::size_t column;
+    const JsonNode* member;
+  };
+
+  bool read_plain(std::string_view text, const Column& column, std::byte* row, Arena& arena);
+  bool read_plain_time(std::string_view text, const Column& column, std::byte* row) const;
   bool read_decimal(std::string_view text, const Column& column, std::byte* row);
-  void read_embedded_json(std::string_view text, const Column& column, std::byte* row, Arena& arena);
+  void read_spelled(std::string_view text, const Column& column, std::byte* row, Arena& arena);
+  bool read_number(std::string_view plain, const Column& column, std::byte* row);
+  void read_null(const Column& column, std::byte* row);
+  void add_mistyped(const Column& column, std::byte* row, std::string_view text);
+  void add_doubt_of(const Column& column, std::byte* row, std::string_view text, Doubt doubt);
+
   void read_json(const JsonNode& value, const Column& column, std::byte* row, Arena& arena);
   void read_list(const JsonNode& array, const Column& column, std::byte* row, Arena& arena);
-  KeysSeen& keys_for(const JsonNode& object, const std::vector<Column>& columns);
+  void read_member(const JsonNode& member, const Column& column, std::size_t slot, std::byte* row,
+                   Arena& arena);
+  JsonKeys& keys_for(const std::vector<Column>& columns);
 
   ColumnFaults& faults_;
+  bool is_strict_ = false;
+  NumberSpelling numbers_;
+  TimeSpelling times_;
+  std::optional<Doubt> doubt_;
+  std::vector<UnreadColumn> unread_columns_;
+
   JsonParser embedded_json_;
   /// For the columns of each object that is being read, from the outermost on.
-  std::vector<char> has_key_;
-  std::map<const Column*, KeysSeen> keys_;
+  std::vector<char> key_counts_;
+  std::map<const Column*, std::unique_ptr<JsonKeys>> keys_;
 };
 
 }  // namespace weir

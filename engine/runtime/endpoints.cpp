@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/file_name.hpp"
+#include "base/glob.hpp"
 #include "base/text.hpp"
+#include "runtime/order_watch.hpp"
 
 namespace weir {
 namespace {
@@ -130,7 +132,11 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, FileSys
     }
     auto source = make(kinds.sources, request);
     if (!source) refuse_kind(wanted, kinds.sources, kinds.live_sources);
-    if (const auto path = source->path()) claims.read(*path, wanted.where);
+    if (const auto path = source->path()) {
+      for (const std::string& each : paths_matching(*path)) claims.read(each, wanted.where);
+      if (!source->is_live())
+        source = with_order_watch(std::move(source), topology.projects[project].settings.machine, log);
+    }
     endpoints.sources.push_back({project, input, std::move(source)});
   }
   for (const ConnectorConfig& wanted : config.sinks) {

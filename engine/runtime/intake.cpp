@@ -20,6 +20,14 @@ void reject(Machine& machine, const Batch::Entry& entry, InputChannel& from, con
                           : machine.reject(port, entry.row, why, inflow.name);
 }
 
+void reject_as_late(Machine& machine, const Batch::Entry& entry, InputChannel& from, Nanos time,
+                    bool is_live) {
+  const bool is_from_file = entry.origin != nullptr && !is_live;
+  reject(machine, entry, from,
+         {RejectCode::Late,
+          machine.lateness_of(time) + (is_from_file ? "; or give the option sort = true" : "")});
+}
+
 void copy_change(Machine& machine, const Inflow& inflow, const std::byte* change) {
   const bool removes = inflow.changes[kNewRow].place.is_null(change);
   machine.change_table(*inflow.copied_table, [&](StoredTable& table) {
@@ -58,7 +66,7 @@ inline void Intake::run(Machine& machine, const Batch::Entry& entry, InputChanne
   }
   const Nanos claimed_time = entry.claimed_time == kNoTime || time == kNoTime ? time : entry.claimed_time;
   if (machine.rejects_as_late(time, is_live)) [[unlikely]]
-    return reject(machine, entry, from, {RejectCode::Late, machine.lateness_of(claimed_time)});
+    return reject_as_late(machine, entry, from, claimed_time, is_live);
   ++from.receipt.accepted;
   machine.push(port, entry.row, {is_live, time, claimed_time, from.rank, inflow.name});
 }

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "schema/row_copy.hpp"
+#include "runtime/entry_copy.hpp"
 
 namespace weir {
 namespace {
@@ -73,7 +73,7 @@ class PacedSource final : public Source {
         if (batch.entries().empty()) pace_->nap_towards(entry.time);
         return true;
       }
-      add_copy(entry, batch);
+      add_copy(entry, layout_, batch);
     }
     if (has_more_ || next_ < ahead_.entries().size()) return true;
     if (failure_) std::rethrow_exception(failure_);
@@ -95,13 +95,6 @@ class PacedSource final : public Source {
     const bool has_time = timed != ahead_.entries().end();
     if ((has_time || !has_more_) && !std::exchange(is_heard_, true))
       pace_->note_first_time(has_time ? timed->time : kEndOfTime);
-  }
-
-  void add_copy(Batch::Entry entry, Batch& batch) const {
-    entry.row = kept_row(layout_, entry.row, batch.arena());
-    if (entry.origin != nullptr) entry.origin = batch.keep(*entry.origin);
-    if (entry.rejection != nullptr) entry.rejection = batch.keep(*entry.rejection);
-    batch.add(entry);
   }
 
   std::unique_ptr<Source> source_;

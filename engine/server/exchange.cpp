@@ -56,9 +56,9 @@ Exchange::Exchange(std::shared_ptr<net::Socket> socket, net::HttpReader& request
   }
 }
 
-void Exchange::allow_parameters(const std::vector<std::string>& names) const {
+void Exchange::allow_parameters(bool (*is_allowed)(std::string_view)) const {
   for (const auto& [name, value] : parameters_) {
-    if (std::ranges::count(names, name) != 0) continue;
+    if (is_allowed(name)) continue;
     if (name == "after") throw HttpError(501, "'after' needs data_dir, which is not supported yet");
     throw HttpError(400, fmt::format("this route has no parameter '{}'", excerpt(name)));
   }
@@ -73,6 +73,14 @@ bool Exchange::flag(const std::string& name) const {
 
 std::string Exchange::content_type() const {
   return without_parameters(request_.header("content-type").value_or(""));
+}
+
+std::string Exchange::charset() const {
+  constexpr std::string_view kKey = "charset=";
+  std::string type = lower_case(request_.header("content-type").value_or(""));
+  std::erase(type, '"');
+  const std::size_t at = type.find(kKey);
+  return at == std::string::npos ? "" : without_parameters(type.substr(at + kKey.size()));
 }
 
 bool Exchange::lists(const std::string& header, std::string_view item) const {

@@ -21,12 +21,16 @@ class Exchange {
   /// Decoded.
   const std::vector<std::string>& path() const { return path_; }
 
-  /// Throws an HttpError for any other parameter of the query.
-  void allow_parameters(const std::vector<std::string>& names) const;
+  /// Of the query.
+  const std::map<std::string, std::string>& parameters() const { return parameters_; }
+  /// Throws an HttpError for any other.
+  void allow_parameters(bool (*is_allowed)(std::string_view)) const;
   /// Throws an HttpError unless it is absent, true or false.
   bool flag(const std::string& name) const;
   /// In lower case, without its parameters.
   std::string content_type() const;
+  /// Empty if the Content-Type names none.
+  std::string charset() const;
   /// Whether the header, a list, has that item.
   bool lists(const std::string& header, std::string_view item) const;
   bool wants_web_socket() const { return lists("upgrade", "websocket"); }

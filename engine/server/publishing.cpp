@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "connectors/network/binding_protocol.hpp"
 #include "connectors/network/web_socket.hpp"
+#include "runtime/order_watch.hpp"
 #include "server/gathering_log.hpp"
 #include "server/routes.hpp"
 
@@ -66,12 +67,22 @@ plan::InputId input_of(const Named& named) {
 
 FileFormat format_of(const Exchange& exchange) {
   const std::string type = exchange.content_type();
-  if (type == "text/csv") return FileFormat::Csv;
+  if (type == "text/csv" || type == "text/tab-separated-values") return FileFormat::Csv;
   for (const std::string_view known : {"x-ndjson", "ndjson", "jsonl", "x-jsonlines", "jsonlines", "json"}) {
     if (type == fmt::format("application/{}", known)) return FileFormat::JsonLines;
   }
   throw HttpError(415, fmt::format("the Content-Type must be text/csv or application/x-ndjson, and is '{}'",
                                    excerpt(type)));
+}
+
+TextSettings text_settings_of(const Exchange& exchange, const TextSettings::Use& use) {
+  Settings settings;
+  // Many clients name one of these whatever they send.
+  const std::string charset = exchange.charset();
+  if (!charset.empty() && charset != "us-ascii" && charset != "iso-8859-1")
+    settings.set({"encoding", charset});
+  for (const auto& [key, value] : exchange.parameters()) settings.set({key, value});
+  return refusing_with(400, [&] { return TextSettings::from(settings, use, {}); });
 }
 
 Task<> publish_body(Exchange& exchange, net::TextPublisher& text) {
@@ -89,10 +100,12 @@ Task<> publish_body(Exchange& exchange, net::TextPublisher& text) {
   co_await text.end();
 }
 
-json::object answer_for(const Receipt& receipt, const std::optional<HttpError>& fault, json::array warnings) {
+json::object answer_for(const Receipt& receipt, std::uint64_t skipped, const std::optional<HttpError>& fault,
+                        json::array warnings) {
   json::object answer = fault ? error_object(fault->what()) : json::object();
   answer["accepted"] = receipt.accepted;
   answer["rejected"] = receipt.rejected;
+  if (skipped != 0) answer["skipped"] = skipped;
   json::array& errors = answer["errors"].emplace_array();
   for (const auto& [row, source, code, message] : receipt.faults)
     errors.push_back(json::object{
@@ -105,14 +118,14 @@ Task<> take_remote_rows(net::WebSocket& peer, Worker& worker, plan::InputId inpu
                         std::shared_ptr<net::Socket> socket) {
   auto message = co_await peer.read();
   if (!message) co_return;
-  const net::Hello hello = net::Hello::decode(*message);
+  const Hello hello = Hello::decode(*message);
   const plan::StreamId stream = worker.plan().inputs[input].stream;
   const net::RemoteRows::Subscriber subscriber{worker.plan().uri_of(stream), worker.plan().schema_of(stream),
                                                worker.settings().strict_bindings};
   net::RemoteRows rows(hello, subscriber, site.log);
   Publication publication(worker, unchecked_inflow(worker, input, hello.uri), true, socket->executor());
   publication.close_at_end_of_project(socket);
-  std::string receipt = net::receipt_message(0);
+  std::string receipt = receipt_message(0);
   co_await peer.write(receipt);
   while (!site.is_stopping) {
     message = co_await peer.read();
@@ -120,7 +133,7 @@ Task<> take_remote_rows(net::WebSocket& peer, Worker& worker, plan::InputId inpu
     const Counted publishing(site.publishers);
     const std::uint64_t before = rows.rows();
     co_await rows.publish(*message, publication.publisher());
-    receipt = net::receipt_message(rows.rows());
+    receipt = receipt_message(rows.rows());
     if (rows.rows() != before) co_await peer.write(receipt);
   }
 }
@@ -134,12 +147,16 @@ Task<> post_rows(Exchange& exchange, Site& site) {
   const FileFormat format = format_of(exchange);
   if (exchange.request().header("idempotency-key"))
     throw HttpError(501, "Idempotency-Key needs data_dir, which is not supported yet");
+  const auto time_column = plan.inputs[input].time_column;
+  const TextTarget target{input_layout(plan, input), time_column,
+                          text_settings_of(exchange, {format, time_column.has_value()})};
   const Counted publishing(site.publishers);
   Publication publication(*named.worker, {input, std::string(kBodyName)}, false,
                           exchange.socket()->executor());
   GatheringLog warnings;
-  const TextTarget target{input_layout(plan, input), plan.inputs[input].time_column};
   net::TextPublisher text(publication.publisher(), std::string(kBodyName), format, target, warnings);
+  OrderWatch order(std::string(kBodyName), named.worker->settings().machine, true, warnings);
+  text.watch = [&order](Batch& batch) { order.look_at(batch); };
 
   std::optional<HttpError> fault;
   try {
@@ -154,7 +171,7 @@ Task<> post_rows(Exchange& exchange, Site& site) {
     const std::string failure = named.worker->stats().failure;
     fault = HttpError(503, failure.empty() ? "the project has ended" : failure);
   }
-  const json::value answer = answer_for(receipt, fault, warnings.messages);
+  const json::value answer = answer_for(receipt, text.skipped(), fault, warnings.messages);
   const int status = fault ? fault->status : 200;
   co_await exchange.answer(status, answer);
 }

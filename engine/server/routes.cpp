@@ -15,7 +15,7 @@ struct Route {
   std::vector<std::string_view> path;
   Access access;
   Task<> (*answer)(Exchange&, Site&);
-  std::vector<std::string> parameters = {};
+  bool (*takes_parameter)(std::string_view) = [](std::string_view /*name*/) { return false; };
 
   bool has_path(const std::vector<std::string>& given) const {
     const auto [own, other] = std::ranges::mismatch(
@@ -27,13 +27,21 @@ struct Route {
 
 const std::vector<Route>& routes() {
   static const std::vector<Route> all{
-      {"POST", {"v1", "streams", "*", "..."}, Access::Write, post_rows},
+      {"POST", {"v1", "streams", "*", "..."}, Access::Write, post_rows, TextSettings::has_key},
       {"GET", {"v1", "streams", "*", "..."}, Access::Read, get_stream},
-      {"GET", {"v1", "tables", "*", "..."}, Access::Read, get_table, {"follow"}},
+      {"GET",
+       {"v1", "tables", "*", "..."},
+       Access::Read,
+       get_table,
+       [](std::string_view name) { return name == "follow"; }},
       {"POST", {"v1", "query", "*"}, Access::Read, post_query},
       {"GET", {"v1", "projects"}, Access::Read, get_projects},
       {"GET", {"v1", "projects", "*"}, Access::Read, get_projects},
-      {"PUT", {"v1", "projects", "*"}, Access::Write, put_project, {"dry_run"}},
+      {"PUT",
+       {"v1", "projects", "*"},
+       Access::Write,
+       put_project,
+       [](std::string_view name) { return name == "dry_run"; }},
       {"DELETE", {"v1", "projects", "*"}, Access::Write, delete_project},
       {"GET", {"metrics"}, Access::Read, get_metrics},
       {"GET", {"healthz"}, Access::Open, get_health},
@@ -66,7 +74,7 @@ Task<> route(Exchange& exchange, Site& site) {
   check_site(exchange.request(), site.settings);
   const Route chosen = route_of(exchange);
   check_token(exchange, site.settings, chosen.access);
-  exchange.allow_parameters(chosen.parameters);
+  exchange.allow_parameters(chosen.takes_parameter);
   if (site.is_stopping) throw HttpError(503, "the daemon is stopping");
   return chosen.answer(exchange, site);
 }

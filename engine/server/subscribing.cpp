@@ -21,7 +21,7 @@ Task<> get_stream(Exchange& exchange, Site& site) {
   co_await writer.start(layout);
   if (writer.encoding() == Encoding::Binary) {
     const std::string hello =
-        net::Hello{plan.uri_of(stream), named.worker->run_id(), *outbox->rows_before, plan.schema_of(stream)}
+        Hello{plan.uri_of(stream), named.worker->run_id(), *outbox->rows_before, plan.schema_of(stream)}
             .encoded();
     co_await writer.write_message(hello);
   }

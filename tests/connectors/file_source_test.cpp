@@ -1,5 +1,6 @@
 #include "base/gzip.hpp"
 #include "connectors/connector_fixture.hpp"
+#include "connectors/row_sorter.hpp"
 #include "support/memory_file.hpp"
 #include "support/pipe.hpp"
 
@@ -108,15 +109,34 @@ TEST_CASE_FIXTURE(FileSourceFixture, "a hyphen is standard input, whatever the f
 }
 
 TEST_CASE_FIXTURE(FileSourceFixture, "what a file source cannot do is refused") {
-  for (const char* name : {"*.csv", "t?.csv"}) {
-    CHECK_CONTAINS(refusal({{"file", name}}), fmt::format("('{}') is not supported yet", name));
-  }
+  CHECK_CONTAINS(refusal({{"file", "*.csv"}, {"follow", "true"}}), "only a plain file can be followed");
   CHECK_CONTAINS(refusal({{"file", "t"}, {"format", "xml"}}), "'format' cannot be 'xml'");
-  CHECK_CONTAINS(refusal({{"file", "t"}, {"delimiter", ";"}}), "'delimiter' is not supported yet");
-  CHECK_CONTAINS(refusal({{"file", "t"}, {"match.e", "x"}}), "'match' is not supported yet");
+  CHECK_CONTAINS(refusal({{"file", "t"}, {"follow", "true"}, {"sort", "true"}}), "cannot be sorted");
+  CHECK_CONTAINS(refusal({{"file", "t"}, {"delimiter", ";;"}}), "'delimiter' cannot be ';;'");
+  CHECK_CONTAINS(refusal({{"file", "t"}, {"match.e", "x"}}), "'match' is for JSON Lines");
+  CHECK_CONTAINS(refusal({{"file", "t.json"}, {"match", "e"}}), "'match' takes keys and their values");
+  CHECK_CONTAINS(refusal({{"file", "t.json"}, {"header", "false"}}), "'header' is for CSV");
+  CHECK_CONTAINS(refusal({{"file", "t"}, {"decimal", "comma"}}), "'decimal' cannot be 'comma'");
+  CHECK_CONTAINS(refusal({{"file", "t"}, {"time_format", "MM/dd/yyyy"}}), "has no specifier");
+  CHECK_CONTAINS(refusal({{"file", "t"}, {"time_format", "%Q"}}), "not known, %Q");
+  CHECK_CONTAINS(refusal({{"file", "t"}, {"timezone", "America/New York"}}),
+                 "did you mean 'America/New_York'?");
+  CHECK_CONTAINS(refusal({{"file", "t"}, {"encoding", "latin1//IGNORE"}}), "there is no encoding");
+  CHECK_CONTAINS(refusal({{"file", "t"}, {"sort", "up"}}), "'sort' cannot be 'up'");
   CHECK_CONTAINS(refusal({{"file", "t"}, {"spreadsheet", "true"}}), "unknown key 'spreadsheet'");
   CHECK_CONTAINS(refusal({{"file", ""}}), "the name of the file is empty");
   CHECK_NOTHROW(source("file", {{"file", "t.json"}, {"format", "csv"}}));
+}
+
+TEST_CASE("a sort refuses more rows than its limit") {
+  const RowLayout layout(Schema{{"n", Type::Long}});
+  const std::vector<std::byte> row = row_of(layout, {1});
+  Batch batch(100);
+  while (!batch.is_full()) batch.add({row.data(), 0});
+  RowSorter sorter(layout, RowOrder::ByTime, 8192);
+  CHECK_NOTHROW(sorter.take(batch, "t.csv"));
+  sorter.take(batch, "t.csv");
+  CHECK_CONTAINS(error_of([&] { sorter.take(batch, "t.csv"); }), "t.csv: its rows take more than 8 KiB");
 }
 
 }  // namespace

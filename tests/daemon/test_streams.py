@@ -29,6 +29,32 @@ class Publishing(Case):
         self.assertEqual(take_numbers(rejects, 3), [None, 3, 4])
         self.assertEqual(daemon.metric("weir_rejects_total"), 3)
 
+    def test_a_body_is_read_as_a_file_is_with_options_in_the_query(self):
+        daemon = self.serve(TIMED)
+        rows = daemon.subscribe("p/In1")
+        export = "Trades für heute\r\n\r\nTime;N\r\n" + "".join(f"0{day}/01/2024;{day},000\r\n" for day in range(6, 0, -1))
+        status, answer = daemon.ask("POST", "/v1/streams/p/In1", export.encode(), Content_Type="text/csv")
+        self.assertEqual(status, 400)
+        self.assertIn("time_format", answer["error"])
+        options = "p/In1?time_format=%25d/%25m/%25Y&decimal=.&timezone=Europe/Berlin"
+        answer = daemon.post(options + "&sort=true", export.encode("utf-16"), "text/csv; charset=UTF-16")
+        self.assertEqual(answer, {"accepted": 6, "rejected": 0, "errors": []})
+        self.assertEqual(take(rows, 1), [{"time": "2023-12-31T23:00:00Z", "n": 1000}])
+        self.assertEqual(take_numbers(rows, 5), [2000, 3000, 4000, 5000, 6000])
+        self.assertIn("sort = true", daemon.post(options, export.encode())["warnings"][0])
+        status, answer = daemon.ask("POST", "/v1/streams/p/In1?timezone=Mars", "", Content_Type="text/csv")
+        self.assertEqual(status, 400)
+        self.assertIn("no time zone", answer["error"])
+
+    def test_send_takes_a_glob_and_options(self):
+        daemon = self.serve()
+        rows = daemon.subscribe("p/Out1")
+        for n in (2, 1):
+            self.write(f"{n}.jsonl", f'{{"data": {{"e": "a&b", "n": {n}}}}}\n{{"data": {{"e": "other"}}}}\n')
+        said = self.weir("send", f"{daemon.uri}/p/In1", "?.jsonl", "--option", "root=data", "--option", "match.e=a&b")
+        self.assertEqual(said.count("1 row accepted; 1 skipped"), 2)
+        self.assertEqual(take_numbers(rows, 2), [1, 2])
+
     def test_a_late_row_is_accepted_and_counted(self):
         daemon = self.serve(TIMED)
         self.assertEqual(daemon.post("p/In1", "time,n\n2024-01-02,1\n2024-01-01,2\n")["accepted"], 2)

@@ -10,12 +10,13 @@ namespace {
 struct CsvReading {
   Schema schema{{"symbol", Type::String}, {"size", Type::Long}};
   std::optional<std::size_t> time_part;
+  TextOptions options;
   MemoryLog log;
 
   Lines rows_of(const std::string& bytes) {
     const RowLayout layout(schema);
     MemoryReader file(bytes, 7);
-    CsvReader reader(file, "t.csv", layout, time_part, log);
+    CsvReader reader(file, "t.csv", layout, time_part, log, options);
     return read_rows(reader, layout);
   }
 
@@ -37,7 +38,7 @@ TEST_CASE_FIXTURE(CsvReading, "marks, line ends, blank rows and padding change n
 
 TEST_CASE_FIXTURE(CsvReading,
                   "an empty cell is the DEFAULT, else NULL, and two quotes are the empty string") {
-  const std::string bytes = "symbol,size\n,1\nA,\n\"\",\"\"\n";
+  const std::string bytes = "symbol,size\n,1\nA,\n\"\",\n";
   CHECK(rows_of(bytes) == Lines{"NULL|1", "A|NULL", "|NULL"});
   schema = {{"symbol", Type::String, false, "?"}, {"size", Type::Long, true, 100}};
   CHECK(rows_of(bytes) == Lines{"?|1", "A|100", "|100"});
@@ -45,9 +46,9 @@ TEST_CASE_FIXTURE(CsvReading,
 
 TEST_CASE_FIXTURE(CsvReading, "missing columns are NULL or their DEFAULT, with one warning") {
   schema.push_back({"venue", Type::String, true, "X"});
-  CHECK(rows_of("symbol,Size\nA,1\nB,2\n") == Lines{"A|NULL|X", "B|NULL|X"});
+  CHECK(rows_of("symbol,sise\nA,1\nB,2\n") == Lines{"A|NULL|X", "B|NULL|X"});
   CHECK(log.text() ==
-        "warning: t.csv:1: the header has no column 'size' (though it has 'Size'), 'venue', so every row has "
+        "warning: t.csv:1: the header has no column 'size' (though it has 'sise'), 'venue', so every row has "
         "NULL "
         "or the DEFAULT there");
 }
@@ -63,13 +64,9 @@ TEST_CASE_FIXTURE(CsvReading, "a missing column that is NOT NULL, or the TIME, i
   CHECK_CONTAINS(error_reading("symbol\n"), "no column 'time', which the stream needs");
 }
 
-TEST_CASE_FIXTURE(CsvReading, "a header that matches nothing is an error, which tells of another separator") {
-  CHECK(
-      error_reading("IBM,5\n") ==
-      "t.csv:1: no column matches: the header has no column 'symbol', 'size'\n  hint: the header is: IBM,5");
-  CHECK_CONTAINS(error_reading("symbol;size\n"), "separated by semicolons");
-  CHECK_CONTAINS(error_reading("\"Symbol\"\t\"Size\"\n"), "separated by tabs");
-  CHECK_CONTAINS(error_reading("symbol|size\n"), "separated by bars");
+TEST_CASE_FIXTURE(CsvReading, "a header that matches nothing is an error") {
+  CHECK(error_reading("a,b\n") ==
+        "t.csv:1: no column matches: the header has no column 'symbol', 'size'\n  hint: the header is: a,b");
 }
 
 TEST_CASE_FIXTURE(CsvReading, "a repeated name that is in use, and an empty file, are errors") {
@@ -89,8 +86,8 @@ TEST_CASE_FIXTURE(CsvReading,
 
 TEST_CASE_FIXTURE(CsvReading, "bytes that are not UTF-8 reject a row, and are replaced in what tells of it") {
   CHECK(rows_of("symbol,size\ncaf\xE9,3\n").at(0) ==
-        "NULL|3 !2 column 'symbol' has bytes that are not UTF-8, the only encoding supported yet: 'caf�' "
-        "@t.csv:2 <caf�,3>");
+        "NULL|3 !2 column 'symbol' has 'caf�', whose bytes are not UTF-8: give the option encoding, as in "
+        "encoding = \"windows-1252\" @t.csv:2 <caf�,3>");
 }
 
 TEST_CASE_FIXTURE(CsvReading, "NULL in a NOT NULL column has code 4, and several faults have 16") {
@@ -123,6 +120,59 @@ TEST_CASE_FIXTURE(CsvReading, "a list is JSON and a blob is base64") {
   CHECK(rows_of("l,b\n\"[1, null]\",YQ\n[],\"\"\n") == Lines{"[1,null]|YQ==", "[]|"});
   for (const char* row : {"[1.5],", "1,", "[1,", ",Y", ",YQ=", ",YQ==YQ==", ",Y?=="})
     CHECK_CONTAINS(rows_of(std::string("l,b\n") + row).at(0), "NULL|NULL !2 ");
+}
+
+TEST_CASE_FIXTURE(CsvReading,
+                  "the header is the first line that names the columns, under any usual delimiter") {
+  CHECK(rows_of("Report for 3\" disks\n\"open\nsymbol,IBM\n\nSize;Symbol\n5;A,B\n;\n") == Lines{"A,B|5"});
+  CHECK(log.text() == "info: t.csv: skipped 4 lines above the header");
+  CHECK(rows_of("sep=|\r\nsymbol|size\r\nA|x") ==
+        Lines{"A|NULL !2 column 'size' must be of type long, but is 'x' @t.csv:3 <A|x>"});
+  CHECK(rows_of("symbol\tx\tsize\n\t\t5\n A \t\t\n") == Lines{"NULL|5", "A|NULL"});
+  CHECK(rows_of("title\nsymbol;other\nA;1\n") == Lines{"A|NULL"});
+  CHECK(rows_of("symbol,size\nA,1\n\xEF\xBB\xBFsymbol,size\nB,2\n\"\",\"\"\n") == Lines{"A|1", "B|2"});
+  CHECK_CONTAINS(error_reading("symbol~size\nA~1\n"), "give the option delimiter");
+  options.delimiter = '~';
+  CHECK(rows_of("symbol~size\nA;B~1\n") == Lines{"A;B|1"});
+}
+
+TEST_CASE_FIXTURE(CsvReading, "a name matches exactly, else but for case, else but for punctuation") {
+  schema = {{"change", Type::Long}, {"größe_eur", Type::Long}, {"b", Type::Long}, {"B", Type::Long}};
+  CHECK(rows_of("Change %,B,CHANGE,GRÖSSE (EUR),b\n1,2,3,4,5\n") == Lines{"3|4|5|2"});
+  CHECK(rows_of("B\n2\n") == Lines{"NULL|NULL|NULL|2"});
+  CHECK_CONTAINS(error_reading("Change %,Change $\n"), "the column 'change' may be 'Change %' or 'Change $'");
+}
+
+TEST_CASE_FIXTURE(CsvReading, "a time of day takes the date beside it") {
+  schema = {{"time", Type::Timestamp}, {"timestamp", Type::Timestamp}, {"date", Type::Timestamp}};
+  const Lines expected{"2024-01-02T09:30:00Z|2024-01-02T09:30:00Z|2024-01-02T00:00:00Z"};
+  CHECK(rows_of("<DATE>\t<TIME>\n2024.01.02\t09:30:00\n") == expected);
+  CHECK(rows_of("date,time\n20240102,093000\n") == expected);
+  CHECK(rows_of("date,time\n20240102,2024-01-02T09:30Z\n") == expected);
+}
+
+TEST_CASE_FIXTURE(CsvReading, "with no header, columns go by position") {
+  CHECK_CONTAINS(error_reading("A,1\n"), "give the option header = false");
+  options.has_header = false;
+  CHECK(rows_of("\nA,1,more\nB,2\nC\n") ==
+        Lines{"A|1", "B|2", "C|NULL !2 the row has 1 cell, but the stream has 2 @t.csv:4 <C>"});
+  CHECK(rows_of("A;1,0\n") == Lines{"A|1"});
+  CHECK(rows_of("").empty());
+  CHECK_CONTAINS(error_reading("A,B|1\n"),
+                 "may be separated by ',' or by '|'\n  hint: give the option delimiter");
+  options = {};
+  schema = {{"column1", Type::String}, {"column2", Type::Long}};
+  CHECK(rows_of("A;1\n") == Lines{"A|1"});
+  CHECK(rows_of("column2,column1\n1,A\n") == Lines{"A|1"});
+}
+
+TEST_CASE_FIXTURE(CsvReading, "a few rows that are not UTF-8 are rejected, and more name the option") {
+  std::string bytes = "symbol,size\nA,1\n";
+  for (int i = 0; i < 10; ++i) bytes += "\xE9,2\n";
+  CHECK(rows_of(bytes).size() == 11);
+  CHECK(error_reading(bytes + "\xE9,2\n") ==
+        "t.csv:3: column 'symbol' has '\uFFFD', whose bytes are not UTF-8\n"
+        R"(  hint: give the option encoding, as in encoding = "windows-1252")");
 }
 
 }  // namespace

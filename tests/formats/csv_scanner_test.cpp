@@ -13,10 +13,11 @@ namespace {
 template <class Visit>
 void scan(const std::string& bytes, std::size_t chunk_size, Visit visit) {
   MemoryReader file(bytes, chunk_size);
-  CsvScanner scanner(file, "t.csv");
-  while (!scanner.at_end()) {
-    scanner.fill();
-    while (const CsvRecord* record = scanner.next()) visit(*record);
+  LineBuffer buffer(file, "t.csv");
+  CsvScanner scanner(buffer, ',');
+  while (!buffer.at_end()) {
+    buffer.fill();
+    while (const CsvRecord* record = scanner.next()) visit(*record, scanner.position().line);
   }
 }
 
@@ -27,7 +28,7 @@ std::string cell_text(std::string_view text, bool is_quoted) {
 
 Lines records_of(const std::string& bytes, std::size_t chunk_size = std::string::npos) {
   Lines records;
-  scan(bytes, chunk_size, [&](const CsvRecord& record) {
+  scan(bytes, chunk_size, [&](const CsvRecord& record, std::uint64_t /*line*/) {
     std::string& text = records.emplace_back();
     for (const CsvCell& cell : record.cells) {
       if (cell.form == CsvCell::Form::Broken) text += '!';
@@ -77,7 +78,7 @@ std::string random_csv(std::mt19937& random) {
 }
 
 std::string error_scanning(const std::string& bytes, std::size_t chunk_size = std::string::npos) {
-  return error_of([&] { scan(bytes, chunk_size, [](const CsvRecord&) {}); });
+  return error_of([&] { scan(bytes, chunk_size, [](const CsvRecord&, std::uint64_t) {}); });
 }
 
 TEST_CASE("the scanner agrees with libcsv at every chunk size") {
@@ -116,8 +117,8 @@ TEST_CASE("a record has the line where it starts and its raw text") {
   const std::string bytes = "\xEF\xBB\xBFh\r\n\r\n , ,\n\"a\r\nb\rc\n\"\"\", x \rlast";
   for (std::size_t size = 1; size <= bytes.size(); ++size) {
     Lines places;
-    scan(bytes, size, [&](const CsvRecord& record) {
-      places.push_back(std::to_string(record.line).append(" ").append(record.raw));
+    scan(bytes, size, [&](const CsvRecord& record, std::uint64_t line) {
+      places.push_back(std::to_string(line).append(" ").append(record.raw));
     });
     CHECK(places == Lines{"1 h", "4 \"a\r\nb\rc\n\"\"\", x ", "8 last"});
   }
@@ -137,7 +138,7 @@ TEST_CASE("a record may have 16 MiB and no more") {
   const std::string longest(kLargestRecord, 'x');
   std::vector<std::size_t> sizes;
   scan("h\n" + longest + "\r\nz", kPipeChunk,
-       [&](const CsvRecord& record) { sizes.push_back(record.raw.size()); });
+       [&](const CsvRecord& record, std::uint64_t /*line*/) { sizes.push_back(record.raw.size()); });
   CHECK(sizes == std::vector<std::size_t>{1, kLargestRecord, 1});
 
   const std::string too_long = "the row is longer than 16 MiB, which is the limit";

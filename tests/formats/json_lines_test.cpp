@@ -8,12 +8,13 @@ namespace {
 
 struct JsonReading {
   Schema schema{{"a", Type::Long}, {"s", Type::String}};
+  TextOptions options;
   MemoryLog log;
 
   Lines rows_of(const std::string& bytes) {
     const RowLayout layout(schema);
     MemoryReader file(bytes, bytes.size() < 1000 ? 7 : std::string::npos);
-    JsonLinesReader reader(file, "t.jsonl", layout, log);
+    JsonLinesReader reader(file, "t.jsonl", layout, log, options);
     return read_rows(reader, layout);
   }
 
@@ -49,7 +50,6 @@ TEST_CASE_FIXTURE(JsonReading,
                                  R"({"x": "\q"})",
                                  R"({"x": "open})",
                                  R"({"x": {"y"}})",
-                                 "{\"x\": \"\xFF\"}",
                                  "[1]",
                                  "1",
                                  "null",
@@ -62,6 +62,10 @@ TEST_CASE_FIXTURE(JsonReading,
     CHECK_CONTAINS(rows[1], " @t.jsonl:2 <");
     CHECK(rows[2] == "2|NULL");
   }
+}
+
+TEST_CASE_FIXTURE(JsonReading, "bytes that are not UTF-8 name the option") {
+  CHECK_CONTAINS(row_of("{\"x\": \"\xFF\"}"), "not UTF-8: give the option encoding");
 }
 
 TEST_CASE_FIXTURE(JsonReading, "a value of the wrong type, or a second one, is rejected") {
@@ -122,6 +126,42 @@ TEST_CASE_FIXTURE(JsonReading, "nesting and length have limits") {
   CHECK_CONTAINS(row_of(nested(100'000)), "nested too deeply");
   CHECK_CONTAINS(error_of([&] { rows_of("{}\n" + std::string(kLargestRecord + 1, ' ') + "\n"); }),
                  "t.jsonl:2: the row is longer than 16 MiB");
+}
+
+TEST_CASE_FIXTURE(JsonReading,
+                  "a key may be spelled otherwise, unless case is all that tells it from another") {
+  schema = {{"bid_size", Type::Long}, {"b", Type::Long}};
+  CHECK(rows_of(R"({"bidSize": "1,000,000", "B": 2})") == Lines{"1000000|NULL"});
+  CHECK(rows_of(R"({"Bid_Size": 1, "bid_size": 2, "b": 3.0})"
+                "\n"
+                R"({"Bid_Size": 1})") == Lines{"2|3", "NULL|NULL"});
+  CHECK_CONTAINS(row_of(R"({"BidSize": 1, "bid size": 2})"), "has a second value");
+}
+
+TEST_CASE_FIXTURE(JsonReading, "root and match pick messages, and an array has one in each element") {
+  const std::string bytes = R"({"ok": true}
+{"in": {"data": {"e": "trade", "n": {"v": 1}, "a": 1}}}
+{"in": {"data": [{"e": "quote", "a": 2}, {"e": "trade", "n": {"v": 1}, "a": "x"} , {"e": "trade", "n": {"v": 1}, "a": 4}]}}
+{"in": {"data": {"e": "trade", "n": {"v": 2}, "a": 5}}})";
+  schema.pop_back();
+  CHECK(error_of([&] { rows_of(bytes); }) ==
+        "t.jsonl:2: no column matches a key of the line, but some match inside 'in.data'\n"
+        R"(  hint: give the option root = "in.data")");
+  options = {.root = "in.data", .matches = {{"e", "trade"}, {"n.v", "1"}}};
+  CHECK(
+      rows_of(bytes) ==
+      Lines{
+          "1",
+          R"(NULL !2 column 'a' must be of type long, but is 'x' @t.jsonl:3 <{"e": "trade", "n": {"v": 1}, "a": "x"}>)",
+          "4"});
+  CHECK(log.text() == "info: t.jsonl: skipped 3 messages by root or match");
+}
+
+TEST_CASE_FIXTURE(JsonReading, "a look ahead from within an array loses and repeats nothing") {
+  options.matches = {{"s", "k"}};
+  CHECK(rows_of(R"([{"a": 1, "s": "k"}, {}, {"a": "2,000", "s": "k"}, {}, {"a": "3,000,000", "s": "k"}])") ==
+        Lines{"1|k", "2000|k", "3000000|k"});
+  CHECK(log.text() == "info: t.jsonl: skipped 2 messages by root or match");
 }
 
 }  // namespace

@@ -1,49 +1,12 @@
-// Values of random types in files, keys and aggregates.
+// Values of random types in keys and aggregates.
 #include <fmt/core.h>
 
-#include "formats/csv_reader.hpp"
-#include "formats/csv_writer.hpp"
-#include "formats/json_lines_reader.hpp"
 #include "properties/random_values.hpp"
-#include "support/memory_file.hpp"
-#include "support/read_rows.hpp"
+#include "support/messages.hpp"
 #include "support/value_lines.hpp"
 
 namespace weir::testing {
 namespace {
-
-template <class Reader, class... Options>
-void check_round_trip(Random& random, const RowLayout& layout, const RowFormatter& formatter,
-                      Options... options) {
-  std::string bytes;
-  Lines expected;
-  formatter.append_header(bytes);
-  for (std::int64_t id = 0; id < 10; ++id) {
-    std::vector<Value> values = random_row(random, layout.schema());
-    values.front() = id;
-    const std::vector<std::byte> row = row_of(layout, values);
-    formatter.append_row(bytes, row.data());
-    expected.push_back(row_text(layout, row.data()));
-  }
-  CAPTURE(bytes);
-  MemoryReader file(bytes, 1 + random.below(50));
-  MemoryLog log;
-  Reader reader(file, "file", layout, options..., log);
-  REQUIRE(read_rows(reader, layout) == expected);
-  REQUIRE(log.text().empty());
-}
-
-TEST_CASE("every type reads back unchanged from CSV and from JSON Lines") {
-  for (std::uint64_t seed = 0; seed < 200; ++seed) {
-    CAPTURE(seed);
-    Random random(seed);
-    const RowLayout layout(
-        Schema{{"id", Type::Long}, {"x", random_type(random, 3)}, {"y", random_type(random)}});
-    check_round_trip<CsvReader>(random, layout, CsvWriter(layout, CsvWriter::Audience::Program),
-                                std::nullopt);
-    check_round_trip<JsonLinesReader>(random, layout, JsonLinesWriter(layout));
-  }
-}
 
 // As text, in which values are equal just when they are in one group.
 std::string group_of(const Value& value, const Type& type) {

@@ -1,7 +1,8 @@
-// The messages of a binding between daemons. docs/daemon-bindings.md describes them.
+// The ends of a binding between daemons.
 #pragma once
 
 #include "connectors/network/publisher.hpp"
+#include "formats/binding_messages.hpp"
 #include "schema/binding_rules.hpp"
 #include "schema/row_mapper.hpp"
 
@@ -11,25 +12,7 @@ namespace weir::net {
 constexpr std::string_view kSubscribeProtocol = "weir.subscribe.1";
 constexpr std::string_view kPublishProtocol = "weir.publish.1";
 
-/// The publisher's first message.
-struct Hello {
-  std::string uri;
-  /// Another one means that the rows are numbered afresh.
-  std::uint64_t run = 0;
-  std::uint64_t rows_before = 0;
-  Schema schema;
-
-  std::string encoded() const;
-  /// Throws an Error.
-  static Hello decode(std::string_view message);
-};
-
-/// Every later message of the publisher: its clock, and any rows.
 std::string rows_message(const RowLayout& layout, std::span<const Batch::Entry> rows, Nanos clock);
-
-/// A daemon that is published to answers each message with how many rows it has taken.
-std::string receipt_message(std::uint64_t rows);
-std::uint64_t rows_in_receipt(std::string_view message);
 
 /// The subscriber's end of one connection.
 class RemoteRows {
@@ -48,10 +31,8 @@ class RemoteRows {
   std::uint64_t rows() const { return rows_; }
 
  private:
-  RowLayout sent_;
+  SentRows sent_;
   RowMapper mapper_;
-  std::vector<std::byte> row_;
-  Arena lists_;
   std::uint64_t rows_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "connectors/network/binding_protocol.hpp"
 #include "connectors/network/reconnecting.hpp"
@@ -31,11 +32,9 @@ class LiveSource : public Reconnecting {
 /// Each connection is a text of its own, so CSV has a header each time. A WebSocket's message ends a line.
 class TextSource final : public LiveSource {
  public:
-  TextSource(const Executor& executor, Destination destination, FileFormat format,
+  TextSource(const Executor& executor, Destination destination, FileFormat format, TextTarget target,
              const ConnectorRequest& request)
-      : LiveSource(executor, std::move(destination), request),
-        format_(format),
-        target_{request.layout, request.time_column} {}
+      : LiveSource(executor, std::move(destination), request), format_(format), target_(std::move(target)) {}
 
  private:
   Task<> serve(std::shared_ptr<Wire> wire) override {
@@ -113,15 +112,19 @@ class RemoteInput final : public LiveSource {
 }  // namespace
 
 std::shared_ptr<LiveConnector> tcp_source(const Executor& executor, const ConnectorRequest& request) {
-  allow_only_with_planned(request.settings, {"tcp", "format"});
-  return std::make_shared<TextSource>(executor, Destination::of_tcp(request),
-                                      format_of(request.settings, FileFormat::Csv), request);
+  const FileFormat format = format_of(request.settings, FileFormat::Csv);
+  TextTarget target = TextTarget::of(request, format, true, {"tcp", "format"});
+  return std::make_shared<TextSource>(executor, Destination::of_tcp(request), format, std::move(target),
+                                      request);
 }
 
 std::shared_ptr<LiveConnector> web_socket_source(const Executor& executor, const ConnectorRequest& request) {
-  allow_only_with_planned(request.settings, {"websocket", "format", "send", "tls_ca"});
-  return std::make_shared<TextSource>(executor, Destination::of_web_socket(request),
-                                      format_of(request.settings, FileFormat::JsonLines), request);
+  const FileFormat format = format_of(request.settings, FileFormat::JsonLines);
+  TextTarget target = TextTarget::of(request, format, true, {"websocket", "format", "send", "tls_ca"});
+  if (!target.text.encoding.empty())
+    fail_at(request.settings.find("encoding")->where, "the text of a WebSocket is always UTF-8");
+  return std::make_shared<TextSource>(executor, Destination::of_web_socket(request), format,
+                                      std::move(target), request);
 }
 
 std::shared_ptr<LiveConnector> remote_input(const Executor& executor, const ConnectorRequest& request) {

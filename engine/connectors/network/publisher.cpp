@@ -3,6 +3,12 @@
 #include "weir/error.hpp"
 
 namespace weir::net {
+namespace {
+
+// Less than for a file, as many requests may run at once.
+constexpr std::size_t kMostSortedBytes = std::size_t{256} << 20U;
+
+}  // namespace
 
 Publisher::Publisher(const Executor& executor)
     : room_(std::make_shared<Signal>(executor)), bell_(std::make_shared<AsyncBell>(executor)) {
@@ -18,11 +24,22 @@ Task<> Publisher::send() {
   if (channel_->is_abandoned()) throw Error("the project has ended");
 }
 
+TextPublisher::TextPublisher(Publisher& publisher, const std::string& name, FileFormat format,
+                             const TextTarget& target, Log& log)
+    : publisher_(publisher), rows_(target, log, kMostSortedBytes) {
+  rows_.start(bytes_, name, format);
+}
+
+Task<> TextPublisher::send() {
+  watch(publisher_.channel().filling());
+  return publisher_.send();
+}
+
 Task<> TextPublisher::publish_some() {
   rows_.reader().fill();
   for (bool has_more = true; has_more;) {
     has_more = rows_.add_rows(publisher_.channel().filling());
-    co_await publisher_.send();
+    co_await send();
   }
 }
 
@@ -33,7 +50,11 @@ Task<> TextPublisher::write(std::string_view bytes) {
 
 Task<> TextPublisher::end() {
   bytes_.end();
-  co_await publish_some();
+  while (!rows_.reader().at_end()) co_await publish_some();
+  for (bool has_more = true; has_more;) {
+    has_more = rows_.add_sorted_rows(publisher_.channel().filling());
+    co_await send();
+  }
 }
 
 void TextPublisher::break_off() {

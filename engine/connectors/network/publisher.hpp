@@ -29,17 +29,21 @@ class Publisher {
 class TextPublisher {
  public:
   TextPublisher(Publisher& publisher, const std::string& name, FileFormat format, const TextTarget& target,
-                Log& log)
-      : publisher_(publisher), rows_(bytes_, name, format, target, log) {}
+                Log& log);
+
+  /// Is shown each batch before it is sent.
+  std::function<void(Batch&)> watch = [](Batch& /*batch*/) {};
 
   Task<> write(std::string_view bytes);
   /// A last line needs no line end.
   Task<> end();
   /// A last line with no end is rejected.
   void break_off();
+  std::uint64_t skipped() { return rows_.reader().skipped(); }
 
  private:
   Task<> publish_some();
+  Task<> send();
 
   Publisher& publisher_;
   ArrivingBytes bytes_;

@@ -1,0 +1,79 @@
+#include "cli/survey.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/decoding.hpp"
+#include "cli/table_guess.hpp"
+#include "formats/csv_scanner.hpp"
+#include "formats/doubt.hpp"
+#include "formats/json_messages.hpp"
+#include "formats/utf8.hpp"
+
+namespace weir::cli {
+namespace {
+
+template <class Scanner>
+auto next_of(Scanner& scanner, LineBuffer& buffer) {
+  auto next = scanner.next();
+  for (; next == nullptr && !buffer.at_end(); next = scanner.next()) buffer.fill();
+  return next;
+}
+
+void check_encoding(std::string_view text, std::uint64_t line, const LineBuffer& buffer) {
+  const auto fail = [&](const Doubt& doubt) { buffer.fail(line, doubt.cause, doubt.hint); };
+  if (!is_utf8(text)) fail(Doubt::of_encoding("the line has bytes that are not UTF-8"));
+}
+
+void survey_json(LineBuffer& buffer, const TextOptions& options, TypeGuess& row) {
+  JsonMessages messages(buffer, options);
+  while (const JsonMessages::Message* message = next_of(messages, buffer)) {
+    check_encoding(message->raw, message->line.line, buffer);
+    if (message->object != nullptr) row.add_json(*message->object);
+  }
+}
+
+std::vector<TypeGuess*> columns_of(const CsvRecord& first, bool has_header, TypeGuess& row) {
+  std::vector<TypeGuess*> columns;
+  std::set<const TypeGuess*> seen;
+  for (const CsvCell& cell : first.cells) {
+    if (columns.size() > kMostColumns) break;
+    TypeGuess* column = has_header ? row.member(cell.text) : &row.member_at(columns.size());
+    if (column != nullptr && !seen.insert(column).second) column->leave_out();
+    columns.push_back(column);
+  }
+  return columns;
+}
+
+void survey_csv(LineBuffer& buffer, TextOptions& options, TypeGuess& row) {
+  while (!buffer.has_at_hand(kLookAhead) ||
+         (buffer.lines().empty() && !buffer.at_end() && !buffer.is_overfull()))
+    buffer.fill();
+  const TableStart table = guess_table(buffer.lines(), options);
+  options.has_header = table.has_header;
+  for (std::size_t i = 0; i < table.lines_before; ++i) buffer.take(first_line(buffer.lines()).size());
+  CsvScanner scanner(buffer, table.delimiter);
+  const CsvRecord* record = next_of(scanner, buffer);
+  if (record == nullptr) return;
+  check_encoding(record->raw, scanner.position().line, buffer);
+  const std::string header = table.has_header ? std::string(record->raw) : "";
+  const std::vector<TypeGuess*> columns = columns_of(*record, table.has_header, row);
+  for (; record != nullptr; record = next_of(scanner, buffer)) {
+    check_encoding(record->raw, scanner.position().line, buffer);
+    if (record->raw == header) continue;
+    for (std::size_t i = 0; i < std::min(columns.size(), record->cells.size()); ++i) {
+      if (columns[i] != nullptr) columns[i]->add_text(record->cells[i].text);
+    }
+  }
+}
+
+}  // namespace
+
+void survey(FileReader& file, const std::string& name, FileFormat format, TextSettings& text,
+            TypeGuess& row) {
+  const auto decoder = text.encoding.empty() ? nullptr : decoding_reader(file, text.encoding, name);
+  LineBuffer buffer(decoder ? *decoder : file, name);
+  format == FileFormat::Csv ? survey_csv(buffer, text.options, row) : survey_json(buffer, text.options, row);
+}
+
+}  // namespace weir::cli

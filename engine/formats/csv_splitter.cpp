@@ -1,0 +1,80 @@
+#include "formats/csv_splitter.hpp"
+
+#include <cstring>
+
+namespace weir {
+
+CsvSplitter::CsvSplitter(char delimiter) : delimiter_(delimiter) {
+  roles_[' '] = roles_['\t'] = Role::Padding;
+  roles_['\n'] = roles_['\r'] = roles_[static_cast<unsigned char>(delimiter)] = Role::End;
+}
+
+inline const char* CsvSplitter::end_of_cell(const char* at) const {
+  while (role_of(*at) != Role::End) ++at;
+  return at;
+}
+
+inline const char* CsvSplitter::after_padding(const char* at) const {
+  while (role_of(*at) == Role::Padding) ++at;
+  return at;
+}
+
+// This and the next give the place of the delimiter or line end after the cell.
+inline const char* CsvSplitter::add_bare_cell(const char* first) {
+  const char* const end = end_of_cell(first);
+  const char* last = end;
+  while (last != first && role_of(last[-1]) == Role::Padding) --last;
+  record_.cells.push_back({{first, last}, CsvCell::Form::Bare});
+  return end;
+}
+
+const char* CsvSplitter::add_quoted_cell(const char* opening, const char* limit) {
+  last_opening_ = opening;
+  const char* closing = opening + 1;
+  while (true) {
+    closing = static_cast<const char*>(std::memchr(closing, '"', limit - closing));
+    if (closing == nullptr) return nullptr;
+    if (closing[1] != '"') break;
+    has_doubled_quotes_ = true;
+    closing += 2;
+  }
+  const char* const rest = after_padding(closing + 1);
+  const char* const end = end_of_cell(rest);
+  if (end == rest) {
+    record_.cells.push_back({{opening + 1, closing}, CsvCell::Form::Quoted});
+  } else {
+    record_.cells.push_back({{opening, end}, CsvCell::Form::Broken});
+  }
+  return end;
+}
+
+CsvSplitter::Outcome CsvSplitter::split(std::string_view lines) {
+  record_.cells.clear();
+  last_opening_ = nullptr;
+  has_doubled_quotes_ = false;
+  for (const char* at = lines.data();; ++at) {
+    at = after_padding(at);
+    at = *at == '"' ? add_quoted_cell(at, lines.data() + lines.size()) : add_bare_cell(at);
+    if (at == nullptr) return Outcome::OpenQuote;
+    if (*at != delimiter_) {
+      record_.raw = {lines.data(), at};
+      if (has_doubled_quotes_) undouble_quotes();
+      return Outcome::Whole;
+    }
+    if (record_.cells.size() == kMostCsvCells) return Outcome::TooManyCells;
+  }
+}
+
+// Into a copy, as the raw text must stay as it is.
+void CsvSplitter::undouble_quotes() {
+  undoubled_.reset();
+  for (auto& [text, form] : record_.cells) {
+    if (form != CsvCell::Form::Quoted || text.find('"') == std::string_view::npos) continue;
+    char* const copy = reinterpret_cast<char*>(undoubled_.allocate(text.size()));
+    std::size_t size = 0;
+    for (std::size_t i = 0; i < text.size(); i += text[i] == '"' ? 2 : 1) copy[size++] = text[i];
+    text = {copy, size};
+  }
+}
+
+}  // namespace weir

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "base/arena.hpp"
+
+namespace weir {
+
+constexpr std::size_t kMostCsvCells = 1'000'000;
+/// Those that need no option, from the most usual on.
+constexpr std::string_view kUsualDelimiters = ",;\t|";
+
+/// What is dropped from around a cell, outside any quotes, unless it is the delimiter.
+constexpr bool is_csv_padding(char c) { return c == ' ' || c == '\t'; }
+
+struct CsvCell {
+  /// A `Broken` cell goes on after its closing quote. Its text is as it stands in the file.
+  enum class Form : std::uint8_t { Bare, Quoted, Broken };
+
+  std::string_view text;
+  Form form = Form::Bare;
+
+  bool is_blank() const { return text.empty() && form == Form::Bare; }
+};
+
+struct CsvRecord {
+  std::vector<CsvCell> cells;
+  /// Without its line end.
+  std::string_view raw;
+};
+
+/// Splits text into the cells of RFC 4180. A quote inside a bare cell is text.
+class CsvSplitter {
+ public:
+  enum class Outcome { Whole, OpenQuote, TooManyCells };
+
+  explicit CsvSplitter(char delimiter);
+
+  /// Takes the first record of `lines`, which ends with a line end.
+  Outcome split(std::string_view lines);
+  /// Valid until the next `split`.
+  const CsvRecord& record() const { return record_; }
+  /// The opening quote of the record's latest quoted cell, if it has one.
+  const char* last_opening() const { return last_opening_; }
+
+ private:
+  enum class Role : std::uint8_t { Text, Padding, End };
+
+  Role role_of(char c) const { return roles_[static_cast<unsigned char>(c)]; }
+  const char* end_of_cell(const char* at) const;
+  const char* after_padding(const char* at) const;
+  const char* add_bare_cell(const char* first);
+  const char* add_quoted_cell(const char* opening, const char* limit);
+  void undouble_quotes();
+
+  char delimiter_;
+  std::array<Role, 256> roles_{};
+  CsvRecord record_;
+  const char* last_opening_ = nullptr;
+  bool has_doubled_quotes_ = false;
+  Arena undoubled_;
+};
+
+}  // namespace weir
