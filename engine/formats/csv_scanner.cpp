@@ -7,20 +7,6 @@
 #include "base/text.hpp"
 
 namespace weir {
-namespace {
-
-// `text` is followed by at least one more byte.
-std::uint32_t line_ends_in(std::string_view text) {
-  const char* bytes = text.data();
-  std::uint32_t count = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    count += static_cast<int>(bytes[i] == '\n') |
-             (static_cast<int>(bytes[i] == '\r') & static_cast<int>(bytes[i + 1] != '\n'));
-  }
-  return count;
-}
-
-}  // namespace
 
 const CsvRecord* CsvScanner::next() {
   for (std::string_view lines; !(lines = buffer_.lines()).empty();) {

@@ -1,15 +1,36 @@
 #include "formats/csv_splitter.hpp"
 
+#include <bit>
 #include <cstring>
 
 namespace weir {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "the first byte of a word is its lowest");
+
+constexpr std::uint64_t kEachByte = 0x0101010101010101;
+
+/// Its lowest bit lies in the first byte that is less than `bound`.
+constexpr std::uint64_t bytes_below(std::uint64_t word, unsigned bound) {
+  return (word - kEachByte * bound) & ~word & (kEachByte * 0x80U);
+}
+
+}  // namespace
 
 CsvSplitter::CsvSplitter(char delimiter) : delimiter_(delimiter) {
   roles_[' '] = roles_['\t'] = Role::Padding;
   roles_['\n'] = roles_['\r'] = roles_[static_cast<unsigned char>(delimiter)] = Role::End;
 }
 
-inline const char* CsvSplitter::end_of_cell(const char* at) const {
+inline const char* CsvSplitter::end_of_cell(const char* at, const char* limit) const {
+  for (std::uint64_t word = 0; limit - at >= 8; at += 8) {
+    std::memcpy(&word, at, 8);
+    const std::uint64_t ends = bytes_below(word ^ (kEachByte * static_cast<unsigned char>(delimiter_)), 1) |
+                               bytes_below(word, '\r' + 1);
+    if (ends == 0) continue;
+    at += std::countr_zero(ends) / 8;
+    break;
+  }
   while (role_of(*at) != Role::End) ++at;
   return at;
 }
@@ -20,8 +41,8 @@ inline const char* CsvSplitter::after_padding(const char* at) const {
 }
 
 // This and the next give the place of the delimiter or line end after the cell.
-inline const char* CsvSplitter::add_bare_cell(const char* first) {
-  const char* const end = end_of_cell(first);
+inline const char* CsvSplitter::add_bare_cell(const char* first, const char* limit) {
+  const char* const end = end_of_cell(first, limit);
   const char* last = end;
   while (last != first && role_of(last[-1]) == Role::Padding) --last;
   record_.cells.push_back({{first, last}, CsvCell::Form::Bare});
@@ -39,7 +60,7 @@ const char* CsvSplitter::add_quoted_cell(const char* opening, const char* limit)
     closing += 2;
   }
   const char* const rest = after_padding(closing + 1);
-  const char* const end = end_of_cell(rest);
+  const char* const end = end_of_cell(rest, limit);
   if (end == rest) {
     record_.cells.push_back({{opening + 1, closing}, CsvCell::Form::Quoted});
   } else {
@@ -52,9 +73,10 @@ CsvSplitter::Outcome CsvSplitter::split(std::string_view lines) {
   record_.cells.clear();
   last_opening_ = nullptr;
   has_doubled_quotes_ = false;
+  const char* const limit = lines.data() + lines.size();
   for (const char* at = lines.data();; ++at) {
     at = after_padding(at);
-    at = *at == '"' ? add_quoted_cell(at, lines.data() + lines.size()) : add_bare_cell(at);
+    at = *at == '"' ? add_quoted_cell(at, limit) : add_bare_cell(at, limit);
     if (at == nullptr) return Outcome::OpenQuote;
     if (*at != delimiter_) {
       record_.raw = {lines.data(), at};

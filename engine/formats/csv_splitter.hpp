@@ -50,9 +50,9 @@ class CsvSplitter {
   enum class Role : std::uint8_t { Text, Padding, End };
 
   Role role_of(char c) const { return roles_[static_cast<unsigned char>(c)]; }
-  const char* end_of_cell(const char* at) const;
+  const char* end_of_cell(const char* at, const char* limit) const;
   const char* after_padding(const char* at) const;
-  const char* add_bare_cell(const char* first);
+  const char* add_bare_cell(const char* first, const char* limit);
   const char* add_quoted_cell(const char* opening, const char* limit);
   void undouble_quotes();
 

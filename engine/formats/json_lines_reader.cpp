@@ -43,6 +43,7 @@ JsonLinesReader::JsonLinesReader(FileReader& file, const std::string& name, RowL
       messages_(buffer(), options) {}
 
 const std::byte* JsonLinesReader::read_row(Arena& arena) {
+  messages_.set_is_looking_ahead(is_looking_ahead());
   const JsonMessages::Message* message = messages_.next();
   if (message == nullptr) {
     if (at_end() && !is_looking_ahead() && !std::exchange(has_reported_, true)) report_end();

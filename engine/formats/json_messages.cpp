@@ -29,14 +29,10 @@ bool is_met(const TextOptions::Match& match, const JsonNode& object) {
   return match.value == (member->kind == Kind::Null ? "null" : member->text);
 }
 
-bool opens_document(std::string_view line) {
-  return line == "{" || line == "[" || line == "[{" || (line.starts_with("[{") && line.ends_with(','));
-}
-
 }  // namespace
 
 JsonMessages::JsonMessages(LineBuffer& buffer, const TextOptions& options)
-    : buffer_(buffer), root_(options.root), matches_(options.matches), is_live_(options.is_live) {}
+    : buffer_(buffer), root_(options.root), matches_(options.matches), texts_(buffer, !options.is_live) {}
 
 const JsonMessages::Message* JsonMessages::next() {
   while (true) {
@@ -46,30 +42,18 @@ const JsonMessages::Message* JsonMessages::next() {
       message_.raw = element.kind == Kind::Object ? trimmed(element.text) : element.text;
       if (choose(element)) return &message_;
     }
-    const std::string_view lines = buffer_.lines();
-    const std::string_view line = first_line(lines);
-    if (lines.empty() || line.size() > kLargestRecord) break;
-    message_ = {nullptr, {}, line, buffer_.position()};
-    buffer_.take(line.size());
-    if (!trimmed(line).empty() && read_line(line)) return &message_;
+    const auto text = texts_.next();
+    if (!text) return nullptr;
+    message_ = {nullptr, {}, *text, texts_.position()};
+    if (read_text(*text)) return &message_;
   }
-  if (buffer_.is_overfull()) buffer_.fail(buffer_.position().line, LineBuffer::too_long_cause());
-  return nullptr;
 }
 
-bool JsonMessages::read_line(std::string_view line) {
-  const bool is_first = !std::exchange(has_had_line_, true);
-  const JsonNode* value = parser_.parse(line);
-  if (value == nullptr && is_first && !is_live_ && opens_document(trimmed(line))) {
-    buffer_.fail(message_.line.line, "the file seems to be one JSON document, and not an object on each line",
-                 "put the document on one line, as jq -c does");
-  }
+bool JsonMessages::read_text(std::string_view text) {
+  const JsonNode* value = parser_.parse(text);
   if (value == nullptr) return refuse(parser_.fault());
   if (!root_.empty()) value = member_at(*value, root_);
-  if (value == nullptr || (value->kind != Kind::Object && value->kind != Kind::Array)) {
-    skip();
-    return false;
-  }
+  if (value == nullptr || (value->kind != Kind::Object && value->kind != Kind::Array)) return skip();
   if (value->kind == Kind::Object || (value->members != 0 && value->first()->kind != Kind::Object))
     return choose(*value);
   next_element_ = value->first();
@@ -80,10 +64,8 @@ bool JsonMessages::read_line(std::string_view line) {
 }
 
 bool JsonMessages::choose(const JsonNode& value) {
-  if (!std::ranges::all_of(matches_, [&](const TextOptions::Match& match) { return is_met(match, value); })) {
-    skip();
-    return false;
-  }
+  if (!std::ranges::all_of(matches_, [&](const TextOptions::Match& match) { return is_met(match, value); }))
+    return skip();
   if (value.kind != Kind::Object)
     return refuse(value.kind == Kind::Array ? "it is an array"
                                             : "its array has other values among its objects");
@@ -97,15 +79,13 @@ bool JsonMessages::refuse(std::string_view fault) {
   return true;
 }
 
-void JsonMessages::skip() {
-  const std::pair place(message_.line.line, message_.element);
-  if (place <= last_skipped_) return;
-  last_skipped_ = place;
-  ++skipped_;
+bool JsonMessages::skip() {
+  skipped_ += is_looking_ahead_ ? 0 : 1;
+  return false;
 }
 
 void JsonMessages::go_back_to(const LineBuffer::Position& line, std::uint32_t element) {
-  buffer_.go_back_to(line);
+  texts_.go_back_to(line);
   next_element_ = elements_end_ = nullptr;
   elements_to_pass_ = element;
 }

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "formats/json_parser.hpp"
-#include "formats/line_buffer.hpp"
+#include "formats/json_texts.hpp"
 #include "formats/text_options.hpp"
 
 namespace weir {
 
-/// Takes objects from the lines of a buffer, as `root` and `match` say. An array gives each of its elements.
+/// Takes objects from the texts of a buffer, as `root` and `match` say. An array gives each of its elements.
 class JsonMessages {
  public:
   struct Message {
@@ -20,29 +20,30 @@ class JsonMessages {
 
   JsonMessages(LineBuffer& buffer, const TextOptions& options);
 
-  /// Valid until the next call of this or a fill. Null if the bytes at hand hold no more. Throws an Error for
-  /// a line over the limit, and for one document that goes over many lines.
+  /// Valid until the next call of this or a fill. Null if the bytes at hand hold no more. Throws as JsonTexts
+  /// does.
   const Message* next();
   /// Makes that message the next.
   void go_back_to(const LineBuffer::Position& line, std::uint32_t element);
   bool at_end() const { return buffer_.at_end() && next_element_ == elements_end_; }
 
   std::uint64_t skipped() const { return skipped_; }
+  /// Meanwhile it counts none, as they will come again.
+  void set_is_looking_ahead(bool is_looking_ahead) { is_looking_ahead_ = is_looking_ahead; }
 
  private:
   /// Gives false if it has no message of its own.
-  bool read_line(std::string_view line);
+  bool read_text(std::string_view text);
   bool choose(const JsonNode& value);
   bool refuse(std::string_view fault);
-  void skip();
+  bool skip();
 
   LineBuffer& buffer_;
   std::string root_;
   std::vector<TextOptions::Match> matches_;
-  bool is_live_;
+  JsonTexts texts_;
   JsonParser parser_;
   Message message_;
-  bool has_had_line_ = false;
 
   const JsonNode* next_element_ = nullptr;
   const JsonNode* elements_end_ = nullptr;
@@ -51,8 +52,7 @@ class JsonMessages {
   std::uint32_t elements_to_pass_ = 0;
 
   std::uint64_t skipped_ = 0;
-  /// The line and element of the latest one, so that going back counts none twice.
-  std::pair<std::uint64_t, std::uint32_t> last_skipped_;
+  bool is_looking_ahead_ = false;
 };
 
 }  // namespace weir

@@ -42,7 +42,7 @@ struct JsonParser::Simdjson {
   simdjson::error_code add(ondemand::value& value, std::string_view key, int depth) {
     if (depth > kMostJsonDepth) return simdjson::DEPTH_ERROR;
     ondemand::json_type type{};
-    SIMDJSON_TRY(value.type().get(type));
+    if (const auto error = value.type().get(type)) return add_word(value, key, error);
     const std::size_t index = nodes.size();
     JsonNode& node = nodes.emplace_back(JsonNode{Kind::Null, key});
     switch (type) {
@@ -56,6 +56,7 @@ struct JsonParser::Simdjson {
         return value.get_bool().error();
       case ondemand::json_type::number:
         node = {Kind::Number, key, trimmed(value.raw_json_token())};
+        if (node.text == "-Infinity") return simdjson::SUCCESS;
         return is_json_number(node.text) ? simdjson::SUCCESS : simdjson::NUMBER_ERROR;
       case ondemand::json_type::string: node.kind = Kind::String; return value.get_string().get(node.text);
       case ondemand::json_type::array:
@@ -69,6 +70,14 @@ struct JsonParser::Simdjson {
     }
     nodes[index].nodes = static_cast<std::uint32_t>(nodes.size() - index);
     return simdjson::SUCCESS;
+  }
+
+  // Python writes these, though JSON has no such words.
+  simdjson::error_code add_word(ondemand::value& value, std::string_view key,
+                                simdjson::error_code otherwise) {
+    const std::string_view word = trimmed(value.raw_json_token());
+    nodes.push_back({Kind::String, key, word});
+    return word == "NaN" || word == "Infinity" ? simdjson::SUCCESS : otherwise;
   }
 
   // Up to what is parsed next.

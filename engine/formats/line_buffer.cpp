@@ -63,9 +63,10 @@ void LineBuffer::fill() {
   end_ += *size;
 }
 
-void LineBuffer::check_first_bytes() {
+bool LineBuffer::check_first_bytes() {
+  if (lines_end_ == 0 || (end_ < 2 && !file_ended_)) return false;
   is_at_first_byte_ = false;
-  const std::string_view bytes(buffer_.data(), lines_end_);
+  const std::string_view bytes(buffer_.data(), end_);
   if (starts_like_utf16(bytes)) {
     const bool has_mark = bytes.substr(0, 2).find('\0') == std::string_view::npos;
     fail(1, "the file is UTF-16, and not UTF-8",
@@ -77,6 +78,7 @@ void LineBuffer::check_first_bytes() {
     fail(1, "the file is a zip archive or a workbook: unpack it, or save it as CSV");
   if (bytes.starts_with("\x1F\x8B")) fail(1, "the data is gzip: unpack it, or give the file a name in .gz");
   if (bytes.starts_with(kByteOrderMark)) start_ = kByteOrderMark.size();
+  return true;
 }
 
 std::string LineBuffer::too_long_cause() {
@@ -85,6 +87,16 @@ std::string LineBuffer::too_long_cause() {
 
 void LineBuffer::fail(std::uint64_t line, std::string_view cause, std::string_view hint) const {
   throw Error(fmt::format("{}:{}: {}{}{}", name_, line, cause, hint.empty() ? "" : "\n  hint: ", hint));
+}
+
+std::uint32_t line_ends_in(std::string_view text) {
+  const char* bytes = text.data();
+  std::uint32_t count = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    count += static_cast<int>(bytes[i] == '\n') |
+             (static_cast<int>(bytes[i] == '\r') & static_cast<int>(bytes[i + 1] != '\n'));
+  }
+  return count;
 }
 
 std::string_view first_line(std::string_view lines) {

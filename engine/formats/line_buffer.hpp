@@ -33,7 +33,7 @@ class LineBuffer {
   std::string_view lines();
   /// With the line that has no end yet.
   std::string_view unread() const { return {buffer_.data() + start_, end_ - start_}; }
-  /// Moves past a record of that size and its line end.
+  /// Moves past that many bytes and one more, such as a record and its line end.
   void take(std::size_t size, std::uint32_t lines = 1) {
     start_ += size;
     line_ += lines;
@@ -67,7 +67,8 @@ class LineBuffer {
   /// A pipe takes a tenth of a second over each.
   static constexpr int kMostSilentFills = 10;
 
-  void check_first_bytes();
+  /// Gives false if there are too few yet.
+  bool check_first_bytes();
 
   FileReader& file_;
   std::string name_;
@@ -88,7 +89,7 @@ class LineBuffer {
 };
 
 inline std::string_view LineBuffer::lines() {
-  if (is_at_first_byte_ && lines_end_ != 0) check_first_bytes();
+  if (is_at_first_byte_ && !check_first_bytes()) return {};
   if (follows_carriage_return_ && start_ < lines_end_) {
     follows_carriage_return_ = false;
     if (buffer_[start_] == '\n') ++start_;
@@ -96,6 +97,8 @@ inline std::string_view LineBuffer::lines() {
   return {buffer_.data() + start_, lines_end_ - start_};
 }
 
+/// `text` must be followed by at least one more byte.
+std::uint32_t line_ends_in(std::string_view text);
 /// Without its end. `lines` must have one.
 std::string_view first_line(std::string_view lines);
 

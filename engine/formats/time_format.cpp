@@ -223,7 +223,7 @@ void TimeFormat::add(std::string_view format) {
       pieces_.push_back({letter, true, specifier.size() == 2});
     } else {
       throw Error(
-          fmt::format("'{}' has a specifier that is not known, %{}; a format is like '%Y-%m-%d %H:%M:%S.%n'",
+          fmt::format("'{}' has a specifier that is not known, {}; a format is like '%Y-%m-%d %H:%M:%S.%n'",
                       excerpt(format), printable(specifier)));
     }
   }

@@ -43,7 +43,7 @@ TEST_CASE_FIXTURE(JsonReading,
                                  R"({"x": nul})",
                                  R"({"x": nullx})",
                                  R"({"x": 1.})",
-                                 R"({"x": NaN})",
+                                 R"({"x": NaNa})",
                                  R"({"x": [1 2]})",
                                  R"({"x": [1,]})",
                                  R"({"x": [1}})",
@@ -155,6 +155,26 @@ TEST_CASE_FIXTURE(JsonReading, "root and match pick messages, and an array has o
           R"(NULL !2 column 'a' must be of type long, but is 'x' @t.jsonl:3 <{"e": "trade", "n": {"v": 1}, "a": "x"}>)",
           "4"});
   CHECK(log.text() == "info: t.jsonl: skipped 3 messages by root or match");
+}
+
+TEST_CASE_FIXTURE(JsonReading, "the words that Python writes for numbers are read") {
+  schema = {{"a", Type::Long}, {"x", Type::list(Type::Double)}};
+  CHECK(row_of(R"({"a": NaN, "x": [NaN, Infinity, -Infinity]})") == R"(NULL|["NaN","inf","-inf"])");
+}
+
+TEST_CASE_FIXTURE(JsonReading, "an indented document gives its objects") {
+  const std::string array =
+      "[\r\n {\r\n  \"a\": \"1,000\",\r\n  \"s\": \"}\\\"\"\r\n }, {\"a\": \"1,000,000\"},\r\n 7\r\n";
+  CHECK(rows_of(array + "]\r\n") ==
+        Lines{"1000|}\"", "1000000|NULL",
+              "NULL|NULL !2 the line is not a JSON object: it starts with neither { nor [ @t.jsonl:6 <7>"});
+  CHECK(error_of([&] { rows_of(array); }) ==
+        "t.jsonl:7: the JSON document is cut off: a bracket is never closed");
+  CHECK(error_of([&] { rows_of("\n{\n"); }) ==
+        "t.jsonl:2: the JSON document is cut off: a bracket is never closed");
+  options.root = "data";
+  CHECK(rows_of("{\n \"data\": [\n  {\"a\": 1},\n  {\"a\": 2}\n ]\n}\n{\n \"data\": {\"a\": 3}\n}") ==
+        Lines{"1|NULL", "2|NULL", "3|NULL"});
 }
 
 TEST_CASE_FIXTURE(JsonReading, "a look ahead from within an array loses and repeats nothing") {

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+
+#include "formats/line_buffer.hpp"
+
+namespace weir {
+
+/// Takes the texts of JSON from a buffer. Each is a line, unless the file starts like an indented document.
+/// Then each is an object, or an element of the array that the file is.
+class JsonTexts {
+ public:
+  JsonTexts(LineBuffer& buffer, bool may_be_document)
+      : buffer_(buffer), form_(may_be_document ? Form::Unknown : Form::Lines) {}
+
+  /// Nothing if the bytes at hand hold no more. Throws an Error for a text over the limit, and for a document
+  /// that is cut off.
+  std::optional<std::string_view> next();
+  /// Where the latest text starts.
+  const LineBuffer::Position& position() const { return position_; }
+  void go_back_to(const LineBuffer::Position& position);
+
+ private:
+  enum class Form { Unknown, Lines, Objects, Array };
+
+  /// How far the search for the end of an object has come.
+  struct Scan {
+    std::size_t size = 0;
+    std::size_t depth = 0;
+    bool is_in_string = false;
+  };
+
+  std::optional<std::string_view> next_line();
+  std::optional<std::string_view> next_in_document();
+  bool finds_end(std::string_view text);
+
+  LineBuffer& buffer_;
+  Form form_;
+  LineBuffer::Position position_;
+  Scan scan_;
+  bool is_after_array_ = false;
+};
+
+}  // namespace weir
