@@ -55,6 +55,8 @@ if(WEIR_BUILD_CONNECTORS)
   # By their names, so that the installed package asks nothing of a host that does without them.
   weir_library(connectors/network USES connectors
     LINKS $<BUILD_INTERFACE:Boost::headers> boost_json boost_url ssl crypto hiredis)
+  # g++ 12 takes the way in which Asio reuses the frames of coroutines for a mismatch.
+  target_compile_options(weir_network PUBLIC $<BUILD_INTERFACE:$<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>>)
   add_library(weir_with_connectors INTERFACE)
   set_target_properties(weir_with_connectors PROPERTIES EXPORT_NAME connectors)
   add_library(weir::connectors ALIAS weir_with_connectors)

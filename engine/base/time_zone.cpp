@@ -12,6 +12,7 @@
 #include <weir/error.hpp>
 
 #include "base/text.hpp"
+#include "base/zone_abbreviation.hpp"
 
 namespace weir {
 namespace {
@@ -54,6 +55,10 @@ const date::time_zone& zone_called(std::string_view name) {
 }
 
 }  // namespace
+
+std::string abbreviation_at(Nanos time, const TimeZone& zone) {
+  return zone_called(zone.name()).get_info(date::sys_seconds(std::chrono::seconds(time / kSecond))).abbrev;
+}
 
 TimeZone::TimeZone(std::string_view name) {
   if (equal_ignoring_case(name, name_)) return;

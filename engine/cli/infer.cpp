@@ -64,7 +64,9 @@ class Trial {
         if (reader.at_end()) return;
       }
     } catch (const Error&) {
-      if (reader.unread_columns().empty()) throw;
+      if (reader.unread_columns().empty() ||
+          (reader.doubt() && reader.doubt()->kind == Doubt::Kind::OfEarlierRows))
+        throw;
       note_unread_columns();
     }
   }

@@ -1,7 +1,6 @@
 #include "cli/survey.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "base/decoding.hpp"
 #include "cli/table_guess.hpp"
@@ -34,13 +33,14 @@ void survey_json(LineBuffer& buffer, const TextOptions& options, TypeGuess& row)
 }
 
 std::vector<TypeGuess*> columns_of(const CsvRecord& first, bool has_header, TypeGuess& row) {
-  std::vector<TypeGuess*> columns;
-  std::set<const TypeGuess*> seen;
-  for (const CsvCell& cell : first.cells) {
-    if (columns.size() > kMostColumns) break;
-    TypeGuess* column = has_header ? row.member(cell.text) : &row.member_at(columns.size());
-    if (column != nullptr && !seen.insert(column).second) column->leave_out();
-    columns.push_back(column);
+  const auto cells = std::span(first.cells).first(std::min(first.cells.size(), kMostColumns + 1));
+  std::map<std::string_view, std::size_t> uses;
+  for (const CsvCell& cell : cells) ++uses[cell.text];
+  std::vector<std::string> names;
+  for (const CsvCell& cell : cells) names.emplace_back(has_header && uses[cell.text] == 1 ? cell.text : "");
+  std::vector<TypeGuess*> columns = row.members_for(names);
+  for (std::size_t i = 0; i < cells.size() && has_header; ++i) {
+    if (cells[i].text.empty()) columns[i]->leave_out_if_empty();
   }
   return columns;
 }
@@ -50,6 +50,8 @@ void survey_csv(LineBuffer& buffer, TextOptions& options, TypeGuess& row) {
          (buffer.lines().empty() && !buffer.at_end() && !buffer.is_overfull()))
     buffer.fill();
   const TableStart table = guess_table(buffer.lines(), options);
+  if (row.has_members() && options.has_header != table.has_header)
+    buffer.fail(1, "it seems to have no header, unlike the files before it");
   options.has_header = table.has_header;
   for (std::size_t i = 0; i < table.lines_before; ++i) buffer.take(first_line(buffer.lines()).size());
   CsvScanner scanner(buffer, table.delimiter);
@@ -61,9 +63,8 @@ void survey_csv(LineBuffer& buffer, TextOptions& options, TypeGuess& row) {
   for (; record != nullptr; record = next_of(scanner, buffer)) {
     check_encoding(record->raw, scanner.position().line, buffer);
     if (record->raw == header) continue;
-    for (std::size_t i = 0; i < std::min(columns.size(), record->cells.size()); ++i) {
-      if (columns[i] != nullptr) columns[i]->add_text(record->cells[i].text);
-    }
+    for (std::size_t i = 0; i < std::min(columns.size(), record->cells.size()); ++i)
+      columns[i]->add_text(record->cells[i].text);
   }
 }
 

@@ -78,6 +78,16 @@ TableStart guess_table(std::string_view lines, const TextOptions& options) {
            (shape.cells < width && shape.filled < most_filled);
   };
   const Shape first_line = shapes.front();
+  const auto row =
+      std::ranges::find_if(shapes, [&](const Shape& shape) { return shape.values != 0 && !is_title(shape); });
+  if (row != shapes.end() && row != shapes.begin()) {
+    // A header may lack the name of the first column, or stand under titles of its own width and a gap.
+    const Shape& above = row[-1];
+    const bool is_first = row - 1 == shapes.begin();
+    if (above.values == 0 && above.line + 1 == row->line &&
+        above.filled + 1 >= std::min(most_filled, width) && (is_first || row[-2].line + 1 != above.line))
+      return {above.line, delimiter};
+  }
   std::erase_if(shapes, is_title);
   if (shapes.empty()) return {first_line.line, delimiter};
 

@@ -1,6 +1,7 @@
 #include "cli/type_guess.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -61,6 +62,7 @@ void TypeGuess::add_text(std::string_view text) {
   may_be_.boolean =
       may_be_.boolean && (equal_ignoring_case(text, "true") || equal_ignoring_case(text, "false"));
   may_be_.time_of_day = may_be_.time_of_day && text.find(':') <= 2 && parse_interval(text);
+  may_be_.compact_time_of_day &= text.size() == 6;
   if (may_be_.number) narrow_to_number(text);
   if (may_be_.time) narrow_to_time(text);
 }
@@ -106,18 +108,37 @@ TypeGuess* TypeGuess::member(std::string_view name) {
   return members_by_name_[std::string(name)] = &members_.emplace_back(std::string(name), times_);
 }
 
-TypeGuess& TypeGuess::member_at(std::size_t position) {
+std::vector<TypeGuess*> TypeGuess::members_for(const std::vector<std::string>& names) {
   shapes_ |= kObject;
-  return position < members_.size() ? *std::next(members_.begin(), static_cast<std::ptrdiff_t>(position))
-                                    : members_.emplace_back("", times_);
+  const auto key_of = [](const std::string& name, std::size_t position) {
+    return name.empty() ? numbered_name(position) : loose_name(name);
+  };
+  std::multimap<std::string, TypeGuess*> earlier;
+  for (TypeGuess& guess : members_) earlier.emplace(key_of(guess.name_, guess.position_), &guess);
+  std::vector<TypeGuess*> found;
+  std::set<std::string> loose_names;
+  for (const std::string& name : names) {
+    const std::string key = *loose_names.insert(key_of(name, found.size())).first;
+    const auto known = earlier.lower_bound(key);
+    const bool is_new = known == earlier.end() || known->first != key;
+    TypeGuess* guess = is_new ? &members_.emplace_back(name, times_) : earlier.extract(known).mapped();
+    guess->position_ = found.size();
+    found.push_back(guess);
+  }
+  for (TypeGuess* guess : found) {
+    const std::string name = loose_name(guess->name_);
+    guess->has_date_beside_ =
+        name.ends_with("time") && loose_names.contains(name.substr(0, name.size() - 4) + "date");
+  }
+  return found;
 }
 
 std::vector<Type> TypeGuess::scalar_types() const {
   if (!has_values_) return {Type::String};
   std::vector<Type> types;
   const bool is_called_time = name_.empty() ? may_be_.fine_epoch : is_name_of_time(name_);
-  // A time of day makes a timestamp if a date stands beside it.
-  if ((may_be_.time && (is_called_time || !may_be_.number)) || (may_be_.time_of_day && is_called_time))
+  if ((may_be_.time && (is_called_time || !may_be_.number)) ||
+      (has_date_beside_ && (may_be_.time_of_day || may_be_.compact_time_of_day)))
     types.emplace_back(Type::Timestamp);
   if (may_be_.time_of_day) types.emplace_back(Type::Interval);
   if (may_be_.boolean) types.emplace_back(Type::Bool);
@@ -130,7 +151,7 @@ std::vector<Type> TypeGuess::scalar_types() const {
 
 void TypeGuess::rule_out_type(std::string advice) {
   if (advice_.empty()) advice_ = std::move(advice);
-  if (shapes_ != kScalar || ++types_ruled_out_ == scalar_types().size()) leave_out();
+  if (shapes_ != kScalar || ++types_ruled_out_ == scalar_types().size()) shapes_ = kAllShapes;
 }
 
 bool TypeGuess::is_left_out() const { return std::popcount(shapes_) > 1; }
@@ -141,7 +162,7 @@ std::vector<std::string> TypeGuess::member_names() const {
   std::vector<std::string> names;
   for (const TypeGuess& guess : members_) {
     const std::string loose = loose_name(guess.name_);
-    names.push_back(guess.name_.empty()                    ? numbered_name(names.size())
+    names.push_back(guess.name_.empty()                    ? numbered_name(guess.position_)
                     : loose.size() > 1 && uses[loose] == 1 ? plain_name(guess.name_)
                                                            : guess.name_);
   }
@@ -149,7 +170,7 @@ std::vector<std::string> TypeGuess::member_names() const {
 }
 
 std::optional<Type> TypeGuess::type(const std::string& path, std::map<std::string, TypeGuess*>& by_path) {
-  if (is_left_out()) return std::nullopt;
+  if (is_left_out() || (needs_values_ && !has_values_)) return std::nullopt;
   by_path[path] = this;
   if (shapes_ == kArray) {
     const auto element = element_->type(path + "[]", by_path);

@@ -16,14 +16,13 @@ class TypeGuess {
 
   void add_text(std::string_view text);
   void add_json(const JsonNode& value);
-  /// Null past the limit on columns.
-  TypeGuess* member(std::string_view name);
-  /// The next one is added.
-  TypeGuess& member_at(std::size_t position);
+  /// For the header of a file, in which an empty name is none. Those of earlier files are found again.
+  std::vector<TypeGuess*> members_for(const std::vector<std::string>& names);
+  bool has_members() const { return !members_.empty(); }
 
   /// For a type that has failed to read a value. `advice` names an option that would have helped.
   void rule_out_type(std::string advice);
-  void leave_out() { shapes_ = kAllShapes; }
+  void leave_out_if_empty() { needs_values_ = true; }
 
   /// The best type that is not ruled out, if any. `by_path` gets this guess and those inside it.
   std::optional<Type> type(const std::string& path, std::map<std::string, TypeGuess*>& by_path);
@@ -44,8 +43,11 @@ class TypeGuess {
     bool time = true;
     bool fine_epoch = true;
     bool time_of_day = true;
+    bool compact_time_of_day = true;
   };
 
+  /// Null past the limit on columns.
+  TypeGuess* member(std::string_view name);
   void narrow_to_number(std::string_view text);
   void narrow_to_time(std::string_view text);
   std::vector<Type> scalar_types() const;
@@ -55,7 +57,11 @@ class TypeGuess {
   std::string name_;
   TimeSpelling& times_;
   unsigned shapes_ = 0;
+  /// In its header, if it has no name.
+  std::size_t position_ = 0;
   bool has_values_ = false;
+  bool needs_values_ = false;
+  bool has_date_beside_ = false;
   Possible may_be_;
   std::size_t types_ruled_out_ = 0;
   std::string advice_;

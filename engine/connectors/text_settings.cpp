@@ -49,7 +49,7 @@ Made made_from(const Setting& setting) {
 }
 
 std::string encoding_of(const Setting& setting) {
-  const std::string name = lower_case(setting.text);
+  std::string name = lower_case(setting.text);
   if (name == "utf-8" || name == "utf8") return "";
   if (is_known_encoding(name)) return name;
   fail_at(setting.where, fmt::format("there is no encoding '{}'", excerpt(setting.text)),

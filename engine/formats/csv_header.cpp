@@ -89,7 +89,20 @@ CsvHeader::Matches CsvHeader::matches_in(std::span<const CsvCell> names) const {
     if (rivals[i]) matches.clash = {i, *rivals[i], *matches.choices[i].cell};
   }
   add_dates(loose_names, matches);
+  add_unnamed(names, matches);
   return matches;
+}
+
+void CsvHeader::add_unnamed(std::span<const CsvCell> names, Matches& matches) const {
+  if (has_numbered_fields()) return;
+  for (const auto& [name, index] : by_loose_name_) {
+    if (!name.starts_with("column") || matches.choices[index].cell) continue;
+    const std::int64_t number = parse_long(name.substr(std::string_view("column").size())).value_or(0);
+    if (number < 1 || number > std::ssize(names)) continue;
+    const std::string_view own = names[number - 1].text;
+    if (own.empty() || std::ranges::count(names, own, &CsvCell::text) > 1)
+      matches.choices[index].cell = number - 1;
+  }
 }
 
 // Many exports have the date in one column and the time of day in another.
@@ -105,7 +118,8 @@ void CsvHeader::add_dates(const std::vector<std::string>& loose_names, Matches& 
     if (choice.cell && name.ends_with("time")) {
       choice.date_cell = cell_called(name.substr(0, name.size() - 4) + "date");
     } else if (!choice.cell && (name == "datetime" || name == "timestamp") && cell_called("time")) {
-      if ((choice.date_cell = cell_called("date"))) choice.cell = cell_called("time");
+      choice.date_cell = cell_called("date");
+      if (choice.date_cell) choice.cell = cell_called("time");
     }
   }
 }
@@ -135,7 +149,10 @@ std::vector<CellChoice> CsvHeader::match(const CsvRecord& header, const std::str
     const std::string& name = fields_[(*clash)[0]].name;
     const std::string_view one = header.cells[(*clash)[1]].text;
     const std::string_view other = header.cells[(*clash)[2]].text;
-    if (one == other) throw Error(fmt::format("{}: the header has the column '{}' twice", place, shown(one)));
+    if (one == other)
+      throw Error(
+          fmt::format("{}: the header has the column '{}' twice\n  hint: call it {} or {}, by its position",
+                      place, shown(one), numbered_name((*clash)[1]), numbered_name((*clash)[2])));
     throw Error(fmt::format(
         "{}: the column '{}' may be '{}' or '{}' of the header\n  hint: name it exactly so, in double quotes",
         place, name, shown(one), shown(other)));

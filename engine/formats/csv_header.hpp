@@ -48,6 +48,8 @@ class CsvHeader {
   };
 
   Matches matches_in(std::span<const CsvCell> names) const;
+  /// A cell whose name is empty or repeated goes to the field that is called by its number.
+  void add_unnamed(std::span<const CsvCell> names, Matches& matches) const;
   void add_dates(const std::vector<std::string>& loose_names, Matches& matches) const;
 
   Schema fields_;

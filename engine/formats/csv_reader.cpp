@@ -29,10 +29,11 @@ Schema cell_fields(const RowLayout& layout, std::optional<std::size_t> time_part
   return fields;
 }
 
+// As against a whole time, a date or an epoch.
 bool is_time_of_day(std::string_view text) {
   const std::size_t digits = std::ranges::find_if_not(text, is_digit) - text.begin();
-  return digits == text.size() ? digits >= 4 && digits <= 6
-                               : digits >= 1 && digits <= 2 && text[digits] == ':';
+  if (digits != text.size()) return digits >= 1 && digits <= 2 && text[digits] == ':';
+  return (digits >= 1 && digits <= 7) || (digits == 9 && text < "24");
 }
 
 }  // namespace
@@ -44,6 +45,7 @@ CsvReader::CsvReader(FileReader& file, const std::string& name, RowLayout layout
       log_(log),
       has_header_(options.has_header),
       delimiter_(options.delimiter),
+      time_digits_(GivenTimeFormat(options.time_format).time_digits),
       header_(cell_fields(layout_, time_part)),
       default_row_(layout_.size()) {
   layout_.write_defaults(default_row_.data());
@@ -118,6 +120,7 @@ const std::byte* CsvReader::read_row(Arena& arena) {
   if (!has_started_ && !start_table()) return nullptr;
   while (const CsvRecord* record = scanner_->next()) {
     start_row({scanner_->position()}, record->raw);
+    if (is_looking_ahead()) learn_from(*record);
     std::byte* row = arena.allocate(layout_.size());
     copy_words(row, default_row_.data(), layout_.size());
     for (const Filling& filling : fillings_) read(filling, record->cells, row, arena);
@@ -128,6 +131,12 @@ const std::byte* CsvReader::read_row(Arena& arena) {
     return row;
   }
   return nullptr;
+}
+
+// Semicolons are for where decimal commas are, so there the columns that are not in use count too.
+void CsvReader::learn_from(const CsvRecord& record) {
+  if (scanner_->delimiter() != ';') return;
+  for (const CsvCell& cell : record.cells) values().learn_from(cell.text);
 }
 
 // The header again, where files were joined, or an empty row from a program that quotes every cell.
@@ -157,7 +166,11 @@ inline void CsvReader::read(const Filling& filling, Cells cells, std::byte* row,
 bool CsvReader::read_with_date(const Filling& filling, Cells cells, std::byte* row, Arena& arena) {
   const std::string_view time = trimmed(cells[*filling.cell].text);
   if (!is_time_of_day(time) || *filling.date_cell >= cells.size()) return false;
-  date_and_time_.assign(trimmed(cells[*filling.date_cell].text)).append(" ").append(time);
+  date_and_time_.assign(trimmed(cells[*filling.date_cell].text)).append(" ");
+  // Spreadsheets drop the zeros at the start of a number.
+  if (time.size() < time_digits_ && time.find(':') == std::string_view::npos)
+    date_and_time_.append(time_digits_ - time.size(), '0');
+  date_and_time_ += time;
   values().read_text(date_and_time_, *filling.column, row, arena);
   return true;
 }

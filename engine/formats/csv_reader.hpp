@@ -38,6 +38,7 @@ class CsvReader final : public RowReader {
   void choose_cells(std::span<const CellChoice> choices);
 
   const std::byte* read_row(Arena& arena) override;
+  void learn_from(const CsvRecord& record);
   bool is_no_row(const CsvRecord& record) const;
   void read(const Filling& filling, Cells cells, std::byte* row, Arena& arena);
   bool read_with_date(const Filling& filling, Cells cells, std::byte* row, Arena& arena);
@@ -48,6 +49,7 @@ class CsvReader final : public RowReader {
   Log& log_;
   bool has_header_;
   std::optional<char> delimiter_;
+  std::size_t time_digits_;
   CsvHeader header_;
   HeaderSearch search_{header_, delimiter_};
   std::optional<CsvScanner> scanner_;

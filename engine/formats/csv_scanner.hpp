@@ -13,6 +13,7 @@ class CsvScanner {
   /// The next record, valid until the next call of this or a fill. Null if the bytes at hand hold no more.
   /// Throws an Error for a quote that is never closed, or a record over the limits.
   const CsvRecord* next();
+  char delimiter() const { return splitter_.delimiter(); }
   /// Where the latest record starts.
   const LineBuffer::Position& position() const { return position_; }
 

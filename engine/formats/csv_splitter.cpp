@@ -79,7 +79,7 @@ CsvSplitter::Outcome CsvSplitter::split(std::string_view lines) {
     at = *at == '"' ? add_quoted_cell(at, limit) : add_bare_cell(at, limit);
     if (at == nullptr) return Outcome::OpenQuote;
     if (*at != delimiter_) {
-      record_.raw = {lines.data(), at};
+      record_.raw = {lines.begin(), at};
       if (has_doubled_quotes_) undouble_quotes();
       return Outcome::Whole;
     }

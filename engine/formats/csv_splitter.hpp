@@ -39,6 +39,7 @@ class CsvSplitter {
 
   explicit CsvSplitter(char delimiter);
 
+  char delimiter() const { return delimiter_; }
   /// Takes the first record of `lines`, which ends with a line end.
   Outcome split(std::string_view lines);
   /// Valid until the next `split`.

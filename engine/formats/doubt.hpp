@@ -9,6 +9,7 @@ namespace weir {
 struct Doubt {
   /// From the gravest on.
   enum class Kind {
+    OfEarlierRows,
     Ambiguous,
     /// A few such rows are more likely damaged than a sign of how the text is written.
     MaybeDamage,

@@ -11,11 +11,12 @@
 namespace weir {
 namespace {
 
-// C's strftime has these beside those that SQL's has.
+// C's strftime has these beside those that SQL's has, and a fraction may have any number of digits.
 std::string_view spelled_out(char letter) {
   switch (letter) {
     case 'D': return "%m/%d/%y";
     case 'e': return "%d";
+    case 'f': return "%n";
     case 'k': return "%H";
     case 'l': return "%I";
     case 'r': return "%I:%M:%S %p";
@@ -60,6 +61,12 @@ GivenTimeFormat::GivenTimeFormat(std::string_view text) {
   std::string example;
   format->append(example, 0, TimeZone());
   if (std::ranges::all_of(example, is_digit)) numbers = Numbers::Formatted;
+  has_points = common.find("%m.") != std::string::npos;
+  if (common.find("%H%M") != std::string::npos)
+    time_digits = common.ends_with("%H%M")     ? 4
+                  : common.ends_with("%H%M%S") ? 6
+                  : common.ends_with("%S%g")   ? 9
+                                               : 0;
   const std::string letters = specifiers_in(common);
   has_zone = letters.find_first_of("zZ") != std::string::npos || text.ends_with('Z');
   const std::size_t day = letters.find('d');

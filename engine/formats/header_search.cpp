@@ -11,6 +11,9 @@ namespace {
 
 using Outcome = CsvSplitter::Outcome;
 
+// A title may be a table of one row.
+constexpr std::size_t kRowsOfTable = 2;
+
 // As decimal commas do.
 bool has_commas_only_within_numbers(std::string_view line) {
   for (std::size_t at = 0; (at = line.find(',', at)) != std::string_view::npos; ++at) {
@@ -39,7 +42,7 @@ std::optional<TableStart> HeaderSearch::go_on(LineBuffer& buffer) {
     }
     const std::string_view rest = window.substr(bytes_tried_);
     if (!try_line(rest) && !has_all) break;
-    if (best_.fit.named_fields == header_.size()) return best_.start;
+    if (best_.fit.named_fields == header_.size() || best_.rows == kRowsOfTable) return best_.start;
     bytes_tried_ += first_line(rest).size() + 1;
     ++lines_tried_;
   }
@@ -58,6 +61,10 @@ bool HeaderSearch::try_line(std::string_view lines) {
     const std::vector<CsvCell>& cells = splitter.record().cells;
     if (outcome != Outcome::Whole || (cells.size() == 1 && delimiter != delimiters_.front())) continue;
     const CsvHeader::Fit fit = header_.fit_of(cells);
+    if (delimiter == best_.start.delimiter && cells.size() == best_.cells && fit.named_fields == 0 &&
+        best_.fit.is_enough && best_.fit.named_fields > 1 &&
+        lines_tried_ == best_.start.lines_before + best_.rows + 1)
+      ++best_.rows;
     const bool splits_better = fit.named_fields != 0 && lines_tried_ == best_.start.lines_before &&
                                std::tuple(fit.named_fields, fit.exact_names, cells.size()) >
                                    std::tie(best_.fit.named_fields, best_.fit.exact_names, best_.cells);

@@ -15,8 +15,8 @@ struct TableStart {
   bool has_header = true;
 };
 
-/// Looks for the first line that names all the fields, else for the one that names the most. Numbered fields
-/// that no line names go by position.
+/// Looks for the first line that names all the fields, or some of them above rows; else for the one that
+/// names the most. Numbered fields that no line names go by position.
 class HeaderSearch {
  public:
   HeaderSearch(const CsvHeader& header, std::optional<char> delimiter);
@@ -29,6 +29,8 @@ class HeaderSearch {
     TableStart start;
     CsvHeader::Fit fit;
     std::size_t cells = 0;
+    /// Straight under it.
+    std::size_t rows = 0;
   };
 
   /// Gives false if a quote there is still open.

@@ -66,7 +66,7 @@ struct JsonParser::Simdjson {
       case ondemand::json_type::object:
         node = {Kind::Object, key, value.raw_json_token()};
         SIMDJSON_TRY(add_fields(value, index, depth));
-        nodes[index].text = text_from(nodes[index].text.data());
+        nodes[index].text = text_from(nodes[index].text);
     }
     nodes[index].nodes = static_cast<std::uint32_t>(nodes.size() - index);
     return simdjson::SUCCESS;
@@ -81,11 +81,11 @@ struct JsonParser::Simdjson {
   }
 
   // Up to what is parsed next.
-  std::string_view text_from(const char* start) {
+  std::string_view text_from(std::string_view opening) {
     const char* end = nullptr;
     if (document.current_location().get(end) != simdjson::SUCCESS)
       end = &padded[padded.size() - simdjson::SIMDJSON_PADDING];
-    return {start, end};
+    return {opening.begin(), end};
   }
 
   simdjson::error_code add_elements(ondemand::value& value, std::size_t owner, int depth) {

@@ -7,6 +7,9 @@
 namespace weir {
 namespace {
 
+// A first line that is longer is not held whole.
+constexpr std::size_t kLongestLineOfArray = std::size_t{1} << 20U;
+
 bool opens_array(std::string_view line) {
   if (!line.starts_with('[')) return false;
   line = trimmed(line.substr(1));
@@ -34,7 +37,13 @@ std::optional<std::string_view> JsonTexts::next_line() {
     buffer_.take(line.size());
     if (!bare.empty() || line.size() > kLargestRecord) return line;
   }
-  return std::nullopt;
+  if (form_ != Form::Unknown || buffer_.unread().size() < kLongestLineOfArray) return std::nullopt;
+  std::string_view start = buffer_.unread().substr(0, 16);
+  if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
+  if (!opens_array(start.substr(0, start.find('{') + 1))) return std::nullopt;
+  form_ = Form::Array;
+  buffer_.offer_all_bytes();
+  return next_in_document();
 }
 
 std::optional<std::string_view> JsonTexts::next_in_document() {
@@ -54,7 +63,7 @@ std::optional<std::string_view> JsonTexts::next_in_document() {
   }
   const std::string_view text = rest.substr(0, std::exchange(scan_, {}).size);
   is_after_array_ = false;
-  buffer_.take(text.size() - 1, line_ends_in(text));
+  buffer_.take(text.size() - 1, line_ends_in(text.substr(0, text.size() - 1)));
   return text;
 }
 

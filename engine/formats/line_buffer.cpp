@@ -32,7 +32,8 @@ void LineBuffer::go_back_to(const Position& position) {
 }
 
 void LineBuffer::limit_lines(std::size_t size) {
-  lines_end_ = start_ + (unread().substr(0, size).find_last_of("\r\n") + 1);
+  const std::string_view bytes = unread().substr(0, size);
+  lines_end_ = start_ + (offers_all_bytes_ ? bytes.size() : bytes.find_last_of("\r\n") + 1);
 }
 
 void LineBuffer::fill() {
@@ -61,6 +62,7 @@ void LineBuffer::fill() {
   const std::size_t last_line_end = std::string_view(&buffer_[end_], *size).find_last_of("\r\n");
   if (last_line_end != std::string_view::npos) lines_end_ = end_ + last_line_end + 1;
   end_ += *size;
+  if (offers_all_bytes_) lines_end_ = end_;
 }
 
 bool LineBuffer::check_first_bytes() {

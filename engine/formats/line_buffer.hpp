@@ -46,6 +46,12 @@ class LineBuffer {
   /// Until this is called again, offers only the lines that end within that many bytes.
   void limit_lines(std::size_t size);
 
+  /// From now on `lines` gives all that is unread, for a text that is not made of lines.
+  void offer_all_bytes() {
+    offers_all_bytes_ = true;
+    lines_end_ = end_;
+  }
+
   /// Reads from the file once. Call it only when the reader wants more, and not at the end. If that fails,
   /// the lines at hand are offered first.
   void fill();
@@ -76,6 +82,7 @@ class LineBuffer {
   int silent_fills_ = 0;
   bool file_ended_ = false;
   std::exception_ptr failure_;
+  bool offers_all_bytes_ = false;
   bool is_at_first_byte_ = true;
   bool follows_carriage_return_ = false;
   std::uint64_t line_ = 1;

@@ -35,7 +35,11 @@ Reading<std::string> NumberSpelling::read(std::string_view text, bool must_be_wh
   const auto mark = decimal_mark_of(marks, must_be_whole);
   if (!mark) {
     const bool is_slight = marks == Marks::EitherPoint && !must_be_whole;
-    return {{}, Doubt{cause_of(marks), kHint, is_slight ? Doubt::Kind::Slight : Doubt::Kind::Ambiguous}};
+    return {{},
+            Doubt{cause_of(marks), kHint,
+                  is_slight                      ? Doubt::Kind::Slight
+                  : marks == Marks::DecimalComma ? Doubt::Kind::OfEarlierRows
+                                                 : Doubt::Kind::Ambiguous}};
   }
   learn(marks);
   return {number->plain(*mark)};
@@ -54,6 +58,11 @@ std::optional<char> NumberSpelling::decimal_mark_of(Marks marks, bool must_be_wh
   if (must_be_whole || !is_trusting_) return std::nullopt;
   has_assumed_point_ |= !is_learning_;
   return '.';
+}
+
+void NumberSpelling::learn_from(std::string_view text) {
+  const auto number = WrittenNumber::parse(text);
+  if (number && number->marks() == Marks::DecimalComma && !has_assumed_point_) learn(Marks::DecimalComma);
 }
 
 void NumberSpelling::learn(Marks marks) {

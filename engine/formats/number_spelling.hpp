@@ -18,6 +18,8 @@ class NumberSpelling {
 
   /// Meanwhile every number has to come here, to be learnt from.
   void set_is_learning(bool is_learning);
+  /// Takes note only of a decimal comma, as points are also in much that is no number.
+  void learn_from(std::string_view text);
   /// Ends the slight doubts.
   void trust();
 

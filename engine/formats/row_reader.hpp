@@ -30,6 +30,7 @@ class RowReader {
   /// Why the latest row does not fit, if it does not. Then what could not be read is NULL in it.
   const ColumnFaults& faults() const { return faults_; }
   const std::vector<UnreadColumn>& unread_columns() const { return values_.unread_columns(); }
+  const std::optional<Doubt>& doubt() const { return values_.doubt(); }
   /// Of the latest row, and valid until the next call of any other function.
   RowOrigin origin();
 

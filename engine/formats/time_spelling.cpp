@@ -8,6 +8,7 @@
 
 #include "base/calendar.hpp"
 #include "base/text.hpp"
+#include "base/zone_abbreviation.hpp"
 #include "formats/exact_amount.hpp"
 #include "formats/time_pattern.hpp"
 #include "formats/value_text.hpp"
@@ -48,6 +49,8 @@ std::optional<Doubt> doubt_of_epoch(std::string_view text) {
     return doubt("a spreadsheet's day number", "spreadsheet");
   if (text.size() == 12 && is_recent_year(text) && WrittenTime::parse(text, DayOrder::Unknown))
     return doubt("a date with its hour and minute", "%Y%m%d%H%M");
+  if (text.size() == 6 && (text[0] == '0' || WrittenTime::parse("20" + std::string(text), DayOrder::Unknown)))
+    return doubt("a date with a short year", "%y%m%d");
   if (text.size() != 8 || !is_recent_year(text.substr(4))) return std::nullopt;
   const auto [less, more] = std::minmax({text.substr(0, 2), text.substr(2, 2)});
   if (less < "01" || less > "12" || more > "31") return std::nullopt;
@@ -91,7 +94,8 @@ Reading<Nanos> TimeSpelling::read_any(std::string_view text, const Column& colum
     return given_.has_zone ? Reading<Nanos>{time} : in_zone(*time, zone_, history);
   if (is_number(text)) return read_number(text, history);
   // The format is for the times that need it, and other columns may be spelled otherwise.
-  const auto written = given_.has_year_day_month ? std::nullopt : WrittenTime::parse(text, given_.order);
+  const auto written =
+      given_.has_year_day_month ? std::nullopt : WrittenTime::parse(text, given_.order_of(text));
   if (!written) return {};
   if (written->needs_order) return {{}, doubt_of_order(text)};
   return read_written(*written, history);
@@ -125,10 +129,28 @@ Reading<Nanos> TimeSpelling::read_written(const WrittenTime& time, const ColumnH
     }
     return in_zone(time.wall_time, named_zone_, history);
   }
-  if (time.zone.empty() || has_zone_) return in_zone(time.wall_time, zone_, history);
+  if (time.zone.empty()) return in_zone(time.wall_time, zone_, history);
+  if (has_zone_) return read_abbreviated(time, history);
   return {{},
           Doubt{"whose zone has only a short name, and countries share those",
                 R"(give the option timezone, as in timezone = "America/New_York")"}};
+}
+
+Reading<Nanos> TimeSpelling::read_abbreviated(const WrittenTime& time, const ColumnHistory& history) const {
+  const auto first = as_timestamp(zone_.first_instant_from(time.wall_time));
+  if (!first) return {};
+  for (const Nanos instant : {*first, as_timestamp(zone_.instant_of(time.wall_time)).value_or(*first)}) {
+    if (abbreviation_at(instant, zone_) == time.zone && zone_.wall_time(instant) == time.wall_time)
+      return {instant};
+  }
+  // ET names no season, some write EST all year, and many zones have no name of their own here.
+  const std::string own = abbreviation_at(*first, zone_);
+  if (!is_digit(own.back()) && own.front() != time.zone.front()) {
+    return {{},
+            Doubt{fmt::format("whose zone is not {}", zone_.name()),
+                  "give the option timezone for the zone that the times are in"}};
+  }
+  return in_zone(time.wall_time, zone_, history);
 }
 
 Reading<Nanos> TimeSpelling::in_zone(Int128 wall_time, const TimeZone& zone,

@@ -37,6 +37,7 @@ class TimeSpelling {
   Reading<Nanos> read_any(std::string_view text, const Column& column, ColumnHistory& history);
   Reading<Nanos> read_number(std::string_view text, ColumnHistory& history) const;
   Reading<Nanos> read_written(const WrittenTime& time, const ColumnHistory& history);
+  Reading<Nanos> read_abbreviated(const WrittenTime& time, const ColumnHistory& history) const;
   Reading<Nanos> in_zone(Int128 wall_time, const TimeZone& zone, const ColumnHistory& history) const;
 
   GivenTimeFormat given_;

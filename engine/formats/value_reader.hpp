@@ -49,6 +49,8 @@ class ValueReader {
   const std::vector<UnreadColumn>& unread_columns() const { return unread_columns_; }
   void forget_faults();
 
+  /// Of a cell that is no column's.
+  void learn_from(std::string_view text) { numbers_.learn_from(text); }
   /// Meanwhile it only learns how the text is written. Afterwards it has no slight doubts.
   void set_is_looking_ahead(bool is_looking_ahead);
 

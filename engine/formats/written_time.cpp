@@ -23,6 +23,8 @@ class TimeReader {
     read_date();
     if (!rest_.empty() && !rest_.starts_with('Z')) {
       skip_any(", ");
+      // That would as well be a date with an offset.
+      require(!rest_.starts_with('-') || rest_.size() != std::string_view("-05:00").size());
       if (!skip("at ")) skip_one_of("TtD-_;:");
       read_time_of_day();
     }

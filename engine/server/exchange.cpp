@@ -48,7 +48,9 @@ Exchange::Exchange(std::shared_ptr<net::Socket> socket, net::HttpReader& request
                    const ServerSettings& settings)
     : socket_(std::move(socket)), request_(request), settings_(settings) {
   const auto url = boost::urls::parse_origin_form(request.target());
-  if (!url) throw HttpError(400, fmt::format("'{}' is not a path", excerpt(request.target())));
+  if (!url)
+    throw HttpError(400,
+                    fmt::format("'{}' is not a path; in one, a % is written %25", excerpt(request.target())));
   for (const std::string& segment : url->segments()) path_.push_back(segment);
   if (!path_.empty() && path_.back().empty()) path_.pop_back();
   for (const auto& parameter : url->params()) {

@@ -70,7 +70,9 @@ TEST_CASE_FIXTURE(CsvReading, "a header that matches nothing is an error") {
 }
 
 TEST_CASE_FIXTURE(CsvReading, "a repeated name that is in use, and an empty file, are errors") {
-  CHECK(error_reading("size,symbol,size\n") == "t.csv:1: the header has the column 'size' twice");
+  CHECK(
+      error_reading("size,symbol,size\n") ==
+      "t.csv:1: the header has the column 'size' twice\n  hint: call it column1 or column3, by its position");
   for (const char* bytes : {"", "\xEF\xBB\xBF", "\n \n,\n"})
     CHECK_CONTAINS(error_reading(bytes), "t.csv: it is empty");
 }
@@ -149,6 +151,31 @@ TEST_CASE_FIXTURE(CsvReading, "a time of day takes the date beside it") {
   CHECK(rows_of("<DATE>\t<TIME>\n2024.01.02\t09:30:00\n") == expected);
   CHECK(rows_of("date,time\n20240102,093000\n") == expected);
   CHECK(rows_of("date,time\n20240102,2024-01-02T09:30Z\n") == expected);
+}
+
+TEST_CASE_FIXTURE(CsvReading, "a time of day that has lost its zeros is never taken for an epoch") {
+  schema = {{"time", Type::Timestamp}};
+  CHECK_CONTAINS(rows_of("date,time\n20240102,930\n").at(0), "but is '20240102 930'; the option time_format");
+  options.time_format = "%H%M%S";
+  CHECK(rows_of("date,time\n20240102,930\n20240102,93000\n") ==
+        Lines{"2024-01-02T00:09:30Z", "2024-01-02T09:30:00Z"});
+}
+
+TEST_CASE_FIXTURE(CsvReading, "rows under a header that will do are not taken for titles") {
+  schema.push_back({"note", Type::String});
+  CHECK(rows_of("symbol,size\nA,1\nB,2\n\nsymbol,size,note\n").at(1) == "B|2|NULL");
+  CHECK(rows_of("symbol,size\nA,1\n\nsymbol,size,note\nB,2,x\n") == Lines{"B|2|x"});
+}
+
+TEST_CASE_FIXTURE(CsvReading, "a column with no name of its own is called by its position") {
+  schema = {{"column1", Type::Long}, {"a", Type::Long}, {"column4", Type::Long}, {"column2", Type::Long}};
+  CHECK(rows_of(",a,b,b\n1,2,3,4\n") == Lines{"1|2|4|NULL"});
+}
+
+TEST_CASE_FIXTURE(CsvReading, "between semicolons, a column that is not in use shows the decimal mark too") {
+  schema = {{"q", Type::Double}};
+  CHECK(rows_of("q;p\n1.000;12,5\n") == Lines{"1000"});
+  CHECK(rows_of("q,codes\n1.000,\"12,5\"\n") == Lines{"1"});
 }
 
 TEST_CASE_FIXTURE(CsvReading, "with no header, columns go by position") {

@@ -177,6 +177,11 @@ TEST_CASE_FIXTURE(JsonReading, "an indented document gives its objects") {
         Lines{"1|NULL", "2|NULL", "3|NULL"});
 }
 
+TEST_CASE_FIXTURE(JsonReading, "an array on one line may be longer than a row may") {
+  const std::string element = R"({"a": 1, "x": ")" + std::string(10'000, 'x') + "\"}";
+  CHECK(rows_of("[" + joined(Lines(2000, element)) + "]") == Lines(2000, "1|NULL"));
+}
+
 TEST_CASE_FIXTURE(JsonReading, "a look ahead from within an array loses and repeats nothing") {
   options.matches = {{"s", "k"}};
   CHECK(rows_of(R"([{"a": 1, "s": "k"}, {}, {"a": "2,000", "s": "k"}, {}, {"a": "3,000,000", "s": "k"}])") ==

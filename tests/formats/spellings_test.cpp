@@ -29,7 +29,7 @@ struct Spelling {
   }
 
   void check(const Cases& cases) const {
-    for (const auto& [text, expected] : cases) CHECK_MESSAGE(read({text}) == expected, text);
+    for (const auto& each : cases) CHECK_MESSAGE(read({each.first}) == each.second, each.first);
   }
   void check_rejected(const Lines& texts) const {
     for (const std::string& text : texts) CHECK_MESSAGE(read({text}) == "!", text);
@@ -109,7 +109,7 @@ TEST_CASE_FIXTURE(Spelling, "one doubtful row among clear ones is rejected") {
 }
 
 TEST_CASE_FIXTURE(Spelling, "words for no value are NULL, but in a string") {
-  const Lines words{"null", "NULL", "NA", "N/A", "n/a", "#N/A", "-", "\\N", "None"};
+  const Lines words{"null", "NULL", "NA", "N/A", "n/a", "#N/A", "#N/A N/A", "-", "\\N", "None"};
   for (const Type::Kind kind : {Type::Bool, Type::Long, Type::Double, Type::Timestamp, Type::Interval}) {
     field = {"x", kind};
     CHECK(read(words) == joined(Lines(words.size(), "NULL"), " "));
@@ -145,13 +145,13 @@ TEST_CASE_FIXTURE(Times, "a date may be spelled in any way that has one meaning"
          {"1000", "1970-01-01T00:16:40Z"},
          {"19750102", "1975-01-02T00:00:00Z"}});
   check_rejected({"30.02.2024", "2024/13/01", "2024-01-02 24:30", "2024-01-02 13:00 PM", "2024-01-02 9",
-                  "Jan 2024", "09:30:00", "2024-01-02 09:30 Mars/Base", "2024/01-02", "2 Foo 2024",
-                  "9999/01/01", "2024/01/02 09:30:00.1234567891"});
+                  "Jan 2024", "09:30:00", "2024-01-02 09:30 Mars/Base", "2024/01-02", "2024-01-02-05:00",
+                  "2 Foo 2024", "9999/01/01", "2024/01/02 09:30:00.1234567891"});
 }
 
 TEST_CASE_FIXTURE(Times, "the order of day and month, and what a number counts, are never guessed") {
   check_doubted({"06/02/2020", "13/02/2020", "01-03-2024", "1/2/24 9:30", "24.01.02", "45293", "45293.5",
-                 "02012024", "202401020930"},
+                 "240102", "093000", "02012024", "202401020930"},
                 "time_format");
   CHECK_CONTAINS(read({"1-2-24"}), R"(time_format = "%m-%d-%y" or "%d-%m-%y")");
   CHECK(read({"30000", "45293"}) == "1970-01-01T08:20:00Z 1970-01-01T12:34:53Z");
@@ -164,6 +164,9 @@ TEST_CASE_FIXTURE(Times, "time_format reads what needs it, and leaves other spel
          {"2020-06-02", "2020-06-02T00:00:00Z"},
          {"1591056000", "2020-06-02T00:00:00Z"}});
   check_rejected({"13/02/2020"});
+  check({{"03.02.2024", "2024-02-03T00:00:00Z"}});
+  options.time_format = "%Y%m%d %H%M%S %f";
+  check({{"20240102 170000 1230000", "2024-01-02T17:00:00.123Z"}});
   options.time_format = "%e/%m/%y %R";
   check({{"6/02/20 09:30", "2020-02-06T09:30:00Z"}});
   options.time_format = "%Y-%d-%m";
@@ -185,6 +188,10 @@ TEST_CASE_FIXTURE(Times, "timezone is for the times that have no zone of their o
          {"2024-01-02T09:30:00Z", "2024-01-02T09:30:00Z"},
          {"1704187800", "2024-01-02T09:30:00Z"}});
   check_rejected({"2024-03-10 02:30"});
+  check({{"2024-11-03 01:30 EDT", "2024-11-03T05:30:00Z"},
+         {"2024-11-03 01:30 EST", "2024-11-03T06:30:00Z"},
+         {"2024-07-02 09:30 ET", "2024-07-02T13:30:00Z"}});
+  check_doubted({"2024-01-02 09:30 CET"}, "timezone");
   field.time_pattern = "dd MM yyyy";
   check({{"02 01 2024", "2024-01-02T05:00:00Z"}});
 }
