@@ -34,7 +34,8 @@ weir_library(lower USES plan kernel)
 weir_library(store USES lower)
 weir_library(operators USES store)
 weir_library(project USES operators)
-weir_library(runtime USES project LINKS $<BUILD_INTERFACE:Boost::headers> Threads::Threads
+weir_library(journal USES project LINKS Threads::Threads)
+weir_library(runtime USES journal LINKS $<BUILD_INTERFACE:Boost::headers> Threads::Threads
   tomlplusplus::tomlplusplus)
 weir_library(api USES runtime)
 weir_library(connectors USES runtime)

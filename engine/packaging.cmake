@@ -2,7 +2,8 @@
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(weirConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 set(libraries
-  base schema formats syntax functions kernel modules plan lower store operators project runtime api connectors)
+  base schema formats syntax functions kernel modules plan lower store operators project journal runtime api
+  connectors)
 if(WEIR_BUILD_CONNECTORS)
   list(APPEND libraries network with_connectors)
 endif()

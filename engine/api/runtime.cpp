@@ -18,6 +18,9 @@ constexpr std::uint64_t kExceptionsLogged = 5;
 
 Config completed(Config config, const RuntimeOptions& options, const ConnectorKinds& connectors,
                  std::string_view standard_modules) {
+  if (config.storage)
+    fail_at(config.storage->where, "data_dir is for the daemon",
+            "an embedded project keeps its state with Project::save and restore");
   if (options.queue_size == 0) throw Error("queue_size cannot be 0");
   config.module_path.insert(config.module_path.end(), options.module_path.begin(), options.module_path.end());
   if (!standard_modules.empty()) config.module_path.emplace_back(standard_modules);

@@ -26,6 +26,11 @@ struct Arguments {
   bool dot = false;
   bool origins = false;
   std::optional<double> speed;
+  /// The tables and columns that new code may lose.
+  std::vector<std::string> drops;
+  // For a replay.
+  std::vector<std::string> modules;
+  std::string diff;
 
   // For the clients of a daemon.
   std::string uri;
@@ -37,6 +42,7 @@ struct Arguments {
   std::string format;
   /// 0 is none.
   std::uint64_t limit = 0;
+  std::optional<std::uint64_t> after;
   bool json = false;
   bool dry_run = false;
 

@@ -6,7 +6,7 @@
 
 namespace weir::cli {
 
-enum class ExitStatus { Done = 0, UnreadBadRows = 1, TestFailed = 1, Failed = 2 };
+enum class ExitStatus { Done = 0, UnreadBadRows = 1, TestFailed = 1, Differs = 1, Failed = 2 };
 
 ExitStatus run(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log);
@@ -16,6 +16,7 @@ ExitStatus infer(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus test(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus functions(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus replay(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus send(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus subscribe(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus query(const Arguments& arguments, FileSystem& files, Log& log);

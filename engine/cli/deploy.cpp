@@ -60,19 +60,32 @@ ExitStatus deploy(const Arguments& arguments, FileSystem& files, Log& log) {
   const fs::path module = arguments.file;
   json::object texts;
   add_file(module.filename(), module.parent_path(), files, texts);
-  const std::string body =
-      json::serialize(json::object{{"module", module.filename().string()},
-                                   {"files", texts},
-                                   {"parameters", assignments(arguments.parameters, "--param NAME=VALUE")},
-                                   {"bindings", assignments(arguments.bindings, "--bind STREAM=URI")},
-                                   {"settings", assignments(arguments.settings, "--set KEY=VALUE")}});
+  json::object deployment{{"module", module.filename().string()},
+                          {"files", texts},
+                          {"parameters", assignments(arguments.parameters, "--param NAME=VALUE")},
+                          {"bindings", assignments(arguments.bindings, "--bind STREAM=URI")},
+                          {"settings", assignments(arguments.settings, "--set KEY=VALUE")}};
+  if (!arguments.drops.empty())
+    deployment["drop"] = json::array(arguments.drops.begin(), arguments.drops.end());
+  const std::string body = json::serialize(deployment);
   set_body(request, "application/json", body);
   const net::HttpAnswer answer = net::ask(request);
   check(answer);
   const json::object outcome = json_of(answer);
   for (const json::value& warning : outcome.at("warnings").as_array()) log.diagnostic(warning.as_string());
-  log.info(fmt::format("project '{}' {}, from {}", std::string_view(outcome.at("project").as_string()),
-                       arguments.dry_run ? "would start" : "has started", counted(texts.size(), "file")));
+  // An earlier daemon says neither of these.
+  const bool replaces = outcome.contains("replaces") && outcome.at("replaces").as_bool();
+  const std::string_view deed = replaces
+                                    ? (arguments.dry_run ? "would take the new code" : "runs the new code")
+                                    : (arguments.dry_run ? "would start" : "has started");
+  log.info(fmt::format("project '{}' {}, from {}", std::string_view(outcome.at("project").as_string()), deed,
+                       counted(texts.size(), "file")));
+  if (!replaces) return ExitStatus::Done;
+  std::string report;
+  for (const json::value& name : outcome.at("emptied").as_array())
+    report += fmt::format("{} {} empty\n", printable(name.as_string()),
+                          arguments.dry_run ? "would start" : "starts");
+  print(files, report);
   return ExitStatus::Done;
 }
 

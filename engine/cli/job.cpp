@@ -48,21 +48,6 @@ ProjectConfig& take_project(Config& config, Assignment& assignment) {
           "write PROJECT.NAME=VALUE; the projects are " + joined(names));
 }
 
-void override_projects(Config& config, const Arguments& arguments) {
-  for (const std::string& text : arguments.parameters) {
-    Assignment given = split_assignment(text, "--param NAME=VALUE");
-    auto& parameters = take_project(config, given).parameters;
-    std::erase_if(parameters,
-                  [&](const plan::NamedText& earlier) { return earlier.name.text == given.name; });
-    parameters.push_back({{given.name, {}}, given.value});
-  }
-  for (const std::string& text : arguments.settings) {
-    Assignment given = split_assignment(text, "--set KEY=VALUE");
-    ProjectConfig& project = take_project(config, given);
-    project.settings.set({given.name, given.value});
-  }
-}
-
 void add_only_output(Config& config, const plan::Plan& plan) {
   std::vector<std::string> outputs;
   for (const plan::Stream& stream : plan.streams) {
@@ -132,6 +117,21 @@ Settings keys_of_lone_file(const Arguments& arguments) {
   }
   keys.set({"file", arguments.file});
   return keys;
+}
+
+void override_projects(Config& config, const Arguments& arguments) {
+  for (const std::string& text : arguments.parameters) {
+    Assignment given = split_assignment(text, "--param NAME=VALUE");
+    auto& parameters = take_project(config, given).parameters;
+    std::erase_if(parameters,
+                  [&](const plan::NamedText& earlier) { return earlier.name.text == given.name; });
+    parameters.push_back({{given.name, {}}, given.value});
+  }
+  for (const std::string& text : arguments.settings) {
+    Assignment given = split_assignment(text, "--set KEY=VALUE");
+    ProjectConfig& project = take_project(config, given);
+    project.settings.set({given.name, given.value});
+  }
 }
 
 Config config_of(const Arguments& arguments, FileSystem& files) {

@@ -17,6 +17,8 @@ std::string standard_modules();
 /// Of a command that takes one FILE, with --format and --option.
 Settings keys_of_lone_file(const Arguments& arguments);
 
+/// Applies --param and --set.
+void override_projects(Config& config, const Arguments& arguments);
 Config config_of(const Arguments& arguments, FileSystem& files);
 Job compile_job(const Arguments& arguments, FileSystem& files, Log& log);
 

@@ -25,7 +25,19 @@ class CommandLine {
     add_list(run, "--out", "STREAM=FILE", arguments_.outputs, "Write any stream; - is standard output");
     add_list(run, "--option", "STREAM.KEY=VALUE", arguments_.options, "A key of that stream's file");
     add_speed(run);
-    add_speed(add("serve", "Run a config live, as a daemon", serve));
+    CLI::App& serve = add("serve", "Run a config live, as a daemon", cli::serve);
+    add_speed(serve);
+    add_list(serve, "--drop", "[PROJECT/]NAME", arguments_.drops,
+             "A table or Table.column that an edited module may lose");
+    CLI::App& replay =
+        add("replay", "Run a daemon's journal again, through the same or changed code", cli::replay);
+    add_list(replay, "--out", "PROJECT/STREAM=FILE", arguments_.outputs,
+             "Write any stream; - is standard output");
+    add_list(replay, "--option", "STREAM.KEY=VALUE", arguments_.options, "A key of that stream's file");
+    add_list(replay, "--module", "PROJECT=FILE", arguments_.modules,
+             "Run this in place of the recorded code");
+    replay.add_option("--diff", arguments_.diff, "Print the rows that the changed code alters")
+        ->type_name("PROJECT/STREAM");
     add("check", "Compile, and show what each binding does to the columns", check);
     CLI::App& describe = add("describe", "Show the fields of a schema or a stream", cli::describe);
     describe.add_option("NAME", arguments_.name, "PROJECT/NAME with a config")->required()->type_name("");
@@ -41,10 +53,8 @@ class CommandLine {
         .add_option("NAME", arguments_.name, "Only this one")
         ->type_name("");
     add_clients();
-    for (const std::string planned : {"replay", "bench"}) {
-      app_.add_subcommand(planned)->group("")->preparse_callback(
-          [planned](std::size_t) { fail_unsupported({}, "weir " + planned); });
-    }
+    app_.add_subcommand("bench")->group("")->preparse_callback(
+        [](std::size_t) { fail_unsupported({}, "weir bench"); });
   }
 
   ExitStatus execute(int argc, char** argv) {
@@ -62,25 +72,27 @@ class CommandLine {
  private:
   void add_clients() {
     add_lone_file(add_client("send", "Send a file's rows to a daemon", cli::send, "/PROJECT/STREAM"));
-    add_rows_options(
-        add_client("subscribe", "Print a stream's rows as they come", subscribe, "/PROJECT/STREAM"));
+    CLI::App& subscribe =
+        add_client("subscribe", "Print a stream's rows as they come", cli::subscribe, "/PROJECT/STREAM");
+    add_rows_options(subscribe);
+    subscribe.add_option("--after", arguments_.after, "Start after that row of the journal; 0 for all")
+        ->check(CLI::Range(std::int64_t{0}, std::numeric_limits<std::int64_t>::max()).description(""))
+        ->type_name("N");
     CLI::App& query =
         add_client("query", "Run a SELECT once over a table, or live over a stream", cli::query, "/PROJECT");
     query.add_option("SQL", arguments_.sql)->required()->type_name("");
     add_rows_options(query);
     add_client("status", "Show a daemon's projects", status, "[/PROJECT]")
         .add_flag("--json", arguments_.json, "With their graphs");
-    CLI::App& deploy = add_client("deploy", "Start a project in a daemon", cli::deploy, "/PROJECT");
+    CLI::App& deploy =
+        add_client("deploy", "Start a project in a daemon, or change its code", cli::deploy, "/PROJECT");
     deploy.add_option("FILE", arguments_.file, "MODULE.sql")->required()->type_name("");
     add_list(deploy, "--param", "NAME=VALUE", arguments_.parameters, "A parameter");
     add_list(deploy, "--set", "KEY=VALUE", arguments_.settings, "A project's key");
     add_list(deploy, "--bind", "STREAM=URI", arguments_.bindings,
              "A binding of the module's input or output");
-    deploy.add_flag("--dry-run", arguments_.dry_run, "Only compile it there");
-    deploy
-        .add_option_function<std::string>("--drop",
-                                          [](const std::string&) { fail_unsupported({}, "--drop"); })
-        ->group("");
+    add_list(deploy, "--drop", "NAME", arguments_.drops, "A table or Table.column that may be lost");
+    deploy.add_flag("--dry-run", arguments_.dry_run, "Only say what it would do");
     add_client("undeploy", "End a project of a daemon", undeploy, "/PROJECT");
   }
 

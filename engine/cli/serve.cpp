@@ -44,11 +44,16 @@ ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log) {
   if (!arguments.names_a_config()) fail_at({}, "weir serve takes a config, whose name ends in .toml");
   const StopSignals signals;
   allow_all_descriptors();
-  Job job = compile_job(arguments, files, log);
+  Job job{config_of(arguments, files), {}};
+  if (!job.config.storage && !arguments.drops.empty()) fail_at({}, "--drop is for a config with data_dir");
+  std::optional<DataFolder> data;
+  if (job.config.storage) data.emplace(job.config, local_disk(), files, log, arguments.drops);
+  job.topology = compile_topology(job.config, files, log);
   Endpoints endpoints = endpoints_of(job, arguments, files, log);
   for (const Binding& binding : job.topology.bindings) log.info(job.topology.describe(binding));
   server::Daemon daemon(job.config, job.topology, std::move(endpoints),
-                        arguments.speed ? Run::Kind::Paced : Run::Kind::Live, files, log);
+                        arguments.speed ? Run::Kind::Paced : Run::Kind::Live, data ? &*data : nullptr, files,
+                        log);
   job.topology = {};
   print(files, fmt::format("listening on {}\n", daemon.address()));
 

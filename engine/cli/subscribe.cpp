@@ -3,7 +3,9 @@
 namespace weir::cli {
 
 ExitStatus subscribe(const Arguments& arguments, FileSystem& files, Log& /*log*/) {
-  return print_rows(request_for(arguments, Naming::Stream, "GET", "/v1/streams"), arguments, files);
+  net::HttpRequest request = request_for(arguments, Naming::Stream, "GET", "/v1/streams");
+  if (arguments.after) request.target += "?after=" + std::to_string(*arguments.after);
+  return print_rows(std::move(request), arguments, files);
 }
 
 }  // namespace weir::cli

@@ -37,6 +37,20 @@ FileChoice choose_file(const Settings& settings, const std::string& folder) {
       settings);
 }
 
+std::string name_in_config(const std::string& path, const Settings& settings, const std::string& folder) {
+  const std::string start = std::filesystem::path(folder) / "";
+  return !settings.find("file")->text.starts_with('/') && path.starts_with(start) ? path.substr(start.size())
+                                                                                  : path;
+}
+
+bool is_plain_file(const std::string& path) {
+  std::error_code absent;
+  const std::filesystem::file_status status = std::filesystem::status(path, absent);
+  // The last two are links to whatever the process was started with.
+  return path != kStandardStream && !path.starts_with("/dev/std") && !path.starts_with("/dev/fd/") &&
+         (!std::filesystem::exists(status) || std::filesystem::is_regular_file(status));
+}
+
 FileList::FileList(const FileChoice& choice, const Settings& settings) : choice_(choice) {
   for (std::string& path : paths_matching(choice.path))
     files_.push_back(FileChoice::of(std::move(path), settings));

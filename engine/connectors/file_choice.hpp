@@ -22,6 +22,11 @@ struct FileChoice {
 /// What the key `file` says, which may be a glob.
 FileChoice choose_file(const Settings& settings, const std::string& folder);
 
+/// As the key `file` has it, and so the same from any working folder.
+std::string name_in_config(const std::string& path, const Settings& settings, const std::string& folder);
+/// Unlike a pipe or a device, it can be read again or cut short. It need not be there yet.
+bool is_plain_file(const std::string& path);
+
 /// The files that a choice stands for, as they are now.
 class FileList {
  public:

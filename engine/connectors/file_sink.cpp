@@ -6,6 +6,7 @@
 #include "base/file_name.hpp"
 #include "base/gzip.hpp"
 #include "base/text.hpp"
+#include "connectors/resumed_file.hpp"
 #include "connectors/text_rows.hpp"
 
 namespace weir {
@@ -24,7 +25,9 @@ class FileSink final : public Sink {
   explicit FileSink(const ConnectorRequest& request)
       : choice_(file_to_write(request)),
         formatter_(formatter_for(choice_.format, request.layout, request.settings)),
-        files_(request.files) {}
+        key_(request.stream_name + " " + request.settings.find("file")->text),
+        files_(request.files),
+        log_(request.log) {}
 
   std::string name() const override { return file_name(choice_.path, FileSystem::Use::Write); }
   std::optional<std::string> path() const override { return choice_.path; }
@@ -36,20 +39,34 @@ class FileSink final : public Sink {
     file_->write(lines_);
   }
 
+  std::optional<std::uint64_t> resume(const Resumption& resumption) override {
+    if (!is_plain_file(choice_.path)) return Sink::resume(resumption);
+    formatter_->append_header(lines_);
+    return resumed_.emplace(resumption, choice_, key_, lines_, log_).rows();
+  }
+
+  void hear(const Notice& notice) override {
+    notice.kind == Notice::Kind::Start ? resumed_->start_at(notice.position) : resumed_->sync();
+  }
+
   void write(const Batch& batch) override {
     lines_.clear();
     for (const Batch::Entry& entry : batch.entries()) formatter_->append_row(lines_, entry.row);
-    file_->write(lines_);
+    resumed_ ? resumed_->write(lines_, batch.entries().size()) : file_->write(lines_);
   }
 
-  void close() override { file_->close(); }
+  void close() override { resumed_ ? resumed_->sync() : file_->close(); }
 
  private:
   FileChoice choice_;
   std::unique_ptr<RowFormatter> formatter_;
+  std::string key_;
   FileSystem& files_;
-
+  Log& log_;
+  /// One of these.
   std::unique_ptr<FileWriter> file_;
+  std::optional<ResumedFile> resumed_;
+
   std::string lines_;
 };
 

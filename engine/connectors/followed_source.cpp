@@ -12,13 +12,21 @@ namespace {
 
 class FollowedSource final : public Source {
  public:
-  FollowedSource(FileChoice choice, TextTarget target, Log& log)
-      : choice_(std::move(choice)), target_(std::move(target)), log_(log) {}
+  FollowedSource(FileChoice choice, TextTarget target, const ConnectorRequest& request)
+      : choice_(std::move(choice)),
+        target_(std::move(target)),
+        name_in_config_(request.settings.find("file")->text),
+        log_(request.log) {}
 
   std::string name() const override { return choice_.path; }
   std::optional<std::string> path() const override { return choice_.path; }
   Progress progress() const override { return {}; }
   bool is_live() const override { return true; }
+
+  bool resume(const Remembered& /*remembered*/) override {
+    next_notice_ = Notice::Kind::Start;
+    return gives_notices_ = true;
+  }
 
   void open() override {
     file_ = growing_file(choice_.path);
@@ -27,6 +35,8 @@ class FollowedSource final : public Source {
   }
 
   bool read(Batch& batch) override {
+    if (const auto kind = std::exchange(next_notice_, std::nullopt))
+      batch.add_notice({.kind = *kind, .text = name_in_config_});
     if (add_rows(batch) || !batch.entries().empty()) return true;
     if (!file_->is_replaced()) {
       rows_ ? fill() : skip_some();
@@ -35,6 +45,7 @@ class FollowedSource final : public Source {
     if (rows_) rows_->reject_rest(batch);
     log_.info(fmt::format("{} was rotated, and is read from its start", name()));
     file_->start_again();
+    if (gives_notices_) next_notice_ = Notice::Kind::Restart;
     start_rows();
     return true;
   }
@@ -71,7 +82,10 @@ class FollowedSource final : public Source {
 
   FileChoice choice_;
   TextTarget target_;
+  std::string name_in_config_;
   Log& log_;
+  bool gives_notices_ = false;
+  std::optional<Notice::Kind> next_notice_;
   std::unique_ptr<GrowingFile> file_;
   /// None while a file that cannot be read is skipped.
   std::optional<TextRows> rows_;
@@ -79,8 +93,9 @@ class FollowedSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> followed_source(FileChoice choice, TextTarget target, Log& log) {
-  return std::make_unique<FollowedSource>(std::move(choice), std::move(target), log);
+std::unique_ptr<Source> followed_source(FileChoice choice, TextTarget target,
+                                        const ConnectorRequest& request) {
+  return std::make_unique<FollowedSource>(std::move(choice), std::move(target), request);
 }
 
 }  // namespace weir

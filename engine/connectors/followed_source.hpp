@@ -6,6 +6,7 @@ namespace weir {
 
 /// Reads a file from its start and then as it grows. When another file takes its name, or it is emptied, that
 /// is read from its start.
-std::unique_ptr<Source> followed_source(FileChoice choice, TextTarget target, Log& log);
+std::unique_ptr<Source> followed_source(FileChoice choice, TextTarget target,
+                                        const ConnectorRequest& request);
 
 }  // namespace weir

@@ -98,6 +98,7 @@ class GenerateSource final : public Source {
       : rows_(value_of(kRows, request.settings)),
         generator_(generator_options(request.settings, rows_)),
         mapper_(generator_.layout(), request.layout, checked_mapping(request).sources) {
+    for (const Setting& setting : request.settings.all()) stamp_ += setting.key + "=" + setting.text + ";";
     if (request.time_column) time_place_ = request.layout.parts()[*request.time_column].place;
   }
 
@@ -106,11 +107,21 @@ class GenerateSource final : public Source {
   Progress progress() const override { return {static_cast<std::uint64_t>(rows_made_), rows_}; }
   void open() override {}
 
+  bool resume(const Remembered& remembered) override {
+    gives_notices_ = remembered(name()) != stamp_;
+    if (!gives_notices_) rows_made_ = rows_;
+    return true;
+  }
+
   bool read(Batch& batch) override {
+    if (gives_notices_ && !std::exchange(has_begun_, true))
+      batch.add_notice({.kind = Notice::Kind::Start, .text = name()});
     for (; rows_made_ < rows_ && !batch.is_full(); ++rows_made_) {
       const std::byte* row = mapper_.map(generator_.next(), batch.arena());
       batch.add({.row = row, .time = time_place_ ? time_place_->load<Nanos>(row) : kNoTime});
     }
+    if (gives_notices_ && rows_made_ == rows_)
+      batch.add_notice({.kind = Notice::Kind::Whole, .text = stamp_});
     return rows_made_ < rows_;
   }
 
@@ -120,6 +131,10 @@ class GenerateSource final : public Source {
   TradeGenerator generator_;
   RowMapper mapper_;
   std::optional<Place> time_place_;
+  /// All that decides its rows.
+  std::string stamp_;
+  bool gives_notices_ = false;
+  bool has_begun_ = false;
 };
 
 }  // namespace

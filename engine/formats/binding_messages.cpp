@@ -68,6 +68,20 @@ std::string receipt_message(std::uint64_t rows) {
   return message;
 }
 
+std::string Resuming::encoded() const {
+  std::string message = receipt_message(0);
+  BinaryWriter(message).number(rows ? *rows + 1 : 0);
+  return message;
+}
+
+std::optional<Resuming> Resuming::decode(std::string_view message) {
+  BinaryReader in(message);
+  in.number();
+  if (in.is_at_end()) return std::nullopt;
+  const std::uint64_t number = in.number();
+  return Resuming{number == 0 ? std::nullopt : std::optional(number - 1)};
+}
+
 std::uint64_t rows_in_receipt(std::string_view message) { return BinaryReader(message).number(); }
 
 }  // namespace weir

@@ -1,6 +1,8 @@
 // The messages of a binding between daemons. docs/daemon-bindings.md describes them.
 #pragma once
 
+#include <optional>
+
 #include "base/nanos.hpp"
 #include "formats/binary.hpp"
 
@@ -52,5 +54,16 @@ class SentRows {
 /// A daemon that is published to answers each message with how many rows it has taken.
 std::string receipt_message(std::uint64_t rows);
 std::uint64_t rows_in_receipt(std::string_view message);
+
+/// The first receipt, if both daemons keep a journal: how many of the stream's rows the subscriber has had,
+/// if it has been bound to it before. The publisher answers with a receipt of the number that it goes on
+/// after.
+struct Resuming {
+  std::optional<std::uint64_t> rows;
+
+  std::string encoded() const;
+  /// Nothing for a plain receipt.
+  static std::optional<Resuming> decode(std::string_view message);
+};
 
 }  // namespace weir

@@ -58,7 +58,9 @@ void Faults::row_error(Rank failed, const Location& statement, std::string_view 
   ++counts_.failed;
   const std::string place = statement.file ? statement.file_and_line() : "";
   std::string json = json_row(layout, row);
-  if (errors_->takes_errors_of(failed)) return errors_->add(failed, place, message, json);
+  // Also with no reader, so that the stream numbers its rows the same way in every run.
+  if (errors_->follows(failed)) errors_->add(failed, place, message, json);
+  if (errors_->follows(failed) && errors_->is_read()) return;
   log_unread(place.empty() ? "failed" : "failed at " + place,
              fmt::format("{}{}{}; dropped the row {}", place, place.empty() ? "" : ": ", message,
                          shortened(std::move(json))));

@@ -31,7 +31,7 @@ class ErrorWriter final : public FaultWriter {
   explicit ErrorWriter(const OperatorSetup& setup);
 
   /// Whether it can still publish an error of that operator, which it cannot for its own readers.
-  bool takes_errors_of(Rank failed) const { return failed < rank_ && is_read(); }
+  bool follows(Rank failed) const { return failed < rank_; }
   void add(Rank failed, std::string_view statement, std::string_view message, std::string_view json);
 
   void receive(const std::byte* row) override { outlet().publish(row); }

@@ -146,10 +146,21 @@ class TableGroups final : public TableFollower {
       const StateRow table_key(row.end() - std::ssize(table().declaration().key), row.end());
       add_spare(table().find(table_keys.encode(table_key)), groups_.slot_of(keys.encode(row)));
     }
+    if (state.rows("rows").empty()) count_rows_quietly();
     groups_.restore(state, "groups");
   }
 
  private:
+  // A query that is new meets a table that is not.
+  void count_rows_quietly() {
+    std::vector<Slot> slots;
+    table().find_all(slots);
+    for (const Slot slot : slots) {
+      const std::byte* row = table().row(slot);
+      if (prepare_.run(context(), &row) == Status::Done) add_spare(slot, groups_.slot_of_row());
+    }
+  }
+
   const lower::Aggregation& aggregation() const { return groups_.aggregation(); }
   GroupHead& head_of(Slot group) { return *reinterpret_cast<GroupHead*>(groups_.state(group)); }
 

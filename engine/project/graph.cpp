@@ -146,20 +146,26 @@ std::map<Rank, StateOwner> Graph::state_owners() const {
   return owners;
 }
 
+std::map<std::string, std::uint64_t> Graph::stream_rows() const {
+  std::map<std::string, std::uint64_t> counts = restored_rows_;
+  for (plan::StreamId id = 0; id < plan_.streams.size(); ++id)
+    counts[plan_.streams[id].path] = stream(id).rows();
+  return counts;
+}
+
 void Graph::save(SavedState& state) const {
   const StateRows counts =
       StateWriter(state, kProjectOwner).add("streams", {{"stream", Type::String}, {"rows", Type::Long}});
-  for (plan::StreamId id = 0; id < plan_.streams.size(); ++id)
-    counts.add({plan_.streams[id].path, static_cast<std::int64_t>(stream(id).rows())});
+  for (const auto& [path, rows] : stream_rows()) counts.add({path, static_cast<std::int64_t>(rows)});
   for (const auto& [rank, owner] : state_owners()) at(rank).save(StateWriter(state, owner));
 }
 
 void Graph::restore(const SavedState& state) {
-  std::map<std::string_view, std::int64_t> counts;
   for (const StateRow& row : StateReader(state, kProjectOwner).rows("streams"))
-    counts[std::get<std::string>(row[0])] = integer_at(row, 1);
+    restored_rows_[std::get<std::string>(row[0])] = integer_at(row, 1);
   for (plan::StreamId id = 0; id < plan_.streams.size(); ++id) {
-    if (counts.contains(plan_.streams[id].path)) stream(id).restore_rows(counts[plan_.streams[id].path]);
+    if (const auto rows = restored_rows_.find(plan_.streams[id].path); rows != restored_rows_.end())
+      stream(id).restore_rows(rows->second);
   }
   for (const auto& [rank, owner] : state_owners()) at(rank).restore(StateReader(state, owner));
 }

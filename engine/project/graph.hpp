@@ -24,6 +24,9 @@ class Graph {
     for (const auto& each : operators_) (*each.*news)();
   }
 
+  std::map<Rank, StateOwner> state_owners() const;
+  /// How many rows each stream has had. Those of earlier code keep their counts, should they come back.
+  std::map<std::string, std::uint64_t> stream_rows() const;
   void save(SavedState& state) const;
   void restore(const SavedState& state);
 
@@ -31,10 +34,10 @@ class Graph {
   std::unique_ptr<Operator> make_operator(const OperatorSetup& setup) const;
   void wire();
   void join_delays();
-  std::map<Rank, StateOwner> state_owners() const;
 
   const plan::Plan& plan_;
   std::vector<std::unique_ptr<Operator>> operators_;
+  std::map<std::string, std::uint64_t> restored_rows_;
 };
 
 /// The layout of an input's rows, in which its TIME column is NOT NULL.

@@ -65,15 +65,10 @@ void Host::finish() {
   between_inputs([](Host& host) { host.machine_.finish(); });
 }
 
-void Host::run_waiting_rows() {
-  while (machine_.has_waiting_rows()) run_input([](Machine& machine) { machine.run_waiting_rows(); });
-}
-
-void Host::stop() {
+void Host::suspend() {
   refuse_if_ended();
-  run_waiting_rows();
   is_finished_ = has_loose_ends_ = true;
-  run([&] { machine_.stop(); });
+  run([&] { machine_.suspend(); });
 }
 
 std::string Host::save() const {

@@ -58,10 +58,9 @@ class Host : public std::enable_shared_from_this<Host> {
 
   void advance_to(Nanos time);
   void finish();
-  /// Those that wait under max_delay, and any that their callbacks push.
-  void run_waiting_rows();
-  /// Ends between inputs, and leaves windows open.
-  void stop();
+  /// Ends between inputs, and leaves windows open and rows under max_delay waiting.
+
+  void suspend();
   /// After this, the machine is only read.
   void note_failure();
 

@@ -9,14 +9,6 @@
 #include "weir/error.hpp"
 
 namespace weir {
-namespace {
-
-StateOwner owner_of(const plan::Plan& plan, const Machine::Port& port) {
-  return {plan.streams[plan.inputs[port.id].stream].path + "#input",
-          plan::fingerprint_of(port.layout.schema())};
-}
-
-}  // namespace
 
 Machine::Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options, Log& log)
     : plan_(std::move(plan)),
@@ -146,8 +138,7 @@ void Machine::run_waiting_rows() {
   while (!waiting_.empty()) run_first_waiting();
 }
 
-void Machine::stop() {
-  run_waiting_rows();
+void Machine::suspend() {
   publish_tables();
   faults_.log_totals();
 }
@@ -202,6 +193,11 @@ void Machine::fail_subscriber(plan::StreamId stream, std::string_view message, c
   faults_.row_error(node, plan_->nodes[node].statement, message, graph_.stream(stream).layout(), row);
 }
 
+StateOwner Machine::owner_of(const Port& port) const {
+  return {plan_->streams[plan_->inputs[port.id].stream].path + "#input",
+          plan::fingerprint_of(port.layout.schema())};
+}
+
 SavedState Machine::save() const {
   SavedState state;
   StateWriter(state, kProjectOwner).add("clock", {{"now", Type::Timestamp}}).add({context_.now});
@@ -212,7 +208,7 @@ SavedState Machine::save() const {
   std::vector<StateRows> waiting;
   for (const Port& port : ports_) {
     waiting.push_back(
-        StateWriter(state, owner_of(*plan_, port)).add("waiting", concatenated(order, port.layout.schema())));
+        StateWriter(state, owner_of(port)).add("waiting", concatenated(order, port.layout.schema())));
   }
   std::int64_t position = 0;
   for (const ReorderBuffer::Row& row : waiting_.in_order()) {
@@ -230,7 +226,7 @@ void Machine::check_restorable(const SavedState& state) const {
   if (!is_new) throw Error("state can be restored only before a project's first input");
   check_state_fits(state, save());
   for (const Port& port : ports_) {
-    if (options_.max_delay == 0 && !StateReader(state, owner_of(*plan_, port)).rows("waiting").empty())
+    if (options_.max_delay == 0 && !StateReader(state, owner_of(port)).rows("waiting").empty())
       throw Error("the saved state has rows that wait under max_delay, and this project has no max_delay");
   }
 }
@@ -239,7 +235,7 @@ void Machine::restore(const SavedState& state) {
   context_.now = integer_at(StateReader(state, kProjectOwner).rows("clock").front(), 0);
   std::map<std::int64_t, ReorderBuffer::Row> by_position;
   for (const Port& port : ports_) {
-    for (const StateRow& row : StateReader(state, owner_of(*plan_, port)).rows("waiting")) {
+    for (const StateRow& row : StateReader(state, owner_of(port)).rows("waiting")) {
       std::byte* bytes = context_.pool.allocate(port.layout.size());
       keep_values(port.layout, std::span(row).last(port.layout.columns().size()), bytes, context_.pool);
       by_position[integer_at(row, 3)] = {integer_at(row, 0), integer_at(row, 1),

@@ -50,6 +50,7 @@ class Machine {
   Machine& operator=(const Machine&) = delete;
 
   const plan::Plan& plan() const { return *plan_; }
+  const std::shared_ptr<const plan::Plan>& shared_plan() const { return plan_; }
   const MachineOptions& options() const { return options_; }
   const Graph& graph() const { return graph_; }
   const StoredTable& table(plan::TableId table) const { return tables_[table]; }
@@ -133,12 +134,15 @@ class Machine {
   void run_waiting_rows();
   /// The end of input, which closes every window, and then gives each table's subscribers its rows.
   void finish();
-  /// For an input that breaks off: the same, but it leaves windows open.
-  void stop();
+  /// For an input that breaks off: gives the tables' rows, but leaves windows open and rows waiting.
+
+  void suspend();
 
   /// For a subscriber that cannot take the row that it is being given.
   void fail_subscriber(plan::StreamId stream, std::string_view message, const std::byte* row);
 
+  /// Of the rows that wait there.
+  StateOwner owner_of(const Port& port) const;
   SavedState save() const;
   /// Throws unless the machine has had no input, and the state was saved by the same statements.
   void check_restorable(const SavedState& state) const;

@@ -4,6 +4,12 @@
 
 namespace weir {
 
+void Batch::add_notice(const Notice& notice, std::uint32_t binding) {
+  std::byte* place = arena_.allocate(sizeof notice);
+  new (place) Notice{notice.kind, notice.position, arena_.copy(notice.text)};
+  add({.row = place, .binding = binding, .is_notice = true});
+}
+
 const RowOrigin* Batch::keep(const RowOrigin& origin) {
   return new (arena_.allocate(sizeof origin)) RowOrigin{arena_.copy(origin.source), arena_.copy(origin.raw)};
 }

@@ -5,6 +5,7 @@
 
 #include "base/arena.hpp"
 #include "base/nanos.hpp"
+#include "runtime/notice.hpp"
 #include "schema/rejection.hpp"
 
 namespace weir {
@@ -21,15 +22,21 @@ class Batch {
     Nanos claimed_time = kNoTime;
     /// From a project: which of the channel's bindings carries the row.
     std::uint32_t binding = 0;
+    bool is_notice = false;
     /// From a source: set if the row is rejected or goes back in time, the only rows that can be late.
     const RowOrigin* origin = nullptr;
     const Rejection* rejection = nullptr;
+
+    const Notice& notice() const { return *reinterpret_cast<const Notice*>(row); }
   };
 
   explicit Batch(std::size_t most_rows) : most_rows_(most_rows) {}
 
   void add(const Entry& entry) { entries_.push_back(entry); }
+  void add_notice(const Notice& notice, std::uint32_t binding = 0);
   const std::vector<Entry>& entries() const { return entries_; }
+  /// Of a batch from a project. Null if it has rows.
+  const Notice* notice() const { return entries_.front().is_notice ? &entries_.front().notice() : nullptr; }
   bool is_full() const { return entries_.size() >= most_rows_ || arena_.used() >= kMostBytes; }
 
   /// Roughly, with the memory that even a batch of one row takes.

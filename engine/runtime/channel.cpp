@@ -14,7 +14,7 @@ Channel::Channel(const ChannelSize& size, std::shared_ptr<Bell> producer, std::s
 
 Channel::~Channel() = default;
 
-void Channel::send() {
+void Channel::set_aside() {
   if (filling_->entries().empty()) return;
   if (is_abandoned()) return filling_->clear();
   const bool has_spare = reused_ < released_;
@@ -25,8 +25,20 @@ void Channel::send() {
   waiting_rows_ += filling_->entries().size();
   waiting_bytes_ += filling_->bytes();
   filled_->put(std::exchange(filling_, std::move(next)));
-  ++sent_;
+  ++queued_;
+}
+
+void Channel::send() {
+  set_aside();
+  if (sent_.load(std::memory_order_relaxed) == queued_) return;
+  sent_ = queued_;
   consumer().ring();
+}
+
+void Channel::announce(const Notice& notice, std::uint32_t binding) {
+  set_aside();
+  filling_->add_notice(notice, binding);
+  send();
 }
 
 void Channel::promise(Nanos clock) {
@@ -40,7 +52,13 @@ void Channel::close(Ending ending) {
   consumer().ring();
 }
 
+void Channel::break_off() {
+  ending_ = Ending::Broken;
+  consumer().ring();
+}
+
 void Channel::go_live() {
+  if (first_live_ <= sent_) return;
   send();
   first_live_ = sent_.load();
   consumer().ring();

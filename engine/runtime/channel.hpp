@@ -14,6 +14,9 @@ struct ChannelSize {
   std::size_t batches = 4;
 };
 
+/// Producers go on while a worker waits for the disk.
+constexpr ChannelSize kJournalledChannels{.batches = 32};
+
 /// How a flow of rows ended. One that is `Broken` is not the end of input, and closes no window.
 enum class Ending : std::uint8_t { None, Complete, Broken };
 
@@ -31,13 +34,19 @@ class Channel final : public Conduit {
   Batch& filling() { return *filling_; }
   /// Sends the batch that is being filled, unless it is empty.
   void send();
+  /// Starts on the next batch, but lets the consumer have this one only with the next `send`.
+  void set_aside();
+  /// Sends, and then the notice.
+  void announce(const Notice& notice, std::uint32_t binding = 0);
   /// Sends, and says that no later row will be earlier than `clock`. This needs no room.
   void promise(Nanos clock);
   /// Sends, and says that no more rows will come.
   void close(Ending ending);
+  /// Says so too, but what has not been sent never is.
+  void break_off();
   /// Sends, and says that later rows are live, and need not be merged by time.
   void go_live();
-  bool is_full() const { return is_full_with(sent_ - released_); }
+  bool is_full() const { return is_full_with(queued_ - released_); }
 
   // For the consumer.
 
@@ -55,6 +64,7 @@ class Channel final : public Conduit {
 
   /// The number of batches.
   std::uint64_t sent() const { return sent_; }
+  std::uint64_t released() const { return released_; }
   // What has been sent and not released.
   std::uint64_t waiting_rows() const { return waiting_rows_; }
   std::size_t waiting_bytes() const { return waiting_bytes_; }
@@ -67,6 +77,7 @@ class Channel final : public Conduit {
 
   alignas(64) std::unique_ptr<Batch> filling_;
   std::uint64_t reused_ = 0;
+  std::uint64_t queued_ = 0;
   std::atomic<std::uint64_t> sent_ = 0;
   std::atomic<Nanos> promise_ = kNoTime;
   std::atomic<Ending> ending_ = Ending::None;

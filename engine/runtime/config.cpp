@@ -23,10 +23,13 @@ class ConfigReader {
 
   Config read() const {
     const toml::table top = parse();
-    allow_only(top, {"module_path", "plugins", "projects", "sources", "sinks", "stores", "peers", "server"},
-               {"data_dir", "cluster"});
+    allow_only(top,
+               {"module_path", "plugins", "projects", "sources", "sinks", "stores", "peers", "server",
+                "data_dir", "sync", "checkpoint_interval", "checkpoint_size", "keep_journal"},
+               {"cluster"});
     Config config;
     config.file = file_->name();
+    config.storage = read_storage(top);
     for (const toml::node* folder : elements_of(top, "module_path", "a list of folders"))
       config.module_path.push_back(path_of(*folder));
     for (const toml::node* plugin : elements_of(top, "plugins", "a list of shared libraries"))
@@ -77,6 +80,31 @@ class ConfigReader {
     } catch (const toml::parse_error& error) {
       fail_at(place_of(error.source()), error.description());
     }
+  }
+
+  std::optional<Storage> read_storage(const toml::table& top) const {
+    const toml::node* folder = top.get("data_dir");
+    const auto setting = [&](const std::string& key) -> std::optional<Setting> {
+      const toml::node* value = top.get(key);
+      if (value == nullptr) return std::nullopt;
+      const Location where = place_of(value->source());
+      if (folder == nullptr) fail_at(where, fmt::format("'{}' needs data_dir", key));
+      return Setting{key, text_of(*value), where};
+    };
+    journal::Options options;
+    if (const auto sync = setting("sync")) options.syncs = sync->as_flag();
+    if (const auto size = setting("checkpoint_size")) options.checkpoint_size = size->as_size();
+    if (const auto keep = setting("keep_journal")) options.keep = keep->as_amount(Type::Interval);
+    if (const auto interval = setting("checkpoint_interval")) {
+      options.checkpoint_interval = interval->as_amount(Type::Interval);
+      if (options.checkpoint_interval == 0) fail_at(interval->where, "checkpoint_interval cannot be 0");
+    }
+    if (folder == nullptr) return std::nullopt;
+    const Location where = place_of(folder->source());
+    if (!folder->is_string() || text_of(*folder).empty()) fail_at(where, "data_dir must name a folder");
+    std::string path = path_of(*folder);
+    while (path.size() > 1 && path.ends_with('/')) path.pop_back();
+    return Storage{std::move(path), where, options};
   }
 
   ProjectConfig read_project(const toml::key& name, const toml::table& table) const {

@@ -1,6 +1,8 @@
 // What a runtime is to run, as a config file or the command line says it. Nothing here is checked yet.
 #pragma once
 
+#include "journal/code.hpp"
+#include "journal/options.hpp"
 #include "plan/planner.hpp"
 #include "runtime/connector.hpp"
 
@@ -18,6 +20,10 @@ struct ProjectConfig {
   Settings settings = {};
   /// The module's text, if it has no file.
   std::optional<std::string> text = {};
+  /// If set, the project's files are those that a journal has.
+  std::shared_ptr<const journal::Code> recorded = {};
+  /// Set unless the code is the config's own.
+  std::optional<journal::Code::Origin> origin = {};
 };
 
 /// A source or a sink.
@@ -34,6 +40,14 @@ struct NamedSettings {
   Settings settings;
 };
 
+/// `data_dir`, and the keys that go with it.
+struct Storage {
+  /// From the working folder.
+  std::string folder;
+  Location where = {};
+  journal::Options options = {};
+};
+
 struct Config {
   /// The file that it was read from, if any. Connectors' paths start from its folder.
   std::string file;
@@ -46,6 +60,7 @@ struct Config {
   std::vector<ConnectorConfig> sinks;
   std::vector<NamedSettings> stores;
   std::vector<NamedSettings> peers;
+  std::optional<Storage> storage;
   Settings server;
   /// The names by which the server may be called.
   std::vector<std::string> server_hosts;

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "base/disk.hpp"
 #include "base/file.hpp"
 #include "base/log.hpp"
 #include "runtime/channel.hpp"
@@ -43,12 +44,33 @@ class Source : public Connector {
   virtual Nanos promise() const { return kNoTime; }
   /// Whether its rows are taken as they come, and it has no end of its own.
   virtual bool is_live() const { return false; }
+
+  /// Gives the text of the Whole notice that a file has had, if any.
+  using Remembered = std::function<std::string(const std::string& file)>;
+  /// Under a journal, before `open`. Gives whether it can be read again, and so puts notices round the rows
+  /// of each file. It may leave out a file that was read whole and is unchanged.
+  virtual bool resume(const Remembered& /*remembered*/) { return false; }
 };
 
 class Sink : public Connector {
  public:
   virtual void write(const Batch& batch) = 0;
   virtual void close() = 0;
+
+  struct Resumption {
+    Disk& disk;
+    /// The project's, under data_dir.
+    std::string folder;
+    /// Of the stream.
+    Position now;
+  };
+  /// Under a journal, in place of `open`. Gives how many of the stream's rows it has, if it can tell. It then
+  /// gets the rest, and notices.
+  virtual std::optional<std::uint64_t> resume(const Resumption& /*resumption*/) {
+    open();
+    return std::nullopt;
+  }
+  virtual void hear(const Notice& /*notice*/) {}
 };
 
 /// A source or a sink that keeps a connection, and fills or empties its channel on a thread of its own. Any
@@ -70,6 +92,11 @@ class LiveConnector {
 
   virtual std::shared_ptr<Bell> bell() = 0;
   virtual void attach(std::shared_ptr<Channel> channel) = 0;
+  /// Gives a channel of the stream's rows after that many.
+  using Reopen = std::function<std::shared_ptr<Channel>(std::uint64_t after)>;
+  /// For a binding under a journal, before `start`. One that subscribes has had the rows up to that position,
+  /// and is to give a notice each time that it connects. One that publishes was bound there.
+  virtual void resume(Position /*position*/, const Reopen& /*reopen*/) {}
   virtual void start(std::function<void()> on_end) = 0;
   /// A source then ends. A sink still ends with its channel, but no longer waits long for the other side.
   virtual void stop() = 0;

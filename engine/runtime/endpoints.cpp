@@ -96,7 +96,7 @@ std::vector<Endpoints::Live> remote_bindings_of(ProjectId project, const Config&
     settings.set({"uri", other.text(), where});
     settings.set({"strict_bindings", fmt::format("{}", topology.projects[project].settings.strict_bindings)});
     const auto time_column = is_input ? plan.inputs[plan.input_of(stream, where)].time_column : std::nullopt;
-    bindings.push_back({project, stream, is_input, true, where,
+    bindings.push_back({project, plan.streams[stream].path, is_input, true, where,
                         factory({settings, config.folder(), plan.uri_of(stream),
                                  RowLayout(plan.schema_of(stream)), time_column, files, log})});
   }
@@ -126,8 +126,8 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, FileSys
                                    files,
                                    log};
     if (auto live = make(kinds.live_sources, request)) {
-      endpoints.live.push_back(
-          {project, plan.inputs[input].stream, true, false, wanted.where, std::move(live)});
+      endpoints.live.push_back({project, plan.streams[plan.inputs[input].stream].path, true, false,
+                                wanted.where, std::move(live)});
       continue;
     }
     auto source = make(kinds.sources, request);
@@ -146,7 +146,8 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, FileSys
     const ConnectorRequest request{
         wanted.settings, config.folder(), wanted.stream, RowLayout(plan.schema_of(stream)), {}, files, log};
     if (auto live = make(kinds.live_sinks, request)) {
-      endpoints.live.push_back({project, stream, false, false, wanted.where, std::move(live)});
+      endpoints.live.push_back(
+          {project, plan.streams[stream].path, false, false, wanted.where, std::move(live)});
       continue;
     }
     auto sink = make(kinds.sinks, request);

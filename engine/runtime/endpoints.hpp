@@ -11,15 +11,20 @@ struct Endpoints {
     ProjectId project;
     plan::InputId input;
     std::unique_ptr<Source> source;
+    /// Set by `open_endpoints`: what the marks of its files start with, if it has any.
+    std::optional<std::string> series = {};
   };
   struct Out {
     ProjectId project;
     plan::StreamId stream;
     std::unique_ptr<Sink> sink;
+    /// Set by `open_endpoints`: how many rows it has, if it can tell.
+    std::optional<std::uint64_t> rows = {};
   };
   struct Live {
     ProjectId project;
-    plan::StreamId stream;
+    /// Its path.
+    std::string stream;
     bool is_source;
     /// To another daemon.
     bool is_binding;

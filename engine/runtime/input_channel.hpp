@@ -1,41 +1,40 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
 
-#include "plan/plan.hpp"
 #include "runtime/channel.hpp"
+#include "runtime/gateway.hpp"
+#include "runtime/series.hpp"
 
 namespace weir {
 
 /// Where the rows of one source or binding enter a project.
 struct Inflow {
-  plan::InputId input;
-  /// What a reject names as their source.
-  std::string name;
-  /// The columns whose constraints nothing has checked yet.
-  std::vector<Column> unchecked = {};
+  /// For rows that fit the input's constraints, and take their times from its TIME column.
+  static Inflow of_source(const std::shared_ptr<const plan::Plan>& plan, plan::InputId input,
+                          std::string name);
+  /// For the rows of another project. `published` are its columns, unless it is in another daemon.
+  static Inflow of_binding(const std::shared_ptr<const plan::Plan>& plan, plan::InputId input,
+                           std::string name, const Schema* published);
+
+  journal::Way way;
+  /// The columns whose constraints nothing has checked yet, for as long as this plan runs.
+  std::shared_ptr<const plan::Plan> plan = {};
+  std::optional<std::vector<Column>> unchecked = {};
   /// Set if the input is a copy of another project's table, and the rows are that table's CHANGES.
   std::optional<plan::TableId> copied_table = {};
-  RowLayout changes = {};
-};
+  /// Only under a journal.
+  std::optional<Series> series = {};
 
-/// What has become of a channel's rows.
-struct Receipt {
-  struct Fault {
-    /// Among the channel's rows, from 1.
-    std::uint64_t row;
-    std::string source;
-    RejectCode code;
-    std::string message;
-  };
-  static constexpr std::size_t kMostFaults = 20;
-
-  std::uint64_t accepted = 0;
-  std::uint64_t rejected = 0;
-  /// The first few.
-  std::vector<Fault> faults;
-  /// False if the project ended before the channel did.
-  bool is_complete = false;
+  // The worker's.
+  std::shared_ptr<Gateway> gateway = {};
+  std::uint64_t way_number = 0;
+  /// The journal's segment that has that number.
+  std::uint64_t segment = 0;
 };
 
 /// A channel as the worker that reads it sees it.
@@ -48,12 +47,14 @@ struct InputChannel {
   bool carries_clock = false;
   /// Whether max_ahead applies.
   bool is_from_network = false;
-  /// Called once, on the worker's thread, when all its rows have run or never will.
+  /// Called once, with the project to itself, when all its rows have run and are on disk, or never will be.
   std::function<void(const Receipt&)> on_end = {};
 
   // The worker's.
   std::uint32_t rank = 0;
   Receipt receipt = {};
+  /// Its counts of accepted and rejected rows, when they were last on disk.
+  std::pair<std::uint64_t, std::uint64_t> confirmed = {};
 };
 
 }  // namespace weir

@@ -9,7 +9,8 @@ void Inputs::add(InputChannel input) {
   std::unique_lock lock(mutex_);
   InputChannel& added = all_.emplace_back(std::move(input));
   lock.unlock();
-  if (is_abandoned_) return remove(added, false);
+  if (is_abandoned_) return abandon();
+  if (!intake_.open(added)) return remove(added, false);
   if (!added.starts_live) return merge_.add(added);
   live_.push_back({&added, added.channel->receive()});
 }
@@ -17,10 +18,27 @@ void Inputs::add(InputChannel input) {
 void Inputs::remove(InputChannel& input, bool is_complete) {
   input.channel->abandon();
   input.receipt.is_complete = is_complete;
-  if (input.on_end) input.on_end(input.receipt);
   const std::scoped_lock lock(mutex_);
-  sent_by_removed_ += input.channel->sent();
-  all_.remove_if([&](const InputChannel& other) { return &other == &input; });
+  sent_by_removed_ += input.channel->released();
+  ended_.splice(ended_.end(), all_,
+                std::ranges::find_if(all_, [&](const InputChannel& other) { return &other == &input; }));
+}
+
+void Inputs::confirm() {
+  for (InputChannel& input : all_) input.confirmed = {input.receipt.accepted, input.receipt.rejected};
+  for (; !ended_.empty(); ended_.pop_front()) {
+    if (ended_.front().on_end) ended_.front().on_end(ended_.front().receipt);
+  }
+}
+
+void Inputs::reopen() {
+  const auto is_gone = [this](const Merge::Cursor& cursor) {
+    if (intake_.open(*cursor.input)) return false;
+    remove(*cursor.input, false);
+    return true;
+  };
+  merge_.remove_if(is_gone);
+  std::erase_if(live_, is_gone);
 }
 
 void Inputs::receive() {
@@ -100,6 +118,11 @@ void Inputs::abandon() {
   merge_ = {};
   live_.clear();
   while (!all_.empty()) remove(all_.front(), false);
+  for (InputChannel& input : ended_) {
+    std::tie(input.receipt.accepted, input.receipt.rejected) = input.confirmed;
+    input.receipt.is_complete = false;
+  }
+  confirm();
 }
 
 std::uint64_t Inputs::sent() const {

@@ -31,7 +31,11 @@ class Inputs {
   Outcome run_recorded(bool outlasts_failure);
   /// Runs batches that are in hand, those of publishers by time. Gives whether there were any.
   bool run_live();
-  /// Also for channels that are added later.
+  /// Says that all that has run is on disk, if it is ever to be. Only then do channels get their receipts.
+  void confirm();
+  /// After a deploy. Those whose inputs are gone are broken off.
+  void reopen();
+  /// Also for channels that are added later. Their receipts count what was confirmed.
   void abandon();
 
   /// Of batches, since the start. Any thread may ask how many were sent.
@@ -51,6 +55,8 @@ class Inputs {
   std::vector<Merge::Cursor> live_;
   /// Those of publishers that have timed rows in hand.
   std::vector<Merge::Cursor*> timed_;
+  /// Those that wait for `confirm`.
+  std::list<InputChannel> ended_;
   std::uint32_t next_rank_ = 0;
   std::uint64_t done_ = 0;
   bool is_abandoned_ = false;

@@ -1,38 +1,15 @@
 #include "runtime/intake.hpp"
 
 #include "schema/changes.hpp"
-#include "schema/constraints.hpp"
 
 namespace weir {
 namespace {
 
-void reject(Machine& machine, const Batch::Entry& entry, InputChannel& from, const Rejection& why) {
-  const Inflow& inflow = from.by_binding[entry.binding];
-  Receipt& receipt = from.receipt;
-  ++receipt.rejected;
-  if (receipt.faults.size() < Receipt::kMostFaults) {
-    receipt.faults.push_back({receipt.accepted + receipt.rejected,
-                              entry.origin != nullptr ? std::string(entry.origin->source) : inflow.name,
-                              why.code, std::string(why.message)});
-  }
-  const Machine::Port& port = machine.port(inflow.input);
-  entry.origin != nullptr ? machine.reject(port, entry.row, why, *entry.origin)
-                          : machine.reject(port, entry.row, why, inflow.name);
-}
-
-void reject_as_late(Machine& machine, const Batch::Entry& entry, InputChannel& from, Nanos time,
-                    bool is_live) {
-  const bool is_from_file = entry.origin != nullptr && !is_live;
-  reject(machine, entry, from,
-         {RejectCode::Late,
-          machine.lateness_of(time) + (is_from_file ? "; or give the option sort = true" : "")});
-}
-
 void copy_change(Machine& machine, const Inflow& inflow, const std::byte* change) {
-  const bool removes = inflow.changes[kNewRow].place.is_null(change);
+  const bool removes = inflow.way.layout[kNewRow].place.is_null(change);
   machine.change_table(*inflow.copied_table, [&](StoredTable& table) {
     std::vector<std::byte> row(table.layout().size());
-    copy_columns(inflow.changes[removes ? kOldRow : kNewRow].members, change, table.layout().columns(),
+    copy_columns(inflow.way.layout[removes ? kOldRow : kNewRow].members, change, table.layout().columns(),
                  row.data());
     removes ? table.remove_like(row.data()) : table.put(row.data());
   });
@@ -40,44 +17,52 @@ void copy_change(Machine& machine, const Inflow& inflow, const std::byte* change
 
 }  // namespace
 
-void Intake::take(const Batch::Entry& entry, InputChannel& from, bool is_live) {
-  clock_.hear();
-  host_.run_input([&](Machine& machine) { run(machine, entry, from, is_live); });
+bool Intake::open(InputChannel& input) const {
+  const Machine& machine = stage_.machine();
+  for (Inflow& inflow : input.by_binding) {
+    if (inflow.copied_table) continue;
+    const std::optional<plan::InputId> id = find_input(machine.plan(), inflow.way.input);
+    if (!id) return false;
+    inflow.gateway = std::make_shared<Gateway>(
+        machine, *id, inflow.way, inflow.plan == machine.shared_plan() ? inflow.unchecked : std::nullopt);
+  }
+  return true;
 }
 
-inline void Intake::run(Machine& machine, const Batch::Entry& entry, InputChannel& from, bool is_live) {
-  if (entry.rejection != nullptr) return reject(machine, entry, from, *entry.rejection);
-  const Inflow& inflow = from.by_binding[entry.binding];
-  const Nanos time = clock_.is_arrival() ? kNoTime : entry.time;
+void Intake::take(const Batch::Entry& entry, InputChannel& from, bool is_live) {
+  Inflow& inflow = from.by_binding[entry.binding];
+  if (entry.is_notice) [[unlikely]]
+    return stage_.recorder()->add(entry.notice(), inflow, from.receipt);
+  clock_.hear();
   if (inflow.copied_table) [[unlikely]] {
-    machine.observe(time);
-    return copy_change(machine, inflow, entry.row);
+    observe(entry.time);
+    return stage_.host()->run_input([&](Machine& machine) { copy_change(machine, inflow, entry.row); });
   }
-  if (const auto fault = from.is_from_network ? clock_.fault_of(time) : std::nullopt)
-    return reject(machine, entry, from, {RejectCode::Late, *fault});
-  const Machine::Port& port = machine.port(inflow.input);
-  const auto fits = [&](const Column& column) { return meets_constraints(column, entry.row); };
-  if (!std::ranges::all_of(inflow.unchecked, fits) ||
-      (time == kNoTime && port.time && port.time->is_null(entry.row))) [[unlikely]] {
-    // Else the reject's time would depend on which promises had come.
-    machine.observe(time);
-    machine.screen(port, entry.row, inflow.name);
-    return;
-  }
-  const Nanos claimed_time = entry.claimed_time == kNoTime || time == kNoTime ? time : entry.claimed_time;
-  if (machine.rejects_as_late(time, is_live)) [[unlikely]]
-    return reject_as_late(machine, entry, from, claimed_time, is_live);
-  ++from.receipt.accepted;
-  machine.push(port, entry.row, {is_live, time, claimed_time, from.rank, inflow.name});
+  journal::RowEvent event{0,          from.rank,          is_live,      entry.row,
+                          entry.time, entry.claimed_time, entry.origin, entry.rejection};
+  const bool is_checked = from.is_from_network && entry.rejection == nullptr && !clock_.is_arrival();
+  const std::optional<std::string> fault = is_checked ? clock_.fault_of(entry.time) : std::nullopt;
+  if (!fault) return run(event, inflow, from.receipt);
+  const Rejection too_early{RejectCode::Late, *fault};
+  event.rejection = &too_early;
+  run(event, inflow, from.receipt);
+}
+
+inline void Intake::run(journal::RowEvent event, Inflow& inflow, Receipt& receipt) {
+  Recorder* const recorder = stage_.recorder();
+  if (recorder != nullptr && !recorder->add(event, inflow, receipt)) return;
+  const std::uint64_t rejected = receipt.rejected;
+  stage_.host()->run_input([&](Machine& machine) { inflow.gateway->run(machine, event, receipt); });
+  if (recorder != nullptr && receipt.rejected != rejected) recorder->note_reject(inflow);
 }
 
 void Intake::take(const PushedRow& row) {
   clock_.hear();
-  host_.push(host_.machine().port(row.input), row.bytes, row.may_break_constraints);
+  stage_.host()->push(stage_.machine().port(row.input), row.bytes, row.may_break_constraints);
 }
 
 void Intake::observe(Nanos promise) {
-  if (!clock_.is_arrival()) host_.run_input([&](Machine& machine) { machine.observe(promise); });
+  if (!clock_.is_arrival()) stage_.move_clock({journal::ClockEvent::Kind::Observe, promise});
 }
 
 }  // namespace weir

@@ -9,17 +9,19 @@ namespace weir {
 /// Makes each row that reaches a worker an input of its project.
 class Intake final : public Inbox::Reader {
  public:
-  Intake(detail::Host& host, LiveClock& clock) : host_(host), clock_(clock) {}
+  Intake(Stage& stage, LiveClock& clock) : stage_(stage), clock_(clock) {}
 
+  /// Before its first row, and after a deploy. Gives false if the code lacks one of its inputs.
+  bool open(InputChannel& input) const;
   void take(const Batch::Entry& entry, InputChannel& from, bool is_live);
   void take(const PushedRow& row) override;
   /// Notes that no earlier row will come.
   void observe(Nanos promise);
 
  private:
-  void run(Machine& machine, const Batch::Entry& entry, InputChannel& from, bool is_live);
+  void run(journal::RowEvent event, Inflow& inflow, Receipt& receipt);
 
-  detail::Host& host_;
+  Stage& stage_;
   LiveClock& clock_;
 };
 

@@ -18,13 +18,13 @@ Nanos LiveClock::tick(bool is_followed) {
   constexpr Nanos kPeriodIfFollowed = 100 * kMillisecond;
   if (is_frozen_ || !(is_arrival_ || idle_)) return kEndOfTime;
   const Nanos wall = wall_time();
-  if (is_arrival_) host_.run_input([wall](Machine& machine) { machine.advance_to(wall); });
-  const Nanos next = is_arrival_ ? host_.machine().next_event() : tick_when_idle(wall);
+  if (is_arrival_) stage_->move_clock({journal::ClockEvent::Kind::Advance, wall});
+  const Nanos next = is_arrival_ ? stage_->machine().next_event() : tick_when_idle(wall);
   return is_followed ? std::min(next, wall + kPeriodIfFollowed) : next;
 }
 
 Nanos LiveClock::tick_when_idle(Nanos wall) {
-  const Machine& machine = host_.machine();
+  const Machine& machine = stage_->machine();
   if (machine.now() == kNoTime) return kEndOfTime;
   if (std::exchange(has_heard_, false) || machine.now() != moved_to_) {
     silent_since_ = wall;
@@ -32,7 +32,7 @@ Nanos LiveClock::tick_when_idle(Nanos wall) {
   }
   if (wall - silent_since_ >= *idle_) {
     moved_to_ = std::max(moved_to_, shifted(clock_before_silence_, wall - silent_since_));
-    host_.run_input([this](Machine& idle) { idle.advance_to(moved_to_); });
+    stage_->move_clock({journal::ClockEvent::Kind::Advance, moved_to_});
   }
   Nanos to_next_event = 0;
   if (machine.next_event() == kEndOfTime ||

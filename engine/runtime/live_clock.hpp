@@ -1,7 +1,6 @@
 #pragma once
 
-#include "project/host.hpp"
-#include "runtime/project_settings.hpp"
+#include "runtime/stage.hpp"
 
 namespace weir {
 
@@ -9,11 +8,11 @@ namespace weir {
 /// it bounds the times of rows.
 class LiveClock {
  public:
-  LiveClock(detail::Host& host, const ProjectSettings& settings)
-      : host_(host),
-        is_arrival_(settings.machine.clock == ClockKind::Arrival),
-        idle_(settings.idle),
-        max_ahead_(settings.max_ahead) {}
+  explicit LiveClock(Stage& stage)
+      : stage_(&stage),
+        is_arrival_(stage.settings().machine.clock == ClockKind::Arrival),
+        idle_(stage.settings().idle),
+        max_ahead_(stage.settings().max_ahead) {}
 
   bool is_arrival() const { return is_arrival_; }
 
@@ -38,7 +37,7 @@ class LiveClock {
   std::optional<std::string> fault_of_later(Nanos time);
   Nanos tick_when_idle(Nanos wall);
 
-  detail::Host& host_;
+  Stage* stage_;
   bool is_arrival_;
   std::optional<Nanos> idle_;
   Nanos max_ahead_;

@@ -48,6 +48,12 @@ class Merge {
     return true;
   }
 
+  template <class Condition>
+  void remove_if(const Condition& holds) {
+    std::erase_if(cursors_, holds);
+    std::ranges::make_heap(cursors_, comes_later);
+  }
+
   Cursor take_first() {
     std::ranges::pop_heap(cursors_, comes_later);
     Cursor cursor = std::move(cursors_.back());

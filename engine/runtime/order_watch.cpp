@@ -17,6 +17,7 @@ class WatchedSource final : public Source {
 
   std::string name() const override { return file_->name(); }
   std::optional<std::string> path() const override { return file_->path(); }
+  bool resume(const Remembered& remembered) override { return file_->resume(remembered); }
   void open() override { file_->open(); }
   Progress progress() const override { return file_->progress(); }
 

@@ -59,6 +59,7 @@ class PacedSource final : public Source {
 
   std::string name() const override { return source_->name(); }
   std::optional<std::string> path() const override { return source_->path(); }
+  bool resume(const Remembered& remembered) override { return source_->resume(remembered); }
   void open() override { source_->open(); }
   Progress progress() const override { return source_->progress(); }
   Nanos promise() const override { return promise_; }
@@ -112,7 +113,7 @@ class PacedSource final : public Source {
 
 void pace_sources(Endpoints& endpoints, const Topology& topology, double speed) {
   const auto pace = std::make_shared<Pace>(speed);
-  for (auto& [project, input, source] : endpoints.sources) {
+  for (auto& [project, input, source, series] : endpoints.sources) {
     const plan::Plan& plan = topology.plan(project);
     if (plan.inputs[input].time_column && !source->is_live())
       source = std::make_unique<PacedSource>(std::move(source), input_layout(plan, input), pace);

@@ -22,8 +22,15 @@ struct LatencyHistogram {
   double total_seconds = 0;
 };
 
+struct Checkpoints {
+  std::uint64_t count = 0;
+  /// For which the latest held the project up.
+  Nanos pause = 0;
+};
+
 /// A project as it was at one moment between inputs.
 struct ProjectStats {
+  std::shared_ptr<const plan::Plan> plan;
   std::vector<std::uint64_t> stream_rows;
   std::vector<std::size_t> table_rows;
   FaultCounts faults;
@@ -33,6 +40,7 @@ struct ProjectStats {
   std::uint64_t waiting_rows = 0;
   /// Of live rows, from when their batch was sent to when it had run.
   LatencyHistogram latency;
+  Checkpoints checkpoints;
   bool has_ended = false;
   /// Why it has, if it failed.
   std::string failure;

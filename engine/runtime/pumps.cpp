@@ -35,6 +35,8 @@ PumpThreads::~PumpThreads() = default;
 
 void PumpThreads::post(std::function<void()> step) { boost::asio::post(pool_->steps, std::move(step)); }
 
+bool PumpThreads::run_step() { return pool_->steps.poll_one() != 0; }
+
 void PumpThreads::join() {
   pool_->stays_open.reset();
   pool_->threads.clear();
@@ -95,8 +97,12 @@ void SourcePump::send() {
 Pump::Step SinkPump::step() {
   Channel::News news = channel().receive();
   if (news.batch) {
-    sink_.write(*news.batch);
-    count(*news.batch);
+    if (const Notice* notice = news.batch->notice()) {
+      sink_.hear(*notice);
+    } else {
+      sink_.write(*news.batch);
+      count(*news.batch);
+    }
     channel().release(std::move(news.batch));
     return Step::Worked;
   }

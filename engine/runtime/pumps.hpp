@@ -17,6 +17,8 @@ class PumpThreads {
   ~PumpThreads();
 
   void post(std::function<void()> step);
+  /// Runs a step on the calling thread, and gives false if none waits.
+  bool run_step();
   /// Waits until no step is left.
   void join();
 

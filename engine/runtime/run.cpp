@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include "base/exceptions.hpp"
+#include "base/text.hpp"
+#include "runtime/changeover.hpp"
 
 namespace weir {
 namespace {
@@ -16,13 +18,16 @@ void wait_until(const Condition& holds) {
 
 }  // namespace
 
-Run::Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelSize& size)
+Run::Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelSize& size, DataFolder* data)
     : log_(log),
       size_(size),
+      data_(data),
       order_(topology.order),
       endpoints_(std::move(endpoints)),
       pump_threads_(endpoints_.sources.size() + endpoints_.sinks.size()) {
-  for (const CompiledProject& project : topology.projects) network_.workers.push_back(new_worker(project));
+  for (const CompiledProject& project : topology.projects)
+    network_.workers.push_back(new_worker(
+        project, data != nullptr ? data->drops_for(project.plan->project) : std::vector<std::string>()));
   const auto reporting = [this](ProjectId project, auto note) {
     return [this, note, weak = std::weak_ptr(network_.workers[project])](const std::exception_ptr& failure) {
       if (const auto worker = weak.lock(); worker && failure)
@@ -30,15 +35,11 @@ Run::Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelS
       (this->*note)(failure);
     };
   };
-  // A source that cannot be opened must not have cost the user an earlier output.
-  for (const Endpoints::In& in : endpoints_.sources) {
-    in.source->open();
+  open_endpoints(network_, endpoints_);
+  for (const Endpoints::In& in : endpoints_.sources)
     network_.sources.emplace_back(*in.source, pump_threads_, reporting(in.project, &Run::note_end_of_source));
-  }
-  for (const Endpoints::Out& out : endpoints_.sinks) {
-    out.sink->open();
+  for (const Endpoints::Out& out : endpoints_.sinks)
     network_.sinks.emplace_back(*out.sink, pump_threads_, reporting(out.project, &Run::note_end_or_stop));
-  }
   lay_channels(network_, topology, endpoints_, size);
   running_ = network_.workers.size() + network_.sources.size() + network_.sinks.size();
   running_sources_ = network_.sources.size();
@@ -52,9 +53,11 @@ Run::~Run() {
   join();
 }
 
-std::shared_ptr<Worker> Run::new_worker(const CompiledProject& project) {
-  check_cpu(project.settings, project.plan->project);
-  return std::make_shared<Worker>(project.plan, project.settings, log_, this);
+std::shared_ptr<Worker> Run::new_worker(const CompiledProject& project, std::vector<std::string> drops) {
+  const std::string& name = project.plan->project;
+  check_cpu(project.settings, name);
+  return std::make_shared<Worker>(
+      project, log_, this, data_ != nullptr ? Durability{data_->open(name), std::move(drops)} : Durability{});
 }
 
 void Run::start(Kind kind) {
@@ -75,18 +78,69 @@ void Run::start_live(const Endpoints::Live& live) {
       std::bind_front(live.is_source ? &Run::note_end_of_source : &Run::note_end, this, nullptr));
 }
 
-void Run::add_project(const Topology& topology, Endpoints own) {
-  const std::shared_ptr<Worker> worker = new_worker(topology.projects.back());
+// A connector stays if its stream has the same columns, and so keeps its connection.
+void Run::rebind(Change& change) {
+  const auto stays = [&](const Endpoints::Live& old) {
+    const auto same = std::ranges::find_if(change.remote, [&](const Endpoints::Live& wanted) {
+      return wanted.stream == old.stream && wanted.is_source == old.is_source &&
+             wanted.connector->name() == old.connector->name();
+    });
+    const auto schema_in = [&](const Topology& topology) -> const Schema& {
+      const plan::Plan& plan = topology.plan(change.project);
+      return plan.schema_of(plan.stream_at(old.stream, {}));
+    };
+    if (same == change.remote.end() ||
+        RowConverter::is_needed(schema_in(change.running), schema_in(change.next)))
+      return false;
+    change.remote.erase(same);
+    return true;
+  };
+  std::erase_if(endpoints_.live, [&](const Endpoints::Live& old) {
+    if (old.project != change.project || !old.is_binding || stays(old)) return false;
+    old.connector->stop();
+    worker(change.project).close_outputs_of(*old.connector);
+    return true;
+  });
+  order_ = change.next.order;
+  lay_channels_of(change.project, network_, change.next, change.remote, size_);
+  for (Endpoints::Live& live : change.remote) start_live(endpoints_.live.emplace_back(std::move(live)));
+}
+
+void Run::add_project(Change change) {
+  Changeover changeover(network_, change.running, change.project, change.deadline);
+  changeover.hold_downstream(change.next);
+  const std::shared_ptr<Worker> worker = new_worker(change.next.projects.back(), std::move(change.drops));
   network_.workers.push_back(worker);
-  order_ = topology.order;
-  lay_channels_of(network_.workers.size() - 1, network_, topology, own, size_);
+  rebind(change);
   {
     const std::scoped_lock lock(mutex_);
     ++running_;
   }
   worker->expect_thread(Kind::Live);
   worker_threads_.push_back(start_worker(*worker, waits_, std::bind_front(&Run::note_end_or_stop, this)));
-  for (Endpoints::Live& live : own.live) start_live(endpoints_.live.emplace_back(std::move(live)));
+}
+
+std::set<std::string> Run::replace_project(Change change, bool is_dry_run) {
+  Worker& changed = worker(change.project);
+  const CompiledProject& project = change.next.projects[change.project];
+  check_cpu(project.settings, changed.name());
+  Changeover changeover(network_, change.running, change.project, change.deadline);
+  is_dry_run ? changeover.hold_project() : changeover.hold_upstream();
+  if (changed.has_ended())
+    throw Busy(fmt::format(
+        "project '{}' has failed, so its state is not whole: start the daemon again, or undeploy it",
+        changed.name()));
+  Successor next = changed.successor(project, std::move(change.drops));
+  if (const std::set<std::string>& idle = next.carried.idle_drops; !idle.empty())
+    fail_at({}, fmt::format("--drop {} names no table, and no column that would be lost",
+                            excerpt(*idle.begin())));
+  std::set<std::string> emptied = next.carried.emptied;
+  if (is_dry_run) return emptied;
+  changed.make_ready(next);
+  changeover.hold_downstream(change.next);
+  changed.adopt(std::move(next));
+  rebind(change);
+  return emptied;
 }
 
 void Run::remove_project(ProjectId project, const Topology& rest) {
@@ -97,6 +151,12 @@ void Run::remove_project(ProjectId project, const Topology& rest) {
   });
   for (Endpoints::Live& live : endpoints_.live) live.project -= live.project > project ? 1 : 0;
   removed.hurry();
+  removed.post([&removed] {
+    if (!removed.has_ended()) removed.run_waiting_rows();
+  });
+  std::erase_if(network_.bindings, [&](const auto& binding) {
+    return binding.first.first == removed.name() || binding.first.second == removed.name();
+  });
   removed.request_end(Ending::Broken);
   const auto position = static_cast<std::ptrdiff_t>(project);
   worker_threads_.erase(worker_threads_.begin() + position);
@@ -125,9 +185,9 @@ void Run::note_end_or_stop(const std::exception_ptr& failure) {
 
 void Run::stop() {
   is_broken_ = true;
+  for (const auto& worker : network_.workers) worker->hurry();
   for (SourcePump& source : network_.sources) source.stop();
   for (const Endpoints::Live& live : endpoints_.live) live.connector->stop();
-  for (const auto& worker : network_.workers) worker->hurry();
 }
 
 // What is done is read first. If no more has been accepted even after that, nothing was under way in between.
@@ -220,7 +280,7 @@ void check_is_recorded(const Topology& topology, const Endpoints& endpoints) {
   for (const Endpoints::In& in : endpoints.sources) {
     if (in.source->is_live()) refuse({}, "the followed file " + in.source->name());
   }
-  for (const auto& [plan, settings] : topology.projects) {
+  for (const auto& [plan, settings, code] : topology.projects) {
     if (settings.machine.clock != ClockKind::Arrival) continue;
     fail_at(settings.clock_at,
             fmt::format("project '{}' has the arrival clock, which only a live run has", plan->project),

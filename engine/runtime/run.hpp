@@ -4,6 +4,8 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "runtime/data_folder.hpp"
+#include "runtime/hold.hpp"
 #include "runtime/network.hpp"
 #include "runtime/worker_thread.hpp"
 
@@ -29,8 +31,10 @@ class Run {
  public:
   using Kind = Worker::Mode;
 
-  /// Opens the sources, then the sinks. Throws if one cannot be opened.
-  Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelSize& size = {});
+  /// Brings the projects back from `data`, if there is any. Opens the sources, then the sinks. Throws if it
+  /// cannot.
+  Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelSize& size = {},
+      DataFolder* data = nullptr);
   ~Run();
 
   Worker& worker(ProjectId project) { return *network_.workers[project]; }
@@ -40,11 +44,25 @@ class Run {
   bool has_started() const { return has_started_; }
   bool is_live() const { return is_live_; }
 
-  // These four are for one thread at a time, and not once `stop` or `drain` has been called.
+  // These are for one thread at a time, and not once `stop` or `drain` has been called.
   const std::vector<std::shared_ptr<Worker>>& workers() const { return network_.workers; }
   const Endpoints& endpoints() const { return endpoints_; }
-  /// Starts the topology's last project in a live run that has all the others. Throws if it cannot.
-  void add_project(const Topology& topology, Endpoints own);
+  /// A change to the code of a live run.
+  struct Change {
+    const Topology& running;
+    const Topology& next;
+    ProjectId project;
+    /// All its bindings to other daemons.
+    std::vector<Endpoints::Live> remote;
+    std::vector<std::string> drops;
+    /// After it, the change throws Busy.
+    Hold::Deadline deadline;
+  };
+  /// Starts the last project of `next`. Throws if it cannot.
+  void add_project(Change change);
+  /// Swaps a project's code between two inputs, or with `is_dry_run` only checks that it could. Gives what
+  /// starts empty. If it throws, the old code goes on.
+  std::set<std::string> replace_project(Change change, bool is_dry_run);
   /// Ends a project that no other is bound to. The topology is that without it.
   void remove_project(ProjectId project, const Topology& rest);
 
@@ -62,8 +80,9 @@ class Run {
   RunResult result();
 
  private:
-  std::shared_ptr<Worker> new_worker(const CompiledProject& project);
+  std::shared_ptr<Worker> new_worker(const CompiledProject& project, std::vector<std::string> drops);
   void start_live(const Endpoints::Live& live);
+  void rebind(Change& change);
   void note_end(const std::exception_ptr& failure);
   void note_end_of_source(const std::exception_ptr& failure);
   void note_end_or_stop(const std::exception_ptr& failure);
@@ -72,6 +91,7 @@ class Run {
 
   Log& log_;
   ChannelSize size_;
+  DataFolder* data_;
   std::vector<ProjectId> order_;
   Endpoints endpoints_;
   Network network_;

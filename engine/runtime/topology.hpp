@@ -12,6 +12,8 @@ namespace weir {
 struct CompiledProject {
   std::shared_ptr<const plan::Plan> plan;
   ProjectSettings settings;
+  /// Only under a config with data_dir.
+  std::shared_ptr<const journal::Code> code = {};
 };
 
 /// A stream of one project that feeds an input of another.

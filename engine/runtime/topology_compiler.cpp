@@ -7,6 +7,7 @@
 #include "plan/time_check.hpp"
 #include "plan/wiring.hpp"
 #include "project/compile.hpp"
+#include "runtime/project_code.hpp"
 #include "runtime/topology.hpp"
 
 namespace weir {
@@ -72,15 +73,22 @@ class TopologyCompiler {
     if (const CompiledProject* running = running_as(id)) return *running;
     ProjectSettings settings = ProjectSettings::from(project.settings);
     settings.machine.stores = config_.store_drivers;
-    plan::PlanRequest request = plan_request(config_, id, files_);
-    request.schema_in_other_project = [this](const plan::StreamUri& uri, const Location& where) {
-      return published_schema(uri, where);
+    const auto code = std::make_shared<journal::Code>();
+    const auto recorded = project.recorded ? journal::files_of(project.recorded->files) : nullptr;
+    FileSystem& own_files = recorded ? *recorded : files_;
+    const auto noting = config_.storage ? journal::noting_texts(own_files, code->files) : nullptr;
+    FileSystem& files = noting ? *noting : own_files;
+    plan::PlanRequest request = plan_request(config_, id, files);
+    request.schema_in_other_project = [&](const plan::StreamUri& uri, const Location& where) {
+      return code->captured[uri.text()] = published_schema(uri, where);
     };
     // The planner gives up at errors that it finds there already, so each project starts with none.
     Diagnostics own;
-    auto plan = plan_of(request, files_, own);
+    auto plan = plan_of(request, files, own);
     diagnostics_.add(own);
-    return {std::move(plan), settings};
+    if (!config_.storage) return {std::move(plan), settings};
+    complete_code(*code, config_, id);
+    return {std::move(plan), settings, code};
   }
 
   // For a capture, so the publisher is planned ahead of its turn.
@@ -204,8 +212,11 @@ class TopologyCompiler {
 }  // namespace
 
 plan::PlanRequest plan_request(const Config& config, ProjectId project, FileSystem& files) {
-  const auto& [name, module, parameters, bindings, settings, text] = config.projects[project];
-  plan::PlanRequest request{name.text, nullptr, parameters, bindings, config.module_path, config.registry};
+  const auto& [name, module, parameters, bindings, settings, text, recorded, origin] =
+      config.projects[project];
+  plan::PlanRequest request{
+      name.text,      nullptr, parameters, bindings, recorded ? recorded->module_path : config.module_path,
+      config.registry};
   for (const NamedSettings& store : config.stores) request.stores.push_back(store.name.text);
   try {
     request.module =

@@ -2,38 +2,48 @@
 
 #include <fmt/core.h>
 
+#include "base/exceptions.hpp"
+#include "base/random_id.hpp"
 #include "base/text.hpp"
+#include "runtime/wall_clock.hpp"
 #include "weir/error.hpp"
 
 namespace weir {
 
-Worker::Worker(std::shared_ptr<const plan::Plan> plan, const ProjectSettings& settings, Log& log,
-               const void* runtime)
-    : settings_(settings),
+Worker::Worker(const CompiledProject& project, Log& log, const void* runtime, Durability durability)
+    : name_(project.plan->project),
       runtime_(runtime),
-      host_(std::make_shared<detail::Host>(std::move(plan), settings.machine, log)),
-      clock_(*host_, settings),
-      intake_(*host_, clock_),
-      outputs_(host_->machine()) {
-  host_->check_times_by([this](Nanos time) { return clock_.fault_of(time); });
-  machine().for_each_store_link([&](StoreLink& link) {
-    *has_store_news_ = true;
-    link.connect(log, [has_news = has_store_news_, bell = bell_] {
-      *has_news = true;
-      bell->ring();
-    });
-  });
+      stage_(project, std::move(durability), log,
+             [has_news = has_store_news_, bell = bell_] {
+               *has_news = true;
+               bell->ring();
+             }),
+      run_id_(stage_.recorder() != nullptr ? stage_.recorder()->run() : random_id()) {
+  host()->check_times_by([this](Nanos time) { return clock_.fault_of(time); });
   publish_stats(false);
 }
 
-void Worker::post(Inbox::Command command) {
-  if (current == this) return host_->post(std::move(command));
+void Worker::hand_over(Inbox::Command command) {
+  if (current == this) return host()->post(std::move(command));
   const std::scoped_lock lock(handover_);
   has_thread_ ? inbox_.post(std::move(command)) : command();
 }
 
+// Whoever waits for the command must hear of it, also if the disk fails.
+void Worker::post(Inbox::Command command) {
+  hand_over([this, command = std::move(command)] {
+    try {
+      if (recorder() != nullptr) flush();
+    } catch (...) {
+      give_up(message_of(failure_));
+    }
+    command();
+    if (failure_ && current == this && has_thread_) std::rethrow_exception(failure_);
+  });
+}
+
 void Worker::add_input(InputChannel input) {
-  post([this, input = std::move(input)] { inputs_.add(input); });
+  hand_over([this, input = std::move(input)] { inputs_.add(input); });
 }
 
 void Worker::add_output(OutputChannel output) {
@@ -45,8 +55,56 @@ void Worker::request_end(Ending ending) {
   bell_->ring();
 }
 
-void Worker::hurry() const {
-  machine().for_each_store_link([](StoreLink& link) { link.hurry(); });
+void Worker::hurry() {
+  is_in_hurry_ = true;
+  stage_.hurry();
+}
+
+std::optional<Position> Worker::position_of(const std::string& stream) const {
+  const std::optional<plan::StreamId> id = plan().find_stream(stream);
+  return id ? std::optional(Position{run_id_, machine().graph().stream(*id).rows()}) : std::nullopt;
+}
+
+template <class Work>
+void Worker::or_fail(const Work& work) {
+  if (failure_) std::rethrow_exception(failure_);
+  try {
+    work();
+  } catch (...) {
+    failure_ = std::current_exception();
+    throw;
+  }
+}
+
+void Worker::flush() {
+  or_fail([this] {
+    if (stage_.recorder() != nullptr) stage_.recorder()->commit();
+    outputs_.send();
+    inputs_.confirm();
+  });
+}
+
+void Worker::run_waiting_rows() {
+  or_fail([this] { stage_.run_waiting_rows(); });
+}
+
+void Worker::make_ready(Successor& next) {
+  or_fail([&] { stage_.clear_way_for(next); });
+  flush();
+  stage_.make_ready(next);
+}
+
+void Worker::adopt(Successor next) {
+  or_fail([&] {
+    const std::set<std::string> changed_tables = next.carried.changed_tables;
+    const std::shared_ptr<detail::Host> replaced = stage_.adopt(std::move(next));
+    outputs_.reattach(changed_tables);
+    outputs_.tell_of_checkpoint();
+    clock_ = LiveClock(stage_);
+    inputs_.reopen();
+  });
+  publish_stats(false);
+  bell_->ring();
 }
 
 void Worker::request_stats() {
@@ -70,14 +128,15 @@ std::vector<std::string> Worker::connector_failures() const {
 }
 
 void Worker::publish_stats(bool has_ended, std::string failure) {
-  ProjectStats stats{{},
+  ProjectStats stats{machine().shared_plan(),
+                     {},
                      {},
                      machine().faults(),
                      machine().late_rows_accepted(),
                      machine().now(),
                      machine().state_bytes(),
                      inputs_.waiting_rows() + inbox_.accepted() - inbox_.done(),
-                     inputs_.latency(),
+                     inputs_.latency(), checkpoints_,
                      has_ended,
                      std::move(failure)};
   for (plan::StreamId id = 0; id < plan().streams.size(); ++id)
@@ -117,17 +176,44 @@ std::optional<Worker::Pause> Worker::work() {
     return std::nullopt;
   }
   if (auto full = full_output(); full && requested_end_ == Ending::None) {
+    if (stage_.recorder() != nullptr) flush();
     inbox_.run(nullptr);
     return Pause{std::move(full)};
   }
+  if (!outputs_.is_behind()) return run_round();
+  flush();
+  inbox_.run(nullptr);
+  if (requested_end_ == Ending::None) {
+    outputs_.catch_up();
+  } else {
+    end(requested_end_);
+  }
+  return std::nullopt;
+}
+
+// Under a journal, the inputs of several rounds share a commit while there are more.
+std::optional<Worker::Pause> Worker::run_round() {
   if (*has_store_news_ && has_store_news_->exchange(false))
-    host_->run_input([](Machine& machine) { machine.poll_stores(); });
+    host()->run_input([](Machine& machine) { machine.poll_stores(); });
   std::optional<Pause> pause = take_inputs();
   if (has_ended_) return std::nullopt;
-  outputs_.send();
+  const Recorder* const journal = stage_.recorder();
+  const bool flushes = pause || journal == nullptr || journal->is_commit_due();
+  if (flushes) flush();
   check_memory();
-  done_.store(inputs_.done() + inbox_.done(), std::memory_order_release);
-  return pause;
+  if (!flushes) return std::nullopt;
+  if (journal != nullptr && wall_time() >= journal->checkpoint_due()) checkpoint();
+  if (journal != nullptr && pause) pause->until = std::min(pause->until, journal->checkpoint_due());
+  is_live_.store(has_read_recorded_ && !outputs_.is_behind(), std::memory_order_release);
+  done_.store(inputs_.done() + inbox_.done() + outputs_.caught_up(), std::memory_order_release);
+  return outputs_.is_behind() ? std::nullopt : pause;
+}
+
+void Worker::checkpoint() {
+  const Nanos begun = wall_time();
+  stage_.checkpoint();
+  checkpoints_ = {checkpoints_.count + 1, wall_time() - begun};
+  outputs_.tell_of_checkpoint();
 }
 
 // Commands run after the batches are received. A subscription that was made before a push to another project
@@ -138,7 +224,9 @@ std::optional<Worker::Pause> Worker::take_inputs() {
   inputs_.receive();
   if (has_read_recorded_) return take_live(ending);
   inbox_.run(nullptr);
-  const auto [awaited, recorded_end] = inputs_.run_recorded(mode_ != Mode::Recorded);
+  const bool ends_with_files = mode_ == Mode::Recorded;
+  const bool outlasts_failure = !ends_with_files && !(stage_.recorder() != nullptr && is_in_hurry_);
+  const auto [awaited, recorded_end] = inputs_.run_recorded(outlasts_failure);
   if (recorded_end == Ending::None && ending == Ending::None) {
     if (!awaited) return std::nullopt;
     if (mode_ != Mode::Paced) return Pause{awaited};
@@ -147,7 +235,12 @@ std::optional<Worker::Pause> Worker::take_inputs() {
     return pause;
   }
   has_read_recorded_ = true;
-  mode_ == Mode::Recorded ? end(ending == Ending::None ? recorded_end : ending) : outputs_.go_live();
+  if (ends_with_files || recorded_end == Ending::Broken) {
+    end(ending == Ending::None ? recorded_end : ending);
+  } else {
+    flush();
+    outputs_.go_live();
+  }
   return std::nullopt;
 }
 
@@ -156,37 +249,49 @@ std::optional<Worker::Pause> Worker::take_live(Ending ending) {
   const bool has_more_pushes = inbox_.run(&intake_);
   const bool had_batches = inputs_.run_live();
   const Nanos until = clock_.tick(outputs_.carries_clock());
-  if (clock_.is_frozen()) host_->run_waiting_rows();
+  if (clock_.is_frozen() && stage_.recorder() == nullptr) stage_.run_waiting_rows();
   if (ending != Ending::None && inbox_.done() == inbox_.accepted()) end(ending);
   if (had_batches || has_more_pushes) return std::nullopt;
   return Pause{.until = until};
 }
 
 void Worker::check_memory() const {
-  if (!settings_.max_memory || machine().state_bytes() <= *settings_.max_memory) return;
+  if (!settings().max_memory || machine().state_bytes() <= *settings().max_memory) return;
   throw Error(
       fmt::format("project '{}' has stopped, as its state has passed max_memory, which is {}; the largest "
                   "part is that of {}",
-                  plan().project, size_text(*settings_.max_memory), machine().largest_state()));
+                  plan().project, size_text(*settings().max_memory), machine().largest_state()));
 }
 
 void Worker::end(Ending ending) {
-  ending == Ending::Complete ? host_->finish() : host_->stop();
-  outputs_.send();
-  disconnect(ending, {});
+  if (Recorder* const journal = stage_.recorder()) {
+    flush();
+    if (journal->checkpoint_due() != kEndOfTime) checkpoint();
+    journal->await_checkpoint();
+  } else if (ending != Ending::Complete) {
+    stage_.run_waiting_rows();
+  }
+  ending == Ending::Complete ? host()->finish() : host()->suspend();
+  flush();
+  disconnect({});
+  outputs_.close(ending);
+  has_ended_ = true;
 }
 
 void Worker::give_up(std::string failure) {
-  host_->note_failure();
-  disconnect(Ending::Broken, std::move(failure));
+  if (has_ended_) return;
+  host()->note_failure();
+  const bool has_journal = stage_.recorder() != nullptr;
+  if (!has_journal) inputs_.confirm();
+  disconnect(std::move(failure));
+  has_journal ? outputs_.break_off() : outputs_.close(Ending::Broken);
+  has_ended_ = true;
 }
 
-void Worker::disconnect(Ending ending, std::string failure) {
+void Worker::disconnect(std::string failure) {
   inbox_.move_on_to(Inbox::Access::NoLonger);
   publish_stats(true, std::move(failure));
   inputs_.abandon();
-  outputs_.close(ending);
-  has_ended_ = true;
 }
 
 }  // namespace weir

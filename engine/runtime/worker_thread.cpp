@@ -11,10 +11,11 @@ namespace {
 
 void run(Worker& worker, WaitGraph& waits) {
   worker.adopt_this_thread();
-  name_this_thread(worker.plan().project);
-  if (const auto cpu = worker.settings().cpu; cpu && !pin_this_thread(*cpu))
-    throw Error(fmt::format("the system no longer allows cpu {}", *cpu));
+  name_this_thread(worker.name());
+  std::optional<int> cpu;
   for (Doorbell& bell = *worker.bell(); !worker.has_ended();) {
+    if (std::exchange(cpu, worker.settings().cpu) != worker.settings().cpu && cpu && !pin_this_thread(*cpu))
+      throw Error(fmt::format("the system no longer allows cpu {}", *cpu));
     const Doorbell::Ticket ticket = bell.ticket();
     const auto pause = worker.work();
     if (!pause) continue;

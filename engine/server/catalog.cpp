@@ -4,11 +4,26 @@
 
 #include "base/text.hpp"
 #include "connectors/network/http_error.hpp"
+#include "runtime/project_code.hpp"
 #include "server/sent_files.hpp"
 
 namespace weir::server {
 
 using net::HttpError;
+
+namespace {
+
+// A diagnostic quotes its line, and a line of the config may hold a secret.
+ProjectConfig without_places(ProjectConfig project) {
+  for (auto* texts : {&project.parameters, &project.bindings}) {
+    for (plan::NamedText& text : *texts) text.name.where = {};
+  }
+  for (const Setting& setting : std::vector(project.settings.all()))
+    project.settings.set({setting.key, setting.text});
+  return project;
+}
+
+}  // namespace
 
 ProjectId Catalog::View::project_named(std::string_view name) const {
   std::vector<std::string> names;
@@ -21,12 +36,14 @@ ProjectId Catalog::View::project_named(std::string_view name) const {
                   fmt::format("there is no project '{}'{}{}", excerpt(name), hint.empty() ? "" : "; ", hint));
 }
 
-Catalog::Catalog(Config config, const Topology& topology, Endpoints endpoints, FileSystem& files, Log& log)
-    : files_(files),
+Catalog::Catalog(Config config, const Topology& topology, Endpoints endpoints, DataFolder* data,
+                 FileSystem& files, Log& log)
+    : data_(data),
+      files_(files),
       log_(log),
       registry_(config.registry),
       config_(std::move(config)),
-      run_(topology, std::move(endpoints), log) {
+      run_(topology, std::move(endpoints), log, data != nullptr ? kJournalledChannels : ChannelSize{}, data) {
   for (const NamedSettings& peer : config_.peers) allowed_hosts_.insert(peer.name.text);
   for (const CompiledProject& project : topology.projects) {
     for (const plan::Link& link : project.plan->links) allowed_hosts_.insert(link.other.host);
@@ -58,33 +75,76 @@ void Catalog::check_hosts(const plan::Plan& plan) const {
   }
 }
 
-void Catalog::deploy(const Deployment& deployment, Log& warnings) {
+// They stay as they are, and must still fit at the next start.
+void Catalog::check_connectors(const Config& config, const Topology& next, ProjectId project,
+                               Log& warnings) const {
+  const plan::Plan& before = view()->topology.plan(project);
+  const plan::Plan& after = next.plan(project);
+  for (const std::vector<ConnectorConfig>* connectors : {&config.sources, &config.sinks}) {
+    const std::string_view kind = connectors == &config.sources ? "source" : "sink";
+    for (const ConnectorConfig& connector : *connectors) {
+      if (connector.project != after.project) continue;
+      const std::optional<plan::StreamId> stream = after.find_stream(connector.stream);
+      const bool fits = stream && (kind == "sink" || find_input(after, connector.stream));
+      // Without its place, as a diagnostic would quote the config.
+      if (!fits)
+        fail_at({},
+                fmt::format("the config has a {} for {}, which the new code lacks", kind, connector.stream),
+                "to change both, edit the config and start the daemon again");
+      if (RowConverter::is_needed(before.schema_of(before.stream_at(connector.stream, {})),
+                                  after.schema_of(*stream)))
+        warnings.warning(
+            fmt::format("warning: the {} of {} keeps the old columns until the daemon starts again", kind,
+                        connector.stream));
+    }
+  }
+}
+
+DeployOutcome Catalog::deploy(const Deployment& deployment, Hold::Deadline deadline, Log& warnings) {
   const std::scoped_lock lock(change_mutex_);
   check_is_running();
   const std::string& name = deployment.project.name.text;
-  if (std::ranges::count(config_.projects, name,
-                         [](const ProjectConfig& project) { return project.name.text; }) != 0)
-    throw HttpError(
-        409,
-        fmt::format("project '{}' is running, and changing its code is not supported yet: undeploy it first",
-                    name));
+  const std::shared_ptr before = view();
+  const std::unique_ptr<FileSystem> files = sent_files(deployment.files, config_.module_path, files_);
   Config config = config_;
-  config.projects.push_back(deployment.project);
-  const ProjectId added = config.projects.size() - 1;
-  Topology topology = compile_topology(config, *sent_files(deployment.files, config.module_path, files_),
-                                       warnings, view()->topology);
-  check_hosts(topology.plan(added));
-  Endpoints own{
-      .sources = {}, .sinks = {}, .live = remote_bindings_of(added, config, topology, files_, log_)};
-  if (deployment.is_dry_run) return check_cpu(topology.projects[added].settings, name);
-
-  run_.add_project(topology, std::move(own));
-  log_.info(fmt::format("project '{}' is deployed", name));
-  for (const Binding& binding : topology.bindings) {
-    if (binding.publisher == added || binding.subscriber == added) log_.info(topology.describe(binding));
+  const ProjectId project =
+      std::ranges::find(config.projects, name, [](const ProjectConfig& each) { return each.name.text; }) -
+      config.projects.begin();
+  DeployOutcome outcome{.replaces_code = project != config.projects.size()};
+  Topology others = before->topology;
+  if (outcome.replaces_code) {
+    config.projects[project] = revised(without_places(config.projects[project]), deployment.project, *files);
+    others.projects.erase(others.projects.begin() + static_cast<std::ptrdiff_t>(project));
+  } else {
+    config.projects.push_back(deployment.project);
+  }
+  config.projects[project].origin = origin_after_deploy(
+      outcome.replaces_code ? before->topology.projects[project].code.get() : nullptr, deployment.project);
+  Topology next = compile_topology(config, *files, warnings, others);
+  check_hosts(next.plan(project));
+  if (outcome.replaces_code) check_connectors(config, next, project, warnings);
+  Run::Change change{before->topology, next,
+                     project,          remote_bindings_of(project, config, next, files_, log_),
+                     deployment.drops, deadline};
+  try {
+    if (outcome.replaces_code) {
+      outcome.emptied = run_.replace_project(std::move(change), deployment.is_dry_run);
+    } else {
+      deployment.is_dry_run ? check_cpu(next.projects[project].settings, name)
+                            : run_.add_project(std::move(change));
+    }
+  } catch (const Busy& busy) {
+    throw HttpError(503, busy.what());
+  }
+  if (deployment.is_dry_run) return outcome;
+  log_.info(fmt::format("project '{}' is deployed{}", name,
+                        outcome.emptied.empty() ? "" : "; " + emptied_text(outcome.emptied)));
+  for (const Binding& binding : next.bindings) {
+    if (binding.publisher == project || binding.subscriber == project) log_.info(next.describe(binding));
   }
   config_ = std::move(config);
-  publish(std::move(topology));
+  publish(std::move(next));
+  return outcome;
 }
 
 void Catalog::undeploy(const std::string& name) {
@@ -105,6 +165,7 @@ void Catalog::undeploy(const std::string& name) {
   log_.info(fmt::format("project '{}' is undeployed", name));
   config_ = std::move(config);
   publish(std::move(topology));
+  if (data_ != nullptr) log_.info(fmt::format("its journal is moved to {}", data_->retire(name)));
 }
 
 RunResult Catalog::stop() {

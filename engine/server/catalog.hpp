@@ -6,12 +6,20 @@
 
 namespace weir::server {
 
-/// What a client sends to start a project.
+/// What a client sends to start a project, or to change its code.
 struct Deployment {
   ProjectConfig project;
   /// By their paths from the client's folder. The top module is among them.
   std::map<std::string, std::string> files;
+  std::vector<std::string> drops = {};
   bool is_dry_run = false;
+};
+
+/// What a deploy did, or would do.
+struct DeployOutcome {
+  bool replaces_code = false;
+  /// The streams and tables whose statements start without their earlier state.
+  std::set<std::string> emptied = {};
 };
 
 /// The projects that a daemon runs. Any thread may call it.
@@ -28,23 +36,26 @@ class Catalog {
   };
 
   /// Opens all that the config names, or throws.
-  Catalog(Config config, const Topology& topology, Endpoints endpoints, FileSystem& files, Log& log);
+  Catalog(Config config, const Topology& topology, Endpoints endpoints, DataFolder* data, FileSystem& files,
+          Log& log);
 
   const Registry& registry() const { return registry_; }
   std::shared_ptr<const View> view() const;
 
   void start(Run::Kind kind) { run_.start(kind); }
   // These block, and throw an HttpError or a diagnostic. They then have changed nothing.
-  void deploy(const Deployment& deployment, Log& warnings);
+  DeployOutcome deploy(const Deployment& deployment, Hold::Deadline deadline, Log& warnings);
   void undeploy(const std::string& name);
   /// Runs every row that has been taken, and ends the projects.
   RunResult stop();
 
  private:
   void check_hosts(const plan::Plan& plan) const;
+  void check_connectors(const Config& config, const Topology& next, ProjectId project, Log& warnings) const;
   void check_is_running() const;
   void publish(Topology topology);
 
+  DataFolder* data_;
   FileSystem& files_;
   Log& log_;
   const Registry registry_;

@@ -23,12 +23,13 @@ void wait_until(const Condition& holds, Clock::time_point deadline = Clock::time
 }  // namespace
 
 struct Daemon::Parts {
-  Parts(Config config, const Topology& topology, Endpoints endpoints, FileSystem& files, Log& log)
+  Parts(Config config, const Topology& topology, Endpoints endpoints, DataFolder* data, FileSystem& files,
+        Log& log)
       : network(config.connector_kinds().thread),
         settings(ServerSettings::from(config)),
         listener(network->executor(), settings),
         address(listener.address().text()),
-        catalog(std::move(config), topology, std::move(endpoints), files, log),
+        catalog(std::move(config), topology, std::move(endpoints), data, files, log),
         site{network->executor(),
              settings,
              catalog,
@@ -55,9 +56,9 @@ struct Daemon::Parts {
   bool is_stopped = false;
 };
 
-Daemon::Daemon(Config config, const Topology& topology, Endpoints endpoints, Run::Kind kind,
+Daemon::Daemon(Config config, const Topology& topology, Endpoints endpoints, Run::Kind kind, DataFolder* data,
                FileSystem& files, Log& log)
-    : parts_(std::make_unique<Parts>(std::move(config), topology, std::move(endpoints), files, log)) {
+    : parts_(std::make_unique<Parts>(std::move(config), topology, std::move(endpoints), data, files, log)) {
   parts_->catalog.start(kind);
   parts_->listener.start(parts_->site);
 }

@@ -7,9 +7,10 @@ namespace weir::server {
 /// A config's projects, live, behind one port.
 class Daemon {
  public:
-  /// Opens the port and then all that the config names, and starts. Throws if it cannot.
-  Daemon(Config config, const Topology& topology, Endpoints endpoints, Run::Kind kind, FileSystem& files,
-         Log& log);
+  /// Opens the port and then all that the config names, and starts. `data` is null without data_dir. Throws
+  /// if it cannot.
+  Daemon(Config config, const Topology& topology, Endpoints endpoints, Run::Kind kind, DataFolder* data,
+         FileSystem& files, Log& log);
   ~Daemon();
 
   /// `HOST:PORT`

@@ -1,4 +1,4 @@
-// The routes that start and end projects.
+// The routes that start, change and end projects.
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
@@ -14,6 +14,8 @@ namespace json = boost::json;
 
 constexpr std::size_t kLargestDeployment = std::size_t{64} << 20U;
 constexpr std::size_t kLongestName = 200;
+/// For the projects that a deploy holds still.
+constexpr std::chrono::seconds kPatience{10};
 
 /// A number or a bool stands for its text.
 std::map<std::string, std::string> texts_in(const json::object& request, std::string_view key) {
@@ -38,7 +40,7 @@ Deployment deployment_in(const std::string& name, const std::string& body) {
   const json::object& request = parsed.get_object();
   Settings keys;
   for (const auto& member : request) keys.set({member.key(), ""});
-  keys.allow_only({"module", "files", "parameters", "bindings", "settings"}, {"drop"});
+  keys.allow_only({"module", "files", "parameters", "bindings", "settings", "drop"}, {});
   const json::value* module = request.if_contains("module");
   if (module == nullptr || !module->is_string())
     throw HttpError(400, "'module' must name the top module among the files");
@@ -49,6 +51,11 @@ Deployment deployment_in(const std::string& name, const std::string& body) {
   for (const auto& [key, text] : texts_in(request, "bindings"))
     deployment.project.bindings.push_back({{key, {}}, text});
   for (const auto& [key, text] : texts_in(request, "settings")) deployment.project.settings.set({key, text});
+  if (const json::value* drops = request.if_contains("drop")) {
+    if (!drops->is_array() || !std::ranges::all_of(drops->get_array(), &json::value::is_string))
+      throw HttpError(400, "'drop' must be a list of names");
+    for (const json::value& drop : drops->get_array()) deployment.drops.emplace_back(drop.get_string());
+  }
   return deployment;
 }
 
@@ -68,15 +75,20 @@ Task<> put_project(Exchange& exchange, Site& site) {
   const bool is_dry_run = exchange.flag("dry_run");
   const std::string body = co_await exchange.read_whole_body(kLargestDeployment);
   GatheringLog warnings;
+  DeployOutcome outcome;
   const std::function<void()> deploy = [&] {
     Deployment deployment =
         exchange.content_type() == "application/json" ? deployment_in(name, body) : lone_module(name, body);
     deployment.is_dry_run = is_dry_run;
-    site.catalog.deploy(deployment, warnings);
+    outcome = site.catalog.deploy(deployment, std::chrono::steady_clock::now() + kPatience, warnings);
   };
   co_await site.in_background(deploy);
-  const json::value answer{{"project", name}, {"deployed", !is_dry_run}, {"warnings", warnings.messages}};
-  const int status = is_dry_run ? 200 : 201;
+  const json::value answer{{"project", name},
+                           {"deployed", !is_dry_run},
+                           {"replaces", outcome.replaces_code},
+                           {"emptied", json::array(outcome.emptied.begin(), outcome.emptied.end())},
+                           {"warnings", warnings.messages}};
+  const int status = is_dry_run || outcome.replaces_code ? 200 : 201;
   co_await exchange.answer(status, answer);
 }
 

@@ -61,7 +61,6 @@ Exchange::Exchange(std::shared_ptr<net::Socket> socket, net::HttpReader& request
 void Exchange::allow_parameters(bool (*is_allowed)(std::string_view)) const {
   for (const auto& [name, value] : parameters_) {
     if (is_allowed(name)) continue;
-    if (name == "after") throw HttpError(501, "'after' needs data_dir, which is not supported yet");
     throw HttpError(400, fmt::format("this route has no parameter '{}'", excerpt(name)));
   }
 }

@@ -33,8 +33,7 @@ class Page {
   /// `add` is given the project's label, its plan and its stats.
   template <class Add>
   void for_each_project(const Add& add) {
-    for (ProjectId id = 0; id < stats_.size(); ++id)
-      add(project_label(id), view_.topology.plan(id), stats_[id]);
+    for (ProjectId id = 0; id < stats_.size(); ++id) add(project_label(id), *stats_[id].plan, stats_[id]);
   }
 
   template <class Read>
@@ -55,8 +54,7 @@ class Page {
     family(name, type, help);
     std::map<std::string, std::uint64_t> totals;
     for (const Endpoints::Live& live : view_.connectors) {
-      totals[fmt::format("{},{},{},{}", project_label(live.project),
-                         label("stream", view_.topology.plan(live.project).streams[live.stream].path),
+      totals[fmt::format("{},{},{},{}", project_label(live.project), label("stream", live.stream),
                          label("direction", live.is_source ? "in" : "out"),
                          label("peer", live.connector->name()))] += (live.connector->counts().*count).load();
     }
@@ -98,6 +96,9 @@ void add_projects(Page& page) {
   page.of_projects("queue_rows", "gauge", "Rows that wait for the project.", &ProjectStats::waiting_rows);
   page.of_projects("state_bytes", "gauge", "Memory of the project's statements and tables.",
                    &ProjectStats::state_bytes);
+  page.of_projects("checkpoints_total", "counter", "Checkpoints taken by time or by size.", [](Stats stats) { return stats.checkpoints.count; });
+  page.of_projects("checkpoint_pause_seconds", "gauge", "For how long the latest held the project up.",
+                   [](Stats stats) { return static_cast<double>(stats.checkpoints.pause) / kSecond; });
 }
 
 void add_latency(Page& page) {

@@ -6,13 +6,11 @@
 
 namespace weir::server {
 
-enum class Encoding { JsonLines, Csv, Binary };
-
 /// What waits to be sent to one subscriber. Its pieces are shared with the stream's other subscribers.
 struct Outbox {
   using Piece = std::shared_ptr<const std::string>;
 
-  Outbox(const net::Executor& executor, Encoding its_encoding) : encoding(its_encoding), news(executor) {}
+  explicit Outbox(const net::Executor& executor) : news(executor) {}
 
   /// The caller gives the news.
   void add(Piece piece) {
@@ -38,7 +36,6 @@ struct Outbox {
 
   static std::size_t size_of(const Piece& piece) { return piece->capacity() + 2 * sizeof(std::string); }
 
-  Encoding encoding;
   net::Signal news;
   std::deque<Piece> pieces;
   std::size_t bytes = 0;

@@ -24,8 +24,8 @@ Task<> answer_once(RunningQuery& query, RowWriter& writer, Site& site) {
 Task<> answer_live(RunningQuery& query, RowWriter& writer, Site& site) {
   const std::function<void()> load = [&] { query.load_tables(); };
   co_await site.in_background(load);
-  const std::shared_ptr<Outbox> outbox =
-      site.taps.subscribe(query.worker(), query.result(), writer.encoding());
+  const std::shared_ptr<Outbox> outbox = site.taps.subscribe(
+      query.worker(), query.worker()->machine().shared_plan(), query.result(), writer.encoding());
   query.start();
   co_await site.await_start(*outbox);
   const RowLayout layout(query.worker()->plan().schema_of(query.result()));
@@ -49,13 +49,17 @@ Task<> post_query(Exchange& exchange, Site& site) {
 
   std::optional<RunningQuery> query;
   const std::function<void()> compile = [&] {
-    query.emplace(sql, named.worker, *named.times, site.catalog.registry(), site.settings, site.log);
+    query.emplace(sql, named.worker, named.project, *named.times, site.catalog.registry(), site.settings,
+                  site.log);
   };
   co_await site.in_background(compile);
   std::exception_ptr failure;
   try {
-    const std::function<void()> attach = [&] { query->attach(); };
+    bool is_attached = false;
+    const std::function<void()> attach = [&] { is_attached = query->attach(); };
     co_await site.in_project(*named.worker, attach);
+    named.refuse_if_failed();
+    if (!is_attached) throw HttpError(409, "the project's code has just changed: ask again");
     if (query->is_live()) {
       co_await answer_live(*query, writer, site);
     } else {

@@ -28,7 +28,11 @@ struct Route {
 const std::vector<Route>& routes() {
   static const std::vector<Route> all{
       {"POST", {"v1", "streams", "*", "..."}, Access::Write, post_rows, TextSettings::has_key},
-      {"GET", {"v1", "streams", "*", "..."}, Access::Read, get_stream},
+      {"GET",
+       {"v1", "streams", "*", "..."},
+       Access::Read,
+       get_stream,
+       [](std::string_view name) { return name == "after"; }},
       {"GET",
        {"v1", "tables", "*", "..."},
        Access::Read,
@@ -83,14 +87,23 @@ Named Named::by(const Exchange& exchange, const Site& site) {
   const std::shared_ptr view = site.catalog.view();
   const std::vector<std::string>& path = exchange.path();
   const ProjectId project = view->project_named(path[2]);
-  Named named{view->workers[project], view->topology.times[project],
+  Named named{view->workers[project], view->topology.projects[project], view->topology.times[project],
               joined({path.begin() + 3, path.end()}, "/")};
-  if (named.worker->has_failed()) throw HttpError(503, named.worker->stats().failure);
+  named.refuse_if_failed();
   return named;
 }
 
+void Named::refuse_if_failed() const {
+  if (worker->has_failed()) throw HttpError(503, worker->stats().failure);
+}
+
 plan::StreamId Named::stream() const {
-  return refusing_with(404, [this] { return worker->plan().stream_at(path, {}); });
+  return refusing_with(404, [this] { return plan().stream_at(path, {}); });
+}
+
+plan::InputId Named::input() const {
+  const plan::StreamId named = stream();
+  return refusing_with(400, [&] { return plan().input_of(named, {}); });
 }
 
 Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const net::Executor& executor) {

@@ -9,12 +9,17 @@ namespace weir::server {
 /// The project that a path names in its third part, and what it names inside that in the rest.
 struct Named {
   std::shared_ptr<Worker> worker;
+  /// As it was when the request came. A deploy may change it at any moment.
+  CompiledProject project;
   std::shared_ptr<const plan::TimeFacts> times;
   std::string path;
 
   /// Throws an HttpError if there is no such project, or it has failed.
   static Named by(const Exchange& exchange, const Site& site);
+  void refuse_if_failed() const;
+  const plan::Plan& plan() const { return *project.plan; }
   plan::StreamId stream() const;
+  plan::InputId input() const;
 };
 
 /// Checks who asks, and hands the request to its route.

@@ -90,9 +90,17 @@ Task<> RowWriter::write(const RowSet& rows) {
   for (const std::byte* const& row : rows.rows()) {
     formatter->append_row(lines, row);
     if (lines.size() < kMostAtOnce && &row != &rows.rows().back()) continue;
-    exchange_.socket()->expire_after(settings_.request_timeout);
-    co_await write_text(lines);
+    co_await write(lines);
     lines.clear();
+  }
+}
+
+Task<> RowWriter::write(std::string_view encoded) {
+  exchange_.socket()->expire_after(settings_.request_timeout);
+  if (encoding_ == Encoding::Binary) {
+    co_await web_socket_->write(encoded);
+  } else {
+    co_await write_text(encoded);
   }
   exchange_.socket()->never_expire();
 }

@@ -3,6 +3,7 @@
 #include "connectors/network/web_socket.hpp"
 #include "server/exchange.hpp"
 #include "server/outbox.hpp"
+#include "server/row_encoder.hpp"
 #include "server/row_set.hpp"
 
 namespace weir::server {
@@ -22,6 +23,8 @@ class RowWriter {
   Task<> write_message(std::string_view message) { return web_socket_->write(message); }
   /// The client has request_timeout for each part.
   Task<> write(const RowSet& rows);
+  /// What a RowEncoder has made, with the same limit.
+  Task<> write(std::string_view encoded);
   /// Until it ends, or the client leaves. Gives the reason for the end.
   Task<std::string> write_all(std::shared_ptr<Outbox> outbox);
   /// With a reason, if the rows are not all that there should be.

@@ -18,15 +18,16 @@ plan::TimeFacts times_brought(const plan::AdHocQuery& query, const plan::Plan& r
 
 }  // namespace
 
-RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, const plan::TimeFacts& times,
-                           const Registry& registry, const ServerSettings& settings, Log& log)
-    : source_(std::move(source)), max_backlog_(settings.max_backlog) {
+RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, const CompiledProject& running,
+                           const plan::TimeFacts& times, const Registry& registry,
+                           const ServerSettings& settings, Log& log)
+    : source_(std::move(source)), running_(running.plan), max_backlog_(settings.max_backlog) {
   const plan::PlanRequest request{.project = "query",
                                   .module = std::make_shared<const SourceFile>("<query>", std::move(sql)),
                                   .registry = registry};
-  plan::AdHocQuery query = plan::plan_ad_hoc_query(request, source_->plan(), lower::evaluate_constant);
+  plan::AdHocQuery query = plan::plan_ad_hoc_query(request, *running_, lower::evaluate_constant);
   Diagnostics diagnostics;
-  plan::check_time(query.plan, times_brought(query, source_->plan(), times), diagnostics);
+  plan::check_time(query.plan, times_brought(query, *running_, times), diagnostics);
   diagnostics.throw_if_errors();
   streams_ = std::move(query.streams);
   tables_ = std::move(query.tables);
@@ -34,9 +35,10 @@ RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, cons
   is_live_ = query.is_live;
 
   ProjectSettings own;
-  own.machine.kernels = source_->settings().machine.kernels;
+  own.machine.kernels = running.settings.machine.kernels;
   own.max_memory = settings.max_query_memory;
-  worker_ = std::make_shared<Worker>(std::make_shared<const plan::Plan>(std::move(query.plan)), own, log);
+  worker_ = std::make_shared<Worker>(
+      CompiledProject{std::make_shared<const plan::Plan>(std::move(query.plan)), own}, log);
 }
 
 RunningQuery::~RunningQuery() {
@@ -44,30 +46,31 @@ RunningQuery::~RunningQuery() {
   worker_->request_end(Ending::Broken);
 }
 
-void RunningQuery::attach() {
-  const plan::Plan& running = source_->plan();
+bool RunningQuery::attach() {
+  if (source_->machine().shared_plan() != running_) return false;
+  const plan::Plan& running = *running_;
   first_time_ = source_->machine().now();
   std::vector<FeedTarget> targets;
   std::vector<Inflow> inflows;
   const auto feed = [&](plan::StreamId stream, Inflow inflow) {
     targets.push_back(whole_stream(running, stream, static_cast<std::uint32_t>(targets.size())));
-    inflow.name = running.uri_of(stream);
     inflows.push_back(std::move(inflow));
   };
   for (const auto& [original, copy] : tables_) {
     const plan::Table& table = running.tables[original];
     copies_.emplace_back(RowLayout(table.schema)).copy_table(source_->machine().table(original));
-    feed(table.changes, {.input = 0,
-                         .name = {},
-                         .copied_table = copy,
-                         .changes = RowLayout(running.schema_of(table.changes))});
+    feed(table.changes,
+         {.way = {.layout = RowLayout(running.schema_of(table.changes))}, .copied_table = copy});
   }
-  for (const auto& [original, copy] : streams_) feed(original, {copy, {}});
-  if (!is_live_) return;
+  for (const auto& [original, copy] : streams_)
+    feed(original, Inflow::of_binding(worker_->machine().shared_plan(), copy, running.uri_of(original),
+                                      &running.schema_of(original)));
+  if (!is_live_) return true;
   channel_ = std::make_shared<Channel>(ChannelSize{}, source_->bell(), worker_->bell());
   worker_->add_input({channel_, std::move(inflows)});
-  source_->add_output(
-      {channel_, std::move(targets), true, max_backlog_, [flag = has_fallen_behind_] { *flag = true; }});
+  source_->add_output({channel_, std::move(targets), true, OutputChannel::Reader::Client, max_backlog_,
+                       [flag = has_fallen_behind_] { *flag = true; }});
+  return true;
 }
 
 void RunningQuery::load_tables() {

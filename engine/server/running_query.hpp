@@ -13,8 +13,9 @@ namespace weir::server {
 class RunningQuery {
  public:
   /// Compiles it, or throws a diagnostic.
-  RunningQuery(std::string sql, std::shared_ptr<Worker> source, const plan::TimeFacts& times,
-               const Registry& registry, const ServerSettings& settings, Log& log);
+  RunningQuery(std::string sql, std::shared_ptr<Worker> source, const CompiledProject& running,
+               const plan::TimeFacts& times, const Registry& registry, const ServerSettings& settings,
+               Log& log);
   RunningQuery(const RunningQuery&) = delete;
   RunningQuery& operator=(const RunningQuery&) = delete;
   /// Waits for its thread.
@@ -24,8 +25,9 @@ class RunningQuery {
   const std::shared_ptr<Worker>& worker() const { return worker_; }
   plan::StreamId result() const { return result_; }
 
-  /// With the running project to itself: copies the tables, and has all that follows sent on.
-  void attach();
+  /// With the running project to itself: copies the tables, and has all that follows sent on. Gives false if
+  /// its code has changed since.
+  bool attach();
   /// Then either of these. The first gives all the rows, and throws a diagnostic for a row that fails.
   std::unique_ptr<RowSet> run_once();
   void load_tables();
@@ -35,6 +37,7 @@ class RunningQuery {
 
  private:
   std::shared_ptr<Worker> source_;
+  std::shared_ptr<const plan::Plan> running_;
   std::size_t max_backlog_;
   std::vector<plan::AdHocQuery::CopiedStream> streams_;
   std::vector<plan::AdHocQuery::CopiedTable> tables_;

@@ -6,28 +6,13 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "base/text_reader.hpp"
 #include "weir/error.hpp"
 
 namespace weir::server {
 namespace {
 
 namespace fs = std::filesystem;
-
-class TextReader final : public FileReader {
- public:
-  explicit TextReader(std::string_view text) : rest_(text) {}
-
-  std::optional<std::size_t> read(std::span<char> buffer) override {
-    if (rest_.empty()) return std::nullopt;
-    const std::size_t size = rest_.copy(buffer.data(), buffer.size());
-    rest_.remove_prefix(size);
-    return size;
-  }
-  Progress progress() const override { return {}; }
-
- private:
-  std::string_view rest_;
-};
 
 class SentFiles final : public FileSystem {
  public:

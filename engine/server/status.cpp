@@ -61,7 +61,7 @@ json::array connections_of(const Catalog::View& view, ProjectId project) {
   for (const Endpoints::Live& live : view.connectors) {
     if (live.project != project) continue;
     const LiveConnector::Counts& counts = live.connector->counts();
-    connections.push_back(json::object{{"stream", view.topology.plan(project).streams[live.stream].path},
+    connections.push_back(json::object{{"stream", live.stream},
                                        {"direction", live.is_source ? "in" : "out"},
                                        {"peer", live.connector->name()},
                                        {"connected", counts.is_connected.load()},
@@ -72,7 +72,7 @@ json::array connections_of(const Catalog::View& view, ProjectId project) {
 }
 
 json::object status_of(const Catalog::View& view, ProjectId project, const ProjectStats& stats) {
-  const plan::Plan& plan = view.topology.plan(project);
+  const plan::Plan& plan = *stats.plan;
   json::array failures;
   for (const std::string& failure : view.workers[project]->connector_failures())
     failures.emplace_back(as_utf8(failure));

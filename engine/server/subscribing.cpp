@@ -1,37 +1,135 @@
 // The routes by which streams and tables are read.
+#include <charconv>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
 #include "connectors/network/binding_protocol.hpp"
-#include "server/routes.hpp"
-#include "server/row_writer.hpp"
+#include "server/history.hpp"
 
 namespace weir::server {
 
-Task<> get_stream(Exchange& exchange, Site& site) {
-  const Named named = Named::by(exchange, site);
-  const plan::Plan& plan = named.worker->plan();
-  const plan::StreamId stream = named.stream();
-  if (plan.streams[stream].role == plan::Stream::Role::Table)
-    throw HttpError(400, named.path + " is a table: read it under /v1/tables, or subscribe to " + named.path +
-                             ".CHANGES");
-  RowWriter writer(exchange, site.settings);
-  const Counted subscribed(site.subscribers);
-  const std::shared_ptr<Outbox> outbox = site.taps.subscribe(named.worker, stream, writer.encoding());
-  co_await site.await_start(*outbox);
+namespace {
 
-  const RowLayout layout(plan.schema_of(stream));
-  co_await writer.start(layout);
-  if (writer.encoding() == Encoding::Binary) {
-    const std::string hello =
-        Hello{plan.uri_of(stream), named.worker->run_id(), *outbox->rows_before, plan.schema_of(stream)}
-            .encoded();
-    co_await writer.write_message(hello);
+/// A subscriber that is no further behind than this is subscribed, and its live rows wait for it.
+constexpr std::uint64_t kNearlyLive = 10'000;
+
+std::uint64_t whole_number(std::string_view text, std::string_view what) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end())
+    throw HttpError(400, fmt::format("{} must be a whole number, and is '{}'", what, excerpt(text)));
+  return number;
+}
+
+/// One subscriber of a stream.
+class Following {
+ public:
+  Following(Exchange& exchange, Site& site)
+      : exchange_(exchange),
+        site_(site),
+        named_(Named::by(exchange, site)),
+        stream_(named_.stream()),
+        writer_(exchange, site.settings) {
+    if (named_.plan().streams[stream_].role == plan::Stream::Role::Table)
+      throw HttpError(400, named_.path + " is a table: read it under /v1/tables, or subscribe to " +
+                               named_.path + ".CHANGES");
   }
-  const std::string reason = co_await writer.write_all(outbox);
-  co_await writer.end(reason);
+
+  Task<> answer() {
+    const std::optional<std::uint64_t> after = wanted_start();
+    co_await subscribe();
+    const std::uint64_t rows = *outbox_->rows_before;
+    if (after > rows && !is_daemon())
+      throw HttpError(416, fmt::format("{} has had only {}", named_.path, counted(rows, "row")));
+    std::string reason;
+    if (after && *after < rows) {
+      reason = co_await catch_up(*after, rows);
+    } else {
+      co_await start(rows);
+    }
+    if (reason.empty()) reason = co_await writer_.write_all(outbox_);
+    co_await writer_.end(reason);
+  }
+
+ private:
+  /// Another daemon takes whatever there is, and learns from the numbers what it has missed.
+  bool is_daemon() const { return !exchange_.parameters().contains("after"); }
+
+  std::optional<std::uint64_t> wanted_start() const {
+    const bool has_journal = named_.worker->archive() != nullptr;
+    if (!is_daemon()) {
+      if (!has_journal) throw HttpError(400, "'after' needs data_dir in the daemon's config");
+      return whole_number(exchange_.parameters().at("after"), "'after'");
+    }
+    const auto header = exchange_.request().header(lower_case(net::kAfterHeader));
+    if (!header || !has_journal) return std::nullopt;
+    const std::vector<std::string> words = words_of(*header);
+    if (words.size() != 2) throw HttpError(400, fmt::format("{} must be two numbers", net::kAfterHeader));
+    return whole_number(words[0], "a run") == named_.worker->run_id() ? whole_number(words[1], "a row") : 0;
+  }
+
+  Task<> subscribe() {
+    outbox_ = site_.taps.subscribe(named_.worker, named_.project.plan, stream_, writer_.encoding());
+    co_await site_.await_start(*outbox_);
+  }
+
+  Task<> start(std::uint64_t rows_before) {
+    const Schema& schema = named_.plan().schema_of(stream_);
+    if (named_.worker->archive() != nullptr)
+      exchange_.headers.emplace_back(net::kAfterHeader, std::to_string(rows_before));
+    const RowLayout layout(schema);
+    co_await writer_.start(layout);
+    if (writer_.encoding() != Encoding::Binary) co_return;
+    const std::string hello =
+        Hello{named_.plan().uri_of(stream_), named_.worker->run_id(), rows_before, schema}.encoded();
+    co_await writer_.write_message(hello);
+  }
+
+  /// Gives why it could not, once it has begun to answer.
+  Task<std::string> catch_up(std::uint64_t after, std::uint64_t rows) {
+    outbox_.reset();
+    History history(named_, writer_.encoding(), site_);
+    co_await history.open(after);
+    if (history.position() != after && !is_daemon())
+      throw HttpError(410, fmt::format("the journal has been trimmed, and has only the rows after {}",
+                                       history.position()));
+    co_await start(history.position());
+    std::string reason;
+    try {
+      for (std::uint64_t until = rows;;) {
+        co_await history.write(until, writer_);
+        if (outbox_) break;
+        co_await subscribe();
+        until = *outbox_->rows_before;
+        if (until - history.position() > kNearlyLive) outbox_.reset();
+      }
+    } catch (const Error& error) {
+      reason = error.what();
+    }
+    co_await history.close();
+    co_return reason;
+  }
+
+  Exchange& exchange_;
+  Site& site_;
+  Named named_;
+  plan::StreamId stream_;
+  RowWriter writer_;
+  std::shared_ptr<Outbox> outbox_;
+};
+
+}  // namespace
+
+Task<> get_stream(Exchange& exchange, Site& site) {
+  Following following(exchange, site);
+  const Counted subscribed(site.subscribers);
+  co_await following.answer();
 }
 
 Task<> get_table(Exchange& exchange, Site& site) {
   const Named named = Named::by(exchange, site);
-  const plan::Plan& plan = named.worker->plan();
+  const plan::Plan& plan = named.plan();
   const plan::TableId table = refusing_with(404, [&] { return plan.table_at(named.path, {}); });
   const bool follows = exchange.flag("follow");
   RowWriter writer(exchange, site.settings);
@@ -42,20 +140,28 @@ Task<> get_table(Exchange& exchange, Site& site) {
 
   site.check_room_for_query();
   std::optional<Counted> copying(site.queries);
-  auto rows = std::make_shared<RowSet>(RowLayout(plan.tables[table].schema));
-  std::function<void()> copy = [rows, &stored = named.worker->machine().table(table)] {
-    rows->copy_table(stored);
+  // A deploy may come first.
+  auto rows = std::make_shared<std::optional<RowSet>>();
+  std::function<void()> copy = [rows, &worker = *named.worker, name = plan.tables[table].name] {
+    const std::vector<plan::Table>& tables = worker.plan().tables;
+    const auto found = std::ranges::find(tables, name, &plan::Table::name);
+    if (found != tables.end())
+      rows->emplace(RowLayout(found->schema)).copy_table(worker.machine().table(found - tables.begin()));
   };
   std::shared_ptr<Outbox> changes;
   if (follows) {
-    changes = site.taps.subscribe(named.worker, plan.tables[table].changes, writer.encoding(), copy);
+    changes = site.taps.subscribe(named.worker, named.project.plan, plan.tables[table].changes,
+                                  writer.encoding(), copy);
     co_await site.await_start(*changes);
   } else {
     co_await site.in_project(*named.worker, copy);
   }
-  exchange.headers.emplace_back("Weir-Rows", std::to_string(rows->rows().size()));
-  co_await writer.start(rows->layout());
-  co_await writer.write(*rows);
+  named.refuse_if_failed();
+  if (!*rows) throw HttpError(404, "a deploy has removed the table " + named.path);
+  const RowSet& copied = **rows;
+  exchange.headers.emplace_back("Weir-Rows", std::to_string(copied.rows().size()));
+  co_await writer.start(copied.layout());
+  co_await writer.write(copied);
   copy = nullptr;
   rows.reset();
   copying.reset();

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "connectors/network/binding_protocol.hpp"
+#include "server/row_encoder.hpp"
 
 namespace weir::server {
 
@@ -13,14 +13,17 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
       : owner_(owner),
         key_(std::move(key)),
         worker_(std::move(worker)),
-        layout_(worker_->plan().schema_of(stream())),
-        json_(formatter_for(FileFormat::JsonLines, layout_)),
-        csv_(formatter_for(FileFormat::Csv, layout_)),
+        uri_(plan().uri_of(stream())),
         bell_(std::make_shared<net::AsyncBell>(owner.executor_)),
         channel_(std::make_shared<Channel>(ChannelSize{}, worker_->bell(), bell_)) {
     bell_->on_ring = [this] { shared_from_this()->pump(); };
     bell_->arm();
-    worker_->add_output({channel_, {whole_stream(worker_->plan(), stream())}, std::get<bool>(key_)});
+    use_columns(plan().schema_of(stream()));
+    // Only another daemon wants the clock, which would wake this thread for every input.
+    worker_->add_output({channel_,
+                         {whole_stream(plan(), stream())},
+                         encoding() == Encoding::Binary,
+                         encoding() == Encoding::JsonLines ? Reader::JsonClient : Reader::Client});
   }
   Tap(const Tap&) = delete;
   Tap& operator=(const Tap&) = delete;
@@ -31,24 +34,26 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
     owner_.taps_.erase(key_);
   }
 
-  // A batch whose one entry has no row marks the place in the stream.
   void join(const std::shared_ptr<Outbox>& outbox, const std::function<void()>& at_start) {
     outbox->source = shared_from_this();
     joining_[++joins_] = outbox;
-    worker_->post([&worker = *worker_, stream = stream(), channel = channel_, join = joins_, at_start] {
-      if (worker.has_ended()) return;
+    worker_->post([&worker = *worker_, path = plan().streams[stream()].path, channel = channel_,
+                   join = joins_, at_start] {
+      const std::optional<Position> position = worker.position_of(path);
+      if (worker.has_ended() || !position) return;
       if (at_start) at_start();
-      channel->send();
-      channel->filling().add(
-          {.time = static_cast<Nanos>(worker.machine().graph().stream(stream).rows()), .binding = join});
-      channel->send();
+      channel->announce({Notice::Kind::Start, *position}, join);
     });
   }
 
  private:
+  using Reader = OutputChannel::Reader;
   static constexpr int kWokenAtOnce = 16;
 
+  const plan::Plan& plan() const { return *std::get<0>(key_); }
   plan::StreamId stream() const { return std::get<plan::StreamId>(key_); }
+  Encoding encoding() const { return std::get<Encoding>(key_); }
+  void use_columns(const Schema& schema) { encoder_.emplace(encoding(), RowLayout(schema)); }
 
   // One batch at a time, so that subscribers' writes have their turns between.
   void pump() {
@@ -59,8 +64,13 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
       if (news.ending != Ending::None) end();
       return;
     }
-    const Batch::Entry& first = news.batch->entries().front();
-    first.row == nullptr ? admit(first) : share(news.batch->entries(), kNoTime);
+    if (const Notice* notice = news.batch->notice(); notice == nullptr) {
+      share(news.batch->entries(), kNoTime);
+    } else if (notice->kind == Notice::Kind::Columns) {
+      use_columns(BinaryReader(notice->text).schema());
+    } else {
+      admit(news.batch->entries().front());
+    }
     channel_->release(std::move(news.batch));
     bell_->ring();
   }
@@ -68,28 +78,18 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
   void admit(const Batch::Entry& mark) {
     const auto outbox = joining_.extract(mark.binding).mapped().lock();
     if (!outbox) return;
-    outbox->rows_before = mark.time;
+    outbox->rows_before = mark.notice().position.rows;
     outbox->news.notify();
     members_.push_back(outbox);
   }
 
-  std::string encoded(Encoding encoding, std::span<const Batch::Entry> rows, Nanos clock) const {
-    if (encoding == Encoding::Binary) return net::rows_message(layout_, rows, clock);
-    std::string lines;
-    for (const Batch::Entry& entry : rows)
-      (encoding == Encoding::Csv ? csv_ : json_)->append_row(lines, entry.row);
-    lines.shrink_to_fit();
-    return lines;
-  }
-
   void share(std::span<const Batch::Entry> rows, Nanos clock) {
-    std::map<Encoding, Outbox::Piece> pieces;
+    Outbox::Piece piece;
     std::erase_if(members_, [&](const std::weak_ptr<Outbox>& member) {
       const auto outbox = member.lock();
       if (outbox && outbox->bytes > owner_.max_backlog_) drop(*outbox);
       if (!outbox || outbox->ending) return true;
-      Outbox::Piece& piece = pieces[outbox->encoding];
-      if (!piece) piece = std::make_shared<const std::string>(encoded(outbox->encoding, rows, clock));
+      if (!piece) piece = std::make_shared<const std::string>(encoder_->encoded(rows, clock));
       if (outbox->pieces.empty()) unwoken_.push_back(outbox);
       outbox->add(piece);
       return false;
@@ -112,14 +112,15 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
   void drop(Outbox& outbox) {
     const std::string why = fmt::format("it fell more than {} behind", size_text(owner_.max_backlog_));
     ++owner_.dropped_;
-    owner_.log_.warning(
-        fmt::format("a subscriber of {} is dropped, as {}", worker_->plan().uri_of(stream()), why));
+    owner_.log_.warning(fmt::format("a subscriber of {} is dropped, as {}", uri_, why));
     outbox.pieces.clear();
     outbox.end("this subscriber is too slow: " + why);
   }
 
   void end() {
-    std::string reason = worker_->stats().failure;
+    const ProjectStats stats = worker_->stats();
+    std::string reason =
+        stats.has_ended ? stats.failure : "a deploy has removed the stream, or changed its table";
     if (reason.empty() && !owner_.expects_end_) reason = "the project has ended";
     for (const auto& [join, outbox] : std::exchange(joining_, {})) members_.push_back(outbox);
     for (const auto& member : std::exchange(members_, {})) {
@@ -130,9 +131,8 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
   Taps& owner_;
   Key key_;
   std::shared_ptr<Worker> worker_;
-  RowLayout layout_;
-  std::unique_ptr<RowFormatter> json_;
-  std::unique_ptr<RowFormatter> csv_;
+  std::string uri_;
+  std::optional<RowEncoder> encoder_;
   std::shared_ptr<net::AsyncBell> bell_;
   std::shared_ptr<Channel> channel_;
   Nanos clock_ = kNoTime;
@@ -143,13 +143,13 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
   bool is_waking_ = false;
 };
 
-std::shared_ptr<Outbox> Taps::subscribe(const std::shared_ptr<Worker>& worker, plan::StreamId stream,
+std::shared_ptr<Outbox> Taps::subscribe(const std::shared_ptr<Worker>& worker,
+                                        const std::shared_ptr<const plan::Plan>& plan, plan::StreamId stream,
                                         Encoding encoding, const std::function<void()>& at_start) {
-  // Only another daemon wants the clock, which would wake this thread for every input.
-  const Key key{worker.get(), stream, encoding == Encoding::Binary};
+  const Key key{plan, stream, encoding};
   std::shared_ptr<Tap> tap = taps_[key].lock();
   if (!tap) taps_[key] = tap = std::make_shared<Tap>(*this, key, worker);
-  auto outbox = std::make_shared<Outbox>(executor_, encoding);
+  auto outbox = std::make_shared<Outbox>(executor_);
   tap->join(outbox, at_start);
   return outbox;
 }

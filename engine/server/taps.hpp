@@ -2,27 +2,30 @@
 
 #include "runtime/worker.hpp"
 #include "server/outbox.hpp"
+#include "server/row_encoder.hpp"
 
 namespace weir::server {
 
-/// Brings the rows of streams to their subscribers. A stream has one channel to this thread however many they
-/// are, and each row is written as text once. A subscriber that falls too far behind is dropped.
+/// Brings the rows of streams to their subscribers. A stream has one channel to this thread for each
+/// encoding, however many they are, and each row is written as text once. A subscriber that falls too far
+/// behind is dropped.
 class Taps {
  public:
   Taps(net::Executor executor, std::size_t max_backlog, Log& log)
       : executor_(std::move(executor)), max_backlog_(max_backlog), log_(log) {}
 
-  /// `at_start` runs with the project to itself, at the moment from which the outbox gets the stream's rows.
-  std::shared_ptr<Outbox> subscribe(const std::shared_ptr<Worker>& worker, plan::StreamId stream,
+  /// The stream is that of this plan, which the worker need no longer run. `at_start` runs with the project
+  /// to itself, at the moment from which the outbox gets the stream's rows.
+  std::shared_ptr<Outbox> subscribe(const std::shared_ptr<Worker>& worker,
+                                    const std::shared_ptr<const plan::Plan>& plan, plan::StreamId stream,
                                     Encoding encoding, const std::function<void()>& at_start = {});
-
   /// From now on, a project's end is no fault.
   void expect_end() { expects_end_ = true; }
   std::uint64_t dropped() const { return dropped_; }
 
  private:
   class Tap;
-  using Key = std::tuple<const Worker*, plan::StreamId, bool>;
+  using Key = std::tuple<std::shared_ptr<const plan::Plan>, plan::StreamId, Encoding>;
 
   net::Executor executor_;
   std::size_t max_backlog_;

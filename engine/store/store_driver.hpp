@@ -55,7 +55,13 @@ class StoreLink {
  public:
   virtual ~StoreLink() = default;
 
-  /// Before any other call, and throws an Error if the store cannot be reached or has the table with another
+  /// Who this writer is and what it has seen, as text.
+  virtual std::string position() const { return ""; }
+  /// Before `connect`: goes on from the link that gave that position, whose replica this one has. As the same
+  /// writer, it can learn what became of that link's last write.
+  virtual void resume(const std::string& /*position*/, bool /*is_same_writer*/) {}
+
+  /// Before the calls below, and throws an Error if the store cannot be reached or has the table with another
   /// schema. From then on, any thread may call `on_news` to say that there is something to poll.
   virtual void connect(Log& log, std::function<void()> on_news) = 0;
   /// For any thread: a commit is to give up soon if the store is out of reach.

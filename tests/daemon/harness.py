@@ -34,6 +34,14 @@ def numbers(values):
     return "n\n" + "".join(f"{n}\n" for n in values)
 
 
+def sink(stream, file):
+    return f"[[sinks]]\nstream = '{stream}'\nfile = '{file}'\n"
+
+
+def source(stream, file, keys=""):
+    return f"[[sources]]\nstream = '{stream}'\nfile = '{file}'\n{keys}\n"
+
+
 def take(rows, count):
     return [json.loads(rows.readline()) for _ in range(count)]
 
@@ -44,7 +52,7 @@ def take_numbers(rows, count):
 
 class Daemon:
     def __init__(self, case, config, flags):
-        self.case = case
+        self.case, self.config = case, config
         self.log_path = config.with_suffix(".log")
         with self.log_path.open("w") as log:
             self.process = case.start([WEIR, "serve", config, *flags], stdout=subprocess.PIPE, stderr=log)
@@ -65,6 +73,14 @@ class Daemon:
         self.process.send_signal(signal.SIGTERM)
         assert self.process.wait(PATIENCE) == 0, self.log()
 
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def again(self, *flags):
+        """Another daemon with the same config."""
+        return Daemon(self.case, self.config, flags)
+
     def open(self, method, path, body=None, **headers):
         connection = http.client.HTTPConnection(self.address, timeout=PATIENCE)
         self.case.addCleanup(connection.close)
@@ -78,8 +94,8 @@ class Daemon:
         response = self.open(method, path, body, **headers)
         return response.status, json.loads(response.read())
 
-    def post(self, stream, body, content_type="text/csv"):
-        status, answer = self.ask("POST", f"/v1/streams/{stream}", body, Content_Type=content_type)
+    def post(self, stream, body, content_type="text/csv", **headers):
+        status, answer = self.ask("POST", f"/v1/streams/{stream}", body, Content_Type=content_type, **headers)
         assert status == 200, answer
         return answer
 
@@ -119,19 +135,23 @@ class Case(unittest.TestCase):
         path.write_text(text)
         return path
 
+    def read(self, name):
+        return (self.folder / name).read_text()
+
     def start(self, command, **options):
         process = self.enterContext(subprocess.Popen(command, cwd=self.folder, text=True, **options))
         self.addCleanup(process.kill)
         return process
 
-    def config(self, sql=RELAY, project="", server="", rest="", port=0):
-        """Of one project `p`. `project`, `server` and `rest` are lines of TOML."""
+    def config(self, sql=RELAY, project="", server="", rest="", port=0, storage=None):
+        """Of one project `p`. The others are lines of TOML, and with `storage` it has a data_dir."""
         self.daemons += 1
         name = f"daemon{self.daemons}"
         self.write(f"{name}.sql", sql)
+        top = "" if storage is None else f"data_dir = '{name}'\n{storage}\n"
         return self.write(
             f"{name}.toml",
-            f"module_path = ['lib']\n[server]\nlisten = '127.0.0.1:{port}'\n{server}\n"
+            f"{top}module_path = ['lib']\n[server]\nlisten = '127.0.0.1:{port}'\n{server}\n"
             f"[projects.p]\nmodule = '{name}.sql'\n{project}\n{rest}\n",
         )
 

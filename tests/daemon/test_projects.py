@@ -34,7 +34,7 @@ class Deploying(Case):
             self.weir(*deploy)
             daemon.post("p/In1", numbers([n]))
             self.assertEqual(take_numbers(rows, 1), [10 * n])
-            self.assertIn("undeploy it first", self.weir(*deploy, status=2))
+            self.assertIn("runs the new code", self.weir(*deploy))
             self.assertIn("'new' is bound to 'p'", self.weir("undeploy", f"{daemon.uri}/p", status=2))
             self.assertIn("weir:/p/Out1 -> weir:/new/A: dropped note", self.weir("status", f"{daemon.uri}/new"))
             self.weir("undeploy", f"{daemon.uri}/new")

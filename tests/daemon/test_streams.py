@@ -114,7 +114,7 @@ class Publishing(Case):
             ("GET", "/v1/streams/q/In1", "", 404, "no project 'q'"),
             ("GET", "/v1/streams/p/in1", "", 404, "did you mean 'In1'?"),
             ("GET", "/v1/streams/p/T", "", 400, "/v1/tables"),
-            ("GET", "/v1/streams/p/In1?after=3", "", 501, "data_dir"),
+            ("GET", "/v1/streams/p/In1?after=3", "", 400, "data_dir"),
             ("GET", "/v1/tables/p/In1", "", 404, "no table"),
             ("GET", "/v1/tables/p/T?folow=true", "", 400, "no parameter 'folow'"),
             ("GET", "/v2", "", 404, "no route"),

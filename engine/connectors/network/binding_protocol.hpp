@@ -12,6 +12,10 @@ namespace weir::net {
 constexpr std::string_view kSubscribeProtocol = "weir.subscribe.1";
 constexpr std::string_view kPublishProtocol = "weir.publish.1";
 
+/// Of a request: `RUN ROWS`, as far as a subscriber has come. Of an answer: the number of the row before its
+/// first.
+constexpr std::string_view kAfterHeader = "Weir-After";
+
 std::string rows_message(const RowLayout& layout, std::span<const Batch::Entry> rows, Nanos clock);
 
 /// The subscriber's end of one connection.

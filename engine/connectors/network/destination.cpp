@@ -59,11 +59,10 @@ Destination Destination::of_daemon(const ConnectorRequest& request, std::string_
           token == nullptr ? "" : token->text};
 }
 
-Task<std::shared_ptr<Wire>> Destination::connect(std::shared_ptr<Socket> socket) const {
+Task<std::shared_ptr<Wire>> Destination::connect(std::shared_ptr<Socket> socket, Headers headers) const {
   co_await socket->connect(address, tls);
   if (!is_web_socket()) co_return socket;
   const auto web_socket = std::make_shared<WebSocket>(socket, protocol);
-  Headers headers;
   headers.emplace_back("User-Agent", "weir");
   if (!token.empty()) headers.emplace_back("Authorization", "Bearer " + token);
   std::string host = address.text();

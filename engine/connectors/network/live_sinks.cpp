@@ -32,23 +32,38 @@ class LiveSink : public Reconnecting {
 
   virtual void add_rows(const Batch& batch) = 0;
   virtual void add_clock(Nanos /*clock*/) {}
+  virtual void add_start(Position /*position*/) {}
+  /// Whether a journal gives the rows again that the other side misses.
+  virtual bool can_resend() const { return false; }
   /// Says what comes before the rows.
   virtual Task<> greet(Wire& wire) = 0;
   virtual void hear(std::string_view /*message*/) {}
   /// Of the rows written on this connection, those that the other side has yet to confirm.
   virtual std::uint64_t unconfirmed(std::uint64_t /*written*/) const { return 0; }
 
-  void add(std::string bytes, std::uint64_t rows) {
+  void add(std::string bytes, std::uint64_t rows, bool is_only_clock = false) {
     // A later message says all that a clock alone does.
-    if (!waiting_.empty() && waiting_.back().rows == 0) take(waiting_.end() - 1);
-    waiting_.push_back({std::move(bytes), rows});
+    if (!waiting_.empty() && waiting_.back().is_only_clock) take(waiting_.end() - 1);
+    waiting_.push_back({std::move(bytes), rows, is_only_clock});
     waiting_bytes_ += waiting_.back().size();
+  }
+
+  /// Forgets all that waits, as that channel brings it again.
+  void change_to(std::shared_ptr<Channel> channel) {
+    std::exchange(channel_, std::move(channel))->abandon();
+    waiting_.clear();
+    waiting_bytes_ = dropped_ = 0;
+    clock_ = kNoTime;
+    has_ended_ = false;
+    bell_->arm();
+    bell_->ring();
   }
 
  private:
   struct Piece {
     std::string bytes;
     std::uint64_t rows;
+    bool is_only_clock;
 
     std::size_t size() const { return bytes.size() + 2 * sizeof(Piece); }
   };
@@ -69,7 +84,8 @@ class LiveSink : public Reconnecting {
         has_ended_ = news.ending != Ending::None;
         break;
       }
-      add_rows(*news.batch);
+      const Notice* notice = news.batch->notice();
+      notice != nullptr ? add_start(notice->position) : add_rows(*news.batch);
       channel_->release(std::move(news.batch));
       while (!counts().is_connected && waiting_bytes_ > kMostKept) drop_oldest();
     }
@@ -78,14 +94,14 @@ class LiveSink : public Reconnecting {
   }
 
   void drop_oldest() {
-    if (dropped_ == 0)
+    if (dropped_ == 0 && !can_resend())
       log().warning(fmt::format("{}: over {} waits for a connection, so the oldest rows are dropped", name(),
                                 size_text(kMostKept)));
     dropped_ += take(waiting_.begin()).rows;
   }
 
   void report_dropped() {
-    if (const std::uint64_t rows = std::exchange(dropped_, 0); rows != 0)
+    if (const std::uint64_t rows = std::exchange(dropped_, 0); rows != 0 && !can_resend())
       note_gap(rows, fmt::format("{} could not be sent", counted(rows, "row")));
   }
 
@@ -138,7 +154,8 @@ class LiveSink : public Reconnecting {
 
   void on_disconnect() final {
     const std::uint64_t doubtful = std::exchange(being_written_, 0) + unconfirmed(std::exchange(written_, 0));
-    if (doubtful != 0) note_gap(doubtful, fmt::format("{} on the way may be lost", counted(doubtful, "row")));
+    if (doubtful != 0 && !can_resend())
+      note_gap(doubtful, fmt::format("{} on the way may be lost", counted(doubtful, "row")));
     has_given_up_ = is_stopping();
     collect();
   }
@@ -211,20 +228,32 @@ class RemoteOutput final : public LiveSink {
   RemoteOutput(const Executor& executor, const ConnectorRequest& request)
       : LiveSink(executor, Destination::of_daemon(request, kPublishProtocol), request),
         layout_(request.layout),
-        hello_(Hello{.uri = request.stream_name, .schema = layout_.schema()}.encoded()) {}
+        uri_(request.stream_name) {}
+
+  void resume(Position position, const Reopen& reopen) override {
+    bound_at_ = position;
+    reopen_ = reopen;
+    can_resend_ = true;
+  }
 
  private:
   void add_rows(const Batch& batch) override {
     add(rows_message(layout_, batch.entries(), kNoTime), batch.entries().size());
   }
-  void add_clock(Nanos clock) override { add(rows_message(layout_, {}, clock), 0); }
+  void add_clock(Nanos clock) override { add(rows_message(layout_, {}, clock), 0, true); }
+  void add_start(Position position) override { add(receipt_message(position.rows), 0); }
+  bool can_resend() const override { return can_resend_; }
 
   // No row leaves before the other side has taken the binding.
   Task<> greet(Wire& wire) override {
     confirmed_ = 0;
-    co_await wire.write(hello_);
+    const std::string hello = Hello{uri_, bound_at_.run, 0, layout_.schema()}.encoded();
+    co_await wire.write(hello);
     const auto answer = co_await wire.read();
     if (!answer) throw Error("the other side closed it");
+    const std::optional<Resuming> resuming = reopen_ ? Resuming::decode(*answer) : std::nullopt;
+    can_resend_ = resuming.has_value();
+    if (resuming) change_to(reopen_(std::max(resuming->rows.value_or(0), bound_at_.rows)));
   }
 
   void hear(std::string_view message) override { confirmed_ = rows_in_receipt(message); }
@@ -233,7 +262,11 @@ class RemoteOutput final : public LiveSink {
   }
 
   RowLayout layout_;
-  std::string hello_;
+  std::string uri_;
+  /// Its run is 0 without a journal.
+  Position bound_at_;
+  Reopen reopen_;
+  bool can_resend_ = false;
   std::uint64_t confirmed_ = 0;
 };
 

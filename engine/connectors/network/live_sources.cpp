@@ -65,6 +65,11 @@ class RemoteInput final : public LiveSource {
         subscriber_{request.stream_name, request.layout.schema(),
                     request.settings.find("strict_bindings")->as_flag()} {}
 
+  void resume(Position position, const Reopen& /*reopen*/) override {
+    gives_notices_ = true;
+    if (position.run != 0) position_ = position;
+  }
+
  private:
   Task<> serve(std::shared_ptr<Wire> wire) override {
     auto message = co_await wire->read();
@@ -74,12 +79,21 @@ class RemoteInput final : public LiveSource {
     rows_.emplace(hello, subscriber_, log());
     note_connected();
     look_for_gap(hello);
+    const bool goes_back = position_ && hello.rows_before < position_->rows;
+    if (gives_notices_)
+      publisher().channel().announce(
+          {goes_back ? Notice::Kind::Restart : Notice::Kind::Start, {hello.run, hello.rows_before}});
     position_ = Position{hello.run, hello.rows_before};
     while (true) {
       message = co_await wire->read();
       if (!message) co_return;
       co_await rows_->publish(*message, publisher());
     }
+  }
+
+  Headers headers() const override {
+    if (!position_) return {};
+    return {{std::string(kAfterHeader), fmt::format("{} {}", position_->run, position_->rows)}};
   }
 
   void look_for_gap(const Hello& hello) {
@@ -99,14 +113,10 @@ class RemoteInput final : public LiveSource {
     publisher().channel().send();
   }
 
-  struct Position {
-    std::uint64_t run;
-    std::uint64_t rows;
-  };
-
   RemoteRows::Subscriber subscriber_;
   std::optional<RemoteRows> rows_;
   std::optional<Position> position_;
+  bool gives_notices_ = false;
 };
 
 }  // namespace

@@ -50,7 +50,8 @@ Task<std::string> Reconnecting::attempt() {
   socket_ = std::make_shared<Socket>(executor_);
   socket_->expire_after(kLongestConnecting);
   try {
-    const std::shared_ptr<Wire> wire = co_await destination_.connect(socket_);
+    const Headers own = headers();
+    const std::shared_ptr<Wire> wire = co_await destination_.connect(socket_, own);
     co_await serve(wire);
     co_return "the other side closed it";
   } catch (...) {

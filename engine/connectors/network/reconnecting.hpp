@@ -18,6 +18,8 @@ class Reconnecting : public LiveConnector, public std::enable_shared_from_this<R
   /// Uses one connection until it ends. It calls `note_connected` once that has turned out to work.
   virtual Task<> serve(std::shared_ptr<Wire> wire) = 0;
   virtual bool is_done() const = 0;
+  /// For the next handshake.
+  virtual Headers headers() const { return {}; }
   virtual void on_start() {}
   virtual void on_stop() = 0;
   virtual void on_disconnect() {}

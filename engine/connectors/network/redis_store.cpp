@@ -54,6 +54,17 @@ class RedisLink final : public StoreLink {
     for (const std::size_t column : key) key_columns_.push_back(layout[column]);
   }
 
+  std::string position() const override {
+    return seen_ ? fmt::format("{} {} {}", id_, *seen_, seen_stamp_) : id_;
+  }
+
+  void resume(const std::string& position, bool is_same_writer) override {
+    const std::vector<std::string> words = words_of(position);
+    if (is_same_writer) id_ = words.at(0);
+    if (words.size() > 1) seen_ = version_in(words[1]);
+    if (words.size() > 2) seen_stamp_ = words[2];
+  }
+
   void connect(Log& log, std::function<void()> on_news) override {
     log_ = &log;
     try {

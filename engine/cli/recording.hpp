@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "cli/job.hpp"
+#include "runtime/archive.hpp"
+
+namespace weir::cli {
+
+/// What a daemon has recorded under a config's data_dir, and what the command line would run in its place.
+/// It only reads, so the daemon may be running.
+class Recording {
+ public:
+  Recording(const Arguments& arguments, FileSystem& files, Log& log);
+
+  /// Its projects are those with a journal, as the command line has changed them. It has no connectors.
+  const Job& job() const { return job_; }
+  Archive archive(ProjectId project) const;
+  /// The latest.
+  const CompiledProject& recorded(ProjectId project) const { return recorded_[project]; }
+  /// Nothing if the project runs as it was recorded. Throws a diagnostic if it is downstream of a changed
+  /// one.
+  std::optional<CompiledProject> changed(ProjectId project) const;
+  /// Throws a diagnostic if it is among the daemon's own files.
+  void check_can_write(const std::string& path) const;
+
+ private:
+  void change_projects(const Arguments& arguments);
+
+  FileSystem& files_;
+  Log& log_;
+  Job job_;
+  std::vector<CompiledProject> recorded_;
+  std::set<ProjectId> changed_;
+  std::vector<std::string> files_in_use_;
+};
+
+}  // namespace weir::cli

@@ -1,0 +1,139 @@
+#include <filesystem>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/recording.hpp"
+#include "cli/row_difference.hpp"
+#include "connectors/text_rows.hpp"
+#include "runtime/rerun.hpp"
+
+namespace weir::cli {
+namespace {
+
+using Side = RowDifference::Side;
+
+/// One run of a project's journal, whose streams go to those who read them.
+class Pass {
+ public:
+  using Reader = std::function<void(const Batch&)>;
+
+  void add(FeedTarget target, Reader reader) {
+    streams_.push_back({std::move(target), channel_within_thread()});
+    readers_.push_back(std::move(reader));
+  }
+
+  void start(const Archive& archive, std::optional<CompiledProject> instead) {
+    rerun_.emplace(archive, streams_, std::move(instead));
+  }
+
+  /// Gives false at the end.
+  bool run_some() {
+    if (!rerun_) return false;
+    const bool has_more = rerun_->run_some();
+    if (!has_more) rerun_->suspend();
+    for (std::size_t i = 0; i < streams_.size(); ++i) read_batches(*streams_[i].channel, readers_[i]);
+    if (!has_more) rerun_.reset();
+    return has_more;
+  }
+
+ private:
+  std::vector<Rerun::Stream> streams_;
+  std::vector<Reader> readers_;
+  std::optional<Rerun> rerun_;
+};
+
+Endpoints outputs_of(const Recording& recording, const Arguments& arguments, FileSystem& files, Log& log) {
+  Job job = recording.job();
+  for (const std::string& text : arguments.outputs) {
+    const auto [name, path] = split_assignment(text, "--out PROJECT/STREAM=FILE");
+    recording.check_can_write(path);
+    if (path == kStandardStream && !arguments.diff.empty())
+      fail_at({}, "--diff prints to standard output, so --out cannot");
+    const plan::StreamUri uri = stream_named(name, {});
+    job.config.sinks.push_back({uri.project, uri.path});
+    // From the working folder, as with weir run.
+    job.config.sinks.back().settings.set(
+        {"file", path == kStandardStream ? path : std::filesystem::absolute(path).string()});
+  }
+  complete_connectors(job, arguments);
+  return make_endpoints(job.config, job.topology, files, log);
+}
+
+void compare(const plan::Plan& plan, const std::string& stream, Side side, RowDifference& difference,
+             Pass& pass) {
+  const FeedTarget target = whole_stream(plan, plan.stream_at(stream, {}));
+  const auto layout = std::make_shared<const RowLayout>(target.layout);
+  const std::shared_ptr<RowFormatter> json = formatter_for(FileFormat::JsonLines, *layout);
+  pass.add(target, [&difference, side, layout, json](const Batch& batch) {
+    for (const Batch::Entry& entry : batch.entries()) {
+      std::string line;
+      json->append_row(line, entry.row);
+      difference.add(side, std::move(line));
+    }
+  });
+}
+
+void note_any_trimming(const Archive& archive) {
+  if (archive.folder.segments().front() != 1)
+    archive.log.warning(fmt::format(
+        "the first inputs of project '{}' are gone, so its replay starts at a checkpoint", archive.project));
+}
+
+}  // namespace
+
+ExitStatus replay(const Arguments& arguments, FileSystem& files, Log& log) {
+  const Recording recording(arguments, files, log);
+  const Job& job = recording.job();
+  if (arguments.outputs.empty() && arguments.diff.empty())
+    fail_at({}, "a replay writes only what it is asked for",
+            "give --out PROJECT/STREAM=FILE, or --diff PROJECT/STREAM");
+  const Endpoints endpoints = outputs_of(recording, arguments, files, log);
+  std::map<ProjectId, Pass> passes;
+  std::uint64_t written = 0;
+  for (const Endpoints::Out& out : endpoints.sinks) {
+    passes[out.project].add(whole_stream(job.topology.plan(out.project), out.stream),
+                            [&](const Batch& batch) {
+                              out.sink->write(batch);
+                              written += batch.entries().size();
+                            });
+  }
+  RowDifference difference;
+  Pass as_recorded;
+  std::optional<ProjectId> compared;
+  if (!arguments.diff.empty()) {
+    const plan::StreamUri uri = stream_named(arguments.diff, {});
+    compared = job.config.project_named(uri.project, {});
+    compare(*recording.recorded(*compared).plan, uri.path, Side::Recorded, difference, as_recorded);
+    compare(job.topology.plan(*compared), uri.path, Side::Changed, difference, passes[*compared]);
+    if (!recording.changed(*compared))
+      log.warning(fmt::format("no --module, --param or --set changes project '{}'", uri.project));
+    as_recorded.start(recording.archive(*compared), std::nullopt);
+  }
+  for (auto& [project, pass] : passes) {
+    note_any_trimming(recording.archive(project));
+    pass.start(recording.archive(project), recording.changed(project));
+  }
+
+  for (const Endpoints::Out& out : endpoints.sinks) out.sink->open();
+  for (auto& [project, pass] : passes) {
+    for (bool has_more = true; has_more;) {
+      has_more = pass.run_some();
+      if (project == compared && as_recorded.run_some()) has_more = true;
+    }
+  }
+  for (const Endpoints::Out& out : endpoints.sinks) out.sink->close();
+  if (!endpoints.sinks.empty()) log.info("wrote " + counted(written, "row"));
+  if (!compared) return ExitStatus::Done;
+  print(files, difference.text());
+  const std::uint64_t lost = difference.only_in(Side::Recorded);
+  const std::uint64_t gained = difference.only_in(Side::Changed);
+  log.info(lost + gained == 0 ? fmt::format("{} is the same", arguments.diff)
+                              : fmt::format("{} loses {} and gains {}", arguments.diff, counted(lost, "row"),
+                                            with_thousands(gained)));
+  return lost + gained == 0 ? ExitStatus::Done : ExitStatus::Differs;
+}
+
+}  // namespace weir::cli

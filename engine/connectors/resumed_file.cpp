@@ -1,0 +1,137 @@
+#include "connectors/resumed_file.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/gzip.hpp"
+#include "base/hash.hpp"
+#include "formats/binary.hpp"
+#include "journal/stored_file.hpp"
+
+namespace weir {
+namespace {
+
+constexpr std::string_view kKind = "WEIRSINK";
+constexpr std::size_t kCheckedBytes = 256;
+
+std::string_view last_of(std::string_view bytes) {
+  return bytes.substr(bytes.size() - std::min(bytes.size(), kCheckedBytes));
+}
+
+}  // namespace
+
+class ResumedFile::Appender final : public FileWriter {
+ public:
+  explicit Appender(ResumedFile& owner) : owner_(owner) {}
+  void write(std::string_view bytes) override { owner_.append(bytes); }
+  void close() override {}
+
+ private:
+  ResumedFile& owner_;
+};
+
+ResumedFile::ResumedFile(const Sink::Resumption& resumption, FileChoice choice, const std::string& key,
+                         std::string header, Log& log)
+    : disk_(resumption.disk),
+      choice_(std::move(choice)),
+      note_path_(fmt::format("{}/{:016x}.sink", resumption.folder, Fingerprint().add(key).value())),
+      log_(log),
+      now_{resumption.now, 0, 0, std::move(header)} {
+  const std::optional<Note> note = read_note();
+  const bool is_known = note && note->position.run == resumption.now.run;
+  if (is_known) now_.position = note->position;
+  if (!is_known) {
+    move_aside("it is not from this journal");
+  } else if (!has_noted_bytes(*note)) {
+    move_aside("it is not as the daemon left it");
+  } else {
+    file_ = disk_.append_to(choice_.path, note->length);
+    if (note->length != 0 && note->header == now_.header) {
+      now_ = *note;
+      return;
+    }
+    file_->sync();
+    move_aside("the stream has other columns now");
+  }
+  last_bytes_.clear();
+  write_note();
+  file_ = disk_.append_to(choice_.path, 0);
+  disk_.sync_folder(folder_of(choice_.path));
+  write(now_.header, 0);
+}
+
+std::optional<ResumedFile::Note> ResumedFile::read_note() const {
+  if (!disk_.size_of(note_path_)) return std::nullopt;
+  try {
+    const journal::Head head = journal::read_head(disk_, note_path_, kKind);
+    BinaryReader in(head.contents);
+    return Note{{in.number(), in.number()}, in.number(), in.number(), std::string(in.text())};
+  } catch (const journal::Damage& damage) {
+    throw Error(
+        fmt::format("{}\n  hint: remove it. {} is then moved aside, and a new one gets the rows from now "
+                    "on; weir replay gives the earlier ones",
+                    damage.what(), choice_.path));
+  }
+}
+
+void ResumedFile::write_note() const {
+  std::string contents;
+  BinaryWriter out(contents);
+  for (const std::uint64_t number : {now_.position.run, now_.position.rows, now_.length, now_.check})
+    out.number(number);
+  out.text(now_.header);
+  replace_file(disk_, note_path_, {journal::head_of(kKind, contents)});
+}
+
+bool ResumedFile::has_noted_bytes(const Note& note) {
+  if (note.length == 0) return true;
+  if (disk_.size_of(choice_.path).value_or(0) < note.length) return false;
+  const std::size_t size = std::min<std::uint64_t>(note.length, kCheckedBytes);
+  last_bytes_ = disk_.read(choice_.path, note.length - size, size);
+  return crc32_of(last_bytes_) == note.check;
+}
+
+void ResumedFile::move_aside(std::string_view why) const {
+  if (disk_.size_of(choice_.path).value_or(0) == 0) return;
+  int number = 1;
+  while (disk_.size_of(fmt::format("{}.{}", choice_.path, number))) ++number;
+  disk_.rename(choice_.path, fmt::format("{}.{}", choice_.path, number));
+  disk_.sync_folder(folder_of(choice_.path));
+  log_.warning(fmt::format("{0} is moved to {0}.{1} and begun again, as {2}", choice_.path, number, why));
+}
+
+void ResumedFile::start_at(Position position) {
+  if (position.rows == now_.position.rows) return;
+  now_.position = position;
+  is_synced_ = false;
+  sync();
+}
+
+void ResumedFile::append(std::string_view bytes) {
+  if (bytes.empty()) return;
+  file_->append(bytes);
+  now_.length += bytes.size();
+  last_bytes_ += last_of(bytes);
+  last_bytes_.erase(0, last_bytes_.size() - last_of(last_bytes_).size());
+}
+
+void ResumedFile::write(std::string_view lines, std::size_t rows) {
+  if (!writer_) {
+    writer_ = std::make_unique<Appender>(*this);
+    if (choice_.is_gzip) writer_ = gzip_writer(std::move(writer_));
+  }
+  is_synced_ = false;
+  writer_->write(lines);
+  now_.position.rows += rows;
+}
+
+void ResumedFile::sync() {
+  if (std::exchange(is_synced_, true)) return;
+  if (writer_) std::exchange(writer_, nullptr)->close();
+  file_->sync();
+  now_.check = crc32_of(last_bytes_);
+  write_note();
+}
+
+}  // namespace weir

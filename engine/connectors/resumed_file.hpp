@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "connectors/file_choice.hpp"
+
+namespace weir {
+
+/// The file of a sink under a journal. A note beside the journal says how many rows were in it, and how long
+/// it was, when it was last synced.
+class ResumedFile {
+ public:
+  /// Cuts the file back to that. A file that cannot be added to is moved aside, and a new one begun. `key`
+  /// tells the project's sinks apart.
+  ResumedFile(const Sink::Resumption& resumption, FileChoice choice, const std::string& key,
+              std::string header, Log& log);
+
+  std::uint64_t rows() const { return now_.position.rows; }
+  void start_at(Position position);
+  void write(std::string_view lines, std::size_t rows);
+  void sync();
+
+ private:
+  struct Note {
+    Position position;
+    std::uint64_t length = 0;
+    /// Of the last bytes, by which the file is known again.
+    std::uint64_t check = 0;
+    std::string header;
+  };
+  class Appender;
+
+  std::optional<Note> read_note() const;
+  void write_note() const;
+  bool has_noted_bytes(const Note& note);
+  void move_aside(std::string_view why) const;
+  void append(std::string_view bytes);
+
+  Disk& disk_;
+  FileChoice choice_;
+  std::string note_path_;
+  Log& log_;
+  Note now_;
+  std::string last_bytes_;
+  bool is_synced_ = true;
+  std::unique_ptr<DiskFile> file_;
+  /// For gzip, one member.
+  std::unique_ptr<FileWriter> writer_;
+};
+
+}  // namespace weir

@@ -1,0 +1,170 @@
+#include "journal/events.hpp"
+
+#include <cstring>
+
+#include "weir/error.hpp"
+
+namespace weir::journal {
+namespace {
+
+// The tag of a row is made of these.
+constexpr std::uint64_t kHasOrigin = 1;
+constexpr std::uint64_t kHasRejection = 2;
+enum Tag : std::uint8_t { kChoice = 4, kWay, kStore, kDeploy, kClock };
+
+void write_change(BinaryWriter& out, const StoreEvent::Change& change) {
+  out.text(change.row);
+  out.number(change.removes ? 1 : 0);
+  out.number(change.version);
+}
+
+StoreEvent::Change read_change(BinaryReader& in) {
+  return {std::string(in.text()), in.number() != 0, in.number()};
+}
+
+}  // namespace
+
+void EventWriter::clear() {
+  bytes_.clear();
+  latest_time_ = 0;
+  latest_choice_.reset();
+}
+
+// As a step from the one before, with the sign in the lowest bit.
+void EventWriter::add_time(Nanos time) {
+  const std::uint64_t step = static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(latest_time_);
+  out_.number((step << 1U) ^ -(step >> 63U));
+  latest_time_ = time;
+}
+
+Nanos EventReader::read_time() {
+  const std::uint64_t number = in_.number();
+  return latest_time_ =
+             static_cast<Nanos>(static_cast<std::uint64_t>(latest_time_) + ((number >> 1U) ^ -(number & 1U)));
+}
+
+std::string_view EventWriter::add(const RowEvent& event, const Way& way) {
+  if (const std::tuple choice(event.way, event.rank, event.is_live); latest_choice_ != choice) {
+    latest_choice_ = choice;
+    for (const std::uint64_t number : {std::uint64_t{kChoice}, event.way, std::uint64_t{event.rank}})
+      out_.number(number);
+    out_.number(event.is_live ? 1 : 0);
+  }
+  out_.number((event.origin != nullptr ? kHasOrigin : 0) | (event.rejection != nullptr ? kHasRejection : 0));
+  if (way.brings_times) {
+    add_time(event.time);
+    add_time(event.claimed_time);
+  }
+  if (event.origin != nullptr) {
+    out_.text(event.origin->source);
+    out_.text(event.origin->raw);
+  }
+  if (event.rejection != nullptr) {
+    out_.number(static_cast<std::uint64_t>(event.rejection->code));
+    out_.text(event.rejection->message);
+  }
+  const std::size_t start = bytes_.size();
+  out_.row(way.layout.columns(), event.row);
+  return std::string_view(bytes_).substr(start);
+}
+
+void EventWriter::add(const WayEvent& event) {
+  out_.number(kWay);
+  out_.number(event.number);
+  out_.text(event.way.input);
+  out_.text(event.way.name);
+  out_.number(event.way.brings_times ? 1 : 0);
+  out_.schema(event.way.layout.schema());
+}
+
+void EventWriter::add(const ClockEvent& event) {
+  out_.number(kClock + static_cast<std::uint64_t>(event.kind));
+  add_time(event.time);
+}
+
+void EventWriter::add(const StoreEvent& event) {
+  out_.number(kStore);
+  out_.text(event.table);
+  out_.schema(event.schema);
+  out_.number(!event.write ? 0 : event.is_applied ? 2 : 1);
+  if (event.write) write_change(out_, *event.write);
+  out_.number(event.steps.size());
+  for (const auto& [is_reload, changes] : event.steps) {
+    out_.number(is_reload ? 1 : 0);
+    out_.number(changes.size());
+    for (const StoreEvent::Change& change : changes) write_change(out_, change);
+  }
+}
+
+void EventWriter::add(const DeployEvent& event) {
+  out_.number(kDeploy);
+  out_.text(event.code);
+  out_.number(event.drops.size());
+  for (const std::string& name : event.drops) out_.text(name);
+}
+
+void EventReader::start_frame(std::string_view bytes) {
+  in_ = BinaryReader(bytes);
+  latest_time_ = 0;
+}
+
+bool EventReader::is_before_store_event() const {
+  return !is_at_end() && BinaryReader(in_).number() == kStore;
+}
+
+Event EventReader::next() {
+  switch (const std::uint64_t tag = in_.number()) {
+    case kChoice:
+      row_.way = in_.number();
+      row_.rank = static_cast<std::uint32_t>(in_.number());
+      row_.is_live = in_.number() != 0;
+      way_ = &ways_.at(row_.way);
+      return next();
+    case kWay: {
+      const std::uint64_t number = in_.number();
+      return WayEvent{number, ways_[number] = {std::string(in_.text()), std::string(in_.text()),
+                                               in_.number() != 0, RowLayout(in_.schema())}};
+    }
+    case kStore: return read_store_event();
+    case kDeploy: {
+      DeployEvent event{std::string(in_.text()), {}};
+      for (std::size_t left = in_.count(); left > 0; --left) event.drops.emplace_back(in_.text());
+      return event;
+    }
+    default:
+      if (tag < kChoice) return read_row(tag);
+      if (tag - kClock > static_cast<std::uint64_t>(ClockEvent::Kind::RunWaitingRows))
+        throw Error("the journal has an input of an unknown kind");
+      return ClockEvent{static_cast<ClockEvent::Kind>(tag - kClock), read_time()};
+  }
+}
+
+RowEvent EventReader::read_row(std::uint64_t tag) {
+  row_.time = way_->brings_times ? read_time() : kNoTime;
+  row_.claimed_time = way_->brings_times ? read_time() : kNoTime;
+  row_.origin = (tag & kHasOrigin) == 0 ? nullptr : &(origin_ = {in_.text(), in_.text()});
+  row_.rejection = (tag & kHasRejection) == 0
+                       ? nullptr
+                       : &(rejection_ = {static_cast<RejectCode>(in_.number()), in_.text()});
+  arena_.reset();
+  std::byte* row = arena_.allocate(way_->layout.size());
+  std::memset(row, 0, way_->layout.size());
+  in_.row(way_->layout.columns(), row, arena_);
+  row_.row = row;
+  return row_;
+}
+
+StoreEvent EventReader::read_store_event() {
+  StoreEvent event{std::string(in_.text()), in_.schema()};
+  const std::uint64_t outcome = in_.number();
+  if (outcome != 0) event.write = read_change(in_);
+  event.is_applied = outcome == 2;
+  event.steps.resize(in_.count());
+  for (auto& [is_reload, changes] : event.steps) {
+    is_reload = in_.number() != 0;
+    for (std::size_t left = in_.count(); left > 0; --left) changes.push_back(read_change(in_));
+  }
+  return event;
+}
+
+}  // namespace weir::journal

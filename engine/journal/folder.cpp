@@ -1,0 +1,197 @@
+#include "journal/folder.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include <fmt/core.h>
+
+#include "base/gzip.hpp"
+#include "formats/value_text.hpp"
+
+namespace weir::journal {
+namespace {
+
+constexpr std::string_view kCheckpointKind = "WEIRCHKP";
+constexpr std::string_view kSegmentEnding = ".journal";
+constexpr std::string_view kCheckpointEnding = ".checkpoint";
+constexpr std::size_t kNewestKept = 3;
+// So that going back to an old row need not start at the very first.
+constexpr std::uint64_t kEveryKept = 32;
+
+bool any(const Marks& /*marks*/) { return true; }
+
+[[noreturn]] void fail_missing(const std::string& path) {
+  throw Damage(
+      fmt::format("{} is missing\n  hint: put it back. Or give up all the project's inputs from there on: "
+                  "remove the folder's files with that number or a higher one",
+                  path));
+}
+
+[[noreturn]] void fail_no_start(const Folder& folder) {
+  throw Damage(fmt::format(
+      "{} has no sound checkpoint, and its first inputs are gone\n  hint: put back a sound copy. Or "
+      "move the folder away, and the project starts empty",
+      folder.path()));
+}
+
+}  // namespace
+
+std::string Folder::segment_path(std::uint64_t number) const {
+  return fmt::format("{}/{:010}{}", path_, number, kSegmentEnding);
+}
+std::string Folder::checkpoint_path(std::uint64_t number) const {
+  return fmt::format("{}/{:010}{}", path_, number, kCheckpointEnding);
+}
+std::vector<std::uint64_t> Folder::segments() const { return numbers_of(kSegmentEnding); }
+std::vector<std::uint64_t> Folder::checkpoints() const { return numbers_of(kCheckpointEnding); }
+
+std::vector<std::uint64_t> Folder::numbers_of(std::string_view ending) const {
+  std::vector<std::uint64_t> numbers;
+  for (const std::string& name : disk_->names_in(path_)) {
+    const auto number =
+        name.ends_with(ending) ? parse_long(name.substr(0, name.size() - ending.size())) : std::nullopt;
+    if (number) numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+std::optional<Checkpoint> Folder::read(std::uint64_t number, const std::function<bool(const Marks&)>& will_do,
+                                       Log& log) const {
+  const std::string path = checkpoint_path(number);
+  try {
+    const Head head = read_head(*disk_, path, kCheckpointKind);
+    BinaryReader in(head.contents);
+    Checkpoint checkpoint{in.number()};
+    const std::uint64_t check = in.number();
+    read_marks(in.text(), checkpoint.marks);
+    if (!will_do(checkpoint.marks)) return std::nullopt;
+    checkpoint.state = disk_->read(path, head.end, std::string::npos);
+    if (checkpoint.segment != number || crc32_of(checkpoint.state) != check)
+      throw Damage(path + " is damaged");
+    return checkpoint;
+  } catch (const Damage& damage) {
+    log.warning(fmt::format("{}, so another is used", damage.what()));
+  } catch (const Error&) {
+    // A daemon may have tidied it away meanwhile.
+    if (disk_->size_of(path)) throw;
+  }
+  return std::nullopt;
+}
+
+std::optional<Checkpoint> Folder::newest(const std::function<bool(const Marks&)>& will_do, Log& log) const {
+  const std::vector<std::uint64_t> numbers = checkpoints();
+  for (const std::uint64_t number : std::views::reverse(numbers)) {
+    if (auto checkpoint = read(number, will_do, log)) return checkpoint;
+  }
+  return disk_->size_of(segment_path(1)) && will_do({}) ? std::optional(Checkpoint{}) : std::nullopt;
+}
+
+Checkpoint Folder::oldest(Log& log) const {
+  if (disk_->size_of(segment_path(1))) return {};
+  for (const std::uint64_t number : checkpoints()) {
+    if (auto checkpoint = read(number, any, log)) return std::move(*checkpoint);
+  }
+  fail_no_start(*this);
+}
+
+void Folder::write(const Checkpoint& checkpoint) const {
+  std::string marks;
+  BinaryWriter marks_out(marks);
+  for (const auto& [name, mark] : checkpoint.marks) write_mark(marks_out, name, mark);
+  std::string contents;
+  BinaryWriter out(contents);
+  out.number(checkpoint.segment);
+  out.number(crc32_of(checkpoint.state));
+  out.text(marks);
+  replace_file(*disk_, checkpoint_path(checkpoint.segment),
+               {head_of(kCheckpointKind, contents), checkpoint.state});
+}
+
+void Folder::tidy(std::optional<Nanos> trim_before) const {
+  const std::vector<std::uint64_t> numbers = checkpoints();
+  if (numbers.size() < kNewestKept) return;
+  const std::uint64_t least_newest = numbers[numbers.size() - kNewestKept];
+  const std::vector<std::uint64_t> all_segments = segments();
+  std::uint64_t first_kept = all_segments.front();
+  for (const std::uint64_t number : numbers) {
+    if (!trim_before || number > least_newest) break;
+    if (SegmentReader(*disk_, segment_path(number), number).head().begun_at > *trim_before) break;
+    first_kept = number;
+  }
+  for (const std::uint64_t number : numbers) {
+    if (number < first_kept || (number > first_kept && number < least_newest && number % kEveryKept != 0))
+      disk_->remove(checkpoint_path(number));
+  }
+  // No checkpoint may outlast its segment.
+  if (first_kept != all_segments.front()) disk_->sync_folder(path_);
+  for (const std::uint64_t number : all_segments) {
+    if (number >= first_kept) break;
+    disk_->remove(segment_path(number));
+    disk_->sync_folder(path_);
+  }
+}
+
+FrameReader::FrameReader(Folder folder, std::uint64_t segment) : folder_(std::move(folder)) {
+  if (!folder_.disk().size_of(folder_.segment_path(segment))) fail_missing(folder_.segment_path(segment));
+  segment_ = std::make_unique<SegmentReader>(folder_.disk(), folder_.segment_path(segment), segment);
+}
+
+std::optional<FrameReader::Frame> FrameReader::next() {
+  while (true) {
+    if (auto payload = segment_->next()) return Frame{std::move(*payload)};
+    const std::uint64_t number = segment_->head().number + 1;
+    const std::string path = folder_.segment_path(number);
+    if (!folder_.disk().size_of(path)) {
+      if (folder_.segments().back() > number && !folder_.disk().size_of(path)) fail_missing(path);
+      return std::nullopt;
+    }
+    auto following = std::make_unique<SegmentReader>(folder_.disk(), path, number);
+    // A daemon may have added to this one before it began that.
+    if (auto payload = segment_->next()) return Frame{std::move(*payload)};
+    if (segment_->offset() != following->head().previous_size) segment_->fail();
+    segment_ = std::move(following);
+  }
+}
+
+namespace {
+
+// Recovery falls back on it, should the newest checkpoint be damaged later.
+void check_segment_before(std::uint64_t number, const Folder& folder) {
+  const std::string path = folder.segment_path(number - 1);
+  if (!folder.disk().size_of(path)) return;
+  const std::uint64_t size = FrameReader(folder, number).segment().head().previous_size;
+  try {
+    SegmentReader segment(folder.disk(), path, number - 1);
+    while (segment.next()) {
+    }
+    if (segment.offset() != size) segment.fail();
+  } catch (const Damage& damage) {
+    const std::string_view cause = damage.what();
+    throw Damage(
+        fmt::format("{}\n  hint: put back a sound copy of it. Or remove it and the folder's files with that "
+                    "number or a lower "
+                    "one: the project's state stays whole, but those inputs can no longer be replayed",
+                    cause.substr(0, cause.find('\n'))));
+  }
+}
+
+}  // namespace
+
+Survey Survey::of(const Folder& folder, Log& log) {
+  if (folder.is_empty()) return {};
+  auto checkpoint = folder.newest(any, log);
+  if (!checkpoint) fail_no_start(folder);
+  check_segment_before(checkpoint->segment, folder);
+  Survey survey{std::move(*checkpoint), {}};
+  survey.marks = survey.checkpoint.marks;
+  FrameReader frames(folder, survey.checkpoint.segment);
+  while (const auto frame = frames.next()) {
+    read_marks(frame->marks(), survey.marks);
+    survey.bytes_since_checkpoint += frame->bytes.size();
+  }
+  survey.last_segment = frames.segment().head().number;
+  survey.last_size = frames.segment().offset();
+  return survey;
+}
+
+}  // namespace weir::journal

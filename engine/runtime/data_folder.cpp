@@ -1,0 +1,95 @@
+#include "runtime/data_folder.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "runtime/project_code.hpp"
+
+namespace weir {
+namespace {
+
+// A project may be called `..`.
+constexpr std::string_view kEnding = ".project";
+
+std::string path_of(const std::string& project, const Config& config) {
+  return fmt::format("{}/{}{}", config.storage->folder, project, kEnding);
+}
+
+}  // namespace
+
+std::vector<std::string> recorded_projects(const Config& config, Disk& disk) {
+  std::vector<std::string> projects;
+  for (const std::string& name : disk.names_in(config.storage->folder)) {
+    if (name.ends_with(kEnding)) projects.push_back(name.substr(0, name.size() - kEnding.size()));
+  }
+  return projects;
+}
+
+Archive archive_of(const std::string& project, const Config& config, std::shared_ptr<Disk> disk, Log& log) {
+  return {{std::move(disk), path_of(project, config)}, project, config.registry, config.store_drivers, log};
+}
+
+std::shared_ptr<const journal::Code> latest_code(const journal::Survey& survey) {
+  const auto mark = survey.marks.find(journal::kProjectMark);
+  if (mark == survey.marks.end()) return nullptr;
+  return std::make_shared<const journal::Code>(journal::Code::decode(mark->second.text));
+}
+
+DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& files, Log& log,
+                       std::vector<std::string> drops)
+    : config_(config), disk_(std::move(disk)), log_(log), drops_(std::move(drops)) {
+  const std::string& folder = config.storage->folder;
+  disk_->make_folder(folder);
+  lock_ = disk_->lock(folder);
+  if (!lock_)
+    fail_at(config.storage->where, fmt::format("{} is in use by another daemon", folder),
+            "stop that one, or give this one another data_dir");
+  for (const std::string& project : recorded_projects(config, *disk_)) {
+    const journal::Survey& survey = surveys_[project] =
+        journal::Survey::of({disk_, path_of(project, config)}, log);
+    const std::shared_ptr<const journal::Code> code = latest_code(survey);
+    if (!code) continue;
+    restore_deployed(config, project, code, files);
+    const auto own =
+        std::ranges::find(config.projects, project, [](const ProjectConfig& each) { return each.name.text; });
+    if (own == config.projects.end()) {
+      surveys_.erase(project);
+      log.warning(fmt::format("the config has no project '{}', so {} is left as it is", project,
+                              path_of(project, config)));
+    } else if (own->recorded) {
+      log.info(fmt::format("project '{}' runs the code that was deployed, from {}", project, code->module));
+    }
+  }
+  // A process that was killed may have left names that are not on the disk yet.
+  disk_->sync_folder(folder);
+}
+
+std::unique_ptr<Recorder> DataFolder::open(const std::string& project) {
+  Archive archive = archive_of(project, config_, disk_, log_);
+  auto surveyed = surveys_.extract(project);
+  journal::Survey survey =
+      surveyed ? std::move(surveyed.mapped()) : journal::Survey::of(archive.folder, log_);
+  return std::make_unique<Recorder>(std::move(archive), std::move(survey), config_.storage->options);
+}
+
+std::vector<std::string> DataFolder::drops_for(const std::string& project) const {
+  std::vector<std::string> own;
+  for (const std::string& drop : drops_)
+    own.push_back(drop.starts_with(project + "/") ? drop.substr(project.size() + 1) : drop);
+  return own;
+}
+
+std::string DataFolder::retire(const std::string& project) {
+  const std::string& folder = config_.storage->folder;
+  const std::vector<std::string> taken = disk_->names_in(folder);
+  for (int number = 1;; ++number) {
+    const std::string name = fmt::format("{}.undeployed-{}", project, number);
+    if (std::ranges::count(taken, name) != 0) continue;
+    disk_->rename(path_of(project, config_), folder + "/" + name);
+    disk_->sync_folder(folder);
+    return folder + "/" + name;
+  }
+}
+
+}  // namespace weir

@@ -1,0 +1,89 @@
+#include "runtime/gateway.hpp"
+
+#include <algorithm>
+
+#include "schema/constraints.hpp"
+
+namespace weir {
+
+using ClockMove = journal::ClockEvent::Kind;
+
+Gateway::Gateway(const Machine& machine, plan::InputId input, const journal::Way& way,
+                 std::optional<std::vector<Column>> unchecked)
+    : port_(machine.port(input)),
+      name_(way.name),
+      brings_times_(way.brings_times && machine.options().clock == ClockKind::Event) {
+  const RowLayout layout(machine.plan().schema_of(machine.plan().inputs[input].stream));
+  if (unchecked) {
+    unchecked_ = std::move(*unchecked);
+  } else {
+    std::ranges::copy_if(layout.columns(), std::back_inserter(unchecked_), has_constraints);
+  }
+  if (RowConverter::is_needed(way.layout.schema(), layout.schema()))
+    converter_.emplace(way.layout.schema(), layout.schema());
+}
+
+void Gateway::reject(Machine& machine, const journal::RowEvent& event, const Rejection& why,
+                     Receipt& receipt) const {
+  ++receipt.rejected;
+  if (receipt.faults.size() < Receipt::kMostFaults) {
+    receipt.faults.push_back({receipt.accepted + receipt.rejected,
+                              event.origin != nullptr ? std::string(event.origin->source) : name_, why.code,
+                              std::string(why.message)});
+  }
+  event.origin != nullptr ? machine.reject(port_, event.row, why, *event.origin)
+                          : machine.reject(port_, event.row, why, name_);
+}
+
+void Gateway::run(Machine& machine, journal::RowEvent event, Receipt& receipt) {
+  if (converter_) [[unlikely]] {
+    converted_.reset();
+    event.row = converter_->convert(event.row, converted_);
+  }
+  if (event.rejection != nullptr) return reject(machine, event, *event.rejection, receipt);
+  const bool has_time = brings_times_ && event.time != kNoTime;
+  const bool lacks_time = !has_time && port_.time && port_.time->is_null(event.row);
+  const auto fits = [&](const Column& column) { return meets_constraints(column, event.row); };
+  if (lacks_time || !std::ranges::all_of(unchecked_, fits)) [[unlikely]] {
+    // Else the reject's time would depend on which promises had come.
+    machine.observe(has_time ? event.time : kNoTime);
+    ++receipt.rejected;
+    machine.screen(port_, event.row, name_);
+    return;
+  }
+  const Nanos time = has_time ? event.time : port_.time ? port_.time->load<Nanos>(event.row) : kNoTime;
+  const Nanos claimed_time = has_time && event.claimed_time != kNoTime ? event.claimed_time : time;
+  if (machine.rejects_as_late(time, event.is_live)) [[unlikely]] {
+    const bool is_from_file = event.origin != nullptr && !event.is_live;
+    const std::string why =
+        machine.lateness_of(claimed_time) + (is_from_file ? "; or give the option sort = true" : "");
+    return reject(machine, event, {RejectCode::Late, why}, receipt);
+  }
+  ++receipt.accepted;
+  machine.push(port_, event.row, {event.is_live, time, claimed_time, event.rank, name_});
+}
+
+std::optional<plan::InputId> find_input(const plan::Plan& plan, const std::string& path) {
+  const auto found = std::ranges::find(plan.inputs, plan.find_stream(path),
+                                       [](const plan::Input& input) { return std::optional(input.stream); });
+  return found == plan.inputs.end() ? std::nullopt
+                                    : std::optional<plan::InputId>(found - plan.inputs.begin());
+}
+
+void move_clock(Machine& machine, const journal::ClockEvent& event) {
+  switch (event.kind) {
+    case ClockMove::Observe: return machine.observe(event.time);
+    case ClockMove::Advance: return machine.advance_to(event.time);
+    case ClockMove::RunWaitingRows: return machine.run_waiting_rows();
+  }
+}
+
+bool moves_clock(const Machine& machine, const journal::ClockEvent& event) {
+  if (event.kind == ClockMove::RunWaitingRows) return machine.has_waiting_rows();
+  if (event.time == kNoTime) return false;
+  const Nanos clock =
+      event.kind == ClockMove::Observe ? shifted(event.time, -machine.options().max_delay) : event.time;
+  return clock > machine.now() || clock >= machine.next_event();
+}
+
+}  // namespace weir

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "schema/rejection.hpp"
+
+namespace weir {
+
+/// What has become of a channel's rows.
+struct Receipt {
+  struct Fault {
+    /// Among the channel's rows, from 1.
+    std::uint64_t row;
+    std::string source;
+    RejectCode code;
+    std::string message;
+  };
+  static constexpr std::size_t kMostFaults = 20;
+
+  std::uint64_t accepted = 0;
+  std::uint64_t rejected = 0;
+  /// Those of both kinds that an earlier request with the same key had brought.
+  std::uint64_t repeated = 0;
+  /// The first few.
+  std::vector<Fault> faults;
+  /// False if the project, or its input, ended before the channel did.
+  bool is_complete = false;
+  /// Whether that earlier request had other rows.
+  bool is_conflict = false;
+};
+
+}  // namespace weir

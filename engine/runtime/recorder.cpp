@@ -1,0 +1,121 @@
+#include "runtime/recorder.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/random_id.hpp"
+#include "base/text.hpp"
+#include "runtime/wall_clock.hpp"
+
+namespace weir {
+namespace {
+
+constexpr std::size_t kLargestGroup = std::size_t{8} << 20U;
+// A run of 0 is none.
+constexpr std::uint64_t kTopBit = std::uint64_t{1} << 63U;
+constexpr Nanos kShortestGroup = kMillisecond;
+constexpr Nanos kLongestGroup = 100 * kMillisecond;
+
+}  // namespace
+
+Recorder::Recorder(Archive archive, journal::Survey survey, const journal::Options& options)
+    : archive_(std::move(archive)),
+      writer_(archive_.folder, survey, options, wall_time(), archive_.log),
+      start_(std::move(survey.checkpoint)),
+      run_(mark(journal::kProjectMark).run != 0 ? mark(journal::kProjectMark).run : random_id() | kTopBit),
+ group_time_(options.group_time) {
+  tape_->writer = &writer_;
+  tape_->log = &archive_.log;
+}
+
+Recorder::Recovered Recorder::recover(const CompiledProject& expected, std::function<void()> on_store_news) {
+  tape_->on_news = std::move(on_store_news);
+  const Nanos begun = wall_time();
+  const std::uint64_t segment = start_.segment;
+  Replayer replayer(archive_, std::exchange(start_, {}), {.expected = expected, .tape = tape_});
+  std::uint64_t records = 0;
+  while (replayer.step()) ++records;
+  if (replayer.host()) {
+    archive_.log.info(fmt::format("project '{}' is back, from {} and {}, in {:.2f} s", archive_.project,
+                                  segment == 1 ? "its start" : fmt::format("checkpoint {}", segment),
+                                  counted(records, "later record"),
+                                  static_cast<double>(wall_time() - begun) / kSecond));
+  }
+  return {replayer.project(), replayer.host()};
+}
+
+void Recorder::name_way(Inflow& inflow) {
+  journal::EventWriter described;
+  described.add(journal::WayEvent{0, inflow.way});
+  const auto [known, is_new] = ways_.try_emplace(described.bytes(), ways_.size());
+  if (is_new) writer_.events().add(journal::WayEvent{known->second, inflow.way});
+  inflow.way_number = known->second;
+  inflow.segment = writer_.segment();
+}
+
+bool Recorder::add(journal::RowEvent event, Inflow& inflow, Receipt& receipt) {
+  if (inflow.series && inflow.series->drops(inflow.way.layout, event.row, writer_, receipt, archive_.log))
+    return false;
+  if (inflow.segment != writer_.segment()) name_way(inflow);
+  event.way = inflow.way_number;
+  const std::string_view bytes = writer_.events().add(event, inflow.way);
+  if (inflow.series) inflow.series->count(bytes, writer_);
+  return true;
+}
+
+void Recorder::note_reject(Inflow& inflow) {
+  if (inflow.series) inflow.series->count_reject(writer_);
+}
+
+void Recorder::add(const Notice& notice, Inflow& inflow, Receipt& receipt) {
+  if (inflow.series) inflow.series->hear(notice, inflow.way.layout, writer_, receipt, archive_.log);
+}
+
+void Recorder::add_deploy(const CompiledProject& project, const std::vector<std::string>& drops,
+                          const Machine& machine) {
+  const std::string code = project.code->encoded();
+  writer_.events().add(journal::DeployEvent{code, drops});
+  writer_.change(journal::kProjectMark) = {.run = run_, .text = code};
+  for (plan::TableId id = 0; id < project.plan->tables.size(); ++id) {
+    if (const StoreLink* link = machine.table(id).link())
+      writer_.change(journal::store_mark(project.plan->tables[id].name)).text = link->position();
+  }
+  writer_.commit_and_sync();
+}
+
+Position Recorder::resume_binding(const std::string& name, Position now) {
+  const journal::Mark& known = mark(name);
+  if (known.run == now.run && known.rows <= now.rows) return {known.run, known.rows};
+  if (known.run == now.run)
+    archive_.log.warning(fmt::format("{}: the publisher has lost its last {}, which had been sent", name,
+                                     counted(known.rows - now.rows, "row")));
+  writer_.change(name) = {now.run, now.rows};
+  return now;
+}
+
+void Recorder::keep_only_bindings(const std::set<std::string>& names) {
+  for (const auto& [name, known] : writer_.marks()) {
+    if (name.starts_with("binding:") && known.run != 0 && !names.contains(name)) writer_.change(name) = {};
+  }
+}
+
+bool Recorder::is_commit_due() const {
+  return writer_.uncommitted_bytes() >= kLargestGroup || wall_time() >= next_commit_;
+}
+
+// Under load, at most a fifth of the time goes on waiting for the disk.
+void Recorder::commit() {
+  if (!writer_.has_uncommitted()) return;
+  const Nanos begun = wall_time();
+  writer_.commit();
+  const Nanos ended = wall_time();
+  next_commit_ = ended + group_time_.value_or(std::clamp(4 * (ended - begun), kShortestGroup, kLongestGroup));
+}
+
+void Recorder::checkpoint(const Machine& machine, SavedState state) {
+  writer_.checkpoint(std::move(state), machine.graph().stream_rows(), wall_time());
+  ways_.clear();
+}
+
+}  // namespace weir

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "runtime/input_channel.hpp"
+#include "runtime/replayer.hpp"
+
+namespace weir {
+
+/// A worker's journal: it brings the project back, and takes down each input before that runs.
+class Recorder {
+ public:
+  /// Cuts off a torn tail.
+  Recorder(Archive archive, journal::Survey survey, const journal::Options& options);
+
+  /// Any thread may use these.
+  const Archive& archive() const { return archive_; }
+  std::uint64_t run() const { return run_; }
+
+  struct Recovered {
+    CompiledProject project;
+    /// Null if the journal is empty.
+    std::shared_ptr<detail::Host> host;
+  };
+  /// Runs the inputs since the last checkpoint. `on_store_news` is for stores' links.
+  Recovered recover(const CompiledProject& expected, std::function<void()> on_store_news);
+  std::shared_ptr<detail::Host> new_host(const CompiledProject& project) const {
+    return taped_host(project, tape_, archive_.log);
+  }
+
+  /// Gives false for a row that is to be dropped, as the project has had it.
+  bool add(journal::RowEvent event, Inflow& inflow, Receipt& receipt);
+  /// The row that was added last.
+  void note_reject(Inflow& inflow);
+  void add(const Notice& notice, Inflow& inflow, Receipt& receipt);
+  void add(const journal::ClockEvent& event) { writer_.events().add(event); }
+  /// Commits the change to that machine, which has had no input.
+  void add_deploy(const CompiledProject& project, const std::vector<std::string>& drops,
+                  const Machine& machine);
+
+  const journal::Mark& mark(const std::string& name) const { return writer_.mark(name); }
+  /// Where a binding goes on. One that is new, or whose stream is numbered afresh, starts at `now`.
+  Position resume_binding(const std::string& name, Position now);
+  /// Any other starts anew, should it come back.
+  void keep_only_bindings(const std::set<std::string>& names);
+
+  /// Whether to commit although more inputs wait.
+  bool is_commit_due() const;
+  void commit();
+  /// A wall time.
+  Nanos checkpoint_due() const { return writer_.checkpoint_due(); }
+  void checkpoint(const Machine& machine, SavedState state);
+  void await_checkpoint() { writer_.await_checkpoint(); }
+
+ private:
+  void name_way(Inflow& inflow);
+
+  Archive archive_;
+  journal::Writer writer_;
+  journal::Checkpoint start_;
+  std::uint64_t run_;
+  std::shared_ptr<journal::StoreTape> tape_ = std::make_shared<journal::StoreTape>();
+  /// Those that this segment has, by their bytes.
+  std::map<std::string, std::uint64_t> ways_;
+  std::optional<Nanos> group_time_;
+  Nanos next_commit_ = kNoTime;
+};
+
+/// The names of marks.
+inline std::string binding_mark(const std::string& from, const std::string& to) {
+  return "binding:" + from + " -> " + to;
+}
+
+}  // namespace weir

@@ -1,0 +1,145 @@
+#include "runtime/replayer.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "project/carry_over.hpp"
+
+namespace weir {
+namespace {
+
+class QuietWhilePlaying final : public Log {
+ public:
+  QuietWhilePlaying(std::shared_ptr<const journal::StoreTape> tape, Log& log)
+      : tape_(std::move(tape)), log_(log) {}
+  void write(Level level, std::string_view message) override {
+    if (!tape_->play) log_.write(level, message);
+  }
+
+ private:
+  std::shared_ptr<const journal::StoreTape> tape_;
+  Log& log_;
+};
+
+}  // namespace
+
+std::shared_ptr<detail::Host> taped_host(const CompiledProject& project,
+                                         const std::shared_ptr<journal::StoreTape>& tape, Log& log) {
+  MachineOptions options = project.settings.machine;
+  options.stores = journal::taped(options.stores, tape);
+  return std::make_shared<detail::Host>(project.plan, options,
+                                        std::make_unique<QuietWhilePlaying>(tape, log));
+}
+
+Replayer::Replayer(Archive archive, const journal::Checkpoint& start, Options options)
+    : archive_(std::move(archive)), options_(std::move(options)), reader_(archive_.folder, start.segment) {
+  options_.tape->play = [this](const std::string& table) { return store_event(table); };
+  options_.tape->is_same_code = !options_.instead;
+  if (!start.state.empty()) {
+    project_ = compiled(start.marks.at(journal::kProjectMark).text);
+    host_ = taped_host(project_, options_.tape, archive_.log);
+    host_->restore(start.state);
+    if (!options_.instead) options_.on_code(host_->machine());
+  }
+  if (options_.instead) take_over(*options_.instead, {std::string(kDropAnything)});
+}
+
+CompiledProject Replayer::compiled(const std::string& code) const {
+  return options_.expected && options_.expected->code->encoded() == code ? *options_.expected
+                                                                         : archive_.compile(code);
+}
+
+void Replayer::take_over(CompiledProject project, const std::vector<std::string>& drops) {
+  std::shared_ptr<detail::Host> next = taped_host(project, options_.tape, archive_.log);
+  if (host_) {
+    next->run_input(
+        [&](Machine& machine) { machine.restore(CarryOver(host_->machine(), machine, drops).state); });
+  }
+  options_.on_code(next->machine());
+  for (auto& [number, entry] : ways_) entry.gateway.reset();
+  host_ = std::move(next);
+  project_ = std::move(project);
+}
+
+bool Replayer::has_event() {
+  while (events_.is_at_end()) {
+    std::optional<journal::FrameReader::Frame> frame = reader_.next();
+    if (!frame) return false;
+    events_.start_frame(frames_.emplace_back(std::move(*frame)).events());
+  }
+  return true;
+}
+
+std::optional<journal::StoreEvent> Replayer::store_event(const std::string& table) {
+  if (!next_of_store_ && !has_event()) return std::nullopt;
+  if (!next_of_store_ && events_.is_before_store_event())
+    next_of_store_ = std::get<journal::StoreEvent>(events_.next());
+  if (next_of_store_ && next_of_store_->table == table) return std::exchange(next_of_store_, std::nullopt);
+  if (options_.instead) return std::nullopt;
+  throw Error(
+      fmt::format("the code of {} now writes to the table {} where it did not before; are its "
+                  "plug-ins the same?",
+                  archive_.folder.path(), table));
+}
+
+bool Replayer::step() {
+  if (!options_.tape->play || is_unfinished_) return false;
+  while (frames_.size() > 1) frames_.pop_front();
+  if (!next_of_store_ && !has_event()) return false;
+  try {
+    if (next_of_store_) {
+      run(*std::exchange(next_of_store_, std::nullopt));
+    } else {
+      std::visit([this](const auto& event) { run(event); }, events_.next());
+    }
+  } catch (const journal::Unfinished&) {
+    is_unfinished_ = true;
+  }
+  return !is_unfinished_;
+}
+
+void Replayer::suspend() {
+  if (is_unfinished_)
+    return archive_.log.warning(
+        fmt::format("{} ends in the middle of an input, so its tables are left out", archive_.folder.path()));
+  if (host_) host_->suspend();
+}
+
+void Replayer::run(const journal::RowEvent& event) {
+  Entry& entry = ways_.at(event.way);
+  if (!entry.gateway) {
+    // Only other code than the recorded can lack it.
+    const std::optional<plan::InputId> input = find_input(*project_.plan, entry.way.input);
+    if (!input) return;
+    entry.gateway.emplace(host_->machine(), *input, entry.way);
+  }
+  is_live_ = event.is_live;
+  host_->run_input([&](Machine& machine) { entry.gateway->run(machine, event, receipt_); });
+}
+
+void Replayer::run(const journal::WayEvent& event) {
+  Entry& entry = ways_[event.number];
+  entry.way = event.way;
+  entry.gateway.reset();
+}
+
+void Replayer::run(const journal::ClockEvent& event) {
+  is_live_ = is_live_ || event.kind == journal::ClockEvent::Kind::Advance;
+  host_->run_input([&](Machine& machine) { move_clock(machine, event); });
+}
+
+void Replayer::run(const journal::StoreEvent& event) {
+  const std::vector<plan::Table>& tables = project_.plan->tables;
+  const plan::TableId id = std::ranges::find(tables, event.table, &plan::Table::name) - tables.begin();
+  if (id == tables.size() || host_->machine().table(id).link() == nullptr) return;
+  next_of_store_ = event;
+  host_->run_input(
+      [id](Machine& machine) { machine.change_table(id, [](StoredTable& table) { table.poll(); }); });
+}
+
+void Replayer::run(const journal::DeployEvent& event) {
+  if (!options_.instead) take_over(compiled(event.code), event.drops);
+}
+
+}  // namespace weir

@@ -1,0 +1,45 @@
+#include "server/history.hpp"
+
+namespace weir::server {
+
+History::History(const Named& named, Encoding encoding, Site& site)
+    : named_(named),
+      site_(site),
+      target_(whole_stream(named.plan(), named.stream())),
+      encoder_(encoding, target_.layout) {
+  site.check_room_for_query();
+  running_.emplace(site.queries);
+}
+
+Task<> History::open(std::uint64_t after) {
+  target_.after = after;
+  const std::function<void()> start = [this] {
+    rerun_.emplace(*named_.worker->archive(), std::vector<Rerun::Stream>{{target_, channel_within_thread()}});
+  };
+  co_await site_.in_background(start);
+}
+
+Task<> History::write(std::uint64_t until, RowWriter& writer) {
+  Rerun::Stream& stream = rerun_->stream(0);
+  stream.until = until;
+  bool has_more = true;
+  std::vector<std::string> pieces;
+  const std::function<void()> run = [&] {
+    has_more = rerun_->run_some();
+    read_batches(*stream.channel,
+                 [&](const Batch& batch) { pieces.push_back(encoder_.encoded(batch.entries(), kNoTime)); });
+  };
+  while (has_more) {
+    if (site_.is_stopping) throw Error("the daemon is stopping");
+    co_await site_.in_background(run);
+    for (const std::string& piece : pieces) co_await writer.write(piece);
+    pieces.clear();
+  }
+}
+
+Task<> History::close() {
+  const std::function<void()> free = [this] { rerun_.reset(); };
+  co_await site_.in_background(free);
+}
+
+}  // namespace weir::server

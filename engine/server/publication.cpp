@@ -1,0 +1,40 @@
+#include "server/publication.hpp"
+
+#include <optional>
+
+namespace weir::server {
+
+struct Publication::Outcome {
+  explicit Outcome(const net::Executor& executor) : news(executor) {}
+
+  net::Signal news;
+  std::optional<Receipt> receipt;
+  std::weak_ptr<net::Socket> to_close;
+};
+
+Publication::Publication(Worker& worker, Inflow inflow, bool carries_clock, const net::Executor& executor)
+    : publisher_(executor), outcome_(std::make_shared<Outcome>(executor)) {
+  const auto channel = std::make_shared<Channel>(
+      worker.archive() != nullptr ? kJournalledChannels : ChannelSize{}, publisher_.bell(), worker.bell());
+  publisher_.attach(channel);
+  const auto on_end = [executor, outcome = outcome_](const Receipt& receipt) {
+    net::post(executor, [outcome, receipt] {
+      outcome->receipt = receipt;
+      outcome->news.notify();
+      if (const auto socket = outcome->to_close.lock(); socket && !receipt.is_complete) socket->close();
+    });
+  };
+  worker.add_input({channel, {std::move(inflow)}, true, carries_clock, true, on_end});
+}
+
+void Publication::close_at_end_of_project(const std::shared_ptr<net::Socket>& socket) const {
+  outcome_->to_close = socket;
+}
+
+net::Task<Receipt> Publication::end() {
+  publisher_.channel().close(Ending::Complete);
+  while (!outcome_->receipt) co_await outcome_->news.wait();
+  co_return *outcome_->receipt;
+}
+
+}  // namespace weir::server

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "formats/row_formatter.hpp"
+#include "runtime/batch.hpp"
+#include "schema/row_layout.hpp"
+
+namespace weir::server {
+
+enum class Encoding { JsonLines, Csv, Binary };
+
+/// Makes rows into what a subscriber is sent.
+class RowEncoder {
+ public:
+  RowEncoder(Encoding encoding, RowLayout layout);
+
+  /// Only a binary message has the clock.
+  std::string encoded(std::span<const Batch::Entry> rows, Nanos clock) const;
+
+ private:
+  RowLayout layout_;
+  /// Null for binary.
+  std::unique_ptr<RowFormatter> formatter_;
+};
+
+}  // namespace weir::server

@@ -1,0 +1,127 @@
+"""New code for a running project."""
+
+import concurrent.futures
+
+from harness import RELAY, Case, numbers, sink, take, take_numbers
+
+BOOK = """
+CREATE PARAMETER k long = 1;
+CREATE INPUT STREAM In1 (n long, note string);
+CREATE TABLE Seen (n long KEY, times int);
+INSERT INTO Seen BY NAME SELECT n, 1 AS times FROM In1 ON CONFLICT DO UPDATE SET times = times + 1;
+CREATE OUTPUT STREAM Counts AS SELECT count(*) AS n FROM In1;
+CREATE OUTPUT STREAM Sums AS SELECT sum(n * $k) AS n FROM In1;
+"""
+
+
+class Deploys(Case):
+    def deploy(self, daemon, sql, *flags, project="p", status=0):
+        self.write("new.sql", sql)
+        return self.weir("deploy", f"{daemon.uri}/{project}", "new.sql", *flags, status=status)
+
+    def seen(self, daemon):
+        return [tuple(row.values()) for row in daemon.rows("GET", "/v1/tables/p/Seen")]
+
+    def test_tables_unchanged_statements_and_subscribers_carry_over(self):
+        daemon = self.serve(BOOK, "parameters.k = 2")
+        counts, sums = daemon.subscribe("p/Counts"), daemon.subscribe("p/Sums", Accept="text/csv")
+        wider, query = daemon.subscribe("p/Sums"), daemon.open("POST", "/v1/query/p", "SELECT n FROM Counts")
+        daemon.post("p/In1", numbers([1, 2]))
+        new = "-- moved down\n" + BOOK.replace("times int", "times long, desk string DEFAULT 'a'")
+        new = new.replace("sum(n * $k) AS n", "max(n) AS most, sum(n * $k) AS n")
+        self.assertIn("Sums would start empty\n", self.deploy(daemon, new, "--dry-run"))
+        self.assertEqual(self.seen(daemon), [(1, 1), (2, 1)])
+        report = self.deploy(daemon, new)
+        self.assertEqual([line for line in report.splitlines() if "empty" in line], ["Sums starts empty"])
+        daemon.post("p/In1", numbers([2]))
+        self.assertEqual(self.seen(daemon), [(1, 1, "a"), (2, 2, "a")])
+        self.assertEqual((take_numbers(counts, 3), take_numbers(query, 3)), ([1, 2, 3], [1, 2, 3]))
+        self.assertEqual([sums.readline() for _ in range(4)], [b"n\n", b"2\n", b"6\n", b"4\n"])
+        self.assertEqual(take(wider, 3), [{"n": 2}, {"n": 6}, {"most": 2, "n": 4}])
+
+    def test_what_fails_leaves_the_old_code_running(self):
+        self.write("q.sql", RELAY)
+        rest = "[projects.q]\nmodule = 'q.sql'\nbindings.In1 = 'weir:/p/Counts'\n" + sink("p/Sums", "sums.csv")
+        daemon = self.serve(BOOK, storage="", rest=rest)
+        counts = daemon.subscribe("q/Out1")
+        failures = [
+            (BOOK + "SELEC", [], "new.sql:8"),
+            (BOOK.replace("Seen", "Met"), [], "--drop Seen"),
+            (BOOK.replace("times", "count1"), [], "--drop Seen.times"),
+            (BOOK.replace("times int", "times int, desk string NOT NULL").replace("1 AS times", "1 AS times, 'a' AS desk"), [], "DEFAULT"),
+            (BOOK.replace("Counts", "Tally"), [], "Counts"),
+            (BOOK.replace("Sums", "Totals"), [], "has a sink for Sums"),
+            (BOOK, ["--drop", "Sen"], "names no table"),
+            (BOOK, ["--set", "cpu=9999"], "cannot run on cpu"),
+        ]
+        for n, (sql, flags, cause) in enumerate(failures):
+            self.assertIn(cause, self.deploy(daemon, sql, *flags, status=2))
+            daemon.post("p/In1", numbers([0]))
+            self.assertEqual(take_numbers(counts, 1), [n + 1])
+        self.assertEqual(self.seen(daemon), [(0, len(failures))])
+
+    def test_dropping_ends_those_who_follow_what_is_gone(self):
+        daemon = self.serve(BOOK)
+        daemon.post("p/In1", numbers([1]))
+        table, sums = daemon.open("GET", "/v1/tables/p/Seen?follow=true"), daemon.subscribe("p/Sums")
+        self.deploy(daemon, BOOK.replace("Sums", "Totals"), "--drop", "Seen")
+        self.assertEqual(self.seen(daemon), [])
+        self.assertIn("a deploy has", take(table, 2)[1]["error"])
+        self.assertIn("a deploy has", take(sums, 1)[0]["error"])
+
+    def test_no_row_is_lost_or_doubled_while_each_project_of_a_chain_changes(self):
+        count = 60_000
+        for storage in (None, ""):
+            self.write("relay.sql", RELAY)
+            rest = "".join(
+                f"[projects.{name}]\nmodule = 'relay.sql'\nbindings.In1 = 'weir:/{publisher}/Out1'\n"
+                for publisher, name in ["pq", "qr"]
+            )
+            daemon = self.serve(storage=storage, rest=rest)
+            rows = daemon.subscribe("r/Out1")
+            with concurrent.futures.ThreadPoolExecutor(2) as pool:
+                taken = pool.submit(take_numbers, rows, count)
+                parts = (numbers(range(n, n + 100)) for n in range(0, count, 100))
+                posts = pool.submit(lambda d=daemon, p=parts: [d.post("p/In1", part) for part in p])
+                for turn in range(1000):
+                    sql = RELAY.replace("n long, note string", "extra int, n long") if turn % 2 else RELAY
+                    self.assertEqual(daemon.ask("PUT", f"/v1/projects/{'pqr'[turn % 3]}", sql)[0], 200)
+                    if posts.done() and turn > 6:
+                        break
+                self.assertEqual(taken.result(), list(range(count)))
+
+    def test_rows_that_wait_under_max_delay_outlast_stops_and_deploys(self):
+        sql = "CREATE INPUT STREAM In1 (time timestamp, n long) TIME time;"
+        daemon = self.serve(sql, "max_delay = '10s'", storage="")
+        daemon.post("p/In1", "time,n\n2024-01-02T00:00:05Z,2\n")
+        daemon.stop()
+        daemon = daemon.again()
+        self.deploy(daemon, sql + "CREATE OUTPUT STREAM Out1 AS SELECT n FROM In1;")
+        daemon.post("p/In1", "time,n\n2024-01-02T00:00:01Z,1\n")
+        self.deploy(daemon, sql, "--set", "max_delay=")
+        self.assertEqual(take_numbers(daemon.subscribe("p/In1?after=0"), 2), [1, 2])
+
+    def test_deployed_code_outlives_a_restart_until_the_config_s_module_is_edited(self):
+        daemon = self.serve(BOOK, "parameters.k = 2", storage="")
+
+        def sum_after(n):
+            sums = daemon.subscribe("p/Sums")
+            daemon.post("p/In1", numbers([n]))
+            return take_numbers(sums, 1)[0]
+
+        self.deploy(daemon, BOOK.replace("n * $k", "n * $k * 10").replace("times int", "times int, more int"))
+        self.deploy(daemon, RELAY, "--bind", "In1=weir:/p/Counts", project="q")
+        self.assertEqual(sum_after(1), 20)
+        daemon.kill()
+        daemon = daemon.again()
+        self.assertEqual(sum_after(1), 40)
+        self.assertEqual(take_numbers(daemon.subscribe("q/Out1?after=0"), 2), [1, 2])
+        self.weir("undeploy", f"{daemon.uri}/q")
+        daemon.stop()
+        self.write("daemon1.sql", BOOK + "-- edited")
+        self.assertIn("--drop Seen.more", self.weir("serve", "daemon1.toml", status=2))
+        daemon = daemon.again("--drop", "p/Seen.more")
+        self.assertIn("start empty: Sums", daemon.log())
+        self.assertEqual((sum_after(1), self.seen(daemon)), (2, [(1, 3)]))
+        self.assertEqual(daemon.ask("GET", "/v1/projects/q")[0], 404)
+        self.assertTrue((self.folder / "daemon1/q.undeployed-1/0000000001.journal").exists())

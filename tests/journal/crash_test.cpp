@@ -1,0 +1,191 @@
+// Breaks one day of a daemon at every write and sync, and expects the files of an unbroken one.
+#include <cstdlib>
+
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include "base/gzip.hpp"
+#include "formats/value_text.hpp"
+#include "journal/simulated_daemon.hpp"
+#include "support/memory_file_system.hpp"
+#include "support/memory_log.hpp"
+
+namespace weir::testing {
+namespace {
+
+using Fault = SimulatedDisk::Fault;
+using Files = std::map<std::string, std::string>;
+
+constexpr const char* kFeed = R"(
+  CREATE INPUT STREAM Trades (time timestamp, symbol string, size long) TIME time;
+  CREATE INPUT STREAM Quotes (time timestamp, symbol string, bid long) TIME time;
+  CREATE OUTPUT STREAM Priced AS
+    SELECT t.time, t.symbol, t.size, q.bid, 100 // t.size AS share
+    FROM Trades t ASOF LEFT JOIN Quotes q ON t.symbol = q.symbol;
+  CREATE OUTPUT STREAM Bars AS
+    SELECT window_start, symbol, sum(size) AS volume FROM Trades GROUP BY symbol, TUMBLE(5 SECONDS);
+)";
+
+std::string book(std::string_view more_columns, int factor) {
+  return fmt::format(R"(
+    CREATE INPUT STREAM Fills (symbol string, size long);
+    CREATE INPUT STREAM Bars (symbol string, volume long);
+    CREATE TABLE Positions (symbol string KEY, position long{});
+    INSERT INTO Positions BY NAME SELECT symbol, size AS position FROM Fills
+      ON CONFLICT DO UPDATE SET position = position + excluded.position;
+    CREATE OUTPUT STREAM Moves AS SELECT key, new.position * {} AS position FROM CHANGES(Positions);
+    CREATE OUTPUT STREAM Busy AS SELECT symbol, sum(volume) OVER (RANGE 12 SECONDS PRECEDING) AS volume FROM Bars;
+  )", more_columns, factor);
+}
+
+constexpr const char* kProjects = R"(
+  data_dir = 'state'
+  checkpoint_size = '400B'
+  projects.feed = { module = 'feed.sql', max_delay = '2s' }
+  projects.book = { module = 'book.sql', bindings = { Fills = 'weir:/feed/Priced', Bars = 'weir:/feed/Bars' } }
+  sources = [{ stream = 'feed/Trades', file = 'trades.csv' }, { stream = 'feed/Quotes', file = 'quotes.csv' }]
+  sinks = [{ stream = 'feed/Priced', file = 'priced.csv' }, { stream = 'feed/ERRORS', file = 'errors.jsonl' },
+           { stream = 'feed/Trades.REJECT', file = 'rejects.csv' }, { stream = 'book/Moves', file = 'moves.csv' },
+           { stream = 'book/Busy', file = 'busy.csv.gz' }]
+)";
+
+constexpr int kRequests = 4;
+constexpr int kDeployBefore = 2;
+
+std::string unpacked(const std::string& bytes) {
+  const auto reader = gzip_reader(std::make_unique<MemoryReader>(bytes), "the sink");
+  std::string text;
+  std::array<char, 4096> buffer{};
+  while (const auto size = reader->read(buffer)) text.append(buffer.data(), *size);
+  return text;
+}
+
+/// What the files and clients of a daemon do, however often it starts.
+class Day {
+ public:
+  explicit Day(std::uint64_t seed) : seed_(seed), disk_(std::make_shared<SimulatedDisk>(seed)) {
+    std::mt19937_64 random(seed);
+    // With sync = false, only a power cut may lose rows.
+    syncs_ = seed % 3 != 0;
+    Nanos time = 0;
+    const auto next_row = [&] {
+      time += static_cast<Nanos>(random() % 3) * kSecond;
+      return std::vector<Value>{time - static_cast<Nanos>(random() % 2) * kSecond, std::string(1, "ABC"[random() % 3]),
+                                static_cast<std::int64_t>(random() % 6)};
+    };
+    Files texts{{"simulated/weir.toml", fmt::format("sync = {}\n{}", syncs_, kProjects)},
+                {"simulated/feed.sql", kFeed},
+                {"simulated/book.sql", book("", 1)},
+                {"deployed.sql", book(", note string DEFAULT 'none'", 10)},
+                {"simulated/trades.csv", "time,symbol,size\nnever,A,1\n"},
+                {"simulated/quotes.csv", "time,symbol,bid\n"}};
+    for (int i = 0; i < 20; ++i) {
+      const std::vector<Value> row = next_row();
+      texts[i % 3 == 0 ? "simulated/quotes.csv" : "simulated/trades.csv"] +=
+          fmt::format("{},{},{}\n", timestamp_text(std::get<std::int64_t>(row[0]) + kDay), std::get<std::string>(row[1]),
+                      std::get<std::int64_t>(row[2]));
+    }
+    time += kDay;
+    for (SimulatedDaemon::Rows& rows : requests_) std::generate_n(std::back_inserter(rows), 5, next_row);
+    files_.emplace(std::move(texts));
+  }
+
+  SimulatedDisk& disk() { return *disk_; }
+  bool syncs() const { return syncs_; }
+  std::string log() const { return log_.text(); }
+
+  /// Gives whether it has come to the end with no fault.
+  bool live() {
+    try {
+      run_daemon();
+    } catch (const Error& error) {
+      if (!disk_->has_failed()) FAIL(error.what());
+    }
+    const bool was_unbroken = !disk_->has_failed();
+    // Whatever a reader has seen must stay true.
+    for (const auto& [path, bytes] : outputs(false)) {
+      if (bytes.size() > seen_[path].size() && !has_had_power_cut_) seen_[path] = bytes;
+    }
+    disk_->restart();
+    return was_unbroken;
+  }
+
+  void note_power_cut() { has_had_power_cut_ = true; }
+
+  Files outputs(bool is_over = true) const {
+    Files sinks = disk_->contents();
+    std::erase_if(sinks, [&](const auto& file) {
+      return file.first.starts_with("simulated/state") || (!is_over && file.first.ends_with(".gz"));
+    });
+    for (auto& [path, bytes] : sinks) {
+      if (path.ends_with(".gz")) bytes = unpacked(bytes);
+      if (is_over && seen_.contains(path)) CHECK(bytes.starts_with(seen_.at(path)));
+    }
+    return sinks;
+  }
+
+ private:
+  // A client sends again what was not acknowledged, and only that.
+  void run_daemon() {
+    SimulatedDaemon daemon(disk_, *files_, log_, seed_ + lives_++);
+    for (; acknowledged_ < kRequests; ++acknowledged_) {
+      if (acknowledged_ == kDeployBefore && !is_deployed_) daemon.deploy(1, "deployed.sql");
+      is_deployed_ = acknowledged_ >= kDeployBefore;
+      const SimulatedDaemon::Rows& rows = requests_.at(acknowledged_);
+      const Receipt receipt = daemon.post(0, "Trades", fmt::format("key:{}", acknowledged_), rows);
+      REQUIRE((receipt.is_complete && !receipt.is_conflict && receipt.accepted == rows.size()));
+    }
+    daemon.stop();
+  }
+
+  std::uint64_t seed_;
+  std::shared_ptr<SimulatedDisk> disk_;
+  bool syncs_;
+  std::optional<MemoryFileSystem> files_;
+  MemoryLog log_;
+  std::array<SimulatedDaemon::Rows, kRequests> requests_;
+  std::uint64_t lives_ = 0;
+  int acknowledged_ = 0;
+  bool is_deployed_ = false;
+  Files seen_;
+  bool has_had_power_cut_ = false;
+};
+
+void break_at_every_step(std::uint64_t seed) {
+  Day unbroken(seed);
+  REQUIRE(unbroken.live());
+  const Files expected = unbroken.outputs();
+  REQUIRE(expected.size() == 5);
+  REQUIRE(std::ranges::count(expected.at("simulated/moves.csv"), '\n') > 15);
+  REQUIRE(unbroken.disk().contents().contains("simulated/state/feed.project/0000000003.journal"));
+  std::mt19937_64 random(seed);
+  for (std::uint64_t step = 0; step < unbroken.disk().steps(); ++step) {
+    Day day(seed);
+    std::string story = fmt::format("WEIR_SEED={}", seed);
+    // The later faults mostly come during recovery.
+    for (std::uint64_t steps = step, lives = 1 + random() % 3; lives > 0; --lives, steps = random() % 50) {
+      const std::uint64_t dice = random() % 6;
+      const Fault fault = dice == 0 ? Fault::Full : dice < 3 || !day.syncs() ? Fault::Kill : Fault::PowerCut;
+      story += fmt::format(", fault {} after {} steps", static_cast<int>(fault), steps);
+      INFO(story);
+      day.disk().fail_after(steps, fault);
+      REQUIRE((!day.live() || steps != step));
+      if (fault == Fault::PowerCut) day.note_power_cut();
+    }
+    INFO(story, "\n", day.log());
+    REQUIRE(day.live());
+    const Files outputs = day.outputs();
+    REQUIRE(outputs.size() == expected.size());
+    for (const auto& [path, bytes] : expected) REQUIRE(outputs.at(path) == bytes);
+    for (const char* alarm : {"error: ", "has lost", "has changed", "damaged"})
+      REQUIRE(day.log().find(alarm) == std::string::npos);
+  }
+}
+
+TEST_CASE("a daemon that is broken at any write or sync, also in recovery, writes what an unbroken one does") {
+  if (const char* seed = std::getenv("WEIR_SEED")) return break_at_every_step(std::stoull(seed));
+  for (const std::uint64_t seed : {1, 3}) break_at_every_step(seed);
+}
+
+}  // namespace
+}  // namespace weir::testing

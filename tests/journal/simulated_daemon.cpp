@@ -1,0 +1,114 @@
+#include "journal/simulated_daemon.hpp"
+
+#include "runtime/project_code.hpp"
+#include "schema/row_copy.hpp"
+
+namespace weir::testing {
+namespace {
+
+constexpr ChannelSize kSize{.batch_rows = 3, .batches = 4};
+
+Config config_in(FileSystem& files, bool commits_each_round) {
+  Config config = read_config(SimulatedDaemon::kConfig, files);
+  config.prepare(file_connectors());
+  // The wall clock must not decide anything.
+  config.storage->options.group_time = commits_each_round ? 0 : kDay;
+  return config;
+}
+
+}  // namespace
+
+SimulatedDaemon::SimulatedDaemon(const std::shared_ptr<SimulatedDisk>& disk, FileSystem& files, Log& log,
+                                 std::uint64_t seed)
+    : disk_(*disk),
+      files_(files),
+      log_(log),
+      random_(seed),
+      config_(config_in(files, random_() % 2 == 0)),
+      data_(config_, disk, files, log),
+      topology_(compile_topology(config_, files, log)),
+      endpoints_(make_endpoints(config_, topology_, files, log)) {
+  for (const CompiledProject& project : topology_.projects) {
+    network_.workers.push_back(
+        std::make_shared<Worker>(project, log, nullptr, Durability{data_.open(project.plan->project)}));
+    network_.workers.back()->recorder()->await_checkpoint();
+  }
+  open_endpoints(network_, endpoints_);
+  const auto goes_on = [](const std::exception_ptr& /*failure*/) {};
+  for (const Endpoints::In& in : endpoints_.sources) network_.sources.emplace_back(*in.source, pumps_, goes_on);
+  for (const Endpoints::Out& out : endpoints_.sinks) network_.sinks.emplace_back(*out.sink, pumps_, goes_on);
+  lay_channels(network_, topology_, endpoints_, kSize);
+  for (const auto& worker : network_.workers) worker->expect_thread(Worker::Mode::Live);
+  for (SourcePump& source : network_.sources) source.ring();
+}
+
+bool SimulatedDaemon::take_turn(std::size_t who) {
+  bool has_worked = false;
+  if (who == network_.workers.size()) {
+    has_worked = pumps_.run_step();
+  } else if (Worker& worker = *network_.workers[who]; !worker.has_ended()) {
+    Recorder& recorder = *worker.recorder();
+    has_worked = !worker.work();
+    recorder.await_checkpoint();
+  }
+  if (disk_.has_crashed()) throw Error("the process is gone");
+  return has_worked;
+}
+
+// One that pauses may just have given another something to do.
+void SimulatedDaemon::settle() {
+  for (std::size_t idle_rounds = 0; idle_rounds <= network_.workers.size(); ++idle_rounds) {
+    for (std::size_t who = 0; who <= network_.workers.size(); ++who) {
+      if (!take_turn(who)) continue;
+      idle_rounds = 0;
+      take_any_turn();
+    }
+  }
+}
+
+Receipt SimulatedDaemon::post(ProjectId project, const std::string& input, const std::string& key, const Rows& rows) {
+  Worker& worker = *network_.workers[project];
+  Inflow inflow = Inflow::of_source(worker.machine().shared_plan(), *find_input(worker.plan(), input), "body");
+  inflow.series.emplace(Series::Kind::Request, key);
+  const RowLayout layout = inflow.way.layout;
+  const auto channel = std::make_shared<Channel>(kSize, std::make_shared<Doorbell>(), worker.bell());
+  const auto receipt = std::make_shared<std::optional<Receipt>>();
+  worker.add_input({channel, {std::move(inflow)}, true, false, false, [receipt](const Receipt& given) { *receipt = given; }});
+  channel->announce({Notice::Kind::Start});
+  for (const std::vector<Value>& values : rows) {
+    std::vector<std::byte> row(layout.size());
+    layout.write(row.data(), values);
+    channel->filling().add({kept_row(layout, row.data(), channel->filling().arena())});
+    if (random_() % 2 == 0) channel->send();
+    while (random_() % 2 == 0) take_any_turn();
+  }
+  channel->announce({.kind = Notice::Kind::Whole, .text = "whole"});
+  channel->close(Ending::Complete);
+  while (!*receipt) take_any_turn();
+  return **receipt;
+}
+
+void SimulatedDaemon::deploy(ProjectId project, const std::string& module) {
+  settle();
+  const ProjectConfig change{config_.projects[project].name, {module, {}}};
+  config_.projects[project] = revised(config_.projects[project], change, files_);
+  config_.projects[project].origin = origin_after_deploy(topology_.projects[project].code.get(), change);
+  topology_.projects.erase(topology_.projects.begin() + static_cast<std::ptrdiff_t>(project));
+  topology_ = compile_topology(config_, files_, log_, topology_);
+  Worker& worker = *network_.workers[project];
+  Successor next = worker.successor(topology_.projects[project], {});
+  worker.make_ready(next);
+  worker.adopt(std::move(next));
+  worker.recorder()->await_checkpoint();
+  lay_channels_of(project, network_, topology_, {}, kSize);
+}
+
+void SimulatedDaemon::stop() {
+  for (const ProjectId project : topology_.order) {
+    settle();
+    network_.workers[project]->request_end(Ending::Broken);
+  }
+  settle();
+}
+
+}  // namespace weir::testing

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <random>
+
+#include "journal/simulated_disk.hpp"
+#include "runtime/data_folder.hpp"
+#include "runtime/network.hpp"
+
+namespace weir::testing {
+
+/// One life of a daemon's projects, sources and sinks. They take turns on the calling thread, in an order that
+/// a seed decides. Every call throws an Error once the disk has crashed, or a project has failed.
+class SimulatedDaemon {
+ public:
+  static constexpr const char* kConfig = "simulated/weir.toml";
+  using Rows = std::vector<std::vector<Value>>;
+
+  SimulatedDaemon(const std::shared_ptr<SimulatedDisk>& disk, FileSystem& files, Log& log, std::uint64_t seed);
+
+  /// Until nothing is left to do.
+  void settle();
+  /// Returns once the rows are acknowledged.
+  Receipt post(ProjectId project, const std::string& input, const std::string& key, const Rows& rows);
+  void deploy(ProjectId project, const std::string& module);
+  void stop();
+
+ private:
+  /// Gives whether it had anything to do.
+  bool take_turn(std::size_t who);
+  void take_any_turn() { take_turn(random_() % (network_.workers.size() + 1)); }
+
+  SimulatedDisk& disk_;
+  FileSystem& files_;
+  Log& log_;
+  std::mt19937_64 random_;
+  Config config_;
+  DataFolder data_;
+  Topology topology_;
+  Endpoints endpoints_;
+  Network network_;
+  PumpThreads pumps_{0};
+};
+
+}  // namespace weir::testing

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <random>
+#include <set>
+
+#include "base/disk.hpp"
+
+namespace weir::testing {
+
+/// A disk in memory that knows what has been synced, and fails when it is told to.
+class SimulatedDisk final : public Disk {
+ public:
+  enum class Fault {
+    /// The process ends, and the system keeps all that it wrote.
+    Kill,
+    /// What was not synced is kept, dropped or torn.
+    PowerCut,
+    /// The process goes on, but can add no more bytes.
+    Full,
+  };
+
+  explicit SimulatedDisk(std::uint64_t seed) : random_(seed) {}
+
+  /// Every change and every sync is a step. The fault comes in the middle of one.
+  void fail_after(std::uint64_t steps, Fault fault);
+  std::uint64_t steps() const { return steps_; }
+  bool has_failed() const { return has_failed_; }
+  bool has_crashed() const { return has_failed_ && fault_ != Fault::Full; }
+  /// Once the process is gone: lets the fault take its toll, and works again.
+  void restart();
+
+  /// As a reader would find it now. It is made if need be.
+  std::string& bytes_of(const std::string& path);
+  std::map<std::string, std::string> contents() const;
+
+  void make_folder(const std::string& path) override;
+  std::vector<std::string> names_in(const std::string& folder) override;
+  void sync_folder(const std::string& folder) override;
+  std::shared_ptr<void> lock(const std::string& /*folder*/) override { return std::make_shared<int>(); }
+  std::optional<std::uint64_t> size_of(const std::string& path) override;
+  std::string read(const std::string& path, std::uint64_t offset, std::size_t size) override;
+  std::unique_ptr<DiskFile> append_to(const std::string& path, std::uint64_t length) override;
+  void rename(const std::string& from, const std::string& to) override;
+  void remove(const std::string& path) override;
+
+ private:
+  struct File {
+    std::string bytes;
+    std::string synced;
+  };
+  using Names = std::map<std::string, std::shared_ptr<File>>;
+  class OpenFile;
+
+  /// Gives whether the fault comes now.
+  bool step();
+  void step_or_crash();
+  void change_names(const Names& changes);
+  std::string after_power_cut(const File& file);
+
+  std::mt19937_64 random_;
+  std::uint64_t steps_ = 0;
+  std::optional<std::uint64_t> failing_step_;
+  Fault fault_ = Fault::Kill;
+  bool has_failed_ = false;
+  std::set<std::string> folders_;
+  Names names_;
+  Names synced_names_;
+  /// Each counts whole or not at all. A null file is a name that is removed.
+  std::vector<Names> unsynced_changes_;
+};
+
+}  // namespace weir::testing
