@@ -1,7 +1,7 @@
 #include "plan/comparison.hpp"
 
-#include <utility>
 #include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 

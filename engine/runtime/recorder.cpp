@@ -24,7 +24,7 @@ Recorder::Recorder(Archive archive, journal::Survey survey, const journal::Optio
       writer_(archive_.folder, survey, options, wall_time(), archive_.log),
       start_(std::move(survey.checkpoint)),
       run_(mark(journal::kProjectMark).run != 0 ? mark(journal::kProjectMark).run : random_id() | kTopBit),
- group_time_(options.group_time) {
+      group_time_(options.group_time) {
   tape_->writer = &writer_;
   tape_->log = &archive_.log;
 }

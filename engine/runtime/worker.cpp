@@ -136,7 +136,8 @@ void Worker::publish_stats(bool has_ended, std::string failure) {
                      machine().now(),
                      machine().state_bytes(),
                      inputs_.waiting_rows() + inbox_.accepted() - inbox_.done(),
-                     inputs_.latency(), checkpoints_,
+                     inputs_.latency(),
+                     checkpoints_,
                      has_ended,
                      std::move(failure)};
   for (plan::StreamId id = 0; id < plan().streams.size(); ++id)

@@ -96,7 +96,8 @@ void add_projects(Page& page) {
   page.of_projects("queue_rows", "gauge", "Rows that wait for the project.", &ProjectStats::waiting_rows);
   page.of_projects("state_bytes", "gauge", "Memory of the project's statements and tables.",
                    &ProjectStats::state_bytes);
-  page.of_projects("checkpoints_total", "counter", "Checkpoints taken by time or by size.", [](Stats stats) { return stats.checkpoints.count; });
+  page.of_projects("checkpoints_total", "counter", "Checkpoints taken by time or by size.",
+                   [](Stats stats) { return stats.checkpoints.count; });
   page.of_projects("checkpoint_pause_seconds", "gauge", "For how long the latest held the project up.",
                    [](Stats stats) { return static_cast<double>(stats.checkpoints.pause) / kSecond; });
 }

@@ -35,7 +35,8 @@ std::string book(std::string_view more_columns, int factor) {
       ON CONFLICT DO UPDATE SET position = position + excluded.position;
     CREATE OUTPUT STREAM Moves AS SELECT key, new.position * {} AS position FROM CHANGES(Positions);
     CREATE OUTPUT STREAM Busy AS SELECT symbol, sum(volume) OVER (RANGE 12 SECONDS PRECEDING) AS volume FROM Bars;
-  )", more_columns, factor);
+  )",
+                     more_columns, factor);
 }
 
 constexpr const char* kProjects = R"(
@@ -70,8 +71,8 @@ class Day {
     Nanos time = 0;
     const auto next_row = [&] {
       time += static_cast<Nanos>(random() % 3) * kSecond;
-      return std::vector<Value>{time - static_cast<Nanos>(random() % 2) * kSecond, std::string(1, "ABC"[random() % 3]),
-                                static_cast<std::int64_t>(random() % 6)};
+      return std::vector<Value>{time - static_cast<Nanos>(random() % 2) * kSecond,
+                                std::string(1, "ABC"[random() % 3]), static_cast<std::int64_t>(random() % 6)};
     };
     Files texts{{"simulated/weir.toml", fmt::format("sync = {}\n{}", syncs_, kProjects)},
                 {"simulated/feed.sql", kFeed},
@@ -82,8 +83,8 @@ class Day {
     for (int i = 0; i < 20; ++i) {
       const std::vector<Value> row = next_row();
       texts[i % 3 == 0 ? "simulated/quotes.csv" : "simulated/trades.csv"] +=
-          fmt::format("{},{},{}\n", timestamp_text(std::get<std::int64_t>(row[0]) + kDay), std::get<std::string>(row[1]),
-                      std::get<std::int64_t>(row[2]));
+          fmt::format("{},{},{}\n", timestamp_text(std::get<std::int64_t>(row[0]) + kDay),
+                      std::get<std::string>(row[1]), std::get<std::int64_t>(row[2]));
     }
     time += kDay;
     for (SimulatedDaemon::Rows& rows : requests_) std::generate_n(std::back_inserter(rows), 5, next_row);
@@ -182,7 +183,8 @@ void break_at_every_step(std::uint64_t seed) {
   }
 }
 
-TEST_CASE("a daemon that is broken at any write or sync, also in recovery, writes what an unbroken one does") {
+TEST_CASE(
+    "a daemon that is broken at any write or sync, also in recovery, writes what an unbroken one does") {
   if (const char* seed = std::getenv("WEIR_SEED")) return break_at_every_step(std::stoull(seed));
   for (const std::uint64_t seed : {1, 3}) break_at_every_step(seed);
 }

@@ -35,7 +35,8 @@ SimulatedDaemon::SimulatedDaemon(const std::shared_ptr<SimulatedDisk>& disk, Fil
   }
   open_endpoints(network_, endpoints_);
   const auto goes_on = [](const std::exception_ptr& /*failure*/) {};
-  for (const Endpoints::In& in : endpoints_.sources) network_.sources.emplace_back(*in.source, pumps_, goes_on);
+  for (const Endpoints::In& in : endpoints_.sources)
+    network_.sources.emplace_back(*in.source, pumps_, goes_on);
   for (const Endpoints::Out& out : endpoints_.sinks) network_.sinks.emplace_back(*out.sink, pumps_, goes_on);
   lay_channels(network_, topology_, endpoints_, kSize);
   for (const auto& worker : network_.workers) worker->expect_thread(Worker::Mode::Live);
@@ -66,14 +67,18 @@ void SimulatedDaemon::settle() {
   }
 }
 
-Receipt SimulatedDaemon::post(ProjectId project, const std::string& input, const std::string& key, const Rows& rows) {
+Receipt SimulatedDaemon::post(ProjectId project, const std::string& input, const std::string& key,
+                              const Rows& rows) {
   Worker& worker = *network_.workers[project];
-  Inflow inflow = Inflow::of_source(worker.machine().shared_plan(), *find_input(worker.plan(), input), "body");
+  Inflow inflow =
+      Inflow::of_source(worker.machine().shared_plan(), *find_input(worker.plan(), input), "body");
   inflow.series.emplace(Series::Kind::Request, key);
   const RowLayout layout = inflow.way.layout;
   const auto channel = std::make_shared<Channel>(kSize, std::make_shared<Doorbell>(), worker.bell());
   const auto receipt = std::make_shared<std::optional<Receipt>>();
-  worker.add_input({channel, {std::move(inflow)}, true, false, false, [receipt](const Receipt& given) { *receipt = given; }});
+  worker.add_input({channel, {std::move(inflow)}, true, false, false, [receipt](const Receipt& given) {
+                      *receipt = given;
+                    }});
   channel->announce({Notice::Kind::Start});
   for (const std::vector<Value>& values : rows) {
     std::vector<std::byte> row(layout.size());

@@ -8,14 +8,15 @@
 
 namespace weir::testing {
 
-/// One life of a daemon's projects, sources and sinks. They take turns on the calling thread, in an order that
-/// a seed decides. Every call throws an Error once the disk has crashed, or a project has failed.
+/// One life of a daemon's projects, sources and sinks. They take turns on the calling thread, in an order
+/// that a seed decides. Every call throws an Error once the disk has crashed, or a project has failed.
 class SimulatedDaemon {
  public:
   static constexpr const char* kConfig = "simulated/weir.toml";
   using Rows = std::vector<std::vector<Value>>;
 
-  SimulatedDaemon(const std::shared_ptr<SimulatedDisk>& disk, FileSystem& files, Log& log, std::uint64_t seed);
+  SimulatedDaemon(const std::shared_ptr<SimulatedDisk>& disk, FileSystem& files, Log& log,
+                  std::uint64_t seed);
 
   /// Until nothing is left to do.
   void settle();

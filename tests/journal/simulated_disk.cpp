@@ -54,7 +54,9 @@ void SimulatedDisk::step_or_crash() {
 
 std::string SimulatedDisk::after_power_cut(const File& file) {
   const std::size_t safe = std::ranges::mismatch(file.bytes, file.synced).in1 - file.bytes.begin();
-  const auto place_from = [&](std::size_t least) { return least + random_() % (file.bytes.size() - least + 1); };
+  const auto place_from = [&](std::size_t least) {
+    return least + random_() % (file.bytes.size() - least + 1);
+  };
   std::string bytes = file.bytes;
   switch (random_() % 5) {
     case 0: return file.synced;
