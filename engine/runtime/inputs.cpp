@@ -1,11 +1,15 @@
 #include "runtime/inputs.hpp"
 
+#include <limits>
+
 #include "runtime/wall_clock.hpp"
 
 namespace weir {
 
 void Inputs::add(InputChannel input) {
-  input.rank = next_rank_++;
+  // Clients share the last rank, so that their rows of one time run in the order of coming, also after a
+  // restart.
+  input.rank = input.on_end ? std::numeric_limits<std::uint32_t>::max() : next_rank_++;
   std::unique_lock lock(mutex_);
   InputChannel& added = all_.emplace_back(std::move(input));
   lock.unlock();

@@ -1,6 +1,7 @@
 #include "journal/simulated_disk.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <weir/error.hpp>
 
