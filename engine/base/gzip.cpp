@@ -120,8 +120,8 @@ std::unique_ptr<FileWriter> gzip_writer(std::unique_ptr<FileWriter> compressed) 
   return std::make_unique<GzipWriter>(std::move(compressed));
 }
 
-std::uint32_t crc32_of(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+std::uint32_t crc32_of(std::string_view bytes, std::uint32_t before) {
+  return crc32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
 
 }  // namespace weir

@@ -14,7 +14,7 @@ std::unique_ptr<FileReader> gzip_reader(std::unique_ptr<FileReader> compressed, 
 /// Holds some bytes back until `close`.
 std::unique_ptr<FileWriter> gzip_writer(std::unique_ptr<FileWriter> compressed);
 
-/// The checksum that gzip uses.
-std::uint32_t crc32_of(std::string_view bytes);
+/// The checksum that gzip uses. `before` is that of any bytes before these.
+std::uint32_t crc32_of(std::string_view bytes, std::uint32_t before = 0);
 
 }  // namespace weir

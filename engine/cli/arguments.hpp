@@ -31,6 +31,7 @@ struct Arguments {
   // For a replay.
   std::vector<std::string> modules;
   std::string diff;
+  bool finish = false;
 
   // For the clients of a daemon.
   std::string uri;

@@ -38,6 +38,7 @@ class CommandLine {
              "Run this in place of the recorded code");
     replay.add_option("--diff", arguments_.diff, "Print the rows that the changed code alters")
         ->type_name("PROJECT/STREAM");
+    replay.add_flag("--finish", arguments_.finish, "Close the windows that are open at the end");
     add("check", "Compile, and show what each binding does to the columns", check);
     CLI::App& describe = add("describe", "Show the fields of a schema or a stream", cli::describe);
     describe.add_option("NAME", arguments_.name, "PROJECT/NAME with a config")->required()->type_name("");

@@ -39,6 +39,29 @@ Recording::Recording(const Arguments& arguments, FileSystem& files, Log& log) : 
     fail_at(config.storage->where, fmt::format("{} has no journal", config.storage->folder));
   job_.topology.projects = recorded_;
   change_projects(arguments);
+  for (const std::string& output : arguments.outputs)
+    go_back_for(split_assignment(output, "--out PROJECT/STREAM=FILE").name);
+}
+
+void Recording::go_back_for(const std::string& stream) {
+  const plan::StreamUri uri = stream_named(stream, {});
+  const ProjectId project = job_.config.project_named(uri.project, {});
+  if (!changed_.empty() || recorded_[project].plan->find_stream(uri.path)) return;
+  const Archive own = archive(project);
+  const journal::Checkpoint start = own.folder.oldest(log_);
+  const auto look_at = [&](const journal::Marks& marks) {
+    const auto mark = marks.find(journal::kProjectMark);
+    if (mark == marks.end()) return;
+    const CompiledProject earlier = own.compile(mark->second.text);
+    if (earlier.plan->find_stream(uri.path)) job_.topology.projects[project] = recorded_[project] = earlier;
+  };
+  look_at(start.marks);
+  journal::FrameReader frames(own.folder, start.segment);
+  while (const auto frame = frames.next()) {
+    journal::Marks changed;
+    journal::read_marks(frame->marks(), changed);
+    look_at(changed);
+  }
 }
 
 void Recording::change_projects(const Arguments& arguments) {

@@ -17,7 +17,7 @@ class Recording {
   /// Its projects are those with a journal, as the command line has changed them. It has no connectors.
   const Job& job() const { return job_; }
   Archive archive(ProjectId project) const;
-  /// The latest.
+  /// The latest, unless only earlier code has a stream that --out names.
   const CompiledProject& recorded(ProjectId project) const { return recorded_[project]; }
   /// Nothing if the project runs as it was recorded. Throws a diagnostic if it is downstream of a changed
   /// one.
@@ -27,6 +27,7 @@ class Recording {
 
  private:
   void change_projects(const Arguments& arguments);
+  void go_back_for(const std::string& stream);
 
   FileSystem& files_;
   Log& log_;

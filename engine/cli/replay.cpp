@@ -7,8 +7,8 @@
 #include "cli/commands.hpp"
 #include "cli/recording.hpp"
 #include "cli/row_difference.hpp"
-#include "connectors/text_rows.hpp"
 #include "runtime/rerun.hpp"
+#include "server/row_encoder.hpp"
 
 namespace weir::cli {
 namespace {
@@ -25,7 +25,8 @@ class Pass {
     readers_.push_back(std::move(reader));
   }
 
-  void start(const Archive& archive, std::optional<CompiledProject> instead) {
+  void start(const Archive& archive, std::optional<CompiledProject> instead, bool finishes) {
+    finishes_ = finishes;
     rerun_.emplace(archive, streams_, std::move(instead));
   }
 
@@ -33,13 +34,17 @@ class Pass {
   bool run_some() {
     if (!rerun_) return false;
     const bool has_more = rerun_->run_some();
-    if (!has_more) rerun_->suspend();
+    leaves_windows_open = !finishes_ && rerun_->has_work_left();
+    if (!has_more) rerun_->end(finishes_);
     for (std::size_t i = 0; i < streams_.size(); ++i) read_batches(*streams_[i].channel, readers_[i]);
     if (!has_more) rerun_.reset();
     return has_more;
   }
 
+  bool leaves_windows_open = false;
+
  private:
+  bool finishes_ = false;
   std::vector<Rerun::Stream> streams_;
   std::vector<Reader> readers_;
   std::optional<Rerun> rerun_;
@@ -64,15 +69,13 @@ Endpoints outputs_of(const Recording& recording, const Arguments& arguments, Fil
 
 void compare(const plan::Plan& plan, const std::string& stream, Side side, RowDifference& difference,
              Pass& pass) {
-  const FeedTarget target = whole_stream(plan, plan.stream_at(stream, {}));
-  const auto layout = std::make_shared<const RowLayout>(target.layout);
-  const std::shared_ptr<RowFormatter> json = formatter_for(FileFormat::JsonLines, *layout);
-  pass.add(target, [&difference, side, layout, json](const Batch& batch) {
-    for (const Batch::Entry& entry : batch.entries()) {
-      std::string line;
-      json->append_row(line, entry.row);
-      difference.add(side, std::move(line));
-    }
+  FeedTarget target = whole_stream(plan, plan.stream_at(stream, {}));
+  target.follows_columns = true;
+  const auto json = std::make_shared<server::RowEncoder>(server::Encoding::JsonLines, target.layout);
+  pass.add(target, [&difference, side, json](const Batch& batch) {
+    if (const Notice* notice = batch.notice()) return json->change_columns(*notice);
+    for (const Batch::Entry& entry : batch.entries())
+      difference.add(side, json->encoded({&entry, 1}, kNoTime));
   });
 }
 
@@ -110,11 +113,11 @@ ExitStatus replay(const Arguments& arguments, FileSystem& files, Log& log) {
     compare(job.topology.plan(*compared), uri.path, Side::Changed, difference, passes[*compared]);
     if (!recording.changed(*compared))
       log.warning(fmt::format("no --module, --param or --set changes project '{}'", uri.project));
-    as_recorded.start(recording.archive(*compared), std::nullopt);
+    as_recorded.start(recording.archive(*compared), std::nullopt, arguments.finish);
   }
   for (auto& [project, pass] : passes) {
     note_any_trimming(recording.archive(project));
-    pass.start(recording.archive(project), recording.changed(project));
+    pass.start(recording.archive(project), recording.changed(project), arguments.finish);
   }
 
   for (const Endpoints::Out& out : endpoints.sinks) out.sink->open();
@@ -127,6 +130,8 @@ ExitStatus replay(const Arguments& arguments, FileSystem& files, Log& log) {
   for (const Endpoints::Out& out : endpoints.sinks) out.sink->close();
   if (!endpoints.sinks.empty()) log.info("wrote " + counted(written, "row"));
   if (!compared) return ExitStatus::Done;
+  if (as_recorded.leaves_windows_open || passes[*compared].leaves_windows_open)
+    log.warning("windows that are open at the end of the journal are not compared; --finish closes them");
   print(files, difference.text());
   const std::uint64_t lost = difference.only_in(Side::Recorded);
   const std::uint64_t gained = difference.only_in(Side::Changed);

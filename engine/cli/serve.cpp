@@ -38,6 +38,23 @@ class StopSignals {
   sigset_t signals_{};
 };
 
+// No daemon runs that could undeploy them.
+Topology compile_with_deployed(const Config& config, FileSystem& files, Log& log) {
+  try {
+    return compile_topology(config, files, log);
+  } catch (const DiagnosticError& error) {
+    std::string message = error.what();
+    for (const ProjectConfig& project : config.projects) {
+      if (project.recorded)
+        message += fmt::format(
+            "\n  hint: project '{}' has deployed code; if that no longer fits, undo the edit and deploy, "
+            "or move {} away",
+            project.name.text, folder_of_project(project.name.text, config));
+    }
+    throw DiagnosticError(message);
+  }
+}
+
 }  // namespace
 
 ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log) {
@@ -48,7 +65,7 @@ ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log) {
   if (!job.config.storage && !arguments.drops.empty()) fail_at({}, "--drop is for a config with data_dir");
   std::optional<DataFolder> data;
   if (job.config.storage) data.emplace(job.config, local_disk(), files, log, arguments.drops);
-  job.topology = compile_topology(job.config, files, log);
+  job.topology = compile_with_deployed(job.config, files, log);
   Endpoints endpoints = endpoints_of(job, arguments, files, log);
   for (const Binding& binding : job.topology.bindings) log.info(job.topology.describe(binding));
   server::Daemon daemon(job.config, job.topology, std::move(endpoints),

@@ -25,8 +25,8 @@ FileChoice FileChoice::of(std::string path, const Settings& settings) {
   return {std::move(path), format_of(settings, is_json ? FileFormat::JsonLines : FileFormat::Csv), is_gzip};
 }
 
-std::unique_ptr<FileReader> FileChoice::open(FileSystem& files) const {
-  return is_gzip ? gzip_reader(files.open(path), path) : files.open(path);
+std::unique_ptr<FileReader> FileChoice::unpacked(std::unique_ptr<FileReader> file) const {
+  return is_gzip ? gzip_reader(std::move(file), path) : std::move(file);
 }
 
 FileChoice choose_file(const Settings& settings, const std::string& folder) {
@@ -38,9 +38,10 @@ FileChoice choose_file(const Settings& settings, const std::string& folder) {
 }
 
 std::string name_in_config(const std::string& path, const Settings& settings, const std::string& folder) {
-  const std::string start = std::filesystem::path(folder) / "";
-  return !settings.find("file")->text.starts_with('/') && path.starts_with(start) ? path.substr(start.size())
-                                                                                  : path;
+  namespace fs = std::filesystem;
+  const fs::path whole = (fs::current_path() / path).lexically_normal();
+  const fs::path from_config = whole.lexically_relative((fs::current_path() / folder).lexically_normal());
+  return settings.find("file")->text.starts_with('/') && *from_config.begin() == ".." ? whole : from_config;
 }
 
 bool is_plain_file(const std::string& path) {

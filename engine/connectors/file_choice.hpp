@@ -16,13 +16,14 @@ struct FileChoice {
 
   static FileChoice of(std::string path, const Settings& settings);
   /// Unpacked.
-  std::unique_ptr<FileReader> open(FileSystem& files) const;
+  std::unique_ptr<FileReader> open(FileSystem& files) const { return unpacked(files.open(path)); }
+  std::unique_ptr<FileReader> unpacked(std::unique_ptr<FileReader> file) const;
 };
 
 /// What the key `file` says, which may be a glob.
 FileChoice choose_file(const Settings& settings, const std::string& folder);
 
-/// As the key `file` has it, and so the same from any working folder.
+/// The same however it is spelled, from any working folder, and after the config's folder has moved.
 std::string name_in_config(const std::string& path, const Settings& settings, const std::string& folder);
 /// Unlike a pipe or a device, it can be read again or cut short. It need not be there yet.
 bool is_plain_file(const std::string& path);

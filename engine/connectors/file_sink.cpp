@@ -1,5 +1,7 @@
 #include "connectors/file_sink.hpp"
 
+#include <filesystem>
+
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
@@ -25,7 +27,7 @@ class FileSink final : public Sink {
   explicit FileSink(const ConnectorRequest& request)
       : choice_(file_to_write(request)),
         formatter_(formatter_for(choice_.format, request.layout, request.settings)),
-        key_(request.stream_name + " " + request.settings.find("file")->text),
+        key_(request.stream_name + " " + name_in_config(choice_.path, request.settings, request.folder)),
         files_(request.files),
         log_(request.log) {}
 
@@ -41,8 +43,13 @@ class FileSink final : public Sink {
 
   std::optional<std::uint64_t> resume(const Resumption& resumption) override {
     if (!is_plain_file(choice_.path)) return Sink::resume(resumption);
+    // A table's file keeps the rows of the last stop until the next.
+    if (!resumption.now) return std::nullopt;
     formatter_->append_header(lines_);
-    return resumed_.emplace(resumption, choice_, key_, lines_, log_).rows();
+    FileChoice target = choice_;
+    if (std::filesystem::is_symlink(target.path))
+      target.path = std::filesystem::weakly_canonical(target.path);
+    return resumed_.emplace(resumption, target, key_, lines_, log_).rows();
   }
 
   void hear(const Notice& notice) override {
@@ -50,12 +57,16 @@ class FileSink final : public Sink {
   }
 
   void write(const Batch& batch) override {
+    if (!resumed_ && !file_) open();
     lines_.clear();
     for (const Batch::Entry& entry : batch.entries()) formatter_->append_row(lines_, entry.row);
     resumed_ ? resumed_->write(lines_, batch.entries().size()) : file_->write(lines_);
   }
 
-  void close() override { resumed_ ? resumed_->sync() : file_->close(); }
+  void close() override {
+    if (!resumed_ && !file_) open();
+    resumed_ ? resumed_->sync() : file_->close();
+  }
 
  private:
   FileChoice choice_;

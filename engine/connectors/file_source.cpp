@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <deque>
-#include <filesystem>
 #include <set>
-
-#include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
 #include "base/file_name.hpp"
 #include "base/glob.hpp"
+#include "connectors/bookmark.hpp"
 #include "connectors/followed_source.hpp"
 #include "connectors/text_rows.hpp"
 
@@ -35,22 +33,13 @@ class LogOfFiles final : public Log {
   std::set<std::string> said_;
 };
 
-/// Changes whenever the file does. Empty if there is no telling.
-std::string stamp_of(const std::string& path) {
-  std::error_code unknown;
-  const std::uintmax_t size = std::filesystem::file_size(path, unknown);
-  const auto time = std::filesystem::last_write_time(path, unknown);
-  return unknown ? "" : fmt::format("{}@{};", size, time.time_since_epoch().count());
-}
-
 class FileSource final : public Source {
  public:
   FileSource(const FileChoice& choice, FileList list, TextTarget target, const ConnectorRequest& request)
       : path_(choice.path),
         list_(std::move(list)),
         target_(std::move(target)),
-        settings_(request.settings),
-        folder_(request.folder),
+        bookmarks_(request, is_sorted()),
         files_(request.files),
         log_(request.log) {}
 
@@ -61,47 +50,45 @@ class FileSource final : public Source {
     return {bytes_before_ + own.done, total_bytes_ ? total_bytes_ : own.total};
   }
 
-  // Sorted rows come as if from one file.
-  bool resume(const Remembered& remembered) override {
+  bool resume(const Resumption& resumption) override {
     if (!std::ranges::all_of(list_.all(), is_plain_file, &FileChoice::path)) return false;
     for (const FileChoice& file : list_.all()) {
-      if (!is_sorted() || parts_.empty())
-        parts_.push_back({name_in_config(is_sorted() ? path_ : file.path, settings_, folder_)});
-      parts_.back().stamp += stamp_of(file.path);
-      parts_.back().files.push_back(file);
+      if (auto bookmark = bookmarks_.in(file.path, resumption))
+        parts_.push_back({{file}, std::move(bookmark)});
     }
-    std::erase_if(
-        parts_, [&](const Part& part) { return !part.stamp.empty() && remembered(part.name) == part.stamp; });
-    return gives_notices_ = true;
+    return is_resumed_ = true;
   }
 
   void open() override {
-    if (!gives_notices_) parts_.push_back({.files = list_.all()});
+    if (!is_resumed_) parts_.push_back({list_.all()});
     if (list_.all().size() > 1) total_bytes_ = total_size_of(paths_matching(path_));
     if (!parts_.empty()) open_next();
   }
 
   bool read(Batch& batch) override {
     if (parts_.empty()) return false;
-    if (gives_notices_ && !std::exchange(has_begun_part_, true)) {
-      batch.add_notice({.kind = Notice::Kind::Start, .text = parts_.front().name});
-      return true;
+    // Not before now, as the last rows of the part before must be counted even if this fails.
+    if (files_opened_ == 0) open_next();
+    std::optional<Bookmark>& bookmark = parts_.front().bookmark;
+    bool has_more = true;
+    try {
+      has_more = is_sorted() ? read_sorted(batch) : read_files(batch);
+    } catch (const Error&) {
+      if (bookmark) bookmark->annotate(batch, false);
+      throw;
     }
-    if (is_sorted() ? read_sorted(batch) : read_files(batch)) return true;
-    if (gives_notices_) batch.add_notice({.kind = Notice::Kind::Whole, .text = parts_.front().stamp});
+    if (bookmark) bookmark->annotate(batch, !has_more);
+    if (has_more) return true;
     parts_.pop_front();
     files_opened_ = 0;
-    has_begun_part_ = false;
-    if (!parts_.empty()) open_next();
     return !parts_.empty();
   }
 
  private:
-  /// Files whose rows a journal counts together.
+  /// Files that are sorted together. Under a journal each is a part of its own.
   struct Part {
-    std::string name = {};
-    std::string stamp = {};
-    std::vector<FileChoice> files = {};
+    std::vector<FileChoice> files;
+    std::optional<Bookmark> bookmark = {};
   };
 
   bool is_sorted() const { return target_.text.order != RowOrder::AsWritten; }
@@ -113,7 +100,7 @@ class FileSource final : public Source {
       failure_ = std::current_exception();
       has_read_all_ = true;
     }
-    if (!has_read_all_ || rows_.add_sorted_rows(batch)) return true;
+    if (!has_read_all_ || rows_->add_sorted_rows(batch)) return true;
     if (failure_) std::rethrow_exception(failure_);
     return false;
   }
@@ -121,25 +108,30 @@ class FileSource final : public Source {
   void open_next() {
     const FileChoice& choice = parts_.front().files[files_opened_];
     bytes_before_ = progress().done;
-    file_ = choice.open(files_);
+    std::optional<Bookmark>& bookmark = parts_.front().bookmark;
+    file_ = bookmark ? choice.unpacked(bookmark->watch(files_.open(choice.path))) : choice.open(files_);
+    if (files_opened_ == 0) {
+      rows_.emplace(target_, log_, kMostSortedBytes);
+      has_read_all_ = false;
+    }
     log_.file = file_name(choice.path, FileSystem::Use::Read);
-    rows_.start(*file_, log_.file, choice.format);
-    rows_.reader().await_header();
+    rows_->start(*file_, log_.file, choice.format);
+    rows_->reader().await_header();
     ++files_opened_;
   }
 
   bool read_files(Batch& batch) {
     // A file of unknown size is a pipe or a terminal, which may keep us waiting.
     const bool may_wait = !file_->progress().total;
-    for (bool has_filled = false; !rows_.add_rows(batch); has_filled = true) {
-      if (rows_.reader().at_end()) {
+    for (bool has_filled = false; !rows_->add_rows(batch); has_filled = true) {
+      if (rows_->reader().at_end()) {
         if (files_opened_ == parts_.front().files.size()) return false;
         open_next();
         break;
       }
       // Rows that are skipped or sorted fill no batch, and the run must still be able to stop.
       if (batch.entries().empty() ? has_filled : may_wait) break;
-      rows_.reader().fill();
+      rows_->reader().fill();
     }
     return true;
   }
@@ -147,20 +139,18 @@ class FileSource final : public Source {
   std::string path_;
   FileList list_;
   TextTarget target_;
-  Settings settings_;
-  std::string folder_;
+  Bookmarks bookmarks_;
   FileSystem& files_;
   LogOfFiles log_;
   /// Those that are left.
   std::deque<Part> parts_;
-  bool gives_notices_ = false;
-  bool has_begun_part_ = false;
+  bool is_resumed_ = false;
 
   std::size_t files_opened_ = 0;
   std::uint64_t bytes_before_ = 0;
   std::optional<std::uint64_t> total_bytes_;
   std::unique_ptr<FileReader> file_;
-  TextRows rows_{target_, log_, kMostSortedBytes};
+  std::optional<TextRows> rows_;
   bool has_read_all_ = false;
   std::exception_ptr failure_;
 };

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/growing_file.hpp"
+#include "connectors/bookmark.hpp"
 #include "weir/error.hpp"
 
 namespace weir {
@@ -15,7 +16,7 @@ class FollowedSource final : public Source {
   FollowedSource(FileChoice choice, TextTarget target, const ConnectorRequest& request)
       : choice_(std::move(choice)),
         target_(std::move(target)),
-        name_in_config_(request.settings.find("file")->text),
+        bookmarks_(request, false),
         log_(request.log) {}
 
   std::string name() const override { return choice_.path; }
@@ -23,9 +24,12 @@ class FollowedSource final : public Source {
   Progress progress() const override { return {}; }
   bool is_live() const override { return true; }
 
-  bool resume(const Remembered& /*remembered*/) override {
-    next_notice_ = Notice::Kind::Start;
-    return gives_notices_ = true;
+  bool resume(const Resumption& resumption) override {
+    // One that has been read whole before it was followed goes on too.
+    Resumption growing = resumption;
+    for (auto& [name, file] : growing.files) file.stamp.clear();
+    bookmark_ = bookmarks_.in(choice_.path, growing);
+    return true;
   }
 
   void open() override {
@@ -35,23 +39,24 @@ class FollowedSource final : public Source {
   }
 
   bool read(Batch& batch) override {
-    if (const auto kind = std::exchange(next_notice_, std::nullopt))
-      batch.add_notice({.kind = *kind, .text = name_in_config_});
-    if (add_rows(batch) || !batch.entries().empty()) return true;
-    if (!file_->is_replaced()) {
-      rows_ ? fill() : skip_some();
-      return true;
-    }
-    if (rows_) rows_->reject_rest(batch);
+    const bool is_idle = !add_rows(batch) && batch.entries().empty();
+    const bool is_rotated = is_idle && file_->is_replaced();
+    if (is_idle && !is_rotated) rows_ ? fill() : skip_some();
+    if (is_rotated && rows_) rows_->reject_rest(batch);
+    if (bookmark_) bookmark_->annotate(batch, false);
+    if (!is_rotated) return true;
     log_.info(fmt::format("{} was rotated, and is read from its start", name()));
     file_->start_again();
-    if (gives_notices_) next_notice_ = Notice::Kind::Restart;
+    if (bookmark_) bookmark_ = bookmarks_.at_start_of(choice_.path);
     start_rows();
     return true;
   }
 
  private:
-  void start_rows() { rows_.emplace(target_, log_).start(*file_, name(), choice_.format); }
+  void start_rows() {
+    watched_ = bookmark_ ? bookmark_->watch(file_) : nullptr;
+    rows_.emplace(target_, log_).start(watched_ ? *watched_ : *file_, name(), choice_.format);
+  }
 
   bool add_rows(Batch& batch) {
     try {
@@ -82,11 +87,11 @@ class FollowedSource final : public Source {
 
   FileChoice choice_;
   TextTarget target_;
-  std::string name_in_config_;
+  Bookmarks bookmarks_;
   Log& log_;
-  bool gives_notices_ = false;
-  std::optional<Notice::Kind> next_notice_;
-  std::unique_ptr<GrowingFile> file_;
+  std::optional<Bookmark> bookmark_;
+  std::shared_ptr<GrowingFile> file_;
+  std::unique_ptr<FileReader> watched_;
   /// None while a file that cannot be read is skipped.
   std::optional<TextRows> rows_;
 };

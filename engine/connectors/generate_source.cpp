@@ -1,6 +1,7 @@
 #include "connectors/generate_source.hpp"
 
 #include <limits>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -98,7 +99,8 @@ class GenerateSource final : public Source {
       : rows_(value_of(kRows, request.settings)),
         generator_(generator_options(request.settings, rows_)),
         mapper_(generator_.layout(), request.layout, checked_mapping(request).sources) {
-    for (const Setting& setting : request.settings.all()) stamp_ += setting.key + "=" + setting.text + ";";
+    for (const Key& key : {kSeed, kSymbols, kStart, kStep})
+      stamp_ += fmt::format(" {}", value_of(key, request.settings));
     if (request.time_column) time_place_ = request.layout.parts()[*request.time_column].place;
   }
 
@@ -107,21 +109,22 @@ class GenerateSource final : public Source {
   Progress progress() const override { return {static_cast<std::uint64_t>(rows_made_), rows_}; }
   void open() override {}
 
-  bool resume(const Remembered& remembered) override {
-    gives_notices_ = remembered(name()) != stamp_;
+  // Other settings make other rows, which count as another file.
+  bool resume(const Resumption& resumption) override {
+    if (resumption.files.contains(stamp_)) repeats_ = resumption.files.at(stamp_).rows;
+    gives_notices_ = std::cmp_less(repeats_, rows_);
     if (!gives_notices_) rows_made_ = rows_;
     return true;
   }
 
   bool read(Batch& batch) override {
     if (gives_notices_ && !std::exchange(has_begun_, true))
-      batch.add_notice({.kind = Notice::Kind::Start, .text = name()});
+      batch.add_notice({Notice::Kind::Start, {0, repeats_}, stamp_});
     for (; rows_made_ < rows_ && !batch.is_full(); ++rows_made_) {
       const std::byte* row = mapper_.map(generator_.next(), batch.arena());
       batch.add({.row = row, .time = time_place_ ? time_place_->load<Nanos>(row) : kNoTime});
     }
-    if (gives_notices_ && rows_made_ == rows_)
-      batch.add_notice({.kind = Notice::Kind::Whole, .text = stamp_});
+
     return rows_made_ < rows_;
   }
 
@@ -132,7 +135,8 @@ class GenerateSource final : public Source {
   RowMapper mapper_;
   std::optional<Place> time_place_;
   /// All that decides its rows.
-  std::string stamp_;
+  std::string stamp_ = "<generate>";
+  std::uint64_t repeats_ = 0;
   bool gives_notices_ = false;
   bool has_begun_ = false;
 };

@@ -6,6 +6,7 @@
 
 #include "base/gzip.hpp"
 #include "base/hash.hpp"
+#include "base/text.hpp"
 #include "formats/binary.hpp"
 #include "journal/stored_file.hpp"
 
@@ -37,15 +38,18 @@ ResumedFile::ResumedFile(const Sink::Resumption& resumption, FileChoice choice, 
       choice_(std::move(choice)),
       note_path_(fmt::format("{}/{:016x}.sink", resumption.folder, Fingerprint().add(key).value())),
       log_(log),
-      now_{resumption.now, 0, 0, std::move(header)} {
+      now_{*resumption.now, 0, 0, std::move(header)} {
   const std::optional<Note> note = read_note();
-  const bool is_known = note && note->position.run == resumption.now.run;
+  const bool is_known = note && note->position.run == resumption.now->run;
   if (is_known) now_.position = note->position;
   if (!is_known) {
     move_aside("it is not from this journal");
   } else if (!has_noted_bytes(*note)) {
     move_aside("it is not as the daemon left it");
   } else {
+    if (const std::uint64_t more = disk_.size_of(choice_.path).value_or(0) - note->length; more != 0)
+      log_.info(fmt::format("{} is cut back by {} to where it was last synced, and gets any later rows again",
+                            choice_.path, counted(more, "byte")));
     file_ = disk_.append_to(choice_.path, note->length);
     if (note->length != 0 && note->header == now_.header) {
       now_ = *note;

@@ -9,11 +9,11 @@
 
 namespace weir {
 
-RowConverter::RowConverter(const Schema& from, const Schema& to) : from_(from), to_(to) {
+RowConverter::RowConverter(const Schema& from, const Schema& to, Types types) : from_(from), to_(to) {
   for (const Field& field : to) {
     const auto source = find_field(from, field.name);
-    const bool fits =
-        source && (from[*source].type == field.type || widens_to(from[*source].type, field.type));
+    const bool fits = source && (types == Types::Any || from[*source].type == field.type ||
+                                 widens_to(from[*source].type, field.type));
     sources_.push_back(fits ? source : std::nullopt);
   }
 }
@@ -37,6 +37,7 @@ std::vector<std::string> RowConverter::lost_columns() const {
 
 std::byte* RowConverter::convert(const std::byte* row, Arena& arena) {
   std::vector<Value> values;
+  unfit_column_.reset();
   for (const Column& column : to_.columns()) {
     const std::optional<std::size_t>& source = sources_[values.size()];
     Value& value = values.emplace_back(source ? from_[*source].read(row) : column.default_value);

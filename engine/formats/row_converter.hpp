@@ -11,7 +11,9 @@ namespace weir {
 /// they widen to. Any other takes its DEFAULT, else NULL. It is slow, and checks no constraint.
 class RowConverter {
  public:
-  RowConverter(const Schema& from, const Schema& to);
+  /// With `Any`, a value goes to any other type whose text it can be read as.
+  enum class Types { Wider, Any };
+  RowConverter(const Schema& from, const Schema& to, Types types = Types::Wider);
 
   static bool is_needed(const Schema& from, const Schema& to);
   /// Those of `from` whose values go nowhere.
@@ -20,7 +22,7 @@ class RowConverter {
 
   /// The new row and its bytes are in `arena`. A value that its new type cannot hold is NULL there.
   std::byte* convert(const std::byte* row, Arena& arena);
-  /// The name of a column that has had such a value.
+  /// The name of a column that had such a value in the latest row.
   const std::optional<std::string>& unfit_column() const { return unfit_column_; }
 
  private:

@@ -59,7 +59,7 @@ std::string Code::encoded() const {
   out.text(module);
   write_list(out, module_path);
   write_list(out, stores);
-  for (const Texts* texts : {&files, &parameters, &bindings, &settings}) {
+  for (const Texts* texts : {&files, &parameters, &bindings, &settings, &origin.config_keys}) {
     out.number(texts->size());
     for (const auto& [name, text] : *texts) {
       out.text(name);
@@ -84,7 +84,8 @@ Code Code::decode(std::string_view bytes) {
   code.module = in.text();
   code.module_path = read_list<std::vector<std::string>>(in);
   code.stores = read_list<std::vector<std::string>>(in);
-  for (Texts* texts : {&code.files, &code.parameters, &code.bindings, &code.settings}) {
+  for (Texts* texts :
+       {&code.files, &code.parameters, &code.bindings, &code.settings, &code.origin.config_keys}) {
     for (std::size_t left = in.count(); left > 0; --left) {
       std::string& text = (*texts)[std::string(in.text())];
       text = in.text();
@@ -95,7 +96,7 @@ Code Code::decode(std::string_view bytes) {
     schema = in.schema();
   }
   code.origin = {in.number() != 0, read_list<std::vector<std::string>>(in), in.number(),
-                 read_list<std::set<std::string>>(in)};
+                 read_list<std::set<std::string>>(in), std::move(code.origin.config_keys)};
   return code;
 }
 

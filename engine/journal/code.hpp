@@ -24,6 +24,8 @@ struct Code {
     /// What deploys have set, as `parameter:NAME`, `binding:NAME` and `setting:KEY`. The rest is the
     /// config's.
     std::set<std::string> given = {};
+    /// What the config had, by the same names. One that is edited there is the config's again.
+    Texts config_keys = {};
   };
 
   std::string module;

@@ -136,9 +136,16 @@ FrameReader::FrameReader(Folder folder, std::uint64_t segment) : folder_(std::mo
   segment_ = std::make_unique<SegmentReader>(folder_.disk(), folder_.segment_path(segment), segment);
 }
 
+std::optional<FrameReader::Frame> FrameReader::next_in_segment() {
+  const std::uint64_t offset = segment_->offset();
+  std::optional<std::string> payload = segment_->next();
+  if (!payload) return std::nullopt;
+  return Frame{std::move(*payload), segment_->head().number, offset};
+}
+
 std::optional<FrameReader::Frame> FrameReader::next() {
   while (true) {
-    if (auto payload = segment_->next()) return Frame{std::move(*payload)};
+    if (auto frame = next_in_segment()) return frame;
     const std::uint64_t number = segment_->head().number + 1;
     const std::string path = folder_.segment_path(number);
     if (!folder_.disk().size_of(path)) {
@@ -147,7 +154,7 @@ std::optional<FrameReader::Frame> FrameReader::next() {
     }
     auto following = std::make_unique<SegmentReader>(folder_.disk(), path, number);
     // A daemon may have added to this one before it began that.
-    if (auto payload = segment_->next()) return Frame{std::move(*payload)};
+    if (auto frame = next_in_segment()) return frame;
     if (segment_->offset() != following->head().previous_size) segment_->fail();
     segment_ = std::move(following);
   }

@@ -52,6 +52,9 @@ class FrameReader {
  public:
   struct Frame {
     std::string bytes;
+    std::uint64_t segment;
+    /// Where it starts there.
+    std::uint64_t offset;
     /// Those that its events have changed.
     std::string_view marks() const { return BinaryReader(bytes).text(); }
     std::string_view events() const { return {marks().end(), std::string_view(bytes).end()}; }
@@ -64,6 +67,8 @@ class FrameReader {
   const SegmentReader& segment() const { return *segment_; }
 
  private:
+  std::optional<Frame> next_in_segment();
+
   Folder folder_;
   std::unique_ptr<SegmentReader> segment_;
 };

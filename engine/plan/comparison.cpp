@@ -30,14 +30,16 @@ bool reads_only_table(const Node& node) {
 class NamedNodes {
  public:
   explicit NamedNodes(const Plan& plan) : plan_(plan) {
+    for (const Input& input : plan.inputs)
+      time_columns_[input.rows] = input.time_column ? *input.time_column + 1 : 0;
     std::map<std::string, std::size_t> counts;
     for (const Node& node : plan.nodes) {
-      const std::string kind = fmt::format("{}#{}", node.target, node.operation.index());
+      // The writers of one stream are told apart by what they do. A delay's source comes after it.
+      const std::uint64_t meaning = node.is<Confluence, Delay>() ? 0 : meaning_of(names_.size());
+      const std::string kind = fmt::format("{}#{}#{}", node.target, node.operation.index(), meaning);
       if (const auto* intake = node.as<DelayIntake>()) intakes_[intake->id] = names_.size();
       names_.push_back(fmt::format("{}#{}", kind, ++counts[kind]));
     }
-    for (const Input& input : plan.inputs)
-      time_columns_[input.rows] = input.time_column ? *input.time_column + 1 : 0;
   }
 
   const std::vector<std::string>& names() const { return names_; }

@@ -80,6 +80,10 @@ bool check_table(const plan::Table& old, const plan::Table* now, Losses& losses)
     losses.add(old.name, fmt::format("the rows of {}, as its key or its store changes", old.name));
     return false;
   }
+  if (old.store.text != plan::kMemoryStore && RowConverter::is_needed(old.schema, now->schema) &&
+      !losses.is_dropped(std::string(kDropAnything)))
+    fail_at({}, fmt::format("the columns of {} cannot change, as it is shared", old.name),
+            "give the new table another name");
   for (const std::string& column : lost) {
     losses.add(old.name + "." + column,
                fmt::format("the column {}.{}{}", old.name, column,
@@ -171,7 +175,7 @@ CarryOver::CarryOver(const Machine& before, const Machine& after, const std::vec
     if (node.is<plan::TableContents>()) continue;
     if (same[id]) {
       move_tables(saved, old_owners.at(*same[id]).name, state, owner.name);
-    } else if (!node.is<plan::TableGroups>()) {
+    } else {
       emptied.insert(node.target);
     }
   }

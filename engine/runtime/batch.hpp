@@ -34,6 +34,7 @@ class Batch {
 
   void add(const Entry& entry) { entries_.push_back(entry); }
   void add_notice(const Notice& notice, std::uint32_t binding = 0);
+  void add_notice_first(const Notice& notice);
   const std::vector<Entry>& entries() const { return entries_; }
   /// Of a batch from a project. Null if it has rows.
   const Notice* notice() const { return entries_.front().is_notice ? &entries_.front().notice() : nullptr; }

@@ -45,11 +45,21 @@ class Source : public Connector {
   /// Whether its rows are taken as they come, and it has no end of its own.
   virtual bool is_live() const { return false; }
 
-  /// Gives the text of the Whole notice that a file has had, if any.
-  using Remembered = std::function<std::string(const std::string& file)>;
+  struct Resumption {
+    struct File {
+      std::uint64_t rows = 0;
+      BytesRead read = {};
+      /// The text of its Whole notice, if it has had one.
+      std::string stamp = {};
+    };
+    /// By the names that their notices gave.
+    std::map<std::string, File> files;
+    /// Whose rows do no harm if they come twice.
+    bool is_table = false;
+  };
   /// Under a journal, before `open`. Gives whether it can be read again, and so puts notices round the rows
-  /// of each file. It may leave out a file that was read whole and is unchanged.
-  virtual bool resume(const Remembered& /*remembered*/) { return false; }
+  /// of each file. Throws an Error if it cannot tell where to go on.
+  virtual bool resume(const Resumption& /*resumption*/) { return false; }
 };
 
 class Sink : public Connector {
@@ -61,8 +71,8 @@ class Sink : public Connector {
     Disk& disk;
     /// The project's, under data_dir.
     std::string folder;
-    /// Of the stream.
-    Position now;
+    /// Of the stream. A table has none, and gets all its rows at the end.
+    std::optional<Position> now;
   };
   /// Under a journal, in place of `open`. Gives how many of the stream's rows it has, if it can tell. It then
   /// gets the rest, and notices.

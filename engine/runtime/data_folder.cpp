@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "runtime/project_code.hpp"
 
 namespace weir {
@@ -12,11 +13,11 @@ namespace {
 // A project may be called `..`.
 constexpr std::string_view kEnding = ".project";
 
-std::string path_of(const std::string& project, const Config& config) {
+}  // namespace
+
+std::string folder_of_project(const std::string& project, const Config& config) {
   return fmt::format("{}/{}{}", config.storage->folder, project, kEnding);
 }
-
-}  // namespace
 
 std::vector<std::string> recorded_projects(const Config& config, Disk& disk) {
   std::vector<std::string> projects;
@@ -27,7 +28,11 @@ std::vector<std::string> recorded_projects(const Config& config, Disk& disk) {
 }
 
 Archive archive_of(const std::string& project, const Config& config, std::shared_ptr<Disk> disk, Log& log) {
-  return {{std::move(disk), path_of(project, config)}, project, config.registry, config.store_drivers, log};
+  return {{std::move(disk), folder_of_project(project, config)},
+          project,
+          config.registry,
+          config.store_drivers,
+          log};
 }
 
 std::shared_ptr<const journal::Code> latest_code(const journal::Survey& survey) {
@@ -47,7 +52,7 @@ DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& f
             "stop that one, or give this one another data_dir");
   for (const std::string& project : recorded_projects(config, *disk_)) {
     const journal::Survey& survey = surveys_[project] =
-        journal::Survey::of({disk_, path_of(project, config)}, log);
+        journal::Survey::of({disk_, folder_of_project(project, config)}, log);
     const std::shared_ptr<const journal::Code> code = latest_code(survey);
     if (!code) continue;
     restore_deployed(config, project, code, files);
@@ -56,10 +61,19 @@ DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& f
     if (own == config.projects.end()) {
       surveys_.erase(project);
       log.warning(fmt::format("the config has no project '{}', so {} is left as it is", project,
-                              path_of(project, config)));
+                              folder_of_project(project, config)));
     } else if (own->recorded) {
       log.info(fmt::format("project '{}' runs the code that was deployed, from {}", project, code->module));
     }
+  }
+  for (std::string& drop : drops_) {
+    const auto is_named = [&](const ProjectConfig& project) {
+      return drop.starts_with(project.name.text + "/");
+    };
+    if (std::ranges::any_of(config.projects, is_named)) continue;
+    if (config.projects.size() != 1)
+      fail_at({}, fmt::format("--drop {} names no project", excerpt(drop)), "write PROJECT/NAME");
+    drop.insert(0, config.projects.front().name.text + "/");
   }
   // A process that was killed may have left names that are not on the disk yet.
   disk_->sync_folder(folder);
@@ -75,8 +89,9 @@ std::unique_ptr<Recorder> DataFolder::open(const std::string& project) {
 
 std::vector<std::string> DataFolder::drops_for(const std::string& project) const {
   std::vector<std::string> own;
-  for (const std::string& drop : drops_)
-    own.push_back(drop.starts_with(project + "/") ? drop.substr(project.size() + 1) : drop);
+  for (const std::string& drop : drops_) {
+    if (drop.starts_with(project + "/")) own.push_back(drop.substr(project.size() + 1));
+  }
   return own;
 }
 
@@ -86,7 +101,7 @@ std::string DataFolder::retire(const std::string& project) {
   for (int number = 1;; ++number) {
     const std::string name = fmt::format("{}.undeployed-{}", project, number);
     if (std::ranges::count(taken, name) != 0) continue;
-    disk_->rename(path_of(project, config_), folder + "/" + name);
+    disk_->rename(folder_of_project(project, config_), folder + "/" + name);
     disk_->sync_folder(folder);
     return folder + "/" + name;
   }

@@ -9,6 +9,7 @@
 
 namespace weir {
 
+std::string folder_of_project(const std::string& project, const Config& config);
 /// The projects that have a journal under the config's data_dir.
 std::vector<std::string> recorded_projects(const Config& config, Disk& disk);
 Archive archive_of(const std::string& project, const Config& config, std::shared_ptr<Disk> disk, Log& log);
@@ -20,7 +21,7 @@ class DataFolder {
  public:
   /// Reads all that recovery needs before it changes anything, and throws an Error for damage or a later
   /// format. Then puts what was deployed into the config. `drops` are for projects whose code has been
-  /// edited: each is as for a deploy, and may start with `PROJECT/`.
+  /// edited: each is as for a deploy, after `PROJECT/` if there are several.
   DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& files, Log& log,
              std::vector<std::string> drops = {});
 

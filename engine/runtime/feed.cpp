@@ -1,5 +1,6 @@
 #include "runtime/feed.hpp"
 
+#include "formats/binary.hpp"
 #include "formats/row_converter.hpp"
 #include "schema/binding_rules.hpp"
 
@@ -13,6 +14,23 @@ std::vector<std::optional<std::size_t>> sources_for(const Schema& published, con
 }
 
 }  // namespace
+
+std::optional<std::string> retyped_column(const Schema& published, const Schema& wanted) {
+  if (!RowConverter::is_needed(published, wanted)) return std::nullopt;
+  for (const Field& field : wanted) {
+    const auto source = find_field(published, field.name);
+    if (source && published[*source].type != field.type) return field.name;
+  }
+  return std::nullopt;
+}
+
+void follow_columns(FeedTarget& target, const Schema& published, Channel& channel) {
+  if (!target.follows_columns || !RowConverter::is_needed(published, target.layout.schema())) return;
+  target.layout = RowLayout(published);
+  std::string columns;
+  BinaryWriter(columns).schema(published);
+  channel.announce({.kind = Notice::Kind::Columns, .text = columns});
+}
 
 Feed::Feed(const Machine& machine, plan::StreamId stream, const FeedTarget& target, Channel& channel,
            bool holds_rows)

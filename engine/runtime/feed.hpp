@@ -21,11 +21,19 @@ struct FeedTarget {
   std::optional<Place> time = {};
   /// How many of the stream's rows the reader has had, if the journal is to give it the rest.
   std::optional<std::uint64_t> after = {};
+  /// Whether the reader takes the columns of new code instead.
+  bool follows_columns = false;
 };
 
 inline FeedTarget whole_stream(const plan::Plan& plan, plan::StreamId stream, std::uint32_t binding = 0) {
   return {plan.streams[stream].path, RowLayout(plan.schema_of(stream)), binding};
 }
+
+/// The first column that both have by name, but with different types.
+std::optional<std::string> retyped_column(const Schema& published, const Schema& wanted);
+
+/// Gives the target the stream's columns if it follows them, and tells the channel of a change.
+void follow_columns(FeedTarget& target, const Schema& published, Channel& channel);
 
 /// Subscribes to a stream for as long as it lives, and copies its rows into a channel.
 class Feed : public RowReceiver {

@@ -20,7 +20,7 @@ Gateway::Gateway(const Machine& machine, plan::InputId input, const journal::Way
     std::ranges::copy_if(layout.columns(), std::back_inserter(unchecked_), has_constraints);
   }
   if (RowConverter::is_needed(way.layout.schema(), layout.schema()))
-    converter_.emplace(way.layout.schema(), layout.schema());
+    converter_.emplace(way.layout.schema(), layout.schema(), RowConverter::Types::Any);
 }
 
 void Gateway::reject(Machine& machine, const journal::RowEvent& event, const Rejection& why,
@@ -39,6 +39,11 @@ void Gateway::run(Machine& machine, journal::RowEvent event, Receipt& receipt) {
   if (converter_) [[unlikely]] {
     converted_.reset();
     event.row = converter_->convert(event.row, converted_);
+    if (event.rejection == nullptr && converter_->unfit_column()) {
+      const std::string why =
+          "column '" + *converter_->unfit_column() + "' has another type now, which cannot hold its value";
+      return reject(machine, event, {RejectCode::Unreadable, why}, receipt);
+    }
   }
   if (event.rejection != nullptr) return reject(machine, event, *event.rejection, receipt);
   const bool has_time = brings_times_ && event.time != kNoTime;

@@ -49,6 +49,8 @@ struct InputChannel {
   bool is_from_network = false;
   /// Called once, with the project to itself, when all its rows have run and are on disk, or never will be.
   std::function<void(const Receipt&)> on_end = {};
+  /// Its name, if it is a project.
+  std::string publisher = {};
 
   // The worker's.
   std::uint32_t rank = 0;

@@ -6,10 +6,18 @@
 
 namespace weir {
 
+// Rows of one time must keep their order under max_delay, also across a deploy and a restart. So clients
+// share the last rank, and a publisher keeps its own when its channel is laid anew.
+std::uint32_t Inputs::rank_for(const InputChannel& input) {
+  if (input.on_end) return std::numeric_limits<std::uint32_t>::max();
+  if (input.publisher.empty()) return next_rank_++;
+  const auto [known, is_new] = ranks_of_publishers_.try_emplace(input.publisher, next_rank_);
+  next_rank_ += is_new ? 1 : 0;
+  return known->second;
+}
+
 void Inputs::add(InputChannel input) {
-  // Clients share the last rank, so that their rows of one time run in the order of coming, also after a
-  // restart.
-  input.rank = input.on_end ? std::numeric_limits<std::uint32_t>::max() : next_rank_++;
+  input.rank = rank_for(input);
   std::unique_lock lock(mutex_);
   InputChannel& added = all_.emplace_back(std::move(input));
   lock.unlock();

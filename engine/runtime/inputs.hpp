@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <mutex>
 
 #include "runtime/intake.hpp"
@@ -45,6 +46,7 @@ class Inputs {
   const LatencyHistogram& latency() const { return latency_; }
 
  private:
+  std::uint32_t rank_for(const InputChannel& input);
   void remove(InputChannel& input, bool is_complete);
   void release(Merge::Cursor& cursor);
   void run_by_time();
@@ -58,6 +60,7 @@ class Inputs {
   /// Those that wait for `confirm`.
   std::list<InputChannel> ended_;
   std::uint32_t next_rank_ = 0;
+  std::map<std::string, std::uint32_t> ranks_of_publishers_;
   std::uint64_t done_ = 0;
   bool is_abandoned_ = false;
   LatencyHistogram latency_;

@@ -123,7 +123,8 @@ class ChannelLayer {
       target.after = subscriber.recorder()->resume_binding(mark, *publisher.position_of(target.stream)).rows;
     }
     network_.bindings[{publisher.name(), subscriber.name()}] = channel;
-    subscriber.attach(InputChannel{channel, std::move(inflows), starts_live, true});
+    subscriber.attach(
+        InputChannel{channel, std::move(inflows), starts_live, true, false, {}, publisher.name()});
     publisher.attach(OutputChannel{channel, std::move(targets), true});
   }
 
@@ -136,7 +137,7 @@ class ChannelLayer {
     worker.attach(OutputChannel{channel,
                                 {std::move(target)},
                                 false,
-                                out.rows ? OutputChannel::Reader::Sink : OutputChannel::Reader::Fixed});
+                                out.rows ? OutputChannel::Reader::Sink : OutputChannel::Reader::Other});
   }
 
   void lay_live(const Endpoints::Live& live) {
@@ -162,7 +163,13 @@ class ChannelLayer {
       const journal::Mark& known = worker.recorder()->mark(*mark);
       connector.resume({known.run, known.rows}, {});
     }
-    worker.attach(InputChannel{channel, {std::move(inflow)}, true, live.is_binding, true});
+    worker.attach(InputChannel{channel,
+                               {std::move(inflow)},
+                               true,
+                               live.is_binding,
+                               true,
+                               {},
+                               live.is_binding ? connector.name() : ""});
   }
 
   void lay_live_sink(const Endpoints::Live& live, const std::shared_ptr<Worker>& worker,
@@ -204,22 +211,24 @@ void open_endpoints(const Network& network, Endpoints& endpoints) {
   std::map<std::tuple<ProjectId, plan::InputId, std::string>, int> namesakes;
   for (Endpoints::In& in : endpoints.sources) {
     const Worker& worker = *network.workers[in.project];
-    const std::string series =
-        fmt::format("source:{}:{}:", worker.plan().streams[worker.plan().inputs[in.input].stream].path,
-                    ++namesakes[{in.project, in.input, in.source->name()}]);
-    const Recorder* const recorder = worker.recorder();
-    const auto remembered = [&](const std::string& file) { return recorder->mark(series + file).text; };
-    if (recorder != nullptr && in.source->resume(remembered)) in.series = series;
+    const plan::Stream& stream = worker.plan().streams[worker.plan().inputs[in.input].stream];
+    const std::string series = fmt::format("{}{}:", source_marks(stream.path),
+                                           ++namesakes[{in.project, in.input, in.source->name()}]);
+    if (worker.recorder() != nullptr &&
+        in.source->resume({worker.recorder()->files_under(series), stream.role == plan::Stream::Role::Table}))
+      in.series = series;
     in.source->open();
   }
   for (Endpoints::Out& out : endpoints.sinks) {
     const Worker& worker = *network.workers[out.project];
     const plan::Stream& stream = worker.plan().streams[out.stream];
-    if (worker.archive() == nullptr || stream.role == plan::Stream::Role::Table) {
+    if (worker.archive() == nullptr) {
       out.sink->open();
     } else {
       const journal::Folder& folder = worker.archive()->folder;
-      out.rows = out.sink->resume({folder.disk(), folder.path(), *worker.position_of(stream.path)});
+      const bool is_table = stream.role == plan::Stream::Role::Table;
+      out.rows = out.sink->resume(
+          {folder.disk(), folder.path(), is_table ? std::nullopt : worker.position_of(stream.path)});
     }
   }
 }

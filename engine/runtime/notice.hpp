@@ -12,13 +12,27 @@ struct Position {
   std::uint64_t rows = 0;
 };
 
+/// The start of a file, by which it is known again.
+struct BytesRead {
+  static constexpr std::uint64_t kHeadSize = 4096;
+
+  std::uint64_t size = 0;
+  /// Checksums of its head, and of all of it.
+  std::uint32_t head_check = 0;
+  std::uint32_t check = 0;
+};
+
 /// What a channel says between its rows. A project sends each in a batch of its own.
 struct Notice {
   enum class Kind : std::uint8_t {
-    /// The rows go on from `position`. From a source, they are those of the file that `text` names.
+    /// The rows go on from `position`. From a source, they are all those of the file that `text` names, and
+    /// that
+    /// many are repeats.
     Start,
     /// The same, and none of them is a repeat.
     Restart,
+    /// The next rows of the file are within `read`.
+    Read,
     /// That was all of a file or a request. If `text` is the same next time, so is the file.
     Whole,
     /// The project has taken a checkpoint.
@@ -30,6 +44,7 @@ struct Notice {
   Kind kind;
   Position position = {};
   std::string_view text = {};
+  BytesRead read = {};
 };
 
 }  // namespace weir

@@ -17,7 +17,7 @@ class WatchedSource final : public Source {
 
   std::string name() const override { return file_->name(); }
   std::optional<std::string> path() const override { return file_->path(); }
-  bool resume(const Remembered& remembered) override { return file_->resume(remembered); }
+  bool resume(const Resumption& resumption) override { return file_->resume(resumption); }
   void open() override { file_->open(); }
   Progress progress() const override { return file_->progress(); }
 

@@ -54,16 +54,11 @@ bool Outputs::feed(Output& output) const {
   output.feeds.clear();
   for (FeedTarget& target : output.targets) {
     const auto stream = machine.plan().find_stream(target.stream);
-    if (!stream) {
+    if (stream) follow_columns(target, machine.plan().schema_of(*stream), *output.channel);
+    if (!stream || (output.reader == Reader::Client &&
+                    retyped_column(machine.plan().schema_of(*stream), target.layout.schema()))) {
       output.channel->close(Ending::Broken);
       return false;
-    }
-    const Schema& schema = machine.plan().schema_of(*stream);
-    if (output.reader == Reader::JsonClient && RowConverter::is_needed(schema, target.layout.schema())) {
-      target.layout = RowLayout(schema);
-      std::string columns;
-      BinaryWriter(columns).schema(schema);
-      output.channel->announce({.kind = Notice::Kind::Columns, .text = columns});
     }
     output.feeds.emplace_back(machine, *stream, target, *output.channel, stage_.recorder() != nullptr);
   }
@@ -78,8 +73,8 @@ void Outputs::reattach(const std::set<std::string>& changed_tables) {
     });
   };
   all_.remove_if([&](Output& output) {
-    const bool is_client = output.reader == Reader::Client || output.reader == Reader::JsonClient;
-    if (!is_client || std::ranges::none_of(output.targets, follows_changed_table)) return !feed(output);
+    if (output.reader != Reader::Client || std::ranges::none_of(output.targets, follows_changed_table))
+      return !feed(output);
     output.channel->close(Ending::Broken);
     return true;
   });

@@ -14,21 +14,18 @@ namespace weir {
 /// A channel as the worker that fills it sees it.
 struct OutputChannel {
   enum class Reader {
-    /// Keeps its columns through a deploy.
-    Fixed,
-    /// The same, and is told of checkpoints.
+    Other,
+    /// Is told of checkpoints.
     Sink,
-    /// Keeps its columns, but ends if it follows a table that a deploy changes.
+    /// Ends if a deploy changes the type of one of its columns, or a table that it follows.
     Client,
-    /// Ends too, and is otherwise told of new columns.
-    JsonClient,
   };
 
   std::shared_ptr<Channel> channel;
   /// Those with `after` begin with a Start notice.
   std::vector<FeedTarget> targets;
   bool carries_clock = false;
-  Reader reader = Reader::Fixed;
+  Reader reader = Reader::Other;
   /// If set, the channel never holds the project back. Past this many bytes it is broken off, and
   /// `on_overflow` is called.
   std::optional<std::size_t> most_bytes = {};

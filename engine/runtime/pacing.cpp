@@ -59,7 +59,7 @@ class PacedSource final : public Source {
 
   std::string name() const override { return source_->name(); }
   std::optional<std::string> path() const override { return source_->path(); }
-  bool resume(const Remembered& remembered) override { return source_->resume(remembered); }
+  bool resume(const Resumption& resumption) override { return source_->resume(resumption); }
   void open() override { source_->open(); }
   Progress progress() const override { return source_->progress(); }
   Nanos promise() const override { return promise_; }

@@ -23,6 +23,18 @@ fs::path path_from(const std::string& folder, const std::string& path) {
   return from_root(path).lexically_relative(from_root(folder));
 }
 
+Code::Texts keys_of(const ProjectConfig& project) {
+  Code::Texts keys;
+  for (const auto& [name, text] : project.parameters) keys[kParameter + name.text] = text;
+  for (const auto& [name, text] : project.bindings) keys[kBinding + name.text] = text;
+  for (const Setting& setting : project.settings.all()) keys[kSetting + setting.key] = setting.text;
+  return keys;
+}
+
+std::string text_in(const Code::Texts& texts, const std::string& name) {
+  return texts.contains(name) ? texts.at(name) : "";
+}
+
 // The top module comes first. The standard ones are left out, as an upgrade is no edit.
 Code::Origin origin_in(const Config& config, const Code& code) {
   Code::Origin origin;
@@ -73,14 +85,16 @@ std::set<std::string> parameters_of(const std::string& module, FileSystem& files
   return names;
 }
 
-/// With only what deploys have set or removed.
-ProjectConfig deployed_part(const std::string& project, const std::shared_ptr<const Code>& code) {
+/// With only what deploys have set or removed, and the config has not changed since.
+ProjectConfig deployed_part(const ProjectConfig& in_config, const std::shared_ptr<const Code>& code) {
+  Code::Origin origin = code->origin;
+  origin.config_keys = keys_of(in_config);
+  std::erase_if(origin.given, [&](const std::string& key) {
+    return text_in(origin.config_keys, key) != text_in(code->origin.config_keys, key);
+  });
   ProjectConfig part{
-      .name = {project, {}}, .module = {code->module, {}}, .recorded = code, .origin = code->origin};
-  const auto text_in = [](const Code::Texts& texts, const std::string& name) {
-    return texts.contains(name) ? texts.at(name) : "";
-  };
-  for (const std::string& given : code->origin.given) {
+      .name = in_config.name, .module = {code->module, {}}, .recorded = code, .origin = origin};
+  for (const std::string& given : origin.given) {
     const std::string name = given.substr(given.find(':') + 1);
     if (given.starts_with(kBinding)) part.bindings.push_back({{name, {}}, text_in(code->bindings, name)});
     if (given.starts_with(kSetting)) part.settings.set({name, text_in(code->settings, name)});
@@ -101,6 +115,7 @@ void complete_code(Code& code, const Config& config, ProjectId project) {
   for (const auto& [name, text] : own.bindings) code.bindings[name.text] = text;
   for (const Setting& setting : own.settings.all()) code.settings[setting.key] = setting.text;
   code.origin = own.origin ? *own.origin : origin_in(config, code);
+  if (!own.origin) code.origin.config_keys = keys_of(own);
 }
 
 ProjectConfig config_of(const std::string& project, const std::shared_ptr<const Code>& code) {
@@ -113,7 +128,11 @@ ProjectConfig config_of(const std::string& project, const std::shared_ptr<const 
 }
 
 ProjectConfig revised(const ProjectConfig& base, ProjectConfig change, FileSystem& files) {
-  const std::set<std::string> declared = parameters_of(change.module.text, files);
+  std::set<std::string> declared = parameters_of(change.module.text, files);
+  // One that a deploy has left to its default stays so.
+  std::erase_if(declared, [&](const std::string& name) {
+    return change.origin && change.origin->given.contains(kParameter + name);
+  });
   for (const plan::NamedText& parameter : base.parameters) {
     if (declared.contains(parameter.name.text) && !has_name(change.parameters, parameter.name.text))
       change.parameters.push_back(parameter);
@@ -134,11 +153,12 @@ ProjectConfig revised(const ProjectConfig& base, ProjectConfig change, FileSyste
 Code::Origin origin_after_deploy(const Code* running, const ProjectConfig& change) {
   Code::Origin origin = running != nullptr ? running->origin : Code::Origin{};
   origin.is_deployed = true;
-  for (const plan::NamedText& parameter : change.parameters)
-    origin.given.insert(kParameter + parameter.name.text);
-  for (const plan::NamedText& binding : change.bindings) origin.given.insert(kBinding + binding.name.text);
-  for (const Setting& setting : change.settings.all()) origin.given.insert(kSetting + setting.key);
+  for (const auto& [key, text] : keys_of(change)) origin.given.insert(key);
   return origin;
+}
+
+void forget_config_keys(ProjectConfig& deployed) {
+  for (const auto& [key, text] : deployed.origin->config_keys) deployed.origin->given.insert(key);
 }
 
 void restore_deployed(Config& config, const std::string& project, const std::shared_ptr<const Code>& code,
@@ -149,7 +169,7 @@ void restore_deployed(Config& config, const std::string& project, const std::sha
   if (own == config.projects.end()) {
     if (code->origin.config_files.empty()) config.projects.push_back(config_of(project, code));
   } else if (is_unedited(config, *own, code->origin, files)) {
-    *own = revised(*own, deployed_part(project, code), *journal::files_of(code->files));
+    *own = revised(*own, deployed_part(*own, code), *journal::files_of(code->files));
   }
 }
 

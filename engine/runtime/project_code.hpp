@@ -19,6 +19,10 @@ ProjectConfig revised(const ProjectConfig& base, ProjectConfig change, FileSyste
 /// Of code that is deployed over `running`, which is null for a new project.
 journal::Code::Origin origin_after_deploy(const journal::Code* running, const ProjectConfig& change);
 
+/// For a project that is deployed anew in place of one of the config: a restart adds none of the config's
+/// keys.
+void forget_config_keys(ProjectConfig& deployed);
+
 /// Puts code that was deployed into the config, unless the config's own has been edited or removed since.
 void restore_deployed(Config& config, const std::string& project,
                       const std::shared_ptr<const journal::Code>& code, FileSystem& files);

@@ -55,8 +55,7 @@ void Recorder::name_way(Inflow& inflow) {
 }
 
 bool Recorder::add(journal::RowEvent event, Inflow& inflow, Receipt& receipt) {
-  if (inflow.series && inflow.series->drops(inflow.way.layout, event.row, writer_, receipt, archive_.log))
-    return false;
+  if (inflow.series && inflow.series->drops(inflow.way.layout, event.row, writer_, receipt)) return false;
   if (inflow.segment != writer_.segment()) name_way(inflow);
   event.way = inflow.way_number;
   const std::string_view bytes = writer_.events().add(event, inflow.way);
@@ -69,7 +68,7 @@ void Recorder::note_reject(Inflow& inflow) {
 }
 
 void Recorder::add(const Notice& notice, Inflow& inflow, Receipt& receipt) {
-  if (inflow.series) inflow.series->hear(notice, inflow.way.layout, writer_, receipt, archive_.log);
+  if (inflow.series) inflow.series->hear(notice, inflow.way.layout, writer_, receipt);
 }
 
 void Recorder::add_deploy(const CompiledProject& project, const std::vector<std::string>& drops,
@@ -82,6 +81,24 @@ void Recorder::add_deploy(const CompiledProject& project, const std::vector<std:
       writer_.change(journal::store_mark(project.plan->tables[id].name)).text = link->position();
   }
   writer_.commit_and_sync();
+}
+
+std::map<std::string, Source::Resumption::File> Recorder::files_under(const std::string& series) const {
+  std::map<std::string, Source::Resumption::File> files;
+  for (const auto& [name, known] : writer_.marks()) {
+    if (!name.starts_with(series)) continue;
+    files[name.substr(series.size())] = {
+        known.rows,
+        {known.run, static_cast<std::uint32_t>(known.first_hash), static_cast<std::uint32_t>(known.hash)},
+        known.text};
+  }
+  return files;
+}
+
+void Recorder::forget_files_of(const std::string& input) {
+  for (const auto& [name, known] : writer_.marks()) {
+    if (name.starts_with(source_marks(input))) writer_.change(name) = {};
+  }
 }
 
 Position Recorder::resume_binding(const std::string& name, Position now) {

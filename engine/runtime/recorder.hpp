@@ -42,6 +42,9 @@ class Recorder {
                   const Machine& machine);
 
   const journal::Mark& mark(const std::string& name) const { return writer_.mark(name); }
+  std::map<std::string, Source::Resumption::File> files_under(const std::string& series) const;
+  /// So that they are read again at the next start.
+  void forget_files_of(const std::string& input);
   /// Where a binding goes on. One that is new, or whose stream is numbered afresh, starts at `now`.
   Position resume_binding(const std::string& name, Position now);
   /// Any other starts anew, should it come back.
@@ -69,7 +72,8 @@ class Recorder {
   Nanos next_commit_ = kNoTime;
 };
 
-/// The names of marks.
+// The names of marks.
+inline std::string source_marks(const std::string& input) { return "source:" + input + ":"; }
 inline std::string binding_mark(const std::string& from, const std::string& to) {
   return "binding:" + from + " -> " + to;
 }

@@ -46,8 +46,12 @@ Replayer::Replayer(Archive archive, const journal::Checkpoint& start, Options op
 }
 
 CompiledProject Replayer::compiled(const std::string& code) const {
-  return options_.expected && options_.expected->code->encoded() == code ? *options_.expected
-                                                                         : archive_.compile(code);
+  if (options_.expected && options_.expected->code->encoded() == code) return *options_.expected;
+  CompiledProject project = archive_.compile(code);
+  // The last input may be the one that passed it, and that it has been raised for.
+  std::size_t& limit = project.settings.machine.max_partial_matches;
+  if (options_.expected) limit = std::max(limit, options_.expected->settings.machine.max_partial_matches);
+  return project;
 }
 
 void Replayer::take_over(CompiledProject project, const std::vector<std::string>& drops) {
@@ -85,8 +89,8 @@ std::optional<journal::StoreEvent> Replayer::store_event(const std::string& tabl
 
 bool Replayer::step() {
   if (!options_.tape->play || is_unfinished_) return false;
-  while (frames_.size() > 1) frames_.pop_front();
   if (!next_of_store_ && !has_event()) return false;
+  while (frames_.size() > 1) frames_.pop_front();
   try {
     if (next_of_store_) {
       run(*std::exchange(next_of_store_, std::nullopt));
@@ -95,15 +99,24 @@ bool Replayer::step() {
     }
   } catch (const journal::Unfinished&) {
     is_unfinished_ = true;
+  } catch (const journal::Damage&) {
+    throw;
+  } catch (const Error& error) {
+    if (options_.tape->writer == nullptr) throw;
+    throw Error(fmt::format(
+        "project '{}' cannot run its journal again: {}\n  hint: mend that. Or give up its inputs from "
+        "there on: truncate -s {} {}",
+        archive_.project, error.what(), frames_.front().offset,
+        archive_.folder.segment_path(frames_.front().segment)));
   }
   return !is_unfinished_;
 }
 
-void Replayer::suspend() {
+void Replayer::end(bool is_end_of_input) {
   if (is_unfinished_)
     return archive_.log.warning(
         fmt::format("{} ends in the middle of an input, so its tables are left out", archive_.folder.path()));
-  if (host_) host_->suspend();
+  if (host_) is_end_of_input ? host_->finish() : host_->suspend();
 }
 
 void Replayer::run(const journal::RowEvent& event) {
@@ -111,6 +124,9 @@ void Replayer::run(const journal::RowEvent& event) {
   if (!entry.gateway) {
     // Only other code than the recorded can lack it.
     const std::optional<plan::InputId> input = find_input(*project_.plan, entry.way.input);
+    if (!input && missing_inputs_.insert(entry.way.input).second)
+      archive_.log.warning(
+          fmt::format("the code has no input {}, so its recorded rows are left out", entry.way.input));
     if (!input) return;
     entry.gateway.emplace(host_->machine(), *input, entry.way);
   }

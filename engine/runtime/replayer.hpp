@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "journal/store_tape.hpp"
 #include "project/host.hpp"
@@ -37,8 +38,9 @@ class Replayer {
 
   /// Runs one input. Gives false at the end of the journal, to which a daemon may yet add.
   bool step();
-  /// Gives each table's subscribers its rows, as a daemon does when it stops.
-  void suspend();
+  /// Gives each table's subscribers its rows, as a daemon does when it stops. The end of input also closes
+  /// windows.
+  void end(bool is_end_of_input);
 
   /// Null before the first code.
   const std::shared_ptr<detail::Host>& host() const { return host_; }
@@ -72,6 +74,7 @@ class Replayer {
   CompiledProject project_;
   std::shared_ptr<detail::Host> host_;
   std::map<std::uint64_t, Entry> ways_;
+  std::set<std::string> missing_inputs_;
   Receipt receipt_;
   bool is_live_ = false;
   bool is_unfinished_ = false;

@@ -72,8 +72,10 @@ std::vector<Rerun::Followed> Rerun::followed_from(const journal::Checkpoint& sta
 void Rerun::follow(const Machine& machine) {
   feeds_.clear();
   for (Followed& followed : followed_) {
-    if (const auto stream = machine.plan().find_stream(followed.stream.target.stream))
-      feeds_.push_back(std::make_unique<LaterRows>(machine, *stream, followed, *this));
+    const auto stream = machine.plan().find_stream(followed.stream.target.stream);
+    if (!stream) continue;
+    follow_columns(followed.stream.target, machine.plan().schema_of(*stream), *followed.stream.channel);
+    feeds_.push_back(std::make_unique<LaterRows>(machine, *stream, followed, *this));
   }
 }
 
@@ -102,8 +104,8 @@ bool Rerun::run_some() {
   return has_more;
 }
 
-void Rerun::suspend() {
-  replayer_->suspend();
+void Rerun::end(bool is_end_of_input) {
+  replayer_->end(is_end_of_input);
   send();
 }
 

@@ -33,8 +33,12 @@ class Rerun {
   /// Runs a share of the inputs, and sends their rows. Gives false once every stream has come far enough,
   /// and throws an Error if the journal ends before an `until`.
   bool run_some();
-  /// After the last input: sends the rows of tables.
-  void suspend();
+  /// Whether windows are open, or rows wait.
+  bool has_work_left() const {
+    return replayer_->host() && replayer_->host()->machine().next_event() != kEndOfTime;
+  }
+  /// As Replayer::end.
+  void end(bool is_end_of_input);
 
  private:
   struct Followed {

@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include <fmt/core.h>
-
 #include "base/hash.hpp"
-#include "base/text.hpp"
 #include "runtime/wall_clock.hpp"
 
 namespace weir {
@@ -37,69 +34,60 @@ journal::Mark& Series::changed_mark(journal::Writer& journal) {
   return *changed_;
 }
 
-void Series::hear(const Notice& notice, const RowLayout& layout, journal::Writer& journal, Receipt& receipt,
-                  Log& log) {
-  notice.kind == Notice::Kind::Whole ? end(notice, journal, receipt, log) : start(notice, layout, journal);
+void Series::hear(const Notice& notice, const RowLayout& layout, journal::Writer& journal, Receipt& receipt) {
+  if (notice.kind == Notice::Kind::Whole) return end(notice, journal, receipt);
+  if (notice.kind != Notice::Kind::Read) return start(notice, layout, journal);
+  if (notice.read.size <= mark(journal).run) return;
+  journal::Mark& changed = changed_mark(journal);
+  changed = {notice.read.size, changed.rows, changed.rejected, notice.read.head_check, notice.read.check};
 }
 
 void Series::start(const Notice& notice, const RowLayout& layout, journal::Writer& journal) {
   name_ = prefix_ + std::string(notice.text);
   changed_ = nullptr;
-  hash_ = 0;
-  position_ = notice.position;
   const journal::Mark& known = mark(journal);
-  if (kind_ != Kind::Numbered) {
-    scratch_.clear();
-    BinaryWriter(scratch_).schema(layout.schema());
-    position_.run = hash_after(0, scratch_);
+  switch (kind_) {
+    case Kind::Numbered:
+      position_ = notice.position;
+      if (notice.kind == Notice::Kind::Restart || known.run != position_.run || known.rows < position_.rows)
+        changed_mark(journal) = {position_.run, position_.rows};
+      return;
+    case Kind::Files:
+      position_ = {};
+      changed_mark(journal) = {notice.read.size, notice.position.rows, 0, notice.read.head_check,
+                               notice.read.check};
+      return;
+    case Kind::Request:
+      BinaryWriter(scratch_).schema(layout.schema());
+      position_.run = hash_after(0, scratch_);
+      if (known.expiry != 0 && known.expiry < wall_time()) changed_mark(journal) = {};
   }
-  const bool is_elsewhere =
-      kind_ == Kind::Numbered && (known.run != position_.run || known.rows < position_.rows);
-  const bool has_expired = known.expiry != 0 && known.expiry < wall_time();
-  if (notice.kind == Notice::Kind::Restart || is_elsewhere || has_expired)
-    changed_mark(journal) = {position_.run, position_.rows};
 }
 
-void Series::end(const Notice& notice, journal::Writer& journal, Receipt& receipt, Log& log) {
-  if (position_.rows < mark(journal).rows && position_.rows != 0) note_difference(receipt, log);
+void Series::end(const Notice& notice, journal::Writer& journal, Receipt& receipt) {
   if (kind_ == Kind::Request && position_.rows < mark(journal).rows) receipt.is_conflict = true;
   if (!receipt.is_conflict && mark(journal).text != notice.text) changed_mark(journal).text = notice.text;
 }
 
-void Series::note_difference(Receipt& receipt, Log& log) const {
-  receipt.is_conflict = kind_ == Kind::Request;
-  if (kind_ != Kind::Files) return;
-  log.warning(fmt::format(
-      "{} has changed in the part that was read before, and its first {} not read again\n  "
-      "hint: to have all of it read, give it another name",
-      name_.substr(prefix_.size()), counted(position_.rows, "row") + (position_.rows == 1 ? " is" : " are")));
+bool Series::repeats_request(const RowLayout& layout, const std::byte* row, const journal::Mark& known) {
+  scratch_.clear();
+  BinaryWriter(scratch_).row(layout.columns(), row);
+  hash_ = hash_after(hash_, scratch_);
+  if (position_.rows == 1) first_hash_ = hash_;
+  return known.run != position_.run ||
+         (first_hash_ == known.first_hash && (position_.rows != known.rows || hash_ == known.hash));
 }
 
-bool Series::drops(const RowLayout& layout, const std::byte* row, journal::Writer& journal, Receipt& receipt,
-                   Log& log) {
+bool Series::drops(const RowLayout& layout, const std::byte* row, journal::Writer& journal,
+                   Receipt& receipt) {
   const journal::Mark& known = mark(journal);
   if (position_.rows >= known.rows) {
     if (kind_ == Kind::Request && !known.text.empty()) receipt.is_conflict = true;
     return receipt.is_conflict;
   }
-  if (kind_ == Kind::Numbered || receipt.is_conflict) {
-    ++position_.rows;
-    return true;
-  }
-  scratch_.clear();
-  BinaryWriter(scratch_).row(layout.columns(), row);
-  const std::uint64_t hash = hash_after(hash_, scratch_);
-  const bool is_comparable = known.run == position_.run;
-  if (position_.rows == 0 && is_comparable && hash != known.first_hash) {
-    if (kind_ == Kind::Request) return receipt.is_conflict = true;
-    log.info(fmt::format("{} is another file than before, and is read from its start",
-                         name_.substr(prefix_.size())));
-    changed_mark(journal) = {};
-    return false;
-  }
-  hash_ = hash;
-  if (++position_.rows == 1) first_hash_ = hash;
-  if (position_.rows == known.rows && is_comparable && hash != known.hash) note_difference(receipt, log);
+  ++position_.rows;
+  if (kind_ != Kind::Request) return true;
+  if (receipt.is_conflict || !repeats_request(layout, row, known)) return receipt.is_conflict = true;
   receipt.rejected = std::min(known.rejected, position_.rows);
   receipt.accepted = position_.rows - receipt.rejected;
   ++receipt.repeated;
@@ -108,13 +96,12 @@ bool Series::drops(const RowLayout& layout, const std::byte* row, journal::Write
 
 void Series::count(std::string_view bytes, journal::Writer& journal) {
   journal::Mark& changed = changed_mark(journal);
-  changed.run = position_.run;
   changed.rows = ++position_.rows;
-  if (kind_ == Kind::Numbered) return;
+  if (kind_ != Kind::Request) return;
+  changed.run = position_.run;
   changed.hash = hash_ = hash_after(hash_, bytes);
   if (position_.rows == 1) first_hash_ = hash_;
   changed.first_hash = first_hash_;
-  changed.text.clear();
 }
 
 }  // namespace weir

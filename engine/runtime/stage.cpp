@@ -97,6 +97,7 @@ void Stage::make_ready(Successor& next) const {
 
 std::shared_ptr<detail::Host> Stage::adopt(Successor next) {
   if (recorder_) {
+    for (const std::string& table : next.carried.changed_tables) recorder_->forget_files_of(table);
     recorder_->add_deploy(next.project, next.drops, next.host->machine());
     recorder_->checkpoint(next.host->machine(), std::move(next.carried.state));
   }

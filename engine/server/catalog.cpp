@@ -91,8 +91,14 @@ void Catalog::check_connectors(const Config& config, const Topology& next, Proje
         fail_at({},
                 fmt::format("the config has a {} for {}, which the new code lacks", kind, connector.stream),
                 "to change both, edit the config and start the daemon again");
-      if (RowConverter::is_needed(before.schema_of(before.stream_at(connector.stream, {})),
-                                  after.schema_of(*stream)))
+      const Schema& columns = before.schema_of(before.stream_at(connector.stream, {}));
+      if (const auto column =
+              kind == "sink" ? retyped_column(after.schema_of(*stream), columns) : std::nullopt)
+        fail_at({},
+                fmt::format("the config has a sink for {}, whose column '{}' would change its type",
+                            connector.stream, *column),
+                "to change it, edit the config's module and start the daemon again");
+      if (RowConverter::is_needed(columns, after.schema_of(*stream)))
         warnings.warning(
             fmt::format("warning: the {} of {} keeps the old columns until the daemon starts again", kind,
                         connector.stream));
@@ -119,7 +125,9 @@ DeployOutcome Catalog::deploy(const Deployment& deployment, Hold::Deadline deadl
     config.projects.push_back(deployment.project);
   }
   config.projects[project].origin = origin_after_deploy(
-      outcome.replaces_code ? before->topology.projects[project].code.get() : nullptr, deployment.project);
+      outcome.replaces_code ? before->topology.projects[project].code.get() : earlier_code_[name].get(),
+      deployment.project);
+  if (!outcome.replaces_code) forget_config_keys(config.projects[project]);
   Topology next = compile_topology(config, *files, warnings, others);
   check_hosts(next.plan(project));
   if (outcome.replaces_code) check_connectors(config, next, project, warnings);
@@ -162,6 +170,7 @@ void Catalog::undeploy(const std::string& name) {
   config.projects.erase(config.projects.begin() + static_cast<std::ptrdiff_t>(removed));
   Topology topology = compile_topology(config, files_, log_, before->topology);
   run_.remove_project(removed, topology);
+  earlier_code_[name] = before->topology.projects[removed].code;
   log_.info(fmt::format("project '{}' is undeployed", name));
   config_ = std::move(config);
   publish(std::move(topology));

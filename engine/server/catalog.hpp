@@ -63,6 +63,8 @@ class Catalog {
 
   std::mutex change_mutex_;
   Config config_;
+  /// Of the projects that have been undeployed, as the config may still have them.
+  std::map<std::string, std::shared_ptr<const journal::Code>> earlier_code_;
   bool is_stopped_ = false;
   Run run_;
 

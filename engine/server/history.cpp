@@ -7,6 +7,7 @@ History::History(const Named& named, Encoding encoding, Site& site)
       site_(site),
       target_(whole_stream(named.plan(), named.stream())),
       encoder_(encoding, target_.layout) {
+  target_.follows_columns = encoding == Encoding::JsonLines;
   site.check_room_for_query();
   running_.emplace(site.queries);
 }
@@ -26,8 +27,10 @@ Task<> History::write(std::uint64_t until, RowWriter& writer) {
   std::vector<std::string> pieces;
   const std::function<void()> run = [&] {
     has_more = rerun_->run_some();
-    read_batches(*stream.channel,
-                 [&](const Batch& batch) { pieces.push_back(encoder_.encoded(batch.entries(), kNoTime)); });
+    read_batches(*stream.channel, [&](const Batch& batch) {
+      if (const Notice* notice = batch.notice()) return encoder_.change_columns(*notice);
+      pieces.push_back(encoder_.encoded(batch.entries(), kNoTime));
+    });
   };
   while (has_more) {
     if (site_.is_stopping) throw Error("the daemon is stopping");

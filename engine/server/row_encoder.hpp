@@ -17,6 +17,8 @@ class RowEncoder {
  public:
   RowEncoder(Encoding encoding, RowLayout layout);
 
+  /// For a Columns notice.
+  void change_columns(const Notice& notice);
   /// Only a binary message has the clock.
   std::string encoded(std::span<const Batch::Entry> rows, Nanos clock) const;
 

@@ -18,12 +18,11 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
         channel_(std::make_shared<Channel>(ChannelSize{}, worker_->bell(), bell_)) {
     bell_->on_ring = [this] { shared_from_this()->pump(); };
     bell_->arm();
-    use_columns(plan().schema_of(stream()));
+    FeedTarget target = whole_stream(plan(), stream());
+    target.follows_columns = encoding() == Encoding::JsonLines;
     // Only another daemon wants the clock, which would wake this thread for every input.
-    worker_->add_output({channel_,
-                         {whole_stream(plan(), stream())},
-                         encoding() == Encoding::Binary,
-                         encoding() == Encoding::JsonLines ? Reader::JsonClient : Reader::Client});
+    worker_->add_output(
+        {channel_, {std::move(target)}, encoding() == Encoding::Binary, OutputChannel::Reader::Client});
   }
   Tap(const Tap&) = delete;
   Tap& operator=(const Tap&) = delete;
@@ -47,13 +46,11 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
   }
 
  private:
-  using Reader = OutputChannel::Reader;
   static constexpr int kWokenAtOnce = 16;
 
   const plan::Plan& plan() const { return *std::get<0>(key_); }
   plan::StreamId stream() const { return std::get<plan::StreamId>(key_); }
   Encoding encoding() const { return std::get<Encoding>(key_); }
-  void use_columns(const Schema& schema) { encoder_.emplace(encoding(), RowLayout(schema)); }
 
   // One batch at a time, so that subscribers' writes have their turns between.
   void pump() {
@@ -67,7 +64,7 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
     if (const Notice* notice = news.batch->notice(); notice == nullptr) {
       share(news.batch->entries(), kNoTime);
     } else if (notice->kind == Notice::Kind::Columns) {
-      use_columns(BinaryReader(notice->text).schema());
+      encoder_.change_columns(*notice);
     } else {
       admit(news.batch->entries().front());
     }
@@ -89,7 +86,7 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
       const auto outbox = member.lock();
       if (outbox && outbox->bytes > owner_.max_backlog_) drop(*outbox);
       if (!outbox || outbox->ending) return true;
-      if (!piece) piece = std::make_shared<const std::string>(encoder_->encoded(rows, clock));
+      if (!piece) piece = std::make_shared<const std::string>(encoder_.encoded(rows, clock));
       if (outbox->pieces.empty()) unwoken_.push_back(outbox);
       outbox->add(piece);
       return false;
@@ -119,8 +116,9 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
 
   void end() {
     const ProjectStats stats = worker_->stats();
-    std::string reason =
-        stats.has_ended ? stats.failure : "a deploy has removed the stream, or changed its table";
+    std::string reason = stats.has_ended
+                             ? stats.failure
+                             : "a deploy has removed the stream, or changed its types or its table";
     if (reason.empty() && !owner_.expects_end_) reason = "the project has ended";
     for (const auto& [join, outbox] : std::exchange(joining_, {})) members_.push_back(outbox);
     for (const auto& member : std::exchange(members_, {})) {
@@ -132,7 +130,7 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
   Key key_;
   std::shared_ptr<Worker> worker_;
   std::string uri_;
-  std::optional<RowEncoder> encoder_;
+  RowEncoder encoder_{encoding(), RowLayout(plan().schema_of(stream()))};
   std::shared_ptr<net::AsyncBell> bell_;
   std::shared_ptr<Channel> channel_;
   Nanos clock_ = kNoTime;

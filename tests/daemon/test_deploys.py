@@ -2,7 +2,7 @@
 
 import concurrent.futures
 
-from harness import RELAY, Case, numbers, sink, take, take_numbers
+from harness import RELAY, Case, numbers, sink, source, take, take_numbers
 
 BOOK = """
 CREATE PARAMETER k long = 1;
@@ -48,9 +48,14 @@ class Deploys(Case):
             (BOOK + "SELEC", [], "new.sql:8"),
             (BOOK.replace("Seen", "Met"), [], "--drop Seen"),
             (BOOK.replace("times", "count1"), [], "--drop Seen.times"),
-            (BOOK.replace("times int", "times int, desk string NOT NULL").replace("1 AS times", "1 AS times, 'a' AS desk"), [], "DEFAULT"),
+            (
+                BOOK.replace("times int", "times int, desk string NOT NULL").replace("1 AS times", "1 AS times, 'a' AS desk"),
+                [],
+                "DEFAULT",
+            ),
             (BOOK.replace("Counts", "Tally"), [], "Counts"),
             (BOOK.replace("Sums", "Totals"), [], "has a sink for Sums"),
+            (BOOK.replace("sum(n * $k)", "avg(n)"), [], "would change its type"),
             (BOOK, ["--drop", "Sen"], "names no table"),
             (BOOK, ["--set", "cpu=9999"], "cannot run on cpu"),
         ]
@@ -125,3 +130,63 @@ class Deploys(Case):
         self.assertEqual((sum_after(1), self.seen(daemon)), (2, [(1, 3)]))
         self.assertEqual(daemon.ask("GET", "/v1/projects/q")[0], 404)
         self.assertTrue((self.folder / "daemon1/q.undeployed-1/0000000001.journal").exists())
+
+    def test_the_writers_of_one_stream_keep_their_state_in_any_order(self):
+        start = "CREATE INPUT STREAM In1 (n long); CREATE OUTPUT STREAM Out1 (n long);"
+        sums, counts = (f"INSERT INTO Out1 SELECT {total} FROM In1;" for total in ("sum(n)", "count(*)"))
+        daemon = self.serve(start + sums + counts)
+        rows = daemon.subscribe("p/Out1")
+        for sql in (start + counts + sums, start + sums):
+            daemon.post("p/In1", numbers([10]))
+            self.assertNotIn("empty", self.deploy(daemon, sql))
+        daemon.post("p/In1", numbers([10]))
+        self.assertEqual(take_numbers(rows, 5), [10, 1, 2, 20, 30])
+
+    def test_a_source_s_values_go_into_a_new_type_or_are_rejected(self):
+        log = self.write("in.csv", "n\n")
+        daemon = self.serve("CREATE INPUT STREAM In1 (n double);", rest=source("p/In1", "in.csv", "follow = true"))
+        self.deploy(daemon, "CREATE INPUT STREAM In1 (n decimal(4,1));")
+        rows, rejects = daemon.subscribe("p/In1"), daemon.subscribe("p/In1.REJECT")
+        with log.open("a") as file:
+            file.write("2.25\n2.5\n")
+        self.assertEqual(take_numbers(rows, 1), [2.5])
+        self.assertIn("has another type now", take(rejects, 1)[0]["errorMessage"])
+
+    def test_bound_rows_of_one_time_keep_their_order(self):
+        sql = "CREATE INPUT STREAM In1 (time timestamp, n long) TIME time;"
+        self.write("q.sql", sql)
+        rest = "[projects.q]\nmodule = 'q.sql'\nmax_delay = '3s'\nbindings.In1 = 'weir:/p/In1'"
+        daemon = self.serve(sql, storage="", rest=rest)
+        self.deploy(daemon, sql)
+        daemon.post("p/In1", "time,n\n2024-01-02,1\n")
+        daemon.stop()
+        daemon = daemon.again()
+        daemon.post("p/In1", "time,n\n2024-01-02,2\n2024-01-03,3\n")
+        self.assertEqual(take_numbers(daemon.subscribe("q/In1?after=0"), 2), [1, 2])
+
+    def test_the_latest_of_a_deploy_and_an_edit_gives_a_parameter(self):
+        sql = "CREATE PARAMETER k long = 7; CREATE INPUT STREAM In1 (n long); CREATE TABLE Seen (n long KEY);"
+        sql += "INSERT INTO Seen SELECT $k FROM In1 ON CONFLICT DO NOTHING;"
+        daemon = self.serve(sql, "parameters.k = 1", storage="")
+
+        def restart():
+            daemon.stop()
+            again = daemon.again()
+            again.post("p/In1", numbers([0]))
+            return again
+
+        self.deploy(daemon, sql, "--param", "k=2")
+        daemon = restart()
+        self.write("daemon1.toml", self.read("daemon1.toml").replace("k = 1", "k = 3"))
+        daemon = restart()
+        self.assertEqual(self.seen(daemon), [(2,), (3,)])
+        self.weir("undeploy", f"{daemon.uri}/p")
+        self.deploy(daemon, sql + "CREATE TABLE More (n long KEY);")
+        self.assertEqual(self.seen(restart()), [(7,)])
+
+    def test_a_deployed_project_that_blocks_the_start_is_named(self):
+        daemon = self.serve(storage="")
+        self.deploy(daemon, RELAY, "--bind", "In1=weir:/p/Out1", project="q")
+        daemon.stop()
+        self.write("daemon1.sql", RELAY.replace("Out1", "Out2"))
+        self.assertIn("move daemon1/q.project away", self.weir("serve", "daemon1.toml", status=2))

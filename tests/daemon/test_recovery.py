@@ -210,17 +210,57 @@ class ExactlyOnce(Case):
         self.write("in/a.csv", numbers([1, 2]))
         daemon = self.serve(NUMBERS, storage="", rest=source("p/In1", "in/*.csv") + sink("p/In1", "out.csv.gz"))
         expected = [1, 2]
-        changes = [("b", [3], [3]), ("b", [3, 4], [4]), ("a", [5, 2], [5, 2]), ("a", [5, 9, 6], [6]), ("a", [5, 9, 6], [])]
-        for turn, (name, rows, new) in enumerate(changes):
+        changes = [
+            ("b", numbers([3]), [3]),
+            ("b", numbers([3, 4]), [4]),
+            ("a", numbers([1, 5]), [1, 5]),
+            ("a", numbers([1, 5]), []),
+            ("c", numbers([1, 5]), [1, 5]),
+            ("a", "note,n\nx,6\n", [6]),
+        ]
+        for turn, (name, text, new) in enumerate(changes):
             daemon.post("p/In1", numbers([]))
             daemon.kill() if turn % 2 else daemon.stop()
-            self.write(f"in/{name}.csv", numbers(rows))
+            self.write(f"in/{name}.csv", text)
             daemon = daemon.again()
-            daemon.post("p/In1", numbers([]))
-            self.assertEqual("has changed in the part" in daemon.log(), new == [6])
+            self.assertEqual("another file than before" in daemon.log(), name == "a" and bool(new))
             expected += new
+        daemon.post("p/In1", numbers([]))
+        daemon.stop()
+        (self.folder / "in/b.csv").rename(self.folder / "in/renamed.csv")
+        self.write("daemon1.toml", self.read("daemon1.toml").replace("'in/", "'./in/").replace("'out.", "'./out."))
+        self.write("daemon1.sql", NUMBERS.replace("long", "int"))
+        daemon = daemon.again()
+        daemon.post("p/In1", numbers([]))
         daemon.stop()
         self.assertEqual(gzip.decompress((self.folder / "out.csv.gz").read_bytes()).decode(), numbers(expected))
+
+    def test_a_file_that_is_edited_further_in_stops_the_start(self):
+        self.write("in.csv", numbers(range(3000)))
+        daemon = self.serve(NUMBERS, storage="", rest=source("p/In1", "in.csv"))
+        daemon.post("p/In1", numbers([]))
+        daemon.stop()
+        self.write("in.csv", numbers(range(2999)))
+        self.assertIn("in.csv has been edited since 3,000 rows were taken", self.weir("serve", "daemon1.toml", status=2))
+
+    def test_a_sorted_glob_gains_a_file_and_a_table_follows_its_file(self):
+        sql = "CREATE INPUT STREAM In1 (time timestamp, n long) TIME time; CREATE TABLE Limits (k long KEY, n long);"
+        rest = source("p/In1", "in*.csv", "sort = true") + source("p/Limits", "limits.csv")
+        self.write("in1.csv", "time,n\n2024-01-05,5\n2024-01-01,1\n")
+        self.write("limits.csv", "k,n\n" + "".join(f"{k},1\n" for k in range(2000)))
+        daemon = self.serve(sql, "late = 'accept'", storage="", rest=rest)
+        daemon.post("p/Limits", "k,n\n")
+        daemon.stop()
+        self.write("in2.csv", "time,n\n2024-01-09,9\n2024-01-03,3\n")
+        self.write("limits.csv", self.read("limits.csv").replace("1999,1", "1999,2"))
+        for flags in ([], ["--drop", "Limits"]):
+            self.write("daemon1.sql", sql + " " * len(flags))
+            daemon = daemon.again(*flags)
+            daemon.post("p/Limits", "k,n\n")
+            self.assertEqual(daemon.rows("GET", "/v1/tables/p/Limits")[-1], {"k": 1999, "n": 2})
+            rows = daemon.subscribe("p/In1?after=0")
+            self.assertEqual((take_numbers(rows, 4), daemon.subscribe("p/In1").headers["Weir-After"]), ([1, 5, 3, 9], "4"))
+            daemon.stop()
 
     def test_followed_files_and_made_up_trades_are_not_taken_twice(self):
         log = self.write("in.csv", numbers([1]))

@@ -22,8 +22,11 @@ class Replay(Case):
 
     def test_an_arrival_clock_gives_the_same_bytes_across_crashes_and_deploys(self):
         streams = ["p/Stamped", "p/Counts", "p/ERRORS", "p/In1.REJECT", "p/Last1", "q/Sums"]
-        self.write("q.sql", "CREATE INPUT STREAM In1 (n long);"
-                   "CREATE OUTPUT STREAM Sums AS SELECT window_end, sum(n) AS n FROM In1 GROUP BY TUMBLE(50 MILLISECONDS);")
+        self.write(
+            "q.sql",
+            "CREATE INPUT STREAM In1 (n long);"
+            "CREATE OUTPUT STREAM Sums AS SELECT window_end, sum(n) AS n FROM In1 GROUP BY TUMBLE(50 MILLISECONDS);",
+        )
         rest = "[projects.q]\nmodule = 'q.sql'\nbindings.In1 = 'weir:/p/Stamped'\n"
         rest += "".join(sink(stream, f"{i}.csv") for i, stream in enumerate(streams))
         daemon = self.serve(ARRIVING, "clock = 'arrival'", storage="", rest=rest)
@@ -79,3 +82,25 @@ class Replay(Case):
         ]:
             self.assertIn(cause, self.replay(*arguments, status=2))
         self.assertEqual(self.read("large.csv"), numbers([3, 4, 4, 5]))
+
+    def test_rows_keep_the_columns_and_streams_of_their_day(self):
+        start = "CREATE INPUT STREAM In1 (n long);"
+        daemon = self.serve(start + "CREATE STREAM A AS SELECT n FROM In1; CREATE STREAM Gone AS SELECT n FROM In1;", storage="")
+        daemon.post("p/In1", numbers([1]))
+        self.write("new.sql", start + "CREATE STREAM A AS SELECT n * 2 AS m FROM In1;")
+        self.weir("deploy", f"{daemon.uri}/p", "new.sql")
+        daemon.post("p/In1", numbers([2]))
+        self.assertEqual(take(daemon.subscribe("p/A?after=0"), 2), [{"n": 1}, {"m": 4}])
+        self.assertEqual(self.replay("--module", "p=new.sql", "--diff", "p/A", status=1), '- {"n":1}\n+ {"m":2}\n')
+        self.assertEqual(self.replay("--out", "p/Gone=-"), numbers([1]))
+        self.write("new.sql", "CREATE INPUT STREAM In2 (n long);")
+        self.assertIn("has no input In1", self.replay("--module", "p=new.sql", "--out", "p/In2=-"))
+
+    def test_open_windows_are_compared_only_with_finish(self):
+        sql = "CREATE INPUT STREAM In1 (time timestamp, n long) TIME time;"
+        sql += "CREATE STREAM Days AS SELECT sum(n) AS n FROM In1 GROUP BY TUMBLE(1 DAY);"
+        self.serve(sql, storage="").post("p/In1", "time,n\n2024-01-02,1\n")
+        self.write("new.sql", sql.replace("sum(n)", "sum(n * 10)"))
+        diff = ["--module", "p=new.sql", "--diff", "p/Days"]
+        self.assertIn("--finish closes them", self.replay(*diff))
+        self.assertEqual(self.replay(*diff, "--finish", status=1), '- {"n":1}\n+ {"n":10}\n')

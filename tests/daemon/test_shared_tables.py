@@ -61,6 +61,30 @@ class SharedTables(Case):
         for _, rows in daemons:
             self.assertEqual(moves(rows, 3001), [("A", n or None, n + 1) for n in range(3000)] + [("A", 3000, None)])
 
+    def test_an_input_that_fails_after_its_write_does_not_block_the_start(self):
+        self.start_redis()
+        sql = SQL + "CREATE STREAM Falls AS SELECT * FROM Fills MATCH_RECOGNIZE (PARTITION BY symbol MEASURES Y.qty AS qty"
+        sql += " PATTERN (X Y) DEFINE Y AS qty < 0);"
+        daemon = self.serve(sql, "max_partial_matches = 2", rest=self.store, storage="")
+        self.assertEqual(daemon.ask("POST", "/v1/streams/p/Fills", fills(*"ABC"), Content_Type="text/csv")[0], 503)
+        daemon.stop()
+        self.assertIn("truncate -s", self.weir("serve", daemon.config, status=2))
+        rows = daemon.again("--set", "p.max_partial_matches=9").rows("GET", "/v1/tables/p/Positions")
+        self.assertEqual(rows, [{"symbol": symbol, "position": 1} for symbol in "ABC"])
+
+    def test_a_deploy_keeps_the_replica_but_cannot_change_its_columns(self):
+        self.start_redis()
+        daemon = self.serve(SQL, rest=self.store, storage="")
+        rows = daemon.subscribe("p/Moves")
+        daemon.post("p/Fills", fills("A"))
+        wider = SQL.replace("position long)", "position long, note string)").replace(
+            "SELECT * FROM Fills", "SELECT *, 'a' FROM Fills"
+        )
+        self.assertIn("as it is shared", daemon.ask("PUT", "/v1/projects/p?dry_run=true", wider)[1]["error"])
+        self.assertEqual(daemon.ask("PUT", "/v1/projects/p", SQL)[0], 200)
+        daemon.post("p/Fills", fills("A"))
+        self.assertEqual(moves(rows, 2), [("A", None, 1), ("A", 1, 2)])
+
     def test_a_write_waits_through_a_restart_that_keeps_the_data(self):
         durable = ["--appendonly", "yes", "--appendfsync", "always"]
         self.start_redis(*durable)

@@ -178,7 +178,7 @@ void break_at_every_step(std::uint64_t seed) {
     const Files outputs = day.outputs();
     REQUIRE(outputs.size() == expected.size());
     for (const auto& [path, bytes] : expected) REQUIRE(outputs.at(path) == bytes);
-    for (const char* alarm : {"error: ", "has lost", "has changed", "damaged"})
+    for (const char* alarm : {"error: ", "has lost", "another file", "damaged"})
       REQUIRE(day.log().find(alarm) == std::string::npos);
   }
 }
