@@ -41,7 +41,12 @@ std::optional<TableStart> HeaderSearch::go_on(LineBuffer& buffer) {
       continue;
     }
     const std::string_view rest = window.substr(bytes_tried_);
-    if (!try_line(rest) && !has_all) break;
+    const auto before = best_;
+    // A quote that is open under one delimiter may yet close, but a stream cannot wait for that.
+    if (!try_line(rest) && !has_all && !(buffer.is_stream() && best_.fit.named_fields == header_.size())) {
+      best_ = before;
+      break;
+    }
     if (best_.fit.named_fields == header_.size() || best_.rows == kRowsOfTable) return best_.start;
     bytes_tried_ += first_line(rest).size() + 1;
     ++lines_tried_;
@@ -71,7 +76,7 @@ bool HeaderSearch::try_line(std::string_view lines) {
     if (fit.named_fields > best_.fit.named_fields || splits_better)
       best_ = {{lines_tried_, delimiter}, fit, cells.size()};
   }
-  return is_whole || best_.fit.named_fields == header_.size();
+  return is_whole;
 }
 
 std::optional<char> delimiter_of_rows(LineBuffer& buffer, std::size_t fields) {
