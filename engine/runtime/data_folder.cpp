@@ -101,9 +101,10 @@ std::string DataFolder::retire(const std::string& project) {
   for (int number = 1;; ++number) {
     const std::string name = fmt::format("{}.undeployed-{}", project, number);
     if (std::ranges::count(taken, name) != 0) continue;
-    disk_->rename(folder_of_project(project, config_), folder + "/" + name);
+    std::string retired = fmt::format("{}/{}", folder, name);
+    disk_->rename(folder_of_project(project, config_), retired);
     disk_->sync_folder(folder);
-    return folder + "/" + name;
+    return retired;
   }
 }
 
