@@ -39,7 +39,8 @@ Task<> await_elsewhere(net::Executor executor, std::function<void(Work)> post, W
     if (!errand->is_claimed.exchange(true)) refuse_held_up();
   }
   while (!errand->is_done) co_await errand->done.wait();
-  if (errand->failure) std::rethrow_exception(errand->failure);
+  // Taken out, so that this thread frees it: TSan cannot see an exception's count of references.
+  if (errand->failure) std::rethrow_exception(std::exchange(errand->failure, nullptr));
 }
 
 }  // namespace
