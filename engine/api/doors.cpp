@@ -9,9 +9,9 @@ namespace {
 /// For a struct that has just the columns of a timed stream, in their order, and cannot break a constraint.
 class DirectDoor final : public Door {
  public:
-  DirectDoor(std::shared_ptr<Host> host, const Machine::Port& port, Place time)
-      : host_(std::move(host)), port_(port), time_(time), fused_(host_->fused_filter(port)) {
-    static_assert(lower::Status{kNotFiltered} == FusedFilter::kNotRun &&
+  DirectDoor(std::shared_ptr<Host> host, const Machine::Port& port, Place time, bool has_nulls)
+      : host_(std::move(host)), port_(port), time_(time), fused_(host_->fused_input(port, has_nulls)) {
+    static_assert(lower::Status{kNotFiltered} == FusedInput::kNotRun &&
                   lower::Status{kDropped} == lower::Status::Skipped);
     if (fused_ == nullptr) return;
     filter_ = fused_->code().entry;
@@ -28,7 +28,7 @@ class DirectDoor final : public Door {
   std::shared_ptr<Host> host_;
   const Machine::Port& port_;
   Place time_;
-  FusedFilter* fused_;
+  FusedInput* fused_;
 };
 
 /// Keeps rows of the stream, in which the columns that the struct lacks are filled in once.
@@ -79,7 +79,8 @@ std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const MatchedInput& 
   if (shape != nullptr && port.time && !host->is_in_runtime() && !match.may_break_constraints &&
       shape->nested_columns.empty() &&
       std::ranges::equal(shape->members, port.layout.columns(), {}, &MemberInfo::name, &Column::name))
-    return std::make_shared<DirectDoor>(std::move(host), port, *port.time);
+    return std::make_shared<DirectDoor>(std::move(host), port, *port.time,
+                                        std::ranges::any_of(shape->members, &MemberInfo::is_optional));
   return std::make_shared<StagingDoor>(std::move(host), port, match);
 }
 

@@ -16,6 +16,7 @@ ExitStatus infer(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus test(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus functions(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log);
+ExitStatus bench(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus replay(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus send(const Arguments& arguments, FileSystem& files, Log& log);
 ExitStatus subscribe(const Arguments& arguments, FileSystem& files, Log& log);

@@ -167,8 +167,12 @@ Endpoints endpoints_of(const Job& job, const Arguments& arguments, FileSystem& f
 void complete_connectors(Job& job, const Arguments& arguments) {
   if (!arguments.names_a_config() && arguments.outputs.empty())
     add_only_output(job.config, job.topology.plan(0));
+  apply_options(job.config, arguments);
+}
+
+void apply_options(Config& config, const Arguments& arguments) {
   for (const std::string& option : arguments.options)
-    apply_option(job.config, split_assignment(option, "--option STREAM.KEY=VALUE"));
+    apply_option(config, split_assignment(option, "--option STREAM.KEY=VALUE"));
 }
 
 }  // namespace weir::cli

@@ -25,6 +25,7 @@ Job compile_job(const Arguments& arguments, FileSystem& files, Log& log);
 /// Sends a module's only output to standard output, if no --out was given. Then applies each --option.
 void complete_connectors(Job& job, const Arguments& arguments);
 
+void apply_options(Config& config, const Arguments& arguments);
 /// Paced, if --speed says so.
 Endpoints endpoints_of(const Job& job, const Arguments& arguments, FileSystem& files, Log& log);
 

@@ -53,9 +53,8 @@ class CommandLine {
     add_command("functions", "List the built-in functions, in Markdown", functions)
         .add_option("NAME", arguments_.name, "Only this one")
         ->type_name("");
+    add_bench();
     add_clients();
-    app_.add_subcommand("bench")->group("")->preparse_callback(
-        [](std::size_t) { fail_unsupported({}, "weir bench"); });
   }
 
   ExitStatus execute(int argc, char** argv) {
@@ -71,6 +70,19 @@ class CommandLine {
   }
 
  private:
+  void add_bench() {
+    CLI::App& bench = add(
+        "bench", "Measure each project's rate, latency and memory, and its dearest statements", cli::bench);
+    add_list(bench, "--in", "STREAM=FILE", arguments_.inputs, "Read a module's input");
+    add_list(bench, "--option", "STREAM.KEY=VALUE", arguments_.options, "A key of that stream's file");
+    bench.add_option("--rows", arguments_.most_rows, "Take at most that many of each source")
+        ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
+        ->type_name("N");
+    bench.add_option("--rate", arguments_.rate, "The rows a second at which latency is measured")
+        ->type_name("N");
+    bench.add_flag("--json", arguments_.json, "With every statement");
+  }
+
   void add_clients() {
     add_lone_file(add_client("send", "Send a file's rows to a daemon", cli::send, "/PROJECT/STREAM"));
     CLI::App& subscribe =

@@ -107,6 +107,17 @@ void CsvReader::choose_cells(std::span<const CellChoice> choices) {
     reads_only_bytes_ &= column.type.is_bytes() || column.type == Type::Tuple;
     fillings_.push_back(std::move(filling));
   }
+  expect_plain_lines();
+}
+
+void CsvReader::expect_plain_lines() {
+  if (kUsualDelimiters.find(scanner_->delimiter()) == std::string_view::npos) return;
+  std::vector<LineShape::Value> cells(header_width_);
+  for (const Filling& filling : fillings_) {
+    if (!filling.cell || filling.date_cell || cells[*filling.cell].column != nullptr) return;
+    cells[*filling.cell].column = filling.column;
+  }
+  expect_shape(layout_, scanner_->delimiter(), cells);
 }
 
 CsvReader::Filling CsvReader::filling_of(const Column& column, std::span<const CellChoice>& choices) {

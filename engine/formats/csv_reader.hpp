@@ -37,6 +37,7 @@ class CsvReader final : public RowReader {
   bool go_by_position();
   void choose_cells(std::span<const CellChoice> choices);
 
+  void expect_plain_lines();
   const std::byte* read_row(Arena& arena) override;
   void learn_from(const CsvRecord& record);
   bool is_no_row(const CsvRecord& record) const;

@@ -3,19 +3,9 @@
 #include <bit>
 #include <cstring>
 
+#include "formats/word_scan.hpp"
+
 namespace weir {
-namespace {
-
-static_assert(std::endian::native == std::endian::little, "the first byte of a word is its lowest");
-
-constexpr std::uint64_t kEachByte = 0x0101010101010101;
-
-/// Its lowest bit lies in the first byte that is less than `bound`.
-constexpr std::uint64_t bytes_below(std::uint64_t word, unsigned bound) {
-  return (word - kEachByte * bound) & ~word & (kEachByte * 0x80U);
-}
-
-}  // namespace
 
 CsvSplitter::CsvSplitter(char delimiter) : delimiter_(delimiter) {
   roles_[' '] = roles_['\t'] = Role::Padding;
@@ -23,10 +13,9 @@ CsvSplitter::CsvSplitter(char delimiter) : delimiter_(delimiter) {
 }
 
 inline const char* CsvSplitter::end_of_cell(const char* at, const char* limit) const {
-  for (std::uint64_t word = 0; limit - at >= 8; at += 8) {
-    std::memcpy(&word, at, 8);
-    const std::uint64_t ends = bytes_below(word ^ (kEachByte * static_cast<unsigned char>(delimiter_)), 1) |
-                               bytes_below(word, '\r' + 1);
+  for (; limit - at >= 8; at += 8) {
+    const std::uint64_t word = word_at(at);
+    const std::uint64_t ends = bytes_equal(word, delimiter_) | bytes_below(word, '\r' + 1);
     if (ends == 0) continue;
     at += std::countr_zero(ends) / 8;
     break;

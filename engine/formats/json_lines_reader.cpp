@@ -53,8 +53,34 @@ const std::byte* JsonLinesReader::read_row(Arena& arena) {
   std::byte* row = arena.allocate(layout_.size());
   std::memset(row, 0, layout_.size());
   read(*message, row, arena);
+  if (!messages_.is_whole_line()) {
+    forget_shape();
+  } else if (faults().empty() && wants_shape()) {
+    learn_shape(*message);
+  }
   keep_strings(layout_, row, arena);
   return row;
+}
+
+// The line is known to be JSON. With no escapes in it, its keys and values are as long there as in its nodes.
+void JsonLinesReader::learn_shape(const JsonMessages::Message& message) {
+  std::string_view rest = message.raw;
+  if (rest.find('\\') != std::string_view::npos) return;
+  const std::vector<Column>& columns = layout_.columns();
+  std::vector<LineShape::Value> shape;
+  for (const JsonNode* member = message.object->first(); member != message.object->next();
+       member = member->next()) {
+    if (member->kind == Kind::Array || member->kind == Kind::Object) return;
+    const auto match = values().keys_for(columns).find(member->key);
+    const Column* column = match ? &columns[match->column] : nullptr;
+    if (match && (!match->is_exact || column->type.is_nested())) return;
+    const std::size_t start = rest.find_first_not_of(": \t", rest.find('"') + member->key.size() + 2);
+    shape.push_back({std::string(rest.substr(0, start)), column});
+    rest.remove_prefix(rest[start] == '"' ? start + member->text.size() + 2
+                                          : rest.find_first_of(",} \t", start));
+  }
+  if (std::ranges::any_of(shape, [](const LineShape::Value& value) { return value.column != nullptr; }))
+    expect_shape(layout_, std::nullopt, shape, std::string(rest));
 }
 
 void JsonLinesReader::read(const JsonMessages::Message& message, std::byte* row, Arena& arena) {

@@ -44,6 +44,7 @@ const JsonMessages::Message* JsonMessages::next() {
     }
     const auto text = texts_.next();
     if (!text) return nullptr;
+    is_in_array_ = false;
     message_ = {nullptr, {}, *text, texts_.position()};
     if (read_text(*text)) return &message_;
   }
@@ -56,6 +57,7 @@ bool JsonMessages::read_text(std::string_view text) {
   if (value == nullptr || (value->kind != Kind::Object && value->kind != Kind::Array)) return skip();
   if (value->kind == Kind::Object || (value->members != 0 && value->first()->kind != Kind::Object))
     return choose(*value);
+  is_in_array_ = true;
   next_element_ = value->first();
   elements_end_ = value->next();
   for (elements_taken_ = 0; elements_to_pass_ != 0; --elements_to_pass_, ++elements_taken_)

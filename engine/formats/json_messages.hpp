@@ -27,6 +27,10 @@ class JsonMessages {
   void go_back_to(const LineBuffer::Position& line, std::uint32_t element);
   bool at_end() const { return buffer_.at_end() && next_element_ == elements_end_; }
 
+  /// Whether the latest was all of its line, and every line is one.
+  bool is_whole_line() const {
+    return texts_.has_lines() && root_.empty() && matches_.empty() && !is_in_array_;
+  }
   std::uint64_t skipped() const { return skipped_; }
   /// Meanwhile it counts none, as they will come again.
   void set_is_looking_ahead(bool is_looking_ahead) { is_looking_ahead_ = is_looking_ahead; }
@@ -52,6 +56,7 @@ class JsonMessages {
   std::uint32_t elements_to_pass_ = 0;
 
   std::uint64_t skipped_ = 0;
+  bool is_in_array_ = false;
   bool is_looking_ahead_ = false;
 };
 

@@ -16,6 +16,7 @@ class JsonTexts {
   /// Nothing if the bytes at hand hold no more. Throws an Error for a text over the limit, and for a document
   /// that is cut off.
   std::optional<std::string_view> next();
+  bool has_lines() const { return form_ == Form::Lines; }
   /// Where the latest text starts.
   const LineBuffer::Position& position() const { return position_; }
   void go_back_to(const LineBuffer::Position& position);

@@ -13,6 +13,8 @@ namespace weir {
 namespace {
 
 constexpr std::size_t kChunkSize = std::size_t{128} * 1024;
+// Readers load whole words, and so look past the last line.
+constexpr std::size_t kSpareBytes = 64;
 
 // With no byte order mark, one half of the first character is zero.
 bool starts_like_utf16(std::string_view bytes) {
@@ -46,7 +48,7 @@ void LineBuffer::fill() {
   if (end_ > buffer_.size() / 2) buffer_.resize(std::min(buffer_.size() * 2, kLargestRecord + kChunkSize));
   std::optional<std::size_t> size;
   try {
-    size = file_.read(std::span(buffer_).subspan(end_));
+    size = file_.read(std::span(buffer_).subspan(end_, buffer_.size() - end_ - kSpareBytes));
   } catch (const Error&) {
     if (start_ == lines_end_) throw;
     failure_ = std::current_exception();

@@ -13,6 +13,7 @@ class NumberSpelling {
 
   /// Whether the text, if a program could have written it, means just that, and need not come here.
   bool is_plain(std::string_view text) const { return is_plain_ || text.find('.') == std::string_view::npos; }
+  bool takes_points() const { return is_plain_; }
   /// Gives the number as a program would write it.
   Reading<std::string> read(std::string_view text, bool must_be_whole);
 

@@ -17,6 +17,33 @@ constexpr std::size_t kMostDamagedRows = 10;
 RowReader::RowReader(FileReader& file, std::string name, const TextOptions& options, NumberSpelling numbers)
     : buffer_(file, std::move(name)), values_(faults_, options, numbers), is_live_(options.is_live) {}
 
+bool RowReader::wants_shape() {
+  if (is_looking_ahead_) return false;
+  if (shape_) return std::exchange(has_missed_shape_, false);
+  if (!trials_.is_due()) return false;
+  trials_.note(false);
+  return true;
+}
+
+const std::byte* RowReader::read_by_shape(Arena& arena) {
+  const std::string_view lines = buffer_.lines();
+  if (lines.empty()) return nullptr;
+  if (!faults_.empty()) values_.forget_faults();
+  const Arena::Mark before = arena.mark();
+  std::byte* const row = arena.allocate(row_size_);
+  const std::optional<std::size_t> size = shape_->read(lines, row, arena);
+  has_missed_shape_ = !size || *size > kLargestRecord;
+  trials_.note(!has_missed_shape_);
+  if (has_missed_shape_) {
+    arena.rewind(before);
+    return nullptr;
+  }
+  start_row({buffer_.position()}, lines.substr(0, *size));
+  buffer_.take(*size);
+  has_read_clear_row_ = true;
+  return row;
+}
+
 const std::byte* RowReader::settle_doubt(const std::byte* row, Arena& arena) {
   if (is_live_) return row;
   const std::size_t reach = buffer_.position().offset - place_.line.offset + kLookAhead;

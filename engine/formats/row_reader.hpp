@@ -1,9 +1,10 @@
 #pragma once
 
 #include <string>
+#include <utility>
 
 #include "formats/line_buffer.hpp"
-#include "formats/value_reader.hpp"
+#include "formats/line_shape.hpp"
 
 namespace weir {
 
@@ -21,6 +22,7 @@ class RowReader {
   /// Throws an Error if the rest cannot be read.
   const std::byte* next(Arena& arena) {
     if (wanted_bytes_ != 0 && !buffer_.has_at_hand(wanted_bytes_)) return nullptr;
+    if (const std::byte* row = shape_ && trials_.is_due() ? read_by_shape(arena) : nullptr) return row;
     const std::byte* row = read_row(arena);
     if (row != nullptr && values_.doubt()) [[unlikely]]
       return settle_doubt(row, arena);
@@ -67,6 +69,15 @@ class RowReader {
     if (!faults_.empty()) values_.forget_faults();
   }
 
+  /// Lines of that shape are then read without `read_row`, which must have no row in hand.
+  void expect_shape(const RowLayout& layout, std::optional<char> delimiter,
+                    const std::vector<LineShape::Value>& values, const std::string& after = {}) {
+    shape_.emplace(layout, delimiter, values, after, values_, faults_);
+    row_size_ = layout.size();
+  }
+  void forget_shape() { shape_.reset(); }
+  /// Whether it has just tried its shape in vain, or has none and may look for one again.
+  bool wants_shape();
   virtual void go_back_to(const RowPlace& place) { buffer_.go_back_to(place.line); }
 
  private:
@@ -77,6 +88,7 @@ class RowReader {
 
   virtual const std::byte* read_row(Arena& arena) = 0;
 
+  const std::byte* read_by_shape(Arena& arena);
   const std::byte* settle_doubt(const std::byte* row, Arena& arena);
   Tally look_ahead(std::size_t bytes);
   bool is_stray(const Doubt& doubt, const Tally& ahead) const;
@@ -84,6 +96,10 @@ class RowReader {
   LineBuffer buffer_;
   ColumnFaults faults_;
   ValueReader values_;
+  std::optional<LineShape> shape_;
+  ShapeTrials trials_;
+  std::size_t row_size_ = 0;
+  bool has_missed_shape_ = false;
   bool is_live_;
   bool is_looking_ahead_ = false;
   bool has_read_clear_row_ = false;

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <weir/error.hpp>
 
@@ -62,6 +62,13 @@ std::string_view short_for(char letter) {
     case 'X': return "%H:%M:%S";
     default: return "";
   }
+}
+
+// A format with a width is several times slower.
+void append_padded(std::string& out, std::int64_t value, std::size_t least_digits) {
+  const fmt::format_int digits(value);
+  for (std::size_t size = digits.size(); size < least_digits; ++size) out += '0';
+  out.append(digits.data(), digits.size());
 }
 
 void append_offset(std::string& out, Nanos offset) {
@@ -235,7 +242,7 @@ void TimeFormat::append(std::string& out, Nanos time, const TimeZone& zone) cons
     if (!is_specifier) {
       out += letter;
     } else if (const Number* number = number_for(letter)) {
-      fmt::format_to(std::back_inserter(out), "{:0{}}", number->of(shown), is_padded ? number->digits : 1);
+      append_padded(out, number->of(shown), is_padded ? number->digits : 1);
     } else if (letter == 'z') {
       append_offset(out, zone.stretch_at(time).offset);
     } else if (letter == 'Z') {

@@ -37,6 +37,7 @@ class ValueReader {
   void leave_out(const Column& column, std::byte* row);
   /// Gives whether any of its keys is a column's.
   bool read_object(const JsonNode& object, const std::vector<Column>& columns, std::byte* row, Arena& arena);
+  JsonKeys& keys_for(const std::vector<Column>& columns);
   /// Null if no object was read for these columns.
   const JsonKeys* keys_seen(const std::vector<Column>& columns) const;
 
@@ -48,6 +49,10 @@ class ValueReader {
   const std::optional<Doubt>& doubt() const { return doubt_; }
   const std::vector<UnreadColumn>& unread_columns() const { return unread_columns_; }
   void forget_faults();
+
+  // Whether times and numbers that are written as Weir writes them mean just that.
+  bool has_time_options() const { return times_.has_options(); }
+  bool takes_points_as_written() const { return numbers_.takes_points(); }
 
   /// Of a cell that is no column's.
   void learn_from(std::string_view text) { numbers_.learn_from(text); }
@@ -73,7 +78,6 @@ class ValueReader {
   void read_list(const JsonNode& array, const Column& column, std::byte* row, Arena& arena);
   void read_member(const JsonNode& member, const Column& column, std::size_t slot, std::byte* row,
                    Arena& arena);
-  JsonKeys& keys_for(const std::vector<Column>& columns);
 
   ColumnFaults& faults_;
   bool is_strict_ = false;

@@ -67,12 +67,15 @@ void SortedRows::add_below(Node*& node, const Change& change) const {
     return;
   }
   const std::int64_t sign = compare_rows(keys_, change.row, node->row());
+  node->weight += change.count;
   if (sign == 0 && ties_ == Ties::Counted) {
     node->count += change.count;
-  } else {
-    add_below(node->below[sign < 0 ? 0 : 1], change);
+    return;
   }
-  balance(node);
+  // Balancing reads the other side too, which is seldom in the cache.
+  Node*& below = node->below[sign < 0 ? 0 : 1];
+  add_below(below, change);
+  if (below->height == node->height) balance(node);
 }
 
 void SortedRows::remove(Tree& tree, const std::byte* row, Pool& pool) const {

@@ -37,7 +37,7 @@ Float Builder::absolute(Float value) {
   return binary(Op::FloatAnd, value, all_but_sign);
 }
 
-// Branches go only forward, so whatever reads a register comes after what it reads.
+// Whatever reads a register comes after what it reads, even in a loop.
 Program Builder::take() {
   std::vector<bool> is_read(program_.registers.size());
   std::vector<Instruction> kept;

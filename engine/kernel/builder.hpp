@@ -102,6 +102,7 @@ class Builder {
     return emit<Int>({.op = op, .label = overflow}, {a.id, b.id});
   }
 
+  Int lowest_bit(Int value) { return emit<Int>({Op::LowestBit}, {value.id}); }
   Float to_float(Int value) { return emit<Float>({Op::IntToFloat}, {value.id}); }
   Int to_int(Float value) { return emit<Int>({Op::FloatToInt}, {value.id}); }
   Float absolute(Float value);

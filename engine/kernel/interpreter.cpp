@@ -1,5 +1,6 @@
 #include "kernel/interpreter.hpp"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <deque>
@@ -110,6 +111,7 @@ class InterpretedProgram {
       case Op::ShiftRight: result = to_word(unsigned_a >> (unsigned_b % 64)); break;
       case Op::ShiftRightSigned: result = a >> (unsigned_b % 64); break;
       case Op::MultiplyFold: result = to_word(multiply_fold(unsigned_a, unsigned_b)); break;
+      case Op::LowestBit: result = std::countr_zero(unsigned_a); break;
       case Op::Divide: result = a / b; break;
       case Op::Remainder: result = a % b; break;
       case Op::AddChecked: return __builtin_add_overflow(a, b, &result);

@@ -1,4 +1,5 @@
-// The code of a kernel: straight lines and forward branches over an unbounded set of registers.
+// The code of a kernel: straight lines and branches over an unbounded set of registers. A branch goes back
+// only if no register carries a value to the next round.
 #pragma once
 
 #include <array>
@@ -53,6 +54,7 @@ enum class Op : std::uint8_t {
   ShiftRightSigned,
   MultiplyFold,  // the two halves of the unsigned 128-bit product, xored
 
+  LowestBit,  // the number of zeros below it, in a value that is not 0
   // The divisor must be neither 0 nor -1.
   Divide,
   Remainder,

@@ -279,6 +279,8 @@ class Translator {
       case Op::ShiftRight: return shift(Inst::kIdShr, in);
       case Op::ShiftRightSigned: return shift(Inst::kIdSar, in);
       case Op::MultiplyFold: return multiply_fold(in);
+      // A processor that lacks it runs it as bsf, which gives the same.
+      case Op::LowestBit: return check(cc_.tzcnt(gp(in.result), gp(in.operands[0])));
       case Op::Divide:
       case Op::Remainder: return divide(in);
       case Op::AddChecked: return checked(Inst::kIdAdd, in);

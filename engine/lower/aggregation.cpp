@@ -114,7 +114,7 @@ void Aggregation::emit_add(const AccumulatorSite& site) const {
   });
 }
 
-void Aggregation::emit_remove(const AccumulatorSite& site) const {
+void Aggregation::emit_remove(const AccumulatorSite& site, std::optional<ir::Label> stale) const {
   emit_change(site, -1, [&](const Accumulator& accumulator, const Scalar& value, const auto& /*earlier*/) {
     accumulator.remove(site, value);
   });
@@ -124,7 +124,7 @@ void Aggregation::emit_remove(const AccumulatorSite& site) const {
     const auto budget = code.load<ir::Float>(site.state + sum.offset + offsetof(SlidingSum, budget));
     const ir::Float most =
         code.binary(Op::FloatMultiply, magnitude, code.float_constant(SlidingSum::kMostBudgetRatio));
-    code.branch_if(budget, Condition::Greater, most, code.skip());
+    code.branch_if(budget, Condition::Greater, most, stale ? *stale : code.skip());
   }
 }
 

@@ -29,8 +29,8 @@ class Aggregation {
 
   void emit_arguments(Expressions& values, Address entry) const;
   void emit_add(const AccumulatorSite& site) const;
-  /// The kernel ends as skipped if one of `sums_to_rebuild` has become stale.
-  void emit_remove(const AccumulatorSite& site) const;
+  /// If one of `sums_to_rebuild` has become stale, it goes to that label, or else ends the kernel as skipped.
+  void emit_remove(const AccumulatorSite& site, std::optional<ir::Label> stale = {}) const;
   Scalar emit_result(const AccumulatorSite& site, std::size_t index) const;
 
  private:

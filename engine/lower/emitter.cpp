@@ -109,7 +109,7 @@ Scalar Emitter::load_column(Address row, const Column& column, bool may_be_null)
       column.type == Type::Tuple ? Scalar{column.type} : load_value(column.type, row + place.offset);
   for (const Column& member : column.members)
     value.members.push_back(load_column(row, member, may_be_null || !member.not_null));
-  if (may_be_null && place.null_mask != std::byte{}) {
+  if (may_be_null && place.null_mask != std::byte{} && !(full_row_ && full_row_->id == row.base.id)) {
     value.null = {row.base, std::to_integer<std::int64_t>(place.null_mask), row.offset + place.null_byte};
   }
   return value;

@@ -68,6 +68,9 @@ class Emitter : public ir::Builder {
   Address fixed(const void* memory) { return {copy<ir::Int>(constant(ir::to_word(memory)))}; }
   /// What `pointer` points to when the kernel runs.
   Address through(std::byte* const& pointer) { return {load({constant(ir::to_word(&pointer))})}; }
+  void copy_words(Address to, Address from, std::size_t size) {
+    for (std::size_t at = 0; at < size; at += sizeof(std::int64_t)) store(to + at, load(from + at));
+  }
   void increase(Address counter, std::int64_t step) { store(counter, binary(Op::Add, load(counter), step)); }
 
   MaybeNull either(const MaybeNull& a, const MaybeNull& b);
@@ -81,6 +84,8 @@ class Emitter : public ir::Builder {
   // These two are not for tuples.
   Scalar load_value(const Type& type, Address from);
   void store_value(Address to, const Scalar& value);
+  /// For a kernel that gets only such rows.
+  void assume_no_nulls_in(ir::Int row) { full_row_ = row; }
   Scalar load_column(Address row, const Column& column, bool may_be_null);
 
   /// Registers that can be assigned to. They start as NULL.
@@ -106,6 +111,7 @@ class Emitter : public ir::Builder {
  private:
   ir::Int bits_of(const NullFlag& flag);
 
+  std::optional<ir::Int> full_row_;
   std::map<Status, ir::Label> exits_;
   std::map<std::string, ir::Label> fixed_failures_;
   std::vector<std::pair<const std::string*, ir::Label>> failures_;

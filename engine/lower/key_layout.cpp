@@ -41,7 +41,8 @@ std::optional<Text> long_text_at(const KeyWord* words) {
 // Builds one key in registers.
 class KeyWriter {
  public:
-  KeyWriter(Emitter& code, Address key) : code_(code), key_(key), hash_(code.constant(seeds()[0])) {}
+  KeyWriter(Emitter& code, Address key, std::size_t words)
+      : code_(code), key_(key), words_(words), hash_(code.constant(seeds()[0])) {}
 
   ir::Int variable(KeyWord start = 0) { return code_.copy<ir::Int>(code_.constant(ir::to_word(start))); }
   void set_bits(ir::Int flags, KeyWord bits) {
@@ -65,21 +66,22 @@ class KeyWriter {
       code_.assign(words.first, value.type == Type::Double ? canonical(value.real) : value.word);
     }
     code_.bind(done);
-    code_.store(key_ + word * 8, words.first);
+    put(word, words.first);
     if (value.type.width() <= sizeof(KeyWord)) return mix(words.first, code_.constant(0));
-    code_.store(key_ + (word + 1) * 8, words.second);
+    put(word + 1, words.second);
     mix(words.hashed, words.second);
   }
 
-  void finish(const std::vector<ir::Int>& flags) {
+  KeyLayout::Words finish(const std::vector<ir::Int>& flags) {
     for (std::size_t i = 1; i < flags.size(); ++i) {
-      code_.store(key_ + i * 8, flags[i]);
+      put(i, flags[i]);
       mix(flags[i], code_.constant(0));
     }
     const ir::Int spread =
         code_.binary(Op::Multiply, code_.binary(Op::Xor, hash_, flags[0]), ir::to_word(kSpreader));
     const ir::Int above_flags = code_.binary(Op::And, spread, -(std::int64_t{1} << KeyLayout::kFlagBits));
-    code_.store(key_, code_.binary(Op::Or, above_flags, flags[0]));
+    put(0, code_.binary(Op::Or, above_flags, flags[0]));
+    return words_;
   }
 
  private:
@@ -89,6 +91,8 @@ class KeyWriter {
     /// `first`, or the hash of the text that it points to.
     ir::Int hashed;
   };
+
+  void put(std::size_t word, ir::Int value) { code_.store(key_ + word * 8, words_[word] = value); }
 
   void mix(ir::Int a, ir::Int b) {
     const ir::Int seeded = code_.binary(Op::Xor, a, hash_);
@@ -154,6 +158,7 @@ class KeyWriter {
 
   Emitter& code_;
   Address key_;
+  KeyLayout::Words words_;
   ir::Int hash_;
 };
 
@@ -175,18 +180,20 @@ void KeyLayout::add_parts(const Type& type) {
     add_parts(type.members()[i].type);
 }
 
-void KeyLayout::emit_encoding(Emitter& code, const std::vector<Scalar>& values, Use use, Address key) const {
-  KeyWriter writer(code, key);
+KeyLayout::Words KeyLayout::emit_encoding(Emitter& code, const std::vector<Scalar>& values, Use use,
+                                          Address key, std::optional<ir::Label> no_match) const {
+  KeyWriter writer(code, key, words_);
+  const auto unmatched = [&] { return no_match ? *no_match : code.skip(); };
   std::vector<ir::Int> flags;
   for (std::size_t i = 0; i < flag_words_; ++i) flags.push_back(writer.variable(i == 0 ? kIsKey : 0));
   auto next = parts_.begin();
   const std::function<void(const Scalar&, Use)> write = [&](const Scalar& value, Use own_use) {
     const Part& part = *next++;
     if (own_use == Use::Join && value.type == Type::Double) {
-      code.branch_if(value.real, Condition::NotEqual, value.real, code.skip());
+      code.branch_if(value.real, Condition::NotEqual, value.real, unmatched());
     }
     writer.write(value, part.word, flags[0], [&](ir::Label done) {
-      if (own_use == Use::Join) return code.branch_if_null(value.null, code.skip());
+      if (own_use == Use::Join) return code.branch_if_null(value.null, unmatched());
       const ir::Label has_value = code.label();
       code.branch_unless_null(value.null, has_value);
       writer.set_bits(flags[part.null_word], part.null_mask);
@@ -196,14 +203,14 @@ void KeyLayout::emit_encoding(Emitter& code, const std::vector<Scalar>& values, 
     for (const Scalar& member : value.members) write(member, Use::Group);
   };
   for (const Scalar& value : values) write(value, use);
-  writer.finish(flags);
+  return writer.finish(flags);
 }
 
-void KeyLayout::emit_encoding(Expressions& values, const std::vector<plan::Expr>& columns, Use use,
-                              Address key) const {
+KeyLayout::Words KeyLayout::emit_encoding(Expressions& values, const std::vector<plan::Expr>& columns,
+                                          Use use, Address key, std::optional<ir::Label> no_match) const {
   std::vector<Scalar> scalars;
   for (const plan::Expr& column : columns) scalars.push_back(values.value_of(column));
-  emit_encoding(values.code(), scalars, use, key);
+  return emit_encoding(values.code(), scalars, use, key, no_match);
 }
 
 Scalar KeyLayout::emit_column(Emitter& code, std::size_t index, Address key) const {

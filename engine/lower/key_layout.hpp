@@ -29,8 +29,13 @@ class KeyLayout {
   /// The columns, each named by its SQL.
   const Schema& schema() const { return schema_; }
 
-  void emit_encoding(Emitter& code, const std::vector<Scalar>& values, Use use, Address key) const;
-  void emit_encoding(Expressions& values, const std::vector<plan::Expr>& columns, Use use, Address key) const;
+  /// Its words, in registers.
+  using Words = std::vector<ir::Int>;
+  /// A row that matches nothing goes to `no_match`, and is otherwise skipped.
+  Words emit_encoding(Emitter& code, const std::vector<Scalar>& values, Use use, Address key,
+                      std::optional<ir::Label> no_match = {}) const;
+  Words emit_encoding(Expressions& values, const std::vector<plan::Expr>& columns, Use use, Address key,
+                      std::optional<ir::Label> no_match = {}) const;
   /// A short string points into the key.
   Scalar emit_column(Emitter& code, std::size_t index, Address key) const;
 

@@ -11,7 +11,7 @@ using lower::Status;
 using Kind = plan::Expression::Kind;
 
 // Holds the latest right row of each key and, for a strict join, the latest of an earlier time.
-class AsOfJoin final : public Operator {
+class AsOfJoin final : public Operator, public Lead {
  public:
   explicit AsOfJoin(const OperatorSetup& setup)
       : Operator(setup),
@@ -27,8 +27,11 @@ class AsOfJoin final : public Operator {
     if (const auto lifetime = join_.lifetime_of_keys(node().expiry))
       idle_.emplace(*lifetime, table_, key_layout_, context(), new_alarm());
     if (join_.waits()) waiting_.emplace(input(), context().pool);
-    compile_sides();
-    compile_output();
+    left_ = compile_lead(*this);
+    right_ = compile_lead(right_side_);
+    lower::Emitter code;
+    emit_joined(code, code.row(1));
+    output_ = compile(code);
   }
 
   void receive(const std::byte* row) override {
@@ -38,6 +41,40 @@ class AsOfJoin final : public Operator {
     waiting_->push(context().now, row);
     clock_passes_.set(std::min(context().now, kEndOfTime - 1));
   }
+
+  void emit_lead(lower::Emitter& code) override {
+    const ir::Label no_match = join_.keeps_unmatched ? code.exit(kHasNoKey) : code.skip();
+    lower::Expressions values(code, lower::input_columns(code, input(0)));
+    const auto key = key_layout_.emit_encoding(values, join_.left_keys, KeyLayout::Use::Join,
+                                               code.fixed(key_.data()), no_match);
+    const ir::Label unusual = code.exit(kUnusual);
+    if (is_kept_by_matches_) return code.jump(unusual);
+    const ir::Address latest = ir::Address{table_.emit_find(code, key, unusual)} + table_.payload_offset();
+    const ir::Int now = code.load(lower::Emitter::in_context(offsetof(KernelContext, now)));
+    const ir::Int time = code.load(latest + offsetof(Latest, time));
+    if (is_strict_) code.branch_unless(time, ir::Condition::Less, now, unusual);
+    if (join_.within)
+      code.branch_if(code.checked(ir::Op::AddChecked, time, code.constant(*join_.within), unusual),
+                     ir::Condition::Less, now, unusual);
+    emit_joined(code, code.pointer_to(emit_held(code, latest,
+                                                code.load(latest + offsetof(Latest, which), ir::Width::U8))));
+  }
+
+  void conclude_lead(Status status, const lower::Kernel& kernel, const std::byte* row) override {
+    if (status > Status::Skipped) return drop(status, kernel, input(), row);
+    const Slot slot = status == kUnusual ? table_.find(key_.data()) : KeyTable::kAbsent;
+    const std::optional<const std::byte*> match = slot != KeyTable::kAbsent ? match_in(slot) : std::nullopt;
+    if (!match && !join_.keeps_unmatched) return;
+    if (is_kept_by_matches_ && match) idle_->touch(slot);
+    const std::array rows{row, match.value_or(columns_.absent())};
+    conclude(output_.run(context(), rows.data()), output_, row);
+  }
+
+  std::vector<plan::Expr> expressions() const override {
+    return concatenated(join_.left_keys, join_.right_keys);
+  }
+  Operator& owner() override { return *this; }
+  bool leads() const override { return !waiting_; }
 
   void on_timer() override {
     if (clock_passes_.rings(context().now)) {
@@ -88,34 +125,59 @@ class AsOfJoin final : public Operator {
     bool has_earlier;
   };
 
-  struct RightSide final : RowReceiver {
-    explicit RightSide(AsOfJoin& owner) : join(owner) {}
-    void receive(const std::byte* row) override { join.receive_right(row); }
+  struct RightSide final : RowReceiver, Lead {
+    explicit RightSide(AsOfJoin& its_join) : join(its_join) {}
+
+    void receive(const std::byte* row) override { join.run_lead(*this, join.right_, row); }
+    void emit_lead(lower::Emitter& code) override { join.emit_holding(code); }
+    void conclude_lead(Status status, const lower::Kernel& kernel, const std::byte* row) override {
+      status == kUnusual ? join.hold_arrived(row) : join.drop(status, kernel, join.input(1), row);
+    }
+    std::vector<plan::Expr> expressions() const override { return join.expressions(); }
+    Operator& owner() override { return join; }
 
     AsOfJoin& join;
   };
 
-  void compile_sides() {
-    lower::Emitter left;
-    lower::Expressions left_values(left, lower::input_columns(left, input(0)));
-    key_layout_.emit_encoding(left_values, join_.left_keys, KeyLayout::Use::Join, left.fixed(key_.data()));
-    left_ = compile(left);
+  static constexpr Status kHasNoKey{-3};
 
-    lower::Emitter right;
-    lower::Expressions right_values(right, lower::input_columns(right, input(1)));
-    key_layout_.emit_encoding(right_values, join_.right_keys, KeyLayout::Use::Join, right.fixed(key_.data()));
-    columns_.emit_copy(right_values);
-    right_ = compile(right);
+  ir::Address emit_held(lower::Emitter& code, ir::Address latest, ir::Int which) const {
+    if (!is_strict_) return latest + sizeof(Latest);
+    const ir::Int offset = code.binary(ir::Op::Multiply, which, static_cast<std::int64_t>(held_.size()));
+    return ir::Address{code.binary(ir::Op::Add, latest.base, offset), latest.offset} + sizeof(Latest);
   }
 
-  void compile_output() {
-    lower::Emitter code;
+  // The usual case of `hold`.
+  void emit_holding(lower::Emitter& code) {
+    lower::Expressions values(code, lower::input_columns(code, input(1)));
+    const auto key =
+        key_layout_.emit_encoding(values, join_.right_keys, KeyLayout::Use::Join, code.fixed(key_.data()));
+    columns_.emit_copy(values);
+    const ir::Label unusual = code.exit(kUnusual);
+    if (idle_ || join_.within || !held_.strings().empty()) return code.jump(unusual);
+    const ir::Address latest = ir::Address{table_.emit_find(code, key, unusual)} + table_.payload_offset();
+    const ir::Int now = code.load(lower::Emitter::in_context(offsetof(KernelContext, now)));
+    const ir::Int claimed = code.load(lower::Emitter::in_context(offsetof(KernelContext, claimed_time)));
+    code.branch_if(claimed, ir::Condition::Less, code.load(latest + offsetof(Latest, claimed_time)), unusual);
+    ir::Int which = code.constant(0);
+    if (is_strict_) {
+      code.branch_unless(now, ir::Condition::Greater, code.load(latest + offsetof(Latest, time)), unusual);
+      which = code.binary(ir::Op::Xor, code.load(latest + offsetof(Latest, which), ir::Width::U8), 1);
+      code.store(latest + offsetof(Latest, which), which, ir::Width::U8);
+      code.store(latest + offsetof(Latest, has_earlier), code.constant(1), ir::Width::U8);
+    }
+    code.store(latest + offsetof(Latest, time), now);
+    code.store(latest + offsetof(Latest, claimed_time), claimed);
+    code.copy_words(emit_held(code, latest, which), code.fixed(columns_.arrived()), held_.size());
+    code.give(code.constant(ir::to_word(Status::Skipped)));
+  }
+
+  void emit_joined(lower::Emitter& code, ir::Int right) {
     const lower::Supplier left_columns = lower::input_columns(code, input(0));
     lower::Expressions values(code, [&](const plan::Expression& part) {
-      return part.kind == Kind::Input ? left_columns(part) : columns_.emit_column(code, code.row(1), part);
+      return part.kind == Kind::Input ? left_columns(part) : columns_.emit_column(code, right, part);
     });
     emit_output(values);
-    output_ = compile(code);
   }
 
   // No branch, as `which` is as good as random.
@@ -136,17 +198,7 @@ class AsOfJoin final : public Operator {
     return std::nullopt;
   }
 
-  [[gnu::always_inline]] void join(const std::byte* row) {
-    std::array<const std::byte*, 2> rows{row, nullptr};
-    const Status keyed = left_.run(context(), rows.data());
-    if (keyed > Status::Skipped) return drop(keyed, left_, input(), row);
-    const Slot slot = keyed == Status::Done ? table_.find(key_.data()) : KeyTable::kAbsent;
-    const std::optional<const std::byte*> match = slot != KeyTable::kAbsent ? match_in(slot) : std::nullopt;
-    if (!match && !join_.keeps_unmatched) return;
-    if (is_kept_by_matches_ && match) idle_->touch(slot);
-    rows[1] = match.value_or(columns_.absent());
-    conclude(output_.run(context(), rows.data()), output_, row);
-  }
+  void join(const std::byte* row) { run_lead(*this, left_, row); }
 
   void forget(Slot slot) {
     const std::byte* payload = table_.payload(slot);
@@ -156,10 +208,7 @@ class AsOfJoin final : public Operator {
     table_.erase(slot);
   }
 
-  void receive_right(const std::byte* row) {
-    const std::array rows{row};
-    const Status status = right_.run(context(), rows.data());
-    if (status != Status::Done) return drop(status, right_, input(1), row);
+  void hold_arrived(const std::byte* row) {
     if (join_.within && !has_time_for(row, 1)) return;
     hold(key_.data(), context().now, context().claimed_time);
     if (idle_) idle_->touch(table_.find(key_.data()));

@@ -9,6 +9,12 @@ namespace weir {
 /// A queue of entries of one size, which never move. It is a chain of pages from a pool.
 class EntryQueue {
  public:
+  /// A page's entries are followed by a pointer to the next page.
+  struct Cursor {
+    std::byte* entry;
+    std::byte* page_end;
+  };
+
   EntryQueue(std::size_t entry_size, Pool& pool)
       : entry_size_(entry_size),
         page_size_(std::bit_ceil(std::max(kLeastPageSize, entry_size * 16))),
@@ -21,6 +27,11 @@ class EntryQueue {
   std::byte* front() const { return front_.entry; }
   /// The memory of the entry that `push` will add.
   std::byte* spare() const { return spare_.entry; }
+
+  // For kernels, which push and pop within a page.
+  const Cursor& front_cursor() const { return front_; }
+  const Cursor& spare_cursor() const { return spare_; }
+  std::size_t entry_size() const { return entry_size_; }
 
   void push() {
     spare_.entry += entry_size_;
@@ -42,12 +53,6 @@ class EntryQueue {
 
  private:
   static constexpr std::size_t kLeastPageSize = std::size_t{16} * 1024;
-
-  /// A page's entries are followed by a pointer to the next page.
-  struct Cursor {
-    std::byte* entry;
-    std::byte* page_end;
-  };
 
   Cursor cursor_at(std::byte* page) const { return {page, page + entries_size_}; }
 

@@ -64,7 +64,7 @@ class Distances {
 };
 
 // A key's payload is a Head, and then its latest rows, from the newest on.
-class FixedPattern final : public Operator {
+class FixedPattern final : public Operator, public Lead {
  public:
   FixedPattern(const OperatorSetup& setup, Distances distances)
       : Operator(setup),
@@ -76,29 +76,63 @@ class FixedPattern final : public Operator {
         limit_(node(), setup.surroundings.max_partial_matches) {
     for (std::size_t back = 1; back <= rows_back_; ++back)
       held_.write_defaults(blank_.data() + offset_of(back));
-    compile_preparation();
-    compile_step(distances_.conditions);
+    lead_ = compile_lead(*this);
+    lower::Emitter step;
+    step.store(step.fixed(&attempts_), emit_attempts(step, {step.row(0)}));
+    step_ = compile(step);
     lower::Emitter code;
-    lower::Expressions(code, supplier(code))
+    lower::Expressions(code, supplier(code, {code.row(0)}))
         .write_row(distances_.outputs, outlet().layout(), code.fixed(output()));
     output_ = compile(code);
   }
 
-  void receive(const std::byte* row) override {
-    prepare_.run(context(), &row);
-    Slot slot = table_.find(key_.data());
-    const std::byte* before = slot != KeyTable::kAbsent ? table_.payload(slot) : blank_.data();
-    step_.run(context(), &before);
-    if (slot == KeyTable::kAbsent) [[unlikely]] {
-      if (attempts_ == 0 && !remembers_keys_) return;
-      slot = add_key(key_.data());
+  void receive(const std::byte* row) override { run_lead(*this, lead_, row); }
+
+  // The usual row leaves its key with attempts, as it found it, and completes none.
+  void emit_lead(lower::Emitter& code) override {
+    lower::Expressions values(code, lower::input_columns(code, input()));
+    const auto key = key_layout_.emit_encoding(values, pattern_.keys, lower::KeyLayout::Use::Group,
+                                               code.fixed(key_.data()));
+    values.write_row(pattern_.held, held_, code.fixed(arrived_.data()));
+    const ir::Int record = table_.emit_find(code, key, code.exit(kUnusual));
+    const ir::Address payload = ir::Address{record} + table_.payload_offset();
+    const ir::Int attempts = emit_attempts(code, payload);
+    if (const ir::Label stepped = code.label(); held_.strings().empty()) {
+      code.branch_if(attempts, ir::Condition::SharesBits, code.constant(complete_), stepped);
+      code.branch_unless(attempts, stepped);
+      code.branch_unless(code.load(payload), stepped);
+      code.store(payload, attempts);
+      for (std::size_t back = rows_back_; back > 0; --back)
+        code.copy_words(payload + offset_of(back),
+                        back > 1 ? payload + offset_of(back - 1) : code.fixed(arrived_.data()), held_.size());
+      code.give(code.constant(ir::to_word(lower::Status::Skipped)));
+      code.bind(stepped);
     }
-    std::byte* const payload = table_.payload(slot);
-    if ((attempts_ & complete_) != 0) give(slot, row);
+    code.store(code.fixed(&attempts_), attempts);
+    code.store(code.fixed(static_cast<const void*>(&found_)), record);
+    code.give(code.constant(ir::to_word(kStepped)));
+  }
+
+  void conclude_lead(lower::Status status, const lower::Kernel& /*kernel*/, const std::byte* row) override {
+    if (status != kStepped) {
+      Slot slot = table_.find(key_.data());
+      const std::byte* before = slot != KeyTable::kAbsent ? table_.payload(slot) : blank_.data();
+      step_.run(context(), &before);
+      if (slot == KeyTable::kAbsent && attempts_ == 0 && !remembers_keys_) return;
+      if (slot == KeyTable::kAbsent) slot = add_key(key_.data());
+      found_ = table_.payload(slot) - table_.payload_offset();
+    }
+    std::byte* const payload = found_ + table_.payload_offset();
+    if ((attempts_ & complete_) != 0) give(payload, row);
     set_attempts(payload, attempts_);
-    if (attempts_ == 0 && !remembers_keys_) return forget(slot);
+    if (attempts_ == 0 && !remembers_keys_) return forget(table_.slot_of(found_));
     shift_in(payload);
   }
+
+  std::vector<Expr> expressions() const override {
+    return concatenated(concatenated(pattern_.keys, pattern_.held), distances_.conditions);
+  }
+  Operator& owner() override { return *this; }
 
   void save(const StateWriter& state) const override {
     lower::KeyCodec keys(key_layout_, context());
@@ -132,14 +166,15 @@ class FixedPattern final : public Operator {
     std::int64_t matches;
   };
 
+  /// The lead has found the key, and its attempts with the row.
+  static constexpr lower::Status kStepped{-3};
+
   static Head& head_of(std::byte* payload) { return *reinterpret_cast<Head*>(payload); }
   std::size_t offset_of(std::size_t back) const { return sizeof(Head) + (back - 1) * held_.size(); }
 
-  // The kernels' rows are the key's payload, and for the output its record.
-  lower::Supplier supplier(lower::Emitter& code) const {
-    return [this, &code](const plan::Expression& part) {
-      if (part.kind == Kind::Key) return key_layout_.emit_column(code, part.index, {code.row(1)});
-      const ir::Address payload{code.row(0)};
+  lower::Supplier supplier(lower::Emitter& code, ir::Address payload) const {
+    return [this, &code, payload](const plan::Expression& part) {
+      if (part.kind == Kind::Key) return key_layout_.emit_column(code, part.index, code.fixed(key_.data()));
       if (part.kind == Kind::Result) return code.load_value(Type::Long, payload + offsetof(Head, matches));
       const std::size_t back = part.index / pattern_.held.size();
       return code.load_column(back == 0 ? code.fixed(arrived_.data()) : payload + offset_of(back),
@@ -147,19 +182,11 @@ class FixedPattern final : public Operator {
     };
   }
 
-  void compile_preparation() {
-    lower::Emitter code;
-    lower::Expressions values(code, lower::input_columns(code, input()));
-    key_layout_.emit_encoding(values, pattern_.keys, lower::KeyLayout::Use::Group, code.fixed(key_.data()));
-    values.write_row(pattern_.held, held_, code.fixed(arrived_.data()));
-    prepare_ = compile(code);
-  }
-
   // Every condition is computed, as branching on the attempts would be as good as random.
-  void compile_step(const std::vector<Expr>& conditions) {
+  ir::Int emit_attempts(lower::Emitter& code, ir::Address payload) const {
     using ir::Op;
-    lower::Emitter code;
-    lower::Expressions values(code, supplier(code));
+    const std::vector<Expr>& conditions = distances_.conditions;
+    lower::Expressions values(code, supplier(code, payload));
     ir::Int met = code.constant(0);
     for (std::int64_t depth = 0; depth < std::ssize(conditions); ++depth) {
       ir::Int is_true = code.constant(1);
@@ -170,9 +197,8 @@ class FixedPattern final : public Operator {
       }
       met = code.binary(Op::Or, met, code.binary(Op::ShiftLeft, is_true, depth));
     }
-    const ir::Int before = code.binary(Op::Or, code.load({code.row(0)}), 1);
-    code.store(code.fixed(&attempts_), code.binary(Op::ShiftLeft, code.binary(Op::And, before, met), 1));
-    step_ = compile(code);
+    const ir::Int before = code.binary(Op::Or, code.load(payload), 1);
+    return code.binary(Op::ShiftLeft, code.binary(Op::And, before, met), 1);
   }
 
   Slot add_key(const KeyWord* key) {
@@ -187,11 +213,10 @@ class FixedPattern final : public Operator {
     limit_.add(static_cast<std::int64_t>(attempts != 0) - static_cast<std::int64_t>(had_some));
   }
 
-  void give(Slot slot, const std::byte* row) {
+  void give(std::byte* payload, const std::byte* row) {
     attempts_ = pattern_.skip == Skip::PastLastRow ? 0 : attempts_ ^ complete_;
-    ++head_of(table_.payload(slot)).matches;
-    const std::array<const std::byte*, 2> rows{table_.payload(slot), table_.record(slot)};
-    conclude(output_.run(context(), rows.data()), output_, row);
+    ++head_of(payload).matches;
+    conclude(output_.run(context(), &payload), output_, row);
   }
 
   void shift_in(std::byte* payload) {
@@ -223,8 +248,9 @@ class FixedPattern final : public Operator {
   std::vector<std::byte> arrived_ = std::vector<std::byte>(held_.size());
   /// With the row that has arrived.
   std::int64_t attempts_ = 0;
+  std::byte* found_ = nullptr;
   PartialMatchLimit limit_;
-  lower::Kernel prepare_;
+  lower::Kernel lead_;
   lower::Kernel step_;
   lower::Kernel output_;
 };

@@ -19,6 +19,7 @@ class UnboundedFrame final : public Frame {
   }
 
   void admit() override { admit_to(keyed().state(keyed().slot_of_row())); }
+  bool admits_in_kernel() const override { return true; }
 
  private:
   std::vector<std::byte> entry_;
@@ -80,6 +81,21 @@ class RangeFrame final : public QueuedFrame {
   void admit() override {
     expire();
     enqueue();
+  }
+
+  bool admits_in_kernel() const override { return aggregation().arguments().strings().empty(); }
+
+  ir::Address emit_room(lower::Emitter& code, const lower::KeyLayout::Words& key,
+                        ir::Label unusual) override {
+    const ir::Int now = code.load(lower::Emitter::in_context(offsetof(KernelContext, now)));
+    emit_dropping(code, code.checked(ir::Op::SubtractChecked, now, code.constant(preceding_), unusual),
+                  unusual);
+    emit_check_of_spare(code, unusual);
+    return Frame::emit_room(code, key, unusual);
+  }
+
+  lower::AccumulatorSite emit_admission(lower::Emitter& code, ir::Address state) const override {
+    return {code, state, emit_enqueuing(code, state)};
   }
 
   [[gnu::always_inline]] bool expire() override { return drop_before(shifted(context().now, -preceding_)); }

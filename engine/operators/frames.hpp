@@ -14,10 +14,20 @@ class Frame {
  public:
   virtual ~Frame() = default;
 
-  void emit_preparation(lower::Expressions& values) const {
-    partitions_.emit_preparation(values, values.code().through(spare_));
+  lower::KeyLayout::Words emit_preparation(lower::Expressions& values) const {
+    return partitions_.emit_preparation(values, values.code().through(spare_));
   }
   virtual void admit() = 0;
+  /// Whether a kernel can do the usual case of `admit`, with the next two.
+  virtual bool admits_in_kernel() const { return false; }
+  /// Gives the state of the row's key. If it goes to `unusual`, `admit` can still be called.
+  virtual ir::Address emit_room(lower::Emitter& code, const lower::KeyLayout::Words& key, ir::Label unusual) {
+    return ir::Address{partitions_.table().emit_find(code, key, unusual)} +
+           partitions_.table().payload_offset();
+  }
+  virtual lower::AccumulatorSite emit_admission(lower::Emitter& code, ir::Address state) const {
+    return {code, state, code.through(spare_)};
+  }
   /// Where the admitted row is.
   lower::AccumulatorSite emit_site(lower::Emitter& code) const {
     return {code, code.through(state_), code.through(entry_)};
@@ -47,7 +57,7 @@ class Frame {
 
   KeyedAggregates& keyed() { return partitions_; }
 
-  std::byte* spare() const { return spare_; }
+  std::byte* const& spare() const { return spare_; }
   void set_spare(std::byte* entry) { spare_ = entry; }
   /// The spare entry becomes the admitted one.
   void admit_to(std::byte* state) {

@@ -4,20 +4,46 @@
 namespace weir {
 namespace {
 
-class RunningGroup final : public GrowingGroups {
+class LeadingGroups : public GrowingGroups, public Lead {
  public:
-  explicit RunningGroup(const OperatorSetup& setup) : GrowingGroups(setup, setup.node.expiry) {
+  std::vector<plan::Expr> expressions() const override {
+    std::vector<plan::Expr> all = concatenated(group().keys, {group().filter});
+    for (const plan::Aggregate& aggregate : group().aggregates) all.push_back(aggregate.argument);
+    return all;
+  }
+  Operator& owner() override { return *this; }
+
+ protected:
+  using GrowingGroups::GrowingGroups;
+
+  lower::KeyLayout::Words emit_key(lower::Emitter& code) const {
+    lower::KeyLayout::Words key;
+    emit_preparation(code, [&](lower::Expressions& values) { key = emit_key_and_entry(values); });
+    return key;
+  }
+  lower::AccumulatorSite emit_site(lower::Emitter& code, const lower::KeyLayout::Words& key) const {
+    return site_at(code, groups().table().emit_find(code, key, code.exit(kUnusual)));
+  }
+};
+
+class RunningGroup final : public LeadingGroups {
+ public:
+  explicit RunningGroup(const OperatorSetup& setup)
+      : LeadingGroups(setup, setup.node.expiry), lead_(compile_lead(*this)) {
     lower::Emitter code;
-    const lower::AccumulatorSite site = site_in(code);
-    groups().aggregation().emit_add(site);
-    lower::Expressions values(code,
-                              [&](const plan::Expression& part) { return groups().emit_part(site, part); });
-    emit_output(values);
+    emit_update(site_in(code));
     update_ = compile(code);
   }
 
-  void receive(const std::byte* row) override {
-    if (!prepare(row)) return;
+  void receive(const std::byte* row) override { run_lead(*this, lead_, row); }
+
+  void emit_lead(lower::Emitter& code) override {
+    const lower::KeyLayout::Words key = emit_key(code);
+    idle() ? code.jump(code.exit(kUnusual)) : emit_update(emit_site(code, key));
+  }
+
+  void conclude_lead(lower::Status status, const lower::Kernel& kernel, const std::byte* row) override {
+    if (status != kUnusual) return drop(status, kernel, input(), row);
     const Slot slot = groups().slot_of_row();
     if (idle()) idle()->touch(slot);
     conclude(run_on(update_, slot), update_, row);
@@ -28,22 +54,39 @@ class RunningGroup final : public GrowingGroups {
   }
 
  private:
+  void emit_update(const lower::AccumulatorSite& site) {
+    groups().aggregation().emit_add(site);
+    lower::Expressions values(site.code,
+                              [&](const plan::Expression& part) { return groups().emit_part(site, part); });
+    emit_output(values);
+  }
+
+  lower::Kernel lead_;
   lower::Kernel update_;
 };
 
 // Rows come in time order, so one window is open at most.
-class Tumble final : public GrowingGroups {
+class Tumble final : public LeadingGroups {
  public:
   explicit Tumble(const OperatorSetup& setup)
-      : GrowingGroups(setup, std::nullopt), cadence_(group().window->cadence) {
+      : LeadingGroups(setup, std::nullopt), cadence_(group().window->cadence), lead_(compile_lead(*this)) {
     lower::Emitter adding;
     groups().aggregation().emit_add(site_in(adding));
     add_ = compile(adding);
     compile_closing();
   }
 
-  void receive(const std::byte* row) override {
-    if (prepare(row) && (start_ != kNoTime || open_window(row))) run_on(add_, groups().slot_of_row());
+  void receive(const std::byte* row) override { run_lead(*this, lead_, row); }
+
+  // While no window is open there is no group to be found.
+  void emit_lead(lower::Emitter& code) override {
+    groups().aggregation().emit_add(emit_site(code, emit_key(code)));
+    code.give(code.constant(ir::to_word(lower::Status::Skipped)));
+  }
+
+  void conclude_lead(lower::Status status, const lower::Kernel& kernel, const std::byte* row) override {
+    if (status != kUnusual) return drop(status, kernel, input(), row);
+    if (start_ != kNoTime || open_window(row)) run_on(add_, groups().slot_of_row());
   }
 
   void on_timer() override {
@@ -84,6 +127,7 @@ class Tumble final : public GrowingGroups {
   Cadence cadence_;
   Nanos start_ = kNoTime;
   Nanos last_ = kNoTime;
+  lower::Kernel lead_;
   lower::Kernel add_;
 };
 

@@ -14,8 +14,8 @@ Nanos bound_of_window(const KernelContext* context, const Cadence* cadence, bool
 
 }  // namespace
 
-void Grouping::compile_preparation(const std::function<void(lower::Expressions&)>& emit) {
-  lower::Emitter code;
+void Grouping::emit_preparation(lower::Emitter& code,
+                                const std::function<void(lower::Expressions&)>& emit) const {
   const lower::Supplier columns = lower::input_columns(code, input());
   lower::Expressions values(code, [&](const plan::Expression& part) {
     if (part.kind == Kind::Input) return columns(part);
@@ -26,6 +26,11 @@ void Grouping::compile_preparation(const std::function<void(lower::Expressions&)
   });
   values.filter(group_.filter);
   emit(values);
+}
+
+void Grouping::compile_preparation(const std::function<void(lower::Expressions&)>& emit) {
+  lower::Emitter code;
+  emit_preparation(code, emit);
   prepare_ = compile(code);
 }
 
@@ -68,10 +73,11 @@ GrowingGroups::GrowingGroups(const OperatorSetup& setup, std::optional<Nanos> li
     : Grouping(setup),
       groups_(group().keys, group().aggregates, lower::Lifetime::Growing, context()),
       entry_(groups_.aggregation().entry_size()) {
-  compile_preparation([&](lower::Expressions& values) {
-    groups_.emit_preparation(values, values.code().fixed(entry_.data()));
-  });
   if (lifetime) idle_.emplace(*lifetime, groups_.table(), groups_.key_layout(), context(), new_alarm());
+}
+
+lower::KeyLayout::Words GrowingGroups::emit_key_and_entry(lower::Expressions& values) const {
+  return groups_.emit_preparation(values, values.code().fixed(entry_.data()));
 }
 
 void GrowingGroups::save(const StateWriter& state) const {

@@ -15,6 +15,7 @@ class Grouping : public Operator {
   const plan::Group& group() const { return group_; }
 
   /// `emit` computes the row's key and arguments.
+  void emit_preparation(lower::Emitter& code, const std::function<void(lower::Expressions&)>& emit) const;
   void compile_preparation(const std::function<void(lower::Expressions&)>& emit);
   bool prepare(const std::byte* row) {
     const lower::Status status = prepare_.run(context(), &row);
@@ -55,9 +56,11 @@ class GrowingGroups : public Grouping {
   std::optional<IdleKeys>& idle() { return idle_; }
   const std::optional<IdleKeys>& idle() const { return idle_; }
 
-  lower::AccumulatorSite site_in(lower::Emitter& code) const {
-    return {code, ir::Address{code.row(0)} + groups_.table().payload_offset(), code.fixed(entry_.data())};
+  lower::KeyLayout::Words emit_key_and_entry(lower::Expressions& values) const;
+  lower::AccumulatorSite site_at(lower::Emitter& code, ir::Int record) const {
+    return {code, ir::Address{record} + groups_.table().payload_offset(), code.fixed(entry_.data())};
   }
+  lower::AccumulatorSite site_in(lower::Emitter& code) const { return site_at(code, code.row(0)); }
   void compile_closing() {
     Grouping::compile_closing(groups_, [&](lower::Emitter& code) { return site_in(code).entry; });
   }

@@ -24,10 +24,12 @@ KeyedAggregates::KeyedAggregates(const std::vector<plan::Expr>& keys,
   aggregation_.totals().write_defaults(initial_state_.data());
 }
 
-void KeyedAggregates::emit_preparation(lower::Expressions& values, ir::Address entry) const {
-  key_layout_.emit_encoding(values, keys_, lower::KeyLayout::Use::Group,
-                            values.code().fixed(row_key_.data()));
+lower::KeyLayout::Words KeyedAggregates::emit_preparation(lower::Expressions& values,
+                                                          ir::Address entry) const {
+  lower::KeyLayout::Words key = key_layout_.emit_encoding(values, keys_, lower::KeyLayout::Use::Group,
+                                                          values.code().fixed(row_key_.data()));
   aggregation_.emit_arguments(values, entry);
+  return key;
 }
 
 Slot KeyedAggregates::start(const KeyWord* key) {
@@ -39,7 +41,9 @@ Slot KeyedAggregates::start(const KeyWord* key) {
 lower::Scalar KeyedAggregates::emit_part(const lower::AccumulatorSite& site,
                                          const plan::Expression& part) const {
   if (part.kind == plan::Expression::Kind::Result) return aggregation_.emit_result(site, part.index);
-  return key_layout_.emit_column(site.code, part.index, {site.code.row(0)});
+  return key_layout_.emit_column(
+      site.code, part.index,
+      {site.state.base, site.state.offset - static_cast<std::int64_t>(table_.payload_offset())});
 }
 
 void KeyedAggregates::release(Slot slot) {

@@ -21,7 +21,7 @@ class KeyedAggregates {
   std::byte* state(Slot slot) { return table_.payload(slot); }
 
   /// Emits all that can fail: the row's key, for `slot_of_row`, and its arguments.
-  void emit_preparation(lower::Expressions& values, ir::Address entry) const;
+  lower::KeyLayout::Words emit_preparation(lower::Expressions& values, ir::Address entry) const;
 
   /// Starts the key's state if it has none.
   Slot slot_of(const KeyWord* key) {
@@ -30,7 +30,7 @@ class KeyedAggregates {
   }
   Slot slot_of_row() { return slot_of(row_key_.data()); }
 
-  /// A key's value or an aggregate's result, in a kernel whose first row is the key's record.
+  /// A key's value or an aggregate's result. The site's state is in the key's record.
   lower::Scalar emit_part(const lower::AccumulatorSite& site, const plan::Expression& part) const;
 
   void erase(Slot slot);

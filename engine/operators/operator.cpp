@@ -43,6 +43,12 @@ lower::Kernel Operator::compile(lower::Emitter& code) {
   return kernel;
 }
 
+lower::Kernel Operator::compile_lead(Lead& lead) {
+  lower::Emitter code;
+  lead.emit_lead(code);
+  return compile(code);
+}
+
 void Operator::emit_output(lower::Expressions& values) {
   values.filter(node_.condition);
   values.write_row(node_.outputs, outlet_.layout(), values.code().fixed(output_.data()));

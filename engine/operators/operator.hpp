@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include "lower/expressions.hpp"
+#include "operators/lead.hpp"
 #include "operators/outlet.hpp"
 #include "operators/saved_state.hpp"
 #include "plan/plan.hpp"
@@ -38,9 +40,13 @@ class Operator : public RowReceiver, public Task {
  public:
   /// `receive` takes the rows of the first inlet.
   Inlet& inlet(std::size_t port) { return inlets_[port]; }
+  std::span<Inlet> inlets() { return inlets_; }
   const plan::Node& node() const { return node_; }
   Outlet& outlet() { return outlet_; }
   const Outlet& outlet() const { return outlet_; }
+
+  /// What `emit_output` wrote.
+  void publish_output() { outlet_.publish(output_.data()); }
 
   /// The last inlet goes first, which is a join's right side.
   void take_waiting_rows() override;
@@ -66,6 +72,13 @@ class Operator : public RowReceiver, public Task {
   void add_inlet(RowReceiver& receiver) { inlets_.push_back({rank_, &receiver}); }
   lower::Kernel compile(lower::Emitter& code);
 
+  lower::Kernel compile_lead(Lead& lead);
+  template <class OwnLead>
+  void run_lead(OwnLead& lead, const lower::Kernel& kernel, const std::byte* row) {
+    const lower::Status status = kernel.run(context_, &row);
+    if (status == lower::Status::Done) return publish_output();
+    if (status != lower::Status::Skipped) lead.conclude_lead(status, kernel, row);
+  }
   /// Emits the node's condition and outputs.
   void emit_output(lower::Expressions& values);
 
@@ -76,7 +89,6 @@ class Operator : public RowReceiver, public Task {
   }
 
   const std::byte* output() const { return output_.data(); }
-  void publish_output() { outlet_.publish(output_.data()); }
 
   /// Reports a row error, unless the row was only filtered out.
   void drop(lower::Status status, const lower::Kernel& kernel, const RowLayout& layout,

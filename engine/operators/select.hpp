@@ -5,15 +5,16 @@
 namespace weir {
 
 /// Filters and projects.
-class Select final : public Operator {
+class Select final : public Operator, public Lead {
  public:
-  explicit Select(const OperatorSetup& setup);
+  explicit Select(const OperatorSetup& setup) : Operator(setup), kernel_(compile_lead(*this)) {}
 
-  void receive(const std::byte* row) override;
-
-  // For a caller that makes this operator's work part of a kernel of its own.
-  void emit(lower::Emitter& code);
-  using Operator::conclude;
+  void receive(const std::byte* row) override { run_lead(*this, kernel_, row); }
+  void emit_lead(lower::Emitter& code) override;
+  void conclude_lead(lower::Status status, const lower::Kernel& kernel, const std::byte* row) override {
+    drop(status, kernel, input(), row);
+  }
+  Operator& owner() override { return *this; }
 
  private:
   lower::Kernel kernel_;

@@ -10,6 +10,8 @@ inline std::byte* bytes_of(lower::FrameEntry* entry) { return reinterpret_cast<s
 inline lower::FrameEntry* entry_at(std::byte* bytes) { return reinterpret_cast<lower::FrameEntry*>(bytes); }
 inline lower::FrameChain& chain_in(std::byte* state) { return *reinterpret_cast<lower::FrameChain*>(state); }
 
+void rebuild_stale_sums(const lower::Aggregation* aggregation, std::byte* state) noexcept;
+
 /// Holds its rows, chained by key, so that each can be taken out again.
 class SlidingFrame : public Frame {
  public:
@@ -43,16 +45,16 @@ class SlidingFrame : public Frame {
     chain_in(state).oldest = entry->next;
     const std::array<const std::byte*, 2> rows{state, bytes_of(entry)};
     if (remove_.run(context(), rows.data()) != lower::Status::Done) [[unlikely]]
-      rebuild_stale_sums(state);
+      rebuild_stale_sums(&aggregation(), state);
   }
 
   void release(lower::FrameEntry* entry) {
     release_strings(aggregation().arguments(), bytes_of(entry), context().pool);
   }
 
- private:
-  void rebuild_stale_sums(std::byte* state);
+  void emit_taking_out(lower::Emitter& code, ir::Address state, ir::Address entry) const;
 
+ private:
   lower::Kernel remove_;
 };
 
@@ -88,6 +90,13 @@ class QueuedFrame : public SlidingFrame {
     link(keyed().slot_of_row(), context().now);
     renew_spare();
   }
+
+  // The usual cases of `drop_before` and `enqueue`, for entries without strings. They go to `unusual` where a
+  // key or a page ends.
+  void emit_dropping(lower::Emitter& code, ir::Int oldest_kept, ir::Label unusual) const;
+  void emit_check_of_spare(lower::Emitter& code, ir::Label unusual) const;
+  /// The key must have rows already. Gives the entry.
+  ir::Address emit_enqueuing(lower::Emitter& code, ir::Address state) const;
 
   void renew_spare() override {
     entries_.push();

@@ -8,11 +8,10 @@ namespace {
 using lower::Status;
 
 // All the OVER clauses of one SELECT. A row enters every frame or none.
-class Window final : public Operator {
+class Window final : public Operator, public Lead {
  public:
   explicit Window(const OperatorSetup& setup) : Operator(setup) {
-    const plan::Window& window = *node().as<plan::Window>();
-    for (const plan::Frame& frame : window.frames) {
+    for (const plan::Frame& frame : window().frames) {
       frames_.push_back(make_frame(frame, context(), [&](lower::Emitter& code) { return compile(code); }));
       if (frame.extent == ast::Window::Extent::Range) {
         sweep_period_ = std::max({sweep_period_, frame.preceding, kSecond});
@@ -22,21 +21,48 @@ class Window final : public Operator {
             {frames_.size() - 1, {*node().expiry, keys.table(), keys.key_layout(), context(), new_alarm()}});
       }
     }
-    compile_preparation(window);
-    compile_update(window);
+    lead_ = compile_lead(*this);
+    lower::Emitter code;
+    emit_update(code, [&](std::size_t frame) { return frames_[frame]->emit_site(code); });
+    update_ = compile(code);
   }
 
-  void receive(const std::byte* row) override {
-    const std::array rows{row};
-    const Status prepared = prepare_.run(context(), rows.data());
-    if (prepared != Status::Done) return drop(prepared, prepare_, input(), row);
+  void receive(const std::byte* row) override { run_lead(*this, lead_, row); }
+
+  // The sweep is planned for as long as a frame that goes by time has a key to find.
+  void emit_lead(lower::Emitter& code) override {
+    lower::Expressions values(code, lower::input_columns(code, input()));
+    values.filter(window().filter);
+    std::vector<lower::KeyLayout::Words> keys;
+    for (const auto& frame : frames_) keys.push_back(frame->emit_preparation(values));
+    const ir::Label unusual = code.exit(kUnusual);
+    if (!expiring_.empty() || !std::ranges::all_of(frames_, &Frame::admits_in_kernel))
+      return code.jump(unusual);
+    std::vector<ir::Address> states;
+    for (std::size_t i = 0; i < frames_.size(); ++i)
+      states.push_back(frames_[i]->emit_room(code, keys[i], unusual));
+    emit_update(code, [&](std::size_t frame) { return frames_[frame]->emit_admission(code, states[frame]); });
+  }
+
+  std::vector<plan::Expr> expressions() const override {
+    std::vector<plan::Expr> all{window().filter};
+    for (const plan::Frame& frame : window().frames) {
+      all.insert(all.end(), frame.keys.begin(), frame.keys.end());
+      for (const plan::Aggregate& aggregate : frame.aggregates) all.push_back(aggregate.argument);
+    }
+    return all;
+  }
+  Operator& owner() override { return *this; }
+
+  void conclude_lead(Status status, const lower::Kernel& kernel, const std::byte* row) override {
+    if (status != kUnusual) return drop(status, kernel, input(), row);
     if (!sweep_.is_set() && sweep_period_ != 0) [[unlikely]] {
       if (!has_time_for(row)) return;
       plan_sweep();
     }
     for (const auto& frame : frames_) frame->admit();
     for (auto& [frame, idle] : expiring_) idle.touch(frames_[frame]->slot_of_row());
-    conclude(update_.run(context(), rows.data()), update_, row);
+    conclude(update_.run(context(), &row), update_, row);
   }
 
   void on_timer() override {
@@ -65,22 +91,15 @@ class Window final : public Operator {
 
   static std::string role_of(std::size_t frame) { return "frame" + std::to_string(frame + 1); }
 
-  void compile_preparation(const plan::Window& window) {
-    lower::Emitter code;
-    lower::Expressions values(code, lower::input_columns(code, input()));
-    values.filter(window.filter);
-    for (const auto& frame : frames_) frame->emit_preparation(values);
-    prepare_ = compile(code);
-  }
+  const plan::Window& window() const { return *node().as<plan::Window>(); }
 
-  void compile_update(const plan::Window& window) {
-    lower::Emitter code;
+  void emit_update(lower::Emitter& code, const std::function<lower::AccumulatorSite(std::size_t)>& site_in) {
     std::vector<std::function<lower::Scalar()>> results;
     for (std::size_t i = 0; i < frames_.size(); ++i) {
       const lower::Aggregation& aggregation = frames_[i]->aggregation();
-      const lower::AccumulatorSite site = frames_[i]->emit_site(code);
+      const lower::AccumulatorSite site = site_in(i);
       aggregation.emit_add(site);
-      for (std::size_t j = 0; j < window.frames[i].aggregates.size(); ++j) {
+      for (std::size_t j = 0; j < window().frames[i].aggregates.size(); ++j) {
         results.emplace_back([&aggregation, site, j] { return aggregation.emit_result(site, j); });
       }
     }
@@ -89,7 +108,6 @@ class Window final : public Operator {
       return part.kind == plan::Expression::Kind::Result ? results[part.index]() : columns(part);
     });
     emit_output(values);
-    update_ = compile(code);
   }
 
   // Each row expires older ones, so this matters only when none come.
@@ -103,7 +121,7 @@ class Window final : public Operator {
 
   std::vector<std::unique_ptr<Frame>> frames_;
   std::vector<ExpiringFrame> expiring_;
-  lower::Kernel prepare_;
+  lower::Kernel lead_;
   lower::Kernel update_;
   /// 0 if no frame goes by time.
   Nanos sweep_period_ = 0;

@@ -28,6 +28,7 @@ class WindowsOfKeys : public GrowingGroups {
 
  protected:
   WindowsOfKeys(const OperatorSetup& setup, std::optional<Nanos> lifetime) : GrowingGroups(setup, lifetime) {
+    compile_preparation([this](lower::Expressions& values) { emit_key_and_entry(values); });
     lower::Emitter code;
     const lower::AccumulatorSite site = site_in(code);
     groups().aggregation().emit_add(site);

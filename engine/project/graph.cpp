@@ -9,6 +9,7 @@
 #include "operators/select.hpp"
 #include "operators/table_contents.hpp"
 #include "plan/fingerprint.hpp"
+#include "project/tracer.hpp"
 
 namespace weir {
 namespace {
@@ -40,7 +41,7 @@ RowLayout input_layout(const plan::Plan& plan, plan::InputId input) {
   return RowLayout(schema);
 }
 
-Graph::Graph(const plan::Plan& plan, const Surroundings& surroundings) : plan_(plan) {
+Graph::Graph(const plan::Plan& plan, const Surroundings& surroundings, Tracer* tracer) : plan_(plan) {
   for (const plan::Node& node : plan.nodes) {
     OperatorSetup setup{surroundings, node, operators_.size(), {}};
     for (const plan::Edge& edge : node.inputs) {
@@ -48,6 +49,8 @@ Graph::Graph(const plan::Plan& plan, const Surroundings& surroundings) : plan_(p
       setup.sources.push_back(&at(edge.from));
     }
     operators_.push_back(make_operator(setup));
+    if (tracer != nullptr && !node.is<plan::Confluence>())
+      tracer->trace(*operators_.back(), setup.rank, surroundings.agenda);
     if (writes_errors(node))
       surroundings.faults.set_error_writer(static_cast<ErrorWriter&>(*operators_.back()));
   }

@@ -4,13 +4,15 @@
 
 namespace weir {
 
+class Tracer;
+
 /// Of the state that no one statement has.
 inline const StateOwner kProjectOwner{"#project"};
 
 /// The operators of a plan, wired together. A node's number is its rank.
 class Graph {
  public:
-  Graph(const plan::Plan& plan, const Surroundings& surroundings);
+  Graph(const plan::Plan& plan, const Surroundings& surroundings, Tracer* tracer);
 
   Operator& at(plan::NodeId node) const { return *operators_[node]; }
   StreamPoint& stream(plan::StreamId stream) const {

@@ -46,11 +46,11 @@ void Host::push(const Machine::Port& port, const std::byte* row, bool may_break_
   });
 }
 
-FusedFilter* Host::fused_filter(const Machine::Port& port) {
+FusedInput* Host::fused_input(const Machine::Port& port, bool has_nulls) {
   static_assert(Phase{0} == Phase::Idle);
-  std::unique_ptr<FusedFilter>& filter = fused_filters_[port.id];
-  if (!filter) filter = FusedFilter::of(machine_, port, &phase_);
-  return filter.get();
+  std::unique_ptr<FusedInput>& input = fused_inputs_[{port.id, has_nulls}];
+  if (!input) input = FusedInput::of(machine_, port, &phase_, has_nulls);
+  return input.get();
 }
 
 void Host::advance_to(Nanos time) {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <mutex>
 
-#include "project/fused_filter.hpp"
+#include "project/fused_input.hpp"
 #include "weir/detail/ports.hpp"
 #include "weir/subscription.hpp"
 
@@ -51,9 +51,9 @@ class Host : public std::enable_shared_from_this<Host> {
   }
 
   /// Null if the port has none.
-  FusedFilter* fused_filter(const Machine::Port& port);
-  void conclude(FusedFilter& filter, lower::Status status, const std::byte* row) {
-    run([&] { filter.conclude(status, row); });
+  FusedInput* fused_input(const Machine::Port& port, bool has_nulls);
+  void conclude(FusedInput& input, lower::Status status, const std::byte* row) {
+    run([&] { input.conclude(status, row); });
   }
 
   void advance_to(Nanos time);
@@ -125,7 +125,7 @@ class Host : public std::enable_shared_from_this<Host> {
   bool is_restored_ = false;
   std::unique_ptr<Log> own_log_;
   Machine machine_;
-  std::map<plan::InputId, std::unique_ptr<FusedFilter>> fused_filters_;
+  std::map<std::pair<plan::InputId, bool>, std::unique_ptr<FusedInput>> fused_inputs_;
   mutable std::mutex layouts_mutex_;
   mutable std::map<plan::StreamId, std::shared_ptr<const RowLayout>> layouts_;
   ExceptionHandler exception_handler_;

@@ -17,7 +17,8 @@ Machine::Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options,
       faults_(log),
       backend_(ir::make_backend(options_.kernels, log)),
       tables_(open_tables()),
-      graph_(*plan_, {context_, agenda_, faults_, *backend_, tables_, options_.max_partial_matches}) {
+      graph_(*plan_, {context_, agenda_, faults_, *backend_, tables_, options_.max_partial_matches},
+             options_.tracer) {
   for (const plan::Input& input : plan_->inputs) {
     const plan::InputId id = ports_.size();
     Port& port = ports_.emplace_back(id, graph_.at(input.rows).outlet(), input_layout(*plan_, id));

@@ -17,6 +17,8 @@ struct MachineOptions {
   ir::BackendKind kernels = ir::BackendKind::Native;
   StoreDrivers stores = {};
   std::size_t max_partial_matches = kDefaultMaxPartialMatches;
+  /// If set, it must outlive the machine.
+  Tracer* tracer = nullptr;
 };
 
 /// What a row has with it as it enters a project.
@@ -149,7 +151,7 @@ class Machine {
   void restore(const SavedState& state);
 
  private:
-  friend class FusedFilter;
+  friend class FusedInput;
 
   bool accepts_late(bool is_live) const {
     return options_.late ? options_.late == LatePolicy::Accept : is_live;

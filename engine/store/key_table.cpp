@@ -23,6 +23,41 @@ KeyTable::KeyTable(const KeyLayout& layout, std::size_t payload_size, Pool& pool
       layout_(layout),
       pool_(pool) {}
 
+ir::Int KeyTable::emit_find(lower::Emitter& code, const KeyLayout::Words& key, ir::Label unsure) const {
+  using ir::Op;
+  const auto word = [](std::uint64_t bits) { return ir::to_word(bits); };
+  const auto member = [&](const auto& field) {
+    return code.load(code.fixed(static_cast<const void*>(&field)));
+  };
+  static_assert(sizeof(Slot) == 4);
+  const ir::Int home = code.binary(Op::ShiftRight, key[0], member(home_shift_));
+  const ir::Int chunk =
+      code.binary(Op::Add, member(first_chunk_), code.binary(Op::Multiply, home, word(sizeof(Chunk))));
+  const ir::Int tag = code.binary(
+      Op::Or, code.binary(Op::And, code.binary(Op::ShiftRight, key[0], KeyLayout::kFlagBits), 0x7F), 0x80);
+  const auto each = code.copy<ir::Int>(code.constant(word(kEachTag)));
+  const ir::Int differences = code.binary(Op::Xor, code.binary(Op::Multiply, tag, each), code.load({chunk}));
+  const ir::Int zeros = code.binary(Op::And, code.binary(Op::Subtract, differences, each),
+                                    code.binary(Op::Xor, differences, -1));
+  const ir::Int candidates = code.binary(Op::And, zeros, word(kUsedBits));
+  code.branch_unless(candidates, unsure);
+  // The bit is the eighth of its byte, so half its place is 3 more than the offset of its slot.
+  const ir::Int place =
+      code.binary(Op::Add, chunk, code.binary(Op::ShiftRight, code.lowest_bit(candidates), 1));
+  const ir::Int slot = code.load({place, offsetof(Chunk, slots) - 3}, ir::Width::U32);
+  const ir::Int record = emit_record(code, slot);
+  // Long text is at another place than the table's copy, or else it is that copy.
+  for (std::size_t i = 0; i < key.size(); ++i)
+    code.branch_if(code.load(ir::Address{record} + i * sizeof(KeyWord)), ir::Condition::NotEqual, key[i],
+                   unsure);
+  return record;
+}
+
+ir::Int KeyTable::emit_record(lower::Emitter& code, ir::Int slot) const {
+  const ir::Int offset = code.binary(ir::Op::Multiply, slot, ir::to_word(record_words_ * sizeof(KeyWord)));
+  return code.binary(ir::Op::Add, code.load(code.fixed(static_cast<const void*>(&first_record_))), offset);
+}
+
 Slot KeyTable::search(const KeyWord* key) const {
   const bool has_long_text = (key[0] & KeyLayout::kHasLongText) != 0;
   std::size_t at = home_of(key[0]);
@@ -49,6 +84,7 @@ Slot KeyTable::insert(const KeyWord* key) {
     slot = slots_++;
     if (records_.size() < slots_ * record_words_) {
       records_.resize(slots_ * record_words_);
+      first_record_ = records_.data();
       pool_.count_outside(record_words_ * sizeof(KeyWord));
     }
   }
@@ -116,6 +152,7 @@ void KeyTable::unindex(Slot slot) {
 void KeyTable::grow_index() {
   pool_.count_outside(chunks_.size() * sizeof(Chunk));
   chunks_.assign(chunks_.size() * 2, {});
+  first_chunk_ = chunks_.data();
   --home_shift_;
   for_each([&](Slot slot) { index(slot); });
 }

@@ -22,6 +22,8 @@ class KeyTable {
   static constexpr Slot kAbsent = ~Slot{0};
 
   KeyTable(const lower::KeyLayout& layout, std::size_t payload_size, Pool& pool);
+  KeyTable(const KeyTable&) = delete;
+  KeyTable& operator=(const KeyTable&) = delete;
 
   Slot find(const KeyWord* key) const {
     // Nearly every key that is there is the first candidate of its home chunk.
@@ -32,6 +34,14 @@ class KeyTable {
         return slot;
     }
     return search(key);
+  }
+
+  /// The usual case of `find`, in a kernel: gives the key's record. If it goes to `unsure`, only `find` can
+  /// tell.
+  ir::Int emit_find(lower::Emitter& code, const lower::KeyLayout::Words& key, ir::Label unsure) const;
+  ir::Int emit_record(lower::Emitter& code, ir::Int slot) const;
+  Slot slot_of(const std::byte* found) const {
+    return (found - record(0)) / (record_words_ * sizeof(KeyWord));
   }
 
   /// The key must be absent. Its text is copied, and the payload is not cleared.
@@ -95,8 +105,11 @@ class KeyTable {
   void release_text(Slot slot);
 
   LargeVector<Chunk> chunks_{2};
-  unsigned home_shift_ = 63;
+  std::uint64_t home_shift_ = 63;
   LargeVector<KeyWord> records_;
+  /// Where kernels find those two.
+  const Chunk* first_chunk_ = chunks_.data();
+  const KeyWord* first_record_ = nullptr;
   std::size_t key_words_;
   std::size_t record_words_;
   std::size_t size_ = 0;

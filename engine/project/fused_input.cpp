@@ -1,4 +1,4 @@
-#include "project/fused_filter.hpp"
+#include "project/fused_input.hpp"
 
 #include <algorithm>
 
@@ -11,7 +11,8 @@ using lower::Condition;
 bool uses_arena(const plan::Expr& expression) {
   const bool makes_bytes = expression->kind == plan::Expression::Kind::Call && expression->type.is_bytes() &&
                            !expression->is_call(Function::Member);
-  return makes_bytes || std::ranges::any_of(expression->arguments, [&](const plan::Expr& argument) {
+  return makes_bytes || expression->type.contains(Type::List) ||
+         std::ranges::any_of(expression->arguments, [&](const plan::Expr& argument) {
            return (argument->type == Type::Tuple && !expression->is_call(Function::Member)) ||
                   uses_arena(argument);
          });
@@ -19,21 +20,26 @@ bool uses_arena(const plan::Expr& expression) {
 
 }  // namespace
 
-std::unique_ptr<FusedFilter> FusedFilter::of(Machine& machine, const Machine::Port& port,
-                                             const void* is_busy) {
-  auto* filter = dynamic_cast<Select*>(port.rows.direct_reader());
-  if (filter == nullptr || !port.time || machine.options_.max_delay != 0) return nullptr;
-  const plan::Expr& condition = filter->node().condition;
-  if (!condition || uses_arena(condition)) return nullptr;
+std::unique_ptr<FusedInput> FusedInput::of(Machine& machine, const Machine::Port& port, const void* is_busy,
+                                           bool has_nulls) {
+  auto* lead = dynamic_cast<Lead*>(port.rows.direct_reader());
+  if (lead == nullptr || !lead->leads() || !port.time || machine.options_.max_delay != 0) return nullptr;
+  const plan::Node& node = lead->owner().node();
+  std::vector<plan::Expr> before_output = concatenated(lead->expressions(), {node.condition});
+  std::erase(before_output, nullptr);
   // The host would count as idle while its function runs.
   const auto calls_host = [](const plan::Expr& value) { return plan::calls(value, Function::Native); };
-  if (calls_host(condition) || std::ranges::any_of(filter->node().outputs, calls_host)) return nullptr;
-  return std::make_unique<FusedFilter>(machine, port, *filter, is_busy);
+  if (std::ranges::any_of(before_output, uses_arena) ||
+      std::ranges::any_of(concatenated(before_output, node.outputs), calls_host))
+    return nullptr;
+  return std::make_unique<FusedInput>(machine, port, *lead, is_busy, has_nulls);
 }
 
-FusedFilter::FusedFilter(Machine& machine, const Machine::Port& port, Select& filter, const void* is_busy)
-    : machine_(machine), filter_(filter) {
+FusedInput::FusedInput(Machine& machine, const Machine::Port& port, Lead& lead, const void* is_busy,
+                       bool has_nulls)
+    : machine_(machine), lead_(lead), reader_(lead.owner()) {
   lower::Emitter code;
+  if (!has_nulls) code.assume_no_nulls_in(code.row(0));
   const auto at = [&](const auto* memory) { return lower::Address{code.constant(ir::to_word(memory))}; };
   const lower::Address now = lower::Emitter::in_context(offsetof(KernelContext, now));
   const ir::Label not_run = code.exit(kNotRun);
@@ -45,7 +51,7 @@ FusedFilter::FusedFilter(Machine& machine, const Machine::Port& port, Select& fi
   code.store(now, time);
   code.store(lower::Emitter::in_context(offsetof(KernelContext, claimed_time)), time);
   code.increase(code.fixed(&port.rows.rows()), 1);
-  filter.emit(code);
+  lead.emit_lead(code);
   kernel_ = code.finish(*machine.backend_);
 }
 

@@ -1,0 +1,31 @@
+#include "project/tracer.hpp"
+
+namespace weir {
+
+template <class Work>
+void Tracer::Traced::run(const Work& work) {
+  const Rank caller = tracer_.running();
+  tracer_.running_.store(rank_, std::memory_order_relaxed);
+  work();
+  tracer_.running_.store(caller, std::memory_order_relaxed);
+}
+
+void Tracer::Traced::receive(const std::byte* row) {
+  run([&] { receiver_.receive(row); });
+}
+
+void Tracer::Traced::take_waiting_rows() {
+  run([&] { task_.take_waiting_rows(); });
+}
+
+void Tracer::Traced::on_timer() {
+  run([&] { task_.on_timer(); });
+}
+
+void Tracer::trace(Operator& traced, Rank rank, Agenda& agenda) {
+  for (Inlet& inlet : traced.inlets())
+    inlet.receiver = &traced_.emplace_back(*this, rank, *inlet.receiver, traced);
+  agenda.enrol(rank, traced_.back());
+}
+
+}  // namespace weir

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+
+#include "operators/operator.hpp"
+
+namespace weir {
+
+/// Keeps the rank of the operator that is running where another thread can sample it.
+class Tracer {
+ public:
+  static constexpr Rank kNone = ~Rank{0};
+
+  Rank running() const { return running_.load(std::memory_order_relaxed); }
+
+  /// Before the operator is wired.
+  void trace(Operator& traced, Rank rank, Agenda& agenda);
+
+ private:
+  class Traced final : public RowReceiver, public Task {
+   public:
+    Traced(Tracer& tracer, Rank rank, RowReceiver& receiver, Task& task)
+        : tracer_(tracer), rank_(rank), receiver_(receiver), task_(task) {}
+
+    void receive(const std::byte* row) override;
+    void take_waiting_rows() override;
+    void on_timer() override;
+    void hold_back(std::size_t rows) override { task_.hold_back(rows); }
+
+   private:
+    template <class Work>
+    void run(const Work& work);
+
+    Tracer& tracer_;
+    Rank rank_;
+    RowReceiver& receiver_;
+    Task& task_;
+  };
+
+  std::atomic<Rank> running_ = kNone;
+  std::deque<Traced> traced_;
+};
+
+}  // namespace weir

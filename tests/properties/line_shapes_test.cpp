@@ -1,0 +1,156 @@
+// The quick way through plain lines must give what the general readers do.
+#include <fmt/core.h>
+
+#include "formats/csv_reader.hpp"
+#include "formats/json_lines_reader.hpp"
+#include "properties/random.hpp"
+#include "support/memory_file.hpp"
+#include "support/memory_log.hpp"
+#include "support/read_rows.hpp"
+
+namespace weir::testing {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+std::string random_digits(Random& random, std::int64_t most) {
+  std::string digits;
+  for (std::int64_t left = 1 + random.below(most); left > 0; --left)
+    digits += static_cast<char>('0' + random.below(10));
+  return digits;
+}
+
+std::string random_number(Random& random, bool has_point) {
+  const auto most = random.one_of<std::int64_t>({2, 4, 4, 10, 20, 30});
+  return (random.one_in(4) ? "-" : "") + random_digits(random, most) +
+         (has_point ? "." + random_digits(random, most) : "");
+}
+
+std::string random_cell(Random& random, const Type& type) {
+  if (random.one_in(12))
+    return random.one_of<std::string>({"",
+                                       "null",
+                                       "NULL",
+                                       "NA",
+                                       "-",
+                                       "true",
+                                       "-0",
+                                       "-0.0",
+                                       "1e3",
+                                       "1.",
+                                       ".5",
+                                       "+1",
+                                       " 7",
+                                       "7 ",
+                                       "x",
+                                       "é",
+                                       "2147483647",
+                                       "-2147483648",
+                                       "2147483648",
+                                       "9007199254740993",
+                                       "-9223372036854775808",
+                                       "NaN",
+                                       "2024-02-30T10:00:00",
+                                       "2024-01-02T10:00:60",
+                                       "2024-01-02",
+                                       "2262-04-11T23:47:17Z"});
+  if (type == Type::Bool) return random.one_in(2) ? "true" : "false";
+  if (type == Type::String) return "s" + random_digits(random, 20);
+  if (type != Type::Timestamp) return random_number(random, !type.is_integer() && !random.one_in(4));
+  return fmt::format("2024-01-02{}09:3{}:{:02}{}{}", random.one_in(9) ? ' ' : 'T', random.below(2),
+                     random.below(60), random.one_in(4) ? "" : "." + random_digits(random, 10),
+                     random.one_of<std::string>({"", "Z", "Z", "+01:00"}));
+}
+
+struct Sample {
+  explicit Sample(Random& random) {
+    const std::vector<Type> types{
+        Type::Int,       Type::Long,   Type::Double, Type::decimal(10, 4), Type::decimal(18, 0),
+        Type::Timestamp, Type::String, Type::Bool};
+    for (std::int64_t left = 1 + random.below(4); left > 0; --left)
+      schema.push_back({fmt::format("c{}", schema.size()), random.one_of(types), random.one_in(4)});
+    for (Cells& cells : rows) {
+      for (const Field& field : schema) cells.push_back(random_cell(random, field.type));
+    }
+  }
+
+  std::string csv(char delimiter) const {
+    std::string text = "other";
+    for (const Field& field : schema) text += delimiter + field.name;
+    for (const Cells& cells : rows) {
+      text += "\nx";
+      for (const std::string& cell : cells) text += delimiter + cell;
+    }
+    return text + '\n';
+  }
+
+  std::string json(std::string_view other) const {
+    std::string text;
+    for (const Cells& cells : rows) {
+      text += fmt::format(R"({{"other":{})", other);
+      for (std::size_t i = 0; i < cells.size(); ++i) {
+        const bool is_quoted =
+            schema[i].type == Type::String || schema[i].type == Type::Timestamp || cells[i].size() % 7 == 0;
+        text += fmt::format(R"(, "{0}": {2}{1}{2})", schema[i].name, cells[i], is_quoted ? "\"" : "");
+      }
+      text += "}\n";
+    }
+    return text;
+  }
+
+  Schema schema;
+  std::array<Cells, 60> rows;
+};
+
+template <class Reader, class... TimePart>
+Lines outcome_of(const std::string& bytes, const Schema& schema, const TextOptions& options,
+                 TimePart... time_part) {
+  const RowLayout layout(schema);
+  MemoryReader file(bytes, std::string::npos);
+  MemoryLog log;
+  Reader reader(file, "file", layout, time_part..., log, options);
+  Lines rows;
+  try {
+    rows = read_rows(reader, layout);
+  } catch (const Error& error) {
+    rows.emplace_back(error.what());
+  }
+  return rows;
+}
+
+Lines csv_outcome(const Sample& sample, char delimiter) {
+  TextOptions options;
+  options.delimiter = delimiter;
+  Lines rows =
+      outcome_of<CsvReader>(sample.csv(delimiter), sample.schema, options, std::optional<std::size_t>());
+  for (std::string& row : rows) std::ranges::replace(row, delimiter, '|');
+  return rows;
+}
+
+Lines json_outcome(const Sample& sample, const std::string& other) {
+  Lines rows = outcome_of<JsonLinesReader>(sample.json(other), sample.schema, {});
+  for (std::string& row : rows) {
+    if (const std::size_t at = row.find("\"other\":" + other); at != std::string::npos)
+      row.erase(at, 8 + other.size());
+  }
+  return rows;
+}
+
+// Lines with an unusual delimiter, or with an array, have no shape.
+TEST_CASE("lines read the same with a shape and without one") {
+  for (std::uint64_t seed = 0; seed < 500; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const Sample sample(random);
+    const auto check_same = [](const Lines& quick, const Lines& general) {
+      for (std::size_t i = 0; i < std::min(quick.size(), general.size()); ++i)
+        REQUIRE(quick[i] == general[i]);
+      REQUIRE(quick.size() == general.size());
+    };
+    check_same(csv_outcome(sample, '|'), csv_outcome(sample, '~'));
+    check_same(json_outcome(sample, "10"), json_outcome(sample, "[]"));
+  }
+}
+
+}  // namespace
+}  // namespace weir::testing
