@@ -1,7 +1,9 @@
 find_package(fmt REQUIRED)
 
-add_executable(weir_bench features.cpp frames.cpp main.cpp market.cpp tables.cpp)
+add_executable(weir_bench features.cpp frames.cpp main.cpp market.cpp queries.cpp report.cpp tables.cpp threads.cpp)
 target_link_libraries(weir_bench PRIVATE weir::weir Boost::headers fmt::fmt)
 
 add_executable(weir_daemon_bench daemon.cpp)
 target_link_libraries(weir_daemon_bench PRIVATE Boost::headers fmt::fmt)
+
+add_subdirectory(nexmark)

@@ -1,12 +1,11 @@
 #include "features.hpp"
 
-#include <filesystem>
 #include <fstream>
 #include <sstream>
 
-#include <unistd.h>
-
+#include "temporary_folder.hpp"
 #include "timing.hpp"
+#include "workloads.hpp"
 
 namespace weir::bench {
 namespace {
@@ -63,23 +62,12 @@ std::string orders_through(const std::string& module) {
                      module);
 }
 
-class WrittenOutModule {
- public:
-  WrittenOutModule() {
-    constexpr std::string_view kCapture = "rest @order";
-    std::string sql = (std::ostringstream() << std::ifstream(WEIR_MODULES_DIR "/orders.sql").rdbuf()).str();
-    std::ofstream(path_) << sql.replace(sql.find(kCapture), kCapture.size(),
-                                        "symbol string, value double, venue string, expiry timestamp");
-  }
-  WrittenOutModule(const WrittenOutModule&) = delete;
-  WrittenOutModule& operator=(const WrittenOutModule&) = delete;
-  ~WrittenOutModule() { std::remove(path_.c_str()); }
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_ = std::filesystem::temp_directory_path() / fmt::format("weir-orders-{}.sql", ::getpid());
-};
+std::string written_out_orders() {
+  constexpr std::string_view kCapture = "rest @order";
+  std::string sql = (std::ostringstream() << std::ifstream(WEIR_MODULES_DIR "/orders.sql").rdbuf()).str();
+  return sql.replace(sql.find(kCapture), kCapture.size(),
+                     "symbol string, value double, venue string, expiry timestamp");
+}
 
 }  // namespace
 
@@ -93,13 +81,35 @@ void measure_decimals(const Market& market, bool with_turnover) {
       [&] { return run(bars_on("decimal(10,4)", with_turnover), exact); });
 }
 
+void measure_nesting(const Market& market) {
+  constexpr std::string_view kColumns = "(time timestamp, symbol string, price double, size long) TIME time;";
+  const auto bars_of = [](std::string_view stream) {
+    std::string query(Bars::kQuery);
+    return fmt::format("CREATE OUTPUT STREAM Signals AS {};",
+                       query.replace(query.find("Trades"), std::string_view("Trades").size(), stream));
+  };
+  const std::string flat = fmt::format("CREATE INPUT STREAM Rows {} {}", kColumns, bars_of("Rows"));
+  const TemporaryFolder folder;
+  std::string nested = flat;
+  for (int depth = 0; depth < 10; ++depth) {
+    nested = fmt::format(
+        "CREATE INPUT STREAM Rows {} LOAD MODULE '{}' AS inner1 INPUT Rows = Rows;"
+        "CREATE OUTPUT STREAM Signals AS SELECT * FROM inner1.Signals;",
+        kColumns, folder.write(fmt::format("level{}.sql", depth), nested));
+  }
+  compare(
+      "nested", "flat", [&] { return run(flat, market.trades()); },
+      [&] { return run(nested, market.trades()); });
+}
+
 void measure_capture(const Market& market) {
   std::vector<Order> orders;
   for (const auto& [time, symbol, price, size] : market.trades())
     orders.push_back({time, symbol, size, symbol, price, "XNYS", time + std::chrono::hours(1)});
-  const WrittenOutModule written_out;
+  const TemporaryFolder folder;
+  const std::string written_out = folder.write("orders.sql", written_out_orders());
   compare(
-      "capture", "written out", [&] { return run(orders_through(written_out.path()), orders); },
+      "capture", "written out", [&] { return run(orders_through(written_out), orders); },
       [&] { return run(orders_through("orders"), orders); });
 }
 

@@ -10,4 +10,7 @@ void measure_decimals(const Market& market, bool with_turnover);
 /// The standard order module, beside a copy that names the columns which it captures.
 void measure_capture(const Market& market);
 
+/// Bars behind ten modules, each of which passes their rows on.
+void measure_nesting(const Market& market);
+
 }  // namespace weir::bench

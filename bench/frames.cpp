@@ -69,13 +69,12 @@ void measure_frames(const Market& market) {
   };
   for (const std::string_view call : kCalls) {
     const auto measure = [&](std::string_view name, const auto& frame_of) {
-      time_in_turn(
-          name, "10 rows", [&] { return run(call, frame_of(10), trades); },
-          [&] { return run(call, frame_of(10'000), trades); });
+      print_times(fmt::format("{} {}", call, name), "10 rows",
+                  medians_in_turn([&] { return run(call, frame_of(10), trades); },
+                                  [&] { return run(call, frame_of(10'000), trades); }));
     };
-    fmt::print("{}\n", call);
-    measure("  ROWS", by_count);
-    measure("  RANGE", by_time);
+    measure("ROWS", by_count);
+    measure("RANGE", by_time);
   }
 }
 

@@ -1,73 +1,35 @@
-// Times each workload from push to callback, beside its baseline.
+// usage: weir_bench [--json FILE] [WORKLOAD]...
+#include <functional>
+
+#include <fmt/format.h>
+
 #include "features.hpp"
 #include "frames.hpp"
+#include "queries.hpp"
 #include "tables.hpp"
+#include "threads.hpp"
 #include "timing.hpp"
-#include "workloads.hpp"
 
 namespace weir::bench {
 namespace {
 
-constexpr std::size_t kTrades = 3'000'000;
-constexpr std::size_t kSymbols = 2'000;
-
-class Embedded {
- public:
-  Embedded(std::string_view query, Round& round)
-      : project_(Project::compile(fmt::format("{} CREATE OUTPUT STREAM Signals AS {};", kInputs, query))),
-        signals_(
-            project_.subscribe<Signal>("Signals", [&round](const Signal& signal) { round.add(signal); })) {}
-
-  void push(const Trade& trade) const { trades_.push(trade); }
-  void push(const Quote& quote) const { quotes_.push(quote); }
-  void finish() { project_.finish(); }
-
- private:
-  Project project_;
-  Input<Trade> trades_ = project_.input<Trade>("Trades");
-  Input<Quote> quotes_ = project_.input<Quote>("Quotes");
-  Subscription signals_;
-};
-
-template <bool with_quotes, class Engine>
-void feed(Engine& engine, const Market& market, Round& round) {
-  round.time(kTrades, [&] {
-    const Quote* quote = market.quotes().data();
-    for (const Trade& trade : market.trades()) {
-      if constexpr (with_quotes) engine.push(*quote++);
-      engine.push(trade);
-    }
-    engine.finish();
-  });
-}
-
-template <class ByHand>
-void measure(const Market& market) {
-  const auto by_hand = [&] {
-    Round round;
-    ByHand engine;
-    engine.emit = [&round](const Signal& signal) { round.add(signal); };
-    feed<ByHand::kNeedsQuotes>(engine, market, round);
-    return round;
-  };
-  const auto in_weir = [&] {
-    Round round;
-    Embedded engine(ByHand::kQuery, round);
-    feed<ByHand::kNeedsQuotes>(engine, market, round);
-    return round;
-  };
-  compare(ByHand::kName, "by hand", by_hand, in_weir);
-}
-
+using Names = std::vector<std::string_view>;
 using Measurement = std::pair<std::string_view, void (*)(const Market&)>;
 
+void measure_variant(const Market::Shape& shape, std::string_view variant) {
+  Names everyday = query_names();
+  std::erase(everyday, "rallies");
+  measure_queries(everyday, Market(kSessionTrades, shape), variant);
+}
+
 constexpr auto kMeasurements = std::to_array<Measurement>({
-    {BlockTrades::kName, measure<BlockTrades>},
-    {SlidingVwap::kName, measure<SlidingVwap>},
-    {Bars::kName, measure<Bars>},
-    {PriceOverMid::kName, measure<PriceOverMid>},
-    {RisingPrices::kName, measure<RisingPrices>},
-    {Rallies::kName, measure<Rallies>},
+    {"many-keys",
+     [](const Market&) { measure_variant({.symbols = 1'000'000, .is_skewed = false}, ", many keys"); }},
+    {"long-keys", [](const Market&) { measure_variant({.least_length = 40}, ", long keys"); }},
+    {"hop", [](const Market&) { measure_hop(); }},
+    {"two-cores", [](const Market&) { measure_two_cores(); }},
+    {"nested", measure_nesting},
+    {"compile", measure_compiling},
     {"decimal", [](const Market& market) { measure_decimals(market, false); }},
     {"turnover", [](const Market& market) { measure_decimals(market, true); }},
     {"capture", measure_capture},
@@ -77,17 +39,22 @@ constexpr auto kMeasurements = std::to_array<Measurement>({
     {"table-memory", [](const Market&) { measure_table_memory(10'000'000); }},
 });
 
-void measure_chosen(const std::vector<std::string_view>& chosen) {
-  std::string names;
-  for (const auto& [name, measurement] : kMeasurements) names.append(" ").append(name);
+void measure_chosen(const Names& chosen) {
+  Names known = query_names();
+  for (const auto& [name, measurement] : kMeasurements) known.push_back(name);
   for (const std::string_view name : chosen) {
-    if (std::ranges::find(kMeasurements, name, &Measurement::first) == kMeasurements.end())
-      throw Error(fmt::format("there is no workload '{}', only{}", name, names));
+    if (std::ranges::count(known, name) == 0)
+      throw Error(fmt::format("there is no workload '{}', only {}", name, fmt::join(known, " ")));
   }
-  const Market market(kTrades, kSymbols);
-  fmt::print("{:<12}{:>8}  {:<12}{:>8}{:>8}\n", "workload", "ns", "baseline", "ns", "ratio");
+  const auto is_chosen = [&](std::string_view name) {
+    return chosen.empty() || std::ranges::count(chosen, name) != 0;
+  };
+  const Market market(kSessionTrades, {});
+  Names queries = query_names();
+  std::erase_if(queries, std::not_fn(is_chosen));
+  if (!queries.empty()) measure_queries(queries, market, "");
   for (const auto& [name, measurement] : kMeasurements) {
-    if (chosen.empty() || std::ranges::find(chosen, name) != chosen.end()) measurement(market);
+    if (is_chosen(name)) measurement(market);
   }
 }
 
@@ -96,7 +63,9 @@ void measure_chosen(const std::vector<std::string_view>& chosen) {
 
 int main(int argc, char** argv) {
   try {
-    weir::bench::measure_chosen({argv + 1, argv + argc});
+    const bool writes_json = argc > 2 && argv[1] == std::string_view("--json");
+    if (writes_json) weir::bench::write_json_to(argv[2]);
+    weir::bench::measure_chosen({argv + (writes_json ? 3 : 1), argv + argc});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

@@ -41,7 +41,15 @@ constexpr std::string_view kInputs = R"(
 /// them have most of the rows.
 class Market {
  public:
-  Market(std::size_t rows, std::size_t symbols);
+  struct Shape {
+    std::size_t symbols = 2'000;
+    /// Otherwise each is as likely as any other.
+    bool is_skewed = true;
+    /// To which they are filled up.
+    std::size_t least_length = 0;
+  };
+
+  Market(std::size_t rows, const Shape& shape);
   Market(const Market&) = delete;
   Market& operator=(const Market&) = delete;
 

@@ -1,12 +1,11 @@
 #include "tables.hpp"
 
-#include <fstream>
 #include <functional>
 #include <random>
 
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <malloc.h>
 
+#include "memory.hpp"
 #include "timing.hpp"
 
 namespace weir::bench {
@@ -130,23 +129,12 @@ Round run(Engine& engine, const Flow& flow, bool times_upserts) {
   return round;
 }
 
-double mebibytes_of(const std::string& field) {
-  std::ifstream status("/proc/self/status");
-  double kibibytes = 0;
-  for (std::string word; status >> word;) {
-    if (word == field) status >> kibibytes;
-  }
-  return kibibytes / 1024;
-}
-
 template <class Engine>
 std::pair<double, double> held_and_peak(const Symbols& symbols) {
-  ::malloc_trim(0);
-  std::ofstream("/proc/self/clear_refs") << "5";  // starts the peak afresh
-  const double before = mebibytes_of("VmRSS:");
+  const MemoryWatch memory;
   Engine engine;
   load(engine, symbols);
-  return {mebibytes_of("VmRSS:") - before, mebibytes_of("VmHWM:") - before};
+  return {memory.held(), memory.peak()};
 }
 
 std::string short_count(std::size_t keys) {
@@ -172,8 +160,8 @@ void measure_table_memory(std::size_t keys) {
   const Symbols symbols(keys);
   const auto [held_by_hand, peak_by_hand] = held_and_peak<ByHand>(symbols);
   const auto [held, peak] = held_and_peak<InWeir>(symbols);
-  print_line("held, MiB", held, "by hand", held_by_hand, held / held_by_hand);
-  print_line("peak, MiB", peak, "by hand", peak_by_hand, peak / peak_by_hand);
+  print_line("table-memory, held", "MiB", held, "by hand", held_by_hand, held / held_by_hand);
+  print_line("table-memory, peak", "MiB", peak, "by hand", peak_by_hand, peak / peak_by_hand);
 }
 
 }  // namespace weir::bench

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "market.hpp"
+#include "report.hpp"
 
 namespace weir::bench {
 
@@ -35,15 +36,26 @@ inline double median_of(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-inline void print_line(std::string_view name, double measured, std::string_view baseline_name,
-                       double baseline, double ratio) {
-  fmt::print("{:<12}{:>8.1f}  {:<12}{:>8.1f}{:>8.2f}\n", name, measured, baseline_name, baseline, ratio);
+/// Of values in order.
+inline double percentile_of(const std::vector<double>& sorted, double share) {
+  return sorted[static_cast<std::size_t>(share * static_cast<double>(sorted.size() - 1))];
 }
 
-/// Runs the two in turn, and prints the medians.
+inline void check_agreement(std::string_view name, const Round& found, const Round& expected) {
+  if (found.rows == expected.rows && std::abs(found.sum / expected.sum - 1) < 1e-9) return;
+  throw Error(fmt::format("{} gave {} rows that sum to {}, but its baseline gave {} that sum to {}", name,
+                          found.rows, found.sum, expected.rows, expected.sum));
+}
+
+/// In nanoseconds a row.
+struct Medians {
+  double measured;
+  double baseline;
+  double ratio;
+};
+
 template <class Baseline, class Measured>
-void time_in_turn(std::string_view name, std::string_view baseline_name, const Baseline& baseline,
-                  const Measured& measured) {
+Medians medians_in_turn(const Baseline& baseline, const Measured& measured) {
   constexpr int kRounds = 7;
   std::vector<double> baseline_times, measured_times, ratios;
   for (int round = 0; round < kRounds; ++round) {
@@ -51,23 +63,29 @@ void time_in_turn(std::string_view name, std::string_view baseline_name, const B
     measured_times.push_back(measured().nanoseconds_per_row);
     ratios.push_back(measured_times.back() / baseline_times.back());
   }
-  print_line(name, median_of(measured_times), baseline_name, median_of(baseline_times), median_of(ratios));
+  return {median_of(measured_times), median_of(baseline_times), median_of(ratios)};
 }
 
 /// The same for two that must agree.
 template <class Baseline, class Measured>
+Medians checked_medians(std::string_view name, const Baseline& baseline, const Measured& measured) {
+  Round expected;
+  return medians_in_turn([&] { return expected = baseline(); },
+                         [&] {
+                           const Round found = measured();
+                           check_agreement(name, found, expected);
+                           return found;
+                         });
+}
+
+inline void print_times(std::string_view name, std::string_view baseline_name, const Medians& times) {
+  print_line(name, "ns", times.measured, baseline_name, times.baseline, times.ratio);
+}
+
+template <class Baseline, class Measured>
 void compare(std::string_view name, std::string_view baseline_name, const Baseline& baseline,
              const Measured& measured) {
-  Round expected;
-  const auto checked = [&] {
-    const Round found = measured();
-    if (found.rows != expected.rows || !(std::abs(found.sum / expected.sum - 1) < 1e-9)) {
-      throw Error(fmt::format("{} gave {} rows that sum to {}, but {} it gave {} that sum to {}", name,
-                              found.rows, found.sum, baseline_name, expected.rows, expected.sum));
-    }
-    return found;
-  };
-  time_in_turn(name, baseline_name, [&] { return expected = baseline(); }, checked);
+  print_times(name, baseline_name, checked_medians(name, baseline, measured));
 }
 
 }  // namespace weir::bench

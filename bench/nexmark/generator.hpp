@@ -1,0 +1,10 @@
+#pragma once
+
+#include "events.hpp"
+
+namespace weir::nexmark {
+
+/// One seed always gives the same events. docs/nexmark.md has their proportions and skew.
+Events generate_events(std::int64_t count, std::uint64_t seed);
+
+}  // namespace weir::nexmark
