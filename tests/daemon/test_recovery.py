@@ -116,7 +116,8 @@ class Damage(Case):
         rows, sent = daemon.subscribe("p/Out1"), 0
         while (reply := daemon.ask("POST", "/v1/streams/p/In1", numbers([sent]), Content_Type="text/csv"))[0] == 200:
             sent += 1
-        self.assertEqual((reply[0], reply[1]["accepted"], daemon.ask("GET", "/healthz")[0]), (503, 0, 503))
+        self.assertEqual((reply[0], reply[1]["accepted"]), (503, 0))
+        wait_for(lambda: daemon.ask("GET", "/healthz")[0] == 503)
         self.assertIn("File too large", reply[1]["error"])
         self.assertEqual(take_numbers(rows, sent), list(range(sent)))
         self.assertIn("error", take(rows, 1)[0])
