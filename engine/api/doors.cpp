@@ -9,19 +9,24 @@ namespace {
 /// For a struct that has just the columns of a timed stream, in their order, and cannot break a constraint.
 class DirectDoor final : public Door {
  public:
-  DirectDoor(std::shared_ptr<Host> host, const Machine::Port& port, Place time, bool has_nulls)
-      : host_(std::move(host)), port_(port), time_(time), fused_(host_->fused_input(port, has_nulls)) {
-    static_assert(lower::Status{kNotFiltered} == FusedInput::kNotRun &&
-                  lower::Status{kDropped} == lower::Status::Skipped);
-    if (fused_ == nullptr) return;
-    filter_ = fused_->code().entry;
-    filter_state_ = fused_->code().self;
-    context_ = fused_->context();
+  DirectDoor(std::shared_ptr<Host> host, const Machine::Port& port, const Shape& shape)
+      : host_(std::move(host)),
+        port_(port),
+        time_(*port.time),
+        fused_(host_->fused_input(port, {std::ranges::any_of(shape.members, &MemberInfo::is_optional),
+                                         {shape.offsets.begin(), shape.offsets.end()}})) {}
+
+  InputKernel kernel() const override {
+    static_assert(lower::Status{InputKernel::kNotRun} == FusedInput::kNotRun &&
+                  lower::Status{InputKernel::kHasOutput} == lower::Status::Done &&
+                  lower::Status{InputKernel::kDropped} == lower::Status::Skipped);
+    if (fused_ == nullptr) return {};
+    return {fused_->code().entry, fused_->context(), fused_->code().self};
   }
 
  private:
   void take(const std::byte* row, std::int64_t status) override {
-    if (status == kNotFiltered) return host_->push_at(time_.load<Nanos>(row), port_, row);
+    if (status == InputKernel::kNotRun) return host_->push_at(time_.load<Nanos>(row), port_, row);
     host_->conclude(*fused_, lower::Status{status}, row);
   }
 
@@ -79,8 +84,7 @@ std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const MatchedInput& 
   if (shape != nullptr && port.time && !host->is_in_runtime() && !match.may_break_constraints &&
       shape->nested_columns.empty() &&
       std::ranges::equal(shape->members, port.layout.columns(), {}, &MemberInfo::name, &Column::name))
-    return std::make_shared<DirectDoor>(std::move(host), port, *port.time,
-                                        std::ranges::any_of(shape->members, &MemberInfo::is_optional));
+    return std::make_shared<DirectDoor>(std::move(host), port, *shape);
   return std::make_shared<StagingDoor>(std::move(host), port, match);
 }
 

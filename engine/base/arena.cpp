@@ -8,10 +8,11 @@
 namespace weir {
 
 void Arena::open_block(std::size_t least_size) {
-  // Blocks double from 1 KiB to 256 KiB, so that a small arena stays small.
-  const std::size_t usual_size = std::size_t{1024} << std::min<std::size_t>(open_blocks_, 8);
+  // Blocks double from 1 KiB to 256 KiB, so that a small arena stays small. Past 16 MiB they hold huge pages.
+  const std::size_t usual_size = std::size_t{1024}
+                                 << (open_blocks_ < 72 ? std::min<std::size_t>(open_blocks_, 8) : 14);
   if (open_blocks_ == blocks_.size()) blocks_.emplace_back();
-  std::vector<std::byte>& block = blocks_[open_blocks_];
+  LargeVector<std::byte>& block = blocks_[open_blocks_];
   if (block.size() < least_size) block.resize(std::max(usual_size, std::bit_ceil(least_size)));
   ++open_blocks_;
   next_ = block.data();
@@ -20,7 +21,7 @@ void Arena::open_block(std::size_t least_size) {
 
 bool Arena::holds(const void* memory) const {
   return std::ranges::any_of(
-      std::span(blocks_).first(open_blocks_), [&](const std::vector<std::byte>& block) {
+      std::span(blocks_).first(open_blocks_), [&](const LargeVector<std::byte>& block) {
         return std::bit_cast<std::uintptr_t>(memory) - std::bit_cast<std::uintptr_t>(block.data()) <
                block.size();
       });

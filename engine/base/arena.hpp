@@ -2,7 +2,8 @@
 
 #include <cstddef>
 #include <string_view>
-#include <vector>
+
+#include "base/large_vector.hpp"
 
 namespace weir {
 
@@ -58,7 +59,7 @@ class Arena {
   std::size_t left_ = 0;
   std::size_t used_ = 0;
   std::size_t open_blocks_ = 0;
-  std::vector<std::vector<std::byte>> blocks_;
+  std::vector<LargeVector<std::byte>> blocks_;
 };
 
 }  // namespace weir

@@ -257,6 +257,16 @@ void TimeFormat::append(std::string& out, Nanos time, const TimeZone& zone) cons
   }
 }
 
+Nanos TimeFormat::grain() const {
+  const auto has_any_of = [this](std::string_view letters) {
+    return std::ranges::any_of(pieces_, [&](const Piece& piece) {
+      return piece.is_specifier && letters.find(piece.character) != std::string_view::npos;
+    });
+  };
+  if (has_any_of("gfnzZ")) return 0;
+  return has_any_of("S") ? kSecond : has_any_of("M") ? kMinute : has_any_of("HIp") ? kHour : kDay;
+}
+
 void TimeFormat::check_readable() const {
   for (const Piece& piece : pieces_) {
     if (piece.is_specifier && kOnlyWritten.find(piece.character) != std::string_view::npos)

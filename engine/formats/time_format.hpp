@@ -15,6 +15,8 @@ class TimeFormat {
   explicit TimeFormat(std::string_view format);
 
   void append(std::string& out, Nanos time, const TimeZone& zone) const;
+  /// The day, hour, minute or second of a wall clock throughout which the text is the same. Else 0.
+  Nanos grain() const;
 
   /// Throws an Error if it has a specifier that can only be written.
   void check_readable() const;

@@ -12,7 +12,7 @@ Call::Call(const std::vector<Type>& argument_types, const Type& result_type,
            std::optional<std::size_t> options)
     : arguments_(argument_types.begin(), argument_types.end()), result_(result_type), options_(options) {}
 
-const void* Call::prepared(std::size_t argument, Prepare prepare) {
+const void* Call::prepare_anew(std::size_t argument, Prepare prepare) {
   constexpr std::size_t kMostRemembered = 16;
   const std::string_view text = arguments_[argument].load<Text>().view();
   const std::string_view options = options_ ? arguments_[*options_].load<Text>().view() : "";
@@ -30,6 +30,8 @@ const void* Call::prepared(std::size_t argument, Prepare prepare) {
   }
   std::rotate(prepared_.begin(), known, known + 1);
   if (prepared_.front().failure) std::rethrow_exception(prepared_.front().failure);
+  if (arguments_[argument].is_constant && (!options_ || arguments_[*options_].is_constant))
+    arguments_[argument].meaning = prepared_.front().meaning;
   return prepared_.front().meaning.get();
 }
 

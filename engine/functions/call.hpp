@@ -30,6 +30,10 @@ class Call {
     RowLayout layout;
     Place place;
     std::vector<std::byte> row;
+    /// Whether it is written once, and not for each use.
+    bool is_constant = false;
+    /// What such a one has been prepared into.
+    std::shared_ptr<const void> meaning = {};
   };
 
   /// `options` is the argument, if any, that goes into preparing the others.
@@ -42,8 +46,10 @@ class Call {
   void begin(KernelContext& context) { context_ = &context; }
   KernelContext& context() const { return *context_; }
 
-  /// The latest few are remembered, as an argument that is no constant mostly has a few values.
-  const void* prepared(std::size_t argument, Prepare prepare);
+  const void* prepared(std::size_t argument, Prepare prepare) {
+    const void* constant = arguments_[argument].meaning.get();
+    return constant != nullptr ? constant : prepare_anew(argument, prepare);
+  }
 
   /// Empty memory for a result that is text.
   std::string& new_text() const {
@@ -72,6 +78,9 @@ class Call {
     std::shared_ptr<const void> meaning = {};
     std::exception_ptr failure = {};
   };
+
+  /// The latest few are remembered, as an argument that is no constant mostly has a few values.
+  const void* prepare_anew(std::size_t argument, Prepare prepare);
 
   std::vector<Cell> arguments_;
   Cell result_;

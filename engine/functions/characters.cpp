@@ -1,6 +1,7 @@
 #include "functions/characters.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include <fmt/core.h>
@@ -17,8 +18,16 @@ void skip_characters(std::string_view& text, Int128 count) {
   for (; count > 0 && !text.empty(); --count) take_character(text);
 }
 
-void append_mapped(std::string& out, std::string_view text, std::int32_t (*map)(std::int32_t)) {
-  while (!text.empty()) append_code_point(out, map(code_point_of(take_character(text))));
+// `first` is the A of the case that ASCII letters leave.
+void append_mapped(std::string& out, std::string_view text, char first, std::int32_t (*map)(std::int32_t)) {
+  const std::size_t start = out.size();
+  const std::string_view ascii(text.begin(),
+                               std::ranges::find_if(text, [](char c) { return (c & 0x80) != 0; }));
+  for (char& c : std::span(out += ascii).subspan(start)) {
+    if (c >= first && c < first + 26) c ^= 'a' ^ 'A';
+  }
+  for (text.remove_prefix(ascii.size()); !text.empty();)
+    append_code_point(out, map(code_point_of(take_character(text))));
 }
 
 }  // namespace
@@ -54,10 +63,10 @@ void append_code_point(std::string& out, std::int64_t code_point) {
 }
 
 void append_in_lower_case(std::string& out, std::string_view text) {
-  append_mapped(out, text, utf8proc_tolower);
+  append_mapped(out, text, 'A', utf8proc_tolower);
 }
 void append_in_upper_case(std::string& out, std::string_view text) {
-  append_mapped(out, text, utf8proc_toupper);
+  append_mapped(out, text, 'a', utf8proc_toupper);
 }
 
 // Each cluster is turned round, and then the whole.

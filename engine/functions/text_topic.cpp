@@ -100,18 +100,20 @@ String repeated(Call& call, String text, Long count) {
   return result;
 }
 
-/// An empty separator stands between all characters.
+/// An empty separator stands between all characters. It stops after `most` parts.
 template <class Visit>
-void for_each_part(String text, String separator, const Visit& visit) {
-  while (separator.empty() && !text.empty()) {
-    visit(take_character(text));
-    if (text.empty()) return;
-  }
-  for (std::size_t at = 0; !separator.empty() && (at = text.find(separator)) != kNowhere;) {
+void for_each_part(String text, String separator, const Visit& visit, Long most = kAll) {
+  for (; most > 0; --most) {
+    if (separator.empty()) {
+      visit(text.empty() ? text : take_character(text));
+      if (text.empty()) return;
+      continue;
+    }
+    const std::size_t at = separator.size() == 1 ? text.find(separator.front()) : text.find(separator);
     visit(text.substr(0, at));
+    if (at == kNowhere) return;
     text.remove_prefix(at + separator.size());
   }
-  visit(text);
 }
 
 String replaced(Call& call, String text, String old_text, String new_text) {
@@ -152,7 +154,7 @@ String split_part(String text, String separator, Long number) {
   }
   String found;
   Long seen = 0;
-  for_each_part(text, separator, [&](String part) { found = ++seen == number ? part : found; });
+  for_each_part(text, separator, [&](String part) { found = ++seen == number ? part : found; }, number);
   return found;
 }
 

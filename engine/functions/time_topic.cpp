@@ -93,10 +93,31 @@ Timestamp made_of(Long year, Long month, Long day, Long hour, Long minute, doubl
   return checked(zone.instant_of(midnight_of(date) + time_of_day));
 }
 
-String written(Call& call, Timestamp time, const TimeFormat& format, const TimeZone& zone) {
-  std::string& text = call.new_text();
-  format.append(text, nanos_of(time), zone);
-  return text;
+/// Remembers its latest text, as the next row mostly has the same.
+class WritingFormat {
+ public:
+  explicit WritingFormat(String format) : format_(format), grain_(format_.grain()) {}
+
+  String text_of(Nanos time, const TimeZone& zone) const {
+    const Int128 shown = zone.wall_time(time);
+    if (shown >= start_ && shown < start_ + grain_ && !text_.empty()) return text_;
+    text_.clear();
+    format_.append(text_, time, zone);
+    if (grain_ != 0) start_ = floor_quotient(shown, grain_) * grain_;
+    return text_;
+  }
+
+ private:
+  TimeFormat format_;
+  Nanos grain_;
+  mutable Int128 start_ = 0;
+  mutable std::string text_;
+};
+
+String written(Call& call, Timestamp time, const WritingFormat& format, const TimeZone& zone) {
+  const String text = format.text_of(nanos_of(time), zone);
+  check_text_size(text.size());
+  return call.context().arena.copy(text);
 }
 
 struct ReadableFormat : TimeFormat {

@@ -18,9 +18,10 @@ BackendKind backend_from_environment() {
   fail_at({}, fmt::format("WEIR_KERNELS must be 'native' or 'interpreted', but is '{}'", name));
 }
 
-std::unique_ptr<Backend> make_backend([[maybe_unused]] BackendKind kind, [[maybe_unused]] Log& log) {
+std::unique_ptr<Backend> make_backend([[maybe_unused]] BackendKind kind, [[maybe_unused]] const void* context,
+                                      [[maybe_unused]] Log& log) {
 #ifdef __x86_64__
-  if (kind == BackendKind::Native) return make_x86_backend(log);
+  if (kind == BackendKind::Native) return make_x86_backend(context, log);
 #endif
   return make_interpreter();
 }

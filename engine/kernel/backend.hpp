@@ -32,7 +32,7 @@ enum class BackendKind { Native, Interpreted };
 BackendKind backend_from_environment();
 
 /// On a processor with no native back end, both kinds are the interpreter. So they are where the system
-/// refuses executable memory, which the log is told.
-std::unique_ptr<Backend> make_backend(BackendKind kind, Log& log);
+/// refuses executable memory, which the log is told. All its code must be run with that context.
+std::unique_ptr<Backend> make_backend(BackendKind kind, const void* context, Log& log);
 
 }  // namespace weir::ir

@@ -47,6 +47,7 @@ Program Builder::take() {
     kept.push_back(instruction);
   }
   program_.instructions.assign(kept.rbegin(), kept.rend());
+  std::ranges::stable_sort(program_.instructions, {}, &Instruction::rarity);
   return std::move(program_);
 }
 
@@ -58,6 +59,7 @@ std::uint32_t Builder::new_register(Register description) {
 void Builder::append(Instruction instruction, std::initializer_list<std::uint32_t> operands) {
   std::ranges::copy(operands, instruction.operands.begin());
   instruction.operand_count = static_cast<std::uint8_t>(operands.size());
+  instruction.rarity = rarity_;
   program_.instructions.push_back(instruction);
 }
 

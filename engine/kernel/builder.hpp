@@ -134,6 +134,18 @@ class Builder {
   void branch_if(Int flag, Label label) { branch_if(flag, Condition::NotEqual, constant(0), label); }
   void branch_unless(Int flag, Label label) { branch_if(flag, Condition::Equal, constant(0), label); }
 
+  /// Code that only branches to `start` lead to, and that then goes on here. It is laid out of the way.
+  template <class Emit>
+  void seldom(Label start, const Emit& emit) {
+    const Label done = label();
+    ++rarity_;
+    bind(start);
+    emit();
+    jump(done);
+    --rarity_;
+    bind(done);
+  }
+
   template <auto Function, AnyRegister... Arguments>
   auto call(Arguments... arguments) {
     using Adapter = HelperFor<Function>;
@@ -160,6 +172,7 @@ class Builder {
   }
 
   Program program_;
+  std::uint8_t rarity_ = 0;
 };
 
 }  // namespace weir::ir

@@ -1,5 +1,5 @@
-// The code of a kernel: straight lines and branches over an unbounded set of registers. A branch goes back
-// only if no register carries a value to the next round.
+// The code of a kernel: straight lines and branches over an unbounded set of registers. In a loop, no
+// register carries a value to the next round.
 #pragma once
 
 #include <array>
@@ -98,6 +98,8 @@ struct Instruction {
   std::uint8_t operand_count = 0;
   Condition condition{};
   Width width = Width::I64;
+  /// How many blocks that seldom run it lies within.
+  std::uint8_t rarity = 0;
   Label label{};
   std::int64_t immediate = 0;
 };

@@ -2,6 +2,7 @@
 
 #ifdef __x86_64__
 
+#include <bit>
 #include <utility>
 
 #include <asmjit/x86.h>
@@ -50,8 +51,8 @@ CondCode integer_code(Condition condition) {
 
 class Translator {
  public:
-  Translator(const Program& program, asmjit::CodeHolder& code)
-      : program_(program), cc_(&code), registers_(program.registers.size()) {}
+  Translator(const Program& program, std::int64_t context, asmjit::CodeHolder& code)
+      : program_(program), context_(context), cc_(&code), registers_(program.registers.size()) {}
 
   void translate() {
     cc_.addDiagnosticOptions(asmjit::DiagnosticOptions::kValidateAssembler);
@@ -125,6 +126,12 @@ class Translator {
 
   x86::Mem memory(const Instruction& in) {
     const std::uint32_t size = in.width == Width::U8 ? 1 : in.width == Width::I64 ? 8 : 4;
+    // Most fixed memory lies near the context, and then takes no register of its own.
+    if (const auto base = constant(in.operands[0])) {
+      if (const std::int64_t distance = *base + in.immediate - context_;
+          std::in_range<std::int32_t>(distance))
+        return x86::ptr(gp(Program::kContext.id), static_cast<std::int32_t>(distance), size);
+    }
     return x86::ptr(gp(in.operands[0]), static_cast<std::int32_t>(in.immediate), size);
   }
 
@@ -156,8 +163,18 @@ class Translator {
   }
 
   void arithmetic(asmjit::InstId id, const Instruction& in) {
+    const asmjit::Operand other = gp_or_immediate(in.operands[1]);
+    if (id == Inst::kIdImul && other.isImm())
+      return check(cc_.emit(id, gp(in.result), gp(in.operands[0]), other));
     move(in.result, in.operands[0]);
-    cc_.emit(id, gp(in.result), id == Inst::kIdImul ? gp(in.operands[1]) : gp_or_immediate(in.operands[1]));
+    cc_.emit(id, gp(in.result), other);
+  }
+
+  void add(const Instruction& in) {
+    const asmjit::Operand other = gp_or_immediate(in.operands[1]);
+    const x86::Gp base = gp(in.operands[0]);
+    cc_.lea(gp(in.result), other.isImm() ? x86::ptr(base, other.as<asmjit::Imm>().valueAs<std::int32_t>())
+                                         : x86::ptr(base, other.as<x86::Gp>()));
   }
 
   void checked(asmjit::InstId id, const Instruction& in) {
@@ -269,7 +286,7 @@ class Translator {
       case Op::Move: return move(in.result, in.operands[0]);
       case Op::Load: return load(in);
       case Op::Store: return store(in);
-      case Op::Add: return arithmetic(Inst::kIdAdd, in);
+      case Op::Add: return add(in);
       case Op::Subtract: return arithmetic(Inst::kIdSub, in);
       case Op::Multiply: return arithmetic(Inst::kIdImul, in);
       case Op::And: return arithmetic(Inst::kIdAnd, in);
@@ -308,6 +325,7 @@ class Translator {
   }
 
   const Program& program_;
+  std::int64_t context_;
   x86::Compiler cc_;
   std::vector<asmjit::BaseReg> registers_;
   std::vector<asmjit::Label> labels_;
@@ -315,7 +333,7 @@ class Translator {
 
 class X86Backend final : public Backend {
  public:
-  explicit X86Backend(Log& log) : log_(log) {}
+  X86Backend(const void* context, Log& log) : context_(std::bit_cast<std::int64_t>(context)), log_(log) {}
 
   Code compile(const Program& program) override {
     if (is_refused_ || program.instructions.size() > kMostNativeInstructions)
@@ -324,7 +342,7 @@ class X86Backend final : public Backend {
     asmjit::CodeHolder code;
     check(code.init(runtime_.environment()));
     code.setErrorHandler(&first);
-    Translator(program, code).translate();
+    Translator(program, context_, code).translate();
     check(first.error);
     Code compiled;
     if (runtime_.add(&compiled.entry, &code) == asmjit::kErrorOk) return compiled;
@@ -334,6 +352,7 @@ class X86Backend final : public Backend {
   }
 
  private:
+  std::int64_t context_;
   Log& log_;
   bool is_refused_ = false;
   asmjit::JitRuntime runtime_;
@@ -342,7 +361,9 @@ class X86Backend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_x86_backend(Log& log) { return std::make_unique<X86Backend>(log); }
+std::unique_ptr<Backend> make_x86_backend(const void* context, Log& log) {
+  return std::make_unique<X86Backend>(context, log);
+}
 
 }  // namespace weir::ir
 

@@ -68,6 +68,8 @@ struct AccumulatorSpace {
   std::vector<Column> totals;
   std::vector<SumToRebuild> sums_to_rebuild;
   std::vector<Collection> collections;
+  /// The offsets of WordSets.
+  std::vector<std::size_t> word_sets;
   std::size_t state_size = 0;
   std::size_t entry_size = 0;
 };
@@ -114,9 +116,15 @@ std::unique_ptr<Accumulator> make_growing_best(const plan::Aggregate& aggregate,
 std::unique_ptr<Accumulator> make_moments(const Column& argument, Lifetime lifetime, AccumulatorSpace& space);
 /// For distinct counts and quantiles.
 std::unique_ptr<Accumulator> make_ranks(const Column& argument, AccumulatorSpace& space);
+/// For a distinct count of values that are one word each, and never leave.
+std::unique_ptr<Accumulator> make_distinct_words(AccumulatorSpace& space);
 /// For list, and any other ema.
 std::unique_ptr<Accumulator> make_sequence(const plan::Aggregate& aggregate, const Column& argument,
                                            AccumulatorSpace& space);
+
+inline bool is_one_word(const Type& type) {
+  return type != Type::Double && type != Type::Tuple && type.width() <= sizeof(std::int64_t);
+}
 
 /// The aggregate's order, on the first members of `tuple`. For last it is turned round.
 SortKeys sort_keys(const plan::Aggregate& aggregate, const Column& tuple);

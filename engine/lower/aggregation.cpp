@@ -7,22 +7,14 @@ namespace {
 
 using enum AggregateKind;
 
-// One kind stands for all that can share an accumulator.
-AggregateKind family_of(AggregateKind kind) {
-  if (is_spread(kind) || is_of_pairs(kind)) return VarSamp;
-  return kind == Average ? Sum : kind == QuantileCont || kind == QuantileDisc ? CountDistinct : kind;
-}
-
-auto accumulated_as(const plan::Aggregate& aggregate) {
-  return std::pair(family_of(aggregate.kind), aggregate.order);
-}
-
-std::unique_ptr<Accumulator> make_accumulator(const plan::Aggregate& aggregate, const Column& argument,
-                                              Lifetime lifetime, AccumulatorSpace& space) {
-  switch (family_of(aggregate.kind)) {
+std::unique_ptr<Accumulator> make_accumulator(AggregateKind family, const plan::Aggregate& aggregate,
+                                              const Column& argument, Lifetime lifetime,
+                                              AccumulatorSpace& space) {
+  switch (family) {
     case Sum: return make_sum(argument, lifetime, space);
     case VarSamp: return make_moments(argument, lifetime, space);
-    case CountDistinct: return make_ranks(argument, space);
+    case CountDistinct: return make_distinct_words(space);
+    case QuantileDisc: return make_ranks(argument, space);
     case Ema:
       return lifetime == Lifetime::Growing && aggregate.order.empty()
                  ? make_ema(space)
@@ -39,8 +31,11 @@ std::size_t entry_header_size(Lifetime lifetime) {
 
 }  // namespace
 
-Aggregation::Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetime lifetime)
-    : aggregates_(aggregates), lifetime_(lifetime) {
+Aggregation::Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetime lifetime,
+                         WordSets word_sets)
+    : aggregates_(aggregates),
+      lifetime_(lifetime),
+      hashes_words_(word_sets == WordSets::Allowed && lifetime == Lifetime::Growing) {
   for (const plan::Aggregate& aggregate : aggregates) {
     argument_of_.push_back(aggregate.argument
                                ? std::optional(plan::intern(argument_values_, aggregate.argument))
@@ -64,10 +59,18 @@ Aggregation::Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetim
     if (!column.not_null && !argument.nulls)
       argument.nulls = space_.add_total("nulls", Type::Long, std::int64_t{0});
     if (aggregates[i].kind == AggregateKind::Count) continue;
-    std::unique_ptr<Accumulator>& accumulator = argument.accumulators[accumulated_as(aggregates[i])];
-    if (!accumulator) accumulator = make_accumulator(aggregates[i], column, lifetime, space_);
+    const AggregateKind family = family_of(aggregates[i]);
+    std::unique_ptr<Accumulator>& accumulator = argument.accumulators[{family, aggregates[i].order}];
+    if (!accumulator) accumulator = make_accumulator(family, aggregates[i], column, lifetime, space_);
   }
   totals_ = RowLayout(space_.totals, aligned_to(8, space_.state_size));
+}
+
+AggregateKind Aggregation::family_of(const plan::Aggregate& aggregate) const {
+  const AggregateKind kind = aggregate.kind;
+  if (is_spread(kind) || is_of_pairs(kind)) return VarSamp;
+  if (kind == CountDistinct && hashes_words_ && is_one_word(aggregate.argument->type)) return kind;
+  return kind == Average ? Sum : kind == QuantileCont || kind == CountDistinct ? QuantileDisc : kind;
 }
 
 void Aggregation::emit_arguments(Expressions& values, Address entry) const {
@@ -96,14 +99,9 @@ void Aggregation::emit_change(const AccumulatorSite& site, std::int64_t step, co
     };
     change_those(true);
     const ir::Label is_null = code.label();
-    const ir::Label done = code.label();
     code.branch_if_null(value.null, is_null);
     change_those(false);
-    if (!argument.nulls) continue;
-    code.jump(done);
-    code.bind(is_null);
-    code.increase(site.state + *argument.nulls, step);
-    code.bind(done);
+    if (argument.nulls) code.seldom(is_null, [&] { code.increase(site.state + *argument.nulls, step); });
   }
   code.increase(site.state + rows().offset, step);
 }
@@ -135,7 +133,7 @@ Scalar Aggregation::emit_result(const AccumulatorSite& site, std::size_t index) 
   const Argument& argument = arguments_[*argument_of_[index]];
   const ir::Int count = emit_count(site, argument);
   if (aggregate.kind == AggregateKind::Count) return {Type::Long, count};
-  const Accumulator& accumulator = *argument.accumulators.at(accumulated_as(aggregate));
+  const Accumulator& accumulator = *argument.accumulators.at({family_of(aggregate), aggregate.order});
   MaybeNull has_no_value;
   if (lifetime_ == Lifetime::Changing || (argument.nulls && !accumulator.takes_nulls())) {
     has_no_value = NullFlag{code.compare(count, Condition::Equal, code.constant(0))};

@@ -12,7 +12,11 @@ namespace weir::lower {
 /// A row's arguments are first computed into an entry, which can fail. Adding that entry cannot.
 class Aggregation {
  public:
-  Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetime lifetime);
+  /// Whether its owner sees to `word_sets`.
+  enum class WordSets { Unwanted, Allowed };
+
+  Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetime lifetime,
+              WordSets word_sets = WordSets::Unwanted);
 
   /// The arguments, which follow a FrameEntry or a GroupEntry where rows leave.
   const RowLayout& arguments() const { return argument_layout_; }
@@ -25,6 +29,7 @@ class Aggregation {
   const std::vector<SumToRebuild>& sums_to_rebuild() const { return space_.sums_to_rebuild; }
   /// What a state holds beside its totals, in memory of the pool.
   const std::vector<Collection>& collections() const { return space_.collections; }
+  const std::vector<std::size_t>& word_sets() const { return space_.word_sets; }
   Lifetime lifetime() const { return lifetime_; }
 
   void emit_arguments(Expressions& values, Address entry) const;
@@ -40,6 +45,8 @@ class Aggregation {
     std::map<std::pair<AggregateKind, std::vector<SortOrder>>, std::unique_ptr<Accumulator>> accumulators;
   };
 
+  /// One kind stands for all that can share an accumulator.
+  AggregateKind family_of(const plan::Aggregate& aggregate) const;
   ir::Int emit_count(const AccumulatorSite& site, const Argument& argument) const;
   /// `change` is called for each accumulator that takes the entry's value.
   template <class Change>
@@ -47,6 +54,7 @@ class Aggregation {
 
   const std::vector<plan::Aggregate>& aggregates_;
   Lifetime lifetime_;
+  bool hashes_words_;
   std::vector<plan::Expr> argument_values_;
   /// For each aggregate; count(*) has none.
   std::vector<std::optional<std::size_t>> argument_of_;

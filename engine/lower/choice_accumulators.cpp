@@ -14,8 +14,6 @@ Value zero_of(const Type& type) {
   return type.is_bytes() ? Value(std::string()) : Value(std::int64_t{0});
 }
 
-bool is_one_word(const Type& type) { return type != Type::Double && type.width() <= sizeof(std::int64_t); }
-
 // The value must not be NULL.
 void keep_in_state(Emitter& code, Address kept, const Scalar& value) {
   if (!value.type.is_bytes()) return code.store_value(kept, value);
@@ -38,14 +36,14 @@ class GrowingExtreme final : public Accumulator {
                               {type_, code.select(value.word, better, best.word, value.word, best.word)});
     }
     const ir::Label take = code.label();
-    const ir::Label done = code.label();
     if (type_ == Type::Double) {
       code.store(kept, code.binary(is_max_ ? Op::FloatMax : Op::FloatMin, value.real, best.real));
-      code.branch_if(value.real, Condition::Equal, value.real, done);
-    } else {
-      code.branch_unless(earlier(), take);
-      branch_unless_met(code, value, better, best, done);
+      code.branch_if(value.real, Condition::NotEqual, value.real, take);
+      return code.seldom(take, [&] { code.store(kept, value.real); });
     }
+    const ir::Label done = code.label();
+    code.branch_unless(earlier(), take);
+    branch_unless_met(code, value, better, best, done);
     code.bind(take);
     keep_in_state(code, kept, value);
     code.bind(done);

@@ -103,13 +103,30 @@ void Emitter::store_value(Address to, const Scalar& value) {
   if (value.type.is_wide_decimal()) store(to + sizeof(std::int64_t), value.high);
 }
 
+void Emitter::assume_no_nulls_in(ir::Int row, const RowLayout& layout,
+                                 std::span<const std::uint32_t> offsets) {
+  full_row_ = row;
+  for (std::size_t i = 0; i < offsets.size(); ++i) member_offsets_[layout[i].place.offset] = offsets[i];
+}
+
+// Standard libraries differ in which of a view's two words comes first.
+Scalar Emitter::load_member(const Type& type, Address from) {
+  Scalar value = load_value(type, from);
+  if (type == Type::String && std::bit_cast<Text>(std::string_view("")).size != 0)
+    std::swap(value.word, value.size);
+  return value;
+}
+
 Scalar Emitter::load_column(Address row, const Column& column, bool may_be_null) {
   const Place& place = column.place;
+  const bool is_full = full_row_ && full_row_->id == row.base.id;
+  if (is_full && !member_offsets_.empty())
+    return load_member(column.type, row + member_offsets_.at(place.offset));
   Scalar value =
       column.type == Type::Tuple ? Scalar{column.type} : load_value(column.type, row + place.offset);
   for (const Column& member : column.members)
     value.members.push_back(load_column(row, member, may_be_null || !member.not_null));
-  if (may_be_null && place.null_mask != std::byte{} && !(full_row_ && full_row_->id == row.base.id)) {
+  if (may_be_null && place.null_mask != std::byte{} && !is_full) {
     value.null = {row.base, std::to_integer<std::int64_t>(place.null_mask), row.offset + place.null_byte};
   }
   return value;

@@ -65,7 +65,7 @@ class Emitter : public ir::Builder {
 
   static Address in_context(std::size_t offset) { return Address{ir::Program::kContext} + offset; }
   /// Memory that stays in place for as long as the kernel lives.
-  Address fixed(const void* memory) { return {copy<ir::Int>(constant(ir::to_word(memory)))}; }
+  Address fixed(const void* memory) { return {constant(ir::to_word(memory))}; }
   /// What `pointer` points to when the kernel runs.
   Address through(std::byte* const& pointer) { return {load({constant(ir::to_word(&pointer))})}; }
   void copy_words(Address to, Address from, std::size_t size) {
@@ -84,8 +84,9 @@ class Emitter : public ir::Builder {
   // These two are not for tuples.
   Scalar load_value(const Type& type, Address from);
   void store_value(Address to, const Scalar& value);
-  /// For a kernel that gets only such rows.
-  void assume_no_nulls_in(ir::Int row) { full_row_ = row; }
+  /// For a kernel that gets only such rows. With an offset for each column, they are C++ structs, whose
+  /// strings are std::string_views.
+  void assume_no_nulls_in(ir::Int row, const RowLayout& layout, std::span<const std::uint32_t> offsets);
   Scalar load_column(Address row, const Column& column, bool may_be_null);
 
   /// Registers that can be assigned to. They start as NULL.
@@ -110,8 +111,11 @@ class Emitter : public ir::Builder {
 
  private:
   ir::Int bits_of(const NullFlag& flag);
+  Scalar load_member(const Type& type, Address from);
 
   std::optional<ir::Int> full_row_;
+  /// If that is a struct: its offsets, by those of the row that it stands for.
+  std::map<std::uint32_t, std::uint32_t> member_offsets_;
   std::map<Status, ir::Label> exits_;
   std::map<std::string, ir::Label> fixed_failures_;
   std::vector<std::pair<const std::string*, ir::Label>> failures_;

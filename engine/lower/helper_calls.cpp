@@ -47,8 +47,13 @@ Scalar emit_helper_call(Emitter& code, const plan::Expression& call, const std::
       may_be_null = true;
       code.branch_if_null(std::exchange(argument.null, std::nullopt), done);
     }
-    const Call::Cell& cell = site.call.arguments()[i];
-    RowWriter(code, cell.layout, code.fixed(cell.row.data())).write(argument);
+    Call::Cell& cell = site.call.arguments()[i];
+    cell.is_constant = call.arguments[i]->kind == plan::Expression::Kind::Literal;
+    if (cell.is_constant) {
+      cell.layout[0].write(cell.row.data(), call.arguments[i]->value);
+    } else {
+      RowWriter(code, cell.layout, code.fixed(cell.row.data())).write(argument);
+    }
   }
   code.branch_unless(code.call<run>(ir::Program::kContext, code.constant(ir::to_word(&site))),
                      code.failure_told_by(site.failure));

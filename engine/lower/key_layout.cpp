@@ -117,26 +117,28 @@ class KeyWriter {
 
   // Overlapping loads cover each length with no loop, and read nothing past the end.
   void pack_text(const Scalar& text, const Words& words, ir::Int flags, ir::Label done) {
-    const ir::Label packed = code_.label();
     const ir::Label under_four = code_.label();
     const ir::Label eight_or_more = code_.label();
-    const ir::Label fits = code_.label();
     code_.assign(words.second, code_.binary(Op::ShiftLeft, text.size, kSizeShift));
     code_.branch_unless(text.size, Condition::Below, code_.constant(8), eight_or_more);
     code_.branch_if(text.size, Condition::Below, code_.constant(4), under_four);
     const ir::Int last_four = piece(text, code_.binary(Op::Subtract, text.size, 4), ir::Width::U32);
     code_.assign(words.first, code_.binary(Op::Or, code_.load({text.word}, ir::Width::U32), last_four));
-    code_.jump(packed);
+    code_.seldom(under_four, [&] { pack_few_bytes(text, words, done); });
+    code_.seldom(eight_or_more, [&] { pack_many_bytes(text, words, flags, done); });
+    code_.assign(words.hashed, words.first);
+  }
 
-    code_.bind(under_four);
+  void pack_few_bytes(const Scalar& text, const Words& words, ir::Label done) {
     code_.branch_unless(text.size, done);
     const ir::Int middle = piece(text, code_.binary(Op::ShiftRight, text.size, 1), ir::Width::U8);
     const ir::Int last = piece(text, code_.binary(Op::Subtract, text.size, 1), ir::Width::U8);
     const ir::Int first = code_.load({text.word}, ir::Width::U8);
     code_.assign(words.first, code_.binary(Op::Or, first, code_.binary(Op::Or, middle, last)));
-    code_.jump(packed);
+  }
 
-    code_.bind(eight_or_more);
+  void pack_many_bytes(const Scalar& text, const Words& words, ir::Int flags, ir::Label done) {
+    const ir::Label fits = code_.label();
     code_.branch_if(text.size, Condition::LessEqual, code_.constant(kLongestInline), fits);
     set_bits(flags, KeyLayout::kHasLongText);
     code_.assign(words.hashed,
@@ -151,9 +153,6 @@ class KeyWriter {
     const ir::Int rest = code_.binary(Op::ShiftRight, code_.binary(Op::ShiftRight, last_eight, 8), unused);
     code_.assign(words.first, code_.load({text.word}));
     code_.assign(words.second, code_.binary(Op::Or, words.second, rest));
-
-    code_.bind(packed);
-    code_.assign(words.hashed, words.first);
   }
 
   Emitter& code_;

@@ -37,10 +37,9 @@ class IntegerSum final : public Accumulator {
     }
     const ir::Float sum = code.to_float(low);
     const auto mean = code.copy<ir::Float>(code.binary(Op::FloatDivide, sum, code.to_float(count)));
-    const ir::Label done = code.label();
-    code.branch_unless(wraps, done);
-    code.assign(mean, code.call<helpers::mean_as_double>(low, high, count));
-    code.bind(done);
+    const ir::Label wrapped = code.label();
+    code.branch_if(wraps, wrapped);
+    code.seldom(wrapped, [&] { code.assign(mean, code.call<helpers::mean_as_double>(low, high, count)); });
     return Scalar::of(mean);
   }
 
@@ -51,14 +50,12 @@ class IntegerSum final : public Accumulator {
   void change(const AccumulatorSite& site, ir::Int value, Op checked, Op wrapping) const {
     Emitter& code = site.code;
     const ir::Label wrapped = code.label();
-    const ir::Label done = code.label();
     code.store(site.state + low_, code.checked(checked, code.load(site.state + low_), value, wrapped));
-    code.jump(done);
-    code.bind(wrapped);
-    const ir::Int sign = code.binary(Op::Or, code.binary(Op::ShiftRightSigned, value, 63), 1);
-    code.store(site.state + low_, code.binary(wrapping, code.load(site.state + low_), value));
-    code.store(site.state + wraps_, code.binary(wrapping, code.load(site.state + wraps_), sign));
-    code.bind(done);
+    code.seldom(wrapped, [&] {
+      const ir::Int sign = code.binary(Op::Or, code.binary(Op::ShiftRightSigned, value, 63), 1);
+      code.store(site.state + low_, code.binary(wrapping, code.load(site.state + low_), value));
+      code.store(site.state + wraps_, code.binary(wrapping, code.load(site.state + wraps_), sign));
+    });
   }
 
   std::size_t low_;
@@ -181,17 +178,15 @@ class SlidingDoubleSum final : public Accumulator {
     const auto high = code.load<ir::Float>(sum + offsetof(SlidingSum, high));
     const auto low = code.load<ir::Float>(sum + offsetof(SlidingSum, low));
     const auto total = code.copy<ir::Float>(code.binary(Op::FloatAdd, high, low));
-    const ir::Label done = code.label();
-    code.branch_unless(code.load(sum + offsetof(SlidingSum, unusual)), done);
-    code.assign(total, code.call<SlidingSum::total>(code.pointer_to(sum)));
-    code.bind(done);
+    const ir::Label unusual = code.label();
+    code.branch_if(code.load(sum + offsetof(SlidingSum, unusual)), unusual);
+    code.seldom(unusual, [&] { code.assign(total, code.call<SlidingSum::total>(code.pointer_to(sum))); });
     return sum_or_mean(code, aggregate, total, count);
   }
 
  private:
   static void change(Emitter& code, Address sum, ir::Float value, std::int64_t step) {
     const ir::Label unusual = code.label();
-    const ir::Label done = code.label();
     const ir::Float size = code.absolute(value);
     code.branch_if(code.load(sum + offsetof(SlidingSum, unusual)), unusual);
     code.branch_unless(size, Condition::Less, code.float_constant(SlidingSum::kHuge), unusual);
@@ -204,10 +199,8 @@ class SlidingDoubleSum final : public Accumulator {
     code.store(magnitude, changed);
     const ir::Float spent = code.absolute(changed);
     code.store(budget, code.binary(Op::FloatAdd, code.load<ir::Float>(budget), spent));
-    code.jump(done);
-    code.bind(unusual);
-    code.call<SlidingSum::change>(code.pointer_to(sum), value, code.constant(step));
-    code.bind(done);
+    code.seldom(unusual,
+                [&] { code.call<SlidingSum::change>(code.pointer_to(sum), value, code.constant(step)); });
   }
 
   std::size_t sum_;

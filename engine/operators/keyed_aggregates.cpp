@@ -1,5 +1,6 @@
 #include "operators/keyed_aggregates.hpp"
 
+#include "functions/word_set.hpp"
 #include "schema/row_copy.hpp"
 
 namespace weir {
@@ -9,6 +10,12 @@ std::string role_of_values(const std::string& role, std::size_t number) {
   return role + ":values" + std::to_string(number);
 }
 
+std::string role_of_words(const std::string& role, std::size_t number) {
+  return role + ":distinct" + std::to_string(number);
+}
+
+WordSet* set_at(std::byte* place) { return reinterpret_cast<WordSet*>(place); }
+
 }  // namespace
 
 KeyedAggregates::KeyedAggregates(const std::vector<plan::Expr>& keys,
@@ -17,7 +24,7 @@ KeyedAggregates::KeyedAggregates(const std::vector<plan::Expr>& keys,
     : keys_(keys),
       context_(context),
       key_layout_(keys),
-      aggregation_(aggregates, lifetime),
+      aggregation_(aggregates, lifetime, lower::Aggregation::WordSets::Allowed),
       table_(key_layout_, aggregation_.totals().size(), context.pool),
       row_key_(key_layout_.words()),
       initial_state_(aggregation_.totals().size()) {
@@ -50,6 +57,7 @@ void KeyedAggregates::release(Slot slot) {
   release_strings(aggregation_.totals(), state(slot), context_.pool);
   for (const lower::Collection& values : aggregation_.collections())
     values.rows->clear(values.in(state(slot)), context_.pool);
+  for (const std::size_t set : aggregation_.word_sets()) set_at(state(slot) + set)->clear(context_.pool);
 }
 
 void KeyedAggregates::erase(Slot slot) {
@@ -88,6 +96,16 @@ void KeyedAggregates::save(const StateWriter& state, const std::string& role) co
                            });
     });
   }
+  number = 0;
+  for (const std::size_t set : aggregation_.word_sets()) {
+    const StateRows words =
+        state.add(role_of_words(role, ++number), concatenated(key_layout_.schema(), {{"word", Type::Long}}));
+    table_.for_each([&](Slot slot) {
+      const StateRow key = keys.values_of(table_.key(slot));
+      for (const std::int64_t word : reinterpret_cast<const WordSet*>(table_.payload(slot) + set)->in_order())
+        words.add(concatenated(key, {word}));
+    });
+  }
 }
 
 void KeyedAggregates::restore(const StateReader& state, const std::string& role) {
@@ -105,6 +123,12 @@ void KeyedAggregates::restore(const StateReader& state, const std::string& role)
       collection.rows->add(collection.in(this->state(slot_of(keys.encode(row)))), value.data(),
                            integer_at(row, row.size() - 1), context_.pool);
     }
+  }
+  number = 0;
+  for (const std::size_t set : aggregation_.word_sets()) {
+    for (const StateRow& row : state.rows(role_of_words(role, ++number)))
+      WordSet::add(set_at(this->state(slot_of(keys.encode(row))) + set), integer_at(row, row.size() - 1),
+                   &context_.pool);
   }
 }
 

@@ -53,14 +53,12 @@ void SlidingFrame::restore(const StateReader& state, const std::string& role) {
 
 void SlidingFrame::emit_taking_out(lower::Emitter& code, Address state, Address entry) const {
   const ir::Label stale = code.label();
-  const ir::Label done = code.label();
   code.store(state + offsetof(FrameChain, oldest), code.load(entry + offsetof(FrameEntry, next)));
   aggregation().emit_remove({code, state, entry}, stale);
   if (aggregation().sums_to_rebuild().empty()) return;
-  code.jump(done);
-  code.bind(stale);
-  code.call<rebuild_stale_sums>(code.constant(ir::to_word(&aggregation())), code.pointer_to(state));
-  code.bind(done);
+  code.seldom(stale, [&] {
+    code.call<rebuild_stale_sums>(code.constant(ir::to_word(&aggregation())), code.pointer_to(state));
+  });
 }
 
 void rebuild_stale_sums(const lower::Aggregation* aggregation, std::byte* state) noexcept {

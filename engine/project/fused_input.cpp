@@ -21,7 +21,7 @@ bool uses_arena(const plan::Expr& expression) {
 }  // namespace
 
 std::unique_ptr<FusedInput> FusedInput::of(Machine& machine, const Machine::Port& port, const void* is_busy,
-                                           bool has_nulls) {
+                                           const Form& form) {
   auto* lead = dynamic_cast<Lead*>(port.rows.direct_reader());
   if (lead == nullptr || !lead->leads() || !port.time || machine.options_.max_delay != 0) return nullptr;
   const plan::Node& node = lead->owner().node();
@@ -32,18 +32,18 @@ std::unique_ptr<FusedInput> FusedInput::of(Machine& machine, const Machine::Port
   if (std::ranges::any_of(before_output, uses_arena) ||
       std::ranges::any_of(concatenated(before_output, node.outputs), calls_host))
     return nullptr;
-  return std::make_unique<FusedInput>(machine, port, *lead, is_busy, has_nulls);
+  return std::make_unique<FusedInput>(machine, port, *lead, is_busy, form);
 }
 
 FusedInput::FusedInput(Machine& machine, const Machine::Port& port, Lead& lead, const void* is_busy,
-                       bool has_nulls)
+                       const Form& form)
     : machine_(machine), lead_(lead), reader_(lead.owner()) {
   lower::Emitter code;
-  if (!has_nulls) code.assume_no_nulls_in(code.row(0));
-  const auto at = [&](const auto* memory) { return lower::Address{code.constant(ir::to_word(memory))}; };
+  if (!form.has_nulls) code.assume_no_nulls_in(code.row(0), port.layout, form.offsets);
+  const auto at = [&](const auto* memory) { return code.fixed(static_cast<const void*>(memory)); };
   const lower::Address now = lower::Emitter::in_context(offsetof(KernelContext, now));
   const ir::Label not_run = code.exit(kNotRun);
-  const ir::Int time = code.load({code.row(0), port.time->offset});
+  const ir::Int time = code.load_column({code.row(0)}, {{"", Type::Timestamp}, *port.time}, false).word;
   code.branch_if(code.load(at(is_busy), ir::Width::U8), not_run);
   code.branch_unless(code.load(at(&port.rows.direct_reader())), not_run);
   code.branch_if(time, Condition::Less, code.load(now), not_run);

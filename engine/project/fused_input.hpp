@@ -12,10 +12,19 @@ class FusedInput {
   /// What the kernel gives for a row that must go through `Machine::push` instead.
   static constexpr lower::Status kNotRun{-1};
 
+  /// What the kernel is given.
+  struct Form {
+    bool has_nulls;
+    /// If it is a struct and no row: where that has each column.
+    std::vector<std::uint32_t> offsets;
+
+    auto operator<=>(const Form&) const = default;
+  };
+
   /// Null if the input has no such reader. The kernel runs no row while the byte at `is_busy` is not 0.
   static std::unique_ptr<FusedInput> of(Machine& machine, const Machine::Port& port, const void* is_busy,
-                                        bool has_nulls);
-  FusedInput(Machine& machine, const Machine::Port& port, Lead& lead, const void* is_busy, bool has_nulls);
+                                        const Form& form);
+  FusedInput(Machine& machine, const Machine::Port& port, Lead& lead, const void* is_busy, const Form& form);
 
   const ir::Code& code() const { return kernel_.code(); }
   void* context() const { return &machine_.context_; }

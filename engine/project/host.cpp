@@ -46,10 +46,10 @@ void Host::push(const Machine::Port& port, const std::byte* row, bool may_break_
   });
 }
 
-FusedInput* Host::fused_input(const Machine::Port& port, bool has_nulls) {
+FusedInput* Host::fused_input(const Machine::Port& port, const FusedInput::Form& form) {
   static_assert(Phase{0} == Phase::Idle);
-  std::unique_ptr<FusedInput>& input = fused_inputs_[{port.id, has_nulls}];
-  if (!input) input = FusedInput::of(machine_, port, &phase_, has_nulls);
+  std::unique_ptr<FusedInput>& input = fused_inputs_[{port.id, form}];
+  if (!input) input = FusedInput::of(machine_, port, &phase_, form);
   return input.get();
 }
 

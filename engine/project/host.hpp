@@ -51,7 +51,7 @@ class Host : public std::enable_shared_from_this<Host> {
   }
 
   /// Null if the port has none.
-  FusedInput* fused_input(const Machine::Port& port, bool has_nulls);
+  FusedInput* fused_input(const Machine::Port& port, const FusedInput::Form& form);
   void conclude(FusedInput& input, lower::Status status, const std::byte* row) {
     run([&] { input.conclude(status, row); });
   }
@@ -59,7 +59,6 @@ class Host : public std::enable_shared_from_this<Host> {
   void advance_to(Nanos time);
   void finish();
   /// Ends between inputs, and leaves windows open and rows under max_delay waiting.
-
   void suspend();
   /// After this, the machine is only read.
   void note_failure();
@@ -125,7 +124,7 @@ class Host : public std::enable_shared_from_this<Host> {
   bool is_restored_ = false;
   std::unique_ptr<Log> own_log_;
   Machine machine_;
-  std::map<std::pair<plan::InputId, bool>, std::unique_ptr<FusedInput>> fused_inputs_;
+  std::map<std::pair<plan::InputId, FusedInput::Form>, std::unique_ptr<FusedInput>> fused_inputs_;
   mutable std::mutex layouts_mutex_;
   mutable std::map<plan::StreamId, std::shared_ptr<const RowLayout>> layouts_;
   ExceptionHandler exception_handler_;

@@ -15,7 +15,7 @@ Machine::Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options,
       options_(std::move(options)),
       agenda_(plan_->nodes.size()),
       faults_(log),
-      backend_(ir::make_backend(options_.kernels, log)),
+      backend_(ir::make_backend(options_.kernels, &context_, log)),
       tables_(open_tables()),
       graph_(*plan_, {context_, agenda_, faults_, *backend_, tables_, options_.max_partial_matches},
              options_.tracer) {

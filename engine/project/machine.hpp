@@ -137,7 +137,6 @@ class Machine {
   /// The end of input, which closes every window, and then gives each table's subscribers its rows.
   void finish();
   /// For an input that breaks off: gives the tables' rows, but leaves windows open and rows waiting.
-
   void suspend();
 
   /// For a subscriber that cannot take the row that it is being given.

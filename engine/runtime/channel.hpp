@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <limits>
 #include <memory>
@@ -66,27 +67,49 @@ class Channel final : public Conduit {
   std::uint64_t sent() const { return sent_; }
   std::uint64_t released() const { return released_; }
   // What has been sent and not released.
-  std::uint64_t waiting_rows() const { return waiting_rows_; }
-  std::size_t waiting_bytes() const { return waiting_bytes_; }
+  std::uint64_t waiting_rows() const { return between(&Amount::rows); }
+  std::size_t waiting_bytes() const { return between(&Amount::bytes); }
 
  private:
+  /// Each side keeps its own, as a counter that both change would cross between their cores twice for each
+  /// batch.
+  struct Amount {
+    void add(const Batch& batch);
+
+    std::atomic<std::uint64_t> rows = 0;
+    std::atomic<std::uint64_t> bytes = 0;
+  };
+
+  std::uint64_t between(std::atomic<std::uint64_t> Amount::* count) const {
+    const std::uint64_t released = released_amount_.*count;
+    return queued_amount_.*count - released;
+  }
+  std::unique_ptr<Batch> empty_batch();
+  /// Gives whether the consumer has more batches for it.
+  bool hand_over();
+  void ring();
+
   std::size_t batch_rows_;
   std::unique_ptr<Lane<Batch>> filled_;
   std::unique_ptr<Lane<Batch>> spare_;
   std::atomic<std::uint64_t> first_live_ = std::numeric_limits<std::uint64_t>::max();
 
   alignas(64) std::unique_ptr<Batch> filling_;
+  /// Fetched once the consumer has been told of the last one, so that it need not wait for that.
+  std::unique_ptr<Batch> next_;
   std::uint64_t reused_ = 0;
   std::uint64_t queued_ = 0;
-  std::atomic<std::uint64_t> sent_ = 0;
+  Amount queued_amount_;
+
+  alignas(64) std::atomic<std::uint64_t> sent_ = 0;
   std::atomic<Nanos> promise_ = kNoTime;
   std::atomic<Ending> ending_ = Ending::None;
-
-  alignas(64) std::atomic<std::uint64_t> waiting_rows_ = 0;
-  std::atomic<std::size_t> waiting_bytes_ = 0;
+  /// The latest batch, its entries and its first row, which the consumer can then fetch side by side.
+  std::array<std::atomic<const void*>, 3> latest_memory_{};
 
   alignas(64) std::uint64_t received_ = 0;
   std::atomic<std::uint64_t> released_ = 0;
+  Amount released_amount_;
 };
 
 }  // namespace weir

@@ -42,6 +42,7 @@ class Merge {
       cursor.input->channel->release(std::move(cursor.news.batch));
       return false;
     }
+    if (cursors_.size() == 1) return ++cursors_.front().next, true;
     std::ranges::pop_heap(cursors_, comes_later);
     ++cursors_.back().next;
     std::ranges::push_heap(cursors_, comes_later);

@@ -26,8 +26,7 @@ struct BytesRead {
 struct Notice {
   enum class Kind : std::uint8_t {
     /// The rows go on from `position`. From a source, they are all those of the file that `text` names, and
-    /// that
-    /// many are repeats.
+    /// that many are repeats.
     Start,
     /// The same, and none of them is a repeat.
     Restart,

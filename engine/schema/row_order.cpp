@@ -63,11 +63,6 @@ std::int64_t compare_in_order(const Column& column, SortOrder order, RowRef a, R
 
 std::int64_t compare_rows(const SortKeys& keys, const std::byte* a, const std::byte* b) {
   for (const auto& [column, order, has_nans_first] : keys) {
-    if (column.type == Type::Long && !column.place.is_null(a) && !column.place.is_null(b)) {
-      const std::int64_t sign = compare_as<std::int64_t>(column.place, a, b);
-      if (sign == 0) continue;
-      return order.is_descending ? -sign : sign;
-    }
     const auto is_nan = [&](const std::byte* row) { return std::isnan(column.place.load<double>(row)); };
     if (has_nans_first && is_nan(a) != is_nan(b)) return is_nan(a) ? -1 : 1;
     if (const std::int64_t sign = compare_in_order(column, order, a, b); sign != 0) return sign;

@@ -23,7 +23,7 @@ class ModuleOutput {
   void emit(const Struct& value) const {
     std::byte* row = door_->row();
     members_.write(row, value);
-    door_->push(row);
+    door_->take(row, detail::InputKernel::kNotRun);
   }
 
  private:

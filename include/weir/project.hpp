@@ -13,19 +13,38 @@ class Input {
   /// Runs the row, and every callback that it leads to, before it returns. Views need last no longer.
   /// From inside a callback, the row is copied and runs after the current one.
   void push(const Struct& value) const {
-    std::byte* row = door_->row();
-    if constexpr (detail::Members<Struct>::kIsFlat) {
-      if (row == nullptr) return door_->push(typename detail::Members<Struct>::OwnRow(value).data());
+    if constexpr (Members::kIsPlain) {
+      const std::int64_t status = kernel_.run(&value);
+      if (status == Kernel::kDropped) return;
+      status == Kernel::kHasOutput ? door_->take(nullptr, status) : push_as_row(value, status);
+    } else {
+      push_as_row(value, Kernel::kNotRun);
     }
-    members_.write(row, value);
-    door_->push(row);
   }
 
  private:
   friend class Project;
+  using Members = detail::Members<Struct>;
+  using Kernel = detail::InputKernel;
+
   Input() = default;
 
-  detail::Members<Struct> members_;
+  void push_as_row(const Struct& value, std::int64_t status) const {
+    std::byte* row = door_->row();
+    if constexpr (Members::kIsFlat) {
+      if (row == nullptr) {
+        const typename Members::OwnRow own(value);
+        if (!Members::kIsPlain) status = kernel_.run(own.data());
+        if (status != Kernel::kDropped) door_->take(own.data(), status);
+        return;
+      }
+    }
+    members_.write(row, value);
+    door_->take(row, status);
+  }
+
+  Kernel kernel_;
+  Members members_;
   std::shared_ptr<detail::Door> door_;
 };
 
@@ -64,6 +83,7 @@ class Project {
   Input<Struct> input(std::string_view stream) {
     Input<Struct> input;
     input.door_ = open(stream, input.members_.target());
+    input.kernel_ = input.door_->kernel();
     return input;
   }
 

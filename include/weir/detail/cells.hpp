@@ -190,8 +190,15 @@ struct Member;
 template <class Struct, class T, T Struct::* pointer>
 struct Member<pointer> {
   static constexpr std::size_t kSpots = Cell<T>::kSpots;
+  /// Whether generated code can read it where it is.
+  static constexpr bool kIsPlain =
+      std::derived_from<Cell<T>, FixedCell<T>> || std::same_as<T, std::string_view>;
 
   std::string_view name;
+
+  static std::uint32_t offset_in(const Struct& whole) {
+    return reinterpret_cast<const std::byte*>(&(whole.*pointer)) - reinterpret_cast<const std::byte*>(&whole);
+  }
 
   constexpr MemberInfo info() const {
     MemberInfo info = Cell<T>::kInfo;

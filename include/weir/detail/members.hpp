@@ -16,6 +16,8 @@ struct Shape {
   std::span<const MemberInfo> members;
   std::span<Place> places;
   std::span<std::shared_ptr<NestedColumn>> nested_columns;
+  /// Of the members within the struct, if it is plain.
+  std::span<const std::uint32_t> offsets = {};
 };
 
 template <class T>
@@ -53,7 +55,12 @@ class Members {
   /// Whether it has no tuple and no list.
   static constexpr bool kIsFlat = kSpots == kInfo.size();
 
-  Shape shape() { return {kInfo, places_, nested_columns_}; }
+  /// Whether generated code can read it as it is, with no row in between.
+  static constexpr bool kIsPlain =
+      std::is_standard_layout_v<Struct> &&
+      std::apply([](auto... each) { return (each.kIsPlain && ...); }, Cell<Struct>::kMembers);
+
+  Shape shape() { return {kInfo, places_, nested_columns_, offsets()}; }
   Target target() { return shape(); }
 
   void write(std::byte* row, const Struct& from) const {
@@ -86,6 +93,20 @@ class Members {
   };
 
  private:
+  static std::span<const std::uint32_t> offsets() {
+    if constexpr (kIsPlain) {
+      static const auto all = [] {
+        // Only addresses are taken, so the struct need have no default constructor.
+        alignas(Struct) const std::array<std::byte, sizeof(Struct)> room{};
+        const auto& whole = *reinterpret_cast<const Struct*>(room.data());
+        return std::apply([&](auto... each) { return std::array{each.offset_in(whole)...}; },
+                          Cell<Struct>::kMembers);
+      }();
+      return all;
+    }
+    return {};
+  }
+
   Spot first_spot() const { return {places_.data(), nested_columns_.data()}; }
 
   std::array<Place, kSpots> places_;
@@ -96,6 +117,7 @@ template <>
 class Members<Row> {
  public:
   static constexpr bool kIsFlat = false;
+  static constexpr bool kIsPlain = false;
 
   Target target() { return &links_; }
   void write(std::byte* row, const Row& from) const { links_.writer->write(row, from); }

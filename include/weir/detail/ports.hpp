@@ -15,6 +15,23 @@ struct ConnectorKinds;
 /// The sources and sinks that need no network.
 const ConnectorKinds& file_connectors();
 
+/// Generated code that does an input's first work on a row, and all of it for a row that gives no output.
+struct InputKernel {
+  static constexpr std::int64_t kNotRun = -1;
+  static constexpr std::int64_t kHasOutput = 0;
+  static constexpr std::int64_t kDropped = 1;
+
+  /// Takes a plain struct itself, and else its own row.
+  std::int64_t run(const void* value) const {
+    const std::array rows{static_cast<const std::byte*>(value)};
+    return entry == nullptr ? kNotRun : entry(context, rows.data(), state);
+  }
+
+  std::int64_t (*entry)(void* context, const std::byte* const* rows, void* state) noexcept = nullptr;
+  void* context = nullptr;
+  void* state = nullptr;
+};
+
 /// Takes rows into one input.
 class Door {
  public:
@@ -22,25 +39,13 @@ class Door {
 
   /// Where the next row is to be written, or null if the struct's own row will do.
   std::byte* row() const { return row_; }
-
-  void push(const std::byte* row) {
-    if (filter_ == nullptr) return take(row, kNotFiltered);
-    const std::array rows{row};
-    const std::int64_t status = filter_(context_, rows.data(), filter_state_);
-    if (status != kDropped) take(row, status);
-  }
-
- protected:
-  static constexpr std::int64_t kNotFiltered = -1;
-  static constexpr std::int64_t kDropped = 1;
-
+  /// Only such a door may have one.
+  virtual InputKernel kernel() const { return {}; }
+  /// After the kernel, unless that has dropped the row. One that has its output needs no row.
   virtual void take(const std::byte* row, std::int64_t status) = 0;
 
+ protected:
   std::byte* row_ = nullptr;
-  /// Generated code that does all that there is to do for the rows that it drops.
-  std::int64_t (*filter_)(void* context, const std::byte* const* rows, void* state) noexcept = nullptr;
-  void* context_ = nullptr;
-  void* filter_state_ = nullptr;
 };
 
 /// Writes one value to a row, wherever that turns out to be.
