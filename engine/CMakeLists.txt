@@ -54,7 +54,8 @@ target_compile_definitions(weir INTERFACE
 if(WEIR_BUILD_CONNECTORS)
   find_package(Boost 1.81 REQUIRED COMPONENTS json url)
   # By their names, so that the installed package asks nothing of a host that does without them.
-  weir_library(connectors/network USES connectors
+  weir_library(connectors/nats USES connectors LINKS $<BUILD_INTERFACE:Boost::headers> boost_json nats)
+  weir_library(connectors/network USES nats
     LINKS $<BUILD_INTERFACE:Boost::headers> boost_json boost_url ssl crypto hiredis)
   # g++ 12 takes the way in which Asio reuses the frames of coroutines for a mismatch.
   target_compile_options(weir_network PUBLIC $<BUILD_INTERFACE:$<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>>)
@@ -65,11 +66,13 @@ if(WEIR_BUILD_CONNECTORS)
 endif()
 
 if(WEIR_BUILD_PROGRAM)
-  weir_library(server USES network LINKS Boost::json Boost::url crypto)
+  weir_library(cluster USES nats)
+  weir_library(server USES cluster network LINKS Boost::json Boost::url crypto)
+  add_subdirectory(console)
   find_package(CLI11 REQUIRED)
   file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
   add_executable(weir_cli ${cli_sources})
-  target_link_libraries(weir_cli PRIVATE weir_server Boost::json CLI11::CLI11)
+  target_link_libraries(weir_cli PRIVATE weir_server weir_console Boost::json CLI11::CLI11)
   set_target_properties(weir_cli PROPERTIES OUTPUT_NAME weir RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   file(RELATIVE_PATH modules_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/weir/modules)
   target_compile_definitions(weir_cli PRIVATE WEIR_MODULES_FROM_PROGRAM="${modules_from_program}")

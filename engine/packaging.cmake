@@ -5,7 +5,7 @@ set(libraries
   base schema formats syntax functions kernel modules plan lower store operators project journal runtime api
   connectors)
 if(WEIR_BUILD_CONNECTORS)
-  list(APPEND libraries network with_connectors)
+  list(APPEND libraries nats network with_connectors)
 endif()
 list(TRANSFORM libraries PREPEND weir_)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/weir)
@@ -32,5 +32,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "libasmjit-dev, libfmt-dev, libhowardhinnant-date-dev, libre2-dev, libsimdjson-dev, libspdlog-dev, \
 libtomlplusplus-dev, libutf8proc-dev, tzdata, zlib1g-dev")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libboost-json1.81-dev, libboost-url1.81-dev, libhiredis-dev, libssl-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libboost-json1.81-dev, libboost-url1.81-dev, libhiredis-dev, libnats-dev, libssl-dev")
 include(CPack)

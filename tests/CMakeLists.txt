@@ -4,7 +4,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/tests/(packaging/host|fuzz/program)/")
 add_executable(weir_tests ${sources})
 target_include_directories(weir_tests PRIVATE .)
-target_link_libraries(weir_tests PRIVATE weir::weir weir_connectors doctest::doctest csv)
+target_link_libraries(weir_tests PRIVATE weir::weir weir_cluster doctest::doctest csv)
 add_dependencies(weir_tests weir_cli)
 set_source_files_properties(support/folders.cpp PROPERTIES COMPILE_DEFINITIONS
   "WEIR_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";WEIR_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
@@ -24,10 +24,14 @@ add_test(NAME packaging-from-git CONFIGURATIONS Thorough COMMAND weir_tests --no
 set_tests_properties(packaging-from-git PROPERTIES LABELS packaging FAIL_REGULAR_EXPRESSION "test cases: +0 "
   TIMEOUT 3600)
 
-# Debian's own Python, which sees Debian's packages.
-add_test(NAME daemon COMMAND /usr/bin/python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/daemon)
-set_tests_properties(daemon PROPERTIES LABELS daemon FAIL_REGULAR_EXPRESSION "Ran 0 tests" ENVIRONMENT
-  "WEIR=$<TARGET_FILE:weir_cli>;TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp")
+# add_python_test(NAME LABEL) runs that folder's, with Debian's own Python, which sees Debian's packages.
+function(add_python_test name label)
+  add_test(NAME ${name} COMMAND /usr/bin/python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/${label})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} FAIL_REGULAR_EXPRESSION "Ran 0 tests" ENVIRONMENT
+    "WEIR=$<TARGET_FILE:weir_cli>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/daemon;TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp")
+endfunction()
+add_python_test(daemon daemon)
+add_python_test(cluster-of-daemons cluster)
 
 # Random queries, against a model and against DuckDB, which `./dev test duckdb` puts on the PATH.
 set(compare /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/generated/run.py)

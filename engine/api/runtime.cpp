@@ -21,6 +21,7 @@ Config completed(Config config, const RuntimeOptions& options, const ConnectorKi
   if (config.storage)
     fail_at(config.storage->where, "data_dir is for the daemon",
             "an embedded project keeps its state with Project::save and restore");
+  if (config.cluster) fail_at(config.cluster->name.where, "[cluster] is for the daemon");
   if (options.queue_size == 0) throw Error("queue_size cannot be 0");
   config.module_path.insert(config.module_path.end(), options.module_path.begin(), options.module_path.end());
   if (!standard_modules.empty()) config.module_path.emplace_back(standard_modules);

@@ -3,12 +3,13 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/job.hpp"
-#include "runtime/endpoints.hpp"
+#include "cluster/wiring.hpp"
 
 namespace weir::cli {
 
 ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log) {
   const Job job = compile_job(arguments, files, log);
+  if (job.config.cluster) cluster::check_wiring(job.config, job.topology);
   make_endpoints(job.config, job.topology, files, log);
   std::string report;
   for (const CompiledProject& project : job.topology.projects) {

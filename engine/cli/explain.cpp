@@ -75,7 +75,7 @@ std::string operators_text(const Machine& machine) {
 
 std::string plain_text(const Topology& topology, Log& log) {
   std::string text;
-  for (const auto& [plan, settings, code] : topology.projects) {
+  for (const auto& [plan, settings, code, spread] : topology.projects) {
     text +=
         fmt::format("project {}\n  streams\n{}  operators, in the order in which they run\n{}", plan->project,
                     streams_text(*plan), operators_text(Machine(plan, settings.machine, log)));

@@ -5,6 +5,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/job.hpp"
+#include "cluster/wiring.hpp"
+#include "console/assets.hpp"
 #include "server/daemon.hpp"
 
 namespace weir::cli {
@@ -66,11 +68,12 @@ ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log) {
   std::optional<DataFolder> data;
   if (job.config.storage) data.emplace(job.config, local_disk(), files, log, arguments.drops);
   job.topology = compile_with_deployed(job.config, files, log);
+  cluster::check_wiring(job.config, job.topology);
   Endpoints endpoints = endpoints_of(job, arguments, files, log);
   for (const Binding& binding : job.topology.bindings) log.info(job.topology.describe(binding));
   server::Daemon daemon(job.config, job.topology, std::move(endpoints),
-                        arguments.speed ? Run::Kind::Paced : Run::Kind::Live, data ? &*data : nullptr, files,
-                        log);
+                        arguments.speed ? Run::Kind::Paced : Run::Kind::Live, data ? &*data : nullptr,
+                        console::assets(), files, log);
   job.topology = {};
   print(files, fmt::format("listening on {}\n", daemon.address()));
 

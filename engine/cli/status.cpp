@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "cli/client.hpp"
 
 namespace weir::cli {
@@ -10,6 +11,22 @@ using boost::json::value;
 std::string_view text_at(const value& object, std::string_view key) { return object.at(key).as_string(); }
 std::uint64_t count_at(const value& object, std::string_view key) {
   return object.at(key).to_number<std::uint64_t>();
+}
+
+std::string partition_text(const value& partition) {
+  std::string text = fmt::format("  partition {}: ", count_at(partition, "partition"));
+  if (partition.at("owner").is_null()) {
+    text += "no owner";
+  } else {
+    text += fmt::format("{}, lag {}", printable(text_at(partition, "owner")),
+                        counted(count_at(partition, "lag"), "message"));
+    if (count_at(partition, "lag") != 0)
+      text += fmt::format(" and {:.1f} s", partition.at("lag_seconds").to_number<double>());
+  }
+  if (!partition.at("error").is_null())
+    text += fmt::format(", {}: {}", partition.at("failed").as_bool() ? "failed" : "held up",
+                        text_at(partition, "error"));
+  return text + '\n';
 }
 
 std::string project_text(const value& project) {
@@ -41,6 +58,10 @@ std::string project_text(const value& project) {
             ? ""
             : fmt::format(", {} of {}", counted(gaps, "gap"), counted(count_at(link, "missed_rows"), "row")));
   }
+  // An earlier daemon does not say.
+  if (const value* partitions = project.as_object().if_contains("partitions")) {
+    for (const value& partition : partitions->as_array()) text += partition_text(partition);
+  }
   return text;
 }
 
@@ -54,6 +75,10 @@ ExitStatus status(const Arguments& arguments, FileSystem& files, Log& log) {
   const boost::json::array projects =
       status.contains("projects") ? status.at("projects").as_array() : boost::json::array(1, status);
   std::string text;
+  if (const value* cluster = status.if_contains("cluster"))
+    text = fmt::format("cluster of {}, {} {}\n", counted(count_at(*cluster, "daemons"), "daemon"),
+                       cluster->at("connected").as_bool() ? "seen from" : "out of the reach of",
+                       printable(text_at(*cluster, "daemon")));
   for (const value& project : projects) text += project_text(project);
   if (projects.empty()) log.info("the daemon has no project");
   print(files, arguments.json ? answer.body : text);

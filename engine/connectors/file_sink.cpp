@@ -15,7 +15,7 @@ namespace weir {
 namespace {
 
 FileChoice file_to_write(const ConnectorRequest& request) {
-  request.settings.allow_only({"file", "format", "spreadsheet"}, {});
+  request.settings.allow_only({"file", "format", "spreadsheet"});
   const Setting& file = *request.settings.find("file");
   if (file.text.find_first_of("*?") != std::string::npos)
     fail_at(file.where, fmt::format("a sink writes one file, and '{}' is a glob", excerpt(file.text)));

@@ -146,8 +146,7 @@ class GenerateSource final : public Source {
 std::unique_ptr<Source> generate_source(const ConnectorRequest& request) {
   if (const Setting* bare = request.settings.find("generate"); bare != nullptr && !bare->text.empty())
     fail_at(bare->where, "'generate' must be a table", "write generate = { rows = 1000 }");
-  request.settings.allow_only({"generate", kRows.name, kSeed.name, kSymbols.name, kStart.name, kStep.name},
-                              {});
+  request.settings.allow_only({"generate", kRows.name, kSeed.name, kSymbols.name, kStart.name, kStep.name});
   return std::make_unique<GenerateSource>(request);
 }
 

@@ -98,7 +98,7 @@ TextSettings TextSettings::from(const Settings& settings, const Use& use,
       others.set(setting);
     }
   }
-  others.allow_only(other_keys, {});
+  others.allow_only(other_keys);
 
   if (const Setting* match = settings.find("match"); match != nullptr && !match->text.empty())
     fail_at(match->where, "'match' takes keys and their values",

@@ -12,17 +12,17 @@ namespace {
 
 constexpr std::uint64_t kRowsLoggedInFull = 5;
 constexpr std::size_t kMostLoggedBytes = 1000;
+constexpr std::size_t kMostRemembered = 100;
 
 bool is_power_of_ten(std::uint64_t number) {
   while (number % 10 == 0) number /= 10;
   return number == 1;
 }
 
-std::string shortened(std::string json) {
-  if (json.size() <= kMostLoggedBytes) return json;
-  std::size_t end = kMostLoggedBytes;
-  while (is_utf8_continuation(json[end])) --end;
-  return json.replace(end, std::string::npos, "...");
+void assign_shortened(std::string& to, std::string_view text) {
+  std::size_t end = std::min(text.size(), kMostLoggedBytes);
+  while (end > 0 && end < text.size() && is_utf8_continuation(text[end])) --end;
+  to.assign(text, 0, end).append(end < text.size() ? "..." : "");
 }
 
 }  // namespace
@@ -57,21 +57,42 @@ void Faults::row_error(Rank failed, const Location& statement, std::string_view 
                        const RowLayout& layout, const std::byte* row) {
   ++counts_.failed;
   const std::string place = statement.file ? statement.file_and_line() : "";
-  std::string json = json_row(layout, row);
+  const std::string json = json_row(layout, row);
+  ++failures_[failed];
+  remember("", place, message, json);
   // Also with no reader, so that the stream numbers its rows the same way in every run.
   if (errors_->follows(failed)) errors_->add(failed, place, message, json);
   if (errors_->follows(failed) && errors_->is_read()) return;
+  std::string shown;
+  assign_shortened(shown, json);
   log_unread(place.empty() ? "failed" : "failed at " + place,
-             fmt::format("{}{}{}; dropped the row {}", place, place.empty() ? "" : ": ", message,
-                         shortened(std::move(json))));
+             fmt::format("{}{}{}; dropped the row {}", place, place.empty() ? "" : ": ", message, shown));
 }
 
 void Faults::count_reject(bool is_read, const std::string& stream, const Rejection& why,
                           const RowOrigin& origin) {
   ++counts_.rejected;
+  remember(stream, origin.source, why.message, origin.raw);
   if (is_read) return;
   log_unread("rejected by " + stream, fmt::format("{}: {}; {} rejected the row `{}`", origin.source,
                                                   why.message, stream, excerpt(origin.raw)));
+}
+
+void Faults::remember(std::string_view stream, std::string_view place, std::string_view message,
+                      std::string_view row) {
+  RecentFault& fault = recent_.size() < kMostRemembered ? recent_.emplace_back() : recent_[oldest_++];
+  oldest_ %= kMostRemembered;
+  fault.time = context_.now;
+  fault.stream = stream;
+  assign_shortened(fault.place, place);
+  assign_shortened(fault.message, message);
+  assign_shortened(fault.row, row);
+}
+
+std::vector<RecentFault> Faults::recent() const {
+  std::vector<RecentFault> faults = recent_;
+  std::ranges::rotate(faults, faults.begin() + static_cast<std::ptrdiff_t>(oldest_));
+  return faults;
 }
 
 void Faults::log_unread(const std::string& subject, std::string_view message) {

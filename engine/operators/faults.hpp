@@ -52,10 +52,22 @@ struct FaultCounts {
   std::uint64_t unrun_timers = 0;
 };
 
+/// A rejected or failed row, for people. Long texts are cut.
+struct RecentFault {
+  /// The clock.
+  Nanos time;
+  /// The input that has rejected it, or empty.
+  std::string stream;
+  /// Where it came from, or the statement at which it has failed.
+  std::string place;
+  std::string message;
+  std::string row;
+};
+
 /// Counts a project's bad rows, and logs those that nothing reads: the first few, and then counts.
 class Faults {
  public:
-  explicit Faults(Log& log) : log_(log) {}
+  Faults(const KernelContext& context, Log& log) : context_(context), log_(log) {}
 
   void set_error_writer(ErrorWriter& errors) { errors_ = &errors; }
   void row_error(Rank failed, const Location& statement, std::string_view message, const RowLayout& layout,
@@ -65,6 +77,9 @@ class Faults {
   void count_unrun_timer() { ++counts_.unrun_timers; }
 
   const FaultCounts& counts() const { return counts_; }
+  const std::map<Rank, std::uint64_t>& failures() const { return failures_; }
+  /// The latest hundred, from the oldest on.
+  std::vector<RecentFault> recent() const;
   /// Logs the counts that have grown since they were last logged.
   void log_totals();
 
@@ -77,10 +92,18 @@ class Faults {
   /// `subject` completes "3 rows ...".
   void log_unread(const std::string& subject, std::string_view message);
 
+  void remember(std::string_view stream, std::string_view place, std::string_view message,
+                std::string_view row);
+
+  const KernelContext& context_;
   Log& log_;
   ErrorWriter* errors_ = nullptr;
   FaultCounts counts_;
   std::map<std::string, Tally> unread_;
+  std::map<Rank, std::uint64_t> failures_;
+  /// A ring, whose texts keep their memory.
+  std::vector<RecentFault> recent_;
+  std::size_t oldest_ = 0;
 };
 
 }  // namespace weir

@@ -25,6 +25,11 @@ void StreamPoint::reattach() {
   if (has_subscribers()) sole_writer_->attach(inlet(0), may_be_called_);
 }
 
+void StreamPoint::show(const std::byte* row) {
+  restore_rows(rows() + 1);
+  for (RowReceiver* subscriber : subscribers_) subscriber->receive(row);
+}
+
 void StreamPoint::receive(const std::byte* row) {
   for (RowReceiver* subscriber : subscribers_) subscriber->receive(row);
   if (sole_writer_ == nullptr) outlet().publish(row);

@@ -32,6 +32,8 @@ class StreamPoint final : public Operator {
   bool has_subscribers() const { return !subscribers_.empty(); }
 
   void receive(const std::byte* row) override;
+  /// Only to its subscribers.
+  void show(const std::byte* row);
 
  private:
   void reattach();

@@ -14,7 +14,7 @@ Machine::Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options,
     : plan_(std::move(plan)),
       options_(std::move(options)),
       agenda_(plan_->nodes.size()),
-      faults_(log),
+      faults_(context_, log),
       backend_(ir::make_backend(options_.kernels, &context_, log)),
       tables_(open_tables()),
       graph_(*plan_, {context_, agenda_, faults_, *backend_, tables_, options_.max_partial_matches},
@@ -187,6 +187,14 @@ void Machine::run_timers() {
   context_.now = context_.claimed_time = std::max(context_.now, agenda_.next_due());
   agenda_.run_timers();
   settle();
+}
+
+void Machine::show(plan::StreamId stream, const std::byte* row, Nanos time, Nanos claimed_time) {
+  context_.now = time;
+  context_.claimed_time = claimed_time;
+  graph_.stream(stream).show(row);
+  // The next row may be from a machine whose clock is behind.
+  context_.now = context_.claimed_time = kNoTime;
 }
 
 void Machine::fail_subscriber(plan::StreamId stream, std::string_view message, const std::byte* row) {

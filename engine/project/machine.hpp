@@ -66,6 +66,10 @@ class Machine {
   }
   bool has_waiting_rows() const { return !waiting_.empty(); }
   const FaultCounts& faults() const { return faults_.counts(); }
+  std::vector<RecentFault> recent_faults() const { return faults_.recent(); }
+  std::map<plan::NodeId, std::uint64_t> failures_by_node() const {
+    return {faults_.failures().begin(), faults_.failures().end()};
+  }
   std::uint64_t late_rows_accepted() const { return late_rows_accepted_; }
 
   /// What its statements and tables hold, but for native modules.
@@ -138,6 +142,9 @@ class Machine {
   void finish();
   /// For an input that breaks off: gives the tables' rows, but leaves windows open and rows waiting.
   void suspend();
+
+  /// For a machine that has no other input: gives a stream's subscribers a row that another machine has made.
+  void show(plan::StreamId stream, const std::byte* row, Nanos time, Nanos claimed_time);
 
   /// For a subscriber that cannot take the row that it is being given.
   void fail_subscriber(plan::StreamId stream, std::string_view message, const std::byte* row);

@@ -25,8 +25,7 @@ class ConfigReader {
     const toml::table top = parse();
     allow_only(top,
                {"module_path", "plugins", "projects", "sources", "sinks", "stores", "peers", "server",
-                "data_dir", "sync", "checkpoint_interval", "checkpoint_size", "keep_journal"},
-               {"cluster"});
+                "data_dir", "sync", "checkpoint_interval", "checkpoint_size", "keep_journal", "cluster"});
     Config config;
     config.file = file_->name();
     config.storage = read_storage(top);
@@ -49,6 +48,8 @@ class ConfigReader {
       for (const toml::node* host : elements_of(table_of(*server), "hosts", "a list of names"))
         config.server_hosts.push_back(text_of(*host));
     }
+    if (const auto cluster = top.find("cluster"); cluster != top.end())
+      config.cluster = {name_of(cluster->first), settings_of(table_of(cluster->second), {})};
     if (config.projects.empty() && !top.contains("server"))
       fail_at({file_}, "the config has no project",
               "add [projects.NAME], and under it module = \"FILE.sql\"");
@@ -135,6 +136,11 @@ class ConfigReader {
 
   // An empty table stays as a key with no text, since `generate = {}` chooses a source.
   void flatten(const ast::Name& key, const toml::node& value, Settings& settings) const {
+    if (value.is_array() && (key.text == "broadcast" || key.text == "servers" || key.text == "nats")) {
+      std::vector<std::string> items;
+      for (const toml::node& item : *value.as_array()) items.push_back(text_of(item));
+      return settings.set({key.text, joined(items), key.where});
+    }
     const toml::table* table = value.as_table();
     if (table == nullptr || table->empty())
       return settings.set({key.text, table == nullptr ? text_of(value) : "", key.where});
@@ -143,12 +149,11 @@ class ConfigReader {
               settings);
   }
 
-  void allow_only(const toml::table& table, const std::vector<std::string>& known,
-                  const std::vector<std::string>& planned) const {
+  void allow_only(const toml::table& table, const std::vector<std::string>& known) const {
     Settings keys;
     for (const auto& [key, value] : in_written_order(table))
       keys.set({std::string(key->str()), "", place_of(key->source())});
-    keys.allow_only(known, planned);
+    keys.allow_only(known);
   }
 
   const toml::node& required(const toml::table& table, const std::string& key) const {
@@ -252,7 +257,7 @@ void fail_needs_connectors(const Location& where, std::string_view what) {
 void Config::prepare(const ConnectorKinds& usual) {
   auto& kinds = detail::Extensions::of(registry).connectors;
   if (!kinds) kinds = std::make_shared<const ConnectorKinds>(usual);
-  for (const auto& [name, settings] : peers) settings.allow_only({"token", "tls_ca"}, {});
+  for (const auto& [name, settings] : peers) settings.allow_only({"token", "tls_ca"});
   for (const auto& [name, settings] : stores) {
     if (name.text == plan::kMemoryStore) fail_at(name.where, "the store 'memory' is built in");
     if (kinds->stores.empty()) fail_needs_connectors(name.where, "a shared store");

@@ -34,7 +34,7 @@ struct ConnectorConfig {
   Settings settings = {};
 };
 
-/// A store, or another daemon by its `host:port`.
+/// A store, the cluster, or another daemon by its `host:port`.
 struct NamedSettings {
   ast::Name name;
   Settings settings;
@@ -61,6 +61,7 @@ struct Config {
   std::vector<NamedSettings> stores;
   std::vector<NamedSettings> peers;
   std::optional<Storage> storage;
+  std::optional<NamedSettings> cluster;
   Settings server;
   /// The names by which the server may be called.
   std::vector<std::string> server_hosts;

@@ -107,6 +107,12 @@ class LiveConnector {
   /// For a binding under a journal, before `start`. One that subscribes has had the rows up to that position,
   /// and is to give a notice each time that it connects. One that publishes was bound there.
   virtual void resume(Position /*position*/, const Reopen& /*reopen*/) {}
+  /// For a source that is no binding, but is to be resumed like one: what tells it from the input's others.
+  virtual std::optional<std::string> series() const { return std::nullopt; }
+  /// For a sink of a stream that is no binding, as Sink::resume.
+  virtual std::optional<std::uint64_t> resume_sink(const Sink::Resumption& /*resumption*/) {
+    return std::nullopt;
+  }
   virtual void start(std::function<void()> on_end) = 0;
   /// A source then ends. A sink still ends with its channel, but no longer waits long for the other side.
   virtual void stop() = 0;

@@ -29,10 +29,9 @@ template <class Kinds, class LiveKinds>
   for (const Setting& setting : config.settings.all()) {
     Settings alone;
     alone.set(setting);
-    if (setting.key == "tcp" || setting.key == "websocket")
+    if (setting.key == "tcp" || setting.key == "websocket" || setting.key == "nats")
       fail_needs_connectors(setting.where, "'" + setting.key + "'");
-    if (setting.key.starts_with("nats")) fail_unsupported(setting.where, "'nats'");
-    if (near_miss(setting.key, names)) alone.allow_only(names, {});
+    if (near_miss(setting.key, names)) alone.allow_only(names);
   }
   fail_at(config.where, fmt::format("{} needs the key {}", config.stream, joined(names, " or ")));
 }

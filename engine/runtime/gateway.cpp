@@ -25,12 +25,7 @@ Gateway::Gateway(const Machine& machine, plan::InputId input, const journal::Way
 
 void Gateway::reject(Machine& machine, const journal::RowEvent& event, const Rejection& why,
                      Receipt& receipt) const {
-  ++receipt.rejected;
-  if (receipt.faults.size() < Receipt::kMostFaults) {
-    receipt.faults.push_back({receipt.accepted + receipt.rejected,
-                              event.origin != nullptr ? std::string(event.origin->source) : name_, why.code,
-                              std::string(why.message)});
-  }
+  receipt.add_reject(event.origin != nullptr ? event.origin->source : name_, why);
   event.origin != nullptr ? machine.reject(port_, event.row, why, *event.origin)
                           : machine.reject(port_, event.row, why, name_);
 }

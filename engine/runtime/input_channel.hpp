@@ -27,6 +27,8 @@ struct Inflow {
   std::optional<std::vector<Column>> unchecked = {};
   /// Set if the input is a copy of another project's table, and the rows are that table's CHANGES.
   std::optional<plan::TableId> copied_table = {};
+  /// Set if the project runs in partitions, and the rows are what those have given this stream.
+  std::optional<plan::StreamId> shown_stream = {};
   /// Only under a journal.
   std::optional<Series> series = {};
 

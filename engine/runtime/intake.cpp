@@ -20,7 +20,7 @@ void copy_change(Machine& machine, const Inflow& inflow, const std::byte* change
 bool Intake::open(InputChannel& input) const {
   const Machine& machine = stage_.machine();
   for (Inflow& inflow : input.by_binding) {
-    if (inflow.copied_table) continue;
+    if (inflow.copied_table || inflow.shown_stream) continue;
     const std::optional<plan::InputId> id = find_input(machine.plan(), inflow.way.input);
     if (!id) return false;
     inflow.gateway = std::make_shared<Gateway>(
@@ -37,6 +37,11 @@ void Intake::take(const Batch::Entry& entry, InputChannel& from, bool is_live) {
   if (inflow.copied_table) [[unlikely]] {
     observe(entry.time);
     return stage_.host()->run_input([&](Machine& machine) { copy_change(machine, inflow, entry.row); });
+  }
+  if (inflow.shown_stream) [[unlikely]] {
+    return stage_.host()->run_input([&](Machine& machine) {
+      machine.show(*inflow.shown_stream, entry.row, entry.time, entry.claimed_time);
+    });
   }
   journal::RowEvent event{0,          from.rank,          is_live,      entry.row,
                           entry.time, entry.claimed_time, entry.origin, entry.rejection};

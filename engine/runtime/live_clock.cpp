@@ -7,11 +7,14 @@
 
 namespace weir {
 
+std::string too_far_ahead(Nanos time, Nanos max_ahead) {
+  return fmt::format("its time, {}, is further ahead of the wall clock than max_ahead, which is {}",
+                     timestamp_text(time), max_ahead == 0 ? "0" : interval_in_words(max_ahead));
+}
+
 std::optional<std::string> LiveClock::fault_of_later(Nanos time) {
   latest_allowed_ = shifted(wall_time(), max_ahead_);
-  if (time <= latest_allowed_) return std::nullopt;
-  return fmt::format("its time, {}, is further ahead of the wall clock than max_ahead, which is {}",
-                     timestamp_text(time), max_ahead_ == 0 ? "0" : interval_in_words(max_ahead_));
+  return time <= latest_allowed_ ? std::nullopt : std::optional(too_far_ahead(time, max_ahead_));
 }
 
 Nanos LiveClock::tick(bool is_followed) {

@@ -4,6 +4,9 @@
 
 namespace weir {
 
+/// Why a row of that time is rejected.
+std::string too_far_ahead(Nanos time, Nanos max_ahead);
+
 /// What the wall clock does to a live project: it is the arrival clock, it moves an idle event clock on, and
 /// it bounds the times of rows.
 class LiveClock {

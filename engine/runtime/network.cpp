@@ -17,6 +17,15 @@ std::string remote_mark(const std::string& own, const std::string& other, bool i
   return is_input ? binding_mark(other, own) : binding_mark(own, other);
 }
 
+/// Nothing without a journal.
+std::optional<Sink::Resumption> resumption_of(const Worker& worker, const plan::Stream& stream) {
+  if (worker.archive() == nullptr) return std::nullopt;
+  const journal::Folder& folder = worker.archive()->folder;
+  const bool is_table = stream.role == plan::Stream::Role::Table;
+  return Sink::Resumption{folder.disk(), folder.path(),
+                          is_table ? std::nullopt : worker.position_of(stream.path)};
+}
+
 class ChannelLayer {
  public:
   ChannelLayer(Network& network, const Topology& topology, const ChannelSize& size)
@@ -146,6 +155,8 @@ class ChannelLayer {
     std::optional<std::string> mark;
     if (live.is_binding && worker->recorder() != nullptr)
       mark = remote_mark(worker->plan().uri_of(stream), live.connector->name(), live.is_source);
+    if (const auto series = live.connector->series(); series && worker->recorder() != nullptr)
+      mark = source_marks(live.stream) + *series;
     live.is_source ? lay_live_source(live, *worker, stream, mark) : lay_live_sink(live, worker, stream, mark);
   }
 
@@ -185,7 +196,9 @@ class ChannelLayer {
       output.targets.front().after = after;
       return output;
     };
-    const OutputChannel first = open(std::nullopt);
+    const std::optional<Sink::Resumption> resumption = resumption_of(*worker, worker->plan().streams[stream]);
+    const OutputChannel first =
+        open(resumption && resumption->now ? connector.resume_sink(*resumption) : std::nullopt);
     connector.attach(first.channel);
     worker->attach(first);
     if (!mark) return;
@@ -221,14 +234,10 @@ void open_endpoints(const Network& network, Endpoints& endpoints) {
   }
   for (Endpoints::Out& out : endpoints.sinks) {
     const Worker& worker = *network.workers[out.project];
-    const plan::Stream& stream = worker.plan().streams[out.stream];
-    if (worker.archive() == nullptr) {
-      out.sink->open();
+    if (const auto resumption = resumption_of(worker, worker.plan().streams[out.stream])) {
+      out.rows = out.sink->resume(*resumption);
     } else {
-      const journal::Folder& folder = worker.archive()->folder;
-      const bool is_table = stream.role == plan::Stream::Role::Table;
-      out.rows = out.sink->resume(
-          {folder.disk(), folder.path(), is_table ? std::nullopt : worker.position_of(stream.path)});
+      out.sink->open();
     }
   }
 }

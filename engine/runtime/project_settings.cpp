@@ -1,13 +1,48 @@
 #include "runtime/project_settings.hpp"
 
+#include <fmt/core.h>
+
 #include "base/diagnostics.hpp"
+#include "base/text.hpp"
 
 namespace weir {
+namespace {
+
+// Each has a stream in JetStream, and a thread on every daemon.
+constexpr std::int64_t kMostPartitions = 256;
+
+std::optional<plan::Partitioning> partitioning_of(const Settings& settings) {
+  const Setting* count = settings.find("partitions");
+  const Setting* column = settings.find("partition_by");
+  const Setting* broadcast = settings.find("broadcast");
+  if (broadcast != nullptr && column == nullptr) fail_at(broadcast->where, "'broadcast' needs partition_by");
+  if (column != nullptr && count == nullptr)
+    fail_at(column->where, "'partition_by' needs partitions",
+            "their number can never change, so choose a few times as many as there will be daemons");
+  if (count == nullptr) return std::nullopt;
+  const std::int64_t partitions = count->as_amount(Type::Long);
+  if (partitions == 0 || partitions > kMostPartitions)
+    fail_at(count->where, fmt::format("partitions must be from 1 to {}", kMostPartitions));
+  if (partitions > 1 && column == nullptr)
+    fail_at(count->where, "more than one partition needs partition_by");
+  for (const char* key : {"busy_poll", "cpu"}) {
+    if (const Setting* setting = settings.find(key))
+      fail_at(setting->where, fmt::format("a partitioned project takes no {}", key));
+  }
+  plan::Partitioning partitioning{static_cast<std::size_t>(partitions), count->where};
+  if (column != nullptr) partitioning.column = {column->text, column->where};
+  if (broadcast == nullptr) return partitioning;
+  for (const std::string& input : broadcast->as_list())
+    partitioning.broadcast.push_back({input, broadcast->where});
+  return partitioning;
+}
+
+}  // namespace
 
 ProjectSettings ProjectSettings::from(const Settings& settings) {
   settings.allow_only({"clock", "late", "max_delay", "strict_bindings", "idle", "max_ahead", "busy_poll",
-                       "cpu", "max_memory", "max_partial_matches"},
-                      {});
+                       "cpu", "max_memory", "max_partial_matches", "partition_by", "partitions",
+                       "broadcast"});
   ProjectSettings project;
   MachineOptions& machine = project.machine;
   machine.kernels = ir::backend_from_environment();
@@ -32,7 +67,16 @@ ProjectSettings ProjectSettings::from(const Settings& settings) {
     if (machine.max_delay != 0 || project.idle)
       fail_at(clock->where, "the arrival clock takes no max_delay or idle, which are for the event clock");
   }
+  project.partitioning = partitioning_of(settings);
   return project;
+}
+
+void check_memory(const ProjectSettings& settings, const Machine& machine) {
+  if (!settings.max_memory || machine.state_bytes() <= *settings.max_memory) return;
+  throw Error(
+      fmt::format("project '{}' has stopped, as its state has passed max_memory, which is {}; the largest "
+                  "part is that of {}",
+                  machine.plan().project, size_text(*settings.max_memory), machine.largest_state()));
 }
 
 }  // namespace weir

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "plan/spread.hpp"
 #include "project/machine.hpp"
 #include "runtime/settings.hpp"
 
@@ -13,11 +14,16 @@ struct ProjectSettings {
   std::optional<std::size_t> max_memory;
   bool busy_poll = false;
   std::optional<int> cpu;
+  /// Only a daemon splits the project. Anything else runs it whole.
+  std::optional<plan::Partitioning> partitioning;
   Location clock_at;
   Location cpu_at;
 
   /// Throws a diagnostic.
   static ProjectSettings from(const Settings& settings);
 };
+
+/// Throws an Error if the state has passed max_memory.
+void check_memory(const ProjectSettings& settings, const Machine& machine);
 
 }  // namespace weir

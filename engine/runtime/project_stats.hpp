@@ -44,6 +44,8 @@ struct ProjectStats {
   bool has_ended = false;
   /// Why it has, if it failed.
   std::string failure;
+  std::vector<RecentFault> recent_faults;
+  std::map<plan::NodeId, std::uint64_t> failures_by_node;
 };
 
 }  // namespace weir

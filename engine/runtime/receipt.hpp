@@ -19,6 +19,12 @@ struct Receipt {
   };
   static constexpr std::size_t kMostFaults = 20;
 
+  void add_reject(std::string_view source, const Rejection& why) {
+    ++rejected;
+    if (faults.size() < kMostFaults)
+      faults.push_back({accepted + rejected, std::string(source), why.code, std::string(why.message)});
+  }
+
   std::uint64_t accepted = 0;
   std::uint64_t rejected = 0;
   /// Those of both kinds that an earlier request with the same key had brought.
@@ -27,6 +33,8 @@ struct Receipt {
   std::vector<Fault> faults;
   /// False if the project, or its input, ended before the channel did.
   bool is_complete = false;
+  /// Why, if a cluster could not take the rows.
+  std::string failure;
   /// Whether that earlier request had other rows.
   bool is_conflict = false;
 };

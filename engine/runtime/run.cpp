@@ -57,7 +57,8 @@ std::shared_ptr<Worker> Run::new_worker(const CompiledProject& project, std::vec
   const std::string& name = project.plan->project;
   check_cpu(project.settings, name);
   return std::make_shared<Worker>(
-      project, log_, this, data_ != nullptr ? Durability{data_->open(name), std::move(drops)} : Durability{});
+      project, log_, this,
+      data_ != nullptr && !project.spread ? Durability{data_->open(name), std::move(drops)} : Durability{});
 }
 
 void Run::start(Kind kind) {
@@ -280,7 +281,7 @@ void check_is_recorded(const Topology& topology, const Endpoints& endpoints) {
   for (const Endpoints::In& in : endpoints.sources) {
     if (in.source->is_live()) refuse({}, "the followed file " + in.source->name());
   }
-  for (const auto& [plan, settings, code] : topology.projects) {
+  for (const auto& [plan, settings, code, spread] : topology.projects) {
     if (settings.machine.clock != ClockKind::Arrival) continue;
     fail_at(settings.clock_at,
             fmt::format("project '{}' has the arrival clock, which only a live run has", plan->project),

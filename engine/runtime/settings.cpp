@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -45,6 +46,14 @@ std::size_t Setting::as_size() const {
           "write a size as 512MiB or 2GB");
 }
 
+std::vector<std::string> Setting::as_list() const {
+  std::vector<std::string> items;
+  for (const auto item : text | std::views::split(','))
+    items.emplace_back(trimmed({item.begin(), item.end()}));
+  std::erase(items, "");
+  return items;
+}
+
 const std::string& Setting::one_of(const std::vector<std::string>& choices) const {
   if (std::ranges::find(choices, text) != choices.end()) return text;
   fail_at(where, fmt::format("'{}' cannot be '{}'", key, excerpt(text)), suggestion(text, choices));
@@ -60,14 +69,9 @@ const Setting* Settings::find(std::string_view key) const {
   return found == settings_.end() ? nullptr : &*found;
 }
 
-void Settings::allow_only(const std::vector<std::string>& known,
-                          const std::vector<std::string>& planned) const {
+void Settings::allow_only(const std::vector<std::string>& known) const {
   for (const auto& [key, text, where] : settings_) {
     if (std::ranges::find(known, key) != known.end()) continue;
-    const std::string outer_key = key.substr(0, key.find('.'));
-    if (std::ranges::find(planned, outer_key) != planned.end()) {
-      fail_unsupported(where, fmt::format("the key '{}'", outer_key));
-    }
     fail_at(where, fmt::format("unknown key '{}'", excerpt(key)), suggestion(key, known));
   }
 }

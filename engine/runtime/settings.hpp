@@ -22,6 +22,8 @@ struct Setting {
   bool as_flag() const { return as_amount(Type::Bool) != 0; }
   std::int64_t as_amount(const Type& type) const;
   std::size_t as_size() const;
+  /// What stands between its commas, which is how a config's list is held.
+  std::vector<std::string> as_list() const;
   /// Throws a diagnostic if the text is none of `choices`.
   const std::string& one_of(const std::vector<std::string>& choices) const;
 };
@@ -34,9 +36,8 @@ class Settings {
   const Setting* find(std::string_view key) const;
   const std::vector<Setting>& all() const { return settings_; }
 
-  /// Throws a diagnostic for a key that is not `known`. One that is `planned`, or nested in such a key,
-  /// is refused as not supported yet.
-  void allow_only(const std::vector<std::string>& known, const std::vector<std::string>& planned) const;
+  /// Throws a diagnostic for any other key.
+  void allow_only(const std::vector<std::string>& known) const;
 
  private:
   std::vector<Setting> settings_;

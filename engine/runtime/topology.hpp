@@ -14,6 +14,8 @@ struct CompiledProject {
   ProjectSettings settings;
   /// Only under a config with data_dir.
   std::shared_ptr<const journal::Code> code = {};
+  /// Only if it is partitioned.
+  std::shared_ptr<const plan::Spread> spread = {};
 };
 
 /// A stream of one project that feeds an input of another.

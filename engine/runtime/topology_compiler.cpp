@@ -86,6 +86,9 @@ class TopologyCompiler {
     Diagnostics own;
     auto plan = plan_of(request, files, own);
     diagnostics_.add(own);
+    if (plan && settings.partitioning)
+      return {plan, settings, nullptr,
+              std::make_shared<const plan::Spread>(plan::spread_of(*plan, *settings.partitioning))};
     if (!config_.storage) return {std::move(plan), settings};
     complete_code(*code, config_, id);
     return {std::move(plan), settings, code};

@@ -1,12 +1,8 @@
 #include "runtime/worker.hpp"
 
-#include <fmt/core.h>
-
 #include "base/exceptions.hpp"
 #include "base/random_id.hpp"
-#include "base/text.hpp"
 #include "runtime/wall_clock.hpp"
-#include "weir/error.hpp"
 
 namespace weir {
 
@@ -139,7 +135,9 @@ void Worker::publish_stats(bool has_ended, std::string failure) {
                      inputs_.latency(),
                      checkpoints_,
                      has_ended,
-                     std::move(failure)};
+                     std::move(failure),
+                     machine().recent_faults(),
+                     machine().failures_by_node()};
   for (plan::StreamId id = 0; id < plan().streams.size(); ++id)
     stats.stream_rows.push_back(machine().graph().stream(id).rows());
   for (plan::TableId id = 0; id < plan().tables.size(); ++id)
@@ -201,7 +199,7 @@ std::optional<Worker::Pause> Worker::run_round() {
   const Recorder* const journal = stage_.recorder();
   const bool flushes = pause || journal == nullptr || journal->is_commit_due();
   if (flushes) flush();
-  check_memory();
+  check_memory(settings(), machine());
   if (!flushes) return std::nullopt;
   if (journal != nullptr && wall_time() >= journal->checkpoint_due()) checkpoint();
   if (journal != nullptr && pause) pause->until = std::min(pause->until, journal->checkpoint_due());
@@ -254,14 +252,6 @@ std::optional<Worker::Pause> Worker::take_live(Ending ending) {
   if (ending != Ending::None && inbox_.done() == inbox_.accepted()) end(ending);
   if (had_batches || has_more_pushes) return std::nullopt;
   return Pause{.until = until};
-}
-
-void Worker::check_memory() const {
-  if (!settings().max_memory || machine().state_bytes() <= *settings().max_memory) return;
-  throw Error(
-      fmt::format("project '{}' has stopped, as its state has passed max_memory, which is {}; the largest "
-                  "part is that of {}",
-                  plan().project, size_text(*settings().max_memory), machine().largest_state()));
 }
 
 void Worker::end(Ending ending) {

@@ -130,7 +130,6 @@ class Worker {
   std::optional<Pause> run_round();
   std::optional<Pause> take_inputs();
   std::optional<Pause> take_live(Ending ending);
-  void check_memory() const;
   void checkpoint();
   void publish_stats(bool has_ended, std::string failure = {});
   void end(Ending ending);

@@ -11,6 +11,8 @@
 namespace weir {
 namespace {
 
+constexpr std::string_view kOverrides = ", which overrides ";
+
 void add_new(std::vector<std::string>& known, const std::vector<std::string>& more) {
   std::set<std::string> seen(known.begin(), known.end());
   std::ranges::copy_if(more, std::back_inserter(known),
@@ -151,7 +153,13 @@ void FieldMerger::add_own(const std::string& child, const Field& field) {
                                   joined(changed, " or ")));
   }
   record(*inherited,
-         inherited->type.name() == before.type.name() ? "" : ", which overrides " + before.type.name());
+         inherited->type.name() == before.type.name() ? "" : std::string(kOverrides) + before.type.name());
+}
+
+bool is_overridden(const Field& field) {
+  return field.lineage && std::ranges::any_of(field.lineage->history, [](const std::string& declaration) {
+           return declaration.find(kOverrides) != std::string::npos;
+         });
 }
 
 void FieldMerger::add_branch_column(const Field& column, const Location& where,

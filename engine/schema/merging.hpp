@@ -48,4 +48,7 @@ class FieldMerger {
   std::map<std::string, std::string> parents_;
 };
 
+/// Whether a child schema has given it another type than its parent had.
+bool is_overridden(const Field& field);
+
 }  // namespace weir

@@ -24,7 +24,7 @@ bool is_token(std::string_view given, const std::string& token) {
 
 }  // namespace
 
-void check_site(const net::HttpReader& request, const ServerSettings& settings) {
+void check_host(const net::HttpReader& request, const ServerSettings& settings) {
   const std::string host = lower_case(request.header("host").value_or(""));
   if (host.empty()) throw HttpError(400, "the request has no Host");
   const net::Address called = refusing_with(400, [&] { return net::Address::parse(host, {}, "80"); });
@@ -32,7 +32,10 @@ void check_site(const net::HttpReader& request, const ServerSettings& settings) 
   if (!takes_any_name && !called.is_loopback() && std::ranges::count(settings.hosts, called.host) == 0)
     throw HttpError(403, fmt::format("this daemon is not called '{}'; [server] hosts lists its names",
                                      excerpt(called.host)));
+}
 
+void check_origin(const net::HttpReader& request) {
+  const std::string host = lower_case(request.header("host").value_or(""));
   const std::string origin = lower_case(request.header("origin").value_or("http://" + host));
   const std::string_view site = request.header("sec-fetch-site").value_or("none");
   if ((origin != "http://" + host && origin != "https://" + host) ||

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "cluster/wiring.hpp"
 #include "connectors/network/http_error.hpp"
 #include "runtime/project_code.hpp"
 #include "server/sent_files.hpp"
@@ -23,6 +24,23 @@ ProjectConfig without_places(ProjectConfig project) {
   return project;
 }
 
+void refuse_if_partitioned(const CompiledProject& project) {
+  if (project.spread)
+    throw HttpError(
+        409, fmt::format("project '{}' is partitioned, and such a project comes only from the config, as all "
+                         "daemons must agree on it",
+                         project.plan->project));
+}
+
+// Without its place, as a diagnostic would quote the config.
+void check_wiring_of_deploy(const Topology& next, ProjectId project, const Config& config) {
+  refuse_if_partitioned(next.projects[project]);
+  for (Binding binding : next.bindings) {
+    binding.where = {};
+    cluster::check_binding(config, next, binding);
+  }
+}
+
 }  // namespace
 
 ProjectId Catalog::View::project_named(std::string_view name) const {
@@ -37,18 +55,25 @@ ProjectId Catalog::View::project_named(std::string_view name) const {
 }
 
 Catalog::Catalog(Config config, const Topology& topology, Endpoints endpoints, DataFolder* data,
-                 FileSystem& files, Log& log)
+                 std::string_view port, FileSystem& files, Log& log)
     : data_(data),
       files_(files),
       log_(log),
       registry_(config.registry),
       config_(std::move(config)),
-      run_(topology, std::move(endpoints), log, data != nullptr ? kJournalledChannels : ChannelSize{}, data) {
+      run_(cluster::own_part_of(topology), cluster::own_part_of(std::move(endpoints), topology), log,
+           data != nullptr ? kJournalledChannels : ChannelSize{}, data) {
+  if (config_.cluster) cluster_.emplace(config_, topology, run_.workers(), port, files, log);
   for (const NamedSettings& peer : config_.peers) allowed_hosts_.insert(peer.name.text);
   for (const CompiledProject& project : topology.projects) {
     for (const plan::Link& link : project.plan->links) allowed_hosts_.insert(link.other.host);
   }
   publish(topology);
+}
+
+void Catalog::start(Run::Kind kind) {
+  run_.start(kind);
+  if (cluster_) cluster_->start();
 }
 
 std::shared_ptr<const Catalog::View> Catalog::view() const {
@@ -119,6 +144,7 @@ DeployOutcome Catalog::deploy(const Deployment& deployment, Hold::Deadline deadl
   DeployOutcome outcome{.replaces_code = project != config.projects.size()};
   Topology others = before->topology;
   if (outcome.replaces_code) {
+    refuse_if_partitioned(others.projects[project]);
     config.projects[project] = revised(without_places(config.projects[project]), deployment.project, *files);
     others.projects.erase(others.projects.begin() + static_cast<std::ptrdiff_t>(project));
   } else {
@@ -130,6 +156,7 @@ DeployOutcome Catalog::deploy(const Deployment& deployment, Hold::Deadline deadl
   if (!outcome.replaces_code) forget_config_keys(config.projects[project]);
   Topology next = compile_topology(config, *files, warnings, others);
   check_hosts(next.plan(project));
+  check_wiring_of_deploy(next, project, config);
   if (outcome.replaces_code) check_connectors(config, next, project, warnings);
   Run::Change change{before->topology, next,
                      project,          remote_bindings_of(project, config, next, files_, log_),
@@ -160,6 +187,7 @@ void Catalog::undeploy(const std::string& name) {
   check_is_running();
   const std::shared_ptr before = view();
   const ProjectId removed = before->project_named(name);
+  refuse_if_partitioned(before->topology.projects[removed]);
   for (const CompiledProject& other : before->topology.projects) {
     if (std::ranges::any_of(other.plan->links,
                             [&](const plan::Link& link) { return link.other.is_in(name); }))
@@ -180,6 +208,7 @@ void Catalog::undeploy(const std::string& name) {
 RunResult Catalog::stop() {
   const std::scoped_lock lock(change_mutex_);
   is_stopped_ = true;
+  if (cluster_) cluster_->stop();
   run_.stop();
   run_.drain();
   return run_.result();

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "cluster/cluster.hpp"
 #include "runtime/run.hpp"
 
 namespace weir::server {
@@ -35,14 +36,17 @@ class Catalog {
     ProjectId project_named(std::string_view name) const;
   };
 
-  /// Opens all that the config names, or throws.
-  Catalog(Config config, const Topology& topology, Endpoints endpoints, DataFolder* data, FileSystem& files,
-          Log& log);
+  /// Opens all that the config names, or throws. `port` is the daemon's.
+  Catalog(Config config, const Topology& topology, Endpoints endpoints, DataFolder* data,
+          std::string_view port, FileSystem& files, Log& log);
 
   const Registry& registry() const { return registry_; }
   std::shared_ptr<const View> view() const;
 
-  void start(Run::Kind kind) { run_.start(kind); }
+  /// Null without [cluster].
+  const cluster::Cluster* cluster() const { return cluster_ ? &*cluster_ : nullptr; }
+
+  void start(Run::Kind kind);
   // These block, and throw an HttpError or a diagnostic. They then have changed nothing.
   DeployOutcome deploy(const Deployment& deployment, Hold::Deadline deadline, Log& warnings);
   void undeploy(const std::string& name);
@@ -67,6 +71,7 @@ class Catalog {
   std::map<std::string, std::shared_ptr<const journal::Code>> earlier_code_;
   bool is_stopped_ = false;
   Run run_;
+  std::optional<cluster::Cluster> cluster_;
 
   mutable std::mutex view_mutex_;
   std::shared_ptr<const View> view_;

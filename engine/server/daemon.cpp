@@ -23,19 +23,20 @@ void wait_until(const Condition& holds, Clock::time_point deadline = Clock::time
 }  // namespace
 
 struct Daemon::Parts {
-  Parts(Config config, const Topology& topology, Endpoints endpoints, DataFolder* data, FileSystem& files,
-        Log& log)
+  Parts(Config config, const Topology& topology, Endpoints endpoints, DataFolder* data,
+        std::span<const Asset> assets, FileSystem& files, Log& log)
       : network(config.connector_kinds().thread),
         settings(ServerSettings::from(config)),
         listener(network->executor(), settings),
         address(listener.address().text()),
-        catalog(std::move(config), topology, std::move(endpoints), data, files, log),
+        catalog(std::move(config), topology, std::move(endpoints), data, listener.address().port, files, log),
         site{network->executor(),
              settings,
              catalog,
              log,
              background,
-             {network->executor(), settings.max_backlog, log}} {}
+             {network->executor(), settings.max_backlog, log},
+             assets} {}
 
   void on_network(const std::function<void()>& work) const {
     std::promise<void> done;
@@ -57,8 +58,9 @@ struct Daemon::Parts {
 };
 
 Daemon::Daemon(Config config, const Topology& topology, Endpoints endpoints, Run::Kind kind, DataFolder* data,
-               FileSystem& files, Log& log)
-    : parts_(std::make_unique<Parts>(std::move(config), topology, std::move(endpoints), data, files, log)) {
+               std::span<const Asset> assets, FileSystem& files, Log& log)
+    : parts_(std::make_unique<Parts>(std::move(config), topology, std::move(endpoints), data, assets, files,
+                                     log)) {
   parts_->catalog.start(kind);
   parts_->listener.start(parts_->site);
 }

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <span>
+
 #include "runtime/run.hpp"
+#include "server/asset.hpp"
 
 namespace weir::server {
 
@@ -10,7 +13,7 @@ class Daemon {
   /// Opens the port and then all that the config names, and starts. `data` is null without data_dir. Throws
   /// if it cannot.
   Daemon(Config config, const Topology& topology, Endpoints endpoints, Run::Kind kind, DataFolder* data,
-         FileSystem& files, Log& log);
+         std::span<const Asset> assets, FileSystem& files, Log& log);
   ~Daemon();
 
   /// `HOST:PORT`

@@ -40,7 +40,7 @@ Deployment deployment_in(const std::string& name, const std::string& body) {
   const json::object& request = parsed.get_object();
   Settings keys;
   for (const auto& member : request) keys.set({member.key(), ""});
-  keys.allow_only({"module", "files", "parameters", "bindings", "settings", "drop"}, {});
+  keys.allow_only({"module", "files", "parameters", "bindings", "settings", "drop"});
   const json::value* module = request.if_contains("module");
   if (module == nullptr || !module->is_string())
     throw HttpError(400, "'module' must name the top module among the files");

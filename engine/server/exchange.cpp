@@ -1,5 +1,6 @@
 #include "server/exchange.hpp"
 
+#include <charconv>
 #include <ranges>
 
 #include <boost/json/serialize.hpp>
@@ -25,6 +26,14 @@ std::string without_parameters(std::string_view item) {
 }
 
 }  // namespace
+
+std::uint64_t whole_number(std::string_view text, std::string_view what) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end())
+    throw HttpError(400, fmt::format("{} must be a whole number, and is '{}'", what, excerpt(text)));
+  return number;
+}
 
 net::Headers usual_headers(std::string_view content_type) {
   return {{"Content-Type", std::string(content_type)},

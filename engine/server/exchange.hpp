@@ -65,6 +65,9 @@ class Exchange {
   bool is_last_ = false;
 };
 
+/// Throws an HttpError that names it `what`.
+std::uint64_t whole_number(std::string_view text, std::string_view what);
+
 /// What every answer has.
 net::Headers usual_headers(std::string_view content_type);
 /// `{"error": ...}`

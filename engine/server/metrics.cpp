@@ -140,15 +140,40 @@ void add_network(Page& page, const Site& site) {
   add("dropped_subscribers_total", "counter", "Subscribers dropped at max_backlog.", site.taps.dropped());
 }
 
+void add_cluster(Page& page, const cluster::Cluster& cluster) {
+  page.family("cluster_connected", "gauge", "Whether this daemon hears its own heartbeats.");
+  page.sample("", cluster.is_connected() ? 1 : 0);
+  page.family("cluster_daemons", "gauge", "The daemons that it knows of, with itself.");
+  page.sample("", cluster.daemons());
+  std::vector<std::pair<std::string, cluster::PartitionStatus>> partitions;
+  page.for_each_project(
+      [&](const std::string& project, const plan::Plan& plan, const ProjectStats& /*stats*/) {
+        std::size_t number = 0;
+        for (cluster::PartitionStatus& status : cluster.partitions_of(plan.project))
+          partitions.emplace_back(project + "," + label("partition", std::to_string(number++)),
+                                  std::move(status));
+      });
+  page.family("partition_owner", "gauge", "Whether the partition runs, and on which daemon.");
+  for (const auto& [labels, status] : partitions)
+    page.sample(labels + "," + label("owner", status.owner),
+                status.owner.empty() || status.has_failed ? 0 : 1);
+  page.family("partition_lag_messages", "gauge", "Batches of rows that wait for the partition.");
+  for (const auto& [labels, status] : partitions) page.sample(labels, status.lag);
+  page.family("partition_lag_seconds", "gauge", "For how long they have.");
+  for (const auto& [labels, status] : partitions)
+    page.sample(labels, static_cast<double>(status.lag_time) / kSecond);
+}
+
 }  // namespace
 
 Task<> get_metrics(Exchange& exchange, Site& site) {
   const std::shared_ptr view = site.catalog.view();
-  const std::vector<ProjectStats> stats = co_await stats_of(*view, exchange.socket()->executor());
+  const std::vector<ProjectStats> stats = co_await stats_of(*view, site);
   Page page(*view, stats);
   add_projects(page);
   add_latency(page);
   add_network(page, site);
+  if (site.catalog.cluster() != nullptr) add_cluster(page, *site.catalog.cluster());
   co_await exchange.answer(200, "text/plain; version=0.0.4; charset=utf-8", page.text());
 }
 

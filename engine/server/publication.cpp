@@ -14,8 +14,24 @@ struct Publication::Outcome {
 
 Publication::Publication(Worker& worker, Inflow inflow, bool carries_clock, const net::Executor& executor)
     : publisher_(executor), outcome_(std::make_shared<Outcome>(executor)) {
-  const auto channel = std::make_shared<Channel>(
-      worker.archive() != nullptr ? kJournalledChannels : ChannelSize{}, publisher_.bell(), worker.bell());
+  InputChannel channel = open(worker.archive() != nullptr ? kJournalledChannels : ChannelSize{},
+                              worker.bell(), std::move(inflow), executor);
+  channel.carries_clock = carries_clock;
+  worker.add_input(std::move(channel));
+}
+
+Publication::Publication(const cluster::Cluster& cluster, Inflow inflow, plan::InputId input,
+                         std::optional<std::string> key, const net::Executor& executor)
+    : publisher_(executor), outcome_(std::make_shared<Outcome>(executor)) {
+  const std::string project = inflow.plan->project;
+  cluster.add_input(project, input,
+                    open(kJournalledChannels, cluster.bell_of(project), std::move(inflow), executor),
+                    std::move(key));
+}
+
+InputChannel Publication::open(const ChannelSize& size, std::shared_ptr<Bell> consumer, Inflow inflow,
+                               const net::Executor& executor) {
+  const auto channel = std::make_shared<Channel>(size, publisher_.bell(), std::move(consumer));
   publisher_.attach(channel);
   const auto on_end = [executor, outcome = outcome_](const Receipt& receipt) {
     net::post(executor, [outcome, receipt] {
@@ -24,7 +40,7 @@ Publication::Publication(Worker& worker, Inflow inflow, bool carries_clock, cons
       if (const auto socket = outcome->to_close.lock(); socket && !receipt.is_complete) socket->close();
     });
   };
-  worker.add_input({channel, {std::move(inflow)}, true, carries_clock, true, on_end});
+  return {channel, {std::move(inflow)}, true, false, true, on_end};
 }
 
 void Publication::close_at_end_of_project(const std::shared_ptr<net::Socket>& socket) const {

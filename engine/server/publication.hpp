@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "cluster/cluster.hpp"
 #include "connectors/network/publisher.hpp"
 #include "connectors/network/socket.hpp"
-#include "runtime/worker.hpp"
 
 namespace weir::server {
 
@@ -12,6 +12,9 @@ namespace weir::server {
 class Publication {
  public:
   Publication(Worker& worker, Inflow inflow, bool carries_clock, const net::Executor& executor);
+  /// To the partitions of a project, with any Idempotency-Key.
+  Publication(const cluster::Cluster& cluster, Inflow inflow, plan::InputId input,
+              std::optional<std::string> key, const net::Executor& executor);
   Publication(const Publication&) = delete;
   Publication& operator=(const Publication&) = delete;
   ~Publication() { publisher_.channel().close(Ending::Complete); }
@@ -23,6 +26,9 @@ class Publication {
 
  private:
   struct Outcome;
+
+  InputChannel open(const ChannelSize& size, std::shared_ptr<Bell> consumer, Inflow inflow,
+                    const net::Executor& executor);
 
   net::Publisher publisher_;
   std::shared_ptr<Outcome> outcome_;

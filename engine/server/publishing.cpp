@@ -69,14 +69,25 @@ json::object answer_for(const Receipt& receipt, std::uint64_t skipped, const std
 std::optional<std::string> idempotency_key(const Exchange& exchange, const Named& named) {
   const auto key = exchange.request().header("idempotency-key");
   if (!key) return std::nullopt;
-  if (named.worker->archive() == nullptr)
+  if (named.worker->archive() == nullptr && !named.project.spread)
     throw HttpError(400, "Idempotency-Key needs data_dir in the daemon's config");
   if (key->empty() || key->size() > kLongestKey)
     throw HttpError(400, fmt::format("an Idempotency-Key has from 1 to {} bytes", kLongestKey));
   return std::string(*key);
 }
 
-HttpError why_incomplete(const Named& named) {
+std::unique_ptr<Publication> publication_for(const Named& named, const std::optional<std::string>& key,
+                                             const Site& site) {
+  Inflow inflow = Inflow::of_source(named.project.plan, named.input(), std::string(kBodyName));
+  if (named.project.spread)
+    return std::make_unique<Publication>(*site.catalog.cluster(), std::move(inflow), named.input(), key,
+                                         site.executor);
+  if (key) inflow.series.emplace(Series::Kind::Request, fmt::format("key:{}:{}", inflow.way.input, *key));
+  return std::make_unique<Publication>(*named.worker, std::move(inflow), false, site.executor);
+}
+
+HttpError why_incomplete(const Named& named, const Receipt& receipt) {
+  if (!receipt.failure.empty()) return {503, receipt.failure};
   const ProjectStats stats = named.worker->stats();
   if (!stats.has_ended) return {409, "a deploy has removed the input " + named.path};
   return {503, stats.failure.empty() ? "the project has ended" : stats.failure};
@@ -94,29 +105,28 @@ Task<> post_rows(Exchange& exchange, Site& site) {
   const TextTarget target{input_layout(plan, input), time_column,
                           text_settings_of(exchange, {format, time_column.has_value()})};
   const Counted publishing(site.publishers);
-  Inflow inflow = Inflow::of_source(named.project.plan, input, std::string(kBodyName));
-  if (key) inflow.series.emplace(Series::Kind::Request, fmt::format("key:{}:{}", inflow.way.input, *key));
-  Publication publication(*named.worker, std::move(inflow), false, exchange.socket()->executor());
-  Channel& channel = publication.publisher().channel();
-  if (key) channel.filling().add_notice({Notice::Kind::Start});
+  const std::unique_ptr<Publication> publication = publication_for(named, key, site);
+  Channel& channel = publication->publisher().channel();
+  const bool has_notices = key && !named.project.spread;
+  if (has_notices) channel.filling().add_notice({Notice::Kind::Start});
   GatheringLog warnings;
-  net::TextPublisher text(publication.publisher(), std::string(kBodyName), format, target, warnings);
+  net::TextPublisher text(publication->publisher(), std::string(kBodyName), format, target, warnings);
   OrderWatch order(std::string(kBodyName), named.project.settings.machine, true, warnings);
   text.watch = [&order](Batch& batch) { order.look_at(batch); };
 
   std::optional<HttpError> fault;
   try {
     co_await publish_body(exchange, text, key.has_value());
-    if (key) channel.announce({.kind = Notice::Kind::Whole, .text = "whole"});
+    if (has_notices) channel.announce({.kind = Notice::Kind::Whole, .text = "whole"});
   } catch (const HttpError& error) {
     fault = error;
   } catch (const Error& error) {
     fault = HttpError(400, error.what());
   }
-  const Receipt receipt = co_await publication.end();
+  const Receipt receipt = co_await publication->end();
   if (receipt.is_conflict)
     fault = HttpError(422, "an earlier request with this Idempotency-Key had other rows");
-  if (!receipt.is_complete) fault = why_incomplete(named);
+  if (!receipt.is_complete) fault = why_incomplete(named, receipt);
   const json::value answer = answer_for(receipt, text.skipped(), fault, warnings.messages);
   const int status = fault ? fault->status : 200;
   co_await exchange.answer(status, answer);

@@ -24,8 +24,9 @@ Task<> answer_once(RunningQuery& query, RowWriter& writer, Site& site) {
 Task<> answer_live(RunningQuery& query, RowWriter& writer, Site& site) {
   const std::function<void()> load = [&] { query.load_tables(); };
   co_await site.in_background(load);
-  const std::shared_ptr<Outbox> outbox = site.taps.subscribe(
-      query.worker(), query.worker()->machine().shared_plan(), query.result(), writer.encoding());
+  const std::shared_ptr<Outbox> outbox =
+      site.taps.subscribe(query.worker(), query.worker()->machine().shared_plan(), query.result(),
+                          {writer.encoding(), writer.sample()});
   query.start();
   co_await site.await_start(*outbox);
   const RowLayout layout(query.worker()->plan().schema_of(query.result()));

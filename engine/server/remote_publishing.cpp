@@ -74,6 +74,10 @@ Task<> take_remote_rows(net::WebSocket& peer, const Named& named, Site& site,
 Task<> accept_publisher(Exchange& exchange, Site& site) {
   const Named named = Named::by(exchange, site);
   const std::string uri = named.plan().uri_of(named.plan().inputs[named.input()].stream);
+  if (named.project.spread)
+    throw HttpError(400, uri +
+                             " is partitioned, and a binding's receipts could not vouch for its rows; go "
+                             "through a nats sink and source");
   exchange.take_over();
   exchange.socket()->never_expire();
   net::WebSocket peer(exchange.socket(), std::string(net::kPublishProtocol));

@@ -32,15 +32,21 @@ const std::vector<Route>& routes() {
        {"v1", "streams", "*", "..."},
        Access::Read,
        get_stream,
-       [](std::string_view name) { return name == "after"; }},
+       [](std::string_view name) { return name == "after" || name == "sample"; }},
       {"GET",
        {"v1", "tables", "*", "..."},
        Access::Read,
        get_table,
        [](std::string_view name) { return name == "follow"; }},
-      {"POST", {"v1", "query", "*"}, Access::Read, post_query},
+      {"POST",
+       {"v1", "query", "*"},
+       Access::Read,
+       post_query,
+       [](std::string_view name) { return name == "sample"; }},
       {"GET", {"v1", "projects"}, Access::Read, get_projects},
       {"GET", {"v1", "projects", "*"}, Access::Read, get_projects},
+      {"GET", {"v1", "projects", "*", "dataflow"}, Access::Read, get_dataflow},
+      {"GET", {"v1", "projects", "*", "faults"}, Access::Read, get_faults},
       {"PUT",
        {"v1", "projects", "*"},
        Access::Write,
@@ -50,6 +56,8 @@ const std::vector<Route>& routes() {
       {"GET", {"metrics"}, Access::Read, get_metrics},
       {"GET", {"healthz"}, Access::Open, get_health},
       {"HEAD", {"healthz"}, Access::Open, get_health},
+      {"GET", {}, Access::Open, get_asset},
+      {"GET", {"console", "*"}, Access::Open, get_asset},
   };
   return all;
 }
@@ -64,8 +72,6 @@ Route route_of(Exchange& exchange) {
         route.answer == get_stream && exchange.lists("sec-websocket-protocol", net::kPublishProtocol);
     return publishes ? Route{route.method, route.path, Access::Write, accept_publisher} : route;
   }
-  if (exchange.path().empty())
-    throw HttpError(404, "the console is not supported yet; /v1/projects has the status");
   if (methods.empty())
     throw HttpError(404, fmt::format("there is no route {}", excerpt(exchange.request().target())));
   exchange.headers.emplace_back("Allow", joined(methods));
@@ -75,7 +81,9 @@ Route route_of(Exchange& exchange) {
 }  // namespace
 
 Task<> route(Exchange& exchange, Site& site) {
-  check_site(exchange.request(), site.settings);
+  check_host(exchange.request(), site.settings);
+  // A link from anywhere may lead to the console, which holds no data until it asks for some.
+  if (!exchange.path().empty()) check_origin(exchange.request());
   const Route chosen = route_of(exchange);
   check_token(exchange, site.settings, chosen.access);
   exchange.allow_parameters(chosen.takes_parameter);
@@ -106,14 +114,17 @@ plan::InputId Named::input() const {
   return refusing_with(400, [&] { return plan().input_of(named, {}); });
 }
 
-Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const net::Executor& executor) {
+Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const Site& site) {
   constexpr int kMostMilliseconds = 250;
   for (const auto& worker : view.workers) worker->request_stats();
-  net::Signal pause(executor);
+  net::Signal pause(site.executor);
   for (int i = 0; i < kMostMilliseconds && !std::ranges::all_of(view.workers, &Worker::has_newer_stats); ++i)
     co_await pause.wait_for(std::chrono::milliseconds(1));
   std::vector<ProjectStats> stats;
-  for (const auto& worker : view.workers) stats.push_back(worker->stats());
+  for (const auto& worker : view.workers) {
+    stats.push_back(worker->stats());
+    if (site.catalog.cluster() != nullptr) site.catalog.cluster()->complete(stats.back());
+  }
   co_return stats;
 }
 

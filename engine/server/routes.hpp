@@ -32,12 +32,15 @@ Task<> get_stream(Exchange& exchange, Site& site);
 Task<> get_table(Exchange& exchange, Site& site);
 Task<> post_query(Exchange& exchange, Site& site);
 Task<> get_projects(Exchange& exchange, Site& site);
+Task<> get_dataflow(Exchange& exchange, Site& site);
+Task<> get_faults(Exchange& exchange, Site& site);
 Task<> put_project(Exchange& exchange, Site& site);
 Task<> delete_project(Exchange& exchange, Site& site);
 Task<> get_metrics(Exchange& exchange, Site& site);
 Task<> get_health(Exchange& exchange, Site& site);
+Task<> get_asset(Exchange& exchange, Site& site);
 
 /// Of each project. One that is stuck in an input gives its last.
-Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const net::Executor& executor);
+Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const Site& site);
 
 }  // namespace weir::server

@@ -22,6 +22,16 @@ Encoding encoding_for(const Exchange& exchange) {
                                    net::kSubscribeProtocol, net::kPublishProtocol));
 }
 
+std::uint64_t sample_of(const Exchange& exchange, Encoding encoding) {
+  const auto given = exchange.parameters().find("sample");
+  if (given == exchange.parameters().end()) return 0;
+  const std::uint64_t rows = whole_number(given->second, "'sample'");
+  if (rows == 0) throw HttpError(400, "'sample' cannot be 0");
+  if (encoding != Encoding::JsonLines)
+    throw HttpError(406, "only JSON can say how many rows a sample leaves out");
+  return rows;
+}
+
 std::unique_ptr<RowFormatter> formatter_of(Encoding encoding, const RowLayout& layout) {
   return formatter_for(encoding == Encoding::Csv ? FileFormat::Csv : FileFormat::JsonLines, layout);
 }
@@ -41,7 +51,10 @@ Task<> notice_leaving(std::shared_ptr<net::Wire> wire, std::weak_ptr<Outbox> wat
 }  // namespace
 
 RowWriter::RowWriter(Exchange& exchange, const ServerSettings& settings)
-    : exchange_(exchange), settings_(settings), encoding_(encoding_for(exchange)) {}
+    : exchange_(exchange),
+      settings_(settings),
+      encoding_(encoding_for(exchange)),
+      sample_(sample_of(exchange, encoding_)) {}
 
 void RowWriter::refuse_binary() const {
   if (encoding_ == Encoding::Binary) throw HttpError(400, "only a stream can be bound to another daemon");

@@ -15,6 +15,8 @@ class RowWriter {
   RowWriter(Exchange& exchange, const ServerSettings& settings);
 
   Encoding encoding() const { return encoding_; }
+  /// The most rows that it wants in a second, or 0 for all.
+  std::uint64_t sample() const { return sample_; }
   /// For the routes that are not for other daemons.
   void refuse_binary() const;
 
@@ -36,6 +38,7 @@ class RowWriter {
   Exchange& exchange_;
   const ServerSettings& settings_;
   Encoding encoding_;
+  std::uint64_t sample_;
   std::shared_ptr<net::WebSocket> web_socket_;
 };
 

@@ -1,5 +1,6 @@
 #include "server/running_query.hpp"
 
+#include "cluster/wiring.hpp"
 #include "lower/expressions.hpp"
 
 namespace weir::server {
@@ -29,6 +30,9 @@ RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, cons
   Diagnostics diagnostics;
   plan::check_time(query.plan, times_brought(query, *running_, times), diagnostics);
   diagnostics.throw_if_errors();
+  for (const auto& [original, copy] : query.streams) cluster::check_can_be_read(running, original);
+  for (const auto& [original, copy] : query.tables)
+    cluster::check_can_be_read(running, running_->tables[original].stream);
   streams_ = std::move(query.streams);
   tables_ = std::move(query.tables);
   result_ = query.result;
@@ -36,6 +40,8 @@ RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, cons
 
   ProjectSettings own;
   own.machine.kernels = running.settings.machine.kernels;
+  // The clocks of partitions differ.
+  if (running.spread) own.machine.late = LatePolicy::Accept;
   own.max_memory = settings.max_query_memory;
   worker_ = std::make_shared<Worker>(
       CompiledProject{std::make_shared<const plan::Plan>(std::move(query.plan)), own}, log);

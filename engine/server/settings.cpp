@@ -37,8 +37,7 @@ net::Tls tls_of(const Config& config) {
 ServerSettings ServerSettings::from(const Config& config) {
   const Settings& keys = config.server;
   keys.allow_only({"listen", "token", "read_token", "hosts", "tls_cert", "tls_key", "max_body", "max_backlog",
-                   "max_query_memory", "max_connections", "max_queries", "request_timeout"},
-                  {});
+                   "max_query_memory", "max_connections", "max_queries", "request_timeout"});
   ServerSettings server;
   if (const Setting* listen = keys.find("listen")) {
     server.listen = net::Address::parse(listen->text, listen->where);

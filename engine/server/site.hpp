@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/asset.hpp"
 #include "server/catalog.hpp"
 #include "server/exchange.hpp"
 #include "server/settings.hpp"
@@ -28,6 +29,7 @@ struct Site {
   /// For what takes too long for the network's thread.
   PumpThreads& background;
   Taps taps;
+  std::span<const Asset> assets;
 
   std::atomic<std::size_t> connections = 0;
   std::atomic<std::size_t> publishers = 0;

@@ -11,6 +11,8 @@ namespace {
 namespace json = boost::json;
 
 json::array streams_of(const plan::Plan& plan, const ProjectStats& stats) {
+  std::map<std::string_view, std::uint64_t> failures;
+  for (const auto& [node, rows] : stats.failures_by_node) failures[plan.nodes[node].target] += rows;
   json::array streams;
   for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
     const plan::Stream& stream = plan.streams[id];
@@ -25,6 +27,7 @@ json::array streams_of(const plan::Plan& plan, const ProjectStats& stats) {
                      {"role", role_text(stream.role)},
                      {"rows", table == plan.tables.end() ? stats.stream_rows[id]
                                                          : stats.table_rows[table - plan.tables.begin()]},
+                     {"failed", failures[stream.path]},
                      {"node", stream.node},
                      {"columns", std::move(columns)}});
   }
@@ -71,7 +74,21 @@ json::array connections_of(const Catalog::View& view, ProjectId project) {
   return connections;
 }
 
-json::object status_of(const Catalog::View& view, ProjectId project, const ProjectStats& stats) {
+json::array partitions_of(const cluster::Cluster& cluster, const std::string& project) {
+  json::array partitions;
+  for (const auto& [owner, lag, lag_time, has_failed, fault] : cluster.partitions_of(project)) {
+    partitions.push_back(json::object{{"partition", partitions.size()},
+                                      {"owner", owner.empty() ? nullptr : json::value(as_utf8(owner))},
+                                      {"lag", lag},
+                                      {"lag_seconds", static_cast<double>(lag_time) / kSecond},
+                                      {"failed", has_failed},
+                                      {"error", fault.empty() ? nullptr : json::value(as_utf8(fault))}});
+  }
+  return partitions;
+}
+
+json::object status_of(const Catalog::View& view, ProjectId project, const ProjectStats& stats,
+                       const cluster::Cluster* cluster) {
   const plan::Plan& plan = *stats.plan;
   json::array failures;
   for (const std::string& failure : view.workers[project]->connector_failures())
@@ -91,6 +108,7 @@ json::object status_of(const Catalog::View& view, ProjectId project, const Proje
           {"streams", streams_of(plan, stats)},
           {"bindings", bindings_of(view.topology, project)},
           {"connections", connections_of(view, project)},
+          {"partitions", cluster == nullptr ? json::array() : partitions_of(*cluster, plan.project)},
           {"graph", graph_of(plan)}};
 }
 
@@ -100,14 +118,36 @@ Task<> get_projects(Exchange& exchange, Site& site) {
   const std::shared_ptr view = site.catalog.view();
   const auto only =
       exchange.path().size() == 3 ? std::optional(view->project_named(exchange.path().back())) : std::nullopt;
-  const std::vector<ProjectStats> stats = co_await stats_of(*view, exchange.socket()->executor());
+  const std::vector<ProjectStats> stats = co_await stats_of(*view, site);
+  const cluster::Cluster* cluster = site.catalog.cluster();
   json::value answer;
   if (only) {
-    answer = status_of(*view, *only, stats[*only]);
+    answer = status_of(*view, *only, stats[*only], cluster);
   } else {
     json::array projects;
-    for (ProjectId id = 0; id < stats.size(); ++id) projects.push_back(status_of(*view, id, stats[id]));
+    for (ProjectId id = 0; id < stats.size(); ++id)
+      projects.push_back(status_of(*view, id, stats[id], cluster));
     answer = json::object{{"version", kVersion}, {"projects", std::move(projects)}};
+    if (cluster != nullptr)
+      answer.get_object()["cluster"] = {{"daemon", as_utf8(cluster->daemon())},
+                                        {"daemons", cluster->daemons()},
+                                        {"connected", cluster->is_connected()}};
+  }
+  co_await exchange.answer(200, answer);
+}
+
+Task<> get_faults(Exchange& exchange, Site& site) {
+  const std::shared_ptr view = site.catalog.view();
+  const ProjectId project = view->project_named(exchange.path()[2]);
+  const std::vector<ProjectStats> stats = co_await stats_of(*view, site);
+  json::value answer = json::array();
+  for (const auto& [time, stream, place, message, row] : stats[project].recent_faults) {
+    answer.get_array().push_back(
+        json::object{{"time", time == kNoTime ? nullptr : json::value(timestamp_text(time))},
+                     {"rejected_by", stream.empty() ? nullptr : json::value(as_utf8(stream))},
+                     {"place", as_utf8(place)},
+                     {"message", as_utf8(message)},
+                     {"row", as_utf8(row)}});
   }
   co_await exchange.answer(200, answer);
 }
@@ -118,6 +158,11 @@ Task<> get_health(Exchange& exchange, Site& site) {
   for (const auto& worker : view->workers) {
     if (worker->has_failed()) throw HttpError(503, "a project has failed");
     if (!worker->connector_failures().empty()) throw HttpError(503, "a source or a sink has failed");
+    if (const cluster::Cluster* cluster = site.catalog.cluster()) {
+      if (!cluster->is_connected()) throw HttpError(503, "the cluster is out of reach");
+      if (std::ranges::any_of(cluster->partitions_of(worker->name()), &cluster::PartitionStatus::has_failed))
+        throw HttpError(503, "a partition has failed");
+    }
   }
   return exchange.answer(200, json::object{{"status", "ok"}});
 }

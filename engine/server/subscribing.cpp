@@ -1,9 +1,8 @@
 // The routes by which streams and tables are read.
-#include <charconv>
-
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "cluster/wiring.hpp"
 #include "connectors/network/binding_protocol.hpp"
 #include "server/history.hpp"
 
@@ -13,14 +12,6 @@ namespace {
 
 /// A subscriber that is no further behind than this is subscribed, and its live rows wait for it.
 constexpr std::uint64_t kNearlyLive = 10'000;
-
-std::uint64_t whole_number(std::string_view text, std::string_view what) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end())
-    throw HttpError(400, fmt::format("{} must be a whole number, and is '{}'", what, excerpt(text)));
-  return number;
-}
 
 /// One subscriber of a stream.
 class Following {
@@ -34,6 +25,7 @@ class Following {
     if (named_.plan().streams[stream_].role == plan::Stream::Role::Table)
       throw HttpError(400, named_.path + " is a table: read it under /v1/tables, or subscribe to " +
                                named_.path + ".CHANGES");
+    cluster::check_can_be_read(named_.project, stream_);
   }
 
   Task<> answer() {
@@ -59,6 +51,10 @@ class Following {
   std::optional<std::uint64_t> wanted_start() const {
     const bool has_journal = named_.worker->archive() != nullptr;
     if (!is_daemon()) {
+      if (named_.project.spread)
+        throw HttpError(400,
+                        "the rows of a partitioned project have no one order to resume in; use a nats sink");
+      if (writer_.sample() != 0) throw HttpError(400, "'after' is for every row, and 'sample' for some");
       if (!has_journal) throw HttpError(400, "'after' needs data_dir in the daemon's config");
       return whole_number(exchange_.parameters().at("after"), "'after'");
     }
@@ -70,7 +66,8 @@ class Following {
   }
 
   Task<> subscribe() {
-    outbox_ = site_.taps.subscribe(named_.worker, named_.project.plan, stream_, writer_.encoding());
+    outbox_ = site_.taps.subscribe(named_.worker, named_.project.plan, stream_,
+                                   {writer_.encoding(), writer_.sample()});
     co_await site_.await_start(*outbox_);
   }
 
@@ -131,6 +128,7 @@ Task<> get_table(Exchange& exchange, Site& site) {
   const Named named = Named::by(exchange, site);
   const plan::Plan& plan = named.plan();
   const plan::TableId table = refusing_with(404, [&] { return plan.table_at(named.path, {}); });
+  cluster::check_can_be_read(named.project, plan.tables[table].stream);
   const bool follows = exchange.flag("follow");
   RowWriter writer(exchange, site.settings);
   writer.refuse_binary();
@@ -151,7 +149,7 @@ Task<> get_table(Exchange& exchange, Site& site) {
   std::shared_ptr<Outbox> changes;
   if (follows) {
     changes = site.taps.subscribe(named.worker, named.project.plan, plan.tables[table].changes,
-                                  writer.encoding(), copy);
+                                  {writer.encoding()}, copy);
     co_await site.await_start(*changes);
   } else {
     co_await site.in_project(*named.worker, copy);

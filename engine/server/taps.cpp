@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "server/row_encoder.hpp"
+#include "server/sampler.hpp"
 
 namespace weir::server {
 
@@ -50,7 +51,7 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
 
   const plan::Plan& plan() const { return *std::get<0>(key_); }
   plan::StreamId stream() const { return std::get<plan::StreamId>(key_); }
-  Encoding encoding() const { return std::get<Encoding>(key_); }
+  Encoding encoding() const { return std::get<Form>(key_).encoding; }
 
   // One batch at a time, so that subscribers' writes have their turns between.
   void pump() {
@@ -62,7 +63,8 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
       return;
     }
     if (const Notice* notice = news.batch->notice(); notice == nullptr) {
-      share(news.batch->entries(), kNoTime);
+      std::get<Form>(key_).sample == 0 ? share(news.batch->entries(), kNoTime)
+                                       : share_sample(news.batch->entries());
     } else if (notice->kind == Notice::Kind::Columns) {
       encoder_.change_columns(*notice);
     } else {
@@ -80,13 +82,20 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
     members_.push_back(outbox);
   }
 
-  void share(std::span<const Batch::Entry> rows, Nanos clock) {
+  void share_sample(std::span<const Batch::Entry> rows) {
+    const std::vector<Batch::Entry> chosen = sampler_.choose(rows);
+    if (chosen.empty()) return;
+    const std::uint64_t skipped = sampler_.take_skipped();
+    share(chosen, kNoTime, skipped == 0 ? "" : fmt::format("[\"skipped\",{}]\n", skipped));
+  }
+
+  void share(std::span<const Batch::Entry> rows, Nanos clock, const std::string& note = {}) {
     Outbox::Piece piece;
     std::erase_if(members_, [&](const std::weak_ptr<Outbox>& member) {
       const auto outbox = member.lock();
       if (outbox && outbox->bytes > owner_.max_backlog_) drop(*outbox);
       if (!outbox || outbox->ending) return true;
-      if (!piece) piece = std::make_shared<const std::string>(encoder_.encoded(rows, clock));
+      if (!piece) piece = std::make_shared<const std::string>(note + encoder_.encoded(rows, clock));
       if (outbox->pieces.empty()) unwoken_.push_back(outbox);
       outbox->add(piece);
       return false;
@@ -131,6 +140,7 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
   std::shared_ptr<Worker> worker_;
   std::string uri_;
   RowEncoder encoder_{encoding(), RowLayout(plan().schema_of(stream()))};
+  Sampler sampler_{std::get<Form>(key_).sample};
   std::shared_ptr<net::AsyncBell> bell_;
   std::shared_ptr<Channel> channel_;
   Nanos clock_ = kNoTime;
@@ -143,8 +153,8 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
 
 std::shared_ptr<Outbox> Taps::subscribe(const std::shared_ptr<Worker>& worker,
                                         const std::shared_ptr<const plan::Plan>& plan, plan::StreamId stream,
-                                        Encoding encoding, const std::function<void()>& at_start) {
-  const Key key{plan, stream, encoding};
+                                        Form form, const std::function<void()>& at_start) {
+  const Key key{plan, stream, form};
   std::shared_ptr<Tap> tap = taps_[key].lock();
   if (!tap) taps_[key] = tap = std::make_shared<Tap>(*this, key, worker);
   auto outbox = std::make_shared<Outbox>(executor_);

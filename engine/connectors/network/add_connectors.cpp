@@ -1,3 +1,4 @@
+#include "connectors/nats/threaded_connector.hpp"
 #include "connectors/network/live_sinks.hpp"
 #include "connectors/network/live_sources.hpp"
 #include "connectors/network/network_thread.hpp"
@@ -13,8 +14,11 @@ void add_connectors(Registry& registry) {
     return [executor, make](const ConnectorRequest& request) { return make(executor, request); };
   };
   kinds.live_sources = {{"tcp", on_thread(net::tcp_source)},
-                        {"websocket", on_thread(net::web_socket_source)}};
-  kinds.live_sinks = {{"tcp", on_thread(net::tcp_sink)}, {"websocket", on_thread(net::web_socket_sink)}};
+                        {"websocket", on_thread(net::web_socket_source)},
+                        {"nats", nats::nats_source}};
+  kinds.live_sinks = {{"tcp", on_thread(net::tcp_sink)},
+                      {"websocket", on_thread(net::web_socket_sink)},
+                      {"nats", nats::nats_sink}};
   kinds.remote_input = on_thread(net::remote_input);
   kinds.remote_output = on_thread(net::remote_output);
   kinds.stores = {{"redis", net::redis_store}};

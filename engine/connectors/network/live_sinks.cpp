@@ -273,13 +273,13 @@ class RemoteOutput final : public LiveSink {
 }  // namespace
 
 std::shared_ptr<LiveConnector> tcp_sink(const Executor& executor, const ConnectorRequest& request) {
-  request.settings.allow_only({"tcp", "format", "spreadsheet"}, {});
+  request.settings.allow_only({"tcp", "format", "spreadsheet"});
   return std::make_shared<TextSink>(executor, Destination::of_tcp(request),
                                     format_of(request.settings, FileFormat::Csv), request);
 }
 
 std::shared_ptr<LiveConnector> web_socket_sink(const Executor& executor, const ConnectorRequest& request) {
-  request.settings.allow_only({"websocket", "format", "send", "tls_ca"}, {});
+  request.settings.allow_only({"websocket", "format", "send", "tls_ca"});
   return std::make_shared<TextSink>(executor, Destination::of_web_socket(request),
                                     format_of(request.settings, FileFormat::JsonLines), request);
 }

@@ -230,7 +230,7 @@ class RedisStore final : public StoreDriver {
 }  // namespace
 
 std::shared_ptr<StoreDriver> redis_store(const Settings& settings) {
-  settings.allow_only({"redis", "password", "prefix", "feed_length"}, {});
+  settings.allow_only({"redis", "password", "prefix", "feed_length"});
   StoreSettings store{RedisServer::from(settings)};
   if (const Setting* prefix = settings.find("prefix")) store.prefix = prefix->text;
   if (const Setting* length = settings.find("feed_length")) {

@@ -1,0 +1,126 @@
+#include "cluster/cluster.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "cluster/membership.hpp"
+#include "cluster/router.hpp"
+#include "cluster/streams.hpp"
+#include "cluster/tail.hpp"
+
+namespace weir::cluster {
+namespace {
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  ::gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+}  // namespace
+
+struct Cluster::Parts {
+  /// Those of one project, if it is partitioned.
+  std::vector<std::optional<Membership::Holding>> holdings_of(const std::string& name) const {
+    const auto project = std::ranges::find(projects, name, &Project::name);
+    if (project == projects.end()) return {};
+    std::vector<std::optional<Membership::Holding>> own((*project)->partitions());
+    for (auto& [key, holding] : membership->holdings()) {
+      if (std::cmp_equal(key.first, project - projects.begin())) own.at(key.second) = std::move(holding);
+    }
+    return own;
+  }
+
+  ClusterSettings settings;
+  nats::Connection connection{settings.servers};
+  Projects projects = {};
+  std::deque<Tail> tails = {};
+  std::optional<Membership> membership = {};
+  std::map<std::string, Router> routers = {};
+};
+
+Cluster::Cluster(const Config& config, const Topology& topology,
+                 const std::vector<std::shared_ptr<Worker>>& workers, std::string_view port,
+                 FileSystem& files, Log& log)
+    : parts_(new Parts{ClusterSettings::from(config)}) {
+  auto& [settings, connection, projects, tails, membership, routers] = *parts_;
+  if (settings.daemon.empty()) settings.daemon = fmt::format("{}:{}", host_name(), port);
+  projects = partitioned_projects(settings, config, topology, files, log);
+  nats::Retrier retrier("joining the cluster", log, {}, 2 * std::min(settings.timeout, kHour));
+  nats::JetStream jet_stream(connection);
+  std::vector<std::vector<std::uint64_t>> ends;
+  for (const auto& project : projects)
+    ends.push_back(retrier([&] { return open_streams(*project, jet_stream); }));
+  membership.emplace(projects, settings, settings.daemon, connection, log);
+  for (std::size_t i = 0; i < projects.size(); ++i) {
+    Worker& front = *workers[projects[i]->id];
+    front.wind_down();
+    for (std::size_t partition = 0; partition < ends[i].size(); ++partition)
+      tails.emplace_back(*projects[i], partition, ends[i][partition], front, connection, log);
+    routers.try_emplace(projects[i]->name(), *projects[i], connection, log);
+  }
+}
+
+Cluster::~Cluster() { stop(); }
+
+void Cluster::start() { parts_->membership->start(); }
+
+void Cluster::stop() {
+  for (auto& [name, router] : parts_->routers) router.stop();
+  parts_->membership->leave();
+  for (Tail& tail : parts_->tails) tail.stop();
+  parts_->tails.clear();
+}
+
+std::shared_ptr<Bell> Cluster::bell_of(const std::string& project) const {
+  return parts_->routers.at(project).bell();
+}
+
+void Cluster::add_input(const std::string& project, plan::InputId input, InputChannel channel,
+                        std::optional<std::string> key) const {
+  parts_->routers.at(project).add(std::move(channel), input, std::move(key));
+}
+
+const std::string& Cluster::daemon() const { return parts_->settings.daemon; }
+std::size_t Cluster::daemons() const { return parts_->membership->members(); }
+bool Cluster::is_connected() const { return parts_->membership->is_connected(); }
+
+std::vector<PartitionStatus> Cluster::partitions_of(const std::string& project) const {
+  std::vector<PartitionStatus> partitions;
+  for (const auto& holding : parts_->holdings_of(project)) {
+    PartitionStatus& status = partitions.emplace_back();
+    if (!holding) continue;
+    const Report& report = holding->report;
+    status = {report.epoch != 0 || report.has_failed ? holding->daemon : "", report.lag,
+              static_cast<Nanos>(report.lag_nanos), report.has_failed, report.fault};
+  }
+  return partitions;
+}
+
+void Cluster::complete(ProjectStats& stats) const {
+  const plan::Plan& plan = *stats.plan;
+  const auto holdings = parts_->holdings_of(plan.project);
+  if (holdings.empty()) return;
+  const Project& project = **std::ranges::find(parts_->projects, plan.project, &Project::name);
+  std::ranges::fill(stats.stream_rows, 0);
+  stats.state_bytes = 0;
+  for (const auto& holding : holdings) {
+    if (!holding || holding->report.rows.size() != plan.streams.size()) continue;
+    const Report& report = holding->report;
+    for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
+      std::uint64_t& rows = stats.stream_rows[id];
+      rows = project.is_shared(id) ? std::max(rows, report.rows[id]) : rows + report.rows[id];
+    }
+    stats.clock = std::max(stats.clock, report.clock);
+    stats.faults.rejected += report.rejected;
+    stats.faults.failed += report.failed;
+    stats.late_rows += report.late;
+    stats.state_bytes += report.state_bytes;
+    stats.recent_faults.insert(stats.recent_faults.end(), report.recent_faults.begin(),
+                               report.recent_faults.end());
+  }
+  for (plan::TableId id = 0; id < plan.tables.size(); ++id)
+    stats.table_rows[id] = stats.stream_rows[plan.tables[id].stream];
+}
+
+}  // namespace weir::cluster

@@ -1,0 +1,68 @@
+#include "cluster/streams.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "cluster/messages.hpp"
+
+namespace weir::cluster {
+namespace {
+
+void check_is_same(const Project& project, const nats::StreamSpec& wanted, const nats::StreamSpec& found) {
+  if (found.description == wanted.description) return;
+  const std::vector<std::string> own = words_of(wanted.description);
+  const std::vector<std::string> other = words_of(found.description);
+  const std::string_view hint = "go back to what it had, or give [cluster] another name to start anew";
+  const Location& where = project.compiled.settings.partitioning->where;
+  if (other.size() != own.size() || other[0] != own[0] || other[1] != own[1])
+    fail_at(where, fmt::format("the stream {} is not in this version's format: it says '{}'", found.name,
+                               excerpt(found.description)));
+  if (other[2] != own[2])
+    fail_at(where,
+            fmt::format("project '{}' has {} in the cluster, and {} here", project.name(), other[2], own[2]),
+            hint);
+  fail_at(where,
+          fmt::format("project '{}' has other code in the cluster than here: its modules, parameters, clock "
+                      "or partitioning differ",
+                      project.name()),
+          hint);
+}
+
+nats::StreamState open(const Project& project, const nats::StreamSpec& wanted, nats::JetStream& jet_stream) {
+  try {
+    nats::StreamState found = jet_stream.state_of(wanted.name);
+    check_is_same(project, wanted, found.spec);
+    if (found.spec.replicas != wanted.replicas || found.spec.max_age != wanted.max_age)
+      jet_stream.update(wanted);
+    return found;
+  } catch (const nats::Fault& fault) {
+    if (fault.code != nats::Fault::kNoStream) throw;
+  }
+  try {
+    jet_stream.create(wanted);
+  } catch (const nats::Fault& fault) {
+    throw nats::Fault(fmt::format("cannot make the stream {}, with replicas = {}: {}", wanted.name,
+                                  wanted.replicas, fault.what()));
+  }
+  return {wanted, 0, 0};
+}
+
+}  // namespace
+
+std::vector<std::uint64_t> open_streams(const Project& project, nats::JetStream& jet_stream) {
+  const ClusterSettings& settings = project.cluster;
+  const std::string description =
+      fmt::format("Weir format={} partitions={} code={:016x}", kFormat, project.partitions(), project.code);
+  open(project,
+       {project.input_stream(), project.input_subject("*"), description, settings.replicas, settings.keep},
+       jet_stream);
+  std::vector<std::uint64_t> ends;
+  for (std::size_t i = 0; i < project.partitions(); ++i)
+    ends.push_back(open(project,
+                        {project.log_stream(i), project.log_subject(i, "*"), description, settings.replicas},
+                        jet_stream)
+                       .last);
+  return ends;
+}
+
+}  // namespace weir::cluster

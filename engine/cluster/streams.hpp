@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cluster/project.hpp"
+
+namespace weir::cluster {
+
+/// Makes the project's streams in JetStream, unless they are there. Gives the number of the last record in
+/// each commit log. Throws an Error if they belong to other code or to another number of partitions, or a
+/// Fault.
+std::vector<std::uint64_t> open_streams(const Project& project, nats::JetStream& jet_stream);
+
+}  // namespace weir::cluster

@@ -1,0 +1,141 @@
+#include "connectors/nats/connection.hpp"
+
+#include <fmt/core.h>
+#include <nats/nats.h>
+
+#include "base/random_id.hpp"
+#include "base/text.hpp"
+
+namespace weir::nats {
+namespace {
+
+// In milliseconds.
+constexpr std::int64_t kConnectTimeout = 2000;
+constexpr std::int64_t kReconnectWait = 250;
+constexpr std::int64_t kPingInterval = 1500;
+constexpr std::int64_t kWriteDeadline = 5000;
+constexpr int kMostUnansweredPings = 3;
+
+void check(natsStatus status) {
+  if (status == NATS_OK) return;
+  natsStatus latest = NATS_OK;
+  std::string_view detail = nats_GetLastError(&latest);
+  // It starts with a place in the library's source.
+  if (const std::size_t end = detail.find("): "); end != std::string_view::npos)
+    detail.remove_prefix(end + 3);
+  const bool is_for_good = status == NATS_CONNECTION_AUTH_FAILED || status == NATS_SSL_ERROR ||
+                           status == NATS_SECURE_CONNECTION_WANTED ||
+                           status == NATS_SECURE_CONNECTION_REQUIRED;
+  throw Fault(printable(latest == status && !detail.empty() ? detail : natsStatus_GetText(status)),
+              is_for_good ? Fault::kNotLetIn : Fault::kNone);
+}
+
+void set_access(natsOptions* options, const Servers& servers) {
+  if (!servers.user.empty())
+    check(natsOptions_SetUserInfo(options, servers.user.c_str(), servers.password.c_str()));
+  if (!servers.token.empty()) check(natsOptions_SetToken(options, servers.token.c_str()));
+  if (!servers.credentials.empty())
+    check(natsOptions_SetUserCredentialsFromFiles(options, servers.credentials.c_str(), nullptr));
+  if (servers.has_tls) check(natsOptions_SetSecure(options, true));
+  if (!servers.tls_ca.empty()) check(natsOptions_LoadCATrustedCertificates(options, servers.tls_ca.c_str()));
+  if (!servers.tls_cert.empty())
+    check(natsOptions_LoadCertificatesChain(options, servers.tls_cert.c_str(), servers.tls_key.c_str()));
+}
+
+natsConnection* connect_to(const Servers& servers) {
+  natsOptions* options = nullptr;
+  check(natsOptions_Create(&options));
+  const std::unique_ptr<natsOptions, decltype(&natsOptions_Destroy)> owner(options, natsOptions_Destroy);
+  std::vector<const char*> urls;
+  for (const std::string& url : servers.urls) urls.push_back(url.c_str());
+  check(natsOptions_SetServers(options, urls.data(), static_cast<int>(urls.size())));
+  check(natsOptions_SetName(options, "weir"));
+  check(natsOptions_SetTimeout(options, kConnectTimeout));
+  check(natsOptions_SetMaxReconnect(options, -1));
+  check(natsOptions_SetReconnectWait(options, kReconnectWait));
+  check(natsOptions_SetPingInterval(options, kPingInterval));
+  check(natsOptions_SetMaxPingsOut(options, kMostUnansweredPings));
+  check(natsOptions_SetWriteDeadline(options, kWriteDeadline));
+  // Else each message would wait a millisecond for company.
+  check(natsOptions_SetSendAsap(options, true));
+  // Else it prints them. They show as requests with no answer.
+  check(natsOptions_SetErrorHandler(
+      options, [](natsConnection*, natsSubscription*, natsStatus, void*) {}, nullptr));
+  set_access(options, servers);
+  natsConnection* connection = nullptr;
+  check(natsConnection_Connect(&connection, options));
+  return connection;
+}
+
+using Message = std::unique_ptr<natsMsg, decltype(&natsMsg_Destroy)>;
+
+Incoming contents_of(const Message& message) {
+  Incoming incoming{
+      natsMsg_GetSubject(message.get()),
+      {natsMsg_GetData(message.get()), static_cast<std::size_t>(natsMsg_GetDataLength(message.get()))}};
+  if (natsMsg_GetReply(message.get()) == nullptr) {
+    const char* status = nullptr;
+    if (natsMsgHeader_Get(message.get(), "Status", &status) == NATS_OK) incoming.status = status;
+  } else if (jsMsgMetaData* facts = nullptr; natsMsg_GetMetaData(&facts, message.get()) == NATS_OK) {
+    incoming.sequence = facts->Sequence.Stream;
+    incoming.delivery = facts->Sequence.Consumer;
+    incoming.time = facts->Timestamp;
+    incoming.pending = facts->NumPending;
+    jsMsgMetaData_Destroy(facts);
+  }
+  return incoming;
+}
+
+}  // namespace
+
+Connection::Handle Connection::handle() {
+  const std::scoped_lock lock(mutex_);
+  try {
+    if (!handle_ || natsConnection_IsClosed(handle_.get()))
+      handle_.reset(connect_to(servers_), natsConnection_Destroy);
+  } catch (const Fault& fault) {
+    throw Fault(fmt::format("cannot connect to {}: {}", servers_.name, fault.what()), fault.code);
+  }
+  // The library would keep what is published now, and send it when nobody waits for it any more.
+  if (natsConnection_Status(handle_.get()) != NATS_CONN_STATUS_CONNECTED)
+    throw Fault(fmt::format("the connection to {} is lost", servers_.name));
+  return handle_;
+}
+
+void Connection::publish(const Outgoing& message, const std::string& reply_to) {
+  natsMsg* made = nullptr;
+  check(natsMsg_Create(&made, message.subject.c_str(), reply_to.empty() ? nullptr : reply_to.c_str(),
+                       message.bytes.data(), static_cast<int>(message.bytes.size())));
+  const Message owner(made, natsMsg_Destroy);
+  for (const auto& [name, value] : message.headers)
+    check(natsMsgHeader_Set(made, name.c_str(), value.c_str()));
+  check(natsConnection_PublishMsg(handle().get(), made));
+}
+
+std::size_t Connection::largest_message() { return natsConnection_GetMaxPayload(handle().get()); }
+
+const std::string& Inbox::open() {
+  const Connection::Handle current = connection_.handle();
+  if (current == handle_) return address_;
+  address_ = fmt::format("_INBOX.{:016x}.", random_id());
+  natsSubscription* subscription = nullptr;
+  check(natsConnection_SubscribeSync(&subscription, current.get(),
+                                     (subject_.empty() ? address_ + "*" : subject_).c_str()));
+  subscription_.reset(subscription, natsSubscription_Destroy);
+  handle_ = current;
+  // What comes has been asked for, in bounded amounts.
+  check(natsSubscription_SetPendingLimits(subscription, -1, -1));
+  return address_;
+}
+
+std::optional<Incoming> Inbox::next(Nanos patience) {
+  natsMsg* message = nullptr;
+  const natsStatus status = natsSubscription_NextMsg(
+      &message, subscription_.get(), (std::max<Nanos>(patience, 0) + kMillisecond - 1) / kMillisecond);
+  if (status == NATS_TIMEOUT) return std::nullopt;
+  if (status == NATS_NO_RESPONDERS) return Incoming{{}, {}, "503"};
+  check(status);
+  return contents_of({message, natsMsg_Destroy});
+}
+
+}  // namespace weir::nats

@@ -1,0 +1,101 @@
+// Core NATS, through libnats.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "base/nanos.hpp"
+#include "connectors/nats/servers.hpp"
+#include "weir/error.hpp"
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the library's own names.
+struct __natsConnection;
+struct __natsSubscription;
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+namespace weir::nats {
+
+/// NATS has not answered, or has refused.
+class Fault : public Error {
+ public:
+  /// Some of JetStream's numbers for errors, and one for a server that lets no such client in.
+  enum Code {
+    kNotLetIn = -1,
+    kNone = 0,
+    kUnavailable = 10008,
+    kNoMessage = 10037,
+    kNoStream = 10059,
+    kWrongLastSequence = 10071
+  };
+
+  explicit Fault(const std::string& message, int its_code = kNone) : Error(message), code(its_code) {}
+
+  /// Whether JetStream has said for sure that it has not done what was asked.
+  bool is_refusal() const { return code > kNone && code != kUnavailable; }
+
+  int code;
+};
+
+struct Outgoing {
+  std::string subject;
+  std::string_view bytes;
+  std::map<std::string, std::string> headers = {};
+};
+
+struct Incoming {
+  std::string subject;
+  std::string bytes;
+  /// Like "503", if it is the server's word on a request.
+  std::string status = {};
+  // From a consumer of JetStream: its numbers in the stream and in the consumer, when it was stored, and how
+  // many follow.
+  std::uint64_t sequence = 0;
+  std::uint64_t delivery = 0;
+  Nanos time = 0;
+  std::uint64_t pending = 0;
+};
+
+/// Connects at its first use, and again whenever it must. Any thread may use it. All of it throws a Fault.
+class Connection {
+ public:
+  explicit Connection(Servers servers) : servers_(std::move(servers)) {}
+
+  void publish(const Outgoing& message, const std::string& reply_to = {});
+  /// The largest message that the server takes, with its headers.
+  std::size_t largest_message();
+
+ private:
+  friend class Inbox;
+  using Handle = std::shared_ptr<__natsConnection>;
+
+  /// One that is connected.
+  Handle handle();
+
+  Servers servers_;
+  std::mutex mutex_;
+  Handle handle_;
+};
+
+/// A subscription, for one thread.
+class Inbox {
+ public:
+  /// With no subject, it takes what is sent under an address of its own.
+  explicit Inbox(Connection& connection, std::string subject = {})
+      : connection_(connection), subject_(std::move(subject)) {}
+
+  /// Subscribes unless it has. Gives what the subjects that it takes start with. Throws a Fault.
+  const std::string& open();
+  /// Nothing if none comes in time. Throws a Fault.
+  std::optional<Incoming> next(Nanos patience);
+
+ private:
+  Connection& connection_;
+  std::string subject_;
+  std::string address_;
+  Connection::Handle handle_;
+  std::shared_ptr<__natsSubscription> subscription_;
+};
+
+}  // namespace weir::nats

@@ -1,0 +1,191 @@
+#include "connectors/nats/jet_stream.hpp"
+
+#include <charconv>
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "connectors/nats/retrier.hpp"
+#include "formats/base64.hpp"
+
+namespace weir::nats {
+namespace {
+
+namespace json = boost::json;
+
+constexpr Nanos kPatience = 2 * kSecond;
+constexpr Nanos kLifeOfIdleConsumer = 15 * kSecond;
+
+std::string text_of(const json::object& arguments) { return json::serialize(arguments); }
+
+/// What JetStream has answered. It leaves out members that are empty or zero.
+class Answer {
+ public:
+  /// Throws the Fault that it tells of.
+  explicit Answer(const std::string& text) {
+    if (text.empty()) throw Fault("JetStream does not answer, as when it has no quorum");
+    boost::system::error_code malformed;
+    value_ = json::parse(text, malformed);
+    if (!value_.is_object()) throw Fault("this is no answer of JetStream: " + excerpt(text));
+    if (find("/error") != nullptr)
+      throw Fault("JetStream says: " + printable(text_at("/error/description")),
+                  number_at<int>("/error/err_code"));
+  }
+
+  const json::value* find(std::string_view pointer) const {
+    boost::system::error_code missing;
+    return value_.find_pointer(pointer, missing);
+  }
+
+  std::string_view text_at(std::string_view pointer) const {
+    const json::value* found = find(pointer);
+    return found != nullptr && found->is_string() ? std::string_view(found->get_string()) : "";
+  }
+
+  template <class Number = std::uint64_t>
+  Number number_at(std::string_view pointer) const {
+    boost::system::error_code unfit;
+    const json::value* found = find(pointer);
+    return found == nullptr ? 0 : found->to_number<Number>(unfit);
+  }
+
+  std::string bytes_at(std::string_view pointer) const {
+    Arena arena;
+    return std::string(parse_base64(text_at(pointer), arena).value_or(""));
+  }
+
+ private:
+  json::value value_;
+};
+
+Ack ack_in(const std::string& text) {
+  const Answer answer(text);
+  if (answer.number_at("/seq") == 0) throw Fault("this is no answer of JetStream: " + excerpt(text));
+  return {answer.number_at("/seq"), answer.find("/duplicate") != nullptr};
+}
+
+std::string config_of(const StreamSpec& spec) {
+  return text_of({{"name", spec.name},
+                  {"subjects", json::array{spec.subjects}},
+                  {"description", spec.description},
+                  {"num_replicas", spec.replicas},
+                  {"max_age", spec.max_age},
+                  {"storage", "file"}});
+}
+
+}  // namespace
+
+std::vector<std::string> JetStream::exchange(std::span<const Outgoing> requests) {
+  const std::string& address = answers_.open();
+  const std::uint64_t first = requests_;
+  for (const Outgoing& request : requests)
+    connection_.publish(request, address + std::to_string(requests_++));
+  std::vector<std::string> answers(requests.size());
+  const Nanos deadline = steady_time() + kPatience;
+  for (std::size_t left = requests.size(); left > 0;) {
+    std::optional<Incoming> answer = answers_.next(deadline - steady_time());
+    if (!answer) break;
+    // With no subject, it says that nothing listens to one of them.
+    std::uint64_t number = first;
+    const std::string_view subject = answer->subject;
+    if (!subject.empty()) std::from_chars(subject.begin() + address.size(), subject.end(), number);
+    if (number < first || number >= requests_) continue;
+    if (!subject.empty()) answers[number - first] = std::move(answer->bytes);
+    --left;
+  }
+  return answers;
+}
+
+std::string JetStream::ask(const std::string& action, const std::string& arguments) {
+  const Outgoing request{"$JS.API." + action, arguments};
+  return std::move(exchange({&request, 1}).front());
+}
+
+StreamState JetStream::state_of(const std::string& stream) {
+  const Answer answer(ask("STREAM.INFO." + stream, ""));
+  // While there is no leader, any replica may answer, with what it has.
+  if (answer.find("/cluster/name") != nullptr && answer.text_at("/cluster/leader").empty())
+    throw Fault(fmt::format("the stream {} has no leader", stream));
+  return {
+      {stream, std::string(answer.text_at("/config/subjects/0")),
+       std::string(answer.text_at("/config/description")),
+       answer.number_at<std::int64_t>("/config/num_replicas"), answer.number_at<Nanos>("/config/max_age")},
+      answer.number_at("/state/first_seq"),
+      answer.number_at("/state/last_seq")};
+}
+
+void JetStream::create(const StreamSpec& spec) {
+  const Answer done(ask("STREAM.CREATE." + spec.name, config_of(spec)));
+}
+
+void JetStream::update(const StreamSpec& spec) {
+  const Answer done(ask("STREAM.UPDATE." + spec.name, config_of(spec)));
+}
+
+void JetStream::trim(const std::string& stream, std::uint64_t first_kept) {
+  const Answer done(ask("STREAM.PURGE." + stream, text_of({{"seq", first_kept}})));
+}
+
+std::string JetStream::stream_of(const std::string& subject) {
+  const Answer answer(ask("STREAM.NAMES", text_of({{"subject", subject}})));
+  if (const auto count = answer.number_at("/total"); count != 1)
+    throw Fault(fmt::format("{} of JetStream stores the subject {}",
+                            count == 0 ? "no stream" : "more than one stream", subject));
+  return std::string(answer.text_at("/streams/0"));
+}
+
+std::optional<Stored> JetStream::get(const std::string& stream, const std::string& arguments) {
+  try {
+    const Answer answer(ask("STREAM.MSG.GET." + stream, arguments));
+    return Stored{answer.number_at("/message/seq"), answer.bytes_at("/message/data"),
+                  answer.bytes_at("/message/hdrs")};
+  } catch (const Fault& fault) {
+    if (fault.code != Fault::kNoMessage) throw;
+    return std::nullopt;
+  }
+}
+
+std::optional<Stored> JetStream::at(const std::string& stream, std::uint64_t sequence) {
+  return get(stream, text_of({{"seq", sequence}}));
+}
+
+std::optional<Stored> JetStream::last_of(const std::string& stream, const std::string& subject) {
+  return get(stream, text_of({{"last_by_subj", subject}}));
+}
+
+std::optional<Stored> JetStream::first_after(const std::string& stream, const std::string& subject,
+                                             std::uint64_t sequence) {
+  return get(stream, text_of({{"seq", sequence + 1}, {"next_by_subj", subject}}));
+}
+
+Ack JetStream::publish(const Outgoing& message) { return ack_in(exchange({&message, 1}).front()); }
+
+std::vector<std::variant<Ack, Fault>> JetStream::publish_all(std::span<const Outgoing> messages) {
+  std::vector<std::variant<Ack, Fault>> outcomes;
+  for (const std::string& answer : exchange(messages)) {
+    try {
+      outcomes.emplace_back(ack_in(answer));
+    } catch (const Fault& fault) {
+      outcomes.emplace_back(fault);
+    }
+  }
+  return outcomes;
+}
+
+std::string JetStream::add_consumer(const std::string& stream, const std::string& subject,
+                                    std::uint64_t first) {
+  const json::object config{{"deliver_policy", "by_start_sequence"},
+                            {"opt_start_seq", first},
+                            {"filter_subject", subject},
+                            {"ack_policy", "none"},
+                            {"inactive_threshold", kLifeOfIdleConsumer},
+                            {"mem_storage", true},
+                            {"num_replicas", 1}};
+  const Answer answer(
+      ask("CONSUMER.CREATE." + stream, text_of({{"stream_name", stream}, {"config", config}})));
+  return std::string(answer.text_at("/name"));
+}
+
+}  // namespace weir::nats

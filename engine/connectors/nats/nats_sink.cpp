@@ -1,0 +1,126 @@
+#include <fmt/core.h>
+
+#include "base/hash.hpp"
+#include "base/random_id.hpp"
+#include "base/text.hpp"
+#include "connectors/nats/subject_writer.hpp"
+#include "connectors/nats/threaded_connector.hpp"
+#include "formats/binary.hpp"
+#include "journal/stored_file.hpp"
+#include "runtime/wall_clock.hpp"
+
+namespace weir::nats {
+namespace {
+
+constexpr std::string_view kNoteKind = "WEIRNATS";
+
+/// Under a journal, a note beside it says how many rows are written at least. The subject's last message
+/// has the rest.
+class NatsSink final : public ThreadedConnector {
+ public:
+  NatsSink(SinkSettings settings, const ConnectorRequest& request)
+      : ThreadedConnector(settings.name(), request),
+        settings_(std::move(settings)),
+        key_(Fingerprint().add(request.stream_name).add(settings_.subject)) {}
+
+  std::optional<std::uint64_t> resume_sink(const Sink::Resumption& resumption) override {
+    disk_ = &resumption.disk;
+    note_path_ = fmt::format("{}/{:016x}.nats", resumption.folder, key_.value());
+    position_ = *resumption.now;
+    if (const std::optional<Position> noted = read_note(); noted && noted->run == position_.run) {
+      position_.rows = noted_rows_ = noted->rows;
+    } else {
+      write_note();
+    }
+    return position_.rows;
+  }
+
+ private:
+  std::optional<Position> read_note() const {
+    if (!disk_->size_of(note_path_)) return std::nullopt;
+    try {
+      const journal::Head head = journal::read_head(*disk_, note_path_, kNoteKind);
+      BinaryReader in(head.contents);
+      return Position{in.number(), in.number()};
+    } catch (const journal::Damage& damage) {
+      throw Error(
+          fmt::format("{}\n  hint: remove it. {} then gets the rows from now on", damage.what(), name()));
+    }
+  }
+
+  void write_note() {
+    std::string contents;
+    for (const std::uint64_t number : {position_.run, position_.rows}) BinaryWriter(contents).number(number);
+    replace_file(*disk_, note_path_, {journal::head_of(kNoteKind, contents)});
+    noted_rows_ = position_.rows;
+    next_note_ = wall_time() + kSecond;
+  }
+
+  bool is_note_stale() const { return disk_ != nullptr && noted_rows_ != position_.rows; }
+
+  /// Null at the end, and when a note is due.
+  std::unique_ptr<Batch> next_batch() {
+    while (true) {
+      const Doorbell::Ticket ticket = doorbell().ticket();
+      Channel::News news = channel().receive();
+      has_ended_ = !news.batch && news.ending != Ending::None;
+      if (news.batch || has_ended_ || (is_note_stale() && wall_time() >= next_note_))
+        return std::move(news.batch);
+      doorbell().wait_past(ticket, is_note_stale() ? next_note_ : kEndOfTime);
+    }
+  }
+
+  void run() override {
+    Connection connection(settings_.servers);
+    SubjectWriter writer(settings_, connection, settings_.subject, key_.add(position_.run).value(),
+                         [this](const std::string& what) { note_gap(1, what); });
+    retry([&] { return JetStream(connection).stream_of(settings_.subject); });
+    while (!has_ended_) {
+      if ((in_hand_ = next_batch())) {
+        write(*in_hand_, writer);
+        channel().release(std::move(in_hand_));
+      }
+      if (is_note_stale() && (has_ended_ || wall_time() >= next_note_)) write_note();
+    }
+  }
+
+  void write(const Batch& batch, SubjectWriter& writer) {
+    if (const Notice* notice = batch.notice()) {
+      position_.rows = notice->position.rows;
+      return;
+    }
+    std::vector<SubjectWriter::Row> rows;
+    for (const Batch::Entry& entry : batch.entries())
+      rows.push_back({position_.rows + rows.size() + 1, entry.row});
+    position_.rows = retry([&] { return writer.write(rows), rows.back().number; });
+  }
+
+  // A journal gives the rest at the next start.
+  void on_end() override {
+    if (disk_ != nullptr) return channel().abandon();
+    std::uint64_t lost = 0;
+    for (; in_hand_ || (!has_ended_ && (in_hand_ = next_batch())); channel().release(std::move(in_hand_)))
+      lost += in_hand_->entries().size();
+    if (lost != 0) note_gap(lost, fmt::format("up to {} could not be sent", counted(lost, "row")));
+  }
+
+  SinkSettings settings_;
+  Fingerprint key_;
+  Position position_{random_id(), 0};
+  std::unique_ptr<Batch> in_hand_;
+  bool has_ended_ = false;
+
+  /// Null without a journal.
+  Disk* disk_ = nullptr;
+  std::string note_path_;
+  std::uint64_t noted_rows_ = 0;
+  Nanos next_note_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<LiveConnector> nats_sink(const ConnectorRequest& request) {
+  return std::make_shared<NatsSink>(SinkSettings::from(request), request);
+}
+
+}  // namespace weir::nats

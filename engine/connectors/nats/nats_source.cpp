@@ -1,0 +1,67 @@
+#include "connectors/nats/subject_reader.hpp"
+#include "connectors/nats/threaded_connector.hpp"
+
+namespace weir::nats {
+namespace {
+
+constexpr Nanos kBetweenLooksForStop = 200 * kMillisecond;
+
+/// Under a journal, each message's rows are a run of their own, which has the message's number.
+class NatsSource final : public ThreadedConnector {
+ public:
+  NatsSource(SourceSettings settings, const ConnectorRequest& request)
+      : ThreadedConnector(settings.name(), request), settings_(std::move(settings)) {}
+
+  std::optional<std::string> series() const override { return "nats:" + settings_.subject; }
+  void resume(Position position, const Reopen& /*reopen*/) override { resumed_at_ = position.run; }
+
+ private:
+  void run() override {
+    SubjectReader reader(settings_, [this](const std::string& what) { note_gap(0, what); }, log());
+    const auto [first, is_new_stream] = retry([&] { return reader.start_at(resumed_at_.value_or(0)); });
+    if (is_new_stream) note_gap(0, "the stream has been made anew, and is read from its start");
+    begin(first);
+    while (!is_stopping() && !channel().is_abandoned()) {
+      const bool has_rows = !channel().filling().entries().empty();
+      const std::optional<Incoming> message =
+          retry([&] { return reader.next(has_rows ? 0 : kBetweenLooksForStop); });
+      if (!message) {
+        send();
+        continue;
+      }
+      begin(message->sequence);
+      reader.read(*message, [this]() -> Batch& { return room(); });
+      if (message->pending == 0) send();
+    }
+  }
+
+  void on_end() override { channel().close(Ending::Broken); }
+
+  void begin(std::uint64_t sequence) {
+    if (resumed_at_) room().add_notice({Notice::Kind::Start, {sequence, 0}});
+  }
+
+  Batch& room() {
+    if (channel().filling().is_full()) send();
+    return channel().filling();
+  }
+
+  void send() {
+    channel().send();
+    for (Doorbell::Ticket ticket = doorbell().ticket(); channel().is_full() && !is_stopping();
+         ticket = doorbell().ticket())
+      doorbell().wait_past(ticket);
+  }
+
+  SourceSettings settings_;
+  /// Set under a journal.
+  std::optional<std::uint64_t> resumed_at_;
+};
+
+}  // namespace
+
+std::shared_ptr<LiveConnector> nats_source(const ConnectorRequest& request) {
+  return std::make_shared<NatsSource>(SourceSettings::from(request), request);
+}
+
+}  // namespace weir::nats

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "runtime/settings.hpp"
+
+namespace weir::nats {
+
+/// Where NATS is, and how to be let in. An empty text stands for a key that is not given.
+struct Servers {
+  /// Throws a diagnostic. Files are found from `folder`.
+  static Servers from(const Setting& urls, const Settings& settings, const std::string& folder);
+  /// Those keys, and all that `from` reads in `settings`.
+  static std::vector<std::string> keys_beside(std::vector<std::string> others);
+
+  std::vector<std::string> urls;
+  /// It has no secret in it.
+  std::string name;
+  bool has_tls = false;
+  std::string user, password, token, credentials;
+  std::string tls_ca, tls_cert, tls_key;
+};
+
+/// The key `subject`. Throws a diagnostic, which stands at `nats` if it is missing.
+std::string subject_of(const Settings& settings, bool may_have_wildcards);
+
+}  // namespace weir::nats

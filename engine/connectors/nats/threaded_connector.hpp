@@ -1,0 +1,63 @@
+#pragma once
+
+#include <thread>
+
+#include "connectors/nats/retrier.hpp"
+#include "runtime/connector.hpp"
+
+namespace weir::nats {
+
+/// A live connector that has a thread to itself, as libnats blocks.
+class ThreadedConnector : public LiveConnector, public std::enable_shared_from_this<ThreadedConnector> {
+ public:
+  std::string name() const final { return name_; }
+  const Counts& counts() const final { return counts_; }
+  std::shared_ptr<Bell> bell() final { return bell_; }
+  void attach(std::shared_ptr<Channel> channel) final { channel_ = std::move(channel); }
+  void start(std::function<void()> on_end) final;
+  void stop() final;
+
+ protected:
+  ThreadedConnector(std::string name, const ConnectorRequest& request);
+
+  /// What it throws is logged, unless it is a Fault after a stop.
+  virtual void run() = 0;
+  virtual void on_end() = 0;
+
+  /// Until it works, or is stopped.
+  template <class Work>
+  auto retry(const Work& work) {
+    return retrier_([&] {
+      try {
+        auto result = work();
+        if (!counts_.is_connected.exchange(true)) ++counts_.connections;
+        return result;
+      } catch (const Fault&) {
+        counts_.is_connected = false;
+        throw;
+      }
+    });
+  }
+  /// `rows` are those that are known of.
+  void note_gap(std::uint64_t rows, std::string_view what);
+
+  Channel& channel() const { return *channel_; }
+  Doorbell& doorbell() const { return *bell_; }
+  bool is_stopping() const { return stop_.stop_requested(); }
+  Log& log() const { return log_; }
+
+ private:
+  std::string name_;
+  std::string subject_;
+  Log& log_;
+  Counts counts_;
+  std::shared_ptr<Doorbell> bell_ = std::make_shared<Doorbell>();
+  std::shared_ptr<Channel> channel_;
+  std::stop_source stop_;
+  Retrier retrier_;
+};
+
+std::shared_ptr<LiveConnector> nats_source(const ConnectorRequest& request);
+std::shared_ptr<LiveConnector> nats_sink(const ConnectorRequest& request);
+
+}  // namespace weir::nats

@@ -1,0 +1,67 @@
+// A table, live. One that is too large or too fast to follow is read again each second.
+import { html, setText } from "./dom";
+import { keepAt, pathTo, readRows, request } from "./requests";
+import { withFacts } from "./stream_facts";
+import type { Stream, System } from "./system";
+import { MOST_SHOWN, TableRows } from "./table_rows";
+import { numberOf, type Row } from "./values";
+import type { View } from "./view";
+
+const MOST_FOLLOWED_ROWS = 2000;
+const MOST_FOLLOWED_CHANGES = 1000;
+const MARKS = [undefined, "inserted", "removed", "updated"] as const;
+
+function quoted(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+async function follow(table: Stream, rows: TableRows, signal: AbortSignal, onStart: () => void): Promise<void> {
+  const response = await request(`${pathTo("tables", table.project, table.name)}?follow=true`, { signal });
+  onStart();
+  const size = Number(response.headers.get("Weir-Rows"));
+  const first: Row[] = [];
+  if (size === 0) rows.replaceWith([], true);
+  const take = (row: Row): void => {
+    if (first.length === size) return rows.put((row.new ?? row.old) as Row, MARKS[numberOf(row.changeType) ?? 0]);
+    if (first.push(row) === size) rows.replaceWith(first, true);
+  };
+  await readRows(response, { take });
+}
+
+async function readFirst(table: Stream, rows: TableRows, signal: AbortSignal): Promise<void> {
+  const key = table.fields.filter(({ key }) => key).map(({ name }) => quoted(name));
+  const body = `SELECT * FROM ${table.name.split("/").map(quoted).join(".")} ORDER BY ${key.join(", ")} LIMIT ${MOST_SHOWN}`;
+  const first: Row[] = [];
+  await readRows(await request(pathTo("query", table.project), { method: "POST", body, signal }), { take: (row) => first.push(row) });
+  rows.replaceWith(first, first.length < MOST_SHOWN);
+}
+
+export function tableView(system: System, table: Stream, signal: AbortSignal): View {
+  const rows = new TableRows(table.fields, signal);
+  const [state, limits] = [html("p", { class: "note", role: "status" }), html("p", { class: "note sampled" })];
+  const view = withFacts(system, table, state, limits, rows.element);
+  const following = new AbortController();
+  signal.addEventListener("abort", () => following.abort());
+  const tell = (trouble: string): void => setText(state, trouble);
+
+  // Each reading copies the whole table, which holds its project up. So the pause grows with that time.
+  const readAndRest = async (): Promise<void> => {
+    const start = performance.now();
+    await readFirst(table, rows, signal);
+    tell("");
+    await new Promise((over) => setTimeout(over, 10 * (performance.now() - start)));
+  };
+  const refresh = (): void => {
+    view.refresh?.();
+    const { rows: size, rate } = system.countsOf(table);
+    if (!following.signal.aborted && (size > MOST_FOLLOWED_ROWS || rate > MOST_FOLLOWED_CHANGES)) {
+      following.abort();
+      void keepAt(readAndRest, tell, signal);
+    }
+    const notes = [size > MOST_SHOWN && `These are its first ${MOST_SHOWN} rows.`, following.signal.aborted && "Sampled: it is read now and then, so a mark may stand for many changes."];
+    setText(limits, notes.filter(Boolean).join(" "));
+  };
+  refresh();
+  void keepAt(() => follow(table, rows, following.signal, () => tell("")), tell, following.signal);
+  return { ...view, refresh };
+}

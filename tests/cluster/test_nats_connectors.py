@@ -1,0 +1,132 @@
+"""The nats sources and sinks of a project that is not partitioned."""
+
+import json
+
+from harness import numbers, take, take_numbers, wait_for
+from members import ClusterCase
+
+EVERY_KIND = """
+CREATE SCHEMA Kinds (n long NOT NULL, note string, at timestamp, price decimal(8,2), legs (side int, size double)[]);
+CREATE INPUT STREAM In1 Kinds;
+CREATE INPUT STREAM Back Kinds;
+CREATE OUTPUT STREAM Out1 AS SELECT * FROM In1;
+"""
+
+
+class Connectors(ClusterCase):
+    def start_with_streams(self, *names):
+        self.start_nats()
+        self.client = self.live_client()
+        for name in names:
+            self.client.add_stream(name, name)
+
+    def sunk_numbers(self):
+        return [json.loads(line)["n"] for _, message in self.client.messages("out") for line in message.splitlines()]
+
+    def relay(self, source_keys="", sink_keys="", **parts):
+        return self.serve(rest=self.nats_end("source", "p/In1", "in", source_keys) + self.nats_end("sink", "p/Out1", "out", sink_keys), **parts)
+
+    def test_each_format_reads_back_what_it_wrote(self):
+        self.start_with_streams("jsonl", "csv", "binary")
+        rows = [
+            {"n": 1, "note": 'a,"b"\n', "at": "2024-01-02T03:04:05.000000006Z", "price": 1.25, "legs": [{"side": 1, "size": None}]},
+            {"n": 2, "note": "", "at": None, "price": None, "legs": None},
+        ]
+        for kind in ("jsonl", "csv", "binary"):
+            keys = f"format = '{kind}'"
+            daemon = self.serve(EVERY_KIND, rest=self.nats_end("sink", "p/Out1", kind, keys) + self.nats_end("source", "p/Back", kind, keys))
+            back = daemon.subscribe("p/Back")
+            daemon.post("p/In1", "".join(json.dumps(row) + "\n" for row in rows), "application/x-ndjson")
+            self.assertEqual(take(back, 2), rows)
+            self.assertEqual(self.client.state(kind)["messages"], 2 if kind == "jsonl" else 1)
+
+    def test_a_bad_message_is_rejected_and_spoils_no_other(self):
+        self.start_with_streams("in", "out")
+        for keys, messages, bad in [
+            ("", ['{"n": {"a": 1}', b"\xff\xfe\x00", '{\n  "n": 1\n}', '{"n": "x"}', "", '{"n": 2}\n{"n": 3}'], 3),
+            ("format = 'csv'", ['n\n"1', "n\n1", "other\n7", "\ufeffnote;n\r\n;2\r\n;3"], 2),
+            ("format = 'binary'", ["n\n1", b"WEIR\x01\x09"], 2),
+        ]:
+            daemon = self.relay(f"{keys}\nstart = 'new'")
+            rows, rejects = daemon.subscribe("p/In1"), daemon.subscribe("p/In1.REJECT")
+            wait_for(lambda daemon=daemon: daemon.metric("weir_peer_connected") == 2)
+            for message in messages:
+                self.client.publish("in", message)
+            self.assertEqual([row["errorCode"] for row in take(rejects, bad)], ["2"] * bad)
+            if "binary" not in keys:
+                self.assertEqual(take_numbers(rows, 3), [1, 2, 3])
+            daemon.stop()
+            self.assertEqual(rejects.read(), b"")
+
+    def test_with_a_journal_each_row_passes_once_through_kills(self):
+        self.start_with_streams("in", "out")
+        daemon = self.relay("format = 'csv'", "batch = 700", storage="checkpoint_size = '100KiB'")
+        count = 0
+        for _ in range(6):
+            for _ in range(5):
+                self.client.publish("in", numbers(range(count, count + 3000)))
+                count += 3000
+            daemon.kill()
+            daemon = daemon.again()
+        wait_for(lambda: len(self.sunk_numbers()) >= count)
+        self.assertTrue(self.sunk_numbers() == list(range(count)))
+
+        # The sink then knows its place even if the stream has let go of all.
+        daemon.stop()
+        self.client.api("STREAM.PURGE.out")
+        self.client.publish("in", numbers([count]))
+        daemon.again()
+        self.assertEqual(wait_for(self.sunk_numbers), [count])
+
+    def test_they_outlast_the_server(self):
+        self.start_with_streams("in", "out")
+        daemon = self.relay()
+        self.client.publish("in", '{"n": 1}')
+        wait_for(self.sunk_numbers)
+        self.servers[0].kill()
+        daemon.post("p/In1", numbers([2]))
+        wait_for(lambda: daemon.metric("weir_peer_connected") == 0)
+        self.servers[0].start()
+        self.client = self.live_client()
+        self.client.publish("in", '{"n": 3}')
+        wait_for(lambda: len(self.sunk_numbers()) >= 3)
+        self.assertEqual(self.sunk_numbers(), [1, 2, 3])
+
+    def test_messages_that_are_trimmed_unread_are_a_gap(self):
+        self.start_with_streams("in", "out")
+        daemon = self.relay(storage="")
+        self.client.publish("in", '{"n": 1}')
+        wait_for(self.sunk_numbers)
+        daemon.stop()
+        self.client.publish("in", '{"n": 2}')
+        self.client.api("STREAM.PURGE.in")
+        self.client.publish("in", '{"n": 3}')
+        daemon.again().wait_for_log("there is a gap: the stream in no longer has its messages")
+        wait_for(lambda: self.sunk_numbers() == [1, 3])
+
+    def test_a_missing_stream_is_waited_for_and_rows_that_are_left_are_counted(self):
+        self.start_with_streams("in")
+        daemon = self.relay()
+        daemon.wait_for_log("no stream of JetStream stores the subject out")
+        daemon.post("p/In1", numbers([1, 2]))
+        daemon.stop()
+        self.assertIn("up to 2 rows could not be sent", daemon.log())
+
+    def test_tls_and_credentials(self):
+        self.certificate("nats", "DNS:localhost")
+        self.certificate("other", "DNS:localhost")
+        self.start_nats(1, "tls { cert_file: nats.pem, key_file: nats.key }\nauthorization { user: desk, password: secret }")
+        self.client = self.servers[0].client(tls=True, user="desk", **{"pass": "secret"})
+        self.client.add_stream("out", "out")
+
+        def sink_with(keys, host="localhost"):
+            self.urls = f"'tls://{host}:{self.servers[0].port}'"
+            return self.serve(rest=self.nats_end("sink", "p/Out1", "out", f"user = 'desk'\n{keys}"))
+
+        sink_with("password = 'wrong'\ntls_ca = 'nats.pem'").wait_for_log("Authorization Violation")
+        sink_with("password = 'secret'\ntls_ca = 'other.pem'").wait_for_log("cannot connect to tls://localhost")
+        sink_with("password = 'secret'\ntls_ca = 'nats.pem'", "127.0.0.1").wait_for_log("cannot connect to tls://127.0.0.1")
+        daemon = sink_with("password = 'secret'\ntls_ca = 'nats.pem'")
+        daemon.post("p/In1", numbers([1]))
+        self.assertEqual(wait_for(self.sunk_numbers), [1])
+        self.assertNotIn("secret", daemon.log() + self.weir("status", daemon.uri))
