@@ -6,4 +6,9 @@ target_link_libraries(weir_bench PRIVATE weir::weir Boost::headers fmt::fmt)
 add_executable(weir_daemon_bench daemon.cpp)
 target_link_libraries(weir_daemon_bench PRIVATE Boost::headers fmt::fmt)
 
+if(WEIR_BUILD_CONNECTORS)
+  add_executable(weir_bare_publisher bare_publisher.cpp)
+  target_link_libraries(weir_bare_publisher PRIVATE nats)
+endif()
+
 add_subdirectory(nexmark)

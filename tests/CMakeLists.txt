@@ -10,6 +10,8 @@ set_source_files_properties(support/folders.cpp PROPERTIES COMPILE_DEFINITIONS
   "WEIR_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";WEIR_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 target_compile_options(weir_tests PRIVATE -O1)
 
+set(tsan_options TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp)
+
 # A label is a folder of tests.
 list(TRANSFORM sources REPLACE ".*/tests/([^/]+)/.*" "\\1" OUTPUT_VARIABLE labels)
 list(REMOVE_DUPLICATES labels)
@@ -17,7 +19,7 @@ list(REMOVE_ITEM labels support)
 foreach(label ${labels})
   add_test(NAME ${label} COMMAND weir_tests --source-file=*/tests/${label}/*)
   set_tests_properties(${label} PROPERTIES LABELS ${label} FAIL_REGULAR_EXPRESSION "test cases: +0 "
-    ENVIRONMENT TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp)
+    ENVIRONMENT ${tsan_options})
 endforeach()
 
 add_test(NAME packaging-from-git CONFIGURATIONS Thorough COMMAND weir_tests --no-skip --test-case=FetchContent*)
@@ -28,10 +30,13 @@ set_tests_properties(packaging-from-git PROPERTIES LABELS packaging FAIL_REGULAR
 function(add_python_test name label)
   add_test(NAME ${name} COMMAND /usr/bin/python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/${label})
   set_tests_properties(${name} PROPERTIES LABELS ${label} FAIL_REGULAR_EXPRESSION "Ran 0 tests" ENVIRONMENT
-    "WEIR=$<TARGET_FILE:weir_cli>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/daemon;TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp")
+    "WEIR=$<TARGET_FILE:weir_cli>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/daemon;${tsan_options}")
 endfunction()
 add_python_test(daemon daemon)
 add_python_test(cluster-of-daemons cluster)
+
+add_test(NAME console COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/console/console.test.mjs)
+set_tests_properties(console PROPERTIES LABELS console ENVIRONMENT "WEIR=$<TARGET_FILE:weir_cli>;${tsan_options}")
 
 # Random queries, against a model and against DuckDB, which `./dev test duckdb` puts on the PATH.
 set(compare /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/generated/run.py)
@@ -39,5 +44,5 @@ add_test(NAME generated COMMAND ${compare} model)
 add_test(NAME duckdb CONFIGURATIONS Thorough COMMAND ${compare} duckdb)
 foreach(label generated duckdb)
   set_tests_properties(${label} PROPERTIES LABELS ${label} ENVIRONMENT
-    "WEIR=$<TARGET_FILE:weir_cli>;TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp")
+    "WEIR=$<TARGET_FILE:weir_cli>;${tsan_options}")
 endforeach()

@@ -53,6 +53,7 @@ Cluster::Cluster(const Config& config, const Topology& topology,
     ends.push_back(retrier([&] { return open_streams(*project, jet_stream); }));
   membership.emplace(projects, settings, settings.daemon, connection, log);
   for (std::size_t i = 0; i < projects.size(); ++i) {
+    retrier([&] { adjust_streams(*projects[i], jet_stream); });
     Worker& front = *workers[projects[i]->id];
     front.wind_down();
     for (std::size_t partition = 0; partition < ends[i].size(); ++partition)

@@ -85,7 +85,7 @@ void Membership::hear(Heartbeat heard) {
     if (own_.phase == Phase::Joining && heard.phase != Phase::Gone)
       throw Error(fmt::format(
           "the daemon {} runs this cluster with other partitioned projects, nats sources or sinks, "
-          "bindings or lease; to change those, stop all its daemons first",
+          "bindings or settings; to change those, stop all its daemons first",
           printable(heard.name)));
     return heard.phase == Phase::Joining ? beat(false) : void();
   }

@@ -40,6 +40,8 @@ std::uint64_t code_of(const Config& config, ProjectId id, const CompiledProject&
   return hash_of(facts);
 }
 
+int code_of(std::optional<FileFormat> format) { return format ? static_cast<int>(*format) : -1; }
+
 void add_connectors(Project& project, const Config& config, FileSystem& files, Log& log) {
   const plan::Plan& plan = project.plan();
   for (const auto& [owner, stream, where, settings] : config.sources) {
@@ -86,12 +88,15 @@ std::uint64_t fingerprint_of(const Projects& projects) {
   std::multiset<std::string> facts;
   for (const auto& project : projects) {
     const std::string& name = project->name();
-    facts.insert(
-        fmt::format("{} {} {} {}", name, project->code, project->partitions(), project->cluster.lease));
+    const ClusterSettings& cluster = project->cluster;
+    const ProjectSettings& settings = project->compiled.settings;
+    facts.insert(fmt::format("{} {} {} {} {} {} {} {}", name, project->code, project->partitions(),
+                             cluster.lease, cluster.replicas, cluster.keep, settings.idle.value_or(0),
+                             settings.max_ahead));
     for (const auto& [input, source] : project->sources)
-      facts.insert(fmt::format("{} {} from {}", name, input, source.subject));
+      facts.insert(fmt::format("{} {} from {} {}", name, input, source.subject, code_of(source.format)));
     for (const auto& [stream, sink] : project->sinks)
-      facts.insert(fmt::format("{} {} to {}", name, stream, sink.subject));
+      facts.insert(fmt::format("{} {} to {} {}", name, stream, sink.subject, code_of(sink.format)));
     for (const Project::Downstream& binding : project->downstream)
       facts.insert(
           fmt::format("{} {} into {} {}", name, binding.stream, binding.project->name(), binding.input));

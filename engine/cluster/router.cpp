@@ -79,9 +79,8 @@ bool Router::take_rows(Client& client) {
 bool Router::run_round() {
   bool has_rows = false;
   std::string failure;
-  auto next = clients_.begin();
   try {
-    while (next != clients_.end()) has_rows |= take_rows(*next++);
+    for (Client& client : clients_) has_rows |= take_rows(client);
     dispatcher_.flush();
   } catch (...) {
     has_rows = true;
@@ -90,7 +89,7 @@ bool Router::run_round() {
         "same; a retry with the same Idempotency-Key repeats none",
         message_of(std::current_exception()));
   }
-  for (auto client = clients_.begin(); client != next;) {
+  for (auto client = clients_.begin(); client != clients_.end();) {
     if (failure.empty()) client->confirmed = {client->receipt.accepted, client->receipt.rejected};
     const bool ends = client->has_ended || !failure.empty();
     if (ends) end(*client, failure);

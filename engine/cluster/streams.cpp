@@ -32,8 +32,6 @@ nats::StreamState open(const Project& project, const nats::StreamSpec& wanted, n
   try {
     nats::StreamState found = jet_stream.state_of(wanted.name);
     check_is_same(project, wanted, found.spec);
-    if (found.spec.replicas != wanted.replicas || found.spec.max_age != wanted.max_age)
-      jet_stream.update(wanted);
     return found;
   } catch (const nats::Fault& fault) {
     if (fault.code != nats::Fault::kNoStream) throw;
@@ -47,22 +45,32 @@ nats::StreamState open(const Project& project, const nats::StreamSpec& wanted, n
   return {wanted, 0, 0};
 }
 
-}  // namespace
-
-std::vector<std::uint64_t> open_streams(const Project& project, nats::JetStream& jet_stream) {
+/// The input's, and then each commit log's.
+std::vector<nats::StreamSpec> streams_of(const Project& project) {
   const ClusterSettings& settings = project.cluster;
   const std::string description =
       fmt::format("Weir format={} partitions={} code={:016x}", kFormat, project.partitions(), project.code);
-  open(project,
-       {project.input_stream(), project.input_subject("*"), description, settings.replicas, settings.keep},
-       jet_stream);
-  std::vector<std::uint64_t> ends;
+  std::vector<nats::StreamSpec> streams{
+      {project.input_stream(), project.input_subject("*"), description, settings.replicas, settings.keep}};
   for (std::size_t i = 0; i < project.partitions(); ++i)
-    ends.push_back(open(project,
-                        {project.log_stream(i), project.log_subject(i, "*"), description, settings.replicas},
-                        jet_stream)
-                       .last);
-  return ends;
+    streams.push_back({project.log_stream(i), project.log_subject(i, "*"), description, settings.replicas});
+  return streams;
+}
+
+}  // namespace
+
+std::vector<std::uint64_t> open_streams(const Project& project, nats::JetStream& jet_stream) {
+  std::vector<std::uint64_t> ends;
+  for (const nats::StreamSpec& wanted : streams_of(project))
+    ends.push_back(open(project, wanted, jet_stream).last);
+  return {ends.begin() + 1, ends.end()};
+}
+
+void adjust_streams(const Project& project, nats::JetStream& jet_stream) {
+  for (const nats::StreamSpec& wanted : streams_of(project)) {
+    const nats::StreamSpec found = jet_stream.state_of(wanted.name).spec;
+    if (found.replicas != wanted.replicas || found.max_age != wanted.max_age) jet_stream.update(wanted);
+  }
 }
 
 }  // namespace weir::cluster

@@ -8,5 +8,7 @@ namespace weir::cluster {
 /// each commit log. Throws an Error if they belong to other code or to another number of partitions, or a
 /// Fault.
 std::vector<std::uint64_t> open_streams(const Project& project, nats::JetStream& jet_stream);
+/// Applies `replicas` and `keep_journal`, which only a daemon that has been admitted may do.
+void adjust_streams(const Project& project, nats::JetStream& jet_stream);
 
 }  // namespace weir::cluster

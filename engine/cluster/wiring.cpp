@@ -7,12 +7,26 @@
 namespace weir::cluster {
 namespace {
 
+// Each partition judges lateness by its own clock.
+void check_may_bring_times(const CompiledProject& project, plan::InputId input) {
+  if (!project.spread || project.settings.machine.late != LatePolicy::Reject) return;
+  const plan::Plan& plan = *project.plan;
+  for (const auto& [name, where] : project.settings.partitioning->broadcast) {
+    if (plan.stream_at(name, where) == plan.inputs[input].stream)
+      fail_at(where, fmt::format("a late row of {} would be rejected by only some partitions", name),
+              "leave late = \"reject\" out, or give these rows no TIME");
+  }
+}
+
 void check_project(const Config& config, const ProjectConfig& named, const CompiledProject& project) {
   if (!config.cluster)
     fail_at(project.settings.partitioning->where,
             "a partitioned project needs [cluster], which names the NATS servers");
   if (!is_plain_name(named.name.text))
     fail_at(named.name.where, "the name of a partitioned project has only letters, digits, _ and -");
+  for (plan::InputId input = 0; input < project.plan->inputs.size(); ++input) {
+    if (project.plan->inputs[input].time_column) check_may_bring_times(project, input);
+  }
   for (const plan::Link& link : project.plan->links) {
     if (!link.other.host.empty())
       fail_at(link.where, "each daemon of the cluster would make this binding, and so repeat its rows",
@@ -43,6 +57,7 @@ void check_binding(const Config& config, const Topology& topology, const Binding
   const CompiledProject& publisher = topology.projects[binding.publisher];
   const CompiledProject& subscriber = topology.projects[binding.subscriber];
   check_can_be_read(publisher, binding.stream, binding.where);
+  check_may_bring_times(subscriber, binding.input);
   const auto refuse = [&](const CompiledProject& project, std::string_view why) {
     fail_at(binding.where, fmt::format("project '{}' is not partitioned, so {}", project.plan->project, why),
             "give it partitions = 1, to run it once in the cluster");

@@ -56,32 +56,30 @@ bool TextRows::read_rows(Batch& batch) {
   while (!batch.is_full()) {
     const std::byte* row = reader_->next(batch.arena());
     if (row == nullptr) return false;
-    batch.add(entry_for(row, batch));
+    add(row, batch);
   }
   return true;
 }
 
-Batch::Entry TextRows::entry_for(const std::byte* row, Batch& batch) {
-  Batch::Entry entry{.row = row};
+inline void TextRows::add(const std::byte* row, Batch& batch) {
   if (!reader_->faults().empty()) {
-    entry.rejection = batch.keep(reader_->faults().rejection());
-    entry.origin = batch.keep(reader_->origin());
-  } else if (target_.time_column) {
-    entry.time = target_.layout.parts()[*target_.time_column].place.load<Nanos>(row);
-    if (entry.time < greatest_time_ && !sorter_) {
-      entry.origin = batch.keep(reader_->origin());
-    } else {
-      greatest_time_ = entry.time;
-    }
+    return batch.add({.row = row,
+                      .origin = batch.keep(reader_->origin()),
+                      .rejection = batch.keep(reader_->faults().rejection())});
   }
-  return entry;
+  if (!target_.time_column) return batch.add_row(row, kNoTime);
+  const auto time = target_.layout.parts()[*target_.time_column].place.load<Nanos>(row);
+  if (time < greatest_time_ && !sorter_)
+    return batch.add({.row = row, .time = time, .origin = batch.keep(reader_->origin())});
+  greatest_time_ = time;
+  batch.add_row(row, time);
 }
 
 void TextRows::reject_rest(Batch& batch) {
   if (!reader_->give_up_rest()) return;
   std::byte* row = batch.arena().allocate(target_.layout.size());
   for (const Column& column : target_.layout.columns()) column.write(row, {});
-  batch.add(entry_for(row, batch));
+  add(row, batch);
 }
 
 std::optional<std::size_t> ArrivingBytes::read(std::span<char> buffer) {

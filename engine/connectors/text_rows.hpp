@@ -38,7 +38,7 @@ class TextRows {
  private:
   bool read_rows(Batch& batch);
   void hold_rows();
-  Batch::Entry entry_for(const std::byte* row, Batch& batch);
+  void add(const std::byte* row, Batch& batch);
 
   const TextTarget& target_;
   Log& log_;

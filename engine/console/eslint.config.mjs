@@ -11,10 +11,15 @@ export default typescript.config(
   {
     files: ["**/*.ts"],
     extends: [typescript.configs.recommendedTypeChecked],
-    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.url.replace(/^file:\/\/|[^/]*$/g, "") } },
+    languageOptions: {
+      parserOptions: { projectService: true, tsconfigRootDir: import.meta.url.replace(/^file:\/\/|[^/]*$/g, "") },
+    },
     rules: {
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
-      "no-restricted-properties": ["error", ...markup.map((property) => ({ property, message: "Text must stay text." }))],
+      "no-restricted-properties": [
+        "error",
+        ...markup.map((property) => ({ property, message: "Text must stay text." })),
+      ],
     },
   },
 );

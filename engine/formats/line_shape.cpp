@@ -14,12 +14,12 @@ constexpr unsigned kMostDigits = 18;
 constexpr std::uint64_t kLargestExact = std::uint64_t{1} << 53U;
 constexpr std::size_t kMinuteSize = std::string_view("yyyy-mm-ddThh:mm").size();
 
-/// The first of these two bytes, or any that is a control character or beyond ASCII.
-[[gnu::always_inline]] inline const char* end_of_text(const char* at, char one, char other) {
+/// The first quote, backslash, control character or byte beyond ASCII.
+[[gnu::always_inline]] inline const char* end_of_json_text(const char* at) {
   for (;; at += 8) {
     const std::uint64_t word = word_at(at);
     const std::uint64_t stops =
-        bytes_equal(word, one) | bytes_equal(word, other) | bytes_below(word, ' ') | (word & kTopBits);
+        bytes_equal(word, '"') | bytes_equal(word, '\\') | bytes_below(word, ' ') | (word & kTopBits);
     if (stops != 0) return at + std::countr_zero(stops) / 8;
   }
 }
@@ -167,24 +167,16 @@ LineShape::LineShape(const RowLayout& layout, std::optional<char> delimiter, con
   return false;
 }
 
-[[gnu::always_inline]] inline const char* LineShape::read_cell(Step& step, const char* at, std::byte* row,
-                                                               Arena& arena) {
-  const auto ends_cell = [this](const char* end) {
-    return end != nullptr && (*end == *delimiter_ || ends_line(*end));
-  };
-  if (step.kind >= Kind::Integer && step.kind <= Kind::Time) {
-    const char* const end = step.kind == Kind::Time ? read_time(step, at, row) : read_number(step, at, row);
-    if (ends_cell(end)) [[likely]]
-      return end;
-  }
-  const char* const end = end_of_text(at, *delimiter_, '"');
-  if (!ends_cell(end)) return nullptr;
-  if (end != at)
-    return *at != ' ' && end[-1] != ' ' && read_text(step, {at, end}, row, arena) ? end : nullptr;
+[[gnu::always_inline]] inline bool LineShape::read_cell(Step& step, const char* at, const char* end,
+                                                        std::byte* row, Arena& arena) {
+  if (step.kind >= Kind::Integer && step.kind <= Kind::Time &&
+      (step.kind == Kind::Time ? read_time(step, at, row) : read_number(step, at, row)) == end) [[likely]]
+    return true;
+  if (end != at) return *at != ' ' && end[-1] != ' ' && read_text(step, {at, end}, row, arena);
   // A line of only such cells is no row.
-  if (&step == steps_.data() || (step.column != nullptr && !step.column->is_optional())) return nullptr;
+  if (&step == steps_.data() || (step.column != nullptr && !step.column->is_optional())) return false;
   if (step.column != nullptr) reader_.leave_out(*step.column, row);
-  return end;
+  return true;
 }
 
 [[gnu::always_inline]] inline const char* LineShape::read_json_value(Step& step, const char* at,
@@ -194,7 +186,7 @@ LineShape::LineShape(const RowLayout& layout, std::optional<char> delimiter, con
     if (const char* end = step.kind == Kind::Time ? read_time(step, at + 1, row) : nullptr;
         end != nullptr && *end == '"')
       return end + 1;
-    const char* const end = end_of_text(at + 1, '"', '\\');
+    const char* const end = end_of_json_text(at + 1);
     return *end == '"' && read_text(step, {at + 1, end}, row, arena) ? end + 1 : nullptr;
   }
   if (*at <= '9') {
@@ -216,10 +208,12 @@ std::optional<std::size_t> LineShape::read(std::string_view lines, std::byte* ro
   copy_words(row, default_row_.data(), default_row_.size());
   const char* at = lines.data();
   if (delimiter_) {
+    CellStops stops(at, *delimiter_, find_stops_);
     for (Step& step : steps_) {
       if (&step != steps_.data() && *at++ != *delimiter_) return std::nullopt;
-      at = read_cell(step, at, row, arena);
-      if (at == nullptr) return std::nullopt;
+      const char* const end = stops.next();
+      if (!read_cell(step, at, end, row, arena)) return std::nullopt;
+      at = end;
     }
   } else {
     for (Step& step : steps_) {

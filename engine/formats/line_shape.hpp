@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/cell_stops.hpp"
 #include "formats/value_reader.hpp"
 
 namespace weir {
@@ -54,8 +55,8 @@ class LineShape {
   };
 
   static Kind kind_for(const Column* column, const ValueReader& reader);
+  bool read_cell(Step& step, const char* at, const char* end, std::byte* row, Arena& arena);
   // Each gives what follows the value, or null.
-  const char* read_cell(Step& step, const char* at, std::byte* row, Arena& arena);
   const char* read_json_value(Step& step, const char* at, std::byte* row, Arena& arena);
   const char* read_number(const Step& step, const char* at, std::byte* row) const;
   static const char* read_time(Step& step, const char* at, std::byte* row);
@@ -63,6 +64,7 @@ class LineShape {
 
   const RowLayout& layout_;
   std::optional<char> delimiter_;
+  StopFinder find_stops_ = stop_finders().front();
   std::vector<Step> steps_;
   Literal after_;
   std::vector<std::byte> default_row_;

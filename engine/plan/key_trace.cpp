@@ -102,7 +102,7 @@ KeyTrace::Rows KeyTrace::of_outputs(const Node& node) const {
 
 void KeyTrace::add_parts(const Node& node, const Expr& value, std::vector<bool>& parts) const {
   if (value->is_call(Function::Require)) return add_parts(node, value->arguments.front(), parts);
-  parts.push_back(is_key(node, value));
+  parts.push_back(is_key(node, value) || is_joined_to_key(node, value));
   for (std::size_t i = 0; value->type == Type::Tuple && i < value->type.members().size(); ++i)
     add_parts(node,
               value->is_call(Function::MakeTuple) ? value->arguments[i] : member_at(value, i, value->where),
@@ -140,6 +140,31 @@ bool KeyTrace::is_key(const Node& node, const Expr& value) const {
   if (node.inputs.empty()) return false;
   const auto part = part_read(value, Kind::Input, node.inputs.front().schema);
   return part && holds_key(node.inputs.front(), *part);
+}
+
+// This holds only for the rows that an inner join gives, and says nothing of whether it finds them all.
+bool KeyTrace::is_joined_to_key(const Node& node, const Expr& value) const {
+  if (const auto* join = node.as<TableJoin>(); join != nullptr && !join->keeps_unmatched) {
+    const TableLookup& lookup = join->lookup;
+    const Table& table = plan_.tables[lookup.table];
+    const std::vector<Expr> columns = lookup.index ? table.indexes[*lookup.index] : table.key_columns();
+    for (std::size_t i = 0; i < lookup.values.size(); ++i) {
+      if ((same(value, columns[i]) && is_key(node, lookup.values[i])) ||
+          (same(value, lookup.values[i]) && is_key(node, columns[i])))
+        return true;
+    }
+  }
+  const StreamJoin* join = stream_join_of(node);
+  if (join == nullptr || join->keeps_unmatched) return false;
+  const Schema& right = node.inputs.back().schema;
+  const auto part = part_read(value, Kind::RightInput, right);
+  for (std::size_t i = 0; i < join->left_keys.size(); ++i) {
+    if ((part && part == part_read(join->right_keys[i], Kind::Input, right) &&
+         is_key(node, join->left_keys[i])) ||
+        (same(value, join->left_keys[i]) && is_right_key(node, join->right_keys[i])))
+      return true;
+  }
+  return false;
 }
 
 // The right side of a LEFT join may be NULL, and so may stand in any partition.

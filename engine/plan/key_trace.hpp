@@ -39,6 +39,7 @@ class KeyTrace {
   Rows of_outputs(const Node& node) const;
   void add_parts(const Node& node, const Expr& value, std::vector<bool>& parts) const;
   bool holds_key(const Edge& edge, std::size_t part) const;
+  bool is_joined_to_key(const Node& node, const Expr& value) const;
   bool is_key_on_right(const Node& node, const Expr& value) const;
 
   const Plan& plan_;

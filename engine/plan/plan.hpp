@@ -277,6 +277,8 @@ struct Stream {
   bool is_top_level;
   /// Whether it only shows, flat, a stream that has a capture inside its module.
   bool is_view = false;
+  /// The streams and tables that its statements read as they are written, kept to be shown.
+  std::vector<StreamId> sources = {};
 };
 
 /// A stream as one module reads and writes it, which is not its node if the module sees a capture in it.

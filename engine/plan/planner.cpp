@@ -7,6 +7,7 @@
 #include "plan/module_planner.hpp"
 #include "plan/run_order.hpp"
 #include "plan/simplify.hpp"
+#include "plan/stream_sources.hpp"
 #include "plan/table_order.hpp"
 
 namespace weir::plan {
@@ -14,6 +15,7 @@ namespace weir::plan {
 void complete_plan(Plan& plan, Diagnostics& diagnostics) {
   put_in_run_order(plan, diagnostics);
   if (diagnostics.has_errors()) return;
+  note_sources(plan);
   simplify(plan);
   find_ways_to_writes(plan, diagnostics);
 }

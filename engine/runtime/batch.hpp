@@ -33,6 +33,12 @@ class Batch {
   explicit Batch(std::size_t most_rows) : most_rows_(most_rows) {}
 
   void add(const Entry& entry) { entries_.push_back(entry); }
+  /// Quicker, as it writes the entry in place.
+  void add_row(const std::byte* row, Nanos time) {
+    Entry& entry = entries_.emplace_back();
+    entry.row = row;
+    entry.time = time;
+  }
   void add_notice(const Notice& notice, std::uint32_t binding = 0);
   void add_notice_first(const Notice& notice);
   const std::vector<Entry>& entries() const { return entries_; }

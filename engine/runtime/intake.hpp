@@ -19,7 +19,7 @@ class Intake final : public Inbox::Reader {
   void observe(Nanos promise);
 
  private:
-  void run(journal::RowEvent event, Inflow& inflow, Receipt& receipt);
+  void run(const Batch::Entry& entry, const Rejection* rejection, InputChannel& from, bool is_live);
 
   Stage& stage_;
   LiveClock& clock_;

@@ -1,5 +1,5 @@
 // The route that tells how a project's streams are made and connected.
-#include <set>
+#include <map>
 
 #include <fmt/core.h>
 
@@ -38,56 +38,26 @@ json::array fields_of(const Schema& schema) {
   return fields;
 }
 
-/// Goes back from each stream through its statements, as far as the streams that those read.
-class Upstream {
- public:
-  explicit Upstream(const plan::Plan& plan) : plan_(plan) {
-    for (const plan::Stream& stream : plan.streams) paths_.insert(stream.path);
-    for (plan::NodeId id = 0; id < plan.nodes.size(); ++id) {
-      if (const auto* intake = plan.nodes[id].as<plan::DelayIntake>()) intakes_[intake->id] = id;
-    }
-  }
+json::array paths_of(const plan::Plan& plan, const std::vector<plan::StreamId>& streams) {
+  json::array paths;
+  for (const plan::StreamId id : streams) paths.emplace_back(plan.streams[id].path);
+  return paths;
+}
 
-  void add_to(json::object& described, const plan::Stream& stream) const {
-    std::set<std::string> sources;
-    std::set<plan::NodeId> own;
-    for (std::vector<plan::NodeId> left{stream.node}; !left.empty();) {
-      const plan::NodeId id = left.back();
-      const plan::Node& node = plan_.nodes[id];
-      left.pop_back();
-      if (node.target != stream.path && paths_.contains(node.target)) {
-        sources.insert(node.target);
-      } else if (own.insert(id).second) {
-        for (const plan::Edge& edge : node.inputs) left.push_back(edge.from);
-        if (const auto* delay = node.as<plan::Delay>()) left.push_back(intakes_.at(delay->id));
-        if (const auto* join = node.as<plan::TableJoin>())
-          sources.insert(plan_.tables[join->lookup.table].name);
-      }
-    }
-    described["reads"] = texts_of({sources.begin(), sources.end()});
-    described["steps"] = steps_of(own);
+/// By the path of the stream that they make.
+std::map<std::string, json::array> steps_of(const plan::Plan& plan) {
+  std::map<std::string, json::array> steps;
+  for (const plan::Node& node : plan.nodes) {
+    if (node.is<plan::Entrance, plan::Confluence, plan::DelayIntake, plan::TableContents>() ||
+        !node.statement.file)
+      continue;
+    const auto [action, state] = describe_operator(node, plan);
+    steps[node.target].push_back(json::object{{"action", as_utf8(action)},
+                                              {"state", as_utf8(state)},
+                                              {"statement", as_utf8(node.statement.file_and_line())}});
   }
-
- private:
-  json::array steps_of(const std::set<plan::NodeId>& nodes) const {
-    json::array steps;
-    for (const plan::NodeId id : nodes) {
-      const plan::Node& node = plan_.nodes[id];
-      if (node.is<plan::Entrance, plan::Confluence, plan::DelayIntake, plan::TableContents>() ||
-          !node.statement.file)
-        continue;
-      const auto [action, state] = describe_operator(node, plan_);
-      steps.push_back(json::object{{"action", as_utf8(action)},
-                                   {"state", as_utf8(state)},
-                                   {"statement", as_utf8(node.statement.file_and_line())}});
-    }
-    return steps;
-  }
-
-  const plan::Plan& plan_;
-  std::set<std::string> paths_;
-  std::map<std::size_t, plan::NodeId> intakes_;
-};
+  return steps;
+}
 
 std::string why_unmatched(const Field& field, const Schema& other, std::string_view other_side) {
   if (const auto same = find_field(other, field.name))
@@ -122,16 +92,19 @@ json::object binding_of(const plan::Plan& publisher, plan::StreamId from, const 
 
 json::value dataflow_of(const Topology& topology, ProjectId project) {
   const plan::Plan& plan = topology.plan(project);
-  const Upstream upstream(plan);
+  std::map<std::string, json::array> steps = steps_of(plan);
   json::array streams;
   for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
-    json::object stream{{"name", plan.streams[id].path},
-                        {"uri", plan.uri_of(id)},
-                        {"role", role_text(plan.streams[id].role)},
-                        {"fields", fields_of(plan.schema_of(id))}};
-    upstream.add_to(stream, plan.streams[id]);
-    streams.push_back(std::move(stream));
+    const plan::Stream& stream = plan.streams[id];
+    streams.push_back(json::object{{"name", stream.path},
+                                   {"uri", plan.uri_of(id)},
+                                   {"role", role_text(stream.role)},
+                                   {"fields", fields_of(plan.schema_of(id))},
+                                   {"reads", paths_of(plan, stream.sources)},
+                                   {"steps", steps[stream.path]}});
   }
+  for (const plan::Table& table : plan.tables)
+    streams[table.stream].as_object()["key"] = texts_of(table.key_names());
   json::array bindings;
   for (const auto& [from, to, changes] : plan.local_bindings)
     bindings.push_back(binding_of(

@@ -37,7 +37,7 @@ const std::vector<Route>& routes() {
        {"v1", "tables", "*", "..."},
        Access::Read,
        get_table,
-       [](std::string_view name) { return name == "follow"; }},
+       [](std::string_view name) { return name == "follow" || name == "limit"; }},
       {"POST",
        {"v1", "query", "*"},
        Access::Read,

@@ -13,10 +13,11 @@ class RowSet final : public RowReceiver {
   const std::vector<const std::byte*>& rows() const { return rows_; }
 
   void receive(const std::byte* row) override { rows_.push_back(kept_row(layout_, row, bytes_)); }
-  /// In the order of their keys.
-  void copy_table(const StoredTable& table) {
+  /// The first ones, in the order of their keys.
+  void copy_table(const StoredTable& table, std::size_t most = SIZE_MAX) {
     std::vector<Slot> slots;
     table.find_all(slots);
+    slots.resize(std::min(slots.size(), most));
     for (const Slot slot : slots) receive(table.row(slot));
   }
 

@@ -14,6 +14,8 @@ class Sampler {
 
   /// Spread evenly, and with the last among them.
   std::vector<Batch::Entry> choose(std::span<const Batch::Entry> rows);
+  /// Takes the last row after all, when no other has followed it.
+  void choose_last();
   /// How many it has left out since it was last asked.
   std::uint64_t take_skipped();
 

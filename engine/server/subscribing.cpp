@@ -135,16 +135,21 @@ Task<> get_table(Exchange& exchange, Site& site) {
   if (follows && writer.encoding() == Encoding::Csv)
     throw HttpError(
         406, "a table is followed only as JSON Lines, as its changes have other columns than its rows");
+  const auto limit = exchange.parameters().find("limit");
+  const bool has_limit = limit != exchange.parameters().end();
+  if (has_limit && follows) throw HttpError(400, "'follow' is for every row, and 'limit' for some");
+  const std::size_t most = has_limit ? whole_number(limit->second, "'limit'") : SIZE_MAX;
 
   site.check_room_for_query();
   std::optional<Counted> copying(site.queries);
   // A deploy may come first.
   auto rows = std::make_shared<std::optional<RowSet>>();
-  std::function<void()> copy = [rows, &worker = *named.worker, name = plan.tables[table].name] {
+  std::function<void()> copy = [rows, most, &worker = *named.worker, name = plan.tables[table].name] {
     const std::vector<plan::Table>& tables = worker.plan().tables;
     const auto found = std::ranges::find(tables, name, &plan::Table::name);
     if (found != tables.end())
-      rows->emplace(RowLayout(found->schema)).copy_table(worker.machine().table(found - tables.begin()));
+      rows->emplace(RowLayout(found->schema))
+          .copy_table(worker.machine().table(found - tables.begin()), most);
   };
   std::shared_ptr<Outbox> changes;
   if (follows) {

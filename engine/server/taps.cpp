@@ -1,5 +1,6 @@
 #include "server/taps.hpp"
 
+#include <boost/asio/steady_timer.hpp>
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -83,19 +84,41 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
   }
 
   void share_sample(std::span<const Batch::Entry> rows) {
-    const std::vector<Batch::Entry> chosen = sampler_.choose(rows);
-    if (chosen.empty()) return;
-    const std::uint64_t skipped = sampler_.take_skipped();
-    share(chosen, kNoTime, skipped == 0 ? "" : fmt::format("[\"skipped\",{}]\n", skipped));
+    if (const std::vector<Batch::Entry> chosen = sampler_.choose(rows); !chosen.empty()) {
+      last_left_out_.clear();
+      share([&, note = note_of_skipped()] { return note + encoder_.encoded(chosen, kNoTime); });
+    } else if (!rows.empty()) {
+      last_left_out_ = encoder_.encoded(rows.last(1), kNoTime);
+      quiet_.expires_after(net::Duration(kSecond) / std::min<std::uint64_t>(std::get<Form>(key_).sample, 10));
+      quiet_.async_wait([weak = weak_from_this()](const boost::system::error_code& cancelled) {
+        if (const auto tap = weak.lock(); tap && !cancelled) tap->share_end_of_burst();
+      });
+    }
   }
 
-  void share(std::span<const Batch::Entry> rows, Nanos clock, const std::string& note = {}) {
+  void share_end_of_burst() {
+    if (last_left_out_.empty()) return;
+    sampler_.choose_last();
+    share([text = note_of_skipped() + std::exchange(last_left_out_, {})] { return text; });
+  }
+
+  std::string note_of_skipped() {
+    const std::uint64_t skipped = sampler_.take_skipped();
+    return skipped == 0 ? "" : fmt::format("[\"skipped\",{}]\n", skipped);
+  }
+
+  void share(std::span<const Batch::Entry> rows, Nanos clock) {
+    share([&] { return encoder_.encoded(rows, clock); });
+  }
+
+  template <class Encode>
+  void share(const Encode& encode) {
     Outbox::Piece piece;
     std::erase_if(members_, [&](const std::weak_ptr<Outbox>& member) {
       const auto outbox = member.lock();
       if (outbox && outbox->bytes > owner_.max_backlog_) drop(*outbox);
       if (!outbox || outbox->ending) return true;
-      if (!piece) piece = std::make_shared<const std::string>(note + encoder_.encoded(rows, clock));
+      if (!piece) piece = std::make_shared<const std::string>(encode());
       if (outbox->pieces.empty()) unwoken_.push_back(outbox);
       outbox->add(piece);
       return false;
@@ -124,6 +147,7 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
   }
 
   void end() {
+    share_end_of_burst();
     const ProjectStats stats = worker_->stats();
     std::string reason = stats.has_ended
                              ? stats.failure
@@ -141,6 +165,9 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
   std::string uri_;
   RowEncoder encoder_{encoding(), RowLayout(plan().schema_of(stream()))};
   Sampler sampler_{std::get<Form>(key_).sample};
+  /// As text, to be sent if the stream goes quiet.
+  std::string last_left_out_;
+  net::asio::steady_timer quiet_{owner_.executor_};
   std::shared_ptr<net::AsyncBell> bell_;
   std::shared_ptr<Channel> channel_;
   Nanos clock_ = kNoTime;

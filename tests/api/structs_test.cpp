@@ -53,6 +53,46 @@ void check_round_trip(const std::vector<Struct>& values, const std::string& time
   CHECK(matches == std::vector(values.size(), 2));
 }
 
+// It has no default constructor, a member that is no column, and its members in another order than the
+// columns.
+struct InPlace {
+  InPlace(int its_small, std::string_view its_view)
+      : view(its_view), flag(its_small % 2 != 0), small(its_small), time(1s * (its_small + 10)) {}
+
+  char unlisted = 'x';
+  std::string_view view;
+  bool flag;
+  std::int32_t small;
+  Decimal<30, 2> wide = Decimal<30, 2>::parse("-1234567890123456789012.34");
+  Timestamp time;
+};
+WEIR_FIELDS(InPlace, time, flag, small, wide, view)
+
+struct Line {
+  std::string line;
+};
+WEIR_FIELDS(Line, line)
+
+TEST_CASE("a plain struct that is read in place gives the same rows and errors as a row would") {
+  static_assert(detail::Members<InPlace>::kIsPlain && !detail::Members<Filled>::kIsPlain);
+  Project project = Project::compile(R"(
+    CREATE INPUT STREAM Things (time timestamp, flag bool, small int, wide decimal(30,2), view string) TIME time;
+    CREATE OUTPUT STREAM Totals AS
+      SELECT time, flag, wide, view, sum(12 // small) AS total FROM Things WHERE small <> 1 GROUP BY time, flag, wide, view;
+    CREATE OUTPUT STREAM Lines AS SELECT concat_ws(' ', second(time), flag, wide, view, total) AS line FROM Totals;
+    INSERT INTO Lines SELECT errorRow FROM ERRORS;)");
+  std::vector<std::string> lines;
+  const Subscription reading =
+      project.subscribe<Line>("Lines", [&](const Line& row) { lines.push_back(row.line); });
+  const Input<InPlace> things = project.input<InPlace>("Things");
+  for (const int small : {-3, -3, 0, 1, 2, 2}) things.push({small, small < 0 ? "" : "ab"});
+  REQUIRE(lines.size() == 5);
+  CHECK(lines[0] == "7 true -1234567890123456789012.34  -4");
+  CHECK(lines[1] == "7 true -1234567890123456789012.34  -8");
+  CHECK(lines[2].find(R"("small":0,"wide":-1234567890123456789012.34,"view":"ab")") != std::string::npos);
+  CHECK(lines[4] == "12 false -1234567890123456789012.34 ab 12");
+}
+
 TEST_CASE("members of every type go in and come out, optional or not") {
   const std::string long_text(100, 'x');
   constexpr auto kLeastInt = std::numeric_limits<std::int32_t>::min();

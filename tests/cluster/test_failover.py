@@ -50,13 +50,15 @@ class Failover(ClusterCase):
         daemons = {name: self.member(name, **settings) for name in "ab"}
         self.await_shares(daemons["a"], a=2, b=2)
 
-        pieces = collections.deque(enumerate(lines[at : at + len(lines) // 400] for at in range(0, len(lines), len(lines) // 400)))
+        pieces = collections.deque(
+            enumerate(lines[at : at + len(lines) // 400] for at in range(0, len(lines), len(lines) // 400))
+        )
         paused = set()
 
         def feed(until):
             while len(pieces) > until:
                 number, piece = pieces.popleft()
-                reachable = lambda: [daemon for name, daemon in daemons.items() if name not in paused]  # noqa: E731
+                reachable = lambda: [daemon for name, daemon in daemons.items() if name not in paused]
                 post_until_stored(reachable, "p/Trades", header + "".join(piece), str(number))
                 time.sleep(0.02)
 
@@ -100,7 +102,9 @@ class Failover(ClusterCase):
         # None may hear another's heartbeats, so each takes the partition for its own, again and again.
         names = "abcd"
         deafness = {name: ", ".join(f"'weir.daemons.{other}'" for other in names if other != name) for name in names}
-        users = "".join(f"{{ user: {name}, password: x, permissions: {{ subscribe: {{ deny: [{deafness[name]}] }} }} }}\n" for name in names)
+        users = "".join(
+            f"{{ user: {name}, password: x, permissions: {{ subscribe: {{ deny: [{deafness[name]}] }} }} }}\n" for name in names
+        )
         self.start_nats(3, f"authorization {{ users: [{users} {{ user: test, password: x }}] }}\nno_auth_user: test")
         keys = "lease = '100ms'\ncheckpoint_interval = '100ms'\npassword = 'x'\nuser = "
         daemons = [self.member(name, project="partitions = 1", cluster=f"{keys}'{name}'") for name in names]
@@ -110,7 +114,9 @@ class Failover(ClusterCase):
             rounds += 1
             daemons[rounds % len(daemons)].post("p/Fills", fills())
             time.sleep(0.005)
-        self.assertTrue([row["total"] for row in take(totals, rounds * len(SYMBOLS))] == [n + 1 for n in range(rounds) for _ in SYMBOLS])
+        self.assertTrue(
+            [row["total"] for row in take(totals, rounds * len(SYMBOLS))] == [n + 1 for n in range(rounds) for _ in SYMBOLS]
+        )
         for daemon in daemons:
             daemon.stop()
 
@@ -142,4 +148,6 @@ class Failover(ClusterCase):
         post_until_stored(lambda: [daemon], "p/Fills", fills(10), "second")
         post_until_stored(lambda: [daemon], "p/Fills", fills(100), "third")
         rows = by_key(take(totals, 2 * len(SYMBOLS)))
-        self.assertEqual({symbol: [row["total"] for row in rows[symbol]] for symbol in rows}, {symbol: [11, 111] for symbol in SYMBOLS})
+        self.assertEqual(
+            {symbol: [row["total"] for row in rows[symbol]] for symbol in rows}, {symbol: [11, 111] for symbol in SYMBOLS}
+        )

@@ -24,17 +24,27 @@ class Connectors(ClusterCase):
         return [json.loads(line)["n"] for _, message in self.client.messages("out") for line in message.splitlines()]
 
     def relay(self, source_keys="", sink_keys="", **parts):
-        return self.serve(rest=self.nats_end("source", "p/In1", "in", source_keys) + self.nats_end("sink", "p/Out1", "out", sink_keys), **parts)
+        return self.serve(
+            rest=self.nats_end("source", "p/In1", "in", source_keys) + self.nats_end("sink", "p/Out1", "out", sink_keys), **parts
+        )
 
     def test_each_format_reads_back_what_it_wrote(self):
         self.start_with_streams("jsonl", "csv", "binary")
         rows = [
-            {"n": 1, "note": 'a,"b"\n', "at": "2024-01-02T03:04:05.000000006Z", "price": 1.25, "legs": [{"side": 1, "size": None}]},
+            {
+                "n": 1,
+                "note": 'a,"b"\n',
+                "at": "2024-01-02T03:04:05.000000006Z",
+                "price": 1.25,
+                "legs": [{"side": 1, "size": None}],
+            },
             {"n": 2, "note": "", "at": None, "price": None, "legs": None},
         ]
         for kind in ("jsonl", "csv", "binary"):
             keys = f"format = '{kind}'"
-            daemon = self.serve(EVERY_KIND, rest=self.nats_end("sink", "p/Out1", kind, keys) + self.nats_end("source", "p/Back", kind, keys))
+            daemon = self.serve(
+                EVERY_KIND, rest=self.nats_end("sink", "p/Out1", kind, keys) + self.nats_end("source", "p/Back", kind, keys)
+            )
             back = daemon.subscribe("p/Back")
             daemon.post("p/In1", "".join(json.dumps(row) + "\n" for row in rows), "application/x-ndjson")
             self.assertEqual(take(back, 2), rows)
@@ -103,6 +113,19 @@ class Connectors(ClusterCase):
         self.client.publish("in", '{"n": 3}')
         daemon.again().wait_for_log("there is a gap: the stream in no longer has its messages")
         wait_for(lambda: self.sunk_numbers() == [1, 3])
+
+    def test_a_stream_that_is_made_anew_is_read_from_its_start(self):
+        self.start_with_streams("in", "out")
+        daemon, sent = self.relay(), []
+        for count in (3, 5, 1):
+            for n in range(len(sent), len(sent) + count):
+                self.client.publish("in", json.dumps({"n": n}))
+                sent.append(n)
+            wait_for(lambda: len(self.sunk_numbers()) >= len(sent))
+            self.client.api("STREAM.DELETE.in")
+            self.client.add_stream("in", "in")
+        self.assertEqual(self.sunk_numbers(), sent)
+        daemon.wait_for_log("the stream has been made anew", 3)
 
     def test_a_missing_stream_is_waited_for_and_rows_that_are_left_are_counted(self):
         self.start_with_streams("in")

@@ -37,7 +37,9 @@ class Partitions(ClusterCase):
         a.post("p/Fills", fills())
         self.assert_totals(totals, 1)
         others = [self.member(name, **settings) for name in "bcd"]
-        wait_for(lambda: all(daemon.log().count("is claimed") - daemon.log().count("is handed over") == 1 for daemon in [a, *others]))
+        wait_for(
+            lambda: all(daemon.log().count("is claimed") - daemon.log().count("is handed over") == 1 for daemon in [a, *others])
+        )
         others[0].post("p/Fills", fills())
         self.assert_totals(totals, 2)
         for total, daemon in enumerate(others, 3):
@@ -75,8 +77,10 @@ class Partitions(ClusterCase):
             ({"project": BY_SYMBOL.replace("4", "5")}, "has partitions=4 in the cluster, and partitions=5 here"),
             ({"sql": TOTALS.replace("sum", "max")}, "has other code in the cluster than here"),
             ({"rest": self.nats_end("sink", "p/Totals", "totals")}, "the daemon a runs this cluster with other"),
+            ({"cluster": "lease = '1s'\nkeep_journal = '1h'"}, "the daemon a runs this cluster with other"),
         ]:
             self.assertIn(message, self.weir("serve", self.member_config("b", **parts), status=2))
+        self.assertEqual(self.live_client().api("STREAM.INFO.weir~p~in")["config"]["max_age"], 0)
         self.write("new.sql", TOTALS)
         self.assertIn("is partitioned", self.weir("deploy", f"{a.uri}/p", "new.sql", status=2))
         self.assertEqual(a.ask("DELETE", "/v1/projects/p")[0], 409)
@@ -90,7 +94,9 @@ class Partitions(ClusterCase):
         for rate in rates:
             a.post("p/Rates", f"currency,rate\nEUR,{rate}\n")
             a.post("p/Fills", fills())
-        values = {symbol: [row["value"] for row in rows] for symbol, rows in by_key(take(priced, len(rates) * len(SYMBOLS))).items()}
+        values = {
+            symbol: [row["value"] for row in rows] for symbol, rows in by_key(take(priced, len(rates) * len(SYMBOLS))).items()
+        }
         self.assertEqual(values, dict.fromkeys(SYMBOLS, rates))
         self.assertEqual([row["n"] for row in take(inverses, len(rates) - 1)], list(range(2, len(rates) + 1)))
         a.stop()
@@ -165,9 +171,14 @@ class Partitions(ClusterCase):
         client = self.live_client()
         client.add_stream("fills", "fills")
         client.add_stream("gross", "gross.*")
-        self.write("gross.sql", "CREATE INPUT STREAM Totals (total long);\nCREATE OUTPUT STREAM Gross AS SELECT count(*) AS n, sum(total) AS sum FROM Totals;")
+        self.write(
+            "gross.sql",
+            "CREATE INPUT STREAM Totals (total long);\nCREATE OUTPUT STREAM Gross AS SELECT count(*) AS n, sum(total) AS sum FROM Totals;",
+        )
         rest = "[projects.q]\nmodule = 'gross.sql'\npartitions = 1\nbindings = { Totals = 'weir:/p/Totals' }\n"
-        rest += self.nats_end("source", "p/Fills", "fills", "format = 'csv'") + self.nats_end("sink", "q/Gross", "gross", "batch = 1000")
+        rest += self.nats_end("source", "p/Fills", "fills", "format = 'csv'") + self.nats_end(
+            "sink", "q/Gross", "gross", "batch = 1000"
+        )
         daemons = [self.member(name, cluster="lease = '500ms'\ncheckpoint_interval = '300ms'", rest=rest) for name in "ab"]
         rounds = 0
         for crash in range(4):
@@ -187,7 +198,10 @@ class Partitions(ClusterCase):
         self.assertEqual(gross()[-1]["sum"], count * (rounds + 1) // 2)
 
     def test_each_daemon_has_its_own_files_and_plain_projects(self):
-        self.write("count.sql", "CREATE INPUT STREAM Totals (total long);\nCREATE OUTPUT STREAM Counts AS SELECT count(*) AS n FROM Totals;")
+        self.write(
+            "count.sql",
+            "CREATE INPUT STREAM Totals (total long);\nCREATE OUTPUT STREAM Counts AS SELECT count(*) AS n FROM Totals;",
+        )
         rest = "[projects.q]\nmodule = 'count.sql'\nbindings = { Totals = 'weir:/p/Totals' }\n" + sink("p/Totals", "totals.csv")
         a = self.member("a", rest=rest)
         counts = a.subscribe("q/Counts")
@@ -208,4 +222,6 @@ class Partitions(ClusterCase):
         a.post("p/Fills", fills(1000))
         wait_for(lambda: self.read("totals.jsonl").count("\n") >= 2 * len(SYMBOLS))
         rows = by_key(map(json.loads, self.read("totals.jsonl").splitlines()))
-        self.assertEqual({symbol: [row["total"] for row in rows[symbol]] for symbol in rows}, {symbol: [111, 1111] for symbol in SYMBOLS})
+        self.assertEqual(
+            {symbol: [row["total"] for row in rows[symbol]] for symbol in rows}, {symbol: [111, 1111] for symbol in SYMBOLS}
+        )

@@ -13,6 +13,8 @@ class Follower {
 
   /// Nothing if none comes in time. It may be called again after a Fault.
   std::optional<Incoming> next(Nanos patience);
+  /// Whether the next call has to make a new one.
+  bool lacks_consumer() const { return !consumer_; }
 
  private:
   struct Consumer {

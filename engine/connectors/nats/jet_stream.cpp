@@ -113,7 +113,8 @@ StreamState JetStream::state_of(const std::string& stream) {
        std::string(answer.text_at("/config/description")),
        answer.number_at<std::int64_t>("/config/num_replicas"), answer.number_at<Nanos>("/config/max_age")},
       answer.number_at("/state/first_seq"),
-      answer.number_at("/state/last_seq")};
+      answer.number_at("/state/last_seq"),
+      std::string(answer.text_at("/created"))};
 }
 
 void JetStream::create(const StreamSpec& spec) {

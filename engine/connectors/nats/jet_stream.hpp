@@ -20,6 +20,7 @@ struct StreamState {
   StreamSpec spec;
   std::uint64_t first;
   std::uint64_t last;
+  std::string created = {};
 };
 
 struct Stored {

@@ -19,12 +19,10 @@ class NatsSource final : public ThreadedConnector {
   void run() override {
     SubjectReader reader(settings_, [this](const std::string& what) { note_gap(0, what); }, log());
     const auto [first, is_new_stream] = retry([&] { return reader.start_at(resumed_at_.value_or(0)); });
-    if (is_new_stream) note_gap(0, "the stream has been made anew, and is read from its start");
+    if (is_new_stream) note_new_stream();
     begin(first);
     while (!is_stopping() && !channel().is_abandoned()) {
-      const bool has_rows = !channel().filling().entries().empty();
-      const std::optional<Incoming> message =
-          retry([&] { return reader.next(has_rows ? 0 : kBetweenLooksForStop); });
+      const std::optional<Incoming> message = next_of(reader);
       if (!message) {
         send();
         continue;
@@ -34,6 +32,18 @@ class NatsSource final : public ThreadedConnector {
       if (message->pending == 0) send();
     }
   }
+
+  std::optional<Incoming> next_of(SubjectReader& reader) {
+    const bool has_rows = !channel().filling().entries().empty();
+    try {
+      return retry([&] { return reader.next(has_rows ? 0 : kBetweenLooksForStop); });
+    } catch (const SubjectReader::NewStream&) {
+      note_new_stream();
+      return std::nullopt;
+    }
+  }
+
+  void note_new_stream() { note_gap(0, "the stream has been made anew, and is read from its start"); }
 
   void on_end() override { channel().close(Ending::Broken); }
 

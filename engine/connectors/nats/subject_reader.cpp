@@ -30,6 +30,7 @@ SubjectReader::Start SubjectReader::start_at(std::uint64_t sequence) {
   stream_ = jet_stream_.stream_of(settings_.subject);
   const StreamState state = jet_stream_.state_of(stream_);
   const bool is_new_stream = sequence > state.last + 1;
+  created_ = state.created;
   expected_ = sequence;
   if (sequence == 0 || is_new_stream)
     expected_ =
@@ -46,11 +47,31 @@ void SubjectReader::look_for_gap() {
     on_gap_(fmt::format("the stream {} no longer has its messages {} to {}", stream_, expected_, end - 1));
 }
 
+// Replicas may differ on when a stream was made, and one may lag. So it takes both signs.
+void SubjectReader::look_for_new_stream() {
+  const StreamState state = jet_stream_.state_of(stream_);
+  if (state.created == created_) return;
+  if (expected_ <= state.last + 1) {
+    const std::optional<Stored> latest = latest_hash_ ? jet_stream_.at(stream_, expected_ - 1) : std::nullopt;
+    if (!latest || std::hash<std::string_view>()(latest->bytes) == latest_hash_) return;
+  }
+  created_ = state.created;
+  expected_ = std::max<std::uint64_t>(state.first, 1);
+  follower_.emplace(jet_stream_, stream_, settings_.subject, expected_ - 1);
+  latest_hash_.reset();
+  unchecked_.reset();
+  throw NewStream();
+}
+
 std::optional<Incoming> SubjectReader::next(Nanos patience) {
+  is_stream_in_doubt_ |= follower_->lacks_consumer();
   if (!unchecked_) unchecked_ = follower_->next(patience);
+  if (is_stream_in_doubt_) look_for_new_stream();
+  is_stream_in_doubt_ = false;
   if (!unchecked_) return std::nullopt;
   if (unchecked_->sequence != expected_ && steady_time() >= next_look_) look_for_gap();
   expected_ = unchecked_->sequence + 1;
+  latest_hash_ = std::hash<std::string_view>()(unchecked_->bytes);
   return std::exchange(unchecked_, std::nullopt);
 }
 

@@ -28,6 +28,11 @@ class SubjectReader {
     bool is_new_stream;
   };
 
+  /// From `next`, which then goes on at the start of the new stream.
+  struct NewStream : Error {
+    NewStream() : Error("the stream has been made anew") {}
+  };
+
   /// `on_gap` is told, in words, of messages that the stream no longer has.
   SubjectReader(const SourceSettings& settings, std::function<void(const std::string&)> on_gap, Log& log);
 
@@ -42,6 +47,7 @@ class SubjectReader {
 
  private:
   void look_for_gap();
+  void look_for_new_stream();
 
   const SourceSettings& settings_;
   std::function<void(const std::string&)> on_gap_;
@@ -49,7 +55,11 @@ class SubjectReader {
   JetStream jet_stream_{connection_};
   MessageReader rows_;
   std::string stream_;
+  std::string created_;
   std::optional<Follower> follower_;
+  bool is_stream_in_doubt_ = false;
+  /// Of the message before `expected_`, once there is one.
+  std::optional<std::size_t> latest_hash_;
   std::optional<Incoming> unchecked_;
   std::uint64_t expected_ = 0;
   Nanos next_look_ = 0;

@@ -54,6 +54,8 @@ export interface StreamPlan {
   uri: string;
   role: string;
   fields: Field[];
+  /** Of a table, in the order by which it sorts. */
+  key?: string[];
   reads: string[];
   steps: { action: string; state: string; statement: string }[];
 }

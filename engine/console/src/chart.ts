@@ -38,15 +38,26 @@ export class Chart {
   constructor(fields: Field[], signal: AbortSignal) {
     const namesOf = (some: Field[]): [string, string][] => some.map(({ name }) => [name, name]);
     const numeric = fields.filter(({ type }) => isNumeric(type));
-    this.prices = ["open", "high", "low", "close"].flatMap((price) => numeric.find(({ name }) => name.toLowerCase() === price)?.name ?? []);
+    this.prices = ["open", "high", "low", "close"].flatMap(
+      (price) => numeric.find(({ name }) => name.toLowerCase() === price)?.name ?? [],
+    );
     this.timeColumn = fields.find(({ type }) => type === "timestamp")?.name;
-    setChoices(this.shown, [...(this.prices.length === 4 ? [[CANDLES, "candles"] as [string, string]] : []), ...namesOf(numeric)]);
+    setChoices(this.shown, [
+      ...(this.prices.length === 4 ? [[CANDLES, "candles"] as [string, string]] : []),
+      ...namesOf(numeric),
+    ]);
     const texts = fields.filter(({ type }) => /^string(\(\d+\))?$/.test(type));
     const others = fields.filter(({ type }) => ["int", "long", "bool"].includes(type));
     setChoices(this.keyColumn, [...namesOf(texts), ["", "nothing"], ...namesOf(others)]);
 
     const labelled = (label: string, select: HTMLElement): Node => html("label", {}, label, select);
-    const controls = html("div", { class: "controls" }, labelled("Show", this.shown), labelled("By", this.keyColumn), labelled("Key", this.key));
+    const controls = html(
+      "div",
+      { class: "controls" },
+      labelled("Show", this.shown),
+      labelled("By", this.keyColumn),
+      labelled("Key", this.key),
+    );
     controls.addEventListener("change", () => this.draw());
     this.element = html("div", {}, controls, this.area);
 
@@ -79,9 +90,14 @@ export class Chart {
   /** Offers the keys, and gives those that are to be drawn. */
   private chooseKeys(known: string[], areCandles: boolean): string[] {
     const chosen = this.key.value.slice(1);
-    const listed = [...new Set([...known.slice(0, MOST_KEYS_LISTED), ...(known.includes(chosen) ? [chosen] : [])])].sort();
+    const listed = [
+      ...new Set([...known.slice(0, MOST_KEYS_LISTED), ...(known.includes(chosen) ? [chosen] : [])]),
+    ].sort();
     const several: [string, string] = ["", known.length > MOST_LINES ? `${MOST_LINES} of ${known.length}` : "all"];
-    setChoices(this.key, [...(areCandles ? [] : [several]), ...listed.map((key): [string, string] => [`=${key}`, key])]);
+    setChoices(this.key, [
+      ...(areCandles ? [] : [several]),
+      ...listed.map((key): [string, string] => [`=${key}`, key]),
+    ]);
     this.key.parentElement!.hidden = this.keyColumn.value === "";
     return this.key.value === "" ? listed.slice(0, MOST_LINES) : [this.key.value.slice(1)];
   }
@@ -101,6 +117,10 @@ export class Chart {
     }
     const series = keys.map((key) => byKey.get(key) ?? []);
     if (series[0] === undefined) return;
-    this.plot.setData(areCandles ? tableOf(series[0].slice(-MOST_CANDLES), this.prices) : uPlot.join(series.map((points) => tableOf(points, [this.shown.value]))));
+    this.plot.setData(
+      areCandles
+        ? tableOf(series[0].slice(-MOST_CANDLES), this.prices)
+        : uPlot.join(series.map((points) => tableOf(points, [this.shown.value]))),
+    );
   }
 }

@@ -40,16 +40,27 @@ export function button(label: string, action: () => void, attributes: Attributes
 
 /** Each choice is its value and its label. What was chosen stays so, if it can. */
 export function setChoices(select: HTMLSelectElement, choices: [string, string][]): void {
-  const chosen = select.value;
+  const chosen = select.selectedOptions[0]?.value;
   if (choices.length === select.length && choices.every(([value], i) => select.options[i]?.value === value)) return;
   setChildren(select, ...choices.map(([value, label]) => html("option", { value }, label)));
-  if (choices.some(([value]) => value === chosen)) select.value = chosen;
+  select.selectedIndex = Math.max(
+    choices.findIndex(([value]) => value === chosen),
+    0,
+  );
 }
 
 /** It scrolls by itself, also from the keyboard. */
 export function grid(label: string, head: Child[], body: HTMLTableSectionElement): HTMLElement {
-  const names = html("tr", {}, ...head.map((name) => (name instanceof HTMLTableCellElement ? name : html("th", {}, name))));
-  return html("div", { class: "grid", tabindex: "0" }, html("table", { "aria-label": label }, html("thead", {}, names), body));
+  const names = html(
+    "tr",
+    {},
+    ...head.map((name) => (name instanceof HTMLTableCellElement ? name : html("th", {}, name))),
+  );
+  return html(
+    "div",
+    { class: "grid", tabindex: "0" },
+    html("table", { "aria-label": label }, html("thead", {}, names), body),
+  );
 }
 
 /** Gives a function that has `work` done soon, and once for all the calls until then. */

@@ -7,14 +7,27 @@ import { counted } from "./values";
 import { section, type View } from "./view";
 
 function itemOf({ time, rejected_by, place, message, row }: Fault): HTMLElement {
-  const where = rejected_by === null ? ["Failed at ", html("code", {}, place)] : [`Rejected by ${rejected_by}, from `, html("code", {}, place)];
-  return html("li", {}, html("p", { class: "facts" }, html("span", {}, ...where), time && html("time", {}, time)), html("p", { class: "trouble" }, message), html("pre", {}, row));
+  const where =
+    rejected_by === null
+      ? ["Failed at ", html("code", {}, place)]
+      : [`Rejected by ${rejected_by}, from `, html("code", {}, place)];
+  return html(
+    "li",
+    {},
+    html("p", { class: "facts" }, html("span", {}, ...where), time && html("time", {}, time)),
+    html("p", { class: "trouble" }, message),
+    html("pre", {}, row),
+  );
 }
 
 async function sectionOf({ name, rejected, failed }: ProjectStatus): Promise<HTMLElement> {
   const faults = await getJson<Fault[]>(`${pathTo("projects", name)}/faults`);
   const which = faults.length < rejected + failed ? `; this daemon has the latest ${faults.length}` : "";
-  const summary = html("p", { class: "note" }, `${counted(rejected, "reject")} and ${counted(failed, "error")}${which}.`);
+  const summary = html(
+    "p",
+    { class: "note" },
+    `${counted(rejected, "reject")} and ${counted(failed, "error")}${which}.`,
+  );
   return section(`Project ${name}`, summary, html("ol", { class: "faults" }, ...faults.reverse().map(itemOf)));
 }
 

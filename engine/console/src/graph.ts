@@ -7,22 +7,30 @@ import { linkTo } from "./view";
 import { Viewport } from "./viewport";
 
 function place(element: HTMLElement, { x, y, width, height }: Point & { width: number; height: number }): HTMLElement {
-  Object.assign(element.style, { left: `${x - width / 2}px`, top: `${y - height / 2}px`, width: `${width}px`, height: `${height}px` });
+  Object.assign(element.style, {
+    left: `${x - width / 2}px`,
+    top: `${y - height / 2}px`,
+    width: `${width}px`,
+    height: `${height}px`,
+  });
   return element;
 }
 
-/** Rounds each corner, between the middles of its two lines. */
+/** It is level at each point. */
 function pathThrough(points: Point[]): string {
   const steps = points.map(({ x, y }, i) => {
-    const next = points[i + 1];
-    if (i === 0 || next === undefined) return `${i === 0 ? "M" : "L"}${x},${y}`;
-    return i + 2 === points.length ? `Q${x},${y} ${next.x},${next.y}` : `Q${x},${y} ${(x + next.x) / 2},${(y + next.y) / 2}`;
+    const last = points[i - 1];
+    if (last === undefined) return `M${x},${y}`;
+    const middle = (last.x + x) / 2;
+    return `C${middle},${last.y} ${middle},${y} ${x},${y}`;
   });
   return steps.join(" ");
 }
 
 function faultsText(rejected: number, failed: number): string {
-  return [rejected > 0 && `${compact(rejected)} rejected`, failed > 0 && `${compact(failed)} failed`].filter(Boolean).join(", ");
+  return [rejected > 0 && `${compact(rejected)} rejected`, failed > 0 && `${compact(failed)} failed`]
+    .filter(Boolean)
+    .join(", ");
 }
 
 export class Graph {
@@ -44,13 +52,31 @@ export class Graph {
     const focused = canvas.contains(document.activeElement) ? document.activeElement?.getAttribute("data-id") : null;
     const { boxes, arrows, width, height } = layOut(this.system, (group) => this.isOpen(group));
     this.counters = [];
-    const head = svg("marker", { id: "head", viewBox: "0 0 8 8", refX: "8", refY: "4", markerWidth: "6", markerHeight: "6", orient: "auto" }, svg("path", { d: "M0,0 L8,4 L0,8 z" }));
-    const lines = svg("svg", { "aria-hidden": "true" }, head, ...arrows.map(({ points }) => svg("path", { class: "arrow", d: pathThrough(points) })));
+    const head = svg(
+      "marker",
+      { id: "head", viewBox: "0 0 8 8", refX: "8", refY: "4", markerWidth: "6", markerHeight: "6", orient: "auto" },
+      svg("path", { d: "M0,0 L8,4 L0,8 z" }),
+    );
+    const lines = svg(
+      "svg",
+      { "aria-hidden": "true" },
+      head,
+      ...arrows.map(({ points }) => svg("path", { class: "arrow", d: pathThrough(points) })),
+    );
     // Tab then goes through each group from left to right.
-    const leaves = [...boxes.filter(({ isOpen }) => !isOpen).map((box) => this.leafOf(box)), ...arrows.flatMap((arrow) => this.bindingOf(arrow))];
+    const leaves = [
+      ...boxes.filter(({ isOpen }) => !isOpen).map((box) => this.leafOf(box)),
+      ...arrows.flatMap((arrow) => this.bindingOf(arrow)),
+    ];
     leaves.sort((a, b) => parseFloat(a.style.left) - parseFloat(b.style.left));
     const frames = boxes.filter(({ isOpen }) => isOpen).map((box) => this.frameOf(box));
-    setChildren(canvas, ...frames, lines, ...leaves, boxes.length === 0 && html("p", { class: "empty" }, "The daemon has no project."));
+    setChildren(
+      canvas,
+      ...frames,
+      lines,
+      ...leaves,
+      boxes.length === 0 && html("p", { class: "empty" }, "The daemon has no project."),
+    );
     this.viewport.resize(width || 240, height || 40);
     this.refresh();
     this.markChosen();
@@ -67,7 +93,9 @@ export class Graph {
     for (const group of closed) this.choices.set(group, true);
     if (closed.length > 0) this.draw();
     // The panel has yet to take its room.
-    requestAnimationFrame(() => requestAnimationFrame(() => this.markChosen()?.scrollIntoView({ block: "nearest", inline: "nearest" })));
+    requestAnimationFrame(() =>
+      requestAnimationFrame(() => this.markChosen()?.scrollIntoView({ block: "nearest", inline: "nearest" })),
+    );
   }
 
   private markChosen(): Element | undefined {
@@ -112,7 +140,10 @@ export class Graph {
     const read = (): [string, string] => {
       const project = this.system.project(name);
       if (!project) return ["", ""];
-      const queued = project.partitions.length > 0 ? `lag ${compact(project.partitions.reduce((sum, { lag }) => sum + lag, 0))}` : `${compact(project.queued)} queued`;
+      const queued =
+        project.partitions.length > 0
+          ? `lag ${compact(project.partitions.reduce((sum, { lag }) => sum + lag, 0))}`
+          : `${compact(project.queued)} queued`;
       return [queued, project.state === "running" ? faultsText(project.rejected, project.failed) : project.state];
     };
     return html("a", { href: linkTo({ project: name }), "data-id": `about ${name}` }, this.countsOf(read));
@@ -122,7 +153,8 @@ export class Graph {
     return this.countsOf(() => {
       const sum = (some: Stream[], count: "rate" | "rows" | "rejected" | "failed"): number =>
         some.reduce((total, stream) => total + this.system.countsOf(stream)[count], 0);
-      const size = rated[0]?.role === "table" ? `${compact(sum(rated, "rows"))} rows, ` : "";
+      const rows = sum(rated, "rows");
+      const size = rated[0]?.role === "table" ? `${compact(rows)} ${rows === 1 ? "row" : "rows"}, ` : "";
       return [`${size}${compact(sum(rated, "rate"))}/s`, faultsText(sum(streams, "rejected"), sum(streams, "failed"))];
     });
   }
@@ -136,7 +168,13 @@ export class Graph {
   private leafOf(box: Box): HTMLElement {
     const { id, label, stream, members } = box;
     if (stream) {
-      const attributes = { class: `box ${stream.role}`, href: linkTo({ stream: id }), "data-id": id, title: `${stream.role} ${id}`, draggable: "false" };
+      const attributes = {
+        class: `box ${stream.role}`,
+        href: linkTo({ stream: id }),
+        "data-id": id,
+        title: `${stream.role} ${id}`,
+        draggable: "false",
+      };
       return place(html("a", attributes, html("span", { class: "name" }, label), this.flowOf([stream], [stream])), box);
     }
     const outputs = members.filter((member) => member.role === "output" && groupsOf(member).at(-1) === id);
@@ -149,7 +187,19 @@ export class Graph {
     const { from, to, columns } = binding;
     const name = `Binding from ${from} to ${to}`;
     const fates = new Set(columns.map(({ fate }) => fate));
-    const attributes = { class: fates.has("null") ? "binding partial" : "binding", href: linkTo({ from, to }), "data-id": name, "aria-label": name, title: name };
-    return [place(html("a", attributes, fates.size === 1 && fates.has("matched") ? "=" : "≠"), { ...middle, width: BINDING_SIZE, height: BINDING_SIZE })];
+    const attributes = {
+      class: fates.has("null") ? "binding partial" : "binding",
+      href: linkTo({ from, to }),
+      "data-id": name,
+      "aria-label": name,
+      title: name,
+    };
+    return [
+      place(html("a", attributes, fates.size === 1 && fates.has("matched") ? "=" : "≠"), {
+        ...middle,
+        width: BINDING_SIZE,
+        height: BINDING_SIZE,
+      }),
+    ];
   }
 }

@@ -57,7 +57,19 @@ function linksOf(system: System): { from: string; to: string; binding?: Binding 
   const reads = [...system.streams.values()].flatMap(({ uri, name, reads }) =>
     uri === drawnUri(uri) ? reads.map((source) => ({ from: uri.slice(0, -name.length) + source, to: uri })) : [],
   );
-  return [...system.bindings.map((binding) => ({ ...binding, binding })), ...reads.filter(({ from, to }) => !bound.has(`${from} ${to}`))];
+  return [
+    ...system.bindings.map((binding) => ({ ...binding, binding })),
+    ...reads.filter(({ from, to }) => !bound.has(`${from} ${to}`)),
+  ];
+}
+
+/** From side to side. It runs level through each column of boxes, whose widths `columns` has by x, and bends between them. */
+function routeOf(from: Box, to: Box, waypoints: Point[], columns: Map<number, number>): Point[] {
+  const direction = Math.sign(to.x - from.x);
+  const sidesOf = ({ x, y }: Point, width: number): Point[] =>
+    [-direction, direction].map((side) => ({ x: x + (side * width) / 2, y }));
+  const between = waypoints.flatMap((point) => sidesOf(point, columns.get(point.x) ?? 0));
+  return [sidesOf(from, from.width)[1]!, ...between, sidesOf(to, to.width)[0]!];
 }
 
 export function layOut(system: System, isOpen: (group: string) => boolean): Layout {
@@ -71,7 +83,17 @@ export function layOut(system: System, isOpen: (group: string) => boolean): Layo
     if (known) return known;
     const label = (stream?.name ?? id).split("/").at(-1)!;
     const width = Math.min(Math.max(112, 8 * label.length + 44), 260);
-    const box = { id, label, stream, members: [], isOpen: !stream && isOpen(id), x: 0, y: 0, width, height: BOX_HEIGHT };
+    const box = {
+      id,
+      label,
+      stream,
+      members: [],
+      isOpen: !stream && isOpen(id),
+      x: 0,
+      y: 0,
+      width,
+      height: BOX_HEIGHT,
+    };
     boxes.set(id, box);
     graph.setNode(keyOf(id), box);
     if (parent !== undefined) graph.setParent(keyOf(id), keyOf(parent));
@@ -104,9 +126,14 @@ export function layOut(system: System, isOpen: (group: string) => boolean): Layo
 
   if (boxes.size === 0) return { boxes: [], arrows: [], width: 0, height: 0 };
   dagre.layout(graph);
+  const columns = new Map<number, number>();
+  for (const { x, width, isOpen } of boxes.values()) {
+    if (!isOpen) columns.set(x, Math.max(width, columns.get(x) ?? 0));
+  }
   for (const [name, arrow] of arrows) {
     const placed = graph.edge(keyOf(arrow.from), keyOf(arrow.to), name) as { points: Point[] } & Point;
-    arrow.points = placed.points;
+    const waypoints = placed.points.slice(1, -1).filter(({ x }) => columns.has(x) || (arrow.binding && x === placed.x));
+    arrow.points = routeOf(boxes.get(arrow.from)!, boxes.get(arrow.to)!, waypoints, columns);
     arrow.middle = placed;
   }
   const { width = 0, height = 0 } = graph.graph();

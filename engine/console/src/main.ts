@@ -12,12 +12,29 @@ const graph = new Graph(system);
 const panel = new Panel(system);
 
 const names = html("datalist", { id: "names" });
-const finder = html("input", { type: "search", list: "names", placeholder: "Find a stream or table", "aria-label": "Find a stream or table", title: "/" });
+const finder = html("input", {
+  type: "search",
+  list: "names",
+  placeholder: "Find a stream or table",
+  "aria-label": "Find a stream or table",
+  title: "/",
+});
 const faultCount = html("span", { class: "badge" });
 const connection = html("span", { class: "connection", role: "status" });
-const links = [html("a", { href: linkTo({ faults: "" }) }, "Rejects and errors", faultCount), html("a", { href: linkTo({ query: "" }) }, "Query")];
+const links = [
+  html("a", { href: linkTo({ faults: "" }) }, "Rejects and errors", faultCount),
+  html("a", { href: linkTo({ query: "" }) }, "Query"),
+];
 document.body.append(
-  html("header", {}, html("h1", {}, html("img", { src: "console/icon.svg", alt: "" }), "Weir"), finder, names, html("nav", {}, ...links), connection),
+  html(
+    "header",
+    {},
+    html("h1", {}, html("img", { src: "console/icon.svg", alt: "" }), "Weir"),
+    finder,
+    names,
+    html("nav", {}, ...links),
+    connection,
+  ),
   html("main", {}, graph.element, panel.element),
 );
 
@@ -28,7 +45,9 @@ function showChosenInGraph(): void {
 function find(): void {
   const sought = finder.value.trim().toLowerCase();
   const uris = [...system.streams.keys()];
-  const uri = uris.find((each) => each.toLowerCase().endsWith(`/${sought}`)) ?? uris.find((each) => each.toLowerCase().includes(sought));
+  const uri =
+    uris.find((each) => each.toLowerCase().endsWith(`/${sought}`)) ??
+    uris.find((each) => each.toLowerCase().includes(sought));
   if (sought === "") return;
   finder.value = "";
   location.hash = linkTo({ stream: uri ?? sought });
@@ -49,10 +68,12 @@ addEventListener("keydown", (event) => {
 
 async function poll(): Promise<void> {
   if (await system.poll()) {
-    setChildren(names, ...[...system.streams.values()].map(({ project, name }) => html("option", { value: `${project}/${name}` })));
+    setChildren(
+      names,
+      ...[...system.streams.values()].map(({ project, name }) => html("option", { value: `${project}/${name}` })),
+    );
     graph.draw();
-    // A query that is running is not for the page to end.
-    if (panel.element.hidden || !chosenPlace().has("query")) panel.show();
+    panel.showIfChanged();
     showChosenInGraph();
   }
   graph.refresh();
@@ -63,7 +84,10 @@ async function poll(): Promise<void> {
 
 for (;;) {
   const trouble = await poll().then(() => undefined, reasonOf);
-  setText(connection, trouble === undefined ? `Connected, version ${system.status.version}` : `Trying again: ${trouble}`);
+  setText(
+    connection,
+    trouble === undefined ? `Connected, version ${system.status.version}` : `Trying again: ${trouble}`,
+  );
   document.body.classList.toggle("stale", trouble !== undefined);
   await pause(1000);
 }

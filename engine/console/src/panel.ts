@@ -18,29 +18,53 @@ function viewAt(place: URLSearchParams, system: System, signal: AbortSignal): Vi
   if (place.has("query")) return queryView(system, signal);
   const project = system.project(place.get("project") ?? "");
   if (project) return projectView(system, project.name);
-  const [stream, publisher, subscriber] = ["stream", "from", "to"].map((key) => system.streams.get(place.get(key) ?? ""));
+  const [stream, publisher, subscriber] = ["stream", "from", "to"].map((key) =>
+    system.streams.get(place.get(key) ?? ""),
+  );
   if (stream) return (stream.role === "table" ? tableView : streamView)(system, stream, signal);
   const binding = system.bindings.find(({ from, to }) => from === publisher?.uri && to === subscriber?.uri);
   if (binding && publisher && subscriber) return bindingView(binding, publisher, subscriber);
   return { title: "Not there", content: [html("p", {}, `The daemon has no ${[...place.values()].join(" to ")}.`)] };
 }
 
+/** All of the daemon's build that the view is made from. */
+function subjectOf(place: URLSearchParams, system: System): string {
+  const streams = ["stream", "from", "to"].map((key) => system.streams.get(place.get(key) ?? ""));
+  const binding = system.bindings.find(({ from, to }) => from === place.get("from") && to === place.get("to"));
+  const projects = system.status.projects
+    .map(({ name }) => name)
+    .filter((name) => place.has("faults") || name === place.get("project"));
+  return JSON.stringify([streams, binding, projects]);
+}
+
 export class Panel {
   readonly element = html("aside", { hidden: true });
   private view: View | undefined;
+  private subject = "";
   private life = new AbortController();
   /** Gets the focus back when the panel closes. */
   private opener: HTMLElement | undefined;
 
   constructor(private readonly system: System) {}
 
-  show(): void {
+  /** After a deploy. A view that it does not touch goes on. */
+  showIfChanged(): void {
+    if (subjectOf(chosenPlace(), this.system) !== this.subject) this.show();
+  }
+
+  private show(): void {
+    this.subject = subjectOf(chosenPlace(), this.system);
     this.life.abort();
     this.life = new AbortController();
     this.view = location.hash === "" ? undefined : viewAt(chosenPlace(), this.system, this.life.signal);
     this.element.hidden = !this.view;
     document.title = this.view ? `${this.view.title} · Weir` : "Weir";
-    const head = html("header", {}, html("h2", { tabindex: "-1" }, this.view?.title), html("a", { href: "#", "aria-label": "Close", title: "Esc" }, "✕"));
+    const head = html(
+      "header",
+      {},
+      html("h2", { tabindex: "-1" }, this.view?.title),
+      html("a", { href: "#", "aria-label": "Close", title: "Esc" }, "✕"),
+    );
     setChildren(this.element, head, ...(this.view?.content ?? []));
     this.refresh();
   }
@@ -50,7 +74,9 @@ export class Panel {
     const focused = document.activeElement;
     if (focused instanceof HTMLElement && !this.element.contains(focused)) this.opener = focused;
     this.show();
-    const target = this.view ? (this.element.querySelector("textarea") ?? this.element.querySelector("h2")) : this.opener;
+    const target = this.view
+      ? (this.element.querySelector("textarea") ?? this.element.querySelector("h2"))
+      : this.opener;
     target?.focus();
   }
 

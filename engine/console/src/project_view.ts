@@ -32,7 +32,9 @@ function contentOf(project: ProjectStatus): Child[] {
     error ?? "",
   ]);
   return [
-    ...[project.error, ...project.connector_errors].map((error) => error !== null && html("pre", { class: "diagnostic" }, error)),
+    ...[project.error, ...project.connector_errors].map(
+      (error) => error !== null && html("pre", { class: "diagnostic" }, error),
+    ),
     html("dl", {}, ...facts.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)])),
     listOf("Connections", ["Stream", "Peer", "State"], connections),
     listOf("Partitions", ["Partition", "Owner", "Lag", "Trouble"], partitions),

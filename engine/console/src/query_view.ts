@@ -11,7 +11,12 @@ const MOST_SHOWN = 1000;
 
 /** They outlast the view, so that a look at a schema costs no work. */
 const project = html("select");
-const editor = html("textarea", { "aria-label": "SQL", rows: "6", spellcheck: "false", placeholder: "SELECT * FROM …" });
+const editor = html("textarea", {
+  "aria-label": "SQL",
+  rows: "6",
+  spellcheck: "false",
+  placeholder: "SELECT * FROM …",
+});
 
 /** Selects what the diagnostic's caret stands under. It counts characters, and the editor UTF-16 units. */
 function pointAt(diagnostic: string): void {
@@ -19,14 +24,20 @@ function pointAt(diagnostic: string): void {
   if (line === undefined || column === undefined) return;
   const lines = editor.value.split("\n");
   const lineStart = lines.slice(0, line - 1).reduce((start, { length }) => start + length + 1, 0);
-  const offsetOf = (characters: number): number => lineStart + [...(lines[line - 1] ?? "")].slice(0, characters).join("").length;
+  const offsetOf = (characters: number): number =>
+    lineStart + [...(lines[line - 1] ?? "")].slice(0, characters).join("").length;
   const width = /^\s*(\^[~^]*)$/m.exec(diagnostic)?.[1]?.length ?? 1;
   editor.focus();
   editor.setSelectionRange(offsetOf(column - 1), offsetOf(column - 1 + width));
 }
 
 /** Shows the rows as they come, and gives how many there were. */
-async function showRows(response: Response, results: HTMLElement, sampling: HTMLElement, signal: AbortSignal): Promise<number> {
+async function showRows(
+  response: Response,
+  results: HTMLElement,
+  sampling: HTMLElement,
+  signal: AbortSignal,
+): Promise<number> {
   const body = html("tbody");
   let undrawn: Row[] = [];
   let count = 0;
@@ -34,14 +45,24 @@ async function showRows(response: Response, results: HTMLElement, sampling: HTML
   const draw = (): void => {
     const [first] = undrawn;
     if (first === undefined) return;
-    const head = Object.entries(first).map(([name, value]) => headOf({ name, type: value instanceof Exact ? "double" : "" }));
+    const head = Object.entries(first).map(([name, value]) =>
+      headOf({ name, type: value instanceof Exact ? "double" : "" }),
+    );
     if (!body.isConnected) setChildren(results, grid("Results", head, body));
     const scroller = results.firstElementChild!;
     const follows = body.rows.length > 0 && scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 20;
-    body.append(...undrawn.splice(0).slice(-MOST_SHOWN).map((row) => html("tr", {}, ...Object.values(row).map(cellOf))));
+    body.append(
+      ...undrawn
+        .splice(0)
+        .slice(-MOST_SHOWN)
+        .map((row) => html("tr", {}, ...Object.values(row).map(cellOf))),
+    );
     while (body.rows.length > MOST_SHOWN) body.deleteRow(0);
     if (follows) scroller.scrollTop = scroller.scrollHeight;
-    const notes = [skipped > 0 && samplingNote(skipped), count > MOST_SHOWN && `These are the last ${counted(MOST_SHOWN, "row")}.`];
+    const notes = [
+      skipped > 0 && samplingNote(skipped),
+      count > MOST_SHOWN && `These are the last ${counted(MOST_SHOWN, "row")}.`,
+    ];
     setText(sampling, notes.filter(Boolean).join(" "));
   };
   const drawSoon = soon(draw, signal);
@@ -57,7 +78,10 @@ async function showRows(response: Response, results: HTMLElement, sampling: HTML
 
 export function queryView(system: System, signal: AbortSignal): View {
   const [state, sampling] = [html("span", { class: "note", role: "status" }), html("p", { class: "note sampled" })];
-  const [diagnostic, results] = [html("pre", { class: "diagnostic", role: "alert" }), html("div", { class: "results" })];
+  const [diagnostic, results] = [
+    html("pre", { class: "diagnostic", role: "alert" }),
+    html("div", { class: "results" }),
+  ];
   let running = new AbortController();
   signal.addEventListener("abort", () => running.abort());
 
@@ -74,7 +98,11 @@ export function queryView(system: System, signal: AbortSignal): View {
     stopper.disabled = false;
     setText(state, "Compiling.");
     try {
-      const response = await request(`${pathTo("query", project.value)}?sample=${SAMPLE}`, { method: "POST", body: editor.value, signal: own });
+      const response = await request(`${pathTo("query", project.value)}?sample=${SAMPLE}`, {
+        method: "POST",
+        body: editor.value,
+        signal: own,
+      });
       setText(state, "Running. Over a stream, it goes on until it is stopped.");
       end(`${counted(await showRows(response, results, sampling, own), "row")}.`);
     } catch (failure) {
@@ -91,6 +119,10 @@ export function queryView(system: System, signal: AbortSignal): View {
 
   const runner = button("Run", () => void run(), { class: "primary", title: "Ctrl+Enter" });
   const controls = html("div", { class: "controls" }, html("label", {}, "Project", project), runner, stopper, state);
-  const refresh = (): void => setChoices(project, system.status.projects.map(({ name }) => [name, name]));
+  const refresh = (): void =>
+    setChoices(
+      project,
+      system.status.projects.map(({ name }) => [name, name]),
+    );
   return { title: "Query", content: [editor, controls, diagnostic, sampling, results], refresh };
 }

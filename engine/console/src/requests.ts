@@ -28,7 +28,11 @@ export async function request(path: string, options: RequestInit = {}, patience?
   for (;;) {
     const given = token();
     const signal = patience === undefined ? options.signal : AbortSignal.timeout(patience);
-    const response = await fetch(path, { ...options, signal, headers: given === null ? {} : { Authorization: `Bearer ${given}` } });
+    const response = await fetch(path, {
+      ...options,
+      signal,
+      headers: given === null ? {} : { Authorization: `Bearer ${given}` },
+    });
     if (response.ok) return response;
     const { error } = (await response.json()) as { error: string };
     if (response.status !== 401) throw new Refusal(error, response.status);
@@ -49,29 +53,42 @@ export interface RowReader {
 /** Reads JSON Lines to their end. Throws a Refusal if the daemon breaks them off with a reason. */
 export async function readRows(response: Response, reader: RowReader): Promise<void> {
   const pieces = response.body!.pipeThrough(new TextDecoderStream()).getReader();
-  // It is a reason only if the body then breaks off, and otherwise a row.
+  // It is a reason only if the body then breaks off at once, and otherwise a row.
   let reason: string | undefined;
+  let wait: number | undefined;
+  const takeAsRow = (): void => {
+    clearTimeout(wait);
+    if (reason !== undefined) reader.take({ error: reason });
+    reason = undefined;
+  };
   let rest = "";
   try {
     for (let piece = await pieces.read(); !piece.done; piece = await pieces.read()) {
       const lines = (rest + piece.value).split("\n");
       rest = lines.pop()!;
       for (const line of lines) {
-        if (reason !== undefined) reader.take({ error: reason });
+        takeAsRow();
         const row = parseExactly(line) as Row | ["skipped", Exact];
-        reason = !Array.isArray(row) && typeof row.error === "string" && Object.keys(row).length === 1 ? row.error : undefined;
+        reason =
+          !Array.isArray(row) && typeof row.error === "string" && Object.keys(row).length === 1 ? row.error : undefined;
         if (Array.isArray(row)) reader.skip?.(Number(row[1].text));
         else if (reason === undefined) reader.take(row);
+        else wait = setTimeout(takeAsRow, 250);
       }
     }
   } catch (failure) {
+    clearTimeout(wait);
     throw reason === undefined ? failure : new Refusal(reason);
   }
-  if (reason !== undefined) reader.take({ error: reason });
+  takeAsRow();
 }
 
 /** Does `work` again a second after it has ended or failed, unless the daemon refuses it for good. */
-export async function keepAt(work: () => Promise<void>, tell: (trouble: string) => void, signal: AbortSignal): Promise<void> {
+export async function keepAt(
+  work: () => Promise<void>,
+  tell: (trouble: string) => void,
+  signal: AbortSignal,
+): Promise<void> {
   while (!signal.aborted) {
     try {
       await work();

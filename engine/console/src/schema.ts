@@ -7,7 +7,8 @@ export function typeOf({ type, key, not_null }: Field): string {
 }
 
 export function originOf({ origin, parents, declarations }: Field): HTMLElement {
-  const source = parents.length === 0 ? "" : `${origin === "overridden" ? ", inherited" : ""} from ${parents.join(", ")}`;
+  const source =
+    parents.length === 0 ? "" : `${origin === "overridden" ? ", inherited" : ""} from ${parents.join(", ")}`;
   return html("span", { class: `origin ${origin}`, title: declarations.join("\n") }, origin + source);
 }
 

@@ -14,13 +14,21 @@ export interface Counts {
   failed: number;
 }
 
-/** It differs whenever a deploy has changed something that is drawn. */
+/** It shows most deploys at once. The others are found as the dataflows are read again now and then. */
 function outlineOf({ projects }: Status): string {
-  return JSON.stringify(projects.map((project) => [project.name, project.graph, project.bindings, project.streams.map((s) => [s.name, s.columns])]));
+  return JSON.stringify(
+    projects.map((project) => [
+      project.name,
+      project.graph,
+      project.bindings,
+      project.streams.map((s) => [s.name, s.columns]),
+    ]),
+  );
 }
 
 /** The rates are over this many of the latest polls. */
 const POLLS_IN_RATE = 4;
+const MILLISECONDS_BETWEEN_DATAFLOWS = 10_000;
 
 export class System {
   status: Status = { version: "", projects: [] };
@@ -28,6 +36,7 @@ export class System {
   streams = new Map<string, Stream>();
   bindings: Binding[] = [];
   private outline = "";
+  private dataflows = { text: "", time: 0 };
   private polls: { time: number; rows: Map<string, number> }[] = [];
   private failures = new Map<string, number>();
 
@@ -36,8 +45,8 @@ export class System {
     const status = await getJson<Status>("v1/projects");
     const time = performance.now();
     const outline = outlineOf(status);
-    const hasChanged = outline !== this.outline;
-    if (hasChanged) await this.readDataflows(status);
+    const isDue = outline !== this.outline || time - this.dataflows.time > MILLISECONDS_BETWEEN_DATAFLOWS;
+    const hasChanged = isDue && (await this.readDataflows(status));
     this.outline = outline;
     this.status = status;
     const rows = new Map<string, number>();
@@ -51,7 +60,8 @@ export class System {
     return hasChanged;
   }
 
-  private async readDataflows({ projects }: Status): Promise<void> {
+  /** Gives whether they have changed. */
+  private async readDataflows({ projects }: Status): Promise<boolean> {
     const streams = new Map<string, Stream>();
     const bindings: Binding[] = [];
     for (const { name } of projects) {
@@ -59,8 +69,11 @@ export class System {
       for (const stream of dataflow.streams) streams.set(stream.uri, { ...stream, project: name });
       bindings.push(...dataflow.bindings);
     }
+    const known = this.dataflows.text;
+    this.dataflows = { text: JSON.stringify([[...streams], bindings]), time: performance.now() };
     this.streams = streams;
     this.bindings = bindings;
+    return this.dataflows.text !== known;
   }
 
   project(name: string): ProjectStatus | undefined {
@@ -69,7 +82,8 @@ export class System {
 
   countsOf({ project, name, role }: Stream): Counts {
     const [first, last] = [this.polls[0], this.polls.at(-1)];
-    const rowsAt = (poll: typeof first, suffix: string): number | undefined => poll?.rows.get(`${project}/${name}${suffix}`);
+    const rowsAt = (poll: typeof first, suffix: string): number | undefined =>
+      poll?.rows.get(`${project}/${name}${suffix}`);
     const flow = role === "table" ? ".CHANGES" : "";
     const growth = (rowsAt(last, flow) ?? 0) - (rowsAt(first, flow) ?? Infinity);
     return {

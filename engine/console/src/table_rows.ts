@@ -22,16 +22,16 @@ interface Entry {
 export class TableRows {
   readonly element: HTMLElement;
   private readonly body = html("tbody");
-  private readonly keyColumns: string[];
   private readonly entries = new Map<string, Entry>();
   private readonly drawSoon: () => void;
-  private hasRows = false;
+  /** Whether the reading before would have had a row with that key. */
+  private wasInSight: (row: Row) => boolean = () => false;
 
   constructor(
     private readonly fields: Field[],
+    private readonly keyColumns: string[],
     signal: AbortSignal,
   ) {
-    this.keyColumns = fields.filter(({ key }) => key).map(({ name }) => name);
     this.element = grid("Rows", [...fields.map(headOf), html("th", { class: "mark" })], this.body);
     this.drawSoon = soon(() => this.draw(), signal);
   }
@@ -39,7 +39,14 @@ export class TableRows {
   put(row: Row, mark: Mark | undefined): void {
     const key = this.keyOf(row);
     const entry = this.entries.get(key);
-    this.entries.set(key, { row, earlier: entry?.row, mark, markedAt: performance.now(), line: entry?.line, isDrawn: false });
+    this.entries.set(key, {
+      row,
+      earlier: entry?.row,
+      mark,
+      markedAt: performance.now(),
+      line: entry?.line,
+      isDrawn: false,
+    });
     this.drawSoon();
   }
 
@@ -53,10 +60,10 @@ export class TableRows {
     }
     for (const row of rows) {
       const entry = this.entries.get(this.keyOf(row));
-      if (!entry || entry.mark === "removed") this.put(row, this.hasRows ? "inserted" : undefined);
+      if (!entry || entry.mark === "removed") this.put(row, this.wasInSight(row) ? "inserted" : undefined);
       else if (jsonOf(entry.row) !== jsonOf(row)) this.put(row, "updated");
     }
-    this.hasRows = true;
+    this.wasInSight = (row) => areAll || this.compare(row, rows.at(-1)!) < 0;
     this.drawSoon();
   }
 
@@ -93,6 +100,7 @@ export class TableRows {
     }
     const first = [...this.entries.values()].sort((a, b) => this.compare(a.row, b.row)).slice(0, MOST_SHOWN);
     const lines = first.map((entry) => this.lineOf(entry));
-    if (lines.length !== this.body.rows.length || lines.some((line, i) => line !== this.body.rows[i])) setChildren(this.body, ...lines);
+    if (lines.length !== this.body.rows.length || lines.some((line, i) => line !== this.body.rows[i]))
+      setChildren(this.body, ...lines);
   }
 }

@@ -11,10 +11,6 @@ const MOST_FOLLOWED_ROWS = 2000;
 const MOST_FOLLOWED_CHANGES = 1000;
 const MARKS = [undefined, "inserted", "removed", "updated"] as const;
 
-function quoted(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
-}
-
 async function follow(table: Stream, rows: TableRows, signal: AbortSignal, onStart: () => void): Promise<void> {
   const response = await request(`${pathTo("tables", table.project, table.name)}?follow=true`, { signal });
   onStart();
@@ -29,22 +25,21 @@ async function follow(table: Stream, rows: TableRows, signal: AbortSignal, onSta
 }
 
 async function readFirst(table: Stream, rows: TableRows, signal: AbortSignal): Promise<void> {
-  const key = table.fields.filter(({ key }) => key).map(({ name }) => quoted(name));
-  const body = `SELECT * FROM ${table.name.split("/").map(quoted).join(".")} ORDER BY ${key.join(", ")} LIMIT ${MOST_SHOWN}`;
+  const response = await request(`${pathTo("tables", table.project, table.name)}?limit=${MOST_SHOWN}`, { signal });
   const first: Row[] = [];
-  await readRows(await request(pathTo("query", table.project), { method: "POST", body, signal }), { take: (row) => first.push(row) });
+  await readRows(response, { take: (row) => first.push(row) });
   rows.replaceWith(first, first.length < MOST_SHOWN);
 }
 
 export function tableView(system: System, table: Stream, signal: AbortSignal): View {
-  const rows = new TableRows(table.fields, signal);
+  const rows = new TableRows(table.fields, table.key ?? [], signal);
   const [state, limits] = [html("p", { class: "note", role: "status" }), html("p", { class: "note sampled" })];
   const view = withFacts(system, table, state, limits, rows.element);
   const following = new AbortController();
   signal.addEventListener("abort", () => following.abort());
   const tell = (trouble: string): void => setText(state, trouble);
 
-  // Each reading copies the whole table, which holds its project up. So the pause grows with that time.
+  // Each reading sorts the whole table, which holds its project up. So the pause grows with that time.
   const readAndRest = async (): Promise<void> => {
     const start = performance.now();
     await readFirst(table, rows, signal);
@@ -58,7 +53,10 @@ export function tableView(system: System, table: Stream, signal: AbortSignal): V
       following.abort();
       void keepAt(readAndRest, tell, signal);
     }
-    const notes = [size > MOST_SHOWN && `These are its first ${MOST_SHOWN} rows.`, following.signal.aborted && "Sampled: it is read now and then, so a mark may stand for many changes."];
+    const notes = [
+      size > MOST_SHOWN && `These are its first ${MOST_SHOWN} rows.`,
+      following.signal.aborted && "Sampled: it is read now and then, so a mark may stand for many changes.",
+    ];
     setText(limits, notes.filter(Boolean).join(" "));
   };
   refresh();

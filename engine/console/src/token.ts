@@ -11,7 +11,13 @@ export function token(): string | null {
 /** All that are refused meanwhile wait for one answer. */
 export function askForToken(): Promise<void> {
   return (asking ??= new Promise((answered) => {
-    const input = html("input", { type: "password", required: true, pattern: "[!-~]+", autocomplete: "off", autofocus: true });
+    const input = html("input", {
+      type: "password",
+      required: true,
+      pattern: "[!-~]+",
+      autocomplete: "off",
+      autofocus: true,
+    });
     const form = html(
       "form",
       {},

@@ -39,7 +39,9 @@ export function isNumeric(type: string): boolean {
 
 export function compareValues(a: Value | undefined, b: Value | undefined): number {
   const difference = (numberOf(a) ?? 0) - (numberOf(b) ?? 0);
-  return difference !== 0 ? difference : Number(textOf(a) > textOf(b)) - Number(textOf(a) < textOf(b));
+  // The fractions of timestamps differ in length.
+  const [left = "", right = ""] = [a, b].map((value) => textOf(value).replace(/^(\d{4}-\S+T[\d:.]+)Z$/, "$1"));
+  return difference !== 0 ? difference : Number(left > right) - Number(left < right);
 }
 
 const compactFormat = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });

@@ -40,7 +40,11 @@ export class Viewport {
   }
 
   private fittingZoom(): number {
-    return Math.min(1, (this.scroller.offsetWidth - 1) / this.size.width, (this.scroller.offsetHeight - 1) / this.size.height);
+    return Math.min(
+      1,
+      (this.scroller.offsetWidth - 1) / this.size.width,
+      (this.scroller.offsetHeight - 1) / this.size.height,
+    );
   }
 
   private choose(zoom: number): void {
@@ -49,13 +53,17 @@ export class Viewport {
     this.zoom = Math.min(Math.max(zoom, LEAST_ZOOM), 2);
     this.isZoomChosen = true;
     this.apply();
-    const keepingMiddle = (start: number, length: number): number => ((start + length / 2) * this.zoom) / before - length / 2;
+    const keepingMiddle = (start: number, length: number): number =>
+      ((start + length / 2) * this.zoom) / before - length / 2;
     this.scroller.scrollTo(keepingMiddle(scrollLeft, clientWidth), keepingMiddle(scrollTop, clientHeight));
   }
 
   private apply(): void {
     if (!this.isZoomChosen) this.zoom = Math.max(this.fittingZoom(), LEAST_READABLE_ZOOM);
     this.canvas.style.transform = `scale(${this.zoom})`;
-    Object.assign(this.extent.style, { width: `${this.size.width * this.zoom}px`, height: `${this.size.height * this.zoom}px` });
+    Object.assign(this.extent.style, {
+      width: `${this.size.width * this.zoom}px`,
+      height: `${this.size.height * this.zoom}px`,
+    });
   }
 }
