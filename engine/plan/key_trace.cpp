@@ -15,6 +15,13 @@ const TableLookup* lookup_of(const Node& node) {
   return node.is<TableUpdate>() ? &node.as<TableUpdate>()->lookup : nullptr;
 }
 
+std::optional<std::size_t> column_sought(const Plan& plan, const TableLookup& lookup, std::size_t value) {
+  const Table& table = plan.tables[lookup.table];
+  if (!lookup.index) return table.key[value];
+  const Expr& indexed = table.indexes[*lookup.index][value];
+  return indexed->kind == Kind::RightInput ? std::optional(indexed->index) : std::nullopt;
+}
+
 const std::vector<Expr>* keys_of(const Node& node) {
   if (const auto* group = node.as<Group>()) return &group->keys;
   if (const auto* groups = node.as<TableGroups>()) return &groups->group.keys;
@@ -126,7 +133,8 @@ bool KeyTrace::has_key(const Node& node, const std::vector<Expr>& values) const 
 }
 
 bool KeyTrace::is_right_key(const Node& node, const Expr& value) const {
-  return is_key({.operation = Select{}, .inputs = {node.inputs.back()}}, value);
+  const auto part = part_read(value, Kind::RightInput, node.inputs.back().schema);
+  return part && holds_key(node.inputs.back(), *part);
 }
 
 bool KeyTrace::is_key(const Node& node, const Expr& value) const {
@@ -146,23 +154,19 @@ bool KeyTrace::is_key(const Node& node, const Expr& value) const {
 bool KeyTrace::is_joined_to_key(const Node& node, const Expr& value) const {
   if (const auto* join = node.as<TableJoin>(); join != nullptr && !join->keeps_unmatched) {
     const TableLookup& lookup = join->lookup;
-    const Table& table = plan_.tables[lookup.table];
-    const std::vector<Expr> columns = lookup.index ? table.indexes[*lookup.index] : table.key_columns();
     for (std::size_t i = 0; i < lookup.values.size(); ++i) {
-      if ((same(value, columns[i]) && is_key(node, lookup.values[i])) ||
-          (same(value, lookup.values[i]) && is_key(node, columns[i])))
+      const std::optional<std::size_t> column = column_sought(plan_, lookup, i);
+      if (!column) continue;
+      if (value->kind == Kind::RightInput && value->index == column && is_key(node, lookup.values[i]))
         return true;
+      if (same(value, lookup.values[i]) && column == key_column_of(lookup.table)) return true;
     }
   }
   const StreamJoin* join = stream_join_of(node);
   if (join == nullptr || join->keeps_unmatched) return false;
-  const Schema& right = node.inputs.back().schema;
-  const auto part = part_read(value, Kind::RightInput, right);
   for (std::size_t i = 0; i < join->left_keys.size(); ++i) {
-    if ((part && part == part_read(join->right_keys[i], Kind::Input, right) &&
-         is_key(node, join->left_keys[i])) ||
-        (same(value, join->left_keys[i]) && is_right_key(node, join->right_keys[i])))
-      return true;
+    if (same(value, join->right_keys[i]) && is_key(node, join->left_keys[i])) return true;
+    if (same(value, join->left_keys[i]) && is_right_key(node, join->right_keys[i])) return true;
   }
   return false;
 }
@@ -175,9 +179,7 @@ bool KeyTrace::is_key_on_right(const Node& node, const Expr& value) const {
   if (const auto* join = node.as<TableJoin>())
     return is_column && !join->keeps_unmatched && value->index == key_column_of(join->lookup.table);
   const StreamJoin* join = stream_join_of(node);
-  if (join == nullptr || join->keeps_unmatched) return false;
-  const auto part = part_read(value, Kind::RightInput, node.inputs.back().schema);
-  return part && holds_key(node.inputs.back(), *part);
+  return join != nullptr && !join->keeps_unmatched && is_right_key(node, value);
 }
 
 }  // namespace weir::plan

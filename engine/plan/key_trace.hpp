@@ -29,7 +29,7 @@ class KeyTrace {
   /// For an expression of that node.
   bool is_key(const Node& node, const Expr& value) const;
   bool has_key(const Node& node, const std::vector<Expr>& values) const;
-  /// For a key of a join's right side, in which Input is that side.
+  /// For a value of the right side of a join of streams.
   bool is_right_key(const Node& node, const Expr& value) const;
 
  private:
@@ -50,6 +50,8 @@ class KeyTrace {
 
 /// What a join or an UPDATE looks up, or null.
 const TableLookup* lookup_of(const Node& node);
+/// The column in which that one of its values is sought, if it is a plain one.
+std::optional<std::size_t> column_sought(const Plan& plan, const TableLookup& lookup, std::size_t value);
 /// Of a GROUP BY or a pattern, or null.
 const std::vector<Expr>* keys_of(const Node& node);
 const StreamJoin* stream_join_of(const Node& node);

@@ -172,11 +172,8 @@ class SpreadFinder {
     if (!key_column) return;
     const bool is_row_keyed = trace.origin_of(node.inputs.front().from) == Origin::Keyed;
     if (!is_row_keyed && (join == nullptr || !join->keeps_unmatched)) return;
-    const std::vector<Expr> columns = lookup.index ? table.indexes[*lookup.index] : table.key_columns();
     for (std::size_t i = 0; i < lookup.values.size(); ++i) {
-      if (columns[i]->kind == Expression::Kind::RightInput && columns[i]->index == key_column &&
-          trace.is_key(node, lookup.values[i]))
-        return;
+      if (column_sought(plan_, lookup, i) == key_column && trace.is_key(node, lookup.values[i])) return;
     }
     refuse(node, fmt::format("may look for rows of {} that another partition has", table.name));
   }

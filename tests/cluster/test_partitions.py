@@ -87,6 +87,19 @@ class Partitions(ClusterCase):
         self.member("b", sql=TOTALS.replace("\n", "\r\n"))
         self.await_shares(a, a=2, b=2)
 
+    def test_the_rows_of_one_key_meet_in_joins(self):
+        sql = """
+            CREATE INPUT STREAM Fills (symbol string, size long);
+            CREATE INPUT STREAM Quotes (size long, symbol string);
+            CREATE TABLE Limits (symbol string KEY, size long);
+            CREATE OUTPUT STREAM Met AS SELECT l.symbol, sum(f.size + q.size + l.size) AS total
+              FROM Fills f ASOF JOIN Quotes q USING (symbol) JOIN Limits l ON l.symbol = q.symbol GROUP BY l.symbol;"""
+        a = self.member("a", sql)
+        met = a.subscribe("p/Met")
+        for stream, size in [("Limits", 100), ("Quotes", 10), ("Fills", 1)]:
+            a.post(f"p/{stream}", fills(size))
+        self.assertEqual({row["symbol"]: row["total"] for row in take(met, len(SYMBOLS))}, dict.fromkeys(SYMBOLS, 111))
+
     def test_every_partition_has_broadcast_rows_in_their_order_and_one_speaks_for_all(self):
         a = self.member("a", PRICED, f"{BY_SYMBOL}\nbroadcast = ['Rates']")
         inverses, priced, errors = (a.subscribe(f"p/{stream}") for stream in ("Inverses", "Priced", "ERRORS"))
