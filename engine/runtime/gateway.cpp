@@ -30,16 +30,19 @@ void Gateway::reject(Machine& machine, const journal::RowEvent& event, const Rej
                           : machine.reject(port_, event.row, why, name_);
 }
 
-void Gateway::run(Machine& machine, journal::RowEvent event, Receipt& receipt) {
-  if (converter_) [[unlikely]] {
-    converted_.reset();
-    event.row = converter_->convert(event.row, converted_);
-    if (event.rejection == nullptr && converter_->unfit_column()) {
-      const std::string why =
-          "column '" + *converter_->unfit_column() + "' has another type now, which cannot hold its value";
-      return reject(machine, event, {RejectCode::Unreadable, why}, receipt);
-    }
-  }
+void Gateway::run(Machine& machine, const journal::RowEvent& event, Receipt& receipt) {
+  if (!converter_) [[likely]]
+    return admit(machine, event, receipt);
+  converted_.reset();
+  journal::RowEvent converted = event;
+  converted.row = converter_->convert(event.row, converted_);
+  if (event.rejection != nullptr || !converter_->unfit_column()) return admit(machine, converted, receipt);
+  const std::string why =
+      "column '" + *converter_->unfit_column() + "' has another type now, which cannot hold its value";
+  reject(machine, converted, {RejectCode::Unreadable, why}, receipt);
+}
+
+void Gateway::admit(Machine& machine, const journal::RowEvent& event, Receipt& receipt) {
   if (event.rejection != nullptr) return reject(machine, event, *event.rejection, receipt);
   const bool has_time = brings_times_ && event.time != kNoTime;
   const bool lacks_time = !has_time && port_.time && port_.time->is_null(event.row);

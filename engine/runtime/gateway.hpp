@@ -18,9 +18,10 @@ class Gateway {
   Gateway(const Machine& machine, plan::InputId input, const journal::Way& way,
           std::optional<std::vector<Column>> unchecked = {});
 
-  void run(Machine& machine, journal::RowEvent event, Receipt& receipt);
+  void run(Machine& machine, const journal::RowEvent& event, Receipt& receipt);
 
  private:
+  void admit(Machine& machine, const journal::RowEvent& event, Receipt& receipt);
   void reject(Machine& machine, const journal::RowEvent& event, const Rejection& why, Receipt& receipt) const;
 
   const Machine::Port& port_;

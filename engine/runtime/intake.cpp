@@ -52,17 +52,14 @@ void Intake::take(const Batch::Entry& entry, InputChannel& from, bool is_live) {
 
 inline void Intake::run(const Batch::Entry& entry, const Rejection* rejection, InputChannel& from,
                         bool is_live) {
-  // Made anew for each call, as copying one that has just been written stalls on its narrow members.
-  const auto event = [&] {
-    return journal::RowEvent{0,          from.rank,          is_live,      entry.row,
-                             entry.time, entry.claimed_time, entry.origin, rejection};
-  };
+  const journal::RowEvent event{0,          from.rank,          is_live,      entry.row,
+                                entry.time, entry.claimed_time, entry.origin, rejection};
   Inflow& inflow = from.by_binding[entry.binding];
   Receipt& receipt = from.receipt;
   Recorder* const recorder = stage_.recorder();
-  if (recorder != nullptr && !recorder->add(event(), inflow, receipt)) return;
+  if (recorder != nullptr && !recorder->add(event, inflow, receipt)) return;
   const std::uint64_t rejected = receipt.rejected;
-  stage_.host()->run_input([&](Machine& machine) { inflow.gateway->run(machine, event(), receipt); });
+  stage_.host()->run_input([&](Machine& machine) { inflow.gateway->run(machine, event, receipt); });
   if (recorder != nullptr && receipt.rejected != rejected) recorder->note_reject(inflow);
 }
 
