@@ -3,6 +3,7 @@
 #include "operators/fixed_pattern.hpp"
 
 #include "operators/pattern_stepper.hpp"
+#include "operators/pattern_verdicts.hpp"
 #include "store/key_table.hpp"
 
 namespace weir {
@@ -182,21 +183,10 @@ class FixedPattern final : public Operator, public Lead {
     };
   }
 
-  // Every condition is computed, as branching on the attempts would be as good as random.
   ir::Int emit_attempts(lower::Emitter& code, ir::Address payload) const {
     using ir::Op;
-    const std::vector<Expr>& conditions = distances_.conditions;
     lower::Expressions values(code, supplier(code, payload));
-    ir::Int met = code.constant(0);
-    for (std::int64_t depth = 0; depth < std::ssize(conditions); ++depth) {
-      ir::Int is_true = code.constant(1);
-      if (conditions[depth]) {
-        const lower::Scalar value = values.value_of(conditions[depth]);
-        is_true = code.select(code.is_null(value.null), ir::Condition::Equal, code.constant(0), value.word,
-                              code.constant(0));
-      }
-      met = code.binary(Op::Or, met, code.binary(Op::ShiftLeft, is_true, depth));
-    }
+    const ir::Int met = emit_verdicts(values, distances_.conditions);
     const ir::Int before = code.binary(Op::Or, code.load(payload), 1);
     return code.binary(Op::ShiftLeft, code.binary(Op::And, before, met), 1);
   }

@@ -18,7 +18,15 @@ PatternMatcher::PatternMatcher(const plan::Node& node, const RowLayout& held, co
       stepper_(pattern_, conditions_, limit_,
                [this](const std::string& message, const std::byte* row) { report(message, row); }),
       attempts_(conditions_, stepper_, limit_, context.pool),
-      measures_(node, held, keys, context, compile, std::move(receiver)) {}
+      measures_(node, held, keys, context, compile, std::move(receiver)) {
+  if (may_overtake_ || pattern_.output == Output::AllRowsAndUnmatched || pattern_.measures.looks_ahead() ||
+      !PatternAutomaton::can_run(pattern_.program))
+    return;
+  if (std::optional<NearConditions> near = NearConditions::of(pattern_)) {
+    automaton_.emplace(pattern_.program, near->bits, near->conditions.size());
+    verdicts_.emplace(std::move(*near), held, context, compile);
+  }
+}
 
 void PatternMatcher::report(const std::string& message, const std::byte* row) {
   if (!is_resuming_ && std::exchange(reported_row_, row) != row) fail_(message, row);
@@ -62,6 +70,10 @@ bool PatternMatcher::is_spoilt(const Partition& partition) {
 
 const std::string* PatternMatcher::take_newest(Partition& partition, const std::byte* key) {
   reported_row_ = nullptr;
+  if (partition.is_scanned) {
+    scan_from(partition, key, partition.unstarted);
+    if (partition.unstarted == partition.rows.end()) return nullptr;
+  }
   if (conditions_.may_fail()) {
     if (is_spoilt(partition)) return &spoiler_;
     // A row that a match has taken is not tried as a start, where it could fail for nothing.
@@ -70,6 +82,7 @@ const std::string* PatternMatcher::take_newest(Partition& partition, const std::
   }
   advance(partition);
   settle(partition, key);
+  if (automaton_ && partition.rows.end() - partition.head <= kFewRows) start_scanning(partition, key);
   return nullptr;
 }
 
@@ -82,6 +95,9 @@ Cohort* PatternMatcher::leader_of(const Partition& partition) const {
 
 void PatternMatcher::time_out(Partition& partition, const std::byte* key, std::int64_t position) {
   reported_row_ = nullptr;
+  if (partition.is_scanned && partition.rows.end() - position <= kLongestRescan)
+    return time_out_scanned(partition, key);
+  stop_scanning(partition, key);
   expiring_ = position;
   attempts_.time_out(sight_from(partition, position), position);
   settle(partition, key);
@@ -90,17 +106,28 @@ void PatternMatcher::time_out(Partition& partition, const std::byte* key, std::i
 
 void PatternMatcher::end(Partition& partition, const std::byte* key) {
   reported_row_ = nullptr;
+  stop_scanning(partition, key);
   partition.has_ended = true;
   advance(partition);
   settle(partition, key);
 }
 
+void PatternMatcher::restore(Partition& partition, const std::byte* key,
+                             const std::vector<bool>& is_undecided) {
+  const std::vector from_head(is_undecided.begin() + (partition.head - partition.rows.first()),
+                              is_undecided.end());
+  partition.is_scanned &= std::ranges::count(from_head, false) == 0;
+  partition.is_scanned ? scan_from(partition, key, partition.head) : resume(partition, from_head);
+}
+
+// `is_undecided` begins at the head.
 void PatternMatcher::resume(Partition& partition, const std::vector<bool>& is_undecided) {
   is_resuming_ = true;
   RowsInSight sight = sight_of(partition);
-  for (std::int64_t position = partition.head; position < partition.rows.end(); ++position) {
+  for (std::int64_t position = partition.head; position < partition.head + std::ssize(is_undecided);
+       ++position) {
     sight.end = position + 1;
-    if (is_undecided[position - partition.rows.first()]) attempts_.start(partition.cohorts, sight, position);
+    if (is_undecided[position - partition.head]) attempts_.start(partition.cohorts, sight, position);
     attempts_.advance(partition.cohorts, sight, leader_of(partition));
   }
   attempts_.matched().clear();

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "operators/pattern_attempts.hpp"
+#include "operators/pattern_automaton.hpp"
 #include "operators/pattern_measures.hpp"
+#include "operators/pattern_verdicts.hpp"
 
 namespace weir {
 
@@ -16,17 +18,36 @@ struct Partition {
   std::int64_t uncovered = head;
   std::int64_t matches = 0;
   Cohort* cohorts = nullptr;
+  /// In place of cohorts, while the automaton runs it.
+  struct Scan {
+    PatternAutomaton::State state = PatternAutomaton::kStart;
+    std::uint32_t partial_matches = 0;
+    /// Of the best match so far.
+    std::int64_t end = kNoMatch;
+  } scan = {};
+  bool is_scanned = false;
   bool has_ended = false;
 
   bool is_settled() const { return head == rows.end(); }
+  bool is_undecided(std::int64_t position) const {
+    return is_scanned ? position >= head : rows.attempt(position).cohort != nullptr;
+  }
 };
 
 /// Decides which attempts count, as AFTER MATCH SKIP says, and gives each match as soon as it is sure.
+///
+/// Where it can, it scans a key's rows with an automaton. That finds only the earliest match, and then takes
+/// the rows after it again. If those are many, or a condition fails, or the automaton is full, the key's
+/// attempts are run one by one, until few are open.
 class PatternMatcher {
  public:
   PatternMatcher(const plan::Node& node, const RowLayout& held, const lower::KeyLayout& keys,
                  KernelContext& context, const KernelCompiler& compile, std::size_t max_partial_matches,
                  PatternMeasures::Receiver receiver);
+
+  Partition new_partition(std::size_t row_size, std::int64_t first) const {
+    return {.rows = {row_size, first}, .is_scanned = automaton_.has_value()};
+  }
 
   // `key` is the partition's record.
 
@@ -38,9 +59,14 @@ class PatternMatcher {
   void end(Partition& partition, const std::byte* key);
 
   /// For restored rows. Makes those attempts again, in silence.
-  void resume(Partition& partition, const std::vector<bool>& is_undecided);
+  void restore(Partition& partition, const std::byte* key, const std::vector<bool>& is_undecided);
 
  private:
+  /// Scanning starts with at most the first number of open rows, and stops rather than take more than the
+  /// second again.
+  static constexpr std::int64_t kFewRows = 2;
+  static constexpr std::int64_t kLongestRescan = 16;
+
   static RowsInSight sight_of(const Partition& partition) {
     return {partition.rows, partition.rows.end(), partition.has_ended, partition.has_ended,
             partition.matches + 1};
@@ -51,11 +77,20 @@ class PatternMatcher {
   bool is_spoilt(const Partition& partition);
   void report(const std::string& message, const std::byte* row);
 
+  void resume(Partition& partition, const std::vector<bool>& is_undecided);
   void advance(Partition& partition);
   void settle(Partition& partition, const std::byte* key);
   bool give(Partition& partition, const std::byte* key, std::int64_t start);
   std::int64_t next_start(const Partition& partition);
   void skip_to(Partition& partition, std::int64_t position);
+
+  // In pattern_scanning.cpp.
+  void start_scanning(Partition& partition, const std::byte* key);
+  void stop_scanning(Partition& partition, const std::byte* key);
+  void set_scan(Partition& partition, const Partition::Scan& scan);
+  void scan_from(Partition& partition, const std::byte* key, std::int64_t position);
+  void give_scanned(Partition& partition, const std::byte* key);
+  void time_out_scanned(Partition& partition, const std::byte* key);
 
   const plan::RowPattern& pattern_;
   /// A condition that reads the match's number cannot be tested until all earlier attempts are decided.
@@ -75,6 +110,8 @@ class PatternMatcher {
   PatternStepper stepper_;
   PatternAttempts attempts_;
   PatternMeasures measures_;
+  std::optional<PatternAutomaton> automaton_;
+  std::optional<PatternVerdicts> verdicts_;
   /// Of the latest match.
   std::vector<std::uint32_t> steps_;
 };

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/nanos.hpp"
 #include "plan/row_pattern.hpp"
 #include "schema/row_copy.hpp"
 
@@ -28,6 +29,8 @@ struct Attempt {
   std::int64_t next_member = kNone;
   /// How many matches the cohort had found before this joined it.
   std::int64_t matches_before = 0;
+  /// While an automaton runs the key, in place of all those: the one that this row made.
+  std::uint32_t move = 0;
 };
 
 /// A ring in a pool.

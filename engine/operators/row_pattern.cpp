@@ -90,7 +90,7 @@ class RowPattern final : public Operator {
                                    keys.values_of(table_.key(slot))));
       for (std::int64_t position = partition.rows.first(); position < partition.rows.end(); ++position) {
         const Attempt& attempt = partition.rows.attempt(position);
-        const bool is_undecided = attempt.cohort != nullptr;
+        const bool is_undecided = partition.is_undecided(position);
         rows.add(after_numbers(
             {attempt.time, attempt.number, is_undecided ? kNoMatch : attempt.end, is_undecided ? 1 : 0},
             held_.read(partition.rows[position])));
@@ -119,7 +119,7 @@ class RowPattern final : public Operator {
         partition.rows.push(held_, arrived_.data(), attempt, context().pool);
         rows_ = std::max(rows_, attempt.number + 1);
       }
-      matcher_.resume(partition, is_undecided);
+      matcher_.restore(partition, table_.record(slot), is_undecided);
     }
     std::ranges::sort(deadlines, {}, &Deadline::number);
     for (const Deadline& deadline : deadlines) add_deadline(deadline.slot, deadline.position);
@@ -139,7 +139,7 @@ class RowPattern final : public Operator {
 
   Slot add_partition(const KeyWord* key, std::int64_t first) {
     const Slot slot = table_.insert(key);
-    new (table_.payload(slot)) Partition{{held_.size(), first}};
+    new (table_.payload(slot)) Partition(matcher_.new_partition(held_.size(), first));
     return slot;
   }
 

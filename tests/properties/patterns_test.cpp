@@ -190,6 +190,12 @@ class RandomQuery {
         conditions_[2].sql);
   }
 
+  // These two change only the SQL.
+  void define(const std::array<std::string, 3>& conditions) {
+    for (std::size_t i = 0; i < conditions.size(); ++i) conditions_[i].sql = conditions[i];
+  }
+  void read_an_aggregate() { conditions_[0].sql = fmt::format("({}) AND min(key) >= 0", conditions_[0].sql); }
+
   /// For the rows of one key.
   void add_results(const std::vector<Row>& rows, Lines& lines) const {
     std::int64_t covered = 0;
@@ -343,6 +349,42 @@ TEST_CASE("random patterns match what a backtracking matcher does") {
     compared += found.size();
   }
   CHECK(compared > 5000);
+}
+
+/// Those show the columns that the pattern reads.
+Lines without_error_rows(const Outputs& outputs) {
+  Lines lines = lines_of(outputs);
+  for (std::string& line : lines) line = line.substr(0, line.find('{'));
+  return lines;
+}
+
+// An aggregate in DEFINE keeps a pattern from the automaton. Long runs and failing conditions take a key off
+// it.
+TEST_CASE("an automaton gives each match, and each error, when the general matcher does") {
+  const std::vector<std::string> conditions{
+      "TRUE",  "x > 1",        "x < 3",      "x >= PREV(x)", "x <= PREV(x, 2)", "(x > A.x) IS NOT FALSE",
+      "x = 0", "x <= B.x + 1", "6 // x > 1", "x % 2 = 1",    "x IS NOT NULL",   "6 // (x - PREV(x)) > 0"};
+  std::size_t compared = 0;
+  for (std::uint64_t seed = 0; seed < 1000; ++seed) {
+    Random random(seed);
+    RandomQuery query(random);
+    query.define({random.one_of(conditions), random.one_of(conditions), random.one_of(conditions)});
+    INFO("seed ", seed, ": ", query.sql());
+    Driver scanning(compile(query.sql()), seed % 4 == 0 ? Mode::RestoredAfterEachInput : Mode::Native);
+    query.read_an_aggregate();
+    Driver general(compile(query.sql()), Mode::Native);
+    const std::int64_t run = random.one_of<std::int64_t>({1, 2, 12});
+    Value x;
+    for (std::int64_t id = 0, time = 0; id < 80; ++id, time += random.one_in(run) ? 1 : 0) {
+      if (random.one_in(run)) x = random.one_in(8) ? Value() : random.below(4);
+      const std::vector<Value> row{time, random.below(5) / 4, id, x};
+      const Lines expected = without_error_rows(general.push("T", row));
+      REQUIRE(without_error_rows(scanning.push("T", row)) == expected);
+      compared += expected.size();
+    }
+    REQUIRE(without_error_rows(scanning.finish()) == without_error_rows(general.finish()));
+  }
+  CHECK(compared > 10'000);
 }
 
 }  // namespace
