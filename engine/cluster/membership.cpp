@@ -95,7 +95,8 @@ void Membership::hear(Heartbeat heard) {
   if (heard.id != own_.id) {
     if (!peers_.contains(heard.id))
       log_.info(fmt::format("the daemon {} is in the cluster", printable(heard.name)));
-    peers_[heard.id] = {std::move(heard)};
+    auto& peer = peers_[heard.id];
+    peer = {std::move(heard)};
   } else if (heard.is_regular) {
     unanswered_ = 0;
     ++answered_;

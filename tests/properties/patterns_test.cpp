@@ -373,7 +373,7 @@ TEST_CASE("an automaton gives each match, and each error, when the general match
     Driver scanning(compile(query.sql()), seed % 4 == 0 ? Mode::RestoredAfterEachInput : Mode::Native);
     query.read_an_aggregate();
     Driver general(compile(query.sql()), Mode::Native);
-    const std::int64_t run = random.one_of<std::int64_t>({1, 2, 12});
+    const auto run = random.one_of<std::int64_t>({1, 2, 12});
     Value x;
     for (std::int64_t id = 0, time = 0; id < 80; ++id, time += random.one_in(run) ? 1 : 0) {
       if (random.one_in(run)) x = random.one_in(8) ? Value() : random.below(4);

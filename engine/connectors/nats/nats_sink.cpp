@@ -76,7 +76,8 @@ class NatsSink final : public ThreadedConnector {
                          [this](const std::string& what) { note_gap(1, what); });
     retry([&] { return JetStream(connection).stream_of(settings_.subject); });
     while (!has_ended_) {
-      if ((in_hand_ = next_batch())) {
+      in_hand_ = next_batch();
+      if (in_hand_) {
         write(*in_hand_, writer);
         channel().release(std::move(in_hand_));
       }
