@@ -204,26 +204,26 @@ LineShape::LineShape(const RowLayout& layout, std::optional<char> delimiter, con
   return size != 0 && takes_bool && read_text(step, {at, size}, row, arena) ? at + size : nullptr;
 }
 
-std::optional<std::size_t> LineShape::read(std::string_view lines, std::byte* row, Arena& arena) {
+std::size_t LineShape::read(std::string_view lines, std::byte* row, Arena& arena) {
   copy_words(row, default_row_.data(), default_row_.size());
   const char* at = lines.data();
   if (delimiter_) {
     CellStops stops(at, *delimiter_, find_stops_);
     for (Step& step : steps_) {
-      if (&step != steps_.data() && *at++ != *delimiter_) return std::nullopt;
+      if (&step != steps_.data() && *at++ != *delimiter_) return 0;
       const char* const end = stops.next();
-      if (!read_cell(step, at, end, row, arena)) return std::nullopt;
+      if (!read_cell(step, at, end, row, arena)) return 0;
       at = end;
     }
   } else {
     for (Step& step : steps_) {
       at = step.before.pass(at);
       at = at != nullptr ? read_json_value(step, at, row, arena) : nullptr;
-      if (at == nullptr) return std::nullopt;
+      if (at == nullptr) return 0;
     }
     at = after_.pass(at);
   }
-  if (at == nullptr || at >= lines.end() || !ends_line(*at)) return std::nullopt;
+  if (at == nullptr || at >= lines.end() || !ends_line(*at)) return 0;
   if (has_borrowed_defaults_) keep_strings(layout_, row, arena);
   return at - lines.data();
 }

@@ -29,9 +29,9 @@ class LineShape {
   LineShape(const RowLayout& layout, std::optional<char> delimiter, const std::vector<Value>& values,
             const std::string& after, ValueReader& reader, const ColumnFaults& faults);
 
-  /// Fills the row from the first of a LineBuffer's lines, and gives its size. Nothing if it has another
-  /// shape, or any fault.
-  std::optional<std::size_t> read(std::string_view lines, std::byte* row, Arena& arena);
+  /// Fills the row from the first of a LineBuffer's lines, and gives its size. That is 0 if it has another
+  /// shape, or any fault: g++ would return an optional through memory, and stall on it.
+  std::size_t read(std::string_view lines, std::byte* row, Arena& arena);
 
  private:
   enum class Kind : std::uint8_t { Skipped, Text, Integer, Double, Decimal, Time, Other };

@@ -31,15 +31,15 @@ const std::byte* RowReader::read_by_shape(Arena& arena) {
   if (!faults_.empty()) values_.forget_faults();
   const Arena::Mark before = arena.mark();
   std::byte* const row = arena.allocate(row_size_);
-  const std::optional<std::size_t> size = shape_->read(lines, row, arena);
-  has_missed_shape_ = !size || *size > kLargestRecord;
+  const std::size_t size = shape_->read(lines, row, arena);
+  has_missed_shape_ = size == 0 || size > kLargestRecord;
   trials_.note(!has_missed_shape_);
   if (has_missed_shape_) {
     arena.rewind(before);
     return nullptr;
   }
-  start_row({buffer_.position()}, lines.substr(0, *size));
-  buffer_.take(*size);
+  start_row({buffer_.position()}, lines.substr(0, size));
+  buffer_.take(size);
   has_read_clear_row_ = true;
   return row;
 }

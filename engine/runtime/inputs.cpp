@@ -5,6 +5,18 @@
 #include "runtime/wall_clock.hpp"
 
 namespace weir {
+namespace {
+
+// Another core has written the batch, or this one a while ago.
+[[gnu::always_inline]] inline void prefetch_ahead_of(const Merge::Cursor& cursor) {
+  constexpr std::size_t kRows = 8;
+  const std::vector<Batch::Entry>& entries = cursor.news.batch->entries();
+  if (cursor.next + 2 * kRows >= entries.size()) return;
+  __builtin_prefetch(&entries[cursor.next + 2 * kRows]);
+  __builtin_prefetch(entries[cursor.next + kRows].row);
+}
+
+}  // namespace
 
 // Rows of one time must keep their order under max_delay, also across a deploy and a restart. So clients
 // share the last rank, and a publisher keeps its own when its channel is laid anew.
@@ -66,6 +78,7 @@ Inputs::Outcome Inputs::run_recorded(bool outlasts_failure) {
     if (first.news.is_live) {
       live_.push_back(merge_.take_first());
     } else if (first.news.batch) {
+      prefetch_ahead_of(first);
       intake_.take(first.entry(), *first.input, false);
       if (merge_.advance()) continue;
       ++done_;
