@@ -85,7 +85,11 @@ class Daemon:
         connection = http.client.HTTPConnection(self.address, timeout=PATIENCE)
         self.case.addCleanup(connection.close)
         connection.request(method, path, body, {name.replace("_", "-"): value for name, value in headers.items()})
-        response = connection.getresponse()
+        try:
+            response = connection.getresponse()
+        except ConnectionError as error:
+            error.add_note(f"The daemon's log ends:\n{self.log()[-8000:]}")
+            raise
         self.case.addCleanup(response.close)
         return response
 

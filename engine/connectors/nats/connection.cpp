@@ -5,6 +5,7 @@
 
 #include "base/random_id.hpp"
 #include "base/text.hpp"
+#include "connectors/nats/closer.hpp"
 
 namespace weir::nats {
 namespace {
@@ -91,8 +92,7 @@ Incoming contents_of(const Message& message) {
 Connection::Handle Connection::handle() {
   const std::scoped_lock lock(mutex_);
   try {
-    if (!handle_ || natsConnection_IsClosed(handle_.get()))
-      handle_.reset(connect_to(servers_), natsConnection_Destroy);
+    if (!handle_ || natsConnection_IsClosed(handle_.get())) handle_.reset(connect_to(servers_), Closer());
   } catch (const Fault& fault) {
     throw Fault(fmt::format("cannot connect to {}: {}", servers_.name, fault.what()), fault.code);
   }
@@ -121,7 +121,9 @@ const std::string& Inbox::open() {
   natsSubscription* subscription = nullptr;
   check(natsConnection_SubscribeSync(&subscription, current.get(),
                                      (subject_.empty() ? address_ + "*" : subject_).c_str()));
-  subscription_.reset(subscription, natsSubscription_Destroy);
+  subscription_.reset(subscription, [current](natsSubscription* ended) {
+    std::get_deleter<Closer>(current)->end(current.get(), ended);
+  });
   handle_ = current;
   // What comes has been asked for, in bounded amounts.
   check(natsSubscription_SetPendingLimits(subscription, -1, -1));

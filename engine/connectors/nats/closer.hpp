@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+
+#include <nats/nats.h>
+
+namespace weir::nats {
+
+/// The deleter of a connection, which also frees its subscriptions.
+///
+/// libnats 3.4 looks up a message's subscription, and then uses it without holding it. So one
+/// that has ended is freed only once the library's reader has gone on to another message.
+class Closer {
+ public:
+  /// For any thread.
+  void end(natsConnection* connection, natsSubscription* subscription);
+  void operator()(natsConnection* connection);
+
+ private:
+  struct Ended {
+    natsSubscription* subscription;
+    /// How many messages the reader had begun by then.
+    std::uint64_t messages;
+  };
+
+  /// A deleter must be movable.
+  std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
+  std::deque<Ended> ended_;
+};
+
+}  // namespace weir::nats
