@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "base/disk.hpp"
 #include "base/file.hpp"
@@ -113,7 +114,9 @@ class LiveConnector {
   virtual std::optional<std::uint64_t> resume_sink(const Sink::Resumption& /*resumption*/) {
     return std::nullopt;
   }
-  virtual void start(std::function<void()> on_end) = 0;
+  /// Gives its thread, unless it shares one. That must end before the program does, whose exit frees what
+  /// OpenSSL keeps for threads.
+  virtual std::jthread start(std::function<void()> on_end) = 0;
   /// A source then ends. A sink still ends with its channel, but no longer waits long for the other side.
   virtual void stop() = 0;
 };

@@ -75,8 +75,9 @@ void Run::start_live(const Endpoints::Live& live) {
   const std::scoped_lock lock(mutex_);
   ++running_;
   running_sources_ += live.is_source ? 1 : 0;
-  live.connector->start(
+  std::jthread thread = live.connector->start(
       std::bind_front(live.is_source ? &Run::note_end_of_source : &Run::note_end, this, nullptr));
+  if (thread.joinable()) connector_threads_.push_back(std::move(thread));
 }
 
 // A connector stays if its stream has the same columns, and so keeps its connection.
@@ -252,6 +253,7 @@ void Run::join() {
     has_ended_.wait(lock, [this] { return running_ == 0; });
   }
   worker_threads_.clear();
+  connector_threads_.clear();
   pump_threads_.join();
 }
 

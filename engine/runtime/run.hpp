@@ -108,6 +108,7 @@ class Run {
 
   PumpThreads pump_threads_;
   std::vector<std::jthread> worker_threads_;
+  std::vector<std::jthread> connector_threads_;
 };
 
 /// Throws a diagnostic if the config has something that only a live run can do.

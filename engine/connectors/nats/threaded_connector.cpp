@@ -13,9 +13,8 @@ ThreadedConnector::ThreadedConnector(std::string name, const ConnectorRequest& r
       log_(request.log),
       retrier_(subject_, log_, stop_.get_token()) {}
 
-// The run waits for `on_end`, and the thread keeps all that it needs after that.
-void ThreadedConnector::start(std::function<void()> on_end) {
-  start_thread([self = shared_from_this(), on_end = std::move(on_end)] {
+std::jthread ThreadedConnector::start(std::function<void()> on_end) {
+  return start_thread([self = shared_from_this(), on_end = std::move(on_end)] {
     name_this_thread("nats");
     try {
       self->run();
@@ -27,7 +26,7 @@ void ThreadedConnector::start(std::function<void()> on_end) {
     self->counts_.is_connected = false;
     self->on_end();
     on_end();
-  }).detach();
+  });
 }
 
 void ThreadedConnector::stop() {

@@ -14,7 +14,7 @@ class ThreadedConnector : public LiveConnector, public std::enable_shared_from_t
   const Counts& counts() const final { return counts_; }
   std::shared_ptr<Bell> bell() final { return bell_; }
   void attach(std::shared_ptr<Channel> channel) final { channel_ = std::move(channel); }
-  void start(std::function<void()> on_end) final;
+  std::jthread start(std::function<void()> on_end) final;
   void stop() final;
 
  protected:

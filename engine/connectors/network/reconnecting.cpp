@@ -23,8 +23,9 @@ Reconnecting::Reconnecting(Executor executor, Destination destination, const Con
       socket_(std::make_shared<Socket>(executor_)),
       pause_(executor_) {}
 
-void Reconnecting::start(std::function<void()> on_end) {
+std::jthread Reconnecting::start(std::function<void()> on_end) {
   spawn(executor_, run(shared_from_this(), std::move(on_end)));
+  return {};
 }
 
 void Reconnecting::stop() {

@@ -9,7 +9,7 @@ class Reconnecting : public LiveConnector, public std::enable_shared_from_this<R
  public:
   std::string name() const final { return destination_.name; }
   const Counts& counts() const final { return counts_; }
-  void start(std::function<void()> on_end) final;
+  std::jthread start(std::function<void()> on_end) final;
   void stop() final;
 
  protected:
