@@ -7,6 +7,7 @@ option(WEIR_BUILD_PROGRAM "Build the weir program" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_BUILD_CONNECTORS "Build weir::connectors, which uses the network" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEIR_BUILD_BENCH "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(WEIR_UNITY_BUILD "Compile the sources of each folder as one file, which is several times as fast" ON)
 option(WEIR_WERROR "Treat compiler warnings as errors" OFF)
 set(WEIR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
@@ -42,6 +43,12 @@ if(WEIR_SANITIZE)
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
   add_link_options(-fsanitize=${WEIR_SANITIZE})
 endif()
+
+# In a unity build, names in anonymous namespaces must be unique within their folder.
+set(CMAKE_UNITY_BUILD ${WEIR_UNITY_BUILD})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+# g++ takes a source that a unity file includes for a header, and warns of its coroutines' local types.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 include(GNUInstallDirs)
 set(installed_modules ${CMAKE_INSTALL_DATADIR}/weir/modules)

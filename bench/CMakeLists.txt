@@ -1,4 +1,6 @@
 find_package(fmt REQUIRED)
+# A baseline is compiled apart from what times it.
+set(CMAKE_UNITY_BUILD OFF)
 
 add_executable(weir_bench features.cpp frames.cpp main.cpp market.cpp queries.cpp report.cpp tables.cpp threads.cpp)
 target_link_libraries(weir_bench PRIVATE weir::weir Boost::headers fmt::fmt)

@@ -27,6 +27,9 @@ weir_library(formats USES schema LINKS $<BUILD_INTERFACE:Boost::headers> $<BUILD
   simdjson::simdjson utf8proc)
 weir_library(syntax USES formats)
 weir_library(functions USES formats LINKS ${CMAKE_DL_LIBS} re2 utf8proc)
+# Their `using enum` would hide types from the files after them.
+set_source_files_properties(functions/aggregates.cpp functions/operator_topic.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 # A shared object can hold Debian's asmjit only if it exports none of it; see kernel/asmjit_debug.cpp.
 weir_library(kernel USES base LINKS asmjit::asmjit -Wl,--exclude-libs,libasmjit.a)
 weir_library(plan USES syntax functions modules)

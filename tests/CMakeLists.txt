@@ -9,6 +9,7 @@ add_dependencies(weir_tests weir_cli)
 set_source_files_properties(support/folders.cpp PROPERTIES COMPILE_DEFINITIONS
   "WEIR_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";WEIR_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 target_compile_options(weir_tests PRIVATE -O1)
+set_target_properties(weir_tests PROPERTIES UNITY_BUILD_MODE GROUP)
 
 set(tsan_options TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp)
 
@@ -17,6 +18,9 @@ list(TRANSFORM sources REPLACE ".*/tests/([^/]+)/.*" "\\1" OUTPUT_VARIABLE label
 list(REMOVE_DUPLICATES labels)
 list(REMOVE_ITEM labels support)
 foreach(label ${labels})
+  set(own_sources ${sources})
+  list(FILTER own_sources INCLUDE REGEX "/tests/${label}/[^/]+$")
+  set_source_files_properties(${own_sources} PROPERTIES UNITY_GROUP ${label})
   add_test(NAME ${label} COMMAND weir_tests --source-file=*/tests/${label}/*)
   set_tests_properties(${label} PROPERTIES LABELS ${label} FAIL_REGULAR_EXPRESSION "test cases: +0 "
     ENVIRONMENT ${tsan_options})

@@ -35,7 +35,7 @@ std::vector<plan::StreamId> streams_read(ProjectId project, const Topology& topo
   return {streams.begin(), streams.end()};
 }
 
-std::string text_of(const std::string& project, std::size_t rows, const ProjectCosts& costs) {
+std::string report_of(const std::string& project, std::size_t rows, const ProjectCosts& costs) {
   const auto whole = [](auto number) { return with_thousands(static_cast<std::uint64_t>(number)); };
   std::string text = fmt::format(
       "{}: {} in, {} out{}\n  rate     {} rows a second, {:.1f} ns a row\n"
@@ -55,7 +55,7 @@ std::string text_of(const std::string& project, std::size_t rows, const ProjectC
   return text;
 }
 
-json::object json_of(const std::string& project, std::size_t rows, const ProjectCosts& costs) {
+json::object costs_as_json(const std::string& project, std::size_t rows, const ProjectCosts& costs) {
   json::array statements;
   for (const auto& [target, place, share] : costs.statements)
     statements.push_back(json::object{{"target", target}, {"statement", as_utf8(place)}, {"share", share}});
@@ -97,8 +97,8 @@ ExitStatus bench(const Arguments& arguments, FileSystem& files, Log& log) {
     }
     const ProjectCosts costs(rehearsals[project], job.topology.projects[project],
                              streams_read(project, job.topology, endpoints), arguments.rate);
-    all.push_back(json_of(name, rows, costs));
-    text += text_of(name, rows, costs);
+    all.push_back(costs_as_json(name, rows, costs));
+    text += report_of(name, rows, costs);
   }
   print(files, arguments.json ? json::serialize(all) + "\n" : text);
   return ExitStatus::Done;

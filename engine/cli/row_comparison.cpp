@@ -25,12 +25,13 @@ Row elements_of(const Type& list, const Value& value) {
   return values;
 }
 
-bool are_alike(const Schema& columns, const Row& a, const Row& b);
+bool have_alike_values(const Schema& columns, const Row& a, const Row& b);
 
 bool is_alike(const Type& type, const Value& a, const Value& b) {
   if (is_null(a) || is_null(b)) return is_null(a) && is_null(b);
   if (type == Type::Tuple)
-    return are_alike(type.members(), std::get<TupleValue>(a).members, std::get<TupleValue>(b).members);
+    return have_alike_values(type.members(), std::get<TupleValue>(a).members,
+                             std::get<TupleValue>(b).members);
   if (type == Type::List) {
     return std::ranges::equal(elements_of(type, a), elements_of(type, b),
                               [&](const Value& x, const Value& y) { return is_alike(type.element(), x, y); });
@@ -42,7 +43,7 @@ bool is_alike(const Type& type, const Value& a, const Value& b) {
   return std::abs(x - y) <= kTolerance * (x == 0 || y == 0 ? 1 : std::min(std::abs(x), std::abs(y)));
 }
 
-bool are_alike(const Schema& columns, const Row& a, const Row& b) {
+bool have_alike_values(const Schema& columns, const Row& a, const Row& b) {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (!is_alike(columns[i].type, a[i], b[i])) return false;
   }
@@ -84,12 +85,13 @@ std::vector<std::string> aligned(std::string_view title, const Schema& columns, 
 
 bool are_alike(const Schema& columns, const ValueRows& expected, const ValueRows& actual) {
   return std::ranges::equal(expected, actual,
-                            [&](const Row& a, const Row& b) { return are_alike(columns, a, b); });
+                            [&](const Row& a, const Row& b) { return have_alike_values(columns, a, b); });
 }
 
 std::string side_by_side(const Schema& columns, const ValueRows& expected, const ValueRows& actual) {
   const auto differs = [&](std::size_t row) {
-    return row >= expected.size() || row >= actual.size() || !are_alike(columns, expected[row], actual[row]);
+    return row >= expected.size() || row >= actual.size() ||
+           !have_alike_values(columns, expected[row], actual[row]);
   };
   std::size_t first = 0;
   while (!differs(first)) ++first;

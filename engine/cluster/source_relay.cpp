@@ -9,7 +9,7 @@
 namespace weir::cluster {
 namespace {
 
-constexpr Nanos kBetweenLooksForStop = 100 * kMillisecond;
+constexpr Nanos kRelayStopPollPeriod = 100 * kMillisecond;
 
 const std::string& path_of(const Project& project, const Project::Source& source) {
   return project.plan().streams[project.plan().inputs[source.input].stream].path;
@@ -80,8 +80,8 @@ void SourceRelay::run(std::uint64_t position) {
       note_position(position = reached);
       next_note = nats::steady_time() + kSecond;
     }
-    const Nanos end = nats::steady_time() + kBetweenLooksForStop;
-    for (Nanos patience = kBetweenLooksForStop; nats::steady_time() < end; patience = 0) {
+    const Nanos end = nats::steady_time() + kRelayStopPollPeriod;
+    for (Nanos patience = kRelayStopPollPeriod; nats::steady_time() < end; patience = 0) {
       const std::optional<nats::Incoming> message = retrier_([&] { return reader.next(patience); });
       if (!message) break;
       take(*message, reader);

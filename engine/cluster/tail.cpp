@@ -11,7 +11,7 @@
 namespace weir::cluster {
 namespace {
 
-constexpr Nanos kBetweenLooksForStop = 200 * kMillisecond;
+constexpr Nanos kTailStopPollPeriod = 200 * kMillisecond;
 constexpr Nanos kLongestEnding = 3 * kSecond;
 
 }  // namespace
@@ -51,8 +51,8 @@ void Tail::show(const nats::Incoming& message) {
 
 void Tail::show_next() {
   if (const Doorbell::Ticket ticket = bell_->ticket(); channel_->is_full())
-    return bell_->wait_past(ticket, wall_time() + kBetweenLooksForStop);
-  if (const auto message = retrier_([&] { return follower_.next(kBetweenLooksForStop); })) show(*message);
+    return bell_->wait_past(ticket, wall_time() + kTailStopPollPeriod);
+  if (const auto message = retrier_([&] { return follower_.next(kTailStopPollPeriod); })) show(*message);
 }
 
 void Tail::run() {

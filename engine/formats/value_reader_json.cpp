@@ -13,7 +13,7 @@ namespace {
 
 using Kind = JsonNode::Kind;
 
-std::string_view shown(const JsonNode& value) {
+std::string_view json_excerpt(const JsonNode& value) {
   return value.kind == Kind::Array ? "[...]" : value.kind == Kind::Object ? "{...}" : value.text;
 }
 
@@ -30,7 +30,7 @@ void ValueReader::read_json(const JsonNode& value, const Column& column, std::by
   }
   const bool is_scalar = value.kind != Kind::Array && value.kind != Kind::Object;
   if (!is_scalar || type.is_nested() || (type == Type::Blob && value.kind != Kind::String))
-    return add_mistyped(column, row, shown(value));
+    return add_mistyped(column, row, json_excerpt(value));
   // JSON has only one way to write a number.
   if (value.kind == Kind::Number && (type.is_number() || type == Type::Interval)) {
     if (!read_number(value.text, column, row)) add_mistyped(column, row, value.text);
@@ -48,7 +48,7 @@ inline void ValueReader::read_member(const JsonNode& member, const Column& colum
     count = 1;
     read_json(member, column, row, arena);
   } else if (std::exchange(count, 2) == 1) {
-    add_unreadable(column, row, "has a second value:", shown(member));
+    add_unreadable(column, row, "has a second value:", json_excerpt(member));
   }
 }
 

@@ -107,7 +107,7 @@ NewList<String> all_extracted(Call& call, String text, const Regex& regex, Long 
   return found;
 }
 
-String replaced(Call& call, String text, const Regex& regex, String replacement, Options options) {
+String regex_replaced(Call& call, String text, const Regex& regex, String replacement, Options options) {
   const Long groups = RE2::MaxSubmatch(replacement) + 1;
   if (!regex.has_group(groups - 1)) return text;
   const bool is_global = options.letters.find('g') != String::npos;
@@ -125,7 +125,7 @@ String replaced(Call& call, String text, const Regex& regex, String replacement,
   return result += text.substr(replaced_to.value_or(0));
 }
 
-NewList<String> split(Call& call, String text, const Regex& regex, Options /*options*/) {
+NewList<String> regex_split(Call& call, String text, const Regex& regex, Options /*options*/) {
   NewList<String> parts(call);
   while (!text.empty() && regex.find(text, 0, 1)) {
     const std::size_t end = regex.end_in(text) == 0 ? after_character(text, 0) : regex.end_in(text);
@@ -179,11 +179,11 @@ Topic pattern_topic() {
           {"regexp_replace",
            "(text, regex, replacement[, options])",
            "Replaces the first match, or all with the option `g`. `\\1` stands for a group",
-           {cpp(replaced, {none})}},
+           {cpp(regex_replaced, {none})}},
           {"regexp_split_to_array string_split_regex str_split_regex",
            "(text, regex[, options])",
            "What lies between the matches",
-           {cpp(split, {none})}},
+           {cpp(regex_split, {none})}},
           {"regexp_escape",
            "(text)",
            "A pattern that matches just that text",

@@ -43,7 +43,7 @@ Node* take_first(Node*& node) {
   return first;
 }
 
-Node* joined(Node* before, Node* after) {
+Node* joined_trees(Node* before, Node* after) {
   if (after == nullptr) return before;
   Node* top = take_first(after);
   top->below = {before, after};
@@ -90,7 +90,7 @@ bool SortedRows::remove_below(Node*& node, const Change& change) const {
     if (sign != 0) return false;
     if (--node->count == 0) {
       --change.tree.nodes;
-      release(std::exchange(node, joined(node->below[0], node->below[1])), change.pool);
+      release(std::exchange(node, joined_trees(node->below[0], node->below[1])), change.pool);
       return true;
     }
   }

@@ -114,7 +114,7 @@ class WritingFormat {
   mutable std::string text_;
 };
 
-String written(Call& call, Timestamp time, const WritingFormat& format, const TimeZone& zone) {
+String formatted_time(Call& call, Timestamp time, const WritingFormat& format, const TimeZone& zone) {
   const String text = format.text_of(nanos_of(time), zone);
   check_text_size(text.size());
   return call.context().arena.copy(text);
@@ -259,7 +259,7 @@ Topic time_topic() {
                "(time, format[, zone])",
                "With `%Y %y %m %d %j %b %B %a %A %w %u %U %W %V %G %H %I %p %M %S %z %Z %c %x %X %%` as in "
                "C, and `%g %f %n` for 3, 6 and 9 digits of the second. `%-d` is not padded",
-               {cpp(written, utc), sql({{Type::String}, {Type::Timestamp}}, "strftime(b, a)")}},
+               {cpp(formatted_time, utc), sql({{Type::String}, {Type::Timestamp}}, "strftime(b, a)")}},
               {"strptime",
                "(text, format[, zone])",
                "Reads what `strftime` writes. A time that the zone shows twice is the second, and one that "

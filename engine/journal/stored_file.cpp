@@ -10,8 +10,8 @@ namespace {
 // The kind and the format with their checksum, which all formats share; then the size and checksum of the
 // contents.
 constexpr std::size_t kFormatAt = 8;
-constexpr std::size_t kCheckAt = 12;
-constexpr std::size_t kSizeAt = 16;
+constexpr std::size_t kFormatCheckAt = 12;
+constexpr std::size_t kContentsSizeAt = 16;
 constexpr std::size_t kContentsCheckAt = 24;
 constexpr std::size_t kContentsAt = 28;
 
@@ -29,8 +29,8 @@ std::string head_of(std::string_view kind, std::string_view contents) {
 Head read_head(Disk& disk, const std::string& path, std::string_view kind) {
   const std::string start = disk.read(path, 0, kContentsAt);
   const auto damage = [&] { return Damage(fmt::format("{} is damaged at its start", path)); };
-  if (start.size() < kSizeAt || !start.starts_with(kind) ||
-      fixed_at<std::uint32_t>(start, kCheckAt) != crc32_of(start.substr(0, kCheckAt)))
+  if (start.size() < kContentsSizeAt || !start.starts_with(kind) ||
+      fixed_at<std::uint32_t>(start, kFormatCheckAt) != crc32_of(start.substr(0, kFormatCheckAt)))
     throw damage();
   if (const auto format = fixed_at<std::uint32_t>(start, kFormatAt); format != kFormat) {
     throw Error(
@@ -39,7 +39,7 @@ Head read_head(Disk& disk, const std::string& path, std::string_view kind) {
                     path, format, kFormat));
   }
   if (start.size() < kContentsAt) throw damage();
-  const auto size = fixed_at<std::uint64_t>(start, kSizeAt);
+  const auto size = fixed_at<std::uint64_t>(start, kContentsSizeAt);
   std::string contents = disk.read(path, kContentsAt, size);
   if (contents.size() != size || crc32_of(contents) != fixed_at<std::uint32_t>(start, kContentsCheckAt))
     throw damage();

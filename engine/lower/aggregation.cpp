@@ -5,21 +5,19 @@
 namespace weir::lower {
 namespace {
 
-using enum AggregateKind;
-
 std::unique_ptr<Accumulator> make_accumulator(AggregateKind family, const plan::Aggregate& aggregate,
                                               const Column& argument, Lifetime lifetime,
                                               AccumulatorSpace& space) {
   switch (family) {
-    case Sum: return make_sum(argument, lifetime, space);
-    case VarSamp: return make_moments(argument, lifetime, space);
-    case CountDistinct: return make_distinct_words(space);
-    case QuantileDisc: return make_ranks(argument, space);
-    case Ema:
+    case AggregateKind::Sum: return make_sum(argument, lifetime, space);
+    case AggregateKind::VarSamp: return make_moments(argument, lifetime, space);
+    case AggregateKind::CountDistinct: return make_distinct_words(space);
+    case AggregateKind::QuantileDisc: return make_ranks(argument, space);
+    case AggregateKind::Ema:
       return lifetime == Lifetime::Growing && aggregate.order.empty()
                  ? make_ema(space)
                  : make_sequence(aggregate, argument, space);
-    case List: return make_sequence(aggregate, argument, space);
+    case AggregateKind::List: return make_sequence(aggregate, argument, space);
     default: return make_choice(aggregate, argument, lifetime, space);
   }
 }
@@ -68,9 +66,13 @@ Aggregation::Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetim
 
 AggregateKind Aggregation::family_of(const plan::Aggregate& aggregate) const {
   const AggregateKind kind = aggregate.kind;
-  if (is_spread(kind) || is_of_pairs(kind)) return VarSamp;
-  if (kind == CountDistinct && hashes_words_ && is_one_word(aggregate.argument->type)) return kind;
-  return kind == Average ? Sum : kind == QuantileCont || kind == CountDistinct ? QuantileDisc : kind;
+  if (is_spread(kind) || is_of_pairs(kind)) return AggregateKind::VarSamp;
+  if (kind == AggregateKind::CountDistinct && hashes_words_ && is_one_word(aggregate.argument->type))
+    return kind;
+  return kind == AggregateKind::Average ? AggregateKind::Sum
+         : kind == AggregateKind::QuantileCont || kind == AggregateKind::CountDistinct
+             ? AggregateKind::QuantileDisc
+             : kind;
 }
 
 void Aggregation::emit_arguments(Expressions& values, Address entry) const {

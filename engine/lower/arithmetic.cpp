@@ -57,7 +57,6 @@ class Arithmetic {
 
   // An interval times a double, or over one.
   ir::Int scaled() {
-    constexpr ir::Int kContext = ir::Program::kContext;
     if (call_.function == Function::Divide) {
       return helper_result(code_.call<helpers::divide_interval>(kContext, a_.word, real_divisor()));
     }
@@ -93,8 +92,7 @@ class Arithmetic {
       case Function::Negate: return negative();
       case Function::Abs:
         return code_.select(a_.word, Condition::Less, code_.constant(0), negative(), a_.word);
-      default:
-        return helper_result(code_.call<helpers::round_integer>(ir::Program::kContext, a_.word, digits()));
+      default: return helper_result(code_.call<helpers::round_integer>(kContext, a_.word, digits()));
     }
   }
 

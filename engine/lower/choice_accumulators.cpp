@@ -17,7 +17,7 @@ Value zero_of(const Type& type) {
 // The value must not be NULL.
 void keep_in_state(Emitter& code, Address kept, const Scalar& value) {
   if (!value.type.is_bytes()) return code.store_value(kept, value);
-  code.call<helpers::replace_kept_text>(ir::Program::kContext, code.pointer_to(kept), value.word, value.size);
+  code.call<helpers::replace_kept_text>(kContext, code.pointer_to(kept), value.word, value.size);
 }
 
 class GrowingExtreme final : public Accumulator {

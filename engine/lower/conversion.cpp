@@ -13,8 +13,6 @@
 namespace weir::lower {
 namespace {
 
-constexpr ir::Int kContext = ir::Program::kContext;
-
 // A Scalar's own type need not have the constraints that are known to hold, so `from` is passed with it.
 class Conversion {
  public:

@@ -8,7 +8,6 @@
 namespace weir::lower {
 namespace {
 
-constexpr ir::Int kContext = ir::Program::kContext;
 // Up to here a double holds a power of ten exactly.
 constexpr int kMostExactScale = 22;
 

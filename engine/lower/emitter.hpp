@@ -14,6 +14,9 @@ using ir::Address;
 using ir::Condition;
 using ir::Op;
 
+/// The register that points to the KernelContext.
+constexpr ir::Int kContext = ir::Program::kContext;
+
 /// A value is NULL if these bits share one with the mask.
 struct NullFlag {
   ir::Int bits;
@@ -63,7 +66,7 @@ class Emitter : public ir::Builder {
     return *nested_.emplace_back(&kernel, std::make_unique<Emitter>()).second;
   }
 
-  static Address in_context(std::size_t offset) { return Address{ir::Program::kContext} + offset; }
+  static Address in_context(std::size_t offset) { return Address{kContext} + offset; }
   /// Memory that stays in place for as long as the kernel lives.
   Address fixed(const void* memory) { return {constant(ir::to_word(memory))}; }
   /// What `pointer` points to when the kernel runs.

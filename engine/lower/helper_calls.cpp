@@ -55,7 +55,7 @@ Scalar emit_helper_call(Emitter& code, const plan::Expression& call, const std::
       RowWriter(code, cell.layout, code.fixed(cell.row.data())).write(argument);
     }
   }
-  code.branch_unless(code.call<run>(ir::Program::kContext, code.constant(ir::to_word(&site))),
+  code.branch_unless(code.call<run>(kContext, code.constant(ir::to_word(&site))),
                      code.failure_told_by(site.failure));
   const Call::Cell& cell = site.call.result();
   code.assign_with_null(

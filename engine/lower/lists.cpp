@@ -6,8 +6,6 @@
 namespace weir::lower {
 namespace {
 
-constexpr ir::Int kContext = ir::Program::kContext;
-
 Scalar list_result(Emitter& code, const Type& type) {
   return code.load_value(type, Emitter::in_context(offsetof(KernelContext, text_result)));
 }

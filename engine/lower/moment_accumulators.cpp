@@ -5,8 +5,6 @@
 namespace weir::lower {
 namespace {
 
-constexpr ir::Int kContext = ir::Program::kContext;
-
 template <std::size_t kSides>
 typename Moments<kSides>::Point point_of(double y, double x) {
   typename Moments<kSides>::Point point{y};

@@ -10,8 +10,6 @@
 namespace weir::lower {
 namespace {
 
-constexpr ir::Int kContext = ir::Program::kContext;
-
 using Tree = SortedRows::Tree;
 using Ties = SortedRows::Ties;
 

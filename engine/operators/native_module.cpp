@@ -17,7 +17,7 @@ namespace {
 
 using detail::StructUse;
 
-constexpr std::int64_t kMostRounds = 1000;
+constexpr std::int64_t kMostTimerRounds = 1000;
 
 Schema parameter_schema(const plan::NativeInstance& instance) {
   Schema schema;
@@ -214,8 +214,9 @@ void NativeModule::add_timer(std::int64_t id, Timestamp due, AtEnd at_end) {
   if (!timer_handler_) throw Error("a timer needs on_timer first");
   const Nanos time = std::max({due.time_since_epoch().count(), context().now, kNoTime + 1});
   const std::int64_t round = firing_ && time == context().now ? firing_->round + 1 : 0;
-  if (round > kMostRounds)
-    throw Error(fmt::format("timers of one time have set each other {} times", with_thousands(kMostRounds)));
+  if (round > kMostTimerRounds)
+    throw Error(
+        fmt::format("timers of one time have set each other {} times", with_thousands(kMostTimerRounds)));
   // Otherwise a timer that sets itself again would keep the input from ever ending.
   const bool outlasts_input = at_end == AtEnd::Fire && !(end_of_input_ && firing_);
   if (end_of_input_ && time > *end_of_input_ && !outlasts_input) {

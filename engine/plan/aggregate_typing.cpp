@@ -15,7 +15,6 @@ namespace weir::plan {
 namespace {
 
 using Form = AggregateFunction::Form;
-using enum AggregateKind;
 
 bool depends_on_order(Form form) {
   return form == Form::End || form == Form::AnyValue || form == Form::List || form == Form::Joined ||
@@ -25,12 +24,15 @@ bool depends_on_order(Form form) {
 bool is_time(const Type& type) { return type == Type::Timestamp || type == Type::Interval; }
 
 std::optional<Type> plain_result(AggregateKind kind, const Type& argument) {
-  if (kind == Sum && (argument.is_integer() || argument == Type::Bool)) return Type::Long;
-  if (kind == Sum && argument == Type::Decimal) return Type::decimal(kMostDecimalDigits, argument.scale());
-  if (kind == Average && argument.is_number()) return Type::Double;
-  const bool keeps_type =
-      argument == Type::Double || argument == Type::Interval || (kind == Average && is_time(argument));
-  return keeps_type || (kind != Sum && kind != Average) ? std::optional(argument) : std::nullopt;
+  if (kind == AggregateKind::Sum && (argument.is_integer() || argument == Type::Bool)) return Type::Long;
+  if (kind == AggregateKind::Sum && argument == Type::Decimal)
+    return Type::decimal(kMostDecimalDigits, argument.scale());
+  if (kind == AggregateKind::Average && argument.is_number()) return Type::Double;
+  const bool keeps_type = argument == Type::Double || argument == Type::Interval ||
+                          (kind == AggregateKind::Average && is_time(argument));
+  return keeps_type || (kind != AggregateKind::Sum && kind != AggregateKind::Average)
+             ? std::optional(argument)
+             : std::nullopt;
 }
 
 class AggregateTyper {
@@ -52,7 +54,7 @@ class AggregateTyper {
       case Form::OfBools: return simple(kind, as_condition(x(), use_.syntax.name));
       case Form::AnyValue: require({x()}); return end(kind);
       case Form::End: return end(kind);
-      case Form::OfExtreme: return of_extreme(kind == Max);
+      case Form::OfExtreme: return of_extreme(kind == AggregateKind::Max);
       case Form::Median: return median();
       case Form::Quantile: return quantiles(kind);
       case Form::List: return list(x());
@@ -61,7 +63,7 @@ class AggregateTyper {
       case Form::Lag: return lag();
       case Form::RowNumber: break;
     }
-    return aggregate(Count, nullptr, Type::Long);
+    return aggregate(AggregateKind::Count, nullptr, Type::Long);
   }
 
  private:
@@ -125,7 +127,7 @@ class AggregateTyper {
   }
 
   Expr plain(AggregateKind kind) {
-    if (kind == Count) return count();
+    if (kind == AggregateKind::Count) return count();
     if (is_spread(kind)) return aggregate(kind, if_counted(real(x())), Type::Double);
     if (!is_of_pairs(kind)) return simple(kind, x());
     const std::vector pair{real(x()), real(use_.arguments[1])};
@@ -135,10 +137,10 @@ class AggregateTyper {
 
   Expr count() const {
     if (use_.arguments.empty())
-      return aggregate(Count, use_.filter ? if_counted(truth()) : nullptr, Type::Long);
-    if (!use_.syntax.is_distinct) return aggregate(Count, if_counted(x()), Type::Long);
+      return aggregate(AggregateKind::Count, use_.filter ? if_counted(truth()) : nullptr, Type::Long);
+    if (!use_.syntax.is_distinct) return aggregate(AggregateKind::Count, if_counted(x()), Type::Long);
     return call(where_, Function::Coalesce, Type::Long,
-                {aggregate(CountDistinct, if_counted(x()), Type::Long), number(0)});
+                {aggregate(AggregateKind::CountDistinct, if_counted(x()), Type::Long), number(0)});
   }
 
   Expr simple(AggregateKind kind, const Expr& value) const {
@@ -170,16 +172,18 @@ class AggregateTyper {
       use_.sort_keys.insert(use_.sort_keys.begin(), compared(where_, Function::Equal, y, y));
       order_.emplace_back();
     }
-    return end(First);
+    return end(AggregateKind::First);
   }
 
   Expr quantile(AggregateKind kind, double fraction) const {
-    const Expr value = kind == QuantileDisc || is_time(x()->type) ? x() : real(x());
+    const Expr value = kind == AggregateKind::QuantileDisc || is_time(x()->type) ? x() : real(x());
     return aggregate(kind, if_counted(value), value->type, fraction);
   }
 
   Expr median() const {
-    return quantile(x()->type.is_number() || is_time(x()->type) ? QuantileCont : QuantileDisc, 0.5);
+    return quantile(x()->type.is_number() || is_time(x()->type) ? AggregateKind::QuantileCont
+                                                                : AggregateKind::QuantileDisc,
+                    0.5);
   }
 
   double fraction_in(const Expr& given, std::string_view what) const {
@@ -201,14 +205,15 @@ class AggregateTyper {
     while (std::ssize(results) < std::get<std::int64_t>(length))
       results.push_back(quantile(
           kind, fraction_in(element_of(given->where, given, number(std::ssize(results) + 1)), kWhat)));
-    const Expr has_rows = compared(where_, Function::Greater,
-                                   aggregate(Count, results[0]->arguments[0], Type::Long), number(0));
+    const Expr has_rows =
+        compared(where_, Function::Greater,
+                 aggregate(AggregateKind::Count, results[0]->arguments[0], Type::Long), number(0));
     return only_if(has_rows, list_of(where_, std::move(results)));
   }
 
   Expr list(const Expr& value) {
     const Expr rows = sorted_tuple({value});
-    return aggregate(List, rows, list_of(where_, {value})->type, {}, order_);
+    return aggregate(AggregateKind::List, rows, list_of(where_, {value})->type, {}, order_);
   }
 
   Expr joined_text() {
@@ -233,15 +238,15 @@ class AggregateTyper {
     }
     require({x()});
     const Expr rows = sorted_tuple({real(x()), alpha});
-    return aggregate(Ema, rows, Type::Double, {}, order_);
+    return aggregate(AggregateKind::Ema, rows, Type::Double, {}, order_);
   }
 
   Expr lag() const {
-    Expr earlier = simple(First, x()->type == Type::Null ? widened(x(), Type::Int) : x());
+    Expr earlier = simple(AggregateKind::First, x()->type == Type::Null ? widened(x(), Type::Int) : x());
     Expr otherwise = use_.arguments.size() == 3 ? use_.arguments[2] : literal(where_, Type::Null, {});
     const Type type = unify({&earlier, &otherwise}, "the value and the default of lag");
-    const Expr is_full =
-        compared(where_, Function::Greater, aggregate(Count, nullptr, Type::Long), use_.arguments[1]);
+    const Expr is_full = compared(where_, Function::Greater,
+                                  aggregate(AggregateKind::Count, nullptr, Type::Long), use_.arguments[1]);
     return call(where_, Function::Case, type, {is_full, earlier, otherwise});
   }
 
@@ -278,7 +283,8 @@ void check_shape(const ast::Expression& call, const AggregateFunction& function)
   if (call.ignores_nulls && function.form != Form::End) refuse("IGNORE NULLS");
   const AggregateKind kind = function.kind;
   if (call.is_distinct &&
-      (given == 0 || function.form != Form::Plain || (kind != Count && kind != Min && kind != Max)))
+      (given == 0 || function.form != Form::Plain ||
+       (kind != AggregateKind::Count && kind != AggregateKind::Min && kind != AggregateKind::Max)))
     fail_unsupported(call.where, "DISTINCT in an aggregate other than count(DISTINCT x)");
 }
 

@@ -18,14 +18,13 @@ namespace weir::plan {
 namespace {
 
 using Arguments = std::vector<Expr>;
-using Form = Operand::Form;
 
 bool fits(const Type& type, const Operand& parameter) {
   switch (parameter.form) {
-    case Form::Fixed: return widens_to(type, parameter.type);
-    case Form::AnyDecimal: return type == Type::Decimal;
-    case Form::Element: return true;
-    case Form::List: return type == Type::List || type == Type::Null;
+    case Operand::Form::Fixed: return widens_to(type, parameter.type);
+    case Operand::Form::AnyDecimal: return type == Type::Decimal;
+    case Operand::Form::Element: return true;
+    case Operand::Form::List: return type == Type::List || type == Type::Null;
     default: return can_cast(type, Type::String);
   }
 }
@@ -71,14 +70,14 @@ Type unify_generic(const Overload& overload, std::string_view name, Arguments& a
   std::vector<Expr*> generic;
   bool has_list = false;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const Form form = overload.parameter_for(i).form;
-    if (form == Form::Element || form == Form::List) generic.push_back(&arguments[i]);
-    has_list |= form == Form::List;
+    const Operand::Form form = overload.parameter_for(i).form;
+    if (form == Operand::Form::Element || form == Operand::Form::List) generic.push_back(&arguments[i]);
+    has_list |= form == Operand::Form::List;
   }
   const std::string what = fmt::format("the arguments of {}", name);
   if (!has_list) return unify(generic, what);
   const auto is_element = [&](const Expr* argument) {
-    return overload.parameter_for(argument - arguments.data()).form == Form::Element;
+    return overload.parameter_for(argument - arguments.data()).form == Operand::Form::Element;
   };
   Arguments lists;
   for (const Expr* argument : generic)
@@ -96,10 +95,11 @@ Type unify_generic(const Overload& overload, std::string_view name, Arguments& a
 
 Expr converted(const Expr& argument, const Operand& parameter) {
   const Type& type = argument->type;
-  if (parameter.form == Form::Fixed) return widened(argument, parameter.type);
-  if (parameter.form == Form::AsTextOrNumber && type.is_number())
+  if (parameter.form == Operand::Form::Fixed) return widened(argument, parameter.type);
+  if (parameter.form == Operand::Form::AsTextOrNumber && type.is_number())
     return widened(argument, type.is_integer() ? Type::Long : Type::Double);
-  if (parameter.form != Form::AsText && parameter.form != Form::AsTextOrNumber) return argument;
+  if (parameter.form != Operand::Form::AsText && parameter.form != Operand::Form::AsTextOrNumber)
+    return argument;
   return type == Type::String ? argument : call(argument->where, Function::Cast, Type::String, {argument});
 }
 
@@ -155,10 +155,10 @@ Expr built_in_call(const Location& where, std::string_view name, Arguments argum
     syntax::TokenStream tokens(std::make_shared<const SourceFile>(std::string(name), *sql));
     return written_out(syntax::parse_expression(tokens), where, arguments);
   }
-  const Form form = overload.result.form;
-  const Type result = form == Form::Element ? element
-                      : form == Form::List  ? Type::list(element)
-                                            : overload.result.type;
+  const Operand::Form form = overload.result.form;
+  const Type result = form == Operand::Form::Element ? element
+                      : form == Operand::Form::List  ? Type::list(element)
+                                                     : overload.result.type;
   if (inlined != nullptr)
     return *inlined == Function::Identity ? arguments[0] : call(where, *inlined, result, arguments);
   try_literals(overload, arguments);

@@ -14,7 +14,7 @@ namespace {
 
 bool is_capture(const Field& field) { return field.type.is_capture(); }
 
-std::string columns_text(const Schema& columns) {
+std::string captured_columns_text(const Schema& columns) {
   std::vector<std::string> texts;
   for (const Field& column : columns) texts.push_back(column.name + " " + type_and_place(column));
   return texts.empty() ? "no column" : joined(texts);
@@ -113,7 +113,8 @@ Schema Captures::take_from(Schema declared, const Schema& bound, const Location&
         binding.file ? binding : capture.where,
         fmt::format(
             "'{}', {}, must capture the same columns throughout the module:\n    here: {}\n    before: {}",
-            capture.name, type_and_place(capture), columns_text(columns), columns_text(known)),
+            capture.name, type_and_place(capture), captured_columns_text(columns),
+            captured_columns_text(known)),
         "give each input a capture type of its own");
   }
   capture.type = taken.type;

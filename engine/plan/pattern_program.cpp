@@ -11,10 +11,7 @@
 namespace weir::plan {
 namespace {
 
-using Step = PatternStep::Kind;
-using Syntax = ast::Pattern;
-
-constexpr std::int64_t kMostParts = 500'000;
+constexpr std::int64_t kMostPatternParts = 500'000;
 constexpr std::size_t kMostVariables = 1000;
 
 class ProgramWriter {
@@ -23,44 +20,45 @@ class ProgramWriter {
       : constants_(constants), pattern_(pattern), where_(std::move(where)) {}
 
   // Also those of `A{0}`, which is not written.
-  void declare_variables(const Syntax& syntax) {
-    for (const Syntax& part : syntax.parts) declare_variables(part);
-    if (syntax.kind != Syntax::Kind::Variable || number_of(syntax) < pattern_.variables.size()) return;
+  void declare_variables(const ast::Pattern& syntax) {
+    for (const ast::Pattern& part : syntax.parts) declare_variables(part);
+    if (syntax.kind != ast::Pattern::Kind::Variable || number_of(syntax) < pattern_.variables.size()) return;
     if (pattern_.variables.size() == kMostVariables)
       fail_at(syntax.where,
               fmt::format("a pattern has at most {} variables", with_thousands(kMostVariables)));
     pattern_.variables.push_back(syntax.variable);
   }
 
-  void write(const Syntax& syntax) {
-    if (++parts_ > kMostParts) {
+  void write(const ast::Pattern& syntax) {
+    if (++parts_ > kMostPatternParts) {
       fail_at(
           where_,
           fmt::format(
               "this pattern is too large with its counts and permutations written out: the limit is {} parts",
-              with_thousands(kMostParts)));
+              with_thousands(kMostPatternParts)));
     }
     switch (syntax.kind) {
-      case Syntax::Kind::Variable: return add({Step::Row, is_excluded_, number_of(syntax)});
-      case Syntax::Kind::Start: return add({Step::AtStart});
-      case Syntax::Kind::End: return add({Step::AtEnd});
-      case Syntax::Kind::Choice: return write_choice(syntax);
-      case Syntax::Kind::Permutation: return write_permutation(syntax);
-      case Syntax::Kind::Exclusion: return write_exclusion(syntax);
-      case Syntax::Kind::Repetition: return write_repetition(syntax);
-      case Syntax::Kind::Sequence:
-        for (const Syntax& part : syntax.parts) write(part);
+      case ast::Pattern::Kind::Variable:
+        return add({PatternStep::Kind::Row, is_excluded_, number_of(syntax)});
+      case ast::Pattern::Kind::Start: return add({PatternStep::Kind::AtStart});
+      case ast::Pattern::Kind::End: return add({PatternStep::Kind::AtEnd});
+      case ast::Pattern::Kind::Choice: return write_choice(syntax);
+      case ast::Pattern::Kind::Permutation: return write_permutation(syntax);
+      case ast::Pattern::Kind::Exclusion: return write_exclusion(syntax);
+      case ast::Pattern::Kind::Repetition: return write_repetition(syntax);
+      case ast::Pattern::Kind::Sequence:
+        for (const ast::Pattern& part : syntax.parts) write(part);
     }
   }
 
  private:
-  std::uint32_t number_of(const Syntax& variable) const {
+  std::uint32_t number_of(const ast::Pattern& variable) const {
     return std::ranges::find(pattern_.variables, variable.variable) - pattern_.variables.begin();
   }
   std::uint32_t here() const { return pattern_.program.size(); }
   void add(const PatternStep& step) { pattern_.program.push_back(step); }
 
-  std::uint32_t add_branch(Step kind) {
+  std::uint32_t add_branch(PatternStep::Kind kind) {
     add({kind});
     return here() - 1;
   }
@@ -71,20 +69,20 @@ class ProgramWriter {
   template <class Write>
   void write_alternative(bool is_last, std::vector<std::uint32_t>& ends, const Write& write_it) {
     if (is_last) return write_it();
-    const std::uint32_t otherwise = add_branch(Step::PreferNext);
+    const std::uint32_t otherwise = add_branch(PatternStep::Kind::PreferNext);
     write_it();
-    ends.push_back(add_branch(Step::Jump));
+    ends.push_back(add_branch(PatternStep::Kind::Jump));
     lead_here({otherwise});
   }
 
-  void write_choice(const Syntax& choice) {
+  void write_choice(const ast::Pattern& choice) {
     std::vector<std::uint32_t> ends;
-    for (const Syntax& part : choice.parts)
+    for (const ast::Pattern& part : choice.parts)
       write_alternative(&part == &choice.parts.back(), ends, [&] { write(part); });
     lead_here(ends);
   }
 
-  void write_permutation(const Syntax& permutation) {
+  void write_permutation(const ast::Pattern& permutation) {
     std::vector<std::uint32_t> ends;
     std::vector<std::size_t> order(permutation.parts.size());
     std::iota(order.begin(), order.end(), 0);
@@ -96,7 +94,7 @@ class ProgramWriter {
     lead_here(ends);
   }
 
-  void write_exclusion(const Syntax& exclusion) {
+  void write_exclusion(const ast::Pattern& exclusion) {
     if (pattern_.output == ast::Recognition::Output::AllRowsAndUnmatched)
       fail_at(exclusion.where, "WITH UNMATCHED ROWS gives every row, so its pattern cannot exclude any");
     const bool outer = std::exchange(is_excluded_, true);
@@ -110,8 +108,8 @@ class ProgramWriter {
     return known->second;
   }
 
-  void write_repetition(const Syntax& repetition) {
-    const Syntax& part = repetition.parts.front();
+  void write_repetition(const ast::Pattern& repetition) {
+    const ast::Pattern& part = repetition.parts.front();
     const std::int64_t least = repetition.least ? bound(*repetition.least) : 0;
     const std::int64_t most = repetition.most ? bound(*repetition.most) : std::max<std::int64_t>(least, 1);
     if (most < least)
@@ -120,12 +118,14 @@ class ProgramWriter {
     std::uint32_t latest = 0;
     for (std::int64_t count = 0; count < most; ++count) {
       if (count >= least)
-        exits.push_back(add_branch(repetition.is_reluctant ? Step::PreferTarget : Step::PreferNext));
+        exits.push_back(add_branch(repetition.is_reluctant ? PatternStep::Kind::PreferTarget
+                                                           : PatternStep::Kind::PreferNext));
       latest = here();
       write(part);
     }
     if (!repetition.most)
-      add({.kind = repetition.is_reluctant ? Step::PreferNext : Step::PreferTarget, .target = latest});
+      add({.kind = repetition.is_reluctant ? PatternStep::Kind::PreferNext : PatternStep::Kind::PreferTarget,
+           .target = latest});
     lead_here(exits);
   }
 
@@ -139,19 +139,19 @@ class ProgramWriter {
 
 }  // namespace
 
-void write_program(const Syntax& syntax, const ExpressionBinder& constants, RowPattern& pattern) {
+void write_program(const ast::Pattern& syntax, const ExpressionBinder& constants, RowPattern& pattern) {
   ProgramWriter writer(constants, pattern, syntax.where);
   writer.declare_variables(syntax);
   writer.write(syntax);
-  pattern.program.push_back({Step::Accept});
+  pattern.program.push_back({PatternStep::Kind::Accept});
 }
 
 std::vector<std::uint32_t> steps_after(const std::vector<PatternStep>& program, std::uint32_t step) {
   switch (program[step].kind) {
-    case Step::Accept: return {};
-    case Step::Jump: return {program[step].target};
-    case Step::PreferNext:
-    case Step::PreferTarget: return {step + 1, program[step].target};
+    case PatternStep::Kind::Accept: return {};
+    case PatternStep::Kind::Jump: return {program[step].target};
+    case PatternStep::Kind::PreferNext:
+    case PatternStep::Kind::PreferTarget: return {step + 1, program[step].target};
     default: return {step + 1};
   }
 }
@@ -165,7 +165,8 @@ std::vector<std::int64_t> least_depths(const RowPattern& pattern) {
   for (std::uint32_t at = 0; at < pattern.program.size(); ++at) {
     const PatternStep& step = pattern.program[at];
     std::int64_t depth = of_steps[at];
-    if (step.kind == Step::Row) of_variables[step.variable] = std::min(of_variables[step.variable], depth++);
+    if (step.kind == PatternStep::Kind::Row)
+      of_variables[step.variable] = std::min(of_variables[step.variable], depth++);
     for (const std::uint32_t next : steps_after(pattern.program, at))
       of_steps[next] = std::min(of_steps[next], depth);
   }

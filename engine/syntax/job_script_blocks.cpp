@@ -13,8 +13,6 @@
 namespace weir::syntax {
 namespace {
 
-using Kind = ScriptToken::Kind;
-
 constexpr auto kProperties =
     std::to_array<std::string_view>({"NAME", "CONNECTOR", "TYPE", "KEY", "NULLABLE", "DEFAULTVALUE", "LENGTH",
                                      "PRECISION", "COMMENT", "PATTERN"});
@@ -36,32 +34,33 @@ class BlockFinder {
 
   std::vector<ScriptBlock> find() {
     read_contents(nullptr, 0);
-    if (sees(Kind::Close)) fail_at(tokens_[next_].where, "this } closes no block");
+    if (sees(ScriptToken::Kind::Close)) fail_at(tokens_[next_].where, "this } closes no block");
     return std::move(schemas_);
   }
 
  private:
-  bool sees(Kind kind, std::size_t ahead = 0) const {
+  bool sees(ScriptToken::Kind kind, std::size_t ahead = 0) const {
     return tokens_[std::min(next_ + ahead, tokens_.size() - 1)].kind == kind;
   }
 
   bool sees_block_name() const {
-    return sees(Kind::Word) && (tokens_[next_].text == "addSchema" || tokens_[next_].text == "addColumn");
+    return sees(ScriptToken::Kind::Word) &&
+           (tokens_[next_].text == "addSchema" || tokens_[next_].text == "addColumn");
   }
 
   /// Up to the closing brace. `block` is null for one that is skipped.
   void read_contents(ScriptBlock* block, int depth) {
-    while (!sees(Kind::Close) && !sees(Kind::End)) {
-      const bool follows_colon = next_ > 0 && tokens_[next_ - 1].kind == Kind::Colon;
+    while (!sees(ScriptToken::Kind::Close) && !sees(ScriptToken::Kind::End)) {
+      const bool follows_colon = next_ > 0 && tokens_[next_ - 1].kind == ScriptToken::Kind::Colon;
       const bool is_block_name = sees_block_name();
       const ScriptToken& token = tokens_[next_++];
-      if (token.kind == Kind::Word && !follows_colon) refuse_other_case(token, block != nullptr);
-      if (token.kind == Kind::Open) {
+      if (token.kind == ScriptToken::Kind::Word && !follows_colon) refuse_other_case(token, block != nullptr);
+      if (token.kind == ScriptToken::Kind::Open) {
         read_block(block, depth + 1);
       } else if (is_block_name) {
-        if (!follows_colon && !sees(Kind::Open))
+        if (!follows_colon && !sees(ScriptToken::Kind::Open))
           fail_at(token.where, fmt::format("expected {{ after {}", token.text));
-      } else if (block != nullptr && token.kind == Kind::Word && !follows_colon &&
+      } else if (block != nullptr && token.kind == ScriptToken::Kind::Word && !follows_colon &&
                  std::ranges::find(kProperties, token.text) != kProperties.end()) {
         read_property(token, *block);
       }
@@ -73,7 +72,7 @@ class BlockFinder {
     if (depth > kMostNesting)
       fail_at(brace, fmt::format("this is nested too deeply: the limit is {} levels", kMostNesting));
     const ScriptToken& before = tokens_[std::max<std::size_t>(next_, 2) - 2];
-    ScriptBlock block{{before.kind == Kind::Word ? before.text : "", before.where}};
+    ScriptBlock block{{before.kind == ScriptToken::Kind::Word ? before.text : "", before.where}};
     const bool is_schema = block.keyword.text == "addSchema";
     const bool is_column = block.keyword.text == "addColumn" && outer != nullptr;
     if (is_column && outer->keyword.text == "addColumn")
@@ -81,7 +80,7 @@ class BlockFinder {
     const std::size_t position = schemas_.size();
     if (is_schema) schemas_.emplace_back();
     read_contents(is_schema || is_column ? &block : nullptr, depth);
-    if (!sees(Kind::Close)) fail_at(brace, "this { is never closed");
+    if (!sees(ScriptToken::Kind::Close)) fail_at(brace, "this { is never closed");
     ++next_;
     if (is_schema) {
       schemas_[position] = std::move(block);
@@ -91,13 +90,16 @@ class BlockFinder {
   }
 
   void read_property(const ScriptToken& key, ScriptBlock& block) {
-    if (!sees(Kind::Colon)) fail_at(key.where, fmt::format("expected ':' after {}", key.text));
-    const bool is_bare = sees(Kind::Word, 1) && !sees(Kind::Colon, 2) && !sees(Kind::Open, 2);
-    if (!is_bare && !sees(Kind::String, 1)) fail_at(key.where, fmt::format("{} has no value", key.text));
+    if (!sees(ScriptToken::Kind::Colon)) fail_at(key.where, fmt::format("expected ':' after {}", key.text));
+    const bool is_bare = sees(ScriptToken::Kind::Word, 1) && !sees(ScriptToken::Kind::Colon, 2) &&
+                         !sees(ScriptToken::Kind::Open, 2);
+    if (!is_bare && !sees(ScriptToken::Kind::String, 1))
+      fail_at(key.where, fmt::format("{} has no value", key.text));
     const ScriptToken& value = tokens_[next_ + 1];
     next_ += 2;
-    if (sees(Kind::String) ||
-        (sees(Kind::Word) && !sees(Kind::Colon, 1) && !sees(Kind::Open, 1) && !sees_block_name()))
+    if (sees(ScriptToken::Kind::String) ||
+        (sees(ScriptToken::Kind::Word) && !sees(ScriptToken::Kind::Colon, 1) &&
+         !sees(ScriptToken::Kind::Open, 1) && !sees_block_name()))
       fail_at(tokens_[next_].where, fmt::format("expected a key, as {} has its value already", key.text),
               "a key has ':' after it, and a value with spaces or commas stands in quotes");
     if (!block.properties.emplace(key.text, ast::Name{value.text, value.where}).second)

@@ -11,8 +11,6 @@
 namespace weir::syntax {
 namespace {
 
-using Kind = ScriptToken::Kind;
-
 bool is_unicode_escape(std::string_view text) {
   return text.starts_with("\\u") &&
          text.find_first_not_of("0123456789abcdefABCDEF", 2) == std::string_view::npos;
@@ -73,17 +71,21 @@ std::vector<ScriptToken> tokenize_job_script(const std::shared_ptr<const SourceF
       const auto quoted = read_string(rest, value);
       if (!quoted) fail_at(place(1), "this quote is never closed", "a quote before it may lack its partner");
       size = *quoted;
-      tokens.push_back({Kind::String, std::move(value), place(size)});
+      tokens.push_back({ScriptToken::Kind::String, std::move(value), place(size)});
     } else if (c == '{' || c == '}' || c == ':' || c == '=') {
-      tokens.push_back({c == '{' ? Kind::Open : c == '}' ? Kind::Close : Kind::Colon, {}, place(1)});
+      tokens.push_back({c == '{'   ? ScriptToken::Kind::Open
+                        : c == '}' ? ScriptToken::Kind::Close
+                                   : ScriptToken::Kind::Colon,
+                        {},
+                        place(1)});
     } else if (c != ',' && !trimmed(rest.substr(0, 1)).empty()) {
       size = rest.substr(0, rest.find_first_of(" \t\r\n,:={}\"")).size();
       size = std::min(size, rest.substr(0, size).find("//"));
-      tokens.push_back({Kind::Word, std::string(rest.substr(0, size)), place(size)});
+      tokens.push_back({ScriptToken::Kind::Word, std::string(rest.substr(0, size)), place(size)});
     }
     rest.remove_prefix(size);
   }
-  tokens.push_back({Kind::End, {}, {file, static_cast<std::uint32_t>(all.size())}});
+  tokens.push_back({ScriptToken::Kind::End, {}, {file, static_cast<std::uint32_t>(all.size())}});
   return tokens;
 }
 

@@ -10,8 +10,6 @@
 namespace weir::syntax {
 namespace {
 
-using Kind = Token::Kind;
-
 // Text pasted from a page or a document brings these.
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 constexpr std::array<std::string_view, 4> kCurlyQuotes{"\u2018", "\u2019", "\u201C", "\u201D"};
@@ -68,30 +66,31 @@ class Lexer {
   }
 
   Token read() {
-    if (at_ == sql_.size()) return {Kind::End, ""};
-    if (sees_letter()) return {Kind::Word, word()};
+    if (at_ == sql_.size()) return {Token::Kind::End, ""};
+    if (sees_letter()) return {Token::Kind::Word, word()};
     if (is_digit(peek()) || (peek() == '.' && is_digit(peek(1)))) return number();
-    if (accept("'")) return quoted(Kind::String, '\'');
-    if (accept("\"")) return quoted(Kind::QuotedName, '"');
+    if (accept("'")) return quoted(Token::Kind::String, '\'');
+    if (accept("\"")) return quoted(Token::Kind::QuotedName, '"');
     if (accept("$")) {
-      if (!sees_letter()) return {Kind::Invalid, "expected a parameter's name after '$'"};
-      return {Kind::Parameter, word()};
+      if (!sees_letter()) return {Token::Kind::Invalid, "expected a parameter's name after '$'"};
+      return {Token::Kind::Parameter, word()};
     }
     if (sees("/*")) return invalid_to_end("this comment is never closed");
     for (const std::string_view pair : kPairs) {
-      if (accept(pair)) return {Kind::Symbol, std::string(pair)};
+      if (accept(pair)) return {Token::Kind::Symbol, std::string(pair)};
     }
     for (const std::string_view quote : kCurlyQuotes) {
-      if (accept(quote)) return {Kind::Invalid, "this is a curly quote; write ' for text and \" for a name"};
+      if (accept(quote))
+        return {Token::Kind::Invalid, "this is a curly quote; write ' for text and \" for a name"};
     }
     const std::string_view single = sql_.substr(at_++, 1);
-    if (kSingles.find(single) != std::string_view::npos) return {Kind::Symbol, std::string(single)};
-    return {Kind::Invalid, fmt::format("unexpected character '{}'", excerpt(single))};
+    if (kSingles.find(single) != std::string_view::npos) return {Token::Kind::Symbol, std::string(single)};
+    return {Token::Kind::Invalid, fmt::format("unexpected character '{}'", excerpt(single))};
   }
 
   Token invalid_to_end(std::string cause) {
     at_ = sql_.size();
-    return {Kind::Invalid, std::move(cause)};
+    return {Token::Kind::Invalid, std::move(cause)};
   }
 
   std::string word() {
@@ -107,27 +106,28 @@ class Lexer {
   }
 
   Token number() {
-    Token token{Kind::Integer, ""};
+    Token token{Token::Kind::Integer, ""};
     append_digits(token.text);
     if (accept(".")) {
-      token.kind = Kind::Float;
+      token.kind = Token::Kind::Float;
       token.text += '.';
       append_digits(token.text);
     }
     const std::size_t sign = peek(1) == '+' || peek(1) == '-' ? 1 : 0;
     if ((peek() == 'e' || peek() == 'E') && is_digit(peek(1 + sign))) {
-      token.kind = Kind::Float;
+      token.kind = Token::Kind::Float;
       token.text += sql_.substr(at_, 1 + sign);
       at_ += 1 + sign;
       append_digits(token.text);
     }
     if (!sees_letter()) return token;
     // `10s` would otherwise be the number 10 with the alias s.
-    return {Kind::Invalid, fmt::format("'{}{}' is not a number; an interval is written like 10 SECONDS",
-                                       excerpt(token.text), excerpt(word()))};
+    return {Token::Kind::Invalid,
+            fmt::format("'{}{}' is not a number; an interval is written like 10 SECONDS", excerpt(token.text),
+                        excerpt(word()))};
   }
 
-  Token quoted(Kind kind, char quote) {
+  Token quoted(Token::Kind kind, char quote) {
     Token token{kind, ""};
     while (true) {
       const std::size_t end = sql_.find(quote, at_);
@@ -137,7 +137,8 @@ class Lexer {
       if (peek() != quote) break;
       token.text += sql_[at_++];
     }
-    if (kind == Kind::QuotedName && token.text.empty()) return {Kind::Invalid, "a name cannot be empty"};
+    if (kind == Token::Kind::QuotedName && token.text.empty())
+      return {Token::Kind::Invalid, "a name cannot be empty"};
     return token;
   }
 
@@ -150,7 +151,7 @@ class Lexer {
 std::vector<Token> tokenize(std::string_view sql) {
   Lexer lexer(sql);
   std::vector<Token> tokens{lexer.next()};
-  while (tokens.back().kind != Kind::End) tokens.push_back(lexer.next());
+  while (tokens.back().kind != Token::Kind::End) tokens.push_back(lexer.next());
   return tokens;
 }
 

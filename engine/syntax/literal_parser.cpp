@@ -13,8 +13,6 @@
 namespace weir::syntax {
 namespace {
 
-using Kind = Token::Kind;
-
 std::optional<std::int64_t> months_in(std::string_view unit) {
   const std::string word = lower_case(unit);
   if (word == "month" || word == "months") return 1;
@@ -33,7 +31,7 @@ bool sees_unit(const TokenStream& tokens) {
   const std::string& word = tokens.peek().text;
   // Short spellings such as `s` and `min` are likelier to be aliases.
   const bool is_whole_word = word.size() > 3 || tokens.sees("DAY");
-  return tokens.sees(Kind::Word) && is_whole_word && (interval_unit(word) || months_in(word));
+  return tokens.sees(Token::Kind::Word) && is_whole_word && (interval_unit(word) || months_in(word));
 }
 
 ast::Expression interval(TokenStream& tokens, const Location& start, std::string text) {
@@ -68,7 +66,7 @@ ast::Expression number(TokenStream& tokens) {
   text += digits.text;
   if (sees_unit(tokens)) return interval(tokens, start, text);
   const Location where = tokens.since(start);
-  if (digits.kind == Kind::Float) {
+  if (digits.kind == Token::Kind::Float) {
     const auto value = parse_double(text);
     if (!value || std::isinf(*value)) fail_at(where, "this number is out of range for double");
     ast::Expression real = literal(where, Type::Double, *value);
@@ -97,7 +95,7 @@ ast::Expression timestamp(TokenStream& tokens, const Location& start) {
 }  // namespace
 
 bool sees_number(const TokenStream& tokens, std::size_t ahead) {
-  return tokens.sees(Kind::Integer, ahead) || tokens.sees(Kind::Float, ahead);
+  return tokens.sees(Token::Kind::Integer, ahead) || tokens.sees(Token::Kind::Float, ahead);
 }
 
 ast::Expression literal(Location where, Type type, Value value) {
@@ -115,11 +113,11 @@ std::optional<ast::Expression> parse_unit(TokenStream& tokens) {
 std::optional<ast::Expression> parse_literal(TokenStream& tokens) {
   const Location start = tokens.here();
   if (sees_number(tokens, tokens.sees("-") ? 1 : 0)) return number(tokens);
-  if (tokens.sees(Kind::String)) return literal(start, Type::String, tokens.take().text);
+  if (tokens.sees(Token::Kind::String)) return literal(start, Type::String, tokens.take().text);
   if (tokens.accept("NULL")) return literal(start, Type::Null, {});
   if (tokens.accept("TRUE")) return literal(start, Type::Bool, std::int64_t{1});
   if (tokens.accept("FALSE")) return literal(start, Type::Bool, std::int64_t{0});
-  if (!tokens.sees(Kind::String, 1)) return std::nullopt;
+  if (!tokens.sees(Token::Kind::String, 1)) return std::nullopt;
   if (tokens.accept("TIMESTAMP") || tokens.accept("DATE")) return timestamp(tokens, start);
   if (tokens.accept("INTERVAL")) return interval(tokens, start, tokens.take().text);
   if (tokens.accept("TIME")) return time_of_day(tokens, start);

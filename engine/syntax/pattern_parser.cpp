@@ -12,7 +12,6 @@ namespace {
 
 using ast::Pattern;
 using ast::Recognition;
-using Kind = Pattern::Kind;
 
 Pattern parse_choice(TokenStream& tokens);
 
@@ -24,22 +23,22 @@ bool sees_dollar(const TokenStream& tokens) {
 Pattern parse_primary(TokenStream& tokens) {
   const Location where = tokens.here();
   if (tokens.accept("PERMUTE ("))
-    return {Kind::Permutation, where, tokens.rest_of_list([&] { return parse_choice(tokens); })};
-  if (tokens.accept("( )")) return {Kind::Sequence, where};
+    return {Pattern::Kind::Permutation, where, tokens.rest_of_list([&] { return parse_choice(tokens); })};
+  if (tokens.accept("( )")) return {Pattern::Kind::Sequence, where};
   if (tokens.accept("(")) {
     Pattern group = parse_choice(tokens);
     tokens.expect(")");
     return group;
   }
   if (tokens.accept("{ -")) {
-    Pattern exclusion{Kind::Exclusion, where, {parse_choice(tokens)}};
+    Pattern exclusion{Pattern::Kind::Exclusion, where, {parse_choice(tokens)}};
     tokens.expect("- }");
     return exclusion;
   }
-  if (tokens.accept("^")) return {Kind::Start, where};
-  if (!sees_dollar(tokens)) return {Kind::Variable, where, {}, tokens.name("a variable").text};
+  if (tokens.accept("^")) return {Pattern::Kind::Start, where};
+  if (!sees_dollar(tokens)) return {Pattern::Kind::Variable, where, {}, tokens.name("a variable").text};
   tokens.take();
-  return {Kind::End, where};
+  return {Pattern::Kind::End, where};
 }
 
 void parse_rest_of_bounds(TokenStream& tokens, Pattern& repetition) {
@@ -56,7 +55,7 @@ Pattern parse_quantified(TokenStream& tokens) {
   const Location start = tokens.here();
   Pattern primary = parse_primary(tokens);
   if (!tokens.sees_any({"*", "+", "?", "{"}) || tokens.sees("{ -")) return primary;
-  Pattern repetition{Kind::Repetition, start};
+  Pattern repetition{Pattern::Kind::Repetition, start};
   repetition.parts.push_back(std::move(primary));
   const ast::Expression one = literal(tokens.here(), Type::Int, std::int64_t{1});
   const std::string quantifier = tokens.take().text;
@@ -70,9 +69,9 @@ Pattern parse_quantified(TokenStream& tokens) {
 
 Pattern parse_choice(TokenStream& tokens) {
   const TokenStream::Nested nested(tokens);
-  Pattern choice{Kind::Choice, tokens.here()};
+  Pattern choice{Pattern::Kind::Choice, tokens.here()};
   do {
-    Pattern& sequence = choice.parts.emplace_back(Kind::Sequence, tokens.here());
+    Pattern& sequence = choice.parts.emplace_back(Pattern::Kind::Sequence, tokens.here());
     do {
       sequence.parts.push_back(parse_quantified(tokens));
     } while (tokens.sees_name() || tokens.sees_any({"(", "{ -", "^"}) || sees_dollar(tokens));

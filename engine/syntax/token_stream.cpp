@@ -9,8 +9,6 @@
 
 namespace weir::syntax {
 
-using Kind = Token::Kind;
-
 TokenStream::TokenStream(std::shared_ptr<const SourceFile> file)
     : file_(std::move(file)), tokens_(tokenize(file_->text())) {}
 
@@ -20,19 +18,19 @@ const Token& TokenStream::peek(std::size_t ahead) const {
 
 const Token& TokenStream::take() {
   const Token& token = peek();
-  if (token.kind != Kind::End) ++next_;
+  if (token.kind != Token::Kind::End) ++next_;
   return token;
 }
 
 bool TokenStream::sees_name(std::size_t ahead) const {
-  return sees(Kind::Word, ahead) || sees(Kind::QuotedName, ahead);
+  return sees(Token::Kind::Word, ahead) || sees(Token::Kind::QuotedName, ahead);
 }
 
 std::size_t TokenStream::match(std::string_view phrase, std::size_t ahead) const {
   for (std::size_t count = 1;; ++count) {
     const Token& token = peek(ahead + count - 1);
     const std::size_t space = phrase.find(' ');
-    if (token.kind != Kind::Word && token.kind != Kind::Symbol) return 0;
+    if (token.kind != Token::Kind::Word && token.kind != Token::Kind::Symbol) return 0;
     if (!equal_ignoring_case(token.text, phrase.substr(0, space))) return 0;
     if (space == std::string_view::npos) return count;
     phrase.remove_prefix(space + 1);
@@ -63,7 +61,7 @@ ast::Name TokenStream::name(std::string_view what) {
 }
 
 ast::Name TokenStream::string(std::string_view what) {
-  if (!sees(Kind::String)) fail_expected(fmt::format("{} in single quotes", what));
+  if (!sees(Token::Kind::String)) fail_expected(fmt::format("{} in single quotes", what));
   const Location where = here();
   return {take().text, where};
 }
@@ -79,7 +77,7 @@ ast::Path TokenStream::path(std::string_view what) {
 }
 
 Location TokenStream::here() const {
-  if (!sees(Kind::End) || next_ == 0) return {file_, peek().offset, peek().length};
+  if (!sees(Token::Kind::End) || next_ == 0) return {file_, peek().offset, peek().length};
   const Token& last = tokens_[next_ - 1];
   return {file_, last.offset + last.length, 0};
 }
@@ -90,10 +88,10 @@ Location TokenStream::since(const Location& first) const {
 }
 
 void TokenStream::fail_expected(std::string_view what, const std::vector<std::string>& keywords) const {
-  if (sees(Kind::Invalid)) fail_at(here(), peek().text);
+  if (sees(Token::Kind::Invalid)) fail_at(here(), peek().text);
   const std::string found =
-      sees(Kind::End) ? "the end of the file" : fmt::format("`{}`", excerpt(here().text()));
-  const auto near = sees(Kind::Word) ? near_miss(peek().text, keywords) : std::nullopt;
+      sees(Token::Kind::End) ? "the end of the file" : fmt::format("`{}`", excerpt(here().text()));
+  const auto near = sees(Token::Kind::Word) ? near_miss(peek().text, keywords) : std::nullopt;
   fail_at(here(), fmt::format("expected {}, but found {}", what, found),
           near ? fmt::format("did you mean {}?", *near) : "");
 }

@@ -12,7 +12,7 @@
 namespace weir::testing {
 namespace {
 
-constexpr const char* kCounts =
+constexpr const char* kCountingModule =
     "CREATE OUTPUT STREAM Counts AS SELECT count(*) AS n FROM Ticks GROUP BY TUMBLE(10 SECONDS);";
 
 LogCallback into(Lines& lines) {
@@ -54,7 +54,7 @@ TEST_CASE("a late row is accepted and counted, or rejected if the options say so
 
 TEST_CASE(
     "under the arrival clock a row has the time that the host last gave, whatever its TIME column says") {
-  Project project = with_ticks(kCounts, {.clock = ClockKind::Arrival});
+  Project project = with_ticks(kCountingModule, {.clock = ClockKind::Arrival});
   const NumberRecorder counts(project, "Counts");
   const auto ticks = project.input<Tick>("Ticks");
   CHECK_FALSE(project.now());
@@ -67,7 +67,7 @@ TEST_CASE(
 }
 
 TEST_CASE("the arrival clock is a source of time, and takes no max_delay") {
-  const std::string sql = std::string("CREATE INPUT STREAM Ticks (n long);") + kCounts;
+  const std::string sql = std::string("CREATE INPUT STREAM Ticks (n long);") + kCountingModule;
   CHECK_CONTAINS(error_of([&] { Project::compile(sql); }), "no source of time");
   CHECK(Project::compile(sql, {.clock = ClockKind::Arrival}).output_names() == Lines{"Counts"});
   CHECK_CONTAINS(

@@ -22,15 +22,15 @@ bool counts_up(const std::vector<Number>& rows, std::int64_t count) {
          std::ranges::all_of(rows, [next = rows.data()](const Number& row) { return row.n == &row - next; });
 }
 
-struct Note {
+struct ThreadNote {
   std::int64_t producer;
   std::int64_t n;
   std::string text;
   std::vector<std::int64_t> list;
 };
-WEIR_FIELDS(Note, producer, n, text, list)
+WEIR_FIELDS(ThreadNote, producer, n, text, list)
 
-Note note_of(std::int64_t producer, std::int64_t n) {
+ThreadNote note_of(std::int64_t producer, std::int64_t n) {
   return {producer,
           n,
           std::string(n % 997 == 0 ? 70'000 : n % 40, static_cast<char>('a' + producer)),
@@ -40,8 +40,8 @@ Note note_of(std::int64_t producer, std::int64_t n) {
 TEST_CASE("four producers and a subscriber lose, change and reorder no row, whatever the size of the queue") {
   constexpr std::int64_t kRows = 20'000;
   const std::string sql =
-      "CREATE SCHEMA Note (producer long, n long, text string, list long[]);"
-      "CREATE INPUT STREAM Even Note; CREATE INPUT STREAM Odd Note;"
+      "CREATE SCHEMA ThreadNote (producer long, n long, text string, list long[]);"
+      "CREATE INPUT STREAM Even ThreadNote; CREATE INPUT STREAM Odd ThreadNote;"
       "CREATE OUTPUT STREAM Both AS SELECT * FROM Even UNION ALL SELECT * FROM Odd;";
   for (const std::size_t queue_size : {7, 8192}) {
     Runtime runtime = Runtime::compile(
@@ -49,15 +49,15 @@ TEST_CASE("four producers and a subscriber lose, change and reorder no row, what
         {.queue_size = queue_size});
     std::vector<std::int64_t> next(kProducers);
     std::int64_t wrong = 0;
-    const auto subscription = runtime.subscribe<Note>("b/Both", [&](const Note& note) {
-      const Note expected = note_of(note.producer, next.at(note.producer)++);
+    const auto subscription = runtime.subscribe<ThreadNote>("b/Both", [&](const ThreadNote& note) {
+      const ThreadNote expected = note_of(note.producer, next.at(note.producer)++);
       wrong += note.n == expected.n && note.text == expected.text && note.list == expected.list ? 0 : 1;
     });
-    const std::array inputs{runtime.input<Note>("a/Even"), runtime.input<Note>("a/Odd")};
+    const std::array inputs{runtime.input<ThreadNote>("a/Even"), runtime.input<ThreadNote>("a/Odd")};
     runtime.start();
     on_threads([&](std::int64_t producer) {
       for (std::int64_t n = 0; n < kRows; ++n) {
-        const Note note = note_of(producer, n);
+        const ThreadNote note = note_of(producer, n);
         if (producer % 2 == 0 || !inputs[n % 2].try_push(note)) inputs[n % 2].push(note);
       }
     });

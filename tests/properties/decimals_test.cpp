@@ -66,14 +66,14 @@ std::string nearest_double(const Exact& number) {
   return text;
 }
 
-using Model = std::function<std::string(const Operands&)>;
+using NaiveOperation = std::function<std::string(const Operands&)>;
 
-std::vector<std::pair<std::string, Model>> operations(const Type& a, const Type& b, int digits) {
-  const auto on_aligned = [](auto operation) -> Model {
+std::vector<std::pair<std::string, NaiveOperation>> operations(const Type& a, const Type& b, int digits) {
+  const auto on_aligned = [](auto operation) -> NaiveOperation {
     return [=](const Operands& x) { return x.aligned(operation); };
   };
   using Units = const Big&;
-  std::vector<std::pair<std::string, Model>> all{
+  std::vector<std::pair<std::string, NaiveOperation>> all{
       {"a + b", on_aligned([](Units x, Units y, int scale) { return Exact{x + y, scale}.text(); })},
       {"a - b", on_aligned([](Units x, Units y, int scale) { return Exact{x - y, scale}.text(); })},
       {"a % b",
@@ -112,7 +112,7 @@ Value not_null(Random& random, const Type& type) {
 }
 
 /// A line for each of the streams `O0`, `O1` and so on.
-Lines results_of(const Outputs& outputs, std::size_t streams) {
+Lines decimal_results(const Outputs& outputs, std::size_t streams) {
   Lines results(streams, kFails);
   for (const OutputRow& row : outputs) {
     if (row.stream != "ERRORS") results.at(std::stoi(row.stream.substr(1))) = line_of(row.values, row.schema);
@@ -145,7 +145,7 @@ TEST_CASE("arithmetic and casts on decimals are exact, or fail") {
                              ? written.text(operands.of_b.precision())
                              : kFails);
       INFO("seed ", seed, "\n", sql, "\n", line_of(values, schema));
-      REQUIRE(results_of(driver.push("T", values), expected.size()) == expected);
+      REQUIRE(decimal_results(driver.push("T", values), expected.size()) == expected);
       for (const std::string& result : expected) ++results_by_failure[result == kFails];
     }
   }
@@ -174,7 +174,7 @@ TEST_CASE("sums of decimals are exact, also after they have passed 38 digits") {
       const auto text = [&](const Big& units) { return Exact{units, type.scale()}.text(); };
       const Big total = std::accumulate(all.begin(), all.end(), Big());
       INFO("seed ", seed, ", row ", row);
-      Lines results = results_of(driver.push("T", {value}), 5);
+      Lines results = decimal_results(driver.push("T", {value}), 5);
       const double mean = total.convert_to<double>() / std::pow(10.0, type.scale()) / (row + 1);
       REQUIRE(std::abs(std::stod(results.back()) - mean) <= std::abs(mean) * 1e-14);
       results.pop_back();

@@ -61,7 +61,7 @@ Fields random_fields(Random& random) {
   return fields;
 }
 
-std::string text_of(const Fields& fields) {
+std::string schema_text(const Fields& fields) {
   Lines texts;
   for (const auto& [name, type] : fields) texts.push_back(name + " " + type.text());
   return fmt::format("({})", joined(texts));
@@ -83,7 +83,7 @@ std::size_t merge_into(Fields& all, const Fields& more) {
   return clashes;
 }
 
-std::string outcome_of(const std::string& sql) {
+std::string merge_outcome(const std::string& sql) {
   MemoryLog log;
   try {
     const auto plan = compile({{{"main.sql", sql}}}, &log);
@@ -110,21 +110,21 @@ TEST_CASE("parents, children and the branches of a union merge as the table says
     for (std::int64_t i = random.below(3); i >= 0; --i) {
       const Fields fields = random_fields(random);
       declarations +=
-          fmt::format("CREATE SCHEMA P{0} {1}; CREATE INPUT STREAM In{0} P{0};\n", i, text_of(fields));
+          fmt::format("CREATE SCHEMA P{0} {1}; CREATE INPUT STREAM In{0} P{0};\n", i, schema_text(fields));
       parents.push_back(fmt::format("P{}", i));
       branches.push_back(fmt::format("SELECT * FROM In{}", i));
       clashes += merge_into(expected, fields);
     }
     const Fields own = random_fields(random);
-    INFO("seed ", seed, "\n", declarations, text_of(own));
+    INFO("seed ", seed, "\n", declarations, schema_text(own));
     const auto unless_clash = [&](std::size_t warnings) {
-      return clashes != 0 ? "a clash" : fmt::format("{} with {} warnings", text_of(expected), warnings);
+      return clashes != 0 ? "a clash" : fmt::format("{} with {} warnings", schema_text(expected), warnings);
     };
-    REQUIRE(outcome_of(declarations + "CREATE STREAM S AS " + joined(branches, " UNION ALL BY NAME ")) ==
+    REQUIRE(merge_outcome(declarations + "CREATE STREAM S AS " + joined(branches, " UNION ALL BY NAME ")) ==
             unless_clash(0));
     const std::size_t warnings = merge_into(expected, own);
-    REQUIRE(outcome_of(fmt::format("{}CREATE INPUT STREAM S {} IMPLEMENTS {}", declarations, text_of(own),
-                                   joined(parents))) == unless_clash(warnings));
+    REQUIRE(merge_outcome(fmt::format("{}CREATE INPUT STREAM S {} IMPLEMENTS {}", declarations,
+                                      schema_text(own), joined(parents))) == unless_clash(warnings));
     ++seen[clashes != 0 ? "error" : warnings != 0 ? "warning" : "clean"];
   }
   for (const char* outcome : {"error", "warning", "clean"}) CHECK(seen[outcome] > 50);

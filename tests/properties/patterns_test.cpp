@@ -14,7 +14,7 @@ namespace {
 
 using Number = std::optional<std::int64_t>;
 
-struct Row {
+struct PatternRow {
   Nanos time;
   std::int64_t key;
   std::int64_t id;
@@ -23,7 +23,7 @@ struct Row {
 
 /// A match so far. A lower-case label is that of an excluded row.
 struct Match {
-  const std::vector<Row>& rows;
+  const std::vector<PatternRow>& rows;
   std::int64_t start;
   std::int64_t horizon;
   std::int64_t number;
@@ -164,7 +164,7 @@ Pattern repetition(const Pattern& part, std::int64_t least, Number most, bool is
           least == 0 || part.may_be_empty, match_all};
 }
 
-std::string text_of(Number number) { return number ? std::to_string(*number) : "NULL"; }
+std::string pattern_text(Number number) { return number ? std::to_string(*number) : "NULL"; }
 
 class RandomQuery {
  public:
@@ -197,10 +197,10 @@ class RandomQuery {
   void read_an_aggregate() { conditions_[0].sql = fmt::format("({}) AND min(key) >= 0", conditions_[0].sql); }
 
   /// For the rows of one key.
-  void add_results(const std::vector<Row>& rows, Lines& lines) const {
+  void add_results(const std::vector<PatternRow>& rows, Lines& lines) const {
     std::int64_t covered = 0;
     for (std::int64_t start = 0, matches = 0; start < std::ssize(rows);) {
-      const auto is_seen = [&](const Row& row) {
+      const auto is_seen = [&](const PatternRow& row) {
         return !within_ || row.time <= rows[start].time + *within_;
       };
       Match match{rows, start, std::ranges::count_if(rows, is_seen), matches + 1};
@@ -268,10 +268,10 @@ class RandomQuery {
       Match match = whole;
       match.labels.resize(length);
       const auto id_at = [&](Number position) {
-        return text_of(position ? Number(match.rows[*position].id) : Number());
+        return pattern_text(position ? Number(match.rows[*position].id) : Number());
       };
       const auto measure = [&](std::size_t i) {
-        return text_of(measures_[i].model(measures_[i].sql.starts_with("FINAL") ? whole : match));
+        return pattern_text(measures_[i].model(measures_[i].sql.starts_with("FINAL") ? whole : match));
       };
       lines.push_back(fmt::format("O {}|{}|{}|{}|{}", match.rows[0].key, id_at(match.first("ABC")),
                                   id_at(length == 0 && !is_one_row_ ? match.start : match.last("ABC")),
@@ -307,7 +307,8 @@ class RandomQuery {
   Pattern pattern_;
 };
 
-Lines results_of(const std::shared_ptr<const plan::Plan>& plan, Mode mode, const std::vector<Row>& rows) {
+Lines results_of(const std::shared_ptr<const plan::Plan>& plan, Mode mode,
+                 const std::vector<PatternRow>& rows) {
   Driver driver(plan, mode);
   Lines lines;
   const auto note = [&](const Outputs& outputs) {
@@ -332,15 +333,15 @@ TEST_CASE("random patterns match what a backtracking matcher does") {
     Random random(seed);
     const RandomQuery query(random);
     INFO("seed ", seed, ": ", query.sql());
-    std::vector<Row> rows;
-    std::array<std::vector<Row>, 2> of_keys;
+    std::vector<PatternRow> rows;
+    std::array<std::vector<PatternRow>, 2> of_keys;
     for (Nanos time = 0; rows.size() < 20; time += random.below(3)) {
       rows.push_back(
           {time, random.below(2), std::ssize(rows), random.one_in(8) ? Number() : random.below(4)});
       of_keys[rows.back().key].push_back(rows.back());
     }
     Lines expected;
-    for (const std::vector<Row>& of_key : of_keys) query.add_results(of_key, expected);
+    for (const std::vector<PatternRow>& of_key : of_keys) query.add_results(of_key, expected);
     const auto plan = compile(query.sql());
     const Lines found = results_of(plan, Mode::Native, rows);
     REQUIRE(sorted(found) == sorted(expected));

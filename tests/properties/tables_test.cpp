@@ -39,7 +39,7 @@ struct Stored {
 
   bool operator==(const Stored&) const = default;
 };
-using Rows = std::map<Key, Stored>;
+using RowsByKey = std::map<Key, Stored>;
 
 struct Op {
   std::int64_t kind;
@@ -132,7 +132,7 @@ struct Model {
     return lines;
   }
 
-  Rows rows;
+  RowsByKey rows;
   std::size_t commits = 0;
   std::size_t errors = 0;
 };
@@ -144,7 +144,7 @@ std::pair<Key, Stored> row_in(const Value& tuple) {
            is_null(members[3]) ? Number() : std::get<std::int64_t>(members[3])}};
 }
 
-void replay(const std::vector<Value>& change, Rows& rows) {
+void replay(const std::vector<Value>& change, RowsByKey& rows) {
   REQUIRE(std::get<std::int64_t>(change[0]) == (is_null(change[1]) ? 1 : is_null(change[2]) ? 2 : 3));
   if (!is_null(change[1])) {
     const auto [key, old_row] = row_in(change[1]);
@@ -160,7 +160,7 @@ TEST_CASE("a table, its changes, its indexes and its queries follow random write
     Random random(seed);
     Driver driver(plan, kModes[seed % 3]);
     Model model;
-    Rows replayed;
+    RowsByKey replayed;
     std::map<std::string, std::string> teams;
     for (int input = 0; input < 120; ++input) {
       INFO("seed ", seed, ", input ", input);
@@ -185,7 +185,7 @@ TEST_CASE("a table, its changes, its indexes and its queries follow random write
       REQUIRE((teams == model.teams()));
 
       const StoredTable& table = driver.machine().table(0);
-      Rows contents;
+      RowsByKey contents;
       std::vector<Slot> slots;
       table.find_all(slots);
       for (const Slot slot : slots) contents.insert(row_in(TupleValue{table.layout().read(table.row(slot))}));

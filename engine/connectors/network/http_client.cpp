@@ -10,7 +10,7 @@ namespace {
 
 using OnRows = std::function<bool(std::string_view)>;
 
-constexpr Duration kLongestConnecting = std::chrono::seconds(10);
+constexpr Duration kClientConnectTimeout = std::chrono::seconds(10);
 constexpr std::size_t kLargestAnswer = std::size_t{256} << 20U;
 
 std::string head_of(const HttpRequest& request) {
@@ -42,7 +42,7 @@ Task<> send_body(Socket& socket, const HttpRequest& request) {
 }
 
 Task<> exchange(Socket& socket, const HttpRequest& request, const OnRows& on_rows, HttpAnswer& answer) {
-  socket.expire_after(kLongestConnecting);
+  socket.expire_after(kClientConnectTimeout);
   try {
     co_await socket.connect(request.address, request.tls);
   } catch (const Error& error) {

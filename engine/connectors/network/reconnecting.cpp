@@ -11,7 +11,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr Duration kFirstPause = std::chrono::milliseconds(50);
 constexpr Duration kLongestPause = std::chrono::seconds(5);
-constexpr Duration kLongestConnecting = std::chrono::seconds(10);
+constexpr Duration kConnectTimeout = std::chrono::seconds(10);
 
 }  // namespace
 
@@ -49,7 +49,7 @@ void Reconnecting::note_gap(std::uint64_t rows, std::string_view what) {
 
 Task<std::string> Reconnecting::attempt() {
   socket_ = std::make_shared<Socket>(executor_);
-  socket_->expire_after(kLongestConnecting);
+  socket_->expire_after(kConnectTimeout);
   try {
     const Headers own = headers();
     const std::shared_ptr<Wire> wire = co_await destination_.connect(socket_, own);

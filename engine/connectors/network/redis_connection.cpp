@@ -14,7 +14,7 @@
 namespace weir::net {
 namespace {
 
-constexpr timeval kLongestConnecting{2, 0};
+constexpr timeval kRedisConnectTimeout{2, 0};
 constexpr timeval kLongestReply{10, 0};
 
 RedisReply copy_of(const redisReply& reply) {
@@ -70,8 +70,8 @@ RedisServer RedisServer::from(const Settings& settings) {
 
 RedisConnection::RedisConnection(const RedisServer& server)
     : context_(server.port == 0
-                   ? ::redisConnectUnixWithTimeout(server.host.c_str(), kLongestConnecting)
-                   : ::redisConnectWithTimeout(server.host.c_str(), server.port, kLongestConnecting),
+                   ? ::redisConnectUnixWithTimeout(server.host.c_str(), kRedisConnectTimeout)
+                   : ::redisConnectWithTimeout(server.host.c_str(), server.port, kRedisConnectTimeout),
                ::redisFree) {
   if (!context_) throw std::bad_alloc();
   if (context_->err != 0 || ::redisSetTimeout(context_.get(), kLongestReply) != REDIS_OK ||

@@ -5,7 +5,7 @@
 namespace weir::net {
 namespace {
 
-constexpr std::chrono::milliseconds kPause{250};
+constexpr std::chrono::milliseconds kResubscribeDelay{250};
 
 }  // namespace
 
@@ -54,7 +54,7 @@ void RedisListener::run() {
     }
     std::unique_lock lock(mutex_);
     connection_ = nullptr;
-    if (stopped_.wait_for(lock, kPause, [this] { return is_stopped_; })) return;
+    if (stopped_.wait_for(lock, kResubscribeDelay, [this] { return is_stopped_; })) return;
   }
 }
 

@@ -20,7 +20,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::string_view kFormat = "1";
-constexpr std::chrono::milliseconds kPause{100};
+constexpr std::chrono::milliseconds kRetryDelay{100};
 constexpr std::chrono::seconds kPatienceInHurry{3};
 
 struct StoreSettings {
@@ -91,7 +91,7 @@ class RedisLink final : public StoreLink {
         if (is_in_hurry_ && !deadline) deadline = Clock::now() + kPatienceInHurry;
         if (deadline && Clock::now() > *deadline)
           throw Error(fmt::format("gave up writing to {}: {}", subject_, fault.what()));
-        std::this_thread::sleep_for(kPause);
+        std::this_thread::sleep_for(kRetryDelay);
       }
     }
   }

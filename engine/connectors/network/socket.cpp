@@ -1,10 +1,11 @@
 #include "connectors/network/socket.hpp"
 
 #include <boost/asio/post.hpp>
-#include <boost/asio/redirect_error.hpp>
 #include <boost/asio/ssl/stream.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <fmt/core.h>
+
+#include "connectors/network/error_token.hpp"
 
 namespace weir::net {
 namespace {
@@ -15,8 +16,6 @@ using Tcp = asio::ip::tcp;
 // A connection that only waits needs little, and one that is busy gets more.
 constexpr std::size_t kLeastBuffer = 2048;
 constexpr std::size_t kLargestBuffer = std::size_t{128} * 1024;
-
-auto into(error_code& error) { return asio::redirect_error(asio::use_awaitable, error); }
 
 template <class Start>
 Task<std::size_t> transfer(const Start& start, error_code& error) {

@@ -1,12 +1,12 @@
 #include "connectors/network/web_socket.hpp"
 
-#include <boost/asio/redirect_error.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/websocket/stream.hpp>
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "connectors/network/error_token.hpp"
 
 namespace weir::net {
 namespace {
@@ -17,8 +17,6 @@ using beast::error_code;
 
 constexpr std::chrono::seconds kLongestSilence{60};
 constexpr std::chrono::seconds kLongestHandshake{10};
-
-auto into(error_code& error) { return asio::redirect_error(asio::use_awaitable, error); }
 
 }  // namespace
 
