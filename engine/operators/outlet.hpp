@@ -57,9 +57,8 @@ class Outlet {
   /// The one reader, if it may be called.
   RowReceiver* const& direct_reader() const { return direct_; }
 
-  /// The number of the last row, counting from 1.
+  /// How many rows it has published since it was made.
   const std::uint64_t& rows() const { return rows_; }
-  void restore_rows(std::uint64_t rows) { rows_ = rows; }
 
  private:
   struct Reader {

@@ -26,7 +26,7 @@ void StreamPoint::reattach() {
 }
 
 void StreamPoint::show(const std::byte* row) {
-  restore_rows(rows() + 1);
+  ++row_offset_;
   for (RowReceiver* subscriber : subscribers_) subscriber->receive(row);
 }
 

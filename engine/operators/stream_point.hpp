@@ -21,10 +21,9 @@ class StreamPoint final : public Operator {
 
   void add_writer(Outlet& writer, bool may_call);
   const RowLayout& layout() const { return sole_writer_ != nullptr ? input() : outlet().layout(); }
-  std::uint64_t rows() const { return sole_writer_ != nullptr ? sole_writer_->rows() : outlet().rows(); }
-  void restore_rows(std::uint64_t rows) {
-    (sole_writer_ != nullptr ? *sole_writer_ : outlet()).restore_rows(rows);
-  }
+  /// The number of the stream's last row, counting from 1.
+  std::uint64_t rows() const { return published() + row_offset_; }
+  void restore_rows(std::uint64_t rows) { row_offset_ = rows - published(); }
 
   // These are for between inputs.
   void subscribe(RowReceiver& subscriber);
@@ -36,11 +35,15 @@ class StreamPoint final : public Operator {
   void show(const std::byte* row);
 
  private:
+  std::uint64_t published() const { return (sole_writer_ != nullptr ? *sole_writer_ : outlet()).rows(); }
   void reattach();
 
   std::vector<RowReceiver*> subscribers_;
   Outlet* sole_writer_ = nullptr;
   bool may_be_called_ = false;
+  /// Streams that only pass rows on share their writer's count, but each has had its own rows under earlier
+  /// code.
+  std::uint64_t row_offset_ = 0;
 };
 
 }  // namespace weir
