@@ -15,7 +15,7 @@ install(FILES engine/weirConfig.cmake ${PROJECT_BINARY_DIR}/weirConfigVersion.cm
 install(DIRECTORY include/ TYPE INCLUDE)
 install(DIRECTORY modules/ DESTINATION ${installed_modules} FILES_MATCHING PATTERN *.sql)
 install(DIRECTORY docs configs TYPE DOC)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 if(WEIR_BUILD_PROGRAM)
   install(TARGETS weir_cli)
   install(FILES configs/weir.service DESTINATION lib/systemd/system)

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <weir/error.hpp>
@@ -45,6 +46,9 @@ class LocalFile final : public DiskFile {
       bytes.remove_prefix(
           checked("write", path_, [&] { return ::write(descriptor_, bytes.data(), bytes.size()); }));
   }
+  void truncate(std::uint64_t length) override {
+    checked("cut", path_, [&] { return ::ftruncate(descriptor_, static_cast<off_t>(length)); });
+  }
   void sync() override {
     checked("sync", path_, [&] { return ::fdatasync(descriptor_); });
   }
@@ -63,6 +67,14 @@ class LocalDisk final : public Disk {
     fs::create_directory(path, error);
     if (error) fail("make the folder", path, error);
     sync_folder(folder_of(path));
+  }
+
+  void make_private(const std::string& folder) override {
+    struct stat status{};
+    checked("read", folder, [&] { return ::stat(folder.c_str(), &status); });
+    constexpr mode_t kOthers = S_IRWXG | S_IRWXO;
+    if (status.st_uid == ::geteuid() && (status.st_mode & kOthers) != 0)
+      checked("protect", folder, [&] { return ::chmod(folder.c_str(), status.st_mode & ~kOthers); });
   }
 
   std::vector<std::string> names_in(const std::string& folder) override {
@@ -113,8 +125,15 @@ class LocalDisk final : public Disk {
 
   std::unique_ptr<DiskFile> append_to(const std::string& path, std::uint64_t length) override {
     auto file = std::make_unique<LocalFile>(path, O_WRONLY | O_CREAT | O_APPEND);
-    checked("cut", path, [&] { return ::ftruncate(file->descriptor(), static_cast<off_t>(length)); });
+    file->truncate(length);
     return file;
+  }
+
+  void overwrite(const std::string& path, std::uint64_t offset, std::string_view bytes) override {
+    LocalFile file(path, O_WRONLY);
+    checked("write", path, [&] { return ::lseek(file.descriptor(), static_cast<off_t>(offset), SEEK_SET); });
+    file.append(bytes);
+    file.sync();
   }
 
   void rename(const std::string& from, const std::string& to) override {
@@ -136,11 +155,11 @@ std::string folder_of(const std::string& path) {
   return folder.empty() ? "." : folder;
 }
 
-void replace_file(Disk& disk, const std::string& path, const std::vector<std::string_view>& pieces) {
+void replace_file(Disk& disk, const std::string& path, const std::function<void(DiskFile&)>& write) {
   const std::string unfinished = path + std::string(kUnfinishedEnding);
   try {
     const auto file = disk.append_to(unfinished, 0);
-    for (const std::string_view piece : pieces) file->append(piece);
+    write(*file);
     file->sync();
   } catch (const Error&) {
     // It may be what has filled the disk.
@@ -149,6 +168,20 @@ void replace_file(Disk& disk, const std::string& path, const std::vector<std::st
   }
   disk.rename(unfinished, path);
   disk.sync_folder(folder_of(path));
+}
+
+void replace_file(Disk& disk, const std::string& path, std::string_view contents) {
+  replace_file(disk, path, [contents](DiskFile& file) { file.append(contents); });
+}
+
+std::string move_aside(Disk& disk, const std::string& path) {
+  for (int number = 1;; ++number) {
+    std::string aside = fmt::format("{}.{}", path, number);
+    if (disk.size_of(aside)) continue;
+    disk.rename(path, aside);
+    disk.sync_folder(folder_of(path));
+    return aside;
+  }
 }
 
 }  // namespace weir

@@ -14,6 +14,7 @@
 
 #include <weir/error.hpp>
 
+#include "base/disk.hpp"
 #include "base/file_name.hpp"
 
 namespace weir {
@@ -147,6 +148,34 @@ std::string place_of_new_file(const std::string& path) {
   return error ? place : canonical;
 }
 
+/// Writes a hidden file beside the target, and renames it when it is whole.
+class ReplacingWriter final : public FileWriter {
+ public:
+  explicit ReplacingWriter(const std::string& path)
+      : target_(place_of_new_file(path)),
+        unfinished_(target_.parent_path() / fmt::format(".{}.new", target_.filename().string())),
+        file_(disk_->append_to(unfinished_, 0)) {
+    struct stat old{};
+    if (::stat(target_.c_str(), &old) == 0) ::chmod(unfinished_.c_str(), old.st_mode);
+  }
+  ReplacingWriter(const ReplacingWriter&) = delete;
+  ReplacingWriter& operator=(const ReplacingWriter&) = delete;
+  ~ReplacingWriter() override { ::unlink(unfinished_.c_str()); }
+
+  void write(std::string_view bytes) override { file_->append(bytes); }
+  void close() override {
+    file_->sync();
+    disk_->rename(unfinished_, target_);
+    disk_->sync_folder(target_.parent_path());
+  }
+
+ private:
+  std::shared_ptr<Disk> disk_ = local_disk();
+  std::filesystem::path target_;
+  std::filesystem::path unfinished_;
+  std::unique_ptr<DiskFile> file_;
+};
+
 class LocalFileSystem final : public FileSystem {
  public:
   std::unique_ptr<FileReader> open(const std::string& path) override {
@@ -155,6 +184,10 @@ class LocalFileSystem final : public FileSystem {
 
   std::unique_ptr<FileWriter> create(const std::string& path) override {
     return std::make_unique<LocalWriter>(path);
+  }
+
+  std::unique_ptr<FileWriter> replace(const std::string& path) override {
+    return std::make_unique<ReplacingWriter>(path);
   }
 
   bool is_file(const std::string& path) override {

@@ -46,6 +46,8 @@ class FileSystem {
   virtual std::unique_ptr<FileReader> open(const std::string& path) = 0;
   /// Empties the file if it exists.
   virtual std::unique_ptr<FileWriter> create(const std::string& path) = 0;
+  /// The same for a regular file, which keeps its old contents unless the writer is closed.
+  virtual std::unique_ptr<FileWriter> replace(const std::string& path) { return create(path); }
   virtual bool is_file(const std::string& path) = 0;
 
   /// Text that is equal for two paths that name one file, through links or a redirected standard stream,

@@ -28,6 +28,7 @@ struct Arguments {
   std::optional<double> speed;
   /// The tables and columns that new code may lose.
   std::vector<std::string> drops;
+  bool accept_loss = false;
   // For a bench.
   std::size_t most_rows = 3'000'000;
   std::optional<double> rate;

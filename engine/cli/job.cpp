@@ -135,9 +135,11 @@ void override_projects(Config& config, const Arguments& arguments) {
 }
 
 Config config_of(const Arguments& arguments, FileSystem& files) {
-  if (arguments.names_a_config() &&
-      !(arguments.inputs.empty() && arguments.outputs.empty() && arguments.options.empty()))
-    fail_at({}, "--in, --out and --option are for a module", "a config has [[sources]] and [[sinks]]");
+  const bool has_file_flags =
+      !arguments.inputs.empty() || (arguments.outputs.empty() && !arguments.options.empty());
+  if (arguments.names_a_config() && has_file_flags)
+    fail_at({}, "--in is for a module, and so is --option without --out",
+            "a config has [[sources]] and [[sinks]]");
   Config config =
       arguments.names_a_config() ? read_config(arguments.file, files) : config_of_module(arguments);
   override_projects(config, arguments);

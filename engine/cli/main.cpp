@@ -22,13 +22,16 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     CLI::App& run = add("run", "Run a module or a config over files, to their end", cli::run);
     add_list(run, "--in", "STREAM=FILE", arguments_.inputs, "Read an input; - is standard input");
-    add_list(run, "--out", "STREAM=FILE", arguments_.outputs, "Write any stream; - is standard output");
+    add_list(run, "--out", "STREAM=FILE", arguments_.outputs,
+             "Write any stream; - is standard output. With a config, PROJECT/STREAM, in place of its sinks");
     add_list(run, "--option", "STREAM.KEY=VALUE", arguments_.options, "A key of that stream's file");
     add_speed(run);
     CLI::App& serve = add("serve", "Run a config live, as a daemon", cli::serve);
     add_speed(serve);
     add_list(serve, "--drop", "[PROJECT/]NAME", arguments_.drops,
              "A table or Table.column that an edited module may lose");
+    serve.add_flag("--accept-loss", arguments_.accept_loss,
+                   "Start although a journal lacks rows that its sinks or readers have had");
     CLI::App& replay =
         add("replay", "Run a daemon's journal again, through the same or changed code", cli::replay);
     add_list(replay, "--out", "PROJECT/STREAM=FILE", arguments_.outputs,

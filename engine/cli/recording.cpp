@@ -1,11 +1,7 @@
 #include "cli/recording.hpp"
 
-#include <filesystem>
-
 #include <fmt/core.h>
 
-#include "base/glob.hpp"
-#include "connectors/file_choice.hpp"
 #include "runtime/data_folder.hpp"
 #include "runtime/project_code.hpp"
 
@@ -17,17 +13,13 @@ Recording::Recording(const Arguments& arguments, FileSystem& files, Log& log) : 
   only_config.file = arguments.file;
   only_config.plugins = arguments.plugins;
   Config& config = job_.config = config_of(only_config, files);
+  daemon_files_.emplace(config, files);
+  if (!config.storage) config.storage = config.default_storage;
   if (!config.storage)
-    fail_at({}, fmt::format("{} has no data_dir, so nothing was recorded", arguments.file));
-  for (const ProjectConfig& project : std::exchange(config.projects, {}))
-    files_in_use_.push_back(project.module.text);
-  for (std::vector<ConnectorConfig>* connectors : {&config.sources, &config.sinks}) {
-    for (const ConnectorConfig& connector : std::exchange(*connectors, {})) {
-      if (connector.settings.find("file") == nullptr) continue;
-      std::ranges::move(paths_matching(choose_file(connector.settings, config.folder()).path),
-                        std::back_inserter(files_in_use_));
-    }
-  }
+    fail_at({}, fmt::format("{} keeps no journal, so nothing was recorded", arguments.file));
+  config.projects.clear();
+  config.sources.clear();
+  config.sinks.clear();
   for (const std::string& project : recorded_projects(config, *local_disk())) {
     const Archive archive = archive_of(project, config, local_disk(), log);
     const auto code = latest_code(journal::Survey::of(archive.folder, log));
@@ -36,7 +28,9 @@ Recording::Recording(const Arguments& arguments, FileSystem& files, Log& log) : 
     recorded_.push_back(archive.compile(code->encoded()));
   }
   if (recorded_.empty())
-    fail_at(config.storage->where, fmt::format("{} has no journal", config.storage->folder));
+    fail_at(
+        config.storage->where, fmt::format("{} has no journal", config.storage->folder),
+        config.default_storage ? "for a daemon under systemd, set STATE_DIRECTORY to its state folder" : "");
   job_.topology.projects = recorded_;
   change_projects(arguments);
   for (const std::string& output : arguments.outputs)
@@ -105,20 +99,6 @@ std::optional<CompiledProject> Recording::changed(ProjectId project) const {
                     job_.topology.publisher_uri(binding)));
   }
   return changed_.contains(project) ? std::optional(job_.topology.projects[project]) : std::nullopt;
-}
-
-void Recording::check_can_write(const std::string& path) const {
-  namespace fs = std::filesystem;
-  if (path == kStandardStream) return;
-  const std::optional<std::string> identity = files_.identity(path, FileSystem::Use::Write);
-  const auto is_it = [&](const std::string& other) {
-    return other != kStandardStream && files_.identity(other, FileSystem::Use::Write) == identity;
-  };
-  const fs::path from_data =
-      fs::weakly_canonical(fs::absolute(path)).lexically_relative(fs::canonical(job_.config.storage->folder));
-  const bool is_in_journal = from_data.begin()->extension() == ".project";
-  if (is_in_journal || (identity && std::ranges::any_of(files_in_use_, is_it)))
-    fail_at({}, fmt::format("refusing to overwrite {}, which is a file of the daemon", path));
 }
 
 }  // namespace weir::cli

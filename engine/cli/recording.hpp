@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 
+#include "cli/daemon_files.hpp"
 #include "cli/job.hpp"
 #include "runtime/archive.hpp"
 
@@ -22,8 +23,7 @@ class Recording {
   /// Nothing if the project runs as it was recorded. Throws a diagnostic if it is downstream of a changed
   /// one.
   std::optional<CompiledProject> changed(ProjectId project) const;
-  /// Throws a diagnostic if it is among the daemon's own files.
-  void check_can_write(const std::string& path) const;
+  const DaemonFiles& daemon_files() const { return *daemon_files_; }
 
  private:
   void change_projects(const Arguments& arguments);
@@ -34,7 +34,7 @@ class Recording {
   Job job_;
   std::vector<CompiledProject> recorded_;
   std::set<ProjectId> changed_;
-  std::vector<std::string> files_in_use_;
+  std::optional<DaemonFiles> daemon_files_;
 };
 
 }  // namespace weir::cli

@@ -1,4 +1,4 @@
-#include <filesystem>
+#include <algorithm>
 #include <map>
 
 #include <fmt/core.h>
@@ -52,17 +52,12 @@ class Pass {
 
 Endpoints outputs_of(const Recording& recording, const Arguments& arguments, FileSystem& files, Log& log) {
   Job job = recording.job();
-  for (const std::string& text : arguments.outputs) {
-    const auto [name, path] = split_assignment(text, "--out PROJECT/STREAM=FILE");
-    recording.check_can_write(path);
-    if (path == kStandardStream && !arguments.diff.empty())
-      fail_at({}, "--diff prints to standard output, so --out cannot");
-    const plan::StreamUri uri = stream_named(name, {});
-    job.config.sinks.push_back({uri.project, uri.path});
-    // From the working folder, as with weir run.
-    job.config.sinks.back().settings.set(
-        {"file", path == kStandardStream ? path : std::filesystem::absolute(path).string()});
-  }
+  replace_sinks(job.config, arguments.outputs, recording.daemon_files());
+  const auto prints = [](const ConnectorConfig& sink) {
+    return sink.settings.find("file")->text == kStandardStream;
+  };
+  if (!arguments.diff.empty() && std::ranges::any_of(job.config.sinks, prints))
+    fail_at({}, "--diff prints to standard output, so --out cannot");
   complete_connectors(job, arguments);
   return make_endpoints(job.config, job.topology, files, log);
 }

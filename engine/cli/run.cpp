@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/daemon_files.hpp"
 #include "cli/job.hpp"
 #include "cli/progress_bar.hpp"
 
@@ -53,6 +54,18 @@ bool has_room_for_bar(const Endpoints& endpoints) {
          !(isatty(STDOUT_FILENO) != 0 && std::ranges::any_of(endpoints.sinks, writes));
 }
 
+void redirect_outputs(Job& job, const Arguments& arguments, FileSystem& files, Log& log) {
+  replace_sinks(job.config, arguments.outputs, DaemonFiles(job.config, files));
+  for (CompiledProject& project : job.topology.projects) {
+    for (auto& [name, driver] : project.settings.machine.stores) driver = nullptr;
+    for (const plan::Table& table : project.plan->tables) {
+      if (table.store.text != plan::kMemoryStore)
+        log.warning(fmt::format("with --out, {}/{} is not shared: it starts empty, and stays in this run",
+                                project.plan->project, table.name));
+    }
+  }
+}
+
 std::string summary_of(const RunResult& result, std::chrono::duration<double> time) {
   const auto rate = static_cast<std::uint64_t>(static_cast<double>(result.rows_read) / time.count());
   std::string text =
@@ -73,10 +86,13 @@ std::string summary_of(const RunResult& result, std::chrono::duration<double> ti
 
 ExitStatus run(const Arguments& arguments, FileSystem& files, Log& log) {
   Job job = compile_job(arguments, files, log);
+  const bool has_own_sinks = arguments.names_a_config() && arguments.outputs.empty();
+  if (arguments.names_a_config() && !has_own_sinks) redirect_outputs(job, arguments, files, log);
   complete_connectors(job, arguments);
   ProgressBar bar(log);
   Endpoints endpoints = endpoints_of(job, arguments, files, bar);
   check_is_recorded(job.topology, endpoints);
+  if (has_own_sinks) refuse_if_served(job.config, job.topology);
   for (const Binding& binding : job.topology.bindings) log.info(job.topology.describe(binding));
   note_idle_inputs(job.topology, endpoints, log);
   const bool shows_bar = has_room_for_bar(endpoints);

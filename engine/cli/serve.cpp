@@ -1,4 +1,5 @@
 #include <csignal>
+#include <filesystem>
 
 #include <fmt/core.h>
 #include <sys/resource.h>
@@ -20,25 +21,55 @@ void allow_all_descriptors() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-/// Holds SIGTERM and SIGINT back from all threads that start after it.
+/// Holds SIGTERM, SIGINT and SIGHUP back from all threads that start after it.
 class StopSignals {
  public:
   StopSignals() {
     ::sigemptyset(&signals_);
-    for (const int signal : {SIGINT, SIGTERM}) ::sigaddset(&signals_, signal);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) ::sigaddset(&signals_, signal);
     ::pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
   }
 
-  /// A second one then ends the program at once.
-  void wait() const {
-    int signal = 0;
-    ::sigwait(&signals_, &signal);
+  /// Waits for SIGTERM or SIGINT. A second one then ends the program at once.
+  void wait(Log& log) {
+    for (int signal = 0; ::sigwait(&signals_, &signal) == 0 && signal == SIGHUP;)
+      log.info("SIGHUP changes nothing: the config is read at a start, and weir deploy changes code");
+    ::sigdelset(&signals_, SIGHUP);
     ::pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);
   }
 
  private:
   sigset_t signals_{};
 };
+
+void open_data_folder(std::optional<DataFolder>& data, Config& config, const Arguments& arguments,
+                      FileSystem& files, Log& log) {
+  if (!config.storage) {
+    if (!arguments.drops.empty() || arguments.accept_loss)
+      fail_at({}, "--drop and --accept-loss are for a daemon with a journal");
+    return;
+  }
+  const std::string folder = config.storage->folder;
+  try {
+    local_disk()->make_folder(folder);
+  } catch (const Error& error) {
+    fail_at(config.storage->where, error.what(),
+            "set data_dir to a folder for the journal, or to false for a daemon that keeps nothing");
+  }
+  config.storage->options.accepts_loss = arguments.accept_loss;
+  data.emplace(config, local_disk(), files, log, arguments.drops);
+  log.info("the journal is in " + std::filesystem::absolute(folder).lexically_normal().string());
+}
+
+void warn_of_unkept_projects(const Job& job, Log& log) {
+  if (!job.config.cluster || job.config.storage) return;
+  for (const CompiledProject& project : job.topology.projects) {
+    if (!project.spread)
+      log.warning(
+          fmt::format("project '{}' is not partitioned, and without data_dir its state ends with the daemon",
+                      project.plan->project));
+  }
+}
 
 // No daemon runs that could undeploy them.
 Topology compile_with_deployed(const Config& config, FileSystem& files, Log& log) {
@@ -61,14 +92,15 @@ Topology compile_with_deployed(const Config& config, FileSystem& files, Log& log
 
 ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log) {
   if (!arguments.names_a_config()) fail_at({}, "weir serve takes a config, whose name ends in .toml");
-  const StopSignals signals;
+  StopSignals signals;
   allow_all_descriptors();
   Job job{config_of(arguments, files), {}};
-  if (!job.config.storage && !arguments.drops.empty()) fail_at({}, "--drop is for a config with data_dir");
+  job.config.serve();
   std::optional<DataFolder> data;
-  if (job.config.storage) data.emplace(job.config, local_disk(), files, log, arguments.drops);
+  open_data_folder(data, job.config, arguments, files, log);
   job.topology = compile_with_deployed(job.config, files, log);
   cluster::check_wiring(job.config, job.topology);
+  warn_of_unkept_projects(job, log);
   Endpoints endpoints = endpoints_of(job, arguments, files, log);
   for (const Binding& binding : job.topology.bindings) log.info(job.topology.describe(binding));
   server::Daemon daemon(job.config, job.topology, std::move(endpoints),
@@ -77,9 +109,12 @@ ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log) {
   job.topology = {};
   print(files, fmt::format("listening on {}\n", daemon.address()));
 
-  signals.wait();
+  signals.wait(log);
   log.info("stopping");
-  daemon.stop();
+  if (daemon.stop().has_unwritten_rows) {
+    log.error("stopped, but not all rows could be written");
+    return ExitStatus::Failed;
+  }
   log.info("stopped");
   return ExitStatus::Done;
 }

@@ -127,6 +127,11 @@ void Dispatcher::send(std::vector<nats::Outgoing> messages) {
   });
 }
 
+void Dispatcher::discard() {
+  has_keyed_rows_ = false;
+  for (Message& message : messages_) message = {message.subject};
+}
+
 // A partition looks for broadcast rows before each message of its own, so each then gets one.
 void Dispatcher::flush() {
   has_keyed_rows_ = false;

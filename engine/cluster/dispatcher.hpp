@@ -30,6 +30,8 @@ class Dispatcher {
   /// Returns once JetStream has stored all the rows. If it throws a Fault, some of them may be, and it
   /// forgets the rest.
   void flush();
+  /// Forgets the rows that have not been flushed.
+  void discard();
 
  private:
   struct Message {

@@ -62,7 +62,7 @@ class Owner::Tenure {
       log_.commit(outputs.front());
       courier_.deliver(outputs.front());
     }
-    check_memory(project_.compiled.settings, partition_.machine());
+    check_memory(project_.compiled.settings, partition_.machine(), partition_.series_bytes());
     return true;
   }
 

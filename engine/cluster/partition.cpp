@@ -3,13 +3,15 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "project/state_format.hpp"
+#include "operators/state_format.hpp"
 #include "runtime/series.hpp"
 
 namespace weir::cluster {
 namespace {
 
 constexpr std::size_t kStatementOfError = 1;
+// What a series takes beside its name: a node of a map, and what malloc adds.
+constexpr std::size_t kSeriesOverhead = 120;
 
 }  // namespace
 
@@ -38,7 +40,11 @@ Partition::Partition(const Project& project, std::size_t number, std::string_vie
 }
 
 std::string Partition::save(std::uint64_t position) {
-  std::erase_if(marks_, [this](const auto& named) { return named.second.expiry < latest_sending_; });
+  std::erase_if(marks_, [this](const auto& named) {
+    if (named.second.expiry >= latest_sending_) return false;
+    series_bytes_ -= kSeriesOverhead + named.first.size();
+    return true;
+  });
   std::string state;
   BinaryWriter out(state);
   for (const std::uint64_t number :
@@ -50,9 +56,15 @@ std::string Partition::save(std::uint64_t position) {
          {mark.next.serial, mark.next.row, static_cast<std::uint64_t>(mark.expiry)})
       out.number(number);
   }
-  out.text(encode_state(machine_.save()));
+  out.text(machine_.save());
   saved_position_ = position;
   return state;
+}
+
+Partition::Mark& Partition::mark_of(std::string_view series) {
+  if (const auto known = marks_.find(series); known != marks_.end()) return known->second;
+  series_bytes_ += kSeriesOverhead + series.size();
+  return marks_[std::string(series)];
 }
 
 void Partition::restore(std::string_view state) {
@@ -62,7 +74,7 @@ void Partition::restore(std::string_view state) {
   latest_sending_ = static_cast<Nanos>(in.number());
   rows_made_ = in.number();
   for (std::size_t left = in.count(); left > 0; --left) {
-    Mark& mark = marks_[std::string(in.text())];
+    Mark& mark = mark_of(in.text());
     mark = {{in.number(), in.number()}, static_cast<Nanos>(in.number())};
   }
   const SavedState saved = decode_state(in.text());
@@ -95,9 +107,7 @@ void Partition::open(const journal::WayEvent& event) {
 }
 
 void Partition::run(const InputPart& part) {
-  auto known = marks_.find(part.series);
-  if (known == marks_.end()) known = marks_.emplace(part.series, Mark{}).first;
-  Mark& mark = known->second;
+  Mark& mark = mark_of(part.series);
   if (mark.expiry < latest_sending_) mark = {};
   if (part.expires) mark.expiry = shifted(latest_sending_, Series::kLifeOfKeys);
   RowNumber number = part.first;

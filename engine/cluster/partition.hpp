@@ -33,6 +33,8 @@ class Partition {
   std::uint64_t rows_taken() const { return receipt_.accepted + receipt_.rejected; }
   /// The greatest that it has had, or 0.
   std::uint64_t serial_of(const std::string& series) const;
+  /// The memory of the series that it remembers, most of which are Idempotency-Keys.
+  std::size_t series_bytes() const { return series_bytes_; }
   const Machine& machine() const { return machine_; }
 
  private:
@@ -51,6 +53,7 @@ class Partition {
     plan::StreamId stream;
   };
 
+  Mark& mark_of(std::string_view series);
   void restore(std::string_view state);
   void run(const InputPart& part);
   void open(const journal::WayEvent& event);
@@ -70,6 +73,7 @@ class Partition {
   std::map<std::uint64_t, Gateway> gateways_;
   Receipt receipt_;
   std::map<std::string, Mark, std::less<>> marks_;
+  std::size_t series_bytes_ = 0;
   Nanos latest_sending_ = kNoTime;
   std::uint64_t latest_message_ = 0;
   std::uint64_t saved_position_ = 0;

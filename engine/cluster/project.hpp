@@ -40,6 +40,10 @@ struct Project {
   std::string input_subject(const std::string& part) const {
     return cluster.name + "." + name() + ".in." + part;
   }
+  std::string key_stream() const { return cluster.name + "~" + name() + "~keys"; }
+  std::string key_subject(const std::string& part) const {
+    return cluster.name + "." + name() + ".key." + part;
+  }
   std::string log_stream(std::size_t partition) const {
     return cluster.name + "~" + name() + "~" + std::to_string(partition);
   }

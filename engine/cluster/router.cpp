@@ -5,12 +5,16 @@
 #include "base/exceptions.hpp"
 #include "base/hash.hpp"
 #include "base/random_id.hpp"
+#include "runtime/entry_copy.hpp"
 #include "runtime/thread.hpp"
 
 namespace weir::cluster {
 namespace {
 
 constexpr int kBatchesInRound = 32;
+// Where a keyed request's blocks end. All daemons must agree on it, so it is part of the cluster's format.
+constexpr std::size_t kRowsInBlock = 16'384;
+constexpr std::size_t kTextBytesInBlock = std::size_t{4} << 20U;
 const std::string kStopping = "the daemon is stopping";
 
 }  // namespace
@@ -20,11 +24,13 @@ Router::Router(const Project& project, nats::Connection& connection, Log& log)
       retrier_(fmt::format("the rows for project '{}'", project.name()), log, stop_.get_token(),
                project.cluster.timeout),
       dispatcher_(project, connection, retrier_),
+      claims_(project, connection, retrier_),
       own_series_{fmt::format("daemon:{:016x}", random_id()), true},
       thread_(start_thread([this] { run(); })) {}
 
 void Router::add(InputChannel channel, plan::InputId input, std::optional<std::string> key) {
   Client client{std::move(channel), input, std::move(key)};
+  if (client.key) client.digest.emplace(client.by_binding.front().way.layout);
   const std::scoped_lock lock(mutex_);
   if (has_stopped_) return end(client, kStopping);
   added_.push_back(std::move(client));
@@ -46,10 +52,41 @@ void Router::end(Client& client, std::string failure) {
   client.on_end(receipt);
 }
 
-void Router::take(const Batch::Entry& entry, Client& client) {
+void Router::take_keyed(const Batch::Entry& entry, Client& client) {
+  if (client.receipt.is_conflict) return;
+  if (entry.is_notice) {
+    if (entry.notice().kind == Notice::Kind::Whole) send_block(client, true);
+    return;
+  }
+  const RowLayout& layout = client.by_binding.front().way.layout;
+  add_copy(entry, layout, client.block);
+  client.digest->add(entry.row);
+  for (const Place& place : layout.strings())
+    client.block_bytes += place.is_null(entry.row) ? 0 : place.load<Text>(entry.row).size;
+  if (client.block.entries().size() == kRowsInBlock || client.block_bytes >= kTextBytesInBlock)
+    send_block(client, false);
+}
+
+void Router::send_block(Client& client, bool is_last) {
+  std::string digest;
+  BinaryWriter out(digest);
+  for (const std::uint64_t number :
+       {kFormat, std::uint64_t{is_last ? 1U : 0U}, client.block.entries().size()})
+    out.number(number);
+  out.text(client.digest->bytes());
+  if (claims_.claim(client.input, *client.key, client.claimed_blocks++, digest)) {
+    for (const Batch::Entry& entry : client.block.entries()) dispatch(entry, client);
+  } else {
+    client.receipt.is_conflict = true;
+  }
+  client.block.clear();
+  client.block_bytes = 0;
+}
+
+void Router::dispatch(const Batch::Entry& entry, Client& client) {
   const journal::Way& way = client.by_binding.front().way;
   if (client.key && client.series.name.empty()) {
-    // Nobody could tell the client that its key has been used for other rows, so those are another series.
+    // Partitions have stored this name, which has a hash of the first row.
     std::string first_row;
     BinaryWriter(first_row).row(way.layout.columns(), entry.row);
     client.series = {
@@ -70,7 +107,8 @@ bool Router::take_rows(Client& client) {
     Channel::News news = client.channel->receive();
     client.has_ended = news.ending != Ending::None;
     if (!news.batch) return taken != 0;
-    for (const Batch::Entry& entry : news.batch->entries()) take(entry, client);
+    for (const Batch::Entry& entry : news.batch->entries())
+      client.key ? take_keyed(entry, client) : dispatch(entry, client);
     client.channel->release(std::move(news.batch));
   }
   return true;
@@ -84,6 +122,7 @@ bool Router::run_round() {
     dispatcher_.flush();
   } catch (...) {
     has_rows = true;
+    dispatcher_.discard();
     failure = fmt::format(
         "the cluster cannot store rows now: {}. Rows that are not counted here may be stored all the "
         "same; a retry with the same Idempotency-Key repeats none",

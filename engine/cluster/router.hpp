@@ -4,7 +4,9 @@
 #include <thread>
 
 #include "cluster/dispatcher.hpp"
+#include "cluster/key_claims.hpp"
 #include "runtime/input_channel.hpp"
+#include "runtime/row_digest.hpp"
 
 namespace weir::cluster {
 
@@ -27,19 +29,27 @@ class Router {
     std::optional<std::string> key;
     Dispatcher::Series series = {};
     bool has_ended = false;
+    // With a key, rows wait here until their block has been claimed.
+    std::optional<RowDigest> digest = {};
+    Batch block{0};
+    std::size_t block_bytes = 0;
+    std::uint64_t claimed_blocks = 0;
   };
 
   void run();
   /// Gives whether there were any rows.
   bool run_round();
   bool take_rows(Client& client);
-  void take(const Batch::Entry& entry, Client& client);
+  void take_keyed(const Batch::Entry& entry, Client& client);
+  void send_block(Client& client, bool is_last);
+  void dispatch(const Batch::Entry& entry, Client& client);
   static void end(Client& client, std::string failure);
 
   const Project& project_;
   std::stop_source stop_;
   nats::Retrier retrier_;
   Dispatcher dispatcher_;
+  KeyClaims claims_;
   /// Of the clients that have no key, so that a message that is sent twice counts once.
   Dispatcher::Series own_series_;
   std::list<Client> clients_;

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "cluster/messages.hpp"
+#include "runtime/series.hpp"
 
 namespace weir::cluster {
 namespace {
@@ -45,15 +46,19 @@ nats::StreamState open(const Project& project, const nats::StreamSpec& wanted, n
   return {wanted, 0, 0};
 }
 
-/// The input's, and then each commit log's.
+/// Each commit log's, and then the input's and that of the Idempotency-Keys.
 std::vector<nats::StreamSpec> streams_of(const Project& project) {
   const ClusterSettings& settings = project.cluster;
   const std::string description =
       fmt::format("Weir format={} partitions={} code={:016x}", kFormat, project.partitions(), project.code);
-  std::vector<nats::StreamSpec> streams{
-      {project.input_stream(), project.input_subject("*"), description, settings.replicas, settings.keep}};
+  std::vector<nats::StreamSpec> streams;
   for (std::size_t i = 0; i < project.partitions(); ++i)
     streams.push_back({project.log_stream(i), project.log_subject(i, "*"), description, settings.replicas});
+  streams.push_back(
+      {project.input_stream(), project.input_subject("*"), description, settings.replicas, settings.keep});
+  // A claim outlasts what the partitions remember of its key.
+  streams.push_back({project.key_stream(), project.key_subject("*"), description, settings.replicas,
+                     Series::kLifeOfKeys + kHour});
   return streams;
 }
 
@@ -63,7 +68,8 @@ std::vector<std::uint64_t> open_streams(const Project& project, nats::JetStream&
   std::vector<std::uint64_t> ends;
   for (const nats::StreamSpec& wanted : streams_of(project))
     ends.push_back(open(project, wanted, jet_stream).last);
-  return {ends.begin() + 1, ends.end()};
+  ends.resize(project.partitions());
+  return ends;
 }
 
 void adjust_streams(const Project& project, nats::JetStream& jet_stream) {

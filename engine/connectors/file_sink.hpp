@@ -6,8 +6,8 @@
 
 namespace weir {
 
-/// Writes CSV to a file, or to standard output. `open` writes the header, and no row is held back after
-/// `write`, other than by gzip.
+/// Writes text to a file, or to standard output. A stream's rows are written as they come, and held back only
+/// by gzip. A table's replace the file at the end.
 std::unique_ptr<Sink> file_sink(const ConnectorRequest& request);
 
 }  // namespace weir

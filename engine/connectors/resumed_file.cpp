@@ -7,6 +7,7 @@
 #include "base/gzip.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "connectors/row_count.hpp"
 #include "formats/binary.hpp"
 #include "journal/stored_file.hpp"
 
@@ -21,6 +22,11 @@ std::string_view last_of(std::string_view bytes) {
 }
 
 }  // namespace
+
+void keep_old_file(Disk& disk, const std::string& path, std::string_view why, Log& log) {
+  if (disk.size_of(path).value_or(0) != 0)
+    log.warning(fmt::format("{} is moved to {} and begun again, as {}", path, move_aside(disk, path), why));
+}
 
 class ResumedFile::Appender final : public FileWriter {
  public:
@@ -38,14 +44,18 @@ ResumedFile::ResumedFile(const Sink::Resumption& resumption, FileChoice choice, 
       choice_(std::move(choice)),
       note_path_(fmt::format("{}/{:016x}.sink", resumption.folder, Fingerprint().add(key).value())),
       log_(log),
+      pin_(resumption.pin),
       now_{*resumption.now, 0, 0, std::move(header)} {
   const std::optional<Note> note = read_note();
   const bool is_known = note && note->position.run == resumption.now->run;
-  if (is_known) now_.position = note->position;
+  if (is_known) now_.position.rows = std::min(note->position.rows, resumption.now->rows);
   if (!is_known) {
     move_aside("it is not from this journal");
   } else if (!has_noted_bytes(*note)) {
     move_aside("it is not as the daemon left it");
+  } else if (resumption.is_ahead(choice_.path, rows_in_file(*note))) {
+    now_.position = *resumption.now;
+    move_aside("it has rows that the journal has lost");
   } else {
     if (const std::uint64_t more = disk_.size_of(choice_.path).value_or(0) - note->length; more != 0)
       log_.info(fmt::format("{} is cut back by {} to where it was last synced, and gets any later rows again",
@@ -53,6 +63,7 @@ ResumedFile::ResumedFile(const Sink::Resumption& resumption, FileChoice choice, 
     file_ = disk_.append_to(choice_.path, note->length);
     if (note->length != 0 && note->header == now_.header) {
       now_ = *note;
+      pin_->rows = now_.position.rows;
       return;
     }
     file_->sync();
@@ -85,7 +96,8 @@ void ResumedFile::write_note() const {
   for (const std::uint64_t number : {now_.position.run, now_.position.rows, now_.length, now_.check})
     out.number(number);
   out.text(now_.header);
-  replace_file(disk_, note_path_, {journal::head_of(kKind, contents)});
+  replace_file(disk_, note_path_, journal::head_of(kKind, contents));
+  pin_->rows = now_.position.rows;
 }
 
 bool ResumedFile::has_noted_bytes(const Note& note) {
@@ -96,14 +108,14 @@ bool ResumedFile::has_noted_bytes(const Note& note) {
   return crc32_of(last_bytes_) == note.check;
 }
 
-void ResumedFile::move_aside(std::string_view why) const {
-  if (disk_.size_of(choice_.path).value_or(0) == 0) return;
-  int number = 1;
-  while (disk_.size_of(fmt::format("{}.{}", choice_.path, number))) ++number;
-  disk_.rename(choice_.path, fmt::format("{}.{}", choice_.path, number));
-  disk_.sync_folder(folder_of(choice_.path));
-  log_.warning(fmt::format("{0} is moved to {0}.{1} and begun again, as {2}", choice_.path, number, why));
+std::uint64_t ResumedFile::rows_in_file(const Note& note) const {
+  if (disk_.size_of(choice_.path).value_or(0) == 0) return 0;
+  const std::uint64_t later_records = count_records(disk_, choice_, note.length);
+  const bool counts_header = note.length == 0 && !note.header.empty() && later_records != 0;
+  return note.position.rows + later_records - (counts_header ? 1 : 0);
 }
+
+void ResumedFile::move_aside(std::string_view why) const { keep_old_file(disk_, choice_.path, why, log_); }
 
 void ResumedFile::start_at(Position position) {
   if (position.rows == now_.position.rows) return;

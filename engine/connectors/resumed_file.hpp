@@ -7,12 +7,16 @@
 
 namespace weir {
 
+/// Moves a sink's file aside unless it is empty, and logs why.
+void keep_old_file(Disk& disk, const std::string& path, std::string_view why, Log& log);
+
 /// The file of a sink under a journal. A note beside the journal says how many rows were in it, and how long
 /// it was, when it was last synced.
 class ResumedFile {
  public:
   /// Cuts the file back to that. A file that cannot be added to is moved aside, and a new one begun. `key`
-  /// tells the project's sinks apart.
+  /// tells the project's sinks apart. Throws journal::Damage, and cuts nothing, if the file has rows that the
+  /// journal cannot give again.
   ResumedFile(const Sink::Resumption& resumption, FileChoice choice, const std::string& key,
               std::string header, Log& log);
 
@@ -34,6 +38,8 @@ class ResumedFile {
   std::optional<Note> read_note() const;
   void write_note() const;
   bool has_noted_bytes(const Note& note);
+  /// The number of the stream's last row that the file has.
+  std::uint64_t rows_in_file(const Note& note) const;
   void move_aside(std::string_view why) const;
   void append(std::string_view bytes);
 
@@ -41,6 +47,7 @@ class ResumedFile {
   FileChoice choice_;
   std::string note_path_;
   Log& log_;
+  std::shared_ptr<journal::RetentionPin> pin_;
   Note now_;
   std::string last_bytes_;
   bool is_synced_ = true;

@@ -48,7 +48,7 @@ void BinaryWriter::schema(const Schema& fields) {
   }
 }
 
-void BinaryWriter::row(const std::vector<Column>& columns, RowRef row) {
+void BinaryWriter::row(std::span<const Column> columns, RowRef row) {
   for (const Column& column : columns) {
     const bool has_value = !column.place.is_null(row.bytes);
     out_ += has_value ? '\1' : '\0';

@@ -1,6 +1,7 @@
 // Weir's binary form of numbers, text, schemas and rows. docs/saved-state.md describes it.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "base/arena.hpp"
@@ -16,7 +17,7 @@ class BinaryWriter {
   void text(std::string_view bytes);
   /// Only the names and types.
   void schema(const Schema& fields);
-  void row(const std::vector<Column>& columns, RowRef row);
+  void row(std::span<const Column> columns, RowRef row);
 
  private:
   void value(const Column& column, RowRef from);
@@ -34,6 +35,7 @@ class BinaryReader {
       : rest_(bytes), writer_(writer) {}
 
   bool is_at_end() const { return rest_.empty(); }
+  std::string_view rest() const { return rest_; }
 
   std::uint64_t number();
   /// A number of things that follow, each of at least one byte.

@@ -43,7 +43,7 @@ Nanos EventReader::read_time() {
              static_cast<Nanos>(static_cast<std::uint64_t>(latest_time_) + ((number >> 1U) ^ -(number & 1U)));
 }
 
-std::string_view EventWriter::add(const RowEvent& event, const Way& way) {
+void EventWriter::add(const RowEvent& event, const Way& way) {
   if (const std::tuple choice(event.way, event.rank, event.is_live); latest_choice_ != choice) {
     latest_choice_ = choice;
     for (const std::uint64_t number : {std::uint64_t{kChoice}, event.way, std::uint64_t{event.rank}})
@@ -63,9 +63,7 @@ std::string_view EventWriter::add(const RowEvent& event, const Way& way) {
     out_.number(static_cast<std::uint64_t>(event.rejection->code));
     out_.text(event.rejection->message);
   }
-  const std::size_t start = bytes_.size();
   out_.row(way.layout.columns(), event.row);
-  return std::string_view(bytes_).substr(start);
 }
 
 void EventWriter::add(const WayEvent& event) {

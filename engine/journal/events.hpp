@@ -75,8 +75,8 @@ using Event = std::variant<RowEvent, WayEvent, ClockEvent, StoreEvent, DeployEve
 /// Makes the events of one frame.
 class EventWriter {
  public:
-  /// Its way must have been written earlier in the segment. Gives the bytes of its row.
-  std::string_view add(const RowEvent& event, const Way& way);
+  /// Its way must have been written earlier in the segment.
+  void add(const RowEvent& event, const Way& way);
   void add(const WayEvent& event);
   void add(const ClockEvent& event);
   void add(const StoreEvent& event);

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/gzip.hpp"
+#include "base/text.hpp"
 #include "formats/value_text.hpp"
 
 namespace weir::journal {
@@ -17,6 +18,9 @@ constexpr std::string_view kCheckpointEnding = ".checkpoint";
 constexpr std::size_t kNewestKept = 3;
 // So that going back to an old row need not start at the very first.
 constexpr std::uint64_t kEveryKept = 32;
+
+// The CRC-32 of any bytes that end with their own CRC-32, as saved state does.
+constexpr std::uint32_t kStateChecksum = 0x2144DF1C;
 
 bool any(const Marks& /*marks*/) { return true; }
 
@@ -55,20 +59,24 @@ std::vector<std::uint64_t> Folder::numbers_of(std::string_view ending) const {
   return numbers;
 }
 
+Folder::CheckpointHead Folder::read_head_of(std::uint64_t number) const {
+  const Head stored = read_head(*disk_, checkpoint_path(number), kCheckpointKind);
+  BinaryReader in(stored.contents);
+  CheckpointHead head{{in.number()}, in.number(), stored.end};
+  read_marks(in.text(), head.checkpoint.marks);
+  return head;
+}
+
 std::optional<Checkpoint> Folder::read(std::uint64_t number, const std::function<bool(const Marks&)>& will_do,
                                        Log& log) const {
   const std::string path = checkpoint_path(number);
   try {
-    const Head head = read_head(*disk_, path, kCheckpointKind);
-    BinaryReader in(head.contents);
-    Checkpoint checkpoint{in.number()};
-    const std::uint64_t check = in.number();
-    read_marks(in.text(), checkpoint.marks);
+    auto [checkpoint, check, state_offset] = read_head_of(number);
     if (!will_do(checkpoint.marks)) return std::nullopt;
-    checkpoint.state = disk_->read(path, head.end, std::string::npos);
+    checkpoint.state = disk_->read(path, state_offset, std::string::npos);
     if (checkpoint.segment != number || crc32_of(checkpoint.state) != check)
       throw Damage(path + " is damaged");
-    return checkpoint;
+    return std::move(checkpoint);
   } catch (const Damage& damage) {
     log.warning(fmt::format("{}, so another is used", damage.what()));
   } catch (const Error&) {
@@ -94,20 +102,34 @@ Checkpoint Folder::oldest(Log& log) const {
   fail_no_start(*this);
 }
 
-void Folder::write(const Checkpoint& checkpoint) const {
-  std::string marks;
-  BinaryWriter marks_out(marks);
-  for (const auto& [name, mark] : checkpoint.marks) write_mark(marks_out, name, mark);
+std::string Folder::checkpoint_head(std::uint64_t number, const Marks& marks) {
   std::string contents;
-  BinaryWriter out(contents);
-  out.number(checkpoint.segment);
-  out.number(crc32_of(checkpoint.state));
-  out.text(marks);
-  replace_file(*disk_, checkpoint_path(checkpoint.segment),
-               {head_of(kCheckpointKind, contents), checkpoint.state});
+  BinaryWriter marks_out(contents);
+  for (const auto& [name, mark] : marks) write_mark(marks_out, name, mark);
+  std::string start;
+  for (const std::uint64_t each : {number, std::uint64_t{kStateChecksum}, contents.size()})
+    BinaryWriter(start).number(each);
+  contents.insert(0, start);
+  return contents;
 }
 
-void Folder::tidy(std::optional<Nanos> trim_before) const {
+void Folder::write_checkpoint(std::uint64_t number, std::string_view head, ChunkQueue& state) const {
+  replace_file(*disk_, checkpoint_path(number), [&](DiskFile& file) {
+    file.append(head_before(kCheckpointKind, head));
+    file.append(head);
+    while (const std::optional<std::string> chunk = state.pop()) file.append(*chunk);
+  });
+}
+
+void Folder::fail_shorter_than(std::string_view reader, std::uint64_t missing_rows) const {
+  throw Damage(fmt::format(
+      "{} is damaged: its journal lacks {} that {} has had\n  hint: put back a sound copy of the folder. Or "
+      "start "
+      "once with --accept-loss, to go on without those inputs; a sink's file is then kept under another name",
+      path_, counted(missing_rows, "row"), reader));
+}
+
+void Folder::tidy(std::optional<Nanos> trim_before, const Retention& retention) const {
   const std::vector<std::uint64_t> numbers = checkpoints();
   if (numbers.size() < kNewestKept) return;
   const std::uint64_t least_newest = numbers[numbers.size() - kNewestKept];
@@ -116,6 +138,7 @@ void Folder::tidy(std::optional<Nanos> trim_before) const {
   for (const std::uint64_t number : numbers) {
     if (!trim_before || number > least_newest) break;
     if (SegmentReader(*disk_, segment_path(number), number).head().begun_at > *trim_before) break;
+    if (number > first_kept && !retention.allows_start_at(read_head_of(number).checkpoint.marks)) break;
     first_kept = number;
   }
   for (const std::uint64_t number : numbers) {
@@ -198,6 +221,7 @@ Survey Survey::of(const Folder& folder, Log& log) {
   }
   survey.last_segment = frames.segment().head().number;
   survey.last_size = frames.segment().offset();
+  survey.last_committed = frames.segment().committed();
   return survey;
 }
 

@@ -3,7 +3,9 @@
 #include <functional>
 
 #include "base/log.hpp"
+#include "journal/chunk_queue.hpp"
 #include "journal/marks.hpp"
+#include "journal/retention.hpp"
 #include "journal/segment.hpp"
 
 namespace weir::journal {
@@ -32,11 +34,24 @@ class Folder {
   /// Throws an Error if there is none.
   Checkpoint oldest(Log& log) const;
 
-  void write(const Checkpoint& checkpoint) const;
-  /// Removes most older checkpoints, and the segments that ended before that wall time.
-  void tidy(std::optional<Nanos> trim_before) const;
+  /// The contents of a checkpoint's head.
+  static std::string checkpoint_head(std::uint64_t number, const Marks& marks);
+  void write_checkpoint(std::uint64_t number, std::string_view head, ChunkQueue& state) const;
+  /// Removes most older checkpoints, and the segments that ended before that wall time and hold no pinned
+  /// row.
+  void tidy(std::optional<Nanos> trim_before, const Retention& retention) const;
+  /// Throws Damage, for a journal that lacks rows that one of its readers has had.
+  [[noreturn]] void fail_shorter_than(std::string_view reader, std::uint64_t missing_rows) const;
 
  private:
+  struct CheckpointHead {
+    /// Without its state.
+    Checkpoint checkpoint;
+    std::uint64_t state_checksum;
+    std::uint64_t state_offset;
+  };
+
+  CheckpointHead read_head_of(std::uint64_t number) const;
   std::string checkpoint_path(std::uint64_t number) const;
   std::vector<std::uint64_t> checkpoints() const;
   std::vector<std::uint64_t> numbers_of(std::string_view ending) const;
@@ -84,6 +99,8 @@ struct Survey {
   std::uint64_t last_segment = 0;
   /// Of its whole frames.
   std::uint64_t last_size = 0;
+  /// What comes after this in the last segment may not have reached the disk.
+  std::uint64_t last_committed = 0;
   std::uint64_t bytes_since_checkpoint = 0;
 };
 

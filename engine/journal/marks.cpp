@@ -2,6 +2,11 @@
 
 namespace weir::journal {
 
+std::uint64_t stream_rows_in(const Marks& marks, const std::string& path) {
+  const auto found = marks.find(stream_mark(path));
+  return found == marks.end() ? 0 : found->second.rows;
+}
+
 void write_mark(BinaryWriter& out, const std::string& name, const Mark& mark) {
   out.text(name);
   for (const std::uint64_t number : {mark.run, mark.rows, mark.rejected, mark.first_hash, mark.hash,

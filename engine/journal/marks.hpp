@@ -29,6 +29,9 @@ inline const std::string kProjectMark = "project";
 /// Only in a checkpoint.
 inline std::string stream_mark(const std::string& path) { return "stream:" + path; }
 
+/// How many rows a stream had had at the checkpoint with these marks.
+std::uint64_t stream_rows_in(const Marks& marks, const std::string& path);
+
 void write_mark(BinaryWriter& out, const std::string& name, const Mark& mark);
 /// Replaces those of the same names.
 void read_marks(std::string_view bytes, Marks& marks);

@@ -13,6 +13,8 @@ struct Options {
   std::size_t checkpoint_size = std::size_t{256} << 20U;
   /// For ever, if there is none.
   std::optional<Nanos> keep = {};
+  /// Whether to start although the journal lacks rows that its readers have had.
+  bool accepts_loss = false;
   /// How long a busy project goes on between commits. By default that follows the speed of the disk.
   std::optional<Nanos> group_time = {};
 };

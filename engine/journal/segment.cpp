@@ -41,13 +41,12 @@ std::uint64_t SegmentWriter::create(Disk& disk, const std::string& path, const S
        {head.number, head.previous_size, static_cast<std::uint64_t>(head.begun_at)})
     out.number(number);
   const std::string bytes = head_of(kKind, contents);
-  replace_file(disk, path, {bytes});
+  replace_file(disk, path, bytes);
   return bytes.size();
 }
 
 SegmentWriter::SegmentWriter(Disk& disk, const std::string& path, std::uint64_t number, std::uint64_t size)
     : file_(disk.append_to(path, size)), number_(number), size_(size), committed_(size) {
-  // A process that was killed may have left whole frames that are not on the disk yet.
   file_->sync();
 }
 
@@ -65,11 +64,32 @@ void SegmentWriter::append_frame(std::string_view payload) {
 }
 
 void SegmentWriter::commit(std::string_view payload, bool syncs) {
-  append_frame(payload);
-  if (syncs) file_->sync();
-  committed_ = size_;
-  // Otherwise damage to the last frame would pass for a torn tail.
-  append_frame({});
+  const std::uint64_t before = size_;
+  bool is_appended = false;
+  try {
+    append_frame(payload);
+    is_appended = true;
+    if (syncs) file_->sync();
+    committed_ = size_;
+    // Otherwise damage to the last frame would pass for a torn tail.
+    append_frame({});
+  } catch (const Error& failure) {
+    roll_back(before, failure);
+    if (is_appended) throw;
+    throw Unwritten(failure.what());
+  }
+}
+
+// What its writer was told has failed must not be in force after a restart.
+void SegmentWriter::roll_back(std::uint64_t size, const Error& failure) {
+  try {
+    file_->truncate(size);
+    file_->sync();
+  } catch (const Error&) {
+    throw Error(fmt::format("{}; the last inputs could not be taken out again, and may run at the next start",
+                            failure.what()));
+  }
+  size_ = size;
 }
 
 SegmentReader::SegmentReader(Disk& disk, std::string path, std::uint64_t number)
@@ -79,7 +99,7 @@ SegmentReader::SegmentReader(Disk& disk, std::string path, std::uint64_t number)
   head_ = {in.number(), in.number(), static_cast<Nanos>(in.number())};
   if (head_.number != number)
     throw Damage(fmt::format("{} is another part of a journal than its name says", path_));
-  offset_ = head.end;
+  offset_ = committed_ = head.end;
 }
 
 std::string_view SegmentReader::bytes_at(std::uint64_t offset, std::size_t size) {
@@ -98,6 +118,7 @@ std::optional<std::string> SegmentReader::whole_frame() {
   if (payload.size() != size || crc32_of(payload) != fixed_at<std::uint32_t>(header, kPayloadCheckAt))
     return std::nullopt;
   offset_ += kHeaderSize + size;
+  committed_ = fixed_at<std::uint64_t>(header, kCommittedAt);
   return std::string(payload);
 }
 

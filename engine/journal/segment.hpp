@@ -1,6 +1,8 @@
 // One file of a journal. It is made of frames, each of which counts whole or not at all.
 #pragma once
 
+#include <weir/error.hpp>
+
 #include "base/nanos.hpp"
 #include "journal/stored_file.hpp"
 
@@ -14,6 +16,12 @@ struct SegmentHead {
   Nanos begun_at = 0;
 };
 
+/// A frame could not be written. The segment is as it was before, and can still be added to.
+class Unwritten : public Error {
+ public:
+  using Error::Error;
+};
+
 class SegmentWriter {
  public:
   /// Makes the file, and gives its size.
@@ -22,15 +30,15 @@ class SegmentWriter {
   /// Cuts the file to `size`, and syncs it.
   SegmentWriter(Disk& disk, const std::string& path, std::uint64_t number, std::uint64_t size);
 
-  std::uint64_t number() const { return number_; }
   std::uint64_t size() const { return size_; }
 
-  /// After a failure, the writer must not be used again.
+  /// A frame that fails is taken out again. After any failure but Unwritten, the writer must not be used.
   void commit(std::string_view payload, bool syncs);
   void sync() { file_->sync(); }
 
  private:
   void append_frame(std::string_view payload);
+  void roll_back(std::uint64_t size, const Error& failure);
 
   std::unique_ptr<DiskFile> file_;
   std::uint64_t number_;
@@ -48,6 +56,8 @@ class SegmentReader {
   /// After the frames that have been read.
   std::uint64_t offset() const { return offset_; }
 
+  /// Up to here, those frames vouch that the file was committed.
+  std::uint64_t committed() const { return committed_; }
   /// The next payload. Nothing if the rest is empty or was never committed, though it may yet grow. Throws
   /// Damage if a later frame says that it was.
   std::optional<std::string> next();
@@ -62,6 +72,7 @@ class SegmentReader {
   std::string path_;
   SegmentHead head_;
   std::uint64_t offset_ = 0;
+  std::uint64_t committed_ = 0;
   std::string buffer_;
   std::uint64_t buffer_offset_ = 0;
 };

@@ -115,7 +115,8 @@ class TapedLink final : public StoreLink {
     connect(*tape_->log, tape_->on_news);
     note_position();
     // No store may have a write whose input the journal could lose.
-    tape_->writer->commit_and_sync();
+    tape_->writer->require_sync();
+    tape_->writer->commit();
     StoreEvent event{table_, layout_.schema(),
                      StoreEvent::Change{bytes_of(layout_, write.row), write.removes, write.expected}};
     Listening listening(layout_, event);

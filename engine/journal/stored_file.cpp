@@ -17,13 +17,17 @@ constexpr std::size_t kContentsAt = 28;
 
 }  // namespace
 
-std::string head_of(std::string_view kind, std::string_view contents) {
+std::string head_before(std::string_view kind, std::string_view contents) {
   std::string head(kind);
   append_fixed(head, kFormat);
   append_fixed(head, crc32_of(head));
   append_fixed<std::uint64_t>(head, contents.size());
   append_fixed(head, crc32_of(contents));
-  return head.append(contents);
+  return head;
+}
+
+std::string head_of(std::string_view kind, std::string_view contents) {
+  return head_before(kind, contents).append(contents);
 }
 
 Head read_head(Disk& disk, const std::string& path, std::string_view kind) {

@@ -33,6 +33,9 @@ Number fixed_at(std::string_view bytes, std::size_t offset) {
 /// The start of a file: eight letters that say what it is, the format, and `contents` with their checksum.
 std::string head_of(std::string_view kind, std::string_view contents);
 
+/// The same up to `contents`, for those that are too large to copy.
+std::string head_before(std::string_view kind, std::string_view contents);
+
 struct Head {
   std::string contents;
   /// Where the rest of the file starts.

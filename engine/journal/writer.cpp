@@ -6,32 +6,54 @@
 
 #include "base/exceptions.hpp"
 #include "base/text.hpp"
-#include "project/state_format.hpp"
 
 namespace weir::journal {
+namespace {
+
+constexpr std::size_t kLeastCheckpointBuffer = std::size_t{4} << 20U;
+
+std::size_t expiring_size_of(const std::string& name, const Mark& mark) {
+  // A node of the map, and what malloc adds to it and to its two strings.
+  constexpr std::size_t kOverhead = sizeof(Marks::value_type) + 80;
+  return mark.expiry == 0 ? 0 : kOverhead + name.size() + mark.text.size();
+}
+
+}  // namespace
 
 Writer::Writer(Folder folder, const Survey& survey, const Options& options, Nanos now, Log& log)
     : folder_(std::move(folder)),
       options_(options),
       log_(log),
       marks_(survey.marks),
+      segment_number_(std::max<std::uint64_t>(survey.last_segment, 1)),
+      recovered_size_(survey.last_size),
       bytes_since_checkpoint_(survey.bytes_since_checkpoint),
       last_checkpoint_(now) {
+  forget_expired_marks(now);
   Disk& disk = folder_.disk();
   disk.make_folder(folder_.path());
+  disk.make_private(folder_.path());
   for (const std::string& name : disk.names_in(folder_.path())) {
     if (name.ends_with(kUnfinishedEnding)) disk.remove(folder_.path() + "/" + name);
   }
   // A process that was killed may have left names that are not on the disk yet.
   disk.sync_folder(folder_.path());
-  const std::uint64_t number = std::max<std::uint64_t>(survey.last_segment, 1);
-  const std::string path = folder_.segment_path(number);
-  const std::uint64_t size =
-      survey.last_segment != 0 ? survey.last_size : SegmentWriter::create(disk, path, {1, 0, now});
-  if (const std::uint64_t torn = *disk.size_of(path) - size; torn != 0)
-    log.warning(fmt::format("{}: a torn tail of {} is cut off; nothing in it was acknowledged", path,
-                            counted(torn, "byte")));
-  segment_ = std::make_unique<SegmentWriter>(disk, path, number, size);
+  const std::string path = folder_.segment_path(segment_number_);
+  if (survey.last_segment == 0) {
+    recovered_size_ = SegmentWriter::create(disk, path, {1, 0, now});
+    return;
+  }
+  // Linux marks pages clean when their sync fails. They can still be read, but only a new write stores them.
+  disk.overwrite(path, survey.last_committed,
+                 disk.read(path, survey.last_committed, survey.last_size - survey.last_committed));
+}
+
+void Writer::cut_torn_tail() {
+  const std::string path = folder_.segment_path(segment_number_);
+  if (const std::uint64_t torn = folder_.disk().size_of(path).value() - recovered_size_; torn != 0)
+    log_.warning(fmt::format("{}: a torn tail of {} is cut off; no sink or reader has had a row of it", path,
+                             counted(torn, "byte")));
+  segment_ = std::make_unique<SegmentWriter>(folder_.disk(), path, segment_number_, recovered_size_);
 }
 
 const Mark& Writer::mark(const std::string& name) const {
@@ -41,77 +63,123 @@ const Mark& Writer::mark(const std::string& name) const {
 }
 
 Mark& Writer::change(const std::string& name) {
-  changed_.insert(name);
-  return marks_[name];
+  Mark& mark = marks_[name];
+  changed_.try_emplace(name, mark);
+  return mark;
 }
 
-template <class Work>
-void Writer::until_first_failure(const Work& work) {
-  if (failure_) std::rethrow_exception(failure_);
-  try {
-    work();
-  } catch (const Error& error) {
-    failure_ = std::make_exception_ptr(Error(fmt::format(
-        "{}\n  hint: the project has stopped, and has lost nothing that it acknowledged. Once the disk "
-        "is in order, start the daemon again",
-        error.what())));
-    std::rethrow_exception(failure_);
-  }
+void Writer::fail_for_good(const Error& error) {
+  failure_ = std::make_exception_ptr(Error(
+      fmt::format("{}\n  hint: the project has stopped, and has lost nothing that it acknowledged. Once "
+                  "the disk is in order, start the daemon again",
+                  error.what())));
+  std::rethrow_exception(failure_);
 }
 
-void Writer::commit(bool syncs) {
+void Writer::write_frame() {
+  if (!segment_) cut_torn_tail();
   if (!has_uncommitted()) return;
   std::string marks;
   BinaryWriter out(marks);
-  for (const std::string& name : changed_) write_mark(out, name, marks_.at(name));
+  for (const auto& [name, before] : changed_) write_mark(out, name, marks_.at(name));
   payload_.clear();
   BinaryWriter(payload_).text(marks);
   payload_ += events_.bytes();
-  until_first_failure([&] { segment_->commit(payload_, syncs); });
+  const bool must_sync = std::exchange(must_sync_, false);
+  segment_->commit(payload_, options_.syncs || must_sync);
   bytes_since_checkpoint_ += payload_.size();
+  for (const auto& [name, before] : changed_)
+    expiring_bytes_ += expiring_size_of(name, marks_.at(name)) - expiring_size_of(name, before);
   changed_.clear();
   events_.clear();
   ++commits_;
 }
 
+void Writer::commit() {
+  if (failure_) std::rethrow_exception(failure_);
+  try {
+    write_frame();
+  } catch (const Error& error) {
+    fail_for_good(error);
+  }
+}
+
+void Writer::discard_uncommitted() {
+  for (auto& [name, before] : std::exchange(changed_, {})) marks_[name] = std::move(before);
+  events_.clear();
+}
+
+void Writer::commit_or_discard() {
+  if (failure_) std::rethrow_exception(failure_);
+  try {
+    write_frame();
+  } catch (const Unwritten&) {
+    discard_uncommitted();
+    throw;
+  } catch (const Error& error) {
+    fail_for_good(error);
+  }
+}
+
 Nanos Writer::checkpoint_due() const {
   if (bytes_since_checkpoint_ == 0) return kEndOfTime;
-  return bytes_since_checkpoint_ >= options_.checkpoint_size
+  return bytes_since_checkpoint_ >= options_.checkpoint_size || last_checkpoint_ == kNoTime
              ? kNoTime
              : shifted(last_checkpoint_, options_.checkpoint_interval);
 }
 
-void Writer::checkpoint(SavedState state, const std::map<std::string, std::uint64_t>& stream_rows,
-                        Nanos now) {
-  commit();
-  await_checkpoint();
-  const std::uint64_t number = segment_->number() + 1;
-  until_first_failure([&] {
+void Writer::start_segment(Nanos now) {
+  try {
     segment_->sync();
+    const std::uint64_t number = segment_number_ + 1;
     const std::string path = folder_.segment_path(number);
     const std::uint64_t size = SegmentWriter::create(folder_.disk(), path, {number, segment_->size(), now});
     segment_ = std::make_unique<SegmentWriter>(folder_.disk(), path, number, size);
-  });
+    segment_number_ = number;
+  } catch (const Error& error) {
+    fail_for_good(error);
+  }
+}
+
+void Writer::forget_expired_marks(Nanos now) {
+  std::erase_if(marks_,
+                [&](const auto& mark) { return mark.second.expiry != 0 && mark.second.expiry < now; });
+  expiring_bytes_ = 0;
+  for (const auto& [name, mark] : marks_) expiring_bytes_ += expiring_size_of(name, mark);
+}
+
+void Writer::checkpoint(const Machine& machine, Nanos now) {
+  commit();
+  await_checkpoint();
+  start_segment(now);
   bytes_since_checkpoint_ = 0;
   last_checkpoint_ = now;
   ++commits_;
+  forget_expired_marks(now);
+  for (const auto& [path, rows] : machine.graph().stream_rows()) marks_[stream_mark(path)].rows = rows;
 
-  std::erase_if(marks_,
-                [&](const auto& mark) { return mark.second.expiry != 0 && mark.second.expiry < now; });
-  for (const auto& [path, rows] : stream_rows) marks_[stream_mark(path)].rows = rows;
+  // Up to half the state's size may wait for the disk, so that a slow disk seldom lengthens the pause.
+  const auto state =
+      std::make_shared<ChunkQueue>(std::max(machine.state_bytes() / 2, kLeastCheckpointBuffer));
   const auto trim_before = options_.keep ? std::optional(shifted(now, -*options_.keep)) : std::nullopt;
-  checkpointing_ = std::jthread(
-      [this, trim_before, state = std::move(state), checkpoint = Checkpoint{number, marks_}]() mutable {
-        try {
-          checkpoint.state = encode_state(std::exchange(state, {}));
-          folder_.write(checkpoint);
-          folder_.tidy(trim_before);
-        } catch (...) {
-          log_.warning("a checkpoint has failed, so recovery will take longer: " +
-                       message_of(std::current_exception()));
-        }
-        checkpoint = {};
-      });
+  checkpointing_ = std::jthread([this, state, trim_before, number = segment_number_,
+                                 head = Folder::checkpoint_head(segment_number_, marks_)]() mutable {
+    try {
+      folder_.write_checkpoint(number, std::exchange(head, {}), *state);
+      folder_.tidy(trim_before, retention_);
+    } catch (...) {
+      state->cancel();
+      log_.warning("a checkpoint has failed, so recovery will take longer: " +
+                   message_of(std::current_exception()));
+    }
+  });
+  try {
+    machine.save([&state](std::string chunk) { state->push(std::move(chunk)); });
+  } catch (...) {
+    state->cancel();
+    throw;
+  }
+  state->finish();
 }
 
 }  // namespace weir::journal

@@ -53,6 +53,8 @@ class Agenda {
   void cancel_timers(Rank rank);
   bool has_timers() const { return !timers_.empty(); }
   const Nanos& next_due() const { return next_due_; }
+  /// The task whose timer that is.
+  Rank next_rank() const { return timers_.front().second; }
   /// Runs all that is due at `next_due`, in one pass.
   void run_timers();
 

@@ -87,18 +87,16 @@ class AsOfJoin final : public Operator, public Lead {
   void save(const StateWriter& state) const override {
     lower::KeyCodec keys(key_layout_, context());
     const Schema times{{"time", Type::Timestamp}, {"claimed_time", Type::Timestamp}};
-    const StateRows rows =
+    StateRows rows =
         state.add("latest", concatenated(concatenated(key_layout_.schema(), held_.schema()), times));
     table_.for_each([&](Slot slot) {
       const std::byte* payload = table_.payload(slot);
       const auto& latest = *reinterpret_cast<const Latest*>(payload);
-      const auto add = [&](bool which, const StateRow& its_times) {
-        const StateRow values = held_.read(payload + offset_of(which));
-        rows.add(concatenated(concatenated(keys.values_of(table_.key(slot)), values), its_times));
-      };
+      const RowPart key(keys, table_.key(slot));
       if (latest.has_earlier)
-        add(!latest.which, {times_earlier_row() ? earlier_time_.load<Nanos>(payload) : kNoTime, kNoTime});
-      add(latest.which, {latest.time, latest.claimed_time});
+        rows.add(key, RowPart(held_, payload + offset_of(!latest.which)),
+                 times_earlier_row() ? earlier_time_.load<Nanos>(payload) : kNoTime, kNoTime);
+      rows.add(key, RowPart(held_, payload + offset_of(latest.which)), latest.time, latest.claimed_time);
     });
     if (idle_) idle_->save(state, "idle");
     if (waiting_) waiting_->save(state, "waiting");

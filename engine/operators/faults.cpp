@@ -55,9 +55,13 @@ void ErrorWriter::take_waiting_rows() {
 
 void Faults::row_error(Rank failed, const Location& statement, std::string_view message,
                        const RowLayout& layout, const std::byte* row) {
+  report(failed, statement, message, json_row(layout, row));
+}
+
+void Faults::report(Rank failed, const Location& statement, std::string_view message,
+                    const std::string& json) {
   ++counts_.failed;
   const std::string place = statement.file ? statement.file_and_line() : "";
-  const std::string json = json_row(layout, row);
   ++failures_[failed];
   remember("", place, message, json);
   // Also with no reader, so that the stream numbers its rows the same way in every run.
@@ -66,7 +70,8 @@ void Faults::row_error(Rank failed, const Location& statement, std::string_view 
   std::string shown;
   assign_shortened(shown, json);
   log_unread(place.empty() ? "failed" : "failed at " + place,
-             fmt::format("{}{}{}; dropped the row {}", place, place.empty() ? "" : ": ", message, shown));
+             fmt::format("{}{}{}{}{}", place, place.empty() ? "" : ": ", message,
+                         json.empty() ? "" : "; dropped the row ", shown));
 }
 
 void Faults::count_reject(bool is_read, const std::string& stream, const Rejection& why,

@@ -72,6 +72,10 @@ class Faults {
   void set_error_writer(ErrorWriter& errors) { errors_ = &errors; }
   void row_error(Rank failed, const Location& statement, std::string_view message, const RowLayout& layout,
                  const std::byte* row);
+  /// For an error of that operator which no row is to blame for.
+  void error(Rank failed, const Location& statement, std::string_view message) {
+    report(failed, statement, message, "");
+  }
   void count_reject(bool is_read, const std::string& stream, const Rejection& why, const RowOrigin& origin);
 
   void count_unrun_timer() { ++counts_.unrun_timers; }
@@ -89,6 +93,8 @@ class Faults {
     std::uint64_t logged = 0;
   };
 
+  /// `json` is the row, or empty.
+  void report(Rank failed, const Location& statement, std::string_view message, const std::string& json);
   /// `subject` completes "3 rows ...".
   void log_unread(const std::string& subject, std::string_view message);
 

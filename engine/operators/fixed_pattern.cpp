@@ -137,14 +137,16 @@ class FixedPattern final : public Operator, public Lead {
 
   void save(const StateWriter& state) const override {
     lower::KeyCodec keys(key_layout_, context());
-    const StateRows heads = state.add(
+    StateRows heads = state.add(
         "attempts", concatenated(key_layout_.schema(), {{"lengths", Type::Long}, {"matches", Type::Long}}));
-    const StateRows rows = state.add("latest", held_.schema());
     table_.for_each([&](Slot slot) {
       const Head& head = *reinterpret_cast<const Head*>(table_.payload(slot));
-      heads.add(concatenated(keys.values_of(table_.key(slot)), {head.attempts, head.matches}));
+      heads.add(RowPart(keys, table_.key(slot)), head.attempts, head.matches);
+    });
+    StateRows rows = state.add("latest", held_.schema());
+    table_.for_each([&](Slot slot) {
       for (std::size_t back = 1; back <= rows_back_; ++back)
-        rows.add(held_.read(table_.payload(slot) + offset_of(back)));
+        rows.add(RowPart(held_, table_.payload(slot) + offset_of(back)));
     });
   }
 
@@ -155,8 +157,8 @@ class FixedPattern final : public Operator, public Lead {
       std::byte* const payload = table_.payload(add_key(keys.encode(saved)));
       set_attempts(payload, integer_at(saved, saved.size() - 2));
       head_of(payload).matches = integer_at(saved, saved.size() - 1);
-      for (std::size_t back = 1; back <= rows_back_; ++back)
-        keep_values(held_, *row++, payload + offset_of(back), context().pool);
+      for (std::size_t back = 1; back <= rows_back_; ++back, ++row)
+        keep_values(held_, *row, payload + offset_of(back), context().pool);
     }
   }
 

@@ -99,8 +99,8 @@ class Tumble final : public LeadingGroups {
 
   void save(const StateWriter& state) const override {
     GrowingGroups::save(state);
-    const StateRows windows = state.add("window", {{"start", Type::Timestamp}});
-    if (start_ != kNoTime) windows.add({start_});
+    StateRows windows = state.add("window", {{"start", Type::Timestamp}});
+    if (start_ != kNoTime) windows.add(start_);
   }
 
   void restore(const StateReader& state) override {

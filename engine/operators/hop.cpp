@@ -83,6 +83,14 @@ class Hop final : public Grouping {
     start_ = kNoTime;
   }
 
+  void skip_to(Nanos time) override {
+    if (next_rows_due() >= time) return;
+    cancel_timers();
+    start_ = low_half(steps_.around(Int128{time} - size_).end);
+    if (frame_.slide_to(start_)) return set_timer(next_rows_due());
+    start_ = kNoTime;
+  }
+
   Nanos next_rows_due() const override { return start_ == kNoTime ? kEndOfTime : start_ + size_ - 1; }
 
   void save(const StateWriter& state) const override { frame_.save(state, "groups"); }

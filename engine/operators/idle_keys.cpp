@@ -38,9 +38,9 @@ std::vector<Slot>& IdleKeys::take_due() {
 
 void IdleKeys::save(const StateWriter& state, const std::string& role) const {
   lower::KeyCodec keys(layout_, context_);
-  const StateRows rows = state.add(role, concatenated(layout_.schema(), {{"time", Type::Timestamp}}));
+  StateRows rows = state.add(role, concatenated(layout_.schema(), {{"time", Type::Timestamp}}));
   for (Slot slot = oldest_; slot != kNone; slot = links_[slot].newer)
-    rows.add(concatenated(keys.values_of(table_.key(slot)), {links_[slot].time}));
+    rows.add(RowPart(keys, table_.key(slot)), links_[slot].time);
 }
 
 void IdleKeys::restore(const StateReader& state, const std::string& role) {

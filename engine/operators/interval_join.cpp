@@ -48,19 +48,20 @@ class IntervalJoin final : public Operator {
 
   void save(const StateWriter& state) const override {
     lower::KeyCodec keys(key_layout_, context());
+    std::vector<std::byte> null_key(keys.row_layout().size());
+    keys.row_layout().write(null_key.data(), StateRow(join_.right_keys.size()));
     const Schema notes{{"time", Type::Timestamp}, {"has_key", Type::Bool}, {"is_matched", Type::Bool}};
     for (const Side& side : sides_) {
       const RowLayout& held = side.held.layout();
-      const StateRows rows =
+      StateRows rows =
           state.add(side.role(), concatenated(concatenated(key_layout_.schema(), held.schema()), notes));
       side.entries.for_each([&](const std::byte* bytes) {
         const auto& entry = *reinterpret_cast<const Entry*>(bytes);
         const bool has_key = entry.slot != KeyTable::kAbsent;
-        const StateRow key =
-            has_key ? keys.values_of(table_.key(entry.slot)) : StateRow(join_.right_keys.size());
-        rows.add(concatenated(
-            concatenated(key, held.read(entry.row())),
-            {entry.time, std::int64_t{has_key ? 1 : 0}, std::int64_t{entry.is_matched ? 1 : 0}}));
+        rows.add(
+            has_key ? RowPart(keys, table_.key(entry.slot)) : RowPart(keys.row_layout(), null_key.data()),
+            RowPart(held, entry.row()), entry.time, std::int64_t{has_key ? 1 : 0},
+            std::int64_t{entry.is_matched ? 1 : 0});
       });
     }
   }

@@ -78,32 +78,31 @@ std::span<const lower::Collection> KeyedAggregates::saved_collections() const {
 void KeyedAggregates::save(const StateWriter& state, const std::string& role) const {
   const RowLayout& totals = aggregation_.totals();
   lower::KeyCodec keys(key_layout_, context_);
-  const StateRows rows = state.add(role, concatenated(key_layout_.schema(), totals.schema()));
-  table_.for_each([&](Slot slot) {
-    rows.add(concatenated(keys.values_of(table_.key(slot)), totals.read(table_.payload(slot))));
-  });
+  StateRows rows = state.add(role, concatenated(key_layout_.schema(), totals.schema()));
+  table_.for_each(
+      [&](Slot slot) { rows.add(RowPart(keys, table_.key(slot)), RowPart(totals, table_.payload(slot))); });
   std::size_t number = 0;
   for (const lower::Collection& collection : saved_collections()) {
     const Column& column = collection.rows->layout()[0];
-    const StateRows values = state.add(role_of_values(role, ++number),
-                                       concatenated(key_layout_.schema(), {column, {"count", Type::Long}}));
+    StateRows values = state.add(role_of_values(role, ++number),
+                                 concatenated(key_layout_.schema(), {column, {"count", Type::Long}}));
     table_.for_each([&](Slot slot) {
-      const StateRow key = keys.values_of(table_.key(slot));
+      const RowPart key(keys, table_.key(slot));
       SortedRows::for_each(collection.in(const_cast<std::byte*>(table_.payload(slot))).root,
                            [&](const SortedRows::Node& node) {
-                             values.add(concatenated(key, {column.read(node.row()), node.count}));
+                             values.add(key, RowPart({&column, 1}, node.row()), node.count);
                              return true;
                            });
     });
   }
   number = 0;
   for (const std::size_t set : aggregation_.word_sets()) {
-    const StateRows words =
+    StateRows words =
         state.add(role_of_words(role, ++number), concatenated(key_layout_.schema(), {{"word", Type::Long}}));
     table_.for_each([&](Slot slot) {
-      const StateRow key = keys.values_of(table_.key(slot));
+      const RowPart key(keys, table_.key(slot));
       for (const std::int64_t word : reinterpret_cast<const WordSet*>(table_.payload(slot) + set)->in_order())
-        words.add(concatenated(key, {word}));
+        words.add(key, word);
     });
   }
 }

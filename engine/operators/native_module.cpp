@@ -170,7 +170,7 @@ detail::Door& NativeModule::add_state(std::string_view name, detail::Shape shape
       std::make_unique<StatePart>(StatePart{std::string(name), std::move(save), std::move(restore)}));
   part.door = std::make_unique<Door>(schema_of(shape.members), shape, "its state",
                                      [&part](const RowLayout& layout, const std::byte* row) {
-                                       if (part.saved) part.saved->add(layout.read(row));
+                                       if (part.saved) part.saved->add(RowPart(layout, row));
                                      });
   match_struct(part.restore->shape(), part.door->layout(), "its state", StructUse::Subscribe);
   return *part.door;
@@ -269,10 +269,10 @@ void NativeModule::on_end_of_input() {
 }
 
 void NativeModule::save(const StateWriter& state) const {
-  const StateRows timers =
+  StateRows timers =
       state.add("timers", {{"due", Type::Timestamp}, {"id", Type::Long}, {"fires_at_end", Type::Bool}});
   for (const ModuleTimers::Timer& timer : timers_.in_order())
-    timers.add({timer.due, timer.id, std::int64_t{timer.outlasts_input ? 1 : 0}});
+    timers.add(timer.due, timer.id, std::int64_t{timer.outlasts_input ? 1 : 0});
   for (const auto& part : state_) {
     part->saved = state.add(part->role(), part->door->layout().schema());
     part->save();

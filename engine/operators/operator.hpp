@@ -53,6 +53,10 @@ class Operator : public RowReceiver, public Task {
 
   /// A total over a table then emits, even if the table has no row.
   virtual void on_tables_loaded() {}
+  /// How many ticks it would give before that time, if it is TICKS.
+  virtual std::uint64_t ticks_before(Nanos /*time*/) const { return 0; }
+  /// Leaves out its ticks or hops before that time.
+  virtual void skip_to(Nanos /*time*/) {}
   /// Before the timers that are left are run.
   virtual void on_end_of_input() {}
   /// After the end of input: when it will next give rows although none come to it, or else kEndOfTime.

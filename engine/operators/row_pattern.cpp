@@ -15,10 +15,6 @@ RowLayout columns_among(const std::vector<plan::Expr>& values, const RowLayout& 
   return {std::move(columns), layout.size()};
 }
 
-StateRow after_numbers(std::initializer_list<std::int64_t> numbers, const StateRow& rest) {
-  return concatenated(StateRow(numbers.begin(), numbers.end()), rest);
-}
-
 class RowPattern final : public Operator {
  public:
   explicit RowPattern(const OperatorSetup& setup)
@@ -78,22 +74,23 @@ class RowPattern final : public Operator {
       for (const char* name : names) schema.push_back({name, Type::Long});
       return schema;
     };
-    const StateRows partitions = state.add(
+    StateRows partitions = state.add(
         "partitions", concatenated(numbers({"first", "end", "head", "unstarted", "uncovered", "matches"}),
                                    key_layout_.schema()));
-    const StateRows rows = state.add(
+    table_.for_each([&](Slot slot) {
+      const Partition& partition = *reinterpret_cast<const Partition*>(table_.payload(slot));
+      partitions.add(partition.rows.first(), partition.rows.end(), partition.head, partition.unstarted,
+                     partition.uncovered, partition.matches, RowPart(keys, table_.key(slot)));
+    });
+    StateRows rows = state.add(
         "rows", concatenated(numbers({"time", "number", "match_end", "is_undecided"}), held_.schema()));
     table_.for_each([&](Slot slot) {
       const Partition& partition = *reinterpret_cast<const Partition*>(table_.payload(slot));
-      partitions.add(after_numbers({partition.rows.first(), partition.rows.end(), partition.head,
-                                    partition.unstarted, partition.uncovered, partition.matches},
-                                   keys.values_of(table_.key(slot))));
       for (std::int64_t position = partition.rows.first(); position < partition.rows.end(); ++position) {
         const Attempt& attempt = partition.rows.attempt(position);
         const bool is_undecided = partition.is_undecided(position);
-        rows.add(after_numbers(
-            {attempt.time, attempt.number, is_undecided ? kNoMatch : attempt.end, is_undecided ? 1 : 0},
-            held_.read(partition.rows[position])));
+        rows.add(attempt.time, attempt.number, is_undecided ? kNoMatch : attempt.end,
+                 std::int64_t{is_undecided ? 1 : 0}, RowPart(held_, partition.rows[position]));
       }
     });
     if (idle_) idle_->save(state, "idle");

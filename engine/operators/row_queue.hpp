@@ -30,9 +30,9 @@ class RowQueue {
   }
 
   void save(const StateWriter& state, const std::string& role) const {
-    const StateRows rows = state.add(role, concatenated(layout_.schema(), {{"time", Type::Timestamp}}));
+    StateRows rows = state.add(role, concatenated(layout_.schema(), {{"time", Type::Timestamp}}));
     entries_.for_each([&](const std::byte* entry) {
-      rows.add(concatenated(layout_.read(entry + sizeof(Nanos)), {Place{}.load<Nanos>(entry)}));
+      rows.add(RowPart(layout_, entry + sizeof(Nanos)), Place{}.load<Nanos>(entry));
     });
   }
 

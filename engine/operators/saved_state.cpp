@@ -23,35 +23,44 @@ bool has_same_meaning(const StateTable& a, const StateTable& b) {
          std::ranges::equal(a.schema, b.schema, {}, stored_type, stored_type);
 }
 
-std::size_t size_of(const Value& value) {
-  std::size_t size = sizeof(std::int64_t);
-  if (const auto* text = std::get_if<std::string>(&value)) size += text->size();
-  if (const auto* tuple = std::get_if<TupleValue>(&value)) {
-    for (const Value& member : tuple->members) size += size_of(member);
-  }
-  return size;
-}
-
 std::string stream_of(const std::string& table) { return table.substr(0, table.rfind('#')); }
 
 }  // namespace
 
-void StateRows::add(StateRow row) const {
-  if (table_ != nullptr) return table_->rows.push_back(std::move(row));
-  for (const Value& value : row) *bytes_ += size_of(value);
+void StateRows::put(const RowPart& part) {
+  encoder_->row().row(part.columns, part.row);
+  next_column_ += part.columns.size();
 }
 
-void StateRows::reverse() const {
-  if (table_ != nullptr) std::ranges::reverse(table_->rows);
+void StateRows::put(const Value& value) {
+  const Column& column = layout_[next_column_];
+  column.write(scratch_.data(), value);
+  put(RowPart({&column, 1}, scratch_.data()));
 }
 
-StateRows StateWriter::add(const std::string& role, Schema schema) const {
-  if (state_ == nullptr) return {nullptr, bytes_};
-  return {&((*state_)[owner_.name + ":" + role] = {owner_.fingerprint, std::move(schema), {}}), nullptr};
+StateRows StateWriter::add(const std::string& role, const Schema& schema) const {
+  encoder_.begin_table(owner_.name + ":" + role, owner_.fingerprint, schema);
+  return {encoder_, schema};
 }
 
-const std::vector<StateRow>& StateReader::rows(const std::string& role) const {
-  return state_.at(owner_.name + ":" + role).rows;
+SavedRows::Iterator::Iterator(const StateTable& table)
+    : later_blocks_(table.blocks), layout_(table.schema), bytes_(layout_.size()), row_(table.schema.size()) {
+  ++*this;
+}
+
+SavedRows::Iterator& SavedRows::Iterator::operator++() {
+  if (left_in_block_ == 0) {
+    is_at_end_ = later_blocks_.empty();
+    if (is_at_end_) return *this;
+    in_ = BinaryReader(later_blocks_.front().bytes);
+    left_in_block_ = later_blocks_.front().rows;
+    later_blocks_ = later_blocks_.subspan(1);
+  }
+  --left_in_block_;
+  lists_.reset();
+  in_.row(layout_.columns(), bytes_.data(), lists_);
+  for (std::size_t i = 0; i < row_.size(); ++i) row_[i] = layout_[i].read(bytes_.data());
+  return *this;
 }
 
 void check_state_fits(const SavedState& saved, const SavedState& wanted) {

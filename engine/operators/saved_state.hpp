@@ -1,63 +1,109 @@
+// How an operator saves its state as tables of plain rows, and reads them back.
 #pragma once
 
-#include <map>
+#include <iterator>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "schema/schema.hpp"
+#include "lower/key_layout.hpp"
+#include "operators/state_format.hpp"
 
 namespace weir {
 
 using StateRow = std::vector<Value>;
-
-/// One piece of state as plain rows, with no pointers, hashes or slots.
-struct StateTable {
-  /// Of the typed expressions that gave the state its meaning.
-  std::uint64_t fingerprint = 0;
-  Schema schema;
-  std::vector<StateRow> rows;
-};
-
-/// By names such as `Bars#1:groups`: the stream that the owner writes, which of its operators that keep state
-/// the owner is, and a role.
-using SavedState = std::map<std::string, StateTable>;
 
 struct StateOwner {
   std::string name;
   std::uint64_t fingerprint = 0;
 };
 
-/// Takes the rows of one piece of state. With no table, it only adds up their size.
+/// Columns of a row in memory, which are saved straight from there.
+struct RowPart {
+  RowPart(std::span<const Column> its_columns, const std::byte* its_row)
+      : columns(its_columns), row(its_row) {}
+  RowPart(const RowLayout& layout, const std::byte* its_row) : RowPart(layout.columns(), its_row) {}
+  /// Valid until the codec's next call.
+  RowPart(lower::KeyCodec& keys, const lower::KeyWord* key) : RowPart(keys.row_layout(), keys.decode(key)) {}
+
+  std::span<const Column> columns;
+  const std::byte* row;
+};
+
+/// Takes the rows of one table of state, until the next table is added.
 class StateRows {
  public:
-  StateRows(StateTable* table, std::size_t* bytes) : table_(table), bytes_(bytes) {}
+  StateRows(StateEncoder& encoder, const Schema& schema)
+      : encoder_(&encoder), layout_(schema), scratch_(layout_.size()) {}
 
-  void add(StateRow row) const;
-  void reverse() const;
+  /// Adds one row. Each part is a RowPart or a single Value, and together they have the table's columns.
+  template <class... Parts>
+  void add(const Parts&... parts) {
+    next_column_ = 0;
+    (put(parts), ...);
+    encoder_->end_row();
+  }
 
  private:
-  StateTable* table_;
-  std::size_t* bytes_;
+  void put(const RowPart& part);
+  void put(const Value& value);
+
+  StateEncoder* encoder_;
+  RowLayout layout_;
+  std::vector<std::byte> scratch_;
+  std::size_t next_column_ = 0;
 };
 
 class StateWriter {
  public:
-  StateWriter(SavedState& state, StateOwner owner) : state_(&state), owner_(std::move(owner)) {}
-  /// Keeps nothing, and adds roughly the size of the rows to `bytes`.
-  explicit StateWriter(std::size_t& bytes) : bytes_(&bytes) {}
+  StateWriter(StateEncoder& encoder, StateOwner owner) : encoder_(encoder), owner_(std::move(owner)) {}
 
-  StateRows add(const std::string& role, Schema schema) const;
+  StateRows add(const std::string& role, const Schema& schema) const;
 
  private:
-  SavedState* state_ = nullptr;
-  std::size_t* bytes_ = nullptr;
+  StateEncoder& encoder_;
   StateOwner owner_;
+};
+
+/// The rows of one saved table, which are decoded one at a time.
+class SavedRows {
+ public:
+  class Iterator {
+   public:
+    explicit Iterator(const StateTable& table);
+
+    /// Valid until the iterator moves on.
+    const StateRow& operator*() const { return row_; }
+    Iterator& operator++();
+    bool operator==(std::default_sentinel_t /*end*/) const { return is_at_end_; }
+
+   private:
+    std::span<const StateTable::Block> later_blocks_;
+    BinaryReader in_{""};
+    std::uint64_t left_in_block_ = 0;
+    bool is_at_end_ = false;
+    RowLayout layout_;
+    std::vector<std::byte> bytes_;
+    Arena lists_;
+    StateRow row_;
+  };
+
+  explicit SavedRows(const StateTable& table) : table_(table) {}
+
+  Iterator begin() const { return Iterator(table_); }
+  static std::default_sentinel_t end() { return {}; }
+  bool empty() const { return table_.blocks.empty(); }
+  StateRow front() const { return *begin(); }
+
+ private:
+  const StateTable& table_;
 };
 
 class StateReader {
  public:
   StateReader(const SavedState& state, StateOwner owner) : state_(state), owner_(std::move(owner)) {}
-  const std::vector<StateRow>& rows(const std::string& role) const;
+
+  SavedRows rows(const std::string& role) const { return SavedRows(state_.at(owner_.name + ":" + role)); }
 
  private:
   const SavedState& state_;

@@ -25,12 +25,10 @@ void SlidingFrame::save(const StateWriter& state, const std::string& role) const
   lower::KeyCodec keys(partitions().key_layout(), context());
   Schema schema = concatenated(partitions().key_layout().schema(), arguments.schema());
   schema.push_back({"time", Type::Timestamp});
-  const StateRows rows = state.add(role + ":rows", std::move(schema));
+  StateRows rows = state.add(role + ":rows", schema);
   for_each_entry([&](FrameEntry* entry) {
     const KeyWord* key = partitions().table().key(entry->slot);
-    StateRow row = concatenated(keys.values_of(key), arguments.read(bytes_of(entry)));
-    row.emplace_back(entry->time);
-    rows.add(std::move(row));
+    rows.add(RowPart(keys, key), RowPart(arguments, bytes_of(entry)), entry->time);
   });
 }
 

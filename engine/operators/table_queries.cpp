@@ -1,6 +1,7 @@
 // Queries over a table. They only note which rows change, and look at those when their turn comes, after all
 // the table's writers. So they never see half an update.
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "operators/changing_sums.hpp"
@@ -121,20 +122,21 @@ class TableGroups final : public TableFollower {
     groups_.save(state, "groups");
     lower::KeyCodec keys(groups_.key_layout(), context());
     const RowLayout& arguments = aggregation().arguments();
-    const StateRows rows =
+    StateRows rows =
         state.add("rows", concatenated(concatenated(keys.row_layout().schema(), arguments.schema()),
                                        table().key_layout().schema()));
+    // Restoring puts each entry at the head of its list, so they are saved from the last to the first.
+    std::vector<std::pair<Slot, GroupEntry*>> entries;
     groups_.table().for_each([&](Slot group) {
-      const StateRow key = keys.values_of(groups_.table().key(group));
       for (GroupEntry* entry = reinterpret_cast<const GroupHead*>(groups_.table().payload(group))->first;
-           entry != nullptr; entry = entry->next) {
-        StateRow row = concatenated(key, arguments.read(bytes_of(entry)));
-        for (const std::size_t column : table().declaration().key)
-          row.push_back(table().layout()[column].read(table().row(entry->row)));
-        rows.add(std::move(row));
-      }
+           entry != nullptr; entry = entry->next)
+        entries.emplace_back(group, entry);
     });
-    rows.reverse();
+    std::vector<Column> table_key;
+    for (const std::size_t column : table().declaration().key) table_key.push_back(table().layout()[column]);
+    for (const auto& [group, entry] : std::views::reverse(entries))
+      rows.add(RowPart(keys, groups_.table().key(group)), RowPart(arguments, bytes_of(entry)),
+               RowPart(table_key, table().row(entry->row)));
   }
 
   // As in a sliding frame, adding the rows again rebuilds the heaps, and sums then get their saved totals.

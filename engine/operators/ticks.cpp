@@ -21,6 +21,17 @@ class Ticks final : public Operator {
     plan_from(now + 1);
   }
 
+  std::uint64_t ticks_before(Nanos time) const override {
+    if (next_ == kNoTime || next_ >= time) return 0;
+    return low_half((Int128{time} - next_) / (cadence_.around(next_).end - next_));
+  }
+
+  void skip_to(Nanos time) override {
+    if (next_ == kNoTime || next_ >= time) return;
+    cancel_timers();
+    plan_from(time);
+  }
+
   void on_end_of_input() override {
     has_ended_ = true;
     cancel_timers();
@@ -28,7 +39,7 @@ class Ticks final : public Operator {
   }
 
   void save(const StateWriter& state) const override {
-    state.add("next", {{"time", Type::Timestamp}}).add({next_});
+    state.add("next", {{"time", Type::Timestamp}}).add(next_);
   }
 
   void restore(const StateReader& state) override {

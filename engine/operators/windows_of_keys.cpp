@@ -13,10 +13,10 @@ class WindowsOfKeys : public GrowingGroups {
   void save(const StateWriter& state) const override {
     GrowingGroups::save(state);
     lower::KeyCodec keys(groups().key_layout(), context());
-    const StateRows rows =
+    StateRows rows =
         state.add("windows", concatenated(groups().key_layout().schema(), {{"start", Type::Timestamp}}));
     for (const Slot slot : open_in_order())
-      rows.add(concatenated(keys.values_of(groups().table().key(slot)), {openings_[slot].start}));
+      rows.add(RowPart(keys, groups().table().key(slot)), openings_[slot].start);
   }
 
   void restore(const StateReader& state) override {

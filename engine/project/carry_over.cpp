@@ -15,23 +15,19 @@
 namespace weir {
 namespace {
 
-const plan::Table* table_called(const std::string& name, const plan::Plan& plan) {
-  const auto found = std::ranges::find(plan.tables, name, &plan::Table::name);
-  return found == plan.tables.end() ? nullptr : &*found;
-}
+using TableIds = std::map<std::string_view, plan::TableId>;
 
-std::string owner_of(const plan::Table& table, const Machine& machine) {
-  return machine.graph()
-      .state_owners()
-      .at(machine.plan().contents_of(&table - machine.plan().tables.data()))
-      .name;
+TableIds table_ids_of(const plan::Plan& plan) {
+  TableIds ids;
+  for (plan::TableId id = 0; id < plan.tables.size(); ++id) ids[plan.tables[id].name] = id;
+  return ids;
 }
 
 void move_tables(SavedState& from, const std::string& old_owner, SavedState& to,
                  const std::string& new_owner) {
   for (auto table = to.lower_bound(new_owner + ":");
        table != to.end() && table->first.starts_with(new_owner + ":"); ++table)
-    table->second.rows = std::move(from.at(old_owner + table->first.substr(new_owner.size())).rows);
+    table->second.blocks = std::move(from.at(old_owner + table->first.substr(new_owner.size())).blocks);
 }
 
 class Losses {
@@ -92,15 +88,21 @@ bool check_table(const plan::Table& old, const plan::Table* now, Losses& losses)
   return true;
 }
 
-// Each row ends with its version.
-void convert_rows(const plan::Table& old, const plan::Table& now, std::vector<StateRow>& rows) {
+/// Gives a block of a table's saved rows the table's new columns.
+std::string converted_rows(const plan::Table& old, const plan::Table& now, const StateTable::Block& block) {
   const RowLayout old_layout(old.schema);
+  const RowLayout version({{"version", Type::Long}});
   RowConverter converter(old.schema, now.schema);
   std::vector<std::byte> bytes(old_layout.size());
+  std::vector<std::byte> version_bytes(version.size());
   Arena arena;
-  for (StateRow& row : rows) {
+  BinaryReader in(block.bytes);
+  std::string rows;
+  BinaryWriter out(rows);
+  while (!in.is_at_end()) {
     arena.reset();
-    old_layout.write(bytes.data(), row);
+    in.row(old_layout.columns(), bytes.data(), arena);
+    in.row(version.columns(), version_bytes.data(), arena);
     const std::byte* converted = converter.convert(bytes.data(), arena);
     ColumnFaults faults;
     if (converter.unfit_column())
@@ -114,63 +116,77 @@ void convert_rows(const plan::Table& old, const plan::Table& now, std::vector<St
                       excerpt(json_row(old_layout, bytes.data())), old.name, faults.rejection().message),
           fmt::format("give a new column a DEFAULT, or let the table start empty with --drop {}", old.name));
     }
-    row = concatenated(converter.layout().read(converted), {row.back()});
+    out.row(converter.layout().columns(), converted);
+    out.row(version.columns(), version_bytes.data());
   }
+  return rows;
 }
 
 bool has_same_columns(const Schema& a, const Schema& b) {
   return plan::fingerprint_of(a) == plan::fingerprint_of(b);
 }
 
-std::optional<plan::InputId> same_input(const Machine& before, plan::InputId input, const Machine& after) {
-  for (plan::InputId id = 0; id < after.plan().inputs.size(); ++id) {
-    if (after.owner_of(after.port(id)).name == before.owner_of(before.port(input)).name &&
-        has_same_columns(after.port(id).layout.schema(), before.port(input).layout.schema()))
-      return id;
+/// The state owners of the inputs that both machines have with the same columns.
+std::vector<std::string> unchanged_inputs(const Machine& before, const Machine& after) {
+  std::map<std::string, std::uint64_t> old_columns;
+  for (plan::InputId id = 0; id < before.plan().inputs.size(); ++id) {
+    const StateOwner owner = before.owner_of(before.port(id));
+    old_columns[owner.name] = owner.fingerprint;
   }
-  return std::nullopt;
+  std::vector<std::string> names;
+  for (plan::InputId id = 0; id < after.plan().inputs.size(); ++id) {
+    const StateOwner owner = after.owner_of(after.port(id));
+    const auto old = old_columns.find(owner.name);
+    if (old != old_columns.end() && old->second == owner.fingerprint) names.push_back(owner.name);
+  }
+  return names;
 }
 
 }  // namespace
 
 bool can_carry_waiting_rows(const Machine& before, const Machine& after) {
-  for (plan::InputId id = 0; id < before.plan().inputs.size(); ++id) {
-    if (!same_input(before, id, after)) return false;
-  }
-  return after.options().max_delay != 0;
+  return after.options().max_delay != 0 &&
+         unchanged_inputs(before, after).size() == before.plan().inputs.size();
 }
 
 CarryOver::CarryOver(const Machine& before, const Machine& after, const std::vector<std::string>& drops) {
+  const TableIds old_ids = table_ids_of(before.plan());
+  const TableIds new_ids = table_ids_of(after.plan());
   Losses losses(drops);
   for (const plan::Table& table : after.plan().tables) new_tables.insert(table.name);
   for (const plan::Table& old : before.plan().tables) {
-    if (check_table(old, table_called(old.name, after.plan()), losses)) new_tables.erase(old.name);
+    const auto id = new_ids.find(old.name);
+    if (check_table(old, id == new_ids.end() ? nullptr : &after.plan().tables[id->second], losses))
+      new_tables.erase(old.name);
   }
   losses.refuse_any();
   idle_drops = std::move(losses.idle);
 
-  SavedState saved = before.save();
-  state = after.save();
+  const auto keep = [this](std::string bytes) -> std::string_view {
+    return *buffers.emplace_back(std::make_unique<const std::string>(std::move(bytes)));
+  };
+  SavedState saved = decode_state(keep(before.save()));
+  state = decode_state(keep(after.save()));
   move_tables(saved, kProjectOwner.name, state, kProjectOwner.name);
-  for (plan::InputId id = 0; id < before.plan().inputs.size(); ++id) {
-    const std::string owner = before.owner_of(before.port(id)).name;
-    if (same_input(before, id, after)) move_tables(saved, owner, state, owner);
-  }
+  for (const std::string& owner : unchanged_inputs(before, after)) move_tables(saved, owner, state, owner);
 
+  const std::map<Rank, StateOwner> old_owners = before.graph().state_owners();
+  const std::map<Rank, StateOwner> new_owners = after.graph().state_owners();
   changed_tables = new_tables;
-  for (const plan::Table& table : after.plan().tables) {
+  for (const auto& [name, id] : new_ids) {
+    const plan::Table& table = after.plan().tables[id];
     if (new_tables.contains(table.name)) continue;
-    const plan::Table& old = *table_called(table.name, before.plan());
-    const std::string owner = owner_of(table, after);
-    move_tables(saved, owner_of(old, before), state, owner);
+    const plan::Table& old = before.plan().tables[old_ids.at(name)];
+    const std::string& owner = new_owners.at(after.plan().contents_of(id)).name;
+    move_tables(saved, old_owners.at(before.plan().contents_of(old_ids.at(name))).name, state, owner);
     if (has_same_columns(old.schema, table.schema)) continue;
-    convert_rows(old, table, state.at(owner + ":rows").rows);
+    for (StateTable::Block& block : state.at(owner + ":rows").blocks)
+      block.bytes = keep(converted_rows(old, table, block));
     changed_tables.insert(table.name);
   }
 
   const auto same = plan::unchanged_nodes(before.plan(), after.plan(), changed_tables);
-  const auto old_owners = before.graph().state_owners();
-  for (const auto& [id, owner] : after.graph().state_owners()) {
+  for (const auto& [id, owner] : new_owners) {
     const plan::Node& node = after.plan().nodes[id];
     if (node.is<plan::TableContents>()) continue;
     if (same[id]) {

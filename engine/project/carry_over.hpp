@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <set>
 
 #include "project/machine.hpp"
@@ -12,8 +13,9 @@ struct CarryOver {
   /// others would be, or a table's rows do not fit. `after` has had no input.
   CarryOver(const Machine& before, const Machine& after, const std::vector<std::string>& drops);
 
-  /// For `after` to restore.
+  /// The state for `after` to restore. It borrows from `buffers`.
   SavedState state;
+  std::vector<std::unique_ptr<const std::string>> buffers;
   /// The streams and tables whose statements had state, or will have, and start empty.
   std::set<std::string> emptied;
   /// Those that have none of their old rows.

@@ -156,10 +156,10 @@ std::map<std::string, std::uint64_t> Graph::stream_rows() const {
   return counts;
 }
 
-void Graph::save(SavedState& state) const {
-  const StateRows counts =
+void Graph::save(StateEncoder& state) const {
+  StateRows counts =
       StateWriter(state, kProjectOwner).add("streams", {{"stream", Type::String}, {"rows", Type::Long}});
-  for (const auto& [path, rows] : stream_rows()) counts.add({path, static_cast<std::int64_t>(rows)});
+  for (const auto& [path, rows] : stream_rows()) counts.add(path, static_cast<std::int64_t>(rows));
   for (const auto& [rank, owner] : state_owners()) at(rank).save(StateWriter(state, owner));
 }
 

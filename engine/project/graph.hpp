@@ -29,7 +29,7 @@ class Graph {
   std::map<Rank, StateOwner> state_owners() const;
   /// How many rows each stream has had. Those of earlier code keep their counts, should they come back.
   std::map<std::string, std::uint64_t> stream_rows() const;
-  void save(SavedState& state) const;
+  void save(StateEncoder& state) const;
   void restore(const SavedState& state);
 
  private:

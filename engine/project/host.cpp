@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "project/state_format.hpp"
+#include "operators/state_format.hpp"
 #include "schema/row_copy.hpp"
 #include "schema/struct_match.hpp"
 #include "weir/error.hpp"
@@ -74,7 +74,7 @@ void Host::suspend() {
 std::string Host::save() const {
   if (is_inside_input()) throw Error("state cannot be saved inside a stream's callback: use Project::post");
   if (has_failed_) throw Error("the project's state is not whole, as it failed in the middle of an input");
-  return encode_state(machine_.save());
+  return machine_.save();
 }
 
 void Host::restore(std::string_view saved) {

@@ -9,6 +9,12 @@
 #include "weir/error.hpp"
 
 namespace weir {
+namespace {
+
+// An input cannot pause, so all that its timers give waits in memory.
+constexpr std::uint64_t kMostTimers = 50'000'000;
+
+}  // namespace
 
 Machine::Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options, Log& log)
     : plan_(std::move(plan)),
@@ -24,6 +30,9 @@ Machine::Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options,
     Port& port = ports_.emplace_back(id, graph_.at(input.rows).outlet(), input_layout(*plan_, id));
     if (input.time_column && options_.clock == ClockKind::Event)
       port.time = port.layout.parts()[*input.time_column].place;
+  }
+  for (plan::NodeId id = 0; id < plan_->nodes.size(); ++id) {
+    if (plan_->nodes[id].is<plan::Ticks>()) ticks_.push_back(id);
   }
 }
 
@@ -55,7 +64,9 @@ std::string Machine::largest_state() const {
   for (plan::NodeId id = 0; id < plan_->nodes.size(); ++id) {
     const plan::Node& node = plan_->nodes[id];
     std::size_t bytes = 0;
-    if (node.as<plan::NativeInstance>() == nullptr) graph_.at(id).save(StateWriter(bytes));
+    StateEncoder counter([&bytes](const std::string& chunk) { bytes += chunk.size(); });
+    if (node.keeps_state() && !node.is<plan::NativeInstance>()) graph_.at(id).save({counter, {}});
+    counter.finish();
     if (bytes <= most) continue;
     most = bytes;
     owner = node.statement.file ? fmt::format("{} ({})", node.target, node.statement.file_and_line())
@@ -168,19 +179,46 @@ void Machine::move_clock(Nanos time) {
   context_.now = std::max(context_.now, time);
 }
 
-// An input cannot pause, so all that its timers give waits in memory. Each row that is held may have a timer
-// of its own.
 void Machine::run_timers_before(Nanos time) {
-  constexpr std::size_t kMostTimers = 50'000'000;
+  if (agenda_.next_due() >= time) return;
   const Nanos start = context_.now;
+  skip_excess_ticks(time);
+  // Each row that is held may have a timer of its own.
   for (std::size_t left = kMostTimers + state_bytes() / sizeof(Nanos); agenda_.next_due() < time;
        run_timers()) {
-    if (left-- != 0) continue;
-    throw Error(fmt::format(
-        "the project has stopped, as it has more than {} ticks, hops or delays to run at once, from {} to {}",
-        with_thousands(kMostTimers), timestamp_text(start),
-        time == kEndOfTime ? "the end of its windows" : timestamp_text(time)));
+    if (left-- == 0) return jump_over_timers(start, time);
   }
+}
+
+void Machine::skip_excess_ticks(Nanos time) {
+  if (time == kEndOfTime || Int128{time} - context_.now <= kMostTimers) return;
+  for (const plan::NodeId id : ticks_) {
+    const std::uint64_t ticks = graph_.at(id).ticks_before(time);
+    if (ticks <= kMostTimers) continue;
+    graph_.at(id).skip_to(time);
+    report_jump(id, context_.now, time, counted(ticks, "tick") + " are skipped");
+  }
+}
+
+// Hops, and timers that set each other, cannot be counted beforehand.
+void Machine::jump_over_timers(Nanos start, Nanos time) {
+  if (time == kEndOfTime)
+    throw Error(fmt::format("the project has stopped, as it has more than {} hops to run at the end of input",
+                            with_thousands(kMostTimers)));
+  report_jump(agenda_.next_rank(), start, time,
+              fmt::format("the ticks and hops after {} are skipped, and other timers fire late",
+                          timestamp_text(context_.now)));
+  for (plan::NodeId id = 0; id < plan_->nodes.size(); ++id) graph_.at(id).skip_to(time);
+  context_.now = time;
+  while (agenda_.next_due() < time) run_timers();
+}
+
+void Machine::report_jump(plan::NodeId node, Nanos from, Nanos to, const std::string& outcome) {
+  context_.claimed_time = context_.now;
+  faults_.error(node, plan_->nodes[node].statement,
+                fmt::format("the clock jumps from {} to {}, which is past the limit of {} timers, so {}",
+                            timestamp_text(from), timestamp_text(to), with_thousands(kMostTimers), outcome));
+  settle();
 }
 
 void Machine::run_timers() {
@@ -207,25 +245,34 @@ StateOwner Machine::owner_of(const Port& port) const {
           plan::fingerprint_of(port.layout.schema())};
 }
 
-SavedState Machine::save() const {
-  SavedState state;
-  StateWriter(state, kProjectOwner).add("clock", {{"now", Type::Timestamp}}).add({context_.now});
+void Machine::save(const StateEncoder::Output& output) const {
+  StateEncoder state(output);
+  StateWriter(state, kProjectOwner).add("clock", {{"now", Type::Timestamp}}).add(context_.now);
   const Schema order{{"time", Type::Timestamp},
                      {"claimed_time", Type::Timestamp},
                      {"priority", Type::Long},
                      {"position", Type::Long}};
-  std::vector<StateRows> waiting;
+  const std::vector<ReorderBuffer::Row> waiting = waiting_.in_order();
+  std::vector<std::vector<std::int64_t>> positions_by_port(ports_.size());
+  for (std::int64_t position = 0; position < std::ssize(waiting); ++position)
+    positions_by_port[waiting[position].input].push_back(position);
   for (const Port& port : ports_) {
-    waiting.push_back(
-        StateWriter(state, owner_of(port)).add("waiting", concatenated(order, port.layout.schema())));
-  }
-  std::int64_t position = 0;
-  for (const ReorderBuffer::Row& row : waiting_.in_order()) {
-    const StateRow place{row.time, row.claimed_time, std::int64_t{row.priority}, position++};
-    waiting[row.input].add(concatenated(place, ports_[row.input].layout.read(row.bytes)));
+    StateRows rows =
+        StateWriter(state, owner_of(port)).add("waiting", concatenated(order, port.layout.schema()));
+    for (const std::int64_t position : positions_by_port[port.id]) {
+      const ReorderBuffer::Row& row = waiting[position];
+      rows.add(row.time, row.claimed_time, std::int64_t{row.priority}, position,
+               RowPart(port.layout, row.bytes));
+    }
   }
   graph_.save(state);
-  return state;
+  state.finish();
+}
+
+std::string Machine::save() const {
+  std::string bytes;
+  save([&bytes](const std::string& chunk) { bytes += chunk; });
+  return bytes;
 }
 
 void Machine::check_restorable(const SavedState& state) const {
@@ -233,7 +280,7 @@ void Machine::check_restorable(const SavedState& state) const {
   for (plan::StreamId id = 0; id < plan_->streams.size(); ++id)
     is_new = is_new && graph_.stream(id).rows() == 0;
   if (!is_new) throw Error("state can be restored only before a project's first input");
-  check_state_fits(state, save());
+  check_state_fits(state, decode_state(save()));
   for (const Port& port : ports_) {
     if (options_.max_delay == 0 && !StateReader(state, owner_of(port)).rows("waiting").empty())
       throw Error("the saved state has rows that wait under max_delay, and this project has no max_delay");

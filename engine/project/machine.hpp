@@ -151,7 +151,9 @@ class Machine {
 
   /// Of the rows that wait there.
   StateOwner owner_of(const Port& port) const;
-  SavedState save() const;
+  /// Streams the saved state to `output`, chunk by chunk.
+  void save(const StateEncoder::Output& output) const;
+  std::string save() const;
   /// Throws unless the machine has had no input, and the state was saved by the same statements.
   void check_restorable(const SavedState& state) const;
   void restore(const SavedState& state);
@@ -180,6 +182,9 @@ class Machine {
   void run_first_waiting();
   void move_clock(Nanos time);
   void run_timers_before(Nanos time);
+  void skip_excess_ticks(Nanos time);
+  void jump_over_timers(Nanos start, Nanos time);
+  void report_jump(plan::NodeId node, Nanos from, Nanos to, const std::string& outcome);
   void run_timers();
   std::deque<StoredTable> open_tables();
   void publish_tables();
@@ -193,6 +198,7 @@ class Machine {
   std::deque<StoredTable> tables_;
   Graph graph_;
   std::vector<Port> ports_;
+  std::vector<plan::NodeId> ticks_;
   ReorderBuffer waiting_;
   std::uint64_t late_rows_accepted_ = 0;
 };

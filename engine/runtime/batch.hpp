@@ -39,6 +39,11 @@ class Batch {
     entry.row = row;
     entry.time = time;
   }
+  /// Marks a row as rejected, so that a merge takes it at once.
+  void reject(std::size_t index, const Rejection& why) {
+    entries_[index].time = kNoTime;
+    entries_[index].rejection = keep(why);
+  }
   void add_notice(const Notice& notice, std::uint32_t binding = 0);
   void add_notice_first(const Notice& notice);
   const std::vector<Entry>& entries() const { return entries_; }

@@ -78,7 +78,7 @@ void Channel::close(Ending ending) {
 }
 
 void Channel::break_off() {
-  ending_ = Ending::Broken;
+  ending_ = Ending::Failed;
   consumer().ring();
 }
 

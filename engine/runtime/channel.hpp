@@ -18,8 +18,16 @@ struct ChannelSize {
 /// Producers go on while a worker waits for the disk.
 constexpr ChannelSize kJournalledChannels{.batches = 32};
 
-/// How a flow of rows ended. One that is `Broken` is not the end of input, and closes no window.
-enum class Ending : std::uint8_t { None, Complete, Broken };
+/// How a flow of rows ended.
+enum class Ending : std::uint8_t {
+  None,
+  /// The end of input.
+  Complete,
+  /// A stop between two inputs, which closes no window.
+  Broken,
+  /// The same, but the producer has failed, and has not given the rows of its tables.
+  Failed,
+};
 
 /// Carries batches from one thread to one other, without locks, and brings them back for reuse.
 ///

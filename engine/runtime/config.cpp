@@ -17,6 +17,14 @@ namespace {
 // toml++ recurses once for each dot in a key, and keys can nest across lines.
 constexpr std::size_t kMostDotsInKeys = 8000;
 
+std::string default_data_dir(const std::filesystem::path& config) {
+  const std::string name = config.stem().string() + ".data";
+  // systemd lists the folders of a unit's StateDirectory there, with colons between them.
+  const char* const listed = std::getenv("STATE_DIRECTORY");
+  const std::string_view folders = listed != nullptr ? listed : "";
+  return (folders.empty() ? config.parent_path() : folders.substr(0, folders.find(':'))) / name;
+}
+
 class ConfigReader {
  public:
   explicit ConfigReader(std::shared_ptr<const SourceFile> file) : file_(std::move(file)) {}
@@ -28,7 +36,7 @@ class ConfigReader {
                 "data_dir", "sync", "checkpoint_interval", "checkpoint_size", "keep_journal", "cluster"});
     Config config;
     config.file = file_->name();
-    config.storage = read_storage(top);
+    read_storage(top, config);
     for (const toml::node* folder : elements_of(top, "module_path", "a list of folders"))
       config.module_path.push_back(path_of(*folder));
     for (const toml::node* plugin : elements_of(top, "plugins", "a list of shared libraries"))
@@ -83,13 +91,17 @@ class ConfigReader {
     }
   }
 
-  std::optional<Storage> read_storage(const toml::table& top) const {
+  void read_storage(const toml::table& top, Config& config) const {
     const toml::node* folder = top.get("data_dir");
+    const bool is_off = folder != nullptr && folder->value_exact<bool>() == false;
+    const bool has_journal = folder != nullptr ? !is_off : !top.contains("cluster");
+    config.has_daemon_keys = folder != nullptr || top.contains("server") || top.contains("cluster");
     const auto setting = [&](const std::string& key) -> std::optional<Setting> {
       const toml::node* value = top.get(key);
       if (value == nullptr) return std::nullopt;
       const Location where = place_of(value->source());
-      if (folder == nullptr) fail_at(where, fmt::format("'{}' needs data_dir", key));
+      if (!has_journal) fail_at(where, fmt::format("'{}' needs data_dir to name a folder", key));
+      config.has_daemon_keys = true;
       return Setting{key, text_of(*value), where};
     };
     journal::Options options;
@@ -100,12 +112,17 @@ class ConfigReader {
       options.checkpoint_interval = interval->as_amount(Type::Interval);
       if (options.checkpoint_interval == 0) fail_at(interval->where, "checkpoint_interval cannot be 0");
     }
-    if (folder == nullptr) return std::nullopt;
+    if (!has_journal) return;
+    if (folder == nullptr) {
+      config.default_storage = Storage{default_data_dir(file_->name()), {}, options};
+      return;
+    }
     const Location where = place_of(folder->source());
-    if (!folder->is_string() || text_of(*folder).empty()) fail_at(where, "data_dir must name a folder");
+    if (!folder->is_string() || text_of(*folder).empty())
+      fail_at(where, "data_dir must name a folder, or be false");
     std::string path = path_of(*folder);
     while (path.size() > 1 && path.ends_with('/')) path.pop_back();
-    return Storage{std::move(path), where, options};
+    config.storage = Storage{std::move(path), where, options};
   }
 
   ProjectConfig read_project(const toml::key& name, const toml::table& table) const {
@@ -245,6 +262,11 @@ ProjectId Config::project_named(std::string_view name, const Location& where) co
     names.push_back(project.name.text);
   }
   fail_at(where, fmt::format("there is no project '{}'", excerpt(name)), suggestion(name, names));
+}
+
+void Config::serve() {
+  is_served = true;
+  if (!storage) storage = default_storage;
 }
 
 std::string Config::folder() const { return std::filesystem::path(file).parent_path(); }

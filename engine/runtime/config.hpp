@@ -60,7 +60,13 @@ struct Config {
   std::vector<ConnectorConfig> sinks;
   std::vector<NamedSettings> stores;
   std::vector<NamedSettings> peers;
+  /// Where the journal is. Until `serve` is called, it is set only if data_dir names a folder.
   std::optional<Storage> storage;
+  /// Where a daemon keeps the journal if the config has neither data_dir nor [cluster].
+  std::optional<Storage> default_storage;
+  /// Whether the file has a key that only a daemon uses.
+  bool has_daemon_keys = false;
+  bool is_served = false;
   std::optional<NamedSettings> cluster;
   Settings server;
   /// The names by which the server may be called.
@@ -70,6 +76,8 @@ struct Config {
   StoreDrivers store_drivers;
 
   std::string folder() const;
+  /// Makes it a daemon's config, with a daemon's defaults.
+  void serve();
   const ConnectorKinds& connector_kinds() const { return *detail::Extensions::of(registry).connectors; }
 
   /// Throws a diagnostic if there is none.

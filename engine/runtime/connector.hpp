@@ -12,6 +12,7 @@
 #include "base/disk.hpp"
 #include "base/file.hpp"
 #include "base/log.hpp"
+#include "journal/retention.hpp"
 #include "runtime/channel.hpp"
 #include "runtime/settings.hpp"
 #include "schema/row_layout.hpp"
@@ -67,6 +68,10 @@ class Sink : public Connector {
  public:
   virtual void write(const Batch& batch) = 0;
   virtual void close() = 0;
+  /// In place of `close`, if the project has failed.
+  virtual void abort() { close(); }
+  /// After any of those has thrown.
+  virtual void discard() noexcept {}
 
   struct Resumption {
     Disk& disk;
@@ -74,6 +79,13 @@ class Sink : public Connector {
     std::string folder;
     /// Of the stream. A table has none, and gets all its rows at the end.
     std::optional<Position> now;
+    /// Whether the journal was empty at this start.
+    bool is_new;
+    /// Takes how many of the stream's rows the sink has had, and gives whether the journal has lost some of
+    /// those. It throws instead, unless the loss is accepted.
+    std::function<bool(std::string_view sink, std::uint64_t rows)> is_ahead;
+    /// A sink that can be resumed holds this, and moves it on as it stores rows durably.
+    std::shared_ptr<journal::RetentionPin> pin;
   };
   /// Under a journal, in place of `open`. Gives how many of the stream's rows it has, if it can tell. It then
   /// gets the rest, and notices.
@@ -133,6 +145,10 @@ struct ConnectorRequest {
   std::optional<std::size_t> time_column;
   FileSystem& files;
   Log& log;
+  /// For a sink: whether it gets all the rows of a table, at the end.
+  bool is_table = false;
+  /// For a sink: whether it is a daemon's, whose start must not empty a file.
+  bool is_served = false;
 };
 
 /// The kinds of sources, sinks and stores, each under the key that chooses it: `file`, `tcp`, `redis`.

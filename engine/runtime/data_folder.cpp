@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "journal/stored_file.hpp"
 #include "runtime/project_code.hpp"
 
 namespace weir {
@@ -12,6 +13,30 @@ namespace {
 
 // A project may be called `..`.
 constexpr std::string_view kEnding = ".project";
+constexpr std::string_view kUndeployed = ".undeployed-";
+
+// A folder that has other files too, such as sinks, keeps its mode, and only the journals in it are private.
+void make_private(Disk& disk, const std::string& folder) {
+  bool has_only_journals = true;
+  for (const std::string& name : disk.names_in(folder)) {
+    const bool is_journal = name.ends_with(kEnding) || name.find(kUndeployed) != std::string::npos;
+    if (is_journal) disk.make_private(fmt::format("{}/{}", folder, name));
+    has_only_journals &= is_journal;
+  }
+  if (has_only_journals) disk.make_private(folder);
+}
+
+// A sink's position is stored only after its project's code, so an empty journal beside one has been cut.
+void check_has_had_no_sink(Disk& disk, const std::string& folder, const journal::Options& options) {
+  const auto is_position = [](const std::string& name) {
+    return name.ends_with(".sink") || name.ends_with(".nats");
+  };
+  if (!options.accepts_loss && std::ranges::any_of(disk.names_in(folder), is_position))
+    throw journal::Damage(fmt::format(
+        "{} is damaged: its journal is empty, though the project has had sinks\n  hint: put back a "
+        "sound copy of the folder. Or start once with --accept-loss, and the project starts empty",
+        folder));
+}
 
 }  // namespace
 
@@ -50,11 +75,15 @@ DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& f
   if (!lock_)
     fail_at(config.storage->where, fmt::format("{} is in use by another daemon", folder),
             "stop that one, or give this one another data_dir");
+  make_private(*disk_, folder);
   for (const std::string& project : recorded_projects(config, *disk_)) {
     const journal::Survey& survey = surveys_[project] =
         journal::Survey::of({disk_, folder_of_project(project, config)}, log);
     const std::shared_ptr<const journal::Code> code = latest_code(survey);
-    if (!code) continue;
+    if (!code) {
+      check_has_had_no_sink(*disk_, folder_of_project(project, config), config.storage->options);
+      continue;
+    }
     restore_deployed(config, project, code, files);
     const auto own =
         std::ranges::find(config.projects, project, [](const ProjectConfig& each) { return each.name.text; });
@@ -99,7 +128,7 @@ std::string DataFolder::retire(const std::string& project) {
   const std::string& folder = config_.storage->folder;
   const std::vector<std::string> taken = disk_->names_in(folder);
   for (int number = 1;; ++number) {
-    const std::string name = fmt::format("{}.undeployed-{}", project, number);
+    const std::string name = fmt::format("{}{}{}", project, kUndeployed, number);
     if (std::ranges::count(taken, name) != 0) continue;
     std::string retired = fmt::format("{}/{}", folder, name);
     disk_->rename(folder_of_project(project, config_), retired);

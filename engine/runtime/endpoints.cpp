@@ -5,6 +5,7 @@
 #include "base/file_name.hpp"
 #include "base/glob.hpp"
 #include "base/text.hpp"
+#include "runtime/max_ahead_source.hpp"
 #include "runtime/order_watch.hpp"
 
 namespace weir {
@@ -46,6 +47,13 @@ void warn_of_empty_capture(const plan::Plan& plan, plan::InputId input, Log& log
                     "this module from one that declares them",
                     field.name, generic->first));
   }
+}
+
+std::unique_ptr<Source> with_time_checks(std::unique_ptr<Source> file, const ProjectSettings& project,
+                                         const Config& config, Log& log) {
+  if (config.is_served && project.machine.clock == ClockKind::Event)
+    file = with_max_ahead(std::move(file), project.max_ahead);
+  return with_order_watch(std::move(file), project.machine, log);
 }
 
 /// Refuses to write a file that is in use, and to read standard input twice.
@@ -134,7 +142,7 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, FileSys
     if (const auto path = source->path()) {
       for (const std::string& each : paths_matching(*path)) claims.read(each, wanted.where);
       if (!source->is_live())
-        source = with_order_watch(std::move(source), topology.projects[project].settings.machine, log);
+        source = with_time_checks(std::move(source), topology.projects[project].settings, config, log);
     }
     endpoints.sources.push_back({project, input, std::move(source)});
   }
@@ -142,8 +150,15 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, FileSys
     const ProjectId project = config.project_named(wanted.project, wanted.where);
     const plan::Plan& plan = topology.plan(project);
     const plan::StreamId stream = plan.stream_at(wanted.stream, wanted.where);
-    const ConnectorRequest request{
-        wanted.settings, config.folder(), wanted.stream, RowLayout(plan.schema_of(stream)), {}, files, log};
+    const ConnectorRequest request{.settings = wanted.settings,
+                                   .folder = config.folder(),
+                                   .stream_name = wanted.stream,
+                                   .layout = RowLayout(plan.schema_of(stream)),
+                                   .time_column = {},
+                                   .files = files,
+                                   .log = log,
+                                   .is_table = plan.streams[stream].role == plan::Stream::Role::Table,
+                                   .is_served = config.is_served};
     if (auto live = make(kinds.live_sinks, request)) {
       endpoints.live.push_back(
           {project, plan.streams[stream].path, false, false, wanted.where, std::move(live)});

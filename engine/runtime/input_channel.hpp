@@ -47,8 +47,7 @@ struct InputChannel {
   bool starts_live = false;
   /// Whether its promises are another project's clock.
   bool carries_clock = false;
-  /// Whether max_ahead applies.
-  bool is_from_network = false;
+  bool checks_max_ahead = false;
   /// Called once, with the project to itself, when all its rows have run and are on disk, or never will be.
   std::function<void(const Receipt&)> on_end = {};
   /// Its name, if it is a project.

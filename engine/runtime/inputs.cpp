@@ -86,7 +86,7 @@ Inputs::Outcome Inputs::run_recorded(bool outlasts_failure) {
     } else {
       intake_.observe(first.news.promise);
       if (first.news.ending == Ending::None) return {first.input->channel};
-      if (first.news.ending == Ending::Broken && !outlasts_failure) return {nullptr, Ending::Broken};
+      if (first.news.ending != Ending::Complete && !outlasts_failure) return {nullptr, Ending::Broken};
       remove(*merge_.take_first().input, true);
     }
   }
@@ -119,7 +119,7 @@ bool Inputs::run_live() {
     InputChannel& input = *cursor.input;
     const Nanos own = cursor.news.promise;
     if (input.carries_clock)
-      promise = std::min(promise, input.is_from_network && clock_.fault_of(own) ? kNoTime : own);
+      promise = std::min(promise, input.checks_max_ahead && clock_.fault_of(own) ? kNoTime : own);
     if (!cursor.news.batch) continue;
     if (input.carries_clock && cursor.time() != kNoTime) {
       timed_.push_back(&cursor);

@@ -43,7 +43,7 @@ void Intake::take(const Batch::Entry& entry, InputChannel& from, bool is_live) {
       machine.show(*inflow.shown_stream, entry.row, entry.time, entry.claimed_time);
     });
   }
-  const bool is_checked = from.is_from_network && entry.rejection == nullptr && !clock_.is_arrival();
+  const bool is_checked = from.checks_max_ahead && entry.rejection == nullptr && !clock_.is_arrival();
   const std::optional<std::string> fault = is_checked ? clock_.fault_of(entry.time) : std::nullopt;
   if (!fault) return run(entry, entry.rejection, from, is_live);
   const Rejection too_early{RejectCode::Late, *fault};

@@ -19,11 +19,17 @@ std::string remote_mark(const std::string& own, const std::string& other, bool i
 
 /// Nothing without a journal.
 std::optional<Sink::Resumption> resumption_of(const Worker& worker, const plan::Stream& stream) {
-  if (worker.archive() == nullptr) return std::nullopt;
-  const journal::Folder& folder = worker.archive()->folder;
-  const bool is_table = stream.role == plan::Stream::Role::Table;
-  return Sink::Resumption{folder.disk(), folder.path(),
-                          is_table ? std::nullopt : worker.position_of(stream.path)};
+  Recorder* const recorder = worker.recorder();
+  if (recorder == nullptr) return std::nullopt;
+  const journal::Folder& folder = recorder->archive().folder;
+  if (stream.role == plan::Stream::Role::Table)
+    return Sink::Resumption{folder.disk(), folder.path(), std::nullopt, recorder->is_new(), {}, {}};
+  const Position now = *worker.position_of(stream.path);
+  const auto is_ahead = [recorder, now](std::string_view sink, std::uint64_t rows) {
+    return recorder->check_reader(sink, rows, now.rows);
+  };
+  return Sink::Resumption{folder.disk(),      folder.path(), now,
+                          recorder->is_new(), is_ahead,      recorder->pin(stream.path, 0)};
 }
 
 class ChannelLayer {
@@ -32,6 +38,7 @@ class ChannelLayer {
       : network_(network), topology_(topology), size_(size) {}
 
   void lay(const Endpoints& endpoints) {
+    for (const Binding& binding : topology_.bindings) check_publisher_has_rows(binding);
     for (const ProjectId project : topology_.order) lay_inputs(project, endpoints);
     for (std::size_t i = 0; i < endpoints.sinks.size(); ++i) lay_sink(endpoints.sinks[i], network_.sinks[i]);
     for (const Endpoints::Live& live : endpoints.live) lay_live(live);
@@ -58,11 +65,26 @@ class ChannelLayer {
     for (const auto& [ends, bindings] : by_ends) lay_bindings(bindings, true);
     for (const Endpoints::Live& live : added) lay_live(live);
     for (const ProjectId each : topology_.order) {
-      if (touched.contains(topology_.plan(each).project)) commit_marks(each);
+      try {
+        if (touched.contains(topology_.plan(each).project)) commit_marks(each);
+      } catch (const Error&) {
+        // The deploy is in force by now. That worker stops with this failure as soon as it runs.
+        network_.workers[each]->bell()->ring();
+      }
     }
   }
 
  private:
+  void check_publisher_has_rows(const Binding& binding) const {
+    const Worker& publisher = *network_.workers[binding.publisher];
+    const Worker& subscriber = *network_.workers[binding.subscriber];
+    if (publisher.recorder() == nullptr || subscriber.recorder() == nullptr) return;
+    const journal::Mark& taken = subscriber.recorder()->mark(mark_of(binding, topology_));
+    const Position now = *publisher.position_of(publisher.plan().streams[binding.stream].path);
+    if (taken.run == now.run)
+      publisher.recorder()->check_reader(topology_.subscriber_uri(binding), taken.rows, now.rows);
+  }
+
   // Before any publisher takes another input, its subscribers must know where their bindings began.
   void commit_marks(ProjectId project) {
     Worker& worker = *network_.workers[project];
@@ -109,7 +131,7 @@ class ChannelLayer {
     worker.attach(InputChannel{.channel = channel,
                                .by_binding = {std::move(inflow)},
                                .starts_live = in.source->is_live(),
-                               .is_from_network = in.source->is_live()});
+                               .checks_max_ahead = in.source->is_live()});
   }
 
   // All the bindings of two projects share a channel, which keeps the publisher's order across streams.
@@ -130,10 +152,15 @@ class ChannelLayer {
       const std::string mark = mark_of(*binding, topology_);
       inflow.series.emplace(Series::Kind::Numbered, mark);
       target.after = subscriber.recorder()->resume_binding(mark, *publisher.position_of(target.stream)).rows;
+      subscriber.recorder()->pin_binding(mark, *publisher.recorder(), target.stream);
     }
     network_.bindings[{publisher.name(), subscriber.name()}] = channel;
-    subscriber.attach(
-        InputChannel{channel, std::move(inflows), starts_live, true, false, {}, publisher.name()});
+    subscriber.attach(InputChannel{.channel = channel,
+                                   .by_binding = std::move(inflows),
+                                   .starts_live = starts_live,
+                                   .carries_clock = true,
+                                   .checks_max_ahead = bindings.front()->checks_max_ahead,
+                                   .publisher = publisher.name()});
     publisher.attach(OutputChannel{channel, std::move(targets), true});
   }
 
@@ -196,7 +223,8 @@ class ChannelLayer {
       output.targets.front().after = after;
       return output;
     };
-    const std::optional<Sink::Resumption> resumption = resumption_of(*worker, worker->plan().streams[stream]);
+    const std::optional<Sink::Resumption> resumption =
+        live.is_binding ? std::nullopt : resumption_of(*worker, worker->plan().streams[stream]);
     const OutputChannel first =
         open(resumption && resumption->now ? connector.resume_sink(*resumption) : std::nullopt);
     connector.attach(first.channel);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/source_decorator.hpp"
 #include "weir/error.hpp"
 
 namespace weir {
@@ -10,25 +11,18 @@ namespace {
 // Fewer may be a few late rows.
 constexpr std::size_t kLeastFalls = 4;
 
-class WatchedSource final : public Source {
+class WatchedSource final : public SourceDecorator {
  public:
   WatchedSource(std::unique_ptr<Source> file, const MachineOptions& project, Log& log)
-      : file_(std::move(file)), watch_(file_->name(), project, false, log) {}
-
-  std::string name() const override { return file_->name(); }
-  std::optional<std::string> path() const override { return file_->path(); }
-  bool resume(const Resumption& resumption) override { return file_->resume(resumption); }
-  void open() override { file_->open(); }
-  Progress progress() const override { return file_->progress(); }
+      : SourceDecorator(std::move(file)), watch_(name(), project, false, log) {}
 
   bool read(Batch& batch) override {
-    const bool has_more = file_->read(batch);
+    const bool has_more = inner().read(batch);
     watch_.look_at(batch);
     return has_more;
   }
 
  private:
-  std::unique_ptr<Source> file_;
   OrderWatch watch_;
 };
 

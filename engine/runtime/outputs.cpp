@@ -164,7 +164,7 @@ void Outputs::close(Ending ending) {
 }
 
 void Outputs::break_off() {
-  ending_ = Ending::Broken;
+  ending_ = Ending::Failed;
   for (const std::list<Output>* outputs : {&all_, &rerunning_, &behind_}) {
     for (const Output& output : *outputs) output.channel->break_off();
   }

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "runtime/entry_copy.hpp"
+#include "runtime/source_decorator.hpp"
 
 namespace weir {
 namespace {
@@ -50,18 +51,13 @@ class Pace {
   Clock::time_point start_;
 };
 
-class PacedSource final : public Source {
+class PacedSource final : public SourceDecorator {
  public:
   PacedSource(std::unique_ptr<Source> source, RowLayout layout, std::shared_ptr<Pace> pace)
-      : source_(std::move(source)), layout_(std::move(layout)), pace_(std::move(pace)) {
+      : SourceDecorator(std::move(source)), layout_(std::move(layout)), pace_(std::move(pace)) {
     pace_->expect_source();
   }
 
-  std::string name() const override { return source_->name(); }
-  std::optional<std::string> path() const override { return source_->path(); }
-  bool resume(const Resumption& resumption) override { return source_->resume(resumption); }
-  void open() override { source_->open(); }
-  Progress progress() const override { return source_->progress(); }
   Nanos promise() const override { return promise_; }
 
   bool read(Batch& batch) override {
@@ -86,7 +82,7 @@ class PacedSource final : public Source {
     ahead_.clear();
     next_ = 0;
     try {
-      has_more_ = source_->read(ahead_);
+      has_more_ = inner().read(ahead_);
     } catch (...) {
       has_more_ = false;
       failure_ = std::current_exception();
@@ -98,7 +94,6 @@ class PacedSource final : public Source {
       pace_->note_first_time(has_time ? timed->time : kEndOfTime);
   }
 
-  std::unique_ptr<Source> source_;
   RowLayout layout_;
   std::shared_ptr<Pace> pace_;
   Batch ahead_{ChannelSize{}.batch_rows};

@@ -71,12 +71,13 @@ ProjectSettings ProjectSettings::from(const Settings& settings) {
   return project;
 }
 
-void check_memory(const ProjectSettings& settings, const Machine& machine) {
-  if (!settings.max_memory || machine.state_bytes() <= *settings.max_memory) return;
+void check_memory(const ProjectSettings& settings, const Machine& machine, std::size_t key_bytes) {
+  if (!settings.max_memory || machine.state_bytes() + key_bytes <= *settings.max_memory) return;
   throw Error(
       fmt::format("project '{}' has stopped, as its state has passed max_memory, which is {}; the largest "
                   "part is that of {}",
-                  machine.plan().project, size_text(*settings.max_memory), machine.largest_state()));
+                  machine.plan().project, size_text(*settings.max_memory),
+                  key_bytes > machine.state_bytes() ? "its Idempotency-Keys" : machine.largest_state()));
 }
 
 }  // namespace weir

@@ -23,7 +23,7 @@ struct ProjectSettings {
   static ProjectSettings from(const Settings& settings);
 };
 
-/// Throws an Error if the state has passed max_memory.
-void check_memory(const ProjectSettings& settings, const Machine& machine);
+/// Throws an Error if the state, with the memory of the project's Idempotency-Keys, has passed max_memory.
+void check_memory(const ProjectSettings& settings, const Machine& machine, std::size_t key_bytes);
 
 }  // namespace weir

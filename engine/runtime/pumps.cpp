@@ -65,6 +65,11 @@ bool Pump::try_step() {
   return false;
 }
 
+void SinkPump::give_up() {
+  channel().abandon();
+  sink_.discard();
+}
+
 void SourcePump::stop() {
   is_stopped_ = true;
   ring();
@@ -107,7 +112,7 @@ Pump::Step SinkPump::step() {
     return Step::Worked;
   }
   if (news.ending == Ending::None) return Step::Waits;
-  sink_.close();
+  news.ending == Ending::Failed ? sink_.abort() : sink_.close();
   return Step::Ended;
 }
 

@@ -87,7 +87,7 @@ class SinkPump final : public Pump {
 
  private:
   Step step() override;
-  void give_up() override { channel().abandon(); }
+  void give_up() override;
 
   Sink& sink_;
 };

@@ -23,7 +23,8 @@ Recorder::Recorder(Archive archive, journal::Survey survey, const journal::Optio
     : archive_(std::move(archive)),
       writer_(archive_.folder, survey, options, wall_time(), archive_.log),
       start_(std::move(survey.checkpoint)),
-      run_(mark(journal::kProjectMark).run != 0 ? mark(journal::kProjectMark).run : random_id() | kTopBit),
+      is_new_(mark(journal::kProjectMark).run == 0),
+      run_(is_new_ ? random_id() | kTopBit : mark(journal::kProjectMark).run),
       group_time_(options.group_time) {
   tape_->writer = &writer_;
   tape_->log = &archive_.log;
@@ -55,11 +56,11 @@ void Recorder::name_way(Inflow& inflow) {
 }
 
 bool Recorder::add(journal::RowEvent event, Inflow& inflow, Receipt& receipt) {
-  if (inflow.series && inflow.series->drops(inflow.way.layout, event.row, writer_, receipt)) return false;
+  if (inflow.series && inflow.series->drops(event.row, writer_, receipt)) return false;
   if (inflow.segment != writer_.segment()) name_way(inflow);
   event.way = inflow.way_number;
-  const std::string_view bytes = writer_.events().add(event, inflow.way);
-  if (inflow.series) inflow.series->count(bytes, writer_);
+  writer_.events().add(event, inflow.way);
+  if (inflow.series) inflow.series->count(event.row, writer_);
   return true;
 }
 
@@ -73,6 +74,7 @@ void Recorder::add(const Notice& notice, Inflow& inflow, Receipt& receipt) {
 
 void Recorder::add_deploy(const CompiledProject& project, const std::vector<std::string>& drops,
                           const Machine& machine) {
+  const bool is_first = mark(journal::kProjectMark).run == 0;
   const std::string code = project.code->encoded();
   writer_.events().add(journal::DeployEvent{code, drops});
   writer_.change(journal::kProjectMark) = {.run = run_, .text = code};
@@ -80,7 +82,8 @@ void Recorder::add_deploy(const CompiledProject& project, const std::vector<std:
     if (const StoreLink* link = machine.table(id).link())
       writer_.change(journal::store_mark(project.plan->tables[id].name)).text = link->position();
   }
-  writer_.commit_and_sync();
+  writer_.require_sync();
+  if (!is_first) writer_.request_checkpoint();
 }
 
 std::map<std::string, Source::Resumption::File> Recorder::files_under(const std::string& series) const {
@@ -96,9 +99,20 @@ std::map<std::string, Source::Resumption::File> Recorder::files_under(const std:
 }
 
 void Recorder::forget_files_of(const std::string& input) {
-  for (const auto& [name, known] : writer_.marks()) {
-    if (name.starts_with(source_marks(input))) writer_.change(name) = {};
-  }
+  const std::string prefix = source_marks(input);
+  const journal::Marks& marks = writer_.marks();
+  for (auto mark = marks.lower_bound(prefix); mark != marks.end() && mark->first.starts_with(prefix); ++mark)
+    writer_.change(mark->first) = {};
+}
+
+bool Recorder::check_reader(std::string_view reader, std::uint64_t rows_read, std::uint64_t rows_here) const {
+  if (rows_read <= rows_here) return false;
+  if (!writer_.options().accepts_loss) archive_.folder.fail_shorter_than(reader, rows_read - rows_here);
+  return true;
+}
+
+void Recorder::pin_binding(const std::string& name, Recorder& publisher, const std::string& stream) {
+  binding_pins_[name] = publisher.pin(stream, mark(name).rows);
 }
 
 Position Recorder::resume_binding(const std::string& name, Position now) {
@@ -112,6 +126,7 @@ Position Recorder::resume_binding(const std::string& name, Position now) {
 }
 
 void Recorder::keep_only_bindings(const std::set<std::string>& names) {
+  std::erase_if(binding_pins_, [&](const auto& pin) { return !names.contains(pin.first); });
   for (const auto& [name, known] : writer_.marks()) {
     if (name.starts_with("binding:") && known.run != 0 && !names.contains(name)) writer_.change(name) = {};
   }
@@ -126,12 +141,13 @@ void Recorder::commit() {
   if (!writer_.has_uncommitted()) return;
   const Nanos begun = wall_time();
   writer_.commit();
+  for (const auto& [name, pin] : binding_pins_) pin->rows = mark(name).rows;
   const Nanos ended = wall_time();
   next_commit_ = ended + group_time_.value_or(std::clamp(4 * (ended - begun), kShortestGroup, kLongestGroup));
 }
 
-void Recorder::checkpoint(const Machine& machine, SavedState state) {
-  writer_.checkpoint(std::move(state), machine.graph().stream_rows(), wall_time());
+void Recorder::checkpoint(const Machine& machine) {
+  writer_.checkpoint(machine, wall_time());
   ways_.clear();
 }
 

@@ -9,15 +9,10 @@ namespace {
 
 constexpr int kInputsInShare = 2048;
 
-std::uint64_t rows_in(const journal::Marks& marks, const std::string& stream) {
-  const auto found = marks.find(journal::stream_mark(stream));
-  return found == marks.end() ? 0 : found->second.rows;
-}
-
 journal::Checkpoint latest_start(const Archive& archive, const std::vector<Rerun::Stream>& streams) {
   const auto is_early_enough = [&](const journal::Marks& marks) {
     return std::ranges::all_of(streams, [&](const Rerun::Stream& stream) {
-      return rows_in(marks, stream.target.stream) <= stream.target.after.value_or(0);
+      return journal::stream_rows_in(marks, stream.target.stream) <= stream.target.after.value_or(0);
     });
   };
   std::optional<journal::Checkpoint> start = archive.folder.newest(is_early_enough, archive.log);
@@ -63,7 +58,7 @@ std::vector<Rerun::Followed> Rerun::followed_from(const journal::Checkpoint& sta
                                                   std::vector<Stream> streams) {
   std::vector<Followed> followed;
   for (Stream& stream : streams) {
-    const std::uint64_t rows = rows_in(start.marks, stream.target.stream);
+    const std::uint64_t rows = journal::stream_rows_in(start.marks, stream.target.stream);
     followed.push_back({std::move(stream), rows});
   }
   return followed;

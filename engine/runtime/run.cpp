@@ -28,6 +28,10 @@ Run::Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelS
   for (const CompiledProject& project : topology.projects)
     network_.workers.push_back(new_worker(
         project, data != nullptr ? data->drops_for(project.plan->project) : std::vector<std::string>()));
+  for (ProjectId project = 0; project < topology.projects.size(); ++project) {
+    if (const auto& old_code = worker(project).plan_before_edit())
+      check_bound_columns(topology, project, *old_code, log);
+  }
   const auto reporting = [this](ProjectId project, auto note) {
     return [this, note, weak = std::weak_ptr(network_.workers[project])](const std::exception_ptr& failure) {
       if (const auto worker = weak.lock(); worker && failure)
@@ -39,7 +43,7 @@ Run::Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelS
   for (const Endpoints::In& in : endpoints_.sources)
     network_.sources.emplace_back(*in.source, pump_threads_, reporting(in.project, &Run::note_end_of_source));
   for (const Endpoints::Out& out : endpoints_.sinks)
-    network_.sinks.emplace_back(*out.sink, pump_threads_, reporting(out.project, &Run::note_end_or_stop));
+    network_.sinks.emplace_back(*out.sink, pump_threads_, reporting(out.project, &Run::note_end_of_sink));
   lay_channels(network_, topology, endpoints_, size);
   running_ = network_.workers.size() + network_.sources.size() + network_.sinks.size();
   running_sources_ = network_.sources.size();
@@ -112,6 +116,7 @@ void Run::add_project(Change change) {
   Changeover changeover(network_, change.running, change.project, change.deadline);
   changeover.hold_downstream(change.next);
   const std::shared_ptr<Worker> worker = new_worker(change.next.projects.back(), std::move(change.drops));
+  worker->flush();
   network_.workers.push_back(worker);
   rebind(change);
   {
@@ -180,13 +185,27 @@ void Run::note_end_of_source(const std::exception_ptr& failure) {
   note_end(failure);
 }
 
+void Run::note_end_of_sink(const std::exception_ptr& failure) {
+  if (failure) has_unwritten_rows_ = true;
+  note_end_or_stop(failure);
+}
+
 void Run::note_end_or_stop(const std::exception_ptr& failure) {
+  if (failure && is_stopping_) has_unwritten_rows_ = true;
   if (failure && !is_live_) stop();
   note_end(failure);
 }
 
+std::uint64_t Run::gaps_of_live_sinks() const {
+  std::uint64_t gaps = 0;
+  for (const Endpoints::Live& live : endpoints_.live)
+    gaps += live.is_source ? 0 : live.connector->counts().gaps.load();
+  return gaps;
+}
+
 void Run::stop() {
   is_broken_ = true;
+  if (!is_stopping_.exchange(true)) gaps_before_stop_ = gaps_of_live_sinks();
   for (const auto& worker : network_.workers) worker->hurry();
   for (SourcePump& source : network_.sources) source.stop();
   for (const Endpoints::Live& live : endpoints_.live) live.connector->stop();
@@ -260,6 +279,8 @@ void Run::join() {
 RunResult Run::result() {
   join();
   RunResult result{.rows_read = rows_read(), .faults = {}, .failures = failures_};
+  result.has_unwritten_rows =
+      has_unwritten_rows_ || (is_stopping_ && gaps_of_live_sinks() != gaps_before_stop_);
   // They were noted in whatever order the threads ran.
   std::ranges::sort(result.failures);
   for (const SinkPump& sink : network_.sinks) result.rows_written += sink.rows();

@@ -18,6 +18,8 @@ struct RunResult {
   FaultCounts faults;
   /// Why the run could not go on, if so.
   std::vector<std::string> failures;
+  /// Whether a sink lacks rows that it should have had, or a project has failed while it was being stopped.
+  bool has_unwritten_rows = false;
 };
 
 /// Runs projects, each on a thread.
@@ -85,7 +87,9 @@ class Run {
   void rebind(Change& change);
   void note_end(const std::exception_ptr& failure);
   void note_end_of_source(const std::exception_ptr& failure);
+  void note_end_of_sink(const std::exception_ptr& failure);
   void note_end_or_stop(const std::exception_ptr& failure);
+  std::uint64_t gaps_of_live_sinks() const;
   bool is_quiet() const;
   void join();
 
@@ -99,6 +103,9 @@ class Run {
   std::atomic<bool> has_started_ = false;
   std::atomic<bool> is_live_ = false;
   std::atomic<bool> is_broken_ = false;
+  std::atomic<bool> is_stopping_ = false;
+  std::atomic<bool> has_unwritten_rows_ = false;
+  std::atomic<std::uint64_t> gaps_before_stop_ = 0;
 
   std::mutex mutex_;
   std::condition_variable has_ended_;

@@ -1,25 +1,15 @@
 #include "runtime/series.hpp"
 
 #include <algorithm>
-#include <cstring>
 
-#include "base/hash.hpp"
 #include "runtime/wall_clock.hpp"
 
 namespace weir {
 namespace {
 
-// It is stored, and so can never change.
-std::uint64_t hash_after(std::uint64_t before, std::string_view bytes) {
-  Fingerprint hash;
-  hash.add(before).add(bytes.size());
-  for (std::size_t at = 0; at < bytes.size(); at += sizeof(std::uint64_t)) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, &bytes[at], std::min(sizeof word, bytes.size() - at));
-    hash.add(word);
-  }
-  return hash.value();
-}
+// The text of a request's mark is one of these words, and then the digest of its rows.
+constexpr std::string_view kWholeBody = "whole";
+constexpr std::string_view kStartOfBody = "start";
 
 }  // namespace
 
@@ -58,50 +48,58 @@ void Series::start(const Notice& notice, const RowLayout& layout, journal::Write
                                notice.read.check};
       return;
     case Kind::Request:
-      BinaryWriter(scratch_).schema(layout.schema());
-      position_.run = hash_after(0, scratch_);
       if (known.expiry != 0 && known.expiry < wall_time()) changed_mark(journal) = {};
+      digest_.emplace(layout);
+      if (known.run != 0) old_digest_.emplace(layout, known.run);
   }
 }
 
 void Series::end(const Notice& notice, journal::Writer& journal, Receipt& receipt) {
-  if (kind_ == Kind::Request && position_.rows < mark(journal).rows) receipt.is_conflict = true;
-  if (!receipt.is_conflict && mark(journal).text != notice.text) changed_mark(journal).text = notice.text;
+  const journal::Mark& known = mark(journal);
+  if (kind_ != Kind::Request) {
+    if (known.text != notice.text) changed_mark(journal).text = notice.text;
+  } else if (position_.rows < known.rows) {
+    receipt.is_conflict = true;
+  } else if (!receipt.is_conflict && !known.text.starts_with(kWholeBody)) {
+    changed_mark(journal).text.replace(0, kWholeBody.size(), kWholeBody);
+  }
 }
 
-bool Series::repeats_request(const RowLayout& layout, const std::byte* row, const journal::Mark& known) {
-  scratch_.clear();
-  BinaryWriter(scratch_).row(layout.columns(), row);
-  hash_ = hash_after(hash_, scratch_);
-  if (position_.rows == 1) first_hash_ = hash_;
-  return known.run != position_.run ||
-         (first_hash_ == known.first_hash && (position_.rows != known.rows || hash_ == known.hash));
+// The digests can be compared only at the last row that the earlier request brought.
+bool Series::repeats_request(const std::byte* row, const journal::Mark& known) {
+  digest_->add(row);
+  if (old_digest_) old_digest_->add(row);
+  if (position_.rows != known.rows) return true;
+  return known.run != 0 ? old_digest_->matches(known.hash)
+                        : digest_->matches(std::string_view(known.text).substr(kWholeBody.size()));
 }
 
-bool Series::drops(const RowLayout& layout, const std::byte* row, journal::Writer& journal,
-                   Receipt& receipt) {
+bool Series::drops(const std::byte* row, journal::Writer& journal, Receipt& receipt) {
+  if (receipt.is_conflict) return true;
   const journal::Mark& known = mark(journal);
   if (position_.rows >= known.rows) {
-    if (kind_ == Kind::Request && !known.text.empty()) receipt.is_conflict = true;
+    if (kind_ == Kind::Request && known.text.starts_with(kWholeBody)) receipt.is_conflict = true;
     return receipt.is_conflict;
   }
   ++position_.rows;
   if (kind_ != Kind::Request) return true;
-  if (receipt.is_conflict || !repeats_request(layout, row, known)) return receipt.is_conflict = true;
+  if (!repeats_request(row, known)) {
+    receipt.is_conflict = true;
+    return true;
+  }
   receipt.rejected = std::min(known.rejected, position_.rows);
   receipt.accepted = position_.rows - receipt.rejected;
   ++receipt.repeated;
   return true;
 }
 
-void Series::count(std::string_view bytes, journal::Writer& journal) {
+void Series::count(const std::byte* row, journal::Writer& journal) {
   journal::Mark& changed = changed_mark(journal);
   changed.rows = ++position_.rows;
   if (kind_ != Kind::Request) return;
-  changed.run = position_.run;
-  changed.hash = hash_ = hash_after(hash_, bytes);
-  if (position_.rows == 1) first_hash_ = hash_;
-  changed.first_hash = first_hash_;
+  digest_->add(row);
+  changed.run = 0;
+  changed.text.assign(kStartOfBody).append(digest_->bytes());
 }
 
 }  // namespace weir

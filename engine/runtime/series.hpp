@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "journal/writer.hpp"
 #include "runtime/notice.hpp"
 #include "runtime/receipt.hpp"
+#include "runtime/row_digest.hpp"
 
 namespace weir {
 
@@ -27,14 +29,14 @@ class Series {
 
   void hear(const Notice& notice, const RowLayout& layout, journal::Writer& journal, Receipt& receipt);
   /// Whether the next row is to be dropped.
-  bool drops(const RowLayout& layout, const std::byte* row, journal::Writer& journal, Receipt& receipt);
-  /// Otherwise it is journalled, with these bytes.
-  void count(std::string_view bytes, journal::Writer& journal);
+  bool drops(const std::byte* row, journal::Writer& journal, Receipt& receipt);
+  /// Otherwise it is journalled.
+  void count(const std::byte* row, journal::Writer& journal);
   /// That row has been rejected.
   void count_reject(journal::Writer& journal) { ++changed_mark(journal).rejected; }
 
  private:
-  bool repeats_request(const RowLayout& layout, const std::byte* row, const journal::Mark& known);
+  bool repeats_request(const std::byte* row, const journal::Mark& known);
   void start(const Notice& notice, const RowLayout& layout, journal::Writer& journal);
   void end(const Notice& notice, journal::Writer& journal, Receipt& receipt);
   const journal::Mark& mark(const journal::Writer& journal) const;
@@ -43,11 +45,10 @@ class Series {
   Kind kind_;
   std::string prefix_;
   std::string name_;
-  /// A request has its columns for a run, as hashes are compared only under the same ones.
   Position position_;
-  std::uint64_t first_hash_ = 0;
-  std::uint64_t hash_ = 0;
-  std::string scratch_;
+  /// Of a request's rows so far. The second is set if release 0.3.0 stored its key.
+  std::optional<RowDigest> digest_;
+  std::optional<WholeRowDigest> old_digest_;
   journal::Mark* changed_ = nullptr;
   std::uint64_t changed_in_commit_ = 0;
 };

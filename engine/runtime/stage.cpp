@@ -24,7 +24,9 @@ Stage::Stage(const CompiledProject& project, Durability durability, Log& log,
   const bool is_new = host_ == nullptr;
   if (is_new) host_ = new_host(project);
   connect_stores(machine());
-  if (recorder_) is_new ? recorder_->add_deploy(project, {}, machine()) : recorder_->commit();
+  if (!recorder_ || !is_new) return;
+  recorder_->add_deploy(project, {}, machine());
+  recorder_->commit();
 }
 
 void Stage::follow_edit(const CompiledProject& project, std::vector<std::string> drops) {
@@ -35,6 +37,8 @@ void Stage::follow_edit(const CompiledProject& project, std::vector<std::string>
     log_.warning(fmt::format("project '{}': {}", name, emptied_text(next.carried.emptied)));
   clear_way_for(next);
   make_ready(next);
+  record(next);
+  plan_before_edit_ = project_.plan;
   adopt(std::move(next));
 }
 
@@ -95,12 +99,13 @@ void Stage::make_ready(Successor& next) const {
   next.host->run_input([&](Machine& machine) { machine.restore(next.carried.state); });
 }
 
+void Stage::record(const Successor& next) const {
+  if (!recorder_) return;
+  for (const std::string& table : next.carried.changed_tables) recorder_->forget_files_of(table);
+  recorder_->add_deploy(next.project, next.drops, next.host->machine());
+}
+
 std::shared_ptr<detail::Host> Stage::adopt(Successor next) {
-  if (recorder_) {
-    for (const std::string& table : next.carried.changed_tables) recorder_->forget_files_of(table);
-    recorder_->add_deploy(next.project, next.drops, next.host->machine());
-    recorder_->checkpoint(next.host->machine(), std::move(next.carried.state));
-  }
   project_ = std::move(next.project);
   const std::scoped_lock lock(host_mutex_);
   return std::exchange(host_, std::move(next.host));

@@ -29,7 +29,8 @@ struct Durability {
 /// The code that a worker runs now, with its state and any journal.
 class Stage {
  public:
-  /// Recovers, and connects to its shared tables' stores. Throws if it cannot.
+  /// Recovers, and connects to its shared tables' stores. Throws if it cannot. Code that differs from the
+  /// journal's is in force only after the first commit, so a start that fails later has deployed nothing.
   Stage(const CompiledProject& project, Durability durability, Log& log, std::function<void()> on_store_news);
 
   const std::shared_ptr<detail::Host>& host() const { return host_; }
@@ -43,14 +44,19 @@ class Stage {
   void move_clock(const journal::ClockEvent& event);
   /// Those that wait under max_delay, and any that their callbacks push.
   void run_waiting_rows();
-  void checkpoint() const { recorder_->checkpoint(machine(), machine().save()); }
+  void checkpoint() const { recorder_->checkpoint(machine()); }
 
-  // The steps of a deploy. Only the second and the last change anything.
+  /// The code that the journal had at this start, if it has been edited since. Otherwise null.
+  const std::shared_ptr<const plan::Plan>& plan_before_edit() const { return plan_before_edit_; }
+
+  // The steps of a deploy.
   /// Throws a diagnostic if something would be lost.
   Successor successor(const CompiledProject& project, std::vector<std::string> drops) const;
   /// Runs the waiting rows that it cannot take over.
   void clear_way_for(Successor& next);
   void make_ready(Successor& next) const;
+  /// Adds it to any journal, for the next commit.
+  void record(const Successor& next) const;
   /// Gives the host that has run so far.
   std::shared_ptr<detail::Host> adopt(Successor next);
 
@@ -63,6 +69,7 @@ class Stage {
   std::function<void()> on_store_news_;
   std::unique_ptr<Recorder> recorder_;
   CompiledProject project_;
+  std::shared_ptr<const plan::Plan> plan_before_edit_;
   mutable std::mutex host_mutex_;
   std::shared_ptr<detail::Host> host_;
 };

@@ -26,6 +26,9 @@ struct Binding {
   plan::InputId input;
   Location where;
   ColumnMapping columns = {};
+  /// Set in a daemon if the publisher has no clock. Its rows take their times from the subscriber's TIME
+  /// column, which nothing has checked yet.
+  bool checks_max_ahead = false;
 };
 
 struct Topology {
@@ -43,6 +46,11 @@ struct Topology {
   /// One line: both ends, and the columns that are dropped, NULL or given their DEFAULT.
   std::string describe(const Binding& binding) const;
 };
+
+/// Warns of each bound column that the publisher's new code no longer fills. Throws a diagnostic instead if
+/// the subscriber has strict_bindings.
+void check_bound_columns(const Topology& next, ProjectId publisher, const plan::Plan& old_code,
+                         Log& warnings);
 
 /// Reads the project's top module. Throws a diagnostic if it cannot.
 plan::PlanRequest plan_request(const Config& config, ProjectId project, FileSystem& files);

@@ -137,6 +137,7 @@ class TopologyCompiler {
       refuse_cycle(binding.publisher, binding.where);
       visit(binding.publisher);
       map(binding);
+      binding.checks_max_ahead = config_.is_served && !times_.at(binding.publisher).has_source_of_time;
       bring_times(binding, brought);
     }
     // What another daemon sends is not known yet, and is taken to have its time.

@@ -2,6 +2,7 @@
 
 #include "base/exceptions.hpp"
 #include "base/random_id.hpp"
+#include "runtime/hold.hpp"
 #include "runtime/wall_clock.hpp"
 
 namespace weir {
@@ -91,11 +92,17 @@ void Worker::make_ready(Successor& next) {
 }
 
 void Worker::adopt(Successor next) {
+  stage_.record(next);
+  try {
+    if (stage_.recorder() != nullptr) stage_.recorder()->commit_or_discard();
+  } catch (const Error& error) {
+    bell_->ring();
+    throw Busy(fmt::format("the deploy is refused, as the journal cannot take it: {}", error.what()));
+  }
   or_fail([&] {
     const std::set<std::string> changed_tables = next.carried.changed_tables;
     const std::shared_ptr<detail::Host> replaced = stage_.adopt(std::move(next));
     outputs_.reattach(changed_tables);
-    outputs_.tell_of_checkpoint();
     clock_ = LiveClock(stage_);
     inputs_.reopen();
   });
@@ -130,7 +137,7 @@ void Worker::publish_stats(bool has_ended, std::string failure) {
                      machine().faults(),
                      machine().late_rows_accepted(),
                      machine().now(),
-                     machine().state_bytes(),
+                     machine().state_bytes() + key_bytes(),
                      inputs_.waiting_rows() + inbox_.accepted() - inbox_.done(),
                      inputs_.latency(),
                      checkpoints_,
@@ -199,7 +206,7 @@ std::optional<Worker::Pause> Worker::run_round() {
   const Recorder* const journal = stage_.recorder();
   const bool flushes = pause || journal == nullptr || journal->is_commit_due();
   if (flushes) flush();
-  check_memory(settings(), machine());
+  check_memory(settings(), machine(), key_bytes());
   if (!flushes) return std::nullopt;
   if (journal != nullptr && wall_time() >= journal->checkpoint_due()) checkpoint();
   if (journal != nullptr && pause) pause->until = std::min(pause->until, journal->checkpoint_due());
@@ -275,7 +282,7 @@ void Worker::give_up(std::string failure) {
   const bool has_journal = stage_.recorder() != nullptr;
   if (!has_journal) inputs_.confirm();
   disconnect(std::move(failure));
-  has_journal ? outputs_.break_off() : outputs_.close(Ending::Broken);
+  has_journal ? outputs_.break_off() : outputs_.close(Ending::Failed);
   has_ended_ = true;
 }
 

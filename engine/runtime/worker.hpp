@@ -40,6 +40,7 @@ class Worker {
   const ProjectSettings& settings() const { return stage_.settings(); }
   /// Null without a journal, and once the worker has ended.
   Recorder* recorder() const { return has_ended_ ? nullptr : stage_.recorder(); }
+  const std::shared_ptr<const plan::Plan>& plan_before_edit() const { return stage_.plan_before_edit(); }
   /// Nothing if the code has no such stream.
   std::optional<Position> position_of(const std::string& stream) const;
   void attach(InputChannel input) {
@@ -130,6 +131,7 @@ class Worker {
   std::optional<Pause> run_round();
   std::optional<Pause> take_inputs();
   std::optional<Pause> take_live(Ending ending);
+  std::size_t key_bytes() const { return stage_.recorder() != nullptr ? stage_.recorder()->key_bytes() : 0; }
   void checkpoint();
   void publish_stats(bool has_ended, std::string failure = {});
   void end(Ending ending);

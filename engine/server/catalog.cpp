@@ -157,7 +157,10 @@ DeployOutcome Catalog::deploy(const Deployment& deployment, Hold::Deadline deadl
   Topology next = compile_topology(config, *files, warnings, others);
   check_hosts(next.plan(project));
   check_wiring_of_deploy(next, project, config);
-  if (outcome.replaces_code) check_connectors(config, next, project, warnings);
+  if (outcome.replaces_code) {
+    check_connectors(config, next, project, warnings);
+    check_bound_columns(next, project, before->topology.plan(project), warnings);
+  }
   Run::Change change{before->topology, next,
                      project,          remote_bindings_of(project, config, next, files_, log_),
                      deployment.drops, deadline};

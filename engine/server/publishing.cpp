@@ -107,8 +107,7 @@ Task<> post_rows(Exchange& exchange, Site& site) {
   const Counted publishing(site.publishers);
   const std::unique_ptr<Publication> publication = publication_for(named, key, site);
   Channel& channel = publication->publisher().channel();
-  const bool has_notices = key && !named.project.spread;
-  if (has_notices) channel.filling().add_notice({Notice::Kind::Start});
+  if (key) channel.filling().add_notice({Notice::Kind::Start});
   GatheringLog warnings;
   net::TextPublisher text(publication->publisher(), std::string(kBodyName), format, target, warnings);
   OrderWatch order(std::string(kBodyName), named.project.settings.machine, true, warnings);
@@ -117,7 +116,7 @@ Task<> post_rows(Exchange& exchange, Site& site) {
   std::optional<HttpError> fault;
   try {
     co_await publish_body(exchange, text, key.has_value());
-    if (has_notices) channel.announce({.kind = Notice::Kind::Whole, .text = "whole"});
+    if (key) channel.announce({.kind = Notice::Kind::Whole, .text = "whole"});
   } catch (const HttpError& error) {
     fault = error;
   } catch (const Error& error) {

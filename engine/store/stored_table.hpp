@@ -38,6 +38,11 @@ class StoredTable final : public Replica {
   // Rows come in the order of their keys, which unlike their slots does not depend on the table's past.
   void find_by_index(std::size_t index, const KeyWord* key, std::vector<Slot>& slots) const;
   void find_all(std::vector<Slot>& slots) const;
+  /// Visits each row's slot without sorting. The order depends on the table's past, so no result may.
+  template <class Visit>
+  void for_each_unordered(const Visit& visit) const {
+    rows_.for_each(visit);
+  }
 
   /// One key column as a file has it, or several as a record of CSV.
   void append_key_text(std::string& out, const std::byte* row) const;

@@ -2,6 +2,6 @@
 
 namespace weir {
 
-constexpr const char* kVersion = "0.3.0";
+constexpr const char* kVersion = "0.4.0";
 
 }  // namespace weir

@@ -58,10 +58,10 @@ TEST_CASE("rows that wait under max_delay are not restored where nothing would r
 }
 
 TEST_CASE("a later format is refused by its number") {
-  std::string saved = "WEIRSTAT\x02";
+  std::string saved = "WEIRSTAT\x03";
   const std::uint32_t checksum = crc32_of(saved);
   saved.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
-  CHECK_CONTAINS(error_of([&] { with_ticks().restore(saved); }), "has format 2");
+  CHECK_CONTAINS(error_of([&] { with_ticks().restore(saved); }), "has format 3");
 }
 
 TEST_CASE("state is restored once, before the first input, and saved between inputs") {
@@ -121,10 +121,11 @@ struct EveryKind {
 TEST_CASE("the state that each format's release saved opens, and carries on as if never stopped") {
   EveryKind unbroken;
   unbroken.push(0, 25);
+  if (std::getenv("MAKE")) { const std::string b = unbroken.project.save(); FILE* f = fopen(std::getenv("MAKE"), "w"); fwrite(b.data(), 1, b.size(), f); fclose(f); } // TEMP
   const Lines expected = unbroken.second_half();
   REQUIRE(expected.size() > 100);
   const auto files = source_files("tests/api/saved", ".state");
-  REQUIRE(files.size() == 1);
+  REQUIRE(files.size() == 2);
   for (const auto& file : files) {
     EveryKind restored;
     restored.project.restore(text_of_file(file));

@@ -3,6 +3,8 @@
 import base64
 import json
 import pathlib
+import re
+import time
 import signal
 
 from harness import sink, take, wait_for
@@ -20,6 +22,27 @@ SECONDS = """
 CREATE INPUT STREAM Fills (time timestamp, symbol string, size long) TIME time;
 CREATE OUTPUT STREAM Bars AS SELECT symbol, sum(size) AS total FROM Fills GROUP BY symbol, TUMBLE(1 SECOND);
 """
+
+
+# A stored number of nine bytes, as the wall times of the fixture are.
+WALL_TIME = re.compile(rb"[\x80-\xff]{8}\x18")
+DAY = 86_400 * 10**9
+
+
+def number_in(stored):
+    return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(stored))
+
+
+def moved_in_time(message, recorded_at, now):
+    """As if it had been recorded just now, so that its Idempotency-Key has not expired."""
+
+    def moved(match):
+        since = number_in(match[0]) - recorded_at
+        if not -DAY < since < 2 * DAY:
+            return match[0]
+        return bytes((now + since) >> 7 * place & 0x7F | (0x80 if place < 8 else 0) for place in range(9))
+
+    return WALL_TIME.sub(moved, message)
 
 
 class Partitions(ClusterCase):
@@ -145,8 +168,32 @@ class Partitions(ClusterCase):
         a = a.again()
         totals = a.subscribe("p/Totals")
         a.post("p/Fills", fills(), Idempotency_Key="k")
-        a.post("p/Fills", fills(10), Idempotency_Key="k")
+        a.post("p/Fills", fills(10), Idempotency_Key="another")
         self.assert_totals(totals, 11)
+
+    def test_other_rows_under_a_used_key_are_refused_at_any_daemon(self):
+        a, b = self.member("a"), self.member("b")
+        totals = a.subscribe("p/Totals")
+        long_body = "symbol,size\n" + "".join(f"{'x' * 100},\n" for _ in range(20_000))
+        a.post("p/Fills", fills(), Idempotency_Key="k")
+        self.assert_totals(totals, 1)
+        first_rows = "".join(fills().splitlines(keepends=True)[:3])
+        for other in (fills(10), first_rows, first_rows + "S9,5\n", fills() + "S0,5\n", "symbol,size\n", long_body):
+            status, answer = b.ask("POST", "/v1/streams/p/Fills", other, Content_Type="text/csv", Idempotency_Key="k")
+            self.assertEqual((status, answer["accepted"]), (422, 0))
+        b.post("p/Fills", fills(), Idempotency_Key="k")
+        b.post("p/Fills", fills(100), Idempotency_Key="another")
+        self.assert_totals(totals, 101)
+
+    def test_a_long_body_under_a_key_counts_once_and_is_compared_to_its_end(self):
+        a = self.member("a", project="partitions = 1")
+        totals, body = a.subscribe("p/Totals"), "symbol,size\n" + "A,1\n" * 40_000
+        for _ in range(2):
+            self.assertEqual(a.post("p/Fills", body, Idempotency_Key="k")["accepted"], 40_000)
+        headers = {"Content_Type": "text/csv", "Idempotency_Key": "k"}
+        self.assertEqual(a.ask("POST", "/v1/streams/p/Fills", body[:-2] + "2\n", **headers)[0], 422)
+        a.post("p/Fills", "symbol,size\nA,100000\n")
+        self.assertEqual(take(totals, 40_001)[-1]["total"], 140_000)
 
     def test_a_state_of_many_messages_is_handed_over(self):
         a = self.member("a", project="partitions = 1")
@@ -226,10 +273,13 @@ class Partitions(ClusterCase):
     def test_format_1_still_opens(self):
         """It has a checkpoint after a keyed request, an output after that, and input that has not run."""
         client = self.live_client()
-        for stream in json.loads((pathlib.Path(__file__).parent / "format1.json").read_text()):
+        streams = json.loads((pathlib.Path(__file__).parent / "format1.json").read_text())
+        recorded_at = number_in(WALL_TIME.search(base64.b64decode(streams[0]["messages"][0][1]))[0])
+        now = time.time_ns()
+        for stream in streams:
             client.api(f"STREAM.CREATE.{stream['config']['name']}", **stream["config"])
             for subject, data in stream["messages"]:
-                client.publish(subject, base64.b64decode(data))
+                client.publish(subject, moved_in_time(base64.b64decode(data), recorded_at, now))
         a = self.member("a", rest=sink("p/Totals", "totals.jsonl"))
         a.post("p/Fills", fills(1), Idempotency_Key="kept")
         a.post("p/Fills", fills(1000))

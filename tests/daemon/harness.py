@@ -69,9 +69,9 @@ class Daemon:
     def wait_for_log(self, text, times=1):
         wait_for(lambda: self.log().count(text) >= times)
 
-    def stop(self):
+    def stop(self, status=0):
         self.process.send_signal(signal.SIGTERM)
-        assert self.process.wait(PATIENCE) == 0, self.log()
+        assert self.process.wait(PATIENCE) == status, self.log()
 
     def kill(self):
         self.process.kill()
@@ -148,11 +148,11 @@ class Case(unittest.TestCase):
         return process
 
     def config(self, sql=RELAY, project="", server="", rest="", port=0, storage=None):
-        """Of one project `p`. The others are lines of TOML, and with `storage` it has a data_dir."""
+        """Of one project `p`. The others are lines of TOML, and only with `storage` has it a journal."""
         self.daemons += 1
         name = f"daemon{self.daemons}"
         self.write(f"{name}.sql", sql)
-        top = "" if storage is None else f"data_dir = '{name}'\n{storage}\n"
+        top = "data_dir = false\n" if storage is None else f"data_dir = '{name}'\n{storage}\n"
         return self.write(
             f"{name}.toml",
             f"{top}module_path = ['lib']\n[server]\nlisten = '127.0.0.1:{port}'\n{server}\n"

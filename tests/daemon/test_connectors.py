@@ -56,7 +56,7 @@ class Connectors(Case):
         daemon = self.serve(rest=sink(f"tcp = '127.0.0.1:{port}'"))
         daemon.post("p/In1", "n,note\n" + f"1,{'x' * 100_000}\n" * 400)
         daemon.wait_for_log("the oldest rows are dropped")
-        daemon.stop()
+        daemon.stop(status=2)
         self.assertIn("there is a gap: 400 rows could not be sent", daemon.log())
 
     def test_web_sockets_with_tls_say_their_first_message_on_each_connection(self):
@@ -110,6 +110,7 @@ class Connectors(Case):
         daemon.post("p/In1", numbers([1]))
         wait_for(lambda: daemon.open("HEAD", "/healthz").status == 503)
         self.assertIn("cannot write /dev/full", self.weir("status", daemon.uri))
+        daemon.stop(status=2)
 
     def test_a_project_that_its_sink_holds_back_can_be_read_and_undeployed(self):
         os.mkfifo(self.folder / "out.csv")
@@ -121,6 +122,7 @@ class Connectors(Case):
             daemon.subscribe("p/Out1")
             self.weir("undeploy", f"{daemon.uri}/p")
             self.assertEqual(sender.wait(), 2)
+        daemon.stop(status=2)
 
     def test_what_is_live_is_refused_by_weir_run_and_mistakes_by_check(self):
         _, port = self.reserve_port()

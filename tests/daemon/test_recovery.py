@@ -306,6 +306,5 @@ class ExactlyOnce(Case):
             daemon = daemon.again()
         daemon.post("p/A", "time,size\n")
         daemon.stop()
-        live = self.read("out.csv")
-        self.weir("run", "daemon1.toml")
-        self.assertTrue(live == self.read("out.csv"))
+        self.weir("run", "daemon1.toml", "--out", "q/In1=backtest.csv")
+        self.assertTrue(self.read("backtest.csv") == self.read("out.csv"))

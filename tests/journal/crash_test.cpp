@@ -166,7 +166,10 @@ void break_at_every_step(std::uint64_t seed) {
     // The later faults mostly come during recovery.
     for (std::uint64_t steps = step, lives = 1 + random() % 3; lives > 0; --lives, steps = random() % 50) {
       const std::uint64_t dice = random() % 6;
-      const Fault fault = dice == 0 ? Fault::Full : dice < 3 || !day.syncs() ? Fault::Kill : Fault::PowerCut;
+      const Fault fault = dice == 0                   ? Fault::Full
+                          : dice == 1 || !day.syncs() ? Fault::Kill
+                          : dice == 2                 ? Fault::FailedSync
+                                                      : Fault::PowerCut;
       story += fmt::format(", fault {} after {} steps", static_cast<int>(fault), steps);
       INFO(story);
       day.disk().fail_after(steps, fault);

@@ -28,11 +28,9 @@ SimulatedDaemon::SimulatedDaemon(const std::shared_ptr<SimulatedDisk>& disk, Fil
       data_(config_, disk, files, log),
       topology_(compile_topology(config_, files, log)),
       endpoints_(make_endpoints(config_, topology_, files, log)) {
-  for (const CompiledProject& project : topology_.projects) {
+  for (const CompiledProject& project : topology_.projects)
     network_.workers.push_back(
         std::make_shared<Worker>(project, log, nullptr, Durability{data_.open(project.plan->project)}));
-    network_.workers.back()->recorder()->await_checkpoint();
-  }
   open_endpoints(network_, endpoints_);
   const auto goes_on = [](const std::exception_ptr& /*failure*/) {};
   for (const Endpoints::In& in : endpoints_.sources)
@@ -104,7 +102,6 @@ void SimulatedDaemon::deploy(ProjectId project, const std::string& module) {
   Successor next = worker.successor(topology_.projects[project], {});
   worker.make_ready(next);
   worker.adopt(std::move(next));
-  worker.recorder()->await_checkpoint();
   lay_channels_of(project, network_, topology_, {}, kSize);
 }
 

@@ -28,10 +28,13 @@ class SimulatedDisk::OpenFile final : public DiskFile {
     file_->bytes += bytes;
   }
 
-  void sync() override {
+  void truncate(std::uint64_t length) override {
     disk_.step_or_crash();
-    file_->synced = file_->bytes;
+    file_->bytes.resize(length);
+    file_->forgotten.erase(file_->forgotten.lower_bound(length), file_->forgotten.end());
   }
+
+  void sync() override { disk_.sync(*file_); }
 
  private:
   SimulatedDisk& disk_;
@@ -53,12 +56,24 @@ void SimulatedDisk::step_or_crash() {
   if (has_crashed()) throw Error("the process is gone");
 }
 
+void SimulatedDisk::sync(File& file) {
+  if (step() && fault_ == Fault::FailedSync) {
+    for (std::size_t at = std::ranges::mismatch(file.bytes, file.synced).in1 - file.bytes.begin();
+         at < file.bytes.size(); ++at)
+      file.forgotten.insert(at);
+  }
+  if (has_crashed()) throw Error("the process is gone");
+  file.synced = file.bytes;
+  for (const std::size_t at : file.forgotten) file.synced[at] = '\0';
+}
+
 std::string SimulatedDisk::after_power_cut(const File& file) {
   const std::size_t safe = std::ranges::mismatch(file.bytes, file.synced).in1 - file.bytes.begin();
   const auto place_from = [&](std::size_t least) {
     return least + random_() % (file.bytes.size() - least + 1);
   };
   std::string bytes = file.bytes;
+  if (!file.forgotten.empty()) return file.synced;
   switch (random_() % 5) {
     case 0: return file.synced;
     case 1: return bytes;
@@ -72,17 +87,19 @@ std::string SimulatedDisk::after_power_cut(const File& file) {
   }
 }
 
-void SimulatedDisk::restart() {
-  if (has_failed_ && fault_ == Fault::PowerCut) {
-    for (const Names& changes : std::exchange(unsynced_changes_, {})) {
-      if (random_() % 2 == 0) apply_to(synced_names_, changes);
-    }
-    for (auto& [path, file] : synced_names_) {
-      const std::string bytes = after_power_cut(*file);
-      file = std::make_shared<File>(File{bytes, bytes});
-    }
-    names_ = synced_names_;
+void SimulatedDisk::cut_power() {
+  for (const Names& changes : std::exchange(unsynced_changes_, {})) {
+    if (random_() % 2 == 0) apply_to(synced_names_, changes);
   }
+  for (auto& [path, file] : synced_names_) {
+    const std::string bytes = after_power_cut(*file);
+    file = std::make_shared<File>(File{bytes, bytes});
+  }
+  names_ = synced_names_;
+}
+
+void SimulatedDisk::restart() {
+  if (has_failed_ && fault_ == Fault::PowerCut) cut_power();
   has_failed_ = false;
   failing_step_.reset();
 }
@@ -138,9 +155,19 @@ std::string SimulatedDisk::read(const std::string& path, std::uint64_t offset, s
 }
 
 std::unique_ptr<DiskFile> SimulatedDisk::append_to(const std::string& path, std::uint64_t length) {
+  if (has_crashed()) throw Error("the process is gone");
+  bytes_of(path);
+  auto file = std::make_unique<OpenFile>(*this, names_.at(path));
+  file->truncate(length);
+  return file;
+}
+
+void SimulatedDisk::overwrite(const std::string& path, std::uint64_t offset, std::string_view bytes) {
   step_or_crash();
-  bytes_of(path).resize(length);
-  return std::make_unique<OpenFile>(*this, names_.at(path));
+  File& file = *names_.at(path);
+  file.bytes.replace(offset, bytes.size(), bytes);
+  file.forgotten.erase(file.forgotten.lower_bound(offset), file.forgotten.lower_bound(offset + bytes.size()));
+  sync(file);
 }
 
 void SimulatedDisk::rename(const std::string& from, const std::string& to) {

@@ -18,6 +18,10 @@ class SimulatedDisk final : public Disk {
     PowerCut,
     /// The process goes on, but can add no more bytes.
     Full,
+    /// A kill. If it comes at a sync, that has failed, and as in Linux no later sync stores those bytes
+    /// unless
+    /// they are written again.
+    FailedSync,
   };
 
   explicit SimulatedDisk(std::uint64_t seed) : random_(seed) {}
@@ -29,18 +33,21 @@ class SimulatedDisk final : public Disk {
   bool has_crashed() const { return has_failed_ && fault_ != Fault::Full; }
   /// Once the process is gone: lets the fault take its toll, and works again.
   void restart();
+  void cut_power();
 
   /// As a reader would find it now. It is made if need be.
   std::string& bytes_of(const std::string& path);
   std::map<std::string, std::string> contents() const;
 
   void make_folder(const std::string& path) override;
+  void make_private(const std::string& /*folder*/) override {}
   std::vector<std::string> names_in(const std::string& folder) override;
   void sync_folder(const std::string& folder) override;
   std::shared_ptr<void> lock(const std::string& /*folder*/) override { return std::make_shared<int>(); }
   std::optional<std::uint64_t> size_of(const std::string& path) override;
   std::string read(const std::string& path, std::uint64_t offset, std::size_t size) override;
   std::unique_ptr<DiskFile> append_to(const std::string& path, std::uint64_t length) override;
+  void overwrite(const std::string& path, std::uint64_t offset, std::string_view bytes) override;
   void rename(const std::string& from, const std::string& to) override;
   void remove(const std::string& path) override;
 
@@ -48,6 +55,8 @@ class SimulatedDisk final : public Disk {
   struct File {
     std::string bytes;
     std::string synced;
+    /// The places of the bytes whose sync has failed.
+    std::set<std::size_t> forgotten = {};
   };
   using Names = std::map<std::string, std::shared_ptr<File>>;
   class OpenFile;
@@ -55,6 +64,7 @@ class SimulatedDisk final : public Disk {
   /// Gives whether the fault comes now.
   bool step();
   void step_or_crash();
+  void sync(File& file);
   void change_names(const Names& changes);
   std::string after_power_cut(const File& file);
 

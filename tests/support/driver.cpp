@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "operators/state_format.hpp"
 #include "project/compile.hpp"
-#include "project/state_format.hpp"
 #include "support/memory_file_system.hpp"
 #include "support/row_text.hpp"
 
@@ -58,7 +58,8 @@ void Driver::start() {
 
 Outputs Driver::conclude() {
   if (mode_ == Mode::RestoredAfterEachInput) {
-    const SavedState state = decode_state(encode_state(machine_->save()));
+    const std::string saved = machine_->save();
+    const SavedState state = decode_state(saved);
     start();
     machine_->check_restorable(state);
     machine_->restore(state);

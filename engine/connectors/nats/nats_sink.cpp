@@ -26,22 +26,34 @@ class NatsSink final : public ThreadedConnector {
   std::optional<std::uint64_t> resume_sink(const Sink::Resumption& resumption) override {
     disk_ = &resumption.disk;
     note_path_ = fmt::format("{}/{:016x}.nats", resumption.folder, key_.value());
+    pin_ = resumption.pin;
     position_ = *resumption.now;
-    if (const std::optional<Position> noted = read_note(); noted && noted->run == position_.run) {
-      position_.rows = noted_rows_ = noted->rows;
-    } else {
-      write_note();
+    rows_at_start_ = position_.rows;
+    const std::optional<Note> note = read_note();
+    if (note && note->position.run == position_.run) {
+      epoch_ = note->epoch;
+      if (resumption.is_ahead(name(), note->position.rows)) {
+        ++epoch_;
+      } else {
+        return pin_->rows = position_.rows = noted_rows_ = note->position.rows;
+      }
     }
+    write_note();
     return position_.rows;
   }
 
  private:
-  std::optional<Position> read_note() const {
+  struct Note {
+    Position position;
+    std::uint64_t epoch;
+  };
+
+  std::optional<Note> read_note() const {
     if (!disk_->size_of(note_path_)) return std::nullopt;
     try {
       const journal::Head head = journal::read_head(*disk_, note_path_, kNoteKind);
       BinaryReader in(head.contents);
-      return Position{in.number(), in.number()};
+      return Note{{in.number(), in.number()}, in.is_at_end() ? 0 : in.number()};
     } catch (const journal::Damage& damage) {
       throw Error(
           fmt::format("{}\n  hint: remove it. {} then gets the rows from now on", damage.what(), name()));
@@ -50,9 +62,10 @@ class NatsSink final : public ThreadedConnector {
 
   void write_note() {
     std::string contents;
-    for (const std::uint64_t number : {position_.run, position_.rows}) BinaryWriter(contents).number(number);
-    replace_file(*disk_, note_path_, {journal::head_of(kNoteKind, contents)});
-    noted_rows_ = position_.rows;
+    const std::uint64_t rows = std::max(position_.rows, rows_of_earlier_epoch_);
+    for (const std::uint64_t number : {position_.run, rows, epoch_}) BinaryWriter(contents).number(number);
+    replace_file(*disk_, note_path_, journal::head_of(kNoteKind, contents));
+    pin_->rows = noted_rows_ = position_.rows;
     next_note_ = wall_time() + kSecond;
   }
 
@@ -70,15 +83,31 @@ class NatsSink final : public ThreadedConnector {
     }
   }
 
+  void open(std::optional<SubjectWriter>& writer, Connection& connection) {
+    Fingerprint id = key_;
+    id.add(position_.run);
+    if (epoch_ != 0) id.add(epoch_);
+    writer.emplace(settings_, connection, settings_.subject, id.value(),
+                   [this](const std::string& what) { note_gap(1, what); });
+  }
+
   void run() override {
     Connection connection(settings_.servers);
-    SubjectWriter writer(settings_, connection, settings_.subject, key_.add(position_.run).value(),
-                         [this](const std::string& what) { note_gap(1, what); });
-    retry([&] { return JetStream(connection).stream_of(settings_.subject); });
+    std::optional<SubjectWriter> writer;
+    open(writer, connection);
+    const std::uint64_t published = retry([&] { return writer->last_written(); });
+    if (disk_ != nullptr && published > rows_at_start_) {
+      note_gap(0, fmt::format("the journal is damaged: it lacks {} that the subject has had",
+                              counted(published - rows_at_start_, "row")));
+      ++epoch_;
+      rows_of_earlier_epoch_ = rows_at_start_;
+      write_note();
+      open(writer, connection);
+    }
     while (!has_ended_) {
       in_hand_ = next_batch();
       if (in_hand_) {
-        write(*in_hand_, writer);
+        write(*in_hand_, *writer);
         channel().release(std::move(in_hand_));
       }
       if (is_note_stale() && (has_ended_ || wall_time() >= next_note_)) write_note();
@@ -91,9 +120,12 @@ class NatsSink final : public ThreadedConnector {
       return;
     }
     std::vector<SubjectWriter::Row> rows;
-    for (const Batch::Entry& entry : batch.entries())
-      rows.push_back({position_.rows + rows.size() + 1, entry.row});
-    position_.rows = retry([&] { return writer.write(rows), rows.back().number; });
+    std::uint64_t number = position_.rows;
+    for (const Batch::Entry& entry : batch.entries()) {
+      if (++number > rows_of_earlier_epoch_) rows.push_back({number, entry.row});
+    }
+    retry([&] { return writer.write(rows), number; });
+    position_.rows = number;
   }
 
   // A journal gives the rest at the next start.
@@ -114,6 +146,12 @@ class NatsSink final : public ThreadedConnector {
   /// Null without a journal.
   Disk* disk_ = nullptr;
   std::string note_path_;
+  std::shared_ptr<journal::RetentionPin> pin_;
+  std::uint64_t rows_at_start_ = 0;
+  /// Grows when the journal has lost rows that were published. Later rows have their numbers again, and under
+  /// the same id would be dropped as repeats.
+  std::uint64_t epoch_ = 0;
+  std::uint64_t rows_of_earlier_epoch_ = 0;
   std::uint64_t noted_rows_ = 0;
   Nanos next_note_ = 0;
 };

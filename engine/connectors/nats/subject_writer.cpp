@@ -67,6 +67,11 @@ void SubjectWriter::look_at_subject() {
   last_sequence_ = last ? last->sequence : 0;
 }
 
+std::uint64_t SubjectWriter::last_written() {
+  look_at_subject();
+  return written_;
+}
+
 std::size_t SubjectWriter::fill_message(std::span<const Row> rows, std::size_t room) {
   message_ = head_;
   std::size_t taken = 0;

@@ -35,6 +35,8 @@ class SubjectWriter {
 
   /// Leaves out those that the subject has. After a Fault, call it again with the same rows.
   void write(std::span<const Row> rows);
+  /// The number of the last row that the subject has, or 0.
+  std::uint64_t last_written();
 
  private:
   void look_at_subject();

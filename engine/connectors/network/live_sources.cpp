@@ -104,6 +104,9 @@ class RemoteInput final : public LiveSource {
     } else if (hello.rows_before > position_->rows) {
       const std::uint64_t missed = hello.rows_before - position_->rows;
       note_gap(missed, fmt::format("it missed {}", counted(missed, "row")));
+    } else if (hello.rows_before < position_->rows) {
+      note_gap(0, fmt::format("the publisher's journal is damaged: it lacks {} that came here",
+                              counted(position_->rows - hello.rows_before, "row")));
     }
   }
 

@@ -1,0 +1,87 @@
+#include "cli/daemon_files.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "base/diagnostics.hpp"
+#include "base/disk.hpp"
+#include "base/glob.hpp"
+#include "cli/job.hpp"
+#include "connectors/file_choice.hpp"
+
+namespace weir::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+const std::optional<Storage>& storage_of(const Config& config) {
+  return config.storage ? config.storage : config.default_storage;
+}
+
+}  // namespace
+
+DaemonFiles::DaemonFiles(const Config& config, FileSystem& files)
+    : files_(files), storage_(storage_of(config)) {
+  for (const ProjectConfig& project : config.projects) paths_.push_back(project.module.text);
+  for (const std::vector<ConnectorConfig>* connectors : {&config.sources, &config.sinks}) {
+    for (const ConnectorConfig& connector : *connectors) {
+      if (connector.settings.find("file") == nullptr) continue;
+      std::ranges::move(paths_matching(choose_file(connector.settings, config.folder()).path),
+                        std::back_inserter(paths_));
+    }
+  }
+}
+
+void DaemonFiles::check_can_write(const std::string& path) const {
+  if (path == kStandardStream) return;
+  const std::optional<std::string> identity = files_.identity(path, FileSystem::Use::Write);
+  const auto is_it = [&](const std::string& other) {
+    return other != kStandardStream && files_.identity(other, FileSystem::Use::Write) == identity;
+  };
+  const auto resolved = [](const std::string& each) { return fs::weakly_canonical(fs::absolute(each)); };
+  const bool is_in_journal =
+      storage_ &&
+      resolved(path).lexically_relative(resolved(storage_->folder)).begin()->extension() == ".project";
+  if (is_in_journal || (identity && std::ranges::any_of(paths_, is_it)))
+    fail_at({}, fmt::format("refusing to overwrite {}, which is a file of the daemon", path));
+}
+
+// A daemon leaves no folder here if it has no journal, or keeps that under systemd. Then only the config's
+// keys show that it is a daemon's, and what is at stake is a sink that has something in it.
+void refuse_if_served(const Config& config, const Topology& topology) {
+  const std::optional<Storage>& storage = storage_of(config);
+  const bool has_journal = storage && fs::exists(storage->folder);
+  if (!has_journal && (config.storage || !config.has_daemon_keys)) return;
+  constexpr std::string_view kHint =
+      "give --out PROJECT/STREAM=FILE, which takes the place of all the sinks and keeps shared tables in "
+      "memory";
+  for (const ConnectorConfig& sink : config.sinks) {
+    if (sink.settings.find("file") == nullptr) continue;
+    const std::string path = choose_file(sink.settings, config.folder()).path;
+    if (is_plain_file(path) && (has_journal || local_disk()->size_of(path).value_or(0) != 0))
+      fail_at({}, fmt::format("refusing to overwrite {}, which is a file of the daemon", path), kHint);
+  }
+  for (const CompiledProject& project : topology.projects) {
+    for (const plan::Table& table : project.plan->tables) {
+      if (table.store.text != plan::kMemoryStore)
+        fail_at({}, fmt::format("refusing to write to {}, which is a shared table of the daemon", table.name),
+                kHint);
+    }
+  }
+}
+
+void replace_sinks(Config& config, const std::vector<std::string>& outputs, const DaemonFiles& daemon_files) {
+  config.sinks.clear();
+  for (const std::string& text : outputs) {
+    const auto [name, path] = split_assignment(text, "--out PROJECT/STREAM=FILE");
+    daemon_files.check_can_write(path);
+    const plan::StreamUri uri = stream_named(name, {});
+    config.sinks.push_back({uri.project, uri.path});
+    // From the working folder, where a config's own paths start from its folder.
+    config.sinks.back().settings.set({"file", path == kStandardStream ? path : fs::absolute(path).string()});
+  }
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,31 @@
+// Keeps the commands that take a daemon's config from writing to what the daemon has.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/topology.hpp"
+
+namespace weir::cli {
+
+/// The journal, modules, sources and sinks of a config.
+class DaemonFiles {
+ public:
+  DaemonFiles(const Config& config, FileSystem& files);
+
+  /// Throws a diagnostic for one of those.
+  void check_can_write(const std::string& path) const;
+
+ private:
+  FileSystem& files_;
+  std::optional<Storage> storage_;
+  std::vector<std::string> paths_;
+};
+
+/// Throws a diagnostic if a run over files would write to the sinks or shared tables of a daemon.
+void refuse_if_served(const Config& config, const Topology& topology);
+
+/// Gives the config a sink for each `--out PROJECT/STREAM=FILE`, in place of its own.
+void replace_sinks(Config& config, const std::vector<std::string>& outputs, const DaemonFiles& daemon_files);
+
+}  // namespace weir::cli

@@ -1,0 +1,33 @@
+// Which rows keep_journal must not trim yet.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "journal/marks.hpp"
+
+namespace weir::journal {
+
+/// While it lives, the journal can give a stream's rows after the first `rows`. Its reader moves it on as it
+/// stores them durably.
+struct RetentionPin {
+  std::string stream;
+  std::atomic<std::uint64_t> rows;
+};
+
+/// The pins on one journal. Any thread may call it.
+class Retention {
+ public:
+  std::shared_ptr<RetentionPin> pin(std::string stream, std::uint64_t rows);
+  /// Whether a journal that began at a checkpoint with these marks would have all the pinned rows.
+  bool allows_start_at(const Marks& marks) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<std::weak_ptr<const RetentionPin>> pins_;
+};
+
+}  // namespace weir::journal
