@@ -122,12 +122,12 @@ class TableFileSink final : public FileSink {
 
   void open() override {
     keep_old_rows(*local_disk(), kHasNoJournal);
-    check_can_write();
+    prepare_file();
   }
 
   std::optional<std::uint64_t> resume(const Resumption& resumption) override {
     if (resumption.is_new) keep_old_rows(resumption.disk, "it is not from this journal");
-    check_can_write();
+    prepare_file();
     return std::nullopt;
   }
 
@@ -139,8 +139,12 @@ class TableFileSink final : public FileSink {
   void discard() noexcept override { file_.reset(); }
 
  private:
-  // So that a wrong path is found at the start, and not at the end.
-  void check_can_write() const { files().replace(choice().path); }
+  // A wrong path is thus found at the start, and a reader finds an empty table until the first export.
+  void prepare_file() const {
+    const bool has_export = files().is_file(choice().path);
+    const std::unique_ptr<FileWriter> empty = with_header(files().replace(choice().path));
+    if (!has_export) empty->close();
+  }
 
   FileWriter& file() {
     if (!file_) file_ = with_header(files().replace(choice().path));

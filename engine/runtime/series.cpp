@@ -11,6 +11,12 @@ namespace {
 constexpr std::string_view kWholeBody = "whole";
 constexpr std::string_view kStartOfBody = "start";
 
+// The rows that were counted as repeats so far were none.
+void refuse_as_conflict(Receipt& receipt) {
+  receipt = Receipt();
+  receipt.is_conflict = true;
+}
+
 }  // namespace
 
 const journal::Mark& Series::mark(const journal::Writer& journal) const {
@@ -59,7 +65,7 @@ void Series::end(const Notice& notice, journal::Writer& journal, Receipt& receip
   if (kind_ != Kind::Request) {
     if (known.text != notice.text) changed_mark(journal).text = notice.text;
   } else if (position_.rows < known.rows) {
-    receipt.is_conflict = true;
+    refuse_as_conflict(receipt);
   } else if (!receipt.is_conflict && !known.text.starts_with(kWholeBody)) {
     changed_mark(journal).text.replace(0, kWholeBody.size(), kWholeBody);
   }
@@ -78,13 +84,13 @@ bool Series::drops(const std::byte* row, journal::Writer& journal, Receipt& rece
   if (receipt.is_conflict) return true;
   const journal::Mark& known = mark(journal);
   if (position_.rows >= known.rows) {
-    if (kind_ == Kind::Request && known.text.starts_with(kWholeBody)) receipt.is_conflict = true;
+    if (kind_ == Kind::Request && known.text.starts_with(kWholeBody)) refuse_as_conflict(receipt);
     return receipt.is_conflict;
   }
   ++position_.rows;
   if (kind_ != Kind::Request) return true;
   if (!repeats_request(row, known)) {
-    receipt.is_conflict = true;
+    refuse_as_conflict(receipt);
     return true;
   }
   receipt.rejected = std::min(known.rejected, position_.rows);
