@@ -70,7 +70,7 @@ ExitStatus send(const Arguments& arguments, FileSystem& files, Log& log) {
   const Settings keys = keys_of_lone_file(arguments);
   const FileList list(choose_file(keys, ""), keys);
   // The daemon knows whether the stream has a TIME.
-  TextSettings::from(keys, {list.format(), true}, {"file", "format"});
+  TextSettings::from(keys, {list.format(), true, TextOrigin::Request}, {"file", "format"});
   request.target += query_of(keys);
   std::int64_t rejected = 0;
   for (const FileChoice& choice : list.all()) rejected += send_file(request, choice, files, log);

@@ -162,7 +162,9 @@ std::unique_ptr<Source> file_source(const ConnectorRequest& request) {
   FileList list(choice, request.settings);
   const Setting* follow = request.settings.find("follow");
   const bool is_followed = follow != nullptr && follow->as_flag();
-  TextTarget target = TextTarget::of(request, list.format(), is_followed, {"file", "format", "follow"});
+  TextTarget target =
+      TextTarget::of(request, list.format(), is_followed ? TextOrigin::FollowedFile : TextOrigin::File,
+                     {"file", "format", "follow"});
   if (!is_followed) return std::make_unique<FileSource>(choice, std::move(list), std::move(target), request);
   if (choice.is_gzip || choice.path == kStandardStream ||
       request.settings.find("file")->text.find_first_of("*?") != std::string::npos)

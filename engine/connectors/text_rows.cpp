@@ -8,10 +8,10 @@
 
 namespace weir {
 
-TextTarget TextTarget::of(const ConnectorRequest& request, FileFormat format, bool is_live,
+TextTarget TextTarget::of(const ConnectorRequest& request, FileFormat format, TextOrigin origin,
                           std::vector<std::string> other_keys) {
   return {request.layout, request.time_column,
-          TextSettings::from(request.settings, {format, request.time_column.has_value(), is_live},
+          TextSettings::from(request.settings, {format, request.time_column.has_value(), origin},
                              std::move(other_keys))};
 }
 

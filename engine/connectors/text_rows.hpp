@@ -15,7 +15,7 @@ struct TextTarget {
   TextSettings text = {};
 
   /// Throws a diagnostic for a key that is neither about text nor among `other_keys`.
-  static TextTarget of(const ConnectorRequest& request, FileFormat format, bool is_live,
+  static TextTarget of(const ConnectorRequest& request, FileFormat format, TextOrigin origin,
                        std::vector<std::string> other_keys);
 };
 

@@ -10,13 +10,14 @@
 #include "base/text.hpp"
 #include "formats/given_time_format.hpp"
 #include "formats/value_text.hpp"
+#include "formats/written_number.hpp"
 
 namespace weir {
 namespace {
 
 constexpr std::string_view kMatch = "match.";
 constexpr auto kKeys =
-    std::to_array<std::string_view>({"delimiter", "header", "decimal", "time_format", "timezone",
+    std::to_array<std::string_view>({"delimiter", "header", "decimal", "currency", "time_format", "timezone",
                                      "repeated_hour", "encoding", "sort", "root", "match"});
 
 void check_format(const Setting& setting, FileFormat format) {
@@ -60,7 +61,7 @@ RowOrder order_of(const Setting& setting, const TextSettings::Use& use) {
   const auto flag = parse_bool(setting.text);
   if (!flag) setting.one_of({"true", "false", "reverse"});
   if (flag == false) return RowOrder::AsWritten;
-  if (use.is_live)
+  if (use.is_live())
     fail_at(setting.where, "a live source has no end, and so cannot be sorted",
             "max_delay sorts rows as they come");
   if (flag && !use.has_time) {
@@ -70,8 +71,19 @@ RowOrder order_of(const Setting& setting, const TextSettings::Use& use) {
   return flag ? RowOrder::ByTime : RowOrder::Reversed;
 }
 
-RepeatedHour repeated_hour_of(const Setting& setting) {
+std::vector<std::string> currencies_of(const Setting& setting) {
+  std::vector<std::string> currencies = setting.as_list();
+  if (currencies.empty() || !std::ranges::all_of(currencies, WrittenNumber::is_currency))
+    fail_at(setting.where, fmt::format("'currency' cannot be '{}'", excerpt(setting.text)),
+            "give signs or codes as the numbers have them, such as $, EUR or BTC, with commas between");
+  return currencies;
+}
+
+RepeatedHour repeated_hour_of(const Setting& setting, const TextSettings::Use& use) {
   const std::string& choice = setting.one_of({"first", "second", "in_order"});
+  if (choice == "in_order" && use.is_from_network())
+    fail_at(setting.where, "'in_order' goes by earlier rows, and a row from the network is read by itself",
+            R"(send times with their offsets, or give "first" or "second")");
   return choice == "first"    ? RepeatedHour::First
          : choice == "second" ? RepeatedHour::Second
                               : RepeatedHour::InOrder;
@@ -87,7 +99,8 @@ TextSettings TextSettings::from(const Settings& settings, const Use& use,
                                 std::vector<std::string> other_keys) {
   TextSettings text;
   TextOptions& options = text.options;
-  options.is_live = use.is_live;
+  options.is_live = use.is_live();
+  options.is_from_network = use.is_from_network();
   other_keys.insert(other_keys.end(), kKeys.begin(), kKeys.end());
   Settings others;
   for (const Setting& setting : settings.all()) {
@@ -108,12 +121,14 @@ TextSettings TextSettings::from(const Settings& settings, const Use& use,
   if (const Setting* header = settings.find("header")) options.has_header = header->as_flag();
   if (const Setting* decimal = settings.find("decimal"))
     options.decimal = decimal->one_of({".", ","}).front();
+  if (const Setting* currency = settings.find("currency")) options.currencies = currencies_of(*currency);
   if (const Setting* format = settings.find("time_format")) {
     made_from<GivenTimeFormat>(*format);
     options.time_format = format->text;
   }
   if (const Setting* zone = settings.find("timezone")) options.timezone = made_from<TimeZone>(*zone);
-  if (const Setting* hour = settings.find("repeated_hour")) options.repeated_hour = repeated_hour_of(*hour);
+  if (const Setting* hour = settings.find("repeated_hour"))
+    options.repeated_hour = repeated_hour_of(*hour, use);
   if (const Setting* encoding = settings.find("encoding")) text.encoding = encoding_of(*encoding);
   if (const Setting* sort = settings.find("sort")) text.order = order_of(*sort, use);
   return text;

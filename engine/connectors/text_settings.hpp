@@ -7,13 +7,18 @@ namespace weir {
 
 enum class FileFormat { Csv, JsonLines };
 enum class RowOrder { AsWritten, ByTime, Reversed };
+/// Where a text comes from. A connection is a socket or a NATS subject.
+enum class TextOrigin { File, FollowedFile, Request, Connection };
 
 /// The keys of a source that say how its text is read.
 struct TextSettings {
   struct Use {
     FileFormat format;
     bool has_time;
-    bool is_live = false;
+    TextOrigin origin = TextOrigin::File;
+
+    bool is_live() const { return origin == TextOrigin::FollowedFile || origin == TextOrigin::Connection; }
+    bool is_from_network() const { return origin == TextOrigin::Request || origin == TextOrigin::Connection; }
   };
 
   /// Throws a diagnostic, also for a key that is not its own and not among `other_keys`.

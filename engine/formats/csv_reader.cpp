@@ -40,13 +40,14 @@ bool is_time_of_day(std::string_view text) {
 
 CsvReader::CsvReader(FileReader& file, const std::string& name, RowLayout layout,
                      std::optional<std::size_t> time_part, Log& log, const TextOptions& options)
-    : RowReader(file, name, options, {options.decimal, options.is_live}),
+    : RowReader(file, name, options, options.is_live),
       layout_(std::move(layout)),
       log_(log),
       has_header_(options.has_header),
       delimiter_(options.delimiter),
       time_digits_(GivenTimeFormat(options.time_format).time_digits),
       header_(cell_fields(layout_, time_part)),
+      search_(header_, options),
       default_row_(layout_.size()) {
   layout_.write_defaults(default_row_.data());
 }
@@ -88,7 +89,8 @@ bool CsvReader::take_header() {
 }
 
 bool CsvReader::go_by_position() {
-  if (!delimiter_) delimiter_ = delimiter_of_rows(buffer(), header_.size());
+  assumes_commas_ = !delimiter_ && is_from_network();
+  if (!delimiter_) delimiter_ = assumes_commas_ ? ',' : delimiter_of_rows(buffer(), header_.size());
   if (!delimiter_) return false;
   scanner_.emplace(buffer(), *delimiter_);
   std::vector<CellChoice> choices;
@@ -111,7 +113,7 @@ void CsvReader::choose_cells(std::span<const CellChoice> choices) {
 }
 
 void CsvReader::expect_plain_lines() {
-  if (kUsualDelimiters.find(scanner_->delimiter()) == std::string_view::npos) return;
+  if (assumes_commas_ || kUsualDelimiters.find(scanner_->delimiter()) == std::string_view::npos) return;
   std::vector<LineShape::Value> cells(header_width_);
   for (const Filling& filling : fillings_) {
     if (!filling.cell || filling.date_cell || cells[*filling.cell].column != nullptr) return;
@@ -136,6 +138,8 @@ const std::byte* CsvReader::read_row(Arena& arena) {
     copy_words(row, default_row_.data(), layout_.size());
     for (const Filling& filling : fillings_) read(filling, record->cells, row, arena);
     if (record->cells.size() != header_width_) check_width(record->cells);
+    if (assumes_commas_) [[unlikely]]
+      check_delimiter(record->raw);
     if ((!faults().empty() || record->cells.front().text.empty()) && is_no_row(*record)) [[unlikely]]
       continue;
     keep_strings(layout_, row, arena);
@@ -213,6 +217,17 @@ void CsvReader::check_width(Cells cells) {
                   header_width_ == 1 && !delimiter_
                       ? "; if its commas are part of the value, give the option delimiter = \";\""
                       : ""));
+}
+
+// `A;12,5` has two cells under a comma too.
+void CsvReader::check_delimiter(std::string_view raw) {
+  if (raw.find_first_of(kUsualDelimiters.substr(1)) == std::string_view::npos) return;
+  const std::string likely = likely_delimiters(raw, header_width_);
+  if (likely == ",") return;
+  values().forget_faults();
+  row_faults().add(RejectCode::Unreadable,
+                   fmt::format("the row may have '{}' between its cells: give the option delimiter",
+                               printable(likely.substr(likely.size() - 1))));
 }
 
 }  // namespace weir

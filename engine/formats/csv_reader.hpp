@@ -45,6 +45,7 @@ class CsvReader final : public RowReader {
   bool read_with_date(const Filling& filling, Cells cells, std::byte* row, Arena& arena);
   void read_tuple(const Filling& filling, Cells cells, std::byte* row, Arena& arena);
   void check_width(Cells cells);
+  void check_delimiter(std::string_view raw);
 
   RowLayout layout_;
   Log& log_;
@@ -52,9 +53,12 @@ class CsvReader final : public RowReader {
   std::optional<char> delimiter_;
   std::size_t time_digits_;
   CsvHeader header_;
-  HeaderSearch search_{header_, delimiter_};
+  HeaderSearch search_;
   std::optional<CsvScanner> scanner_;
   bool has_started_ = false;
+  /// Set for rows from the network if neither a header nor an option gives their delimiter. They are split at
+  /// commas, and each is checked for signs of another delimiter.
+  bool assumes_commas_ = false;
 
   std::string header_line_;
   std::size_t header_width_ = 0;

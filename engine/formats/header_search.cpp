@@ -24,8 +24,10 @@ bool has_commas_only_within_numbers(std::string_view line) {
 
 }  // namespace
 
-HeaderSearch::HeaderSearch(const CsvHeader& header, std::optional<char> delimiter)
-    : header_(header), delimiters_(delimiter ? std::string(1, *delimiter) : kUsualDelimiters) {
+HeaderSearch::HeaderSearch(const CsvHeader& header, const TextOptions& options)
+    : header_(header),
+      delimiters_(options.delimiter ? std::string(1, *options.delimiter) : kUsualDelimiters),
+      is_from_network_(options.is_from_network) {
   best_.start = {0, delimiters_.front(), !header.has_numbered_fields()};
 }
 
@@ -48,6 +50,7 @@ std::optional<TableStart> HeaderSearch::go_on(LineBuffer& buffer) {
       break;
     }
     if (best_.fit.named_fields == header_.size() || best_.rows == kRowsOfTable) return best_.start;
+    if (is_from_network_ && best_.fit.is_enough && best_.fit.named_fields == best_.cells) return best_.start;
     bytes_tried_ += first_line(rest).size() + 1;
     ++lines_tried_;
   }
@@ -79,30 +82,34 @@ bool HeaderSearch::try_line(std::string_view lines) {
   return is_whole;
 }
 
-std::optional<char> delimiter_of_rows(LineBuffer& buffer, std::size_t fields) {
-  std::string_view lines;
-  while (!(lines = buffer.lines()).empty() && trimmed(first_line(lines)).empty())
-    buffer.take(first_line(lines).size());
-  if (lines.empty())
-    return buffer.file_has_ended() || buffer.is_overfull() ? std::optional(',') : std::nullopt;
-  const std::string_view line = first_line(lines);
+std::string likely_delimiters(std::string_view row, std::size_t fields) {
   std::string enough;
   char widest = ',';
   std::size_t most_cells = 1;
   for (const char delimiter : kUsualDelimiters) {
     CsvSplitter splitter(delimiter);
-    const bool is_open = splitter.split(lines.substr(0, line.size() + 1)) == Outcome::OpenQuote;
+    const bool is_open = splitter.split({row.data(), row.size() + 1}) == Outcome::OpenQuote;
     const std::vector<CsvCell>& cells = splitter.record().cells;
     const auto is_broken = [](const CsvCell& cell) { return cell.form == CsvCell::Form::Broken; };
     const std::size_t width = std::ranges::any_of(cells, is_broken) ? 0 : cells.size() + (is_open ? 1 : 0);
     if (width >= std::max<std::size_t>(fields, 2)) enough += delimiter;
     if (width > most_cells) std::tie(widest, most_cells) = std::pair(delimiter, width);
   }
-  if (enough.size() > 1 && has_commas_only_within_numbers(line)) std::erase(enough, ',');
-  if (enough.size() <= 1) return enough.empty() ? widest : enough.front();
+  if (enough.size() > 1 && has_commas_only_within_numbers(row)) std::erase(enough, ',');
+  return enough.empty() ? std::string(1, widest) : enough;
+}
+
+std::optional<char> delimiter_of_rows(LineBuffer& buffer, std::size_t fields) {
+  std::string_view lines;
+  while (!(lines = buffer.lines()).empty() && trimmed(first_line(lines)).empty())
+    buffer.take(first_line(lines).size());
+  if (lines.empty())
+    return buffer.file_has_ended() || buffer.is_overfull() ? std::optional(',') : std::nullopt;
+  const std::string likely = likely_delimiters(first_line(lines), fields);
+  if (likely.size() == 1) return likely.front();
   buffer.fail(buffer.position().line,
-              fmt::format("the columns may be separated by '{}' or by '{}'", printable(enough.substr(0, 1)),
-                          printable(enough.substr(1, 1))),
+              fmt::format("the columns may be separated by '{}' or by '{}'", printable(likely.substr(0, 1)),
+                          printable(likely.substr(1, 1))),
               "give the option delimiter");
 }
 

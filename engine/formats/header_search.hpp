@@ -3,6 +3,7 @@
 
 #include "formats/csv_header.hpp"
 #include "formats/line_buffer.hpp"
+#include "formats/text_options.hpp"
 
 namespace weir {
 
@@ -16,10 +17,11 @@ struct TableStart {
 };
 
 /// Looks for the first line that names all the fields, or some of them above rows; else for the one that
-/// names the most. Numbered fields that no line names go by position.
+/// names the most. Numbered fields that no line names go by position. From the network, a line that has
+/// nothing but names of fields, and enough of them, is the header whatever follows.
 class HeaderSearch {
  public:
-  HeaderSearch(const CsvHeader& header, std::optional<char> delimiter);
+  HeaderSearch(const CsvHeader& header, const TextOptions& options);
 
   /// Takes nothing from the buffer. Gives nothing if it wants more bytes.
   std::optional<TableStart> go_on(LineBuffer& buffer);
@@ -38,10 +40,15 @@ class HeaderSearch {
 
   const CsvHeader& header_;
   std::string delimiters_;
+  bool is_from_network_;
   std::size_t lines_tried_ = 0;
   std::size_t bytes_tried_ = 0;
   Candidate best_;
 };
+
+/// The usual delimiters that may stand between the cells of a row, of which there is at least one. A line end
+/// must follow `row` in memory.
+std::string likely_delimiters(std::string_view row, std::size_t fields);
 
 /// For a file with no header, by its first line. Gives nothing if it wants more bytes. Throws an Error if
 /// several delimiters would do.

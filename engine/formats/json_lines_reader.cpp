@@ -36,7 +36,7 @@ std::optional<std::string> path_to_columns(const JsonNode& object, const std::ve
 
 JsonLinesReader::JsonLinesReader(FileReader& file, const std::string& name, RowLayout layout, Log& log,
                                  const TextOptions& options)
-    : RowReader(file, name, options, {options.decimal, true}),
+    : RowReader(file, name, options, true),
       layout_(std::move(layout)),
       log_(log),
       root_(options.root),
@@ -96,7 +96,7 @@ void JsonLinesReader::read(const JsonMessages::Message& message, std::byte* row,
 
 void JsonLinesReader::look_for_root(const JsonNode& object) {
   if (is_live() && faults().empty()) return;
-  if (values().keys_seen(layout_.columns())->has_any_come()) return;
+  if (!is_from_network() && values().keys_seen(layout_.columns())->has_any_come()) return;
   const auto path = path_to_columns(object, layout_.columns());
   if (!path) return;
   values().forget_faults();

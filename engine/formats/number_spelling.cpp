@@ -1,5 +1,9 @@
 #include "formats/number_spelling.hpp"
 
+#include <algorithm>
+
+#include <fmt/core.h>
+
 namespace weir {
 namespace {
 
@@ -19,19 +23,37 @@ bool contradicts(Marks marks, char decimal_mark) {
                              : marks == Marks::PlainPoint || marks == Marks::DecimalPoint;
 }
 
+// With no option and no other rows to go by, a number has no separators, and a point starts its fraction.
+Reading<std::string> read_in_isolation(const WrittenNumber& number, bool must_be_whole) {
+  if (number.has_separators()) return {{}, Doubt{"whose separators need an option on the network", kHint}};
+  if (number.marks() == Marks::EitherPoint && must_be_whole)
+    return {{}, Doubt{cause_of(number.marks()), kHint}};
+  return {number.plain('.')};
+}
+
 }  // namespace
 
-NumberSpelling::NumberSpelling(std::optional<char> decimal_mark, bool is_trusting)
-    : given_mark_(decimal_mark), is_trusting_(is_trusting) {
+NumberSpelling::NumberSpelling(const TextOptions& options, bool is_trusting)
+    : given_mark_(options.decimal),
+      currencies_(options.currencies),
+      is_from_network_(options.is_from_network),
+      is_trusting_(is_trusting) {
   update_is_plain();
 }
 
 Reading<std::string> NumberSpelling::read(std::string_view text, bool must_be_whole) {
   const auto number = WrittenNumber::parse(text);
   if (!number) return {};
+  if (!allows_currency(number->currency())) {
+    return {{},
+            Doubt{"whose currency would be lost",
+                  fmt::format(R"(give the option currency = "{}" to read it as a bare number)",
+                              number->currency())}};
+  }
   const Marks marks = number->marks();
   if (given_mark_)
     return {contradicts(marks, *given_mark_) ? std::nullopt : std::optional(number->plain(*given_mark_))};
+  if (is_from_network_) return read_in_isolation(*number, must_be_whole);
   const auto mark = decimal_mark_of(marks, must_be_whole);
   if (!mark) {
     const bool is_slight = marks == Marks::EitherPoint && !must_be_whole;
@@ -43,6 +65,12 @@ Reading<std::string> NumberSpelling::read(std::string_view text, bool must_be_wh
   }
   learn(marks);
   return {number->plain(*mark)};
+}
+
+bool NumberSpelling::allows_currency(const std::string& currency) const {
+  if (currency.empty()) return true;
+  return currencies_.empty() ? !is_from_network_
+                             : std::ranges::find(currencies_, currency) != currencies_.end();
 }
 
 std::optional<char> NumberSpelling::decimal_mark_of(Marks marks, bool must_be_whole) {
@@ -81,7 +109,7 @@ void NumberSpelling::trust() { is_trusting_ = true; }
 
 void NumberSpelling::update_is_plain() {
   const bool has_points = has_plain_point_ || has_decimal_point_ || has_assumed_point_;
-  is_plain_ = given_mark_ ? given_mark_ == '.' : !is_learning_ && has_points;
+  is_plain_ = given_mark_ ? given_mark_ == '.' : is_from_network_ || (!is_learning_ && has_points);
 }
 
 }  // namespace weir

@@ -1,15 +1,16 @@
 #pragma once
 
 #include "formats/doubt.hpp"
+#include "formats/text_options.hpp"
 #include "formats/written_number.hpp"
 
 namespace weir {
 
-/// How one text writes its numbers, as far as an option has said or its numbers have shown.
+/// How one text writes its numbers, as far as an option has said or, in a file, its numbers have shown.
 class NumberSpelling {
  public:
   /// A trusting one takes `1.234` as it stands until it has seen a decimal comma, and has no slight doubt.
-  NumberSpelling(std::optional<char> decimal_mark, bool is_trusting);
+  NumberSpelling(const TextOptions& options, bool is_trusting);
 
   /// Whether the text, if a program could have written it, means just that, and need not come here.
   bool is_plain(std::string_view text) const { return is_plain_ || text.find('.') == std::string_view::npos; }
@@ -27,6 +28,7 @@ class NumberSpelling {
  private:
   using Marks = WrittenNumber::Marks;
 
+  bool allows_currency(const std::string& currency) const;
   void learn(Marks marks);
   void update_is_plain();
   bool has_only_decimal_commas() const {
@@ -35,6 +37,8 @@ class NumberSpelling {
   std::optional<char> decimal_mark_of(Marks marks, bool must_be_whole);
 
   std::optional<char> given_mark_;
+  std::vector<std::string> currencies_;
+  bool is_from_network_;
   bool is_trusting_;
   bool is_learning_ = false;
   bool is_plain_ = false;

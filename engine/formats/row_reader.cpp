@@ -14,8 +14,11 @@ constexpr std::size_t kMostDamagedRows = 10;
 
 }  // namespace
 
-RowReader::RowReader(FileReader& file, std::string name, const TextOptions& options, NumberSpelling numbers)
-    : buffer_(file, std::move(name)), values_(faults_, options, numbers), is_live_(options.is_live) {}
+RowReader::RowReader(FileReader& file, std::string name, const TextOptions& options, bool trusts_points)
+    : buffer_(file, std::move(name)),
+      values_(faults_, options, trusts_points),
+      is_live_(options.is_live),
+      is_from_network_(options.is_from_network) {}
 
 bool RowReader::wants_shape() {
   if (is_looking_ahead_) return false;
@@ -45,7 +48,7 @@ const std::byte* RowReader::read_by_shape(Arena& arena) {
 }
 
 const std::byte* RowReader::settle_doubt(const std::byte* row, Arena& arena) {
-  if (is_live_) return row;
+  if (is_live_ || is_from_network_) return row;
   const std::size_t reach = buffer_.position().offset - place_.line.offset + kLookAhead;
   const bool waits = values_.doubt()->kind != Doubt::Kind::Slight || !buffer_.is_stream();
   go_back_to(place_);

@@ -12,6 +12,7 @@ namespace weir {
 ///
 /// At a row that cannot be read without a guess, it looks ahead. The rows there may settle the doubt, or show
 /// that the row is a stray one, which is rejected. Otherwise the whole text needs an option, and it stops.
+/// A live text, or one from the network, has each such row rejected at once.
 class RowReader {
  public:
   RowReader(const RowReader&) = delete;
@@ -54,13 +55,14 @@ class RowReader {
     std::uint32_t element = 0;
   };
 
-  RowReader(FileReader& file, std::string name, const TextOptions& options, NumberSpelling numbers);
+  RowReader(FileReader& file, std::string name, const TextOptions& options, bool trusts_points);
 
   const std::string& name() const { return buffer_.name(); }
   LineBuffer& buffer() { return buffer_; }
   ValueReader& values() { return values_; }
   ColumnFaults& row_faults() { return faults_; }
   bool is_live() const { return is_live_; }
+  bool is_from_network() const { return is_from_network_; }
   bool is_looking_ahead() const { return is_looking_ahead_; }
 
   void start_row(const RowPlace& place, std::string_view raw) {
@@ -101,6 +103,7 @@ class RowReader {
   std::size_t row_size_ = 0;
   bool has_missed_shape_ = false;
   bool is_live_;
+  bool is_from_network_;
   bool is_looking_ahead_ = false;
   bool has_read_clear_row_ = false;
   /// While a row waits for those after it.

@@ -21,6 +21,8 @@ struct TextOptions {
   std::optional<char> delimiter = {};
   bool has_header = true;
   std::optional<char> decimal = {};
+  /// The currencies that a number may carry. If none is given, a file may have any, and the network none.
+  std::vector<std::string> currencies = {};
   std::string time_format = {};
   std::optional<TimeZone> timezone = {};
   std::optional<RepeatedHour> repeated_hour = {};
@@ -29,6 +31,9 @@ struct TextOptions {
   std::vector<Match> matches = {};
   /// A live text has no end, so no row of it waits for later ones, and no doubt stops it.
   bool is_live = false;
+  /// A row from the network is read as it would be alone: the reader learns nothing from other rows, and
+  /// rejects a value that only they could explain.
+  bool is_from_network = false;
 };
 
 }  // namespace weir

@@ -72,13 +72,14 @@ TimeSpelling::TimeSpelling(const TextOptions& options)
       has_zone_(options.timezone.has_value()),
       zone_(options.timezone.value_or(TimeZone())),
       repeated_hour_(options.repeated_hour),
-      has_options_(has_zone_ || !options.time_format.empty()) {}
+      has_options_(has_zone_ || !options.time_format.empty()),
+      keeps_history_(!options.is_from_network) {}
 
 Reading<Nanos> TimeSpelling::read(std::string_view text, const Column& column) {
   ColumnHistory& kept = histories_[&column];
   ColumnHistory history = kept;
   Reading<Nanos> reading = read_any(text, column, history);
-  if (reading.value && !is_looking_ahead_) kept = {history.has_epochs, *reading.value};
+  if (reading.value && keeps_history_ && !is_looking_ahead_) kept = {history.has_epochs, *reading.value};
   return reading;
 }
 

@@ -45,6 +45,7 @@ class TimeSpelling {
   TimeZone zone_;
   std::optional<RepeatedHour> repeated_hour_;
   bool has_options_;
+  bool keeps_history_;
   bool is_looking_ahead_ = false;
 
   /// The latest that a value has named.

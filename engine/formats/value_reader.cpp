@@ -48,10 +48,15 @@ bool may_need_format(std::string_view text) {
 
 }  // namespace
 
-ValueReader::ValueReader(ColumnFaults& faults) : ValueReader(faults, {}, {'.', true}) { is_strict_ = true; }
+ValueReader::ValueReader(ColumnFaults& faults) : ValueReader(faults, {.decimal = '.'}, true) {
+  is_strict_ = true;
+}
 
-ValueReader::ValueReader(ColumnFaults& faults, const TextOptions& options, NumberSpelling numbers)
-    : faults_(faults), numbers_(numbers), times_(options) {}
+ValueReader::ValueReader(ColumnFaults& faults, const TextOptions& options, bool trusts_points)
+    : faults_(faults),
+      is_from_network_(options.is_from_network),
+      numbers_(options, trusts_points),
+      times_(options) {}
 
 ValueReader::~ValueReader() = default;
 

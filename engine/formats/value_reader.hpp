@@ -26,7 +26,8 @@ class ValueReader {
  public:
   /// Takes no other spellings.
   explicit ValueReader(ColumnFaults& faults);
-  ValueReader(ColumnFaults& faults, const TextOptions& options, NumberSpelling numbers);
+  /// With `trusts_points`, `1.234` is read as it stands until a decimal comma has come.
+  ValueReader(ColumnFaults& faults, const TextOptions& options, bool trusts_points);
   ValueReader(const ValueReader&) = delete;
   ValueReader& operator=(const ValueReader&) = delete;
   ~ValueReader();
@@ -81,6 +82,7 @@ class ValueReader {
 
   ColumnFaults& faults_;
   bool is_strict_ = false;
+  bool is_from_network_;
   NumberSpelling numbers_;
   TimeSpelling times_;
   std::optional<Doubt> doubt_;

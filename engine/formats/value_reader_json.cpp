@@ -72,7 +72,7 @@ bool ValueReader::read_object(const JsonNode& object, const std::vector<Column>&
   }
   std::erase_if(loose_keys, [&](const LooseKey& key) {
     const bool has_exact_one = key_counts_[first + key.column] != 0;
-    if (has_exact_one) keys.set_apart(key.member->key);
+    if (has_exact_one && !is_from_network_) keys.set_apart(key.member->key);
     return has_exact_one;
   });
   for (const auto& [column, member] : loose_keys)

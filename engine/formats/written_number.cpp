@@ -43,22 +43,30 @@ bool take_around(std::string_view& text, std::string_view before, std::string_vi
   return true;
 }
 
+bool take_currency(std::string_view& text, std::string& currency) {
+  const std::string_view whole = text;
+  if (take_prefix(text, kCurrencies)) {
+    currency = whole.substr(0, whole.size() - text.size());
+  } else if (take_suffix(text, kCurrencies)) {
+    currency = whole.substr(text.size());
+  }
+  return !currency.empty();
+}
+
 // A sign and a currency, each on either side and in any order. Gives whether the number is negative.
-bool take_affixes(std::string_view& text) {
+bool take_affixes(std::string_view& text, std::string& currency) {
   // A spreadsheet's way to keep a cell from being reformatted.
   take_around(text, "=\"", "\"");
   bool has_sign = false;
   bool is_negative = false;
-  for (bool has_currency = false; text.empty() || !is_digit(text.front()) || !is_digit(text.back());) {
+  while (text.empty() || !is_digit(text.front()) || !is_digit(text.back())) {
     text = without_spaces_around(text);
     if (!has_sign &&
         (take_around(text, "(", ")") || take_prefix(text, kMinusSigns) || take_suffix(text, kMinusSigns))) {
       has_sign = is_negative = true;
     } else if (!has_sign && take_around(text, "+", "")) {
       has_sign = true;
-    } else if (!has_currency && (take_prefix(text, kCurrencies) || take_suffix(text, kCurrencies))) {
-      has_currency = true;
-    } else {
+    } else if (!currency.empty() || !take_currency(text, currency)) {
       break;
     }
   }
@@ -115,9 +123,13 @@ std::string_view without_spaces_around(std::string_view text) {
   return text;
 }
 
+bool WrittenNumber::is_currency(std::string_view word) {
+  return std::ranges::find(kCurrencies, word) != kCurrencies.end();
+}
+
 std::optional<WrittenNumber> WrittenNumber::parse(std::string_view text) {
   WrittenNumber number;
-  number.is_negative_ = take_affixes(text);
+  number.is_negative_ = take_affixes(text, number.currency_);
   while (!text.empty() && text.front() != 'e' && text.front() != 'E') {
     if (is_digit(text.front()) || text.front() == '.' || text.front() == ',') {
       number.digits_ += text.front();

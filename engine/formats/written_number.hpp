@@ -27,7 +27,15 @@ class WrittenNumber {
 
   static std::optional<WrittenNumber> parse(std::string_view text);
 
+  static bool is_currency(std::string_view word);
+
   Marks marks() const { return marks_; }
+  /// Whether it has a comma, or a mark between thousands that is sure to be one.
+  bool has_separators() const {
+    return marks_ == Marks::DecimalComma || digits_.find_first_of(", ") != std::string::npos;
+  }
+  /// Empty if the number has none.
+  const std::string& currency() const { return currency_; }
   /// As a program would write it, if that is its decimal mark.
   std::string plain(char decimal_mark) const;
 
@@ -36,6 +44,7 @@ class WrittenNumber {
   /// With their marks.
   std::string digits_;
   std::string exponent_;
+  std::string currency_;
   Marks marks_ = Marks::Silent;
 };
 

@@ -13,11 +13,12 @@ namespace {
 namespace json = boost::json;
 
 constexpr std::string_view kBodyName = "body";
+constexpr std::string_view kTabSeparated = "text/tab-separated-values";
 constexpr std::size_t kLongestKey = 255;
 
 FileFormat format_of(const Exchange& exchange) {
   const std::string type = exchange.content_type();
-  if (type == "text/csv" || type == "text/tab-separated-values") return FileFormat::Csv;
+  if (type == "text/csv" || type == kTabSeparated) return FileFormat::Csv;
   for (const std::string_view known : {"x-ndjson", "ndjson", "jsonl", "x-jsonlines", "jsonlines", "json"}) {
     if (type == fmt::format("application/{}", known)) return FileFormat::JsonLines;
   }
@@ -32,7 +33,11 @@ TextSettings text_settings_of(const Exchange& exchange, const TextSettings::Use&
   if (!charset.empty() && charset != "us-ascii" && charset != "iso-8859-1")
     settings.set({"encoding", charset});
   for (const auto& [key, value] : exchange.parameters()) settings.set({key, value});
-  return refusing_with(400, [&] { return TextSettings::from(settings, use, {}); });
+  TextSettings text = refusing_with(400, [&] { return TextSettings::from(settings, use, {}); });
+  TextOptions& options = text.options;
+  if (!options.has_header && !options.delimiter && exchange.content_type() == kTabSeparated)
+    options.delimiter = '\t';
+  return text;
 }
 
 // A line that is cut short is rejected, unless a retry with the same key will bring it whole.
@@ -103,7 +108,7 @@ Task<> post_rows(Exchange& exchange, Site& site) {
   const std::optional<std::string> key = idempotency_key(exchange, named);
   const auto time_column = plan.inputs[input].time_column;
   const TextTarget target{input_layout(plan, input), time_column,
-                          text_settings_of(exchange, {format, time_column.has_value()})};
+                          text_settings_of(exchange, {format, time_column.has_value(), TextOrigin::Request})};
   const Counted publishing(site.publishers);
   const std::unique_ptr<Publication> publication = publication_for(named, key, site);
   Channel& channel = publication->publisher().channel();

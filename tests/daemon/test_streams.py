@@ -33,9 +33,9 @@ class Publishing(Case):
         daemon = self.serve(TIMED)
         rows = daemon.subscribe("p/In1")
         export = "Trades für heute\r\n\r\nTime;N\r\n" + "".join(f"0{day}/01/2024;{day},000\r\n" for day in range(6, 0, -1))
-        status, answer = daemon.ask("POST", "/v1/streams/p/In1", export.encode(), Content_Type="text/csv")
-        self.assertEqual(status, 400)
-        self.assertIn("time_format", answer["error"])
+        answer = daemon.post("p/In1", export.encode())
+        self.assertEqual((answer["accepted"], answer["rejected"]), (0, 6))
+        self.assertIn("time_format", answer["errors"][0]["message"])
         options = "p/In1?time_format=%25d/%25m/%25Y&decimal=.&timezone=Europe/Berlin"
         answer = daemon.post(options + "&sort=true", export.encode("utf-16"), "text/csv; charset=UTF-16")
         self.assertEqual(answer, {"accepted": 6, "rejected": 0, "errors": []})

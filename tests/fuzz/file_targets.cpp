@@ -29,6 +29,7 @@ TextOptions options_of(unsigned bits) {
   if ((bits & 4U) != 0) options.time_format = "%d/%m/%Y";
   if ((bits & 8U) != 0) options.timezone = TimeZone("Europe/Berlin");
   options.is_live = (bits & 16U) != 0;
+  options.is_from_network = (bits & 48U) == 48U;
   if ((bits & 64U) != 0) options.root = "data";
   if ((bits & 128U) != 0) options.matches = {{"e", "t"}};
   return options;

@@ -13,7 +13,7 @@ SourceSettings SourceSettings::from(const ConnectorRequest& request) {
   const std::optional<FileFormat> format = message_format(settings);
   const std::vector<std::string> keys = Servers::keys_beside({"nats", "subject", "format", "start"});
   if (!format) settings.allow_only(keys);
-  TextTarget target = TextTarget::of(request, format.value_or(FileFormat::Csv), true, keys);
+  TextTarget target = TextTarget::of(request, format.value_or(FileFormat::Csv), TextOrigin::Connection, keys);
   const Setting* start = settings.find("start");
   return {Servers::from(*settings.find("nats"), settings, request.folder), subject_of(settings, true), format,
           std::move(target), start != nullptr && start->one_of({"first", "new"}) == "new"};

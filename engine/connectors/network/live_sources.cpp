@@ -126,14 +126,15 @@ class RemoteInput final : public LiveSource {
 
 std::shared_ptr<LiveConnector> tcp_source(const Executor& executor, const ConnectorRequest& request) {
   const FileFormat format = format_of(request.settings, FileFormat::Csv);
-  TextTarget target = TextTarget::of(request, format, true, {"tcp", "format"});
+  TextTarget target = TextTarget::of(request, format, TextOrigin::Connection, {"tcp", "format"});
   return std::make_shared<TextSource>(executor, Destination::of_tcp(request), format, std::move(target),
                                       request);
 }
 
 std::shared_ptr<LiveConnector> web_socket_source(const Executor& executor, const ConnectorRequest& request) {
   const FileFormat format = format_of(request.settings, FileFormat::JsonLines);
-  TextTarget target = TextTarget::of(request, format, true, {"websocket", "format", "send", "tls_ca"});
+  TextTarget target =
+      TextTarget::of(request, format, TextOrigin::Connection, {"websocket", "format", "send", "tls_ca"});
   if (!target.text.encoding.empty())
     fail_at(request.settings.find("encoding")->where, "the text of a WebSocket is always UTF-8");
   return std::make_shared<TextSource>(executor, Destination::of_web_socket(request), format,
