@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "connectors/text_settings.hpp"
+#include "formats/value_text.hpp"
 #include "runtime/pacing.hpp"
 #include "server/daemon.hpp"
 #include "weir/connectors.hpp"
@@ -86,9 +87,12 @@ void apply_option(Config& config, const Assignment& option) {
     return std::ranges::any_of(config.sources,
                                [&](const ConnectorConfig& source) { return &source == connector; });
   };
-  if (TextSettings::has_key(key) && is_source(matches.front()))
+  if (key == "spreadsheet") {
+    // Both take `false`. A source of JSON would refuse a `true` that is meant for a sink of CSV.
+    if (parse_bool(option.value) != false && !is_source(matches.back())) std::erase_if(matches, is_source);
+  } else if (TextSettings::has_key(key) && is_source(matches.front())) {
     std::erase_if(matches, std::not_fn(is_source));
-  if (key == "spreadsheet" && !is_source(matches.back())) std::erase_if(matches, is_source);
+  }
   for (ConnectorConfig* connector : matches) connector->settings.set({key, option.value});
 }
 

@@ -54,7 +54,7 @@ void survey_csv(LineBuffer& buffer, TextOptions& options, TypeGuess& row) {
     buffer.fail(1, "it seems to have no header, unlike the files before it");
   options.has_header = table.has_header;
   for (std::size_t i = 0; i < table.lines_before; ++i) buffer.take(first_line(buffer.lines()).size());
-  CsvScanner scanner(buffer, table.delimiter);
+  CsvScanner scanner(buffer, table.delimiter, options.has_formula_guards);
   const CsvRecord* record = next_of(scanner, buffer);
   if (record == nullptr) return;
   check_encoding(record->raw, scanner.position().line, buffer);

@@ -97,8 +97,9 @@ std::unique_ptr<RowFormatter> formatter_for(FileFormat format, const RowLayout& 
     if (is_set) fail_at(spreadsheet->where, "'spreadsheet' is for CSV, and this file is JSON Lines");
     return std::make_unique<JsonLinesWriter>(layout);
   }
-  return std::make_unique<CsvWriter>(
-      layout, is_set ? CsvWriter::Audience::Spreadsheet : CsvWriter::Audience::Program);
+  return std::make_unique<CsvWriter>(layout, is_set || spreadsheet == nullptr
+                                                 ? CsvWriter::Audience::Spreadsheet
+                                                 : CsvWriter::Audience::Program);
 }
 
 }  // namespace weir

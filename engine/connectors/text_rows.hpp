@@ -66,7 +66,7 @@ class ArrivingBytes final : public FileReader {
   bool has_ended_ = false;
 };
 
-/// `settings` may have `spreadsheet`. Throws a diagnostic.
+/// CSV guards formulas unless `settings` has `spreadsheet = false`. Throws a diagnostic.
 std::unique_ptr<RowFormatter> formatter_for(FileFormat format, const RowLayout& layout,
                                             const Settings& settings = {});
 

@@ -16,16 +16,17 @@ namespace weir {
 namespace {
 
 constexpr std::string_view kMatch = "match.";
-constexpr auto kKeys =
-    std::to_array<std::string_view>({"delimiter", "header", "decimal", "currency", "time_format", "timezone",
-                                     "repeated_hour", "encoding", "sort", "root", "match"});
+constexpr auto kKeys = std::to_array<std::string_view>(
+    {"delimiter", "header", "spreadsheet", "decimal", "currency", "time_format", "timezone", "repeated_hour",
+     "encoding", "sort", "root", "match"});
 
 void check_format(const Setting& setting, FileFormat format) {
   const std::string_view key = std::string_view(setting.key).substr(0, setting.key.find('.'));
   if (format == FileFormat::Csv && (key == "root" || key == "match"))
     fail_at(setting.where, fmt::format("'{}' is for JSON Lines, and this is CSV", key),
             "the key format says which it is");
-  if (format == FileFormat::JsonLines && (key == "delimiter" || key == "header"))
+  if (format == FileFormat::JsonLines &&
+      (key == "delimiter" || key == "header" || (key == "spreadsheet" && setting.as_flag())))
     fail_at(setting.where, fmt::format("'{}' is for CSV, and this is JSON Lines", key),
             "the key format says which it is");
 }
@@ -119,6 +120,8 @@ TextSettings TextSettings::from(const Settings& settings, const Use& use,
   if (const Setting* root = settings.find("root")) options.root = root->text;
   if (const Setting* delimiter = settings.find("delimiter")) options.delimiter = delimiter_of(*delimiter);
   if (const Setting* header = settings.find("header")) options.has_header = header->as_flag();
+  if (const Setting* spreadsheet = settings.find("spreadsheet"))
+    options.has_formula_guards = spreadsheet->as_flag();
   if (const Setting* decimal = settings.find("decimal"))
     options.decimal = decimal->one_of({".", ","}).front();
   if (const Setting* currency = settings.find("currency")) options.currencies = currencies_of(*currency);

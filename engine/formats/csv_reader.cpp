@@ -44,6 +44,7 @@ CsvReader::CsvReader(FileReader& file, const std::string& name, RowLayout layout
       layout_(std::move(layout)),
       log_(log),
       has_header_(options.has_header),
+      has_formula_guards_(options.has_formula_guards),
       delimiter_(options.delimiter),
       time_digits_(GivenTimeFormat(options.time_format).time_digits),
       header_(cell_fields(layout_, time_part)),
@@ -74,7 +75,7 @@ bool CsvReader::take_header() {
     }
     if (has_title)
       log_.info(fmt::format("{}: skipped {} above the header", name(), counted(start->lines_before, "line")));
-    scanner_.emplace(buffer(), start->delimiter);
+    scanner_.emplace(buffer(), start->delimiter, has_formula_guards_);
   }
   const CsvRecord* header = scanner_->next();
   if (header == nullptr) {
@@ -92,7 +93,7 @@ bool CsvReader::go_by_position() {
   assumes_commas_ = !delimiter_ && is_from_network();
   if (!delimiter_) delimiter_ = assumes_commas_ ? ',' : delimiter_of_rows(buffer(), header_.size());
   if (!delimiter_) return false;
-  scanner_.emplace(buffer(), *delimiter_);
+  scanner_.emplace(buffer(), *delimiter_, has_formula_guards_);
   std::vector<CellChoice> choices;
   while (choices.size() < header_.size()) choices.push_back({choices.size()});
   header_width_ = choices.size();

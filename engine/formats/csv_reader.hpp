@@ -50,6 +50,7 @@ class CsvReader final : public RowReader {
   RowLayout layout_;
   Log& log_;
   bool has_header_;
+  bool has_formula_guards_;
   std::optional<char> delimiter_;
   std::size_t time_digits_;
   CsvHeader header_;

@@ -8,7 +8,8 @@ namespace weir {
 /// Takes records from a buffer. Those with only blank cells are skipped.
 class CsvScanner {
  public:
-  CsvScanner(LineBuffer& buffer, char delimiter) : buffer_(buffer), splitter_(delimiter) {}
+  CsvScanner(LineBuffer& buffer, char delimiter, bool has_formula_guards = false)
+      : buffer_(buffer), splitter_(delimiter, has_formula_guards) {}
 
   /// The next record, valid until the next call of this or a fill. Null if the bytes at hand hold no more.
   /// Throws an Error for a quote that is never closed, or a record over the limits.

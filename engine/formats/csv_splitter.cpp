@@ -3,13 +3,19 @@
 #include <bit>
 #include <cstring>
 
+#include "formats/formula_guard.hpp"
 #include "formats/word_scan.hpp"
 
 namespace weir {
 
-CsvSplitter::CsvSplitter(char delimiter) : delimiter_(delimiter) {
+CsvSplitter::CsvSplitter(char delimiter, bool has_formula_guards)
+    : delimiter_(delimiter), has_formula_guards_(has_formula_guards) {
   roles_[' '] = roles_['\t'] = Role::Padding;
   roles_['\n'] = roles_['\r'] = roles_[static_cast<unsigned char>(delimiter)] = Role::End;
+}
+
+inline void CsvSplitter::add_cell(std::string_view text, CsvCell::Form form) {
+  record_.cells.push_back({has_formula_guards_ ? without_formula_guard(text) : text, form});
 }
 
 inline const char* CsvSplitter::end_of_cell(const char* at, const char* limit) const {
@@ -34,7 +40,7 @@ inline const char* CsvSplitter::add_bare_cell(const char* first, const char* lim
   const char* const end = end_of_cell(first, limit);
   const char* last = end;
   while (last != first && role_of(last[-1]) == Role::Padding) --last;
-  record_.cells.push_back({{first, last}, CsvCell::Form::Bare});
+  add_cell({first, last}, CsvCell::Form::Bare);
   return end;
 }
 
@@ -51,9 +57,9 @@ const char* CsvSplitter::add_quoted_cell(const char* opening, const char* limit)
   const char* const rest = after_padding(closing + 1);
   const char* const end = end_of_cell(rest, limit);
   if (end == rest) {
-    record_.cells.push_back({{opening + 1, closing}, CsvCell::Form::Quoted});
+    add_cell({opening + 1, closing}, CsvCell::Form::Quoted);
   } else {
-    record_.cells.push_back({{opening, end}, CsvCell::Form::Broken});
+    add_cell({opening, end}, CsvCell::Form::Broken);
   }
   return end;
 }

@@ -37,7 +37,8 @@ class CsvSplitter {
  public:
   enum class Outcome { Whole, OpenQuote, TooManyCells };
 
-  explicit CsvSplitter(char delimiter);
+  /// With `has_formula_guards`, the cells come without those guards.
+  explicit CsvSplitter(char delimiter, bool has_formula_guards = false);
 
   char delimiter() const { return delimiter_; }
   /// Takes the first record of `lines`, which ends with a line end.
@@ -51,6 +52,7 @@ class CsvSplitter {
   enum class Role : std::uint8_t { Text, Padding, End };
 
   Role role_of(char c) const { return roles_[static_cast<unsigned char>(c)]; }
+  void add_cell(std::string_view text, CsvCell::Form form);
   const char* end_of_cell(const char* at, const char* limit) const;
   const char* after_padding(const char* at) const;
   const char* add_bare_cell(const char* first, const char* limit);
@@ -58,6 +60,7 @@ class CsvSplitter {
   void undouble_quotes();
 
   char delimiter_;
+  bool has_formula_guards_;
   std::array<Role, 256> roles_{};
   CsvRecord record_;
   const char* last_opening_ = nullptr;

@@ -7,22 +7,21 @@
 
 #include "base/text.hpp"
 #include "formats/csv_splitter.hpp"
+#include "formats/formula_guard.hpp"
 #include "formats/value_text.hpp"
 #include "weir/error.hpp"
 
 namespace weir {
 namespace {
 
-constexpr std::string_view kFormulaStarts = "=+-@\t\r\n";
-
 bool needs_quotes(std::string_view text) {
   if (text.empty() || is_csv_padding(text.front()) || is_csv_padding(text.back())) return true;
   return std::ranges::any_of(text, [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; });
 }
 
-void append_quoted(std::string& out, std::string_view prefix, std::string_view text) {
+void append_quoted(std::string& out, bool needs_guard, std::string_view text) {
   out += '"';
-  out += prefix;
+  if (needs_guard) out += kFormulaGuard;
   for (const char c : text) {
     if (c == '"') out += '"';
     out += c;
@@ -31,10 +30,9 @@ void append_quoted(std::string& out, std::string_view prefix, std::string_view t
 }
 
 void append_text(std::string& out, std::string_view text, CsvWriter::Audience audience) {
-  const bool needs_guard = audience == CsvWriter::Audience::Spreadsheet && !text.empty() &&
-                           kFormulaStarts.find(text.front()) != std::string_view::npos;
-  if (needs_quotes(text)) return append_quoted(out, needs_guard ? "'" : "", text);
-  if (needs_guard) out += '\'';
+  const bool needs_guard = audience == CsvWriter::Audience::Spreadsheet && needs_formula_guard(text);
+  if (needs_quotes(text)) return append_quoted(out, needs_guard, text);
+  if (needs_guard) out += kFormulaGuard;
   out += text;
 }
 
@@ -57,7 +55,7 @@ void CsvWriter::append_header(std::string& out) const {
     if (&column != columns_.data()) out += ',';
     // Unquoted, the mark would be taken for the file's own.
     if (column.path.starts_with(kByteOrderMark)) {
-      append_quoted(out, "", column.path);
+      append_quoted(out, false, column.path);
     } else {
       append_text(out, column.path, audience_);
     }

@@ -10,7 +10,7 @@ namespace weir {
 /// Makes lines of CSV that CsvReader reads back unchanged, but for a row that is all NULL.
 class CsvWriter final : public RowFormatter {
  public:
-  /// For a spreadsheet, text that starts like a formula gets an apostrophe in front.
+  /// For a spreadsheet, text that it may run as a formula gets an apostrophe in front.
   enum class Audience { Program, Spreadsheet };
 
   CsvWriter(const RowLayout& layout, Audience audience);

@@ -27,6 +27,7 @@ bool has_commas_only_within_numbers(std::string_view line) {
 HeaderSearch::HeaderSearch(const CsvHeader& header, const TextOptions& options)
     : header_(header),
       delimiters_(options.delimiter ? std::string(1, *options.delimiter) : kUsualDelimiters),
+      has_formula_guards_(options.has_formula_guards),
       is_from_network_(options.is_from_network) {
   best_.start = {0, delimiters_.front(), !header.has_numbered_fields()};
 }
@@ -63,7 +64,7 @@ std::optional<TableStart> HeaderSearch::go_on(LineBuffer& buffer) {
 bool HeaderSearch::try_line(std::string_view lines) {
   bool is_whole = true;
   for (const char delimiter : delimiters_) {
-    CsvSplitter splitter(delimiter);
+    CsvSplitter splitter(delimiter, has_formula_guards_);
     const Outcome outcome = splitter.split(lines);
     is_whole &= outcome != Outcome::OpenQuote;
     const std::vector<CsvCell>& cells = splitter.record().cells;

@@ -40,6 +40,7 @@ class HeaderSearch {
 
   const CsvHeader& header_;
   std::string delimiters_;
+  bool has_formula_guards_;
   bool is_from_network_;
   std::size_t lines_tried_ = 0;
   std::size_t bytes_tried_ = 0;

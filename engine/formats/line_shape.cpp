@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "formats/formula_guard.hpp"
 #include "formats/value_text.hpp"
 #include "formats/word_scan.hpp"
 #include "schema/row_copy.hpp"
@@ -172,7 +173,9 @@ LineShape::LineShape(const RowLayout& layout, std::optional<char> delimiter, con
   if (step.kind >= Kind::Integer && step.kind <= Kind::Time &&
       (step.kind == Kind::Time ? read_time(step, at, row) : read_number(step, at, row)) == end) [[likely]]
     return true;
-  if (end != at) return *at != ' ' && end[-1] != ' ' && read_text(step, {at, end}, row, arena);
+  // The general reader takes off padding and formula guards.
+  if (end != at)
+    return *at != ' ' && *at != kFormulaGuard && end[-1] != ' ' && read_text(step, {at, end}, row, arena);
   // A line of only such cells is no row.
   if (&step == steps_.data() || (step.column != nullptr && !step.column->is_optional())) return false;
   if (step.column != nullptr) reader_.leave_out(*step.column, row);

@@ -20,6 +20,8 @@ struct TextOptions {
 
   std::optional<char> delimiter = {};
   bool has_header = true;
+  /// The option `spreadsheet`: whether an apostrophe before a formula in CSV is a guard, and not text.
+  bool has_formula_guards = true;
   std::optional<char> decimal = {};
   /// The currencies that a number may carry. If none is given, a file may have any, and the network none.
   std::vector<std::string> currencies = {};

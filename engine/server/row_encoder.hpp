@@ -10,7 +10,14 @@
 
 namespace weir::server {
 
-enum class Encoding { JsonLines, Csv, Binary };
+/// `UnguardedCsv` is what `spreadsheet=false` asks for.
+enum class Encoding { JsonLines, Csv, UnguardedCsv, Binary };
+
+constexpr bool is_csv(Encoding encoding) {
+  return encoding == Encoding::Csv || encoding == Encoding::UnguardedCsv;
+}
+/// Any encoding but CSV gives JSON Lines.
+std::unique_ptr<RowFormatter> formatter_of(Encoding encoding, const RowLayout& layout);
 
 /// Makes rows into what a subscriber is sent.
 class RowEncoder {

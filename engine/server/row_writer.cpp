@@ -32,10 +32,6 @@ std::uint64_t sample_of(const Exchange& exchange, Encoding encoding) {
   return rows;
 }
 
-std::unique_ptr<RowFormatter> formatter_of(Encoding encoding, const RowLayout& layout) {
-  return formatter_for(encoding == Encoding::Csv ? FileFormat::Csv : FileFormat::JsonLines, layout);
-}
-
 /// Only a read tells that a quiet stream's client has left.
 Task<> notice_leaving(std::shared_ptr<net::Wire> wire, std::weak_ptr<Outbox> watched) {
   try {

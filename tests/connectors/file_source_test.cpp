@@ -123,7 +123,7 @@ TEST_CASE_FIXTURE(FileSourceFixture, "what a file source cannot do is refused") 
                  "did you mean 'America/New_York'?");
   CHECK_CONTAINS(refusal({{"file", "t"}, {"encoding", "latin1//IGNORE"}}), "there is no encoding");
   CHECK_CONTAINS(refusal({{"file", "t"}, {"sort", "up"}}), "'sort' cannot be 'up'");
-  CHECK_CONTAINS(refusal({{"file", "t"}, {"spreadsheet", "true"}}), "unknown key 'spreadsheet'");
+  CHECK_CONTAINS(refusal({{"file", "t"}, {"batch", "1"}}), "unknown key 'batch'");
   CHECK_CONTAINS(refusal({{"file", ""}}), "the name of the file is empty");
   CHECK_NOTHROW(source("file", {{"file", "t.json"}, {"format", "csv"}}));
 }

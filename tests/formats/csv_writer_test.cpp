@@ -16,7 +16,7 @@ namespace {
 using Rows = std::vector<std::vector<Value>>;
 
 std::string written(const Schema& schema, const Rows& rows,
-                    CsvWriter::Audience audience = CsvWriter::Audience::Program) {
+                    CsvWriter::Audience audience = CsvWriter::Audience::Spreadsheet) {
   const RowLayout layout(schema);
   const CsvWriter writer(layout, audience);
   std::string bytes;
@@ -68,15 +68,15 @@ TEST_CASE("each type is written in its plain form, and NULL as nothing") {
 }
 
 TEST_CASE("text is quoted only where reading it back needs that") {
-  CHECK(written({{"a,b", Type::String}}, {{"a b;'=é"}, {""}, {" a"}, {"a\t"}, {"a\"b"}, {"a\rb"}, {"=1"}}) ==
+  CHECK(written({{"a,b", Type::String}}, {{"a b;'=é"}, {""}, {" a"}, {"a\t"}, {"a\"b"}, {"a\rb"}, {"=1"}},
+                CsvWriter::Audience::Program) ==
         "\"a,b\"\na b;'=é\n\"\"\n\" a\"\n\"a\t\"\n\"a\"\"b\"\n\"a\rb\"\n=1\n");
 }
 
 TEST_CASE("for a spreadsheet, text that starts like a formula is guarded, and numbers are not") {
   CHECK(written({{"=s", Type::String}, {"n", Type::Long}},
-                {{"=A(1,2)", -1}, {"+1", 2}, {"-1", 3}, {"@a", 4}, {"\t=1", 5}, {"a=1", 6}, {"", 7}},
-                CsvWriter::Audience::Spreadsheet) ==
-        "'=s,n\n\"'=A(1,2)\",-1\n'+1,2\n'-1,3\n'@a,4\n\"'\t=1\",5\na=1,6\n\"\",7\n");
+                {{"=A(1,2)", -1}, {"+1", 2}, {"-1+1", 3}, {"@a()", 4}, {"\t=1", 5}, {"a=1", 6}, {"", 7}}) ==
+        "'=s,n\n\"'=A(1,2)\",-1\n+1,2\n'-1+1,3\n'@a(),4\n\"'\t=1\",5\na=1,6\n\"\",7\n");
 }
 
 TEST_CASE("all that is written reads back unchanged, but for a row that is all NULL") {

@@ -66,7 +66,7 @@ TEST_CASE("every type reads back unchanged from CSV and from JSON Lines") {
       schema.push_back({Type(kind).name(), kind});
     schema.push_back({"decimal", random_decimal_type(random)});
     const RowLayout layout(schema);
-    check_round_trip<CsvReader>(random, layout, CsvWriter(layout, CsvWriter::Audience::Program),
+    check_round_trip<CsvReader>(random, layout, CsvWriter(layout, CsvWriter::Audience::Spreadsheet),
                                 std::nullopt);
     check_round_trip<JsonLinesReader>(random, layout, JsonLinesWriter(layout));
   }

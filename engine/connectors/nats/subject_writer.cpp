@@ -21,15 +21,21 @@ const std::string kPositionHeader = "Weir-Position";
 
 SinkSettings SinkSettings::from(const ConnectorRequest& request) {
   const Settings& settings = request.settings;
-  settings.allow_only(Servers::keys_beside({"nats", "subject", "format", "batch"}));
   const std::optional<FileFormat> format = message_format(settings);
+  std::vector<std::string> keys = Servers::keys_beside({"nats", "subject", "format", "batch"});
+  if (format) keys.emplace_back("spreadsheet");
+  settings.allow_only(keys);
   std::size_t rows = format == FileFormat::JsonLines ? 1 : kUsualBatch;
   if (const Setting* batch = settings.find("batch")) {
     rows = batch->as_amount(Type::Int);
     if (rows == 0) fail_at(batch->where, "batch cannot be 0");
   }
-  return {Servers::from(*settings.find("nats"), settings, request.folder), subject_of(settings, false),
-          format, request.layout, rows};
+  return {Servers::from(*settings.find("nats"), settings, request.folder),
+          subject_of(settings, false),
+          format,
+          format ? formatter_for(*format, request.layout, settings) : nullptr,
+          request.layout,
+          rows};
 }
 
 SubjectWriter::SubjectWriter(const SinkSettings& settings, Connection& connection, std::string subject,
@@ -39,9 +45,8 @@ SubjectWriter::SubjectWriter(const SinkSettings& settings, Connection& connectio
       subject_(std::move(subject)),
       id_(fmt::format("{:016x}", id)),
       on_gap_(std::move(on_gap)) {
-  if (settings.format) {
-    formatter_ = formatter_for(*settings.format, settings.layout);
-    formatter_->append_header(head_);
+  if (settings.formatter) {
+    settings.formatter->append_header(head_);
     return;
   }
   std::string schema;
@@ -78,8 +83,8 @@ std::size_t SubjectWriter::fill_message(std::span<const Row> rows, std::size_t r
   for (; taken < std::min(rows.size(), settings_.batch) && (taken == 0 || message_.size() < kUsualMessage);
        ++taken) {
     const std::size_t before = message_.size();
-    formatter_ ? formatter_->append_row(message_, rows[taken].bytes)
-               : BinaryWriter(message_).row(settings_.layout.columns(), rows[taken].bytes);
+    settings_.formatter ? settings_.formatter->append_row(message_, rows[taken].bytes)
+                        : BinaryWriter(message_).row(settings_.layout.columns(), rows[taken].bytes);
     if (message_.size() + kRoomForHeaders <= room) continue;
     message_.resize(before);
     break;

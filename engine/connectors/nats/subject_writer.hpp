@@ -14,6 +14,8 @@ struct SinkSettings {
   Servers servers;
   std::string subject;
   std::optional<FileFormat> format;
+  /// Null for binary.
+  std::shared_ptr<const RowFormatter> formatter;
   RowLayout layout;
   /// The most rows in a message.
   std::size_t batch;
@@ -51,8 +53,6 @@ class SubjectWriter {
   std::string subject_;
   std::string id_;
   std::function<void(const std::string&)> on_gap_;
-  /// Null for binary.
-  std::unique_ptr<RowFormatter> formatter_;
   std::string head_;
   std::string message_;
   std::string stream_;
