@@ -6,6 +6,8 @@
 #include <boost/json/parse.hpp>
 #include <fmt/core.h>
 
+#include "cli/job.hpp"
+
 namespace weir::cli {
 namespace {
 
@@ -82,6 +84,11 @@ void check(const net::HttpAnswer& answer) {
 ExitStatus print_rows(net::HttpRequest request, const Arguments& arguments, FileSystem& files) {
   const bool is_csv = arguments.format == "csv";
   request.accept = is_csv ? "text/csv" : "application/x-ndjson";
+  for (const std::string& text : arguments.options) {
+    const Assignment option = split_assignment(text, "--option KEY=VALUE");
+    request.target += fmt::format("{}{}={}", request.target.find('?') == std::string::npos ? '?' : '&',
+                                  net::percent_encoded(option.name), net::percent_encoded(option.value));
+  }
   std::optional<RowCounter> counter;
   if (arguments.limit != 0) counter.emplace(is_csv, arguments.limit + (is_csv ? 1 : 0));
   const auto output = files.create(std::string(kStandardStream));

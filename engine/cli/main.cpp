@@ -145,6 +145,8 @@ class CommandLine {
 
   void add_rows_options(CLI::App& command) {
     add_format(command, "JSON Lines unless it says csv");
+    add_list(command, "--option", "KEY=VALUE", arguments_.options,
+             "spreadsheet=false leaves formulas in CSV unguarded");
     command.add_option("--limit", arguments_.limit, "End after that many rows")
         ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
         ->type_name("N");

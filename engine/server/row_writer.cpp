@@ -13,8 +13,9 @@ constexpr std::size_t kMostAtOnce = std::size_t{256} * 1024;
 constexpr std::size_t kLargestFromSubscriber = 4096;
 
 Encoding encoding_for(const Exchange& exchange) {
-  if (!exchange.wants_web_socket())
-    return exchange.lists("accept", "text/csv") ? Encoding::Csv : Encoding::JsonLines;
+  const bool guards_formulas = !exchange.parameters().contains("spreadsheet") || exchange.flag("spreadsheet");
+  const Encoding csv = guards_formulas ? Encoding::Csv : Encoding::UnguardedCsv;
+  if (!exchange.wants_web_socket()) return exchange.lists("accept", "text/csv") ? csv : Encoding::JsonLines;
   const auto protocols = exchange.request().header("sec-websocket-protocol");
   if (!protocols) return Encoding::JsonLines;
   if (exchange.lists("sec-websocket-protocol", net::kSubscribeProtocol)) return Encoding::Binary;
@@ -67,9 +68,8 @@ Task<> RowWriter::start(const RowLayout& layout) {
     co_return;
   }
   net::Headers& headers = exchange_.headers;
-  std::ranges::move(
-      usual_headers(encoding_ == Encoding::Csv ? "text/csv; charset=utf-8" : "application/x-ndjson"),
-      std::back_inserter(headers));
+  std::ranges::move(usual_headers(is_csv(encoding_) ? "text/csv; charset=utf-8" : "application/x-ndjson"),
+                    std::back_inserter(headers));
   headers.emplace_back("Connection", "close");
   if (exchange_.request().is_http_1_1()) headers.emplace_back("Transfer-Encoding", "chunked");
   const std::string head = net::response_head(200, headers);

@@ -132,7 +132,7 @@ Task<> get_table(Exchange& exchange, Site& site) {
   const bool follows = exchange.flag("follow");
   RowWriter writer(exchange, site.settings);
   writer.refuse_binary();
-  if (follows && writer.encoding() == Encoding::Csv)
+  if (follows && is_csv(writer.encoding()))
     throw HttpError(
         406, "a table is followed only as JSON Lines, as its changes have other columns than its rows");
   const auto limit = exchange.parameters().find("limit");

@@ -279,7 +279,7 @@ std::shared_ptr<LiveConnector> tcp_sink(const Executor& executor, const Connecto
 }
 
 std::shared_ptr<LiveConnector> web_socket_sink(const Executor& executor, const ConnectorRequest& request) {
-  request.settings.allow_only({"websocket", "format", "send", "tls_ca"});
+  request.settings.allow_only({"websocket", "format", "spreadsheet", "send", "tls_ca"});
   return std::make_shared<TextSink>(executor, Destination::of_web_socket(request),
                                     format_of(request.settings, FileFormat::JsonLines), request);
 }
