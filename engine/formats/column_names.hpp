@@ -13,6 +13,10 @@ std::string loose_name(std::string_view name);
 /// For a column that has none. `position` counts from 0.
 inline std::string numbered_name(std::size_t position) { return "column" + std::to_string(position + 1); }
 
+/// For a text that lacks a table's column and has an unknown one.
+constexpr std::string_view kMisspellingHint =
+    "correct the name, so that stored values are not lost; or send all the columns, or no others";
+
 /// Lists the columns that a file lacks, each with its near miss among the file's `spare` names.
 std::string missing_columns(const std::vector<std::string>& missing, const std::vector<std::string>& spare);
 

@@ -30,6 +30,7 @@ std::vector<std::string> spare_names(const CsvRecord& header, const std::vector<
   std::vector<bool> is_used(header.cells.size());
   for (const CellChoice& choice : choices) {
     if (choice.cell) is_used[*choice.cell] = true;
+    if (choice.date_cell) is_used[*choice.date_cell] = true;
   }
   std::vector<std::string> names;
   for (std::size_t i = 0; i < header.cells.size(); ++i) {
@@ -143,7 +144,8 @@ CsvHeader::Fit CsvHeader::fit_of(std::span<const CsvCell> names) const {
   return fit;
 }
 
-std::vector<CellChoice> CsvHeader::match(const CsvRecord& header, const std::string& place, Log& log) const {
+std::vector<CellChoice> CsvHeader::match(const CsvRecord& header, const std::string& place,
+                                         bool refuses_misspellings, Log& log) const {
   const auto [choices, clash] = matches_in(header.cells);
   if (clash) {
     const std::string& name = fields_[(*clash)[0]].name;
@@ -178,6 +180,11 @@ std::vector<CellChoice> CsvHeader::match(const CsvRecord& header, const std::str
     throw Error(fmt::format(
         "{}: the header has no column {}, which the stream needs as NOT NULL or as its TIME\n  hint: {}",
         place, missing_columns(needed, spare), hint));
+  }
+  if (refuses_misspellings && !spare.empty()) {
+    throw Error(
+        fmt::format("{}: the header lacks the table's column {} and has the unknown column '{}'\n  hint: {}",
+                    place, missing_columns(missing, spare), shown(spare.front()), kMisspellingHint));
   }
   log.warning(fmt::format("{}: the header has no column {}, so every row has NULL or the DEFAULT there{}",
                           place, missing_columns(missing, spare), option ? "\n  hint: " + hint : ""));

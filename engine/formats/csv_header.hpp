@@ -37,8 +37,10 @@ class CsvHeader {
   bool has_numbered_fields() const;
 
   /// For each field. Logs one warning if some are missing. Throws an Error if one of those needs a value, if
-  /// all are missing, or if it is unclear which cell is a field's.
-  std::vector<CellChoice> match(const CsvRecord& header, const std::string& place, Log& log) const;
+  /// all are missing, or if it is unclear which cell is a field's. With `refuses_misspellings`, it also
+  /// throws if a field is missing and a name is unknown.
+  std::vector<CellChoice> match(const CsvRecord& header, const std::string& place, bool refuses_misspellings,
+                                Log& log) const;
 
  private:
   struct Matches {

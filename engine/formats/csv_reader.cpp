@@ -45,6 +45,7 @@ CsvReader::CsvReader(FileReader& file, const std::string& name, RowLayout layout
       log_(log),
       has_header_(options.has_header),
       has_formula_guards_(options.has_formula_guards),
+      refuses_misspellings_(options.refuses_misspellings),
       delimiter_(options.delimiter),
       time_digits_(GivenTimeFormat(options.time_format).time_digits),
       header_(cell_fields(layout_, time_part)),
@@ -85,7 +86,8 @@ bool CsvReader::take_header() {
   }
   header_line_ = header->raw;
   header_width_ = header->cells.size();
-  choose_cells(header_.match(*header, fmt::format("{}:{}", name(), scanner_->position().line), log_));
+  choose_cells(header_.match(*header, fmt::format("{}:{}", name(), scanner_->position().line),
+                             refuses_misspellings_, log_));
   return true;
 }
 

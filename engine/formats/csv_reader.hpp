@@ -51,6 +51,7 @@ class CsvReader final : public RowReader {
   Log& log_;
   bool has_header_;
   bool has_formula_guards_;
+  bool refuses_misspellings_;
   std::optional<char> delimiter_;
   std::size_t time_digits_;
   CsvHeader header_;

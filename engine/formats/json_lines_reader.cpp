@@ -40,6 +40,7 @@ JsonLinesReader::JsonLinesReader(FileReader& file, const std::string& name, RowL
       layout_(std::move(layout)),
       log_(log),
       root_(options.root),
+      refuses_misspellings_(options.refuses_misspellings),
       messages_(buffer(), options) {}
 
 const std::byte* JsonLinesReader::read_row(Arena& arena) {
@@ -53,6 +54,7 @@ const std::byte* JsonLinesReader::read_row(Arena& arena) {
   std::byte* row = arena.allocate(layout_.size());
   std::memset(row, 0, layout_.size());
   read(*message, row, arena);
+  if (refuses_misspellings_) check_keys(*message);
   if (!messages_.is_whole_line()) {
     forget_shape();
   } else if (faults().empty() && wants_shape()) {
@@ -60,6 +62,16 @@ const std::byte* JsonLinesReader::read_row(Arena& arena) {
   }
   keep_strings(layout_, row, arena);
   return row;
+}
+
+// A shape is learnt only from a line that has passed this check, so the lines that have it need none.
+void JsonLinesReader::check_keys(const JsonMessages::Message& message) {
+  const KeyMismatch mismatch = values().take_key_mismatch();
+  if (mismatch.missing_column == nullptr || !mismatch.unknown_key) return;
+  buffer().fail(message.line.line,
+                fmt::format("the line lacks the table's column '{}' and has the unknown key '{}'",
+                            mismatch.missing_column->path, excerpt(*mismatch.unknown_key)),
+                kMisspellingHint);
 }
 
 // The line is known to be JSON. With no escapes in it, its keys and values are as long there as in its nodes.

@@ -20,6 +20,7 @@ class JsonLinesReader final : public RowReader {
   const std::byte* read_row(Arena& arena) override;
   void go_back_to(const RowPlace& place) override { messages_.go_back_to(place.line, place.element); }
   void read(const JsonMessages::Message& message, std::byte* row, Arena& arena);
+  void check_keys(const JsonMessages::Message& message);
   void learn_shape(const JsonMessages::Message& message);
   void look_for_root(const JsonNode& object);
   void report_end();
@@ -28,6 +29,7 @@ class JsonLinesReader final : public RowReader {
   RowLayout layout_;
   Log& log_;
   std::string root_;
+  bool refuses_misspellings_;
   JsonMessages messages_;
   bool has_reported_ = false;
 };

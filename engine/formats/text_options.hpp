@@ -36,6 +36,9 @@ struct TextOptions {
   /// A row from the network is read as it would be alone: the reader learns nothing from other rows, and
   /// rejects a value that only they could explain.
   bool is_from_network = false;
+  /// Set for a request to a table, where a misspelt name would overwrite stored values with NULL. The reader
+  /// then throws an Error for a header or a message that lacks a column and has an unknown one.
+  bool refuses_misspellings = false;
 };
 
 }  // namespace weir

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <utility>
 
 #include "base/arena.hpp"
 #include "formats/json_parser.hpp"
@@ -16,6 +17,14 @@ struct UnreadColumn {
   const Column* column;
   /// For a doubt: what it is, and which option settles it.
   std::string advice = {};
+};
+
+/// Where the keys of a JSON message differ from the columns, also inside its tuples.
+struct KeyMismatch {
+  /// A column that has no key.
+  const Column* missing_column = nullptr;
+  /// A key that is no column's.
+  std::optional<std::string_view> unknown_key = {};
 };
 
 /// Reads text and JSON into the columns of a row, and checks their constraints. What cannot be read is left
@@ -38,6 +47,8 @@ class ValueReader {
   void leave_out(const Column& column, std::byte* row);
   /// Gives whether any of its keys is a column's.
   bool read_object(const JsonNode& object, const std::vector<Column>& columns, std::byte* row, Arena& arena);
+  /// Of the objects that were read since the last call.
+  KeyMismatch take_key_mismatch() { return std::exchange(key_mismatch_, {}); }
   JsonKeys& keys_for(const std::vector<Column>& columns);
   /// Null if no object was read for these columns.
   const JsonKeys* keys_seen(const std::vector<Column>& columns) const;
@@ -89,6 +100,7 @@ class ValueReader {
   std::vector<UnreadColumn> unread_columns_;
 
   JsonParser embedded_json_;
+  KeyMismatch key_mismatch_;
   /// For the columns of each object that is being read, from the outermost on.
   std::vector<char> key_counts_;
   std::map<const Column*, std::unique_ptr<JsonKeys>> keys_;

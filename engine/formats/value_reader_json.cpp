@@ -63,6 +63,7 @@ bool ValueReader::read_object(const JsonNode& object, const std::vector<Column>&
     std::size_t index = next;
     if (index == columns.size() || columns[index].name != member->key) {
       const auto match = keys.find(member->key);
+      if (!match) key_mismatch_.unknown_key = member->key;
       if (match && !match->is_exact) loose_keys.push_back({match->column, member});
       if (!match || !match->is_exact) continue;
       index = match->column;
@@ -72,13 +73,20 @@ bool ValueReader::read_object(const JsonNode& object, const std::vector<Column>&
   }
   std::erase_if(loose_keys, [&](const LooseKey& key) {
     const bool has_exact_one = key_counts_[first + key.column] != 0;
+    if (has_exact_one) key_mismatch_.unknown_key = key.member->key;
     if (has_exact_one && !is_from_network_) keys.set_apart(key.member->key);
     return has_exact_one;
   });
   for (const auto& [column, member] : loose_keys)
     read_member(*member, columns[column], first + column, row, arena);
-  for (std::size_t i = 0; i < columns.size(); ++i)
-    key_counts_[first + i] == 0 ? leave_out(columns[i], row) : keys.note(i);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (key_counts_[first + i] != 0) {
+      keys.note(i);
+    } else {
+      leave_out(columns[i], row);
+      key_mismatch_.missing_column = &columns[i];
+    }
+  }
   key_counts_.resize(first);
   return next != 0 || !loose_keys.empty();
 }

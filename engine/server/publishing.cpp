@@ -107,8 +107,9 @@ Task<> post_rows(Exchange& exchange, Site& site) {
   const FileFormat format = format_of(exchange);
   const std::optional<std::string> key = idempotency_key(exchange, named);
   const auto time_column = plan.inputs[input].time_column;
-  const TextTarget target{input_layout(plan, input), time_column,
-                          text_settings_of(exchange, {format, time_column.has_value(), TextOrigin::Request})};
+  TextTarget target{input_layout(plan, input), time_column,
+                    text_settings_of(exchange, {format, time_column.has_value(), TextOrigin::Request})};
+  target.text.options.refuses_misspellings = plan.streams[named.stream()].role == plan::Stream::Role::Table;
   const Counted publishing(site.publishers);
   const std::unique_ptr<Publication> publication = publication_for(named, key, site);
   Channel& channel = publication->publisher().channel();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "connectors/network/async.hpp"
 #include "connectors/text_rows.hpp"
 
@@ -26,6 +28,9 @@ class Publisher {
 };
 
 /// Publishes one text of CSV or JSON Lines as it arrives. These throw an Error if the rest cannot be read.
+///
+/// Any line of JSON may have the text refused for a misspelling. Where that is asked for, the rows are held
+/// back until the text has ended, or until they take 256 MiB.
 class TextPublisher {
  public:
   TextPublisher(Publisher& publisher, const std::string& name, FileFormat format, const TextTarget& target,
@@ -44,10 +49,17 @@ class TextPublisher {
  private:
   Task<> publish_some();
   Task<> send();
+  void hold_rows();
+  Task<> release_rows();
 
   Publisher& publisher_;
+  const RowLayout& layout_;
   ArrivingBytes bytes_;
   TextRows rows_;
+  bool is_holding_;
+  std::deque<Batch> held_;
+  /// Of the batches that are full.
+  std::size_t held_bytes_ = 0;
 };
 
 }  // namespace weir::net
