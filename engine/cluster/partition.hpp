@@ -30,7 +30,7 @@ class Partition {
   std::uint64_t rows_made() const { return rows_made_; }
   /// The number of the last message that it has run, and how many rows it has taken since it was made.
   std::uint64_t latest_message() const { return latest_message_; }
-  std::uint64_t rows_taken() const { return receipt_.accepted + receipt_.rejected; }
+  std::uint64_t rows_taken() const { return receipt_.rows(); }
   /// The greatest that it has had, or 0.
   std::uint64_t serial_of(const std::string& series) const;
   /// The memory of the series that it remembers, most of which are Idempotency-Keys.

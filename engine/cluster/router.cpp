@@ -46,7 +46,7 @@ void Router::stop() {
 void Router::end(Client& client, std::string failure) {
   client.channel->abandon();
   Receipt& receipt = client.receipt;
-  std::tie(receipt.accepted, receipt.rejected) = client.confirmed;
+  receipt.counts() = client.confirmed;
   receipt.is_complete = failure.empty();
   receipt.failure = std::move(failure);
   client.on_end(receipt);
@@ -129,7 +129,7 @@ bool Router::run_round() {
         message_of(std::current_exception()));
   }
   for (auto client = clients_.begin(); client != clients_.end();) {
-    if (failure.empty()) client->confirmed = {client->receipt.accepted, client->receipt.rejected};
+    if (failure.empty()) client->confirmed = client->receipt.counts();
     const bool ends = client->has_ended || !failure.empty();
     if (ends) end(*client, failure);
     client = ends ? clients_.erase(client) : std::next(client);

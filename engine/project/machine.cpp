@@ -94,7 +94,8 @@ void Machine::push_slowly(const Port& port, const std::byte* row, const Arrival&
     move_clock(time);
     return run(port, row, claimed_time);
   }
-  waiting_.add({time, claimed_time, arrival.priority, port.id, kept_row(port.layout, row, context_.pool)});
+  waiting_.add({time, claimed_time, arrival.priority, port.id, kept_row(port.layout, row, context_.pool),
+                arrival.tag});
   if (arrival.is_live) return advance_to(shifted(time, -options_.max_delay));
   observe(time);
 }
@@ -144,6 +145,19 @@ void Machine::observe(Nanos time) {
 void Machine::advance_to(Nanos time) {
   while (!waiting_.empty() && waiting_.first().time <= time) run_first_waiting();
   move_clock(time);
+}
+
+void Machine::make_way_for(Nanos time, const std::function<void(std::uint64_t)>& on_error) {
+  if (time < context_.now) return;
+  const Nanos clock = shifted(time, -options_.max_delay);
+  while (!waiting_.empty() && waiting_.first().time <= clock) {
+    move_clock(waiting_.first().time);
+    const std::uint64_t tag = waiting_.first().tag;
+    const std::uint64_t errors = faults().failed;
+    run_first_waiting();
+    if (faults().failed != errors) on_error(tag);
+  }
+  move_clock(clock);
 }
 
 void Machine::run_waiting_rows() {

@@ -32,6 +32,8 @@ struct Arrival {
   std::uint32_t priority = 0;
   /// Where it came from, for a rejection.
   std::string_view source = {};
+  /// Names the row to the callback of `Machine::make_way_for`, if it has to wait. A tag is not saved.
+  std::uint64_t tag = 0;
 };
 
 /// A project as a state machine: it changes only through the inputs below, each of which runs to completion.
@@ -108,6 +110,10 @@ class Machine {
     context_.now = time;
     run(port, row, claimed_time);
   }
+
+  /// Runs the timers and waiting rows that pushing a live row of that time would run first, so that a caller
+  /// can tell their row errors from the row's own. `on_error` gets the tag of each waiting row that has one.
+  void make_way_for(Nanos time, const std::function<void(std::uint64_t)>& on_error);
 
   /// Rejects the row, and gives false, if it breaks a constraint.
   bool screen(const Port& port, const std::byte* row, std::string_view source);

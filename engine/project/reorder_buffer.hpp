@@ -18,6 +18,7 @@ class ReorderBuffer {
     std::uint32_t priority;
     plan::InputId input;
     std::byte* bytes;
+    std::uint64_t tag = 0;
     std::uint64_t arrival = 0;
   };
 

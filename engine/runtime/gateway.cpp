@@ -1,10 +1,32 @@
 #include "runtime/gateway.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "schema/constraints.hpp"
 
 namespace weir {
+namespace {
+
+constexpr std::uint64_t kRowNumberMask = 0xFFFF'FFFF;
+
+std::uint64_t new_tags() {
+  static std::atomic<std::uint64_t> gateways = 0;
+  return ++gateways << 32U;
+}
+
+// The machine's latest row error is that of this row, which has been counted as accepted.
+void count_as_failed(const Machine& machine, std::uint64_t row, Receipt& receipt) {
+  --receipt.accepted;
+  ++receipt.failed;
+  if (receipt.faults.size() >= Receipt::kMostFaults) return;
+  const std::vector<RecentFault> recent = machine.recent_faults();
+  const auto error = std::find_if(recent.rbegin(), recent.rend(),
+                                  [](const RecentFault& fault) { return fault.stream.empty(); });
+  if (error != recent.rend()) receipt.faults.push_back({row, error->place, std::nullopt, error->message});
+}
+
+}  // namespace
 
 using ClockMove = journal::ClockEvent::Kind;
 
@@ -12,7 +34,8 @@ Gateway::Gateway(const Machine& machine, plan::InputId input, const journal::Way
                  std::optional<std::vector<Column>> unchecked)
     : port_(machine.port(input)),
       name_(way.name),
-      brings_times_(way.brings_times && machine.options().clock == ClockKind::Event) {
+      brings_times_(way.brings_times && machine.options().clock == ClockKind::Event),
+      own_tags_(new_tags()) {
   const RowLayout layout(machine.plan().schema_of(machine.plan().inputs[input].stream));
   if (unchecked) {
     unchecked_ = std::move(*unchecked);
@@ -63,7 +86,24 @@ void Gateway::admit(Machine& machine, const journal::RowEvent& event, Receipt& r
     return reject(machine, event, {RejectCode::Late, why}, receipt);
   }
   ++receipt.accepted;
-  machine.push(port_, event.row, {event.is_live, time, claimed_time, event.rank, name_});
+  const Arrival arrival{event.is_live, time, claimed_time, event.rank, name_};
+  event.is_live ? push_live(machine, event.row, arrival, receipt) : machine.push(port_, event.row, arrival);
+}
+
+// The errors of the timers that a row sets off, and of other channels' rows that it releases, are not its
+// own.
+void Gateway::push_live(Machine& machine, const std::byte* row, Arrival arrival, Receipt& receipt) const {
+  if (arrival.time != kNoTime && !machine.runs_at_once(arrival.time)) {
+    arrival.tag = own_tags_ | (receipt.rows() & kRowNumberMask);
+    const auto on_error = [&](std::uint64_t tag) {
+      if ((tag & ~kRowNumberMask) == own_tags_) count_as_failed(machine, tag & kRowNumberMask, receipt);
+    };
+    machine.make_way_for(arrival.time, std::cref(on_error));
+  }
+  const std::uint64_t errors = machine.faults().failed;
+  machine.push(port_, row, arrival);
+  if (machine.faults().failed != errors) [[unlikely]]
+    count_as_failed(machine, receipt.rows(), receipt);
 }
 
 std::optional<plan::InputId> find_input(const plan::Plan& plan, const std::string& path) {

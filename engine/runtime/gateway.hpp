@@ -23,10 +23,13 @@ class Gateway {
  private:
   void admit(Machine& machine, const journal::RowEvent& event, Receipt& receipt);
   void reject(Machine& machine, const journal::RowEvent& event, const Rejection& why, Receipt& receipt) const;
+  void push_live(Machine& machine, const std::byte* row, Arrival arrival, Receipt& receipt) const;
 
   const Machine::Port& port_;
   std::string name_;
   bool brings_times_;
+  /// The upper half of the tags of this gateway's rows. The lower half is a row's number.
+  std::uint64_t own_tags_;
   std::vector<Column> unchecked_;
   std::optional<RowConverter> converter_;
   Arena converted_;

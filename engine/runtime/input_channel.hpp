@@ -56,8 +56,8 @@ struct InputChannel {
   // The worker's.
   std::uint32_t rank = 0;
   Receipt receipt = {};
-  /// Its counts of accepted and rejected rows, when they were last on disk.
-  std::pair<std::uint64_t, std::uint64_t> confirmed = {};
+  /// Its counts of accepted, rejected and failed rows, when they were last on disk.
+  std::tuple<std::uint64_t, std::uint64_t, std::uint64_t> confirmed = {};
 };
 
 }  // namespace weir

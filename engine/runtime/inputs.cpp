@@ -49,7 +49,7 @@ void Inputs::remove(InputChannel& input, bool is_complete) {
 }
 
 void Inputs::confirm() {
-  for (InputChannel& input : all_) input.confirmed = {input.receipt.accepted, input.receipt.rejected};
+  for (InputChannel& input : all_) input.confirmed = input.receipt.counts();
   for (; !ended_.empty(); ended_.pop_front()) {
     if (ended_.front().on_end) ended_.front().on_end(ended_.front().receipt);
   }
@@ -144,7 +144,7 @@ void Inputs::abandon() {
   live_.clear();
   while (!all_.empty()) remove(all_.front(), false);
   for (InputChannel& input : ended_) {
-    std::tie(input.receipt.accepted, input.receipt.rejected) = input.confirmed;
+    input.receipt.counts() = input.confirmed;
     input.receipt.is_complete = false;
   }
   confirm();

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "schema/rejection.hpp"
@@ -13,21 +15,28 @@ struct Receipt {
   struct Fault {
     /// Among the channel's rows, from 1.
     std::uint64_t row;
+    /// Where a rejected row came from, or the statement at which a row has failed.
     std::string source;
-    RejectCode code;
+    /// Only a rejected row has one.
+    std::optional<RejectCode> code;
     std::string message;
   };
   static constexpr std::size_t kMostFaults = 20;
 
+  std::uint64_t rows() const { return accepted + rejected + failed; }
+  auto counts() { return std::tie(accepted, rejected, failed); }
+
   void add_reject(std::string_view source, const Rejection& why) {
     ++rejected;
     if (faults.size() < kMostFaults)
-      faults.push_back({accepted + rejected, std::string(source), why.code, std::string(why.message)});
+      faults.push_back({rows(), std::string(source), why.code, std::string(why.message)});
   }
 
   std::uint64_t accepted = 0;
   std::uint64_t rejected = 0;
-  /// Those of both kinds that an earlier request with the same key had brought.
+  /// Live rows that were taken and then led to a row error. They are not among the accepted.
+  std::uint64_t failed = 0;
+  /// Those of all three kinds that an earlier request with the same key had brought.
   std::uint64_t repeated = 0;
   /// The first few.
   std::vector<Fault> faults;

@@ -61,12 +61,16 @@ json::object answer_for(const Receipt& receipt, std::uint64_t skipped, const std
   json::object answer = fault ? error_object(fault->what()) : json::object();
   answer["accepted"] = receipt.accepted;
   answer["rejected"] = receipt.rejected;
+  if (receipt.failed != 0) answer["failed"] = receipt.failed;
   if (receipt.repeated != 0) answer["repeated"] = receipt.repeated;
   if (skipped != 0) answer["skipped"] = skipped;
   json::array& errors = answer["errors"].emplace_array();
-  for (const auto& [row, source, code, message] : receipt.faults)
-    errors.push_back(json::object{
-        {"row", row}, {"source", source}, {"code", static_cast<int>(code)}, {"message", as_utf8(message)}});
+  for (const auto& [row, source, code, message] : receipt.faults) {
+    json::object error{{"row", row}, {"source", source}};
+    if (code) error["code"] = static_cast<int>(*code);
+    error["message"] = as_utf8(message);
+    errors.push_back(std::move(error));
+  }
   if (!warnings.empty()) answer["warnings"] = std::move(warnings);
   return answer;
 }

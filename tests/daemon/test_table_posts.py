@@ -43,3 +43,41 @@ class Misspellings(Case):
         answer = self.daemon.post("p/T", body, JSON)
         self.assertEqual((answer["accepted"], [error["row"] for error in answer["errors"]]), (4996, [2]))
         self.assertEqual([row["most"] for row in self.table()], [100, 5, 6, 7] + [100] * 4995)
+
+
+INSERTS = """CREATE INPUT STREAM In1 (time timestamp, k long) TIME time;
+CREATE TABLE T (k long KEY);
+INSERT INTO T SELECT k FROM In1;
+"""
+
+
+def timed(*keys, start=0):
+    return "time,k\n" + "".join(f"2024-01-02T10:00:{start + i:02},{k}\n" for i, k in enumerate(keys))
+
+
+def counts(answer):
+    return answer["accepted"], answer["rejected"], answer.get("failed", 0)
+
+
+class FailedRows(Case):
+    def test_a_row_that_fails_is_not_accepted(self):
+        daemon = self.serve(INSERTS)
+        answer = daemon.post("p/In1", timed(1, 1, "x", 2, 1))
+        self.assertEqual(counts(answer), (2, 1, 2))
+        self.assertEqual([(e["row"], e.get("code")) for e in answer["errors"]], [(2, None), (3, 2), (5, None)])
+        self.assertRegex(answer["errors"][0]["source"], r"\.sql:3$")
+        self.assertIn("duplicate", answer["errors"][0]["message"])
+
+    def test_an_error_of_a_timer_is_not_that_of_the_row_that_moves_the_clock(self):
+        daemon = self.serve(INSERTS.replace("FROM In1", "FROM DELAY(In1, 5 SECONDS)"))
+        daemon.post("p/In1", timed(1, 1))
+        self.assertEqual(counts(daemon.post("p/In1", timed(2, start=30))), (1, 0, 0))
+        self.assertEqual(daemon.rows("GET", "/v1/tables/p/T"), [{"k": 1}])
+        self.assertIn("duplicate", daemon.log())
+
+    def test_under_max_delay_a_request_answers_for_its_own_rows_that_have_run(self):
+        daemon = self.serve(INSERTS, "max_delay = '2s'")
+        answer = daemon.post("p/In1", timed(1, 1, 2, 3, 1))
+        self.assertEqual((counts(answer), [error["row"] for error in answer["errors"]]), ((4, 0, 1), [2]))
+        self.assertEqual(counts(daemon.post("p/In1", timed(4, start=30))), (1, 0, 0))
+        self.assertEqual(daemon.log().count("duplicate"), 2)
