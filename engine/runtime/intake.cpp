@@ -59,8 +59,11 @@ inline void Intake::run(const Batch::Entry& entry, const Rejection* rejection, I
   Recorder* const recorder = stage_.recorder();
   if (recorder != nullptr && !recorder->add(event, inflow, receipt)) return;
   const std::uint64_t rejected = receipt.rejected;
+  const std::uint64_t failed = receipt.failed;
   stage_.host()->run_input([&](Machine& machine) { inflow.gateway->run(machine, event, receipt); });
   if (recorder != nullptr && receipt.rejected != rejected) recorder->note_reject(inflow);
+  if (recorder != nullptr && receipt.failed != failed)
+    recorder->note_failures(inflow, receipt.failed - failed);
 }
 
 void Intake::take(const PushedRow& row) {

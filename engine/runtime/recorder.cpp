@@ -68,6 +68,10 @@ void Recorder::note_reject(Inflow& inflow) {
   if (inflow.series) inflow.series->count_reject(writer_);
 }
 
+void Recorder::note_failures(Inflow& inflow, std::uint64_t rows) {
+  if (inflow.series) inflow.series->count_failures(rows, writer_);
+}
+
 void Recorder::add(const Notice& notice, Inflow& inflow, Receipt& receipt) {
   if (inflow.series) inflow.series->hear(notice, inflow.way.layout, writer_, receipt);
 }

@@ -36,6 +36,7 @@ class Recorder {
   bool add(journal::RowEvent event, Inflow& inflow, Receipt& receipt);
   /// The row that was added last.
   void note_reject(Inflow& inflow);
+  void note_failures(Inflow& inflow, std::uint64_t rows);
   void add(const Notice& notice, Inflow& inflow, Receipt& receipt);
   void add(const journal::ClockEvent& event) { writer_.events().add(event); }
   /// The change to that machine, which has had no input. A checkpoint is due after it.

@@ -57,6 +57,8 @@ void Series::start(const Notice& notice, const RowLayout& layout, journal::Write
       if (known.expiry != 0 && known.expiry < wall_time()) changed_mark(journal) = {};
       digest_.emplace(layout);
       if (known.run != 0) old_digest_.emplace(layout, known.run);
+      const journal::Mark& failures = journal.mark(failures_name());
+      failed_before_ = failures.expiry == mark(journal).expiry ? failures.rows : 0;
   }
 }
 
@@ -94,9 +96,18 @@ bool Series::drops(const std::byte* row, journal::Writer& journal, Receipt& rece
     return true;
   }
   receipt.rejected = std::min(known.rejected, position_.rows);
-  receipt.accepted = position_.rows - receipt.rejected;
+  receipt.failed = std::min(failed_before_, position_.rows - receipt.rejected);
+  receipt.accepted = position_.rows - receipt.rejected - receipt.failed;
   ++receipt.repeated;
   return true;
+}
+
+// The count expires with its key, so one with another expiry is left from an earlier use of that key.
+void Series::count_failures(std::uint64_t rows, journal::Writer& journal) {
+  if (kind_ != Kind::Request) return;
+  const Nanos expiry = changed_mark(journal).expiry;
+  journal::Mark& failures = journal.change(failures_name());
+  failures = {.rows = rows + (failures.expiry == expiry ? failures.rows : 0), .expiry = expiry};
 }
 
 void Series::count(const std::byte* row, journal::Writer& journal) {

@@ -34,11 +34,15 @@ class Series {
   void count(const std::byte* row, journal::Writer& journal);
   /// That row has been rejected.
   void count_reject(journal::Writer& journal) { ++changed_mark(journal).rejected; }
+  /// That many of its rows have led to row errors.
+  void count_failures(std::uint64_t rows, journal::Writer& journal);
 
  private:
   bool repeats_request(const std::byte* row, const journal::Mark& known);
   void start(const Notice& notice, const RowLayout& layout, journal::Writer& journal);
   void end(const Notice& notice, journal::Writer& journal, Receipt& receipt);
+  /// The name of the mark that counts a request's failed rows. It exists only once one has failed.
+  std::string failures_name() const { return "failed:" + name_; }
   const journal::Mark& mark(const journal::Writer& journal) const;
   journal::Mark& changed_mark(journal::Writer& journal);
 
@@ -49,6 +53,8 @@ class Series {
   /// Of a request's rows so far. The second is set if release 0.3.0 stored its key.
   std::optional<RowDigest> digest_;
   std::optional<WholeRowDigest> old_digest_;
+  /// How many rows had failed under this key when the request began.
+  std::uint64_t failed_before_ = 0;
   journal::Mark* changed_ = nullptr;
   std::uint64_t changed_in_commit_ = 0;
 };

@@ -81,3 +81,11 @@ class FailedRows(Case):
         self.assertEqual((counts(answer), [error["row"] for error in answer["errors"]]), ((4, 0, 1), [2]))
         self.assertEqual(counts(daemon.post("p/In1", timed(4, start=30))), (1, 0, 0))
         self.assertEqual(daemon.log().count("duplicate"), 2)
+
+    def test_a_repeated_request_has_the_same_counts_also_after_a_crash(self):
+        daemon = self.serve(INSERTS, storage="")
+        body = timed(1, 1, "x", 2, 1)
+        self.assertEqual(counts(daemon.post("p/In1", body, Idempotency_Key="k")), (2, 1, 2))
+        daemon.kill()
+        answer = daemon.again().post("p/In1", body, Idempotency_Key="k")
+        self.assertEqual((counts(answer), answer["repeated"]), ((2, 1, 2), 5))
