@@ -41,6 +41,7 @@ struct Arguments {
   std::string uri;
   std::string token;
   std::string ca_file;
+  std::optional<std::string> idempotency_key;
   std::string sql;
   std::vector<std::string> bindings;
   /// Empty for the command's usual one.

@@ -87,7 +87,11 @@ class CommandLine {
   }
 
   void add_clients() {
-    add_lone_file(add_client("send", "Send a file's rows to a daemon", cli::send, "/PROJECT/STREAM"));
+    CLI::App& send = add_client("send", "Send a file's rows to a daemon", cli::send, "/PROJECT/STREAM");
+    add_lone_file(send);
+    send.add_option("--idempotency-key", arguments_.idempotency_key,
+                    "Rows that came under this key before do not run again")
+        ->type_name("KEY");
     CLI::App& subscribe =
         add_client("subscribe", "Print a stream's rows as they come", cli::subscribe, "/PROJECT/STREAM");
     add_rows_options(subscribe);
