@@ -14,7 +14,6 @@ namespace json = boost::json;
 
 constexpr std::string_view kBodyName = "body";
 constexpr std::string_view kTabSeparated = "text/tab-separated-values";
-constexpr std::size_t kLongestKey = 255;
 
 FileFormat format_of(const Exchange& exchange) {
   const std::string type = exchange.content_type();
@@ -79,9 +78,10 @@ std::optional<std::string> idempotency_key(const Exchange& exchange, const Named
   const auto key = exchange.request().header("idempotency-key");
   if (!key) return std::nullopt;
   if (named.worker->archive() == nullptr && !named.project.spread)
-    throw HttpError(400, "Idempotency-Key needs data_dir in the daemon's config");
-  if (key->empty() || key->size() > kLongestKey)
-    throw HttpError(400, fmt::format("an Idempotency-Key has from 1 to {} bytes", kLongestKey));
+    throw HttpError(400, fmt::format("{} in the daemon's config", net::kKeyNeedsJournal));
+  if (key->empty() || key->size() > net::kLongestIdempotencyKey)
+    throw HttpError(400,
+                    fmt::format("an Idempotency-Key has from 1 to {} bytes", net::kLongestIdempotencyKey));
   return std::string(*key);
 }
 

@@ -10,7 +10,6 @@ namespace {
 
 using OnRows = std::function<bool(std::string_view)>;
 
-constexpr Duration kClientConnectTimeout = std::chrono::seconds(10);
 constexpr std::size_t kLargestAnswer = std::size_t{256} << 20U;
 
 std::string head_of(const HttpRequest& request) {
@@ -20,77 +19,118 @@ std::string head_of(const HttpRequest& request) {
                   {"TE", "trailers"},
                   {"Connection", "close, TE"}};
   if (!request.token.empty()) headers.emplace_back("Authorization", "Bearer " + request.token);
+  if (!request.idempotency_key.empty()) headers.emplace_back("Idempotency-Key", request.idempotency_key);
   if (request.body)
     headers.insert(headers.end(), {{"Content-Type", request.content_type}, {"Transfer-Encoding", "chunked"}});
   return request_head(request.method, request.target, headers);
 }
 
-// A server that refuses early stops reading, and its answer then says more than the failed write.
-Task<> send_body(Socket& socket, const HttpRequest& request) {
-  for (bool has_more = true; has_more;) {
-    const std::optional<std::string_view> piece = request.body();
-    has_more = piece.has_value();
-    if (has_more && piece->empty()) continue;
-    std::string chunk;
-    append_chunk(chunk, piece.value_or(""));
+/// One request on a connection of its own. The answer is read while the body is sent, so an early refusal
+/// stops the sending at once.
+class ClientCall {
+ public:
+  ClientCall(const HttpRequest& request, const OnRows& on_rows) : request_(request), on_rows_(on_rows) {}
+
+  HttpAnswer run() {
+    start(exchange());
+    context_.run();
+    if (failure_) std::rethrow_exception(failure_);
+    return std::move(answer_);
+  }
+
+ private:
+  void start(Task<> task) { spawn(context_.get_executor(), stopping_at_failure(std::move(task))); }
+
+  Task<> stopping_at_failure(Task<> task) {
     try {
-      co_await socket.write(chunk);
-    } catch (const Error&) {
-      co_return;
+      co_await std::move(task);
+    } catch (...) {
+      if (!failure_) failure_ = std::current_exception();
+      context_.stop();
     }
   }
-}
 
-Task<> exchange(Socket& socket, const HttpRequest& request, const OnRows& on_rows, HttpAnswer& answer) {
-  socket.expire_after(kClientConnectTimeout);
-  try {
-    co_await socket.connect(request.address, request.tls);
-  } catch (const Error& error) {
-    throw Error(fmt::format("cannot connect to {}: {}", request.address.text(), error.what()));
+  Task<> exchange() {
+    const std::string head = head_of(request_);
+    co_await connect();
+    start(send(head));
+    HttpReader reader(*socket_, HttpReader::Of::Responses);
+    co_await read_answer(reader);
+    for (bool wants_more = gives_rows(); wants_more;) {
+      const auto piece = co_await reader.read_body();
+      wants_more = piece && on_rows_(*piece);
+      if (const auto fault = reader.header("weir-error"); fault && !piece) throw Error(error_in(*fault));
+    }
+    context_.stop();
   }
-  socket.never_expire();
-  const std::string head = head_of(request);
-  co_await socket.write(head);
-  if (request.body) co_await send_body(socket, request);
 
-  HttpReader reader(socket, HttpReader::Of::Responses);
-  const bool has_answer = co_await reader.read_header();
-  if (!has_answer)
-    throw Error(fmt::format("{} gave no answer{}", request.address.text(),
-                            request.tls ? "" : "; if it has TLS, write weirs://"));
-  answer.status = reader.status();
-  if (answer.status != 200 || !on_rows) {
-    answer.body = co_await reader.read_whole_body(kLargestAnswer);
-    co_return;
+  Task<> connect() {
+    socket_->expire_after(request_.connect_timeout);
+    try {
+      co_await socket_->connect(request_.address, request_.tls);
+    } catch (const Error& error) {
+      const std::string message =
+          fmt::format("cannot connect to {}: {}", request_.address.text(), error.what());
+      // Another try is no use if the host is unknown, so that no socket was opened, or if TLS has failed.
+      boost::system::error_code has_no_peer;
+      socket_->tcp().remote_endpoint(has_no_peer);
+      if (socket_->tcp().is_open() && has_no_peer) throw ConnectionError(message, false);
+      throw Error(message);
+    }
+    socket_->never_expire();
   }
-  for (bool wants_more = true; wants_more;) {
-    const auto piece = co_await reader.read_body();
-    wants_more = piece && on_rows(*piece);
-    if (const auto fault = reader.header("weir-error"); fault && !piece) throw Error(error_in(*fault));
-  }
-}
 
-Task<> keeping_failure(Task<> task, asio::io_context& context, std::exception_ptr& failure) {
-  try {
-    co_await std::move(task);
-  } catch (...) {
-    failure = std::current_exception();
+  // A failed write is not reported, as the answer, or the lack of one, says more.
+  Task<> send(std::string bytes) {
+    for (bool has_more = request_.body != nullptr;;) {
+      try {
+        co_await socket_->write(bytes);
+      } catch (const Error&) {
+        co_return;
+      }
+      co_await yield();
+      if (!has_more || answer_.status != 0) co_return;
+      const std::optional<std::string_view> piece = request_.body();
+      has_more = piece.has_value();
+      bytes.clear();
+      if (!has_more || !piece->empty()) append_chunk(bytes, piece.value_or(""));
+    }
   }
-  context.stop();
-}
+
+  bool gives_rows() const { return answer_.status == 200 && on_rows_; }
+
+  // The status, and the body unless that is rows.
+  Task<> read_answer(HttpReader& reader) {
+    try {
+      const bool has_answer = co_await reader.read_header();
+      if (has_answer) answer_.status = reader.status();
+      if (has_answer && !gives_rows()) answer_.body = co_await reader.read_whole_body(kLargestAnswer);
+    } catch (const HttpError&) {
+      throw;
+    } catch (const Error& error) {
+      throw broken(fmt::format(" ({})", error.what()));
+    }
+    if (answer_.status == 0) throw broken("");
+  }
+
+  ConnectionError broken(std::string_view cause) const {
+    return {fmt::format("{} gave no answer{}{}", request_.address.text(), cause,
+                        request_.tls ? "" : "; if it has TLS, write weirs://"),
+            true};
+  }
+
+  const HttpRequest& request_;
+  const OnRows& on_rows_;
+  asio::io_context context_{1};
+  std::shared_ptr<Socket> socket_ = std::make_shared<Socket>(context_.get_executor());
+  HttpAnswer answer_;
+  std::exception_ptr failure_;
+};
 
 }  // namespace
 
 HttpAnswer ask(const HttpRequest& request, const OnRows& on_rows) {
-  asio::io_context context(1);
-  const auto socket = std::make_shared<Socket>(context.get_executor());
-  HttpAnswer answer;
-  std::exception_ptr failure;
-  spawn(context.get_executor(),
-        keeping_failure(exchange(*socket, request, on_rows, answer), context, failure));
-  context.run();
-  if (failure) std::rethrow_exception(failure);
-  return answer;
+  return ClientCall(request, on_rows).run();
 }
 
 }  // namespace weir::net

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
 
 #include "connectors/network/address.hpp"
 #include "connectors/network/tls.hpp"
+#include "weir/error.hpp"
 
 namespace weir::net {
 
@@ -16,13 +18,26 @@ struct HttpRequest {
   std::string target;
   std::string content_type = {};
   std::string accept = "*/*";
-  /// Gives the next piece of the body, which may be empty, or nothing at its end.
+  /// Empty for none.
+  std::string idempotency_key = {};
+  std::chrono::nanoseconds connect_timeout = std::chrono::seconds(10);
+  /// Gives the next piece of the body, which may be empty, or nothing at its end. It is not called again once
+  /// the server has begun to answer.
   std::function<std::optional<std::string_view>()> body = {};
 };
 
 struct HttpAnswer {
   int status = 0;
   std::string body;
+};
+
+/// A connection was refused, timed out or broke, which another try may get past.
+class ConnectionError : public Error {
+ public:
+  ConnectionError(const std::string& message, bool connected) : Error(message), was_connected(connected) {}
+
+  /// If so, the server may have acted on the request.
+  bool was_connected;
 };
 
 /// Blocks for the whole answer. With `on_rows`, the body of a 200 goes there as it comes, until that gives
