@@ -1,9 +1,13 @@
 #include "cli/daemon_files.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "base/diagnostics.hpp"
 #include "base/disk.hpp"
@@ -48,19 +52,35 @@ void DaemonFiles::check_can_write(const std::string& path) const {
     fail_at({}, fmt::format("refusing to overwrite {}, which is a file of the daemon", path));
 }
 
-// A daemon leaves no folder here if it has no journal, or keeps that under systemd. Then only the config's
-// keys show that it is a daemon's, and what is at stake is a sink that has something in it.
+ConfigLock::ConfigLock(const std::string& path)
+    : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {}
+
+ConfigLock::~ConfigLock() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+void ConfigLock::take() const { ::flock(descriptor_, LOCK_SH); }
+
+bool ConfigLock::is_held_elsewhere() const {
+  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return false;
+  // Another run that is only looking holds it exclusively, which a daemon never does.
+  return errno == EWOULDBLOCK && ::flock(descriptor_, LOCK_SH | LOCK_NB) == 0;
+}
+
+// A daemon that is stopped leaves no folder here if it has no journal, or keeps that under systemd. Then only
+// the config's keys show that it is a daemon's, and what is at stake is a sink that has something in it.
 void refuse_if_served(const Config& config, const Topology& topology) {
   const std::optional<Storage>& storage = storage_of(config);
-  const bool has_journal = storage && fs::exists(storage->folder);
-  if (!has_journal && (config.storage || !config.has_daemon_keys)) return;
+  const bool is_served =
+      (storage && fs::exists(storage->folder)) || ConfigLock(config.file).is_held_elsewhere();
+  if (!is_served && (config.storage || !config.has_daemon_keys)) return;
   constexpr std::string_view kHint =
       "give --out PROJECT/STREAM=FILE, which takes the place of all the sinks and keeps shared tables in "
       "memory";
   for (const ConnectorConfig& sink : config.sinks) {
     if (sink.settings.find("file") == nullptr) continue;
     const std::string path = choose_file(sink.settings, config.folder()).path;
-    if (is_plain_file(path) && (has_journal || local_disk()->size_of(path).value_or(0) != 0))
+    if (is_plain_file(path) && (is_served || local_disk()->size_of(path).value_or(0) != 0))
       fail_at({}, fmt::format("refusing to overwrite {}, which is a file of the daemon", path), kHint);
   }
   for (const CompiledProject& project : topology.projects) {

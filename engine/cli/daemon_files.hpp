@@ -22,6 +22,21 @@ class DaemonFiles {
   std::vector<std::string> paths_;
 };
 
+/// A shared lock on a config's file, by which other commands know that a daemon is serving it.
+class ConfigLock {
+ public:
+  explicit ConfigLock(const std::string& path);
+  ConfigLock(const ConfigLock&) = delete;
+  ConfigLock& operator=(const ConfigLock&) = delete;
+  ~ConfigLock();
+
+  void take() const;
+  bool is_held_elsewhere() const;
+
+ private:
+  int descriptor_;
+};
+
 /// Throws a diagnostic if a run over files would write to the sinks or shared tables of a daemon.
 void refuse_if_served(const Config& config, const Topology& topology);
 

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "cli/commands.hpp"
+#include "cli/daemon_files.hpp"
 #include "cli/job.hpp"
 #include "cluster/wiring.hpp"
 #include "console/assets.hpp"
@@ -49,19 +50,20 @@ void open_data_folder(std::optional<DataFolder>& data, Config& config, const Arg
       fail_at({}, "--drop and --accept-loss are for a daemon with a journal");
     return;
   }
-  const std::string folder = config.storage->folder;
   try {
-    local_disk()->make_folder(folder);
+    local_disk()->make_folder(config.storage->folder);
   } catch (const Error& error) {
     fail_at(config.storage->where, error.what(),
             "set data_dir to a folder for the journal, or to false for a daemon that keeps nothing");
   }
   config.storage->options.accepts_loss = arguments.accept_loss;
   data.emplace(config, local_disk(), files, log, arguments.drops);
-  log.info("the journal is in " + std::filesystem::absolute(folder).lexically_normal().string());
 }
 
-void warn_of_unkept_projects(const Job& job, Log& log) {
+void say_what_is_kept(const Job& job, Log& log) {
+  if (job.config.storage)
+    log.info("the journal is in " +
+             std::filesystem::absolute(job.config.storage->folder).lexically_normal().string());
   if (!job.config.cluster || job.config.storage) return;
   for (const CompiledProject& project : job.topology.projects) {
     if (!project.spread)
@@ -96,12 +98,14 @@ ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log) {
   allow_all_descriptors();
   Job job{config_of(arguments, files), {}};
   job.config.serve();
+  const ConfigLock lock(job.config.file);
+  lock.take();
   std::optional<DataFolder> data;
   open_data_folder(data, job.config, arguments, files, log);
   job.topology = compile_with_deployed(job.config, files, log);
   cluster::check_wiring(job.config, job.topology);
-  warn_of_unkept_projects(job, log);
   Endpoints endpoints = endpoints_of(job, arguments, files, log);
+  say_what_is_kept(job, log);
   for (const Binding& binding : job.topology.bindings) log.info(job.topology.describe(binding));
   server::Daemon daemon(job.config, job.topology, std::move(endpoints),
                         arguments.speed ? Run::Kind::Paced : Run::Kind::Live, data ? &*data : nullptr,

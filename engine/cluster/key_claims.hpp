@@ -9,15 +9,24 @@
 
 namespace weir::cluster {
 
-/// A keyed request is sent on in blocks of rows. Before each, the daemon claims it with the digest of the
-/// rows so far. The first claim that JetStream has stored for a block wins. It is for one thread.
+/// What a request with a key has in one block of its rows.
+struct KeyClaim {
+  std::uint64_t rows;
+  /// Whether the body ends with them.
+  bool is_last;
+  /// Of all the request's rows up to there.
+  std::string digest;
+};
+
+/// A keyed request is sent on in blocks of rows, each of which is claimed first. The first claim that
+/// JetStream has stored for a block wins, and so decides where it ends for every retry. It is for one thread.
 class KeyClaims {
  public:
   KeyClaims(const Project& project, nats::Connection& connection, nats::Retrier& retrier)
       : project_(project), jet_stream_(connection), retrier_(retrier) {}
 
-  /// Gives false if that block of the key has been claimed with another digest. Throws a Fault.
-  bool claim(plan::InputId input, const std::string& key, std::uint64_t block, const std::string& digest);
+  /// Gives the claim that has won that block, which may be this one. Throws a Fault.
+  KeyClaim claim(plan::InputId input, const std::string& key, std::uint64_t block, const KeyClaim& own);
 
  private:
   const Project& project_;

@@ -5,16 +5,12 @@
 #include "base/exceptions.hpp"
 #include "base/hash.hpp"
 #include "base/random_id.hpp"
-#include "runtime/entry_copy.hpp"
 #include "runtime/thread.hpp"
 
 namespace weir::cluster {
 namespace {
 
 constexpr int kBatchesInRound = 32;
-// Where a keyed request's blocks end. All daemons must agree on it, so it is part of the cluster's format.
-constexpr std::size_t kRowsInBlock = 16'384;
-constexpr std::size_t kTextBytesInBlock = std::size_t{4} << 20U;
 const std::string kStopping = "the daemon is stopping";
 
 }  // namespace
@@ -29,8 +25,8 @@ Router::Router(const Project& project, nats::Connection& connection, Log& log)
       thread_(start_thread([this] { run(); })) {}
 
 void Router::add(InputChannel channel, plan::InputId input, std::optional<std::string> key) {
-  Client client{std::move(channel), input, std::move(key)};
-  if (client.key) client.digest.emplace(client.by_binding.front().way.layout);
+  Client client{std::move(channel), input};
+  if (key) client.keyed.emplace(input, std::move(*key), client.by_binding.front().way.layout);
   const std::scoped_lock lock(mutex_);
   if (has_stopped_) return end(client, kStopping);
   added_.push_back(std::move(client));
@@ -52,49 +48,18 @@ void Router::end(Client& client, std::string failure) {
   client.on_end(receipt);
 }
 
-void Router::take_keyed(const Batch::Entry& entry, Client& client) {
-  if (client.receipt.is_conflict) return;
-  if (entry.is_notice) {
-    if (entry.notice().kind == Notice::Kind::Whole) send_block(client, true);
-    return;
-  }
-  const RowLayout& layout = client.by_binding.front().way.layout;
-  add_copy(entry, layout, client.block);
-  client.digest->add(entry.row);
-  for (const Place& place : layout.strings())
-    client.block_bytes += place.is_null(entry.row) ? 0 : place.load<Text>(entry.row).size;
-  if (client.block.entries().size() == kRowsInBlock || client.block_bytes >= kTextBytesInBlock)
-    send_block(client, false);
-}
-
-void Router::send_block(Client& client, bool is_last) {
-  std::string digest;
-  BinaryWriter out(digest);
-  for (const std::uint64_t number :
-       {kFormat, std::uint64_t{is_last ? 1U : 0U}, client.block.entries().size()})
-    out.number(number);
-  out.text(client.digest->bytes());
-  if (claims_.claim(client.input, *client.key, client.claimed_blocks++, digest)) {
-    for (const Batch::Entry& entry : client.block.entries()) dispatch(entry, client);
-  } else {
-    client.receipt.is_conflict = true;
-  }
-  client.block.clear();
-  client.block_bytes = 0;
-}
-
 void Router::dispatch(const Batch::Entry& entry, Client& client) {
   const journal::Way& way = client.by_binding.front().way;
-  if (client.key && client.series.name.empty()) {
+  if (client.keyed && client.series.name.empty()) {
     // Partitions have stored this name, which has a hash of the first row.
     std::string first_row;
     BinaryWriter(first_row).row(way.layout.columns(), entry.row);
-    client.series = {
-        fmt::format("key:{}:{:016x}:{}", client.input, Fingerprint().add(first_row).value(), *client.key),
-        true};
+    client.series = {fmt::format("key:{}:{:016x}:{}", client.input, Fingerprint().add(first_row).value(),
+                                 client.keyed->key()),
+                     true};
   }
   const Rejection* rejection =
-      dispatcher_.add(client.key ? client.series : own_series_, client.input, way, entry);
+      dispatcher_.add(client.keyed ? client.series : own_series_, client.input, way, entry);
   if (rejection == nullptr) {
     ++client.receipt.accepted;
   } else {
@@ -103,15 +68,20 @@ void Router::dispatch(const Batch::Entry& entry, Client& client) {
 }
 
 bool Router::take_rows(Client& client) {
-  for (int taken = 0; taken < kBatchesInRound; ++taken) {
+  int taken = 0;
+  for (; taken < kBatchesInRound; ++taken) {
     Channel::News news = client.channel->receive();
     client.has_ended = news.ending != Ending::None;
-    if (!news.batch) return taken != 0;
+    if (!news.batch) break;
     for (const Batch::Entry& entry : news.batch->entries())
-      client.key ? take_keyed(entry, client) : dispatch(entry, client);
+      client.keyed ? client.keyed->add(entry) : dispatch(entry, client);
     client.channel->release(std::move(news.batch));
   }
-  return true;
+  if (client.keyed) {
+    client.keyed->release(claims_, [&](const Batch::Entry& entry) { dispatch(entry, client); });
+    client.receipt.is_conflict = client.keyed->is_conflict();
+  }
+  return taken != 0;
 }
 
 bool Router::run_round() {

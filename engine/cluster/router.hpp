@@ -4,9 +4,8 @@
 #include <thread>
 
 #include "cluster/dispatcher.hpp"
-#include "cluster/key_claims.hpp"
+#include "cluster/keyed_request.hpp"
 #include "runtime/input_channel.hpp"
-#include "runtime/row_digest.hpp"
 
 namespace weir::cluster {
 
@@ -26,22 +25,15 @@ class Router {
  private:
   struct Client : InputChannel {
     plan::InputId input;
-    std::optional<std::string> key;
+    std::optional<KeyedRequest> keyed = {};
     Dispatcher::Series series = {};
     bool has_ended = false;
-    // With a key, rows wait here until their block has been claimed.
-    std::optional<RowDigest> digest = {};
-    Batch block{0};
-    std::size_t block_bytes = 0;
-    std::uint64_t claimed_blocks = 0;
   };
 
   void run();
   /// Gives whether there were any rows.
   bool run_round();
   bool take_rows(Client& client);
-  void take_keyed(const Batch::Entry& entry, Client& client);
-  void send_block(Client& client, bool is_last);
   void dispatch(const Batch::Entry& entry, Client& client);
   static void end(Client& client, std::string failure);
 

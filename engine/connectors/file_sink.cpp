@@ -7,6 +7,7 @@
 #include "base/diagnostics.hpp"
 #include "base/file_name.hpp"
 #include "base/gzip.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "connectors/resumed_file.hpp"
 #include "connectors/text_rows.hpp"
@@ -32,6 +33,7 @@ class FileSink : public Sink {
  public:
   explicit FileSink(const ConnectorRequest& request)
       : choice_(file_to_write(request)),
+        key_(request.stream_name + " " + name_in_config(choice_.path, request.settings, request.folder)),
         formatter_(formatter_for(choice_.format, request.layout, request.settings)),
         files_(request.files),
         log_(request.log),
@@ -55,20 +57,36 @@ class FileSink : public Sink {
     return lines_;
   }
 
-  /// For a daemon whose project starts empty, where the file is the only copy of its rows.
-  void keep_old_rows(Disk& disk, std::string_view why) const {
-    if (!is_served_ || !is_plain_file(choice_.path) || !disk.size_of(choice_.path)) return;
-    if (disk.read(choice_.path, 0, header_.size() + 1) != header_)
-      keep_old_file(disk, target_of(choice_.path), why, log_);
+  /// For a daemon that cannot give the file's rows again, so that the file is their only copy.
+  void keep_old_rows(std::string_view why) const {
+    if (is_served_ && is_plain_file(choice_.path) && files_.is_file(choice_.path) && !has_only_header())
+      keep_old_file(*local_disk(), target_of(choice_.path), why, log_);
   }
 
+  /// Tells the project's sinks apart.
+  const std::string& key() const { return key_; }
   const FileChoice& choice() const { return choice_; }
   const std::string& header() const { return header_; }
   FileSystem& files() const { return files_; }
   Log& log() const { return log_; }
 
  private:
+  bool has_only_header() const try {
+    const std::unique_ptr<FileReader> file = choice_.open(files_);
+    std::string start(header_.size() + 1, '\0');
+    std::size_t size = 0;
+    while (size < start.size()) {
+      const std::optional<std::size_t> more = file->read(std::span(start).subspan(size));
+      if (!more) break;
+      size += *more;
+    }
+    return start.substr(0, size) == header_;
+  } catch (const Error&) {
+    return false;
+  }
+
   FileChoice choice_;
+  std::string key_;
   std::unique_ptr<RowFormatter> formatter_;
   FileSystem& files_;
   Log& log_;
@@ -82,12 +100,10 @@ constexpr std::string_view kHasNoJournal = "the daemon has no journal to go on f
 /// Appends rows as they come.
 class StreamFileSink final : public FileSink {
  public:
-  explicit StreamFileSink(const ConnectorRequest& request)
-      : FileSink(request),
-        key_(request.stream_name + " " + name_in_config(choice().path, request.settings, request.folder)) {}
+  using FileSink::FileSink;
 
   void open() override {
-    keep_old_rows(*local_disk(), kHasNoJournal);
+    keep_old_rows(kHasNoJournal);
     file_ = with_header(files().create(choice().path));
   }
 
@@ -95,7 +111,7 @@ class StreamFileSink final : public FileSink {
     if (!is_plain_file(choice().path)) return Sink::resume(resumption);
     FileChoice target = choice();
     target.path = target_of(target.path);
-    return resumed_.emplace(resumption, target, key_, header(), log()).rows();
+    return resumed_.emplace(resumption, target, key(), header(), log()).rows();
   }
 
   void hear(const Notice& notice) override {
@@ -109,7 +125,6 @@ class StreamFileSink final : public FileSink {
   void close() override { resumed_ ? resumed_->sync() : file_->close(); }
 
  private:
-  std::string key_;
   /// One of these is set once it is open.
   std::unique_ptr<FileWriter> file_;
   std::optional<ResumedFile> resumed_;
@@ -120,38 +135,46 @@ class TableFileSink final : public FileSink {
  public:
   using FileSink::FileSink;
 
+  // A wrong path is thus found at the start, and a reader finds an empty table until the first export.
   void open() override {
-    keep_old_rows(*local_disk(), kHasNoJournal);
-    prepare_file();
+    const bool has_export = files().is_file(choice().path);
+    const std::unique_ptr<FileWriter> empty = with_header(files().replace(choice().path));
+    if (!has_export) empty->close();
   }
 
   std::optional<std::uint64_t> resume(const Resumption& resumption) override {
-    if (resumption.is_new) keep_old_rows(resumption.disk, "it is not from this journal");
-    prepare_file();
-    return std::nullopt;
+    disk_ = &resumption.disk;
+    note_path_ = fmt::format("{}/{:016x}.export", resumption.folder, Fingerprint().add(key()).value());
+    return Sink::resume(resumption);
   }
 
   void write(const Batch& batch) override { file().write(lines_of(batch)); }
-  void close() override { file().close(); }
+
+  void close() override {
+    FileWriter& exported = file();
+    const bool is_own_file = disk_ != nullptr && disk_->size_of(note_path_);
+    if (!is_own_file)
+      keep_old_rows(disk_ != nullptr ? "it is not known to be from this journal" : kHasNoJournal);
+    exported.close();
+    if (!is_own_file && disk_ != nullptr) replace_file(*disk_, note_path_, "");
+  }
+
   void abort() override {
     throw Error(fmt::format("{} is left as it was, as its project has failed", name()));
   }
   void discard() noexcept override { file_.reset(); }
 
  private:
-  // A wrong path is thus found at the start, and a reader finds an empty table until the first export.
-  void prepare_file() const {
-    const bool has_export = files().is_file(choice().path);
-    const std::unique_ptr<FileWriter> empty = with_header(files().replace(choice().path));
-    if (!has_export) empty->close();
-  }
-
   FileWriter& file() {
     if (!file_) file_ = with_header(files().replace(choice().path));
     return *file_;
   }
 
   std::unique_ptr<FileWriter> file_;
+  /// Null without a journal. An empty note in its folder says that the project has exported to this file
+  /// before.
+  Disk* disk_ = nullptr;
+  std::string note_path_;
 };
 
 }  // namespace

@@ -109,7 +109,7 @@ bool ResumedFile::has_noted_bytes(const Note& note) {
 }
 
 std::uint64_t ResumedFile::rows_in_file(const Note& note) const {
-  if (disk_.size_of(choice_.path).value_or(0) == 0) return 0;
+  if (disk_.size_of(choice_.path).value_or(0) <= (choice_.is_gzip ? 0 : note.header.size())) return 0;
   const std::uint64_t later_records = count_records(disk_, choice_, note.length);
   const bool counts_header = note.length == 0 && !note.header.empty() && later_records != 0;
   return note.position.rows + later_records - (counts_header ? 1 : 0);

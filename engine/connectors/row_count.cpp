@@ -53,7 +53,7 @@ class RecordCounter {
   }
 
   void end_record() {
-    records_ += is_utf8(record_) ? 1 : 0;
+    records_ += !record_.empty() && is_utf8(record_) ? 1 : 0;
     record_.clear();
   }
 

@@ -7,7 +7,7 @@
 namespace weir {
 
 /// The records from `offset` on, where a record or a gzip member starts. A last one that is cut short counts.
-/// What a power cut has left in place of records does not.
+/// Empty lines do not, nor does what a power cut has left in place of records.
 std::uint64_t count_records(Disk& disk, const FileChoice& file, std::uint64_t offset);
 
 }  // namespace weir

@@ -122,11 +122,13 @@ void Folder::write_checkpoint(std::uint64_t number, std::string_view head, Chunk
 }
 
 void Folder::fail_shorter_than(std::string_view reader, std::uint64_t missing_rows) const {
-  throw Damage(fmt::format(
-      "{} is damaged: its journal lacks {} that {} has had\n  hint: put back a sound copy of the folder. Or "
-      "start "
-      "once with --accept-loss, to go on without those inputs; a sink's file is then kept under another name",
-      path_, counted(missing_rows, "row"), reader));
+  throw Damage(
+      fmt::format("{} is damaged: its journal lacks {} that {} has had\n  hint: put back a sound copy of the "
+                  "folder, or take out "
+                  "what was added to a sink's file by hand. Or start once with --accept-loss, to go on "
+                  "without those inputs; a "
+                  "sink's file is then kept under another name",
+                  path_, counted(missing_rows, "row"), reader));
 }
 
 void Folder::tidy(std::optional<Nanos> trim_before, const Retention& retention) const {

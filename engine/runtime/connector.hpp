@@ -79,8 +79,6 @@ class Sink : public Connector {
     std::string folder;
     /// Of the stream. A table has none, and gets all its rows at the end.
     std::optional<Position> now;
-    /// Whether the journal was empty at this start.
-    bool is_new;
     /// Takes how many of the stream's rows the sink has had, and gives whether the journal has lost some of
     /// those. It throws instead, unless the loss is accepted.
     std::function<bool(std::string_view sink, std::uint64_t rows)> is_ahead;
@@ -106,6 +104,9 @@ class LiveConnector {
     /// How often rows were or may have been lost, and how many are known of.
     std::atomic<std::uint64_t> gaps = 0;
     std::atomic<std::uint64_t> missed_rows = 0;
+    /// Whether a sink has ended before it could send all its rows, which the journal keeps for the next
+    /// start.
+    std::atomic<bool> has_postponed_rows = false;
   };
 
   virtual ~LiveConnector() = default;

@@ -23,13 +23,12 @@ std::optional<Sink::Resumption> resumption_of(const Worker& worker, const plan::
   if (recorder == nullptr) return std::nullopt;
   const journal::Folder& folder = recorder->archive().folder;
   if (stream.role == plan::Stream::Role::Table)
-    return Sink::Resumption{folder.disk(), folder.path(), std::nullopt, recorder->is_new(), {}, {}};
+    return Sink::Resumption{folder.disk(), folder.path(), std::nullopt, {}, {}};
   const Position now = *worker.position_of(stream.path);
   const auto is_ahead = [recorder, now](std::string_view sink, std::uint64_t rows) {
     return recorder->check_reader(sink, rows, now.rows);
   };
-  return Sink::Resumption{folder.disk(),      folder.path(), now,
-                          recorder->is_new(), is_ahead,      recorder->pin(stream.path, 0)};
+  return Sink::Resumption{folder.disk(), folder.path(), now, is_ahead, recorder->pin(stream.path, 0)};
 }
 
 class ChannelLayer {

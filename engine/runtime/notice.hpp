@@ -32,7 +32,8 @@ struct Notice {
     Restart,
     /// The next rows of the file are within `read`.
     Read,
-    /// That was all of a file or a request. If `text` is the same next time, so is the file.
+    /// That was all of a file or a request. If `text` is the same next time, so is the file. `read` is the
+    /// request's body.
     Whole,
     /// The project has taken a checkpoint.
     Checkpoint,

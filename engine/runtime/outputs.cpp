@@ -101,6 +101,18 @@ void Outputs::start_rerun() {
   }
 }
 
+// They have had all that the journal gives, and go on from the project's own numbers.
+void Outputs::renumber_readers(const MissingRows& missing) {
+  if (!stage_.recorder()->accepts_loss())
+    throw Error(fmt::format("{}\n  hint: to go on with the rows that it gives, start once with --accept-loss",
+                            missing.what()));
+  stage_.recorder()->archive().log.warning(missing.what());
+  for (Output& output : rerunning_) {
+    for (FeedTarget& target : output.targets) target.after = rows_of(target).value_or(0);
+    announce_start(output);
+  }
+}
+
 void Outputs::catch_up() {
   if (!rerun_) start_rerun();
   std::size_t index = 0;
@@ -108,7 +120,11 @@ void Outputs::catch_up() {
     for (const FeedTarget& target : output.targets)
       rerun_->stream(index++).until = rows_of(target).value_or(0);
   }
-  if (rerun_->run_some()) return;
+  try {
+    if (rerun_->run_some()) return;
+  } catch (const MissingRows& missing) {
+    renumber_readers(missing);
+  }
   rerun_.reset();
   caught_up_ += rerunning_.size();
   attach(rerunning_);

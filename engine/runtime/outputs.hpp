@@ -76,6 +76,7 @@ class Outputs {
   void attach(std::list<Output>& from);
   bool feed(Output& output) const;
   void start_rerun();
+  void renumber_readers(const MissingRows& missing);
 
   const Stage& stage_;
   std::list<Output> all_;

@@ -112,7 +112,8 @@ Pump::Step SinkPump::step() {
     return Step::Worked;
   }
   if (news.ending == Ending::None) return Step::Waits;
-  news.ending == Ending::Failed ? sink_.abort() : sink_.close();
+  was_aborted_ = news.ending == Ending::Failed;
+  was_aborted_ ? sink_.abort() : sink_.close();
   return Step::Ended;
 }
 

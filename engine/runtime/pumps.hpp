@@ -85,11 +85,15 @@ class SinkPump final : public Pump {
  public:
   SinkPump(Sink& sink, PumpThreads& threads, OnEnd on_end) : Pump(threads, std::move(on_end)), sink_(sink) {}
 
+  /// After the end: whether its project had failed.
+  bool was_aborted() const { return was_aborted_; }
+
  private:
   Step step() override;
   void give_up() override;
 
   Sink& sink_;
+  bool was_aborted_ = false;
 };
 
 }  // namespace weir

@@ -23,8 +23,7 @@ Recorder::Recorder(Archive archive, journal::Survey survey, const journal::Optio
     : archive_(std::move(archive)),
       writer_(archive_.folder, survey, options, wall_time(), archive_.log),
       start_(std::move(survey.checkpoint)),
-      is_new_(mark(journal::kProjectMark).run == 0),
-      run_(is_new_ ? random_id() | kTopBit : mark(journal::kProjectMark).run),
+      run_(mark(journal::kProjectMark).run != 0 ? mark(journal::kProjectMark).run : random_id() | kTopBit),
       group_time_(options.group_time) {
   tape_->writer = &writer_;
   tape_->log = &archive_.log;
@@ -111,7 +110,7 @@ void Recorder::forget_files_of(const std::string& input) {
 
 bool Recorder::check_reader(std::string_view reader, std::uint64_t rows_read, std::uint64_t rows_here) const {
   if (rows_read <= rows_here) return false;
-  if (!writer_.options().accepts_loss) archive_.folder.fail_shorter_than(reader, rows_read - rows_here);
+  if (!accepts_loss()) archive_.folder.fail_shorter_than(reader, rows_read - rows_here);
   return true;
 }
 

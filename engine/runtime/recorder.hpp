@@ -18,8 +18,7 @@ class Recorder {
   /// Any thread may use these.
   const Archive& archive() const { return archive_; }
   std::uint64_t run() const { return run_; }
-  /// Whether the journal was empty at this start.
-  bool is_new() const { return is_new_; }
+  bool accepts_loss() const { return writer_.options().accepts_loss; }
 
   struct Recovered {
     CompiledProject project;
@@ -78,7 +77,6 @@ class Recorder {
   Archive archive_;
   journal::Writer writer_;
   journal::Checkpoint start_;
-  bool is_new_;
   std::uint64_t run_;
   std::shared_ptr<journal::StoreTape> tape_ = std::make_shared<journal::StoreTape>();
   /// Those that this segment has, by their bytes.

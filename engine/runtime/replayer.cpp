@@ -9,6 +9,14 @@
 namespace weir {
 namespace {
 
+// In a checkpoint that release 0.3.0 took at a deploy, the state may have other counts than the marks.
+// Readers were given the numbers in the marks.
+void number_streams(const Machine& machine, const journal::Marks& marks) {
+  const std::vector<plan::Stream>& streams = machine.plan().streams;
+  for (plan::StreamId id = 0; id < streams.size(); ++id)
+    machine.graph().stream(id).restore_rows(journal::stream_rows_in(marks, streams[id].path));
+}
+
 class QuietWhilePlaying final : public Log {
  public:
   QuietWhilePlaying(std::shared_ptr<const journal::StoreTape> tape, Log& log)
@@ -40,6 +48,7 @@ Replayer::Replayer(Archive archive, const journal::Checkpoint& start, Options op
     project_ = compiled(start.marks.at(journal::kProjectMark).text);
     host_ = taped_host(project_, options_.tape, archive_.log);
     host_->restore(start.state);
+    number_streams(host_->machine(), start.marks);
     if (!options_.instead) options_.on_code(host_->machine());
   }
   if (options_.instead) take_over(*options_.instead, {std::string(kDropAnything)});

@@ -92,7 +92,7 @@ bool Rerun::run_some() {
   send();
   for (const Followed& followed : followed_) {
     if (!has_more && wants_more(followed) && followed.stream.until != kAll)
-      throw Error(
+      throw MissingRows(
           fmt::format("{} gives fewer rows of {} than the project has had; are its plug-ins the same?",
                       folder_, followed.stream.target.stream));
   }

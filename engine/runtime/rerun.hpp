@@ -9,6 +9,12 @@
 
 namespace weir {
 
+/// A journal has given all its rows, and they are fewer than its project has counted.
+class MissingRows : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Gives again the rows that some streams of a project have had, by running its journal.
 class Rerun {
  public:
@@ -31,7 +37,7 @@ class Rerun {
   std::uint64_t position(std::size_t index) const;
 
   /// Runs a share of the inputs, and sends their rows. Gives false once every stream has come far enough,
-  /// and throws an Error if the journal ends before an `until`.
+  /// and throws MissingRows if the journal ends before an `until`.
   bool run_some();
   /// Whether windows are open, or rows wait.
   bool has_work_left() const {

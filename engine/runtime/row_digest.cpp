@@ -28,11 +28,8 @@ std::uint64_t hash_of_schema(const Schema& schema) {
 
 }  // namespace
 
-// An int is hashed as a long, so that it can still be compared once it has been widened.
 RowDigest::RowDigest(const RowLayout& layout) : columns_(layout.columns()) {
-  for (const Column& column : columns_)
-    hashes_.push_back(
-        {hash_of_schema({{column.name, column.type == Type::Int ? Type(Type::Long) : column.type}}), 0});
+  for (const Column& column : columns_) hashes_.push_back({hash_of_schema({{column.name, column.type}}), 0});
 }
 
 void RowDigest::add(const std::byte* row) {
@@ -41,8 +38,6 @@ void RowDigest::add(const std::byte* row) {
     std::uint64_t& hash = hashes_[i].values;
     if (column.place.is_null(row)) {
       hash = Fingerprint().add(hash).value();
-    } else if (column.type == Type::Int) {
-      hash = Fingerprint().add(hash).add(std::int64_t{column.place.load<std::int32_t>(row)}).value();
     } else if (column.type == Type::String) {
       hash = hash_after(hash, column.place.load<Text>(row).view());
     } else if (column.type == Type::Long || column.type == Type::Double || column.type == Type::Timestamp) {
@@ -55,17 +50,19 @@ void RowDigest::add(const std::byte* row) {
   }
 }
 
-bool RowDigest::matches(std::string_view stored) const {
-  bool has_common_column = false;
+RowDigest::Match RowDigest::compare(std::string_view stored) const {
+  const std::size_t stored_columns = stored.size() / sizeof(ColumnHash);
+  std::size_t in_common = 0;
   for (; stored.size() >= sizeof(ColumnHash); stored.remove_prefix(sizeof(ColumnHash))) {
     ColumnHash other{};
     std::memcpy(&other, stored.data(), sizeof other);
     const auto own = std::ranges::find(hashes_, other.column, &ColumnHash::column);
     if (own == hashes_.end()) continue;
-    if (own->values != other.values) return false;
-    has_common_column = true;
+    if (own->values != other.values) return Match::Different;
+    ++in_common;
   }
-  return has_common_column;
+  if (in_common == stored_columns && in_common == hashes_.size()) return Match::Same;
+  return in_common != 0 ? Match::SameInCommon : Match::NothingInCommon;
 }
 
 WholeRowDigest::WholeRowDigest(const RowLayout& layout, std::uint64_t schema_hash)

@@ -21,8 +21,14 @@ class RowDigest {
   std::string_view bytes() const {
     return {reinterpret_cast<const char*>(hashes_.data()), hashes_.size() * sizeof(ColumnHash)};
   }
-  /// Whether they have a column in common, and the same values in all such.
-  bool matches(std::string_view stored) const;
+  enum class Match {
+    Same,
+    /// The columns that both have are the same, but a deploy has added, dropped or retyped others.
+    SameInCommon,
+    NothingInCommon,
+    Different,
+  };
+  Match compare(std::string_view stored) const;
 
  private:
   struct ColumnHash {

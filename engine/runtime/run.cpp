@@ -279,8 +279,13 @@ void Run::join() {
 RunResult Run::result() {
   join();
   RunResult result{.rows_read = rows_read(), .faults = {}, .failures = failures_};
-  result.has_unwritten_rows =
-      has_unwritten_rows_ || (is_stopping_ && gaps_of_live_sinks() != gaps_before_stop_);
+  const auto has_postponed_rows = [](const Endpoints::Live& live) {
+    return live.connector->counts().has_postponed_rows.load();
+  };
+  result.has_unwritten_rows = has_unwritten_rows_ ||
+                              std::ranges::any_of(network_.sinks, &SinkPump::was_aborted) ||
+                              std::ranges::any_of(endpoints_.live, has_postponed_rows) ||
+                              (is_stopping_ && gaps_of_live_sinks() != gaps_before_stop_);
   // They were noted in whatever order the threads ran.
   std::ranges::sort(result.failures);
   for (const SinkPump& sink : network_.sinks) result.rows_written += sink.rows();

@@ -66,10 +66,15 @@ void Series::end(const Notice& notice, journal::Writer& journal, Receipt& receip
   const journal::Mark& known = mark(journal);
   if (kind_ != Kind::Request) {
     if (known.text != notice.text) changed_mark(journal).text = notice.text;
-  } else if (position_.rows < known.rows) {
+    return;
+  }
+  const std::uint64_t body_hash = notice.read.size << 32U | notice.read.check;
+  if (position_.rows < known.rows || (needs_same_body_ && body_hash != known.first_hash)) {
     refuse_as_conflict(receipt);
   } else if (!receipt.is_conflict && !known.text.starts_with(kWholeBody)) {
-    changed_mark(journal).text.replace(0, kWholeBody.size(), kWholeBody);
+    journal::Mark& changed = changed_mark(journal);
+    changed.text.replace(0, kWholeBody.size(), kWholeBody);
+    changed.first_hash = body_hash;
   }
 }
 
@@ -78,8 +83,12 @@ bool Series::repeats_request(const std::byte* row, const journal::Mark& known) {
   digest_->add(row);
   if (old_digest_) old_digest_->add(row);
   if (position_.rows != known.rows) return true;
-  return known.run != 0 ? old_digest_->matches(known.hash)
-                        : digest_->matches(std::string_view(known.text).substr(kWholeBody.size()));
+  if (known.run != 0) return old_digest_->matches(known.hash);
+  const RowDigest::Match match = digest_->compare(std::string_view(known.text).substr(kWholeBody.size()));
+  if (match == RowDigest::Match::Same || match == RowDigest::Match::Different)
+    return match == RowDigest::Match::Same;
+  needs_same_body_ = known.text.starts_with(kWholeBody);
+  return needs_same_body_ || match == RowDigest::Match::SameInCommon;
 }
 
 bool Series::drops(const std::byte* row, journal::Writer& journal, Receipt& receipt) {

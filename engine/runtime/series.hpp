@@ -53,6 +53,9 @@ class Series {
   /// Of a request's rows so far. The second is set if release 0.3.0 stored its key.
   std::optional<RowDigest> digest_;
   std::optional<WholeRowDigest> old_digest_;
+  /// Set if a deploy has changed the columns, so that only the bytes of the bodies can show that their rows
+  /// are the same.
+  bool needs_same_body_ = false;
   /// How many rows had failed under this key when the request began.
   std::uint64_t failed_before_ = 0;
   journal::Mark* changed_ = nullptr;

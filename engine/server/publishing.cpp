@@ -1,6 +1,7 @@
 // The route by which a client sends rows.
 #include <fmt/core.h>
 
+#include "base/gzip.hpp"
 #include "base/text.hpp"
 #include "runtime/order_watch.hpp"
 #include "server/gathering_log.hpp"
@@ -40,7 +41,8 @@ TextSettings text_settings_of(const Exchange& exchange, const TextSettings::Use&
 }
 
 // A line that is cut short is rejected, unless a retry with the same key will bring it whole.
-Task<> publish_body(Exchange& exchange, net::TextPublisher& text, bool has_key) {
+Task<BytesRead> publish_body(Exchange& exchange, net::TextPublisher& text, bool has_key) {
+  BytesRead body;
   while (true) {
     std::optional<std::string_view> piece;
     try {
@@ -50,9 +52,11 @@ Task<> publish_body(Exchange& exchange, net::TextPublisher& text, bool has_key) 
       throw;
     }
     if (!piece) break;
+    if (has_key) body = {.size = body.size + piece->size(), .check = crc32_of(*piece, body.check)};
     co_await text.write(*piece);
   }
   co_await text.end();
+  co_return body;
 }
 
 json::object answer_for(const Receipt& receipt, std::uint64_t skipped, const std::optional<HttpError>& fault,
@@ -125,8 +129,8 @@ Task<> post_rows(Exchange& exchange, Site& site) {
 
   std::optional<HttpError> fault;
   try {
-    co_await publish_body(exchange, text, key.has_value());
-    if (key) channel.announce({.kind = Notice::Kind::Whole, .text = "whole"});
+    const BytesRead body = co_await publish_body(exchange, text, key.has_value());
+    if (key) channel.announce({.kind = Notice::Kind::Whole, .read = body});
   } catch (const HttpError& error) {
     fault = error;
   } catch (const Error& error) {

@@ -127,12 +127,38 @@ class Connectors(ClusterCase):
         self.assertEqual(self.sunk_numbers(), sent)
         daemon.wait_for_log("the stream has been made anew", 3)
 
+    def test_with_a_journal_a_stop_says_that_rows_are_left_for_the_next_start(self):
+        self.start_with_streams("in")
+        daemon = self.relay(storage="")
+        daemon.post("p/In1", numbers([1, 2]))
+        daemon.stop(status=2)
+        self.client.add_stream("out", "out")
+        daemon.again()
+        wait_for(lambda: self.sunk_numbers() == [1, 2])
+
+    def test_rows_after_a_cut_journal_are_not_taken_for_repeats(self):
+        self.start_with_streams("in", "out")
+        daemon = self.relay(storage="")
+        segment = daemon.config.with_suffix("") / "p.project/0000000001.journal"
+        daemon.post("p/In1", numbers([1]))
+        kept = segment.read_bytes()
+        daemon.post("p/In1", numbers([2, 3]))
+        wait_for(lambda: self.sunk_numbers() == [1, 2, 3])
+        daemon.kill()
+        segment.write_bytes(kept)
+        daemon = daemon.again("--accept-loss")
+        daemon.post("p/In1", numbers([4]))
+        wait_for(lambda: self.sunk_numbers() == [1, 2, 3, 4])
+        daemon.kill()
+        daemon.again().post("p/In1", numbers([5]))
+        wait_for(lambda: self.sunk_numbers() == [1, 2, 3, 4, 5])
+
     def test_a_missing_stream_is_waited_for_and_rows_that_are_left_are_counted(self):
         self.start_with_streams("in")
         daemon = self.relay()
         daemon.wait_for_log("no stream of JetStream stores the subject out")
         daemon.post("p/In1", numbers([1, 2]))
-        daemon.stop()
+        daemon.stop(status=2)
         self.assertIn("up to 2 rows could not be sent", daemon.log())
 
     def test_tls_and_credentials(self):

@@ -185,6 +185,16 @@ class Partitions(ClusterCase):
         b.post("p/Fills", fills(100), Idempotency_Key="another")
         self.assert_totals(totals, 101)
 
+    def test_the_rows_of_a_keyed_body_run_as_they_come_and_a_retry_completes_it(self):
+        a = self.member("a", project="partitions = 1")
+        totals, client = a.subscribe("p/Totals"), a.connect()
+        head = "POST /v1/streams/p/Fills HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/csv\r\nIdempotency-Key: k\r\n"
+        client.sendall(f"{head}Content-Length: 99\r\n\r\nsymbol,size\nA,1\nA,10\n".encode())
+        self.assertEqual([row["total"] for row in take(totals, 2)], [1, 11])
+        client.close()
+        a.post("p/Fills", "symbol,size\nA,1\nA,10\nA,100\n", Idempotency_Key="k")
+        self.assertEqual(take(totals, 1)[0]["total"], 111)
+
     def test_a_long_body_under_a_key_counts_once_and_is_compared_to_its_end(self):
         a = self.member("a", project="partitions = 1")
         totals, body = a.subscribe("p/Totals"), "symbol,size\n" + "A,1\n" * 40_000

@@ -57,10 +57,29 @@ class Defaults(Case):
         self.assertEqual(files, {"out.csv": "n\n", "out.csv.1": numbers([100]), "table.csv": "n\n", "table.csv.1": numbers([5])})
         self.assertEqual(list(self.folder.glob("*.data")), [])
 
-    def test_a_new_journal_keeps_an_export_from_before(self):
+    def test_an_export_replaces_only_its_own_earlier_one(self):
         self.write("table.csv", numbers([5]))
-        self.serve(TABLE, rest=sink("p/T", "table.csv"), storage="").stop()
-        self.assertEqual(self.read("table.csv.1"), numbers([5]))
+        daemon = self.serve(TABLE, rest=sink("p/T", "table.csv"), storage="")
+        daemon.kill()
+        for n in (1, 2):
+            daemon = daemon.again()
+            daemon.post("p/T", numbers([n]))
+            daemon.stop()
+        files = {path.name: path.read_text() for path in self.folder.glob("*.csv*")}
+        self.assertEqual(files, {"table.csv": numbers([1, 2]), "table.csv.1": numbers([5])})
+
+    def test_a_compressed_sink_with_no_rows_is_not_kept(self):
+        daemon = self.serve(rest=sink("p/Out1", "out.csv.gz"))
+        daemon.stop()
+        daemon.again().stop()
+        self.assertEqual([path.name for path in self.folder.glob("out*")], ["out.csv.gz"])
+
+    def test_a_run_knows_a_running_daemon_wherever_its_journal_is(self):
+        config = self.plain_config(rest=sink("p/Out1", "out.csv"))
+        with mock.patch.dict(os.environ, STATE_DIRECTORY=f"{self.folder}/lib"):
+            Daemon(self, config, [])
+        config.write_text(config.read_text().split("\n", 1)[1])
+        self.assertIn("a file of the daemon", self.weir("run", config, status=2))
 
     def test_sighup_changes_nothing(self):
         daemon = self.serve()

@@ -79,10 +79,10 @@ class Keys(Case):
         daemon = self.serve("CREATE INPUT STREAM In1 (n int, a string);", storage="")
         body, headers = "n,a,b\n1,x,y\n2,x,y\n", {"Content_Type": "text/csv", "Idempotency_Key": "k"}
         daemon.post("p/In1", body, Idempotency_Key="k")
-        for columns in ("n int, a string, b string", "b string, n int", "n long"):
+        for columns in ("n int, a string, b string", "b string, n int", "n double, a string", "n long"):
             self.assertEqual(daemon.ask("PUT", "/v1/projects/p", f"CREATE INPUT STREAM In1 ({columns});")[0], 200)
             self.assertEqual(daemon.post("p/In1", body, Idempotency_Key="k")["repeated"], 2)
-            for other in (body.replace("1", "7"), body.replace("2", "7"), body + "3,x,y\n"):
+            for other in (body.replace("1", "7"), body.replace("2", "7"), body + "3,x,y\n", body.replace("y", "z")):
                 self.assertEqual(daemon.ask("POST", "/v1/streams/p/In1", other, **headers)[0], 422)
         self.assertEqual(daemon.subscribe("p/In1").headers["Weir-After"], "2")
 
@@ -117,7 +117,7 @@ class Trimming(Case):
         for n in range(0, 4000, 200):
             daemon.post("p/In1", numbers(range(n, n + 200)))
         self.assertEqual(daemon.ask("GET", "/healthz")[0], 503)
-        daemon.stop()
+        daemon.stop(status=2)
         self.write("daemon1.toml", self.read("daemon1.toml").replace("10KiB", "1GiB"))
         self.assert_catches_up_and_trims(daemon.again(), 4000)
 

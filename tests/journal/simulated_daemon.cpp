@@ -85,7 +85,7 @@ Receipt SimulatedDaemon::post(ProjectId project, const std::string& input, const
     if (random_() % 2 == 0) channel->send();
     while (random_() % 2 == 0) take_any_turn();
   }
-  channel->announce({.kind = Notice::Kind::Whole, .text = "whole"});
+  channel->announce({Notice::Kind::Whole});
   channel->close(Ending::Complete);
   while (!*receipt) take_any_turn();
   return **receipt;

@@ -130,11 +130,12 @@ class NatsSink final : public ThreadedConnector {
 
   // A journal gives the rest at the next start.
   void on_end() override {
-    if (disk_ != nullptr) return channel().abandon();
     std::uint64_t lost = 0;
     for (; in_hand_ || (!has_ended_ && (in_hand_ = next_batch())); channel().release(std::move(in_hand_)))
-      lost += in_hand_->entries().size();
-    if (lost != 0) note_gap(lost, fmt::format("up to {} could not be sent", counted(lost, "row")));
+      lost += in_hand_->notice() == nullptr ? in_hand_->entries().size() : 0;
+    if (lost == 0) return;
+    const std::string what = fmt::format("up to {} could not be sent", counted(lost, "row"));
+    disk_ == nullptr ? note_gap(lost, what) : note_postponed(what);
   }
 
   SinkSettings settings_;

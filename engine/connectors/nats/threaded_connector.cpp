@@ -34,6 +34,11 @@ void ThreadedConnector::stop() {
   bell_->ring();
 }
 
+void ThreadedConnector::note_postponed(std::string_view what) {
+  counts_.has_postponed_rows = true;
+  log_.warning(fmt::format("{}: {}; the next start sends them", subject_, what));
+}
+
 void ThreadedConnector::note_gap(std::uint64_t rows, std::string_view what) {
   ++counts_.gaps;
   counts_.missed_rows += rows;

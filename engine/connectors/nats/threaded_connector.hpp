@@ -40,6 +40,7 @@ class ThreadedConnector : public LiveConnector, public std::enable_shared_from_t
   }
   /// `rows` are those that are known of.
   void note_gap(std::uint64_t rows, std::string_view what);
+  void note_postponed(std::string_view what);
 
   Channel& channel() const { return *channel_; }
   Doorbell& doorbell() const { return *bell_; }

@@ -1,0 +1,45 @@
+// Holds back the rows of a request with an Idempotency-Key until the cluster has agreed on them.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "cluster/key_claims.hpp"
+#include "runtime/batch.hpp"
+#include "runtime/row_digest.hpp"
+
+namespace weir::cluster {
+
+class KeyedRequest {
+ public:
+  KeyedRequest(plan::InputId input, std::string key, const RowLayout& layout)
+      : input_(input), key_(std::move(key)), layout_(layout), digest_(layout) {}
+
+  const std::string& key() const { return key_; }
+  /// Whether an earlier request with the key had other rows. No later row is then released.
+  bool is_conflict() const { return is_conflict_; }
+
+  /// Takes a row, or the notice that the body is whole.
+  void add(const Batch::Entry& entry);
+  /// Claims the rows that wait, and gives `send` those of each block that they match. Throws a Fault.
+  void release(KeyClaims& claims, const std::function<void(const Batch::Entry&)>& send);
+
+ private:
+  RowDigest digest_after(std::size_t rows) const;
+
+  plan::InputId input_;
+  std::string key_;
+  RowLayout layout_;
+  /// Of the rows that have been released.
+  RowDigest digest_;
+  Batch waiting_{0};
+  std::uint64_t block_ = 0;
+  /// The claim that has won the current block, once that is known.
+  std::optional<KeyClaim> claim_;
+  bool is_whole_ = false;
+  bool is_released_ = false;
+  bool is_conflict_ = false;
+};
+
+}  // namespace weir::cluster
