@@ -33,10 +33,16 @@ std::string rendered(std::string_view severity, const Location& where, std::stri
   std::string text = fmt::format("{}: {}", severity, cause);
   if (where.file) {
     const std::uint32_t number = where.file->line_at(where.offset);
-    const std::string_view line = where.file->line_text(number);
-    const std::size_t at = std::min<std::size_t>(where.offset - where.file->line_start(number), line.size());
-    text = fmt::format("{}:{}: {}{}", where.file_and_line(), characters_in(line.substr(0, at)) + 1, text,
-                       quoted_line(line, at, where.length));
+    const std::size_t line_start = where.file->line_start(number);
+    const std::size_t line_end = line_start + where.file->line_text(number).size();
+    const std::size_t begin = std::min<std::size_t>(where.offset, line_end);
+    const std::size_t end = std::min(begin + where.length, line_end);
+    const std::size_t column = characters_in(where.file->text().substr(line_start, begin - line_start)) + 1;
+    const std::string line = where.file->shown(line_start, line_end);
+    // Measured from the end, so that a place inside a secret falls on the start of its mask.
+    const std::size_t at = line.size() - where.file->shown(begin, line_end).size();
+    text = fmt::format("{}:{}: {}{}", where.file_and_line(), column, text,
+                       quoted_line(line, at, where.file->shown(begin, end).size()));
   }
   if (!hint.empty()) text += fmt::format("\n  hint: {}", hint);
   return text;
@@ -71,6 +77,19 @@ void Diagnostics::error(const Location& where, std::string_view cause, std::stri
 
 void Diagnostics::warning(const Location& where, std::string_view cause, std::string_view hint) {
   keep_once(warnings_, rendered("warning", where, cause, hint));
+}
+
+void Diagnostics::mask(std::string_view secret) {
+  for (const auto& [texts, severity] : {std::pair(&errors_, "error: "), std::pair(&warnings_, "warning: ")}) {
+    for (std::string& text : *texts) {
+      // Only the cause, as the caret must stay under its part of the quoted line.
+      const std::size_t begin = std::min(text.find(severity), text.size());
+      const std::size_t length = std::min(text.find("\n  ", begin), text.size()) - begin;
+      std::string cause = text.substr(begin, length);
+      mask_value(cause, secret);
+      text.replace(begin, length, cause);
+    }
+  }
 }
 
 bool Diagnostics::is_full() const { return errors_.size() == kMostDiagnostics; }

@@ -28,6 +28,8 @@ class Diagnostics {
   void add(const Diagnostics& others);
   void error(const Location& where, std::string_view cause, std::string_view hint = {});
   void warning(const Location& where, std::string_view cause, std::string_view hint = {});
+  /// Masks a value in the causes collected so far.
+  void mask(std::string_view secret);
 
   bool has_errors() const { return !errors_.empty(); }
   /// Whether there are so many errors that looking for more is pointless.

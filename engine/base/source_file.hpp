@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/secrets.hpp"
+
 namespace weir {
 
 /// The text of a module or config. Lines and columns count from 1, and columns count characters.
@@ -16,6 +18,11 @@ class SourceFile {
   const std::string& name() const { return name_; }
   std::string_view text() const { return text_; }
 
+  /// Marks what diagnostics must not quote. The ranges are in order.
+  void set_secrets(std::vector<SecretRange> secrets) { secrets_ = std::move(secrets); }
+  /// The text from `begin` up to `end` as a message may show it, with its secrets masked.
+  std::string shown(std::size_t begin, std::size_t end) const { return masked(text_, secrets_, begin, end); }
+
   std::uint32_t line_at(std::uint32_t offset) const;
   std::uint32_t line_start(std::uint32_t line) const { return line_starts_[line - 1]; }
   std::string_view line_text(std::uint32_t line) const;
@@ -25,6 +32,7 @@ class SourceFile {
   std::string name_;
   std::string text_;
   std::vector<std::uint32_t> line_starts_;
+  std::vector<SecretRange> secrets_;
 };
 
 /// A stretch of a source file. What came from the command line or the API has no file.

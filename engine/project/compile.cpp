@@ -8,6 +8,7 @@ namespace weir {
 std::shared_ptr<const plan::Plan> plan_of(const plan::PlanRequest& request, FileSystem& files,
                                           Diagnostics& diagnostics) {
   auto plan = plan::plan_project(request, files, lower::evaluate_constant, diagnostics);
+  for (const plan::NamedText& parameter : request.parameters) diagnostics.mask(parameter.text);
   return plan ? std::make_shared<const plan::Plan>(std::move(*plan)) : nullptr;
 }
 

@@ -10,6 +10,7 @@
 #include <toml++/toml.h>
 
 #include "base/text.hpp"
+#include "runtime/config_secrets.hpp"
 
 namespace weir {
 namespace {
@@ -87,7 +88,11 @@ class ConfigReader {
     try {
       return toml::parse(file_->text());
     } catch (const toml::parse_error& error) {
-      fail_at(place_of(error.source()), error.description());
+      const Location where = place_of(error.source());
+      // toml++ reports some mistakes at the character after the value.
+      const std::string near = file_->shown(where.offset - std::min(where.offset, 1U), where.offset + 1);
+      fail_at(where, near.find(kMask) == std::string::npos ? std::string(error.description())
+                                                           : without_quoted_value(error.description()));
     }
   }
 
@@ -158,6 +163,9 @@ class ConfigReader {
       for (const toml::node& item : *value.as_array()) items.push_back(text_of(item));
       return settings.set({key.text, joined(items), key.where});
     }
+    // Otherwise the error about the missing file would quote the private key.
+    if ((key.text == "tls_key" || key.text == "credentials") && is_pem_text(text_of(value)))
+      fail_at(key.where, fmt::format("'{}' must name a file, and not hold the file's text", key.text));
     const toml::table* table = value.as_table();
     if (table == nullptr || table->empty())
       return settings.set({key.text, table == nullptr ? text_of(value) : "", key.where});
@@ -230,8 +238,10 @@ class ConfigReader {
       if (end == std::string::npos) fail_at(where, "this ${ is never closed");
       const std::string name = text.substr(start + 2, end - start - 2);
       const char* value = std::getenv(name.c_str());
+      // Anything but a plain name is more likely a part of a password.
       if (value == nullptr)
-        fail_at(where, fmt::format("the environment has no variable '{}'", excerpt(name)));
+        fail_at(where, fmt::format("the environment has no variable '{}'",
+                                   names_a_variable("${" + name + "}") ? excerpt(name) : kMask));
       text.replace(start, end + 1 - start, value);
       start += std::string_view(value).size();
     }
@@ -279,7 +289,7 @@ void fail_needs_connectors(const Location& where, std::string_view what) {
 void Config::prepare(const ConnectorKinds& usual) {
   auto& kinds = detail::Extensions::of(registry).connectors;
   if (!kinds) kinds = std::make_shared<const ConnectorKinds>(usual);
-  for (const auto& [name, settings] : peers) settings.allow_only({"token", "tls_ca"});
+  for (const auto& [name, settings] : peers) settings.allow_only({"token", "tls_ca", "tls_elsewhere"});
   for (const auto& [name, settings] : stores) {
     if (name.text == plan::kMemoryStore) fail_at(name.where, "the store 'memory' is built in");
     if (kinds->stores.empty()) fail_needs_connectors(name.where, "a shared store");
@@ -308,12 +318,14 @@ plan::StreamUri stream_named(std::string_view text, const Location& where) {
   }
   const std::size_t slash = text.find('/');
   if (slash == std::string_view::npos)
-    fail_at(where, fmt::format("'{}' names no project", excerpt(text)), "write PROJECT/STREAM");
+    fail_at(where, fmt::format("'{}' names no project", excerpt(masked_url(text))), "write PROJECT/STREAM");
   return {std::string(text.substr(0, slash)), std::string(text.substr(slash + 1))};
 }
 
 Config read_config(const std::string& path, FileSystem& files) {
-  return ConfigReader(std::make_shared<const SourceFile>(path, read_source_text(files, path))).read();
+  const auto file = std::make_shared<SourceFile>(path, read_source_text(files, path));
+  file->set_secrets(secrets_in_config(file->text()));
+  return ConfigReader(file).read();
 }
 
 }  // namespace weir

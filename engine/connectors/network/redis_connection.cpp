@@ -77,10 +77,17 @@ RedisConnection::RedisConnection(const RedisServer& server)
   if (context_->err != 0 || ::redisSetTimeout(context_.get(), kLongestReply) != REDIS_OK ||
       (server.port != 0 && ::redisEnableKeepAlive(context_.get()) != REDIS_OK))
     throw RedisFault(context_->errstr);
-  if (!server.user.empty()) {
-    command({"AUTH", server.user, server.password});
-  } else if (!server.password.empty()) {
-    command({"AUTH", server.password});
+  try {
+    if (!server.user.empty()) {
+      command({"AUTH", server.user, server.password});
+    } else if (!server.password.empty()) {
+      command({"AUTH", server.password});
+    }
+  } catch (const RedisFault& fault) {
+    // A server that does not know the command quotes its arguments.
+    std::string message = fault.what();
+    mask_value(message, server.password);
+    throw RedisFault(message);
   }
   if (!server.database.empty()) command({"SELECT", server.database});
 }
