@@ -58,7 +58,7 @@ std::string operators_text(const Machine& machine) {
     const bool is_listed = is_shown(plan, names.size());
     names.push_back(is_listed ? fmt::format("#{}", ++shown) : node.target);
     if (!is_listed) continue;
-    const auto [action, state] = describe_operator(node, plan);
+    const auto [action, state] = describe_operator(node, plan, plan::GivenConstants::Shown);
     std::vector<std::string> inputs;
     for (const plan::Edge& edge : node.inputs) {
       if (node.as<plan::TableContents>() == nullptr || is_shown(plan, edge.from))
@@ -101,9 +101,10 @@ std::string dot_cluster(const plan::Plan& plan, ProjectId project) {
   for (plan::StreamId id = 0; id < plan.streams.size(); ++id) uris[plan.streams[id].node] = plan.uri_of(id);
   for (plan::NodeId id = 0; id < plan.nodes.size(); ++id) {
     const plan::Node& node = plan.nodes[id];
-    text +=
-        fmt::format("    n{}_{} [shape={}, label={}];\n", project, id, uris[id].empty() ? "box" : "ellipse",
-                    dot_string(uris[id].empty() ? describe_operator(node, plan).action : uris[id]));
+    text += fmt::format(
+        "    n{}_{} [shape={}, label={}];\n", project, id, uris[id].empty() ? "box" : "ellipse",
+        dot_string(uris[id].empty() ? describe_operator(node, plan, plan::GivenConstants::Shown).action
+                                    : uris[id]));
     for (const plan::Edge& edge : node.inputs)
       text += fmt::format("    n{0}_{1} -> n{0}_{2};\n", project, edge.from, id);
   }

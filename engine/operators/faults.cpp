@@ -58,10 +58,14 @@ void Faults::row_error(Rank failed, const Location& statement, std::string_view 
   report(failed, statement, message, json_row(layout, row));
 }
 
-void Faults::report(Rank failed, const Location& statement, std::string_view message,
-                    const std::string& json) {
+void Faults::report(Rank failed, const Location& statement, std::string_view cause, const std::string& json) {
   ++counts_.failed;
   const std::string place = statement.file ? statement.file_and_line() : "";
+  std::string message(cause);
+  for (const std::string& value : given_values_) {
+    // What the row itself holds is data, even if a parameter has the same value.
+    if (json.find(value) == std::string::npos) mask_value(message, value);
+  }
   ++failures_[failed];
   remember("", place, message, json);
   // Also with no reader, so that the stream numbers its rows the same way in every run.

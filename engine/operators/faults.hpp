@@ -67,7 +67,9 @@ struct RecentFault {
 /// Counts a project's bad rows, and logs those that nothing reads: the first few, and then counts.
 class Faults {
  public:
-  Faults(const KernelContext& context, Log& log) : context_(context), log_(log) {}
+  /// `given_values` are those of the plan, which the messages of row errors mask.
+  Faults(const KernelContext& context, Log& log, std::vector<std::string> given_values)
+      : context_(context), log_(log), given_values_(std::move(given_values)) {}
 
   void set_error_writer(ErrorWriter& errors) { errors_ = &errors; }
   void row_error(Rank failed, const Location& statement, std::string_view message, const RowLayout& layout,
@@ -94,7 +96,7 @@ class Faults {
   };
 
   /// `json` is the row, or empty.
-  void report(Rank failed, const Location& statement, std::string_view message, const std::string& json);
+  void report(Rank failed, const Location& statement, std::string_view cause, const std::string& json);
   /// `subject` completes "3 rows ...".
   void log_unread(const std::string& subject, std::string_view message);
 
@@ -103,6 +105,7 @@ class Faults {
 
   const KernelContext& context_;
   Log& log_;
+  std::vector<std::string> given_values_;
   ErrorWriter* errors_ = nullptr;
   FaultCounts counts_;
   std::map<std::string, Tally> unread_;

@@ -123,7 +123,10 @@ Expr ExpressionBinder::bind_constant(const Syntax& syntax) const {
 }
 
 Value ExpressionBinder::constant(const Syntax& syntax, const Type& type, std::string_view what) const {
-  return constant_value(as_type(bind_constant(syntax), type, what), what, evaluator_);
+  const std::size_t given_reads = module_.given().reads;
+  const Expr bound = bind_constant(syntax);
+  if (module_.given().reads != given_reads) ++module_.given().constants;
+  return constant_value(as_type(bound, type, what), what, evaluator_);
 }
 
 std::int64_t ExpressionBinder::amount(const Syntax& syntax, const Type& type, std::int64_t least,

@@ -107,7 +107,10 @@ class ModulePlanner {
     parts_.loading.push_back(&module_);
     for (const ast::Statement& statement : module_.statements) {
       if (parts_.is_past_a_limit || parts_.diagnostics.is_full()) break;
+      const NodeId first = parts_.graph.plan().nodes.size();
+      const std::size_t given_constants = scope_.given().constants;
       if (!attempt([&] { plan(statement); })) doubt_names_of(statement, scope_);
+      if (scope_.given().constants != given_constants) mark_as_given(statement, first);
     }
     parts_.loading.pop_back();
     for (const Argument& argument : arguments_) {
@@ -143,6 +146,13 @@ class ModulePlanner {
     if (plan::attempt(parts_.diagnostics, work)) return true;
     parts_.is_past_a_limit = parts_.is_past_a_limit || parts_.graph.is_full();
     return false;
+  }
+
+  // For a LOAD, that is every node of the instance.
+  void mark_as_given(const ast::Statement& statement, NodeId first) {
+    if (const auto* parameter = std::get_if<ast::CreateParameter>(&statement.body))
+      scope_.given().names.insert(parameter->name.text);
+    for (Node& node : std::span(parts_.graph.plan().nodes).subspan(first)) node.has_given_constant = true;
   }
 
   void plan(const ast::Statement& statement) {
@@ -332,6 +342,10 @@ void plan_top_module(ProjectParts& parts, const ModuleFile& module) {
   };
   ModulePlanner top(parts, module, "", std::move(arguments), find_binding, nullptr,
                     request.test != nullptr ? request.test->name.where : Location{});
+  for (const auto& [name, text] : request.parameters) {
+    top.scope().given().names.insert(name.text);
+    parts.graph.plan().given_values.push_back(text);
+  }
   top.plan_statements();
   parts.graph.plan().schemas = top.scope().schemas();
   if (!parts.is_past_a_limit) top.bind_top_streams(request.bindings);

@@ -120,6 +120,7 @@ const Declared& ModuleScope::look_up(const Importable<Declared>& declared, const
 
 const Expr& ModuleScope::parameter(const ast::Name& name) const {
   const Expr& value = look_up(parameters_, name, "parameter");
+  given_.reads += given_.names.count(name.text);
   if (value) return value;
   fail_at(name.where, fmt::format("parameter '{}' has no default, and IMPORT gives it no value", name.text));
 }

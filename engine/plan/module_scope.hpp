@@ -101,6 +101,15 @@ class ModuleScope {
   std::vector<std::string> parameter_names() const;
   std::map<std::string, Schema> schemas() const;
 
+  /// Tracks the parameters whose values come from outside the SQL, and so may be secret.
+  struct GivenParameters {
+    std::set<std::string> names;
+    /// How often one has been read, and how many constants have been computed from one.
+    std::size_t reads = 0;
+    std::size_t constants = 0;
+  };
+  GivenParameters& given() const { return given_; }
+
  private:
   /// The declarations of one kind that IMPORT brings in.
   template <class Declared>
@@ -130,6 +139,7 @@ class ModuleScope {
   std::string prefix_;
   const detail::Extensions& extensions_;
   std::map<std::string, Expr> parameters_;
+  mutable GivenParameters given_;
   Importable<NamedSchema> schemas_{"a schema"};
   Importable<SqlFunction> functions_{"a function"};
   Importable<Interface> interfaces_{"an interface"};

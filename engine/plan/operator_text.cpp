@@ -22,12 +22,20 @@ std::string by(const Keys& keys) {
 
 using Expiry = std::optional<Nanos>;
 
-std::string for_each_key(std::string_view kept, const Keys& keys, const Expiry& expiry = {}) {
-  if (expiry) return fmt::format("{} for each key of the last {}", kept, interval_in_words(*expiry));
+/// Spells the constants of one node, or masks them.
+struct ConstantText {
+  bool masks = false;
+
+  std::string operator()(const std::string& text) const { return masks ? std::string(kMask) : text; }
+  std::string operator()(Nanos length) const { return (*this)(interval_in_words(length)); }
+};
+
+std::string for_each_key(std::string_view kept, const Keys& keys, const Expiry& expiry, ConstantText shown) {
+  if (expiry) return fmt::format("{} for each key of the last {}", kept, shown(*expiry));
   return fmt::format("{}{}", kept, keys.empty() ? "" : " for each key, with no bound");
 }
 
-std::string rows_of_last(Nanos length) { return "the rows of the last " + interval_in_words(length); }
+std::string rows_of_last(Nanos length, ConstantText shown) { return "the rows of the last " + shown(length); }
 
 std::string cadence_text(const Cadence& cadence) {
   const auto [length, months, offset] = cadence.periods;
@@ -55,78 +63,84 @@ OperatorText describe(const Entrance& entrance) {
   return {entrance.of == Entrance::Of::Rejects ? "rejected rows" : "row errors"};
 }
 
-OperatorText describe(const Group& group, const Expiry& expiry) {
+OperatorText describe(const Group& group, const Expiry& expiry, ConstantText shown) {
   const std::string keys = by(group.keys);
   if (!group.window)
     return {"running group" + keys,
-            for_each_key("aggregates", group.keys, expiry) + growing_state(group.aggregates)};
+            for_each_key("aggregates", group.keys, expiry, shown) + growing_state(group.aggregates)};
   const GroupWindow& window = *group.window;
-  const std::string length = interval_in_words(window.length);
+  const std::string length = shown(window.length);
   switch (window.kind) {
     case GroupWindow::Kind::Tumble:
-      return {fmt::format("tumbling window of {}{}", cadence_text(window.cadence), keys),
+      return {fmt::format("tumbling window of {}{}", shown(cadence_text(window.cadence)), keys),
               "the groups of the open window"};
     case GroupWindow::Kind::Hop:
-      return {fmt::format("window of {} every {}{}", length, cadence_text(window.cadence), keys),
-              rows_of_last(window.length)};
+      return {fmt::format("window of {} every {}{}", length, shown(cadence_text(window.cadence)), keys),
+              rows_of_last(window.length, shown)};
     case GroupWindow::Kind::Session:
       return {fmt::format("session with a gap of {}{}", length, keys),
-              for_each_key("aggregates", group.keys, window.length) + growing_state(group.aggregates)};
+              for_each_key("aggregates", group.keys, window.length, shown) + growing_state(group.aggregates)};
     case GroupWindow::Kind::Count: break;
   }
   return {fmt::format("tumbling window of {}{}", excerpt(window.is_full->where.text()), keys),
-          for_each_key("an open window", group.keys, expiry)};
+          for_each_key("an open window", group.keys, expiry, shown)};
 }
 
-std::string state_of(const Frame& frame, const Expiry& expiry) {
-  if (frame.extent == ast::Window::Extent::Range) return rows_of_last(frame.preceding);
+std::string state_of(const Frame& frame, const Expiry& expiry, ConstantText shown) {
+  if (frame.extent == ast::Window::Extent::Range) return rows_of_last(frame.preceding, shown);
   if (frame.extent != ast::Window::Extent::Rows)
-    return for_each_key("aggregates", frame.keys, expiry) + growing_state(frame.aggregates);
-  return for_each_key(counted(static_cast<std::uint64_t>(frame.preceding) + 1, "row"), frame.keys, expiry);
+    return for_each_key("aggregates", frame.keys, expiry, shown) + growing_state(frame.aggregates);
+  return for_each_key(shown(counted(static_cast<std::uint64_t>(frame.preceding) + 1, "row")), frame.keys,
+                      expiry, shown);
 }
 
-OperatorText describe(const Window& window, const Expiry& expiry) {
+OperatorText describe(const Window& window, const Expiry& expiry, ConstantText shown) {
   std::vector<std::string> actions;
   std::vector<std::string> states;
   for (const Frame& frame : window.frames) {
     actions.push_back("frame" + by(frame.keys));
-    states.push_back(state_of(frame, expiry));
+    states.push_back(state_of(frame, expiry, shown));
   }
   return {joined(actions, " and "), joined(states, "; ")};
 }
 
-std::string join_text(const StreamJoin& join) {
+std::string join_text(const StreamJoin& join, ConstantText shown) {
   return fmt::format("{}join{}{}", join.keeps_unmatched ? "left " : "", by(join.left_keys),
-                     join.within ? " within " + interval_in_words(*join.within) : "");
+                     join.within ? " within " + shown(*join.within) : "");
 }
 
-OperatorText describe(const AsOfJoin& join, const Expiry& expiry) {
-  return {"as-of " + join_text(join), for_each_key(join.is_strict ? "the latest two rows" : "the latest row",
-                                                   join.left_keys, join.lifetime_of_keys(expiry)) +
-                                          (join.waits() ? "; the left rows of the present time" : "")};
+OperatorText describe(const AsOfJoin& join, const Expiry& expiry, ConstantText shown) {
+  return {"as-of " + join_text(join, shown),
+          for_each_key(join.is_strict ? "the latest two rows" : "the latest row", join.left_keys,
+                       join.lifetime_of_keys(expiry), shown) +
+              (join.waits() ? "; the left rows of the present time" : "")};
 }
 
-OperatorText describe(const IntervalJoin& join) {
-  return {"interval " + join_text(join), rows_of_last(*join.within)};
+OperatorText describe(const IntervalJoin& join, ConstantText shown) {
+  return {"interval " + join_text(join, shown), rows_of_last(*join.within, shown)};
 }
 
-OperatorText describe(const RowPattern& pattern, const Expiry& expiry) {
+OperatorText describe(const RowPattern& pattern, const Expiry& expiry, ConstantText shown) {
   const std::string action = "pattern" + by(pattern.keys);
-  if (!pattern.within) return {action, for_each_key("partial matches and their rows", pattern.keys, expiry)};
-  return {
-      action + " within " + interval_in_words(*pattern.within),
-      rows_of_last(*pattern.within) +
-          (pattern.remembers_keys() ? "; " + for_each_key("what went before", pattern.keys, expiry) : "")};
+  if (!pattern.within)
+    return {action, for_each_key("partial matches and their rows", pattern.keys, expiry, shown)};
+  return {action + " within " + shown(*pattern.within),
+          rows_of_last(*pattern.within, shown) +
+              (pattern.remembers_keys() ? "; " + for_each_key("what went before", pattern.keys, expiry, shown)
+                                        : "")};
 }
 
-OperatorText describe(const Delay& delay) {
-  return {"delay of " + interval_in_words(delay.length), delay.length == 0 ? "" : rows_of_last(delay.length)};
+OperatorText describe(const Delay& delay, ConstantText shown) {
+  return {"delay of " + shown(delay.length), delay.length == 0 ? "" : rows_of_last(delay.length, shown)};
 }
 
-OperatorText describe(const Ticks& ticks) { return {"ticks of " + cadence_text(ticks.cadence)}; }
+OperatorText describe(const Ticks& ticks, ConstantText shown) {
+  return {"ticks of " + shown(cadence_text(ticks.cadence))};
+}
 
-OperatorText describe(const Ranking& ranking) {
-  return {ranking.limit ? fmt::format("top {} of each window", *ranking.limit) : "sorting of each window"};
+OperatorText describe(const Ranking& ranking, ConstantText shown) {
+  return {ranking.limit ? fmt::format("top {} of each window", shown(std::to_string(*ranking.limit)))
+                        : "sorting of each window"};
 }
 
 std::string path_text(const Expr& stored, const Table& table) {
@@ -151,7 +165,7 @@ std::string lookup_text(const TableLookup& lookup, const Plan& plan) {
 }
 
 OperatorText describe(const Table& table) {
-  std::string state = for_each_key("a row", table.key_columns());
+  std::string state = for_each_key("a row", table.key_columns(), {}, {});
   for (const Keys& index : table.indexes) state += "; an index on " + columns_text(index, table);
   return {"table in " + table.store.text, state};
 }
@@ -170,17 +184,19 @@ std::string_view role_text(Stream::Role role) {
   return "bad rows";
 }
 
-OperatorText describe_operator(const Node& node, const Plan& plan) {
+OperatorText describe_operator(const Node& node, const Plan& plan, GivenConstants given) {
+  const ConstantText shown{node.has_given_constant && given == GivenConstants::Masked};
   const auto name_of = [&](TableId table) { return plan.tables[table].name; };
   return std::visit(
       Overloaded{
+          [](const Entrance& entrance) { return describe(entrance); },
           [](const Confluence&) { return OperatorText{"stream"}; },
           [](const Screen&) { return OperatorText{"check of constraints"}; },
           [](const DelayIntake&) { return OperatorText{"intake of a delay"}; },
-          [&](const Group& group) { return describe(group, node.expiry); },
-          [&](const Window& window) { return describe(window, node.expiry); },
-          [&](const AsOfJoin& join) { return describe(join, node.expiry); },
-          [&](const RowPattern& pattern) { return describe(pattern, node.expiry); },
+          [&](const Group& group) { return describe(group, node.expiry, shown); },
+          [&](const Window& window) { return describe(window, node.expiry, shown); },
+          [&](const AsOfJoin& join) { return describe(join, node.expiry, shown); },
+          [&](const RowPattern& pattern) { return describe(pattern, node.expiry, shown); },
           [](const Unnest&) { return OperatorText{"unnest"}; },
           [](const NativeInstance& native) {
             return OperatorText{fmt::format("native module '{}'", native.module->name),
@@ -213,7 +229,7 @@ OperatorText describe_operator(const Node& node, const Plan& plan) {
                             name_of(join.lookup.table), lookup_text(join.lookup, plan),
                             join.way_to_writes.empty() ? "" : ", one row at a time up to its writes")};
           },
-          [](const auto& operation) { return describe(operation); }},
+          [&](const auto& operation) { return describe(operation, shown); }},
       node.operation);
 }
 

@@ -11,6 +11,10 @@ struct OperatorText {
 };
 
 std::string_view role_text(Stream::Role role);
-OperatorText describe_operator(const Node& node, const Plan& plan);
+
+/// Whether a description gives the lengths, counts and time zones that come from the values of parameters.
+enum class GivenConstants { Masked, Shown };
+OperatorText describe_operator(const Node& node, const Plan& plan,
+                               GivenConstants given = GivenConstants::Masked);
 
 }  // namespace weir::plan

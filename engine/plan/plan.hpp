@@ -250,6 +250,8 @@ struct Node {
   /// From EXPIRE AFTER.
   std::optional<Nanos> expiry = {};
   Location expiry_at = {};
+  /// Whether a length, count or time zone of its statement was computed from one of `Plan::given_values`.
+  bool has_given_constant = false;
 
   template <class Operation>
   const Operation* as() const {
@@ -344,6 +346,8 @@ struct Plan {
   std::vector<LocalBinding> local_bindings;
   /// Every file that a module was read from.
   std::vector<std::string> files;
+  /// The values that the config, the command line or a deploy gave to parameters. Messages mask them.
+  std::vector<std::string> given_values;
   /// The top module's named schemas, and those of its streams that have a capture, as it sees them.
   std::map<std::string, Schema> schemas;
   std::map<std::string, Schema> generic_streams;

@@ -18,10 +18,12 @@ StreamUri StreamUri::parse(std::string_view text, const Location& where) {
     return part;
   };
   if (is_remote) uri.host = take_part();
+  if (uri.host.find('@') != std::string::npos)
+    fail_at(where, "a stream URI cannot hold credentials", "give the daemon's token under [peers]");
   uri.project = take_part();
   uri.path = rest;
   if (!(is_remote ? !uri.host.empty() : text.starts_with("weir:/")) || uri.path.empty()) {
-    fail_at(where, fmt::format("'{}' is not a stream URI", excerpt(text)),
+    fail_at(where, fmt::format("'{}' is not a stream URI", excerpt(masked_url(text))),
             is_remote ? "write weir://host:port/project/Stream"
                       : "write weir:/project/Stream or weir:/project/instance/Stream");
   }
