@@ -108,7 +108,8 @@ std::string standard_modules() {
 Assignment split_assignment(const std::string& text, std::string_view usage) {
   const std::size_t equals = text.find('=');
   if (equals == std::string::npos || equals == 0)
-    fail_at({}, fmt::format("expected {}, but found '{}'", usage, excerpt(text)));
+    fail_at({}, fmt::format("expected {}, but found '{}'", usage,
+                            usage.starts_with("--param") ? kMask : excerpt(text)));
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
