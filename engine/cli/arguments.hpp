@@ -42,6 +42,7 @@ struct Arguments {
   std::string token;
   std::string ca_file;
   std::optional<std::string> idempotency_key;
+  bool tls_elsewhere = false;
   std::string sql;
   std::vector<std::string> bindings;
   /// Empty for the command's usual one.

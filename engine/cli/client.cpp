@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "cli/job.hpp"
+#include "connectors/cleartext.hpp"
 
 namespace weir::cli {
 namespace {
@@ -45,14 +46,16 @@ net::HttpRequest request_for(const Arguments& arguments, Naming naming, std::str
   const bool fits =
       naming == Naming::Stream ? parts >= 2 : parts == 1 || (parts == 0 && naming == Naming::DaemonOrProject);
   if (!(has_tls || uri.starts_with("weir://")) || !fits) {
-    fail_at({}, fmt::format("'{}' is not the URI that this command takes", excerpt(uri)),
+    fail_at({}, fmt::format("'{}' is not the URI that this command takes", excerpt(masked_url(uri))),
             fmt::format("write weir://HOST:PORT{}", naming == Naming::Stream    ? "/PROJECT/STREAM"
                                                     : naming == Naming::Project ? "/PROJECT"
                                                                                 : ""));
   }
   if (!has_tls && !arguments.ca_file.empty()) fail_at({}, "--ca is for a URI with weirs://");
-  return {net::Address::parse(rest.substr(0, host_end), {}, net::kDaemonPort),
-          has_tls ? net::client_tls(arguments.ca_file) : nullptr, arguments.token, std::move(method),
+  const net::Address address = net::Address::parse(rest.substr(0, host_end), {}, net::kDaemonPort);
+  if (!arguments.token.empty() && !has_tls && !address.is_loopback() && !arguments.tls_elsewhere)
+    fail_in_the_clear({}, "the token", address.host, "write weirs://", "give --tls-elsewhere");
+  return {address, has_tls ? net::client_tls(arguments.ca_file) : nullptr, arguments.token, std::move(method),
           std::string(route) + net::percent_encoded(rest.substr(host_end))};
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <csignal>
 
 #include <CLI/CLI.hpp>
@@ -66,13 +67,36 @@ class CommandLine {
       if (command_ == nullptr) throw CLI::RequiredError("A command");
     } catch (const CLI::ParseError& error) {
       if (argc > 1 && app_.get_subcommands().empty() && argv[1][0] != '-')
-        fail_at({}, "unknown command '" + excerpt(argv[1]) + "'", suggestion(argv[1], command_names_));
+        fail_at({}, "unknown command '" + excerpt(masked_url(argv[1])) + "'",
+                suggestion(argv[1], command_names_));
+      if (dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr) {
+        app_.exit(CLI::ExtrasError(masked_extras()));
+        return ExitStatus::Failed;
+      }
       return app_.exit(error) == 0 ? ExitStatus::Done : ExitStatus::Failed;
     }
     return command_(arguments_, *local_file_system(), log_);
   }
 
  private:
+  // A stray word may be the value of a misspelt --token, or the rest of a token or a parameter.
+  std::vector<std::string> masked_extras() const {
+    std::vector<std::string> extras = app_.remaining(true);
+    const auto is_flag = [](const std::string& word) { return word.starts_with("--"); };
+    const bool may_hold_secret =
+        std::ranges::any_of(extras, is_flag) || !arguments_.token.empty() || !arguments_.parameters.empty();
+    for (std::string& word : extras) {
+      if (!is_flag(word)) {
+        word = may_hold_secret ? std::string(kMask) : masked_url(word);
+      } else if (const std::size_t equals = word.find('='); equals != std::string::npos) {
+        word.replace(equals + 1, std::string::npos, kMask);
+      }
+    }
+    // CLI11 prints them last first.
+    std::ranges::reverse(extras);
+    return extras;
+  }
+
   void add_bench() {
     CLI::App& bench = add(
         "bench", "Measure each project's rate, latency and memory, and its dearest statements", cli::bench);
@@ -132,6 +156,8 @@ class CommandLine {
     added.add_option("URI", arguments_.uri, "weir://HOST:PORT" + path)->required()->type_name("");
     added.add_option("--token", arguments_.token, "The daemon's token")->envname("WEIR_TOKEN");
     added.add_option("--ca", arguments_.ca_file, "The certificates to trust for weirs://")->type_name("FILE");
+    added.add_flag("--tls-elsewhere", arguments_.tls_elsewhere,
+                   "Send the token without TLS, as a proxy or a tunnel encrypts the traffic");
     return added;
   }
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "connectors/cleartext.hpp"
 
 namespace weir::server {
 namespace {
@@ -14,7 +15,8 @@ std::string token_in(const Setting* setting) {
   if (setting == nullptr) return "";
   if (setting->text.empty() ||
       !std::ranges::all_of(setting->text, [](char c) { return c > ' ' && c <= '~'; }))
-    fail_at({}, fmt::format("'{}' must be one or more visible characters of ASCII", setting->key));
+    fail_at(setting->where,
+            fmt::format("'{}' must be one or more visible characters of ASCII", setting->key));
   return setting->text;
 }
 
@@ -36,8 +38,9 @@ net::Tls tls_of(const Config& config) {
 
 ServerSettings ServerSettings::from(const Config& config) {
   const Settings& keys = config.server;
-  keys.allow_only({"listen", "token", "read_token", "hosts", "tls_cert", "tls_key", "max_body", "max_backlog",
-                   "max_query_memory", "max_connections", "max_queries", "request_timeout"});
+  keys.allow_only({"listen", "token", "read_token", "hosts", "tls_cert", "tls_key", "tls_elsewhere",
+                   "max_body", "max_backlog", "max_query_memory", "max_connections", "max_queries",
+                   "request_timeout"});
   ServerSettings server;
   if (const Setting* listen = keys.find("listen")) {
     server.listen = net::Address::parse(listen->text, listen->where);
@@ -49,9 +52,12 @@ ServerSettings ServerSettings::from(const Config& config) {
     fail_at(server.listen_at, "listening beyond loopback needs a token",
             "add token = \"${WEIR_TOKEN}\" to [server]");
   if (!server.read_token.empty() && (server.token.empty() || server.token == server.read_token))
-    fail_at({}, "read_token needs a token beside it, and must differ from that");
+    fail_at(keys.find("read_token")->where, "read_token needs a token beside it, and must differ from that");
   std::ranges::transform(config.server_hosts, std::back_inserter(server.hosts), lower_case);
   server.tls = tls_of(config);
+  if (!has_tls_elsewhere(keys) && !server.tls && !server.listen.is_loopback())
+    fail_in_the_clear(server.listen_at, "the token", server.listen.host,
+                      "add tls_cert and tls_key to [server]", "add tls_elsewhere = true");
 
   if (const Setting* most = keys.find("max_body")) server.max_body = most->as_size();
   if (const Setting* most = keys.find("max_backlog")) server.max_backlog = most->as_size();

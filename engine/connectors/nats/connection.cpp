@@ -37,6 +37,8 @@ void set_access(natsOptions* options, const Servers& servers) {
   if (!servers.token.empty()) check(natsOptions_SetToken(options, servers.token.c_str()));
   if (!servers.credentials.empty())
     check(natsOptions_SetUserCredentialsFromFiles(options, servers.credentials.c_str(), nullptr));
+  // Else the library would also log in to the other servers that these tell it of.
+  if (servers.must_stay_on_loopback) check(natsOptions_SetIgnoreDiscoveredServers(options, true));
   if (servers.has_tls) check(natsOptions_SetSecure(options, true));
   if (!servers.tls_ca.empty()) check(natsOptions_LoadCATrustedCertificates(options, servers.tls_ca.c_str()));
   if (!servers.tls_cert.empty())

@@ -7,11 +7,33 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "connectors/cleartext.hpp"
 
 namespace weir::nats {
+namespace {
+
+/// What follows the scheme and the credentials.
+std::string_view address_in(std::string_view url) {
+  url.remove_prefix(std::max(url.find("://") + 3, url.rfind('@') + 1));
+  return url.substr(0, url.find_first_of("/?#"));
+}
+
+/// Throws a diagnostic for a bad port, which may be a password that libnats would quote.
+std::string host_in(std::string_view url, const Location& where) {
+  const std::string_view address = address_in(url);
+  const std::size_t colon = address.ends_with(']') ? std::string_view::npos : address.rfind(':');
+  if (colon != std::string_view::npos && !std::ranges::all_of(address.substr(colon + 1), is_digit))
+    fail_at(where, "the port of a NATS server must be a number");
+  std::string host = lower_case(address.substr(0, colon));
+  std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
+  return host;
+}
+
+}  // namespace
 
 std::vector<std::string> Servers::keys_beside(std::vector<std::string> others) {
-  others.insert(others.end(), {"user", "password", "token", "credentials", "tls_ca", "tls_cert", "tls_key"});
+  others.insert(others.end(), {"user", "password", "token", "credentials", "tls_ca", "tls_cert", "tls_key",
+                               "tls_elsewhere"});
   return others;
 }
 
@@ -25,6 +47,7 @@ Servers Servers::from(const Setting& urls, const Settings& settings, const std::
   };
   Servers servers{urls.as_list(),
                   {},
+                  false,
                   false,
                   text_of("user"),
                   text_of("password"),
@@ -40,8 +63,17 @@ Servers Servers::from(const Setting& urls, const Settings& settings, const std::
     if (!url.starts_with(scheme) || url == scheme)
       fail_at(urls.where, "the URLs of NATS servers are all nats://HOST:PORT, or all tls://HOST:PORT");
   }
-  const std::string& first = servers.urls.front();
-  servers.name = scheme + first.substr(std::max(scheme.size(), first.rfind('@') + 1));
+  servers.name = scheme + std::string(address_in(servers.urls.front()));
+  // A credentials file is not among these: it signs a challenge, and its key is never sent.
+  const bool sends_secret =
+      !servers.token.empty() || !servers.password.empty() || urls.text.find('@') != std::string::npos;
+  servers.must_stay_on_loopback = !has_tls_elsewhere(settings) && !servers.has_tls && sends_secret;
+  for (const std::string& url : servers.urls) {
+    const std::string host = host_in(url, urls.where);
+    if (servers.must_stay_on_loopback && !is_loopback_host(host))
+      fail_in_the_clear(urls.where, "the token or password", host, "write tls://",
+                        "add tls_elsewhere = true");
+  }
   for (const char* key : {"tls_ca", "tls_cert", "tls_key"}) {
     if (const Setting* file = settings.find(key); file != nullptr && !servers.has_tls)
       fail_at(file->where, fmt::format("{} is for tls://, and these servers have no TLS", key));

@@ -15,6 +15,9 @@ struct Servers {
   /// It has no secret in it.
   std::string name;
   bool has_tls = false;
+  /// Whether a token or a password goes without TLS, which is safe only because these servers are on
+  /// loopback.
+  bool must_stay_on_loopback = false;
   std::string user, password, token, credentials;
   std::string tls_ca, tls_cert, tls_key;
 };

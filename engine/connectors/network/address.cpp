@@ -10,6 +10,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "connectors/cleartext.hpp"
 
 namespace weir::net {
 
@@ -28,7 +29,7 @@ Address Address::parse(std::string_view text, const Location& where, std::string
   std::uint16_t number = 0;
   const auto [end, error] = std::from_chars(port.begin(), port.end(), number);
   if (!is_host || error != std::errc() || end != port.end())
-    fail_at(where, fmt::format("'{}' is not an address", excerpt(text)), "write HOST:PORT");
+    fail_at(where, fmt::format("'{}' is not an address", excerpt(masked_url(text))), "write HOST:PORT");
   return {lower_case(host), std::to_string(number)};
 }
 
@@ -37,11 +38,7 @@ std::string Address::text() const {
                                              : fmt::format("[{}]:{}", host, port);
 }
 
-bool Address::is_loopback() const {
-  const auto four = urls::parse_ipv4_address(host);
-  const auto six = urls::parse_ipv6_address(host);
-  return host == "localhost" || (four && four->is_loopback()) || (six && six->is_loopback());
-}
+bool Address::is_loopback() const { return is_loopback_host(host); }
 
 Url Url::parse(std::string_view text, const Location& where) {
   const auto url = urls::parse_uri(text);

@@ -7,6 +7,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "connectors/cleartext.hpp"
 #include "connectors/network/web_socket.hpp"
 #include "plan/stream_uri.hpp"
 
@@ -51,8 +52,12 @@ Destination Destination::of_daemon(const ConnectorRequest& request, std::string_
   const Setting& setting = *request.settings.find("uri");
   const plan::StreamUri uri = plan::StreamUri::parse(setting.text, setting.where);
   const Setting* token = request.settings.find("token");
+  const Address address = Address::parse(uri.host, setting.where, kDaemonPort);
+  if (!has_tls_elsewhere(request.settings) && token != nullptr && !uri.has_tls && !address.is_loopback())
+    fail_in_the_clear(setting.where, "the peer's token", address.host, "write weirs://",
+                      "add tls_elsewhere = true beside the token");
   return {setting.text,
-          Address::parse(uri.host, setting.where, kDaemonPort),
+          address,
           tls_for(uri.has_tls, request),
           percent_encoded(fmt::format("/v1/streams/{}/{}", uri.project, uri.path)),
           std::string(protocol),

@@ -52,6 +52,9 @@ Task<> Socket::connect(Address address, Tls tls) {
   const auto endpoints = co_await resolver.async_resolve(address.host, address.port, into(error));
   for (const auto& entry : endpoints) {
     if (is_closed_ || has_expired_) check(asio::error::operation_aborted);
+    // A token may go to localhost without TLS, so that name must not lead anywhere else.
+    if (address.is_loopback() && !entry.endpoint().address().is_loopback())
+      throw Error(fmt::format("{} resolves to an address beyond loopback", address.host));
     tcp_ = Tcp::socket(executor_);
     co_await tcp_.async_connect(entry.endpoint(), into(error));
     if (!error) break;
