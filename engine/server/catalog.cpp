@@ -14,16 +14,6 @@ using net::HttpError;
 
 namespace {
 
-// A diagnostic quotes its line, and a line of the config may hold a secret.
-ProjectConfig without_places(ProjectConfig project) {
-  for (auto* texts : {&project.parameters, &project.bindings}) {
-    for (plan::NamedText& text : *texts) text.name.where = {};
-  }
-  for (const Setting& setting : std::vector(project.settings.all()))
-    project.settings.set({setting.key, setting.text});
-  return project;
-}
-
 void refuse_if_partitioned(const CompiledProject& project) {
   if (project.spread)
     throw HttpError(
@@ -32,13 +22,9 @@ void refuse_if_partitioned(const CompiledProject& project) {
                          project.plan->project));
 }
 
-// Without its place, as a diagnostic would quote the config.
 void check_wiring_of_deploy(const Topology& next, ProjectId project, const Config& config) {
   refuse_if_partitioned(next.projects[project]);
-  for (Binding binding : next.bindings) {
-    binding.where = {};
-    cluster::check_binding(config, next, binding);
-  }
+  for (const Binding& binding : next.bindings) cluster::check_binding(config, next, binding);
 }
 
 }  // namespace
@@ -55,11 +41,12 @@ ProjectId Catalog::View::project_named(std::string_view name) const {
 }
 
 Catalog::Catalog(Config config, const Topology& topology, Endpoints endpoints, DataFolder* data,
-                 std::string_view port, FileSystem& files, Log& log)
+                 std::string_view port, const ServerSettings& settings, FileSystem& files, Log& log)
     : data_(data),
       files_(files),
       log_(log),
       registry_(config.registry),
+      descriptors_(settings, log),
       config_(std::move(config)),
       run_(cluster::own_part_of(topology), cluster::own_part_of(std::move(endpoints), topology), log,
            data != nullptr ? kJournalledChannels : ChannelSize{}, data) {
@@ -82,6 +69,7 @@ std::shared_ptr<const Catalog::View> Catalog::view() const {
 }
 
 void Catalog::publish(Topology topology) {
+  descriptors_.reserve_for(config_, topology);
   auto view = std::make_shared<const View>(View{std::move(topology), run_.workers(), run_.endpoints().live});
   const std::scoped_lock lock(view_mutex_);
   view_.swap(view);
@@ -111,15 +99,14 @@ void Catalog::check_connectors(const Config& config, const Topology& next, Proje
       if (connector.project != after.project) continue;
       const std::optional<plan::StreamId> stream = after.find_stream(connector.stream);
       const bool fits = stream && (kind == "sink" || find_input(after, connector.stream));
-      // Without its place, as a diagnostic would quote the config.
       if (!fits)
-        fail_at({},
+        fail_at(connector.where,
                 fmt::format("the config has a {} for {}, which the new code lacks", kind, connector.stream),
                 "to change both, edit the config and start the daemon again");
       const Schema& columns = before.schema_of(before.stream_at(connector.stream, {}));
       if (const auto column =
               kind == "sink" ? retyped_column(after.schema_of(*stream), columns) : std::nullopt)
-        fail_at({},
+        fail_at(connector.where,
                 fmt::format("the config has a sink for {}, whose column '{}' would change its type",
                             connector.stream, *column),
                 "to change it, edit the config's module and start the daemon again");
@@ -145,7 +132,7 @@ DeployOutcome Catalog::deploy(const Deployment& deployment, Hold::Deadline deadl
   Topology others = before->topology;
   if (outcome.replaces_code) {
     refuse_if_partitioned(others.projects[project]);
-    config.projects[project] = revised(without_places(config.projects[project]), deployment.project, *files);
+    config.projects[project] = revised(config.projects[project], deployment.project, *files);
     others.projects.erase(others.projects.begin() + static_cast<std::ptrdiff_t>(project));
   } else {
     config.projects.push_back(deployment.project);
@@ -157,6 +144,7 @@ DeployOutcome Catalog::deploy(const Deployment& deployment, Hold::Deadline deadl
   Topology next = compile_topology(config, *files, warnings, others);
   check_hosts(next.plan(project));
   check_wiring_of_deploy(next, project, config);
+  const DescriptorBudget::Claim claim(descriptors_, config, next);
   if (outcome.replaces_code) {
     check_connectors(config, next, project, warnings);
     check_bound_columns(next, project, before->topology.plan(project), warnings);

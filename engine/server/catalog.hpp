@@ -4,6 +4,7 @@
 
 #include "cluster/cluster.hpp"
 #include "runtime/run.hpp"
+#include "server/descriptor_budget.hpp"
 
 namespace weir::server {
 
@@ -38,9 +39,10 @@ class Catalog {
 
   /// Opens all that the config names, or throws. `port` is the daemon's.
   Catalog(Config config, const Topology& topology, Endpoints endpoints, DataFolder* data,
-          std::string_view port, FileSystem& files, Log& log);
+          std::string_view port, const ServerSettings& settings, FileSystem& files, Log& log);
 
   const Registry& registry() const { return registry_; }
+  DescriptorBudget& descriptors() { return descriptors_; }
   std::shared_ptr<const View> view() const;
 
   /// Null without [cluster].
@@ -63,6 +65,7 @@ class Catalog {
   FileSystem& files_;
   Log& log_;
   const Registry registry_;
+  DescriptorBudget descriptors_;
   std::set<std::string> allowed_hosts_;
 
   std::mutex change_mutex_;

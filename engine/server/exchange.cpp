@@ -46,11 +46,11 @@ boost::json::object error_object(std::string_view message) {
   return {{"error", as_utf8(message.substr(message.starts_with(kSeverity) ? kSeverity.size() : 0))}};
 }
 
-std::string lone_refusal(const HttpError& error) {
+std::string lone_refusal(const HttpError& error, std::string_view method) {
   const std::string body = boost::json::serialize(error_object(error.what())) + "\n";
   net::Headers headers = usual_headers("application/json");
   headers.insert(headers.end(), {{"Content-Length", std::to_string(body.size())}, {"Connection", "close"}});
-  return net::response_head(error.status, headers) + body;
+  return net::response_head(error.status, headers) + (method == "HEAD" ? "" : body);
 }
 
 Exchange::Exchange(std::shared_ptr<net::Socket> socket, net::HttpReader& request,
@@ -58,8 +58,8 @@ Exchange::Exchange(std::shared_ptr<net::Socket> socket, net::HttpReader& request
     : socket_(std::move(socket)), request_(request), settings_(settings) {
   const auto url = boost::urls::parse_origin_form(request.target());
   if (!url)
-    throw HttpError(400,
-                    fmt::format("'{}' is not a path; in one, a % is written %25", excerpt(request.target())));
+    throw HttpError(400, fmt::format("'{}' is not a path; in one, a % is written %25",
+                                     excerpt(masked_url(request.target()))));
   for (const std::string& segment : url->segments()) path_.push_back(segment);
   if (!path_.empty() && path_.back().empty()) path_.pop_back();
   for (const auto& parameter : url->params()) {
@@ -136,9 +136,15 @@ Task<> Exchange::answer(int status, std::string_view content_type, std::string b
   std::ranges::move(usual_headers(content_type), std::back_inserter(headers));
   headers.emplace_back("Content-Length", std::to_string(body.size()));
   headers.emplace_back("Connection", is_last_ ? "close" : "keep-alive");
-  const std::string bytes = net::response_head(status, headers) + (request_.method() == "HEAD" ? "" : body);
+  const std::string bytes = net::response_head(status, headers) + (is_head() ? "" : body);
   socket_->expire_after(settings_.request_timeout);
   co_await socket_->write(bytes);
+}
+
+Task<> Exchange::start_streaming() {
+  const std::string head = net::response_head(200, headers);
+  co_await socket_->write(head);
+  if (is_head()) throw HeadAnswered();
 }
 
 Task<> Exchange::answer(int status, const boost::json::value& body) {

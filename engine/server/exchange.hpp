@@ -10,6 +10,9 @@ namespace weir::server {
 using net::HttpError;
 using net::Task;
 
+/// Thrown through a route that streams, once the headers of a HEAD request are sent, to end it there.
+struct HeadAnswered {};
+
 /// One request and its answer.
 class Exchange {
  public:
@@ -33,7 +36,8 @@ class Exchange {
   std::string charset() const;
   /// Whether the header, a list, has that item.
   bool lists(const std::string& header, std::string_view item) const;
-  bool wants_web_socket() const { return lists("upgrade", "websocket"); }
+  bool is_head() const { return request_.method() == "HEAD"; }
+  bool wants_web_socket() const { return !is_head() && lists("upgrade", "websocket"); }
 
   // These throw an HttpError for a body that is too large or too slow.
   /// Each piece has request_timeout to come.
@@ -43,6 +47,8 @@ class Exchange {
 
   Task<> answer(int status, std::string_view content_type, std::string body);
   Task<> answer(int status, const boost::json::value& body);
+  /// Sends `headers` with the status 200, for a body that the caller streams. Throws HeadAnswered for HEAD.
+  Task<> start_streaming();
   /// For an answer that is written to the socket directly, after which the connection ends.
   void take_over() { is_answered_ = is_last_ = true; }
   bool is_answered() const { return is_answered_; }
@@ -72,8 +78,8 @@ std::uint64_t whole_number(std::string_view text, std::string_view what);
 net::Headers usual_headers(std::string_view content_type);
 /// `{"error": ...}`
 boost::json::object error_object(std::string_view message);
-/// For a connection that has no request to answer, and then ends.
-std::string lone_refusal(const HttpError& error);
+/// For a connection that has no request to answer, and then ends. `method` is empty if it is unknown.
+std::string lone_refusal(const HttpError& error, std::string_view method);
 
 /// Gives what `work` does, but a diagnostic becomes an HttpError with that status.
 template <class Work>

@@ -16,8 +16,6 @@ using Tcp = asio::ip::tcp;
 
 constexpr std::chrono::seconds kLongestLinger{2};
 constexpr std::chrono::milliseconds kPauseAfterFailure{100};
-/// Those past max_connections that are being told so. Any more are closed without a word.
-constexpr std::size_t kMostBeingRefused = 64;
 
 /// Closing with bytes unread would reset the connection, which may cost the client the answer.
 Task<> linger(net::Socket& socket) {
@@ -29,9 +27,9 @@ Task<> linger(net::Socket& socket) {
   }
 }
 
-Task<> refuse(net::Socket& socket, HttpError error) {
+Task<> refuse(net::Socket& socket, HttpError error, std::string method) {
   socket.expire_after(kLongestLinger);
-  const std::string answer = lone_refusal(error);
+  const std::string answer = lone_refusal(error, method);
   co_await socket.write(answer);
   co_await linger(socket);
 }
@@ -57,9 +55,9 @@ Listener::Listener(const net::Executor& executor, const ServerSettings& settings
   try {
     const Tcp::endpoint endpoint =
         *Tcp::resolver(executor).resolve(settings.listen.host, settings.listen.port).begin();
-    if (settings.token.empty() && !endpoint.address().is_loopback())
+    if (settings.listen.is_loopback() && !endpoint.address().is_loopback())
       fail_at(settings.listen_at,
-              fmt::format("{} is beyond loopback here, which needs a token", settings.listen.host));
+              fmt::format("{} resolves to an address beyond loopback", settings.listen.host));
     acceptor_ = Tcp::acceptor(executor, endpoint);
   } catch (const boost::system::system_error& error) {
     fail_at(settings.listen_at,
@@ -99,12 +97,14 @@ Task<> Listener::accept_all(Site& site) {
     if (!acceptor_.is_open()) break;
     if (!std::exchange(is_failing, error.failed()) && error)
       site.log.warning("cannot take a connection: " + error.message());
+    const DescriptorBudget::Ceiling ceiling = site.catalog.descriptors().ceiling();
     if (error) {
       co_await pause.wait_for(kPauseAfterFailure);
-    } else if (connections_.size() >= site.settings.max_connections + kMostBeingRefused) {
+    } else if (connections_.size() >= ceiling.connections + ceiling.refusals) {
       ++site.refused_connections;
     } else {
       connections_[socket.get()] = Doing::Waiting;
+      site.catalog.descriptors().set_open_sockets(connections_.size());
       ++tasks_;
       net::spawn(executor_, serve(socket, site));
     }
@@ -114,7 +114,8 @@ Task<> Listener::accept_all(Site& site) {
 
 Task<> Listener::serve(std::shared_ptr<net::Socket> socket, Site& site) {
   try {
-    if (site.connections < site.settings.max_connections) {
+    const std::size_t most = site.catalog.descriptors().ceiling().connections;
+    if (site.connections < most) {
       const Counted connected(site.connections);
       socket->expire_after(site.settings.request_timeout);
       co_await socket->start_serving(site.settings.tls);
@@ -126,14 +127,17 @@ Task<> Listener::serve(std::shared_ptr<net::Socket> socket, Site& site) {
       socket->expire_after(kLongestLinger);
       co_await socket->start_serving(site.settings.tls);
       const HttpError full(
-          503, fmt::format("max_connections is {}, and that many are open", site.settings.max_connections));
-      co_await refuse(*socket, full);
+          503, fmt::format("max_connections is {}{}, and that many are open", most,
+                           most < site.settings.max_connections ? " under the limit of open files" : ""));
+      const std::string unread_method;
+      co_await refuse(*socket, full, unread_method);
     }
   } catch (...) {
     site.log.debug("a connection has ended: " + message_of(std::current_exception()));
   }
   socket->close();
   connections_.erase(socket.get());
+  site.catalog.descriptors().set_open_sockets(connections_.size());
   --tasks_;
 }
 
@@ -145,13 +149,15 @@ Task<bool> Listener::serve_request(std::shared_ptr<net::Socket> socket, net::Htt
     socket->expire_after(site.settings.request_timeout);
     const bool has_request = co_await reader.read_header();
     if (!has_request) co_return false;
+    site.log.debug(fmt::format("{} {}", excerpt(reader.method()), excerpt(masked_target(reader.target()))));
     exchange.emplace(socket, reader, site.settings);
-    site.log.debug(fmt::format("{} {}", excerpt(reader.method()), excerpt(reader.target())));
     const bool is_query = exchange->path().size() > 1 && exchange->path()[1] == "query";
-    const bool reads = is_query || (reader.method() == "GET" &&
-                                    !exchange->lists("sec-websocket-protocol", net::kPublishProtocol));
+    const bool reads =
+        is_query || exchange->is_head() ||
+        (reader.method() == "GET" && !exchange->lists("sec-websocket-protocol", net::kPublishProtocol));
     connections_[socket.get()] = reads ? Doing::Reading : Doing::Writing;
     co_await route(*exchange, site);
+  } catch (const HeadAnswered&) {  // NOLINT(bugprone-empty-catch): the answer is complete.
   } catch (...) {
     if ((exchange && exchange->is_answered()) || (!exchange && !reader.has_begun())) throw;
     failure = std::current_exception();
@@ -159,7 +165,7 @@ Task<bool> Listener::serve_request(std::shared_ptr<net::Socket> socket, net::Htt
   if (failure) {
     const HttpError error = as_http_error(failure);
     if (!exchange) {
-      co_await refuse(*socket, error);
+      co_await refuse(*socket, error, reader.method());
       co_return false;
     }
     const boost::json::value answer = error_object(error.what());

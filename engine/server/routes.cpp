@@ -1,5 +1,7 @@
 #include "server/routes.hpp"
 
+#include <ranges>
+
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -55,7 +57,6 @@ const std::vector<Route>& routes() {
       {"DELETE", {"v1", "projects", "*"}, Access::Write, delete_project},
       {"GET", {"metrics"}, Access::Read, get_metrics},
       {"GET", {"healthz"}, Access::Open, get_health},
-      {"HEAD", {"healthz"}, Access::Open, get_health},
       {"GET", {}, Access::Open, get_asset},
       {"GET", {"console", "*"}, Access::Open, get_asset},
   };
@@ -67,18 +68,38 @@ Route route_of(Exchange& exchange) {
   for (const Route& route : routes()) {
     if (!route.has_path(exchange.path())) continue;
     methods.emplace_back(route.method);
+    if (route.method == "GET") methods.emplace_back("HEAD");
+    if (route.method == "GET" && exchange.is_head()) return route;
     if (route.method != exchange.request().method()) continue;
     const bool publishes =
         route.answer == get_stream && exchange.lists("sec-websocket-protocol", net::kPublishProtocol);
     return publishes ? Route{route.method, route.path, Access::Write, accept_publisher} : route;
   }
   if (methods.empty())
-    throw HttpError(404, fmt::format("there is no route {}", excerpt(exchange.request().target())));
+    throw HttpError(404,
+                    fmt::format("there is no route {}", excerpt(masked_target(exchange.request().target()))));
   exchange.headers.emplace_back("Allow", joined(methods));
   throw HttpError(405, "this route takes " + joined(methods));
 }
 
 }  // namespace
+
+std::string masked_target(std::string_view target) {
+  if (!target.starts_with('/')) return masked_url(target);
+  const std::size_t query = target.find('?');
+  if (query == std::string_view::npos) return std::string(target);
+  std::vector<std::string> pairs;
+  for (const auto part : target.substr(query + 1) | std::views::split('&')) {
+    const std::string_view pair(part.begin(), part.end());
+    const std::string_view name = pair.substr(0, pair.find('='));
+    const bool is_known =
+        std::ranges::any_of(routes(), [&](const Route& route) { return route.takes_parameter(name); });
+    pairs.push_back(is_known       ? std::string(pair)
+                    : name == pair ? std::string(kMask)
+                                   : fmt::format("{}={}", name, kMask));
+  }
+  return fmt::format("{}?{}", target.substr(0, query), joined(pairs, "&"));
+}
 
 Task<> route(Exchange& exchange, Site& site) {
   check_host(exchange.request(), site.settings);

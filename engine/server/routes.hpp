@@ -22,6 +22,9 @@ struct Named {
   plan::InputId input() const;
 };
 
+/// A request's target for a message. A parameter that no route takes is masked, as it may be a token.
+std::string masked_target(std::string_view target);
+
 /// Checks who asks, and hands the request to its route.
 Task<> route(Exchange& exchange, Site& site);
 

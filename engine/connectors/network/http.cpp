@@ -146,6 +146,7 @@ Task<std::string> HttpReader::read_whole_body(std::size_t limit) {
   throw HttpError(413, fmt::format("the body is larger than {}, which is the limit", size_text(limit)));
 }
 
+bool HttpReader::has_begun() const { return parsed_ < unparsed_.size() || parser_->version != 0; }
 const std::string& HttpReader::method() const { return parser_->method; }
 const std::string& HttpReader::target() const { return parser_->target; }
 int HttpReader::status() const { return parser_->status; }

@@ -28,7 +28,7 @@ class HttpReader {
   Task<std::string> read_whole_body(std::size_t limit);
 
   /// Whether any of the next message has come.
-  bool has_begun() const { return parsed_ < unparsed_.size(); }
+  bool has_begun() const;
   const std::string& method() const;
   const std::string& target() const;
   int status() const;

@@ -1,0 +1,113 @@
+#include "server/descriptor_budget.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include "base/text.hpp"
+#include "connectors/network/http_error.hpp"
+
+namespace weir::server {
+namespace {
+
+// The most descriptors that each part holds at one time.
+/// Modules and time zones that are being read, name look-ups, and the cluster's own connection.
+constexpr std::size_t kDescriptorsOfDaemon = 24;
+/// At a checkpoint: the old and the new segment, the checkpoint, and the folder that is synced.
+constexpr std::size_t kDescriptorsOfJournal = 4;
+/// A file or a socket, its successor or its watch, and the journal that it catches up from.
+constexpr std::size_t kDescriptorsOfConnector = 4;
+/// One connection for writes, and one for the feed of changes.
+constexpr std::size_t kDescriptorsOfSharedTable = 2;
+/// A checkpoint and a segment, for a subscriber that catches up. max_queries bounds those subscribers.
+constexpr std::size_t kDescriptorsOfReplay = 2;
+
+constexpr std::size_t kMostRefusals = 64;
+/// However low the limit is, an operator must be able to ask for the status and to undeploy.
+constexpr std::size_t kLeastConnections = 4;
+
+std::size_t descriptor_limit() {
+  rlimit limit{};
+  return ::getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+std::size_t open_descriptors() {
+  std::error_code no_proc;
+  return std::distance(std::filesystem::directory_iterator("/proc/self/fd", no_proc), {});
+}
+
+std::size_t needed_by_projects(const Config& config, const Topology& topology) {
+  std::size_t needed = kDescriptorsOfDaemon;
+  if (config.storage) needed += topology.bindings.size() * kDescriptorsOfReplay;
+  for (const CompiledProject& project : topology.projects) {
+    const plan::Plan& plan = *project.plan;
+    const auto count_own = [&](const std::vector<ConnectorConfig>& connectors) -> std::size_t {
+      return std::ranges::count(connectors, plan.project, &ConnectorConfig::project);
+    };
+    // Each partition connects to the project's sinks by itself.
+    const std::size_t copies = project.spread ? project.settings.partitioning->count : 1;
+    needed += (count_own(config.sources) + count_own(config.sinks) * copies) * kDescriptorsOfConnector;
+    if (config.storage) needed += kDescriptorsOfJournal;
+    for (const plan::Link& link : plan.links) {
+      if (!link.other.host.empty()) needed += kDescriptorsOfConnector;
+    }
+    for (const plan::Table& table : plan.tables) {
+      if (table.store.text != plan::kMemoryStore) needed += kDescriptorsOfSharedTable * copies;
+    }
+  }
+  return needed;
+}
+
+}  // namespace
+
+DescriptorBudget::DescriptorBudget(const ServerSettings& settings, Log& log)
+    : max_connections_(settings.max_connections),
+      max_queries_(settings.max_queries),
+      log_(log),
+      limit_(descriptor_limit()),
+      open_at_start_(open_descriptors()) {}
+
+std::size_t DescriptorBudget::needed_by_clients(std::size_t connections) const {
+  return connections + std::min(connections, max_queries_) * kDescriptorsOfReplay;
+}
+
+DescriptorBudget::Ceiling DescriptorBudget::ceiling() const {
+  std::size_t spare = limit_ - std::min(limit_, open_at_start_ + std::max<std::size_t>(reserved_, claimed_));
+  const std::size_t refusals = std::min(kMostRefusals, spare / 8);
+  spare -= refusals;
+  // The inverse of needed_by_clients.
+  const std::size_t replays = std::min(max_queries_, spare / (1 + kDescriptorsOfReplay));
+  const std::size_t fitting = replays < max_queries_ ? replays : spare - replays * kDescriptorsOfReplay;
+  return {std::min(max_connections_, std::max(fitting, kLeastConnections)), refusals};
+}
+
+void DescriptorBudget::reserve_for(const Config& config, const Topology& topology) {
+  reserved_ = needed_by_projects(config, topology);
+  const std::size_t connections = ceiling().connections;
+  if (connections == max_connections_ || has_warned_.exchange(true)) return;
+  const std::size_t wanted = open_at_start_ + reserved_ + needed_by_clients(max_connections_) + kMostRefusals;
+  log_.warning(fmt::format(
+      "max_connections is lowered from {} to {}, as the limit of open files is {} and the projects may need "
+      "{}"
+      "\n  hint: raise the limit to {} with ulimit -n or LimitNOFILE, or set a lower max_connections",
+      with_thousands(max_connections_), with_thousands(connections), with_thousands(limit_),
+      with_thousands(reserved_), wanted));
+}
+
+DescriptorBudget::Claim::Claim(DescriptorBudget& budget, const Config& config, const Topology& topology)
+    : budget_(budget) {
+  const std::size_t needed = needed_by_projects(config, topology);
+  budget.claimed_ = needed;
+  const std::size_t sockets = budget.open_sockets_;
+  if (needed <= budget.reserved_ ||
+      budget.open_at_start_ + needed + budget.needed_by_clients(sockets) <= budget.limit_)
+    return;
+  budget.claimed_ = 0;
+  throw net::HttpError(
+      503, fmt::format("the limit of open files is {}, which is too low for this deploy beside {}",
+                       with_thousands(budget.limit_), counted(sockets, "open connection")));
+}
+
+}  // namespace weir::server
