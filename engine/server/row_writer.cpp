@@ -72,8 +72,7 @@ Task<> RowWriter::start(const RowLayout& layout) {
                     std::back_inserter(headers));
   headers.emplace_back("Connection", "close");
   if (exchange_.request().is_http_1_1()) headers.emplace_back("Transfer-Encoding", "chunked");
-  const std::string head = net::response_head(200, headers);
-  co_await exchange_.socket()->write(head);
+  co_await exchange_.start_streaming();
   std::string names;
   formatter_of(encoding_, layout)->append_header(names);
   co_await write_text(names);
