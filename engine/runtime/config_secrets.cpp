@@ -17,7 +17,7 @@ constexpr std::string_view kPublicKeys =
     "module bindings strict_bindings max_delay late clock idle max_ahead max_memory max_partial_matches "
     "partitions partition_by broadcast busy_poll cpu "
     "stream file format follow spreadsheet delimiter header decimal time_format timezone repeated_hour "
-    "encoding sort root match generate rows symbols seed start step "
+    "currency encoding sort root match generate rows symbols seed start step "
     "tcp websocket nats subject batch user credentials redis prefix feed_length "
     "servers name daemon replicas lease timeout tls_ca tls_cert tls_key tls_elsewhere "
     "listen hosts max_body max_backlog max_query_memory max_connections max_queries request_timeout";
