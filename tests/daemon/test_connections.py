@@ -1,7 +1,6 @@
 """The share of file descriptors that clients get, malformed targets, and HEAD."""
 
 import re
-import resource
 
 from harness import Case, numbers, sink, wait_for
 
@@ -10,7 +9,7 @@ TABLE = "CREATE INPUT STREAM In1 (n long); CREATE TABLE T (n long KEY);"
 
 class Descriptors(Case):
     def start(self, command, **options):
-        return super().start(command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200)), **options)
+        return super().start(["prlimit", "--nofile=200", *command], **options)
 
     def ceiling_of(self, daemon):
         return int(re.search(r"max_connections is lowered from 4,096 to (\d+)", daemon.log())[1])
@@ -60,7 +59,8 @@ class Requests(Case):
     def answer_to(self, daemon, method, target, headers=""):
         """Gives the head and all that follows it, until the daemon closes the connection."""
         connection = daemon.connect()
-        connection.sendall(f"{method} {target} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n{headers}\r\n".encode())
+        request = f"{method} {target} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n{headers}\r\n"
+        connection.sendall(request.encode())
         with connection.makefile("rb") as answer:
             return answer.read().split(b"\r\n\r\n", 1)
 
