@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <span>
 
+#include "base/budget.hpp"
+
 namespace weir {
 
 void Arena::open_block(std::size_t least_size) {
@@ -13,7 +15,12 @@ void Arena::open_block(std::size_t least_size) {
                                  << (open_blocks_ < 72 ? std::min<std::size_t>(open_blocks_, 8) : 14);
   if (open_blocks_ == blocks_.size()) blocks_.emplace_back();
   LargeVector<std::byte>& block = blocks_[open_blocks_];
-  if (block.size() < least_size) block.resize(std::max(usual_size, std::bit_ceil(least_size)));
+  if (block.size() < least_size) {
+    const std::size_t size = std::max(usual_size, std::bit_ceil(least_size));
+    if (const Budget* budget = Budget::current(); budget != nullptr && budget->kernel_depth == 0)
+      Budget::require(size);
+    block.resize(size);
+  }
   ++open_blocks_;
   next_ = block.data();
   left_ = block.size();

@@ -52,6 +52,19 @@ class Arena {
   }
   void reset() { rewind({nullptr, 0, 0, 0}); }
 
+  /// Takes back, when it ends, all that was handed out while it lived.
+  class Scope {
+   public:
+    explicit Scope(Arena& arena) : arena_(arena), mark_(arena.mark()) {}
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() { arena_.rewind(mark_); }
+
+   private:
+    Arena& arena_;
+    Mark mark_;
+  };
+
  private:
   void open_block(std::size_t least_size);
 

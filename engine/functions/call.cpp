@@ -4,6 +4,7 @@
 
 #include <weir/error.hpp>
 
+#include "base/budget.hpp"
 #include "functions/lists.hpp"
 
 namespace weir {
@@ -47,6 +48,7 @@ void Call::give_text(std::string_view text) {
 std::byte* Call::add_element() {
   const std::size_t used = elements_.size();
   if (used > kLargestList) throw Error(std::string(kListTooLarge));
+  Budget::require(used);
   elements_.resize(used + element_layout().size());
   return elements_.data() + used;
 }
@@ -60,6 +62,7 @@ void Call::give_list() {
 
 void check_text_size(std::size_t size) {
   if (size > kLongestText) throw Error("the text is larger than 256 MiB, which is the limit");
+  Budget::require(size);
 }
 
 }  // namespace weir

@@ -91,7 +91,7 @@ class Call {
   KernelContext* context_ = nullptr;
 };
 
-/// Throws an Error past kLongestText.
+/// Throws an Error past kLongestText, or past the thread's Budget.
 void check_text_size(std::size_t size);
 
 }  // namespace weir

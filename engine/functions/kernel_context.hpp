@@ -22,7 +22,7 @@ struct KernelContext {
   Int128 wide_result = 0;
   detail::Text text_result;
 
-  /// For what lives until the current input is done.
+  /// Scratch memory, for what kernels make of one row. It lasts at most until the current input is done.
   Arena arena;
   /// For state.
   Pool pool;

@@ -38,7 +38,7 @@ void slice_list(KernelContext* context, const RowLayout* layout, const char* lis
   const auto size = static_cast<std::int64_t>(elements.size());
   const std::int64_t begin = std::clamp<std::int64_t>(first < 0 ? size + first : first - 1, 0, size);
   const std::int64_t end = std::clamp(last < 0 ? size + last + 1 : last, begin, size);
-  context->text_result = *pack_list(*layout, elements, begin, end, context->arena);
+  context->text_result = pack_list(*layout, elements, begin, end, context->arena).value_or(Text{});
 }
 
 void canonical_list(KernelContext* context, const RowLayout* layout, const char* list,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include "base/budget.hpp"
 #include "base/text.hpp"
 #include "formats/utf8.hpp"
 #include "functions/characters.hpp"
@@ -30,6 +31,7 @@ bool is_like(String text, String pattern, String escape) {
       if (!text.empty() && (take_character(text) == wanted || (!is_escaped && wanted == "_"))) continue;
     }
     if (!after_percent || after_percent->first.empty()) return false;
+    Budget::check();
     take_character(after_percent->first);
     std::tie(text, pattern) = *after_percent;
   }
@@ -62,6 +64,7 @@ class Regex {
 
   /// Reads that many groups, of which the first is the whole match.
   bool find(String text, std::size_t start, Long groups, RE2::Anchor anchor = RE2::UNANCHORED) const {
+    if (Budget::current() != nullptr) check_budget_for(text.size() - start);
     // RE2 gives a null pointer for a group that took no part, so the text must not have one.
     if (!regex_.Match(text.empty() ? "" : text, start, text.size(), anchor, groups_.data(),
                       static_cast<int>(groups)))
@@ -84,6 +87,15 @@ class Regex {
   std::size_t end_in(String text) const { return text.empty() ? 0 : group(0).end() - text.begin(); }
 
  private:
+  // RE2 cannot be interrupted within a search, which at worst takes a step for each byte and instruction.
+  void check_budget_for(std::size_t bytes) const {
+    constexpr std::size_t kMostSteps = 500'000'000;
+    Budget::check();
+    if (!Budget::is_limited() || bytes * regex_.ProgramSize() <= kMostSteps) return;
+    throw Error(fmt::format("the text's bytes times the regular expression's size pass {}, a query's limit",
+                            with_thousands(kMostSteps)));
+  }
+
   RE2 regex_;
   mutable std::vector<re2::StringPiece> groups_;
 };

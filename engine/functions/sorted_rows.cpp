@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/budget.hpp"
 #include "schema/row_copy.hpp"
 
 namespace weir {
@@ -54,6 +55,7 @@ Node* joined_trees(Node* before, Node* after) {
 }  // namespace
 
 void SortedRows::add(Tree& tree, const std::byte* row, std::int64_t count, Pool& pool) const {
+  if (Budget::is_limited() && !Budget::admits(size_with_strings(layout_, row))) return;
   add_below(tree.root, {tree, row, count, pool});
 }
 

@@ -1,3 +1,6 @@
+#include <cstring>
+
+#include "base/budget.hpp"
 #include "base/text.hpp"
 #include "formats/base64.hpp"
 #include "formats/utf8.hpp"
@@ -16,12 +19,23 @@ constexpr Long kAll = std::numeric_limits<Long>::max();
 
 Long length_of(String text) { return static_cast<Long>(characters_in(text)); }
 
+// For a long part, `find` could take quadratic time, and memmem cannot.
+std::size_t find_part(String text, String part) {
+  constexpr std::size_t kLongPart = 64;
+  if (part.size() < kLongPart || part.size() > text.size()) return text.find(part);
+  const void* const found = ::memmem(text.data(), text.size(), part.data(), part.size());
+  return found == nullptr ? kNowhere : static_cast<const char*>(found) - text.data();
+}
+
 void append_within_limit(std::string& out, String text) {
   check_text_size(out.size() + text.size());
   out += text;
 }
 
-String both(Call& call, String a, String b) { return call.new_text().append(a).append(b); }
+String both(Call& call, String a, String b) {
+  check_text_size(a.size() + b.size());
+  return call.new_text().append(a).append(b);
+}
 
 NewList<Element> both_lists(Call& call, List<Element> /*a*/, List<Element> /*b*/) {
   return all_elements(call, {});
@@ -73,8 +87,10 @@ template <bool kAtStart, bool kAtEnd>
 std::vector<Overload> trimming() {
   return {cpp([](String text) { return trimmed_of<kAtStart, kAtEnd>(text, is_space); }),
           cpp([](String text, String characters) {
-            return trimmed_of<kAtStart, kAtEnd>(
-                text, [&](String each) { return characters.find(each) != kNowhere; });
+            return trimmed_of<kAtStart, kAtEnd>(text, [&](String each) {
+              Budget::check();
+              return characters.find(each) != kNowhere;
+            });
           })};
 }
 
@@ -96,6 +112,7 @@ String repeated(Call& call, String text, Long count) {
   check_text_size(count);
   check_text_size(count * text.size());
   std::string& result = call.new_text();
+  result.reserve(count * text.size());
   for (; count > 0; --count) result += text;
   return result;
 }
@@ -109,7 +126,7 @@ void for_each_part(String text, String separator, const Visit& visit, Long most 
       if (text.empty()) return;
       continue;
     }
-    const std::size_t at = separator.size() == 1 ? text.find(separator.front()) : text.find(separator);
+    const std::size_t at = separator.size() == 1 ? text.find(separator.front()) : find_part(text, separator);
     visit(text.substr(0, at));
     if (at == kNowhere) return;
     text.remove_prefix(at + separator.size());
@@ -129,6 +146,7 @@ String replaced(Call& call, String text, String old_text, String new_text) {
 String translated(Call& call, String text, String from, String to) {
   std::string& result = call.new_text();
   while (!text.empty()) {
+    Budget::check();
     const String character = take_character(text);
     const std::size_t at = from.find(character);
     const Long position = at == kNowhere ? 0 : length_of(from.substr(0, at));
@@ -159,7 +177,7 @@ String split_part(String text, String separator, Long number) {
 }
 
 Long position_of(String text, String part) {
-  const std::size_t at = text.find(part);
+  const std::size_t at = find_part(text, part);
   return at == kNowhere ? 0 : length_of(text.substr(0, at)) + 1;
 }
 
@@ -239,7 +257,7 @@ Topic text_topic() {
           {"contains",
            "(whole, part)",
            "Also `part IN whole`",
-           {cpp([](String whole, String part) { return whole.find(part) != kNowhere; }),
+           {cpp([](String whole, String part) { return find_part(whole, part) != kNowhere; }),
             sql({kAnyList, kAnyElement}, "list_contains(a, b)")}},
           {"starts_with prefix", "(text, start)", "", {cpp([](String a, String b) {
              return a.starts_with(b);

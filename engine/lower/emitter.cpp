@@ -10,7 +10,12 @@ ir::Width width_of(const Type& type) {
   return type == Type::Int ? ir::Width::I32 : ir::Width::I64;
 }
 
+bool is_budget_spent() noexcept { return Budget::current() != nullptr && Budget::current()->is_spent(); }
+
 }  // namespace
+
+// The status does not matter, as Kernel::run then throws.
+void Emitter::leave_if_budget_is_spent() { branch_if(Builder::call<is_budget_spent>(), skip()); }
 
 ir::Label Emitter::failure(const std::string& message) {
   const auto [known, is_new] = fixed_failures_.try_emplace(message);
@@ -25,6 +30,7 @@ ir::Label Emitter::exit(Status status) {
 }
 
 Kernel Emitter::finish(ir::Backend& backend) {
+  Budget::check();
   give(constant(ir::to_word(Status::Done)));
   for (const auto& [status, exit] : exits_) {
     bind(exit);
@@ -37,7 +43,9 @@ Kernel Emitter::finish(ir::Backend& backend) {
     messages.push_back(message);
   }
   for (const auto& [kernel, emitter] : nested_) *kernel = emitter->finish(backend);
-  return {backend.compile(take()), std::move(messages), std::move(belongings_)};
+  Kernel kernel(backend.compile(take()), std::move(messages), std::move(belongings_));
+  if (is_interruptible_) kernel.make_interruptible();
+  return kernel;
 }
 
 ir::Int Emitter::bits_of(const NullFlag& flag) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/budget.hpp"
 #include "kernel/builder.hpp"
 #include "lower/kernel.hpp"
 #include "schema/row_layout.hpp"
@@ -43,7 +44,7 @@ struct Scalar {
   static Scalar of(ir::Float real) { return {.type = Type::Double, .real = real}; }
 };
 
-/// Writes one kernel, in terms of SQL's values.
+/// Writes one kernel, in terms of SQL's values. A kernel that is written under a Budget is interruptible.
 class Emitter : public ir::Builder {
  public:
   /// Jumping to these ends the kernel with a row error, with Status::Skipped, or with a status of the
@@ -55,6 +56,14 @@ class Emitter : public ir::Builder {
   ir::Label exit(Status status);
   bool can_fail() const { return !failures_.empty(); }
   Kernel finish(ir::Backend& backend);
+
+  /// Only helpers allocate or take long, so an interruptible kernel checks its budget after each.
+  template <auto Function, class... Arguments>
+  auto call(Arguments... arguments) {
+    const auto result = Builder::call<Function>(arguments...);
+    if (is_interruptible_) leave_if_budget_is_spent();
+    return result;
+  }
 
   /// Gives the object a place for as long as the kernel lives.
   template <class T>
@@ -113,9 +122,11 @@ class Emitter : public ir::Builder {
   }
 
  private:
+  void leave_if_budget_is_spent();
   ir::Int bits_of(const NullFlag& flag);
   Scalar load_member(const Type& type, Address from);
 
+  bool is_interruptible_ = Budget::current() != nullptr;
   std::optional<ir::Int> full_row_;
   /// If that is a struct: its offsets, by those of the row that it stands for.
   std::map<std::uint32_t, std::uint32_t> member_offsets_;

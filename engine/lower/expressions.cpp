@@ -46,6 +46,7 @@ Scalar Expressions::value_of(const Expr& expression) {
     return compute(*expression);
   }
   if (const auto found = known_.find(expression); found != known_.end()) return found->second;
+  Budget::check();
   Scalar value = compute(*expression);
   known_.emplace(expression, value);
   known_in_order_.push_back(expression);

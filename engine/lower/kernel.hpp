@@ -18,10 +18,18 @@ class Kernel {
   /// `belongings` are what the code and `failures` point to.
   Kernel(ir::Code code, std::vector<const std::string*> failures,
          std::vector<std::shared_ptr<void>> belongings)
-      : code_(code), failures_(std::move(failures)), belongings_(std::move(belongings)) {}
+      : entry_(code.entry),
+        self_(code.self),
+        code_(code),
+        failures_(std::move(failures)),
+        belongings_(std::move(belongings)) {}
+
+  /// Makes `run` throw Interrupted if the thread's Budget is spent when the code returns. Other kernels pay
+  /// nothing for that check.
+  void make_interruptible();
 
   Status run(KernelContext& context, const std::byte* const* rows = nullptr) const {
-    return static_cast<Status>(code_.run(&context, rows));
+    return static_cast<Status>(entry_(&context, rows, self_));
   }
 
   const std::string& message_of(Status failure) const {
@@ -32,6 +40,9 @@ class Kernel {
   bool is_native() const { return code_.is_native(); }
 
  private:
+  /// What `run` calls: the code itself, or a check around it.
+  std::int64_t (*entry_)(void* context, const std::byte* const* rows, void* self) = nullptr;
+  void* self_ = nullptr;
   ir::Code code_;
   std::vector<const std::string*> failures_;
   std::vector<std::shared_ptr<void>> belongings_;

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "base/budget.hpp"
 #include "base/diagnostics.hpp"
 #include "base/hash.hpp"
 #include "base/overloaded.hpp"
@@ -48,6 +49,7 @@ std::uint64_t fingerprint_of(const Expression& expression) {
 }  // namespace
 
 Expr make(Expression expression) {
+  Budget::check();
   expression.size = expression.depth = 1;
   expression.kinds_within = 1U << static_cast<unsigned>(expression.kind);
   for (const Expr& argument : expression.arguments) {

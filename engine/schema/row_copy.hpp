@@ -37,6 +37,13 @@ inline void release_strings(const RowLayout& layout, const std::byte* row, Pool&
   }
 }
 
+/// What a copy of the row takes, with its strings.
+inline std::size_t size_with_strings(const RowLayout& layout, const std::byte* row) {
+  std::size_t size = layout.size();
+  for (const Place& place : layout.strings()) size += place.is_null(row) ? 0 : place.load<Text>(row).size;
+  return size;
+}
+
 /// Word by word: the row has just been written in small pieces, and wider loads would stall on those.
 inline void copy_words(std::byte* to, const std::byte* from, std::size_t size) {
   for (std::size_t at = 0; at < size; at += 8) {

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <limits>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <weir/error.hpp>
+
+namespace weir {
+
+/// Ends work whose Budget is spent. What the work was changing may be half done, and must be discarded.
+class Interrupted : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The cancellation flag and the memory limit of one reader's work, such as an ad-hoc query.
+///
+/// A thread works under a budget while a Scope lives, and loops that may run long call `check`. A project's
+/// own threads have no budget. Only one thread at a time may work under a budget, but any may cancel it.
+class Budget {
+ public:
+  class Scope {
+   public:
+    explicit Scope(Budget& budget) : outer_(std::exchange(of_thread, &budget)) {}
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() { of_thread = outer_; }
+
+   private:
+    Budget* outer_;
+  };
+
+  /// The calling thread's budget, or null.
+  static Budget* current() { return of_thread; }
+  /// Throws Interrupted if the calling thread's budget is spent.
+  static void check() {
+    if (of_thread != nullptr) [[unlikely]]
+      of_thread->throw_if_spent();
+  }
+  /// Whether the calling thread works under a memory limit.
+  static bool is_limited() { return of_thread != nullptr && of_thread->limit_ != kUnlimited; }
+  /// Whether the calling thread may allocate that much more. If not, its budget is spent.
+  static bool admits(std::size_t bytes) { return of_thread == nullptr || of_thread->has_room_for(bytes); }
+  /// Throws Interrupted unless `admits`.
+  static void require(std::size_t bytes) {
+    if (!admits(bytes)) [[unlikely]]
+      check();
+  }
+
+  /// The first reason is the one that counts.
+  void cancel(std::string reason);
+  bool is_spent() const { return is_spent_.load(std::memory_order_relaxed); }
+  /// Why the budget is spent, if it is.
+  std::optional<std::string> reason() const;
+
+  /// `refusal` is the reason that is given once more than `bytes` are in use.
+  void limit_memory(std::size_t bytes, std::string refusal);
+  std::int64_t bytes_in_use() const { return used_; }
+  /// The program's allocator reports each block here, with a negative size when it is freed.
+  void count(std::int64_t bytes) noexcept {
+    used_ += bytes;
+    if (used_ > limit_) is_spent_ = true;
+  }
+
+  /// How many kernels the thread is inside. No exception can pass through their generated code.
+  int kernel_depth = 0;
+
+ private:
+  static constexpr std::int64_t kUnlimited = std::numeric_limits<std::int64_t>::max();
+
+  bool has_room_for(std::size_t bytes);
+  void throw_if_spent() const;
+
+  static inline thread_local Budget* of_thread = nullptr;
+
+  std::atomic<bool> is_spent_ = false;
+  std::int64_t used_ = 0;
+  std::int64_t limit_ = kUnlimited;
+  mutable std::mutex mutex_;
+  /// Until the budget is cancelled, this is the refusal of the memory limit.
+  std::string reason_;
+};
+
+}  // namespace weir

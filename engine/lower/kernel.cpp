@@ -1,0 +1,25 @@
+#include "lower/kernel.hpp"
+
+#include "base/budget.hpp"
+
+namespace weir::lower {
+namespace {
+
+std::int64_t run_within_budget(void* context, const std::byte* const* rows, void* self) {
+  const ir::Code& code = *static_cast<const ir::Code*>(self);
+  Budget* const budget = Budget::current();
+  if (budget == nullptr) return code.run(context, rows);
+  ++budget->kernel_depth;
+  const std::int64_t status = code.run(context, rows);
+  if (--budget->kernel_depth == 0) Budget::check();
+  return status;
+}
+
+}  // namespace
+
+void Kernel::make_interruptible() {
+  entry_ = run_within_budget;
+  self_ = belongings_.emplace_back(std::make_shared<ir::Code>(code_)).get();
+}
+
+}  // namespace weir::lower
