@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/budget.hpp"
+
 namespace weir {
 
 void Agenda::wake(Rank rank) {
@@ -77,6 +79,7 @@ void Agenda::cancel_timers(Rank rank) {
 }
 
 void Agenda::run_timers() {
+  Budget::check();
   time_of_pass_ = next_due_;
   while (has_timers() && timers_.front().first == time_of_pass_) {
     std::ranges::pop_heap(timers_, std::greater{});

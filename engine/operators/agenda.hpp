@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/nanos.hpp"
+#include "operators/queued_rows.hpp"
 
 namespace weir {
 
@@ -24,7 +25,10 @@ class Task {
 /// The scheduler: of the operators that have work, the lowest rank runs first and does all of it.
 class Agenda {
  public:
-  explicit Agenda(std::size_t ranks) : tasks_(ranks), is_due_(ranks), waiting_((ranks + 63) / 64) {}
+  Agenda(std::size_t ranks, const Pool& state)
+      : tasks_(ranks), is_due_(ranks), waiting_((ranks + 63) / 64), queued_(state) {}
+
+  QueuedRows& queued() { return queued_; }
 
   void enrol(Rank rank, Task& task) { tasks_[rank] = &task; }
 
@@ -76,6 +80,7 @@ class Agenda {
   std::vector<Rank> deferred_;
   std::int64_t round_ = 0;
   std::int64_t rows_fed_back_ = 0;
+  QueuedRows queued_;
 };
 
 /// A timer of one task, for a time that only ever moves later. It may ring early, and is then set again.

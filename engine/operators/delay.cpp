@@ -32,8 +32,9 @@ std::optional<std::string> Delay::excess() const {
 }
 
 void Delay::receive(const std::byte* row) {
+  if (length_ == 0 && context().now > last_time_) return faults_.count_unrun_timer();
+  growth_->enter(context().now, size_with_strings(outlet().layout(), row), node());
   if (length_ == 0) {
-    if (context().now > last_time_) return faults_.count_unrun_timer();
     rows_.push(agenda_.round() + 1, row);
     return agenda_.defer(rank_);
   }
@@ -44,7 +45,11 @@ void Delay::receive(const std::byte* row) {
 void Delay::on_timer() {
   if (length_ != 0 && !alarm_.rings(context().now)) return;
   const Nanos present = length_ == 0 ? agenda_.round() : context().now;
-  for (; !rows_.empty() && rows_.front_time() <= present; rows_.pop()) outlet().publish(rows_.front());
+  for (; !rows_.empty() && rows_.front_time() <= present; rows_.pop()) {
+    const Arena::Scope scratch = scratch_of_row();
+    growth_->leave(context().now, size_with_strings(outlet().layout(), rows_.front()));
+    outlet().publish(rows_.front());
+  }
   if (length_ != 0) plan_next();
 }
 

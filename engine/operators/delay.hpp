@@ -1,5 +1,6 @@
 #pragma once
 
+#include "operators/delay_growth.hpp"
 #include "operators/operator.hpp"
 #include "operators/row_queue.hpp"
 
@@ -10,6 +11,8 @@ class Delay final : public Operator {
  public:
   explicit Delay(const OperatorSetup& setup);
 
+  /// Before the first row.
+  void share(std::shared_ptr<DelayGrowth> growth) { growth_ = std::move(growth); }
   Nanos length() const { return length_; }
   /// For a delay of zero: why it can take no more rows during this input, if that is so.
   std::optional<std::string> excess() const;
@@ -30,6 +33,7 @@ class Delay final : public Operator {
   Nanos length_;
   /// Each with the time at which it is due, or for a delay of zero the round.
   RowQueue rows_;
+  std::shared_ptr<DelayGrowth> growth_;
   Alarm alarm_ = new_alarm();
   /// That of the last input, once there is no more.
   Nanos last_time_ = kEndOfTime;

@@ -13,6 +13,8 @@ namespace {
 constexpr std::uint64_t kRowsLoggedInFull = 5;
 constexpr std::size_t kMostLoggedBytes = 1000;
 constexpr std::size_t kMostRemembered = 100;
+// A row whose text has doubled until it failed would take gigabytes to report.
+constexpr std::size_t kLargestRowShown = std::size_t{32} << 20U;
 
 bool is_power_of_ten(std::uint64_t number) {
   while (number % 10 == 0) number /= 10;
@@ -35,7 +37,7 @@ ErrorWriter::ErrorWriter(const OperatorSetup& setup)
 void ErrorWriter::add(Rank failed, std::string_view statement, std::string_view message,
                       std::string_view json) {
   const RowLayout& layout = outlet().layout();
-  Arena& arena = context().arena;
+  Arena& arena = queued().arena();
   std::byte* row = arena.allocate(layout.size());
   std::memset(row, 0, layout.size());
   layout[0].write(row, context().now == kNoTime ? Value() : Value(context().now));
@@ -55,7 +57,8 @@ void ErrorWriter::take_waiting_rows() {
 
 void Faults::row_error(Rank failed, const Location& statement, std::string_view message,
                        const RowLayout& layout, const std::byte* row) {
-  report(failed, statement, message, json_row(layout, row));
+  const bool is_shown = size_with_strings(layout, row) <= kLargestRowShown;
+  report(failed, statement, message, is_shown ? json_row(layout, row) : "{}");
 }
 
 void Faults::report(Rank failed, const Location& statement, std::string_view cause, const std::string& json) {

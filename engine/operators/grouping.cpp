@@ -52,6 +52,7 @@ void Grouping::compile_closing(const KeyedAggregates& groups,
 }
 
 void Grouping::close(const KeyedAggregates& groups, Slot slot, Nanos start, const std::byte* entry) {
+  const Arena::Scope scratch = scratch_of_row();
   start_ = start;
   end_ = context().now == kNoTime ? kNoTime : shifted(context().now, 1);
   const std::array rows{groups.table().record(slot), entry};

@@ -163,6 +163,7 @@ class IntervalJoin final : public Operator {
     std::array<const std::byte*, 2> rows{};
     rows[side] = sides_[side].held.arrived();
     for (Entry* other = chains_of(slot)[1 - side].oldest; other != nullptr; other = other->next) {
+      const Arena::Scope scratch = scratch_of_row();
       rows[1 - side] = other->row();
       const Status status = matched_.run(context(), rows.data());
       if (status == kNoMatch) continue;
@@ -197,6 +198,7 @@ class IntervalJoin final : public Operator {
 
   void time_out(const Entry& entry, const RowLayout& held) {
     if (context().now > last_time_) return faults_.count_unrun_timer();
+    const Arena::Scope scratch = scratch_of_row();
     const std::array rows{entry.row(), sides_[kRight].held.absent()};
     const Status status = unmatched_.run(context(), rows.data());
     status == Status::Done ? publish_output() : drop(status, unmatched_, held, entry.row());

@@ -155,7 +155,7 @@ detail::Door& NativeModule::add_output(std::string_view name, detail::Shape shap
   const std::size_t index = position_of(name, instance_.outputs, "stream with no query called");
   const auto publish = [this, index](const RowLayout& layout, const std::byte* row) {
     if (activity_ != Activity::Handling) throw Error("rows can be emitted only by on_row and on_timer");
-    outlets_[index]->publish_later(lasting_row(layout, row, context().arena));
+    outlets_[index]->publish_later(queued().keep(layout, row));
   };
   return *doors_.emplace_back(std::make_unique<Door>(instance_.outputs[index].schema, shape,
                                                      fmt::format("the stream {}", name), publish));
@@ -195,7 +195,7 @@ std::optional<std::string> NativeModule::handle(const Handler& handler) {
 void NativeModule::receive(const std::byte* row) { ports_.front()->receive(row); }
 
 void NativeModule::take_waiting_rows() {
-  for (std::size_t port = 0; port < ports_.size(); ++port) inlet(port).deliver();
+  for (std::size_t port = 0; port < ports_.size(); ++port) inlet(port).deliver(context().arena);
 }
 
 Timestamp NativeModule::now() const {

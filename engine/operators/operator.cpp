@@ -9,7 +9,7 @@ namespace weir {
 
 Operator::Operator(const OperatorSetup& setup, Outlet::Validity validity)
     : context_(setup.surroundings.context),
-      outlet_(setup.node.schema, validity, setup.surroundings.agenda, context_.arena),
+      outlet_(setup.node, validity, setup.surroundings.agenda),
       surroundings_(setup.surroundings),
       node_(setup.node),
       rank_(setup.rank),
@@ -21,7 +21,7 @@ Operator::Operator(const OperatorSetup& setup, Outlet::Validity validity)
 }
 
 void Operator::take_waiting_rows() {
-  for (Inlet& inlet : std::views::reverse(inlets_)) inlet.deliver();
+  for (Inlet& inlet : std::views::reverse(inlets_)) inlet.deliver(context_.arena);
 }
 
 Nanos Operator::upstream_rows_due() const {

@@ -120,6 +120,9 @@ class Operator : public RowReceiver, public Task {
   Nanos upstream_rows_due() const;
 
   KernelContext& context() const { return context_; }
+  /// In a loop over rows, frees each row's scratch memory before the next.
+  [[nodiscard]] Arena::Scope scratch_of_row() const { return Arena::Scope(context_.arena); }
+  QueuedRows& queued() const { return surroundings_.agenda.queued(); }
   const RowLayout& input(std::size_t port = 0) const { return inputs_[port]; }
 
  private:

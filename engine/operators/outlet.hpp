@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/arena.hpp"
+#include "base/budget.hpp"
 #include "operators/agenda.hpp"
 #include "schema/row_layout.hpp"
 
@@ -14,8 +15,12 @@ struct Inlet {
   RowReceiver* receiver;
   std::vector<const std::byte*> waiting = {};
 
-  void deliver() {
-    for (const std::byte* row : waiting) receiver->receive(row);
+  void deliver(Arena& scratch) {
+    for (const std::byte* row : waiting) {
+      Budget::check();
+      const Arena::Scope one_row(scratch);
+      receiver->receive(row);
+    }
     waiting.clear();
   }
 };
@@ -29,8 +34,7 @@ class Outlet {
   /// How long a published row stays valid.
   enum class Validity { DuringCall, UntilInputIsDone };
 
-  Outlet(const Schema& schema, Validity validity, Agenda& agenda, Arena& arena)
-      : agenda_(agenda), arena_(arena), layout_(schema), validity_(validity) {}
+  Outlet(const plan::Node& node, Validity validity, Agenda& agenda);
 
   const RowLayout& layout() const { return layout_; }
 
@@ -42,10 +46,11 @@ class Outlet {
     ++rows_;
     if (direct_ != nullptr && agenda_.is_idle()) [[likely]]
       return direct_->receive(row);
-    enqueue(row);
+    enqueue_within_limit(row);
   }
 
-  /// For a row that arises before its publisher's turn.
+  /// For a row that arises before its publisher's turn. The limit on queued rows is not checked, as these may
+  /// be the changes of a shared table that is being loaded, however large.
   void publish_later(const std::byte* row) {
     ++rows_;
     enqueue(row);
@@ -67,12 +72,13 @@ class Outlet {
   };
 
   void choose_direct();
+  void enqueue_within_limit(const std::byte* row);
   void enqueue(const std::byte* row);
 
   std::uint64_t rows_ = 0;
   RowReceiver* direct_ = nullptr;
   Agenda& agenda_;
-  Arena& arena_;
+  const plan::Node& node_;
   std::vector<Reader> readers_;
   RowLayout layout_;
   Validity validity_;

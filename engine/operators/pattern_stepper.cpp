@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/budget.hpp"
 #include "base/text.hpp"
 #include "weir/error.hpp"
 
@@ -28,6 +29,7 @@ PatternStepper::PatternStepper(const plan::RowPattern& pattern, PatternCondition
       reached_for_(program_.size()) {}
 
 void PatternStepper::start_list() {
+  Budget::check();
   next_.clear();
   reached_.clear();
   ++list_;

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "operators/operator.hpp"
-#include "schema/row_copy.hpp"
 
 namespace weir {
 namespace {
@@ -20,7 +19,7 @@ class Ranking final : public Operator {
 
   void receive(const std::byte* row) override {
     if (rows_.empty()) wake();
-    rows_.push_back({lasting_row(input(), row, context().arena), rows_.size()});
+    rows_.push_back({queued().keep(input(), row), rows_.size()});
   }
 
   void take_waiting_rows() override {
@@ -28,11 +27,14 @@ class Ranking final : public Operator {
     const auto begin = rows_.begin() + std::min(ranking_.offset, std::ssize(rows_));
     const auto end = begin + std::min(ranking_.limit.value_or(std::ssize(rows_)), rows_.end() - begin);
     std::partial_sort(rows_.begin(), end, rows_.end(), [&](const Arrival& a, const Arrival& b) {
+      Budget::check();
       const std::int64_t sign = compare_rows(keys_, a.row, b.row);
       return sign != 0 ? sign < 0 : a.number < b.number;
     });
-    for (const Arrival& chosen : std::span(begin, end))
+    for (const Arrival& chosen : std::span(begin, end)) {
+      const Arena::Scope scratch = scratch_of_row();
       conclude(output_.run(context(), &chosen.row), output_, chosen.row);
+    }
     rows_.clear();
   }
 

@@ -34,7 +34,7 @@ RejectWriter::RejectWriter(const OperatorSetup& setup, std::string stream, RowLa
 
 void RejectWriter::reject(const std::byte* row, const Rejection& why, const RowOrigin& origin) {
   faults_.count_reject(is_read(), stream_, why, origin);
-  Arena& arena = context().arena;
+  Arena& arena = queued().arena();
   std::byte* rejected = mapper_.map(row, arena);
   const std::string code = std::to_string(static_cast<int>(why.code));
   const std::array<std::string_view, kRejectColumns.size()> texts{code, why.message, origin.source,

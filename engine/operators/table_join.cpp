@@ -33,6 +33,7 @@ class TableJoin final : public TableFinder {
     while (taken_ + held_back_ < waiting.size()) {
       const std::byte* row = waiting[taken_++];
       for (const Rank other : join_.joins_in_step) agenda_.hold_back(other, waiting.size() - taken_);
+      const Arena::Scope scratch = scratch_of_row();
       receive(row);
     }
     if (taken_ < waiting.size()) return;
@@ -58,6 +59,7 @@ class TableJoin final : public TableFinder {
     if (!slots) return;
     bool needs_row_of_nulls = join_.keeps_unmatched;
     for (const Slot slot : *slots) {
+      const Arena::Scope scratch = scratch_of_row();
       const std::array rows{row, table().row(slot)};
       const Status status = matched_.run(context(), rows.data());
       if (status == kNoMatch) continue;

@@ -27,6 +27,7 @@ class TableFollower : public Operator, TableWatcher {
 
   void take_waiting_rows() override {
     for (const Slot slot : changed_) {
+      const Arena::Scope scratch = scratch_of_row();
       is_changed_[slot] = false;
       follow(slot);
     }
@@ -210,6 +211,7 @@ class TableGroups final : public TableFollower {
   }
 
   void emit(Slot group) {
+    const Arena::Scope scratch = scratch_of_row();
     GroupHead& head = head_of(group);
     head.is_touched = false;
     const Status status = run_on(output_, group);

@@ -1,7 +1,6 @@
 #include "lower/lists.hpp"
 #include "operators/operator.hpp"
 #include "schema/packed_list.hpp"
-#include "schema/row_copy.hpp"
 
 namespace weir {
 namespace {
@@ -38,22 +37,30 @@ class Unnest final : public Operator {
     output_ = compile(code);
   }
 
+  // The row is kept first, so that the rows that are made of it share its long values while they wait.
   void receive(const std::byte* row) override {
-    Arena& arena = context().arena;
-    const std::array rows{lasting_row(input(), row, arena)};
-    const Status prepared = prepare_.run(context(), rows.data());
-    if (prepared != Status::Done) return drop(prepared, prepare_, input(), row);
-    const std::size_t count = row_count();
-    for (position_ = 1; position_ <= count; ++position_) {
-      const Arena::Mark mark = arena.mark();
-      const Status status = output_.run(context(), rows.data());
-      conclude(status, output_, row);
-      // Unless a row or an error waits for its turn, nothing that was made for this element is needed again.
-      if (status == Status::Skipped || agenda_.is_idle()) arena.rewind(mark);
-    }
+    const QueuedRows::Mark mark = queued().mark();
+    expand(queued().keep(input(), row));
+    free_if_nothing_waits(mark);
   }
 
  private:
+  void expand(const std::byte* row) {
+    const Status prepared = prepare_.run(context(), &row);
+    if (prepared != Status::Done) return drop(prepared, prepare_, input(), row);
+    const std::size_t count = row_count();
+    const QueuedRows::Mark mark = queued().mark();
+    for (position_ = 1; position_ <= count; ++position_) {
+      const Arena::Scope scratch = scratch_of_row();
+      conclude(output_.run(context(), &row), output_, row);
+      free_if_nothing_waits(mark);
+    }
+  }
+
+  void free_if_nothing_waits(const QueuedRows::Mark& mark) {
+    if (agenda_.is_idle()) agenda_.queued().rewind(mark);
+  }
+
   std::size_t row_count() const {
     std::size_t longest = unnest_.keeps_unmatched ? 1 : 0;
     for (const Column& list : layout_.columns()) {
@@ -64,7 +71,7 @@ class Unnest final : public Operator {
     return longest;
   }
 
-  const Agenda& agenda_;
+  Agenda& agenda_;
   const plan::Unnest& unnest_;
   RowLayout layout_;
   std::vector<std::byte> lists_;

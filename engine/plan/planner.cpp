@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "plan/module_planner.hpp"
+#include "plan/row_growth.hpp"
 #include "plan/run_order.hpp"
 #include "plan/simplify.hpp"
 #include "plan/stream_sources.hpp"
@@ -17,6 +18,7 @@ void complete_plan(Plan& plan, Diagnostics& diagnostics) {
   if (diagnostics.has_errors()) return;
   note_sources(plan);
   simplify(plan);
+  refuse_multiplied_rows(plan, diagnostics);
   find_ways_to_writes(plan, diagnostics);
 }
 

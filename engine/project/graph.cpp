@@ -131,6 +131,8 @@ void Graph::join_delays() {
     if (const auto* delay = each->node().as<plan::Delay>())
       delays[delay->id] = static_cast<Delay*>(each.get());
   }
+  const auto growth = std::make_shared<DelayGrowth>();
+  for (const auto& [id, delay] : delays) delay->share(growth);
   for (const auto& each : operators_) {
     if (const auto* intake = each->node().as<plan::DelayIntake>())
       static_cast<DelayIntake&>(*each).feed(*delays.at(intake->id));

@@ -19,7 +19,7 @@ constexpr std::uint64_t kMostTimers = 50'000'000;
 Machine::Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options, Log& log)
     : plan_(std::move(plan)),
       options_(std::move(options)),
-      agenda_(plan_->nodes.size()),
+      agenda_(plan_->nodes.size(), context_.pool),
       faults_(context_, log, plan_->given_values),
       backend_(ir::make_backend(options_.kernels, &context_, log)),
       tables_(open_tables()),

@@ -180,6 +180,7 @@ class Machine {
   void settle() {
     if (!agenda_.is_idle()) agenda_.run();
     if (context_.arena.used() != 0) context_.arena.reset();
+    agenda_.queued().clear();
   }
 
   void push_slowly(const Port& port, const std::byte* row, const Arrival& arrival, Nanos time,

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "schema/row_copy.hpp"
+
+namespace weir {
+
+namespace plan {
+struct Node;
+}  // namespace plan
+
+/// The memory of the rows that wait for an operator's turn, which lasts until the current input is done. It
+/// is apart from the kernels' scratch memory, so that scratch can be reused after each row.
+class QueuedRows {
+ public:
+  /// The limit on this memory grows with `state`.
+  explicit QueuedRows(const Pool& state) : state_(state) {}
+
+  Arena& arena() { return arena_; }
+  const std::byte* keep(const RowLayout& layout, const std::byte* row) {
+    return lasting_row(layout, row, arena_);
+  }
+  /// Counts a kept row's places in its readers' queues. Past the limit it throws an Error, which ends the
+  /// project.
+  void count_readers(std::size_t readers, const plan::Node& publisher) {
+    usage_.pointer_bytes += readers * sizeof(const std::byte*);
+    if (arena_.used() + usage_.pointer_bytes > usage_.next_check) [[unlikely]]
+      check(publisher);
+  }
+
+  struct Usage {
+    std::size_t pointer_bytes = 0;
+    std::size_t next_check = kFirstCheck;
+  };
+  struct Mark {
+    Arena::Mark arena;
+    Usage usage;
+  };
+  Mark mark() const { return {arena_.mark(), usage_}; }
+  /// Frees the rows that were kept since the mark, none of which may still wait.
+  void rewind(const Mark& mark) {
+    arena_.rewind(mark.arena);
+    usage_ = mark.usage;
+  }
+  void clear() {
+    if (arena_.used() != 0) rewind({});
+  }
+
+ private:
+  static constexpr std::size_t kFirstCheck = std::size_t{1} << 20U;
+
+  void check(const plan::Node& publisher);
+
+  Arena arena_;
+  Usage usage_;
+  const Pool& state_;
+};
+
+}  // namespace weir
