@@ -1,4 +1,5 @@
-// Measures the daemon on loopback. usage: weir_daemon_bench WEIR, in a folder that it may fill.
+// Measures the daemon on loopback. usage: weir_daemon_bench WEIR [tables], in a folder that it may fill.
+// With `tables`, it measures only reads of a table.
 #include <algorithm>
 #include <deque>
 #include <thread>
@@ -162,6 +163,46 @@ void measure_posting(const std::string& program) {
              median_of(rates), median_of(ratios));
 }
 
+/// The median time of a read, in microseconds. A row is written before each.
+double time_of_read(const DaemonProcess& daemon, const std::string& request) {
+  asio::io_context context;
+  Client writer(context, daemon.port());
+  std::vector<double> times;
+  for (int i = 0; i < 200; ++i) {
+    writer.post(fmt::format("n,note\n{},x\n", -i));
+    times.push_back(1e6 *
+                    seconds_of([&] { Client(context, daemon.port()).ask(request, "}\n\r\n0\r\n\r\n"); }));
+  }
+  return median_of(times);
+}
+
+void measure_table_reads(const std::string& program) {
+  const auto query = [](std::string_view sql) {
+    return fmt::format("POST /v1/query/p HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{}",
+                       sql.size(), sql);
+  };
+  const std::vector<std::pair<std::string, std::string>> reads{
+      {"WHERE n = 7", query("SELECT * FROM Rows WHERE n = 7")},
+      {"LIMIT 1", query("SELECT * FROM Rows LIMIT 1")},
+      {"?limit=1", "GET /v1/tables/p/Rows?limit=1 HTTP/1.1\r\nHost: localhost\r\n\r\n"}};
+  const auto times_at = [&](int size) {
+    const DaemonProcess daemon(program, "CREATE TABLE Rows (n long KEY, note string);");
+    std::string csv = "n,note\n";
+    for (int n = 0; n < size; ++n) csv += fmt::format("{},x\n", n);
+    asio::io_context context;
+    Client(context, daemon.port()).post(csv);
+    std::vector<double> times;
+    for (const auto& [name, request] : reads) times.push_back(time_of_read(daemon, request));
+    return times;
+  };
+  const std::vector<double> small = times_at(1000);
+  const std::vector<double> large = times_at(1'000'000);
+  for (std::size_t i = 0; i < reads.size(); ++i) {
+    fmt::print("table read, {}: {:.0f} us at 1,000,000 rows, against {:.0f} at 1,000; ratio {:.2f}\n",
+               reads[i].first, large[i], small[i], large[i] / small[i]);
+  }
+}
+
 /// The median, in microseconds.
 double round_trip(Tcp::socket& out, Tcp::socket& back) {
   constexpr std::string_view kRow = "{\"n\":1,\"note\":\"x\"}\n";
@@ -235,7 +276,10 @@ int main(int argc, char** argv) {
   descriptors.rlim_cur = descriptors.rlim_max;
   ::setrlimit(RLIMIT_NOFILE, &descriptors);
   try {
-    if (argc != 2) throw std::runtime_error("usage: weir_daemon_bench WEIR");
+    const bool only_tables = argc == 3 && argv[2] == std::string_view("tables");
+    if (argc != 2 && !only_tables) throw std::runtime_error("usage: weir_daemon_bench WEIR [tables]");
+    measure_table_reads(argv[1]);
+    if (only_tables) return 0;
     for (const auto measure :
          {measure_round_trip, measure_posting, measure_idling, measure_stall, measure_subscribers})
       measure(argv[1]);

@@ -88,6 +88,9 @@ AdHocQuery plan_ad_hoc_query(const PlanRequest& request, const Plan& running,
   keep_only_what_is_read(query);
   if (query.is_live) refuse_ranked_tables(query.plan, diagnostics);
   diagnostics.throw_if_errors();
+  if (query.is_live) return query;
+  for (AdHocQuery::CopiedTable& table : query.tables)
+    table.rows = rows_read(query.plan, table.copy, evaluator);
   return query;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/planner.hpp"
+#include "plan/rows_read.hpp"
 
 namespace weir::plan {
 
@@ -14,6 +15,7 @@ struct AdHocQuery {
   struct CopiedTable {
     TableId original;
     TableId copy;
+    RowsRead rows = {.first = RowsRead::kAll};
   };
 
   Plan plan;

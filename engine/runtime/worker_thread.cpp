@@ -24,28 +24,32 @@ void run(Worker& worker, WaitGraph& waits) {
   }
 }
 
+void conclude_worker(Worker& worker, WaitGraph& waits, const std::exception_ptr& failure) {
+  if (failure) worker.give_up(message_of(failure));
+  waits.forget(*worker.bell());
+  worker.leave_thread();
+}
+
 }  // namespace
+
+std::exception_ptr run_worker(Worker& worker, WaitGraph& waits) {
+  std::exception_ptr failure;
+  try {
+    run(worker, waits);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  conclude_worker(worker, waits, failure);
+  return failure;
+}
 
 std::jthread start_worker(Worker& worker, WaitGraph& waits,
                           const std::function<void(const std::exception_ptr&)>& on_end) {
-  const auto conclude = [&worker, &waits, on_end](const std::exception_ptr& failure) {
-    if (failure) worker.give_up(message_of(failure));
-    waits.forget(*worker.bell());
-    worker.leave_thread();
-    on_end(failure);
-  };
   try {
-    return start_thread([&worker, &waits, conclude] {
-      std::exception_ptr failure;
-      try {
-        run(worker, waits);
-      } catch (...) {
-        failure = std::current_exception();
-      }
-      conclude(failure);
-    });
+    return start_thread([&worker, &waits, on_end] { on_end(run_worker(worker, waits)); });
   } catch (...) {
-    conclude(std::current_exception());
+    conclude_worker(worker, waits, std::current_exception());
+    on_end(std::current_exception());
     return {};
   }
 }

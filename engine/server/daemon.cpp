@@ -4,6 +4,7 @@
 
 #include "connectors/network/network_thread.hpp"
 #include "server/listener.hpp"
+#include "server/query_thread.hpp"
 
 namespace weir::server {
 namespace {
@@ -12,6 +13,8 @@ using Clock = std::chrono::steady_clock;
 
 /// For bodies that are on their way in, and again for rows that are on their way out.
 constexpr std::chrono::seconds kGrace{5};
+/// For a live query that is cancelled to tell its client so.
+constexpr std::chrono::seconds kLastWords{1};
 /// One may be held up by an undeploy.
 constexpr std::size_t kBackgroundThreads = 3;
 
@@ -80,6 +83,10 @@ RunResult Daemon::stop() {
     site.is_stopping = true;
     site.taps.expect_end();
     listener.close();
+    // A live query has yet to get the projects' last rows.
+    for (const QueryThread* query : site.query_threads) {
+      if (!query->is_live()) query->budget()->cancel(std::string(kDaemonIsStopping));
+    }
   });
   const std::shared_ptr view = parts_->catalog.view();
   for (const auto& worker : view->workers) worker->hurry();
@@ -88,6 +95,11 @@ RunResult Daemon::stop() {
 
   RunResult result = parts_->catalog.stop();
   wait_until([&] { return listener.has_ended(); }, Clock::now() + kGrace);
+  parts_->on_network([&] {
+    for (const QueryThread* query : site.query_threads)
+      query->budget()->cancel(std::string(kDaemonIsStopping));
+  });
+  wait_until([&] { return site.queries == 0; }, Clock::now() + kLastWords);
   parts_->on_network([&] { listener.cut_off(Listener::Which::All); });
   wait_until([&] { return listener.has_ended(); });
   parts_->on_network([] {});

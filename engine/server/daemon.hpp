@@ -18,8 +18,8 @@ class Daemon {
 
   /// `HOST:PORT`
   const std::string& address() const;
-  /// Refuses new requests, lets those under way end, runs every row that was taken, and sends what came of
-  /// it.
+  /// Refuses new requests, cancels one-shot queries, lets other requests end, runs every row that was taken,
+  /// and sends what came of it.
   RunResult stop();
 
  private:

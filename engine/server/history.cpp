@@ -2,14 +2,12 @@
 
 namespace weir::server {
 
-History::History(const Named& named, Encoding encoding, Site& site)
+History::History(const Exchange& exchange, const Named& named, Encoding encoding, Site& site)
     : named_(named),
-      site_(site),
+      thread_(exchange, site),
       target_(whole_stream(named.plan(), named.stream())),
       encoder_(encoding, target_.layout) {
   target_.follows_columns = encoding == Encoding::JsonLines;
-  site.check_room_for_query();
-  running_.emplace(site.queries);
 }
 
 Task<> History::open(std::uint64_t after) {
@@ -17,7 +15,7 @@ Task<> History::open(std::uint64_t after) {
   const std::function<void()> start = [this] {
     rerun_.emplace(*named_.worker->archive(), std::vector<Rerun::Stream>{{target_, channel_within_thread()}});
   };
-  co_await site_.in_background(start);
+  co_await thread_.run(start);
 }
 
 Task<> History::write(std::uint64_t until, RowWriter& writer) {
@@ -33,8 +31,7 @@ Task<> History::write(std::uint64_t until, RowWriter& writer) {
     });
   };
   while (has_more) {
-    if (site_.is_stopping) throw Error("the daemon is stopping");
-    co_await site_.in_background(run);
+    co_await thread_.run(run);
     for (const std::string& piece : pieces) co_await writer.write(piece);
     pieces.clear();
   }
@@ -42,7 +39,7 @@ Task<> History::write(std::uint64_t until, RowWriter& writer) {
 
 Task<> History::close() {
   const std::function<void()> free = [this] { rerun_.reset(); };
-  co_await site_.in_background(free);
+  co_await thread_.clean_up(free);
 }
 
 }  // namespace weir::server

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "runtime/rerun.hpp"
+#include "server/query_thread.hpp"
 #include "server/routes.hpp"
 #include "server/row_writer.hpp"
 
@@ -13,7 +14,7 @@ namespace weir::server {
 class History {
  public:
   /// Throws an HttpError at max_queries.
-  History(const Named& named, Encoding encoding, Site& site);
+  History(const Exchange& exchange, const Named& named, Encoding encoding, Site& site);
 
   Task<> open(std::uint64_t after);
   /// The number of the last row that was written. It starts above `after` if the journal has been trimmed.
@@ -25,8 +26,7 @@ class History {
 
  private:
   const Named& named_;
-  Site& site_;
-  std::optional<Counted> running_;
+  QueryThread thread_;
   FeedTarget target_;
   RowEncoder encoder_;
   std::optional<Rerun> rerun_;

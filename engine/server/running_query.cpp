@@ -1,5 +1,8 @@
 #include "server/running_query.hpp"
 
+#include <fmt/core.h>
+
+#include "base/text.hpp"
 #include "cluster/wiring.hpp"
 #include "lower/expressions.hpp"
 
@@ -7,6 +10,27 @@ namespace weir::server {
 namespace {
 
 constexpr std::size_t kMessageOfError = 2;
+/// A query's plan declares all the streams and tables of its project. This much of it is not counted.
+constexpr std::int64_t kFreeForCode = std::int64_t{32} << 20U;
+
+void limit_memory(Budget& budget, std::size_t limit, std::int64_t for_code) {
+  budget.limit_memory(
+      limit + std::clamp<std::int64_t>(for_code, 0, kFreeForCode),
+      fmt::format("the query needs more than max_query_memory, which is {}", size_text(limit)));
+}
+
+std::vector<Slot> slots_read(const StoredTable& table, const plan::RowsRead& read) {
+  std::vector<Slot> slots = table.lowest_slots(read.first);
+  if (read.keys.empty() || slots.size() == table.size()) return slots;
+  KernelContext context;
+  lower::KeyCodec codec(table.key_layout(), context);
+  for (const std::vector<Value>& key : read.keys) {
+    if (const Slot slot = table.find(codec.encode(key)); slot != StoredTable::kAbsent) slots.push_back(slot);
+  }
+  std::ranges::sort(slots);
+  slots.erase(std::ranges::unique(slots).begin(), slots.end());
+  return slots;
+}
 
 /// What the columns of the copied streams have to do with time is what it was in the running project.
 plan::TimeFacts times_brought(const plan::AdHocQuery& query, const plan::Plan& running,
@@ -21,8 +45,12 @@ plan::TimeFacts times_brought(const plan::AdHocQuery& query, const plan::Plan& r
 
 RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, const CompiledProject& running,
                            const plan::TimeFacts& times, const Registry& registry,
-                           const ServerSettings& settings, Log& log)
-    : source_(std::move(source)), running_(running.plan), max_backlog_(settings.max_backlog) {
+                           const ServerSettings& settings, std::shared_ptr<Budget> budget, Log& log)
+    : source_(std::move(source)),
+      running_(running.plan),
+      max_backlog_(settings.max_backlog),
+      budget_(std::move(budget)) {
+  limit_memory(*budget_, settings.max_query_memory, kFreeForCode);
   const plan::PlanRequest request{.project = "query",
                                   .module = std::make_shared<const SourceFile>("<query>", std::move(sql)),
                                   .registry = registry};
@@ -31,7 +59,7 @@ RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, cons
   plan::check_time(query.plan, times_brought(query, *running_, times), diagnostics);
   diagnostics.throw_if_errors();
   for (const auto& [original, copy] : query.streams) cluster::check_can_be_read(running, original);
-  for (const auto& [original, copy] : query.tables)
+  for (const auto& [original, copy, rows] : query.tables)
     cluster::check_can_be_read(running, running_->tables[original].stream);
   streams_ = std::move(query.streams);
   tables_ = std::move(query.tables);
@@ -42,12 +70,13 @@ RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, cons
   own.machine.kernels = running.settings.machine.kernels;
   // The clocks of partitions differ.
   if (running.spread) own.machine.late = LatePolicy::Accept;
-  own.max_memory = settings.max_query_memory;
   worker_ = std::make_shared<Worker>(
       CompiledProject{std::make_shared<const plan::Plan>(std::move(query.plan)), own}, log);
+  limit_memory(*budget_, settings.max_query_memory, budget_->bytes_in_use());
 }
 
-RunningQuery::~RunningQuery() {
+void RunningQuery::stop() {
+  budget_->cancel("the query has ended");
   if (channel_) channel_->abandon();
   worker_->request_end(Ending::Broken);
 }
@@ -62,9 +91,14 @@ bool RunningQuery::attach() {
     targets.push_back(whole_stream(running, stream, static_cast<std::uint32_t>(targets.size())));
     inflows.push_back(std::move(inflow));
   };
-  for (const auto& [original, copy] : tables_) {
+  for (const auto& [original, copy, rows] : tables_) {
     const plan::Table& table = running.tables[original];
-    copies_.emplace_back(RowLayout(table.schema)).copy_table(source_->machine().table(original));
+    const StoredTable& stored = source_->machine().table(original);
+    const std::vector<Slot> slots = slots_read(stored, rows);
+    {
+      const Budget::Scope scope(*budget_);
+      copies_.emplace_back(RowLayout(table.schema)).copy(stored, slots);
+    }
     feed(table.changes,
          {.way = {.layout = RowLayout(running.schema_of(table.changes))}, .copied_table = copy});
   }
@@ -74,8 +108,11 @@ bool RunningQuery::attach() {
   if (!is_live_) return true;
   channel_ = std::make_shared<Channel>(ChannelSize{}, source_->bell(), worker_->bell());
   worker_->add_input({channel_, std::move(inflows)});
-  source_->add_output({channel_, std::move(targets), true, OutputChannel::Reader::Client, max_backlog_,
-                       [flag = has_fallen_behind_] { *flag = true; }});
+  source_->add_output(
+      {channel_, std::move(targets), true, OutputChannel::Reader::Client, max_backlog_,
+       [budget = budget_, most = max_backlog_] {
+         budget->cancel(fmt::format("this query is too slow: it fell more than {} behind", size_text(most)));
+       }});
   return true;
 }
 
@@ -83,19 +120,23 @@ void RunningQuery::load_tables() {
   worker_->host()->run_input([this](Machine& machine) {
     if (first_time_ != kNoTime) machine.advance_to(first_time_);
     machine.load_tables([this](std::deque<StoredTable>& tables) {
-      for (std::size_t i = 0; i < tables_.size(); ++i) {
-        for (const std::byte* row : copies_[i].rows()) tables[tables_[i].copy].put(row);
+      for (const plan::AdHocQuery::CopiedTable& copied : tables_) {
+        RowSet& rows = copies_.front();
+        StoredTable& table = tables[copied.copy];
+        rows.sort_by_key();
+        table.reserve(rows.rows().size());
+        for (const std::byte* row : rows.rows()) table.insert(row);
+        copies_.pop_front();
       }
     });
   });
-  copies_.clear();
 }
 
 std::unique_ptr<RowSet> RunningQuery::run_once() {
   const Graph& graph = worker_->machine().graph();
   StreamPoint& errors = graph.stream(worker_->plan().stream_at("ERRORS", {}));
   auto rows = std::make_unique<RowSet>(graph.stream(result_).layout());
-  RowSet failures(errors.layout());
+  RowSet failures(errors.layout(), 1);
   graph.stream(result_).subscribe(*rows);
   errors.subscribe(failures);
   load_tables();
@@ -105,10 +146,10 @@ std::unique_ptr<RowSet> RunningQuery::run_once() {
                   std::get<std::string>(failure.back()));
 }
 
-void RunningQuery::start() {
+void RunningQuery::run_live() {
   worker_->expect_thread(Worker::Mode::Recorded);
-  thread_ =
-      start_worker(*worker_, waits_, [](const std::exception_ptr& /*failure, which its client is told*/) {});
+  WaitGraph waits;
+  run_worker(*worker_, waits);
 }
 
 }  // namespace weir::server

@@ -1,7 +1,5 @@
 #include "server/site.hpp"
 
-#include <fmt/core.h>
-
 namespace weir::server {
 namespace {
 
@@ -45,9 +43,9 @@ Task<> await_elsewhere(net::Executor executor, std::function<void(Work)> post, W
 
 }  // namespace
 
-Task<> Site::in_background(Work work) {
+Task<> Site::in_threads(PumpThreads& threads, Work work) const {
   return await_elsewhere(
-      executor, [this](Work step) { background.post(std::move(step)); }, std::move(work), std::nullopt);
+      executor, [&threads](Work step) { threads.post(std::move(step)); }, std::move(work), std::nullopt);
 }
 
 Task<> Site::in_project(Worker& worker, Work work) const {
@@ -60,12 +58,7 @@ Task<> Site::await_start(Outbox& outbox) const {
   if (!outbox.rows_before && !outbox.ending) co_await outbox.news.wait_for(settings.request_timeout);
   if (outbox.rows_before) co_return;
   if (!outbox.ending) refuse_held_up();
-  throw HttpError(503, outbox.ending->empty() ? "the daemon is stopping" : *outbox.ending);
-}
-
-void Site::check_room_for_query() const {
-  if (queries >= settings.max_queries)
-    throw HttpError(429, fmt::format("max_queries is {}, and that many are running", settings.max_queries));
+  throw HttpError(503, outbox.ending->empty() ? std::string(kDaemonIsStopping) : *outbox.ending);
 }
 
 }  // namespace weir::server

@@ -86,7 +86,7 @@ class Following {
   /// Gives why it could not, once it has begun to answer.
   Task<std::string> catch_up(std::uint64_t after, std::uint64_t rows) {
     outbox_.reset();
-    History history(named_, writer_.encoding(), site_);
+    History history(exchange_, named_, writer_.encoding(), site_);
     co_await history.open(after);
     if (history.position() != after && !is_daemon())
       throw HttpError(410, fmt::format("the journal has been trimmed, and has only the rows after {}",
@@ -140,16 +140,15 @@ Task<> get_table(Exchange& exchange, Site& site) {
   if (has_limit && follows) throw HttpError(400, "'follow' is for every row, and 'limit' for some");
   const std::size_t most = has_limit ? whole_number(limit->second, "'limit'") : SIZE_MAX;
 
-  site.check_room_for_query();
-  std::optional<Counted> copying(site.queries);
+  std::optional<QueryThread> thread(std::in_place, exchange, site);
   // A deploy may come first.
   auto rows = std::make_shared<std::optional<RowSet>>();
   std::function<void()> copy = [rows, most, &worker = *named.worker, name = plan.tables[table].name] {
     const std::vector<plan::Table>& tables = worker.plan().tables;
     const auto found = std::ranges::find(tables, name, &plan::Table::name);
-    if (found != tables.end())
-      rows->emplace(RowLayout(found->schema))
-          .copy_table(worker.machine().table(found - tables.begin()), most);
+    if (found == tables.end()) return;
+    const StoredTable& stored = worker.machine().table(found - tables.begin());
+    rows->emplace(RowLayout(found->schema)).copy(stored, stored.lowest_slots(most));
   };
   std::shared_ptr<Outbox> changes;
   if (follows) {
@@ -161,13 +160,15 @@ Task<> get_table(Exchange& exchange, Site& site) {
   }
   named.refuse_if_failed();
   if (!*rows) throw HttpError(404, "a deploy has removed the table " + named.path);
-  const RowSet& copied = **rows;
+  RowSet& copied = **rows;
+  const std::function<void()> sort = [&] { copied.sort_by_key(); };
+  co_await thread->run(sort);
   exchange.headers.emplace_back("Weir-Rows", std::to_string(copied.rows().size()));
   co_await writer.start(copied.layout());
   co_await writer.write(copied);
   copy = nullptr;
   rows.reset();
-  copying.reset();
+  thread.reset();
 
   std::string reason;
   if (follows) {

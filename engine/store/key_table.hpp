@@ -48,6 +48,11 @@ class KeyTable {
   Slot insert(const KeyWord* key);
   void erase(Slot slot);
   void clear();
+  /// Allocates the records of that many keys at once.
+  void reserve(std::size_t keys) {
+    records_.reserve(keys * record_words_);
+    first_record_ = records_.data();
+  }
 
   std::size_t size() const { return size_; }
   bool has(Slot slot) const { return (*key(slot) & lower::KeyLayout::kIsKey) != 0; }

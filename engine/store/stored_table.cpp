@@ -8,6 +8,14 @@
 
 namespace weir {
 
+bool has_lower_key(const RowLayout& layout, const std::vector<std::size_t>& key, const std::byte* a,
+                   const std::byte* b) {
+  for (const std::size_t column : key) {
+    if (const std::int64_t order = compare_values(layout[column], a, b); order != 0) return order < 0;
+  }
+  return false;
+}
+
 StoredTable::StoredTable(const plan::Table& table, StoreDriver* driver, KernelContext& context,
                          ir::Backend& backend)
     : declaration_(table),
@@ -22,13 +30,21 @@ StoredTable::StoredTable(const plan::Table& table, StoreDriver* driver, KernelCo
 }
 
 void StoredTable::sort_by_key(std::vector<Slot>& slots) const {
-  std::ranges::sort(slots, [&](Slot a, Slot b) {
-    for (const std::size_t column : declaration_.key) {
-      if (const std::int64_t order = compare_values(layout_[column], row(a), row(b)); order != 0)
-        return order < 0;
-    }
-    return false;
+  std::ranges::sort(slots,
+                    [&](Slot a, Slot b) { return has_lower_key(layout_, declaration_.key, row(a), row(b)); });
+}
+
+std::vector<Slot> StoredTable::lowest_slots(std::size_t count) const {
+  if (count == 0) return {};
+  if (lowest_ && count < size()) return lowest_->first(count);
+  std::vector<Slot> slots;
+  slots.reserve(size());
+  rows_.for_each([&](Slot slot) { slots.push_back(slot); });
+  if (count >= size()) return slots;
+  lowest_ = std::make_unique<KeyHeap>(std::move(slots), [this](Slot a, Slot b) {
+    return has_lower_key(layout_, declaration_.key, row(a), row(b));
   });
+  return lowest_->first(count);
 }
 
 void StoredTable::find_by_index(std::size_t index, const KeyWord* key, std::vector<Slot>& slots) const {
@@ -138,6 +154,7 @@ Slot StoredTable::add_quietly(const KeyWord* key, const std::byte* row, Version 
   std::byte* const stored = stamped(slot, version);
   copy_words(stored, row, layout_.size());
   keep_strings(layout_, stored, context_.pool);
+  if (lowest_) lowest_->insert(slot);
   return slot;
 }
 
@@ -161,6 +178,7 @@ void StoredTable::replace_with_bytes(std::byte* stored, const std::byte* row) {
 void StoredTable::erase(Slot slot, Version version) {
   const std::byte* const stored = stamped(slot, version);
   notify(slot, stored, nullptr);
+  if (lowest_) lowest_->erase(slot);
   release_strings(layout_, stored, context_.pool);
   rows_.erase(slot);
 }

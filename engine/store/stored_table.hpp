@@ -4,10 +4,15 @@
 
 #include "plan/plan.hpp"
 #include "schema/row_copy.hpp"
+#include "store/key_heap.hpp"
 #include "store/store_driver.hpp"
 #include "store/table_index.hpp"
 
 namespace weir {
+
+/// Whether row `a` comes before row `b` in the order of the key's columns.
+bool has_lower_key(const RowLayout& layout, const std::vector<std::size_t>& key, const std::byte* a,
+                   const std::byte* b);
 
 /// A table's rows, as one project has them. A row keeps its slot for as long as it is there, but any write
 /// may move its bytes.
@@ -43,6 +48,11 @@ class StoredTable final : public Replica {
   void for_each_unordered(const Visit& visit) const {
     rows_.for_each(visit);
   }
+
+  /// The slots of the `count` rows with the lowest keys, in no particular order. The first call that leaves
+  /// rows out builds a heap, which writes then keep up, so later calls do not depend on the table's size.
+  std::vector<Slot> lowest_slots(std::size_t count) const;
+  void reserve(std::size_t rows) { rows_.reserve(rows); }
 
   /// One key column as a file has it, or several as a record of CSV.
   void append_key_text(std::string& out, const std::byte* row) const;
@@ -128,6 +138,8 @@ class StoredTable final : public Replica {
   std::vector<TableWatcher*> watchers_;
   std::vector<std::byte> replaced_;
   std::unique_ptr<StoreLink> link_;
+  /// Null until `lowest_slots` needs it.
+  mutable std::unique_ptr<KeyHeap> lowest_;
   Version commits_ = 0;
   std::uint64_t writes_ = 0;
   std::uint64_t loads_ = 0;
