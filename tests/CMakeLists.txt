@@ -26,6 +26,9 @@ foreach(label ${labels})
     ENVIRONMENT ${tsan_options})
 endforeach()
 
+# g++ warns of a replaced operator delete that it can inline.
+set_source_files_properties(api/allocation_counter.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 add_test(NAME packaging-from-git CONFIGURATIONS Thorough COMMAND weir_tests --no-skip --test-case=FetchContent*)
 set_tests_properties(packaging-from-git PROPERTIES LABELS packaging FAIL_REGULAR_EXPRESSION "test cases: +0 "
   TIMEOUT 3600)

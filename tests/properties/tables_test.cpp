@@ -30,7 +30,7 @@ constexpr std::string_view kModule = R"(
     FROM T WHERE id <> 3 GROUP BY team;
 )";
 
-using Key = std::pair<std::string, std::int64_t>;
+using ModelKey = std::pair<std::string, std::int64_t>;
 using Number = std::optional<std::int64_t>;
 
 struct Stored {
@@ -39,11 +39,11 @@ struct Stored {
 
   bool operator==(const Stored&) const = default;
 };
-using RowsByKey = std::map<Key, Stored>;
+using RowsByKey = std::map<ModelKey, Stored>;
 
 struct Op {
   std::int64_t kind;
-  Key key;
+  ModelKey key;
   Stored values;
 };
 
@@ -108,7 +108,7 @@ struct Model {
   }
 
   std::map<std::string, std::string> teams() const {
-    std::map<std::string, std::vector<std::pair<Key, Number>>> groups;
+    std::map<std::string, std::vector<std::pair<ModelKey, Number>>> groups;
     for (const auto& [key, row] : rows) {
       if (key.second != 3) groups[text_of(row.team)].emplace_back(key, row.n);
     }
@@ -137,7 +137,7 @@ struct Model {
   std::size_t errors = 0;
 };
 
-std::pair<Key, Stored> row_in(const Value& tuple) {
+std::pair<ModelKey, Stored> row_in(const Value& tuple) {
   const std::vector<Value>& members = std::get<TupleValue>(tuple).members;
   return {{std::get<std::string>(members[1]), std::get<std::int64_t>(members[0])},
           {is_null(members[2]) ? std::nullopt : std::optional(std::get<std::string>(members[2])),
