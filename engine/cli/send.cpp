@@ -70,7 +70,7 @@ std::string key_suffix_for(const std::string& path, const std::string& glob) {
   return fmt::format(":{:016x}", Fingerprint().add(below).value());
 }
 
-/// The 10 s for which a file is tried again, counted from its first failure.
+/// The 10 s for which a file is tried again, counted from the first failure of an outage.
 class RetryWindow {
  public:
   static constexpr std::chrono::seconds kLength{10};
@@ -160,10 +160,14 @@ class FileSender {
     };
     while (true) {
       request_.connect_timeout = window.time_left();
+      const auto begun = std::chrono::steady_clock::now();
       net::HttpAnswer answer;
       try {
         answer = net::ask(request_);
       } catch (const net::ConnectionError& error) {
+        // A connection that has lasted means that the earlier outage is over, and this is another.
+        if (error.was_connected && std::chrono::steady_clock::now() - begun > RetryWindow::kLength / 2)
+          window = {};
         if (retries_after(error.what(), error.was_connected)) continue;
         throw;
       } catch (const Error&) {

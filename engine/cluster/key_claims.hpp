@@ -1,6 +1,7 @@
 // Ties each Idempotency-Key to its rows, for all the daemons of a cluster.
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "cluster/project.hpp"
@@ -25,8 +26,9 @@ class KeyClaims {
   KeyClaims(const Project& project, nats::Connection& connection, nats::Retrier& retrier)
       : project_(project), jet_stream_(connection), retrier_(retrier) {}
 
-  /// Gives the claim that has won that block, which may be this one. Throws a Fault.
-  KeyClaim claim(plan::InputId input, const std::string& key, std::uint64_t block, const KeyClaim& own);
+  /// Gives the claim that has won that block, which may be the one that `propose` makes. Throws a Fault.
+  KeyClaim claim(plan::InputId input, const std::string& key, std::uint64_t block,
+                 const std::function<KeyClaim()>& propose);
 
  private:
   const Project& project_;

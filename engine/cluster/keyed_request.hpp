@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "cluster/key_claims.hpp"
@@ -22,23 +23,29 @@ class KeyedRequest {
 
   /// Takes a row, or the notice that the body is whole.
   void add(const Batch::Entry& entry);
-  /// Claims the rows that wait, and gives `send` those of each block that they match. Throws a Fault.
-  void release(KeyClaims& claims, const std::function<void(const Batch::Entry&)>& send);
+  /// Claims the rows that wait, and gives `send` those of each block that they match. Gives whether it
+  /// has stopped early, to let other requests have a turn. Throws a Fault.
+  bool release(KeyClaims& claims, const std::function<void(const Batch::Entry&)>& send);
 
  private:
+  std::span<const Batch::Entry> waiting() const { return std::span(rows_.entries()).subspan(released_rows_); }
   RowDigest digest_after(std::size_t rows) const;
+  /// Gives false if the block needs more rows, or is refused.
+  bool release_block(KeyClaims& claims, const std::function<void(const Batch::Entry&)>& send);
+  void drop_released_rows();
 
   plan::InputId input_;
   std::string key_;
   RowLayout layout_;
   /// Of the rows that have been released.
   RowDigest digest_;
-  Batch waiting_{0};
+  Batch rows_{0};
+  std::size_t released_rows_ = 0;
   std::uint64_t block_ = 0;
   /// The claim that has won the current block, once that is known.
   std::optional<KeyClaim> claim_;
   bool is_whole_ = false;
-  bool is_released_ = false;
+  bool is_done_ = false;
   bool is_conflict_ = false;
 };
 

@@ -68,6 +68,15 @@ void Router::dispatch(const Batch::Entry& entry, Client& client) {
 }
 
 bool Router::take_rows(Client& client) {
+  const auto release = [&] {
+    client.has_more_blocks =
+        client.keyed->release(claims_, [&](const Batch::Entry& entry) { dispatch(entry, client); });
+    client.receipt.is_conflict = client.keyed->is_conflict();
+  };
+  if (client.has_more_blocks) {
+    release();
+    return true;
+  }
   int taken = 0;
   for (; taken < kBatchesInRound; ++taken) {
     Channel::News news = client.channel->receive();
@@ -77,11 +86,8 @@ bool Router::take_rows(Client& client) {
       client.keyed ? client.keyed->add(entry) : dispatch(entry, client);
     client.channel->release(std::move(news.batch));
   }
-  if (client.keyed) {
-    client.keyed->release(claims_, [&](const Batch::Entry& entry) { dispatch(entry, client); });
-    client.receipt.is_conflict = client.keyed->is_conflict();
-  }
-  return taken != 0;
+  if (client.keyed) release();
+  return taken != 0 || client.has_more_blocks;
 }
 
 bool Router::run_round() {
@@ -100,7 +106,7 @@ bool Router::run_round() {
   }
   for (auto client = clients_.begin(); client != clients_.end();) {
     if (failure.empty()) client->confirmed = client->receipt.counts();
-    const bool ends = client->has_ended || !failure.empty();
+    const bool ends = (client->has_ended && !client->has_more_blocks) || !failure.empty();
     if (ends) end(*client, failure);
     client = ends ? clients_.erase(client) : std::next(client);
   }

@@ -28,6 +28,7 @@ class Router {
     std::optional<KeyedRequest> keyed = {};
     Dispatcher::Series series = {};
     bool has_ended = false;
+    bool has_more_blocks = false;
   };
 
   void run();

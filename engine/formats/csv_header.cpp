@@ -181,10 +181,14 @@ std::vector<CellChoice> CsvHeader::match(const CsvRecord& header, const std::str
         "{}: the header has no column {}, which the stream needs as NOT NULL or as its TIME\n  hint: {}",
         place, missing_columns(needed, spare), hint));
   }
-  if (refuses_misspellings && !spare.empty()) {
-    throw Error(
-        fmt::format("{}: the header lacks the table's column {} and has the unknown column '{}'\n  hint: {}",
-                    place, missing_columns(missing, spare), shown(spare.front()), kMisspellingHint));
+  // A last cell with no name is only a delimiter at the end of the line.
+  const bool has_unnamed_column =
+      std::ranges::any_of(std::span(header.cells).first(header.cells.size() - 1),
+                          [](const auto& cell) { return trimmed(cell.text).empty(); });
+  if (refuses_misspellings && (!spare.empty() || has_unnamed_column)) {
+    throw Error(fmt::format(
+        "{}: the header lacks the table's column {} and has the unknown column '{}'\n  hint: {}", place,
+        missing_columns(missing, spare), spare.empty() ? "" : shown(spare.front()), kMisspellingHint));
   }
   log.warning(fmt::format("{}: the header has no column {}, so every row has NULL or the DEFAULT there{}",
                           place, missing_columns(missing, spare), option ? "\n  hint: " + hint : ""));

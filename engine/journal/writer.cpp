@@ -29,6 +29,7 @@ Writer::Writer(Folder folder, const Survey& survey, const Options& options, Nano
       recovered_size_(survey.last_size),
       bytes_since_checkpoint_(survey.bytes_since_checkpoint),
       last_checkpoint_(now) {
+  for (const auto& [name, mark] : marks_) expiring_bytes_ += expiring_size_of(name, mark);
   forget_expired_marks(now);
   Disk& disk = folder_.disk();
   disk.make_folder(folder_.path());
@@ -142,10 +143,14 @@ void Writer::start_segment(Nanos now) {
 }
 
 void Writer::forget_expired_marks(Nanos now) {
-  std::erase_if(marks_,
-                [&](const auto& mark) { return mark.second.expiry != 0 && mark.second.expiry < now; });
-  expiring_bytes_ = 0;
-  for (const auto& [name, mark] : marks_) expiring_bytes_ += expiring_size_of(name, mark);
+  if (now >= last_expiry_sweep_ && now - last_expiry_sweep_ < kSecond) return;
+  last_expiry_sweep_ = now;
+  std::erase_if(marks_, [&](const auto& named) {
+    const auto& [name, mark] = named;
+    if (mark.expiry == 0 || mark.expiry >= now || changed_.contains(name)) return false;
+    expiring_bytes_ -= expiring_size_of(name, mark);
+    return true;
+  });
 }
 
 void Writer::checkpoint(const Machine& machine, Nanos now) {

@@ -30,6 +30,8 @@ class Writer {
   Mark& change(const std::string& name);
   /// The memory of the marks that expire, which clients can add without bound. It is as of the last commit.
   std::size_t expiring_bytes() const { return expiring_bytes_; }
+  /// It goes through all the marks, and so does nothing within a second of the last time.
+  void forget_expired_marks(Nanos now);
 
   /// Grows with each commit.
   std::uint64_t commits() const { return commits_; }
@@ -58,7 +60,6 @@ class Writer {
   void discard_uncommitted();
   [[noreturn]] void fail_for_good(const Error& error);
   void start_segment(Nanos now);
-  void forget_expired_marks(Nanos now);
 
   Folder folder_;
   Options options_;
@@ -68,6 +69,7 @@ class Writer {
   /// The marks that have changed since the last commit, as they were then.
   Marks changed_;
   std::size_t expiring_bytes_ = 0;
+  Nanos last_expiry_sweep_ = 0;
   EventWriter events_;
   std::string payload_;
   std::uint64_t segment_number_;

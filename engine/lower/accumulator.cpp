@@ -9,7 +9,9 @@ std::size_t AccumulatorSpace::add_total(std::string name, const Type& type, Valu
   const std::size_t offset = aligned_to(std::min(type.width(), 8U), state_size);
   state_size = offset + type.width();
   // With no mask it is never NULL.
-  totals.push_back({{std::move(name), type, true, std::move(initial)}, {static_cast<std::uint32_t>(offset)}});
+  Column& total = totals.emplace_back(
+      Column{{std::move(name), type, true, std::move(initial)}, {static_cast<std::uint32_t>(offset)}});
+  if (type == Type::List) total.elements = std::make_shared<const RowLayout>(type.members());
   return offset;
 }
 

@@ -33,7 +33,7 @@ std::optional<std::string> Delay::excess() const {
 
 void Delay::receive(const std::byte* row) {
   if (length_ == 0 && context().now > last_time_) return faults_.count_unrun_timer();
-  growth_->enter(context().now, size_with_strings(outlet().layout(), row), node());
+  growth_->enter(context().now, agenda_.round() != 0, size_with_strings(outlet().layout(), row), node());
   if (length_ == 0) {
     rows_.push(agenda_.round() + 1, row);
     return agenda_.defer(rank_);
@@ -47,7 +47,7 @@ void Delay::on_timer() {
   const Nanos present = length_ == 0 ? agenda_.round() : context().now;
   for (; !rows_.empty() && rows_.front_time() <= present; rows_.pop()) {
     const Arena::Scope scratch = scratch_of_row();
-    growth_->leave(context().now, size_with_strings(outlet().layout(), rows_.front()));
+    growth_->leave(context().now, length_ != 0, size_with_strings(outlet().layout(), rows_.front()));
     outlet().publish(rows_.front());
   }
   if (length_ != 0) plan_next();

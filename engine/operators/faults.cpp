@@ -70,12 +70,18 @@ void Faults::report(Rank failed, const Location& statement, std::string_view cau
     if (json.find(value) == std::string::npos) mask_value(message, value);
   }
   ++failures_[failed];
-  remember("", place, message, json);
   // Also with no reader, so that the stream numbers its rows the same way in every run.
   if (errors_->follows(failed)) errors_->add(failed, place, message, json);
+  // ERRORS is a stream like any other, but the log and the status are messages.
+  std::string row = json;
+  for (const std::string& value : given_values_) {
+    mask_value(message, value);
+    mask_value(row, value);
+  }
+  remember("", place, message, row);
   if (errors_->follows(failed) && errors_->is_read()) return;
   std::string shown;
-  assign_shortened(shown, json);
+  assign_shortened(shown, row);
   log_unread(place.empty() ? "failed" : "failed at " + place,
              fmt::format("{}{}{}{}{}", place, place.empty() ? "" : ": ", message,
                          json.empty() ? "" : "; dropped the row ", shown));

@@ -5,6 +5,12 @@
 namespace weir {
 namespace {
 
+// Keys must not be what stops a project, so they leave its state room to grow.
+std::size_t room_for_keys(const Stage& stage) {
+  const std::size_t limit = stage.settings().max_memory.value_or(SIZE_MAX);
+  return (limit - std::min(limit, stage.machine().state_bytes())) / 2;
+}
+
 void copy_change(Machine& machine, const Inflow& inflow, const std::byte* change) {
   const bool removes = inflow.way.layout[kNewRow].place.is_null(change);
   machine.change_table(*inflow.copied_table, [&](StoredTable& table) {
@@ -32,7 +38,7 @@ bool Intake::open(InputChannel& input) const {
 void Intake::take(const Batch::Entry& entry, InputChannel& from, bool is_live) {
   Inflow& inflow = from.by_binding[entry.binding];
   if (entry.is_notice) [[unlikely]]
-    return stage_.recorder()->add(entry.notice(), inflow, from.receipt);
+    return stage_.recorder()->add(entry.notice(), inflow, from.receipt, room_for_keys(stage_));
   clock_.hear();
   if (inflow.copied_table) [[unlikely]] {
     observe(entry.time);

@@ -42,7 +42,7 @@ struct Receipt {
   std::vector<Fault> faults;
   /// False if the project, or its input, ended before the channel did.
   bool is_complete = false;
-  /// Why, if a cluster could not take the rows.
+  /// Why the rows were not taken, if a cluster could not store them or there was no room for their key.
   std::string failure;
   /// Whether that earlier request had other rows.
   bool is_conflict = false;

@@ -71,8 +71,17 @@ void Recorder::note_failures(Inflow& inflow, std::uint64_t rows) {
   if (inflow.series) inflow.series->count_failures(rows, writer_);
 }
 
-void Recorder::add(const Notice& notice, Inflow& inflow, Receipt& receipt) {
-  if (inflow.series) inflow.series->hear(notice, inflow.way.layout, writer_, receipt);
+void Recorder::add(const Notice& notice, Inflow& inflow, Receipt& receipt, std::size_t room_for_keys) {
+  if (!inflow.series) return;
+  if (key_bytes() >= room_for_keys) writer_.forget_expired_marks(wall_time());
+  inflow.series->hear(notice, inflow.way.layout, writer_, receipt);
+  if (notice.kind == Notice::Kind::Start && key_bytes() >= room_for_keys &&
+      inflow.series->is_new_key(writer_))
+    receipt.failure = fmt::format(
+        "the project takes no new Idempotency-Key, as those of the last 24 hours fill {}, which is half of "
+        "what its "
+        "state leaves of max_memory",
+        size_text(key_bytes()));
 }
 
 void Recorder::add_deploy(const CompiledProject& project, const std::vector<std::string>& drops,

@@ -36,7 +36,8 @@ class Recorder {
   /// The row that was added last.
   void note_reject(Inflow& inflow);
   void note_failures(Inflow& inflow, std::uint64_t rows);
-  void add(const Notice& notice, Inflow& inflow, Receipt& receipt);
+  /// A new Idempotency-Key is refused once the keys take `room_for_keys` bytes.
+  void add(const Notice& notice, Inflow& inflow, Receipt& receipt, std::size_t room_for_keys);
   void add(const journal::ClockEvent& event) { writer_.events().add(event); }
   /// The change to that machine, which has had no input. A checkpoint is due after it.
   void add_deploy(const CompiledProject& project, const std::vector<std::string>& drops,

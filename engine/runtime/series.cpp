@@ -68,6 +68,7 @@ void Series::end(const Notice& notice, journal::Writer& journal, Receipt& receip
     if (known.text != notice.text) changed_mark(journal).text = notice.text;
     return;
   }
+  if (!receipt.failure.empty()) return;
   const std::uint64_t body_hash = notice.read.size << 32U | notice.read.check;
   if (position_.rows < known.rows || (needs_same_body_ && body_hash != known.first_hash)) {
     refuse_as_conflict(receipt);
@@ -92,7 +93,7 @@ bool Series::repeats_request(const std::byte* row, const journal::Mark& known) {
 }
 
 bool Series::drops(const std::byte* row, journal::Writer& journal, Receipt& receipt) {
-  if (receipt.is_conflict) return true;
+  if (receipt.is_conflict || !receipt.failure.empty()) return true;
   const journal::Mark& known = mark(journal);
   if (position_.rows >= known.rows) {
     if (kind_ == Kind::Request && known.text.starts_with(kWholeBody)) refuse_as_conflict(receipt);

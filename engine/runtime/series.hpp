@@ -28,6 +28,10 @@ class Series {
   Series(Kind kind, std::string name) : kind_(kind), prefix_(std::move(name)) {}
 
   void hear(const Notice& notice, const RowLayout& layout, journal::Writer& journal, Receipt& receipt);
+  /// After the Start notice.
+  bool is_new_key(const journal::Writer& journal) const {
+    return kind_ == Kind::Request && mark(journal).expiry == 0;
+  }
   /// Whether the next row is to be dropped.
   bool drops(const std::byte* row, journal::Writer& journal, Receipt& receipt);
   /// Otherwise it is journalled.

@@ -124,6 +124,7 @@ Task<> post_rows(Exchange& exchange, Site& site) {
   if (key) channel.filling().add_notice({Notice::Kind::Start});
   GatheringLog warnings;
   net::TextPublisher text(publication->publisher(), std::string(kBodyName), format, target, warnings);
+  if (!exchange.request().content_length()) text.never_hold_rows();
   OrderWatch order(std::string(kBodyName), named.project.settings.machine, true, warnings);
   text.watch = [&order](Batch& batch) { order.look_at(batch); };
 
@@ -139,7 +140,7 @@ Task<> post_rows(Exchange& exchange, Site& site) {
   const Receipt receipt = co_await publication->end();
   if (receipt.is_conflict)
     fault = HttpError(422, "an earlier request with this Idempotency-Key had other rows");
-  if (!receipt.is_complete) fault = why_incomplete(named, receipt);
+  if (!receipt.is_complete || !receipt.failure.empty()) fault = why_incomplete(named, receipt);
   const json::value answer = answer_for(receipt, text.skipped(), fault, warnings.messages);
   const int status = fault ? fault->status : 200;
   co_await exchange.answer(status, answer);

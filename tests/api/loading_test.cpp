@@ -26,7 +26,7 @@ TEST_CASE("a parameter that is missing, unknown or of the wrong type is an error
   };
   CHECK_CONTAINS(refusal({}), "'factor'");
   CHECK_CONTAINS(refusal({.parameters = {{"factor", "3"}, {"shif", "1"}}}), "did you mean 'shift'?");
-  CHECK_CONTAINS(refusal({.parameters = {{"factor", "many"}}}), "'many'");
+  CHECK_CONTAINS(refusal({.parameters = {{"factor", "many"}}}), "'factor' must be long, but is '***'");
 }
 
 TEST_CASE("a file loads the modules beside it, on the module path and in the standard library") {

@@ -189,11 +189,13 @@ class Partitions(ClusterCase):
         a = self.member("a", project="partitions = 1")
         totals, client = a.subscribe("p/Totals"), a.connect()
         head = "POST /v1/streams/p/Fills HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/csv\r\nIdempotency-Key: k\r\n"
-        client.sendall(f"{head}Content-Length: 99\r\n\r\nsymbol,size\nA,1\nA,10\n".encode())
-        self.assertEqual([row["total"] for row in take(totals, 2)], [1, 11])
+        client.sendall(f"{head}Content-Length: 999\r\n\r\nsymbol,size\n".encode())
+        for total in range(1, 41):
+            client.sendall(b"A,1\n")
+            self.assertEqual(take(totals, 1)[0]["total"], total)
         client.close()
-        a.post("p/Fills", "symbol,size\nA,1\nA,10\nA,100\n", Idempotency_Key="k")
-        self.assertEqual(take(totals, 1)[0]["total"], 111)
+        a.post("p/Fills", "symbol,size\n" + "A,1\n" * 40 + "A,100\n", Idempotency_Key="k")
+        self.assertEqual(take(totals, 1)[0]["total"], 140)
 
     def test_a_long_body_under_a_key_counts_once_and_is_compared_to_its_end(self):
         a = self.member("a", project="partitions = 1")

@@ -93,8 +93,11 @@ class Keys(Case):
             if status != 200:
                 break
         self.assertEqual(status, 503)
-        self.assertIn("Idempotency-Keys", answer["error"])
-        self.assertGreater(daemon.metric("weir_state_bytes"), 20 * 1024)
+        self.assertIn("no new Idempotency-Key", answer["error"])
+        self.assertGreaterEqual(daemon.metric("weir_state_bytes"), 10 * 1024)
+        self.assertEqual(daemon.post("p/In1", numbers([0]), Idempotency_Key="0" * 200)["repeated"], 1)
+        daemon.post("p/In1", numbers([0]))
+        self.assertEqual(daemon.subscribe("p/In1").headers["Weir-After"], str(n + 1))
 
 
 class Trimming(Case):

@@ -25,7 +25,8 @@ ENDLESS_ONCE = [
 ]
 ENDLESS_LIVE = [
     f"SELECT count(*) FROM In1, {NESTED}",
-    "SELECT time FROM TICKS(2 MILLISECONDS), UNNEST(range(1000)) AS u WHERE u < 0",
+    # It reads In1 too, as a query that only follows the clock may miss its first value, and so have no ticks.
+    "SELECT time FROM TICKS(2 MILLISECONDS), UNNEST(range(1000)) AS u WHERE u < 0 UNION ALL SELECT time FROM In1 WHERE n < 0",
     """SELECT * FROM (SELECT u FROM In1, UNNEST(range(900000)) AS u) MATCH_RECOGNIZE (
          MEASURES count(*) AS n AFTER MATCH SKIP TO NEXT ROW PATTERN (A+ B) DEFINE B AS u < FIRST(A.u))""",
 ]

@@ -144,6 +144,14 @@ class Masking(Checking):
         self.assert_masked(self.weir("check", "m.sql", "--param", "key", SECRET, status=2), "not expected")
         self.assert_masked(self.weir("check", "m.sql", f"--param=key:{SECRET}", status=2), "NAME=VALUE")
 
+    def test_a_failed_row_that_holds_a_parameter_is_logged_without_it(self):
+        sql = "CREATE PARAMETER key string; CREATE INPUT STREAM In1 (n long);"
+        sql += "CREATE STREAM Signed AS SELECT n, $key AS key FROM In1; CREATE TABLE T (key string KEY, n long);"
+        daemon = self.serve(sql + "INSERT INTO T BY NAME SELECT * FROM Signed;", f"parameters.key = '{SECRET}'")
+        self.assertEqual(daemon.post("p/In1", "n\n1\n2\n")["failed"], 1)
+        self.assertIn('"key":"***"', daemon.log())
+        self.assertNotIn(SECRET, daemon.log() + daemon.open("GET", "/v1/projects/p/faults").read().decode())
+
     def test_an_error_about_a_parameter_has_no_value(self):
         toml = PROJECT + f"projects.p.parameters.key = '{SECRET}'"
         for sql, shown in [

@@ -27,6 +27,7 @@ class Misspellings(Case):
         misspelt = {"k": 1, "mots": 5, "note": "a", "band": None}
         for body, content_type, line, names in [
             ("k,mots,note,band.low,band.high\n1,5,a,1,2\n", "text/csv", 1, "'most'.*'mots'"),
+            ("k,,note,band.low,band.high\n1,5,a,1,2\n", "text/csv", 1, "'most'.*''"),
             (lines(misspelt), JSON, 1, "'most'.*'mots'"),
             (lines(*good, misspelt, *good), JSON, 5001, "'most'.*'mots'"),
             (lines(good[1], {**STORED, "band": {"low": 1, "hihg": 3}}), JSON, 2, "'band.high'.*'hihg'"),
@@ -35,6 +36,13 @@ class Misspellings(Case):
             self.assertEqual((status, answer["accepted"]), (400, 0))
             self.assertRegex(answer["error"], f"^body:{line}: .*{names}")
             self.assertEqual(self.table(), [STORED])
+
+    def test_json_with_no_stated_length_runs_as_it_comes(self):
+        changes, client = self.daemon.subscribe("p/T.CHANGES"), self.daemon.connect()
+        head = f"POST /v1/streams/p/T HTTP/1.1\r\nHost: localhost\r\nContent-Type: {JSON}\r\nTransfer-Encoding: chunked\r\n"
+        line = lines({**STORED, "most": 5})
+        client.sendall(f"{head}\r\n{len(line):x}\r\n{line}\r\n".encode())
+        self.assertEqual(json.loads(changes.readline())["new"]["most"], 5)
 
     def test_a_body_may_lack_a_column_or_have_another(self):
         self.daemon.post("p/T", "K,Most\n2,5\n")

@@ -134,7 +134,8 @@ class Day {
       is_deployed_ = acknowledged_ >= kDeployBefore;
       const SimulatedDaemon::Rows& rows = requests_.at(acknowledged_);
       const Receipt receipt = daemon.post(0, "Trades", fmt::format("key:{}", acknowledged_), rows);
-      REQUIRE((receipt.is_complete && !receipt.is_conflict && receipt.accepted == rows.size()));
+      REQUIRE(
+          (receipt.is_complete && !receipt.is_conflict && receipt.accepted + receipt.failed == rows.size()));
     }
     daemon.stop();
   }

@@ -63,6 +63,13 @@ TEST_CASE("feedback that doubles its rows, small or large, stops the project") {
   CHECK_CONTAINS(failure_of_run(twice, 100'000), "its rows multiply through the DELAY of Loop");
 }
 
+TEST_CASE("inputs of one time may pass the limit on growth, also beside a DELAY of zero") {
+  const std::string sql = kGrowthInput + R"(
+      CREATE STREAM AtOnce AS SELECT x FROM DELAY(T, 0 SECONDS);
+      CREATE STREAM Later AS SELECT s FROM DELAY(T, 1 HOUR);)";
+  CHECK(failure_of_run(sql, 1'000'000, 300) == "(no error)");
+}
+
 TEST_CASE("rows that go round a DELAY one for one may pass the limit on growth") {
   const std::string sql = kGrowthInput + R"(
       CREATE STREAM Loop AS SELECT x, s FROM T;

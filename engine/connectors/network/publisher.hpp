@@ -39,6 +39,8 @@ class TextPublisher {
   /// Is shown each batch before it is sent.
   std::function<void(Batch&)> watch = [](Batch& /*batch*/) {};
 
+  /// Before the first bytes, for text that may have no end.
+  void never_hold_rows() { is_holding_ = false; }
   Task<> write(std::string_view bytes);
   /// A last line needs no line end.
   Task<> end();
