@@ -1,4 +1,4 @@
-// What a cluster stores in JetStream. docs/cluster-format.md describes it.
+// What a cluster stores in JetStream. docs/internals/cluster-format.md describes it.
 #pragma once
 
 #include "base/nanos.hpp"

@@ -1,4 +1,4 @@
-// Weir's binary form of numbers, text, schemas and rows. docs/saved-state.md describes it.
+// Weir's binary form of numbers, text, schemas and rows. docs/embedding/saved-state.md describes it.
 #pragma once
 
 #include <span>

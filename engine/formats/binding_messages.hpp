@@ -1,4 +1,4 @@
-// The messages of a binding between daemons. docs/daemon-bindings.md describes them.
+// The messages of a binding between daemons. docs/connecting/daemon-bindings.md describes them.
 #pragma once
 
 #include <optional>

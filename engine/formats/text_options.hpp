@@ -11,7 +11,7 @@ namespace weir {
 /// Which instant a local time means that clocks show twice, as they go back.
 enum class RepeatedHour { First, Second, InOrder };
 
-/// What a user has said of how a text is written. docs/exports.md describes each.
+/// What a user has said of how a text is written. docs/connecting/importing-files.md describes each.
 struct TextOptions {
   struct Match {
     std::string path;

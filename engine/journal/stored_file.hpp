@@ -1,4 +1,4 @@
-// What all the files under data_dir start with. docs/journal-format.md describes them.
+// What all the files under data_dir start with. docs/internals/journal-format.md describes them.
 #pragma once
 
 #include <cstring>

@@ -1,4 +1,4 @@
-// Saved state as bytes. docs/saved-state.md describes the format.
+// Saved state as bytes. docs/embedding/saved-state.md describes the format.
 #pragma once
 
 #include <functional>

@@ -14,11 +14,11 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path readme() { return source_folder() / "README.md"; }
+
+/// The pages whose examples compile C++ against an installed Weir.
 std::vector<fs::path> embedding_pages() {
-  std::vector<fs::path> pages;
-  for (const char* page : {"embedding.md", "table-api.md", "runtime.md", "native-modules.md", "prototype.md",
-                           "shared-tables.md"})
-    pages.push_back(source_folder() / "docs" / page);
+  std::vector<fs::path> pages = source_files("docs/embedding", ".md");
+  pages.push_back(source_folder() / "docs/connecting/shared-tables.md");
   return pages;
 }
 
@@ -39,7 +39,7 @@ bool is_free(std::uint16_t port) {
 }
 
 TEST_CASE("the examples of the README and the manual give what they show") {
-  REQUIRE_MESSAGE(is_free(7400), "docs/daemon.md starts a daemon on its usual port");
+  REQUIRE_MESSAGE(is_free(7400), "docs/operating/daemon.md starts a daemon on its usual port");
   std::size_t commands_run = 0;
   for (const fs::path& page : all_pages()) {
     if (std::ranges::count(embedding_pages(), page) == 0) commands_run += check_page(page);
@@ -55,7 +55,7 @@ TEST_CASE("the installed package builds the embedding examples") {
 }
 
 TEST_CASE("the reference of functions is what the program prints") {
-  const std::string page = text_of_file(source_folder() / "docs/functions.md");
+  const std::string page = text_of_file(source_folder() / "docs/sql/functions.md");
   CHECK(page.substr(page.find("## ")) == run_in_shell("weir functions", source_folder()).output);
 }
 
@@ -66,11 +66,12 @@ TEST_CASE("every link of a page leads to a file") {
   }
 }
 
-TEST_CASE("the README links to every page of the manual") {
-  const std::vector<std::string> links = linked_paths(text_of_file(readme()));
+TEST_CASE("the index links to every page of the manual") {
+  const fs::path folder = source_folder() / "docs";
+  const std::vector<std::string> links = linked_paths(text_of_file(folder / "README.md"));
   for (const fs::path& page : source_files("docs", ".md")) {
-    const std::string path = page.lexically_relative(source_folder());
-    CHECK_MESSAGE(std::ranges::count(links, path) > 0, path);
+    const std::string path = page.lexically_relative(folder);
+    if (path != "README.md") CHECK_MESSAGE(std::ranges::count(links, path) > 0, path);
   }
 }
 

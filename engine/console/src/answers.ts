@@ -1,4 +1,4 @@
-// What the daemon's routes answer. docs/http.md describes them.
+// What the daemon's routes answer. docs/connecting/http.md describes them.
 
 export interface StreamStatus {
   name: string;
