@@ -8,16 +8,19 @@ find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 
-# weir_library(FOLDER USES <folders>... LINKS <third-party targets>...) builds weir_FOLDER.
-function(weir_library folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS")
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  cmake_path(GET folder FILENAME folder)
+# weir_library(NAME [SOURCES <globs>...] USES <names>... LINKS <third-party targets>...) builds weir_NAME.
+# Its sources are by default all those under the folder NAME.
+function(weir_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LINKS")
+  if(NOT arg_SOURCES)
+    set(arg_SOURCES ${name}/*.cpp)
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${arg_SOURCES})
   list(TRANSFORM arg_USES PREPEND weir_)
-  add_library(weir_${folder} STATIC ${sources})
-  target_include_directories(weir_${folder} PUBLIC
+  add_library(weir_${name} STATIC ${sources})
+  target_include_directories(weir_${name} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
-  target_link_libraries(weir_${folder} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LINKS})
+  target_link_libraries(weir_${name} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LINKS})
 endfunction()
 
 weir_library(base LINKS date::date-tz spdlog::spdlog ZLIB::ZLIB)
@@ -28,12 +31,12 @@ weir_library(formats USES schema LINKS $<BUILD_INTERFACE:Boost::headers> $<BUILD
 weir_library(syntax USES formats)
 weir_library(functions USES formats LINKS ${CMAKE_DL_LIBS} re2 utf8proc)
 # Their `using enum` would hide types from the files after them.
-set_source_files_properties(functions/aggregates.cpp functions/operator_topic.cpp PROPERTIES
+set_source_files_properties(functions/aggregate/aggregate_catalog.cpp functions/scalar/operator_functions.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
-# A shared object can hold Debian's asmjit only if it exports none of it; see kernel/asmjit_debug.cpp.
-weir_library(kernel USES base LINKS asmjit::asmjit -Wl,--exclude-libs,libasmjit.a)
+# A shared object can hold Debian's asmjit only if it exports none of it; see jit/asmjit_debug.cpp.
+weir_library(jit USES base LINKS asmjit::asmjit -Wl,--exclude-libs,libasmjit.a)
 weir_library(plan USES syntax functions modules)
-weir_library(lower USES plan kernel)
+weir_library(lower USES plan jit)
 weir_library(store USES lower)
 weir_library(operators USES store)
 weir_library(project USES operators)
@@ -41,7 +44,8 @@ weir_library(journal USES project LINKS Threads::Threads)
 weir_library(runtime USES journal LINKS $<BUILD_INTERFACE:Boost::headers> Threads::Threads
   tomlplusplus::tomlplusplus)
 weir_library(api USES runtime)
-weir_library(connectors USES runtime)
+weir_library(connectors SOURCES connectors/file/*.cpp connectors/generate/*.cpp connectors/common/*.cpp
+  connectors/file_connectors.cpp USES runtime)
 
 # Hosts see only the public headers.
 add_library(weir INTERFACE)
@@ -57,9 +61,10 @@ target_compile_definitions(weir INTERFACE
 if(WEIR_BUILD_CONNECTORS)
   find_package(Boost 1.81 REQUIRED COMPONENTS json url)
   # By their names, so that the installed package asks nothing of a host that does without them.
-  weir_library(connectors/nats USES connectors LINKS $<BUILD_INTERFACE:Boost::headers> boost_json nats)
-  weir_library(connectors/network USES nats
-    LINKS $<BUILD_INTERFACE:Boost::headers> boost_json boost_url ssl crypto hiredis)
+  weir_library(nats SOURCES connectors/nats/*.cpp USES connectors LINKS $<BUILD_INTERFACE:Boost::headers> boost_json nats)
+  weir_library(network
+    SOURCES connectors/network/*.cpp connectors/socket/*.cpp connectors/redis/*.cpp connectors/add_connectors.cpp
+    USES nats LINKS $<BUILD_INTERFACE:Boost::headers> boost_json boost_url ssl crypto hiredis)
   # g++ 12 takes the way in which Asio reuses the frames of coroutines for a mismatch.
   target_compile_options(weir_network PUBLIC $<BUILD_INTERFACE:$<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>>)
   add_library(weir_with_connectors INTERFACE)
@@ -71,11 +76,12 @@ endif()
 if(WEIR_BUILD_PROGRAM)
   weir_library(cluster USES nats)
   weir_library(server USES cluster network LINKS Boost::json Boost::url crypto)
+  weir_library(tools USES connectors)
   add_subdirectory(console)
   find_package(CLI11 REQUIRED)
-  file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+  file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
   add_executable(weir_cli ${cli_sources})
-  target_link_libraries(weir_cli PRIVATE weir_server weir_console Boost::json CLI11::CLI11)
+  target_link_libraries(weir_cli PRIVATE weir_server weir_tools weir_console Boost::json CLI11::CLI11)
   set_target_properties(weir_cli PROPERTIES OUTPUT_NAME weir RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   file(RELATIVE_PATH modules_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/weir/modules)
   target_compile_definitions(weir_cli PRIVATE WEIR_MODULES_FROM_PROGRAM="${modules_from_program}")

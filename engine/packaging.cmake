@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(weirConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 set(libraries
-  base schema formats syntax functions kernel modules plan lower store operators project journal runtime api
+  base schema formats syntax functions jit modules plan lower store operators project journal runtime api
   connectors)
 if(WEIR_BUILD_CONNECTORS)
   list(APPEND libraries nats network with_connectors)

@@ -7,7 +7,7 @@ foreach(file ${sql_files})
   string(APPEND entries "{\"${name}\", R\"sql(${text})sql\"},\n")
 endforeach()
 file(CONFIGURE OUTPUT standard_sql.cpp @ONLY CONTENT [[
-#include "plan/standard_modules.hpp"
+#include "plan/modules/standard_modules.hpp"
 
 const std::map<std::string_view, std::string_view>& weir::plan::standard_sql() {
   static const std::map<std::string_view, std::string_view> texts{@entries@};

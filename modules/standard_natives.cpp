@@ -1,5 +1,5 @@
 #include "order_book.hpp"
-#include "plan/standard_modules.hpp"
+#include "plan/modules/standard_modules.hpp"
 
 namespace weir::plan {
 

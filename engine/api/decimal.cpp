@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "formats/decimal_text.hpp"
+#include "formats/value/decimal_text.hpp"
 #include "weir/error.hpp"
 
 namespace weir::detail {

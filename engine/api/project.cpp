@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "api/callback_log.hpp"
-#include "api/doors.hpp"
+#include "api/input_writer.hpp"
 #include "project/compile.hpp"
 
 namespace weir {

@@ -4,8 +4,8 @@
 
 #include "api/row_data.hpp"
 #include "base/text.hpp"
-#include "formats/json_row.hpp"
-#include "formats/value_text.hpp"
+#include "formats/json/json_row.hpp"
+#include "formats/value/value_text.hpp"
 #include "weir/error.hpp"
 
 namespace weir {

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "api/callback_log.hpp"
-#include "api/gate.hpp"
+#include "api/concurrent_input_writer.hpp"
 #include "api/runtime_config.hpp"
 #include "api/shared_subscription.hpp"
 #include "base/exceptions.hpp"

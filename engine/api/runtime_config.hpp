@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/config.hpp"
+#include "runtime/config/config.hpp"
 #include "weir/runtime.hpp"
 
 namespace weir::detail {

@@ -4,7 +4,7 @@
 
 #include "api/row_data.hpp"
 #include "base/text.hpp"
-#include "project/host.hpp"
+#include "project/executor_session.hpp"
 #include "schema/changes.hpp"
 #include "schema/constraints.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <malloc.h>
 
-#include "base/budget.hpp"
+#include "base/memory/budget.hpp"
 
 namespace {
 

@@ -7,7 +7,7 @@
 #include <fmt/core.h>
 
 #include "cli/job.hpp"
-#include "connectors/cleartext.hpp"
+#include "connectors/common/cleartext.hpp"
 
 namespace weir::cli {
 namespace {

@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "base/diagnostics.hpp"
-#include "base/disk.hpp"
-#include "base/glob.hpp"
+#include "base/io/disk.hpp"
+#include "base/io/glob.hpp"
 #include "cli/job.hpp"
-#include "connectors/file_choice.hpp"
+#include "connectors/file/file_choice.hpp"
 
 namespace weir::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/topology.hpp"
+#include "runtime/config/topology.hpp"
 
 namespace weir::cli {
 

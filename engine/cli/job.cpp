@@ -7,9 +7,9 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "connectors/text_settings.hpp"
-#include "formats/value_text.hpp"
-#include "runtime/pacing.hpp"
+#include "connectors/common/text_settings.hpp"
+#include "formats/value/value_text.hpp"
+#include "runtime/endpoints/pacing.hpp"
 #include "server/daemon.hpp"
 #include "weir/connectors.hpp"
 

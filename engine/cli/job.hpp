@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/arguments.hpp"
-#include "runtime/endpoints.hpp"
+#include "runtime/endpoints/endpoints.hpp"
 
 namespace weir::cli {
 

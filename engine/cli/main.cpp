@@ -7,7 +7,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
-#include "cli/chosen_log.hpp"
+#include "cli/stderr_log.hpp"
 #include "cli/commands.hpp"
 #include "weir/version.hpp"
 

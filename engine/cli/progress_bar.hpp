@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "base/file.hpp"
+#include "base/io/file.hpp"
 #include "base/log.hpp"
 
 namespace weir::cli {

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "cluster/membership.hpp"
-#include "cluster/router.hpp"
+#include "cluster/membership/membership.hpp"
+#include "cluster/ingest/router.hpp"
 #include "cluster/streams.hpp"
-#include "cluster/tail.hpp"
+#include "cluster/partition/commit_log_reader.hpp"
 
 namespace weir::cluster {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/worker.hpp"
+#include "runtime/worker/worker.hpp"
 
 namespace weir::cluster {
 

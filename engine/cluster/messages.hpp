@@ -1,8 +1,8 @@
 // What a cluster stores in JetStream. docs/internals/cluster-format.md describes it.
 #pragma once
 
-#include "base/nanos.hpp"
-#include "formats/binary.hpp"
+#include "base/time/nanos.hpp"
+#include "formats/binary/binary_codec.hpp"
 
 namespace weir::cluster {
 

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "formats/value_text.hpp"
+#include "formats/value/value_text.hpp"
 
 namespace weir::cluster {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "connectors/nats/servers.hpp"
-#include "runtime/config.hpp"
+#include "runtime/config/config.hpp"
 
 namespace weir::cluster {
 

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "cluster/messages.hpp"
-#include "runtime/series.hpp"
+#include "runtime/admission/deduplicator.hpp"
 
 namespace weir::cluster {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cluster/project.hpp"
+#include "cluster/partitioned_project.hpp"
 
 namespace weir::cluster {
 

@@ -1,6 +1,6 @@
-#include "connectors/file_sink.hpp"
-#include "connectors/file_source.hpp"
-#include "connectors/generate_source.hpp"
+#include "connectors/file/file_sink.hpp"
+#include "connectors/file/file_source.hpp"
+#include "connectors/generate/generate_source.hpp"
 
 namespace weir::detail {
 

@@ -1,10 +1,10 @@
 // Chooses the writer for a type.
 #include <fmt/format.h>
 
-#include "formats/base64.hpp"
-#include "formats/decimal_text.hpp"
-#include "formats/json_row.hpp"
-#include "formats/value_text.hpp"
+#include "formats/value/base64.hpp"
+#include "formats/value/decimal_text.hpp"
+#include "formats/json/json_row.hpp"
+#include "formats/value/value_text.hpp"
 
 namespace weir {
 namespace {

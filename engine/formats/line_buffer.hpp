@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/file.hpp"
+#include "base/io/file.hpp"
 
 namespace weir {
 

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "formats/formula_guard.hpp"
-#include "formats/value_text.hpp"
+#include "formats/csv/formula_guard.hpp"
+#include "formats/value/value_text.hpp"
 #include "formats/word_scan.hpp"
 #include "schema/row_copy.hpp"
 

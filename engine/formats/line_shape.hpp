@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/cell_stops.hpp"
+#include "formats/csv/cell_boundaries.hpp"
 #include "formats/value_reader.hpp"
 
 namespace weir {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "formats/binary.hpp"
-#include "formats/value_text.hpp"
+#include "formats/binary/binary_codec.hpp"
+#include "formats/value/value_text.hpp"
 #include "schema/row_copy.hpp"
 #include "schema/widening.hpp"
 

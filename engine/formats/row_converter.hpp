@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "base/arena.hpp"
+#include "base/memory/arena.hpp"
 #include "schema/row_layout.hpp"
 
 namespace weir {

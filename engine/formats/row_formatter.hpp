@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "formats/json_row.hpp"
+#include "formats/json/json_row.hpp"
 
 namespace weir {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/time_zone.hpp"
+#include "base/time/time_zone.hpp"
 
 namespace weir {
 

@@ -6,13 +6,13 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "formats/base64.hpp"
-#include "formats/decimal_text.hpp"
-#include "formats/json_keys.hpp"
-#include "formats/null_words.hpp"
-#include "formats/time_pattern.hpp"
+#include "formats/value/base64.hpp"
+#include "formats/value/decimal_text.hpp"
+#include "formats/json/json_keys.hpp"
+#include "formats/lenient/null_words.hpp"
+#include "formats/value/time_pattern.hpp"
 #include "formats/utf8.hpp"
-#include "formats/value_text.hpp"
+#include "formats/value/value_text.hpp"
 #include "schema/constraints.hpp"
 
 namespace weir {

@@ -3,10 +3,10 @@
 #include <map>
 #include <utility>
 
-#include "base/arena.hpp"
-#include "formats/json_parser.hpp"
-#include "formats/number_spelling.hpp"
-#include "formats/time_spelling.hpp"
+#include "base/memory/arena.hpp"
+#include "formats/json/json_parser.hpp"
+#include "formats/lenient/number_sniffer.hpp"
+#include "formats/lenient/time_sniffer.hpp"
 #include "schema/rejection.hpp"
 
 namespace weir {

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "formats/json_keys.hpp"
+#include "formats/json/json_keys.hpp"
 #include "formats/value_reader.hpp"
 #include "schema/packed_list.hpp"
 

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "functions/call.hpp"
+#include "functions/call_site.hpp"
 #include "functions/function.hpp"
 
 namespace weir {

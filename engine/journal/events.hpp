@@ -4,8 +4,8 @@
 #include <map>
 #include <variant>
 
-#include "base/nanos.hpp"
-#include "formats/binary.hpp"
+#include "base/time/nanos.hpp"
+#include "formats/binary/binary_codec.hpp"
 #include "schema/rejection.hpp"
 
 namespace weir::journal {

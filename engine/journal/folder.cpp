@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
-#include "base/gzip.hpp"
+#include "base/io/gzip.hpp"
 #include "base/text.hpp"
-#include "formats/value_text.hpp"
+#include "formats/value/value_text.hpp"
 
 namespace weir::journal {
 namespace {

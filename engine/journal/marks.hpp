@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "base/nanos.hpp"
-#include "formats/binary.hpp"
+#include "base/time/nanos.hpp"
+#include "formats/binary/binary_codec.hpp"
 
 namespace weir::journal {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "base/nanos.hpp"
+#include "base/time/nanos.hpp"
 
 namespace weir::journal {
 

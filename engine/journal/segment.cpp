@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "base/gzip.hpp"
-#include "formats/binary.hpp"
+#include "base/io/gzip.hpp"
+#include "formats/binary/binary_codec.hpp"
 
 namespace weir::journal {
 namespace {

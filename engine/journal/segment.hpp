@@ -3,8 +3,8 @@
 
 #include <weir/error.hpp>
 
-#include "base/nanos.hpp"
-#include "journal/stored_file.hpp"
+#include "base/time/nanos.hpp"
+#include "journal/file_header.hpp"
 
 namespace weir::journal {
 

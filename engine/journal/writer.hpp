@@ -5,7 +5,7 @@
 #include "journal/events.hpp"
 #include "journal/folder.hpp"
 #include "journal/options.hpp"
-#include "project/machine.hpp"
+#include "project/executor.hpp"
 
 namespace weir::journal {
 

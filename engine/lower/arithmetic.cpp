@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "functions/numbers.hpp"
+#include "functions/helpers/numbers.hpp"
 #include "lower/decimals.hpp"
 
 namespace weir::lower {

@@ -1,6 +1,6 @@
 #include "lower/comparison.hpp"
 
-#include "functions/strings.hpp"
+#include "functions/helpers/strings.hpp"
 #include "lower/decimals.hpp"
 #include "lower/lists.hpp"
 #include "schema/row_order.hpp"

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "functions/casts.hpp"
-#include "functions/decimals.hpp"
-#include "functions/strings.hpp"
+#include "functions/helpers/casts.hpp"
+#include "functions/helpers/decimals.hpp"
+#include "functions/helpers/strings.hpp"
 #include "lower/arithmetic.hpp"
 #include "lower/decimals.hpp"
 #include "lower/lists.hpp"

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "functions/decimals.hpp"
+#include "functions/helpers/decimals.hpp"
 #include "lower/arithmetic.hpp"
 
 namespace weir::lower {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "base/budget.hpp"
-#include "kernel/builder.hpp"
+#include "base/memory/budget.hpp"
+#include "jit/builder.hpp"
 #include "lower/kernel.hpp"
 #include "schema/row_layout.hpp"
 

@@ -1,7 +1,7 @@
 #include "lower/expressions.hpp"
 
 #include "base/diagnostics.hpp"
-#include "kernel/interpreter.hpp"
+#include "jit/interpreter.hpp"
 #include "lower/arithmetic.hpp"
 #include "lower/comparison.hpp"
 #include "lower/conversion.hpp"

@@ -1,6 +1,6 @@
 #include "lower/kernel.hpp"
 
-#include "base/budget.hpp"
+#include "base/memory/budget.hpp"
 
 namespace weir::lower {
 namespace {

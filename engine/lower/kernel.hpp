@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "functions/kernel_context.hpp"
-#include "kernel/backend.hpp"
+#include "jit/backend.hpp"
 
 namespace weir::lower {
 

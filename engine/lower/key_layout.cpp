@@ -4,8 +4,8 @@
 #include <random>
 
 #include "base/hash.hpp"
-#include "functions/strings.hpp"
-#include "kernel/interpreter.hpp"
+#include "functions/helpers/strings.hpp"
+#include "jit/interpreter.hpp"
 #include "lower/lists.hpp"
 #include "schema/row_copy.hpp"
 

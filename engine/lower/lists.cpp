@@ -1,6 +1,6 @@
 #include "lower/lists.hpp"
 
-#include "functions/lists.hpp"
+#include "functions/helpers/lists.hpp"
 #include "schema/packed_list.hpp"
 
 namespace weir::lower {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operators/operator.hpp"
+#include "operators/core/operator.hpp"
 
 namespace weir {
 

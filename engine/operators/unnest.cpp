@@ -1,5 +1,5 @@
 #include "lower/lists.hpp"
-#include "operators/operator.hpp"
+#include "operators/core/operator.hpp"
 #include "schema/packed_list.hpp"
 
 namespace weir {

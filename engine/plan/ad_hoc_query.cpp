@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "plan/stream_statements.hpp"
-#include "plan/table_declarations.hpp"
+#include "plan/modules/stream_statements.hpp"
+#include "plan/table/table_declarations.hpp"
 #include "syntax/query_parser.hpp"
 
 namespace weir::plan {

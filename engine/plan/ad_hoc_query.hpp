@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan/planner.hpp"
-#include "plan/rows_read.hpp"
+#include "plan/passes/rows_read.hpp"
 
 namespace weir::plan {
 

@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "base/budget.hpp"
+#include "base/memory/budget.hpp"
 #include "base/diagnostics.hpp"
 #include "base/hash.hpp"
 #include "base/overloaded.hpp"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/source_file.hpp"
-#include "functions/aggregates.hpp"
+#include "functions/aggregate/aggregate_catalog.hpp"
 #include "functions/function.hpp"
 #include "schema/row_order.hpp"
 

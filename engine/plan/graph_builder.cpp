@@ -6,7 +6,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
-#include "plan/conversions.hpp"
+#include "plan/expressions/conversions.hpp"
 
 namespace weir::plan {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/from_columns.hpp"
+#include "plan/query/from_columns.hpp"
 #include "plan/plan.hpp"
 
 namespace weir::plan {

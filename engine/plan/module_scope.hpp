@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "plan/native_calls.hpp"
-#include "plan/table_view.hpp"
+#include "plan/expressions/native_calls.hpp"
+#include "plan/table/table_view.hpp"
 #include "weir/registry.hpp"
 
 namespace weir::plan {

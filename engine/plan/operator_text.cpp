@@ -6,7 +6,7 @@
 
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
-#include "formats/value_text.hpp"
+#include "formats/value/value_text.hpp"
 #include "weir/detail/extensions.hpp"
 
 namespace weir::plan {

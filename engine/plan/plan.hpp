@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "functions/periods.hpp"
+#include "functions/scalar/periods.hpp"
 #include "plan/aggregate.hpp"
 #include "plan/row_pattern.hpp"
 #include "plan/stream_uri.hpp"

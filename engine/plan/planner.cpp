@@ -4,12 +4,12 @@
 
 #include <fmt/core.h>
 
-#include "plan/module_planner.hpp"
-#include "plan/row_growth.hpp"
-#include "plan/run_order.hpp"
-#include "plan/simplify.hpp"
-#include "plan/stream_sources.hpp"
-#include "plan/table_order.hpp"
+#include "plan/modules/module_planner.hpp"
+#include "plan/passes/row_growth.hpp"
+#include "plan/passes/run_order.hpp"
+#include "plan/passes/simplify.hpp"
+#include "plan/passes/stream_sources.hpp"
+#include "plan/passes/table_order.hpp"
 
 namespace weir::plan {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/diagnostics.hpp"
-#include "base/file.hpp"
+#include "base/io/file.hpp"
 #include "plan/plan.hpp"
 #include "weir/registry.hpp"
 

@@ -1,7 +1,7 @@
 #include "project/compile.hpp"
 
 #include "lower/expressions.hpp"
-#include "plan/time_check.hpp"
+#include "plan/passes/time_check.hpp"
 
 namespace weir {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "operators/lead.hpp"
-#include "project/machine.hpp"
+#include "operators/core/fast_path.hpp"
+#include "project/executor.hpp"
 
 namespace weir {
 

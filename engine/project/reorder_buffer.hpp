@@ -4,7 +4,7 @@
 #include <tuple>
 #include <vector>
 
-#include "base/nanos.hpp"
+#include "base/time/nanos.hpp"
 #include "plan/plan.hpp"
 
 namespace weir {

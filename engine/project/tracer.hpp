@@ -3,7 +3,7 @@
 #include <atomic>
 #include <deque>
 
-#include "operators/operator.hpp"
+#include "operators/core/operator.hpp"
 
 namespace weir {
 

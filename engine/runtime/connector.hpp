@@ -9,12 +9,12 @@
 #include <string>
 #include <thread>
 
-#include "base/disk.hpp"
-#include "base/file.hpp"
+#include "base/io/disk.hpp"
+#include "base/io/file.hpp"
 #include "base/log.hpp"
 #include "journal/retention.hpp"
-#include "runtime/channel.hpp"
-#include "runtime/settings.hpp"
+#include "runtime/channel/channel.hpp"
+#include "runtime/config/settings.hpp"
 #include "schema/row_layout.hpp"
 #include "store/store_driver.hpp"
 #include "weir/detail/ports.hpp"

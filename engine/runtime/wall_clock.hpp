@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "base/nanos.hpp"
+#include "base/time/nanos.hpp"
 
 namespace weir {
 

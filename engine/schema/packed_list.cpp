@@ -1,6 +1,6 @@
 #include "schema/packed_list.hpp"
 
-#include "base/budget.hpp"
+#include "base/memory/budget.hpp"
 
 namespace weir {
 

@@ -3,7 +3,7 @@
 // meaning is zero, so equal lists have equal bytes, but for the signs of zeros and the bits of NaNs.
 #pragma once
 
-#include "base/arena.hpp"
+#include "base/memory/arena.hpp"
 #include "schema/row_layout.hpp"
 
 namespace weir {

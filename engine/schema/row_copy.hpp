@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "base/pool.hpp"
+#include "base/memory/pool.hpp"
 #include "schema/row_layout.hpp"
 
 namespace weir {

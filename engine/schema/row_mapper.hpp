@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "base/arena.hpp"
+#include "base/memory/arena.hpp"
 #include "schema/row_layout.hpp"
 
 namespace weir {

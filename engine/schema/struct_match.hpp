@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/arena.hpp"
+#include "base/memory/arena.hpp"
 #include "schema/row_layout.hpp"
 #include "weir/detail/members.hpp"
 

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "cluster/wiring.hpp"
+#include "cluster/binding_checks.hpp"
 #include "connectors/network/http_error.hpp"
-#include "runtime/project_code.hpp"
-#include "server/sent_files.hpp"
+#include "runtime/config/recorded_config.hpp"
+#include "server/routes/uploaded_files.hpp"
 
 namespace weir::server {
 

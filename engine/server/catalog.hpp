@@ -3,7 +3,7 @@
 #include <set>
 
 #include "cluster/cluster.hpp"
-#include "runtime/run.hpp"
+#include "runtime/supervisor.hpp"
 #include "server/descriptor_budget.hpp"
 
 namespace weir::server {

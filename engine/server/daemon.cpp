@@ -4,7 +4,7 @@
 
 #include "connectors/network/network_thread.hpp"
 #include "server/listener.hpp"
-#include "server/query_thread.hpp"
+#include "server/query/query_thread.hpp"
 
 namespace weir::server {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "runtime/run.hpp"
+#include "runtime/supervisor.hpp"
 #include "server/asset.hpp"
 
 namespace weir::server {

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "base/log.hpp"
-#include "runtime/topology.hpp"
+#include "runtime/config/topology.hpp"
 #include "server/settings.hpp"
 
 namespace weir::server {

@@ -6,7 +6,7 @@
 
 #include "base/exceptions.hpp"
 #include "base/text.hpp"
-#include "connectors/network/binding_protocol.hpp"
+#include "connectors/socket/binding_protocol.hpp"
 
 namespace weir::server {
 namespace {

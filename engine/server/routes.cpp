@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "connectors/network/binding_protocol.hpp"
-#include "server/access.hpp"
+#include "connectors/socket/binding_protocol.hpp"
+#include "server/http/access.hpp"
 
 namespace weir::server {
 namespace {

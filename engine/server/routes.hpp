@@ -1,8 +1,8 @@
 // What answers each route. They run on the network's thread, and throw an HttpError to refuse.
 #pragma once
 
-#include "server/exchange.hpp"
-#include "server/site.hpp"
+#include "server/http/exchange.hpp"
+#include "server/server_context.hpp"
 
 namespace weir::server {
 

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "connectors/cleartext.hpp"
+#include "connectors/common/cleartext.hpp"
 
 namespace weir::server {
 namespace {

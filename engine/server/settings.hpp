@@ -4,7 +4,7 @@
 
 #include "connectors/network/address.hpp"
 #include "connectors/network/tls.hpp"
-#include "runtime/config.hpp"
+#include "runtime/config/config.hpp"
 
 namespace weir::server {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "base/large_vector.hpp"
+#include "base/memory/large_vector.hpp"
 #include "lower/key_layout.hpp"
 
 namespace weir {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "formats/csv_writer.hpp"
-#include "formats/value_text.hpp"
+#include "formats/csv/csv_writer.hpp"
+#include "formats/value/value_text.hpp"
 #include "schema/row_order.hpp"
 
 namespace weir {

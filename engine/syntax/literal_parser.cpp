@@ -7,8 +7,8 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
-#include "formats/decimal_text.hpp"
-#include "formats/value_text.hpp"
+#include "formats/value/decimal_text.hpp"
+#include "formats/value/value_text.hpp"
 
 namespace weir::syntax {
 namespace {

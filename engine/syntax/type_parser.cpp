@@ -7,7 +7,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
-#include "formats/value_text.hpp"
+#include "formats/value/value_text.hpp"
 #include "syntax/expression_parser.hpp"
 
 namespace weir::syntax {

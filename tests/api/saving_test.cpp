@@ -1,5 +1,5 @@
 #include "api/ticks.hpp"
-#include "base/gzip.hpp"
+#include "base/io/gzip.hpp"
 #include "docs/transcript.hpp"
 #include "support/folders.hpp"
 

@@ -1,4 +1,4 @@
-#include "base/file.hpp"
+#include "base/io/file.hpp"
 
 #include "support/memory_file.hpp"
 #include "support/messages.hpp"

@@ -1,4 +1,4 @@
-#include "base/gzip.hpp"
+#include "base/io/gzip.hpp"
 
 #include <random>
 

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "base/pool.hpp"
+#include "base/memory/pool.hpp"
 #include "support/messages.hpp"
 
 namespace weir::testing {

@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "base/hash.hpp"
-#include "base/nanos.hpp"
+#include "base/time/nanos.hpp"
 
 namespace weir::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "cluster/assignment.hpp"
+#include "cluster/membership/assignment.hpp"
 
 #include <algorithm>
 #include <random>

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "connectors/connector_fixture.hpp"
-#include "connectors/trade_generator.hpp"
+#include "connectors/generate/trade_generator.hpp"
 
 namespace weir::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "formats/cell_stops.hpp"
+#include "formats/csv/cell_boundaries.hpp"
 
 #include <array>
 #include <random>

@@ -1,4 +1,4 @@
-#include "formats/csv_reader.hpp"
+#include "formats/csv/csv_reader.hpp"
 
 #include "support/memory_file.hpp"
 #include "support/memory_log.hpp"

@@ -1,4 +1,4 @@
-#include "formats/csv_scanner.hpp"
+#include "formats/csv/csv_scanner.hpp"
 
 #include <random>
 

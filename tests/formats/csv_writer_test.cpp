@@ -1,10 +1,10 @@
-#include "formats/csv_writer.hpp"
+#include "formats/csv/csv_writer.hpp"
 
 #include <bit>
 #include <cmath>
 #include <random>
 
-#include "formats/csv_reader.hpp"
+#include "formats/csv/csv_reader.hpp"
 #include "support/memory_file.hpp"
 #include "support/memory_log.hpp"
 #include "support/messages.hpp"

@@ -1,4 +1,4 @@
-#include "formats/json_lines_reader.hpp"
+#include "formats/json/json_lines_reader.hpp"
 #include "support/memory_file.hpp"
 #include "support/memory_log.hpp"
 #include "support/read_rows.hpp"

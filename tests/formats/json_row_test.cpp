@@ -1,4 +1,4 @@
-#include "formats/json_row.hpp"
+#include "formats/json/json_row.hpp"
 
 #include <cmath>
 

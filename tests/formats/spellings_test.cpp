@@ -1,5 +1,5 @@
 // Numbers, times and NULLs as people write them.
-#include "formats/csv_reader.hpp"
+#include "formats/csv/csv_reader.hpp"
 #include "support/memory_file.hpp"
 #include "support/memory_log.hpp"
 #include "support/read_rows.hpp"

@@ -1,6 +1,6 @@
-#include "formats/time_pattern.hpp"
+#include "formats/value/time_pattern.hpp"
 
-#include "formats/value_text.hpp"
+#include "formats/value/value_text.hpp"
 #include "support/messages.hpp"
 
 namespace weir::testing {

@@ -1,4 +1,4 @@
-#include "formats/value_text.hpp"
+#include "formats/value/value_text.hpp"
 
 #include <bit>
 #include <cmath>

@@ -1,5 +1,5 @@
-#include "formats/binding_messages.hpp"
-#include "formats/json_row.hpp"
+#include "formats/binary/binding_messages.hpp"
+#include "formats/json/json_row.hpp"
 #include "formats/utf8.hpp"
 #include "fuzz/targets.hpp"
 #include "weir/error.hpp"

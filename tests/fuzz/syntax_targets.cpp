@@ -1,5 +1,5 @@
 #include "fuzz/targets.hpp"
-#include "syntax/job_script_parser.hpp"
+#include "syntax/job_script/job_script_parser.hpp"
 #include "syntax/module_parser.hpp"
 
 namespace weir::fuzz {

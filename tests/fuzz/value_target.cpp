@@ -1,6 +1,6 @@
-#include "formats/time_pattern.hpp"
+#include "formats/value/time_pattern.hpp"
 #include "formats/value_reader.hpp"
-#include "formats/value_text.hpp"
+#include "formats/value/value_text.hpp"
 #include "fuzz/targets.hpp"
 #include "weir/error.hpp"
 

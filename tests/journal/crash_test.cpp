@@ -4,8 +4,8 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-#include "base/gzip.hpp"
-#include "formats/value_text.hpp"
+#include "base/io/gzip.hpp"
+#include "formats/value/value_text.hpp"
 #include "journal/simulated_daemon.hpp"
 #include "support/memory_file_system.hpp"
 #include "support/memory_log.hpp"

@@ -1,6 +1,6 @@
 #include "journal/simulated_daemon.hpp"
 
-#include "runtime/project_code.hpp"
+#include "runtime/config/recorded_config.hpp"
 #include "schema/row_copy.hpp"
 
 namespace weir::testing {

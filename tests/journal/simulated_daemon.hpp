@@ -3,8 +3,8 @@
 #include <random>
 
 #include "journal/simulated_disk.hpp"
-#include "runtime/data_folder.hpp"
-#include "runtime/network.hpp"
+#include "runtime/durability/data_folder.hpp"
+#include "runtime/worker_graph.hpp"
 
 namespace weir::testing {
 

@@ -4,7 +4,7 @@
 #include <random>
 #include <set>
 
-#include "base/disk.hpp"
+#include "base/io/disk.hpp"
 
 namespace weir::testing {
 

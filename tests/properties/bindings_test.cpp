@@ -1,5 +1,5 @@
 // The two binding rules on random pairs of schemas, against a mapping by name.
-#include "formats/json_row.hpp"
+#include "formats/json/json_row.hpp"
 #include "properties/random_values.hpp"
 #include "runtime/run_fixture.hpp"
 #include "support/row_text.hpp"

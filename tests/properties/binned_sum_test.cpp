@@ -1,4 +1,4 @@
-#include "functions/binned_sum.hpp"
+#include "functions/aggregate/binned_sum.hpp"
 
 #include <cmath>
 #include <random>

@@ -4,7 +4,7 @@
 #include <boost/multiprecision/cpp_int.hpp>
 #include <fmt/core.h>
 
-#include "formats/value_text.hpp"
+#include "formats/value/value_text.hpp"
 #include "properties/random_values.hpp"
 #include "support/messages.hpp"
 #include "support/value_lines.hpp"

@@ -1,9 +1,9 @@
 // Random rows through files, which are read in pieces of random sizes.
 #include <fmt/core.h>
 
-#include "formats/csv_reader.hpp"
-#include "formats/csv_writer.hpp"
-#include "formats/json_lines_reader.hpp"
+#include "formats/csv/csv_reader.hpp"
+#include "formats/csv/csv_writer.hpp"
+#include "formats/json/json_lines_reader.hpp"
 #include "properties/random_values.hpp"
 #include "support/memory_log.hpp"
 #include "support/read_rows.hpp"

@@ -1,8 +1,8 @@
 // Random text through CSV that is guarded against formulas.
 #include <regex>
 
-#include "formats/csv_reader.hpp"
-#include "formats/csv_writer.hpp"
+#include "formats/csv/csv_reader.hpp"
+#include "formats/csv/csv_writer.hpp"
 #include "properties/random.hpp"
 #include "support/memory_file.hpp"
 #include "support/memory_log.hpp"

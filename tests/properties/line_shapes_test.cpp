@@ -1,8 +1,8 @@
 // The quick way through plain lines must give what the general readers do.
 #include <fmt/core.h>
 
-#include "formats/csv_reader.hpp"
-#include "formats/json_lines_reader.hpp"
+#include "formats/csv/csv_reader.hpp"
+#include "formats/json/json_lines_reader.hpp"
 #include "properties/random.hpp"
 #include "support/memory_file.hpp"
 #include "support/memory_log.hpp"

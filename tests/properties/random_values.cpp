@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/nanos.hpp"
+#include "base/time/nanos.hpp"
 #include "schema/packed_list.hpp"
 
 namespace weir::testing {

@@ -1,4 +1,4 @@
-#include "runtime/channel.hpp"
+#include "runtime/channel/channel.hpp"
 
 #include <numeric>
 #include <set>

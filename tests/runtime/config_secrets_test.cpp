@@ -1,4 +1,4 @@
-#include "runtime/config_secrets.hpp"
+#include "runtime/config/config_secrets.hpp"
 
 #include "support/messages.hpp"
 

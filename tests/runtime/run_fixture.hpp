@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "formats/value_text.hpp"
-#include "runtime/run.hpp"
+#include "formats/value/value_text.hpp"
+#include "runtime/supervisor.hpp"
 #include "support/memory_log.hpp"
 #include "support/messages.hpp"
 #include "support/temporary_folder.hpp"

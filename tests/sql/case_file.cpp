@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "formats/value_text.hpp"
+#include "formats/value/value_text.hpp"
 
 namespace weir::testing {
 namespace {

@@ -2,7 +2,7 @@
 #include <deque>
 
 #include "project/compile.hpp"
-#include "project/machine.hpp"
+#include "project/executor.hpp"
 #include "support/memory_file_system.hpp"
 #include "support/memory_log.hpp"
 #include "support/messages.hpp"

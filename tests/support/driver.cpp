@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "operators/state_format.hpp"
+#include "operators/core/state_format.hpp"
 #include "project/compile.hpp"
 #include "support/memory_file_system.hpp"
 #include "support/row_text.hpp"

@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "project/machine.hpp"
+#include "project/executor.hpp"
 #include "support/memory_log.hpp"
 
 namespace weir::testing {

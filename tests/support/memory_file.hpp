@@ -4,7 +4,7 @@
 #include <array>
 #include <string>
 
-#include "base/file.hpp"
+#include "base/io/file.hpp"
 
 namespace weir::testing {
 

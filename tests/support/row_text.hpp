@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "formats/value_text.hpp"
+#include "formats/value/value_text.hpp"
 #include "schema/rejection.hpp"
 
 namespace weir::testing {

@@ -5,7 +5,7 @@
 
 #include "base/random_id.hpp"
 #include "base/text.hpp"
-#include "connectors/nats/closer.hpp"
+#include "connectors/nats/connection_closer.hpp"
 
 namespace weir::nats {
 namespace {

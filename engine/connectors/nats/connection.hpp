@@ -6,7 +6,7 @@
 #include <mutex>
 #include <optional>
 
-#include "base/nanos.hpp"
+#include "base/time/nanos.hpp"
 #include "connectors/nats/servers.hpp"
 #include "weir/error.hpp"
 

@@ -8,7 +8,7 @@
 
 #include "base/text.hpp"
 #include "connectors/nats/retrier.hpp"
-#include "formats/base64.hpp"
+#include "formats/value/base64.hpp"
 
 namespace weir::nats {
 namespace {

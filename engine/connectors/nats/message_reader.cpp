@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "formats/binary.hpp"
-#include "formats/json_row.hpp"
+#include "formats/binary/binary_codec.hpp"
+#include "formats/json/json_row.hpp"
 #include "formats/utf8.hpp"
 #include "schema/binding_rules.hpp"
 #include "schema/constraints.hpp"

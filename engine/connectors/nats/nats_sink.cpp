@@ -5,8 +5,8 @@
 #include "base/text.hpp"
 #include "connectors/nats/subject_writer.hpp"
 #include "connectors/nats/threaded_connector.hpp"
-#include "formats/binary.hpp"
-#include "journal/stored_file.hpp"
+#include "formats/binary/binary_codec.hpp"
+#include "journal/file_header.hpp"
 #include "runtime/wall_clock.hpp"
 
 namespace weir::nats {

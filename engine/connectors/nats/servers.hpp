@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/settings.hpp"
+#include "runtime/config/settings.hpp"
 
 namespace weir::nats {
 

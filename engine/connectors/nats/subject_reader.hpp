@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connectors/nats/follower.hpp"
+#include "connectors/nats/ordered_consumer.hpp"
 #include "connectors/nats/message_reader.hpp"
 
 namespace weir::nats {

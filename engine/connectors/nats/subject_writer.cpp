@@ -7,7 +7,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
-#include "formats/binary.hpp"
+#include "formats/binary/binary_codec.hpp"
 
 namespace weir::nats {
 namespace {

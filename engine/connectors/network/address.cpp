@@ -10,7 +10,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
-#include "connectors/cleartext.hpp"
+#include "connectors/common/cleartext.hpp"
 
 namespace weir::net {
 

@@ -8,7 +8,7 @@
 #include <boost/asio/awaitable.hpp>
 #include <boost/asio/io_context.hpp>
 
-#include "runtime/bell.hpp"
+#include "runtime/channel/waker.hpp"
 
 namespace weir::net {
 

@@ -7,7 +7,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
-#include "connectors/cleartext.hpp"
+#include "connectors/common/cleartext.hpp"
 #include "connectors/network/web_socket.hpp"
 #include "plan/stream_uri.hpp"
 

@@ -5,7 +5,7 @@
 #include <boost/asio/ssl/context.hpp>
 #include <fmt/core.h>
 
-#include "base/file.hpp"
+#include "base/io/file.hpp"
 #include "weir/error.hpp"
 
 namespace weir::net {

@@ -1,0 +1,115 @@
+#include "api/concurrent_input_writer.hpp"
+
+#include <fmt/core.h>
+
+#include "schema/row_copy.hpp"
+#include "weir/error.hpp"
+
+namespace weir::detail {
+namespace {
+
+/// Takes back what a push has used of an arena, unless it is kept.
+class Rewinder {
+ public:
+  explicit Rewinder(Arena& arena) : arena_(&arena), mark_(arena.mark()) {}
+  Rewinder(const Rewinder&) = delete;
+  Rewinder& operator=(const Rewinder&) = delete;
+  ~Rewinder() {
+    if (arena_ != nullptr) arena_->rewind(mark_);
+  }
+
+  /// Gives the number of bytes.
+  std::size_t keep() { return std::exchange(arena_, nullptr)->used() - mark_.used; }
+
+ private:
+  Arena* arena_;
+  Arena::Mark mark_;
+};
+
+class WorkerGate final : public Gate {
+ public:
+  WorkerGate(std::shared_ptr<Run> run, Worker& worker, const MatchedInput& input, std::size_t queue_size)
+      : run_(std::move(run)),
+        worker_(worker),
+        port_(input.port),
+        may_break_constraints_(input.match.may_break_constraints),
+        blank_row_(port_.layout.size()),
+        queue_size_(queue_size) {
+    input.match.write_blank_row(port_.layout, blank_row_.data());
+  }
+
+  bool push(const Filler& filler, bool may_wait) override {
+    Arena& scratch = lists_of_this_thread();
+    const Rewinder lists(scratch);
+    Worker* caller = Worker::of_this_thread();
+    if (caller == &worker_) {
+      worker_.host()->push(port_, filled_row(filler, scratch), may_break_constraints_);
+      return true;
+    }
+    if (caller != nullptr && !run_->has(caller)) caller = nullptr;
+    PushChannel& channel = channel_for(caller);
+    if (channel.is_full()) {
+      check_access(caller);
+      if (!may_wait) return false;
+      if (caller == nullptr) wait_for_room(channel);
+    }
+    Arena& page = channel.arena();
+    Rewinder bytes(page);
+    std::byte* row = filled_row(filler, page);
+    keep_strings(port_.layout, row, page);
+    const auto turn = worker_.inbox().take_turn(caller != nullptr);
+    if (!turn) refuse();
+    channel.send({*turn, row, static_cast<std::uint32_t>(port_.id), may_break_constraints_}, bytes.keep());
+    if (caller != nullptr && channel.is_full()) caller->inbox().end_round();
+    return true;
+  }
+
+ private:
+  std::byte* filled_row(const Filler& filler, Arena& arena) const {
+    std::byte* row = arena.allocate(blank_row_.size());
+    copy_words(row, blank_row_.data(), blank_row_.size());
+    filler.write(filler, row);
+    return row;
+  }
+
+  PushChannel& channel_for(Worker* caller) const {
+    if (PushChannel* channel = worker_.inbox().channel_of_this_thread()) return *channel;
+    check_access(caller);
+    const std::shared_ptr channel =
+        worker_.inbox().open_channel(queue_size_, caller != nullptr ? caller->bell() : nullptr);
+    if (caller != nullptr) caller->add_push_channel(channel);
+    return *channel;
+  }
+
+  static void wait_for_room(PushChannel& channel) {
+    Doorbell& bell = channel.producer_bell();
+    for (auto ticket = bell.ticket(); channel.is_full(); ticket = bell.ticket()) bell.wait_past(ticket);
+  }
+
+  void check_access(const Worker* caller) const {
+    if (!Inbox::admits(worker_.inbox().access(), caller != nullptr)) refuse();
+  }
+
+  [[noreturn]] void refuse() const {
+    throw Error(fmt::format("project '{}' takes no pushes {}", worker_.machine().plan().project,
+                            !run_->has_started() ? "before start()"
+                            : run_->is_live()    ? "any more, as it has stopped or is stopping"
+                                                 : "under run(), which only reads the config's sources"));
+  }
+
+  std::shared_ptr<Run> run_;
+  Worker& worker_;
+  const Machine::Port& port_;
+  bool may_break_constraints_;
+  std::vector<std::byte> blank_row_;
+  std::size_t queue_size_;
+};
+
+}  // namespace
+
+std::shared_ptr<Gate> make_gate(std::shared_ptr<Run> run, Worker& worker, const MatchedInput& input,
+                                std::size_t queue_size) {
+  return std::make_shared<WorkerGate>(std::move(run), worker, input, queue_size);
+}
+
+}  // namespace weir::detail

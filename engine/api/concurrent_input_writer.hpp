@@ -1,0 +1,11 @@
+#pragma once
+
+#include "api/struct_matching.hpp"
+#include "runtime/supervisor.hpp"
+
+namespace weir::detail {
+
+std::shared_ptr<Gate> make_gate(std::shared_ptr<Run> run, Worker& worker, const MatchedInput& input,
+                                std::size_t queue_size);
+
+}  // namespace weir::detail

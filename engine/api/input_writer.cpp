@@ -1,0 +1,91 @@
+#include "api/input_writer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace weir::detail {
+namespace {
+
+/// For a struct that has just the columns of a timed stream, in their order, and cannot break a constraint.
+class DirectDoor final : public Door {
+ public:
+  DirectDoor(std::shared_ptr<Host> host, const Machine::Port& port, const Shape& shape)
+      : host_(std::move(host)),
+        port_(port),
+        time_(*port.time),
+        fused_(host_->fused_input(port, {std::ranges::any_of(shape.members, &MemberInfo::is_optional),
+                                         {shape.offsets.begin(), shape.offsets.end()}})) {}
+
+  InputKernel kernel() const override {
+    static_assert(lower::Status{InputKernel::kNotRun} == FusedInput::kNotRun &&
+                  lower::Status{InputKernel::kHasOutput} == lower::Status::Done &&
+                  lower::Status{InputKernel::kDropped} == lower::Status::Skipped);
+    if (fused_ == nullptr) return {};
+    return {fused_->code().entry, fused_->context(), fused_->code().self};
+  }
+
+ private:
+  void take(const std::byte* row, std::int64_t status) override {
+    if (status == InputKernel::kNotRun) return host_->push_at(time_.load<Nanos>(row), port_, row);
+    host_->conclude(*fused_, lower::Status{status}, row);
+  }
+
+  std::shared_ptr<Host> host_;
+  const Machine::Port& port_;
+  Place time_;
+  FusedInput* fused_;
+};
+
+/// Keeps rows of the stream, in which the columns that the struct lacks are filled in once.
+class StagingDoor final : public Door {
+ public:
+  StagingDoor(std::shared_ptr<Host> host, const Machine::Port& port, const StructMatch& match)
+      : host_(std::move(host)),
+        port_(port),
+        rows_(2 * port.layout.size()),
+        spare_(rows_.data() + port.layout.size()),
+        may_break_constraints_(match.may_break_constraints),
+        lists_(match.lists) {
+    row_ = rows_.data();
+    for (std::byte* row : {row_, spare_}) match.write_blank_row(port.layout, row);
+  }
+
+ private:
+  // While a row runs, a callback's push is written to the spare one, and copied from there.
+  void take(const std::byte* row, std::int64_t /*status*/) override {
+    if (lists_ && row != spare_) after_outer_row_ = lists_->mark();
+    const RowInUse in_use{*this, std::exchange(row_, spare_)};
+    host_->push(port_, row, may_break_constraints_);
+  }
+
+  struct RowInUse {
+    StagingDoor& door;
+    std::byte* row;
+    ~RowInUse() {
+      door.row_ = row;
+      if (door.lists_) door.lists_->rewind(row == door.spare_ ? door.after_outer_row_ : Arena::Mark());
+    }
+  };
+
+  std::shared_ptr<Host> host_;
+  const Machine::Port& port_;
+  std::vector<std::byte> rows_;
+  std::byte* spare_;
+  bool may_break_constraints_;
+  std::shared_ptr<Arena> lists_;
+  Arena::Mark after_outer_row_;
+};
+
+}  // namespace
+
+std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const MatchedInput& input, Target target) {
+  const auto& [port, match] = input;
+  const auto* shape = std::get_if<Shape>(&target);
+  if (shape != nullptr && port.time && !host->is_in_runtime() && !match.may_break_constraints &&
+      shape->nested_columns.empty() &&
+      std::ranges::equal(shape->members, port.layout.columns(), {}, &MemberInfo::name, &Column::name))
+    return std::make_shared<DirectDoor>(std::move(host), port, *shape);
+  return std::make_shared<StagingDoor>(std::move(host), port, match);
+}
+
+}  // namespace weir::detail

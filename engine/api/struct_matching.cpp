@@ -1,0 +1,116 @@
+#include "api/struct_matching.hpp"
+
+#include <fmt/core.h>
+
+#include "api/row_data.hpp"
+#include "base/text.hpp"
+#include "plan/modules/stream_bindings.hpp"
+#include "schema/binding_rules.hpp"
+#include "schema/constraints.hpp"
+#include "schema/row_copy.hpp"
+#include "weir/error.hpp"
+
+namespace weir::detail {
+namespace {
+
+class RowsIn final : public RowWriter {
+ public:
+  /// `strings` takes a copy of each row's, if set, as a callback may change the Row that is being pushed.
+  RowsIn(std::string_view stream, std::shared_ptr<const RowLayout> own, Schema required,
+         std::shared_ptr<Arena> strings)
+      : stream_(stream), own_(std::move(own)), required_(std::move(required)), strings_(std::move(strings)) {}
+
+  void write(std::byte* row, const Row& from) const override {
+    const RowData& data = RowData::of(from);
+    if (data.shared_layout() == own_) {
+      copy_words(row, data.bytes(), own_->size());
+    } else {
+      const std::shared_ptr mapping = mapping_from(data.shared_layout());
+      own_->write_defaults(row);
+      copy_columns(mapping->from, data.bytes(), mapping->to, row);
+    }
+    if (strings_) keep_strings(*own_, row, *strings_);
+  }
+
+ private:
+  struct Mapping {
+    std::shared_ptr<const RowLayout> source;
+    std::vector<Column> from = {};
+    std::vector<Column> to = {};
+  };
+
+  std::shared_ptr<const Mapping> mapping_from(const std::shared_ptr<const RowLayout>& source) const {
+    const std::scoped_lock lock(mutex_);
+    if (last_mapping_ && last_mapping_->source == source) return last_mapping_;
+    const ColumnMapping columns = map_columns(source->schema(), required_, Unmatched::TakeDefault);
+    Mapping mapping{source};
+    for (std::size_t i = 0; i < columns.sources.size(); ++i) {
+      if (!columns.sources[i]) continue;
+      mapping.from.push_back((*source)[*columns.sources[i]]);
+      mapping.to.push_back((*own_)[i]);
+    }
+    std::vector<std::string> faults = columns.doubts();
+    for (const std::string& column : columns.unfilled)
+      faults.push_back(fmt::format("column '{}' cannot be NULL, and the row has no such field", column));
+    if (!faults.empty())
+      throw Error(
+          fmt::format("the row does not fit the stream {}:\n    {}", stream_, joined(faults, "\n    ")));
+    return last_mapping_ = std::make_shared<const Mapping>(std::move(mapping));
+  }
+
+  std::string stream_;
+  std::shared_ptr<const RowLayout> own_;
+  Schema required_;
+  std::shared_ptr<Arena> strings_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const Mapping> last_mapping_;
+};
+
+class RowsOut final : public RowViewer {
+ public:
+  RowsOut(const RowLayout& passing, std::shared_ptr<const RowLayout> own)
+      : passing_(passing), row_(RowData::row(std::move(own))) {}
+
+  const Row& view(const std::byte* row) override {
+    RowData::of(row_).borrow(passing_, row);
+    return row_;
+  }
+
+ private:
+  const RowLayout& passing_;
+  Row row_;
+};
+
+}  // namespace
+
+MatchedInput match_input(const Host& host, std::string_view stream, Target target, StructUse use) {
+  const plan::Plan& plan = host.machine().plan();
+  const plan::StreamId id = plan.stream_at(stream, {});
+  const Machine::Port& port = host.machine().port(plan.input_of(id, {}));
+  if (const auto* shape = std::get_if<Shape>(&target))
+    return {port, match_struct(*shape, port.layout, fmt::format("the stream {}", stream), use)};
+  StructMatch match{.may_break_constraints = std::ranges::any_of(port.layout.columns(), has_constraints),
+                    .lists = use == StructUse::Push ? std::make_shared<Arena>() : nullptr};
+  std::get<RowLinks*>(target)->writer =
+      std::make_shared<RowsIn>(stream, host.layout_of(id), port.layout.schema(), match.lists);
+  return {port, std::move(match)};
+}
+
+plan::StreamId match_subscriber(const Host& host, std::string_view stream, Target target) {
+  const Machine& machine = host.machine();
+  const plan::StreamId id = machine.plan().stream_at(stream, {});
+  plan::check_is_stream(machine.plan().streams[id], {});
+  const RowLayout& passing = machine.graph().stream(id).layout();
+  if (const auto* shape = std::get_if<Shape>(&target)) {
+    match_struct(*shape, passing, fmt::format("the stream {}", stream), StructUse::Subscribe);
+  } else {
+    std::get<RowLinks*>(target)->viewer = std::make_shared<RowsOut>(passing, host.layout_of(id));
+  }
+  return id;
+}
+
+Row new_row(const Host& host, std::string_view stream) {
+  return RowData::row(host.layout_of(host.machine().plan().stream_at(stream, {})));
+}
+
+}  // namespace weir::detail

@@ -1,0 +1,18 @@
+// Matches a program's structs, or its Rows, to the streams of a project. Any thread may call these.
+#pragma once
+
+#include "project/executor_session.hpp"
+#include "schema/struct_match.hpp"
+
+namespace weir::detail {
+
+struct MatchedInput {
+  const Machine::Port& port;
+  StructMatch match;
+};
+
+MatchedInput match_input(const Host& host, std::string_view stream, Target target, StructUse use);
+plan::StreamId match_subscriber(const Host& host, std::string_view stream, Target target);
+Row new_row(const Host& host, std::string_view stream);
+
+}  // namespace weir::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/io/file.hpp"
+
+namespace weir {
+
+/// Text in memory, which must outlive it, as a file.
+class TextReader final : public FileReader {
+ public:
+  explicit TextReader(std::string_view text) : rest_(text) {}
+
+  std::optional<std::size_t> read(std::span<char> buffer) override {
+    if (rest_.empty()) return std::nullopt;
+    const std::size_t size = rest_.copy(buffer.data(), buffer.size());
+    rest_.remove_prefix(size);
+    return size;
+  }
+  Progress progress() const override { return {}; }
+
+ private:
+  std::string_view rest_;
+};
+
+}  // namespace weir

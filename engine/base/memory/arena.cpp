@@ -1,0 +1,37 @@
+#include "base/memory/arena.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <span>
+
+#include "base/memory/budget.hpp"
+
+namespace weir {
+
+void Arena::open_block(std::size_t least_size) {
+  // Blocks double from 1 KiB to 256 KiB, so that a small arena stays small. Past 16 MiB they hold huge pages.
+  const std::size_t usual_size = std::size_t{1024}
+                                 << (open_blocks_ < 72 ? std::min<std::size_t>(open_blocks_, 8) : 14);
+  if (open_blocks_ == blocks_.size()) blocks_.emplace_back();
+  LargeVector<std::byte>& block = blocks_[open_blocks_];
+  if (block.size() < least_size) {
+    const std::size_t size = std::max(usual_size, std::bit_ceil(least_size));
+    if (const Budget* budget = Budget::current(); budget != nullptr && budget->kernel_depth == 0)
+      Budget::require(size);
+    block.resize(size);
+  }
+  ++open_blocks_;
+  next_ = block.data();
+  left_ = block.size();
+}
+
+bool Arena::holds(const void* memory) const {
+  return std::ranges::any_of(
+      std::span(blocks_).first(open_blocks_), [&](const LargeVector<std::byte>& block) {
+        return std::bit_cast<std::uintptr_t>(memory) - std::bit_cast<std::uintptr_t>(block.data()) <
+               block.size();
+      });
+}
+
+}  // namespace weir

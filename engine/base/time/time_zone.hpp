@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/int128.hpp"
+#include "base/time/nanos.hpp"
+
+namespace date {
+class time_zone;
+}
+
+namespace weir {
+
+/// A zone of the system's database. It remembers its last answer, so each thread needs its own copy.
+///
+/// What a wall clock shows is counted as if it were UTC, in 128 bits so that it cannot overflow.
+class TimeZone {
+ public:
+  /// A time during which the offset from UTC stays the same.
+  struct Stretch {
+    Nanos begin = kNoTime;
+    Nanos end = kEndOfTime;
+    Nanos offset = 0;
+  };
+
+  TimeZone() = default;
+  /// Throws an Error, with the near miss, if there is no such zone.
+  explicit TimeZone(std::string_view name);
+
+  const std::string& name() const { return name_; }
+
+  Stretch stretch_at(Nanos time) const {
+    if (zone_ != nullptr && (time < known_.begin || time >= known_.end)) known_ = look_up(time);
+    return known_;
+  }
+  Int128 wall_time(Nanos time) const { return Int128{time} + stretch_at(time).offset; }
+
+  /// The first instant at which the clock shows that time, or jumps over it.
+  Int128 first_instant_from(Int128 wall_time) const;
+  /// Of a time that is shown twice, the second. One that is skipped is read as if the clock had not jumped.
+  Int128 instant_of(Int128 wall_time) const;
+
+ private:
+  Stretch look_up(Nanos time) const;
+  Stretch stretch_before(Int128 wall_time) const;
+
+  std::string name_ = "UTC";
+  const date::time_zone* zone_ = nullptr;
+  mutable Stretch known_;
+};
+
+}  // namespace weir

@@ -1,0 +1,35 @@
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/job.hpp"
+#include "cluster/binding_checks.hpp"
+
+namespace weir::cli {
+
+ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log) {
+  const Job job = compile_job(arguments, files, log);
+  if (job.config.cluster) cluster::check_wiring(job.config, job.topology);
+  make_endpoints(job.config, job.topology, files, log);
+  std::string report;
+  for (const CompiledProject& project : job.topology.projects) {
+    const plan::Plan& plan = *project.plan;
+    // Only its constructor can tell whether a native module takes its parameters.
+    if (std::ranges::any_of(plan.nodes, &plan::Node::as<plan::NativeInstance>))
+      const Machine trial(project.plan, project.settings.machine, log);
+    for (const auto& [from, to, changes] : plan.local_bindings)
+      report += fmt::format("{} -> {}: {}\n", plan.uri_of(from), plan.uri_of(to), changes);
+    for (const auto& [direction, stream, other, where] : plan.links) {
+      std::pair ends(other.text(), plan.uri_of(stream));
+      if (direction == plan::Link::Direction::Out) std::swap(ends.first, ends.second);
+      if (!other.host.empty())
+        report += fmt::format("{} -> {}: columns are matched on connecting\n", ends.first, ends.second);
+    }
+  }
+  for (const Binding& binding : job.topology.bindings) report += job.topology.describe(binding) + "\n";
+  print(files, report);
+  log.info(arguments.file + " compiles");
+  return ExitStatus::Done;
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,56 @@
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "tools/field_text.hpp"
+#include "cli/job.hpp"
+#include "project/compile.hpp"
+
+namespace weir::cli {
+namespace {
+
+const Schema& schema_called(const std::string& name, const plan::Plan& plan, const std::string& file) {
+  // With nothing bound, the capture says more than the columns that it does not have.
+  if (const auto generic = plan.generic_streams.find(name);
+      generic != plan.generic_streams.end() && plan.links.empty())
+    return generic->second;
+  if (const auto stream = plan.find_stream(name)) return plan.schema_of(*stream);
+  if (const auto named = plan.schemas.find(name); named != plan.schemas.end()) return named->second;
+  std::vector<std::string> names;
+  for (const auto& [declared, schema] : plan.schemas) names.push_back(declared);
+  for (const plan::Stream& stream : plan.streams) names.push_back(stream.path);
+  fail_at({}, fmt::format("{} has no schema or stream '{}'", file, excerpt(name)), suggestion(name, names));
+}
+
+// A module that needs other projects, or a source of time, can be described without them.
+Schema schema_in_module(const Arguments& arguments, FileSystem& files, Log& log) {
+  const Config config = config_of(arguments, files);
+  Diagnostics diagnostics;
+  const auto plan = plan_of(plan_request(config, 0, files), files, diagnostics);
+  diagnostics.throw_if_errors();
+  for (const std::string& warning : diagnostics.warnings()) log.diagnostic(warning);
+  return schema_called(arguments.name, *plan, arguments.file);
+}
+
+Schema schema_in_config(const Arguments& arguments, FileSystem& files, Log& log) {
+  const Job job = compile_job(arguments, files, log);
+  const std::string& name = arguments.name;
+  const std::size_t end = name.find('/');
+  if (end == std::string::npos)
+    fail_at({}, fmt::format("'{}' names no project", excerpt(name)), "with a config, write PROJECT/NAME");
+  const plan::Plan& plan = job.topology.plan(job.config.project_named(name.substr(0, end), {}));
+  return schema_called(name.substr(end + 1), plan, "project " + plan.project);
+}
+
+}  // namespace
+
+ExitStatus describe(const Arguments& arguments, FileSystem& files, Log& log) {
+  std::string text;
+  for (const Field& field :
+       (arguments.names_a_config() ? schema_in_config : schema_in_module)(arguments, files, log))
+    text += field_text(field) + (arguments.origins ? "  -- " + origin_text(field) : "") + "\n";
+  print(files, text);
+  return ExitStatus::Done;
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,228 @@
+// `weir send`, which retries under an Idempotency-Key so that no row runs twice.
+#include <algorithm>
+#include <filesystem>
+#include <thread>
+
+#include <fmt/core.h>
+
+#include "base/io/file_name.hpp"
+#include "base/io/glob.hpp"
+#include "base/hash.hpp"
+#include "base/random_id.hpp"
+#include "cli/client.hpp"
+#include "cli/job.hpp"
+#include "cli/resendable_body.hpp"
+#include "connectors/network/http_error.hpp"
+
+namespace weir::cli {
+namespace {
+
+// The daemon calls the file "body".
+std::string about_file(std::string_view message, const std::string& name) {
+  constexpr std::string_view kBody = "body";
+  return message.starts_with(kBody) ? name + std::string(message.substr(kBody.size())) : std::string(message);
+}
+
+std::int64_t count_in(const boost::json::object& receipt, std::string_view member) {
+  const boost::json::value* count = receipt.if_contains(member);
+  return count != nullptr ? count->as_int64() : 0;
+}
+
+void log_receipt(const boost::json::object& receipt, const std::string& name, Log& log) {
+  if (const boost::json::value* warnings = receipt.if_contains("warnings")) {
+    for (const boost::json::value& warning : warnings->as_array())
+      log.warning(about_file(warning.as_string(), name));
+  }
+  for (const boost::json::value& error : receipt.at("errors").as_array()) {
+    const std::string row = fmt::format("{}, row {}", name, error.at("row").as_int64());
+    const std::string_view source = error.at("source").as_string();
+    const bool is_reject = error.as_object().contains("code");
+    const std::string place = is_reject ? about_file(source, name) : fmt::format("{}: {}", row, source);
+    log.warning(fmt::format("{}: {}", place == name ? row : place,
+                            std::string_view(error.at("message").as_string())));
+  }
+  std::string summary = counted(count_in(receipt, "accepted"), "row") + " accepted";
+  for (const std::string_view fate : {"rejected", "failed", "skipped"}) {
+    if (const std::int64_t count = count_in(receipt, fate); count != 0)
+      summary += fmt::format("; {} {}", with_thousands(count), fate);
+  }
+  if (const std::int64_t count = count_in(receipt, "repeated"); count != 0)
+    summary += fmt::format("; {} had come before, and did not run again", with_thousands(count));
+  log.info(summary);
+}
+
+std::string query_of(const Settings& keys) {
+  std::string query;
+  for (const Setting& key : keys.all()) {
+    if (!TextSettings::has_key(key.key)) continue;
+    query += fmt::format("{}{}={}", query.empty() ? '?' : '&', net::percent_encoded(key.key),
+                         net::percent_encoded(key.text));
+  }
+  return query;
+}
+
+// A file is known by its path below the glob's fixed folders, so it keeps its key if the glob gains files, or
+// is given from another folder.
+std::string key_suffix_for(const std::string& path, const std::string& glob) {
+  std::filesystem::path folder = glob;
+  while (is_glob(folder)) folder = folder.parent_path();
+  const std::string below = std::filesystem::path(path).lexically_proximate(folder);
+  return fmt::format(":{:016x}", Fingerprint().add(below).value());
+}
+
+/// The 10 s for which a file is tried again, counted from the first failure of an outage.
+class RetryWindow {
+ public:
+  static constexpr std::chrono::seconds kLength{10};
+
+  bool is_open() const { return end_.has_value(); }
+  std::chrono::nanoseconds time_left() const { return end_ ? *end_ - Clock::now() : kLength; }
+
+  /// Waits until the next try is due. Gives false at once if that would be past the end.
+  bool pause() {
+    if (!end_) end_ = Clock::now() + kLength;
+    if (time_left() < pause_ + kShortestPause) return false;
+    std::this_thread::sleep_for(pause_);
+    pause_ = std::min(2 * pause_, kLongestPause);
+    return true;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::milliseconds kShortestPause{50};
+  static constexpr std::chrono::milliseconds kLongestPause{500};
+
+  std::optional<Clock::time_point> end_;
+  std::chrono::milliseconds pause_ = kShortestPause;
+};
+
+/// Sends files, each as one request.
+class FileSender {
+ public:
+  FileSender(net::HttpRequest request, const std::optional<std::string>& given_key, FileSystem& files,
+             Log& log)
+      : request_(std::move(request)),
+        key_(given_key.value_or(fmt::format("{:016x}{:016x}", random_id(), random_id()))),
+        is_key_given_(given_key.has_value()),
+        files_(files),
+        log_(log) {}
+
+  /// Gives whether all its rows were accepted.
+  bool send(const FileChoice& choice, const std::string& key_suffix) {
+    const std::size_t longest = net::kLongestIdempotencyKey - key_suffix.size();
+    if (key_.empty() || key_.size() > longest || printable(key_) != key_ || trimmed(key_) != key_)
+      fail_at({}, fmt::format("--idempotency-key takes from 1 to {} bytes of plain text", longest));
+    ResendableBody body(choice, files_);
+    request_.content_type = choice.format == FileFormat::Csv ? "text/csv" : "application/x-ndjson";
+    request_.idempotency_key = has_journal_ ? key_ + key_suffix : "";
+    request_.body = [&body] { return body.read(); };
+    const std::string name = file_name(choice.path, FileSystem::Use::Read);
+    const net::HttpAnswer answer = ask_with_retries(body, name);
+    const boost::json::object receipt = json_of(answer);
+    if (!receipt.contains("accepted")) check(answer);
+    log_receipt(receipt, name, log_);
+    const std::int64_t bad_rows = count_in(receipt, "rejected") + count_in(receipt, "failed");
+    may_have_sent_rows_ |= answer.status != kKeyConflict && count_in(receipt, "accepted") + bad_rows != 0;
+    if (const boost::json::value* error = receipt.if_contains("error"))
+      throw Error(about_file(error->as_string(), name));
+    return bad_rows == 0;
+  }
+
+  /// What to add to the message of a failure.
+  std::string hint() const {
+    if (!has_journal_) {
+      return may_have_sent_rows_ ? "\n  hint: some rows may have run. The daemon has no journal, so they run "
+                                   "twice if they are sent again"
+                                 : "";
+    }
+    if (!may_have_sent_rows_ && !has_retried_) return "";
+    return "\n  hint: send the same input again, and no row runs twice, with --idempotency-key " + key_;
+  }
+
+ private:
+  static constexpr int kKeyConflict = 422;
+  static constexpr int kUnavailable = 503;
+
+  net::HttpAnswer ask_with_retries(ResendableBody& body, const std::string& name) {
+    RetryWindow window;
+    const auto retries_after = [&](std::string_view failure, bool may_have_arrived) {
+      may_have_sent_rows_ |= may_have_arrived;
+      if (may_have_arrived && !has_journal_) return false;
+      if (!body.rewind()) {
+        log_.warning(fmt::format("{} cannot be read twice, and more than the {} that are kept have been sent",
+                                 name, size_text(ResendableBody::kMostKeptBytes)));
+        return false;
+      }
+      if (!window.is_open())
+        log_.warning(fmt::format("{}; trying again for up to {} s", failure, RetryWindow::kLength.count()));
+      has_retried_ = true;
+      return window.pause();
+    };
+    while (true) {
+      request_.connect_timeout = window.time_left();
+      const auto begun = std::chrono::steady_clock::now();
+      net::HttpAnswer answer;
+      try {
+        answer = net::ask(request_);
+      } catch (const net::ConnectionError& error) {
+        // A connection that has lasted means that the earlier outage is over, and this is another.
+        if (error.was_connected && std::chrono::steady_clock::now() - begun > RetryWindow::kLength / 2)
+          window = {};
+        if (retries_after(error.what(), error.was_connected)) continue;
+        throw;
+      } catch (const Error&) {
+        may_have_sent_rows_ |= body.has_been_read();
+        throw;
+      }
+      if (refuses_own_key(answer) && body.rewind()) {
+        has_journal_ = false;
+        request_.idempotency_key.clear();
+      } else if (answer.status != kUnavailable || !retries_after("the daemon has answered 503", true)) {
+        return answer;
+      }
+    }
+  }
+
+  // A daemon with no journal refuses a key before it reads a row. A user who gives a key relies on it, and
+  // must hear of that.
+  bool refuses_own_key(const net::HttpAnswer& answer) const {
+    return has_journal_ && !is_key_given_ && answer.status == 400 &&
+           answer.body.starts_with(fmt::format(R"({{"error":"{})", net::kKeyNeedsJournal));
+  }
+
+  net::HttpRequest request_;
+  std::string key_;
+  bool is_key_given_;
+  FileSystem& files_;
+  Log& log_;
+  /// Until the daemon has said otherwise.
+  bool has_journal_ = true;
+  bool may_have_sent_rows_ = false;
+  bool has_retried_ = false;
+};
+
+}  // namespace
+
+ExitStatus send(const Arguments& arguments, FileSystem& files, Log& log) {
+  net::HttpRequest request = request_for(arguments, Naming::Stream, "POST", "/v1/streams");
+  const Settings keys = keys_of_lone_file(arguments);
+  const FileChoice given = choose_file(keys, "");
+  const FileList list(given, keys);
+  // The daemon knows whether the stream has a TIME.
+  TextSettings::from(keys, {list.format(), true, TextOrigin::Request}, {"file", "format"});
+  request.target += query_of(keys);
+  FileSender sender(std::move(request), arguments.idempotency_key, files, log);
+  bool is_all_accepted = true;
+  try {
+    for (const FileChoice& choice : list.all())
+      is_all_accepted &=
+          sender.send(choice, is_glob(given.path) ? key_suffix_for(choice.path, given.path) : "");
+  } catch (const DiagnosticError& error) {
+    throw DiagnosticError(error.what() + sender.hint());
+  } catch (const Error& error) {
+    throw Error(error.what() + sender.hint());
+  }
+  return is_all_accepted ? ExitStatus::Done : ExitStatus::UnreadBadRows;
+}
+
+}  // namespace weir::cli

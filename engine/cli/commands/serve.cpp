@@ -1,0 +1,126 @@
+#include <csignal>
+#include <filesystem>
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include "cli/commands.hpp"
+#include "cli/daemon_files.hpp"
+#include "cli/job.hpp"
+#include "cluster/binding_checks.hpp"
+#include "console/assets.hpp"
+#include "server/daemon.hpp"
+
+namespace weir::cli {
+namespace {
+
+// Each client takes a descriptor, and the usual soft limit is 1,024.
+void allow_all_descriptors() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/// Holds SIGTERM, SIGINT and SIGHUP back from all threads that start after it.
+class StopSignals {
+ public:
+  StopSignals() {
+    ::sigemptyset(&signals_);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) ::sigaddset(&signals_, signal);
+    ::pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  }
+
+  /// Waits for SIGTERM or SIGINT. A second one then ends the program at once.
+  void wait(Log& log) {
+    for (int signal = 0; ::sigwait(&signals_, &signal) == 0 && signal == SIGHUP;)
+      log.info("SIGHUP changes nothing: the config is read at a start, and weir deploy changes code");
+    ::sigdelset(&signals_, SIGHUP);
+    ::pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);
+  }
+
+ private:
+  sigset_t signals_{};
+};
+
+void open_data_folder(std::optional<DataFolder>& data, Config& config, const Arguments& arguments,
+                      FileSystem& files, Log& log) {
+  if (!config.storage) {
+    if (!arguments.drops.empty() || arguments.accept_loss)
+      fail_at({}, "--drop and --accept-loss are for a daemon with a journal");
+    return;
+  }
+  try {
+    local_disk()->make_folder(config.storage->folder);
+  } catch (const Error& error) {
+    fail_at(config.storage->where, error.what(),
+            "set data_dir to a folder for the journal, or to false for a daemon that keeps nothing");
+  }
+  config.storage->options.accepts_loss = arguments.accept_loss;
+  data.emplace(config, local_disk(), files, log, arguments.drops);
+}
+
+void say_what_is_kept(const Job& job, Log& log) {
+  if (job.config.storage)
+    log.info("the journal is in " +
+             std::filesystem::absolute(job.config.storage->folder).lexically_normal().string());
+  if (!job.config.cluster || job.config.storage) return;
+  for (const CompiledProject& project : job.topology.projects) {
+    if (!project.spread)
+      log.warning(
+          fmt::format("project '{}' is not partitioned, and without data_dir its state ends with the daemon",
+                      project.plan->project));
+  }
+}
+
+// No daemon runs that could undeploy them.
+Topology compile_with_deployed(const Config& config, FileSystem& files, Log& log) {
+  try {
+    return compile_topology(config, files, log);
+  } catch (const DiagnosticError& error) {
+    std::string message = error.what();
+    for (const ProjectConfig& project : config.projects) {
+      if (project.recorded)
+        message += fmt::format(
+            "\n  hint: project '{}' has deployed code; if that no longer fits, undo the edit and deploy, "
+            "or move {} away",
+            project.name.text, folder_of_project(project.name.text, config));
+    }
+    throw DiagnosticError(message);
+  }
+}
+
+}  // namespace
+
+ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log) {
+  if (!arguments.names_a_config()) fail_at({}, "weir serve takes a config, whose name ends in .toml");
+  StopSignals signals;
+  allow_all_descriptors();
+  Job job{config_of(arguments, files), {}};
+  job.config.serve();
+  const ConfigLock lock(job.config.file);
+  lock.take();
+  std::optional<DataFolder> data;
+  open_data_folder(data, job.config, arguments, files, log);
+  job.topology = compile_with_deployed(job.config, files, log);
+  cluster::check_wiring(job.config, job.topology);
+  Endpoints endpoints = endpoints_of(job, arguments, files, log);
+  say_what_is_kept(job, log);
+  for (const Binding& binding : job.topology.bindings) log.info(job.topology.describe(binding));
+  server::Daemon daemon(job.config, job.topology, std::move(endpoints),
+                        arguments.speed ? Run::Kind::Paced : Run::Kind::Live, data ? &*data : nullptr,
+                        console::assets(), files, log);
+  job.topology = {};
+  print(files, fmt::format("listening on {}\n", daemon.address()));
+
+  signals.wait(log);
+  log.info("stopping");
+  if (daemon.stop().has_unwritten_rows) {
+    log.error("stopped, but not all rows could be written");
+    return ExitStatus::Failed;
+  }
+  log.info("stopped");
+  return ExitStatus::Done;
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "runtime/endpoints/endpoints.hpp"
+
+namespace weir::cluster {
+
+/// Every daemon runs the whole config. So this throws a diagnostic for whatever would then bring a row to a
+/// partitioned project, or take one from it, more than once; and for anything else that a cluster cannot do.
+void check_wiring(const Config& config, const Topology& topology);
+void check_binding(const Config& config, const Topology& topology, const Binding& binding);
+
+/// Throws a diagnostic if the project is partitioned, and the stream's rows stay in their partitions.
+void check_can_be_read(const CompiledProject& project, plan::StreamId stream, const Location& where = {});
+
+/// What is left for one daemon to run by itself.
+Topology own_part_of(Topology topology);
+Endpoints own_part_of(Endpoints endpoints, const Topology& topology);
+
+}  // namespace weir::cluster

@@ -1,0 +1,154 @@
+#include "cluster/ingest/partitioner.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "runtime/worker/live_clock.hpp"
+#include "runtime/wall_clock.hpp"
+
+namespace weir::cluster {
+namespace {
+
+constexpr std::size_t kLongestRaw = std::size_t{64} * 1024;
+
+std::size_t size_of(const RowLayout& layout, const std::byte* row) {
+  std::size_t size = layout.size();
+  for (const Place& place : layout.strings()) size += place.is_null(row) ? 0 : place.load<Text>(row).size;
+  return size;
+}
+
+std::string_view start_of(std::string_view text) {
+  std::size_t size = std::min(text.size(), kLongestRaw);
+  while (size < text.size() && size > 0 && is_utf8_continuation(text[size])) --size;
+  return text.substr(0, size);
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(const Project& project, nats::Connection& connection, nats::Retrier& retrier)
+    : project_(project), jet_stream_(connection), retrier_(retrier) {
+  for (std::size_t i = 0; i <= project.partitions(); ++i)
+    messages_.push_back(
+        {project.input_subject(i < project.partitions() ? std::to_string(i) : kAllPartitions)});
+}
+
+void Dispatcher::Message::close_part() {
+  if (series == nullptr) return;
+  BinaryWriter out(parts);
+  // Broadcast rows are numbered apart.
+  const std::string name = subject.ends_with(kAllPartitions) ? "all:" + series->name : series->name;
+  InputPart{name, series->expires, first, events->bytes()}.write(out);
+  series = nullptr;
+  events->clear();
+}
+
+// The hash decides where state lies, and so can never change.
+std::size_t Dispatcher::subject_for(plan::InputId input, const RowLayout& layout,
+                                    const std::byte* row) const {
+  const std::optional<std::size_t>& column = project_.spread().key_columns[input];
+  if (!column) return project_.is_broadcast(input) ? project_.partitions() : 0;
+  const Column& key = layout[*column];
+  if (key.place.is_null(row)) return 0;
+  const std::string_view bytes =
+      key.type.is_bytes()
+          ? key.place.load<Text>(row).view()
+          : std::string_view(reinterpret_cast<const char*>(row + key.place.offset), key.type.width());
+  return Fingerprint().add(bytes).value() % project_.partitions();
+}
+
+void Dispatcher::screen(journal::RowEvent& event, const journal::Way& way) {
+  const ProjectSettings& settings = project_.compiled.settings;
+  if (event.origin != nullptr)
+    event.origin = &(origin_ = {event.origin->source, start_of(event.origin->raw)});
+  if (event.rejection != nullptr)
+    event.rejection = &(rejection_ = {event.rejection->code, start_of(event.rejection->message)});
+  if (size_of(way.layout, event.row) > kLargestInputRow) {
+    blank_row_.resize(way.layout.size());
+    for (const Column& column : way.layout.columns()) column.write(blank_row_.data(), {});
+    event.row = blank_row_.data();
+    why_ = fmt::format("the row is larger than {}, which is the limit in a partitioned project",
+                       size_text(kLargestInputRow));
+    event.rejection = &(rejection_ = {RejectCode::TooLong, why_});
+  }
+  if (event.rejection != nullptr || event.time <= latest_allowed_ ||
+      settings.machine.clock == ClockKind::Arrival)
+    return;
+  latest_allowed_ = shifted(wall_time(), settings.max_ahead);
+  if (event.time > latest_allowed_)
+    event.rejection =
+        &(rejection_ = {RejectCode::Late, why_ = too_far_ahead(event.time, settings.max_ahead)});
+}
+
+const Rejection* Dispatcher::add(Series& series, plan::InputId input, const journal::Way& way,
+                                 const Batch::Entry& entry) {
+  journal::RowEvent event{
+      0, 0, true, entry.row, entry.time, entry.claimed_time, entry.origin, entry.rejection};
+  screen(event, way);
+  const std::size_t subject = subject_for(input, way.layout, event.row);
+  const bool is_broadcast = subject == project_.partitions();
+  if (is_broadcast && has_keyed_rows_) flush();
+  has_keyed_rows_ |= !is_broadcast;
+
+  series.next.resize(messages_.size());
+  RowNumber& number = series.next[subject];
+  if (number.serial != series.serial) number = {series.serial, 0};
+  Message& message = messages_[subject];
+  if (message.series != &series || message.first.serial != series.serial) {
+    message.close_part();
+    message.series = &series;
+    message.first = number;
+  }
+  event.way = std::ranges::find(message.ways, &way) - message.ways.begin();
+  if (event.way == message.ways.size())
+    message.events->add(journal::WayEvent{event.way, *message.ways.emplace_back(&way)});
+  message.events->add(event, way);
+  ++number.row;
+  if (message.size() >= kUsualMessage) flush();
+  return event.rejection;
+}
+
+void Dispatcher::send(std::vector<nats::Outgoing> messages) {
+  if (messages.empty()) return;
+  retrier_([&] {
+    const auto outcomes = jet_stream_.publish_all(messages);
+    std::vector<nats::Outgoing> left;
+    const nats::Fault* fault = nullptr;
+    for (std::size_t i = 0; i < outcomes.size(); ++i) {
+      if (std::holds_alternative<nats::Ack>(outcomes[i])) continue;
+      fault = &std::get<nats::Fault>(outcomes[i]);
+      left.push_back(std::move(messages[i]));
+    }
+    messages = std::move(left);
+    if (fault != nullptr) throw nats::Fault(*fault);
+  });
+}
+
+void Dispatcher::discard() {
+  has_keyed_rows_ = false;
+  for (Message& message : messages_) message = {message.subject};
+}
+
+// A partition looks for broadcast rows before each message of its own, so each then gets one.
+void Dispatcher::flush() {
+  has_keyed_rows_ = false;
+  const std::string head = InputHead{wall_time()}.encoded();
+  std::vector<std::string> texts;
+  for (Message& message : messages_) {
+    message.close_part();
+    message.ways.clear();
+    texts.push_back(head + std::exchange(message.parts, {}));
+  }
+  const bool has_broadcast = texts.back() != head;
+  if (has_broadcast) send({{messages_.back().subject, texts.back()}});
+  std::vector<nats::Outgoing> keyed;
+  for (std::size_t i = 0; i < project_.partitions(); ++i) {
+    if (has_broadcast || texts[i] != head) keyed.push_back({messages_[i].subject, texts[i]});
+  }
+  send(std::move(keyed));
+}
+
+}  // namespace weir::cluster

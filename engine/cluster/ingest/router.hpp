@@ -1,0 +1,57 @@
+#pragma once
+
+#include <list>
+#include <thread>
+
+#include "cluster/ingest/partitioner.hpp"
+#include "cluster/ingest/keyed_request.hpp"
+#include "runtime/admission/input_channel.hpp"
+
+namespace weir::cluster {
+
+/// Takes the rows that clients give this daemon for a project. All that are at hand share their messages.
+class Router {
+ public:
+  Router(const Project& project, nats::Connection& connection, Log& log);
+  ~Router() { stop(); }
+
+  const std::shared_ptr<Doorbell>& bell() const { return bell_; }
+  /// Any thread may add a client's channel, with its Idempotency-Key. Its receipt counts the rows that are
+  /// stored.
+  void add(InputChannel channel, plan::InputId input, std::optional<std::string> key);
+  /// Breaks off those that have not ended.
+  void stop();
+
+ private:
+  struct Client : InputChannel {
+    plan::InputId input;
+    std::optional<KeyedRequest> keyed = {};
+    Dispatcher::Series series = {};
+    bool has_ended = false;
+    bool has_more_blocks = false;
+  };
+
+  void run();
+  /// Gives whether there were any rows.
+  bool run_round();
+  bool take_rows(Client& client);
+  void dispatch(const Batch::Entry& entry, Client& client);
+  static void end(Client& client, std::string failure);
+
+  const Project& project_;
+  std::stop_source stop_;
+  nats::Retrier retrier_;
+  Dispatcher dispatcher_;
+  KeyClaims claims_;
+  /// Of the clients that have no key, so that a message that is sent twice counts once.
+  Dispatcher::Series own_series_;
+  std::list<Client> clients_;
+  std::shared_ptr<Doorbell> bell_ = std::make_shared<Doorbell>();
+
+  std::mutex mutex_;
+  std::list<Client> added_;
+  bool has_stopped_ = false;
+  std::jthread thread_;
+};
+
+}  // namespace weir::cluster

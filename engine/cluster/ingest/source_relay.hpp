@@ -1,0 +1,46 @@
+#pragma once
+
+#include <thread>
+
+#include "cluster/ingest/partitioner.hpp"
+
+namespace weir::cluster {
+
+/// Brings the rows of a `nats` source to the partitions. The owner of the first partition runs it, and that
+/// partition keeps its position.
+class SourceRelay {
+ public:
+  /// The serial of this series is the number of the first message that may not have reached all partitions.
+  static std::string series_of_position(const Project& project, const Project::Source& source);
+
+  /// `position` is 0 at the first start.
+  SourceRelay(const Project& project, const Project::Source& source, std::uint64_t position,
+              nats::Connection& connection, Log& log);
+  ~SourceRelay() { stop_.request_stop(); }
+
+  /// Any thread may ask why it brings no rows now. Empty if it does.
+  std::string fault() const { return has_failed_ ? failure_ : retrier_.fault(); }
+
+ private:
+  void run(std::uint64_t position);
+  void take(const nats::Incoming& message, nats::SubjectReader& reader);
+  void note_position(std::uint64_t position);
+
+  const Project& project_;
+  const Project::Source& source_;
+  std::string name_;
+  Log& log_;
+  std::stop_source stop_;
+  nats::Retrier retrier_;
+  nats::JetStream jet_stream_;
+  Dispatcher dispatcher_;
+  Dispatcher::Series series_;
+  journal::Way way_;
+  Batch rows_{ChannelSize{}.batch_rows};
+  /// Written once, before the flag.
+  std::string failure_;
+  std::atomic<bool> has_failed_ = false;
+  std::jthread thread_;
+};
+
+}  // namespace weir::cluster

@@ -1,0 +1,201 @@
+#include "cluster/membership/membership.hpp"
+
+#include <fmt/core.h>
+
+#include "base/random_id.hpp"
+#include "base/text.hpp"
+#include "cluster/membership/assignment.hpp"
+#include "runtime/thread.hpp"
+
+namespace weir::cluster {
+namespace {
+
+using Phase = Heartbeat::Phase;
+
+constexpr int kBeatsInLease = 10;
+constexpr Nanos kLongestRound = 50 * kMillisecond;
+/// For the others to answer one that joins.
+constexpr Nanos kListening = 300 * kMillisecond;
+
+std::string as_token(std::string name) {
+  for (char& c : name) c = is_plain_name({&c, 1}) ? c : '_';
+  return name;
+}
+
+}  // namespace
+
+Membership::Membership(const Projects& projects, const ClusterSettings& settings, std::string name,
+                       nats::Connection& connection, Log& log)
+    : projects_(projects),
+      period_(settings.lease / kBeatsInLease),
+      subject_(fmt::format("{}.daemons.{}", settings.name, as_token(name))),
+      connection_(connection),
+      inbox_(connection, settings.name + ".daemons.*"),
+      log_(log),
+      own_{random_id(), std::move(name), fingerprint_of(projects)} {
+  for (const Nanos deadline = nats::steady_time() + settings.timeout; answered_ == 0; run_round()) {
+    if (nats::steady_time() > deadline)
+      throw Error(fmt::format(
+          "this daemon does not hear itself on {}; it must be allowed to publish and subscribe there",
+          subject_));
+  }
+  for (const Nanos end = nats::steady_time() + kListening; nats::steady_time() < end;) run_round();
+}
+
+void Membership::start() {
+  own_.phase = Phase::Member;
+  thread_ = start_thread([this](const std::stop_token& stop) {
+    name_this_thread("membership");
+    // So that daemons that start together hear of each other before they claim.
+    beat(true);
+    nats::pause_for(kLongestRound, stop);
+    while (!stop.stop_requested()) run_round();
+    // Until they have their checkpoints, nobody else is to claim them.
+    own_.phase = Phase::Leaving;
+    for (auto& [key, owner] : owners_) owner.release();
+    while (!owners_.empty()) run_round();
+    own_.phase = Phase::Gone;
+    beat(false);
+  });
+}
+
+void Membership::beat(bool is_regular) {
+  own_.is_regular = is_regular;
+  own_.reports.clear();
+  for (const auto& [key, owner] : owners_) own_.reports.push_back(owner.report());
+  if (is_regular) {
+    next_beat_ = nats::steady_time() + period_;
+    if (++unanswered_ > 2) is_connected_ = false;
+  }
+  {
+    const std::scoped_lock lock(mutex_);
+    peers_[own_.id].latest = own_;
+  }
+  try {
+    inbox_.open();
+    connection_.publish({subject_, own_.encoded()});
+  } catch (const nats::Fault& fault) {
+    if (is_connected_.exchange(false))
+      log_.warning(fmt::format("the cluster is out of reach: {}", fault.what()));
+  }
+}
+
+void Membership::hear(Heartbeat heard) {
+  if (heard.config != own_.config) {
+    if (own_.phase == Phase::Joining && heard.phase != Phase::Gone)
+      throw Error(fmt::format(
+          "the daemon {} runs this cluster with other partitioned projects, nats sources or sinks, "
+          "bindings or settings; to change those, stop all its daemons first",
+          printable(heard.name)));
+    return heard.phase == Phase::Joining ? beat(false) : void();
+  }
+  if (heard.phase == Phase::Joining && heard.id != own_.id)
+    return own_.phase == Phase::Joining ? void() : beat(false);
+  const std::scoped_lock lock(mutex_);
+  if (heard.id != own_.id) {
+    if (!peers_.contains(heard.id))
+      log_.info(fmt::format("the daemon {} is in the cluster", printable(heard.name)));
+    auto& peer = peers_[heard.id];
+    peer = {std::move(heard)};
+  } else if (heard.is_regular) {
+    unanswered_ = 0;
+    ++answered_;
+    is_connected_ = true;
+    for (auto& [id, peer] : peers_) peer.unheard += id == own_.id ? 0 : 1;
+  }
+  std::erase_if(peers_, [this](const auto& member) {
+    const Peer& peer = member.second;
+    const bool has_left = peer.latest.phase == Phase::Gone;
+    if (has_left) log_.info(fmt::format("the daemon {} has left", printable(peer.latest.name)));
+    if (peer.unheard > kBeatsInLease)
+      log_.warning(fmt::format("the daemon {} has been silent past its lease", printable(peer.latest.name)));
+    return has_left || peer.unheard > kBeatsInLease;
+  });
+}
+
+void Membership::run_round() {
+  if (nats::steady_time() >= next_beat_) beat(true);
+  try {
+    inbox_.open();
+    const Nanos wait = std::min(next_beat_ - nats::steady_time(), kLongestRound);
+    for (auto message = inbox_.next(wait); message; message = inbox_.next(0)) {
+      if (auto heard = Heartbeat::decode(message->bytes)) hear(std::move(*heard));
+    }
+  } catch (const nats::Fault&) {
+    nats::pause_for(kLongestRound, {});
+  }
+  const bool has_dropped = drop_ended();
+  if (has_dropped) beat(false);
+  if (own_.phase == Phase::Member && is_connected_ && take_share()) beat(false);
+}
+
+// One that has failed is kept, or the partition would go round and round.
+bool Membership::drop_ended() {
+  return std::erase_if(owners_, [this](const auto& held) {
+           const auto& [key, owner] = held;
+           if (!owner.has_ended() || (owner.report().has_failed && !owner.is_released())) return false;
+           if (!owner.is_released())
+             rests_[key] = nats::steady_time() + 2 * period_ + static_cast<Nanos>(random_id() % period_);
+           return true;
+         }) != 0;
+}
+
+std::map<Membership::Key, std::pair<std::uint64_t, const Report*>> Membership::holders() const {
+  std::map<Key, std::pair<std::uint64_t, const Report*>> all;
+  for (const auto& [id, peer] : peers_) {
+    for (const Report& report : peer.latest.reports) {
+      auto& [holder, latest] = all[{report.project, report.partition}];
+      if (latest == nullptr || latest->epoch < report.epoch)
+        std::tie(holder, latest) = std::pair(id, &report);
+    }
+  }
+  return all;
+}
+
+bool Membership::take_share() {
+  bool has_changed = false;
+  for (std::size_t project = 0, earlier = 0; project < projects_.size();
+       earlier += projects_[project++]->partitions())
+    has_changed |= take_share_of(project, earlier);
+  return has_changed;
+}
+
+bool Membership::take_share_of(std::size_t project, std::size_t favoured) {
+  std::map<std::uint64_t, std::size_t> numbers;
+  for (const auto& [id, peer] : peers_) {
+    if (peer.latest.phase == Phase::Member) numbers.emplace(id, numbers.size());
+  }
+  const auto held = holders();
+  std::vector<std::optional<std::size_t>> now(projects_[project]->partitions());
+  for (const auto& [key, holder] : held) {
+    if (key.first == project && numbers.contains(holder.first)) now.at(key.second) = numbers[holder.first];
+  }
+  const std::vector<std::size_t> wanted = assign(now, numbers.size(), favoured);
+  bool has_claimed = false;
+  for (std::size_t partition = 0; partition < wanted.size(); ++partition) {
+    const Key key{project, partition};
+    const bool is_wanted = wanted[partition] == numbers.at(own_.id);
+    if (const auto owner = owners_.find(key); owner != owners_.end()) {
+      if (!is_wanted || held.at(key).first != own_.id) owner->second.release();
+    } else if (is_wanted && !held.contains(key) && nats::steady_time() >= rests_[key]) {
+      owners_.try_emplace(key, *projects_[project], project, partition, connection_, log_);
+      has_claimed = true;
+    }
+  }
+  return has_claimed;
+}
+
+Membership::Holdings Membership::holdings() const {
+  const std::scoped_lock lock(mutex_);
+  Holdings holdings;
+  for (const auto& [key, holder] : holders())
+    holdings[key] = {peers_.at(holder.first).latest.name, *holder.second};
+  return holdings;
+}
+
+std::size_t Membership::members() const {
+  const std::scoped_lock lock(mutex_);
+  return peers_.size();
+}
+
+}  // namespace weir::cluster

@@ -1,0 +1,118 @@
+#include "cluster/partition/commit_log.hpp"
+
+#include <fmt/core.h>
+
+#include "base/random_id.hpp"
+
+namespace weir::cluster {
+namespace {
+
+/// For the daemons that read the outputs.
+constexpr Nanos kLeastLife = 10 * kMinute;
+const std::string kClaim = "claim";
+const std::string kState = "state";
+const std::string kCheckpoint = "checkpoint";
+
+}  // namespace
+
+CommitLog::CommitLog(const Project& project, std::size_t partition, nats::JetStream& jet_stream,
+                     nats::Retrier& retrier)
+    : project_(project),
+      partition_(partition),
+      stream_(project.log_stream(partition)),
+      jet_stream_(jet_stream),
+      retrier_(retrier),
+      head_{random_id(), random_id()} {
+  last_ = retrier_([&] { return jet_stream_.state_of(stream_).last; });
+  if (last_ != 0) {
+    const std::optional<nats::Stored> latest = retrier_([&] { return jet_stream_.at(stream_, last_); });
+    if (!latest) throw Error(fmt::format("the stream {} has lost its last record", stream_));
+    BinaryReader in(latest->bytes);
+    head_.run = RecordHead::read(in).run;
+  }
+  append(kClaim, "");
+  epoch_ = last_;
+}
+
+void CommitLog::append(const std::string& kind, std::string_view body) {
+  const std::string bytes = head_.encoded().append(body);
+  const nats::Outgoing record{project_.log_subject(partition_, kind),
+                              bytes,
+                              {{"Nats-Expected-Last-Sequence", std::to_string(last_)}}};
+  bool may_be_stored = false;
+  const std::string refusal = retrier_([&]() -> std::string {
+    try {
+      const std::uint64_t place = jet_stream_.publish(record).sequence;
+      return place == last_ + 1 ? "" : fmt::format("its record {} is stored as {}", last_ + 1, place);
+    } catch (const nats::Fault& fault) {
+      if (fault.code == nats::Fault::kWrongLastSequence) return "another daemon has claimed it";
+      if (fault.is_refusal()) return fault.what();
+      may_be_stored = true;
+      throw;
+    }
+  });
+  if (!refusal.empty()) {
+    const auto there =
+        may_be_stored ? retrier_([&] { return jet_stream_.at(stream_, last_ + 1); }) : std::nullopt;
+    if (!there || there->bytes != bytes) throw Deposed(refusal);
+  }
+  ++last_;
+}
+
+BinaryReader CommitLog::body_of(const nats::Stored& record) {
+  BinaryReader in(record.bytes);
+  RecordHead::read(in);
+  return in;
+}
+
+CommitLog::Legacy CommitLog::legacy() {
+  const auto last_of = [&](const std::string& kind) {
+    auto record =
+        retrier_([&] { return jet_stream_.last_of(stream_, project_.log_subject(partition_, kind)); });
+    if (record && record->sequence > epoch_) throw Deposed("another daemon has claimed it");
+    return record;
+  };
+  Legacy legacy;
+  const std::optional<nats::Stored> checkpoint = last_of(kCheckpoint);
+  if (checkpoint) {
+    BinaryReader in = body_of(*checkpoint);
+    checkpoints_.emplace_back(in.number(), nats::steady_time());
+    legacy.outputs = in.number();
+    for (std::uint64_t number = checkpoints_.back().first; number < checkpoint->sequence; ++number) {
+      const std::optional<nats::Stored> piece = retrier_([&] { return jet_stream_.at(stream_, number); });
+      if (!piece)
+        throw Error(
+            fmt::format("the stream {} has lost record {}, a part of its checkpoint", stream_, number));
+      legacy.state += body_of(*piece).text();
+    }
+  }
+  if (const auto outputs = last_of(kOutputs);
+      outputs && (!checkpoint || outputs->sequence > checkpoint->sequence)) {
+    legacy.undelivered = OutputRows::decode(outputs->bytes);
+    legacy.outputs = legacy.undelivered->before + legacy.undelivered->count;
+  }
+  return legacy;
+}
+
+void CommitLog::checkpoint(std::string_view state, std::uint64_t outputs) {
+  const std::uint64_t first = last_ + 1;
+  for (std::size_t at = 0; at < state.size(); at += kLargestOutputRow) {
+    std::string piece;
+    BinaryWriter(piece).text(state.substr(at, kLargestOutputRow));
+    append(kState, piece);
+  }
+  std::string end;
+  for (const std::uint64_t number : {first, outputs}) BinaryWriter(end).number(number);
+  append(kCheckpoint, end);
+  checkpoints_.emplace_back(first, nats::steady_time());
+  trim();
+}
+
+void CommitLog::trim() {
+  std::uint64_t first_kept = 0;
+  for (; checkpoints_.front().second + kLeastLife < nats::steady_time(); checkpoints_.pop_front())
+    first_kept = checkpoints_.front().first;
+  if (first_kept != 0) retrier_([&] { jet_stream_.trim(stream_, first_kept); });
+}
+
+}  // namespace weir::cluster

@@ -1,0 +1,72 @@
+#include "cluster/partition/commit_log_reader.hpp"
+
+#include <fmt/core.h>
+
+#include "base/exceptions.hpp"
+#include "base/text.hpp"
+#include "cluster/partition/commit_log.hpp"
+#include "runtime/thread.hpp"
+#include "runtime/wall_clock.hpp"
+
+namespace weir::cluster {
+namespace {
+
+constexpr Nanos kTailStopPollPeriod = 200 * kMillisecond;
+constexpr Nanos kLongestEnding = 3 * kSecond;
+
+}  // namespace
+
+Tail::Tail(const Project& project, std::size_t partition, std::uint64_t after, Worker& front,
+           nats::Connection& connection, Log& log)
+    : name_(fmt::format("the outputs of partition {} of project '{}'", partition, project.name())),
+      stream_(project.log_stream(partition)),
+      subject_(project.log_subject(partition, kOutputs)),
+      log_(log),
+      retrier_(name_, log, stop_.get_token()),
+      jet_stream_(connection),
+      follower_(jet_stream_, stream_, subject_, after),
+      channel_(std::make_shared<Channel>(ChannelSize{}, bell_, front.bell())),
+      position_(after) {
+  std::vector<Inflow> inflows(project.plan().streams.size());
+  for (plan::StreamId id = 0; id < inflows.size(); ++id) {
+    inflows[id].shown_stream = id;
+    layouts_.push_back(front.machine().graph().stream(id).layout());
+  }
+  front.add_input({channel_, std::move(inflows), true});
+  thread_ = start_thread([this] { run(); });
+}
+
+void Tail::show(const nats::Incoming& message) {
+  const OutputRows record = OutputRows::decode(message.bytes);
+  if (rows_so_far_ && record.before != rows_so_far_)
+    log_.error(
+        fmt::format("{}: there is a gap: row {} follows row {}", name_, record.before + 1, *rows_so_far_));
+  rows_so_far_ = record.before + record.count;
+  position_ = message.sequence;
+  Batch& batch = channel_->filling();
+  for (const auto& [stream, time, claimed_time, bytes] : record.rows(layouts_, batch.arena()))
+    batch.add({bytes, time, claimed_time, static_cast<std::uint32_t>(stream)});
+  channel_->send();
+}
+
+void Tail::show_next() {
+  if (const Doorbell::Ticket ticket = bell_->ticket(); channel_->is_full())
+    return bell_->wait_past(ticket, wall_time() + kTailStopPollPeriod);
+  if (const auto message = retrier_([&] { return follower_.next(kTailStopPollPeriod); })) show(*message);
+}
+
+void Tail::run() {
+  name_this_thread("tail");
+  try {
+    while (!stop_.stop_requested()) show_next();
+    const Nanos deadline = nats::steady_time() + kLongestEnding;
+    const std::optional<nats::Stored> last = jet_stream_.last_of(stream_, subject_);
+    while (last && position_ < last->sequence && nats::steady_time() < deadline) show_next();
+  } catch (...) {
+    log_.write(stop_.stop_requested() ? Log::Level::Debug : Log::Level::Error,
+               fmt::format("{}: {}", name_, message_of(std::current_exception())));
+  }
+  channel_->close(Ending::Broken);
+}
+
+}  // namespace weir::cluster

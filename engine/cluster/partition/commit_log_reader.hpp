@@ -1,0 +1,44 @@
+#pragma once
+
+#include <thread>
+
+#include "cluster/partitioned_project.hpp"
+#include "connectors/nats/retrier.hpp"
+#include "runtime/worker/worker.hpp"
+
+namespace weir::cluster {
+
+/// Shows the rows that a partition commits from now on, wherever it runs, to this daemon's readers of the
+/// project.
+class Tail {
+ public:
+  /// `front` is the worker that those readers are attached to. It gets no input of its own.
+  Tail(const Project& project, std::size_t partition, std::uint64_t after, Worker& front,
+       nats::Connection& connection, Log& log);
+  ~Tail() { stop(); }
+
+  /// It goes on to the end of what is committed, unless that takes long.
+  void stop() { stop_.request_stop(); }
+
+ private:
+  void run();
+  void show_next();
+  void show(const nats::Incoming& message);
+
+  std::string name_;
+  std::string stream_;
+  std::string subject_;
+  Log& log_;
+  std::stop_source stop_;
+  nats::Retrier retrier_;
+  nats::JetStream jet_stream_;
+  nats::Follower follower_;
+  std::vector<RowLayout> layouts_;
+  std::shared_ptr<Doorbell> bell_ = std::make_shared<Doorbell>();
+  std::shared_ptr<Channel> channel_;
+  std::uint64_t position_;
+  std::optional<std::uint64_t> rows_so_far_;
+  std::jthread thread_;
+};
+
+}  // namespace weir::cluster

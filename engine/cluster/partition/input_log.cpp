@@ -1,0 +1,90 @@
+#include "cluster/partition/input_log.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/wall_clock.hpp"
+
+namespace weir::cluster {
+
+InputLog::InputLog(const Project& project, std::size_t partition, std::uint64_t position,
+                   nats::JetStream& jet_stream, nats::Retrier& retrier)
+    : project_(project),
+      stream_(project.input_stream()),
+      subject_(project.input_subject(std::to_string(partition))),
+      jet_stream_(jet_stream),
+      retrier_(retrier),
+      follower_(jet_stream, stream_, subject_, position),
+      position_(position) {
+  for (plan::InputId input = 0; input < project.plan().inputs.size(); ++input)
+    has_broadcast_ |= project.is_broadcast(input);
+}
+
+std::uint64_t InputLog::check_not_trimmed() {
+  const nats::StreamState state = retrier_([&] { return jet_stream_.state_of(stream_); });
+  next_check_ = nats::steady_time() + kSecond;
+  if (state.first <= position_ + 1) return state.last;
+  throw Error(fmt::format(
+      "the stream {} has been trimmed up to message {}, and the partition has read only up to {}, so "
+      "rows may be missing; restore the stream, or start anew under another cluster name",
+      stream_, state.first - 1, position_));
+}
+
+// A consumer passes over trimmed messages in silence. That can happen only to one that lags, or has been
+// away.
+void InputLog::fetch(Nanos patience) {
+  constexpr std::size_t kMostBytes = std::size_t{4} << 20U;
+  const bool was_behind = pending_ != 0;
+  for (std::size_t bytes = 0; bytes < kMostBytes; patience = 0) {
+    std::optional<nats::Incoming> message = retrier_([&] { return follower_.next(patience); });
+    if (!message) break;
+    bytes += message->bytes.size();
+    pending_ = message->pending;
+    fetched_.push_back(std::move(*message));
+  }
+  if (!fetched_.empty() && (was_behind || pending_ != 0 || nats::steady_time() >= next_check_))
+    check_not_trimmed();
+}
+
+std::optional<nats::Stored> InputLog::broadcast_before(std::uint64_t sequence) {
+  if (!has_broadcast_ || sequence <= std::max(position_, clear_until_) + 1) return std::nullopt;
+  auto found = retrier_(
+      [&] { return jet_stream_.first_after(stream_, project_.input_subject(kAllPartitions), position_); });
+  clear_until_ = found ? found->sequence - 1 : fetched_.empty() ? sequence - 1 : fetched_.back().sequence;
+  return found && found->sequence < sequence ? found : std::nullopt;
+}
+
+// So that a quiet partition does not take the trimming of others' messages for a loss.
+void InputLog::pass_over_others() {
+  const std::uint64_t last = check_not_trimmed();
+  if (last > position_ && retrier_([&] { return jet_stream_.first_after(stream_, subject_, position_); }))
+    return;
+  // Its sender has died before it could say so here.
+  if (broadcast_before(last + 1)) return tick({wall_time()});
+  position_ = std::max(position_, last);
+  has_reached_end_ = true;
+  pending_ = 0;
+}
+
+std::optional<nats::Stored> InputLog::next(Nanos patience) {
+  if (fetched_.empty()) fetch(patience);
+  if (fetched_.empty()) {
+    if (patience != 0 && nats::steady_time() >= next_check_) pass_over_others();
+    return std::nullopt;
+  }
+  latest_time_ = fetched_.front().time;
+  std::optional<nats::Stored> message = broadcast_before(fetched_.front().sequence);
+  if (!message) {
+    message = {fetched_.front().sequence, std::move(fetched_.front().bytes)};
+    fetched_.pop_front();
+  }
+  position_ = message->sequence;
+  has_reached_end_ |= lag() == 0;
+  return message;
+}
+
+void InputLog::tick(const InputHead& head) {
+  const std::string bytes = head.encoded();
+  retrier_([&] { jet_stream_.publish({subject_, bytes}); });
+}
+
+}  // namespace weir::cluster

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <deque>
+
+#include "cluster/messages.hpp"
+#include "cluster/partitioned_project.hpp"
+#include "connectors/nats/retrier.hpp"
+
+namespace weir::cluster {
+
+/// The messages for one partition and those for all, in the order in which JetStream has stored them.
+class InputLog {
+ public:
+  InputLog(const Project& project, std::size_t partition, std::uint64_t position, nats::JetStream& jet_stream,
+           nats::Retrier& retrier);
+
+  /// Nothing if none comes in time. Throws an Error if one may have been trimmed before it was read.
+  std::optional<nats::Stored> next(Nanos patience);
+  /// Whether `next` need not ask the server for more.
+  bool has_fetched() const { return !fetched_.empty(); }
+  /// Whether it has ever given all that there was.
+  bool has_reached_end() const { return has_reached_end_; }
+  /// Sends the partition a message with no rows.
+  void tick(const InputHead& head);
+
+  /// It has given all that it has up to this message of the stream.
+  std::uint64_t position() const { return position_; }
+  /// How many of its own messages wait, and the wall time since when. That is kEndOfTime if none does.
+  std::uint64_t lag() const { return fetched_.empty() ? pending_ : fetched_.front().pending + 1; }
+  Nanos behind_since() const { return lag() == 0 ? kEndOfTime : latest_time_; }
+
+ private:
+  void fetch(Nanos patience);
+  std::optional<nats::Stored> broadcast_before(std::uint64_t sequence);
+  void pass_over_others();
+  /// Gives the number of the stream's last message.
+  std::uint64_t check_not_trimmed();
+
+  const Project& project_;
+  std::string stream_;
+  std::string subject_;
+  bool has_broadcast_ = false;
+  bool has_reached_end_ = false;
+  nats::JetStream& jet_stream_;
+  nats::Retrier& retrier_;
+  nats::Follower follower_;
+  std::deque<nats::Incoming> fetched_;
+  std::uint64_t position_;
+  /// No broadcast message lies between the position and this.
+  std::uint64_t clear_until_ = 0;
+  std::uint64_t pending_ = 0;
+  Nanos latest_time_ = 0;
+  Nanos next_check_ = 0;
+};
+
+}  // namespace weir::cluster

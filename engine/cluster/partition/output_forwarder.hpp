@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+
+#include "cluster/ingest/partitioner.hpp"
+#include "schema/row_mapper.hpp"
+
+namespace weir::cluster {
+
+/// Takes a partition's committed rows to its `nats` sinks, and to the partitioned projects downstream. Both
+/// drop what they have had, so a record may be delivered again.
+class Courier {
+ public:
+  /// `run` is that of the commit log.
+  Courier(const Project& project, std::size_t partition, std::uint64_t run, nats::Connection& connection,
+          nats::Retrier& retrier, Log& log);
+
+  void deliver(const OutputRows& record);
+
+ private:
+  struct Sink {
+    Sink(const Project::Sink& sink, const std::string& subject, std::uint64_t id, Log& log);
+
+    plan::StreamId stream;
+    nats::Connection connection;
+    nats::SubjectWriter writer;
+  };
+
+  struct Binding {
+    Binding(const Project& publisher, const Project::Downstream& its_ends);
+
+    const Project::Downstream& ends;
+    journal::Way way;
+    RowMapper mapper;
+  };
+
+  /// All its bindings share a series, which keeps the order across streams.
+  struct Subscriber {
+    Dispatcher dispatcher;
+    Dispatcher::Series series;
+    std::deque<Binding> bindings = {};
+  };
+
+  void deliver_to(Subscriber& subscriber, const std::vector<OutputRows::Row>& rows);
+
+  nats::Retrier& retrier_;
+  std::vector<RowLayout> layouts_;
+  std::deque<Sink> sinks_;
+  std::map<std::string, Subscriber> subscribers_;
+  Arena arena_;
+};
+
+}  // namespace weir::cluster

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "cluster/heartbeat.hpp"
+#include "cluster/ingest/source_relay.hpp"
+
+namespace weir::cluster {
+
+/// Claims a partition and runs it, on a thread of its own, until it is released or another daemon claims it.
+class Owner {
+ public:
+  /// `index` is the project's among those of the cluster.
+  Owner(const Project& project, std::size_t index, std::size_t partition, nats::Connection& connection,
+        Log& log);
+  ~Owner() { release(); }
+
+  // For any thread.
+
+  /// It takes a checkpoint if it can, and ends.
+  void release() { stop_.request_stop(); }
+  bool is_released() const { return stop_.stop_requested(); }
+  bool has_ended() const { return has_ended_; }
+  Report report() const;
+
+ private:
+  class Tenure;
+
+  void run();
+
+  const Project& project_;
+  std::size_t partition_;
+  std::string name_;
+  nats::Connection& connection_;
+  Log& log_;
+  std::stop_source stop_;
+  nats::Retrier retrier_;
+  std::atomic<bool> has_ended_ = false;
+
+  mutable std::mutex mutex_;
+  Report report_;
+  Nanos behind_since_ = kEndOfTime;
+  std::jthread thread_;
+};
+
+}  // namespace weir::cluster

@@ -1,0 +1,154 @@
+#include "cluster/partition/partition.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "operators/core/state_format.hpp"
+#include "runtime/admission/deduplicator.hpp"
+
+namespace weir::cluster {
+namespace {
+
+constexpr std::size_t kStatementOfError = 1;
+// What a series takes beside its name: a node of a map, and what malloc adds.
+constexpr std::size_t kSeriesOverhead = 120;
+
+}  // namespace
+
+Partition::Partition(const Project& project, std::size_t number, std::string_view state,
+                     std::uint64_t committed, Log& log)
+    : project_(project),
+      log_(log),
+      is_first_(number == 0),
+      machine_(project.compiled.plan, project.compiled.settings.machine, log),
+      committed_(committed) {
+  if (!state.empty()) restore(state);
+  const plan::Plan& plan = project.plan();
+  for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
+    // All subscribe, or the others would log as unread what the first has published.
+    if (leaves_partitions(plan.streams[id]))
+      machine_.graph().stream(id).subscribe(publishers_.emplace_back(*this, id));
+  }
+  for (const bool is_shared : {true, false}) {
+    for (plan::NodeId id = 0; id < plan.nodes.size(); ++id) {
+      const Location& statement = plan.nodes[id].statement;
+      if (!statement.file || project.spread().is_shared[id] != is_shared) continue;
+      if (is_shared) shared_statements_.insert(statement.file_and_line());
+      if (!is_shared) shared_statements_.erase(statement.file_and_line());
+    }
+  }
+}
+
+std::string Partition::save(std::uint64_t position) {
+  std::erase_if(marks_, [this](const auto& named) {
+    if (named.second.expiry >= latest_sending_) return false;
+    series_bytes_ -= kSeriesOverhead + named.first.size();
+    return true;
+  });
+  std::string state;
+  BinaryWriter out(state);
+  for (const std::uint64_t number :
+       {position, latest_message_, static_cast<std::uint64_t>(latest_sending_), rows_made_, marks_.size()})
+    out.number(number);
+  for (const auto& [series, mark] : marks_) {
+    out.text(series);
+    for (const std::uint64_t number :
+         {mark.next.serial, mark.next.row, static_cast<std::uint64_t>(mark.expiry)})
+      out.number(number);
+  }
+  out.text(machine_.save());
+  saved_position_ = position;
+  return state;
+}
+
+Partition::Mark& Partition::mark_of(std::string_view series) {
+  if (const auto known = marks_.find(series); known != marks_.end()) return known->second;
+  series_bytes_ += kSeriesOverhead + series.size();
+  return marks_[std::string(series)];
+}
+
+void Partition::restore(std::string_view state) {
+  BinaryReader in(state);
+  saved_position_ = in.number();
+  latest_message_ = in.number();
+  latest_sending_ = static_cast<Nanos>(in.number());
+  rows_made_ = in.number();
+  for (std::size_t left = in.count(); left > 0; --left) {
+    Mark& mark = mark_of(in.text());
+    mark = {{in.number(), in.number()}, static_cast<Nanos>(in.number())};
+  }
+  const SavedState saved = decode_state(in.text());
+  machine_.check_restorable(saved);
+  machine_.restore(saved);
+}
+
+std::uint64_t Partition::serial_of(const std::string& series) const {
+  const auto mark = marks_.find(series);
+  return mark == marks_.end() ? 0 : mark->second.next.serial;
+}
+
+void Partition::run(const nats::Stored& message) {
+  BinaryReader in(message.bytes);
+  const InputHead head = InputHead::read(in);
+  latest_sending_ = std::max(latest_sending_, head.sent_at);
+  if (machine_.options().clock == ClockKind::Arrival) machine_.advance_to(head.sent_at);
+  if (head.tick && head.tick->after == latest_message_) machine_.advance_to(head.tick->time);
+  latest_message_ = message.sequence;
+  while (!in.is_at_end()) run(InputPart::read(in));
+}
+
+void Partition::open(const journal::WayEvent& event) {
+  const std::optional<plan::InputId> input = find_input(machine_.plan(), event.way.input);
+  if (!input) throw Error(fmt::format("the log has rows for {}, which is no input", event.way.input));
+  // A client's rows have been checked where they were read.
+  gateways_.erase(event.number);
+  gateways_.try_emplace(event.number, machine_, *input, event.way,
+                        event.way.brings_times ? std::nullopt : std::optional(std::vector<Column>()));
+}
+
+void Partition::run(const InputPart& part) {
+  Mark& mark = mark_of(part.series);
+  if (mark.expiry < latest_sending_) mark = {};
+  if (part.expires) mark.expiry = shifted(latest_sending_, Series::kLifeOfKeys);
+  RowNumber number = part.first;
+  for (events_.start_frame(part.events); !events_.is_at_end();) {
+    const journal::Event event = events_.next();
+    const auto* row = std::get_if<journal::RowEvent>(&event);
+    if (row == nullptr) {
+      open(std::get<journal::WayEvent>(event));
+      continue;
+    }
+    if (number >= mark.next) gateways_.at(row->way).run(machine_, *row, receipt_);
+    ++number.row;
+  }
+  mark.next = std::max(mark.next, number);
+}
+
+bool Partition::is_error_of_all(plan::StreamId stream, const std::byte* row) const {
+  if (machine_.plan().streams[stream].path != "ERRORS") return false;
+  const Column& statement = machine_.graph().stream(stream).layout()[kStatementOfError];
+  return shared_statements_.contains(statement.place.load<Text>(row).view());
+}
+
+void Partition::publish(plan::StreamId stream, const std::byte* row) {
+  if (!is_first_ && (project_.is_shared(stream) || is_error_of_all(stream, row))) return;
+  if (outputs_.empty() || outputs_.back().bytes.size() >= kUsualMessage)
+    outputs_.push_back({std::max(rows_made_, committed_)});
+  OutputRows& record = outputs_.back();
+  const std::size_t start = record.bytes.size();
+  record.add({stream, machine_.now(), machine_.claimed_time(), row},
+             machine_.graph().stream(stream).layout());
+  const bool fits = record.bytes.size() - start <= kLargestOutputRow;
+  if (fits && rows_made_++ >= committed_) return;
+  record.bytes.resize(start);
+  if (--record.count == 0) outputs_.pop_back();
+  if (fits) return;
+  const std::string why =
+      fmt::format("the row is larger than {}, which is the limit for what leaves a partition",
+                  size_text(kLargestOutputRow));
+  if (machine_.plan().streams[stream].role != plan::Stream::Role::Faults)
+    return machine_.fail_subscriber(stream, why, row);
+  log_.error(fmt::format("{}: {}", machine_.plan().uri_of(stream), why));
+}
+
+}  // namespace weir::cluster

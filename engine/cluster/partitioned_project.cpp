@@ -1,0 +1,107 @@
+#include "cluster/partitioned_project.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/hash.hpp"
+
+namespace weir::cluster {
+namespace {
+
+std::uint64_t hash_of(const std::multiset<std::string>& facts) {
+  Fingerprint hash;
+  for (const std::string& fact : facts) hash.add(fact);
+  return hash.value();
+}
+
+// By texts, which outlast a change to the planner. The standard modules, last on the path, belong to the
+// release.
+std::uint64_t code_of(const Config& config, ProjectId id, const CompiledProject& project, FileSystem& files) {
+  std::multiset<std::string> facts;
+  for (const std::string& path : std::set(project.plan->files.begin(), project.plan->files.end())) {
+    if (path.starts_with(config.module_path.back() + "/")) {
+      facts.insert("standard " + path.substr(config.module_path.back().size()));
+      continue;
+    }
+    std::string text = read_source_text(files, path);
+    std::erase(text, '\r');
+    facts.insert("file " + text);
+  }
+  for (const auto& [name, text] : config.projects[id].parameters)
+    facts.insert(fmt::format("parameter {}={}", name.text, text));
+  const plan::Partitioning& partitioning = *project.settings.partitioning;
+  if (partitioning.column) facts.insert("partition_by " + partitioning.column->text);
+  for (const ast::Name& input : partitioning.broadcast) facts.insert("broadcast " + input.text);
+  const MachineOptions& machine = project.settings.machine;
+  facts.insert(fmt::format("arrival {} rejects_late {} max_delay {}", machine.clock == ClockKind::Arrival,
+                           machine.late == LatePolicy::Reject, machine.max_delay));
+  return hash_of(facts);
+}
+
+int code_of(std::optional<FileFormat> format) { return format ? static_cast<int>(*format) : -1; }
+
+void add_connectors(Project& project, const Config& config, FileSystem& files, Log& log) {
+  const plan::Plan& plan = project.plan();
+  for (const auto& [owner, stream, where, settings] : config.sources) {
+    if (owner != project.name()) continue;
+    const plan::InputId input = plan.input_of(plan.stream_at(stream, where), where);
+    project.sources.push_back(
+        {input, nats::SourceSettings::from({settings, config.folder(), stream, input_layout(plan, input),
+                                            plan.inputs[input].time_column, files, log})});
+  }
+  for (const auto& [owner, stream, where, settings] : config.sinks) {
+    if (owner != project.name() || settings.find("nats") == nullptr) continue;
+    const plan::StreamId id = plan.stream_at(stream, where);
+    project.sinks.push_back(
+        {id, nats::SinkSettings::from(
+                 {settings, config.folder(), stream, RowLayout(plan.schema_of(id)), {}, files, log})});
+  }
+}
+
+}  // namespace
+
+Projects partitioned_projects(const ClusterSettings& settings, const Config& config, const Topology& topology,
+                              FileSystem& files, Log& log) {
+  std::map<ProjectId, std::unique_ptr<Project>> by_id;
+  for (ProjectId id = 0; id < topology.projects.size(); ++id) {
+    const CompiledProject& compiled = topology.projects[id];
+    if (!compiled.spread) continue;
+    by_id[id] =
+        std::make_unique<Project>(Project{settings, id, compiled, code_of(config, id, compiled, files)});
+    add_connectors(*by_id[id], config, files, log);
+  }
+  for (const Binding& binding : topology.bindings) {
+    if (by_id.contains(binding.subscriber))
+      by_id.at(binding.publisher)
+          ->downstream.push_back(
+              {binding.stream, by_id[binding.subscriber].get(), binding.input, binding.columns});
+  }
+  Projects projects;
+  for (auto& [id, project] : by_id) projects.push_back(std::move(project));
+  std::ranges::sort(projects, {}, &Project::name);
+  return projects;
+}
+
+std::uint64_t fingerprint_of(const Projects& projects) {
+  std::multiset<std::string> facts;
+  for (const auto& project : projects) {
+    const std::string& name = project->name();
+    const ClusterSettings& cluster = project->cluster;
+    const ProjectSettings& settings = project->compiled.settings;
+    facts.insert(fmt::format("{} {} {} {} {} {} {} {}", name, project->code, project->partitions(),
+                             cluster.lease, cluster.replicas, cluster.keep, settings.idle.value_or(0),
+                             settings.max_ahead));
+    for (const auto& [input, source] : project->sources)
+      facts.insert(fmt::format("{} {} from {} {}", name, input, source.subject, code_of(source.format)));
+    for (const auto& [stream, sink] : project->sinks)
+      facts.insert(fmt::format("{} {} to {} {}", name, stream, sink.subject, code_of(sink.format)));
+    for (const Project::Downstream& binding : project->downstream)
+      facts.insert(
+          fmt::format("{} {} into {} {}", name, binding.stream, binding.project->name(), binding.input));
+  }
+  return hash_of(facts);
+}
+
+}  // namespace weir::cluster

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "cluster/settings.hpp"
+#include "connectors/nats/subject_reader.hpp"
+#include "connectors/nats/subject_writer.hpp"
+#include "runtime/config/topology.hpp"
+
+namespace weir::cluster {
+
+/// A partitioned project, and where its rows come from and go to. It never changes.
+struct Project {
+  struct Source {
+    plan::InputId input;
+    nats::SourceSettings settings;
+  };
+  struct Sink {
+    plan::StreamId stream;
+    nats::SinkSettings settings;
+  };
+  /// A binding to another partitioned project.
+  struct Downstream {
+    plan::StreamId stream;
+    const Project* project;
+    plan::InputId input;
+    ColumnMapping columns;
+  };
+
+  const plan::Plan& plan() const { return *compiled.plan; }
+  const std::string& name() const { return plan().project; }
+  const plan::Spread& spread() const { return *compiled.spread; }
+  std::size_t partitions() const { return compiled.settings.partitioning->count; }
+  bool is_broadcast(plan::InputId input) const {
+    return compiled.settings.partitioning->column && !spread().key_columns[input];
+  }
+  /// Whether the first partition speaks for all.
+  bool is_shared(plan::StreamId stream) const { return spread().is_shared[plan().streams[stream].node]; }
+
+  // Its names in JetStream. `part` is a partition's number, or a word.
+  std::string input_stream() const { return cluster.name + "~" + name() + "~in"; }
+  std::string input_subject(const std::string& part) const {
+    return cluster.name + "." + name() + ".in." + part;
+  }
+  std::string key_stream() const { return cluster.name + "~" + name() + "~keys"; }
+  std::string key_subject(const std::string& part) const {
+    return cluster.name + "." + name() + ".key." + part;
+  }
+  std::string log_stream(std::size_t partition) const {
+    return cluster.name + "~" + name() + "~" + std::to_string(partition);
+  }
+  std::string log_subject(std::size_t partition, const std::string& kind) const {
+    return cluster.name + "." + name() + ".log." + std::to_string(partition) + "." + kind;
+  }
+
+  const ClusterSettings& cluster;
+  ProjectId id;
+  CompiledProject compiled;
+  /// Of all that decides what its partitions make of their input.
+  std::uint64_t code = 0;
+  std::vector<Source> sources = {};
+  std::vector<Sink> sinks = {};
+  std::vector<Downstream> downstream = {};
+};
+
+/// The last part of the subject of broadcast rows.
+inline const std::string kAllPartitions = "all";
+
+/// In the order of their names.
+using Projects = std::vector<std::unique_ptr<const Project>>;
+Projects partitioned_projects(const ClusterSettings& settings, const Config& config, const Topology& topology,
+                              FileSystem& files, Log& log);
+
+/// Of all that the daemons of a cluster must agree on while they run together.
+std::uint64_t fingerprint_of(const Projects& projects);
+
+}  // namespace weir::cluster

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "connectors/file/file_choice.hpp"
+#include "connectors/file/row_sorter.hpp"
+#include "formats/row_formatter.hpp"
+#include "formats/row_reader.hpp"
+
+namespace weir {
+
+/// An input stream, as what reads text for it needs to know it.
+struct TextTarget {
+  /// A TIME column is NOT NULL here.
+  RowLayout layout;
+  std::optional<std::size_t> time_column;
+  TextSettings text = {};
+
+  /// Throws a diagnostic for a key that is neither about text nor among `other_keys`.
+  static TextTarget of(const ConnectorRequest& request, FileFormat format, TextOrigin origin,
+                       std::vector<std::string> other_keys);
+};
+
+/// Makes the entries of batches from CSV or JSON Lines.
+class TextRows {
+ public:
+  TextRows(const TextTarget& target, Log& log, std::size_t most_sorted_bytes = 0);
+
+  /// Starts on a text, which may be the next of several.
+  void start(FileReader& file, const std::string& name, FileFormat format);
+  RowReader& reader() { return *reader_; }
+  /// Gives false once the bytes at hand hold no more rows, and true if the batch is full first. Rows that are
+  /// to be sorted are held back.
+  bool add_rows(Batch& batch);
+  /// The same for those, after the last text.
+  bool add_sorted_rows(Batch& batch) { return sorter_ && sorter_->give(batch); }
+  /// For text that breaks off: rejects what there is of its last line, as that may be cut short.
+  void reject_rest(Batch& batch);
+
+ private:
+  bool read_rows(Batch& batch);
+  void hold_rows();
+  void add(const std::byte* row, Batch& batch);
+
+  const TextTarget& target_;
+  Log& log_;
+  std::string name_;
+  std::unique_ptr<FileReader> decoder_;
+  std::unique_ptr<RowReader> reader_;
+  Nanos greatest_time_ = kNoTime;
+  std::optional<RowSorter> sorter_;
+  Batch unsorted_{ChannelSize{}.batch_rows};
+};
+
+/// Bytes that arrive by themselves, as a file that never keeps its reader waiting.
+class ArrivingBytes final : public FileReader {
+ public:
+  /// They must last until they are read.
+  void offer(std::string_view bytes) { unread_ = bytes; }
+  void end() { has_ended_ = true; }
+  bool has_unread() const { return !unread_.empty(); }
+
+  std::optional<std::size_t> read(std::span<char> buffer) override;
+  Progress progress() const override { return {}; }
+
+ private:
+  std::string_view unread_;
+  bool has_ended_ = false;
+};
+
+/// CSV guards formulas unless `settings` has `spreadsheet = false`. Throws a diagnostic.
+std::unique_ptr<RowFormatter> formatter_for(FileFormat format, const RowLayout& layout,
+                                            const Settings& settings = {});
+
+}  // namespace weir

@@ -1,0 +1,56 @@
+// Where a source under a journal goes on in its files. They are known by their bytes.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "connectors/file/file_choice.hpp"
+
+namespace weir {
+
+/// Follows the reading of one file, and puts notices round its rows.
+class Bookmark {
+ public:
+  /// `known` has the rows that are repeats.
+  Bookmark(std::string name, Source::Resumption::File known)
+      : name_(std::move(name)), known_(std::move(known)) {}
+
+  /// The file is to be read through the result, which must not outlive this.
+  std::unique_ptr<FileReader> watch(std::shared_ptr<FileReader> file);
+  /// After each batch has been filled, with whether that was all of the file.
+  void annotate(Batch& batch, bool is_whole);
+
+ private:
+  class Watched;
+
+  std::string name_;
+  Source::Resumption::File known_;
+  BytesRead read_;
+  bool has_begun_ = false;
+};
+
+/// Finds the bookmarks of one source.
+class Bookmarks {
+ public:
+  Bookmarks(const ConnectorRequest& request, bool is_sorted);
+
+  /// Nothing for a file that was read whole and is untouched. Throws an Error for one that has been edited.
+  std::optional<Bookmark> in(const std::string& path, const Source::Resumption& earlier) const;
+  Bookmark at_start_of(const std::string& path) const { return {name_of(path), {}}; }
+
+ private:
+  std::string name_of(const std::string& path) const { return name_in_config(path, settings_, folder_); }
+  BytesRead start_of(const std::string& path, std::uint64_t size) const;
+  bool starts_with(const std::string& path, const BytesRead& read) const;
+  const Source::Resumption::File* before_renaming(const std::string& path,
+                                                  const Source::Resumption& earlier) const;
+
+  Settings settings_;
+  std::string folder_;
+  FileSystem& files_;
+  Log& log_;
+  bool is_sorted_;
+};
+
+}  // namespace weir

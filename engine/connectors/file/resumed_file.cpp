@@ -1,0 +1,153 @@
+#include "connectors/file/resumed_file.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/io/gzip.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "connectors/file/row_count.hpp"
+#include "formats/binary/binary_codec.hpp"
+#include "journal/file_header.hpp"
+
+namespace weir {
+namespace {
+
+constexpr std::string_view kKind = "WEIRSINK";
+constexpr std::size_t kCheckedBytes = 256;
+
+std::string_view last_of(std::string_view bytes) {
+  return bytes.substr(bytes.size() - std::min(bytes.size(), kCheckedBytes));
+}
+
+}  // namespace
+
+void keep_old_file(Disk& disk, const std::string& path, std::string_view why, Log& log) {
+  if (disk.size_of(path).value_or(0) != 0)
+    log.warning(fmt::format("{} is moved to {} and begun again, as {}", path, move_aside(disk, path), why));
+}
+
+class ResumedFile::Appender final : public FileWriter {
+ public:
+  explicit Appender(ResumedFile& owner) : owner_(owner) {}
+  void write(std::string_view bytes) override { owner_.append(bytes); }
+  void close() override {}
+
+ private:
+  ResumedFile& owner_;
+};
+
+ResumedFile::ResumedFile(const Sink::Resumption& resumption, FileChoice choice, const std::string& key,
+                         std::string header, Log& log)
+    : disk_(resumption.disk),
+      choice_(std::move(choice)),
+      note_path_(fmt::format("{}/{:016x}.sink", resumption.folder, Fingerprint().add(key).value())),
+      log_(log),
+      pin_(resumption.pin),
+      now_{*resumption.now, 0, 0, std::move(header)} {
+  const std::optional<Note> note = read_note();
+  const bool is_known = note && note->position.run == resumption.now->run;
+  if (is_known) now_.position.rows = std::min(note->position.rows, resumption.now->rows);
+  if (!is_known) {
+    move_aside("it is not from this journal");
+  } else if (!has_noted_bytes(*note)) {
+    move_aside("it is not as the daemon left it");
+  } else if (resumption.is_ahead(choice_.path, rows_in_file(*note))) {
+    now_.position = *resumption.now;
+    move_aside("it has rows that the journal has lost");
+  } else {
+    if (const std::uint64_t more = disk_.size_of(choice_.path).value_or(0) - note->length; more != 0)
+      log_.info(fmt::format("{} is cut back by {} to where it was last synced, and gets any later rows again",
+                            choice_.path, counted(more, "byte")));
+    file_ = disk_.append_to(choice_.path, note->length);
+    if (note->length != 0 && note->header == now_.header) {
+      now_ = *note;
+      pin_->rows = now_.position.rows;
+      return;
+    }
+    file_->sync();
+    move_aside("the stream has other columns now");
+  }
+  last_bytes_.clear();
+  write_note();
+  file_ = disk_.append_to(choice_.path, 0);
+  disk_.sync_folder(folder_of(choice_.path));
+  write(now_.header, 0);
+}
+
+std::optional<ResumedFile::Note> ResumedFile::read_note() const {
+  if (!disk_.size_of(note_path_)) return std::nullopt;
+  try {
+    const journal::Head head = journal::read_head(disk_, note_path_, kKind);
+    BinaryReader in(head.contents);
+    return Note{{in.number(), in.number()}, in.number(), in.number(), std::string(in.text())};
+  } catch (const journal::Damage& damage) {
+    throw Error(
+        fmt::format("{}\n  hint: remove it. {} is then moved aside, and a new one gets the rows from now "
+                    "on; weir replay gives the earlier ones",
+                    damage.what(), choice_.path));
+  }
+}
+
+void ResumedFile::write_note() const {
+  std::string contents;
+  BinaryWriter out(contents);
+  for (const std::uint64_t number : {now_.position.run, now_.position.rows, now_.length, now_.check})
+    out.number(number);
+  out.text(now_.header);
+  replace_file(disk_, note_path_, journal::head_of(kKind, contents));
+  pin_->rows = now_.position.rows;
+}
+
+bool ResumedFile::has_noted_bytes(const Note& note) {
+  if (note.length == 0) return true;
+  if (disk_.size_of(choice_.path).value_or(0) < note.length) return false;
+  const std::size_t size = std::min<std::uint64_t>(note.length, kCheckedBytes);
+  last_bytes_ = disk_.read(choice_.path, note.length - size, size);
+  return crc32_of(last_bytes_) == note.check;
+}
+
+std::uint64_t ResumedFile::rows_in_file(const Note& note) const {
+  if (disk_.size_of(choice_.path).value_or(0) <= (choice_.is_gzip ? 0 : note.header.size())) return 0;
+  const std::uint64_t later_records = count_records(disk_, choice_, note.length);
+  const bool counts_header = note.length == 0 && !note.header.empty() && later_records != 0;
+  return note.position.rows + later_records - (counts_header ? 1 : 0);
+}
+
+void ResumedFile::move_aside(std::string_view why) const { keep_old_file(disk_, choice_.path, why, log_); }
+
+void ResumedFile::start_at(Position position) {
+  if (position.rows == now_.position.rows) return;
+  now_.position = position;
+  is_synced_ = false;
+  sync();
+}
+
+void ResumedFile::append(std::string_view bytes) {
+  if (bytes.empty()) return;
+  file_->append(bytes);
+  now_.length += bytes.size();
+  last_bytes_ += last_of(bytes);
+  last_bytes_.erase(0, last_bytes_.size() - last_of(last_bytes_).size());
+}
+
+void ResumedFile::write(std::string_view lines, std::size_t rows) {
+  if (!writer_) {
+    writer_ = std::make_unique<Appender>(*this);
+    if (choice_.is_gzip) writer_ = gzip_writer(std::move(writer_));
+  }
+  is_synced_ = false;
+  writer_->write(lines);
+  now_.position.rows += rows;
+}
+
+void ResumedFile::sync() {
+  if (std::exchange(is_synced_, true)) return;
+  if (writer_) std::exchange(writer_, nullptr)->close();
+  file_->sync();
+  now_.check = crc32_of(last_bytes_);
+  write_note();
+}
+
+}  // namespace weir

@@ -1,0 +1,82 @@
+#include "connectors/file/row_count.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include <weir/error.hpp>
+
+#include "formats/utf8.hpp"
+
+namespace weir {
+namespace {
+
+class DiskReader final : public FileReader {
+ public:
+  DiskReader(Disk& disk, std::string path, std::uint64_t offset)
+      : disk_(disk), path_(std::move(path)), offset_(offset) {}
+
+  std::optional<std::size_t> read(std::span<char> buffer) override {
+    const std::size_t size = disk_.read(path_, offset_, buffer.size()).copy(buffer.data(), buffer.size());
+    offset_ += size;
+    return size == 0 ? std::nullopt : std::optional(size);
+  }
+  Progress progress() const override { return {}; }
+
+ private:
+  Disk& disk_;
+  std::string path_;
+  std::uint64_t offset_;
+};
+
+class RecordCounter {
+ public:
+  explicit RecordCounter(FileFormat format) : has_quotes_(format == FileFormat::Csv) {}
+
+  void add(std::string_view bytes) {
+    for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;
+         bytes.remove_prefix(end + 1)) {
+      add_to_record(bytes.substr(0, end));
+      if (!is_in_quotes_) end_record();
+    }
+    add_to_record(bytes);
+  }
+
+  std::uint64_t total() {
+    if (record_.find_first_not_of('\0') != std::string::npos) end_record();
+    return records_;
+  }
+
+ private:
+  void add_to_record(std::string_view bytes) {
+    record_ += bytes;
+    is_in_quotes_ ^= has_quotes_ && std::ranges::count(bytes, '"') % 2 != 0;
+  }
+
+  void end_record() {
+    records_ += !record_.empty() && is_utf8(record_) ? 1 : 0;
+    record_.clear();
+  }
+
+  bool has_quotes_;
+  bool is_in_quotes_ = false;
+  std::string record_;
+  std::uint64_t records_ = 0;
+};
+
+}  // namespace
+
+std::uint64_t count_records(Disk& disk, const FileChoice& file, std::uint64_t offset) {
+  RecordCounter counter(file.format);
+  const std::unique_ptr<FileReader> text =
+      file.unpacked(std::make_unique<DiskReader>(disk, file.path, offset));
+  std::vector<char> buffer(std::size_t{64} * 1024);
+  try {
+    while (const auto size = text->read(buffer)) counter.add({buffer.data(), *size});
+  } catch (const Error&) {
+    // A crash leaves the last gzip member unfinished.
+    if (!file.is_gzip) throw;
+  }
+  return counter.total();
+}
+
+}  // namespace weir

@@ -1,0 +1,57 @@
+#include "connectors/nats/ordered_consumer.hpp"
+
+#include <fmt/core.h>
+
+#include "connectors/nats/retrier.hpp"
+
+namespace weir::nats {
+namespace {
+
+constexpr std::uint64_t kMessagesOfPull = 4096;
+constexpr Nanos kLifeOfPull = kSecond;
+/// For the server to say that a pull is over.
+constexpr Nanos kGrace = kSecond;
+
+}  // namespace
+
+void Follower::pull(Consumer& consumer) {
+  Connection& connection = jet_stream_.connection();
+  const std::string request = fmt::format(R"({{"batch":{},"max_bytes":{},"expires":{}}})", kMessagesOfPull,
+                                          2 * connection.largest_message(), kLifeOfPull);
+  connection.publish({fmt::format("$JS.API.CONSUMER.MSG.NEXT.{}.{}", stream_, consumer.name), request},
+                     consumer.inbox.open() + "rows");
+  consumer.wanted = kMessagesOfPull;
+  consumer.deadline = steady_time() + kLifeOfPull + kGrace;
+}
+
+std::optional<Incoming> Follower::next(Nanos patience) {
+  const Nanos end = steady_time() + patience;
+  // Unless it is put back, the next call starts afresh.
+  std::unique_ptr<Consumer> consumer = std::move(consumer_);
+  if (!consumer)
+    consumer = std::make_unique<Consumer>(Inbox(jet_stream_.connection()),
+                                          jet_stream_.add_consumer(stream_, subject_, latest_ + 1));
+  while (true) {
+    if (consumer->wanted == 0) pull(*consumer);
+    std::optional<Incoming> message = consumer->inbox.next(std::min(end, consumer->deadline) - steady_time());
+    if (!message) {
+      if (steady_time() < consumer->deadline) consumer_ = std::move(consumer);
+      return std::nullopt;
+    }
+    // The pull has run out of time, or of bytes.
+    if (message->status == "408" || message->status == "409") {
+      consumer->wanted = 0;
+      continue;
+    }
+    if (message->delivery != ++consumer->delivered) return std::nullopt;
+    --consumer->wanted;
+    consumer->deadline = steady_time() + kLifeOfPull + kGrace;
+    // A replica that lags starts its consumer at its own end.
+    if (message->sequence <= latest_) continue;
+    latest_ = message->sequence;
+    consumer_ = std::move(consumer);
+    return message;
+  }
+}
+
+}  // namespace weir::nats

@@ -1,0 +1,61 @@
+#include "connectors/redis/redis_listener.hpp"
+
+#include "runtime/thread.hpp"
+
+namespace weir::net {
+namespace {
+
+constexpr std::chrono::milliseconds kResubscribeDelay{250};
+
+}  // namespace
+
+RedisListener::RedisListener(RedisServer server, std::string channel, std::string own,
+                             std::function<void()> on_news)
+    : server_(std::move(server)),
+      channel_(std::move(channel)),
+      own_(std::move(own)),
+      on_news_(std::move(on_news)),
+      thread_(start_thread([this] { run(); })) {}
+
+RedisListener::~RedisListener() {
+  const std::scoped_lock lock(mutex_);
+  is_stopped_ = true;
+  if (connection_) connection_->interrupt();
+  stopped_.notify_one();
+}
+
+void RedisListener::remind() {
+  const std::scoped_lock lock(mutex_);
+  if (connection_) connection_->interrupt();
+}
+
+void RedisListener::listen() {
+  const auto connection = std::make_shared<RedisConnection>(server_);
+  {
+    const std::scoped_lock lock(mutex_);
+    if (is_stopped_) return;
+    connection_ = connection;
+  }
+  connection->command({"SUBSCRIBE", channel_});
+  for (on_news_();;) {
+    const RedisReply message = connection->next_message();
+    if (message.parts.empty() || message.parts.back().text != own_) on_news_();
+  }
+}
+
+void RedisListener::run() {
+  name_this_thread("redis");
+  while (true) {
+    try {
+      listen();
+    } catch (const std::exception&) {
+      // The poll that this leads to reports what is wrong.
+      on_news_();
+    }
+    std::unique_lock lock(mutex_);
+    connection_ = nullptr;
+    if (stopped_.wait_for(lock, kResubscribeDelay, [this] { return is_stopped_; })) return;
+  }
+}
+
+}  // namespace weir::net

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/config/settings.hpp"
+#include "store/store_driver.hpp"
+
+namespace weir::net {
+
+/// Throws a diagnostic for a bad setting.
+std::shared_ptr<StoreDriver> redis_store(const Settings& settings);
+
+}  // namespace weir::net

@@ -1,0 +1,43 @@
+// The ends of a binding between daemons.
+#pragma once
+
+#include "connectors/socket/publisher.hpp"
+#include "formats/binary/binding_messages.hpp"
+#include "schema/binding_rules.hpp"
+#include "schema/row_mapper.hpp"
+
+namespace weir::net {
+
+/// The names of WebSocket protocols, by what the side that connects does. Each ends in the version.
+constexpr std::string_view kSubscribeProtocol = "weir.subscribe.1";
+constexpr std::string_view kPublishProtocol = "weir.publish.1";
+
+/// Of a request: `RUN ROWS`, as far as a subscriber has come. Of an answer: the number of the row before its
+/// first.
+constexpr std::string_view kAfterHeader = "Weir-After";
+
+std::string rows_message(const RowLayout& layout, std::span<const Batch::Entry> rows, Nanos clock);
+
+/// The subscriber's end of one connection.
+class RemoteRows {
+ public:
+  struct Subscriber {
+    std::string uri;
+    Schema schema;
+    bool has_strict_bindings;
+  };
+
+  /// Works out the mapping and logs it. Throws an Error if the binding is refused.
+  RemoteRows(const Hello& publisher, const Subscriber& subscriber, Log& log);
+
+  /// Throws an Error if the message is malformed.
+  Task<> publish(std::string_view message, Publisher& publisher);
+  std::uint64_t rows() const { return rows_; }
+
+ private:
+  SentRows sent_;
+  RowMapper mapper_;
+  std::uint64_t rows_ = 0;
+};
+
+}  // namespace weir::net

@@ -1,0 +1,85 @@
+#include "connectors/socket/reconnecting.hpp"
+
+#include <fmt/core.h>
+
+#include "base/exceptions.hpp"
+
+namespace weir::net {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr Duration kFirstPause = std::chrono::milliseconds(50);
+constexpr Duration kLongestPause = std::chrono::seconds(5);
+constexpr Duration kConnectTimeout = std::chrono::seconds(10);
+
+}  // namespace
+
+Reconnecting::Reconnecting(Executor executor, Destination destination, const ConnectorRequest& request)
+    : executor_(std::move(executor)),
+      destination_(std::move(destination)),
+      subject_(fmt::format("{} ({})", destination_.name, request.stream_name)),
+      log_(request.log),
+      socket_(std::make_shared<Socket>(executor_)),
+      pause_(executor_) {}
+
+std::jthread Reconnecting::start(std::function<void()> on_end) {
+  spawn(executor_, run(shared_from_this(), std::move(on_end)));
+  return {};
+}
+
+void Reconnecting::stop() {
+  post(executor_, [self = shared_from_this()] {
+    if (!std::exchange(self->is_stopping_, true)) self->on_stop();
+    self->wake();
+  });
+}
+
+void Reconnecting::note_connected() {
+  socket_->never_expire();
+  counts_.is_connected = true;
+  log_.info(fmt::format("{}: connected{}", subject_, ++counts_.connections == 1 ? "" : " again"));
+}
+
+void Reconnecting::note_gap(std::uint64_t rows, std::string_view what) {
+  ++counts_.gaps;
+  counts_.missed_rows += rows;
+  log_.warning(fmt::format("{}: there is a gap: {}", subject_, what));
+}
+
+Task<std::string> Reconnecting::attempt() {
+  socket_ = std::make_shared<Socket>(executor_);
+  socket_->expire_after(kConnectTimeout);
+  try {
+    const Headers own = headers();
+    const std::shared_ptr<Wire> wire = co_await destination_.connect(socket_, own);
+    co_await serve(wire);
+    co_return "the other side closed it";
+  } catch (...) {
+    co_return message_of(std::current_exception());
+  }
+}
+
+Task<> Reconnecting::run(std::shared_ptr<Reconnecting> self, std::function<void()> on_end) {
+  self->on_start();
+  std::string last_fault;
+  for (Duration pause = kFirstPause; !self->is_done(); pause = std::min(2 * pause, kLongestPause)) {
+    const Clock::time_point start = Clock::now();
+    const std::string fault = co_await self->attempt();
+    self->socket_->close();
+    const bool was_connected = self->counts_.is_connected.exchange(false);
+    self->on_disconnect();
+    if (self->is_done()) break;
+    // One that fails straight after connecting keeps backing off.
+    if (was_connected && Clock::now() - start > kLongestPause) pause = kFirstPause;
+    if (std::exchange(last_fault, fault) != fault || was_connected) {
+      self->log_.warning(fmt::format("{}: {}: {}; trying again", self->subject_,
+                                     was_connected ? "the connection has ended" : "cannot connect", fault));
+    }
+    co_await self->pause_.wait_for(pause);
+  }
+  self->on_end();
+  on_end();
+}
+
+}  // namespace weir::net

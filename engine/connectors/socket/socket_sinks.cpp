@@ -1,0 +1,291 @@
+#include "connectors/socket/socket_sinks.hpp"
+
+#include <deque>
+
+#include <fmt/core.h>
+
+#include "base/exceptions.hpp"
+#include "base/text.hpp"
+#include "connectors/socket/binding_protocol.hpp"
+#include "connectors/socket/reconnecting.hpp"
+
+namespace weir::net {
+namespace {
+
+/// While it is connected, it takes only this much ahead, and so holds its project back.
+constexpr std::size_t kMostAhead = std::size_t{256} * 1024;
+/// While it is not, it drops the oldest rows past this.
+constexpr std::size_t kMostKept = std::size_t{32} << 20U;
+constexpr Duration kLongestWrite = std::chrono::seconds(30);
+constexpr Duration kLongestWhenStopping = std::chrono::seconds(3);
+
+class LiveSink : public Reconnecting {
+ public:
+  std::shared_ptr<Bell> bell() final { return bell_; }
+  void attach(std::shared_ptr<Channel> channel) final { channel_ = std::move(channel); }
+
+ protected:
+  LiveSink(const Executor& executor, Destination destination, const ConnectorRequest& request)
+      : Reconnecting(executor, std::move(destination), request),
+        bell_(std::make_shared<AsyncBell>(executor)),
+        news_(executor) {}
+
+  virtual void add_rows(const Batch& batch) = 0;
+  virtual void add_clock(Nanos /*clock*/) {}
+  virtual void add_start(Position /*position*/) {}
+  /// Whether a journal gives the rows again that the other side misses.
+  virtual bool can_resend() const { return false; }
+  /// Says what comes before the rows.
+  virtual Task<> greet(Wire& wire) = 0;
+  virtual void hear(std::string_view /*message*/) {}
+  /// Of the rows written on this connection, those that the other side has yet to confirm.
+  virtual std::uint64_t unconfirmed(std::uint64_t /*written*/) const { return 0; }
+
+  void add(std::string bytes, std::uint64_t rows, bool is_only_clock = false) {
+    // A later message says all that a clock alone does.
+    if (!waiting_.empty() && waiting_.back().is_only_clock) take(waiting_.end() - 1);
+    waiting_.push_back({std::move(bytes), rows, is_only_clock});
+    waiting_bytes_ += waiting_.back().size();
+  }
+
+  /// Forgets all that waits, as that channel brings it again.
+  void change_to(std::shared_ptr<Channel> channel) {
+    std::exchange(channel_, std::move(channel))->abandon();
+    waiting_.clear();
+    waiting_bytes_ = dropped_ = 0;
+    clock_ = kNoTime;
+    has_ended_ = false;
+    bell_->arm();
+    bell_->ring();
+  }
+
+ private:
+  struct Piece {
+    std::string bytes;
+    std::uint64_t rows;
+    bool is_only_clock;
+
+    std::size_t size() const { return bytes.size() + 2 * sizeof(Piece); }
+  };
+
+  Piece take(const std::deque<Piece>::iterator& position) {
+    Piece piece = std::move(*position);
+    waiting_.erase(position);
+    waiting_bytes_ -= piece.size();
+    return piece;
+  }
+
+  void collect() {
+    bell_->arm();
+    while (!has_ended_ && (!counts().is_connected || waiting_bytes_ < kMostAhead)) {
+      Channel::News news = channel_->receive();
+      if (!news.batch) {
+        if (news.promise > clock_) add_clock(clock_ = news.promise);
+        has_ended_ = news.ending != Ending::None;
+        break;
+      }
+      const Notice* notice = news.batch->notice();
+      notice != nullptr ? add_start(notice->position) : add_rows(*news.batch);
+      channel_->release(std::move(news.batch));
+      while (!counts().is_connected && waiting_bytes_ > kMostKept) drop_oldest();
+    }
+    news_.notify();
+    if (has_ended_) wake();
+  }
+
+  void drop_oldest() {
+    if (dropped_ == 0 && !can_resend())
+      log().warning(fmt::format("{}: over {} waits for a connection, so the oldest rows are dropped", name(),
+                                size_text(kMostKept)));
+    dropped_ += take(waiting_.begin()).rows;
+  }
+
+  void report_dropped() {
+    if (const std::uint64_t rows = std::exchange(dropped_, 0); rows != 0 && !can_resend())
+      note_gap(rows, fmt::format("{} could not be sent", counted(rows, "row")));
+  }
+
+  static Task<> listen(std::shared_ptr<LiveSink> self, std::shared_ptr<Wire> wire,
+                       std::shared_ptr<std::optional<std::string>> fault) {
+    try {
+      for (auto message = co_await wire->read(); message; message = co_await wire->read()) {
+        self->hear(*message);
+        self->news_.notify();
+      }
+      *fault = "the other side closed it";
+    } catch (...) {
+      *fault = message_of(std::current_exception());
+    }
+    self->news_.notify();
+  }
+
+  Task<> serve(std::shared_ptr<Wire> wire) final {
+    written_ = 0;
+    co_await greet(*wire);
+    note_connected();
+    report_dropped();
+    const auto fault = std::make_shared<std::optional<std::string>>();
+    spawn(executor(), listen(std::static_pointer_cast<LiveSink>(shared_from_this()), wire, fault));
+    while (!*fault) {
+      if (waiting_.empty()) {
+        if (has_ended_ && unconfirmed(written_) == 0) co_return co_await take_leave(*wire, *fault);
+        has_ended_ ? socket()->expire_after(kLongestWhenStopping) : socket()->never_expire();
+        co_await news_.wait();
+        continue;
+      }
+      const Piece piece = take(waiting_.begin());
+      being_written_ = piece.rows;
+      socket()->expire_after(is_stopping() ? kLongestWhenStopping : kLongestWrite);
+      co_await wire->write(piece.bytes);
+      written_ += std::exchange(being_written_, 0);
+      if (waiting_.empty()) collect();
+    }
+    throw Error(**fault);
+  }
+
+  // Closing at once would lose what is still on its way, should the other side send anything.
+  Task<> take_leave(Wire& wire, const std::optional<std::string>& closed) {
+    socket()->expire_after(kLongestWhenStopping);
+    co_await wire.end();
+    while (!closed) co_await news_.wait();
+    if (socket()->has_unsent_bytes())
+      note_gap(0, "the other side had not taken the last rows when the sink ended");
+  }
+
+  void on_disconnect() final {
+    const std::uint64_t doubtful = std::exchange(being_written_, 0) + unconfirmed(std::exchange(written_, 0));
+    if (doubtful != 0 && !can_resend())
+      note_gap(doubtful, fmt::format("{} on the way may be lost", counted(doubtful, "row")));
+    has_given_up_ = is_stopping();
+    collect();
+  }
+
+  void on_start() final {
+    bell_->on_ring = [this] { collect(); };
+    collect();
+  }
+  // It has one more attempt, and then only empties its channel.
+  void on_stop() final {
+    if (!counts().is_connected || being_written_ != 0) socket()->expire_after(kLongestWhenStopping);
+  }
+  bool is_done() const final { return has_ended_ && (waiting_.empty() || has_given_up_); }
+
+  void on_end() final {
+    bell_->on_ring = nullptr;
+    while (!waiting_.empty()) dropped_ += take(waiting_.begin()).rows;
+    report_dropped();
+  }
+
+  std::shared_ptr<AsyncBell> bell_;
+  std::shared_ptr<Channel> channel_;
+  Signal news_;
+  std::deque<Piece> waiting_;
+  std::size_t waiting_bytes_ = 0;
+  Nanos clock_ = kNoTime;
+  std::uint64_t being_written_ = 0;
+  std::uint64_t written_ = 0;
+  std::uint64_t dropped_ = 0;
+  bool has_ended_ = false;
+  bool has_given_up_ = false;
+};
+
+/// A WebSocket gets a message for each line.
+class TextSink final : public LiveSink {
+ public:
+  TextSink(const Executor& executor, Destination destination, FileFormat format,
+           const ConnectorRequest& request)
+      : LiveSink(executor, std::move(destination), request),
+        formatter_(formatter_for(format, request.layout, request.settings)) {}
+
+ private:
+  void add_rows(const Batch& batch) override {
+    std::string lines;
+    for (const Batch::Entry& entry : batch.entries()) {
+      formatter_->append_row(lines, entry.row);
+      if (destination().is_web_socket()) add(without_line_end(std::exchange(lines, {})), 1);
+    }
+    if (!lines.empty()) add(std::move(lines), batch.entries().size());
+  }
+
+  Task<> greet(Wire& wire) override {
+    std::string header;
+    formatter_->append_header(header);
+    if (header.empty()) co_return;
+    if (destination().is_web_socket()) header = without_line_end(header);
+    co_await wire.write(header);
+  }
+
+  static std::string without_line_end(std::string line) {
+    line.pop_back();
+    return line;
+  }
+
+  std::unique_ptr<RowFormatter> formatter_;
+};
+
+class RemoteOutput final : public LiveSink {
+ public:
+  RemoteOutput(const Executor& executor, const ConnectorRequest& request)
+      : LiveSink(executor, Destination::of_daemon(request, kPublishProtocol), request),
+        layout_(request.layout),
+        uri_(request.stream_name) {}
+
+  void resume(Position position, const Reopen& reopen) override {
+    bound_at_ = position;
+    reopen_ = reopen;
+    can_resend_ = true;
+  }
+
+ private:
+  void add_rows(const Batch& batch) override {
+    add(rows_message(layout_, batch.entries(), kNoTime), batch.entries().size());
+  }
+  void add_clock(Nanos clock) override { add(rows_message(layout_, {}, clock), 0, true); }
+  void add_start(Position position) override { add(receipt_message(position.rows), 0); }
+  bool can_resend() const override { return can_resend_; }
+
+  // No row leaves before the other side has taken the binding.
+  Task<> greet(Wire& wire) override {
+    confirmed_ = 0;
+    const std::string hello = Hello{uri_, bound_at_.run, 0, layout_.schema()}.encoded();
+    co_await wire.write(hello);
+    const auto answer = co_await wire.read();
+    if (!answer) throw Error("the other side closed it");
+    const std::optional<Resuming> resuming = reopen_ ? Resuming::decode(*answer) : std::nullopt;
+    can_resend_ = resuming.has_value();
+    if (resuming) change_to(reopen_(std::max(resuming->rows.value_or(0), bound_at_.rows)));
+  }
+
+  void hear(std::string_view message) override { confirmed_ = rows_in_receipt(message); }
+  std::uint64_t unconfirmed(std::uint64_t written) const override {
+    return written - std::min(written, confirmed_);
+  }
+
+  RowLayout layout_;
+  std::string uri_;
+  /// Its run is 0 without a journal.
+  Position bound_at_;
+  Reopen reopen_;
+  bool can_resend_ = false;
+  std::uint64_t confirmed_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<LiveConnector> tcp_sink(const Executor& executor, const ConnectorRequest& request) {
+  request.settings.allow_only({"tcp", "format", "spreadsheet"});
+  return std::make_shared<TextSink>(executor, Destination::of_tcp(request),
+                                    format_of(request.settings, FileFormat::Csv), request);
+}
+
+std::shared_ptr<LiveConnector> web_socket_sink(const Executor& executor, const ConnectorRequest& request) {
+  request.settings.allow_only({"websocket", "format", "spreadsheet", "send", "tls_ca"});
+  return std::make_shared<TextSink>(executor, Destination::of_web_socket(request),
+                                    format_of(request.settings, FileFormat::JsonLines), request);
+}
+
+std::shared_ptr<LiveConnector> remote_output(const Executor& executor, const ConnectorRequest& request) {
+  return std::make_shared<RemoteOutput>(executor, request);
+}
+
+}  // namespace weir::net

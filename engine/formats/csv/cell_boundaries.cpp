@@ -1,0 +1,52 @@
+#include "formats/csv/cell_boundaries.hpp"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+#include "formats/word_scan.hpp"
+
+namespace weir {
+namespace {
+
+std::uint64_t stops_by_words(const char* at, char delimiter) {
+  constexpr std::uint64_t kGatherer = 0x0002'0408'1020'4081;
+  std::uint64_t stops = 0;
+  for (unsigned i = 0; i < 64; i += 8) {
+    const std::uint64_t word = word_at(at + i);
+    // With its top bit clear, no byte carries into the next.
+    const auto at_least = [&](char flipped, unsigned bound) {
+      return ((word & ~kTopBits) ^ (kEachByte * static_cast<unsigned char>(flipped))) +
+             kEachByte * (0x80U - bound);
+    };
+    const std::uint64_t plain = at_least(delimiter, 1) & at_least('"', 1) & at_least(0, ' ') & ~word;
+    stops |= (~plain & kTopBits) * kGatherer >> 56U << i;
+  }
+  return stops;
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx2")]] std::uint64_t stops_by_avx2(const char* at, char delimiter) {
+  std::uint64_t stops = 0;
+  for (unsigned i = 0; i < 64; i += 32) {
+    const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(at + i));
+    // Bytes beyond ASCII are negative.
+    const __m256i found = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(delimiter)) |
+                          _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('"')) |
+                          _mm256_cmpgt_epi8(_mm256_set1_epi8(' '), bytes);
+    stops |= std::uint64_t{static_cast<std::uint32_t>(_mm256_movemask_epi8(found))} << i;
+  }
+  return stops;
+}
+#endif
+
+}  // namespace
+
+std::vector<StopFinder> stop_finders() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return {stops_by_avx2, stops_by_words};
+#endif
+  return {stops_by_words};
+}
+
+}  // namespace weir

@@ -1,0 +1,236 @@
+#include "formats/csv/csv_reader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "schema/row_copy.hpp"
+#include "weir/error.hpp"
+
+namespace weir {
+namespace {
+
+// Each is named by its path, and NOT NULL only if every row needs it.
+void add_cell_fields(const std::vector<Column>& columns, bool is_needed, Schema& fields) {
+  for (const Column& column : columns) {
+    const bool needs_value = is_needed && !column.is_optional();
+    if (column.type != Type::Tuple) fields.push_back({column.path, column.type, needs_value});
+    add_cell_fields(column.members, needs_value, fields);
+  }
+}
+
+Schema cell_fields(const RowLayout& layout, std::optional<std::size_t> time_part) {
+  Schema fields;
+  add_cell_fields(layout.columns(), true, fields);
+  // A DEFAULT may fill a gap in the times, but not stand for all of them.
+  if (time_part) fields[*find_field(fields, layout.parts()[*time_part].path)].not_null = true;
+  return fields;
+}
+
+// As against a whole time, a date or an epoch.
+bool is_time_of_day(std::string_view text) {
+  const std::size_t digits = std::ranges::find_if_not(text, is_digit) - text.begin();
+  if (digits != text.size()) return digits >= 1 && digits <= 2 && text[digits] == ':';
+  return (digits >= 1 && digits <= 7) || (digits == 9 && text < "24");
+}
+
+}  // namespace
+
+CsvReader::CsvReader(FileReader& file, const std::string& name, RowLayout layout,
+                     std::optional<std::size_t> time_part, Log& log, const TextOptions& options)
+    : RowReader(file, name, options, options.is_live),
+      layout_(std::move(layout)),
+      log_(log),
+      has_header_(options.has_header),
+      has_formula_guards_(options.has_formula_guards),
+      refuses_misspellings_(options.refuses_misspellings),
+      delimiter_(options.delimiter),
+      time_digits_(GivenTimeFormat(options.time_format).time_digits),
+      header_(cell_fields(layout_, time_part)),
+      search_(header_, options),
+      default_row_(layout_.size()) {
+  layout_.write_defaults(default_row_.data());
+}
+
+void CsvReader::await_header() {
+  while (has_header_ && !start_table()) fill();
+}
+
+bool CsvReader::start_table() {
+  return has_started_ = has_started_ || (has_header_ ? take_header() : go_by_position());
+}
+
+bool CsvReader::take_header() {
+  if (!scanner_) {
+    const auto start = search_.go_on(buffer());
+    if (!start) return false;
+    has_header_ = start->has_header;
+    if (!has_header_) return go_by_position();
+    bool has_title = false;
+    for (std::size_t i = 0; i < start->lines_before; ++i) {
+      const std::string_view line = first_line(buffer().lines());
+      has_title |= line.find_first_not_of(std::string(kUsualDelimiters) + ' ') != std::string_view::npos;
+      buffer().take(line.size());
+    }
+    if (has_title)
+      log_.info(fmt::format("{}: skipped {} above the header", name(), counted(start->lines_before, "line")));
+    scanner_.emplace(buffer(), start->delimiter, has_formula_guards_);
+  }
+  const CsvRecord* header = scanner_->next();
+  if (header == nullptr) {
+    if (!at_end()) return false;
+    throw Error(
+        fmt::format("cannot read {}: it is empty, but CSV needs a header that names the columns", name()));
+  }
+  header_line_ = header->raw;
+  header_width_ = header->cells.size();
+  choose_cells(header_.match(*header, fmt::format("{}:{}", name(), scanner_->position().line),
+                             refuses_misspellings_, log_));
+  return true;
+}
+
+bool CsvReader::go_by_position() {
+  assumes_commas_ = !delimiter_ && is_from_network();
+  if (!delimiter_) delimiter_ = assumes_commas_ ? ',' : delimiter_of_rows(buffer(), header_.size());
+  if (!delimiter_) return false;
+  scanner_.emplace(buffer(), *delimiter_, has_formula_guards_);
+  std::vector<CellChoice> choices;
+  while (choices.size() < header_.size()) choices.push_back({choices.size()});
+  header_width_ = choices.size();
+  choose_cells(choices);
+  return true;
+}
+
+void CsvReader::choose_cells(std::span<const CellChoice> choices) {
+  for (const CellChoice& choice : choices)
+    least_width_ = std::max(least_width_, choice.cell ? *choice.cell + 1 : 0);
+  for (const Column& column : layout_.columns()) {
+    Filling filling = filling_of(column, choices);
+    if (!filling.cell && filling.members.empty()) continue;
+    reads_only_bytes_ &= column.type.is_bytes() || column.type == Type::Tuple;
+    fillings_.push_back(std::move(filling));
+  }
+  expect_plain_lines();
+}
+
+void CsvReader::expect_plain_lines() {
+  if (assumes_commas_ || kUsualDelimiters.find(scanner_->delimiter()) == std::string_view::npos) return;
+  std::vector<LineShape::Value> cells(header_width_);
+  for (const Filling& filling : fillings_) {
+    if (!filling.cell || filling.date_cell || cells[*filling.cell].column != nullptr) return;
+    cells[*filling.cell].column = filling.column;
+  }
+  expect_shape(layout_, scanner_->delimiter(), cells);
+}
+
+CsvReader::Filling CsvReader::filling_of(const Column& column, std::span<const CellChoice>& choices) {
+  if (column.type != Type::Tuple) return {std::exchange(choices, choices.subspan(1)).front(), &column};
+  Filling filling{{}, &column};
+  for (const Column& member : column.members) filling.members.push_back(filling_of(member, choices));
+  return filling;
+}
+
+const std::byte* CsvReader::read_row(Arena& arena) {
+  if (!has_started_ && !start_table()) return nullptr;
+  while (const CsvRecord* record = scanner_->next()) {
+    start_row({scanner_->position()}, record->raw);
+    if (is_looking_ahead()) learn_from(*record);
+    std::byte* row = arena.allocate(layout_.size());
+    copy_words(row, default_row_.data(), layout_.size());
+    for (const Filling& filling : fillings_) read(filling, record->cells, row, arena);
+    if (record->cells.size() != header_width_) check_width(record->cells);
+    if (assumes_commas_) [[unlikely]]
+      check_delimiter(record->raw);
+    if ((!faults().empty() || record->cells.front().text.empty()) && is_no_row(*record)) [[unlikely]]
+      continue;
+    keep_strings(layout_, row, arena);
+    return row;
+  }
+  return nullptr;
+}
+
+// Semicolons are for where decimal commas are, so there the columns that are not in use count too.
+void CsvReader::learn_from(const CsvRecord& record) {
+  if (scanner_->delimiter() != ';') return;
+  for (const CsvCell& cell : record.cells) values().learn_from(cell.text);
+}
+
+// The header again, where files were joined, or an empty row from a program that quotes every cell.
+bool CsvReader::is_no_row(const CsvRecord& record) const {
+  const auto is_quoted_nothing = [](const CsvCell& cell) { return cell.text.empty() && !cell.is_blank(); };
+  if (!reads_only_bytes_ && std::ranges::all_of(record.cells, is_quoted_nothing)) return true;
+  return !faults().empty() && record.raw.substr(record.raw.starts_with(kByteOrderMark) ? kByteOrderMark.size()
+                                                                                       : 0) == header_line_;
+}
+
+inline void CsvReader::read(const Filling& filling, Cells cells, std::byte* row, Arena& arena) {
+  const Column& column = *filling.column;
+  if (!filling.cell) return read_tuple(filling, cells, row, arena);
+  if (*filling.cell >= cells.size()) return column.place.set_null(row, true);
+  const CsvCell& cell = cells[*filling.cell];
+  if (cell.form == CsvCell::Form::Broken)
+    return values().add_unreadable(column, row, "goes on after its closing quote:", cell.text);
+  if (filling.date_cell && read_with_date(filling, cells, row, arena)) [[unlikely]]
+    return;
+  const bool is_verbatim =
+      cell.form == CsvCell::Form::Bare || column.type == Type::String || column.type == Type::Blob;
+  const std::string_view text = is_verbatim ? cell.text : trimmed(cell.text);
+  if (is_verbatim ? cell.is_blank() : text.empty()) return values().leave_out(column, row);
+  values().read_text(text, column, row, arena);
+}
+
+bool CsvReader::read_with_date(const Filling& filling, Cells cells, std::byte* row, Arena& arena) {
+  const std::string_view time = trimmed(cells[*filling.cell].text);
+  if (!is_time_of_day(time) || *filling.date_cell >= cells.size()) return false;
+  date_and_time_.assign(trimmed(cells[*filling.date_cell].text)).append(" ");
+  // Spreadsheets drop the zeros at the start of a number.
+  if (time.size() < time_digits_ && time.find(':') == std::string_view::npos)
+    date_and_time_.append(time_digits_ - time.size(), '0');
+  date_and_time_ += time;
+  values().read_text(date_and_time_, *filling.column, row, arena);
+  return true;
+}
+
+bool CsvReader::has_text(const Filling& filling, Cells cells) {
+  if (filling.cell) return *filling.cell < cells.size() && !cells[*filling.cell].is_blank();
+  return std::ranges::any_of(filling.members, [&](const Filling& member) { return has_text(member, cells); });
+}
+
+// Also takes a member that the file lacks.
+void CsvReader::read_tuple(const Filling& filling, Cells cells, std::byte* row, Arena& arena) {
+  const Column& column = *filling.column;
+  if (filling.members.empty() || (column.is_optional() && !has_text(filling, cells)))
+    return values().leave_out(column, row);
+  column.place.set_null(row, false);
+  for (const Filling& member : filling.members) read(member, cells, row, arena);
+}
+
+void CsvReader::check_width(Cells cells) {
+  std::size_t width = cells.size();
+  while (width > header_width_ && cells[width - 1].text.empty()) --width;
+  if (width >= least_width_ && (width <= header_width_ || !has_header_)) return;
+  // The cells are likely out of place, so the faults of single columns would mislead.
+  values().forget_faults();
+  row_faults().add(
+      RejectCode::Unreadable,
+      fmt::format("the row has {}, but the {} has {}{}", counted(width, "cell"),
+                  has_header_ ? "header" : "stream", header_width_,
+                  header_width_ == 1 && !delimiter_
+                      ? "; if its commas are part of the value, give the option delimiter = \";\""
+                      : ""));
+}
+
+// `A;12,5` has two cells under a comma too.
+void CsvReader::check_delimiter(std::string_view raw) {
+  if (raw.find_first_of(kUsualDelimiters.substr(1)) == std::string_view::npos) return;
+  const std::string likely = likely_delimiters(raw, header_width_);
+  if (likely == ",") return;
+  values().forget_faults();
+  row_faults().add(RejectCode::Unreadable,
+                   fmt::format("the row may have '{}' between its cells: give the option delimiter",
+                               printable(likely.substr(likely.size() - 1))));
+}
+
+}  // namespace weir

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/log.hpp"
+#include "formats/csv/csv_scanner.hpp"
+#include "formats/csv/header_search.hpp"
+#include "formats/row_reader.hpp"
+
+namespace weir {
+
+/// A tuple's members are columns of their own, such as `old.position`. With all of them empty it is NULL.
+class CsvReader final : public RowReader {
+ public:
+  CsvReader(FileReader& file, const std::string& name, RowLayout layout, std::optional<std::size_t> time_part,
+            Log& log, const TextOptions& options = {});
+
+  /// Throws an Error if there is none, or it does not fit the layout.
+  void await_header() override;
+
+ private:
+  /// A column and where its text is: in cells, in those of its members, or nowhere.
+  struct Filling : CellChoice {
+    const Column* column;
+    std::vector<Filling> members = {};
+  };
+  using Cells = std::span<const CsvCell>;
+
+  static Filling filling_of(const Column& column, std::span<const CellChoice>& choices);
+  static bool has_text(const Filling& filling, Cells cells);
+
+  /// These give false if they want more bytes.
+  bool start_table();
+  bool take_header();
+  bool go_by_position();
+  void choose_cells(std::span<const CellChoice> choices);
+
+  void expect_plain_lines();
+  const std::byte* read_row(Arena& arena) override;
+  void learn_from(const CsvRecord& record);
+  bool is_no_row(const CsvRecord& record) const;
+  void read(const Filling& filling, Cells cells, std::byte* row, Arena& arena);
+  bool read_with_date(const Filling& filling, Cells cells, std::byte* row, Arena& arena);
+  void read_tuple(const Filling& filling, Cells cells, std::byte* row, Arena& arena);
+  void check_width(Cells cells);
+  void check_delimiter(std::string_view raw);
+
+  RowLayout layout_;
+  Log& log_;
+  bool has_header_;
+  bool has_formula_guards_;
+  bool refuses_misspellings_;
+  std::optional<char> delimiter_;
+  std::size_t time_digits_;
+  CsvHeader header_;
+  HeaderSearch search_;
+  std::optional<CsvScanner> scanner_;
+  bool has_started_ = false;
+  /// Set for rows from the network if neither a header nor an option gives their delimiter. They are split at
+  /// commas, and each is checked for signs of another delimiter.
+  bool assumes_commas_ = false;
+
+  std::string header_line_;
+  std::size_t header_width_ = 0;
+  /// The cells that a row needs to reach all the columns in use.
+  std::size_t least_width_ = 0;
+  bool reads_only_bytes_ = true;
+  std::vector<Filling> fillings_;
+  std::vector<std::byte> default_row_;
+  std::string date_and_time_;
+};
+
+}  // namespace weir

@@ -1,0 +1,115 @@
+#include "formats/lenient/number_sniffer.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace weir {
+namespace {
+
+using Marks = WrittenNumber::Marks;
+
+constexpr auto kHint =
+    R"(give the option decimal = "." if commas stand between thousands, or decimal = "," if they start fractions)";
+
+std::string cause_of(Marks marks) {
+  if (marks == Marks::DecimalComma) return "whose comma casts doubt on the points of earlier numbers";
+  return std::string("whose ") + (marks == Marks::EitherComma ? "comma" : "point") +
+         " may stand between thousands or start a fraction";
+}
+
+bool contradicts(Marks marks, char decimal_mark) {
+  return decimal_mark == '.' ? marks == Marks::DecimalComma
+                             : marks == Marks::PlainPoint || marks == Marks::DecimalPoint;
+}
+
+// With no option and no other rows to go by, a number has no separators, and a point starts its fraction.
+Reading<std::string> read_in_isolation(const WrittenNumber& number, bool must_be_whole) {
+  if (number.has_separators()) return {{}, Doubt{"whose separators need an option on the network", kHint}};
+  if (number.marks() == Marks::EitherPoint && must_be_whole)
+    return {{}, Doubt{cause_of(number.marks()), kHint}};
+  return {number.plain('.')};
+}
+
+}  // namespace
+
+NumberSpelling::NumberSpelling(const TextOptions& options, bool is_trusting)
+    : given_mark_(options.decimal),
+      currencies_(options.currencies),
+      is_from_network_(options.is_from_network),
+      is_trusting_(is_trusting) {
+  update_is_plain();
+}
+
+Reading<std::string> NumberSpelling::read(std::string_view text, bool must_be_whole) {
+  const auto number = WrittenNumber::parse(text);
+  if (!number) return {};
+  if (!allows_currency(number->currency())) {
+    return {{},
+            Doubt{"whose currency would be lost",
+                  fmt::format(R"(give the option currency = "{}" to read it as a bare number)",
+                              number->currency())}};
+  }
+  const Marks marks = number->marks();
+  if (given_mark_)
+    return {contradicts(marks, *given_mark_) ? std::nullopt : std::optional(number->plain(*given_mark_))};
+  if (is_from_network_) return read_in_isolation(*number, must_be_whole);
+  const auto mark = decimal_mark_of(marks, must_be_whole);
+  if (!mark) {
+    const bool is_slight = marks == Marks::EitherPoint && !must_be_whole;
+    return {{},
+            Doubt{cause_of(marks), kHint,
+                  is_slight                      ? Doubt::Kind::Slight
+                  : marks == Marks::DecimalComma ? Doubt::Kind::OfEarlierRows
+                                                 : Doubt::Kind::Ambiguous}};
+  }
+  learn(marks);
+  return {number->plain(*mark)};
+}
+
+bool NumberSpelling::allows_currency(const std::string& currency) const {
+  if (currency.empty()) return true;
+  return currencies_.empty() ? !is_from_network_
+                             : std::ranges::find(currencies_, currency) != currencies_.end();
+}
+
+std::optional<char> NumberSpelling::decimal_mark_of(Marks marks, bool must_be_whole) {
+  const bool has_points = has_plain_point_ || has_decimal_point_;
+  if (marks == Marks::DecimalComma)
+    return has_assumed_point_ && !has_points ? std::nullopt : std::optional(',');
+  if (marks != Marks::EitherComma && marks != Marks::EitherPoint) return '.';
+  if (has_only_decimal_commas()) return ',';
+  // Points are everywhere, so `12.5` does not say what a comma beside it means.
+  if (marks == Marks::EitherComma)
+    return has_decimal_point_ && !has_decimal_comma_ ? std::optional('.') : std::nullopt;
+  if (has_points) return '.';
+  if (must_be_whole || !is_trusting_) return std::nullopt;
+  has_assumed_point_ |= !is_learning_;
+  return '.';
+}
+
+void NumberSpelling::learn_from(std::string_view text) {
+  const auto number = WrittenNumber::parse(text);
+  if (number && number->marks() == Marks::DecimalComma && !has_assumed_point_) learn(Marks::DecimalComma);
+}
+
+void NumberSpelling::learn(Marks marks) {
+  has_plain_point_ |= marks == Marks::PlainPoint;
+  has_decimal_point_ |= marks == Marks::DecimalPoint;
+  has_decimal_comma_ |= marks == Marks::DecimalComma;
+  update_is_plain();
+}
+
+void NumberSpelling::set_is_learning(bool is_learning) {
+  is_learning_ = is_learning;
+  update_is_plain();
+}
+
+void NumberSpelling::trust() { is_trusting_ = true; }
+
+void NumberSpelling::update_is_plain() {
+  const bool has_points = has_plain_point_ || has_decimal_point_ || has_assumed_point_;
+  is_plain_ = given_mark_ ? given_mark_ == '.' : is_from_network_ || (!is_learning_ && has_points);
+}
+
+}  // namespace weir

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+
+#include "formats/lenient/ambiguity.hpp"
+#include "formats/lenient/explicit_time_format.hpp"
+#include "formats/text_options.hpp"
+#include "schema/row_layout.hpp"
+
+namespace weir {
+
+/// How one text writes its times, as its options say.
+class TimeSpelling {
+ public:
+  explicit TimeSpelling(const TextOptions& options);
+
+  /// Whether a time in ISO 8601 or an epoch can mean nothing else. With no options it then need not come
+  /// here.
+  static bool is_sure(std::string_view text, Nanos time) {
+    return time >= kEarliestSureEpoch || (text.size() > 4 && text[4] == '-');
+  }
+  bool has_options() const { return has_options_; }
+
+  Reading<Nanos> read(std::string_view text, const Column& column);
+  /// Meanwhile it remembers nothing of what it reads.
+  void set_is_looking_ahead(bool is_looking_ahead) { is_looking_ahead_ = is_looking_ahead; }
+
+ private:
+  /// Dates that are written as one number look like earlier epochs.
+  static constexpr Nanos kEarliestSureEpoch = 400'000'000 * kSecond;
+
+  struct ColumnHistory {
+    bool has_epochs = false;
+    Nanos latest = kNoTime;
+  };
+
+  Reading<Nanos> read_any(std::string_view text, const Column& column, ColumnHistory& history);
+  Reading<Nanos> read_number(std::string_view text, ColumnHistory& history) const;
+  Reading<Nanos> read_written(const WrittenTime& time, const ColumnHistory& history);
+  Reading<Nanos> read_abbreviated(const WrittenTime& time, const ColumnHistory& history) const;
+  Reading<Nanos> in_zone(Int128 wall_time, const TimeZone& zone, const ColumnHistory& history) const;
+
+  GivenTimeFormat given_;
+  bool has_zone_;
+  TimeZone zone_;
+  std::optional<RepeatedHour> repeated_hour_;
+  bool has_options_;
+  bool keeps_history_;
+  bool is_looking_ahead_ = false;
+
+  /// The latest that a value has named.
+  TimeZone named_zone_;
+  std::map<const Column*, ColumnHistory> histories_;
+};
+
+}  // namespace weir

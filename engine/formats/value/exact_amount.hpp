@@ -1,0 +1,36 @@
+// Decimal text to nanoseconds with no rounding, for times and intervals.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "base/time/nanos.hpp"
+
+namespace weir {
+
+/// Holds any 64-bit count of any unit, so that the range needs checking only once.
+using WideNanos = __int128_t;
+
+/// Removes a leading + or -, and gives 1 or -1.
+inline int take_sign(std::string_view& text) {
+  const bool negative = text.starts_with('-');
+  if (negative || text.starts_with('+')) text.remove_prefix(1);
+  return negative ? -1 : 1;
+}
+
+/// A number with no sign, such as 12 or 1.5.
+struct ExactAmount {
+  std::uint64_t whole = 0;
+  std::uint64_t numerator = 0;
+  std::uint64_t denominator = 1;
+
+  static std::optional<ExactAmount> parse(std::string_view text);
+
+  /// Nothing if that leaves a part of a nanosecond.
+  std::optional<WideNanos> times(Nanos unit) const;
+};
+
+/// Seconds, ms, µs or ns since 1970, told apart by their size.
+std::optional<Nanos> parse_epoch(std::string_view text);
+
+}  // namespace weir

@@ -1,0 +1,81 @@
+#include "functions/aggregate/aggregate_catalog.hpp"
+
+#include <array>
+#include <map>
+
+#include "base/text.hpp"
+
+namespace weir {
+namespace {
+
+using enum AggregateKind;
+using Form = AggregateFunction::Form;
+
+constexpr auto kAggregates = std::to_array<AggregateFunction>({
+    {"count", "(x)", "A `long`. Also `count(*)` of rows, and `count(DISTINCT x)`, for which all NaNs are one",
+     Count, Form::Plain, 0, 1},
+    {"count_if countif", "(condition)", "How often it is true", Sum, Form::CountIf},
+    {"sum", "(x)", "A `long` for integers and bools, 38 digits for a decimal, or a `double` or an `interval`",
+     Sum},
+    {"avg mean", "(x)", "A `double` for numbers, or a `timestamp` or an `interval`", Average},
+    {"min", "(x)", "Of any type", Min},
+    {"max", "(x)", "Of any type", Max},
+    {"bool_and", "(condition)", "Whether it is always true", Min, Form::OfBools},
+    {"bool_or", "(condition)", "Whether it is ever true", Max, Form::OfBools},
+    {"first first_value", "(x [ORDER BY y])",
+     "That of the first row, even if it is NULL. `IGNORE NULLS` may follow", First, Form::End},
+    {"last last_value", "(x [ORDER BY y])",
+     "That of the last row, even if it is NULL. `IGNORE NULLS` may follow", Last, Form::End},
+    {"any_value", "(x [ORDER BY y])", "The first that is not NULL", First, Form::AnyValue},
+    {"arg_min argmin min_by", "(x, y)", "`x` of the first row that has `min(y)`, among those that have both",
+     Min, Form::OfExtreme, 2},
+    {"arg_max argmax max_by", "(x, y)", "`x` of the first row that has `max(y)`, among those that have both",
+     Max, Form::OfExtreme, 2},
+    {"var_samp variance", "(x)", "NULL for one row", VarSamp},
+    {"var_pop", "(x)", "", VarPop},
+    {"stddev_samp stddev", "(x)", "NULL for one row", StddevSamp},
+    {"stddev_pop", "(x)", "", StddevPop},
+    {"covar_samp", "(y, x)", "Of the rows that have both. NULL for one row", CovarSamp, Form::Plain, 2},
+    {"covar_pop", "(y, x)", "", CovarPop, Form::Plain, 2},
+    {"corr", "(y, x)", "NaN if either never varies", Corr, Form::Plain, 2},
+    {"regr_slope", "(y, x)", "Of the line of least squares. NaN if `x` never varies", RegrSlope, Form::Plain,
+     2},
+    {"regr_intercept", "(y, x)", "NULL if `x` never varies", RegrIntercept, Form::Plain, 2},
+    {"regr_r2", "(y, x)", "NULL if `x` never varies", RegrR2, Form::Plain, 2},
+    {"median", "(x)", "`quantile_cont(x, 0.5)`, or `quantile_disc` for other types", QuantileCont,
+     Form::Median},
+    {"quantile_cont", "(x, fraction)",
+     "Interpolated: a `double` for numbers, or a `timestamp` or an `interval`. The fraction is a constant, "
+     "or a list of them",
+     QuantileCont, Form::Quantile, 2},
+    {"quantile_disc quantile", "(x, fraction)", "The least value that has that fraction at or below it",
+     QuantileDisc, Form::Quantile, 2},
+    {"list array_agg", "(x [ORDER BY y])", "Every value, NULLs too", List, Form::List},
+    {"string_agg", "(x[, separator] [ORDER BY y])", "The values as text, with a constant separator or commas",
+     List, Form::Joined, 1, 2},
+    {"ema", "(x, alpha [ORDER BY y])",
+     "The first value, and from then on `alpha * x + (1 - alpha) * ema`. `alpha` is from 0 to 1, and may "
+     "differ from row to row. It takes no sliding frame",
+     Ema, Form::Ema, 2},
+    {"lag", "(x[, n[, default]]) OVER (...)",
+     "That of the row `n` before, or 1, in its partition. `n` is a constant", First, Form::Lag, 1, 3},
+    {"row_number", "() OVER (...)", "Counts a partition's rows from 1", Count, Form::RowNumber, 0},
+});
+
+}  // namespace
+
+std::span<const AggregateFunction> aggregate_functions() { return kAggregates; }
+
+const AggregateFunction* find_aggregate(std::string_view name) {
+  static const auto by_name = [] {
+    std::map<std::string, const AggregateFunction*, std::less<>> all;
+    for (const AggregateFunction& function : kAggregates) {
+      for (const std::string& spelling : words_of(function.names)) all.emplace(spelling, &function);
+    }
+    return all;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
+}
+
+}  // namespace weir

@@ -1,0 +1,126 @@
+#include "functions/aggregate/sorted_rows.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/memory/budget.hpp"
+#include "schema/row_copy.hpp"
+
+namespace weir {
+namespace {
+
+using Node = SortedRows::Node;
+
+std::int64_t height_of(const Node* node) { return node == nullptr ? 0 : node->height; }
+std::int64_t weight_of(const Node* node) { return node == nullptr ? 0 : node->weight; }
+
+void measure(Node& node) {
+  node.height = 1 + std::max(height_of(node.below[0]), height_of(node.below[1]));
+  node.weight = node.count + weight_of(node.below[0]) + weight_of(node.below[1]);
+}
+
+/// The node below on that side takes its place.
+void rotate(Node*& node, std::size_t side) {
+  Node* const raised = node->below[side];
+  node->below[side] = std::exchange(raised->below[1 - side], node);
+  measure(*node);
+  measure(*raised);
+  node = raised;
+}
+
+void balance(Node*& node) {
+  const std::int64_t lean = height_of(node->below[1]) - height_of(node->below[0]);
+  if (std::abs(lean) < 2) return measure(*node);
+  const std::size_t side = lean > 0 ? 1 : 0;
+  Node*& heavy = node->below[side];
+  if (height_of(heavy->below[1 - side]) > height_of(heavy->below[side])) rotate(heavy, 1 - side);
+  rotate(node, side);
+}
+
+Node* take_first(Node*& node) {
+  if (node->below[0] == nullptr) return std::exchange(node, node->below[1]);
+  Node* const first = take_first(node->below[0]);
+  balance(node);
+  return first;
+}
+
+Node* joined_trees(Node* before, Node* after) {
+  if (after == nullptr) return before;
+  Node* top = take_first(after);
+  top->below = {before, after};
+  balance(top);
+  return top;
+}
+
+}  // namespace
+
+void SortedRows::add(Tree& tree, const std::byte* row, std::int64_t count, Pool& pool) const {
+  if (Budget::is_limited() && !Budget::admits(size_with_strings(layout_, row))) return;
+  add_below(tree.root, {tree, row, count, pool});
+}
+
+void SortedRows::add_below(Node*& node, const Change& change) const {
+  if (node == nullptr) {
+    std::byte* const memory = change.pool.allocate(sizeof(Node) + layout_.size());
+    copy_words(memory + sizeof(Node), change.row, layout_.size());
+    keep_strings(layout_, memory + sizeof(Node), change.pool);
+    node = new (memory) Node{{}, change.count, change.count, 1};
+    ++change.tree.nodes;
+    return;
+  }
+  const std::int64_t sign = compare_rows(keys_, change.row, node->row());
+  node->weight += change.count;
+  if (sign == 0 && ties_ == Ties::Counted) {
+    node->count += change.count;
+    return;
+  }
+  // Balancing reads the other side too, which is seldom in the cache.
+  Node*& below = node->below[sign < 0 ? 0 : 1];
+  add_below(below, change);
+  if (below->height == node->height) balance(node);
+}
+
+void SortedRows::remove(Tree& tree, const std::byte* row, Pool& pool) const {
+  remove_below(tree.root, {tree, row, 1, pool});
+}
+
+bool SortedRows::remove_below(Node*& node, const Change& change) const {
+  if (node == nullptr) return false;
+  const std::int64_t sign = compare_rows(keys_, change.row, node->row());
+  const bool may_be_below = sign != 0 || ties_ == Ties::Kept;
+  if (!may_be_below || !remove_below(node->below[sign > 0 ? 1 : 0], change)) {
+    if (sign != 0) return false;
+    if (--node->count == 0) {
+      --change.tree.nodes;
+      release(std::exchange(node, joined_trees(node->below[0], node->below[1])), change.pool);
+      return true;
+    }
+  }
+  balance(node);
+  return true;
+}
+
+void SortedRows::release(Node* node, Pool& pool) const {
+  release_strings(layout_, node->row(), pool);
+  pool.release(reinterpret_cast<std::byte*>(node), sizeof(Node) + layout_.size());
+}
+
+void SortedRows::release_all(Node* node, Pool& pool) const {
+  if (node == nullptr) return;
+  for (Node* const next : node->below) release_all(next, pool);
+  release(node, pool);
+}
+
+void SortedRows::clear(Tree& tree, Pool& pool) const { release_all(std::exchange(tree, {}).root, pool); }
+
+const std::byte* SortedRows::row_at(const Tree& tree, std::int64_t rank) {
+  for (const Node* node = tree.root;;) {
+    const std::int64_t before = weight_of(node->below[0]);
+    if (rank >= before && rank < before + node->count) return node->row();
+    const std::size_t side = rank < before ? 0 : 1;
+    if (side == 1) rank -= before + node->count;
+    node = node->below[side];
+  }
+}
+
+}  // namespace weir

@@ -1,0 +1,68 @@
+#include "functions/call_site.hpp"
+
+#include <algorithm>
+
+#include <weir/error.hpp>
+
+#include "base/memory/budget.hpp"
+#include "functions/helpers/lists.hpp"
+
+namespace weir {
+
+Call::Call(const std::vector<Type>& argument_types, const Type& result_type,
+           std::optional<std::size_t> options)
+    : arguments_(argument_types.begin(), argument_types.end()), result_(result_type), options_(options) {}
+
+const void* Call::prepare_anew(std::size_t argument, Prepare prepare) {
+  constexpr std::size_t kMostRemembered = 16;
+  const std::string_view text = arguments_[argument].load<Text>().view();
+  const std::string_view options = options_ ? arguments_[*options_].load<Text>().view() : "";
+  auto known = std::ranges::find_if(prepared_, [&](const Prepared& each) {
+    return each.argument == argument && each.text == text && each.options == options;
+  });
+  if (known == prepared_.end()) {
+    if (prepared_.size() == kMostRemembered) prepared_.pop_back();
+    known = prepared_.insert(prepared_.end(), {argument, std::string(text), std::string(options)});
+    try {
+      known->meaning = prepare(text, options);
+    } catch (const Error&) {
+      known->failure = std::current_exception();
+    }
+  }
+  std::rotate(prepared_.begin(), known, known + 1);
+  if (prepared_.front().failure) std::rethrow_exception(prepared_.front().failure);
+  if (arguments_[argument].is_constant && (!options_ || arguments_[*options_].is_constant))
+    arguments_[argument].meaning = prepared_.front().meaning;
+  return prepared_.front().meaning.get();
+}
+
+// Any other text is a constant, or a part of an argument.
+void Call::give_text(std::string_view text) {
+  if (text.data() == context_->scratch.data()) {
+    check_text_size(text.size());
+    text = context_->arena.copy(text);
+  }
+  result_.place.store(result_.row.data(), Text::of(text));
+}
+
+std::byte* Call::add_element() {
+  const std::size_t used = elements_.size();
+  if (used > kLargestList) throw Error(std::string(kListTooLarge));
+  Budget::require(used);
+  elements_.resize(used + element_layout().size());
+  return elements_.data() + used;
+}
+
+void Call::give_list() {
+  const RowLayout& layout = element_layout();
+  if (!helpers::make_list(context_, &layout, elements_.data(), elements_.size() / layout.size()))
+    throw Error(std::string(kListTooLarge));
+  result_.place.store(result_.row.data(), context_->text_result);
+}
+
+void check_text_size(std::size_t size) {
+  if (size > kLongestText) throw Error("the text is larger than 256 MiB, which is the limit");
+  Budget::require(size);
+}
+
+}  // namespace weir

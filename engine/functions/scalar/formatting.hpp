@@ -1,0 +1,15 @@
+#pragma once
+
+#include "functions/declare_function.hpp"
+
+namespace weir {
+
+using FormattedValues = declaring::Rest<Operand::Form::AsTextOrNumber>;
+
+// These give NULL if a value is NULL.
+std::optional<std::string_view> format_with_braces(Call& call, std::string_view format,
+                                                   FormattedValues values);
+std::optional<std::string_view> format_like_printf(Call& call, std::string_view format,
+                                                   FormattedValues values);
+
+}  // namespace weir

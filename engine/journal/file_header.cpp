@@ -1,0 +1,53 @@
+#include "journal/file_header.hpp"
+
+#include <fmt/core.h>
+
+#include "base/io/gzip.hpp"
+
+namespace weir::journal {
+namespace {
+
+// The kind and the format with their checksum, which all formats share; then the size and checksum of the
+// contents.
+constexpr std::size_t kFormatAt = 8;
+constexpr std::size_t kFormatCheckAt = 12;
+constexpr std::size_t kContentsSizeAt = 16;
+constexpr std::size_t kContentsCheckAt = 24;
+constexpr std::size_t kContentsAt = 28;
+
+}  // namespace
+
+std::string head_before(std::string_view kind, std::string_view contents) {
+  std::string head(kind);
+  append_fixed(head, kFormat);
+  append_fixed(head, crc32_of(head));
+  append_fixed<std::uint64_t>(head, contents.size());
+  append_fixed(head, crc32_of(contents));
+  return head;
+}
+
+std::string head_of(std::string_view kind, std::string_view contents) {
+  return head_before(kind, contents).append(contents);
+}
+
+Head read_head(Disk& disk, const std::string& path, std::string_view kind) {
+  const std::string start = disk.read(path, 0, kContentsAt);
+  const auto damage = [&] { return Damage(fmt::format("{} is damaged at its start", path)); };
+  if (start.size() < kContentsSizeAt || !start.starts_with(kind) ||
+      fixed_at<std::uint32_t>(start, kFormatCheckAt) != crc32_of(start.substr(0, kFormatCheckAt)))
+    throw damage();
+  if (const auto format = fixed_at<std::uint32_t>(start, kFormatAt); format != kFormat) {
+    throw Error(
+        fmt::format("{} has format {}, and this version of Weir reads only format {}\n"
+                    "  hint: run the version that wrote it, or a later one",
+                    path, format, kFormat));
+  }
+  if (start.size() < kContentsAt) throw damage();
+  const auto size = fixed_at<std::uint64_t>(start, kContentsSizeAt);
+  std::string contents = disk.read(path, kContentsAt, size);
+  if (contents.size() != size || crc32_of(contents) != fixed_at<std::uint32_t>(start, kContentsCheckAt))
+    throw damage();
+  return {std::move(contents), kContentsAt + size};
+}
+
+}  // namespace weir::journal

@@ -1,0 +1,111 @@
+#include "journal/project_code.hpp"
+
+#include <filesystem>
+
+#include <weir/error.hpp>
+
+#include "base/io/text_reader.hpp"
+#include "formats/binary/binary_codec.hpp"
+
+namespace weir::journal {
+namespace {
+
+void write_list(BinaryWriter& out, const auto& texts) {
+  out.number(texts.size());
+  for (const std::string& text : texts) out.text(text);
+}
+
+template <class List>
+List read_list(BinaryReader& in) {
+  List texts;
+  for (std::size_t left = in.count(); left > 0; --left) texts.insert(texts.end(), std::string(in.text()));
+  return texts;
+}
+
+std::string normal(const std::string& path) { return std::filesystem::path(path).lexically_normal(); }
+
+/// With no `files`, it has only the texts.
+class KnownTexts final : public FileSystem {
+ public:
+  KnownTexts(const Code::Texts& texts, FileSystem* files, Code::Texts* noted)
+      : texts_(texts), files_(files), noted_(noted) {}
+
+  std::unique_ptr<FileReader> open(const std::string& path) override {
+    if (files_ != nullptr) (*noted_)[normal(path)] = read_source_text(*files_, path);
+    const auto found = texts_.find(normal(path));
+    if (found == texts_.end()) throw Error("the journal has no copy of " + path);
+    return std::make_unique<TextReader>(found->second);
+  }
+  std::unique_ptr<FileWriter> create(const std::string& path) override {
+    throw Error("compiling cannot write " + path);
+  }
+  bool is_file(const std::string& path) override {
+    return files_ != nullptr ? files_->is_file(path) : texts_.contains(normal(path));
+  }
+  // The same both ways, so that the same files are opened.
+  std::optional<std::string> identity(const std::string& path, Use /*use*/) override { return normal(path); }
+
+ private:
+  const Code::Texts& texts_;
+  FileSystem* files_;
+  Code::Texts* noted_;
+};
+
+}  // namespace
+
+std::string Code::encoded() const {
+  std::string bytes;
+  BinaryWriter out(bytes);
+  out.text(module);
+  write_list(out, module_path);
+  write_list(out, stores);
+  for (const Texts* texts : {&files, &parameters, &bindings, &settings, &origin.config_keys}) {
+    out.number(texts->size());
+    for (const auto& [name, text] : *texts) {
+      out.text(name);
+      out.text(text);
+    }
+  }
+  out.number(captured.size());
+  for (const auto& [uri, schema] : captured) {
+    out.text(uri);
+    out.schema(schema);
+  }
+  out.number(origin.is_deployed ? 1 : 0);
+  write_list(out, origin.config_files);
+  out.number(origin.config_hash);
+  write_list(out, origin.given);
+  return bytes;
+}
+
+Code Code::decode(std::string_view bytes) {
+  Code code;
+  BinaryReader in(bytes);
+  code.module = in.text();
+  code.module_path = read_list<std::vector<std::string>>(in);
+  code.stores = read_list<std::vector<std::string>>(in);
+  for (Texts* texts :
+       {&code.files, &code.parameters, &code.bindings, &code.settings, &code.origin.config_keys}) {
+    for (std::size_t left = in.count(); left > 0; --left) {
+      std::string& text = (*texts)[std::string(in.text())];
+      text = in.text();
+    }
+  }
+  for (std::size_t left = in.count(); left > 0; --left) {
+    Schema& schema = code.captured[std::string(in.text())];
+    schema = in.schema();
+  }
+  code.origin = {in.number() != 0, read_list<std::vector<std::string>>(in), in.number(),
+                 read_list<std::set<std::string>>(in), std::move(code.origin.config_keys)};
+  return code;
+}
+
+std::unique_ptr<FileSystem> noting_texts(FileSystem& files, Code::Texts& texts) {
+  return std::make_unique<KnownTexts>(texts, &files, &texts);
+}
+
+std::unique_ptr<FileSystem> files_of(const Code::Texts& texts) {
+  return std::make_unique<KnownTexts>(texts, nullptr, nullptr);
+}
+
+}  // namespace weir::journal

@@ -1,0 +1,195 @@
+#include "journal/store_log.hpp"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "formats/row_converter.hpp"
+
+namespace weir::journal {
+namespace {
+
+std::string bytes_of(const RowLayout& layout, const std::byte* row) {
+  std::string bytes;
+  BinaryWriter(bytes).row(layout.columns(), row);
+  return bytes;
+}
+
+/// Takes down what a store says. The replica hears it from there, live as on replay.
+class Listening final : public Replica {
+ public:
+  Listening(const RowLayout& layout, StoreEvent& event) : layout_(layout), event_(event) {}
+
+  void apply(const StoreChange& change) override { add(false, {&change, 1}); }
+  void reload(std::span<const StoreChange> rows) override { add(true, rows); }
+
+ private:
+  void add(bool is_reload, std::span<const StoreChange> changes) {
+    StoreEvent::Step& step = event_.steps.emplace_back(StoreEvent::Step{is_reload, {}});
+    for (const auto& [row, removes, version] : changes)
+      step.changes.push_back({bytes_of(layout_, row), removes, version});
+  }
+
+  const RowLayout& layout_;
+  StoreEvent& event_;
+};
+
+/// Gives the recorded rows of a table its columns of today.
+class RecordedRows {
+ public:
+  RecordedRows(const Schema& recorded, const Schema& wanted) : layout_(recorded) {
+    if (RowConverter::is_needed(recorded, wanted)) converter_.emplace(recorded, wanted);
+  }
+
+  std::vector<StoreChange> of(const StoreEvent::Step& step) {
+    std::vector<StoreChange> changes;
+    for (const auto& [bytes, removes, version] : step.changes) {
+      std::byte* row = arena_.allocate(layout_.size());
+      BinaryReader(bytes).row(layout_.columns(), row, arena_);
+      changes.push_back({converter_ ? converter_->convert(row, arena_) : row, removes, version});
+    }
+    return changes;
+  }
+
+ private:
+  RowLayout layout_;
+  std::optional<RowConverter> converter_;
+  Arena arena_;
+};
+
+class TapedLink final : public StoreLink {
+ public:
+  TapedLink(std::unique_ptr<StoreLink> real, std::string table, const RowLayout& layout,
+            std::shared_ptr<StoreTape> tape)
+      : real_(std::move(real)), table_(std::move(table)), layout_(layout), tape_(std::move(tape)) {}
+
+  std::string position() const override { return is_resumed_ ? real().position() : recorded_position(); }
+  void resume(const std::string& position, bool is_same_writer) override {
+    is_resumed_ = true;
+    real().resume(position, is_same_writer);
+  }
+  void connect(Log& log, std::function<void()> on_news) override {
+    if (!is_resumed_) resume(recorded_position(), false);
+    if (!std::exchange(is_connected_, true)) real().connect(log, std::move(on_news));
+  }
+  void hurry() override {
+    if (real_) real_->hurry();
+  }
+
+  bool commit(const StoreWrite& write, Replica& replica) override {
+    if (!tape_->play) return write_to_store(write, replica);
+    const std::optional<StoreEvent> event = tape_->play(table_);
+    if (!tape_->is_same_code) return pretend(write, event, replica);
+    if (event) return tell(*event, replica, true);
+    if (tape_->writer == nullptr) throw Unfinished();
+    tape_->play = nullptr;
+    return write_to_store(write, replica);
+  }
+
+  void poll(Replica& replica) override {
+    if (tape_->play) {
+      tell(*tape_->play(table_), replica, tape_->is_same_code);
+      return;
+    }
+    StoreEvent event{table_, layout_.schema()};
+    Listening listening(layout_, event);
+    real().poll(listening);
+    if (!event.steps.empty()) record(event, replica);
+  }
+
+ private:
+  StoreLink& real() const {
+    if (!real_) throw Error(fmt::format("the config no longer has the store of the table {}", table_));
+    return *real_;
+  }
+
+  const std::string& recorded_position() const { return tape_->writer->mark(store_mark(table_)).text; }
+  void note_position() {
+    if (std::string now = position(); now != recorded_position())
+      tape_->writer->change(store_mark(table_)).text = std::move(now);
+  }
+
+  bool write_to_store(const StoreWrite& write, Replica& replica) {
+    // This is the write that was under way at the crash, which the store may have.
+    if (!is_connected_) resume(recorded_position(), true);
+    connect(*tape_->log, tape_->on_news);
+    note_position();
+    // No store may have a write whose input the journal could lose.
+    tape_->writer->require_sync();
+    tape_->writer->commit();
+    StoreEvent event{table_, layout_.schema(),
+                     StoreEvent::Change{bytes_of(layout_, write.row), write.removes, write.expected}};
+    Listening listening(layout_, event);
+    event.is_applied = real().commit(write, listening);
+    return record(event, replica);
+  }
+
+  bool record(const StoreEvent& event, Replica& replica) {
+    tape_->writer->events().add(event);
+    note_position();
+    return tell(event, replica, true);
+  }
+
+  static bool is_own(const StoreEvent::Step& step, const StoreEvent& event) {
+    return event.is_applied && !step.is_reload && step.changes.front().row == event.write->row &&
+           step.changes.front().removes == event.write->removes;
+  }
+
+  /// Without `keeps_own`, the recorded code's write is left out, and any `instead` takes its place.
+  bool tell(const StoreEvent& event, Replica& replica, bool keeps_own, const StoreWrite* instead = nullptr) {
+    RecordedRows rows(event.schema, layout_.schema());
+    bool has_met_own = keeps_own;
+    for (const StoreEvent::Step& step : event.steps) {
+      const std::vector<StoreChange> changes = rows.of(step);
+      for (const StoreChange& change : changes) latest_ = std::max(latest_, change.version);
+      if (!has_met_own && is_own(step, event)) {
+        has_met_own = true;
+        if (instead != nullptr) replica.apply({instead->row, instead->removes, latest_});
+      } else {
+        step.is_reload ? replica.reload(changes) : replica.apply(changes.front());
+      }
+    }
+    return keeps_own ? event.is_applied : has_met_own;
+  }
+
+  bool pretend(const StoreWrite& write, const std::optional<StoreEvent>& event, Replica& replica) {
+    if (event && tell(*event, replica, false, &write)) return true;
+    if (event && !event->is_applied) return false;
+    replica.apply({write.row, write.removes, ++latest_});
+    return true;
+  }
+
+  std::unique_ptr<StoreLink> real_;
+  std::string table_;
+  const RowLayout& layout_;
+  std::shared_ptr<StoreTape> tape_;
+  bool is_resumed_ = false;
+  bool is_connected_ = false;
+  Version latest_ = kNoVersion;
+};
+
+class TapedDriver final : public StoreDriver {
+ public:
+  TapedDriver(std::shared_ptr<StoreDriver> real, std::shared_ptr<StoreTape> tape)
+      : real_(std::move(real)), tape_(std::move(tape)) {}
+
+  std::unique_ptr<StoreLink> open(const std::string& table, const RowLayout& layout,
+                                  std::span<const std::size_t> key_columns) override {
+    return std::make_unique<TapedLink>(real_ ? real_->open(table, layout, key_columns) : nullptr, table,
+                                       layout, tape_);
+  }
+
+ private:
+  std::shared_ptr<StoreDriver> real_;
+  std::shared_ptr<StoreTape> tape_;
+};
+
+}  // namespace
+
+StoreDrivers taped(const StoreDrivers& drivers, const std::shared_ptr<StoreTape>& tape) {
+  StoreDrivers wrapped;
+  for (const auto& [name, driver] : drivers) wrapped[name] = std::make_shared<TapedDriver>(driver, tape);
+  return wrapped;
+}
+
+}  // namespace weir::journal

@@ -1,0 +1,154 @@
+#include "lower/aggregate/aggregation.hpp"
+
+#include "functions/aggregate/sliding_sum.hpp"
+
+namespace weir::lower {
+namespace {
+
+std::unique_ptr<Accumulator> make_accumulator(AggregateKind family, const plan::Aggregate& aggregate,
+                                              const Column& argument, Lifetime lifetime,
+                                              AccumulatorSpace& space) {
+  switch (family) {
+    case AggregateKind::Sum: return make_sum(argument, lifetime, space);
+    case AggregateKind::VarSamp: return make_moments(argument, lifetime, space);
+    case AggregateKind::CountDistinct: return make_distinct_words(space);
+    case AggregateKind::QuantileDisc: return make_ranks(argument, space);
+    case AggregateKind::Ema:
+      return lifetime == Lifetime::Growing && aggregate.order.empty()
+                 ? make_ema(space)
+                 : make_sequence(aggregate, argument, space);
+    case AggregateKind::List: return make_sequence(aggregate, argument, space);
+    default: return make_choice(aggregate, argument, lifetime, space);
+  }
+}
+
+std::size_t entry_header_size(Lifetime lifetime) {
+  if (lifetime == Lifetime::Sliding) return offsetof(FrameEntry, slot) + sizeof(FrameEntry::slot);
+  return lifetime == Lifetime::Changing ? sizeof(GroupEntry) : 0;
+}
+
+}  // namespace
+
+Aggregation::Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetime lifetime,
+                         WordSets word_sets)
+    : aggregates_(aggregates),
+      lifetime_(lifetime),
+      hashes_words_(word_sets == WordSets::Allowed && lifetime == Lifetime::Growing) {
+  for (const plan::Aggregate& aggregate : aggregates) {
+    argument_of_.push_back(aggregate.argument
+                               ? std::optional(plan::intern(argument_values_, aggregate.argument))
+                               : std::nullopt);
+  }
+  Schema schema;
+  for (const plan::Expr& value : argument_values_) {
+    schema.push_back({std::string(value->where.text()), value->type, !value->may_be_null});
+  }
+  argument_layout_ = RowLayout(schema, entry_header_size(lifetime));
+  space_.add_to_entry(argument_layout_.size());
+  if (lifetime != Lifetime::Growing)
+    space_.add_to_state(lifetime == Lifetime::Sliding ? sizeof(FrameChain) : sizeof(GroupHead));
+  space_.add_total("rows", Type::Long, std::int64_t{0});
+
+  arguments_.resize(schema.size());
+  for (std::size_t i = 0; i < aggregates.size(); ++i) {
+    if (!argument_of_[i]) continue;
+    Argument& argument = arguments_[*argument_of_[i]];
+    const Column& column = argument_layout_[*argument_of_[i]];
+    if (!column.not_null && !argument.nulls)
+      argument.nulls = space_.add_total("nulls", Type::Long, std::int64_t{0});
+    if (aggregates[i].kind == AggregateKind::Count) continue;
+    const AggregateKind family = family_of(aggregates[i]);
+    std::unique_ptr<Accumulator>& accumulator = argument.accumulators[{family, aggregates[i].order}];
+    if (!accumulator) accumulator = make_accumulator(family, aggregates[i], column, lifetime, space_);
+  }
+  totals_ = RowLayout(space_.totals, aligned_to(8, space_.state_size));
+}
+
+AggregateKind Aggregation::family_of(const plan::Aggregate& aggregate) const {
+  const AggregateKind kind = aggregate.kind;
+  if (is_spread(kind) || is_of_pairs(kind)) return AggregateKind::VarSamp;
+  if (kind == AggregateKind::CountDistinct && hashes_words_ && is_one_word(aggregate.argument->type))
+    return kind;
+  return kind == AggregateKind::Average ? AggregateKind::Sum
+         : kind == AggregateKind::QuantileCont || kind == AggregateKind::CountDistinct
+             ? AggregateKind::QuantileDisc
+             : kind;
+}
+
+void Aggregation::emit_arguments(Expressions& values, Address entry) const {
+  values.write_row(argument_values_, argument_layout_, entry);
+}
+
+ir::Int Aggregation::emit_count(const AccumulatorSite& site, const Argument& argument) const {
+  const ir::Int all = site.code.load(site.state + rows().offset);
+  return argument.nulls ? site.code.binary(Op::Subtract, all, site.code.load(site.state + *argument.nulls))
+                        : all;
+}
+
+template <class Change>
+void Aggregation::emit_change(const AccumulatorSite& site, std::int64_t step, const Change& change) const {
+  Emitter& code = site.code;
+  for (std::size_t i = 0; i < arguments_.size(); ++i) {
+    const Argument& argument = arguments_[i];
+    const Scalar value = code.load_column(site.entry, argument_layout_[i], argument.nulls.has_value());
+    const auto change_those = [&](bool taking_nulls) {
+      const Accumulator::Count earlier = [&] {
+        return taking_nulls ? code.load(site.state + rows().offset) : emit_count(site, argument);
+      };
+      for (const auto& [kind, accumulator] : argument.accumulators) {
+        if (accumulator->takes_nulls() == taking_nulls) change(*accumulator, value, earlier);
+      }
+    };
+    change_those(true);
+    const ir::Label is_null = code.label();
+    code.branch_if_null(value.null, is_null);
+    change_those(false);
+    if (argument.nulls) code.seldom(is_null, [&] { code.increase(site.state + *argument.nulls, step); });
+  }
+  code.increase(site.state + rows().offset, step);
+}
+
+void Aggregation::emit_add(const AccumulatorSite& site) const {
+  emit_change(site, 1, [&](const Accumulator& accumulator, const Scalar& value, const auto& earlier) {
+    accumulator.add(site, value, earlier);
+  });
+}
+
+void Aggregation::emit_remove(const AccumulatorSite& site, std::optional<ir::Label> stale) const {
+  emit_change(site, -1, [&](const Accumulator& accumulator, const Scalar& value, const auto& /*earlier*/) {
+    accumulator.remove(site, value);
+  });
+  Emitter& code = site.code;
+  for (const SumToRebuild& sum : sums_to_rebuild()) {
+    const auto magnitude = code.load<ir::Float>(site.state + sum.offset + offsetof(SlidingSum, magnitude));
+    const auto budget = code.load<ir::Float>(site.state + sum.offset + offsetof(SlidingSum, budget));
+    const ir::Float most =
+        code.binary(Op::FloatMultiply, magnitude, code.float_constant(SlidingSum::kMostBudgetRatio));
+    code.branch_if(budget, Condition::Greater, most, stale ? *stale : code.skip());
+  }
+}
+
+Scalar Aggregation::emit_result(const AccumulatorSite& site, std::size_t index) const {
+  Emitter& code = site.code;
+  const plan::Aggregate& aggregate = aggregates_[index];
+  if (!argument_of_[index]) return {Type::Long, code.load(site.state + rows().offset)};
+  const Argument& argument = arguments_[*argument_of_[index]];
+  const ir::Int count = emit_count(site, argument);
+  if (aggregate.kind == AggregateKind::Count) return {Type::Long, count};
+  const Accumulator& accumulator = *argument.accumulators.at({family_of(aggregate), aggregate.order});
+  MaybeNull has_no_value;
+  if (lifetime_ == Lifetime::Changing || (argument.nulls && !accumulator.takes_nulls())) {
+    has_no_value = NullFlag{code.compare(count, Condition::Equal, code.constant(0))};
+  }
+  if (!accumulator.may_give_null())
+    return code.unless_null(has_no_value, aggregate.result,
+                            [&] { return accumulator.result(site, aggregate, count); });
+  Scalar result = code.variable(aggregate.result);
+  const ir::Label done = code.label();
+  code.branch_if_null(has_no_value, done);
+  code.assign_with_null(result, accumulator.result(site, aggregate, count));
+  code.bind(done);
+  return result;
+}
+
+}  // namespace weir::lower

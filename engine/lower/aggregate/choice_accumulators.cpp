@@ -1,0 +1,268 @@
+// The aggregates whose result is one of their values: min, max, first and last.
+#include "functions/aggregate/sliding_extreme.hpp"
+#include "functions/helpers/strings.hpp"
+#include "lower/aggregate/accumulator.hpp"
+#include "lower/comparison.hpp"
+#include "lower/lists.hpp"
+
+namespace weir::lower {
+namespace {
+
+Value zero_of(const Type& type) {
+  if (type == Type::Double) return 0.0;
+  if (type == Type::Decimal) return DecimalValue{};
+  return type.is_bytes() ? Value(std::string()) : Value(std::int64_t{0});
+}
+
+// The value must not be NULL.
+void keep_in_state(Emitter& code, Address kept, const Scalar& value) {
+  if (!value.type.is_bytes()) return code.store_value(kept, value);
+  code.call<helpers::replace_kept_text>(kContext, code.pointer_to(kept), value.word, value.size);
+}
+
+class GrowingExtreme final : public Accumulator {
+ public:
+  GrowingExtreme(const Type& type, bool is_max, AccumulatorSpace& space)
+      : type_(type), is_max_(is_max), best_(space.add_total(is_max ? "max" : "min", type, worst())) {}
+
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const override {
+    Emitter& code = site.code;
+    const Address kept = site.state + best_;
+    const Scalar best = code.load_value(type_, kept);
+    const Condition better = is_max_ ? Condition::Greater : Condition::Less;
+    // Which number is better cannot be predicted, so choosing one takes no branch.
+    if (is_one_word(type_)) {
+      return code.store_value(kept,
+                              {type_, code.select(value.word, better, best.word, value.word, best.word)});
+    }
+    const ir::Label take = code.label();
+    if (type_ == Type::Double) {
+      code.store(kept, code.binary(is_max_ ? Op::FloatMax : Op::FloatMin, value.real, best.real));
+      code.branch_if(value.real, Condition::NotEqual, value.real, take);
+      return code.seldom(take, [&] { code.store(kept, value.real); });
+    }
+    const ir::Label done = code.label();
+    code.branch_unless(earlier(), take);
+    branch_unless_met(code, value, better, best, done);
+    code.bind(take);
+    keep_in_state(code, kept, value);
+    code.bind(done);
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+                ir::Int /*count*/) const override {
+    return site.code.load_value(type_, site.state + best_);
+  }
+
+ private:
+  template <class T>
+  Value worst_integer() const {
+    return std::int64_t{is_max_ ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max()};
+  }
+
+  Value worst() const {
+    switch (type_.kind()) {
+      case Type::Bool: return worst_integer<bool>();
+      case Type::Int: return worst_integer<std::int32_t>();
+      case Type::Double: return std::numeric_limits<double>::infinity() * (is_max_ ? -1 : 1);
+      case Type::Decimal: return DecimalValue{kPowersOfTen[type_.precision()] * (is_max_ ? -1 : 1)};
+      default: return type_.is_bytes() ? zero_of(type_) : worst_integer<std::int64_t>();
+    }
+  }
+
+  Type type_;
+  bool is_max_;
+  std::size_t best_;
+};
+
+// The entries of a frame that may yet be its best, each with a value of `held_size` bytes.
+class Candidates : public Accumulator {
+ public:
+  using Candidate = SlidingExtreme::Candidate;
+
+  void remove(const AccumulatorSite& site, const Scalar& /*value*/) const override {
+    Emitter& code = site.code;
+    const Address oldest = site.state + list_ + offsetof(SlidingExtreme, oldest);
+    const ir::Int leaving = candidate_in(site);
+    const ir::Int newest = code.load(site.state + list_ + offsetof(SlidingExtreme, newest));
+    const ir::Int newer = code.load(site.entry + candidate_ + offsetof(Candidate, newer));
+    const ir::Int successor = code.select(leaving, Condition::Equal, newest, code.constant(0), newer);
+    const ir::Int current = code.load(oldest);
+    code.store(oldest, code.select(leaving, Condition::Equal, current, successor, current));
+  }
+
+ protected:
+  Candidates(std::size_t held_size, AccumulatorSpace& space)
+      : list_(space.add_to_state(sizeof(SlidingExtreme))),
+        candidate_(space.add_to_entry(sizeof(Candidate) + held_size)) {}
+
+  ir::Int list_in(const AccumulatorSite& site) const { return site.code.pointer_to(site.state + list_); }
+  ir::Int candidate_in(const AccumulatorSite& site) const {
+    return site.code.pointer_to(site.entry + candidate_);
+  }
+  Address held_in(const AccumulatorSite& site) const { return site.entry + candidate_ + sizeof(Candidate); }
+  Address best_in(const AccumulatorSite& site) const {
+    return Address{site.code.load(site.state + list_ + offsetof(SlidingExtreme, oldest))} + sizeof(Candidate);
+  }
+
+ private:
+  std::size_t list_;
+  std::size_t candidate_;
+};
+
+// first or last in an order. A candidate holds a pointer to its own entry.
+class SlidingBest final : public Candidates {
+ public:
+  SlidingBest(const plan::Aggregate& aggregate, const Column& argument, AccumulatorSpace& space)
+      : Candidates(sizeof(std::byte*), space),
+        argument_(argument),
+        keys_(sort_keys(aggregate, argument)),
+        is_last_(aggregate.kind == AggregateKind::Last) {}
+
+  void add(const AccumulatorSite& site, const Scalar& /*value*/, const Count& /*earlier*/) const override {
+    Emitter& code = site.code;
+    code.store(held_in(site), code.pointer_to(site.entry));
+    const ir::Int list = list_in(site);
+    const ir::Int keys = code.constant(ir::to_word(&keys_));
+    is_last_ ? code.call<SlidingExtreme::add_row<true>>(list, candidate_in(site), keys)
+             : code.call<SlidingExtreme::add_row<false>>(list, candidate_in(site), keys);
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+                ir::Int /*count*/) const override {
+    return site.code.load_column({site.code.load(best_in(site))}, argument_, false);
+  }
+
+ private:
+  Column argument_;
+  SortKeys keys_;
+  bool is_last_;
+};
+
+Type held_type(const Type& type) { return is_one_word(type) ? Type::Long : type; }
+
+class SlidingExtremeList final : public Candidates {
+ public:
+  SlidingExtremeList(const Type& type, bool is_max, AccumulatorSpace& space)
+      : Candidates(held_type(type).width(), space), type_(type), held_as_(held_type(type)), is_max_(is_max) {}
+
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
+    Scalar held = value;
+    held.type = held_as_;
+    site.code.store_value(held_in(site), held);
+    if (held_as_ == Type::Double) return link<double>(site);
+    if (held_as_ == Type::List) return link_list(site);
+    if (held_as_ == Type::Decimal) return link<Int128>(site);
+    return held_as_.is_bytes() ? link<Text>(site) : link<std::int64_t>(site);
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+                ir::Int /*count*/) const override {
+    Scalar best = site.code.load_value(held_as_, best_in(site));
+    best.type = type_;
+    return best;
+  }
+
+ private:
+  template <class T>
+  void link(const AccumulatorSite& site) const {
+    const ir::Int list = list_in(site);
+    const ir::Int candidate = candidate_in(site);
+    if (is_max_) {
+      site.code.call<SlidingExtreme::add<T, true>>(list, candidate);
+    } else {
+      site.code.call<SlidingExtreme::add<T, false>>(list, candidate);
+    }
+  }
+
+  void link_list(const AccumulatorSite& site) const {
+    const ir::Int list = list_in(site);
+    const ir::Int candidate = candidate_in(site);
+    const ir::Int layout = element_layout(site.code, type_);
+    if (is_max_) {
+      site.code.call<SlidingExtreme::add_list<true>>(list, candidate, layout);
+    } else {
+      site.code.call<SlidingExtreme::add_list<false>>(list, candidate, layout);
+    }
+  }
+
+  Type type_;
+  Type held_as_;
+  bool is_max_;
+};
+
+class GrowingEnd final : public Accumulator {
+ public:
+  GrowingEnd(const Type& type, bool is_first, AccumulatorSpace& space)
+      : type_(type),
+        is_first_(is_first),
+        value_(space.add_total(is_first ? "first" : "last", type, zero_of(type))),
+        is_null_(space.add_total("is_null", Type::Bool, std::int64_t{1})) {}
+
+  bool takes_nulls() const override { return true; }
+
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const override {
+    Emitter& code = site.code;
+    const ir::Label done = code.label();
+    if (is_first_) code.branch_if(earlier(), done);
+    code.store(site.state + is_null_, code.is_null(value.null), ir::Width::U8);
+    code.branch_if_null(value.null, done);
+    keep_in_state(code, site.state + value_, value);
+    code.bind(done);
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+                ir::Int /*count*/) const override {
+    Scalar value = site.code.load_value(type_, site.state + value_);
+    value.null = NullFlag{site.code.load(site.state + is_null_, ir::Width::U8)};
+    return value;
+  }
+
+ private:
+  Type type_;
+  bool is_first_;
+  std::size_t value_;
+  std::size_t is_null_;
+};
+
+// A frame holds its rows anyway.
+class SlidingEnd final : public Accumulator {
+ public:
+  SlidingEnd(Column argument, bool is_first) : argument_(std::move(argument)), is_first_(is_first) {}
+
+  bool takes_nulls() const override { return true; }
+  void add(const AccumulatorSite& /*site*/, const Scalar& /*value*/,
+           const Count& /*earlier*/) const override {}
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+                ir::Int /*count*/) const override {
+    const Address entry =
+        is_first_ ? Address{site.code.load(site.state + offsetof(FrameChain, oldest))} : site.entry;
+    return site.code.load_column(entry, argument_, !argument_.not_null);
+  }
+
+ private:
+  Column argument_;
+  bool is_first_;
+};
+
+}  // namespace
+
+std::unique_ptr<Accumulator> make_choice(const plan::Aggregate& aggregate, const Column& argument,
+                                         Lifetime lifetime, AccumulatorSpace& space) {
+  if (lifetime == Lifetime::Changing) return make_heap_choice(aggregate, argument, space);
+  const AggregateKind kind = aggregate.kind;
+  const bool grows = lifetime == Lifetime::Growing;
+  if (!aggregate.order.empty())
+    return grows ? make_growing_best(aggregate, argument, space)
+                 : std::make_unique<SlidingBest>(aggregate, argument, space);
+  if (kind == AggregateKind::Min || kind == AggregateKind::Max) {
+    const bool is_max = kind == AggregateKind::Max;
+    if (grows) return std::make_unique<GrowingExtreme>(argument.type, is_max, space);
+    return std::make_unique<SlidingExtremeList>(argument.type, is_max, space);
+  }
+  if (grows) return std::make_unique<GrowingEnd>(argument.type, kind == AggregateKind::First, space);
+  return std::make_unique<SlidingEnd>(argument, kind == AggregateKind::First);
+}
+
+}  // namespace weir::lower

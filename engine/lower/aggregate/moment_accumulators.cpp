@@ -1,0 +1,123 @@
+// Variances, covariances and lines of least squares.
+#include "functions/aggregate/moments.hpp"
+#include "lower/aggregate/accumulator.hpp"
+
+namespace weir::lower {
+namespace {
+
+template <std::size_t kSides>
+typename Moments<kSides>::Point point_of(double y, double x) {
+  typename Moments<kSides>::Point point{y};
+  point.back() = x;
+  return point;
+}
+
+template <std::size_t kSides>
+void add_growing(Moments<kSides>* state, double y, double x) noexcept {
+  state->merge(Moments<kSides>::of(point_of<kSides>(y, x)));
+}
+
+template <std::size_t kSides>
+void add_sliding(SlidingMoments<kSides>* state, double y, double x,
+                 typename SlidingMoments<kSides>::Link* link) noexcept {
+  state->add(Moments<kSides>::of(point_of<kSides>(y, x)), link);
+}
+
+template <std::size_t kSides>
+void remove_sliding(SlidingMoments<kSides>* state) noexcept {
+  state->remove_oldest();
+}
+
+template <std::size_t kSides>
+void change(ChangingMoments<kSides>* state, double y, double x, int step, KernelContext* context) noexcept {
+  state->change(point_of<kSides>(y, x), step, context->pool);
+}
+
+/// Leaves the statistic in `word_result`, or gives true if it is NULL.
+template <class State>
+bool lacks(State* state, AggregateKind kind, KernelContext* context) noexcept {
+  const std::optional<double> statistic = state->total().statistic(kind);
+  context->word_result = ir::to_word(statistic.value_or(0));
+  return !statistic;
+}
+
+template <std::size_t kSides>
+class MomentAccumulator final : public Accumulator {
+ public:
+  MomentAccumulator(Lifetime lifetime, AccumulatorSpace& space) : lifetime_(lifetime) {
+    if (lifetime == Lifetime::Changing) {
+      state_ = space.add_to_state(sizeof(Changing));
+      return;
+    }
+    const std::size_t saved = lifetime == Lifetime::Growing ? sizeof(Growing) : offsetof(Sliding, oldest);
+    state_ = space.add_total("moment", Type::Double, 0.0);
+    for (std::size_t at = sizeof(double); at < saved; at += sizeof(double))
+      space.add_total("moment", Type::Double, 0.0);
+    if (lifetime == Lifetime::Growing) return;
+    space.add_to_state(sizeof(Sliding) - saved);
+    link_ = space.add_to_entry(sizeof(typename Sliding::Link));
+  }
+
+  bool may_give_null() const override { return true; }
+
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
+    Emitter& code = site.code;
+    const auto [y, x] = point_in(value);
+    if (lifetime_ == Lifetime::Growing) {
+      code.call<add_growing<kSides>>(state_in(site), y, x);
+    } else if (lifetime_ == Lifetime::Sliding) {
+      code.call<add_sliding<kSides>>(state_in(site), y, x, code.pointer_to(site.entry + link_));
+    } else {
+      code.call<change<kSides>>(state_in(site), y, x, code.constant(1), kContext);
+    }
+  }
+
+  void remove(const AccumulatorSite& site, const Scalar& value) const override {
+    const auto [y, x] = point_in(value);
+    if (lifetime_ == Lifetime::Sliding) {
+      site.code.call<remove_sliding<kSides>>(state_in(site));
+    } else {
+      site.code.call<change<kSides>>(state_in(site), y, x, site.code.constant(-1), kContext);
+    }
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate,
+                ir::Int /*count*/) const override {
+    Emitter& code = site.code;
+    const ir::Int state = state_in(site);
+    const ir::Int kind = code.constant(ir::to_word(aggregate.kind));
+    const ir::Int is_null = lifetime_ == Lifetime::Growing ? code.call<lacks<Growing>>(state, kind, kContext)
+                            : lifetime_ == Lifetime::Sliding
+                                ? code.call<lacks<Sliding>>(state, kind, kContext)
+                                : code.call<lacks<Changing>>(state, kind, kContext);
+    Scalar value = code.load_value(Type::Double, Emitter::in_context(offsetof(KernelContext, word_result)));
+    value.null = NullFlag{is_null};
+    return value;
+  }
+
+ private:
+  using Growing = Moments<kSides>;
+  using Sliding = SlidingMoments<kSides>;
+  using Changing = ChangingMoments<kSides>;
+
+  ir::Int state_in(const AccumulatorSite& site) const { return site.code.pointer_to(site.state + state_); }
+
+  static std::pair<ir::Float, ir::Float> point_in(const Scalar& value) {
+    if constexpr (kSides == 1) return {value.real, value.real};
+    return {value.members.front().real, value.members.back().real};
+  }
+
+  Lifetime lifetime_;
+  std::size_t state_ = 0;
+  std::size_t link_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Accumulator> make_moments(const Column& argument, Lifetime lifetime,
+                                          AccumulatorSpace& space) {
+  if (argument.type == Type::Tuple) return std::make_unique<MomentAccumulator<2>>(lifetime, space);
+  return std::make_unique<MomentAccumulator<1>>(lifetime, space);
+}
+
+}  // namespace weir::lower

@@ -1,0 +1,210 @@
+// The aggregates that keep copies of their values, in an order.
+#include <cmath>
+
+#include "functions/helpers/lists.hpp"
+#include "functions/helpers/numbers.hpp"
+#include "lower/aggregate/accumulator.hpp"
+#include "lower/lists.hpp"
+#include "schema/packed_list.hpp"
+
+namespace weir::lower {
+namespace {
+
+using Tree = SortedRows::Tree;
+using Ties = SortedRows::Ties;
+
+void add_row(const SortedRows* rows, Tree* tree, const std::byte* row, KernelContext* context) noexcept {
+  rows->add(*tree, row, 1, context->pool);
+}
+void remove_row(const SortedRows* rows, Tree* tree, const std::byte* row, KernelContext* context) noexcept {
+  rows->remove(*tree, row, context->pool);
+}
+
+class SortedAccumulator : public Accumulator {
+ public:
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
+    change<add_row>(site, value);
+  }
+  void remove(const AccumulatorSite& site, const Scalar& value) const override {
+    change<remove_row>(site, value);
+  }
+
+ protected:
+  using KeysOf = std::function<SortKeys(const Column&)>;
+
+  SortedAccumulator(const Type& type, const KeysOf& keys_of, Ties ties, AccumulatorSpace& space)
+      : rows_(layout_for(type), keys_of(layout_for(type)[0]), ties), tree_(space.add_to_state(sizeof(Tree))) {
+    space.collections.push_back({tree_, &rows_});
+  }
+
+  const Column& column() const { return rows_.layout()[0]; }
+  ir::Int rows_in(Emitter& code) const { return code.constant(ir::to_word(&rows_)); }
+  Address tree_in(const AccumulatorSite& site) const { return site.state + tree_; }
+
+  template <auto kChange>
+  void change(const AccumulatorSite& site, Scalar value) const {
+    Emitter& code = site.code;
+    const Address row = code.fixed(code.keep(std::vector<std::byte>(rows_.layout().size())).data());
+    value.null.reset();
+    RowWriter(code, rows_.layout(), row).write(value);
+    code.call<kChange>(rows_in(code), code.pointer_to(tree_in(site)), row.base, kContext);
+  }
+
+ private:
+  static RowLayout layout_for(const Type& type) { return RowLayout({{"value", type}}); }
+
+  SortedRows rows_;
+  std::size_t tree_;
+};
+
+// A NaN is sorted last, and is then every quantile.
+const std::byte* row_at(const SortedRows& rows, const Tree& tree, double rank) {
+  const Column& value = rows.layout()[0];
+  const std::byte* last = SortedRows::row_at(tree, tree.root->weight - 1);
+  const bool has_nan = value.type == Type::Double && std::isnan(value.place.load<double>(last));
+  return has_nan ? last : SortedRows::row_at(tree, static_cast<std::int64_t>(rank));
+}
+
+const std::byte* discrete(const SortedRows* rows, const Tree* tree, double fraction) noexcept {
+  const auto count = static_cast<double>(tree->root->weight);
+  return row_at(*rows, *tree, std::max(1.0, count - std::floor(count - count * fraction)) - 1);
+}
+
+template <class T>
+T continuous(const SortedRows* rows, const Tree* tree, double fraction) noexcept {
+  const double rank = static_cast<double>(tree->root->weight - 1) * fraction;
+  const double share = rank - std::floor(rank);
+  const Place& place = rows->layout()[0].place;
+  const auto low = place.load<T>(row_at(*rows, *tree, rank));
+  const auto high = share == 0 ? low : place.load<T>(row_at(*rows, *tree, rank + 1));
+  if (low == high) return low;
+  if constexpr (std::is_integral_v<T>) {
+    return low_half(low +
+                    static_cast<Int128>(std::round(static_cast<long double>(Int128{high} - low) * share)));
+  } else {
+    return low * (1 - share) + high * share;
+  }
+}
+
+// Distinct counts and quantiles.
+class Ranks final : public SortedAccumulator {
+ public:
+  Ranks(const Type& type, AccumulatorSpace& space)
+      : SortedAccumulator(
+            type, [](const Column& value) { return SortKeys{{value, {}}}; }, Ties::Counted, space) {}
+
+  // The two zeros are one node, whose sign must not depend on which came first.
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const override {
+    Scalar plain = value;
+    if (value.type == Type::Double)
+      plain.real = site.code.binary(Op::FloatAdd, value.real, site.code.float_constant(0));
+    SortedAccumulator::add(site, plain, earlier);
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate,
+                ir::Int /*count*/) const override {
+    Emitter& code = site.code;
+    if (aggregate.kind == AggregateKind::CountDistinct)
+      return {Type::Long, code.load(tree_in(site) + offsetof(Tree, nodes))};
+    const ir::Int tree = code.pointer_to(tree_in(site));
+    const ir::Float fraction = code.float_constant(std::get<double>(aggregate.parameter));
+    if (aggregate.kind == AggregateKind::QuantileDisc)
+      return code.load_column({code.call<discrete>(rows_in(code), tree, fraction)}, column(), false);
+    if (aggregate.result == Type::Double)
+      return Scalar::of(code.call<continuous<double>>(rows_in(code), tree, fraction));
+    return {aggregate.result, code.call<continuous<Nanos>>(rows_in(code), tree, fraction)};
+  }
+};
+
+double ema_of(const SortedRows* rows, const Tree* tree) noexcept {
+  const std::vector<Column>& members = rows->layout()[0].members;
+  double ema = 0;
+  std::int64_t earlier = 0;
+  SortedRows::for_each(tree->root, [&](const SortedRows::Node& node) {
+    ema = helpers::next_ema(ema, earlier++, members[members.size() - 2].place.load<double>(node.row()),
+                            members.back().place.load<double>(node.row()));
+    return true;
+  });
+  return ema;
+}
+
+bool list_of(const SortedRows* rows, const Tree* tree, std::size_t count, const RowLayout* elements,
+             KernelContext* context) noexcept {
+  if (count * elements->size() > kLargestList) return false;
+  std::byte* const copies = context->arena.allocate(count * elements->size());
+  const auto value = std::span(rows->layout()[0].members).last(1);
+  std::size_t copied = 0;
+  SortedRows::for_each(tree->root, [&](const SortedRows::Node& node) {
+    copy_columns(value, node.row(), elements->columns(), copies + copied * elements->size());
+    return ++copied < count;
+  });
+  return helpers::make_list(context, elements, copies, count);
+}
+
+// list, and an ema whose rows leave or have an order of their own. The values follow the sort keys.
+class Sequence final : public SortedAccumulator {
+ public:
+  Sequence(const plan::Aggregate& aggregate, const Type& type, AccumulatorSpace& space)
+      : SortedAccumulator(
+            type, [&](const Column& tuple) { return sort_keys(aggregate, tuple); }, Ties::Kept, space) {}
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate, ir::Int count) const override {
+    Emitter& code = site.code;
+    const ir::Int tree = code.pointer_to(tree_in(site));
+    if (aggregate.kind == AggregateKind::Ema) return Scalar::of(code.call<ema_of>(rows_in(code), tree));
+    if (const auto* most = std::get_if<std::int64_t>(&aggregate.parameter))
+      count = code.select(count, Condition::Less, code.constant(*most), count, code.constant(*most));
+    code.branch_unless(
+        code.call<list_of>(rows_in(code), tree, count, element_layout(code, aggregate.result), kContext),
+        code.failure(std::string(kListTooLarge)));
+    return code.load_value(aggregate.result, Emitter::in_context(offsetof(KernelContext, text_result)));
+  }
+};
+
+template <bool kWinsTies>
+void offer(const SortedRows* rows, Tree* tree, const std::byte* row, KernelContext* context) noexcept {
+  if (tree->root != nullptr && compare_rows(rows->keys(), row, tree->root->row()) >= (kWinsTies ? 1 : 0))
+    return;
+  rows->clear(*tree, context->pool);
+  rows->add(*tree, row, 1, context->pool);
+}
+
+// first or last in an order, where no row leaves. Its tree has just the best so far.
+class Best final : public SortedAccumulator {
+ public:
+  Best(const plan::Aggregate& aggregate, const Type& type, AccumulatorSpace& space)
+      : SortedAccumulator(
+            type, [&](const Column& tuple) { return sort_keys(aggregate, tuple); }, Ties::Kept, space),
+        is_last_(aggregate.kind == AggregateKind::Last) {}
+
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
+    is_last_ ? change<offer<true>>(site, value) : change<offer<false>>(site, value);
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+                ir::Int /*count*/) const override {
+    const Address node{site.code.load(tree_in(site) + offsetof(Tree, root))};
+    return site.code.load_column(node + sizeof(SortedRows::Node), column(), false);
+  }
+
+ private:
+  bool is_last_;
+};
+
+}  // namespace
+
+std::unique_ptr<Accumulator> make_ranks(const Column& argument, AccumulatorSpace& space) {
+  return std::make_unique<Ranks>(argument.type, space);
+}
+
+std::unique_ptr<Accumulator> make_sequence(const plan::Aggregate& aggregate, const Column& argument,
+                                           AccumulatorSpace& space) {
+  return std::make_unique<Sequence>(aggregate, argument.type, space);
+}
+
+std::unique_ptr<Accumulator> make_growing_best(const plan::Aggregate& aggregate, const Column& argument,
+                                               AccumulatorSpace& space) {
+  return std::make_unique<Best>(aggregate, argument.type, space);
+}
+
+}  // namespace weir::lower

@@ -1,0 +1,239 @@
+#include "functions/helpers/decimals.hpp"
+#include "functions/helpers/numbers.hpp"
+#include "functions/aggregate/sliding_sum.hpp"
+#include "lower/aggregate/accumulator.hpp"
+#include "lower/arithmetic.hpp"
+#include "lower/decimals.hpp"
+
+namespace weir::lower {
+namespace {
+
+// The sum is `low + wraps * 2^64`, so adding and removing cannot fail.
+class IntegerSum final : public Accumulator {
+ public:
+  explicit IntegerSum(AccumulatorSpace& space)
+      : low_(space.add_total("sum", Type::Long, std::int64_t{0})),
+        wraps_(space.add_total("wraps", Type::Long, std::int64_t{0})) {}
+
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
+    change(site, value.word, Op::AddChecked, Op::Add);
+  }
+
+  void remove(const AccumulatorSite& site, const Scalar& value) const override {
+    change(site, value.word, Op::SubtractChecked, Op::Subtract);
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate, ir::Int count) const override {
+    Emitter& code = site.code;
+    const ir::Int low = code.load(site.state + low_);
+    const ir::Int wraps = code.load(site.state + wraps_);
+    if (aggregate.kind == AggregateKind::Sum) {
+      code.branch_if(wraps, failure_in(code, aggregate.where, aggregate.result.name() + " overflow"));
+      return {aggregate.result, low};
+    }
+    const ir::Int high = code.binary(Op::Add, wraps, code.binary(Op::ShiftRightSigned, low, 63));
+    if (aggregate.result != Type::Double) {
+      return {aggregate.result, code.call<helpers::mean_as_integer>(low, high, count)};
+    }
+    const ir::Float sum = code.to_float(low);
+    const auto mean = code.copy<ir::Float>(code.binary(Op::FloatDivide, sum, code.to_float(count)));
+    const ir::Label wrapped = code.label();
+    code.branch_if(wraps, wrapped);
+    code.seldom(wrapped, [&] { code.assign(mean, code.call<helpers::mean_as_double>(low, high, count)); });
+    return Scalar::of(mean);
+  }
+
+  /// Where it is, as a SplitSum.
+  Address in(const AccumulatorSite& site) const { return site.state + low_; }
+
+ private:
+  void change(const AccumulatorSite& site, ir::Int value, Op checked, Op wrapping) const {
+    Emitter& code = site.code;
+    const ir::Label wrapped = code.label();
+    code.store(site.state + low_, code.checked(checked, code.load(site.state + low_), value, wrapped));
+    code.seldom(wrapped, [&] {
+      const ir::Int sign = code.binary(Op::Or, code.binary(Op::ShiftRightSigned, value, 63), 1);
+      code.store(site.state + low_, code.binary(wrapping, code.load(site.state + low_), value));
+      code.store(site.state + wraps_, code.binary(wrapping, code.load(site.state + wraps_), sign));
+    });
+  }
+
+  std::size_t low_;
+  std::size_t wraps_;
+};
+
+// A wide decimal is its low word, taken as signed, plus a rest times 2^64. Each has a sum of its own.
+class DecimalSum final : public Accumulator {
+ public:
+  DecimalSum(const Type& type, AccumulatorSpace& space) : scale_(type.scale()), lows_(space) {
+    if (type.is_wide_decimal()) rests_.emplace(space);
+  }
+
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const override {
+    lows_.add(site, value, earlier);
+    if (rests_) rests_->add(site, rest_of(site.code, value), earlier);
+  }
+
+  void remove(const AccumulatorSite& site, const Scalar& value) const override {
+    lows_.remove(site, value);
+    if (rests_) rests_->remove(site, rest_of(site.code, value));
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate, ir::Int count) const override {
+    Emitter& code = site.code;
+    if (aggregate.kind == AggregateKind::Average) {
+      const ir::Int rests = rests_ ? code.pointer_to(rests_->in(site)) : code.constant(0);
+      return Scalar::of(code.call<helpers::mean_of_decimals>(code.pointer_to(lows_.in(site)), rests, count,
+                                                             code.constant(scale_)));
+    }
+    Scalar sum{aggregate.result, code.load(lows_.in(site))};
+    const ir::Int wraps = code.load(lows_.in(site) + offsetof(helpers::SplitSum, wraps));
+    sum.high = code.binary(Op::Add, wraps, code.binary(Op::ShiftRightSigned, sum.word, 63));
+    if (!rests_) return sum;
+    const ir::Label overflow = failure_in(code, aggregate.where, aggregate.result.name() + " overflow");
+    code.branch_if(code.load(rests_->in(site) + offsetof(helpers::SplitSum, wraps)), overflow);
+    sum.high = code.checked(Op::AddChecked, sum.high, code.load(rests_->in(site)), overflow);
+    check_digits(code, sum, kMostDecimalDigits, overflow);
+    return sum;
+  }
+
+ private:
+  static Scalar rest_of(Emitter& code, const Scalar& value) {
+    return {Type::Long,
+            code.binary(Op::Subtract, value.high, code.binary(Op::ShiftRightSigned, value.word, 63))};
+  }
+
+  int scale_;
+  IntegerSum lows_;
+  std::optional<IntegerSum> rests_;
+};
+
+// Adds to `high`, and what that rounds away to `low`.
+void add_compensated(Emitter& code, Address high, Address low, ir::Float value) {
+  const auto before = code.load<ir::Float>(high);
+  const ir::Float after = code.binary(Op::FloatAdd, before, value);
+  const ir::Float taken = code.binary(Op::FloatSubtract, after, before);
+  const ir::Float kept = code.binary(Op::FloatSubtract, after, taken);
+  const ir::Float lost_of_sum = code.binary(Op::FloatSubtract, before, kept);
+  const ir::Float lost = code.binary(Op::FloatAdd, lost_of_sum, code.binary(Op::FloatSubtract, value, taken));
+  code.store(high, after);
+  code.store(low, code.binary(Op::FloatAdd, code.load<ir::Float>(low), lost));
+}
+
+Scalar sum_or_mean(Emitter& code, const plan::Aggregate& aggregate, ir::Float sum, ir::Int count) {
+  if (aggregate.kind == AggregateKind::Sum) return Scalar::of(sum);
+  return Scalar::of(code.binary(Op::FloatDivide, sum, code.to_float(count)));
+}
+
+class GrowingDoubleSum final : public Accumulator {
+ public:
+  explicit GrowingDoubleSum(AccumulatorSpace& space)
+      : high_(space.add_total("high", Type::Double, 0.0)), low_(space.add_total("low", Type::Double, 0.0)) {}
+
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
+    add_compensated(site.code, site.state + high_, site.state + low_, value.real);
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate, ir::Int count) const override {
+    Emitter& code = site.code;
+    const auto sum = code.copy<ir::Float>(code.load<ir::Float>(site.state + high_));
+    const auto low = code.load<ir::Float>(site.state + low_);
+    const ir::Label done = code.label();
+    code.branch_if(low, Condition::NotEqual, low, done);  // an infinity spoils the compensation
+    code.assign(sum, code.binary(Op::FloatAdd, sum, low));
+    code.bind(done);
+    return sum_or_mean(code, aggregate, sum, count);
+  }
+
+ private:
+  std::size_t high_;
+  std::size_t low_;
+};
+
+class SlidingDoubleSum final : public Accumulator {
+ public:
+  SlidingDoubleSum(const Column& argument, AccumulatorSpace& space)
+      : sum_(space.add_total("high", Type::Double, 0.0)) {
+    // The other members of a SlidingSum, in their order.
+    for (const char* name : {"low", "magnitude", "budget"}) space.add_total(name, Type::Double, 0.0);
+    space.add_total("unusual", Type::Long, std::int64_t{0});
+    for (const char* name : {"nans", "positive_infinities", "negative_infinities", "huge"}) {
+      space.add_total(name, Type::Int, std::int64_t{0});
+    }
+    static_assert(sizeof(SlidingSum) == 5 * sizeof(double) + 4 * sizeof(std::int32_t));
+    space.sums_to_rebuild.push_back({sum_, argument.place});
+  }
+
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
+    change(site.code, site.state + sum_, value.real, 1);
+  }
+
+  void remove(const AccumulatorSite& site, const Scalar& value) const override {
+    change(site.code, site.state + sum_, value.real, -1);
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate, ir::Int count) const override {
+    Emitter& code = site.code;
+    const Address sum = site.state + sum_;
+    const auto high = code.load<ir::Float>(sum + offsetof(SlidingSum, high));
+    const auto low = code.load<ir::Float>(sum + offsetof(SlidingSum, low));
+    const auto total = code.copy<ir::Float>(code.binary(Op::FloatAdd, high, low));
+    const ir::Label unusual = code.label();
+    code.branch_if(code.load(sum + offsetof(SlidingSum, unusual)), unusual);
+    code.seldom(unusual, [&] { code.assign(total, code.call<SlidingSum::total>(code.pointer_to(sum))); });
+    return sum_or_mean(code, aggregate, total, count);
+  }
+
+ private:
+  static void change(Emitter& code, Address sum, ir::Float value, std::int64_t step) {
+    const ir::Label unusual = code.label();
+    const ir::Float size = code.absolute(value);
+    code.branch_if(code.load(sum + offsetof(SlidingSum, unusual)), unusual);
+    code.branch_unless(size, Condition::Less, code.float_constant(SlidingSum::kHuge), unusual);
+    add_compensated(code, sum + offsetof(SlidingSum, high), sum + offsetof(SlidingSum, low),
+                    step > 0 ? value : code.negated(value));
+    const Address magnitude = sum + offsetof(SlidingSum, magnitude);
+    const Address budget = sum + offsetof(SlidingSum, budget);
+    const ir::Float changed =
+        code.binary(step > 0 ? Op::FloatAdd : Op::FloatSubtract, code.load<ir::Float>(magnitude), size);
+    code.store(magnitude, changed);
+    const ir::Float spent = code.absolute(changed);
+    code.store(budget, code.binary(Op::FloatAdd, code.load<ir::Float>(budget), spent));
+    code.seldom(unusual,
+                [&] { code.call<SlidingSum::change>(code.pointer_to(sum), value, code.constant(step)); });
+  }
+
+  std::size_t sum_;
+};
+
+class Ema final : public Accumulator {
+ public:
+  explicit Ema(AccumulatorSpace& space) : ema_(space.add_total("ema", Type::Double, 0.0)) {}
+
+  void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const override {
+    const auto before = site.code.load<ir::Float>(site.state + ema_);
+    site.code.store(site.state + ema_, site.code.call<helpers::next_ema>(
+                                           before, earlier(), value.members[0].real, value.members[1].real));
+  }
+
+  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+                ir::Int /*count*/) const override {
+    return site.code.load_value(Type::Double, site.state + ema_);
+  }
+
+ private:
+  std::size_t ema_;
+};
+
+}  // namespace
+
+std::unique_ptr<Accumulator> make_ema(AccumulatorSpace& space) { return std::make_unique<Ema>(space); }
+
+std::unique_ptr<Accumulator> make_sum(const Column& argument, Lifetime lifetime, AccumulatorSpace& space) {
+  if (argument.type == Type::Decimal) return std::make_unique<DecimalSum>(argument.type, space);
+  if (argument.type != Type::Double) return std::make_unique<IntegerSum>(space);
+  if (lifetime == Lifetime::Growing) return std::make_unique<GrowingDoubleSum>(space);
+  return std::make_unique<SlidingDoubleSum>(argument, space);
+}
+
+}  // namespace weir::lower

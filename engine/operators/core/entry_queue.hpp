@@ -1,0 +1,77 @@
+#pragma once
+
+#include <algorithm>
+
+#include "base/memory/pool.hpp"
+
+namespace weir {
+
+/// A queue of entries of one size, which never move. It is a chain of pages from a pool.
+class EntryQueue {
+ public:
+  /// A page's entries are followed by a pointer to the next page.
+  struct Cursor {
+    std::byte* entry;
+    std::byte* page_end;
+  };
+
+  EntryQueue(std::size_t entry_size, Pool& pool)
+      : entry_size_(entry_size),
+        page_size_(std::bit_ceil(std::max(kLeastPageSize, entry_size * 16))),
+        entries_size_((page_size_ - sizeof(std::byte*)) / entry_size * entry_size),
+        pool_(pool),
+        front_(cursor_at(pool.allocate(page_size_))),
+        spare_(front_) {}
+
+  bool empty() const { return front_.entry == spare_.entry; }
+  std::byte* front() const { return front_.entry; }
+  /// The memory of the entry that `push` will add.
+  std::byte* spare() const { return spare_.entry; }
+
+  // For kernels, which push and pop within a page.
+  const Cursor& front_cursor() const { return front_; }
+  const Cursor& spare_cursor() const { return spare_; }
+  std::size_t entry_size() const { return entry_size_; }
+
+  void push() {
+    spare_.entry += entry_size_;
+    if (spare_.entry != spare_.page_end) return;
+    std::byte* page = pool_.allocate(page_size_);
+    std::memcpy(spare_.page_end, static_cast<const void*>(&page), sizeof page);
+    spare_ = cursor_at(page);
+  }
+
+  void pop() {
+    std::byte* page_end = front_.page_end;
+    if (step(front_)) pool_.release(page_end - entries_size_, page_size_);
+  }
+
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (Cursor at = front_; at.entry != spare_.entry; step(at)) visit(at.entry);
+  }
+
+ private:
+  static constexpr std::size_t kLeastPageSize = std::size_t{16} * 1024;
+
+  Cursor cursor_at(std::byte* page) const { return {page, page + entries_size_}; }
+
+  /// Gives whether it has left a page.
+  bool step(Cursor& cursor) const {
+    cursor.entry += entry_size_;
+    if (cursor.entry != cursor.page_end) return false;
+    std::byte* page = nullptr;
+    std::memcpy(static_cast<void*>(&page), cursor.page_end, sizeof page);
+    cursor = cursor_at(page);
+    return true;
+  }
+
+  std::size_t entry_size_;
+  std::size_t page_size_;
+  std::size_t entries_size_;
+  Pool& pool_;
+  Cursor front_;
+  Cursor spare_;
+};
+
+}  // namespace weir

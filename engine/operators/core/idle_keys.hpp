@@ -1,0 +1,51 @@
+#pragma once
+
+#include "operators/core/scheduler.hpp"
+#include "operators/core/state_io.hpp"
+#include "store/key_table.hpp"
+
+namespace weir {
+
+/// The keys of a table, from the longest idle on, and a timer for when that one's time is up.
+class IdleKeys {
+ public:
+  /// A key's time is up when the clock passes `lifetime` after its last row.
+  IdleKeys(Nanos lifetime, const KeyTable& table, const lower::KeyLayout& layout, KernelContext& context,
+           Alarm alarm)
+      : lifetime_(lifetime), table_(table), layout_(layout), context_(context), alarm_(alarm) {}
+
+  void touch(Slot slot) { touch(slot, context_.now); }
+  void forget(Slot slot);
+  Nanos next_due() const { return oldest_ == kNone ? kEndOfTime : shifted(links_[oldest_].time, lifetime_); }
+
+  /// For the owner's `on_timer`. Forgets the keys whose time is up, and gives them.
+  std::vector<Slot>& take_due();
+
+  void save(const StateWriter& state, const std::string& role) const;
+  /// The table has its keys already.
+  void restore(const StateReader& state, const std::string& role);
+
+ private:
+  static constexpr Slot kNone = KeyTable::kAbsent;
+
+  struct Link {
+    Nanos time = 0;
+    Slot older = kNone;
+    Slot newer = kNone;
+  };
+
+  void touch(Slot slot, Nanos time);
+
+  Nanos lifetime_;
+  const KeyTable& table_;
+  const lower::KeyLayout& layout_;
+  KernelContext& context_;
+  Alarm alarm_;
+  /// By slot.
+  std::vector<Link> links_;
+  Slot oldest_ = kNone;
+  Slot newest_ = kNone;
+  std::vector<Slot> due_;
+};
+
+}  // namespace weir

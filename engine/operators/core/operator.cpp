@@ -1,0 +1,61 @@
+#include "operators/core/operator.hpp"
+
+#include <ranges>
+#include <set>
+
+#include "operators/core/faults.hpp"
+
+namespace weir {
+
+Operator::Operator(const OperatorSetup& setup, Outlet::Validity validity)
+    : context_(setup.surroundings.context),
+      outlet_(setup.node, validity, setup.surroundings.agenda),
+      surroundings_(setup.surroundings),
+      node_(setup.node),
+      rank_(setup.rank),
+      inputs_(setup.inputs),
+      sources_(setup.sources) {
+  output_.resize(outlet_.layout().size());
+  add_inlet(*this);
+  surroundings_.agenda.enrol(rank_, *this);
+}
+
+void Operator::take_waiting_rows() {
+  for (Inlet& inlet : std::views::reverse(inlets_)) inlet.deliver(context_.arena);
+}
+
+Nanos Operator::upstream_rows_due() const {
+  Nanos earliest = kEndOfTime;
+  std::set<const Operator*> seen;
+  for (std::vector<const Operator*> left = sources_; !left.empty();) {
+    const Operator* const source = left.back();
+    left.pop_back();
+    if (!seen.insert(source).second) continue;
+    earliest = std::min(earliest, source->next_rows_due());
+    left.insert(left.end(), source->sources_.begin(), source->sources_.end());
+  }
+  return earliest;
+}
+
+lower::Kernel Operator::compile(lower::Emitter& code) {
+  lower::Kernel kernel = code.finish(surroundings_.backend);
+  native_kernels_.push_back(kernel.is_native());
+  return kernel;
+}
+
+lower::Kernel Operator::compile_lead(Lead& lead) {
+  lower::Emitter code;
+  lead.emit_lead(code);
+  return compile(code);
+}
+
+void Operator::emit_output(lower::Expressions& values) {
+  values.filter(node_.condition);
+  values.write_row(node_.outputs, outlet_.layout(), values.code().fixed(output_.data()));
+}
+
+void Operator::fail(std::string_view message, const RowLayout& layout, const std::byte* row) {
+  surroundings_.faults.row_error(rank_, node_.statement, message, layout, row);
+}
+
+}  // namespace weir

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <vector>
+
+#include "base/memory/arena.hpp"
+#include "base/memory/budget.hpp"
+#include "operators/core/scheduler.hpp"
+#include "schema/row_layout.hpp"
+
+namespace weir {
+
+/// Where an operator takes rows.
+struct Inlet {
+  Rank rank;
+  RowReceiver* receiver;
+  std::vector<const std::byte*> waiting = {};
+
+  void deliver(Arena& scratch) {
+    for (const std::byte* row : waiting) {
+      Budget::check();
+      const Arena::Scope one_row(scratch);
+      receiver->receive(row);
+    }
+    waiting.clear();
+  }
+};
+
+/// Hands an operator's rows to its readers.
+///
+/// Rows wait for their readers' turns. But if there is one reader and nothing else has work, its turn is
+/// next anyway, and it is called at once.
+class Outlet {
+ public:
+  /// How long a published row stays valid.
+  enum class Validity { DuringCall, UntilInputIsDone };
+
+  Outlet(const plan::Node& node, Validity validity, Agenda& agenda);
+
+  const RowLayout& layout() const { return layout_; }
+
+  // Readers change only between inputs.
+  void attach(Inlet& reader, bool may_call);
+  void detach(const Inlet& reader);
+
+  void publish(const std::byte* row) {
+    ++rows_;
+    if (direct_ != nullptr && agenda_.is_idle()) [[likely]]
+      return direct_->receive(row);
+    enqueue_within_limit(row);
+  }
+
+  /// For a row that arises before its publisher's turn. The limit on queued rows is not checked, as these may
+  /// be the changes of a shared table that is being loaded, however large.
+  void publish_later(const std::byte* row) {
+    ++rows_;
+    enqueue(row);
+  }
+  bool has_readers() const { return !readers_.empty(); }
+  /// In place of making a row that nothing would read.
+  void count_unread_row() { ++rows_; }
+
+  /// The one reader, if it may be called.
+  RowReceiver* const& direct_reader() const { return direct_; }
+
+  /// How many rows it has published since it was made.
+  const std::uint64_t& rows() const { return rows_; }
+
+ private:
+  struct Reader {
+    Inlet* inlet;
+    bool may_call;
+  };
+
+  void choose_direct();
+  void enqueue_within_limit(const std::byte* row);
+  void enqueue(const std::byte* row);
+
+  std::uint64_t rows_ = 0;
+  RowReceiver* direct_ = nullptr;
+  Agenda& agenda_;
+  const plan::Node& node_;
+  std::vector<Reader> readers_;
+  RowLayout layout_;
+  Validity validity_;
+};
+
+}  // namespace weir

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "operators/core/operator.hpp"
+
+namespace weir {
+
+/// Where rows from outside enter the graph.
+class Entrance final : public Operator {
+ public:
+  explicit Entrance(const OperatorSetup& setup) : Operator(setup, Outlet::Validity::UntilInputIsDone) {}
+  void receive(const std::byte* row) override { outlet().publish(row); }
+};
+
+/// A stream: where its writers meet, and where its subscribers are.
+///
+/// The readers of a stream with one writer go straight to the writer. Such a stream then costs nothing
+/// while nobody subscribes.
+class StreamPoint final : public Operator {
+ public:
+  explicit StreamPoint(const OperatorSetup& setup) : Operator(setup) {}
+
+  void add_writer(Outlet& writer, bool may_call);
+  const RowLayout& layout() const { return sole_writer_ != nullptr ? input() : outlet().layout(); }
+  /// The number of the stream's last row, counting from 1.
+  std::uint64_t rows() const { return published() + row_offset_; }
+  void restore_rows(std::uint64_t rows) { row_offset_ = rows - published(); }
+
+  // These are for between inputs.
+  void subscribe(RowReceiver& subscriber);
+  void unsubscribe(RowReceiver& subscriber);
+  bool has_subscribers() const { return !subscribers_.empty(); }
+
+  void receive(const std::byte* row) override;
+  /// Only to its subscribers.
+  void show(const std::byte* row);
+
+ private:
+  std::uint64_t published() const { return (sole_writer_ != nullptr ? *sole_writer_ : outlet()).rows(); }
+  void reattach();
+
+  std::vector<RowReceiver*> subscribers_;
+  Outlet* sole_writer_ = nullptr;
+  bool may_be_called_ = false;
+  /// Streams that only pass rows on share their writer's count, but each has had its own rows under earlier
+  /// code.
+  std::uint64_t row_offset_ = 0;
+};
+
+}  // namespace weir

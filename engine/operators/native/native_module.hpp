@@ -1,0 +1,75 @@
+#pragma once
+
+#include "operators/native/module_timers.hpp"
+#include "operators/core/operator.hpp"
+#include "weir/module.hpp"
+
+namespace weir {
+
+/// Runs one object of a C++ module. Its rows leave through the outlets of the nodes that follow it.
+class NativeModule final : public Operator, ModuleContext {
+ public:
+  /// Throws a diagnostic if the module's constructor throws, or does not fit its declarations.
+  explicit NativeModule(const OperatorSetup& setup);
+  ~NativeModule() override;
+
+  void connect(std::size_t output, Outlet& outlet) { outlets_[output] = &outlet; }
+
+  void receive(const std::byte* row) override;
+  /// In the order in which the inputs are declared.
+  void take_waiting_rows() override;
+  void on_timer() override;
+  void on_end_of_input() override;
+  Nanos next_rows_due() const override { return timers_.first() ? timers_.first()->due : kEndOfTime; }
+
+  void save(const StateWriter& state) const override;
+  void restore(const StateReader& state) override;
+
+ private:
+  class Port;
+  class Door;
+  struct StatePart;
+  enum class Activity { Constructing, Resting, Handling, Restoring };
+
+  void on_timer(std::function<void(std::int64_t)> handler) override;
+  Timestamp now() const override;
+  void cancel_timer(std::int64_t id) override;
+  const std::byte* match_parameter(std::string_view name, detail::Shape shape) override;
+  void refuse_null_parameter(std::string_view name) const override;
+  void add_input(std::string_view name, std::unique_ptr<detail::RowHandler> handler) override;
+  detail::Door& add_output(std::string_view name, detail::Shape shape) override;
+  detail::Door& add_state(std::string_view name, detail::Shape shape, std::function<void()> save,
+                          std::unique_ptr<detail::RowHandler> restore) override;
+  void add_timer(std::int64_t id, Timestamp due, AtEnd at_end) override;
+
+  void check_constructing(std::string_view call) const;
+  void check_complete() const;
+  /// Gives the message of what the handler throws.
+  template <class Handler>
+  std::optional<std::string> handle(const Handler& handler);
+  void fire(const ModuleTimers::Timer& timer);
+  void arm();
+  void arm_afresh();
+
+  const plan::NativeInstance& instance_;
+  Faults& faults_;
+  Activity activity_ = Activity::Constructing;
+  RowLayout parameter_layout_;
+  std::vector<std::byte> parameters_;
+  std::vector<std::unique_ptr<Port>> ports_;
+  std::vector<Outlet*> outlets_;
+  std::vector<std::unique_ptr<Door>> doors_;
+  std::vector<std::unique_ptr<StatePart>> state_;
+
+  std::function<void(std::int64_t)> timer_handler_;
+  ModuleTimers timers_;
+  std::optional<ModuleTimers::Timer> firing_;
+  /// The times for which the agenda has been asked, as taking one back is slow.
+  std::set<Nanos> armed_;
+  std::optional<Nanos> end_of_input_;
+
+  /// Last, as it may refer to all the rest.
+  std::shared_ptr<void> object_;
+};
+
+}  // namespace weir

@@ -1,0 +1,135 @@
+#include "operators/over/frames.hpp"
+#include "operators/core/idle_keys.hpp"
+#include "operators/core/operator.hpp"
+
+namespace weir {
+namespace {
+
+using lower::Status;
+
+// All the OVER clauses of one SELECT. A row enters every frame or none.
+class Window final : public Operator, public Lead {
+ public:
+  explicit Window(const OperatorSetup& setup) : Operator(setup) {
+    for (const plan::Frame& frame : window().frames) {
+      frames_.push_back(make_frame(frame, context(), [&](lower::Emitter& code) { return compile(code); }));
+      if (frame.extent == ast::Window::Extent::Range) {
+        sweep_period_ = std::max({sweep_period_, frame.preceding, kSecond});
+      } else if (node().expiry) {
+        const KeyedAggregates& keys = frames_.back()->partitions();
+        expiring_.push_back(
+            {frames_.size() - 1, {*node().expiry, keys.table(), keys.key_layout(), context(), new_alarm()}});
+      }
+    }
+    lead_ = compile_lead(*this);
+    lower::Emitter code;
+    emit_update(code, [&](std::size_t frame) { return frames_[frame]->emit_site(code); });
+    update_ = compile(code);
+  }
+
+  void receive(const std::byte* row) override { run_lead(*this, lead_, row); }
+
+  // The sweep is planned for as long as a frame that goes by time has a key to find.
+  void emit_lead(lower::Emitter& code) override {
+    lower::Expressions values(code, lower::input_columns(code, input()));
+    values.filter(window().filter);
+    std::vector<lower::KeyLayout::Words> keys;
+    for (const auto& frame : frames_) keys.push_back(frame->emit_preparation(values));
+    const ir::Label unusual = code.exit(kUnusual);
+    if (!expiring_.empty() || !std::ranges::all_of(frames_, &Frame::admits_in_kernel))
+      return code.jump(unusual);
+    std::vector<ir::Address> states;
+    for (std::size_t i = 0; i < frames_.size(); ++i)
+      states.push_back(frames_[i]->emit_room(code, keys[i], unusual));
+    emit_update(code, [&](std::size_t frame) { return frames_[frame]->emit_admission(code, states[frame]); });
+  }
+
+  std::vector<plan::Expr> expressions() const override {
+    std::vector<plan::Expr> all{window().filter};
+    for (const plan::Frame& frame : window().frames) {
+      all.insert(all.end(), frame.keys.begin(), frame.keys.end());
+      for (const plan::Aggregate& aggregate : frame.aggregates) all.push_back(aggregate.argument);
+    }
+    return all;
+  }
+  Operator& owner() override { return *this; }
+
+  void conclude_lead(Status status, const lower::Kernel& kernel, const std::byte* row) override {
+    if (status != kUnusual) return drop(status, kernel, input(), row);
+    if (!sweep_.is_set() && sweep_period_ != 0) [[unlikely]] {
+      if (!has_time_for(row)) return;
+      plan_sweep();
+    }
+    for (const auto& frame : frames_) frame->admit();
+    for (auto& [frame, idle] : expiring_) idle.touch(frames_[frame]->slot_of_row());
+    conclude(update_.run(context(), &row), update_, row);
+  }
+
+  void on_timer() override {
+    if (sweep_.rings(context().now)) sweep();
+    for (auto& [frame, idle] : expiring_) {
+      for (const Slot slot : idle.take_due()) frames_[frame]->forget(slot);
+    }
+  }
+
+  void save(const StateWriter& state) const override {
+    for (std::size_t i = 0; i < frames_.size(); ++i) frames_[i]->save(state, role_of(i));
+    for (const auto& [frame, idle] : expiring_) idle.save(state, role_of(frame) + ":idle");
+  }
+
+  void restore(const StateReader& state) override {
+    for (std::size_t i = 0; i < frames_.size(); ++i) frames_[i]->restore(state, role_of(i));
+    for (auto& [frame, idle] : expiring_) idle.restore(state, role_of(frame) + ":idle");
+    sweep();
+  }
+
+ private:
+  struct ExpiringFrame {
+    std::size_t frame;
+    IdleKeys idle;
+  };
+
+  static std::string role_of(std::size_t frame) { return "frame" + std::to_string(frame + 1); }
+
+  const plan::Window& window() const { return *node().as<plan::Window>(); }
+
+  void emit_update(lower::Emitter& code, const std::function<lower::AccumulatorSite(std::size_t)>& site_in) {
+    std::vector<std::function<lower::Scalar()>> results;
+    for (std::size_t i = 0; i < frames_.size(); ++i) {
+      const lower::Aggregation& aggregation = frames_[i]->aggregation();
+      const lower::AccumulatorSite site = site_in(i);
+      aggregation.emit_add(site);
+      for (std::size_t j = 0; j < window().frames[i].aggregates.size(); ++j) {
+        results.emplace_back([&aggregation, site, j] { return aggregation.emit_result(site, j); });
+      }
+    }
+    const lower::Supplier columns = lower::input_columns(code, input());
+    lower::Expressions values(code, [&](const plan::Expression& part) {
+      return part.kind == plan::Expression::Kind::Result ? results[part.index]() : columns(part);
+    });
+    emit_output(values);
+  }
+
+  // Each row expires older ones, so this matters only when none come.
+  void sweep() {
+    bool holds_rows = false;
+    for (const auto& frame : frames_) holds_rows = frame->expire() || holds_rows;
+    if (holds_rows) plan_sweep();
+  }
+
+  void plan_sweep() { sweep_.set(shifted(context().now, sweep_period_)); }
+
+  std::vector<std::unique_ptr<Frame>> frames_;
+  std::vector<ExpiringFrame> expiring_;
+  lower::Kernel lead_;
+  lower::Kernel update_;
+  /// 0 if no frame goes by time.
+  Nanos sweep_period_ = 0;
+  Alarm sweep_ = new_alarm();
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_window(const OperatorSetup& setup) { return std::make_unique<Window>(setup); }
+
+}  // namespace weir

@@ -1,0 +1,114 @@
+#pragma once
+
+#include "operators/core/entry_queue.hpp"
+#include "operators/over/frames.hpp"
+#include "schema/row_copy.hpp"
+
+namespace weir {
+
+inline std::byte* bytes_of(lower::FrameEntry* entry) { return reinterpret_cast<std::byte*>(entry); }
+inline lower::FrameEntry* entry_at(std::byte* bytes) { return reinterpret_cast<lower::FrameEntry*>(bytes); }
+inline lower::FrameChain& chain_in(std::byte* state) { return *reinterpret_cast<lower::FrameChain*>(state); }
+
+void rebuild_stale_sums(const lower::Aggregation* aggregation, std::byte* state) noexcept;
+
+/// Holds its rows, chained by key, so that each can be taken out again.
+class SlidingFrame : public Frame {
+ public:
+  void save(const StateWriter& state, const std::string& role) const override;
+  void restore(const StateReader& state, const std::string& role) override;
+
+ protected:
+  SlidingFrame(const std::vector<plan::Expr>& keys, const std::vector<plan::Aggregate>& aggregates,
+               KernelContext& context, const KernelCompiler& compile);
+
+  virtual void renew_spare() = 0;
+  virtual void for_each_entry(const std::function<void(lower::FrameEntry*)>& visit) const = 0;
+  KernelContext& context() const { return partitions().context(); }
+
+  /// Makes the spare entry its key's newest.
+  void link(Slot slot, Nanos time) {
+    lower::FrameEntry* entry = entry_at(spare());
+    entry->next = nullptr;
+    entry->time = time;
+    entry->slot = slot;
+    keep_strings(aggregation().arguments(), spare(), context().pool);
+    std::byte* state = keyed().state(slot);
+    lower::FrameChain& chain = chain_in(state);
+    (chain.oldest == nullptr ? chain.oldest : chain.newest->next) = entry;
+    chain.newest = entry;
+    admit_to(state);
+  }
+
+  /// `entry` is the oldest of its key.
+  void take_out(std::byte* state, lower::FrameEntry* entry) {
+    chain_in(state).oldest = entry->next;
+    const std::array<const std::byte*, 2> rows{state, bytes_of(entry)};
+    if (remove_.run(context(), rows.data()) != lower::Status::Done) [[unlikely]]
+      rebuild_stale_sums(&aggregation(), state);
+  }
+
+  void release(lower::FrameEntry* entry) {
+    release_strings(aggregation().arguments(), bytes_of(entry), context().pool);
+  }
+
+  void emit_taking_out(lower::Emitter& code, ir::Address state, ir::Address entry) const;
+
+ private:
+  lower::Kernel remove_;
+};
+
+/// For rows that leave by time. All keys share one queue, as their rows leave in the order in which they
+/// came.
+class QueuedFrame : public SlidingFrame {
+ public:
+  /// Gives whether any rows are left.
+  [[gnu::always_inline]] bool drop_before(Nanos oldest_kept) {
+    for (; !entries_.empty(); entries_.pop()) {
+      lower::FrameEntry* entry = entry_at(entries_.front());
+      if (entry->time >= oldest_kept) return true;
+      if (entry->next == nullptr) {
+        keyed().erase(entry->slot);
+      } else {
+        take_out(keyed().state(entry->slot), entry);
+      }
+      release(entry);
+    }
+    return false;
+  }
+
+ protected:
+  /// Each entry is followed by `extra` bytes, for the derived class.
+  QueuedFrame(const std::vector<plan::Expr>& keys, const std::vector<plan::Aggregate>& aggregates,
+              KernelContext& context, const KernelCompiler& compile, std::size_t extra = 0)
+      : SlidingFrame(keys, aggregates, context, compile),
+        entries_(aggregation().entry_size() + extra, context.pool) {
+    set_spare(entries_.spare());
+  }
+
+  void enqueue() {
+    link(keyed().slot_of_row(), context().now);
+    renew_spare();
+  }
+
+  // The usual cases of `drop_before` and `enqueue`, for entries without strings. They go to `unusual` where a
+  // key or a page ends.
+  void emit_dropping(lower::Emitter& code, ir::Int oldest_kept, ir::Label unusual) const;
+  void emit_check_of_spare(lower::Emitter& code, ir::Label unusual) const;
+  /// The key must have rows already. Gives the entry.
+  ir::Address emit_enqueuing(lower::Emitter& code, ir::Address state) const;
+
+  void renew_spare() override {
+    entries_.push();
+    set_spare(entries_.spare());
+  }
+
+ private:
+  void for_each_entry(const std::function<void(lower::FrameEntry*)>& visit) const override {
+    entries_.for_each([&](std::byte* entry) { visit(entry_at(entry)); });
+  }
+
+  EntryQueue entries_;
+};
+
+}  // namespace weir

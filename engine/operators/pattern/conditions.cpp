@@ -1,0 +1,212 @@
+#include "operators/pattern/conditions.hpp"
+
+#include "plan/pattern/pattern_program.hpp"
+
+namespace weir {
+namespace {
+
+using lower::Status;
+using Of = plan::PatternRead::Of;
+using Verdict = PatternConditions::Verdict;
+
+// A tracker's word for a row. One of zeros is no row.
+struct Mark {
+  std::uint64_t position_after : 54;
+  std::uint64_t variable : 10;
+};
+
+}  // namespace
+
+PatternConditions::PatternConditions(const plan::RowPattern& pattern, const RowLayout& held,
+                                     const lower::KeyLayout& keys, KernelContext& context,
+                                     const KernelCompiler& compile)
+    : pattern_(pattern),
+      scope_(pattern.definitions),
+      pool_(context.pool),
+      reads_(pattern, scope_, held, keys, context, compile),
+      trackers_(scope_.navigations.size()),
+      blank_(reads_.blank_state()),
+      conditions_(pattern.variables.size()) {
+  lay_out_trackers();
+  for (std::size_t variable = 0; variable < conditions_.size(); ++variable)
+    compile_condition(variable, compile);
+  find_needs();
+}
+
+// From the last, it has the latest rows, newest first. From the first, it has a count and the one row.
+void PatternConditions::lay_out_trackers() {
+  for (std::size_t i = 0; i < trackers_.size(); ++i) {
+    const plan::Navigation& navigation = scope_.navigations[i];
+    if (navigation.starts_at_current_row()) continue;
+    trackers_[i] = {blank_.size(),
+                    navigation.is_from_first ? 2 : static_cast<std::size_t>(navigation.logical) + 1,
+                    std::ranges::count(scope_.reads, plan::PatternRead{Of::Classifier, i}) != 0};
+    blank_.resize(blank_.size() + trackers_[i].words * sizeof(Mark));
+  }
+}
+
+void PatternConditions::compile_condition(std::size_t variable, const KernelCompiler& compile) {
+  Condition& condition = conditions_[variable];
+  for (const auto [of, source, index] : pattern_.reads_of_condition(variable)) {
+    if (of == Of::Aggregate) condition.parts |= totals_part(source);
+    if (of != Of::Column && of != Of::Classifier) continue;
+    if (std::ranges::count(condition.navigations, source) == 0) condition.navigations.push_back(source);
+    if (trackers_[source].words != 0) condition.parts |= part(source);
+  }
+  for (std::size_t totals = 0; totals < scope_.totals.size(); ++totals)
+    condition.may_fail |= scope_.totals[totals].variables[variable] && reads_.may_fail_to_add(totals);
+  if (pattern_.conditions[variable]) {
+    lower::Emitter code;
+    lower::Expressions(code, reads_.supplier(code)).filter(pattern_.conditions[variable]);
+    condition.may_fail |= code.can_fail();
+    condition.kernel = compile(code);
+  }
+  may_fail_ |= condition.may_fail;
+}
+
+void PatternConditions::find_needs() {
+  const std::vector<plan::PatternStep>& program = pattern_.program;
+  needs_.resize(program.size());
+  for (bool has_grown = true; std::exchange(has_grown, false);) {
+    for (std::uint32_t step = program.size(); step-- > 0;) {
+      Parts parts =
+          program[step].kind == plan::PatternStep::Kind::Row ? conditions_[program[step].variable].parts : 0;
+      for (const std::uint32_t next : plan::steps_after(program, step)) parts |= needs_[next];
+      has_grown |= std::exchange(needs_[step], parts) != parts;
+    }
+  }
+}
+
+void PatternConditions::new_round() {
+  ++round_;
+  for (Recollection* made : made_) release(made);
+  made_.clear();
+  signatures_.clear();
+  distinct_.clear();
+}
+
+Recollection* PatternConditions::copy_of(Recollection* recollection) {
+  auto* const copy = new (pool_.allocate(sizeof(Recollection) + blank_.size())) Recollection{1};
+  std::copy_n(recollection != nullptr ? bytes_of(recollection) : blank_.data(), blank_.size(),
+              bytes_of(copy));
+  reads_.own(bytes_of(copy));
+  return copy;
+}
+
+void PatternConditions::destroy(Recollection* recollection) {
+  for (std::size_t totals = 0; totals < scope_.totals.size(); ++totals)
+    reads_.clear(totals, bytes_of(recollection));
+  pool_.release(reinterpret_cast<std::byte*>(recollection), sizeof(Recollection) + blank_.size());
+}
+
+void PatternConditions::track(std::uint32_t step, std::byte* bytes, std::int64_t position) const {
+  const std::uint32_t variable = pattern_.program[step].variable;
+  for (std::size_t i = 0; i < trackers_.size(); ++i) {
+    const auto [offset, words, tells_variable] = trackers_[i];
+    const plan::Navigation& navigation = scope_.navigations[i];
+    if (words == 0 || !navigation.variables[variable] || (needs_[step] & part(i)) == 0) continue;
+    Mark* const marks = reinterpret_cast<Mark*>(bytes + offset);
+    const Mark mark{static_cast<std::uint64_t>(position) + 1, tells_variable ? variable : 0};
+    if (!navigation.is_from_first) {
+      std::shift_right(marks, marks + words, 1);
+      marks[0] = mark;
+    } else if (marks[1].position_after == 0 &&
+               marks[0].position_after++ == static_cast<std::uint64_t>(navigation.logical)) {
+      marks[1] = mark;
+    }
+  }
+}
+
+// What nothing will read again must not keep two partial matches apart.
+void PatternConditions::keep_only(Parts parts, std::byte* bytes) const {
+  for (std::size_t i = 0; i < trackers_.size(); ++i) {
+    if ((parts & part(i)) == 0)
+      std::fill_n(bytes + trackers_[i].offset, trackers_[i].words * sizeof(Mark), std::byte{});
+  }
+  for (std::size_t totals = 0; totals < scope_.totals.size(); ++totals) {
+    if ((parts & totals_part(totals)) == 0) reads_.clear(totals, bytes);
+  }
+}
+
+Recollection* PatternConditions::shared(Recollection* made) {
+  const std::size_t offset = signatures_.size();
+  const std::size_t first_tracker = reads_.blank_state().size();
+  signatures_.append(reinterpret_cast<const char*>(bytes_of(made)) + first_tracker,
+                     blank_.size() - first_tracker);
+  reads_.append_signature(signatures_, bytes_of(made));
+  const std::string_view all = signatures_;
+  const std::string_view own = all.substr(offset);
+  const auto [found, is_new] =
+      distinct_.find_or_add(std::hash<std::string_view>()(own), {made, offset, own.size()},
+                            [&](const Signed& other) { return all.substr(other.offset, other.size) == own; });
+  if (is_new) return made_.emplace_back(made);
+  signatures_.resize(offset);
+  release(made);
+  return found.recollection;
+}
+
+Verdict PatternConditions::answer(std::uint32_t step, std::byte* bytes, const RowsInSight& sight,
+                                  std::int64_t position, bool is_alone) {
+  const std::uint32_t variable = pattern_.program[step].variable;
+  const Condition& condition = conditions_[variable];
+  reads_.set_state(bytes);
+  reads_.set_match_number(sight.match_number);
+  reads_.point(0, sight.rows[position]);
+  reads_.classify(0, variable);
+  for (const std::size_t i : condition.navigations) {
+    const auto [offset, words, tells_variable] = trackers_[i];
+    const Mark mark = words == 0 ? Mark{static_cast<std::uint64_t>(position) + 1, variable}
+                                 : reinterpret_cast<const Mark*>(bytes + offset)[words - 1];
+    const bool has_start = mark.position_after != 0;
+    const std::int64_t target =
+        static_cast<std::int64_t>(mark.position_after) - 1 + scope_.navigations[i].physical;
+    if (has_start && !is_alone && sight.awaits(target)) return Verdict::AwaitsRows;
+    reads_.point(
+        i, has_start && (is_alone ? target == position : sight.has(target)) ? sight.rows[target] : nullptr);
+    reads_.classify(i, has_start ? std::optional<std::size_t>(+mark.variable) : std::nullopt);
+  }
+  for (std::size_t totals = 0; totals < scope_.totals.size(); ++totals) {
+    if (!scope_.totals[totals].variables[variable] || (needs_[step] & totals_part(totals)) == 0) continue;
+    failure_ = reads_.add(totals);
+    if (failure_ != nullptr) return Verdict::Failed;
+  }
+  const Status status = condition.kernel ? reads_.run(*condition.kernel) : Status::Done;
+  if (status <= Status::Skipped) return status == Status::Done ? Verdict::Yes : Verdict::No;
+  failure_ = &condition.kernel->message_of(status);
+  return Verdict::Failed;
+}
+
+Verdict PatternConditions::test(std::uint32_t step, Recollection*& recollection, const RowsInSight& sight,
+                                std::int64_t position) {
+  if (needs_[step] == 0) {
+    Condition& condition = conditions_[pattern_.program[step].variable];
+    if (condition.answered_round != round_ || condition.answered_position != position ||
+        condition.answer == Verdict::Failed)
+      condition.answer = answer(step, nullptr, sight, position, false);
+    condition.answered_round = round_;
+    condition.answered_position = position;
+    recollection = nullptr;
+    return condition.answer;
+  }
+  Recollection* const made = copy_of(std::exchange(recollection, nullptr));
+  track(step, bytes_of(made), position);
+  const Verdict verdict = answer(step, bytes_of(made), sight, position, false);
+  if (verdict != Verdict::Yes || needs_[step + 1] == 0) {
+    release(made);
+    return verdict;
+  }
+  keep_only(needs_[step + 1], bytes_of(made));
+  recollection = shared(made);
+  return verdict;
+}
+
+bool PatternConditions::fails_on_row_alone(std::uint32_t step, const RowsInSight& sight,
+                                           std::int64_t position) {
+  if (!conditions_[pattern_.program[step].variable].may_fail) return false;
+  Recollection* const made = copy_of(nullptr);
+  const Verdict verdict = answer(step, bytes_of(made), sight, position, true);
+  release(made);
+  return verdict == Verdict::Failed;
+}
+
+}  // namespace weir

@@ -1,0 +1,213 @@
+#include "operators/pattern/matcher.hpp"
+
+namespace weir {
+
+using Output = ast::Recognition::Output;
+using Skip = ast::Recognition::Skip;
+
+PatternMatcher::PatternMatcher(const plan::Node& node, const RowLayout& held, const lower::KeyLayout& keys,
+                               KernelContext& context, const KernelCompiler& compile,
+                               std::size_t max_partial_matches, PatternMeasures::Receiver receiver)
+    : pattern_(*node.as<plan::RowPattern>()),
+      may_overtake_(pattern_.skip == Skip::ToNextRow && pattern_.output != Output::AllRowsAndUnmatched &&
+                    !is_one_by_one_ && !pattern_.measures.reads_any(plan::PatternRead::Of::MatchNumber) &&
+                    !pattern_.measures.looks_ahead()),
+      fail_(receiver.fail),
+      limit_(node, max_partial_matches),
+      conditions_(pattern_, held, keys, context, compile),
+      stepper_(pattern_, conditions_, limit_,
+               [this](const std::string& message, const std::byte* row) { report(message, row); }),
+      attempts_(conditions_, stepper_, limit_, context.pool),
+      measures_(node, held, keys, context, compile, std::move(receiver)) {
+  if (may_overtake_ || pattern_.output == Output::AllRowsAndUnmatched || pattern_.measures.looks_ahead() ||
+      !PatternAutomaton::can_run(pattern_.program))
+    return;
+  if (std::optional<NearConditions> near = NearConditions::of(pattern_)) {
+    automaton_.emplace(pattern_.program, near->bits, near->conditions.size());
+    verdicts_.emplace(std::move(*near), held, context, compile);
+  }
+}
+
+void PatternMatcher::report(const std::string& message, const std::byte* row) {
+  if (!is_resuming_ && std::exchange(reported_row_, row) != row) fail_(message, row);
+}
+
+RowsInSight PatternMatcher::sight_from(const Partition& partition, std::int64_t start) const {
+  RowsInSight sight = sight_of(partition);
+  sight.is_closed |= start == expiring_;
+  return sight;
+}
+
+// A row that one of the open attempts takes has its use, whatever else fails on it.
+bool PatternMatcher::is_spoilt(const Partition& partition) {
+  using Verdict = PatternConditions::Verdict;
+  const RowsInSight sight = sight_of(partition);
+  const std::int64_t newest = sight.end - 1;
+  const auto has_any = [&](const auto& is_such) {
+    for (const Cohort* cohort = partition.cohorts; cohort != nullptr; cohort = cohort->next) {
+      if (cohort->position == newest && std::ranges::any_of(cohort->partial_matches, is_such)) return true;
+    }
+    return false;
+  };
+  const auto takes_rows = [&](const PartialMatch& partial) {
+    return pattern_.program[partial.step].kind == plan::PatternStep::Kind::Row;
+  };
+  const auto takes_it = [&](PartialMatch partial) {
+    return takes_rows(partial) &&
+           conditions_.test(partial.step, partial.recollection, sight, newest) == Verdict::Yes;
+  };
+  const auto fails = [&](PartialMatch partial) {
+    if (!takes_rows(partial) || !conditions_.fails_on_row_alone(partial.step, sight, newest) ||
+        conditions_.test(partial.step, partial.recollection, sight, newest) != Verdict::Failed)
+      return false;
+    spoiler_ = conditions_.failure();
+    return true;
+  };
+  conditions_.new_round();
+  stepper_.begin(sight, newest);
+  return (has_any(fails) || std::ranges::any_of(stepper_.next(), fails)) && !has_any(takes_it);
+}
+
+const std::string* PatternMatcher::take_newest(Partition& partition, const std::byte* key) {
+  reported_row_ = nullptr;
+  if (partition.is_scanned) {
+    scan_from(partition, key, partition.unstarted);
+    if (partition.unstarted == partition.rows.end()) return nullptr;
+  }
+  if (conditions_.may_fail()) {
+    if (is_spoilt(partition)) return &spoiler_;
+    // A row that a match has taken is not tried as a start, where it could fail for nothing.
+    attempts_.advance(partition.cohorts, sight_of(partition), leader_of(partition));
+    settle(partition, key);
+  }
+  advance(partition);
+  settle(partition, key);
+  if (automaton_ && partition.rows.end() - partition.head <= kFewRows) start_scanning(partition, key);
+  return nullptr;
+}
+
+// If the head ever matches, it skips all the attempts that have started by then. Under WITHIN they may
+// outlive it.
+Cohort* PatternMatcher::leader_of(const Partition& partition) const {
+  const bool leads = pattern_.skip == Skip::PastLastRow && !pattern_.within && !partition.is_settled();
+  return leads ? partition.rows.attempt(partition.head).cohort : nullptr;
+}
+
+void PatternMatcher::time_out(Partition& partition, const std::byte* key, std::int64_t position) {
+  reported_row_ = nullptr;
+  if (partition.is_scanned && partition.rows.end() - position <= kLongestRescan)
+    return time_out_scanned(partition, key);
+  stop_scanning(partition, key);
+  expiring_ = position;
+  attempts_.time_out(sight_from(partition, position), position);
+  settle(partition, key);
+  expiring_.reset();
+}
+
+void PatternMatcher::end(Partition& partition, const std::byte* key) {
+  reported_row_ = nullptr;
+  stop_scanning(partition, key);
+  partition.has_ended = true;
+  advance(partition);
+  settle(partition, key);
+}
+
+void PatternMatcher::restore(Partition& partition, const std::byte* key,
+                             const std::vector<bool>& is_undecided) {
+  const std::vector from_head(is_undecided.begin() + (partition.head - partition.rows.first()),
+                              is_undecided.end());
+  partition.is_scanned &= std::ranges::count(from_head, false) == 0;
+  partition.is_scanned ? scan_from(partition, key, partition.head) : resume(partition, from_head);
+}
+
+// `is_undecided` begins at the head.
+void PatternMatcher::resume(Partition& partition, const std::vector<bool>& is_undecided) {
+  is_resuming_ = true;
+  RowsInSight sight = sight_of(partition);
+  for (std::int64_t position = partition.head; position < partition.head + std::ssize(is_undecided);
+       ++position) {
+    sight.end = position + 1;
+    if (is_undecided[position - partition.head]) attempts_.start(partition.cohorts, sight, position);
+    attempts_.advance(partition.cohorts, sight, leader_of(partition));
+  }
+  attempts_.matched().clear();
+  is_resuming_ = false;
+}
+
+void PatternMatcher::advance(Partition& partition) {
+  const RowsInSight sight = sight_of(partition);
+  const std::int64_t end = is_one_by_one_ ? std::min(partition.head + 1, sight.end) : sight.end;
+  for (; partition.unstarted < end; ++partition.unstarted)
+    attempts_.start(partition.cohorts, sight, partition.unstarted);
+  attempts_.advance(partition.cohorts, sight, leader_of(partition));
+}
+
+void PatternMatcher::settle(Partition& partition, const std::byte* key) {
+  std::vector<std::int64_t>& matched = attempts_.matched();
+  if (!may_overtake_) matched.clear();
+  std::ranges::sort(matched);
+  for (const std::int64_t start : matched) {
+    give(partition, key, start);
+    attempts_.abandon(partition.rows, start);
+  }
+  while (!partition.is_settled()) {
+    if (partition.head == partition.unstarted) advance(partition);
+    const Attempt& attempt = partition.rows.attempt(partition.head);
+    if (attempt.cohort != nullptr) {
+      // Whatever better match it finds will cover these rows too.
+      if (pattern_.skip == Skip::PastLastRow) skip_to(partition, PatternAttempts::best_end(attempt));
+      break;
+    }
+    std::int64_t next = partition.head + 1;
+    if (attempt.end != kNoMatch) {
+      if (!give(partition, key, partition.head)) break;
+      next = std::max(next, next_start(partition));
+    } else if (pattern_.output == Output::AllRowsAndUnmatched && partition.head >= partition.uncovered) {
+      measures_.give_unmatched(partition.rows[partition.head]);
+    }
+    skip_to(partition, next);
+    partition.head = next;
+  }
+  matched.clear();
+  attempts_.sweep(partition.cohorts);
+}
+
+void PatternMatcher::skip_to(Partition& partition, std::int64_t position) {
+  for (std::int64_t at = std::max(partition.head + 1, partition.unskipped); at < position; ++at)
+    attempts_.abandon(partition.rows, at);
+  partition.unskipped = std::max(partition.unskipped, position);
+  partition.unstarted = std::max(partition.unstarted, position);
+}
+
+bool PatternMatcher::give(Partition& partition, const std::byte* key, std::int64_t start) {
+  const std::int64_t end = partition.rows.attempt(start).end;
+  RowsInSight sight = sight_from(partition, start);
+  const bool will_see_more = !std::exchange(sight.is_closed, true);
+  if (!stepper_.trace(sight, start, end, steps_)) {
+    fail_("a function in DEFINE has given two answers for the same arguments", partition.rows[start]);
+    steps_.clear();
+    return true;
+  }
+  sight.is_closed = !will_see_more;
+  if (!measures_.give({key, sight, start, steps_})) return false;
+  ++partition.matches;
+  partition.uncovered = std::max(partition.uncovered, end);
+  return true;
+}
+
+std::int64_t PatternMatcher::next_start(const Partition& partition) {
+  if (pattern_.skip == Skip::ToNextRow || steps_.empty()) return partition.head + 1;
+  if (pattern_.skip == Skip::PastLastRow) return partition.head + std::ssize(steps_);
+  std::optional<std::int64_t> target;
+  for (std::int64_t row = 0; row < std::ssize(steps_) && !(target && pattern_.skip == Skip::ToFirst); ++row) {
+    if (pattern_.skip_target[pattern_.program[steps_[row]].variable]) target = row;
+  }
+  if (target.value_or(0) == 0) {
+    fail_(target ? "AFTER MATCH SKIP leads to the match's own first row"
+                 : "AFTER MATCH SKIP names a variable that this match has no row of",
+          partition.rows[partition.head]);
+  }
+  return partition.head + target.value_or(0);
+}
+
+}  // namespace weir

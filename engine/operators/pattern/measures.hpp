@@ -1,0 +1,62 @@
+#pragma once
+
+#include <span>
+
+#include "operators/pattern/reads.hpp"
+
+namespace weir {
+
+/// Turns a match into its rows.
+class PatternMeasures {
+ public:
+  struct Receiver {
+    /// The columns of the statement's result.
+    const RowLayout& layout;
+    std::function<void(const std::byte* row)> give;
+    /// With a row that the pattern holds.
+    std::function<void(const std::string& message, const std::byte* row)> fail;
+  };
+
+  struct Match {
+    /// The record of its key.
+    const std::byte* key;
+    const RowsInSight& sight;
+    std::int64_t start;
+    /// The step that took each of its rows.
+    std::span<const std::uint32_t> steps;
+  };
+
+  PatternMeasures(const plan::Node& node, const RowLayout& held, const lower::KeyLayout& keys,
+                  KernelContext& context, const KernelCompiler& compile, Receiver receiver);
+
+  /// Gives nothing, and false, while NEXT waits for a row.
+  bool give(const Match& match);
+  void give_unmatched(const std::byte* row);
+
+ private:
+  std::uint32_t variable_at(const Match& match, std::size_t row) const {
+    return pattern_.program[match.steps[row]].variable;
+  }
+  /// Where a navigation leads, once it has seen that many rows of its variables.
+  std::optional<std::int64_t> target_of(std::size_t navigation, std::size_t seen) const;
+  void find_rows(const Match& match);
+  bool add(const Match& match, std::size_t row, bool to_final_totals);
+  void give_rows(const Match& match);
+  void give_row(const Match& match, std::size_t row);
+  void run(const lower::Kernel& kernel, const std::byte* row);
+
+  const plan::RowPattern& pattern_;
+  const plan::PatternScope& scope_;
+  Receiver receiver_;
+  PatternReads reads_;
+  std::vector<std::byte> state_;
+  std::vector<std::byte> output_;
+  /// For each navigation, the positions of its variables' rows, and how many of them are not after the
+  /// current row.
+  std::vector<std::vector<std::int64_t>> positions_;
+  std::vector<std::size_t> seen_;
+  lower::Kernel matched_;
+  lower::Kernel unmatched_;
+};
+
+}  // namespace weir

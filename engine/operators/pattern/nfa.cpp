@@ -1,0 +1,126 @@
+#include "operators/pattern/nfa.hpp"
+
+#include <fmt/core.h>
+
+#include "base/memory/budget.hpp"
+#include "base/text.hpp"
+#include "weir/error.hpp"
+
+namespace weir {
+
+using Step = plan::PatternStep::Kind;
+using Outcome = PatternStepper::Outcome;
+using Verdict = PatternConditions::Verdict;
+
+void PartialMatchLimit::fail() const {
+  throw Error(
+      fmt::format("the project has stopped, as the pattern of {} ({}) has passed max_partial_matches, which "
+                  "is {}; WITHIN or "
+                  "EXPIRE AFTER ends old partial matches",
+                  node_.target, node_.statement.file_and_line(), with_thousands(most_)));
+}
+
+PatternStepper::PatternStepper(const plan::RowPattern& pattern, PatternConditions& conditions,
+                               const PartialMatchLimit& limit, Failures failures)
+    : program_(pattern.program),
+      conditions_(conditions),
+      limit_(limit),
+      failures_(std::move(failures)),
+      reached_for_(program_.size()) {}
+
+void PatternStepper::start_list() {
+  Budget::check();
+  next_.clear();
+  reached_.clear();
+  ++list_;
+}
+
+// Of two that stand at one step and recollect the same, only the preferred one can matter.
+bool PatternStepper::is_new(const PartialMatch& partial) {
+  if (partial.recollection == nullptr) return std::exchange(reached_for_[partial.step], list_) != list_;
+  const auto is_same = [&](const PartialMatch& other) {
+    return other.step == partial.step && other.recollection == partial.recollection;
+  };
+  return reached_.find_or_add(partial.hash(), partial, is_same).second;
+}
+
+bool PatternStepper::follow(PartialMatch from, const RowsInSight& sight, std::int64_t position) {
+  for (unfollowed_.assign(1, from.step); !unfollowed_.empty();) {
+    from.step = unfollowed_.back();
+    unfollowed_.pop_back();
+    if (!is_new(from)) continue;
+    const plan::PatternStep& step = program_[from.step];
+    switch (step.kind) {
+      case Step::Accept: matched_trail_ = from.trail; return true;
+      case Step::Row: next_.push_back(from); break;
+      case Step::Jump: unfollowed_.push_back(step.target); break;
+      case Step::PreferNext: unfollowed_.insert(unfollowed_.end(), {step.target, from.step + 1}); break;
+      case Step::PreferTarget: unfollowed_.insert(unfollowed_.end(), {from.step + 1, step.target}); break;
+      case Step::AtStart:
+        if (position == 0) unfollowed_.push_back(from.step + 1);
+        break;
+      case Step::AtEnd:
+        sight.is_partition_end&& position == sight.end ? unfollowed_.push_back(from.step + 1)
+                                                       : next_.push_back(from);
+    }
+  }
+  limit_.check(next_.size());
+  return false;
+}
+
+Outcome PatternStepper::begin(const RowsInSight& sight, std::int64_t position) {
+  start_list();
+  return follow({}, sight, position) ? Outcome::Match : Outcome::NoMatch;
+}
+
+Outcome PatternStepper::take_row(std::span<const PartialMatch> partial_matches, const RowsInSight& sight,
+                                 std::int64_t position) {
+  start_list();
+  for (auto [step, trail, recollection] : partial_matches) {
+    if (program_[step].kind != Step::Row) continue;
+    const Verdict verdict = conditions_.test(step, recollection, sight, position);
+    if (verdict == Verdict::AwaitsRows) return Outcome::AwaitsRows;
+    if (verdict == Verdict::Failed && !is_tracing_) failures_(conditions_.failure(), sight.rows[position]);
+    if (verdict != Verdict::Yes) continue;
+    if (is_tracing_ && (trail == 0 || trails_[trail].step != step)) {
+      trails_.push_back({trail, step, position});
+      trail = trails_.size() - 1;
+    }
+    if (follow({step + 1, trail, recollection}, sight, position + 1)) return Outcome::Match;
+  }
+  return Outcome::NoMatch;
+}
+
+Outcome PatternStepper::take_end(std::span<const PartialMatch> partial_matches, const RowsInSight& sight) {
+  start_list();
+  const auto matches = [&](const PartialMatch& partial) { return follow(partial, sight, sight.end); };
+  return std::ranges::any_of(partial_matches, matches) ? Outcome::Match : Outcome::NoMatch;
+}
+
+bool PatternStepper::trace(const RowsInSight& sight, std::int64_t start, std::int64_t end,
+                           std::vector<std::uint32_t>& steps) {
+  const auto keep_next = [&] {
+    for (const PartialMatch& partial : next_) PatternConditions::hold(partial.recollection);
+    for (const PartialMatch& partial : traced_) conditions_.release(partial.recollection);
+    traced_ = next_;
+    conditions_.new_round();
+  };
+  is_tracing_ = true;
+  trails_.resize(1);
+  Outcome outcome = begin(sight, start);
+  for (std::int64_t position = start; position < end; ++position) {
+    keep_next();
+    outcome = take_row(traced_, sight, position);
+  }
+  next_.clear();
+  keep_next();
+  is_tracing_ = false;
+
+  steps.resize(end - start);
+  for (std::uint32_t at = outcome == Outcome::Match ? matched_trail_ : 0; at != 0; at = trails_[at].before) {
+    for (; end > trails_[at].start; --end) steps[end - 1 - start] = trails_[at].step;
+  }
+  return outcome == Outcome::Match;
+}
+
+}  // namespace weir

@@ -1,0 +1,114 @@
+#include "operators/pattern/predicate_mask.hpp"
+
+#include "plan/pattern/pattern_program.hpp"
+
+namespace weir {
+namespace {
+
+using plan::Expr;
+using Kind = plan::Expression::Kind;
+
+/// An automaton has an entry for each combination, in each state.
+constexpr std::size_t kMostConditions = 10;
+
+// In place of a distance.
+constexpr std::int64_t kUnreached = -1;
+constexpr std::int64_t kNoRow = -2;
+constexpr std::int64_t kVaries = -3;
+
+/// For each step, how far the last row of those variables is from one that the step takes.
+std::vector<std::int64_t> distances_to_last(const plan::Variables& variables,
+                                            const std::vector<plan::PatternStep>& program) {
+  std::vector<std::int64_t> distances(program.size(), kUnreached);
+  const auto takes_row = [&](std::uint32_t step) {
+    return program[step].kind == plan::PatternStep::Kind::Row;
+  };
+  std::vector<std::pair<std::uint32_t, std::int64_t>> arrivals{{0, kNoRow}};
+  while (!arrivals.empty()) {
+    auto [step, distance] = arrivals.back();
+    arrivals.pop_back();
+    if (takes_row(step) && variables[program[step].variable]) distance = 0;
+    if (distances[step] == distance || distances[step] == kVaries) continue;
+    distance = distances[step] = distances[step] == kUnreached ? distance : kVaries;
+    for (const std::uint32_t next : plan::steps_after(program, step))
+      arrivals.emplace_back(next, takes_row(step) && distance >= 0 ? distance + 1 : distance);
+  }
+  return distances;
+}
+
+template <class Item, class Same = std::equal_to<>>
+std::size_t place_among(std::vector<Item>& items, const Item& item, Same is_same = {}) {
+  const std::size_t place = std::ranges::find_if(items, std::bind_front(is_same, item)) - items.begin();
+  if (place == items.size()) items.push_back(item);
+  return place;
+}
+
+}  // namespace
+
+ir::Int emit_verdicts(lower::Expressions& values, const std::vector<Expr>& conditions) {
+  lower::Emitter& code = values.code();
+  ir::Int met = code.constant(0);
+  for (std::int64_t bit = 0; bit < std::ssize(conditions); ++bit) {
+    ir::Int is_true = code.constant(1);
+    if (conditions[bit]) {
+      const lower::Scalar value = values.value_of(conditions[bit]);
+      is_true = code.select(code.is_null(value.null), ir::Condition::Equal, code.constant(0), value.word,
+                            code.constant(0));
+    }
+    met = code.binary(ir::Op::Or, met, code.binary(ir::Op::ShiftLeft, is_true, bit));
+  }
+  return met;
+}
+
+std::optional<NearConditions> NearConditions::of(const plan::RowPattern& pattern) {
+  const plan::PatternScope& scope = pattern.definitions;
+  const auto is_near = [](const plan::Navigation& way) {
+    return !way.is_from_first && way.logical == 0 && way.physical <= 0;
+  };
+  const auto calls_host = [](const Expr& value) { return value && plan::calls(value, Function::Native); };
+  if (std::ranges::count(scope.reads, plan::PatternRead::Of::Column, &plan::PatternRead::of) !=
+          std::ssize(scope.reads) ||
+      !std::ranges::all_of(scope.navigations, is_near) || std::ranges::any_of(pattern.conditions, calls_host))
+    return std::nullopt;
+
+  std::vector<std::vector<std::int64_t>> to_last;
+  for (const plan::Navigation& way : scope.navigations)
+    to_last.push_back(distances_to_last(way.variables, pattern.program));
+  NearConditions near{
+      .conditions = {}, .distances = {}, .bits = std::vector<std::uint32_t>(pattern.program.size())};
+  for (std::size_t at = 0; at < pattern.program.size(); ++at) {
+    const plan::PatternStep& step = pattern.program[at];
+    if (step.kind != plan::PatternStep::Kind::Row || !pattern.conditions[step.variable]) continue;
+    bool varies = false;
+    const Expr condition = plan::rewritten(pattern.conditions[step.variable], [&](const Expr& part) -> Expr {
+      if (part->kind != Kind::Result) return nullptr;
+      const plan::PatternRead& read = scope.reads[part->index];
+      const std::int64_t distance = to_last[read.source][at];
+      varies |= distance == kVaries;
+      if (distance < 0) return plan::literal(part->where, part->type, {});
+      const std::size_t row = place_among(near.distances, distance - scope.navigations[read.source].physical);
+      return plan::supplied(part->where, Kind::RightInput, row * pattern.held.size() + read.index,
+                            {"", part->type});
+    });
+    const std::size_t bit = place_among(near.conditions, condition,
+                                        [](const Expr& a, const Expr& b) { return plan::same(a, b); });
+    if (varies || bit == kMostConditions) return std::nullopt;
+    near.bits[at] = 1U << bit;
+  }
+  return near;
+}
+
+PatternVerdicts::PatternVerdicts(NearConditions near, const RowLayout& held, KernelContext& context,
+                                 const KernelCompiler& compile)
+    : near_(std::move(near)), context_(context), absent_(held.size()), pointers_(near_.distances.size()) {
+  held.write_defaults(absent_.data());
+  lower::Emitter code;
+  lower::Expressions values(code, [&](const plan::Expression& part) {
+    const std::size_t count = held.columns().size();
+    return code.load_column({code.row(part.index / count)}, held[part.index % count], true);
+  });
+  code.store(code.fixed(&met_), emit_verdicts(values, near_.conditions));
+  kernel_ = compile(code);
+}
+
+}  // namespace weir

@@ -1,0 +1,118 @@
+// The rows that a pattern keeps of one key. A position counts that key's rows from 0.
+#pragma once
+
+#include <algorithm>
+
+#include "base/time/nanos.hpp"
+#include "plan/row_pattern.hpp"
+#include "schema/row_copy.hpp"
+
+namespace weir {
+
+/// Where a match's end would stand.
+constexpr std::int64_t kNoMatch = -1;
+
+struct Cohort;
+
+/// The start of each row: the attempt at a match that begins with it.
+struct Attempt {
+  static constexpr std::int64_t kNone = -1;
+
+  Nanos time;
+  /// Counts the rows of all keys.
+  std::int64_t number;
+  /// The position after its best match. While it has a cohort, that may know a better one.
+  std::int64_t end = kNoMatch;
+  /// Null unless a later row could still change its outcome.
+  Cohort* cohort = nullptr;
+  std::int64_t previous_member = kNone;
+  std::int64_t next_member = kNone;
+  /// How many matches the cohort had found before this joined it.
+  std::int64_t matches_before = 0;
+  /// While an automaton runs the key, in place of all those: the one that this row made.
+  std::uint32_t move = 0;
+};
+
+/// A ring in a pool.
+class PatternRows {
+ public:
+  PatternRows(std::size_t row_size, std::int64_t first) : row_size_(row_size), first_(first), end_(first) {}
+
+  std::int64_t first() const { return first_; }
+  std::int64_t end() const { return end_; }
+  std::byte* operator[](std::int64_t position) const {
+    return block_ + (position & (capacity_ - 1)) * row_size_;
+  }
+  Attempt& attempt(std::int64_t position) const { return *reinterpret_cast<Attempt*>((*this)[position]); }
+
+  /// All rows may move.
+  void push(const RowLayout& layout, const std::byte* row, const Attempt& attempt, Pool& pool) {
+    if (end_ - first_ == capacity_) move_to(std::max(kLeastCapacity, 2 * capacity_), pool);
+    std::byte* const place = (*this)[end_++];
+    copy_words(place, row, row_size_);
+    keep_strings(layout, place, pool);
+    new (place) Attempt(attempt);
+  }
+
+  void pop_newest(const RowLayout& layout, Pool& pool) { release_strings(layout, (*this)[--end_], pool); }
+
+  void drop_before(std::int64_t position, const RowLayout& layout, Pool& pool) {
+    for (; first_ < position; ++first_) release_strings(layout, (*this)[first_], pool);
+    if (capacity_ > kLeastCapacity && 8 * (end_ - first_) <= capacity_)
+      move_to(std::max(kLeastCapacity,
+                       static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(2 * (end_ - first_)))),
+              pool);
+  }
+
+  void release(const RowLayout& layout, Pool& pool) {
+    drop_before(end_, layout, pool);
+    if (capacity_ != 0) pool.release(block_, capacity_ * row_size_);
+  }
+
+ private:
+  static constexpr std::int64_t kLeastCapacity = 4;
+
+  void move_to(std::int64_t capacity, Pool& pool) {
+    const PatternRows old = *this;
+    capacity_ = capacity;
+    block_ = pool.allocate(capacity * row_size_);
+    for (std::int64_t position = first_; position < end_; ++position)
+      std::memcpy((*this)[position], old[position], row_size_);
+    if (old.capacity_ != 0) pool.release(old.block_, old.capacity_ * row_size_);
+  }
+
+  std::byte* block_ = nullptr;
+  std::size_t row_size_;
+  std::int64_t capacity_ = 0;
+  std::int64_t first_;
+  std::int64_t end_;
+};
+
+/// What an attempt can see of its key's rows.
+struct RowsInSight {
+  const PatternRows& rows;
+  std::int64_t end;
+  /// Whether it will see no more, and whether that is because the key has no more.
+  bool is_closed = false;
+  bool is_partition_end = false;
+  std::int64_t match_number = 0;
+
+  bool has(std::int64_t position) const { return position >= rows.first() && position < end; }
+  bool awaits(std::int64_t position) const { return position >= end && !is_closed; }
+};
+
+/// The values that the pattern holds of a row, after a header of that size. All may be NULL.
+inline RowLayout held_layout(const plan::RowPattern& pattern, const RowLayout& input,
+                             std::size_t header_size) {
+  Schema schema;
+  for (const plan::Expr& value : pattern.held) {
+    const bool is_column = value->kind == plan::Expression::Kind::Input;
+    schema.push_back({is_column                   ? input[value->index].name
+                      : value->type == Type::Bool ? "is_row"
+                                                  : "now()",
+                      value->type});
+  }
+  return RowLayout(schema, header_size);
+}
+
+}  // namespace weir

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "functions/aggregate/binned_sum.hpp"
+#include "lower/aggregate/aggregation.hpp"
+
+namespace weir {
+
+/// Refreshes the stale sums of groups whose rows leave in any order. One row that comes and goes can make a
+/// sum stale every time, so a large group is read only once, and then keeps exact sums beside its own.
+class ChangingSums {
+ public:
+  explicit ChangingSums(const lower::Aggregation& aggregation) : sums_(aggregation.sums_to_rebuild()) {}
+
+  /// `step` is 1 as the entry joins its group and -1 as it leaves.
+  void change(const lower::GroupEntry& entry, std::int32_t step) {
+    if (exact_.empty()) return;
+    if (const auto found = exact_.find(entry.group); found != exact_.end())
+      change(found->second, entry, step);
+  }
+
+  void refresh(std::size_t group, std::byte* state, const lower::GroupEntry* first);
+  void forget(std::size_t group) { exact_.erase(group); }
+
+ private:
+  void change(std::vector<BinnedSum>& exact, const lower::GroupEntry& entry, std::int32_t step) const;
+
+  const std::vector<lower::SumToRebuild>& sums_;
+  std::unordered_map<std::size_t, std::vector<BinnedSum>> exact_;
+};
+
+}  // namespace weir

@@ -1,0 +1,89 @@
+#include "operators/table/table_lookup.hpp"
+
+namespace weir {
+namespace {
+
+using lower::Status;
+
+class TableJoin final : public TableFinder {
+ public:
+  explicit TableJoin(const OperatorSetup& setup)
+      : TableFinder(setup, setup.node.as<plan::TableJoin>()->lookup),
+        join_(*node().as<plan::TableJoin>()),
+        agenda_(setup.surroundings.agenda),
+        all_null_(table().layout().size()) {
+    for (const Column& column : table().layout().columns()) column.write(all_null_.data(), {});
+    matched_ = compile_output(join_.lookup.rest);
+    if (join_.keeps_unmatched) unmatched_ = compile_output(nullptr);
+  }
+
+  void receive(const std::byte* row) override {
+    if (join_.way_to_writes.empty()) [[likely]]
+      return join(row);
+    // Holding the agenda also keeps a write from being called while the matches are being read.
+    agenda_.hold();
+    join(row);
+    agenda_.run_early(join_.way_to_writes);
+    agenda_.release();
+  }
+
+  // Joins of one stream have the same newest rows waiting, so they keep in step by counting from the end.
+  void take_waiting_rows() override {
+    std::vector<const std::byte*>& waiting = inlet(0).waiting;
+    while (taken_ + held_back_ < waiting.size()) {
+      const std::byte* row = waiting[taken_++];
+      for (const Rank other : join_.joins_in_step) agenda_.hold_back(other, waiting.size() - taken_);
+      const Arena::Scope scratch = scratch_of_row();
+      receive(row);
+    }
+    if (taken_ < waiting.size()) return;
+    waiting.clear();
+    taken_ = 0;
+  }
+
+  void hold_back(std::size_t rows) override { held_back_ = rows; }
+
+ private:
+  static constexpr Status kNoMatch{-1};
+
+  lower::Kernel compile_output(const plan::Expr& match) {
+    lower::Emitter code;
+    lower::Expressions values(code, both_rows(code));
+    values.filter(match, kNoMatch);
+    emit_output(values);
+    return compile(code);
+  }
+
+  [[gnu::always_inline]] void join(const std::byte* row) {
+    const auto slots = find(row);
+    if (!slots) return;
+    bool needs_row_of_nulls = join_.keeps_unmatched;
+    for (const Slot slot : *slots) {
+      const Arena::Scope scratch = scratch_of_row();
+      const std::array rows{row, table().row(slot)};
+      const Status status = matched_.run(context(), rows.data());
+      if (status == kNoMatch) continue;
+      needs_row_of_nulls = false;
+      conclude(status, matched_, row);
+    }
+    if (!needs_row_of_nulls) return;
+    const std::array<const std::byte*, 2> rows{row, all_null_.data()};
+    conclude(unmatched_.run(context(), rows.data()), unmatched_, row);
+  }
+
+  const plan::TableJoin& join_;
+  Agenda& agenda_;
+  std::vector<std::byte> all_null_;
+  std::size_t taken_ = 0;
+  std::size_t held_back_ = 0;
+  lower::Kernel matched_;
+  lower::Kernel unmatched_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_table_join(const OperatorSetup& setup) {
+  return std::make_unique<TableJoin>(setup);
+}
+
+}  // namespace weir

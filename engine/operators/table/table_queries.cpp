@@ -1,0 +1,253 @@
+// Queries over a table. They only note which rows change, and look at those when their turn comes, after all
+// the table's writers. So they never see half an update.
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "operators/table/changing_sums.hpp"
+#include "operators/core/keyed_aggregates.hpp"
+#include "operators/core/operator.hpp"
+
+namespace weir {
+namespace {
+
+using lower::GroupEntry;
+using lower::GroupHead;
+using lower::Status;
+
+class TableFollower : public Operator, TableWatcher {
+ public:
+  void on_change(Slot slot, const std::byte* /*old_row*/, const std::byte* /*new_row*/) override {
+    if (slot >= is_changed_.size()) is_changed_.resize(std::size_t{slot} + 1);
+    if (is_changed_[slot]) return;
+    is_changed_[slot] = true;
+    changed_.push_back(slot);
+    wake();
+  }
+
+  void take_waiting_rows() override {
+    for (const Slot slot : changed_) {
+      const Arena::Scope scratch = scratch_of_row();
+      is_changed_[slot] = false;
+      follow(slot);
+    }
+    changed_.clear();
+  }
+
+ protected:
+  TableFollower(const OperatorSetup& setup, plan::TableId table)
+      : Operator(setup), table_(setup.surroundings.tables[table]) {
+    table_.watch(*this);
+  }
+
+  const StoredTable& table() const { return table_; }
+  /// `receive` is then given the row that the slot has now, if any.
+  virtual void follow(Slot slot) {
+    if (table_.has(slot)) receive(table_.row(slot));
+  }
+
+ private:
+  StoredTable& table_;
+  std::vector<Slot> changed_;
+  std::vector<bool> is_changed_;
+};
+
+class TableRows final : public TableFollower {
+ public:
+  explicit TableRows(const OperatorSetup& setup)
+      : TableFollower(setup, setup.node.as<plan::TableRows>()->table) {
+    lower::Emitter code;
+    lower::Expressions values(code, lower::input_columns(code, input()));
+    emit_output(values);
+    kernel_ = compile(code);
+  }
+
+  void receive(const std::byte* row) override { conclude(kernel_.run(context(), &row), kernel_, row); }
+
+ private:
+  lower::Kernel kernel_;
+};
+
+std::byte* bytes_of(GroupEntry* entry) { return reinterpret_cast<std::byte*>(entry); }
+
+// Each row that counts has an entry with its aggregates' arguments, so taking it out computes nothing, and
+// cannot fail.
+class TableGroups final : public TableFollower {
+ public:
+  explicit TableGroups(const OperatorSetup& setup)
+      : TableFollower(setup, setup.node.as<plan::TableGroups>()->table),
+        group_(node().as<plan::TableGroups>()->group),
+        groups_(group_.keys, group_.aggregates, lower::Lifetime::Changing, context()),
+        sums_(aggregation()),
+        spare_(context().pool.allocate(aggregation().entry_size())) {
+    lower::Emitter preparing;
+    lower::Expressions arguments(preparing, lower::input_columns(preparing, input()));
+    arguments.filter(group_.filter);
+    groups_.emit_preparation(arguments, preparing.through(spare_));
+    prepare_ = compile(preparing);
+
+    lower::Emitter adding;
+    aggregation().emit_add(site_in(adding));
+    add_ = compile(adding);
+    lower::Emitter removing;
+    aggregation().emit_remove(site_in(removing));
+    remove_ = compile(removing);
+
+    lower::Emitter code;
+    lower::Expressions values(
+        code, [&](const plan::Expression& part) { return groups_.emit_part(site_in(code), part); });
+    emit_output(values);
+    output_ = compile(code);
+  }
+
+  void receive(const std::byte* row) override {
+    const Status status = prepare_.run(context(), &row);
+    if (status != Status::Done) return drop(status, prepare_, input(), row);
+    add_spare(followed_, touched(groups_.slot_of_row()));
+  }
+
+  void take_waiting_rows() override {
+    TableFollower::take_waiting_rows();
+    for (const Slot group : touched_) emit(group);
+    touched_.clear();
+  }
+
+  void on_tables_loaded() override {
+    if (!group_.keys.empty()) return;
+    lower::KeyCodec keys(groups_.key_layout(), context());
+    touched(groups_.slot_of(keys.encode({})));
+    wake();
+  }
+
+  void save(const StateWriter& state) const override {
+    groups_.save(state, "groups");
+    lower::KeyCodec keys(groups_.key_layout(), context());
+    const RowLayout& arguments = aggregation().arguments();
+    StateRows rows =
+        state.add("rows", concatenated(concatenated(keys.row_layout().schema(), arguments.schema()),
+                                       table().key_layout().schema()));
+    // Restoring puts each entry at the head of its list, so they are saved from the last to the first.
+    std::vector<std::pair<Slot, GroupEntry*>> entries;
+    groups_.table().for_each([&](Slot group) {
+      for (GroupEntry* entry = reinterpret_cast<const GroupHead*>(groups_.table().payload(group))->first;
+           entry != nullptr; entry = entry->next)
+        entries.emplace_back(group, entry);
+    });
+    std::vector<Column> table_key;
+    for (const std::size_t column : table().declaration().key) table_key.push_back(table().layout()[column]);
+    for (const auto& [group, entry] : std::views::reverse(entries))
+      rows.add(RowPart(keys, groups_.table().key(group)), RowPart(arguments, bytes_of(entry)),
+               RowPart(table_key, table().row(entry->row)));
+  }
+
+  // As in a sliding frame, adding the rows again rebuilds the heaps, and sums then get their saved totals.
+  void restore(const StateReader& state) override {
+    lower::KeyCodec keys(groups_.key_layout(), context());
+    lower::KeyCodec table_keys(table().key_layout(), context());
+    for (const StateRow& row : state.rows("rows")) {
+      aggregation().arguments().write(spare_, std::span(row).subspan(group_.keys.size()));
+      const StateRow table_key(row.end() - std::ssize(table().declaration().key), row.end());
+      add_spare(table().find(table_keys.encode(table_key)), groups_.slot_of(keys.encode(row)));
+    }
+    if (state.rows("rows").empty()) count_rows_quietly();
+    groups_.restore(state, "groups");
+  }
+
+ private:
+  // A query that is new meets a table that is not.
+  void count_rows_quietly() {
+    std::vector<Slot> slots;
+    table().find_all(slots);
+    for (const Slot slot : slots) {
+      const std::byte* row = table().row(slot);
+      if (prepare_.run(context(), &row) == Status::Done) add_spare(slot, groups_.slot_of_row());
+    }
+  }
+
+  const lower::Aggregation& aggregation() const { return groups_.aggregation(); }
+  GroupHead& head_of(Slot group) { return *reinterpret_cast<GroupHead*>(groups_.state(group)); }
+
+  // A kernel on a group takes its record, and an entry.
+  lower::AccumulatorSite site_in(lower::Emitter& code) const {
+    return {code, ir::Address{code.row(0)} + groups_.table().payload_offset(), {code.row(1)}};
+  }
+  Status run_on(const lower::Kernel& kernel, Slot group, GroupEntry* entry = nullptr) {
+    const std::array<const std::byte*, 2> rows{groups_.table().record(group), bytes_of(entry)};
+    return kernel.run(context(), rows.data());
+  }
+
+  Slot touched(Slot group) {
+    if (!std::exchange(head_of(group).is_touched, true)) touched_.push_back(group);
+    return group;
+  }
+
+  void follow(Slot slot) override {
+    if (slot < entries_.size() && entries_[slot] != nullptr) take_out(std::exchange(entries_[slot], nullptr));
+    followed_ = slot;
+    TableFollower::follow(slot);
+  }
+
+  void add_spare(Slot row, Slot group) {
+    keep_strings(aggregation().arguments(), spare_, context().pool);
+    auto* entry = reinterpret_cast<GroupEntry*>(
+        std::exchange(spare_, context().pool.allocate(aggregation().entry_size())));
+    *entry = {std::exchange(head_of(group).first, entry), nullptr, group, row};
+    if (entry->next != nullptr) entry->next->previous = entry;
+    if (row >= entries_.size()) entries_.resize(std::size_t{row} + 1);
+    entries_[row] = entry;
+    run_on(add_, group, entry);
+    sums_.change(*entry, 1);
+  }
+
+  void take_out(GroupEntry* entry) {
+    const Slot group = touched(entry->group);
+    (entry->previous != nullptr ? entry->previous->next : head_of(group).first) = entry->next;
+    if (entry->next != nullptr) entry->next->previous = entry->previous;
+    sums_.change(*entry, -1);
+    if (run_on(remove_, group, entry) != Status::Done)
+      sums_.refresh(group, groups_.state(group), head_of(group).first);
+    release_strings(aggregation().arguments(), bytes_of(entry), context().pool);
+    context().pool.release(bytes_of(entry), aggregation().entry_size());
+  }
+
+  void emit(Slot group) {
+    const Arena::Scope scratch = scratch_of_row();
+    GroupHead& head = head_of(group);
+    head.is_touched = false;
+    const Status status = run_on(output_, group);
+    if (status == Status::Done) {
+      publish_output();
+    } else if (status != Status::Skipped) {
+      if (!codec_) codec_.emplace(groups_.key_layout(), context());
+      fail(output_.message_of(status), codec_->row_layout(), codec_->decode(groups_.table().key(group)));
+    }
+    if (head.first != nullptr) return;
+    sums_.forget(group);
+    groups_.erase(group);
+  }
+
+  const plan::Group& group_;
+  KeyedAggregates groups_;
+  ChangingSums sums_;
+  std::byte* spare_;
+  /// By the table's slots.
+  std::vector<GroupEntry*> entries_;
+  Slot followed_ = 0;
+  std::vector<Slot> touched_;
+  lower::Kernel prepare_;
+  lower::Kernel add_;
+  lower::Kernel remove_;
+  lower::Kernel output_;
+  std::optional<lower::KeyCodec> codec_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> make_table_rows(const OperatorSetup& setup) {
+  return std::make_unique<TableRows>(setup);
+}
+std::unique_ptr<Operator> make_table_groups(const OperatorSetup& setup) {
+  return std::make_unique<TableGroups>(setup);
+}
+
+}  // namespace weir

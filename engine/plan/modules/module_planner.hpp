@@ -1,0 +1,28 @@
+#pragma once
+
+#include "plan/modules/declarations.hpp"
+#include "plan/planner.hpp"
+#include "plan/modules/stream_bindings.hpp"
+
+namespace weir::plan {
+
+/// What all the module instances of a project share while they are planned.
+struct ProjectParts {
+  const PlanRequest& request;
+  GraphBuilder& graph;
+  Wiring& wiring;
+  ModuleFiles& modules;
+  Declarations& declarations;
+  const ConstantEvaluator& evaluator;
+  Diagnostics& diagnostics;
+
+  /// From the top module to the one being planned.
+  std::vector<const ModuleFile*> loading = {};
+  std::size_t instances = 0;
+  bool is_past_a_limit = false;
+};
+
+/// Adds the statements of the top module, and of all that it loads, to the graph.
+void plan_top_module(ProjectParts& parts, const ModuleFile& module);
+
+}  // namespace weir::plan

@@ -1,0 +1,131 @@
+#include "plan/modules/stream_bindings.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "plan/captures.hpp"
+#include "schema/binding_rules.hpp"
+#include "schema/widening.hpp"
+
+namespace weir::plan {
+namespace {
+
+Edge narrowed(const Edge& all, const Schema& to) {
+  Edge edge{all.from, {}, {}};
+  const std::vector<std::size_t> firsts = first_parts(all.schema);
+  for (const auto& index : columns_by_name(all.schema, to)) {
+    edge.schema.push_back(all.schema[*index]);
+    for (std::size_t i = 0; i < all.schema[*index].type.parts(); ++i)
+      edge.picks.push_back(firsts[*index] + i);
+  }
+  return edge;
+}
+
+}  // namespace
+
+void check_is_stream(const Stream& stream, const Location& where) {
+  if (stream.role != Stream::Role::Table) return;
+  fail_at(where, fmt::format("{} is a table, and cannot be bound to a stream", stream.path),
+          fmt::format("its changes are the stream {}.CHANGES", stream.path));
+}
+
+void check_writable(const Stream& stream, const Location& where) {
+  if (stream.role == Stream::Role::Faults || stream.role == Stream::Role::Changes)
+    fail_at(where, fmt::format("only Weir writes to {}", stream.path));
+}
+
+void Wiring::open_input(const Formal& input, const Location& where) {
+  const NodeId rows = graph_.add_entrance(input.stream.id, Entrance::Of::Rows, where);
+  const NodeId rejects = graph_.add_entrance(input.rejects->id, Entrance::Of::Rejects, where);
+  graph_.plan().inputs.push_back({input.stream.id, rows, rejects, input.time_column});
+}
+
+void Wiring::bind(const Formal& formal, StreamView connected, const Location& where) {
+  bind(formal, connected, graph_.new_step("", where));
+}
+
+void Wiring::bind(const Formal& formal, const ast::Uri& uri) {
+  StreamUri other = StreamUri::parse(uri.text, uri.where);
+  Plan& plan = graph_.plan();
+  if (other.is_in(plan.project)) {
+    // A URI leads to a flat stream.
+    Formal flat = formal;
+    flat.stream = graph_.view_of(formal.stream.id);
+    waiting_.push_back({flat, other.path, graph_.new_step("", uri.where)});
+    return;
+  }
+  if (formal.rejects && !plan.streams[formal.stream.id].is_top_level) open_input(formal, uri.where);
+  const auto direction = formal.rejects ? Link::Direction::In : Link::Direction::Out;
+  plan.links.push_back({direction, formal.stream.id, std::move(other), uri.where});
+}
+
+void Wiring::resolve_uris(Diagnostics& diagnostics) {
+  for (const auto& [formal, path, step] : waiting_) {
+    try {
+      const StreamId connected = graph_.plan().stream_at(path, step.where);
+      if (!formal.rejects && graph_.plan().streams[connected].is_view)
+        fail_at(step.where, fmt::format("{} has a capture, so only its own module writes to it", path));
+      bind(formal, graph_.view_of(connected), step);
+    } catch (const DiagnosticError& error) {
+      diagnostics.add(error);
+    }
+  }
+}
+
+void Wiring::bind(const Formal& formal, StreamView connected, const Step& unnamed_step) {
+  Plan& plan = graph_.plan();
+  const bool is_input = formal.rejects.has_value();
+  const Schema module = graph_.node(formal.stream.rows).schema;
+  const Location& where = unnamed_step.where;
+  check_is_stream(plan.streams[connected.id], where);
+  if (!is_input) check_writable(plan.streams[connected.id], where);
+  if (const auto faults = superset_faults(module, graph_.node(connected.rows).schema); !faults.empty()) {
+    fail_at(
+        where,
+        fmt::format("{} is not a superset of the {} {}:\n    {}", graph_.path_of(connected.id),
+                    is_input ? "input" : "output", graph_.path_of(formal.stream.id),
+                    joined(faults, "\n    ")),
+        "within a project, the connected stream must have every column of the module's, with the same type");
+  }
+  const StreamView from = is_input ? connected : formal.stream;
+  const StreamView to = is_input ? graph_.view_of(formal.stream.id) : connected;
+  const Step step{unnamed_step.number, graph_.path_of(to.id), where};
+  const Edge edge = narrowed(graph_.edge_from(from.rows), module);
+  Node projection = projection_of(is_input ? flat_edge(edge) : edge, where);
+  if (is_input) screen(formal, projection, step);
+  std::vector<Expr> values;
+  for (const auto& source : columns_by_name(projection.schema, graph_.node(to.rows).schema))
+    values.push_back(source ? projection.outputs[*source] : nullptr);
+  plan.local_bindings.push_back(
+      {from.id, to.id,
+       map_columns(plan.schema_of(from.id), plan.schema_of(to.id), Unmatched::TakeDefault).changes()});
+  const NodeId writer = graph_.add(std::move(projection), step);
+  fit_outputs(graph_.node(writer), values, graph_.node(to.rows).schema, step.target);
+  graph_.connect(writer, to.rows);
+}
+
+// Sends the rows that break a constraint of the input to its REJECT stream, and keeps them from the
+// projection.
+void Wiring::screen(const Formal& input, Node& projection, const Step& step) {
+  const Schema required = graph_.plan().schema_of(input.stream.id);
+  const Location& where = step.where;
+  const auto is_null = [&](const Expr& value) { return call(where, Function::IsNull, Type::Bool, {value}); };
+  std::vector<Expr> faults;
+  for (std::size_t i = 0; i < required.size(); ++i) {
+    Expr& column = projection.outputs[i];
+    if (required[i].not_null && column->may_be_null) faults.push_back(is_null(column));
+    if (!always_fits(column->type, required[i].type)) {
+      const Expr fitted = call(where, Function::TryFit, required[i].type, {column});
+      faults.push_back(call(where, Function::NotEqual, Type::Bool, {is_null(column), is_null(fitted)}));
+    }
+    column = supplied(where, Expression::Kind::Input, i, required[i]);
+  }
+  if (faults.empty()) return;
+  const Expr any_fault = call(where, Function::Or, Type::Bool, std::move(faults));
+  projection.condition = call(where, Function::Not, Type::Bool, {any_fault});
+  const NodeId screen = graph_.add(
+      {Screen{step.target, required}, projection.inputs, graph_.plan().schema_of(input.rejects->id)}, step);
+  graph_.node(graph_.plan().streams[input.rejects->id].node).inputs.push_back(graph_.edge_from(screen));
+}
+
+}  // namespace weir::plan

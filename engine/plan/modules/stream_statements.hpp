@@ -1,0 +1,56 @@
+#pragma once
+
+#include "plan/captures.hpp"
+#include "plan/query/query_planner.hpp"
+#include "plan/modules/stream_bindings.hpp"
+
+namespace weir::plan {
+
+/// The stream that an input is bound to.
+struct BoundStream {
+  Schema schema;
+  Location binding;
+};
+/// For an input with a capture. Gives nothing if nothing is bound to it.
+using BindingFinder = std::function<std::optional<BoundStream>(const std::string& input)>;
+
+struct BoundTable {
+  TableView table;
+  Location binding;
+};
+
+/// Plans the statements of one module instance that declare streams and tables, and that write to them.
+class StreamStatements {
+ public:
+  StreamStatements(GraphBuilder& graph, ModuleScope& scope, const ConstantEvaluator& evaluator,
+                   Diagnostics& warnings, BindingFinder find_binding)
+      : graph_(graph),
+        scope_(scope),
+        evaluator_(evaluator),
+        warnings_(warnings),
+        find_binding_(std::move(find_binding)),
+        captures_(scope.prefix()) {}
+
+  Formal plan(const ast::CreateStream& statement, const Location& where);
+  /// `bound` is for a loaded module's INPUT TABLE.
+  void plan(const ast::CreateTable& statement, const std::optional<BoundTable>& bound);
+  void plan(const ast::Insert& statement, const Location& where);
+  void plan(const ast::Update& statement, const Location& where);
+
+  Formal declare(const ast::Name& name, Stream::Role role, const Schema& schema);
+
+ private:
+  Schema schema_of(const ast::CreateStream& statement) const;
+  Formal declare_input(const ast::CreateStream& statement);
+  QueryPlanner planner_for(const std::string& path, const Location& where) const;
+  void insert_into(const TableView& table, const ast::Insert& statement, const Location& where);
+
+  GraphBuilder& graph_;
+  ModuleScope& scope_;
+  const ConstantEvaluator& evaluator_;
+  Diagnostics& warnings_;
+  BindingFinder find_binding_;
+  Captures captures_;
+};
+
+}  // namespace weir::plan

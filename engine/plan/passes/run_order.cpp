@@ -1,0 +1,140 @@
+#include "plan/passes/run_order.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/text.hpp"
+
+namespace weir::plan {
+namespace {
+
+struct StepLinks {
+  std::vector<NodeId> nodes;
+  std::vector<std::size_t> reads;
+  std::vector<std::size_t> readers;
+  std::size_t unsorted_reads = 0;
+};
+
+using Steps = std::map<std::size_t, StepLinks>;
+
+void link(Steps& steps, std::size_t read, std::size_t reader) {
+  if (read == reader) return;
+  steps[reader].reads.push_back(read);
+  ++steps[reader].unsorted_reads;
+  steps[read].readers.push_back(reader);
+}
+
+Steps steps_of(const Plan& plan) {
+  Steps steps;
+  for (NodeId id = 0; id < plan.nodes.size(); ++id) {
+    const Node& node = plan.nodes[id];
+    steps[node.step].nodes.push_back(id);
+    for (const Edge& input : node.inputs) link(steps, plan.nodes[input.from].step, node.step);
+  }
+  return steps;
+}
+
+// No edge leads to a DELAY, but one whose rows come from ERRORS is downstream of it like any other reader.
+void follow_delayed_errors(const Plan& plan, Steps& steps) {
+  std::map<std::size_t, std::size_t> step_of_delay;
+  std::vector<std::size_t> left;
+  for (const Node& node : plan.nodes) {
+    if (const auto* delay = node.as<Delay>()) step_of_delay[delay->id] = node.step;
+    if (node.is<Entrance>() && node.as<Entrance>()->of == Entrance::Of::Errors) left.push_back(node.step);
+  }
+  if (left.empty()) return;
+  const std::size_t errors = left.front();
+  for (std::set<std::size_t> seen; !left.empty();) {
+    const std::size_t step = left.back();
+    left.pop_back();
+    if (!seen.insert(step).second) continue;
+    left.insert(left.end(), steps[step].readers.begin(), steps[step].readers.end());
+    for (const NodeId id : steps[step].nodes) {
+      const auto* intake = plan.nodes[id].as<DelayIntake>();
+      const auto delay = intake != nullptr ? step_of_delay.find(intake->id) : step_of_delay.end();
+      if (delay != step_of_delay.end()) link(steps, errors, left.emplace_back(delay->second));
+    }
+  }
+}
+
+bool is_meeting_place(const Node& node) {
+  return node.as<Confluence>() != nullptr || node.as<TableContents>() != nullptr;
+}
+
+// Lower goes first. Sorting a statement's stream at once keeps its readers in the order written.
+int urgency(const Node& first_node) {
+  const auto* entrance = first_node.as<Entrance>();
+  if (entrance != nullptr && entrance->of == Entrance::Of::Errors) return 2;
+  return first_node.is<Entrance, TableChanges, DelayIntake>() || is_meeting_place(first_node) ? 0 : 1;
+}
+
+void report_cycle(const Plan& plan, const Steps& steps, Diagnostics& diagnostics) {
+  const auto is_unsorted = [&](std::size_t step) { return steps.at(step).unsorted_reads != 0; };
+  std::size_t step = std::ranges::find_if(steps, is_unsorted, &Steps::value_type::first)->first;
+  std::vector<std::size_t> walked;
+  for (std::set<std::size_t> seen; seen.insert(step).second;) {
+    walked.push_back(step);
+    step = *std::ranges::find_if(steps.at(step).reads, is_unsorted);
+  }
+  walked.erase(walked.begin(), std::ranges::find(walked, step));
+  std::ranges::reverse(walked);
+
+  std::vector<std::string> streams;
+  const Node* latest = nullptr;
+  for (const std::size_t member : walked) {
+    const Node& node = plan.nodes[steps.at(member).nodes.front()];
+    if (node.as<TableChanges>() != nullptr) continue;
+    if (is_meeting_place(node)) {
+      streams.push_back(node.target);
+    } else if (latest == nullptr || node.step > latest->step) {
+      latest = &node;
+    }
+  }
+  streams.push_back(streams.front());
+  diagnostics.error(latest->statement, "these streams form a cycle: " + joined(streams, " -> "),
+                    "to feed rows back, read one of them as DELAY(stream, 0 SECONDS)");
+}
+
+}  // namespace
+
+void put_in_run_order(Plan& plan, Diagnostics& diagnostics) {
+  Steps steps = steps_of(plan);
+  follow_delayed_errors(plan, steps);
+  std::set<std::pair<int, std::size_t>> ready;
+  const auto offer = [&](std::size_t number) {
+    const StepLinks& step = steps[number];
+    if (step.unsorted_reads == 0) ready.emplace(urgency(plan.nodes[step.nodes.front()]), number);
+  };
+  for (const auto& [number, step] : steps) offer(number);
+
+  std::vector<NodeId> order;
+  while (!ready.empty()) {
+    const StepLinks& step = steps[ready.extract(ready.begin()).value().second];
+    order.insert(order.end(), step.nodes.begin(), step.nodes.end());
+    for (const std::size_t reader : step.readers) {
+      --steps[reader].unsorted_reads;
+      offer(reader);
+    }
+  }
+  if (order.size() < plan.nodes.size()) return report_cycle(plan, steps, diagnostics);
+  renumber_nodes(plan, order);
+}
+
+void renumber_nodes(Plan& plan, const std::vector<NodeId>& order) {
+  std::vector<NodeId> new_id(plan.nodes.size());
+  std::vector<Node> nodes;
+  for (const NodeId id : order) {
+    new_id[id] = nodes.size();
+    nodes.push_back(std::move(plan.nodes[id]));
+    for (Edge& input : nodes.back().inputs) input.from = new_id[input.from];
+  }
+  plan.nodes = std::move(nodes);
+  for (Stream& stream : plan.streams) stream.node = new_id[stream.node];
+  for (Input& input : plan.inputs) {
+    input.rows = new_id[input.rows];
+    input.rejects = new_id[input.rejects];
+  }
+}
+
+}  // namespace weir::plan

@@ -1,0 +1,83 @@
+#include "plan/passes/simplify.hpp"
+
+#include <algorithm>
+
+#include "plan/projection.hpp"
+#include "plan/passes/run_order.hpp"
+#include "schema/row_layout.hpp"
+
+namespace weir::plan {
+namespace {
+
+// Streams, C++ that may have effects of its own, and the two ends of a DELAY.
+std::vector<bool> nodes_wanted_for_themselves(const Plan& plan) {
+  std::vector<bool> is_wanted;
+  for (const Node& node : plan.nodes) is_wanted.push_back(node.is<NativeInstance, Delay, DelayIntake>());
+  for (const Stream& stream : plan.streams) is_wanted[stream.node] = true;
+  return is_wanted;
+}
+
+// A reader counts only if it leads to one of those, which a module's view of its own input need not.
+std::vector<bool> nodes_with_readers(const Plan& plan) {
+  const std::vector<bool> is_wanted = nodes_wanted_for_themselves(plan);
+  std::vector<bool> is_read(plan.nodes.size());
+  for (NodeId id = plan.nodes.size(); id-- > 0;) {
+    if (!is_wanted[id] && !is_read[id]) continue;
+    for (const Edge& edge : plan.nodes[id].inputs) is_read[edge.from] = true;
+  }
+  return is_read;
+}
+
+// Done before the readers of a stream are moved to its writer, where they could vanish.
+void mark_queried_faults(Plan& plan) {
+  const std::vector<bool> is_read = nodes_with_readers(plan);
+  for (const Stream& stream : plan.streams) {
+    if (!is_read[stream.node]) continue;
+    for (const Edge& writer : plan.nodes[stream.node].inputs) {
+      auto& operation = plan.nodes[writer.from].operation;
+      if (auto* entrance = std::get_if<Entrance>(&operation)) entrance->is_queried = true;
+      if (auto* screen = std::get_if<Screen>(&operation)) screen->is_queried = true;
+    }
+  }
+}
+
+// The parts of its one input that the node passes on, if it does nothing else.
+std::optional<std::vector<std::size_t>> picked_columns(const Node& node) {
+  if (node.inputs.size() != 1) return std::nullopt;
+  if (node.as<Confluence>() != nullptr) return node.inputs.front().picks;
+  if (node.as<Select>() == nullptr || node.condition) return std::nullopt;
+  std::vector<std::size_t> picks;
+  for (const Expr& output : node.outputs) {
+    const auto parts = picked_parts(output, node.inputs.front());
+    if (!parts) return std::nullopt;
+    picks.insert(picks.end(), parts->begin(), parts->end());
+  }
+  return picks;
+}
+
+}  // namespace
+
+void simplify(Plan& plan) {
+  mark_queried_faults(plan);
+  for (Node& node : plan.nodes) {
+    // Writers of a shared stream must agree on the layout, and each keeps its own turn.
+    if (node.as<Confluence>() != nullptr && node.inputs.size() > 1) continue;
+    for (Edge& edge : node.inputs) {
+      const Node& read = plan.nodes[edge.from];
+      const auto picks = picked_columns(read);
+      if (!picks) continue;
+      for (std::size_t& pick : edge.picks) pick = pick == kGrouping ? pick : (*picks)[pick];
+      edge.from = read.inputs.front().from;
+    }
+  }
+
+  const std::vector<bool> is_wanted = nodes_wanted_for_themselves(plan);
+  const std::vector<bool> is_read = nodes_with_readers(plan);
+  std::vector<NodeId> kept;
+  for (NodeId id = 0; id < plan.nodes.size(); ++id) {
+    if (is_wanted[id] || is_read[id]) kept.push_back(id);
+  }
+  renumber_nodes(plan, kept);
+}
+
+}  // namespace weir::plan

@@ -1,0 +1,35 @@
+#include "plan/passes/stream_sources.hpp"
+
+#include <set>
+
+namespace weir::plan {
+
+void note_sources(Plan& plan) {
+  std::map<std::string_view, StreamId> streams;
+  for (StreamId id = 0; id < plan.streams.size(); ++id) streams[plan.streams[id].path] = id;
+  std::map<std::size_t, NodeId> intakes;
+  for (NodeId id = 0; id < plan.nodes.size(); ++id) {
+    if (const auto* intake = plan.nodes[id].as<DelayIntake>()) intakes[intake->id] = id;
+  }
+
+  for (Stream& stream : plan.streams) {
+    std::set<StreamId> sources;
+    std::set<NodeId> seen;
+    for (std::vector<NodeId> left{stream.node}; !left.empty();) {
+      const NodeId id = left.back();
+      const Node& node = plan.nodes[id];
+      left.pop_back();
+      if (const auto other = streams.find(node.target);
+          other != streams.end() && node.target != stream.path) {
+        sources.insert(other->second);
+      } else if (seen.insert(id).second) {
+        for (const Edge& edge : node.inputs) left.push_back(edge.from);
+        if (const auto* delay = node.as<Delay>()) left.push_back(intakes.at(delay->id));
+        if (const auto* join = node.as<TableJoin>()) sources.insert(plan.tables[join->lookup.table].stream);
+      }
+    }
+    stream.sources.assign(sources.begin(), sources.end());
+  }
+}
+
+}  // namespace weir::plan

@@ -1,0 +1,151 @@
+#include "plan/passes/table_order.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+
+namespace weir::plan {
+namespace {
+
+// One such join runs the next, so this bounds the stack.
+constexpr std::size_t kMostNestedJoins = 500;
+
+std::optional<TableId> table_written_by(const Node& node) {
+  if (const auto* insert = node.as<TableInsert>()) return insert->table;
+  if (const auto* update = node.as<TableUpdate>()) return update->lookup.table;
+  return std::nullopt;
+}
+
+/// The nodes after a join that must run before it takes another row.
+class Way {
+ public:
+  Way(const Plan& plan, NodeId join)
+      : plan_(plan), join_(join), is_downstream_(plan.nodes.size()), is_on_way_(plan.nodes.size()) {
+    is_downstream_[join] = true;
+    for (NodeId id = join + 1; id < plan.nodes.size(); ++id) {
+      is_downstream_[id] = std::ranges::any_of(plan.nodes[id].inputs,
+                                               [&](const Edge& edge) { return is_downstream_[edge.from]; });
+    }
+  }
+
+  /// Returns whether there are any.
+  bool add_own_writes() {
+    bool has_any = false;
+    const TableId table = plan_.nodes[join_].as<TableJoin>()->lookup.table;
+    for (const Edge& writer : plan_.nodes[plan_.contents_of(table)].inputs)
+      has_any |= is_downstream_[writer.from] && add(writer.from);
+    return has_any;
+  }
+
+  /// Returns whether the node is new to the way.
+  bool add(NodeId id) {
+    if (id <= join_ || is_on_way_[id] || plan_.nodes[id].as<Entrance>() != nullptr) return false;
+    is_on_way_[id] = true;
+    return true;
+  }
+
+  /// With all that they may not overtake, in run order.
+  std::vector<NodeId> nodes() {
+    for (bool has_grown = true; has_grown;) {
+      add_what_comes_first();
+      has_grown = add_ways_of_joins();
+    }
+    std::vector<NodeId> way;
+    for (NodeId id = join_ + 1; id < plan_.nodes.size(); ++id) {
+      if (is_on_way_[id]) way.push_back(id);
+    }
+    return way;
+  }
+
+ private:
+  // Readers and writers of a table keep the order in which they are written.
+  void add_what_comes_first() {
+    std::set<TableId> read_later;
+    std::set<TableId> written_later;
+    for (NodeId id = plan_.nodes.size() - 1; id > join_; --id) {
+      const Node& node = plan_.nodes[id];
+      if (const auto table = table_written_by(node)) {
+        if (read_later.contains(*table) || written_later.contains(*table)) add(id);
+        if (is_on_way_[id]) written_later.insert(*table);
+      } else if (const auto* join = node.as<TableJoin>()) {
+        if (written_later.contains(join->lookup.table)) add(id);
+        if (is_on_way_[id]) read_later.insert(join->lookup.table);
+      }
+      if (is_on_way_[id]) add_inputs(id);
+    }
+  }
+
+  // The other side of a join must be up to date, but a stream's later writers keep their turns.
+  void add_inputs(NodeId id) {
+    const Node& node = plan_.nodes[id];
+    NodeId last = id;
+    if (node.as<Confluence>() != nullptr && is_downstream_[id]) {
+      last = join_;
+      for (const Edge& input : node.inputs) {
+        if (is_downstream_[input.from]) last = std::max(last, input.from);
+      }
+    }
+    for (const Edge& input : node.inputs) {
+      if (input.from <= last) add(input.from);
+    }
+  }
+
+  bool add_ways_of_joins() {
+    bool has_grown = false;
+    for (NodeId id = join_ + 1; id < plan_.nodes.size(); ++id) {
+      const auto* join = plan_.nodes[id].as<TableJoin>();
+      if (join == nullptr || !is_on_way_[id]) continue;
+      for (const NodeId later : join->way_to_writes) has_grown |= add(later);
+    }
+    return has_grown;
+  }
+
+  const Plan& plan_;
+  NodeId join_;
+  std::vector<bool> is_downstream_;
+  std::vector<bool> is_on_way_;
+};
+
+std::vector<NodeId> joins_of_same_stream(const Plan& plan, NodeId join, std::vector<NodeId> way) {
+  std::erase_if(way, [&](NodeId id) {
+    return plan.nodes[id].as<TableJoin>() == nullptr ||
+           plan.nodes[id].inputs.front().from != plan.nodes[join].inputs.front().from;
+  });
+  return way;
+}
+
+}  // namespace
+
+void find_ways_to_writes(Plan& plan, Diagnostics& diagnostics) {
+  std::vector<std::size_t> nesting(plan.nodes.size());
+  // For a node, the join straight after it, if that or a later join of the same FROM has writes.
+  std::map<NodeId, NodeId> next_in_check;
+  for (NodeId id = plan.nodes.size(); id-- > 0;) {
+    auto* join = std::get_if<TableJoin>(&plan.nodes[id].operation);
+    if (join == nullptr) continue;
+    Way way(plan, id);
+    const bool has_own_writes = way.add_own_writes();
+    if (!has_own_writes && !next_in_check.contains(id)) continue;
+    for (auto next = next_in_check.find(id); next != next_in_check.end();
+         next = next_in_check.find(next->second))
+      way.add(next->second);
+    next_in_check[plan.nodes[id].inputs.front().from] = id;
+
+    std::vector<NodeId> nodes = way.nodes();
+    join->joins_in_step = joins_of_same_stream(plan, id, nodes);
+    if (!has_own_writes && join->joins_in_step.empty()) continue;
+    join->way_to_writes = std::move(nodes);
+    for (const NodeId later : join->way_to_writes) nesting[id] = std::max(nesting[id], nesting[later] + 1);
+    if (nesting[id] <= kMostNestedJoins) continue;
+    return diagnostics.error(
+        plan.nodes[id].statement,
+        fmt::format("too many joins lie between this one and the writes to their tables: the limit is {}",
+                    kMostNestedJoins));
+  }
+}
+
+}  // namespace weir::plan

@@ -1,0 +1,171 @@
+#include "plan/passes/time_check.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "plan/expressions/nested_typing.hpp"
+#include "schema/row_layout.hpp"
+
+namespace weir::plan {
+namespace {
+
+using Kind = Expression::Kind;
+
+constexpr std::string_view kTimeHint =
+    "give the project's input a TIME column: CREATE INPUT STREAM S (time timestamp, ...) TIME time";
+
+class TimeChecker {
+ public:
+  TimeChecker(TimeFacts& facts, Diagnostics& diagnostics) : facts_(facts), diagnostics_(diagnostics) {}
+
+  void trace(const Node& node, std::vector<TimeRole>& roles) {
+    roles.resize(count_parts(node.schema));
+    if (node.is<Ticks>()) roles.front() = TimeRole::HoldsTime;
+    if (const auto* intake = node.as<DelayIntake>()) delayed_[intake->id] = &roles;
+    if (const auto* delay = node.as<Delay>(); delay != nullptr && delayed_.contains(delay->id)) {
+      const TimeRole most = delay->length == 0 ? TimeRole::HoldsTime : TimeRole::FollowsTime;
+      std::ranges::transform(*delayed_[delay->id], roles.begin(),
+                             [&](TimeRole role) { return std::min(role, most); });
+    }
+    std::size_t part = 0;
+    for (const Expr& output : node.outputs) {
+      trace(node, output, std::span(roles).subspan(part));
+      part += output->type.parts();
+    }
+    if (node.as<Confluence>() == nullptr) return;
+    for (std::size_t i = 0; i < roles.size(); ++i) {
+      roles[i] = TimeRole::HoldsTime;
+      for (const Edge& writer : node.inputs) roles[i] = std::min(roles[i], role_in(writer, i));
+    }
+  }
+
+  void check(const Node& node) const {
+    const auto* group = node.as<Group>();
+    if (group != nullptr && group->window && group->window->kind != GroupWindow::Kind::Count)
+      need_time(group->window->where);
+    if (const auto* delay = node.as<Delay>(); delay != nullptr && delay->length != 0)
+      need_time(delay->where, "DELAY");
+    if (const auto* ticks = node.as<Ticks>()) need_time(ticks->where, "TICKS");
+    if (node.expiry) need_time(node.expiry_at, "EXPIRE AFTER");
+    if (const auto* join = node.as<IntervalJoin>()) need_time(join->within_at, "WITHIN");
+    if (const auto* join = node.as<AsOfJoin>()) {
+      if (join->within) need_time(join->within_at, "WITHIN");
+      for (const Expr& time : join->times) check_join_time(node, time);
+    }
+    if (const auto* pattern = node.as<RowPattern>()) {
+      if (pattern->within) need_time(pattern->within_at, "WITHIN");
+      if (pattern->order) check_order(node, pattern->order, "pattern");
+    }
+    if (const auto* window = node.as<Window>()) {
+      for (const Frame& frame : window->frames) check_frame(node, frame);
+    }
+  }
+
+ private:
+  void trace(const Node& node, const Expr& value, std::span<TimeRole> roles) const {
+    if (value->is_call(Function::Require)) return trace(node, value->arguments.front(), roles);
+    roles.front() = role_of(node, value);
+    for (std::size_t i = 0, part = 1; value->type == Type::Tuple && i < value->type.members().size(); ++i) {
+      const Expr member =
+          value->is_call(Function::MakeTuple) ? value->arguments[i] : member_at(value, i, value->where);
+      trace(node, member, roles.subspan(part));
+      part += member->type.parts();
+    }
+  }
+
+  TimeRole role_in(const Edge& edge, std::size_t part) const {
+    return edge.picks[part] == kGrouping ? TimeRole::None : facts_.roles.at(edge.from)[edge.picks[part]];
+  }
+
+  TimeRole role_of(const Node& node, const Expr& value) const {
+    if (value->type != Type::Timestamp) return TimeRole::None;
+    if (const auto part = part_read(value, Kind::Input, node.inputs.front().schema))
+      return node.is<IntervalJoin>() ? TimeRole::None : role_in(node.inputs.front(), *part);
+    switch (value->kind) {
+      case Kind::WindowStart:
+      case Kind::WindowEnd: return TimeRole::FollowsTime;
+      case Kind::Result: return role_of_result(node, value->index);
+      default:
+        if (value->is_call(Function::Require)) return role_of(node, value->arguments.front());
+        return value->is_call(Function::Now) ? TimeRole::HoldsTime : TimeRole::None;
+    }
+  }
+
+  // In a running group, the last or greatest time is that of the row just taken.
+  TimeRole role_of_result(const Node& node, std::size_t index) const {
+    const auto* group = node.as<Group>();
+    if (group == nullptr || group->window) return TimeRole::None;
+    const Aggregate& aggregate = group->aggregates[index];
+    const bool is_latest = aggregate.kind == AggregateKind::Last || aggregate.kind == AggregateKind::Max;
+    return is_latest ? role_of(node, aggregate.argument) : TimeRole::None;
+  }
+
+  void need_time(const Location& where, std::string_view what = "this window") const {
+    if (facts_.has_source_of_time) return;
+    diagnostics_.error(where, fmt::format("{} goes by time, but the project has no source of time", what),
+                       kTimeHint);
+  }
+
+  void check_frame(const Node& node, const Frame& frame) const {
+    if (frame.extent == ast::Window::Extent::Range) need_time(frame.where);
+    for (const Expr& order : frame.orders) check_order(node, order, "window");
+  }
+
+  void check_order(const Node& node, const Expr& order, std::string_view owner) const {
+    if (role_of(node, order) != TimeRole::None) return;
+    diagnostics_.error(order->where,
+                       fmt::format("a {}'s rows are in time order, and '{}' does not hold their time", owner,
+                                   order->where.text()),
+                       "leave ORDER BY out, or name the input's TIME column");
+  }
+
+  void check_join_time(const Node& node, const Expr& time) const {
+    const auto right = part_read(time, Kind::RightInput, node.inputs.back().schema);
+    if ((right ? role_in(node.inputs.back(), *right) : role_of(node, time)) == TimeRole::HoldsTime) return;
+    diagnostics_.error(
+        time->where,
+        fmt::format(
+            "an ASOF join's inequality must name the rows' times, and '{}' does not hold its row's time",
+            time->where.text()),
+        facts_.has_source_of_time ? "name the input's TIME column, or a column that selects it or now(); to "
+                                    "look ahead, DELAY the left side and leave the inequality out"
+                                  : kTimeHint);
+  }
+
+  TimeFacts& facts_;
+  Diagnostics& diagnostics_;
+  /// The roles at each DelayIntake so far.
+  std::map<std::size_t, const std::vector<TimeRole>*> delayed_;
+};
+
+}  // namespace
+
+TimeFacts check_time(const Plan& plan, TimeFacts from_publishers, Diagnostics& diagnostics) {
+  TimeFacts facts = std::move(from_publishers);
+  for (const Input& input : plan.inputs) {
+    if (!input.time_column) continue;
+    facts.has_source_of_time = true;
+    std::vector<TimeRole>& roles = facts.roles[input.rows];
+    roles.resize(count_parts(plan.schema_of(input.stream)));
+    roles[*input.time_column] = TimeRole::HoldsTime;
+  }
+  TimeChecker checker(facts, diagnostics);
+  // A DELAY may come before its intake, and then learns its roles in a further pass.
+  for (bool is_final = false; !is_final;) {
+    is_final = true;
+    for (NodeId id = 0; id < plan.nodes.size(); ++id) {
+      const Node& node = plan.nodes[id];
+      std::vector<TimeRole>& roles = facts.roles[id];
+      const std::vector<TimeRole> before = roles;
+      checker.trace(node, roles);
+      if (node.is<Entrance>() && node.as<Entrance>()->of == Entrance::Of::Errors)
+        roles.front() = TimeRole::HoldsTime;
+      is_final &= !node.is<DelayIntake>() || roles == before;
+    }
+  }
+  for (const Node& node : plan.nodes) checker.check(node);
+  return facts;
+}
+
+}  // namespace weir::plan

@@ -1,0 +1,333 @@
+#include "plan/query/select_binder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "base/diagnostics.hpp"
+#include "base/text.hpp"
+#include "plan/expressions/aggregate_typing.hpp"
+#include "plan/expressions/conversions.hpp"
+#include "plan/expressions/group_window.hpp"
+#include "plan/expressions/sql_functions.hpp"
+#include "plan/expressions/typing.hpp"
+
+namespace weir::plan {
+namespace {
+
+using Kind = Expression::Kind;
+using Syntax = ast::Expression;
+
+void forbid(const Expr& expression, std::initializer_list<Kind> kinds, std::string_view place) {
+  for (const Kind kind : kinds) {
+    if (!expression->contains(kind)) continue;
+    const Location& where = find_part(expression, kind)->where;
+    const bool in_filter = place == "WHERE" || place == "HAVING";
+    if (kind == Kind::Unnest)
+      fail_at(where, fmt::format("unnest cannot stand in {}", place),
+              "put it in FROM: FROM S, UNNEST(list) AS x");
+    if (kind == Kind::Aggregate) {
+      fail_at(where, fmt::format("an aggregate cannot stand in {}", place),
+              in_filter ? "use HAVING" : "use a subquery");
+    }
+    if (kind == Kind::WindowAggregate) {
+      fail_at(where, fmt::format("a window function cannot stand in {}", place),
+              in_filter ? "use QUALIFY" : "use a subquery");
+    }
+    fail_at(where, fmt::format("a window's bounds cannot stand in {}", place), in_filter ? "use HAVING" : "");
+  }
+}
+
+class SelectBinder final : public ExpressionBinder {
+ public:
+  SelectBinder(const FromColumns& columns, const ModuleScope& scope, const ConstantEvaluator& evaluator)
+      : ExpressionBinder(scope, evaluator), columns_(columns) {}
+
+  BoundSelect bind_clauses(const ast::Select& select, const std::vector<Expr>& table_key) {
+    table_key_ = table_key;
+    for (const ast::NamedWindow& named : select.windows) declare_window(named);
+    for (const Syntax& item : select.group_by) bind_window(item);
+    for (const auto& item : select.items) bind_item(item);
+    if (bound_.outputs.empty()) fail_at(select.where, "this SELECT has no columns left");
+    if (select.filter) bound_.filter = as_condition(bind_on_rows(*select.filter, "WHERE"), "WHERE");
+    for (const Syntax& item : select.group_by) bind_key(item);
+    if (select.having) bind_having(*select.having);
+    if (select.qualify) bound_.qualify = as_condition(bind(*select.qualify), "QUALIFY");
+    if (select.qualify) forbid(bound_.qualify, {Kind::Unnest}, "QUALIFY");
+    if (select.qualify && bound_.frames.empty()) {
+      fail_at(select.qualify->where, "QUALIFY filters on window functions, and this SELECT has none",
+              "use WHERE");
+    }
+    if (select.ranking) bind_ranking(*select.ranking);
+    bound_.is_grouped = bound_.is_grouped || !select.group_by.empty() || select.having;
+    return std::move(bound_);
+  }
+
+  // An expression that sees single rows, before any grouping.
+  Expr bind_on_rows(const Syntax& syntax, std::string_view place, bool may_read_bounds = false) {
+    const bool outer = std::exchange(is_on_rows_, true);
+    Expr bound = bind(syntax);
+    is_on_rows_ = outer;
+    forbid(bound, {Kind::Aggregate, Kind::WindowAggregate, Kind::Unnest}, place);
+    if (!may_read_bounds) forbid(bound, {Kind::WindowStart, Kind::WindowEnd}, place);
+    return bound;
+  }
+
+ private:
+  void bind_item(const std::variant<ast::Star, ast::Output>& item) {
+    if (const auto* star = std::get_if<ast::Star>(&item)) {
+      std::ranges::move(columns_.expand(*star), std::back_inserter(bound_.outputs));
+      return;
+    }
+    const auto& [syntax, alias] = std::get<ast::Output>(item);
+    const bool is_column = syntax.kind == Syntax::Kind::Column || syntax.kind == Syntax::Kind::Member;
+    const std::string name = alias ? alias->text : is_column ? syntax.name : std::string(syntax.where.text());
+    bound_.outputs.push_back({name, bind(syntax)});
+    if (alias) aliases_[name] = bound_.outputs.back().value;
+  }
+
+  // SESSION and HOP may be a module's own functions.
+  bool is_window(const Syntax& item) const {
+    return is_group_window(item) && (item.name == "tumble" || own_function(item) == nullptr);
+  }
+
+  void bind_window(const Syntax& item) {
+    if (!is_window(item)) return;
+    if (bound_.window) fail_at(item.where, "GROUP BY takes one window");
+    GroupWindow window = group_window(item, *this);
+    if (window.kind == GroupWindow::Kind::Count) window.is_full = fullness(item.arguments.front());
+    bound_.window = std::move(window);
+  }
+
+  Expr fullness(const Syntax& count) {
+    const Syntax& number = count.arguments.front();
+    const bool is_of_rows = count.arguments.size() == 1;
+    const Syntax total{.where = count.where, .name = is_of_rows ? "count" : "sum"};
+    AggregateUse use{total, *find_aggregate(total.name)};
+    if (!is_of_rows) use.arguments = {bind_on_rows(count.arguments.back(), "a window")};
+    const Expr wanted =
+        is_of_rows ? as_type(bind_constant(number), Type::Long, "ROWS") : bind_constant(number);
+    const Expr is_positive =
+        compared(number.where, Function::Greater, wanted, literal(number.where, Type::Int, std::int64_t{0}));
+    if (constant_value(is_positive, "a window's size", evaluator()) != Value(std::int64_t{1}))
+      fail_at(number.where, "a window's size must be more than zero");
+    // Written so, a NaN closes the window, and does not keep it open for ever.
+    const Expr is_short = compared(count.where, Function::Less, typed_aggregate(use, evaluator()), wanted);
+    return call(count.where, Function::Not, Type::Bool, {is_short});
+  }
+
+  void bind_ranking(const ast::Ranking& syntax) {
+    Ranking ranking{syntax.where, syntax.order};
+    ranking.is_of_table = !table_key_.empty();
+    if (!ranking.is_of_table && !(bound_.window && bound_.window->is_shared())) {
+      fail_at(syntax.where,
+              bound_.window ? "ORDER BY and LIMIT apply within a window, and each of these has one group"
+                            : "ORDER BY and LIMIT apply within a window, as a stream has no end",
+              "they take GROUP BY with HOP, or with TUMBLE by time, in the same SELECT");
+    }
+    std::vector<NamedExpr> keys;
+    for (const Syntax& key : syntax.keys) keys.push_back({std::string(key.where.text()), sort_key(key)});
+    std::ranges::move(keys, std::back_inserter(bound_.outputs));
+    if (syntax.limit) ranking.limit = amount(*syntax.limit, Type::Long, 0, "LIMIT");
+    if (syntax.offset) ranking.offset = amount(*syntax.offset, Type::Long, 0, "OFFSET");
+    bound_.ranking = std::move(ranking);
+  }
+
+  Expr sort_key(const Syntax& key) {
+    if (key.kind == Syntax::Kind::Literal && key.type.is_integer()) return output_at(key);
+    if (key.kind == Syntax::Kind::Literal)
+      fail_at(key.where, "ORDER BY a constant sorts nothing",
+              "a column's name stands in double quotes, or in none");
+    const auto output = std::ranges::find(bound_.outputs, key.name, &NamedExpr::name);
+    if (key.kind == Syntax::Kind::Column && key.qualifier.empty() && output != bound_.outputs.end())
+      return output->value;
+    return bind_on_groups(key);
+  }
+
+  void bind_key(const Syntax& item) {
+    if (is_window(item)) return;
+    const bool is_position = item.kind == Syntax::Kind::Literal && item.type.is_integer();
+    const Expr key = is_position ? output_at(item) : bind(item);
+    if (key->kind == Kind::WindowStart || key->kind == Kind::WindowEnd) return;
+    forbid(key, {Kind::Aggregate, Kind::WindowAggregate, Kind::WindowStart, Kind::WindowEnd, Kind::Unnest},
+           "GROUP BY");
+    intern(bound_.keys, key);
+  }
+
+  Expr output_at(const Syntax& position) const {
+    const std::int64_t number = std::get<std::int64_t>(position.value);
+    if (number >= 1 && number <= std::ssize(bound_.outputs)) return bound_.outputs[number - 1].value;
+    fail_at(position.where,
+            fmt::format("there is no column {}: the SELECT has {}", number, bound_.outputs.size()));
+  }
+
+  Expr bind_on_groups(const Syntax& syntax) {
+    is_on_groups_ = bound_.is_grouped || !bound_.keys.empty() || bound_.window;
+    Expr bound = bind(syntax);
+    is_on_groups_ = false;
+    return bound;
+  }
+
+  void bind_having(const Syntax& syntax) {
+    bound_.is_grouped = true;
+    bound_.having = as_condition(bind_on_groups(syntax), "HAVING");
+    forbid(bound_.having, {Kind::WindowAggregate, Kind::Unnest}, "HAVING");
+  }
+
+  Expr window_bound(const Syntax& syntax) const {
+    const bool is_start = syntax.name == "window_start";
+    if (!bound_.window || !syntax.qualifier.empty() || (!is_start && syntax.name != "window_end"))
+      return nullptr;
+    const bool always_has_time = bound_.window->kind != GroupWindow::Kind::Count;
+    return supplied(syntax.where, is_start ? Kind::WindowStart : Kind::WindowEnd, 0,
+                    {"", Type::Timestamp, always_has_time});
+  }
+
+  // A column goes before an alias, but in HAVING and ORDER BY only if it is grouped.
+  Expr column(const Syntax& syntax) override {
+    Expr bound = window_bound(syntax);
+    if (bound && !is_on_rows_) return bound;
+    Expr input = columns_.find(syntax);
+    const auto alias = syntax.qualifier.empty() || !input ? aliases_.find(head_of(syntax)) : aliases_.end();
+    if (input && alias == aliases_.end()) return input;
+    const auto is_input = [&](const Expr& key) { return same(key, input); };
+    if (input && (!is_on_groups_ || is_on_rows_ || std::ranges::any_of(bound_.keys, is_input))) return input;
+    if (alias != aliases_.end()) return follow_path(alias->second, syntax, 1);
+    if (!syntax.qualifier.empty()) columns_.fail_unknown_source(syntax.qualifier, syntax.where);
+    if (bound) return bound;
+    fail_at(syntax.where, fmt::format("unknown column '{}'", syntax.name), hint_for(syntax));
+  }
+
+  std::string hint_for(const Syntax& unknown) const {
+    if (unknown.name == "window_start" || unknown.name == "window_end")
+      return "it comes with GROUP BY TUMBLE(...)";
+    std::vector<std::string> names = columns_.names();
+    for (const auto& [alias, value] : aliases_) names.push_back(alias);
+    if (bound_.window) names.insert(names.end(), {"window_start", "window_end"});
+    if (unknown.where.text().starts_with('"') && !near_miss(unknown.name, names))
+      return "text stands in single quotes";
+    return suggestion(unknown.name, names);
+  }
+
+  Expr aggregate(const Syntax& syntax) override {
+    AggregateUse use{syntax, *find_aggregate(syntax.name)};
+    check_shape(syntax, use.function);
+    // Only there is a row's window known as it arrives.
+    const bool is_tumbling = bound_.window && bound_.window->kind == GroupWindow::Kind::Tumble;
+    std::vector<Expr> parts;
+    for (const Syntax& part : syntax.arguments)
+      parts.push_back(syntax.over ? bind_in_window(part)
+                                  : bind_on_rows(part, "another aggregate", is_tumbling));
+    use.take_parts(std::move(parts));
+    if (syntax.over) {
+      use.frame = frame_for(use);
+    } else {
+      use.table_key = table_key_;
+      bound_.is_grouped = true;
+    }
+    return typed_aggregate(std::move(use), evaluator());
+  }
+
+  // lag and row_number go by the partition alone.
+  std::size_t frame_for(AggregateUse& use) {
+    using Form = AggregateFunction::Form;
+    using Extent = ast::Window::Extent;
+    const Syntax& syntax = use.syntax;
+    ast::Window window = resolved(*syntax.over);
+    if (use.function.form == Form::RowNumber) window.extent = Extent::Unbounded;
+    if (use.function.form == Form::Lag) {
+      const std::int64_t rows =
+          use.arguments.size() == 1 ? 1 : amount(syntax.arguments[1], Type::Long, 0, "lag's distance");
+      use.arguments.resize(std::max<std::size_t>(use.arguments.size(), 2));
+      use.arguments[1] = literal(syntax.where, Type::Long, rows);
+      window.extent = Extent::Rows;
+      window.preceding = Syntax{.where = syntax.where, .type = Type::Long, .value = rows};
+    }
+    if (use.function.form == Form::Ema && window.extent.value_or(Extent::Unbounded) != Extent::Unbounded)
+      fail_at(syntax.where, "ema weighs all the rows so far, and takes no sliding frame",
+              "leave ROWS or RANGE out");
+    return frame_of(window);
+  }
+
+  Expr bind_in_window(const Syntax& syntax) {
+    if (is_in_window_) fail_at(syntax.where, "window functions cannot be nested", "use a subquery");
+    is_in_window_ = true;
+    Expr bound = bind(syntax);
+    is_in_window_ = false;
+    forbid(bound, {Kind::WindowAggregate, Kind::Unnest}, "another window function");
+    return bound;
+  }
+
+  void declare_window(const ast::NamedWindow& named) {
+    if (windows_.contains(named.name.text)) {
+      fail_at(named.name.where, fmt::format("there is already a window called '{}'", named.name.text));
+    }
+    windows_.emplace(named.name.text, resolved(named.window));
+  }
+
+  // The window with what it takes from the one that it names.
+  ast::Window resolved(const ast::Window& window) const {
+    if (!window.base) return window;
+    const auto found = windows_.find(window.base->text);
+    if (found == windows_.end()) {
+      std::vector<std::string> names;
+      for (const auto& [name, other] : windows_) names.push_back(name);
+      fail_at(window.base->where, fmt::format("unknown window '{}'", window.base->text),
+              suggestion(window.base->text, names));
+    }
+    ast::Window merged = found->second;
+    if (!window.partition.empty() || (window.order && merged.order) || (window.extent && merged.extent)) {
+      fail_at(window.where,
+              fmt::format("a window can only add an order or a frame that '{}' lacks", window.base->text));
+    }
+    if (window.order) merged.order = window.order;
+    if (window.extent)
+      std::tie(merged.extent, merged.preceding, merged.where) =
+          std::tie(window.extent, window.preceding, window.where);
+    return merged;
+  }
+
+  std::size_t frame_of(const ast::Window& window) {
+    using Extent = ast::Window::Extent;
+    Frame frame{window.extent.value_or(Extent::Unbounded), 0, {}, {}, {}, window.where};
+    if (frame.extent != Extent::Unbounded) {
+      const bool by_rows = frame.extent == Extent::Rows;
+      frame.preceding =
+          amount(*window.preceding, by_rows ? Type::Long : Type::Interval, 0, by_rows ? "ROWS" : "RANGE");
+    }
+    for (const Syntax& key : window.partition) intern(frame.keys, bind_in_window(key));
+    const Expr order = window.order ? bind_in_window(*window.order) : nullptr;
+    const auto found = std::ranges::find_if(bound_.frames, [&](const Frame& other) {
+      return other.extent == frame.extent && other.preceding == frame.preceding &&
+             std::ranges::equal(other.keys, frame.keys, same);
+    });
+    const auto index = static_cast<std::size_t>(found - bound_.frames.begin());
+    if (index == bound_.frames.size()) bound_.frames.push_back(std::move(frame));
+    if (order) intern(bound_.frames[index].orders, order);
+    return index;
+  }
+
+  const FromColumns& columns_;
+  std::map<std::string, ast::Window> windows_;
+  std::map<std::string, Expr> aliases_;
+  std::vector<Expr> table_key_;
+  BoundSelect bound_;
+  bool is_on_rows_ = false;
+  bool is_on_groups_ = false;
+  bool is_in_window_ = false;
+};
+
+}  // namespace
+
+BoundSelect bind_select(const ast::Select& select, const FromColumns& columns, const ModuleScope& scope,
+                        const ConstantEvaluator& evaluator, const std::vector<Expr>& table_key) {
+  return SelectBinder(columns, scope, evaluator).bind_clauses(select, table_key);
+}
+
+Expr bind_on_rows(const ast::Expression& syntax, std::string_view place, const FromColumns& columns,
+                  const ModuleScope& scope, const ConstantEvaluator& evaluator) {
+  return SelectBinder(columns, scope, evaluator).bind_on_rows(syntax, place);
+}
+
+}  // namespace weir::plan

@@ -1,0 +1,319 @@
+#include "project/executor.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "formats/value/value_text.hpp"
+#include "plan/passes/fingerprint.hpp"
+#include "schema/row_copy.hpp"
+#include "weir/error.hpp"
+
+namespace weir {
+namespace {
+
+// An input cannot pause, so all that its timers give waits in memory.
+constexpr std::uint64_t kMostTimers = 50'000'000;
+
+}  // namespace
+
+Machine::Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options, Log& log)
+    : plan_(std::move(plan)),
+      options_(std::move(options)),
+      agenda_(plan_->nodes.size(), context_.pool),
+      faults_(context_, log, plan_->given_values),
+      backend_(ir::make_backend(options_.kernels, &context_, log)),
+      tables_(open_tables()),
+      graph_(*plan_, {context_, agenda_, faults_, *backend_, tables_, options_.max_partial_matches},
+             options_.tracer) {
+  for (const plan::Input& input : plan_->inputs) {
+    const plan::InputId id = ports_.size();
+    Port& port = ports_.emplace_back(id, graph_.at(input.rows).outlet(), input_layout(*plan_, id));
+    if (input.time_column && options_.clock == ClockKind::Event)
+      port.time = port.layout.parts()[*input.time_column].place;
+  }
+  for (plan::NodeId id = 0; id < plan_->nodes.size(); ++id) {
+    if (plan_->nodes[id].is<plan::Ticks>()) ticks_.push_back(id);
+  }
+}
+
+std::deque<StoredTable> Machine::open_tables() {
+  std::deque<StoredTable> tables;
+  for (const plan::Table& table : plan_->tables) {
+    StoreDriver* driver =
+        table.store.text == plan::kMemoryStore ? nullptr : options_.stores.at(table.store.text).get();
+    tables.emplace_back(table, driver, context_, *backend_);
+  }
+  return tables;
+}
+
+void Machine::poll_stores() {
+  for (plan::TableId id = 0; id < tables_.size(); ++id) {
+    if (tables_[id].link() != nullptr) change_table(id, [](StoredTable& table) { table.poll(); });
+  }
+}
+
+void Machine::load_tables(const std::function<void(std::deque<StoredTable>&)>& load) {
+  load(tables_);
+  graph_.tell_all(&Operator::on_tables_loaded);
+  settle();
+}
+
+std::string Machine::largest_state() const {
+  std::size_t most = waiting_.size() * sizeof(ReorderBuffer::Row);
+  std::string owner = "the rows that wait under max_delay";
+  for (plan::NodeId id = 0; id < plan_->nodes.size(); ++id) {
+    const plan::Node& node = plan_->nodes[id];
+    std::size_t bytes = 0;
+    StateEncoder counter([&bytes](const std::string& chunk) { bytes += chunk.size(); });
+    if (node.keeps_state() && !node.is<plan::NativeInstance>()) graph_.at(id).save({counter, {}});
+    counter.finish();
+    if (bytes <= most) continue;
+    most = bytes;
+    owner = node.statement.file ? fmt::format("{} ({})", node.target, node.statement.file_and_line())
+                                : node.target;
+  }
+  return owner;
+}
+
+void Machine::publish_tables() {
+  std::vector<Slot> slots;
+  for (plan::TableId id = 0; id < tables_.size(); ++id) {
+    if (!graph_.stream(plan_->tables[id].stream).has_subscribers()) continue;
+    tables_[id].find_all(slots);
+    for (const Slot slot : slots) {
+      graph_.at(plan_->contents_of(id)).receive(tables_[id].row(slot));
+      settle();
+    }
+  }
+}
+
+void Machine::push_slowly(const Port& port, const std::byte* row, const Arrival& arrival, Nanos time,
+                          Nanos claimed_time) {
+  if (time < context_.now) return take_late(port, row, arrival, claimed_time);
+  if (options_.max_delay == 0) {
+    move_clock(time);
+    return run(port, row, claimed_time);
+  }
+  waiting_.add({time, claimed_time, arrival.priority, port.id, kept_row(port.layout, row, context_.pool),
+                arrival.tag});
+  if (arrival.is_live) return advance_to(shifted(time, -options_.max_delay));
+  observe(time);
+}
+
+std::string Machine::lateness_of(Nanos time) const {
+  Nanos behind = 0;
+  if (__builtin_sub_overflow(context_.now, time, &behind)) behind = kEndOfTime;
+  const Nanos max_delay = options_.max_delay;
+  return fmt::format("its time, {}, is late; max_delay is {}, and would have to be {}", timestamp_text(time),
+                     max_delay == 0 ? "0" : interval_in_words(max_delay),
+                     interval_in_words(shifted(behind, max_delay)));
+}
+
+void Machine::take_late(const Port& port, const std::byte* row, const Arrival& arrival, Nanos claimed_time) {
+  if (!accepts_late(arrival.is_live))
+    return reject(port, row, {RejectCode::Late, lateness_of(claimed_time)}, arrival.source);
+  ++late_rows_accepted_;
+  run(port, row, claimed_time);
+}
+
+void Machine::reject(const Port& port, const std::byte* row, const Rejection& why, std::string_view source) {
+  context_.claimed_time = context_.now;
+  graph_.rejects(port.id).reject(row, why, source);
+  settle();
+}
+
+bool Machine::screen(const Port& port, const std::byte* row, std::string_view source) {
+  context_.claimed_time = context_.now;
+  const bool fits = graph_.rejects(port.id).screen(row, source);
+  settle();
+  return fits;
+}
+
+void Machine::reject(const Port& port, const std::byte* row, const Rejection& why, const RowOrigin& origin) {
+  context_.claimed_time = context_.now;
+  graph_.rejects(port.id).reject(row, why, origin);
+  settle();
+}
+
+void Machine::observe(Nanos time) {
+  // Rows of exactly the clock's time wait on, as a source with priority may still have one.
+  const Nanos clock = shifted(time, -options_.max_delay);
+  while (!waiting_.empty() && waiting_.first().time < clock) run_first_waiting();
+  move_clock(clock);
+}
+
+void Machine::advance_to(Nanos time) {
+  while (!waiting_.empty() && waiting_.first().time <= time) run_first_waiting();
+  move_clock(time);
+}
+
+void Machine::make_way_for(Nanos time, const std::function<void(std::uint64_t)>& on_error) {
+  if (time < context_.now) return;
+  const Nanos clock = shifted(time, -options_.max_delay);
+  while (!waiting_.empty() && waiting_.first().time <= clock) {
+    move_clock(waiting_.first().time);
+    const std::uint64_t tag = waiting_.first().tag;
+    const std::uint64_t errors = faults().failed;
+    run_first_waiting();
+    if (faults().failed != errors) on_error(tag);
+  }
+  move_clock(clock);
+}
+
+void Machine::run_waiting_rows() {
+  while (!waiting_.empty()) run_first_waiting();
+}
+
+void Machine::suspend() {
+  publish_tables();
+  faults_.log_totals();
+}
+
+void Machine::finish() {
+  run_waiting_rows();
+  graph_.tell_all(&Operator::on_end_of_input);
+  settle();
+  run_timers_before(kEndOfTime);
+  while (agenda_.has_timers()) run_timers();
+  publish_tables();
+  faults_.log_totals();
+}
+
+void Machine::run_first_waiting() {
+  const ReorderBuffer::Row row = waiting_.take_first();
+  move_clock(row.time);
+  run(ports_[row.input], row.bytes, row.claimed_time);
+  release_row(ports_[row.input].layout, row.bytes, context_.pool);
+}
+
+void Machine::move_clock(Nanos time) {
+  // Timers that were set before there was a clock fire at its first value.
+  if (context_.now == kNoTime) context_.now = time;
+  run_timers_before(time);
+  context_.now = std::max(context_.now, time);
+}
+
+void Machine::run_timers_before(Nanos time) {
+  if (agenda_.next_due() >= time) return;
+  const Nanos start = context_.now;
+  skip_excess_ticks(time);
+  // Each row that is held may have a timer of its own.
+  for (std::size_t left = kMostTimers + state_bytes() / sizeof(Nanos); agenda_.next_due() < time;
+       run_timers()) {
+    if (left-- == 0) return jump_over_timers(start, time);
+  }
+}
+
+void Machine::skip_excess_ticks(Nanos time) {
+  if (time == kEndOfTime || Int128{time} - context_.now <= kMostTimers) return;
+  for (const plan::NodeId id : ticks_) {
+    const std::uint64_t ticks = graph_.at(id).ticks_before(time);
+    if (ticks <= kMostTimers) continue;
+    graph_.at(id).skip_to(time);
+    report_jump(id, context_.now, time, counted(ticks, "tick") + " are skipped");
+  }
+}
+
+// Hops, and timers that set each other, cannot be counted beforehand.
+void Machine::jump_over_timers(Nanos start, Nanos time) {
+  if (time == kEndOfTime)
+    throw Error(fmt::format("the project has stopped, as it has more than {} hops to run at the end of input",
+                            with_thousands(kMostTimers)));
+  report_jump(agenda_.next_rank(), start, time,
+              fmt::format("the ticks and hops after {} are skipped, and other timers fire late",
+                          timestamp_text(context_.now)));
+  for (plan::NodeId id = 0; id < plan_->nodes.size(); ++id) graph_.at(id).skip_to(time);
+  context_.now = time;
+  while (agenda_.next_due() < time) run_timers();
+}
+
+void Machine::report_jump(plan::NodeId node, Nanos from, Nanos to, const std::string& outcome) {
+  context_.claimed_time = context_.now;
+  faults_.error(node, plan_->nodes[node].statement,
+                fmt::format("the clock jumps from {} to {}, which is past the limit of {} timers, so {}",
+                            timestamp_text(from), timestamp_text(to), with_thousands(kMostTimers), outcome));
+  settle();
+}
+
+void Machine::run_timers() {
+  context_.now = context_.claimed_time = std::max(context_.now, agenda_.next_due());
+  agenda_.run_timers();
+  settle();
+}
+
+void Machine::show(plan::StreamId stream, const std::byte* row, Nanos time, Nanos claimed_time) {
+  context_.now = time;
+  context_.claimed_time = claimed_time;
+  graph_.stream(stream).show(row);
+  // The next row may be from a machine whose clock is behind.
+  context_.now = context_.claimed_time = kNoTime;
+}
+
+void Machine::fail_subscriber(plan::StreamId stream, std::string_view message, const std::byte* row) {
+  const plan::NodeId node = plan_->streams[stream].node;
+  faults_.row_error(node, plan_->nodes[node].statement, message, graph_.stream(stream).layout(), row);
+}
+
+StateOwner Machine::owner_of(const Port& port) const {
+  return {plan_->streams[plan_->inputs[port.id].stream].path + "#input",
+          plan::fingerprint_of(port.layout.schema())};
+}
+
+void Machine::save(const StateEncoder::Output& output) const {
+  StateEncoder state(output);
+  StateWriter(state, kProjectOwner).add("clock", {{"now", Type::Timestamp}}).add(context_.now);
+  const Schema order{{"time", Type::Timestamp},
+                     {"claimed_time", Type::Timestamp},
+                     {"priority", Type::Long},
+                     {"position", Type::Long}};
+  const std::vector<ReorderBuffer::Row> waiting = waiting_.in_order();
+  std::vector<std::vector<std::int64_t>> positions_by_port(ports_.size());
+  for (std::int64_t position = 0; position < std::ssize(waiting); ++position)
+    positions_by_port[waiting[position].input].push_back(position);
+  for (const Port& port : ports_) {
+    StateRows rows =
+        StateWriter(state, owner_of(port)).add("waiting", concatenated(order, port.layout.schema()));
+    for (const std::int64_t position : positions_by_port[port.id]) {
+      const ReorderBuffer::Row& row = waiting[position];
+      rows.add(row.time, row.claimed_time, std::int64_t{row.priority}, position,
+               RowPart(port.layout, row.bytes));
+    }
+  }
+  graph_.save(state);
+  state.finish();
+}
+
+std::string Machine::save() const {
+  std::string bytes;
+  save([&bytes](const std::string& chunk) { bytes += chunk; });
+  return bytes;
+}
+
+void Machine::check_restorable(const SavedState& state) const {
+  bool is_new = context_.now == kNoTime && waiting_.empty();
+  for (plan::StreamId id = 0; id < plan_->streams.size(); ++id)
+    is_new = is_new && graph_.stream(id).rows() == 0;
+  if (!is_new) throw Error("state can be restored only before a project's first input");
+  check_state_fits(state, decode_state(save()));
+  for (const Port& port : ports_) {
+    if (options_.max_delay == 0 && !StateReader(state, owner_of(port)).rows("waiting").empty())
+      throw Error("the saved state has rows that wait under max_delay, and this project has no max_delay");
+  }
+}
+
+void Machine::restore(const SavedState& state) {
+  context_.now = integer_at(StateReader(state, kProjectOwner).rows("clock").front(), 0);
+  std::map<std::int64_t, ReorderBuffer::Row> by_position;
+  for (const Port& port : ports_) {
+    for (const StateRow& row : StateReader(state, owner_of(port)).rows("waiting")) {
+      std::byte* bytes = context_.pool.allocate(port.layout.size());
+      keep_values(port.layout, std::span(row).last(port.layout.columns().size()), bytes, context_.pool);
+      by_position[integer_at(row, 3)] = {integer_at(row, 0), integer_at(row, 1),
+                                         static_cast<std::uint32_t>(integer_at(row, 2)), port.id, bytes};
+    }
+  }
+  for (const auto& [position, row] : by_position) waiting_.add(row);
+  graph_.restore(state);
+}
+
+}  // namespace weir

@@ -1,0 +1,178 @@
+#include "project/operator_graph.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "operators/timers/delay.hpp"
+#include "operators/native/native_module.hpp"
+#include "operators/select.hpp"
+#include "operators/table/table_contents.hpp"
+#include "plan/passes/fingerprint.hpp"
+#include "project/tracer.hpp"
+
+namespace weir {
+namespace {
+
+// Bounds the depth of the stack.
+constexpr std::size_t kMostCallsInChain = 64;
+
+// With the tuples around it.
+void require_part(Schema& fields, std::size_t part) {
+  auto field = fields.begin();
+  for (; part >= field->type.parts(); ++field) part -= field->type.parts();
+  field->not_null = true;
+  if (part == 0) return;
+  Schema members = field->type.members();
+  require_part(members, part - 1);
+  field->type = field->type.with_members(std::move(members));
+}
+
+bool writes_errors(const plan::Node& node) {
+  const auto* entrance = node.as<plan::Entrance>();
+  return entrance != nullptr && entrance->of == plan::Entrance::Of::Errors;
+}
+
+}  // namespace
+
+RowLayout input_layout(const plan::Plan& plan, plan::InputId input) {
+  Schema schema = plan.schema_of(plan.inputs[input].stream);
+  if (const auto time = plan.inputs[input].time_column) require_part(schema, *time);
+  return RowLayout(schema);
+}
+
+Graph::Graph(const plan::Plan& plan, const Surroundings& surroundings, Tracer* tracer) : plan_(plan) {
+  for (const plan::Node& node : plan.nodes) {
+    OperatorSetup setup{surroundings, node, operators_.size(), {}};
+    for (const plan::Edge& edge : node.inputs) {
+      setup.inputs.push_back(at(edge.from).outlet().layout().view(edge.schema, edge.picks));
+      setup.sources.push_back(&at(edge.from));
+    }
+    operators_.push_back(make_operator(setup));
+    if (tracer != nullptr && !node.is<plan::Confluence>())
+      tracer->trace(*operators_.back(), setup.rank, surroundings.agenda);
+    if (writes_errors(node))
+      surroundings.faults.set_error_writer(static_cast<ErrorWriter&>(*operators_.back()));
+  }
+  wire();
+  join_delays();
+  for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
+    if (plan.streams[id].role != plan::Stream::Role::Faults) continue;
+    for (const plan::Edge& writer : plan.nodes[plan.streams[id].node].inputs) {
+      static_cast<FaultWriter&>(at(writer.from)).set_stream(stream(id));
+    }
+  }
+}
+
+std::unique_ptr<Operator> Graph::make_operator(const OperatorSetup& setup) const {
+  const plan::Node& node = setup.node;
+  if (node.as<plan::Confluence>() != nullptr) return std::make_unique<StreamPoint>(setup);
+  if (node.as<plan::Select>() != nullptr) return std::make_unique<Select>(setup);
+  if (node.as<plan::Group>() != nullptr) return make_group(setup);
+  if (node.as<plan::Window>() != nullptr) return make_window(setup);
+  if (node.as<plan::AsOfJoin>() != nullptr) return make_as_of_join(setup);
+  if (node.is<plan::IntervalJoin>()) return make_interval_join(setup);
+  if (node.is<plan::RowPattern>()) return make_row_pattern(setup);
+  if (node.is<plan::Ranking>()) return make_ranking(setup);
+  if (node.is<plan::Ticks>()) return make_ticks(setup);
+  if (node.is<plan::Delay>()) return std::make_unique<Delay>(setup);
+  if (node.is<plan::DelayIntake>()) return std::make_unique<DelayIntake>(setup);
+  if (node.as<plan::Unnest>() != nullptr) return make_unnest(setup);
+  if (node.as<plan::TableContents>() != nullptr) return std::make_unique<TableContents>(setup);
+  if (node.as<plan::TableChanges>() != nullptr) return make_table_changes(setup);
+  if (node.as<plan::TableJoin>() != nullptr) return make_table_join(setup);
+  if (node.as<plan::TableInsert>() != nullptr) return make_table_insert(setup);
+  if (node.as<plan::TableUpdate>() != nullptr) return make_table_update(setup);
+  if (node.as<plan::TableRows>() != nullptr) return make_table_rows(setup);
+  if (node.as<plan::TableGroups>() != nullptr) return make_table_groups(setup);
+  if (node.as<plan::NativeInstance>() != nullptr) return std::make_unique<NativeModule>(setup);
+  if (const auto* output = node.as<plan::NativeOutput>()) {
+    auto rows = std::make_unique<Entrance>(setup);
+    static_cast<NativeModule&>(at(node.inputs.front().from)).connect(output->index, rows->outlet());
+    return rows;
+  }
+  if (const auto* screen = node.as<plan::Screen>()) {
+    const plan::Edge& edge = node.inputs.front();
+    RowLayout rows = at(edge.from).outlet().layout().view(screen->required, edge.picks);
+    return std::make_unique<RejectWriter>(setup, screen->stream, std::move(rows), screen->is_queried);
+  }
+  if (writes_errors(node)) return std::make_unique<ErrorWriter>(setup);
+  const auto input = std::ranges::find(plan_.inputs, setup.rank, &plan::Input::rejects);
+  if (input == plan_.inputs.end()) return std::make_unique<Entrance>(setup);
+  return std::make_unique<RejectWriter>(setup, plan_.streams[input->stream].path,
+                                        input_layout(plan_, input - plan_.inputs.begin()),
+                                        node.as<plan::Entrance>()->is_queried);
+}
+
+void Graph::wire() {
+  const Rank errors = std::ranges::find_if(plan_.nodes, writes_errors) - plan_.nodes.begin();
+  std::vector<std::size_t> depths(plan_.nodes.size());
+  for (Rank rank = 0; rank < plan_.nodes.size(); ++rank) {
+    const plan::Node& node = plan_.nodes[rank];
+    for (const plan::Edge& edge : node.inputs) depths[rank] = std::max(depths[rank], depths[edge.from] + 1);
+    for (std::size_t port = 0; port < node.inputs.size() && !node.follows_table(); ++port) {
+      const Rank from = node.inputs[port].from;
+      // A later row of the caller may yet fail, and ERRORS has its turn before all that follows it.
+      const bool passes_errors = from < errors && errors < rank;
+      const bool may_call =
+          !passes_errors && depths[from] / kMostCallsInChain == depths[rank] / kMostCallsInChain;
+      if (node.as<plan::Confluence>() != nullptr) {
+        static_cast<StreamPoint&>(at(rank)).add_writer(at(from).outlet(), may_call);
+      } else {
+        at(from).outlet().attach(at(rank).inlet(port), may_call);
+      }
+    }
+  }
+}
+
+void Graph::join_delays() {
+  std::map<std::size_t, Delay*> delays;
+  for (const auto& each : operators_) {
+    if (const auto* delay = each->node().as<plan::Delay>())
+      delays[delay->id] = static_cast<Delay*>(each.get());
+  }
+  const auto growth = std::make_shared<DelayGrowth>();
+  for (const auto& [id, delay] : delays) delay->share(growth);
+  for (const auto& each : operators_) {
+    if (const auto* intake = each->node().as<plan::DelayIntake>())
+      static_cast<DelayIntake&>(*each).feed(*delays.at(intake->id));
+  }
+}
+
+// Only operators that keep state are numbered, so that a plan may gain or lose the others.
+std::map<Rank, StateOwner> Graph::state_owners() const {
+  std::map<Rank, StateOwner> owners;
+  std::map<std::string, std::size_t> counts;
+  for (Rank rank = 0; rank < plan_.nodes.size(); ++rank) {
+    const plan::Node& node = plan_.nodes[rank];
+    if (node.keeps_state())
+      owners[rank] = {fmt::format("{}#{}", node.target, ++counts[node.target]), plan::fingerprint_of(node)};
+  }
+  return owners;
+}
+
+std::map<std::string, std::uint64_t> Graph::stream_rows() const {
+  std::map<std::string, std::uint64_t> counts = restored_rows_;
+  for (plan::StreamId id = 0; id < plan_.streams.size(); ++id)
+    counts[plan_.streams[id].path] = stream(id).rows();
+  return counts;
+}
+
+void Graph::save(StateEncoder& state) const {
+  StateRows counts =
+      StateWriter(state, kProjectOwner).add("streams", {{"stream", Type::String}, {"rows", Type::Long}});
+  for (const auto& [path, rows] : stream_rows()) counts.add(path, static_cast<std::int64_t>(rows));
+  for (const auto& [rank, owner] : state_owners()) at(rank).save(StateWriter(state, owner));
+}
+
+void Graph::restore(const SavedState& state) {
+  for (const StateRow& row : StateReader(state, kProjectOwner).rows("streams"))
+    restored_rows_[std::get<std::string>(row[0])] = integer_at(row, 1);
+  for (plan::StreamId id = 0; id < plan_.streams.size(); ++id) {
+    if (const auto rows = restored_rows_.find(plan_.streams[id].path); rows != restored_rows_.end())
+      stream(id).restore_rows(rows->second);
+  }
+  for (const auto& [rank, owner] : state_owners()) at(rank).restore(StateReader(state, owner));
+}
+
+}  // namespace weir

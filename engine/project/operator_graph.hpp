@@ -1,0 +1,48 @@
+#pragma once
+
+#include "operators/core/reject_writer.hpp"
+
+namespace weir {
+
+class Tracer;
+
+/// Of the state that no one statement has.
+inline const StateOwner kProjectOwner{"#project"};
+
+/// The operators of a plan, wired together. A node's number is its rank.
+class Graph {
+ public:
+  Graph(const plan::Plan& plan, const Surroundings& surroundings, Tracer* tracer);
+
+  Operator& at(plan::NodeId node) const { return *operators_[node]; }
+  StreamPoint& stream(plan::StreamId stream) const {
+    return static_cast<StreamPoint&>(at(plan_.streams[stream].node));
+  }
+  RejectWriter& rejects(plan::InputId input) const {
+    return static_cast<RejectWriter&>(at(plan_.inputs[input].rejects));
+  }
+
+  void tell_all(void (Operator::*news)()) const {
+    for (const auto& each : operators_) (*each.*news)();
+  }
+
+  std::map<Rank, StateOwner> state_owners() const;
+  /// How many rows each stream has had. Those of earlier code keep their counts, should they come back.
+  std::map<std::string, std::uint64_t> stream_rows() const;
+  void save(StateEncoder& state) const;
+  void restore(const SavedState& state);
+
+ private:
+  std::unique_ptr<Operator> make_operator(const OperatorSetup& setup) const;
+  void wire();
+  void join_delays();
+
+  const plan::Plan& plan_;
+  std::vector<std::unique_ptr<Operator>> operators_;
+  std::map<std::string, std::uint64_t> restored_rows_;
+};
+
+/// The layout of an input's rows, in which its TIME column is NOT NULL.
+RowLayout input_layout(const plan::Plan& plan, plan::InputId input);
+
+}  // namespace weir

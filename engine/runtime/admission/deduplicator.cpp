@@ -1,0 +1,132 @@
+#include "runtime/admission/deduplicator.hpp"
+
+#include <algorithm>
+
+#include "runtime/wall_clock.hpp"
+
+namespace weir {
+namespace {
+
+// The text of a request's mark is one of these words, and then the digest of its rows.
+constexpr std::string_view kWholeBody = "whole";
+constexpr std::string_view kStartOfBody = "start";
+
+// The rows that were counted as repeats so far were none.
+void refuse_as_conflict(Receipt& receipt) {
+  receipt = Receipt();
+  receipt.is_conflict = true;
+}
+
+}  // namespace
+
+const journal::Mark& Series::mark(const journal::Writer& journal) const {
+  return changed_ != nullptr && changed_in_commit_ == journal.commits() ? *changed_ : journal.mark(name_);
+}
+
+journal::Mark& Series::changed_mark(journal::Writer& journal) {
+  if (changed_ == nullptr || changed_in_commit_ != journal.commits()) changed_ = &journal.change(name_);
+  changed_in_commit_ = journal.commits();
+  if (kind_ == Kind::Request && changed_->expiry == 0) changed_->expiry = wall_time() + kLifeOfKeys;
+  return *changed_;
+}
+
+void Series::hear(const Notice& notice, const RowLayout& layout, journal::Writer& journal, Receipt& receipt) {
+  if (notice.kind == Notice::Kind::Whole) return end(notice, journal, receipt);
+  if (notice.kind != Notice::Kind::Read) return start(notice, layout, journal);
+  if (notice.read.size <= mark(journal).run) return;
+  journal::Mark& changed = changed_mark(journal);
+  changed = {notice.read.size, changed.rows, changed.rejected, notice.read.head_check, notice.read.check};
+}
+
+void Series::start(const Notice& notice, const RowLayout& layout, journal::Writer& journal) {
+  name_ = prefix_ + std::string(notice.text);
+  changed_ = nullptr;
+  const journal::Mark& known = mark(journal);
+  switch (kind_) {
+    case Kind::Numbered:
+      position_ = notice.position;
+      if (notice.kind == Notice::Kind::Restart || known.run != position_.run || known.rows < position_.rows)
+        changed_mark(journal) = {position_.run, position_.rows};
+      return;
+    case Kind::Files:
+      position_ = {};
+      changed_mark(journal) = {notice.read.size, notice.position.rows, 0, notice.read.head_check,
+                               notice.read.check};
+      return;
+    case Kind::Request:
+      if (known.expiry != 0 && known.expiry < wall_time()) changed_mark(journal) = {};
+      digest_.emplace(layout);
+      if (known.run != 0) old_digest_.emplace(layout, known.run);
+      const journal::Mark& failures = journal.mark(failures_name());
+      failed_before_ = failures.expiry == mark(journal).expiry ? failures.rows : 0;
+  }
+}
+
+void Series::end(const Notice& notice, journal::Writer& journal, Receipt& receipt) {
+  const journal::Mark& known = mark(journal);
+  if (kind_ != Kind::Request) {
+    if (known.text != notice.text) changed_mark(journal).text = notice.text;
+    return;
+  }
+  if (!receipt.failure.empty()) return;
+  const std::uint64_t body_hash = notice.read.size << 32U | notice.read.check;
+  if (position_.rows < known.rows || (needs_same_body_ && body_hash != known.first_hash)) {
+    refuse_as_conflict(receipt);
+  } else if (!receipt.is_conflict && !known.text.starts_with(kWholeBody)) {
+    journal::Mark& changed = changed_mark(journal);
+    changed.text.replace(0, kWholeBody.size(), kWholeBody);
+    changed.first_hash = body_hash;
+  }
+}
+
+// The digests can be compared only at the last row that the earlier request brought.
+bool Series::repeats_request(const std::byte* row, const journal::Mark& known) {
+  digest_->add(row);
+  if (old_digest_) old_digest_->add(row);
+  if (position_.rows != known.rows) return true;
+  if (known.run != 0) return old_digest_->matches(known.hash);
+  const RowDigest::Match match = digest_->compare(std::string_view(known.text).substr(kWholeBody.size()));
+  if (match == RowDigest::Match::Same || match == RowDigest::Match::Different)
+    return match == RowDigest::Match::Same;
+  needs_same_body_ = known.text.starts_with(kWholeBody);
+  return needs_same_body_ || match == RowDigest::Match::SameInCommon;
+}
+
+bool Series::drops(const std::byte* row, journal::Writer& journal, Receipt& receipt) {
+  if (receipt.is_conflict || !receipt.failure.empty()) return true;
+  const journal::Mark& known = mark(journal);
+  if (position_.rows >= known.rows) {
+    if (kind_ == Kind::Request && known.text.starts_with(kWholeBody)) refuse_as_conflict(receipt);
+    return receipt.is_conflict;
+  }
+  ++position_.rows;
+  if (kind_ != Kind::Request) return true;
+  if (!repeats_request(row, known)) {
+    refuse_as_conflict(receipt);
+    return true;
+  }
+  receipt.rejected = std::min(known.rejected, position_.rows);
+  receipt.failed = std::min(failed_before_, position_.rows - receipt.rejected);
+  receipt.accepted = position_.rows - receipt.rejected - receipt.failed;
+  ++receipt.repeated;
+  return true;
+}
+
+// The count expires with its key, so one with another expiry is left from an earlier use of that key.
+void Series::count_failures(std::uint64_t rows, journal::Writer& journal) {
+  if (kind_ != Kind::Request) return;
+  const Nanos expiry = changed_mark(journal).expiry;
+  journal::Mark& failures = journal.change(failures_name());
+  failures = {.rows = rows + (failures.expiry == expiry ? failures.rows : 0), .expiry = expiry};
+}
+
+void Series::count(const std::byte* row, journal::Writer& journal) {
+  journal::Mark& changed = changed_mark(journal);
+  changed.rows = ++position_.rows;
+  if (kind_ != Kind::Request) return;
+  digest_->add(row);
+  changed.run = 0;
+  changed.text.assign(kStartOfBody).append(digest_->bytes());
+}
+
+}  // namespace weir

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/memory/arena.hpp"
+#include "base/time/nanos.hpp"
+#include "runtime/channel/control_message.hpp"
+#include "schema/rejection.hpp"
+
+namespace weir {
+
+/// Rows on their way to another thread, in the layout of the stream that takes them. A batch owns all
+/// the bytes that its entries point to, and is reused.
+class Batch {
+ public:
+  struct Entry {
+    const std::byte* row = nullptr;
+    /// The row's place in a merge. A row with no time, as a rejected one, is taken at once.
+    Nanos time = kNoTime;
+    /// From a project: the time that the row claimed, which is earlier if it was accepted late.
+    Nanos claimed_time = kNoTime;
+    /// From a project: which of the channel's bindings carries the row.
+    std::uint32_t binding = 0;
+    bool is_notice = false;
+    /// From a source: set if the row is rejected or goes back in time, the only rows that can be late.
+    const RowOrigin* origin = nullptr;
+    const Rejection* rejection = nullptr;
+
+    const Notice& notice() const { return *reinterpret_cast<const Notice*>(row); }
+  };
+
+  explicit Batch(std::size_t most_rows) : most_rows_(most_rows) {}
+
+  void add(const Entry& entry) { entries_.push_back(entry); }
+  /// Quicker, as it writes the entry in place.
+  void add_row(const std::byte* row, Nanos time) {
+    Entry& entry = entries_.emplace_back();
+    entry.row = row;
+    entry.time = time;
+  }
+  /// Marks a row as rejected, so that a merge takes it at once.
+  void reject(std::size_t index, const Rejection& why) {
+    entries_[index].time = kNoTime;
+    entries_[index].rejection = keep(why);
+  }
+  void add_notice(const Notice& notice, std::uint32_t binding = 0);
+  void add_notice_first(const Notice& notice);
+  const std::vector<Entry>& entries() const { return entries_; }
+  /// Of a batch from a project. Null if it has rows.
+  const Notice* notice() const { return entries_.front().is_notice ? &entries_.front().notice() : nullptr; }
+  bool is_full() const { return entries_.size() >= most_rows_ || arena_.used() >= kMostBytes; }
+
+  /// Roughly, with the memory that even a batch of one row takes.
+  std::size_t bytes() const { return arena_.used() + entries_.size() * sizeof(Entry) + kLeastBytes; }
+
+  Arena& arena() { return arena_; }
+  const RowOrigin* keep(const RowOrigin& origin);
+  const Rejection* keep(const Rejection& rejection);
+
+  void clear() {
+    entries_.clear();
+    arena_.reset();
+  }
+
+  /// A wall time.
+  Nanos sent_at = 0;
+
+ private:
+  static constexpr std::size_t kLeastBytes = 1024;
+  static constexpr std::size_t kMostBytes = std::size_t{256} * 1024;
+
+  std::size_t most_rows_;
+  std::vector<Entry> entries_;
+  Arena arena_;
+};
+
+}  // namespace weir

@@ -1,0 +1,108 @@
+#include "runtime/channel/channel.hpp"
+
+#include "runtime/channel/batch_queue.hpp"
+#include "runtime/wall_clock.hpp"
+
+namespace weir {
+
+Channel::Channel(const ChannelSize& size, std::shared_ptr<Bell> producer, std::shared_ptr<Bell> consumer)
+    : Conduit(size.batches, std::move(producer), std::move(consumer)),
+      batch_rows_(size.batch_rows),
+      filled_(std::make_unique<Lane<Batch>>()),
+      spare_(std::make_unique<Lane<Batch>>()),
+      filling_(std::make_unique<Batch>(batch_rows_)) {}
+
+Channel::~Channel() = default;
+
+void Channel::Amount::add(const Batch& batch) {
+  rows.store(rows + batch.entries().size(), std::memory_order_release);
+  bytes.store(bytes + batch.bytes(), std::memory_order_release);
+}
+
+std::unique_ptr<Batch> Channel::empty_batch() {
+  if (reused_ == released_) return std::make_unique<Batch>(batch_rows_);
+  ++reused_;
+  std::unique_ptr<Batch> batch = spare_->take();
+  batch->clear();
+  return batch;
+}
+
+void Channel::set_aside() {
+  if (filling_->entries().empty()) return;
+  if (is_abandoned()) return filling_->clear();
+  if (!next_) next_ = empty_batch();
+  filling_->sent_at = wall_time();
+  queued_amount_.add(*filling_);
+  const std::array<const void*, 3> memory{filling_.get(), filling_->entries().data(),
+                                          filling_->entries().front().row};
+  filled_->put(std::exchange(filling_, std::move(next_)));
+  for (std::size_t i = 0; i < memory.size(); ++i)
+    latest_memory_[i].store(memory[i], std::memory_order_relaxed);
+  ++queued_;
+}
+
+bool Channel::hand_over() {
+  set_aside();
+  if (sent_.load(std::memory_order_relaxed) == queued_) return false;
+  sent_.store(queued_, std::memory_order_release);
+  return true;
+}
+
+void Channel::ring() {
+  // The bell is first only read, which must not overtake the news.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  consumer().ring();
+  if (!next_ && reused_ != released_) next_ = empty_batch();
+}
+
+void Channel::send() {
+  if (hand_over()) ring();
+}
+
+void Channel::announce(const Notice& notice, std::uint32_t binding) {
+  set_aside();
+  filling_->add_notice(notice, binding);
+  send();
+}
+
+void Channel::promise(Nanos clock) {
+  if (!hand_over() && promise_.load(std::memory_order_relaxed) == clock) return;
+  promise_.store(clock, std::memory_order_release);
+  ring();
+}
+
+void Channel::close(Ending ending) {
+  send();
+  ending_ = ending;
+  consumer().ring();
+}
+
+void Channel::break_off() {
+  ending_ = Ending::Failed;
+  consumer().ring();
+}
+
+void Channel::go_live() {
+  if (first_live_ <= sent_) return;
+  send();
+  first_live_ = sent_.load();
+  consumer().ring();
+}
+
+Channel::News Channel::receive() {
+  // In the reverse of the order of writing, so that neither can speak for rows that are still queued.
+  const Ending ending = ending_;
+  const Nanos promise = promise_;
+  if (received_ == sent_) return {nullptr, promise, ending, received_ >= first_live_};
+  for (const auto& memory : latest_memory_) __builtin_prefetch(memory.load(std::memory_order_relaxed));
+  return {.batch = filled_->take(), .is_live = received_++ >= first_live_};
+}
+
+void Channel::release(std::unique_ptr<Batch> batch) {
+  released_amount_.add(*batch);
+  spare_->put(std::move(batch));
+  ++released_;
+  producer().ring();
+}
+
+}  // namespace weir

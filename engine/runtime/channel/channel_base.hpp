@@ -1,0 +1,46 @@
+#pragma once
+
+#include "runtime/channel/waker.hpp"
+
+namespace weir {
+
+template <class Item>
+class Lane;
+
+/// What both kinds of channel have: a producer, a consumer, and a bound on what is between them.
+class Conduit {
+ public:
+  Conduit(const Conduit&) = delete;
+  Conduit& operator=(const Conduit&) = delete;
+
+  /// For the consumer. From now on the conduit is never full, and what is sent is dropped.
+  void abandon() {
+    is_abandoned_ = true;
+    producer_->ring();
+  }
+
+  // For any thread.
+
+  bool is_abandoned() const { return is_abandoned_; }
+  void double_capacity() {
+    capacity_ += capacity_.load();
+    producer_->ring();
+  }
+  Bell& producer() const { return *producer_; }
+  Bell& consumer() const { return *consumer_; }
+
+ protected:
+  Conduit(std::uint64_t capacity, std::shared_ptr<Bell> producer, std::shared_ptr<Bell> consumer)
+      : producer_(std::move(producer)), consumer_(std::move(consumer)), capacity_(capacity) {}
+  ~Conduit() = default;
+
+  bool is_full_with(std::uint64_t held) const { return held >= capacity_ && !is_abandoned_; }
+
+ private:
+  std::shared_ptr<Bell> producer_;
+  std::shared_ptr<Bell> consumer_;
+  std::atomic<std::uint64_t> capacity_;
+  std::atomic<bool> is_abandoned_ = false;
+};
+
+}  // namespace weir

@@ -1,0 +1,57 @@
+#include "runtime/channel/channel_writer.hpp"
+
+#include "formats/binary/binary_codec.hpp"
+#include "formats/row_converter.hpp"
+#include "schema/binding_rules.hpp"
+
+namespace weir {
+namespace {
+
+// A query's columns may share a name.
+std::vector<std::optional<std::size_t>> sources_for(const Schema& published, const Schema& wanted) {
+  return RowConverter::is_needed(published, wanted) ? map_columns(published, wanted).sources
+                                                    : same_columns(wanted.size());
+}
+
+}  // namespace
+
+std::optional<std::string> retyped_column(const Schema& published, const Schema& wanted) {
+  if (!RowConverter::is_needed(published, wanted)) return std::nullopt;
+  for (const Field& field : wanted) {
+    const auto source = find_field(published, field.name);
+    if (source && published[*source].type != field.type) return field.name;
+  }
+  return std::nullopt;
+}
+
+void follow_columns(FeedTarget& target, const Schema& published, Channel& channel) {
+  if (!target.follows_columns || !RowConverter::is_needed(published, target.layout.schema())) return;
+  target.layout = RowLayout(published);
+  std::string columns;
+  BinaryWriter(columns).schema(published);
+  channel.announce({.kind = Notice::Kind::Columns, .text = columns});
+}
+
+Feed::Feed(const Machine& machine, plan::StreamId stream, const FeedTarget& target, Channel& channel,
+           bool holds_rows)
+    : machine_(machine),
+      stream_(machine.graph().stream(stream)),
+      mapper_(stream_.layout(), target.layout,
+              sources_for(machine.plan().schema_of(stream), target.layout.schema())),
+      binding_(target.binding),
+      time_(target.time),
+      channel_(channel),
+      holds_rows_(holds_rows) {
+  stream_.subscribe(*this);
+}
+
+void Feed::receive(const std::byte* row) {
+  Batch& batch = channel_.filling();
+  Batch::Entry entry{mapper_.map(row, batch.arena()), machine_.now(), machine_.claimed_time(), binding_};
+  if (entry.time == kNoTime && time_ && !time_->is_null(entry.row))
+    entry.time = entry.claimed_time = time_->load<Nanos>(entry.row);
+  batch.add(entry);
+  if (batch.is_full()) holds_rows_ ? channel_.set_aside() : channel_.send();
+}
+
+}  // namespace weir

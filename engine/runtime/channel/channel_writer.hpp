@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "project/executor.hpp"
+#include "runtime/channel/channel.hpp"
+#include "schema/row_mapper.hpp"
+
+namespace weir {
+
+/// How the rows of a stream are to arrive at the other end of a channel. Columns match as across projects,
+/// whatever code the project has by then.
+struct FeedTarget {
+  /// Its path.
+  std::string stream;
+  RowLayout layout;
+  /// The number of the binding within the channel.
+  std::uint32_t binding = 0;
+  /// The target's TIME column, for rows that have no time of their own.
+  std::optional<Place> time = {};
+  /// How many of the stream's rows the reader has had, if the journal is to give it the rest.
+  std::optional<std::uint64_t> after = {};
+  /// Whether the reader takes the columns of new code instead.
+  bool follows_columns = false;
+};
+
+inline FeedTarget whole_stream(const plan::Plan& plan, plan::StreamId stream, std::uint32_t binding = 0) {
+  return {plan.streams[stream].path, RowLayout(plan.schema_of(stream)), binding};
+}
+
+/// The first column that both have by name, but with different types.
+std::optional<std::string> retyped_column(const Schema& published, const Schema& wanted);
+
+/// Gives the target the stream's columns if it follows them, and tells the channel of a change.
+void follow_columns(FeedTarget& target, const Schema& published, Channel& channel);
+
+/// Subscribes to a stream for as long as it lives, and copies its rows into a channel.
+class Feed : public RowReceiver {
+ public:
+  /// With `holds_rows`, none leaves before the channel's next `send`.
+  Feed(const Machine& machine, plan::StreamId stream, const FeedTarget& target, Channel& channel,
+       bool holds_rows);
+  ~Feed() override { stream_.unsubscribe(*this); }
+
+  void receive(const std::byte* row) override;
+
+ private:
+  const Machine& machine_;
+  StreamPoint& stream_;
+  RowMapper mapper_;
+  std::uint32_t binding_;
+  std::optional<Place> time_;
+  Channel& channel_;
+  bool holds_rows_;
+};
+
+}  // namespace weir

@@ -1,0 +1,140 @@
+#include "runtime/durability/data_folder.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "journal/file_header.hpp"
+#include "runtime/config/recorded_config.hpp"
+
+namespace weir {
+namespace {
+
+// A project may be called `..`.
+constexpr std::string_view kEnding = ".project";
+constexpr std::string_view kUndeployed = ".undeployed-";
+
+// A folder that has other files too, such as sinks, keeps its mode, and only the journals in it are private.
+void make_private(Disk& disk, const std::string& folder) {
+  bool has_only_journals = true;
+  for (const std::string& name : disk.names_in(folder)) {
+    const bool is_journal = name.ends_with(kEnding) || name.find(kUndeployed) != std::string::npos;
+    if (is_journal) disk.make_private(fmt::format("{}/{}", folder, name));
+    has_only_journals &= is_journal;
+  }
+  if (has_only_journals) disk.make_private(folder);
+}
+
+// A sink's position is stored only after its project's code, so an empty journal beside one has been cut.
+void check_has_had_no_sink(Disk& disk, const std::string& folder, const journal::Options& options) {
+  const auto is_position = [](const std::string& name) {
+    return name.ends_with(".sink") || name.ends_with(".nats");
+  };
+  if (!options.accepts_loss && std::ranges::any_of(disk.names_in(folder), is_position))
+    throw journal::Damage(fmt::format(
+        "{} is damaged: its journal is empty, though the project has had sinks\n  hint: put back a "
+        "sound copy of the folder. Or start once with --accept-loss, and the project starts empty",
+        folder));
+}
+
+}  // namespace
+
+std::string folder_of_project(const std::string& project, const Config& config) {
+  return fmt::format("{}/{}{}", config.storage->folder, project, kEnding);
+}
+
+std::vector<std::string> recorded_projects(const Config& config, Disk& disk) {
+  std::vector<std::string> projects;
+  for (const std::string& name : disk.names_in(config.storage->folder)) {
+    if (name.ends_with(kEnding)) projects.push_back(name.substr(0, name.size() - kEnding.size()));
+  }
+  return projects;
+}
+
+Archive archive_of(const std::string& project, const Config& config, std::shared_ptr<Disk> disk, Log& log) {
+  return {{std::move(disk), folder_of_project(project, config)},
+          project,
+          config.registry,
+          config.store_drivers,
+          log};
+}
+
+std::shared_ptr<const journal::Code> latest_code(const journal::Survey& survey) {
+  const auto mark = survey.marks.find(journal::kProjectMark);
+  if (mark == survey.marks.end()) return nullptr;
+  return std::make_shared<const journal::Code>(journal::Code::decode(mark->second.text));
+}
+
+DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& files, Log& log,
+                       std::vector<std::string> drops)
+    : config_(config), disk_(std::move(disk)), log_(log), drops_(std::move(drops)) {
+  const std::string& folder = config.storage->folder;
+  disk_->make_folder(folder);
+  lock_ = disk_->lock(folder);
+  if (!lock_)
+    fail_at(config.storage->where, fmt::format("{} is in use by another daemon", folder),
+            "stop that one, or give this one another data_dir");
+  make_private(*disk_, folder);
+  for (const std::string& project : recorded_projects(config, *disk_)) {
+    const journal::Survey& survey = surveys_[project] =
+        journal::Survey::of({disk_, folder_of_project(project, config)}, log);
+    const std::shared_ptr<const journal::Code> code = latest_code(survey);
+    if (!code) {
+      check_has_had_no_sink(*disk_, folder_of_project(project, config), config.storage->options);
+      continue;
+    }
+    restore_deployed(config, project, code, files);
+    const auto own =
+        std::ranges::find(config.projects, project, [](const ProjectConfig& each) { return each.name.text; });
+    if (own == config.projects.end()) {
+      surveys_.erase(project);
+      log.warning(fmt::format("the config has no project '{}', so {} is left as it is", project,
+                              folder_of_project(project, config)));
+    } else if (own->recorded) {
+      log.info(fmt::format("project '{}' runs the code that was deployed, from {}", project, code->module));
+    }
+  }
+  for (std::string& drop : drops_) {
+    const auto is_named = [&](const ProjectConfig& project) {
+      return drop.starts_with(project.name.text + "/");
+    };
+    if (std::ranges::any_of(config.projects, is_named)) continue;
+    if (config.projects.size() != 1)
+      fail_at({}, fmt::format("--drop {} names no project", excerpt(drop)), "write PROJECT/NAME");
+    drop.insert(0, config.projects.front().name.text + "/");
+  }
+  // A process that was killed may have left names that are not on the disk yet.
+  disk_->sync_folder(folder);
+}
+
+std::unique_ptr<Recorder> DataFolder::open(const std::string& project) {
+  Archive archive = archive_of(project, config_, disk_, log_);
+  auto surveyed = surveys_.extract(project);
+  journal::Survey survey =
+      surveyed ? std::move(surveyed.mapped()) : journal::Survey::of(archive.folder, log_);
+  return std::make_unique<Recorder>(std::move(archive), std::move(survey), config_.storage->options);
+}
+
+std::vector<std::string> DataFolder::drops_for(const std::string& project) const {
+  std::vector<std::string> own;
+  for (const std::string& drop : drops_) {
+    if (drop.starts_with(project + "/")) own.push_back(drop.substr(project.size() + 1));
+  }
+  return own;
+}
+
+std::string DataFolder::retire(const std::string& project) {
+  const std::string& folder = config_.storage->folder;
+  const std::vector<std::string> taken = disk_->names_in(folder);
+  for (int number = 1;; ++number) {
+    const std::string name = fmt::format("{}{}{}", project, kUndeployed, number);
+    if (std::ranges::count(taken, name) != 0) continue;
+    std::string retired = fmt::format("{}/{}", folder, name);
+    disk_->rename(folder_of_project(project, config_), retired);
+    disk_->sync_folder(folder);
+    return retired;
+  }
+}
+
+}  // namespace weir

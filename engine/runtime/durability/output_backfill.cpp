@@ -1,0 +1,112 @@
+#include "runtime/durability/output_backfill.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace weir {
+namespace {
+
+constexpr int kInputsInShare = 2048;
+
+journal::Checkpoint latest_start(const Archive& archive, const std::vector<Rerun::Stream>& streams) {
+  const auto is_early_enough = [&](const journal::Marks& marks) {
+    return std::ranges::all_of(streams, [&](const Rerun::Stream& stream) {
+      return journal::stream_rows_in(marks, stream.target.stream) <= stream.target.after.value_or(0);
+    });
+  };
+  std::optional<journal::Checkpoint> start = archive.folder.newest(is_early_enough, archive.log);
+  return start ? std::move(*start) : archive.folder.oldest(archive.log);
+}
+
+}  // namespace
+
+class Rerun::LaterRows final : public Feed {
+ public:
+  LaterRows(const Machine& machine, plan::StreamId stream, Followed& followed, const Rerun& owner)
+      : Feed(machine, stream, followed.stream.target, *followed.stream.channel, false),
+        followed_(followed),
+        owner_(owner) {}
+
+  void receive(const std::byte* row) override {
+    if (++followed_.rows <= followed_.stream.target.after.value_or(0)) return;
+    if (owner_.replayer_->is_live()) followed_.stream.channel->go_live();
+    Feed::receive(row);
+  }
+
+ private:
+  Followed& followed_;
+  const Rerun& owner_;
+};
+
+Rerun::Rerun(const Archive& archive, std::vector<Stream> streams)
+    : Rerun(archive, latest_start(archive, streams), std::move(streams), std::nullopt) {}
+
+Rerun::Rerun(const Archive& archive, std::vector<Stream> streams, std::optional<CompiledProject> instead)
+    : Rerun(archive, archive.folder.oldest(archive.log), std::move(streams), std::move(instead)) {}
+
+Rerun::Rerun(const Archive& archive, const journal::Checkpoint& start, std::vector<Stream>&& streams,
+             std::optional<CompiledProject> instead)
+    : folder_(archive.folder.path()), followed_(followed_from(start, std::move(streams))) {
+  replayer_ = std::make_unique<Replayer>(
+      archive, start,
+      Replayer::Options{.instead = std::move(instead),
+                        .on_code = [this](const Machine& machine) { follow(machine); }});
+}
+
+std::vector<Rerun::Followed> Rerun::followed_from(const journal::Checkpoint& start,
+                                                  std::vector<Stream> streams) {
+  std::vector<Followed> followed;
+  for (Stream& stream : streams) {
+    const std::uint64_t rows = journal::stream_rows_in(start.marks, stream.target.stream);
+    followed.push_back({std::move(stream), rows});
+  }
+  return followed;
+}
+
+void Rerun::follow(const Machine& machine) {
+  feeds_.clear();
+  for (Followed& followed : followed_) {
+    const auto stream = machine.plan().find_stream(followed.stream.target.stream);
+    if (!stream) continue;
+    follow_columns(followed.stream.target, machine.plan().schema_of(*stream), *followed.stream.channel);
+    feeds_.push_back(std::make_unique<LaterRows>(machine, *stream, followed, *this));
+  }
+}
+
+std::uint64_t Rerun::position(std::size_t index) const {
+  return std::max(followed_[index].rows, followed_[index].stream.target.after.value_or(0));
+}
+
+void Rerun::send() {
+  for (const Followed& followed : followed_) followed.stream.channel->send();
+}
+
+bool Rerun::run_some() {
+  const auto wants_more = [](const Followed& followed) {
+    return followed.rows < followed.stream.until && !followed.stream.channel->is_abandoned();
+  };
+  bool has_more = true;
+  for (int inputs = 0; inputs < kInputsInShare && has_more; ++inputs)
+    has_more = std::ranges::any_of(followed_, wants_more) && replayer_->step();
+  send();
+  for (const Followed& followed : followed_) {
+    if (!has_more && wants_more(followed) && followed.stream.until != kAll)
+      throw MissingRows(
+          fmt::format("{} gives fewer rows of {} than the project has had; are its plug-ins the same?",
+                      folder_, followed.stream.target.stream));
+  }
+  return has_more;
+}
+
+void Rerun::end(bool is_end_of_input) {
+  replayer_->end(is_end_of_input);
+  send();
+}
+
+std::shared_ptr<Channel> channel_within_thread() {
+  const auto unheard = std::make_shared<Doorbell>();
+  return std::make_shared<Channel>(ChannelSize{}, unheard, unheard);
+}
+
+}  // namespace weir

@@ -1,0 +1,99 @@
+// Pumps move batches between connectors and channels, on a pool of Asio threads.
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <functional>
+#include <memory>
+
+#include "runtime/channel/channel.hpp"
+#include "runtime/connector.hpp"
+
+namespace weir {
+
+class PumpThreads {
+ public:
+  explicit PumpThreads(std::size_t pumps);
+  ~PumpThreads();
+
+  void post(std::function<void()> step);
+  /// Runs a step on the calling thread, and gives false if none waits.
+  bool run_step();
+  /// Waits until no step is left.
+  void join();
+
+ private:
+  struct Pool;
+  std::unique_ptr<Pool> pool_;
+};
+
+/// Runs steps when its bell rings, one at a time, until there is nothing more to do.
+class Pump : public Bell {
+ public:
+  /// Told once that the pump has ended, and with what failure.
+  using OnEnd = std::function<void(const std::exception_ptr&)>;
+
+  void attach(std::shared_ptr<Channel> channel) { channel_ = std::move(channel); }
+  void ring() final;
+  /// Any thread may ask.
+  std::uint64_t rows() const { return rows_; }
+
+ protected:
+  enum class Step { Worked, Waits, Ended };
+
+  Pump(PumpThreads& threads, OnEnd on_end) : threads_(threads), on_end_(std::move(on_end)) {}
+  Channel& channel() const { return *channel_; }
+  void count(const Batch& batch) { rows_ += batch.entries().size(); }
+
+ private:
+  virtual Step step() = 0;
+  /// Lets go of the channel, after `step` has thrown.
+  virtual void give_up() = 0;
+  bool try_step();
+  void run();
+
+  PumpThreads& threads_;
+  OnEnd on_end_;
+  std::shared_ptr<Channel> channel_;
+  std::atomic<std::uint64_t> unanswered_rings_ = 0;
+  std::atomic<std::uint64_t> rows_ = 0;
+  bool has_ended_ = false;
+};
+
+class SourcePump final : public Pump {
+ public:
+  SourcePump(Source& source, PumpThreads& threads, OnEnd on_end)
+      : Pump(threads, std::move(on_end)), source_(source), total_(source.progress().total) {}
+
+  // For any thread.
+  Progress progress() const { return {done_, total_}; }
+  /// Breaks off after the batch in hand.
+  void stop();
+
+ private:
+  Step step() override;
+  void give_up() override;
+  void send();
+
+  Source& source_;
+  std::optional<std::uint64_t> total_;
+  std::atomic<std::uint64_t> done_ = 0;
+  std::atomic<bool> is_stopped_ = false;
+};
+
+class SinkPump final : public Pump {
+ public:
+  SinkPump(Sink& sink, PumpThreads& threads, OnEnd on_end) : Pump(threads, std::move(on_end)), sink_(sink) {}
+
+  /// After the end: whether its project had failed.
+  bool was_aborted() const { return was_aborted_; }
+
+ private:
+  Step step() override;
+  void give_up() override;
+
+  Sink& sink_;
+  bool was_aborted_ = false;
+};
+
+}  // namespace weir

@@ -1,0 +1,118 @@
+#include "runtime/endpoints/pacing.hpp"
+
+#include <chrono>
+#include <mutex>
+#include <thread>
+
+#include "runtime/channel/entry_copy.hpp"
+#include "runtime/endpoints/source_decorator.hpp"
+
+namespace weir {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// How long a source keeps its thread while it waits, and so how closely a project's clock follows.
+constexpr std::chrono::milliseconds kLongestNap{10};
+
+/// The time of the recording that has been reached, which all sources share.
+class Pace {
+ public:
+  explicit Pace(double speed) : speed_(speed) {}
+
+  void expect_source() { ++unheard_; }
+  /// Each source says this once, with kEndOfTime if it has no timed row.
+  void note_first_time(Nanos time) {
+    const std::scoped_lock lock(mutex_);
+    first_time_ = std::min(first_time_, time);
+    if (--unheard_ == 0) start_ = Clock::now();
+  }
+
+  /// kNoTime until every source has been heard.
+  Nanos now() const {
+    const std::scoped_lock lock(mutex_);
+    if (unheard_ != 0) return kNoTime;
+    const double passed = std::chrono::duration<double, std::nano>(Clock::now() - start_).count() * speed_;
+    return passed >= static_cast<double>(kEndOfTime) ? kEndOfTime
+                                                     : shifted(first_time_, static_cast<Nanos>(passed));
+  }
+
+  void nap_towards(Nanos time) const {
+    const std::chrono::duration<double, std::nano> left(
+        (static_cast<double>(time) - static_cast<double>(now())) / speed_);
+    std::this_thread::sleep_for(std::min<decltype(left + kLongestNap)>(left, kLongestNap));
+  }
+
+ private:
+  double speed_;
+  mutable std::mutex mutex_;
+  std::size_t unheard_ = 0;
+  Nanos first_time_ = kEndOfTime;
+  Clock::time_point start_;
+};
+
+class PacedSource final : public SourceDecorator {
+ public:
+  PacedSource(std::unique_ptr<Source> source, RowLayout layout, std::shared_ptr<Pace> pace)
+      : SourceDecorator(std::move(source)), layout_(std::move(layout)), pace_(std::move(pace)) {
+    pace_->expect_source();
+  }
+
+  Nanos promise() const override { return promise_; }
+
+  bool read(Batch& batch) override {
+    if (next_ == ahead_.entries().size() && has_more_) read_ahead();
+    const Nanos now = pace_->now();
+    for (; next_ < ahead_.entries().size() && !batch.is_full(); ++next_) {
+      const Batch::Entry& entry = ahead_.entries()[next_];
+      if (entry.time > now) {
+        promise_ = now;
+        if (batch.entries().empty()) pace_->nap_towards(entry.time);
+        return true;
+      }
+      add_copy(entry, layout_, batch);
+    }
+    if (has_more_ || next_ < ahead_.entries().size()) return true;
+    if (failure_) std::rethrow_exception(failure_);
+    return false;
+  }
+
+ private:
+  void read_ahead() {
+    ahead_.clear();
+    next_ = 0;
+    try {
+      has_more_ = inner().read(ahead_);
+    } catch (...) {
+      has_more_ = false;
+      failure_ = std::current_exception();
+    }
+    const auto timed =
+        std::ranges::find_if(ahead_.entries(), [](const auto& entry) { return entry.time != kNoTime; });
+    const bool has_time = timed != ahead_.entries().end();
+    if ((has_time || !has_more_) && !std::exchange(is_heard_, true))
+      pace_->note_first_time(has_time ? timed->time : kEndOfTime);
+  }
+
+  RowLayout layout_;
+  std::shared_ptr<Pace> pace_;
+  Batch ahead_{ChannelSize{}.batch_rows};
+  std::size_t next_ = 0;
+  bool has_more_ = true;
+  bool is_heard_ = false;
+  std::exception_ptr failure_;
+  Nanos promise_ = kNoTime;
+};
+
+}  // namespace
+
+void pace_sources(Endpoints& endpoints, const Topology& topology, double speed) {
+  const auto pace = std::make_shared<Pace>(speed);
+  for (auto& [project, input, source, series] : endpoints.sources) {
+    const plan::Plan& plan = topology.plan(project);
+    if (plan.inputs[input].time_column && !source->is_live())
+      source = std::make_unique<PacedSource>(std::move(source), input_layout(plan, input), pace);
+  }
+}
+
+}  // namespace weir

@@ -1,0 +1,63 @@
+#include "runtime/endpoints/reverse_order_check.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/endpoints/source_decorator.hpp"
+#include "weir/error.hpp"
+
+namespace weir {
+namespace {
+
+// Fewer may be a few late rows.
+constexpr std::size_t kLeastFalls = 4;
+
+class WatchedSource final : public SourceDecorator {
+ public:
+  WatchedSource(std::unique_ptr<Source> file, const MachineOptions& project, Log& log)
+      : SourceDecorator(std::move(file)), watch_(name(), project, false, log) {}
+
+  bool read(Batch& batch) override {
+    const bool has_more = inner().read(batch);
+    watch_.look_at(batch);
+    return has_more;
+  }
+
+ private:
+  OrderWatch watch_;
+};
+
+}  // namespace
+
+OrderWatch::OrderWatch(std::string name, const MachineOptions& project, bool is_live, Log& log)
+    : name_(std::move(name)),
+      max_delay_(project.max_delay),
+      accepts_late_rows_(project.late ? project.late == LatePolicy::Accept : is_live),
+      log_(log),
+      is_settled_(project.clock == ClockKind::Arrival) {}
+
+void OrderWatch::look_at(Batch& batch) {
+  if (is_settled_) return;
+  for (const Batch::Entry& entry : batch.entries()) {
+    if (entry.time == kNoTime) continue;
+    if (first_time_ == kNoTime) first_time_ = latest_time_ = entry.time;
+    is_settled_ = entry.time > latest_time_;
+    if (is_settled_) return;
+    falls_ += entry.time < latest_time_ ? 1 : 0;
+    latest_time_ = entry.time;
+  }
+  is_settled_ = falls_ >= kLeastFalls && latest_time_ < shifted(first_time_, -max_delay_);
+  if (!is_settled_) return;
+  const std::string message = fmt::format(
+      "{}: the rows come newest first, so all but the first are late\n  hint: give the option sort = true",
+      name_);
+  if (accepts_late_rows_) return log_.warning(message);
+  batch.clear();
+  throw Error(message);
+}
+
+std::unique_ptr<Source> with_order_watch(std::unique_ptr<Source> file, const MachineOptions& project,
+                                         Log& log) {
+  return std::make_unique<WatchedSource>(std::move(file), project, log);
+}
+
+}  // namespace weir

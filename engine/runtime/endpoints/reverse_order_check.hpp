@@ -1,0 +1,31 @@
+#pragma once
+
+#include "project/executor.hpp"
+#include "runtime/connector.hpp"
+
+namespace weir {
+
+/// Notices a file whose rows come newest first, to say so once and not of every row.
+class OrderWatch {
+ public:
+  OrderWatch(std::string name, const MachineOptions& project, bool is_live, Log& log);
+
+  /// Logs a warning if the project accepts late rows. Otherwise it empties the batch, and throws an Error.
+  void look_at(Batch& batch);
+
+ private:
+  std::string name_;
+  Nanos max_delay_;
+  bool accepts_late_rows_;
+  Log& log_;
+
+  bool is_settled_;
+  Nanos first_time_ = kNoTime;
+  Nanos latest_time_ = kNoTime;
+  std::size_t falls_ = 0;
+};
+
+std::unique_ptr<Source> with_order_watch(std::unique_ptr<Source> file, const MachineOptions& project,
+                                         Log& log);
+
+}  // namespace weir

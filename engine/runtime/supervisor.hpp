@@ -1,0 +1,124 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+
+#include "runtime/durability/data_folder.hpp"
+#include "runtime/worker/worker_pause.hpp"
+#include "runtime/worker_graph.hpp"
+#include "runtime/worker/worker_thread.hpp"
+
+namespace weir {
+
+struct RunResult {
+  std::uint64_t rows_read = 0;
+  std::uint64_t rows_written = 0;
+  std::uint64_t late_rows_accepted = 0;
+  FaultCounts faults;
+  /// Why the run could not go on, if so.
+  std::vector<std::string> failures;
+  /// Whether a sink lacks rows that it should have had, or a project has failed while it was being stopped.
+  bool has_unwritten_rows = false;
+};
+
+/// Runs projects, each on a thread.
+///
+/// A recorded run ends with its sources. A source that fails stops the projects downstream of it, once they
+/// have run its earlier rows, and then those that only they read. Any other failure stops the whole run. What
+/// was computed by then is written, and open windows are not closed.
+///
+/// A live run also takes live rows, until `drain`. What fails is logged, and the rest goes on.
+class Run {
+ public:
+  using Kind = Worker::Mode;
+
+  /// Brings the projects back from `data`, if there is any. Opens the sources, then the sinks. Throws if it
+  /// cannot.
+  Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelSize& size = {},
+      DataFolder* data = nullptr);
+  ~Run();
+
+  Worker& worker(ProjectId project) { return *network_.workers[project]; }
+  bool has(const Worker* worker) const { return worker != nullptr && worker->runtime() == this; }
+
+  void start(Kind kind);
+  bool has_started() const { return has_started_; }
+  bool is_live() const { return is_live_; }
+
+  // These are for one thread at a time, and not once `stop` or `drain` has been called.
+  const std::vector<std::shared_ptr<Worker>>& workers() const { return network_.workers; }
+  const Endpoints& endpoints() const { return endpoints_; }
+  /// A change to the code of a live run.
+  struct Change {
+    const Topology& running;
+    const Topology& next;
+    ProjectId project;
+    /// All its bindings to other daemons.
+    std::vector<Endpoints::Live> remote;
+    std::vector<std::string> drops;
+    /// After it, the change throws Busy.
+    Hold::Deadline deadline;
+  };
+  /// Starts the last project of `next`. Throws if it cannot.
+  void add_project(Change change);
+  /// Swaps a project's code between two inputs, or with `is_dry_run` only checks that it could. Gives what
+  /// starts empty. If it throws, the old code goes on.
+  std::set<std::string> replace_project(Change change, bool is_dry_run);
+  /// Ends a project that no other is bound to. The topology is that without it.
+  void remove_project(ProjectId project, const Topology& rest);
+
+  /// Of all the sources together, with no total unless each has one.
+  Progress progress() const;
+  std::uint64_t rows_read() const;
+
+  /// Breaks the sources off.
+  void stop();
+  /// Ends a live run, once its sources have ended and every row has run. That is the end of input, unless it
+  /// was stopped or something has failed.
+  void drain();
+  bool ends_within(std::chrono::milliseconds time);
+  /// Waits for the end.
+  RunResult result();
+
+ private:
+  std::shared_ptr<Worker> new_worker(const CompiledProject& project, std::vector<std::string> drops);
+  void start_live(const Endpoints::Live& live);
+  void rebind(Change& change);
+  void note_end(const std::exception_ptr& failure);
+  void note_end_of_source(const std::exception_ptr& failure);
+  void note_end_of_sink(const std::exception_ptr& failure);
+  void note_end_or_stop(const std::exception_ptr& failure);
+  std::uint64_t gaps_of_live_sinks() const;
+  bool is_quiet() const;
+  void join();
+
+  Log& log_;
+  ChannelSize size_;
+  DataFolder* data_;
+  std::vector<ProjectId> order_;
+  Endpoints endpoints_;
+  Network network_;
+  WaitGraph waits_;
+  std::atomic<bool> has_started_ = false;
+  std::atomic<bool> is_live_ = false;
+  std::atomic<bool> is_broken_ = false;
+  std::atomic<bool> is_stopping_ = false;
+  std::atomic<bool> has_unwritten_rows_ = false;
+  std::atomic<std::uint64_t> gaps_before_stop_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable has_ended_;
+  std::size_t running_ = 0;
+  std::atomic<std::size_t> running_sources_ = 0;
+  std::vector<std::string> failures_;
+
+  PumpThreads pump_threads_;
+  std::vector<std::jthread> worker_threads_;
+  std::vector<std::jthread> connector_threads_;
+};
+
+/// Throws a diagnostic if the config has something that only a live run can do.
+void check_is_recorded(const Topology& topology, const Endpoints& endpoints);
+
+}  // namespace weir

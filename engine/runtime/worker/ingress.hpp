@@ -1,0 +1,28 @@
+#pragma once
+
+#include "runtime/worker/mailbox.hpp"
+#include "runtime/admission/input_channel.hpp"
+#include "runtime/worker/live_clock.hpp"
+
+namespace weir {
+
+/// Makes each row that reaches a worker an input of its project.
+class Intake final : public Inbox::Reader {
+ public:
+  Intake(Stage& stage, LiveClock& clock) : stage_(stage), clock_(clock) {}
+
+  /// Before its first row, and after a deploy. Gives false if the code lacks one of its inputs.
+  bool open(InputChannel& input) const;
+  void take(const Batch::Entry& entry, InputChannel& from, bool is_live);
+  void take(const PushedRow& row) override;
+  /// Notes that no earlier row will come.
+  void observe(Nanos promise);
+
+ private:
+  void run(const Batch::Entry& entry, const Rejection* rejection, InputChannel& from, bool is_live);
+
+  Stage& stage_;
+  LiveClock& clock_;
+};
+
+}  // namespace weir

@@ -1,0 +1,47 @@
+#include "runtime/worker/live_clock.hpp"
+
+#include <fmt/core.h>
+
+#include "formats/value/value_text.hpp"
+#include "runtime/wall_clock.hpp"
+
+namespace weir {
+
+std::string too_far_ahead(Nanos time, Nanos max_ahead) {
+  return fmt::format("its time, {}, is further ahead of the wall clock than max_ahead, which is {}",
+                     timestamp_text(time), max_ahead == 0 ? "0" : interval_in_words(max_ahead));
+}
+
+std::optional<std::string> LiveClock::fault_of_later(Nanos time) {
+  latest_allowed_ = shifted(wall_time(), max_ahead_);
+  return time <= latest_allowed_ ? std::nullopt : std::optional(too_far_ahead(time, max_ahead_));
+}
+
+Nanos LiveClock::tick(bool is_followed) {
+  constexpr Nanos kPeriodIfFollowed = 100 * kMillisecond;
+  if (is_frozen_ || !(is_arrival_ || idle_)) return kEndOfTime;
+  const Nanos wall = wall_time();
+  if (is_arrival_) stage_->move_clock({journal::ClockEvent::Kind::Advance, wall});
+  const Nanos next = is_arrival_ ? stage_->machine().next_event() : tick_when_idle(wall);
+  return is_followed ? std::min(next, wall + kPeriodIfFollowed) : next;
+}
+
+Nanos LiveClock::tick_when_idle(Nanos wall) {
+  const Machine& machine = stage_->machine();
+  if (machine.now() == kNoTime) return kEndOfTime;
+  if (std::exchange(has_heard_, false) || machine.now() != moved_to_) {
+    silent_since_ = wall;
+    clock_before_silence_ = moved_to_ = machine.now();
+  }
+  if (wall - silent_since_ >= *idle_) {
+    moved_to_ = std::max(moved_to_, shifted(clock_before_silence_, wall - silent_since_));
+    stage_->move_clock({journal::ClockEvent::Kind::Advance, moved_to_});
+  }
+  Nanos to_next_event = 0;
+  if (machine.next_event() == kEndOfTime ||
+      __builtin_sub_overflow(machine.next_event(), clock_before_silence_, &to_next_event))
+    return kEndOfTime;
+  return shifted(silent_since_, std::max(*idle_, to_next_event));
+}
+
+}  // namespace weir

@@ -1,0 +1,133 @@
+#include "runtime/worker/mailbox.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/per_thread.hpp"
+
+namespace weir {
+namespace {
+
+// What comes of a round is sent on, and checked for room, only after it.
+constexpr int kRowsInRound = 256;
+
+struct ThreadChannels {
+  struct Entry {
+    const Inbox* inbox;
+    std::shared_ptr<PushChannel> channel;
+  };
+
+  ~ThreadChannels() {
+    for (const Entry& entry : entries) entry.channel->retire();
+  }
+
+  std::vector<Entry> entries;
+};
+
+}  // namespace
+
+void Inbox::move_on_to(Access access) {
+  const std::uint64_t bits = std::uint64_t{static_cast<std::uint8_t>(access)} << kTurnBits;
+  for (std::uint64_t turns = turns_; access_in(turns) < access;) {
+    if (turns_.compare_exchange_weak(turns, (turns & kTurnMask) | bits)) return;
+  }
+}
+
+// An abandoned channel may be that of an earlier inbox at this address.
+PushChannel* Inbox::channel_of_this_thread() const {
+  for (const auto& [inbox, channel] : of_this_thread<ThreadChannels>().entries) {
+    if (inbox == this && !channel->is_abandoned()) return channel.get();
+  }
+  return nullptr;
+}
+
+std::shared_ptr<PushChannel> Inbox::open_channel(std::size_t capacity,
+                                                 const std::shared_ptr<Doorbell>& worker) {
+  auto& entries = of_this_thread<ThreadChannels>().entries;
+  std::erase_if(entries, [](const ThreadChannels::Entry& entry) { return entry.channel->is_abandoned(); });
+  entries.reserve(entries.size() + 1);
+  auto channel = std::make_shared<PushChannel>(capacity, worker, owner_);
+  const std::scoped_lock lock(news_mutex_);
+  // Once access has ended, the worker may never look again.
+  access() == Access::NoLonger ? channel->abandon() : new_channels_.push_back(channel);
+  has_news_ = true;
+  entries.push_back({this, channel});
+  return channel;
+}
+
+std::optional<std::uint64_t> Inbox::take_turn(bool is_worker) {
+  for (std::uint64_t turns = turns_;;) {
+    if (!admits(access_in(turns), is_worker)) return std::nullopt;
+    if (turns_.compare_exchange_weak(turns, turns + 1)) return turns & kTurnMask;
+  }
+}
+
+void Inbox::post(Command command) {
+  {
+    const std::scoped_lock lock(news_mutex_);
+    WaitingCommand& waiting = new_commands_.emplace_back(WaitingCommand{0, std::move(command)});
+    has_news_ = true;
+    waiting.turn = turns_++ & kTurnMask;
+  }
+  owner_->ring();
+}
+
+void Inbox::adopt_news() {
+  const std::scoped_lock lock(news_mutex_);
+  has_news_ = false;
+  std::ranges::move(std::exchange(new_channels_, {}), std::back_inserter(channels_));
+  std::ranges::move(std::exchange(new_commands_, {}), std::back_inserter(commands_));
+}
+
+void Inbox::offer(PushChannel& channel, std::uint64_t limit) {
+  const PushedRow* row = channel.front();
+  if (row == nullptr || row->turn >= limit) return channel.free_room();
+  heads_.emplace_back(row->turn, &channel);
+  std::ranges::push_heap(heads_, std::greater{}, &Head::first);
+}
+
+void Inbox::run_commands_before(std::uint64_t turn) {
+  while (!commands_.empty() && commands_.front().turn < turn) {
+    const Command command = std::move(commands_.front().command);
+    commands_.pop_front();
+    ++done_;
+    command();
+  }
+}
+
+// Whatever happened before a turn below the limit was sent before the limit was read, and so is seen here.
+bool Inbox::run(Reader* rows) {
+  const std::uint64_t limit = accepted();
+  if (limit == done_) return false;
+  if (has_news_) adopt_news();
+  std::erase_if(channels_, [](const auto& channel) { return channel->is_used_up(); });
+  heads_.clear();
+  for (const auto& channel : channels_) {
+    channel->refresh();
+    offer(*channel, limit);
+  }
+  for (rows_left_ = kRowsInRound; !heads_.empty();) {
+    std::ranges::pop_heap(heads_, std::greater{}, &Head::first);
+    const auto [turn, channel] = heads_.back();
+    heads_.pop_back();
+    run_commands_before(turn);
+    if (rows == nullptr || rows_left_-- == 0) return true;
+    rows->take(*channel->front());
+    ++done_;
+    channel->pop();
+    offer(*channel, limit);
+  }
+  run_commands_before(limit);
+  return false;
+}
+
+std::vector<Inbox::Command> Inbox::abandon() {
+  move_on_to(Access::NoLonger);
+  adopt_news();
+  for (const auto& channel : std::exchange(channels_, {})) channel->abandon();
+  std::vector<Command> left;
+  for (WaitingCommand& waiting : std::exchange(commands_, {})) left.push_back(std::move(waiting.command));
+  return left;
+}
+
+}  // namespace weir

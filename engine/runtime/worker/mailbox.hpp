@@ -1,0 +1,94 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "runtime/channel/push_channel.hpp"
+
+namespace weir {
+
+/// What other threads hand to one worker: rows, through a channel for each thread, and commands.
+///
+/// Each takes a turn from one counter, and the worker runs what it finds in that order. So what happened
+/// before runs before, also across threads, and yet a thread that is held up in a push holds up no other.
+class Inbox {
+ public:
+  /// Who may push.
+  enum class Access : std::uint8_t { NotYet, Anyone, Workers, NoLonger };
+  using Command = std::function<void()>;
+
+  class Reader {
+   public:
+    virtual void take(const PushedRow& row) = 0;
+
+   protected:
+    ~Reader() = default;
+  };
+
+  explicit Inbox(std::shared_ptr<Bell> owner) : owner_(std::move(owner)) {}
+
+  // For any thread.
+
+  static bool admits(Access access, bool is_worker) {
+    return access == Access::Anyone || (access == Access::Workers && is_worker);
+  }
+  Access access() const { return access_in(turns_); }
+  /// Access only ever moves on, in the order above.
+  void move_on_to(Access access);
+  /// Of rows and commands, since the start.
+  std::uint64_t accepted() const { return turns_ & kTurnMask; }
+
+  /// Null if the calling thread has none yet.
+  PushChannel* channel_of_this_thread() const;
+  /// `worker` is the bell of the calling thread, if that is a worker of this runtime.
+  std::shared_ptr<PushChannel> open_channel(std::size_t capacity, const std::shared_ptr<Doorbell>& worker);
+  /// Nothing if the caller may not push. Otherwise it must send its row next.
+  std::optional<std::uint64_t> take_turn(bool is_worker);
+  void post(Command command);
+
+  // For the worker.
+
+  /// Runs a round of what has come, and gives whether it had to leave some. With no reader, it stops at the
+  /// first row.
+  bool run(Reader* rows);
+  /// Makes the current row the last of its round.
+  void end_round() { rows_left_ = 0; }
+  std::uint64_t done() const { return done_; }
+  /// Takes no more rows, drops those that wait, and gives the commands that do.
+  std::vector<Command> abandon();
+
+ private:
+  static constexpr unsigned kTurnBits = 62;
+  static constexpr std::uint64_t kTurnMask = (std::uint64_t{1} << kTurnBits) - 1;
+
+  struct WaitingCommand {
+    std::uint64_t turn;
+    Command command;
+  };
+  using Head = std::pair<std::uint64_t, PushChannel*>;
+
+  static Access access_in(std::uint64_t turns) { return static_cast<Access>(turns >> kTurnBits); }
+  void adopt_news();
+  void offer(PushChannel& channel, std::uint64_t limit);
+  void run_commands_before(std::uint64_t turn);
+
+  std::shared_ptr<Bell> owner_;
+  /// The access, and the next turn.
+  alignas(64) std::atomic<std::uint64_t> turns_ = 0;
+
+  alignas(64) std::atomic<bool> has_news_ = false;
+  std::mutex news_mutex_;
+  std::vector<std::shared_ptr<PushChannel>> new_channels_;
+  std::vector<WaitingCommand> new_commands_;
+
+  std::vector<std::shared_ptr<PushChannel>> channels_;
+  std::deque<WaitingCommand> commands_;
+  std::vector<Head> heads_;
+  std::uint64_t done_ = 0;
+  int rows_left_ = 0;
+};
+
+}  // namespace weir

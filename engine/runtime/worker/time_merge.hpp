@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "runtime/admission/input_channel.hpp"
+
+namespace weir {
+
+/// Puts the rows of several channels in one order, which does not depend on when they arrive: by time, and
+/// on a tie the lowest rank.
+class Merge {
+ public:
+  /// How far one channel has been read.
+  struct Cursor {
+    InputChannel* input;
+    /// With no batch, the promise stands in for the next row.
+    Channel::News news = {};
+    std::size_t next = 0;
+
+    const Batch::Entry& entry() const { return news.batch->entries()[next]; }
+    Nanos time() const { return news.batch ? entry().time : news.promise; }
+  };
+
+  void add(InputChannel& input) { cursors_.push_back({&input}); }
+  bool empty() const { return cursors_.empty(); }
+  const Cursor& first() const { return cursors_.front(); }
+
+  /// Asks the channels that have no batch in hand for news.
+  void refresh() {
+    for (Cursor& cursor : cursors_) {
+      if (!cursor.news.batch) cursor.news = cursor.input->channel->receive();
+    }
+    std::ranges::make_heap(cursors_, comes_later);
+  }
+
+  /// Passes the first row. False means that its batch is used up, and `refresh` must come next.
+  bool advance() {
+    if (first().next + 1 == first().news.batch->entries().size()) {
+      Cursor& cursor = cursors_.front();
+      cursor.next = 0;
+      cursor.input->channel->release(std::move(cursor.news.batch));
+      return false;
+    }
+    if (cursors_.size() == 1) return ++cursors_.front().next, true;
+    std::ranges::pop_heap(cursors_, comes_later);
+    ++cursors_.back().next;
+    std::ranges::push_heap(cursors_, comes_later);
+    return true;
+  }
+
+  template <class Condition>
+  void remove_if(const Condition& holds) {
+    std::erase_if(cursors_, holds);
+    std::ranges::make_heap(cursors_, comes_later);
+  }
+
+  Cursor take_first() {
+    std::ranges::pop_heap(cursors_, comes_later);
+    Cursor cursor = std::move(cursors_.back());
+    cursors_.pop_back();
+    return cursor;
+  }
+
+ private:
+  static constexpr auto comes_later = [](const Cursor& a, const Cursor& b) {
+    return std::pair(a.time(), a.input->rank) > std::pair(b.time(), b.input->rank);
+  };
+
+  std::vector<Cursor> cursors_;
+};
+
+}  // namespace weir

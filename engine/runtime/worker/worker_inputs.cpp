@@ -1,0 +1,166 @@
+#include "runtime/worker/worker_inputs.hpp"
+
+#include <limits>
+
+#include "runtime/wall_clock.hpp"
+
+namespace weir {
+namespace {
+
+// Another core has written the batch, or this one a while ago.
+[[gnu::always_inline]] inline void prefetch_ahead_of(const Merge::Cursor& cursor) {
+  constexpr std::size_t kRows = 8;
+  const std::vector<Batch::Entry>& entries = cursor.news.batch->entries();
+  if (cursor.next + 2 * kRows >= entries.size()) return;
+  __builtin_prefetch(&entries[cursor.next + 2 * kRows]);
+  __builtin_prefetch(entries[cursor.next + kRows].row);
+}
+
+}  // namespace
+
+// Rows of one time must keep their order under max_delay, also across a deploy and a restart. So clients
+// share the last rank, and a publisher keeps its own when its channel is laid anew.
+std::uint32_t Inputs::rank_for(const InputChannel& input) {
+  if (input.on_end) return std::numeric_limits<std::uint32_t>::max();
+  if (input.publisher.empty()) return next_rank_++;
+  const auto [known, is_new] = ranks_of_publishers_.try_emplace(input.publisher, next_rank_);
+  next_rank_ += is_new ? 1 : 0;
+  return known->second;
+}
+
+void Inputs::add(InputChannel input) {
+  input.rank = rank_for(input);
+  std::unique_lock lock(mutex_);
+  InputChannel& added = all_.emplace_back(std::move(input));
+  lock.unlock();
+  if (is_abandoned_) return abandon();
+  if (!intake_.open(added)) return remove(added, false);
+  if (!added.starts_live) return merge_.add(added);
+  live_.push_back({&added, added.channel->receive()});
+}
+
+void Inputs::remove(InputChannel& input, bool is_complete) {
+  input.channel->abandon();
+  input.receipt.is_complete = is_complete;
+  const std::scoped_lock lock(mutex_);
+  sent_by_removed_ += input.channel->released();
+  ended_.splice(ended_.end(), all_,
+                std::ranges::find_if(all_, [&](const InputChannel& other) { return &other == &input; }));
+}
+
+void Inputs::confirm() {
+  for (InputChannel& input : all_) input.confirmed = input.receipt.counts();
+  for (; !ended_.empty(); ended_.pop_front()) {
+    if (ended_.front().on_end) ended_.front().on_end(ended_.front().receipt);
+  }
+}
+
+void Inputs::reopen() {
+  const auto is_gone = [this](const Merge::Cursor& cursor) {
+    if (intake_.open(*cursor.input)) return false;
+    remove(*cursor.input, false);
+    return true;
+  };
+  merge_.remove_if(is_gone);
+  std::erase_if(live_, is_gone);
+}
+
+void Inputs::receive() {
+  merge_.refresh();
+  for (Merge::Cursor& cursor : live_) {
+    if (!cursor.news.batch) cursor.news = cursor.input->channel->receive();
+  }
+}
+
+Inputs::Outcome Inputs::run_recorded(bool outlasts_failure) {
+  while (!merge_.empty()) {
+    const Merge::Cursor& first = merge_.first();
+    if (first.news.is_live) {
+      live_.push_back(merge_.take_first());
+    } else if (first.news.batch) {
+      prefetch_ahead_of(first);
+      intake_.take(first.entry(), *first.input, false);
+      if (merge_.advance()) continue;
+      ++done_;
+      return {};
+    } else {
+      intake_.observe(first.news.promise);
+      if (first.news.ending == Ending::None) return {first.input->channel};
+      if (first.news.ending != Ending::Complete && !outlasts_failure) return {nullptr, Ending::Broken};
+      remove(*merge_.take_first().input, true);
+    }
+  }
+  return {nullptr, Ending::Complete};
+}
+
+void Inputs::release(Merge::Cursor& cursor) {
+  const Batch& batch = *cursor.news.batch;
+  latency_.add(wall_time() - batch.sent_at, batch.entries().size());
+  cursor.input->channel->release(std::move(cursor.news.batch));
+  cursor.next = 0;
+  ++done_;
+}
+
+// It stops where a batch is used up, as that publisher's next may be earlier than the others' rows.
+void Inputs::run_by_time() {
+  while (!timed_.empty()) {
+    Merge::Cursor& first = **std::ranges::min_element(timed_, {}, &Merge::Cursor::time);
+    intake_.take(first.entry(), *first.input, true);
+    if (++first.next == first.news.batch->entries().size()) return release(first);
+  }
+}
+
+bool Inputs::run_live() {
+  const std::uint64_t before = done_;
+  // With no rows, the clock goes only as far as the slowest publisher's.
+  Nanos promise = kEndOfTime;
+  timed_.clear();
+  for (Merge::Cursor& cursor : live_) {
+    InputChannel& input = *cursor.input;
+    const Nanos own = cursor.news.promise;
+    if (input.carries_clock)
+      promise = std::min(promise, input.checks_max_ahead && clock_.fault_of(own) ? kNoTime : own);
+    if (!cursor.news.batch) continue;
+    if (input.carries_clock && cursor.time() != kNoTime) {
+      timed_.push_back(&cursor);
+      continue;
+    }
+    for (const Batch::Entry& entry : std::span(cursor.news.batch->entries()).subspan(cursor.next))
+      intake_.take(entry, input, true);
+    release(cursor);
+  }
+  run_by_time();
+  if (promise != kNoTime && promise != kEndOfTime) intake_.observe(promise);
+  std::erase_if(live_, [this](const Merge::Cursor& cursor) {
+    if (cursor.news.ending != Ending::None) remove(*cursor.input, true);
+    return cursor.news.ending != Ending::None;
+  });
+  return done_ != before;
+}
+
+void Inputs::abandon() {
+  is_abandoned_ = true;
+  merge_ = {};
+  live_.clear();
+  while (!all_.empty()) remove(all_.front(), false);
+  for (InputChannel& input : ended_) {
+    input.receipt.counts() = input.confirmed;
+    input.receipt.is_complete = false;
+  }
+  confirm();
+}
+
+std::uint64_t Inputs::sent() const {
+  const std::scoped_lock lock(mutex_);
+  std::uint64_t count = sent_by_removed_;
+  for (const InputChannel& input : all_) count += input.channel->sent();
+  return count;
+}
+
+std::uint64_t Inputs::waiting_rows() const {
+  std::uint64_t count = 0;
+  for (const InputChannel& input : all_) count += input.channel->waiting_rows();
+  return count;
+}
+
+}  // namespace weir

@@ -1,0 +1,38 @@
+#include "runtime/worker/worker_pause.hpp"
+
+#include <condition_variable>
+#include <mutex>
+
+#include <fmt/core.h>
+
+namespace weir {
+
+struct Hold::Meeting {
+  std::mutex mutex;
+  std::condition_variable changed;
+  bool has_arrived = false;
+  bool is_over = false;
+};
+
+Hold::Hold(Worker& worker, Deadline deadline) : meeting_(std::make_shared<Meeting>()) {
+  worker.post([&worker, meeting = meeting_] {
+    if (!worker.has_ended() && worker.recorder() == nullptr) worker.flush();
+    std::unique_lock lock(meeting->mutex);
+    meeting->has_arrived = true;
+    meeting->changed.notify_all();
+    // One that has ended may be running this on the very thread that holds it.
+    meeting->changed.wait(lock, [&] { return meeting->is_over || worker.has_ended(); });
+  });
+  std::unique_lock lock(meeting_->mutex);
+  if (meeting_->changed.wait_until(lock, deadline, [this] { return meeting_->has_arrived; })) return;
+  meeting_->is_over = true;
+  throw Busy(fmt::format("project '{}' is held up in an input", worker.name()));
+}
+
+Hold::~Hold() {
+  const std::scoped_lock lock(meeting_->mutex);
+  meeting_->is_over = true;
+  meeting_->changed.notify_all();
+}
+
+}  // namespace weir

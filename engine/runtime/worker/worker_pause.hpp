@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include "runtime/worker/worker.hpp"
+
+namespace weir {
+
+/// A project could not be had in time. Nothing has changed, and it may be tried again.
+class Busy : public Error {
+ public:
+  using Error::Error;
+};
+
+/// While it lives, a running worker waits between two inputs, and the thread that made it has the project to
+/// itself.
+class Hold {
+ public:
+  using Deadline = std::chrono::steady_clock::time_point;
+
+  /// Throws Busy.
+  Hold(Worker& worker, Deadline deadline);
+  Hold(const Hold&) = delete;
+  Hold& operator=(const Hold&) = delete;
+  ~Hold();
+
+ private:
+  struct Meeting;
+  std::shared_ptr<Meeting> meeting_;
+};
+
+}  // namespace weir

@@ -1,0 +1,63 @@
+#include "runtime/worker/worker_thread.hpp"
+
+#include <fmt/core.h>
+
+#include "base/diagnostics.hpp"
+#include "base/exceptions.hpp"
+#include "runtime/thread.hpp"
+
+namespace weir {
+namespace {
+
+void run(Worker& worker, WaitGraph& waits) {
+  worker.adopt_this_thread();
+  name_this_thread(worker.name());
+  std::optional<int> cpu;
+  for (Doorbell& bell = *worker.bell(); !worker.has_ended();) {
+    if (std::exchange(cpu, worker.settings().cpu) != worker.settings().cpu && cpu && !pin_this_thread(*cpu))
+      throw Error(fmt::format("the system no longer allows cpu {}", *cpu));
+    const Doorbell::Ticket ticket = bell.ticket();
+    const auto pause = worker.work();
+    if (!pause) continue;
+    if (pause->conduit) waits.note_wait(bell, ticket, pause->conduit);
+    worker.settings().busy_poll ? bell.spin_past(ticket, pause->until) : bell.wait_past(ticket, pause->until);
+  }
+}
+
+void conclude_worker(Worker& worker, WaitGraph& waits, const std::exception_ptr& failure) {
+  if (failure) worker.give_up(message_of(failure));
+  waits.forget(*worker.bell());
+  worker.leave_thread();
+}
+
+}  // namespace
+
+std::exception_ptr run_worker(Worker& worker, WaitGraph& waits) {
+  std::exception_ptr failure;
+  try {
+    run(worker, waits);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  conclude_worker(worker, waits, failure);
+  return failure;
+}
+
+std::jthread start_worker(Worker& worker, WaitGraph& waits,
+                          const std::function<void(const std::exception_ptr&)>& on_end) {
+  try {
+    return start_thread([&worker, &waits, on_end] { on_end(run_worker(worker, waits)); });
+  } catch (...) {
+    conclude_worker(worker, waits, std::current_exception());
+    on_end(std::current_exception());
+    return {};
+  }
+}
+
+void check_cpu(const ProjectSettings& settings, const std::string& project) {
+  if (!settings.cpu || can_pin_to(*settings.cpu)) return;
+  fail_at(settings.cpu_at, fmt::format("project '{}' cannot run on cpu {}", project, *settings.cpu),
+          "the system has no such processor, or keeps this process from it");
+}
+
+}  // namespace weir

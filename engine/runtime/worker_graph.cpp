@@ -1,0 +1,282 @@
+#include "runtime/worker_graph.hpp"
+
+#include <limits>
+
+#include <fmt/core.h>
+
+namespace weir {
+namespace {
+
+constexpr std::size_t kNoSource = std::numeric_limits<std::size_t>::max();
+
+std::string mark_of(const Binding& binding, const Topology& topology) {
+  return binding_mark(topology.publisher_uri(binding), topology.subscriber_uri(binding));
+}
+
+std::string remote_mark(const std::string& own, const std::string& other, bool is_input) {
+  return is_input ? binding_mark(other, own) : binding_mark(own, other);
+}
+
+/// Nothing without a journal.
+std::optional<Sink::Resumption> resumption_of(const Worker& worker, const plan::Stream& stream) {
+  Recorder* const recorder = worker.recorder();
+  if (recorder == nullptr) return std::nullopt;
+  const journal::Folder& folder = recorder->archive().folder;
+  if (stream.role == plan::Stream::Role::Table)
+    return Sink::Resumption{folder.disk(), folder.path(), std::nullopt, {}, {}};
+  const Position now = *worker.position_of(stream.path);
+  const auto is_ahead = [recorder, now](std::string_view sink, std::uint64_t rows) {
+    return recorder->check_reader(sink, rows, now.rows);
+  };
+  return Sink::Resumption{folder.disk(), folder.path(), now, is_ahead, recorder->pin(stream.path, 0)};
+}
+
+class ChannelLayer {
+ public:
+  ChannelLayer(Network& network, const Topology& topology, const ChannelSize& size)
+      : network_(network), topology_(topology), size_(size) {}
+
+  void lay(const Endpoints& endpoints) {
+    for (const Binding& binding : topology_.bindings) check_publisher_has_rows(binding);
+    for (const ProjectId project : topology_.order) lay_inputs(project, endpoints);
+    for (std::size_t i = 0; i < endpoints.sinks.size(); ++i) lay_sink(endpoints.sinks[i], network_.sinks[i]);
+    for (const Endpoints::Live& live : endpoints.live) lay_live(live);
+    for (const ProjectId project : topology_.order) commit_marks(project);
+  }
+
+  void lay_for(ProjectId project, const std::vector<Endpoints::Live>& added) {
+    const std::string& name = topology_.plan(project).project;
+    std::set<std::string> touched{name};
+    std::erase_if(network_.bindings, [&](const auto& earlier) {
+      const auto& [ends, channel] = earlier;
+      if (ends.first != name && ends.second != name) return false;
+      touched.insert(ends.second);
+      channel->abandon();
+      channel->break_off();
+      return true;
+    });
+    std::map<std::pair<ProjectId, ProjectId>, std::vector<const Binding*>> by_ends;
+    for (const Binding& binding : topology_.bindings) {
+      if (binding.publisher != project && binding.subscriber != project) continue;
+      by_ends[{binding.publisher, binding.subscriber}].push_back(&binding);
+      touched.insert(topology_.plan(binding.subscriber).project);
+    }
+    for (const auto& [ends, bindings] : by_ends) lay_bindings(bindings, true);
+    for (const Endpoints::Live& live : added) lay_live(live);
+    for (const ProjectId each : topology_.order) {
+      try {
+        if (touched.contains(topology_.plan(each).project)) commit_marks(each);
+      } catch (const Error&) {
+        // The deploy is in force by now. That worker stops with this failure as soon as it runs.
+        network_.workers[each]->bell()->ring();
+      }
+    }
+  }
+
+ private:
+  void check_publisher_has_rows(const Binding& binding) const {
+    const Worker& publisher = *network_.workers[binding.publisher];
+    const Worker& subscriber = *network_.workers[binding.subscriber];
+    if (publisher.recorder() == nullptr || subscriber.recorder() == nullptr) return;
+    const journal::Mark& taken = subscriber.recorder()->mark(mark_of(binding, topology_));
+    const Position now = *publisher.position_of(publisher.plan().streams[binding.stream].path);
+    if (taken.run == now.run)
+      publisher.recorder()->check_reader(topology_.subscriber_uri(binding), taken.rows, now.rows);
+  }
+
+  // Before any publisher takes another input, its subscribers must know where their bindings began.
+  void commit_marks(ProjectId project) {
+    Worker& worker = *network_.workers[project];
+    if (worker.recorder() == nullptr) return;
+    std::set<std::string> names;
+    for (const Binding& binding : topology_.bindings) {
+      if (binding.subscriber == project) names.insert(mark_of(binding, topology_));
+    }
+    for (const auto& [direction, stream, other, where] : worker.plan().links) {
+      if (!other.host.empty())
+        names.insert(
+            remote_mark(worker.plan().uri_of(stream), other.text(), direction == plan::Link::Direction::In));
+    }
+    worker.recorder()->keep_only_bindings(names);
+    worker.flush();
+  }
+
+  // On a tie the source listed first wins, also when its rows come through other projects.
+  void lay_inputs(ProjectId project, const Endpoints& endpoints) {
+    std::map<std::pair<std::size_t, ProjectId>, std::vector<const Binding*>> ranked;
+    for (std::size_t source = 0; source < endpoints.sources.size(); ++source) {
+      if (endpoints.sources[source].project == project) ranked[{source, project}] = {};
+    }
+    for (const Binding& binding : topology_.bindings) {
+      if (binding.subscriber == project)
+        ranked[{first_sources_.at(binding.publisher), binding.publisher}].push_back(&binding);
+    }
+    first_sources_[project] = ranked.empty() ? kNoSource : ranked.begin()->first.first;
+    for (const auto& [rank, bindings] : ranked) {
+      if (bindings.empty()) {
+        lay_source(endpoints.sources[rank.first], network_.sources[rank.first]);
+      } else {
+        lay_bindings(bindings, false);
+      }
+    }
+  }
+
+  void lay_source(const Endpoints::In& in, SourcePump& pump) {
+    Worker& worker = *network_.workers[in.project];
+    const auto channel = std::make_shared<Channel>(size_, unowned(pump), worker.bell());
+    pump.attach(channel);
+    Inflow inflow = Inflow::of_source(worker.machine().shared_plan(), in.input, in.source->name());
+    if (in.series) inflow.series.emplace(Series::Kind::Files, *in.series);
+    worker.attach(InputChannel{.channel = channel,
+                               .by_binding = {std::move(inflow)},
+                               .starts_live = in.source->is_live(),
+                               .checks_max_ahead = in.source->is_live()});
+  }
+
+  // All the bindings of two projects share a channel, which keeps the publisher's order across streams.
+  void lay_bindings(const std::vector<const Binding*>& bindings, bool starts_live) {
+    Worker& publisher = *network_.workers[bindings.front()->publisher];
+    Worker& subscriber = *network_.workers[bindings.front()->subscriber];
+    const auto channel = std::make_shared<Channel>(size_, publisher.bell(), subscriber.bell());
+    std::vector<FeedTarget> targets;
+    std::vector<Inflow> inflows;
+    for (const Binding* binding : bindings) {
+      Inflow& inflow = inflows.emplace_back(Inflow::of_binding(
+          subscriber.machine().shared_plan(), binding->input, topology_.publisher_uri(*binding),
+          &publisher.plan().schema_of(binding->stream)));
+      FeedTarget& target = targets.emplace_back(FeedTarget{
+          publisher.plan().streams[binding->stream].path, inflow.way.layout,
+          static_cast<std::uint32_t>(targets.size()), subscriber.machine().port(binding->input).time});
+      if (subscriber.recorder() == nullptr || publisher.recorder() == nullptr) continue;
+      const std::string mark = mark_of(*binding, topology_);
+      inflow.series.emplace(Series::Kind::Numbered, mark);
+      target.after = subscriber.recorder()->resume_binding(mark, *publisher.position_of(target.stream)).rows;
+      subscriber.recorder()->pin_binding(mark, *publisher.recorder(), target.stream);
+    }
+    network_.bindings[{publisher.name(), subscriber.name()}] = channel;
+    subscriber.attach(InputChannel{.channel = channel,
+                                   .by_binding = std::move(inflows),
+                                   .starts_live = starts_live,
+                                   .carries_clock = true,
+                                   .checks_max_ahead = bindings.front()->checks_max_ahead,
+                                   .publisher = publisher.name()});
+    publisher.attach(OutputChannel{channel, std::move(targets), true});
+  }
+
+  void lay_sink(const Endpoints::Out& out, SinkPump& pump) {
+    Worker& worker = *network_.workers[out.project];
+    const auto channel = std::make_shared<Channel>(size_, worker.bell(), unowned(pump));
+    pump.attach(channel);
+    FeedTarget target = whole_stream(worker.plan(), out.stream);
+    target.after = out.rows;
+    worker.attach(OutputChannel{channel,
+                                {std::move(target)},
+                                false,
+                                out.rows ? OutputChannel::Reader::Sink : OutputChannel::Reader::Other});
+  }
+
+  void lay_live(const Endpoints::Live& live) {
+    const std::shared_ptr<Worker>& worker = network_.workers[live.project];
+    const plan::StreamId stream = worker->plan().stream_at(live.stream, {});
+    std::optional<std::string> mark;
+    if (live.is_binding && worker->recorder() != nullptr)
+      mark = remote_mark(worker->plan().uri_of(stream), live.connector->name(), live.is_source);
+    if (const auto series = live.connector->series(); series && worker->recorder() != nullptr)
+      mark = source_marks(live.stream) + *series;
+    live.is_source ? lay_live_source(live, *worker, stream, mark) : lay_live_sink(live, worker, stream, mark);
+  }
+
+  void lay_live_source(const Endpoints::Live& live, Worker& worker, plan::StreamId stream,
+                       const std::optional<std::string>& mark) const {
+    LiveConnector& connector = *live.connector;
+    const auto channel = std::make_shared<Channel>(size_, connector.bell(), worker.bell());
+    connector.attach(channel);
+    const std::shared_ptr<const plan::Plan>& plan = worker.machine().shared_plan();
+    const plan::InputId input = plan->input_of(stream, {});
+    Inflow inflow = live.is_binding ? Inflow::of_binding(plan, input, connector.name(), nullptr)
+                                    : Inflow::of_source(plan, input, connector.name());
+    if (mark) {
+      inflow.series.emplace(Series::Kind::Numbered, *mark);
+      const journal::Mark& known = worker.recorder()->mark(*mark);
+      connector.resume({known.run, known.rows}, {});
+    }
+    worker.attach(InputChannel{channel,
+                               {std::move(inflow)},
+                               true,
+                               live.is_binding,
+                               true,
+                               {},
+                               live.is_binding ? connector.name() : ""});
+  }
+
+  void lay_live_sink(const Endpoints::Live& live, const std::shared_ptr<Worker>& worker,
+                     plan::StreamId stream, const std::optional<std::string>& mark) const {
+    LiveConnector& connector = *live.connector;
+    const auto open = [target = whole_stream(worker->plan(), stream), size = size_,
+                       bells = std::pair(worker->bell(), connector.bell()), reader = &connector,
+                       carries_clock = live.is_binding](std::optional<std::uint64_t> after) {
+      OutputChannel output{.channel = std::make_shared<Channel>(size, bells.first, bells.second),
+                           .targets = {target},
+                           .carries_clock = carries_clock,
+                           .connector = reader};
+      output.targets.front().after = after;
+      return output;
+    };
+    const std::optional<Sink::Resumption> resumption =
+        live.is_binding ? std::nullopt : resumption_of(*worker, worker->plan().streams[stream]);
+    const OutputChannel first =
+        open(resumption && resumption->now ? connector.resume_sink(*resumption) : std::nullopt);
+    connector.attach(first.channel);
+    worker->attach(first);
+    if (!mark) return;
+    const auto reopen = [open, weak = std::weak_ptr(worker)](std::uint64_t after) {
+      const OutputChannel again = open(after);
+      const std::shared_ptr<Worker> publisher = weak.lock();
+      publisher ? publisher->add_output(again) : again.channel->close(Ending::Broken);
+      return again.channel;
+    };
+    connector.resume(worker->recorder()->resume_binding(*mark, *worker->position_of(live.stream)), reopen);
+  }
+
+  Network& network_;
+  const Topology& topology_;
+  ChannelSize size_;
+  std::map<ProjectId, std::size_t> first_sources_;
+};
+
+}  // namespace
+
+// A source that cannot be opened must not have cost the user an earlier output.
+void open_endpoints(const Network& network, Endpoints& endpoints) {
+  std::map<std::tuple<ProjectId, plan::InputId, std::string>, int> namesakes;
+  for (Endpoints::In& in : endpoints.sources) {
+    const Worker& worker = *network.workers[in.project];
+    const plan::Stream& stream = worker.plan().streams[worker.plan().inputs[in.input].stream];
+    const std::string series = fmt::format("{}{}:", source_marks(stream.path),
+                                           ++namesakes[{in.project, in.input, in.source->name()}]);
+    if (worker.recorder() != nullptr &&
+        in.source->resume({worker.recorder()->files_under(series), stream.role == plan::Stream::Role::Table}))
+      in.series = series;
+    in.source->open();
+  }
+  for (Endpoints::Out& out : endpoints.sinks) {
+    const Worker& worker = *network.workers[out.project];
+    if (const auto resumption = resumption_of(worker, worker.plan().streams[out.stream])) {
+      out.rows = out.sink->resume(*resumption);
+    } else {
+      out.sink->open();
+    }
+  }
+}
+
+void lay_channels(Network& network, const Topology& topology, const Endpoints& endpoints,
+                  const ChannelSize& size) {
+  ChannelLayer(network, topology, size).lay(endpoints);
+}
+
+void lay_channels_of(ProjectId project, Network& network, const Topology& topology,
+                     const std::vector<Endpoints::Live>& added, const ChannelSize& size) {
+  ChannelLayer(network, topology, size).lay_for(project, added);
+}
+
+}  // namespace weir

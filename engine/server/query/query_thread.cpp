@@ -1,0 +1,70 @@
+#include "server/query/query_thread.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+
+namespace weir::server {
+namespace {
+
+// Reading would tell too, but could take bytes of the client's next request.
+bool has_hung_up(net::Socket& socket) {
+  pollfd state{.fd = socket.tcp().native_handle(), .events = POLLRDHUP, .revents = 0};
+  return socket.is_closed() || ::poll(&state, 1, 0) > 0;
+}
+
+}  // namespace
+
+QueryThread::QueryThread(const Exchange& exchange, Site& site) : site_(site) {
+  if (site.is_stopping) throw HttpError(503, std::string(kDaemonIsStopping));
+  if (const std::size_t most = site.settings.max_queries; site.queries >= most)
+    throw HttpError(429, fmt::format("max_queries is {}, and that many are running", most));
+  try {
+    thread_.emplace(1);
+  } catch (const Error& error) {
+    throw HttpError(503, error.what());
+  }
+  net::spawn(site.executor, watch_client(exchange.socket(), shared_));
+  site.query_threads.insert(this);
+  ++site.queries;
+}
+
+QueryThread::~QueryThread() {
+  site_.query_threads.erase(this);
+  --site_.queries;
+}
+
+Task<> QueryThread::watch_client(std::shared_ptr<net::Socket> socket, std::weak_ptr<Shared> watched) {
+  constexpr std::chrono::milliseconds kInterval{100};
+  net::Signal pause(socket->executor());
+  while (true) {
+    co_await pause.wait_for(kInterval);
+    const std::shared_ptr<Shared> shared = watched.lock();
+    if (!shared || shared->is_live) co_return;
+    if (has_hung_up(*socket)) co_return shared->budget.cancel("the client has closed the connection");
+  }
+}
+
+Task<> QueryThread::run(std::function<void()> work) {
+  const std::function<void()> within_budget = [&] {
+    const Budget::Scope scope(shared_->budget);
+    Budget::check();
+    work();
+    Budget::check();
+  };
+  try {
+    co_await site_.in_threads(*thread_, within_budget);
+  } catch (const Interrupted&) {
+    if (site_.is_stopping) throw HttpError(503, std::string(kDaemonIsStopping));
+    throw;
+  }
+}
+
+void QueryThread::start(std::function<void()> work) {
+  shared_->is_live = true;
+  thread_->post([&budget = shared_->budget, work = std::move(work)] {
+    const Budget::Scope scope(budget);
+    work();
+  });
+}
+
+}  // namespace weir::server

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "base/memory/budget.hpp"
+#include "store/stored_table.hpp"
+
+namespace weir::server {
+
+/// Copies of rows, which any thread may then have.
+class RowSet final : public RowReceiver {
+ public:
+  /// Rows after the first `most` are left out.
+  explicit RowSet(RowLayout layout, std::size_t most = SIZE_MAX) : layout_(std::move(layout)), most_(most) {}
+
+  const RowLayout& layout() const { return layout_; }
+  const std::vector<const std::byte*>& rows() const { return rows_; }
+
+  void receive(const std::byte* row) override {
+    if (rows_.size() < most_) rows_.push_back(kept_row(layout_, row, bytes_));
+  }
+  void copy(const StoredTable& table, const std::vector<Slot>& slots) {
+    key_ = table.declaration().key;
+    rows_.reserve(slots.size());
+    for (const Slot slot : slots) receive(table.row(slot));
+  }
+  /// Puts the rows of a table in key order. It is apart from `copy`, so that the project need not wait for
+  /// it.
+  void sort_by_key() {
+    std::ranges::sort(rows_, [this](const std::byte* a, const std::byte* b) {
+      Budget::check();
+      return has_lower_key(layout_, key_, a, b);
+    });
+  }
+
+ private:
+  RowLayout layout_;
+  std::size_t most_;
+  std::vector<std::size_t> key_;
+  Arena bytes_;
+  std::vector<const std::byte*> rows_;
+};
+
+}  // namespace weir::server

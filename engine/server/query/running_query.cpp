@@ -1,0 +1,155 @@
+#include "server/query/running_query.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "cluster/binding_checks.hpp"
+#include "lower/expressions.hpp"
+
+namespace weir::server {
+namespace {
+
+constexpr std::size_t kMessageOfError = 2;
+/// A query's plan declares all the streams and tables of its project. This much of it is not counted.
+constexpr std::int64_t kFreeForCode = std::int64_t{32} << 20U;
+
+void limit_memory(Budget& budget, std::size_t limit, std::int64_t for_code) {
+  budget.limit_memory(
+      limit + std::clamp<std::int64_t>(for_code, 0, kFreeForCode),
+      fmt::format("the query needs more than max_query_memory, which is {}", size_text(limit)));
+}
+
+std::vector<Slot> slots_read(const StoredTable& table, const plan::RowsRead& read) {
+  std::vector<Slot> slots = table.lowest_slots(read.first);
+  if (read.keys.empty() || slots.size() == table.size()) return slots;
+  KernelContext context;
+  lower::KeyCodec codec(table.key_layout(), context);
+  for (const std::vector<Value>& key : read.keys) {
+    if (const Slot slot = table.find(codec.encode(key)); slot != StoredTable::kAbsent) slots.push_back(slot);
+  }
+  std::ranges::sort(slots);
+  slots.erase(std::ranges::unique(slots).begin(), slots.end());
+  return slots;
+}
+
+/// What the columns of the copied streams have to do with time is what it was in the running project.
+plan::TimeFacts times_brought(const plan::AdHocQuery& query, const plan::Plan& running,
+                              const plan::TimeFacts& times) {
+  plan::TimeFacts brought{times.has_source_of_time, {}};
+  for (const auto& [original, copy] : query.streams)
+    brought.roles[query.plan.inputs[copy].rows] = times.roles.at(running.streams[original].node);
+  return brought;
+}
+
+}  // namespace
+
+RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, const CompiledProject& running,
+                           const plan::TimeFacts& times, const Registry& registry,
+                           const ServerSettings& settings, std::shared_ptr<Budget> budget, Log& log)
+    : source_(std::move(source)),
+      running_(running.plan),
+      max_backlog_(settings.max_backlog),
+      budget_(std::move(budget)) {
+  limit_memory(*budget_, settings.max_query_memory, kFreeForCode);
+  const plan::PlanRequest request{.project = "query",
+                                  .module = std::make_shared<const SourceFile>("<query>", std::move(sql)),
+                                  .registry = registry};
+  plan::AdHocQuery query = plan::plan_ad_hoc_query(request, *running_, lower::evaluate_constant);
+  Diagnostics diagnostics;
+  plan::check_time(query.plan, times_brought(query, *running_, times), diagnostics);
+  diagnostics.throw_if_errors();
+  for (const auto& [original, copy] : query.streams) cluster::check_can_be_read(running, original);
+  for (const auto& [original, copy, rows] : query.tables)
+    cluster::check_can_be_read(running, running_->tables[original].stream);
+  streams_ = std::move(query.streams);
+  tables_ = std::move(query.tables);
+  result_ = query.result;
+  is_live_ = query.is_live;
+
+  ProjectSettings own;
+  own.machine.kernels = running.settings.machine.kernels;
+  // The clocks of partitions differ.
+  if (running.spread) own.machine.late = LatePolicy::Accept;
+  worker_ = std::make_shared<Worker>(
+      CompiledProject{std::make_shared<const plan::Plan>(std::move(query.plan)), own}, log);
+  limit_memory(*budget_, settings.max_query_memory, budget_->bytes_in_use());
+}
+
+void RunningQuery::stop() {
+  budget_->cancel("the query has ended");
+  if (channel_) channel_->abandon();
+  worker_->request_end(Ending::Broken);
+}
+
+bool RunningQuery::attach() {
+  if (source_->machine().shared_plan() != running_) return false;
+  const plan::Plan& running = *running_;
+  first_time_ = source_->machine().now();
+  std::vector<FeedTarget> targets;
+  std::vector<Inflow> inflows;
+  const auto feed = [&](plan::StreamId stream, Inflow inflow) {
+    targets.push_back(whole_stream(running, stream, static_cast<std::uint32_t>(targets.size())));
+    inflows.push_back(std::move(inflow));
+  };
+  for (const auto& [original, copy, rows] : tables_) {
+    const plan::Table& table = running.tables[original];
+    const StoredTable& stored = source_->machine().table(original);
+    const std::vector<Slot> slots = slots_read(stored, rows);
+    {
+      const Budget::Scope scope(*budget_);
+      copies_.emplace_back(RowLayout(table.schema)).copy(stored, slots);
+    }
+    feed(table.changes,
+         {.way = {.layout = RowLayout(running.schema_of(table.changes))}, .copied_table = copy});
+  }
+  for (const auto& [original, copy] : streams_)
+    feed(original, Inflow::of_binding(worker_->machine().shared_plan(), copy, running.uri_of(original),
+                                      &running.schema_of(original)));
+  if (!is_live_) return true;
+  channel_ = std::make_shared<Channel>(ChannelSize{}, source_->bell(), worker_->bell());
+  worker_->add_input({channel_, std::move(inflows)});
+  source_->add_output(
+      {channel_, std::move(targets), true, OutputChannel::Reader::Client, max_backlog_,
+       [budget = budget_, most = max_backlog_] {
+         budget->cancel(fmt::format("this query is too slow: it fell more than {} behind", size_text(most)));
+       }});
+  return true;
+}
+
+void RunningQuery::load_tables() {
+  worker_->host()->run_input([this](Machine& machine) {
+    if (first_time_ != kNoTime) machine.advance_to(first_time_);
+    machine.load_tables([this](std::deque<StoredTable>& tables) {
+      for (const plan::AdHocQuery::CopiedTable& copied : tables_) {
+        RowSet& rows = copies_.front();
+        StoredTable& table = tables[copied.copy];
+        rows.sort_by_key();
+        table.reserve(rows.rows().size());
+        for (const std::byte* row : rows.rows()) table.insert(row);
+        copies_.pop_front();
+      }
+    });
+  });
+}
+
+std::unique_ptr<RowSet> RunningQuery::run_once() {
+  const Graph& graph = worker_->machine().graph();
+  StreamPoint& errors = graph.stream(worker_->plan().stream_at("ERRORS", {}));
+  auto rows = std::make_unique<RowSet>(graph.stream(result_).layout());
+  RowSet failures(errors.layout(), 1);
+  graph.stream(result_).subscribe(*rows);
+  errors.subscribe(failures);
+  load_tables();
+  if (failures.rows().empty()) return rows;
+  const std::vector<Value> failure = failures.layout().read(failures.rows().front());
+  fail_at({}, std::get<std::string>(failure[kMessageOfError]) + ", in the row " +
+                  std::get<std::string>(failure.back()));
+}
+
+void RunningQuery::run_live() {
+  worker_->expect_thread(Worker::Mode::Recorded);
+  WaitGraph waits;
+  run_worker(*worker_, waits);
+}
+
+}  // namespace weir::server

@@ -1,0 +1,149 @@
+// The route by which a client sends rows.
+#include <fmt/core.h>
+
+#include "base/io/gzip.hpp"
+#include "base/text.hpp"
+#include "runtime/endpoints/reverse_order_check.hpp"
+#include "server/http/request_log.hpp"
+#include "server/routes/publication.hpp"
+#include "server/routes.hpp"
+
+namespace weir::server {
+namespace {
+
+namespace json = boost::json;
+
+constexpr std::string_view kBodyName = "body";
+constexpr std::string_view kTabSeparated = "text/tab-separated-values";
+
+FileFormat format_of(const Exchange& exchange) {
+  const std::string type = exchange.content_type();
+  if (type == "text/csv" || type == kTabSeparated) return FileFormat::Csv;
+  for (const std::string_view known : {"x-ndjson", "ndjson", "jsonl", "x-jsonlines", "jsonlines", "json"}) {
+    if (type == fmt::format("application/{}", known)) return FileFormat::JsonLines;
+  }
+  throw HttpError(415, fmt::format("the Content-Type must be text/csv or application/x-ndjson, and is '{}'",
+                                   excerpt(type)));
+}
+
+TextSettings text_settings_of(const Exchange& exchange, const TextSettings::Use& use) {
+  Settings settings;
+  // Many clients name one of these whatever they send.
+  const std::string charset = exchange.charset();
+  if (!charset.empty() && charset != "us-ascii" && charset != "iso-8859-1")
+    settings.set({"encoding", charset});
+  for (const auto& [key, value] : exchange.parameters()) settings.set({key, value});
+  TextSettings text = refusing_with(400, [&] { return TextSettings::from(settings, use, {}); });
+  TextOptions& options = text.options;
+  if (!options.has_header && !options.delimiter && exchange.content_type() == kTabSeparated)
+    options.delimiter = '\t';
+  return text;
+}
+
+// A line that is cut short is rejected, unless a retry with the same key will bring it whole.
+Task<BytesRead> publish_body(Exchange& exchange, net::TextPublisher& text, bool has_key) {
+  BytesRead body;
+  while (true) {
+    std::optional<std::string_view> piece;
+    try {
+      piece = co_await exchange.read_body();
+    } catch (...) {
+      if (!has_key) text.break_off();
+      throw;
+    }
+    if (!piece) break;
+    if (has_key) body = {.size = body.size + piece->size(), .check = crc32_of(*piece, body.check)};
+    co_await text.write(*piece);
+  }
+  co_await text.end();
+  co_return body;
+}
+
+json::object answer_for(const Receipt& receipt, std::uint64_t skipped, const std::optional<HttpError>& fault,
+                        json::array warnings) {
+  json::object answer = fault ? error_object(fault->what()) : json::object();
+  answer["accepted"] = receipt.accepted;
+  answer["rejected"] = receipt.rejected;
+  if (receipt.failed != 0) answer["failed"] = receipt.failed;
+  if (receipt.repeated != 0) answer["repeated"] = receipt.repeated;
+  if (skipped != 0) answer["skipped"] = skipped;
+  json::array& errors = answer["errors"].emplace_array();
+  for (const auto& [row, source, code, message] : receipt.faults) {
+    json::object error{{"row", row}, {"source", source}};
+    if (code) error["code"] = static_cast<int>(*code);
+    error["message"] = as_utf8(message);
+    errors.push_back(std::move(error));
+  }
+  if (!warnings.empty()) answer["warnings"] = std::move(warnings);
+  return answer;
+}
+
+std::optional<std::string> idempotency_key(const Exchange& exchange, const Named& named) {
+  const auto key = exchange.request().header("idempotency-key");
+  if (!key) return std::nullopt;
+  if (named.worker->archive() == nullptr && !named.project.spread)
+    throw HttpError(400, fmt::format("{} in the daemon's config", net::kKeyNeedsJournal));
+  if (key->empty() || key->size() > net::kLongestIdempotencyKey)
+    throw HttpError(400,
+                    fmt::format("an Idempotency-Key has from 1 to {} bytes", net::kLongestIdempotencyKey));
+  return std::string(*key);
+}
+
+std::unique_ptr<Publication> publication_for(const Named& named, const std::optional<std::string>& key,
+                                             const Site& site) {
+  Inflow inflow = Inflow::of_source(named.project.plan, named.input(), std::string(kBodyName));
+  if (named.project.spread)
+    return std::make_unique<Publication>(*site.catalog.cluster(), std::move(inflow), named.input(), key,
+                                         site.executor);
+  if (key) inflow.series.emplace(Series::Kind::Request, fmt::format("key:{}:{}", inflow.way.input, *key));
+  return std::make_unique<Publication>(*named.worker, std::move(inflow), false, site.executor);
+}
+
+HttpError why_incomplete(const Named& named, const Receipt& receipt) {
+  if (!receipt.failure.empty()) return {503, receipt.failure};
+  const ProjectStats stats = named.worker->stats();
+  if (!stats.has_ended) return {409, "a deploy has removed the input " + named.path};
+  return {503, stats.failure.empty() ? "the project has ended" : stats.failure};
+}
+
+}  // namespace
+
+Task<> post_rows(Exchange& exchange, Site& site) {
+  const Named named = Named::by(exchange, site);
+  const plan::Plan& plan = named.plan();
+  const plan::InputId input = named.input();
+  const FileFormat format = format_of(exchange);
+  const std::optional<std::string> key = idempotency_key(exchange, named);
+  const auto time_column = plan.inputs[input].time_column;
+  TextTarget target{input_layout(plan, input), time_column,
+                    text_settings_of(exchange, {format, time_column.has_value(), TextOrigin::Request})};
+  target.text.options.refuses_misspellings = plan.streams[named.stream()].role == plan::Stream::Role::Table;
+  const Counted publishing(site.publishers);
+  const std::unique_ptr<Publication> publication = publication_for(named, key, site);
+  Channel& channel = publication->publisher().channel();
+  if (key) channel.filling().add_notice({Notice::Kind::Start});
+  GatheringLog warnings;
+  net::TextPublisher text(publication->publisher(), std::string(kBodyName), format, target, warnings);
+  if (!exchange.request().content_length()) text.never_hold_rows();
+  OrderWatch order(std::string(kBodyName), named.project.settings.machine, true, warnings);
+  text.watch = [&order](Batch& batch) { order.look_at(batch); };
+
+  std::optional<HttpError> fault;
+  try {
+    const BytesRead body = co_await publish_body(exchange, text, key.has_value());
+    if (key) channel.announce({.kind = Notice::Kind::Whole, .read = body});
+  } catch (const HttpError& error) {
+    fault = error;
+  } catch (const Error& error) {
+    fault = HttpError(400, error.what());
+  }
+  const Receipt receipt = co_await publication->end();
+  if (receipt.is_conflict)
+    fault = HttpError(422, "an earlier request with this Idempotency-Key had other rows");
+  if (!receipt.is_complete || !receipt.failure.empty()) fault = why_incomplete(named, receipt);
+  const json::value answer = answer_for(receipt, text.skipped(), fault, warnings.messages);
+  const int status = fault ? fault->status : 200;
+  co_await exchange.answer(status, answer);
+}
+
+}  // namespace weir::server

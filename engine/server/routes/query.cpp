@@ -1,0 +1,74 @@
+// The route of ad-hoc queries.
+#include "server/query/query_thread.hpp"
+#include "server/routes.hpp"
+#include "server/subscribers/row_response.hpp"
+#include "server/query/running_query.hpp"
+
+namespace weir::server {
+namespace {
+
+constexpr std::size_t kLargestQuery = std::size_t{1} << 20U;
+
+Task<> answer_once(RunningQuery& query, QueryThread& thread, RowWriter& writer) {
+  std::unique_ptr<RowSet> rows;
+  const std::function<void()> run = [&] { rows = query.run_once(); };
+  co_await thread.run(run);
+  co_await writer.start(rows->layout());
+  co_await writer.write(*rows);
+  const std::string no_fault;
+  co_await writer.end(no_fault);
+}
+
+Task<> answer_live(RunningQuery& query, QueryThread& thread, RowWriter& writer, Site& site) {
+  const std::function<void()> load = [&] { query.load_tables(); };
+  co_await thread.run(load);
+  const std::shared_ptr<Outbox> outbox =
+      site.taps.subscribe(query.worker(), query.worker()->machine().shared_plan(), query.result(),
+                          {writer.encoding(), writer.sample()});
+  const RowLayout layout(query.worker()->plan().schema_of(query.result()));
+  thread.start([&query] { query.run_live(); });
+  co_await site.await_start(*outbox);
+  co_await writer.start(layout);
+  std::string reason = co_await writer.write_all(outbox);
+  reason = thread.budget()->reason().value_or(reason);
+  query.stop();
+  co_await writer.end(reason);
+}
+
+}  // namespace
+
+Task<> post_query(Exchange& exchange, Site& site) {
+  const Named named = Named::by(exchange, site);
+  RowWriter writer(exchange, site.settings);
+  writer.refuse_binary();
+  const std::string sql = co_await exchange.read_whole_body(kLargestQuery);
+  QueryThread thread(exchange, site);
+
+  std::optional<RunningQuery> query;
+  const std::function<void()> compile = [&, budget = thread.budget()] {
+    query.emplace(sql, named.worker, named.project, *named.times, site.catalog.registry(), site.settings,
+                  budget, site.log);
+  };
+  std::exception_ptr failure;
+  try {
+    co_await thread.run(compile);
+    bool is_attached = false;
+    const std::function<void()> attach = [&] { is_attached = query->attach(); };
+    co_await site.in_project(*named.worker, attach);
+    named.refuse_if_failed();
+    if (!is_attached) throw HttpError(409, "the project's code has just changed: ask again");
+    if (query->is_live()) {
+      co_await answer_live(*query, thread, writer, site);
+    } else {
+      co_await answer_once(*query, thread, writer);
+    }
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  if (query) query->stop();
+  const std::function<void()> free = [&] { query.reset(); };
+  co_await thread.clean_up(free);
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace weir::server

@@ -1,0 +1,170 @@
+// The routes that tell how the daemon is doing, in JSON.
+#include "formats/utf8.hpp"
+#include "formats/value/value_text.hpp"
+#include "plan/operator_text.hpp"
+#include "server/routes.hpp"
+#include "weir/version.hpp"
+
+namespace weir::server {
+namespace {
+
+namespace json = boost::json;
+
+json::array streams_of(const plan::Plan& plan, const ProjectStats& stats) {
+  std::map<std::string_view, std::uint64_t> failures;
+  for (const auto& [node, rows] : stats.failures_by_node) failures[plan.nodes[node].target] += rows;
+  json::array streams;
+  for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
+    const plan::Stream& stream = plan.streams[id];
+    json::array columns;
+    for (const Field& field : plan.schema_of(id))
+      columns.push_back(
+          json::object{{"name", field.name}, {"type", field.type.name()}, {"not_null", field.not_null}});
+    const auto table = std::ranges::find(plan.tables, id, &plan::Table::stream);
+    streams.push_back(
+        json::object{{"name", stream.path},
+                     {"uri", plan.uri_of(id)},
+                     {"role", role_text(stream.role)},
+                     {"rows", table == plan.tables.end() ? stats.stream_rows[id]
+                                                         : stats.table_rows[table - plan.tables.begin()]},
+                     {"failed", failures[stream.path]},
+                     {"node", stream.node},
+                     {"columns", std::move(columns)}});
+  }
+  return streams;
+}
+
+json::array graph_of(const plan::Plan& plan) {
+  json::array nodes;
+  for (const plan::Node& node : plan.nodes) {
+    json::array inputs;
+    for (const plan::Edge& edge : node.inputs) inputs.push_back(edge.from);
+    nodes.push_back(json::object{
+        {"action", as_utf8(describe_operator(node, plan).action)},
+        {"target", node.target},
+        {"statement", node.statement.file ? json::value(as_utf8(node.statement.file_and_line())) : nullptr},
+        {"inputs", std::move(inputs)}});
+  }
+  return nodes;
+}
+
+json::array bindings_of(const Topology& topology, ProjectId project) {
+  json::array bindings;
+  for (const Binding& binding : topology.bindings) {
+    if (binding.subscriber != project) continue;
+    bindings.push_back(json::object{{"from", topology.publisher_uri(binding)},
+                                    {"to", topology.subscriber_uri(binding)},
+                                    {"columns", binding.columns.changes()}});
+  }
+  return bindings;
+}
+
+json::array connections_of(const Catalog::View& view, ProjectId project) {
+  json::array connections;
+  for (const Endpoints::Live& live : view.connectors) {
+    if (live.project != project) continue;
+    const LiveConnector::Counts& counts = live.connector->counts();
+    connections.push_back(json::object{{"stream", live.stream},
+                                       {"direction", live.is_source ? "in" : "out"},
+                                       {"peer", live.connector->name()},
+                                       {"connected", counts.is_connected.load()},
+                                       {"gaps", counts.gaps.load()},
+                                       {"missed_rows", counts.missed_rows.load()}});
+  }
+  return connections;
+}
+
+json::array partitions_of(const cluster::Cluster& cluster, const std::string& project) {
+  json::array partitions;
+  for (const auto& [owner, lag, lag_time, has_failed, fault] : cluster.partitions_of(project)) {
+    partitions.push_back(json::object{{"partition", partitions.size()},
+                                      {"owner", owner.empty() ? nullptr : json::value(as_utf8(owner))},
+                                      {"lag", lag},
+                                      {"lag_seconds", static_cast<double>(lag_time) / kSecond},
+                                      {"failed", has_failed},
+                                      {"error", fault.empty() ? nullptr : json::value(as_utf8(fault))}});
+  }
+  return partitions;
+}
+
+json::object status_of(const Catalog::View& view, ProjectId project, const ProjectStats& stats,
+                       const cluster::Cluster* cluster) {
+  const plan::Plan& plan = *stats.plan;
+  json::array failures;
+  for (const std::string& failure : view.workers[project]->connector_failures())
+    failures.emplace_back(as_utf8(failure));
+  return {{"name", plan.project},
+          {"state", !stats.has_ended        ? "running"
+                    : stats.failure.empty() ? "ended"
+                                            : "failed"},
+          {"error", stats.failure.empty() ? nullptr : json::value(as_utf8(stats.failure))},
+          {"connector_errors", std::move(failures)},
+          {"clock", stats.clock == kNoTime ? nullptr : json::value(timestamp_text(stats.clock))},
+          {"rejected", stats.faults.rejected},
+          {"failed", stats.faults.failed},
+          {"late", stats.late_rows},
+          {"queued", stats.waiting_rows},
+          {"state_bytes", stats.state_bytes},
+          {"streams", streams_of(plan, stats)},
+          {"bindings", bindings_of(view.topology, project)},
+          {"connections", connections_of(view, project)},
+          {"partitions", cluster == nullptr ? json::array() : partitions_of(*cluster, plan.project)},
+          {"graph", graph_of(plan)}};
+}
+
+}  // namespace
+
+Task<> get_projects(Exchange& exchange, Site& site) {
+  const std::shared_ptr view = site.catalog.view();
+  const auto only =
+      exchange.path().size() == 3 ? std::optional(view->project_named(exchange.path().back())) : std::nullopt;
+  const std::vector<ProjectStats> stats = co_await stats_of(*view, site);
+  const cluster::Cluster* cluster = site.catalog.cluster();
+  json::value answer;
+  if (only) {
+    answer = status_of(*view, *only, stats[*only], cluster);
+  } else {
+    json::array projects;
+    for (ProjectId id = 0; id < stats.size(); ++id)
+      projects.push_back(status_of(*view, id, stats[id], cluster));
+    answer = json::object{{"version", kVersion}, {"projects", std::move(projects)}};
+    if (cluster != nullptr)
+      answer.get_object()["cluster"] = {{"daemon", as_utf8(cluster->daemon())},
+                                        {"daemons", cluster->daemons()},
+                                        {"connected", cluster->is_connected()}};
+  }
+  co_await exchange.answer(200, answer);
+}
+
+Task<> get_faults(Exchange& exchange, Site& site) {
+  const std::shared_ptr view = site.catalog.view();
+  const ProjectId project = view->project_named(exchange.path()[2]);
+  const std::vector<ProjectStats> stats = co_await stats_of(*view, site);
+  json::value answer = json::array();
+  for (const auto& [time, stream, place, message, row] : stats[project].recent_faults) {
+    answer.get_array().push_back(
+        json::object{{"time", time == kNoTime ? nullptr : json::value(timestamp_text(time))},
+                     {"rejected_by", stream.empty() ? nullptr : json::value(as_utf8(stream))},
+                     {"place", as_utf8(place)},
+                     {"message", as_utf8(message)},
+                     {"row", as_utf8(row)}});
+  }
+  co_await exchange.answer(200, answer);
+}
+
+// It needs no token, and so names nothing.
+Task<> get_health(Exchange& exchange, Site& site) {
+  const std::shared_ptr view = site.catalog.view();
+  for (const auto& worker : view->workers) {
+    if (worker->has_failed()) throw HttpError(503, "a project has failed");
+    if (!worker->connector_failures().empty()) throw HttpError(503, "a source or a sink has failed");
+    if (const cluster::Cluster* cluster = site.catalog.cluster()) {
+      if (!cluster->is_connected()) throw HttpError(503, "the cluster is out of reach");
+      if (std::ranges::any_of(cluster->partitions_of(worker->name()), &cluster::PartitionStatus::has_failed))
+        throw HttpError(503, "a partition has failed");
+    }
+  }
+  return exchange.answer(200, json::object{{"status", "ok"}});
+}
+
+}  // namespace weir::server

@@ -1,0 +1,181 @@
+// The routes by which streams and tables are read.
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "cluster/binding_checks.hpp"
+#include "connectors/socket/binding_protocol.hpp"
+#include "server/subscribers/history.hpp"
+
+namespace weir::server {
+
+namespace {
+
+/// A subscriber that is no further behind than this is subscribed, and its live rows wait for it.
+constexpr std::uint64_t kNearlyLive = 10'000;
+
+/// One subscriber of a stream.
+class Following {
+ public:
+  Following(Exchange& exchange, Site& site)
+      : exchange_(exchange),
+        site_(site),
+        named_(Named::by(exchange, site)),
+        stream_(named_.stream()),
+        writer_(exchange, site.settings) {
+    if (named_.plan().streams[stream_].role == plan::Stream::Role::Table)
+      throw HttpError(400, named_.path + " is a table: read it under /v1/tables, or subscribe to " +
+                               named_.path + ".CHANGES");
+    cluster::check_can_be_read(named_.project, stream_);
+  }
+
+  Task<> answer() {
+    const std::optional<std::uint64_t> after = wanted_start();
+    co_await subscribe();
+    const std::uint64_t rows = *outbox_->rows_before;
+    if (after > rows && !is_daemon())
+      throw HttpError(416, fmt::format("{} has had only {}", named_.path, counted(rows, "row")));
+    std::string reason;
+    if (after && *after < rows) {
+      reason = co_await catch_up(*after, rows);
+    } else {
+      co_await start(rows);
+    }
+    if (reason.empty()) reason = co_await writer_.write_all(outbox_);
+    co_await writer_.end(reason);
+  }
+
+ private:
+  /// Another daemon takes whatever there is, and learns from the numbers what it has missed.
+  bool is_daemon() const { return !exchange_.parameters().contains("after"); }
+
+  std::optional<std::uint64_t> wanted_start() const {
+    const bool has_journal = named_.worker->archive() != nullptr;
+    if (!is_daemon()) {
+      if (named_.project.spread)
+        throw HttpError(400,
+                        "the rows of a partitioned project have no one order to resume in; use a nats sink");
+      if (writer_.sample() != 0) throw HttpError(400, "'after' is for every row, and 'sample' for some");
+      if (!has_journal) throw HttpError(400, "'after' needs data_dir in the daemon's config");
+      return whole_number(exchange_.parameters().at("after"), "'after'");
+    }
+    const auto header = exchange_.request().header(lower_case(net::kAfterHeader));
+    if (!header || !has_journal) return std::nullopt;
+    const std::vector<std::string> words = words_of(*header);
+    if (words.size() != 2) throw HttpError(400, fmt::format("{} must be two numbers", net::kAfterHeader));
+    return whole_number(words[0], "a run") == named_.worker->run_id() ? whole_number(words[1], "a row") : 0;
+  }
+
+  Task<> subscribe() {
+    outbox_ = site_.taps.subscribe(named_.worker, named_.project.plan, stream_,
+                                   {writer_.encoding(), writer_.sample()});
+    co_await site_.await_start(*outbox_);
+  }
+
+  Task<> start(std::uint64_t rows_before) {
+    const Schema& schema = named_.plan().schema_of(stream_);
+    if (named_.worker->archive() != nullptr)
+      exchange_.headers.emplace_back(net::kAfterHeader, std::to_string(rows_before));
+    const RowLayout layout(schema);
+    co_await writer_.start(layout);
+    if (writer_.encoding() != Encoding::Binary) co_return;
+    const std::string hello =
+        Hello{named_.plan().uri_of(stream_), named_.worker->run_id(), rows_before, schema}.encoded();
+    co_await writer_.write_message(hello);
+  }
+
+  /// Gives why it could not, once it has begun to answer.
+  Task<std::string> catch_up(std::uint64_t after, std::uint64_t rows) {
+    outbox_.reset();
+    History history(exchange_, named_, writer_.encoding(), site_);
+    co_await history.open(after);
+    if (history.position() != after && !is_daemon())
+      throw HttpError(410, fmt::format("the journal has been trimmed, and has only the rows after {}",
+                                       history.position()));
+    co_await start(history.position());
+    std::string reason;
+    try {
+      for (std::uint64_t until = rows;;) {
+        co_await history.write(until, writer_);
+        if (outbox_) break;
+        co_await subscribe();
+        until = *outbox_->rows_before;
+        if (until - history.position() > kNearlyLive) outbox_.reset();
+      }
+    } catch (const Error& error) {
+      reason = error.what();
+    }
+    co_await history.close();
+    co_return reason;
+  }
+
+  Exchange& exchange_;
+  Site& site_;
+  Named named_;
+  plan::StreamId stream_;
+  RowWriter writer_;
+  std::shared_ptr<Outbox> outbox_;
+};
+
+}  // namespace
+
+Task<> get_stream(Exchange& exchange, Site& site) {
+  Following following(exchange, site);
+  const Counted subscribed(site.subscribers);
+  co_await following.answer();
+}
+
+Task<> get_table(Exchange& exchange, Site& site) {
+  const Named named = Named::by(exchange, site);
+  const plan::Plan& plan = named.plan();
+  const plan::TableId table = refusing_with(404, [&] { return plan.table_at(named.path, {}); });
+  cluster::check_can_be_read(named.project, plan.tables[table].stream);
+  const bool follows = exchange.flag("follow");
+  RowWriter writer(exchange, site.settings);
+  writer.refuse_binary();
+  if (follows && is_csv(writer.encoding()))
+    throw HttpError(
+        406, "a table is followed only as JSON Lines, as its changes have other columns than its rows");
+  const auto limit = exchange.parameters().find("limit");
+  const bool has_limit = limit != exchange.parameters().end();
+  if (has_limit && follows) throw HttpError(400, "'follow' is for every row, and 'limit' for some");
+  const std::size_t most = has_limit ? whole_number(limit->second, "'limit'") : SIZE_MAX;
+
+  std::optional<QueryThread> thread(std::in_place, exchange, site);
+  // A deploy may come first.
+  auto rows = std::make_shared<std::optional<RowSet>>();
+  std::function<void()> copy = [rows, most, &worker = *named.worker, name = plan.tables[table].name] {
+    const std::vector<plan::Table>& tables = worker.plan().tables;
+    const auto found = std::ranges::find(tables, name, &plan::Table::name);
+    if (found == tables.end()) return;
+    const StoredTable& stored = worker.machine().table(found - tables.begin());
+    rows->emplace(RowLayout(found->schema)).copy(stored, stored.lowest_slots(most));
+  };
+  std::shared_ptr<Outbox> changes;
+  if (follows) {
+    changes = site.taps.subscribe(named.worker, named.project.plan, plan.tables[table].changes,
+                                  {writer.encoding()}, copy);
+    co_await site.await_start(*changes);
+  } else {
+    co_await site.in_project(*named.worker, copy);
+  }
+  named.refuse_if_failed();
+  if (!*rows) throw HttpError(404, "a deploy has removed the table " + named.path);
+  RowSet& copied = **rows;
+  const std::function<void()> sort = [&] { copied.sort_by_key(); };
+  co_await thread->run(sort);
+  exchange.headers.emplace_back("Weir-Rows", std::to_string(copied.rows().size()));
+  co_await writer.start(copied.layout());
+  co_await writer.write(copied);
+  copy = nullptr;
+  rows.reset();
+  thread.reset();
+
+  std::string reason;
+  if (follows) {
+    const Counted subscribed(site.subscribers);
+    reason = co_await writer.write_all(changes);
+  }
+  co_await writer.end(reason);
+}
+
+}  // namespace weir::server

@@ -1,0 +1,78 @@
+#include "server/routes/uploaded_files.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "base/io/text_reader.hpp"
+#include "weir/error.hpp"
+
+namespace weir::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+class SentFiles final : public FileSystem {
+ public:
+  SentFiles(const std::map<std::string, std::string>& texts, const std::vector<std::string>& module_path,
+            FileSystem& disk)
+      : disk_(disk) {
+    for (const auto& [path, text] : texts) texts_[fs::path(path).lexically_normal()] = text;
+    for (const std::string& folder : module_path) folders_.push_back(from_root(folder));
+  }
+
+  std::unique_ptr<FileReader> open(const std::string& path) override {
+    if (const std::string* text = sent(path)) return std::make_unique<TextReader>(*text);
+    if (is_on_module_path(path)) return disk_.open(from_root(path));
+    throw Error(fmt::format("the file {} was not sent", excerpt(path)));
+  }
+
+  std::unique_ptr<FileWriter> create(const std::string& path) override {
+    throw Error(fmt::format("what is deployed cannot write {}", excerpt(path)));
+  }
+
+  bool is_file(const std::string& path) override {
+    return sent(path) != nullptr || (is_on_module_path(path) && disk_.is_file(from_root(path)));
+  }
+
+  std::optional<std::string> identity(const std::string& path, Use /*use*/) override {
+    return sent(path) != nullptr ? "sent:" + fs::path(path).lexically_normal().string()
+                                 : from_root(path).string();
+  }
+
+ private:
+  // With every `..` gone before the disk sees it, so that none can climb out through a link.
+  static fs::path from_root(const std::string& path) {
+    return (fs::current_path() / path).lexically_normal();
+  }
+
+  const std::string* sent(const std::string& path) const {
+    const auto found = texts_.find(fs::path(path).lexically_normal());
+    return found == texts_.end() ? nullptr : &found->second;
+  }
+
+  // A diagnostic quotes its file, and a folder of modules may also hold a config.
+  bool is_on_module_path(const std::string& path) const {
+    const fs::path file = from_root(path);
+    const std::string extension = lower_case(file.extension().string());
+    return (extension == ".sql" || extension == ".jobscript") && path.find('\0') == std::string::npos &&
+           std::ranges::any_of(folders_, [&](const fs::path& folder) {
+             return *file.lexically_relative(folder).begin() != "..";
+           });
+  }
+
+  std::map<fs::path, std::string> texts_;
+  std::vector<fs::path> folders_;
+  FileSystem& disk_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileSystem> sent_files(const std::map<std::string, std::string>& texts,
+                                       const std::vector<std::string>& module_path, FileSystem& disk) {
+  return std::make_unique<SentFiles>(texts, module_path, disk);
+}
+
+}  // namespace weir::server

@@ -1,0 +1,64 @@
+#include "server/server_context.hpp"
+
+namespace weir::server {
+namespace {
+
+[[noreturn]] void refuse_held_up() {
+  throw HttpError(503, "the project has been held up for longer than request_timeout");
+}
+
+using Work = std::function<void()>;
+
+// `post` runs a step on another thread. The work is called off unless it has begun within `patience`.
+Task<> await_elsewhere(net::Executor executor, std::function<void(Work)> post, Work work,
+                       std::optional<net::Duration> patience) {
+  struct Errand {
+    net::Signal done;
+    /// By whichever comes first: the thread to run it, or the time-out to call it off.
+    std::atomic<bool> is_claimed = false;
+    bool is_done = false;
+    std::exception_ptr failure = {};
+  };
+  const std::shared_ptr<Errand> errand(new Errand{net::Signal(executor)});
+  post([errand, &work, executor] {
+    if (errand->is_claimed.exchange(true)) return;
+    try {
+      work();
+    } catch (...) {
+      errand->failure = std::current_exception();
+    }
+    net::post(executor, [errand] {
+      errand->is_done = true;
+      errand->done.notify();
+    });
+  });
+  if (patience) {
+    co_await errand->done.wait_for(*patience);
+    if (!errand->is_claimed.exchange(true)) refuse_held_up();
+  }
+  while (!errand->is_done) co_await errand->done.wait();
+  // Taken out, so that this thread frees it: TSan cannot see an exception's count of references.
+  if (errand->failure) std::rethrow_exception(std::exchange(errand->failure, nullptr));
+}
+
+}  // namespace
+
+Task<> Site::in_threads(PumpThreads& threads, Work work) const {
+  return await_elsewhere(
+      executor, [&threads](Work step) { threads.post(std::move(step)); }, std::move(work), std::nullopt);
+}
+
+Task<> Site::in_project(Worker& worker, Work work) const {
+  return await_elsewhere(
+      executor, [&worker](Work step) { worker.post(std::move(step)); }, std::move(work),
+      settings.request_timeout);
+}
+
+Task<> Site::await_start(Outbox& outbox) const {
+  if (!outbox.rows_before && !outbox.ending) co_await outbox.news.wait_for(settings.request_timeout);
+  if (outbox.rows_before) co_return;
+  if (!outbox.ending) refuse_held_up();
+  throw HttpError(503, outbox.ending->empty() ? std::string(kDaemonIsStopping) : *outbox.ending);
+}
+
+}  // namespace weir::server

@@ -1,0 +1,192 @@
+#include "server/subscribers/broadcasters.hpp"
+
+#include <boost/asio/steady_timer.hpp>
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "server/subscribers/row_encoder.hpp"
+#include "server/subscribers/rate_limiter.hpp"
+
+namespace weir::server {
+
+class Taps::Tap : public std::enable_shared_from_this<Tap> {
+ public:
+  Tap(Taps& owner, Key key, std::shared_ptr<Worker> worker)
+      : owner_(owner),
+        key_(std::move(key)),
+        worker_(std::move(worker)),
+        uri_(plan().uri_of(stream())),
+        bell_(std::make_shared<net::AsyncBell>(owner.executor_)),
+        channel_(std::make_shared<Channel>(ChannelSize{}, worker_->bell(), bell_)) {
+    bell_->on_ring = [this] { shared_from_this()->pump(); };
+    bell_->arm();
+    FeedTarget target = whole_stream(plan(), stream());
+    target.follows_columns = encoding() == Encoding::JsonLines;
+    // Only another daemon wants the clock, which would wake this thread for every input.
+    worker_->add_output(
+        {channel_, {std::move(target)}, encoding() == Encoding::Binary, OutputChannel::Reader::Client});
+  }
+  Tap(const Tap&) = delete;
+  Tap& operator=(const Tap&) = delete;
+
+  ~Tap() {
+    bell_->on_ring = nullptr;
+    channel_->abandon();
+    owner_.taps_.erase(key_);
+  }
+
+  void join(const std::shared_ptr<Outbox>& outbox, const std::function<void()>& at_start) {
+    outbox->source = shared_from_this();
+    joining_[++joins_] = outbox;
+    worker_->post([&worker = *worker_, path = plan().streams[stream()].path, channel = channel_,
+                   join = joins_, at_start] {
+      const std::optional<Position> position = worker.position_of(path);
+      if (worker.has_ended() || !position) return;
+      if (at_start) at_start();
+      channel->announce({Notice::Kind::Start, *position}, join);
+    });
+  }
+
+ private:
+  static constexpr int kWokenAtOnce = 16;
+
+  const plan::Plan& plan() const { return *std::get<0>(key_); }
+  plan::StreamId stream() const { return std::get<plan::StreamId>(key_); }
+  Encoding encoding() const { return std::get<Form>(key_).encoding; }
+
+  // One batch at a time, so that subscribers' writes have their turns between.
+  void pump() {
+    bell_->arm();
+    Channel::News news = channel_->receive();
+    if (!news.batch) {
+      if (news.promise > clock_) share({}, clock_ = news.promise);
+      if (news.ending != Ending::None) end();
+      return;
+    }
+    if (const Notice* notice = news.batch->notice(); notice == nullptr) {
+      std::get<Form>(key_).sample == 0 ? share(news.batch->entries(), kNoTime)
+                                       : share_sample(news.batch->entries());
+    } else if (notice->kind == Notice::Kind::Columns) {
+      encoder_.change_columns(*notice);
+    } else {
+      admit(news.batch->entries().front());
+    }
+    channel_->release(std::move(news.batch));
+    bell_->ring();
+  }
+
+  void admit(const Batch::Entry& mark) {
+    const auto outbox = joining_.extract(mark.binding).mapped().lock();
+    if (!outbox) return;
+    outbox->rows_before = mark.notice().position.rows;
+    outbox->news.notify();
+    members_.push_back(outbox);
+  }
+
+  void share_sample(std::span<const Batch::Entry> rows) {
+    if (const std::vector<Batch::Entry> chosen = sampler_.choose(rows); !chosen.empty()) {
+      last_left_out_.clear();
+      share([&, note = note_of_skipped()] { return note + encoder_.encoded(chosen, kNoTime); });
+    } else if (!rows.empty()) {
+      last_left_out_ = encoder_.encoded(rows.last(1), kNoTime);
+      quiet_.expires_after(net::Duration(kSecond) / std::min<std::uint64_t>(std::get<Form>(key_).sample, 10));
+      quiet_.async_wait([weak = weak_from_this()](const boost::system::error_code& cancelled) {
+        if (const auto tap = weak.lock(); tap && !cancelled) tap->share_end_of_burst();
+      });
+    }
+  }
+
+  void share_end_of_burst() {
+    if (last_left_out_.empty()) return;
+    sampler_.choose_last();
+    share([text = note_of_skipped() + std::exchange(last_left_out_, {})] { return text; });
+  }
+
+  std::string note_of_skipped() {
+    const std::uint64_t skipped = sampler_.take_skipped();
+    return skipped == 0 ? "" : fmt::format("[\"skipped\",{}]\n", skipped);
+  }
+
+  void share(std::span<const Batch::Entry> rows, Nanos clock) {
+    share([&] { return encoder_.encoded(rows, clock); });
+  }
+
+  template <class Encode>
+  void share(const Encode& encode) {
+    Outbox::Piece piece;
+    std::erase_if(members_, [&](const std::weak_ptr<Outbox>& member) {
+      const auto outbox = member.lock();
+      if (outbox && outbox->bytes > owner_.max_backlog_) drop(*outbox);
+      if (!outbox || outbox->ending) return true;
+      if (!piece) piece = std::make_shared<const std::string>(encode());
+      if (outbox->pieces.empty()) unwoken_.push_back(outbox);
+      outbox->add(piece);
+      return false;
+    });
+    if (!is_waking_) wake_some();
+  }
+
+  // A few at a time, so that other requests have turns between. Rows that come meanwhile share a write.
+  void wake_some() {
+    for (int woken = 0; woken < kWokenAtOnce && !unwoken_.empty(); ++woken, unwoken_.pop_front()) {
+      if (const auto outbox = unwoken_.front().lock()) outbox->news.notify();
+    }
+    is_waking_ = !unwoken_.empty();
+    if (!is_waking_) return;
+    net::post(owner_.executor_, [weak = weak_from_this()] {
+      if (const auto tap = weak.lock()) tap->wake_some();
+    });
+  }
+
+  void drop(Outbox& outbox) {
+    const std::string why = fmt::format("it fell more than {} behind", size_text(owner_.max_backlog_));
+    ++owner_.dropped_;
+    owner_.log_.warning(fmt::format("a subscriber of {} is dropped, as {}", uri_, why));
+    outbox.pieces.clear();
+    outbox.end("this subscriber is too slow: " + why);
+  }
+
+  void end() {
+    share_end_of_burst();
+    const ProjectStats stats = worker_->stats();
+    std::string reason = stats.has_ended
+                             ? stats.failure
+                             : "a deploy has removed the stream, or changed its types or its table";
+    if (reason.empty() && !owner_.expects_end_) reason = "the project has ended";
+    for (const auto& [join, outbox] : std::exchange(joining_, {})) members_.push_back(outbox);
+    for (const auto& member : std::exchange(members_, {})) {
+      if (const auto outbox = member.lock()) outbox->end(reason);
+    }
+  }
+
+  Taps& owner_;
+  Key key_;
+  std::shared_ptr<Worker> worker_;
+  std::string uri_;
+  RowEncoder encoder_{encoding(), RowLayout(plan().schema_of(stream()))};
+  Sampler sampler_{std::get<Form>(key_).sample};
+  /// As text, to be sent if the stream goes quiet.
+  std::string last_left_out_;
+  net::asio::steady_timer quiet_{owner_.executor_};
+  std::shared_ptr<net::AsyncBell> bell_;
+  std::shared_ptr<Channel> channel_;
+  Nanos clock_ = kNoTime;
+  std::uint32_t joins_ = 0;
+  std::map<std::uint32_t, std::weak_ptr<Outbox>> joining_;
+  std::vector<std::weak_ptr<Outbox>> members_;
+  std::deque<std::weak_ptr<Outbox>> unwoken_;
+  bool is_waking_ = false;
+};
+
+std::shared_ptr<Outbox> Taps::subscribe(const std::shared_ptr<Worker>& worker,
+                                        const std::shared_ptr<const plan::Plan>& plan, plan::StreamId stream,
+                                        Form form, const std::function<void()>& at_start) {
+  const Key key{plan, stream, form};
+  std::shared_ptr<Tap> tap = taps_[key].lock();
+  if (!tap) taps_[key] = tap = std::make_shared<Tap>(*this, key, worker);
+  auto outbox = std::make_shared<Outbox>(executor_);
+  tap->join(outbox, at_start);
+  return outbox;
+}
+
+}  // namespace weir::server

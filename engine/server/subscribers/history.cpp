@@ -1,0 +1,45 @@
+#include "server/subscribers/history.hpp"
+
+namespace weir::server {
+
+History::History(const Exchange& exchange, const Named& named, Encoding encoding, Site& site)
+    : named_(named),
+      thread_(exchange, site),
+      target_(whole_stream(named.plan(), named.stream())),
+      encoder_(encoding, target_.layout) {
+  target_.follows_columns = encoding == Encoding::JsonLines;
+}
+
+Task<> History::open(std::uint64_t after) {
+  target_.after = after;
+  const std::function<void()> start = [this] {
+    rerun_.emplace(*named_.worker->archive(), std::vector<Rerun::Stream>{{target_, channel_within_thread()}});
+  };
+  co_await thread_.run(start);
+}
+
+Task<> History::write(std::uint64_t until, RowWriter& writer) {
+  Rerun::Stream& stream = rerun_->stream(0);
+  stream.until = until;
+  bool has_more = true;
+  std::vector<std::string> pieces;
+  const std::function<void()> run = [&] {
+    has_more = rerun_->run_some();
+    read_batches(*stream.channel, [&](const Batch& batch) {
+      if (const Notice* notice = batch.notice()) return encoder_.change_columns(*notice);
+      pieces.push_back(encoder_.encoded(batch.entries(), kNoTime));
+    });
+  };
+  while (has_more) {
+    co_await thread_.run(run);
+    for (const std::string& piece : pieces) co_await writer.write(piece);
+    pieces.clear();
+  }
+}
+
+Task<> History::close() {
+  const std::function<void()> free = [this] { rerun_.reset(); };
+  co_await thread_.clean_up(free);
+}
+
+}  // namespace weir::server

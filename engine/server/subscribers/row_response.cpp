@@ -1,0 +1,156 @@
+#include "server/subscribers/row_response.hpp"
+
+#include <boost/json/serialize.hpp>
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "connectors/socket/binding_protocol.hpp"
+
+namespace weir::server {
+namespace {
+
+constexpr std::size_t kMostAtOnce = std::size_t{256} * 1024;
+constexpr std::size_t kLargestFromSubscriber = 4096;
+
+Encoding encoding_for(const Exchange& exchange) {
+  const bool guards_formulas = !exchange.parameters().contains("spreadsheet") || exchange.flag("spreadsheet");
+  const Encoding csv = guards_formulas ? Encoding::Csv : Encoding::UnguardedCsv;
+  if (!exchange.wants_web_socket()) return exchange.lists("accept", "text/csv") ? csv : Encoding::JsonLines;
+  const auto protocols = exchange.request().header("sec-websocket-protocol");
+  if (!protocols) return Encoding::JsonLines;
+  if (exchange.lists("sec-websocket-protocol", net::kSubscribeProtocol)) return Encoding::Binary;
+  throw HttpError(400, fmt::format("this daemon does not speak '{}', but {} and {}", excerpt(*protocols),
+                                   net::kSubscribeProtocol, net::kPublishProtocol));
+}
+
+std::uint64_t sample_of(const Exchange& exchange, Encoding encoding) {
+  const auto given = exchange.parameters().find("sample");
+  if (given == exchange.parameters().end()) return 0;
+  const std::uint64_t rows = whole_number(given->second, "'sample'");
+  if (rows == 0) throw HttpError(400, "'sample' cannot be 0");
+  if (encoding != Encoding::JsonLines)
+    throw HttpError(406, "only JSON can say how many rows a sample leaves out");
+  return rows;
+}
+
+/// Only a read tells that a quiet stream's client has left.
+Task<> notice_leaving(std::shared_ptr<net::Wire> wire, std::weak_ptr<Outbox> watched) {
+  try {
+    for (bool is_open = true; is_open;) {
+      const auto ignored = co_await wire->read();
+      is_open = ignored.has_value();
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it has left all the same.
+  }
+  if (const auto outbox = watched.lock()) outbox->end("the client has closed the connection");
+}
+
+}  // namespace
+
+RowWriter::RowWriter(Exchange& exchange, const ServerSettings& settings)
+    : exchange_(exchange),
+      settings_(settings),
+      encoding_(encoding_for(exchange)),
+      sample_(sample_of(exchange, encoding_)) {}
+
+void RowWriter::refuse_binary() const {
+  if (encoding_ == Encoding::Binary) throw HttpError(400, "only a stream can be bound to another daemon");
+}
+
+Task<> RowWriter::start(const RowLayout& layout) {
+  exchange_.take_over();
+  exchange_.socket()->never_expire();
+  if (exchange_.wants_web_socket()) {
+    web_socket_ = std::make_shared<net::WebSocket>(
+        exchange_.socket(), std::string(encoding_ == Encoding::Binary ? net::kSubscribeProtocol : ""));
+    web_socket_->limit_messages(kLargestFromSubscriber);
+    co_await web_socket_->accept(exchange_.request());
+    co_return;
+  }
+  net::Headers& headers = exchange_.headers;
+  std::ranges::move(usual_headers(is_csv(encoding_) ? "text/csv; charset=utf-8" : "application/x-ndjson"),
+                    std::back_inserter(headers));
+  headers.emplace_back("Connection", "close");
+  if (exchange_.request().is_http_1_1()) headers.emplace_back("Transfer-Encoding", "chunked");
+  co_await exchange_.start_streaming();
+  std::string names;
+  formatter_of(encoding_, layout)->append_header(names);
+  co_await write_text(names);
+}
+
+Task<> RowWriter::write_text(std::string_view lines) {
+  if (web_socket_) {
+    for (std::size_t end = 0; (end = lines.find('\n')) != std::string_view::npos;
+         lines.remove_prefix(end + 1))
+      co_await web_socket_->write(lines.substr(0, end));
+  } else if (!exchange_.request().is_http_1_1()) {
+    co_await exchange_.socket()->write(lines);
+  } else if (!lines.empty()) {
+    std::string chunk;
+    net::append_chunk(chunk, lines);
+    co_await exchange_.socket()->write(chunk);
+  }
+}
+
+Task<> RowWriter::write(const RowSet& rows) {
+  const std::unique_ptr<RowFormatter> formatter = formatter_of(encoding_, rows.layout());
+  std::string lines;
+  for (const std::byte* const& row : rows.rows()) {
+    formatter->append_row(lines, row);
+    if (lines.size() < kMostAtOnce && &row != &rows.rows().back()) continue;
+    co_await write(lines);
+    lines.clear();
+  }
+}
+
+Task<> RowWriter::write(std::string_view encoded) {
+  exchange_.socket()->expire_after(settings_.request_timeout);
+  if (encoding_ == Encoding::Binary) {
+    co_await web_socket_->write(encoded);
+  } else {
+    co_await write_text(encoded);
+  }
+  exchange_.socket()->never_expire();
+}
+
+Task<std::string> RowWriter::write_all(std::shared_ptr<Outbox> outbox) {
+  const std::shared_ptr<net::Wire> wire =
+      web_socket_ ? std::shared_ptr<net::Wire>(web_socket_) : exchange_.socket();
+  net::spawn(exchange_.socket()->executor(), notice_leaving(wire, outbox));
+  // A client that has stalled gets that long to read the rest, and why.
+  outbox->on_end = [socket = exchange_.socket(), time = settings_.request_timeout] {
+    socket->expire_after(time);
+  };
+  if (outbox->ending) outbox->on_end();
+  while (!outbox->pieces.empty() || !outbox->ending) {
+    if (outbox->pieces.empty()) {
+      co_await outbox->news.wait();
+    } else if (encoding_ == Encoding::Binary) {
+      const Outbox::Piece message = outbox->take();
+      co_await web_socket_->write(*message);
+    } else {
+      std::string lines;
+      while (!outbox->pieces.empty() && lines.size() < kMostAtOnce) lines += *outbox->take();
+      co_await write_text(lines);
+    }
+  }
+  co_return *outbox->ending;
+}
+
+// A client that takes trailers is told there. Any other is told in a last line, and its body gets no proper
+// end, so that it cannot take the rows for all.
+Task<> RowWriter::end(std::string reason) {
+  if (web_socket_) co_return co_await web_socket_->close(reason);
+  std::string last = "0\r\n\r\n";
+  if (!reason.empty()) {
+    const std::string error = boost::json::serialize(error_object(reason));
+    if (!exchange_.lists("te", "trailers")) {
+      last = error + "\n";
+      co_return co_await write_text(last);
+    }
+    last = fmt::format("0\r\nWeir-Error: {}\r\n\r\n", error);
+  }
+  if (exchange_.request().is_http_1_1()) co_await exchange_.socket()->write(last);
+}
+
+}  // namespace weir::server

@@ -1,0 +1,156 @@
+#include "tools/bench/project_costs.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "project/tracer.hpp"
+#include "runtime/thread.hpp"
+
+namespace weir::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+constexpr std::size_t kLeastRounds = 3;
+constexpr Seconds kLeastTime{0.5};
+constexpr Seconds kLongestPacing{2};
+constexpr double kFastestPace = 1e6;
+constexpr std::chrono::microseconds kSamplePeriod{100};
+
+/// One round, whose results are counted.
+class Round final : public RowReceiver {
+ public:
+  Round(const Rehearsal& rehearsal, const CompiledProject& project, const std::vector<plan::StreamId>& read,
+        Tracer* tracer)
+      : performance(rehearsal, project, tracer) {
+    for (const plan::StreamId stream : read) performance.machine().graph().stream(stream).subscribe(*this);
+  }
+
+  void receive(const std::byte* /*row*/) override { ++rows; }
+
+  Rehearsal::Performance performance;
+  std::uint64_t rows = 0;
+};
+
+class Measuring {
+ public:
+  Measuring(ProjectCosts& costs, const Rehearsal& rehearsal, const CompiledProject& project,
+            const std::vector<plan::StreamId>& read)
+      : costs_(costs), rehearsal_(rehearsal), project_(project), read_(read) {}
+
+  void count() {
+    Round round(rehearsal_, project_, read_, nullptr);
+    Machine& machine = round.performance.machine();
+    for (std::size_t row = 0; row < rehearsal_.size(); ++row) {
+      round.performance.run(row);
+      costs_.peak_state_bytes = std::max(costs_.peak_state_bytes, machine.state_bytes());
+    }
+    machine.finish();
+    costs_.rows_out = round.rows;
+    costs_.bad_rows = machine.faults().rejected + machine.faults().failed;
+  }
+
+  void time() {
+    std::vector<Seconds> times;
+    repeat(nullptr, [&](Round& round) {
+      const Clock::time_point start = Clock::now();
+      round.performance.run_all();
+      times.emplace_back(Clock::now() - start);
+    });
+    std::ranges::sort(times);
+    costs_.rows_per_second = static_cast<double>(rehearsal_.size()) / times[times.size() / 2].count();
+  }
+
+  // Each is from when its row was due, so a stall also counts against the rows behind it.
+  void pace(double rate) {
+    costs_.paced_rate = rate;
+    Round round(rehearsal_, project_, read_, nullptr);
+    const double most_rows =
+        std::clamp(rate * kLongestPacing.count(), 1.0, static_cast<double>(rehearsal_.size()));
+    std::vector<Nanos> latencies(static_cast<std::size_t>(most_rows));
+    const Clock::time_point start = Clock::now();
+    for (std::size_t row = 0; row < latencies.size(); ++row) {
+      const auto due =
+          start + std::chrono::duration_cast<Clock::duration>(Seconds(static_cast<double>(row) / rate));
+      while (Clock::now() < due) {
+      }
+      round.performance.run(row);
+      latencies[row] = std::chrono::nanoseconds(Clock::now() - due).count();
+    }
+    std::ranges::sort(latencies);
+    const auto at = [&](std::size_t per_mille) {
+      return latencies[(latencies.size() - 1) * per_mille / 1000];
+    };
+    costs_.latencies = {at(500), at(990), at(999)};
+  }
+
+  void sample() {
+    Tracer tracer;
+    std::atomic<bool> is_running = false;
+    std::map<Rank, std::uint64_t> samples;
+    std::jthread sampling = start_thread([&](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); std::this_thread::sleep_for(kSamplePeriod)) {
+        if (is_running) ++samples[tracer.running()];
+      }
+    });
+    repeat(&tracer, [&](Round& round) {
+      is_running = true;
+      round.performance.run_all();
+      is_running = false;
+    });
+    sampling = {};
+    share_out(samples);
+  }
+
+ private:
+  template <class Run>
+  void repeat(Tracer* tracer, const Run& run) const {
+    const Clock::time_point start = Clock::now();
+    for (std::size_t done = 0; done < kLeastRounds || Clock::now() - start < kLeastTime; ++done) {
+      Round round(rehearsal_, project_, read_, tracer);
+      run(round);
+      if (round.rows != costs_.rows_out)
+        throw Error(fmt::format("project '{}' gave {} rows in one round, and {} in another",
+                                project_.plan->project, costs_.rows_out, round.rows));
+    }
+  }
+
+  void share_out(const std::map<Rank, std::uint64_t>& samples) {
+    std::map<std::pair<std::string, std::string>, double> by_statement;
+    double all = 0;
+    for (const auto& [rank, count] : samples) {
+      std::pair<std::string, std::string> statement;
+      if (rank != Tracer::kNone) {
+        const plan::Node& node = project_.plan->nodes[rank];
+        statement = {node.target, node.statement.file ? node.statement.file_and_line() : ""};
+      }
+      by_statement[statement] += static_cast<double>(count);
+      all += static_cast<double>(count);
+    }
+    for (const auto& [statement, count] : by_statement)
+      costs_.statements.push_back({statement.first, statement.second, count / all});
+    std::ranges::stable_sort(costs_.statements, std::greater{}, &ProjectCosts::Statement::share);
+  }
+
+  ProjectCosts& costs_;
+  const Rehearsal& rehearsal_;
+  const CompiledProject& project_;
+  const std::vector<plan::StreamId>& read_;
+};
+
+}  // namespace
+
+ProjectCosts::ProjectCosts(const Rehearsal& rehearsal, const CompiledProject& project,
+                           const std::vector<plan::StreamId>& read, std::optional<double> pace) {
+  Measuring measuring(*this, rehearsal, project, read);
+  measuring.count();
+  measuring.time();
+  measuring.pace(pace.value_or(std::min(rows_per_second / 2, kFastestPace)));
+  measuring.sample();
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,105 @@
+#include "tools/infer/table_guess.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "formats/lenient/lenient_number.hpp"
+#include "formats/lenient/lenient_time.hpp"
+
+namespace weir::cli {
+namespace {
+
+struct Shape {
+  std::size_t line = 0;
+  std::size_t cells = 0;
+  std::size_t filled = 0;
+  /// Numbers and times.
+  std::size_t values = 0;
+  bool is_broken = false;
+};
+
+std::vector<Shape> shapes_of(std::string_view lines, char delimiter) {
+  std::vector<Shape> shapes;
+  CsvSplitter splitter(delimiter);
+  const char* end_of_record = lines.data();
+  for (std::size_t line = 0; !lines.empty() && line < kMostTitleLines; ++line) {
+    if (lines.data() >= end_of_record && splitter.split(lines) == CsvSplitter::Outcome::Whole) {
+      Shape shape{line, splitter.record().cells.size()};
+      for (const CsvCell& cell : splitter.record().cells) {
+        shape.filled += cell.text.empty() ? 0 : 1;
+        shape.values +=
+            WrittenNumber::parse(cell.text) || WrittenTime::parse(cell.text, DayOrder::Unknown) ? 1 : 0;
+        shape.is_broken |= cell.form == CsvCell::Form::Broken;
+      }
+      if (!shape.is_broken) end_of_record = splitter.record().raw.end();
+      if (shape.filled != 0) shapes.push_back(shape);
+    }
+    lines.remove_prefix(first_line(lines).size());
+    lines.remove_prefix(lines.starts_with("\r\n") ? 2 : 1);
+  }
+  return shapes;
+}
+
+/// The number of cells that most records have, and how many have it.
+std::pair<std::size_t, std::size_t> usual_width(const std::vector<Shape>& shapes) {
+  std::map<std::size_t, std::size_t, std::greater<>> records;
+  for (const Shape& shape : shapes) {
+    if (shape.cells > 1 && !shape.is_broken) ++records[shape.cells];
+  }
+  const auto usual = std::ranges::max_element(records, {}, [](const auto& entry) { return entry.second; });
+  if (usual == records.end()) return {1, 0};
+  return *usual;
+}
+
+// Where several split as many lines, the commas are most likely within numbers, and the bars within text.
+char likeliest_delimiter(std::string_view lines) {
+  char best = ',';
+  std::size_t most_records = 0;
+  for (const char delimiter : {'\t', ';', ',', '|'}) {
+    const std::vector<Shape> shapes = shapes_of(lines, delimiter);
+    const std::size_t records = usual_width(shapes).second;
+    if (records > most_records && records * 3 >= shapes.size())
+      std::tie(best, most_records) = std::pair(delimiter, records);
+  }
+  return best;
+}
+
+}  // namespace
+
+TableStart guess_table(std::string_view lines, const TextOptions& options) {
+  const char delimiter = options.delimiter ? *options.delimiter : likeliest_delimiter(lines);
+  std::vector<Shape> shapes = shapes_of(lines, delimiter);
+  if (!options.has_header || shapes.empty()) return {0, delimiter, options.has_header};
+  const std::size_t width = usual_width(shapes).first;
+  const std::size_t most_filled = std::ranges::max(shapes, {}, &Shape::filled).filled;
+  // Titles are narrower, or are padded with empty cells. Rows may end with a delimiter that the header lacks.
+  const auto is_title = [&](const Shape& shape) {
+    return shape.filled * 3 < std::min(most_filled, width) * 2 || shape.cells + 1 < width ||
+           (shape.cells < width && shape.filled < most_filled);
+  };
+  const Shape first_line = shapes.front();
+  const auto row =
+      std::ranges::find_if(shapes, [&](const Shape& shape) { return shape.values != 0 && !is_title(shape); });
+  if (row != shapes.end() && row != shapes.begin()) {
+    // A header may lack the name of the first column, or stand under titles of its own width and a gap.
+    const Shape& above = row[-1];
+    const bool is_first = row - 1 == shapes.begin();
+    if (above.values == 0 && above.line + 1 == row->line &&
+        above.filled + 1 >= std::min(most_filled, width) && (is_first || row[-2].line + 1 != above.line))
+      return {above.line, delimiter};
+  }
+  std::erase_if(shapes, is_title);
+  if (shapes.empty()) return {first_line.line, delimiter};
+
+  const auto names = std::ranges::find(shapes, 0, &Shape::values);
+  const bool heads_most = names != shapes.end() && names - shapes.begin() <= shapes.end() - names &&
+                          names->filled >= std::min(most_filled, width) - 1;
+  if (heads_most && (names == shapes.begin() || names->filled > shapes.front().filled || width == 2))
+    return {names->line, delimiter};
+  // Some names may be numbers, as years are, but then the rows have more.
+  const bool is_row =
+      shapes.front().values != 0 && (shapes.size() == 1 || shapes.front().values >= shapes[1].values);
+  return {is_row ? 0 : shapes.front().line, delimiter, !is_row};
+}
+
+}  // namespace weir::cli

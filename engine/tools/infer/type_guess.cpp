@@ -1,0 +1,200 @@
+#include "tools/infer/type_guess.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "formats/column_names.hpp"
+#include "formats/lenient/null_words.hpp"
+#include "formats/value/value_text.hpp"
+#include "formats/lenient/lenient_number.hpp"
+
+namespace weir::cli {
+namespace {
+
+using Marks = WrittenNumber::Marks;
+
+// Of 1985 and 2100.
+constexpr Nanos kEarliestLikelyEpoch = 473'385'600 * kSecond;
+constexpr Nanos kLatestLikelyEpoch = 4'102'444'800 * kSecond;
+constexpr std::size_t kDigitsOfMilliseconds = 13;
+
+bool is_name_of_time(const std::string& name) {
+  const std::string loose = loose_name(name);
+  for (const std::string_view word : {"time", "date", "unix", "epoch"}) {
+    if (loose.find(word) != std::string::npos && loose.find("update") == std::string::npos) return true;
+  }
+  return loose == "t" || loose == "e" || loose == "ts" || loose.ends_with("time") ||
+         name.starts_with("ts_") || name.ends_with("_ts") || name.ends_with("_at");
+}
+
+// As a number it would lose its zeros.
+bool is_code(std::string_view text) { return text.size() > 1 && text[0] == '0' && is_digit(text[1]); }
+
+std::string path_of(const std::string& outer, const std::string& name) {
+  return outer.empty() ? name : outer + "." + name;
+}
+
+}  // namespace
+
+std::string plain_name(std::string_view name) {
+  std::string plain;
+  while (!name.empty()) {
+    const std::size_t size =
+        std::find_if_not(name.begin() + 1, name.end(), is_utf8_continuation) - name.begin();
+    if (name.front() == '_' || !loose_name(name.substr(0, size)).empty()) {
+      plain += name.substr(0, size);
+    } else if (!plain.empty() && !plain.ends_with('_') && !loose_name(name).empty()) {
+      plain += '_';
+    }
+    name.remove_prefix(size);
+  }
+  return plain;
+}
+
+void TypeGuess::add_text(std::string_view text) {
+  shapes_ |= kScalar;
+  text = without_spaces_around(text);
+  if (text.empty() || is_null_word(text)) return;
+  has_values_ = true;
+  may_be_.boolean =
+      may_be_.boolean && (equal_ignoring_case(text, "true") || equal_ignoring_case(text, "false"));
+  may_be_.time_of_day = may_be_.time_of_day && text.find(':') <= 2 && parse_interval(text);
+  may_be_.compact_time_of_day &= text.size() == 6;
+  if (may_be_.number) narrow_to_number(text);
+  if (may_be_.time) narrow_to_time(text);
+}
+
+void TypeGuess::narrow_to_number(std::string_view text) {
+  may_be_.number = !is_code(text);
+  if (parse_long(text)) return;
+  if (!may_be_.integer && parse_double(text)) return;
+  const auto written = WrittenNumber::parse(text);
+  const std::string plain =
+      written ? written->plain(written->marks() == Marks::DecimalComma ? ',' : '.') : std::string(text);
+  may_be_.number = may_be_.number && parse_double(plain);
+  may_be_.integer = may_be_.integer && plain.find_first_not_of("-0123456789") == std::string::npos;
+  may_be_.long_integer = may_be_.long_integer && parse_long(plain);
+}
+
+void TypeGuess::narrow_to_time(std::string_view text) {
+  static const Column column{};
+  if (parse_iso_time(text)) return;
+  const Reading<Nanos> time = times_.read(text, column);
+  const bool is_epoch = time.value && !times_.has_options() && text.size() != 8 && parse_double(text);
+  may_be_.time = is_epoch ? *time.value >= kEarliestLikelyEpoch && *time.value < kLatestLikelyEpoch
+                          : time.value || time.doubt;
+  may_be_.fine_epoch &= text.size() >= kDigitsOfMilliseconds;
+}
+
+void TypeGuess::add_json(const JsonNode& value) {
+  using Kind = JsonNode::Kind;
+  if (value.kind == Kind::Null || is_left_out()) return;
+  if (value.kind != Kind::Object && value.kind != Kind::Array) return add_text(value.text);
+  shapes_ |= value.kind == Kind::Object ? kObject : kArray;
+  if (value.kind == Kind::Array && !element_) element_ = std::make_unique<TypeGuess>("[]", times_);
+  for (const JsonNode* inner = value.first(); inner != value.next(); inner = inner->next()) {
+    TypeGuess* guess = value.kind == Kind::Array ? element_.get() : member(inner->key);
+    if (guess != nullptr) guess->add_json(*inner);
+  }
+}
+
+TypeGuess* TypeGuess::member(std::string_view name) {
+  shapes_ |= kObject;
+  if (const auto known = members_by_name_.find(name); known != members_by_name_.end()) return known->second;
+  if (name.empty() || members_.size() > kMostColumns) return nullptr;
+  return members_by_name_[std::string(name)] = &members_.emplace_back(std::string(name), times_);
+}
+
+std::vector<TypeGuess*> TypeGuess::members_for(const std::vector<std::string>& names) {
+  shapes_ |= kObject;
+  const auto key_of = [](const std::string& name, std::size_t position) {
+    return name.empty() ? numbered_name(position) : loose_name(name);
+  };
+  std::multimap<std::string, TypeGuess*> earlier;
+  for (TypeGuess& guess : members_) earlier.emplace(key_of(guess.name_, guess.position_), &guess);
+  std::vector<TypeGuess*> found;
+  std::set<std::string> loose_names;
+  for (const std::string& name : names) {
+    const std::string key = *loose_names.insert(key_of(name, found.size())).first;
+    const auto known = earlier.lower_bound(key);
+    const bool is_new = known == earlier.end() || known->first != key;
+    TypeGuess* guess = is_new ? &members_.emplace_back(name, times_) : earlier.extract(known).mapped();
+    guess->position_ = found.size();
+    found.push_back(guess);
+  }
+  for (TypeGuess* guess : found) {
+    const std::string name = loose_name(guess->name_);
+    guess->has_date_beside_ =
+        name.ends_with("time") && loose_names.contains(name.substr(0, name.size() - 4) + "date");
+  }
+  return found;
+}
+
+std::vector<Type> TypeGuess::scalar_types() const {
+  if (!has_values_) return {Type::String};
+  std::vector<Type> types;
+  const bool is_called_time = name_.empty() ? may_be_.fine_epoch : is_name_of_time(name_);
+  if ((may_be_.time && (is_called_time || !may_be_.number)) ||
+      (has_date_beside_ && (may_be_.time_of_day || may_be_.compact_time_of_day)))
+    types.emplace_back(Type::Timestamp);
+  if (may_be_.time_of_day) types.emplace_back(Type::Interval);
+  if (may_be_.boolean) types.emplace_back(Type::Bool);
+  if (may_be_.number && may_be_.integer)
+    types.push_back(may_be_.long_integer ? Type::Long : Type::decimal(kMostDecimalDigits, 0));
+  if (may_be_.number && (may_be_.long_integer || !may_be_.integer)) types.emplace_back(Type::Double);
+  types.emplace_back(Type::String);
+  return types;
+}
+
+void TypeGuess::rule_out_type(std::string advice) {
+  if (advice_.empty()) advice_ = std::move(advice);
+  if (shapes_ != kScalar || ++types_ruled_out_ == scalar_types().size()) shapes_ = kAllShapes;
+}
+
+bool TypeGuess::is_left_out() const { return std::popcount(shapes_) > 1; }
+
+std::vector<std::string> TypeGuess::member_names() const {
+  std::map<std::string, std::size_t> uses;
+  for (const TypeGuess& guess : members_) ++uses[loose_name(guess.name_)];
+  std::vector<std::string> names;
+  for (const TypeGuess& guess : members_) {
+    const std::string loose = loose_name(guess.name_);
+    names.push_back(guess.name_.empty()                    ? numbered_name(guess.position_)
+                    : loose.size() > 1 && uses[loose] == 1 ? plain_name(guess.name_)
+                                                           : guess.name_);
+  }
+  return names;
+}
+
+std::optional<Type> TypeGuess::type(const std::string& path, std::map<std::string, TypeGuess*>& by_path) {
+  if (is_left_out() || (needs_values_ && !has_values_)) return std::nullopt;
+  by_path[path] = this;
+  if (shapes_ == kArray) {
+    const auto element = element_->type(path + "[]", by_path);
+    return element ? std::optional(Type::list(*element)) : std::nullopt;
+  }
+  if (shapes_ != kObject) return scalar_types()[types_ruled_out_];
+  std::vector<Field> fields;
+  auto guess = members_.begin();
+  for (const std::string& name : member_names()) {
+    if (const auto type = guess++->type(path_of(path, name), by_path)) fields.push_back({name, *type});
+  }
+  return fields.empty() ? std::nullopt : std::optional(Type::tuple(std::move(fields)));
+}
+
+void TypeGuess::add_notes(const std::string& path, std::vector<std::string>& notes) const {
+  if (is_left_out())
+    return notes.push_back(
+        fmt::format("'{}' is left out, as no one column can hold its values", excerpt(path)));
+  if (!advice_.empty())
+    notes.push_back(
+        fmt::format("'{}' is {}, as {}", excerpt(path), scalar_types()[types_ruled_out_].name(), advice_));
+  if (element_) element_->add_notes(path + "[]", notes);
+  auto guess = members_.begin();
+  for (const std::string& name : member_names()) guess++->add_notes(path_of(path, name), notes);
+}
+
+}  // namespace weir::cli
