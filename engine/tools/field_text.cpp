@@ -9,7 +9,7 @@
 #include "formats/value/value_text.hpp"
 #include "schema/packed_list.hpp"
 
-namespace weir::cli {
+namespace weir::tools {
 namespace {
 
 std::string single_quoted(std::string_view text, char quote) {
@@ -93,4 +93,4 @@ std::string origin_text(const Field& field) {
   return joined(parts, "; ");
 }
 
-}  // namespace weir::cli
+}  // namespace weir::tools

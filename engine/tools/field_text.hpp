@@ -2,7 +2,7 @@
 
 #include "schema/schema.hpp"
 
-namespace weir::cli {
+namespace weir::tools {
 
 /// In quotes, if it needs them.
 std::string name_text(const std::string& name);
@@ -11,4 +11,4 @@ std::string field_text(const Field& field);
 /// Its parents and declarations.
 std::string origin_text(const Field& field);
 
-}  // namespace weir::cli
+}  // namespace weir::tools

@@ -2,9 +2,9 @@
 
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "tools/field_text.hpp"
 #include "cli/job.hpp"
 #include "project/compile.hpp"
+#include "tools/field_text.hpp"
 
 namespace weir::cli {
 namespace {
@@ -48,7 +48,7 @@ ExitStatus describe(const Arguments& arguments, FileSystem& files, Log& log) {
   std::string text;
   for (const Field& field :
        (arguments.names_a_config() ? schema_in_config : schema_in_module)(arguments, files, log))
-    text += field_text(field) + (arguments.origins ? "  -- " + origin_text(field) : "") + "\n";
+    text += tools::field_text(field) + (arguments.origins ? "  -- " + tools::origin_text(field) : "") + "\n";
   print(files, text);
   return ExitStatus::Done;
 }

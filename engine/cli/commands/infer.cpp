@@ -1,182 +1,22 @@
-// Guesses each column's type from all its values, and then reads the file as a run would, until nothing
-// fails.
-#include <cstdio>
-#include <filesystem>
+#include "tools/infer/infer.hpp"
 
 #include <fmt/core.h>
 
-#include "base/diagnostics.hpp"
-#include "base/io/file_name.hpp"
-#include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "tools/field_text.hpp"
 #include "cli/job.hpp"
-#include "tools/infer/file_scan.hpp"
-#include "connectors/common/text_rows.hpp"
 #include "formats/utf8.hpp"
 
 namespace weir::cli {
-namespace {
-
-/// A file that can be read more than once.
-struct Input {
-  std::string name;
-  FileChoice choice;
-  /// Of a pipe.
-  std::shared_ptr<FILE> copy = {};
-};
-
-Input input_of(const FileChoice& choice, FileSystem& files) {
-  Input input{file_name(choice.path, FileSystem::Use::Read), choice};
-  if (choice.path != kStandardStream && files.is_file(choice.path)) return input;
-  const auto pipe = files.open(choice.path);
-  FILE* temporary = std::tmpfile();
-  if (temporary == nullptr) throw Error(fmt::format("cannot make a temporary copy of {}", input.name));
-  input.copy.reset(temporary, std::fclose);
-  input.choice.path = fmt::format("/proc/self/fd/{}", fileno(temporary));
-  const auto copy = files.create(input.choice.path);
-  std::vector<char> chunk(kLookAhead);
-  while (const auto size = pipe->read(chunk)) copy->write({chunk.data(), *size});
-  copy->close();
-  return input;
-}
-
-class QuietLog final : public Log {
-  void write(Level /*level*/, std::string_view /*message*/) override {}
-};
-
-/// One reading of the files with a proposed schema.
-class Trial {
- public:
-  Trial(const Schema& schema, const TextSettings& text) : target_{RowLayout(schema), std::nullopt, text} {
-    for (const Column& column : target_.layout.columns()) {
-      if (column.type == Type::Timestamp) times_.push_back({&column});
-    }
-  }
-
-  void read(const Input& input, FileSystem& files) {
-    const auto file = input.choice.open(files);
-    rows_.start(*file, input.name, input.choice.format);
-    RowReader& reader = rows_.reader();
-    try {
-      for (Arena arena;; reader.fill()) {
-        for (const std::byte* row = nullptr; (row = reader.next(arena)) != nullptr; arena.reset()) take(row);
-        if (reader.at_end()) return;
-      }
-    } catch (const Error&) {
-      if (reader.unread_columns().empty() ||
-          (reader.doubt() && reader.doubt()->kind == Doubt::Kind::OfEarlierRows))
-        throw;
-      note_unread_columns();
-    }
-  }
-
-  /// Of the columns that always have a time, and never an earlier one, the one that moves on most often.
-  const Column* time_column() const {
-    const auto best = std::ranges::max_element(times_, {}, &TimeColumn::steps);
-    return best == times_.end() || best->steps == 0 ? nullptr : best->column;
-  }
-
-  /// By their paths, with any advice.
-  std::map<std::string, std::string> unread_columns;
-  /// What is wrong with these is no column's fault.
-  std::uint64_t broken_rows = 0;
-  std::string first_broken_row;
-
- private:
-  struct TimeColumn {
-    const Column* column;
-    Nanos latest = kNoTime;
-    std::uint64_t steps = 0;
-  };
-
-  void take(const std::byte* row) {
-    RowReader& reader = rows_.reader();
-    if (!reader.unread_columns().empty()) return note_unread_columns();
-    if (!reader.faults().empty()) {
-      if (broken_rows++ == 0)
-        first_broken_row = fmt::format("{}: {}", reader.origin().source, reader.faults().rejection().message);
-      return;
-    }
-    std::erase_if(times_, [&](const TimeColumn& time) {
-      return time.column->place.is_null(row) || time.column->place.load<Nanos>(row) < time.latest;
-    });
-    for (TimeColumn& time : times_) {
-      const auto now = time.column->place.load<Nanos>(row);
-      time.steps += std::exchange(time.latest, now) < now ? 1 : 0;
-    }
-  }
-
-  void note_unread_columns() {
-    for (const auto& [column, advice] : rows_.reader().unread_columns())
-      unread_columns.emplace(column->path, advice);
-  }
-
-  TextTarget target_;
-  QuietLog log_;
-  TextRows rows_{target_, log_};
-  std::vector<TimeColumn> times_;
-};
-
-std::string stream_name(const std::string& path) {
-  if (path == kStandardStream) return "stdin";
-  std::filesystem::path file = std::filesystem::path(path).filename();
-  if (lower_case(file.extension().string()) == ".gz") file = file.stem();
-  const std::string name = plain_name(as_utf8(file.stem().string()));
-  return name.empty() ? "Rows" : name;
-}
-
-std::string declaration(const std::string& name, const Schema& schema, const Column* time) {
-  std::vector<std::string> fields;
-  for (const Field& field : schema) fields.push_back("  " + field_text(field));
-  return fmt::format("CREATE INPUT STREAM {} (\n{}\n){};\n", name_text(name), joined(fields, ",\n"),
-                     time == nullptr ? "" : " TIME " + name_text(time->name));
-}
-
-}  // namespace
 
 ExitStatus infer(const Arguments& arguments, FileSystem& files, Log& log) {
-  const Settings keys = keys_of_lone_file(arguments);
-  const FileList list(choose_file(keys, ""), keys);
-  TextSettings text = TextSettings::from(keys, {list.format(), true}, {"file", "format"});
-  if (text.order != RowOrder::AsWritten)
-    fail_at({}, "'sort' is for running a stream, and not for inferring it");
-  std::vector<Input> inputs;
-  for (const FileChoice& choice : list.all()) inputs.push_back(input_of(choice, files));
-
-  TimeSpelling times(text.options);
-  TypeGuess row("", times);
-  const bool was_told_of_no_header = !text.options.has_header;
-  for (const Input& input : inputs)
-    survey(*input.choice.open(files), input.name, input.choice.format, text, row);
-
-  while (true) {
-    std::map<std::string, TypeGuess*> guesses;
-    const std::optional<Type> type = row.type("", guesses);
-    if (!type || *type != Type::Tuple) throw Error(fmt::format("{} has no columns", inputs.front().name));
-    check_size(type->members(), {});
-    Trial trial(type->members(), text);
-    for (const Input& input : inputs) trial.read(input, files);
-    for (const auto& [path, advice] : trial.unread_columns) guesses.at(path)->rule_out_type(advice);
-    if (!trial.unread_columns.empty()) continue;
-
-    std::vector<std::string> notes;
-    if (!text.options.has_header && !was_told_of_no_header)
-      notes.emplace_back(
-          "the file seems to have no header, so its columns go by position; to rename them, give the option "
-          "header = false");
-    row.add_notes("", notes);
-    if (trial.broken_rows != 0)
-      notes.push_back(fmt::format("no stream can read {}, such as {}", counted(trial.broken_rows, "row"),
-                                  trial.first_broken_row));
-    std::string comments;
-    for (const std::string& note : notes) {
-      log.warning(note);
-      comments += fmt::format("-- {}\n", printable(note));
-    }
-    print(files, comments + declaration(stream_name(arguments.file), type->members(), trial.time_column()));
-    return trial.broken_rows == 0 ? ExitStatus::Done : ExitStatus::UnreadBadRows;
+  const tools::InferredStream stream = tools::infer_stream(keys_of_lone_file(arguments), files);
+  std::string comments;
+  for (const std::string& note : stream.notes) {
+    log.warning(note);
+    comments += fmt::format("-- {}\n", printable(note));
   }
+  print(files, comments + stream.declaration());
+  return stream.broken_rows == 0 ? ExitStatus::Done : ExitStatus::UnreadBadRows;
 }
 
 }  // namespace weir::cli

@@ -5,7 +5,7 @@
 
 #include "runtime/durability/output_backfill.hpp"
 
-namespace weir::cli {
+namespace weir::tools {
 namespace {
 
 using Batches = std::vector<std::unique_ptr<Batch>>;
@@ -93,18 +93,18 @@ void Rehearsal::Performance::run_all() {
   machine_.finish();
 }
 
-std::vector<Rehearsal> rehearsals_of(const Job& job, Endpoints& endpoints, std::size_t most_rows) {
-  std::vector<Rehearsal> rehearsals(job.topology.projects.size());
+std::vector<Rehearsal> rehearsals_of(const Topology& topology, Endpoints& endpoints, std::size_t most_rows) {
+  std::vector<Rehearsal> rehearsals(topology.projects.size());
   for (const Endpoints::In& in : endpoints.sources) {
     rehearsals[in.project].add(
-        {Inflow::of_source(job.topology.projects[in.project].plan, in.input, in.source->name())},
+        {Inflow::of_source(topology.projects[in.project].plan, in.input, in.source->name())},
         rows_of(*in.source, most_rows));
   }
-  for (const ProjectId project : job.topology.order) {
+  for (const ProjectId project : topology.order) {
     rehearsals[project].merge();
-    pass_on(project, job.topology, rehearsals);
+    pass_on(project, topology, rehearsals);
   }
   return rehearsals;
 }
 
-}  // namespace weir::cli
+}  // namespace weir::tools

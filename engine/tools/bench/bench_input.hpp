@@ -4,11 +4,11 @@
 #include <memory>
 #include <vector>
 
-#include "cli/job.hpp"
 #include "project/executor.hpp"
 #include "runtime/admission/input_channel.hpp"
+#include "runtime/endpoints/endpoints.hpp"
 
-namespace weir::cli {
+namespace weir::tools {
 
 /// The inputs of one project, in memory and in the order in which they run.
 class Rehearsal {
@@ -51,6 +51,6 @@ class Rehearsal {
 };
 
 /// By project. It reads up to `most_rows` of each source, and runs each publisher once for its subscribers.
-std::vector<Rehearsal> rehearsals_of(const Job& job, Endpoints& endpoints, std::size_t most_rows);
+std::vector<Rehearsal> rehearsals_of(const Topology& topology, Endpoints& endpoints, std::size_t most_rows);
 
-}  // namespace weir::cli
+}  // namespace weir::tools

@@ -9,7 +9,7 @@
 #include "project/tracer.hpp"
 #include "runtime/thread.hpp"
 
-namespace weir::cli {
+namespace weir::tools {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -153,4 +153,4 @@ ProjectCosts::ProjectCosts(const Rehearsal& rehearsal, const CompiledProject& pr
   measuring.sample();
 }
 
-}  // namespace weir::cli
+}  // namespace weir::tools

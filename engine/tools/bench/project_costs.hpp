@@ -7,7 +7,7 @@
 
 #include "tools/bench/bench_input.hpp"
 
-namespace weir::cli {
+namespace weir::tools {
 
 /// What a project costs by itself, on one thread.
 struct ProjectCosts {
@@ -34,4 +34,4 @@ struct ProjectCosts {
   std::vector<Statement> statements;
 };
 
-}  // namespace weir::cli
+}  // namespace weir::tools

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "base/io/text_decoding.hpp"
-#include "tools/infer/table_guess.hpp"
 #include "formats/csv/csv_scanner.hpp"
-#include "formats/lenient/ambiguity.hpp"
 #include "formats/json/json_messages.hpp"
+#include "formats/lenient/ambiguity.hpp"
 #include "formats/utf8.hpp"
+#include "tools/infer/table_guess.hpp"
 
-namespace weir::cli {
+namespace weir::tools {
 namespace {
 
 template <class Scanner>
@@ -77,4 +77,4 @@ void survey(FileReader& file, const std::string& name, FileFormat format, TextSe
   format == FileFormat::Csv ? survey_csv(buffer, text.options, row) : survey_json(buffer, text.options, row);
 }
 
-}  // namespace weir::cli
+}  // namespace weir::tools

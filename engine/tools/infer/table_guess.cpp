@@ -6,7 +6,7 @@
 #include "formats/lenient/lenient_number.hpp"
 #include "formats/lenient/lenient_time.hpp"
 
-namespace weir::cli {
+namespace weir::tools {
 namespace {
 
 struct Shape {
@@ -102,4 +102,4 @@ TableStart guess_table(std::string_view lines, const TextOptions& options) {
   return {is_row ? 0 : shapes.front().line, delimiter, !is_row};
 }
 
-}  // namespace weir::cli
+}  // namespace weir::tools

@@ -7,11 +7,11 @@
 
 #include "base/text.hpp"
 #include "formats/column_names.hpp"
+#include "formats/lenient/lenient_number.hpp"
 #include "formats/lenient/null_words.hpp"
 #include "formats/value/value_text.hpp"
-#include "formats/lenient/lenient_number.hpp"
 
-namespace weir::cli {
+namespace weir::tools {
 namespace {
 
 using Marks = WrittenNumber::Marks;
@@ -197,4 +197,4 @@ void TypeGuess::add_notes(const std::string& path, std::vector<std::string>& not
   for (const std::string& name : member_names()) guess++->add_notes(path_of(path, name), notes);
 }
 
-}  // namespace weir::cli
+}  // namespace weir::tools

@@ -6,7 +6,7 @@
 #include "formats/json/json_parser.hpp"
 #include "formats/lenient/time_sniffer.hpp"
 
-namespace weir::cli {
+namespace weir::tools {
 
 /// The types that the values of a column may have. The guess for a whole file is that of a tuple.
 class TypeGuess {
@@ -74,4 +74,4 @@ class TypeGuess {
 /// With `_` for what SQL would need quotes for. Such a name still matches the one that it is made from.
 std::string plain_name(std::string_view name);
 
-}  // namespace weir::cli
+}  // namespace weir::tools

@@ -1,40 +1,42 @@
+// The journals in a daemon's data folder, with the code to replay them through.
 #pragma once
 
 #include <optional>
 #include <set>
 
-#include "cli/daemon_files.hpp"
-#include "cli/job.hpp"
+#include "runtime/config/topology.hpp"
 #include "runtime/durability/journal_handle.hpp"
 
-namespace weir::cli {
+namespace weir::tools {
 
-/// What a daemon has recorded under a config's data_dir, and what the command line would run in its place.
-/// It only reads, so the daemon may be running.
+/// It only reads the data folder, so the daemon may be running.
 class Recording {
  public:
-  Recording(const Arguments& arguments, FileSystem& files, Log& log);
+  /// Takes the daemon's config. Throws a diagnostic if nothing was recorded.
+  Recording(Config config, FileSystem& files, Log& log);
 
-  /// Its projects are those with a journal, as the command line has changed them. It has no connectors.
-  const Job& job() const { return job_; }
+  /// Replays the `changed` projects through new code. `projects` is an edited copy of `config().projects`.
+  void change_code(std::vector<ProjectConfig> projects, std::set<ProjectId> changed);
+  /// If a deploy has removed the stream `PROJECT/STREAM`, takes its columns from the last code that had it.
+  void find_removed_stream(const std::string& stream);
+
+  /// Its projects are those that have a journal. It has no sources or sinks.
+  const Config& config() const { return config_; }
+  const Topology& topology() const { return topology_; }
   Archive archive(ProjectId project) const;
-  /// The latest, unless only earlier code has a stream that --out names.
+  /// The latest recorded code, or the earlier code that `find_removed_stream` has chosen.
   const CompiledProject& recorded(ProjectId project) const { return recorded_[project]; }
-  /// Nothing if the project runs as it was recorded. Throws a diagnostic if it is downstream of a changed
-  /// one.
+  /// The project's new code, or nothing if it runs as it was recorded. Throws a diagnostic if the project is
+  /// downstream of a changed one.
   std::optional<CompiledProject> changed(ProjectId project) const;
-  const DaemonFiles& daemon_files() const { return *daemon_files_; }
 
  private:
-  void change_projects(const Arguments& arguments);
-  void go_back_for(const std::string& stream);
-
   FileSystem& files_;
   Log& log_;
-  Job job_;
+  Config config_;
+  Topology topology_;
   std::vector<CompiledProject> recorded_;
   std::set<ProjectId> changed_;
-  std::optional<DaemonFiles> daemon_files_;
 };
 
-}  // namespace weir::cli
+}  // namespace weir::tools

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <vector>
 
-namespace weir::cli {
+namespace weir::tools {
 
 void RowDifference::add(Side side, std::string line) {
   const std::uint64_t number = lines_[static_cast<int>(side)]++;
@@ -47,4 +47,4 @@ std::string RowDifference::text() const {
   return text;
 }
 
-}  // namespace weir::cli
+}  // namespace weir::tools

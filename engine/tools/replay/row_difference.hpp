@@ -6,7 +6,7 @@
 #include <string>
 #include <unordered_map>
 
-namespace weir::cli {
+namespace weir::tools {
 
 /// The lines that only one of two runs has, counting repeats. It keeps only those that are unmatched so far.
 class RowDifference {
@@ -29,4 +29,4 @@ class RowDifference {
   std::array<std::uint64_t, 2> only_in_{};
 };
 
-}  // namespace weir::cli
+}  // namespace weir::tools

@@ -9,7 +9,7 @@
 #include "formats/value/value_text.hpp"
 #include "schema/packed_list.hpp"
 
-namespace weir::cli {
+namespace weir::tools {
 namespace {
 
 constexpr double kTolerance = 1e-12;
@@ -110,4 +110,4 @@ std::string side_by_side(const Schema& columns, const ValueRows& expected, const
   return rest > count ? text + fmt::format("    ({} more)\n", with_thousands(rest - count)) : text;
 }
 
-}  // namespace weir::cli
+}  // namespace weir::tools

@@ -3,7 +3,7 @@
 
 #include "schema/schema.hpp"
 
-namespace weir::cli {
+namespace weir::tools {
 
 using ValueRows = std::vector<std::vector<Value>>;
 
@@ -13,4 +13,4 @@ bool are_alike(const Schema& columns, const ValueRows& expected, const ValueRows
 /// A table, in which rows that differ are marked.
 std::string side_by_side(const Schema& columns, const ValueRows& expected, const ValueRows& actual);
 
-}  // namespace weir::cli
+}  // namespace weir::tools

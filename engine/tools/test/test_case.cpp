@@ -6,16 +6,16 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "tools/test/row_comparison.hpp"
 #include "formats/json/json_row.hpp"
 #include "formats/value/value_text.hpp"
-#include "plan/modules/declarations.hpp"
 #include "plan/expressions/expression_binder.hpp"
+#include "plan/modules/declarations.hpp"
 #include "project/compile.hpp"
 #include "project/executor.hpp"
 #include "schema/row_copy.hpp"
+#include "tools/test/row_comparison.hpp"
 
-namespace weir::cli {
+namespace weir::tools {
 namespace {
 
 using Action = ast::TestStep::Action;
@@ -203,4 +203,4 @@ std::optional<std::string> failure_of_test(const plan::PlanRequest& request, Fil
   return TestRun(request, files, log).failure();
 }
 
-}  // namespace weir::cli
+}  // namespace weir::tools

@@ -1,0 +1,129 @@
+#include "tools/explain.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "plan/operator_text.hpp"
+#include "project/executor.hpp"
+
+namespace weir::tools {
+namespace {
+
+std::string streams_text(const plan::Plan& plan) {
+  std::string text;
+  for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
+    text += fmt::format("    {}  {}", plan.uri_of(id), role_text(plan.streams[id].role));
+    std::vector<std::string> columns;
+    for (const Field& field : plan.schema_of(id)) columns.push_back(field.name + " " + field.type.name());
+    const plan::Stream::Role role = plan.streams[id].role;
+    if (role != plan::Stream::Role::Faults && role != plan::Stream::Role::Changes)
+      text += fmt::format(" ({})", joined(columns));
+    text += '\n';
+  }
+  return text;
+}
+
+std::string kernels_text(const std::vector<bool>& is_native) {
+  const auto native = static_cast<std::size_t>(std::ranges::count(is_native, true));
+  std::vector<std::string> counts;
+  if (native != 0) counts.push_back(fmt::format("{} native", native));
+  if (native != is_native.size()) counts.push_back(fmt::format("{} interpreted", is_native.size() - native));
+  return joined(counts);
+}
+
+bool loads_table(const plan::Plan& plan, plan::NodeId entrance) {
+  const auto input = std::ranges::find(plan.inputs, entrance, &plan::Input::rows);
+  return input != plan.inputs.end() && plan.streams[input->stream].role == plan::Stream::Role::Table;
+}
+
+// What costs nothing while it is not used is left out: a stream with one writer, the writers of bad rows and
+// of changes, and the way into a table from outside.
+bool is_shown(const plan::Plan& plan, plan::NodeId id) {
+  const plan::Node& node = plan.nodes[id];
+  if (node.as<plan::TableChanges>() != nullptr || loads_table(plan, id)) return false;
+  if (node.as<plan::TableInsert>() != nullptr) return !loads_table(plan, node.inputs.front().from);
+  if (const auto* entrance = node.as<plan::Entrance>())
+    return entrance->of == plan::Entrance::Of::Rows || entrance->is_queried;
+  return node.as<plan::Confluence>() == nullptr || node.inputs.size() > 1;
+}
+
+std::string operators_text(const Machine& machine) {
+  const plan::Plan& plan = machine.plan();
+  std::vector<std::string> names;
+  std::size_t shown = 0;
+  std::string text;
+  for (const plan::Node& node : plan.nodes) {
+    const std::string kernels = kernels_text(machine.graph().at(names.size()).native_kernels());
+    const bool is_listed = is_shown(plan, names.size());
+    names.push_back(is_listed ? fmt::format("#{}", ++shown) : node.target);
+    if (!is_listed) continue;
+    const auto [action, state] = describe_operator(node, plan, plan::GivenConstants::Shown);
+    std::vector<std::string> inputs;
+    for (const plan::Edge& edge : node.inputs) {
+      if (node.as<plan::TableContents>() == nullptr || is_shown(plan, edge.from))
+        inputs.push_back(names[edge.from]);
+    }
+    text += fmt::format("    {} {}: {}{}{}{}\n", names.back(), node.target, action,
+                        inputs.empty() ? "" : ", from ", joined(inputs, " and "),
+                        node.statement.file ? fmt::format(" ({})", node.statement.file_and_line()) : "");
+    if (!state.empty()) text += fmt::format("       state: {}\n", state);
+    if (!kernels.empty()) text += fmt::format("       kernels: {}\n", kernels);
+  }
+  return text;
+}
+
+std::string dot_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += c == '&' ? "&amp;" : std::string(1, c);
+  }
+  return quoted + '"';
+}
+
+std::string dot_cluster(const plan::Plan& plan, ProjectId project) {
+  std::string text =
+      fmt::format("  subgraph cluster_{} {{\n    label={};\n", project, dot_string(plan.project));
+  std::vector<std::string> uris(plan.nodes.size());
+  for (plan::StreamId id = 0; id < plan.streams.size(); ++id) uris[plan.streams[id].node] = plan.uri_of(id);
+  for (plan::NodeId id = 0; id < plan.nodes.size(); ++id) {
+    const plan::Node& node = plan.nodes[id];
+    text += fmt::format(
+        "    n{}_{} [shape={}, label={}];\n", project, id, uris[id].empty() ? "box" : "ellipse",
+        dot_string(uris[id].empty() ? describe_operator(node, plan, plan::GivenConstants::Shown).action
+                                    : uris[id]));
+    for (const plan::Edge& edge : node.inputs)
+      text += fmt::format("    n{0}_{1} -> n{0}_{2};\n", project, edge.from, id);
+  }
+  return text + "  }\n";
+}
+
+}  // namespace
+
+std::string explain_as_text(const Topology& topology, Log& log) {
+  std::string text;
+  for (const auto& [plan, settings, code, spread] : topology.projects) {
+    text +=
+        fmt::format("project {}\n  streams\n{}  operators, in the order in which they run\n{}", plan->project,
+                    streams_text(*plan), operators_text(Machine(plan, settings.machine, log)));
+  }
+  if (!topology.bindings.empty()) text += "bindings across projects\n";
+  for (const Binding& binding : topology.bindings) text += fmt::format("  {}\n", topology.describe(binding));
+  return text;
+}
+
+std::string explain_as_dot(const Topology& topology) {
+  std::string text = "digraph weir {\n  rankdir=LR;\n";
+  for (ProjectId id = 0; id < topology.projects.size(); ++id) text += dot_cluster(topology.plan(id), id);
+  for (const Binding& binding : topology.bindings) {
+    text += fmt::format("  n{}_{} -> n{}_{} [style=dashed, label={}];\n", binding.publisher,
+                        topology.plan(binding.publisher).streams[binding.stream].node, binding.subscriber,
+                        topology.plan(binding.subscriber).inputs[binding.input].rows,
+                        dot_string(binding.columns.changes()));
+  }
+  return text + "}\n";
+}
+
+}  // namespace weir::tools

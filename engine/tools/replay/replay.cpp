@@ -1,0 +1,118 @@
+#include "tools/replay/replay.hpp"
+
+#include <map>
+
+#include <fmt/core.h>
+
+#include "formats/binary/binary_codec.hpp"
+#include "formats/row_formatter.hpp"
+#include "runtime/durability/output_backfill.hpp"
+
+namespace weir::tools {
+namespace {
+
+using Side = RowDifference::Side;
+
+/// One run of a project's journal, whose streams go to those who read them.
+class Pass {
+ public:
+  using Reader = std::function<void(const Batch&)>;
+
+  void add(FeedTarget target, Reader reader) {
+    streams_.push_back({std::move(target), channel_within_thread()});
+    readers_.push_back(std::move(reader));
+  }
+
+  void start(const Archive& archive, std::optional<CompiledProject> instead, bool finishes) {
+    finishes_ = finishes;
+    rerun_.emplace(archive, streams_, std::move(instead));
+  }
+
+  /// Gives false at the end.
+  bool run_some() {
+    if (!rerun_) return false;
+    const bool has_more = rerun_->run_some();
+    leaves_windows_open = !finishes_ && rerun_->has_work_left();
+    if (!has_more) rerun_->end(finishes_);
+    for (std::size_t i = 0; i < streams_.size(); ++i) read_batches(*streams_[i].channel, readers_[i]);
+    if (!has_more) rerun_.reset();
+    return has_more;
+  }
+
+  bool leaves_windows_open = false;
+
+ private:
+  bool finishes_ = false;
+  std::vector<Rerun::Stream> streams_;
+  std::vector<Reader> readers_;
+  std::optional<Rerun> rerun_;
+};
+
+void compare(const plan::Plan& plan, const std::string& stream, Side side, RowDifference& difference,
+             Pass& pass) {
+  FeedTarget target = whole_stream(plan, plan.stream_at(stream, {}));
+  target.follows_columns = true;
+  pass.add(target, [&difference, side,
+                    json = std::make_shared<JsonLinesWriter>(target.layout)](const Batch& batch) mutable {
+    if (const Notice* notice = batch.notice()) {
+      json = std::make_shared<JsonLinesWriter>(RowLayout(BinaryReader(notice->text).schema()));
+      return;
+    }
+    for (const Batch::Entry& entry : batch.entries()) {
+      std::string line;
+      json->append_row(line, entry.row);
+      difference.add(side, std::move(line));
+    }
+  });
+}
+
+void note_any_trimming(const Archive& archive) {
+  if (archive.folder.segments().front() != 1)
+    archive.log.warning(fmt::format(
+        "the first inputs of project '{}' are gone, so its replay starts at a checkpoint", archive.project));
+}
+
+}  // namespace
+
+ReplayResult replay_journals(const Recording& recording, const std::vector<Endpoints::Out>& sinks,
+                             const ReplayOptions& options, Log& log) {
+  ReplayResult result;
+  std::map<ProjectId, Pass> passes;
+  for (const Endpoints::Out& out : sinks) {
+    passes[out.project].add(whole_stream(recording.topology().plan(out.project), out.stream),
+                            [&](const Batch& batch) {
+                              out.sink->write(batch);
+                              result.rows_written += batch.entries().size();
+                            });
+  }
+  Pass as_recorded;
+  std::optional<ProjectId> compared;
+  if (!options.compared_stream.empty()) {
+    const plan::StreamUri uri = stream_named(options.compared_stream, {});
+    compared = recording.config().project_named(uri.project, {});
+    compare(*recording.recorded(*compared).plan, uri.path, Side::Recorded, result.difference, as_recorded);
+    compare(recording.topology().plan(*compared), uri.path, Side::Changed, result.difference,
+            passes[*compared]);
+    if (!recording.changed(*compared))
+      log.warning(fmt::format("no --module, --param or --set changes project '{}'", uri.project));
+    as_recorded.start(recording.archive(*compared), std::nullopt, options.finishes);
+  }
+  for (auto& [project, pass] : passes) {
+    note_any_trimming(recording.archive(project));
+    pass.start(recording.archive(project), recording.changed(project), options.finishes);
+  }
+
+  for (const Endpoints::Out& out : sinks) out.sink->open();
+  for (auto& [project, pass] : passes) {
+    for (bool has_more = true; has_more;) {
+      has_more = pass.run_some();
+      if (project == compared && as_recorded.run_some()) has_more = true;
+    }
+  }
+  for (const Endpoints::Out& out : sinks) out.sink->close();
+  result.leaves_windows_open =
+      compared && (as_recorded.leaves_windows_open || passes[*compared].leaves_windows_open);
+  return result;
+}
+
+}  // namespace weir::tools
