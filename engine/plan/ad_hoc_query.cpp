@@ -55,9 +55,12 @@ void keep_only_what_is_read(AdHocQuery& query) {
     const Node& node = plan.nodes[id];
     if (!leads_to_result[id] && !node.is<DelayIntake>()) continue;
     for (const Edge& edge : node.inputs) leads_to_result[edge.from] = true;
-    if (const auto* join = node.as<TableJoin>()) tables.insert(join->lookup.table);
-    if (const auto* contents = node.as<TableContents>()) tables.insert(contents->table);
-    query.is_live |= node.is<TableChanges, Delay, Ticks>();
+    node.match([&](const TableJoin& join) { tables.insert(join.lookup.table); },
+               [&](const TableContents& contents) { tables.insert(contents.table); },
+               [&](AnyOf<Delay, Ticks, TableChanges>) { query.is_live = true; },
+               [](AnyOf<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin,
+                        DelayIntake, RowPattern, Unnest, TableInsert, TableUpdate, TableRows, TableGroups,
+                        NativeInstance, NativeOutput>) {});
   }
   std::erase_if(query.tables, [&](const auto& table) { return !tables.contains(table.copy); });
   std::erase_if(query.streams,

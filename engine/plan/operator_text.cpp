@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "base/overloaded.hpp"
 #include "base/text.hpp"
 #include "formats/value/value_text.hpp"
 #include "weir/detail/extensions.hpp"
@@ -187,50 +186,51 @@ std::string_view role_text(Stream::Role role) {
 OperatorText describe_operator(const Node& node, const Plan& plan, GivenConstants given) {
   const ConstantText shown{node.has_given_constant && given == GivenConstants::Masked};
   const auto name_of = [&](TableId table) { return plan.tables[table].name; };
-  return std::visit(
-      Overloaded{
-          [](const Entrance& entrance) { return describe(entrance); },
-          [](const Confluence&) { return OperatorText{"stream"}; },
-          [](const Screen&) { return OperatorText{"check of constraints"}; },
-          [](const DelayIntake&) { return OperatorText{"intake of a delay"}; },
-          [&](const Group& group) { return describe(group, node.expiry, shown); },
-          [&](const Window& window) { return describe(window, node.expiry, shown); },
-          [&](const AsOfJoin& join) { return describe(join, node.expiry, shown); },
-          [&](const RowPattern& pattern) { return describe(pattern, node.expiry, shown); },
-          [](const Unnest&) { return OperatorText{"unnest"}; },
-          [](const NativeInstance& native) {
-            return OperatorText{fmt::format("native module '{}'", native.module->name),
-                                "whatever the module keeps"};
-          },
-          [&](const NativeOutput& output) {
-            const auto& native = *plan.nodes[node.inputs.front().from].as<NativeInstance>();
-            return OperatorText{"its rows for " + native.outputs[output.index].name};
-          },
-          [&](const Select&) { return OperatorText{node.condition ? "filter" : "projection"}; },
-          [&](const TableContents& contents) { return describe(plan.tables[contents.table]); },
-          [&](const TableChanges& changes) { return OperatorText{"changes of " + name_of(changes.table)}; },
-          [&](const TableRows& rows) { return OperatorText{"written rows of " + name_of(rows.table)}; },
-          [&](const TableGroups& groups) {
-            return OperatorText{fmt::format("groups of {}{}", name_of(groups.table), by(groups.group.keys)),
-                                "an entry for each of the table's rows"};
-          },
-          [&](const TableInsert& insert) {
-            return OperatorText{fmt::format(
-                "{} by its key {}", insert.changed_row.empty() ? "insert" : "upsert",
-                columns_text(plan.tables[insert.table].key_columns(), plan.tables[insert.table]))};
-          },
-          [&](const TableUpdate& update) {
-            return OperatorText{fmt::format("{} {}", update.changed_row.empty() ? "delete" : "update",
-                                            lookup_text(update.lookup, plan))};
-          },
-          [&](const TableJoin& join) {
-            return OperatorText{
-                fmt::format("{}join of {} {}{}", join.keeps_unmatched ? "left " : "",
-                            name_of(join.lookup.table), lookup_text(join.lookup, plan),
-                            join.way_to_writes.empty() ? "" : ", one row at a time up to its writes")};
-          },
-          [&](const auto& operation) { return describe(operation, shown); }},
-      node.operation);
+  return node.match(
+      [](const Entrance& entrance) { return describe(entrance); },
+      [](const Confluence&) { return OperatorText{"stream"}; },
+      [](const Screen&) { return OperatorText{"check of constraints"}; },
+      [](const DelayIntake&) { return OperatorText{"intake of a delay"}; },
+      [&](const Group& group) { return describe(group, node.expiry, shown); },
+      [&](const Window& window) { return describe(window, node.expiry, shown); },
+      [&](const AsOfJoin& join) { return describe(join, node.expiry, shown); },
+      [&](const RowPattern& pattern) { return describe(pattern, node.expiry, shown); },
+      [](const Unnest&) { return OperatorText{"unnest"}; },
+      [](const NativeInstance& native) {
+        return OperatorText{fmt::format("native module '{}'", native.module->name),
+                            "whatever the module keeps"};
+      },
+      [&](const NativeOutput& output) {
+        const auto& native = *plan.nodes[node.inputs.front().from].as<NativeInstance>();
+        return OperatorText{"its rows for " + native.outputs[output.index].name};
+      },
+      [&](const Select&) { return OperatorText{node.condition ? "filter" : "projection"}; },
+      [&](const TableContents& contents) { return describe(plan.tables[contents.table]); },
+      [&](const TableChanges& changes) { return OperatorText{"changes of " + name_of(changes.table)}; },
+      [&](const TableRows& rows) { return OperatorText{"written rows of " + name_of(rows.table)}; },
+      [&](const TableGroups& groups) {
+        return OperatorText{fmt::format("groups of {}{}", name_of(groups.table), by(groups.group.keys)),
+                            "an entry for each of the table's rows"};
+      },
+      [&](const TableInsert& insert) {
+        return OperatorText{
+            fmt::format("{} by its key {}", insert.changed_row.empty() ? "insert" : "upsert",
+                        columns_text(plan.tables[insert.table].key_columns(), plan.tables[insert.table]))};
+      },
+      [&](const TableUpdate& update) {
+        return OperatorText{fmt::format("{} {}", update.changed_row.empty() ? "delete" : "update",
+                                        lookup_text(update.lookup, plan))};
+      },
+      [&](const TableJoin& join) {
+        return OperatorText{
+            fmt::format("{}join of {} {}{}", join.keeps_unmatched ? "left " : "", name_of(join.lookup.table),
+                        lookup_text(join.lookup, plan),
+                        join.way_to_writes.empty() ? "" : ", one row at a time up to its writes")};
+      },
+      [&](const IntervalJoin& join) { return describe(join, shown); },
+      [&](const Delay& delay) { return describe(delay, shown); },
+      [&](const Ticks& ticks) { return describe(ticks, shown); },
+      [&](const Ranking& ranking) { return describe(ranking, shown); });
 }
 
 }  // namespace weir::plan

@@ -9,6 +9,20 @@
 
 namespace weir::plan {
 
+bool Node::keeps_state() const {
+  return match([](AnyOf<Group, Window, AsOfJoin, IntervalJoin, Delay, Ticks, RowPattern, TableContents,
+                        TableGroups, NativeInstance>) { return true; },
+               [](AnyOf<Entrance, Confluence, Screen, Select, Ranking, DelayIntake, Unnest, TableJoin,
+                        TableInsert, TableUpdate, TableChanges, TableRows, NativeOutput>) { return false; });
+}
+
+bool Node::follows_table() const {
+  return match([](AnyOf<TableContents, TableChanges, TableRows, TableGroups>) { return true; },
+               [](AnyOf<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin,
+                        Delay, DelayIntake, Ticks, RowPattern, Unnest, TableJoin, TableInsert, TableUpdate,
+                        NativeInstance, NativeOutput>) { return false; });
+}
+
 std::optional<StreamId> Plan::find_stream(std::string_view path) const {
   const auto dotted = [](char c) { return c == '/' ? '.' : c; };
   const auto found = std::ranges::find_if(streams, [&](const Stream& stream) {

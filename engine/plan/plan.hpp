@@ -9,6 +9,7 @@
 
 #include "functions/scalar/periods.hpp"
 #include "plan/aggregate.hpp"
+#include "plan/node_match.hpp"
 #include "plan/row_pattern.hpp"
 #include "plan/stream_uri.hpp"
 #include "syntax/ast.hpp"
@@ -231,10 +232,12 @@ struct NativeOutput {
 };
 
 struct Node {
-  std::variant<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, Delay,
-               DelayIntake, Ticks, RowPattern, Unnest, TableJoin, TableInsert, TableUpdate, TableContents,
-               TableChanges, TableRows, TableGroups, NativeInstance, NativeOutput>
-      operation;
+  using Operation =
+      std::variant<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin,
+                   Delay, DelayIntake, Ticks, RowPattern, Unnest, TableJoin, TableInsert, TableUpdate,
+                   TableContents, TableChanges, TableRows, TableGroups, NativeInstance, NativeOutput>;
+
+  Operation operation;
   std::vector<Edge> inputs = {};
   Schema schema = {};
 
@@ -253,19 +256,26 @@ struct Node {
   /// Whether a length, count or time zone of its statement was computed from one of `Plan::given_values`.
   bool has_given_constant = false;
 
-  template <class Operation>
-  const Operation* as() const {
-    return std::get_if<Operation>(&operation);
+  /// Calls the handler for this node's kind. A pass that depends on the kind must use this, and not `as` or
+  /// `is`, which are for finding nodes of some particular kinds.
+  template <class... Handlers>
+  auto match(Handlers... handlers) const {
+    static_assert(kIsExhaustive<Operation, Handlers...>, "name every kind of node, with no catch-all");
+    return std::visit(Overloaded{std::move(handlers)...}, operation);
   }
-  template <class... Operations>
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&operation);
+  }
+  template <class... Kinds>
   bool is() const {
-    return (std::holds_alternative<Operations>(operation) || ...);
+    return (std::holds_alternative<Kinds>(operation) || ...);
   }
-  bool keeps_state() const {
-    return is<Group, Window, AsOfJoin, IntervalJoin, Delay, Ticks, RowPattern, TableContents, TableGroups,
-              NativeInstance>();
-  }
-  bool follows_table() const { return is<TableContents, TableChanges, TableRows, TableGroups>(); }
+
+  /// Whether its operator has state that is saved in checkpoints and carried through deploys.
+  bool keeps_state() const;
+  /// Whether it watches a table, and takes no rows through its edges.
+  bool follows_table() const;
 };
 
 struct Stream {

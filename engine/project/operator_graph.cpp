@@ -4,10 +4,10 @@
 
 #include <fmt/core.h>
 
-#include "operators/timers/delay.hpp"
 #include "operators/native/native_module.hpp"
 #include "operators/select.hpp"
 #include "operators/table/table_contents.hpp"
+#include "operators/timers/delay.hpp"
 #include "plan/passes/fingerprint.hpp"
 #include "project/tracer.hpp"
 
@@ -66,42 +66,46 @@ Graph::Graph(const plan::Plan& plan, const Surroundings& surroundings, Tracer* t
 
 std::unique_ptr<Operator> Graph::make_operator(const OperatorSetup& setup) const {
   const plan::Node& node = setup.node;
-  if (node.as<plan::Confluence>() != nullptr) return std::make_unique<StreamPoint>(setup);
-  if (node.as<plan::Select>() != nullptr) return std::make_unique<Select>(setup);
-  if (node.as<plan::Group>() != nullptr) return make_group(setup);
-  if (node.as<plan::Window>() != nullptr) return make_window(setup);
-  if (node.as<plan::AsOfJoin>() != nullptr) return make_as_of_join(setup);
-  if (node.is<plan::IntervalJoin>()) return make_interval_join(setup);
-  if (node.is<plan::RowPattern>()) return make_row_pattern(setup);
-  if (node.is<plan::Ranking>()) return make_ranking(setup);
-  if (node.is<plan::Ticks>()) return make_ticks(setup);
-  if (node.is<plan::Delay>()) return std::make_unique<Delay>(setup);
-  if (node.is<plan::DelayIntake>()) return std::make_unique<DelayIntake>(setup);
-  if (node.as<plan::Unnest>() != nullptr) return make_unnest(setup);
-  if (node.as<plan::TableContents>() != nullptr) return std::make_unique<TableContents>(setup);
-  if (node.as<plan::TableChanges>() != nullptr) return make_table_changes(setup);
-  if (node.as<plan::TableJoin>() != nullptr) return make_table_join(setup);
-  if (node.as<plan::TableInsert>() != nullptr) return make_table_insert(setup);
-  if (node.as<plan::TableUpdate>() != nullptr) return make_table_update(setup);
-  if (node.as<plan::TableRows>() != nullptr) return make_table_rows(setup);
-  if (node.as<plan::TableGroups>() != nullptr) return make_table_groups(setup);
-  if (node.as<plan::NativeInstance>() != nullptr) return std::make_unique<NativeModule>(setup);
-  if (const auto* output = node.as<plan::NativeOutput>()) {
-    auto rows = std::make_unique<Entrance>(setup);
-    static_cast<NativeModule&>(at(node.inputs.front().from)).connect(output->index, rows->outlet());
-    return rows;
-  }
-  if (const auto* screen = node.as<plan::Screen>()) {
-    const plan::Edge& edge = node.inputs.front();
-    RowLayout rows = at(edge.from).outlet().layout().view(screen->required, edge.picks);
-    return std::make_unique<RejectWriter>(setup, screen->stream, std::move(rows), screen->is_queried);
-  }
-  if (writes_errors(node)) return std::make_unique<ErrorWriter>(setup);
-  const auto input = std::ranges::find(plan_.inputs, setup.rank, &plan::Input::rejects);
-  if (input == plan_.inputs.end()) return std::make_unique<Entrance>(setup);
-  return std::make_unique<RejectWriter>(setup, plan_.streams[input->stream].path,
-                                        input_layout(plan_, input - plan_.inputs.begin()),
-                                        node.as<plan::Entrance>()->is_queried);
+  using Made = std::unique_ptr<Operator>;
+  return node.match(
+      [&](const plan::Confluence&) -> Made { return std::make_unique<StreamPoint>(setup); },
+      [&](const plan::Select&) -> Made { return std::make_unique<Select>(setup); },
+      [&](const plan::Group&) -> Made { return make_group(setup); },
+      [&](const plan::Window&) -> Made { return make_window(setup); },
+      [&](const plan::AsOfJoin&) -> Made { return make_as_of_join(setup); },
+      [&](const plan::IntervalJoin&) -> Made { return make_interval_join(setup); },
+      [&](const plan::RowPattern&) -> Made { return make_row_pattern(setup); },
+      [&](const plan::Ranking&) -> Made { return make_ranking(setup); },
+      [&](const plan::Ticks&) -> Made { return make_ticks(setup); },
+      [&](const plan::Delay&) -> Made { return std::make_unique<Delay>(setup); },
+      [&](const plan::DelayIntake&) -> Made { return std::make_unique<DelayIntake>(setup); },
+      [&](const plan::Unnest&) -> Made { return make_unnest(setup); },
+      [&](const plan::TableContents&) -> Made { return std::make_unique<TableContents>(setup); },
+      [&](const plan::TableChanges&) -> Made { return make_table_changes(setup); },
+      [&](const plan::TableJoin&) -> Made { return make_table_join(setup); },
+      [&](const plan::TableInsert&) -> Made { return make_table_insert(setup); },
+      [&](const plan::TableUpdate&) -> Made { return make_table_update(setup); },
+      [&](const plan::TableRows&) -> Made { return make_table_rows(setup); },
+      [&](const plan::TableGroups&) -> Made { return make_table_groups(setup); },
+      [&](const plan::NativeInstance&) -> Made { return std::make_unique<NativeModule>(setup); },
+      [&](const plan::NativeOutput& output) -> Made {
+        auto rows = std::make_unique<Entrance>(setup);
+        static_cast<NativeModule&>(at(node.inputs.front().from)).connect(output.index, rows->outlet());
+        return rows;
+      },
+      [&](const plan::Screen& check) -> Made {
+        const plan::Edge& edge = node.inputs.front();
+        RowLayout rows = at(edge.from).outlet().layout().view(check.required, edge.picks);
+        return std::make_unique<RejectWriter>(setup, check.stream, std::move(rows), check.is_queried);
+      },
+      [&](const plan::Entrance& entrance) -> Made {
+        if (writes_errors(node)) return std::make_unique<ErrorWriter>(setup);
+        const auto input = std::ranges::find(plan_.inputs, setup.rank, &plan::Input::rejects);
+        if (input == plan_.inputs.end()) return std::make_unique<Entrance>(setup);
+        return std::make_unique<RejectWriter>(setup, plan_.streams[input->stream].path,
+                                              input_layout(plan_, input - plan_.inputs.begin()),
+                                              entrance.is_queried);
+      });
 }
 
 void Graph::wire() {

@@ -40,6 +40,13 @@ void add(Fingerprint& print, const std::vector<Item>& items) {
   print.add(items.size());
 }
 
+void add(Fingerprint& print, const Group& group) {
+  add(print, group.window);
+  add(print, group.filter);
+  add(print, group.keys);
+  add(print, group.aggregates);
+}
+
 void add(Fingerprint& print, const PatternScope& scope) {
   for (const Navigation& navigation : scope.navigations) {
     add(print.add(navigation.logical).add(navigation.physical), navigation.variables);
@@ -77,40 +84,38 @@ std::uint64_t fingerprint_of(const Node& node) {
   Fingerprint print;
   if (node.as<TableContents>() != nullptr) return fingerprint_of(node.schema);
   for (const Edge& input : node.inputs) print.add(fingerprint_of(input.schema));
-  const auto* over_table = node.as<TableGroups>();
-  if (const auto* group = over_table != nullptr ? &over_table->group : node.as<Group>()) {
-    add(print, group->window);
-    add(print, group->filter);
-    add(print, group->keys);
-    add(print, group->aggregates);
-  } else if (const auto* window = node.as<Window>()) {
-    add(print, window->filter);
-    for (const Frame& frame : window->frames) {
-      add(print.add(static_cast<std::uint64_t>(frame.extent)).add(frame.preceding), frame.keys);
-      add(print, frame.aggregates);
-    }
-  } else if (const auto* join = node.as<AsOfJoin>()) {
-    add(print, join->right_keys);
-    add(print, join->times);
-    add(print, node.condition);
-    add(print, node.outputs);
-    add(print, join->within, "within");
-    if (join->waits()) print.add("waits");
-  } else if (const auto* pairing = node.as<IntervalJoin>()) {
-    for (const auto& part :
-         {pairing->left_keys, pairing->right_keys, {pairing->rest, node.condition}, node.outputs})
-      add(print, part);
-    add(print, pairing->within, pairing->keeps_unmatched ? "left" : "inner");
-  } else if (const auto* delay = node.as<Delay>()) {
-    print.add(fingerprint_of(node.schema)).add(delay->length);
-  } else if (const auto* pattern = node.as<RowPattern>()) {
-    add(print, *pattern);
-  } else if (const auto* ticks = node.as<Ticks>()) {
-    add(print, ticks->cadence);
-  } else if (const auto* native = node.as<NativeInstance>()) {
-    print.add(native->module->name);
-    for (const auto& [name, value] : native->parameters) add(print.add(name), value);
-  }
+  node.match(
+      [&](const Group& group) { add(print, group); },
+      [&](const TableGroups& groups) { add(print, groups.group); },
+      [&](const Window& window) {
+        add(print, window.filter);
+        for (const Frame& frame : window.frames) {
+          add(print.add(static_cast<std::uint64_t>(frame.extent)).add(frame.preceding), frame.keys);
+          add(print, frame.aggregates);
+        }
+      },
+      [&](const AsOfJoin& join) {
+        add(print, join.right_keys);
+        add(print, join.times);
+        add(print, node.condition);
+        add(print, node.outputs);
+        add(print, join.within, "within");
+        if (join.waits()) print.add("waits");
+      },
+      [&](const IntervalJoin& join) {
+        for (const auto& part : {join.left_keys, join.right_keys, {join.rest, node.condition}, node.outputs})
+          add(print, part);
+        add(print, join.within, join.keeps_unmatched ? "left" : "inner");
+      },
+      [&](const Delay& delay) { print.add(fingerprint_of(node.schema)).add(delay.length); },
+      [&](const RowPattern& pattern) { add(print, pattern); },
+      [&](const Ticks& ticks) { add(print, ticks.cadence); },
+      [&](const NativeInstance& native) {
+        print.add(native.module->name);
+        for (const auto& [name, value] : native.parameters) add(print.add(name), value);
+      },
+      [](AnyOf<Entrance, Confluence, Screen, Select, Ranking, DelayIntake, Unnest, TableJoin, TableInsert,
+               TableUpdate, TableContents, TableChanges, TableRows, NativeOutput>) {});
   add(print, node.expiry, "expiry");
   return print.value();
 }

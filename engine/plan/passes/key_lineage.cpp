@@ -54,23 +54,28 @@ KeyTrace::KeyTrace(const Plan& plan, std::map<NodeId, Rows> entrances)
 KeyTrace::Rows KeyTrace::traced(NodeId id) const {
   const Node& node = plan_.nodes[id];
   const std::size_t parts = rows_[id].holds_key.size();
-  if (node.is<Entrance>()) return entrances_.contains(id) ? entrances_.at(id) : rows_[id];
-  if (node.is<Ticks>()) return {Origin::Broadcast, std::vector<bool>(parts)};
-  if (node.is<Confluence>()) return common_to(node.inputs, parts);
-  if (const auto* delay = node.as<Delay>()) return rows_[intakes_.at(delay->id)];
-  if (const auto* contents = node.as<TableContents>()) return of_table(node, plan_.tables[contents->table]);
-  if (const auto* changes = node.as<TableChanges>()) {
-    const Rows& table = rows_[plan_.contents_of(changes->table)];
-    Rows rows{table.origin, std::vector<bool>(parts)};
-    for (const ChangeColumn side : {kOldRow, kNewRow}) {
-      std::size_t part = count_parts(node.schema, side);
-      for (const bool is_key : table.holds_key) rows.holds_key[++part] = is_key;
-    }
-    return rows;
-  }
-  Rows rows = of_outputs(node);
-  rows.holds_key.resize(parts);
-  return rows;
+  return node.match(
+      [&](const Entrance&) { return entrances_.contains(id) ? entrances_.at(id) : rows_[id]; },
+      [&](const Ticks&) { return Rows{Origin::Broadcast, std::vector<bool>(parts)}; },
+      [&](const Confluence&) { return common_to(node.inputs, parts); },
+      [&](const Delay& delay) { return rows_[intakes_.at(delay.id)]; },
+      [&](const TableContents& contents) { return of_table(node, plan_.tables[contents.table]); },
+      [&](const TableChanges& changes) {
+        const Rows& table = rows_[plan_.contents_of(changes.table)];
+        Rows rows{table.origin, std::vector<bool>(parts)};
+        for (const ChangeColumn side : {kOldRow, kNewRow}) {
+          std::size_t part = count_parts(node.schema, side);
+          for (const bool is_key : table.holds_key) rows.holds_key[++part] = is_key;
+        }
+        return rows;
+      },
+      [&](AnyOf<Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, DelayIntake, RowPattern,
+                Unnest, TableJoin, TableInsert, TableUpdate, TableRows, TableGroups, NativeInstance,
+                NativeOutput>) {
+        Rows rows = of_outputs(node);
+        rows.holds_key.resize(parts);
+        return rows;
+      });
 }
 
 KeyTrace::Rows KeyTrace::common_to(const std::vector<Edge>& writers, std::size_t parts) const {

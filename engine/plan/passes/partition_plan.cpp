@@ -118,17 +118,24 @@ class SpreadFinder {
   void check(const KeyTrace& trace, const Node& node, bool is_keyed) {
     if (const auto* contents = node.as<TableContents>()) return check_table(trace, node, contents->table);
     if (!is_keyed) return;
-    const auto lacks_key = [&](const std::vector<Expr>& keys) { return !trace.has_key(node, keys); };
-    const auto* window = node.as<Window>();
-    if ((keys_of(node) != nullptr && lacks_key(*keys_of(node))) ||
-        (window != nullptr && std::ranges::any_of(window->frames, lacks_key, &Frame::keys)))
-      refuse(node, fmt::format("keeps state that is not keyed by {}", column_.text));
-    if (node.is<Ranking>()) refuse(node, "sorts the rows of all keys");
-    if (node.is<NativeInstance>()) refuse(node, "is a native module, whose state may mix keys");
-    if (node.is<Confluence>() && !is_of_faults(node) && has_broadcast_input(trace, node))
-      refuse(node, "has both rows of one partition and rows that every partition makes");
-    if (const StreamJoin* join = stream_join_of(node)) check_join(trace, node, *join);
-    if (const TableLookup* lookup = lookup_of(node)) check_lookup(trace, node, *lookup);
+    const auto check_keys = [&](const std::vector<Expr>& keys) {
+      if (!trace.has_key(node, keys))
+        refuse(node, fmt::format("keeps state that is not keyed by {}", column_.text));
+    };
+    node.match([&](AnyOf<Group, RowPattern, TableGroups>) { check_keys(*keys_of(node)); },
+               [&](const Window& window) {
+                 for (const Frame& frame : window.frames) check_keys(frame.keys);
+               },
+               [&](const Ranking&) { refuse(node, "sorts the rows of all keys"); },
+               [&](const NativeInstance&) { refuse(node, "is a native module, whose state may mix keys"); },
+               [&](const Confluence&) {
+                 if (!is_of_faults(node) && has_broadcast_input(trace, node))
+                   refuse(node, "has both rows of one partition and rows that every partition makes");
+               },
+               [&](AnyOf<AsOfJoin, IntervalJoin>) { check_join(trace, node, *stream_join_of(node)); },
+               [&](AnyOf<TableJoin, TableUpdate>) { check_lookup(trace, node, *lookup_of(node)); },
+               [](AnyOf<Entrance, Screen, Select, Delay, DelayIntake, Ticks, Unnest, TableInsert,
+                        TableContents, TableChanges, TableRows, NativeOutput>) {});
   }
 
   bool is_of_faults(const Node& node) const {

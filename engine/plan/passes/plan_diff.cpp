@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include "base/hash.hpp"
-#include "base/overloaded.hpp"
 #include "plan/passes/fingerprint.hpp"
 
 namespace weir::plan {
@@ -20,10 +19,6 @@ std::optional<TableId> table_of(const Node& node) {
         return std::nullopt;
       },
       node.operation);
-}
-
-bool reads_only_table(const Node& node) {
-  return node.is<TableContents, TableChanges, TableRows, TableGroups>();
 }
 
 /// A plan's nodes by names that do not depend on their places.
@@ -46,7 +41,7 @@ class NamedNodes {
 
   std::vector<NodeId> sources_of(NodeId id) const {
     const Node& node = plan_.nodes[id];
-    if (reads_only_table(node)) return {};
+    if (node.follows_table()) return {};
     if (const auto* delay = node.as<Delay>()) return {intakes_.at(delay->id)};
     std::vector<NodeId> sources;
     for (const Edge& edge : node.inputs) sources.push_back(edge.from);
@@ -70,28 +65,30 @@ class NamedNodes {
       for (const std::size_t pick : edge.picks) print.add(pick);
     }
     if (const auto table = table_of(node)) print.add(plan_.tables[*table].name);
-    std::visit(Overloaded{[&](const AsOfJoin& join) {
-                            add(join.left_keys);
-                            print.add(join.keeps_unmatched ? 1 : 0).add(join.is_strict ? 1 : 0);
-                          },
-                          [&](const Unnest& unnest) {
-                            add(unnest.lists);
-                            print.add(unnest.keeps_unmatched ? 1 : 0);
-                          },
-                          [&](const TableJoin& join) {
-                            add({join.lookup.precondition, join.lookup.rest});
-                            add(join.lookup.values);
-                            const Table& table = plan_.tables[join.lookup.table];
-                            if (join.lookup.index) add(table.indexes[*join.lookup.index]);
-                            print.add(join.keeps_unmatched ? 1 : 0);
-                          },
-                          [&](const Ranking& ranking) {
-                            for (const SortOrder& order : ranking.order)
-                              print.add(order.is_descending ? 1 : 0).add(order.has_nulls_first ? 1 : 0);
-                            print.add(ranking.limit.value_or(-1)).add(ranking.offset);
-                          },
-                          [](const auto& /*others*/) {}},
-               node.operation);
+    node.match(
+        [&](const AsOfJoin& join) {
+          add(join.left_keys);
+          print.add(join.keeps_unmatched ? 1 : 0).add(join.is_strict ? 1 : 0);
+        },
+        [&](const Unnest& unnest) {
+          add(unnest.lists);
+          print.add(unnest.keeps_unmatched ? 1 : 0);
+        },
+        [&](const TableJoin& join) {
+          add({join.lookup.precondition, join.lookup.rest});
+          add(join.lookup.values);
+          const Table& table = plan_.tables[join.lookup.table];
+          if (join.lookup.index) add(table.indexes[*join.lookup.index]);
+          print.add(join.keeps_unmatched ? 1 : 0);
+        },
+        [&](const Ranking& ranking) {
+          for (const SortOrder& order : ranking.order)
+            print.add(order.is_descending ? 1 : 0).add(order.has_nulls_first ? 1 : 0);
+          print.add(ranking.limit.value_or(-1)).add(ranking.offset);
+        },
+        [](AnyOf<Entrance, Confluence, Screen, Select, Group, Window, IntervalJoin, Delay, DelayIntake, Ticks,
+                 RowPattern, TableInsert, TableUpdate, TableContents, TableChanges, TableRows, TableGroups,
+                 NativeInstance, NativeOutput>) {});
     return print.value();
   }
 

@@ -14,14 +14,18 @@ constexpr std::size_t kMostCopiesOfRow = 10'000'000;
 /// How many rows the node is sure to give for each that it takes.
 std::size_t rows_for_each(const Node& node) {
   if (node.condition) return 0;
-  if (node.is<Confluence, Select, DelayIntake, Delay>()) return 1;
-  std::size_t longest = 0;
-  if (const auto* unnest = node.as<Unnest>()) {
-    for (const Expr& list : unnest->lists) {
-      if (list->is_call(Function::MakeList)) longest = std::max(longest, list->arguments.size());
-    }
-  }
-  return longest;
+  return node.match(
+      [](AnyOf<Confluence, Select, Delay, DelayIntake>) { return std::size_t{1}; },
+      [](const Unnest& unnest) {
+        std::size_t longest = 0;
+        for (const Expr& list : unnest.lists) {
+          if (list->is_call(Function::MakeList)) longest = std::max(longest, list->arguments.size());
+        }
+        return longest;
+      },
+      [](AnyOf<Entrance, Screen, Group, Ranking, Window, AsOfJoin, IntervalJoin, Ticks, RowPattern, TableJoin,
+               TableInsert, TableUpdate, TableContents, TableChanges, TableRows, TableGroups, NativeInstance,
+               NativeOutput>) { return std::size_t{0}; });
 }
 
 }  // namespace

@@ -105,13 +105,23 @@ std::optional<std::size_t> rows_within_limit(const Plan& plan, NodeId select, co
 
 RowsRead rows_read_by(const Plan& plan, NodeId id, TableId table, const ConstantEvaluator& evaluator) {
   const Node& node = plan.nodes[id];
-  if (const auto* join = node.as<TableJoin>(); join != nullptr && join->lookup.table == table)
-    return {.first = RowsRead::kAll};
-  if (const auto* groups = node.as<TableGroups>(); groups != nullptr && groups->table == table)
-    return rows_that_meet(groups->group.filter, plan.tables[table], evaluator);
-  if (!node.is<TableRows>() || node.as<TableRows>()->table != table) return {};
-  if (const auto count = rows_within_limit(plan, id, plan.tables[table])) return {.first = *count};
-  return rows_that_meet(node.condition, plan.tables[table], evaluator);
+  return node.match(
+      [&](const TableJoin& join) {
+        return join.lookup.table == table ? RowsRead{.first = RowsRead::kAll} : RowsRead{};
+      },
+      [&](const TableGroups& groups) {
+        return groups.table == table ? rows_that_meet(groups.group.filter, plan.tables[table], evaluator)
+                                     : RowsRead{};
+      },
+      [&](const TableRows& rows) {
+        if (rows.table != table) return RowsRead{};
+        if (const auto count = rows_within_limit(plan, id, plan.tables[table]))
+          return RowsRead{.first = *count};
+        return rows_that_meet(node.condition, plan.tables[table], evaluator);
+      },
+      [](AnyOf<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, Delay,
+               DelayIntake, Ticks, RowPattern, Unnest, TableInsert, TableUpdate, TableContents, TableChanges,
+               NativeInstance, NativeOutput>) { return RowsRead{}; });
 }
 
 }  // namespace

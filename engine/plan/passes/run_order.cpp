@@ -64,9 +64,12 @@ bool is_meeting_place(const Node& node) {
 
 // Lower goes first. Sorting a statement's stream at once keeps its readers in the order written.
 int urgency(const Node& first_node) {
-  const auto* entrance = first_node.as<Entrance>();
-  if (entrance != nullptr && entrance->of == Entrance::Of::Errors) return 2;
-  return first_node.is<Entrance, TableChanges, DelayIntake>() || is_meeting_place(first_node) ? 0 : 1;
+  return first_node.match(
+      [](const Entrance& entrance) { return entrance.of == Entrance::Of::Errors ? 2 : 0; },
+      [](AnyOf<Confluence, DelayIntake, TableContents, TableChanges>) { return 0; },
+      [](AnyOf<Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, Delay, Ticks, RowPattern,
+               Unnest, TableJoin, TableInsert, TableUpdate, TableRows, TableGroups, NativeInstance,
+               NativeOutput>) { return 1; });
 }
 
 void report_cycle(const Plan& plan, const Steps& steps, Diagnostics& diagnostics) {

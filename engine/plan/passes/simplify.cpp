@@ -2,17 +2,26 @@
 
 #include <algorithm>
 
-#include "plan/projection.hpp"
 #include "plan/passes/run_order.hpp"
+#include "plan/projection.hpp"
 #include "schema/row_layout.hpp"
 
 namespace weir::plan {
 namespace {
 
-// Streams, C++ that may have effects of its own, and the two ends of a DELAY.
+// Whether a node must stay although no edge reads it: C++ may have effects of its own, and no edge joins the
+// two ends of a DELAY.
+bool has_effects(const Node& node) {
+  return node.match(
+      [](AnyOf<Delay, DelayIntake, NativeInstance>) { return true; },
+      [](AnyOf<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, Ticks,
+               RowPattern, Unnest, TableJoin, TableInsert, TableUpdate, TableContents, TableChanges,
+               TableRows, TableGroups, NativeOutput>) { return false; });
+}
+
 std::vector<bool> nodes_wanted_for_themselves(const Plan& plan) {
   std::vector<bool> is_wanted;
-  for (const Node& node : plan.nodes) is_wanted.push_back(node.is<NativeInstance, Delay, DelayIntake>());
+  for (const Node& node : plan.nodes) is_wanted.push_back(has_effects(node));
   for (const Stream& stream : plan.streams) is_wanted[stream.node] = true;
   return is_wanted;
 }

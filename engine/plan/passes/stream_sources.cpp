@@ -24,8 +24,12 @@ void note_sources(Plan& plan) {
         sources.insert(other->second);
       } else if (seen.insert(id).second) {
         for (const Edge& edge : node.inputs) left.push_back(edge.from);
-        if (const auto* delay = node.as<Delay>()) left.push_back(intakes.at(delay->id));
-        if (const auto* join = node.as<TableJoin>()) sources.insert(plan.tables[join->lookup.table].stream);
+        node.match(
+            [&](const Delay& delay) { left.push_back(intakes.at(delay.id)); },
+            [&](const TableJoin& join) { sources.insert(plan.tables[join.lookup.table].stream); },
+            [](AnyOf<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin,
+                     DelayIntake, Ticks, RowPattern, Unnest, TableInsert, TableUpdate, TableContents,
+                     TableChanges, TableRows, TableGroups, NativeInstance, NativeOutput>) {});
       }
     }
     stream.sources.assign(sources.begin(), sources.end());

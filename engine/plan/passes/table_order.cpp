@@ -15,9 +15,12 @@ namespace {
 constexpr std::size_t kMostNestedJoins = 500;
 
 std::optional<TableId> table_written_by(const Node& node) {
-  if (const auto* insert = node.as<TableInsert>()) return insert->table;
-  if (const auto* update = node.as<TableUpdate>()) return update->lookup.table;
-  return std::nullopt;
+  return node.match(
+      [](const TableInsert& insert) { return std::optional(insert.table); },
+      [](const TableUpdate& update) { return std::optional(update.lookup.table); },
+      [](AnyOf<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, Delay,
+               DelayIntake, Ticks, RowPattern, Unnest, TableJoin, TableContents, TableChanges, TableRows,
+               TableGroups, NativeInstance, NativeOutput>) { return std::optional<TableId>(); });
 }
 
 /// The nodes after a join that must run before it takes another row.

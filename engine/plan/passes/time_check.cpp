@@ -21,45 +21,58 @@ class TimeChecker {
 
   void trace(const Node& node, std::vector<TimeRole>& roles) {
     roles.resize(count_parts(node.schema));
-    if (node.is<Ticks>()) roles.front() = TimeRole::HoldsTime;
-    if (const auto* intake = node.as<DelayIntake>()) delayed_[intake->id] = &roles;
-    if (const auto* delay = node.as<Delay>(); delay != nullptr && delayed_.contains(delay->id)) {
-      const TimeRole most = delay->length == 0 ? TimeRole::HoldsTime : TimeRole::FollowsTime;
-      std::ranges::transform(*delayed_[delay->id], roles.begin(),
-                             [&](TimeRole role) { return std::min(role, most); });
-    }
+    node.match([&](const Ticks&) { roles.front() = TimeRole::HoldsTime; },
+               [&](const Entrance& entrance) {
+                 if (entrance.of == Entrance::Of::Errors) roles.front() = TimeRole::HoldsTime;
+               },
+               [&](const DelayIntake& intake) { delayed_[intake.id] = &roles; },
+               [&](const Delay& delay) {
+                 if (!delayed_.contains(delay.id)) return;
+                 const TimeRole most = delay.length == 0 ? TimeRole::HoldsTime : TimeRole::FollowsTime;
+                 std::ranges::transform(*delayed_[delay.id], roles.begin(),
+                                        [&](TimeRole role) { return std::min(role, most); });
+               },
+               [&](const Confluence&) {
+                 for (std::size_t i = 0; i < roles.size(); ++i) {
+                   roles[i] = TimeRole::HoldsTime;
+                   for (const Edge& writer : node.inputs) roles[i] = std::min(roles[i], role_in(writer, i));
+                 }
+               },
+               [](AnyOf<Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, RowPattern, Unnest,
+                        TableJoin, TableInsert, TableUpdate, TableContents, TableChanges, TableRows,
+                        TableGroups, NativeInstance, NativeOutput>) {});
     std::size_t part = 0;
     for (const Expr& output : node.outputs) {
       trace(node, output, std::span(roles).subspan(part));
       part += output->type.parts();
     }
-    if (node.as<Confluence>() == nullptr) return;
-    for (std::size_t i = 0; i < roles.size(); ++i) {
-      roles[i] = TimeRole::HoldsTime;
-      for (const Edge& writer : node.inputs) roles[i] = std::min(roles[i], role_in(writer, i));
-    }
   }
 
   void check(const Node& node) const {
-    const auto* group = node.as<Group>();
-    if (group != nullptr && group->window && group->window->kind != GroupWindow::Kind::Count)
-      need_time(group->window->where);
-    if (const auto* delay = node.as<Delay>(); delay != nullptr && delay->length != 0)
-      need_time(delay->where, "DELAY");
-    if (const auto* ticks = node.as<Ticks>()) need_time(ticks->where, "TICKS");
     if (node.expiry) need_time(node.expiry_at, "EXPIRE AFTER");
-    if (const auto* join = node.as<IntervalJoin>()) need_time(join->within_at, "WITHIN");
-    if (const auto* join = node.as<AsOfJoin>()) {
-      if (join->within) need_time(join->within_at, "WITHIN");
-      for (const Expr& time : join->times) check_join_time(node, time);
-    }
-    if (const auto* pattern = node.as<RowPattern>()) {
-      if (pattern->within) need_time(pattern->within_at, "WITHIN");
-      if (pattern->order) check_order(node, pattern->order, "pattern");
-    }
-    if (const auto* window = node.as<Window>()) {
-      for (const Frame& frame : window->frames) check_frame(node, frame);
-    }
+    node.match(
+        [&](const Group& group) {
+          if (group.window && group.window->kind != GroupWindow::Kind::Count) need_time(group.window->where);
+        },
+        [&](const Delay& delay) {
+          if (delay.length != 0) need_time(delay.where, "DELAY");
+        },
+        [&](const Ticks& ticks) { need_time(ticks.where, "TICKS"); },
+        [&](const IntervalJoin& join) { need_time(join.within_at, "WITHIN"); },
+        [&](const AsOfJoin& join) {
+          if (join.within) need_time(join.within_at, "WITHIN");
+          for (const Expr& time : join.times) check_join_time(node, time);
+        },
+        [&](const RowPattern& pattern) {
+          if (pattern.within) need_time(pattern.within_at, "WITHIN");
+          if (pattern.order) check_order(node, pattern.order, "pattern");
+        },
+        [&](const Window& window) {
+          for (const Frame& frame : window.frames) check_frame(node, frame);
+        },
+        [](AnyOf<Entrance, Confluence, Screen, Select, Ranking, DelayIntake, Unnest, TableJoin, TableInsert,
+                 TableUpdate, TableContents, TableChanges, TableRows, TableGroups, NativeInstance,
+                 NativeOutput>) {});
   }
 
  private:
@@ -159,8 +172,6 @@ TimeFacts check_time(const Plan& plan, TimeFacts from_publishers, Diagnostics& d
       std::vector<TimeRole>& roles = facts.roles[id];
       const std::vector<TimeRole> before = roles;
       checker.trace(node, roles);
-      if (node.is<Entrance>() && node.as<Entrance>()->of == Entrance::Of::Errors)
-        roles.front() = TimeRole::HoldsTime;
       is_final &= !node.is<DelayIntake>() || roles == before;
     }
   }

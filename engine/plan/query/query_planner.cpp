@@ -10,8 +10,8 @@
 #include "plan/expressions/nested_typing.hpp"
 #include "plan/expressions/schema_resolver.hpp"
 #include "plan/query/select_stages.hpp"
-#include "plan/table/table_lookup.hpp"
 #include "plan/query/unnesting.hpp"
+#include "plan/table/table_lookup.hpp"
 #include "schema/row_mapper.hpp"
 
 namespace weir::plan {
@@ -56,14 +56,17 @@ void look_up_by_filter(Plan& plan, TableJoin& join, Expr& filter) {
 }
 
 bool has_keys_that_stay(const Node& node) {
-  if (const auto* group = node.as<Group>())
-    return !group->window || group->window->kind == GroupWindow::Kind::Count;
-  if (const auto* pattern = node.as<RowPattern>()) return !pattern->within || pattern->remembers_keys();
-  const auto* window = node.as<Window>();
-  return node.is<AsOfJoin>() ||
-         (window != nullptr && std::ranges::any_of(window->frames, [](const Frame& frame) {
-            return frame.extent != ast::Window::Extent::Range;
-          }));
+  return node.match(
+      [](const Group& group) { return !group.window || group.window->kind == GroupWindow::Kind::Count; },
+      [](const RowPattern& pattern) { return !pattern.within || pattern.remembers_keys(); },
+      [](const Window& window) {
+        return std::ranges::any_of(
+            window.frames, [](const Frame& frame) { return frame.extent != ast::Window::Extent::Range; });
+      },
+      [](const AsOfJoin&) { return true; },
+      [](AnyOf<Entrance, Confluence, Screen, Select, Ranking, IntervalJoin, Delay, DelayIntake, Ticks, Unnest,
+               TableJoin, TableInsert, TableUpdate, TableContents, TableChanges, TableRows, TableGroups,
+               NativeInstance, NativeOutput>) { return false; });
 }
 
 }  // namespace
