@@ -38,6 +38,7 @@ if(WEIR_WERROR)
   add_compile_options(-Werror)
 endif()
 if(WEIR_SANITIZE)
+  add_compile_definitions(WEIR_DEBUG_ASSERTIONS)
   add_compile_options(-fsanitize=${WEIR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   # The queue uses fences, which TSan does not model; tests/support/tsan.supp covers that.
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/assert.hpp"
 #include "base/io/gzip.hpp"
 #include "formats/binary/binary_codec.hpp"
 
@@ -53,6 +54,7 @@ SegmentWriter::SegmentWriter(Disk& disk, const std::string& path, std::uint64_t 
 void SegmentWriter::append_frame(std::string_view payload) {
   if (payload.size() > std::numeric_limits<std::uint32_t>::max())
     throw Error("one input is larger than 4 GiB, which is the journal's limit");
+  WEIR_ASSERT(committed_ <= size_, "a frame vouches only for bytes that lie before it");
   std::string header(kFrameStart);
   append_fixed<std::uint32_t>(header, payload.size());
   append_fixed(header, committed_);
@@ -64,6 +66,7 @@ void SegmentWriter::append_frame(std::string_view payload) {
 }
 
 void SegmentWriter::commit(std::string_view payload, bool syncs) {
+  WEIR_ASSERT(!payload.empty(), "an empty frame of the journal only vouches for the frame before it");
   const std::uint64_t before = size_;
   bool is_appended = false;
   try {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/assert.hpp"
 #include "base/exceptions.hpp"
 #include "base/text.hpp"
 
@@ -78,6 +79,7 @@ void Writer::fail_for_good(const Error& error) {
 }
 
 void Writer::write_frame() {
+  WEIR_ASSERT(!failure_, "nothing is written to a journal after a failed write");
   if (!segment_) cut_torn_tail();
   if (!has_uncommitted()) return;
   std::string marks;
@@ -130,6 +132,7 @@ Nanos Writer::checkpoint_due() const {
 }
 
 void Writer::start_segment(Nanos now) {
+  WEIR_ASSERT(!has_uncommitted(), "a checkpoint comes between two frames of the journal");
   try {
     segment_->sync();
     const std::uint64_t number = segment_number_ + 1;
@@ -161,7 +164,11 @@ void Writer::checkpoint(const Machine& machine, Nanos now) {
   last_checkpoint_ = now;
   ++commits_;
   forget_expired_marks(now);
-  for (const auto& [path, rows] : machine.graph().stream_rows()) marks_[stream_mark(path)].rows = rows;
+  for (const auto& [path, rows] : machine.graph().stream_rows()) {
+    Mark& mark = marks_[stream_mark(path)];
+    WEIR_DEBUG_ASSERT(mark.rows <= rows, "a stream's row numbers never go back");
+    mark.rows = rows;
+  }
 
   // Up to half the state's size may wait for the disk, so that a slow disk seldom lengthens the pause.
   const auto state =

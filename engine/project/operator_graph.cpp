@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "base/assert.hpp"
 #include "operators/native/native_module.hpp"
 #include "operators/select.hpp"
 #include "operators/table/table_contents.hpp"
@@ -45,6 +46,7 @@ Graph::Graph(const plan::Plan& plan, const Surroundings& surroundings, Tracer* t
   for (const plan::Node& node : plan.nodes) {
     OperatorSetup setup{surroundings, node, operators_.size(), {}};
     for (const plan::Edge& edge : node.inputs) {
+      WEIR_ASSERT(edge.from < setup.rank, "an operator runs after those that it reads");
       setup.inputs.push_back(at(edge.from).outlet().layout().view(edge.schema, edge.picks));
       setup.sources.push_back(&at(edge.from));
     }
@@ -177,6 +179,11 @@ void Graph::restore(const SavedState& state) {
       stream(id).restore_rows(rows->second);
   }
   for (const auto& [rank, owner] : state_owners()) at(rank).restore(StateReader(state, owner));
+  for (plan::StreamId id = 0; id < plan_.streams.size(); ++id) {
+    const auto rows = restored_rows_.find(plan_.streams[id].path);
+    WEIR_ASSERT(rows == restored_rows_.end() || stream(id).rows() == rows->second,
+                "restoring one stream's row numbers changes no other stream's");
+  }
 }
 
 }  // namespace weir

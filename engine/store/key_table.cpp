@@ -4,6 +4,7 @@
 
 #include <weir/error.hpp>
 
+#include "base/assert.hpp"
 #include "schema/row_copy.hpp"
 
 namespace weir {
@@ -75,6 +76,7 @@ Slot KeyTable::search(const KeyWord* key) const {
 }
 
 Slot KeyTable::insert(const KeyWord* key) {
+  WEIR_DEBUG_ASSERT(find(key) == kAbsent, "a key table holds each key once");
   if (size_ == chunks_.size() * kMostKeysPerChunk) grow_index();
   Slot slot = first_free_;
   if (slot != kAbsent) {
@@ -97,6 +99,7 @@ Slot KeyTable::insert(const KeyWord* key) {
 }
 
 void KeyTable::erase(Slot slot) {
+  WEIR_DEBUG_ASSERT(slot < slots_ && has(slot), "only a key that is in a key table is erased");
   unindex(slot);
   release_text(slot);
   *words_of(slot) = KeyWord{first_free_} << KeyLayout::kFlagBits;
@@ -154,6 +157,8 @@ void KeyTable::grow_index() {
   chunks_.assign(chunks_.size() * 2, {});
   first_chunk_ = chunks_.data();
   --home_shift_;
+  WEIR_ASSERT(chunks_.size() == std::size_t{1} << (64 - home_shift_),
+              "a hash's top bits choose among all the chunks of a key table");
   for_each([&](Slot slot) { index(slot); });
 }
 

@@ -8,10 +8,43 @@
 namespace weir::testing {
 namespace {
 
-/// Each folder of engine/ may use those before it.
-constexpr auto kLayers = std::to_array<std::string_view>(
-    {"base", "schema", "formats", "syntax", "functions", "kernel", "plan", "lower", "store", "operators",
-     "project", "journal", "runtime", "api", "connectors", "cluster", "server", "console", "cli"});
+/// The folders of engine/, in layers. A file may include from its own layer and those before it. The files at
+/// the top of a folder, and those of its sub-folders, may also include each other.
+// clang-format off
+constexpr auto kLayers = std::to_array<std::string_view>({
+    "base", "base/memory", "base/time", "base/io",
+    "schema",
+    "formats", "formats/value", "formats/lenient", "formats/binary", "formats/json", "formats/csv",
+    "syntax", "syntax/job_script",
+    "functions", "functions/aggregate", "functions/helpers", "functions/scalar",
+    "jit",
+    // SQL's grammar is recursive, so the planners of its statements share a layer.
+    "plan", "plan/expressions", "plan/query plan/pattern plan/table plan/modules", "plan/passes",
+    "lower", "lower/aggregate",
+    "store",
+    "operators", "operators/core", "operators/over", "operators/aggregate", "operators/join", "operators/pattern",
+    "operators/table", "operators/timers", "operators/native",
+    "project",
+    "journal",
+    "runtime", "runtime/channel", "runtime/config", "runtime/admission", "runtime/durability", "runtime/worker",
+    "runtime/endpoints",
+    "api",
+    "connectors", "connectors/common", "connectors/file", "connectors/generate", "connectors/nats",
+    "connectors/network", "connectors/socket", "connectors/redis",
+    "tools", "tools/infer", "tools/test", "tools/replay", "tools/bench",
+    "cluster", "cluster/ingest", "cluster/partition", "cluster/membership",
+    "server", "server/http", "server/query", "server/subscribers", "server/routes",
+    "console",
+    "cli", "cli/commands"});
+// clang-format on
+
+std::string_view folder_of(std::string_view path) { return path.substr(0, path.rfind('/')); }
+
+const std::string_view* layer_of(std::string_view folder) {
+  return std::ranges::find_if(kLayers, [&](std::string_view layer) {
+    return (" " + std::string(layer) + " ").find(" " + std::string(folder) + " ") != std::string::npos;
+  });
+}
 
 std::string_view first_folder(std::string_view path) { return path.substr(0, path.find('/')); }
 
@@ -33,10 +66,11 @@ bool may_include(std::string_view file, std::string_view header) {
   if (first_folder(file) == "include")
     return is_bracketed && path.find_first_of("./") == std::string_view::npos;
 
-  const auto* const own = std::ranges::find(kLayers, first_folder(file.substr(file.find('/') + 1)));
-  const auto* const used = std::ranges::find(kLayers, first_folder(path));
-  if (own == kLayers.end()) return false;
-  return used == kLayers.end() ? is_bracketed : used <= own;
+  const std::string_view own = folder_of(file.substr(file.find('/') + 1));
+  if (layer_of(own) == kLayers.end()) return false;
+  if (layer_of(first_folder(path)) == kLayers.end()) return is_bracketed;
+  const std::string_view used = folder_of(path);
+  return layer_of(used) != kLayers.end() && (layer_of(used) <= layer_of(own) || first_folder(used) == own);
 }
 
 Lines forbidden_includes(std::string_view folder) {
@@ -72,6 +106,10 @@ TEST_CASE("the check of includes sees each way to break the layers") {
   CHECK_FALSE(may_include("engine/base/log.cpp", "\"plan/plan.hpp\""));
   CHECK_FALSE(may_include("engine/base/log.cpp", "<plan/plan.hpp>"));
   CHECK_FALSE(may_include("engine/base/log.cpp", "\"base/../plan/plan.hpp\""));
+  CHECK(may_include("engine/plan/planner.cpp", "\"plan/passes/simplify.hpp\""));
+  CHECK(may_include("engine/plan/query/from_planner.cpp", "\"plan/table/table_lookup.hpp\""));
+  CHECK_FALSE(may_include("engine/runtime/channel/batch.cpp", "\"runtime/worker/worker.hpp\""));
+  CHECK_FALSE(may_include("engine/runtime/unlisted/new.cpp", "<vector>"));
   CHECK_FALSE(may_include("engine/unlisted/new.cpp", "<vector>"));
   CHECK_FALSE(may_include("include/weir/weir.hpp", "\"base/log.hpp\""));
   CHECK_FALSE(may_include("include/weir/weir.hpp", "<fmt/core.h>"));

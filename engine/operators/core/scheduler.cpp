@@ -3,11 +3,23 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/assert.hpp"
 #include "base/memory/budget.hpp"
 
 namespace weir {
+namespace {
+
+std::size_t count_bits(const std::vector<std::uint64_t>& words) {
+  std::size_t count = 0;
+  for (const std::uint64_t word : words) count += std::popcount(word);
+  return count;
+}
+
+}  // namespace
 
 void Agenda::wake(Rank rank) {
+  WEIR_DEBUG_ASSERT(rank < tasks_.size() && tasks_[rank] != nullptr,
+                    "only an operator of this project is scheduled");
   std::uint64_t& word = waiting_[rank / 64];
   const std::uint64_t bit = std::uint64_t{1} << (rank % 64);
   if ((word & bit) != 0) return;
@@ -37,6 +49,8 @@ void Agenda::run() {
 
 void Agenda::run_round() {
   while (waiting_count_ != deferred_.size()) {
+    WEIR_DEBUG_ASSERT(waiting_count_ == deferred_.size() + count_bits(waiting_),
+                      "the count of waiting operators matches their bits");
     while (waiting_[first_word_] == 0) ++first_word_;
     std::uint64_t& word = waiting_[first_word_];
     const Rank rank = first_word_ * 64 + std::countr_zero(word);
@@ -63,6 +77,7 @@ void Agenda::run_early(std::span<const Rank> ranks) {
 }
 
 void Agenda::set_timer(Rank rank, Nanos due) {
+  WEIR_DEBUG_ASSERT(due >= time_of_pass_, "a timer never sets one that is earlier than itself");
   if (due == time_of_pass_) {
     is_due_[rank] = true;
     return wake(rank);
@@ -79,6 +94,7 @@ void Agenda::cancel_timers(Rank rank) {
 }
 
 void Agenda::run_timers() {
+  WEIR_DEBUG_ASSERT(has_timers() && timers_.front().first == next_due_, "the earliest timer fires first");
   Budget::check();
   time_of_pass_ = next_due_;
   while (has_timers() && timers_.front().first == time_of_pass_) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/assert.hpp"
 #include "runtime/wall_clock.hpp"
 
 namespace weir {
@@ -122,6 +123,7 @@ void Series::count_failures(std::uint64_t rows, journal::Writer& journal) {
 
 void Series::count(const std::byte* row, journal::Writer& journal) {
   journal::Mark& changed = changed_mark(journal);
+  WEIR_DEBUG_ASSERT(changed.rows <= position_.rows, "a row that the project has had is not journalled again");
   changed.rows = ++position_.rows;
   if (kind_ != Kind::Request) return;
   digest_->add(row);

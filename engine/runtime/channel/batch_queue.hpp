@@ -5,6 +5,8 @@
 
 #include <concurrentqueue/concurrentqueue.h>
 
+#include "base/assert.hpp"
+
 namespace weir {
 
 /// One direction of a channel. The queue keeps order only within a token, and has no bound of its own.
@@ -19,6 +21,7 @@ class Lane {
   std::unique_ptr<Item> take() {
     std::unique_ptr<Item> item;
     queue_.try_dequeue_from_producer(token_, item);
+    WEIR_ASSERT(item, "a channel's counters never run ahead of its queue");
     return item;
   }
 

@@ -1,5 +1,6 @@
 #include "runtime/channel/channel.hpp"
 
+#include "base/assert.hpp"
 #include "runtime/channel/batch_queue.hpp"
 #include "runtime/wall_clock.hpp"
 
@@ -20,6 +21,7 @@ void Channel::Amount::add(const Batch& batch) {
 }
 
 std::unique_ptr<Batch> Channel::empty_batch() {
+  WEIR_DEBUG_ASSERT(reused_ <= released_, "a producer reuses only the batches that were released");
   if (reused_ == released_) return std::make_unique<Batch>(batch_rows_);
   ++reused_;
   std::unique_ptr<Batch> batch = spare_->take();
@@ -93,12 +95,14 @@ Channel::News Channel::receive() {
   // In the reverse of the order of writing, so that neither can speak for rows that are still queued.
   const Ending ending = ending_;
   const Nanos promise = promise_;
+  WEIR_DEBUG_ASSERT(received_ <= sent_, "a consumer receives only the batches that were sent");
   if (received_ == sent_) return {nullptr, promise, ending, received_ >= first_live_};
   for (const auto& memory : latest_memory_) __builtin_prefetch(memory.load(std::memory_order_relaxed));
   return {.batch = filled_->take(), .is_live = received_++ >= first_live_};
 }
 
 void Channel::release(std::unique_ptr<Batch> batch) {
+  WEIR_ASSERT(batch && released_ < received_, "a consumer releases each batch that it has received once");
   released_amount_.add(*batch);
   spare_->put(std::move(batch));
   ++released_;

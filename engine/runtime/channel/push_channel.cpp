@@ -1,5 +1,6 @@
 #include "runtime/channel/push_channel.hpp"
 
+#include "base/assert.hpp"
 #include "runtime/channel/batch_queue.hpp"
 
 namespace weir {
@@ -30,6 +31,7 @@ PushChannel::Page& PushChannel::open_page() {
 }
 
 void PushChannel::send(PushedRow row, std::size_t size) {
+  WEIR_DEBUG_ASSERT(writing_ != nullptr, "a pushed row is written into an open page");
   row.cost = static_cast<std::uint32_t>(1 + size / kBytesPerCost);
   row.ends_page = next_to_write_ + 1 == writing_->rows.size() || writing_->arena.used() >= kMostPageBytes;
   writing_->rows[next_to_write_++] = row;
@@ -46,6 +48,7 @@ const PushedRow* PushChannel::front() {
 }
 
 void PushChannel::pop() {
+  WEIR_DEBUG_ASSERT(reading_ && read_ < known_written_, "a consumer pops only the rows that were pushed");
   const PushedRow& row = reading_->rows[next_to_read_++];
   ++read_;
   read_cost_ += row.cost;

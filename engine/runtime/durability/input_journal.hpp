@@ -62,6 +62,7 @@ class Recorder {
   /// Any other starts anew, should it come back.
   void keep_only_bindings(const std::set<std::string>& names);
 
+  bool has_uncommitted_inputs() const { return writer_.uncommitted_bytes() != 0; }
   /// Whether to commit although more inputs wait.
   bool is_commit_due() const;
   void commit();

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/assert.hpp"
 #include "base/text.hpp"
 
 namespace weir {
@@ -143,6 +144,8 @@ std::shared_ptr<Channel> Outputs::full() const {
 }
 
 void Outputs::send() {
+  WEIR_ASSERT(stage_.recorder() == nullptr || !stage_.recorder()->has_uncommitted_inputs(),
+              "no row leaves a project before its input is in the journal");
   all_.remove_if([this](const Output& output) {
     output.carries_clock ? output.channel->promise(stage_.machine().now()) : output.channel->send();
     if (!output.most_bytes || output.channel->waiting_bytes() <= *output.most_bytes) return false;

@@ -3,7 +3,8 @@ cmake_minimum_required(VERSION 3.25)
 project(weir_fuzz LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 20)
 
-add_compile_options(-O1 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+add_compile_definitions(WEIR_DEBUG_ASSERTIONS _GLIBCXX_ASSERTIONS)
+add_compile_options(-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 add_subdirectory(../../.. weir EXCLUDE_FROM_ALL)
 
 file(GLOB targets CONFIGURE_DEPENDS ../*_target*.cpp)
