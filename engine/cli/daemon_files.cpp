@@ -13,7 +13,7 @@
 #include "base/io/disk.hpp"
 #include "base/io/glob.hpp"
 #include "cli/job.hpp"
-#include "connectors/file/file_choice.hpp"
+#include "connectors/common/file_choice.hpp"
 
 namespace weir::cli {
 namespace {

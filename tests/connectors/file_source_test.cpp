@@ -1,6 +1,6 @@
 #include "base/io/gzip.hpp"
+#include "connectors/common/row_sorter.hpp"
 #include "connectors/connector_fixture.hpp"
-#include "connectors/file/row_sorter.hpp"
 #include "support/memory_file.hpp"
 #include "support/pipe.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "connectors/file/file_choice.hpp"
-#include "connectors/file/row_sorter.hpp"
+#include "connectors/common/file_choice.hpp"
+#include "connectors/common/row_sorter.hpp"
 #include "formats/row_formatter.hpp"
 #include "formats/row_reader.hpp"
 

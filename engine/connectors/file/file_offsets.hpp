@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "connectors/file/file_choice.hpp"
+#include "connectors/common/file_choice.hpp"
 
 namespace weir {
 

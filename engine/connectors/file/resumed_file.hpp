@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "connectors/file/file_choice.hpp"
+#include "connectors/common/file_choice.hpp"
 
 namespace weir {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/io/disk.hpp"
-#include "connectors/file/file_choice.hpp"
+#include "connectors/common/file_choice.hpp"
 
 namespace weir {
 

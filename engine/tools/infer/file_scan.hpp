@@ -1,6 +1,6 @@
 #pragma once
 
-#include "connectors/file/file_choice.hpp"
+#include "connectors/common/file_choice.hpp"
 #include "tools/infer/type_guess.hpp"
 
 namespace weir::tools {

@@ -1,4 +1,4 @@
-#include "connectors/file/file_choice.hpp"
+#include "connectors/common/file_choice.hpp"
 
 #include <filesystem>
 

@@ -1,4 +1,4 @@
-#include "connectors/file/row_sorter.hpp"
+#include "connectors/common/row_sorter.hpp"
 
 #include <algorithm>
 #include <utility>
