@@ -32,25 +32,25 @@ class WorkerGate final : public Gate {
       : run_(std::move(run)),
         worker_(worker),
         port_(input.port),
-        may_break_constraints_(input.match.may_break_constraints),
+        constraint_check_(input.match.constraint_check()),
         blank_row_(port_.layout.size()),
         queue_size_(queue_size) {
     input.match.write_blank_row(port_.layout, blank_row_.data());
   }
 
-  bool push(const Filler& filler, bool may_wait) override {
+  bool push(const Filler& filler, WhenFull when_full) override {
     Arena& scratch = lists_of_this_thread();
     const Rewinder lists(scratch);
     Worker* caller = Worker::of_this_thread();
     if (caller == &worker_) {
-      worker_.host()->push(port_, filled_row(filler, scratch), may_break_constraints_);
+      worker_.host()->push(port_, filled_row(filler, scratch), constraint_check_);
       return true;
     }
     if (caller != nullptr && !run_->has(caller)) caller = nullptr;
     PushChannel& channel = channel_for(caller);
     if (channel.is_full()) {
       check_access(caller);
-      if (!may_wait) return false;
+      if (when_full == WhenFull::Refuse) return false;
       if (caller == nullptr) wait_for_room(channel);
     }
     Arena& page = channel.arena();
@@ -59,7 +59,7 @@ class WorkerGate final : public Gate {
     keep_strings(port_.layout, row, page);
     const auto turn = worker_.inbox().take_turn(caller != nullptr);
     if (!turn) refuse();
-    channel.send({*turn, row, static_cast<std::uint32_t>(port_.id), may_break_constraints_}, bytes.keep());
+    channel.send({*turn, row, static_cast<std::uint32_t>(port_.id), constraint_check_}, bytes.keep());
     if (caller != nullptr && channel.is_full()) caller->inbox().end_round();
     return true;
   }
@@ -100,7 +100,7 @@ class WorkerGate final : public Gate {
   std::shared_ptr<Run> run_;
   Worker& worker_;
   const Machine::Port& port_;
-  bool may_break_constraints_;
+  ConstraintCheck constraint_check_;
   std::vector<std::byte> blank_row_;
   std::size_t queue_size_;
 };

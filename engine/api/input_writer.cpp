@@ -44,7 +44,7 @@ class StagingDoor final : public Door {
         port_(port),
         rows_(2 * port.layout.size()),
         spare_(rows_.data() + port.layout.size()),
-        may_break_constraints_(match.may_break_constraints),
+        constraint_check_(match.constraint_check()),
         lists_(match.lists) {
     row_ = rows_.data();
     for (std::byte* row : {row_, spare_}) match.write_blank_row(port.layout, row);
@@ -55,7 +55,7 @@ class StagingDoor final : public Door {
   void take(const std::byte* row, std::int64_t /*status*/) override {
     if (lists_ && row != spare_) after_outer_row_ = lists_->mark();
     const RowInUse in_use{*this, std::exchange(row_, spare_)};
-    host_->push(port_, row, may_break_constraints_);
+    host_->push(port_, row, constraint_check_);
   }
 
   struct RowInUse {
@@ -71,7 +71,7 @@ class StagingDoor final : public Door {
   const Machine::Port& port_;
   std::vector<std::byte> rows_;
   std::byte* spare_;
-  bool may_break_constraints_;
+  ConstraintCheck constraint_check_;
   std::shared_ptr<Arena> lists_;
   Arena::Mark after_outer_row_;
 };

@@ -42,7 +42,7 @@ struct RowNumber {
 struct InputPart {
   std::string_view series;
   /// Whether the series is forgotten after a day of silence.
-  bool expires;
+  bool expires = false;
   RowNumber first;
   /// As a journal has them.
   std::string_view events;

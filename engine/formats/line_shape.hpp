@@ -80,9 +80,13 @@ class ShapeTrials {
     if (rest_ != 0) --rest_;
     return rest_ == 0;
   }
-  void note(bool has_fitted) {
-    rest_ = has_fitted ? 0 : pause_;
-    pause_ = has_fitted ? 1 : std::min(2 * pause_, kLongestPause);
+  void note_hit() {
+    rest_ = 0;
+    pause_ = 1;
+  }
+  void note_miss() {
+    rest_ = pause_;
+    pause_ = std::min(2 * pause_, kLongestPause);
   }
 
  private:

@@ -14,9 +14,9 @@ constexpr std::size_t kMostDamagedRows = 10;
 
 }  // namespace
 
-RowReader::RowReader(FileReader& file, std::string name, const TextOptions& options, bool trusts_points)
+RowReader::RowReader(FileReader& file, std::string name, const TextOptions& options, DecimalPoints points)
     : buffer_(file, std::move(name)),
-      values_(faults_, options, trusts_points),
+      values_(faults_, options, points),
       is_live_(options.is_live),
       is_from_network_(options.is_from_network) {}
 
@@ -24,7 +24,7 @@ bool RowReader::wants_shape() {
   if (is_looking_ahead_) return false;
   if (shape_) return std::exchange(has_missed_shape_, false);
   if (!trials_.is_due()) return false;
-  trials_.note(false);
+  trials_.note_miss();
   return true;
 }
 
@@ -36,7 +36,7 @@ const std::byte* RowReader::read_by_shape(Arena& arena) {
   std::byte* const row = arena.allocate(row_size_);
   const std::size_t size = shape_->read(lines, row, arena);
   has_missed_shape_ = size == 0 || size > kLargestRecord;
-  trials_.note(!has_missed_shape_);
+  has_missed_shape_ ? trials_.note_miss() : trials_.note_hit();
   if (has_missed_shape_) {
     arena.rewind(before);
     return nullptr;

@@ -55,7 +55,7 @@ class RowReader {
     std::uint32_t element = 0;
   };
 
-  RowReader(FileReader& file, std::string name, const TextOptions& options, bool trusts_points);
+  RowReader(FileReader& file, std::string name, const TextOptions& options, DecimalPoints points);
 
   const std::string& name() const { return buffer_.name(); }
   LineBuffer& buffer() { return buffer_; }

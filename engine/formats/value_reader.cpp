@@ -6,12 +6,12 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "formats/value/base64.hpp"
-#include "formats/value/decimal_text.hpp"
 #include "formats/json/json_keys.hpp"
 #include "formats/lenient/null_words.hpp"
-#include "formats/value/time_pattern.hpp"
 #include "formats/utf8.hpp"
+#include "formats/value/base64.hpp"
+#include "formats/value/decimal_text.hpp"
+#include "formats/value/time_pattern.hpp"
 #include "formats/value/value_text.hpp"
 #include "schema/constraints.hpp"
 
@@ -48,14 +48,15 @@ bool may_need_format(std::string_view text) {
 
 }  // namespace
 
-ValueReader::ValueReader(ColumnFaults& faults) : ValueReader(faults, {.decimal = '.'}, true) {
+ValueReader::ValueReader(ColumnFaults& faults)
+    : ValueReader(faults, {.decimal = '.'}, DecimalPoints::Trusted) {
   is_strict_ = true;
 }
 
-ValueReader::ValueReader(ColumnFaults& faults, const TextOptions& options, bool trusts_points)
+ValueReader::ValueReader(ColumnFaults& faults, const TextOptions& options, DecimalPoints points)
     : faults_(faults),
       is_from_network_(options.is_from_network),
-      numbers_(options, trusts_points),
+      numbers_(options, points),
       times_(options) {}
 
 ValueReader::~ValueReader() = default;

@@ -35,8 +35,8 @@ class ValueReader {
  public:
   /// Takes no other spellings.
   explicit ValueReader(ColumnFaults& faults);
-  /// With `trusts_points`, `1.234` is read as it stands until a decimal comma has come.
-  ValueReader(ColumnFaults& faults, const TextOptions& options, bool trusts_points);
+  /// If points are trusted, `1.234` is read as it stands until a decimal comma has come.
+  ValueReader(ColumnFaults& faults, const TextOptions& options, DecimalPoints points);
   ValueReader(const ValueReader&) = delete;
   ValueReader& operator=(const ValueReader&) = delete;
   ~ValueReader();

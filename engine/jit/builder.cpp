@@ -33,7 +33,8 @@ Int Builder::row(std::uint32_t index) {
 }
 
 Float Builder::absolute(Float value) {
-  const Float all_but_sign{new_register({true, std::numeric_limits<std::int64_t>::max()})};
+  const Float all_but_sign{
+      new_register({.is_float = true, .constant_bits = std::numeric_limits<std::int64_t>::max()})};
   return binary(Op::FloatAnd, value, all_but_sign);
 }
 

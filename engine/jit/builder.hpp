@@ -64,8 +64,10 @@ concept AnyRegister = std::is_same_v<T, Int> || std::is_same_v<T, Float>;
 class Builder {
  public:
   Int row(std::uint32_t index);
-  Int constant(std::int64_t value) { return {new_register({false, value})}; }
-  Float float_constant(double value) { return {new_register({true, to_word(value)})}; }
+  Int constant(std::int64_t value) { return {new_register({.constant_bits = value})}; }
+  Float float_constant(double value) {
+    return {new_register({.is_float = true, .constant_bits = to_word(value)})};
+  }
   std::optional<std::int64_t> constant_in(Int value) const {
     return program_.registers[value.id].constant_bits;
   }

@@ -23,9 +23,9 @@ struct Way {
 
 struct RowEvent {
   /// Stands for a Way.
-  std::uint64_t way;
-  std::uint32_t rank;
-  bool is_live;
+  std::uint64_t way = 0;
+  std::uint32_t rank = 0;
+  bool is_live = false;
   const std::byte* row;
   Nanos time;
   Nanos claimed_time;

@@ -20,14 +20,19 @@ class Listening final : public Replica {
  public:
   Listening(const RowLayout& layout, StoreEvent& event) : layout_(layout), event_(event) {}
 
-  void apply(const StoreChange& change) override { add(false, {&change, 1}); }
-  void reload(std::span<const StoreChange> rows) override { add(true, rows); }
+  void apply(const StoreChange& change) override {
+    event_.steps.push_back({.is_reload = false, .changes = encoded({&change, 1})});
+  }
+  void reload(std::span<const StoreChange> rows) override {
+    event_.steps.push_back({.is_reload = true, .changes = encoded(rows)});
+  }
 
  private:
-  void add(bool is_reload, std::span<const StoreChange> changes) {
-    StoreEvent::Step& step = event_.steps.emplace_back(StoreEvent::Step{is_reload, {}});
+  std::vector<StoreEvent::Change> encoded(std::span<const StoreChange> changes) const {
+    std::vector<StoreEvent::Change> all;
     for (const auto& [row, removes, version] : changes)
-      step.changes.push_back({bytes_of(layout_, row), removes, version});
+      all.push_back({bytes_of(layout_, row), removes, version});
+    return all;
   }
 
   const RowLayout& layout_;
@@ -64,12 +69,12 @@ class TapedLink final : public StoreLink {
       : real_(std::move(real)), table_(std::move(table)), layout_(layout), tape_(std::move(tape)) {}
 
   std::string position() const override { return is_resumed_ ? real().position() : recorded_position(); }
-  void resume(const std::string& position, bool is_same_writer) override {
+  void resume(const std::string& position, WriterIdentity writer) override {
     is_resumed_ = true;
-    real().resume(position, is_same_writer);
+    real().resume(position, writer);
   }
   void connect(Log& log, std::function<void()> on_news) override {
-    if (!is_resumed_) resume(recorded_position(), false);
+    if (!is_resumed_) resume(recorded_position(), WriterIdentity::New);
     if (!std::exchange(is_connected_, true)) real().connect(log, std::move(on_news));
   }
   void hurry() override {
@@ -80,7 +85,7 @@ class TapedLink final : public StoreLink {
     if (!tape_->play) return write_to_store(write, replica);
     const std::optional<StoreEvent> event = tape_->play(table_);
     if (!tape_->is_same_code) return pretend(write, event, replica);
-    if (event) return tell(*event, replica, true);
+    if (event) return tell(*event, replica, OwnWrite::Keep);
     if (tape_->writer == nullptr) throw Unfinished();
     tape_->play = nullptr;
     return write_to_store(write, replica);
@@ -88,7 +93,7 @@ class TapedLink final : public StoreLink {
 
   void poll(Replica& replica) override {
     if (tape_->play) {
-      tell(*tape_->play(table_), replica, tape_->is_same_code);
+      tell(*tape_->play(table_), replica, tape_->is_same_code ? OwnWrite::Keep : OwnWrite::Omit);
       return;
     }
     StoreEvent event{table_, layout_.schema()};
@@ -98,6 +103,8 @@ class TapedLink final : public StoreLink {
   }
 
  private:
+  enum class OwnWrite { Keep, Omit };
+
   StoreLink& real() const {
     if (!real_) throw Error(fmt::format("the config no longer has the store of the table {}", table_));
     return *real_;
@@ -111,7 +118,7 @@ class TapedLink final : public StoreLink {
 
   bool write_to_store(const StoreWrite& write, Replica& replica) {
     // This is the write that was under way at the crash, which the store may have.
-    if (!is_connected_) resume(recorded_position(), true);
+    if (!is_connected_) resume(recorded_position(), WriterIdentity::Same);
     connect(*tape_->log, tape_->on_news);
     note_position();
     // No store may have a write whose input the journal could lose.
@@ -127,7 +134,7 @@ class TapedLink final : public StoreLink {
   bool record(const StoreEvent& event, Replica& replica) {
     tape_->writer->events().add(event);
     note_position();
-    return tell(event, replica, true);
+    return tell(event, replica, OwnWrite::Keep);
   }
 
   static bool is_own(const StoreEvent::Step& step, const StoreEvent& event) {
@@ -135,8 +142,9 @@ class TapedLink final : public StoreLink {
            step.changes.front().removes == event.write->removes;
   }
 
-  /// Without `keeps_own`, the recorded code's write is left out, and any `instead` takes its place.
-  bool tell(const StoreEvent& event, Replica& replica, bool keeps_own, const StoreWrite* instead = nullptr) {
+  /// With `Omit`, the recorded code's write is left out, and any `instead` takes its place.
+  bool tell(const StoreEvent& event, Replica& replica, OwnWrite own, const StoreWrite* instead = nullptr) {
+    const bool keeps_own = own == OwnWrite::Keep;
     RecordedRows rows(event.schema, layout_.schema());
     bool has_met_own = keeps_own;
     for (const StoreEvent::Step& step : event.steps) {
@@ -153,7 +161,7 @@ class TapedLink final : public StoreLink {
   }
 
   bool pretend(const StoreWrite& write, const std::optional<StoreEvent>& event, Replica& replica) {
-    if (event && tell(*event, replica, false, &write)) return true;
+    if (event && tell(*event, replica, OwnWrite::Omit, &write)) return true;
     if (event && !event->is_applied) return false;
     replica.apply({write.row, write.removes, ++latest_});
     return true;

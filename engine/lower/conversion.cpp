@@ -40,7 +40,10 @@ class Conversion {
   }
 
  private:
-  bool rounds() const { return function_ == Function::Cast || function_ == Function::TryCast; }
+  Rounding rounding() const {
+    return function_ == Function::Cast || function_ == Function::TryCast ? Rounding::Nearest
+                                                                         : Rounding::Exact;
+  }
 
   // TRY_CAST gives up on single members, as DuckDB's does.
   Scalar member(const Scalar& value, const Field& from, const Field& to, ir::Label fails) {
@@ -107,7 +110,7 @@ class Conversion {
       code_.branch_unless(
           code_.call<helpers::decimal_from_text>(kContext, text.word, text.size, code_.constant(to.scale())),
           fails);
-      return rescaled(code_, wide_result(code_, to.scale()), to, true, fails);
+      return rescaled(code_, wide_result(code_, to.scale()), to, Rounding::Nearest, fails);
     }
     code_.branch_unless(
         code_.call<helpers::cast_from_text>(kContext, text.word, text.size, code_.constant(to.kind())),
@@ -138,13 +141,14 @@ class Conversion {
   }
 
   Scalar to_decimal(const Scalar& value, const Type& to, ir::Label fails) {
-    if (value.type == Type::Bool) return rescaled(code_, {Type::Int, value.word}, to, true, fails);
-    if (value.type != Type::Double) return rescaled(code_, value, to, rounds(), fails);
+    if (value.type == Type::Bool)
+      return rescaled(code_, {Type::Int, value.word}, to, Rounding::Nearest, fails);
+    if (value.type != Type::Double) return rescaled(code_, value, to, rounding(), fails);
     code_.branch_unless(
         code_.call<helpers::decimal_from_double>(kContext, value.real, code_.constant(to.scale())), fails);
     const Scalar units = wide_result(code_, to.scale());
     check_digits(code_, units, kMostDecimalDigits, fails);
-    return rescaled(code_, units, to, true, fails);
+    return rescaled(code_, units, to, Rounding::Nearest, fails);
   }
 
   ir::Int nearest_integer(ir::Float value, ir::Label fails) {
@@ -154,7 +158,8 @@ class Conversion {
   }
 
   ir::Int nearest_integer(const Scalar& decimal, ir::Label fails) {
-    const Scalar whole = rescaled(code_, decimal, Type::decimal(kMostDecimalDigits, 0), true, fails);
+    const Scalar whole =
+        rescaled(code_, decimal, Type::decimal(kMostDecimalDigits, 0), Rounding::Nearest, fails);
     code_.branch_unless(whole.high, Condition::Equal, code_.binary(Op::ShiftRightSigned, whole.word, 63),
                         fails);
     return whole.word;

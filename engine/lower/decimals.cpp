@@ -69,8 +69,9 @@ Scalar with_more_digits(Emitter& code, const Scalar& number, int digits, int sca
                  number.type.precision() + digits, scale, overflow);
 }
 
-Scalar with_fewer_digits(Emitter& code, const Scalar& number, int digits, int scale, bool rounds,
+Scalar with_fewer_digits(Emitter& code, const Scalar& number, int digits, int scale, Rounding rounding,
                          ir::Label inexact) {
+  const bool rounds = rounding == Rounding::Nearest;
   const Type type = decimal_of(number.type.precision() - digits + (rounds ? 1 : 0), scale);
   if (number.type.precision() > kMostNarrowDigits) {
     code.branch_unless(code.call<helpers::drop_digits>(kContext, number.word, high_word(code, number),
@@ -99,7 +100,7 @@ Scalar rounded(Emitter& code, const Scalar& number, std::int64_t kept, const Typ
   if (kept < number.type.scale() - number.type.precision()) return code.literal(type, DecimalValue{});
   const int zeros = static_cast<int>(std::max<std::int64_t>(-kept, 0));
   const Scalar shorter = with_fewer_digits(code, number, number.type.scale() - static_cast<int>(kept),
-                                           type.scale(), true, overflow);
+                                           type.scale(), Rounding::Nearest, overflow);
   return narrowed(code, zeros == 0 ? shorter : with_more_digits(code, shorter, zeros, 0, overflow), type,
                   overflow);
 }
@@ -155,12 +156,12 @@ Scalar wide_result(Emitter& code, int scale) {
                          Emitter::in_context(offsetof(KernelContext, wide_result)));
 }
 
-Scalar rescaled(Emitter& code, const Scalar& number, const Type& to, bool rounds, ir::Label fails) {
+Scalar rescaled(Emitter& code, const Scalar& number, const Type& to, Rounding rounding, ir::Label fails) {
   const int shift = to.scale() - number.type.scale();
   if (shift == 0) return narrowed(code, number, to, fails);
   return narrowed(code,
                   shift > 0 ? with_more_digits(code, number, shift, to.scale(), fails)
-                            : with_fewer_digits(code, number, -shift, to.scale(), rounds, fails),
+                            : with_fewer_digits(code, number, -shift, to.scale(), rounding, fails),
                   to, fails);
 }
 
@@ -168,7 +169,7 @@ Scalar saturated(Emitter& code, const Scalar& number, const Type& to) {
   Scalar result = code.zero_variable(to);
   const ir::Label too_large = code.label();
   const ir::Label done = code.label();
-  code.assign_value(result, rescaled(code, number, to, false, too_large));
+  code.assign_value(result, rescaled(code, number, to, Rounding::Exact, too_large));
   code.jump(done);
   code.bind(too_large);
   code.assign_value(result, constant_of(code, kPowersOfTen.back(), kMostDecimalDigits));

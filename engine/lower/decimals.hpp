@@ -18,8 +18,11 @@ void check_digits(Emitter& code, const Scalar& number, int digits, ir::Label too
 /// What a helper has left in `wide_result`.
 Scalar wide_result(Emitter& code, int scale);
 
-/// An integer or a decimal as another decimal. Digits that are dropped must be zeros, unless it `rounds`.
-Scalar rescaled(Emitter& code, const Scalar& number, const Type& to, bool rounds, ir::Label fails);
+/// With `Exact`, digits that are dropped must be zeros.
+enum class Rounding { Exact, Nearest };
+
+/// An integer or a decimal as another decimal.
+Scalar rescaled(Emitter& code, const Scalar& number, const Type& to, Rounding rounding, ir::Label fails);
 
 /// As Function::Saturate has it.
 Scalar saturated(Emitter& code, const Scalar& number, const Type& to);

@@ -125,7 +125,7 @@ Scalar Emitter::load_member(const Type& type, Address from) {
   return value;
 }
 
-Scalar Emitter::load_column(Address row, const Column& column, bool may_be_null) {
+Scalar Emitter::load_column(Address row, const Column& column, Nullability nullability) {
   const Place& place = column.place;
   const bool is_full = full_row_ && full_row_->id == row.base.id;
   if (is_full && !member_offsets_.empty())
@@ -133,8 +133,8 @@ Scalar Emitter::load_column(Address row, const Column& column, bool may_be_null)
   Scalar value =
       column.type == Type::Tuple ? Scalar{column.type} : load_value(column.type, row + place.offset);
   for (const Column& member : column.members)
-    value.members.push_back(load_column(row, member, may_be_null || !member.not_null));
-  if (may_be_null && place.null_mask != std::byte{} && !is_full) {
+    value.members.push_back(load_column(row, member, member.not_null ? nullability : Nullability::MaybeNull));
+  if (nullability == Nullability::MaybeNull && place.null_mask != std::byte{} && !is_full) {
     value.null = {row.base, std::to_integer<std::int64_t>(place.null_mask), row.offset + place.null_byte};
   }
   return value;

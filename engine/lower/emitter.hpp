@@ -99,7 +99,7 @@ class Emitter : public ir::Builder {
   /// For a kernel that gets only such rows. With an offset for each column, they are C++ structs, whose
   /// strings are std::string_views.
   void assume_no_nulls_in(ir::Int row, const RowLayout& layout, std::span<const std::uint32_t> offsets);
-  Scalar load_column(Address row, const Column& column, bool may_be_null);
+  Scalar load_column(Address row, const Column& column, Nullability nullability);
 
   /// Registers that can be assigned to. They start as NULL.
   Scalar variable(const Type& type);

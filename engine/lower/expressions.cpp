@@ -35,7 +35,7 @@ class Expressions::Branch {
 
 Supplier input_columns(Emitter& code, const RowLayout& layout) {
   return [&](const Expression& column) {
-    return code.load_column({code.row(0)}, layout[column.index], column.may_be_null);
+    return code.load_column({code.row(0)}, layout[column.index], nullable_if(column.may_be_null));
   };
 }
 

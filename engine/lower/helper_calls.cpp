@@ -58,8 +58,8 @@ Scalar emit_helper_call(Emitter& code, const plan::Expression& call, const std::
   code.branch_unless(code.call<run>(kContext, code.constant(ir::to_word(&site))),
                      code.failure_told_by(site.failure));
   const Call::Cell& cell = site.call.result();
-  code.assign_with_null(
-      result, code.load_column(code.fixed(cell.row.data()), cell.layout[0], overload.result.takes_null));
+  code.assign_with_null(result, code.load_column(code.fixed(cell.row.data()), cell.layout[0],
+                                                 nullable_if(overload.result.takes_null)));
   code.bind(done);
   if (!may_be_null) result.null.reset();
   return result;

@@ -279,7 +279,7 @@ KeyCodec::KeyCodec(const KeyLayout& layout, KernelContext& context)
   std::vector<Scalar> values;
   for (const Column& column : row_layout_.columns()) {
     writer.write(layout.emit_column(decoding, values.size(), {decoding.row(0)}));
-    values.push_back(encoding.load_column(encoding.fixed(row_.data()), column, true));
+    values.push_back(encoding.load_column(encoding.fixed(row_.data()), column, Nullability::MaybeNull));
   }
   layout.emit_encoding(encoding, values, KeyLayout::Use::Group, encoding.fixed(key_.data()));
   decoder_ = decoding.finish(*interpreter_);

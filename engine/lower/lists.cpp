@@ -16,7 +16,7 @@ void make_pointers_whole(Emitter& code, Scalar& value, ir::Int list) {
 }
 
 Scalar load_element(Emitter& code, const RowLayout& layout, ir::Int row, ir::Int list) {
-  Scalar element = code.load_column({row}, layout[0], true);
+  Scalar element = code.load_column({row}, layout[0], Nullability::MaybeNull);
   make_pointers_whole(code, element, list);
   return element;
 }

@@ -59,8 +59,8 @@ Scalar emit_native_call(Emitter& code, const plan::Expression& call, const std::
   for (const Scalar& argument : arguments) writer.write(argument);
   code.branch_unless(code.call<run_call>(kContext, code.constant(ir::to_word(&site))),
                      code.failure_told_by(site.failure));
-  code.assign_with_null(result,
-                        code.load_column(code.fixed(site.result.data()), site.result_layout[0], true));
+  code.assign_with_null(result, code.load_column(code.fixed(site.result.data()), site.result_layout[0],
+                                                 Nullability::MaybeNull));
   code.bind(done);
   return result;
 }

@@ -30,7 +30,8 @@ class Unnest final : public Operator {
     const lower::Supplier columns = lower::input_columns(code, input());
     lower::Expressions values(code, [&](const plan::Expression& part) {
       if (part.kind == plan::Expression::Kind::Input) return columns(part);
-      const lower::Scalar list = code.load_column(code.fixed(lists_.data()), layout_[part.index], true);
+      const lower::Scalar list =
+          code.load_column(code.fixed(lists_.data()), layout_[part.index], Nullability::MaybeNull);
       return lower::emit_element(code, list, {Type::Long, code.load(code.fixed(&position_))});
     });
     emit_output(values);

@@ -35,8 +35,10 @@ std::vector<std::string> names_in(const std::map<std::string, Declared>& declare
 template <class Declared>
 void ModuleScope::Importable<Declared>::add(Declared declared) {
   const ast::Name name = declared.name;
-  const auto [entry, is_new] = by_name.emplace(
-      name.text, Entry{std::make_shared<const Declared>(std::move(declared)), true, by_name.size()});
+  const auto [entry, is_new] =
+      by_name.emplace(name.text, Entry{.declared = std::make_shared<const Declared>(std::move(declared)),
+                                       .is_own = true,
+                                       .position = by_name.size()});
   if (is_new) return;
   fail_at(name.where, fmt::format("there is already {} called '{}'", kind, name.text),
           "it is declared at " + entry->second.declared->name.where.file_and_line());
@@ -48,7 +50,8 @@ void ModuleScope::Importable<Declared>::import(const Importable& file, const Loc
   imported.push_back(&file);
   for (const auto& [name, offered] : file.by_name) {
     if (!offered.is_own) continue;
-    const auto [entry, is_new] = by_name.emplace(name, Entry{offered.declared, false, by_name.size()});
+    const auto [entry, is_new] = by_name.emplace(
+        name, Entry{.declared = offered.declared, .is_own = false, .position = by_name.size()});
     if (is_new) continue;
     fail_at(where, fmt::format("this brings in {} called '{}' ({}), but there is one already ({})", kind,
                                name, offered.declared->name.where.file_and_line(),

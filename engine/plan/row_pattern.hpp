@@ -8,6 +8,9 @@
 
 namespace weir::plan {
 
+/// SQL's RUNNING and FINAL: over the rows of a match so far, or over all of them.
+enum class Semantics { Running, Final };
+
 /// A pattern is a program of these. Each goes on to the next unless it says otherwise.
 struct PatternStep {
   enum class Kind : std::uint8_t {

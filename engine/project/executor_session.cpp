@@ -37,11 +37,11 @@ std::shared_ptr<const RowLayout> Host::layout_of(plan::StreamId stream) const {
   return layout;
 }
 
-void Host::push(const Machine::Port& port, const std::byte* row, bool may_break_constraints) {
-  if (phase_ == Phase::Idle) return run([&] { run_row(port, row, may_break_constraints); });
+void Host::push(const Machine::Port& port, const std::byte* row, ConstraintCheck check) {
+  if (phase_ == Phase::Idle) return run([&] { run_row(port, row, check); });
   refuse_if_ended();
   between_inputs([&port, copy = kept_row(port.layout, row, waiting_rows_)](Host& host) {
-    host.run_row(port, copy, true);
+    host.run_row(port, copy, ConstraintCheck::Required);
     release_row(port.layout, copy, host.waiting_rows_);
   });
 }

@@ -41,12 +41,12 @@ class Host : public std::enable_shared_from_this<Host> {
     run([&] { input(machine_); });
   }
 
-  void push(const Machine::Port& port, const std::byte* row, bool may_break_constraints);
+  void push(const Machine::Port& port, const std::byte* row, ConstraintCheck check);
 
   /// The quick way, for a row that is known to fit a port with a TIME column.
   void push_at(Nanos time, const Machine::Port& port, const std::byte* row) {
     if (phase_ != Phase::Idle || !machine_.runs_at_once(time)) [[unlikely]]
-      return push(port, row, false);
+      return push(port, row, ConstraintCheck::Skip);
     run([&] { machine_.run_at(time, port, row, time); });
   }
 
@@ -90,8 +90,8 @@ class Host : public std::enable_shared_from_this<Host> {
 
   static constexpr Arrival kPushed{.is_live = true, .source = "push"};
 
-  void run_row(const Machine::Port& port, const std::byte* row, bool may_break_constraints) {
-    if (may_break_constraints && !machine_.screen(port, row, kPushed.source)) return;
+  void run_row(const Machine::Port& port, const std::byte* row, ConstraintCheck check) {
+    if (check == ConstraintCheck::Required && !machine_.screen(port, row, kPushed.source)) return;
     if (const auto fault = check_time_ && port.time ? check_time_(port.time->load<Nanos>(row)) : std::nullopt)
       return machine_.reject(port, row, {RejectCode::Late, *fault}, kPushed.source);
     machine_.push(port, row, kPushed);

@@ -43,7 +43,8 @@ FusedInput::FusedInput(Machine& machine, const Machine::Port& port, Lead& lead, 
   const auto at = [&](const auto* memory) { return code.fixed(static_cast<const void*>(memory)); };
   const lower::Address now = lower::Emitter::in_context(offsetof(KernelContext, now));
   const ir::Label not_run = code.exit(kNotRun);
-  const ir::Int time = code.load_column({code.row(0)}, {{"", Type::Timestamp}, *port.time}, false).word;
+  const ir::Int time =
+      code.load_column({code.row(0)}, {{"", Type::Timestamp}, *port.time}, Nullability::NotNull).word;
   code.branch_if(code.load(at(is_busy), ir::Width::U8), not_run);
   code.branch_unless(code.load(at(&port.rows.direct_reader())), not_run);
   code.branch_if(time, Condition::Less, code.load(now), not_run);

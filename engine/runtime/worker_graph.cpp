@@ -61,7 +61,7 @@ class ChannelLayer {
       by_ends[{binding.publisher, binding.subscriber}].push_back(&binding);
       touched.insert(topology_.plan(binding.subscriber).project);
     }
-    for (const auto& [ends, bindings] : by_ends) lay_bindings(bindings, true);
+    for (const auto& [ends, bindings] : by_ends) lay_bindings(bindings, InputMode::Live);
     for (const Endpoints::Live& live : added) lay_live(live);
     for (const ProjectId each : topology_.order) {
       try {
@@ -116,7 +116,7 @@ class ChannelLayer {
       if (bindings.empty()) {
         lay_source(endpoints.sources[rank.first], network_.sources[rank.first]);
       } else {
-        lay_bindings(bindings, false);
+        lay_bindings(bindings, InputMode::Recorded);
       }
     }
   }
@@ -134,7 +134,7 @@ class ChannelLayer {
   }
 
   // All the bindings of two projects share a channel, which keeps the publisher's order across streams.
-  void lay_bindings(const std::vector<const Binding*>& bindings, bool starts_live) {
+  void lay_bindings(const std::vector<const Binding*>& bindings, InputMode initial_mode) {
     Worker& publisher = *network_.workers[bindings.front()->publisher];
     Worker& subscriber = *network_.workers[bindings.front()->subscriber];
     const auto channel = std::make_shared<Channel>(size_, publisher.bell(), subscriber.bell());
@@ -156,11 +156,11 @@ class ChannelLayer {
     network_.bindings[{publisher.name(), subscriber.name()}] = channel;
     subscriber.attach(InputChannel{.channel = channel,
                                    .by_binding = std::move(inflows),
-                                   .starts_live = starts_live,
+                                   .starts_live = initial_mode == InputMode::Live,
                                    .carries_clock = true,
                                    .checks_max_ahead = bindings.front()->checks_max_ahead,
                                    .publisher = publisher.name()});
-    publisher.attach(OutputChannel{channel, std::move(targets), true});
+    publisher.attach(OutputChannel{.channel = channel, .targets = std::move(targets), .carries_clock = true});
   }
 
   void lay_sink(const Endpoints::Out& out, SinkPump& pump) {
@@ -169,10 +169,10 @@ class ChannelLayer {
     pump.attach(channel);
     FeedTarget target = whole_stream(worker.plan(), out.stream);
     target.after = out.rows;
-    worker.attach(OutputChannel{channel,
-                                {std::move(target)},
-                                false,
-                                out.rows ? OutputChannel::Reader::Sink : OutputChannel::Reader::Other});
+    worker.attach(
+        OutputChannel{.channel = channel,
+                      .targets = {std::move(target)},
+                      .reader = out.rows ? OutputChannel::Reader::Sink : OutputChannel::Reader::Other});
   }
 
   void lay_live(const Endpoints::Live& live) {
@@ -200,13 +200,12 @@ class ChannelLayer {
       const journal::Mark& known = worker.recorder()->mark(*mark);
       connector.resume({known.run, known.rows}, {});
     }
-    worker.attach(InputChannel{channel,
-                               {std::move(inflow)},
-                               true,
-                               live.is_binding,
-                               true,
-                               {},
-                               live.is_binding ? connector.name() : ""});
+    worker.attach(InputChannel{.channel = channel,
+                               .by_binding = {std::move(inflow)},
+                               .starts_live = true,
+                               .carries_clock = live.is_binding,
+                               .checks_max_ahead = true,
+                               .publisher = live.is_binding ? connector.name() : ""});
   }
 
   void lay_live_sink(const Endpoints::Live& live, const std::shared_ptr<Worker>& worker,

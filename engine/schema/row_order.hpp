@@ -6,6 +6,10 @@
 
 namespace weir {
 
+enum class Extremum { Min, Max };
+/// Which of two rows that compare equal counts as the better.
+enum class TieWinner { Older, Newer };
+
 /// One key of an ORDER BY.
 struct SortOrder {
   bool is_descending = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,6 +15,15 @@ namespace weir {
 /// Of a schema or a type, counting all that is nested in it.
 constexpr std::size_t kMostColumns = 4096;
 constexpr std::size_t kMostTypeDepth = 100;
+
+enum class Nullability { NotNull, MaybeNull };
+
+constexpr Nullability nullable_if(bool may_be_null) {
+  return may_be_null ? Nullability::MaybeNull : Nullability::NotNull;
+}
+
+/// Whether a row has yet to be checked against the constraints of its columns.
+enum class ConstraintCheck : std::uint8_t { Skip, Required };
 
 /// How a field came to be as it is.
 struct Lineage {

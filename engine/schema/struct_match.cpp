@@ -20,8 +20,9 @@ class MatchedColumn final : public NestedColumn {
     if (column_.elements) element_.resize(column_.elements->size());
   }
 
-  void reset_tuple(std::byte* row, bool is_null) const override {
-    if (is_null) return column_.write(row, {});
+  void set_tuple_null(std::byte* row) const override { column_.write(row, {}); }
+
+  void reset_tuple(std::byte* row) const override {
     for (const Column& member : column_.members) member.write(row, member.default_value);
     for (const Place& place : written_) place.set_null(row, false);
   }

@@ -15,6 +15,9 @@ struct StructMatch {
   /// Where pushed lists are put together. Null if there are none.
   std::shared_ptr<Arena> lists = {};
 
+  ConstraintCheck constraint_check() const {
+    return may_break_constraints ? ConstraintCheck::Required : ConstraintCheck::Skip;
+  }
   /// A row that the struct's members can be written to, with the defaults of the other columns.
   void write_blank_row(const RowLayout& layout, std::byte* row) const;
 };

@@ -23,7 +23,7 @@ constexpr Version kNoVersion = 0;
 /// Its row has the table's layout, and is borrowed for the call. Of one that is removed, only the key counts.
 struct StoreChange {
   const std::byte* row;
-  bool removes;
+  bool removes = false;
   Version version;
 };
 
@@ -49,6 +49,9 @@ class Replica {
   ~Replica() = default;
 };
 
+/// Whether a link that resumes another writes under that link's id, or under its own.
+enum class WriterIdentity { Same, New };
+
 /// One project's link to one table of a store. It commits and polls only within that project's inputs, so a
 /// journal can wrap it, record what it says, and stand in for it on replay.
 class StoreLink {
@@ -59,7 +62,7 @@ class StoreLink {
   virtual std::string position() const { return ""; }
   /// Before `connect`: goes on from the link that gave that position, whose replica this one has. As the same
   /// writer, it can learn what became of that link's last write.
-  virtual void resume(const std::string& /*position*/, bool /*is_same_writer*/) {}
+  virtual void resume(const std::string& /*position*/, WriterIdentity /*writer*/) {}
 
   /// Before the calls below, and throws an Error if the store cannot be reached or has the table with another
   /// schema. From then on, any thread may call `on_news` to say that there is something to poll.

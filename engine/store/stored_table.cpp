@@ -68,19 +68,20 @@ void StoredTable::append_key_text(std::string& out, const std::byte* row) const 
   }
 }
 
-bool StoredTable::commit_to_store(Slot slot, const std::byte* row, bool removes) {
+bool StoredTable::commit_to_store(Slot slot, const std::byte* row, WriteKind kind) {
+  const bool removes = kind == WriteKind::Remove;
   // What the store brings before this write may free the bytes that the row borrows.
   return link_->commit({kept_row(layout_, row, context_.arena), removes, version(slot), ++writes_}, *this);
 }
 
 bool StoredTable::insert(const KeyWord* key, const std::byte* row) {
-  if (link_ != nullptr) return commit_to_store(kAbsent, row, false);
+  if (link_ != nullptr) return commit_to_store(kAbsent, row, WriteKind::Upsert);
   add(key, row, commits_ + 1);
   return true;
 }
 
 bool StoredTable::remove(Slot slot) {
-  if (link_ != nullptr) return commit_to_store(slot, row(slot), true);
+  if (link_ != nullptr) return commit_to_store(slot, row(slot), WriteKind::Remove);
   erase(slot, commits_ + 1);
   return true;
 }
@@ -116,7 +117,7 @@ void StoredTable::apply(const StoreChange& change) {
   } else if (slot == kAbsent) {
     add(key_.of(change.row), change.row, change.version);
   } else {
-    replace(slot, change.row, change.version, false);
+    replace(slot, change.row, change.version);
   }
 }
 

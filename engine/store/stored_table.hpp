@@ -67,7 +67,7 @@ class StoredTable final : public Replica {
   /// ones.
   bool update(Slot slot, const std::byte* row, bool keeps_bytes = false) {
     if (link_ != nullptr) [[unlikely]]
-      return commit_to_store(slot, row, false);
+      return commit_to_store(slot, row, WriteKind::Upsert);
     replace(slot, row, commits_ + 1, keeps_bytes);
     return true;
   }
@@ -105,12 +105,14 @@ class StoredTable final : public Replica {
   }
 
  private:
-  bool commit_to_store(Slot slot, const std::byte* row, bool removes);
+  enum class WriteKind { Upsert, Remove };
+
+  bool commit_to_store(Slot slot, const std::byte* row, WriteKind kind);
   void sort_by_key(std::vector<Slot>& slots) const;
 
   void add(const KeyWord* key, const std::byte* row, Version version);
   Slot add_quietly(const KeyWord* key, const std::byte* row, Version version);
-  void replace(Slot slot, const std::byte* row, Version version, bool keeps_bytes) {
+  void replace(Slot slot, const std::byte* row, Version version, bool keeps_bytes = false) {
     std::byte* const stored = stamped(slot, version);
     notify(slot, stored, row);
     if (!keeps_bytes) return replace_with_bytes(stored, row);

@@ -54,10 +54,12 @@ class RuntimeInput {
  public:
   /// Waits while the queue is full. A callback of this runtime never waits: its project holds back its input
   /// instead.
-  void push(const Struct& value) const { gate_->push(detail::filler_of(members_, value), true); }
+  void push(const Struct& value) const {
+    gate_->push(detail::filler_of(members_, value), detail::WhenFull::Wait);
+  }
   /// Gives false, and takes nothing, if the queue is full.
   [[nodiscard]] bool try_push(const Struct& value) const {
-    return gate_->push(detail::filler_of(members_, value), false);
+    return gate_->push(detail::filler_of(members_, value), detail::WhenFull::Refuse);
   }
 
  private:

@@ -1,6 +1,6 @@
 #include "formats/value/time_pattern.hpp"
-#include "formats/value_reader.hpp"
 #include "formats/value/value_text.hpp"
+#include "formats/value_reader.hpp"
 #include "fuzz/targets.hpp"
 #include "weir/error.hpp"
 
@@ -13,7 +13,7 @@ std::optional<std::string> read(std::string_view text, const Column& column, con
   ColumnFaults faults;
   Arena arena;
   std::vector<std::byte> row(layout.size());
-  ValueReader(faults, options, true).read_text(text, column, row.data(), arena);
+  ValueReader(faults, options, DecimalPoints::Trusted).read_text(text, column, row.data(), arena);
   if (!faults.empty() || column.place.is_null(row.data())) return std::nullopt;
   std::string written;
   append_column(written, column, row.data());

@@ -74,9 +74,10 @@ Receipt SimulatedDaemon::post(ProjectId project, const std::string& input, const
   const RowLayout layout = inflow.way.layout;
   const auto channel = std::make_shared<Channel>(kSize, std::make_shared<Doorbell>(), worker.bell());
   const auto receipt = std::make_shared<std::optional<Receipt>>();
-  worker.add_input({channel, {std::move(inflow)}, true, false, false, [receipt](const Receipt& given) {
-                      *receipt = given;
-                    }});
+  worker.add_input({.channel = channel,
+                    .by_binding = {std::move(inflow)},
+                    .starts_live = true,
+                    .on_end = [receipt](const Receipt& given) { *receipt = given; }});
   channel->announce({Notice::Kind::Start});
   for (const std::vector<Value>& values : rows) {
     std::vector<std::byte> row(layout.size());

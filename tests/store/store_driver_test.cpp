@@ -63,8 +63,8 @@ class LogStore final : public StoreDriver {
       std::vector<StoreChange> rows;
       for (const auto& [key, version] : store_.versions_) {
         if (version != kNoVersion)
-          rows.push_back(
-              {bytes.emplace_back(row_of(layout_, store_.log_[version - 1].values)).data(), false, version});
+          rows.push_back({.row = bytes.emplace_back(row_of(layout_, store_.log_[version - 1].values)).data(),
+                          .version = version});
       }
       replica.reload(rows);
       seen_ = store_.log_.size();

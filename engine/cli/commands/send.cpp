@@ -5,9 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "base/hash.hpp"
 #include "base/io/file_name.hpp"
 #include "base/io/glob.hpp"
-#include "base/hash.hpp"
 #include "base/random_id.hpp"
 #include "cli/client.hpp"
 #include "cli/job.hpp"
@@ -145,7 +145,8 @@ class FileSender {
 
   net::HttpAnswer ask_with_retries(ResendableBody& body, const std::string& name) {
     RetryWindow window;
-    const auto retries_after = [&](std::string_view failure, bool may_have_arrived) {
+    const auto retries_after = [&](std::string_view failure, net::ConnectionPhase phase) {
+      const bool may_have_arrived = phase == net::ConnectionPhase::Connected;
       may_have_sent_rows_ |= may_have_arrived;
       if (may_have_arrived && !has_journal_) return false;
       if (!body.rewind()) {
@@ -166,9 +167,10 @@ class FileSender {
         answer = net::ask(request_);
       } catch (const net::ConnectionError& error) {
         // A connection that has lasted means that the earlier outage is over, and this is another.
-        if (error.was_connected && std::chrono::steady_clock::now() - begun > RetryWindow::kLength / 2)
+        if (error.phase == net::ConnectionPhase::Connected &&
+            std::chrono::steady_clock::now() - begun > RetryWindow::kLength / 2)
           window = {};
-        if (retries_after(error.what(), error.was_connected)) continue;
+        if (retries_after(error.what(), error.phase)) continue;
         throw;
       } catch (const Error&) {
         may_have_sent_rows_ |= body.has_been_read();
@@ -177,7 +179,8 @@ class FileSender {
       if (refuses_own_key(answer) && body.rewind()) {
         has_journal_ = false;
         request_.idempotency_key.clear();
-      } else if (answer.status != kUnavailable || !retries_after("the daemon has answered 503", true)) {
+      } else if (answer.status != kUnavailable ||
+                 !retries_after("the daemon has answered 503", net::ConnectionPhase::Connected)) {
         return answer;
       }
     }
@@ -209,7 +212,8 @@ ExitStatus send(const Arguments& arguments, FileSystem& files, Log& log) {
   const FileChoice given = choose_file(keys, "");
   const FileList list(given, keys);
   // The daemon knows whether the stream has a TIME.
-  TextSettings::from(keys, {list.format(), true, TextOrigin::Request}, {"file", "format"});
+  TextSettings::from(keys, {.format = list.format(), .has_time = true, .origin = TextOrigin::Request},
+                     {"file", "format"});
   request.target += query_of(keys);
   FileSender sender(std::move(request), arguments.idempotency_key, files, log);
   bool is_all_accepted = true;

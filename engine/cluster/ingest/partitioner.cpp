@@ -7,8 +7,8 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "runtime/worker/live_clock.hpp"
 #include "runtime/wall_clock.hpp"
+#include "runtime/worker/live_clock.hpp"
 
 namespace weir::cluster {
 namespace {
@@ -85,8 +85,12 @@ void Dispatcher::screen(journal::RowEvent& event, const journal::Way& way) {
 
 const Rejection* Dispatcher::add(Series& series, plan::InputId input, const journal::Way& way,
                                  const Batch::Entry& entry) {
-  journal::RowEvent event{
-      0, 0, true, entry.row, entry.time, entry.claimed_time, entry.origin, entry.rejection};
+  journal::RowEvent event{.is_live = true,
+                          .row = entry.row,
+                          .time = entry.time,
+                          .claimed_time = entry.claimed_time,
+                          .origin = entry.origin,
+                          .rejection = entry.rejection};
   screen(event, way);
   const std::size_t subject = subject_for(input, way.layout, event.row);
   const bool is_broadcast = subject == project_.partitions();

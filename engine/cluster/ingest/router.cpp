@@ -21,7 +21,7 @@ Router::Router(const Project& project, nats::Connection& connection, Log& log)
                project.cluster.timeout),
       dispatcher_(project, connection, retrier_),
       claims_(project, connection, retrier_),
-      own_series_{fmt::format("daemon:{:016x}", random_id()), true},
+      own_series_{.name = fmt::format("daemon:{:016x}", random_id()), .expires = true},
       thread_(start_thread([this] { run(); })) {}
 
 void Router::add(InputChannel channel, plan::InputId input, std::optional<std::string> key) {
@@ -54,9 +54,9 @@ void Router::dispatch(const Batch::Entry& entry, Client& client) {
     // Partitions have stored this name, which has a hash of the first row.
     std::string first_row;
     BinaryWriter(first_row).row(way.layout.columns(), entry.row);
-    client.series = {fmt::format("key:{}:{:016x}:{}", client.input, Fingerprint().add(first_row).value(),
-                                 client.keyed->key()),
-                     true};
+    client.series = {.name = fmt::format("key:{}:{:016x}:{}", client.input,
+                                         Fingerprint().add(first_row).value(), client.keyed->key()),
+                     .expires = true};
   }
   const Rejection* rejection =
       dispatcher_.add(client.keyed ? client.series : own_series_, client.input, way, entry);

@@ -31,7 +31,9 @@ SourceRelay::SourceRelay(const Project& project, const Project::Source& source, 
       jet_stream_(connection),
       dispatcher_(project, connection, retrier_),
       series_{fmt::format("source:{}:{}", path_of(project, source), source.settings.subject)},
-      way_{path_of(project, source), source.settings.subject, false, source.settings.target.layout},
+      way_{.input = path_of(project, source),
+           .name = source.settings.subject,
+           .layout = source.settings.target.layout},
       thread_(start_thread([this, position] {
         try {
           run(position);
@@ -46,7 +48,7 @@ SourceRelay::SourceRelay(const Project& project, const Project::Source& source, 
 void SourceRelay::note_position(std::uint64_t position) {
   std::string message = InputHead{wall_time()}.encoded();
   BinaryWriter out(message);
-  InputPart{series_of_position(project_, source_), false, {position, 0}, ""}.write(out);
+  InputPart{.series = series_of_position(project_, source_), .first = {position, 0}, .events = ""}.write(out);
   retrier_([&] { jet_stream_.publish({project_.input_subject("0"), message}); });
 }
 

@@ -47,7 +47,7 @@ void Membership::start() {
   thread_ = start_thread([this](const std::stop_token& stop) {
     name_this_thread("membership");
     // So that daemons that start together hear of each other before they claim.
-    beat(true);
+    beat(Beat::Regular);
     nats::pause_for(kLongestRound, stop);
     while (!stop.stop_requested()) run_round();
     // Until they have their checkpoints, nobody else is to claim them.
@@ -55,15 +55,15 @@ void Membership::start() {
     for (auto& [key, owner] : owners_) owner.release();
     while (!owners_.empty()) run_round();
     own_.phase = Phase::Gone;
-    beat(false);
+    beat(Beat::Early);
   });
 }
 
-void Membership::beat(bool is_regular) {
-  own_.is_regular = is_regular;
+void Membership::beat(Beat kind) {
+  own_.is_regular = kind == Beat::Regular;
   own_.reports.clear();
   for (const auto& [key, owner] : owners_) own_.reports.push_back(owner.report());
-  if (is_regular) {
+  if (kind == Beat::Regular) {
     next_beat_ = nats::steady_time() + period_;
     if (++unanswered_ > 2) is_connected_ = false;
   }
@@ -87,10 +87,10 @@ void Membership::hear(Heartbeat heard) {
           "the daemon {} runs this cluster with other partitioned projects, nats sources or sinks, "
           "bindings or settings; to change those, stop all its daemons first",
           printable(heard.name)));
-    return heard.phase == Phase::Joining ? beat(false) : void();
+    return heard.phase == Phase::Joining ? beat(Beat::Early) : void();
   }
   if (heard.phase == Phase::Joining && heard.id != own_.id)
-    return own_.phase == Phase::Joining ? void() : beat(false);
+    return own_.phase == Phase::Joining ? void() : beat(Beat::Early);
   const std::scoped_lock lock(mutex_);
   if (heard.id != own_.id) {
     if (!peers_.contains(heard.id))
@@ -114,7 +114,7 @@ void Membership::hear(Heartbeat heard) {
 }
 
 void Membership::run_round() {
-  if (nats::steady_time() >= next_beat_) beat(true);
+  if (nats::steady_time() >= next_beat_) beat(Beat::Regular);
   try {
     inbox_.open();
     const Nanos wait = std::min(next_beat_ - nats::steady_time(), kLongestRound);
@@ -125,8 +125,8 @@ void Membership::run_round() {
     nats::pause_for(kLongestRound, {});
   }
   const bool has_dropped = drop_ended();
-  if (has_dropped) beat(false);
-  if (own_.phase == Phase::Member && is_connected_ && take_share()) beat(false);
+  if (has_dropped) beat(Beat::Early);
+  if (own_.phase == Phase::Member && is_connected_ && take_share()) beat(Beat::Early);
 }
 
 // One that has failed is kept, or the partition would go round and round.

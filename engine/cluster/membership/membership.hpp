@@ -37,9 +37,11 @@ class Membership {
     int unheard = 0;
   };
   using Key = Holdings::key_type;
+  /// An early heartbeat brings news before the next regular one is due.
+  enum class Beat { Regular, Early };
 
   void run_round();
-  void beat(bool is_regular);
+  void beat(Beat kind);
   void hear(Heartbeat heard);
   /// Gives whether what it holds has changed.
   bool take_share();

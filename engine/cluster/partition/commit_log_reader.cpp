@@ -32,7 +32,7 @@ Tail::Tail(const Project& project, std::size_t partition, std::uint64_t after, W
     inflows[id].shown_stream = id;
     layouts_.push_back(front.machine().graph().stream(id).layout());
   }
-  front.add_input({channel_, std::move(inflows), true});
+  front.add_input({.channel = channel_, .by_binding = std::move(inflows), .starts_live = true});
   thread_ = start_thread([this] { run(); });
 }
 

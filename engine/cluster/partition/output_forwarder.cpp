@@ -14,9 +14,11 @@ Courier::Sink::Sink(const Project::Sink& sink, const std::string& subject, std::
 
 Courier::Binding::Binding(const Project& publisher, const Project::Downstream& its_ends)
     : ends(its_ends),
-      way{ends.project->plan().streams[ends.project->plan().inputs[ends.input].stream].path,
-          publisher.plan().uri_of(ends.stream), true,
-          RowLayout(ends.project->plan().schema_of(ends.project->plan().inputs[ends.input].stream))},
+      way{.input = ends.project->plan().streams[ends.project->plan().inputs[ends.input].stream].path,
+          .name = publisher.plan().uri_of(ends.stream),
+          .brings_times = true,
+          .layout =
+              RowLayout(ends.project->plan().schema_of(ends.project->plan().inputs[ends.input].stream))},
       mapper(RowLayout(publisher.plan().schema_of(ends.stream)), way.layout, ends.columns.sources) {}
 
 Courier::Courier(const Project& project, std::size_t partition, std::uint64_t run,

@@ -53,7 +53,8 @@ std::unique_ptr<FileReader> Bookmark::watch(std::shared_ptr<FileReader> file) {
   return std::make_unique<Watched>(std::move(file), read_);
 }
 
-void Bookmark::annotate(Batch& batch, bool is_whole) {
+void Bookmark::annotate(Batch& batch, Extent extent) {
+  const bool is_whole = extent == Extent::Whole;
   if (batch.entries().empty() && !is_whole) return;
   batch.add_notice_first({.kind = Notice::Kind::Read, .read = read_});
   if (!std::exchange(has_begun_, true))
@@ -61,12 +62,12 @@ void Bookmark::annotate(Batch& batch, bool is_whole) {
   if (is_whole) batch.add_notice({.kind = Notice::Kind::Whole, .text = known_.stamp});
 }
 
-Bookmarks::Bookmarks(const ConnectorRequest& request, bool is_sorted)
+Bookmarks::Bookmarks(const ConnectorRequest& request, RowOrder order)
     : settings_(request.settings),
       folder_(request.folder),
       files_(request.files),
       log_(request.log),
-      is_sorted_(is_sorted) {}
+      is_sorted_(order != RowOrder::AsWritten) {}
 
 BytesRead Bookmarks::start_of(const std::string& path, std::uint64_t size) const {
   BytesRead read;

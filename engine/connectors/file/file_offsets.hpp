@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "connectors/common/text_settings.hpp"
 #include "connectors/file/file_choice.hpp"
 
 namespace weir {
@@ -12,6 +13,9 @@ namespace weir {
 /// Follows the reading of one file, and puts notices round its rows.
 class Bookmark {
  public:
+  /// How much of the file has been read.
+  enum class Extent { Partial, Whole };
+
   /// `known` has the rows that are repeats.
   Bookmark(std::string name, Source::Resumption::File known)
       : name_(std::move(name)), known_(std::move(known)) {}
@@ -19,7 +23,7 @@ class Bookmark {
   /// The file is to be read through the result, which must not outlive this.
   std::unique_ptr<FileReader> watch(std::shared_ptr<FileReader> file);
   /// After each batch has been filled, with whether that was all of the file.
-  void annotate(Batch& batch, bool is_whole);
+  void annotate(Batch& batch, Extent extent);
 
  private:
   class Watched;
@@ -33,7 +37,7 @@ class Bookmark {
 /// Finds the bookmarks of one source.
 class Bookmarks {
  public:
-  Bookmarks(const ConnectorRequest& request, bool is_sorted);
+  Bookmarks(const ConnectorRequest& request, RowOrder order);
 
   /// Nothing for a file that was read whole and is untouched. Throws an Error for one that has been edited.
   std::optional<Bookmark> in(const std::string& path, const Source::Resumption& earlier) const;

@@ -7,9 +7,9 @@
 #include "base/diagnostics.hpp"
 #include "base/io/file_name.hpp"
 #include "base/io/glob.hpp"
+#include "connectors/common/text_rows.hpp"
 #include "connectors/file/file_offsets.hpp"
 #include "connectors/file/followed_source.hpp"
-#include "connectors/common/text_rows.hpp"
 
 namespace weir {
 namespace {
@@ -39,7 +39,7 @@ class FileSource final : public Source {
       : path_(choice.path),
         list_(std::move(list)),
         target_(std::move(target)),
-        bookmarks_(request, is_sorted()),
+        bookmarks_(request, target_.text.order),
         files_(request.files),
         log_(request.log) {}
 
@@ -74,10 +74,10 @@ class FileSource final : public Source {
     try {
       has_more = is_sorted() ? read_sorted(batch) : read_files(batch);
     } catch (const Error&) {
-      if (bookmark) bookmark->annotate(batch, false);
+      if (bookmark) bookmark->annotate(batch, Bookmark::Extent::Partial);
       throw;
     }
-    if (bookmark) bookmark->annotate(batch, !has_more);
+    if (bookmark) bookmark->annotate(batch, has_more ? Bookmark::Extent::Partial : Bookmark::Extent::Whole);
     if (has_more) return true;
     parts_.pop_front();
     files_opened_ = 0;

@@ -16,7 +16,7 @@ class FollowedSource final : public Source {
   FollowedSource(FileChoice choice, TextTarget target, const ConnectorRequest& request)
       : choice_(std::move(choice)),
         target_(std::move(target)),
-        bookmarks_(request, false),
+        bookmarks_(request, RowOrder::AsWritten),
         log_(request.log) {}
 
   std::string name() const override { return choice_.path; }
@@ -43,7 +43,7 @@ class FollowedSource final : public Source {
     const bool is_rotated = is_idle && file_->is_replaced();
     if (is_idle && !is_rotated) rows_ ? fill() : skip_some();
     if (is_rotated && rows_) rows_->reject_rest(batch);
-    if (bookmark_) bookmark_->annotate(batch, false);
+    if (bookmark_) bookmark_->annotate(batch, Bookmark::Extent::Partial);
     if (!is_rotated) return true;
     log_.info(fmt::format("{} was rotated, and is read from its start", name()));
     file_->start_again();

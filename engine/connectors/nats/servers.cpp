@@ -45,17 +45,14 @@ Servers Servers::from(const Setting& urls, const Settings& settings, const std::
   const auto path_of = [&](std::string_view key) {
     return text_of(key).empty() ? "" : (std::filesystem::path(folder) / text_of(key)).string();
   };
-  Servers servers{urls.as_list(),
-                  {},
-                  false,
-                  false,
-                  text_of("user"),
-                  text_of("password"),
-                  text_of("token"),
-                  path_of("credentials"),
-                  path_of("tls_ca"),
-                  path_of("tls_cert"),
-                  path_of("tls_key")};
+  Servers servers{.urls = urls.as_list(),
+                  .user = text_of("user"),
+                  .password = text_of("password"),
+                  .token = text_of("token"),
+                  .credentials = path_of("credentials"),
+                  .tls_ca = path_of("tls_ca"),
+                  .tls_cert = path_of("tls_cert"),
+                  .tls_key = path_of("tls_key")};
   if (servers.urls.empty()) fail_at(urls.where, fmt::format("'{}' names no server", urls.key));
   servers.has_tls = servers.urls.front().starts_with("tls://");
   const std::string scheme = servers.has_tls ? "tls://" : "nats://";
@@ -85,7 +82,7 @@ Servers Servers::from(const Setting& urls, const Settings& settings, const std::
   return servers;
 }
 
-std::string subject_of(const Settings& settings, bool may_have_wildcards) {
+std::string subject_of(const Settings& settings, Wildcards wildcards) {
   const Setting* subject = settings.find("subject");
   if (subject == nullptr) fail_at(settings.find("nats")->where, "'nats' needs the key subject");
   const std::string dotted = "." + subject->text + ".";
@@ -93,7 +90,7 @@ std::string subject_of(const Settings& settings, bool may_have_wildcards) {
       std::ranges::any_of(dotted, [](unsigned char c) { return c <= ' '; }))
     fail_at(subject->where, fmt::format("'{}' is not a subject", excerpt(subject->text)),
             "write words with dots between, as in market.trades");
-  if (!may_have_wildcards && dotted.find_first_of("*>") != std::string::npos)
+  if (wildcards == Wildcards::Forbidden && dotted.find_first_of("*>") != std::string::npos)
     fail_at(subject->where, "a sink writes to one subject, so it can have no wildcard");
   return subject->text;
 }

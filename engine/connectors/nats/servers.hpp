@@ -13,7 +13,7 @@ struct Servers {
 
   std::vector<std::string> urls;
   /// It has no secret in it.
-  std::string name;
+  std::string name = {};
   bool has_tls = false;
   /// Whether a token or a password goes without TLS, which is safe only because these servers are on
   /// loopback.
@@ -22,7 +22,9 @@ struct Servers {
   std::string tls_ca, tls_cert, tls_key;
 };
 
+enum class Wildcards { Allowed, Forbidden };
+
 /// The key `subject`. Throws a diagnostic, which stands at `nats` if it is missing.
-std::string subject_of(const Settings& settings, bool may_have_wildcards);
+std::string subject_of(const Settings& settings, Wildcards wildcards);
 
 }  // namespace weir::nats

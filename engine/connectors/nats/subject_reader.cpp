@@ -15,8 +15,9 @@ SourceSettings SourceSettings::from(const ConnectorRequest& request) {
   if (!format) settings.allow_only(keys);
   TextTarget target = TextTarget::of(request, format.value_or(FileFormat::Csv), TextOrigin::Connection, keys);
   const Setting* start = settings.find("start");
-  return {Servers::from(*settings.find("nats"), settings, request.folder), subject_of(settings, true), format,
-          std::move(target), start != nullptr && start->one_of({"first", "new"}) == "new"};
+  return {Servers::from(*settings.find("nats"), settings, request.folder),
+          subject_of(settings, Wildcards::Allowed), format, std::move(target),
+          start != nullptr && start->one_of({"first", "new"}) == "new"};
 }
 
 SubjectReader::SubjectReader(const SourceSettings& settings, std::function<void(const std::string&)> on_gap,

@@ -31,7 +31,7 @@ SinkSettings SinkSettings::from(const ConnectorRequest& request) {
     if (rows == 0) fail_at(batch->where, "batch cannot be 0");
   }
   return {Servers::from(*settings.find("nats"), settings, request.folder),
-          subject_of(settings, false),
+          subject_of(settings, Wildcards::Forbidden),
           format,
           format ? formatter_for(*format, request.layout, settings) : nullptr,
           request.layout,

@@ -74,7 +74,8 @@ class ClientCall {
       // Another try is no use if the host is unknown, so that no socket was opened, or if TLS has failed.
       boost::system::error_code has_no_peer;
       socket_->tcp().remote_endpoint(has_no_peer);
-      if (socket_->tcp().is_open() && has_no_peer) throw ConnectionError(message, false);
+      if (socket_->tcp().is_open() && has_no_peer)
+        throw ConnectionError(message, ConnectionPhase::Connecting);
       throw Error(message);
     }
     socket_->never_expire();
@@ -116,7 +117,7 @@ class ClientCall {
   ConnectionError broken(std::string_view cause) const {
     return {fmt::format("{} gave no answer{}{}", request_.address.text(), cause,
                         request_.tls ? "" : "; if it has TLS, write weirs://"),
-            true};
+            ConnectionPhase::Connected};
   }
 
   const HttpRequest& request_;

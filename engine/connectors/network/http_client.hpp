@@ -31,13 +31,15 @@ struct HttpAnswer {
   std::string body;
 };
 
+/// Once connected, the server may have acted on the request.
+enum class ConnectionPhase { Connecting, Connected };
+
 /// A connection was refused, timed out or broke, which another try may get past.
 class ConnectionError : public Error {
  public:
-  ConnectionError(const std::string& message, bool connected) : Error(message), was_connected(connected) {}
+  ConnectionError(const std::string& message, ConnectionPhase reached) : Error(message), phase(reached) {}
 
-  /// If so, the server may have acted on the request.
-  bool was_connected;
+  ConnectionPhase phase;
 };
 
 /// Blocks for the whole answer. With `on_rows`, the body of a 200 goes there as it comes, until that gives

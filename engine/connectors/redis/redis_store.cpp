@@ -58,9 +58,9 @@ class RedisLink final : public StoreLink {
     return seen_ ? fmt::format("{} {} {}", id_, *seen_, seen_stamp_) : id_;
   }
 
-  void resume(const std::string& position, bool is_same_writer) override {
+  void resume(const std::string& position, WriterIdentity writer) override {
     const std::vector<std::string> words = words_of(position);
-    if (is_same_writer) id_ = words.at(0);
+    if (writer == WriterIdentity::Same) id_ = words.at(0);
     if (words.size() > 1) seen_ = version_in(words[1]);
     if (words.size() > 2) seen_stamp_ = words[2];
   }
@@ -186,7 +186,8 @@ class RedisLink final : public StoreLink {
     std::vector<StoreChange> all;
     for (std::size_t i = 1; i < items.size(); i += 2) {
       const std::string_view value = items[i].text;
-      all.push_back({decoded(value.substr(value.find(' ') + 1), rows), false, version_in(items[i].text)});
+      all.push_back(
+          {.row = decoded(value.substr(value.find(' ') + 1), rows), .version = version_in(items[i].text)});
     }
     std::ranges::sort(all, {}, &StoreChange::version);
     replica.reload(all);

@@ -41,12 +41,8 @@ class LiveSink : public Reconnecting {
   /// Of the rows written on this connection, those that the other side has yet to confirm.
   virtual std::uint64_t unconfirmed(std::uint64_t /*written*/) const { return 0; }
 
-  void add(std::string bytes, std::uint64_t rows, bool is_only_clock = false) {
-    // A later message says all that a clock alone does.
-    if (!waiting_.empty() && waiting_.back().is_only_clock) take(waiting_.end() - 1);
-    waiting_.push_back({std::move(bytes), rows, is_only_clock});
-    waiting_bytes_ += waiting_.back().size();
-  }
+  void add(std::string bytes, std::uint64_t rows) { enqueue({.bytes = std::move(bytes), .rows = rows}); }
+  void add_clock_only(std::string bytes) { enqueue({.bytes = std::move(bytes), .is_only_clock = true}); }
 
   /// Forgets all that waits, as that channel brings it again.
   void change_to(std::shared_ptr<Channel> channel) {
@@ -62,11 +58,18 @@ class LiveSink : public Reconnecting {
  private:
   struct Piece {
     std::string bytes;
-    std::uint64_t rows;
-    bool is_only_clock;
+    std::uint64_t rows = 0;
+    bool is_only_clock = false;
 
     std::size_t size() const { return bytes.size() + 2 * sizeof(Piece); }
   };
+
+  void enqueue(Piece piece) {
+    // A later message says all that a clock alone does.
+    if (!waiting_.empty() && waiting_.back().is_only_clock) take(waiting_.end() - 1);
+    waiting_.push_back(std::move(piece));
+    waiting_bytes_ += waiting_.back().size();
+  }
 
   Piece take(const std::deque<Piece>::iterator& position) {
     Piece piece = std::move(*position);
@@ -240,7 +243,7 @@ class RemoteOutput final : public LiveSink {
   void add_rows(const Batch& batch) override {
     add(rows_message(layout_, batch.entries(), kNoTime), batch.entries().size());
   }
-  void add_clock(Nanos clock) override { add(rows_message(layout_, {}, clock), 0, true); }
+  void add_clock(Nanos clock) override { add_clock_only(rows_message(layout_, {}, clock)); }
   void add_start(Position position) override { add(receipt_message(position.rows), 0); }
   bool can_resend() const override { return can_resend_; }
 

@@ -133,7 +133,7 @@ bool CsvHeader::has_numbered_fields() const {
 
 CsvHeader::Fit CsvHeader::fit_of(std::span<const CsvCell> names) const {
   const Matches matches = matches_in(names);
-  Fit fit{0, 0, true};
+  Fit fit{.is_enough = true};
   for (std::size_t i = 0; i < fields_.size(); ++i) {
     const auto cell = matches.choices[i].cell;
     fit.named_fields += cell ? 1 : 0;

@@ -13,17 +13,17 @@ namespace weir {
 namespace {
 
 // Each is named by its path, and NOT NULL only if every row needs it.
-void add_cell_fields(const std::vector<Column>& columns, bool is_needed, Schema& fields) {
+void add_cell_fields(const std::vector<Column>& columns, Nullability parent, Schema& fields) {
   for (const Column& column : columns) {
-    const bool needs_value = is_needed && !column.is_optional();
+    const bool needs_value = parent == Nullability::NotNull && !column.is_optional();
     if (column.type != Type::Tuple) fields.push_back({column.path, column.type, needs_value});
-    add_cell_fields(column.members, needs_value, fields);
+    add_cell_fields(column.members, nullable_if(!needs_value), fields);
   }
 }
 
 Schema cell_fields(const RowLayout& layout, std::optional<std::size_t> time_part) {
   Schema fields;
-  add_cell_fields(layout.columns(), true, fields);
+  add_cell_fields(layout.columns(), Nullability::NotNull, fields);
   // A DEFAULT may fill a gap in the times, but not stand for all of them.
   if (time_part) fields[*find_field(fields, layout.parts()[*time_part].path)].not_null = true;
   return fields;
@@ -40,7 +40,7 @@ bool is_time_of_day(std::string_view text) {
 
 CsvReader::CsvReader(FileReader& file, const std::string& name, RowLayout layout,
                      std::optional<std::size_t> time_part, Log& log, const TextOptions& options)
-    : RowReader(file, name, options, options.is_live),
+    : RowReader(file, name, options, options.is_live ? DecimalPoints::Trusted : DecimalPoints::Doubted),
       layout_(std::move(layout)),
       log_(log),
       has_header_(options.has_header),

@@ -19,7 +19,7 @@ bool needs_quotes(std::string_view text) {
   return std::ranges::any_of(text, [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; });
 }
 
-void append_quoted(std::string& out, bool needs_guard, std::string_view text) {
+void append_quoted(std::string& out, std::string_view text, bool needs_guard = false) {
   out += '"';
   if (needs_guard) out += kFormulaGuard;
   for (const char c : text) {
@@ -31,7 +31,7 @@ void append_quoted(std::string& out, bool needs_guard, std::string_view text) {
 
 void append_text(std::string& out, std::string_view text, CsvWriter::Audience audience) {
   const bool needs_guard = audience == CsvWriter::Audience::Spreadsheet && needs_formula_guard(text);
-  if (needs_quotes(text)) return append_quoted(out, needs_guard, text);
+  if (needs_quotes(text)) return append_quoted(out, text, needs_guard);
   if (needs_guard) out += kFormulaGuard;
   out += text;
 }
@@ -55,7 +55,7 @@ void CsvWriter::append_header(std::string& out) const {
     if (&column != columns_.data()) out += ',';
     // Unquoted, the mark would be taken for the file's own.
     if (column.path.starts_with(kByteOrderMark)) {
-      append_quoted(out, false, column.path);
+      append_quoted(out, column.path);
     } else {
       append_text(out, column.path, audience_);
     }

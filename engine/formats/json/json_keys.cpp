@@ -15,10 +15,10 @@ constexpr std::size_t kLongestKeyKept = 256;
 
 JsonKeys::JsonKeys(const std::vector<Column>& columns) : has_come_(columns.size()) {
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    by_key_.emplace(columns[i].name, Match{i, true});
+    by_key_.emplace(columns[i].name, Match{.column = i, .is_exact = true});
     const std::string loose = loose_name(columns[i].name);
     if (loose.size() <= 1) continue;
-    const auto [known, is_new] = by_loose_name_.emplace(loose, Match{i, false});
+    const auto [known, is_new] = by_loose_name_.emplace(loose, Match{.column = i, .is_exact = false});
     if (!is_new) known->second.reset();
   }
 }

@@ -36,7 +36,7 @@ std::optional<std::string> path_to_columns(const JsonNode& object, const std::ve
 
 JsonLinesReader::JsonLinesReader(FileReader& file, const std::string& name, RowLayout layout, Log& log,
                                  const TextOptions& options)
-    : RowReader(file, name, options, true),
+    : RowReader(file, name, options, DecimalPoints::Trusted),
       layout_(std::move(layout)),
       log_(log),
       root_(options.root),

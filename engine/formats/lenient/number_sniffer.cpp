@@ -33,11 +33,11 @@ Reading<std::string> read_in_isolation(const WrittenNumber& number, bool must_be
 
 }  // namespace
 
-NumberSpelling::NumberSpelling(const TextOptions& options, bool is_trusting)
+NumberSpelling::NumberSpelling(const TextOptions& options, DecimalPoints points)
     : given_mark_(options.decimal),
       currencies_(options.currencies),
       is_from_network_(options.is_from_network),
-      is_trusting_(is_trusting) {
+      is_trusting_(points == DecimalPoints::Trusted) {
   update_is_plain();
 }
 

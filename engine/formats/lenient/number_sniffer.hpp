@@ -1,16 +1,19 @@
 #pragma once
 
 #include "formats/lenient/ambiguity.hpp"
-#include "formats/text_options.hpp"
 #include "formats/lenient/lenient_number.hpp"
+#include "formats/text_options.hpp"
 
 namespace weir {
+
+/// Whether the point in `1.234` is taken for a decimal point before the text has shown that it is one.
+enum class DecimalPoints { Doubted, Trusted };
 
 /// How one text writes its numbers, as far as an option has said or, in a file, its numbers have shown.
 class NumberSpelling {
  public:
   /// A trusting one takes `1.234` as it stands until it has seen a decimal comma, and has no slight doubt.
-  NumberSpelling(const TextOptions& options, bool is_trusting);
+  NumberSpelling(const TextOptions& options, DecimalPoints points);
 
   /// Whether the text, if a program could have written it, means just that, and need not come here.
   bool is_plain(std::string_view text) const { return is_plain_ || text.find('.') == std::string_view::npos; }

@@ -8,8 +8,8 @@
 
 #include <weir/error.hpp>
 
-#include "base/time/calendar.hpp"
 #include "base/text.hpp"
+#include "base/time/calendar.hpp"
 
 namespace weir {
 namespace {
@@ -227,7 +227,7 @@ void TimeFormat::add(std::string_view format) {
     } else if (!short_for(letter).empty()) {
       add(short_for(letter));
     } else if (number_for(letter) != nullptr || kWordSpecifiers.find(letter) != std::string_view::npos) {
-      pieces_.push_back({letter, true, specifier.size() == 2});
+      pieces_.push_back({.character = letter, .is_specifier = true, .is_padded = specifier.size() == 2});
     } else {
       throw Error(
           fmt::format("'{}' has a specifier that is not known, {}; a format is like '%Y-%m-%d %H:%M:%S.%n'",

@@ -21,22 +21,22 @@ struct SlidingExtreme {
   Candidate* oldest;
   Candidate* newest;
 
-  template <class T, bool kIsMax>
+  template <class T, Extremum kExtremum>
   static void add(SlidingExtreme* list, Candidate* added) noexcept {
-    list->link<T>(added, beats<kIsMax, T>);
+    list->link<T>(added, beats<kExtremum, T>);
   }
 
-  template <bool kIsMax>
+  template <Extremum kExtremum>
   static void add_list(SlidingExtreme* list, Candidate* added, const RowLayout* elements) noexcept {
     list->link<Text>(added, [&](Text a, Text b) {
-      return beats<kIsMax, std::int64_t>(compare_lists(elements, a.data, b.data), 0);
+      return beats<kExtremum, std::int64_t>(compare_lists(elements, a.data, b.data), 0);
     });
   }
 
-  template <bool kWinsTies>
+  template <TieWinner kTieWinner>
   static void add_row(SlidingExtreme* list, Candidate* added, const SortKeys* keys) noexcept {
     list->link<const std::byte*>(added, [&](const std::byte* a, const std::byte* b) {
-      return compare_rows(*keys, a, b) < (kWinsTies ? 1 : 0);
+      return compare_rows(*keys, a, b) < (kTieWinner == TieWinner::Newer ? 1 : 0);
     });
   }
 
@@ -59,15 +59,15 @@ struct SlidingExtreme {
     return value;
   }
 
-  template <bool kIsMax, class T>
+  template <Extremum kExtremum, class T>
   static bool beats(T a, T b) {
     if constexpr (std::is_same_v<T, detail::Text>) {
-      return beats<kIsMax>(a.view(), b.view());
+      return beats<kExtremum>(a.view(), b.view());
     } else {
       if constexpr (std::is_same_v<T, double>) {
         if (std::isnan(a)) return true;
       }
-      return kIsMax ? a > b : a < b;
+      return kExtremum == Extremum::Max ? a > b : a < b;
     }
   }
 };

@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "functions/scalar/unicode.hpp"
 #include "functions/aggregate/moments.hpp"
+#include "functions/scalar/unicode.hpp"
 #include "schema/row_order.hpp"
 
 namespace weir {
@@ -96,8 +96,9 @@ NewList<Element> sorted(Call& call, AnyList list, const Direction& direction, co
   return those_at(call, list, sorted_positions(call, list, {direction.is_descending, nulls.is_first}));
 }
 
-template <bool kIsMax>
+template <Extremum kExtremum>
 std::optional<Element> extreme(AnyList list) {
+  constexpr bool kIsMax = kExtremum == Extremum::Max;
   std::optional<Element> best;
   for (std::size_t i = 0; i < list.size(); ++i) {
     if (list.is_null(i)) continue;
@@ -175,18 +176,21 @@ std::optional<String> as_one_text(Call& call, List<String> list, String separato
   return has_value || list.size() == 0 ? std::optional<String>(text) : std::nullopt;
 }
 
-template <bool kIncludesStop>
+enum class SeriesStop { Exclusive, Inclusive };
+
+template <SeriesStop kStop>
 NewList<Long> series(Call& call, Long start, Long stop, Long step) {
+  constexpr bool kIncludesStop = kStop == SeriesStop::Inclusive;
   NewList<Long> numbers(call);
   for (Int128 at = start; step != 0 && (at == stop ? kIncludesStop : (at < stop) == (step > 0)); at += step)
     numbers.add(low_half(at));
   return numbers;
 }
 
-template <bool kIncludesStop>
+template <SeriesStop kStop>
 std::vector<Overload> series_overloads() {
-  return {cpp([](Call& call, Long stop) { return series<kIncludesStop>(call, 0, stop, 1); }),
-          cpp(series<kIncludesStop>, {Long{1}})};
+  return {cpp([](Call& call, Long stop) { return series<kStop>(call, 0, stop, 1); }),
+          cpp(series<kStop>, {Long{1}})};
 }
 
 String characters_from_to(String text, Long first, Long last) {
@@ -262,8 +266,8 @@ Topic list_topic() {
            {cpp(
                [](Call& call, AnyList list) -> Long { return std::ssize(distinct_positions(call, list)); })}},
           {"list_count", "(list)", "Of those that are not NULL", {cpp(count_of_values)}},
-          {"list_min", "(list)", "", {cpp(extreme<false>)}},
-          {"list_max", "(list)", "", {cpp(extreme<true>)}},
+          {"list_min", "(list)", "", {cpp(extreme<Extremum::Min>)}},
+          {"list_max", "(list)", "", {cpp(extreme<Extremum::Max>)}},
           {"list_sum", "(list)", "", {cpp(sum_of<Long, Int128>), cpp(sum_of<double, double>)}},
           {"list_avg", "(list)", "", {sql({{Type::list(Type::Double)}}, "list_sum(a) / list_count(a)")}},
           {"list_product", "(list)", "", {cpp(product)}},
@@ -278,9 +282,9 @@ Topic list_topic() {
            "Its values as text, or NULL if it has only NULLs",
            {cpp(as_one_text), sql({kAnyList, {Type::String}}, "array_to_string(a::string[], b)")}},
           {"range", "([start, ]stop[, step])", "From `start`, or 0, up to before `stop`",
-           series_overloads<false>()},
+           series_overloads<SeriesStop::Exclusive>()},
           {"generate_series", "([start, ]stop[, step])", "From `start`, or 0, up to and with `stop`",
-           series_overloads<true>()},
+           series_overloads<SeriesStop::Inclusive>()},
       }};
 }
 

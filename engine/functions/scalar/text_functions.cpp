@@ -2,11 +2,11 @@
 
 #include "base/memory/budget.hpp"
 #include "base/text.hpp"
-#include "formats/value/base64.hpp"
 #include "formats/utf8.hpp"
-#include "functions/scalar/unicode.hpp"
+#include "formats/value/base64.hpp"
 #include "functions/scalar/formatting.hpp"
 #include "functions/scalar/list_functions.hpp"
+#include "functions/scalar/unicode.hpp"
 
 namespace weir {
 namespace {
@@ -71,10 +71,13 @@ String right(String text, Long count) {
   return characters_between(text, count < 0 ? -Int128{count} : length_of(text) - count, kAll);
 }
 
-template <bool kAtStart, bool kAtEnd, class Test>
+enum class TextSide { Start, End, Both };
+
+template <TextSide kSide, class Test>
 String trimmed_of(String text, const Test& is_trimmed) {
-  for (String rest = text; kAtStart && !rest.empty() && is_trimmed(take_character(rest));) text = rest;
-  while (kAtEnd && !text.empty()) {
+  for (String rest = text; kSide != TextSide::End && !rest.empty() && is_trimmed(take_character(rest));)
+    text = rest;
+  while (kSide != TextSide::Start && !text.empty()) {
     std::size_t last = text.size() - 1;
     while (last > 0 && is_utf8_continuation(text[last])) --last;
     if (!is_trimmed(text.substr(last))) break;
@@ -83,27 +86,27 @@ String trimmed_of(String text, const Test& is_trimmed) {
   return text;
 }
 
-template <bool kAtStart, bool kAtEnd>
+template <TextSide kSide>
 std::vector<Overload> trimming() {
-  return {cpp([](String text) { return trimmed_of<kAtStart, kAtEnd>(text, is_space); }),
+  return {cpp([](String text) { return trimmed_of<kSide>(text, is_space); }),
           cpp([](String text, String characters) {
-            return trimmed_of<kAtStart, kAtEnd>(text, [&](String each) {
+            return trimmed_of<kSide>(text, [&](String each) {
               Budget::check();
               return characters.find(each) != kNowhere;
             });
           })};
 }
 
-template <bool kAtStart>
+template <TextSide kSide>
 String padded(Call& call, String text, Long length, String fill) {
   Long missing = std::max<Long>(length, 0) - length_of(text);
   if (missing <= 0) return characters_between(text, 0, length);
   if (fill.empty()) throw Error("there is nothing to pad with");
   check_text_size(missing);
   std::string& result = call.new_text();
-  if (!kAtStart) result += text;
+  if (kSide == TextSide::End) result += text;
   for (String rest; missing > 0; --missing) result += take_character(rest.empty() ? rest = fill : rest);
-  if (kAtStart) result += text;
+  if (kSide == TextSide::Start) result += text;
   return result;
 }
 
@@ -239,14 +242,17 @@ Topic text_topic() {
           {"trim", "(text[, characters])",
            "Without those characters, or spaces, at both ends. Also `trim(BOTH characters FROM text)`, with "
            "`LEADING` or `TRAILING`",
-           trimming<true, true>()},
-          {"ltrim", "(text[, characters])", "Trims only the start", trimming<true, false>()},
-          {"rtrim", "(text[, characters])", "Trims only the end", trimming<false, true>()},
+           trimming<TextSide::Both>()},
+          {"ltrim", "(text[, characters])", "Trims only the start", trimming<TextSide::Start>()},
+          {"rtrim", "(text[, characters])", "Trims only the end", trimming<TextSide::End>()},
           {"lpad",
            "(text, length, fill)",
            "Filled at the start, or cut, to that length",
-           {cpp(padded<true>)}},
-          {"rpad", "(text, length, fill)", "Filled at the end, or cut, to that length", {cpp(padded<false>)}},
+           {cpp(padded<TextSide::Start>)}},
+          {"rpad",
+           "(text, length, fill)",
+           "Filled at the end, or cut, to that length",
+           {cpp(padded<TextSide::End>)}},
           {"repeat", "(text, n)", "", {cpp(repeated)}},
           {"replace", "(text, old, new)", "Everywhere", {cpp(replaced)}},
           {"translate",

@@ -139,10 +139,12 @@ std::vector<Overload> in_any_zone(const std::string& call) {
   return {sql({{Type::Timestamp}}, call + ")"), sql({{Type::Timestamp}, {Type::String}}, call + ", b)")};
 }
 
-BuiltIn part(std::string_view names, std::string_view meaning, bool takes_interval = false) {
+enum class PartOf { Time, TimeOrInterval };
+
+BuiltIn part(std::string_view names, std::string_view meaning, PartOf argument = PartOf::Time) {
   const std::string call = "date_part('" + words_of(names).front() + "', a";
   BuiltIn function{names, "(time[, zone])", meaning, in_any_zone(call)};
-  if (takes_interval) function.overloads.push_back(sql({{Type::Interval}}, call + ")"));
+  if (argument == PartOf::TimeOrInterval) function.overloads.push_back(sql({{Type::Interval}}, call + ")"));
   return function;
 }
 
@@ -194,13 +196,13 @@ Topic time_topic() {
               part("quarter", ""),
               part("month", ""),
               part("week weekofyear", "ISO's"),
-              part("day dayofmonth", "", true),
-              part("hour", "", true),
-              part("minute", "", true),
-              part("second", "", true),
-              part("millisecond", "Since the start of the minute", true),
-              part("microsecond", "Since the start of the minute", true),
-              part("nanosecond", "Since the start of the minute", true),
+              part("day dayofmonth", "", PartOf::TimeOrInterval),
+              part("hour", "", PartOf::TimeOrInterval),
+              part("minute", "", PartOf::TimeOrInterval),
+              part("second", "", PartOf::TimeOrInterval),
+              part("millisecond", "Since the start of the minute", PartOf::TimeOrInterval),
+              part("microsecond", "Since the start of the minute", PartOf::TimeOrInterval),
+              part("nanosecond", "Since the start of the minute", PartOf::TimeOrInterval),
               part("dayofyear", ""),
               part("dayofweek weekday", "Sunday is 0"),
               part("isodow", "Monday is 1, and Sunday 7"),

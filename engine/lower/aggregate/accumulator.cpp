@@ -10,7 +10,8 @@ std::size_t AccumulatorSpace::add_total(std::string name, const Type& type, Valu
   state_size = offset + type.width();
   // With no mask it is never NULL.
   Column& total = totals.emplace_back(
-      Column{{std::move(name), type, true, std::move(initial)}, {static_cast<std::uint32_t>(offset)}});
+      Column{{.name = std::move(name), .type = type, .not_null = true, .default_value = std::move(initial)},
+             {static_cast<std::uint32_t>(offset)}});
   if (type == Type::List) total.elements = std::make_shared<const RowLayout>(type.members());
   return offset;
 }

@@ -90,8 +90,10 @@ void Aggregation::emit_change(const AccumulatorSite& site, std::int64_t step, co
   Emitter& code = site.code;
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     const Argument& argument = arguments_[i];
-    const Scalar value = code.load_column(site.entry, argument_layout_[i], argument.nulls.has_value());
-    const auto change_those = [&](bool taking_nulls) {
+    const Scalar value =
+        code.load_column(site.entry, argument_layout_[i], nullable_if(argument.nulls.has_value()));
+    const auto change_those = [&](Nullability input) {
+      const bool taking_nulls = input == Nullability::MaybeNull;
       const Accumulator::Count earlier = [&] {
         return taking_nulls ? code.load(site.state + rows().offset) : emit_count(site, argument);
       };
@@ -99,10 +101,10 @@ void Aggregation::emit_change(const AccumulatorSite& site, std::int64_t step, co
         if (accumulator->takes_nulls() == taking_nulls) change(*accumulator, value, earlier);
       }
     };
-    change_those(true);
+    change_those(Nullability::MaybeNull);
     const ir::Label is_null = code.label();
     code.branch_if_null(value.null, is_null);
-    change_those(false);
+    change_those(Nullability::NotNull);
     if (argument.nulls) code.seldom(is_null, [&] { code.increase(site.state + *argument.nulls, step); });
   }
   code.increase(site.state + rows().offset, step);

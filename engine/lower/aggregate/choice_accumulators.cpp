@@ -124,13 +124,13 @@ class SlidingBest final : public Candidates {
     code.store(held_in(site), code.pointer_to(site.entry));
     const ir::Int list = list_in(site);
     const ir::Int keys = code.constant(ir::to_word(&keys_));
-    is_last_ ? code.call<SlidingExtreme::add_row<true>>(list, candidate_in(site), keys)
-             : code.call<SlidingExtreme::add_row<false>>(list, candidate_in(site), keys);
+    is_last_ ? code.call<SlidingExtreme::add_row<TieWinner::Newer>>(list, candidate_in(site), keys)
+             : code.call<SlidingExtreme::add_row<TieWinner::Older>>(list, candidate_in(site), keys);
   }
 
   Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
-    return site.code.load_column({site.code.load(best_in(site))}, argument_, false);
+    return site.code.load_column({site.code.load(best_in(site))}, argument_, Nullability::NotNull);
   }
 
  private:
@@ -169,9 +169,9 @@ class SlidingExtremeList final : public Candidates {
     const ir::Int list = list_in(site);
     const ir::Int candidate = candidate_in(site);
     if (is_max_) {
-      site.code.call<SlidingExtreme::add<T, true>>(list, candidate);
+      site.code.call<SlidingExtreme::add<T, Extremum::Max>>(list, candidate);
     } else {
-      site.code.call<SlidingExtreme::add<T, false>>(list, candidate);
+      site.code.call<SlidingExtreme::add<T, Extremum::Min>>(list, candidate);
     }
   }
 
@@ -180,9 +180,9 @@ class SlidingExtremeList final : public Candidates {
     const ir::Int candidate = candidate_in(site);
     const ir::Int layout = element_layout(site.code, type_);
     if (is_max_) {
-      site.code.call<SlidingExtreme::add_list<true>>(list, candidate, layout);
+      site.code.call<SlidingExtreme::add_list<Extremum::Max>>(list, candidate, layout);
     } else {
-      site.code.call<SlidingExtreme::add_list<false>>(list, candidate, layout);
+      site.code.call<SlidingExtreme::add_list<Extremum::Min>>(list, candidate, layout);
     }
   }
 
@@ -238,7 +238,7 @@ class SlidingEnd final : public Accumulator {
                 ir::Int /*count*/) const override {
     const Address entry =
         is_first_ ? Address{site.code.load(site.state + offsetof(FrameChain, oldest))} : site.entry;
-    return site.code.load_column(entry, argument_, !argument_.not_null);
+    return site.code.load_column(entry, argument_, nullable_if(!argument_.not_null));
   }
 
  private:

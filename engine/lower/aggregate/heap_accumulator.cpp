@@ -26,7 +26,7 @@ class HeapChoice final : public Accumulator {
 
   Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
-    return site.code.load_column({site.code.load(site.state + top_)}, argument_, false);
+    return site.code.load_column({site.code.load(site.state + top_)}, argument_, Nullability::NotNull);
   }
 
  private:

@@ -109,7 +109,8 @@ class Ranks final : public SortedAccumulator {
     const ir::Int tree = code.pointer_to(tree_in(site));
     const ir::Float fraction = code.float_constant(std::get<double>(aggregate.parameter));
     if (aggregate.kind == AggregateKind::QuantileDisc)
-      return code.load_column({code.call<discrete>(rows_in(code), tree, fraction)}, column(), false);
+      return code.load_column({code.call<discrete>(rows_in(code), tree, fraction)}, column(),
+                              Nullability::NotNull);
     if (aggregate.result == Type::Double)
       return Scalar::of(code.call<continuous<double>>(rows_in(code), tree, fraction));
     return {aggregate.result, code.call<continuous<Nanos>>(rows_in(code), tree, fraction)};
@@ -161,9 +162,10 @@ class Sequence final : public SortedAccumulator {
   }
 };
 
-template <bool kWinsTies>
+template <TieWinner kTieWinner>
 void offer(const SortedRows* rows, Tree* tree, const std::byte* row, KernelContext* context) noexcept {
-  if (tree->root != nullptr && compare_rows(rows->keys(), row, tree->root->row()) >= (kWinsTies ? 1 : 0))
+  if (tree->root != nullptr &&
+      compare_rows(rows->keys(), row, tree->root->row()) >= (kTieWinner == TieWinner::Newer ? 1 : 0))
     return;
   rows->clear(*tree, context->pool);
   rows->add(*tree, row, 1, context->pool);
@@ -178,13 +180,13 @@ class Best final : public SortedAccumulator {
         is_last_(aggregate.kind == AggregateKind::Last) {}
 
   void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
-    is_last_ ? change<offer<true>>(site, value) : change<offer<false>>(site, value);
+    is_last_ ? change<offer<TieWinner::Newer>>(site, value) : change<offer<TieWinner::Older>>(site, value);
   }
 
   Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
     const Address node{site.code.load(tree_in(site) + offsetof(Tree, root))};
-    return site.code.load_column(node + sizeof(SortedRows::Node), column(), false);
+    return site.code.load_column(node + sizeof(SortedRows::Node), column(), Nullability::NotNull);
   }
 
  private:

@@ -22,7 +22,7 @@ constexpr std::int64_t kMostTimerRounds = 1000;
 Schema parameter_schema(const plan::NativeInstance& instance) {
   Schema schema;
   for (const auto& [name, value] : instance.parameters)
-    schema.push_back({name, value->type, false, value->value});
+    schema.push_back({.name = name, .type = value->type, .default_value = value->value});
   return schema;
 }
 
@@ -252,7 +252,7 @@ void NativeModule::fire(const ModuleTimers::Timer& timer) {
   timers_.cancel(timer.id);
   const auto failure = handle([&] { timer_handler_(timer.id); });
   if (!failure) return;
-  const RowLayout layout({{"timer", Type::Long, false, timer.id}});
+  const RowLayout layout({{.name = "timer", .type = Type::Long, .default_value = timer.id}});
   std::vector<std::byte> row(layout.size());
   layout.write_defaults(row.data());
   fail(*failure, layout, row.data());

@@ -146,7 +146,8 @@ Recollection* PatternConditions::shared(Recollection* made) {
 }
 
 Verdict PatternConditions::answer(std::uint32_t step, std::byte* bytes, const RowsInSight& sight,
-                                  std::int64_t position, bool is_alone) {
+                                  std::int64_t position, Visibility visibility) {
+  const bool is_alone = visibility == Visibility::CurrentRowOnly;
   const std::uint32_t variable = pattern_.program[step].variable;
   const Condition& condition = conditions_[variable];
   reads_.set_state(bytes);
@@ -182,7 +183,7 @@ Verdict PatternConditions::test(std::uint32_t step, Recollection*& recollection,
     Condition& condition = conditions_[pattern_.program[step].variable];
     if (condition.answered_round != round_ || condition.answered_position != position ||
         condition.answer == Verdict::Failed)
-      condition.answer = answer(step, nullptr, sight, position, false);
+      condition.answer = answer(step, nullptr, sight, position, Visibility::AllRows);
     condition.answered_round = round_;
     condition.answered_position = position;
     recollection = nullptr;
@@ -190,7 +191,7 @@ Verdict PatternConditions::test(std::uint32_t step, Recollection*& recollection,
   }
   Recollection* const made = copy_of(std::exchange(recollection, nullptr));
   track(step, bytes_of(made), position);
-  const Verdict verdict = answer(step, bytes_of(made), sight, position, false);
+  const Verdict verdict = answer(step, bytes_of(made), sight, position, Visibility::AllRows);
   if (verdict != Verdict::Yes || needs_[step + 1] == 0) {
     release(made);
     return verdict;
@@ -204,7 +205,7 @@ bool PatternConditions::fails_on_row_alone(std::uint32_t step, const RowsInSight
                                            std::int64_t position) {
   if (!conditions_[pattern_.program[step].variable].may_fail) return false;
   Recollection* const made = copy_of(nullptr);
-  const Verdict verdict = answer(step, bytes_of(made), sight, position, true);
+  const Verdict verdict = answer(step, bytes_of(made), sight, position, Visibility::CurrentRowOnly);
   release(made);
   return verdict == Verdict::Failed;
 }

@@ -83,8 +83,10 @@ class PatternConditions {
   void track(std::uint32_t step, std::byte* bytes, std::int64_t position) const;
   void keep_only(Parts parts, std::byte* bytes) const;
   Recollection* shared(Recollection* made);
+  /// Which rows the navigations of a condition can reach.
+  enum class Visibility { AllRows, CurrentRowOnly };
   Verdict answer(std::uint32_t step, std::byte* bytes, const RowsInSight& sight, std::int64_t position,
-                 bool is_alone);
+                 Visibility visibility);
 
   const plan::RowPattern& pattern_;
   const plan::PatternScope& scope_;

@@ -181,7 +181,7 @@ class FixedPattern final : public Operator, public Lead {
       if (part.kind == Kind::Result) return code.load_value(Type::Long, payload + offsetof(Head, matches));
       const std::size_t back = part.index / pattern_.held.size();
       return code.load_column(back == 0 ? code.fixed(arrived_.data()) : payload + offset_of(back),
-                              held_[part.index % pattern_.held.size()], true);
+                              held_[part.index % pattern_.held.size()], Nullability::MaybeNull);
     };
   }
 

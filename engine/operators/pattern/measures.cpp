@@ -66,9 +66,9 @@ void PatternMeasures::give_rows(const Match& match) {
   const std::size_t length = match.steps.size();
   if (length == 0 && pattern_.output != Output::AllRowsButEmpty) give_row(match, 0);
   for (std::size_t row = 0; row < length; ++row) {
-    if (!add(match, row, true)) return;
+    if (!add(match, row, plan::Semantics::Final)) return;
   }
-  for (std::size_t row = 0; row < length && add(match, row, false); ++row) {
+  for (std::size_t row = 0; row < length && add(match, row, plan::Semantics::Running); ++row) {
     for (std::size_t i = 0; i < seen_.size(); ++i)
       seen_[i] += scope_.navigations[i].variables[variable_at(match, row)] ? 1 : 0;
     if (pattern_.output == Output::OneRow ? row + 1 == length
@@ -77,7 +77,8 @@ void PatternMeasures::give_rows(const Match& match) {
   }
 }
 
-bool PatternMeasures::add(const Match& match, std::size_t row, bool to_final_totals) {
+bool PatternMeasures::add(const Match& match, std::size_t row, plan::Semantics semantics) {
+  const bool to_final_totals = semantics == plan::Semantics::Final;
   const std::uint32_t variable = variable_at(match, row);
   const std::byte* const held = match.sight.rows[match.start + static_cast<std::int64_t>(row)];
   for (std::size_t i = 0; i < scope_.totals.size(); ++i) {

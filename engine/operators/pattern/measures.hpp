@@ -40,7 +40,7 @@ class PatternMeasures {
   /// Where a navigation leads, once it has seen that many rows of its variables.
   std::optional<std::int64_t> target_of(std::size_t navigation, std::size_t seen) const;
   void find_rows(const Match& match);
-  bool add(const Match& match, std::size_t row, bool to_final_totals);
+  bool add(const Match& match, std::size_t row, plan::Semantics semantics);
   void give_rows(const Match& match);
   void give_row(const Match& match, std::size_t row);
   void run(const lower::Kernel& kernel, const std::byte* row);

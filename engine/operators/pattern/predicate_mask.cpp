@@ -105,7 +105,7 @@ PatternVerdicts::PatternVerdicts(NearConditions near, const RowLayout& held, Ker
   lower::Emitter code;
   lower::Expressions values(code, [&](const plan::Expression& part) {
     const std::size_t count = held.columns().size();
-    return code.load_column({code.row(part.index / count)}, held[part.index % count], true);
+    return code.load_column({code.row(part.index / count)}, held[part.index % count], Nullability::MaybeNull);
   });
   code.store(code.fixed(&met_), emit_verdicts(values, near_.conditions));
   kernel_ = compile(code);

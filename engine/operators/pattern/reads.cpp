@@ -69,7 +69,7 @@ lower::Supplier PatternReads::supplier(lower::Emitter& code) const {
   return [this, &code](const plan::Expression& part) {
     if (part.kind == Kind::Key) return keys_.emit_column(code, part.index, {code.row(kKey)});
     if (part.kind == Kind::RightInput)
-      return code.load_column({code.row(kGivenRow)}, held_[part.index], true);
+      return code.load_column({code.row(kGivenRow)}, held_[part.index], Nullability::MaybeNull);
     return emit_read(code, part);
   };
 }
@@ -79,7 +79,8 @@ Scalar PatternReads::emit_read(lower::Emitter& code, const plan::Expression& par
   const auto is_zero = [&](ir::Int word) {
     return lower::NullFlag{code.compare(word, ir::Condition::Equal, code.constant(0))};
   };
-  if (of == Of::Column) return code.load_column({code.row(kNavigations + source)}, held_[index], true);
+  if (of == Of::Column)
+    return code.load_column({code.row(kNavigations + source)}, held_[index], Nullability::MaybeNull);
   if (of == Of::MatchNumber) return code.load_value(Type::Long, code.fixed(&match_number_));
   if (of == Of::Classifier) {
     Scalar name = code.load_value(Type::String, code.fixed(&classifiers_[source]));

@@ -38,7 +38,7 @@ lower::Supplier TableFinder::row_and_stored_row(lower::Emitter& code, const RowL
   return [&](const plan::Expression& column) {
     const bool is_second = column.kind == plan::Expression::Kind::RightInput;
     return code.load_column({code.row(is_second ? 1 : 0)}, (is_second ? second : first)[column.index],
-                            column.may_be_null);
+                            nullable_if(column.may_be_null));
   };
 }
 

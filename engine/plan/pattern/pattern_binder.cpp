@@ -168,7 +168,7 @@ Expr PatternBinder::with_semantics(const Syntax& keyword) {
     return navigated(call, {.variables = {}, .is_final = is_final(keyword)});
   if (find_aggregate(call.name) == nullptr)
     fail_at(keyword.where, "RUNNING and FINAL stand only before first, last or an aggregate");
-  return aggregated(call, is_final(keyword));
+  return aggregated(call, is_final(keyword) ? Semantics::Final : Semantics::Running);
 }
 
 Expr PatternBinder::navigated(const Syntax& call, Navigation navigation) {
@@ -221,9 +221,10 @@ const Variables& PatternBinder::rows_named_in(const std::vector<Expr>& values, c
   return variables_.rows_of({name.value_or(""), call.where});
 }
 
-Expr PatternBinder::aggregate(const Syntax& syntax) { return aggregated(syntax, false); }
+Expr PatternBinder::aggregate(const Syntax& syntax) { return aggregated(syntax, Semantics::Running); }
 
-Expr PatternBinder::aggregated(const Syntax& call, bool is_final) {
+Expr PatternBinder::aggregated(const Syntax& call, Semantics semantics) {
+  const bool is_final = semantics == Semantics::Final;
   AggregateUse use{call, *find_aggregate(call.name)};
   using Form = AggregateFunction::Form;
   if (call.over || use.function.form == Form::Lag || use.function.form == Form::RowNumber)

@@ -45,7 +45,7 @@ class PatternBinder final : public ExpressionBinder {
   Expr navigated(const ast::Expression& call, Navigation navigation);
   Expr with_semantics(const ast::Expression& keyword);
   bool is_final(const ast::Expression& keyword) const;
-  Expr aggregated(const ast::Expression& call, bool is_final);
+  Expr aggregated(const ast::Expression& call, Semantics semantics);
   /// The rows of the one variable that the values name.
   const Variables& rows_named_in(const std::vector<Expr>& values, const ast::Expression& call) const;
 

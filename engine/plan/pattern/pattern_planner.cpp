@@ -83,22 +83,24 @@ Node pattern_node(const ast::Recognition& syntax, const Location& where, const E
   }
 
   FromColumns columns;
-  columns.add(syntax.rows, rows.schema, Kind::Input, false);
+  columns.add(syntax.rows, rows.schema, Kind::Input);
   std::vector<NamedExpr> leading;
-  const auto lead_with = [&](const ast::Expression& column, std::string_view clause, bool is_given) {
+  const auto bind_column = [&](const ast::Expression& column, std::string_view clause) {
     if (column.kind != ast::Expression::Kind::Column)
       fail_at(column.where, fmt::format("a pattern's {} takes columns", clause),
               "compute this in a subquery");
-    Expr value = bind_on_rows(column, clause, columns, scope, evaluator);
-    if (is_given &&
-        std::ranges::none_of(leading, [&](const NamedExpr& other) { return same(other.value, value); }))
+    return bind_on_rows(column, clause, columns, scope, evaluator);
+  };
+  const auto lead_with = [&](const ast::Expression& column, std::string_view clause) {
+    Expr value = bind_column(column, clause);
+    if (std::ranges::none_of(leading, [&](const NamedExpr& other) { return same(other.value, value); }))
       leading.push_back({column.name, value});
     return value;
   };
-  for (const ast::Expression& key : syntax.partition)
-    intern(pattern.keys, lead_with(key, "PARTITION BY", true));
+  for (const ast::Expression& key : syntax.partition) intern(pattern.keys, lead_with(key, "PARTITION BY"));
   if (syntax.order)
-    pattern.order = lead_with(*syntax.order, "ORDER BY", syntax.output != ast::Recognition::Output::OneRow);
+    pattern.order = syntax.output == ast::Recognition::Output::OneRow ? bind_column(*syntax.order, "ORDER BY")
+                                                                      : lead_with(*syntax.order, "ORDER BY");
 
   PatternBinder in_definitions(pattern, pattern.definitions, variables, columns, scope, evaluator);
   pattern.conditions.resize(pattern.variables.size());

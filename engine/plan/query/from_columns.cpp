@@ -22,9 +22,8 @@ Expr FromColumns::Source::column(std::size_t index, const Location& where) const
   return make(std::move(column));
 }
 
-void FromColumns::add(const ast::Source& source, const Schema& schema, Expression::Kind side,
-                      bool is_nullable) {
-  add(source, schema, columns_of(schema, source.where, side, is_nullable));
+void FromColumns::add(const ast::Source& source, const Schema& schema, Expression::Kind side) {
+  add(source, schema, columns_of(schema, source.where, side));
 }
 
 void FromColumns::add(const ast::Source& source, const Schema& schema, std::vector<Expr> values) {

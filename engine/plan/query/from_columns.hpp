@@ -19,7 +19,7 @@ struct NamedExpr {
 class FromColumns {
  public:
   /// Adds the columns of a source.
-  void add(const ast::Source& source, const Schema& schema, Expression::Kind side, bool is_nullable);
+  void add(const ast::Source& source, const Schema& schema, Expression::Kind side);
 
   /// The same for columns that stand for these values, as a table's do.
   void add(const ast::Source& source, const Schema& schema, std::vector<Expr> values);

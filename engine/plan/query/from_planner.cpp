@@ -8,13 +8,13 @@
 #include "base/text.hpp"
 #include "plan/expressions/conversions.hpp"
 #include "plan/expressions/group_window.hpp"
-#include "plan/query/join_condition.hpp"
 #include "plan/expressions/nested_typing.hpp"
+#include "plan/expressions/typing.hpp"
 #include "plan/pattern/pattern_planner.hpp"
+#include "plan/query/join_condition.hpp"
 #include "plan/query/query_planner.hpp"
 #include "plan/query/select_binder.hpp"
 #include "plan/table/table_lookup.hpp"
-#include "plan/expressions/typing.hpp"
 #include "schema/row_mapper.hpp"
 
 namespace weir::plan {
@@ -125,7 +125,7 @@ Node QueryPlanner::plan(const ast::Join& join, const Edge& left, FromColumns& co
     if (join.within)
       fail_at(join.within->where, "a table's rows have no time, so a join of one takes no WITHIN");
     const Expr condition = bind_condition(
-        join, table->schema, table->columns(graph_.plan(), kSide, join.keeps_unmatched, where), columns);
+        join, table->schema, table->columns(graph_.plan(), kSide, where, join.keeps_unmatched), columns);
     return {TableJoin{plan_lookup(graph_.plan(), table->table, condition), join.keeps_unmatched}, {left}};
   }
   const Edge right = plan(join.right);
@@ -149,7 +149,7 @@ Node QueryPlanner::plan(const ast::UnnestJoin& join, const Edge& left, FromColum
   check_is_list(list, "UNNEST");
   columns.add({{}, join.source, join.source.where},
               {{.name = join.column.text, .type = list->type.element(), .where = join.column.where}},
-              Expression::Kind::Result, true);
+              Expression::Kind::Result);
   return {Unnest{{list}, join.keeps_unmatched}, {left}};
 }
 

@@ -10,8 +10,8 @@
 #include "plan/expressions/nested_typing.hpp"
 #include "plan/expressions/schema_resolver.hpp"
 #include "plan/query/select_stages.hpp"
-#include "plan/table/table_lookup.hpp"
 #include "plan/query/unnesting.hpp"
+#include "plan/table/table_lookup.hpp"
 #include "schema/row_mapper.hpp"
 
 namespace weir::plan {
@@ -176,8 +176,7 @@ NodeId QueryPlanner::plan(const ast::Select& select, const TableView& table) {
             "put the stream first: FROM Stream JOIN Table ON ...");
   const Plan& plan = graph_.plan();
   FromColumns columns;
-  columns.add(select.from, table.schema,
-              table.columns(plan, Expression::Kind::Input, false, select.from.where));
+  columns.add(select.from, table.schema, table.columns(plan, Expression::Kind::Input, select.from.where));
   BoundSelect bound =
       bind_select(select, columns, scope_, evaluator_, plan.tables[table.table].key_columns());
   if (bound.window || (!bound.is_grouped && !bound.frames.empty())) {
@@ -199,7 +198,7 @@ NodeId QueryPlanner::plan(const ast::Select& select) {
   Edge rows = plan(select.from);
   const NodeId first_source = rows.from;
   FromColumns columns;
-  columns.add(select.from, rows.schema, Expression::Kind::Input, false);
+  columns.add(select.from, rows.schema, Expression::Kind::Input);
   std::optional<Node> join;
   for (const auto& syntax : select.joins) {
     if (join) rows = graph_.edge_from(add_join(std::move(*join), columns, select.where));

@@ -55,8 +55,8 @@ class ColumnWalk {
 
 }  // namespace
 
-std::vector<Expr> TableView::columns(const Plan& plan, Expression::Kind side, bool is_nullable,
-                                     const Location& where) const {
+std::vector<Expr> TableView::columns(const Plan& plan, Expression::Kind side, const Location& where,
+                                     bool is_nullable) const {
   ColumnWalk walk(*this, plan);
   std::vector<Expr> all;
   for (const Field& field : schema) all.push_back(walk.read(field, side, is_nullable, where));

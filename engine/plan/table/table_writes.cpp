@@ -15,7 +15,7 @@ using Kind = Expression::Kind;
 using Action = ast::OnConflict::Action;
 
 void TableWriter::add_table(FromColumns& columns) const {
-  columns.add(target_, view_.schema, view_.columns(graph_.plan(), Kind::RightInput, false, target_.where));
+  columns.add(target_, view_.schema, view_.columns(graph_.plan(), Kind::RightInput, target_.where));
 }
 
 std::vector<Expr> TableWriter::assigned(const std::vector<ast::Assignment>& assignments,
@@ -54,7 +54,7 @@ TableInsert TableWriter::conflict_rule(const ast::OnConflict& on_conflict,
   check_conflict_target(on_conflict.target);
   TableInsert rule{view_.table, on_conflict.action};
   if (on_conflict.action != Action::Update) return rule;
-  std::vector<Expr> values = view_.columns(graph_.plan(), Kind::Input, false, target_.where);
+  std::vector<Expr> values = view_.columns(graph_.plan(), Kind::Input, target_.where);
   if (on_conflict.assignments.empty()) {
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (!inserted[i]) values[i] = nullptr;
@@ -104,7 +104,7 @@ void TableWriter::insert(const QueryResult& result, const std::vector<std::optio
 void TableWriter::update(const ast::Update& statement) {
   const Edge rows = planner_.plan(statement.from);
   FromColumns columns;
-  columns.add(statement.from, rows.schema, Kind::Input, false);
+  columns.add(statement.from, rows.schema, Kind::Input);
   add_table(columns);
   const Expr condition =
       statement.filter

@@ -7,16 +7,20 @@ namespace weir {
 
 Inflow Inflow::of_source(const std::shared_ptr<const plan::Plan>& plan, plan::InputId input,
                          std::string name) {
-  return {
-      {plan->streams[plan->inputs[input].stream].path, std::move(name), false, input_layout(*plan, input)},
-      plan,
-      std::vector<Column>()};
+  return {{.input = plan->streams[plan->inputs[input].stream].path,
+           .name = std::move(name),
+           .layout = input_layout(*plan, input)},
+          plan,
+          std::vector<Column>()};
 }
 
 Inflow Inflow::of_binding(const std::shared_ptr<const plan::Plan>& plan, plan::InputId input,
                           std::string name, const Schema* published) {
   const plan::StreamId stream = plan->inputs[input].stream;
-  Inflow inflow{{plan->streams[stream].path, std::move(name), true, RowLayout(plan->schema_of(stream))},
+  Inflow inflow{{.input = plan->streams[stream].path,
+                 .name = std::move(name),
+                 .brings_times = true,
+                 .layout = RowLayout(plan->schema_of(stream))},
                 plan};
   if (published == nullptr) return inflow;
   const RowLayout& layout = inflow.way.layout;

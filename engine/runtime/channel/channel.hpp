@@ -10,6 +10,9 @@
 
 namespace weir {
 
+/// Recorded rows are merged by time. Live ones are taken as they come.
+enum class InputMode { Recorded, Live };
+
 struct ChannelSize {
   std::size_t batch_rows = 2048;
   std::size_t batches = 4;

@@ -33,7 +33,7 @@ void follow_columns(FeedTarget& target, const Schema& published, Channel& channe
 }
 
 Feed::Feed(const Machine& machine, plan::StreamId stream, const FeedTarget& target, Channel& channel,
-           bool holds_rows)
+           FullBatch full_batch)
     : machine_(machine),
       stream_(machine.graph().stream(stream)),
       mapper_(stream_.layout(), target.layout,
@@ -41,7 +41,7 @@ Feed::Feed(const Machine& machine, plan::StreamId stream, const FeedTarget& targ
       binding_(target.binding),
       time_(target.time),
       channel_(channel),
-      holds_rows_(holds_rows) {
+      holds_rows_(full_batch == FullBatch::Hold) {
   stream_.subscribe(*this);
 }
 

@@ -38,9 +38,11 @@ void follow_columns(FeedTarget& target, const Schema& published, Channel& channe
 /// Subscribes to a stream for as long as it lives, and copies its rows into a channel.
 class Feed : public RowReceiver {
  public:
-  /// With `holds_rows`, none leaves before the channel's next `send`.
+  /// With `Hold`, no row leaves before the channel's next `send`.
+  enum class FullBatch { Send, Hold };
+
   Feed(const Machine& machine, plan::StreamId stream, const FeedTarget& target, Channel& channel,
-       bool holds_rows);
+       FullBatch full_batch);
   ~Feed() override { stream_.unsubscribe(*this); }
 
   void receive(const std::byte* row) override;

@@ -5,6 +5,7 @@
 
 #include "base/memory/arena.hpp"
 #include "runtime/channel/channel_base.hpp"
+#include "schema/schema.hpp"
 
 namespace weir {
 
@@ -13,7 +14,7 @@ struct PushedRow {
   std::uint64_t turn = 0;
   const std::byte* bytes = nullptr;
   std::uint32_t input = 0;
-  bool may_break_constraints = false;
+  ConstraintCheck constraint_check = ConstraintCheck::Skip;
   bool ends_page = false;
   std::uint32_t cost = 0;
 };

@@ -49,9 +49,10 @@ struct KeyPath {
     static const std::vector<std::string> keys =
         words_of(joined({std::string(kSecretKeys), std::string(kPublicKeys)}, " "));
     const std::optional<std::string> key = near_miss(part, keys);
-    if (is_among(known, kTablesOfTables)) return {is_secret, "", true};
-    if (is_among(known, kTablesOfValues)) return {is_secret, "", key && is_among(*key, kSecretKeys)};
-    return {is_secret || !key || is_among(*key, kSecretKeys), key.value_or("")};
+    if (is_among(known, kTablesOfTables)) return {.is_secret = is_secret, .is_doubtful_name = true};
+    if (is_among(known, kTablesOfValues))
+      return {.is_secret = is_secret, .is_doubtful_name = key && is_among(*key, kSecretKeys)};
+    return {.is_secret = is_secret || !key || is_among(*key, kSecretKeys), .known = key.value_or("")};
   }
 };
 

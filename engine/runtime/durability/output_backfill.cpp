@@ -24,7 +24,7 @@ journal::Checkpoint latest_start(const Archive& archive, const std::vector<Rerun
 class Rerun::LaterRows final : public Feed {
  public:
   LaterRows(const Machine& machine, plan::StreamId stream, Followed& followed, const Rerun& owner)
-      : Feed(machine, stream, followed.stream.target, *followed.stream.channel, false),
+      : Feed(machine, stream, followed.stream.target, *followed.stream.channel, FullBatch::Send),
         followed_(followed),
         owner_(owner) {}
 

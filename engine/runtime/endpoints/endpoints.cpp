@@ -103,9 +103,13 @@ std::vector<Endpoints::Live> remote_bindings_of(ProjectId project, const Config&
     settings.set({"uri", other.text(), where});
     settings.set({"strict_bindings", fmt::format("{}", topology.projects[project].settings.strict_bindings)});
     const auto time_column = is_input ? plan.inputs[plan.input_of(stream, where)].time_column : std::nullopt;
-    bindings.push_back({project, plan.streams[stream].path, is_input, true, where,
-                        factory({settings, config.folder(), plan.uri_of(stream),
-                                 RowLayout(plan.schema_of(stream)), time_column, files, log})});
+    bindings.push_back({.project = project,
+                        .stream = plan.streams[stream].path,
+                        .is_source = is_input,
+                        .is_binding = true,
+                        .where = where,
+                        .connector = factory({settings, config.folder(), plan.uri_of(stream),
+                                              RowLayout(plan.schema_of(stream)), time_column, files, log})});
   }
   return bindings;
 }
@@ -133,8 +137,11 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, FileSys
                                    files,
                                    log};
     if (auto live = make(kinds.live_sources, request)) {
-      endpoints.live.push_back({project, plan.streams[plan.inputs[input].stream].path, true, false,
-                                wanted.where, std::move(live)});
+      endpoints.live.push_back({.project = project,
+                                .stream = plan.streams[plan.inputs[input].stream].path,
+                                .is_source = true,
+                                .where = wanted.where,
+                                .connector = std::move(live)});
       continue;
     }
     auto source = make(kinds.sources, request);
@@ -160,8 +167,10 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, FileSys
                                    .is_table = plan.streams[stream].role == plan::Stream::Role::Table,
                                    .is_served = config.is_served};
     if (auto live = make(kinds.live_sinks, request)) {
-      endpoints.live.push_back(
-          {project, plan.streams[stream].path, false, false, wanted.where, std::move(live)});
+      endpoints.live.push_back({.project = project,
+                                .stream = plan.streams[stream].path,
+                                .where = wanted.where,
+                                .connector = std::move(live)});
       continue;
     }
     auto sink = make(kinds.sinks, request);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/connector.hpp"
 #include "runtime/config/topology.hpp"
+#include "runtime/connector.hpp"
 
 namespace weir {
 
@@ -25,9 +25,9 @@ struct Endpoints {
     ProjectId project;
     /// Its path.
     std::string stream;
-    bool is_source;
+    bool is_source = false;
     /// To another daemon.
-    bool is_binding;
+    bool is_binding = false;
     Location where;
     std::shared_ptr<LiveConnector> connector;
   };

@@ -14,7 +14,7 @@ constexpr std::size_t kLeastFalls = 4;
 class WatchedSource final : public SourceDecorator {
  public:
   WatchedSource(std::unique_ptr<Source> file, const MachineOptions& project, Log& log)
-      : SourceDecorator(std::move(file)), watch_(name(), project, false, log) {}
+      : SourceDecorator(std::move(file)), watch_(name(), project, InputMode::Recorded, log) {}
 
   bool read(Batch& batch) override {
     const bool has_more = inner().read(batch);
@@ -28,10 +28,10 @@ class WatchedSource final : public SourceDecorator {
 
 }  // namespace
 
-OrderWatch::OrderWatch(std::string name, const MachineOptions& project, bool is_live, Log& log)
+OrderWatch::OrderWatch(std::string name, const MachineOptions& project, InputMode mode, Log& log)
     : name_(std::move(name)),
       max_delay_(project.max_delay),
-      accepts_late_rows_(project.late ? project.late == LatePolicy::Accept : is_live),
+      accepts_late_rows_(project.late ? project.late == LatePolicy::Accept : mode == InputMode::Live),
       log_(log),
       is_settled_(project.clock == ClockKind::Arrival) {}
 

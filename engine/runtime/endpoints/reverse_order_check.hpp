@@ -8,7 +8,7 @@ namespace weir {
 /// Notices a file whose rows come newest first, to say so once and not of every row.
 class OrderWatch {
  public:
-  OrderWatch(std::string name, const MachineOptions& project, bool is_live, Log& log);
+  OrderWatch(std::string name, const MachineOptions& project, InputMode mode, Log& log);
 
   /// Logs a warning if the project accepts late rows. Otherwise it empties the batch, and throws an Error.
   void look_at(Batch& batch);

@@ -35,7 +35,7 @@ bool Intake::open(InputChannel& input) const {
   return true;
 }
 
-void Intake::take(const Batch::Entry& entry, InputChannel& from, bool is_live) {
+void Intake::take(const Batch::Entry& entry, InputChannel& from, InputMode mode) {
   Inflow& inflow = from.by_binding[entry.binding];
   if (entry.is_notice) [[unlikely]]
     return stage_.recorder()->add(entry.notice(), inflow, from.receipt, room_for_keys(stage_));
@@ -51,15 +51,20 @@ void Intake::take(const Batch::Entry& entry, InputChannel& from, bool is_live) {
   }
   const bool is_checked = from.checks_max_ahead && entry.rejection == nullptr && !clock_.is_arrival();
   const std::optional<std::string> fault = is_checked ? clock_.fault_of(entry.time) : std::nullopt;
-  if (!fault) return run(entry, entry.rejection, from, is_live);
+  if (!fault) return run(entry, entry.rejection, from, mode);
   const Rejection too_early{RejectCode::Late, *fault};
-  run(entry, &too_early, from, is_live);
+  run(entry, &too_early, from, mode);
 }
 
 inline void Intake::run(const Batch::Entry& entry, const Rejection* rejection, InputChannel& from,
-                        bool is_live) {
-  const journal::RowEvent event{0,          from.rank,          is_live,      entry.row,
-                                entry.time, entry.claimed_time, entry.origin, rejection};
+                        InputMode mode) {
+  const journal::RowEvent event{.rank = from.rank,
+                                .is_live = mode == InputMode::Live,
+                                .row = entry.row,
+                                .time = entry.time,
+                                .claimed_time = entry.claimed_time,
+                                .origin = entry.origin,
+                                .rejection = rejection};
   Inflow& inflow = from.by_binding[entry.binding];
   Receipt& receipt = from.receipt;
   Recorder* const recorder = stage_.recorder();
@@ -74,7 +79,7 @@ inline void Intake::run(const Batch::Entry& entry, const Rejection* rejection, I
 
 void Intake::take(const PushedRow& row) {
   clock_.hear();
-  stage_.host()->push(stage_.machine().port(row.input), row.bytes, row.may_break_constraints);
+  stage_.host()->push(stage_.machine().port(row.input), row.bytes, row.constraint_check);
 }
 
 void Intake::observe(Nanos promise) {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "runtime/worker/mailbox.hpp"
 #include "runtime/admission/input_channel.hpp"
 #include "runtime/worker/live_clock.hpp"
+#include "runtime/worker/mailbox.hpp"
 
 namespace weir {
 
@@ -13,13 +13,13 @@ class Intake final : public Inbox::Reader {
 
   /// Before its first row, and after a deploy. Gives false if the code lacks one of its inputs.
   bool open(InputChannel& input) const;
-  void take(const Batch::Entry& entry, InputChannel& from, bool is_live);
+  void take(const Batch::Entry& entry, InputChannel& from, InputMode mode);
   void take(const PushedRow& row) override;
   /// Notes that no earlier row will come.
   void observe(Nanos promise);
 
  private:
-  void run(const Batch::Entry& entry, const Rejection* rejection, InputChannel& from, bool is_live);
+  void run(const Batch::Entry& entry, const Rejection* rejection, InputChannel& from, InputMode mode);
 
   Stage& stage_;
   LiveClock& clock_;

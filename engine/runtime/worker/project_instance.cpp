@@ -93,7 +93,7 @@ void Stage::make_ready(Successor& next) const {
     link->resume(next.carried.new_tables.contains(name)
                      ? ""
                      : machine().table(machine().plan().table_at(name, {})).link()->position(),
-                 false);
+                 WriterIdentity::New);
   }
   connect_stores(next.host->machine());
   next.host->run_input([&](Machine& machine) { machine.restore(next.carried.state); });

@@ -2,8 +2,8 @@
 
 #include "base/exceptions.hpp"
 #include "base/random_id.hpp"
-#include "runtime/worker/worker_pause.hpp"
 #include "runtime/wall_clock.hpp"
+#include "runtime/worker/worker_pause.hpp"
 
 namespace weir {
 
@@ -17,7 +17,7 @@ Worker::Worker(const CompiledProject& project, Log& log, const void* runtime, Du
              }),
       run_id_(stage_.recorder() != nullptr ? stage_.recorder()->run() : random_id()) {
   host()->check_times_by([this](Nanos time) { return clock_.fault_of(time); });
-  publish_stats(false);
+  publish_stats(RunState::Running);
 }
 
 void Worker::hand_over(Inbox::Command command) {
@@ -106,7 +106,7 @@ void Worker::adopt(Successor next) {
     clock_ = LiveClock(stage_);
     inputs_.reopen();
   });
-  publish_stats(false);
+  publish_stats(RunState::Running);
   bell_->ring();
 }
 
@@ -130,7 +130,7 @@ std::vector<std::string> Worker::connector_failures() const {
   return connector_failures_;
 }
 
-void Worker::publish_stats(bool has_ended, std::string failure) {
+void Worker::publish_stats(RunState state, std::string failure) {
   ProjectStats stats{machine().shared_plan(),
                      {},
                      {},
@@ -141,7 +141,7 @@ void Worker::publish_stats(bool has_ended, std::string failure) {
                      inputs_.waiting_rows() + inbox_.accepted() - inbox_.done(),
                      inputs_.latency(),
                      checkpoints_,
-                     has_ended,
+                     state == RunState::Ended,
                      std::move(failure),
                      machine().recent_faults(),
                      machine().failures_by_node()};
@@ -175,7 +175,7 @@ std::shared_ptr<Conduit> Worker::full_output() const {
 }
 
 std::optional<Worker::Pause> Worker::work() {
-  if (wants_stats_) publish_stats(false);
+  if (wants_stats_) publish_stats(RunState::Running);
   // Once every reader has failed, going on would only delay the report, perhaps for ever.
   if (!outputs_.drop_abandoned() && mode_ == Mode::Recorded) {
     end(Ending::Broken);
@@ -288,7 +288,7 @@ void Worker::give_up(std::string failure) {
 
 void Worker::disconnect(std::string failure) {
   inbox_.move_on_to(Inbox::Access::NoLonger);
-  publish_stats(true, std::move(failure));
+  publish_stats(RunState::Ended, std::move(failure));
   inputs_.abandon();
 }
 

@@ -133,7 +133,8 @@ class Worker {
   std::optional<Pause> take_live(Ending ending);
   std::size_t key_bytes() const { return stage_.recorder() != nullptr ? stage_.recorder()->key_bytes() : 0; }
   void checkpoint();
-  void publish_stats(bool has_ended, std::string failure = {});
+  enum class RunState { Running, Ended };
+  void publish_stats(RunState state, std::string failure = {});
   void end(Ending ending);
   void disconnect(std::string failure);
 

@@ -34,14 +34,14 @@ void Inputs::add(InputChannel input) {
   InputChannel& added = all_.emplace_back(std::move(input));
   lock.unlock();
   if (is_abandoned_) return abandon();
-  if (!intake_.open(added)) return remove(added, false);
+  if (!intake_.open(added)) return remove(added, Removal::Abandoned);
   if (!added.starts_live) return merge_.add(added);
   live_.push_back({&added, added.channel->receive()});
 }
 
-void Inputs::remove(InputChannel& input, bool is_complete) {
+void Inputs::remove(InputChannel& input, Removal removal) {
   input.channel->abandon();
-  input.receipt.is_complete = is_complete;
+  input.receipt.is_complete = removal == Removal::Drained;
   const std::scoped_lock lock(mutex_);
   sent_by_removed_ += input.channel->released();
   ended_.splice(ended_.end(), all_,
@@ -58,7 +58,7 @@ void Inputs::confirm() {
 void Inputs::reopen() {
   const auto is_gone = [this](const Merge::Cursor& cursor) {
     if (intake_.open(*cursor.input)) return false;
-    remove(*cursor.input, false);
+    remove(*cursor.input, Removal::Abandoned);
     return true;
   };
   merge_.remove_if(is_gone);
@@ -79,7 +79,7 @@ Inputs::Outcome Inputs::run_recorded(bool outlasts_failure) {
       live_.push_back(merge_.take_first());
     } else if (first.news.batch) {
       prefetch_ahead_of(first);
-      intake_.take(first.entry(), *first.input, false);
+      intake_.take(first.entry(), *first.input, InputMode::Recorded);
       if (merge_.advance()) continue;
       ++done_;
       return {};
@@ -87,7 +87,7 @@ Inputs::Outcome Inputs::run_recorded(bool outlasts_failure) {
       intake_.observe(first.news.promise);
       if (first.news.ending == Ending::None) return {first.input->channel};
       if (first.news.ending != Ending::Complete && !outlasts_failure) return {nullptr, Ending::Broken};
-      remove(*merge_.take_first().input, true);
+      remove(*merge_.take_first().input, Removal::Drained);
     }
   }
   return {nullptr, Ending::Complete};
@@ -105,7 +105,7 @@ void Inputs::release(Merge::Cursor& cursor) {
 void Inputs::run_by_time() {
   while (!timed_.empty()) {
     Merge::Cursor& first = **std::ranges::min_element(timed_, {}, &Merge::Cursor::time);
-    intake_.take(first.entry(), *first.input, true);
+    intake_.take(first.entry(), *first.input, InputMode::Live);
     if (++first.next == first.news.batch->entries().size()) return release(first);
   }
 }
@@ -126,13 +126,13 @@ bool Inputs::run_live() {
       continue;
     }
     for (const Batch::Entry& entry : std::span(cursor.news.batch->entries()).subspan(cursor.next))
-      intake_.take(entry, input, true);
+      intake_.take(entry, input, InputMode::Live);
     release(cursor);
   }
   run_by_time();
   if (promise != kNoTime && promise != kEndOfTime) intake_.observe(promise);
   std::erase_if(live_, [this](const Merge::Cursor& cursor) {
-    if (cursor.news.ending != Ending::None) remove(*cursor.input, true);
+    if (cursor.news.ending != Ending::None) remove(*cursor.input, Removal::Drained);
     return cursor.news.ending != Ending::None;
   });
   return done_ != before;
@@ -142,7 +142,7 @@ void Inputs::abandon() {
   is_abandoned_ = true;
   merge_ = {};
   live_.clear();
-  while (!all_.empty()) remove(all_.front(), false);
+  while (!all_.empty()) remove(all_.front(), Removal::Abandoned);
   for (InputChannel& input : ended_) {
     input.receipt.counts() = input.confirmed;
     input.receipt.is_complete = false;

@@ -5,8 +5,8 @@
 #include <mutex>
 
 #include "runtime/worker/ingress.hpp"
-#include "runtime/worker/time_merge.hpp"
 #include "runtime/worker/project_stats.hpp"
+#include "runtime/worker/time_merge.hpp"
 
 namespace weir {
 
@@ -46,8 +46,11 @@ class Inputs {
   const LatencyHistogram& latency() const { return latency_; }
 
  private:
+  /// A drained channel has had all its rows run.
+  enum class Removal { Drained, Abandoned };
+
   std::uint32_t rank_for(const InputChannel& input);
-  void remove(InputChannel& input, bool is_complete);
+  void remove(InputChannel& input, Removal removal);
   void release(Merge::Cursor& cursor);
   void run_by_time();
 

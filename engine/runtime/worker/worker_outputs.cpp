@@ -60,7 +60,8 @@ bool Outputs::feed(Output& output) const {
       output.channel->close(Ending::Broken);
       return false;
     }
-    output.feeds.emplace_back(machine, *stream, target, *output.channel, stage_.recorder() != nullptr);
+    output.feeds.emplace_back(machine, *stream, target, *output.channel,
+                              stage_.recorder() != nullptr ? Feed::FullBatch::Hold : Feed::FullBatch::Send);
   }
   return true;
 }

@@ -109,8 +109,12 @@ bool RunningQuery::attach() {
   channel_ = std::make_shared<Channel>(ChannelSize{}, source_->bell(), worker_->bell());
   worker_->add_input({channel_, std::move(inflows)});
   source_->add_output(
-      {channel_, std::move(targets), true, OutputChannel::Reader::Client, max_backlog_,
-       [budget = budget_, most = max_backlog_] {
+      {.channel = channel_,
+       .targets = std::move(targets),
+       .carries_clock = true,
+       .reader = OutputChannel::Reader::Client,
+       .most_bytes = max_backlog_,
+       .on_overflow = [budget = budget_, most = max_backlog_] {
          budget->cancel(fmt::format("this query is too slow: it fell more than {} behind", size_text(most)));
        }});
   return true;

@@ -12,11 +12,11 @@ struct Publication::Outcome {
   std::weak_ptr<net::Socket> to_close;
 };
 
-Publication::Publication(Worker& worker, Inflow inflow, bool carries_clock, const net::Executor& executor)
+Publication::Publication(Worker& worker, Inflow inflow, Sender sender, const net::Executor& executor)
     : publisher_(executor), outcome_(std::make_shared<Outcome>(executor)) {
   InputChannel channel = open(worker.archive() != nullptr ? kJournalledChannels : ChannelSize{},
                               worker.bell(), std::move(inflow), executor);
-  channel.carries_clock = carries_clock;
+  channel.carries_clock = sender == Sender::Project;
   worker.add_input(std::move(channel));
 }
 
@@ -40,7 +40,11 @@ InputChannel Publication::open(const ChannelSize& size, std::shared_ptr<Bell> co
       if (const auto socket = outcome->to_close.lock(); socket && !receipt.is_complete) socket->close();
     });
   };
-  return {channel, {std::move(inflow)}, true, false, true, on_end};
+  return {.channel = channel,
+          .by_binding = {std::move(inflow)},
+          .starts_live = true,
+          .checks_max_ahead = true,
+          .on_end = on_end};
 }
 
 void Publication::close_at_end_of_project(const std::shared_ptr<net::Socket>& socket) const {

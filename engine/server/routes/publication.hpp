@@ -3,15 +3,18 @@
 #include <memory>
 
 #include "cluster/cluster.hpp"
-#include "connectors/socket/publisher.hpp"
 #include "connectors/network/socket.hpp"
+#include "connectors/socket/publisher.hpp"
 
 namespace weir::server {
 
 /// A channel to one input, for as long as a client publishes.
 class Publication {
  public:
-  Publication(Worker& worker, Inflow inflow, bool carries_clock, const net::Executor& executor);
+  /// Another daemon's project sends its clock with its rows.
+  enum class Sender { Client, Project };
+
+  Publication(Worker& worker, Inflow inflow, Sender sender, const net::Executor& executor);
   /// To the partitions of a project, with any Idempotency-Key.
   Publication(const cluster::Cluster& cluster, Inflow inflow, plan::InputId input,
               std::optional<std::string> key, const net::Executor& executor);

@@ -5,8 +5,8 @@
 #include "base/text.hpp"
 #include "runtime/endpoints/reverse_order_check.hpp"
 #include "server/http/request_log.hpp"
-#include "server/routes/publication.hpp"
 #include "server/routes.hpp"
+#include "server/routes/publication.hpp"
 
 namespace weir::server {
 namespace {
@@ -96,7 +96,8 @@ std::unique_ptr<Publication> publication_for(const Named& named, const std::opti
     return std::make_unique<Publication>(*site.catalog.cluster(), std::move(inflow), named.input(), key,
                                          site.executor);
   if (key) inflow.series.emplace(Series::Kind::Request, fmt::format("key:{}:{}", inflow.way.input, *key));
-  return std::make_unique<Publication>(*named.worker, std::move(inflow), false, site.executor);
+  return std::make_unique<Publication>(*named.worker, std::move(inflow), Publication::Sender::Client,
+                                       site.executor);
 }
 
 HttpError why_incomplete(const Named& named, const Receipt& receipt) {
@@ -125,7 +126,7 @@ Task<> post_rows(Exchange& exchange, Site& site) {
   GatheringLog warnings;
   net::TextPublisher text(publication->publisher(), std::string(kBodyName), format, target, warnings);
   if (!exchange.request().content_length()) text.never_hold_rows();
-  OrderWatch order(std::string(kBodyName), named.project.settings.machine, true, warnings);
+  OrderWatch order(std::string(kBodyName), named.project.settings.machine, InputMode::Live, warnings);
   text.watch = [&order](Batch& batch) { order.look_at(batch); };
 
   std::optional<HttpError> fault;

@@ -1,10 +1,10 @@
 // The route by which another daemon's binding sends rows.
 #include <fmt/core.h>
 
-#include "connectors/socket/binding_protocol.hpp"
 #include "connectors/network/web_socket.hpp"
-#include "server/routes/publication.hpp"
+#include "connectors/socket/binding_protocol.hpp"
 #include "server/routes.hpp"
+#include "server/routes/publication.hpp"
 
 namespace weir::server {
 namespace {
@@ -51,7 +51,7 @@ Task<> take_remote_rows(net::WebSocket& peer, const Named& named, Site& site,
     inflow.series.emplace(Series::Kind::Numbered, mark);
     start = co_await agree_on_start(peer, hello, mark, *named.worker, site);
   }
-  Publication publication(*named.worker, std::move(inflow), true, socket->executor());
+  Publication publication(*named.worker, std::move(inflow), Publication::Sender::Project, socket->executor());
   publication.close_at_end_of_project(socket);
   if (start) {
     publication.publisher().channel().announce(*start);

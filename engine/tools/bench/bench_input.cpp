@@ -42,7 +42,7 @@ void pass_on(ProjectId publisher, const Topology& topology, std::vector<Rehearsa
                                          topology.publisher_uri(binding),
                                          &topology.plan(publisher).schema_of(binding.stream)));
     const FeedTarget target{{}, inflows.back().way.layout, static_cast<std::uint32_t>(inflows.size() - 1)};
-    feeds.emplace_back(performance.machine(), binding.stream, target, *channel, false);
+    feeds.emplace_back(performance.machine(), binding.stream, target, *channel, Feed::FullBatch::Send);
   }
   if (!ways.empty()) performance.run_all();
   for (const auto& [subscriber, way] : ways) {
@@ -60,8 +60,13 @@ void Rehearsal::add(const std::vector<Inflow>& inflows, Batches batches) {
   std::vector<journal::RowEvent>& rows = unmerged_.emplace_back();
   for (std::unique_ptr<Batch>& batch : batches) {
     for (const Batch::Entry& entry : batch->entries())
-      rows.push_back({inflows_.size() + entry.binding, rank, false, entry.row, entry.time, entry.claimed_time,
-                      entry.origin, entry.rejection});
+      rows.push_back({.way = inflows_.size() + entry.binding,
+                      .rank = rank,
+                      .row = entry.row,
+                      .time = entry.time,
+                      .claimed_time = entry.claimed_time,
+                      .origin = entry.origin,
+                      .rejection = entry.rejection});
     batches_.push_back(std::move(batch));
   }
   inflows_.insert(inflows_.end(), inflows.begin(), inflows.end());

@@ -138,7 +138,8 @@ std::string InferredStream::declaration() const {
 // until nothing fails.
 InferredStream infer_stream(const Settings& keys, FileSystem& files) {
   const FileList list(choose_file(keys, ""), keys);
-  TextSettings text = TextSettings::from(keys, {list.format(), true}, {"file", "format"});
+  TextSettings text =
+      TextSettings::from(keys, {.format = list.format(), .has_time = true}, {"file", "format"});
   if (text.order != RowOrder::AsWritten)
     fail_at({}, "'sort' is for running a stream, and not for inferring it");
   std::vector<Input> inputs;

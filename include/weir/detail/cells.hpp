@@ -40,8 +40,10 @@ class NestedColumn {
  public:
   virtual ~NestedColumn() = default;
 
-  /// Makes a tuple NULL with all its members, or else gives them their defaults.
-  virtual void reset_tuple(std::byte* row, bool is_null) const = 0;
+  /// Makes a tuple NULL with all its members.
+  virtual void set_tuple_null(std::byte* row) const = 0;
+  /// Gives the members of a tuple their defaults.
+  virtual void reset_tuple(std::byte* row) const = 0;
 
   virtual std::size_t length(Text list) const = 0;
   /// Valid until the next call.
@@ -101,8 +103,11 @@ struct Cell : FixedCell<T> {
 
 template <int Precision, int Scale>
 struct Cell<Decimal<Precision, Scale>> : FixedCell<Decimal<Precision, Scale>> {
-  static constexpr MemberInfo kInfo{{},    "decimal", sizeof(Decimal<Precision, Scale>),
-                                    false, Precision, Scale};
+  static constexpr MemberInfo kInfo{.name = {},
+                                    .type = "decimal",
+                                    .width = sizeof(Decimal<Precision, Scale>),
+                                    .precision = Precision,
+                                    .scale = Scale};
 };
 
 template <class T>
@@ -149,7 +154,7 @@ struct Cell<std::optional<T>> {
   static void write(Spot spot, std::byte* row, const std::optional<T>& value) {
     spot.place->set_null(row, !value);
     if (value) return Cell<T>::write(spot, row, *value);
-    if constexpr (HasFields<T>) spot.nested().reset_tuple(row, true);
+    if constexpr (HasFields<T>) spot.nested().set_tuple_null(row);
   }
   static const Place* read(Spot spot, const std::byte* row, std::optional<T>& value) {
     if (!spot.place->is_null(row)) return Cell<T>::read(spot, row, value ? *value : value.emplace());
@@ -224,7 +229,7 @@ struct Cell<Struct> {
       std::apply([](auto... each) { return (1 + ... + each.kSpots); }, kMembers);
 
   static void write(Spot spot, std::byte* row, const Struct& from) {
-    spot.nested().reset_tuple(row, false);
+    spot.nested().reset_tuple(row);
     write_members(spot + 1, row, from);
   }
   static const Place* read(Spot spot, const std::byte* row, Struct& to) {

@@ -63,12 +63,14 @@ Filler filler_of(const Members<Struct>& members, const Struct& value) {
   return {write, &members, &value};
 }
 
+enum class WhenFull { Wait, Refuse };
+
 /// Takes rows from any thread into one input of a runtime.
 class Gate {
  public:
   virtual ~Gate() = default;
   /// Gives false if there is no room and it may not wait.
-  virtual bool push(const Filler& filler, bool may_wait) = 0;
+  virtual bool push(const Filler& filler, WhenFull when_full) = 0;
 };
 
 /// Reads rows as structs, for a function that takes them.
