@@ -18,7 +18,8 @@ class DaemonProcess {
   DaemonProcess(const std::string& program, std::string_view sql, std::string_view config = "") {
     write_file("p.sql", sql);
     write_file("p.toml",
-               fmt::format("data_dir = false\nserver.listen = '127.0.0.1:0'\nprojects.p.module = 'p.sql'\n{}", config));
+               fmt::format("data_dir = false\nserver.listen = '127.0.0.1:0'\nprojects.p.module = 'p.sql'\n{}",
+                           config));
     // NOLINTNEXTLINE(bugprone-command-processor): the shell tells the process id.
     output_ = ::popen(fmt::format("echo $$; exec '{}' serve p.toml --log-level error", program).c_str(), "r");
     // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): both numbers are our own.

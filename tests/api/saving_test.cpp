@@ -121,7 +121,6 @@ struct EveryKind {
 TEST_CASE("the state that each format's release saved opens, and carries on as if never stopped") {
   EveryKind unbroken;
   unbroken.push(0, 25);
-  if (std::getenv("MAKE")) { const std::string b = unbroken.project.save(); FILE* f = fopen(std::getenv("MAKE"), "w"); fwrite(b.data(), 1, b.size(), f); fclose(f); } // TEMP
   const Lines expected = unbroken.second_half();
   REQUIRE(expected.size() > 100);
   const auto files = source_files("tests/api/saved", ".state");

@@ -4,8 +4,8 @@ import base64
 import json
 import pathlib
 import re
-import time
 import signal
+import time
 
 from harness import sink, take, wait_for
 from members import BY_SYMBOL, SYMBOLS, TOTALS, ClusterCase, by_key, fills

@@ -77,7 +77,9 @@ class ChangingCode(Case):
         first = self.sent[-1].stop if self.sent else 0
         numbers = range(first, first + self.dice.randint(1, 150))
         headers = {"Content_Type": "text/csv", "Idempotency_Key": str(first)}
-        self.assertEqual(self.ask_through_a_kill("POST", "/v1/streams/p/I", body_of(numbers), **headers)["accepted"], len(numbers))
+        self.assertEqual(
+            self.ask_through_a_kill("POST", "/v1/streams/p/I", body_of(numbers), **headers)["accepted"], len(numbers)
+        )
         self.sent.append(numbers)
         for number in numbers:
             for name, rows in self.code.rows_for(number).items():

@@ -28,7 +28,9 @@ class Deploys(Case):
         daemon.post("p/In1", numbers([10]))
         daemon.kill()
         daemon = daemon.again()
-        self.assertEqual([daemon.subscribe(f"p/{name}").headers["Weir-After"] for name in ("In1", "Out1", "New1")], ["11", "4", "1"])
+        self.assertEqual(
+            [daemon.subscribe(f"p/{name}").headers["Weir-After"] for name in ("In1", "Out1", "New1")], ["11", "4", "1"]
+        )
 
     def test_a_deploy_that_the_disk_refuses_is_never_in_force(self):
         daemon = self.serve(TOTALS, storage="", rest=sink("p/Out1", "out.csv"))
@@ -89,7 +91,9 @@ class Keys(Case):
     def test_keys_count_towards_max_memory(self):
         daemon = self.serve(NUMBERS, "max_memory = '20KiB'", storage="sync = false")
         for n in range(100):
-            status, answer = daemon.ask("POST", "/v1/streams/p/In1", numbers([n]), Content_Type="text/csv", Idempotency_Key=f"{n:0200}")
+            status, answer = daemon.ask(
+                "POST", "/v1/streams/p/In1", numbers([n]), Content_Type="text/csv", Idempotency_Key=f"{n:0200}"
+            )
             if status != 200:
                 break
         self.assertEqual(status, 503)
@@ -149,7 +153,9 @@ class CutJournals(Case):
 
     def assert_refused(self, daemon, reader):
         before = self.segment.read_bytes()
-        self.assertRegex(self.weir("serve", daemon.config, status=2), f"is damaged: its journal lacks 100 rows that .*{reader} has had")
+        self.assertRegex(
+            self.weir("serve", daemon.config, status=2), f"is damaged: its journal lacks 100 rows that .*{reader} has had"
+        )
         self.assertEqual(self.segment.read_bytes(), before)
 
     def test_a_sink_that_has_more_stops_the_start_and_keeps_its_rows(self):
@@ -208,7 +214,9 @@ class Exports(Case):
         (self.folder / "out").mkdir()
 
     def assert_export_is_kept(self):
-        self.assertEqual({path.name: path.read_text() for path in (self.folder / "out").iterdir()}, {"t.csv": "n,pad\n1,a\n2,b\n"})
+        self.assertEqual(
+            {path.name: path.read_text() for path in (self.folder / "out").iterdir()}, {"t.csv": "n,pad\n1,a\n2,b\n"}
+        )
 
     def test_a_failed_project_leaves_its_last_export(self):
         daemon = self.export_two_rows("max_memory = '100KiB'")
@@ -229,7 +237,9 @@ class Exports(Case):
         (self.folder / "out/t.csv").symlink_to("../elsewhere.csv")
         self.export_two_rows()
         self.assertTrue((self.folder / "out/t.csv").is_symlink())
-        self.assertEqual(((self.folder / "elsewhere.csv").stat().st_mode & 0o777, self.read("elsewhere.csv")), (0o640, "n,pad\n1,a\n2,b\n"))
+        self.assertEqual(
+            ((self.folder / "elsewhere.csv").stat().st_mode & 0o777, self.read("elsewhere.csv")), (0o640, "n,pad\n1,a\n2,b\n")
+        )
 
 
 class BadTimestamps(Case):
