@@ -7,8 +7,8 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
-#include "cli/stderr_log.hpp"
 #include "cli/commands.hpp"
+#include "cli/stderr_log.hpp"
 #include "weir/version.hpp"
 
 namespace weir::cli {

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "cluster/membership/membership.hpp"
 #include "cluster/ingest/router.hpp"
-#include "cluster/streams.hpp"
+#include "cluster/membership/membership.hpp"
 #include "cluster/partition/commit_log_reader.hpp"
+#include "cluster/streams.hpp"
 
 namespace weir::cluster {
 namespace {

@@ -1,8 +1,8 @@
 #include "connectors/nats/threaded_connector.hpp"
-#include "connectors/socket/socket_sinks.hpp"
-#include "connectors/socket/socket_sources.hpp"
 #include "connectors/network/network_thread.hpp"
 #include "connectors/redis/redis_store.hpp"
+#include "connectors/socket/socket_sinks.hpp"
+#include "connectors/socket/socket_sources.hpp"
 #include "weir/connectors.hpp"
 
 namespace weir {

@@ -1,9 +1,9 @@
 // Chooses the writer for a type.
 #include <fmt/format.h>
 
+#include "formats/json/json_row.hpp"
 #include "formats/value/base64.hpp"
 #include "formats/value/decimal_text.hpp"
-#include "formats/json/json_row.hpp"
 #include "formats/value/value_text.hpp"
 
 namespace weir {

@@ -5,8 +5,8 @@
 #include <weir/detail/flat_row.hpp>
 
 #include "base/int128.hpp"
-#include "base/time/nanos.hpp"
 #include "base/memory/pool.hpp"
+#include "base/time/nanos.hpp"
 
 namespace weir {
 

@@ -1,8 +1,8 @@
 // A SELECT over a running project, as a project of its own.
 #pragma once
 
-#include "plan/planner.hpp"
 #include "plan/passes/rows_read.hpp"
+#include "plan/planner.hpp"
 
 namespace weir::plan {
 

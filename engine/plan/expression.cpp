@@ -6,9 +6,9 @@
 
 #include <fmt/core.h>
 
-#include "base/memory/budget.hpp"
 #include "base/diagnostics.hpp"
 #include "base/hash.hpp"
+#include "base/memory/budget.hpp"
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
 #include "weir/detail/extensions.hpp"
@@ -35,7 +35,7 @@ void add_value(Fingerprint& print, const Value& value) {
              value);
 }
 
-std::uint64_t fingerprint_of(const Expression& expression) {
+std::uint64_t expression_fingerprint(const Expression& expression) {
   Fingerprint print;
   print.add(static_cast<std::uint64_t>(expression.kind)).add(expression.type.name()).add(expression.index);
   print.add(static_cast<std::uint64_t>(expression.function))
@@ -65,7 +65,7 @@ Expr make(Expression expression) {
             "compute a part of it in a subquery");
   }
   check_size(expression.type, expression.where);
-  expression.fingerprint = fingerprint_of(expression);
+  expression.fingerprint = expression_fingerprint(expression);
   return std::make_shared<const Expression>(std::move(expression));
 }
 

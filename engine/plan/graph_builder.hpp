@@ -1,7 +1,7 @@
 #pragma once
 
-#include "plan/query/from_columns.hpp"
 #include "plan/plan.hpp"
+#include "plan/query/from_columns.hpp"
 
 namespace weir::plan {
 

@@ -8,8 +8,8 @@
 #include "base/text.hpp"
 #include "formats/json/json_row.hpp"
 #include "formats/row_converter.hpp"
-#include "plan/passes/plan_diff.hpp"
 #include "plan/passes/fingerprint.hpp"
+#include "plan/passes/plan_diff.hpp"
 #include "schema/constraints.hpp"
 
 namespace weir {

@@ -6,8 +6,8 @@
 
 #include "runtime/durability/data_folder.hpp"
 #include "runtime/worker/worker_pause.hpp"
-#include "runtime/worker_graph.hpp"
 #include "runtime/worker/worker_thread.hpp"
+#include "runtime/worker_graph.hpp"
 
 namespace weir {
 

@@ -3,8 +3,8 @@
 #include <deque>
 #include <map>
 
-#include "runtime/endpoints/endpoints.hpp"
 #include "runtime/endpoints/connector_drivers.hpp"
+#include "runtime/endpoints/endpoints.hpp"
 #include "runtime/worker/worker.hpp"
 
 namespace weir {

@@ -1,9 +1,9 @@
-#include "formats/csv/cell_boundaries.hpp"
-
 #include <array>
 #include <random>
 
 #include <doctest/doctest.h>
+
+#include "formats/csv/cell_boundaries.hpp"
 
 namespace weir::testing {
 namespace {

@@ -1,5 +1,3 @@
-#include "runtime/supervisor.hpp"
-
 #include <csignal>
 
 #include <fmt/core.h>
@@ -10,6 +8,7 @@
 #include "cli/daemon_files.hpp"
 #include "cli/job.hpp"
 #include "cli/progress_bar.hpp"
+#include "runtime/supervisor.hpp"
 
 namespace weir::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "cluster/ingest/key_claims.hpp"
-#include "runtime/channel/batch.hpp"
 #include "runtime/admission/row_digest.hpp"
+#include "runtime/channel/batch.hpp"
 
 namespace weir::cluster {
 

@@ -3,8 +3,8 @@
 #include <list>
 #include <thread>
 
-#include "cluster/ingest/partitioner.hpp"
 #include "cluster/ingest/keyed_request.hpp"
+#include "cluster/ingest/partitioner.hpp"
 #include "runtime/admission/input_channel.hpp"
 
 namespace weir::cluster {

@@ -4,10 +4,10 @@
 
 #include "base/exceptions.hpp"
 #include "base/text.hpp"
-#include "cluster/partition/commit_log.hpp"
-#include "cluster/partition/output_forwarder.hpp"
-#include "cluster/partition/input_log.hpp"
 #include "cluster/partition/clock_ticker.hpp"
+#include "cluster/partition/commit_log.hpp"
+#include "cluster/partition/input_log.hpp"
+#include "cluster/partition/output_forwarder.hpp"
 #include "runtime/thread.hpp"
 #include "runtime/wall_clock.hpp"
 

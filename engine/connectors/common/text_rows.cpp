@@ -1,7 +1,7 @@
 #include "connectors/common/text_rows.hpp"
 
-#include "base/io/text_decoding.hpp"
 #include "base/diagnostics.hpp"
+#include "base/io/text_decoding.hpp"
 #include "formats/csv/csv_reader.hpp"
 #include "formats/csv/csv_writer.hpp"
 #include "formats/json/json_lines_reader.hpp"

@@ -5,12 +5,12 @@
 
 #include <fmt/core.h>
 
-#include "base/io/text_decoding.hpp"
 #include "base/diagnostics.hpp"
+#include "base/io/text_decoding.hpp"
 #include "base/text.hpp"
 #include "formats/lenient/explicit_time_format.hpp"
-#include "formats/value/value_text.hpp"
 #include "formats/lenient/lenient_number.hpp"
+#include "formats/value/value_text.hpp"
 
 namespace weir {
 namespace {

@@ -5,12 +5,12 @@
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
+#include "base/hash.hpp"
 #include "base/io/file_name.hpp"
 #include "base/io/gzip.hpp"
-#include "base/hash.hpp"
 #include "base/text.hpp"
-#include "connectors/file/resumed_file.hpp"
 #include "connectors/common/text_rows.hpp"
+#include "connectors/file/resumed_file.hpp"
 
 namespace weir {
 namespace {

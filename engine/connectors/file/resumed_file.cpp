@@ -4,8 +4,8 @@
 
 #include <fmt/core.h>
 
-#include "base/io/gzip.hpp"
 #include "base/hash.hpp"
+#include "base/io/gzip.hpp"
 #include "base/text.hpp"
 #include "connectors/file/row_count.hpp"
 #include "formats/binary/binary_codec.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "connectors/nats/connection.hpp"
 #include "connectors/common/text_rows.hpp"
+#include "connectors/nats/connection.hpp"
 
 namespace weir::nats {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "connectors/nats/ordered_consumer.hpp"
 #include "connectors/nats/message_reader.hpp"
+#include "connectors/nats/ordered_consumer.hpp"
 
 namespace weir::nats {
 

@@ -1,4 +1,5 @@
-// The one script by which tables are read and written. docs/connecting/shared-tables.md describes what it stores.
+// The one script by which tables are read and written. docs/connecting/shared-tables.md describes what it
+// stores.
 #pragma once
 
 #include <string_view>

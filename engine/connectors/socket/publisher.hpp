@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "connectors/network/async.hpp"
 #include "connectors/common/text_rows.hpp"
+#include "connectors/network/async.hpp"
 
 namespace weir::net {
 

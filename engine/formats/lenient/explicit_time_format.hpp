@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/value/time_format.hpp"
 #include "formats/lenient/lenient_time.hpp"
+#include "formats/value/time_format.hpp"
 
 namespace weir {
 

@@ -4,8 +4,8 @@
 #include <span>
 #include <utility>
 
-#include "base/time/calendar.hpp"
 #include "base/text.hpp"
+#include "base/time/calendar.hpp"
 
 namespace weir {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <weir/error.hpp>
 
-#include "base/time/calendar.hpp"
 #include "base/text.hpp"
+#include "base/time/calendar.hpp"
 #include "base/time/zone_abbreviation.hpp"
 #include "formats/value/exact_amount.hpp"
 #include "formats/value/time_pattern.hpp"

@@ -2,8 +2,8 @@
 
 #include <charconv>
 
-#include "base/time/calendar.hpp"
 #include "base/text.hpp"
+#include "base/time/calendar.hpp"
 
 namespace weir {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "base/time/calendar.hpp"
 #include "base/text.hpp"
+#include "base/time/calendar.hpp"
 
 namespace weir {
 namespace {

@@ -1,8 +1,8 @@
 #include <array>
 #include <chrono>
 
-#include "base/time/calendar.hpp"
 #include "base/text.hpp"
+#include "base/time/calendar.hpp"
 #include "formats/value/exact_amount.hpp"
 #include "formats/value/value_text.hpp"
 

@@ -6,8 +6,8 @@
 #include "base/memory/budget.hpp"
 #include "base/text.hpp"
 #include "formats/utf8.hpp"
-#include "functions/scalar/unicode.hpp"
 #include "functions/declare_function.hpp"
+#include "functions/scalar/unicode.hpp"
 
 namespace weir {
 namespace {

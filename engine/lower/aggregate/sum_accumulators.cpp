@@ -1,6 +1,6 @@
+#include "functions/aggregate/sliding_sum.hpp"
 #include "functions/helpers/decimals.hpp"
 #include "functions/helpers/numbers.hpp"
-#include "functions/aggregate/sliding_sum.hpp"
 #include "lower/aggregate/accumulator.hpp"
 #include "lower/arithmetic.hpp"
 #include "lower/decimals.hpp"

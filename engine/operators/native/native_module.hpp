@@ -1,7 +1,7 @@
 #pragma once
 
-#include "operators/native/module_timers.hpp"
 #include "operators/core/operator.hpp"
+#include "operators/native/module_timers.hpp"
 #include "weir/module.hpp"
 
 namespace weir {

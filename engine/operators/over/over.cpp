@@ -1,6 +1,6 @@
-#include "operators/over/frames.hpp"
 #include "operators/core/idle_keys.hpp"
 #include "operators/core/operator.hpp"
+#include "operators/over/frames.hpp"
 
 namespace weir {
 namespace {

@@ -1,7 +1,7 @@
 // MATCH_RECOGNIZE: the keys, their timers and their saved state.
 #include "operators/core/entry_queue.hpp"
-#include "operators/pattern/fixed_pattern.hpp"
 #include "operators/core/idle_keys.hpp"
+#include "operators/pattern/fixed_pattern.hpp"
 #include "operators/pattern/matcher.hpp"
 
 namespace weir {

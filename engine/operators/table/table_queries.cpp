@@ -4,9 +4,9 @@
 #include <ranges>
 #include <utility>
 
-#include "operators/table/changing_sums.hpp"
 #include "operators/core/keyed_aggregates.hpp"
 #include "operators/core/operator.hpp"
+#include "operators/table/changing_sums.hpp"
 
 namespace weir {
 namespace {

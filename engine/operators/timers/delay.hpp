@@ -1,8 +1,8 @@
 #pragma once
 
-#include "operators/timers/delay_growth.hpp"
 #include "operators/core/operator.hpp"
 #include "operators/core/row_queue.hpp"
+#include "operators/timers/delay_growth.hpp"
 
 namespace weir {
 

@@ -1,8 +1,8 @@
 // The statements that only declare, and so are all that IMPORT reads of a file.
 #pragma once
 
-#include "plan/modules/module_files.hpp"
 #include "plan/module_scope.hpp"
+#include "plan/modules/module_files.hpp"
 
 namespace weir::plan {
 

@@ -8,9 +8,9 @@
 #include "base/text.hpp"
 #include "formats/value/value_text.hpp"
 #include "plan/expressions/expression_binder.hpp"
+#include "plan/expressions/schema_resolver.hpp"
 #include "plan/modules/interfaces.hpp"
 #include "plan/modules/native_instance.hpp"
-#include "plan/expressions/schema_resolver.hpp"
 #include "plan/modules/stream_statements.hpp"
 
 namespace weir::plan {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "plan/modules/declarations.hpp"
-#include "plan/planner.hpp"
 #include "plan/modules/stream_bindings.hpp"
+#include "plan/planner.hpp"
 
 namespace weir::plan {
 

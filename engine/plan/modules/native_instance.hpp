@@ -1,8 +1,8 @@
 #pragma once
 
 #include "plan/graph_builder.hpp"
-#include "plan/modules/module_files.hpp"
 #include "plan/module_scope.hpp"
+#include "plan/modules/module_files.hpp"
 
 namespace weir::plan {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "plan/captures.hpp"
-#include "plan/query/query_planner.hpp"
 #include "plan/modules/stream_bindings.hpp"
+#include "plan/query/query_planner.hpp"
 
 namespace weir::plan {
 

@@ -4,9 +4,9 @@
 #include <string>
 
 #include "journal/writer.hpp"
+#include "runtime/admission/row_digest.hpp"
 #include "runtime/channel/control_message.hpp"
 #include "runtime/channel/publish_ack.hpp"
-#include "runtime/admission/row_digest.hpp"
 
 namespace weir {
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/channel/channel.hpp"
-#include "runtime/admission/row_admission.hpp"
 #include "runtime/admission/deduplicator.hpp"
+#include "runtime/admission/row_admission.hpp"
+#include "runtime/channel/channel.hpp"
 
 namespace weir {
 

@@ -1,8 +1,8 @@
 // What a runtime is to run, as a config file or the command line says it. Nothing here is checked yet.
 #pragma once
 
-#include "journal/project_code.hpp"
 #include "journal/options.hpp"
+#include "journal/project_code.hpp"
 #include "plan/planner.hpp"
 #include "runtime/connector.hpp"
 

@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "plan/passes/time_check.hpp"
 #include "plan/modules/stream_bindings.hpp"
+#include "plan/passes/time_check.hpp"
 #include "project/compile.hpp"
 #include "runtime/config/recorded_config.hpp"
 #include "runtime/config/topology.hpp"

@@ -9,8 +9,8 @@
 
 #include "journal/store_log.hpp"
 #include "project/executor_session.hpp"
-#include "runtime/durability/journal_handle.hpp"
 #include "runtime/admission/row_admission.hpp"
+#include "runtime/durability/journal_handle.hpp"
 
 namespace weir {
 

@@ -1,8 +1,8 @@
 #include "runtime/endpoints/max_ahead_source.hpp"
 
-#include "runtime/worker/live_clock.hpp"
 #include "runtime/endpoints/source_decorator.hpp"
 #include "runtime/wall_clock.hpp"
+#include "runtime/worker/live_clock.hpp"
 
 namespace weir {
 namespace {

@@ -1,8 +1,8 @@
 // The route of ad-hoc queries.
 #include "server/query/query_thread.hpp"
+#include "server/query/running_query.hpp"
 #include "server/routes.hpp"
 #include "server/subscribers/row_response.hpp"
-#include "server/query/running_query.hpp"
 
 namespace weir::server {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "base/text.hpp"
 #include "base/io/text_reader.hpp"
+#include "base/text.hpp"
 #include "weir/error.hpp"
 
 namespace weir::server {

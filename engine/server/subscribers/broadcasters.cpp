@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "server/subscribers/row_encoder.hpp"
 #include "server/subscribers/rate_limiter.hpp"
+#include "server/subscribers/row_encoder.hpp"
 
 namespace weir::server {
 

@@ -2,9 +2,9 @@
 
 #include "connectors/network/web_socket.hpp"
 #include "server/http/exchange.hpp"
+#include "server/query/row_set.hpp"
 #include "server/subscribers/outbox.hpp"
 #include "server/subscribers/row_encoder.hpp"
-#include "server/query/row_set.hpp"
 
 namespace weir::server {
 
