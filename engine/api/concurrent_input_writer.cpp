@@ -26,9 +26,10 @@ class Rewinder {
   Arena::Mark mark_;
 };
 
-class WorkerGate final : public Gate {
+class WorkerGate final : public ConcurrentInputWriter {
  public:
-  WorkerGate(std::shared_ptr<Run> run, Worker& worker, const MatchedInput& input, std::size_t queue_size)
+  WorkerGate(std::shared_ptr<Supervisor> run, Worker& worker, const MatchedInput& input,
+             std::size_t queue_size)
       : run_(std::move(run)),
         worker_(worker),
         port_(input.port),
@@ -76,30 +77,30 @@ class WorkerGate final : public Gate {
     if (PushChannel* channel = worker_.inbox().channel_of_this_thread()) return *channel;
     check_access(caller);
     const std::shared_ptr channel =
-        worker_.inbox().open_channel(queue_size_, caller != nullptr ? caller->bell() : nullptr);
+        worker_.inbox().open_channel(queue_size_, caller != nullptr ? caller->waker() : nullptr);
     if (caller != nullptr) caller->add_push_channel(channel);
     return *channel;
   }
 
   static void wait_for_room(PushChannel& channel) {
-    Doorbell& bell = channel.producer_bell();
-    for (auto ticket = bell.ticket(); channel.is_full(); ticket = bell.ticket()) bell.wait_past(ticket);
+    EventCount& waker = channel.producer_waker();
+    for (auto ticket = waker.ticket(); channel.is_full(); ticket = waker.ticket()) waker.wait_past(ticket);
   }
 
   void check_access(const Worker* caller) const {
-    if (!Inbox::admits(worker_.inbox().access(), caller != nullptr)) refuse();
+    if (!Mailbox::admits(worker_.inbox().access(), caller != nullptr)) refuse();
   }
 
   [[noreturn]] void refuse() const {
-    throw Error(fmt::format("project '{}' takes no pushes {}", worker_.machine().plan().project,
+    throw Error(fmt::format("project '{}' takes no pushes {}", worker_.executor().plan().project,
                             !run_->has_started() ? "before start()"
                             : run_->is_live()    ? "any more, as it has stopped or is stopping"
                                                  : "under run(), which only reads the config's sources"));
   }
 
-  std::shared_ptr<Run> run_;
+  std::shared_ptr<Supervisor> run_;
   Worker& worker_;
-  const Machine::Port& port_;
+  const Executor::Port& port_;
   ConstraintCheck constraint_check_;
   std::vector<std::byte> blank_row_;
   std::size_t queue_size_;
@@ -107,8 +108,8 @@ class WorkerGate final : public Gate {
 
 }  // namespace
 
-std::shared_ptr<Gate> make_gate(std::shared_ptr<Run> run, Worker& worker, const MatchedInput& input,
-                                std::size_t queue_size) {
+std::shared_ptr<ConcurrentInputWriter> make_writer(std::shared_ptr<Supervisor> run, Worker& worker,
+                                                   const MatchedInput& input, std::size_t queue_size) {
   return std::make_shared<WorkerGate>(std::move(run), worker, input, queue_size);
 }
 

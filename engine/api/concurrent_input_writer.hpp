@@ -5,7 +5,7 @@
 
 namespace weir::detail {
 
-std::shared_ptr<Gate> make_gate(std::shared_ptr<Run> run, Worker& worker, const MatchedInput& input,
-                                std::size_t queue_size);
+std::shared_ptr<ConcurrentInputWriter> make_writer(std::shared_ptr<Supervisor> run, Worker& worker,
+                                                   const MatchedInput& input, std::size_t queue_size);
 
 }  // namespace weir::detail

@@ -7,9 +7,9 @@ namespace weir::detail {
 namespace {
 
 /// For a struct that has just the columns of a timed stream, in their order, and cannot break a constraint.
-class DirectDoor final : public Door {
+class DirectDoor final : public InputWriter {
  public:
-  DirectDoor(std::shared_ptr<Host> host, const Machine::Port& port, const Shape& shape)
+  DirectDoor(std::shared_ptr<ExecutorSession> host, const Executor::Port& port, const Shape& shape)
       : host_(std::move(host)),
         port_(port),
         time_(*port.time),
@@ -30,16 +30,16 @@ class DirectDoor final : public Door {
     host_->conclude(*fused_, lower::Status{status}, row);
   }
 
-  std::shared_ptr<Host> host_;
-  const Machine::Port& port_;
+  std::shared_ptr<ExecutorSession> host_;
+  const Executor::Port& port_;
   Place time_;
   FusedInput* fused_;
 };
 
 /// Keeps rows of the stream, in which the columns that the struct lacks are filled in once.
-class StagingDoor final : public Door {
+class StagingDoor final : public InputWriter {
  public:
-  StagingDoor(std::shared_ptr<Host> host, const Machine::Port& port, const StructMatch& match)
+  StagingDoor(std::shared_ptr<ExecutorSession> host, const Executor::Port& port, const StructMatch& match)
       : host_(std::move(host)),
         port_(port),
         rows_(2 * port.layout.size()),
@@ -59,16 +59,17 @@ class StagingDoor final : public Door {
   }
 
   struct RowInUse {
-    StagingDoor& door;
+    StagingDoor& writer;
     std::byte* row;
     ~RowInUse() {
-      door.row_ = row;
-      if (door.lists_) door.lists_->rewind(row == door.spare_ ? door.after_outer_row_ : Arena::Mark());
+      writer.row_ = row;
+      if (writer.lists_)
+        writer.lists_->rewind(row == writer.spare_ ? writer.after_outer_row_ : Arena::Mark());
     }
   };
 
-  std::shared_ptr<Host> host_;
-  const Machine::Port& port_;
+  std::shared_ptr<ExecutorSession> host_;
+  const Executor::Port& port_;
   std::vector<std::byte> rows_;
   std::byte* spare_;
   ConstraintCheck constraint_check_;
@@ -78,7 +79,8 @@ class StagingDoor final : public Door {
 
 }  // namespace
 
-std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const MatchedInput& input, Target target) {
+std::shared_ptr<InputWriter> make_writer(std::shared_ptr<ExecutorSession> host, const MatchedInput& input,
+                                         Target target) {
   const auto& [port, match] = input;
   const auto* shape = std::get_if<Shape>(&target);
   if (shape != nullptr && port.time && !host->is_in_runtime() && !match.may_break_constraints &&

@@ -4,6 +4,7 @@
 
 namespace weir::detail {
 
-std::shared_ptr<Door> make_door(std::shared_ptr<Host> host, const MatchedInput& input, Target target);
+std::shared_ptr<InputWriter> make_writer(std::shared_ptr<ExecutorSession> host, const MatchedInput& input,
+                                         Target target);
 
 }  // namespace weir::detail

@@ -10,10 +10,10 @@
 namespace weir {
 namespace {
 
-using detail::Host;
+using detail::ExecutorSession;
 
-std::shared_ptr<Host> host_of(std::string name, SourceFile module, const ProjectOptions& options,
-                              std::string_view standard_modules) {
+std::shared_ptr<ExecutorSession> host_of(std::string name, SourceFile module, const ProjectOptions& options,
+                                         std::string_view standard_modules) {
   if (options.max_delay < Interval::zero()) throw Error("max_delay cannot be negative");
   if (options.max_delay != Interval::zero() && options.clock == ClockKind::Arrival)
     throw Error("the arrival clock takes no max_delay, as no row is ever late");
@@ -23,16 +23,16 @@ std::shared_ptr<Host> host_of(std::string name, SourceFile module, const Project
   request.module_path = options.module_path;
   if (!standard_modules.empty()) request.module_path.emplace_back(standard_modules);
   request.registry = options.registry;
-  const MachineOptions machine{options.max_delay.count(),      options.late, options.clock,
-                               ir::backend_from_environment(), {},           options.max_partial_matches};
+  const ExecutorOptions executor{options.max_delay.count(),      options.late, options.clock,
+                                 ir::backend_from_environment(), {},           options.max_partial_matches};
   std::unique_ptr<Log> log = detail::log_for(options.log);
   auto plan = compile_alone(request, *local_file_system(), *log, options.clock);
-  return std::make_shared<Host>(std::move(plan), machine, std::move(log));
+  return std::make_shared<ExecutorSession>(std::move(plan), executor, std::move(log));
 }
 
-std::vector<std::string> names_of(const Host& host, plan::Stream::Role role) {
+std::vector<std::string> names_of(const ExecutorSession& host, plan::Stream::Role role) {
   std::vector<std::string> names;
-  for (const plan::Stream& stream : host.machine().plan().streams) {
+  for (const plan::Stream& stream : host.executor().plan().streams) {
     if (stream.is_top_level && stream.role == role) names.push_back(stream.path);
   }
   return names;
@@ -51,8 +51,8 @@ Project Project::from_file(const std::string& path, const ProjectOptions& option
                          {path, read_source_text(*local_file_system(), path)}, options, standard_modules));
 }
 
-std::shared_ptr<detail::Door> Project::open(std::string_view stream, detail::Target target) {
-  return make_door(host_, match_input(*host_, stream, target, detail::StructUse::Push), target);
+std::shared_ptr<detail::InputWriter> Project::open(std::string_view stream, detail::Target target) {
+  return make_writer(host_, match_input(*host_, stream, target, detail::StructUse::Push), target);
 }
 
 Subscription Project::attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber) {
@@ -60,7 +60,7 @@ Subscription Project::attach(std::string_view stream, std::unique_ptr<detail::Su
   return host_->subscribe(id, std::move(subscriber));
 }
 
-Table Project::table(std::string_view name) { return {host_, host_->machine().plan().table_at(name, {})}; }
+Table Project::table(std::string_view name) { return {host_, host_->executor().plan().table_at(name, {})}; }
 
 std::vector<std::string> Project::input_names() const { return names_of(*host_, plan::Stream::Role::Input); }
 std::vector<std::string> Project::output_names() const {
@@ -70,13 +70,13 @@ std::vector<std::string> Project::table_names() const { return names_of(*host_, 
 Row Project::new_row(std::string_view stream) const { return detail::new_row(*host_, stream); }
 
 std::optional<Timestamp> Project::now() const {
-  const Nanos now = host_->machine().now();
+  const Nanos now = host_->executor().now();
   return now == kNoTime ? std::nullopt : std::optional(Timestamp(Interval(now)));
 }
 
 RowCounts Project::counts() const {
-  const Machine& machine = host_->machine();
-  return {machine.faults().rejected, machine.faults().failed, machine.late_rows_accepted()};
+  const Executor& executor = host_->executor();
+  return {executor.faults().rejected, executor.faults().failed, executor.late_rows_accepted()};
 }
 
 std::string Project::save() const { return host_->save(); }

@@ -46,13 +46,13 @@ class Runtime::State {
       if (options.log) log_->info(topology_.describe(binding));
     }
     for (ProjectId id = 0; id < topology_.projects.size(); ++id) {
-      const std::shared_ptr<detail::Host>& host = run_.worker(id).host();
+      const std::shared_ptr<detail::ExecutorSession>& host = run_.worker(id).host();
       host->join_runtime([this, id](const std::exception_ptr& thrown) { note_exception(id, thrown); });
       projects_.push_back(Project(host));
     }
   }
 
-  Run& run() { return run_; }
+  Supervisor& run() { return run_; }
   std::size_t queue_size() const { return queue_size_; }
   ProjectId project_named(std::string_view name) const { return config_.project_named(name, {}); }
   Project& project(ProjectId id) { return projects_[id]; }
@@ -63,10 +63,10 @@ class Runtime::State {
     return {run_.worker(project_named(uri.project)), std::move(uri.path)};
   }
 
-  void start(Run::Kind kind) {
+  void start(Supervisor::Kind kind) {
     const std::scoped_lock lock(start_mutex_);
     if (run_.has_started()) throw Error("a runtime starts only once");
-    if (kind == Run::Kind::Recorded) {
+    if (kind == Supervisor::Kind::Recorded) {
       check_is_recorded(topology_, run_.endpoints());
       if (config_.sources.empty())
         throw Error("run() reads a config's sources, and there are none: use start()");
@@ -74,15 +74,15 @@ class Runtime::State {
     run_.start(kind);
   }
 
-  void end(Ending ending) {
+  void end(EndReason ending) {
     if (is_in_callback())
       throw Error("a callback cannot end its runtime, which would wait for that callback");
-    if (ending == Ending::Broken) run_.stop();
-    if (const std::scoped_lock lock(start_mutex_); !run_.has_started()) run_.start(Run::Kind::Live);
+    if (ending == EndReason::Broken) run_.stop();
+    if (const std::scoped_lock lock(start_mutex_); !run_.has_started()) run_.start(Supervisor::Kind::Live);
     const std::scoped_lock lock(end_mutex_);
-    if (ended_by_ == Ending::Broken && ending == Ending::Complete)
+    if (ended_by_ == EndReason::Broken && ending == EndReason::Complete)
       throw Error("finish() cannot follow stop(), which has ended the projects with their windows open");
-    if (ended_by_ != Ending::None) return;
+    if (ended_by_ != EndReason::None) return;
     ended_by_ = ending;
     run_.drain();
     const RunResult result = run_.result();
@@ -109,12 +109,12 @@ class Runtime::State {
 
   std::mutex start_mutex_;
   std::mutex end_mutex_;
-  Ending ended_by_ = Ending::None;
+  EndReason ended_by_ = EndReason::None;
   std::mutex exception_mutex_;
   std::exception_ptr first_exception_;
   std::uint64_t exceptions_ = 0;
 
-  Run run_;
+  Supervisor run_;
   std::vector<Project> projects_;
 };
 
@@ -143,11 +143,11 @@ Runtime::~Runtime() {
   }
 }
 
-std::shared_ptr<detail::Gate> Runtime::open(std::string_view stream, detail::Target target) {
+std::shared_ptr<detail::ConcurrentInputWriter> Runtime::open(std::string_view stream, detail::Target target) {
   const auto [worker, path] = state_->find(stream);
-  return make_gate({state_, &state_->run()}, worker,
-                   match_input(*worker.host(), path, target, detail::StructUse::PushFromAnyThread),
-                   state_->queue_size());
+  return make_writer({state_, &state_->run()}, worker,
+                     match_input(*worker.host(), path, target, detail::StructUse::PushFromAnyThread),
+                     state_->queue_size());
 }
 
 Subscription Runtime::attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber) {
@@ -195,13 +195,13 @@ void Runtime::post(std::string_view project, std::function<void(Project&)> work)
   });
 }
 
-void Runtime::start() { state_->start(Run::Kind::Live); }
-void Runtime::stop() { state_->end(Ending::Broken); }
-void Runtime::finish() { state_->end(Ending::Complete); }
+void Runtime::start() { state_->start(Supervisor::Kind::Live); }
+void Runtime::stop() { state_->end(EndReason::Broken); }
+void Runtime::finish() { state_->end(EndReason::Complete); }
 
 void Runtime::run() {
-  state_->start(Run::Kind::Recorded);
-  state_->end(Ending::Complete);
+  state_->start(Supervisor::Kind::Recorded);
+  state_->end(EndReason::Complete);
 }
 
 }  // namespace weir

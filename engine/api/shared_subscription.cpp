@@ -20,7 +20,7 @@ class GuardedSubscriber final : public Subscriber {
       : shared_(shared), inner_(std::move(inner)) {}
 
   Target target() override { return inner_->target(); }
-  void join(Host& host, std::size_t stream) override {
+  void join(ExecutorSession& host, std::size_t stream) override {
     Subscriber::join(host, stream);
     inner_->join(host, stream);
   }

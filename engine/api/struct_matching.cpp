@@ -83,10 +83,10 @@ class RowsOut final : public RowViewer {
 
 }  // namespace
 
-MatchedInput match_input(const Host& host, std::string_view stream, Target target, StructUse use) {
-  const plan::Plan& plan = host.machine().plan();
+MatchedInput match_input(const ExecutorSession& host, std::string_view stream, Target target, StructUse use) {
+  const plan::Plan& plan = host.executor().plan();
   const plan::StreamId id = plan.stream_at(stream, {});
-  const Machine::Port& port = host.machine().port(plan.input_of(id, {}));
+  const Executor::Port& port = host.executor().port(plan.input_of(id, {}));
   if (const auto* shape = std::get_if<Shape>(&target))
     return {port, match_struct(*shape, port.layout, fmt::format("the stream {}", stream), use)};
   StructMatch match{.may_break_constraints = std::ranges::any_of(port.layout.columns(), has_constraints),
@@ -96,11 +96,11 @@ MatchedInput match_input(const Host& host, std::string_view stream, Target targe
   return {port, std::move(match)};
 }
 
-plan::StreamId match_subscriber(const Host& host, std::string_view stream, Target target) {
-  const Machine& machine = host.machine();
-  const plan::StreamId id = machine.plan().stream_at(stream, {});
-  plan::check_is_stream(machine.plan().streams[id], {});
-  const RowLayout& passing = machine.graph().stream(id).layout();
+plan::StreamId match_subscriber(const ExecutorSession& host, std::string_view stream, Target target) {
+  const Executor& executor = host.executor();
+  const plan::StreamId id = executor.plan().stream_at(stream, {});
+  plan::check_is_stream(executor.plan().streams[id], {});
+  const RowLayout& passing = executor.graph().stream(id).layout();
   if (const auto* shape = std::get_if<Shape>(&target)) {
     match_struct(*shape, passing, fmt::format("the stream {}", stream), StructUse::Subscribe);
   } else {
@@ -109,8 +109,8 @@ plan::StreamId match_subscriber(const Host& host, std::string_view stream, Targe
   return id;
 }
 
-Row new_row(const Host& host, std::string_view stream) {
-  return RowData::row(host.layout_of(host.machine().plan().stream_at(stream, {})));
+Row new_row(const ExecutorSession& host, std::string_view stream) {
+  return RowData::row(host.layout_of(host.executor().plan().stream_at(stream, {})));
 }
 
 }  // namespace weir::detail

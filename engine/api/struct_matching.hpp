@@ -7,12 +7,12 @@
 namespace weir::detail {
 
 struct MatchedInput {
-  const Machine::Port& port;
+  const Executor::Port& port;
   StructMatch match;
 };
 
-MatchedInput match_input(const Host& host, std::string_view stream, Target target, StructUse use);
-plan::StreamId match_subscriber(const Host& host, std::string_view stream, Target target);
-Row new_row(const Host& host, std::string_view stream);
+MatchedInput match_input(const ExecutorSession& host, std::string_view stream, Target target, StructUse use);
+plan::StreamId match_subscriber(const ExecutorSession& host, std::string_view stream, Target target);
+Row new_row(const ExecutorSession& host, std::string_view stream);
 
 }  // namespace weir::detail

@@ -11,19 +11,20 @@
 namespace weir {
 namespace {
 
-using detail::Host;
+using detail::ExecutorSession;
 using detail::RowData;
 
-std::shared_ptr<const RowLayout> layout_of(const Host& host, plan::TableId table) {
-  return host.layout_of(host.machine().plan().tables[table].stream);
+std::shared_ptr<const RowLayout> layout_of(const ExecutorSession& host, plan::TableId table) {
+  return host.layout_of(host.executor().plan().tables[table].stream);
 }
 
 class ChangeSubscriber final : public detail::Subscriber {
  public:
-  ChangeSubscriber(Host& host, plan::TableId table, std::function<void(const RowChanged&)> callback)
+  ChangeSubscriber(ExecutorSession& host, plan::TableId table,
+                   std::function<void(const RowChanged&)> callback)
       : host_(host),
-        table_(host.machine().table(table)),
-        changes_(host.machine().graph().stream(host.machine().plan().tables[table].changes).layout()),
+        table_(host.executor().table(table)),
+        changes_(host.executor().graph().stream(host.executor().plan().tables[table].changes).layout()),
         rows_(layout_of(host, table)),
         callback_(std::move(callback)) {}
 
@@ -55,7 +56,7 @@ class ChangeSubscriber final : public detail::Subscriber {
   }
 
  private:
-  Host& host_;
+  ExecutorSession& host_;
   const StoredTable& table_;
   std::uint64_t gaps_ = table_.gaps();
   const RowLayout& changes_;
@@ -73,29 +74,29 @@ void check_constraints(const Row& row, const std::string& table) {
 
 const std::byte* bytes_of(const Row& row) { return RowData::of(row).bytes(); }
 
-Row copy_of_stored(Host& host, plan::TableId id, Slot slot) {
-  const StoredTable& table = host.machine().table(id);
+Row copy_of_stored(ExecutorSession& host, plan::TableId id, Slot slot) {
+  const StoredTable& table = host.executor().table(id);
   return RowData::row(layout_of(host, id), table.layout().read(table.row(slot)));
 }
 
 }  // namespace
 
-const std::string& Table::name() const { return host_->machine().plan().tables[id_].name; }
-std::size_t Table::size() const { return host_->machine().table(id_).size(); }
-std::uint64_t Table::gaps() const { return host_->machine().table(id_).gaps(); }
+const std::string& Table::name() const { return host_->executor().plan().tables[id_].name; }
+std::size_t Table::size() const { return host_->executor().table(id_).size(); }
+std::uint64_t Table::gaps() const { return host_->executor().table(id_).gaps(); }
 std::size_t Table::field_index(std::string_view name) const { return default_row().field_index(name); }
 
 Row Table::default_row() const { return RowData::row(layout_of(*host_, id_)); }
 
 const std::size_t* Table::key_columns(std::size_t given) const {
-  const plan::Table& table = host_->machine().plan().tables[id_];
+  const plan::Table& table = host_->executor().plan().tables[id_];
   if (given == table.key.size()) return table.key.data();
   throw Error(fmt::format("the key of {} is ({}), but {} given", table.name, joined(table.key_names()),
                           counted(given, "value") + (given == 1 ? " is" : " are")));
 }
 
 TableRow Table::snapshot(Row key) const {
-  const StoredTable& table = host_->machine().table(id_);
+  const StoredTable& table = host_->executor().table(id_);
   for (const std::size_t column : table.declaration().key) {
     if (key.is_null(column))
       throw Error(fmt::format("'{}' is a key, and cannot be NULL", key.field_name(column)));
@@ -117,18 +118,18 @@ void Table::clear() const {
 Table::Iterator Table::begin() const { return Iterator(*this); }
 
 Subscription Table::subscribe_row_changed(std::function<void(const RowChanged&)> callback) const {
-  return host_->subscribe(host_->machine().plan().tables[id_].changes,
+  return host_->subscribe(host_->executor().plan().tables[id_].changes,
                           std::make_unique<ChangeSubscriber>(*host_, id_, std::move(callback)));
 }
 
 Table::Iterator::Iterator(Table table) : table_(std::move(table)) {
-  table_.host_->machine().table(table_.id_).find_all(slots_);
+  table_.host_->executor().table(table_.id_).find_all(slots_);
   std::ranges::reverse(slots_);
   ++*this;
 }
 
 Table::Iterator& Table::Iterator::operator++() {
-  const StoredTable& table = table_.host_->machine().table(table_.id_);
+  const StoredTable& table = table_.host_->executor().table(table_.id_);
   for (current_.reset(); !current_ && !slots_.empty(); slots_.pop_back()) {
     const Slot slot = slots_.back();
     if (table.has(slot))
@@ -145,7 +146,7 @@ TableRow::TableRow(Table table, Row row, std::uint64_t version)
 void TableRow::commit() {
   if (try_commit()) return;
   std::string key;
-  table_.host_->machine().table(table_.id_).append_key_text(key, bytes_of(*this));
+  table_.host_->executor().table(table_.id_).append_key_text(key, bytes_of(*this));
   throw Conflict(fmt::format("the row '{}' of {} has changed since this snapshot was taken", excerpt(key),
                              table_.name()));
 }

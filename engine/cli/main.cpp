@@ -18,7 +18,7 @@ using Command = ExitStatus (*)(const Arguments&, FileSystem&, Log&);
 
 class CommandLine {
  public:
-  explicit CommandLine(ChosenLog& log) : log_(log) {
+  explicit CommandLine(StderrLog& log) : log_(log) {
     app_.set_version_flag("--version", std::string("weir ") + kVersion);
     app_.require_subcommand(0, 1);
     CLI::App& run = add("run", "Run a module or a config over files, to their end", cli::run);
@@ -207,7 +207,7 @@ class CommandLine {
     command.add_option(flag, list, description)->type_name(shape)->allow_extra_args(false);
   }
 
-  ChosenLog& log_;
+  StderrLog& log_;
   CLI::App app_{"Weir runs SQL over streams of events.", "weir"};
   std::vector<std::string> command_names_;
   Arguments arguments_;
@@ -227,7 +227,7 @@ ExitStatus execute(int argc, char** argv) {
   occupy_closed_standard_streams();
   // A closed pipe or a file past its limit is then a failed write, with a message and a status.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
-  ChosenLog log;
+  StderrLog log;
   try {
     return CommandLine(log).execute(argc, argv);
   } catch (const DiagnosticError& error) {

@@ -23,7 +23,7 @@ std::string json_line(std::string_view level, std::string_view message) {
 
 }  // namespace
 
-void ChosenLog::write(Level level, std::string_view message) {
+void StderrLog::write(Level level, std::string_view message) {
   Level severity = level;
   if (level == Level::Diagnostic)
     severity = message.find("error: ") == std::string_view::npos ? Level::Warning : Level::Error;

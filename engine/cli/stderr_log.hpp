@@ -7,7 +7,7 @@
 namespace weir::cli {
 
 /// Standard error, as --log-level and --log-format have it. They are set before other threads start.
-class ChosenLog final : public Log {
+class StderrLog final : public Log {
  public:
   void write(Level level, std::string_view message) override;
 

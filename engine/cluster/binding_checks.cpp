@@ -9,7 +9,7 @@ namespace {
 
 // Each partition judges lateness by its own clock.
 void check_may_bring_times(const CompiledProject& project, plan::InputId input) {
-  if (!project.spread || project.settings.machine.late != LatePolicy::Reject) return;
+  if (!project.spread || project.settings.executor.late != LatePolicy::Reject) return;
   const plan::Plan& plan = *project.plan;
   for (const auto& [name, where] : project.settings.partitioning->broadcast) {
     if (plan.stream_at(name, where) == plan.inputs[input].stream)
@@ -27,7 +27,7 @@ void check_project(const Config& config, const ProjectConfig& named, const Compi
   for (plan::InputId input = 0; input < project.plan->inputs.size(); ++input) {
     if (project.plan->inputs[input].time_column) check_may_bring_times(project, input);
   }
-  for (const plan::Link& link : project.plan->links) {
+  for (const plan::ExternalBinding& link : project.plan->links) {
     if (!link.other.host.empty())
       fail_at(link.where, "each daemon of the cluster would make this binding, and so repeat its rows",
               "go through a nats source or sink; or, for an output, let the other daemon subscribe to it");

@@ -22,7 +22,7 @@ std::string host_name() {
 struct Cluster::Parts {
   /// Those of one project, if it is partitioned.
   std::vector<std::optional<Membership::Holding>> holdings_of(const std::string& name) const {
-    const auto project = std::ranges::find(projects, name, &Project::name);
+    const auto project = std::ranges::find(projects, name, &PartitionedProject::name);
     if (project == projects.end()) return {};
     std::vector<std::optional<Membership::Holding>> own((*project)->partitions());
     for (auto& [key, holding] : membership->holdings()) {
@@ -33,8 +33,8 @@ struct Cluster::Parts {
 
   ClusterSettings settings;
   nats::Connection connection{settings.servers};
-  Projects projects = {};
-  std::deque<Tail> tails = {};
+  PartitionedProjects projects = {};
+  std::deque<CommitLogReader> tails = {};
   std::optional<Membership> membership = {};
   std::map<std::string, Router> routers = {};
 };
@@ -69,12 +69,12 @@ void Cluster::start() { parts_->membership->start(); }
 void Cluster::stop() {
   for (auto& [name, router] : parts_->routers) router.stop();
   parts_->membership->leave();
-  for (Tail& tail : parts_->tails) tail.stop();
+  for (CommitLogReader& tail : parts_->tails) tail.stop();
   parts_->tails.clear();
 }
 
-std::shared_ptr<Bell> Cluster::bell_of(const std::string& project) const {
-  return parts_->routers.at(project).bell();
+std::shared_ptr<Waker> Cluster::waker_of(const std::string& project) const {
+  return parts_->routers.at(project).waker();
 }
 
 void Cluster::add_input(const std::string& project, plan::InputId input, InputChannel channel,
@@ -91,7 +91,7 @@ std::vector<PartitionStatus> Cluster::partitions_of(const std::string& project) 
   for (const auto& holding : parts_->holdings_of(project)) {
     PartitionStatus& status = partitions.emplace_back();
     if (!holding) continue;
-    const Report& report = holding->report;
+    const PartitionReport& report = holding->report;
     status = {report.epoch != 0 || report.has_failed ? holding->daemon : "", report.lag,
               static_cast<Nanos>(report.lag_nanos), report.has_failed, report.fault};
   }
@@ -102,12 +102,13 @@ void Cluster::complete(ProjectStats& stats) const {
   const plan::Plan& plan = *stats.plan;
   const auto holdings = parts_->holdings_of(plan.project);
   if (holdings.empty()) return;
-  const Project& project = **std::ranges::find(parts_->projects, plan.project, &Project::name);
+  const PartitionedProject& project =
+      **std::ranges::find(parts_->projects, plan.project, &PartitionedProject::name);
   std::ranges::fill(stats.stream_rows, 0);
   stats.state_bytes = 0;
   for (const auto& holding : holdings) {
     if (!holding || holding->report.rows.size() != plan.streams.size()) continue;
-    const Report& report = holding->report;
+    const PartitionReport& report = holding->report;
     for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
       std::uint64_t& rows = stats.stream_rows[id];
       rows = project.is_shared(id) ? std::max(rows, report.rows[id]) : rows + report.rows[id];

@@ -31,7 +31,7 @@ class Cluster {
   void stop();
 
   /// For a channel that `add_input` is to take.
-  std::shared_ptr<Bell> bell_of(const std::string& project) const;
+  std::shared_ptr<Waker> waker_of(const std::string& project) const;
   void add_input(const std::string& project, plan::InputId input, InputChannel channel,
                  std::optional<std::string> key) const;
 

@@ -6,7 +6,7 @@
 namespace weir::cluster {
 namespace {
 
-void write(BinaryWriter& out, const Report& report) {
+void write(BinaryWriter& out, const PartitionReport& report) {
   for (const std::uint64_t number : {report.project, report.partition, report.epoch, report.lag,
                                      report.lag_nanos, std::uint64_t{report.has_failed}})
     out.number(number);
@@ -17,19 +17,19 @@ void write(BinaryWriter& out, const Report& report) {
   for (const std::uint64_t rows : report.rows) out.number(rows);
 }
 
-Report read_report(BinaryReader& in) {
-  Report report{in.number(),
-                in.number(),
-                in.number(),
-                in.number(),
-                in.number(),
-                in.number() != 0,
-                std::string(in.text()),
-                static_cast<Nanos>(in.number()),
-                in.number(),
-                in.number(),
-                in.number(),
-                in.number()};
+PartitionReport read_report(BinaryReader& in) {
+  PartitionReport report{in.number(),
+                         in.number(),
+                         in.number(),
+                         in.number(),
+                         in.number(),
+                         in.number() != 0,
+                         std::string(in.text()),
+                         static_cast<Nanos>(in.number()),
+                         in.number(),
+                         in.number(),
+                         in.number(),
+                         in.number()};
   for (std::size_t left = in.count(); left > 0; --left) report.rows.push_back(in.number());
   return report;
 }
@@ -44,7 +44,7 @@ std::string Heartbeat::encoded() const {
   for (const std::uint64_t number :
        {config, static_cast<std::uint64_t>(phase), std::uint64_t{is_regular}, reports.size()})
     out.number(number);
-  for (const Report& report : reports) write(out, report);
+  for (const PartitionReport& report : reports) write(out, report);
   return bytes;
 }
 

@@ -9,7 +9,7 @@
 namespace weir::cluster {
 
 /// Of a partition, from the daemon that holds it.
-struct Report {
+struct PartitionReport {
   std::size_t project = 0;
   std::size_t partition = 0;
   /// 0 until it is claimed.
@@ -42,7 +42,7 @@ struct Heartbeat {
   Phase phase = Phase::Joining;
   /// As against one that brings news early.
   bool is_regular = false;
-  std::vector<Report> reports = {};
+  std::vector<PartitionReport> reports = {};
 
   std::string encoded() const;
   /// Nothing for another format, or anything else.

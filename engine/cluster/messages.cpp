@@ -24,14 +24,14 @@ Nanos time_in(BinaryReader& in) { return static_cast<Nanos>(in.number()); }
 
 }  // namespace
 
-std::string InputHead::encoded() const {
+std::string InputHeader::encoded() const {
   return numbers_text({kFormat, bits_of(sent_at)}) +
          (tick ? numbers_text({1, tick->after, bits_of(tick->time)}) : numbers_text({0}));
 }
 
-InputHead InputHead::read(BinaryReader& in) {
+InputHeader InputHeader::read(BinaryReader& in) {
   read_format(in);
-  InputHead head{time_in(in)};
+  InputHeader head{time_in(in)};
   if (in.number() != 0) head.tick = {in.number(), time_in(in)};
   return head;
 }
@@ -46,9 +46,9 @@ InputPart InputPart::read(BinaryReader& in) {
   return {in.text(), in.number() != 0, {in.number(), in.number()}, in.text()};
 }
 
-std::string RecordHead::encoded() const { return numbers_text({kFormat, run, owner}); }
+std::string RecordHeader::encoded() const { return numbers_text({kFormat, run, owner}); }
 
-RecordHead RecordHead::read(BinaryReader& in) {
+RecordHeader RecordHeader::read(BinaryReader& in) {
   read_format(in);
   return {in.number(), in.number()};
 }
@@ -85,7 +85,7 @@ std::string OutputRows::encoded() const {
 
 OutputRows OutputRows::decode(std::string_view record) {
   BinaryReader in(record);
-  RecordHead::read(in);
+  RecordHeader::read(in);
   return {in.number(), in.number(), std::string(in.text())};
 }
 

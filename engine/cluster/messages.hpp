@@ -13,7 +13,7 @@ constexpr std::size_t kLargestInputRow = std::size_t{400} * 1024;
 constexpr std::size_t kLargestOutputRow = std::size_t{700} * 1024;
 
 /// The start of a message to a partition. Parts follow it.
-struct InputHead {
+struct InputHeader {
   /// Moves the clock, unless the partition has run another message since the one of that number.
   struct Tick {
     std::uint64_t after;
@@ -26,7 +26,7 @@ struct InputHead {
 
   std::string encoded() const;
   /// Throws an Error for another format.
-  static InputHead read(BinaryReader& in);
+  static InputHeader read(BinaryReader& in);
 };
 
 /// A row's place among those that one sender has for one partition.
@@ -52,7 +52,7 @@ struct InputPart {
 };
 
 /// The start of every record in a partition's commit log.
-struct RecordHead {
+struct RecordHeader {
   /// The same throughout one log.
   std::uint64_t run;
   /// Drawn for each claim.
@@ -60,7 +60,7 @@ struct RecordHead {
 
   std::string encoded() const;
   /// Throws an Error for another format.
-  static RecordHead read(BinaryReader& in);
+  static RecordHeader read(BinaryReader& in);
 };
 
 /// What follows it in a record of outputs. A partition numbers the rows of all its streams together.

@@ -34,15 +34,15 @@ std::uint64_t code_of(const Config& config, ProjectId id, const CompiledProject&
   const plan::Partitioning& partitioning = *project.settings.partitioning;
   if (partitioning.column) facts.insert("partition_by " + partitioning.column->text);
   for (const ast::Name& input : partitioning.broadcast) facts.insert("broadcast " + input.text);
-  const MachineOptions& machine = project.settings.machine;
-  facts.insert(fmt::format("arrival {} rejects_late {} max_delay {}", machine.clock == ClockKind::Arrival,
-                           machine.late == LatePolicy::Reject, machine.max_delay));
+  const ExecutorOptions& executor = project.settings.executor;
+  facts.insert(fmt::format("arrival {} rejects_late {} max_delay {}", executor.clock == ClockKind::Arrival,
+                           executor.late == LatePolicy::Reject, executor.max_delay));
   return hash_of(facts);
 }
 
 int code_of(std::optional<FileFormat> format) { return format ? static_cast<int>(*format) : -1; }
 
-void add_connectors(Project& project, const Config& config, FileSystem& files, Log& log) {
+void add_connectors(PartitionedProject& project, const Config& config, FileSystem& files, Log& log) {
   const plan::Plan& plan = project.plan();
   for (const auto& [owner, stream, where, settings] : config.sources) {
     if (owner != project.name()) continue;
@@ -62,14 +62,14 @@ void add_connectors(Project& project, const Config& config, FileSystem& files, L
 
 }  // namespace
 
-Projects partitioned_projects(const ClusterSettings& settings, const Config& config, const Topology& topology,
-                              FileSystem& files, Log& log) {
-  std::map<ProjectId, std::unique_ptr<Project>> by_id;
+PartitionedProjects partitioned_projects(const ClusterSettings& settings, const Config& config,
+                                         const Topology& topology, FileSystem& files, Log& log) {
+  std::map<ProjectId, std::unique_ptr<PartitionedProject>> by_id;
   for (ProjectId id = 0; id < topology.projects.size(); ++id) {
     const CompiledProject& compiled = topology.projects[id];
     if (!compiled.spread) continue;
-    by_id[id] =
-        std::make_unique<Project>(Project{settings, id, compiled, code_of(config, id, compiled, files)});
+    by_id[id] = std::make_unique<PartitionedProject>(
+        PartitionedProject{settings, id, compiled, code_of(config, id, compiled, files)});
     add_connectors(*by_id[id], config, files, log);
   }
   for (const Binding& binding : topology.bindings) {
@@ -78,13 +78,13 @@ Projects partitioned_projects(const ClusterSettings& settings, const Config& con
           ->downstream.push_back(
               {binding.stream, by_id[binding.subscriber].get(), binding.input, binding.columns});
   }
-  Projects projects;
+  PartitionedProjects projects;
   for (auto& [id, project] : by_id) projects.push_back(std::move(project));
-  std::ranges::sort(projects, {}, &Project::name);
+  std::ranges::sort(projects, {}, &PartitionedProject::name);
   return projects;
 }
 
-std::uint64_t fingerprint_of(const Projects& projects) {
+std::uint64_t fingerprint_of(const PartitionedProjects& projects) {
   std::multiset<std::string> facts;
   for (const auto& project : projects) {
     const std::string& name = project->name();
@@ -97,7 +97,7 @@ std::uint64_t fingerprint_of(const Projects& projects) {
       facts.insert(fmt::format("{} {} from {} {}", name, input, source.subject, code_of(source.format)));
     for (const auto& [stream, sink] : project->sinks)
       facts.insert(fmt::format("{} {} to {} {}", name, stream, sink.subject, code_of(sink.format)));
-    for (const Project::Downstream& binding : project->downstream)
+    for (const PartitionedProject::Downstream& binding : project->downstream)
       facts.insert(
           fmt::format("{} {} into {} {}", name, binding.stream, binding.project->name(), binding.input));
   }

@@ -8,7 +8,7 @@
 namespace weir::cluster {
 
 /// A partitioned project, and where its rows come from and go to. It never changes.
-struct Project {
+struct PartitionedProject {
   struct Source {
     plan::InputId input;
     nats::SourceSettings settings;
@@ -20,14 +20,14 @@ struct Project {
   /// A binding to another partitioned project.
   struct Downstream {
     plan::StreamId stream;
-    const Project* project;
+    const PartitionedProject* project;
     plan::InputId input;
     ColumnMapping columns;
   };
 
   const plan::Plan& plan() const { return *compiled.plan; }
   const std::string& name() const { return plan().project; }
-  const plan::Spread& spread() const { return *compiled.spread; }
+  const plan::PartitionPlan& spread() const { return *compiled.spread; }
   std::size_t partitions() const { return compiled.settings.partitioning->count; }
   bool is_broadcast(plan::InputId input) const {
     return compiled.settings.partitioning->column && !spread().key_columns[input];
@@ -65,11 +65,11 @@ struct Project {
 inline const std::string kAllPartitions = "all";
 
 /// In the order of their names.
-using Projects = std::vector<std::unique_ptr<const Project>>;
-Projects partitioned_projects(const ClusterSettings& settings, const Config& config, const Topology& topology,
-                              FileSystem& files, Log& log);
+using PartitionedProjects = std::vector<std::unique_ptr<const PartitionedProject>>;
+PartitionedProjects partitioned_projects(const ClusterSettings& settings, const Config& config,
+                                         const Topology& topology, FileSystem& files, Log& log);
 
 /// Of all that the daemons of a cluster must agree on while they run together.
-std::uint64_t fingerprint_of(const Projects& projects);
+std::uint64_t fingerprint_of(const PartitionedProjects& projects);
 
 }  // namespace weir::cluster

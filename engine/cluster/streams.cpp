@@ -9,7 +9,8 @@
 namespace weir::cluster {
 namespace {
 
-void check_is_same(const Project& project, const nats::StreamSpec& wanted, const nats::StreamSpec& found) {
+void check_is_same(const PartitionedProject& project, const nats::StreamSpec& wanted,
+                   const nats::StreamSpec& found) {
   if (found.description == wanted.description) return;
   const std::vector<std::string> own = words_of(wanted.description);
   const std::vector<std::string> other = words_of(found.description);
@@ -29,25 +30,26 @@ void check_is_same(const Project& project, const nats::StreamSpec& wanted, const
           hint);
 }
 
-nats::StreamState open(const Project& project, const nats::StreamSpec& wanted, nats::JetStream& jet_stream) {
+nats::StreamState open(const PartitionedProject& project, const nats::StreamSpec& wanted,
+                       nats::JetStream& jet_stream) {
   try {
     nats::StreamState found = jet_stream.state_of(wanted.name);
     check_is_same(project, wanted, found.spec);
     return found;
-  } catch (const nats::Fault& fault) {
-    if (fault.code != nats::Fault::kNoStream) throw;
+  } catch (const nats::NatsError& fault) {
+    if (fault.code != nats::NatsError::kNoStream) throw;
   }
   try {
     jet_stream.create(wanted);
-  } catch (const nats::Fault& fault) {
-    throw nats::Fault(fmt::format("cannot make the stream {}, with replicas = {}: {}", wanted.name,
-                                  wanted.replicas, fault.what()));
+  } catch (const nats::NatsError& fault) {
+    throw nats::NatsError(fmt::format("cannot make the stream {}, with replicas = {}: {}", wanted.name,
+                                      wanted.replicas, fault.what()));
   }
   return {wanted, 0, 0};
 }
 
 /// Each commit log's, and then the input's and that of the Idempotency-Keys.
-std::vector<nats::StreamSpec> streams_of(const Project& project) {
+std::vector<nats::StreamSpec> streams_of(const PartitionedProject& project) {
   const ClusterSettings& settings = project.cluster;
   const std::string description =
       fmt::format("Weir format={} partitions={} code={:016x}", kFormat, project.partitions(), project.code);
@@ -58,13 +60,13 @@ std::vector<nats::StreamSpec> streams_of(const Project& project) {
       {project.input_stream(), project.input_subject("*"), description, settings.replicas, settings.keep});
   // A claim outlasts what the partitions remember of its key.
   streams.push_back({project.key_stream(), project.key_subject("*"), description, settings.replicas,
-                     Series::kLifeOfKeys + kHour});
+                     Deduplicator::kLifeOfKeys + kHour});
   return streams;
 }
 
 }  // namespace
 
-std::vector<std::uint64_t> open_streams(const Project& project, nats::JetStream& jet_stream) {
+std::vector<std::uint64_t> open_streams(const PartitionedProject& project, nats::JetStream& jet_stream) {
   std::vector<std::uint64_t> ends;
   for (const nats::StreamSpec& wanted : streams_of(project))
     ends.push_back(open(project, wanted, jet_stream).last);
@@ -72,7 +74,7 @@ std::vector<std::uint64_t> open_streams(const Project& project, nats::JetStream&
   return ends;
 }
 
-void adjust_streams(const Project& project, nats::JetStream& jet_stream) {
+void adjust_streams(const PartitionedProject& project, nats::JetStream& jet_stream) {
   for (const nats::StreamSpec& wanted : streams_of(project)) {
     const nats::StreamSpec found = jet_stream.state_of(wanted.name).spec;
     if (found.replicas != wanted.replicas || found.max_age != wanted.max_age) jet_stream.update(wanted);

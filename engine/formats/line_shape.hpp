@@ -64,7 +64,7 @@ class LineShape {
 
   const RowLayout& layout_;
   std::optional<char> delimiter_;
-  StopFinder find_stops_ = stop_finders().front();
+  BoundaryFinder find_stops_ = stop_finders().front();
   std::vector<Step> steps_;
   Literal after_;
   std::vector<std::byte> default_row_;
@@ -74,7 +74,7 @@ class LineShape {
 };
 
 /// Has a reader try a shape less and less often, while its lines do not have it.
-class ShapeTrials {
+class ShapeBackoff {
  public:
   bool is_due() {
     if (rest_ != 0) --rest_;

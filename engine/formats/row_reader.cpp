@@ -50,7 +50,7 @@ const std::byte* RowReader::read_by_shape(Arena& arena) {
 const std::byte* RowReader::settle_doubt(const std::byte* row, Arena& arena) {
   if (is_live_ || is_from_network_) return row;
   const std::size_t reach = buffer_.position().offset - place_.line.offset + kLookAhead;
-  const bool waits = values_.doubt()->kind != Doubt::Kind::Slight || !buffer_.is_stream();
+  const bool waits = values_.doubt()->kind != Ambiguity::Kind::Slight || !buffer_.is_stream();
   go_back_to(place_);
   wanted_bytes_ = waits && !buffer_.has_at_hand(reach) ? reach : 0;
   if (wanted_bytes_ != 0) return nullptr;
@@ -59,7 +59,7 @@ const std::byte* RowReader::settle_doubt(const std::byte* row, Arena& arena) {
   // What the first look has learnt at its end also holds for the rows at its start.
   const Tally ahead = look_ahead(reach);
   row = read_row(arena);
-  const std::optional<Doubt>& doubt = values_.doubt();
+  const std::optional<Ambiguity>& doubt = values_.doubt();
   if (doubt && !is_stray(*doubt, ahead)) buffer_.fail(place_.line.line, doubt->cause, doubt->hint);
   return row;
 }
@@ -80,9 +80,9 @@ RowReader::Tally RowReader::look_ahead(std::size_t bytes) {
   return tally;
 }
 
-bool RowReader::is_stray(const Doubt& doubt, const Tally& ahead) const {
+bool RowReader::is_stray(const Ambiguity& doubt, const Tally& ahead) const {
   const bool has_clear_rows = has_read_clear_row_ || ahead.clear_rows != 0;
-  if (doubt.kind == Doubt::Kind::MaybeDamage)
+  if (doubt.kind == Ambiguity::Kind::MaybeDamage)
     return ahead.doubtful_rows <= (has_clear_rows ? kMostDamagedRows : 1);
   return has_clear_rows && ahead.doubtful_rows <= 1;
 }

@@ -33,7 +33,7 @@ class RowReader {
   /// Why the latest row does not fit, if it does not. Then what could not be read is NULL in it.
   const ColumnFaults& faults() const { return faults_; }
   const std::vector<UnreadColumn>& unread_columns() const { return values_.unread_columns(); }
-  const std::optional<Doubt>& doubt() const { return values_.doubt(); }
+  const std::optional<Ambiguity>& doubt() const { return values_.doubt(); }
   /// Of the latest row, and valid until the next call of any other function.
   RowOrigin origin();
 
@@ -93,13 +93,13 @@ class RowReader {
   const std::byte* read_by_shape(Arena& arena);
   const std::byte* settle_doubt(const std::byte* row, Arena& arena);
   Tally look_ahead(std::size_t bytes);
-  bool is_stray(const Doubt& doubt, const Tally& ahead) const;
+  bool is_stray(const Ambiguity& doubt, const Tally& ahead) const;
 
   LineBuffer buffer_;
   ColumnFaults faults_;
   ValueReader values_;
   std::optional<LineShape> shape_;
-  ShapeTrials trials_;
+  ShapeBackoff trials_;
   std::size_t row_size_ = 0;
   bool has_missed_shape_ = false;
   bool is_live_;

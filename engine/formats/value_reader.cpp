@@ -98,7 +98,7 @@ inline bool ValueReader::read_plain_time(std::string_view text, const Column& co
   if (times_.has_options()) return false;
   if (column.time_pattern.empty()) {
     const auto time = parse_timestamp(text);
-    return time && (TimeSpelling::is_sure(text, *time) || is_strict_) && store(time, column.place, row);
+    return time && (TimeSniffer::is_sure(text, *time) || is_strict_) && store(time, column.place, row);
   }
   // What Weir writes, it must read back.
   return store(parse_time_by_pattern(text, column.time_pattern), column.place, row) ||
@@ -123,13 +123,13 @@ void ValueReader::read_spelled(std::string_view text, const Column& column, std:
   const std::string_view bare = without_spaces_around(text);
   if (bare.empty()) return leave_out(column, row);
   if (is_null_word(bare)) return read_null(column, row);
-  std::optional<Doubt> doubt;
+  std::optional<Ambiguity> doubt;
   if (type == Type::Timestamp) {
-    Reading<Nanos> time = times_.read(bare, column);
+    LenientResult<Nanos> time = times_.read(bare, column);
     if (store(time.value, column.place, row)) return;
     doubt = std::move(time.doubt);
   } else if (type.is_number() || type == Type::Interval) {
-    Reading<std::string> number = numbers_.read(bare, type.is_integer());
+    LenientResult<std::string> number = numbers_.read(bare, type.is_integer());
     if (number.value && read_number(*number.value, column, row)) return;
     doubt = std::move(number.doubt);
   } else if (bare.size() != text.size()) {
@@ -171,7 +171,8 @@ void ValueReader::add_unreadable(const Column& column, std::byte* row, std::stri
 }
 
 void ValueReader::add_mistyped(const Column& column, std::byte* row, std::string_view text) {
-  if (!is_utf8(text)) return add_doubt_of(column, row, text, Doubt::of_encoding("whose bytes are not UTF-8"));
+  if (!is_utf8(text))
+    return add_doubt_of(column, row, text, Ambiguity::of_encoding("whose bytes are not UTF-8"));
   std::string form = column.type == Type::Blob ? ", in base64" : column.type.is_nested() ? ", in JSON" : "";
   if (!column.time_pattern.empty()) form = ", written " + excerpt(column.time_pattern);
   const bool names_format = column.type == Type::Timestamp && form.empty() && may_need_format(text);
@@ -179,7 +180,7 @@ void ValueReader::add_mistyped(const Column& column, std::byte* row, std::string
                  names_format ? "; the option time_format says how times are written" : "");
 }
 
-void ValueReader::add_doubt_of(const Column& column, std::byte* row, std::string_view text, Doubt doubt) {
+void ValueReader::add_doubt_of(const Column& column, std::byte* row, std::string_view text, Ambiguity doubt) {
   column.write(row, {});
   const std::string finding = fmt::format("has '{}', {}", excerpt(as_utf8(text)), doubt.cause);
   unread_columns_.push_back({&column, fmt::format("it {}: {}", finding, doubt.hint)});
@@ -187,7 +188,7 @@ void ValueReader::add_doubt_of(const Column& column, std::byte* row, std::string
   add_doubt(std::move(doubt));
 }
 
-void ValueReader::add_doubt(Doubt doubt) {
+void ValueReader::add_doubt(Ambiguity doubt) {
   faults_.add(RejectCode::Unreadable, fmt::format("{}: {}", doubt.cause, doubt.hint));
   if (!doubt_ || doubt.kind < doubt_->kind) doubt_ = std::move(doubt);
 }

@@ -9,11 +9,11 @@
 
 namespace weir {
 
-Call::Call(const std::vector<Type>& argument_types, const Type& result_type,
-           std::optional<std::size_t> options)
+CallSite::CallSite(const std::vector<Type>& argument_types, const Type& result_type,
+                   std::optional<std::size_t> options)
     : arguments_(argument_types.begin(), argument_types.end()), result_(result_type), options_(options) {}
 
-const void* Call::prepare_anew(std::size_t argument, Prepare prepare) {
+const void* CallSite::prepare_anew(std::size_t argument, Prepare prepare) {
   constexpr std::size_t kMostRemembered = 16;
   const std::string_view text = arguments_[argument].load<Text>().view();
   const std::string_view options = options_ ? arguments_[*options_].load<Text>().view() : "";
@@ -37,7 +37,7 @@ const void* Call::prepare_anew(std::size_t argument, Prepare prepare) {
 }
 
 // Any other text is a constant, or a part of an argument.
-void Call::give_text(std::string_view text) {
+void CallSite::give_text(std::string_view text) {
   if (text.data() == context_->scratch.data()) {
     check_text_size(text.size());
     text = context_->arena.copy(text);
@@ -45,7 +45,7 @@ void Call::give_text(std::string_view text) {
   result_.place.store(result_.row.data(), Text::of(text));
 }
 
-std::byte* Call::add_element() {
+std::byte* CallSite::add_element() {
   const std::size_t used = elements_.size();
   if (used > kLargestList) throw Error(std::string(kListTooLarge));
   Budget::require(used);
@@ -53,7 +53,7 @@ std::byte* Call::add_element() {
   return elements_.data() + used;
 }
 
-void Call::give_list() {
+void CallSite::give_list() {
   const RowLayout& layout = element_layout();
   if (!helpers::make_list(context_, &layout, elements_.data(), elements_.size() / layout.size()))
     throw Error(std::string(kListTooLarge));

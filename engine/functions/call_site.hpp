@@ -16,7 +16,7 @@ using Prepare = std::shared_ptr<const void> (*)(std::string_view text, std::stri
 
 /// One place in a kernel where the C++ of a built-in function is called. Each value has a row to itself,
 /// which is laid out like an element of a list of its type.
-class Call {
+class CallSite {
  public:
   struct Cell {
     explicit Cell(const Type& type) : layout({{"", type}}), place(layout[0].place), row(layout.size()) {}
@@ -37,7 +37,8 @@ class Call {
   };
 
   /// `options` is the argument, if any, that goes into preparing the others.
-  Call(const std::vector<Type>& argument_types, const Type& result_type, std::optional<std::size_t> options);
+  CallSite(const std::vector<Type>& argument_types, const Type& result_type,
+           std::optional<std::size_t> options);
 
   std::vector<Cell>& arguments() { return arguments_; }
   Cell& result() { return result_; }

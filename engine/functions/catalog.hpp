@@ -42,7 +42,7 @@ struct Operand {
 struct CppBody {
   using Erased = void (*)();
 
-  void (*invoke)(Call& call, Erased function);
+  void (*invoke)(CallSite& call, Erased function);
   Erased function;
 };
 
@@ -77,23 +77,23 @@ struct BuiltIn {
   std::string_view name() const { return names.substr(0, names.find(' ')); }
 };
 
-struct Topic {
+struct FunctionFamily {
   std::string_view title;
   std::vector<BuiltIn> functions;
 };
 
-const std::vector<Topic>& catalog();
+const std::vector<FunctionFamily>& catalog();
 
 /// Null if there is none.
 const BuiltIn* find_built_in(std::string_view name);
 
-Topic operator_topic();
-Topic null_topic();
-Topic number_topic();
-Topic bit_topic();
-Topic text_topic();
-Topic pattern_topic();
-Topic list_topic();
-Topic time_topic();
+FunctionFamily operator_topic();
+FunctionFamily null_topic();
+FunctionFamily number_topic();
+FunctionFamily bit_topic();
+FunctionFamily text_topic();
+FunctionFamily pattern_topic();
+FunctionFamily list_topic();
+FunctionFamily time_topic();
 
 }  // namespace weir

@@ -33,12 +33,12 @@ struct Element {
 /// All the remaining arguments.
 template <Operand::Form kForm>
 struct Rest {
-  std::span<const Call::Cell> cells;
+  std::span<const CallSite::Cell> cells;
 };
 
 /// How a C++ type crosses to and from SQL. Any type without a specialization is prepared from a string.
 template <class T>
-struct Crossing {
+struct SqlTypeTraits {
   static std::shared_ptr<const void> prepare(std::string_view text, std::string_view options) {
     if constexpr (std::is_constructible_v<T, String, String>) {
       return std::make_shared<const T>(text, options);
@@ -47,97 +47,100 @@ struct Crossing {
     }
   }
   static Operand operand() { return {.type = Type::String, .prepare = prepare}; }
-  static const T& read(Call& call, std::size_t index) {
+  static const T& read(CallSite& call, std::size_t index) {
     return *static_cast<const T*>(call.prepared(index, prepare));
   }
 };
 
 template <class T, Type::Kind kKind>
-struct PlainCrossing {
+struct PlainTypeTraits {
   static Operand operand() { return {kKind}; }
-  static T read(Call& call, std::size_t index) { return call.arguments()[index].load<T>(); }
-  static void write(Call& call, T value) { call.result().place.store(call.result().row.data(), value); }
+  static T read(CallSite& call, std::size_t index) { return call.arguments()[index].load<T>(); }
+  static void write(CallSite& call, T value) { call.result().place.store(call.result().row.data(), value); }
 };
 template <>
-struct Crossing<bool> : PlainCrossing<bool, Type::Bool> {};
+struct SqlTypeTraits<bool> : PlainTypeTraits<bool, Type::Bool> {};
 template <>
-struct Crossing<Int> : PlainCrossing<Int, Type::Int> {};
+struct SqlTypeTraits<Int> : PlainTypeTraits<Int, Type::Int> {};
 template <>
-struct Crossing<Long> : PlainCrossing<Long, Type::Long> {};
+struct SqlTypeTraits<Long> : PlainTypeTraits<Long, Type::Long> {};
 template <>
-struct Crossing<double> : PlainCrossing<double, Type::Double> {};
+struct SqlTypeTraits<double> : PlainTypeTraits<double, Type::Double> {};
 
 template <class T, Type::Kind kKind>
-struct TimeCrossing {
+struct TimeTypeTraits {
   static Operand operand() { return {kKind}; }
-  static T read(Call& call, std::size_t index) { return T(Interval(call.arguments()[index].load<Nanos>())); }
-  static void write(Call& call, T value) { Crossing<Long>::write(call, (value - T()).count()); }
+  static T read(CallSite& call, std::size_t index) {
+    return T(Interval(call.arguments()[index].load<Nanos>()));
+  }
+  static void write(CallSite& call, T value) { SqlTypeTraits<Long>::write(call, (value - T()).count()); }
 };
 template <>
-struct Crossing<Timestamp> : TimeCrossing<Timestamp, Type::Timestamp> {};
+struct SqlTypeTraits<Timestamp> : TimeTypeTraits<Timestamp, Type::Timestamp> {};
 template <>
-struct Crossing<Interval> : TimeCrossing<Interval, Type::Interval> {};
+struct SqlTypeTraits<Interval> : TimeTypeTraits<Interval, Type::Interval> {};
 
 template <class T>
-struct BytesCrossing {
-  static T read(Call& call, std::size_t index) { return {call.arguments()[index].load<Text>().view()}; }
+struct BytesTypeTraits {
+  static T read(CallSite& call, std::size_t index) { return {call.arguments()[index].load<Text>().view()}; }
 };
 template <>
-struct Crossing<String> : BytesCrossing<String> {
+struct SqlTypeTraits<String> : BytesTypeTraits<String> {
   static Operand operand() { return {Type::String}; }
-  static void write(Call& call, String text) { call.give_text(text); }
+  static void write(CallSite& call, String text) { call.give_text(text); }
 };
 template <>
-struct Crossing<Blob> : BytesCrossing<Blob> {
+struct SqlTypeTraits<Blob> : BytesTypeTraits<Blob> {
   static Operand operand() { return {Type::Blob}; }
-  static void write(Call& call, Blob blob) { call.give_text(blob.bytes); }
+  static void write(CallSite& call, Blob blob) { call.give_text(blob.bytes); }
 };
 template <>
-struct Crossing<AsText> : BytesCrossing<AsText> {
+struct SqlTypeTraits<AsText> : BytesTypeTraits<AsText> {
   static Operand operand() { return {.form = Operand::Form::AsText}; }
 };
 template <>
-struct Crossing<Options> : BytesCrossing<Options> {
+struct SqlTypeTraits<Options> : BytesTypeTraits<Options> {
   static Operand operand() { return {.type = Type::String, .is_options = true}; }
 };
 
 template <>
-struct Crossing<Element> {
+struct SqlTypeTraits<Element> {
   static Operand operand() { return {.form = Operand::Form::Element, .takes_null = true}; }
-  static Element read(Call& call, std::size_t index) { return {call.arguments()[index].row.data()}; }
-  static void write(Call& call, Element element) {
+  static Element read(CallSite& call, std::size_t index) { return {call.arguments()[index].row.data()}; }
+  static void write(CallSite& call, Element element) {
     unpack_element(call.result().layout, element.row, call.result().row.data());
   }
 };
 
 template <Operand::Form kForm>
-struct Crossing<Rest<kForm>> {
+struct SqlTypeTraits<Rest<kForm>> {
   static Operand operand() { return {.form = kForm, .takes_null = true, .repeats = true}; }
-  static Rest<kForm> read(Call& call, std::size_t index) {
+  static Rest<kForm> read(CallSite& call, std::size_t index) {
     return {std::span(call.arguments()).subspan(index)};
   }
 };
 
 template <class T>
-struct Crossing<std::optional<T>> {
+struct SqlTypeTraits<std::optional<T>> {
   static Operand operand() {
-    Operand nullable = Crossing<T>::operand();
+    Operand nullable = SqlTypeTraits<T>::operand();
     nullable.takes_null = true;
     return nullable;
   }
-  static std::optional<T> read(Call& call, std::size_t index) {
-    return call.arguments()[index].is_null() ? std::nullopt : std::optional(Crossing<T>::read(call, index));
+  static std::optional<T> read(CallSite& call, std::size_t index) {
+    return call.arguments()[index].is_null() ? std::nullopt
+                                             : std::optional(SqlTypeTraits<T>::read(call, index));
   }
-  static void write(Call& call, const std::optional<T>& value) {
+  static void write(CallSite& call, const std::optional<T>& value) {
     call.result().place.set_null(call.result().row.data(), !value);
-    if (value) Crossing<T>::write(call, *value);
+    if (value) SqlTypeTraits<T>::write(call, *value);
   }
 };
 
 template <class T>
 Operand list_operand() {
   if constexpr (std::is_same_v<T, Element>) return {.form = Operand::Form::List};
-  return {Type::list(Crossing<T>::operand().type)};
+  return {Type::list(SqlTypeTraits<T>::operand().type)};
 }
 
 /// An argument that is a list.
@@ -166,10 +169,10 @@ class List {
 };
 
 template <class T>
-struct Crossing<List<T>> {
+struct SqlTypeTraits<List<T>> {
   static Operand operand() { return list_operand<T>(); }
-  static List<T> read(Call& call, std::size_t index) {
-    const Call::Cell& cell = call.arguments()[index];
+  static List<T> read(CallSite& call, std::size_t index) {
+    const CallSite::Cell& cell = call.arguments()[index];
     return {*cell.layout[0].elements, cell.load<Text>().data};
   }
 };
@@ -178,7 +181,7 @@ struct Crossing<List<T>> {
 template <class T>
 class NewList {
  public:
-  explicit NewList(Call& call) : call_(&call) { call.begin_list(); }
+  explicit NewList(CallSite& call) : call_(&call) { call.begin_list(); }
 
   void add_null() { place().set_null(call_->add_element(), true); }
   void add(T value) {
@@ -194,44 +197,44 @@ class NewList {
  private:
   const Place& place() const { return call_->element_layout()[0].place; }
 
-  Call* call_;
+  CallSite* call_;
 };
 
 template <class T>
-struct Crossing<NewList<T>> {
+struct SqlTypeTraits<NewList<T>> {
   static Operand operand() { return list_operand<T>(); }
-  static void write(Call& call, NewList<T> /*list*/) { call.give_list(); }
+  static void write(CallSite& call, NewList<T> /*list*/) { call.give_list(); }
 };
 
 template <class Parameter>
-using CrossingOf = Crossing<std::remove_cvref_t<Parameter>>;
+using SqlTypeTraitsOf = SqlTypeTraits<std::remove_cvref_t<Parameter>>;
 
 template <class Result, class... Parameters, class Apply>
-void read_and_apply(Call& call, const Apply& apply) {
+void read_and_apply(CallSite& call, const Apply& apply) {
   [&]<std::size_t... Index>(std::index_sequence<Index...>) {
-    Crossing<Result>::write(call, apply(CrossingOf<Parameters>::read(call, Index)...));
+    SqlTypeTraits<Result>::write(call, apply(SqlTypeTraitsOf<Parameters>::read(call, Index)...));
   }(std::index_sequence_for<Parameters...>{});
 }
 
 template <class Result, class... Parameters>
 Overload overload_for(Result (*function)(Parameters...)) {
-  const auto invoke = [](Call& call, CppBody::Erased erased) {
+  const auto invoke = [](CallSite& call, CppBody::Erased erased) {
     read_and_apply<Result, Parameters...>(call, reinterpret_cast<Result (*)(Parameters...)>(erased));
   };
-  return {{CrossingOf<Parameters>::operand()...},
-          Crossing<Result>::operand(),
+  return {{SqlTypeTraitsOf<Parameters>::operand()...},
+          SqlTypeTraits<Result>::operand(),
           CppBody{invoke, reinterpret_cast<CppBody::Erased>(function)}};
 }
 
 template <class Result, class... Parameters>
-Overload overload_for(Result (*function)(Call&, Parameters...)) {
-  const auto invoke = [](Call& call, CppBody::Erased erased) {
+Overload overload_for(Result (*function)(CallSite&, Parameters...)) {
+  const auto invoke = [](CallSite& call, CppBody::Erased erased) {
     read_and_apply<Result, Parameters...>(call, [&](Parameters... arguments) {
-      return reinterpret_cast<Result (*)(Call&, Parameters...)>(erased)(call, arguments...);
+      return reinterpret_cast<Result (*)(CallSite&, Parameters...)>(erased)(call, arguments...);
     });
   };
-  return {{CrossingOf<Parameters>::operand()...},
-          Crossing<Result>::operand(),
+  return {{SqlTypeTraitsOf<Parameters>::operand()...},
+          SqlTypeTraits<Result>::operand(),
           CppBody{invoke, reinterpret_cast<CppBody::Erased>(function)}};
 }
 

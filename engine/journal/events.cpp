@@ -43,7 +43,7 @@ Nanos EventReader::read_time() {
              static_cast<Nanos>(static_cast<std::uint64_t>(latest_time_) + ((number >> 1U) ^ -(number & 1U)));
 }
 
-void EventWriter::add(const RowEvent& event, const Way& way) {
+void EventWriter::add(const RowEvent& event, const SourceDescriptor& way) {
   if (const std::tuple choice(event.way, event.rank, event.is_live); latest_choice_ != choice) {
     latest_choice_ = choice;
     for (const std::uint64_t number : {std::uint64_t{kChoice}, event.way, std::uint64_t{event.rank}})
@@ -66,7 +66,7 @@ void EventWriter::add(const RowEvent& event, const Way& way) {
   out_.row(way.layout.columns(), event.row);
 }
 
-void EventWriter::add(const WayEvent& event) {
+void EventWriter::add(const SourceEvent& event) {
   out_.number(kWay);
   out_.number(event.number);
   out_.text(event.way.input);
@@ -120,8 +120,8 @@ Event EventReader::next() {
       return next();
     case kWay: {
       const std::uint64_t number = in_.number();
-      return WayEvent{number, ways_[number] = {std::string(in_.text()), std::string(in_.text()),
-                                               in_.number() != 0, RowLayout(in_.schema())}};
+      return SourceEvent{number, ways_[number] = {std::string(in_.text()), std::string(in_.text()),
+                                                  in_.number() != 0, RowLayout(in_.schema())}};
     }
     case kStore: return read_store_event();
     case kDeploy: {

@@ -11,7 +11,7 @@
 namespace weir::journal {
 
 /// Where some rows come from, and their columns.
-struct Way {
+struct SourceDescriptor {
   /// The path of the input stream.
   std::string input = {};
   /// What a reject names as their source.
@@ -33,9 +33,9 @@ struct RowEvent {
   const Rejection* rejection;
 };
 
-struct WayEvent {
+struct SourceEvent {
   std::uint64_t number;
-  Way way;
+  SourceDescriptor way;
 };
 
 struct ClockEvent {
@@ -70,14 +70,14 @@ struct DeployEvent {
   std::vector<std::string> drops;
 };
 
-using Event = std::variant<RowEvent, WayEvent, ClockEvent, StoreEvent, DeployEvent>;
+using Event = std::variant<RowEvent, SourceEvent, ClockEvent, StoreEvent, DeployEvent>;
 
 /// Makes the events of one frame.
 class EventWriter {
  public:
   /// Its way must have been written earlier in the segment.
-  void add(const RowEvent& event, const Way& way);
-  void add(const WayEvent& event);
+  void add(const RowEvent& event, const SourceDescriptor& way);
+  void add(const SourceEvent& event);
   void add(const ClockEvent& event);
   void add(const StoreEvent& event);
   void add(const DeployEvent& event);
@@ -109,10 +109,10 @@ class EventReader {
   StoreEvent read_store_event();
 
   BinaryReader in_{""};
-  std::map<std::uint64_t, Way> ways_;
+  std::map<std::uint64_t, SourceDescriptor> ways_;
   Nanos latest_time_ = 0;
   RowEvent row_{};
-  const Way* way_ = nullptr;
+  const SourceDescriptor* way_ = nullptr;
   RowOrigin origin_;
   Rejection rejection_{};
   Arena arena_;

@@ -30,9 +30,9 @@ std::string head_of(std::string_view kind, std::string_view contents) {
   return head_before(kind, contents).append(contents);
 }
 
-Head read_head(Disk& disk, const std::string& path, std::string_view kind) {
+FileHeader read_head(Disk& disk, const std::string& path, std::string_view kind) {
   const std::string start = disk.read(path, 0, kContentsAt);
-  const auto damage = [&] { return Damage(fmt::format("{} is damaged at its start", path)); };
+  const auto damage = [&] { return CorruptFile(fmt::format("{} is damaged at its start", path)); };
   if (start.size() < kContentsSizeAt || !start.starts_with(kind) ||
       fixed_at<std::uint32_t>(start, kFormatCheckAt) != crc32_of(start.substr(0, kFormatCheckAt)))
     throw damage();

@@ -13,7 +13,7 @@ namespace weir::journal {
 constexpr std::uint32_t kFormat = 1;
 
 /// Bytes that Weir cannot have written.
-class Damage : public Error {
+class CorruptFile : public Error {
  public:
   using Error::Error;
 };
@@ -36,12 +36,12 @@ std::string head_of(std::string_view kind, std::string_view contents);
 /// The same up to `contents`, for those that are too large to copy.
 std::string head_before(std::string_view kind, std::string_view contents);
 
-struct Head {
+struct FileHeader {
   std::string contents;
   /// Where the rest of the file starts.
   std::uint64_t end;
 };
 /// Throws Damage, or another Error for a later format.
-Head read_head(Disk& disk, const std::string& path, std::string_view kind);
+FileHeader read_head(Disk& disk, const std::string& path, std::string_view kind);
 
 }  // namespace weir::journal

@@ -25,14 +25,14 @@ constexpr std::uint32_t kStateChecksum = 0x2144DF1C;
 bool any(const Marks& /*marks*/) { return true; }
 
 [[noreturn]] void fail_missing(const std::string& path) {
-  throw Damage(
+  throw CorruptFile(
       fmt::format("{} is missing\n  hint: put it back. Or give up all the project's inputs from there on: "
                   "remove the folder's files with that number or a higher one",
                   path));
 }
 
 [[noreturn]] void fail_no_start(const Folder& folder) {
-  throw Damage(fmt::format(
+  throw CorruptFile(fmt::format(
       "{} has no sound checkpoint, and its first inputs are gone\n  hint: put back a sound copy. Or "
       "move the folder away, and the project starts empty",
       folder.path()));
@@ -60,7 +60,7 @@ std::vector<std::uint64_t> Folder::numbers_of(std::string_view ending) const {
 }
 
 Folder::CheckpointHead Folder::read_head_of(std::uint64_t number) const {
-  const Head stored = read_head(*disk_, checkpoint_path(number), kCheckpointKind);
+  const FileHeader stored = read_head(*disk_, checkpoint_path(number), kCheckpointKind);
   BinaryReader in(stored.contents);
   CheckpointHead head{{in.number()}, in.number(), stored.end};
   read_marks(in.text(), head.checkpoint.marks);
@@ -75,9 +75,9 @@ std::optional<Checkpoint> Folder::read(std::uint64_t number, const std::function
     if (!will_do(checkpoint.marks)) return std::nullopt;
     checkpoint.state = disk_->read(path, state_offset, std::string::npos);
     if (checkpoint.segment != number || crc32_of(checkpoint.state) != check)
-      throw Damage(path + " is damaged");
+      throw CorruptFile(path + " is damaged");
     return std::move(checkpoint);
-  } catch (const Damage& damage) {
+  } catch (const CorruptFile& damage) {
     log.warning(fmt::format("{}, so another is used", damage.what()));
   } catch (const Error&) {
     // A daemon may have tidied it away meanwhile.
@@ -122,7 +122,7 @@ void Folder::write_checkpoint(std::uint64_t number, std::string_view head, Chunk
 }
 
 void Folder::fail_shorter_than(std::string_view reader, std::uint64_t missing_rows) const {
-  throw Damage(
+  throw CorruptFile(
       fmt::format("{} is damaged: its journal lacks {} that {} has had\n  hint: put back a sound copy of the "
                   "folder, or take out "
                   "what was added to a sink's file by hand. Or start once with --accept-loss, to go on "
@@ -197,9 +197,9 @@ void check_segment_before(std::uint64_t number, const Folder& folder) {
     while (segment.next()) {
     }
     if (segment.offset() != size) segment.fail();
-  } catch (const Damage& damage) {
+  } catch (const CorruptFile& damage) {
     const std::string_view cause = damage.what();
-    throw Damage(
+    throw CorruptFile(
         fmt::format("{}\n  hint: put back a sound copy of it. Or remove it and the folder's files with that "
                     "number or a lower "
                     "one: the project's state stays whole, but those inputs can no longer be replayed",
@@ -209,12 +209,12 @@ void check_segment_before(std::uint64_t number, const Folder& folder) {
 
 }  // namespace
 
-Survey Survey::of(const Folder& folder, Log& log) {
+FolderScan FolderScan::of(const Folder& folder, Log& log) {
   if (folder.is_empty()) return {};
   auto checkpoint = folder.newest(any, log);
   if (!checkpoint) fail_no_start(folder);
   check_segment_before(checkpoint->segment, folder);
-  Survey survey{std::move(*checkpoint), {}};
+  FolderScan survey{std::move(*checkpoint), {}};
   survey.marks = survey.checkpoint.marks;
   FrameReader frames(folder, survey.checkpoint.segment);
   while (const auto frame = frames.next()) {

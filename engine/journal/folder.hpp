@@ -89,9 +89,9 @@ class FrameReader {
 };
 
 /// What a folder holds, by a reading that changes nothing.
-struct Survey {
+struct FolderScan {
   /// Throws an Error for damage that recovery cannot get round, or a later format.
-  static Survey of(const Folder& folder, Log& log);
+  static FolderScan of(const Folder& folder, Log& log);
 
   Checkpoint checkpoint;
   /// At the end.

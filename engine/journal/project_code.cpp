@@ -27,7 +27,7 @@ std::string normal(const std::string& path) { return std::filesystem::path(path)
 /// With no `files`, it has only the texts.
 class KnownTexts final : public FileSystem {
  public:
-  KnownTexts(const Code::Texts& texts, FileSystem* files, Code::Texts* noted)
+  KnownTexts(const ProjectCode::Texts& texts, FileSystem* files, ProjectCode::Texts* noted)
       : texts_(texts), files_(files), noted_(noted) {}
 
   std::unique_ptr<FileReader> open(const std::string& path) override {
@@ -46,14 +46,14 @@ class KnownTexts final : public FileSystem {
   std::optional<std::string> identity(const std::string& path, Use /*use*/) override { return normal(path); }
 
  private:
-  const Code::Texts& texts_;
+  const ProjectCode::Texts& texts_;
   FileSystem* files_;
-  Code::Texts* noted_;
+  ProjectCode::Texts* noted_;
 };
 
 }  // namespace
 
-std::string Code::encoded() const {
+std::string ProjectCode::encoded() const {
   std::string bytes;
   BinaryWriter out(bytes);
   out.text(module);
@@ -78,8 +78,8 @@ std::string Code::encoded() const {
   return bytes;
 }
 
-Code Code::decode(std::string_view bytes) {
-  Code code;
+ProjectCode ProjectCode::decode(std::string_view bytes) {
+  ProjectCode code;
   BinaryReader in(bytes);
   code.module = in.text();
   code.module_path = read_list<std::vector<std::string>>(in);
@@ -100,11 +100,11 @@ Code Code::decode(std::string_view bytes) {
   return code;
 }
 
-std::unique_ptr<FileSystem> noting_texts(FileSystem& files, Code::Texts& texts) {
+std::unique_ptr<FileSystem> noting_texts(FileSystem& files, ProjectCode::Texts& texts) {
   return std::make_unique<KnownTexts>(texts, &files, &texts);
 }
 
-std::unique_ptr<FileSystem> files_of(const Code::Texts& texts) {
+std::unique_ptr<FileSystem> files_of(const ProjectCode::Texts& texts) {
   return std::make_unique<KnownTexts>(texts, nullptr, nullptr);
 }
 

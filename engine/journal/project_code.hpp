@@ -11,7 +11,7 @@
 namespace weir::journal {
 
 /// All that a project is compiled from, so that it can be compiled again whatever has become of the files.
-struct Code {
+struct ProjectCode {
   using Texts = std::map<std::string, std::string>;
 
   /// How it stands to the config, which decides what a restart runs.
@@ -42,12 +42,12 @@ struct Code {
   Origin origin;
 
   std::string encoded() const;
-  static Code decode(std::string_view bytes);
+  static ProjectCode decode(std::string_view bytes);
 };
 
 /// Reads from `files`, and adds each file that is opened to `texts`.
-std::unique_ptr<FileSystem> noting_texts(FileSystem& files, Code::Texts& texts);
+std::unique_ptr<FileSystem> noting_texts(FileSystem& files, ProjectCode::Texts& texts);
 /// Has only these.
-std::unique_ptr<FileSystem> files_of(const Code::Texts& texts);
+std::unique_ptr<FileSystem> files_of(const ProjectCode::Texts& texts);
 
 }  // namespace weir::journal

@@ -35,7 +35,7 @@ bool is_header(std::string_view bytes, std::uint64_t segment, std::uint64_t offs
 
 }  // namespace
 
-std::uint64_t SegmentWriter::create(Disk& disk, const std::string& path, const SegmentHead& head) {
+std::uint64_t SegmentWriter::create(Disk& disk, const std::string& path, const SegmentHeader& head) {
   std::string contents;
   BinaryWriter out(contents);
   for (const std::uint64_t number :
@@ -79,7 +79,7 @@ void SegmentWriter::commit(std::string_view payload, bool syncs) {
   } catch (const Error& failure) {
     roll_back(before, failure);
     if (is_appended) throw;
-    throw Unwritten(failure.what());
+    throw AppendFailed(failure.what());
   }
 }
 
@@ -97,11 +97,11 @@ void SegmentWriter::roll_back(std::uint64_t size, const Error& failure) {
 
 SegmentReader::SegmentReader(Disk& disk, std::string path, std::uint64_t number)
     : disk_(disk), path_(std::move(path)) {
-  const Head head = read_head(disk, path_, kKind);
+  const FileHeader head = read_head(disk, path_, kKind);
   BinaryReader in(head.contents);
   head_ = {in.number(), in.number(), static_cast<Nanos>(in.number())};
   if (head_.number != number)
-    throw Damage(fmt::format("{} is another part of a journal than its name says", path_));
+    throw CorruptFile(fmt::format("{} is another part of a journal than its name says", path_));
   offset_ = committed_ = head.end;
 }
 
@@ -149,7 +149,7 @@ std::optional<std::string> SegmentReader::next() {
 }
 
 void SegmentReader::fail() const {
-  throw Damage(
+  throw CorruptFile(
       fmt::format("{0} is damaged at byte {1}\n  hint: put back a sound copy of it. Or give up all the "
                   "project's inputs from there on: "
                   "remove the folder's files with higher numbers, and run: truncate -s {1} {0}",

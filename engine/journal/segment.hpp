@@ -8,7 +8,7 @@
 
 namespace weir::journal {
 
-struct SegmentHead {
+struct SegmentHeader {
   std::uint64_t number = 0;
   /// So that the one before cannot lose its end unnoticed.
   std::uint64_t previous_size = 0;
@@ -17,7 +17,7 @@ struct SegmentHead {
 };
 
 /// A frame could not be written. The segment is as it was before, and can still be added to.
-class Unwritten : public Error {
+class AppendFailed : public Error {
  public:
   using Error::Error;
 };
@@ -25,7 +25,7 @@ class Unwritten : public Error {
 class SegmentWriter {
  public:
   /// Makes the file, and gives its size.
-  static std::uint64_t create(Disk& disk, const std::string& path, const SegmentHead& head);
+  static std::uint64_t create(Disk& disk, const std::string& path, const SegmentHeader& head);
 
   /// Cuts the file to `size`, and syncs it.
   SegmentWriter(Disk& disk, const std::string& path, std::uint64_t number, std::uint64_t size);
@@ -52,7 +52,7 @@ class SegmentReader {
   /// Throws as `read_head` does.
   SegmentReader(Disk& disk, std::string path, std::uint64_t number);
 
-  const SegmentHead& head() const { return head_; }
+  const SegmentHeader& head() const { return head_; }
   /// After the frames that have been read.
   std::uint64_t offset() const { return offset_; }
 
@@ -70,7 +70,7 @@ class SegmentReader {
 
   Disk& disk_;
   std::string path_;
-  SegmentHead head_;
+  SegmentHeader head_;
   std::uint64_t offset_ = 0;
   std::uint64_t committed_ = 0;
   std::string buffer_;

@@ -65,8 +65,8 @@ class RecordedRows {
 class TapedLink final : public StoreLink {
  public:
   TapedLink(std::unique_ptr<StoreLink> real, std::string table, const RowLayout& layout,
-            std::shared_ptr<StoreTape> tape)
-      : real_(std::move(real)), table_(std::move(table)), layout_(layout), tape_(std::move(tape)) {}
+            std::shared_ptr<StoreLog> store_log)
+      : real_(std::move(real)), table_(std::move(table)), layout_(layout), store_log_(std::move(store_log)) {}
 
   std::string position() const override { return is_resumed_ ? real().position() : recorded_position(); }
   void resume(const std::string& position, WriterIdentity writer) override {
@@ -82,18 +82,18 @@ class TapedLink final : public StoreLink {
   }
 
   bool commit(const StoreWrite& write, Replica& replica) override {
-    if (!tape_->play) return write_to_store(write, replica);
-    const std::optional<StoreEvent> event = tape_->play(table_);
-    if (!tape_->is_same_code) return pretend(write, event, replica);
+    if (!store_log_->play) return write_to_store(write, replica);
+    const std::optional<StoreEvent> event = store_log_->play(table_);
+    if (!store_log_->is_same_code) return pretend(write, event, replica);
     if (event) return tell(*event, replica, OwnWrite::Keep);
-    if (tape_->writer == nullptr) throw Unfinished();
-    tape_->play = nullptr;
+    if (store_log_->writer == nullptr) throw IncompleteInput();
+    store_log_->play = nullptr;
     return write_to_store(write, replica);
   }
 
   void poll(Replica& replica) override {
-    if (tape_->play) {
-      tell(*tape_->play(table_), replica, tape_->is_same_code ? OwnWrite::Keep : OwnWrite::Omit);
+    if (store_log_->play) {
+      tell(*store_log_->play(table_), replica, store_log_->is_same_code ? OwnWrite::Keep : OwnWrite::Omit);
       return;
     }
     StoreEvent event{table_, layout_.schema()};
@@ -110,20 +110,20 @@ class TapedLink final : public StoreLink {
     return *real_;
   }
 
-  const std::string& recorded_position() const { return tape_->writer->mark(store_mark(table_)).text; }
+  const std::string& recorded_position() const { return store_log_->writer->mark(store_mark(table_)).text; }
   void note_position() {
     if (std::string now = position(); now != recorded_position())
-      tape_->writer->change(store_mark(table_)).text = std::move(now);
+      store_log_->writer->change(store_mark(table_)).text = std::move(now);
   }
 
   bool write_to_store(const StoreWrite& write, Replica& replica) {
     // This is the write that was under way at the crash, which the store may have.
     if (!is_connected_) resume(recorded_position(), WriterIdentity::Same);
-    connect(*tape_->log, tape_->on_news);
+    connect(*store_log_->log, store_log_->on_news);
     note_position();
     // No store may have a write whose input the journal could lose.
-    tape_->writer->require_sync();
-    tape_->writer->commit();
+    store_log_->writer->require_sync();
+    store_log_->writer->commit();
     StoreEvent event{table_, layout_.schema(),
                      StoreEvent::Change{bytes_of(layout_, write.row), write.removes, write.expected}};
     Listening listening(layout_, event);
@@ -132,7 +132,7 @@ class TapedLink final : public StoreLink {
   }
 
   bool record(const StoreEvent& event, Replica& replica) {
-    tape_->writer->events().add(event);
+    store_log_->writer->events().add(event);
     note_position();
     return tell(event, replica, OwnWrite::Keep);
   }
@@ -170,7 +170,7 @@ class TapedLink final : public StoreLink {
   std::unique_ptr<StoreLink> real_;
   std::string table_;
   const RowLayout& layout_;
-  std::shared_ptr<StoreTape> tape_;
+  std::shared_ptr<StoreLog> store_log_;
   bool is_resumed_ = false;
   bool is_connected_ = false;
   Version latest_ = kNoVersion;
@@ -178,25 +178,25 @@ class TapedLink final : public StoreLink {
 
 class TapedDriver final : public StoreDriver {
  public:
-  TapedDriver(std::shared_ptr<StoreDriver> real, std::shared_ptr<StoreTape> tape)
-      : real_(std::move(real)), tape_(std::move(tape)) {}
+  TapedDriver(std::shared_ptr<StoreDriver> real, std::shared_ptr<StoreLog> store_log)
+      : real_(std::move(real)), store_log_(std::move(store_log)) {}
 
   std::unique_ptr<StoreLink> open(const std::string& table, const RowLayout& layout,
                                   std::span<const std::size_t> key_columns) override {
     return std::make_unique<TapedLink>(real_ ? real_->open(table, layout, key_columns) : nullptr, table,
-                                       layout, tape_);
+                                       layout, store_log_);
   }
 
  private:
   std::shared_ptr<StoreDriver> real_;
-  std::shared_ptr<StoreTape> tape_;
+  std::shared_ptr<StoreLog> store_log_;
 };
 
 }  // namespace
 
-StoreDrivers taped(const StoreDrivers& drivers, const std::shared_ptr<StoreTape>& tape) {
+StoreDrivers logged(const StoreDrivers& drivers, const std::shared_ptr<StoreLog>& store_log) {
   StoreDrivers wrapped;
-  for (const auto& [name, driver] : drivers) wrapped[name] = std::make_shared<TapedDriver>(driver, tape);
+  for (const auto& [name, driver] : drivers) wrapped[name] = std::make_shared<TapedDriver>(driver, store_log);
   return wrapped;
 }
 

@@ -12,13 +12,13 @@
 namespace weir::journal {
 
 /// The journal ends in the middle of an input, whose write to a store has no outcome yet.
-class Unfinished : public Error {
+class IncompleteInput : public Error {
  public:
-  Unfinished() : Error("the journal ends in the middle of an input") {}
+  IncompleteInput() : Error("the journal ends in the middle of an input") {}
 };
 
 /// What the links of one project share.
-struct StoreTape {
+struct StoreLog {
   /// While the journal is played: what the store said next, if that was of this table.
   std::function<std::optional<StoreEvent>(const std::string& table)> play = {};
   /// Otherwise other code runs than was recorded. Its writes then all succeed, among those that other
@@ -32,7 +32,7 @@ struct StoreTape {
 };
 
 /// A driver may be null, if its store is never asked.
-StoreDrivers taped(const StoreDrivers& drivers, const std::shared_ptr<StoreTape>& tape);
+StoreDrivers logged(const StoreDrivers& drivers, const std::shared_ptr<StoreLog>& store_log);
 
 /// Its text is the position of the table's link.
 inline std::string store_mark(const std::string& table) { return "store:" + table; }

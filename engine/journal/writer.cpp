@@ -21,7 +21,7 @@ std::size_t expiring_size_of(const std::string& name, const Mark& mark) {
 
 }  // namespace
 
-Writer::Writer(Folder folder, const Survey& survey, const Options& options, Nanos now, Log& log)
+Writer::Writer(Folder folder, const FolderScan& survey, const Options& options, Nanos now, Log& log)
     : folder_(std::move(folder)),
       options_(options),
       log_(log),
@@ -116,7 +116,7 @@ void Writer::commit_or_discard() {
   if (failure_) std::rethrow_exception(failure_);
   try {
     write_frame();
-  } catch (const Unwritten&) {
+  } catch (const AppendFailed&) {
     discard_uncommitted();
     throw;
   } catch (const Error& error) {
@@ -156,7 +156,7 @@ void Writer::forget_expired_marks(Nanos now) {
   });
 }
 
-void Writer::checkpoint(const Machine& machine, Nanos now) {
+void Writer::checkpoint(const Executor& executor, Nanos now) {
   commit();
   await_checkpoint();
   start_segment(now);
@@ -164,7 +164,7 @@ void Writer::checkpoint(const Machine& machine, Nanos now) {
   last_checkpoint_ = now;
   ++commits_;
   forget_expired_marks(now);
-  for (const auto& [path, rows] : machine.graph().stream_rows()) {
+  for (const auto& [path, rows] : executor.graph().stream_rows()) {
     Mark& mark = marks_[stream_mark(path)];
     WEIR_DEBUG_ASSERT(mark.rows <= rows, "a stream's row numbers never go back");
     mark.rows = rows;
@@ -172,7 +172,7 @@ void Writer::checkpoint(const Machine& machine, Nanos now) {
 
   // Up to half the state's size may wait for the disk, so that a slow disk seldom lengthens the pause.
   const auto state =
-      std::make_shared<ChunkQueue>(std::max(machine.state_bytes() / 2, kLeastCheckpointBuffer));
+      std::make_shared<ChunkQueue>(std::max(executor.state_bytes() / 2, kLeastCheckpointBuffer));
   const auto trim_before = options_.keep ? std::optional(shifted(now, -*options_.keep)) : std::nullopt;
   checkpointing_ = std::jthread([this, state, trim_before, number = segment_number_,
                                  head = Folder::checkpoint_head(segment_number_, marks_)]() mutable {
@@ -186,7 +186,7 @@ void Writer::checkpoint(const Machine& machine, Nanos now) {
     }
   });
   try {
-    machine.save([&state](std::string chunk) { state->push(std::move(chunk)); });
+    executor.save([&state](std::string chunk) { state->push(std::move(chunk)); });
   } catch (...) {
     state->cancel();
     throw;

@@ -15,7 +15,7 @@ class Writer {
  public:
   /// Makes the frames that the survey has found durable. A torn tail stays until the first commit, so that a
   /// start that finds damage has changed nothing.
-  Writer(Folder folder, const Survey& survey, const Options& options, Nanos now, Log& log);
+  Writer(Folder folder, const FolderScan& survey, const Options& options, Nanos now, Log& log);
 
   const Options& options() const { return options_; }
   std::uint64_t segment() const { return segment_number_; }
@@ -51,7 +51,7 @@ class Writer {
   void request_checkpoint() { last_checkpoint_ = kNoTime; }
   /// Saves the machine, which has run all the events so far. A checkpoint that cannot be written is only
   /// logged, as the journal has all that it says.
-  void checkpoint(const Machine& machine, Nanos now);
+  void checkpoint(const Executor& executor, Nanos now);
   void await_checkpoint() { checkpointing_ = {}; }
 
  private:

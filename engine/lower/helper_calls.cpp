@@ -12,7 +12,7 @@ namespace weir::lower {
 namespace {
 
 struct Site {
-  Call call;
+  CallSite call;
   CppBody body;
   std::string sql;
   std::string failure = {};
@@ -47,7 +47,7 @@ Scalar emit_helper_call(Emitter& code, const plan::Expression& call, const std::
       may_be_null = true;
       code.branch_if_null(std::exchange(argument.null, std::nullopt), done);
     }
-    Call::Cell& cell = site.call.arguments()[i];
+    CallSite::Cell& cell = site.call.arguments()[i];
     cell.is_constant = call.arguments[i]->kind == plan::Expression::Kind::Literal;
     if (cell.is_constant) {
       cell.layout[0].write(cell.row.data(), call.arguments[i]->value);
@@ -57,7 +57,7 @@ Scalar emit_helper_call(Emitter& code, const plan::Expression& call, const std::
   }
   code.branch_unless(code.call<run>(kContext, code.constant(ir::to_word(&site))),
                      code.failure_told_by(site.failure));
-  const Call::Cell& cell = site.call.result();
+  const CallSite::Cell& cell = site.call.result();
   code.assign_with_null(result, code.load_column(code.fixed(cell.row.data()), cell.layout[0],
                                                  nullable_if(overload.result.takes_null)));
   code.bind(done);

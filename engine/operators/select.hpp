@@ -5,7 +5,7 @@
 namespace weir {
 
 /// Filters and projects.
-class Select final : public Operator, public Lead {
+class Select final : public Operator, public FastPath {
  public:
   explicit Select(const OperatorSetup& setup) : Operator(setup), kernel_(compile_lead(*this)) {}
 

@@ -17,7 +17,7 @@ class Unnest final : public Operator {
  public:
   explicit Unnest(const OperatorSetup& setup)
       : Operator(setup),
-        agenda_(setup.surroundings.agenda),
+        scheduler_(setup.execution_context.scheduler),
         unnest_(*node().as<plan::Unnest>()),
         layout_(schema_of(unnest_.lists)),
         lists_(layout_.size()) {
@@ -59,7 +59,7 @@ class Unnest final : public Operator {
   }
 
   void free_if_nothing_waits(const QueuedRows::Mark& mark) {
-    if (agenda_.is_idle()) agenda_.queued().rewind(mark);
+    if (scheduler_.is_idle()) scheduler_.queued().rewind(mark);
   }
 
   std::size_t row_count() const {
@@ -72,7 +72,7 @@ class Unnest final : public Operator {
     return longest;
   }
 
-  Agenda& agenda_;
+  Scheduler& scheduler_;
   const plan::Unnest& unnest_;
   RowLayout layout_;
   std::vector<std::byte> lists_;

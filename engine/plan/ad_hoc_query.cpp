@@ -39,7 +39,7 @@ void declare_streams(const Plan& running, GraphBuilder& graph, ModuleScope& scop
     const StreamId copy = graph.add_stream(path, Stream::Role::Input, schema, {});
     const StreamId rejects = graph.add_stream(path + ".REJECT", Stream::Role::Faults, {}, {});
     query.streams.push_back({id, graph.plan().inputs.size()});
-    Wiring(graph).open_input({graph.view_of(copy), graph.view_of(rejects)}, {});
+    StreamBinder(graph).open_input({graph.view_of(copy), graph.view_of(rejects)}, {});
     std::string name = stream.path;
     std::ranges::replace(name, '/', '.');
     scope.declare_stream(name, graph.view_of(copy));
@@ -58,9 +58,9 @@ void keep_only_what_is_read(AdHocQuery& query) {
     node.match([&](const TableJoin& join) { tables.insert(join.lookup.table); },
                [&](const TableContents& contents) { tables.insert(contents.table); },
                [&](AnyOf<Delay, Ticks, TableChanges>) { query.is_live = true; },
-               [](AnyOf<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin,
-                        DelayIntake, RowPattern, Unnest, TableInsert, TableUpdate, TableRows, TableGroups,
-                        NativeInstance, NativeOutput>) {});
+               [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, Group, TopN, Over, AsOfJoin,
+                        IntervalJoin, DelayIntake, RowPattern, Unnest, TableInsert, TableUpdate, TableRows,
+                        TableGroups, NativeInstance, NativeOutput>) {});
   }
   std::erase_if(query.tables, [&](const auto& table) { return !tables.contains(table.copy); });
   std::erase_if(query.streams,

@@ -81,14 +81,14 @@ NodeId add_view(GraphBuilder& graph, StreamId stream, const Schema& schema, cons
   if (!has_capture(schema)) return flat;
   const NodeId writer = graph.add(projection_of({flat, schema, grouping_picks(schema)}, where),
                                   graph.new_step(graph.path_of(stream), where));
-  return graph.add({Confluence{}, {graph.edge_from(writer)}, schema},
+  return graph.add({Union{}, {graph.edge_from(writer)}, schema},
                    graph.new_step(graph.path_of(stream), where));
 }
 
 NodeId add_source(GraphBuilder& graph, StreamId stream, const Schema& schema, const Location& where) {
   const NodeId flat = graph.view_of(stream).rows;
   if (!has_capture(schema)) return flat;
-  const NodeId source = graph.add({Confluence{}, {}, schema}, graph.new_step(graph.path_of(stream), where));
+  const NodeId source = graph.add({Union{}, {}, schema}, graph.new_step(graph.path_of(stream), where));
   Edge edge = flat_edge(graph.edge_from(source));
   edge.schema = graph.node(flat).schema;
   graph.node(flat).inputs.push_back(std::move(edge));

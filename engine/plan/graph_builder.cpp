@@ -43,12 +43,12 @@ GraphBuilder::GraphBuilder(std::string project) {
                       {"errorMessage", Type::String},
                       {"errorRow", Type::String}};
   errors_ = add_stream("ERRORS", Stream::Role::Faults, schema, {});
-  add_entrance(errors_, Entrance::Of::Errors, {});
+  add_external_input(errors_, ExternalInput::Of::Errors, {});
 }
 
 bool GraphBuilder::is_full() const { return plan_.nodes.size() == kMostNodes; }
 
-NodeId GraphBuilder::add(Node node, const Step& step) {
+NodeId GraphBuilder::add(Node node, const StatementInfo& step) {
   if (is_full()) {
     fail_at(step.where, fmt::format("the project is too large: the limit is {} streams and operators",
                                     with_thousands(kMostNodes)));
@@ -62,15 +62,16 @@ NodeId GraphBuilder::add(Node node, const Step& step) {
 
 StreamId GraphBuilder::add_stream(const std::string& path, Stream::Role role, Schema schema,
                                   const Location& where) {
-  const NodeId node = add({Confluence{}, {}, std::move(schema)}, new_step(path, where));
+  const NodeId node = add({Union{}, {}, std::move(schema)}, new_step(path, where));
   plan_.streams.push_back({path, role, node, path.find('/') == std::string::npos});
   return plan_.streams.size() - 1;
 }
 
-NodeId GraphBuilder::add_entrance(StreamId stream, Entrance::Of of, const Location& where) {
-  const NodeId entrance = add({Entrance{of}, {}, plan_.schema_of(stream)}, new_step(path_of(stream), where));
-  node(plan_.streams[stream].node).inputs.push_back(edge_from(entrance));
-  return entrance;
+NodeId GraphBuilder::add_external_input(StreamId stream, ExternalInput::Of of, const Location& where) {
+  const NodeId external_input =
+      add({ExternalInput{of}, {}, plan_.schema_of(stream)}, new_step(path_of(stream), where));
+  node(plan_.streams[stream].node).inputs.push_back(edge_from(external_input));
+  return external_input;
 }
 
 Edge GraphBuilder::edge_from(NodeId from) const {

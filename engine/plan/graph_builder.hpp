@@ -6,7 +6,7 @@
 namespace weir::plan {
 
 /// A statement's place in the order written, and what names it.
-struct Step {
+struct StatementInfo {
   std::size_t number;
   std::string target;
   Location where;
@@ -23,13 +23,15 @@ class GraphBuilder {
   StreamId errors() const { return errors_; }
   bool is_full() const;
 
-  Step new_step(std::string target, const Location& where) { return {steps_++, std::move(target), where}; }
-  NodeId add(Node node, const Step& step);
+  StatementInfo new_step(std::string target, const Location& where) {
+    return {steps_++, std::move(target), where};
+  }
+  NodeId add(Node node, const StatementInfo& step);
 
   /// A stream with no writer yet.
   StreamId add_stream(const std::string& path, Stream::Role role, Schema schema, const Location& where);
   /// Makes an Entrance one of the stream's writers.
-  NodeId add_entrance(StreamId stream, Entrance::Of of, const Location& where);
+  NodeId add_external_input(StreamId stream, ExternalInput::Of of, const Location& where);
 
   /// All the columns of a node.
   Edge edge_from(NodeId from) const;
@@ -37,7 +39,7 @@ class GraphBuilder {
   Edge edge_from_stream(StreamId stream) const { return edge_from(plan_.streams[stream].node); }
 
   /// Makes `writer`, which has its schema, one of the writers of `confluence`.
-  void connect(NodeId writer, NodeId confluence) { node(confluence).inputs.push_back(edge_from(writer)); }
+  void connect(NodeId writer, NodeId union_node) { node(union_node).inputs.push_back(edge_from(writer)); }
   void add_writer(TableId table, NodeId writer) {
     node(plan_.contents_of(table)).inputs.push_back({writer, {}, {}});
   }

@@ -57,9 +57,9 @@ std::string growing_state(const std::vector<Aggregate>& aggregates) {
              : fmt::format("; the values of {}, with no bound", excerpt(found->where.text()));
 }
 
-OperatorText describe(const Entrance& entrance) {
-  if (entrance.of == Entrance::Of::Rows) return {"input"};
-  return {entrance.of == Entrance::Of::Rejects ? "rejected rows" : "row errors"};
+OperatorText describe(const ExternalInput& external_input) {
+  if (external_input.of == ExternalInput::Of::Rows) return {"input"};
+  return {external_input.of == ExternalInput::Of::Rejects ? "rejected rows" : "row errors"};
 }
 
 OperatorText describe(const Group& group, const Expiry& expiry, ConstantText shown) {
@@ -93,7 +93,7 @@ std::string state_of(const Frame& frame, const Expiry& expiry, ConstantText show
                       expiry, shown);
 }
 
-OperatorText describe(const Window& window, const Expiry& expiry, ConstantText shown) {
+OperatorText describe(const Over& window, const Expiry& expiry, ConstantText shown) {
   std::vector<std::string> actions;
   std::vector<std::string> states;
   for (const Frame& frame : window.frames) {
@@ -137,7 +137,7 @@ OperatorText describe(const Ticks& ticks, ConstantText shown) {
   return {"ticks of " + shown(cadence_text(ticks.cadence))};
 }
 
-OperatorText describe(const Ranking& ranking, ConstantText shown) {
+OperatorText describe(const TopN& ranking, ConstantText shown) {
   return {ranking.limit ? fmt::format("top {} of each window", shown(std::to_string(*ranking.limit)))
                         : "sorting of each window"};
 }
@@ -187,12 +187,12 @@ OperatorText describe_operator(const Node& node, const Plan& plan, GivenConstant
   const ConstantText shown{node.has_given_constant && given == GivenConstants::Masked};
   const auto name_of = [&](TableId table) { return plan.tables[table].name; };
   return node.match(
-      [](const Entrance& entrance) { return describe(entrance); },
-      [](const Confluence&) { return OperatorText{"stream"}; },
-      [](const Screen&) { return OperatorText{"check of constraints"}; },
+      [](const ExternalInput& external_input) { return describe(external_input); },
+      [](const Union&) { return OperatorText{"stream"}; },
+      [](const ConstraintGuard&) { return OperatorText{"check of constraints"}; },
       [](const DelayIntake&) { return OperatorText{"intake of a delay"}; },
       [&](const Group& group) { return describe(group, node.expiry, shown); },
-      [&](const Window& window) { return describe(window, node.expiry, shown); },
+      [&](const Over& window) { return describe(window, node.expiry, shown); },
       [&](const AsOfJoin& join) { return describe(join, node.expiry, shown); },
       [&](const RowPattern& pattern) { return describe(pattern, node.expiry, shown); },
       [](const Unnest&) { return OperatorText{"unnest"}; },
@@ -230,7 +230,7 @@ OperatorText describe_operator(const Node& node, const Plan& plan, GivenConstant
       [&](const IntervalJoin& join) { return describe(join, shown); },
       [&](const Delay& delay) { return describe(delay, shown); },
       [&](const Ticks& ticks) { return describe(ticks, shown); },
-      [&](const Ranking& ranking) { return describe(ranking, shown); });
+      [&](const TopN& ranking) { return describe(ranking, shown); });
 }
 
 }  // namespace weir::plan

@@ -10,17 +10,17 @@
 namespace weir::plan {
 
 bool Node::keeps_state() const {
-  return match([](AnyOf<Group, Window, AsOfJoin, IntervalJoin, Delay, Ticks, RowPattern, TableContents,
+  return match([](AnyOf<Group, Over, AsOfJoin, IntervalJoin, Delay, Ticks, RowPattern, TableContents,
                         TableGroups, NativeInstance>) { return true; },
-               [](AnyOf<Entrance, Confluence, Screen, Select, Ranking, DelayIntake, Unnest, TableJoin,
+               [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, TopN, DelayIntake, Unnest, TableJoin,
                         TableInsert, TableUpdate, TableChanges, TableRows, NativeOutput>) { return false; });
 }
 
 bool Node::follows_table() const {
   return match([](AnyOf<TableContents, TableChanges, TableRows, TableGroups>) { return true; },
-               [](AnyOf<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin,
-                        Delay, DelayIntake, Ticks, RowPattern, Unnest, TableJoin, TableInsert, TableUpdate,
-                        NativeInstance, NativeOutput>) { return false; });
+               [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, Group, TopN, Over, AsOfJoin,
+                        IntervalJoin, Delay, DelayIntake, Ticks, RowPattern, Unnest, TableJoin, TableInsert,
+                        TableUpdate, NativeInstance, NativeOutput>) { return false; });
 }
 
 std::optional<StreamId> Plan::find_stream(std::string_view path) const {

@@ -29,7 +29,7 @@ struct Edge {
 };
 
 /// Rows from outside the project: those of an input, its rejected ones, or the project's errors.
-struct Entrance {
+struct ExternalInput {
   enum class Of { Rows, Rejects, Errors };
 
   Of of;
@@ -38,10 +38,10 @@ struct Entrance {
 };
 
 /// The rows of all its writers. Readers of a stream with one writer go straight to the writer.
-struct Confluence {};
+struct Union {};
 
 /// Passes on, as rejects, the rows that break a constraint of a loaded module's input.
-struct Screen {
+struct ConstraintGuard {
   std::string stream;
   Schema required;
   bool is_queried = false;
@@ -76,7 +76,7 @@ struct Group {
 };
 
 /// Sorts the rows that come together, which are those of one window, and gives some of them.
-struct Ranking {
+struct TopN {
   Location where;
   /// Of the last columns of its input.
   std::vector<SortOrder> order;
@@ -98,7 +98,7 @@ struct Frame {
 };
 
 /// Results are numbered through all the frames, in order.
-struct Window {
+struct Over {
   Expr filter;
   std::vector<Frame> frames;
 };
@@ -233,7 +233,7 @@ struct NativeOutput {
 
 struct Node {
   using Operation =
-      std::variant<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin,
+      std::variant<ExternalInput, Union, ConstraintGuard, Select, Group, TopN, Over, AsOfJoin, IntervalJoin,
                    Delay, DelayIntake, Ticks, RowPattern, Unnest, TableJoin, TableInsert, TableUpdate,
                    TableContents, TableChanges, TableRows, TableGroups, NativeInstance, NativeOutput>;
 
@@ -328,7 +328,7 @@ struct Table {
 };
 
 /// A binding to another project.
-struct Link {
+struct ExternalBinding {
   enum class Direction { In, Out };
 
   Direction direction;
@@ -352,7 +352,7 @@ struct Plan {
   std::vector<Stream> streams;
   std::vector<Input> inputs;
   std::vector<Table> tables;
-  std::vector<Link> links;
+  std::vector<ExternalBinding> links;
   std::vector<LocalBinding> local_bindings;
   /// Every file that a module was read from.
   std::vector<std::string> files;

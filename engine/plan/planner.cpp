@@ -24,7 +24,7 @@ void complete_plan(Plan& plan, Diagnostics& diagnostics) {
 
 void refuse_ranked_tables(const Plan& plan, Diagnostics& diagnostics) {
   for (const Node& node : plan.nodes) {
-    const auto* ranking = node.as<Ranking>();
+    const auto* ranking = node.as<TopN>();
     if (ranking == nullptr || !ranking->is_of_table) continue;
     diagnostics.error(ranking->where,
                       "a query that follows a table gives only what changes, and takes no ORDER BY or LIMIT",
@@ -35,7 +35,7 @@ void refuse_ranked_tables(const Plan& plan, Diagnostics& diagnostics) {
 std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
                                  const ConstantEvaluator& evaluator, Diagnostics& diagnostics) {
   GraphBuilder graph(request.project);
-  Wiring wiring(graph);
+  StreamBinder wiring(graph);
   ModuleFiles modules(files, request.module_path, request.registry, diagnostics);
   Declarations declarations(modules, evaluator, diagnostics);
   ProjectParts parts{request, graph, wiring, modules, declarations, evaluator, diagnostics};

@@ -83,8 +83,8 @@ struct PatternScope {
 /// given.
 struct RowPattern {
   Location where;
-  ast::Recognition::Output output;
-  ast::Recognition::Skip skip;
+  ast::MatchRecognize::Output output;
+  ast::MatchRecognize::Skip skip;
   std::vector<std::string> variables = {};
   std::vector<PatternStep> program = {};
   std::vector<Expr> keys = {};

@@ -17,7 +17,7 @@ std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request
   Diagnostics diagnostics;
   auto plan = plan_of(request, files, diagnostics);
   diagnostics.throw_if_errors();
-  for (const plan::Link& link : plan->links)
+  for (const plan::ExternalBinding& link : plan->links)
     plan::fail_no_other_project(link.other, plan->project, link.where);
   plan::check_time(*plan, {clock == ClockKind::Arrival || request.test != nullptr, {}}, diagnostics);
   diagnostics.throw_if_errors();

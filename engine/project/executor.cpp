@@ -16,14 +16,14 @@ constexpr std::uint64_t kMostTimers = 50'000'000;
 
 }  // namespace
 
-Machine::Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options, Log& log)
+Executor::Executor(std::shared_ptr<const plan::Plan> plan, ExecutorOptions options, Log& log)
     : plan_(std::move(plan)),
       options_(std::move(options)),
-      agenda_(plan_->nodes.size(), context_.pool),
+      scheduler_(plan_->nodes.size(), context_.pool),
       faults_(context_, log, plan_->given_values),
       backend_(ir::make_backend(options_.kernels, &context_, log)),
       tables_(open_tables()),
-      graph_(*plan_, {context_, agenda_, faults_, *backend_, tables_, options_.max_partial_matches},
+      graph_(*plan_, {context_, scheduler_, faults_, *backend_, tables_, options_.max_partial_matches},
              options_.tracer) {
   for (const plan::Input& input : plan_->inputs) {
     const plan::InputId id = ports_.size();
@@ -36,7 +36,7 @@ Machine::Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options,
   }
 }
 
-std::deque<StoredTable> Machine::open_tables() {
+std::deque<StoredTable> Executor::open_tables() {
   std::deque<StoredTable> tables;
   for (const plan::Table& table : plan_->tables) {
     StoreDriver* driver =
@@ -46,19 +46,19 @@ std::deque<StoredTable> Machine::open_tables() {
   return tables;
 }
 
-void Machine::poll_stores() {
+void Executor::poll_stores() {
   for (plan::TableId id = 0; id < tables_.size(); ++id) {
     if (tables_[id].link() != nullptr) change_table(id, [](StoredTable& table) { table.poll(); });
   }
 }
 
-void Machine::load_tables(const std::function<void(std::deque<StoredTable>&)>& load) {
+void Executor::load_tables(const std::function<void(std::deque<StoredTable>&)>& load) {
   load(tables_);
   graph_.tell_all(&Operator::on_tables_loaded);
   settle();
 }
 
-std::string Machine::largest_state() const {
+std::string Executor::largest_state() const {
   std::size_t most = waiting_.size() * sizeof(ReorderBuffer::Row);
   std::string owner = "the rows that wait under max_delay";
   for (plan::NodeId id = 0; id < plan_->nodes.size(); ++id) {
@@ -75,7 +75,7 @@ std::string Machine::largest_state() const {
   return owner;
 }
 
-void Machine::publish_tables() {
+void Executor::publish_tables() {
   std::vector<Slot> slots;
   for (plan::TableId id = 0; id < tables_.size(); ++id) {
     if (!graph_.stream(plan_->tables[id].stream).has_subscribers()) continue;
@@ -87,8 +87,8 @@ void Machine::publish_tables() {
   }
 }
 
-void Machine::push_slowly(const Port& port, const std::byte* row, const Arrival& arrival, Nanos time,
-                          Nanos claimed_time) {
+void Executor::push_slowly(const Port& port, const std::byte* row, const RowMetadata& arrival, Nanos time,
+                           Nanos claimed_time) {
   if (time < context_.now) return take_late(port, row, arrival, claimed_time);
   if (options_.max_delay == 0) {
     move_clock(time);
@@ -100,7 +100,7 @@ void Machine::push_slowly(const Port& port, const std::byte* row, const Arrival&
   observe(time);
 }
 
-std::string Machine::lateness_of(Nanos time) const {
+std::string Executor::lateness_of(Nanos time) const {
   Nanos behind = 0;
   if (__builtin_sub_overflow(context_.now, time, &behind)) behind = kEndOfTime;
   const Nanos max_delay = options_.max_delay;
@@ -109,45 +109,46 @@ std::string Machine::lateness_of(Nanos time) const {
                      interval_in_words(shifted(behind, max_delay)));
 }
 
-void Machine::take_late(const Port& port, const std::byte* row, const Arrival& arrival, Nanos claimed_time) {
+void Executor::take_late(const Port& port, const std::byte* row, const RowMetadata& arrival,
+                         Nanos claimed_time) {
   if (!accepts_late(arrival.is_live))
     return reject(port, row, {RejectCode::Late, lateness_of(claimed_time)}, arrival.source);
   ++late_rows_accepted_;
   run(port, row, claimed_time);
 }
 
-void Machine::reject(const Port& port, const std::byte* row, const Rejection& why, std::string_view source) {
+void Executor::reject(const Port& port, const std::byte* row, const Rejection& why, std::string_view source) {
   context_.claimed_time = context_.now;
   graph_.rejects(port.id).reject(row, why, source);
   settle();
 }
 
-bool Machine::screen(const Port& port, const std::byte* row, std::string_view source) {
+bool Executor::screen(const Port& port, const std::byte* row, std::string_view source) {
   context_.claimed_time = context_.now;
   const bool fits = graph_.rejects(port.id).screen(row, source);
   settle();
   return fits;
 }
 
-void Machine::reject(const Port& port, const std::byte* row, const Rejection& why, const RowOrigin& origin) {
+void Executor::reject(const Port& port, const std::byte* row, const Rejection& why, const RowOrigin& origin) {
   context_.claimed_time = context_.now;
   graph_.rejects(port.id).reject(row, why, origin);
   settle();
 }
 
-void Machine::observe(Nanos time) {
+void Executor::observe(Nanos time) {
   // Rows of exactly the clock's time wait on, as a source with priority may still have one.
   const Nanos clock = shifted(time, -options_.max_delay);
   while (!waiting_.empty() && waiting_.first().time < clock) run_first_waiting();
   move_clock(clock);
 }
 
-void Machine::advance_to(Nanos time) {
+void Executor::advance_to(Nanos time) {
   while (!waiting_.empty() && waiting_.first().time <= time) run_first_waiting();
   move_clock(time);
 }
 
-void Machine::make_way_for(Nanos time, const std::function<void(std::uint64_t)>& on_error) {
+void Executor::make_way_for(Nanos time, const std::function<void(std::uint64_t)>& on_error) {
   if (time < context_.now) return;
   const Nanos clock = shifted(time, -options_.max_delay);
   while (!waiting_.empty() && waiting_.first().time <= clock) {
@@ -160,51 +161,51 @@ void Machine::make_way_for(Nanos time, const std::function<void(std::uint64_t)>&
   move_clock(clock);
 }
 
-void Machine::run_waiting_rows() {
+void Executor::run_waiting_rows() {
   while (!waiting_.empty()) run_first_waiting();
 }
 
-void Machine::suspend() {
+void Executor::suspend() {
   publish_tables();
   faults_.log_totals();
 }
 
-void Machine::finish() {
+void Executor::finish() {
   run_waiting_rows();
   graph_.tell_all(&Operator::on_end_of_input);
   settle();
   run_timers_before(kEndOfTime);
-  while (agenda_.has_timers()) run_timers();
+  while (scheduler_.has_timers()) run_timers();
   publish_tables();
   faults_.log_totals();
 }
 
-void Machine::run_first_waiting() {
+void Executor::run_first_waiting() {
   const ReorderBuffer::Row row = waiting_.take_first();
   move_clock(row.time);
   run(ports_[row.input], row.bytes, row.claimed_time);
   release_row(ports_[row.input].layout, row.bytes, context_.pool);
 }
 
-void Machine::move_clock(Nanos time) {
+void Executor::move_clock(Nanos time) {
   // Timers that were set before there was a clock fire at its first value.
   if (context_.now == kNoTime) context_.now = time;
   run_timers_before(time);
   context_.now = std::max(context_.now, time);
 }
 
-void Machine::run_timers_before(Nanos time) {
-  if (agenda_.next_due() >= time) return;
+void Executor::run_timers_before(Nanos time) {
+  if (scheduler_.next_due() >= time) return;
   const Nanos start = context_.now;
   skip_excess_ticks(time);
   // Each row that is held may have a timer of its own.
-  for (std::size_t left = kMostTimers + state_bytes() / sizeof(Nanos); agenda_.next_due() < time;
+  for (std::size_t left = kMostTimers + state_bytes() / sizeof(Nanos); scheduler_.next_due() < time;
        run_timers()) {
     if (left-- == 0) return jump_over_timers(start, time);
   }
 }
 
-void Machine::skip_excess_ticks(Nanos time) {
+void Executor::skip_excess_ticks(Nanos time) {
   if (time == kEndOfTime || Int128{time} - context_.now <= kMostTimers) return;
   for (const plan::NodeId id : ticks_) {
     const std::uint64_t ticks = graph_.at(id).ticks_before(time);
@@ -215,19 +216,19 @@ void Machine::skip_excess_ticks(Nanos time) {
 }
 
 // Hops, and timers that set each other, cannot be counted beforehand.
-void Machine::jump_over_timers(Nanos start, Nanos time) {
+void Executor::jump_over_timers(Nanos start, Nanos time) {
   if (time == kEndOfTime)
     throw Error(fmt::format("the project has stopped, as it has more than {} hops to run at the end of input",
                             with_thousands(kMostTimers)));
-  report_jump(agenda_.next_rank(), start, time,
+  report_jump(scheduler_.next_rank(), start, time,
               fmt::format("the ticks and hops after {} are skipped, and other timers fire late",
                           timestamp_text(context_.now)));
   for (plan::NodeId id = 0; id < plan_->nodes.size(); ++id) graph_.at(id).skip_to(time);
   context_.now = time;
-  while (agenda_.next_due() < time) run_timers();
+  while (scheduler_.next_due() < time) run_timers();
 }
 
-void Machine::report_jump(plan::NodeId node, Nanos from, Nanos to, const std::string& outcome) {
+void Executor::report_jump(plan::NodeId node, Nanos from, Nanos to, const std::string& outcome) {
   context_.claimed_time = context_.now;
   faults_.error(node, plan_->nodes[node].statement,
                 fmt::format("the clock jumps from {} to {}, which is past the limit of {} timers, so {}",
@@ -235,13 +236,13 @@ void Machine::report_jump(plan::NodeId node, Nanos from, Nanos to, const std::st
   settle();
 }
 
-void Machine::run_timers() {
-  context_.now = context_.claimed_time = std::max(context_.now, agenda_.next_due());
-  agenda_.run_timers();
+void Executor::run_timers() {
+  context_.now = context_.claimed_time = std::max(context_.now, scheduler_.next_due());
+  scheduler_.run_timers();
   settle();
 }
 
-void Machine::show(plan::StreamId stream, const std::byte* row, Nanos time, Nanos claimed_time) {
+void Executor::show(plan::StreamId stream, const std::byte* row, Nanos time, Nanos claimed_time) {
   context_.now = time;
   context_.claimed_time = claimed_time;
   graph_.stream(stream).show(row);
@@ -249,17 +250,17 @@ void Machine::show(plan::StreamId stream, const std::byte* row, Nanos time, Nano
   context_.now = context_.claimed_time = kNoTime;
 }
 
-void Machine::fail_subscriber(plan::StreamId stream, std::string_view message, const std::byte* row) {
+void Executor::fail_subscriber(plan::StreamId stream, std::string_view message, const std::byte* row) {
   const plan::NodeId node = plan_->streams[stream].node;
   faults_.row_error(node, plan_->nodes[node].statement, message, graph_.stream(stream).layout(), row);
 }
 
-StateOwner Machine::owner_of(const Port& port) const {
+StateOwner Executor::owner_of(const Port& port) const {
   return {plan_->streams[plan_->inputs[port.id].stream].path + "#input",
           plan::fingerprint_of(port.layout.schema())};
 }
 
-void Machine::save(const StateEncoder::Output& output) const {
+void Executor::save(const StateEncoder::Output& output) const {
   StateEncoder state(output);
   StateWriter(state, kProjectOwner).add("clock", {{"now", Type::Timestamp}}).add(context_.now);
   const Schema order{{"time", Type::Timestamp},
@@ -283,13 +284,13 @@ void Machine::save(const StateEncoder::Output& output) const {
   state.finish();
 }
 
-std::string Machine::save() const {
+std::string Executor::save() const {
   std::string bytes;
   save([&bytes](const std::string& chunk) { bytes += chunk; });
   return bytes;
 }
 
-void Machine::check_restorable(const SavedState& state) const {
+void Executor::check_restorable(const SavedState& state) const {
   bool is_new = context_.now == kNoTime && waiting_.empty();
   for (plan::StreamId id = 0; id < plan_->streams.size(); ++id)
     is_new = is_new && graph_.stream(id).rows() == 0;
@@ -301,7 +302,7 @@ void Machine::check_restorable(const SavedState& state) const {
   }
 }
 
-void Machine::restore(const SavedState& state) {
+void Executor::restore(const SavedState& state) {
   context_.now = integer_at(StateReader(state, kProjectOwner).rows("clock").front(), 0);
   std::map<std::int64_t, ReorderBuffer::Row> by_position;
   for (const Port& port : ports_) {

@@ -9,7 +9,7 @@
 
 namespace weir {
 
-struct MachineOptions {
+struct ExecutorOptions {
   Nanos max_delay = 0;
   /// By default a live row is accepted and a recorded one rejected.
   std::optional<LatePolicy> late = {};
@@ -22,7 +22,7 @@ struct MachineOptions {
 };
 
 /// What a row has with it as it enters a project.
-struct Arrival {
+struct RowMetadata {
   /// From a push, as against a file or a project that reads files.
   bool is_live = false;
   /// A time that the row has already, which goes before its TIME column.
@@ -38,7 +38,7 @@ struct Arrival {
 
 /// A project as a state machine: it changes only through the inputs below, each of which runs to completion.
 /// It reads no clock and no file, and belongs to one thread at a time. Subscribers must not call its inputs.
-class Machine {
+class Executor {
  public:
   /// One input stream.
   struct Port {
@@ -49,14 +49,14 @@ class Machine {
     std::optional<Place> time;
   };
 
-  Machine(std::shared_ptr<const plan::Plan> plan, MachineOptions options, Log& log);
-  Machine(const Machine&) = delete;
-  Machine& operator=(const Machine&) = delete;
+  Executor(std::shared_ptr<const plan::Plan> plan, ExecutorOptions options, Log& log);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
 
   const plan::Plan& plan() const { return *plan_; }
   const std::shared_ptr<const plan::Plan>& shared_plan() const { return plan_; }
-  const MachineOptions& options() const { return options_; }
-  const Graph& graph() const { return graph_; }
+  const ExecutorOptions& options() const { return options_; }
+  const OperatorGraph& graph() const { return graph_; }
   const StoredTable& table(plan::TableId table) const { return tables_[table]; }
   const Port& port(plan::InputId input) const { return ports_[input]; }
 
@@ -64,7 +64,7 @@ class Machine {
   Nanos claimed_time() const { return context_.claimed_time; }
   /// The least time to which the clock must be advanced for something to happen.
   Nanos next_event() const {
-    return std::min(shifted(agenda_.next_due(), 1), waiting_.empty() ? kEndOfTime : waiting_.first().time);
+    return std::min(shifted(scheduler_.next_due(), 1), waiting_.empty() ? kEndOfTime : waiting_.first().time);
   }
   bool has_waiting_rows() const { return !waiting_.empty(); }
   const FaultCounts& faults() const { return faults_.counts(); }
@@ -92,7 +92,7 @@ class Machine {
   std::string lateness_of(Nanos time) const;
 
   /// The row must fit the port's constraints.
-  void push(const Port& port, const std::byte* row, const Arrival& arrival) {
+  void push(const Port& port, const std::byte* row, const RowMetadata& arrival) {
     const bool is_carried = arrival.time != kNoTime;
     if (!is_carried && !port.time) return run(port, row, context_.now);
     const Nanos time = is_carried ? arrival.time : port.time->load<Nanos>(row);
@@ -104,7 +104,7 @@ class Machine {
 
   // The usual case of `push`, in two halves: the row is not late, need not wait, and passes no timer.
   bool runs_at_once(Nanos time) const {
-    return time >= context_.now && time <= agenda_.next_due() && options_.max_delay == 0;
+    return time >= context_.now && time <= scheduler_.next_due() && options_.max_delay == 0;
   }
   void run_at(Nanos time, const Port& port, const std::byte* row, Nanos claimed_time) {
     context_.now = time;
@@ -178,14 +178,14 @@ class Machine {
   }
 
   void settle() {
-    if (!agenda_.is_idle()) agenda_.run();
+    if (!scheduler_.is_idle()) scheduler_.run();
     if (context_.arena.used() != 0) context_.arena.reset();
-    agenda_.queued().clear();
+    scheduler_.queued().clear();
   }
 
-  void push_slowly(const Port& port, const std::byte* row, const Arrival& arrival, Nanos time,
+  void push_slowly(const Port& port, const std::byte* row, const RowMetadata& arrival, Nanos time,
                    Nanos claimed_time);
-  void take_late(const Port& port, const std::byte* row, const Arrival& arrival, Nanos claimed_time);
+  void take_late(const Port& port, const std::byte* row, const RowMetadata& arrival, Nanos claimed_time);
   void run_first_waiting();
   void move_clock(Nanos time);
   void run_timers_before(Nanos time);
@@ -197,13 +197,13 @@ class Machine {
   void publish_tables();
 
   std::shared_ptr<const plan::Plan> plan_;
-  MachineOptions options_;
+  ExecutorOptions options_;
   KernelContext context_;
-  Agenda agenda_;
+  Scheduler scheduler_;
   Faults faults_;
   std::unique_ptr<ir::Backend> backend_;
   std::deque<StoredTable> tables_;
-  Graph graph_;
+  OperatorGraph graph_;
   std::vector<Port> ports_;
   std::vector<plan::NodeId> ticks_;
   ReorderBuffer waiting_;

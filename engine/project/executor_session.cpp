@@ -14,7 +14,7 @@ namespace {
 
 class HostTie final : public Tie {
  public:
-  HostTie(std::weak_ptr<Host> host, Subscriber& subscriber)
+  HostTie(std::weak_ptr<ExecutorSession> host, Subscriber& subscriber)
       : host_(std::move(host)), subscriber_(subscriber) {}
   HostTie(const HostTie&) = delete;
   HostTie& operator=(const HostTie&) = delete;
@@ -24,67 +24,67 @@ class HostTie final : public Tie {
   }
 
  private:
-  std::weak_ptr<Host> host_;
+  std::weak_ptr<ExecutorSession> host_;
   Subscriber& subscriber_;
 };
 
 }  // namespace
 
-std::shared_ptr<const RowLayout> Host::layout_of(plan::StreamId stream) const {
+std::shared_ptr<const RowLayout> ExecutorSession::layout_of(plan::StreamId stream) const {
   const std::scoped_lock lock(layouts_mutex_);
   std::shared_ptr<const RowLayout>& layout = layouts_[stream];
-  if (!layout) layout = std::make_shared<const RowLayout>(machine_.plan().schema_of(stream));
+  if (!layout) layout = std::make_shared<const RowLayout>(executor_.plan().schema_of(stream));
   return layout;
 }
 
-void Host::push(const Machine::Port& port, const std::byte* row, ConstraintCheck check) {
+void ExecutorSession::push(const Executor::Port& port, const std::byte* row, ConstraintCheck check) {
   if (phase_ == Phase::Idle) return run([&] { run_row(port, row, check); });
   refuse_if_ended();
-  between_inputs([&port, copy = kept_row(port.layout, row, waiting_rows_)](Host& host) {
+  between_inputs([&port, copy = kept_row(port.layout, row, waiting_rows_)](ExecutorSession& host) {
     host.run_row(port, copy, ConstraintCheck::Required);
     release_row(port.layout, copy, host.waiting_rows_);
   });
 }
 
-FusedInput* Host::fused_input(const Machine::Port& port, const FusedInput::Form& form) {
+FusedInput* ExecutorSession::fused_input(const Executor::Port& port, const FusedInput::Form& form) {
   static_assert(Phase{0} == Phase::Idle);
   std::unique_ptr<FusedInput>& input = fused_inputs_[{port.id, form}];
-  if (!input) input = FusedInput::of(machine_, port, &phase_, form);
+  if (!input) input = FusedInput::of(executor_, port, &phase_, form);
   return input.get();
 }
 
-void Host::advance_to(Nanos time) {
+void ExecutorSession::advance_to(Nanos time) {
   refuse_if_ended();
-  between_inputs([time](Host& host) { host.machine_.advance_to(time); });
+  between_inputs([time](ExecutorSession& host) { host.executor_.advance_to(time); });
 }
 
-void Host::finish() {
+void ExecutorSession::finish() {
   if (is_finished_) return;
   refuse_if_ended();
   is_finished_ = has_loose_ends_ = true;
-  between_inputs([](Host& host) { host.machine_.finish(); });
+  between_inputs([](ExecutorSession& host) { host.executor_.finish(); });
 }
 
-void Host::suspend() {
+void ExecutorSession::suspend() {
   refuse_if_ended();
   is_finished_ = has_loose_ends_ = true;
-  run([&] { machine_.suspend(); });
+  run([&] { executor_.suspend(); });
 }
 
-std::string Host::save() const {
+std::string ExecutorSession::save() const {
   if (is_inside_input()) throw Error("state cannot be saved inside a stream's callback: use Project::post");
   if (has_failed_) throw Error("the project's state is not whole, as it failed in the middle of an input");
-  return machine_.save();
+  return executor_.save();
 }
 
-void Host::restore(std::string_view saved) {
+void ExecutorSession::restore(std::string_view saved) {
   refuse_if_ended();
   if (is_restored_) throw Error("the project's state is restored already");
   const SavedState state = decode_state(saved);
-  machine_.check_restorable(state);
+  executor_.check_restorable(state);
   is_restored_ = true;
   try {
-    machine_.restore(state);
+    executor_.restore(state);
   } catch (...) {
     has_failed_ = has_loose_ends_ = true;
     if (phase_ == Phase::Idle) phase_ = Phase::Ended;
@@ -92,8 +92,8 @@ void Host::restore(std::string_view saved) {
   }
 }
 
-void Host::post(std::function<void()> work) {
-  between_inputs([work = std::move(work)](Host& host) {
+void ExecutorSession::post(std::function<void()> work) {
+  between_inputs([work = std::move(work)](ExecutorSession& host) {
     host.is_running_post_ = true;
     try {
       work();
@@ -104,16 +104,16 @@ void Host::post(std::function<void()> work) {
   });
 }
 
-void Host::change_table(plan::TableId table, const TableChange& change) {
+void ExecutorSession::change_table(plan::TableId table, const TableChange& change) {
   if (is_inside_input()) {
     throw Error(
         "a commit cannot give its outcome inside a stream's callback: use force_commit, or Project::post");
   }
   refuse_if_ended();
-  if (phase_ != Phase::Running) return run([&] { machine_.change_table(table, change); });
+  if (phase_ != Phase::Running) return run([&] { executor_.change_table(table, change); });
   is_running_post_ = false;
   try {
-    machine_.change_table(table, change);
+    executor_.change_table(table, change);
   } catch (...) {
     has_failed_ = has_loose_ends_ = true;
     throw;
@@ -121,22 +121,25 @@ void Host::change_table(plan::TableId table, const TableChange& change) {
   is_running_post_ = true;
 }
 
-void Host::change_table_or_wait(plan::TableId table, TableChange change) {
+void ExecutorSession::change_table_or_wait(plan::TableId table, TableChange change) {
   if (!is_inside_input()) return change_table(table, change);
   refuse_if_ended();
-  between_inputs(
-      [table, change = std::move(change)](Host& host) { host.machine_.change_table(table, change); });
+  between_inputs([table, change = std::move(change)](ExecutorSession& host) {
+    host.executor_.change_table(table, change);
+  });
 }
 
-Slot Host::find_in_table(plan::TableId table, const std::byte* key_row) {
-  return machine_.find_in_table(table, key_row);
+Slot ExecutorSession::find_in_table(plan::TableId table, const std::byte* key_row) {
+  return executor_.find_in_table(table, key_row);
 }
 
-Subscription Host::subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> subscriber) {
+Subscription ExecutorSession::subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> subscriber) {
   Subscriber* added = subscriber.get();
   added->join(*this, stream);
   subscribers_[added] = std::move(subscriber);
-  const auto attach = [added](Host& host) { host.machine_.graph().stream(added->stream_).subscribe(*added); };
+  const auto attach = [added](ExecutorSession& host) {
+    host.executor_.graph().stream(added->stream_).subscribe(*added);
+  };
   // A posted function's next commit does not wait, so neither may this.
   if (is_running_post_) {
     attach(*this);
@@ -146,32 +149,32 @@ Subscription Host::subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> 
   return Subscription(std::make_unique<HostTie>(weak_from_this(), *added));
 }
 
-void Host::unsubscribe(Subscriber& subscriber) {
+void ExecutorSession::unsubscribe(Subscriber& subscriber) {
   subscriber.has_ended_ = true;
-  between_inputs([&subscriber](Host& host) {
-    host.machine_.graph().stream(subscriber.stream_).unsubscribe(subscriber);
+  between_inputs([&subscriber](ExecutorSession& host) {
+    host.executor_.graph().stream(subscriber.stream_).unsubscribe(subscriber);
     host.subscribers_.extract(&subscriber);
   });
 }
 
-void Host::report_null(Subscriber& subscriber, const Place& place, const std::byte* row) {
-  machine_.fail_subscriber(subscriber.stream_,
-                           null_member_message(std::get<Shape>(subscriber.target()), place), row);
+void ExecutorSession::report_null(Subscriber& subscriber, const Place& place, const std::byte* row) {
+  executor_.fail_subscriber(subscriber.stream_,
+                            null_member_message(std::get<Shape>(subscriber.target()), place), row);
 }
 
-void Host::keep_exception() {
+void ExecutorSession::keep_exception() {
   if (exception_handler_) return exception_handler_(std::current_exception());
   if (!callback_exception_) callback_exception_ = std::current_exception();
   has_loose_ends_ = true;
 }
 
-void Host::between_inputs(Action action) {
+void ExecutorSession::between_inputs(Action action) {
   if (phase_ != Phase::Running) return run([&] { action(*this); });
   waiting_actions_.push_back(std::move(action));
   has_loose_ends_ = true;
 }
 
-void Host::tie_loose_ends() {
+void ExecutorSession::tie_loose_ends() {
   try {
     while (!waiting_actions_.empty()) {
       running_actions_.swap(waiting_actions_);
@@ -187,14 +190,14 @@ void Host::tie_loose_ends() {
   if (callback_exception_) std::rethrow_exception(std::exchange(callback_exception_, nullptr));
 }
 
-void Host::refuse_if_ended() const {
+void ExecutorSession::refuse_if_ended() const {
   if (has_failed_) throw Error("the project takes no more input, as it failed in the middle of one");
   if (is_finished_)
     throw Error(
         fmt::format("the project takes no more input after {}finish()", is_in_runtime() ? "stop() or " : ""));
 }
 
-void Host::note_failure() {
+void ExecutorSession::note_failure() {
   has_failed_ = has_loose_ends_ = true;
   phase_ = Phase::Ended;
   waiting_actions_.clear();

@@ -12,16 +12,17 @@ namespace weir::detail {
 
 /// Stands between a machine and a program whose callbacks may do anything: push, subscribe, unsubscribe or
 /// throw. Whatever they ask for waits until the current input is done.
-class Host : public std::enable_shared_from_this<Host> {
+class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
  public:
   using ExceptionHandler = std::function<void(const std::exception_ptr&)>;
 
-  Host(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options, Log& log)
-      : machine_(std::move(plan), options, log) {}
-  Host(std::shared_ptr<const plan::Plan> plan, const MachineOptions& options, std::unique_ptr<Log> log)
-      : own_log_(std::move(log)), machine_(std::move(plan), options, *own_log_) {}
+  ExecutorSession(std::shared_ptr<const plan::Plan> plan, const ExecutorOptions& options, Log& log)
+      : executor_(std::move(plan), options, log) {}
+  ExecutorSession(std::shared_ptr<const plan::Plan> plan, const ExecutorOptions& options,
+                  std::unique_ptr<Log> log)
+      : own_log_(std::move(log)), executor_(std::move(plan), options, *own_log_) {}
 
-  const Machine& machine() const { return machine_; }
+  const Executor& executor() const { return executor_; }
   /// That of the stream's Rows, which may outlive the host. Any thread may ask.
   std::shared_ptr<const RowLayout> layout_of(plan::StreamId stream) const;
 
@@ -38,20 +39,20 @@ class Host : public std::enable_shared_from_this<Host> {
   void run_input(const Input& input) {
     if (has_failed_) [[unlikely]]
       refuse_if_ended();
-    run([&] { input(machine_); });
+    run([&] { input(executor_); });
   }
 
-  void push(const Machine::Port& port, const std::byte* row, ConstraintCheck check);
+  void push(const Executor::Port& port, const std::byte* row, ConstraintCheck check);
 
   /// The quick way, for a row that is known to fit a port with a TIME column.
-  void push_at(Nanos time, const Machine::Port& port, const std::byte* row) {
-    if (phase_ != Phase::Idle || !machine_.runs_at_once(time)) [[unlikely]]
+  void push_at(Nanos time, const Executor::Port& port, const std::byte* row) {
+    if (phase_ != Phase::Idle || !executor_.runs_at_once(time)) [[unlikely]]
       return push(port, row, ConstraintCheck::Skip);
-    run([&] { machine_.run_at(time, port, row, time); });
+    run([&] { executor_.run_at(time, port, row, time); });
   }
 
   /// Null if the port has none.
-  FusedInput* fused_input(const Machine::Port& port, const FusedInput::Form& form);
+  FusedInput* fused_input(const Executor::Port& port, const FusedInput::Form& form);
   void conclude(FusedInput& input, lower::Status status, const std::byte* row) {
     run([&] { input.conclude(status, row); });
   }
@@ -86,15 +87,15 @@ class Host : public std::enable_shared_from_this<Host> {
 
  private:
   enum class Phase : std::uint8_t { Idle, Running, Ended };
-  using Action = std::function<void(Host&)>;
+  using Action = std::function<void(ExecutorSession&)>;
 
-  static constexpr Arrival kPushed{.is_live = true, .source = "push"};
+  static constexpr RowMetadata kPushed{.is_live = true, .source = "push"};
 
-  void run_row(const Machine::Port& port, const std::byte* row, ConstraintCheck check) {
-    if (check == ConstraintCheck::Required && !machine_.screen(port, row, kPushed.source)) return;
+  void run_row(const Executor::Port& port, const std::byte* row, ConstraintCheck check) {
+    if (check == ConstraintCheck::Required && !executor_.screen(port, row, kPushed.source)) return;
     if (const auto fault = check_time_ && port.time ? check_time_(port.time->load<Nanos>(row)) : std::nullopt)
-      return machine_.reject(port, row, {RejectCode::Late, *fault}, kPushed.source);
-    machine_.push(port, row, kPushed);
+      return executor_.reject(port, row, {RejectCode::Late, *fault}, kPushed.source);
+    executor_.push(port, row, kPushed);
   }
 
   template <class Work>
@@ -123,7 +124,7 @@ class Host : public std::enable_shared_from_this<Host> {
   bool is_running_post_ = false;
   bool is_restored_ = false;
   std::unique_ptr<Log> own_log_;
-  Machine machine_;
+  Executor executor_;
   std::map<std::pair<plan::InputId, FusedInput::Form>, std::unique_ptr<FusedInput>> fused_inputs_;
   mutable std::mutex layouts_mutex_;
   mutable std::map<plan::StreamId, std::shared_ptr<const RowLayout>> layouts_;

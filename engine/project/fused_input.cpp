@@ -20,10 +20,10 @@ bool uses_arena(const plan::Expr& expression) {
 
 }  // namespace
 
-std::unique_ptr<FusedInput> FusedInput::of(Machine& machine, const Machine::Port& port, const void* is_busy,
-                                           const Form& form) {
-  auto* lead = dynamic_cast<Lead*>(port.rows.direct_reader());
-  if (lead == nullptr || !lead->leads() || !port.time || machine.options_.max_delay != 0) return nullptr;
+std::unique_ptr<FusedInput> FusedInput::of(Executor& executor, const Executor::Port& port,
+                                           const void* is_busy, const Form& form) {
+  auto* lead = dynamic_cast<FastPath*>(port.rows.direct_reader());
+  if (lead == nullptr || !lead->leads() || !port.time || executor.options_.max_delay != 0) return nullptr;
   const plan::Node& node = lead->owner().node();
   std::vector<plan::Expr> before_output = concatenated(lead->expressions(), {node.condition});
   std::erase(before_output, nullptr);
@@ -32,12 +32,12 @@ std::unique_ptr<FusedInput> FusedInput::of(Machine& machine, const Machine::Port
   if (std::ranges::any_of(before_output, uses_arena) ||
       std::ranges::any_of(concatenated(before_output, node.outputs), calls_host))
     return nullptr;
-  return std::make_unique<FusedInput>(machine, port, *lead, is_busy, form);
+  return std::make_unique<FusedInput>(executor, port, *lead, is_busy, form);
 }
 
-FusedInput::FusedInput(Machine& machine, const Machine::Port& port, Lead& lead, const void* is_busy,
+FusedInput::FusedInput(Executor& executor, const Executor::Port& port, FastPath& lead, const void* is_busy,
                        const Form& form)
-    : machine_(machine), lead_(lead), reader_(lead.owner()) {
+    : executor_(executor), lead_(lead), reader_(lead.owner()) {
   lower::Emitter code;
   if (!form.has_nulls) code.assume_no_nulls_in(code.row(0), port.layout, form.offsets);
   const auto at = [&](const auto* memory) { return code.fixed(static_cast<const void*>(memory)); };
@@ -48,12 +48,12 @@ FusedInput::FusedInput(Machine& machine, const Machine::Port& port, Lead& lead, 
   code.branch_if(code.load(at(is_busy), ir::Width::U8), not_run);
   code.branch_unless(code.load(at(&port.rows.direct_reader())), not_run);
   code.branch_if(time, Condition::Less, code.load(now), not_run);
-  code.branch_if(time, Condition::Greater, code.load(at(&machine.agenda_.next_due())), not_run);
+  code.branch_if(time, Condition::Greater, code.load(at(&executor.scheduler_.next_due())), not_run);
   code.store(now, time);
   code.store(lower::Emitter::in_context(offsetof(KernelContext, claimed_time)), time);
   code.increase(code.fixed(&port.rows.rows()), 1);
   lead.emit_lead(code);
-  kernel_ = code.finish(*machine.backend_);
+  kernel_ = code.finish(*executor.backend_);
 }
 
 }  // namespace weir

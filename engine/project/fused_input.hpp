@@ -22,22 +22,23 @@ class FusedInput {
   };
 
   /// Null if the input has no such reader. The kernel runs no row while the byte at `is_busy` is not 0.
-  static std::unique_ptr<FusedInput> of(Machine& machine, const Machine::Port& port, const void* is_busy,
+  static std::unique_ptr<FusedInput> of(Executor& executor, const Executor::Port& port, const void* is_busy,
                                         const Form& form);
-  FusedInput(Machine& machine, const Machine::Port& port, Lead& lead, const void* is_busy, const Form& form);
+  FusedInput(Executor& executor, const Executor::Port& port, FastPath& lead, const void* is_busy,
+             const Form& form);
 
   const ir::Code& code() const { return kernel_.code(); }
-  void* context() const { return &machine_.context_; }
+  void* context() const { return &executor_.context_; }
 
   /// Runs the rest of the input, after any status but kNotRun and Skipped.
   void conclude(lower::Status status, const std::byte* row) {
     status == lower::Status::Done ? reader_.publish_output() : lead_.conclude_lead(status, kernel_, row);
-    machine_.settle();
+    executor_.settle();
   }
 
  private:
-  Machine& machine_;
-  Lead& lead_;
+  Executor& executor_;
+  FastPath& lead_;
   Operator& reader_;
   lower::Kernel kernel_;
 };

@@ -30,8 +30,8 @@ void require_part(Schema& fields, std::size_t part) {
 }
 
 bool writes_errors(const plan::Node& node) {
-  const auto* entrance = node.as<plan::Entrance>();
-  return entrance != nullptr && entrance->of == plan::Entrance::Of::Errors;
+  const auto* external_input = node.as<plan::ExternalInput>();
+  return external_input != nullptr && external_input->of == plan::ExternalInput::Of::Errors;
 }
 
 }  // namespace
@@ -42,19 +42,21 @@ RowLayout input_layout(const plan::Plan& plan, plan::InputId input) {
   return RowLayout(schema);
 }
 
-Graph::Graph(const plan::Plan& plan, const Surroundings& surroundings, Tracer* tracer) : plan_(plan) {
+OperatorGraph::OperatorGraph(const plan::Plan& plan, const ExecutionContext& execution_context,
+                             Tracer* tracer)
+    : plan_(plan) {
   for (const plan::Node& node : plan.nodes) {
-    OperatorSetup setup{surroundings, node, operators_.size(), {}};
+    OperatorSetup setup{execution_context, node, operators_.size(), {}};
     for (const plan::Edge& edge : node.inputs) {
       WEIR_ASSERT(edge.from < setup.rank, "an operator runs after those that it reads");
       setup.inputs.push_back(at(edge.from).outlet().layout().view(edge.schema, edge.picks));
       setup.sources.push_back(&at(edge.from));
     }
     operators_.push_back(make_operator(setup));
-    if (tracer != nullptr && !node.is<plan::Confluence>())
-      tracer->trace(*operators_.back(), setup.rank, surroundings.agenda);
+    if (tracer != nullptr && !node.is<plan::Union>())
+      tracer->trace(*operators_.back(), setup.rank, execution_context.scheduler);
     if (writes_errors(node))
-      surroundings.faults.set_error_writer(static_cast<ErrorWriter&>(*operators_.back()));
+      execution_context.faults.set_error_writer(static_cast<ErrorWriter&>(*operators_.back()));
   }
   wire();
   join_delays();
@@ -66,18 +68,18 @@ Graph::Graph(const plan::Plan& plan, const Surroundings& surroundings, Tracer* t
   }
 }
 
-std::unique_ptr<Operator> Graph::make_operator(const OperatorSetup& setup) const {
+std::unique_ptr<Operator> OperatorGraph::make_operator(const OperatorSetup& setup) const {
   const plan::Node& node = setup.node;
   using Made = std::unique_ptr<Operator>;
   return node.match(
-      [&](const plan::Confluence&) -> Made { return std::make_unique<StreamPoint>(setup); },
+      [&](const plan::Union&) -> Made { return std::make_unique<StreamOperator>(setup); },
       [&](const plan::Select&) -> Made { return std::make_unique<Select>(setup); },
       [&](const plan::Group&) -> Made { return make_group(setup); },
-      [&](const plan::Window&) -> Made { return make_window(setup); },
+      [&](const plan::Over&) -> Made { return make_window(setup); },
       [&](const plan::AsOfJoin&) -> Made { return make_as_of_join(setup); },
       [&](const plan::IntervalJoin&) -> Made { return make_interval_join(setup); },
       [&](const plan::RowPattern&) -> Made { return make_row_pattern(setup); },
-      [&](const plan::Ranking&) -> Made { return make_ranking(setup); },
+      [&](const plan::TopN&) -> Made { return make_ranking(setup); },
       [&](const plan::Ticks&) -> Made { return make_ticks(setup); },
       [&](const plan::Delay&) -> Made { return std::make_unique<Delay>(setup); },
       [&](const plan::DelayIntake&) -> Made { return std::make_unique<DelayIntake>(setup); },
@@ -91,26 +93,26 @@ std::unique_ptr<Operator> Graph::make_operator(const OperatorSetup& setup) const
       [&](const plan::TableGroups&) -> Made { return make_table_groups(setup); },
       [&](const plan::NativeInstance&) -> Made { return std::make_unique<NativeModule>(setup); },
       [&](const plan::NativeOutput& output) -> Made {
-        auto rows = std::make_unique<Entrance>(setup);
+        auto rows = std::make_unique<InputOperator>(setup);
         static_cast<NativeModule&>(at(node.inputs.front().from)).connect(output.index, rows->outlet());
         return rows;
       },
-      [&](const plan::Screen& check) -> Made {
+      [&](const plan::ConstraintGuard& check) -> Made {
         const plan::Edge& edge = node.inputs.front();
         RowLayout rows = at(edge.from).outlet().layout().view(check.required, edge.picks);
         return std::make_unique<RejectWriter>(setup, check.stream, std::move(rows), check.is_queried);
       },
-      [&](const plan::Entrance& entrance) -> Made {
+      [&](const plan::ExternalInput& external_input) -> Made {
         if (writes_errors(node)) return std::make_unique<ErrorWriter>(setup);
         const auto input = std::ranges::find(plan_.inputs, setup.rank, &plan::Input::rejects);
-        if (input == plan_.inputs.end()) return std::make_unique<Entrance>(setup);
+        if (input == plan_.inputs.end()) return std::make_unique<InputOperator>(setup);
         return std::make_unique<RejectWriter>(setup, plan_.streams[input->stream].path,
                                               input_layout(plan_, input - plan_.inputs.begin()),
-                                              entrance.is_queried);
+                                              external_input.is_queried);
       });
 }
 
-void Graph::wire() {
+void OperatorGraph::wire() {
   const Rank errors = std::ranges::find_if(plan_.nodes, writes_errors) - plan_.nodes.begin();
   std::vector<std::size_t> depths(plan_.nodes.size());
   for (Rank rank = 0; rank < plan_.nodes.size(); ++rank) {
@@ -122,8 +124,8 @@ void Graph::wire() {
       const bool passes_errors = from < errors && errors < rank;
       const bool may_call =
           !passes_errors && depths[from] / kMostCallsInChain == depths[rank] / kMostCallsInChain;
-      if (node.as<plan::Confluence>() != nullptr) {
-        static_cast<StreamPoint&>(at(rank)).add_writer(at(from).outlet(), may_call);
+      if (node.as<plan::Union>() != nullptr) {
+        static_cast<StreamOperator&>(at(rank)).add_writer(at(from).outlet(), may_call);
       } else {
         at(from).outlet().attach(at(rank).inlet(port), may_call);
       }
@@ -131,7 +133,7 @@ void Graph::wire() {
   }
 }
 
-void Graph::join_delays() {
+void OperatorGraph::join_delays() {
   std::map<std::size_t, Delay*> delays;
   for (const auto& each : operators_) {
     if (const auto* delay = each->node().as<plan::Delay>())
@@ -146,7 +148,7 @@ void Graph::join_delays() {
 }
 
 // Only operators that keep state are numbered, so that a plan may gain or lose the others.
-std::map<Rank, StateOwner> Graph::state_owners() const {
+std::map<Rank, StateOwner> OperatorGraph::state_owners() const {
   std::map<Rank, StateOwner> owners;
   std::map<std::string, std::size_t> counts;
   for (Rank rank = 0; rank < plan_.nodes.size(); ++rank) {
@@ -157,21 +159,21 @@ std::map<Rank, StateOwner> Graph::state_owners() const {
   return owners;
 }
 
-std::map<std::string, std::uint64_t> Graph::stream_rows() const {
+std::map<std::string, std::uint64_t> OperatorGraph::stream_rows() const {
   std::map<std::string, std::uint64_t> counts = restored_rows_;
   for (plan::StreamId id = 0; id < plan_.streams.size(); ++id)
     counts[plan_.streams[id].path] = stream(id).rows();
   return counts;
 }
 
-void Graph::save(StateEncoder& state) const {
+void OperatorGraph::save(StateEncoder& state) const {
   StateRows counts =
       StateWriter(state, kProjectOwner).add("streams", {{"stream", Type::String}, {"rows", Type::Long}});
   for (const auto& [path, rows] : stream_rows()) counts.add(path, static_cast<std::int64_t>(rows));
   for (const auto& [rank, owner] : state_owners()) at(rank).save(StateWriter(state, owner));
 }
 
-void Graph::restore(const SavedState& state) {
+void OperatorGraph::restore(const SavedState& state) {
   for (const StateRow& row : StateReader(state, kProjectOwner).rows("streams"))
     restored_rows_[std::get<std::string>(row[0])] = integer_at(row, 1);
   for (plan::StreamId id = 0; id < plan_.streams.size(); ++id) {

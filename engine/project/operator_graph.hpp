@@ -10,13 +10,13 @@ class Tracer;
 inline const StateOwner kProjectOwner{"#project"};
 
 /// The operators of a plan, wired together. A node's number is its rank.
-class Graph {
+class OperatorGraph {
  public:
-  Graph(const plan::Plan& plan, const Surroundings& surroundings, Tracer* tracer);
+  OperatorGraph(const plan::Plan& plan, const ExecutionContext& execution_context, Tracer* tracer);
 
   Operator& at(plan::NodeId node) const { return *operators_[node]; }
-  StreamPoint& stream(plan::StreamId stream) const {
-    return static_cast<StreamPoint&>(at(plan_.streams[stream].node));
+  StreamOperator& stream(plan::StreamId stream) const {
+    return static_cast<StreamOperator&>(at(plan_.streams[stream].node));
   }
   RejectWriter& rejects(plan::InputId input) const {
     return static_cast<RejectWriter&>(at(plan_.inputs[input].rejects));

@@ -127,7 +127,7 @@ bool has_same_columns(const Schema& a, const Schema& b) {
 }
 
 /// The state owners of the inputs that both machines have with the same columns.
-std::vector<std::string> unchanged_inputs(const Machine& before, const Machine& after) {
+std::vector<std::string> unchanged_inputs(const Executor& before, const Executor& after) {
   std::map<std::string, std::uint64_t> old_columns;
   for (plan::InputId id = 0; id < before.plan().inputs.size(); ++id) {
     const StateOwner owner = before.owner_of(before.port(id));
@@ -144,12 +144,13 @@ std::vector<std::string> unchanged_inputs(const Machine& before, const Machine& 
 
 }  // namespace
 
-bool can_carry_waiting_rows(const Machine& before, const Machine& after) {
+bool can_carry_waiting_rows(const Executor& before, const Executor& after) {
   return after.options().max_delay != 0 &&
          unchanged_inputs(before, after).size() == before.plan().inputs.size();
 }
 
-CarryOver::CarryOver(const Machine& before, const Machine& after, const std::vector<std::string>& drops) {
+StateMigration::StateMigration(const Executor& before, const Executor& after,
+                               const std::vector<std::string>& drops) {
   const TableIds old_ids = table_ids_of(before.plan());
   const TableIds new_ids = table_ids_of(after.plan());
   Losses losses(drops);

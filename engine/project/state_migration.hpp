@@ -8,10 +8,10 @@
 namespace weir {
 
 /// What new code takes over from old.
-struct CarryOver {
+struct StateMigration {
   /// `drops` names the tables, and the columns as `Table.column`, that may be lost. Throws a diagnostic if
   /// others would be, or a table's rows do not fit. `after` has had no input.
-  CarryOver(const Machine& before, const Machine& after, const std::vector<std::string>& drops);
+  StateMigration(const Executor& before, const Executor& after, const std::vector<std::string>& drops);
 
   /// The state for `after` to restore. It borrows from `buffers`.
   SavedState state;
@@ -30,6 +30,6 @@ struct CarryOver {
 constexpr std::string_view kDropAnything = "*";
 
 /// Whether the rows that wait under max_delay can go on waiting.
-bool can_carry_waiting_rows(const Machine& before, const Machine& after);
+bool can_carry_waiting_rows(const Executor& before, const Executor& after);
 
 }  // namespace weir

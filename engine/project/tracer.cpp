@@ -22,10 +22,10 @@ void Tracer::Traced::on_timer() {
   run([&] { task_.on_timer(); });
 }
 
-void Tracer::trace(Operator& traced, Rank rank, Agenda& agenda) {
+void Tracer::trace(Operator& traced, Rank rank, Scheduler& scheduler) {
   for (Inlet& inlet : traced.inlets())
     inlet.receiver = &traced_.emplace_back(*this, rank, *inlet.receiver, traced);
-  agenda.enrol(rank, traced_.back());
+  scheduler.enrol(rank, traced_.back());
 }
 
 }  // namespace weir

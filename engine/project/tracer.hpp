@@ -15,12 +15,12 @@ class Tracer {
   Rank running() const { return running_.load(std::memory_order_relaxed); }
 
   /// Before the operator is wired.
-  void trace(Operator& traced, Rank rank, Agenda& agenda);
+  void trace(Operator& traced, Rank rank, Scheduler& scheduler);
 
  private:
-  class Traced final : public RowReceiver, public Task {
+  class Traced final : public RowReceiver, public Schedulable {
    public:
-    Traced(Tracer& tracer, Rank rank, RowReceiver& receiver, Task& task)
+    Traced(Tracer& tracer, Rank rank, RowReceiver& receiver, Schedulable& task)
         : tracer_(tracer), rank_(rank), receiver_(receiver), task_(task) {}
 
     void receive(const std::byte* row) override;
@@ -35,7 +35,7 @@ class Tracer {
     Tracer& tracer_;
     Rank rank_;
     RowReceiver& receiver_;
-    Task& task_;
+    Schedulable& task_;
   };
 
   std::atomic<Rank> running_ = kNone;

@@ -43,14 +43,14 @@ class Source : public Connector {
   virtual bool read(Batch& batch) = 0;
   virtual Progress progress() const = 0;
   /// A time that the next row is not before.
-  virtual Nanos promise() const { return kNoTime; }
+  virtual Nanos watermark() const { return kNoTime; }
   /// Whether its rows are taken as they come, and it has no end of its own.
   virtual bool is_live() const { return false; }
 
   struct Resumption {
     struct File {
       std::uint64_t rows = 0;
-      BytesRead read = {};
+      FileFingerprint read = {};
       /// The text of its Whole notice, if it has had one.
       std::string stamp = {};
     };
@@ -78,7 +78,7 @@ class Sink : public Connector {
     /// The project's, under data_dir.
     std::string folder;
     /// Of the stream. A table has none, and gets all its rows at the end.
-    std::optional<Position> now;
+    std::optional<StreamOffset> now;
     /// Takes how many of the stream's rows the sink has had, and gives whether the journal has lost some of
     /// those. It throws instead, unless the loss is accepted.
     std::function<bool(std::string_view sink, std::uint64_t rows)> is_ahead;
@@ -91,7 +91,7 @@ class Sink : public Connector {
     open();
     return std::nullopt;
   }
-  virtual void hear(const Notice& /*notice*/) {}
+  virtual void hear(const ControlMessage& /*notice*/) {}
 };
 
 /// A source or a sink that keeps a connection, and fills or empties its channel on a thread of its own. Any
@@ -114,13 +114,13 @@ class LiveConnector {
   virtual std::string name() const = 0;
   virtual const Counts& counts() const = 0;
 
-  virtual std::shared_ptr<Bell> bell() = 0;
+  virtual std::shared_ptr<Waker> waker() = 0;
   virtual void attach(std::shared_ptr<Channel> channel) = 0;
   /// Gives a channel of the stream's rows after that many.
   using Reopen = std::function<std::shared_ptr<Channel>(std::uint64_t after)>;
   /// For a binding under a journal, before `start`. One that subscribes has had the rows up to that position,
   /// and is to give a notice each time that it connects. One that publishes was bound there.
-  virtual void resume(Position /*position*/, const Reopen& /*reopen*/) {}
+  virtual void resume(StreamOffset /*position*/, const Reopen& /*reopen*/) {}
   /// For a source that is no binding, but is to be resumed like one: what tells it from the input's others.
   virtual std::optional<std::string> series() const { return std::nullopt; }
   /// For a sink of a stream that is no binding, as Sink::resume.

@@ -8,7 +8,7 @@ namespace weir {
 namespace {
 
 template <class Condition>
-bool comes_true(const Condition& holds, Hold::Deadline deadline) {
+bool comes_true(const Condition& holds, WorkerPause::Deadline deadline) {
   while (!holds()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::sleep_for(std::chrono::microseconds(100));
@@ -18,34 +18,35 @@ bool comes_true(const Condition& holds, Hold::Deadline deadline) {
 
 }  // namespace
 
-bool Changeover::is_bound(ProjectId publisher, ProjectId subscriber) const {
+bool DeployBarrier::is_bound(ProjectId publisher, ProjectId subscriber) const {
   return std::ranges::any_of(running_.bindings, [&](const Binding& binding) {
     return binding.publisher == publisher && binding.subscriber == subscriber;
   });
 }
 
-void Changeover::hold(ProjectId project) {
+void DeployBarrier::hold(ProjectId project) {
   holds_.try_emplace(project, *network_.workers[project], deadline_);
 }
 
 // Until then its rows are merged by time with others, which a new channel would upset.
-void Changeover::await_live(ProjectId project) const {
+void DeployBarrier::await_live(ProjectId project) const {
   const Worker& worker = *network_.workers[project];
   if (!comes_true([&] { return worker.is_live() || worker.has_ended(); }, deadline_))
-    throw Busy(
+    throw ProjectBusy(
         fmt::format("project '{}' is still reading files, and its bindings cannot change until it is done",
                     worker.name()));
 }
 
-void Changeover::await_empty(ProjectId publisher, ProjectId subscriber) const {
+void DeployBarrier::await_empty(ProjectId publisher, ProjectId subscriber) const {
   const std::pair names(network_.workers[publisher]->name(), network_.workers[subscriber]->name());
   const Channel& channel = *network_.bindings.at(names);
   const auto is_empty = [&] { return channel.released() == channel.sent() || channel.is_abandoned(); };
   if (!comes_true(is_empty, deadline_))
-    throw Busy(fmt::format("project '{}' is slow to take the rows of '{}'", names.second, names.first));
+    throw ProjectBusy(
+        fmt::format("project '{}' is slow to take the rows of '{}'", names.second, names.first));
 }
 
-void Changeover::hold_upstream() {
+void DeployBarrier::hold_upstream() {
   for (const Binding& binding : running_.bindings) {
     if (binding.publisher != project_ && binding.subscriber != project_) continue;
     await_live(binding.publisher);
@@ -60,7 +61,7 @@ void Changeover::hold_upstream() {
   hold(project_);
 }
 
-void Changeover::hold_downstream(const Topology& next) {
+void DeployBarrier::hold_downstream(const Topology& next) {
   for (const ProjectId other : running_.order) {
     if (!is_bound(project_, other)) continue;
     await_empty(project_, other);

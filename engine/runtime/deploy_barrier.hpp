@@ -9,10 +9,11 @@ namespace weir {
 
 /// Brings a project and those that it is bound to to a standstill, with no row between them, so that its code
 /// and its channels can change. They go on when this ends. Each step throws Busy.
-class Changeover {
+class DeployBarrier {
  public:
   /// `running` does not have the project if it is new.
-  Changeover(const Network& network, const Topology& running, ProjectId project, Hold::Deadline deadline)
+  DeployBarrier(const WorkerGraph& network, const Topology& running, ProjectId project,
+                WorkerPause::Deadline deadline)
       : network_(network), running_(running), project_(project), deadline_(deadline) {}
 
   /// Only the project, with rows still on their way.
@@ -28,11 +29,11 @@ class Changeover {
   void await_live(ProjectId project) const;
   void await_empty(ProjectId publisher, ProjectId subscriber) const;
 
-  const Network& network_;
+  const WorkerGraph& network_;
   const Topology& running_;
   ProjectId project_;
-  Hold::Deadline deadline_;
-  std::map<ProjectId, Hold> holds_;
+  WorkerPause::Deadline deadline_;
+  std::map<ProjectId, WorkerPause> holds_;
 };
 
 }  // namespace weir

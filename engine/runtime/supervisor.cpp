@@ -18,13 +18,14 @@ void wait_until(const Condition& holds) {
 
 }  // namespace
 
-Run::Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelSize& size, DataFolder* data)
+Supervisor::Supervisor(const Topology& topology, Endpoints endpoints, Log& log, const ChannelSize& size,
+                       DataFolder* data)
     : log_(log),
       size_(size),
       data_(data),
       order_(topology.order),
       endpoints_(std::move(endpoints)),
-      pump_threads_(endpoints_.sources.size() + endpoints_.sinks.size()) {
+      driver_threads_(endpoints_.sources.size() + endpoints_.sinks.size()) {
   for (const CompiledProject& project : topology.projects)
     network_.workers.push_back(new_worker(
         project, data != nullptr ? data->drops_for(project.plan->project) : std::vector<std::string>()));
@@ -41,23 +42,26 @@ Run::Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelS
   };
   open_endpoints(network_, endpoints_);
   for (const Endpoints::In& in : endpoints_.sources)
-    network_.sources.emplace_back(*in.source, pump_threads_, reporting(in.project, &Run::note_end_of_source));
+    network_.sources.emplace_back(*in.source, driver_threads_,
+                                  reporting(in.project, &Supervisor::note_end_of_source));
   for (const Endpoints::Out& out : endpoints_.sinks)
-    network_.sinks.emplace_back(*out.sink, pump_threads_, reporting(out.project, &Run::note_end_of_sink));
+    network_.sinks.emplace_back(*out.sink, driver_threads_,
+                                reporting(out.project, &Supervisor::note_end_of_sink));
   lay_channels(network_, topology, endpoints_, size);
   running_ = network_.workers.size() + network_.sources.size() + network_.sinks.size();
   running_sources_ = network_.sources.size();
   worker_threads_.reserve(network_.workers.size());
 }
 
-Run::~Run() {
+Supervisor::~Supervisor() {
   stop();
   if (!has_started_) start(Kind::Live);
   drain();
   join();
 }
 
-std::shared_ptr<Worker> Run::new_worker(const CompiledProject& project, std::vector<std::string> drops) {
+std::shared_ptr<Worker> Supervisor::new_worker(const CompiledProject& project,
+                                               std::vector<std::string> drops) {
   const std::string& name = project.plan->project;
   check_cpu(project.settings, name);
   return std::make_shared<Worker>(
@@ -65,27 +69,28 @@ std::shared_ptr<Worker> Run::new_worker(const CompiledProject& project, std::vec
       data_ != nullptr && !project.spread ? Durability{data_->open(name), std::move(drops)} : Durability{});
 }
 
-void Run::start(Kind kind) {
+void Supervisor::start(Kind kind) {
   is_live_ = kind != Kind::Recorded;
   for (const auto& worker : network_.workers) worker->expect_thread(kind);
   has_started_ = true;
   for (const Endpoints::Live& live : endpoints_.live) start_live(live);
   for (const auto& worker : network_.workers)
-    worker_threads_.push_back(start_worker(*worker, waits_, std::bind_front(&Run::note_end_or_stop, this)));
-  for (SourcePump& source : network_.sources) source.ring();
+    worker_threads_.push_back(
+        start_worker(*worker, waits_, std::bind_front(&Supervisor::note_end_or_stop, this)));
+  for (SourceDriver& source : network_.sources) source.ring();
 }
 
-void Run::start_live(const Endpoints::Live& live) {
+void Supervisor::start_live(const Endpoints::Live& live) {
   const std::scoped_lock lock(mutex_);
   ++running_;
   running_sources_ += live.is_source ? 1 : 0;
-  std::jthread thread = live.connector->start(
-      std::bind_front(live.is_source ? &Run::note_end_of_source : &Run::note_end, this, nullptr));
+  std::jthread thread = live.connector->start(std::bind_front(
+      live.is_source ? &Supervisor::note_end_of_source : &Supervisor::note_end, this, nullptr));
   if (thread.joinable()) connector_threads_.push_back(std::move(thread));
 }
 
 // A connector stays if its stream has the same columns, and so keeps its connection.
-void Run::rebind(Change& change) {
+void Supervisor::rebind(Change& change) {
   const auto stays = [&](const Endpoints::Live& old) {
     const auto same = std::ranges::find_if(change.remote, [&](const Endpoints::Live& wanted) {
       return wanted.stream == old.stream && wanted.is_source == old.is_source &&
@@ -112,9 +117,9 @@ void Run::rebind(Change& change) {
   for (Endpoints::Live& live : change.remote) start_live(endpoints_.live.emplace_back(std::move(live)));
 }
 
-void Run::add_project(Change change) {
-  Changeover changeover(network_, change.running, change.project, change.deadline);
-  changeover.hold_downstream(change.next);
+void Supervisor::add_project(Change change) {
+  DeployBarrier barrier(network_, change.running, change.project, change.deadline);
+  barrier.hold_downstream(change.next);
   const std::shared_ptr<Worker> worker = new_worker(change.next.projects.back(), std::move(change.drops));
   worker->flush();
   network_.workers.push_back(worker);
@@ -124,33 +129,34 @@ void Run::add_project(Change change) {
     ++running_;
   }
   worker->expect_thread(Kind::Live);
-  worker_threads_.push_back(start_worker(*worker, waits_, std::bind_front(&Run::note_end_or_stop, this)));
+  worker_threads_.push_back(
+      start_worker(*worker, waits_, std::bind_front(&Supervisor::note_end_or_stop, this)));
 }
 
-std::set<std::string> Run::replace_project(Change change, bool is_dry_run) {
+std::set<std::string> Supervisor::replace_project(Change change, bool is_dry_run) {
   Worker& changed = worker(change.project);
   const CompiledProject& project = change.next.projects[change.project];
   check_cpu(project.settings, changed.name());
-  Changeover changeover(network_, change.running, change.project, change.deadline);
-  is_dry_run ? changeover.hold_project() : changeover.hold_upstream();
+  DeployBarrier barrier(network_, change.running, change.project, change.deadline);
+  is_dry_run ? barrier.hold_project() : barrier.hold_upstream();
   if (changed.has_ended())
-    throw Busy(fmt::format(
+    throw ProjectBusy(fmt::format(
         "project '{}' has failed, so its state is not whole: start the daemon again, or undeploy it",
         changed.name()));
-  Successor next = changed.successor(project, std::move(change.drops));
+  PendingVersion next = changed.pending_version(project, std::move(change.drops));
   if (const std::set<std::string>& idle = next.carried.idle_drops; !idle.empty())
     fail_at({}, fmt::format("--drop {} names no table, and no column that would be lost",
                             excerpt(*idle.begin())));
   std::set<std::string> emptied = next.carried.emptied;
   if (is_dry_run) return emptied;
   changed.make_ready(next);
-  changeover.hold_downstream(change.next);
+  barrier.hold_downstream(change.next);
   changed.adopt(std::move(next));
   rebind(change);
   return emptied;
 }
 
-void Run::remove_project(ProjectId project, const Topology& rest) {
+void Supervisor::remove_project(ProjectId project, const Topology& rest) {
   Worker& removed = worker(project);
   std::erase_if(endpoints_.live, [&](const Endpoints::Live& live) {
     if (live.project == project) live.connector->stop();
@@ -164,14 +170,14 @@ void Run::remove_project(ProjectId project, const Topology& rest) {
   std::erase_if(network_.bindings, [&](const auto& binding) {
     return binding.first.first == removed.name() || binding.first.second == removed.name();
   });
-  removed.request_end(Ending::Broken);
+  removed.request_end(EndReason::Broken);
   const auto position = static_cast<std::ptrdiff_t>(project);
   worker_threads_.erase(worker_threads_.begin() + position);
   network_.workers.erase(network_.workers.begin() + position);
   order_ = rest.order;
 }
 
-void Run::note_end(const std::exception_ptr& failure) {
+void Supervisor::note_end(const std::exception_ptr& failure) {
   if (failure) is_broken_ = true;
   if (failure && is_live_) log_.error(message_of(failure));
   const std::scoped_lock lock(mutex_);
@@ -179,40 +185,40 @@ void Run::note_end(const std::exception_ptr& failure) {
   if (--running_ == 0) has_ended_.notify_all();
 }
 
-void Run::note_end_of_source(const std::exception_ptr& failure) {
+void Supervisor::note_end_of_source(const std::exception_ptr& failure) {
   if (failure) is_broken_ = true;
   --running_sources_;
   note_end(failure);
 }
 
-void Run::note_end_of_sink(const std::exception_ptr& failure) {
+void Supervisor::note_end_of_sink(const std::exception_ptr& failure) {
   if (failure) has_unwritten_rows_ = true;
   note_end_or_stop(failure);
 }
 
-void Run::note_end_or_stop(const std::exception_ptr& failure) {
+void Supervisor::note_end_or_stop(const std::exception_ptr& failure) {
   if (failure && is_stopping_) has_unwritten_rows_ = true;
   if (failure && !is_live_) stop();
   note_end(failure);
 }
 
-std::uint64_t Run::gaps_of_live_sinks() const {
+std::uint64_t Supervisor::gaps_of_live_sinks() const {
   std::uint64_t gaps = 0;
   for (const Endpoints::Live& live : endpoints_.live)
     gaps += live.is_source ? 0 : live.connector->counts().gaps.load();
   return gaps;
 }
 
-void Run::stop() {
+void Supervisor::stop() {
   is_broken_ = true;
   if (!is_stopping_.exchange(true)) gaps_before_stop_ = gaps_of_live_sinks();
   for (const auto& worker : network_.workers) worker->hurry();
-  for (SourcePump& source : network_.sources) source.stop();
+  for (SourceDriver& source : network_.sources) source.stop();
   for (const Endpoints::Live& live : endpoints_.live) live.connector->stop();
 }
 
 // What is done is read first. If no more has been accepted even after that, nothing was under way in between.
-bool Run::is_quiet() const {
+bool Supervisor::is_quiet() const {
   std::vector<std::optional<std::uint64_t>> done;
   for (const auto& worker : network_.workers)
     done.push_back(worker->has_ended() ? std::nullopt : std::optional(worker->done()));
@@ -222,9 +228,9 @@ bool Run::is_quiet() const {
 }
 
 // A callback may push to any project, so none ends while a row is under way anywhere.
-void Run::drain() {
+void Supervisor::drain() {
   if (!is_live_) return;
-  for (const auto& worker : network_.workers) worker->inbox().move_on_to(Inbox::Access::Workers);
+  for (const auto& worker : network_.workers) worker->inbox().move_on_to(Mailbox::Access::Workers);
   for (std::size_t i = 0; i < endpoints_.sources.size(); ++i) {
     if (endpoints_.sources[i].source->is_live()) network_.sources[i].stop();
   }
@@ -238,14 +244,14 @@ void Run::drain() {
     wait_until([this] { return is_quiet(); });
     const bool has_failed =
         std::ranges::any_of(network_.workers, [](const auto& each) { return each->has_failed(); });
-    worker(project).request_end(is_broken_ || has_failed ? Ending::Broken : Ending::Complete);
+    worker(project).request_end(is_broken_ || has_failed ? EndReason::Broken : EndReason::Complete);
     wait_until([&] { return worker(project).has_ended(); });
   }
 }
 
-Progress Run::progress() const {
+Progress Supervisor::progress() const {
   Progress all{0, 0};
-  for (const SourcePump& source : network_.sources) {
+  for (const SourceDriver& source : network_.sources) {
     const auto [done, total] = source.progress();
     if (!total) return {};
     // Sources count in units of their own, so each has an equal share.
@@ -255,47 +261,47 @@ Progress Run::progress() const {
   return all;
 }
 
-std::uint64_t Run::rows_read() const {
+std::uint64_t Supervisor::rows_read() const {
   std::uint64_t rows = 0;
-  for (const SourcePump& source : network_.sources) rows += source.rows();
+  for (const SourceDriver& source : network_.sources) rows += source.rows();
   return rows;
 }
 
-bool Run::ends_within(std::chrono::milliseconds time) {
+bool Supervisor::ends_within(std::chrono::milliseconds time) {
   std::unique_lock lock(mutex_);
   return has_ended_.wait_for(lock, time, [this] { return running_ == 0; });
 }
 
-void Run::join() {
+void Supervisor::join() {
   {
     std::unique_lock lock(mutex_);
     has_ended_.wait(lock, [this] { return running_ == 0; });
   }
   worker_threads_.clear();
   connector_threads_.clear();
-  pump_threads_.join();
+  driver_threads_.join();
 }
 
-RunResult Run::result() {
+RunResult Supervisor::result() {
   join();
   RunResult result{.rows_read = rows_read(), .faults = {}, .failures = failures_};
   const auto has_postponed_rows = [](const Endpoints::Live& live) {
     return live.connector->counts().has_postponed_rows.load();
   };
   result.has_unwritten_rows = has_unwritten_rows_ ||
-                              std::ranges::any_of(network_.sinks, &SinkPump::was_aborted) ||
+                              std::ranges::any_of(network_.sinks, &SinkDriver::was_aborted) ||
                               std::ranges::any_of(endpoints_.live, has_postponed_rows) ||
                               (is_stopping_ && gaps_of_live_sinks() != gaps_before_stop_);
   // They were noted in whatever order the threads ran.
   std::ranges::sort(result.failures);
-  for (const SinkPump& sink : network_.sinks) result.rows_written += sink.rows();
+  for (const SinkDriver& sink : network_.sinks) result.rows_written += sink.rows();
   for (const auto& worker : network_.workers) {
-    const FaultCounts& faults = worker->machine().faults();
+    const FaultCounts& faults = worker->executor().faults();
     result.faults.rejected += faults.rejected;
     result.faults.failed += faults.failed;
     result.faults.unread += faults.unread;
     result.faults.unrun_timers += faults.unrun_timers;
-    result.late_rows_accepted += worker->machine().late_rows_accepted();
+    result.late_rows_accepted += worker->executor().late_rows_accepted();
   }
   return result;
 }
@@ -310,7 +316,7 @@ void check_is_recorded(const Topology& topology, const Endpoints& endpoints) {
     if (in.source->is_live()) refuse({}, "the followed file " + in.source->name());
   }
   for (const auto& [plan, settings, code, spread] : topology.projects) {
-    if (settings.machine.clock != ClockKind::Arrival) continue;
+    if (settings.executor.clock != ClockKind::Arrival) continue;
     fail_at(settings.clock_at,
             fmt::format("project '{}' has the arrival clock, which only a live run has", plan->project),
             "over files, the event clock gives each row the time in its TIME column");

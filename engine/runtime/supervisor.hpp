@@ -29,15 +29,15 @@ struct RunResult {
 /// was computed by then is written, and open windows are not closed.
 ///
 /// A live run also takes live rows, until `drain`. What fails is logged, and the rest goes on.
-class Run {
+class Supervisor {
  public:
   using Kind = Worker::Mode;
 
   /// Brings the projects back from `data`, if there is any. Opens the sources, then the sinks. Throws if it
   /// cannot.
-  Run(const Topology& topology, Endpoints endpoints, Log& log, const ChannelSize& size = {},
-      DataFolder* data = nullptr);
-  ~Run();
+  Supervisor(const Topology& topology, Endpoints endpoints, Log& log, const ChannelSize& size = {},
+             DataFolder* data = nullptr);
+  ~Supervisor();
 
   Worker& worker(ProjectId project) { return *network_.workers[project]; }
   bool has(const Worker* worker) const { return worker != nullptr && worker->runtime() == this; }
@@ -58,7 +58,7 @@ class Run {
     std::vector<Endpoints::Live> remote;
     std::vector<std::string> drops;
     /// After it, the change throws Busy.
-    Hold::Deadline deadline;
+    WorkerPause::Deadline deadline;
   };
   /// Starts the last project of `next`. Throws if it cannot.
   void add_project(Change change);
@@ -98,8 +98,8 @@ class Run {
   DataFolder* data_;
   std::vector<ProjectId> order_;
   Endpoints endpoints_;
-  Network network_;
-  WaitGraph waits_;
+  WorkerGraph network_;
+  DeadlockDetector waits_;
   std::atomic<bool> has_started_ = false;
   std::atomic<bool> is_live_ = false;
   std::atomic<bool> is_broken_ = false;
@@ -113,7 +113,7 @@ class Run {
   std::atomic<std::size_t> running_sources_ = 0;
   std::vector<std::string> failures_;
 
-  PumpThreads pump_threads_;
+  DriverPool driver_threads_;
   std::vector<std::jthread> worker_threads_;
   std::vector<std::jthread> connector_threads_;
 };

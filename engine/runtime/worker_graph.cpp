@@ -19,21 +19,21 @@ std::string remote_mark(const std::string& own, const std::string& other, bool i
 
 /// Nothing without a journal.
 std::optional<Sink::Resumption> resumption_of(const Worker& worker, const plan::Stream& stream) {
-  Recorder* const recorder = worker.recorder();
-  if (recorder == nullptr) return std::nullopt;
-  const journal::Folder& folder = recorder->archive().folder;
+  InputJournal* const journal = worker.journal();
+  if (journal == nullptr) return std::nullopt;
+  const journal::Folder& folder = journal->journal_handle().folder;
   if (stream.role == plan::Stream::Role::Table)
     return Sink::Resumption{folder.disk(), folder.path(), std::nullopt, {}, {}};
-  const Position now = *worker.position_of(stream.path);
-  const auto is_ahead = [recorder, now](std::string_view sink, std::uint64_t rows) {
-    return recorder->check_reader(sink, rows, now.rows);
+  const StreamOffset now = *worker.position_of(stream.path);
+  const auto is_ahead = [journal, now](std::string_view sink, std::uint64_t rows) {
+    return journal->check_reader(sink, rows, now.rows);
   };
-  return Sink::Resumption{folder.disk(), folder.path(), now, is_ahead, recorder->pin(stream.path, 0)};
+  return Sink::Resumption{folder.disk(), folder.path(), now, is_ahead, journal->pin(stream.path, 0)};
 }
 
 class ChannelLayer {
  public:
-  ChannelLayer(Network& network, const Topology& topology, const ChannelSize& size)
+  ChannelLayer(WorkerGraph& network, const Topology& topology, const ChannelSize& size)
       : network_(network), topology_(topology), size_(size) {}
 
   void lay(const Endpoints& endpoints) {
@@ -68,7 +68,7 @@ class ChannelLayer {
         if (touched.contains(topology_.plan(each).project)) commit_marks(each);
       } catch (const Error&) {
         // The deploy is in force by now. That worker stops with this failure as soon as it runs.
-        network_.workers[each]->bell()->ring();
+        network_.workers[each]->waker()->ring();
       }
     }
   }
@@ -77,27 +77,27 @@ class ChannelLayer {
   void check_publisher_has_rows(const Binding& binding) const {
     const Worker& publisher = *network_.workers[binding.publisher];
     const Worker& subscriber = *network_.workers[binding.subscriber];
-    if (publisher.recorder() == nullptr || subscriber.recorder() == nullptr) return;
-    const journal::Mark& taken = subscriber.recorder()->mark(mark_of(binding, topology_));
-    const Position now = *publisher.position_of(publisher.plan().streams[binding.stream].path);
+    if (publisher.journal() == nullptr || subscriber.journal() == nullptr) return;
+    const journal::Mark& taken = subscriber.journal()->mark(mark_of(binding, topology_));
+    const StreamOffset now = *publisher.position_of(publisher.plan().streams[binding.stream].path);
     if (taken.run == now.run)
-      publisher.recorder()->check_reader(topology_.subscriber_uri(binding), taken.rows, now.rows);
+      publisher.journal()->check_reader(topology_.subscriber_uri(binding), taken.rows, now.rows);
   }
 
   // Before any publisher takes another input, its subscribers must know where their bindings began.
   void commit_marks(ProjectId project) {
     Worker& worker = *network_.workers[project];
-    if (worker.recorder() == nullptr) return;
+    if (worker.journal() == nullptr) return;
     std::set<std::string> names;
     for (const Binding& binding : topology_.bindings) {
       if (binding.subscriber == project) names.insert(mark_of(binding, topology_));
     }
     for (const auto& [direction, stream, other, where] : worker.plan().links) {
       if (!other.host.empty())
-        names.insert(
-            remote_mark(worker.plan().uri_of(stream), other.text(), direction == plan::Link::Direction::In));
+        names.insert(remote_mark(worker.plan().uri_of(stream), other.text(),
+                                 direction == plan::ExternalBinding::Direction::In));
     }
-    worker.recorder()->keep_only_bindings(names);
+    worker.journal()->keep_only_bindings(names);
     worker.flush();
   }
 
@@ -121,14 +121,14 @@ class ChannelLayer {
     }
   }
 
-  void lay_source(const Endpoints::In& in, SourcePump& pump) {
+  void lay_source(const Endpoints::In& in, SourceDriver& driver) {
     Worker& worker = *network_.workers[in.project];
-    const auto channel = std::make_shared<Channel>(size_, unowned(pump), worker.bell());
-    pump.attach(channel);
-    Inflow inflow = Inflow::of_source(worker.machine().shared_plan(), in.input, in.source->name());
-    if (in.series) inflow.series.emplace(Series::Kind::Files, *in.series);
+    const auto channel = std::make_shared<Channel>(size_, unowned(driver), worker.waker());
+    driver.attach(channel);
+    InputRoute route = InputRoute::of_source(worker.executor().shared_plan(), in.input, in.source->name());
+    if (in.series) route.series.emplace(Deduplicator::Kind::Files, *in.series);
     worker.attach(InputChannel{.channel = channel,
-                               .by_binding = {std::move(inflow)},
+                               .by_binding = {std::move(route)},
                                .starts_live = in.source->is_live(),
                                .checks_max_ahead = in.source->is_live()});
   }
@@ -137,25 +137,25 @@ class ChannelLayer {
   void lay_bindings(const std::vector<const Binding*>& bindings, InputMode initial_mode) {
     Worker& publisher = *network_.workers[bindings.front()->publisher];
     Worker& subscriber = *network_.workers[bindings.front()->subscriber];
-    const auto channel = std::make_shared<Channel>(size_, publisher.bell(), subscriber.bell());
-    std::vector<FeedTarget> targets;
-    std::vector<Inflow> inflows;
+    const auto channel = std::make_shared<Channel>(size_, publisher.waker(), subscriber.waker());
+    std::vector<ChannelTarget> targets;
+    std::vector<InputRoute> routes;
     for (const Binding* binding : bindings) {
-      Inflow& inflow = inflows.emplace_back(Inflow::of_binding(
-          subscriber.machine().shared_plan(), binding->input, topology_.publisher_uri(*binding),
+      InputRoute& route = routes.emplace_back(InputRoute::of_binding(
+          subscriber.executor().shared_plan(), binding->input, topology_.publisher_uri(*binding),
           &publisher.plan().schema_of(binding->stream)));
-      FeedTarget& target = targets.emplace_back(FeedTarget{
-          publisher.plan().streams[binding->stream].path, inflow.way.layout,
-          static_cast<std::uint32_t>(targets.size()), subscriber.machine().port(binding->input).time});
-      if (subscriber.recorder() == nullptr || publisher.recorder() == nullptr) continue;
+      ChannelTarget& target = targets.emplace_back(ChannelTarget{
+          publisher.plan().streams[binding->stream].path, route.way.layout,
+          static_cast<std::uint32_t>(targets.size()), subscriber.executor().port(binding->input).time});
+      if (subscriber.journal() == nullptr || publisher.journal() == nullptr) continue;
       const std::string mark = mark_of(*binding, topology_);
-      inflow.series.emplace(Series::Kind::Numbered, mark);
-      target.after = subscriber.recorder()->resume_binding(mark, *publisher.position_of(target.stream)).rows;
-      subscriber.recorder()->pin_binding(mark, *publisher.recorder(), target.stream);
+      route.series.emplace(Deduplicator::Kind::Numbered, mark);
+      target.after = subscriber.journal()->resume_binding(mark, *publisher.position_of(target.stream)).rows;
+      subscriber.journal()->pin_binding(mark, *publisher.journal(), target.stream);
     }
     network_.bindings[{publisher.name(), subscriber.name()}] = channel;
     subscriber.attach(InputChannel{.channel = channel,
-                                   .by_binding = std::move(inflows),
+                                   .by_binding = std::move(routes),
                                    .starts_live = initial_mode == InputMode::Live,
                                    .carries_clock = true,
                                    .checks_max_ahead = bindings.front()->checks_max_ahead,
@@ -163,11 +163,11 @@ class ChannelLayer {
     publisher.attach(OutputChannel{.channel = channel, .targets = std::move(targets), .carries_clock = true});
   }
 
-  void lay_sink(const Endpoints::Out& out, SinkPump& pump) {
+  void lay_sink(const Endpoints::Out& out, SinkDriver& driver) {
     Worker& worker = *network_.workers[out.project];
-    const auto channel = std::make_shared<Channel>(size_, worker.bell(), unowned(pump));
-    pump.attach(channel);
-    FeedTarget target = whole_stream(worker.plan(), out.stream);
+    const auto channel = std::make_shared<Channel>(size_, worker.waker(), unowned(driver));
+    driver.attach(channel);
+    ChannelTarget target = whole_stream(worker.plan(), out.stream);
     target.after = out.rows;
     worker.attach(
         OutputChannel{.channel = channel,
@@ -179,9 +179,9 @@ class ChannelLayer {
     const std::shared_ptr<Worker>& worker = network_.workers[live.project];
     const plan::StreamId stream = worker->plan().stream_at(live.stream, {});
     std::optional<std::string> mark;
-    if (live.is_binding && worker->recorder() != nullptr)
+    if (live.is_binding && worker->journal() != nullptr)
       mark = remote_mark(worker->plan().uri_of(stream), live.connector->name(), live.is_source);
-    if (const auto series = live.connector->series(); series && worker->recorder() != nullptr)
+    if (const auto series = live.connector->series(); series && worker->journal() != nullptr)
       mark = source_marks(live.stream) + *series;
     live.is_source ? lay_live_source(live, *worker, stream, mark) : lay_live_sink(live, worker, stream, mark);
   }
@@ -189,19 +189,19 @@ class ChannelLayer {
   void lay_live_source(const Endpoints::Live& live, Worker& worker, plan::StreamId stream,
                        const std::optional<std::string>& mark) const {
     LiveConnector& connector = *live.connector;
-    const auto channel = std::make_shared<Channel>(size_, connector.bell(), worker.bell());
+    const auto channel = std::make_shared<Channel>(size_, connector.waker(), worker.waker());
     connector.attach(channel);
-    const std::shared_ptr<const plan::Plan>& plan = worker.machine().shared_plan();
+    const std::shared_ptr<const plan::Plan>& plan = worker.executor().shared_plan();
     const plan::InputId input = plan->input_of(stream, {});
-    Inflow inflow = live.is_binding ? Inflow::of_binding(plan, input, connector.name(), nullptr)
-                                    : Inflow::of_source(plan, input, connector.name());
+    InputRoute route = live.is_binding ? InputRoute::of_binding(plan, input, connector.name(), nullptr)
+                                       : InputRoute::of_source(plan, input, connector.name());
     if (mark) {
-      inflow.series.emplace(Series::Kind::Numbered, *mark);
-      const journal::Mark& known = worker.recorder()->mark(*mark);
+      route.series.emplace(Deduplicator::Kind::Numbered, *mark);
+      const journal::Mark& known = worker.journal()->mark(*mark);
       connector.resume({known.run, known.rows}, {});
     }
     worker.attach(InputChannel{.channel = channel,
-                               .by_binding = {std::move(inflow)},
+                               .by_binding = {std::move(route)},
                                .starts_live = true,
                                .carries_clock = live.is_binding,
                                .checks_max_ahead = true,
@@ -212,9 +212,9 @@ class ChannelLayer {
                      plan::StreamId stream, const std::optional<std::string>& mark) const {
     LiveConnector& connector = *live.connector;
     const auto open = [target = whole_stream(worker->plan(), stream), size = size_,
-                       bells = std::pair(worker->bell(), connector.bell()), reader = &connector,
+                       wakers = std::pair(worker->waker(), connector.waker()), reader = &connector,
                        carries_clock = live.is_binding](std::optional<std::uint64_t> after) {
-      OutputChannel output{.channel = std::make_shared<Channel>(size, bells.first, bells.second),
+      OutputChannel output{.channel = std::make_shared<Channel>(size, wakers.first, wakers.second),
                            .targets = {target},
                            .carries_clock = carries_clock,
                            .connector = reader};
@@ -231,13 +231,13 @@ class ChannelLayer {
     const auto reopen = [open, weak = std::weak_ptr(worker)](std::uint64_t after) {
       const OutputChannel again = open(after);
       const std::shared_ptr<Worker> publisher = weak.lock();
-      publisher ? publisher->add_output(again) : again.channel->close(Ending::Broken);
+      publisher ? publisher->add_output(again) : again.channel->close(EndReason::Broken);
       return again.channel;
     };
-    connector.resume(worker->recorder()->resume_binding(*mark, *worker->position_of(live.stream)), reopen);
+    connector.resume(worker->journal()->resume_binding(*mark, *worker->position_of(live.stream)), reopen);
   }
 
-  Network& network_;
+  WorkerGraph& network_;
   const Topology& topology_;
   ChannelSize size_;
   std::map<ProjectId, std::size_t> first_sources_;
@@ -246,15 +246,15 @@ class ChannelLayer {
 }  // namespace
 
 // A source that cannot be opened must not have cost the user an earlier output.
-void open_endpoints(const Network& network, Endpoints& endpoints) {
+void open_endpoints(const WorkerGraph& network, Endpoints& endpoints) {
   std::map<std::tuple<ProjectId, plan::InputId, std::string>, int> namesakes;
   for (Endpoints::In& in : endpoints.sources) {
     const Worker& worker = *network.workers[in.project];
     const plan::Stream& stream = worker.plan().streams[worker.plan().inputs[in.input].stream];
     const std::string series = fmt::format("{}{}:", source_marks(stream.path),
                                            ++namesakes[{in.project, in.input, in.source->name()}]);
-    if (worker.recorder() != nullptr &&
-        in.source->resume({worker.recorder()->files_under(series), stream.role == plan::Stream::Role::Table}))
+    if (worker.journal() != nullptr &&
+        in.source->resume({worker.journal()->files_under(series), stream.role == plan::Stream::Role::Table}))
       in.series = series;
     in.source->open();
   }
@@ -268,12 +268,12 @@ void open_endpoints(const Network& network, Endpoints& endpoints) {
   }
 }
 
-void lay_channels(Network& network, const Topology& topology, const Endpoints& endpoints,
+void lay_channels(WorkerGraph& network, const Topology& topology, const Endpoints& endpoints,
                   const ChannelSize& size) {
   ChannelLayer(network, topology, size).lay(endpoints);
 }
 
-void lay_channels_of(ProjectId project, Network& network, const Topology& topology,
+void lay_channels_of(ProjectId project, WorkerGraph& network, const Topology& topology,
                      const std::vector<Endpoints::Live>& added, const ChannelSize& size) {
   ChannelLayer(network, topology, size).lay_for(project, added);
 }

@@ -10,22 +10,22 @@
 namespace weir {
 
 /// Workers and pumps, each in the order of the config.
-struct Network {
+struct WorkerGraph {
   std::vector<std::shared_ptr<Worker>> workers;
-  std::deque<SourcePump> sources;
-  std::deque<SinkPump> sinks;
+  std::deque<SourceDriver> sources;
+  std::deque<SinkDriver> sinks;
   /// By the names of the publisher and the subscriber.
   std::map<std::pair<std::string, std::string>, std::shared_ptr<Channel>> bindings;
 };
 
 /// Opens the sources, and then the sinks. Under a journal they go on from where they were.
-void open_endpoints(const Network& network, Endpoints& endpoints);
+void open_endpoints(const WorkerGraph& network, Endpoints& endpoints);
 /// Joins the workers and pumps that `network` has, and the live connectors.
-void lay_channels(Network& network, const Topology& topology, const Endpoints& endpoints,
+void lay_channels(WorkerGraph& network, const Topology& topology, const Endpoints& endpoints,
                   const ChannelSize& size);
 /// The same for the bindings of one project, while it and those at their other ends are held. Its earlier
 /// channels to them must be empty. `added` are its new connectors.
-void lay_channels_of(ProjectId project, Network& network, const Topology& topology,
+void lay_channels_of(ProjectId project, WorkerGraph& network, const Topology& topology,
                      const std::vector<Endpoints::Live>& added, const ChannelSize& size);
 
 }  // namespace weir

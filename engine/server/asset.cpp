@@ -3,7 +3,7 @@
 
 namespace weir::server {
 
-Task<> get_asset(Exchange& exchange, Site& site) {
+Task<> get_asset(Exchange& exchange, ServerContext& site) {
   if (site.assets.empty())
     throw HttpError(404, "this program was built without its console; /v1/projects has the status");
   const std::string name = exchange.path().empty() ? "" : exchange.path().back();

@@ -53,12 +53,12 @@ Catalog::Catalog(Config config, const Topology& topology, Endpoints endpoints, D
   if (config_.cluster) cluster_.emplace(config_, topology, run_.workers(), port, files, log);
   for (const NamedSettings& peer : config_.peers) allowed_hosts_.insert(peer.name.text);
   for (const CompiledProject& project : topology.projects) {
-    for (const plan::Link& link : project.plan->links) allowed_hosts_.insert(link.other.host);
+    for (const plan::ExternalBinding& link : project.plan->links) allowed_hosts_.insert(link.other.host);
   }
   publish(topology);
 }
 
-void Catalog::start(Run::Kind kind) {
+void Catalog::start(Supervisor::Kind kind) {
   run_.start(kind);
   if (cluster_) cluster_->start();
 }
@@ -80,7 +80,7 @@ void Catalog::check_is_running() const {
 }
 
 void Catalog::check_hosts(const plan::Plan& plan) const {
-  for (const plan::Link& link : plan.links) {
+  for (const plan::ExternalBinding& link : plan.links) {
     if (link.other.host.empty() || allowed_hosts_.contains(link.other.host)) continue;
     fail_at(link.where,
             fmt::format("the daemon's config does not name the host {}", excerpt(link.other.host)),
@@ -118,7 +118,7 @@ void Catalog::check_connectors(const Config& config, const Topology& next, Proje
   }
 }
 
-DeployOutcome Catalog::deploy(const Deployment& deployment, Hold::Deadline deadline, Log& warnings) {
+DeployOutcome Catalog::deploy(const Deployment& deployment, WorkerPause::Deadline deadline, Log& warnings) {
   const std::scoped_lock lock(change_mutex_);
   check_is_running();
   const std::string& name = deployment.project.name.text;
@@ -149,9 +149,9 @@ DeployOutcome Catalog::deploy(const Deployment& deployment, Hold::Deadline deadl
     check_connectors(config, next, project, warnings);
     check_bound_columns(next, project, before->topology.plan(project), warnings);
   }
-  Run::Change change{before->topology, next,
-                     project,          remote_bindings_of(project, config, next, files_, log_),
-                     deployment.drops, deadline};
+  Supervisor::Change change{before->topology, next,
+                            project,          remote_bindings_of(project, config, next, files_, log_),
+                            deployment.drops, deadline};
   try {
     if (outcome.replaces_code) {
       outcome.emptied = run_.replace_project(std::move(change), deployment.is_dry_run);
@@ -159,7 +159,7 @@ DeployOutcome Catalog::deploy(const Deployment& deployment, Hold::Deadline deadl
       deployment.is_dry_run ? check_cpu(next.projects[project].settings, name)
                             : run_.add_project(std::move(change));
     }
-  } catch (const Busy& busy) {
+  } catch (const ProjectBusy& busy) {
     throw HttpError(503, busy.what());
   }
   if (deployment.is_dry_run) return outcome;
@@ -181,7 +181,7 @@ void Catalog::undeploy(const std::string& name) {
   refuse_if_partitioned(before->topology.projects[removed]);
   for (const CompiledProject& other : before->topology.projects) {
     if (std::ranges::any_of(other.plan->links,
-                            [&](const plan::Link& link) { return link.other.is_in(name); }))
+                            [&](const plan::ExternalBinding& link) { return link.other.is_in(name); }))
       throw HttpError(409, fmt::format("project '{}' is bound to '{}', and must be undeployed first",
                                        other.plan->project, name));
   }

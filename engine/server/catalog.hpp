@@ -48,9 +48,9 @@ class Catalog {
   /// Null without [cluster].
   const cluster::Cluster* cluster() const { return cluster_ ? &*cluster_ : nullptr; }
 
-  void start(Run::Kind kind);
+  void start(Supervisor::Kind kind);
   // These block, and throw an HttpError or a diagnostic. They then have changed nothing.
-  DeployOutcome deploy(const Deployment& deployment, Hold::Deadline deadline, Log& warnings);
+  DeployOutcome deploy(const Deployment& deployment, WorkerPause::Deadline deadline, Log& warnings);
   void undeploy(const std::string& name);
   /// Runs every row that has been taken, and ends the projects.
   RunResult stop();
@@ -71,9 +71,9 @@ class Catalog {
   std::mutex change_mutex_;
   Config config_;
   /// Of the projects that have been undeployed, as the config may still have them.
-  std::map<std::string, std::shared_ptr<const journal::Code>> earlier_code_;
+  std::map<std::string, std::shared_ptr<const journal::ProjectCode>> earlier_code_;
   bool is_stopped_ = false;
-  Run run_;
+  Supervisor run_;
   std::optional<cluster::Cluster> cluster_;
 
   mutable std::mutex view_mutex_;

@@ -56,13 +56,13 @@ struct Daemon::Parts {
   Listener listener;
   std::string address;
   Catalog catalog;
-  PumpThreads background{kBackgroundThreads};
-  Site site;
+  DriverPool background{kBackgroundThreads};
+  ServerContext site;
   bool is_stopped = false;
 };
 
-Daemon::Daemon(Config config, const Topology& topology, Endpoints endpoints, Run::Kind kind, DataFolder* data,
-               std::span<const Asset> assets, FileSystem& files, Log& log)
+Daemon::Daemon(Config config, const Topology& topology, Endpoints endpoints, Supervisor::Kind kind,
+               DataFolder* data, std::span<const Asset> assets, FileSystem& files, Log& log)
     : parts_(std::make_unique<Parts>(std::move(config), topology, std::move(endpoints), data, assets, files,
                                      log)) {
   parts_->catalog.start(kind);
@@ -77,11 +77,11 @@ const std::string& Daemon::address() const { return parts_->address; }
 
 RunResult Daemon::stop() {
   Listener& listener = parts_->listener;
-  Site& site = parts_->site;
+  ServerContext& site = parts_->site;
   parts_->is_stopped = true;
   parts_->on_network([&] {
     site.is_stopping = true;
-    site.taps.expect_end();
+    site.broadcasters.expect_end();
     listener.close();
     // A live query has yet to get the projects' last rows.
     for (const QueryThread* query : site.query_threads) {

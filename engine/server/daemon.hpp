@@ -12,8 +12,8 @@ class Daemon {
  public:
   /// Opens the port and then all that the config names, and starts. `data` is null without data_dir. Throws
   /// if it cannot.
-  Daemon(Config config, const Topology& topology, Endpoints endpoints, Run::Kind kind, DataFolder* data,
-         std::span<const Asset> assets, FileSystem& files, Log& log);
+  Daemon(Config config, const Topology& topology, Endpoints endpoints, Supervisor::Kind kind,
+         DataFolder* data, std::span<const Asset> assets, FileSystem& files, Log& log);
   ~Daemon();
 
   /// `HOST:PORT`

@@ -50,7 +50,7 @@ std::size_t needed_by_projects(const Config& config, const Topology& topology) {
     const std::size_t copies = project.spread ? project.settings.partitioning->count : 1;
     needed += (count_own(config.sources) + count_own(config.sinks) * copies) * kDescriptorsOfConnector;
     if (config.storage) needed += kDescriptorsOfJournal;
-    for (const plan::Link& link : plan.links) {
+    for (const plan::ExternalBinding& link : plan.links) {
       if (!link.other.host.empty()) needed += kDescriptorsOfConnector;
     }
     for (const plan::Table& table : plan.tables) {

@@ -70,7 +70,7 @@ net::Address Listener::address() const {
   return {own.address().to_string(), std::to_string(own.port())};
 }
 
-void Listener::start(Site& site) {
+void Listener::start(ServerContext& site) {
   ++tasks_;
   net::spawn(executor_, accept_all(site));
 }
@@ -88,7 +88,7 @@ void Listener::cut_off(Which which) {
   }
 }
 
-Task<> Listener::accept_all(Site& site) {
+Task<> Listener::accept_all(ServerContext& site) {
   net::Signal pause(executor_);
   for (bool is_failing = false; acceptor_.is_open();) {
     const auto socket = std::make_shared<net::Socket>(executor_);
@@ -112,7 +112,7 @@ Task<> Listener::accept_all(Site& site) {
   --tasks_;
 }
 
-Task<> Listener::serve(std::shared_ptr<net::Socket> socket, Site& site) {
+Task<> Listener::serve(std::shared_ptr<net::Socket> socket, ServerContext& site) {
   try {
     const std::size_t most = site.catalog.descriptors().ceiling().connections;
     if (site.connections < most) {
@@ -141,7 +141,8 @@ Task<> Listener::serve(std::shared_ptr<net::Socket> socket, Site& site) {
   --tasks_;
 }
 
-Task<bool> Listener::serve_request(std::shared_ptr<net::Socket> socket, net::HttpReader& reader, Site& site) {
+Task<bool> Listener::serve_request(std::shared_ptr<net::Socket> socket, net::HttpReader& reader,
+                                   ServerContext& site) {
   std::optional<Exchange> exchange;
   std::exception_ptr failure;
   try {

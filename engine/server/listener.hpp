@@ -11,7 +11,7 @@ class Listener {
   Listener(const net::Executor& executor, const ServerSettings& settings);
 
   net::Address address() const;
-  void start(Site& site);
+  void start(ServerContext& site);
 
   /// Takes no more, and ends those that wait for a request.
   void close();
@@ -23,10 +23,10 @@ class Listener {
  private:
   enum class Doing { Waiting, Reading, Writing };
 
-  Task<> accept_all(Site& site);
-  Task<> serve(std::shared_ptr<net::Socket> socket, Site& site);
+  Task<> accept_all(ServerContext& site);
+  Task<> serve(std::shared_ptr<net::Socket> socket, ServerContext& site);
   /// Gives whether the connection stays open.
-  Task<bool> serve_request(std::shared_ptr<net::Socket> socket, net::HttpReader& reader, Site& site);
+  Task<bool> serve_request(std::shared_ptr<net::Socket> socket, net::HttpReader& reader, ServerContext& site);
 
   net::Executor executor_;
   net::asio::ip::tcp::acceptor acceptor_;

@@ -16,7 +16,7 @@ struct Route {
   /// `*` stands for one part, and `...` for one or more.
   std::vector<std::string_view> path;
   Access access;
-  Task<> (*answer)(Exchange&, Site&);
+  Task<> (*answer)(Exchange&, ServerContext&);
   bool (*takes_parameter)(std::string_view) = [](std::string_view /*name*/) { return false; };
 
   bool has_path(const std::vector<std::string>& given) const {
@@ -101,7 +101,7 @@ std::string masked_target(std::string_view target) {
   return fmt::format("{}?{}", target.substr(0, query), joined(pairs, "&"));
 }
 
-Task<> route(Exchange& exchange, Site& site) {
+Task<> route(Exchange& exchange, ServerContext& site) {
   check_host(exchange.request(), site.settings);
   // A link from anywhere may lead to the console, which holds no data until it asks for some.
   if (!exchange.path().empty()) check_origin(exchange.request());
@@ -112,30 +112,30 @@ Task<> route(Exchange& exchange, Site& site) {
   return chosen.answer(exchange, site);
 }
 
-Named Named::by(const Exchange& exchange, const Site& site) {
+StreamRef StreamRef::by(const Exchange& exchange, const ServerContext& site) {
   const std::shared_ptr view = site.catalog.view();
   const std::vector<std::string>& path = exchange.path();
   const ProjectId project = view->project_named(path[2]);
-  Named named{view->workers[project], view->topology.projects[project], view->topology.times[project],
-              joined({path.begin() + 3, path.end()}, "/")};
+  StreamRef named{view->workers[project], view->topology.projects[project], view->topology.times[project],
+                  joined({path.begin() + 3, path.end()}, "/")};
   named.refuse_if_failed();
   return named;
 }
 
-void Named::refuse_if_failed() const {
+void StreamRef::refuse_if_failed() const {
   if (worker->has_failed()) throw HttpError(503, worker->stats().failure);
 }
 
-plan::StreamId Named::stream() const {
+plan::StreamId StreamRef::stream() const {
   return refusing_with(404, [this] { return plan().stream_at(path, {}); });
 }
 
-plan::InputId Named::input() const {
+plan::InputId StreamRef::input() const {
   const plan::StreamId named = stream();
   return refusing_with(400, [&] { return plan().input_of(named, {}); });
 }
 
-Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const Site& site) {
+Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const ServerContext& site) {
   constexpr int kMostMilliseconds = 250;
   for (const auto& worker : view.workers) worker->request_stats();
   net::Signal pause(site.executor);

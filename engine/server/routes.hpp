@@ -7,7 +7,7 @@
 namespace weir::server {
 
 /// The project that a path names in its third part, and what it names inside that in the rest.
-struct Named {
+struct StreamRef {
   std::shared_ptr<Worker> worker;
   /// As it was when the request came. A deploy may change it at any moment.
   CompiledProject project;
@@ -15,7 +15,7 @@ struct Named {
   std::string path;
 
   /// Throws an HttpError if there is no such project, or it has failed.
-  static Named by(const Exchange& exchange, const Site& site);
+  static StreamRef by(const Exchange& exchange, const ServerContext& site);
   void refuse_if_failed() const;
   const plan::Plan& plan() const { return *project.plan; }
   plan::StreamId stream() const;
@@ -26,24 +26,24 @@ struct Named {
 std::string masked_target(std::string_view target);
 
 /// Checks who asks, and hands the request to its route.
-Task<> route(Exchange& exchange, Site& site);
+Task<> route(Exchange& exchange, ServerContext& site);
 
-Task<> post_rows(Exchange& exchange, Site& site);
+Task<> post_rows(Exchange& exchange, ServerContext& site);
 /// Takes a binding's rows from another daemon.
-Task<> accept_publisher(Exchange& exchange, Site& site);
-Task<> get_stream(Exchange& exchange, Site& site);
-Task<> get_table(Exchange& exchange, Site& site);
-Task<> post_query(Exchange& exchange, Site& site);
-Task<> get_projects(Exchange& exchange, Site& site);
-Task<> get_dataflow(Exchange& exchange, Site& site);
-Task<> get_faults(Exchange& exchange, Site& site);
-Task<> put_project(Exchange& exchange, Site& site);
-Task<> delete_project(Exchange& exchange, Site& site);
-Task<> get_metrics(Exchange& exchange, Site& site);
-Task<> get_health(Exchange& exchange, Site& site);
-Task<> get_asset(Exchange& exchange, Site& site);
+Task<> accept_publisher(Exchange& exchange, ServerContext& site);
+Task<> get_stream(Exchange& exchange, ServerContext& site);
+Task<> get_table(Exchange& exchange, ServerContext& site);
+Task<> post_query(Exchange& exchange, ServerContext& site);
+Task<> get_projects(Exchange& exchange, ServerContext& site);
+Task<> get_dataflow(Exchange& exchange, ServerContext& site);
+Task<> get_faults(Exchange& exchange, ServerContext& site);
+Task<> put_project(Exchange& exchange, ServerContext& site);
+Task<> delete_project(Exchange& exchange, ServerContext& site);
+Task<> get_metrics(Exchange& exchange, ServerContext& site);
+Task<> get_health(Exchange& exchange, ServerContext& site);
+Task<> get_asset(Exchange& exchange, ServerContext& site);
 
 /// Of each project. One that is stuck in an input gives its last.
-Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const Site& site);
+Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const ServerContext& site);
 
 }  // namespace weir::server

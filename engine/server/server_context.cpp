@@ -43,18 +43,18 @@ Task<> await_elsewhere(net::Executor executor, std::function<void(Work)> post, W
 
 }  // namespace
 
-Task<> Site::in_threads(PumpThreads& threads, Work work) const {
+Task<> ServerContext::in_threads(DriverPool& threads, Work work) const {
   return await_elsewhere(
       executor, [&threads](Work step) { threads.post(std::move(step)); }, std::move(work), std::nullopt);
 }
 
-Task<> Site::in_project(Worker& worker, Work work) const {
+Task<> ServerContext::in_project(Worker& worker, Work work) const {
   return await_elsewhere(
       executor, [&worker](Work step) { worker.post(std::move(step)); }, std::move(work),
       settings.request_timeout);
 }
 
-Task<> Site::await_start(Outbox& outbox) const {
+Task<> ServerContext::await_start(Outbox& outbox) const {
   if (!outbox.rows_before && !outbox.ending) co_await outbox.news.wait_for(settings.request_timeout);
   if (outbox.rows_before) co_return;
   if (!outbox.ending) refuse_held_up();

@@ -27,14 +27,14 @@ class Counted {
 };
 
 /// What the routes share.
-struct Site {
+struct ServerContext {
   net::Executor executor;
   const ServerSettings& settings;
   Catalog& catalog;
   Log& log;
   /// For deploys and other bounded work that takes too long for the network's thread. Readers have their own.
-  PumpThreads& background;
-  Taps taps;
+  DriverPool& background;
+  Broadcasters broadcasters;
   std::span<const Asset> assets;
 
   std::atomic<std::size_t> connections = 0;
@@ -45,7 +45,7 @@ struct Site {
   std::uint64_t refused_connections = 0;
   bool is_stopping = false;
 
-  Task<> in_threads(PumpThreads& threads, std::function<void()> work) const;
+  Task<> in_threads(DriverPool& threads, std::function<void()> work) const;
   Task<> in_background(std::function<void()> work) const { return in_threads(background, std::move(work)); }
   // These throw an HttpError if the project is held up for longer than request_timeout.
   /// Runs `work` with the project to itself.

@@ -107,7 +107,7 @@ struct Changes {
 };
 
 struct Source;
-struct Recognition;
+struct MatchRecognize;
 
 struct Delay {
   std::shared_ptr<const Source> rows;
@@ -120,7 +120,8 @@ struct Ticks {
 
 /// What stands in FROM.
 struct Source {
-  std::variant<Path, Changes, std::shared_ptr<const Query>, Delay, Ticks, std::shared_ptr<const Recognition>>
+  std::variant<Path, Changes, std::shared_ptr<const Query>, Delay, Ticks,
+               std::shared_ptr<const MatchRecognize>>
       rows;
   std::optional<Name> alias;
   Location where;
@@ -140,7 +141,7 @@ struct Pattern {
 };
 
 /// MATCH_RECOGNIZE
-struct Recognition {
+struct MatchRecognize {
   // Saved state has fingerprints of these two.
   enum class Output { OneRow, AllRows, AllRowsButEmpty, AllRowsAndUnmatched };
   enum class Skip { PastLastRow, ToNextRow, ToFirst, ToLast };
@@ -191,7 +192,7 @@ struct NamedWindow {
 };
 
 /// ORDER BY, LIMIT and OFFSET.
-struct Ranking {
+struct OrderAndLimit {
   Location where;
   std::vector<Expression> keys = {};
   std::vector<SortOrder> order = {};
@@ -209,7 +210,7 @@ struct Select {
   std::optional<Expression> having;
   std::vector<NamedWindow> windows;
   std::optional<Expression> qualify;
-  std::optional<Ranking> ranking;
+  std::optional<OrderAndLimit> ranking;
 };
 
 /// Several branches are a UNION ALL.

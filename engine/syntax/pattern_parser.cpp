@@ -10,8 +10,8 @@
 namespace weir::syntax {
 namespace {
 
+using ast::MatchRecognize;
 using ast::Pattern;
-using ast::Recognition;
 
 Pattern parse_choice(TokenStream& tokens);
 
@@ -85,7 +85,7 @@ ast::Expression parse_pattern_expression(TokenStream& tokens) {
   return parse_expression(tokens);
 }
 
-void parse_measures(TokenStream& tokens, Recognition& recognition) {
+void parse_measures(TokenStream& tokens, MatchRecognize& recognition) {
   do {
     ast::Expression value = parse_pattern_expression(tokens);
     tokens.expect("AS");
@@ -93,8 +93,8 @@ void parse_measures(TokenStream& tokens, Recognition& recognition) {
   } while (tokens.accept(","));
 }
 
-Recognition::Output parse_output(TokenStream& tokens) {
-  using enum Recognition::Output;
+MatchRecognize::Output parse_output(TokenStream& tokens) {
+  using enum MatchRecognize::Output;
   if (tokens.accept("ONE ROW PER MATCH") || !tokens.accept("ALL ROWS PER MATCH")) return OneRow;
   if (tokens.accept("OMIT EMPTY MATCHES")) return AllRowsButEmpty;
   if (tokens.accept("WITH UNMATCHED ROWS")) return AllRowsAndUnmatched;
@@ -102,8 +102,8 @@ Recognition::Output parse_output(TokenStream& tokens) {
   return AllRows;
 }
 
-void parse_skip(TokenStream& tokens, Recognition& recognition) {
-  using enum Recognition::Skip;
+void parse_skip(TokenStream& tokens, MatchRecognize& recognition) {
+  using enum MatchRecognize::Skip;
   if (tokens.accept("PAST LAST ROW")) return;
   if (!tokens.accept("TO")) tokens.fail_expected("PAST LAST ROW, or TO");
   recognition.skip = ToNextRow;
@@ -114,7 +114,7 @@ void parse_skip(TokenStream& tokens, Recognition& recognition) {
   recognition.skip_target = tokens.name("a variable");
 }
 
-void parse_subsets(TokenStream& tokens, Recognition& recognition) {
+void parse_subsets(TokenStream& tokens, MatchRecognize& recognition) {
   do {
     ast::Name name = tokens.name("a name for the subset");
     tokens.expect("= (");
@@ -123,7 +123,7 @@ void parse_subsets(TokenStream& tokens, Recognition& recognition) {
   } while (tokens.accept(","));
 }
 
-void parse_definitions(TokenStream& tokens, Recognition& recognition) {
+void parse_definitions(TokenStream& tokens, MatchRecognize& recognition) {
   do {
     ast::Name variable = tokens.name("a variable");
     tokens.expect("AS");
@@ -133,8 +133,8 @@ void parse_definitions(TokenStream& tokens, Recognition& recognition) {
 
 }  // namespace
 
-Recognition parse_recognition(TokenStream& tokens, ast::Source rows) {
-  Recognition recognition{std::move(rows)};
+MatchRecognize parse_recognition(TokenStream& tokens, ast::Source rows) {
+  MatchRecognize recognition{std::move(rows)};
   tokens.expect("(");
   for (bool has_more = tokens.accept("PARTITION BY"); has_more; has_more = tokens.accept(","))
     recognition.partition.push_back(parse_expression(tokens));

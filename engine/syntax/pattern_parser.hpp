@@ -5,6 +5,6 @@
 namespace weir::syntax {
 
 /// The parentheses that follow MATCH_RECOGNIZE.
-ast::Recognition parse_recognition(TokenStream& tokens, ast::Source rows);
+ast::MatchRecognize parse_recognition(TokenStream& tokens, ast::Source rows);
 
 }  // namespace weir::syntax

@@ -137,8 +137,8 @@ void parse_named_windows(TokenStream& tokens, ast::Select& select) {
   } while (tokens.accept(","));
 }
 
-ast::Ranking parse_ranking(TokenStream& tokens) {
-  ast::Ranking ranking{tokens.here()};
+ast::OrderAndLimit parse_ranking(TokenStream& tokens) {
+  ast::OrderAndLimit ranking{tokens.here()};
   if (tokens.accept("ORDER BY")) {
     if (tokens.sees("ALL")) fail_unsupported(tokens.here(), "ORDER BY ALL");
     do {
@@ -243,7 +243,7 @@ ast::Source parse_source(TokenStream& tokens) {
   source.alias = parse_alias(tokens);
   const Location where = tokens.here();
   if (!tokens.accept("MATCH_RECOGNIZE")) return source;
-  auto matches = std::make_shared<const ast::Recognition>(parse_recognition(tokens, std::move(source)));
+  auto matches = std::make_shared<const ast::MatchRecognize>(parse_recognition(tokens, std::move(source)));
   return {std::move(matches), parse_alias(tokens), where};
 }
 

@@ -33,8 +33,8 @@ std::string kernels_text(const std::vector<bool>& is_native) {
   return joined(counts);
 }
 
-bool loads_table(const plan::Plan& plan, plan::NodeId entrance) {
-  const auto input = std::ranges::find(plan.inputs, entrance, &plan::Input::rows);
+bool loads_table(const plan::Plan& plan, plan::NodeId external_input) {
+  const auto input = std::ranges::find(plan.inputs, external_input, &plan::Input::rows);
   return input != plan.inputs.end() && plan.streams[input->stream].role == plan::Stream::Role::Table;
 }
 
@@ -44,18 +44,18 @@ bool is_shown(const plan::Plan& plan, plan::NodeId id) {
   const plan::Node& node = plan.nodes[id];
   if (node.as<plan::TableChanges>() != nullptr || loads_table(plan, id)) return false;
   if (node.as<plan::TableInsert>() != nullptr) return !loads_table(plan, node.inputs.front().from);
-  if (const auto* entrance = node.as<plan::Entrance>())
-    return entrance->of == plan::Entrance::Of::Rows || entrance->is_queried;
-  return node.as<plan::Confluence>() == nullptr || node.inputs.size() > 1;
+  if (const auto* external_input = node.as<plan::ExternalInput>())
+    return external_input->of == plan::ExternalInput::Of::Rows || external_input->is_queried;
+  return node.as<plan::Union>() == nullptr || node.inputs.size() > 1;
 }
 
-std::string operators_text(const Machine& machine) {
-  const plan::Plan& plan = machine.plan();
+std::string operators_text(const Executor& executor) {
+  const plan::Plan& plan = executor.plan();
   std::vector<std::string> names;
   std::size_t shown = 0;
   std::string text;
   for (const plan::Node& node : plan.nodes) {
-    const std::string kernels = kernels_text(machine.graph().at(names.size()).native_kernels());
+    const std::string kernels = kernels_text(executor.graph().at(names.size()).native_kernels());
     const bool is_listed = is_shown(plan, names.size());
     names.push_back(is_listed ? fmt::format("#{}", ++shown) : node.target);
     if (!is_listed) continue;
@@ -107,7 +107,7 @@ std::string explain_as_text(const Topology& topology, Log& log) {
   for (const auto& [plan, settings, code, spread] : topology.projects) {
     text +=
         fmt::format("project {}\n  streams\n{}  operators, in the order in which they run\n{}", plan->project,
-                    streams_text(*plan), operators_text(Machine(plan, settings.machine, log)));
+                    streams_text(*plan), operators_text(Executor(plan, settings.executor, log)));
   }
   if (!topology.bindings.empty()) text += "bindings across projects\n";
   for (const Binding& binding : topology.bindings) text += fmt::format("  {}\n", topology.describe(binding));

@@ -21,9 +21,9 @@ class ModuleOutput {
  public:
   /// Copies the row. Its readers run after the handler.
   void emit(const Struct& value) const {
-    std::byte* row = door_->row();
+    std::byte* row = writer_->row();
     members_.write(row, value);
-    door_->take(row, detail::InputKernel::kNotRun);
+    writer_->take(row, detail::InputKernel::kNotRun);
   }
 
  private:
@@ -31,7 +31,7 @@ class ModuleOutput {
   ModuleOutput() = default;
 
   detail::Members<Struct> members_;
-  detail::Door* door_ = nullptr;
+  detail::InputWriter* writer_ = nullptr;
 };
 
 /// What becomes of a timer that is not yet due at the end of input.
@@ -67,7 +67,7 @@ class ModuleContext {
   template <detail::HasFields Struct>
   ModuleOutput<Struct> output(std::string_view stream) {
     ModuleOutput<Struct> output;
-    output.door_ = &add_output(stream, output.members_.shape());
+    output.writer_ = &add_output(stream, output.members_.shape());
     return output;
   }
 
@@ -80,7 +80,7 @@ class ModuleContext {
             std::invocable<const Struct&> Restore>
   void state(std::string_view name, Save save, Restore restore) {
     const std::shared_ptr<ModuleOutput<Struct>> rows(new ModuleOutput<Struct>);
-    rows->door_ = &add_state(
+    rows->writer_ = &add_state(
         name, rows->members_.shape(),
         [rows, save = std::move(save)]() mutable { save(std::as_const(*rows)); },
         std::make_unique<detail::TypedRowHandler<Struct, Restore>>(std::move(restore)));
@@ -102,9 +102,10 @@ class ModuleContext {
   virtual const std::byte* match_parameter(std::string_view name, detail::Shape shape) = 0;
   virtual void refuse_null_parameter(std::string_view name) const = 0;
   virtual void add_input(std::string_view name, std::unique_ptr<detail::RowHandler> handler) = 0;
-  virtual detail::Door& add_output(std::string_view name, detail::Shape shape) = 0;
-  virtual detail::Door& add_state(std::string_view name, detail::Shape shape, std::function<void()> save,
-                                  std::unique_ptr<detail::RowHandler> restore) = 0;
+  virtual detail::InputWriter& add_output(std::string_view name, detail::Shape shape) = 0;
+  virtual detail::InputWriter& add_state(std::string_view name, detail::Shape shape,
+                                         std::function<void()> save,
+                                         std::unique_ptr<detail::RowHandler> restore) = 0;
   virtual void add_timer(std::int64_t id, Timestamp due, AtEnd at_end) = 0;
 };
 

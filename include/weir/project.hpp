@@ -16,7 +16,7 @@ class Input {
     if constexpr (Members::kIsPlain) {
       const std::int64_t status = kernel_.run(&value);
       if (status == Kernel::kDropped) return;
-      status == Kernel::kHasOutput ? door_->take(nullptr, status) : push_as_row(value, status);
+      status == Kernel::kHasOutput ? writer_->take(nullptr, status) : push_as_row(value, status);
     } else {
       push_as_row(value, Kernel::kNotRun);
     }
@@ -30,22 +30,22 @@ class Input {
   Input() = default;
 
   void push_as_row(const Struct& value, std::int64_t status) const {
-    std::byte* row = door_->row();
+    std::byte* row = writer_->row();
     if constexpr (Members::kIsFlat) {
       if (row == nullptr) {
         const typename Members::OwnRow own(value);
         if (!Members::kIsPlain) status = kernel_.run(own.data());
-        if (status != Kernel::kDropped) door_->take(own.data(), status);
+        if (status != Kernel::kDropped) writer_->take(own.data(), status);
         return;
       }
     }
     members_.write(row, value);
-    door_->take(row, status);
+    writer_->take(row, status);
   }
 
   Kernel kernel_;
   Members members_;
-  std::shared_ptr<detail::Door> door_;
+  std::shared_ptr<detail::InputWriter> writer_;
 };
 
 /// The rows that have gone wrong since the project was compiled.
@@ -82,8 +82,8 @@ class Project {
   template <detail::RowType Struct = Row>
   Input<Struct> input(std::string_view stream) {
     Input<Struct> input;
-    input.door_ = open(stream, input.members_.target());
-    input.kernel_ = input.door_->kernel();
+    input.writer_ = open(stream, input.members_.target());
+    input.kernel_ = input.writer_->kernel();
     return input;
   }
 
@@ -125,15 +125,15 @@ class Project {
  private:
   friend class Runtime;
 
-  explicit Project(std::shared_ptr<detail::Host> host) : host_(std::move(host)) {}
+  explicit Project(std::shared_ptr<detail::ExecutorSession> host) : host_(std::move(host)) {}
 
   static Project from_text(std::string_view sql, const ProjectOptions& options, const char* standard_modules);
   static Project from_file(const std::string& path, const ProjectOptions& options,
                            const char* standard_modules);
-  std::shared_ptr<detail::Door> open(std::string_view stream, detail::Target target);
+  std::shared_ptr<detail::InputWriter> open(std::string_view stream, detail::Target target);
   Subscription attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber);
 
-  std::shared_ptr<detail::Host> host_;
+  std::shared_ptr<detail::ExecutorSession> host_;
 };
 
 }  // namespace weir

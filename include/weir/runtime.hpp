@@ -55,11 +55,11 @@ class RuntimeInput {
   /// Waits while the queue is full. A callback of this runtime never waits: its project holds back its input
   /// instead.
   void push(const Struct& value) const {
-    gate_->push(detail::filler_of(members_, value), detail::WhenFull::Wait);
+    writer_->push(detail::filler_of(members_, value), detail::WhenFull::Wait);
   }
   /// Gives false, and takes nothing, if the queue is full.
   [[nodiscard]] bool try_push(const Struct& value) const {
-    return gate_->push(detail::filler_of(members_, value), detail::WhenFull::Refuse);
+    return writer_->push(detail::filler_of(members_, value), detail::WhenFull::Refuse);
   }
 
  private:
@@ -67,7 +67,7 @@ class RuntimeInput {
   RuntimeInput() = default;
 
   detail::Members<Struct> members_;
-  std::shared_ptr<detail::Gate> gate_;
+  std::shared_ptr<detail::ConcurrentInputWriter> writer_;
 };
 
 /// Projects that each run on a thread of their own. Any thread may call it, and streams are named
@@ -96,7 +96,7 @@ class Runtime {
   template <detail::RowType Struct = Row>
   RuntimeInput<Struct> input(std::string_view stream) {
     RuntimeInput<Struct> input;
-    input.gate_ = open(stream, input.members_.target());
+    input.writer_ = open(stream, input.members_.target());
     return input;
   }
 
@@ -149,7 +149,7 @@ class Runtime {
                            const detail::ConnectorKinds& connectors, const char* standard_modules);
   static Runtime from_projects(const std::vector<ProjectSpec>& projects, const RuntimeOptions& options,
                                const char* standard_modules);
-  std::shared_ptr<detail::Gate> open(std::string_view stream, detail::Target target);
+  std::shared_ptr<detail::ConcurrentInputWriter> open(std::string_view stream, detail::Target target);
   Subscription attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber);
   void run_and_wait(std::string_view project, const std::function<void(Project&)>& work);
 

@@ -16,7 +16,7 @@
 
 namespace weir {
 namespace detail {
-class Host;
+class ExecutorSession;
 }
 
 class TableRow;
@@ -87,7 +87,7 @@ class Table {
   friend class Project;
   friend class TableRow;
 
-  Table(std::shared_ptr<detail::Host> host, std::size_t id) : host_(std::move(host)), id_(id) {}
+  Table(std::shared_ptr<detail::ExecutorSession> host, std::size_t id) : host_(std::move(host)), id_(id) {}
 
   template <class... Key>
   Row row_with(const Key&... key) const {
@@ -101,7 +101,7 @@ class Table {
   TableRow snapshot(Row key) const;
   void remove_row(const Row& key) const;
 
-  std::shared_ptr<detail::Host> host_;
+  std::shared_ptr<detail::ExecutorSession> host_;
   std::size_t id_;
 };
 

@@ -20,7 +20,7 @@ TEST_CASE("every finder of stops agrees with a plain loop") {
       if (bytes[i] == delimiter || byte == '"' || byte < ' ' || byte >= 0x80)
         expected |= std::uint64_t{1} << i;
     }
-    for (const StopFinder find : stop_finders()) REQUIRE(find(bytes.data(), delimiter) == expected);
+    for (const BoundaryFinder find : stop_finders()) REQUIRE(find(bytes.data(), delimiter) == expected);
   }
 }
 

@@ -133,9 +133,8 @@ class Day {
       if (acknowledged_ == kDeployBefore && !is_deployed_) daemon.deploy(1, "deployed.sql");
       is_deployed_ = acknowledged_ >= kDeployBefore;
       const SimulatedDaemon::Rows& rows = requests_.at(acknowledged_);
-      const Receipt receipt = daemon.post(0, "Trades", fmt::format("key:{}", acknowledged_), rows);
-      REQUIRE(
-          (receipt.is_complete && !receipt.is_conflict && receipt.accepted + receipt.failed == rows.size()));
+      const PublishAck ack = daemon.post(0, "Trades", fmt::format("key:{}", acknowledged_), rows);
+      REQUIRE((ack.is_complete && !ack.is_conflict && ack.accepted + ack.failed == rows.size()));
     }
     daemon.stop();
   }

@@ -34,21 +34,22 @@ SimulatedDaemon::SimulatedDaemon(const std::shared_ptr<SimulatedDisk>& disk, Fil
   open_endpoints(network_, endpoints_);
   const auto goes_on = [](const std::exception_ptr& /*failure*/) {};
   for (const Endpoints::In& in : endpoints_.sources)
-    network_.sources.emplace_back(*in.source, pumps_, goes_on);
-  for (const Endpoints::Out& out : endpoints_.sinks) network_.sinks.emplace_back(*out.sink, pumps_, goes_on);
+    network_.sources.emplace_back(*in.source, drivers_, goes_on);
+  for (const Endpoints::Out& out : endpoints_.sinks)
+    network_.sinks.emplace_back(*out.sink, drivers_, goes_on);
   lay_channels(network_, topology_, endpoints_, kSize);
   for (const auto& worker : network_.workers) worker->expect_thread(Worker::Mode::Live);
-  for (SourcePump& source : network_.sources) source.ring();
+  for (SourceDriver& source : network_.sources) source.ring();
 }
 
 bool SimulatedDaemon::take_turn(std::size_t who) {
   bool has_worked = false;
   if (who == network_.workers.size()) {
-    has_worked = pumps_.run_step();
+    has_worked = drivers_.run_step();
   } else if (Worker& worker = *network_.workers[who]; !worker.has_ended()) {
-    Recorder& recorder = *worker.recorder();
+    InputJournal& journal = *worker.journal();
     has_worked = !worker.work();
-    recorder.await_checkpoint();
+    journal.await_checkpoint();
   }
   if (disk_.has_crashed()) throw Error("the process is gone");
   return has_worked;
@@ -65,20 +66,20 @@ void SimulatedDaemon::settle() {
   }
 }
 
-Receipt SimulatedDaemon::post(ProjectId project, const std::string& input, const std::string& key,
-                              const Rows& rows) {
+PublishAck SimulatedDaemon::post(ProjectId project, const std::string& input, const std::string& key,
+                                 const Rows& rows) {
   Worker& worker = *network_.workers[project];
-  Inflow inflow =
-      Inflow::of_source(worker.machine().shared_plan(), *find_input(worker.plan(), input), "body");
-  inflow.series.emplace(Series::Kind::Request, key);
-  const RowLayout layout = inflow.way.layout;
-  const auto channel = std::make_shared<Channel>(kSize, std::make_shared<Doorbell>(), worker.bell());
-  const auto receipt = std::make_shared<std::optional<Receipt>>();
+  InputRoute route =
+      InputRoute::of_source(worker.executor().shared_plan(), *find_input(worker.plan(), input), "body");
+  route.series.emplace(Deduplicator::Kind::Request, key);
+  const RowLayout layout = route.way.layout;
+  const auto channel = std::make_shared<Channel>(kSize, std::make_shared<EventCount>(), worker.waker());
+  const auto ack = std::make_shared<std::optional<PublishAck>>();
   worker.add_input({.channel = channel,
-                    .by_binding = {std::move(inflow)},
+                    .by_binding = {std::move(route)},
                     .starts_live = true,
-                    .on_end = [receipt](const Receipt& given) { *receipt = given; }});
-  channel->announce({Notice::Kind::Start});
+                    .on_end = [ack](const PublishAck& given) { *ack = given; }});
+  channel->announce({ControlMessage::Kind::Start});
   for (const std::vector<Value>& values : rows) {
     std::vector<std::byte> row(layout.size());
     layout.write(row.data(), values);
@@ -86,10 +87,10 @@ Receipt SimulatedDaemon::post(ProjectId project, const std::string& input, const
     if (random_() % 2 == 0) channel->send();
     while (random_() % 2 == 0) take_any_turn();
   }
-  channel->announce({Notice::Kind::Whole});
-  channel->close(Ending::Complete);
-  while (!*receipt) take_any_turn();
-  return **receipt;
+  channel->announce({ControlMessage::Kind::Whole});
+  channel->close(EndReason::Complete);
+  while (!*ack) take_any_turn();
+  return **ack;
 }
 
 void SimulatedDaemon::deploy(ProjectId project, const std::string& module) {
@@ -100,7 +101,7 @@ void SimulatedDaemon::deploy(ProjectId project, const std::string& module) {
   topology_.projects.erase(topology_.projects.begin() + static_cast<std::ptrdiff_t>(project));
   topology_ = compile_topology(config_, files_, log_, topology_);
   Worker& worker = *network_.workers[project];
-  Successor next = worker.successor(topology_.projects[project], {});
+  PendingVersion next = worker.pending_version(topology_.projects[project], {});
   worker.make_ready(next);
   worker.adopt(std::move(next));
   lay_channels_of(project, network_, topology_, {}, kSize);
@@ -109,7 +110,7 @@ void SimulatedDaemon::deploy(ProjectId project, const std::string& module) {
 void SimulatedDaemon::stop() {
   for (const ProjectId project : topology_.order) {
     settle();
-    network_.workers[project]->request_end(Ending::Broken);
+    network_.workers[project]->request_end(EndReason::Broken);
   }
   settle();
 }

@@ -21,7 +21,7 @@ class SimulatedDaemon {
   /// Until nothing is left to do.
   void settle();
   /// Returns once the rows are acknowledged.
-  Receipt post(ProjectId project, const std::string& input, const std::string& key, const Rows& rows);
+  PublishAck post(ProjectId project, const std::string& input, const std::string& key, const Rows& rows);
   void deploy(ProjectId project, const std::string& module);
   void stop();
 
@@ -38,8 +38,8 @@ class SimulatedDaemon {
   DataFolder data_;
   Topology topology_;
   Endpoints endpoints_;
-  Network network_;
-  PumpThreads pumps_{0};
+  WorkerGraph network_;
+  DriverPool drivers_{0};
 };
 
 }  // namespace weir::testing

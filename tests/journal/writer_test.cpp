@@ -16,7 +16,7 @@ class SimulatedJournal {
   void start() {
     writer.reset();
     disk->restart();
-    writer.emplace(folder_, journal::Survey::of(folder_, log_), journal::Options{}, 0, log_);
+    writer.emplace(folder_, journal::FolderScan::of(folder_, log_), journal::Options{}, 0, log_);
     writer->commit();
   }
 
@@ -68,7 +68,7 @@ TEST_CASE("a change that is discarded leaves the journal usable") {
   SimulatedJournal journal;
   journal.disk->fail_after(1, SimulatedDisk::Fault::Full);
   journal.writer->change("refused").rows = 1;
-  CHECK_THROWS_AS(journal.writer->commit_or_discard(), journal::Unwritten);
+  CHECK_THROWS_AS(journal.writer->commit_or_discard(), journal::AppendFailed);
   CHECK_FALSE(journal.has("refused"));
   journal.disk->restart();
   journal.commit("after");

@@ -44,7 +44,7 @@ TEST_CASE("the native back end is used where there is one") {
   const auto plan = compile("CREATE INPUT STREAM T (x int); CREATE OUTPUT STREAM O AS SELECT x + 1 FROM T;");
   const auto is_native = [&](Mode mode) -> bool {
     const plan::NodeId select = plan->nodes[plan->streams[plan->stream_at("O", {})].node].inputs.at(0).from;
-    return Driver(plan, mode).machine().graph().at(select).native_kernels().at(0);
+    return Driver(plan, mode).executor().graph().at(select).native_kernels().at(0);
   };
   CHECK_FALSE(is_native(Mode::Interpreted));
 #ifdef __x86_64__

@@ -184,7 +184,7 @@ TEST_CASE("a table, its changes, its indexes and its queries follow random write
       REQUIRE((replayed == model.rows));
       REQUIRE((teams == model.teams()));
 
-      const StoredTable& table = driver.machine().table(0);
+      const StoredTable& table = driver.executor().table(0);
       RowsByKey contents;
       std::vector<Slot> slots;
       table.find_all(slots);

@@ -19,7 +19,7 @@ struct ChannelFixture {
 
   /// The times of the next batch, which goes back to the producer.
   Times take() {
-    Channel::News news = channel.receive();
+    Channel::Poll news = channel.receive();
     Times times;
     if (!news.batch) return times;
     for (const Batch::Entry& entry : news.batch->entries()) times.push_back(entry.time);
@@ -27,16 +27,16 @@ struct ChannelFixture {
     return times;
   }
 
-  Doorbell producer;
-  Doorbell consumer;
+  EventCount producer;
+  EventCount consumer;
   Channel channel{{.batch_rows = 3, .batches = 2}, unowned(producer), unowned(consumer)};
 };
 
 template <class Action>
-bool rings(Doorbell& bell, Action action) {
-  const Doorbell::Ticket before = bell.ticket();
+bool rings(EventCount& waker, Action action) {
+  const EventCount::Ticket before = waker.ticket();
   action();
-  return bell.has_rung_since(before);
+  return waker.has_rung_since(before);
 }
 
 TEST_CASE("a batch is full by its rows or by its bytes") {
@@ -64,7 +64,7 @@ TEST_CASE_FIXTURE(ChannelFixture, "a credit comes back when a batch is released,
   send({1});
   CHECK_FALSE(channel.is_full());
   send({2});
-  Channel::News news = channel.receive();
+  Channel::Poll news = channel.receive();
   CHECK(channel.is_full());
   CHECK(rings(producer, [&] { channel.release(std::move(news.batch)); }));
   CHECK_FALSE(channel.is_full());
@@ -97,26 +97,26 @@ TEST_CASE_FIXTURE(ChannelFixture, "batches are reused, and come back empty") {
 }
 
 TEST_CASE_FIXTURE(ChannelFixture, "a clock travels without rows, and takes no credit") {
-  CHECK(channel.receive().promise == kNoTime);
-  for (Nanos clock = 1; clock <= 5; ++clock) CHECK(rings(consumer, [&] { channel.promise(clock); }));
-  CHECK_FALSE(rings(consumer, [&] { channel.promise(5); }));
+  CHECK(channel.receive().watermark == kNoTime);
+  for (Nanos clock = 1; clock <= 5; ++clock) CHECK(rings(consumer, [&] { channel.watermark(clock); }));
+  CHECK_FALSE(rings(consumer, [&] { channel.watermark(5); }));
   CHECK_FALSE(channel.is_full());
-  const Channel::News news = channel.receive();
+  const Channel::Poll news = channel.receive();
   CHECK_FALSE(news.batch);
-  CHECK(news.promise == 5);
-  CHECK(news.ending == Ending::None);
+  CHECK(news.watermark == 5);
+  CHECK(news.ending == EndReason::None);
 }
 
 TEST_CASE_FIXTURE(ChannelFixture, "neither a clock nor the end overtakes a row") {
   channel.filling().add({.time = 1});
-  channel.promise(7);
+  channel.watermark(7);
   channel.filling().add({.time = 8});
-  channel.close(Ending::Broken);
+  channel.close(EndReason::Broken);
   CHECK(take() == Times{1});
   CHECK(take() == Times{8});
-  const Channel::News news = channel.receive();
-  CHECK(news.promise == 7);
-  CHECK(news.ending == Ending::Broken);
+  const Channel::Poll news = channel.receive();
+  CHECK(news.watermark == 7);
+  CHECK(news.ending == EndReason::Broken);
 }
 
 TEST_CASE_FIXTURE(ChannelFixture, "an abandoned channel is never full, and keeps no more rows") {
@@ -136,23 +136,23 @@ TEST_CASE_FIXTURE(ChannelFixture, "between two threads no row is lost, reordered
       for (auto ticket = producer.ticket(); channel.is_full(); ticket = producer.ticket())
         producer.wait_past(ticket);
       channel.filling().add({.time = time});
-      if (channel.filling().is_full()) channel.promise(time + 1);
+      if (channel.filling().is_full()) channel.watermark(time + 1);
     }
-    channel.close(Ending::Complete);
+    channel.close(EndReason::Complete);
   });
 
   Times received;
   int broken_promises = 0;
   while (true) {
-    const Doorbell::Ticket ticket = consumer.ticket();
-    Channel::News news = channel.receive();
+    const EventCount::Ticket ticket = consumer.ticket();
+    Channel::Poll news = channel.receive();
     if (news.batch) {
       for (const Batch::Entry& entry : news.batch->entries()) received.push_back(entry.time);
       channel.release(std::move(news.batch));
       continue;
     }
-    if (news.promise > std::ssize(received)) ++broken_promises;
-    if (news.ending != Ending::None) break;
+    if (news.watermark > std::ssize(received)) ++broken_promises;
+    if (news.ending != EndReason::None) break;
     consumer.wait_past(ticket);
   }
   CHECK(received == sent);

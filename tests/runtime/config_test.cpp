@@ -27,7 +27,7 @@ TEST_CASE_FIXTURE(ConfigFixture, "a config keeps its written order, and its path
   compile();
   REQUIRE(config.projects.size() == 2);
   CHECK(config.projects[0].module.text == folder.path("zebra.sql"));
-  CHECK(topology.projects[0].settings.machine.max_delay == 50 * kMillisecond);
+  CHECK(topology.projects[0].settings.executor.max_delay == 50 * kMillisecond);
   CHECK(config.sources.at(0).project == "ant");
   CHECK(config.sources.at(0).settings.find("generate.rows")->text == "1000");
 }

@@ -31,8 +31,8 @@ struct Chain : RunFixture {
 };
 
 TEST_CASE_FIXTURE(Chain, "a run that goes well counts its rows and reaches its total") {
-  Run running(topology, endpoints(), log);
-  running.start(Run::Kind::Recorded);
+  Supervisor running(topology, endpoints(), log);
+  running.start(Supervisor::Kind::Recorded);
   const RunResult result = result_of(running);
   CHECK(result.failures == Lines{});
   CHECK(result.rows_read == 500);
@@ -109,8 +109,8 @@ TEST_CASE_FIXTURE(RunFixture, "a project that fails still hands on the rows that
   add_project("only", relay());
   add_source("only/Taken", numbered_rows(3) + "no time,3\n");
   add_sink("only/Passed", "out.csv");
-  Run running(topology, endpoints(), broken_log);
-  running.start(Run::Kind::Recorded);
+  Supervisor running(topology, endpoints(), broken_log);
+  running.start(Supervisor::Kind::Recorded);
   CHECK(result_of(running).failures == Lines{"the log is gone"});
   CHECK(folder.read("out.csv") == numbered_rows(3));
 }
@@ -130,8 +130,8 @@ TEST_CASE_FIXTURE(Chain, "stopping ends a run that has no end, and all that was 
   watch(ends.sinks[1].sink, [&](std::size_t rows) {
     if (rows == 50) is_under_way.count_down();
   });
-  Run running(topology, std::move(ends), log, kTinyChannels);
-  running.start(Run::Kind::Recorded);
+  Supervisor running(topology, std::move(ends), log, kTinyChannels);
+  running.start(Supervisor::Kind::Recorded);
   is_under_way.wait();
   running.stop();
   const RunResult result = result_of(running);

@@ -50,15 +50,15 @@ struct RunFixture {
     return make_endpoints(config, topology, *files, log);
   }
 
-  static RunResult result_of(Run& run) {
+  static RunResult result_of(Supervisor& run) {
     // The limit only turns a hang into a failure.
     REQUIRE(run.ends_within(std::chrono::minutes(2)));
     return run.result();
   }
 
   RunResult run(Endpoints ends, const ChannelSize& size = {}) {
-    Run running(topology, std::move(ends), log, size);
-    running.start(Run::Kind::Recorded);
+    Supervisor running(topology, std::move(ends), log, size);
+    running.start(Supervisor::Kind::Recorded);
     return result_of(running);
   }
 

@@ -16,7 +16,7 @@ struct Expectation {
 struct Case {
   std::string name;
   Sources sources;
-  MachineOptions options = {};
+  ExecutorOptions options = {};
   std::vector<Expectation> inputs = {};
   Lines schemas = {};
   Lines errors = {};

@@ -84,19 +84,19 @@ class LogStore final : public StoreDriver {
 class Desk final : RowReceiver {
  public:
   explicit Desk(const std::shared_ptr<LogStore>& store)
-      : machine_(compiled(), {.stores = {{"shared", store}}}, log_) {
+      : executor_(compiled(), {.stores = {{"shared", store}}}, log_) {
     moves().subscribe(*this);
   }
 
   Lines fill(const std::string& symbol, const Value& quantity) {
-    const Machine::Port& port =
-        machine_.port(machine_.plan().input_of(machine_.plan().stream_at("Fills", {}), {}));
-    machine_.push(port, row_of(port.layout, {symbol, quantity}).data(), {});
+    const Executor::Port& port =
+        executor_.port(executor_.plan().input_of(executor_.plan().stream_at("Fills", {}), {}));
+    executor_.push(port, row_of(port.layout, {symbol, quantity}).data(), {});
     return std::exchange(moves_, {});
   }
 
   Lines poll() {
-    machine_.change_table(0, [](StoredTable& table) { table.poll(); });
+    executor_.change_table(0, [](StoredTable& table) { table.poll(); });
     return std::exchange(moves_, {});
   }
 
@@ -115,11 +115,11 @@ class Desk final : RowReceiver {
                          files, log_);
   }
 
-  StreamPoint& moves() const { return machine_.graph().stream(machine_.plan().stream_at("Moves", {})); }
+  StreamOperator& moves() const { return executor_.graph().stream(executor_.plan().stream_at("Moves", {})); }
   void receive(const std::byte* row) override { moves_.push_back(row_text(moves().layout(), row)); }
 
   MemoryLog log_;
-  Machine machine_;
+  Executor executor_;
   Lines moves_;
 };
 

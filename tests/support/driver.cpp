@@ -38,31 +38,32 @@ class Driver::Tap final : public RowReceiver {
   Outputs& outputs_;
 };
 
-Driver::Driver(std::shared_ptr<const plan::Plan> plan, Mode mode, MachineOptions options)
+Driver::Driver(std::shared_ptr<const plan::Plan> plan, Mode mode, ExecutorOptions options)
     : plan_(std::move(plan)), mode_(mode), options_(std::move(options)) {
   options_.kernels = mode == Mode::Native ? ir::BackendKind::Native : ir::BackendKind::Interpreted;
   start();
 }
 
 void Driver::start() {
-  machine_ = std::make_unique<Machine>(plan_, options_, log_);
-  taps_.clear();
+  executor_ = std::make_unique<Executor>(plan_, options_, log_);
+  broadcasters_.clear();
   for (plan::StreamId id = 0; id < plan_->streams.size(); ++id) {
     const plan::Stream& stream = plan_->streams[id];
     const bool is_output = stream.role == plan::Stream::Role::Output && stream.is_top_level;
     if (!is_output && stream.role != plan::Stream::Role::Faults) continue;
-    StreamPoint& point = machine_->graph().stream(id);
-    point.subscribe(*taps_.emplace_back(std::make_unique<Tap>(stream.path, point.layout(), outputs_)));
+    StreamOperator& point = executor_->graph().stream(id);
+    point.subscribe(
+        *broadcasters_.emplace_back(std::make_unique<Tap>(stream.path, point.layout(), outputs_)));
   }
 }
 
 Outputs Driver::conclude() {
   if (mode_ == Mode::RestoredAfterEachInput) {
-    const std::string saved = machine_->save();
+    const std::string saved = executor_->save();
     const SavedState state = decode_state(saved);
     start();
-    machine_->check_restorable(state);
-    machine_->restore(state);
+    executor_->check_restorable(state);
+    executor_->restore(state);
   }
   return std::exchange(outputs_, {});
 }
@@ -72,20 +73,20 @@ Schema Driver::schema_of(const std::string& stream) const {
 }
 
 Outputs Driver::push(const std::string& stream, const std::vector<Value>& values, bool is_live) {
-  const Machine::Port& port = machine_->port(plan_->input_of(plan_->stream_at(stream, {}), {}));
+  const Executor::Port& port = executor_->port(plan_->input_of(plan_->stream_at(stream, {}), {}));
   const std::vector<std::byte> row = row_of(port.layout, values);
-  if (machine_->screen(port, row.data(), "test"))
-    machine_->push(port, row.data(), {.is_live = is_live, .source = "test"});
+  if (executor_->screen(port, row.data(), "test"))
+    executor_->push(port, row.data(), {.is_live = is_live, .source = "test"});
   return conclude();
 }
 
 Outputs Driver::advance_to(Nanos time) {
-  machine_->advance_to(time);
+  executor_->advance_to(time);
   return conclude();
 }
 
 Outputs Driver::finish() {
-  machine_->finish();
+  executor_->finish();
   return conclude();
 }
 

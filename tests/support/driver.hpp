@@ -33,7 +33,7 @@ using Outputs = std::vector<OutputRow>;
 /// ERRORS streams.
 class Driver {
  public:
-  Driver(std::shared_ptr<const plan::Plan> plan, Mode mode, MachineOptions options = {});
+  Driver(std::shared_ptr<const plan::Plan> plan, Mode mode, ExecutorOptions options = {});
 
   Schema schema_of(const std::string& stream) const;
   /// A live row is one that a program pushed, and any other is a file's.
@@ -41,7 +41,7 @@ class Driver {
   Outputs advance_to(Nanos time);
   Outputs finish();
 
-  const Machine& machine() const { return *machine_; }
+  const Executor& executor() const { return *executor_; }
   const MemoryLog& log() const { return log_; }
 
  private:
@@ -52,11 +52,11 @@ class Driver {
 
   std::shared_ptr<const plan::Plan> plan_;
   Mode mode_;
-  MachineOptions options_;
+  ExecutorOptions options_;
   MemoryLog log_;
   Outputs outputs_;
-  std::vector<std::unique_ptr<RowReceiver>> taps_;
-  std::unique_ptr<Machine> machine_;
+  std::vector<std::unique_ptr<RowReceiver>> broadcasters_;
+  std::unique_ptr<Executor> executor_;
 };
 
 }  // namespace weir::testing

@@ -16,12 +16,12 @@ ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log) {
     const plan::Plan& plan = *project.plan;
     // Only its constructor can tell whether a native module takes its parameters.
     if (std::ranges::any_of(plan.nodes, &plan::Node::as<plan::NativeInstance>))
-      const Machine trial(project.plan, project.settings.machine, log);
+      const Executor trial(project.plan, project.settings.executor, log);
     for (const auto& [from, to, changes] : plan.local_bindings)
       report += fmt::format("{} -> {}: {}\n", plan.uri_of(from), plan.uri_of(to), changes);
     for (const auto& [direction, stream, other, where] : plan.links) {
       std::pair ends(other.text(), plan.uri_of(stream));
-      if (direction == plan::Link::Direction::Out) std::swap(ends.first, ends.second);
+      if (direction == plan::ExternalBinding::Direction::Out) std::swap(ends.first, ends.second);
       if (!other.host.empty())
         report += fmt::format("{} -> {}: columns are matched on connecting\n", ends.first, ends.second);
     }

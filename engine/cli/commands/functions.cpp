@@ -49,7 +49,7 @@ std::vector<Section> all_sections() {
     sections.back().entries.push_back(
         {names, {usage_of(names, function.arguments), std::string(function.meaning)}});
   }
-  for (const Topic& topic : catalog()) {
+  for (const FunctionFamily& topic : catalog()) {
     sections.push_back({topic.title, "| Function | Types | Notes |\n|---|---|---|\n"});
     for (const BuiltIn& function : topic.functions) {
       const std::vector<std::string> names = words_of(function.names);

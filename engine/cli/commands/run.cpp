@@ -56,7 +56,7 @@ bool has_room_for_bar(const Endpoints& endpoints) {
 void redirect_outputs(Job& job, const Arguments& arguments, FileSystem& files, Log& log) {
   replace_sinks(job.config, arguments.outputs, DaemonFiles(job.config, files));
   for (CompiledProject& project : job.topology.projects) {
-    for (auto& [name, driver] : project.settings.machine.stores) driver = nullptr;
+    for (auto& [name, driver] : project.settings.executor.stores) driver = nullptr;
     for (const plan::Table& table : project.plan->tables) {
       if (table.store.text != plan::kMemoryStore)
         log.warning(fmt::format("with --out, {}/{} is not shared: it starts empty, and stays in this run",
@@ -97,8 +97,8 @@ ExitStatus run(const Arguments& arguments, FileSystem& files, Log& log) {
   const bool shows_bar = has_room_for_bar(endpoints);
 
   const Clock::time_point start = Clock::now();
-  Run run(job.topology, std::move(endpoints), bar);
-  run.start(Run::Kind::Recorded);
+  Supervisor run(job.topology, std::move(endpoints), bar);
+  run.start(Supervisor::Kind::Recorded);
   catch_interrupts();
   bool was_stopped = false;
   while (!run.ends_within(kRedrawPeriod)) {

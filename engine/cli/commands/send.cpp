@@ -23,17 +23,17 @@ std::string about_file(std::string_view message, const std::string& name) {
   return message.starts_with(kBody) ? name + std::string(message.substr(kBody.size())) : std::string(message);
 }
 
-std::int64_t count_in(const boost::json::object& receipt, std::string_view member) {
-  const boost::json::value* count = receipt.if_contains(member);
+std::int64_t count_in(const boost::json::object& ack, std::string_view member) {
+  const boost::json::value* count = ack.if_contains(member);
   return count != nullptr ? count->as_int64() : 0;
 }
 
-void log_receipt(const boost::json::object& receipt, const std::string& name, Log& log) {
-  if (const boost::json::value* warnings = receipt.if_contains("warnings")) {
+void log_ack(const boost::json::object& ack, const std::string& name, Log& log) {
+  if (const boost::json::value* warnings = ack.if_contains("warnings")) {
     for (const boost::json::value& warning : warnings->as_array())
       log.warning(about_file(warning.as_string(), name));
   }
-  for (const boost::json::value& error : receipt.at("errors").as_array()) {
+  for (const boost::json::value& error : ack.at("errors").as_array()) {
     const std::string row = fmt::format("{}, row {}", name, error.at("row").as_int64());
     const std::string_view source = error.at("source").as_string();
     const bool is_reject = error.as_object().contains("code");
@@ -41,12 +41,12 @@ void log_receipt(const boost::json::object& receipt, const std::string& name, Lo
     log.warning(fmt::format("{}: {}", place == name ? row : place,
                             std::string_view(error.at("message").as_string())));
   }
-  std::string summary = counted(count_in(receipt, "accepted"), "row") + " accepted";
+  std::string summary = counted(count_in(ack, "accepted"), "row") + " accepted";
   for (const std::string_view fate : {"rejected", "failed", "skipped"}) {
-    if (const std::int64_t count = count_in(receipt, fate); count != 0)
+    if (const std::int64_t count = count_in(ack, fate); count != 0)
       summary += fmt::format("; {} {}", with_thousands(count), fate);
   }
-  if (const std::int64_t count = count_in(receipt, "repeated"); count != 0)
+  if (const std::int64_t count = count_in(ack, "repeated"); count != 0)
     summary += fmt::format("; {} had come before, and did not run again", with_thousands(count));
   log.info(summary);
 }
@@ -118,12 +118,12 @@ class FileSender {
     request_.body = [&body] { return body.read(); };
     const std::string name = file_name(choice.path, FileSystem::Use::Read);
     const net::HttpAnswer answer = ask_with_retries(body, name);
-    const boost::json::object receipt = json_of(answer);
-    if (!receipt.contains("accepted")) check(answer);
-    log_receipt(receipt, name, log_);
-    const std::int64_t bad_rows = count_in(receipt, "rejected") + count_in(receipt, "failed");
-    may_have_sent_rows_ |= answer.status != kKeyConflict && count_in(receipt, "accepted") + bad_rows != 0;
-    if (const boost::json::value* error = receipt.if_contains("error"))
+    const boost::json::object ack = json_of(answer);
+    if (!ack.contains("accepted")) check(answer);
+    log_ack(ack, name, log_);
+    const std::int64_t bad_rows = count_in(ack, "rejected") + count_in(ack, "failed");
+    may_have_sent_rows_ |= answer.status != kKeyConflict && count_in(ack, "accepted") + bad_rows != 0;
+    if (const boost::json::value* error = ack.if_contains("error"))
       throw Error(about_file(error->as_string(), name));
     return bad_rows == 0;
   }

@@ -108,8 +108,8 @@ ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log) {
   say_what_is_kept(job, log);
   for (const Binding& binding : job.topology.bindings) log.info(job.topology.describe(binding));
   server::Daemon daemon(job.config, job.topology, std::move(endpoints),
-                        arguments.speed ? Run::Kind::Paced : Run::Kind::Live, data ? &*data : nullptr,
-                        console::assets(), files, log);
+                        arguments.speed ? Supervisor::Kind::Paced : Supervisor::Kind::Live,
+                        data ? &*data : nullptr, console::assets(), files, log);
   job.topology = {};
   print(files, fmt::format("listening on {}\n", daemon.address()));
 

@@ -23,7 +23,7 @@ struct KeyClaim {
 /// JetStream has stored for a block wins, and so decides where it ends for every retry. It is for one thread.
 class KeyClaims {
  public:
-  KeyClaims(const Project& project, nats::Connection& connection, nats::Retrier& retrier)
+  KeyClaims(const PartitionedProject& project, nats::Connection& connection, nats::Retrier& retrier)
       : project_(project), jet_stream_(connection), retrier_(retrier) {}
 
   /// Gives the claim that has won that block, which may be the one that `propose` makes. Throws a Fault.
@@ -31,7 +31,7 @@ class KeyClaims {
                  const std::function<KeyClaim()>& propose);
 
  private:
-  const Project& project_;
+  const PartitionedProject& project_;
   nats::JetStream jet_stream_;
   nats::Retrier& retrier_;
   /// The number of the last claim that this daemon has stored.

@@ -29,14 +29,15 @@ std::string_view start_of(std::string_view text) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(const Project& project, nats::Connection& connection, nats::Retrier& retrier)
+Partitioner::Partitioner(const PartitionedProject& project, nats::Connection& connection,
+                         nats::Retrier& retrier)
     : project_(project), jet_stream_(connection), retrier_(retrier) {
   for (std::size_t i = 0; i <= project.partitions(); ++i)
     messages_.push_back(
         {project.input_subject(i < project.partitions() ? std::to_string(i) : kAllPartitions)});
 }
 
-void Dispatcher::Message::close_part() {
+void Partitioner::Message::close_part() {
   if (series == nullptr) return;
   BinaryWriter out(parts);
   // Broadcast rows are numbered apart.
@@ -47,8 +48,8 @@ void Dispatcher::Message::close_part() {
 }
 
 // The hash decides where state lies, and so can never change.
-std::size_t Dispatcher::subject_for(plan::InputId input, const RowLayout& layout,
-                                    const std::byte* row) const {
+std::size_t Partitioner::subject_for(plan::InputId input, const RowLayout& layout,
+                                     const std::byte* row) const {
   const std::optional<std::size_t>& column = project_.spread().key_columns[input];
   if (!column) return project_.is_broadcast(input) ? project_.partitions() : 0;
   const Column& key = layout[*column];
@@ -60,7 +61,7 @@ std::size_t Dispatcher::subject_for(plan::InputId input, const RowLayout& layout
   return Fingerprint().add(bytes).value() % project_.partitions();
 }
 
-void Dispatcher::screen(journal::RowEvent& event, const journal::Way& way) {
+void Partitioner::screen(journal::RowEvent& event, const journal::SourceDescriptor& way) {
   const ProjectSettings& settings = project_.compiled.settings;
   if (event.origin != nullptr)
     event.origin = &(origin_ = {event.origin->source, start_of(event.origin->raw)});
@@ -75,7 +76,7 @@ void Dispatcher::screen(journal::RowEvent& event, const journal::Way& way) {
     event.rejection = &(rejection_ = {RejectCode::TooLong, why_});
   }
   if (event.rejection != nullptr || event.time <= latest_allowed_ ||
-      settings.machine.clock == ClockKind::Arrival)
+      settings.executor.clock == ClockKind::Arrival)
     return;
   latest_allowed_ = shifted(wall_time(), settings.max_ahead);
   if (event.time > latest_allowed_)
@@ -83,8 +84,8 @@ void Dispatcher::screen(journal::RowEvent& event, const journal::Way& way) {
         &(rejection_ = {RejectCode::Late, why_ = too_far_ahead(event.time, settings.max_ahead)});
 }
 
-const Rejection* Dispatcher::add(Series& series, plan::InputId input, const journal::Way& way,
-                                 const Batch::Entry& entry) {
+const Rejection* Partitioner::add(Series& series, plan::InputId input, const journal::SourceDescriptor& way,
+                                  const Batch::Entry& entry) {
   journal::RowEvent event{.is_live = true,
                           .row = entry.row,
                           .time = entry.time,
@@ -108,38 +109,38 @@ const Rejection* Dispatcher::add(Series& series, plan::InputId input, const jour
   }
   event.way = std::ranges::find(message.ways, &way) - message.ways.begin();
   if (event.way == message.ways.size())
-    message.events->add(journal::WayEvent{event.way, *message.ways.emplace_back(&way)});
+    message.events->add(journal::SourceEvent{event.way, *message.ways.emplace_back(&way)});
   message.events->add(event, way);
   ++number.row;
   if (message.size() >= kUsualMessage) flush();
   return event.rejection;
 }
 
-void Dispatcher::send(std::vector<nats::Outgoing> messages) {
+void Partitioner::send(std::vector<nats::Outgoing> messages) {
   if (messages.empty()) return;
   retrier_([&] {
     const auto outcomes = jet_stream_.publish_all(messages);
     std::vector<nats::Outgoing> left;
-    const nats::Fault* fault = nullptr;
+    const nats::NatsError* fault = nullptr;
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
       if (std::holds_alternative<nats::Ack>(outcomes[i])) continue;
-      fault = &std::get<nats::Fault>(outcomes[i]);
+      fault = &std::get<nats::NatsError>(outcomes[i]);
       left.push_back(std::move(messages[i]));
     }
     messages = std::move(left);
-    if (fault != nullptr) throw nats::Fault(*fault);
+    if (fault != nullptr) throw nats::NatsError(*fault);
   });
 }
 
-void Dispatcher::discard() {
+void Partitioner::discard() {
   has_keyed_rows_ = false;
   for (Message& message : messages_) message = {message.subject};
 }
 
 // A partition looks for broadcast rows before each message of its own, so each then gets one.
-void Dispatcher::flush() {
+void Partitioner::flush() {
   has_keyed_rows_ = false;
-  const std::string head = InputHead{wall_time()}.encoded();
+  const std::string head = InputHeader{wall_time()}.encoded();
   std::vector<std::string> texts;
   for (Message& message : messages_) {
     message.close_part();

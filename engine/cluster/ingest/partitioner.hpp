@@ -9,7 +9,7 @@ namespace weir::cluster {
 
 /// Sends rows to the partitions of a project, for one thread. It has at most one message in flight for each,
 /// which keeps the rows in order.
-class Dispatcher {
+class Partitioner {
  public:
   /// Whoever sends a series again must give each serial the same rows, and start no later than where it has
   /// been flushed.
@@ -21,11 +21,11 @@ class Dispatcher {
     std::vector<RowNumber> next = {};
   };
 
-  Dispatcher(const Project& project, nats::Connection& connection, nats::Retrier& retrier);
+  Partitioner(const PartitionedProject& project, nats::Connection& connection, nats::Retrier& retrier);
 
   /// The series and the way must last until the flush. Gives why the row is rejected, if it is, which is
   /// valid until the next call. It may flush.
-  const Rejection* add(Series& series, plan::InputId input, const journal::Way& way,
+  const Rejection* add(Series& series, plan::InputId input, const journal::SourceDescriptor& way,
                        const Batch::Entry& entry);
   /// Returns once JetStream has stored all the rows. If it throws a Fault, some of them may be, and it
   /// forgets the rest.
@@ -37,7 +37,7 @@ class Dispatcher {
   struct Message {
     std::string subject;
     std::string parts = {};
-    std::vector<const journal::Way*> ways = {};
+    std::vector<const journal::SourceDescriptor*> ways = {};
     // The part that is open.
     const Series* series = nullptr;
     RowNumber first = {};
@@ -48,10 +48,10 @@ class Dispatcher {
   };
 
   std::size_t subject_for(plan::InputId input, const RowLayout& layout, const std::byte* row) const;
-  void screen(journal::RowEvent& event, const journal::Way& way);
+  void screen(journal::RowEvent& event, const journal::SourceDescriptor& way);
   void send(std::vector<nats::Outgoing> messages);
 
-  const Project& project_;
+  const PartitionedProject& project_;
   nats::JetStream jet_stream_;
   nats::Retrier& retrier_;
   /// For each partition, and then for all.

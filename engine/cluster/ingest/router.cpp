@@ -15,11 +15,11 @@ const std::string kStopping = "the daemon is stopping";
 
 }  // namespace
 
-Router::Router(const Project& project, nats::Connection& connection, Log& log)
+Router::Router(const PartitionedProject& project, nats::Connection& connection, Log& log)
     : project_(project),
       retrier_(fmt::format("the rows for project '{}'", project.name()), log, stop_.get_token(),
                project.cluster.timeout),
-      dispatcher_(project, connection, retrier_),
+      partitioner_(project, connection, retrier_),
       claims_(project, connection, retrier_),
       own_series_{.name = fmt::format("daemon:{:016x}", random_id()), .expires = true},
       thread_(start_thread([this] { run(); })) {}
@@ -30,26 +30,26 @@ void Router::add(InputChannel channel, plan::InputId input, std::optional<std::s
   const std::scoped_lock lock(mutex_);
   if (has_stopped_) return end(client, kStopping);
   added_.push_back(std::move(client));
-  bell_->ring();
+  waker_->ring();
 }
 
 void Router::stop() {
   stop_.request_stop();
-  bell_->ring();
+  waker_->ring();
   thread_ = {};
 }
 
 void Router::end(Client& client, std::string failure) {
   client.channel->abandon();
-  Receipt& receipt = client.receipt;
-  receipt.counts() = client.confirmed;
-  receipt.is_complete = failure.empty();
-  receipt.failure = std::move(failure);
-  client.on_end(receipt);
+  PublishAck& ack = client.ack;
+  ack.counts() = client.confirmed;
+  ack.is_complete = failure.empty();
+  ack.failure = std::move(failure);
+  client.on_end(ack);
 }
 
 void Router::dispatch(const Batch::Entry& entry, Client& client) {
-  const journal::Way& way = client.by_binding.front().way;
+  const journal::SourceDescriptor& way = client.by_binding.front().way;
   if (client.keyed && client.series.name.empty()) {
     // Partitions have stored this name, which has a hash of the first row.
     std::string first_row;
@@ -59,11 +59,11 @@ void Router::dispatch(const Batch::Entry& entry, Client& client) {
                      .expires = true};
   }
   const Rejection* rejection =
-      dispatcher_.add(client.keyed ? client.series : own_series_, client.input, way, entry);
+      partitioner_.add(client.keyed ? client.series : own_series_, client.input, way, entry);
   if (rejection == nullptr) {
-    ++client.receipt.accepted;
+    ++client.ack.accepted;
   } else {
-    client.receipt.add_reject(entry.origin != nullptr ? entry.origin->source : way.name, *rejection);
+    client.ack.add_reject(entry.origin != nullptr ? entry.origin->source : way.name, *rejection);
   }
 }
 
@@ -71,7 +71,7 @@ bool Router::take_rows(Client& client) {
   const auto release = [&] {
     client.has_more_blocks =
         client.keyed->release(claims_, [&](const Batch::Entry& entry) { dispatch(entry, client); });
-    client.receipt.is_conflict = client.keyed->is_conflict();
+    client.ack.is_conflict = client.keyed->is_conflict();
   };
   if (client.has_more_blocks) {
     release();
@@ -79,8 +79,8 @@ bool Router::take_rows(Client& client) {
   }
   int taken = 0;
   for (; taken < kBatchesInRound; ++taken) {
-    Channel::News news = client.channel->receive();
-    client.has_ended = news.ending != Ending::None;
+    Channel::Poll news = client.channel->receive();
+    client.has_ended = news.ending != EndReason::None;
     if (!news.batch) break;
     for (const Batch::Entry& entry : news.batch->entries())
       client.keyed ? client.keyed->add(entry) : dispatch(entry, client);
@@ -95,17 +95,17 @@ bool Router::run_round() {
   std::string failure;
   try {
     for (Client& client : clients_) has_rows |= take_rows(client);
-    dispatcher_.flush();
+    partitioner_.flush();
   } catch (...) {
     has_rows = true;
-    dispatcher_.discard();
+    partitioner_.discard();
     failure = fmt::format(
         "the cluster cannot store rows now: {}. Rows that are not counted here may be stored all the "
         "same; a retry with the same Idempotency-Key repeats none",
         message_of(std::current_exception()));
   }
   for (auto client = clients_.begin(); client != clients_.end();) {
-    if (failure.empty()) client->confirmed = client->receipt.counts();
+    if (failure.empty()) client->confirmed = client->ack.counts();
     const bool ends = (client->has_ended && !client->has_more_blocks) || !failure.empty();
     if (ends) end(*client, failure);
     client = ends ? clients_.erase(client) : std::next(client);
@@ -116,14 +116,14 @@ bool Router::run_round() {
 void Router::run() {
   name_this_thread(project_.name() + " router");
   for (bool is_last = false; !is_last;) {
-    const Doorbell::Ticket ticket = bell_->ticket();
+    const EventCount::Ticket ticket = waker_->ticket();
     is_last = stop_.stop_requested();
     {
       const std::scoped_lock lock(mutex_);
       clients_.splice(clients_.end(), added_);
       has_stopped_ = is_last;
     }
-    if (!run_round() && !is_last) bell_->wait_past(ticket);
+    if (!run_round() && !is_last) waker_->wait_past(ticket);
   }
   for (Client& client : clients_) end(client, kStopping);
 }

@@ -12,10 +12,10 @@ namespace weir::cluster {
 /// Takes the rows that clients give this daemon for a project. All that are at hand share their messages.
 class Router {
  public:
-  Router(const Project& project, nats::Connection& connection, Log& log);
+  Router(const PartitionedProject& project, nats::Connection& connection, Log& log);
   ~Router() { stop(); }
 
-  const std::shared_ptr<Doorbell>& bell() const { return bell_; }
+  const std::shared_ptr<EventCount>& waker() const { return waker_; }
   /// Any thread may add a client's channel, with its Idempotency-Key. Its receipt counts the rows that are
   /// stored.
   void add(InputChannel channel, plan::InputId input, std::optional<std::string> key);
@@ -26,7 +26,7 @@ class Router {
   struct Client : InputChannel {
     plan::InputId input;
     std::optional<KeyedRequest> keyed = {};
-    Dispatcher::Series series = {};
+    Partitioner::Series series = {};
     bool has_ended = false;
     bool has_more_blocks = false;
   };
@@ -38,15 +38,15 @@ class Router {
   void dispatch(const Batch::Entry& entry, Client& client);
   static void end(Client& client, std::string failure);
 
-  const Project& project_;
+  const PartitionedProject& project_;
   std::stop_source stop_;
   nats::Retrier retrier_;
-  Dispatcher dispatcher_;
+  Partitioner partitioner_;
   KeyClaims claims_;
   /// Of the clients that have no key, so that a message that is sent twice counts once.
-  Dispatcher::Series own_series_;
+  Partitioner::Series own_series_;
   std::list<Client> clients_;
-  std::shared_ptr<Doorbell> bell_ = std::make_shared<Doorbell>();
+  std::shared_ptr<EventCount> waker_ = std::make_shared<EventCount>();
 
   std::mutex mutex_;
   std::list<Client> added_;

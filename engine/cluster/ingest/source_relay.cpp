@@ -11,25 +11,26 @@ namespace {
 
 constexpr Nanos kRelayStopPollPeriod = 100 * kMillisecond;
 
-const std::string& path_of(const Project& project, const Project::Source& source) {
+const std::string& path_of(const PartitionedProject& project, const PartitionedProject::Source& source) {
   return project.plan().streams[project.plan().inputs[source.input].stream].path;
 }
 
 }  // namespace
 
-std::string SourceRelay::series_of_position(const Project& project, const Project::Source& source) {
+std::string SourceRelay::series_of_position(const PartitionedProject& project,
+                                            const PartitionedProject::Source& source) {
   return fmt::format("position:{}:{}", path_of(project, source), source.settings.subject);
 }
 
-SourceRelay::SourceRelay(const Project& project, const Project::Source& source, std::uint64_t position,
-                         nats::Connection& connection, Log& log)
+SourceRelay::SourceRelay(const PartitionedProject& project, const PartitionedProject::Source& source,
+                         std::uint64_t position, nats::Connection& connection, Log& log)
     : project_(project),
       source_(source),
       name_(fmt::format("{} ({})", source.settings.name(), path_of(project, source))),
       log_(log),
       retrier_(name_, log, stop_.get_token()),
       jet_stream_(connection),
-      dispatcher_(project, connection, retrier_),
+      partitioner_(project, connection, retrier_),
       series_{fmt::format("source:{}:{}", path_of(project, source), source.settings.subject)},
       way_{.input = path_of(project, source),
            .name = source.settings.subject,
@@ -46,7 +47,7 @@ SourceRelay::SourceRelay(const Project& project, const Project::Source& source, 
       })) {}
 
 void SourceRelay::note_position(std::uint64_t position) {
-  std::string message = InputHead{wall_time()}.encoded();
+  std::string message = InputHeader{wall_time()}.encoded();
   BinaryWriter out(message);
   InputPart{.series = series_of_position(project_, source_), .first = {position, 0}, .events = ""}.write(out);
   retrier_([&] { jet_stream_.publish({project_.input_subject("0"), message}); });
@@ -55,7 +56,7 @@ void SourceRelay::note_position(std::uint64_t position) {
 void SourceRelay::take(const nats::Incoming& message, nats::SubjectReader& reader) {
   series_.serial = message.sequence;
   const auto dispatch = [this] {
-    for (const Batch::Entry& entry : rows_.entries()) dispatcher_.add(series_, source_.input, way_, entry);
+    for (const Batch::Entry& entry : rows_.entries()) partitioner_.add(series_, source_.input, way_, entry);
     rows_.clear();
   };
   reader.read(message, [&]() -> Batch& {
@@ -89,7 +90,7 @@ void SourceRelay::run(std::uint64_t position) {
       take(*message, reader);
       reached = message->sequence + 1;
     }
-    dispatcher_.flush();
+    partitioner_.flush();
   }
 }
 

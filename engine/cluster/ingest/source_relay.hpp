@@ -11,11 +11,12 @@ namespace weir::cluster {
 class SourceRelay {
  public:
   /// The serial of this series is the number of the first message that may not have reached all partitions.
-  static std::string series_of_position(const Project& project, const Project::Source& source);
+  static std::string series_of_position(const PartitionedProject& project,
+                                        const PartitionedProject::Source& source);
 
   /// `position` is 0 at the first start.
-  SourceRelay(const Project& project, const Project::Source& source, std::uint64_t position,
-              nats::Connection& connection, Log& log);
+  SourceRelay(const PartitionedProject& project, const PartitionedProject::Source& source,
+              std::uint64_t position, nats::Connection& connection, Log& log);
   ~SourceRelay() { stop_.request_stop(); }
 
   /// Any thread may ask why it brings no rows now. Empty if it does.
@@ -26,16 +27,16 @@ class SourceRelay {
   void take(const nats::Incoming& message, nats::SubjectReader& reader);
   void note_position(std::uint64_t position);
 
-  const Project& project_;
-  const Project::Source& source_;
+  const PartitionedProject& project_;
+  const PartitionedProject::Source& source_;
   std::string name_;
   Log& log_;
   std::stop_source stop_;
   nats::Retrier retrier_;
   nats::JetStream jet_stream_;
-  Dispatcher dispatcher_;
-  Dispatcher::Series series_;
-  journal::Way way_;
+  Partitioner partitioner_;
+  Partitioner::Series series_;
+  journal::SourceDescriptor way_;
   Batch rows_{ChannelSize{}.batch_rows};
   /// Written once, before the flag.
   std::string failure_;

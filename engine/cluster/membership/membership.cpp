@@ -24,7 +24,7 @@ std::string as_token(std::string name) {
 
 }  // namespace
 
-Membership::Membership(const Projects& projects, const ClusterSettings& settings, std::string name,
+Membership::Membership(const PartitionedProjects& projects, const ClusterSettings& settings, std::string name,
                        nats::Connection& connection, Log& log)
     : projects_(projects),
       period_(settings.lease / kBeatsInLease),
@@ -74,7 +74,7 @@ void Membership::beat(Beat kind) {
   try {
     inbox_.open();
     connection_.publish({subject_, own_.encoded()});
-  } catch (const nats::Fault& fault) {
+  } catch (const nats::NatsError& fault) {
     if (is_connected_.exchange(false))
       log_.warning(fmt::format("the cluster is out of reach: {}", fault.what()));
   }
@@ -121,7 +121,7 @@ void Membership::run_round() {
     for (auto message = inbox_.next(wait); message; message = inbox_.next(0)) {
       if (auto heard = Heartbeat::decode(message->bytes)) hear(std::move(*heard));
     }
-  } catch (const nats::Fault&) {
+  } catch (const nats::NatsError&) {
     nats::pause_for(kLongestRound, {});
   }
   const bool has_dropped = drop_ended();
@@ -140,10 +140,10 @@ bool Membership::drop_ended() {
          }) != 0;
 }
 
-std::map<Membership::Key, std::pair<std::uint64_t, const Report*>> Membership::holders() const {
-  std::map<Key, std::pair<std::uint64_t, const Report*>> all;
+std::map<Membership::Key, std::pair<std::uint64_t, const PartitionReport*>> Membership::holders() const {
+  std::map<Key, std::pair<std::uint64_t, const PartitionReport*>> all;
   for (const auto& [id, peer] : peers_) {
-    for (const Report& report : peer.latest.reports) {
+    for (const PartitionReport& report : peer.latest.reports) {
       auto& [holder, latest] = all[{report.project, report.partition}];
       if (latest == nullptr || latest->epoch < report.epoch)
         std::tie(holder, latest) = std::pair(id, &report);

@@ -10,13 +10,13 @@ class Membership {
  public:
   struct Holding {
     std::string daemon;
-    Report report;
+    PartitionReport report;
   };
   /// By the project's index, and the partition's number.
   using Holdings = std::map<std::pair<std::size_t, std::size_t>, Holding>;
 
   /// Listens for the others. Throws an Error if one has another config, or a Fault.
-  Membership(const Projects& projects, const ClusterSettings& settings, std::string name,
+  Membership(const PartitionedProjects& projects, const ClusterSettings& settings, std::string name,
              nats::Connection& connection, Log& log);
   ~Membership() { leave(); }
 
@@ -48,13 +48,13 @@ class Membership {
   bool take_share_of(std::size_t project, std::size_t favoured);
   bool drop_ended();
   /// The member's id, for each partition that has one.
-  std::map<Key, std::pair<std::uint64_t, const Report*>> holders() const;
+  std::map<Key, std::pair<std::uint64_t, const PartitionReport*>> holders() const;
 
-  const Projects& projects_;
+  const PartitionedProjects& projects_;
   Nanos period_;
   std::string subject_;
   nats::Connection& connection_;
-  nats::Inbox inbox_;
+  nats::NatsSubscription inbox_;
   Log& log_;
   Heartbeat own_;
   std::map<Key, Owner> owners_;

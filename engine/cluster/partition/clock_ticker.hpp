@@ -6,14 +6,14 @@ namespace weir::cluster {
 
 /// Says when the wall clock is to move a partition's, under `idle` or the arrival clock. A tick goes through
 /// the partition's log, so that a replay has it too.
-class Ticker {
+class ClockTicker {
  public:
-  explicit Ticker(const ProjectSettings& settings) : settings_(settings) {}
+  explicit ClockTicker(const ProjectSettings& settings) : settings_(settings) {}
 
   /// After each round. Gives the wall time at which the next tick is due, or kEndOfTime.
   Nanos next_due(const Partition& partition, Nanos wall);
   /// Once that has come. No other is then due until the partition has run a message.
-  InputHead tick(const Partition& partition, Nanos wall);
+  InputHeader tick(const Partition& partition, Nanos wall);
 
  private:
   const ProjectSettings& settings_;

@@ -15,7 +15,7 @@ const std::string kCheckpoint = "checkpoint";
 
 }  // namespace
 
-CommitLog::CommitLog(const Project& project, std::size_t partition, nats::JetStream& jet_stream,
+CommitLog::CommitLog(const PartitionedProject& project, std::size_t partition, nats::JetStream& jet_stream,
                      nats::Retrier& retrier)
     : project_(project),
       partition_(partition),
@@ -28,7 +28,7 @@ CommitLog::CommitLog(const Project& project, std::size_t partition, nats::JetStr
     const std::optional<nats::Stored> latest = retrier_([&] { return jet_stream_.at(stream_, last_); });
     if (!latest) throw Error(fmt::format("the stream {} has lost its last record", stream_));
     BinaryReader in(latest->bytes);
-    head_.run = RecordHead::read(in).run;
+    head_.run = RecordHeader::read(in).run;
   }
   append(kClaim, "");
   epoch_ = last_;
@@ -44,8 +44,8 @@ void CommitLog::append(const std::string& kind, std::string_view body) {
     try {
       const std::uint64_t place = jet_stream_.publish(record).sequence;
       return place == last_ + 1 ? "" : fmt::format("its record {} is stored as {}", last_ + 1, place);
-    } catch (const nats::Fault& fault) {
-      if (fault.code == nats::Fault::kWrongLastSequence) return "another daemon has claimed it";
+    } catch (const nats::NatsError& fault) {
+      if (fault.code == nats::NatsError::kWrongLastSequence) return "another daemon has claimed it";
       if (fault.is_refusal()) return fault.what();
       may_be_stored = true;
       throw;
@@ -54,14 +54,14 @@ void CommitLog::append(const std::string& kind, std::string_view body) {
   if (!refusal.empty()) {
     const auto there =
         may_be_stored ? retrier_([&] { return jet_stream_.at(stream_, last_ + 1); }) : std::nullopt;
-    if (!there || there->bytes != bytes) throw Deposed(refusal);
+    if (!there || there->bytes != bytes) throw Fenced(refusal);
   }
   ++last_;
 }
 
 BinaryReader CommitLog::body_of(const nats::Stored& record) {
   BinaryReader in(record.bytes);
-  RecordHead::read(in);
+  RecordHeader::read(in);
   return in;
 }
 
@@ -69,7 +69,7 @@ CommitLog::Legacy CommitLog::legacy() {
   const auto last_of = [&](const std::string& kind) {
     auto record =
         retrier_([&] { return jet_stream_.last_of(stream_, project_.log_subject(partition_, kind)); });
-    if (record && record->sequence > epoch_) throw Deposed("another daemon has claimed it");
+    if (record && record->sequence > epoch_) throw Fenced("another daemon has claimed it");
     return record;
   };
   Legacy legacy;

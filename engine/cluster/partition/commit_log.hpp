@@ -9,7 +9,7 @@
 namespace weir::cluster {
 
 /// Another daemon has claimed the partition.
-class Deposed : public Error {
+class Fenced : public Error {
  public:
   using Error::Error;
 };
@@ -32,7 +32,7 @@ class CommitLog {
   };
 
   /// Claims the partition.
-  CommitLog(const Project& project, std::size_t partition, nats::JetStream& jet_stream,
+  CommitLog(const PartitionedProject& project, std::size_t partition, nats::JetStream& jet_stream,
             nats::Retrier& retrier);
 
   /// The number of the claim, which is greater than that of any earlier one.
@@ -50,12 +50,12 @@ class CommitLog {
   static BinaryReader body_of(const nats::Stored& record);
   void trim();
 
-  const Project& project_;
+  const PartitionedProject& project_;
   std::size_t partition_;
   std::string stream_;
   nats::JetStream& jet_stream_;
   nats::Retrier& retrier_;
-  RecordHead head_;
+  RecordHeader head_;
   std::uint64_t epoch_ = 0;
   std::uint64_t last_ = 0;
   /// Where each starts, and the steady time since which it is known.

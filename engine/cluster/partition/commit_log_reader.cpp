@@ -16,8 +16,8 @@ constexpr Nanos kLongestEnding = 3 * kSecond;
 
 }  // namespace
 
-Tail::Tail(const Project& project, std::size_t partition, std::uint64_t after, Worker& front,
-           nats::Connection& connection, Log& log)
+CommitLogReader::CommitLogReader(const PartitionedProject& project, std::size_t partition,
+                                 std::uint64_t after, Worker& front, nats::Connection& connection, Log& log)
     : name_(fmt::format("the outputs of partition {} of project '{}'", partition, project.name())),
       stream_(project.log_stream(partition)),
       subject_(project.log_subject(partition, kOutputs)),
@@ -25,18 +25,18 @@ Tail::Tail(const Project& project, std::size_t partition, std::uint64_t after, W
       retrier_(name_, log, stop_.get_token()),
       jet_stream_(connection),
       follower_(jet_stream_, stream_, subject_, after),
-      channel_(std::make_shared<Channel>(ChannelSize{}, bell_, front.bell())),
+      channel_(std::make_shared<Channel>(ChannelSize{}, waker_, front.waker())),
       position_(after) {
-  std::vector<Inflow> inflows(project.plan().streams.size());
-  for (plan::StreamId id = 0; id < inflows.size(); ++id) {
-    inflows[id].shown_stream = id;
-    layouts_.push_back(front.machine().graph().stream(id).layout());
+  std::vector<InputRoute> routes(project.plan().streams.size());
+  for (plan::StreamId id = 0; id < routes.size(); ++id) {
+    routes[id].shown_stream = id;
+    layouts_.push_back(front.executor().graph().stream(id).layout());
   }
-  front.add_input({.channel = channel_, .by_binding = std::move(inflows), .starts_live = true});
+  front.add_input({.channel = channel_, .by_binding = std::move(routes), .starts_live = true});
   thread_ = start_thread([this] { run(); });
 }
 
-void Tail::show(const nats::Incoming& message) {
+void CommitLogReader::show(const nats::Incoming& message) {
   const OutputRows record = OutputRows::decode(message.bytes);
   if (rows_so_far_ && record.before != rows_so_far_)
     log_.error(
@@ -49,13 +49,13 @@ void Tail::show(const nats::Incoming& message) {
   channel_->send();
 }
 
-void Tail::show_next() {
-  if (const Doorbell::Ticket ticket = bell_->ticket(); channel_->is_full())
-    return bell_->wait_past(ticket, wall_time() + kTailStopPollPeriod);
+void CommitLogReader::show_next() {
+  if (const EventCount::Ticket ticket = waker_->ticket(); channel_->is_full())
+    return waker_->wait_past(ticket, wall_time() + kTailStopPollPeriod);
   if (const auto message = retrier_([&] { return follower_.next(kTailStopPollPeriod); })) show(*message);
 }
 
-void Tail::run() {
+void CommitLogReader::run() {
   name_this_thread("tail");
   try {
     while (!stop_.stop_requested()) show_next();
@@ -66,7 +66,7 @@ void Tail::run() {
     log_.write(stop_.stop_requested() ? Log::Level::Debug : Log::Level::Error,
                fmt::format("{}: {}", name_, message_of(std::current_exception())));
   }
-  channel_->close(Ending::Broken);
+  channel_->close(EndReason::Broken);
 }
 
 }  // namespace weir::cluster

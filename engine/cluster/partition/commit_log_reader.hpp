@@ -10,12 +10,12 @@ namespace weir::cluster {
 
 /// Shows the rows that a partition commits from now on, wherever it runs, to this daemon's readers of the
 /// project.
-class Tail {
+class CommitLogReader {
  public:
   /// `front` is the worker that those readers are attached to. It gets no input of its own.
-  Tail(const Project& project, std::size_t partition, std::uint64_t after, Worker& front,
-       nats::Connection& connection, Log& log);
-  ~Tail() { stop(); }
+  CommitLogReader(const PartitionedProject& project, std::size_t partition, std::uint64_t after,
+                  Worker& front, nats::Connection& connection, Log& log);
+  ~CommitLogReader() { stop(); }
 
   /// It goes on to the end of what is committed, unless that takes long.
   void stop() { stop_.request_stop(); }
@@ -32,9 +32,9 @@ class Tail {
   std::stop_source stop_;
   nats::Retrier retrier_;
   nats::JetStream jet_stream_;
-  nats::Follower follower_;
+  nats::OrderedConsumer follower_;
   std::vector<RowLayout> layouts_;
-  std::shared_ptr<Doorbell> bell_ = std::make_shared<Doorbell>();
+  std::shared_ptr<EventCount> waker_ = std::make_shared<EventCount>();
   std::shared_ptr<Channel> channel_;
   std::uint64_t position_;
   std::optional<std::uint64_t> rows_so_far_;

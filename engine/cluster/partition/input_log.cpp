@@ -6,7 +6,7 @@
 
 namespace weir::cluster {
 
-InputLog::InputLog(const Project& project, std::size_t partition, std::uint64_t position,
+InputLog::InputLog(const PartitionedProject& project, std::size_t partition, std::uint64_t position,
                    nats::JetStream& jet_stream, nats::Retrier& retrier)
     : project_(project),
       stream_(project.input_stream()),
@@ -82,7 +82,7 @@ std::optional<nats::Stored> InputLog::next(Nanos patience) {
   return message;
 }
 
-void InputLog::tick(const InputHead& head) {
+void InputLog::tick(const InputHeader& head) {
   const std::string bytes = head.encoded();
   retrier_([&] { jet_stream_.publish({subject_, bytes}); });
 }

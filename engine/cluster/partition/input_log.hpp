@@ -11,8 +11,8 @@ namespace weir::cluster {
 /// The messages for one partition and those for all, in the order in which JetStream has stored them.
 class InputLog {
  public:
-  InputLog(const Project& project, std::size_t partition, std::uint64_t position, nats::JetStream& jet_stream,
-           nats::Retrier& retrier);
+  InputLog(const PartitionedProject& project, std::size_t partition, std::uint64_t position,
+           nats::JetStream& jet_stream, nats::Retrier& retrier);
 
   /// Nothing if none comes in time. Throws an Error if one may have been trimmed before it was read.
   std::optional<nats::Stored> next(Nanos patience);
@@ -21,7 +21,7 @@ class InputLog {
   /// Whether it has ever given all that there was.
   bool has_reached_end() const { return has_reached_end_; }
   /// Sends the partition a message with no rows.
-  void tick(const InputHead& head);
+  void tick(const InputHeader& head);
 
   /// It has given all that it has up to this message of the stream.
   std::uint64_t position() const { return position_; }
@@ -36,14 +36,14 @@ class InputLog {
   /// Gives the number of the stream's last message.
   std::uint64_t check_not_trimmed();
 
-  const Project& project_;
+  const PartitionedProject& project_;
   std::string stream_;
   std::string subject_;
   bool has_broadcast_ = false;
   bool has_reached_end_ = false;
   nats::JetStream& jet_stream_;
   nats::Retrier& retrier_;
-  nats::Follower follower_;
+  nats::OrderedConsumer follower_;
   std::deque<nats::Incoming> fetched_;
   std::uint64_t position_;
   /// No broadcast message lies between the position and this.

@@ -6,13 +6,15 @@
 
 namespace weir::cluster {
 
-Courier::Sink::Sink(const Project::Sink& sink, const std::string& subject, std::uint64_t id, Log& log)
+OutputForwarder::Sink::Sink(const PartitionedProject::Sink& sink, const std::string& subject,
+                            std::uint64_t id, Log& log)
     : stream(sink.stream),
       connection(sink.settings.servers),
       writer(sink.settings, connection, subject, id,
              [&log, subject](const std::string& what) { log.error(fmt::format("{}: {}", subject, what)); }) {}
 
-Courier::Binding::Binding(const Project& publisher, const Project::Downstream& its_ends)
+OutputForwarder::Binding::Binding(const PartitionedProject& publisher,
+                                  const PartitionedProject::Downstream& its_ends)
     : ends(its_ends),
       way{.input = ends.project->plan().streams[ends.project->plan().inputs[ends.input].stream].path,
           .name = publisher.plan().uri_of(ends.stream),
@@ -21,35 +23,35 @@ Courier::Binding::Binding(const Project& publisher, const Project::Downstream& i
               RowLayout(ends.project->plan().schema_of(ends.project->plan().inputs[ends.input].stream))},
       mapper(RowLayout(publisher.plan().schema_of(ends.stream)), way.layout, ends.columns.sources) {}
 
-Courier::Courier(const Project& project, std::size_t partition, std::uint64_t run,
-                 nats::Connection& connection, nats::Retrier& retrier, Log& log)
+OutputForwarder::OutputForwarder(const PartitionedProject& project, std::size_t partition, std::uint64_t run,
+                                 nats::Connection& connection, nats::Retrier& retrier, Log& log)
     : retrier_(retrier) {
   const plan::Plan& plan = project.plan();
   for (plan::StreamId id = 0; id < plan.streams.size(); ++id) layouts_.emplace_back(plan.schema_of(id));
-  for (const Project::Sink& sink : project.sinks) {
+  for (const PartitionedProject::Sink& sink : project.sinks) {
     const std::string subject = fmt::format("{}.{}", sink.settings.subject, partition);
     sinks_.emplace_back(sink, subject,
                         Fingerprint().add(run).add(plan.streams[sink.stream].path).add(subject).value(), log);
   }
-  for (const Project::Downstream& ends : project.downstream) {
+  for (const PartitionedProject::Downstream& ends : project.downstream) {
     Subscriber first{{*ends.project, connection, retrier}, {fmt::format("partition:{:016x}", run)}};
     subscribers_.try_emplace(ends.project->name(), std::move(first))
         .first->second.bindings.emplace_back(project, ends);
   }
 }
 
-void Courier::deliver_to(Subscriber& subscriber, const std::vector<OutputRows::Row>& rows) {
+void OutputForwarder::deliver_to(Subscriber& subscriber, const std::vector<OutputRows::Row>& rows) {
   for (const OutputRows::Row& row : rows) {
     for (const Binding& binding : subscriber.bindings) {
       if (binding.ends.stream == row.stream)
-        subscriber.dispatcher.add(subscriber.series, binding.ends.input, binding.way,
-                                  {binding.mapper.map(row.bytes, arena_), row.time, row.claimed_time});
+        subscriber.partitioner.add(subscriber.series, binding.ends.input, binding.way,
+                                   {binding.mapper.map(row.bytes, arena_), row.time, row.claimed_time});
     }
   }
-  subscriber.dispatcher.flush();
+  subscriber.partitioner.flush();
 }
 
-void Courier::deliver(const OutputRows& record) {
+void OutputForwarder::deliver(const OutputRows& record) {
   if (sinks_.empty() && subscribers_.empty()) return;
   arena_.reset();
   const std::vector<OutputRows::Row> rows = record.rows(layouts_, arena_);

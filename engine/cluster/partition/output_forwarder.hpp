@@ -9,17 +9,17 @@ namespace weir::cluster {
 
 /// Takes a partition's committed rows to its `nats` sinks, and to the partitioned projects downstream. Both
 /// drop what they have had, so a record may be delivered again.
-class Courier {
+class OutputForwarder {
  public:
   /// `run` is that of the commit log.
-  Courier(const Project& project, std::size_t partition, std::uint64_t run, nats::Connection& connection,
-          nats::Retrier& retrier, Log& log);
+  OutputForwarder(const PartitionedProject& project, std::size_t partition, std::uint64_t run,
+                  nats::Connection& connection, nats::Retrier& retrier, Log& log);
 
   void deliver(const OutputRows& record);
 
  private:
   struct Sink {
-    Sink(const Project::Sink& sink, const std::string& subject, std::uint64_t id, Log& log);
+    Sink(const PartitionedProject::Sink& sink, const std::string& subject, std::uint64_t id, Log& log);
 
     plan::StreamId stream;
     nats::Connection connection;
@@ -27,17 +27,17 @@ class Courier {
   };
 
   struct Binding {
-    Binding(const Project& publisher, const Project::Downstream& its_ends);
+    Binding(const PartitionedProject& publisher, const PartitionedProject::Downstream& its_ends);
 
-    const Project::Downstream& ends;
-    journal::Way way;
+    const PartitionedProject::Downstream& ends;
+    journal::SourceDescriptor way;
     RowMapper mapper;
   };
 
   /// All its bindings share a series, which keeps the order across streams.
   struct Subscriber {
-    Dispatcher dispatcher;
-    Dispatcher::Series series;
+    Partitioner partitioner;
+    Partitioner::Series series;
     std::deque<Binding> bindings = {};
   };
 

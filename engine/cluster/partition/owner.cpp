@@ -24,13 +24,13 @@ class Owner::Tenure {
         legacy_(log_.legacy()),
         partition_(project_, owner.partition_, std::exchange(legacy_.state, {}), legacy_.outputs, owner.log_),
         input_(project_, owner.partition_, partition_.saved_position(), jet_stream_, owner.retrier_),
-        courier_(project_, owner.partition_, log_.run(), owner.connection_, owner.retrier_, owner.log_),
+        forwarder_(project_, owner.partition_, log_.run(), owner.connection_, owner.retrier_, owner.log_),
         ticker_(project_.compiled.settings) {}
 
   void run() {
     owner_.log_.info(fmt::format("{} is claimed", owner_.name_));
     publish_report();
-    if (legacy_.undelivered) courier_.deliver(*legacy_.undelivered);
+    if (legacy_.undelivered) forwarder_.deliver(*legacy_.undelivered);
     while (!owner_.is_released()) {
       const bool had_messages = run_round();
       start_sources();
@@ -60,16 +60,16 @@ class Owner::Tenure {
     }
     for (std::deque<OutputRows>& outputs = partition_.outputs(); !outputs.empty(); outputs.pop_front()) {
       log_.commit(outputs.front());
-      courier_.deliver(outputs.front());
+      forwarder_.deliver(outputs.front());
     }
-    check_memory(project_.compiled.settings, partition_.machine(), partition_.series_bytes());
+    check_memory(project_.compiled.settings, partition_.executor(), partition_.series_bytes());
     return true;
   }
 
   // Not before it has caught up, as their positions are in its input.
   void start_sources() {
     if (owner_.partition_ != 0 || !sources_.empty() || !input_.has_reached_end()) return;
-    for (const Project::Source& source : project_.sources) {
+    for (const PartitionedProject::Source& source : project_.sources) {
       sources_.emplace_back(project_, source,
                             partition_.serial_of(SourceRelay::series_of_position(project_, source)),
                             owner_.connection_, owner_.log_);
@@ -91,22 +91,22 @@ class Owner::Tenure {
   }
 
   void publish_report() {
-    const Machine& machine = partition_.machine();
-    const plan::Plan& plan = machine.plan();
-    Report report{.project = owner_.report_.project,
-                  .partition = owner_.partition_,
-                  .epoch = log_.epoch(),
-                  .lag = input_.lag(),
-                  .clock = machine.now(),
-                  .rejected = machine.faults().rejected,
-                  .failed = machine.faults().failed,
-                  .late = machine.late_rows_accepted(),
-                  .state_bytes = machine.state_bytes(),
-                  .recent_faults = machine.recent_faults()};
+    const Executor& executor = partition_.executor();
+    const plan::Plan& plan = executor.plan();
+    PartitionReport report{.project = owner_.report_.project,
+                           .partition = owner_.partition_,
+                           .epoch = log_.epoch(),
+                           .lag = input_.lag(),
+                           .clock = executor.now(),
+                           .rejected = executor.faults().rejected,
+                           .failed = executor.faults().failed,
+                           .late = executor.late_rows_accepted(),
+                           .state_bytes = executor.state_bytes(),
+                           .recent_faults = executor.recent_faults()};
     for (plan::StreamId id = 0; id < plan.streams.size(); ++id)
-      report.rows.push_back(machine.graph().stream(id).rows());
+      report.rows.push_back(executor.graph().stream(id).rows());
     for (plan::TableId id = 0; id < plan.tables.size(); ++id)
-      report.rows[plan.tables[id].stream] = machine.table(id).size();
+      report.rows[plan.tables[id].stream] = executor.table(id).size();
     for (const SourceRelay& source : sources_) {
       if (report.fault.empty()) report.fault = source.fault();
     }
@@ -117,22 +117,22 @@ class Owner::Tenure {
   }
 
   Owner& owner_;
-  const Project& project_;
+  const PartitionedProject& project_;
   nats::JetStream jet_stream_;
   CommitLog log_;
   CommitLog::Legacy legacy_;
   Partition partition_;
   InputLog input_;
-  Courier courier_;
-  Ticker ticker_;
+  OutputForwarder forwarder_;
+  ClockTicker ticker_;
   std::deque<SourceRelay> sources_;
   std::size_t unsaved_bytes_ = 0;
   Nanos checkpointed_at_ = nats::steady_time();
   Nanos next_report_ = 0;
 };
 
-Owner::Owner(const Project& project, std::size_t index, std::size_t partition, nats::Connection& connection,
-             Log& log)
+Owner::Owner(const PartitionedProject& project, std::size_t index, std::size_t partition,
+             nats::Connection& connection, Log& log)
     : project_(project),
       partition_(partition),
       name_(fmt::format("partition {} of project '{}'", partition, project.name())),
@@ -147,9 +147,9 @@ void Owner::run() {
   try {
     Tenure(*this).run();
     log_.info(fmt::format("{} is handed over", name_));
-  } catch (const Deposed& why) {
+  } catch (const Fenced& why) {
     log_.warning(fmt::format("{} is lost: {}", name_, why.what()));
-  } catch (const nats::Fault& fault) {
+  } catch (const nats::NatsError& fault) {
     log_.warning(fmt::format("{} is given up with no checkpoint: {}", name_, fault.what()));
   } catch (...) {
     const std::string failure = message_of(std::current_exception());
@@ -161,9 +161,9 @@ void Owner::run() {
   has_ended_ = true;
 }
 
-Report Owner::report() const {
+PartitionReport Owner::report() const {
   const std::scoped_lock lock(mutex_);
-  Report report = report_;
+  PartitionReport report = report_;
   if (report.fault.empty()) report.fault = retrier_.fault();
   const Nanos wall = wall_time();
   report.lag_nanos = wall - std::min(wall, behind_since_);

@@ -9,8 +9,8 @@ namespace weir::cluster {
 class Owner {
  public:
   /// `index` is the project's among those of the cluster.
-  Owner(const Project& project, std::size_t index, std::size_t partition, nats::Connection& connection,
-        Log& log);
+  Owner(const PartitionedProject& project, std::size_t index, std::size_t partition,
+        nats::Connection& connection, Log& log);
   ~Owner() { release(); }
 
   // For any thread.
@@ -19,14 +19,14 @@ class Owner {
   void release() { stop_.request_stop(); }
   bool is_released() const { return stop_.stop_requested(); }
   bool has_ended() const { return has_ended_; }
-  Report report() const;
+  PartitionReport report() const;
 
  private:
   class Tenure;
 
   void run();
 
-  const Project& project_;
+  const PartitionedProject& project_;
   std::size_t partition_;
   std::string name_;
   nats::Connection& connection_;
@@ -36,7 +36,7 @@ class Owner {
   std::atomic<bool> has_ended_ = false;
 
   mutable std::mutex mutex_;
-  Report report_;
+  PartitionReport report_;
   Nanos behind_since_ = kEndOfTime;
   std::jthread thread_;
 };

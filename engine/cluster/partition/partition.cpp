@@ -15,19 +15,19 @@ constexpr std::size_t kSeriesOverhead = 120;
 
 }  // namespace
 
-Partition::Partition(const Project& project, std::size_t number, std::string_view state,
+Partition::Partition(const PartitionedProject& project, std::size_t number, std::string_view state,
                      std::uint64_t committed, Log& log)
     : project_(project),
       log_(log),
       is_first_(number == 0),
-      machine_(project.compiled.plan, project.compiled.settings.machine, log),
+      executor_(project.compiled.plan, project.compiled.settings.executor, log),
       committed_(committed) {
   if (!state.empty()) restore(state);
   const plan::Plan& plan = project.plan();
   for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
     // All subscribe, or the others would log as unread what the first has published.
     if (leaves_partitions(plan.streams[id]))
-      machine_.graph().stream(id).subscribe(publishers_.emplace_back(*this, id));
+      executor_.graph().stream(id).subscribe(publishers_.emplace_back(*this, id));
   }
   for (const bool is_shared : {true, false}) {
     for (plan::NodeId id = 0; id < plan.nodes.size(); ++id) {
@@ -56,7 +56,7 @@ std::string Partition::save(std::uint64_t position) {
          {mark.next.serial, mark.next.row, static_cast<std::uint64_t>(mark.expiry)})
       out.number(number);
   }
-  out.text(machine_.save());
+  out.text(executor_.save());
   saved_position_ = position;
   return state;
 }
@@ -78,8 +78,8 @@ void Partition::restore(std::string_view state) {
     mark = {{in.number(), in.number()}, static_cast<Nanos>(in.number())};
   }
   const SavedState saved = decode_state(in.text());
-  machine_.check_restorable(saved);
-  machine_.restore(saved);
+  executor_.check_restorable(saved);
+  executor_.restore(saved);
 }
 
 std::uint64_t Partition::serial_of(const std::string& series) const {
@@ -89,44 +89,44 @@ std::uint64_t Partition::serial_of(const std::string& series) const {
 
 void Partition::run(const nats::Stored& message) {
   BinaryReader in(message.bytes);
-  const InputHead head = InputHead::read(in);
+  const InputHeader head = InputHeader::read(in);
   latest_sending_ = std::max(latest_sending_, head.sent_at);
-  if (machine_.options().clock == ClockKind::Arrival) machine_.advance_to(head.sent_at);
-  if (head.tick && head.tick->after == latest_message_) machine_.advance_to(head.tick->time);
+  if (executor_.options().clock == ClockKind::Arrival) executor_.advance_to(head.sent_at);
+  if (head.tick && head.tick->after == latest_message_) executor_.advance_to(head.tick->time);
   latest_message_ = message.sequence;
   while (!in.is_at_end()) run(InputPart::read(in));
 }
 
-void Partition::open(const journal::WayEvent& event) {
-  const std::optional<plan::InputId> input = find_input(machine_.plan(), event.way.input);
+void Partition::open(const journal::SourceEvent& event) {
+  const std::optional<plan::InputId> input = find_input(executor_.plan(), event.way.input);
   if (!input) throw Error(fmt::format("the log has rows for {}, which is no input", event.way.input));
   // A client's rows have been checked where they were read.
-  gateways_.erase(event.number);
-  gateways_.try_emplace(event.number, machine_, *input, event.way,
-                        event.way.brings_times ? std::nullopt : std::optional(std::vector<Column>()));
+  admissions_.erase(event.number);
+  admissions_.try_emplace(event.number, executor_, *input, event.way,
+                          event.way.brings_times ? std::nullopt : std::optional(std::vector<Column>()));
 }
 
 void Partition::run(const InputPart& part) {
   Mark& mark = mark_of(part.series);
   if (mark.expiry < latest_sending_) mark = {};
-  if (part.expires) mark.expiry = shifted(latest_sending_, Series::kLifeOfKeys);
+  if (part.expires) mark.expiry = shifted(latest_sending_, Deduplicator::kLifeOfKeys);
   RowNumber number = part.first;
   for (events_.start_frame(part.events); !events_.is_at_end();) {
     const journal::Event event = events_.next();
     const auto* row = std::get_if<journal::RowEvent>(&event);
     if (row == nullptr) {
-      open(std::get<journal::WayEvent>(event));
+      open(std::get<journal::SourceEvent>(event));
       continue;
     }
-    if (number >= mark.next) gateways_.at(row->way).run(machine_, *row, receipt_);
+    if (number >= mark.next) admissions_.at(row->way).run(executor_, *row, ack_);
     ++number.row;
   }
   mark.next = std::max(mark.next, number);
 }
 
 bool Partition::is_error_of_all(plan::StreamId stream, const std::byte* row) const {
-  if (machine_.plan().streams[stream].path != "ERRORS") return false;
-  const Column& statement = machine_.graph().stream(stream).layout()[kStatementOfError];
+  if (executor_.plan().streams[stream].path != "ERRORS") return false;
+  const Column& statement = executor_.graph().stream(stream).layout()[kStatementOfError];
   return shared_statements_.contains(statement.place.load<Text>(row).view());
 }
 
@@ -136,8 +136,8 @@ void Partition::publish(plan::StreamId stream, const std::byte* row) {
     outputs_.push_back({std::max(rows_made_, committed_)});
   OutputRows& record = outputs_.back();
   const std::size_t start = record.bytes.size();
-  record.add({stream, machine_.now(), machine_.claimed_time(), row},
-             machine_.graph().stream(stream).layout());
+  record.add({stream, executor_.now(), executor_.claimed_time(), row},
+             executor_.graph().stream(stream).layout());
   const bool fits = record.bytes.size() - start <= kLargestOutputRow;
   if (fits && rows_made_++ >= committed_) return;
   record.bytes.resize(start);
@@ -146,9 +146,9 @@ void Partition::publish(plan::StreamId stream, const std::byte* row) {
   const std::string why =
       fmt::format("the row is larger than {}, which is the limit for what leaves a partition",
                   size_text(kLargestOutputRow));
-  if (machine_.plan().streams[stream].role != plan::Stream::Role::Faults)
-    return machine_.fail_subscriber(stream, why, row);
-  log_.error(fmt::format("{}: {}", machine_.plan().uri_of(stream), why));
+  if (executor_.plan().streams[stream].role != plan::Stream::Role::Faults)
+    return executor_.fail_subscriber(stream, why, row);
+  log_.error(fmt::format("{}: {}", executor_.plan().uri_of(stream), why));
 }
 
 }  // namespace weir::cluster

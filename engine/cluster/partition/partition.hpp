@@ -15,8 +15,8 @@ class Partition {
  public:
   /// `state` is what `save` gave, or empty. Of the outputs, that many are committed already, and are not
   /// given again.
-  Partition(const Project& project, std::size_t number, std::string_view state, std::uint64_t committed,
-            Log& log);
+  Partition(const PartitionedProject& project, std::size_t number, std::string_view state,
+            std::uint64_t committed, Log& log);
   Partition(const Partition&) = delete;
   Partition& operator=(const Partition&) = delete;
 
@@ -30,12 +30,12 @@ class Partition {
   std::uint64_t rows_made() const { return rows_made_; }
   /// The number of the last message that it has run, and how many rows it has taken since it was made.
   std::uint64_t latest_message() const { return latest_message_; }
-  std::uint64_t rows_taken() const { return receipt_.rows(); }
+  std::uint64_t rows_taken() const { return ack_.rows(); }
   /// The greatest that it has had, or 0.
   std::uint64_t serial_of(const std::string& series) const;
   /// The memory of the series that it remembers, most of which are Idempotency-Keys.
   std::size_t series_bytes() const { return series_bytes_; }
-  const Machine& machine() const { return machine_; }
+  const Executor& executor() const { return executor_; }
 
  private:
   struct Mark {
@@ -56,22 +56,22 @@ class Partition {
   Mark& mark_of(std::string_view series);
   void restore(std::string_view state);
   void run(const InputPart& part);
-  void open(const journal::WayEvent& event);
+  void open(const journal::SourceEvent& event);
   void publish(plan::StreamId stream, const std::byte* row);
   bool is_error_of_all(plan::StreamId stream, const std::byte* row) const;
 
-  const Project& project_;
+  const PartitionedProject& project_;
   Log& log_;
   bool is_first_;
-  Machine machine_;
+  Executor executor_;
   std::deque<Publisher> publishers_;
   /// The places of the statements whose errors the first partition publishes.
   std::set<std::string, std::less<>> shared_statements_;
 
   journal::EventReader events_;
   /// By the numbers of the current message's ways.
-  std::map<std::uint64_t, Gateway> gateways_;
-  Receipt receipt_;
+  std::map<std::uint64_t, RowAdmission> admissions_;
+  PublishAck ack_;
   std::map<std::string, Mark, std::less<>> marks_;
   std::size_t series_bytes_ = 0;
   Nanos latest_sending_ = kNoTime;

@@ -74,7 +74,7 @@ RowOrder order_of(const Setting& setting, const TextSettings::Use& use) {
 
 std::vector<std::string> currencies_of(const Setting& setting) {
   std::vector<std::string> currencies = setting.as_list();
-  if (currencies.empty() || !std::ranges::all_of(currencies, WrittenNumber::is_currency))
+  if (currencies.empty() || !std::ranges::all_of(currencies, LenientNumber::is_currency))
     fail_at(setting.where, fmt::format("'currency' cannot be '{}'", excerpt(setting.text)),
             "give signs or codes as the numbers have them, such as $, EUR or BTC, with commas between");
   return currencies;
@@ -126,7 +126,7 @@ TextSettings TextSettings::from(const Settings& settings, const Use& use,
     options.decimal = decimal->one_of({".", ","}).front();
   if (const Setting* currency = settings.find("currency")) options.currencies = currencies_of(*currency);
   if (const Setting* format = settings.find("time_format")) {
-    made_from<GivenTimeFormat>(*format);
+    made_from<ExplicitTimeFormat>(*format);
     options.time_format = format->text;
   }
   if (const Setting* zone = settings.find("timezone")) options.timezone = made_from<TimeZone>(*zone);

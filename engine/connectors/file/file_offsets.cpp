@@ -16,9 +16,9 @@ namespace {
 
 using File = Source::Resumption::File;
 
-void add_to(BytesRead& read, std::string_view bytes) {
-  if (read.size < BytesRead::kHeadSize)
-    read.head_check = crc32_of(bytes.substr(0, BytesRead::kHeadSize - read.size), read.head_check);
+void add_to(FileFingerprint& read, std::string_view bytes) {
+  if (read.size < FileFingerprint::kHeadSize)
+    read.head_check = crc32_of(bytes.substr(0, FileFingerprint::kHeadSize - read.size), read.head_check);
   read.check = crc32_of(bytes, read.check);
   read.size += bytes.size();
 }
@@ -33,9 +33,9 @@ std::string stamp_of(const std::string& path) {
 
 }  // namespace
 
-class Bookmark::Watched final : public FileReader {
+class FileOffsetTracker::Watched final : public FileReader {
  public:
-  Watched(std::shared_ptr<FileReader> file, BytesRead& read) : file_(std::move(file)), read_(read) {}
+  Watched(std::shared_ptr<FileReader> file, FileFingerprint& read) : file_(std::move(file)), read_(read) {}
 
   std::optional<std::size_t> read(std::span<char> buffer) override {
     const std::optional<std::size_t> size = file_->read(buffer);
@@ -46,31 +46,31 @@ class Bookmark::Watched final : public FileReader {
 
  private:
   std::shared_ptr<FileReader> file_;
-  BytesRead& read_;
+  FileFingerprint& read_;
 };
 
-std::unique_ptr<FileReader> Bookmark::watch(std::shared_ptr<FileReader> file) {
+std::unique_ptr<FileReader> FileOffsetTracker::watch(std::shared_ptr<FileReader> file) {
   return std::make_unique<Watched>(std::move(file), read_);
 }
 
-void Bookmark::annotate(Batch& batch, Extent extent) {
+void FileOffsetTracker::annotate(Batch& batch, Extent extent) {
   const bool is_whole = extent == Extent::Whole;
   if (batch.entries().empty() && !is_whole) return;
-  batch.add_notice_first({.kind = Notice::Kind::Read, .read = read_});
+  batch.add_control_message_first({.kind = ControlMessage::Kind::Read, .read = read_});
   if (!std::exchange(has_begun_, true))
-    batch.add_notice_first({Notice::Kind::Start, {0, known_.rows}, name_, known_.read});
-  if (is_whole) batch.add_notice({.kind = Notice::Kind::Whole, .text = known_.stamp});
+    batch.add_control_message_first({ControlMessage::Kind::Start, {0, known_.rows}, name_, known_.read});
+  if (is_whole) batch.add_control_message({.kind = ControlMessage::Kind::Whole, .text = known_.stamp});
 }
 
-Bookmarks::Bookmarks(const ConnectorRequest& request, RowOrder order)
+FileOffsets::FileOffsets(const ConnectorRequest& request, RowOrder order)
     : settings_(request.settings),
       folder_(request.folder),
       files_(request.files),
       log_(request.log),
       is_sorted_(order != RowOrder::AsWritten) {}
 
-BytesRead Bookmarks::start_of(const std::string& path, std::uint64_t size) const {
-  BytesRead read;
+FileFingerprint FileOffsets::start_of(const std::string& path, std::uint64_t size) const {
+  FileFingerprint read;
   if (!files_.is_file(path)) return read;
   const std::unique_ptr<FileReader> file = files_.open(path);
   std::vector<char> buffer(std::min<std::uint64_t>(size, std::uint64_t{1} << 18U));
@@ -83,18 +83,19 @@ BytesRead Bookmarks::start_of(const std::string& path, std::uint64_t size) const
   return read;
 }
 
-bool Bookmarks::starts_with(const std::string& path, const BytesRead& read) const {
-  if (start_of(path, std::min(read.size, BytesRead::kHeadSize)).head_check != read.head_check) return false;
+bool FileOffsets::starts_with(const std::string& path, const FileFingerprint& read) const {
+  if (start_of(path, std::min(read.size, FileFingerprint::kHeadSize)).head_check != read.head_check)
+    return false;
   // Rows that are added may sort before those that were taken.
-  const BytesRead found = start_of(path, read.size + (is_sorted_ ? 1 : 0));
+  const FileFingerprint found = start_of(path, read.size + (is_sorted_ ? 1 : 0));
   return found.size == read.size && found.check == read.check;
 }
 
-const File* Bookmarks::before_renaming(const std::string& path, const Source::Resumption& earlier) const {
-  const std::uint32_t head_check = start_of(path, BytesRead::kHeadSize).head_check;
+const File* FileOffsets::before_renaming(const std::string& path, const Source::Resumption& earlier) const {
+  const std::uint32_t head_check = start_of(path, FileFingerprint::kHeadSize).head_check;
   for (const auto& [name, file] : earlier.files) {
     if (file.rows == 0 || file.read.size == 0) continue;
-    if (file.read.size >= BytesRead::kHeadSize && file.read.head_check != head_check) continue;
+    if (file.read.size >= FileFingerprint::kHeadSize && file.read.head_check != head_check) continue;
     if (!starts_with(path, file.read) || starts_with(std::filesystem::path(folder_) / name, file.read))
       continue;
     log_.info(fmt::format("{} is the file that was called {}, and goes on after its {}", path, name,
@@ -104,24 +105,25 @@ const File* Bookmarks::before_renaming(const std::string& path, const Source::Re
   return nullptr;
 }
 
-std::optional<Bookmark> Bookmarks::in(const std::string& path, const Source::Resumption& earlier) const {
+std::optional<FileOffsetTracker> FileOffsets::in(const std::string& path,
+                                                 const Source::Resumption& earlier) const {
   const std::string name = name_of(path);
   const std::string stamp = stamp_of(path);
   const File known = earlier.files.contains(name) ? earlier.files.at(name) : File{};
   if (!stamp.empty() && stamp == known.stamp) return std::nullopt;
   if (known.rows != 0 && starts_with(path, known.read))
-    return Bookmark(name, {known.rows, known.read, stamp});
+    return FileOffsetTracker(name, {known.rows, known.read, stamp});
   if (const File* renamed = before_renaming(path, earlier))
-    return Bookmark(name, {renamed->rows, renamed->read, stamp});
-  if (known.rows == 0) return Bookmark(name, {.stamp = stamp});
-  if (!earlier.is_table && known.read.size >= BytesRead::kHeadSize &&
-      start_of(path, BytesRead::kHeadSize).head_check == known.read.head_check)
+    return FileOffsetTracker(name, {renamed->rows, renamed->read, stamp});
+  if (known.rows == 0) return FileOffsetTracker(name, {.stamp = stamp});
+  if (!earlier.is_table && known.read.size >= FileFingerprint::kHeadSize &&
+      start_of(path, FileFingerprint::kHeadSize).head_check == known.read.head_check)
     throw Error(fmt::format(
         "{} has been edited since {} taken from it, so there is no telling which are new\n  hint: "
         "put it back as it was. Or give it another name, and all of it is read again",
         path, counted(known.rows, "row") + (known.rows == 1 ? " was" : " were")));
   log_.warning(fmt::format("{} is another file than before, and is read from its start", path));
-  return Bookmark(name, {.stamp = stamp});
+  return FileOffsetTracker(name, {.stamp = stamp});
 }
 
 }  // namespace weir

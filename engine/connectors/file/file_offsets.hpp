@@ -11,13 +11,13 @@
 namespace weir {
 
 /// Follows the reading of one file, and puts notices round its rows.
-class Bookmark {
+class FileOffsetTracker {
  public:
   /// How much of the file has been read.
   enum class Extent { Partial, Whole };
 
   /// `known` has the rows that are repeats.
-  Bookmark(std::string name, Source::Resumption::File known)
+  FileOffsetTracker(std::string name, Source::Resumption::File known)
       : name_(std::move(name)), known_(std::move(known)) {}
 
   /// The file is to be read through the result, which must not outlive this.
@@ -30,23 +30,23 @@ class Bookmark {
 
   std::string name_;
   Source::Resumption::File known_;
-  BytesRead read_;
+  FileFingerprint read_;
   bool has_begun_ = false;
 };
 
 /// Finds the bookmarks of one source.
-class Bookmarks {
+class FileOffsets {
  public:
-  Bookmarks(const ConnectorRequest& request, RowOrder order);
+  FileOffsets(const ConnectorRequest& request, RowOrder order);
 
   /// Nothing for a file that was read whole and is untouched. Throws an Error for one that has been edited.
-  std::optional<Bookmark> in(const std::string& path, const Source::Resumption& earlier) const;
-  Bookmark at_start_of(const std::string& path) const { return {name_of(path), {}}; }
+  std::optional<FileOffsetTracker> in(const std::string& path, const Source::Resumption& earlier) const;
+  FileOffsetTracker at_start_of(const std::string& path) const { return {name_of(path), {}}; }
 
  private:
   std::string name_of(const std::string& path) const { return name_in_config(path, settings_, folder_); }
-  BytesRead start_of(const std::string& path, std::uint64_t size) const;
-  bool starts_with(const std::string& path, const BytesRead& read) const;
+  FileFingerprint start_of(const std::string& path, std::uint64_t size) const;
+  bool starts_with(const std::string& path, const FileFingerprint& read) const;
   const Source::Resumption::File* before_renaming(const std::string& path,
                                                   const Source::Resumption& earlier) const;
 

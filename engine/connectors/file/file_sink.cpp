@@ -114,8 +114,9 @@ class StreamFileSink final : public FileSink {
     return resumed_.emplace(resumption, target, key(), header(), log()).rows();
   }
 
-  void hear(const Notice& notice) override {
-    notice.kind == Notice::Kind::Start ? resumed_->start_at(notice.position) : resumed_->sync();
+  void hear(const ControlMessage& control_message) override {
+    control_message.kind == ControlMessage::Kind::Start ? resumed_->start_at(control_message.position)
+                                                        : resumed_->sync();
   }
 
   void write(const Batch& batch) override {

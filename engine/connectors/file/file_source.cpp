@@ -39,7 +39,7 @@ class FileSource final : public Source {
       : path_(choice.path),
         list_(std::move(list)),
         target_(std::move(target)),
-        bookmarks_(request, target_.text.order),
+        file_offsets_(request, target_.text.order),
         files_(request.files),
         log_(request.log) {}
 
@@ -53,8 +53,8 @@ class FileSource final : public Source {
   bool resume(const Resumption& resumption) override {
     if (!std::ranges::all_of(list_.all(), is_plain_file, &FileChoice::path)) return false;
     for (const FileChoice& file : list_.all()) {
-      if (auto bookmark = bookmarks_.in(file.path, resumption))
-        parts_.push_back({{file}, std::move(bookmark)});
+      if (auto offset_tracker = file_offsets_.in(file.path, resumption))
+        parts_.push_back({{file}, std::move(offset_tracker)});
     }
     return is_resumed_ = true;
   }
@@ -69,15 +69,17 @@ class FileSource final : public Source {
     if (parts_.empty()) return false;
     // Not before now, as the last rows of the part before must be counted even if this fails.
     if (files_opened_ == 0) open_next();
-    std::optional<Bookmark>& bookmark = parts_.front().bookmark;
+    std::optional<FileOffsetTracker>& offset_tracker = parts_.front().offset_tracker;
     bool has_more = true;
     try {
       has_more = is_sorted() ? read_sorted(batch) : read_files(batch);
     } catch (const Error&) {
-      if (bookmark) bookmark->annotate(batch, Bookmark::Extent::Partial);
+      if (offset_tracker) offset_tracker->annotate(batch, FileOffsetTracker::Extent::Partial);
       throw;
     }
-    if (bookmark) bookmark->annotate(batch, has_more ? Bookmark::Extent::Partial : Bookmark::Extent::Whole);
+    if (offset_tracker)
+      offset_tracker->annotate(
+          batch, has_more ? FileOffsetTracker::Extent::Partial : FileOffsetTracker::Extent::Whole);
     if (has_more) return true;
     parts_.pop_front();
     files_opened_ = 0;
@@ -88,7 +90,7 @@ class FileSource final : public Source {
   /// Files that are sorted together. Under a journal each is a part of its own.
   struct Part {
     std::vector<FileChoice> files;
-    std::optional<Bookmark> bookmark = {};
+    std::optional<FileOffsetTracker> offset_tracker = {};
   };
 
   bool is_sorted() const { return target_.text.order != RowOrder::AsWritten; }
@@ -108,8 +110,9 @@ class FileSource final : public Source {
   void open_next() {
     const FileChoice& choice = parts_.front().files[files_opened_];
     bytes_before_ = progress().done;
-    std::optional<Bookmark>& bookmark = parts_.front().bookmark;
-    file_ = bookmark ? choice.unpacked(bookmark->watch(files_.open(choice.path))) : choice.open(files_);
+    std::optional<FileOffsetTracker>& offset_tracker = parts_.front().offset_tracker;
+    file_ = offset_tracker ? choice.unpacked(offset_tracker->watch(files_.open(choice.path)))
+                           : choice.open(files_);
     if (files_opened_ == 0) {
       rows_.emplace(target_, log_, kMostSortedBytes);
       has_read_all_ = false;
@@ -139,7 +142,7 @@ class FileSource final : public Source {
   std::string path_;
   FileList list_;
   TextTarget target_;
-  Bookmarks bookmarks_;
+  FileOffsets file_offsets_;
   FileSystem& files_;
   LogOfFiles log_;
   /// Those that are left.

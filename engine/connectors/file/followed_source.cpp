@@ -16,7 +16,7 @@ class FollowedSource final : public Source {
   FollowedSource(FileChoice choice, TextTarget target, const ConnectorRequest& request)
       : choice_(std::move(choice)),
         target_(std::move(target)),
-        bookmarks_(request, RowOrder::AsWritten),
+        file_offsets_(request, RowOrder::AsWritten),
         log_(request.log) {}
 
   std::string name() const override { return choice_.path; }
@@ -28,7 +28,7 @@ class FollowedSource final : public Source {
     // One that has been read whole before it was followed goes on too.
     Resumption growing = resumption;
     for (auto& [name, file] : growing.files) file.stamp.clear();
-    bookmark_ = bookmarks_.in(choice_.path, growing);
+    offset_tracker_ = file_offsets_.in(choice_.path, growing);
     return true;
   }
 
@@ -43,18 +43,18 @@ class FollowedSource final : public Source {
     const bool is_rotated = is_idle && file_->is_replaced();
     if (is_idle && !is_rotated) rows_ ? fill() : skip_some();
     if (is_rotated && rows_) rows_->reject_rest(batch);
-    if (bookmark_) bookmark_->annotate(batch, Bookmark::Extent::Partial);
+    if (offset_tracker_) offset_tracker_->annotate(batch, FileOffsetTracker::Extent::Partial);
     if (!is_rotated) return true;
     log_.info(fmt::format("{} was rotated, and is read from its start", name()));
     file_->start_again();
-    if (bookmark_) bookmark_ = bookmarks_.at_start_of(choice_.path);
+    if (offset_tracker_) offset_tracker_ = file_offsets_.at_start_of(choice_.path);
     start_rows();
     return true;
   }
 
  private:
   void start_rows() {
-    watched_ = bookmark_ ? bookmark_->watch(file_) : nullptr;
+    watched_ = offset_tracker_ ? offset_tracker_->watch(file_) : nullptr;
     rows_.emplace(target_, log_).start(watched_ ? *watched_ : *file_, name(), choice_.format);
   }
 
@@ -87,9 +87,9 @@ class FollowedSource final : public Source {
 
   FileChoice choice_;
   TextTarget target_;
-  Bookmarks bookmarks_;
+  FileOffsets file_offsets_;
   Log& log_;
-  std::optional<Bookmark> bookmark_;
+  std::optional<FileOffsetTracker> offset_tracker_;
   std::shared_ptr<GrowingFile> file_;
   std::unique_ptr<FileReader> watched_;
   /// None while a file that cannot be read is skipped.

@@ -79,10 +79,10 @@ ResumedFile::ResumedFile(const Sink::Resumption& resumption, FileChoice choice, 
 std::optional<ResumedFile::Note> ResumedFile::read_note() const {
   if (!disk_.size_of(note_path_)) return std::nullopt;
   try {
-    const journal::Head head = journal::read_head(disk_, note_path_, kKind);
+    const journal::FileHeader head = journal::read_head(disk_, note_path_, kKind);
     BinaryReader in(head.contents);
     return Note{{in.number(), in.number()}, in.number(), in.number(), std::string(in.text())};
-  } catch (const journal::Damage& damage) {
+  } catch (const journal::CorruptFile& damage) {
     throw Error(
         fmt::format("{}\n  hint: remove it. {} is then moved aside, and a new one gets the rows from now "
                     "on; weir replay gives the earlier ones",
@@ -117,7 +117,7 @@ std::uint64_t ResumedFile::rows_in_file(const Note& note) const {
 
 void ResumedFile::move_aside(std::string_view why) const { keep_old_file(disk_, choice_.path, why, log_); }
 
-void ResumedFile::start_at(Position position) {
+void ResumedFile::start_at(StreamOffset position) {
   if (position.rows == now_.position.rows) return;
   now_.position = position;
   is_synced_ = false;

@@ -21,13 +21,13 @@ class ResumedFile {
               std::string header, Log& log);
 
   std::uint64_t rows() const { return now_.position.rows; }
-  void start_at(Position position);
+  void start_at(StreamOffset position);
   void write(std::string_view lines, std::size_t rows);
   void sync();
 
  private:
   struct Note {
-    Position position;
+    StreamOffset position;
     std::uint64_t length = 0;
     /// Of the last bytes, by which the file is known again.
     std::uint64_t check = 0;

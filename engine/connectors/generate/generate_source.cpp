@@ -112,14 +112,14 @@ class GenerateSource final : public Source {
   // Other settings make other rows, which count as another file.
   bool resume(const Resumption& resumption) override {
     if (resumption.files.contains(stamp_)) repeats_ = resumption.files.at(stamp_).rows;
-    gives_notices_ = std::cmp_less(repeats_, rows_);
-    if (!gives_notices_) rows_made_ = rows_;
+    gives_control_messages_ = std::cmp_less(repeats_, rows_);
+    if (!gives_control_messages_) rows_made_ = rows_;
     return true;
   }
 
   bool read(Batch& batch) override {
-    if (gives_notices_ && !std::exchange(has_begun_, true))
-      batch.add_notice({Notice::Kind::Start, {0, repeats_}, stamp_});
+    if (gives_control_messages_ && !std::exchange(has_begun_, true))
+      batch.add_control_message({ControlMessage::Kind::Start, {0, repeats_}, stamp_});
     for (; rows_made_ < rows_ && !batch.is_full(); ++rows_made_) {
       const std::byte* row = mapper_.map(generator_.next(), batch.arena());
       batch.add({.row = row, .time = time_place_ ? time_place_->load<Nanos>(row) : kNoTime});
@@ -137,7 +137,7 @@ class GenerateSource final : public Source {
   /// All that decides its rows.
   std::string stamp_ = "<generate>";
   std::uint64_t repeats_ = 0;
-  bool gives_notices_ = false;
+  bool gives_control_messages_ = false;
   bool has_begun_ = false;
 };
 

@@ -27,8 +27,8 @@ void check(natsStatus status) {
   const bool is_for_good = status == NATS_CONNECTION_AUTH_FAILED || status == NATS_SSL_ERROR ||
                            status == NATS_SECURE_CONNECTION_WANTED ||
                            status == NATS_SECURE_CONNECTION_REQUIRED;
-  throw Fault(printable(latest == status && !detail.empty() ? detail : natsStatus_GetText(status)),
-              is_for_good ? Fault::kNotLetIn : Fault::kNone);
+  throw NatsError(printable(latest == status && !detail.empty() ? detail : natsStatus_GetText(status)),
+                  is_for_good ? NatsError::kNotLetIn : NatsError::kNone);
 }
 
 void set_access(natsOptions* options, const Servers& servers) {
@@ -94,13 +94,14 @@ Incoming contents_of(const Message& message) {
 Connection::Handle Connection::handle() {
   const std::scoped_lock lock(mutex_);
   try {
-    if (!handle_ || natsConnection_IsClosed(handle_.get())) handle_.reset(connect_to(servers_), Closer());
-  } catch (const Fault& fault) {
-    throw Fault(fmt::format("cannot connect to {}: {}", servers_.name, fault.what()), fault.code);
+    if (!handle_ || natsConnection_IsClosed(handle_.get()))
+      handle_.reset(connect_to(servers_), ConnectionCloser());
+  } catch (const NatsError& fault) {
+    throw NatsError(fmt::format("cannot connect to {}: {}", servers_.name, fault.what()), fault.code);
   }
   // The library would keep what is published now, and send it when nobody waits for it any more.
   if (natsConnection_Status(handle_.get()) != NATS_CONN_STATUS_CONNECTED)
-    throw Fault(fmt::format("the connection to {} is lost", servers_.name));
+    throw NatsError(fmt::format("the connection to {} is lost", servers_.name));
   return handle_;
 }
 
@@ -116,7 +117,7 @@ void Connection::publish(const Outgoing& message, const std::string& reply_to) {
 
 std::size_t Connection::largest_message() { return natsConnection_GetMaxPayload(handle().get()); }
 
-const std::string& Inbox::open() {
+const std::string& NatsSubscription::open() {
   const Connection::Handle current = connection_.handle();
   if (current == handle_) return address_;
   address_ = fmt::format("_INBOX.{:016x}.", random_id());
@@ -124,7 +125,7 @@ const std::string& Inbox::open() {
   check(natsConnection_SubscribeSync(&subscription, current.get(),
                                      (subject_.empty() ? address_ + "*" : subject_).c_str()));
   subscription_.reset(subscription, [current](natsSubscription* ended) {
-    std::get_deleter<Closer>(current)->end(current.get(), ended);
+    std::get_deleter<ConnectionCloser>(current)->end(current.get(), ended);
   });
   handle_ = current;
   // What comes has been asked for, in bounded amounts.
@@ -132,7 +133,7 @@ const std::string& Inbox::open() {
   return address_;
 }
 
-std::optional<Incoming> Inbox::next(Nanos patience) {
+std::optional<Incoming> NatsSubscription::next(Nanos patience) {
   natsMsg* message = nullptr;
   const natsStatus status = natsSubscription_NextMsg(
       &message, subscription_.get(), (std::max<Nanos>(patience, 0) + kMillisecond - 1) / kMillisecond);

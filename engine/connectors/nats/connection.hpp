@@ -18,7 +18,7 @@ struct __natsSubscription;
 namespace weir::nats {
 
 /// NATS has not answered, or has refused.
-class Fault : public Error {
+class NatsError : public Error {
  public:
   /// Some of JetStream's numbers for errors, and one for a server that lets no such client in.
   enum Code {
@@ -30,7 +30,7 @@ class Fault : public Error {
     kWrongLastSequence = 10071
   };
 
-  explicit Fault(const std::string& message, int its_code = kNone) : Error(message), code(its_code) {}
+  explicit NatsError(const std::string& message, int its_code = kNone) : Error(message), code(its_code) {}
 
   /// Whether JetStream has said for sure that it has not done what was asked.
   bool is_refusal() const { return code > kNone && code != kUnavailable; }
@@ -67,7 +67,7 @@ class Connection {
   std::size_t largest_message();
 
  private:
-  friend class Inbox;
+  friend class NatsSubscription;
   using Handle = std::shared_ptr<__natsConnection>;
 
   /// One that is connected.
@@ -79,10 +79,10 @@ class Connection {
 };
 
 /// A subscription, for one thread.
-class Inbox {
+class NatsSubscription {
  public:
   /// With no subject, it takes what is sent under an address of its own.
-  explicit Inbox(Connection& connection, std::string subject = {})
+  explicit NatsSubscription(Connection& connection, std::string subject = {})
       : connection_(connection), subject_(std::move(subject)) {}
 
   /// Subscribes unless it has. Gives what the subjects that it takes start with. Throws a Fault.

@@ -15,7 +15,7 @@ std::uint64_t messages_begun(natsConnection* connection) {
 
 }  // namespace
 
-void Closer::end(natsConnection* connection, natsSubscription* subscription) {
+void ConnectionCloser::end(natsConnection* connection, natsSubscription* subscription) {
   natsSubscription_Unsubscribe(subscription);
   const std::scoped_lock lock(*mutex_);
   ended_.push_back({subscription, messages_begun(connection)});
@@ -23,7 +23,7 @@ void Closer::end(natsConnection* connection, natsSubscription* subscription) {
     natsSubscription_Destroy(ended_.front().subscription);
 }
 
-void Closer::operator()(natsConnection* connection) {
+void ConnectionCloser::operator()(natsConnection* connection) {
   constexpr std::int64_t kPatienceInMilliseconds = 250;
   // It is the reader that takes the answer.
   if (!ended_.empty() && natsConnection_Status(connection) == NATS_CONN_STATUS_CONNECTED)

@@ -13,7 +13,7 @@ namespace weir::nats {
 ///
 /// libnats 3.4 looks up a message's subscription, and then uses it without holding it. So one
 /// that has ended is freed only once the library's reader has gone on to another message.
-class Closer {
+class ConnectionCloser {
  public:
   /// For any thread.
   void end(natsConnection* connection, natsSubscription* subscription);

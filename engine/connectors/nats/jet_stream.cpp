@@ -25,13 +25,13 @@ class Answer {
  public:
   /// Throws the Fault that it tells of.
   explicit Answer(const std::string& text) {
-    if (text.empty()) throw Fault("JetStream does not answer, as when it has no quorum");
+    if (text.empty()) throw NatsError("JetStream does not answer, as when it has no quorum");
     boost::system::error_code malformed;
     value_ = json::parse(text, malformed);
-    if (!value_.is_object()) throw Fault("this is no answer of JetStream: " + excerpt(text));
+    if (!value_.is_object()) throw NatsError("this is no answer of JetStream: " + excerpt(text));
     if (find("/error") != nullptr)
-      throw Fault("JetStream says: " + printable(text_at("/error/description")),
-                  number_at<int>("/error/err_code"));
+      throw NatsError("JetStream says: " + printable(text_at("/error/description")),
+                      number_at<int>("/error/err_code"));
   }
 
   const json::value* find(std::string_view pointer) const {
@@ -62,7 +62,7 @@ class Answer {
 
 Ack ack_in(const std::string& text) {
   const Answer answer(text);
-  if (answer.number_at("/seq") == 0) throw Fault("this is no answer of JetStream: " + excerpt(text));
+  if (answer.number_at("/seq") == 0) throw NatsError("this is no answer of JetStream: " + excerpt(text));
   return {answer.number_at("/seq"), answer.find("/duplicate") != nullptr};
 }
 
@@ -107,7 +107,7 @@ StreamState JetStream::state_of(const std::string& stream) {
   const Answer answer(ask("STREAM.INFO." + stream, ""));
   // While there is no leader, any replica may answer, with what it has.
   if (answer.find("/cluster/name") != nullptr && answer.text_at("/cluster/leader").empty())
-    throw Fault(fmt::format("the stream {} has no leader", stream));
+    throw NatsError(fmt::format("the stream {} has no leader", stream));
   return {
       {stream, std::string(answer.text_at("/config/subjects/0")),
        std::string(answer.text_at("/config/description")),
@@ -132,8 +132,8 @@ void JetStream::trim(const std::string& stream, std::uint64_t first_kept) {
 std::string JetStream::stream_of(const std::string& subject) {
   const Answer answer(ask("STREAM.NAMES", text_of({{"subject", subject}})));
   if (const auto count = answer.number_at("/total"); count != 1)
-    throw Fault(fmt::format("{} of JetStream stores the subject {}",
-                            count == 0 ? "no stream" : "more than one stream", subject));
+    throw NatsError(fmt::format("{} of JetStream stores the subject {}",
+                                count == 0 ? "no stream" : "more than one stream", subject));
   return std::string(answer.text_at("/streams/0"));
 }
 
@@ -142,8 +142,8 @@ std::optional<Stored> JetStream::get(const std::string& stream, const std::strin
     const Answer answer(ask("STREAM.MSG.GET." + stream, arguments));
     return Stored{answer.number_at("/message/seq"), answer.bytes_at("/message/data"),
                   answer.bytes_at("/message/hdrs")};
-  } catch (const Fault& fault) {
-    if (fault.code != Fault::kNoMessage) throw;
+  } catch (const NatsError& fault) {
+    if (fault.code != NatsError::kNoMessage) throw;
     return std::nullopt;
   }
 }
@@ -163,12 +163,12 @@ std::optional<Stored> JetStream::first_after(const std::string& stream, const st
 
 Ack JetStream::publish(const Outgoing& message) { return ack_in(exchange({&message, 1}).front()); }
 
-std::vector<std::variant<Ack, Fault>> JetStream::publish_all(std::span<const Outgoing> messages) {
-  std::vector<std::variant<Ack, Fault>> outcomes;
+std::vector<std::variant<Ack, NatsError>> JetStream::publish_all(std::span<const Outgoing> messages) {
+  std::vector<std::variant<Ack, NatsError>> outcomes;
   for (const std::string& answer : exchange(messages)) {
     try {
       outcomes.emplace_back(ack_in(answer));
-    } catch (const Fault& fault) {
+    } catch (const NatsError& fault) {
       outcomes.emplace_back(fault);
     }
   }

@@ -62,7 +62,7 @@ class JetStream {
   /// One that has had no answer may be stored all the same.
   Ack publish(const Outgoing& message);
   /// Sends them side by side.
-  std::vector<std::variant<Ack, Fault>> publish_all(std::span<const Outgoing> messages);
+  std::vector<std::variant<Ack, NatsError>> publish_all(std::span<const Outgoing> messages);
 
   /// Gives the name of a consumer that needs no acknowledgements, and goes once it is not used.
   std::string add_consumer(const std::string& stream, const std::string& subject, std::uint64_t first);
@@ -74,7 +74,7 @@ class JetStream {
   std::optional<Stored> get(const std::string& stream, const std::string& arguments);
 
   Connection& connection_;
-  Inbox answers_;
+  NatsSubscription answers_;
   std::uint64_t requests_ = 0;
 };
 

@@ -49,7 +49,7 @@ void MessageReader::read(std::string_view message, std::uint64_t sequence, const
   const std::string name = fmt::format("{}#{}", subject_, sequence);
   try {
     format_ ? read_text(message, name, room) : read_binary(message, name, room);
-  } catch (const Fault&) {
+  } catch (const NatsError&) {
     throw;
   } catch (const Error& error) {
     lines_.reset();

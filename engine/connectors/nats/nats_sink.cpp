@@ -44,17 +44,17 @@ class NatsSink final : public ThreadedConnector {
 
  private:
   struct Note {
-    Position position;
+    StreamOffset position;
     std::uint64_t epoch;
   };
 
   std::optional<Note> read_note() const {
     if (!disk_->size_of(note_path_)) return std::nullopt;
     try {
-      const journal::Head head = journal::read_head(*disk_, note_path_, kNoteKind);
+      const journal::FileHeader head = journal::read_head(*disk_, note_path_, kNoteKind);
       BinaryReader in(head.contents);
       return Note{{in.number(), in.number()}, in.is_at_end() ? 0 : in.number()};
-    } catch (const journal::Damage& damage) {
+    } catch (const journal::CorruptFile& damage) {
       throw Error(
           fmt::format("{}\n  hint: remove it. {} then gets the rows from now on", damage.what(), name()));
     }
@@ -74,12 +74,12 @@ class NatsSink final : public ThreadedConnector {
   /// Null at the end, and when a note is due.
   std::unique_ptr<Batch> next_batch() {
     while (true) {
-      const Doorbell::Ticket ticket = doorbell().ticket();
-      Channel::News news = channel().receive();
-      has_ended_ = !news.batch && news.ending != Ending::None;
+      const EventCount::Ticket ticket = event_count().ticket();
+      Channel::Poll news = channel().receive();
+      has_ended_ = !news.batch && news.ending != EndReason::None;
       if (news.batch || has_ended_ || (is_note_stale() && wall_time() >= next_note_))
         return std::move(news.batch);
-      doorbell().wait_past(ticket, is_note_stale() ? next_note_ : kEndOfTime);
+      event_count().wait_past(ticket, is_note_stale() ? next_note_ : kEndOfTime);
     }
   }
 
@@ -115,8 +115,8 @@ class NatsSink final : public ThreadedConnector {
   }
 
   void write(const Batch& batch, SubjectWriter& writer) {
-    if (const Notice* notice = batch.notice()) {
-      position_.rows = notice->position.rows;
+    if (const ControlMessage* control_message = batch.control_message()) {
+      position_.rows = control_message->position.rows;
       return;
     }
     std::vector<SubjectWriter::Row> rows;
@@ -132,7 +132,7 @@ class NatsSink final : public ThreadedConnector {
   void on_end() override {
     std::uint64_t lost = 0;
     for (; in_hand_ || (!has_ended_ && (in_hand_ = next_batch())); channel().release(std::move(in_hand_)))
-      lost += in_hand_->notice() == nullptr ? in_hand_->entries().size() : 0;
+      lost += in_hand_->control_message() == nullptr ? in_hand_->entries().size() : 0;
     if (lost == 0) return;
     const std::string what = fmt::format("up to {} could not be sent", counted(lost, "row"));
     disk_ == nullptr ? note_gap(lost, what) : note_postponed(what);
@@ -140,7 +140,7 @@ class NatsSink final : public ThreadedConnector {
 
   SinkSettings settings_;
   Fingerprint key_;
-  Position position_{random_id(), 0};
+  StreamOffset position_{random_id(), 0};
   std::unique_ptr<Batch> in_hand_;
   bool has_ended_ = false;
 

@@ -13,7 +13,7 @@ class NatsSource final : public ThreadedConnector {
       : ThreadedConnector(settings.name(), request), settings_(std::move(settings)) {}
 
   std::optional<std::string> series() const override { return "nats:" + settings_.subject; }
-  void resume(Position position, const Reopen& /*reopen*/) override { resumed_at_ = position.run; }
+  void resume(StreamOffset position, const Reopen& /*reopen*/) override { resumed_at_ = position.run; }
 
  private:
   void run() override {
@@ -45,10 +45,10 @@ class NatsSource final : public ThreadedConnector {
 
   void note_new_stream() { note_gap(0, "the stream has been made anew, and is read from its start"); }
 
-  void on_end() override { channel().close(Ending::Broken); }
+  void on_end() override { channel().close(EndReason::Broken); }
 
   void begin(std::uint64_t sequence) {
-    if (resumed_at_) room().add_notice({Notice::Kind::Start, {sequence, 0}});
+    if (resumed_at_) room().add_control_message({ControlMessage::Kind::Start, {sequence, 0}});
   }
 
   Batch& room() {
@@ -58,9 +58,9 @@ class NatsSource final : public ThreadedConnector {
 
   void send() {
     channel().send();
-    for (Doorbell::Ticket ticket = doorbell().ticket(); channel().is_full() && !is_stopping();
-         ticket = doorbell().ticket())
-      doorbell().wait_past(ticket);
+    for (EventCount::Ticket ticket = event_count().ticket(); channel().is_full() && !is_stopping();
+         ticket = event_count().ticket())
+      event_count().wait_past(ticket);
   }
 
   SourceSettings settings_;

@@ -14,7 +14,7 @@ constexpr Nanos kGrace = kSecond;
 
 }  // namespace
 
-void Follower::pull(Consumer& consumer) {
+void OrderedConsumer::pull(Consumer& consumer) {
   Connection& connection = jet_stream_.connection();
   const std::string request = fmt::format(R"({{"batch":{},"max_bytes":{},"expires":{}}})", kMessagesOfPull,
                                           2 * connection.largest_message(), kLifeOfPull);
@@ -24,12 +24,12 @@ void Follower::pull(Consumer& consumer) {
   consumer.deadline = steady_time() + kLifeOfPull + kGrace;
 }
 
-std::optional<Incoming> Follower::next(Nanos patience) {
+std::optional<Incoming> OrderedConsumer::next(Nanos patience) {
   const Nanos end = steady_time() + patience;
   // Unless it is put back, the next call starts afresh.
   std::unique_ptr<Consumer> consumer = std::move(consumer_);
   if (!consumer)
-    consumer = std::make_unique<Consumer>(Inbox(jet_stream_.connection()),
+    consumer = std::make_unique<Consumer>(NatsSubscription(jet_stream_.connection()),
                                           jet_stream_.add_consumer(stream_, subject_, latest_ + 1));
   while (true) {
     if (consumer->wanted == 0) pull(*consumer);

@@ -6,9 +6,9 @@ namespace weir::nats {
 
 /// Gives each message of a subject once, in order, whatever becomes of servers and connections. Its consumer
 /// keeps nothing of worth, and is replaced as soon as it skips a message or falls silent.
-class Follower {
+class OrderedConsumer {
  public:
-  Follower(JetStream& jet_stream, std::string stream, std::string subject, std::uint64_t after)
+  OrderedConsumer(JetStream& jet_stream, std::string stream, std::string subject, std::uint64_t after)
       : jet_stream_(jet_stream), stream_(std::move(stream)), subject_(std::move(subject)), latest_(after) {}
 
   /// Nothing if none comes in time. It may be called again after a Fault.
@@ -18,7 +18,7 @@ class Follower {
 
  private:
   struct Consumer {
-    Inbox inbox;
+    NatsSubscription inbox;
     std::string name;
     std::uint64_t delivered = 0;
     /// Of the request that is open.

@@ -28,12 +28,12 @@ void Retrier::note_success() {
   fault_.clear();
 }
 
-bool Retrier::outlasts(const Fault& fault, Nanos start) {
+bool Retrier::outlasts(const NatsError& fault, Nanos start) {
   constexpr Nanos kShortestPause = 50 * kMillisecond;
   constexpr Nanos kLongestPause = 500 * kMillisecond;
   const Nanos waited = steady_time() - start;
   if (stop_.stop_requested() || waited >= patience_ ||
-      (fault.code == Fault::kNotLetIn && patience_ != kEndOfTime))
+      (fault.code == NatsError::kNotLetIn && patience_ != kEndOfTime))
     return false;
   if (fault_ != fault.what()) {
     log_.warning(fmt::format("{}: {}; trying again", subject_, fault.what()));

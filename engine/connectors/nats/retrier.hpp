@@ -31,7 +31,7 @@ class Retrier {
           note_success();
           return result;
         }
-      } catch (const Fault& fault) {
+      } catch (const NatsError& fault) {
         if (!outlasts(fault, start)) throw;
       }
     }
@@ -43,7 +43,7 @@ class Retrier {
  private:
   void note_success();
   /// Waits before the next try, if there is to be one.
-  bool outlasts(const Fault& fault, Nanos start);
+  bool outlasts(const NatsError& fault, Nanos start);
 
   std::string subject_;
   Log& log_;

@@ -56,7 +56,7 @@ class SubjectReader {
   MessageReader rows_;
   std::string stream_;
   std::string created_;
-  std::optional<Follower> follower_;
+  std::optional<OrderedConsumer> follower_;
   bool is_stream_in_doubt_ = false;
   /// Of the message before `expected_`, once there is one.
   std::optional<std::size_t> latest_hash_;

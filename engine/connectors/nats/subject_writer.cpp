@@ -125,8 +125,8 @@ void SubjectWriter::write(std::span<const Row> rows) {
     try {
       send(rows.first(taken));
       conflicts = 0;
-    } catch (const Fault& fault) {
-      if (fault.code != Fault::kWrongLastSequence || ++conflicts == kMostConflicts) throw;
+    } catch (const NatsError& fault) {
+      if (fault.code != NatsError::kWrongLastSequence || ++conflicts == kMostConflicts) throw;
     }
   }
 }

@@ -18,7 +18,7 @@ std::jthread ThreadedConnector::start(std::function<void()> on_end) {
     name_this_thread("nats");
     try {
       self->run();
-    } catch (const Fault& fault) {
+    } catch (const NatsError& fault) {
       self->log_.debug(fmt::format("{}: {}", self->subject_, fault.what()));
     } catch (...) {
       self->log_.error(fmt::format("{}: {}", self->subject_, message_of(std::current_exception())));
@@ -31,7 +31,7 @@ std::jthread ThreadedConnector::start(std::function<void()> on_end) {
 
 void ThreadedConnector::stop() {
   stop_.request_stop();
-  bell_->ring();
+  waker_->ring();
 }
 
 void ThreadedConnector::note_postponed(std::string_view what) {

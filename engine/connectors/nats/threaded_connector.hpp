@@ -12,7 +12,7 @@ class ThreadedConnector : public LiveConnector, public std::enable_shared_from_t
  public:
   std::string name() const final { return name_; }
   const Counts& counts() const final { return counts_; }
-  std::shared_ptr<Bell> bell() final { return bell_; }
+  std::shared_ptr<Waker> waker() final { return waker_; }
   void attach(std::shared_ptr<Channel> channel) final { channel_ = std::move(channel); }
   std::jthread start(std::function<void()> on_end) final;
   void stop() final;
@@ -32,7 +32,7 @@ class ThreadedConnector : public LiveConnector, public std::enable_shared_from_t
         auto result = work();
         if (!counts_.is_connected.exchange(true)) ++counts_.connections;
         return result;
-      } catch (const Fault&) {
+      } catch (const NatsError&) {
         counts_.is_connected = false;
         throw;
       }
@@ -43,7 +43,7 @@ class ThreadedConnector : public LiveConnector, public std::enable_shared_from_t
   void note_postponed(std::string_view what);
 
   Channel& channel() const { return *channel_; }
-  Doorbell& doorbell() const { return *bell_; }
+  EventCount& event_count() const { return *waker_; }
   bool is_stopping() const { return stop_.stop_requested(); }
   Log& log() const { return log_; }
 
@@ -52,7 +52,7 @@ class ThreadedConnector : public LiveConnector, public std::enable_shared_from_t
   std::string subject_;
   Log& log_;
   Counts counts_;
-  std::shared_ptr<Doorbell> bell_ = std::make_shared<Doorbell>();
+  std::shared_ptr<EventCount> waker_ = std::make_shared<EventCount>();
   std::shared_ptr<Channel> channel_;
   std::stop_source stop_;
   Retrier retrier_;

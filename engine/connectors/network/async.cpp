@@ -58,10 +58,10 @@ Task<> Signal::wait_for(Duration longest) {
   waiting_ = nullptr;
 }
 
-void AsyncBell::ring() {
+void AsioWaker::ring() {
   if (!is_armed_ || !is_armed_.exchange(false)) return;
-  asio::post(executor_, [bell = shared_from_this()] {
-    if (const auto call = bell->on_ring) call();
+  asio::post(executor_, [waker = shared_from_this()] {
+    if (const auto call = waker->on_ring) call();
   });
 }
 

@@ -67,9 +67,9 @@ class Signal {
 };
 
 /// A bell that other threads ring. After each `arm`, the next ring calls its owner on the network's thread.
-class AsyncBell final : public Bell, public std::enable_shared_from_this<AsyncBell> {
+class AsioWaker final : public Waker, public std::enable_shared_from_this<AsioWaker> {
  public:
-  explicit AsyncBell(Executor executor) : executor_(std::move(executor)) {}
+  explicit AsioWaker(Executor executor) : executor_(std::move(executor)) {}
 
   void ring() override;
 

@@ -64,7 +64,8 @@ Destination Destination::of_daemon(const ConnectorRequest& request, std::string_
           token == nullptr ? "" : token->text};
 }
 
-Task<std::shared_ptr<Wire>> Destination::connect(std::shared_ptr<Socket> socket, Headers headers) const {
+Task<std::shared_ptr<ByteStream>> Destination::connect(std::shared_ptr<Socket> socket,
+                                                       Headers headers) const {
   co_await socket->connect(address, tls);
   if (!is_web_socket()) co_return socket;
   const auto web_socket = std::make_shared<WebSocket>(socket, protocol);

@@ -13,7 +13,7 @@ struct Destination {
   static Destination of_daemon(const ConnectorRequest& request, std::string_view protocol);
 
   /// Makes that socket's connection, and says any first message.
-  Task<std::shared_ptr<Wire>> connect(std::shared_ptr<Socket> socket, Headers headers) const;
+  Task<std::shared_ptr<ByteStream>> connect(std::shared_ptr<Socket> socket, Headers headers) const;
   bool is_web_socket() const { return !target.empty(); }
 
   /// It has no secret in it.

@@ -18,9 +18,9 @@ class TimedOut : public Error {
 };
 
 /// A connection, on which one read and one write may be under way. Failures throw an Error.
-class Wire {
+class ByteStream {
  public:
-  virtual ~Wire() = default;
+  virtual ~ByteStream() = default;
 
   /// Some bytes or a message, valid until the next read. Nothing once the other side has closed.
   virtual Task<std::optional<std::string_view>> read() = 0;
@@ -30,7 +30,7 @@ class Wire {
 };
 
 /// TCP, with or without TLS. It is always owned by a shared_ptr.
-class Socket final : public Wire, public std::enable_shared_from_this<Socket> {
+class Socket final : public ByteStream, public std::enable_shared_from_this<Socket> {
  public:
   using Transferred = Completion<boost::system::error_code, std::size_t>;
 

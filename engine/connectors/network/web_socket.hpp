@@ -7,7 +7,7 @@ namespace weir::net {
 constexpr std::size_t kLargestMessage = std::size_t{64} << 20U;
 
 /// Whole messages over a socket. While a read is under way it answers pings, and sends some to a quiet peer.
-class WebSocket final : public Wire {
+class WebSocket final : public ByteStream {
  public:
   /// With a protocol, messages are binary, and otherwise text.
   WebSocket(std::shared_ptr<Socket> socket, std::string protocol);

@@ -18,7 +18,7 @@ constexpr timeval kRedisConnectTimeout{2, 0};
 constexpr timeval kLongestReply{10, 0};
 
 RedisReply copy_of(const redisReply& reply) {
-  if (reply.type == REDIS_REPLY_ERROR) throw RedisFault(std::string(reply.str, reply.len));
+  if (reply.type == REDIS_REPLY_ERROR) throw RedisError(std::string(reply.str, reply.len));
   if (reply.type == REDIS_REPLY_INTEGER) return {std::to_string(reply.integer), {}};
   RedisReply copy{reply.str == nullptr ? "" : std::string(reply.str, reply.len), {}};
   for (std::size_t i = 0; i < reply.elements; ++i) copy.parts.push_back(copy_of(*reply.element[i]));
@@ -76,24 +76,24 @@ RedisConnection::RedisConnection(const RedisServer& server)
   if (!context_) throw std::bad_alloc();
   if (context_->err != 0 || ::redisSetTimeout(context_.get(), kLongestReply) != REDIS_OK ||
       (server.port != 0 && ::redisEnableKeepAlive(context_.get()) != REDIS_OK))
-    throw RedisFault(context_->errstr);
+    throw RedisError(context_->errstr);
   try {
     if (!server.user.empty()) {
       command({"AUTH", server.user, server.password});
     } else if (!server.password.empty()) {
       command({"AUTH", server.password});
     }
-  } catch (const RedisFault& fault) {
+  } catch (const RedisError& fault) {
     // A server that does not know the command quotes its arguments.
     std::string message = fault.what();
     mask_value(message, server.password);
-    throw RedisFault(message);
+    throw RedisError(message);
   }
   if (!server.database.empty()) command({"SELECT", server.database});
 }
 
 RedisReply RedisConnection::take_reply(void* reply) const {
-  if (reply == nullptr) throw RedisFault(context_->errstr);
+  if (reply == nullptr) throw RedisError(context_->errstr);
   const std::unique_ptr<void, void (*)(void*)> owned(reply, ::freeReplyObject);
   return copy_of(*static_cast<redisReply*>(reply));
 }
@@ -115,7 +115,7 @@ RedisReply RedisConnection::run_script(std::string_view script, std::vector<std:
   words.insert(words.begin(), {"EVALSHA", script_hash_});
   try {
     return command(words);
-  } catch (const RedisFault& fault) {
+  } catch (const RedisError& fault) {
     if (!std::string_view(fault.what()).starts_with("NOSCRIPT")) throw;
   }
   command({"SCRIPT", "LOAD", script});

@@ -27,7 +27,7 @@ struct RedisServer {
 };
 
 /// The server cannot be reached, or has answered with an error. Either may pass.
-class RedisFault : public Error {
+class RedisError : public Error {
  public:
   using Error::Error;
 };
@@ -38,7 +38,7 @@ struct RedisReply {
   std::vector<RedisReply> parts;
 };
 
-/// A blocking connection. After a RedisFault it is of no more use.
+/// A blocking connection. After a RedisError it is of no more use.
 class RedisConnection {
  public:
   explicit RedisConnection(const RedisServer& server);

@@ -69,7 +69,7 @@ class RedisLink final : public StoreLink {
     log_ = &log;
     try {
       ask(nullptr);
-    } catch (const RedisFault& fault) {
+    } catch (const RedisError& fault) {
       throw Error(fmt::format("cannot open {}: {}", subject_, fault.what()));
     }
     listener_.emplace(settings_.server, keys_ + "feed", id_, std::move(on_news));
@@ -86,7 +86,7 @@ class RedisLink final : public StoreLink {
         is_applied = is_applied || reply.parts.at(1).text == "applied";
         unsettled = nullptr;
         if (take(reply, replica)) return is_applied;
-      } catch (const RedisFault& fault) {
+      } catch (const RedisError& fault) {
         note_fault(fault);
         if (is_in_hurry_ && !deadline) deadline = Clock::now() + kPatienceInHurry;
         if (deadline && Clock::now() > *deadline)
@@ -99,7 +99,7 @@ class RedisLink final : public StoreLink {
   void poll(Replica& replica) override {
     try {
       for (bool is_up_to_date = false; !is_up_to_date;) is_up_to_date = take(ask(nullptr), replica);
-    } catch (const RedisFault& fault) {
+    } catch (const RedisError& fault) {
       note_fault(fault);
       listener_->remind();
     }
@@ -151,7 +151,7 @@ class RedisLink final : public StoreLink {
     return reply;
   }
 
-  void note_fault(const RedisFault& fault) {
+  void note_fault(const RedisError& fault) {
     connection_.reset();
     if (!std::exchange(is_failing_, true))
       log_->warning(fmt::format("{} is out of reach, and writes to it wait: {}", subject_, fault.what()));

@@ -44,7 +44,7 @@ Task<> RemoteRows::publish(std::string_view message, Publisher& publisher) {
     ++rows_;
     if (batch.is_full()) co_await publisher.send();
   }
-  if (clock != kNoTime) publisher.channel().promise(clock);
+  if (clock != kNoTime) publisher.channel().watermark(clock);
   co_await publisher.send();
 }
 

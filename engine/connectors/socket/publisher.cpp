@@ -12,14 +12,14 @@ constexpr std::size_t kMostHeldBytes = std::size_t{256} << 20U;
 }  // namespace
 
 Publisher::Publisher(const Executor& executor)
-    : room_(std::make_shared<Signal>(executor)), bell_(std::make_shared<AsyncBell>(executor)) {
-  bell_->on_ring = [room = room_] { room->notify(); };
+    : room_(std::make_shared<Signal>(executor)), waker_(std::make_shared<AsioWaker>(executor)) {
+  waker_->on_ring = [room = room_] { room->notify(); };
 }
 
 Task<> Publisher::send() {
   channel_->send();
   while (channel_->is_full()) {
-    bell_->arm();
+    waker_->arm();
     if (channel_->is_full()) co_await room_->wait();
   }
   if (channel_->is_abandoned()) throw Error("the project has ended");

@@ -14,7 +14,7 @@ class Publisher {
   Publisher(const Publisher&) = delete;
   Publisher& operator=(const Publisher&) = delete;
 
-  const std::shared_ptr<AsyncBell>& bell() const { return bell_; }
+  const std::shared_ptr<AsioWaker>& waker() const { return waker_; }
   void attach(std::shared_ptr<Channel> channel) { channel_ = std::move(channel); }
   Channel& channel() const { return *channel_; }
 
@@ -23,7 +23,7 @@ class Publisher {
 
  private:
   std::shared_ptr<Signal> room_;
-  std::shared_ptr<AsyncBell> bell_;
+  std::shared_ptr<AsioWaker> waker_;
   std::shared_ptr<Channel> channel_;
 };
 

@@ -52,7 +52,7 @@ Task<std::string> Reconnecting::attempt() {
   socket_->expire_after(kConnectTimeout);
   try {
     const Headers own = headers();
-    const std::shared_ptr<Wire> wire = co_await destination_.connect(socket_, own);
+    const std::shared_ptr<ByteStream> wire = co_await destination_.connect(socket_, own);
     co_await serve(wire);
     co_return "the other side closed it";
   } catch (...) {

@@ -21,22 +21,22 @@ constexpr Duration kLongestWhenStopping = std::chrono::seconds(3);
 
 class LiveSink : public Reconnecting {
  public:
-  std::shared_ptr<Bell> bell() final { return bell_; }
+  std::shared_ptr<Waker> waker() final { return waker_; }
   void attach(std::shared_ptr<Channel> channel) final { channel_ = std::move(channel); }
 
  protected:
   LiveSink(const Executor& executor, Destination destination, const ConnectorRequest& request)
       : Reconnecting(executor, std::move(destination), request),
-        bell_(std::make_shared<AsyncBell>(executor)),
+        waker_(std::make_shared<AsioWaker>(executor)),
         news_(executor) {}
 
   virtual void add_rows(const Batch& batch) = 0;
   virtual void add_clock(Nanos /*clock*/) {}
-  virtual void add_start(Position /*position*/) {}
+  virtual void add_start(StreamOffset /*position*/) {}
   /// Whether a journal gives the rows again that the other side misses.
   virtual bool can_resend() const { return false; }
   /// Says what comes before the rows.
-  virtual Task<> greet(Wire& wire) = 0;
+  virtual Task<> greet(ByteStream& wire) = 0;
   virtual void hear(std::string_view /*message*/) {}
   /// Of the rows written on this connection, those that the other side has yet to confirm.
   virtual std::uint64_t unconfirmed(std::uint64_t /*written*/) const { return 0; }
@@ -51,8 +51,8 @@ class LiveSink : public Reconnecting {
     waiting_bytes_ = dropped_ = 0;
     clock_ = kNoTime;
     has_ended_ = false;
-    bell_->arm();
-    bell_->ring();
+    waker_->arm();
+    waker_->ring();
   }
 
  private:
@@ -79,16 +79,16 @@ class LiveSink : public Reconnecting {
   }
 
   void collect() {
-    bell_->arm();
+    waker_->arm();
     while (!has_ended_ && (!counts().is_connected || waiting_bytes_ < kMostAhead)) {
-      Channel::News news = channel_->receive();
+      Channel::Poll news = channel_->receive();
       if (!news.batch) {
-        if (news.promise > clock_) add_clock(clock_ = news.promise);
-        has_ended_ = news.ending != Ending::None;
+        if (news.watermark > clock_) add_clock(clock_ = news.watermark);
+        has_ended_ = news.ending != EndReason::None;
         break;
       }
-      const Notice* notice = news.batch->notice();
-      notice != nullptr ? add_start(notice->position) : add_rows(*news.batch);
+      const ControlMessage* control_message = news.batch->control_message();
+      control_message != nullptr ? add_start(control_message->position) : add_rows(*news.batch);
       channel_->release(std::move(news.batch));
       while (!counts().is_connected && waiting_bytes_ > kMostKept) drop_oldest();
     }
@@ -108,7 +108,7 @@ class LiveSink : public Reconnecting {
       note_gap(rows, fmt::format("{} could not be sent", counted(rows, "row")));
   }
 
-  static Task<> listen(std::shared_ptr<LiveSink> self, std::shared_ptr<Wire> wire,
+  static Task<> listen(std::shared_ptr<LiveSink> self, std::shared_ptr<ByteStream> wire,
                        std::shared_ptr<std::optional<std::string>> fault) {
     try {
       for (auto message = co_await wire->read(); message; message = co_await wire->read()) {
@@ -122,7 +122,7 @@ class LiveSink : public Reconnecting {
     self->news_.notify();
   }
 
-  Task<> serve(std::shared_ptr<Wire> wire) final {
+  Task<> serve(std::shared_ptr<ByteStream> wire) final {
     written_ = 0;
     co_await greet(*wire);
     note_connected();
@@ -147,7 +147,7 @@ class LiveSink : public Reconnecting {
   }
 
   // Closing at once would lose what is still on its way, should the other side send anything.
-  Task<> take_leave(Wire& wire, const std::optional<std::string>& closed) {
+  Task<> take_leave(ByteStream& wire, const std::optional<std::string>& closed) {
     socket()->expire_after(kLongestWhenStopping);
     co_await wire.end();
     while (!closed) co_await news_.wait();
@@ -164,7 +164,7 @@ class LiveSink : public Reconnecting {
   }
 
   void on_start() final {
-    bell_->on_ring = [this] { collect(); };
+    waker_->on_ring = [this] { collect(); };
     collect();
   }
   // It has one more attempt, and then only empties its channel.
@@ -174,12 +174,12 @@ class LiveSink : public Reconnecting {
   bool is_done() const final { return has_ended_ && (waiting_.empty() || has_given_up_); }
 
   void on_end() final {
-    bell_->on_ring = nullptr;
+    waker_->on_ring = nullptr;
     while (!waiting_.empty()) dropped_ += take(waiting_.begin()).rows;
     report_dropped();
   }
 
-  std::shared_ptr<AsyncBell> bell_;
+  std::shared_ptr<AsioWaker> waker_;
   std::shared_ptr<Channel> channel_;
   Signal news_;
   std::deque<Piece> waiting_;
@@ -210,7 +210,7 @@ class TextSink final : public LiveSink {
     if (!lines.empty()) add(std::move(lines), batch.entries().size());
   }
 
-  Task<> greet(Wire& wire) override {
+  Task<> greet(ByteStream& wire) override {
     std::string header;
     formatter_->append_header(header);
     if (header.empty()) co_return;
@@ -233,7 +233,7 @@ class RemoteOutput final : public LiveSink {
         layout_(request.layout),
         uri_(request.stream_name) {}
 
-  void resume(Position position, const Reopen& reopen) override {
+  void resume(StreamOffset position, const Reopen& reopen) override {
     bound_at_ = position;
     reopen_ = reopen;
     can_resend_ = true;
@@ -244,11 +244,11 @@ class RemoteOutput final : public LiveSink {
     add(rows_message(layout_, batch.entries(), kNoTime), batch.entries().size());
   }
   void add_clock(Nanos clock) override { add_clock_only(rows_message(layout_, {}, clock)); }
-  void add_start(Position position) override { add(receipt_message(position.rows), 0); }
+  void add_start(StreamOffset position) override { add(ack_message(position.rows), 0); }
   bool can_resend() const override { return can_resend_; }
 
   // No row leaves before the other side has taken the binding.
-  Task<> greet(Wire& wire) override {
+  Task<> greet(ByteStream& wire) override {
     confirmed_ = 0;
     const std::string hello = Hello{uri_, bound_at_.run, 0, layout_.schema()}.encoded();
     co_await wire.write(hello);
@@ -259,7 +259,7 @@ class RemoteOutput final : public LiveSink {
     if (resuming) change_to(reopen_(std::max(resuming->rows.value_or(0), bound_at_.rows)));
   }
 
-  void hear(std::string_view message) override { confirmed_ = rows_in_receipt(message); }
+  void hear(std::string_view message) override { confirmed_ = rows_in_ack(message); }
   std::uint64_t unconfirmed(std::uint64_t written) const override {
     return written - std::min(written, confirmed_);
   }
@@ -267,7 +267,7 @@ class RemoteOutput final : public LiveSink {
   RowLayout layout_;
   std::string uri_;
   /// Its run is 0 without a journal.
-  Position bound_at_;
+  StreamOffset bound_at_;
   Reopen reopen_;
   bool can_resend_ = false;
   std::uint64_t confirmed_ = 0;

@@ -12,7 +12,7 @@ namespace {
 
 class LiveSource : public Reconnecting {
  public:
-  std::shared_ptr<Bell> bell() final { return publisher_.bell(); }
+  std::shared_ptr<Waker> waker() final { return publisher_.waker(); }
   void attach(std::shared_ptr<Channel> channel) final { publisher_.attach(std::move(channel)); }
 
  protected:
@@ -24,7 +24,7 @@ class LiveSource : public Reconnecting {
  private:
   bool is_done() const final { return is_stopping() || publisher_.channel().is_abandoned(); }
   void on_stop() final { socket()->close(); }
-  void on_end() final { publisher_.channel().close(Ending::Broken); }
+  void on_end() final { publisher_.channel().close(EndReason::Broken); }
 
   Publisher publisher_;
 };
@@ -37,7 +37,7 @@ class TextSource final : public LiveSource {
       : LiveSource(executor, std::move(destination), request), format_(format), target_(std::move(target)) {}
 
  private:
-  Task<> serve(std::shared_ptr<Wire> wire) override {
+  Task<> serve(std::shared_ptr<ByteStream> wire) override {
     text_.emplace(publisher(), name(), format_, target_, log());
     note_connected();
     while (true) {
@@ -65,13 +65,13 @@ class RemoteInput final : public LiveSource {
         subscriber_{request.stream_name, request.layout.schema(),
                     request.settings.find("strict_bindings")->as_flag()} {}
 
-  void resume(Position position, const Reopen& /*reopen*/) override {
-    gives_notices_ = true;
+  void resume(StreamOffset position, const Reopen& /*reopen*/) override {
+    gives_control_messages_ = true;
     if (position.run != 0) position_ = position;
   }
 
  private:
-  Task<> serve(std::shared_ptr<Wire> wire) override {
+  Task<> serve(std::shared_ptr<ByteStream> wire) override {
     auto message = co_await wire->read();
     if (!message) co_return;
     Hello hello = Hello::decode(*message);
@@ -80,10 +80,10 @@ class RemoteInput final : public LiveSource {
     note_connected();
     look_for_gap(hello);
     const bool goes_back = position_ && hello.rows_before < position_->rows;
-    if (gives_notices_)
-      publisher().channel().announce(
-          {goes_back ? Notice::Kind::Restart : Notice::Kind::Start, {hello.run, hello.rows_before}});
-    position_ = Position{hello.run, hello.rows_before};
+    if (gives_control_messages_)
+      publisher().channel().announce({goes_back ? ControlMessage::Kind::Restart : ControlMessage::Kind::Start,
+                                      {hello.run, hello.rows_before}});
+    position_ = StreamOffset{hello.run, hello.rows_before};
     while (true) {
       message = co_await wire->read();
       if (!message) co_return;
@@ -118,8 +118,8 @@ class RemoteInput final : public LiveSource {
 
   RemoteRows::Subscriber subscriber_;
   std::optional<RemoteRows> rows_;
-  std::optional<Position> position_;
-  bool gives_notices_ = false;
+  std::optional<StreamOffset> position_;
+  bool gives_control_messages_ = false;
 };
 
 }  // namespace

@@ -62,14 +62,14 @@ SentRow SentRows::next() {
   return {row_.data(), time_of(time), time_of(claimed_time)};
 }
 
-std::string receipt_message(std::uint64_t rows) {
+std::string ack_message(std::uint64_t rows) {
   std::string message;
   BinaryWriter(message).number(rows);
   return message;
 }
 
 std::string Resuming::encoded() const {
-  std::string message = receipt_message(0);
+  std::string message = ack_message(0);
   BinaryWriter(message).number(rows ? *rows + 1 : 0);
   return message;
 }
@@ -82,6 +82,6 @@ std::optional<Resuming> Resuming::decode(std::string_view message) {
   return Resuming{number == 0 ? std::nullopt : std::optional(number - 1)};
 }
 
-std::uint64_t rows_in_receipt(std::string_view message) { return BinaryReader(message).number(); }
+std::uint64_t rows_in_ack(std::string_view message) { return BinaryReader(message).number(); }
 
 }  // namespace weir

@@ -52,8 +52,8 @@ class SentRows {
 };
 
 /// A daemon that is published to answers each message with how many rows it has taken.
-std::string receipt_message(std::uint64_t rows);
-std::uint64_t rows_in_receipt(std::string_view message);
+std::string ack_message(std::uint64_t rows);
+std::uint64_t rows_in_ack(std::string_view message);
 
 /// The first receipt, if both daemons keep a journal: how many of the stream's rows the subscriber has had,
 /// if it has been bound to it before. The publisher answers with a receipt of the number that it goes on

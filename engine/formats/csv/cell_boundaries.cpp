@@ -42,7 +42,7 @@ std::uint64_t stops_by_words(const char* at, char delimiter) {
 
 }  // namespace
 
-std::vector<StopFinder> stop_finders() {
+std::vector<BoundaryFinder> stop_finders() {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2")) return {stops_by_avx2, stops_by_words};
 #endif

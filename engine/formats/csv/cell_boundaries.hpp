@@ -9,15 +9,15 @@
 namespace weir {
 
 /// Gives a bit for each of 64 bytes that is the delimiter, a quote, a control character or beyond ASCII.
-using StopFinder = std::uint64_t (*)(const char* at, char delimiter);
+using BoundaryFinder = std::uint64_t (*)(const char* at, char delimiter);
 
 /// Those that this processor can run, from the fastest on.
-std::vector<StopFinder> stop_finders();
+std::vector<BoundaryFinder> stop_finders();
 
 /// It looks up to 63 bytes past the last that it gives.
-class CellStops {
+class CellBoundaries {
  public:
-  CellStops(const char* line, char delimiter, StopFinder find)
+  CellBoundaries(const char* line, char delimiter, BoundaryFinder find)
       : block_(line), stops_(find(line, delimiter)), delimiter_(delimiter), find_(find) {}
 
   const char* next() {
@@ -31,7 +31,7 @@ class CellStops {
   const char* block_;
   std::uint64_t stops_;
   char delimiter_;
-  StopFinder find_;
+  BoundaryFinder find_;
 };
 
 }  // namespace weir

@@ -41,7 +41,7 @@ std::vector<std::string> spare_names(const CsvRecord& header, const std::vector<
 
 std::optional<std::string> option_hint(const CsvRecord& header, const std::vector<std::string>& missing,
                                        bool has_no_column) {
-  if (!is_utf8(header.raw)) return "the header's bytes are not UTF-8: " + Doubt::of_encoding("").hint;
+  if (!is_utf8(header.raw)) return "the header's bytes are not UTF-8: " + Ambiguity::of_encoding("").hint;
   if (!has_no_column) return std::nullopt;
   if (header.raw.starts_with('{') || header.raw.starts_with("[{"))
     return "this seems to be JSON Lines, so give the option format = jsonl";

@@ -47,7 +47,7 @@ CsvReader::CsvReader(FileReader& file, const std::string& name, RowLayout layout
       has_formula_guards_(options.has_formula_guards),
       refuses_misspellings_(options.refuses_misspellings),
       delimiter_(options.delimiter),
-      time_digits_(GivenTimeFormat(options.time_format).time_digits),
+      time_digits_(ExplicitTimeFormat(options.time_format).time_digits),
       header_(cell_fields(layout_, time_part)),
       search_(header_, options),
       default_row_(layout_.size()) {

@@ -102,7 +102,7 @@ void JsonLinesReader::read(const JsonMessages::Message& message, std::byte* row,
   }
   for (const Column& column : layout_.columns()) column.write(row, {});
   if (!is_utf8(message.raw))
-    return values().add_doubt(Doubt::of_encoding("the line has bytes that are not UTF-8"));
+    return values().add_doubt(Ambiguity::of_encoding("the line has bytes that are not UTF-8"));
   row_faults().add(RejectCode::Unreadable, fmt::format("the line is not a JSON object: {}", message.fault));
 }
 

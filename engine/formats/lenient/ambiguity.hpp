@@ -6,7 +6,7 @@
 namespace weir {
 
 /// Why some text cannot be read without a guess.
-struct Doubt {
+struct Ambiguity {
   /// From the gravest on.
   enum class Kind {
     OfEarlierRows,
@@ -22,7 +22,7 @@ struct Doubt {
   std::string hint;
   Kind kind = Kind::Ambiguous;
 
-  static Doubt of_encoding(std::string cause) {
+  static Ambiguity of_encoding(std::string cause) {
     return {std::move(cause), R"(give the option encoding, as in encoding = "windows-1252")",
             Kind::MaybeDamage};
   }
@@ -30,9 +30,9 @@ struct Doubt {
 
 /// A value, or a doubt, or neither if the text is no such value at all.
 template <class T>
-struct Reading {
+struct LenientResult {
   std::optional<T> value = {};
-  std::optional<Doubt> doubt = {};
+  std::optional<Ambiguity> doubt = {};
 };
 
 }  // namespace weir

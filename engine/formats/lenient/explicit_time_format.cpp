@@ -46,7 +46,7 @@ std::string specifiers_in(std::string_view format) {
 
 }  // namespace
 
-GivenTimeFormat::GivenTimeFormat(std::string_view text) {
+ExplicitTimeFormat::ExplicitTimeFormat(std::string_view text) {
   if (text == "epoch" || text == "%s") numbers = Numbers::Epochs;
   if (text == "spreadsheet") numbers = Numbers::SpreadsheetDays;
   if (text.empty() || numbers != Numbers::Unsaid) return;

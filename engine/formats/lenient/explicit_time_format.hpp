@@ -6,12 +6,12 @@
 namespace weir {
 
 /// What the option `time_format` says.
-struct GivenTimeFormat {
+struct ExplicitTimeFormat {
   /// What a bare number is.
   enum class Numbers { Unsaid, Epochs, SpreadsheetDays, Formatted };
 
   /// Takes a format of strftime, `epoch`, `spreadsheet` or nothing. Throws an Error for anything else.
-  explicit GivenTimeFormat(std::string_view text);
+  explicit ExplicitTimeFormat(std::string_view text);
 
   /// A date with points has its day first, unless the format has points too.
   DayOrder order_of(std::string_view date) const {

@@ -10,7 +10,7 @@
 namespace weir {
 namespace {
 
-using Marks = WrittenNumber::Marks;
+using Marks = LenientNumber::Marks;
 using Words = std::span<const std::string_view>;
 
 constexpr auto kSpaces = std::to_array<std::string_view>({" ", "\t", "\u00A0", "\u202F", "\u2009"});
@@ -123,12 +123,12 @@ std::string_view without_spaces_around(std::string_view text) {
   return text;
 }
 
-bool WrittenNumber::is_currency(std::string_view word) {
+bool LenientNumber::is_currency(std::string_view word) {
   return std::ranges::find(kCurrencies, word) != kCurrencies.end();
 }
 
-std::optional<WrittenNumber> WrittenNumber::parse(std::string_view text) {
-  WrittenNumber number;
+std::optional<LenientNumber> LenientNumber::parse(std::string_view text) {
+  LenientNumber number;
   number.is_negative_ = take_affixes(text, number.currency_);
   while (!text.empty() && text.front() != 'e' && text.front() != 'E') {
     if (is_digit(text.front()) || text.front() == '.' || text.front() == ',') {
@@ -147,7 +147,7 @@ std::optional<WrittenNumber> WrittenNumber::parse(std::string_view text) {
   return number;
 }
 
-std::string WrittenNumber::plain(char decimal_mark) const {
+std::string LenientNumber::plain(char decimal_mark) const {
   std::string text = is_negative_ ? "-" : "";
   for (const char c : digits_) {
     if (is_digit(c) || c == decimal_mark) text += is_digit(c) ? c : '.';

@@ -7,7 +7,7 @@
 namespace weir {
 
 /// A number as people and spreadsheets write it: `$1,234.50`, `(28,03)`, `1 234,5 €`.
-class WrittenNumber {
+class LenientNumber {
  public:
   /// What its marks say of the way in which it is written.
   enum class Marks {
@@ -25,7 +25,7 @@ class WrittenNumber {
     EitherPoint
   };
 
-  static std::optional<WrittenNumber> parse(std::string_view text);
+  static std::optional<LenientNumber> parse(std::string_view text);
 
   static bool is_currency(std::string_view word);
 

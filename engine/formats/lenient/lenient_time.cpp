@@ -18,7 +18,7 @@ class TimeReader {
  public:
   TimeReader(std::string_view text, DayOrder order) : rest_(text), order_(order) {}
 
-  std::optional<WrittenTime> read() {
+  std::optional<LenientTime> read() {
     if (name_among(kWeekdayNames)) skip_any(", ");
     read_date();
     if (!rest_.empty() && !rest_.starts_with('Z')) {
@@ -205,12 +205,12 @@ class TimeReader {
   int year_ = 0;
   int month_ = 0;
   int day_ = 0;
-  WrittenTime time_;
+  LenientTime time_;
 };
 
 }  // namespace
 
-std::optional<WrittenTime> WrittenTime::parse(std::string_view text, DayOrder order) {
+std::optional<LenientTime> LenientTime::parse(std::string_view text, DayOrder order) {
   return TimeReader(text, order).read();
 }
 

@@ -12,9 +12,9 @@ enum class DayOrder { Unknown, DayFirst, MonthFirst };
 
 /// A date and time as people and programs write them: `2024/1/2 9:30`, `Jan 2, 2024 9:30 PM EST`,
 /// `20240102-09:30:00.250`. Names are English, and a year of two digits is from 1969 to 2068.
-struct WrittenTime {
+struct LenientTime {
   /// `order` is for dates in numbers that end with the year.
-  static std::optional<WrittenTime> parse(std::string_view text, DayOrder order);
+  static std::optional<LenientTime> parse(std::string_view text, DayOrder order);
 
   /// What a clock showed, counted as if it were UTC.
   Int128 wall_time = 0;

@@ -7,7 +7,7 @@
 namespace weir {
 namespace {
 
-using Marks = WrittenNumber::Marks;
+using Marks = LenientNumber::Marks;
 
 constexpr auto kHint =
     R"(give the option decimal = "." if commas stand between thousands, or decimal = "," if they start fractions)";
@@ -24,16 +24,17 @@ bool contradicts(Marks marks, char decimal_mark) {
 }
 
 // With no option and no other rows to go by, a number has no separators, and a point starts its fraction.
-Reading<std::string> read_in_isolation(const WrittenNumber& number, bool must_be_whole) {
-  if (number.has_separators()) return {{}, Doubt{"whose separators need an option on the network", kHint}};
+LenientResult<std::string> read_in_isolation(const LenientNumber& number, bool must_be_whole) {
+  if (number.has_separators())
+    return {{}, Ambiguity{"whose separators need an option on the network", kHint}};
   if (number.marks() == Marks::EitherPoint && must_be_whole)
-    return {{}, Doubt{cause_of(number.marks()), kHint}};
+    return {{}, Ambiguity{cause_of(number.marks()), kHint}};
   return {number.plain('.')};
 }
 
 }  // namespace
 
-NumberSpelling::NumberSpelling(const TextOptions& options, DecimalPoints points)
+NumberSniffer::NumberSniffer(const TextOptions& options, DecimalPoints points)
     : given_mark_(options.decimal),
       currencies_(options.currencies),
       is_from_network_(options.is_from_network),
@@ -41,14 +42,14 @@ NumberSpelling::NumberSpelling(const TextOptions& options, DecimalPoints points)
   update_is_plain();
 }
 
-Reading<std::string> NumberSpelling::read(std::string_view text, bool must_be_whole) {
-  const auto number = WrittenNumber::parse(text);
+LenientResult<std::string> NumberSniffer::read(std::string_view text, bool must_be_whole) {
+  const auto number = LenientNumber::parse(text);
   if (!number) return {};
   if (!allows_currency(number->currency())) {
     return {{},
-            Doubt{"whose currency would be lost",
-                  fmt::format(R"(give the option currency = "{}" to read it as a bare number)",
-                              number->currency())}};
+            Ambiguity{"whose currency would be lost",
+                      fmt::format(R"(give the option currency = "{}" to read it as a bare number)",
+                                  number->currency())}};
   }
   const Marks marks = number->marks();
   if (given_mark_)
@@ -58,22 +59,22 @@ Reading<std::string> NumberSpelling::read(std::string_view text, bool must_be_wh
   if (!mark) {
     const bool is_slight = marks == Marks::EitherPoint && !must_be_whole;
     return {{},
-            Doubt{cause_of(marks), kHint,
-                  is_slight                      ? Doubt::Kind::Slight
-                  : marks == Marks::DecimalComma ? Doubt::Kind::OfEarlierRows
-                                                 : Doubt::Kind::Ambiguous}};
+            Ambiguity{cause_of(marks), kHint,
+                      is_slight                      ? Ambiguity::Kind::Slight
+                      : marks == Marks::DecimalComma ? Ambiguity::Kind::OfEarlierRows
+                                                     : Ambiguity::Kind::Ambiguous}};
   }
   learn(marks);
   return {number->plain(*mark)};
 }
 
-bool NumberSpelling::allows_currency(const std::string& currency) const {
+bool NumberSniffer::allows_currency(const std::string& currency) const {
   if (currency.empty()) return true;
   return currencies_.empty() ? !is_from_network_
                              : std::ranges::find(currencies_, currency) != currencies_.end();
 }
 
-std::optional<char> NumberSpelling::decimal_mark_of(Marks marks, bool must_be_whole) {
+std::optional<char> NumberSniffer::decimal_mark_of(Marks marks, bool must_be_whole) {
   const bool has_points = has_plain_point_ || has_decimal_point_;
   if (marks == Marks::DecimalComma)
     return has_assumed_point_ && !has_points ? std::nullopt : std::optional(',');
@@ -88,26 +89,26 @@ std::optional<char> NumberSpelling::decimal_mark_of(Marks marks, bool must_be_wh
   return '.';
 }
 
-void NumberSpelling::learn_from(std::string_view text) {
-  const auto number = WrittenNumber::parse(text);
+void NumberSniffer::learn_from(std::string_view text) {
+  const auto number = LenientNumber::parse(text);
   if (number && number->marks() == Marks::DecimalComma && !has_assumed_point_) learn(Marks::DecimalComma);
 }
 
-void NumberSpelling::learn(Marks marks) {
+void NumberSniffer::learn(Marks marks) {
   has_plain_point_ |= marks == Marks::PlainPoint;
   has_decimal_point_ |= marks == Marks::DecimalPoint;
   has_decimal_comma_ |= marks == Marks::DecimalComma;
   update_is_plain();
 }
 
-void NumberSpelling::set_is_learning(bool is_learning) {
+void NumberSniffer::set_is_learning(bool is_learning) {
   is_learning_ = is_learning;
   update_is_plain();
 }
 
-void NumberSpelling::trust() { is_trusting_ = true; }
+void NumberSniffer::trust() { is_trusting_ = true; }
 
-void NumberSpelling::update_is_plain() {
+void NumberSniffer::update_is_plain() {
   const bool has_points = has_plain_point_ || has_decimal_point_ || has_assumed_point_;
   is_plain_ = given_mark_ ? given_mark_ == '.' : is_from_network_ || (!is_learning_ && has_points);
 }

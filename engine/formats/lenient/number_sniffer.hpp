@@ -10,16 +10,16 @@ namespace weir {
 enum class DecimalPoints { Doubted, Trusted };
 
 /// How one text writes its numbers, as far as an option has said or, in a file, its numbers have shown.
-class NumberSpelling {
+class NumberSniffer {
  public:
   /// A trusting one takes `1.234` as it stands until it has seen a decimal comma, and has no slight doubt.
-  NumberSpelling(const TextOptions& options, DecimalPoints points);
+  NumberSniffer(const TextOptions& options, DecimalPoints points);
 
   /// Whether the text, if a program could have written it, means just that, and need not come here.
   bool is_plain(std::string_view text) const { return is_plain_ || text.find('.') == std::string_view::npos; }
   bool takes_points() const { return is_plain_; }
   /// Gives the number as a program would write it.
-  Reading<std::string> read(std::string_view text, bool must_be_whole);
+  LenientResult<std::string> read(std::string_view text, bool must_be_whole);
 
   /// Meanwhile every number has to come here, to be learnt from.
   void set_is_learning(bool is_learning);
@@ -29,7 +29,7 @@ class NumberSpelling {
   void trust();
 
  private:
-  using Marks = WrittenNumber::Marks;
+  using Marks = LenientNumber::Marks;
 
   bool allows_currency(const std::string& currency) const;
   void learn(Marks marks);

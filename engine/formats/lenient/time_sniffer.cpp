@@ -16,7 +16,7 @@
 namespace weir {
 namespace {
 
-using Numbers = GivenTimeFormat::Numbers;
+using Numbers = ExplicitTimeFormat::Numbers;
 
 // A spreadsheet's numbers for the first days of 1970, 2000 and 2037.
 constexpr std::uint64_t kDayOf1970 = 25'569;
@@ -39,17 +39,17 @@ std::optional<Int128> spreadsheet_time(std::string_view text) {
 
 bool is_recent_year(std::string_view digits) { return digits.starts_with("19") || digits.starts_with("20"); }
 
-std::optional<Doubt> doubt_of_epoch(std::string_view text) {
+std::optional<Ambiguity> doubt_of_epoch(std::string_view text) {
   const auto doubt = [](std::string_view rival, std::string_view format) {
-    return Doubt{fmt::format("which may be {} or a time in the 1970s", rival),
-                 fmt::format(R"(give the option time_format = "{}", or time_format = "epoch")", format)};
+    return Ambiguity{fmt::format("which may be {} or a time in the 1970s", rival),
+                     fmt::format(R"(give the option time_format = "{}", or time_format = "epoch")", format)};
   };
   const auto amount = ExactAmount::parse(text);
   if (amount && amount->whole >= kDayOf2000 && amount->whole < kDayOf2037)
     return doubt("a spreadsheet's day number", "spreadsheet");
-  if (text.size() == 12 && is_recent_year(text) && WrittenTime::parse(text, DayOrder::Unknown))
+  if (text.size() == 12 && is_recent_year(text) && LenientTime::parse(text, DayOrder::Unknown))
     return doubt("a date with its hour and minute", "%Y%m%d%H%M");
-  if (text.size() == 6 && (text[0] == '0' || WrittenTime::parse("20" + std::string(text), DayOrder::Unknown)))
+  if (text.size() == 6 && (text[0] == '0' || LenientTime::parse("20" + std::string(text), DayOrder::Unknown)))
     return doubt("a date with a short year", "%y%m%d");
   if (text.size() != 8 || !is_recent_year(text.substr(4))) return std::nullopt;
   const auto [less, more] = std::minmax({text.substr(0, 2), text.substr(2, 2)});
@@ -57,7 +57,7 @@ std::optional<Doubt> doubt_of_epoch(std::string_view text) {
   return doubt("a date that ends with its year", text.substr(2, 2) > "12" ? "%m%d%Y" : "%d%m%Y");
 }
 
-Doubt doubt_of_order(std::string_view text) {
+Ambiguity doubt_of_order(std::string_view text) {
   const std::size_t first = text.find_first_of("-/.");
   const std::string_view year = text.substr(text.find(text[first], first + 1) + 1, 3);
   return {"whose day and month may stand in either order",
@@ -67,7 +67,7 @@ Doubt doubt_of_order(std::string_view text) {
 
 }  // namespace
 
-TimeSpelling::TimeSpelling(const TextOptions& options)
+TimeSniffer::TimeSniffer(const TextOptions& options)
     : given_(options.time_format),
       has_zone_(options.timezone.has_value()),
       zone_(options.timezone.value_or(TimeZone())),
@@ -75,34 +75,35 @@ TimeSpelling::TimeSpelling(const TextOptions& options)
       has_options_(has_zone_ || !options.time_format.empty()),
       keeps_history_(!options.is_from_network) {}
 
-Reading<Nanos> TimeSpelling::read(std::string_view text, const Column& column) {
+LenientResult<Nanos> TimeSniffer::read(std::string_view text, const Column& column) {
   ColumnHistory& kept = histories_[&column];
   ColumnHistory history = kept;
-  Reading<Nanos> reading = read_any(text, column, history);
+  LenientResult<Nanos> reading = read_any(text, column, history);
   if (reading.value && keeps_history_ && !is_looking_ahead_) kept = {history.has_epochs, *reading.value};
   return reading;
 }
 
-Reading<Nanos> TimeSpelling::read_any(std::string_view text, const Column& column, ColumnHistory& history) {
+LenientResult<Nanos> TimeSniffer::read_any(std::string_view text, const Column& column,
+                                           ColumnHistory& history) {
   static const TimeZone utc;
   if (const std::string& pattern = column.time_pattern; !pattern.empty()) {
     const auto time = parse_time_by_pattern(text, pattern);
     if (!time) return {text.ends_with('Z') ? parse_iso_time(text) : std::nullopt};
     return pattern.find_first_of("XZz") == std::string::npos ? in_zone(*time, zone_, history)
-                                                             : Reading<Nanos>{time};
+                                                             : LenientResult<Nanos>{time};
   }
   if (const auto time = given_.format ? given_.format->parse(text, utc) : std::nullopt)
-    return given_.has_zone ? Reading<Nanos>{time} : in_zone(*time, zone_, history);
+    return given_.has_zone ? LenientResult<Nanos>{time} : in_zone(*time, zone_, history);
   if (is_number(text)) return read_number(text, history);
   // The format is for the times that need it, and other columns may be spelled otherwise.
   const auto written =
-      given_.has_year_day_month ? std::nullopt : WrittenTime::parse(text, given_.order_of(text));
+      given_.has_year_day_month ? std::nullopt : LenientTime::parse(text, given_.order_of(text));
   if (!written) return {};
   if (written->needs_order) return {{}, doubt_of_order(text)};
   return read_written(*written, history);
 }
 
-Reading<Nanos> TimeSpelling::read_number(std::string_view text, ColumnHistory& history) const {
+LenientResult<Nanos> TimeSniffer::read_number(std::string_view text, ColumnHistory& history) const {
   if (given_.numbers == Numbers::Epochs) return {parse_epoch(text)};
   const auto epoch = parse_epoch(text);
   if (epoch && *epoch >= kEarliestSureEpoch && (given_.numbers != Numbers::Formatted || text.size() > 10))
@@ -110,17 +111,17 @@ Reading<Nanos> TimeSpelling::read_number(std::string_view text, ColumnHistory& h
   if (given_.numbers == Numbers::Formatted) return {};
   if (given_.numbers == Numbers::SpreadsheetDays) {
     const auto time = spreadsheet_time(text);
-    return time ? in_zone(*time, zone_, history) : Reading<Nanos>{};
+    return time ? in_zone(*time, zone_, history) : LenientResult<Nanos>{};
   }
   const auto written =
-      text.size() == 8 || !epoch ? WrittenTime::parse(text, DayOrder::Unknown) : std::nullopt;
+      text.size() == 8 || !epoch ? LenientTime::parse(text, DayOrder::Unknown) : std::nullopt;
   if (written && as_timestamp(written->wall_time)) return in_zone(written->wall_time, zone_, history);
   if (auto doubt = history.has_epochs ? std::nullopt : doubt_of_epoch(text)) return {{}, std::move(doubt)};
   history.has_epochs = true;
   return {written ? std::nullopt : epoch};
 }
 
-Reading<Nanos> TimeSpelling::read_written(const WrittenTime& time, const ColumnHistory& history) {
+LenientResult<Nanos> TimeSniffer::read_written(const LenientTime& time, const ColumnHistory& history) {
   if (time.offset) return {as_timestamp(time.wall_time - *time.offset)};
   if (time.zone.find('/') != std::string_view::npos) {
     try {
@@ -133,11 +134,12 @@ Reading<Nanos> TimeSpelling::read_written(const WrittenTime& time, const ColumnH
   if (time.zone.empty()) return in_zone(time.wall_time, zone_, history);
   if (has_zone_) return read_abbreviated(time, history);
   return {{},
-          Doubt{"whose zone has only a short name, and countries share those",
-                R"(give the option timezone, as in timezone = "America/New_York")"}};
+          Ambiguity{"whose zone has only a short name, and countries share those",
+                    R"(give the option timezone, as in timezone = "America/New_York")"}};
 }
 
-Reading<Nanos> TimeSpelling::read_abbreviated(const WrittenTime& time, const ColumnHistory& history) const {
+LenientResult<Nanos> TimeSniffer::read_abbreviated(const LenientTime& time,
+                                                   const ColumnHistory& history) const {
   const auto first = as_timestamp(zone_.first_instant_from(time.wall_time));
   if (!first) return {};
   for (const Nanos instant : {*first, as_timestamp(zone_.instant_of(time.wall_time)).value_or(*first)}) {
@@ -148,27 +150,28 @@ Reading<Nanos> TimeSpelling::read_abbreviated(const WrittenTime& time, const Col
   const std::string own = abbreviation_at(*first, zone_);
   if (!is_digit(own.back()) && own.front() != time.zone.front()) {
     return {{},
-            Doubt{fmt::format("whose zone is not {}", zone_.name()),
-                  "give the option timezone for the zone that the times are in"}};
+            Ambiguity{fmt::format("whose zone is not {}", zone_.name()),
+                      "give the option timezone for the zone that the times are in"}};
   }
   return in_zone(time.wall_time, zone_, history);
 }
 
-Reading<Nanos> TimeSpelling::in_zone(Int128 wall_time, const TimeZone& zone,
-                                     const ColumnHistory& history) const {
+LenientResult<Nanos> TimeSniffer::in_zone(Int128 wall_time, const TimeZone& zone,
+                                          const ColumnHistory& history) const {
   const auto first = as_timestamp(zone.first_instant_from(wall_time));
   const auto second = as_timestamp(zone.instant_of(wall_time));
   // Some countries change their clocks at midnight, and their dates still start somewhere.
   if (!first || !second || first == second || wall_time % kDay == 0) return {first};
   if (zone.wall_time(*first) != wall_time) {
     return {{},
-            Doubt{fmt::format("which clocks in {} skipped", zone.name()),
-                  "give the option timezone for the zone that the times are in", Doubt::Kind::MaybeDamage}};
+            Ambiguity{fmt::format("which clocks in {} skipped", zone.name()),
+                      "give the option timezone for the zone that the times are in",
+                      Ambiguity::Kind::MaybeDamage}};
   }
   if (!repeated_hour_) {
     return {{},
-            Doubt{fmt::format("which clocks in {} showed twice", zone.name()),
-                  R"(give the option repeated_hour = "in_order", "first" or "second")"}};
+            Ambiguity{fmt::format("which clocks in {} showed twice", zone.name()),
+                      R"(give the option repeated_hour = "in_order", "first" or "second")"}};
   }
   // Halfway, so that a row that is a little late is not taken for the clock going back.
   const bool has_gone_back =

@@ -10,9 +10,9 @@
 namespace weir {
 
 /// How one text writes its times, as its options say.
-class TimeSpelling {
+class TimeSniffer {
  public:
-  explicit TimeSpelling(const TextOptions& options);
+  explicit TimeSniffer(const TextOptions& options);
 
   /// Whether a time in ISO 8601 or an epoch can mean nothing else. With no options it then need not come
   /// here.
@@ -21,7 +21,7 @@ class TimeSpelling {
   }
   bool has_options() const { return has_options_; }
 
-  Reading<Nanos> read(std::string_view text, const Column& column);
+  LenientResult<Nanos> read(std::string_view text, const Column& column);
   /// Meanwhile it remembers nothing of what it reads.
   void set_is_looking_ahead(bool is_looking_ahead) { is_looking_ahead_ = is_looking_ahead; }
 
@@ -34,13 +34,13 @@ class TimeSpelling {
     Nanos latest = kNoTime;
   };
 
-  Reading<Nanos> read_any(std::string_view text, const Column& column, ColumnHistory& history);
-  Reading<Nanos> read_number(std::string_view text, ColumnHistory& history) const;
-  Reading<Nanos> read_written(const WrittenTime& time, const ColumnHistory& history);
-  Reading<Nanos> read_abbreviated(const WrittenTime& time, const ColumnHistory& history) const;
-  Reading<Nanos> in_zone(Int128 wall_time, const TimeZone& zone, const ColumnHistory& history) const;
+  LenientResult<Nanos> read_any(std::string_view text, const Column& column, ColumnHistory& history);
+  LenientResult<Nanos> read_number(std::string_view text, ColumnHistory& history) const;
+  LenientResult<Nanos> read_written(const LenientTime& time, const ColumnHistory& history);
+  LenientResult<Nanos> read_abbreviated(const LenientTime& time, const ColumnHistory& history) const;
+  LenientResult<Nanos> in_zone(Int128 wall_time, const TimeZone& zone, const ColumnHistory& history) const;
 
-  GivenTimeFormat given_;
+  ExplicitTimeFormat given_;
   bool has_zone_;
   TimeZone zone_;
   std::optional<RepeatedHour> repeated_hour_;

@@ -5,7 +5,7 @@
 namespace weir {
 
 // Only an entry's `child` counts while it is the top of a heap.
-std::byte* EntryHeap::merged(std::byte* a, std::byte* b) const {
+std::byte* PairingHeap::merged(std::byte* a, std::byte* b) const {
   if (a == nullptr || b == nullptr) return a != nullptr ? a : b;
   if (compare_rows(keys_, b, a) < 0) std::swap(a, b);
   std::byte* const sibling = std::exchange(links_of(a).child, b);
@@ -16,7 +16,7 @@ std::byte* EntryHeap::merged(std::byte* a, std::byte* b) const {
 }
 
 // In pairs from the front, and then those from the back.
-std::byte* EntryHeap::merged_siblings(std::byte* first) const {
+std::byte* PairingHeap::merged_siblings(std::byte* first) const {
   std::byte* pairs = nullptr;
   while (first != nullptr) {
     std::byte* const second = links_of(first).next;
@@ -30,12 +30,12 @@ std::byte* EntryHeap::merged_siblings(std::byte* first) const {
   return top;
 }
 
-void EntryHeap::add(const EntryHeap* heap, std::byte** top, std::byte* entry) noexcept {
+void PairingHeap::add(const PairingHeap* heap, std::byte** top, std::byte* entry) noexcept {
   heap->links_of(entry).child = nullptr;
   *top = heap->merged(*top, entry);
 }
 
-void EntryHeap::remove(const EntryHeap* heap, std::byte** top, std::byte* entry) noexcept {
+void PairingHeap::remove(const PairingHeap* heap, std::byte** top, std::byte* entry) noexcept {
   const Links links = heap->links_of(entry);
   if (*top == entry) {
     *top = nullptr;

@@ -7,7 +7,7 @@ namespace weir {
 /// Finds the first of some entries in an order, while any of them may leave. It is a pairing heap threaded
 /// through the entries: its owner keeps just the top one, adding takes constant time, and removing takes
 /// logarithmic time on average over many.
-class EntryHeap {
+class PairingHeap {
  public:
   struct Links {
     std::byte* child;
@@ -17,10 +17,10 @@ class EntryHeap {
   };
 
   /// `links` is where each entry has its Links.
-  EntryHeap(std::size_t links, SortKeys keys) : links_(links), keys_(std::move(keys)) {}
+  PairingHeap(std::size_t links, SortKeys keys) : links_(links), keys_(std::move(keys)) {}
 
-  static void add(const EntryHeap* heap, std::byte** top, std::byte* entry) noexcept;
-  static void remove(const EntryHeap* heap, std::byte** top, std::byte* entry) noexcept;
+  static void add(const PairingHeap* heap, std::byte** top, std::byte* entry) noexcept;
+  static void remove(const PairingHeap* heap, std::byte** top, std::byte* entry) noexcept;
 
  private:
   Links& links_of(std::byte* entry) const { return *reinterpret_cast<Links*>(entry + links_); }

@@ -35,13 +35,13 @@ Int bits_set(Integer x) {
   return std::popcount(static_cast<std::make_unsigned_t<Integer>>(x));
 }
 
-String digits_of(Call& call, fmt::format_string<std::uint64_t> format, Long x) {
+String digits_of(CallSite& call, fmt::format_string<std::uint64_t> format, Long x) {
   std::string& text = call.new_text();
   fmt::format_to(std::back_inserter(text), format, static_cast<std::uint64_t>(x));
   return text;
 }
 
-String hex_of_bytes(Call& call, String bytes) {
+String hex_of_bytes(CallSite& call, String bytes) {
   std::string& text = call.new_text();
   for (const char byte : bytes)
     fmt::format_to(std::back_inserter(text), "{:02X}", static_cast<unsigned char>(byte));
@@ -50,7 +50,7 @@ String hex_of_bytes(Call& call, String bytes) {
 
 }  // namespace
 
-Topic bit_topic() {
+FunctionFamily bit_topic() {
   return {"Bits",
           {
               {"&", "a & b", "", bit_by_bit<std::bit_and<>>()},
@@ -66,14 +66,14 @@ Topic bit_topic() {
                "It keeps the sign, but gives 0 unless `b` is the number of a bit",
                {cpp(shifted_right<Int>), cpp(shifted_right<Long>)}},
               {"bit_count", "(a)", "How many are set", {cpp(bits_set<Int>), cpp(bits_set<Long>)}},
-              {"bin to_binary", "(a)", "In base 2", {cpp([](Call& call, Long x) {
+              {"bin to_binary", "(a)", "In base 2", {cpp([](CallSite& call, Long x) {
                  return digits_of(call, "{:b}", x);
                })}},
               {"hex to_hex",
                "(a)",
                "In base 16",
-               {cpp([](Call& call, Long x) { return digits_of(call, "{:X}", x); }), cpp(hex_of_bytes),
-                cpp([](Call& call, Blob blob) { return hex_of_bytes(call, blob.bytes); })}},
+               {cpp([](CallSite& call, Long x) { return digits_of(call, "{:X}", x); }), cpp(hex_of_bytes),
+                cpp([](CallSite& call, Blob blob) { return hex_of_bytes(call, blob.bytes); })}},
           }};
 }
 

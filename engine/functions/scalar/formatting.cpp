@@ -30,13 +30,13 @@ void check_widths(String field) {
 }
 
 template <class Write>
-std::string written(const Call::Cell& cell, const Write& write) {
+std::string written(const CallSite::Cell& cell, const Write& write) {
   if (cell.layout[0].type == Type::Long) return write(cell.load<std::int64_t>());
   return cell.layout[0].type == Type::Double ? write(cell.load<double>()) : write(cell.load<Text>().view());
 }
 
 // A comma asks for thousands, which fmt spells as an L before the type.
-std::string in_braces(std::string field, const Call::Cell& cell) {
+std::string in_braces(std::string field, const CallSite::Cell& cell) {
   static const std::locale with_thousands(std::locale::classic(), new Thousands);
   if (const std::size_t comma = field.rfind(',');
       comma != String::npos && field.find_first_of("<^>", comma) == String::npos) {
@@ -51,7 +51,7 @@ std::string in_braces(std::string field, const Call::Cell& cell) {
   return field.empty() && is_whole_double ? text + ".0" : text;
 }
 
-std::string after_percent(std::string field, const Call::Cell& cell) {
+std::string after_percent(std::string field, const CallSite::Cell& cell) {
   if (field.find('*') != String::npos) throw Error(kBadWidth);
   if (field.find(',') == String::npos)
     return written(cell, [&](auto value) { return fmt::sprintf(fmt::format("%{}", field), value); });
@@ -64,7 +64,7 @@ std::string after_percent(std::string field, const Call::Cell& cell) {
 /// Copies a format's plain text, and hands out its values.
 class Formatter {
  public:
-  Formatter(Call& call, String format, FormattedValues values)
+  Formatter(CallSite& call, String format, FormattedValues values)
       : rest_(format), text_(call.new_text()), cells_(values.cells) {}
 
   /// Takes what stands between the next of `marks` and one of `closings`, with that. A doubled mark is plain.
@@ -105,13 +105,13 @@ class Formatter {
 
   String rest_;
   std::string& text_;
-  std::span<const Call::Cell> cells_;
+  std::span<const CallSite::Cell> cells_;
   std::int64_t next_ = 0;
 };
 
 template <class Write>
-std::optional<String> formatted(Call& call, String format, FormattedValues values, const Write& write) {
-  if (std::ranges::any_of(values.cells, &Call::Cell::is_null)) return std::nullopt;
+std::optional<String> formatted(CallSite& call, String format, FormattedValues values, const Write& write) {
+  if (std::ranges::any_of(values.cells, &CallSite::Cell::is_null)) return std::nullopt;
   Formatter formatter(call, format, values);
   try {
     write(formatter);
@@ -123,7 +123,7 @@ std::optional<String> formatted(Call& call, String format, FormattedValues value
 
 }  // namespace
 
-std::optional<String> format_with_braces(Call& call, String format, FormattedValues values) {
+std::optional<String> format_with_braces(CallSite& call, String format, FormattedValues values) {
   return formatted(call, format, values, [](Formatter& formatter) {
     while (auto field = formatter.next_field("{}", "}")) {
       field->remove_suffix(1);
@@ -134,7 +134,7 @@ std::optional<String> format_with_braces(Call& call, String format, FormattedVal
   });
 }
 
-std::optional<String> format_like_printf(Call& call, String format, FormattedValues values) {
+std::optional<String> format_like_printf(CallSite& call, String format, FormattedValues values) {
   return formatted(call, format, values, [](Formatter& formatter) {
     while (const auto field = formatter.next_field("%", "diuoxXfFeEgGaAcsp")) {
       const std::size_t dollar = field->rfind('$');

@@ -7,9 +7,9 @@ namespace weir {
 using FormattedValues = declaring::Rest<Operand::Form::AsTextOrNumber>;
 
 // These give NULL if a value is NULL.
-std::optional<std::string_view> format_with_braces(Call& call, std::string_view format,
+std::optional<std::string_view> format_with_braces(CallSite& call, std::string_view format,
                                                    FormattedValues values);
-std::optional<std::string_view> format_like_printf(Call& call, std::string_view format,
+std::optional<std::string_view> format_like_printf(CallSite& call, std::string_view format,
                                                    FormattedValues values);
 
 }  // namespace weir

@@ -28,25 +28,25 @@ std::optional<Int> position_in(AnyList list, Element value) {
   return std::nullopt;
 }
 
-std::optional<bool> has(Call& call, AnyList list, Element value) {
+std::optional<bool> has(CallSite& call, AnyList list, Element value) {
   return call.arguments()[1].is_null() ? std::nullopt : std::optional(position_in(list, value).has_value());
 }
 
 template <class Positions>
-NewList<Element> those_at(Call& call, const AnyList& list, const Positions& positions) {
+NewList<Element> those_at(CallSite& call, const AnyList& list, const Positions& positions) {
   NewList<Element> chosen(call);
   for (const std::size_t position : positions) chosen.add(list[position]);
   return chosen;
 }
 
-std::vector<std::size_t>& positions_in(Call& call, const AnyList& list) {
+std::vector<std::size_t>& positions_in(CallSite& call, const AnyList& list) {
   std::vector<std::size_t>& positions = call.new_positions();
   positions.resize(list.size());
   std::iota(positions.begin(), positions.end(), 0);
   return positions;
 }
 
-std::vector<std::size_t>& sorted_positions(Call& call, const AnyList& list, SortOrder order = {}) {
+std::vector<std::size_t>& sorted_positions(CallSite& call, const AnyList& list, SortOrder order = {}) {
   std::vector<std::size_t>& positions = positions_in(call, list);
   std::ranges::sort(positions, [&](std::size_t a, std::size_t b) {
     const std::int64_t sign = compare_in_order(list.column(), order, list[a].row, list[b].row);
@@ -56,7 +56,7 @@ std::vector<std::size_t>& sorted_positions(Call& call, const AnyList& list, Sort
 }
 
 /// Of the first of each value that is not NULL, in the order of the values.
-std::vector<std::size_t>& distinct_positions(Call& call, const AnyList& list) {
+std::vector<std::size_t>& distinct_positions(CallSite& call, const AnyList& list) {
   std::vector<std::size_t>& positions = sorted_positions(call, list);
   std::erase_if(positions, [&](std::size_t at) { return list.is_null(at); });
   const auto are_equal = [&](std::size_t a, std::size_t b) { return order_of(list, list[a], list[b]) == 0; };
@@ -64,13 +64,13 @@ std::vector<std::size_t>& distinct_positions(Call& call, const AnyList& list) {
   return positions;
 }
 
-NewList<Element> distinct(Call& call, AnyList list) {
+NewList<Element> distinct(CallSite& call, AnyList list) {
   std::vector<std::size_t>& positions = distinct_positions(call, list);
   std::ranges::sort(positions);
   return those_at(call, list, positions);
 }
 
-NewList<Element> reversed(Call& call, AnyList list) {
+NewList<Element> reversed(CallSite& call, AnyList list) {
   std::vector<std::size_t>& positions = positions_in(call, list);
   std::ranges::reverse(positions);
   return those_at(call, list, positions);
@@ -92,7 +92,7 @@ struct PlaceOfNulls {
   bool is_first;
 };
 
-NewList<Element> sorted(Call& call, AnyList list, const Direction& direction, const PlaceOfNulls& nulls) {
+NewList<Element> sorted(CallSite& call, AnyList list, const Direction& direction, const PlaceOfNulls& nulls) {
   return those_at(call, list, sorted_positions(call, list, {direction.is_descending, nulls.is_first}));
 }
 
@@ -137,7 +137,7 @@ std::optional<double> spread(List<double> list) {
   return moments.count == 0 ? std::nullopt : moments.statistic(kKind);
 }
 
-std::optional<double> median(Call& call, List<double> list) {
+std::optional<double> median(CallSite& call, List<double> list) {
   std::vector<std::size_t>& positions = call.new_positions();
   for (std::size_t i = 0; i < list.size(); ++i) {
     if (list.is_null(i)) continue;
@@ -165,7 +165,7 @@ double dot_product(List<double> a, List<double> b) {
   return sum;
 }
 
-std::optional<String> as_one_text(Call& call, List<String> list, String separator) {
+std::optional<String> as_one_text(CallSite& call, List<String> list, String separator) {
   std::string& text = call.new_text();
   bool has_value = false;
   for (std::size_t i = 0; i < list.size(); ++i) {
@@ -179,7 +179,7 @@ std::optional<String> as_one_text(Call& call, List<String> list, String separato
 enum class SeriesStop { Exclusive, Inclusive };
 
 template <SeriesStop kStop>
-NewList<Long> series(Call& call, Long start, Long stop, Long step) {
+NewList<Long> series(CallSite& call, Long start, Long stop, Long step) {
   constexpr bool kIncludesStop = kStop == SeriesStop::Inclusive;
   NewList<Long> numbers(call);
   for (Int128 at = start; step != 0 && (at == stop ? kIncludesStop : (at < stop) == (step > 0)); at += step)
@@ -189,7 +189,7 @@ NewList<Long> series(Call& call, Long start, Long stop, Long step) {
 
 template <SeriesStop kStop>
 std::vector<Overload> series_overloads() {
-  return {cpp([](Call& call, Long stop) { return series<kStop>(call, 0, stop, 1); }),
+  return {cpp([](CallSite& call, Long stop) { return series<kStop>(call, 0, stop, 1); }),
           cpp(series<kStop>, {Long{1}})};
 }
 
@@ -201,16 +201,16 @@ String characters_from_to(String text, Long first, Long last) {
 
 }  // namespace
 
-NewList<Element> all_elements(Call& call, Rest<Operand::Form::List> /*lists*/) {
+NewList<Element> all_elements(CallSite& call, Rest<Operand::Form::List> /*lists*/) {
   NewList<Element> all(call);
   for (std::size_t argument = 0; argument < call.arguments().size(); ++argument) {
-    const auto list = Crossing<std::optional<AnyList>>::read(call, argument);
+    const auto list = SqlTypeTraits<std::optional<AnyList>>::read(call, argument);
     for (std::size_t i = 0; list && i < list->size(); ++i) all.add((*list)[i]);
   }
   return all;
 }
 
-Topic list_topic() {
+FunctionFamily list_topic() {
   const Operand index{Type::Long};
   const Value nulls_last = std::string("NULLS LAST");
   return {
@@ -263,8 +263,9 @@ Topic list_topic() {
           {"list_unique array_unique",
            "(list)",
            "How many values differ, not counting NULL",
-           {cpp(
-               [](Call& call, AnyList list) -> Long { return std::ssize(distinct_positions(call, list)); })}},
+           {cpp([](CallSite& call, AnyList list) -> Long {
+             return std::ssize(distinct_positions(call, list));
+           })}},
           {"list_count", "(list)", "Of those that are not NULL", {cpp(count_of_values)}},
           {"list_min", "(list)", "", {cpp(extreme<Extremum::Min>)}},
           {"list_max", "(list)", "", {cpp(extreme<Extremum::Max>)}},

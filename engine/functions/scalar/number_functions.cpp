@@ -76,7 +76,7 @@ std::vector<Overload> rounding() {
 
 }  // namespace
 
-Topic number_topic() {
+FunctionFamily number_topic() {
   using std::numbers::pi;
   const std::vector<Value> no_digits{Long{0}};
   const Operand real{Type::Double};

@@ -23,7 +23,7 @@ std::vector<Overload> with_sign(Function sign, std::vector<Overload> all) {
 
 }  // namespace
 
-Topic operator_topic() {
+FunctionFamily operator_topic() {
   constexpr Type::Kind kTime = Type::Timestamp;
   constexpr Type::Kind kSpan = Type::Interval;
   return {
@@ -55,7 +55,7 @@ Topic operator_topic() {
       }};
 }
 
-Topic null_topic() {
+FunctionFamily null_topic() {
   return {"Choices and NULLs",
           {
               {"coalesce", "(a, ...)", "The first that is not NULL. The rest are not computed"},

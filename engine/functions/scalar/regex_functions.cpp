@@ -109,7 +109,8 @@ String extracted(String text, const Regex& regex, Long group, Options /*options*
   return regex.has_group(group) && regex.find(text, 0, group + 1) ? regex.group(group) : "";
 }
 
-NewList<String> all_extracted(Call& call, String text, const Regex& regex, Long group, Options /*options*/) {
+NewList<String> all_extracted(CallSite& call, String text, const Regex& regex, Long group,
+                              Options /*options*/) {
   if (!regex.has_group(group)) throw Error(fmt::format("the pattern has no group {}", group));
   NewList<String> found(call);
   for (std::size_t at = 0; at <= text.size() && regex.find(text, at, group + 1);) {
@@ -119,7 +120,7 @@ NewList<String> all_extracted(Call& call, String text, const Regex& regex, Long 
   return found;
 }
 
-String regex_replaced(Call& call, String text, const Regex& regex, String replacement, Options options) {
+String regex_replaced(CallSite& call, String text, const Regex& regex, String replacement, Options options) {
   const Long groups = RE2::MaxSubmatch(replacement) + 1;
   if (!regex.has_group(groups - 1)) return text;
   const bool is_global = options.letters.find('g') != String::npos;
@@ -137,7 +138,7 @@ String regex_replaced(Call& call, String text, const Regex& regex, String replac
   return result += text.substr(replaced_to.value_or(0));
 }
 
-NewList<String> regex_split(Call& call, String text, const Regex& regex, Options /*options*/) {
+NewList<String> regex_split(CallSite& call, String text, const Regex& regex, Options /*options*/) {
   NewList<String> parts(call);
   while (!text.empty() && regex.find(text, 0, 1)) {
     const std::size_t end = regex.end_in(text) == 0 ? after_character(text, 0) : regex.end_in(text);
@@ -156,7 +157,7 @@ bool matches(String text, const Regex& regex, Options /*options*/) {
 
 }  // namespace
 
-Topic pattern_topic() {
+FunctionFamily pattern_topic() {
   const Operand text{Type::String};
   const Value none = std::string();
   return {
@@ -199,7 +200,7 @@ Topic pattern_topic() {
           {"regexp_escape",
            "(text)",
            "A pattern that matches just that text",
-           {cpp([](Call& call, String literal) -> String {
+           {cpp([](CallSite& call, String literal) -> String {
              return call.new_text() = RE2::QuoteMeta(literal);
            })}},
       }};

@@ -32,19 +32,19 @@ void append_within_limit(std::string& out, String text) {
   out += text;
 }
 
-String both(Call& call, String a, String b) {
+String both(CallSite& call, String a, String b) {
   check_text_size(a.size() + b.size());
   return call.new_text().append(a).append(b);
 }
 
-NewList<Element> both_lists(Call& call, List<Element> /*a*/, List<Element> /*b*/) {
+NewList<Element> both_lists(CallSite& call, List<Element> /*a*/, List<Element> /*b*/) {
   return all_elements(call, {});
 }
 
-String joined_by(Call& call, String separator, Texts texts) {
+String joined_by(CallSite& call, String separator, Texts texts) {
   std::string& text = call.new_text();
   String before;
-  for (const Call::Cell& cell : texts.cells) {
+  for (const CallSite::Cell& cell : texts.cells) {
     if (!cell.is_null())
       append_within_limit(text.append(std::exchange(before, separator)), cell.load<Text>().view());
   }
@@ -52,7 +52,7 @@ String joined_by(Call& call, String separator, Texts texts) {
 }
 
 template <void (*kAppend)(std::string&, String)>
-String rewritten(Call& call, String text) {
+String rewritten(CallSite& call, String text) {
   std::string& result = call.new_text();
   kAppend(result, text);
   return result;
@@ -98,7 +98,7 @@ std::vector<Overload> trimming() {
 }
 
 template <TextSide kSide>
-String padded(Call& call, String text, Long length, String fill) {
+String padded(CallSite& call, String text, Long length, String fill) {
   Long missing = std::max<Long>(length, 0) - length_of(text);
   if (missing <= 0) return characters_between(text, 0, length);
   if (fill.empty()) throw Error("there is nothing to pad with");
@@ -110,7 +110,7 @@ String padded(Call& call, String text, Long length, String fill) {
   return result;
 }
 
-String repeated(Call& call, String text, Long count) {
+String repeated(CallSite& call, String text, Long count) {
   if (text.empty() || count <= 0) return "";
   check_text_size(count);
   check_text_size(count * text.size());
@@ -136,7 +136,7 @@ void for_each_part(String text, String separator, const Visit& visit, Long most 
   }
 }
 
-String replaced(Call& call, String text, String old_text, String new_text) {
+String replaced(CallSite& call, String text, String old_text, String new_text) {
   if (old_text.empty()) return text;
   std::string& result = call.new_text();
   String before;
@@ -146,7 +146,7 @@ String replaced(Call& call, String text, String old_text, String new_text) {
   return result;
 }
 
-String translated(Call& call, String text, String from, String to) {
+String translated(CallSite& call, String text, String from, String to) {
   std::string& result = call.new_text();
   while (!text.empty()) {
     Budget::check();
@@ -158,7 +158,7 @@ String translated(Call& call, String text, String from, String to) {
   return result;
 }
 
-NewList<String> split(Call& call, String text, std::optional<String> separator) {
+NewList<String> split(CallSite& call, String text, std::optional<String> separator) {
   NewList<String> parts(call);
   if (separator) {
     for_each_part(text, *separator, [&](String part) { parts.add(part); });
@@ -184,7 +184,7 @@ Long position_of(String text, String part) {
   return at == kNowhere ? 0 : length_of(text.substr(0, at)) + 1;
 }
 
-String character_of(Call& call, Long code_point) {
+String character_of(CallSite& call, Long code_point) {
   std::string& text = call.new_text();
   append_code_point(text, code_point);
   return text;
@@ -195,7 +195,7 @@ String decoded(Blob blob) {
   return blob.bytes;
 }
 
-Blob from_base64(Call& call, String text) {
+Blob from_base64(CallSite& call, String text) {
   const auto bytes = parse_base64(text, call.context().arena);
   if (!bytes) throw Error("the text is not base64");
   return {*bytes};
@@ -203,7 +203,7 @@ Blob from_base64(Call& call, String text) {
 
 }  // namespace
 
-Topic text_topic() {
+FunctionFamily text_topic() {
   const Operand text{Type::String};
   return {
       "Text",
@@ -211,12 +211,13 @@ Topic text_topic() {
           {"||",
            "a || b",
            "One after the other. NULL if either is",
-           {cpp(both), cpp([](Call& call, Blob a, Blob b) { return Blob{both(call, a.bytes, b.bytes)}; }),
-            cpp(both_lists), cpp([](Call& call, AsText a, AsText b) { return both(call, a.text, b.text); })}},
+           {cpp(both), cpp([](CallSite& call, Blob a, Blob b) { return Blob{both(call, a.bytes, b.bytes)}; }),
+            cpp(both_lists),
+            cpp([](CallSite& call, AsText a, AsText b) { return both(call, a.text, b.text); })}},
           {"concat",
            "(a, ...)",
            "One after the other, without the NULLs",
-           {cpp([](Call& call, Texts texts) { return joined_by(call, "", texts); }), cpp(all_elements)}},
+           {cpp([](CallSite& call, Texts texts) { return joined_by(call, "", texts); }), cpp(all_elements)}},
           {"concat_ws",
            "(separator, a, ...)",
            "Those that are not NULL, with the separator between",
@@ -293,7 +294,7 @@ Topic text_topic() {
           {"printf", "(format, a, ...)", "With fields like `%d` and `%.2f`", {cpp(format_like_printf)}},
           {"encode", "(text)", "Its UTF-8", {cpp([](String x) { return Blob{x}; })}},
           {"decode", "(blob)", "The text that its UTF-8 spells", {cpp(decoded)}},
-          {"to_base64 base64", "(blob)", "", {cpp([](Call& call, Blob x) {
+          {"to_base64 base64", "(blob)", "", {cpp([](CallSite& call, Blob x) {
              return rewritten<append_base64>(call, x.bytes);
            })}},
           {"from_base64", "(text)", "", {cpp(from_base64)}},

@@ -114,7 +114,7 @@ class WritingFormat {
   mutable std::string text_;
 };
 
-String formatted_time(Call& call, Timestamp time, const WritingFormat& format, const TimeZone& zone) {
+String formatted_time(CallSite& call, Timestamp time, const WritingFormat& format, const TimeZone& zone) {
   const String text = format.text_of(nanos_of(time), zone);
   check_text_size(text.size());
   return call.context().arena.copy(text);
@@ -155,7 +155,7 @@ BuiltIn interval_of(std::string_view name, std::string_view meaning = "") {
 
 }  // namespace
 
-Topic time_topic() {
+FunctionFamily time_topic() {
   const std::vector<Value> utc{std::string("UTC")};
   const Operand whole{Type::Long};
   return {"Times",

@@ -86,9 +86,9 @@ class Candidates : public Accumulator {
     const ir::Int leaving = candidate_in(site);
     const ir::Int newest = code.load(site.state + list_ + offsetof(SlidingExtreme, newest));
     const ir::Int newer = code.load(site.entry + candidate_ + offsetof(Candidate, newer));
-    const ir::Int successor = code.select(leaving, Condition::Equal, newest, code.constant(0), newer);
+    const ir::Int pending_version = code.select(leaving, Condition::Equal, newest, code.constant(0), newer);
     const ir::Int current = code.load(oldest);
-    code.store(oldest, code.select(leaving, Condition::Equal, current, successor, current));
+    code.store(oldest, code.select(leaving, Condition::Equal, current, pending_version, current));
   }
 
  protected:

@@ -14,14 +14,14 @@ class HeapChoice final : public Accumulator {
  public:
   HeapChoice(const plan::Aggregate& aggregate, const Column& argument, AccumulatorSpace& space)
       : argument_(argument),
-        heap_(space.add_to_entry(sizeof(EntryHeap::Links)), keys_of(aggregate, argument)),
+        heap_(space.add_to_entry(sizeof(PairingHeap::Links)), keys_of(aggregate, argument)),
         top_(space.add_to_state(sizeof(std::byte*))) {}
 
   void add(const AccumulatorSite& site, const Scalar& /*value*/, const Count& /*earlier*/) const override {
-    change<EntryHeap::add>(site);
+    change<PairingHeap::add>(site);
   }
   void remove(const AccumulatorSite& site, const Scalar& /*value*/) const override {
-    change<EntryHeap::remove>(site);
+    change<PairingHeap::remove>(site);
   }
 
   Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
@@ -38,7 +38,7 @@ class HeapChoice final : public Accumulator {
   }
 
   Column argument_;
-  EntryHeap heap_;
+  PairingHeap heap_;
   std::size_t top_;
 };
 

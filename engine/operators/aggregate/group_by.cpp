@@ -4,7 +4,7 @@
 namespace weir {
 namespace {
 
-class LeadingGroups : public GrowingGroups, public Lead {
+class LeadingGroups : public GrowingGroups, public FastPath {
  public:
   std::vector<plan::Expr> expressions() const override {
     std::vector<plan::Expr> all = concatenated(group().keys, {group().filter});

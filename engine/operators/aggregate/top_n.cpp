@@ -8,7 +8,7 @@ namespace {
 // A window gives all its rows before this operator's turn, so no state lasts from one input to the next.
 class Ranking final : public Operator {
  public:
-  explicit Ranking(const OperatorSetup& setup) : Operator(setup), ranking_(*node().as<plan::Ranking>()) {
+  explicit Ranking(const OperatorSetup& setup) : Operator(setup), ranking_(*node().as<plan::TopN>()) {
     const std::size_t first_key = input().columns().size() - ranking_.order.size();
     for (const SortOrder& order : ranking_.order) keys_.push_back({input()[first_key + keys_.size()], order});
     lower::Emitter code;
@@ -44,7 +44,7 @@ class Ranking final : public Operator {
     std::size_t number;
   };
 
-  const plan::Ranking& ranking_;
+  const plan::TopN& ranking_;
   SortKeys keys_;
   std::vector<Arrival> rows_;
   lower::Kernel output_;

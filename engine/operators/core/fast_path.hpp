@@ -11,7 +11,7 @@ class Operator;
 
 /// An inlet whose usual row takes one kernel, which finds the row's key and changes its state. An input can
 /// make that kernel part of its own.
-class Lead {
+class FastPath {
  public:
   /// What the kernel gives for a row that it has prepared, but that `conclude` must take from there.
   static constexpr lower::Status kUnusual{-2};
@@ -28,7 +28,7 @@ class Lead {
   virtual bool leads() const { return true; }
 
  protected:
-  ~Lead() = default;
+  ~FastPath() = default;
 };
 
 }  // namespace weir

@@ -30,8 +30,8 @@ void assign_shortened(std::string& to, std::string_view text) {
 }  // namespace
 
 ErrorWriter::ErrorWriter(const OperatorSetup& setup)
-    : FaultWriter(setup, setup.node.as<plan::Entrance>()->is_queried),
-      agenda_(setup.surroundings.agenda),
+    : FaultWriter(setup, setup.node.as<plan::ExternalInput>()->is_queried),
+      scheduler_(setup.execution_context.scheduler),
       rank_(setup.rank) {}
 
 void ErrorWriter::add(Rank failed, std::string_view statement, std::string_view message,
@@ -46,7 +46,7 @@ void ErrorWriter::add(Rank failed, std::string_view statement, std::string_view 
     layout[column++].place.store(row, Text::of(arena.copy(text)));
   }
   errors_.emplace_back(failed, row);
-  agenda_.wake(rank_);
+  scheduler_.wake(rank_);
 }
 
 void ErrorWriter::take_waiting_rows() {

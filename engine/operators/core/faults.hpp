@@ -12,7 +12,7 @@ namespace weir {
 /// Writes a REJECT stream or ERRORS.
 class FaultWriter : public Operator {
  public:
-  void set_stream(const StreamPoint& stream) { stream_ = &stream; }
+  void set_stream(const StreamOperator& stream) { stream_ = &stream; }
   bool is_read() const { return is_queried_ || stream_->has_subscribers(); }
 
  protected:
@@ -21,7 +21,7 @@ class FaultWriter : public Operator {
 
  private:
   bool is_queried_;
-  const StreamPoint* stream_ = nullptr;
+  const StreamOperator* stream_ = nullptr;
 };
 
 /// The writer of ERRORS. It holds one input's errors until its turn, and then gives them in the order of
@@ -38,7 +38,7 @@ class ErrorWriter final : public FaultWriter {
   void take_waiting_rows() override;
 
  private:
-  Agenda& agenda_;
+  Scheduler& scheduler_;
   Rank rank_;
   std::vector<std::pair<Rank, const std::byte*>> errors_;
 };

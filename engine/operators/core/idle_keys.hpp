@@ -11,7 +11,7 @@ class IdleKeys {
  public:
   /// A key's time is up when the clock passes `lifetime` after its last row.
   IdleKeys(Nanos lifetime, const KeyTable& table, const lower::KeyLayout& layout, KernelContext& context,
-           Alarm alarm)
+           LazyTimer alarm)
       : lifetime_(lifetime), table_(table), layout_(layout), context_(context), alarm_(alarm) {}
 
   void touch(Slot slot) { touch(slot, context_.now); }
@@ -40,7 +40,7 @@ class IdleKeys {
   const KeyTable& table_;
   const lower::KeyLayout& layout_;
   KernelContext& context_;
-  Alarm alarm_;
+  LazyTimer alarm_;
   /// By slot.
   std::vector<Link> links_;
   Slot oldest_ = kNone;

@@ -8,16 +8,16 @@
 namespace weir {
 
 Operator::Operator(const OperatorSetup& setup, Outlet::Validity validity)
-    : context_(setup.surroundings.context),
-      outlet_(setup.node, validity, setup.surroundings.agenda),
-      surroundings_(setup.surroundings),
+    : context_(setup.execution_context.context),
+      outlet_(setup.node, validity, setup.execution_context.scheduler),
+      execution_context_(setup.execution_context),
       node_(setup.node),
       rank_(setup.rank),
       inputs_(setup.inputs),
       sources_(setup.sources) {
   output_.resize(outlet_.layout().size());
   add_inlet(*this);
-  surroundings_.agenda.enrol(rank_, *this);
+  execution_context_.scheduler.enrol(rank_, *this);
 }
 
 void Operator::take_waiting_rows() {
@@ -38,12 +38,12 @@ Nanos Operator::upstream_rows_due() const {
 }
 
 lower::Kernel Operator::compile(lower::Emitter& code) {
-  lower::Kernel kernel = code.finish(surroundings_.backend);
+  lower::Kernel kernel = code.finish(execution_context_.backend);
   native_kernels_.push_back(kernel.is_native());
   return kernel;
 }
 
-lower::Kernel Operator::compile_lead(Lead& lead) {
+lower::Kernel Operator::compile_lead(FastPath& lead) {
   lower::Emitter code;
   lead.emit_lead(code);
   return compile(code);
@@ -55,7 +55,7 @@ void Operator::emit_output(lower::Expressions& values) {
 }
 
 void Operator::fail(std::string_view message, const RowLayout& layout, const std::byte* row) {
-  surroundings_.faults.row_error(rank_, node_.statement, message, layout, row);
+  execution_context_.faults.row_error(rank_, node_.statement, message, layout, row);
 }
 
 }  // namespace weir

@@ -16,9 +16,9 @@ class Faults;
 class Operator;
 
 /// What all the operators of a project share.
-struct Surroundings {
+struct ExecutionContext {
   KernelContext& context;
-  Agenda& agenda;
+  Scheduler& scheduler;
   Faults& faults;
   ir::Backend& backend;
   std::deque<StoredTable>& tables;
@@ -26,7 +26,7 @@ struct Surroundings {
 };
 
 struct OperatorSetup {
-  Surroundings surroundings;
+  ExecutionContext execution_context;
   const plan::Node& node;
   Rank rank;
   /// How the rows of each of the node's inputs are laid out.
@@ -36,7 +36,7 @@ struct OperatorSetup {
 };
 
 /// One node of a plan, at work. It does what can fail before it changes any state.
-class Operator : public RowReceiver, public Task {
+class Operator : public RowReceiver, public Schedulable {
  public:
   /// `receive` takes the rows of the first inlet.
   Inlet& inlet(std::size_t port) { return inlets_[port]; }
@@ -76,7 +76,7 @@ class Operator : public RowReceiver, public Task {
   void add_inlet(RowReceiver& receiver) { inlets_.push_back({rank_, &receiver}); }
   lower::Kernel compile(lower::Emitter& code);
 
-  lower::Kernel compile_lead(Lead& lead);
+  lower::Kernel compile_lead(FastPath& lead);
   template <class OwnLead>
   void run_lead(OwnLead& lead, const lower::Kernel& kernel, const std::byte* row) {
     const lower::Status status = kernel.run(context_, &row);
@@ -111,25 +111,25 @@ class Operator : public RowReceiver, public Task {
   }
 
   /// Asks for a turn, although no row waits.
-  void wake() { surroundings_.agenda.wake(rank_); }
-  void set_timer(Nanos due) { surroundings_.agenda.set_timer(rank_, due); }
-  void cancel_timers() { surroundings_.agenda.cancel_timers(rank_); }
+  void wake() { execution_context_.scheduler.wake(rank_); }
+  void set_timer(Nanos due) { execution_context_.scheduler.set_timer(rank_, due); }
+  void cancel_timers() { execution_context_.scheduler.cancel_timers(rank_); }
 
-  Alarm new_alarm() const { return {surroundings_.agenda, rank_}; }
+  LazyTimer new_alarm() const { return {execution_context_.scheduler, rank_}; }
   /// The earliest `next_rows_due` of all that lead to this operator.
   Nanos upstream_rows_due() const;
 
   KernelContext& context() const { return context_; }
   /// In a loop over rows, frees each row's scratch memory before the next.
   [[nodiscard]] Arena::Scope scratch_of_row() const { return Arena::Scope(context_.arena); }
-  QueuedRows& queued() const { return surroundings_.agenda.queued(); }
+  QueuedRows& queued() const { return execution_context_.scheduler.queued(); }
   const RowLayout& input(std::size_t port = 0) const { return inputs_[port]; }
 
  private:
   KernelContext& context_;
   std::vector<std::byte> output_;
   Outlet outlet_;
-  Surroundings surroundings_;
+  ExecutionContext execution_context_;
   const plan::Node& node_;
   Rank rank_;
   std::vector<RowLayout> inputs_;

@@ -4,8 +4,8 @@
 
 namespace weir {
 
-Outlet::Outlet(const plan::Node& node, Validity validity, Agenda& agenda)
-    : agenda_(agenda), node_(node), layout_(node.schema), validity_(validity) {}
+Outlet::Outlet(const plan::Node& node, Validity validity, Scheduler& scheduler)
+    : scheduler_(scheduler), node_(node), layout_(node.schema), validity_(validity) {}
 
 void Outlet::attach(Inlet& reader, bool may_call) {
   readers_.push_back({&reader, may_call});
@@ -23,15 +23,15 @@ void Outlet::choose_direct() {
 
 void Outlet::enqueue_within_limit(const std::byte* row) {
   enqueue(row);
-  if (validity_ == Validity::DuringCall) agenda_.queued().count_readers(readers_.size(), node_);
+  if (validity_ == Validity::DuringCall) scheduler_.queued().count_readers(readers_.size(), node_);
 }
 
 void Outlet::enqueue(const std::byte* row) {
   if (readers_.empty()) return;
-  if (validity_ == Validity::DuringCall) row = agenda_.queued().keep(layout_, row);
+  if (validity_ == Validity::DuringCall) row = scheduler_.queued().keep(layout_, row);
   for (const Reader& reader : readers_) {
     reader.inlet->waiting.push_back(row);
-    agenda_.wake(reader.inlet->rank);
+    scheduler_.wake(reader.inlet->rank);
   }
 }
 

@@ -34,7 +34,7 @@ class Outlet {
   /// How long a published row stays valid.
   enum class Validity { DuringCall, UntilInputIsDone };
 
-  Outlet(const plan::Node& node, Validity validity, Agenda& agenda);
+  Outlet(const plan::Node& node, Validity validity, Scheduler& scheduler);
 
   const RowLayout& layout() const { return layout_; }
 
@@ -44,7 +44,7 @@ class Outlet {
 
   void publish(const std::byte* row) {
     ++rows_;
-    if (direct_ != nullptr && agenda_.is_idle()) [[likely]]
+    if (direct_ != nullptr && scheduler_.is_idle()) [[likely]]
       return direct_->receive(row);
     enqueue_within_limit(row);
   }
@@ -77,7 +77,7 @@ class Outlet {
 
   std::uint64_t rows_ = 0;
   RowReceiver* direct_ = nullptr;
-  Agenda& agenda_;
+  Scheduler& scheduler_;
   const plan::Node& node_;
   std::vector<Reader> readers_;
   RowLayout layout_;

@@ -18,7 +18,7 @@ std::vector<std::optional<std::size_t>> readable_columns(const RowLayout& from, 
 
 RejectWriter::RejectWriter(const OperatorSetup& setup, std::string stream, RowLayout rows, bool is_queried)
     : FaultWriter(setup, is_queried),
-      faults_(setup.surroundings.faults),
+      faults_(setup.execution_context.faults),
       stream_(std::move(stream)),
       binding_(setup.node.statement.file ? setup.node.statement.file_and_line() : stream_),
       rows_(std::move(rows)),

@@ -17,7 +17,7 @@ std::size_t count_bits(const std::vector<std::uint64_t>& words) {
 
 }  // namespace
 
-void Agenda::wake(Rank rank) {
+void Scheduler::wake(Rank rank) {
   WEIR_DEBUG_ASSERT(rank < tasks_.size() && tasks_[rank] != nullptr,
                     "only an operator of this project is scheduled");
   std::uint64_t& word = waiting_[rank / 64];
@@ -28,13 +28,13 @@ void Agenda::wake(Rank rank) {
   ++waiting_count_;
 }
 
-void Agenda::defer(Rank rank) {
+void Scheduler::defer(Rank rank) {
   deferred_.push_back(rank);
   if (round_ != 0) ++rows_fed_back_;
   ++waiting_count_;
 }
 
-void Agenda::run() {
+void Scheduler::run() {
   for (run_round(); !deferred_.empty(); run_round()) {
     ++round_;
     for (const Rank rank : deferred_) {
@@ -47,7 +47,7 @@ void Agenda::run() {
   round_ = rows_fed_back_ = 0;
 }
 
-void Agenda::run_round() {
+void Scheduler::run_round() {
   while (waiting_count_ != deferred_.size()) {
     WEIR_DEBUG_ASSERT(waiting_count_ == deferred_.size() + count_bits(waiting_),
                       "the count of waiting operators matches their bits");
@@ -63,7 +63,7 @@ void Agenda::run_round() {
   }
 }
 
-void Agenda::run_early(std::span<const Rank> ranks) {
+void Scheduler::run_early(std::span<const Rank> ranks) {
   for (const Rank rank : ranks) {
     std::uint64_t& word = waiting_[rank / 64];
     const std::uint64_t bit = std::uint64_t{1} << (rank % 64);
@@ -76,7 +76,7 @@ void Agenda::run_early(std::span<const Rank> ranks) {
   }
 }
 
-void Agenda::set_timer(Rank rank, Nanos due) {
+void Scheduler::set_timer(Rank rank, Nanos due) {
   WEIR_DEBUG_ASSERT(due >= time_of_pass_, "a timer never sets one that is earlier than itself");
   if (due == time_of_pass_) {
     is_due_[rank] = true;
@@ -87,13 +87,13 @@ void Agenda::set_timer(Rank rank, Nanos due) {
   next_due_ = timers_.front().first;
 }
 
-void Agenda::cancel_timers(Rank rank) {
+void Scheduler::cancel_timers(Rank rank) {
   std::erase_if(timers_, [&](const Timer& timer) { return timer.second == rank; });
   std::ranges::make_heap(timers_, std::greater{});
   next_due_ = has_timers() ? timers_.front().first : kEndOfTime;
 }
 
-void Agenda::run_timers() {
+void Scheduler::run_timers() {
   WEIR_DEBUG_ASSERT(has_timers() && timers_.front().first == next_due_, "the earliest timer fires first");
   Budget::check();
   time_of_pass_ = next_due_;

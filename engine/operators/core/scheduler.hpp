@@ -13,9 +13,9 @@ namespace weir {
 /// An operator's place in the order in which they run.
 using Rank = std::size_t;
 
-class Task {
+class Schedulable {
  public:
-  virtual ~Task() = default;
+  virtual ~Schedulable() = default;
   virtual void take_waiting_rows() = 0;
   virtual void on_timer() {}
   /// Has `take_waiting_rows` leave that many of the newest rows. Only for tasks that run in step.
@@ -23,14 +23,14 @@ class Task {
 };
 
 /// The scheduler: of the operators that have work, the lowest rank runs first and does all of it.
-class Agenda {
+class Scheduler {
  public:
-  Agenda(std::size_t ranks, const Pool& state)
+  Scheduler(std::size_t ranks, const Pool& state)
       : tasks_(ranks), is_due_(ranks), waiting_((ranks + 63) / 64), queued_(state) {}
 
   QueuedRows& queued() { return queued_; }
 
-  void enrol(Rank rank, Task& task) { tasks_[rank] = &task; }
+  void enrol(Rank rank, Schedulable& task) { tasks_[rank] = &task; }
 
   bool is_idle() const { return waiting_count_ == 0; }
   void wake(Rank rank);
@@ -71,7 +71,7 @@ class Agenda {
   std::size_t waiting_count_ = 0;
   Nanos next_due_ = kEndOfTime;
   Nanos time_of_pass_ = kNoTime;
-  std::vector<Task*> tasks_;
+  std::vector<Schedulable*> tasks_;
   std::vector<bool> is_due_;
   /// A bit for each rank. None is set before `first_word_`.
   std::vector<std::uint64_t> waiting_;
@@ -84,16 +84,16 @@ class Agenda {
 };
 
 /// A timer of one task, for a time that only ever moves later. It may ring early, and is then set again.
-class Alarm {
+class LazyTimer {
  public:
-  Alarm(Agenda& agenda, Rank rank) : agenda_(&agenda), rank_(rank) {}
+  LazyTimer(Scheduler& scheduler, Rank rank) : scheduler_(&scheduler), rank_(rank) {}
 
   bool is_set() const { return due_ != kEndOfTime; }
   /// Does nothing if it is set, or for the end of time.
   void set(Nanos due) {
     if (is_set() || due == kEndOfTime) return;
     due_ = std::max(due, kNoTime + 1);
-    agenda_->set_timer(rank_, due_);
+    scheduler_->set_timer(rank_, due_);
   }
   /// For `on_timer`. It is then no longer set.
   bool rings(Nanos now) {
@@ -103,7 +103,7 @@ class Alarm {
   }
 
  private:
-  Agenda* agenda_;
+  Scheduler* scheduler_;
   Rank rank_;
   Nanos due_ = kEndOfTime;
 };

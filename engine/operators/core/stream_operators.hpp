@@ -5,9 +5,9 @@
 namespace weir {
 
 /// Where rows from outside enter the graph.
-class Entrance final : public Operator {
+class InputOperator final : public Operator {
  public:
-  explicit Entrance(const OperatorSetup& setup) : Operator(setup, Outlet::Validity::UntilInputIsDone) {}
+  explicit InputOperator(const OperatorSetup& setup) : Operator(setup, Outlet::Validity::UntilInputIsDone) {}
   void receive(const std::byte* row) override { outlet().publish(row); }
 };
 
@@ -15,9 +15,9 @@ class Entrance final : public Operator {
 ///
 /// The readers of a stream with one writer go straight to the writer. Such a stream then costs nothing
 /// while nobody subscribes.
-class StreamPoint final : public Operator {
+class StreamOperator final : public Operator {
  public:
-  explicit StreamPoint(const OperatorSetup& setup) : Operator(setup) {}
+  explicit StreamOperator(const OperatorSetup& setup) : Operator(setup) {}
 
   void add_writer(Outlet& writer, bool may_call);
   const RowLayout& layout() const { return sole_writer_ != nullptr ? input() : outlet().layout(); }

@@ -11,7 +11,7 @@ using lower::Status;
 using Kind = plan::Expression::Kind;
 
 // Holds the latest right row of each key and, for a strict join, the latest of an earlier time.
-class AsOfJoin final : public Operator, public Lead {
+class AsOfJoin final : public Operator, public FastPath {
  public:
   explicit AsOfJoin(const OperatorSetup& setup)
       : Operator(setup),
@@ -123,7 +123,7 @@ class AsOfJoin final : public Operator, public Lead {
     bool has_earlier;
   };
 
-  struct RightSide final : RowReceiver, Lead {
+  struct RightSide final : RowReceiver, FastPath {
     explicit RightSide(AsOfJoin& its_join) : join(its_join) {}
 
     void receive(const std::byte* row) override { join.run_lead(*this, join.right_, row); }
@@ -248,7 +248,7 @@ class AsOfJoin final : public Operator, public Lead {
   std::optional<IdleKeys> idle_;
   /// With >=, the left rows of the present time.
   std::optional<RowQueue> waiting_;
-  Alarm clock_passes_ = new_alarm();
+  LazyTimer clock_passes_ = new_alarm();
   RightSide right_side_{*this};
   lower::Kernel left_;
   lower::Kernel right_;

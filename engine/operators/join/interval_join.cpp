@@ -22,7 +22,7 @@ class IntervalJoin final : public Operator {
   explicit IntervalJoin(const OperatorSetup& setup)
       : Operator(setup),
         join_(*node().as<plan::IntervalJoin>()),
-        faults_(setup.surroundings.faults),
+        faults_(setup.execution_context.faults),
         key_layout_(join_.right_keys),
         table_(key_layout_, sizeof(Chains), context().pool),
         key_(key_layout_.words()),
@@ -221,7 +221,7 @@ class IntervalJoin final : public Operator {
   std::array<Side, 2> sides_;
   lower::Kernel matched_;
   lower::Kernel unmatched_;
-  Alarm alarm_ = new_alarm();
+  LazyTimer alarm_ = new_alarm();
   /// That of the last input, once there is no more.
   Nanos last_time_ = kEndOfTime;
 };

@@ -58,7 +58,7 @@ class NativeModule::Port final : public RowReceiver {
   const RowLayout& layout_;
 };
 
-class NativeModule::Door final : public detail::Door {
+class NativeModule::Door final : public detail::InputWriter {
  public:
   using Use = std::function<void(const RowLayout&, const std::byte*)>;
 
@@ -99,7 +99,7 @@ struct NativeModule::StatePart {
 NativeModule::NativeModule(const OperatorSetup& setup)
     : Operator(setup),
       instance_(*setup.node.as<plan::NativeInstance>()),
-      faults_(setup.surroundings.faults),
+      faults_(setup.execution_context.faults),
       parameter_layout_(parameter_schema(instance_)),
       parameters_(parameter_layout_.size()),
       outlets_(instance_.outputs.size()) {
@@ -150,7 +150,7 @@ void NativeModule::add_input(std::string_view name, std::unique_ptr<detail::RowH
   ports_[port]->handler = std::move(handler);
 }
 
-detail::Door& NativeModule::add_output(std::string_view name, detail::Shape shape) {
+detail::InputWriter& NativeModule::add_output(std::string_view name, detail::Shape shape) {
   check_constructing("output");
   const std::size_t index = position_of(name, instance_.outputs, "stream with no query called");
   const auto publish = [this, index](const RowLayout& layout, const std::byte* row) {
@@ -161,8 +161,9 @@ detail::Door& NativeModule::add_output(std::string_view name, detail::Shape shap
                                                      fmt::format("the stream {}", name), publish));
 }
 
-detail::Door& NativeModule::add_state(std::string_view name, detail::Shape shape, std::function<void()> save,
-                                      std::unique_ptr<detail::RowHandler> restore) {
+detail::InputWriter& NativeModule::add_state(std::string_view name, detail::Shape shape,
+                                             std::function<void()> save,
+                                             std::unique_ptr<detail::RowHandler> restore) {
   check_constructing("state");
   if (std::ranges::any_of(state_, [&](const auto& part) { return part->name == name; }))
     throw Error(fmt::format("its state has a part called '{}' already", name));

@@ -37,9 +37,9 @@ class NativeModule final : public Operator, ModuleContext {
   const std::byte* match_parameter(std::string_view name, detail::Shape shape) override;
   void refuse_null_parameter(std::string_view name) const override;
   void add_input(std::string_view name, std::unique_ptr<detail::RowHandler> handler) override;
-  detail::Door& add_output(std::string_view name, detail::Shape shape) override;
-  detail::Door& add_state(std::string_view name, detail::Shape shape, std::function<void()> save,
-                          std::unique_ptr<detail::RowHandler> restore) override;
+  detail::InputWriter& add_output(std::string_view name, detail::Shape shape) override;
+  detail::InputWriter& add_state(std::string_view name, detail::Shape shape, std::function<void()> save,
+                                 std::unique_ptr<detail::RowHandler> restore) override;
   void add_timer(std::int64_t id, Timestamp due, AtEnd at_end) override;
 
   void check_constructing(std::string_view call) const;

@@ -10,10 +10,10 @@ namespace {
 using lower::FrameChain;
 using lower::FrameEntry;
 
-class UnboundedFrame final : public Frame {
+class UnboundedFrame final : public FrameState {
  public:
   UnboundedFrame(const plan::Frame& frame, KernelContext& context)
-      : Frame(frame.keys, frame.aggregates, lower::Lifetime::Growing, context),
+      : FrameState(frame.keys, frame.aggregates, lower::Lifetime::Growing, context),
         entry_(aggregation().entry_size()) {
     set_spare(entry_.data());
   }
@@ -57,7 +57,7 @@ class RowsFrame final : public SlidingFrame {
       release(entry);
       context().pool.release(bytes_of(entry), aggregation().entry_size());
     }
-    Frame::forget(slot);
+    FrameState::forget(slot);
   }
 
  private:
@@ -91,7 +91,7 @@ class RangeFrame final : public QueuedFrame {
     emit_dropping(code, code.checked(ir::Op::SubtractChecked, now, code.constant(preceding_), unusual),
                   unusual);
     emit_check_of_spare(code, unusual);
-    return Frame::emit_room(code, key, unusual);
+    return FrameState::emit_room(code, key, unusual);
   }
 
   lower::AccumulatorSite emit_admission(lower::Emitter& code, ir::Address state) const override {
@@ -106,8 +106,8 @@ class RangeFrame final : public QueuedFrame {
 
 }  // namespace
 
-std::unique_ptr<Frame> make_frame(const plan::Frame& frame, KernelContext& context,
-                                  const KernelCompiler& compile) {
+std::unique_ptr<FrameState> make_frame(const plan::Frame& frame, KernelContext& context,
+                                       const KernelCompiler& compile) {
   using Extent = ast::Window::Extent;
   if (frame.extent == Extent::Range) return std::make_unique<RangeFrame>(frame, context, compile);
   if (frame.extent == Extent::Rows) return std::make_unique<RowsFrame>(frame, context, compile);

@@ -10,9 +10,9 @@ using KernelCompiler = std::function<lower::Kernel(lower::Emitter&)>;
 
 /// The state of one OVER clause. For each row, a kernel prepares its key and its entry, `admit` makes room
 /// for it, and a kernel adds it and reads the results.
-class Frame {
+class FrameState {
  public:
-  virtual ~Frame() = default;
+  virtual ~FrameState() = default;
 
   lower::KeyLayout::Words emit_preparation(lower::Expressions& values) const {
     return partitions_.emit_preparation(values, values.code().through(spare_));
@@ -51,8 +51,8 @@ class Frame {
   }
 
  protected:
-  Frame(const std::vector<plan::Expr>& keys, const std::vector<plan::Aggregate>& aggregates,
-        lower::Lifetime lifetime, KernelContext& context)
+  FrameState(const std::vector<plan::Expr>& keys, const std::vector<plan::Aggregate>& aggregates,
+             lower::Lifetime lifetime, KernelContext& context)
       : partitions_(keys, aggregates, lifetime, context) {}
 
   KeyedAggregates& keyed() { return partitions_; }
@@ -72,7 +72,7 @@ class Frame {
   std::byte* state_ = nullptr;
 };
 
-std::unique_ptr<Frame> make_frame(const plan::Frame& frame, KernelContext& context,
-                                  const KernelCompiler& compile);
+std::unique_ptr<FrameState> make_frame(const plan::Frame& frame, KernelContext& context,
+                                       const KernelCompiler& compile);
 
 }  // namespace weir

@@ -8,7 +8,7 @@ namespace {
 using lower::Status;
 
 // All the OVER clauses of one SELECT. A row enters every frame or none.
-class Window final : public Operator, public Lead {
+class Window final : public Operator, public FastPath {
  public:
   explicit Window(const OperatorSetup& setup) : Operator(setup) {
     for (const plan::Frame& frame : window().frames) {
@@ -36,7 +36,7 @@ class Window final : public Operator, public Lead {
     std::vector<lower::KeyLayout::Words> keys;
     for (const auto& frame : frames_) keys.push_back(frame->emit_preparation(values));
     const ir::Label unusual = code.exit(kUnusual);
-    if (!expiring_.empty() || !std::ranges::all_of(frames_, &Frame::admits_in_kernel))
+    if (!expiring_.empty() || !std::ranges::all_of(frames_, &FrameState::admits_in_kernel))
       return code.jump(unusual);
     std::vector<ir::Address> states;
     for (std::size_t i = 0; i < frames_.size(); ++i)
@@ -91,7 +91,7 @@ class Window final : public Operator, public Lead {
 
   static std::string role_of(std::size_t frame) { return "frame" + std::to_string(frame + 1); }
 
-  const plan::Window& window() const { return *node().as<plan::Window>(); }
+  const plan::Over& window() const { return *node().as<plan::Over>(); }
 
   void emit_update(lower::Emitter& code, const std::function<lower::AccumulatorSite(std::size_t)>& site_in) {
     std::vector<std::function<lower::Scalar()>> results;
@@ -119,13 +119,13 @@ class Window final : public Operator, public Lead {
 
   void plan_sweep() { sweep_.set(shifted(context().now, sweep_period_)); }
 
-  std::vector<std::unique_ptr<Frame>> frames_;
+  std::vector<std::unique_ptr<FrameState>> frames_;
   std::vector<ExpiringFrame> expiring_;
   lower::Kernel lead_;
   lower::Kernel update_;
   /// 0 if no frame goes by time.
   Nanos sweep_period_ = 0;
-  Alarm sweep_ = new_alarm();
+  LazyTimer sweep_ = new_alarm();
 };
 
 }  // namespace

@@ -13,14 +13,14 @@ using lower::FrameEntry;
 SlidingFrame::SlidingFrame(const std::vector<plan::Expr>& keys,
                            const std::vector<plan::Aggregate>& aggregates, KernelContext& context,
                            const KernelCompiler& compile)
-    : Frame(keys, aggregates, lower::Lifetime::Sliding, context) {
+    : FrameState(keys, aggregates, lower::Lifetime::Sliding, context) {
   lower::Emitter code;
   aggregation().emit_remove({code, {code.row(0)}, {code.row(1)}});
   remove_ = compile(code);
 }
 
 void SlidingFrame::save(const StateWriter& state, const std::string& role) const {
-  Frame::save(state, role);
+  FrameState::save(state, role);
   const RowLayout& arguments = aggregation().arguments();
   lower::KeyCodec keys(partitions().key_layout(), context());
   Schema schema = concatenated(partitions().key_layout().schema(), arguments.schema());
@@ -46,7 +46,7 @@ void SlidingFrame::restore(const StateReader& state, const std::string& role) {
     renew_spare();
     add.run(context());
   }
-  Frame::restore(state, role);
+  FrameState::restore(state, role);
 }
 
 void SlidingFrame::emit_taking_out(lower::Emitter& code, Address state, Address entry) const {

@@ -13,7 +13,7 @@ inline lower::FrameChain& chain_in(std::byte* state) { return *reinterpret_cast<
 void rebuild_stale_sums(const lower::Aggregation* aggregation, std::byte* state) noexcept;
 
 /// Holds its rows, chained by key, so that each can be taken out again.
-class SlidingFrame : public Frame {
+class SlidingFrame : public FrameState {
  public:
   void save(const StateWriter& state, const std::string& role) const override;
   void restore(const StateReader& state, const std::string& role) override;

@@ -5,9 +5,10 @@
 
 namespace weir {
 
-using Outcome = PatternStepper::Outcome;
+using Outcome = Nfa::Outcome;
 
-void PatternAttempts::set_partial_matches(Cohort& cohort, std::span<const PartialMatch> partial_matches) {
+void PatternAttempts::set_partial_matches(AttemptGroup& cohort,
+                                          std::span<const PartialMatch> partial_matches) {
   std::span<PartialMatch>& own = cohort.partial_matches;
   for (const PartialMatch& partial : partial_matches) PatternConditions::hold(partial.recollection);
   for (const PartialMatch& partial : own) conditions_.release(partial.recollection);
@@ -22,31 +23,31 @@ void PatternAttempts::set_partial_matches(Cohort& cohort, std::span<const Partia
   std::ranges::uninitialized_copy(partial_matches, own);
 }
 
-void PatternAttempts::note(Cohort& cohort, Outcome outcome) {
-  set_partial_matches(cohort, stepper_.next());
+void PatternAttempts::note(AttemptGroup& cohort, Outcome outcome) {
+  set_partial_matches(cohort, nfa_.next());
   if (outcome != Outcome::Match) return;
   ++cohort.matches;
   cohort.end = cohort.position;
 }
 
-void PatternAttempts::start(Cohort*& cohorts, const RowsInSight& sight, std::int64_t position) {
-  cohorts = new (pool_.allocate(sizeof(Cohort))) Cohort{cohorts, position};
+void PatternAttempts::start(AttemptGroup*& cohorts, const VisibleRows& sight, std::int64_t position) {
+  cohorts = new (pool_.allocate(sizeof(AttemptGroup))) AttemptGroup{cohorts, position};
   sight.rows.attempt(position).cohort = cohorts;
-  note(*cohorts, stepper_.begin(sight, position));
+  note(*cohorts, nfa_.begin(sight, position));
 }
 
-void PatternAttempts::run(Cohort& cohort, const RowsInSight& sight) {
+void PatternAttempts::run(AttemptGroup& cohort, const VisibleRows& sight) {
   while (cohort.position < sight.end && !cohort.partial_matches.empty()) {
-    const Outcome outcome = stepper_.take_row(cohort.partial_matches, sight, cohort.position);
+    const Outcome outcome = nfa_.take_row(cohort.partial_matches, sight, cohort.position);
     if (outcome == Outcome::AwaitsRows) return;
     ++cohort.position;
     note(cohort, outcome);
   }
-  if (sight.is_partition_end) note(cohort, stepper_.take_end(cohort.partial_matches, sight));
+  if (sight.is_partition_end) note(cohort, nfa_.take_end(cohort.partial_matches, sight));
   if (sight.is_closed) set_partial_matches(cohort, {});
 }
 
-void PatternAttempts::lead(Cohort& leader, const RowsInSight& sight) {
+void PatternAttempts::lead(AttemptGroup& leader, const VisibleRows& sight) {
   run(leader, sight);
   for (const PartialMatch& partial : leader.partial_matches) {
     if (leader.position == sight.end)
@@ -54,7 +55,7 @@ void PatternAttempts::lead(Cohort& leader, const RowsInSight& sight) {
   }
 }
 
-void PatternAttempts::yield_to_leader(Cohort& cohort) {
+void PatternAttempts::yield_to_leader(AttemptGroup& cohort) {
   kept_.clear();
   for (const PartialMatch& partial : cohort.partial_matches) {
     if (!of_leader_.contains(partial.hash(), std::bind_front(std::equal_to<>(), partial)))
@@ -63,12 +64,12 @@ void PatternAttempts::yield_to_leader(Cohort& cohort) {
   if (kept_.size() != cohort.partial_matches.size()) set_partial_matches(cohort, kept_);
 }
 
-void PatternAttempts::advance(Cohort*& cohorts, const RowsInSight& sight, Cohort* leader) {
+void PatternAttempts::advance(AttemptGroup*& cohorts, const VisibleRows& sight, AttemptGroup* leader) {
   conditions_.new_round();
   distinct_.clear();
   of_leader_.clear();
   if (leader != nullptr) lead(*leader, sight);
-  for (Cohort* cohort = cohorts; cohort != nullptr; cohort = cohort->next) {
+  for (AttemptGroup* cohort = cohorts; cohort != nullptr; cohort = cohort->next) {
     if (cohort != leader) run(*cohort, sight);
     if (leader != nullptr && cohort != leader && cohort->position == sight.end) yield_to_leader(*cohort);
     if (!cohort->partial_matches.empty()) {
@@ -86,15 +87,15 @@ void PatternAttempts::advance(Cohort*& cohorts, const RowsInSight& sight, Cohort
 }
 
 // The smaller joins the larger, so that no attempt moves often.
-void PatternAttempts::merge_with_equal(Cohort& cohort, const PatternRows& rows) {
+void PatternAttempts::merge_with_equal(AttemptGroup& cohort, const PatternRows& rows) {
   std::uint64_t hash = cohort.position;
   for (const PartialMatch& partial : cohort.partial_matches) hash = hash * kSpreader + partial.hash();
-  const auto [larger, is_new] = distinct_.find_or_add(hash, &cohort, [&](const Cohort* other) {
+  const auto [larger, is_new] = distinct_.find_or_add(hash, &cohort, [&](const AttemptGroup* other) {
     return other->position == cohort.position &&
            std::ranges::equal(other->partial_matches, cohort.partial_matches);
   });
   if (is_new) return;
-  Cohort* smaller = &cohort;
+  AttemptGroup* smaller = &cohort;
   if (smaller->members > larger->members) std::swap(smaller, larger);
   while (smaller->members != 0) {
     const std::int64_t member = smaller->first_member;
@@ -110,7 +111,7 @@ void PatternAttempts::merge_with_equal(Cohort& cohort, const PatternRows& rows) 
 
 void PatternAttempts::leave(const PatternRows& rows, std::int64_t position) {
   Attempt& attempt = rows.attempt(position);
-  Cohort& cohort = *attempt.cohort;
+  AttemptGroup& cohort = *attempt.cohort;
   const std::int64_t previous = attempt.previous_member;
   (previous == Attempt::kNone ? cohort.first_member : rows.attempt(previous).next_member) =
       attempt.next_member;
@@ -119,10 +120,10 @@ void PatternAttempts::leave(const PatternRows& rows, std::int64_t position) {
   if (--cohort.members == 0) set_partial_matches(cohort, {});
 }
 
-void PatternAttempts::time_out(const RowsInSight& sight, std::int64_t position) {
+void PatternAttempts::time_out(const VisibleRows& sight, std::int64_t position) {
   Attempt& attempt = sight.rows.attempt(position);
   if (attempt.cohort == nullptr) return;
-  Cohort alone{nullptr, attempt.cohort->position};
+  AttemptGroup alone{nullptr, attempt.cohort->position};
   if (alone.position < sight.end) set_partial_matches(alone, attempt.cohort->partial_matches);
   leave(sight.rows, position);
   conditions_.new_round();
@@ -136,12 +137,12 @@ void PatternAttempts::abandon(const PatternRows& rows, std::int64_t position) {
   rows.attempt(position).end = kNoMatch;
 }
 
-void PatternAttempts::sweep(Cohort*& cohorts) {
-  for (Cohort** link = &cohorts; *link != nullptr;) {
+void PatternAttempts::sweep(AttemptGroup*& cohorts) {
+  for (AttemptGroup** link = &cohorts; *link != nullptr;) {
     if ((*link)->members != 0) {
       link = &(*link)->next;
     } else {
-      pool_.release(reinterpret_cast<std::byte*>(std::exchange(*link, (*link)->next)), sizeof(Cohort));
+      pool_.release(reinterpret_cast<std::byte*>(std::exchange(*link, (*link)->next)), sizeof(AttemptGroup));
     }
   }
 }

@@ -79,24 +79,24 @@ void PatternConditions::find_needs() {
 
 void PatternConditions::new_round() {
   ++round_;
-  for (Recollection* made : made_) release(made);
+  for (MatchSummary* made : made_) release(made);
   made_.clear();
   signatures_.clear();
   distinct_.clear();
 }
 
-Recollection* PatternConditions::copy_of(Recollection* recollection) {
-  auto* const copy = new (pool_.allocate(sizeof(Recollection) + blank_.size())) Recollection{1};
+MatchSummary* PatternConditions::copy_of(MatchSummary* recollection) {
+  auto* const copy = new (pool_.allocate(sizeof(MatchSummary) + blank_.size())) MatchSummary{1};
   std::copy_n(recollection != nullptr ? bytes_of(recollection) : blank_.data(), blank_.size(),
               bytes_of(copy));
   reads_.own(bytes_of(copy));
   return copy;
 }
 
-void PatternConditions::destroy(Recollection* recollection) {
+void PatternConditions::destroy(MatchSummary* recollection) {
   for (std::size_t totals = 0; totals < scope_.totals.size(); ++totals)
     reads_.clear(totals, bytes_of(recollection));
-  pool_.release(reinterpret_cast<std::byte*>(recollection), sizeof(Recollection) + blank_.size());
+  pool_.release(reinterpret_cast<std::byte*>(recollection), sizeof(MatchSummary) + blank_.size());
 }
 
 void PatternConditions::track(std::uint32_t step, std::byte* bytes, std::int64_t position) const {
@@ -128,7 +128,7 @@ void PatternConditions::keep_only(Parts parts, std::byte* bytes) const {
   }
 }
 
-Recollection* PatternConditions::shared(Recollection* made) {
+MatchSummary* PatternConditions::shared(MatchSummary* made) {
   const std::size_t offset = signatures_.size();
   const std::size_t first_tracker = reads_.blank_state().size();
   signatures_.append(reinterpret_cast<const char*>(bytes_of(made)) + first_tracker,
@@ -145,7 +145,7 @@ Recollection* PatternConditions::shared(Recollection* made) {
   return found.recollection;
 }
 
-Verdict PatternConditions::answer(std::uint32_t step, std::byte* bytes, const RowsInSight& sight,
+Verdict PatternConditions::answer(std::uint32_t step, std::byte* bytes, const VisibleRows& sight,
                                   std::int64_t position, Visibility visibility) {
   const bool is_alone = visibility == Visibility::CurrentRowOnly;
   const std::uint32_t variable = pattern_.program[step].variable;
@@ -177,7 +177,7 @@ Verdict PatternConditions::answer(std::uint32_t step, std::byte* bytes, const Ro
   return Verdict::Failed;
 }
 
-Verdict PatternConditions::test(std::uint32_t step, Recollection*& recollection, const RowsInSight& sight,
+Verdict PatternConditions::test(std::uint32_t step, MatchSummary*& recollection, const VisibleRows& sight,
                                 std::int64_t position) {
   if (needs_[step] == 0) {
     Condition& condition = conditions_[pattern_.program[step].variable];
@@ -189,7 +189,7 @@ Verdict PatternConditions::test(std::uint32_t step, Recollection*& recollection,
     recollection = nullptr;
     return condition.answer;
   }
-  Recollection* const made = copy_of(std::exchange(recollection, nullptr));
+  MatchSummary* const made = copy_of(std::exchange(recollection, nullptr));
   track(step, bytes_of(made), position);
   const Verdict verdict = answer(step, bytes_of(made), sight, position, Visibility::AllRows);
   if (verdict != Verdict::Yes || needs_[step + 1] == 0) {
@@ -201,10 +201,10 @@ Verdict PatternConditions::test(std::uint32_t step, Recollection*& recollection,
   return verdict;
 }
 
-bool PatternConditions::fails_on_row_alone(std::uint32_t step, const RowsInSight& sight,
+bool PatternConditions::fails_on_row_alone(std::uint32_t step, const VisibleRows& sight,
                                            std::int64_t position) {
   if (!conditions_[pattern_.program[step].variable].may_fail) return false;
-  Recollection* const made = copy_of(nullptr);
+  MatchSummary* const made = copy_of(nullptr);
   const Verdict verdict = answer(step, bytes_of(made), sight, position, Visibility::CurrentRowOnly);
   release(made);
   return verdict == Verdict::Failed;

@@ -8,7 +8,7 @@ namespace weir {
 /// What the conditions that are still to come will read of a partial match's rows: where some of them stand,
 /// and their aggregates. Those bytes follow it. It is shared and never changes, and null stands for one of no
 /// rows.
-struct Recollection {
+struct MatchSummary {
   std::int64_t users;
 };
 
@@ -22,10 +22,10 @@ class PatternConditions {
 
   /// Whether a Row step takes the row. If so, `recollection` becomes the one with that row, which lasts for
   /// this round. Within a round, equal ones have one address.
-  Verdict test(std::uint32_t step, Recollection*& recollection, const RowsInSight& sight,
+  Verdict test(std::uint32_t step, MatchSummary*& recollection, const VisibleRows& sight,
                std::int64_t position);
   /// Whether that test fails even with NULL for all other rows.
-  bool fails_on_row_alone(std::uint32_t step, const RowsInSight& sight, std::int64_t position);
+  bool fails_on_row_alone(std::uint32_t step, const VisibleRows& sight, std::int64_t position);
   bool may_fail() const { return may_fail_; }
   /// Of the latest test that failed.
   const std::string& failure() const { return *failure_; }
@@ -33,10 +33,10 @@ class PatternConditions {
   /// Comes before any test with another sight.
   void new_round();
 
-  static void hold(Recollection* recollection) {
+  static void hold(MatchSummary* recollection) {
     if (recollection != nullptr) ++recollection->users;
   }
-  void release(Recollection* recollection) {
+  void release(MatchSummary* recollection) {
     if (recollection != nullptr && --recollection->users == 0) destroy(recollection);
   }
 
@@ -63,14 +63,14 @@ class PatternConditions {
   };
 
   struct Signed {
-    Recollection* recollection;
+    MatchSummary* recollection;
     std::size_t offset;
     std::size_t size;
   };
 
   static Parts part(std::size_t number) { return Parts{1} << std::min<std::size_t>(number, 63); }
   Parts totals_part(std::size_t totals) const { return part(trackers_.size() + totals); }
-  static std::byte* bytes_of(Recollection* recollection) {
+  static std::byte* bytes_of(MatchSummary* recollection) {
     return reinterpret_cast<std::byte*>(recollection + 1);
   }
 
@@ -78,14 +78,14 @@ class PatternConditions {
   void compile_condition(std::size_t variable, const KernelCompiler& compile);
   void find_needs();
 
-  Recollection* copy_of(Recollection* recollection);
-  void destroy(Recollection* recollection);
+  MatchSummary* copy_of(MatchSummary* recollection);
+  void destroy(MatchSummary* recollection);
   void track(std::uint32_t step, std::byte* bytes, std::int64_t position) const;
   void keep_only(Parts parts, std::byte* bytes) const;
-  Recollection* shared(Recollection* made);
+  MatchSummary* shared(MatchSummary* made);
   /// Which rows the navigations of a condition can reach.
   enum class Visibility { AllRows, CurrentRowOnly };
-  Verdict answer(std::uint32_t step, std::byte* bytes, const RowsInSight& sight, std::int64_t position,
+  Verdict answer(std::uint32_t step, std::byte* bytes, const VisibleRows& sight, std::int64_t position,
                  Visibility visibility);
 
   const plan::RowPattern& pattern_;
@@ -102,7 +102,7 @@ class PatternConditions {
   bool may_fail_ = false;
   const std::string* failure_ = nullptr;
   std::int64_t round_ = 0;
-  std::vector<Recollection*> made_;
+  std::vector<MatchSummary*> made_;
   /// Of those, one after the other.
   std::string signatures_;
   ScratchSet<Signed> distinct_;

@@ -41,7 +41,7 @@ class Follower {
 
 }  // namespace
 
-bool PatternAutomaton::can_run(const std::vector<plan::PatternStep>& program) {
+bool Dfa::can_run(const std::vector<plan::PatternStep>& program) {
   const auto is_anchor = [](const plan::PatternStep& step) {
     return step.kind == Step::AtStart || step.kind == Step::AtEnd;
   };
@@ -49,13 +49,13 @@ bool PatternAutomaton::can_run(const std::vector<plan::PatternStep>& program) {
   return std::ranges::none_of(program, is_anchor) && !Follower(program).follow(0, first_steps);
 }
 
-PatternAutomaton::PatternAutomaton(const std::vector<plan::PatternStep>& program,
-                                   std::vector<std::uint32_t> bits, std::size_t bit_count)
+Dfa::Dfa(const std::vector<plan::PatternStep>& program, std::vector<std::uint32_t> bits,
+         std::size_t bit_count)
     : program_(program), bits_(std::move(bits)), bit_count_(bit_count) {
   state_of({});
 }
 
-PatternAutomaton::State PatternAutomaton::state_of(Contents contents) {
+Dfa::State Dfa::state_of(Contents contents) {
   if (contents.partial_matches.empty()) contents.has_match = false;
   const auto [found, is_new] = states_.try_emplace(std::move(contents), contents_.size());
   if (is_new) {
@@ -66,7 +66,7 @@ PatternAutomaton::State PatternAutomaton::state_of(Contents contents) {
 }
 
 // A later attempt gives up each step that an earlier one has, as only the earliest match is looked for.
-const PatternAutomaton::Move* PatternAutomaton::add_move(State from, std::uint32_t met) {
+const Dfa::Move* Dfa::add_move(State from, std::uint32_t met) {
   if (table_.size() + origins_.size() > kMostEntries) return nullptr;
   const Contents& before = *contents_[from];
   std::vector<PartialMatch> takers = before.partial_matches;
@@ -99,15 +99,14 @@ const PatternAutomaton::Move* PatternAutomaton::add_move(State from, std::uint32
   return &moves_.emplace_back(move);
 }
 
-std::int64_t PatternAutomaton::head_after(const PatternRows& rows, std::int64_t position) const {
+std::int64_t Dfa::head_after(const PatternRows& rows, std::int64_t position) const {
   for (std::uint32_t place = 0;; --position) {
     place = origins_[move_of(rows, position).origins + place].place;
     if (place == kNewAttempt) return position;
   }
 }
 
-std::int64_t PatternAutomaton::trace(const PatternRows& rows, std::int64_t end,
-                                     std::vector<std::uint32_t>& steps) const {
+std::int64_t Dfa::trace(const PatternRows& rows, std::int64_t end, std::vector<std::uint32_t>& steps) const {
   steps.clear();
   std::int64_t start = end;
   for (std::uint32_t place = move_of(rows, end - 1).partial_matches; place != kNewAttempt;) {

@@ -8,7 +8,7 @@
 
 namespace weir {
 
-class PatternAutomaton {
+class Dfa {
  public:
   using State = std::uint32_t;
   static constexpr State kStart = 0;
@@ -30,8 +30,7 @@ class PatternAutomaton {
   static bool can_run(const std::vector<plan::PatternStep>& program);
 
   /// `bits` has, for each step that takes a row, those of the `bit_count` that must be met.
-  PatternAutomaton(const std::vector<plan::PatternStep>& program, std::vector<std::uint32_t> bits,
-                   std::size_t bit_count);
+  Dfa(const std::vector<plan::PatternStep>& program, std::vector<std::uint32_t> bits, std::size_t bit_count);
 
   /// Valid until the next call. Null if it would be new, and the automaton is full.
   const Move* move(State from, std::uint32_t met) {

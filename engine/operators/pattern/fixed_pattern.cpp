@@ -12,7 +12,7 @@ namespace {
 using plan::Expr;
 using Kind = plan::Expression::Kind;
 using Of = plan::PatternRead::Of;
-using Skip = ast::Recognition::Skip;
+using Skip = ast::MatchRecognize::Skip;
 
 constexpr std::size_t kMostRows = 62;
 
@@ -65,7 +65,7 @@ class Distances {
 };
 
 // A key's payload is a Head, and then its latest rows, from the newest on.
-class FixedPattern final : public Operator, public Lead {
+class FixedPattern final : public Operator, public FastPath {
  public:
   FixedPattern(const OperatorSetup& setup, Distances distances)
       : Operator(setup),
@@ -74,7 +74,7 @@ class FixedPattern final : public Operator, public Lead {
         held_(held_layout(pattern_, input(), 0)),
         key_layout_(pattern_.keys),
         table_(key_layout_, blank_.size(), context().pool),
-        limit_(node(), setup.surroundings.max_partial_matches) {
+        limit_(node(), setup.execution_context.max_partial_matches) {
     for (std::size_t back = 1; back <= rows_back_; ++back)
       held_.write_defaults(blank_.data() + offset_of(back));
     lead_ = compile_lead(*this);
@@ -188,7 +188,7 @@ class FixedPattern final : public Operator, public Lead {
   ir::Int emit_attempts(lower::Emitter& code, ir::Address payload) const {
     using ir::Op;
     lower::Expressions values(code, supplier(code, payload));
-    const ir::Int met = emit_verdicts(values, distances_.conditions);
+    const ir::Int met = emit_mask(values, distances_.conditions);
     const ir::Int before = code.binary(Op::Or, code.load(payload), 1);
     return code.binary(Op::ShiftLeft, code.binary(Op::And, before, met), 1);
   }
@@ -258,7 +258,7 @@ bool has_fixed_shape(const plan::Node& node) {
   };
   return length > 0 && length <= kMostRows &&
          std::ranges::all_of(std::span(pattern.program).first(length), takes_row) &&
-         pattern.output == ast::Recognition::Output::OneRow &&
+         pattern.output == ast::MatchRecognize::Output::OneRow &&
          (pattern.skip == Skip::PastLastRow || pattern.skip == Skip::ToNextRow) && !pattern.within &&
          !node.expiry && reads_single_rows(pattern.definitions) && reads_single_rows(pattern.measures) &&
          !pattern.definitions.reads_any(Of::MatchNumber);

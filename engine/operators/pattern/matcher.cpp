@@ -2,8 +2,8 @@
 
 namespace weir {
 
-using Output = ast::Recognition::Output;
-using Skip = ast::Recognition::Skip;
+using Output = ast::MatchRecognize::Output;
+using Skip = ast::MatchRecognize::Skip;
 
 PatternMatcher::PatternMatcher(const plan::Node& node, const RowLayout& held, const lower::KeyLayout& keys,
                                KernelContext& context, const KernelCompiler& compile,
@@ -15,16 +15,16 @@ PatternMatcher::PatternMatcher(const plan::Node& node, const RowLayout& held, co
       fail_(receiver.fail),
       limit_(node, max_partial_matches),
       conditions_(pattern_, held, keys, context, compile),
-      stepper_(pattern_, conditions_, limit_,
-               [this](const std::string& message, const std::byte* row) { report(message, row); }),
-      attempts_(conditions_, stepper_, limit_, context.pool),
+      nfa_(pattern_, conditions_, limit_,
+           [this](const std::string& message, const std::byte* row) { report(message, row); }),
+      attempts_(conditions_, nfa_, limit_, context.pool),
       measures_(node, held, keys, context, compile, std::move(receiver)) {
   if (may_overtake_ || pattern_.output == Output::AllRowsAndUnmatched || pattern_.measures.looks_ahead() ||
-      !PatternAutomaton::can_run(pattern_.program))
+      !Dfa::can_run(pattern_.program))
     return;
-  if (std::optional<NearConditions> near = NearConditions::of(pattern_)) {
-    automaton_.emplace(pattern_.program, near->bits, near->conditions.size());
-    verdicts_.emplace(std::move(*near), held, context, compile);
+  if (std::optional<FixedOffsetConditions> near = FixedOffsetConditions::of(pattern_)) {
+    dfa_.emplace(pattern_.program, near->bits, near->conditions.size());
+    mask_.emplace(std::move(*near), held, context, compile);
   }
 }
 
@@ -32,19 +32,19 @@ void PatternMatcher::report(const std::string& message, const std::byte* row) {
   if (!is_resuming_ && std::exchange(reported_row_, row) != row) fail_(message, row);
 }
 
-RowsInSight PatternMatcher::sight_from(const Partition& partition, std::int64_t start) const {
-  RowsInSight sight = sight_of(partition);
+VisibleRows PatternMatcher::sight_from(const KeyMatchState& partition, std::int64_t start) const {
+  VisibleRows sight = sight_of(partition);
   sight.is_closed |= start == expiring_;
   return sight;
 }
 
 // A row that one of the open attempts takes has its use, whatever else fails on it.
-bool PatternMatcher::is_spoilt(const Partition& partition) {
+bool PatternMatcher::is_spoilt(const KeyMatchState& partition) {
   using Verdict = PatternConditions::Verdict;
-  const RowsInSight sight = sight_of(partition);
+  const VisibleRows sight = sight_of(partition);
   const std::int64_t newest = sight.end - 1;
   const auto has_any = [&](const auto& is_such) {
-    for (const Cohort* cohort = partition.cohorts; cohort != nullptr; cohort = cohort->next) {
+    for (const AttemptGroup* cohort = partition.cohorts; cohort != nullptr; cohort = cohort->next) {
       if (cohort->position == newest && std::ranges::any_of(cohort->partial_matches, is_such)) return true;
     }
     return false;
@@ -64,11 +64,11 @@ bool PatternMatcher::is_spoilt(const Partition& partition) {
     return true;
   };
   conditions_.new_round();
-  stepper_.begin(sight, newest);
-  return (has_any(fails) || std::ranges::any_of(stepper_.next(), fails)) && !has_any(takes_it);
+  nfa_.begin(sight, newest);
+  return (has_any(fails) || std::ranges::any_of(nfa_.next(), fails)) && !has_any(takes_it);
 }
 
-const std::string* PatternMatcher::take_newest(Partition& partition, const std::byte* key) {
+const std::string* PatternMatcher::take_newest(KeyMatchState& partition, const std::byte* key) {
   reported_row_ = nullptr;
   if (partition.is_scanned) {
     scan_from(partition, key, partition.unstarted);
@@ -82,18 +82,18 @@ const std::string* PatternMatcher::take_newest(Partition& partition, const std::
   }
   advance(partition);
   settle(partition, key);
-  if (automaton_ && partition.rows.end() - partition.head <= kFewRows) start_scanning(partition, key);
+  if (dfa_ && partition.rows.end() - partition.head <= kFewRows) start_scanning(partition, key);
   return nullptr;
 }
 
 // If the head ever matches, it skips all the attempts that have started by then. Under WITHIN they may
 // outlive it.
-Cohort* PatternMatcher::leader_of(const Partition& partition) const {
+AttemptGroup* PatternMatcher::leader_of(const KeyMatchState& partition) const {
   const bool leads = pattern_.skip == Skip::PastLastRow && !pattern_.within && !partition.is_settled();
   return leads ? partition.rows.attempt(partition.head).cohort : nullptr;
 }
 
-void PatternMatcher::time_out(Partition& partition, const std::byte* key, std::int64_t position) {
+void PatternMatcher::time_out(KeyMatchState& partition, const std::byte* key, std::int64_t position) {
   reported_row_ = nullptr;
   if (partition.is_scanned && partition.rows.end() - position <= kLongestRescan)
     return time_out_scanned(partition, key);
@@ -104,7 +104,7 @@ void PatternMatcher::time_out(Partition& partition, const std::byte* key, std::i
   expiring_.reset();
 }
 
-void PatternMatcher::end(Partition& partition, const std::byte* key) {
+void PatternMatcher::end(KeyMatchState& partition, const std::byte* key) {
   reported_row_ = nullptr;
   stop_scanning(partition, key);
   partition.has_ended = true;
@@ -112,7 +112,7 @@ void PatternMatcher::end(Partition& partition, const std::byte* key) {
   settle(partition, key);
 }
 
-void PatternMatcher::restore(Partition& partition, const std::byte* key,
+void PatternMatcher::restore(KeyMatchState& partition, const std::byte* key,
                              const std::vector<bool>& is_undecided) {
   const std::vector from_head(is_undecided.begin() + (partition.head - partition.rows.first()),
                               is_undecided.end());
@@ -121,9 +121,9 @@ void PatternMatcher::restore(Partition& partition, const std::byte* key,
 }
 
 // `is_undecided` begins at the head.
-void PatternMatcher::resume(Partition& partition, const std::vector<bool>& is_undecided) {
+void PatternMatcher::resume(KeyMatchState& partition, const std::vector<bool>& is_undecided) {
   is_resuming_ = true;
-  RowsInSight sight = sight_of(partition);
+  VisibleRows sight = sight_of(partition);
   for (std::int64_t position = partition.head; position < partition.head + std::ssize(is_undecided);
        ++position) {
     sight.end = position + 1;
@@ -134,15 +134,15 @@ void PatternMatcher::resume(Partition& partition, const std::vector<bool>& is_un
   is_resuming_ = false;
 }
 
-void PatternMatcher::advance(Partition& partition) {
-  const RowsInSight sight = sight_of(partition);
+void PatternMatcher::advance(KeyMatchState& partition) {
+  const VisibleRows sight = sight_of(partition);
   const std::int64_t end = is_one_by_one_ ? std::min(partition.head + 1, sight.end) : sight.end;
   for (; partition.unstarted < end; ++partition.unstarted)
     attempts_.start(partition.cohorts, sight, partition.unstarted);
   attempts_.advance(partition.cohorts, sight, leader_of(partition));
 }
 
-void PatternMatcher::settle(Partition& partition, const std::byte* key) {
+void PatternMatcher::settle(KeyMatchState& partition, const std::byte* key) {
   std::vector<std::int64_t>& matched = attempts_.matched();
   if (!may_overtake_) matched.clear();
   std::ranges::sort(matched);
@@ -172,18 +172,18 @@ void PatternMatcher::settle(Partition& partition, const std::byte* key) {
   attempts_.sweep(partition.cohorts);
 }
 
-void PatternMatcher::skip_to(Partition& partition, std::int64_t position) {
+void PatternMatcher::skip_to(KeyMatchState& partition, std::int64_t position) {
   for (std::int64_t at = std::max(partition.head + 1, partition.unskipped); at < position; ++at)
     attempts_.abandon(partition.rows, at);
   partition.unskipped = std::max(partition.unskipped, position);
   partition.unstarted = std::max(partition.unstarted, position);
 }
 
-bool PatternMatcher::give(Partition& partition, const std::byte* key, std::int64_t start) {
+bool PatternMatcher::give(KeyMatchState& partition, const std::byte* key, std::int64_t start) {
   const std::int64_t end = partition.rows.attempt(start).end;
-  RowsInSight sight = sight_from(partition, start);
+  VisibleRows sight = sight_from(partition, start);
   const bool will_see_more = !std::exchange(sight.is_closed, true);
-  if (!stepper_.trace(sight, start, end, steps_)) {
+  if (!nfa_.trace(sight, start, end, steps_)) {
     fail_("a function in DEFINE has given two answers for the same arguments", partition.rows[start]);
     steps_.clear();
     return true;
@@ -195,7 +195,7 @@ bool PatternMatcher::give(Partition& partition, const std::byte* key, std::int64
   return true;
 }
 
-std::int64_t PatternMatcher::next_start(const Partition& partition) {
+std::int64_t PatternMatcher::next_start(const KeyMatchState& partition) {
   if (pattern_.skip == Skip::ToNextRow || steps_.empty()) return partition.head + 1;
   if (pattern_.skip == Skip::PastLastRow) return partition.head + std::ssize(steps_);
   std::optional<std::int64_t> target;

@@ -8,7 +8,7 @@
 namespace weir {
 
 /// One key's rows, and how far its matching has come.
-struct Partition {
+struct KeyMatchState {
   PatternRows rows;
   /// The earliest attempt that has been neither given nor skipped.
   std::int64_t head = rows.first();
@@ -17,10 +17,10 @@ struct Partition {
   std::int64_t unskipped = head;
   std::int64_t uncovered = head;
   std::int64_t matches = 0;
-  Cohort* cohorts = nullptr;
+  AttemptGroup* cohorts = nullptr;
   /// In place of cohorts, while the automaton runs it.
   struct Scan {
-    PatternAutomaton::State state = PatternAutomaton::kStart;
+    Dfa::State state = Dfa::kStart;
     std::uint32_t partial_matches = 0;
     /// Of the best match so far.
     std::int64_t end = kNoMatch;
@@ -45,21 +45,21 @@ class PatternMatcher {
                  KernelContext& context, const KernelCompiler& compile, std::size_t max_partial_matches,
                  PatternMeasures::Receiver receiver);
 
-  Partition new_partition(std::size_t row_size, std::int64_t first) const {
-    return {.rows = {row_size, first}, .is_scanned = automaton_.has_value()};
+  KeyMatchState new_partition(std::size_t row_size, std::int64_t first) const {
+    return {.rows = {row_size, first}, .is_scanned = dfa_.has_value()};
   }
 
   // `key` is the partition's record.
 
   /// After a row is pushed. Gives the message, and changes nothing, if a condition fails on that row's own
   /// values.
-  const std::string* take_newest(Partition& partition, const std::byte* key);
+  const std::string* take_newest(KeyMatchState& partition, const std::byte* key);
   /// The attempt that starts there sees no more rows.
-  void time_out(Partition& partition, const std::byte* key, std::int64_t position);
-  void end(Partition& partition, const std::byte* key);
+  void time_out(KeyMatchState& partition, const std::byte* key, std::int64_t position);
+  void end(KeyMatchState& partition, const std::byte* key);
 
   /// For restored rows. Makes those attempts again, in silence.
-  void restore(Partition& partition, const std::byte* key, const std::vector<bool>& is_undecided);
+  void restore(KeyMatchState& partition, const std::byte* key, const std::vector<bool>& is_undecided);
 
  private:
   /// Scanning starts with at most the first number of open rows, and stops rather than take more than the
@@ -67,30 +67,30 @@ class PatternMatcher {
   static constexpr std::int64_t kFewRows = 2;
   static constexpr std::int64_t kLongestRescan = 16;
 
-  static RowsInSight sight_of(const Partition& partition) {
+  static VisibleRows sight_of(const KeyMatchState& partition) {
     return {partition.rows, partition.rows.end(), partition.has_ended, partition.has_ended,
             partition.matches + 1};
   }
-  RowsInSight sight_from(const Partition& partition, std::int64_t start) const;
+  VisibleRows sight_from(const KeyMatchState& partition, std::int64_t start) const;
 
-  Cohort* leader_of(const Partition& partition) const;
-  bool is_spoilt(const Partition& partition);
+  AttemptGroup* leader_of(const KeyMatchState& partition) const;
+  bool is_spoilt(const KeyMatchState& partition);
   void report(const std::string& message, const std::byte* row);
 
-  void resume(Partition& partition, const std::vector<bool>& is_undecided);
-  void advance(Partition& partition);
-  void settle(Partition& partition, const std::byte* key);
-  bool give(Partition& partition, const std::byte* key, std::int64_t start);
-  std::int64_t next_start(const Partition& partition);
-  void skip_to(Partition& partition, std::int64_t position);
+  void resume(KeyMatchState& partition, const std::vector<bool>& is_undecided);
+  void advance(KeyMatchState& partition);
+  void settle(KeyMatchState& partition, const std::byte* key);
+  bool give(KeyMatchState& partition, const std::byte* key, std::int64_t start);
+  std::int64_t next_start(const KeyMatchState& partition);
+  void skip_to(KeyMatchState& partition, std::int64_t position);
 
   // In pattern_scanning.cpp.
-  void start_scanning(Partition& partition, const std::byte* key);
-  void stop_scanning(Partition& partition, const std::byte* key);
-  void set_scan(Partition& partition, const Partition::Scan& scan);
-  void scan_from(Partition& partition, const std::byte* key, std::int64_t position);
-  void give_scanned(Partition& partition, const std::byte* key);
-  void time_out_scanned(Partition& partition, const std::byte* key);
+  void start_scanning(KeyMatchState& partition, const std::byte* key);
+  void stop_scanning(KeyMatchState& partition, const std::byte* key);
+  void set_scan(KeyMatchState& partition, const KeyMatchState::Scan& scan);
+  void scan_from(KeyMatchState& partition, const std::byte* key, std::int64_t position);
+  void give_scanned(KeyMatchState& partition, const std::byte* key);
+  void time_out_scanned(KeyMatchState& partition, const std::byte* key);
 
   const plan::RowPattern& pattern_;
   /// A condition that reads the match's number cannot be tested until all earlier attempts are decided.
@@ -107,11 +107,11 @@ class PatternMatcher {
   std::optional<std::int64_t> expiring_;
   PartialMatchLimit limit_;
   PatternConditions conditions_;
-  PatternStepper stepper_;
+  Nfa nfa_;
   PatternAttempts attempts_;
   PatternMeasures measures_;
-  std::optional<PatternAutomaton> automaton_;
-  std::optional<PatternVerdicts> verdicts_;
+  std::optional<Dfa> dfa_;
+  std::optional<PredicateMask> mask_;
   /// Of the latest match.
   std::vector<std::uint32_t> steps_;
 };

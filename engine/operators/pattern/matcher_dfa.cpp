@@ -3,7 +3,7 @@
 
 namespace weir {
 
-void PatternMatcher::start_scanning(Partition& partition, const std::byte* key) {
+void PatternMatcher::start_scanning(KeyMatchState& partition, const std::byte* key) {
   for (std::int64_t position = partition.head; position < partition.rows.end(); ++position)
     attempts_.abandon(partition.rows, position);
   attempts_.sweep(partition.cohorts);
@@ -12,7 +12,7 @@ void PatternMatcher::start_scanning(Partition& partition, const std::byte* key) 
 }
 
 // A row that has not been scanned is left to the caller.
-void PatternMatcher::stop_scanning(Partition& partition, const std::byte* key) {
+void PatternMatcher::stop_scanning(KeyMatchState& partition, const std::byte* key) {
   if (!std::exchange(partition.is_scanned, false)) return;
   set_scan(partition, {});
   partition.unskipped = partition.head;
@@ -21,16 +21,16 @@ void PatternMatcher::stop_scanning(Partition& partition, const std::byte* key) {
   settle(partition, key);
 }
 
-inline void PatternMatcher::set_scan(Partition& partition, const Partition::Scan& scan) {
+inline void PatternMatcher::set_scan(KeyMatchState& partition, const KeyMatchState::Scan& scan) {
   limit_.add(std::int64_t{scan.partial_matches} - partition.scan.partial_matches);
   partition.scan = scan;
 }
 
-void PatternMatcher::scan_from(Partition& partition, const std::byte* key, std::int64_t position) {
+void PatternMatcher::scan_from(KeyMatchState& partition, const std::byte* key, std::int64_t position) {
   const PatternRows& rows = partition.rows;
   while (position < rows.end()) {
-    const std::optional<std::uint32_t> met = verdicts_->on(rows, position);
-    const PatternAutomaton::Move* move = met ? automaton_->move(partition.scan.state, *met) : nullptr;
+    const std::optional<std::uint32_t> met = mask_->on(rows, position);
+    const Dfa::Move* move = met ? dfa_->move(partition.scan.state, *met) : nullptr;
     if (move == nullptr) [[unlikely]]
       return stop_scanning(partition, key);
     rows.attempt(position++).move = move->number;
@@ -38,11 +38,11 @@ void PatternMatcher::scan_from(Partition& partition, const std::byte* key, std::
     set_scan(partition, {move->to, move->partial_matches, move->finds_match ? position : partition.scan.end});
     if (move->keeps_head) continue;
     if (move->partial_matches != 0) {
-      partition.head = automaton_->head_after(rows, position - 1);
+      partition.head = dfa_->head_after(rows, position - 1);
     } else if (partition.scan.end == kNoMatch) {
       partition.head = position;
     } else {
-      partition.head = automaton_->trace(rows, partition.scan.end, steps_);
+      partition.head = dfa_->trace(rows, partition.scan.end, steps_);
       give_scanned(partition, key);
       position = partition.head;
       if (rows.end() - position > kLongestRescan) return stop_scanning(partition, key);
@@ -51,16 +51,16 @@ void PatternMatcher::scan_from(Partition& partition, const std::byte* key, std::
 }
 
 // The head's, which has been traced.
-void PatternMatcher::give_scanned(Partition& partition, const std::byte* key) {
+void PatternMatcher::give_scanned(KeyMatchState& partition, const std::byte* key) {
   measures_.give({key, sight_of(partition), partition.head, steps_});
   ++partition.matches;
   partition.head = std::max(partition.head + 1, next_start(partition));
   set_scan(partition, {});
 }
 
-void PatternMatcher::time_out_scanned(Partition& partition, const std::byte* key) {
+void PatternMatcher::time_out_scanned(KeyMatchState& partition, const std::byte* key) {
   if (partition.scan.end != kNoMatch &&
-      automaton_->trace(partition.rows, partition.scan.end, steps_) == partition.head) {
+      dfa_->trace(partition.rows, partition.scan.end, steps_) == partition.head) {
     give_scanned(partition, key);
   } else {
     ++partition.head;

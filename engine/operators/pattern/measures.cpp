@@ -2,7 +2,7 @@
 
 namespace weir {
 
-using Output = ast::Recognition::Output;
+using Output = ast::MatchRecognize::Output;
 
 PatternMeasures::PatternMeasures(const plan::Node& node, const RowLayout& held, const lower::KeyLayout& keys,
                                  KernelContext& context, const KernelCompiler& compile, Receiver receiver)

@@ -20,7 +20,7 @@ class PatternMeasures {
   struct Match {
     /// The record of its key.
     const std::byte* key;
-    const RowsInSight& sight;
+    const VisibleRows& sight;
     std::int64_t start;
     /// The step that took each of its rows.
     std::span<const std::uint32_t> steps;

@@ -9,7 +9,7 @@
 namespace weir {
 
 using Step = plan::PatternStep::Kind;
-using Outcome = PatternStepper::Outcome;
+using Outcome = Nfa::Outcome;
 using Verdict = PatternConditions::Verdict;
 
 void PartialMatchLimit::fail() const {
@@ -20,15 +20,15 @@ void PartialMatchLimit::fail() const {
                   node_.target, node_.statement.file_and_line(), with_thousands(most_)));
 }
 
-PatternStepper::PatternStepper(const plan::RowPattern& pattern, PatternConditions& conditions,
-                               const PartialMatchLimit& limit, Failures failures)
+Nfa::Nfa(const plan::RowPattern& pattern, PatternConditions& conditions, const PartialMatchLimit& limit,
+         Failures failures)
     : program_(pattern.program),
       conditions_(conditions),
       limit_(limit),
       failures_(std::move(failures)),
       reached_for_(program_.size()) {}
 
-void PatternStepper::start_list() {
+void Nfa::start_list() {
   Budget::check();
   next_.clear();
   reached_.clear();
@@ -36,7 +36,7 @@ void PatternStepper::start_list() {
 }
 
 // Of two that stand at one step and recollect the same, only the preferred one can matter.
-bool PatternStepper::is_new(const PartialMatch& partial) {
+bool Nfa::is_new(const PartialMatch& partial) {
   if (partial.recollection == nullptr) return std::exchange(reached_for_[partial.step], list_) != list_;
   const auto is_same = [&](const PartialMatch& other) {
     return other.step == partial.step && other.recollection == partial.recollection;
@@ -44,7 +44,7 @@ bool PatternStepper::is_new(const PartialMatch& partial) {
   return reached_.find_or_add(partial.hash(), partial, is_same).second;
 }
 
-bool PatternStepper::follow(PartialMatch from, const RowsInSight& sight, std::int64_t position) {
+bool Nfa::follow(PartialMatch from, const VisibleRows& sight, std::int64_t position) {
   for (unfollowed_.assign(1, from.step); !unfollowed_.empty();) {
     from.step = unfollowed_.back();
     unfollowed_.pop_back();
@@ -68,13 +68,13 @@ bool PatternStepper::follow(PartialMatch from, const RowsInSight& sight, std::in
   return false;
 }
 
-Outcome PatternStepper::begin(const RowsInSight& sight, std::int64_t position) {
+Outcome Nfa::begin(const VisibleRows& sight, std::int64_t position) {
   start_list();
   return follow({}, sight, position) ? Outcome::Match : Outcome::NoMatch;
 }
 
-Outcome PatternStepper::take_row(std::span<const PartialMatch> partial_matches, const RowsInSight& sight,
-                                 std::int64_t position) {
+Outcome Nfa::take_row(std::span<const PartialMatch> partial_matches, const VisibleRows& sight,
+                      std::int64_t position) {
   start_list();
   for (auto [step, trail, recollection] : partial_matches) {
     if (program_[step].kind != Step::Row) continue;
@@ -91,14 +91,14 @@ Outcome PatternStepper::take_row(std::span<const PartialMatch> partial_matches, 
   return Outcome::NoMatch;
 }
 
-Outcome PatternStepper::take_end(std::span<const PartialMatch> partial_matches, const RowsInSight& sight) {
+Outcome Nfa::take_end(std::span<const PartialMatch> partial_matches, const VisibleRows& sight) {
   start_list();
   const auto matches = [&](const PartialMatch& partial) { return follow(partial, sight, sight.end); };
   return std::ranges::any_of(partial_matches, matches) ? Outcome::Match : Outcome::NoMatch;
 }
 
-bool PatternStepper::trace(const RowsInSight& sight, std::int64_t start, std::int64_t end,
-                           std::vector<std::uint32_t>& steps) {
+bool Nfa::trace(const VisibleRows& sight, std::int64_t start, std::int64_t end,
+                std::vector<std::uint32_t>& steps) {
   const auto keep_next = [&] {
     for (const PartialMatch& partial : next_) PatternConditions::hold(partial.recollection);
     for (const PartialMatch& partial : traced_) conditions_.release(partial.recollection);

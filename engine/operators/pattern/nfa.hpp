@@ -12,7 +12,7 @@ struct PartialMatch {
   std::uint32_t step;
   /// While a match is traced.
   std::uint32_t trail;
-  Recollection* recollection;
+  MatchSummary* recollection;
 
   bool operator==(const PartialMatch&) const = default;
   std::uint64_t hash() const { return std::bit_cast<std::uintptr_t>(recollection) * kSpreader + step; }
@@ -44,23 +44,23 @@ class PartialMatchLimit {
 /// Lists of partial matches are in the order of preference. Each call leaves such a list in `next`, whose
 /// recollections last for the conditions' round, and gives whether it found a match. That is better than any
 /// before, and worse than any that `next` may lead to.
-class PatternStepper {
+class Nfa {
  public:
   enum class Outcome { NoMatch, Match, AwaitsRows };
   using Failures = std::function<void(const std::string& message, const std::byte* row)>;
 
-  PatternStepper(const plan::RowPattern& pattern, PatternConditions& conditions,
-                 const PartialMatchLimit& limit, Failures failures);
+  Nfa(const plan::RowPattern& pattern, PatternConditions& conditions, const PartialMatchLimit& limit,
+      Failures failures);
 
-  Outcome begin(const RowsInSight& sight, std::int64_t position);
-  Outcome take_row(std::span<const PartialMatch> partial_matches, const RowsInSight& sight,
+  Outcome begin(const VisibleRows& sight, std::int64_t position);
+  Outcome take_row(std::span<const PartialMatch> partial_matches, const VisibleRows& sight,
                    std::int64_t position);
   /// For those that stand after a key's last row.
-  Outcome take_end(std::span<const PartialMatch> partial_matches, const RowsInSight& sight);
+  Outcome take_end(std::span<const PartialMatch> partial_matches, const VisibleRows& sight);
   const std::vector<PartialMatch>& next() const { return next_; }
 
   /// Matches the rows again, and gives the step that takes each. False if a condition has changed its answer.
-  bool trace(const RowsInSight& sight, std::int64_t start, std::int64_t end,
+  bool trace(const VisibleRows& sight, std::int64_t start, std::int64_t end,
              std::vector<std::uint32_t>& steps);
 
  private:
@@ -74,7 +74,7 @@ class PatternStepper {
   void start_list();
   bool is_new(const PartialMatch& partial);
   /// Follows the steps that take no row.
-  bool follow(PartialMatch from, const RowsInSight& sight, std::int64_t position);
+  bool follow(PartialMatch from, const VisibleRows& sight, std::int64_t position);
 
   const std::vector<plan::PatternStep>& program_;
   PatternConditions& conditions_;

@@ -45,7 +45,7 @@ std::size_t place_among(std::vector<Item>& items, const Item& item, Same is_same
 
 }  // namespace
 
-ir::Int emit_verdicts(lower::Expressions& values, const std::vector<Expr>& conditions) {
+ir::Int emit_mask(lower::Expressions& values, const std::vector<Expr>& conditions) {
   lower::Emitter& code = values.code();
   ir::Int met = code.constant(0);
   for (std::int64_t bit = 0; bit < std::ssize(conditions); ++bit) {
@@ -60,7 +60,7 @@ ir::Int emit_verdicts(lower::Expressions& values, const std::vector<Expr>& condi
   return met;
 }
 
-std::optional<NearConditions> NearConditions::of(const plan::RowPattern& pattern) {
+std::optional<FixedOffsetConditions> FixedOffsetConditions::of(const plan::RowPattern& pattern) {
   const plan::PatternScope& scope = pattern.definitions;
   const auto is_near = [](const plan::Navigation& way) {
     return !way.is_from_first && way.logical == 0 && way.physical <= 0;
@@ -74,7 +74,7 @@ std::optional<NearConditions> NearConditions::of(const plan::RowPattern& pattern
   std::vector<std::vector<std::int64_t>> to_last;
   for (const plan::Navigation& way : scope.navigations)
     to_last.push_back(distances_to_last(way.variables, pattern.program));
-  NearConditions near{
+  FixedOffsetConditions near{
       .conditions = {}, .distances = {}, .bits = std::vector<std::uint32_t>(pattern.program.size())};
   for (std::size_t at = 0; at < pattern.program.size(); ++at) {
     const plan::PatternStep& step = pattern.program[at];
@@ -98,8 +98,8 @@ std::optional<NearConditions> NearConditions::of(const plan::RowPattern& pattern
   return near;
 }
 
-PatternVerdicts::PatternVerdicts(NearConditions near, const RowLayout& held, KernelContext& context,
-                                 const KernelCompiler& compile)
+PredicateMask::PredicateMask(FixedOffsetConditions near, const RowLayout& held, KernelContext& context,
+                             const KernelCompiler& compile)
     : near_(std::move(near)), context_(context), absent_(held.size()), pointers_(near_.distances.size()) {
   held.write_defaults(absent_.data());
   lower::Emitter code;
@@ -107,7 +107,7 @@ PatternVerdicts::PatternVerdicts(NearConditions near, const RowLayout& held, Ker
     const std::size_t count = held.columns().size();
     return code.load_column({code.row(part.index / count)}, held[part.index % count], Nullability::MaybeNull);
   });
-  code.store(code.fixed(&met_), emit_verdicts(values, near_.conditions));
+  code.store(code.fixed(&met_), emit_mask(values, near_.conditions));
   kernel_ = compile(code);
 }
 

@@ -7,13 +7,13 @@ namespace weir {
 
 /// Sets a bit for each condition that is true or absent. All are computed, as a branch would be as good as
 /// random.
-ir::Int emit_verdicts(lower::Expressions& values, const std::vector<plan::Expr>& conditions);
+ir::Int emit_mask(lower::Expressions& values, const std::vector<plan::Expr>& conditions);
 
 /// The conditions of a pattern in which each step reads rows at distances that are known beforehand, so that
 /// its verdict on a row is the same for every attempt.
-struct NearConditions {
+struct FixedOffsetConditions {
   /// Nothing if the pattern has others, or too many.
-  static std::optional<NearConditions> of(const plan::RowPattern& pattern);
+  static std::optional<FixedOffsetConditions> of(const plan::RowPattern& pattern);
 
   /// No two are the same. RightInput i is held value `i % held` of the row `distances[i / held]` back.
   std::vector<plan::Expr> conditions;
@@ -23,12 +23,12 @@ struct NearConditions {
 };
 
 /// Tests a row against all of them at once.
-class PatternVerdicts {
+class PredicateMask {
  public:
-  PatternVerdicts(NearConditions near, const RowLayout& held, KernelContext& context,
-                  const KernelCompiler& compile);
-  PatternVerdicts(const PatternVerdicts&) = delete;
-  PatternVerdicts& operator=(const PatternVerdicts&) = delete;
+  PredicateMask(FixedOffsetConditions near, const RowLayout& held, KernelContext& context,
+                const KernelCompiler& compile);
+  PredicateMask(const PredicateMask&) = delete;
+  PredicateMask& operator=(const PredicateMask&) = delete;
 
   /// Nothing if one fails, which it may do where no attempt needs it.
   std::optional<std::uint32_t> on(const PatternRows& rows, std::int64_t position) {
@@ -42,7 +42,7 @@ class PatternVerdicts {
 
  private:
   /// The kernel borrows its literals.
-  NearConditions near_;
+  FixedOffsetConditions near_;
   KernelContext& context_;
   std::vector<std::byte> absent_;
   std::vector<const std::byte*> pointers_;

@@ -12,7 +12,7 @@ namespace weir {
 /// Where a match's end would stand.
 constexpr std::int64_t kNoMatch = -1;
 
-struct Cohort;
+struct AttemptGroup;
 
 /// The start of each row: the attempt at a match that begins with it.
 struct Attempt {
@@ -24,7 +24,7 @@ struct Attempt {
   /// The position after its best match. While it has a cohort, that may know a better one.
   std::int64_t end = kNoMatch;
   /// Null unless a later row could still change its outcome.
-  Cohort* cohort = nullptr;
+  AttemptGroup* cohort = nullptr;
   std::int64_t previous_member = kNone;
   std::int64_t next_member = kNone;
   /// How many matches the cohort had found before this joined it.
@@ -89,7 +89,7 @@ class PatternRows {
 };
 
 /// What an attempt can see of its key's rows.
-struct RowsInSight {
+struct VisibleRows {
   const PatternRows& rows;
   std::int64_t end;
   /// Whether it will see no more, and whether that is because the key has no more.

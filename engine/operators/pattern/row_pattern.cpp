@@ -22,10 +22,10 @@ class RowPattern final : public Operator {
         pattern_(*node().as<plan::RowPattern>()),
         held_(held_layout(pattern_, input(), sizeof(Attempt))),
         key_layout_(pattern_.keys),
-        table_(key_layout_, sizeof(Partition), context().pool),
+        table_(key_layout_, sizeof(KeyMatchState), context().pool),
         matcher_(node(), held_, key_layout_, context(),
                  [this](lower::Emitter& code) { return compile(code); },
-                 setup.surroundings.max_partial_matches,
+                 setup.execution_context.max_partial_matches,
                  {outlet().layout(), [this](const std::byte* row) { outlet().publish(row); },
                   [this](const std::string& message, const std::byte* row) { fail(message, shown_, row); }}) {
     if (node().expiry) idle_.emplace(*node().expiry, table_, key_layout_, context(), new_alarm());
@@ -41,7 +41,7 @@ class RowPattern final : public Operator {
     prepare_.run(context(), &row);
     Slot slot = table_.find(key_.data());
     if (slot == KeyTable::kAbsent) slot = add_partition(key_.data(), 0);
-    Partition& partition = partition_at(slot);
+    KeyMatchState& partition = partition_at(slot);
     partition.rows.push(held_, arrived_.data(), {context().now, rows_++}, context().pool);
     if (const std::string* failure = matcher_.take_newest(partition, table_.record(slot))) {
       fail(*failure, input(), row);
@@ -78,14 +78,14 @@ class RowPattern final : public Operator {
         "partitions", concatenated(numbers({"first", "end", "head", "unstarted", "uncovered", "matches"}),
                                    key_layout_.schema()));
     table_.for_each([&](Slot slot) {
-      const Partition& partition = *reinterpret_cast<const Partition*>(table_.payload(slot));
+      const KeyMatchState& partition = *reinterpret_cast<const KeyMatchState*>(table_.payload(slot));
       partitions.add(partition.rows.first(), partition.rows.end(), partition.head, partition.unstarted,
                      partition.uncovered, partition.matches, RowPart(keys, table_.key(slot)));
     });
     StateRows rows = state.add(
         "rows", concatenated(numbers({"time", "number", "match_end", "is_undecided"}), held_.schema()));
     table_.for_each([&](Slot slot) {
-      const Partition& partition = *reinterpret_cast<const Partition*>(table_.payload(slot));
+      const KeyMatchState& partition = *reinterpret_cast<const KeyMatchState*>(table_.payload(slot));
       for (std::int64_t position = partition.rows.first(); position < partition.rows.end(); ++position) {
         const Attempt& attempt = partition.rows.attempt(position);
         const bool is_undecided = partition.is_undecided(position);
@@ -103,7 +103,7 @@ class RowPattern final : public Operator {
     for (const StateRow& saved : state.rows("partitions")) {
       const StateRow key(saved.end() - std::ssize(pattern_.keys), saved.end());
       const Slot slot = add_partition(keys.encode(key), integer_at(saved, 0));
-      Partition& partition = partition_at(slot);
+      KeyMatchState& partition = partition_at(slot);
       std::tie(partition.head, partition.unstarted, partition.uncovered, partition.matches) =
           std::tuple(integer_at(saved, 2), integer_at(saved, 3), integer_at(saved, 4), integer_at(saved, 5));
       std::vector<bool> is_undecided;
@@ -132,16 +132,16 @@ class RowPattern final : public Operator {
     Slot slot;
   };
 
-  Partition& partition_at(Slot slot) { return *reinterpret_cast<Partition*>(table_.payload(slot)); }
+  KeyMatchState& partition_at(Slot slot) { return *reinterpret_cast<KeyMatchState*>(table_.payload(slot)); }
 
   Slot add_partition(const KeyWord* key, std::int64_t first) {
     const Slot slot = table_.insert(key);
-    new (table_.payload(slot)) Partition(matcher_.new_partition(held_.size(), first));
+    new (table_.payload(slot)) KeyMatchState(matcher_.new_partition(held_.size(), first));
     return slot;
   }
 
   void tidy(Slot slot) {
-    Partition& partition = partition_at(slot);
+    KeyMatchState& partition = partition_at(slot);
     const bool is_needed =
         !partition.is_settled() || (remembers_keys_ && !partition.has_ended && partition.rows.end() != 0);
     if (is_needed)
@@ -164,7 +164,7 @@ class RowPattern final : public Operator {
     for (; !deadlines_.empty(); deadlines_.pop()) {
       const Deadline& deadline = *reinterpret_cast<const Deadline*>(deadlines_.front());
       if (!table_.has(deadline.slot)) continue;
-      const Partition& partition = partition_at(deadline.slot);
+      const KeyMatchState& partition = partition_at(deadline.slot);
       if (deadline.position >= partition.head && deadline.position < partition.rows.end() &&
           partition.rows.attempt(deadline.position).number == deadline.number)
         return deadline;
@@ -191,7 +191,7 @@ class RowPattern final : public Operator {
 
   void end_partitions(std::vector<Slot>& slots) {
     std::ranges::sort(slots, {}, [&](Slot slot) {
-      const Partition& partition = partition_at(slot);
+      const KeyMatchState& partition = partition_at(slot);
       return partition.is_settled() ? 0 : partition.rows.attempt(partition.head).number;
     });
     for (const Slot slot : slots) {
@@ -213,7 +213,7 @@ class RowPattern final : public Operator {
   PatternMatcher matcher_;
   std::int64_t rows_ = 0;
   EntryQueue deadlines_{sizeof(Deadline), context().pool};
-  Alarm alarm_ = new_alarm();
+  LazyTimer alarm_ = new_alarm();
   std::optional<IdleKeys> idle_;
   /// Set at the end of input.
   std::optional<Nanos> last_closing_;

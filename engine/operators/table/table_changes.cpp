@@ -9,7 +9,7 @@ class TableChanges final : public Operator, TableWatcher {
  public:
   explicit TableChanges(const OperatorSetup& setup)
       : Operator(setup),
-        table_(setup.surroundings.tables[setup.node.as<plan::TableChanges>()->table]),
+        table_(setup.execution_context.tables[setup.node.as<plan::TableChanges>()->table]),
         change_(outlet().layout().size()) {
     const RowLayout& layout = outlet().layout();
     layout[kStoreName].place.store(change_.data(), Text::of(table_.declaration().store.text));

@@ -8,7 +8,8 @@ namespace weir {
 class TableContents final : public Operator {
  public:
   explicit TableContents(const OperatorSetup& setup)
-      : Operator(setup), table_(setup.surroundings.tables[setup.node.as<plan::TableContents>()->table]) {}
+      : Operator(setup),
+        table_(setup.execution_context.tables[setup.node.as<plan::TableContents>()->table]) {}
 
   void receive(const std::byte* row) override { outlet().publish(row); }
 

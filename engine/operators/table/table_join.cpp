@@ -5,12 +5,12 @@ namespace {
 
 using lower::Status;
 
-class TableJoin final : public TableFinder {
+class TableJoin final : public TableLookupOperator {
  public:
   explicit TableJoin(const OperatorSetup& setup)
-      : TableFinder(setup, setup.node.as<plan::TableJoin>()->lookup),
+      : TableLookupOperator(setup, setup.node.as<plan::TableJoin>()->lookup),
         join_(*node().as<plan::TableJoin>()),
-        agenda_(setup.surroundings.agenda),
+        scheduler_(setup.execution_context.scheduler),
         all_null_(table().layout().size()) {
     for (const Column& column : table().layout().columns()) column.write(all_null_.data(), {});
     matched_ = compile_output(join_.lookup.rest);
@@ -21,10 +21,10 @@ class TableJoin final : public TableFinder {
     if (join_.way_to_writes.empty()) [[likely]]
       return join(row);
     // Holding the agenda also keeps a write from being called while the matches are being read.
-    agenda_.hold();
+    scheduler_.hold();
     join(row);
-    agenda_.run_early(join_.way_to_writes);
-    agenda_.release();
+    scheduler_.run_early(join_.way_to_writes);
+    scheduler_.release();
   }
 
   // Joins of one stream have the same newest rows waiting, so they keep in step by counting from the end.
@@ -32,7 +32,7 @@ class TableJoin final : public TableFinder {
     std::vector<const std::byte*>& waiting = inlet(0).waiting;
     while (taken_ + held_back_ < waiting.size()) {
       const std::byte* row = waiting[taken_++];
-      for (const Rank other : join_.joins_in_step) agenda_.hold_back(other, waiting.size() - taken_);
+      for (const Rank other : join_.joins_in_step) scheduler_.hold_back(other, waiting.size() - taken_);
       const Arena::Scope scratch = scratch_of_row();
       receive(row);
     }
@@ -72,7 +72,7 @@ class TableJoin final : public TableFinder {
   }
 
   const plan::TableJoin& join_;
-  Agenda& agenda_;
+  Scheduler& scheduler_;
   std::vector<std::byte> all_null_;
   std::size_t taken_ = 0;
   std::size_t held_back_ = 0;

@@ -4,10 +4,10 @@ namespace weir {
 
 using lower::Status;
 
-TableFinder::TableFinder(const OperatorSetup& setup, const plan::TableLookup& lookup)
+TableLookupOperator::TableLookupOperator(const OperatorSetup& setup, const plan::TableLookup& lookup)
     : Operator(setup),
       lookup_(lookup),
-      table_(setup.surroundings.tables[lookup.table]),
+      table_(setup.execution_context.tables[lookup.table]),
       is_by_key_(!lookup.index && !lookup.values.empty()),
       key_(table_.key_layout(lookup.index).words()) {
   lower::Emitter code;
@@ -19,7 +19,7 @@ TableFinder::TableFinder(const OperatorSetup& setup, const plan::TableLookup& lo
   probe_ = compile(code);
 }
 
-std::optional<std::span<const Slot>> TableFinder::find_others(Status status, const std::byte* row) {
+std::optional<std::span<const Slot>> TableLookupOperator::find_others(Status status, const std::byte* row) {
   if (status == Status::Skipped) return std::span<const Slot>();
   if (status != Status::Done) {
     drop(status, probe_, input(), row);
@@ -33,8 +33,8 @@ std::optional<std::span<const Slot>> TableFinder::find_others(Status status, con
   return slots_;
 }
 
-lower::Supplier TableFinder::row_and_stored_row(lower::Emitter& code, const RowLayout& first,
-                                                const RowLayout& second) {
+lower::Supplier TableLookupOperator::row_and_stored_row(lower::Emitter& code, const RowLayout& first,
+                                                        const RowLayout& second) {
   return [&](const plan::Expression& column) {
     const bool is_second = column.kind == plan::Expression::Kind::RightInput;
     return code.load_column({code.row(is_second ? 1 : 0)}, (is_second ? second : first)[column.index],

@@ -6,9 +6,9 @@ namespace weir {
 
 /// An operator that looks up a table's rows for each of its own. Its other kernels take its row and then the
 /// table's.
-class TableFinder : public Operator {
+class TableLookupOperator : public Operator {
  protected:
-  TableFinder(const OperatorSetup& setup, const plan::TableLookup& lookup);
+  TableLookupOperator(const OperatorSetup& setup, const plan::TableLookup& lookup);
 
   StoredTable& table() const { return table_; }
 

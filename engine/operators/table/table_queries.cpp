@@ -36,7 +36,7 @@ class TableFollower : public Operator, TableWatcher {
 
  protected:
   TableFollower(const OperatorSetup& setup, plan::TableId table)
-      : Operator(setup), table_(setup.surroundings.tables[table]) {
+      : Operator(setup), table_(setup.execution_context.tables[table]) {
     table_.watch(*this);
   }
 

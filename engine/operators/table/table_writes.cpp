@@ -67,14 +67,15 @@ class TableInsert final : public Operator {
   explicit TableInsert(const OperatorSetup& setup)
       : Operator(setup),
         insert_(*node().as<plan::TableInsert>()),
-        table_(setup.surroundings.tables[insert_.table]),
+        table_(setup.execution_context.tables[insert_.table]),
         changer_(table_, insert_.changed_row, context().arena),
         proposed_(table_.layout().size()),
         key_(table_.key_layout().words()) {
     compile_proposal();
     if (insert_.on_conflict != ast::OnConflict::Action::Update) return;
     lower::Emitter code;
-    lower::Expressions values(code, TableFinder::row_and_stored_row(code, table_.layout(), table_.layout()));
+    lower::Expressions values(
+        code, TableLookupOperator::row_and_stored_row(code, table_.layout(), table_.layout()));
     values.filter(insert_.change_condition);
     changer_.emit(values);
     change_ = compile(code);
@@ -125,10 +126,10 @@ class TableInsert final : public Operator {
   lower::Kernel change_;
 };
 
-class TableUpdate final : public TableFinder {
+class TableUpdate final : public TableLookupOperator {
  public:
   explicit TableUpdate(const OperatorSetup& setup)
-      : TableFinder(setup, setup.node.as<plan::TableUpdate>()->lookup),
+      : TableLookupOperator(setup, setup.node.as<plan::TableUpdate>()->lookup),
         update_(*node().as<plan::TableUpdate>()),
         changer_(table(), update_.changed_row, context().arena) {
     lower::Emitter code;

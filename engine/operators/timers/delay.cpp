@@ -16,27 +16,27 @@ constexpr std::int64_t kMostRowsFedBack = 1'000'000;
 
 Delay::Delay(const OperatorSetup& setup)
     : Operator(setup),
-      agenda_(setup.surroundings.agenda),
-      faults_(setup.surroundings.faults),
+      scheduler_(setup.execution_context.scheduler),
+      faults_(setup.execution_context.faults),
       rank_(setup.rank),
       length_(node().as<plan::Delay>()->length),
       rows_(outlet().layout(), context().pool) {}
 
 std::optional<std::string> Delay::excess() const {
-  if (agenda_.round() == kMostRounds)
+  if (scheduler_.round() == kMostRounds)
     return fmt::format("rows have gone through a DELAY of zero {} times for one input",
                        with_thousands(kMostRounds));
-  if (agenda_.rows_fed_back() < kMostRowsFedBack) return std::nullopt;
+  if (scheduler_.rows_fed_back() < kMostRowsFedBack) return std::nullopt;
   return fmt::format("{} rows have been fed back through a DELAY of zero for one input",
                      with_thousands(kMostRowsFedBack));
 }
 
 void Delay::receive(const std::byte* row) {
   if (length_ == 0 && context().now > last_time_) return faults_.count_unrun_timer();
-  growth_->enter(context().now, agenda_.round() != 0, size_with_strings(outlet().layout(), row), node());
+  growth_->enter(context().now, scheduler_.round() != 0, size_with_strings(outlet().layout(), row), node());
   if (length_ == 0) {
-    rows_.push(agenda_.round() + 1, row);
-    return agenda_.defer(rank_);
+    rows_.push(scheduler_.round() + 1, row);
+    return scheduler_.defer(rank_);
   }
   rows_.push(shifted(context().now, length_), row);
   plan_next();
@@ -44,7 +44,7 @@ void Delay::receive(const std::byte* row) {
 
 void Delay::on_timer() {
   if (length_ != 0 && !alarm_.rings(context().now)) return;
-  const Nanos present = length_ == 0 ? agenda_.round() : context().now;
+  const Nanos present = length_ == 0 ? scheduler_.round() : context().now;
   for (; !rows_.empty() && rows_.front_time() <= present; rows_.pop()) {
     const Arena::Scope scratch = scratch_of_row();
     growth_->leave(context().now, length_ != 0, size_with_strings(outlet().layout(), rows_.front()));

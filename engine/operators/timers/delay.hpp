@@ -27,14 +27,14 @@ class Delay final : public Operator {
  private:
   void plan_next();
 
-  Agenda& agenda_;
+  Scheduler& scheduler_;
   Faults& faults_;
   Rank rank_;
   Nanos length_;
   /// Each with the time at which it is due, or for a delay of zero the round.
   RowQueue rows_;
   std::shared_ptr<DelayGrowth> growth_;
-  Alarm alarm_ = new_alarm();
+  LazyTimer alarm_ = new_alarm();
   /// That of the last input, once there is no more.
   Nanos last_time_ = kEndOfTime;
 };

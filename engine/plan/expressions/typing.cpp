@@ -161,7 +161,7 @@ const std::map<std::string, Expr (*)(const Syntax&, Arguments&)>& generic_forms(
 
 std::vector<std::string> built_in_names() {
   std::vector<std::string> names;
-  for (const Topic& topic : catalog()) {
+  for (const FunctionFamily& topic : catalog()) {
     for (const BuiltIn& function : topic.functions)
       std::ranges::move(words_of(function.names), std::back_inserter(names));
   }

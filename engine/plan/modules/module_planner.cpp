@@ -127,7 +127,7 @@ class ModulePlanner {
 
   void bind_top_streams(const std::vector<NamedText>& bindings) {
     for (const auto& [name, formal] : inputs_) parts_.wiring.open_input(formal, {});
-    std::map<std::string, Formal> formals = inputs_;
+    std::map<std::string, ModulePort> formals = inputs_;
     formals.insert(outputs_.begin(), outputs_.end());
     for (const NamedText& binding : bindings) {
       attempt([&] {
@@ -191,7 +191,7 @@ class ModulePlanner {
   }
 
   void declare(const ast::CreateStream& stream, const Location& where) {
-    const Formal declared = streams_.plan(stream, where);
+    const ModulePort declared = streams_.plan(stream, where);
     if (stream.role == ast::StreamRole::Input) inputs_.emplace(stream.name.text, declared);
     if (stream.role == ast::StreamRole::Output) outputs_.emplace(stream.name.text, declared);
   }
@@ -210,8 +210,8 @@ class ModulePlanner {
             suggestion(name.text, declared));
   }
 
-  const Formal& formal(const ast::Name& name, std::string_view kind,
-                       const std::map<std::string, Formal>& formals) const {
+  const ModulePort& formal(const ast::Name& name, std::string_view kind,
+                           const std::map<std::string, ModulePort>& formals) const {
     std::vector<std::string> names;
     for (const auto& [declared, formal] : formals) names.push_back(declared);
     check_declared(name, kind, names);
@@ -286,7 +286,7 @@ class ModulePlanner {
             fmt::format("add INPUT {} = a table", input));
   }
 
-  void bind(const Formal& formal, const ast::Binding& binding) {
+  void bind(const ModulePort& formal, const ast::Binding& binding) {
     const auto* path = std::get_if<ast::Path>(&binding.connection);
     if (path == nullptr) return parts_.wiring.bind(formal, std::get<ast::Uri>(binding.connection));
     const bool is_output = !formal.rejects;
@@ -299,7 +299,7 @@ class ModulePlanner {
     parts_.wiring.bind(formal, scope_.stream(*path), path->where);
   }
 
-  void check_all_bound(const ast::LoadModule& load, const std::map<std::string, Formal>& inputs) {
+  void check_all_bound(const ast::LoadModule& load, const std::map<std::string, ModulePort>& inputs) {
     for (const auto& [name, formal] : inputs) {
       const auto formal_of = [](const ast::Binding& binding) { return binding.formal.text; };
       if (std::ranges::count(load.inputs, name, formal_of) != 0) continue;
@@ -317,8 +317,8 @@ class ModulePlanner {
   TableFinder find_table_;
   Location loaded_at_;
   NodeId first_node_ = parts_.graph.plan().nodes.size();
-  std::map<std::string, Formal> inputs_;
-  std::map<std::string, Formal> outputs_;
+  std::map<std::string, ModulePort> inputs_;
+  std::map<std::string, ModulePort> outputs_;
   std::set<std::string> input_tables_;
   std::vector<std::pair<const Interface*, Location>> implemented_;
 };

@@ -10,7 +10,7 @@ namespace weir::plan {
 struct ProjectParts {
   const PlanRequest& request;
   GraphBuilder& graph;
-  Wiring& wiring;
+  StreamBinder& wiring;
   ModuleFiles& modules;
   Declarations& declarations;
   const ConstantEvaluator& evaluator;

@@ -17,7 +17,8 @@ bool is_read_by(std::span<const Node> nodes, NodeId stream) {
 }
 
 // The C++ may write anything, so the stream's constraints are checked on the way.
-void add_output(GraphBuilder& graph, NodeId instance, std::size_t index, NodeId stream, const Step& step) {
+void add_output(GraphBuilder& graph, NodeId instance, std::size_t index, NodeId stream,
+                const StatementInfo& step) {
   const Schema declared = graph.node(stream).schema;
   Schema written;
   std::ranges::transform(declared, std::back_inserter(written), unconstrained);
@@ -52,7 +53,7 @@ void add_native_instance(GraphBuilder& graph, const ModuleFile& module, const Mo
     }
   }
   const std::string& prefix = scope.prefix();
-  const Step step = graph.new_step(prefix.substr(0, prefix.size() - 1), loaded_at);
+  const StatementInfo step = graph.new_step(prefix.substr(0, prefix.size() - 1), loaded_at);
   const NodeId node = graph.add({std::move(instance), std::move(inputs)}, step);
   for (std::size_t i = 0; i < outputs.size(); ++i) add_output(graph, node, i, outputs[i], step);
 }

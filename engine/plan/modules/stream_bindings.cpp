@@ -34,32 +34,32 @@ void check_writable(const Stream& stream, const Location& where) {
     fail_at(where, fmt::format("only Weir writes to {}", stream.path));
 }
 
-void Wiring::open_input(const Formal& input, const Location& where) {
-  const NodeId rows = graph_.add_entrance(input.stream.id, Entrance::Of::Rows, where);
-  const NodeId rejects = graph_.add_entrance(input.rejects->id, Entrance::Of::Rejects, where);
+void StreamBinder::open_input(const ModulePort& input, const Location& where) {
+  const NodeId rows = graph_.add_external_input(input.stream.id, ExternalInput::Of::Rows, where);
+  const NodeId rejects = graph_.add_external_input(input.rejects->id, ExternalInput::Of::Rejects, where);
   graph_.plan().inputs.push_back({input.stream.id, rows, rejects, input.time_column});
 }
 
-void Wiring::bind(const Formal& formal, StreamView connected, const Location& where) {
+void StreamBinder::bind(const ModulePort& formal, StreamView connected, const Location& where) {
   bind(formal, connected, graph_.new_step("", where));
 }
 
-void Wiring::bind(const Formal& formal, const ast::Uri& uri) {
+void StreamBinder::bind(const ModulePort& formal, const ast::Uri& uri) {
   StreamUri other = StreamUri::parse(uri.text, uri.where);
   Plan& plan = graph_.plan();
   if (other.is_in(plan.project)) {
     // A URI leads to a flat stream.
-    Formal flat = formal;
+    ModulePort flat = formal;
     flat.stream = graph_.view_of(formal.stream.id);
     waiting_.push_back({flat, other.path, graph_.new_step("", uri.where)});
     return;
   }
   if (formal.rejects && !plan.streams[formal.stream.id].is_top_level) open_input(formal, uri.where);
-  const auto direction = formal.rejects ? Link::Direction::In : Link::Direction::Out;
+  const auto direction = formal.rejects ? ExternalBinding::Direction::In : ExternalBinding::Direction::Out;
   plan.links.push_back({direction, formal.stream.id, std::move(other), uri.where});
 }
 
-void Wiring::resolve_uris(Diagnostics& diagnostics) {
+void StreamBinder::resolve_uris(Diagnostics& diagnostics) {
   for (const auto& [formal, path, step] : waiting_) {
     try {
       const StreamId connected = graph_.plan().stream_at(path, step.where);
@@ -72,7 +72,7 @@ void Wiring::resolve_uris(Diagnostics& diagnostics) {
   }
 }
 
-void Wiring::bind(const Formal& formal, StreamView connected, const Step& unnamed_step) {
+void StreamBinder::bind(const ModulePort& formal, StreamView connected, const StatementInfo& unnamed_step) {
   Plan& plan = graph_.plan();
   const bool is_input = formal.rejects.has_value();
   const Schema module = graph_.node(formal.stream.rows).schema;
@@ -89,7 +89,7 @@ void Wiring::bind(const Formal& formal, StreamView connected, const Step& unname
   }
   const StreamView from = is_input ? connected : formal.stream;
   const StreamView to = is_input ? graph_.view_of(formal.stream.id) : connected;
-  const Step step{unnamed_step.number, graph_.path_of(to.id), where};
+  const StatementInfo step{unnamed_step.number, graph_.path_of(to.id), where};
   const Edge edge = narrowed(graph_.edge_from(from.rows), module);
   Node projection = projection_of(is_input ? flat_edge(edge) : edge, where);
   if (is_input) screen(formal, projection, step);
@@ -106,7 +106,7 @@ void Wiring::bind(const Formal& formal, StreamView connected, const Step& unname
 
 // Sends the rows that break a constraint of the input to its REJECT stream, and keeps them from the
 // projection.
-void Wiring::screen(const Formal& input, Node& projection, const Step& step) {
+void StreamBinder::screen(const ModulePort& input, Node& projection, const StatementInfo& step) {
   const Schema required = graph_.plan().schema_of(input.stream.id);
   const Location& where = step.where;
   const auto is_null = [&](const Expr& value) { return call(where, Function::IsNull, Type::Bool, {value}); };
@@ -124,7 +124,8 @@ void Wiring::screen(const Formal& input, Node& projection, const Step& step) {
   const Expr any_fault = call(where, Function::Or, Type::Bool, std::move(faults));
   projection.condition = call(where, Function::Not, Type::Bool, {any_fault});
   const NodeId screen = graph_.add(
-      {Screen{step.target, required}, projection.inputs, graph_.plan().schema_of(input.rejects->id)}, step);
+      {ConstraintGuard{step.target, required}, projection.inputs, graph_.plan().schema_of(input.rejects->id)},
+      step);
   graph_.node(graph_.plan().streams[input.rejects->id].node).inputs.push_back(graph_.edge_from(screen));
 }
 

@@ -6,7 +6,7 @@
 namespace weir::plan {
 
 /// An input or output stream of a module instance, as the loading module sees it.
-struct Formal {
+struct ModulePort {
   StreamView stream;
   /// An input's REJECT stream and TIME column.
   std::optional<StreamView> rejects = {};
@@ -15,27 +15,27 @@ struct Formal {
 
 /// Connects the streams of modules to others: within the project as projections, under the superset
 /// rule, and across projects as Links.
-class Wiring {
+class StreamBinder {
  public:
-  explicit Wiring(GraphBuilder& graph) : graph_(graph) {}
+  explicit StreamBinder(GraphBuilder& graph) : graph_(graph) {}
 
   /// Lets rows from outside the project into an input.
-  void open_input(const Formal& input, const Location& where);
+  void open_input(const ModulePort& input, const Location& where);
 
-  void bind(const Formal& formal, StreamView connected, const Location& where);
+  void bind(const ModulePort& formal, StreamView connected, const Location& where);
   /// A URI in this project may name a stream that is declared later, and so waits for `resolve_uris`.
-  void bind(const Formal& formal, const ast::Uri& uri);
+  void bind(const ModulePort& formal, const ast::Uri& uri);
   void resolve_uris(Diagnostics& diagnostics);
 
  private:
   struct Waiting {
-    Formal formal;
+    ModulePort formal;
     std::string path;
-    Step step;
+    StatementInfo step;
   };
 
-  void bind(const Formal& formal, StreamView connected, const Step& step);
-  void screen(const Formal& input, Node& projection, const Step& step);
+  void bind(const ModulePort& formal, StreamView connected, const StatementInfo& step);
+  void screen(const ModulePort& input, Node& projection, const StatementInfo& step);
 
   GraphBuilder& graph_;
   std::vector<Waiting> waiting_;

@@ -64,7 +64,7 @@ Schema StreamStatements::schema_of(const ast::CreateStream& statement) const {
   return SchemaResolver(scope_, evaluator_).schema_of(*statement.schema, statement.name, warnings_);
 }
 
-Formal StreamStatements::declare(const ast::Name& name, Stream::Role role, const Schema& schema) {
+ModulePort StreamStatements::declare(const ast::Name& name, Stream::Role role, const Schema& schema) {
   scope_.check_stream_name(name);
   const Schema outer = role == Stream::Role::Local ? schema : captures_.outer_schema(schema, name);
   const StreamId id = graph_.add_stream(scope_.path_of(name.text), role, flat_schema(outer), name.where);
@@ -74,7 +74,7 @@ Formal StreamStatements::declare(const ast::Name& name, Stream::Role role, const
   return {{id, add_view(graph_, id, outer, name.where)}};
 }
 
-Formal StreamStatements::declare_input(const ast::CreateStream& statement) {
+ModulePort StreamStatements::declare_input(const ast::CreateStream& statement) {
   const ast::Name& name = statement.name;
   Schema schema = schema_of(statement);
   if (statement.time_column) time_part(*statement.time_column, schema, name.text);
@@ -82,7 +82,7 @@ Formal StreamStatements::declare_input(const ast::CreateStream& statement) {
     const BoundStream bound = find_binding_(name.text).value_or(BoundStream{});
     schema = captures_.take_from(std::move(schema), bound.schema, bound.binding);
   }
-  Formal input = declare(name, Stream::Role::Input, schema);
+  ModulePort input = declare(name, Stream::Role::Input, schema);
   const Schema flat = graph_.plan().schema_of(input.stream.id);
   if (statement.time_column) input.time_column = time_part(*statement.time_column, flat, name.text);
 
@@ -101,10 +101,10 @@ QueryPlanner StreamStatements::planner_for(const std::string& path, const Locati
   return {graph_, scope_, evaluator_, warnings_, graph_.new_step(path, where)};
 }
 
-Formal StreamStatements::plan(const ast::CreateStream& statement, const Location& where) {
+ModulePort StreamStatements::plan(const ast::CreateStream& statement, const Location& where) {
   if (statement.role == ast::StreamRole::Input) return declare_input(statement);
   const auto role = statement.role == ast::StreamRole::Output ? Stream::Role::Output : Stream::Role::Local;
-  std::optional<Formal> stream;
+  std::optional<ModulePort> stream;
   if (statement.schema) stream = declare(statement.name, role, captures_.resolved(schema_of(statement)));
   if (statement.query) {
     QueryPlanner planner = planner_for(scope_.path_of(statement.name.text), where);

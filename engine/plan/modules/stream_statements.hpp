@@ -31,17 +31,17 @@ class StreamStatements {
         find_binding_(std::move(find_binding)),
         captures_(scope.prefix()) {}
 
-  Formal plan(const ast::CreateStream& statement, const Location& where);
+  ModulePort plan(const ast::CreateStream& statement, const Location& where);
   /// `bound` is for a loaded module's INPUT TABLE.
   void plan(const ast::CreateTable& statement, const std::optional<BoundTable>& bound);
   void plan(const ast::Insert& statement, const Location& where);
   void plan(const ast::Update& statement, const Location& where);
 
-  Formal declare(const ast::Name& name, Stream::Role role, const Schema& schema);
+  ModulePort declare(const ast::Name& name, Stream::Role role, const Schema& schema);
 
  private:
   Schema schema_of(const ast::CreateStream& statement) const;
-  Formal declare_input(const ast::CreateStream& statement);
+  ModulePort declare_input(const ast::CreateStream& statement);
   QueryPlanner planner_for(const std::string& path, const Location& where) const;
   void insert_into(const TableView& table, const ast::Insert& statement, const Location& where);
 

@@ -87,7 +87,7 @@ std::uint64_t fingerprint_of(const Node& node) {
   node.match(
       [&](const Group& group) { add(print, group); },
       [&](const TableGroups& groups) { add(print, groups.group); },
-      [&](const Window& window) {
+      [&](const Over& window) {
         add(print, window.filter);
         for (const Frame& frame : window.frames) {
           add(print.add(static_cast<std::uint64_t>(frame.extent)).add(frame.preceding), frame.keys);
@@ -114,8 +114,8 @@ std::uint64_t fingerprint_of(const Node& node) {
         print.add(native.module->name);
         for (const auto& [name, value] : native.parameters) add(print.add(name), value);
       },
-      [](AnyOf<Entrance, Confluence, Screen, Select, Ranking, DelayIntake, Unnest, TableJoin, TableInsert,
-               TableUpdate, TableContents, TableChanges, TableRows, NativeOutput>) {});
+      [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, TopN, DelayIntake, Unnest, TableJoin,
+               TableInsert, TableUpdate, TableContents, TableChanges, TableRows, NativeOutput>) {});
   add(print, node.expiry, "expiry");
   return print.value();
 }

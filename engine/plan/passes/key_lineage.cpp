@@ -35,8 +35,8 @@ const StreamJoin* stream_join_of(const Node& node) {
 
 // Tables and delays lead backwards. So every part starts out as the key, and loses that until nothing
 // changes.
-KeyTrace::KeyTrace(const Plan& plan, std::map<NodeId, Rows> entrances)
-    : plan_(plan), entrances_(std::move(entrances)) {
+KeyLineage::KeyLineage(const Plan& plan, std::map<NodeId, Rows> external_inputs)
+    : plan_(plan), external_inputs_(std::move(external_inputs)) {
   for (const Node& node : plan.nodes) {
     if (const auto* intake = node.as<DelayIntake>()) intakes_[intake->id] = rows_.size();
     rows_.push_back({Origin::None, std::vector<bool>(count_parts(node.schema), true)});
@@ -51,13 +51,15 @@ KeyTrace::KeyTrace(const Plan& plan, std::map<NodeId, Rows> entrances)
   }
 }
 
-KeyTrace::Rows KeyTrace::traced(NodeId id) const {
+KeyLineage::Rows KeyLineage::traced(NodeId id) const {
   const Node& node = plan_.nodes[id];
   const std::size_t parts = rows_[id].holds_key.size();
   return node.match(
-      [&](const Entrance&) { return entrances_.contains(id) ? entrances_.at(id) : rows_[id]; },
+      [&](const ExternalInput&) {
+        return external_inputs_.contains(id) ? external_inputs_.at(id) : rows_[id];
+      },
       [&](const Ticks&) { return Rows{Origin::Broadcast, std::vector<bool>(parts)}; },
-      [&](const Confluence&) { return common_to(node.inputs, parts); },
+      [&](const Union&) { return common_to(node.inputs, parts); },
       [&](const Delay& delay) { return rows_[intakes_.at(delay.id)]; },
       [&](const TableContents& contents) { return of_table(node, plan_.tables[contents.table]); },
       [&](const TableChanges& changes) {
@@ -69,7 +71,7 @@ KeyTrace::Rows KeyTrace::traced(NodeId id) const {
         }
         return rows;
       },
-      [&](AnyOf<Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, DelayIntake, RowPattern,
+      [&](AnyOf<ConstraintGuard, Select, Group, TopN, Over, AsOfJoin, IntervalJoin, DelayIntake, RowPattern,
                 Unnest, TableJoin, TableInsert, TableUpdate, TableRows, TableGroups, NativeInstance,
                 NativeOutput>) {
         Rows rows = of_outputs(node);
@@ -78,7 +80,7 @@ KeyTrace::Rows KeyTrace::traced(NodeId id) const {
       });
 }
 
-KeyTrace::Rows KeyTrace::common_to(const std::vector<Edge>& writers, std::size_t parts) const {
+KeyLineage::Rows KeyLineage::common_to(const std::vector<Edge>& writers, std::size_t parts) const {
   Rows rows{Origin::None, std::vector<bool>(parts, true)};
   for (const Edge& writer : writers) {
     rows.origin = std::max(rows.origin, origin_of(writer.from));
@@ -89,7 +91,7 @@ KeyTrace::Rows KeyTrace::common_to(const std::vector<Edge>& writers, std::size_t
 }
 
 // Only inserts put a row into a partition, and only the columns of its key cannot change after that.
-KeyTrace::Rows KeyTrace::of_table(const Node& contents, const Table& table) const {
+KeyLineage::Rows KeyLineage::of_table(const Node& contents, const Table& table) const {
   Rows rows{Origin::None, std::vector<bool>(count_parts(table.schema))};
   for (const std::size_t column : table.key) rows.holds_key[count_parts(table.schema, column)] = true;
   for (const Edge& writer : contents.inputs) {
@@ -103,7 +105,7 @@ KeyTrace::Rows KeyTrace::of_table(const Node& contents, const Table& table) cons
   return rows;
 }
 
-KeyTrace::Rows KeyTrace::of_outputs(const Node& node) const {
+KeyLineage::Rows KeyLineage::of_outputs(const Node& node) const {
   Rows rows;
   for (const Edge& input : node.inputs) rows.origin = std::max(rows.origin, origin_of(input.from));
   if (const TableLookup* lookup = lookup_of(node))
@@ -112,7 +114,7 @@ KeyTrace::Rows KeyTrace::of_outputs(const Node& node) const {
   return rows;
 }
 
-void KeyTrace::add_parts(const Node& node, const Expr& value, std::vector<bool>& parts) const {
+void KeyLineage::add_parts(const Node& node, const Expr& value, std::vector<bool>& parts) const {
   if (value->is_call(Function::Require)) return add_parts(node, value->arguments.front(), parts);
   parts.push_back(is_key(node, value) || is_joined_to_key(node, value));
   for (std::size_t i = 0; value->type == Type::Tuple && i < value->type.members().size(); ++i)
@@ -121,11 +123,11 @@ void KeyTrace::add_parts(const Node& node, const Expr& value, std::vector<bool>&
               parts);
 }
 
-bool KeyTrace::holds_key(const Edge& edge, std::size_t part) const {
+bool KeyLineage::holds_key(const Edge& edge, std::size_t part) const {
   return edge.picks[part] != kGrouping && rows_[edge.from].holds_key[edge.picks[part]];
 }
 
-std::optional<std::size_t> KeyTrace::key_column_of(TableId table) const {
+std::optional<std::size_t> KeyLineage::key_column_of(TableId table) const {
   const Table& own = plan_.tables[table];
   const auto found = std::ranges::find_if(own.key, [&](std::size_t column) {
     return rows_[plan_.contents_of(table)].holds_key[count_parts(own.schema, column)];
@@ -133,16 +135,16 @@ std::optional<std::size_t> KeyTrace::key_column_of(TableId table) const {
   return found == own.key.end() ? std::nullopt : std::optional(*found);
 }
 
-bool KeyTrace::has_key(const Node& node, const std::vector<Expr>& values) const {
+bool KeyLineage::has_key(const Node& node, const std::vector<Expr>& values) const {
   return std::ranges::any_of(values, [&](const Expr& value) { return is_key(node, value); });
 }
 
-bool KeyTrace::is_right_key(const Node& node, const Expr& value) const {
+bool KeyLineage::is_right_key(const Node& node, const Expr& value) const {
   const auto part = part_read(value, Kind::RightInput, node.inputs.back().schema);
   return part && holds_key(node.inputs.back(), *part);
 }
 
-bool KeyTrace::is_key(const Node& node, const Expr& value) const {
+bool KeyLineage::is_key(const Node& node, const Expr& value) const {
   const auto is_one = [&](const Expr& argument) { return is_key(node, argument); };
   if (value->is_call(Function::Coalesce)) return std::ranges::all_of(value->arguments, is_one);
   const bool only_checks =
@@ -156,7 +158,7 @@ bool KeyTrace::is_key(const Node& node, const Expr& value) const {
 }
 
 // This holds only for the rows that an inner join gives, and says nothing of whether it finds them all.
-bool KeyTrace::is_joined_to_key(const Node& node, const Expr& value) const {
+bool KeyLineage::is_joined_to_key(const Node& node, const Expr& value) const {
   if (const auto* join = node.as<TableJoin>(); join != nullptr && !join->keeps_unmatched) {
     const TableLookup& lookup = join->lookup;
     for (std::size_t i = 0; i < lookup.values.size(); ++i) {
@@ -177,7 +179,7 @@ bool KeyTrace::is_joined_to_key(const Node& node, const Expr& value) const {
 }
 
 // The right side of a LEFT join may be NULL, and so may stand in any partition.
-bool KeyTrace::is_key_on_right(const Node& node, const Expr& value) const {
+bool KeyLineage::is_key_on_right(const Node& node, const Expr& value) const {
   const bool is_column = value->kind == Kind::RightInput;
   if (const auto* pattern = node.as<RowPattern>())
     return is_column && is_key(node, pattern->held[value->index]);

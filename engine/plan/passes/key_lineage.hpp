@@ -5,7 +5,7 @@
 namespace weir::plan {
 
 /// Follows the partition key from a project's entrances through all its nodes.
-class KeyTrace {
+class KeyLineage {
  public:
   /// What brings a node's rows about. Rows of the second kind arise in every partition, and of the third in
   /// one.
@@ -20,7 +20,7 @@ class KeyTrace {
   };
 
   /// A table's entrance that is left out takes after the table's other writers.
-  KeyTrace(const Plan& plan, std::map<NodeId, Rows> entrances);
+  KeyLineage(const Plan& plan, std::map<NodeId, Rows> external_inputs);
 
   Origin origin_of(NodeId node) const { return rows_[node].origin; }
   Origin origin_of_table(TableId table) const { return origin_of(plan_.contents_of(table)); }
@@ -43,7 +43,7 @@ class KeyTrace {
   bool is_key_on_right(const Node& node, const Expr& value) const;
 
   const Plan& plan_;
-  std::map<NodeId, Rows> entrances_;
+  std::map<NodeId, Rows> external_inputs_;
   std::map<std::size_t, NodeId> intakes_;
   std::vector<Rows> rows_;
 };

@@ -9,14 +9,15 @@
 namespace weir::plan {
 namespace {
 
-using Origin = KeyTrace::Origin;
+using Origin = KeyLineage::Origin;
 
 constexpr std::string_view kDownstreamHint =
     "publish the rows that it reads, and move it to a second project downstream, with another partition_by "
     "or with partitions = 1";
 
-KeyTrace::Rows rows_with(Origin origin, const Schema& schema, const std::optional<std::size_t>& key_column) {
-  KeyTrace::Rows rows{origin, std::vector<bool>(count_parts(schema))};
+KeyLineage::Rows rows_with(Origin origin, const Schema& schema,
+                           const std::optional<std::size_t>& key_column) {
+  KeyLineage::Rows rows{origin, std::vector<bool>(count_parts(schema))};
   if (key_column) rows.holds_key[count_parts(schema, *key_column)] = true;
   return rows;
 }
@@ -30,13 +31,14 @@ class SpreadFinder {
     spread_.key_columns.resize(plan.inputs.size());
   }
 
-  Spread find() {
-    for (InputId input = 0; input < plan_.inputs.size(); ++input) add_entrance(input);
-    entrances_[errors_entrance()] = rows_with(Origin::Keyed, plan_.nodes[errors_entrance()].schema, {});
+  PartitionPlan find() {
+    for (InputId input = 0; input < plan_.inputs.size(); ++input) add_external_input(input);
+    external_inputs_[errors_external_input()] =
+        rows_with(Origin::Keyed, plan_.nodes[errors_external_input()].schema, {});
     diagnostics_.throw_if_errors();
     // The rejects of a table follow the table, which only a first trace can place.
-    route_tables(KeyTrace(plan_, entrances_));
-    const KeyTrace trace(plan_, entrances_);
+    route_tables(KeyLineage(plan_, external_inputs_));
+    const KeyLineage trace(plan_, external_inputs_);
     for (NodeId id = 0; id < plan_.nodes.size(); ++id) {
       spread_.is_shared.push_back(trace.origin_of(id) != Origin::Keyed);
       check(trace, plan_.nodes[id], !spread_.is_shared.back());
@@ -46,7 +48,7 @@ class SpreadFinder {
   }
 
  private:
-  NodeId errors_entrance() const {
+  NodeId errors_external_input() const {
     return plan_.nodes[plan_.streams[plan_.stream_at("ERRORS", {})].node].inputs.front().from;
   }
 
@@ -66,12 +68,12 @@ class SpreadFinder {
     const Schema& columns = plan_.schema_of(input.stream);
     const Schema& rejects = plan_.nodes[input.rejects].schema;
     spread_.key_columns[id] = key_column;
-    entrances_[input.rows] = rows_with(origin, columns, key_column);
-    entrances_[input.rejects] = rows_with(
+    external_inputs_[input.rows] = rows_with(origin, columns, key_column);
+    external_inputs_[input.rejects] = rows_with(
         origin, rejects, key_column ? find_field(rejects, columns[*key_column].name) : std::nullopt);
   }
 
-  void add_entrance(InputId input) {
+  void add_external_input(InputId input) {
     if (is_broadcast_[input]) return route(input, Origin::Broadcast, {});
     const std::optional<TableId> table = table_of(input);
     if (table && has_inserts(*table)) return;
@@ -99,9 +101,9 @@ class SpreadFinder {
                                                     type_and_place(key), owner, type_and_place(*first_key_)));
   }
 
-  void route_tables(const KeyTrace& trace) {
+  void route_tables(const KeyLineage& trace) {
     for (InputId input = 0; input < plan_.inputs.size(); ++input) {
-      if (entrances_.contains(plan_.inputs[input].rows)) continue;
+      if (external_inputs_.contains(plan_.inputs[input].rows)) continue;
       const TableId table = *table_of(input);
       const bool is_keyed = trace.origin_of_table(table) == Origin::Keyed;
       route(input, is_keyed ? Origin::Keyed : Origin::Broadcast,
@@ -115,7 +117,7 @@ class SpreadFinder {
         fmt::format("{} {}, and the project is partitioned by {}", node.target, fault, column_.text), hint);
   }
 
-  void check(const KeyTrace& trace, const Node& node, bool is_keyed) {
+  void check(const KeyLineage& trace, const Node& node, bool is_keyed) {
     if (const auto* contents = node.as<TableContents>()) return check_table(trace, node, contents->table);
     if (!is_keyed) return;
     const auto check_keys = [&](const std::vector<Expr>& keys) {
@@ -123,32 +125,32 @@ class SpreadFinder {
         refuse(node, fmt::format("keeps state that is not keyed by {}", column_.text));
     };
     node.match([&](AnyOf<Group, RowPattern, TableGroups>) { check_keys(*keys_of(node)); },
-               [&](const Window& window) {
+               [&](const Over& window) {
                  for (const Frame& frame : window.frames) check_keys(frame.keys);
                },
-               [&](const Ranking&) { refuse(node, "sorts the rows of all keys"); },
+               [&](const TopN&) { refuse(node, "sorts the rows of all keys"); },
                [&](const NativeInstance&) { refuse(node, "is a native module, whose state may mix keys"); },
-               [&](const Confluence&) {
+               [&](const Union&) {
                  if (!is_of_faults(node) && has_broadcast_input(trace, node))
                    refuse(node, "has both rows of one partition and rows that every partition makes");
                },
                [&](AnyOf<AsOfJoin, IntervalJoin>) { check_join(trace, node, *stream_join_of(node)); },
                [&](AnyOf<TableJoin, TableUpdate>) { check_lookup(trace, node, *lookup_of(node)); },
-               [](AnyOf<Entrance, Screen, Select, Delay, DelayIntake, Ticks, Unnest, TableInsert,
-                        TableContents, TableChanges, TableRows, NativeOutput>) {});
+               [](AnyOf<ExternalInput, ConstraintGuard, Select, Delay, DelayIntake, Ticks, Unnest,
+                        TableInsert, TableContents, TableChanges, TableRows, NativeOutput>) {});
   }
 
   bool is_of_faults(const Node& node) const {
-    return std::ranges::any_of(node.inputs,
-                               [&](const Edge& writer) { return plan_.nodes[writer.from].is<Screen>(); });
+    return std::ranges::any_of(
+        node.inputs, [&](const Edge& writer) { return plan_.nodes[writer.from].is<ConstraintGuard>(); });
   }
 
-  static bool has_broadcast_input(const KeyTrace& trace, const Node& node) {
+  static bool has_broadcast_input(const KeyLineage& trace, const Node& node) {
     return std::ranges::any_of(
         node.inputs, [&](const Edge& input) { return trace.origin_of(input.from) == Origin::Broadcast; });
   }
 
-  void check_table(const KeyTrace& trace, const Node& contents, TableId table) {
+  void check_table(const KeyLineage& trace, const Node& contents, TableId table) {
     const bool is_keyed = trace.origin_of_table(table) == Origin::Keyed;
     if (!is_keyed || trace.key_column_of(table)) return;
     refuse(contents, fmt::format("is a table whose rows are not all keyed by {}", column_.text),
@@ -157,7 +159,7 @@ class SpreadFinder {
   }
 
   // A broadcast row on the left finds its matches in the one partition that has its key.
-  void check_join(const KeyTrace& trace, const Node& node, const StreamJoin& join) {
+  void check_join(const KeyLineage& trace, const Node& node, const StreamJoin& join) {
     if (trace.origin_of(node.inputs.back().from) != Origin::Keyed) return;
     const bool is_left_keyed = trace.origin_of(node.inputs.front().from) == Origin::Keyed;
     for (std::size_t i = 0; i < join.left_keys.size(); ++i) {
@@ -168,7 +170,7 @@ class SpreadFinder {
     refuse(node, "may join the rows of different partitions");
   }
 
-  void check_lookup(const KeyTrace& trace, const Node& node, const TableLookup& lookup) {
+  void check_lookup(const KeyLineage& trace, const Node& node, const TableLookup& lookup) {
     const Table& table = plan_.tables[lookup.table];
     const auto* join = node.as<TableJoin>();
     if (trace.origin_of_table(lookup.table) != Origin::Keyed) {
@@ -189,14 +191,14 @@ class SpreadFinder {
   const ast::Name& column_;
   std::vector<bool> is_broadcast_;
   const Field* first_key_ = nullptr;
-  std::map<NodeId, KeyTrace::Rows> entrances_;
-  Spread spread_;
+  std::map<NodeId, KeyLineage::Rows> external_inputs_;
+  PartitionPlan spread_;
   Diagnostics diagnostics_;
 };
 
 }  // namespace
 
-Spread spread_of(const Plan& plan, const Partitioning& partitioning) {
+PartitionPlan spread_of(const Plan& plan, const Partitioning& partitioning) {
   for (const Table& table : plan.tables) {
     if (table.store.text != kMemoryStore)
       fail_at(table.store.where,

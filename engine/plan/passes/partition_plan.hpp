@@ -15,7 +15,7 @@ struct Partitioning {
   std::vector<ast::Name> broadcast = {};
 };
 
-struct Spread {
+struct PartitionPlan {
   /// By input: the column that chooses a row's partition. With none, every partition gets the row.
   std::vector<std::optional<std::size_t>> key_columns;
   /// By node: whether only broadcast rows feed it, so that it is the same in every partition.
@@ -23,7 +23,7 @@ struct Spread {
 };
 
 /// Throws a DiagnosticError with every statement that would need the rows of another partition.
-Spread spread_of(const Plan& plan, const Partitioning& partitioning);
+PartitionPlan spread_of(const Plan& plan, const Partitioning& partitioning);
 
 /// Whether its rows leave the partitions that make them.
 inline bool leaves_partitions(const Stream& stream) {

@@ -30,7 +30,7 @@ class NamedNodes {
     std::map<std::string, std::size_t> counts;
     for (const Node& node : plan.nodes) {
       // The writers of one stream are told apart by what they do. A delay's source comes after it.
-      const std::uint64_t meaning = node.is<Confluence, Delay>() ? 0 : meaning_of(names_.size());
+      const std::uint64_t meaning = node.is<Union, Delay>() ? 0 : meaning_of(names_.size());
       const std::string kind = fmt::format("{}#{}#{}", node.target, node.operation.index(), meaning);
       if (const auto* intake = node.as<DelayIntake>()) intakes_[intake->id] = names_.size();
       names_.push_back(fmt::format("{}#{}", kind, ++counts[kind]));
@@ -81,14 +81,14 @@ class NamedNodes {
           if (join.lookup.index) add(table.indexes[*join.lookup.index]);
           print.add(join.keeps_unmatched ? 1 : 0);
         },
-        [&](const Ranking& ranking) {
+        [&](const TopN& ranking) {
           for (const SortOrder& order : ranking.order)
             print.add(order.is_descending ? 1 : 0).add(order.has_nulls_first ? 1 : 0);
           print.add(ranking.limit.value_or(-1)).add(ranking.offset);
         },
-        [](AnyOf<Entrance, Confluence, Screen, Select, Group, Window, IntervalJoin, Delay, DelayIntake, Ticks,
-                 RowPattern, TableInsert, TableUpdate, TableContents, TableChanges, TableRows, TableGroups,
-                 NativeInstance, NativeOutput>) {});
+        [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, Group, Over, IntervalJoin, Delay, DelayIntake,
+                 Ticks, RowPattern, TableInsert, TableUpdate, TableContents, TableChanges, TableRows,
+                 TableGroups, NativeInstance, NativeOutput>) {});
     return print.value();
   }
 

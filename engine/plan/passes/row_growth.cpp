@@ -15,7 +15,7 @@ constexpr std::size_t kMostCopiesOfRow = 10'000'000;
 std::size_t rows_for_each(const Node& node) {
   if (node.condition) return 0;
   return node.match(
-      [](AnyOf<Confluence, Select, Delay, DelayIntake>) { return std::size_t{1}; },
+      [](AnyOf<Union, Select, Delay, DelayIntake>) { return std::size_t{1}; },
       [](const Unnest& unnest) {
         std::size_t longest = 0;
         for (const Expr& list : unnest.lists) {
@@ -23,9 +23,9 @@ std::size_t rows_for_each(const Node& node) {
         }
         return longest;
       },
-      [](AnyOf<Entrance, Screen, Group, Ranking, Window, AsOfJoin, IntervalJoin, Ticks, RowPattern, TableJoin,
-               TableInsert, TableUpdate, TableContents, TableChanges, TableRows, TableGroups, NativeInstance,
-               NativeOutput>) { return std::size_t{0}; });
+      [](AnyOf<ExternalInput, ConstraintGuard, Group, TopN, Over, AsOfJoin, IntervalJoin, Ticks, RowPattern,
+               TableJoin, TableInsert, TableUpdate, TableContents, TableChanges, TableRows, TableGroups,
+               NativeInstance, NativeOutput>) { return std::size_t{0}; });
 }
 
 }  // namespace

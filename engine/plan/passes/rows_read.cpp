@@ -90,11 +90,11 @@ RowsRead rows_that_meet(const Expr& condition, const Table& table, const Constan
 /// How many of the first rows a SELECT with no WHERE needs, if it has a LIMIT and keeps the key's order.
 std::optional<std::size_t> rows_within_limit(const Plan& plan, NodeId select, const Table& table) {
   const auto reader = std::ranges::find_if(plan.nodes, [&](const Node& node) {
-    return node.is<Ranking>() && node.as<Ranking>()->is_of_table && node.inputs.front().from == select &&
+    return node.is<TopN>() && node.as<TopN>()->is_of_table && node.inputs.front().from == select &&
            node.step == plan.nodes[select].step;
   });
   if (reader == plan.nodes.end() || plan.nodes[select].condition) return std::nullopt;
-  const Ranking& ranking = *reader->as<Ranking>();
+  const TopN& ranking = *reader->as<TopN>();
   const auto sorted_by = std::span(plan.nodes[select].outputs).last(ranking.order.size());
   for (std::size_t i = 0; i < std::min(sorted_by.size(), table.key.size()); ++i) {
     if (ranking.order[i].is_descending || !is_input_column(sorted_by[i], table.key[i])) return std::nullopt;
@@ -119,9 +119,9 @@ RowsRead rows_read_by(const Plan& plan, NodeId id, TableId table, const Constant
           return RowsRead{.first = *count};
         return rows_that_meet(node.condition, plan.tables[table], evaluator);
       },
-      [](AnyOf<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, Delay,
-               DelayIntake, Ticks, RowPattern, Unnest, TableInsert, TableUpdate, TableContents, TableChanges,
-               NativeInstance, NativeOutput>) { return RowsRead{}; });
+      [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, Group, TopN, Over, AsOfJoin, IntervalJoin,
+               Delay, DelayIntake, Ticks, RowPattern, Unnest, TableInsert, TableUpdate, TableContents,
+               TableChanges, NativeInstance, NativeOutput>) { return RowsRead{}; });
 }
 
 }  // namespace

@@ -41,7 +41,8 @@ void follow_delayed_errors(const Plan& plan, Steps& steps) {
   std::vector<std::size_t> left;
   for (const Node& node : plan.nodes) {
     if (const auto* delay = node.as<Delay>()) step_of_delay[delay->id] = node.step;
-    if (node.is<Entrance>() && node.as<Entrance>()->of == Entrance::Of::Errors) left.push_back(node.step);
+    if (node.is<ExternalInput>() && node.as<ExternalInput>()->of == ExternalInput::Of::Errors)
+      left.push_back(node.step);
   }
   if (left.empty()) return;
   const std::size_t errors = left.front();
@@ -59,15 +60,17 @@ void follow_delayed_errors(const Plan& plan, Steps& steps) {
 }
 
 bool is_meeting_place(const Node& node) {
-  return node.as<Confluence>() != nullptr || node.as<TableContents>() != nullptr;
+  return node.as<Union>() != nullptr || node.as<TableContents>() != nullptr;
 }
 
 // Lower goes first. Sorting a statement's stream at once keeps its readers in the order written.
 int urgency(const Node& first_node) {
   return first_node.match(
-      [](const Entrance& entrance) { return entrance.of == Entrance::Of::Errors ? 2 : 0; },
-      [](AnyOf<Confluence, DelayIntake, TableContents, TableChanges>) { return 0; },
-      [](AnyOf<Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, Delay, Ticks, RowPattern,
+      [](const ExternalInput& external_input) {
+        return external_input.of == ExternalInput::Of::Errors ? 2 : 0;
+      },
+      [](AnyOf<Union, DelayIntake, TableContents, TableChanges>) { return 0; },
+      [](AnyOf<ConstraintGuard, Select, Group, TopN, Over, AsOfJoin, IntervalJoin, Delay, Ticks, RowPattern,
                Unnest, TableJoin, TableInsert, TableUpdate, TableRows, TableGroups, NativeInstance,
                NativeOutput>) { return 1; });
 }

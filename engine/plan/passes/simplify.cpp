@@ -14,8 +14,8 @@ namespace {
 bool has_effects(const Node& node) {
   return node.match(
       [](AnyOf<Delay, DelayIntake, NativeInstance>) { return true; },
-      [](AnyOf<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, Ticks,
-               RowPattern, Unnest, TableJoin, TableInsert, TableUpdate, TableContents, TableChanges,
+      [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, Group, TopN, Over, AsOfJoin, IntervalJoin,
+               Ticks, RowPattern, Unnest, TableJoin, TableInsert, TableUpdate, TableContents, TableChanges,
                TableRows, TableGroups, NativeOutput>) { return false; });
 }
 
@@ -44,8 +44,8 @@ void mark_queried_faults(Plan& plan) {
     if (!is_read[stream.node]) continue;
     for (const Edge& writer : plan.nodes[stream.node].inputs) {
       auto& operation = plan.nodes[writer.from].operation;
-      if (auto* entrance = std::get_if<Entrance>(&operation)) entrance->is_queried = true;
-      if (auto* screen = std::get_if<Screen>(&operation)) screen->is_queried = true;
+      if (auto* external_input = std::get_if<ExternalInput>(&operation)) external_input->is_queried = true;
+      if (auto* screen = std::get_if<ConstraintGuard>(&operation)) screen->is_queried = true;
     }
   }
 }
@@ -53,7 +53,7 @@ void mark_queried_faults(Plan& plan) {
 // The parts of its one input that the node passes on, if it does nothing else.
 std::optional<std::vector<std::size_t>> picked_columns(const Node& node) {
   if (node.inputs.size() != 1) return std::nullopt;
-  if (node.as<Confluence>() != nullptr) return node.inputs.front().picks;
+  if (node.as<Union>() != nullptr) return node.inputs.front().picks;
   if (node.as<Select>() == nullptr || node.condition) return std::nullopt;
   std::vector<std::size_t> picks;
   for (const Expr& output : node.outputs) {
@@ -70,7 +70,7 @@ void simplify(Plan& plan) {
   mark_queried_faults(plan);
   for (Node& node : plan.nodes) {
     // Writers of a shared stream must agree on the layout, and each keeps its own turn.
-    if (node.as<Confluence>() != nullptr && node.inputs.size() > 1) continue;
+    if (node.as<Union>() != nullptr && node.inputs.size() > 1) continue;
     for (Edge& edge : node.inputs) {
       const Node& read = plan.nodes[edge.from];
       const auto picks = picked_columns(read);

@@ -27,7 +27,7 @@ void note_sources(Plan& plan) {
         node.match(
             [&](const Delay& delay) { left.push_back(intakes.at(delay.id)); },
             [&](const TableJoin& join) { sources.insert(plan.tables[join.lookup.table].stream); },
-            [](AnyOf<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin,
+            [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, Group, TopN, Over, AsOfJoin, IntervalJoin,
                      DelayIntake, Ticks, RowPattern, Unnest, TableInsert, TableUpdate, TableContents,
                      TableChanges, TableRows, TableGroups, NativeInstance, NativeOutput>) {});
       }

@@ -18,9 +18,9 @@ std::optional<TableId> table_written_by(const Node& node) {
   return node.match(
       [](const TableInsert& insert) { return std::optional(insert.table); },
       [](const TableUpdate& update) { return std::optional(update.lookup.table); },
-      [](AnyOf<Entrance, Confluence, Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, Delay,
-               DelayIntake, Ticks, RowPattern, Unnest, TableJoin, TableContents, TableChanges, TableRows,
-               TableGroups, NativeInstance, NativeOutput>) { return std::optional<TableId>(); });
+      [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, Group, TopN, Over, AsOfJoin, IntervalJoin,
+               Delay, DelayIntake, Ticks, RowPattern, Unnest, TableJoin, TableContents, TableChanges,
+               TableRows, TableGroups, NativeInstance, NativeOutput>) { return std::optional<TableId>(); });
 }
 
 /// The nodes after a join that must run before it takes another row.
@@ -46,7 +46,7 @@ class Way {
 
   /// Returns whether the node is new to the way.
   bool add(NodeId id) {
-    if (id <= join_ || is_on_way_[id] || plan_.nodes[id].as<Entrance>() != nullptr) return false;
+    if (id <= join_ || is_on_way_[id] || plan_.nodes[id].as<ExternalInput>() != nullptr) return false;
     is_on_way_[id] = true;
     return true;
   }
@@ -86,7 +86,7 @@ class Way {
   void add_inputs(NodeId id) {
     const Node& node = plan_.nodes[id];
     NodeId last = id;
-    if (node.as<Confluence>() != nullptr && is_downstream_[id]) {
+    if (node.as<Union>() != nullptr && is_downstream_[id]) {
       last = join_;
       for (const Edge& input : node.inputs) {
         if (is_downstream_[input.from]) last = std::max(last, input.from);

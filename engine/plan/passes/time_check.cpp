@@ -22,8 +22,8 @@ class TimeChecker {
   void trace(const Node& node, std::vector<TimeRole>& roles) {
     roles.resize(count_parts(node.schema));
     node.match([&](const Ticks&) { roles.front() = TimeRole::HoldsTime; },
-               [&](const Entrance& entrance) {
-                 if (entrance.of == Entrance::Of::Errors) roles.front() = TimeRole::HoldsTime;
+               [&](const ExternalInput& external_input) {
+                 if (external_input.of == ExternalInput::Of::Errors) roles.front() = TimeRole::HoldsTime;
                },
                [&](const DelayIntake& intake) { delayed_[intake.id] = &roles; },
                [&](const Delay& delay) {
@@ -32,14 +32,14 @@ class TimeChecker {
                  std::ranges::transform(*delayed_[delay.id], roles.begin(),
                                         [&](TimeRole role) { return std::min(role, most); });
                },
-               [&](const Confluence&) {
+               [&](const Union&) {
                  for (std::size_t i = 0; i < roles.size(); ++i) {
                    roles[i] = TimeRole::HoldsTime;
                    for (const Edge& writer : node.inputs) roles[i] = std::min(roles[i], role_in(writer, i));
                  }
                },
-               [](AnyOf<Screen, Select, Group, Ranking, Window, AsOfJoin, IntervalJoin, RowPattern, Unnest,
-                        TableJoin, TableInsert, TableUpdate, TableContents, TableChanges, TableRows,
+               [](AnyOf<ConstraintGuard, Select, Group, TopN, Over, AsOfJoin, IntervalJoin, RowPattern,
+                        Unnest, TableJoin, TableInsert, TableUpdate, TableContents, TableChanges, TableRows,
                         TableGroups, NativeInstance, NativeOutput>) {});
     std::size_t part = 0;
     for (const Expr& output : node.outputs) {
@@ -67,12 +67,12 @@ class TimeChecker {
           if (pattern.within) need_time(pattern.within_at, "WITHIN");
           if (pattern.order) check_order(node, pattern.order, "pattern");
         },
-        [&](const Window& window) {
+        [&](const Over& window) {
           for (const Frame& frame : window.frames) check_frame(node, frame);
         },
-        [](AnyOf<Entrance, Confluence, Screen, Select, Ranking, DelayIntake, Unnest, TableJoin, TableInsert,
-                 TableUpdate, TableContents, TableChanges, TableRows, TableGroups, NativeInstance,
-                 NativeOutput>) {});
+        [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, TopN, DelayIntake, Unnest, TableJoin,
+                 TableInsert, TableUpdate, TableContents, TableChanges, TableRows, TableGroups,
+                 NativeInstance, NativeOutput>) {});
   }
 
  private:

@@ -68,7 +68,7 @@ std::size_t place_of(std::vector<Item>& items, const Item& item) {
 }  // namespace
 
 VariableNames::VariableNames(const std::vector<std::string>& variables,
-                             const std::vector<ast::Recognition::Subset>& subsets)
+                             const std::vector<ast::MatchRecognize::Subset>& subsets)
     : variables_(variables) {
   sets_[""] = Variables(variables.size(), true);
   for (std::size_t i = 0; i < variables.size(); ++i)
@@ -159,7 +159,7 @@ Expr PatternBinder::column(const Syntax& syntax) {
 bool PatternBinder::is_final(const Syntax& keyword) const {
   if (keyword.name != "final") return false;
   if (defined_) fail_at(keyword.where, "FINAL cannot stand in DEFINE, where the match is not yet complete");
-  return pattern_.output != ast::Recognition::Output::OneRow;
+  return pattern_.output != ast::MatchRecognize::Output::OneRow;
 }
 
 Expr PatternBinder::with_semantics(const Syntax& keyword) {

@@ -10,7 +10,7 @@ namespace weir::plan {
 class VariableNames {
  public:
   VariableNames(const std::vector<std::string>& variables,
-                const std::vector<ast::Recognition::Subset>& subsets);
+                const std::vector<ast::MatchRecognize::Subset>& subsets);
 
   bool has(const std::string& name) const { return sets_.contains(name); }
   /// The empty name stands for all. Throws for an unknown one.

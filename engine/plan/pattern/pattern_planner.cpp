@@ -41,7 +41,7 @@ void find_rows_before(RowPattern& pattern) {
 std::vector<NamedExpr> outputs_of(RowPattern& pattern, const std::vector<NamedExpr>& leading,
                                   const std::vector<NamedExpr>& measures,
                                   const std::vector<NamedExpr>& columns) {
-  const bool is_one_row = pattern.output == ast::Recognition::Output::OneRow;
+  const bool is_one_row = pattern.output == ast::MatchRecognize::Output::OneRow;
   std::vector<NamedExpr> outputs;
   const auto add = [&](const NamedExpr& column) {
     const Expr& value = column.value;
@@ -59,7 +59,7 @@ std::vector<NamedExpr> outputs_of(RowPattern& pattern, const std::vector<NamedEx
   return outputs;
 }
 
-void check_names(const ast::Recognition& syntax, const std::vector<NamedExpr>& outputs,
+void check_names(const ast::MatchRecognize& syntax, const std::vector<NamedExpr>& outputs,
                  const Location& where) {
   if (outputs.empty()) fail_at(where, "these matches have no columns", "add MEASURES, or ALL ROWS PER MATCH");
   for (const auto& [name, value] : syntax.measures) {
@@ -70,7 +70,7 @@ void check_names(const ast::Recognition& syntax, const std::vector<NamedExpr>& o
 
 }  // namespace
 
-Node pattern_node(const ast::Recognition& syntax, const Location& where, const Edge& rows,
+Node pattern_node(const ast::MatchRecognize& syntax, const Location& where, const Edge& rows,
                   const ModuleScope& scope, const ConstantEvaluator& evaluator) {
   const ExpressionBinder constants(scope, evaluator);
   RowPattern pattern{where, syntax.output, syntax.skip};
@@ -99,8 +99,9 @@ Node pattern_node(const ast::Recognition& syntax, const Location& where, const E
   };
   for (const ast::Expression& key : syntax.partition) intern(pattern.keys, lead_with(key, "PARTITION BY"));
   if (syntax.order)
-    pattern.order = syntax.output == ast::Recognition::Output::OneRow ? bind_column(*syntax.order, "ORDER BY")
-                                                                      : lead_with(*syntax.order, "ORDER BY");
+    pattern.order = syntax.output == ast::MatchRecognize::Output::OneRow
+                        ? bind_column(*syntax.order, "ORDER BY")
+                        : lead_with(*syntax.order, "ORDER BY");
 
   PatternBinder in_definitions(pattern, pattern.definitions, variables, columns, scope, evaluator);
   pattern.conditions.resize(pattern.variables.size());

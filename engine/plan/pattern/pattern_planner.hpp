@@ -6,7 +6,7 @@
 namespace weir::plan {
 
 /// The node of a MATCH_RECOGNIZE on those rows.
-Node pattern_node(const ast::Recognition& syntax, const Location& where, const Edge& rows,
+Node pattern_node(const ast::MatchRecognize& syntax, const Location& where, const Edge& rows,
                   const ModuleScope& scope, const ConstantEvaluator& evaluator);
 
 }  // namespace weir::plan

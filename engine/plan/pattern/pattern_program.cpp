@@ -95,7 +95,7 @@ class ProgramWriter {
   }
 
   void write_exclusion(const ast::Pattern& exclusion) {
-    if (pattern_.output == ast::Recognition::Output::AllRowsAndUnmatched)
+    if (pattern_.output == ast::MatchRecognize::Output::AllRowsAndUnmatched)
       fail_at(exclusion.where, "WITH UNMATCHED ROWS gives every row, so its pattern cannot exclude any");
     const bool outer = std::exchange(is_excluded_, true);
     write(exclusion.parts.front());

@@ -39,7 +39,7 @@ bool QueryPlanner::is_over_table(NodeId rows) const {
     if (id < first_node_ || !seen.insert(id).second) continue;
     const Node& node = graph_.node(id);
     if (node.follows_table()) return true;
-    for (std::size_t i = 0; i < node.inputs.size() && (i == 0 || node.is<Confluence>()); ++i)
+    for (std::size_t i = 0; i < node.inputs.size() && (i == 0 || node.is<Union>()); ++i)
       left.push_back(node.inputs[i].from);
   }
   return false;
@@ -57,7 +57,7 @@ Edge QueryPlanner::plan(const ast::Source& source) {
           [&](const ast::Changes& changes) { return scope_.table(changes.table).changes(graph_.plan()); },
           [&](const std::shared_ptr<const ast::Query>& query) { return plan_subquery(*query); },
           [&](const ast::Delay& delay) { return plan(delay, source.where); },
-          [&](const std::shared_ptr<const ast::Recognition>& matches) {
+          [&](const std::shared_ptr<const ast::MatchRecognize>& matches) {
             return graph_.edge_from(
                 add(pattern_node(*matches, source.where, plan(matches->rows), scope_, evaluator_)));
           },
@@ -76,13 +76,13 @@ Edge QueryPlanner::plan_subquery(const ast::Query& query, const std::vector<ast:
     fail_at(names.back().where,
             fmt::format("the query has only {} to name", counted(result.columns.size(), "column")));
   std::ranges::copy(names, result.columns.begin());
-  const NodeId confluence = add({Confluence{}, {}, common_schema(result)});
-  connect(result, confluence, same_columns(result.columns.size()), "the subquery");
-  return graph_.edge_from(confluence);
+  const NodeId union_node = add({Union{}, {}, common_schema(result)});
+  connect(result, union_node, same_columns(result.columns.size()), "the subquery");
+  return graph_.edge_from(union_node);
 }
 
 Edge QueryPlanner::apart(const std::function<Edge()>& plan) {
-  const Step statement = std::exchange(step_, graph_.new_step(step_.target, step_.where));
+  const StatementInfo statement = std::exchange(step_, graph_.new_step(step_.target, step_.where));
   Edge rows = plan();
   step_ = statement;
   return rows;

@@ -59,14 +59,14 @@ bool has_keys_that_stay(const Node& node) {
   return node.match(
       [](const Group& group) { return !group.window || group.window->kind == GroupWindow::Kind::Count; },
       [](const RowPattern& pattern) { return !pattern.within || pattern.remembers_keys(); },
-      [](const Window& window) {
+      [](const Over& window) {
         return std::ranges::any_of(
             window.frames, [](const Frame& frame) { return frame.extent != ast::Window::Extent::Range; });
       },
       [](const AsOfJoin&) { return true; },
-      [](AnyOf<Entrance, Confluence, Screen, Select, Ranking, IntervalJoin, Delay, DelayIntake, Ticks, Unnest,
-               TableJoin, TableInsert, TableUpdate, TableContents, TableChanges, TableRows, TableGroups,
-               NativeInstance, NativeOutput>) { return false; });
+      [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, TopN, IntervalJoin, Delay, DelayIntake, Ticks,
+               Unnest, TableJoin, TableInsert, TableUpdate, TableContents, TableChanges, TableRows,
+               TableGroups, NativeInstance, NativeOutput>) { return false; });
 }
 
 }  // namespace
@@ -148,12 +148,12 @@ Schema QueryPlanner::common_schema(const QueryResult& result) {
   return schema;
 }
 
-void QueryPlanner::connect(const QueryResult& result, NodeId confluence,
+void QueryPlanner::connect(const QueryResult& result, NodeId union_node,
                            const std::vector<std::optional<std::size_t>>& columns, const std::string& name) {
   for (const QueryResult::Branch& branch : result.branches) {
     Node& node = graph_.node(branch.node);
-    fit_outputs(node, values_for(branch, node.outputs, columns), graph_.node(confluence).schema, name);
-    graph_.connect(branch.node, confluence);
+    fit_outputs(node, values_for(branch, node.outputs, columns), graph_.node(union_node).schema, name);
+    graph_.connect(branch.node, union_node);
   }
 }
 

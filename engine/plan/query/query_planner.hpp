@@ -23,7 +23,7 @@ struct QueryResult {
 class QueryPlanner {
  public:
   QueryPlanner(GraphBuilder& graph, const ModuleScope& scope, const ConstantEvaluator& evaluator,
-               Diagnostics& warnings, Step step)
+               Diagnostics& warnings, StatementInfo step)
       : graph_(graph), scope_(scope), evaluator_(evaluator), warnings_(warnings), step_(std::move(step)) {}
 
   QueryResult plan(const ast::Query& query);
@@ -34,7 +34,7 @@ class QueryPlanner {
   Schema common_schema(const QueryResult& result);
 
   /// Writes the result's column `columns[i]` to column i of the confluence. `name` is for diagnostics.
-  void connect(const QueryResult& result, NodeId confluence,
+  void connect(const QueryResult& result, NodeId union_node,
                const std::vector<std::optional<std::size_t>>& columns, const std::string& name);
 
  private:
@@ -76,7 +76,7 @@ class QueryPlanner {
   const ModuleScope& scope_;
   const ConstantEvaluator& evaluator_;
   Diagnostics& warnings_;
-  Step step_;
+  StatementInfo step_;
   NodeId first_node_ = graph_.plan().nodes.size();
   /// What WITH has declared.
   std::map<std::string, Edge> named_rows_;

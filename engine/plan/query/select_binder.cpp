@@ -117,8 +117,8 @@ class SelectBinder final : public ExpressionBinder {
     return call(count.where, Function::Not, Type::Bool, {is_short});
   }
 
-  void bind_ranking(const ast::Ranking& syntax) {
-    Ranking ranking{syntax.where, syntax.order};
+  void bind_ranking(const ast::OrderAndLimit& syntax) {
+    TopN ranking{syntax.where, syntax.order};
     ranking.is_of_table = !table_key_.empty();
     if (!ranking.is_of_table && !(bound_.window && bound_.window->is_shared())) {
       fail_at(syntax.where,

@@ -16,7 +16,7 @@ struct BoundSelect {
   std::vector<Expr> keys;
   std::optional<GroupWindow> window;
   /// Its keys are the last of the outputs.
-  std::optional<Ranking> ranking;
+  std::optional<TopN> ranking;
 
   /// With no aggregates yet.
   std::vector<Frame> frames;

@@ -77,7 +77,7 @@ Node window_stage(BoundSelect& select) {
     for (std::size_t frame = 0; frame < part->index; ++frame) index += calls[frame].size();
     return result_of(part, index);
   });
-  Window window{select.filter, select.frames};
+  Over window{select.filter, select.frames};
   for (std::size_t i = 0; i < calls.size(); ++i) {
     std::ranges::transform(calls[i], std::back_inserter(window.frames[i].aggregates), Aggregate::of);
   }

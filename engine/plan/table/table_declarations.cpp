@@ -38,9 +38,9 @@ std::vector<std::string> mark_key(const ast::CreateTable& statement, Schema& sch
 }
 
 // Rows from outside replace those of the same key.
-NodeId add_loader(GraphBuilder& graph, TableId id, NodeId entrance, const Location& where) {
+NodeId add_loader(GraphBuilder& graph, TableId id, NodeId external_input, const Location& where) {
   const Table& table = graph.plan().tables[id];
-  Node loader = projection_of(graph.edge_from(entrance), where);
+  Node loader = projection_of(graph.edge_from(external_input), where);
   TableInsert insert{id, ast::OnConflict::Action::Update, loader.outputs};
   for (const std::size_t column : table.key)
     insert.changed_row[column] = supplied(where, Expression::Kind::RightInput, column, table.schema[column]);
@@ -82,11 +82,12 @@ void declare_table(const ast::CreateTable& statement, Schema schema, GraphBuilde
   const auto chosen = named ? scope.schema(*named).rejects : std::nullopt;
   const StreamId rejects = graph.add_stream(table.name + ".REJECT", Stream::Role::Faults,
                                             chosen.value_or(reject_schema(table.schema)), where);
-  const NodeId entrance =
-      graph.add({Entrance{Entrance::Of::Rows}, {}, table.schema}, graph.new_step(table.name, where));
-  plan.inputs.push_back({stream, entrance, graph.add_entrance(rejects, Entrance::Of::Rejects, where), {}});
+  const NodeId external_input = graph.add({ExternalInput{ExternalInput::Of::Rows}, {}, table.schema},
+                                          graph.new_step(table.name, where));
+  plan.inputs.push_back(
+      {stream, external_input, graph.add_external_input(rejects, ExternalInput::Of::Rejects, where), {}});
   plan.tables.push_back(std::move(table));
-  graph.add_writer(id, add_loader(graph, id, entrance, where));
+  graph.add_writer(id, add_loader(graph, id, external_input, where));
 
   if (scope.is_top() && has_capture(schema)) plan.generic_streams.emplace(name, schema);
   scope.declare_stream(name + ".REJECT", {rejects, add_view(graph, rejects, reject_schema(schema), where)});

@@ -13,46 +13,50 @@ constexpr std::string_view kWholeBody = "whole";
 constexpr std::string_view kStartOfBody = "start";
 
 // The rows that were counted as repeats so far were none.
-void refuse_as_conflict(Receipt& receipt) {
-  receipt = Receipt();
-  receipt.is_conflict = true;
+void refuse_as_conflict(PublishAck& ack) {
+  ack = PublishAck();
+  ack.is_conflict = true;
 }
 
 }  // namespace
 
-const journal::Mark& Series::mark(const journal::Writer& journal) const {
+const journal::Mark& Deduplicator::mark(const journal::Writer& journal) const {
   return changed_ != nullptr && changed_in_commit_ == journal.commits() ? *changed_ : journal.mark(name_);
 }
 
-journal::Mark& Series::changed_mark(journal::Writer& journal) {
+journal::Mark& Deduplicator::changed_mark(journal::Writer& journal) {
   if (changed_ == nullptr || changed_in_commit_ != journal.commits()) changed_ = &journal.change(name_);
   changed_in_commit_ = journal.commits();
   if (kind_ == Kind::Request && changed_->expiry == 0) changed_->expiry = wall_time() + kLifeOfKeys;
   return *changed_;
 }
 
-void Series::hear(const Notice& notice, const RowLayout& layout, journal::Writer& journal, Receipt& receipt) {
-  if (notice.kind == Notice::Kind::Whole) return end(notice, journal, receipt);
-  if (notice.kind != Notice::Kind::Read) return start(notice, layout, journal);
-  if (notice.read.size <= mark(journal).run) return;
+void Deduplicator::hear(const ControlMessage& control_message, const RowLayout& layout,
+                        journal::Writer& journal, PublishAck& ack) {
+  if (control_message.kind == ControlMessage::Kind::Whole) return end(control_message, journal, ack);
+  if (control_message.kind != ControlMessage::Kind::Read) return start(control_message, layout, journal);
+  if (control_message.read.size <= mark(journal).run) return;
   journal::Mark& changed = changed_mark(journal);
-  changed = {notice.read.size, changed.rows, changed.rejected, notice.read.head_check, notice.read.check};
+  changed = {control_message.read.size, changed.rows, changed.rejected, control_message.read.head_check,
+             control_message.read.check};
 }
 
-void Series::start(const Notice& notice, const RowLayout& layout, journal::Writer& journal) {
-  name_ = prefix_ + std::string(notice.text);
+void Deduplicator::start(const ControlMessage& control_message, const RowLayout& layout,
+                         journal::Writer& journal) {
+  name_ = prefix_ + std::string(control_message.text);
   changed_ = nullptr;
   const journal::Mark& known = mark(journal);
   switch (kind_) {
     case Kind::Numbered:
-      position_ = notice.position;
-      if (notice.kind == Notice::Kind::Restart || known.run != position_.run || known.rows < position_.rows)
+      position_ = control_message.position;
+      if (control_message.kind == ControlMessage::Kind::Restart || known.run != position_.run ||
+          known.rows < position_.rows)
         changed_mark(journal) = {position_.run, position_.rows};
       return;
     case Kind::Files:
       position_ = {};
-      changed_mark(journal) = {notice.read.size, notice.position.rows, 0, notice.read.head_check,
-                               notice.read.check};
+      changed_mark(journal) = {control_message.read.size, control_message.position.rows, 0,
+                               control_message.read.head_check, control_message.read.check};
       return;
     case Kind::Request:
       if (known.expiry != 0 && known.expiry < wall_time()) changed_mark(journal) = {};
@@ -63,17 +67,17 @@ void Series::start(const Notice& notice, const RowLayout& layout, journal::Write
   }
 }
 
-void Series::end(const Notice& notice, journal::Writer& journal, Receipt& receipt) {
+void Deduplicator::end(const ControlMessage& control_message, journal::Writer& journal, PublishAck& ack) {
   const journal::Mark& known = mark(journal);
   if (kind_ != Kind::Request) {
-    if (known.text != notice.text) changed_mark(journal).text = notice.text;
+    if (known.text != control_message.text) changed_mark(journal).text = control_message.text;
     return;
   }
-  if (!receipt.failure.empty()) return;
-  const std::uint64_t body_hash = notice.read.size << 32U | notice.read.check;
+  if (!ack.failure.empty()) return;
+  const std::uint64_t body_hash = control_message.read.size << 32U | control_message.read.check;
   if (position_.rows < known.rows || (needs_same_body_ && body_hash != known.first_hash)) {
-    refuse_as_conflict(receipt);
-  } else if (!receipt.is_conflict && !known.text.starts_with(kWholeBody)) {
+    refuse_as_conflict(ack);
+  } else if (!ack.is_conflict && !known.text.starts_with(kWholeBody)) {
     journal::Mark& changed = changed_mark(journal);
     changed.text.replace(0, kWholeBody.size(), kWholeBody);
     changed.first_hash = body_hash;
@@ -81,7 +85,7 @@ void Series::end(const Notice& notice, journal::Writer& journal, Receipt& receip
 }
 
 // The digests can be compared only at the last row that the earlier request brought.
-bool Series::repeats_request(const std::byte* row, const journal::Mark& known) {
+bool Deduplicator::repeats_request(const std::byte* row, const journal::Mark& known) {
   digest_->add(row);
   if (old_digest_) old_digest_->add(row);
   if (position_.rows != known.rows) return true;
@@ -93,35 +97,35 @@ bool Series::repeats_request(const std::byte* row, const journal::Mark& known) {
   return needs_same_body_ || match == RowDigest::Match::SameInCommon;
 }
 
-bool Series::drops(const std::byte* row, journal::Writer& journal, Receipt& receipt) {
-  if (receipt.is_conflict || !receipt.failure.empty()) return true;
+bool Deduplicator::drops(const std::byte* row, journal::Writer& journal, PublishAck& ack) {
+  if (ack.is_conflict || !ack.failure.empty()) return true;
   const journal::Mark& known = mark(journal);
   if (position_.rows >= known.rows) {
-    if (kind_ == Kind::Request && known.text.starts_with(kWholeBody)) refuse_as_conflict(receipt);
-    return receipt.is_conflict;
+    if (kind_ == Kind::Request && known.text.starts_with(kWholeBody)) refuse_as_conflict(ack);
+    return ack.is_conflict;
   }
   ++position_.rows;
   if (kind_ != Kind::Request) return true;
   if (!repeats_request(row, known)) {
-    refuse_as_conflict(receipt);
+    refuse_as_conflict(ack);
     return true;
   }
-  receipt.rejected = std::min(known.rejected, position_.rows);
-  receipt.failed = std::min(failed_before_, position_.rows - receipt.rejected);
-  receipt.accepted = position_.rows - receipt.rejected - receipt.failed;
-  ++receipt.repeated;
+  ack.rejected = std::min(known.rejected, position_.rows);
+  ack.failed = std::min(failed_before_, position_.rows - ack.rejected);
+  ack.accepted = position_.rows - ack.rejected - ack.failed;
+  ++ack.repeated;
   return true;
 }
 
 // The count expires with its key, so one with another expiry is left from an earlier use of that key.
-void Series::count_failures(std::uint64_t rows, journal::Writer& journal) {
+void Deduplicator::count_failures(std::uint64_t rows, journal::Writer& journal) {
   if (kind_ != Kind::Request) return;
   const Nanos expiry = changed_mark(journal).expiry;
   journal::Mark& failures = journal.change(failures_name());
   failures = {.rows = rows + (failures.expiry == expiry ? failures.rows : 0), .expiry = expiry};
 }
 
-void Series::count(const std::byte* row, journal::Writer& journal) {
+void Deduplicator::count(const std::byte* row, journal::Writer& journal) {
   journal::Mark& changed = changed_mark(journal);
   WEIR_DEBUG_ASSERT(changed.rows <= position_.rows, "a row that the project has had is not journalled again");
   changed.rows = ++position_.rows;

@@ -12,12 +12,12 @@ namespace weir {
 
 /// Rows that may come again after a crash or a retry. A mark in the journal says how many of them the project
 /// has had, and those are dropped. Each series begins with a Start notice.
-class Series {
+class Deduplicator {
  public:
   enum class Kind {
     /// Of a binding: the notice gives their numbers.
     Numbered,
-    /// Each file comes from its first row. Its mark has a BytesRead for its run and its hashes.
+    /// Each file comes from its first row. Its mark has a FileFingerprint for its run and its hashes.
     Files,
     /// Of a request with an Idempotency-Key, which must have the same rows each time.
     Request,
@@ -25,15 +25,16 @@ class Series {
   static constexpr Nanos kLifeOfKeys = kDay;
 
   /// A file's name is added to `name`.
-  Series(Kind kind, std::string name) : kind_(kind), prefix_(std::move(name)) {}
+  Deduplicator(Kind kind, std::string name) : kind_(kind), prefix_(std::move(name)) {}
 
-  void hear(const Notice& notice, const RowLayout& layout, journal::Writer& journal, Receipt& receipt);
+  void hear(const ControlMessage& control_message, const RowLayout& layout, journal::Writer& journal,
+            PublishAck& ack);
   /// After the Start notice.
   bool is_new_key(const journal::Writer& journal) const {
     return kind_ == Kind::Request && mark(journal).expiry == 0;
   }
   /// Whether the next row is to be dropped.
-  bool drops(const std::byte* row, journal::Writer& journal, Receipt& receipt);
+  bool drops(const std::byte* row, journal::Writer& journal, PublishAck& ack);
   /// Otherwise it is journalled.
   void count(const std::byte* row, journal::Writer& journal);
   /// That row has been rejected.
@@ -43,8 +44,8 @@ class Series {
 
  private:
   bool repeats_request(const std::byte* row, const journal::Mark& known);
-  void start(const Notice& notice, const RowLayout& layout, journal::Writer& journal);
-  void end(const Notice& notice, journal::Writer& journal, Receipt& receipt);
+  void start(const ControlMessage& control_message, const RowLayout& layout, journal::Writer& journal);
+  void end(const ControlMessage& control_message, journal::Writer& journal, PublishAck& ack);
   /// The name of the mark that counts a request's failed rows. It exists only once one has failed.
   std::string failures_name() const { return "failed:" + name_; }
   const journal::Mark& mark(const journal::Writer& journal) const;
@@ -53,7 +54,7 @@ class Series {
   Kind kind_;
   std::string prefix_;
   std::string name_;
-  Position position_;
+  StreamOffset position_;
   /// Of a request's rows so far. The second is set if release 0.3.0 stored its key.
   std::optional<RowDigest> digest_;
   std::optional<WholeRowDigest> old_digest_;

@@ -12,20 +12,21 @@
 namespace weir {
 
 /// For the rows that come one way. They may have the columns of earlier code.
-class Gateway {
+class RowAdmission {
  public:
   /// `unchecked` are the columns whose constraints a row may break, if that is known.
-  Gateway(const Machine& machine, plan::InputId input, const journal::Way& way,
-          std::optional<std::vector<Column>> unchecked = {});
+  RowAdmission(const Executor& executor, plan::InputId input, const journal::SourceDescriptor& way,
+               std::optional<std::vector<Column>> unchecked = {});
 
-  void run(Machine& machine, const journal::RowEvent& event, Receipt& receipt);
+  void run(Executor& executor, const journal::RowEvent& event, PublishAck& ack);
 
  private:
-  void admit(Machine& machine, const journal::RowEvent& event, Receipt& receipt);
-  void reject(Machine& machine, const journal::RowEvent& event, const Rejection& why, Receipt& receipt) const;
-  void push_live(Machine& machine, const std::byte* row, Arrival arrival, Receipt& receipt) const;
+  void admit(Executor& executor, const journal::RowEvent& event, PublishAck& ack);
+  void reject(Executor& executor, const journal::RowEvent& event, const Rejection& why,
+              PublishAck& ack) const;
+  void push_live(Executor& executor, const std::byte* row, RowMetadata arrival, PublishAck& ack) const;
 
-  const Machine::Port& port_;
+  const Executor::Port& port_;
   std::string name_;
   bool brings_times_;
   /// The upper half of the tags of this gateway's rows. The lower half is a row's number.
@@ -37,8 +38,8 @@ class Gateway {
 
 std::optional<plan::InputId> find_input(const plan::Plan& plan, const std::string& path);
 
-void move_clock(Machine& machine, const journal::ClockEvent& event);
+void move_clock(Executor& executor, const journal::ClockEvent& event);
 /// False only if that would change nothing.
-bool moves_clock(const Machine& machine, const journal::ClockEvent& event);
+bool moves_clock(const Executor& executor, const journal::ClockEvent& event);
 
 }  // namespace weir

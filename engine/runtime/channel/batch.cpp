@@ -5,14 +5,15 @@
 
 namespace weir {
 
-void Batch::add_notice(const Notice& notice, std::uint32_t binding) {
-  std::byte* place = arena_.allocate(sizeof notice);
-  new (place) Notice{notice.kind, notice.position, arena_.copy(notice.text), notice.read};
-  add({.row = place, .binding = binding, .is_notice = true});
+void Batch::add_control_message(const ControlMessage& control_message, std::uint32_t binding) {
+  std::byte* place = arena_.allocate(sizeof control_message);
+  new (place) ControlMessage{control_message.kind, control_message.position,
+                             arena_.copy(control_message.text), control_message.read};
+  add({.row = place, .binding = binding, .is_control_message = true});
 }
 
-void Batch::add_notice_first(const Notice& notice) {
-  add_notice(notice);
+void Batch::add_control_message_first(const ControlMessage& control_message) {
+  add_control_message(control_message);
   std::ranges::rotate(entries_, entries_.end() - 1);
 }
 

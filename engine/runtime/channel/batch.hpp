@@ -22,12 +22,12 @@ class Batch {
     Nanos claimed_time = kNoTime;
     /// From a project: which of the channel's bindings carries the row.
     std::uint32_t binding = 0;
-    bool is_notice = false;
+    bool is_control_message = false;
     /// From a source: set if the row is rejected or goes back in time, the only rows that can be late.
     const RowOrigin* origin = nullptr;
     const Rejection* rejection = nullptr;
 
-    const Notice& notice() const { return *reinterpret_cast<const Notice*>(row); }
+    const ControlMessage& control_message() const { return *reinterpret_cast<const ControlMessage*>(row); }
   };
 
   explicit Batch(std::size_t most_rows) : most_rows_(most_rows) {}
@@ -44,11 +44,13 @@ class Batch {
     entries_[index].time = kNoTime;
     entries_[index].rejection = keep(why);
   }
-  void add_notice(const Notice& notice, std::uint32_t binding = 0);
-  void add_notice_first(const Notice& notice);
+  void add_control_message(const ControlMessage& control_message, std::uint32_t binding = 0);
+  void add_control_message_first(const ControlMessage& control_message);
   const std::vector<Entry>& entries() const { return entries_; }
   /// Of a batch from a project. Null if it has rows.
-  const Notice* notice() const { return entries_.front().is_notice ? &entries_.front().notice() : nullptr; }
+  const ControlMessage* control_message() const {
+    return entries_.front().is_control_message ? &entries_.front().control_message() : nullptr;
+  }
   bool is_full() const { return entries_.size() >= most_rows_ || arena_.used() >= kMostBytes; }
 
   /// Roughly, with the memory that even a batch of one row takes.

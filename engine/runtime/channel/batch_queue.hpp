@@ -11,7 +11,7 @@ namespace weir {
 
 /// One direction of a channel. The queue keeps order only within a token, and has no bound of its own.
 template <class Item>
-class Lane {
+class BatchQueue {
  public:
   void put(std::unique_ptr<Item> item) {
     if (!queue_.enqueue(token_, std::move(item))) throw std::bad_alloc();

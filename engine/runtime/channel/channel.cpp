@@ -6,11 +6,11 @@
 
 namespace weir {
 
-Channel::Channel(const ChannelSize& size, std::shared_ptr<Bell> producer, std::shared_ptr<Bell> consumer)
-    : Conduit(size.batches, std::move(producer), std::move(consumer)),
+Channel::Channel(const ChannelSize& size, std::shared_ptr<Waker> producer, std::shared_ptr<Waker> consumer)
+    : ChannelBase(size.batches, std::move(producer), std::move(consumer)),
       batch_rows_(size.batch_rows),
-      filled_(std::make_unique<Lane<Batch>>()),
-      spare_(std::make_unique<Lane<Batch>>()),
+      filled_(std::make_unique<BatchQueue<Batch>>()),
+      spare_(std::make_unique<BatchQueue<Batch>>()),
       filling_(std::make_unique<Batch>(batch_rows_)) {}
 
 Channel::~Channel() = default;
@@ -61,26 +61,26 @@ void Channel::send() {
   if (hand_over()) ring();
 }
 
-void Channel::announce(const Notice& notice, std::uint32_t binding) {
+void Channel::announce(const ControlMessage& control_message, std::uint32_t binding) {
   set_aside();
-  filling_->add_notice(notice, binding);
+  filling_->add_control_message(control_message, binding);
   send();
 }
 
-void Channel::promise(Nanos clock) {
-  if (!hand_over() && promise_.load(std::memory_order_relaxed) == clock) return;
-  promise_.store(clock, std::memory_order_release);
+void Channel::watermark(Nanos clock) {
+  if (!hand_over() && watermark_.load(std::memory_order_relaxed) == clock) return;
+  watermark_.store(clock, std::memory_order_release);
   ring();
 }
 
-void Channel::close(Ending ending) {
+void Channel::close(EndReason ending) {
   send();
   ending_ = ending;
   consumer().ring();
 }
 
 void Channel::break_off() {
-  ending_ = Ending::Failed;
+  ending_ = EndReason::Failed;
   consumer().ring();
 }
 
@@ -91,12 +91,12 @@ void Channel::go_live() {
   consumer().ring();
 }
 
-Channel::News Channel::receive() {
+Channel::Poll Channel::receive() {
   // In the reverse of the order of writing, so that neither can speak for rows that are still queued.
-  const Ending ending = ending_;
-  const Nanos promise = promise_;
+  const EndReason ending = ending_;
+  const Nanos watermark = watermark_;
   WEIR_DEBUG_ASSERT(received_ <= sent_, "a consumer receives only the batches that were sent");
-  if (received_ == sent_) return {nullptr, promise, ending, received_ >= first_live_};
+  if (received_ == sent_) return {nullptr, watermark, ending, received_ >= first_live_};
   for (const auto& memory : latest_memory_) __builtin_prefetch(memory.load(std::memory_order_relaxed));
   return {.batch = filled_->take(), .is_live = received_++ >= first_live_};
 }

@@ -22,7 +22,7 @@ struct ChannelSize {
 constexpr ChannelSize kJournalledChannels{.batches = 32};
 
 /// How a flow of rows ended.
-enum class Ending : std::uint8_t {
+enum class EndReason : std::uint8_t {
   None,
   /// The end of input.
   Complete,
@@ -36,9 +36,9 @@ enum class Ending : std::uint8_t {
 ///
 /// Sending never blocks, as a project cannot pause inside an input. The producer asks `is_full` before it
 /// takes on more work.
-class Channel final : public Conduit {
+class Channel final : public ChannelBase {
  public:
-  Channel(const ChannelSize& size, std::shared_ptr<Bell> producer, std::shared_ptr<Bell> consumer);
+  Channel(const ChannelSize& size, std::shared_ptr<Waker> producer, std::shared_ptr<Waker> consumer);
   ~Channel();
 
   // For the producer.
@@ -49,11 +49,11 @@ class Channel final : public Conduit {
   /// Starts on the next batch, but lets the consumer have this one only with the next `send`.
   void set_aside();
   /// Sends, and then the notice.
-  void announce(const Notice& notice, std::uint32_t binding = 0);
+  void announce(const ControlMessage& control_message, std::uint32_t binding = 0);
   /// Sends, and says that no later row will be earlier than `clock`. This needs no room.
-  void promise(Nanos clock);
+  void watermark(Nanos clock);
   /// Sends, and says that no more rows will come.
-  void close(Ending ending);
+  void close(EndReason ending);
   /// Says so too, but what has not been sent never is.
   void break_off();
   /// Sends, and says that later rows are live, and need not be merged by time.
@@ -63,13 +63,13 @@ class Channel final : public Conduit {
   // For the consumer.
 
   /// A batch or, with none, what the producer has said of the rows after those received.
-  struct News {
+  struct Poll {
     std::unique_ptr<Batch> batch;
-    Nanos promise = kNoTime;
-    Ending ending = Ending::None;
+    Nanos watermark = kNoTime;
+    EndReason ending = EndReason::None;
     bool is_live = false;
   };
-  News receive();
+  Poll receive();
   void release(std::unique_ptr<Batch> batch);
 
   // For any thread.
@@ -101,8 +101,8 @@ class Channel final : public Conduit {
   void ring();
 
   std::size_t batch_rows_;
-  std::unique_ptr<Lane<Batch>> filled_;
-  std::unique_ptr<Lane<Batch>> spare_;
+  std::unique_ptr<BatchQueue<Batch>> filled_;
+  std::unique_ptr<BatchQueue<Batch>> spare_;
   std::atomic<std::uint64_t> first_live_ = std::numeric_limits<std::uint64_t>::max();
 
   alignas(64) std::unique_ptr<Batch> filling_;
@@ -113,8 +113,8 @@ class Channel final : public Conduit {
   Amount queued_amount_;
 
   alignas(64) std::atomic<std::uint64_t> sent_ = 0;
-  std::atomic<Nanos> promise_ = kNoTime;
-  std::atomic<Ending> ending_ = Ending::None;
+  std::atomic<Nanos> watermark_ = kNoTime;
+  std::atomic<EndReason> ending_ = EndReason::None;
   /// The latest batch, its entries and its first row, which the consumer can then fetch side by side.
   std::array<std::atomic<const void*>, 3> latest_memory_{};
 

@@ -5,13 +5,13 @@
 namespace weir {
 
 template <class Item>
-class Lane;
+class BatchQueue;
 
 /// What both kinds of channel have: a producer, a consumer, and a bound on what is between them.
-class Conduit {
+class ChannelBase {
  public:
-  Conduit(const Conduit&) = delete;
-  Conduit& operator=(const Conduit&) = delete;
+  ChannelBase(const ChannelBase&) = delete;
+  ChannelBase& operator=(const ChannelBase&) = delete;
 
   /// For the consumer. From now on the conduit is never full, and what is sent is dropped.
   void abandon() {
@@ -26,19 +26,19 @@ class Conduit {
     capacity_ += capacity_.load();
     producer_->ring();
   }
-  Bell& producer() const { return *producer_; }
-  Bell& consumer() const { return *consumer_; }
+  Waker& producer() const { return *producer_; }
+  Waker& consumer() const { return *consumer_; }
 
  protected:
-  Conduit(std::uint64_t capacity, std::shared_ptr<Bell> producer, std::shared_ptr<Bell> consumer)
+  ChannelBase(std::uint64_t capacity, std::shared_ptr<Waker> producer, std::shared_ptr<Waker> consumer)
       : producer_(std::move(producer)), consumer_(std::move(consumer)), capacity_(capacity) {}
-  ~Conduit() = default;
+  ~ChannelBase() = default;
 
   bool is_full_with(std::uint64_t held) const { return held >= capacity_ && !is_abandoned_; }
 
  private:
-  std::shared_ptr<Bell> producer_;
-  std::shared_ptr<Bell> consumer_;
+  std::shared_ptr<Waker> producer_;
+  std::shared_ptr<Waker> consumer_;
   std::atomic<std::uint64_t> capacity_;
   std::atomic<bool> is_abandoned_ = false;
 };

@@ -24,20 +24,20 @@ std::optional<std::string> retyped_column(const Schema& published, const Schema&
   return std::nullopt;
 }
 
-void follow_columns(FeedTarget& target, const Schema& published, Channel& channel) {
+void follow_columns(ChannelTarget& target, const Schema& published, Channel& channel) {
   if (!target.follows_columns || !RowConverter::is_needed(published, target.layout.schema())) return;
   target.layout = RowLayout(published);
   std::string columns;
   BinaryWriter(columns).schema(published);
-  channel.announce({.kind = Notice::Kind::Columns, .text = columns});
+  channel.announce({.kind = ControlMessage::Kind::Columns, .text = columns});
 }
 
-Feed::Feed(const Machine& machine, plan::StreamId stream, const FeedTarget& target, Channel& channel,
-           FullBatch full_batch)
-    : machine_(machine),
-      stream_(machine.graph().stream(stream)),
+ChannelWriter::ChannelWriter(const Executor& executor, plan::StreamId stream, const ChannelTarget& target,
+                             Channel& channel, FullBatch full_batch)
+    : executor_(executor),
+      stream_(executor.graph().stream(stream)),
       mapper_(stream_.layout(), target.layout,
-              sources_for(machine.plan().schema_of(stream), target.layout.schema())),
+              sources_for(executor.plan().schema_of(stream), target.layout.schema())),
       binding_(target.binding),
       time_(target.time),
       channel_(channel),
@@ -45,9 +45,9 @@ Feed::Feed(const Machine& machine, plan::StreamId stream, const FeedTarget& targ
   stream_.subscribe(*this);
 }
 
-void Feed::receive(const std::byte* row) {
+void ChannelWriter::receive(const std::byte* row) {
   Batch& batch = channel_.filling();
-  Batch::Entry entry{mapper_.map(row, batch.arena()), machine_.now(), machine_.claimed_time(), binding_};
+  Batch::Entry entry{mapper_.map(row, batch.arena()), executor_.now(), executor_.claimed_time(), binding_};
   if (entry.time == kNoTime && time_ && !time_->is_null(entry.row))
     entry.time = entry.claimed_time = time_->load<Nanos>(entry.row);
   batch.add(entry);

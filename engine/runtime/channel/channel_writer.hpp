@@ -11,7 +11,7 @@ namespace weir {
 
 /// How the rows of a stream are to arrive at the other end of a channel. Columns match as across projects,
 /// whatever code the project has by then.
-struct FeedTarget {
+struct ChannelTarget {
   /// Its path.
   std::string stream;
   RowLayout layout;
@@ -25,7 +25,7 @@ struct FeedTarget {
   bool follows_columns = false;
 };
 
-inline FeedTarget whole_stream(const plan::Plan& plan, plan::StreamId stream, std::uint32_t binding = 0) {
+inline ChannelTarget whole_stream(const plan::Plan& plan, plan::StreamId stream, std::uint32_t binding = 0) {
   return {plan.streams[stream].path, RowLayout(plan.schema_of(stream)), binding};
 }
 
@@ -33,23 +33,23 @@ inline FeedTarget whole_stream(const plan::Plan& plan, plan::StreamId stream, st
 std::optional<std::string> retyped_column(const Schema& published, const Schema& wanted);
 
 /// Gives the target the stream's columns if it follows them, and tells the channel of a change.
-void follow_columns(FeedTarget& target, const Schema& published, Channel& channel);
+void follow_columns(ChannelTarget& target, const Schema& published, Channel& channel);
 
 /// Subscribes to a stream for as long as it lives, and copies its rows into a channel.
-class Feed : public RowReceiver {
+class ChannelWriter : public RowReceiver {
  public:
   /// With `Hold`, no row leaves before the channel's next `send`.
   enum class FullBatch { Send, Hold };
 
-  Feed(const Machine& machine, plan::StreamId stream, const FeedTarget& target, Channel& channel,
-       FullBatch full_batch);
-  ~Feed() override { stream_.unsubscribe(*this); }
+  ChannelWriter(const Executor& executor, plan::StreamId stream, const ChannelTarget& target,
+                Channel& channel, FullBatch full_batch);
+  ~ChannelWriter() override { stream_.unsubscribe(*this); }
 
   void receive(const std::byte* row) override;
 
  private:
-  const Machine& machine_;
-  StreamPoint& stream_;
+  const Executor& executor_;
+  StreamOperator& stream_;
   RowMapper mapper_;
   std::uint32_t binding_;
   std::optional<Place> time_;

@@ -6,14 +6,14 @@
 namespace weir {
 
 /// How far a stream has come.
-struct Position {
+struct StreamOffset {
   /// Another one means that the rows are numbered afresh.
   std::uint64_t run = 0;
   std::uint64_t rows = 0;
 };
 
 /// The start of a file, by which it is known again.
-struct BytesRead {
+struct FileFingerprint {
   static constexpr std::uint64_t kHeadSize = 4096;
 
   std::uint64_t size = 0;
@@ -23,7 +23,7 @@ struct BytesRead {
 };
 
 /// What a channel says between its rows. A project sends each in a batch of its own.
-struct Notice {
+struct ControlMessage {
   enum class Kind : std::uint8_t {
     /// The rows go on from `position`. From a source, they are all those of the file that `text` names, and
     /// that many are repeats.
@@ -42,9 +42,9 @@ struct Notice {
   };
 
   Kind kind;
-  Position position = {};
+  StreamOffset position = {};
   std::string_view text = {};
-  BytesRead read = {};
+  FileFingerprint read = {};
 };
 
 }  // namespace weir

@@ -2,25 +2,26 @@
 
 namespace weir {
 
-void WaitGraph::note_wait(const Doorbell& bell, Doorbell::Ticket ticket, std::shared_ptr<Conduit> channel) {
+void DeadlockDetector::note_wait(const EventCount& waker, EventCount::Ticket ticket,
+                                 std::shared_ptr<ChannelBase> channel) {
   const std::scoped_lock lock(mutex_);
-  last_waits_[&bell] = {&bell, ticket, std::move(channel)};
-  break_circle_through(bell);
+  last_waits_[&waker] = {&waker, ticket, std::move(channel)};
+  break_circle_through(waker);
 }
 
-void WaitGraph::forget(const Bell& bell) {
+void DeadlockDetector::forget(const Waker& waker) {
   const std::scoped_lock lock(mutex_);
-  last_waits_.erase(&bell);
+  last_waits_.erase(&waker);
 }
 
-void WaitGraph::break_circle_through(const Bell& start) {
-  Conduit* full = nullptr;
-  const Bell* waiter = &start;
+void DeadlockDetector::break_circle_through(const Waker& start) {
+  ChannelBase* full = nullptr;
+  const Waker* waiter = &start;
   for (std::size_t step = 0; step < last_waits_.size(); ++step) {
     const auto found = last_waits_.find(waiter);
     if (found == last_waits_.end()) return;
-    const auto& [bell, ticket, channel] = found->second;
-    if (bell->has_rung_since(ticket)) return;
+    const auto& [waker, ticket, channel] = found->second;
+    if (waker->has_rung_since(ticket)) return;
     const bool needs_room = &channel->producer() == waiter;
     if (needs_room) full = channel.get();
     waiter = needs_room ? &channel->consumer() : &channel->producer();

@@ -12,24 +12,24 @@ namespace weir {
 /// A merge that waits for a silent branch lets its other channels fill, which may block the very project
 /// that the silent branch waits for. Callbacks that push upstream close circles too. Only then does a full
 /// channel grow, so a branch that is merely slow costs no memory.
-class WaitGraph {
+class DeadlockDetector {
  public:
   /// The worker is about to wait for a ring after `ticket`. It needs rows from `channel`, or room in it.
-  void note_wait(const Doorbell& bell, Doorbell::Ticket ticket, std::shared_ptr<Conduit> channel);
+  void note_wait(const EventCount& waker, EventCount::Ticket ticket, std::shared_ptr<ChannelBase> channel);
   /// Before the bell is gone.
-  void forget(const Bell& bell);
+  void forget(const Waker& waker);
 
  private:
   struct Wait {
-    const Doorbell* bell;
-    Doorbell::Ticket ticket;
-    std::shared_ptr<Conduit> channel;
+    const EventCount* waker;
+    EventCount::Ticket ticket;
+    std::shared_ptr<ChannelBase> channel;
   };
 
-  void break_circle_through(const Bell& start);
+  void break_circle_through(const Waker& start);
 
   std::mutex mutex_;
-  std::map<const Bell*, Wait> last_waits_;
+  std::map<const Waker*, Wait> last_waits_;
 };
 
 }  // namespace weir

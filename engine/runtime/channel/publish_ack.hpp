@@ -11,7 +11,7 @@
 namespace weir {
 
 /// What has become of a channel's rows.
-struct Receipt {
+struct PublishAck {
   struct Fault {
     /// Among the channel's rows, from 1.
     std::uint64_t row;

@@ -11,11 +11,11 @@ constexpr std::size_t kMostPageBytes = std::size_t{64} * 1024;
 
 }  // namespace
 
-PushChannel::PushChannel(std::size_t capacity, const std::shared_ptr<Doorbell>& producer,
-                         std::shared_ptr<Bell> consumer)
-    : Conduit(capacity, producer ? producer : std::make_shared<Doorbell>(), std::move(consumer)),
-      filled_(std::make_unique<Lane<Page>>()),
-      spare_(std::make_unique<Lane<Page>>()) {}
+PushChannel::PushChannel(std::size_t capacity, const std::shared_ptr<EventCount>& producer,
+                         std::shared_ptr<Waker> consumer)
+    : ChannelBase(capacity, producer ? producer : std::make_shared<EventCount>(), std::move(consumer)),
+      filled_(std::make_unique<BatchQueue<Page>>()),
+      spare_(std::make_unique<BatchQueue<Page>>()) {}
 
 PushChannel::~PushChannel() = default;
 

@@ -23,11 +23,11 @@ struct PushedRow {
 ///
 /// Nothing says when a pushing thread has no more to do, so it cannot hold rows back to fill a batch. It
 /// sends each page while that is still empty, and then only counts the rows that it has written there.
-class PushChannel final : public Conduit {
+class PushChannel final : public ChannelBase {
  public:
   /// Holds `capacity` rows. A thread that is no worker has no bell, and is given one.
-  PushChannel(std::size_t capacity, const std::shared_ptr<Doorbell>& producer,
-              std::shared_ptr<Bell> consumer);
+  PushChannel(std::size_t capacity, const std::shared_ptr<EventCount>& producer,
+              std::shared_ptr<Waker> consumer);
   ~PushChannel();
 
   // For the producer.
@@ -36,7 +36,7 @@ class PushChannel final : public Conduit {
     return is_full_with(written_cost_ - known_freed_) &&
            is_full_with(written_cost_ - (known_freed_ = freed_));
   }
-  Doorbell& producer_bell() const { return static_cast<Doorbell&>(producer()); }
+  EventCount& producer_waker() const { return static_cast<EventCount&>(producer()); }
   /// Where the next row's bytes go.
   Arena& arena() { return (writing_ != nullptr ? *writing_ : open_page()).arena; }
   /// The row has `size` bytes in the arena.
@@ -63,8 +63,8 @@ class PushChannel final : public Conduit {
 
   Page& open_page();
 
-  std::unique_ptr<Lane<Page>> filled_;
-  std::unique_ptr<Lane<Page>> spare_;
+  std::unique_ptr<BatchQueue<Page>> filled_;
+  std::unique_ptr<BatchQueue<Page>> spare_;
   std::atomic<bool> is_retired_ = false;
 
   alignas(64) Page* writing_ = nullptr;

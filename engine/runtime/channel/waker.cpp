@@ -22,14 +22,14 @@ void relax() {
 
 }  // namespace
 
-Doorbell::Ticket Doorbell::ticket() {
+EventCount::Ticket EventCount::ticket() {
   const Ticket state = state_;
   if ((state & kFlags) == 0) return state;
   return state_ = (state | kFlags) + 1;
 }
 
 // A futex, as std::atomic::wait takes no deadline.
-void Doorbell::wait_past(Ticket ticket, Nanos until) {
+void EventCount::wait_past(Ticket ticket, Nanos until) {
   for (int round = 0; round < kSpins + kYields; ++round) {
     if (has_rung_since(ticket)) return;
     round < kSpins ? relax() : std::this_thread::yield();
@@ -42,10 +42,10 @@ void Doorbell::wait_past(Ticket ticket, Nanos until) {
   }
 }
 
-void Doorbell::spin_past(Ticket ticket, Nanos until) const {
+void EventCount::spin_past(Ticket ticket, Nanos until) const {
   while (!has_rung_since(ticket) && (until == kEndOfTime || wall_time() < until)) relax();
 }
 
-void Doorbell::wake() { ::syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1); }
+void EventCount::wake() { ::syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1); }
 
 }  // namespace weir

@@ -9,17 +9,17 @@
 namespace weir {
 
 /// Tells its owner to look for work. Any thread may ring.
-class Bell {
+class Waker {
  public:
-  virtual ~Bell() = default;
+  virtual ~Waker() = default;
   virtual void ring() = 0;
 };
 
 /// For a bell that outlives all that may ring it.
-inline std::shared_ptr<Bell> unowned(Bell& bell) { return {std::shared_ptr<Bell>(), &bell}; }
+inline std::shared_ptr<Waker> unowned(Waker& waker) { return {std::shared_ptr<Waker>(), &waker}; }
 
 /// The bell of a thread. It takes a ticket, looks for work, and with none waits for a later ring.
-class Doorbell final : public Bell {
+class EventCount final : public Waker {
  public:
   using Ticket = std::uint32_t;
 

@@ -21,9 +21,9 @@ struct ProjectConfig {
   /// The module's text, if it has no file.
   std::optional<std::string> text = {};
   /// If set, the project's files are those that a journal has.
-  std::shared_ptr<const journal::Code> recorded = {};
+  std::shared_ptr<const journal::ProjectCode> recorded = {};
   /// Set unless the code is the config's own.
-  std::optional<journal::Code::Origin> origin = {};
+  std::optional<journal::ProjectCode::Origin> origin = {};
 };
 
 /// A source or a sink.

@@ -44,40 +44,41 @@ ProjectSettings ProjectSettings::from(const Settings& settings) {
                        "cpu", "max_memory", "max_partial_matches", "partition_by", "partitions",
                        "broadcast"});
   ProjectSettings project;
-  MachineOptions& machine = project.machine;
-  machine.kernels = ir::backend_from_environment();
+  ExecutorOptions& executor = project.executor;
+  executor.kernels = ir::backend_from_environment();
   if (const Setting* late = settings.find("late"))
-    machine.late = late->one_of({"accept", "reject"}) == "accept" ? LatePolicy::Accept : LatePolicy::Reject;
-  if (const Setting* delay = settings.find("max_delay")) machine.max_delay = delay->as_amount(Type::Interval);
+    executor.late = late->one_of({"accept", "reject"}) == "accept" ? LatePolicy::Accept : LatePolicy::Reject;
+  if (const Setting* delay = settings.find("max_delay"))
+    executor.max_delay = delay->as_amount(Type::Interval);
   if (const Setting* idle = settings.find("idle")) project.idle = idle->as_amount(Type::Interval);
   if (const Setting* ahead = settings.find("max_ahead")) project.max_ahead = ahead->as_amount(Type::Interval);
   if (const Setting* strict = settings.find("strict_bindings")) project.strict_bindings = strict->as_flag();
   if (const Setting* busy = settings.find("busy_poll")) project.busy_poll = busy->as_flag();
   if (const Setting* memory = settings.find("max_memory")) project.max_memory = memory->as_size();
   if (const Setting* most = settings.find("max_partial_matches"))
-    machine.max_partial_matches = most->as_amount(Type::Long);
+    executor.max_partial_matches = most->as_amount(Type::Long);
   if (const Setting* cpu = settings.find("cpu")) {
     project.cpu = static_cast<int>(cpu->as_amount(Type::Int));
     project.cpu_at = cpu->where;
   }
   const Setting* clock = settings.find("clock");
   if (clock != nullptr && clock->one_of({"event", "arrival"}) == "arrival") {
-    machine.clock = ClockKind::Arrival;
+    executor.clock = ClockKind::Arrival;
     project.clock_at = clock->where;
-    if (machine.max_delay != 0 || project.idle)
+    if (executor.max_delay != 0 || project.idle)
       fail_at(clock->where, "the arrival clock takes no max_delay or idle, which are for the event clock");
   }
   project.partitioning = partitioning_of(settings);
   return project;
 }
 
-void check_memory(const ProjectSettings& settings, const Machine& machine, std::size_t key_bytes) {
-  if (!settings.max_memory || machine.state_bytes() + key_bytes <= *settings.max_memory) return;
+void check_memory(const ProjectSettings& settings, const Executor& executor, std::size_t key_bytes) {
+  if (!settings.max_memory || executor.state_bytes() + key_bytes <= *settings.max_memory) return;
   throw Error(
       fmt::format("project '{}' has stopped, as its state has passed max_memory, which is {}; the largest "
                   "part is that of {}",
-                  machine.plan().project, size_text(*settings.max_memory),
-                  key_bytes > machine.state_bytes() ? "its Idempotency-Keys" : machine.largest_state()));
+                  executor.plan().project, size_text(*settings.max_memory),
+                  key_bytes > executor.state_bytes() ? "its Idempotency-Keys" : executor.largest_state()));
 }
 
 }  // namespace weir

@@ -7,7 +7,7 @@
 namespace weir {
 
 struct ProjectSettings {
-  MachineOptions machine;
+  ExecutorOptions executor;
   bool strict_bindings = false;
   std::optional<Nanos> idle;
   Nanos max_ahead = 10 * kSecond;
@@ -24,6 +24,6 @@ struct ProjectSettings {
 };
 
 /// Throws an Error if the state, with the memory of the project's Idempotency-Keys, has passed max_memory.
-void check_memory(const ProjectSettings& settings, const Machine& machine, std::size_t key_bytes);
+void check_memory(const ProjectSettings& settings, const Executor& executor, std::size_t key_bytes);
 
 }  // namespace weir

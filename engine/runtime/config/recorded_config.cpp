@@ -10,7 +10,7 @@ namespace weir {
 namespace {
 
 namespace fs = std::filesystem;
-using journal::Code;
+using journal::ProjectCode;
 
 constexpr const char* kParameter = "parameter:";
 constexpr const char* kBinding = "binding:";
@@ -23,21 +23,21 @@ fs::path path_from(const std::string& folder, const std::string& path) {
   return from_root(path).lexically_relative(from_root(folder));
 }
 
-Code::Texts keys_of(const ProjectConfig& project) {
-  Code::Texts keys;
+ProjectCode::Texts keys_of(const ProjectConfig& project) {
+  ProjectCode::Texts keys;
   for (const auto& [name, text] : project.parameters) keys[kParameter + name.text] = text;
   for (const auto& [name, text] : project.bindings) keys[kBinding + name.text] = text;
   for (const Setting& setting : project.settings.all()) keys[kSetting + setting.key] = setting.text;
   return keys;
 }
 
-std::string text_in(const Code::Texts& texts, const std::string& name) {
+std::string text_in(const ProjectCode::Texts& texts, const std::string& name) {
   return texts.contains(name) ? texts.at(name) : "";
 }
 
 // The top module comes first. The standard ones are left out, as an upgrade is no edit.
-Code::Origin origin_in(const Config& config, const Code& code) {
-  Code::Origin origin;
+ProjectCode::Origin origin_in(const Config& config, const ProjectCode& code) {
+  ProjectCode::Origin origin;
   std::map<std::pair<bool, std::string>, const std::string*> own;
   const fs::path module = path_from(config.folder(), code.module);
   for (const auto& [path, text] : code.files) {
@@ -55,7 +55,7 @@ Code::Origin origin_in(const Config& config, const Code& code) {
   return origin;
 }
 
-bool is_unedited(const Config& config, const ProjectConfig& project, const Code::Origin& origin,
+bool is_unedited(const Config& config, const ProjectConfig& project, const ProjectCode::Origin& origin,
                  FileSystem& files) {
   if (origin.config_files.empty() ||
       origin.config_files.front() != path_from(config.folder(), project.module.text))
@@ -86,8 +86,8 @@ std::set<std::string> parameters_of(const std::string& module, FileSystem& files
 }
 
 /// With only what deploys have set or removed, and the config has not changed since.
-ProjectConfig deployed_part(const ProjectConfig& in_config, const std::shared_ptr<const Code>& code) {
-  Code::Origin origin = code->origin;
+ProjectConfig deployed_part(const ProjectConfig& in_config, const std::shared_ptr<const ProjectCode>& code) {
+  ProjectCode::Origin origin = code->origin;
   origin.config_keys = keys_of(in_config);
   std::erase_if(origin.given, [&](const std::string& key) {
     return text_in(origin.config_keys, key) != text_in(code->origin.config_keys, key);
@@ -106,7 +106,7 @@ ProjectConfig deployed_part(const ProjectConfig& in_config, const std::shared_pt
 
 }  // namespace
 
-void complete_code(Code& code, const Config& config, ProjectId project) {
+void complete_code(ProjectCode& code, const Config& config, ProjectId project) {
   const ProjectConfig& own = config.projects[project];
   code.module = own.module.text;
   code.module_path = own.recorded ? own.recorded->module_path : config.module_path;
@@ -118,7 +118,7 @@ void complete_code(Code& code, const Config& config, ProjectId project) {
   if (!own.origin) code.origin.config_keys = keys_of(own);
 }
 
-ProjectConfig config_of(const std::string& project, const std::shared_ptr<const Code>& code) {
+ProjectConfig config_of(const std::string& project, const std::shared_ptr<const ProjectCode>& code) {
   ProjectConfig config{
       .name = {project, {}}, .module = {code->module, {}}, .recorded = code, .origin = code->origin};
   for (const auto& [name, text] : code->parameters) config.parameters.push_back({{name, {}}, text});
@@ -150,8 +150,8 @@ ProjectConfig revised(const ProjectConfig& base, ProjectConfig change, FileSyste
   return change;
 }
 
-Code::Origin origin_after_deploy(const Code* running, const ProjectConfig& change) {
-  Code::Origin origin = running != nullptr ? running->origin : Code::Origin{};
+ProjectCode::Origin origin_after_deploy(const ProjectCode* running, const ProjectConfig& change) {
+  ProjectCode::Origin origin = running != nullptr ? running->origin : ProjectCode::Origin{};
   origin.is_deployed = true;
   for (const auto& [key, text] : keys_of(change)) origin.given.insert(key);
   return origin;
@@ -161,8 +161,8 @@ void forget_config_keys(ProjectConfig& deployed) {
   for (const auto& [key, text] : deployed.origin->config_keys) deployed.origin->given.insert(key);
 }
 
-void restore_deployed(Config& config, const std::string& project, const std::shared_ptr<const Code>& code,
-                      FileSystem& files) {
+void restore_deployed(Config& config, const std::string& project,
+                      const std::shared_ptr<const ProjectCode>& code, FileSystem& files) {
   if (!code->origin.is_deployed) return;
   const auto own =
       std::ranges::find(config.projects, project, [](const ProjectConfig& each) { return each.name.text; });

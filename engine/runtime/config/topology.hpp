@@ -13,9 +13,9 @@ struct CompiledProject {
   std::shared_ptr<const plan::Plan> plan;
   ProjectSettings settings;
   /// Only under a config with data_dir.
-  std::shared_ptr<const journal::Code> code = {};
+  std::shared_ptr<const journal::ProjectCode> code = {};
   /// Only if it is partitioned.
-  std::shared_ptr<const plan::Spread> spread = {};
+  std::shared_ptr<const plan::PartitionPlan> spread = {};
 };
 
 /// A stream of one project that feeds an input of another.

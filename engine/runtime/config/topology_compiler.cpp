@@ -31,7 +31,8 @@ class TopologyCompiler {
     for (ProjectId id = 0; id < config_.projects.size(); ++id) plan_project(id);
     diagnostics_.throw_if_errors();
     for (ProjectId id = 0; id < topology_.projects.size(); ++id) {
-      for (const plan::Link& link : topology_.plan(id).links) collecting([&] { add_binding(id, link); });
+      for (const plan::ExternalBinding& link : topology_.plan(id).links)
+        collecting([&] { add_binding(id, link); });
     }
     diagnostics_.throw_if_errors();
     for (ProjectId id = 0; id < topology_.projects.size(); ++id) visit(id);
@@ -72,8 +73,8 @@ class TopologyCompiler {
       fail_at(project.name.where, "a project's name cannot be empty or have a '/', as it is part of URIs");
     if (const CompiledProject* running = running_as(id)) return *running;
     ProjectSettings settings = ProjectSettings::from(project.settings);
-    settings.machine.stores = config_.store_drivers;
-    const auto code = std::make_shared<journal::Code>();
+    settings.executor.stores = config_.store_drivers;
+    const auto code = std::make_shared<journal::ProjectCode>();
     const auto recorded = project.recorded ? journal::files_of(project.recorded->files) : nullptr;
     FileSystem& own_files = recorded ? *recorded : files_;
     const auto noting = config_.storage ? journal::noting_texts(own_files, code->files) : nullptr;
@@ -88,7 +89,7 @@ class TopologyCompiler {
     diagnostics_.add(own);
     if (plan && settings.partitioning)
       return {plan, settings, nullptr,
-              std::make_shared<const plan::Spread>(plan::spread_of(*plan, *settings.partitioning))};
+              std::make_shared<const plan::PartitionPlan>(plan::spread_of(*plan, *settings.partitioning))};
     if (!config_.storage) return {std::move(plan), settings};
     complete_code(*code, config_, id);
     return {std::move(plan), settings, code};
@@ -112,13 +113,13 @@ class TopologyCompiler {
     return plan->schema_of(plan->stream_at(uri.path, where));
   }
 
-  void add_binding(ProjectId own, const plan::Link& link) {
+  void add_binding(ProjectId own, const plan::ExternalBinding& link) {
     if (!link.other.host.empty()) return;
     const ProjectId other = config_.project_named(link.other.project, link.where);
     const plan::StreamId others = topology_.plan(other).stream_at(link.other.path, link.where);
     plan::check_is_stream(topology_.plan(other).streams[others], link.where);
     const Binding binding =
-        link.direction == plan::Link::Direction::In
+        link.direction == plan::ExternalBinding::Direction::In
             ? Binding{other, others, own, topology_.plan(own).input_of(link.stream, link.where), link.where}
             : Binding{own, link.stream, other, topology_.plan(other).input_of(others, link.where),
                       link.where};
@@ -131,7 +132,7 @@ class TopologyCompiler {
   void visit(ProjectId project) {
     if (times_.contains(project)) return;
     path_.push_back(project);
-    plan::TimeFacts brought{topology_.projects[project].settings.machine.clock == ClockKind::Arrival, {}};
+    plan::TimeFacts brought{topology_.projects[project].settings.executor.clock == ClockKind::Arrival, {}};
     for (Binding& binding : topology_.bindings) {
       if (binding.subscriber != project) continue;
       refuse_cycle(binding.publisher, binding.where);
@@ -142,8 +143,8 @@ class TopologyCompiler {
     }
     // What another daemon sends is not known yet, and is taken to have its time.
     brought.has_source_of_time |=
-        std::ranges::any_of(topology_.plan(project).links, [](const plan::Link& link) {
-          return link.direction == plan::Link::Direction::In && !link.other.host.empty();
+        std::ranges::any_of(topology_.plan(project).links, [](const plan::ExternalBinding& link) {
+          return link.direction == plan::ExternalBinding::Direction::In && !link.other.host.empty();
         });
     path_.pop_back();
     times_[project] = plan::check_time(topology_.plan(project), std::move(brought), diagnostics_);

@@ -32,7 +32,7 @@ void check_has_had_no_sink(Disk& disk, const std::string& folder, const journal:
     return name.ends_with(".sink") || name.ends_with(".nats");
   };
   if (!options.accepts_loss && std::ranges::any_of(disk.names_in(folder), is_position))
-    throw journal::Damage(fmt::format(
+    throw journal::CorruptFile(fmt::format(
         "{} is damaged: its journal is empty, though the project has had sinks\n  hint: put back a "
         "sound copy of the folder. Or start once with --accept-loss, and the project starts empty",
         folder));
@@ -52,7 +52,8 @@ std::vector<std::string> recorded_projects(const Config& config, Disk& disk) {
   return projects;
 }
 
-Archive archive_of(const std::string& project, const Config& config, std::shared_ptr<Disk> disk, Log& log) {
+JournalHandle journal_handle_of(const std::string& project, const Config& config, std::shared_ptr<Disk> disk,
+                                Log& log) {
   return {{std::move(disk), folder_of_project(project, config)},
           project,
           config.registry,
@@ -60,10 +61,10 @@ Archive archive_of(const std::string& project, const Config& config, std::shared
           log};
 }
 
-std::shared_ptr<const journal::Code> latest_code(const journal::Survey& survey) {
+std::shared_ptr<const journal::ProjectCode> latest_code(const journal::FolderScan& survey) {
   const auto mark = survey.marks.find(journal::kProjectMark);
   if (mark == survey.marks.end()) return nullptr;
-  return std::make_shared<const journal::Code>(journal::Code::decode(mark->second.text));
+  return std::make_shared<const journal::ProjectCode>(journal::ProjectCode::decode(mark->second.text));
 }
 
 DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& files, Log& log,
@@ -77,9 +78,9 @@ DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& f
             "stop that one, or give this one another data_dir");
   make_private(*disk_, folder);
   for (const std::string& project : recorded_projects(config, *disk_)) {
-    const journal::Survey& survey = surveys_[project] =
-        journal::Survey::of({disk_, folder_of_project(project, config)}, log);
-    const std::shared_ptr<const journal::Code> code = latest_code(survey);
+    const journal::FolderScan& survey = surveys_[project] =
+        journal::FolderScan::of({disk_, folder_of_project(project, config)}, log);
+    const std::shared_ptr<const journal::ProjectCode> code = latest_code(survey);
     if (!code) {
       check_has_had_no_sink(*disk_, folder_of_project(project, config), config.storage->options);
       continue;
@@ -108,12 +109,13 @@ DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& f
   disk_->sync_folder(folder);
 }
 
-std::unique_ptr<Recorder> DataFolder::open(const std::string& project) {
-  Archive archive = archive_of(project, config_, disk_, log_);
+std::unique_ptr<InputJournal> DataFolder::open(const std::string& project) {
+  JournalHandle journal_handle = journal_handle_of(project, config_, disk_, log_);
   auto surveyed = surveys_.extract(project);
-  journal::Survey survey =
-      surveyed ? std::move(surveyed.mapped()) : journal::Survey::of(archive.folder, log_);
-  return std::make_unique<Recorder>(std::move(archive), std::move(survey), config_.storage->options);
+  journal::FolderScan survey =
+      surveyed ? std::move(surveyed.mapped()) : journal::FolderScan::of(journal_handle.folder, log_);
+  return std::make_unique<InputJournal>(std::move(journal_handle), std::move(survey),
+                                        config_.storage->options);
 }
 
 std::vector<std::string> DataFolder::drops_for(const std::string& project) const {

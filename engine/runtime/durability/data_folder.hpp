@@ -12,9 +12,10 @@ namespace weir {
 std::string folder_of_project(const std::string& project, const Config& config);
 /// The projects that have a journal under the config's data_dir.
 std::vector<std::string> recorded_projects(const Config& config, Disk& disk);
-Archive archive_of(const std::string& project, const Config& config, std::shared_ptr<Disk> disk, Log& log);
+JournalHandle journal_handle_of(const std::string& project, const Config& config, std::shared_ptr<Disk> disk,
+                                Log& log);
 /// What ran last. Null if nothing has.
-std::shared_ptr<const journal::Code> latest_code(const journal::Survey& survey);
+std::shared_ptr<const journal::ProjectCode> latest_code(const journal::FolderScan& survey);
 
 /// A config's data_dir, which one daemon has to itself.
 class DataFolder {
@@ -25,7 +26,7 @@ class DataFolder {
   DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& files, Log& log,
              std::vector<std::string> drops = {});
 
-  std::unique_ptr<Recorder> open(const std::string& project);
+  std::unique_ptr<InputJournal> open(const std::string& project);
   std::vector<std::string> drops_for(const std::string& project) const;
   /// Moves the journal of a project that has ended out of the way, and gives where to.
   std::string retire(const std::string& project);
@@ -36,7 +37,7 @@ class DataFolder {
   Log& log_;
   std::vector<std::string> drops_;
   std::shared_ptr<void> lock_;
-  std::map<std::string, journal::Survey> surveys_;
+  std::map<std::string, journal::FolderScan> surveys_;
 };
 
 }  // namespace weir

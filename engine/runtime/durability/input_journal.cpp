@@ -19,86 +19,90 @@ constexpr Nanos kLongestGroup = 100 * kMillisecond;
 
 }  // namespace
 
-Recorder::Recorder(Archive archive, journal::Survey survey, const journal::Options& options)
-    : archive_(std::move(archive)),
-      writer_(archive_.folder, survey, options, wall_time(), archive_.log),
+InputJournal::InputJournal(JournalHandle journal_handle, journal::FolderScan survey,
+                           const journal::Options& options)
+    : journal_handle_(std::move(journal_handle)),
+      writer_(journal_handle_.folder, survey, options, wall_time(), journal_handle_.log),
       start_(std::move(survey.checkpoint)),
       run_(mark(journal::kProjectMark).run != 0 ? mark(journal::kProjectMark).run : random_id() | kTopBit),
       group_time_(options.group_time) {
-  tape_->writer = &writer_;
-  tape_->log = &archive_.log;
+  store_log_->writer = &writer_;
+  store_log_->log = &journal_handle_.log;
 }
 
-Recorder::Recovered Recorder::recover(const CompiledProject& expected, std::function<void()> on_store_news) {
-  tape_->on_news = std::move(on_store_news);
+InputJournal::Recovered InputJournal::recover(const CompiledProject& expected,
+                                              std::function<void()> on_store_news) {
+  store_log_->on_news = std::move(on_store_news);
   const Nanos begun = wall_time();
   const std::uint64_t segment = start_.segment;
-  Replayer replayer(archive_, std::exchange(start_, {}), {.expected = expected, .tape = tape_});
+  Replayer replayer(journal_handle_, std::exchange(start_, {}),
+                    {.expected = expected, .store_log = store_log_});
   std::uint64_t records = 0;
   while (replayer.step()) ++records;
   if (replayer.host()) {
-    archive_.log.info(fmt::format("project '{}' is back, from {} and {}, in {:.2f} s", archive_.project,
-                                  segment == 1 ? "its start" : fmt::format("checkpoint {}", segment),
-                                  counted(records, "later record"),
-                                  static_cast<double>(wall_time() - begun) / kSecond));
+    journal_handle_.log.info(
+        fmt::format("project '{}' is back, from {} and {}, in {:.2f} s", journal_handle_.project,
+                    segment == 1 ? "its start" : fmt::format("checkpoint {}", segment),
+                    counted(records, "later record"), static_cast<double>(wall_time() - begun) / kSecond));
   }
   return {replayer.project(), replayer.host()};
 }
 
-void Recorder::name_way(Inflow& inflow) {
+void InputJournal::name_way(InputRoute& route) {
   journal::EventWriter described;
-  described.add(journal::WayEvent{0, inflow.way});
+  described.add(journal::SourceEvent{0, route.way});
   const auto [known, is_new] = ways_.try_emplace(described.bytes(), ways_.size());
-  if (is_new) writer_.events().add(journal::WayEvent{known->second, inflow.way});
-  inflow.way_number = known->second;
-  inflow.segment = writer_.segment();
+  if (is_new) writer_.events().add(journal::SourceEvent{known->second, route.way});
+  route.way_number = known->second;
+  route.segment = writer_.segment();
 }
 
-bool Recorder::add(journal::RowEvent event, Inflow& inflow, Receipt& receipt) {
-  if (inflow.series && inflow.series->drops(event.row, writer_, receipt)) return false;
-  if (inflow.segment != writer_.segment()) name_way(inflow);
-  event.way = inflow.way_number;
-  writer_.events().add(event, inflow.way);
-  if (inflow.series) inflow.series->count(event.row, writer_);
+bool InputJournal::add(journal::RowEvent event, InputRoute& route, PublishAck& ack) {
+  if (route.series && route.series->drops(event.row, writer_, ack)) return false;
+  if (route.segment != writer_.segment()) name_way(route);
+  event.way = route.way_number;
+  writer_.events().add(event, route.way);
+  if (route.series) route.series->count(event.row, writer_);
   return true;
 }
 
-void Recorder::note_reject(Inflow& inflow) {
-  if (inflow.series) inflow.series->count_reject(writer_);
+void InputJournal::note_reject(InputRoute& route) {
+  if (route.series) route.series->count_reject(writer_);
 }
 
-void Recorder::note_failures(Inflow& inflow, std::uint64_t rows) {
-  if (inflow.series) inflow.series->count_failures(rows, writer_);
+void InputJournal::note_failures(InputRoute& route, std::uint64_t rows) {
+  if (route.series) route.series->count_failures(rows, writer_);
 }
 
-void Recorder::add(const Notice& notice, Inflow& inflow, Receipt& receipt, std::size_t room_for_keys) {
-  if (!inflow.series) return;
+void InputJournal::add(const ControlMessage& control_message, InputRoute& route, PublishAck& ack,
+                       std::size_t room_for_keys) {
+  if (!route.series) return;
   if (key_bytes() >= room_for_keys) writer_.forget_expired_marks(wall_time());
-  inflow.series->hear(notice, inflow.way.layout, writer_, receipt);
-  if (notice.kind == Notice::Kind::Start && key_bytes() >= room_for_keys &&
-      inflow.series->is_new_key(writer_))
-    receipt.failure = fmt::format(
+  route.series->hear(control_message, route.way.layout, writer_, ack);
+  if (control_message.kind == ControlMessage::Kind::Start && key_bytes() >= room_for_keys &&
+      route.series->is_new_key(writer_))
+    ack.failure = fmt::format(
         "the project takes no new Idempotency-Key, as those of the last 24 hours fill {}, which is half of "
         "what its "
         "state leaves of max_memory",
         size_text(key_bytes()));
 }
 
-void Recorder::add_deploy(const CompiledProject& project, const std::vector<std::string>& drops,
-                          const Machine& machine) {
+void InputJournal::add_deploy(const CompiledProject& project, const std::vector<std::string>& drops,
+                              const Executor& executor) {
   const bool is_first = mark(journal::kProjectMark).run == 0;
   const std::string code = project.code->encoded();
   writer_.events().add(journal::DeployEvent{code, drops});
   writer_.change(journal::kProjectMark) = {.run = run_, .text = code};
   for (plan::TableId id = 0; id < project.plan->tables.size(); ++id) {
-    if (const StoreLink* link = machine.table(id).link())
+    if (const StoreLink* link = executor.table(id).link())
       writer_.change(journal::store_mark(project.plan->tables[id].name)).text = link->position();
   }
   writer_.require_sync();
   if (!is_first) writer_.request_checkpoint();
 }
 
-std::map<std::string, Source::Resumption::File> Recorder::files_under(const std::string& series) const {
+std::map<std::string, Source::Resumption::File> InputJournal::files_under(const std::string& series) const {
   std::map<std::string, Source::Resumption::File> files;
   for (const auto& [name, known] : writer_.marks()) {
     if (!name.starts_with(series)) continue;
@@ -110,46 +114,47 @@ std::map<std::string, Source::Resumption::File> Recorder::files_under(const std:
   return files;
 }
 
-void Recorder::forget_files_of(const std::string& input) {
+void InputJournal::forget_files_of(const std::string& input) {
   const std::string prefix = source_marks(input);
   const journal::Marks& marks = writer_.marks();
   for (auto mark = marks.lower_bound(prefix); mark != marks.end() && mark->first.starts_with(prefix); ++mark)
     writer_.change(mark->first) = {};
 }
 
-bool Recorder::check_reader(std::string_view reader, std::uint64_t rows_read, std::uint64_t rows_here) const {
+bool InputJournal::check_reader(std::string_view reader, std::uint64_t rows_read,
+                                std::uint64_t rows_here) const {
   if (rows_read <= rows_here) return false;
-  if (!accepts_loss()) archive_.folder.fail_shorter_than(reader, rows_read - rows_here);
+  if (!accepts_loss()) journal_handle_.folder.fail_shorter_than(reader, rows_read - rows_here);
   return true;
 }
 
-void Recorder::pin_binding(const std::string& name, Recorder& publisher, const std::string& stream) {
+void InputJournal::pin_binding(const std::string& name, InputJournal& publisher, const std::string& stream) {
   binding_pins_[name] = publisher.pin(stream, mark(name).rows);
 }
 
-Position Recorder::resume_binding(const std::string& name, Position now) {
+StreamOffset InputJournal::resume_binding(const std::string& name, StreamOffset now) {
   const journal::Mark& known = mark(name);
   if (known.run == now.run && known.rows <= now.rows) return {known.run, known.rows};
   if (known.run == now.run)
-    archive_.log.warning(fmt::format("{}: the publisher has lost its last {}, which had been sent", name,
-                                     counted(known.rows - now.rows, "row")));
+    journal_handle_.log.warning(fmt::format("{}: the publisher has lost its last {}, which had been sent",
+                                            name, counted(known.rows - now.rows, "row")));
   writer_.change(name) = {now.run, now.rows};
   return now;
 }
 
-void Recorder::keep_only_bindings(const std::set<std::string>& names) {
+void InputJournal::keep_only_bindings(const std::set<std::string>& names) {
   std::erase_if(binding_pins_, [&](const auto& pin) { return !names.contains(pin.first); });
   for (const auto& [name, known] : writer_.marks()) {
     if (name.starts_with("binding:") && known.run != 0 && !names.contains(name)) writer_.change(name) = {};
   }
 }
 
-bool Recorder::is_commit_due() const {
+bool InputJournal::is_commit_due() const {
   return writer_.uncommitted_bytes() >= kLargestGroup || wall_time() >= next_commit_;
 }
 
 // Under load, at most a fifth of the time goes on waiting for the disk.
-void Recorder::commit() {
+void InputJournal::commit() {
   if (!writer_.has_uncommitted()) return;
   const Nanos begun = wall_time();
   writer_.commit();
@@ -158,8 +163,8 @@ void Recorder::commit() {
   next_commit_ = ended + group_time_.value_or(std::clamp(4 * (ended - begun), kShortestGroup, kLongestGroup));
 }
 
-void Recorder::checkpoint(const Machine& machine) {
-  writer_.checkpoint(machine, wall_time());
+void InputJournal::checkpoint(const Executor& executor) {
+  writer_.checkpoint(executor, wall_time());
   ways_.clear();
 }
 

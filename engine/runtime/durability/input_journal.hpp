@@ -11,37 +11,38 @@
 namespace weir {
 
 /// A worker's journal: it brings the project back, and takes down each input before that runs.
-class Recorder {
+class InputJournal {
  public:
-  Recorder(Archive archive, journal::Survey survey, const journal::Options& options);
+  InputJournal(JournalHandle journal_handle, journal::FolderScan survey, const journal::Options& options);
 
   /// Any thread may use these.
-  const Archive& archive() const { return archive_; }
+  const JournalHandle& journal_handle() const { return journal_handle_; }
   std::uint64_t run() const { return run_; }
   bool accepts_loss() const { return writer_.options().accepts_loss; }
 
   struct Recovered {
     CompiledProject project;
     /// Null if the journal is empty.
-    std::shared_ptr<detail::Host> host;
+    std::shared_ptr<detail::ExecutorSession> host;
   };
   /// Runs the inputs since the last checkpoint. `on_store_news` is for stores' links.
   Recovered recover(const CompiledProject& expected, std::function<void()> on_store_news);
-  std::shared_ptr<detail::Host> new_host(const CompiledProject& project) const {
-    return taped_host(project, tape_, archive_.log);
+  std::shared_ptr<detail::ExecutorSession> new_host(const CompiledProject& project) const {
+    return logged_host(project, store_log_, journal_handle_.log);
   }
 
   /// Gives false for a row that is to be dropped, as the project has had it.
-  bool add(journal::RowEvent event, Inflow& inflow, Receipt& receipt);
+  bool add(journal::RowEvent event, InputRoute& route, PublishAck& ack);
   /// The row that was added last.
-  void note_reject(Inflow& inflow);
-  void note_failures(Inflow& inflow, std::uint64_t rows);
+  void note_reject(InputRoute& route);
+  void note_failures(InputRoute& route, std::uint64_t rows);
   /// A new Idempotency-Key is refused once the keys take `room_for_keys` bytes.
-  void add(const Notice& notice, Inflow& inflow, Receipt& receipt, std::size_t room_for_keys);
+  void add(const ControlMessage& control_message, InputRoute& route, PublishAck& ack,
+           std::size_t room_for_keys);
   void add(const journal::ClockEvent& event) { writer_.events().add(event); }
   /// The change to that machine, which has had no input. A checkpoint is due after it.
   void add_deploy(const CompiledProject& project, const std::vector<std::string>& drops,
-                  const Machine& machine);
+                  const Executor& executor);
 
   /// The memory of the Idempotency-Keys that it remembers.
   std::size_t key_bytes() const { return writer_.expiring_bytes(); }
@@ -53,9 +54,9 @@ class Recorder {
   /// accepted. Gives whether it has.
   bool check_reader(std::string_view reader, std::uint64_t rows_read, std::uint64_t rows_here) const;
   /// Where a binding goes on. One that is new, or whose stream is numbered afresh, starts at `now`.
-  Position resume_binding(const std::string& name, Position now);
+  StreamOffset resume_binding(const std::string& name, StreamOffset now);
   /// Has the publisher's journal keep the rows of that binding until this one has committed them.
-  void pin_binding(const std::string& name, Recorder& publisher, const std::string& stream);
+  void pin_binding(const std::string& name, InputJournal& publisher, const std::string& stream);
   std::shared_ptr<journal::RetentionPin> pin(const std::string& stream, std::uint64_t rows) {
     return writer_.retention().pin(stream, rows);
   }
@@ -70,17 +71,17 @@ class Recorder {
   void commit_or_discard() { writer_.commit_or_discard(); }
   /// A wall time.
   Nanos checkpoint_due() const { return writer_.checkpoint_due(); }
-  void checkpoint(const Machine& machine);
+  void checkpoint(const Executor& executor);
   void await_checkpoint() { writer_.await_checkpoint(); }
 
  private:
-  void name_way(Inflow& inflow);
+  void name_way(InputRoute& route);
 
-  Archive archive_;
+  JournalHandle journal_handle_;
   journal::Writer writer_;
   journal::Checkpoint start_;
   std::uint64_t run_;
-  std::shared_ptr<journal::StoreTape> tape_ = std::make_shared<journal::StoreTape>();
+  std::shared_ptr<journal::StoreLog> store_log_ = std::make_shared<journal::StoreLog>();
   /// Those that this segment has, by their bytes.
   std::map<std::string, std::uint64_t> ways_;
   /// On the journals of publishers, by the names of the bindings' marks.

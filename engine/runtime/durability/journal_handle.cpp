@@ -7,8 +7,8 @@
 
 namespace weir {
 
-CompiledProject Archive::compile(std::string_view recorded) const {
-  const auto code = std::make_shared<const journal::Code>(journal::Code::decode(recorded));
+CompiledProject JournalHandle::compile(std::string_view recorded) const {
+  const auto code = std::make_shared<const journal::ProjectCode>(journal::ProjectCode::decode(recorded));
   const ProjectConfig config = config_of(project, code);
   const std::unique_ptr<FileSystem> files = journal::files_of(code->files);
   const plan::PlanRequest request{
@@ -27,8 +27,8 @@ CompiledProject Archive::compile(std::string_view recorded) const {
     log.error(fmt::format("the code that {} has recorded does not compile: it needs the plug-ins that it had",
                           folder.path()));
   diagnostics.throw_if_errors();
-  compiled.settings.machine.stores = stores;
-  for (const std::string& name : code->stores) compiled.settings.machine.stores.try_emplace(name);
+  compiled.settings.executor.stores = stores;
+  for (const std::string& name : code->stores) compiled.settings.executor.stores.try_emplace(name);
   return compiled;
 }
 

@@ -9,7 +9,7 @@
 namespace weir {
 
 /// A project's journal, with all that is needed to run it again. Any thread may use it.
-struct Archive {
+struct JournalHandle {
   journal::Folder folder;
   std::string project;
   Registry registry;

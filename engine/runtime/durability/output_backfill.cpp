@@ -9,53 +9,58 @@ namespace {
 
 constexpr int kInputsInShare = 2048;
 
-journal::Checkpoint latest_start(const Archive& archive, const std::vector<Rerun::Stream>& streams) {
+journal::Checkpoint latest_start(const JournalHandle& journal_handle,
+                                 const std::vector<OutputBackfill::Stream>& streams) {
   const auto is_early_enough = [&](const journal::Marks& marks) {
-    return std::ranges::all_of(streams, [&](const Rerun::Stream& stream) {
+    return std::ranges::all_of(streams, [&](const OutputBackfill::Stream& stream) {
       return journal::stream_rows_in(marks, stream.target.stream) <= stream.target.after.value_or(0);
     });
   };
-  std::optional<journal::Checkpoint> start = archive.folder.newest(is_early_enough, archive.log);
-  return start ? std::move(*start) : archive.folder.oldest(archive.log);
+  std::optional<journal::Checkpoint> start =
+      journal_handle.folder.newest(is_early_enough, journal_handle.log);
+  return start ? std::move(*start) : journal_handle.folder.oldest(journal_handle.log);
 }
 
 }  // namespace
 
-class Rerun::LaterRows final : public Feed {
+class OutputBackfill::LaterRows final : public ChannelWriter {
  public:
-  LaterRows(const Machine& machine, plan::StreamId stream, Followed& followed, const Rerun& owner)
-      : Feed(machine, stream, followed.stream.target, *followed.stream.channel, FullBatch::Send),
+  LaterRows(const Executor& executor, plan::StreamId stream, Followed& followed, const OutputBackfill& owner)
+      : ChannelWriter(executor, stream, followed.stream.target, *followed.stream.channel, FullBatch::Send),
         followed_(followed),
         owner_(owner) {}
 
   void receive(const std::byte* row) override {
     if (++followed_.rows <= followed_.stream.target.after.value_or(0)) return;
     if (owner_.replayer_->is_live()) followed_.stream.channel->go_live();
-    Feed::receive(row);
+    ChannelWriter::receive(row);
   }
 
  private:
   Followed& followed_;
-  const Rerun& owner_;
+  const OutputBackfill& owner_;
 };
 
-Rerun::Rerun(const Archive& archive, std::vector<Stream> streams)
-    : Rerun(archive, latest_start(archive, streams), std::move(streams), std::nullopt) {}
+OutputBackfill::OutputBackfill(const JournalHandle& journal_handle, std::vector<Stream> streams)
+    : OutputBackfill(journal_handle, latest_start(journal_handle, streams), std::move(streams),
+                     std::nullopt) {}
 
-Rerun::Rerun(const Archive& archive, std::vector<Stream> streams, std::optional<CompiledProject> instead)
-    : Rerun(archive, archive.folder.oldest(archive.log), std::move(streams), std::move(instead)) {}
+OutputBackfill::OutputBackfill(const JournalHandle& journal_handle, std::vector<Stream> streams,
+                               std::optional<CompiledProject> instead)
+    : OutputBackfill(journal_handle, journal_handle.folder.oldest(journal_handle.log), std::move(streams),
+                     std::move(instead)) {}
 
-Rerun::Rerun(const Archive& archive, const journal::Checkpoint& start, std::vector<Stream>&& streams,
-             std::optional<CompiledProject> instead)
-    : folder_(archive.folder.path()), followed_(followed_from(start, std::move(streams))) {
+OutputBackfill::OutputBackfill(const JournalHandle& journal_handle, const journal::Checkpoint& start,
+                               std::vector<Stream>&& streams, std::optional<CompiledProject> instead)
+    : folder_(journal_handle.folder.path()), followed_(followed_from(start, std::move(streams))) {
   replayer_ = std::make_unique<Replayer>(
-      archive, start,
+      journal_handle, start,
       Replayer::Options{.instead = std::move(instead),
-                        .on_code = [this](const Machine& machine) { follow(machine); }});
+                        .on_code = [this](const Executor& executor) { follow(executor); }});
 }
 
-std::vector<Rerun::Followed> Rerun::followed_from(const journal::Checkpoint& start,
-                                                  std::vector<Stream> streams) {
+std::vector<OutputBackfill::Followed> OutputBackfill::followed_from(const journal::Checkpoint& start,
+                                                                    std::vector<Stream> streams) {
   std::vector<Followed> followed;
   for (Stream& stream : streams) {
     const std::uint64_t rows = journal::stream_rows_in(start.marks, stream.target.stream);
@@ -64,25 +69,25 @@ std::vector<Rerun::Followed> Rerun::followed_from(const journal::Checkpoint& sta
   return followed;
 }
 
-void Rerun::follow(const Machine& machine) {
+void OutputBackfill::follow(const Executor& executor) {
   feeds_.clear();
   for (Followed& followed : followed_) {
-    const auto stream = machine.plan().find_stream(followed.stream.target.stream);
+    const auto stream = executor.plan().find_stream(followed.stream.target.stream);
     if (!stream) continue;
-    follow_columns(followed.stream.target, machine.plan().schema_of(*stream), *followed.stream.channel);
-    feeds_.push_back(std::make_unique<LaterRows>(machine, *stream, followed, *this));
+    follow_columns(followed.stream.target, executor.plan().schema_of(*stream), *followed.stream.channel);
+    feeds_.push_back(std::make_unique<LaterRows>(executor, *stream, followed, *this));
   }
 }
 
-std::uint64_t Rerun::position(std::size_t index) const {
+std::uint64_t OutputBackfill::position(std::size_t index) const {
   return std::max(followed_[index].rows, followed_[index].stream.target.after.value_or(0));
 }
 
-void Rerun::send() {
+void OutputBackfill::send() {
   for (const Followed& followed : followed_) followed.stream.channel->send();
 }
 
-bool Rerun::run_some() {
+bool OutputBackfill::run_some() {
   const auto wants_more = [](const Followed& followed) {
     return followed.rows < followed.stream.until && !followed.stream.channel->is_abandoned();
   };
@@ -99,13 +104,13 @@ bool Rerun::run_some() {
   return has_more;
 }
 
-void Rerun::end(bool is_end_of_input) {
+void OutputBackfill::end(bool is_end_of_input) {
   replayer_->end(is_end_of_input);
   send();
 }
 
 std::shared_ptr<Channel> channel_within_thread() {
-  const auto unheard = std::make_shared<Doorbell>();
+  const auto unheard = std::make_shared<EventCount>();
   return std::make_shared<Channel>(ChannelSize{}, unheard, unheard);
 }
 

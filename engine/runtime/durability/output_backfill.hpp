@@ -16,20 +16,21 @@ class MissingRows : public Error {
 };
 
 /// Gives again the rows that some streams of a project have had, by running its journal.
-class Rerun {
+class OutputBackfill {
  public:
   static constexpr std::uint64_t kAll = std::numeric_limits<std::uint64_t>::max();
   struct Stream {
-    FeedTarget target;
+    ChannelTarget target;
     std::shared_ptr<Channel> channel;
     /// The number of the last row that is wanted. It must be the last of its input.
     std::uint64_t until = kAll;
   };
 
   /// From the newest checkpoint that is before the `after` of every target, or else from the oldest.
-  Rerun(const Archive& archive, std::vector<Stream> streams);
+  OutputBackfill(const JournalHandle& journal_handle, std::vector<Stream> streams);
   /// From the oldest, and with that code instead of the recorded, if there is any.
-  Rerun(const Archive& archive, std::vector<Stream> streams, std::optional<CompiledProject> instead);
+  OutputBackfill(const JournalHandle& journal_handle, std::vector<Stream> streams,
+                 std::optional<CompiledProject> instead);
 
   Stream& stream(std::size_t index) { return followed_[index].stream; }
   /// The number of the last row that the stream's channel has had or will not get. It starts above `after`
@@ -41,7 +42,7 @@ class Rerun {
   bool run_some();
   /// Whether windows are open, or rows wait.
   bool has_work_left() const {
-    return replayer_->host() && replayer_->host()->machine().next_event() != kEndOfTime;
+    return replayer_->host() && replayer_->host()->executor().next_event() != kEndOfTime;
   }
   /// As Replayer::end.
   void end(bool is_end_of_input);
@@ -53,16 +54,16 @@ class Rerun {
   };
   class LaterRows;
 
-  Rerun(const Archive& archive, const journal::Checkpoint& start, std::vector<Stream>&& streams,
-        std::optional<CompiledProject> instead);
+  OutputBackfill(const JournalHandle& journal_handle, const journal::Checkpoint& start,
+                 std::vector<Stream>&& streams, std::optional<CompiledProject> instead);
   static std::vector<Followed> followed_from(const journal::Checkpoint& start, std::vector<Stream> streams);
-  void follow(const Machine& machine);
+  void follow(const Executor& executor);
   void send();
 
   std::string folder_;
   std::vector<Followed> followed_;
   std::unique_ptr<Replayer> replayer_;
-  std::vector<std::unique_ptr<Feed>> feeds_;
+  std::vector<std::unique_ptr<ChannelWriter>> feeds_;
 };
 
 /// For a reader on the thread that fills it.
@@ -70,7 +71,7 @@ std::shared_ptr<Channel> channel_within_thread();
 
 template <class Read>
 void read_batches(Channel& channel, const Read& read) {
-  for (Channel::News news; (news = channel.receive()).batch; channel.release(std::move(news.batch)))
+  for (Channel::Poll news; (news = channel.receive()).batch; channel.release(std::move(news.batch)))
     read(*news.batch);
 }
 

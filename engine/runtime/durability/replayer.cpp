@@ -11,66 +11,71 @@ namespace {
 
 // In a checkpoint that release 0.3.0 took at a deploy, the state may have other counts than the marks.
 // Readers were given the numbers in the marks.
-void number_streams(const Machine& machine, const journal::Marks& marks) {
-  const std::vector<plan::Stream>& streams = machine.plan().streams;
+void number_streams(const Executor& executor, const journal::Marks& marks) {
+  const std::vector<plan::Stream>& streams = executor.plan().streams;
   for (plan::StreamId id = 0; id < streams.size(); ++id)
-    machine.graph().stream(id).restore_rows(journal::stream_rows_in(marks, streams[id].path));
+    executor.graph().stream(id).restore_rows(journal::stream_rows_in(marks, streams[id].path));
 }
 
 class QuietWhilePlaying final : public Log {
  public:
-  QuietWhilePlaying(std::shared_ptr<const journal::StoreTape> tape, Log& log)
-      : tape_(std::move(tape)), log_(log) {}
+  QuietWhilePlaying(std::shared_ptr<const journal::StoreLog> store_log, Log& log)
+      : store_log_(std::move(store_log)), log_(log) {}
   void write(Level level, std::string_view message) override {
-    if (!tape_->play) log_.write(level, message);
+    if (!store_log_->play) log_.write(level, message);
   }
 
  private:
-  std::shared_ptr<const journal::StoreTape> tape_;
+  std::shared_ptr<const journal::StoreLog> store_log_;
   Log& log_;
 };
 
 }  // namespace
 
-std::shared_ptr<detail::Host> taped_host(const CompiledProject& project,
-                                         const std::shared_ptr<journal::StoreTape>& tape, Log& log) {
-  MachineOptions options = project.settings.machine;
-  options.stores = journal::taped(options.stores, tape);
-  return std::make_shared<detail::Host>(project.plan, options,
-                                        std::make_unique<QuietWhilePlaying>(tape, log));
+std::shared_ptr<detail::ExecutorSession> logged_host(const CompiledProject& project,
+                                                     const std::shared_ptr<journal::StoreLog>& store_log,
+                                                     Log& log) {
+  ExecutorOptions options = project.settings.executor;
+  options.stores = journal::logged(options.stores, store_log);
+  return std::make_shared<detail::ExecutorSession>(project.plan, options,
+                                                   std::make_unique<QuietWhilePlaying>(store_log, log));
 }
 
-Replayer::Replayer(Archive archive, const journal::Checkpoint& start, Options options)
-    : archive_(std::move(archive)), options_(std::move(options)), reader_(archive_.folder, start.segment) {
-  options_.tape->play = [this](const std::string& table) { return store_event(table); };
-  options_.tape->is_same_code = !options_.instead;
+Replayer::Replayer(JournalHandle journal_handle, const journal::Checkpoint& start, Options options)
+    : journal_handle_(std::move(journal_handle)),
+      options_(std::move(options)),
+      reader_(journal_handle_.folder, start.segment) {
+  options_.store_log->play = [this](const std::string& table) { return store_event(table); };
+  options_.store_log->is_same_code = !options_.instead;
   if (!start.state.empty()) {
     project_ = compiled(start.marks.at(journal::kProjectMark).text);
-    host_ = taped_host(project_, options_.tape, archive_.log);
+    host_ = logged_host(project_, options_.store_log, journal_handle_.log);
     host_->restore(start.state);
-    number_streams(host_->machine(), start.marks);
-    if (!options_.instead) options_.on_code(host_->machine());
+    number_streams(host_->executor(), start.marks);
+    if (!options_.instead) options_.on_code(host_->executor());
   }
   if (options_.instead) take_over(*options_.instead, {std::string(kDropAnything)});
 }
 
 CompiledProject Replayer::compiled(const std::string& code) const {
   if (options_.expected && options_.expected->code->encoded() == code) return *options_.expected;
-  CompiledProject project = archive_.compile(code);
+  CompiledProject project = journal_handle_.compile(code);
   // The last input may be the one that passed it, and that it has been raised for.
-  std::size_t& limit = project.settings.machine.max_partial_matches;
-  if (options_.expected) limit = std::max(limit, options_.expected->settings.machine.max_partial_matches);
+  std::size_t& limit = project.settings.executor.max_partial_matches;
+  if (options_.expected) limit = std::max(limit, options_.expected->settings.executor.max_partial_matches);
   return project;
 }
 
 void Replayer::take_over(CompiledProject project, const std::vector<std::string>& drops) {
-  std::shared_ptr<detail::Host> next = taped_host(project, options_.tape, archive_.log);
+  std::shared_ptr<detail::ExecutorSession> next =
+      logged_host(project, options_.store_log, journal_handle_.log);
   if (host_) {
-    next->run_input(
-        [&](Machine& machine) { machine.restore(CarryOver(host_->machine(), machine, drops).state); });
+    next->run_input([&](Executor& executor) {
+      executor.restore(StateMigration(host_->executor(), executor, drops).state);
+    });
   }
-  options_.on_code(next->machine());
-  for (auto& [number, entry] : ways_) entry.gateway.reset();
+  options_.on_code(next->executor());
+  for (auto& [number, entry] : ways_) entry.admission.reset();
   host_ = std::move(next);
   project_ = std::move(project);
 }
@@ -93,11 +98,11 @@ std::optional<journal::StoreEvent> Replayer::store_event(const std::string& tabl
   throw Error(
       fmt::format("the code of {} now writes to the table {} where it did not before; are its "
                   "plug-ins the same?",
-                  archive_.folder.path(), table));
+                  journal_handle_.folder.path(), table));
 }
 
 bool Replayer::step() {
-  if (!options_.tape->play || is_unfinished_) return false;
+  if (!options_.store_log->play || is_unfinished_) return false;
   if (!next_of_store_ && !has_event()) return false;
   while (frames_.size() > 1) frames_.pop_front();
   try {
@@ -106,61 +111,61 @@ bool Replayer::step() {
     } else {
       std::visit([this](const auto& event) { run(event); }, events_.next());
     }
-  } catch (const journal::Unfinished&) {
+  } catch (const journal::IncompleteInput&) {
     is_unfinished_ = true;
-  } catch (const journal::Damage&) {
+  } catch (const journal::CorruptFile&) {
     throw;
   } catch (const Error& error) {
-    if (options_.tape->writer == nullptr) throw;
+    if (options_.store_log->writer == nullptr) throw;
     throw Error(fmt::format(
         "project '{}' cannot run its journal again: {}\n  hint: mend that. Or give up its inputs from "
         "there on: truncate -s {} {}",
-        archive_.project, error.what(), frames_.front().offset,
-        archive_.folder.segment_path(frames_.front().segment)));
+        journal_handle_.project, error.what(), frames_.front().offset,
+        journal_handle_.folder.segment_path(frames_.front().segment)));
   }
   return !is_unfinished_;
 }
 
 void Replayer::end(bool is_end_of_input) {
   if (is_unfinished_)
-    return archive_.log.warning(
-        fmt::format("{} ends in the middle of an input, so its tables are left out", archive_.folder.path()));
+    return journal_handle_.log.warning(fmt::format(
+        "{} ends in the middle of an input, so its tables are left out", journal_handle_.folder.path()));
   if (host_) is_end_of_input ? host_->finish() : host_->suspend();
 }
 
 void Replayer::run(const journal::RowEvent& event) {
   Entry& entry = ways_.at(event.way);
-  if (!entry.gateway) {
+  if (!entry.admission) {
     // Only other code than the recorded can lack it.
     const std::optional<plan::InputId> input = find_input(*project_.plan, entry.way.input);
     if (!input && missing_inputs_.insert(entry.way.input).second)
-      archive_.log.warning(
+      journal_handle_.log.warning(
           fmt::format("the code has no input {}, so its recorded rows are left out", entry.way.input));
     if (!input) return;
-    entry.gateway.emplace(host_->machine(), *input, entry.way);
+    entry.admission.emplace(host_->executor(), *input, entry.way);
   }
   is_live_ = event.is_live;
-  host_->run_input([&](Machine& machine) { entry.gateway->run(machine, event, receipt_); });
+  host_->run_input([&](Executor& executor) { entry.admission->run(executor, event, ack_); });
 }
 
-void Replayer::run(const journal::WayEvent& event) {
+void Replayer::run(const journal::SourceEvent& event) {
   Entry& entry = ways_[event.number];
   entry.way = event.way;
-  entry.gateway.reset();
+  entry.admission.reset();
 }
 
 void Replayer::run(const journal::ClockEvent& event) {
   is_live_ = is_live_ || event.kind == journal::ClockEvent::Kind::Advance;
-  host_->run_input([&](Machine& machine) { move_clock(machine, event); });
+  host_->run_input([&](Executor& executor) { move_clock(executor, event); });
 }
 
 void Replayer::run(const journal::StoreEvent& event) {
   const std::vector<plan::Table>& tables = project_.plan->tables;
   const plan::TableId id = std::ranges::find(tables, event.table, &plan::Table::name) - tables.begin();
-  if (id == tables.size() || host_->machine().table(id).link() == nullptr) return;
+  if (id == tables.size() || host_->executor().table(id).link() == nullptr) return;
   next_of_store_ = event;
   host_->run_input(
-      [id](Machine& machine) { machine.change_table(id, [](StoredTable& table) { table.poll(); }); });
+      [id](Executor& executor) { executor.change_table(id, [](StoredTable& table) { table.poll(); }); });
 }
 
 void Replayer::run(const journal::DeployEvent& event) {

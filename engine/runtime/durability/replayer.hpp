@@ -15,8 +15,9 @@
 namespace weir {
 
 /// Its shared tables go through the tape, and it logs nothing while that is played.
-std::shared_ptr<detail::Host> taped_host(const CompiledProject& project,
-                                         const std::shared_ptr<journal::StoreTape>& tape, Log& log);
+std::shared_ptr<detail::ExecutorSession> logged_host(const CompiledProject& project,
+                                                     const std::shared_ptr<journal::StoreLog>& store_log,
+                                                     Log& log);
 
 /// Runs a project's journal again, from a checkpoint on.
 class Replayer {
@@ -26,15 +27,15 @@ class Replayer {
     std::optional<CompiledProject> instead = {};
     /// Spares compiling, if it is what was recorded.
     std::optional<CompiledProject> expected = {};
-    std::shared_ptr<journal::StoreTape> tape = std::make_shared<journal::StoreTape>();
+    std::shared_ptr<journal::StoreLog> store_log = std::make_shared<journal::StoreLog>();
     /// Is given each machine before its first input, while the one before is still there.
-    std::function<void(const Machine&)> on_code = [](const Machine& /*machine*/) {};
+    std::function<void(const Executor&)> on_code = [](const Executor& /*machine*/) {};
   };
 
-  Replayer(Archive archive, const journal::Checkpoint& start, Options options);
+  Replayer(JournalHandle journal_handle, const journal::Checkpoint& start, Options options);
   Replayer(const Replayer&) = delete;
   Replayer& operator=(const Replayer&) = delete;
-  ~Replayer() { options_.tape->play = nullptr; }
+  ~Replayer() { options_.store_log->play = nullptr; }
 
   /// Runs one input. Gives false at the end of the journal, to which a daemon may yet add.
   bool step();
@@ -43,15 +44,15 @@ class Replayer {
   void end(bool is_end_of_input);
 
   /// Null before the first code.
-  const std::shared_ptr<detail::Host>& host() const { return host_; }
+  const std::shared_ptr<detail::ExecutorSession>& host() const { return host_; }
   const CompiledProject& project() const { return project_; }
   /// Whether the latest input came after the project's files.
   bool is_live() const { return is_live_; }
 
  private:
   struct Entry {
-    journal::Way way;
-    std::optional<Gateway> gateway = {};
+    journal::SourceDescriptor way;
+    std::optional<RowAdmission> admission = {};
   };
 
   bool has_event();
@@ -59,12 +60,12 @@ class Replayer {
   CompiledProject compiled(const std::string& code) const;
   void take_over(CompiledProject project, const std::vector<std::string>& drops);
   void run(const journal::RowEvent& event);
-  void run(const journal::WayEvent& event);
+  void run(const journal::SourceEvent& event);
   void run(const journal::ClockEvent& event);
   void run(const journal::StoreEvent& event);
   void run(const journal::DeployEvent& event);
 
-  Archive archive_;
+  JournalHandle journal_handle_;
   Options options_;
   journal::FrameReader reader_;
   /// The current input may point into any of them.
@@ -72,10 +73,10 @@ class Replayer {
   journal::EventReader events_;
   std::optional<journal::StoreEvent> next_of_store_;
   CompiledProject project_;
-  std::shared_ptr<detail::Host> host_;
+  std::shared_ptr<detail::ExecutorSession> host_;
   std::map<std::uint64_t, Entry> ways_;
   std::set<std::string> missing_inputs_;
-  Receipt receipt_;
+  PublishAck ack_;
   bool is_live_ = false;
   bool is_unfinished_ = false;
 };

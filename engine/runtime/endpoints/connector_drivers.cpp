@@ -18,40 +18,40 @@ constexpr std::size_t kMostThreads = 64;
 }  // namespace
 
 // Asio's own thread_pool never returns from its constructor if one of its threads cannot be started.
-struct PumpThreads::Pool {
+struct DriverPool::Pool {
   boost::asio::io_context steps;
   std::vector<std::jthread> threads;
   /// Last, so that it lets the threads end before they are joined.
   boost::asio::executor_work_guard<boost::asio::io_context::executor_type> stays_open{steps.get_executor()};
 };
 
-PumpThreads::PumpThreads(std::size_t pumps) : pool_(std::make_unique<Pool>()) {
+DriverPool::DriverPool(std::size_t drivers) : pool_(std::make_unique<Pool>()) {
   pool_->threads.reserve(kMostThreads);
-  while (pool_->threads.size() < std::min(pumps, kMostThreads))
+  while (pool_->threads.size() < std::min(drivers, kMostThreads))
     pool_->threads.push_back(start_thread([&steps = pool_->steps] { steps.run(); }));
 }
 
-PumpThreads::~PumpThreads() = default;
+DriverPool::~DriverPool() = default;
 
-void PumpThreads::post(std::function<void()> step) { boost::asio::post(pool_->steps, std::move(step)); }
+void DriverPool::post(std::function<void()> step) { boost::asio::post(pool_->steps, std::move(step)); }
 
-bool PumpThreads::run_step() { return pool_->steps.poll_one() != 0; }
+bool DriverPool::run_step() { return pool_->steps.poll_one() != 0; }
 
-void PumpThreads::join() {
+void DriverPool::join() {
   pool_->stays_open.reset();
   pool_->threads.clear();
 }
 
-void Pump::ring() {
+void ConnectorDriver::ring() {
   if (unanswered_rings_++ == 0) threads_.post([this] { run(); });
 }
 
-void Pump::run() {
+void ConnectorDriver::run() {
   const std::uint64_t rings = unanswered_rings_;
   if (try_step() || unanswered_rings_.fetch_sub(rings) != rings) threads_.post([this] { run(); });
 }
 
-bool Pump::try_step() {
+bool ConnectorDriver::try_step() {
   if (has_ended_) return false;
   std::exception_ptr failure;
   try {
@@ -65,45 +65,45 @@ bool Pump::try_step() {
   return false;
 }
 
-void SinkPump::give_up() {
+void SinkDriver::give_up() {
   channel().abandon();
   sink_.discard();
 }
 
-void SourcePump::stop() {
+void SourceDriver::stop() {
   is_stopped_ = true;
   ring();
 }
 
-Pump::Step SourcePump::step() {
+ConnectorDriver::Step SourceDriver::step() {
   if (is_stopped_ || channel().is_abandoned()) {
-    channel().close(Ending::Broken);
+    channel().close(EndReason::Broken);
     return Step::Ended;
   }
   if (channel().is_full()) return Step::Waits;
   const bool has_more = source_.read(channel().filling());
   send();
   if (has_more) return Step::Worked;
-  channel().close(Ending::Complete);
+  channel().close(EndReason::Complete);
   return Step::Ended;
 }
 
-void SourcePump::give_up() {
+void SourceDriver::give_up() {
   send();
-  channel().close(Ending::Broken);
+  channel().close(EndReason::Broken);
 }
 
-void SourcePump::send() {
+void SourceDriver::send() {
   count(channel().filling());
   done_ = source_.progress().done;
-  channel().promise(source_.promise());
+  channel().watermark(source_.watermark());
 }
 
-Pump::Step SinkPump::step() {
-  Channel::News news = channel().receive();
+ConnectorDriver::Step SinkDriver::step() {
+  Channel::Poll news = channel().receive();
   if (news.batch) {
-    if (const Notice* notice = news.batch->notice()) {
-      sink_.hear(*notice);
+    if (const ControlMessage* control_message = news.batch->control_message()) {
+      sink_.hear(*control_message);
     } else {
       sink_.write(*news.batch);
       count(*news.batch);
@@ -111,8 +111,8 @@ Pump::Step SinkPump::step() {
     channel().release(std::move(news.batch));
     return Step::Worked;
   }
-  if (news.ending == Ending::None) return Step::Waits;
-  was_aborted_ = news.ending == Ending::Failed;
+  if (news.ending == EndReason::None) return Step::Waits;
+  was_aborted_ = news.ending == EndReason::Failed;
   was_aborted_ ? sink_.abort() : sink_.close();
   return Step::Ended;
 }

@@ -11,10 +11,10 @@
 
 namespace weir {
 
-class PumpThreads {
+class DriverPool {
  public:
-  explicit PumpThreads(std::size_t pumps);
-  ~PumpThreads();
+  explicit DriverPool(std::size_t drivers);
+  ~DriverPool();
 
   void post(std::function<void()> step);
   /// Runs a step on the calling thread, and gives false if none waits.
@@ -28,7 +28,7 @@ class PumpThreads {
 };
 
 /// Runs steps when its bell rings, one at a time, until there is nothing more to do.
-class Pump : public Bell {
+class ConnectorDriver : public Waker {
  public:
   /// Told once that the pump has ended, and with what failure.
   using OnEnd = std::function<void(const std::exception_ptr&)>;
@@ -41,7 +41,7 @@ class Pump : public Bell {
  protected:
   enum class Step { Worked, Waits, Ended };
 
-  Pump(PumpThreads& threads, OnEnd on_end) : threads_(threads), on_end_(std::move(on_end)) {}
+  ConnectorDriver(DriverPool& threads, OnEnd on_end) : threads_(threads), on_end_(std::move(on_end)) {}
   Channel& channel() const { return *channel_; }
   void count(const Batch& batch) { rows_ += batch.entries().size(); }
 
@@ -52,7 +52,7 @@ class Pump : public Bell {
   bool try_step();
   void run();
 
-  PumpThreads& threads_;
+  DriverPool& threads_;
   OnEnd on_end_;
   std::shared_ptr<Channel> channel_;
   std::atomic<std::uint64_t> unanswered_rings_ = 0;
@@ -60,10 +60,10 @@ class Pump : public Bell {
   bool has_ended_ = false;
 };
 
-class SourcePump final : public Pump {
+class SourceDriver final : public ConnectorDriver {
  public:
-  SourcePump(Source& source, PumpThreads& threads, OnEnd on_end)
-      : Pump(threads, std::move(on_end)), source_(source), total_(source.progress().total) {}
+  SourceDriver(Source& source, DriverPool& threads, OnEnd on_end)
+      : ConnectorDriver(threads, std::move(on_end)), source_(source), total_(source.progress().total) {}
 
   // For any thread.
   Progress progress() const { return {done_, total_}; }
@@ -81,9 +81,10 @@ class SourcePump final : public Pump {
   std::atomic<bool> is_stopped_ = false;
 };
 
-class SinkPump final : public Pump {
+class SinkDriver final : public ConnectorDriver {
  public:
-  SinkPump(Sink& sink, PumpThreads& threads, OnEnd on_end) : Pump(threads, std::move(on_end)), sink_(sink) {}
+  SinkDriver(Sink& sink, DriverPool& threads, OnEnd on_end)
+      : ConnectorDriver(threads, std::move(on_end)), sink_(sink) {}
 
   /// After the end: whether its project had failed.
   bool was_aborted() const { return was_aborted_; }

@@ -51,9 +51,9 @@ void warn_of_empty_capture(const plan::Plan& plan, plan::InputId input, Log& log
 
 std::unique_ptr<Source> with_time_checks(std::unique_ptr<Source> file, const ProjectSettings& project,
                                          const Config& config, Log& log) {
-  if (config.is_served && project.machine.clock == ClockKind::Event)
+  if (config.is_served && project.executor.clock == ClockKind::Event)
     file = with_max_ahead(std::move(file), project.max_ahead);
-  return with_order_watch(std::move(file), project.machine, log);
+  return with_order_watch(std::move(file), project.executor, log);
 }
 
 /// Refuses to write a file that is in use, and to read standard input twice.
@@ -93,7 +93,7 @@ std::vector<Endpoints::Live> remote_bindings_of(ProjectId project, const Config&
   const plan::Plan& plan = topology.plan(project);
   for (const auto& [direction, stream, other, where] : plan.links) {
     if (other.host.empty()) continue;
-    const bool is_input = direction == plan::Link::Direction::In;
+    const bool is_input = direction == plan::ExternalBinding::Direction::In;
     const auto& factory =
         is_input ? config.connector_kinds().remote_input : config.connector_kinds().remote_output;
     if (!factory) fail_needs_connectors(where, "a binding to a daemon");

@@ -58,7 +58,7 @@ class PacedSource final : public SourceDecorator {
     pace_->expect_source();
   }
 
-  Nanos promise() const override { return promise_; }
+  Nanos watermark() const override { return watermark_; }
 
   bool read(Batch& batch) override {
     if (next_ == ahead_.entries().size() && has_more_) read_ahead();
@@ -66,7 +66,7 @@ class PacedSource final : public SourceDecorator {
     for (; next_ < ahead_.entries().size() && !batch.is_full(); ++next_) {
       const Batch::Entry& entry = ahead_.entries()[next_];
       if (entry.time > now) {
-        promise_ = now;
+        watermark_ = now;
         if (batch.entries().empty()) pace_->nap_towards(entry.time);
         return true;
       }
@@ -101,7 +101,7 @@ class PacedSource final : public SourceDecorator {
   bool has_more_ = true;
   bool is_heard_ = false;
   std::exception_ptr failure_;
-  Nanos promise_ = kNoTime;
+  Nanos watermark_ = kNoTime;
 };
 
 }  // namespace

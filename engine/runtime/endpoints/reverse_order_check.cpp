@@ -13,7 +13,7 @@ constexpr std::size_t kLeastFalls = 4;
 
 class WatchedSource final : public SourceDecorator {
  public:
-  WatchedSource(std::unique_ptr<Source> file, const MachineOptions& project, Log& log)
+  WatchedSource(std::unique_ptr<Source> file, const ExecutorOptions& project, Log& log)
       : SourceDecorator(std::move(file)), watch_(name(), project, InputMode::Recorded, log) {}
 
   bool read(Batch& batch) override {
@@ -23,19 +23,20 @@ class WatchedSource final : public SourceDecorator {
   }
 
  private:
-  OrderWatch watch_;
+  ReverseOrderCheck watch_;
 };
 
 }  // namespace
 
-OrderWatch::OrderWatch(std::string name, const MachineOptions& project, InputMode mode, Log& log)
+ReverseOrderCheck::ReverseOrderCheck(std::string name, const ExecutorOptions& project, InputMode mode,
+                                     Log& log)
     : name_(std::move(name)),
       max_delay_(project.max_delay),
       accepts_late_rows_(project.late ? project.late == LatePolicy::Accept : mode == InputMode::Live),
       log_(log),
       is_settled_(project.clock == ClockKind::Arrival) {}
 
-void OrderWatch::look_at(Batch& batch) {
+void ReverseOrderCheck::look_at(Batch& batch) {
   if (is_settled_) return;
   for (const Batch::Entry& entry : batch.entries()) {
     if (entry.time == kNoTime) continue;
@@ -55,7 +56,7 @@ void OrderWatch::look_at(Batch& batch) {
   throw Error(message);
 }
 
-std::unique_ptr<Source> with_order_watch(std::unique_ptr<Source> file, const MachineOptions& project,
+std::unique_ptr<Source> with_order_watch(std::unique_ptr<Source> file, const ExecutorOptions& project,
                                          Log& log) {
   return std::make_unique<WatchedSource>(std::move(file), project, log);
 }

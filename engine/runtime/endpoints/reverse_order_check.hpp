@@ -6,9 +6,9 @@
 namespace weir {
 
 /// Notices a file whose rows come newest first, to say so once and not of every row.
-class OrderWatch {
+class ReverseOrderCheck {
  public:
-  OrderWatch(std::string name, const MachineOptions& project, InputMode mode, Log& log);
+  ReverseOrderCheck(std::string name, const ExecutorOptions& project, InputMode mode, Log& log);
 
   /// Logs a warning if the project accepts late rows. Otherwise it empties the batch, and throws an Error.
   void look_at(Batch& batch);
@@ -25,7 +25,7 @@ class OrderWatch {
   std::size_t falls_ = 0;
 };
 
-std::unique_ptr<Source> with_order_watch(std::unique_ptr<Source> file, const MachineOptions& project,
+std::unique_ptr<Source> with_order_watch(std::unique_ptr<Source> file, const ExecutorOptions& project,
                                          Log& log);
 
 }  // namespace weir

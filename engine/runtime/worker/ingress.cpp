@@ -6,16 +6,16 @@ namespace weir {
 namespace {
 
 // Keys must not be what stops a project, so they leave its state room to grow.
-std::size_t room_for_keys(const Stage& stage) {
-  const std::size_t limit = stage.settings().max_memory.value_or(SIZE_MAX);
-  return (limit - std::min(limit, stage.machine().state_bytes())) / 2;
+std::size_t room_for_keys(const ProjectInstance& instance) {
+  const std::size_t limit = instance.settings().max_memory.value_or(SIZE_MAX);
+  return (limit - std::min(limit, instance.executor().state_bytes())) / 2;
 }
 
-void copy_change(Machine& machine, const Inflow& inflow, const std::byte* change) {
-  const bool removes = inflow.way.layout[kNewRow].place.is_null(change);
-  machine.change_table(*inflow.copied_table, [&](StoredTable& table) {
+void copy_change(Executor& executor, const InputRoute& route, const std::byte* change) {
+  const bool removes = route.way.layout[kNewRow].place.is_null(change);
+  executor.change_table(*route.copied_table, [&](StoredTable& table) {
     std::vector<std::byte> row(table.layout().size());
-    copy_columns(inflow.way.layout[removes ? kOldRow : kNewRow].members, change, table.layout().columns(),
+    copy_columns(route.way.layout[removes ? kOldRow : kNewRow].members, change, table.layout().columns(),
                  row.data());
     removes ? table.remove_like(row.data()) : table.put(row.data());
   });
@@ -23,30 +23,30 @@ void copy_change(Machine& machine, const Inflow& inflow, const std::byte* change
 
 }  // namespace
 
-bool Intake::open(InputChannel& input) const {
-  const Machine& machine = stage_.machine();
-  for (Inflow& inflow : input.by_binding) {
-    if (inflow.copied_table || inflow.shown_stream) continue;
-    const std::optional<plan::InputId> id = find_input(machine.plan(), inflow.way.input);
+bool Ingress::open(InputChannel& input) const {
+  const Executor& executor = instance_.executor();
+  for (InputRoute& route : input.by_binding) {
+    if (route.copied_table || route.shown_stream) continue;
+    const std::optional<plan::InputId> id = find_input(executor.plan(), route.way.input);
     if (!id) return false;
-    inflow.gateway = std::make_shared<Gateway>(
-        machine, *id, inflow.way, inflow.plan == machine.shared_plan() ? inflow.unchecked : std::nullopt);
+    route.admission = std::make_shared<RowAdmission>(
+        executor, *id, route.way, route.plan == executor.shared_plan() ? route.unchecked : std::nullopt);
   }
   return true;
 }
 
-void Intake::take(const Batch::Entry& entry, InputChannel& from, InputMode mode) {
-  Inflow& inflow = from.by_binding[entry.binding];
-  if (entry.is_notice) [[unlikely]]
-    return stage_.recorder()->add(entry.notice(), inflow, from.receipt, room_for_keys(stage_));
+void Ingress::take(const Batch::Entry& entry, InputChannel& from, InputMode mode) {
+  InputRoute& route = from.by_binding[entry.binding];
+  if (entry.is_control_message) [[unlikely]]
+    return instance_.journal()->add(entry.control_message(), route, from.ack, room_for_keys(instance_));
   clock_.hear();
-  if (inflow.copied_table) [[unlikely]] {
+  if (route.copied_table) [[unlikely]] {
     observe(entry.time);
-    return stage_.host()->run_input([&](Machine& machine) { copy_change(machine, inflow, entry.row); });
+    return instance_.host()->run_input([&](Executor& executor) { copy_change(executor, route, entry.row); });
   }
-  if (inflow.shown_stream) [[unlikely]] {
-    return stage_.host()->run_input([&](Machine& machine) {
-      machine.show(*inflow.shown_stream, entry.row, entry.time, entry.claimed_time);
+  if (route.shown_stream) [[unlikely]] {
+    return instance_.host()->run_input([&](Executor& executor) {
+      executor.show(*route.shown_stream, entry.row, entry.time, entry.claimed_time);
     });
   }
   const bool is_checked = from.checks_max_ahead && entry.rejection == nullptr && !clock_.is_arrival();
@@ -56,8 +56,8 @@ void Intake::take(const Batch::Entry& entry, InputChannel& from, InputMode mode)
   run(entry, &too_early, from, mode);
 }
 
-inline void Intake::run(const Batch::Entry& entry, const Rejection* rejection, InputChannel& from,
-                        InputMode mode) {
+inline void Ingress::run(const Batch::Entry& entry, const Rejection* rejection, InputChannel& from,
+                         InputMode mode) {
   const journal::RowEvent event{.rank = from.rank,
                                 .is_live = mode == InputMode::Live,
                                 .row = entry.row,
@@ -65,25 +65,24 @@ inline void Intake::run(const Batch::Entry& entry, const Rejection* rejection, I
                                 .claimed_time = entry.claimed_time,
                                 .origin = entry.origin,
                                 .rejection = rejection};
-  Inflow& inflow = from.by_binding[entry.binding];
-  Receipt& receipt = from.receipt;
-  Recorder* const recorder = stage_.recorder();
-  if (recorder != nullptr && !recorder->add(event, inflow, receipt)) return;
-  const std::uint64_t rejected = receipt.rejected;
-  const std::uint64_t failed = receipt.failed;
-  stage_.host()->run_input([&](Machine& machine) { inflow.gateway->run(machine, event, receipt); });
-  if (recorder != nullptr && receipt.rejected != rejected) recorder->note_reject(inflow);
-  if (recorder != nullptr && receipt.failed != failed)
-    recorder->note_failures(inflow, receipt.failed - failed);
+  InputRoute& route = from.by_binding[entry.binding];
+  PublishAck& ack = from.ack;
+  InputJournal* const journal = instance_.journal();
+  if (journal != nullptr && !journal->add(event, route, ack)) return;
+  const std::uint64_t rejected = ack.rejected;
+  const std::uint64_t failed = ack.failed;
+  instance_.host()->run_input([&](Executor& executor) { route.admission->run(executor, event, ack); });
+  if (journal != nullptr && ack.rejected != rejected) journal->note_reject(route);
+  if (journal != nullptr && ack.failed != failed) journal->note_failures(route, ack.failed - failed);
 }
 
-void Intake::take(const PushedRow& row) {
+void Ingress::take(const PushedRow& row) {
   clock_.hear();
-  stage_.host()->push(stage_.machine().port(row.input), row.bytes, row.constraint_check);
+  instance_.host()->push(instance_.executor().port(row.input), row.bytes, row.constraint_check);
 }
 
-void Intake::observe(Nanos promise) {
-  if (!clock_.is_arrival()) stage_.move_clock({journal::ClockEvent::Kind::Observe, promise});
+void Ingress::observe(Nanos watermark) {
+  if (!clock_.is_arrival()) instance_.move_clock({journal::ClockEvent::Kind::Observe, watermark});
 }
 
 }  // namespace weir

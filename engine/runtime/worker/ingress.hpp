@@ -7,21 +7,21 @@
 namespace weir {
 
 /// Makes each row that reaches a worker an input of its project.
-class Intake final : public Inbox::Reader {
+class Ingress final : public Mailbox::Reader {
  public:
-  Intake(Stage& stage, LiveClock& clock) : stage_(stage), clock_(clock) {}
+  Ingress(ProjectInstance& instance, LiveClock& clock) : instance_(instance), clock_(clock) {}
 
   /// Before its first row, and after a deploy. Gives false if the code lacks one of its inputs.
   bool open(InputChannel& input) const;
   void take(const Batch::Entry& entry, InputChannel& from, InputMode mode);
   void take(const PushedRow& row) override;
   /// Notes that no earlier row will come.
-  void observe(Nanos promise);
+  void observe(Nanos watermark);
 
  private:
   void run(const Batch::Entry& entry, const Rejection* rejection, InputChannel& from, InputMode mode);
 
-  Stage& stage_;
+  ProjectInstance& instance_;
   LiveClock& clock_;
 };
 

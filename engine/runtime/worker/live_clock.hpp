@@ -11,11 +11,11 @@ std::string too_far_ahead(Nanos time, Nanos max_ahead);
 /// it bounds the times of rows.
 class LiveClock {
  public:
-  explicit LiveClock(Stage& stage)
-      : stage_(&stage),
-        is_arrival_(stage.settings().machine.clock == ClockKind::Arrival),
-        idle_(stage.settings().idle),
-        max_ahead_(stage.settings().max_ahead) {}
+  explicit LiveClock(ProjectInstance& instance)
+      : instance_(&instance),
+        is_arrival_(instance.settings().executor.clock == ClockKind::Arrival),
+        idle_(instance.settings().idle),
+        max_ahead_(instance.settings().max_ahead) {}
 
   bool is_arrival() const { return is_arrival_; }
 
@@ -40,7 +40,7 @@ class LiveClock {
   std::optional<std::string> fault_of_later(Nanos time);
   Nanos tick_when_idle(Nanos wall);
 
-  Stage* stage_;
+  ProjectInstance* instance_;
   bool is_arrival_;
   std::optional<Nanos> idle_;
   Nanos max_ahead_;

@@ -13,7 +13,7 @@ constexpr int kRowsInRound = 256;
 
 struct ThreadChannels {
   struct Entry {
-    const Inbox* inbox;
+    const Mailbox* inbox;
     std::shared_ptr<PushChannel> channel;
   };
 
@@ -26,7 +26,7 @@ struct ThreadChannels {
 
 }  // namespace
 
-void Inbox::move_on_to(Access access) {
+void Mailbox::move_on_to(Access access) {
   const std::uint64_t bits = std::uint64_t{static_cast<std::uint8_t>(access)} << kTurnBits;
   for (std::uint64_t turns = turns_; access_in(turns) < access;) {
     if (turns_.compare_exchange_weak(turns, (turns & kTurnMask) | bits)) return;
@@ -34,15 +34,15 @@ void Inbox::move_on_to(Access access) {
 }
 
 // An abandoned channel may be that of an earlier inbox at this address.
-PushChannel* Inbox::channel_of_this_thread() const {
+PushChannel* Mailbox::channel_of_this_thread() const {
   for (const auto& [inbox, channel] : of_this_thread<ThreadChannels>().entries) {
     if (inbox == this && !channel->is_abandoned()) return channel.get();
   }
   return nullptr;
 }
 
-std::shared_ptr<PushChannel> Inbox::open_channel(std::size_t capacity,
-                                                 const std::shared_ptr<Doorbell>& worker) {
+std::shared_ptr<PushChannel> Mailbox::open_channel(std::size_t capacity,
+                                                   const std::shared_ptr<EventCount>& worker) {
   auto& entries = of_this_thread<ThreadChannels>().entries;
   std::erase_if(entries, [](const ThreadChannels::Entry& entry) { return entry.channel->is_abandoned(); });
   entries.reserve(entries.size() + 1);
@@ -55,14 +55,14 @@ std::shared_ptr<PushChannel> Inbox::open_channel(std::size_t capacity,
   return channel;
 }
 
-std::optional<std::uint64_t> Inbox::take_turn(bool is_worker) {
+std::optional<std::uint64_t> Mailbox::take_turn(bool is_worker) {
   for (std::uint64_t turns = turns_;;) {
     if (!admits(access_in(turns), is_worker)) return std::nullopt;
     if (turns_.compare_exchange_weak(turns, turns + 1)) return turns & kTurnMask;
   }
 }
 
-void Inbox::post(Command command) {
+void Mailbox::post(Command command) {
   {
     const std::scoped_lock lock(news_mutex_);
     WaitingCommand& waiting = new_commands_.emplace_back(WaitingCommand{0, std::move(command)});
@@ -72,21 +72,21 @@ void Inbox::post(Command command) {
   owner_->ring();
 }
 
-void Inbox::adopt_news() {
+void Mailbox::adopt_news() {
   const std::scoped_lock lock(news_mutex_);
   has_news_ = false;
   std::ranges::move(std::exchange(new_channels_, {}), std::back_inserter(channels_));
   std::ranges::move(std::exchange(new_commands_, {}), std::back_inserter(commands_));
 }
 
-void Inbox::offer(PushChannel& channel, std::uint64_t limit) {
+void Mailbox::offer(PushChannel& channel, std::uint64_t limit) {
   const PushedRow* row = channel.front();
   if (row == nullptr || row->turn >= limit) return channel.free_room();
   heads_.emplace_back(row->turn, &channel);
   std::ranges::push_heap(heads_, std::greater{}, &Head::first);
 }
 
-void Inbox::run_commands_before(std::uint64_t turn) {
+void Mailbox::run_commands_before(std::uint64_t turn) {
   while (!commands_.empty() && commands_.front().turn < turn) {
     const Command command = std::move(commands_.front().command);
     commands_.pop_front();
@@ -96,7 +96,7 @@ void Inbox::run_commands_before(std::uint64_t turn) {
 }
 
 // Whatever happened before a turn below the limit was sent before the limit was read, and so is seen here.
-bool Inbox::run(Reader* rows) {
+bool Mailbox::run(Reader* rows) {
   const std::uint64_t limit = accepted();
   if (limit == done_) return false;
   if (has_news_) adopt_news();
@@ -121,7 +121,7 @@ bool Inbox::run(Reader* rows) {
   return false;
 }
 
-std::vector<Inbox::Command> Inbox::abandon() {
+std::vector<Mailbox::Command> Mailbox::abandon() {
   move_on_to(Access::NoLonger);
   adopt_news();
   for (const auto& channel : std::exchange(channels_, {})) channel->abandon();

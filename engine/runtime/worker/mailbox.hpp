@@ -14,7 +14,7 @@ namespace weir {
 ///
 /// Each takes a turn from one counter, and the worker runs what it finds in that order. So what happened
 /// before runs before, also across threads, and yet a thread that is held up in a push holds up no other.
-class Inbox {
+class Mailbox {
  public:
   /// Who may push.
   enum class Access : std::uint8_t { NotYet, Anyone, Workers, NoLonger };
@@ -28,7 +28,7 @@ class Inbox {
     ~Reader() = default;
   };
 
-  explicit Inbox(std::shared_ptr<Bell> owner) : owner_(std::move(owner)) {}
+  explicit Mailbox(std::shared_ptr<Waker> owner) : owner_(std::move(owner)) {}
 
   // For any thread.
 
@@ -44,7 +44,7 @@ class Inbox {
   /// Null if the calling thread has none yet.
   PushChannel* channel_of_this_thread() const;
   /// `worker` is the bell of the calling thread, if that is a worker of this runtime.
-  std::shared_ptr<PushChannel> open_channel(std::size_t capacity, const std::shared_ptr<Doorbell>& worker);
+  std::shared_ptr<PushChannel> open_channel(std::size_t capacity, const std::shared_ptr<EventCount>& worker);
   /// Nothing if the caller may not push. Otherwise it must send its row next.
   std::optional<std::uint64_t> take_turn(bool is_worker);
   void post(Command command);
@@ -75,7 +75,7 @@ class Inbox {
   void offer(PushChannel& channel, std::uint64_t limit);
   void run_commands_before(std::uint64_t turn);
 
-  std::shared_ptr<Bell> owner_;
+  std::shared_ptr<Waker> owner_;
   /// The access, and the next turn.
   alignas(64) std::atomic<std::uint64_t> turns_ = 0;
 

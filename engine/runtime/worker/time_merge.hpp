@@ -9,17 +9,17 @@ namespace weir {
 
 /// Puts the rows of several channels in one order, which does not depend on when they arrive: by time, and
 /// on a tie the lowest rank.
-class Merge {
+class TimeMerge {
  public:
   /// How far one channel has been read.
   struct Cursor {
     InputChannel* input;
     /// With no batch, the promise stands in for the next row.
-    Channel::News news = {};
+    Channel::Poll news = {};
     std::size_t next = 0;
 
     const Batch::Entry& entry() const { return news.batch->entries()[next]; }
-    Nanos time() const { return news.batch ? entry().time : news.promise; }
+    Nanos time() const { return news.batch ? entry().time : news.watermark; }
   };
 
   void add(InputChannel& input) { cursors_.push_back({&input}); }

@@ -10,27 +10,27 @@ namespace weir {
 Worker::Worker(const CompiledProject& project, Log& log, const void* runtime, Durability durability)
     : name_(project.plan->project),
       runtime_(runtime),
-      stage_(project, std::move(durability), log,
-             [has_news = has_store_news_, bell = bell_] {
-               *has_news = true;
-               bell->ring();
-             }),
-      run_id_(stage_.recorder() != nullptr ? stage_.recorder()->run() : random_id()) {
+      instance_(project, std::move(durability), log,
+                [has_news = has_store_news_, waker = waker_] {
+                  *has_news = true;
+                  waker->ring();
+                }),
+      run_id_(instance_.journal() != nullptr ? instance_.journal()->run() : random_id()) {
   host()->check_times_by([this](Nanos time) { return clock_.fault_of(time); });
   publish_stats(RunState::Running);
 }
 
-void Worker::hand_over(Inbox::Command command) {
+void Worker::hand_over(Mailbox::Command command) {
   if (current == this) return host()->post(std::move(command));
   const std::scoped_lock lock(handover_);
   has_thread_ ? inbox_.post(std::move(command)) : command();
 }
 
 // Whoever waits for the command must hear of it, also if the disk fails.
-void Worker::post(Inbox::Command command) {
+void Worker::post(Mailbox::Command command) {
   hand_over([this, command = std::move(command)] {
     try {
-      if (recorder() != nullptr) flush();
+      if (journal() != nullptr) flush();
     } catch (...) {
       give_up(message_of(failure_));
     }
@@ -47,19 +47,19 @@ void Worker::add_output(OutputChannel output) {
   post([this, output = std::move(output)] { outputs_.add(output); });
 }
 
-void Worker::request_end(Ending ending) {
+void Worker::request_end(EndReason ending) {
   requested_end_ = ending;
-  bell_->ring();
+  waker_->ring();
 }
 
 void Worker::hurry() {
   is_in_hurry_ = true;
-  stage_.hurry();
+  instance_.hurry();
 }
 
-std::optional<Position> Worker::position_of(const std::string& stream) const {
+std::optional<StreamOffset> Worker::position_of(const std::string& stream) const {
   const std::optional<plan::StreamId> id = plan().find_stream(stream);
-  return id ? std::optional(Position{run_id_, machine().graph().stream(*id).rows()}) : std::nullopt;
+  return id ? std::optional(StreamOffset{run_id_, executor().graph().stream(*id).rows()}) : std::nullopt;
 }
 
 template <class Work>
@@ -75,44 +75,44 @@ void Worker::or_fail(const Work& work) {
 
 void Worker::flush() {
   or_fail([this] {
-    if (stage_.recorder() != nullptr) stage_.recorder()->commit();
+    if (instance_.journal() != nullptr) instance_.journal()->commit();
     outputs_.send();
     inputs_.confirm();
   });
 }
 
 void Worker::run_waiting_rows() {
-  or_fail([this] { stage_.run_waiting_rows(); });
+  or_fail([this] { instance_.run_waiting_rows(); });
 }
 
-void Worker::make_ready(Successor& next) {
-  or_fail([&] { stage_.clear_way_for(next); });
+void Worker::make_ready(PendingVersion& next) {
+  or_fail([&] { instance_.clear_way_for(next); });
   flush();
-  stage_.make_ready(next);
+  instance_.make_ready(next);
 }
 
-void Worker::adopt(Successor next) {
-  stage_.record(next);
+void Worker::adopt(PendingVersion next) {
+  instance_.record(next);
   try {
-    if (stage_.recorder() != nullptr) stage_.recorder()->commit_or_discard();
+    if (instance_.journal() != nullptr) instance_.journal()->commit_or_discard();
   } catch (const Error& error) {
-    bell_->ring();
-    throw Busy(fmt::format("the deploy is refused, as the journal cannot take it: {}", error.what()));
+    waker_->ring();
+    throw ProjectBusy(fmt::format("the deploy is refused, as the journal cannot take it: {}", error.what()));
   }
   or_fail([&] {
     const std::set<std::string> changed_tables = next.carried.changed_tables;
-    const std::shared_ptr<detail::Host> replaced = stage_.adopt(std::move(next));
+    const std::shared_ptr<detail::ExecutorSession> replaced = instance_.adopt(std::move(next));
     outputs_.reattach(changed_tables);
-    clock_ = LiveClock(stage_);
+    clock_ = LiveClock(instance_);
     inputs_.reopen();
   });
   publish_stats(RunState::Running);
-  bell_->ring();
+  waker_->ring();
 }
 
 void Worker::request_stats() {
   wants_stats_ = true;
-  bell_->ring();
+  waker_->ring();
 }
 
 ProjectStats Worker::stats() const {
@@ -131,24 +131,24 @@ std::vector<std::string> Worker::connector_failures() const {
 }
 
 void Worker::publish_stats(RunState state, std::string failure) {
-  ProjectStats stats{machine().shared_plan(),
+  ProjectStats stats{executor().shared_plan(),
                      {},
                      {},
-                     machine().faults(),
-                     machine().late_rows_accepted(),
-                     machine().now(),
-                     machine().state_bytes() + key_bytes(),
+                     executor().faults(),
+                     executor().late_rows_accepted(),
+                     executor().now(),
+                     executor().state_bytes() + key_bytes(),
                      inputs_.waiting_rows() + inbox_.accepted() - inbox_.done(),
                      inputs_.latency(),
                      checkpoints_,
                      state == RunState::Ended,
                      std::move(failure),
-                     machine().recent_faults(),
-                     machine().failures_by_node()};
+                     executor().recent_faults(),
+                     executor().failures_by_node()};
   for (plan::StreamId id = 0; id < plan().streams.size(); ++id)
-    stats.stream_rows.push_back(machine().graph().stream(id).rows());
+    stats.stream_rows.push_back(executor().graph().stream(id).rows());
   for (plan::TableId id = 0; id < plan().tables.size(); ++id)
-    stats.table_rows.push_back(machine().table(id).size());
+    stats.table_rows.push_back(executor().table(id).size());
   const std::scoped_lock lock(stats_mutex_);
   stats_ = std::move(stats);
   wants_stats_ = false;
@@ -158,38 +158,38 @@ void Worker::expect_thread(Mode mode) {
   const std::scoped_lock lock(handover_);
   has_thread_ = true;
   mode_ = mode;
-  inbox_.move_on_to(mode == Mode::Recorded ? Inbox::Access::NoLonger : Inbox::Access::Anyone);
+  inbox_.move_on_to(mode == Mode::Recorded ? Mailbox::Access::NoLonger : Mailbox::Access::Anyone);
 }
 
 void Worker::leave_thread() {
   const std::scoped_lock lock(handover_);
   has_thread_ = false;
-  for (const Inbox::Command& command : inbox_.abandon()) command();
+  for (const Mailbox::Command& command : inbox_.abandon()) command();
   if (current == this) current = nullptr;
 }
 
-std::shared_ptr<Conduit> Worker::full_output() const {
+std::shared_ptr<ChannelBase> Worker::full_output() const {
   if (auto full = outputs_.full()) return full;
   const auto full = std::ranges::find_if(push_channels_, &PushChannel::is_full);
   return full == push_channels_.end() ? nullptr : *full;
 }
 
-std::optional<Worker::Pause> Worker::work() {
+std::optional<Worker::Wait> Worker::work() {
   if (wants_stats_) publish_stats(RunState::Running);
   // Once every reader has failed, going on would only delay the report, perhaps for ever.
   if (!outputs_.drop_abandoned() && mode_ == Mode::Recorded) {
-    end(Ending::Broken);
+    end(EndReason::Broken);
     return std::nullopt;
   }
-  if (auto full = full_output(); full && requested_end_ == Ending::None) {
-    if (stage_.recorder() != nullptr) flush();
+  if (auto full = full_output(); full && requested_end_ == EndReason::None) {
+    if (instance_.journal() != nullptr) flush();
     inbox_.run(nullptr);
-    return Pause{std::move(full)};
+    return Wait{std::move(full)};
   }
   if (!outputs_.is_behind()) return run_round();
   flush();
   inbox_.run(nullptr);
-  if (requested_end_ == Ending::None) {
+  if (requested_end_ == EndReason::None) {
     outputs_.catch_up();
   } else {
     end(requested_end_);
@@ -198,15 +198,15 @@ std::optional<Worker::Pause> Worker::work() {
 }
 
 // Under a journal, the inputs of several rounds share a commit while there are more.
-std::optional<Worker::Pause> Worker::run_round() {
+std::optional<Worker::Wait> Worker::run_round() {
   if (*has_store_news_ && has_store_news_->exchange(false))
-    host()->run_input([](Machine& machine) { machine.poll_stores(); });
-  std::optional<Pause> pause = take_inputs();
+    host()->run_input([](Executor& executor) { executor.poll_stores(); });
+  std::optional<Wait> pause = take_inputs();
   if (has_ended_) return std::nullopt;
-  const Recorder* const journal = stage_.recorder();
+  const InputJournal* const journal = instance_.journal();
   const bool flushes = pause || journal == nullptr || journal->is_commit_due();
   if (flushes) flush();
-  check_memory(settings(), machine(), key_bytes());
+  check_memory(settings(), executor(), key_bytes());
   if (!flushes) return std::nullopt;
   if (journal != nullptr && wall_time() >= journal->checkpoint_due()) checkpoint();
   if (journal != nullptr && pause) pause->until = std::min(pause->until, journal->checkpoint_due());
@@ -217,32 +217,32 @@ std::optional<Worker::Pause> Worker::run_round() {
 
 void Worker::checkpoint() {
   const Nanos begun = wall_time();
-  stage_.checkpoint();
+  instance_.checkpoint();
   checkpoints_ = {checkpoints_.count + 1, wall_time() - begun};
   outputs_.tell_of_checkpoint();
 }
 
 // Commands run after the batches are received. A subscription that was made before a push to another project
 // is then in force when that push's rows come.
-std::optional<Worker::Pause> Worker::take_inputs() {
-  const Ending ending = requested_end_;
-  if (ending != Ending::None) inbox_.move_on_to(Inbox::Access::NoLonger);
+std::optional<Worker::Wait> Worker::take_inputs() {
+  const EndReason ending = requested_end_;
+  if (ending != EndReason::None) inbox_.move_on_to(Mailbox::Access::NoLonger);
   inputs_.receive();
   if (has_read_recorded_) return take_live(ending);
   inbox_.run(nullptr);
   const bool ends_with_files = mode_ == Mode::Recorded;
-  const bool outlasts_failure = !ends_with_files && !(stage_.recorder() != nullptr && is_in_hurry_);
+  const bool outlasts_failure = !ends_with_files && !(instance_.journal() != nullptr && is_in_hurry_);
   const auto [awaited, recorded_end] = inputs_.run_recorded(outlasts_failure);
-  if (recorded_end == Ending::None && ending == Ending::None) {
+  if (recorded_end == EndReason::None && ending == EndReason::None) {
     if (!awaited) return std::nullopt;
-    if (mode_ != Mode::Paced) return Pause{awaited};
-    std::optional<Pause> pause = take_live(ending);
-    if (pause) pause->conduit = awaited;
+    if (mode_ != Mode::Paced) return Wait{awaited};
+    std::optional<Wait> pause = take_live(ending);
+    if (pause) pause->channel = awaited;
     return pause;
   }
   has_read_recorded_ = true;
-  if (ends_with_files || recorded_end == Ending::Broken) {
-    end(ending == Ending::None ? recorded_end : ending);
+  if (ends_with_files || recorded_end == EndReason::Broken) {
+    end(ending == EndReason::None ? recorded_end : ending);
   } else {
     flush();
     outputs_.go_live();
@@ -250,26 +250,26 @@ std::optional<Worker::Pause> Worker::take_inputs() {
   return std::nullopt;
 }
 
-std::optional<Worker::Pause> Worker::take_live(Ending ending) {
+std::optional<Worker::Wait> Worker::take_live(EndReason ending) {
   if (clock_.is_arrival()) clock_.tick();
   const bool has_more_pushes = inbox_.run(&intake_);
   const bool had_batches = inputs_.run_live();
   const Nanos until = clock_.tick(outputs_.carries_clock());
-  if (clock_.is_frozen() && stage_.recorder() == nullptr) stage_.run_waiting_rows();
-  if (ending != Ending::None && inbox_.done() == inbox_.accepted()) end(ending);
+  if (clock_.is_frozen() && instance_.journal() == nullptr) instance_.run_waiting_rows();
+  if (ending != EndReason::None && inbox_.done() == inbox_.accepted()) end(ending);
   if (had_batches || has_more_pushes) return std::nullopt;
-  return Pause{.until = until};
+  return Wait{.until = until};
 }
 
-void Worker::end(Ending ending) {
-  if (Recorder* const journal = stage_.recorder()) {
+void Worker::end(EndReason ending) {
+  if (InputJournal* const journal = instance_.journal()) {
     flush();
     if (journal->checkpoint_due() != kEndOfTime) checkpoint();
     journal->await_checkpoint();
-  } else if (ending != Ending::Complete) {
-    stage_.run_waiting_rows();
+  } else if (ending != EndReason::Complete) {
+    instance_.run_waiting_rows();
   }
-  ending == Ending::Complete ? host()->finish() : host()->suspend();
+  ending == EndReason::Complete ? host()->finish() : host()->suspend();
   flush();
   disconnect({});
   outputs_.close(ending);
@@ -279,15 +279,15 @@ void Worker::end(Ending ending) {
 void Worker::give_up(std::string failure) {
   if (has_ended_) return;
   host()->note_failure();
-  const bool has_journal = stage_.recorder() != nullptr;
+  const bool has_journal = instance_.journal() != nullptr;
   if (!has_journal) inputs_.confirm();
   disconnect(std::move(failure));
-  has_journal ? outputs_.break_off() : outputs_.close(Ending::Failed);
+  has_journal ? outputs_.break_off() : outputs_.close(EndReason::Failed);
   has_ended_ = true;
 }
 
 void Worker::disconnect(std::string failure) {
-  inbox_.move_on_to(Inbox::Access::NoLonger);
+  inbox_.move_on_to(Mailbox::Access::NoLonger);
   publish_stats(RunState::Ended, std::move(failure));
   inputs_.abandon();
 }

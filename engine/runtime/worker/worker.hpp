@@ -19,9 +19,9 @@ class Worker {
   };
 
   /// What a worker that has nothing to do waits for, beside its bell.
-  struct Pause {
+  struct Wait {
     /// It can do nothing until this has rows, or room.
-    std::shared_ptr<Conduit> conduit = {};
+    std::shared_ptr<ChannelBase> channel = {};
     /// A wall time.
     Nanos until = kEndOfTime;
   };
@@ -34,15 +34,15 @@ class Worker {
   static Worker* of_this_thread() { return current; }
 
   // With the project to itself. Where no code is ever deployed, any thread may read what never changes.
-  const Machine& machine() const { return stage_.machine(); }
-  const plan::Plan& plan() const { return machine().plan(); }
-  const std::shared_ptr<detail::Host>& host() const { return stage_.host(); }
-  const ProjectSettings& settings() const { return stage_.settings(); }
+  const Executor& executor() const { return instance_.executor(); }
+  const plan::Plan& plan() const { return executor().plan(); }
+  const std::shared_ptr<detail::ExecutorSession>& host() const { return instance_.host(); }
+  const ProjectSettings& settings() const { return instance_.settings(); }
   /// Null without a journal, and once the worker has ended.
-  Recorder* recorder() const { return has_ended_ ? nullptr : stage_.recorder(); }
-  const std::shared_ptr<const plan::Plan>& plan_before_edit() const { return stage_.plan_before_edit(); }
+  InputJournal* journal() const { return has_ended_ ? nullptr : instance_.journal(); }
+  const std::shared_ptr<const plan::Plan>& plan_before_edit() const { return instance_.plan_before_edit(); }
   /// Nothing if the code has no such stream.
-  std::optional<Position> position_of(const std::string& stream) const;
+  std::optional<StreamOffset> position_of(const std::string& stream) const;
   void attach(InputChannel input) {
     has_ended_ ? add_input(std::move(input)) : inputs_.add(std::move(input));
   }
@@ -55,29 +55,29 @@ class Worker {
   void run_waiting_rows();
 
   // Under a Hold, the steps of a deploy. Unless the last is reached, the old code goes on.
-  Successor successor(const CompiledProject& project, std::vector<std::string> drops) const {
-    return stage_.successor(project, std::move(drops));
+  PendingVersion pending_version(const CompiledProject& project, std::vector<std::string> drops) const {
+    return instance_.pending_version(project, std::move(drops));
   }
-  void make_ready(Successor& next);
-  void adopt(Successor next);
+  void make_ready(PendingVersion& next);
+  void adopt(PendingVersion next);
 
   // For any thread.
   const std::string& name() const { return name_; }
   /// Null without a journal.
-  const Archive* archive() const {
-    return stage_.recorder() != nullptr ? &stage_.recorder()->archive() : nullptr;
+  const JournalHandle* journal_handle() const {
+    return instance_.journal() != nullptr ? &instance_.journal()->journal_handle() : nullptr;
   }
   /// Tells the numbers of this project's rows from all others. A journal keeps it.
   std::uint64_t run_id() const { return run_id_; }
   /// Whether it has run its files, and given its readers all their earlier rows.
   bool is_live() const { return is_live_; }
   const void* runtime() const { return runtime_; }
-  const std::shared_ptr<Doorbell>& bell() const { return bell_; }
-  Inbox& inbox() { return inbox_; }
+  const std::shared_ptr<EventCount>& waker() const { return waker_; }
+  Mailbox& inbox() { return inbox_; }
 
   /// Runs the command with the project to itself, after the rows pushed so far and with those on disk. While
   /// the worker has no thread, that is at once.
-  void post(Inbox::Command command);
+  void post(Mailbox::Command command);
   // These two go by `post`.
   void add_input(InputChannel input);
   void add_output(OutputChannel output);
@@ -88,7 +88,7 @@ class Worker {
     post([this] { clock_.freeze(); });
   }
   /// It then runs the pushes that it has taken, and ends.
-  void request_end(Ending ending);
+  void request_end(EndReason ending);
   /// From now on it does not wait long for a store that is out of reach. Under a journal it ends where a file
   /// breaks off, to go on from there next time.
   void hurry();
@@ -113,7 +113,7 @@ class Worker {
 
   void adopt_this_thread() { current = this; }
   /// Runs a share of the rows, and sends on what came of them. Gives nothing if there may be more.
-  std::optional<Pause> work();
+  std::optional<Wait> work();
   /// The worker takes no input while the channel, which its callbacks push to, is full.
   void add_push_channel(std::shared_ptr<PushChannel> channel) {
     push_channels_.push_back(std::move(channel));
@@ -124,33 +124,35 @@ class Worker {
   void leave_thread();
 
  private:
-  std::shared_ptr<Conduit> full_output() const;
+  std::shared_ptr<ChannelBase> full_output() const;
   template <class Work>
   void or_fail(const Work& work);
-  void hand_over(Inbox::Command command);
-  std::optional<Pause> run_round();
-  std::optional<Pause> take_inputs();
-  std::optional<Pause> take_live(Ending ending);
-  std::size_t key_bytes() const { return stage_.recorder() != nullptr ? stage_.recorder()->key_bytes() : 0; }
+  void hand_over(Mailbox::Command command);
+  std::optional<Wait> run_round();
+  std::optional<Wait> take_inputs();
+  std::optional<Wait> take_live(EndReason ending);
+  std::size_t key_bytes() const {
+    return instance_.journal() != nullptr ? instance_.journal()->key_bytes() : 0;
+  }
   void checkpoint();
   enum class RunState { Running, Ended };
   void publish_stats(RunState state, std::string failure = {});
-  void end(Ending ending);
+  void end(EndReason ending);
   void disconnect(std::string failure);
 
   static inline thread_local Worker* current = nullptr;
 
-  std::shared_ptr<Doorbell> bell_ = std::make_shared<Doorbell>();
+  std::shared_ptr<EventCount> waker_ = std::make_shared<EventCount>();
   std::shared_ptr<std::atomic<bool>> has_store_news_ = std::make_shared<std::atomic<bool>>(false);
-  Inbox inbox_{bell_};
+  Mailbox inbox_{waker_};
   std::string name_;
   const void* runtime_;
-  Stage stage_;
+  ProjectInstance instance_;
   std::uint64_t run_id_;
-  LiveClock clock_{stage_};
-  Intake intake_{stage_, clock_};
-  Inputs inputs_{intake_, clock_};
-  Outputs outputs_{stage_};
+  LiveClock clock_{instance_};
+  Ingress intake_{instance_, clock_};
+  WorkerInputs inputs_{intake_, clock_};
+  WorkerOutputs outputs_{instance_};
   std::vector<std::shared_ptr<PushChannel>> push_channels_;
 
   Mode mode_ = Mode::Recorded;
@@ -161,7 +163,7 @@ class Worker {
   std::atomic<bool> is_live_ = false;
   std::atomic<bool> is_in_hurry_ = false;
   std::atomic<std::uint64_t> done_ = 0;
-  std::atomic<Ending> requested_end_ = Ending::None;
+  std::atomic<EndReason> requested_end_ = EndReason::None;
   std::atomic<bool> has_ended_ = false;
 
   std::atomic<bool> wants_stats_ = false;

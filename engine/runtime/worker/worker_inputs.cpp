@@ -8,7 +8,7 @@ namespace weir {
 namespace {
 
 // Another core has written the batch, or this one a while ago.
-[[gnu::always_inline]] inline void prefetch_ahead_of(const Merge::Cursor& cursor) {
+[[gnu::always_inline]] inline void prefetch_ahead_of(const TimeMerge::Cursor& cursor) {
   constexpr std::size_t kRows = 8;
   const std::vector<Batch::Entry>& entries = cursor.news.batch->entries();
   if (cursor.next + 2 * kRows >= entries.size()) return;
@@ -20,7 +20,7 @@ namespace {
 
 // Rows of one time must keep their order under max_delay, also across a deploy and a restart. So clients
 // share the last rank, and a publisher keeps its own when its channel is laid anew.
-std::uint32_t Inputs::rank_for(const InputChannel& input) {
+std::uint32_t WorkerInputs::rank_for(const InputChannel& input) {
   if (input.on_end) return std::numeric_limits<std::uint32_t>::max();
   if (input.publisher.empty()) return next_rank_++;
   const auto [known, is_new] = ranks_of_publishers_.try_emplace(input.publisher, next_rank_);
@@ -28,7 +28,7 @@ std::uint32_t Inputs::rank_for(const InputChannel& input) {
   return known->second;
 }
 
-void Inputs::add(InputChannel input) {
+void WorkerInputs::add(InputChannel input) {
   input.rank = rank_for(input);
   std::unique_lock lock(mutex_);
   InputChannel& added = all_.emplace_back(std::move(input));
@@ -39,24 +39,24 @@ void Inputs::add(InputChannel input) {
   live_.push_back({&added, added.channel->receive()});
 }
 
-void Inputs::remove(InputChannel& input, Removal removal) {
+void WorkerInputs::remove(InputChannel& input, Removal removal) {
   input.channel->abandon();
-  input.receipt.is_complete = removal == Removal::Drained;
+  input.ack.is_complete = removal == Removal::Drained;
   const std::scoped_lock lock(mutex_);
   sent_by_removed_ += input.channel->released();
   ended_.splice(ended_.end(), all_,
                 std::ranges::find_if(all_, [&](const InputChannel& other) { return &other == &input; }));
 }
 
-void Inputs::confirm() {
-  for (InputChannel& input : all_) input.confirmed = input.receipt.counts();
+void WorkerInputs::confirm() {
+  for (InputChannel& input : all_) input.confirmed = input.ack.counts();
   for (; !ended_.empty(); ended_.pop_front()) {
-    if (ended_.front().on_end) ended_.front().on_end(ended_.front().receipt);
+    if (ended_.front().on_end) ended_.front().on_end(ended_.front().ack);
   }
 }
 
-void Inputs::reopen() {
-  const auto is_gone = [this](const Merge::Cursor& cursor) {
+void WorkerInputs::reopen() {
+  const auto is_gone = [this](const TimeMerge::Cursor& cursor) {
     if (intake_.open(*cursor.input)) return false;
     remove(*cursor.input, Removal::Abandoned);
     return true;
@@ -65,16 +65,16 @@ void Inputs::reopen() {
   std::erase_if(live_, is_gone);
 }
 
-void Inputs::receive() {
+void WorkerInputs::receive() {
   merge_.refresh();
-  for (Merge::Cursor& cursor : live_) {
+  for (TimeMerge::Cursor& cursor : live_) {
     if (!cursor.news.batch) cursor.news = cursor.input->channel->receive();
   }
 }
 
-Inputs::Outcome Inputs::run_recorded(bool outlasts_failure) {
+WorkerInputs::Outcome WorkerInputs::run_recorded(bool outlasts_failure) {
   while (!merge_.empty()) {
-    const Merge::Cursor& first = merge_.first();
+    const TimeMerge::Cursor& first = merge_.first();
     if (first.news.is_live) {
       live_.push_back(merge_.take_first());
     } else if (first.news.batch) {
@@ -84,16 +84,16 @@ Inputs::Outcome Inputs::run_recorded(bool outlasts_failure) {
       ++done_;
       return {};
     } else {
-      intake_.observe(first.news.promise);
-      if (first.news.ending == Ending::None) return {first.input->channel};
-      if (first.news.ending != Ending::Complete && !outlasts_failure) return {nullptr, Ending::Broken};
+      intake_.observe(first.news.watermark);
+      if (first.news.ending == EndReason::None) return {first.input->channel};
+      if (first.news.ending != EndReason::Complete && !outlasts_failure) return {nullptr, EndReason::Broken};
       remove(*merge_.take_first().input, Removal::Drained);
     }
   }
-  return {nullptr, Ending::Complete};
+  return {nullptr, EndReason::Complete};
 }
 
-void Inputs::release(Merge::Cursor& cursor) {
+void WorkerInputs::release(TimeMerge::Cursor& cursor) {
   const Batch& batch = *cursor.news.batch;
   latency_.add(wall_time() - batch.sent_at, batch.entries().size());
   cursor.input->channel->release(std::move(cursor.news.batch));
@@ -102,24 +102,24 @@ void Inputs::release(Merge::Cursor& cursor) {
 }
 
 // It stops where a batch is used up, as that publisher's next may be earlier than the others' rows.
-void Inputs::run_by_time() {
+void WorkerInputs::run_by_time() {
   while (!timed_.empty()) {
-    Merge::Cursor& first = **std::ranges::min_element(timed_, {}, &Merge::Cursor::time);
+    TimeMerge::Cursor& first = **std::ranges::min_element(timed_, {}, &TimeMerge::Cursor::time);
     intake_.take(first.entry(), *first.input, InputMode::Live);
     if (++first.next == first.news.batch->entries().size()) return release(first);
   }
 }
 
-bool Inputs::run_live() {
+bool WorkerInputs::run_live() {
   const std::uint64_t before = done_;
   // With no rows, the clock goes only as far as the slowest publisher's.
-  Nanos promise = kEndOfTime;
+  Nanos watermark = kEndOfTime;
   timed_.clear();
-  for (Merge::Cursor& cursor : live_) {
+  for (TimeMerge::Cursor& cursor : live_) {
     InputChannel& input = *cursor.input;
-    const Nanos own = cursor.news.promise;
+    const Nanos own = cursor.news.watermark;
     if (input.carries_clock)
-      promise = std::min(promise, input.checks_max_ahead && clock_.fault_of(own) ? kNoTime : own);
+      watermark = std::min(watermark, input.checks_max_ahead && clock_.fault_of(own) ? kNoTime : own);
     if (!cursor.news.batch) continue;
     if (input.carries_clock && cursor.time() != kNoTime) {
       timed_.push_back(&cursor);
@@ -130,34 +130,34 @@ bool Inputs::run_live() {
     release(cursor);
   }
   run_by_time();
-  if (promise != kNoTime && promise != kEndOfTime) intake_.observe(promise);
-  std::erase_if(live_, [this](const Merge::Cursor& cursor) {
-    if (cursor.news.ending != Ending::None) remove(*cursor.input, Removal::Drained);
-    return cursor.news.ending != Ending::None;
+  if (watermark != kNoTime && watermark != kEndOfTime) intake_.observe(watermark);
+  std::erase_if(live_, [this](const TimeMerge::Cursor& cursor) {
+    if (cursor.news.ending != EndReason::None) remove(*cursor.input, Removal::Drained);
+    return cursor.news.ending != EndReason::None;
   });
   return done_ != before;
 }
 
-void Inputs::abandon() {
+void WorkerInputs::abandon() {
   is_abandoned_ = true;
   merge_ = {};
   live_.clear();
   while (!all_.empty()) remove(all_.front(), Removal::Abandoned);
   for (InputChannel& input : ended_) {
-    input.receipt.counts() = input.confirmed;
-    input.receipt.is_complete = false;
+    input.ack.counts() = input.confirmed;
+    input.ack.is_complete = false;
   }
   confirm();
 }
 
-std::uint64_t Inputs::sent() const {
+std::uint64_t WorkerInputs::sent() const {
   const std::scoped_lock lock(mutex_);
   std::uint64_t count = sent_by_removed_;
   for (const InputChannel& input : all_) count += input.channel->sent();
   return count;
 }
 
-std::uint64_t Inputs::waiting_rows() const {
+std::uint64_t WorkerInputs::waiting_rows() const {
   std::uint64_t count = 0;
   for (const InputChannel& input : all_) count += input.channel->waiting_rows();
   return count;

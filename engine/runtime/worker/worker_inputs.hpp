@@ -11,17 +11,17 @@
 namespace weir {
 
 /// The channels that a worker reads: the recorded ones, which are merged by time, and the live ones.
-class Inputs {
+class WorkerInputs {
  public:
   /// How far `run_recorded` has come.
   struct Outcome {
     /// The channel whose next row must be waited for, if any.
     std::shared_ptr<Channel> awaited = {};
     /// Set once the merge is over.
-    Ending ending = Ending::None;
+    EndReason ending = EndReason::None;
   };
 
-  Inputs(Intake& intake, LiveClock& clock) : intake_(intake), clock_(clock) {}
+  WorkerInputs(Ingress& intake, LiveClock& clock) : intake_(intake), clock_(clock) {}
 
   /// Of rows with the same time, those of the channel added first go first.
   void add(InputChannel input);
@@ -51,15 +51,15 @@ class Inputs {
 
   std::uint32_t rank_for(const InputChannel& input);
   void remove(InputChannel& input, Removal removal);
-  void release(Merge::Cursor& cursor);
+  void release(TimeMerge::Cursor& cursor);
   void run_by_time();
 
-  Intake& intake_;
+  Ingress& intake_;
   LiveClock& clock_;
-  Merge merge_;
-  std::vector<Merge::Cursor> live_;
+  TimeMerge merge_;
+  std::vector<TimeMerge::Cursor> live_;
   /// Those of publishers that have timed rows in hand.
-  std::vector<Merge::Cursor*> timed_;
+  std::vector<TimeMerge::Cursor*> timed_;
   /// Those that wait for `confirm`.
   std::list<InputChannel> ended_;
   std::uint32_t next_rank_ = 0;

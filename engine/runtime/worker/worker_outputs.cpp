@@ -9,17 +9,17 @@ namespace weir {
 
 using Reader = OutputChannel::Reader;
 
-std::optional<std::uint64_t> Outputs::rows_of(const FeedTarget& target) const {
-  const auto stream = stage_.machine().plan().find_stream(target.stream);
-  return stream ? std::optional(stage_.machine().graph().stream(*stream).rows()) : std::nullopt;
+std::optional<std::uint64_t> WorkerOutputs::rows_of(const ChannelTarget& target) const {
+  const auto stream = instance_.executor().plan().find_stream(target.stream);
+  return stream ? std::optional(instance_.executor().graph().stream(*stream).rows()) : std::nullopt;
 }
 
-void Outputs::add(OutputChannel output) {
-  if (ending_ != Ending::None) return output.channel->close(ending_);
+void WorkerOutputs::add(OutputChannel output) {
+  if (ending_ != EndReason::None) return output.channel->close(ending_);
   has_had_any_ = true;
   std::list<Output> added;
   bool lags = false;
-  for (FeedTarget& target : added.emplace_back(Output{std::move(output)}).targets) {
+  for (ChannelTarget& target : added.emplace_back(Output{std::move(output)}).targets) {
     if (!target.after) continue;
     const std::uint64_t rows = rows_of(target).value_or(0);
     target.after = std::min(*target.after, rows);
@@ -33,16 +33,16 @@ void Outputs::add(OutputChannel output) {
   attach(added);
 }
 
-void Outputs::announce_start(const Output& output) const {
-  for (const FeedTarget& target : output.targets) {
+void WorkerOutputs::announce_start(const Output& output) const {
+  for (const ChannelTarget& target : output.targets) {
     if (target.after)
-      output.channel->announce({Notice::Kind::Start, {stage_.recorder()->run(), *target.after}},
+      output.channel->announce({ControlMessage::Kind::Start, {instance_.journal()->run(), *target.after}},
                                target.binding);
   }
 }
 
 // A channel that may be broken off is a project's only input, which ends with it and so is never live.
-void Outputs::attach(std::list<Output>& from) {
+void WorkerOutputs::attach(std::list<Output>& from) {
   from.remove_if([this](Output& output) { return !feed(output); });
   for (const Output& output : from) {
     if (is_live_ && !output.most_bytes) output.channel->go_live();
@@ -50,26 +50,27 @@ void Outputs::attach(std::list<Output>& from) {
   all_.splice(all_.end(), from);
 }
 
-bool Outputs::feed(Output& output) const {
-  const Machine& machine = stage_.machine();
+bool WorkerOutputs::feed(Output& output) const {
+  const Executor& executor = instance_.executor();
   output.feeds.clear();
-  for (FeedTarget& target : output.targets) {
-    const auto stream = machine.plan().find_stream(target.stream);
-    if (stream) follow_columns(target, machine.plan().schema_of(*stream), *output.channel);
+  for (ChannelTarget& target : output.targets) {
+    const auto stream = executor.plan().find_stream(target.stream);
+    if (stream) follow_columns(target, executor.plan().schema_of(*stream), *output.channel);
     if (!stream || (output.reader == Reader::Client &&
-                    retyped_column(machine.plan().schema_of(*stream), target.layout.schema()))) {
-      output.channel->close(Ending::Broken);
+                    retyped_column(executor.plan().schema_of(*stream), target.layout.schema()))) {
+      output.channel->close(EndReason::Broken);
       return false;
     }
-    output.feeds.emplace_back(machine, *stream, target, *output.channel,
-                              stage_.recorder() != nullptr ? Feed::FullBatch::Hold : Feed::FullBatch::Send);
+    output.feeds.emplace_back(
+        executor, *stream, target, *output.channel,
+        instance_.journal() != nullptr ? ChannelWriter::FullBatch::Hold : ChannelWriter::FullBatch::Send);
   }
   return true;
 }
 
-void Outputs::reattach(const std::set<std::string>& changed_tables) {
-  const plan::Plan& plan = stage_.machine().plan();
-  const auto follows_changed_table = [&](const FeedTarget& target) {
+void WorkerOutputs::reattach(const std::set<std::string>& changed_tables) {
+  const plan::Plan& plan = instance_.executor().plan();
+  const auto follows_changed_table = [&](const ChannelTarget& target) {
     return std::ranges::any_of(plan.tables, [&](const plan::Table& table) {
       return changed_tables.contains(table.name) && plan.streams[table.changes].path == target.stream;
     });
@@ -77,26 +78,27 @@ void Outputs::reattach(const std::set<std::string>& changed_tables) {
   all_.remove_if([&](Output& output) {
     if (output.reader != Reader::Client || std::ranges::none_of(output.targets, follows_changed_table))
       return !feed(output);
-    output.channel->close(Ending::Broken);
+    output.channel->close(EndReason::Broken);
     return true;
   });
 }
 
-void Outputs::start_rerun() {
-  rerunning_.swap(behind_);
-  std::vector<Rerun::Stream> streams;
-  for (const Output& output : rerunning_) {
-    for (const FeedTarget& target : output.targets) streams.push_back({target, output.channel});
+void WorkerOutputs::start_backfill() {
+  backfilling_.swap(behind_);
+  std::vector<OutputBackfill::Stream> streams;
+  for (const Output& output : backfilling_) {
+    for (const ChannelTarget& target : output.targets) streams.push_back({target, output.channel});
   }
-  const Archive& archive = stage_.recorder()->archive();
-  rerun_.emplace(archive, std::move(streams));
+  const JournalHandle& journal_handle = instance_.journal()->journal_handle();
+  backfill_.emplace(journal_handle, std::move(streams));
   std::size_t index = 0;
-  for (Output& output : rerunning_) {
-    for (FeedTarget& target : output.targets) {
-      const std::uint64_t first = rerun_->position(index++);
+  for (Output& output : backfilling_) {
+    for (ChannelTarget& target : output.targets) {
+      const std::uint64_t first = backfill_->position(index++);
       if (first != *target.after)
-        archive.log.error(fmt::format("a reader of {}/{} misses {}, which the journal no longer has",
-                                      archive.project, target.stream, counted(first - *target.after, "row")));
+        journal_handle.log.error(fmt::format("a reader of {}/{} misses {}, which the journal no longer has",
+                                             journal_handle.project, target.stream,
+                                             counted(first - *target.after, "row")));
       target.after = first;
     }
     announce_start(output);
@@ -104,88 +106,88 @@ void Outputs::start_rerun() {
 }
 
 // They have had all that the journal gives, and go on from the project's own numbers.
-void Outputs::renumber_readers(const MissingRows& missing) {
-  if (!stage_.recorder()->accepts_loss())
+void WorkerOutputs::renumber_readers(const MissingRows& missing) {
+  if (!instance_.journal()->accepts_loss())
     throw Error(fmt::format("{}\n  hint: to go on with the rows that it gives, start once with --accept-loss",
                             missing.what()));
-  stage_.recorder()->archive().log.warning(missing.what());
-  for (Output& output : rerunning_) {
-    for (FeedTarget& target : output.targets) target.after = rows_of(target).value_or(0);
+  instance_.journal()->journal_handle().log.warning(missing.what());
+  for (Output& output : backfilling_) {
+    for (ChannelTarget& target : output.targets) target.after = rows_of(target).value_or(0);
     announce_start(output);
   }
 }
 
-void Outputs::catch_up() {
-  if (!rerun_) start_rerun();
+void WorkerOutputs::catch_up() {
+  if (!backfill_) start_backfill();
   std::size_t index = 0;
-  for (const Output& output : rerunning_) {
-    for (const FeedTarget& target : output.targets)
-      rerun_->stream(index++).until = rows_of(target).value_or(0);
+  for (const Output& output : backfilling_) {
+    for (const ChannelTarget& target : output.targets)
+      backfill_->stream(index++).until = rows_of(target).value_or(0);
   }
   try {
-    if (rerun_->run_some()) return;
+    if (backfill_->run_some()) return;
   } catch (const MissingRows& missing) {
     renumber_readers(missing);
   }
-  rerun_.reset();
-  caught_up_ += rerunning_.size();
-  attach(rerunning_);
+  backfill_.reset();
+  caught_up_ += backfilling_.size();
+  attach(backfilling_);
 }
 
-bool Outputs::drop_abandoned() {
+bool WorkerOutputs::drop_abandoned() {
   all_.remove_if([](const Output& output) { return output.channel->is_abandoned(); });
   return !has_had_any_ || !all_.empty();
 }
 
-std::shared_ptr<Channel> Outputs::full() const {
-  for (const Output& output : is_behind() ? rerunning_ : all_) {
+std::shared_ptr<Channel> WorkerOutputs::full() const {
+  for (const Output& output : is_behind() ? backfilling_ : all_) {
     if (!output.most_bytes && output.channel->is_full()) return output.channel;
   }
   return nullptr;
 }
 
-void Outputs::send() {
-  WEIR_ASSERT(stage_.recorder() == nullptr || !stage_.recorder()->has_uncommitted_inputs(),
+void WorkerOutputs::send() {
+  WEIR_ASSERT(instance_.journal() == nullptr || !instance_.journal()->has_uncommitted_inputs(),
               "no row leaves a project before its input is in the journal");
   all_.remove_if([this](const Output& output) {
-    output.carries_clock ? output.channel->promise(stage_.machine().now()) : output.channel->send();
+    output.carries_clock ? output.channel->watermark(instance_.executor().now()) : output.channel->send();
     if (!output.most_bytes || output.channel->waiting_bytes() <= *output.most_bytes) return false;
     output.on_overflow();
-    output.channel->close(Ending::Broken);
+    output.channel->close(EndReason::Broken);
     return true;
   });
 }
 
-void Outputs::tell_of_checkpoint() {
+void WorkerOutputs::tell_of_checkpoint() {
   for (const Output& output : all_) {
-    if (output.reader == Reader::Sink) output.channel->announce({Notice::Kind::Checkpoint});
+    if (output.reader == Reader::Sink) output.channel->announce({ControlMessage::Kind::Checkpoint});
   }
 }
 
-void Outputs::close_those_of(const LiveConnector& connector) {
+void WorkerOutputs::close_those_of(const LiveConnector& connector) {
   all_.remove_if([&](const Output& output) {
-    if (output.connector == &connector) output.channel->close(Ending::Broken);
+    if (output.connector == &connector) output.channel->close(EndReason::Broken);
     return output.connector == &connector;
   });
 }
 
-void Outputs::go_live() {
+void WorkerOutputs::go_live() {
   is_live_ = true;
   for (const Output& output : all_) {
     if (!output.most_bytes) output.channel->go_live();
   }
 }
 
-void Outputs::close(Ending ending) {
+void WorkerOutputs::close(EndReason ending) {
   ending_ = ending;
-  for (const std::list<Output>* outputs : {&all_, &rerunning_, &behind_}) {
+  for (const std::list<Output>* outputs : {&all_, &backfilling_, &behind_}) {
     for (const Output& output : *outputs) output.channel->close(ending);
   }
 }
 
-void Outputs::break_off() {
-  ending_ = Ending::Failed;
-  for (const std::list<Output>* outputs : {&all_, &rerunning_, &behind_}) {
+void WorkerOutputs::break_off() {
+  ending_ = EndReason::Failed;
+  for (const std::list<Output>* outputs : {&all_, &backfilling_, &behind_}) {
     for (const Output& output : *outputs) output.channel->break_off();
   }
 }

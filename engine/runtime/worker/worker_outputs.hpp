@@ -23,7 +23,7 @@ struct OutputChannel {
 
   std::shared_ptr<Channel> channel;
   /// Those with `after` begin with a Start notice.
-  std::vector<FeedTarget> targets;
+  std::vector<ChannelTarget> targets;
   bool carries_clock = false;
   Reader reader = Reader::Other;
   /// If set, the channel never holds the project back. Past this many bytes it is broken off, and
@@ -36,9 +36,9 @@ struct OutputChannel {
 
 /// The channels that a worker fills. They change only between inputs. Under a journal, rows leave only by
 /// `send`, and all that is done here needs the inputs so far to be on disk.
-class Outputs {
+class WorkerOutputs {
  public:
-  explicit Outputs(const Stage& stage) : stage_(stage) {}
+  explicit WorkerOutputs(const ProjectInstance& instance) : instance_(instance) {}
 
   void add(OutputChannel output);
   /// Lets go of those that their readers have abandoned. Gives false if that leaves none of several.
@@ -62,33 +62,33 @@ class Outputs {
   void close_those_of(const LiveConnector& connector);
   // These also hold for channels that are added later.
   void go_live();
-  void close(Ending ending);
+  void close(EndReason ending);
   /// What has not been sent never is.
   void break_off();
 
  private:
   struct Output : OutputChannel {
-    std::list<Feed> feeds = {};
+    std::list<ChannelWriter> feeds = {};
   };
 
-  std::optional<std::uint64_t> rows_of(const FeedTarget& target) const;
+  std::optional<std::uint64_t> rows_of(const ChannelTarget& target) const;
   void announce_start(const Output& output) const;
   void attach(std::list<Output>& from);
   bool feed(Output& output) const;
-  void start_rerun();
+  void start_backfill();
   void renumber_readers(const MissingRows& missing);
 
-  const Stage& stage_;
+  const ProjectInstance& instance_;
   std::list<Output> all_;
   /// Those that `rerun_` is for, and those that wait for the next.
-  std::list<Output> rerunning_;
+  std::list<Output> backfilling_;
   std::list<Output> behind_;
-  std::optional<Rerun> rerun_;
+  std::optional<OutputBackfill> backfill_;
   std::atomic<std::uint64_t> lagged_ = 0;
   std::uint64_t caught_up_ = 0;
   bool has_had_any_ = false;
   bool is_live_ = false;
-  Ending ending_ = Ending::None;
+  EndReason ending_ = EndReason::None;
 };
 
 }  // namespace weir

@@ -7,16 +7,16 @@
 
 namespace weir {
 
-struct Hold::Meeting {
+struct WorkerPause::Meeting {
   std::mutex mutex;
   std::condition_variable changed;
   bool has_arrived = false;
   bool is_over = false;
 };
 
-Hold::Hold(Worker& worker, Deadline deadline) : meeting_(std::make_shared<Meeting>()) {
+WorkerPause::WorkerPause(Worker& worker, Deadline deadline) : meeting_(std::make_shared<Meeting>()) {
   worker.post([&worker, meeting = meeting_] {
-    if (!worker.has_ended() && worker.recorder() == nullptr) worker.flush();
+    if (!worker.has_ended() && worker.journal() == nullptr) worker.flush();
     std::unique_lock lock(meeting->mutex);
     meeting->has_arrived = true;
     meeting->changed.notify_all();
@@ -26,10 +26,10 @@ Hold::Hold(Worker& worker, Deadline deadline) : meeting_(std::make_shared<Meetin
   std::unique_lock lock(meeting_->mutex);
   if (meeting_->changed.wait_until(lock, deadline, [this] { return meeting_->has_arrived; })) return;
   meeting_->is_over = true;
-  throw Busy(fmt::format("project '{}' is held up in an input", worker.name()));
+  throw ProjectBusy(fmt::format("project '{}' is held up in an input", worker.name()));
 }
 
-Hold::~Hold() {
+WorkerPause::~WorkerPause() {
   const std::scoped_lock lock(meeting_->mutex);
   meeting_->is_over = true;
   meeting_->changed.notify_all();

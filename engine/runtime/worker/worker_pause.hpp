@@ -8,22 +8,22 @@
 namespace weir {
 
 /// A project could not be had in time. Nothing has changed, and it may be tried again.
-class Busy : public Error {
+class ProjectBusy : public Error {
  public:
   using Error::Error;
 };
 
 /// While it lives, a running worker waits between two inputs, and the thread that made it has the project to
 /// itself.
-class Hold {
+class WorkerPause {
  public:
   using Deadline = std::chrono::steady_clock::time_point;
 
   /// Throws Busy.
-  Hold(Worker& worker, Deadline deadline);
-  Hold(const Hold&) = delete;
-  Hold& operator=(const Hold&) = delete;
-  ~Hold();
+  WorkerPause(Worker& worker, Deadline deadline);
+  WorkerPause(const WorkerPause&) = delete;
+  WorkerPause& operator=(const WorkerPause&) = delete;
+  ~WorkerPause();
 
  private:
   struct Meeting;

@@ -9,30 +9,31 @@
 namespace weir {
 namespace {
 
-void run(Worker& worker, WaitGraph& waits) {
+void run(Worker& worker, DeadlockDetector& waits) {
   worker.adopt_this_thread();
   name_this_thread(worker.name());
   std::optional<int> cpu;
-  for (Doorbell& bell = *worker.bell(); !worker.has_ended();) {
+  for (EventCount& waker = *worker.waker(); !worker.has_ended();) {
     if (std::exchange(cpu, worker.settings().cpu) != worker.settings().cpu && cpu && !pin_this_thread(*cpu))
       throw Error(fmt::format("the system no longer allows cpu {}", *cpu));
-    const Doorbell::Ticket ticket = bell.ticket();
+    const EventCount::Ticket ticket = waker.ticket();
     const auto pause = worker.work();
     if (!pause) continue;
-    if (pause->conduit) waits.note_wait(bell, ticket, pause->conduit);
-    worker.settings().busy_poll ? bell.spin_past(ticket, pause->until) : bell.wait_past(ticket, pause->until);
+    if (pause->channel) waits.note_wait(waker, ticket, pause->channel);
+    worker.settings().busy_poll ? waker.spin_past(ticket, pause->until)
+                                : waker.wait_past(ticket, pause->until);
   }
 }
 
-void conclude_worker(Worker& worker, WaitGraph& waits, const std::exception_ptr& failure) {
+void conclude_worker(Worker& worker, DeadlockDetector& waits, const std::exception_ptr& failure) {
   if (failure) worker.give_up(message_of(failure));
-  waits.forget(*worker.bell());
+  waits.forget(*worker.waker());
   worker.leave_thread();
 }
 
 }  // namespace
 
-std::exception_ptr run_worker(Worker& worker, WaitGraph& waits) {
+std::exception_ptr run_worker(Worker& worker, DeadlockDetector& waits) {
   std::exception_ptr failure;
   try {
     run(worker, waits);
@@ -43,7 +44,7 @@ std::exception_ptr run_worker(Worker& worker, WaitGraph& waits) {
   return failure;
 }
 
-std::jthread start_worker(Worker& worker, WaitGraph& waits,
+std::jthread start_worker(Worker& worker, DeadlockDetector& waits,
                           const std::function<void(const std::exception_ptr&)>& on_end) {
   try {
     return start_thread([&worker, &waits, on_end] { on_end(run_worker(worker, waits)); });

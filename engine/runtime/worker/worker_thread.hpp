@@ -8,11 +8,11 @@
 namespace weir {
 
 /// Runs a worker that expects a thread, on this one, to its end. Gives its failure, if any.
-std::exception_ptr run_worker(Worker& worker, WaitGraph& waits);
+std::exception_ptr run_worker(Worker& worker, DeadlockDetector& waits);
 
 /// Runs such a worker on a new thread. `on_end` is told once, and of what failure, even if the
 /// thread cannot be started.
-std::jthread start_worker(Worker& worker, WaitGraph& waits,
+std::jthread start_worker(Worker& worker, DeadlockDetector& waits,
                           const std::function<void(const std::exception_ptr&)>& on_end);
 
 /// Throws a diagnostic if the system refuses the project's cpu.

@@ -8,7 +8,7 @@
 namespace weir::server {
 
 /// Keeps the warnings of one request for its answer.
-class GatheringLog final : public Log {
+class RequestLog final : public Log {
  public:
   void write(Level level, std::string_view message) override {
     if (level >= Level::Warning) messages.emplace_back(as_utf8(message));

@@ -14,7 +14,7 @@ bool has_hung_up(net::Socket& socket) {
 
 }  // namespace
 
-QueryThread::QueryThread(const Exchange& exchange, Site& site) : site_(site) {
+QueryThread::QueryThread(const Exchange& exchange, ServerContext& site) : site_(site) {
   if (site.is_stopping) throw HttpError(503, std::string(kDaemonIsStopping));
   if (const std::size_t most = site.settings.max_queries; site.queries >= most)
     throw HttpError(429, fmt::format("max_queries is {}, and that many are running", most));

@@ -13,7 +13,7 @@ namespace weir::server {
 class QueryThread {
  public:
   /// Throws an HttpError at max_queries, or if the daemon is stopping.
-  QueryThread(const Exchange& exchange, Site& site);
+  QueryThread(const Exchange& exchange, ServerContext& site);
   QueryThread(const QueryThread&) = delete;
   QueryThread& operator=(const QueryThread&) = delete;
   /// Waits for the thread, so work that `start` has begun must have been ended.
@@ -39,9 +39,9 @@ class QueryThread {
 
   static Task<> watch_client(std::shared_ptr<net::Socket> socket, std::weak_ptr<Shared> watched);
 
-  Site& site_;
+  ServerContext& site_;
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
-  std::optional<PumpThreads> thread_;
+  std::optional<DriverPool> thread_;
 };
 
 }  // namespace weir::server

@@ -67,9 +67,9 @@ RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, cons
   is_live_ = query.is_live;
 
   ProjectSettings own;
-  own.machine.kernels = running.settings.machine.kernels;
+  own.executor.kernels = running.settings.executor.kernels;
   // The clocks of partitions differ.
-  if (running.spread) own.machine.late = LatePolicy::Accept;
+  if (running.spread) own.executor.late = LatePolicy::Accept;
   worker_ = std::make_shared<Worker>(
       CompiledProject{std::make_shared<const plan::Plan>(std::move(query.plan)), own}, log);
   limit_memory(*budget_, settings.max_query_memory, budget_->bytes_in_use());
@@ -78,22 +78,22 @@ RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, cons
 void RunningQuery::stop() {
   budget_->cancel("the query has ended");
   if (channel_) channel_->abandon();
-  worker_->request_end(Ending::Broken);
+  worker_->request_end(EndReason::Broken);
 }
 
 bool RunningQuery::attach() {
-  if (source_->machine().shared_plan() != running_) return false;
+  if (source_->executor().shared_plan() != running_) return false;
   const plan::Plan& running = *running_;
-  first_time_ = source_->machine().now();
-  std::vector<FeedTarget> targets;
-  std::vector<Inflow> inflows;
-  const auto feed = [&](plan::StreamId stream, Inflow inflow) {
+  first_time_ = source_->executor().now();
+  std::vector<ChannelTarget> targets;
+  std::vector<InputRoute> routes;
+  const auto feed = [&](plan::StreamId stream, InputRoute route) {
     targets.push_back(whole_stream(running, stream, static_cast<std::uint32_t>(targets.size())));
-    inflows.push_back(std::move(inflow));
+    routes.push_back(std::move(route));
   };
   for (const auto& [original, copy, rows] : tables_) {
     const plan::Table& table = running.tables[original];
-    const StoredTable& stored = source_->machine().table(original);
+    const StoredTable& stored = source_->executor().table(original);
     const std::vector<Slot> slots = slots_read(stored, rows);
     {
       const Budget::Scope scope(*budget_);
@@ -103,11 +103,11 @@ bool RunningQuery::attach() {
          {.way = {.layout = RowLayout(running.schema_of(table.changes))}, .copied_table = copy});
   }
   for (const auto& [original, copy] : streams_)
-    feed(original, Inflow::of_binding(worker_->machine().shared_plan(), copy, running.uri_of(original),
-                                      &running.schema_of(original)));
+    feed(original, InputRoute::of_binding(worker_->executor().shared_plan(), copy, running.uri_of(original),
+                                          &running.schema_of(original)));
   if (!is_live_) return true;
-  channel_ = std::make_shared<Channel>(ChannelSize{}, source_->bell(), worker_->bell());
-  worker_->add_input({channel_, std::move(inflows)});
+  channel_ = std::make_shared<Channel>(ChannelSize{}, source_->waker(), worker_->waker());
+  worker_->add_input({channel_, std::move(routes)});
   source_->add_output(
       {.channel = channel_,
        .targets = std::move(targets),
@@ -121,9 +121,9 @@ bool RunningQuery::attach() {
 }
 
 void RunningQuery::load_tables() {
-  worker_->host()->run_input([this](Machine& machine) {
-    if (first_time_ != kNoTime) machine.advance_to(first_time_);
-    machine.load_tables([this](std::deque<StoredTable>& tables) {
+  worker_->host()->run_input([this](Executor& executor) {
+    if (first_time_ != kNoTime) executor.advance_to(first_time_);
+    executor.load_tables([this](std::deque<StoredTable>& tables) {
       for (const plan::AdHocQuery::CopiedTable& copied : tables_) {
         RowSet& rows = copies_.front();
         StoredTable& table = tables[copied.copy];
@@ -137,8 +137,8 @@ void RunningQuery::load_tables() {
 }
 
 std::unique_ptr<RowSet> RunningQuery::run_once() {
-  const Graph& graph = worker_->machine().graph();
-  StreamPoint& errors = graph.stream(worker_->plan().stream_at("ERRORS", {}));
+  const OperatorGraph& graph = worker_->executor().graph();
+  StreamOperator& errors = graph.stream(worker_->plan().stream_at("ERRORS", {}));
   auto rows = std::make_unique<RowSet>(graph.stream(result_).layout());
   RowSet failures(errors.layout(), 1);
   graph.stream(result_).subscribe(*rows);
@@ -152,7 +152,7 @@ std::unique_ptr<RowSet> RunningQuery::run_once() {
 
 void RunningQuery::run_live() {
   worker_->expect_thread(Worker::Mode::Recorded);
-  WaitGraph waits;
+  DeadlockDetector waits;
   run_worker(*worker_, waits);
 }
 

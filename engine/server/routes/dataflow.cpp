@@ -48,7 +48,7 @@ json::array paths_of(const plan::Plan& plan, const std::vector<plan::StreamId>& 
 std::map<std::string, json::array> steps_of(const plan::Plan& plan) {
   std::map<std::string, json::array> steps;
   for (const plan::Node& node : plan.nodes) {
-    if (node.is<plan::Entrance, plan::Confluence, plan::DelayIntake, plan::TableContents>() ||
+    if (node.is<plan::ExternalInput, plan::Union, plan::DelayIntake, plan::TableContents>() ||
         !node.statement.file)
       continue;
     const auto [action, state] = describe_operator(node, plan);
@@ -119,7 +119,7 @@ json::value dataflow_of(const Topology& topology, ProjectId project) {
 
 }  // namespace
 
-Task<> get_dataflow(Exchange& exchange, Site& site) {
+Task<> get_dataflow(Exchange& exchange, ServerContext& site) {
   const std::shared_ptr view = site.catalog.view();
   const ProjectId project = view->project_named(exchange.path()[2]);
   json::value answer;

@@ -66,7 +66,7 @@ Deployment lone_module(const std::string& name, const std::string& sql) {
 
 }  // namespace
 
-Task<> put_project(Exchange& exchange, Site& site) {
+Task<> put_project(Exchange& exchange, ServerContext& site) {
   const std::string& name = exchange.path().back();
   if (name.size() > kLongestName || !is_utf8(name) ||
       std::ranges::any_of(name, [](unsigned char c) { return c < ' '; }))
@@ -74,7 +74,7 @@ Task<> put_project(Exchange& exchange, Site& site) {
                                      kLongestName));
   const bool is_dry_run = exchange.flag("dry_run");
   const std::string body = co_await exchange.read_whole_body(kLargestDeployment);
-  GatheringLog warnings;
+  RequestLog warnings;
   DeployOutcome outcome;
   const std::function<void()> deploy = [&] {
     Deployment deployment =
@@ -92,7 +92,7 @@ Task<> put_project(Exchange& exchange, Site& site) {
   co_await exchange.answer(status, answer);
 }
 
-Task<> delete_project(Exchange& exchange, Site& site) {
+Task<> delete_project(Exchange& exchange, ServerContext& site) {
   const std::string& name = exchange.path().back();
   const std::function<void()> undeploy = [&] { site.catalog.undeploy(name); };
   co_await site.in_background(undeploy);

@@ -118,7 +118,7 @@ void add_latency(Page& page) {
   });
 }
 
-void add_network(Page& page, const Site& site) {
+void add_network(Page& page, const ServerContext& site) {
   using Counts = LiveConnector::Counts;
   page.of_connectors("peer_connected", "gauge", "Whether a source, sink or binding is connected.",
                      &Counts::is_connected);
@@ -137,7 +137,8 @@ void add_network(Page& page, const Site& site) {
   add("queries", "gauge", "Ad-hoc queries that are running.", site.queries);
   add("refused_connections_total", "counter", "Clients refused at max_connections.",
       site.refused_connections);
-  add("dropped_subscribers_total", "counter", "Subscribers dropped at max_backlog.", site.taps.dropped());
+  add("dropped_subscribers_total", "counter", "Subscribers dropped at max_backlog.",
+      site.broadcasters.dropped());
 }
 
 void add_cluster(Page& page, const cluster::Cluster& cluster) {
@@ -166,7 +167,7 @@ void add_cluster(Page& page, const cluster::Cluster& cluster) {
 
 }  // namespace
 
-Task<> get_metrics(Exchange& exchange, Site& site) {
+Task<> get_metrics(Exchange& exchange, ServerContext& site) {
   const std::shared_ptr view = site.catalog.view();
   const std::vector<ProjectStats> stats = co_await stats_of(*view, site);
   Page page(*view, stats);

@@ -8,40 +8,40 @@ struct Publication::Outcome {
   explicit Outcome(const net::Executor& executor) : news(executor) {}
 
   net::Signal news;
-  std::optional<Receipt> receipt;
+  std::optional<PublishAck> ack;
   std::weak_ptr<net::Socket> to_close;
 };
 
-Publication::Publication(Worker& worker, Inflow inflow, Sender sender, const net::Executor& executor)
+Publication::Publication(Worker& worker, InputRoute route, Sender sender, const net::Executor& executor)
     : publisher_(executor), outcome_(std::make_shared<Outcome>(executor)) {
-  InputChannel channel = open(worker.archive() != nullptr ? kJournalledChannels : ChannelSize{},
-                              worker.bell(), std::move(inflow), executor);
+  InputChannel channel = open(worker.journal_handle() != nullptr ? kJournalledChannels : ChannelSize{},
+                              worker.waker(), std::move(route), executor);
   channel.carries_clock = sender == Sender::Project;
   worker.add_input(std::move(channel));
 }
 
-Publication::Publication(const cluster::Cluster& cluster, Inflow inflow, plan::InputId input,
+Publication::Publication(const cluster::Cluster& cluster, InputRoute route, plan::InputId input,
                          std::optional<std::string> key, const net::Executor& executor)
     : publisher_(executor), outcome_(std::make_shared<Outcome>(executor)) {
-  const std::string project = inflow.plan->project;
+  const std::string project = route.plan->project;
   cluster.add_input(project, input,
-                    open(kJournalledChannels, cluster.bell_of(project), std::move(inflow), executor),
+                    open(kJournalledChannels, cluster.waker_of(project), std::move(route), executor),
                     std::move(key));
 }
 
-InputChannel Publication::open(const ChannelSize& size, std::shared_ptr<Bell> consumer, Inflow inflow,
+InputChannel Publication::open(const ChannelSize& size, std::shared_ptr<Waker> consumer, InputRoute route,
                                const net::Executor& executor) {
-  const auto channel = std::make_shared<Channel>(size, publisher_.bell(), std::move(consumer));
+  const auto channel = std::make_shared<Channel>(size, publisher_.waker(), std::move(consumer));
   publisher_.attach(channel);
-  const auto on_end = [executor, outcome = outcome_](const Receipt& receipt) {
-    net::post(executor, [outcome, receipt] {
-      outcome->receipt = receipt;
+  const auto on_end = [executor, outcome = outcome_](const PublishAck& ack) {
+    net::post(executor, [outcome, ack] {
+      outcome->ack = ack;
       outcome->news.notify();
-      if (const auto socket = outcome->to_close.lock(); socket && !receipt.is_complete) socket->close();
+      if (const auto socket = outcome->to_close.lock(); socket && !ack.is_complete) socket->close();
     });
   };
   return {.channel = channel,
-          .by_binding = {std::move(inflow)},
+          .by_binding = {std::move(route)},
           .starts_live = true,
           .checks_max_ahead = true,
           .on_end = on_end};
@@ -51,10 +51,10 @@ void Publication::close_at_end_of_project(const std::shared_ptr<net::Socket>& so
   outcome_->to_close = socket;
 }
 
-net::Task<Receipt> Publication::end() {
-  publisher_.channel().close(Ending::Complete);
-  while (!outcome_->receipt) co_await outcome_->news.wait();
-  co_return *outcome_->receipt;
+net::Task<PublishAck> Publication::end() {
+  publisher_.channel().close(EndReason::Complete);
+  while (!outcome_->ack) co_await outcome_->news.wait();
+  co_return *outcome_->ack;
 }
 
 }  // namespace weir::server

@@ -41,8 +41,8 @@ TextSettings text_settings_of(const Exchange& exchange, const TextSettings::Use&
 }
 
 // A line that is cut short is rejected, unless a retry with the same key will bring it whole.
-Task<BytesRead> publish_body(Exchange& exchange, net::TextPublisher& text, bool has_key) {
-  BytesRead body;
+Task<FileFingerprint> publish_body(Exchange& exchange, net::TextPublisher& text, bool has_key) {
+  FileFingerprint body;
   while (true) {
     std::optional<std::string_view> piece;
     try {
@@ -59,16 +59,16 @@ Task<BytesRead> publish_body(Exchange& exchange, net::TextPublisher& text, bool 
   co_return body;
 }
 
-json::object answer_for(const Receipt& receipt, std::uint64_t skipped, const std::optional<HttpError>& fault,
+json::object answer_for(const PublishAck& ack, std::uint64_t skipped, const std::optional<HttpError>& fault,
                         json::array warnings) {
   json::object answer = fault ? error_object(fault->what()) : json::object();
-  answer["accepted"] = receipt.accepted;
-  answer["rejected"] = receipt.rejected;
-  if (receipt.failed != 0) answer["failed"] = receipt.failed;
-  if (receipt.repeated != 0) answer["repeated"] = receipt.repeated;
+  answer["accepted"] = ack.accepted;
+  answer["rejected"] = ack.rejected;
+  if (ack.failed != 0) answer["failed"] = ack.failed;
+  if (ack.repeated != 0) answer["repeated"] = ack.repeated;
   if (skipped != 0) answer["skipped"] = skipped;
   json::array& errors = answer["errors"].emplace_array();
-  for (const auto& [row, source, code, message] : receipt.faults) {
+  for (const auto& [row, source, code, message] : ack.faults) {
     json::object error{{"row", row}, {"source", source}};
     if (code) error["code"] = static_cast<int>(*code);
     error["message"] = as_utf8(message);
@@ -78,10 +78,10 @@ json::object answer_for(const Receipt& receipt, std::uint64_t skipped, const std
   return answer;
 }
 
-std::optional<std::string> idempotency_key(const Exchange& exchange, const Named& named) {
+std::optional<std::string> idempotency_key(const Exchange& exchange, const StreamRef& named) {
   const auto key = exchange.request().header("idempotency-key");
   if (!key) return std::nullopt;
-  if (named.worker->archive() == nullptr && !named.project.spread)
+  if (named.worker->journal_handle() == nullptr && !named.project.spread)
     throw HttpError(400, fmt::format("{} in the daemon's config", net::kKeyNeedsJournal));
   if (key->empty() || key->size() > net::kLongestIdempotencyKey)
     throw HttpError(400,
@@ -89,19 +89,19 @@ std::optional<std::string> idempotency_key(const Exchange& exchange, const Named
   return std::string(*key);
 }
 
-std::unique_ptr<Publication> publication_for(const Named& named, const std::optional<std::string>& key,
-                                             const Site& site) {
-  Inflow inflow = Inflow::of_source(named.project.plan, named.input(), std::string(kBodyName));
+std::unique_ptr<Publication> publication_for(const StreamRef& named, const std::optional<std::string>& key,
+                                             const ServerContext& site) {
+  InputRoute route = InputRoute::of_source(named.project.plan, named.input(), std::string(kBodyName));
   if (named.project.spread)
-    return std::make_unique<Publication>(*site.catalog.cluster(), std::move(inflow), named.input(), key,
+    return std::make_unique<Publication>(*site.catalog.cluster(), std::move(route), named.input(), key,
                                          site.executor);
-  if (key) inflow.series.emplace(Series::Kind::Request, fmt::format("key:{}:{}", inflow.way.input, *key));
-  return std::make_unique<Publication>(*named.worker, std::move(inflow), Publication::Sender::Client,
+  if (key) route.series.emplace(Deduplicator::Kind::Request, fmt::format("key:{}:{}", route.way.input, *key));
+  return std::make_unique<Publication>(*named.worker, std::move(route), Publication::Sender::Client,
                                        site.executor);
 }
 
-HttpError why_incomplete(const Named& named, const Receipt& receipt) {
-  if (!receipt.failure.empty()) return {503, receipt.failure};
+HttpError why_incomplete(const StreamRef& named, const PublishAck& ack) {
+  if (!ack.failure.empty()) return {503, ack.failure};
   const ProjectStats stats = named.worker->stats();
   if (!stats.has_ended) return {409, "a deploy has removed the input " + named.path};
   return {503, stats.failure.empty() ? "the project has ended" : stats.failure};
@@ -109,8 +109,8 @@ HttpError why_incomplete(const Named& named, const Receipt& receipt) {
 
 }  // namespace
 
-Task<> post_rows(Exchange& exchange, Site& site) {
-  const Named named = Named::by(exchange, site);
+Task<> post_rows(Exchange& exchange, ServerContext& site) {
+  const StreamRef named = StreamRef::by(exchange, site);
   const plan::Plan& plan = named.plan();
   const plan::InputId input = named.input();
   const FileFormat format = format_of(exchange);
@@ -122,27 +122,26 @@ Task<> post_rows(Exchange& exchange, Site& site) {
   const Counted publishing(site.publishers);
   const std::unique_ptr<Publication> publication = publication_for(named, key, site);
   Channel& channel = publication->publisher().channel();
-  if (key) channel.filling().add_notice({Notice::Kind::Start});
-  GatheringLog warnings;
+  if (key) channel.filling().add_control_message({ControlMessage::Kind::Start});
+  RequestLog warnings;
   net::TextPublisher text(publication->publisher(), std::string(kBodyName), format, target, warnings);
   if (!exchange.request().content_length()) text.never_hold_rows();
-  OrderWatch order(std::string(kBodyName), named.project.settings.machine, InputMode::Live, warnings);
+  ReverseOrderCheck order(std::string(kBodyName), named.project.settings.executor, InputMode::Live, warnings);
   text.watch = [&order](Batch& batch) { order.look_at(batch); };
 
   std::optional<HttpError> fault;
   try {
-    const BytesRead body = co_await publish_body(exchange, text, key.has_value());
-    if (key) channel.announce({.kind = Notice::Kind::Whole, .read = body});
+    const FileFingerprint body = co_await publish_body(exchange, text, key.has_value());
+    if (key) channel.announce({.kind = ControlMessage::Kind::Whole, .read = body});
   } catch (const HttpError& error) {
     fault = error;
   } catch (const Error& error) {
     fault = HttpError(400, error.what());
   }
-  const Receipt receipt = co_await publication->end();
-  if (receipt.is_conflict)
-    fault = HttpError(422, "an earlier request with this Idempotency-Key had other rows");
-  if (!receipt.is_complete || !receipt.failure.empty()) fault = why_incomplete(named, receipt);
-  const json::value answer = answer_for(receipt, text.skipped(), fault, warnings.messages);
+  const PublishAck ack = co_await publication->end();
+  if (ack.is_conflict) fault = HttpError(422, "an earlier request with this Idempotency-Key had other rows");
+  if (!ack.is_complete || !ack.failure.empty()) fault = why_incomplete(named, ack);
+  const json::value answer = answer_for(ack, text.skipped(), fault, warnings.messages);
   const int status = fault ? fault->status : 200;
   co_await exchange.answer(status, answer);
 }

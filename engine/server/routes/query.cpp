@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kLargestQuery = std::size_t{1} << 20U;
 
-Task<> answer_once(RunningQuery& query, QueryThread& thread, RowWriter& writer) {
+Task<> answer_once(RunningQuery& query, QueryThread& thread, RowResponse& writer) {
   std::unique_ptr<RowSet> rows;
   const std::function<void()> run = [&] { rows = query.run_once(); };
   co_await thread.run(run);
@@ -19,12 +19,12 @@ Task<> answer_once(RunningQuery& query, QueryThread& thread, RowWriter& writer) 
   co_await writer.end(no_fault);
 }
 
-Task<> answer_live(RunningQuery& query, QueryThread& thread, RowWriter& writer, Site& site) {
+Task<> answer_live(RunningQuery& query, QueryThread& thread, RowResponse& writer, ServerContext& site) {
   const std::function<void()> load = [&] { query.load_tables(); };
   co_await thread.run(load);
   const std::shared_ptr<Outbox> outbox =
-      site.taps.subscribe(query.worker(), query.worker()->machine().shared_plan(), query.result(),
-                          {writer.encoding(), writer.sample()});
+      site.broadcasters.subscribe(query.worker(), query.worker()->executor().shared_plan(), query.result(),
+                                  {writer.encoding(), writer.sample()});
   const RowLayout layout(query.worker()->plan().schema_of(query.result()));
   thread.start([&query] { query.run_live(); });
   co_await site.await_start(*outbox);
@@ -37,9 +37,9 @@ Task<> answer_live(RunningQuery& query, QueryThread& thread, RowWriter& writer, 
 
 }  // namespace
 
-Task<> post_query(Exchange& exchange, Site& site) {
-  const Named named = Named::by(exchange, site);
-  RowWriter writer(exchange, site.settings);
+Task<> post_query(Exchange& exchange, ServerContext& site) {
+  const StreamRef named = StreamRef::by(exchange, site);
+  RowResponse writer(exchange, site.settings);
   writer.refuse_binary();
   const std::string sql = co_await exchange.read_whole_body(kLargestQuery);
   QueryThread thread(exchange, site);

@@ -114,7 +114,7 @@ json::object status_of(const Catalog::View& view, ProjectId project, const Proje
 
 }  // namespace
 
-Task<> get_projects(Exchange& exchange, Site& site) {
+Task<> get_projects(Exchange& exchange, ServerContext& site) {
   const std::shared_ptr view = site.catalog.view();
   const auto only =
       exchange.path().size() == 3 ? std::optional(view->project_named(exchange.path().back())) : std::nullopt;
@@ -136,7 +136,7 @@ Task<> get_projects(Exchange& exchange, Site& site) {
   co_await exchange.answer(200, answer);
 }
 
-Task<> get_faults(Exchange& exchange, Site& site) {
+Task<> get_faults(Exchange& exchange, ServerContext& site) {
   const std::shared_ptr view = site.catalog.view();
   const ProjectId project = view->project_named(exchange.path()[2]);
   const std::vector<ProjectStats> stats = co_await stats_of(*view, site);
@@ -153,7 +153,7 @@ Task<> get_faults(Exchange& exchange, Site& site) {
 }
 
 // It needs no token, and so names nothing.
-Task<> get_health(Exchange& exchange, Site& site) {
+Task<> get_health(Exchange& exchange, ServerContext& site) {
   const std::shared_ptr view = site.catalog.view();
   for (const auto& worker : view->workers) {
     if (worker->has_failed()) throw HttpError(503, "a project has failed");

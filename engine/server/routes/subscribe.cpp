@@ -16,10 +16,10 @@ constexpr std::uint64_t kNearlyLive = 10'000;
 /// One subscriber of a stream.
 class Following {
  public:
-  Following(Exchange& exchange, Site& site)
+  Following(Exchange& exchange, ServerContext& site)
       : exchange_(exchange),
         site_(site),
-        named_(Named::by(exchange, site)),
+        named_(StreamRef::by(exchange, site)),
         stream_(named_.stream()),
         writer_(exchange, site.settings) {
     if (named_.plan().streams[stream_].role == plan::Stream::Role::Table)
@@ -49,7 +49,7 @@ class Following {
   bool is_daemon() const { return !exchange_.parameters().contains("after"); }
 
   std::optional<std::uint64_t> wanted_start() const {
-    const bool has_journal = named_.worker->archive() != nullptr;
+    const bool has_journal = named_.worker->journal_handle() != nullptr;
     if (!is_daemon()) {
       if (named_.project.spread)
         throw HttpError(400,
@@ -66,14 +66,14 @@ class Following {
   }
 
   Task<> subscribe() {
-    outbox_ = site_.taps.subscribe(named_.worker, named_.project.plan, stream_,
-                                   {writer_.encoding(), writer_.sample()});
+    outbox_ = site_.broadcasters.subscribe(named_.worker, named_.project.plan, stream_,
+                                           {writer_.encoding(), writer_.sample()});
     co_await site_.await_start(*outbox_);
   }
 
   Task<> start(std::uint64_t rows_before) {
     const Schema& schema = named_.plan().schema_of(stream_);
-    if (named_.worker->archive() != nullptr)
+    if (named_.worker->journal_handle() != nullptr)
       exchange_.headers.emplace_back(net::kAfterHeader, std::to_string(rows_before));
     const RowLayout layout(schema);
     co_await writer_.start(layout);
@@ -109,28 +109,28 @@ class Following {
   }
 
   Exchange& exchange_;
-  Site& site_;
-  Named named_;
+  ServerContext& site_;
+  StreamRef named_;
   plan::StreamId stream_;
-  RowWriter writer_;
+  RowResponse writer_;
   std::shared_ptr<Outbox> outbox_;
 };
 
 }  // namespace
 
-Task<> get_stream(Exchange& exchange, Site& site) {
+Task<> get_stream(Exchange& exchange, ServerContext& site) {
   Following following(exchange, site);
   const Counted subscribed(site.subscribers);
   co_await following.answer();
 }
 
-Task<> get_table(Exchange& exchange, Site& site) {
-  const Named named = Named::by(exchange, site);
+Task<> get_table(Exchange& exchange, ServerContext& site) {
+  const StreamRef named = StreamRef::by(exchange, site);
   const plan::Plan& plan = named.plan();
   const plan::TableId table = refusing_with(404, [&] { return plan.table_at(named.path, {}); });
   cluster::check_can_be_read(named.project, plan.tables[table].stream);
   const bool follows = exchange.flag("follow");
-  RowWriter writer(exchange, site.settings);
+  RowResponse writer(exchange, site.settings);
   writer.refuse_binary();
   if (follows && is_csv(writer.encoding()))
     throw HttpError(
@@ -147,13 +147,13 @@ Task<> get_table(Exchange& exchange, Site& site) {
     const std::vector<plan::Table>& tables = worker.plan().tables;
     const auto found = std::ranges::find(tables, name, &plan::Table::name);
     if (found == tables.end()) return;
-    const StoredTable& stored = worker.machine().table(found - tables.begin());
+    const StoredTable& stored = worker.executor().table(found - tables.begin());
     rows->emplace(RowLayout(found->schema)).copy(stored, stored.lowest_slots(most));
   };
   std::shared_ptr<Outbox> changes;
   if (follows) {
-    changes = site.taps.subscribe(named.worker, named.project.plan, plan.tables[table].changes,
-                                  {writer.encoding()}, copy);
+    changes = site.broadcasters.subscribe(named.worker, named.project.plan, plan.tables[table].changes,
+                                          {writer.encoding()}, copy);
     co_await site.await_start(*changes);
   } else {
     co_await site.in_project(*named.worker, copy);

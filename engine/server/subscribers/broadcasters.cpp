@@ -9,18 +9,18 @@
 
 namespace weir::server {
 
-class Taps::Tap : public std::enable_shared_from_this<Tap> {
+class Broadcasters::Tap : public std::enable_shared_from_this<Tap> {
  public:
-  Tap(Taps& owner, Key key, std::shared_ptr<Worker> worker)
+  Tap(Broadcasters& owner, Key key, std::shared_ptr<Worker> worker)
       : owner_(owner),
         key_(std::move(key)),
         worker_(std::move(worker)),
         uri_(plan().uri_of(stream())),
-        bell_(std::make_shared<net::AsyncBell>(owner.executor_)),
-        channel_(std::make_shared<Channel>(ChannelSize{}, worker_->bell(), bell_)) {
-    bell_->on_ring = [this] { shared_from_this()->pump(); };
-    bell_->arm();
-    FeedTarget target = whole_stream(plan(), stream());
+        waker_(std::make_shared<net::AsioWaker>(owner.executor_)),
+        channel_(std::make_shared<Channel>(ChannelSize{}, worker_->waker(), waker_)) {
+    waker_->on_ring = [this] { shared_from_this()->driver(); };
+    waker_->arm();
+    ChannelTarget target = whole_stream(plan(), stream());
     target.follows_columns = encoding() == Encoding::JsonLines;
     // Only another daemon wants the clock, which would wake this thread for every input.
     worker_->add_output(
@@ -30,9 +30,9 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
   Tap& operator=(const Tap&) = delete;
 
   ~Tap() {
-    bell_->on_ring = nullptr;
+    waker_->on_ring = nullptr;
     channel_->abandon();
-    owner_.taps_.erase(key_);
+    owner_.broadcasters_.erase(key_);
   }
 
   void join(const std::shared_ptr<Outbox>& outbox, const std::function<void()>& at_start) {
@@ -40,10 +40,10 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
     joining_[++joins_] = outbox;
     worker_->post([&worker = *worker_, path = plan().streams[stream()].path, channel = channel_,
                    join = joins_, at_start] {
-      const std::optional<Position> position = worker.position_of(path);
+      const std::optional<StreamOffset> position = worker.position_of(path);
       if (worker.has_ended() || !position) return;
       if (at_start) at_start();
-      channel->announce({Notice::Kind::Start, *position}, join);
+      channel->announce({ControlMessage::Kind::Start, *position}, join);
     });
   }
 
@@ -55,30 +55,30 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
   Encoding encoding() const { return std::get<Form>(key_).encoding; }
 
   // One batch at a time, so that subscribers' writes have their turns between.
-  void pump() {
-    bell_->arm();
-    Channel::News news = channel_->receive();
+  void driver() {
+    waker_->arm();
+    Channel::Poll news = channel_->receive();
     if (!news.batch) {
-      if (news.promise > clock_) share({}, clock_ = news.promise);
-      if (news.ending != Ending::None) end();
+      if (news.watermark > clock_) share({}, clock_ = news.watermark);
+      if (news.ending != EndReason::None) end();
       return;
     }
-    if (const Notice* notice = news.batch->notice(); notice == nullptr) {
+    if (const ControlMessage* control_message = news.batch->control_message(); control_message == nullptr) {
       std::get<Form>(key_).sample == 0 ? share(news.batch->entries(), kNoTime)
                                        : share_sample(news.batch->entries());
-    } else if (notice->kind == Notice::Kind::Columns) {
-      encoder_.change_columns(*notice);
+    } else if (control_message->kind == ControlMessage::Kind::Columns) {
+      encoder_.change_columns(*control_message);
     } else {
       admit(news.batch->entries().front());
     }
     channel_->release(std::move(news.batch));
-    bell_->ring();
+    waker_->ring();
   }
 
   void admit(const Batch::Entry& mark) {
     const auto outbox = joining_.extract(mark.binding).mapped().lock();
     if (!outbox) return;
-    outbox->rows_before = mark.notice().position.rows;
+    outbox->rows_before = mark.control_message().position.rows;
     outbox->news.notify();
     members_.push_back(outbox);
   }
@@ -159,16 +159,16 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
     }
   }
 
-  Taps& owner_;
+  Broadcasters& owner_;
   Key key_;
   std::shared_ptr<Worker> worker_;
   std::string uri_;
   RowEncoder encoder_{encoding(), RowLayout(plan().schema_of(stream()))};
-  Sampler sampler_{std::get<Form>(key_).sample};
+  RateLimiter sampler_{std::get<Form>(key_).sample};
   /// As text, to be sent if the stream goes quiet.
   std::string last_left_out_;
   net::asio::steady_timer quiet_{owner_.executor_};
-  std::shared_ptr<net::AsyncBell> bell_;
+  std::shared_ptr<net::AsioWaker> waker_;
   std::shared_ptr<Channel> channel_;
   Nanos clock_ = kNoTime;
   std::uint32_t joins_ = 0;
@@ -178,12 +178,13 @@ class Taps::Tap : public std::enable_shared_from_this<Tap> {
   bool is_waking_ = false;
 };
 
-std::shared_ptr<Outbox> Taps::subscribe(const std::shared_ptr<Worker>& worker,
-                                        const std::shared_ptr<const plan::Plan>& plan, plan::StreamId stream,
-                                        Form form, const std::function<void()>& at_start) {
+std::shared_ptr<Outbox> Broadcasters::subscribe(const std::shared_ptr<Worker>& worker,
+                                                const std::shared_ptr<const plan::Plan>& plan,
+                                                plan::StreamId stream, Form form,
+                                                const std::function<void()>& at_start) {
   const Key key{plan, stream, form};
-  std::shared_ptr<Tap> tap = taps_[key].lock();
-  if (!tap) taps_[key] = tap = std::make_shared<Tap>(*this, key, worker);
+  std::shared_ptr<Tap> tap = broadcasters_[key].lock();
+  if (!tap) broadcasters_[key] = tap = std::make_shared<Tap>(*this, key, worker);
   auto outbox = std::make_shared<Outbox>(executor_);
   tap->join(outbox, at_start);
   return outbox;

@@ -9,7 +9,7 @@ namespace weir::server {
 /// Brings the rows of streams to their subscribers. A stream has one channel to this thread for each
 /// form, however many they are, and each row is written as text once. A subscriber that falls too far
 /// behind is dropped.
-class Taps {
+class Broadcasters {
  public:
   struct Form {
     Encoding encoding;
@@ -19,7 +19,7 @@ class Taps {
     auto operator<=>(const Form&) const = default;
   };
 
-  Taps(net::Executor executor, std::size_t max_backlog, Log& log)
+  Broadcasters(net::Executor executor, std::size_t max_backlog, Log& log)
       : executor_(std::move(executor)), max_backlog_(max_backlog), log_(log) {}
 
   /// The stream is that of this plan, which the worker need no longer run. `at_start` runs with the project
@@ -38,7 +38,7 @@ class Taps {
   net::Executor executor_;
   std::size_t max_backlog_;
   Log& log_;
-  std::map<Key, std::weak_ptr<Tap>> taps_;
+  std::map<Key, std::weak_ptr<Tap>> broadcasters_;
   bool expects_end_ = false;
   std::uint64_t dropped_ = 0;
 };

@@ -2,7 +2,7 @@
 
 namespace weir::server {
 
-History::History(const Exchange& exchange, const Named& named, Encoding encoding, Site& site)
+History::History(const Exchange& exchange, const StreamRef& named, Encoding encoding, ServerContext& site)
     : named_(named),
       thread_(exchange, site),
       target_(whole_stream(named.plan(), named.stream())),
@@ -13,20 +13,22 @@ History::History(const Exchange& exchange, const Named& named, Encoding encoding
 Task<> History::open(std::uint64_t after) {
   target_.after = after;
   const std::function<void()> start = [this] {
-    rerun_.emplace(*named_.worker->archive(), std::vector<Rerun::Stream>{{target_, channel_within_thread()}});
+    backfill_.emplace(*named_.worker->journal_handle(),
+                      std::vector<OutputBackfill::Stream>{{target_, channel_within_thread()}});
   };
   co_await thread_.run(start);
 }
 
-Task<> History::write(std::uint64_t until, RowWriter& writer) {
-  Rerun::Stream& stream = rerun_->stream(0);
+Task<> History::write(std::uint64_t until, RowResponse& writer) {
+  OutputBackfill::Stream& stream = backfill_->stream(0);
   stream.until = until;
   bool has_more = true;
   std::vector<std::string> pieces;
   const std::function<void()> run = [&] {
-    has_more = rerun_->run_some();
+    has_more = backfill_->run_some();
     read_batches(*stream.channel, [&](const Batch& batch) {
-      if (const Notice* notice = batch.notice()) return encoder_.change_columns(*notice);
+      if (const ControlMessage* control_message = batch.control_message())
+        return encoder_.change_columns(*control_message);
       pieces.push_back(encoder_.encoded(batch.entries(), kNoTime));
     });
   };
@@ -38,7 +40,7 @@ Task<> History::write(std::uint64_t until, RowWriter& writer) {
 }
 
 Task<> History::close() {
-  const std::function<void()> free = [this] { rerun_.reset(); };
+  const std::function<void()> free = [this] { backfill_.reset(); };
   co_await thread_.clean_up(free);
 }
 

@@ -14,22 +14,22 @@ namespace weir::server {
 class History {
  public:
   /// Throws an HttpError at max_queries.
-  History(const Exchange& exchange, const Named& named, Encoding encoding, Site& site);
+  History(const Exchange& exchange, const StreamRef& named, Encoding encoding, ServerContext& site);
 
   Task<> open(std::uint64_t after);
   /// The number of the last row that was written. It starts above `after` if the journal has been trimmed.
-  std::uint64_t position() const { return rerun_->position(0); }
+  std::uint64_t position() const { return backfill_->position(0); }
   /// Up to that row. Throws an Error.
-  Task<> write(std::uint64_t until, RowWriter& writer);
+  Task<> write(std::uint64_t until, RowResponse& writer);
   /// Freeing a large state would hold up the network's thread.
   Task<> close();
 
  private:
-  const Named& named_;
+  const StreamRef& named_;
   QueryThread thread_;
-  FeedTarget target_;
+  ChannelTarget target_;
   RowEncoder encoder_;
-  std::optional<Rerun> rerun_;
+  std::optional<OutputBackfill> backfill_;
 };
 
 }  // namespace weir::server

@@ -7,7 +7,7 @@
 
 namespace weir::server {
 
-std::vector<Batch::Entry> Sampler::choose(std::span<const Batch::Entry> rows) {
+std::vector<Batch::Entry> RateLimiter::choose(std::span<const Batch::Entry> rows) {
   const Nanos now = wall_time();
   const Nanos passed = std::max<Nanos>(now - std::exchange(latest_, now), 0);
   allowance_ = std::clamp(allowance_ + rate_ * static_cast<double>(passed) / kSecond, 0.0, rate_);
@@ -19,11 +19,11 @@ std::vector<Batch::Entry> Sampler::choose(std::span<const Batch::Entry> rows) {
   return chosen;
 }
 
-void Sampler::choose_last() {
+void RateLimiter::choose_last() {
   --allowance_;
   --skipped_;
 }
 
-std::uint64_t Sampler::take_skipped() { return std::exchange(skipped_, 0); }
+std::uint64_t RateLimiter::take_skipped() { return std::exchange(skipped_, 0); }
 
 }  // namespace weir::server

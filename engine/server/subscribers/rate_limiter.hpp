@@ -7,9 +7,9 @@
 namespace weir::server {
 
 /// Lets through a number of rows in a second, and as many at once after a quiet one.
-class Sampler {
+class RateLimiter {
  public:
-  explicit Sampler(std::uint64_t rows_a_second)
+  explicit RateLimiter(std::uint64_t rows_a_second)
       : rate_(static_cast<double>(rows_a_second)), allowance_(rate_) {}
 
   /// Spread evenly, and with the last among them.

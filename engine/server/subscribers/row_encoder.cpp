@@ -15,8 +15,8 @@ RowEncoder::RowEncoder(Encoding encoding, RowLayout layout) : layout_(std::move(
   if (encoding != Encoding::Binary) formatter_ = formatter_of(encoding, layout_);
 }
 
-void RowEncoder::change_columns(const Notice& notice) {
-  layout_ = RowLayout(BinaryReader(notice.text).schema());
+void RowEncoder::change_columns(const ControlMessage& control_message) {
+  layout_ = RowLayout(BinaryReader(control_message.text).schema());
   formatter_ = formatter_of(Encoding::JsonLines, layout_);
 }
 

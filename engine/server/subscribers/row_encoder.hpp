@@ -25,7 +25,7 @@ class RowEncoder {
   RowEncoder(Encoding encoding, RowLayout layout);
 
   /// For a Columns notice.
-  void change_columns(const Notice& notice);
+  void change_columns(const ControlMessage& control_message);
   /// Only a binary message has the clock.
   std::string encoded(std::span<const Batch::Entry> rows, Nanos clock) const;
 

@@ -34,7 +34,7 @@ std::uint64_t sample_of(const Exchange& exchange, Encoding encoding) {
 }
 
 /// Only a read tells that a quiet stream's client has left.
-Task<> notice_leaving(std::shared_ptr<net::Wire> wire, std::weak_ptr<Outbox> watched) {
+Task<> notice_leaving(std::shared_ptr<net::ByteStream> wire, std::weak_ptr<Outbox> watched) {
   try {
     for (bool is_open = true; is_open;) {
       const auto ignored = co_await wire->read();
@@ -47,17 +47,17 @@ Task<> notice_leaving(std::shared_ptr<net::Wire> wire, std::weak_ptr<Outbox> wat
 
 }  // namespace
 
-RowWriter::RowWriter(Exchange& exchange, const ServerSettings& settings)
+RowResponse::RowResponse(Exchange& exchange, const ServerSettings& settings)
     : exchange_(exchange),
       settings_(settings),
       encoding_(encoding_for(exchange)),
       sample_(sample_of(exchange, encoding_)) {}
 
-void RowWriter::refuse_binary() const {
+void RowResponse::refuse_binary() const {
   if (encoding_ == Encoding::Binary) throw HttpError(400, "only a stream can be bound to another daemon");
 }
 
-Task<> RowWriter::start(const RowLayout& layout) {
+Task<> RowResponse::start(const RowLayout& layout) {
   exchange_.take_over();
   exchange_.socket()->never_expire();
   if (exchange_.wants_web_socket()) {
@@ -78,7 +78,7 @@ Task<> RowWriter::start(const RowLayout& layout) {
   co_await write_text(names);
 }
 
-Task<> RowWriter::write_text(std::string_view lines) {
+Task<> RowResponse::write_text(std::string_view lines) {
   if (web_socket_) {
     for (std::size_t end = 0; (end = lines.find('\n')) != std::string_view::npos;
          lines.remove_prefix(end + 1))
@@ -92,7 +92,7 @@ Task<> RowWriter::write_text(std::string_view lines) {
   }
 }
 
-Task<> RowWriter::write(const RowSet& rows) {
+Task<> RowResponse::write(const RowSet& rows) {
   const std::unique_ptr<RowFormatter> formatter = formatter_of(encoding_, rows.layout());
   std::string lines;
   for (const std::byte* const& row : rows.rows()) {
@@ -103,7 +103,7 @@ Task<> RowWriter::write(const RowSet& rows) {
   }
 }
 
-Task<> RowWriter::write(std::string_view encoded) {
+Task<> RowResponse::write(std::string_view encoded) {
   exchange_.socket()->expire_after(settings_.request_timeout);
   if (encoding_ == Encoding::Binary) {
     co_await web_socket_->write(encoded);
@@ -113,9 +113,9 @@ Task<> RowWriter::write(std::string_view encoded) {
   exchange_.socket()->never_expire();
 }
 
-Task<std::string> RowWriter::write_all(std::shared_ptr<Outbox> outbox) {
-  const std::shared_ptr<net::Wire> wire =
-      web_socket_ ? std::shared_ptr<net::Wire>(web_socket_) : exchange_.socket();
+Task<std::string> RowResponse::write_all(std::shared_ptr<Outbox> outbox) {
+  const std::shared_ptr<net::ByteStream> wire =
+      web_socket_ ? std::shared_ptr<net::ByteStream>(web_socket_) : exchange_.socket();
   net::spawn(exchange_.socket()->executor(), notice_leaving(wire, outbox));
   // A client that has stalled gets that long to read the rest, and why.
   outbox->on_end = [socket = exchange_.socket(), time = settings_.request_timeout] {
@@ -139,7 +139,7 @@ Task<std::string> RowWriter::write_all(std::shared_ptr<Outbox> outbox) {
 
 // A client that takes trailers is told there. Any other is told in a last line, and its body gets no proper
 // end, so that it cannot take the rows for all.
-Task<> RowWriter::end(std::string reason) {
+Task<> RowResponse::end(std::string reason) {
   if (web_socket_) co_return co_await web_socket_->close(reason);
   std::string last = "0\r\n\r\n";
   if (!reason.empty()) {

@@ -9,10 +9,10 @@
 namespace weir::server {
 
 /// An answer that is rows: the chunks of a body, or the messages of a WebSocket.
-class RowWriter {
+class RowResponse {
  public:
   /// Goes by what the request asks for. Throws an HttpError for a protocol that it does not know.
-  RowWriter(Exchange& exchange, const ServerSettings& settings);
+  RowResponse(Exchange& exchange, const ServerSettings& settings);
 
   Encoding encoding() const { return encoding_; }
   /// The most rows that it wants in a second, or 0 for all.

@@ -10,8 +10,8 @@ namespace {
 
 using Batches = std::vector<std::unique_ptr<Batch>>;
 
-MachineOptions options_for(const CompiledProject& project, Tracer* tracer) {
-  MachineOptions options = project.settings.machine;
+ExecutorOptions options_for(const CompiledProject& project, Tracer* tracer) {
+  ExecutorOptions options = project.settings.executor;
   for (auto& [name, driver] : options.stores) driver = nullptr;
   options.tracer = tracer;
   return options;
@@ -27,40 +27,41 @@ Batches rows_of(Source& source, std::size_t most_rows) {
   return batches;
 }
 
-void pass_on(ProjectId publisher, const Topology& topology, std::vector<Rehearsal>& rehearsals) {
+void pass_on(ProjectId publisher, const Topology& topology, std::vector<BenchInput>& bench_inputs) {
   struct Way {
     std::shared_ptr<Channel> channel = channel_within_thread();
-    std::vector<Inflow> inflows;
+    std::vector<InputRoute> routes;
   };
   std::map<ProjectId, Way> ways;
-  Rehearsal::Performance performance(rehearsals[publisher], topology.projects[publisher]);
-  std::deque<Feed> feeds;
+  BenchInput::BenchRun bench_run(bench_inputs[publisher], topology.projects[publisher]);
+  std::deque<ChannelWriter> feeds;
   for (const Binding& binding : topology.bindings) {
     if (binding.publisher != publisher) continue;
-    auto& [channel, inflows] = ways[binding.subscriber];
-    inflows.push_back(Inflow::of_binding(topology.projects[binding.subscriber].plan, binding.input,
-                                         topology.publisher_uri(binding),
-                                         &topology.plan(publisher).schema_of(binding.stream)));
-    const FeedTarget target{{}, inflows.back().way.layout, static_cast<std::uint32_t>(inflows.size() - 1)};
-    feeds.emplace_back(performance.machine(), binding.stream, target, *channel, Feed::FullBatch::Send);
+    auto& [channel, routes] = ways[binding.subscriber];
+    routes.push_back(InputRoute::of_binding(topology.projects[binding.subscriber].plan, binding.input,
+                                            topology.publisher_uri(binding),
+                                            &topology.plan(publisher).schema_of(binding.stream)));
+    const ChannelTarget target{{}, routes.back().way.layout, static_cast<std::uint32_t>(routes.size() - 1)};
+    feeds.emplace_back(bench_run.executor(), binding.stream, target, *channel,
+                       ChannelWriter::FullBatch::Send);
   }
-  if (!ways.empty()) performance.run_all();
+  if (!ways.empty()) bench_run.run_all();
   for (const auto& [subscriber, way] : ways) {
     way.channel->send();
     Batches batches;
     while (std::unique_ptr<Batch> batch = way.channel->receive().batch) batches.push_back(std::move(batch));
-    rehearsals[subscriber].add(way.inflows, std::move(batches));
+    bench_inputs[subscriber].add(way.routes, std::move(batches));
   }
 }
 
 }  // namespace
 
-void Rehearsal::add(const std::vector<Inflow>& inflows, Batches batches) {
+void BenchInput::add(const std::vector<InputRoute>& routes, Batches batches) {
   const auto rank = static_cast<std::uint32_t>(unmerged_.size());
   std::vector<journal::RowEvent>& rows = unmerged_.emplace_back();
   for (std::unique_ptr<Batch>& batch : batches) {
     for (const Batch::Entry& entry : batch->entries())
-      rows.push_back({.way = inflows_.size() + entry.binding,
+      rows.push_back({.way = routes_.size() + entry.binding,
                       .rank = rank,
                       .row = entry.row,
                       .time = entry.time,
@@ -69,11 +70,11 @@ void Rehearsal::add(const std::vector<Inflow>& inflows, Batches batches) {
                       .rejection = entry.rejection});
     batches_.push_back(std::move(batch));
   }
-  inflows_.insert(inflows_.end(), inflows.begin(), inflows.end());
+  routes_.insert(routes_.end(), routes.begin(), routes.end());
 }
 
 // A channel's own rows may be out of order, and stay so.
-void Rehearsal::merge() {
+void BenchInput::merge() {
   std::vector<std::span<const journal::RowEvent>> left(unmerged_.begin(), unmerged_.end());
   while (true) {
     std::erase_if(left, [](const auto& rows) { return rows.empty(); });
@@ -85,31 +86,31 @@ void Rehearsal::merge() {
   unmerged_.clear();
 }
 
-Rehearsal::Performance::Performance(const Rehearsal& rehearsal, const CompiledProject& project,
-                                    Tracer* tracer)
-    : rehearsal_(rehearsal), machine_(project.plan, options_for(project, tracer), log_) {
-  for (const Inflow& inflow : rehearsal.inflows_)
-    gateways_.emplace_back(machine_, *find_input(*project.plan, inflow.way.input), inflow.way,
-                           inflow.unchecked);
+BenchInput::BenchRun::BenchRun(const BenchInput& bench_input, const CompiledProject& project, Tracer* tracer)
+    : bench_input_(bench_input), executor_(project.plan, options_for(project, tracer), log_) {
+  for (const InputRoute& route : bench_input.routes_)
+    admissions_.emplace_back(executor_, *find_input(*project.plan, route.way.input), route.way,
+                             route.unchecked);
 }
 
-void Rehearsal::Performance::run_all() {
-  for (std::size_t row = 0; row < rehearsal_.size(); ++row) run(row);
-  machine_.finish();
+void BenchInput::BenchRun::run_all() {
+  for (std::size_t row = 0; row < bench_input_.size(); ++row) run(row);
+  executor_.finish();
 }
 
-std::vector<Rehearsal> rehearsals_of(const Topology& topology, Endpoints& endpoints, std::size_t most_rows) {
-  std::vector<Rehearsal> rehearsals(topology.projects.size());
+std::vector<BenchInput> bench_inputs_of(const Topology& topology, Endpoints& endpoints,
+                                        std::size_t most_rows) {
+  std::vector<BenchInput> bench_inputs(topology.projects.size());
   for (const Endpoints::In& in : endpoints.sources) {
-    rehearsals[in.project].add(
-        {Inflow::of_source(topology.projects[in.project].plan, in.input, in.source->name())},
+    bench_inputs[in.project].add(
+        {InputRoute::of_source(topology.projects[in.project].plan, in.input, in.source->name())},
         rows_of(*in.source, most_rows));
   }
   for (const ProjectId project : topology.order) {
-    rehearsals[project].merge();
-    pass_on(project, topology, rehearsals);
+    bench_inputs[project].merge();
+    pass_on(project, topology, bench_inputs);
   }
-  return rehearsals;
+  return bench_inputs;
 }
 
 }  // namespace weir::tools

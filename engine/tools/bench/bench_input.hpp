@@ -11,23 +11,23 @@
 namespace weir::tools {
 
 /// The inputs of one project, in memory and in the order in which they run.
-class Rehearsal {
+class BenchInput {
  public:
   /// The rows of one channel, by its bindings.
-  void add(const std::vector<Inflow>& inflows, std::vector<std::unique_ptr<Batch>> batches);
+  void add(const std::vector<InputRoute>& routes, std::vector<std::unique_ptr<Batch>> batches);
   /// After the last.
   void merge();
   std::size_t size() const { return rows_.size(); }
 
   /// A new machine, which touches no store and logs nothing.
-  class Performance {
+  class BenchRun {
    public:
-    Performance(const Rehearsal& rehearsal, const CompiledProject& project, Tracer* tracer = nullptr);
+    BenchRun(const BenchInput& bench_input, const CompiledProject& project, Tracer* tracer = nullptr);
 
-    Machine& machine() { return machine_; }
+    Executor& executor() { return executor_; }
     void run(std::size_t row) {
-      const journal::RowEvent& event = rehearsal_.rows_[row];
-      gateways_[event.way].run(machine_, event, receipt_);
+      const journal::RowEvent& event = bench_input_.rows_[row];
+      admissions_[event.way].run(executor_, event, ack_);
     }
     void run_all();
 
@@ -36,21 +36,22 @@ class Rehearsal {
       void write(Level /*level*/, std::string_view /*message*/) override {}
     };
 
-    const Rehearsal& rehearsal_;
+    const BenchInput& bench_input_;
     Silence log_;
-    Machine machine_;
-    std::deque<Gateway> gateways_;
-    Receipt receipt_;
+    Executor executor_;
+    std::deque<RowAdmission> admissions_;
+    PublishAck ack_;
   };
 
  private:
-  std::vector<Inflow> inflows_;
+  std::vector<InputRoute> routes_;
   std::vector<std::vector<journal::RowEvent>> unmerged_;
   std::vector<std::unique_ptr<Batch>> batches_;
   std::vector<journal::RowEvent> rows_;
 };
 
 /// By project. It reads up to `most_rows` of each source, and runs each publisher once for its subscribers.
-std::vector<Rehearsal> rehearsals_of(const Topology& topology, Endpoints& endpoints, std::size_t most_rows);
+std::vector<BenchInput> bench_inputs_of(const Topology& topology, Endpoints& endpoints,
+                                        std::size_t most_rows);
 
 }  // namespace weir::tools

@@ -24,53 +24,53 @@ constexpr std::chrono::microseconds kSamplePeriod{100};
 /// One round, whose results are counted.
 class Round final : public RowReceiver {
  public:
-  Round(const Rehearsal& rehearsal, const CompiledProject& project, const std::vector<plan::StreamId>& read,
-        Tracer* tracer)
-      : performance(rehearsal, project, tracer) {
-    for (const plan::StreamId stream : read) performance.machine().graph().stream(stream).subscribe(*this);
+  Round(const BenchInput& bench_input, const CompiledProject& project,
+        const std::vector<plan::StreamId>& read, Tracer* tracer)
+      : bench_run(bench_input, project, tracer) {
+    for (const plan::StreamId stream : read) bench_run.executor().graph().stream(stream).subscribe(*this);
   }
 
   void receive(const std::byte* /*row*/) override { ++rows; }
 
-  Rehearsal::Performance performance;
+  BenchInput::BenchRun bench_run;
   std::uint64_t rows = 0;
 };
 
 class Measuring {
  public:
-  Measuring(ProjectCosts& costs, const Rehearsal& rehearsal, const CompiledProject& project,
+  Measuring(ProjectCosts& costs, const BenchInput& bench_input, const CompiledProject& project,
             const std::vector<plan::StreamId>& read)
-      : costs_(costs), rehearsal_(rehearsal), project_(project), read_(read) {}
+      : costs_(costs), bench_input_(bench_input), project_(project), read_(read) {}
 
   void count() {
-    Round round(rehearsal_, project_, read_, nullptr);
-    Machine& machine = round.performance.machine();
-    for (std::size_t row = 0; row < rehearsal_.size(); ++row) {
-      round.performance.run(row);
-      costs_.peak_state_bytes = std::max(costs_.peak_state_bytes, machine.state_bytes());
+    Round round(bench_input_, project_, read_, nullptr);
+    Executor& executor = round.bench_run.executor();
+    for (std::size_t row = 0; row < bench_input_.size(); ++row) {
+      round.bench_run.run(row);
+      costs_.peak_state_bytes = std::max(costs_.peak_state_bytes, executor.state_bytes());
     }
-    machine.finish();
+    executor.finish();
     costs_.rows_out = round.rows;
-    costs_.bad_rows = machine.faults().rejected + machine.faults().failed;
+    costs_.bad_rows = executor.faults().rejected + executor.faults().failed;
   }
 
   void time() {
     std::vector<Seconds> times;
     repeat(nullptr, [&](Round& round) {
       const Clock::time_point start = Clock::now();
-      round.performance.run_all();
+      round.bench_run.run_all();
       times.emplace_back(Clock::now() - start);
     });
     std::ranges::sort(times);
-    costs_.rows_per_second = static_cast<double>(rehearsal_.size()) / times[times.size() / 2].count();
+    costs_.rows_per_second = static_cast<double>(bench_input_.size()) / times[times.size() / 2].count();
   }
 
   // Each is from when its row was due, so a stall also counts against the rows behind it.
   void pace(double rate) {
     costs_.paced_rate = rate;
-    Round round(rehearsal_, project_, read_, nullptr);
+    Round round(bench_input_, project_, read_, nullptr);
     const double most_rows =
-        std::clamp(rate * kLongestPacing.count(), 1.0, static_cast<double>(rehearsal_.size()));
+        std::clamp(rate * kLongestPacing.count(), 1.0, static_cast<double>(bench_input_.size()));
     std::vector<Nanos> latencies(static_cast<std::size_t>(most_rows));
     const Clock::time_point start = Clock::now();
     for (std::size_t row = 0; row < latencies.size(); ++row) {
@@ -78,7 +78,7 @@ class Measuring {
           start + std::chrono::duration_cast<Clock::duration>(Seconds(static_cast<double>(row) / rate));
       while (Clock::now() < due) {
       }
-      round.performance.run(row);
+      round.bench_run.run(row);
       latencies[row] = std::chrono::nanoseconds(Clock::now() - due).count();
     }
     std::ranges::sort(latencies);
@@ -99,7 +99,7 @@ class Measuring {
     });
     repeat(&tracer, [&](Round& round) {
       is_running = true;
-      round.performance.run_all();
+      round.bench_run.run_all();
       is_running = false;
     });
     sampling = {};
@@ -111,7 +111,7 @@ class Measuring {
   void repeat(Tracer* tracer, const Run& run) const {
     const Clock::time_point start = Clock::now();
     for (std::size_t done = 0; done < kLeastRounds || Clock::now() - start < kLeastTime; ++done) {
-      Round round(rehearsal_, project_, read_, tracer);
+      Round round(bench_input_, project_, read_, tracer);
       run(round);
       if (round.rows != costs_.rows_out)
         throw Error(fmt::format("project '{}' gave {} rows in one round, and {} in another",
@@ -137,16 +137,16 @@ class Measuring {
   }
 
   ProjectCosts& costs_;
-  const Rehearsal& rehearsal_;
+  const BenchInput& bench_input_;
   const CompiledProject& project_;
   const std::vector<plan::StreamId>& read_;
 };
 
 }  // namespace
 
-ProjectCosts::ProjectCosts(const Rehearsal& rehearsal, const CompiledProject& project,
+ProjectCosts::ProjectCosts(const BenchInput& bench_input, const CompiledProject& project,
                            const std::vector<plan::StreamId>& read, std::optional<double> pace) {
-  Measuring measuring(*this, rehearsal, project, read);
+  Measuring measuring(*this, bench_input, project, read);
   measuring.count();
   measuring.time();
   measuring.pace(pace.value_or(std::min(rows_per_second / 2, kFastestPace)));

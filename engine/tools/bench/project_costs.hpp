@@ -19,7 +19,7 @@ struct ProjectCosts {
   };
 
   /// `read` are the streams whose rows are to be taken, as by a sink. Throws an Error if two rounds disagree.
-  ProjectCosts(const Rehearsal& rehearsal, const CompiledProject& project,
+  ProjectCosts(const BenchInput& bench_input, const CompiledProject& project,
                const std::vector<plan::StreamId>& read, std::optional<double> pace);
 
   std::uint64_t rows_out = 0;

@@ -20,8 +20,8 @@ auto next_of(Scanner& scanner, LineBuffer& buffer) {
 }
 
 void check_encoding(std::string_view text, std::uint64_t line, const LineBuffer& buffer) {
-  const auto fail = [&](const Doubt& doubt) { buffer.fail(line, doubt.cause, doubt.hint); };
-  if (!is_utf8(text)) fail(Doubt::of_encoding("the line has bytes that are not UTF-8"));
+  const auto fail = [&](const Ambiguity& doubt) { buffer.fail(line, doubt.cause, doubt.hint); };
+  if (!is_utf8(text)) fail(Ambiguity::of_encoding("the line has bytes that are not UTF-8"));
 }
 
 void survey_json(LineBuffer& buffer, const TextOptions& options, TypeGuess& row) {

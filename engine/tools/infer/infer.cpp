@@ -64,7 +64,7 @@ class Trial {
       }
     } catch (const Error&) {
       if (reader.unread_columns().empty() ||
-          (reader.doubt() && reader.doubt()->kind == Doubt::Kind::OfEarlierRows))
+          (reader.doubt() && reader.doubt()->kind == Ambiguity::Kind::OfEarlierRows))
         throw;
       note_unread_columns();
     }
@@ -145,7 +145,7 @@ InferredStream infer_stream(const Settings& keys, FileSystem& files) {
   std::vector<Input> inputs;
   for (const FileChoice& choice : list.all()) inputs.push_back(input_of(choice, files));
 
-  TimeSpelling times(text.options);
+  TimeSniffer times(text.options);
   TypeGuess row("", times);
   const bool was_told_of_no_header = !text.options.has_header;
   for (const Input& input : inputs)

@@ -28,7 +28,7 @@ std::vector<Shape> shapes_of(std::string_view lines, char delimiter) {
       for (const CsvCell& cell : splitter.record().cells) {
         shape.filled += cell.text.empty() ? 0 : 1;
         shape.values +=
-            WrittenNumber::parse(cell.text) || WrittenTime::parse(cell.text, DayOrder::Unknown) ? 1 : 0;
+            LenientNumber::parse(cell.text) || LenientTime::parse(cell.text, DayOrder::Unknown) ? 1 : 0;
         shape.is_broken |= cell.form == CsvCell::Form::Broken;
       }
       if (!shape.is_broken) end_of_record = splitter.record().raw.end();

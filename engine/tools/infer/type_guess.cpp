@@ -14,7 +14,7 @@
 namespace weir::tools {
 namespace {
 
-using Marks = WrittenNumber::Marks;
+using Marks = LenientNumber::Marks;
 
 // Of 1985 and 2100.
 constexpr Nanos kEarliestLikelyEpoch = 473'385'600 * kSecond;
@@ -71,7 +71,7 @@ void TypeGuess::narrow_to_number(std::string_view text) {
   may_be_.number = !is_code(text);
   if (parse_long(text)) return;
   if (!may_be_.integer && parse_double(text)) return;
-  const auto written = WrittenNumber::parse(text);
+  const auto written = LenientNumber::parse(text);
   const std::string plain =
       written ? written->plain(written->marks() == Marks::DecimalComma ? ',' : '.') : std::string(text);
   may_be_.number = may_be_.number && parse_double(plain);
@@ -82,7 +82,7 @@ void TypeGuess::narrow_to_number(std::string_view text) {
 void TypeGuess::narrow_to_time(std::string_view text) {
   static const Column column{};
   if (parse_iso_time(text)) return;
-  const Reading<Nanos> time = times_.read(text, column);
+  const LenientResult<Nanos> time = times_.read(text, column);
   const bool is_epoch = time.value && !times_.has_options() && text.size() != 8 && parse_double(text);
   may_be_.time = is_epoch ? *time.value >= kEarliestLikelyEpoch && *time.value < kLatestLikelyEpoch
                           : time.value || time.doubt;

@@ -12,7 +12,7 @@ namespace weir::tools {
 class TypeGuess {
  public:
   /// `name` is empty where columns go by position.
-  TypeGuess(std::string name, TimeSpelling& times) : name_(std::move(name)), times_(times) {}
+  TypeGuess(std::string name, TimeSniffer& times) : name_(std::move(name)), times_(times) {}
 
   void add_text(std::string_view text);
   void add_json(const JsonNode& value);
@@ -55,7 +55,7 @@ class TypeGuess {
   std::vector<std::string> member_names() const;
 
   std::string name_;
-  TimeSpelling& times_;
+  TimeSniffer& times_;
   unsigned shapes_ = 0;
   /// In its header, if it has no name.
   std::size_t position_ = 0;

@@ -14,11 +14,11 @@ Recording::Recording(Config config, FileSystem& files, Log& log) : files_(files)
   config.sources.clear();
   config.sinks.clear();
   for (const std::string& project : recorded_projects(config, *local_disk())) {
-    const Archive archive = archive_of(project, config, local_disk(), log);
-    const auto code = latest_code(journal::Survey::of(archive.folder, log));
+    const JournalHandle journal_handle = journal_handle_of(project, config, local_disk(), log);
+    const auto code = latest_code(journal::FolderScan::of(journal_handle.folder, log));
     if (!code) continue;
     config.projects.push_back(config_of(project, code));
-    recorded_.push_back(archive.compile(code->encoded()));
+    recorded_.push_back(journal_handle.compile(code->encoded()));
   }
   if (recorded_.empty())
     fail_at(
@@ -32,7 +32,7 @@ void Recording::find_removed_stream(const std::string& stream) {
   const plan::StreamUri uri = stream_named(stream, {});
   const ProjectId project = config_.project_named(uri.project, {});
   if (!changed_.empty() || recorded_[project].plan->find_stream(uri.path)) return;
-  const Archive own = archive(project);
+  const JournalHandle own = journal_handle(project);
   const journal::Checkpoint start = own.folder.oldest(log_);
   const auto look_at = [&](const journal::Marks& marks) {
     const auto mark = marks.find(journal::kProjectMark);
@@ -60,8 +60,8 @@ void Recording::change_code(std::vector<ProjectConfig> projects, std::set<Projec
   topology_ = compile_topology(config_, files_, log_, unchanged);
 }
 
-Archive Recording::archive(ProjectId project) const {
-  return archive_of(config_.projects[project].name.text, config_, local_disk(), log_);
+JournalHandle Recording::journal_handle(ProjectId project) const {
+  return journal_handle_of(config_.projects[project].name.text, config_, local_disk(), log_);
 }
 
 std::optional<CompiledProject> Recording::changed(ProjectId project) const {

@@ -23,7 +23,7 @@ class Recording {
   /// Its projects are those that have a journal. It has no sources or sinks.
   const Config& config() const { return config_; }
   const Topology& topology() const { return topology_; }
-  Archive archive(ProjectId project) const;
+  JournalHandle journal_handle(ProjectId project) const;
   /// The latest recorded code, or the earlier code that `find_removed_stream` has chosen.
   const CompiledProject& recorded(ProjectId project) const { return recorded_[project]; }
   /// The project's new code, or nothing if it runs as it was recorded. Throws a diagnostic if the project is

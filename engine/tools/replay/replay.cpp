@@ -18,24 +18,24 @@ class Pass {
  public:
   using Reader = std::function<void(const Batch&)>;
 
-  void add(FeedTarget target, Reader reader) {
+  void add(ChannelTarget target, Reader reader) {
     streams_.push_back({std::move(target), channel_within_thread()});
     readers_.push_back(std::move(reader));
   }
 
-  void start(const Archive& archive, std::optional<CompiledProject> instead, bool finishes) {
+  void start(const JournalHandle& journal_handle, std::optional<CompiledProject> instead, bool finishes) {
     finishes_ = finishes;
-    rerun_.emplace(archive, streams_, std::move(instead));
+    backfill_.emplace(journal_handle, streams_, std::move(instead));
   }
 
   /// Gives false at the end.
   bool run_some() {
-    if (!rerun_) return false;
-    const bool has_more = rerun_->run_some();
-    leaves_windows_open = !finishes_ && rerun_->has_work_left();
-    if (!has_more) rerun_->end(finishes_);
+    if (!backfill_) return false;
+    const bool has_more = backfill_->run_some();
+    leaves_windows_open = !finishes_ && backfill_->has_work_left();
+    if (!has_more) backfill_->end(finishes_);
     for (std::size_t i = 0; i < streams_.size(); ++i) read_batches(*streams_[i].channel, readers_[i]);
-    if (!has_more) rerun_.reset();
+    if (!has_more) backfill_.reset();
     return has_more;
   }
 
@@ -43,19 +43,19 @@ class Pass {
 
  private:
   bool finishes_ = false;
-  std::vector<Rerun::Stream> streams_;
+  std::vector<OutputBackfill::Stream> streams_;
   std::vector<Reader> readers_;
-  std::optional<Rerun> rerun_;
+  std::optional<OutputBackfill> backfill_;
 };
 
 void compare(const plan::Plan& plan, const std::string& stream, Side side, RowDifference& difference,
              Pass& pass) {
-  FeedTarget target = whole_stream(plan, plan.stream_at(stream, {}));
+  ChannelTarget target = whole_stream(plan, plan.stream_at(stream, {}));
   target.follows_columns = true;
   pass.add(target, [&difference, side,
                     json = std::make_shared<JsonLinesWriter>(target.layout)](const Batch& batch) mutable {
-    if (const Notice* notice = batch.notice()) {
-      json = std::make_shared<JsonLinesWriter>(RowLayout(BinaryReader(notice->text).schema()));
+    if (const ControlMessage* control_message = batch.control_message()) {
+      json = std::make_shared<JsonLinesWriter>(RowLayout(BinaryReader(control_message->text).schema()));
       return;
     }
     for (const Batch::Entry& entry : batch.entries()) {
@@ -66,10 +66,11 @@ void compare(const plan::Plan& plan, const std::string& stream, Side side, RowDi
   });
 }
 
-void note_any_trimming(const Archive& archive) {
-  if (archive.folder.segments().front() != 1)
-    archive.log.warning(fmt::format(
-        "the first inputs of project '{}' are gone, so its replay starts at a checkpoint", archive.project));
+void note_any_trimming(const JournalHandle& journal_handle) {
+  if (journal_handle.folder.segments().front() != 1)
+    journal_handle.log.warning(
+        fmt::format("the first inputs of project '{}' are gone, so its replay starts at a checkpoint",
+                    journal_handle.project));
 }
 
 }  // namespace
@@ -95,11 +96,11 @@ ReplayResult replay_journals(const Recording& recording, const std::vector<Endpo
             passes[*compared]);
     if (!recording.changed(*compared))
       log.warning(fmt::format("no --module, --param or --set changes project '{}'", uri.project));
-    as_recorded.start(recording.archive(*compared), std::nullopt, options.finishes);
+    as_recorded.start(recording.journal_handle(*compared), std::nullopt, options.finishes);
   }
   for (auto& [project, pass] : passes) {
-    note_any_trimming(recording.archive(project));
-    pass.start(recording.archive(project), recording.changed(project), options.finishes);
+    note_any_trimming(recording.journal_handle(project));
+    pass.start(recording.journal_handle(project), recording.changed(project), options.finishes);
   }
 
   for (const Endpoints::Out& out : sinks) out.sink->open();

@@ -45,7 +45,7 @@ std::vector<Column> columns_in(const ast::TestStep& step, const RowLayout& layou
 /// Keeps the rows of a stream until a step looks at them.
 class Tap final : public RowReceiver {
  public:
-  explicit Tap(StreamPoint& stream) : layout_(stream.layout()) { stream.subscribe(*this); }
+  explicit Tap(StreamOperator& stream) : layout_(stream.layout()) { stream.subscribe(*this); }
 
   void receive(const std::byte* row) override { rows_.push_back(kept_row(layout_, row, memory_)); }
 
@@ -64,9 +64,9 @@ class TestRun {
       : test_(*request.test),
         modules_(files, request.module_path, request.registry, diagnostics_),
         scope_("", request.registry),
-        machine_(compile_alone(request, files, log), {.kernels = ir::backend_from_environment()}, log) {
+        executor_(compile_alone(request, files, log), {.kernels = ir::backend_from_environment()}, log) {
     declarations_.share(modules_.add(request.module), scope_);
-    const plan::Plan& plan = machine_.plan();
+    const plan::Plan& plan = executor_.plan();
     for (const ast::TestStep& step : test_.steps) {
       if (step.action != Action::Expect || plan.streams[stream_of(step)].role == Role::Table) continue;
       tap(stream_of(step));
@@ -90,9 +90,9 @@ class TestRun {
 
  private:
   plan::StreamId stream_of(const ast::TestStep& step) const {
-    return machine_.plan().stream_at(joined(step.stream.parts, "."), step.stream.where);
+    return executor_.plan().stream_at(joined(step.stream.parts, "."), step.stream.where);
   }
-  void tap(plan::StreamId stream) { taps_.try_emplace(stream, machine_.graph().stream(stream)); }
+  void tap(plan::StreamId stream) { broadcasters_.try_emplace(stream, executor_.graph().stream(stream)); }
 
   Value constant(const ast::Expression& syntax, const Type& type, std::string_view what) const {
     return plan::ExpressionBinder(scope_, evaluator_).constant(syntax, type, what);
@@ -117,14 +117,15 @@ class TestRun {
   }
 
   void send(const ast::TestStep& step) {
-    constexpr Arrival kSent{.is_live = true, .source = "SEND"};
-    const Machine::Port& port = machine_.port(machine_.plan().input_of(stream_of(step), step.stream.where));
+    constexpr RowMetadata kSent{.is_live = true, .source = "SEND"};
+    const Executor::Port& port =
+        executor_.port(executor_.plan().input_of(stream_of(step), step.stream.where));
     const std::vector<Column> columns = columns_in(step, port.layout);
     std::vector<std::byte> row(port.layout.size());
     for (const std::vector<Value>& values : values_of(step, columns)) {
       port.layout.write_defaults(row.data());
       for (std::size_t i = 0; i < columns.size(); ++i) columns[i].write(row.data(), values[i]);
-      if (machine_.screen(port, row.data(), kSent.source)) machine_.push(port, row.data(), kSent);
+      if (executor_.screen(port, row.data(), kSent.source)) executor_.push(port, row.data(), kSent);
     }
   }
 
@@ -133,36 +134,37 @@ class TestRun {
     const Value value =
         constant(*step.time, is_relative ? Type::Interval : Type::Timestamp, "what follows ADVANCE");
     if (is_null(value)) fail_at(step.time->where, "the clock cannot go to NULL");
-    if (is_relative && machine_.now() == kNoTime)
+    if (is_relative && executor_.now() == kNoTime)
       fail_at(step.where, "the clock has not started", "SEND a row first, or ADVANCE TO a time");
-    const Nanos time = is_relative ? shifted(machine_.now(), std::get<Nanos>(value)) : std::get<Nanos>(value);
-    if (time < machine_.now())
-      fail_at(step.time->where, "the clock never goes back", "it is at " + timestamp_text(machine_.now()));
-    machine_.advance_to(time);
+    const Nanos time =
+        is_relative ? shifted(executor_.now(), std::get<Nanos>(value)) : std::get<Nanos>(value);
+    if (time < executor_.now())
+      fail_at(step.time->where, "the clock never goes back", "it is at " + timestamp_text(executor_.now()));
+    executor_.advance_to(time);
   }
 
   std::optional<std::string> take_input(const ast::TestStep& step) {
     if (std::exchange(has_finished_, step.action == Action::Finish))
       fail_at(step.where, "only EXPECT can follow FINISH");
-    has_finished_ ? machine_.finish() : step.action == Action::Send ? send(step) : advance(step);
-    for (auto& [stream, tap] : taps_) {
-      if (machine_.plan().streams[stream].role != Role::Faults) continue;
+    has_finished_ ? executor_.finish() : step.action == Action::Send ? send(step) : advance(step);
+    for (auto& [stream, tap] : broadcasters_) {
+      if (executor_.plan().streams[stream].role != Role::Faults) continue;
       if (const auto look = last_looks_.find(stream); look != last_looks_.end() && look->second > &step)
         continue;
       const std::vector<const std::byte*> rows = tap.take();
       if (rows.empty()) continue;
       return fmt::format("{} went to {}, for which the test has no EXPECT\n    {}\n",
-                         counted(rows.size(), "row"), machine_.plan().streams[stream].path,
+                         counted(rows.size(), "row"), executor_.plan().streams[stream].path,
                          json_row(tap.layout(), rows.front()));
     }
     return std::nullopt;
   }
 
   std::pair<const RowLayout&, std::vector<const std::byte*>> rows_for(const ast::TestStep& step) {
-    if (const auto tap = taps_.find(stream_of(step)); tap != taps_.end())
+    if (const auto tap = broadcasters_.find(stream_of(step)); tap != broadcasters_.end())
       return {tap->second.layout(), tap->second.take()};
     const StoredTable& table =
-        machine_.table(machine_.plan().table_at(joined(step.stream.parts, "."), step.stream.where));
+        executor_.table(executor_.plan().table_at(joined(step.stream.parts, "."), step.stream.where));
     std::vector<Slot> slots;
     table.find_all(slots);
     std::vector<const std::byte*> rows;
@@ -191,8 +193,8 @@ class TestRun {
   plan::ModuleFiles modules_;
   plan::Declarations declarations_{modules_, evaluator_, diagnostics_};
   plan::ModuleScope scope_;
-  Machine machine_;
-  std::map<plan::StreamId, Tap> taps_;
+  Executor executor_;
+  std::map<plan::StreamId, Tap> broadcasters_;
   std::map<plan::StreamId, const ast::TestStep*> last_looks_;
   bool has_finished_ = false;
 };

@@ -9,7 +9,7 @@
 
 namespace weir::detail {
 
-class Host;
+class ExecutorSession;
 struct ConnectorKinds;
 
 /// The sources and sinks that need no network.
@@ -33,9 +33,9 @@ struct InputKernel {
 };
 
 /// Takes rows into one input.
-class Door {
+class InputWriter {
  public:
-  virtual ~Door() = default;
+  virtual ~InputWriter() = default;
 
   /// Where the next row is to be written, or null if the struct's own row will do.
   std::byte* row() const { return row_; }
@@ -66,9 +66,9 @@ Filler filler_of(const Members<Struct>& members, const Struct& value) {
 enum class WhenFull { Wait, Refuse };
 
 /// Takes rows from any thread into one input of a runtime.
-class Gate {
+class ConcurrentInputWriter {
  public:
-  virtual ~Gate() = default;
+  virtual ~ConcurrentInputWriter() = default;
   /// Gives false if there is no room and it may not wait.
   virtual bool push(const Filler& filler, WhenFull when_full) = 0;
 };
@@ -103,7 +103,7 @@ class Subscriber : public RowReceiver {
  public:
   virtual Target target() = 0;
   /// Before the first row.
-  virtual void join(Host& host, std::size_t stream) {
+  virtual void join(ExecutorSession& host, std::size_t stream) {
     host_ = &host;
     stream_ = stream;
   }
@@ -115,9 +115,9 @@ class Subscriber : public RowReceiver {
   void keep_exception();
 
  private:
-  friend class Host;
+  friend class ExecutorSession;
 
-  Host* host_ = nullptr;
+  ExecutorSession* host_ = nullptr;
   std::size_t stream_ = 0;
   bool has_ended_ = false;
 };
