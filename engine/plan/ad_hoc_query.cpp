@@ -29,7 +29,8 @@ void declare_tables(const Plan& running, GraphBuilder& graph, ModuleScope& scope
   }
 }
 
-// Its rows have passed the stream's constraints already.
+// Declares an input of the query for each stream. The rows that it will receive have already passed the
+// stream's constraints.
 void declare_streams(const Plan& running, GraphBuilder& graph, ModuleScope& scope, AdHocQuery& query) {
   for (StreamId id = 0; id < running.streams.size(); ++id) {
     const Stream& stream = running.streams[id];

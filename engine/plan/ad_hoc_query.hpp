@@ -1,4 +1,4 @@
-// A SELECT over a running project, as a project of its own.
+// Plans an ad-hoc query: a SELECT over a running project, which runs as a project of its own.
 #pragma once
 
 #include "plan/passes/rows_read.hpp"
@@ -7,11 +7,12 @@
 namespace weir::plan {
 
 struct AdHocQuery {
-  /// A stream or a table of the running project, and the query's copy of it.
+  /// A stream of the running project, and the query's input that receives its rows.
   struct CopiedStream {
     StreamId original;
     InputId copy;
   };
+  /// A table of the running project, the query's copy of it, and the rows that must be copied.
   struct CopiedTable {
     TableId original;
     TableId copy;
@@ -20,15 +21,15 @@ struct AdHocQuery {
 
   Plan plan;
   StreamId result = 0;
-  /// Only those that it reads.
+  /// Only the streams and tables that the query reads.
   std::vector<CopiedStream> streams = {};
   std::vector<CopiedTable> tables = {};
-  /// Otherwise it reads only tables, once.
+  /// Whether the query keeps running. If not, it reads only tables, once.
   bool is_live = false;
 };
 
-/// `request.module` is the query, which sees the names that the top module of `running` does, and those of
-/// all other streams. Throws a diagnostic.
+/// `request.module` is the query's text. The query sees the tables of the top module of `running`, and the
+/// streams of all its modules. Throws a diagnostic.
 AdHocQuery plan_ad_hoc_query(const PlanRequest& request, const Plan& running,
                              const ConstantEvaluator& evaluator);
 

@@ -1,3 +1,4 @@
+// One aggregate that an operator computes, such as sum(x).
 #pragma once
 
 #include "plan/expression.hpp"
@@ -10,12 +11,12 @@ struct Aggregate {
   Expr argument;
   Type result;
   Location where;
-  /// For those that take their rows in an order, whose argument is a tuple: how its first members are sorted.
+  /// For an ordered aggregate, whose argument is a tuple: the sort order of the tuple's leading members.
   std::vector<SortOrder> order = {};
-  /// A quantile's fraction, or how much of a list is read.
+  /// A quantile's fraction, or the maximum number of a list's elements that the query reads.
   Value parameter = {};
 
-  /// `call` is an Aggregate or a WindowAggregate.
+  /// `call` is an expression of kind Aggregate or WindowAggregate.
   static Aggregate of(const Expr& call) {
     return {call->aggregate, call->arguments.empty() ? nullptr : call->arguments[0],
             call->type,      call->where,

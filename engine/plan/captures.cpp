@@ -100,7 +100,7 @@ Schema Captures::take_from(Schema declared, const Schema& bound, const Location&
   Field& capture = *std::ranges::find_if(declared, is_capture);
   Schema columns;
   for (const Field& field : bound) {
-    // Without their constraints, which another input of the same capture type need not share.
+    // Constraints are dropped, as another input of the same capture type need not share them.
     if (field.name == capture.name || !find_field(declared, field.name))
       columns.push_back(unconstrained(field));
   }

@@ -1,3 +1,4 @@
+// Typed expressions: the immutable trees that the planner builds and `lower` turns into kernels.
 #pragma once
 
 #include <functional>
@@ -23,14 +24,14 @@ namespace weir::plan {
 struct Expression;
 using Expr = std::shared_ptr<const Expression>;
 
-/// A typed expression. It never changes, and may be part of several others.
+/// An expression is immutable, and may be shared by several others.
 struct Expression {
-  /// Saved state has fingerprints of these numbers, so new values go at the end.
+  /// These numbers go into the fingerprints of saved state, so add new values at the end.
   enum class Kind : std::uint8_t {
     Literal,
     Call,
 
-    // What an operator supplies, by `index`.
+    // Values that the operator supplies, selected by `index`.
     Input,
     /// A column of a join's right side.
     RightInput,
@@ -40,7 +41,7 @@ struct Expression {
     WindowStart,
     WindowEnd,
 
-    // These stand only in a SELECT that is being planned. The second's `index` is its frame.
+    // These occur only while a SELECT is being planned. A WindowAggregate's `index` is its frame.
     Aggregate,
     WindowAggregate,
     Unnest,
@@ -50,23 +51,24 @@ struct Expression {
   Type type;
   Location where;
   std::vector<Expr> arguments = {};
-  /// Also the name of a Helper, and the constant that an aggregate takes.
+  /// A literal's value, the name of the function that a Helper calls, or an aggregate's constant parameter.
   Value value = {};
   std::size_t index = 0;
   Function function{};
   AggregateKind aggregate{};
   std::vector<SortOrder> order = {};
-  /// For what an operator supplies.
+  /// False if a supplied value, a tuple member or a checked value is known not to be NULL.
   bool may_be_null = true;
-  /// For a column or a member.
+  /// Where the column or the tuple member that this expression reads was declared.
   Location declared_at = {};
-  /// For a literal double, what it is where it meets a decimal.
+  /// For a double literal: the exact number that replaces it when it is combined with a decimal.
   Expr exact = {};
   std::shared_ptr<const detail::NativeFunction> native = {};
-  /// Of a Helper.
+  /// The overload that a Helper calls.
   const Overload* overload = nullptr;
 
-  // `make` works these out. The size counts a shared part each time that it occurs.
+  // `make` computes the fields below. `size` counts a shared subexpression each time that it occurs, and
+  // `kinds_within` has a bit for each Kind in the tree.
   std::uint64_t fingerprint = 0;
   std::size_t size = 1;
   std::size_t depth = 1;
@@ -77,45 +79,47 @@ struct Expression {
   bool is_call(Function called) const { return kind == Kind::Call && function == called; }
 };
 
-/// Throws if the expression is too large.
+/// Computes the derived fields. Throws if the expression is too large.
 Expr make(Expression expression);
 
 Expr literal(const Location& where, Type type, Value value);
 Expr call(const Location& where, Function function, Type result, std::vector<Expr> arguments);
+/// Returns a leaf that reads a value which the operator supplies, such as Input column `index`.
 Expr supplied(const Location& where, Expression::Kind kind, std::size_t index, const Field& field);
 
-/// One for each field. `is_nullable` is for the right side of a LEFT join.
+/// Returns an expression that reads each column. `is_nullable` is for the right side of a LEFT join.
 std::vector<Expr> columns_of(const Schema& schema, const Location& where,
                              Expression::Kind side = Expression::Kind::Input, bool is_nullable = false);
 
-/// Where a column was declared, and where any other value stands.
+/// Returns where a column was declared or, for any other value, where it is written.
 inline const Location& declaration_of(const Expr& value) {
   return value->declared_at.file ? value->declared_at : value->where;
 }
 
-/// If `value` is a column of that side, or a member of one at any depth: its first part among the side's.
+/// If `value` reads a column of `side`, or a member of one at any depth, returns the index of its first part
+/// in `columns`.
 std::optional<std::size_t> part_read(const Expr& value, Expression::Kind side, const Schema& columns);
 
-/// Whether both compute the same thing in the same way.
+/// Whether the two expressions are structurally equal.
 bool same(const Expr& a, const Expr& b);
 
-/// Where `expression` is in `list`; it is added if it is new.
+/// Returns the index of `expression` in `list`, appending it if it is not there.
 std::size_t intern(std::vector<Expr>& list, const Expr& expression);
 
-/// The first part, from the top and the left, that is of this kind.
+/// Returns the first subexpression of this kind in pre-order, or null.
 Expr find_part(const Expr& expression, Expression::Kind kind);
 
-/// Whether it calls the function at any depth.
+/// Whether the expression calls the function at any depth.
 bool calls(const Expr& expression, Function function);
 
-/// Replaces each outermost part for which `replacement` gives something.
+/// Replaces each outermost subexpression for which `replacement` returns non-null.
 Expr rewritten(const Expr& expression, const std::function<Expr(const Expr&)>& replacement);
 
-/// Computes an expression with no columns. The layer that gives SQL its meaning provides this, and throws
-/// a diagnostic where a row would get an error.
+/// Evaluates an expression that reads no columns, and throws a diagnostic where a row would get an error.
+/// `lower` implements it with a kernel, so that constants cannot disagree with rows.
 using ConstantEvaluator = std::function<Value(const Expr&)>;
 
-/// Throws unless it is a constant. `what` names it in the diagnostic.
+/// Throws unless the expression is a constant. `what` names it in the diagnostic.
 Value constant_value(const Expr& expression, std::string_view what, const ConstantEvaluator& evaluator);
 
 }  // namespace weir::plan

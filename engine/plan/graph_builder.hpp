@@ -1,3 +1,4 @@
+// Adds nodes and streams to a plan under construction, and sets the output columns of nodes.
 #pragma once
 
 #include "plan/plan.hpp"
@@ -5,14 +6,15 @@
 
 namespace weir::plan {
 
-/// A statement's place in the order written, and what names it.
+/// Identifies the statement that a node belongs to: its number in source order, the path of the stream or
+/// table that it writes, and its location.
 struct StatementInfo {
   std::size_t number;
   std::string target;
   Location where;
 };
 
-/// A plan while its nodes are being added, in no particular order.
+/// A plan under construction, whose nodes are not yet in run order.
 class GraphBuilder {
  public:
   explicit GraphBuilder(std::string project);
@@ -28,17 +30,17 @@ class GraphBuilder {
   }
   NodeId add(Node node, const StatementInfo& step);
 
-  /// A stream with no writer yet.
+  /// Adds a stream that has no writer yet.
   StreamId add_stream(const std::string& path, Stream::Role role, Schema schema, const Location& where);
-  /// Makes an Entrance one of the stream's writers.
+  /// Adds an ExternalInput node as one of the stream's writers.
   NodeId add_external_input(StreamId stream, ExternalInput::Of of, const Location& where);
 
-  /// All the columns of a node.
+  /// Returns an edge that reads all the columns of a node.
   Edge edge_from(NodeId from) const;
   StreamView view_of(StreamId stream) const { return {stream, plan_.streams[stream].node}; }
   Edge edge_from_stream(StreamId stream) const { return edge_from(plan_.streams[stream].node); }
 
-  /// Makes `writer`, which has its schema, one of the writers of `confluence`.
+  /// Adds `writer` to the inputs of `union_node`. The two must have the same schema.
   void connect(NodeId writer, NodeId union_node) { node(union_node).inputs.push_back(edge_from(writer)); }
   void add_writer(TableId table, NodeId writer) {
     node(plan_.contents_of(table)).inputs.push_back({writer, {}, {}});
@@ -50,24 +52,27 @@ class GraphBuilder {
   StreamId errors_ = 0;
 };
 
-/// The value widened and checked for that column of a stream or table.
+/// Returns `value` widened to the type of `field`, with a run-time check of each constraint that it could
+/// break. `owner` names the stream or table in messages.
 Expr fitted(const Expr& value, const Field& field, const std::string& owner);
-/// Gives the node that schema. Each column takes its value fitted, or for none its DEFAULT.
+/// Sets the node's schema and outputs. Each column takes its value, `fitted`, or its DEFAULT if the value is
+/// null.
 void fit_outputs(Node& node, const std::vector<Expr>& values, const Schema& schema, const std::string& owner);
 
-/// Throws a diagnostic if there is none.
+/// Returns the index of the named column. Throws a diagnostic if there is none.
 std::size_t column_called(const ast::Name& name, const Schema& schema, const std::string& owner);
 
-/// A Select of all the edge's columns.
+/// Returns a Select node that outputs all the edge's columns.
 Node projection_of(Edge edge, const Location& where);
 
-/// Gives the node these outputs, and the schema to match.
+/// Sets the node's outputs, and derives its schema from them.
 void set_outputs(Node& node, const std::vector<NamedExpr>& outputs, const Location& where);
 
-/// For each column of `to`, the one of `from` with its name.
+/// For each column of `to`, returns the index of the column of `from` with the same name, if any.
 std::vector<std::optional<std::size_t>> columns_by_name(const Schema& from, const Schema& to);
 
-/// Makes these the outputs of a node that only a later stage of its SELECT reads.
+/// Sets the outputs of a node that only a later stage of the same SELECT reads. Each column is named by its
+/// source text.
 void hand_over_values(Node& node, const std::vector<Expr>& values, const Location& where);
 
 }  // namespace weir::plan

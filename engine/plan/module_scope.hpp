@@ -1,3 +1,4 @@
+// The symbol table of a module: its parameters, schemas, functions, interfaces, streams and tables.
 #pragma once
 
 #include <map>
@@ -9,7 +10,8 @@
 
 namespace weir::plan {
 
-/// Thrown for a name whose own statement has had an error, so that one mistake gives one message.
+/// Thrown on the use of a name whose declaration has already failed, so that one mistake produces one
+/// message.
 struct AlreadyReported : std::exception {};
 
 class ModuleScope;
@@ -17,18 +19,19 @@ class ModuleScope;
 struct NamedSchema {
   ast::Name name;
   Schema fields;
-  /// What a job script's REJECT connector keeps of the reject stream of an input with this schema.
+  /// The columns that a job script's REJECT connector keeps from the reject stream of an input with this
+  /// schema.
   std::optional<Schema> rejects = {};
 };
 
-/// A CREATE FUNCTION, which is written out at each call.
+/// A CREATE FUNCTION, which is inlined at each call.
 struct SqlFunction {
   const ast::Name& name;
   const ast::CreateFunction& syntax;
-  /// Its body sees the names of this scope, and as many of its functions as came before it.
+  /// The body sees the names of this scope, but only its first `earlier_functions` functions.
   const ModuleScope& scope;
   std::size_t earlier_functions;
-  /// Of the body, with the functions that it calls written out.
+  /// The size and depth of the body, with the functions that it calls inlined.
   std::size_t size;
   std::size_t depth;
 };
@@ -61,7 +64,7 @@ class ModuleScope {
   void declare(NamedSchema schema) { schemas_.add(std::move(schema)); }
   void declare(SqlFunction function) { functions_.add(function); }
   void declare(Interface interface) { interfaces_.add(std::move(interface)); }
-  /// Takes what the file declares itself, and not what it imports. It must outlive this scope.
+  /// Imports what `file` itself declares, but not what it imports. `file` must outlive this scope.
   void import(const ModuleScope& file, const Location& where);
 
   void declare_instance(const ast::Name& name);
@@ -71,14 +74,16 @@ class ModuleScope {
   void declare_stream(const std::string& name, StreamView stream) { streams_[name] = stream; }
   void declare_table(const std::string& name, TableView table) { tables_.emplace(name, std::move(table)); }
 
-  /// Marks a name that a failed statement may have been meant to declare.
+  /// Marks a name that a failed statement may have been meant to declare. Using the name then throws
+  /// AlreadyReported, instead of reporting it as unknown.
   void doubt(const std::string& name) { doubtful_.insert(name); }
-  /// After a failed IMPORT, any schema, function or interface may have been meant.
+  /// Poisons every unknown schema, function and interface, as a failed IMPORT may have been meant to declare
+  /// any of them.
   void doubt_imports() { has_doubtful_imports_ = true; }
   bool is_doubtful(const std::string& name) const { return doubtful_.contains(name); }
   bool may_lack_import(const std::string& name) const { return has_doubtful_imports_ || is_doubtful(name); }
 
-  // These throw for an unknown name. `other_names` may be what was meant.
+  // The lookups below throw for an unknown name. `other_names` are further candidates for "did you mean".
   const Expr& parameter(const ast::Name& name) const;
   const NamedSchema& schema(const ast::Name& name, std::string_view kind = "schema",
                             const std::vector<std::string>& other_names = {}) const;
@@ -86,25 +91,26 @@ class ModuleScope {
   StreamView stream(const ast::Path& path, std::vector<std::string> other_names = {}) const;
   const TableView& table(const ast::Path& path) const;
 
-  /// Among the first `visible` functions. Null if there is none.
+  /// Searches the first `visible` functions. Returns null if there is no match.
   const SqlFunction* find_function(const std::string& name, std::size_t visible) const;
-  /// Null if the Registry has none.
+  /// Returns null if the Registry has no such function.
   const NativeOverloads* find_native_function(const std::string& name) const;
   std::size_t function_count() const { return functions_.by_name.size(); }
   std::vector<std::string> function_names() const;
-  /// Says so, if only an imported file's own import declares the function.
+  /// Returns a hint if an imported file imports the function, as imports are not transitive. Otherwise
+  /// returns an empty string.
   std::string hidden_function_hint(const std::string& name) const { return functions_.hidden_hint(name); }
 
   std::optional<StreamView> find_stream(const std::string& name) const;
-  /// Null if there is none.
+  /// Returns null if there is no such table.
   const TableView* find_table(const ast::Path& path) const;
   std::vector<std::string> parameter_names() const;
   std::map<std::string, Schema> schemas() const;
 
-  /// Tracks the parameters whose values come from outside the SQL, and so may be secret.
+  /// Tracks the "given" parameters: those whose values come from outside the SQL, and so may be secret.
   struct GivenParameters {
     std::set<std::string> names;
-    /// How often one has been read, and how many constants have been computed from one.
+    /// How many times a given parameter has been read, and how many constants have been computed from one.
     std::size_t reads = 0;
     std::size_t constants = 0;
   };

@@ -21,7 +21,7 @@ std::string by(const Keys& keys) {
 
 using Expiry = std::optional<Nanos>;
 
-/// Spells the constants of one node, or masks them.
+/// Formats the constants of one node, or masks them.
 struct ConstantText {
   bool masks = false;
 
@@ -43,7 +43,8 @@ std::string cadence_text(const Cadence& cadence) {
          (offset != 0 ? ", moved by " + interval_in_words(offset) : "");
 }
 
-/// What grows with the rows of one key, where they never leave.
+/// Describes the aggregate state that grows with the rows of one key if they are never evicted. Returns an
+/// empty string if there is none.
 std::string growing_state(const std::vector<Aggregate>& aggregates) {
   const auto holds_values = [](const Aggregate& aggregate) {
     using enum AggregateKind;

@@ -1,3 +1,4 @@
+// Describes plan nodes in words for users, as `weir explain` shows them.
 #pragma once
 
 #include "plan/plan.hpp"
@@ -6,13 +7,14 @@ namespace weir::plan {
 
 struct OperatorText {
   std::string action;
-  /// What it keeps, and whether that has a bound. Empty if it keeps nothing.
+  /// The state that the operator keeps, and whether it is bounded. Empty for a stateless operator.
   std::string state = {};
 };
 
 std::string_view role_text(Stream::Role role);
 
-/// Whether a description gives the lengths, counts and time zones that come from the values of parameters.
+/// Whether a description shows or masks the lengths, counts and time zones that were computed from
+/// `Plan::given_values`, which may be secret.
 enum class GivenConstants { Masked, Shown };
 OperatorText describe_operator(const Node& node, const Plan& plan,
                                GivenConstants given = GivenConstants::Masked);

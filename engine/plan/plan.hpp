@@ -1,4 +1,4 @@
-// A project as one typed graph, with its modules gone.
+// The plan: a whole project as one typed dataflow graph, with its modules expanded.
 #pragma once
 
 #include <map>
@@ -21,14 +21,15 @@ using StreamId = std::size_t;
 using InputId = std::size_t;
 using TableId = std::size_t;
 
-/// A node's rows as a reader sees them: part i of `schema` is the node's part `picks[i]`, or kGrouping.
+/// A node's rows as one reader sees them. A "part" is a column or, at any depth, a member of a tuple column.
+/// Part i of `schema` is the node's part `picks[i]`, or kGrouping for a tuple that only groups other parts.
 struct Edge {
   NodeId from = 0;
   Schema schema;
   std::vector<std::size_t> picks;
 };
 
-/// Rows from outside the project: those of an input, its rejected ones, or the project's errors.
+/// Rows from outside the graph: an input's rows, its rejected rows, or the project's row errors.
 struct ExternalInput {
   enum class Of { Rows, Rejects, Errors };
 
@@ -37,21 +38,23 @@ struct ExternalInput {
   bool is_queried = false;
 };
 
-/// The rows of all its writers. Readers of a stream with one writer go straight to the writer.
+/// Merges the rows of all its writers. Every stream is a Union, but `simplify` connects the readers of a
+/// stream with one writer directly to that writer.
 struct Union {};
 
-/// Passes on, as rejects, the rows that break a constraint of a loaded module's input.
+/// Emits, as rejects, the rows that break a constraint of a loaded module's input.
 struct ConstraintGuard {
   std::string stream;
   Schema required;
+  /// Whether a statement reads these rejects.
   bool is_queried = false;
 };
 
-/// Only the node's condition and outputs.
+/// A filter and projection, which needs only the node's `condition` and `outputs`.
 struct Select {};
 
 struct GroupWindow {
-  /// The last is a TUMBLE by rows or by volume.
+  /// Count is a TUMBLE by rows or by volume.
   enum class Kind { Tumble, Hop, Session, Count };
 
   Kind kind;
@@ -60,50 +63,52 @@ struct GroupWindow {
   Cadence cadence = {};
   /// The size of a Hop, or the gap of a Session.
   Nanos length = 0;
-  /// Of a Count, in terms of the group's results.
+  /// For a Count: the condition that closes the window, in terms of the group's Results.
   Expr is_full = {};
 
   /// Whether all groups close together.
   bool is_shared() const { return kind == Kind::Tumble || kind == Kind::Hop; }
 };
 
+/// GROUP BY, or aggregates over a whole stream.
 struct Group {
   Expr filter;
   std::vector<Expr> keys;
   std::vector<Aggregate> aggregates;
-  /// With none, each row updates its group and emits it.
+  /// Without a window, each row updates its group and emits it.
   std::optional<GroupWindow> window;
 };
 
-/// Sorts the rows that come together, which are those of one window, and gives some of them.
+/// ORDER BY, LIMIT and OFFSET, applied to rows that arrive together, such as the groups of one window.
 struct TopN {
   Location where;
-  /// Of the last columns of its input.
+  /// The order of the sort keys, which are the last columns of the input.
   std::vector<SortOrder> order;
   std::optional<std::int64_t> limit = {};
   std::int64_t offset = 0;
-  /// Its rows are then those of a table, which only a query that is run once gets all together.
+  /// Whether the rows come from a table. Only a one-shot query gets those all together.
   bool is_of_table = false;
 };
 
+/// The frame of an OVER clause, with all the aggregates that share it.
 struct Frame {
   ast::Window::Extent extent;
-  /// In rows or nanoseconds.
+  /// How far the frame reaches back, in rows or nanoseconds.
   std::int64_t preceding = 0;
   std::vector<Expr> keys;
   std::vector<Aggregate> aggregates;
-  /// What ORDER BY named, which must follow the rows' time.
+  /// The ORDER BY expressions. They are only checked: each must follow the rows' time.
   std::vector<Expr> orders;
   Location where;
 };
 
-/// Results are numbered through all the frames, in order.
+/// Window functions. The aggregates' Results are numbered consecutively through all the frames.
 struct Over {
   Expr filter;
   std::vector<Frame> frames;
 };
 
-/// Input 0 is the left side and input 1 the right.
+/// What the joins of two streams have in common. Input 0 is the left side and input 1 the right.
 struct StreamJoin {
   std::vector<Expr> left_keys = {};
   std::vector<Expr> right_keys = {};
@@ -113,10 +118,11 @@ struct StreamJoin {
 };
 
 struct AsOfJoin : StreamJoin {
-  /// The two sides of `left.time > right.time` or of `>=`, or nothing.
+  /// The two operands of `left.time > right.time` or of `>=`. Empty if ON has no inequality.
   std::vector<Expr> times = {};
   bool is_strict = false;
 
+  /// Whether a left row waits for time to advance, as a right row of the same time may still arrive.
   bool waits() const { return !times.empty() && !is_strict; }
   std::optional<Nanos> lifetime_of_keys(const std::optional<Nanos>& expiry) const {
     return within && expiry ? std::min(within, expiry) : within ? within : expiry;
@@ -124,11 +130,12 @@ struct AsOfJoin : StreamJoin {
 };
 
 struct IntervalJoin : StreamJoin {
-  /// What is left of its ON, if anything.
+  /// The part of ON that is not an equality of keys, or null.
   Expr rest = {};
 };
 
-/// Gives the rows that the DelayIntake of the same `id` took. No edge joins the two, so cycles may pass here.
+/// Emits, `length` later, the rows that the DelayIntake with the same `id` received. No edge joins the two,
+/// so a feedback cycle may pass through them.
 struct Delay {
   std::size_t id;
   Nanos length;
@@ -143,35 +150,35 @@ struct Ticks {
   Location where;
 };
 
-/// A row for each position in the longest of its lists. Result i is the element of list i there.
+/// Emits a row for each position in the longest of its lists. Result i is list i's element at that position.
 struct Unnest {
   std::vector<Expr> lists = {};
-  /// Whether a row with no elements gives one row.
+  /// Whether an input row whose lists have no elements still emits one row.
   bool keeps_unmatched = false;
 };
 
-/// How the rows of a table that meet a condition are found, for one Input row.
+/// How to find the rows of a table that meet a condition, for one Input row.
 struct TableLookup {
   TableId table = 0;
-  /// What the Input row must meet by itself, if anything.
+  /// The part of the condition that reads only the Input row, or null.
   Expr precondition = {};
-  /// With none, it is the table's key.
+  /// The index to search. If there is none, `values` are looked up in the table's key.
   std::optional<std::size_t> index = {};
-  /// What is sought there. With nothing, every row is read.
+  /// The values to look up. If there are none, the whole table is scanned.
   std::vector<Expr> values = {};
-  /// What is left of the condition, if anything.
+  /// The rest of the condition, which is tested on each row found, or null.
   Expr rest = {};
 };
 
-// In these three, RightInput is the stored row.
+// In TableJoin, TableInsert and TableUpdate, RightInput is the row stored in the table.
 
 struct TableJoin {
   TableLookup lookup;
   bool keeps_unmatched = false;
-  /// The nodes that run after each row, so that it reaches the writes to this table before the next is
+  /// The nodes to run after each row, so that it reaches the writes to this table before the next row is
   /// joined.
   std::vector<NodeId> way_to_writes = {};
-  /// The joins among them that read the same stream, and take each row when this one does.
+  /// The joins in `path_to_writes` that read the same stream as this one, and take each row when it does.
   std::vector<NodeId> joins_in_step = {};
 };
 
@@ -179,36 +186,39 @@ struct TableJoin {
 struct TableInsert {
   TableId table;
   ast::OnConflict::Action on_conflict;
-  /// For DO UPDATE, in which Input is that row.
+  /// The new row and the WHERE of DO UPDATE. In both, Input is the row that was to be inserted.
   std::vector<Expr> changed_row = {};
   Expr change_condition = {};
 };
 
-/// With no changed row, it deletes.
+/// UPDATE, or DELETE if `changed_row` is empty.
 struct TableUpdate {
   TableLookup lookup;
   std::vector<Expr> changed_row;
 };
 
-// These four take no rows through their edges, which only put them after the table's writers.
+// The next four kinds watch a table. Their edges carry no rows, and only order them after the table's
+// writers.
 
-/// Its inputs are those writers. At the end of input it gives the table's rows.
+/// Emits the table's rows at the end of input. Its inputs are the table's writers.
 struct TableContents {
   TableId table;
 };
 struct TableChanges {
   TableId table;
 };
-/// A SELECT with no aggregates, which gives each row that was written.
+/// A SELECT over a table with no aggregates, which emits each row that is written.
 struct TableRows {
   TableId table;
 };
+/// A SELECT over a table with aggregates.
 struct TableGroups {
   TableId table;
   Group group;
 };
 
-/// The C++ of a native module. It has an edge for each input, and gives its rows through NativeOutputs.
+/// The C++ object of a native module. It has an edge for each input, and emits rows through NativeOutput
+/// nodes.
 struct NativeInstance {
   struct Input {
     std::string name;
@@ -220,13 +230,13 @@ struct NativeInstance {
   };
 
   std::shared_ptr<const detail::NativeModule> module;
-  /// Each is a literal.
+  /// Each value is a literal.
   std::map<std::string, Expr> parameters = {};
   std::vector<Input> inputs = {};
   std::vector<Output> outputs = {};
 };
 
-/// Its one edge carries no rows, and only puts it after its instance.
+/// One output of a NativeInstance. Its one edge carries no rows, and only orders it after the instance.
 struct NativeOutput {
   std::size_t index;
 };
@@ -241,16 +251,16 @@ struct Node {
   std::vector<Edge> inputs = {};
   Schema schema = {};
 
-  /// WHERE, HAVING or QUALIFY, if any, and then an expression for each column of the schema.
+  /// The WHERE, HAVING or QUALIFY condition, if any, and an expression for each column of the schema.
   Expr condition = {};
   std::vector<Expr> outputs = {};
 
-  /// The path of the stream that its statement writes, and the statement's place.
+  /// The path of the stream or table that the node's statement writes, and the statement's location.
   std::string target = {};
   Location statement = {};
-  /// Nodes of one statement share a step. Steps are numbered in the order written.
+  /// The nodes of one statement share this number. Statements are numbered in source order.
   std::size_t step = 0;
-  /// From EXPIRE AFTER.
+  /// How long an idle key's state is kept, from EXPIRE AFTER.
   std::optional<Nanos> expiry = {};
   Location expiry_at = {};
   /// Whether a length, count or time zone of its statement was computed from one of `Plan::given_values`.
@@ -279,24 +289,26 @@ struct Node {
 };
 
 struct Stream {
+  /// Faults is the role of ERRORS and of the REJECT streams.
   enum class Role { Input, Output, Local, Faults, Table, Changes };
 
-  /// Within the project: `Bars`, `fast/Mean`, `Trades.REJECT`, `ERRORS`.
+  /// The path within the project: `Bars`, `fast/Mean`, `Trades.REJECT`, `ERRORS`.
   std::string path;
   Role role;
-  /// A Confluence.
+  /// The Union that merges the stream's writers.
   NodeId node;
   bool is_top_level;
-  /// Whether it only shows, flat, a stream that has a capture inside its module.
+  /// Whether the stream is only the flat view of one that has a capture inside its module.
   bool is_view = false;
-  /// The streams and tables that its statements read as they are written, kept to be shown.
+  /// The streams and tables that this stream's statements read in the source text. Kept for display.
   std::vector<StreamId> sources = {};
 };
 
-/// A stream as one module reads and writes it, which is not its node if the module sees a capture in it.
+/// A stream as one module reads and writes it.
 struct StreamView {
   StreamId id;
-  /// A Confluence.
+  /// The Union that the module uses. It differs from `Stream::node` if the module sees a capture in the
+  /// stream.
   NodeId rows;
 };
 
@@ -305,21 +317,21 @@ struct Input {
   StreamId stream;
   NodeId rows;
   NodeId rejects;
-  /// A part of its rows.
+  /// The TIME column, as the index of a part (see Edge).
   std::optional<std::size_t> time_column;
 };
 
 constexpr std::string_view kMemoryStore = "memory";
 
 struct Table {
-  /// A path, like a stream's.
+  /// The table's path within the project, like `Stream::path`.
   std::string name;
   ast::Name store;
   Schema schema;
   std::vector<std::size_t> key = {};
-  /// What each index is on, in terms of RightInput.
+  /// The expressions that each index is on, in terms of RightInput.
   std::vector<std::vector<Expr>> indexes = {};
-  /// It takes rows to upsert, and gives all rows at the end of input.
+  /// The stream that takes rows to upsert, and emits all the table's rows at the end of input.
   StreamId stream = 0;
   StreamId changes = 0;
 
@@ -337,17 +349,17 @@ struct ExternalBinding {
   Location where;
 };
 
-/// A binding within the project, kept to be shown.
+/// A binding within the project, kept for display.
 struct LocalBinding {
   StreamId from;
   StreamId to;
-  /// The columns that it drops and fills, in words.
+  /// A description of the columns that the binding drops and fills.
   std::string changes;
 };
 
 struct Plan {
   std::string project;
-  /// In the order in which they run.
+  /// The nodes, in the order in which they run. A node's index is its rank.
   std::vector<Node> nodes;
   std::vector<Stream> streams;
   std::vector<Input> inputs;
@@ -358,8 +370,9 @@ struct Plan {
   std::vector<std::string> files;
   /// The values that the config, the command line or a deploy gave to parameters. Messages mask them.
   std::vector<std::string> given_values;
-  /// The top module's named schemas, and those of its streams that have a capture, as it sees them.
+  /// The top module's named schemas.
   std::map<std::string, Schema> schemas;
+  /// The top module's streams and tables that have a capture, with the schemas that the module sees.
   std::map<std::string, Schema> generic_streams;
 
   const Schema& schema_of(StreamId stream) const { return nodes[streams[stream].node].schema; }
@@ -370,7 +383,7 @@ struct Plan {
   TableId table_at(std::string_view path, const Location& where) const;
   std::string uri_of(StreamId stream) const { return StreamUri{project, streams[stream].path}.text(); }
 
-  /// Takes `a/b/S` or `a.b.S`.
+  /// Accepts `a/b/S` or `a.b.S`.
   std::optional<StreamId> find_stream(std::string_view path) const;
   /// Throws a diagnostic if there is no such stream.
   StreamId stream_at(std::string_view path, const Location& where) const;

@@ -1,3 +1,4 @@
+// The planner's entry point, which turns a project's SQL into a Plan.
 #pragma once
 
 #include "base/diagnostics.hpp"
@@ -17,25 +18,27 @@ struct PlanRequest {
   std::string project;
   std::shared_ptr<const SourceFile> module;
   std::vector<NamedText> parameters = {};
-  /// Each text is a URI.
+  /// The `text` of each binding is a URI.
   std::vector<NamedText> bindings = {};
   std::vector<std::string> module_path = {};
   Registry registry = {};
-  /// Those that STORE may name, beside `memory`.
+  /// The stores that STORE may name, besides `memory`.
   std::vector<std::string> stores = {};
-  /// The columns of another project's stream, for an input that captures them. Throws if it cannot tell.
+  /// Returns the schema of another project's stream, for an input that captures its columns. Throws if the
+  /// schema is not known.
   std::function<Schema(const StreamUri&, const Location&)> schema_in_other_project = {};
-  /// If set, it stands in `module`, and the project is what it tests, with every table in memory.
+  /// A test in `module`, or null. If it is set, the module under test is planned, with every table in memory.
   const ast::Test* test = nullptr;
 };
 
-/// Once all its nodes are there, sorts and simplifies them.
+/// Runs the passes that sort, simplify and check a plan, once all its nodes have been added.
 void complete_plan(Plan& plan, Diagnostics& diagnostics);
 
-/// For a plan that runs on, and so gets only the rows of a table that change.
+/// Reports ORDER BY or LIMIT over a table. A plan that keeps running sees only the rows that change, and so
+/// cannot sort them all.
 void refuse_ranked_tables(const Plan& plan, Diagnostics& diagnostics);
 
-/// Gives nothing if `diagnostics` has errors.
+/// Returns nullopt if `diagnostics` has errors.
 std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
                                  const ConstantEvaluator& evaluator, Diagnostics& diagnostics);
 

@@ -1,4 +1,5 @@
-// MATCH_RECOGNIZE, typed. Saved state has fingerprints of these enums, so new values go at the end.
+// The plan node of MATCH_RECOGNIZE. These enums' values go into the fingerprints of saved state, so add new
+// values at the end.
 #pragma once
 
 #include <algorithm>
@@ -11,12 +12,14 @@ namespace weir::plan {
 /// SQL's RUNNING and FINAL: over the rows of a match so far, or over all of them.
 enum class Semantics { Running, Final };
 
-/// A pattern is a program of these. Each goes on to the next unless it says otherwise.
+/// One instruction of a pattern's NFA program. Control passes to the next step unless the kind says
+/// otherwise.
 struct PatternStep {
   enum class Kind : std::uint8_t {
-    /// Takes a row that meets the variable's condition.
+    /// Consumes a row that meets the variable's condition.
     Row,
-    /// These two go both on and to `target`, and differ in which is preferred.
+    /// PreferNext and PreferTarget branch to both the next step and `target`, and differ in which has
+    /// priority.
     PreferNext,
     PreferTarget,
     Jump,
@@ -31,10 +34,11 @@ struct PatternStep {
   std::uint32_t target = 0;
 };
 
-/// For each variable, whether its rows count.
+/// A set of pattern variables, with a flag for each. It selects the rows that those variables matched.
 using Variables = std::vector<bool>;
 
-/// Leads to a row: `logical` rows in from one end of those that count, and then `physical` rows on.
+/// Locates a row of a match. It starts at the first or last row that `variables` matched, moves `logical`
+/// such rows inwards (FIRST, LAST), and then `physical` rows along the partition (PREV, NEXT).
 struct Navigation {
   Variables variables;
   bool is_from_first = false;
@@ -48,19 +52,21 @@ struct Navigation {
   }
 };
 
+/// The aggregates that are computed over the rows of one set of variables.
 struct PatternTotals {
   Variables variables;
   bool is_final = false;
   std::vector<Aggregate> aggregates = {};
 };
 
+/// One value that a condition or a measure reads from a match.
 struct PatternRead {
   enum class Of : std::uint8_t { Column, Classifier, Aggregate, MatchNumber };
 
   Of of;
-  /// A navigation, or for an aggregate its totals.
+  /// An index into the scope's `navigations` or, for an Aggregate, into its `totals`.
   std::size_t source = 0;
-  /// A held value, or an aggregate among its totals.
+  /// An index into `RowPattern::held` or, for an Aggregate, into the `aggregates` of its totals.
   std::size_t index = 0;
 
   bool operator==(const PatternRead&) const = default;
@@ -68,7 +74,7 @@ struct PatternRead {
 
 /// What the conditions, or the measures, see of a match. In their expressions, Result i is `reads[i]`.
 struct PatternScope {
-  /// The first is the current row, which is all that the aggregates' arguments read.
+  /// The first navigation is the current row, which is the only row that aggregates' arguments read.
   std::vector<Navigation> navigations = {};
   std::vector<PatternTotals> totals = {};
   std::vector<PatternRead> reads = {};
@@ -79,8 +85,8 @@ struct PatternScope {
   }
 };
 
-/// The node's outputs are in terms of `measures`, of Key, and of RightInput: a held value of the row that is
-/// given.
+/// MATCH_RECOGNIZE. In the node's outputs, Result is one of the reads of `measures`, Key is one of `keys`,
+/// and RightInput is a `held` value of the row that is being emitted.
 struct RowPattern {
   Location where;
   ast::MatchRecognize::Output output;
@@ -89,16 +95,16 @@ struct RowPattern {
   std::vector<PatternStep> program = {};
   std::vector<Expr> keys = {};
   Expr order = {};
-  /// What is kept of each row.
+  /// The values that are stored for each row.
   std::vector<Expr> held = {};
-  /// For each variable, or null.
+  /// The DEFINE condition of each variable, or null if it has none.
   std::vector<Expr> conditions = {};
   PatternScope definitions = {};
   PatternScope measures = {};
   Variables skip_target = {};
   std::optional<Nanos> within = {};
   Location within_at = {};
-  /// How far PREV can reach from before a match's first row.
+  /// The maximum number of rows before a match's first row that PREV can reach.
   std::int64_t rows_before = 0;
 
   std::vector<PatternRead> reads_of_condition(std::size_t variable) const {

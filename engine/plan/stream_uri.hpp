@@ -1,3 +1,4 @@
+// The URIs by which bindings name streams.
 #pragma once
 
 #include <string>
@@ -11,18 +12,18 @@ namespace weir::plan {
 struct StreamUri {
   std::string project;
   std::string path;
-  /// With its port. Empty for this runtime.
+  /// The host and port. Empty for a stream of this runtime.
   std::string host = {};
-  /// Whether it is `weirs://`.
+  /// Whether the scheme is `weirs://`.
   bool has_tls = false;
 
-  /// Throws a diagnostic for anything else.
+  /// Throws a diagnostic if `text` is not a stream URI.
   static StreamUri parse(std::string_view text, const Location& where);
   std::string text() const;
   bool is_in(const std::string& own_project) const { return host.empty() && project == own_project; }
 };
 
-/// For a URI that leads out of a project that stands alone.
+/// Throws the diagnostic for a URI that names another project, when project `own` runs alone.
 [[noreturn]] void fail_no_other_project(const StreamUri& wanted, const std::string& own,
                                         const Location& where);
 

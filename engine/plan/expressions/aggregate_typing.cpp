@@ -84,7 +84,8 @@ class AggregateTyper {
     return widened(argument, Type::Double);
   }
 
-  /// Rows in which one of them is NULL do not count. All are computed even so, and can fail.
+  /// Makes the aggregate skip rows in which any of `values` is NULL. All the values are still evaluated, and
+  /// can fail.
   void require(std::vector<Expr> values) {
     for (Expr& value : values) value = call(where_, Function::IsNull, Type::Bool, {value});
     const Expr has_null =
@@ -114,7 +115,8 @@ class AggregateTyper {
                  .order = std::move(order)});
   }
 
-  /// The tuple of the sort keys, then a table's key to break ties, and the values.
+  /// Returns the argument of an ordered aggregate: a tuple of the sort keys, a table's key to break ties, and
+  /// `values`.
   Expr sorted_tuple(const std::vector<Expr>& values) {
     if (!use_.table_key.empty() && order_.empty())
       fail_at(where_, "a table's rows have no order",
@@ -155,14 +157,14 @@ class AggregateTyper {
     if (use_.syntax.ignores_nulls) require({x()});
     if (order_.empty() && use_.table_key.empty()) {
       if (conditions_.empty()) return simple(kind, x());
-      // The rows then stay in their order of arrival.
+      // With a constant sort key, the rows stay in their order of arrival.
       use_.sort_keys = {truth()};
     }
     const Expr rows = sorted_tuple({x()});
     return member_at(aggregate(kind, rows, rows->type, {}, order_), order_.size(), where_);
   }
 
-  // A NaN is both the least and the greatest.
+  // Finds x in the row with the least or greatest y. A NaN counts as both the least and the greatest.
   Expr of_extreme(bool is_max) {
     const Expr& y = use_.arguments[1];
     require({x(), y});
@@ -254,7 +256,7 @@ class AggregateTyper {
   Location where_;
   std::vector<SortOrder> order_;
   const ConstantEvaluator& evaluator_;
-  /// What a row must meet to count.
+  /// The conditions that a row must meet to be aggregated.
   std::vector<Expr> conditions_;
 };
 

@@ -1,5 +1,5 @@
-// Writes a call of an aggregate in terms of the few that operators compute. Each of those takes one value,
-// which is a tuple where the call has several, and NULL for a row that does not count.
+// Rewrites a call of an aggregate in terms of the few primitive aggregates that operators compute. Each
+// primitive takes one value: a tuple if the call has several, and NULL for a row that does not count.
 #pragma once
 
 #include "plan/expression.hpp"
@@ -7,25 +7,26 @@
 
 namespace weir::plan {
 
+/// A call of an aggregate, with its parts already bound.
 struct AggregateUse {
   const ast::Expression& syntax;
   const AggregateFunction& function;
   std::vector<Expr> arguments = {};
   std::vector<Expr> sort_keys = {};
   Expr filter = {};
-  /// Of its OVER.
+  /// The index of the call's frame, if it has an OVER.
   std::optional<std::size_t> frame = {};
-  /// For one over a table, whose rows have no other order.
+  /// For an aggregate over a table: the key's columns. They break ties, as a table's rows have no order.
   std::vector<Expr> table_key = {};
 
-  /// Takes the call's arguments, bound, which end with its sort keys and its FILTER.
+  /// Splits the call's bound parts into `arguments`, `sort_keys` and `filter`, which come in that order.
   void take_parts(std::vector<Expr> parts);
 };
 
-/// Throws unless the function takes that many arguments, and the other things that the call has.
+/// Throws unless the function accepts the call's number of arguments and its clauses, such as FILTER.
 void check_shape(const ast::Expression& call, const AggregateFunction& function);
 
-/// For lag, the frame reaches back as far as its second argument, which is a literal.
+/// For lag, the caller must make the second argument a literal, and the frame reach back that many rows.
 Expr typed_aggregate(AggregateUse use, const ConstantEvaluator& evaluator);
 
 }  // namespace weir::plan

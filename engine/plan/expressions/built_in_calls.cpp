@@ -46,13 +46,14 @@ const Overload& chosen(const Location& where, std::string_view name, const Built
   }
   std::vector<std::string> types;
   for (const Expr& argument : arguments) types.push_back(argument->type.name());
-  // LIKE is like_escape in another spelling.
+  // LIKE and ILIKE are parsed as calls of like_escape and ilike_escape. Report the name that the user wrote.
   if (name.ends_with("like_escape") && !lower_case(where.text()).starts_with(name))
     name = name.front() == 'i' ? "ILIKE" : "LIKE";
   fail_at(where, fmt::format("'{}' does not take ({})", name, joined(types)), "it takes " + joined(forms));
 }
 
-/// Null unless a decimal meets only exact numbers, in a function that keeps them exact.
+/// Returns the call as decimal arithmetic if the function is exact on decimals, one argument is a decimal,
+/// and the others are exact numbers. Otherwise returns null.
 Expr on_decimals(const Location& where, Function function, Arguments arguments) {
   const auto decimal =
       std::ranges::find_if(arguments, [](const Expr& value) { return value->type == Type::Decimal; });
@@ -65,7 +66,7 @@ Expr on_decimals(const Location& where, Function function, Arguments arguments) 
   return decimal_arithmetic(where, function, std::move(arguments));
 }
 
-/// Gives T, to which all the arguments that are T or T[] are then widened.
+/// Infers a generic overload's type T and returns it. Widens every argument declared as T or T[] to match.
 Type unify_generic(const Overload& overload, std::string_view name, Arguments& arguments) {
   std::vector<Expr*> generic;
   bool has_list = false;
@@ -103,7 +104,8 @@ Expr converted(const Expr& argument, const Operand& parameter) {
   return type == Type::String ? argument : call(argument->where, Function::Cast, Type::String, {argument});
 }
 
-// So that a bad pattern or zone is one error now, and not one for each row.
+// Validates literal arguments now, so that a bad pattern or time zone is one compile error instead of an
+// error for each row.
 void try_literals(const Overload& overload, const Arguments& arguments) {
   const auto text_of = [](const Expr& argument) {
     return argument->kind == Expression::Kind::Literal ? std::get_if<std::string>(&argument->value) : nullptr;
@@ -121,7 +123,8 @@ void try_literals(const Overload& overload, const Arguments& arguments) {
   }
 }
 
-// All of it stands where the call does.
+// Inlines a built-in function whose body is SQL, with the parameters a, b and so on. Every subexpression gets
+// the location of the call.
 Expr written_out(ast::Expression syntax, const Location& where, const Arguments& arguments) {
   using Kind = ast::Expression::Kind;
   if (syntax.kind == Kind::Column) return arguments[syntax.name.front() - 'a'];

@@ -1,3 +1,4 @@
+// Overload resolution for the built-in scalar functions.
 #pragma once
 
 #include "plan/expression.hpp"

@@ -31,7 +31,7 @@ bool is_folded(const Expr& value, const Type& type) {
          !(type.is_nested() || (type == Type::Double && value->type == Type::Decimal));
 }
 
-/// Null if it does not fit.
+/// Returns null if the literal does not fit the type.
 Expr widened_literal(const Expr& from, const Type& type) {
   Expression result{.type = type, .where = from->where, .value = from->value};
   if (type == Type::Double) result.exact = from->type == Type::Double ? from->exact : from;
@@ -52,7 +52,8 @@ bool needs_no_work(const Expr& value, const Type& type) {
   return value->type == type && always_fits(value->type, type);
 }
 
-/// Null if it has a double that is not made of literals.
+/// Rebuilds `value` with exact numbers in place of its double literals. Returns null if that is not possible,
+/// as when a double comes from a column.
 Expr exact_form(const Expr& value) {
   if (!value->type.contains(Type::Double)) return value;
   if (value->kind != Kind::Call) return value->exact;

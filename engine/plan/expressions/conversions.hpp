@@ -1,28 +1,30 @@
-// What converts without CAST.
+// Implicit conversions: those that need no CAST.
 #pragma once
 
 #include "plan/expression.hpp"
 
 namespace weir::plan {
 
-/// `value` as a type that it widens to. A value that does not fit is a row error.
+/// Converts `value` to a type that it widens to. A value that does not fit is a row error.
 Expr widened(const Expr& value, const Type& type);
 
-/// A literal with a point is exact where it meets a decimal, and so is what is made only of such literals and
-/// exact numbers. This gives that form of `value` if `other` has a decimal in it, and else `value`.
+/// Returns the exact form of `value` if it has one and `other` contains a decimal, and otherwise `value`. A
+/// literal such as 0.1 has an exact form, as does an expression of only such literals and exact numbers.
 Expr meeting(const Expr& value, const Type& other);
 
-/// Widens all the values to one type, and gives it. `what` fits "... have no common type".
+/// Widens all the values to their common type, and returns it. `what` is the subject of the message "... have
+/// no common type".
 Type unify(const std::vector<Expr*>& values, std::string_view what);
 
-/// The value as `type`, within its constraints. Throws a diagnostic unless it widens to it, or if it is a
-/// literal that does not fit. `what` names the target, which was declared at `declared_at`.
+/// Converts the value to `type`, checking the type's constraints. Throws a diagnostic if the value does not
+/// widen to it, or is a literal that does not fit. `what` names the target, which was declared at
+/// `declared_at`.
 Expr as_type(const Expr& given, const Type& type, std::string_view what, const Location& declared_at = {});
 
 /// Throws unless the expression is a bool. `use` is what needs one, such as "WHERE".
 Expr as_condition(const Expr& expression, std::string_view use);
 
-/// How a value of one type could be made another, for a hint.
+/// Returns a hint on how to convert `value` to `wanted`, or an empty string.
 std::string conversion_hint(const Expr& value, const Type& wanted);
 
 }  // namespace weir::plan

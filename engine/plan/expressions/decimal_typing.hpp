@@ -1,17 +1,18 @@
-// The types of arithmetic on decimals, which have enough digits for every result, up to 38.
+// Types arithmetic on decimals. A result type has enough digits for every possible result, up to 38.
 #pragma once
 
 #include "plan/expression.hpp"
 
 namespace weir::plan {
 
-/// Whether the function gives a decimal for decimals. The others take them as doubles.
+/// Whether the function returns a decimal for decimal arguments. Other functions take them as doubles.
 bool is_exact_on_decimals(Function function);
 
-/// An integer literal as the decimal that has just its digits, so that results stay narrow. Else `value`.
+/// Converts an integer literal to a decimal with just enough digits, so that result types stay narrow.
+/// Returns any other value unchanged.
 Expr with_own_digits(const Expr& value);
 
-/// Each argument is an exact number or NULL.
+/// Each argument must be an exact number or NULL.
 Expr decimal_arithmetic(const Location& where, Function function, std::vector<Expr> arguments);
 
 }  // namespace weir::plan

@@ -65,7 +65,8 @@ const SqlFunction* ExpressionBinder::own_function(const Syntax& call) const {
       call.name, expansion_ != nullptr ? expansion_->function.earlier_functions : module_.function_count());
 }
 
-// A module's own function goes first, and then the Registry's, so that a new built-in one breaks no module.
+// A module's own function takes precedence, and then the Registry's, so that adding a built-in function
+// breaks no module.
 Expr ExpressionBinder::bind_call(const Syntax& syntax) {
   const SqlFunction* own = own_function(syntax);
   const NativeOverloads* native = scope().find_native_function(syntax.name);

@@ -1,11 +1,12 @@
+// Resolves the names in an expression's syntax tree, and types it.
 #pragma once
 
 #include "plan/module_scope.hpp"
 
 namespace weir::plan {
 
-/// Turns syntax into a typed expression. This base knows parameters but no columns, so on its own it binds
-/// constants.
+/// This base class knows parameters but no columns, so on its own it binds constants. Subclasses add columns
+/// and aggregates.
 class ExpressionBinder {
  public:
   ExpressionBinder(const ModuleScope& scope, const ConstantEvaluator& evaluator)
@@ -16,20 +17,20 @@ class ExpressionBinder {
 
   Expr bind(const ast::Expression& syntax);
 
-  /// The value of an expression with no columns. `what` names it in a diagnostic.
+  /// Evaluates an expression that has no columns. `what` names it in a diagnostic.
   Value constant(const ast::Expression& syntax, const Type& type, std::string_view what) const;
-  /// The same for a count or an interval that is at least `least`, which is 0 or 1.
+  /// Evaluates a constant count or interval, which must be at least `minimum` (0 or 1).
   std::int64_t amount(const ast::Expression& syntax, const Type& type, std::int64_t least,
                       std::string_view what) const;
-  /// As if there were no columns.
+  /// Binds the expression with no columns in scope.
   Expr bind_constant(const ast::Expression& syntax) const;
 
  protected:
   const ConstantEvaluator& evaluator() const { return evaluator_; }
-  /// Null if the call is not one of a CREATE FUNCTION.
+  /// Returns the CREATE FUNCTION that `call` names, or null.
   const SqlFunction* own_function(const ast::Expression& call) const;
-  /// For what means something else here than elsewhere, outside the body of a function. Null for all the
-  /// rest.
+  /// Lets a subclass bind syntax that has a special meaning in its context, such as PREV in a pattern.
+  /// Returns null for all other syntax. It is not called inside the body of a CREATE FUNCTION.
   virtual Expr own_form(const ast::Expression& /*syntax*/) { return nullptr; }
   virtual Expr column(const ast::Expression& syntax);
   virtual Expr aggregate(const ast::Expression& syntax);
@@ -52,7 +53,8 @@ class ExpressionBinder {
   const Expansion* expansion_ = nullptr;
 };
 
-/// What is left of a column's path after its first `used` parts, which gave `value`.
+/// Applies the rest of a column's path to `value` as member accesses. `value` is what the path's first `used`
+/// names resolved to.
 Expr follow_path(Expr value, const ast::Expression& column, std::size_t used);
 
 }  // namespace weir::plan

@@ -1,4 +1,5 @@
-// The windows of a GROUP BY, and the like arguments of TICKS.
+// Binds the windows of GROUP BY (TUMBLE, HOP and SESSION), and the arguments of TICKS, which are like
+// TUMBLE's.
 #pragma once
 
 #include "plan/expressions/expression_binder.hpp"
@@ -7,10 +8,10 @@ namespace weir::plan {
 
 bool is_group_window(const ast::Expression& item);
 
-/// Leaves `is_full` to the caller, as that needs the columns.
+/// The caller must set `is_full`, because binding it needs the columns.
 GroupWindow group_window(const ast::Expression& call, const ExpressionBinder& constants);
 
-/// From a width, and then perhaps a zone, an offset or both.
+/// `arguments` are a width, optionally followed by a time zone, an offset or both.
 Cadence cadence_of(std::span<const ast::Expression> arguments, const Location& where,
                    const ExpressionBinder& constants);
 

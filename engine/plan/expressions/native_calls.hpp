@@ -1,3 +1,4 @@
+// Overload resolution for the C++ functions in a Registry.
 #pragma once
 
 #include "plan/expression.hpp"
@@ -7,8 +8,8 @@ namespace weir::plan {
 
 using NativeOverloads = std::vector<std::shared_ptr<const detail::NativeFunction>>;
 
-/// Calls the overload that takes the arguments as they are, else the first that they widen to. If there
-/// is none, it gives null where a built-in function may yet fit, and otherwise throws.
+/// Calls the overload that matches the arguments exactly, or else the first that they widen to. If none fits,
+/// returns null when `has_built_in`, so that the built-in function can be tried, and otherwise throws.
 Expr native_call(const ast::Expression& syntax, const NativeOverloads& overloads, std::vector<Expr> arguments,
                  bool has_built_in);
 

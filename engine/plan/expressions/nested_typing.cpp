@@ -17,7 +17,8 @@ void refuse_capture(const Expr& value) {
   fail_at(value->where, "a capture cannot stand in a tuple or a list", "select it as a column of its own");
 }
 
-// The top levels of a large book are then found without listing it all.
+// If a list() aggregate is only indexed or sliced at constant positions from its start, limits its length.
+// The top levels of a large order book are then found without listing all of it.
 Expr no_longer_than(const Expr& list, const Expr& first, const Expr& last) {
   const auto is_from_start = [](const Expr& index) {
     return index->kind == Expression::Kind::Literal && !is_null(index->value) &&

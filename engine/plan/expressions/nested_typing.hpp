@@ -9,26 +9,26 @@ namespace weir::plan {
 Expr tuple_of(const Location& where, const std::vector<std::string>& names, std::vector<Expr> members);
 Expr list_of(const Location& where, std::vector<Expr> elements);
 
-/// Also looks into a capture.
+/// Unlike `member_called`, this may read a member of a capture.
 Expr member_at(const Expr& tuple, std::size_t index, const Location& where);
-/// Throws unless SQL may look into the value.
+/// Throws unless the value is a tuple whose members SQL may read, which excludes captures.
 void check_is_tuple(const Expr& value, const Location& where);
 Expr member_called(const Expr& tuple, const std::string& name, const Location& where);
 
 /// `list[index]`, or `tuple['name']`.
 Expr element_of(const Location& where, const Expr& list, const Expr& index);
 Expr slice_of(const Location& where, const Expr& list, const Expr& first, const Expr& last);
-/// Throws unless it is a list. `use` is what needs one.
+/// Throws unless the value is a list. `use` names what needs one, for the message.
 void check_is_list(const Expr& value, std::string_view use);
 
-/// Gives the call of an aggregate on a value that is no tuple.
+/// Returns the call of an aggregate on a value that is not a tuple.
 using AggregateCall = std::function<Expr(const Expr& argument)>;
-/// first, last, min or max of a tuple, in terms of the same aggregate on other types.
+/// Expresses first, last, min or max of a tuple in terms of the same aggregate on other types.
 Expr aggregate_of_tuple(AggregateKind kind, const Expr& tuple, const Location& where,
                         const AggregateCall& aggregate);
 
-/// The type that a column takes for such values, which has int where there is only NULL. Throws for a tuple
-/// with no names.
+/// Returns the type of a column that holds values of `type`: the type of a bare NULL becomes int. Throws for
+/// a tuple whose members have no names.
 Type column_type(const Type& type, const Location& where);
 
 }  // namespace weir::plan

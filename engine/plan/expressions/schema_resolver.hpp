@@ -1,3 +1,4 @@
+// Resolves the syntax of types and schemas into Types and Schemas.
 #pragma once
 
 #include "base/diagnostics.hpp"
@@ -6,14 +7,13 @@
 
 namespace weir::plan {
 
-/// Gives types and schemas as they are written their meaning in a scope.
 class SchemaResolver {
  public:
   SchemaResolver(const ModuleScope& scope, const ConstantEvaluator& evaluator)
       : scope_(scope), evaluator_(evaluator) {}
 
   Type type_of(const ast::TypeForm& form) const;
-  /// A capture field has no columns yet. `owner` is what is being declared.
+  /// A capture field in the result has no columns yet. `owner` is the name that is being declared.
   Schema schema_of(const ast::SchemaForm& form, const ast::Name& owner, Diagnostics& warnings) const;
   NamedSchema named_schema(const ast::CreateSchema& statement, Diagnostics& warnings) const;
 
@@ -26,7 +26,7 @@ class SchemaResolver {
   const ConstantEvaluator& evaluator_;
 };
 
-/// For a FieldMerger.
+/// Returns the callback with which a FieldMerger widens constants.
 FieldMerger::Widen widening_by(const ConstantEvaluator& evaluator);
 
 }  // namespace weir::plan

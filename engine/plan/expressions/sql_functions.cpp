@@ -13,7 +13,7 @@ namespace {
 
 using Syntax = ast::Expression;
 
-// Functions that call each other can double in size with every one.
+// Functions that call each other can double in inlined size with every one.
 constexpr std::size_t kMostFunctionParts = 100'000;
 constexpr std::size_t kMostFunctionDepth = 500;
 
@@ -30,7 +30,7 @@ class BodyChecker {
 
   std::size_t size() const { return size_; }
 
-  /// Gives its depth.
+  /// Checks an expression, and returns its depth with calls inlined.
   std::size_t check(const Syntax& syntax) {
     ++size_;
     if (syntax.kind == Syntax::Kind::Column) check_column(syntax);

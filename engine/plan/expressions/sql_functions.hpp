@@ -1,13 +1,14 @@
+// Checks the body of a CREATE FUNCTION at its declaration.
 #pragma once
 
 #include "plan/module_scope.hpp"
 
 namespace weir::plan {
 
-/// Checks all that does not depend on the types of the arguments: the names in the body, and its size.
+/// Checks everything that does not depend on the arguments' types: the names in the body, and its size.
 SqlFunction checked_function(const ast::CreateFunction& statement, const ModuleScope& scope);
 
-/// The first part of a column's path, which in a function's body is a parameter.
+/// Returns the first name in a column's path. In a function's body, that is a parameter.
 inline const std::string& head_of(const ast::Expression& column) {
   return column.qualifier.empty() ? column.name : column.qualifier.front();
 }

@@ -97,7 +97,7 @@ Expr negation(const Syntax& syntax, Arguments& arguments) {
   return call(syntax.where, Function::Not, Type::Bool, {as_condition(arguments[0], "NOT")});
 }
 
-// The type of this one part differs from that of the others.
+// date_part('epoch', ...) becomes epoch(), as its result type differs from that of the other parts.
 Expr date_part(const Syntax& syntax, Arguments& arguments) {
   const bool is_literal =
       (arguments.size() == 2 || arguments.size() == 3) && arguments[0]->kind == Expression::Kind::Literal;
@@ -129,7 +129,7 @@ Expr unnest(const Syntax& syntax, Arguments& arguments) {
                .arguments = arguments});
 }
 
-// The forms whose types no list of signatures can give.
+// The operators and functions whose types cannot be described by a list of overloads.
 const std::map<std::string, Expr (*)(const Syntax&, Arguments&)>& generic_forms() {
   static const std::map<std::string, Expr (*)(const Syntax&, Arguments&)> forms{
       {"=", comparison<Function::Equal>},
@@ -230,7 +230,7 @@ Expr cast(const Syntax& syntax, const Expr& given, const Type& type) {
     fail_at(syntax.where, fmt::format("cannot cast {} to {}", value->type.name(), type.name()),
             conversion_hint(value, type));
   }
-  // A double is wrapped all the same, so that a literal in it does not become exact later.
+  // A cast from double to double is kept, so that a literal inside it cannot become exact later.
   if (value->type.name() == type.name() && !type.is_nested() && type != Type::Double) return value;
   return call(syntax.where, syntax.kind == Syntax::Kind::Cast ? Function::Cast : Function::TryCast, type,
               {value});

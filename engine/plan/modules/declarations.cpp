@@ -88,7 +88,7 @@ void Declarations::read(const ModuleFile& file, ModuleScope& scope) {
   }
 }
 
-// An imported file's parameters are not passed on, but its own declarations may use their defaults.
+// An imported file's parameters are not exported, but its own declarations may use their defaults.
 void Declarations::declare_default(const ast::CreateParameter& parameter, ModuleScope& scope) const {
   const auto& [name, form, syntax] = parameter;
   if (!syntax) return scope.declare_parameter(name, nullptr);

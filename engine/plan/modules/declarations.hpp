@@ -1,4 +1,5 @@
-// The statements that only declare, and so are all that IMPORT reads of a file.
+// Handles the statements that only declare names: schemas, functions, interfaces and imports. These are what
+// IMPORT takes from a file.
 #pragma once
 
 #include "plan/module_scope.hpp"
@@ -11,9 +12,9 @@ class Declarations {
   Declarations(ModuleFiles& files, const ConstantEvaluator& evaluator, Diagnostics& diagnostics)
       : files_(files), evaluator_(evaluator), diagnostics_(diagnostics) {}
 
-  /// Does nothing for a statement of any other kind. Throws a diagnostic or AlreadyReported.
+  /// Does nothing for a statement that is not such a declaration. Throws a diagnostic or AlreadyReported.
   void declare(const ast::Statement& statement, const ModuleFile& file, ModuleScope& scope);
-  /// Gives the scope what the file declares and what it imports, but not its parameters.
+  /// Adds to `scope` what the file declares and what it imports, but not its parameters.
   void share(const ModuleFile& file, ModuleScope& scope);
 
  private:
@@ -25,17 +26,18 @@ class Declarations {
   ModuleFiles& files_;
   const ConstantEvaluator& evaluator_;
   Diagnostics& diagnostics_;
-  /// Each imported file is read once.
+  /// The scope of each imported file, so that the file is read only once.
   std::map<const ModuleFile*, ModuleScope> imported_;
-  /// The files whose IMPORT is being followed.
+  /// The chain of files whose IMPORT is being processed, for detecting cycles.
   std::vector<const ModuleFile*> importing_;
 };
 
-/// After a statement has failed, keeps the uses of what it would have declared from failing too.
+/// Poisons the names that a failed statement would have declared, so that their uses report no further
+/// errors.
 void doubt_names_of(const ast::Statement& statement, ModuleScope& scope);
 void doubt_connection(const ast::Binding& binding, ModuleScope& scope);
 
-/// Gives whether the work succeeded. Its diagnostic, if any, goes to `diagnostics`.
+/// Runs `work`, and returns whether it succeeded. Its diagnostic, if any, is added to `diagnostics`.
 template <class Work>
 bool attempt(Diagnostics& diagnostics, const Work& work) {
   try {

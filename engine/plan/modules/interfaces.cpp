@@ -8,7 +8,8 @@
 namespace weir::plan {
 namespace {
 
-// A capture field is met by any field of its name: the module's own capture, or a real type in its place.
+// An interface's capture field is satisfied by any field of the same name: the module's own capture, or one
+// with a concrete type.
 std::vector<std::string> column_faults(Schema wanted, const Schema& declared) {
   std::erase_if(wanted, [&](const Field& field) {
     return field.type.is_capture() && find_field(declared, field.name);

@@ -1,3 +1,4 @@
+// Checks a module against the interfaces that it IMPLEMENTS.
 #pragma once
 
 #include "base/diagnostics.hpp"
@@ -6,8 +7,8 @@
 
 namespace weir::plan {
 
-/// Once all its statements are planned, checks that a module has each of the interface's streams, in the same
-/// role, and with at least the same columns. `where` is in its IMPLEMENTS.
+/// Checks that a fully planned module has each of the interface's streams, in the same role and with at least
+/// the same columns. `where` is the interface's name in IMPLEMENTS.
 void check_interface(const Interface& interface, const Location& where, const ModuleScope& module,
                      const Plan& plan);
 

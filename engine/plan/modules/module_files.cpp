@@ -58,8 +58,7 @@ const ModuleFile* ModuleFiles::find_standard(const std::string& name) {
 
 const ModuleFile& ModuleFiles::find(const ast::Name& name) {
   namespace fs = std::filesystem;
-  // A standard module that is built in has no folder, and none of the user's files may stand in for what it
-  // imports.
+  // A built-in standard module has no folder, and none of the user's files may shadow what it imports.
   const auto is_asking = [&](const auto& module) {
     return module.second.source == name.where.file && !module.second.native;
   };

@@ -1,3 +1,4 @@
+// Finds and parses the files that LOAD and IMPORT name.
 #pragma once
 
 #include <map>
@@ -18,27 +19,27 @@ struct ModuleFile {
   std::shared_ptr<const detail::NativeModule> native = {};
 };
 
-/// Finds modules and job scripts, and reads each once.
+/// Reads each module or job script only once.
 class ModuleFiles {
  public:
   ModuleFiles(FileSystem& files, std::vector<std::string> module_path, const Registry& registry,
               Diagnostics& diagnostics)
       : files_(files), module_path_(std::move(module_path)), registry_(registry), diagnostics_(diagnostics) {}
 
-  /// Whose functions that module sees. A standard module sees none of the user's.
+  /// Returns the registry whose functions the module sees. A standard module sees none of the user's.
   const Registry& registry_for(const ModuleFile& module) const;
 
   const ModuleFile& add(const std::shared_ptr<const SourceFile>& source);
 
-  /// Looks in the registry, beside the file in which `name` stands, along the module path, and then among
-  /// the standard modules that are built in. Throws a diagnostic if there is no such module.
+  /// Searches the registry, the folder of the file that contains `name`, the module path, and then the
+  /// built-in standard modules. Throws a diagnostic if there is no such module.
   const ModuleFile& find(const ast::Name& name);
 
   std::vector<std::string> paths() const;
 
  private:
   std::string identity(const std::string& path);
-  // These give null if there is none.
+  // find_native and find_standard return null if there is no such module.
   const ModuleFile* find_native(const Registry& registry, const std::string& name);
   const ModuleFile* find_standard(const std::string& name);
   ModuleFile& built_in(const std::string& name, std::string_view text);

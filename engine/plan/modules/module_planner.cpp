@@ -19,7 +19,8 @@ namespace {
 constexpr std::size_t kMostInstances = 10'000;
 constexpr std::size_t kMostLoadDepth = 64;
 
-// Gives a parameter's value, once its declaration has told the type.
+// The argument for a module's parameter. `value` is called once the parameter's declaration has supplied the
+// type.
 struct Argument {
   ast::Name name;
   std::function<Value(const Type&)> value;
@@ -75,7 +76,8 @@ BoundStream stream_at(const ProjectParts& parts, const ast::Uri& uri) {
           "an input with a capture is compiled for its columns, so its stream must be declared before it");
 }
 
-// Gives what an INPUT TABLE is bound to. The top module has none, and keeps such a table itself.
+// Returns the table that an INPUT TABLE is bound to. The top module has no finder, and stores such a table
+// itself.
 using TableFinder = std::function<BoundTable(const std::string& input)>;
 
 BoundTable table_at(const Plan& plan, const ast::Uri& uri) {
@@ -87,7 +89,7 @@ BoundTable table_at(const Plan& plan, const ast::Uri& uri) {
   return {{table, plan.tables[table].schema, grouping_picks(plan.tables[table].schema)}, uri.where};
 }
 
-// Plans one instance of a module. An error ends its statement, and planning goes on with the next.
+// Plans one instance of a module. An error ends its statement, and planning continues with the next.
 class ModulePlanner {
  public:
   ModulePlanner(ProjectParts& parts, const ModuleFile& module, std::string prefix,
@@ -148,7 +150,8 @@ class ModulePlanner {
     return false;
   }
 
-  // For a LOAD, that is every node of the instance.
+  // Marks what the statement declared, and the nodes that it added, as depending on a given parameter. For a
+  // LOAD, that is every node of the instance.
   void mark_as_given(const ast::Statement& statement, NodeId first) {
     if (const auto* parameter = std::get_if<ast::CreateParameter>(&statement.body))
       scope_.given().names.insert(parameter->name.text);

@@ -1,3 +1,4 @@
+// Plans the statements of a module, expanding each LOAD into an instance with its own parameters.
 #pragma once
 
 #include "plan/modules/declarations.hpp"
@@ -16,7 +17,7 @@ struct ProjectParts {
   const ConstantEvaluator& evaluator;
   Diagnostics& diagnostics;
 
-  /// From the top module to the one being planned.
+  /// The stack of modules being loaded, from the top module to the one being planned.
   std::vector<const ModuleFile*> loading = {};
   std::size_t instances = 0;
   bool is_past_a_limit = false;

@@ -16,7 +16,7 @@ bool is_read_by(std::span<const Node> nodes, NodeId stream) {
   });
 }
 
-// The C++ may write anything, so the stream's constraints are checked on the way.
+// The module's C++ may write any value, so a projection after it checks the stream's constraints.
 void add_output(GraphBuilder& graph, NodeId instance, std::size_t index, NodeId stream,
                 const StatementInfo& step) {
   const Schema declared = graph.node(stream).schema;

@@ -1,3 +1,4 @@
+// Adds the plan nodes of a native module, which is one written in C++.
 #pragma once
 
 #include "plan/graph_builder.hpp"
@@ -6,8 +7,8 @@
 
 namespace weir::plan {
 
-/// Once the declarations of a native module are planned, puts its C++ between their streams. `first_node` is
-/// the first that they made.
+/// Adds a NativeInstance between the input and output streams of a native module, once its declarations are
+/// planned. `first_node` is the first node that those declarations added.
 void add_native_instance(GraphBuilder& graph, const ModuleFile& module, const ModuleScope& scope,
                          const Location& loaded_at, NodeId first_node);
 

@@ -1,4 +1,4 @@
-// The contents of modules/, built in so that a program needs no installation where it runs.
+// The standard modules of modules/, compiled into the library so that a program needs no installed files.
 #pragma once
 
 #include <map>
@@ -8,7 +8,7 @@
 
 namespace weir::plan {
 
-/// The text of each, by its file's name.
+/// The text of each standard SQL module, by file name.
 const std::map<std::string_view, std::string_view>& standard_sql();
 const Registry& standard_natives();
 

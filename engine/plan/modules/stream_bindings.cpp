@@ -48,7 +48,7 @@ void StreamBinder::bind(const ModulePort& formal, const ast::Uri& uri) {
   StreamUri other = StreamUri::parse(uri.text, uri.where);
   Plan& plan = graph_.plan();
   if (other.is_in(plan.project)) {
-    // A URI leads to a flat stream.
+    // A URI names the stream's flat form, without captures.
     ModulePort flat = formal;
     flat.stream = graph_.view_of(formal.stream.id);
     waiting_.push_back({flat, other.path, graph_.new_step("", uri.where)});
@@ -104,8 +104,8 @@ void StreamBinder::bind(const ModulePort& formal, StreamView connected, const St
   graph_.connect(writer, to.rows);
 }
 
-// Sends the rows that break a constraint of the input to its REJECT stream, and keeps them from the
-// projection.
+// Sends the rows that break a constraint of the input to its REJECT stream, and filters them out of the
+// projection. Only constraints that could fail are checked.
 void StreamBinder::screen(const ModulePort& input, Node& projection, const StatementInfo& step) {
   const Schema required = graph_.plan().schema_of(input.stream.id);
   const Location& where = step.where;

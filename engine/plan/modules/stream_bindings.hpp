@@ -1,3 +1,4 @@
+// Binds the inputs and outputs of module instances to other streams.
 #pragma once
 
 #include "base/diagnostics.hpp"
@@ -8,13 +9,13 @@ namespace weir::plan {
 /// An input or output stream of a module instance, as the loading module sees it.
 struct ModulePort {
   StreamView stream;
-  /// An input's REJECT stream and TIME column.
+  /// An input's REJECT stream and TIME column. `rejects` is set exactly when the port is an input.
   std::optional<StreamView> rejects = {};
   std::optional<std::size_t> time_column = {};
 };
 
-/// Connects the streams of modules to others: within the project as projections, under the superset
-/// rule, and across projects as Links.
+/// A binding within the project becomes a projection, and the connected stream must have all the port's
+/// columns (the superset rule). A binding to another project becomes an ExternalBinding.
 class StreamBinder {
  public:
   explicit StreamBinder(GraphBuilder& graph) : graph_(graph) {}
@@ -23,7 +24,8 @@ class StreamBinder {
   void open_input(const ModulePort& input, const Location& where);
 
   void bind(const ModulePort& formal, StreamView connected, const Location& where);
-  /// A URI in this project may name a stream that is declared later, and so waits for `resolve_uris`.
+  /// A URI within this project may name a stream that is declared later, so its binding is deferred until
+  /// `resolve_uris`.
   void bind(const ModulePort& formal, const ast::Uri& uri);
   void resolve_uris(Diagnostics& diagnostics);
 
@@ -41,7 +43,7 @@ class StreamBinder {
   std::vector<Waiting> waiting_;
 };
 
-/// Throws for a table.
+/// Throws if `stream` stands for a table.
 void check_is_stream(const Stream& stream, const Location& where);
 /// Throws unless statements and bindings may write to the stream.
 void check_writable(const Stream& stream, const Location& where);

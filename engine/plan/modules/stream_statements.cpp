@@ -12,7 +12,7 @@
 namespace weir::plan {
 namespace {
 
-/// For each column of the target, the position of its name in `columns`.
+/// For each column of `target`, returns the position of its name in `columns`, if it is there.
 std::vector<std::optional<std::size_t>> positions_in(const std::vector<ast::Name>& columns,
                                                      const Schema& target, const std::string& owner) {
   std::vector<std::optional<std::size_t>> sources(target.size());
@@ -39,6 +39,7 @@ std::vector<std::optional<std::size_t>> inserted_columns(const ast::Insert& stat
   return named.empty() ? same_columns(wanted) : positions_in(named, target, owner);
 }
 
+// Returns the index of the part that a TIME clause names. Throws unless that part is a timestamp.
 std::size_t time_part(const ast::Path& path, const Schema& schema, std::string owner) {
   std::size_t part = 0;
   const Schema* fields = &schema;

@@ -1,3 +1,4 @@
+// Plans CREATE STREAM, CREATE TABLE, INSERT, UPDATE and DELETE.
 #pragma once
 
 #include "plan/captures.hpp"
@@ -11,7 +12,7 @@ struct BoundStream {
   Schema schema;
   Location binding;
 };
-/// For an input with a capture. Gives nothing if nothing is bound to it.
+/// Returns the stream that an input with a capture is bound to, or nullopt if the input is unbound.
 using BindingFinder = std::function<std::optional<BoundStream>(const std::string& input)>;
 
 struct BoundTable {
@@ -19,7 +20,7 @@ struct BoundTable {
   Location binding;
 };
 
-/// Plans the statements of one module instance that declare streams and tables, and that write to them.
+/// Plans the streams and tables of one module instance, and its writes to them.
 class StreamStatements {
  public:
   StreamStatements(GraphBuilder& graph, ModuleScope& scope, const ConstantEvaluator& evaluator,
@@ -32,7 +33,7 @@ class StreamStatements {
         captures_(scope.prefix()) {}
 
   ModulePort plan(const ast::CreateStream& statement, const Location& where);
-  /// `bound` is for a loaded module's INPUT TABLE.
+  /// `bound` is set for a loaded module's INPUT TABLE.
   void plan(const ast::CreateTable& statement, const std::optional<BoundTable>& bound);
   void plan(const ast::Insert& statement, const Location& where);
   void plan(const ast::Update& statement, const Location& where);

@@ -14,7 +14,7 @@ void add(Fingerprint& print, const Aggregate& aggregate) {
     print.add(order.is_descending ? 1 : 0).add(order.has_nulls_first ? 1 : 0);
 }
 
-// What the first release lacked adds nothing unless it is used, so that its fingerprints stay the same.
+// An absent length adds nothing, so that state saved by a release without that option keeps its fingerprint.
 void add(Fingerprint& print, const std::optional<Nanos>& length, std::string_view name) {
   if (length) print.add(name).add(*length);
 }

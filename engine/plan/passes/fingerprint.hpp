@@ -1,10 +1,12 @@
+// Hashes of nodes and schemas, which tell whether saved state still fits a plan. They are stored with that
+// state, so their values must stay stable.
 #pragma once
 
 #include "plan/plan.hpp"
 
 namespace weir::plan {
 
-/// Changes with anything that gives the node's state its meaning or its shape.
+/// The fingerprint changes with anything that affects the meaning or the layout of the node's state.
 std::uint64_t fingerprint_of(const Node& node);
 std::uint64_t fingerprint_of(const Schema& schema);
 

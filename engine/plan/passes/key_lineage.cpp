@@ -33,8 +33,8 @@ const StreamJoin* stream_join_of(const Node& node) {
   return node.as<IntervalJoin>();
 }
 
-// Tables and delays lead backwards. So every part starts out as the key, and loses that until nothing
-// changes.
+// Tables and delays create cycles, so this iterates to a fixed point. Every part starts out as holding the
+// key, and each round clears the parts that do not.
 KeyLineage::KeyLineage(const Plan& plan, std::map<NodeId, Rows> external_inputs)
     : plan_(plan), external_inputs_(std::move(external_inputs)) {
   for (const Node& node : plan.nodes) {
@@ -90,7 +90,7 @@ KeyLineage::Rows KeyLineage::common_to(const std::vector<Edge>& writers, std::si
   return rows;
 }
 
-// Only inserts put a row into a partition, and only the columns of its key cannot change after that.
+// Only inserts put a row into a partition, and only the table's key columns cannot change after that.
 KeyLineage::Rows KeyLineage::of_table(const Node& contents, const Table& table) const {
   Rows rows{Origin::None, std::vector<bool>(count_parts(table.schema))};
   for (const std::size_t column : table.key) rows.holds_key[count_parts(table.schema, column)] = true;
@@ -157,7 +157,8 @@ bool KeyLineage::is_key(const Node& node, const Expr& value) const {
   return part && holds_key(node.inputs.front(), *part);
 }
 
-// This holds only for the rows that an inner join gives, and says nothing of whether it finds them all.
+// Whether an inner join equates `value` with the partition key. This holds only for the rows that the join
+// emits, and says nothing of whether it finds every match.
 bool KeyLineage::is_joined_to_key(const Node& node, const Expr& value) const {
   if (const auto* join = node.as<TableJoin>(); join != nullptr && !join->keeps_unmatched) {
     const TableLookup& lookup = join->lookup;
@@ -178,7 +179,7 @@ bool KeyLineage::is_joined_to_key(const Node& node, const Expr& value) const {
   return false;
 }
 
-// The right side of a LEFT join may be NULL, and so may stand in any partition.
+// The right side of a LEFT join may be NULL in any partition, so it never counts as the key.
 bool KeyLineage::is_key_on_right(const Node& node, const Expr& value) const {
   const bool is_column = value->kind == Kind::RightInput;
   if (const auto* pattern = node.as<RowPattern>())

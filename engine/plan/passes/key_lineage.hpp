@@ -1,14 +1,16 @@
+// Tracks which columns of each node hold the partition key.
 #pragma once
 
 #include "plan/plan.hpp"
 
 namespace weir::plan {
 
-/// Follows the partition key from a project's entrances through all its nodes.
+/// A dataflow analysis, which follows the partition key from a project's external inputs through all its
+/// nodes.
 class KeyLineage {
  public:
-  /// What brings a node's rows about. Rows of the second kind arise in every partition, and of the third in
-  /// one.
+  /// What causes a node's rows. A Broadcast row arises in every partition, and a Keyed row in only one. None
+  /// means that no input leads to the node.
   enum class Origin { None, Broadcast, Keyed };
 
   struct Rows {
@@ -19,17 +21,18 @@ class KeyLineage {
     bool operator==(const Rows&) const = default;
   };
 
-  /// A table's entrance that is left out takes after the table's other writers.
+  /// If a table's ExternalInput is missing from `external_inputs`, the table's other writers decide its
+  /// lineage.
   KeyLineage(const Plan& plan, std::map<NodeId, Rows> external_inputs);
 
   Origin origin_of(NodeId node) const { return rows_[node].origin; }
   Origin origin_of_table(TableId table) const { return origin_of(plan_.contents_of(table)); }
   /// The first column of the table's key that holds the partition key.
   std::optional<std::size_t> key_column_of(TableId table) const;
-  /// For an expression of that node.
+  /// Whether `value`, an expression of `node`, always equals the partition key.
   bool is_key(const Node& node, const Expr& value) const;
   bool has_key(const Node& node, const std::vector<Expr>& values) const;
-  /// For a value of the right side of a join of streams.
+  /// Whether `value`, which reads the right side of a join of streams, always equals the partition key.
   bool is_right_key(const Node& node, const Expr& value) const;
 
  private:
@@ -48,11 +51,12 @@ class KeyLineage {
   std::vector<Rows> rows_;
 };
 
-/// What a join or an UPDATE looks up, or null.
+/// Returns the lookup of a TableJoin or a TableUpdate, or null for any other node.
 const TableLookup* lookup_of(const Node& node);
-/// The column in which that one of its values is sought, if it is a plain one.
+/// Returns the table's column that `lookup.values[value]` is compared with, or nullopt if the index is on an
+/// expression there.
 std::optional<std::size_t> column_sought(const Plan& plan, const TableLookup& lookup, std::size_t value);
-/// Of a GROUP BY or a pattern, or null.
+/// Returns the keys of a GROUP BY or a pattern, or null for any other node.
 const std::vector<Expr>* keys_of(const Node& node);
 const StreamJoin* stream_join_of(const Node& node);
 

@@ -36,7 +36,7 @@ class SpreadFinder {
     external_inputs_[errors_external_input()] =
         rows_with(Origin::Keyed, plan_.nodes[errors_external_input()].schema, {});
     diagnostics_.throw_if_errors();
-    // The rejects of a table follow the table, which only a first trace can place.
+    // A table's rejects are routed as the table is, and only a first analysis can tell how that is.
     route_tables(KeyLineage(plan_, external_inputs_));
     const KeyLineage trace(plan_, external_inputs_);
     for (NodeId id = 0; id < plan_.nodes.size(); ++id) {
@@ -57,7 +57,7 @@ class SpreadFinder {
     return table == plan_.tables.end() ? std::nullopt : std::optional<TableId>(table - plan_.tables.begin());
   }
 
-  /// Beside what inserts the rows from outside.
+  /// Whether a statement inserts into the table. One TableInsert always exists, to load rows from outside.
   bool has_inserts(TableId table) const {
     const auto inserts = [&](const Edge& writer) { return plan_.nodes[writer.from].is<TableInsert>(); };
     return std::ranges::count_if(plan_.nodes[plan_.contents_of(table)].inputs, inserts) > 1;
@@ -90,7 +90,7 @@ class SpreadFinder {
     route(input, Origin::Keyed, column);
   }
 
-  // Equal keys must have equal bytes.
+  // A partition key's type must give equal keys equal bytes, and be the same in all inputs.
   void check_type(const Field& key, const std::string& owner) {
     if (key.type == Type::Double || key.type == Type::Tuple || key.type == Type::List)
       diagnostics_.error(column_.where,

@@ -1,4 +1,4 @@
-// How a project's rows and state lie across its partitions.
+// Decides how a project's rows and state are distributed across its partitions.
 #pragma once
 
 #include "base/diagnostics.hpp"
@@ -6,26 +6,28 @@
 
 namespace weir::plan {
 
+/// The partitioning that a project's config asks for.
 struct Partitioning {
   std::size_t count;
   Location where;
-  /// Only a single partition does without.
+  /// The partition key. It is empty only when the project has one partition.
   std::optional<ast::Name> column = {};
-  /// Inputs and tables.
+  /// The inputs and tables whose rows go to every partition.
   std::vector<ast::Name> broadcast = {};
 };
 
 struct PartitionPlan {
-  /// By input: the column that chooses a row's partition. With none, every partition gets the row.
+  /// For each input, the column that chooses a row's partition. If there is none, every partition gets the
+  /// row.
   std::vector<std::optional<std::size_t>> key_columns;
-  /// By node: whether only broadcast rows feed it, so that it is the same in every partition.
+  /// For each node, whether only broadcast rows reach it, so that it is the same in every partition.
   std::vector<bool> is_shared;
 };
 
-/// Throws a DiagnosticError with every statement that would need the rows of another partition.
+/// Throws a DiagnosticError that lists every statement that would need the rows of another partition.
 PartitionPlan spread_of(const Plan& plan, const Partitioning& partitioning);
 
-/// Whether its rows leave the partitions that make them.
+/// Whether the stream's rows are published outside the partitions that produce them.
 inline bool leaves_partitions(const Stream& stream) {
   return stream.role == Stream::Role::Faults || (stream.role == Stream::Role::Output && stream.is_top_level);
 }

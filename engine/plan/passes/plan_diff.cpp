@@ -21,7 +21,7 @@ std::optional<TableId> table_of(const Node& node) {
       node.operation);
 }
 
-/// A plan's nodes by names that do not depend on their places.
+/// Names a plan's nodes in a way that does not depend on their indexes, so that two plans can be matched.
 class NamedNodes {
  public:
   explicit NamedNodes(const Plan& plan) : plan_(plan) {
@@ -29,7 +29,8 @@ class NamedNodes {
       time_columns_[input.rows] = input.time_column ? *input.time_column + 1 : 0;
     std::map<std::string, std::size_t> counts;
     for (const Node& node : plan.nodes) {
-      // The writers of one stream are told apart by what they do. A delay's source comes after it.
+      // The writers of one stream are told apart by what they compute. A Delay is not, since its intake may
+      // come later and have no name yet.
       const std::uint64_t meaning = node.is<Union, Delay>() ? 0 : meaning_of(names_.size());
       const std::string kind = fmt::format("{}#{}#{}", node.target, node.operation.index(), meaning);
       if (const auto* intake = node.as<DelayIntake>()) intakes_[intake->id] = names_.size();
@@ -48,7 +49,7 @@ class NamedNodes {
     return sources;
   }
 
-  /// Of all that decides what rows it gives, from those of its sources.
+  /// Hashes everything that decides which rows the node emits, given the rows of its sources.
   std::uint64_t meaning_of(NodeId id) const {
     const Node& node = plan_.nodes[id];
     Fingerprint print;

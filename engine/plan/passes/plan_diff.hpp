@@ -1,3 +1,4 @@
+// Compares two versions of a plan, to find the nodes that an edit has left unchanged.
 #pragma once
 
 #include <set>
@@ -6,9 +7,9 @@
 
 namespace weir::plan {
 
-/// For each node of `after`, the one of `before` that it is, if neither its statement nor anything upstream
-/// of it has changed. Nothing is upstream of a table, which counts as changed if it is among
-/// `changed_tables`.
+/// For each node of `after`, returns the matching node of `before`, if neither its statement nor anything
+/// upstream of it has changed. Changes do not propagate through a table: it counts as changed only if it is
+/// in `changed_tables`.
 std::vector<std::optional<NodeId>> unchanged_nodes(const Plan& before, const Plan& after,
                                                    const std::set<std::string>& changed_tables);
 

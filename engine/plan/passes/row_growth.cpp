@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kMostCopiesOfRow = 10'000'000;
 
-/// How many rows the node is sure to give for each that it takes.
+/// Returns how many rows the node is certain to emit for each row that it receives.
 std::size_t rows_for_each(const Node& node) {
   if (node.condition) return 0;
   return node.match(
@@ -30,7 +30,7 @@ std::size_t rows_for_each(const Node& node) {
 
 }  // namespace
 
-// The nodes are taken in topological order, with an edge through each DELAY. So a cycle is never entered.
+// Visits the nodes in topological order, counting each DELAY as an edge, so a cycle is never entered.
 void refuse_multiplied_rows(const Plan& plan, Diagnostics& diagnostics) {
   std::map<std::size_t, NodeId> intakes;
   for (NodeId id = 0; id < plan.nodes.size(); ++id) {

@@ -9,14 +9,14 @@
 namespace weir::plan {
 namespace {
 
-/// Values that a column may have. Nothing stands for any value.
+/// The values that a column may have. nullopt means any value.
 using Candidates = std::optional<std::vector<Value>>;
 
 bool is_input_column(const Expr& value, std::size_t column) {
   return value->kind == Expression::Kind::Input && value->index == column;
 }
 
-/// The only value of type `own` that may equal the constant once it is widened to the type `compared`.
+/// Returns the only value of type `own` that can equal `constant` after it is widened to the type `compared`.
 Candidates narrowed_to(const Type& own, const Type& compared, const Value& constant) {
   if (is_null(constant)) return std::vector<Value>();
   if (const auto* decimal = std::get_if<DecimalValue>(&constant)) {
@@ -44,12 +44,12 @@ Candidates equal_to(const Expr& stored, const Expr& sought, std::size_t column,
   try {
     return narrowed_to(own->type, sought->type, constant_value(sought, "a key", evaluator));
   } catch (const DiagnosticError&) {
-    // The value is no constant, or it fails, which the query then reports for a row.
+    // The value is not a constant, or it fails to evaluate, which the query will then report for a row.
     return std::nullopt;
   }
 }
 
-/// The values that the column may have in a row that meets the condition.
+/// Returns the values that the column may have in a row that meets the condition.
 Candidates allowed_by(const Expr& condition, std::size_t column, const ConstantEvaluator& evaluator) {
   const std::vector<Expr>& parts = condition->arguments;
   if (condition->is_call(Function::Equal)) {
@@ -87,7 +87,8 @@ RowsRead rows_that_meet(const Expr& condition, const Table& table, const Constan
   return {std::move(keys)};
 }
 
-/// How many of the first rows a SELECT with no WHERE needs, if it has a LIMIT and keeps the key's order.
+/// Returns how many of the table's first rows a SELECT needs, if it has a LIMIT and no WHERE, and is in key
+/// order.
 std::optional<std::size_t> rows_within_limit(const Plan& plan, NodeId select, const Table& table) {
   const auto reader = std::ranges::find_if(plan.nodes, [&](const Node& node) {
     return node.is<TopN>() && node.as<TopN>()->is_of_table && node.inputs.front().from == select &&

@@ -9,6 +9,7 @@
 namespace weir::plan {
 namespace {
 
+// The nodes of one statement, and its dependencies: the statements that it reads and that read it.
 struct StepLinks {
   std::vector<NodeId> nodes;
   std::vector<std::size_t> reads;
@@ -35,7 +36,8 @@ Steps steps_of(const Plan& plan) {
   return steps;
 }
 
-// No edge leads to a DELAY, but one whose rows come from ERRORS is downstream of it like any other reader.
+// No edge leads to a Delay, but one whose rows come from ERRORS must be ordered after ERRORS like any other
+// reader.
 void follow_delayed_errors(const Plan& plan, Steps& steps) {
   std::map<std::size_t, std::size_t> step_of_delay;
   std::vector<std::size_t> left;
@@ -63,7 +65,8 @@ bool is_meeting_place(const Node& node) {
   return node.as<Union>() != nullptr || node.as<TableContents>() != nullptr;
 }
 
-// Lower goes first. Sorting a statement's stream at once keeps its readers in the order written.
+// Among the statements that are ready, the lowest value goes first. A stream is placed as soon as its writers
+// are, which keeps its readers in source order.
 int urgency(const Node& first_node) {
   return first_node.match(
       [](const ExternalInput& external_input) {

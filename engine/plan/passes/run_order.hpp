@@ -1,3 +1,4 @@
+// Sorts a plan's nodes topologically, into the order in which they run.
 #pragma once
 
 #include "base/diagnostics.hpp"
@@ -5,7 +6,7 @@
 
 namespace weir::plan {
 
-/// Sorts the nodes: statements in dependency order, ties in the order written, and what reads ERRORS after
+/// Sorts the nodes: statements in dependency order, ties in source order, and readers of ERRORS after
 /// everything else. A cycle is an error.
 void put_in_run_order(Plan& plan, Diagnostics& diagnostics);
 

@@ -9,8 +9,8 @@
 namespace weir::plan {
 namespace {
 
-// Whether a node must stay although no edge reads it: C++ may have effects of its own, and no edge joins the
-// two ends of a DELAY.
+// Whether a node must be kept even if no edge reads it: a native module may have side effects, and no edge
+// joins the two ends of a DELAY.
 bool has_effects(const Node& node) {
   return node.match(
       [](AnyOf<Delay, DelayIntake, NativeInstance>) { return true; },
@@ -26,7 +26,8 @@ std::vector<bool> nodes_wanted_for_themselves(const Plan& plan) {
   return is_wanted;
 }
 
-// A reader counts only if it leads to one of those, which a module's view of its own input need not.
+// A reader counts only if it is a root node or leads to one. A module's unused view of its own input does
+// not.
 std::vector<bool> nodes_with_readers(const Plan& plan) {
   const std::vector<bool> is_wanted = nodes_wanted_for_themselves(plan);
   std::vector<bool> is_read(plan.nodes.size());
@@ -37,7 +38,7 @@ std::vector<bool> nodes_with_readers(const Plan& plan) {
   return is_read;
 }
 
-// Done before the readers of a stream are moved to its writer, where they could vanish.
+// This must run before a stream's readers are moved to its writer, which could make them vanish.
 void mark_queried_faults(Plan& plan) {
   const std::vector<bool> is_read = nodes_with_readers(plan);
   for (const Stream& stream : plan.streams) {
@@ -50,7 +51,7 @@ void mark_queried_faults(Plan& plan) {
   }
 }
 
-// The parts of its one input that the node passes on, if it does nothing else.
+// If the node only selects parts of its one input, returns those parts.
 std::optional<std::vector<std::size_t>> picked_columns(const Node& node) {
   if (node.inputs.size() != 1) return std::nullopt;
   if (node.as<Union>() != nullptr) return node.inputs.front().picks;
@@ -69,7 +70,8 @@ std::optional<std::vector<std::size_t>> picked_columns(const Node& node) {
 void simplify(Plan& plan) {
   mark_queried_faults(plan);
   for (Node& node : plan.nodes) {
-    // Writers of a shared stream must agree on the layout, and each keeps its own turn.
+    // A Union of several writers keeps its edges: the writers must agree on the row layout, and each keeps
+    // its own turn in the run order.
     if (node.as<Union>() != nullptr && node.inputs.size() > 1) continue;
     for (Edge& edge : node.inputs) {
       const Node& read = plan.nodes[edge.from];

@@ -1,3 +1,5 @@
+// Folds projections into edges and removes unused nodes, so that modules and bindings cost nothing at run
+// time.
 #pragma once
 
 #include "plan/plan.hpp"

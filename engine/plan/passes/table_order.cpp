@@ -11,7 +11,7 @@
 namespace weir::plan {
 namespace {
 
-// One such join runs the next, so this bounds the stack.
+// A join with a path to writes runs the joins on that path recursively, so this limit bounds the stack.
 constexpr std::size_t kMostNestedJoins = 500;
 
 std::optional<TableId> table_written_by(const Node& node) {
@@ -23,7 +23,8 @@ std::optional<TableId> table_written_by(const Node& node) {
                TableRows, TableGroups, NativeInstance, NativeOutput>) { return std::optional<TableId>(); });
 }
 
-/// The nodes after a join that must run before it takes another row.
+/// Collects the nodes downstream of a table join that must run before it takes another row, and the nodes
+/// that those depend on.
 class Way {
  public:
   Way(const Plan& plan, NodeId join)
@@ -35,7 +36,7 @@ class Way {
     }
   }
 
-  /// Returns whether there are any.
+  /// Adds the downstream writes to the join's own table. Returns whether there are any.
   bool add_own_writes() {
     bool has_any = false;
     const TableId table = plan_.nodes[join_].as<TableJoin>()->lookup.table;
@@ -44,14 +45,14 @@ class Way {
     return has_any;
   }
 
-  /// Returns whether the node is new to the way.
+  /// Returns whether the node was newly added to the path.
   bool add(NodeId id) {
     if (id <= join_ || is_on_way_[id] || plan_.nodes[id].as<ExternalInput>() != nullptr) return false;
     is_on_way_[id] = true;
     return true;
   }
 
-  /// With all that they may not overtake, in run order.
+  /// Returns the path in run order, extended with every node that the nodes on it must not overtake.
   std::vector<NodeId> nodes() {
     for (bool has_grown = true; has_grown;) {
       add_what_comes_first();
@@ -65,7 +66,8 @@ class Way {
   }
 
  private:
-  // Readers and writers of a table keep the order in which they are written.
+  // Adds what must run before the nodes on the path: their inputs, and conflicting uses of the same tables,
+  // as a table's readers and writers keep their run order.
   void add_what_comes_first() {
     std::set<TableId> read_later;
     std::set<TableId> written_later;
@@ -82,7 +84,8 @@ class Way {
     }
   }
 
-  // The other side of a join must be up to date, but a stream's later writers keep their turns.
+  // A join's other side must be up to date, so it is added. A stream's later writers are not, and keep their
+  // turns.
   void add_inputs(NodeId id) {
     const Node& node = plan_.nodes[id];
     NodeId last = id;
@@ -125,7 +128,8 @@ std::vector<NodeId> joins_of_same_stream(const Plan& plan, NodeId join, std::vec
 
 void find_ways_to_writes(Plan& plan, Diagnostics& diagnostics) {
   std::vector<std::size_t> nesting(plan.nodes.size());
-  // For a node, the join straight after it, if that or a later join of the same FROM has writes.
+  // Maps a node to the table join that reads it, if that join or a later one of the same FROM leads to
+  // writes.
   std::map<NodeId, NodeId> next_in_check;
   for (NodeId id = plan.nodes.size(); id-- > 0;) {
     auto* join = std::get_if<TableJoin>(&plan.nodes[id].operation);

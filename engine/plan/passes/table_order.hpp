@@ -1,3 +1,5 @@
+// Makes a table join see the writes that its earlier rows caused. The nodes between the join and those writes
+// run early, after each of its rows; all other nodes keep their turn.
 #pragma once
 
 #include "base/diagnostics.hpp"
@@ -5,8 +7,8 @@
 
 namespace weir::plan {
 
-/// Gives each join whose table is written downstream of it the way to those writes. The plan must be in run
-/// order.
+/// Sets `path_to_writes` and `lockstep_joins` of each TableJoin whose table is written downstream of it. The
+/// plan must be in run order.
 void find_ways_to_writes(Plan& plan, Diagnostics& diagnostics);
 
 }  // namespace weir::plan

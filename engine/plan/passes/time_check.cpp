@@ -105,7 +105,7 @@ class TimeChecker {
     }
   }
 
-  // In a running group, the last or greatest time is that of the row just taken.
+  // In a group with no window, the last or greatest time is that of the row just received.
   TimeRole role_of_result(const Node& node, std::size_t index) const {
     const auto* group = node.as<Group>();
     if (group == nullptr || group->window) return TimeRole::None;
@@ -148,7 +148,7 @@ class TimeChecker {
 
   TimeFacts& facts_;
   Diagnostics& diagnostics_;
-  /// The roles at each DelayIntake so far.
+  /// The roles of the rows at each DelayIntake seen so far, by the delay's id.
   std::map<std::size_t, const std::vector<TimeRole>*> delayed_;
 };
 
@@ -164,7 +164,7 @@ TimeFacts check_time(const Plan& plan, TimeFacts from_publishers, Diagnostics& d
     roles[*input.time_column] = TimeRole::HoldsTime;
   }
   TimeChecker checker(facts, diagnostics);
-  // A DELAY may come before its intake, and then learns its roles in a further pass.
+  // A Delay may come before its intake in run order, and then learns its roles in a further pass.
   for (bool is_final = false; !is_final;) {
     is_final = true;
     for (NodeId id = 0; id < plan.nodes.size(); ++id) {

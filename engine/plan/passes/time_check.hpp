@@ -1,3 +1,4 @@
+// Checks a plan's uses of time, and tracks which columns hold their row's time.
 #pragma once
 
 #include <map>
@@ -7,18 +8,19 @@
 
 namespace weir::plan {
 
-/// What a column has to do with its row's time. Each role implies the one before.
+/// How a column relates to its row's time. A FollowsTime column rises with that time, as window_start does,
+/// and a HoldsTime column equals it. Each role implies the one before.
 enum class TimeRole { None, FollowsTime, HoldsTime };
 
 struct TimeFacts {
   bool has_source_of_time = false;
-  /// By node, for each part of its rows.
+  /// For each node, the role of each part of its rows.
   std::map<NodeId, std::vector<TimeRole>> roles;
 };
 
-/// Operators go by a row's time and never by a column. This checks that what they are asked to go by is
-/// that time, and that the project has one. `from_publishers` is what other projects' rows bring to the
-/// entrances; the result covers every node.
+/// Operators use a row's own time, never a column. This checks that any column which a query names as a time
+/// is that time, and that the project has a source of time if it needs one. `from_publishers` describes the
+/// rows that other projects send to the external inputs; the result covers every node.
 TimeFacts check_time(const Plan& plan, TimeFacts from_publishers, Diagnostics& diagnostics);
 
 }  // namespace weir::plan

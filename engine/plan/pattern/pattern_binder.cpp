@@ -18,13 +18,13 @@ using Kind = Expression::Kind;
 using Syntax = ast::Expression;
 using Of = PatternRead::Of;
 
-// The indexes of Inputs that are no columns.
+// The indexes of placeholder Inputs, which stand for something other than a column.
 constexpr std::size_t kClassifier = std::numeric_limits<std::size_t>::max();
 constexpr std::size_t kMatchNumber = kClassifier - 1;
 constexpr std::size_t kWholeRow = kClassifier - 2;
 
 constexpr std::int64_t kMostOffset = 1'000'000'000;
-// A partial match remembers that many of its rows.
+// The limit on the offset of last() in DEFINE, since each partial match must remember that many rows.
 constexpr std::int64_t kMostLastInCondition = 1000;
 
 Expr of_variable(const Expr& value, const std::string& variable) {
@@ -253,8 +253,8 @@ Expr PatternBinder::aggregated(const Syntax& call, Semantics semantics) {
   });
 }
 
-// What is left outside any navigation is of its variable's latest row. In a condition, now() is the time of
-// the row that is tested, so that it gives the same whenever the test is made.
+// Makes each column that is outside any navigation read its variable's latest row. In a condition, now() is
+// the time of the row under test, so that the result does not depend on when the test runs.
 Expr PatternBinder::resolved(const Expr& value) {
   return rewritten(value, [&](const Expr& part) -> Expr {
     if (defined_ && part->is_call(Function::Now)) return read_on(part, scope_.navigations.front());

@@ -1,3 +1,4 @@
+// Resolves and types the expressions in the DEFINE and MEASURES of a MATCH_RECOGNIZE.
 #pragma once
 
 #include "plan/expressions/expression_binder.hpp"
@@ -13,9 +14,10 @@ class VariableNames {
                 const std::vector<ast::MatchRecognize::Subset>& subsets);
 
   bool has(const std::string& name) const { return sets_.contains(name); }
-  /// The empty name stands for all. Throws for an unknown one.
+  /// Returns the variables that a variable's or a subset's name stands for. The empty name stands for all.
+  /// Throws for an unknown name.
   const Variables& rows_of(const ast::Name& name) const;
-  /// Throws unless it is a variable of the pattern itself.
+  /// Returns the variable's index. Throws unless it occurs in the PATTERN, so a subset is refused.
   std::size_t number_of(const ast::Name& variable) const;
   std::vector<std::string> names() const;
 
@@ -24,10 +26,10 @@ class VariableNames {
   std::map<std::string, Variables> sets_;
 };
 
-/// Binds the expressions of DEFINE, or those of MEASURES, and notes in `scope` what they read.
+/// Binds the expressions of DEFINE or of MEASURES, and records in `scope` what they read.
 ///
-/// A column is first bound to an Input whose value names its variable. The navigation or the aggregate around
-/// it then says which row that is.
+/// A column is first bound to an Input whose `value` names its variable. The enclosing navigation or
+/// aggregate then decides which row is read.
 class PatternBinder final : public ExpressionBinder {
  public:
   PatternBinder(RowPattern& pattern, PatternScope& scope, const VariableNames& variables,
@@ -46,7 +48,8 @@ class PatternBinder final : public ExpressionBinder {
   Expr with_semantics(const ast::Expression& keyword);
   bool is_final(const ast::Expression& keyword) const;
   Expr aggregated(const ast::Expression& call, Semantics semantics);
-  /// The rows of the one variable that the values name.
+  /// Returns the variables that the columns in `values` are qualified with. Throws unless all have the same
+  /// qualifier.
   const Variables& rows_named_in(const std::vector<Expr>& values, const ast::Expression& call) const;
 
   Expr resolved(const Expr& value);
@@ -58,7 +61,7 @@ class PatternBinder final : public ExpressionBinder {
   PatternScope& scope_;
   const VariableNames& variables_;
   const FromColumns& columns_;
-  /// For each of the scope's totals, its aggregates.
+  /// For each of the scope's totals, the calls of its aggregates.
   std::vector<std::vector<Expr>> calls_;
   /// The variable whose condition is being bound.
   std::optional<std::size_t> defined_;

@@ -13,7 +13,8 @@ namespace {
 
 using Kind = Expression::Kind;
 
-/// `own_depth` is that of the current row.
+/// Returns how many rows before a match's first row the navigation can reach. `depths` come from
+/// `min_depths`, and `own_depth` is the depth of the current row.
 std::int64_t rows_before(const Navigation& navigation, const std::vector<std::int64_t>& depths,
                          std::int64_t own_depth) {
   std::int64_t depth = -navigation.physical;
@@ -37,7 +38,8 @@ void find_rows_before(RowPattern& pattern) {
   }
 }
 
-// The keys, the order, the measures and the rest of the row. One row for a match has only keys and measures.
+// Returns the output columns: the keys, the ORDER BY column, the measures and the rest of the row. ONE ROW
+// PER MATCH has only the keys and the measures.
 std::vector<NamedExpr> outputs_of(RowPattern& pattern, const std::vector<NamedExpr>& leading,
                                   const std::vector<NamedExpr>& measures,
                                   const std::vector<NamedExpr>& columns) {

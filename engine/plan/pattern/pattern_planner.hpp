@@ -1,3 +1,4 @@
+// Plans a MATCH_RECOGNIZE.
 #pragma once
 
 #include "plan/module_scope.hpp"
@@ -5,7 +6,7 @@
 
 namespace weir::plan {
 
-/// The node of a MATCH_RECOGNIZE on those rows.
+/// Returns the RowPattern node of a MATCH_RECOGNIZE that reads `rows`.
 Node pattern_node(const ast::MatchRecognize& syntax, const Location& where, const Edge& rows,
                   const ModuleScope& scope, const ConstantEvaluator& evaluator);
 

@@ -19,7 +19,7 @@ class ProgramWriter {
   ProgramWriter(const ExpressionBinder& constants, RowPattern& pattern, Location where)
       : constants_(constants), pattern_(pattern), where_(std::move(where)) {}
 
-  // Also those of `A{0}`, which is not written.
+  // Declares every variable, even that of `A{0}`, for which no step is written.
   void declare_variables(const ast::Pattern& syntax) {
     for (const ast::Pattern& part : syntax.parts) declare_variables(part);
     if (syntax.kind != ast::Pattern::Kind::Variable || number_of(syntax) < pattern_.variables.size()) return;
@@ -156,7 +156,7 @@ std::vector<std::uint32_t> steps_after(const std::vector<PatternStep>& program, 
   }
 }
 
-// A step back only ever leads to more rows, so one pass finds the fewest.
+// A backward branch only ever leads to more rows, so one forward pass finds the minimum.
 std::vector<std::int64_t> least_depths(const RowPattern& pattern) {
   const auto unreached = static_cast<std::int64_t>(pattern.program.size());
   std::vector<std::int64_t> of_variables(pattern.variables.size(), unreached);

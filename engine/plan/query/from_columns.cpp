@@ -11,7 +11,7 @@
 
 namespace weir::plan {
 
-// `fast.Mean` also answers to `Mean`.
+// A qualifier may be a suffix of the name: `Mean` matches `fast.Mean`.
 bool FromColumns::Source::answers_to(const std::vector<std::string>& qualifier) const {
   return qualifier.size() <= name.size() && std::equal(qualifier.rbegin(), qualifier.rend(), name.rbegin());
 }
@@ -97,7 +97,7 @@ Expr FromColumns::column_in(const std::vector<const Source*>& sources, const std
   return found;
 }
 
-// In `a.b.c`, as much as can be is taken for the name of a source.
+// In `a.b.c`, the longest possible prefix is taken as the name of a source.
 Expr FromColumns::find(const ast::Expression& column) const {
   std::optional<std::string> fault;
   std::string hint;
@@ -105,7 +105,7 @@ Expr FromColumns::find(const ast::Expression& column) const {
   for (std::vector<std::string> qualifier = column.qualifier;; qualifier.pop_back()) {
     const std::vector<const Source*> sources = sources_called(qualifier);
     Location where = column.where;
-    // So that a message about the tuple quotes just its name.
+    // Narrow the location, so that a message about the tuple quotes only its name.
     if (qualifier.empty() && where.text().starts_with(name))
       where.length = static_cast<std::uint32_t>(name.size());
     if (const Expr found = column_in(sources, name, !qualifier.empty(), where))

@@ -1,3 +1,4 @@
+// Name resolution for the columns of a FROM clause.
 #pragma once
 
 #include <set>
@@ -15,23 +16,25 @@ struct NamedExpr {
   Expr value;
 };
 
-/// The columns that a FROM clause offers, by name.
+/// The columns that a FROM clause brings into scope.
 class FromColumns {
  public:
   /// Adds the columns of a source.
   void add(const ast::Source& source, const Schema& schema, Expression::Kind side);
 
-  /// The same for columns that stand for these values, as a table's do.
+  /// Adds a source whose columns are the given expressions, as those of a TableView are.
   void add(const ast::Source& source, const Schema& schema, std::vector<Expr> values);
-  /// Those columns of the latest source can then be had only by its name.
+  /// Makes these columns of the last source visible only when qualified with the source's name.
   void hide_in_last(const std::vector<std::string>& names) {
     sources_.back().hidden.insert(names.begin(), names.end());
   }
 
-  /// Gives all the columns, which from now on are one Input: the join so far has become a node.
+  /// Returns all the columns, as the outputs of a node for the join so far. From then on, they resolve to the
+  /// Input columns of that node's reader.
   std::vector<NamedExpr> collapse(const Location& where);
 
-  /// Follows the path into tuples. Null if its first part names no source or column; any other fault throws.
+  /// Resolves a column's path, following it into tuples. Returns null if its first name is no source or
+  /// column, and throws for any other mistake.
   Expr find(const ast::Expression& column) const;
   [[noreturn]] void fail_unknown_source(const std::vector<std::string>& qualifier,
                                         const Location& where) const;

@@ -44,7 +44,7 @@ std::optional<Comparison> of_the_two_sides(const Expr& part) {
   return Comparison{left, is_mirrored ? mirrored(part->function) : part->function, right};
 }
 
-/// Gives the other parts of the condition.
+/// Adds the condition's equalities between the two sides to the join's keys, and returns the other conjuncts.
 std::vector<Expr> take_keys(const Expr& condition, StreamJoin& join) {
   std::vector<Expr> parts;
   add_parts(condition, parts);

@@ -45,8 +45,8 @@ void unite_by_name(QueryResult& result, const QueryResult& more, const Location&
   }
 }
 
-// So that `CROSS JOIN t WHERE t.k = k` reads no more rows than `JOIN t ON t.k = k`. Empties a filter that it
-// takes.
+// Moves WHERE into the join's lookup, so that `CROSS JOIN t WHERE t.k = k` reads no more rows than `JOIN t ON
+// t.k = k`. Clears `filter` if it is moved.
 void look_up_by_filter(Plan& plan, TableJoin& join, Expr& filter) {
   if (!filter || join.keeps_unmatched || !join.lookup.values.empty()) return;
   std::vector<Expr> parts{join.lookup.precondition, join.lookup.rest, filter};

@@ -1,3 +1,4 @@
+// Turns a query (WITH, UNION ALL, SELECT and FROM) into plan nodes.
 #pragma once
 
 #include "base/diagnostics.hpp"
@@ -6,12 +7,13 @@
 
 namespace weir::plan {
 
-/// What a query gives, before it is written anywhere.
+/// A query's result, before it is connected to a stream or a table.
 struct QueryResult {
   struct Branch {
     /// The last node of one SELECT.
     NodeId node;
-    /// For each column, the node's output. A UNION ALL BY NAME may have none.
+    /// For each column of the result, the index of the node's output. In a UNION ALL BY NAME, a branch may
+    /// lack a column.
     std::vector<std::optional<std::size_t>> outputs;
   };
 
@@ -33,12 +35,12 @@ class QueryPlanner {
   /// The schema that all the branches widen to.
   Schema common_schema(const QueryResult& result);
 
-  /// Writes the result's column `columns[i]` to column i of the confluence. `name` is for diagnostics.
+  /// Writes the result's column `columns[i]` to column i of `union_node`. `name` is for diagnostics.
   void connect(const QueryResult& result, NodeId union_node,
                const std::vector<std::optional<std::size_t>>& columns, const std::string& name);
 
  private:
-  /// An EXPIRE AFTER, while its query is planned.
+  /// The EXPIRE AFTER of the query that is being planned.
   struct Expiry {
     Nanos length;
     Location where;
@@ -58,7 +60,8 @@ class QueryPlanner {
   // from_planner.cpp
   Edge plan_subquery(const ast::Query& query, const std::vector<ast::Name>& names = {});
   Edge plan(const ast::Delay& delay, const Location& where);
-  /// Whatever `plan` adds is ordered as a statement of its own.
+  /// Calls `plan` under a new statement number, so that the nodes that it adds are ordered as a statement of
+  /// their own.
   Edge apart(const std::function<Edge()>& plan);
   Node plan(const ast::Join& join, const Edge& left, FromColumns& columns);
   Node plan(const ast::UnnestJoin& join, const Edge& left, FromColumns& columns);
@@ -78,17 +81,17 @@ class QueryPlanner {
   Diagnostics& warnings_;
   StatementInfo step_;
   NodeId first_node_ = graph_.plan().nodes.size();
-  /// What WITH has declared.
+  /// The subqueries that WITH has named.
   std::map<std::string, Edge> named_rows_;
   std::optional<Expiry> expiry_;
 };
 
-/// For each of `columns`, which are the result's, the branch's value among `outputs`. That is null for no
-/// column, and NULL for a column that only other branches have.
+/// For each of `columns`, which index the result's columns, returns the branch's expression from `outputs`.
+/// An empty entry yields a null pointer, and a column that only other branches have yields a NULL literal.
 std::vector<Expr> values_for(const QueryResult::Branch& branch, const std::vector<Expr>& outputs,
                              const std::vector<std::optional<std::size_t>>& columns);
 
-/// Throws for a name that occurs twice.
+/// Throws if two columns have the same name.
 void check_distinct_names(const QueryResult& result);
 
 }  // namespace weir::plan

@@ -64,7 +64,7 @@ class SelectBinder final : public ExpressionBinder {
     return std::move(bound_);
   }
 
-  // An expression that sees single rows, before any grouping.
+  // Binds an expression over single rows, before any grouping.
   Expr bind_on_rows(const Syntax& syntax, std::string_view place, bool may_read_bounds = false) {
     const bool outer = std::exchange(is_on_rows_, true);
     Expr bound = bind(syntax);
@@ -87,7 +87,7 @@ class SelectBinder final : public ExpressionBinder {
     if (alias) aliases_[name] = bound_.outputs.back().value;
   }
 
-  // SESSION and HOP may be a module's own functions.
+  // A module may define its own functions called session and hop, which then take precedence.
   bool is_window(const Syntax& item) const {
     return is_group_window(item) && (item.name == "tumble" || own_function(item) == nullptr);
   }
@@ -112,7 +112,7 @@ class SelectBinder final : public ExpressionBinder {
         compared(number.where, Function::Greater, wanted, literal(number.where, Type::Int, std::int64_t{0}));
     if (constant_value(is_positive, "a window's size", evaluator()) != Value(std::int64_t{1}))
       fail_at(number.where, "a window's size must be more than zero");
-    // Written so, a NaN closes the window, and does not keep it open for ever.
+    // NOT (total < wanted), unlike >=, lets a NaN close the window instead of keeping it open for ever.
     const Expr is_short = compared(count.where, Function::Less, typed_aggregate(use, evaluator()), wanted);
     return call(count.where, Function::Not, Type::Bool, {is_short});
   }
@@ -184,7 +184,8 @@ class SelectBinder final : public ExpressionBinder {
                     {"", Type::Timestamp, always_has_time});
   }
 
-  // A column goes before an alias, but in HAVING and ORDER BY only if it is grouped.
+  // A column takes precedence over an alias of the same name. In HAVING and in a grouped ORDER BY, it does so
+  // only if it is a grouping key or is inside an aggregate.
   Expr column(const Syntax& syntax) override {
     Expr bound = window_bound(syntax);
     if (bound && !is_on_rows_) return bound;
@@ -213,7 +214,8 @@ class SelectBinder final : public ExpressionBinder {
   Expr aggregate(const Syntax& syntax) override {
     AggregateUse use{syntax, *find_aggregate(syntax.name)};
     check_shape(syntax, use.function);
-    // Only there is a row's window known as it arrives.
+    // Only in a TUMBLE by time is a row's window known on arrival, so only there may an argument read the
+    // window's bounds.
     const bool is_tumbling = bound_.window && bound_.window->kind == GroupWindow::Kind::Tumble;
     std::vector<Expr> parts;
     for (const Syntax& part : syntax.arguments)
@@ -229,7 +231,7 @@ class SelectBinder final : public ExpressionBinder {
     return typed_aggregate(std::move(use), evaluator());
   }
 
-  // lag and row_number go by the partition alone.
+  // lag and row_number ignore the extent of their OVER, and depend only on its partition.
   std::size_t frame_for(AggregateUse& use) {
     using Form = AggregateFunction::Form;
     using Extent = ast::Window::Extent;
@@ -266,7 +268,7 @@ class SelectBinder final : public ExpressionBinder {
     windows_.emplace(named.name.text, resolved(named.window));
   }
 
-  // The window with what it takes from the one that it names.
+  // Returns the window, merged with the named window that it is based on.
   ast::Window resolved(const ast::Window& window) const {
     if (!window.base) return window;
     const auto found = windows_.find(window.base->text);

@@ -1,3 +1,4 @@
+// Resolves and types the clauses of a SELECT.
 #pragma once
 
 #include "plan/expressions/expression_binder.hpp"
@@ -5,7 +6,8 @@
 
 namespace weir::plan {
 
-/// The clauses of a SELECT, typed, over the columns of its FROM. Aggregates still stand in place.
+/// The clauses of a SELECT, typed, over the columns of its FROM. Aggregate calls are still inside the
+/// expressions; `select_stages` extracts them.
 struct BoundSelect {
   std::vector<NamedExpr> outputs;
   Expr filter;
@@ -15,10 +17,10 @@ struct BoundSelect {
   bool is_grouped = false;
   std::vector<Expr> keys;
   std::optional<GroupWindow> window;
-  /// Its keys are the last of the outputs.
+  /// ORDER BY and LIMIT. The sort keys are appended to `outputs`.
   std::optional<TopN> ranking;
 
-  /// With no aggregates yet.
+  /// The frames of the OVER clauses, whose `aggregates` are still empty.
   std::vector<Frame> frames;
 };
 
@@ -26,7 +28,7 @@ struct BoundSelect {
 BoundSelect bind_select(const ast::Select& select, const FromColumns& columns, const ModuleScope& scope,
                         const ConstantEvaluator& evaluator, const std::vector<Expr>& table_key = {});
 
-/// An expression that sees single rows. `place` is where it stands, such as ON.
+/// Binds an expression over single rows, with no aggregates. `place` names its clause, such as "ON".
 Expr bind_on_rows(const ast::Expression& syntax, std::string_view place, const FromColumns& columns,
                   const ModuleScope& scope, const ConstantEvaluator& evaluator);
 

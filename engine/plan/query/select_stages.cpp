@@ -15,7 +15,7 @@ namespace {
 using Kind = Expression::Kind;
 using Replacement = std::function<Expr(const Expr&)>;
 
-// Rewrites what a SELECT computes after its grouping.
+// Rewrites the expressions that a SELECT computes after its grouping.
 void rewrite_late_clauses(BoundSelect& select, const Replacement& replacement) {
   for (NamedExpr& output : select.outputs) output.value = rewritten(output.value, replacement);
   if (select.qualify) select.qualify = rewritten(select.qualify, replacement);
@@ -53,7 +53,8 @@ Node group_stage(BoundSelect& select) {
   return {.operation = std::move(group), .condition = having};
 }
 
-// Makes the group emit what the window functions after it need, and has them read that.
+// Makes the Group emit the values that the window functions after it need, and rewrites those functions to
+// read them.
 void hand_over(Node& group, BoundSelect& select, const Location& where) {
   std::vector<Expr> needed;
   rewrite_late_clauses(select, [&](const Expr& part) -> Expr {
@@ -84,7 +85,8 @@ Node window_stage(BoundSelect& select) {
   return {.operation = std::move(window), .condition = select.qualify};
 }
 
-// A literal does not go through a column, so that it is still exact where it meets a decimal.
+// A literal output is kept as a literal instead of read from a column, so that it is still exact when it is
+// combined with a decimal.
 Node ranking_stage(const BoundSelect& select, const Node& before, const Location& where) {
   std::vector<NamedExpr> outputs(select.outputs.begin(),
                                  select.outputs.end() - std::ssize(select.ranking->order));

@@ -13,7 +13,7 @@
 namespace weir::plan {
 namespace {
 
-/// Marks the fields that PRIMARY KEY names, and gives the key's names in order.
+/// Marks the fields that PRIMARY KEY names, and returns the names of the key's columns in order.
 std::vector<std::string> mark_key(const ast::CreateTable& statement, Schema& schema) {
   std::vector<std::string> key;
   for (const ast::Name& name : statement.primary_key) {
@@ -37,7 +37,7 @@ std::vector<std::string> mark_key(const ast::CreateTable& statement, Schema& sch
   return key;
 }
 
-// Rows from outside replace those of the same key.
+// Adds the node that upserts rows from outside the project into the table.
 NodeId add_loader(GraphBuilder& graph, TableId id, NodeId external_input, const Location& where) {
   const Table& table = graph.plan().tables[id];
   Node loader = projection_of(graph.edge_from(external_input), where);

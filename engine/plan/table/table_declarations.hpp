@@ -1,3 +1,4 @@
+// Plans CREATE TABLE, both for a table of its own and for a loaded module's INPUT TABLE.
 #pragma once
 
 #include "plan/captures.hpp"
@@ -6,12 +7,12 @@
 
 namespace weir::plan {
 
-/// Adds a table, with the streams and nodes through which it is loaded, watched and written out. `schema` has
-/// its captures resolved.
+/// Adds a table, with the streams and nodes through which it is loaded, watched and written out. The captures
+/// of `schema` must be resolved already.
 void declare_table(const ast::CreateTable& statement, Schema schema, GraphBuilder& graph, ModuleScope& scope);
 
-/// A loaded module's INPUT TABLE, which is a view of the table that it is bound to. `declared` may have a
-/// capture, which takes that table's other columns.
+/// Returns the view that a loaded module's INPUT TABLE has of the table that it is bound to. `declared` may
+/// have a capture, which takes that table's other columns.
 TableView bound_table(const ast::CreateTable& statement, Schema declared, const TableView& connected,
                       const Location& binding, Captures& captures, const Plan& plan, Diagnostics& warnings);
 

@@ -25,7 +25,8 @@ Expr conjunction(const std::vector<Expr>& parts) {
   return call(parts.front()->where, Function::And, Type::Bool, parts);
 }
 
-// An index is kept up as rows are written, when nothing may fail any more.
+// An index is updated while a row is written, when nothing may fail any more. So only expressions that cannot
+// fail are indexed.
 bool can_be_indexed(const Expr& value) {
   if (value->kind != Kind::Call) return value->kind == Kind::RightInput;
   const bool widens = value->function == Function::Fit && !value->type.contains(Type::List) &&
@@ -47,7 +48,7 @@ std::optional<Equality> as_equality(const Expr& part) {
   return std::nullopt;
 }
 
-/// Those on the key's columns, in its order, if all of them have one.
+/// Returns an equality for each of the key's columns, in key order, or nullopt if a column has none.
 std::optional<std::vector<Equality>> on_key(const std::vector<Equality>& equalities, const Table& table) {
   std::vector<Equality> chosen;
   for (const std::size_t column : table.key) {
@@ -80,7 +81,8 @@ TableLookup plan_lookup(Plan& plan, TableId table, const Expr& condition) {
   if (condition) add_conjuncts(condition, parts);
   std::vector<Equality> equalities;
   std::vector<Expr> early;
-  // AND is lazy, so what could fail moves ahead only of what the index decides.
+  // AND short-circuits, so a conjunct that could fail may move ahead only of equalities that the lookup
+  // decides.
   bool may_move = true;
   for (const Expr& part : parts) {
     if (auto equality = as_equality(part)) {

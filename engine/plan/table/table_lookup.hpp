@@ -1,11 +1,12 @@
+// Chooses how a join or an UPDATE finds rows in a table: by key, by index or by a full scan.
 #pragma once
 
 #include "plan/plan.hpp"
 
 namespace weir::plan {
 
-/// How to find the rows that meet a condition, in which RightInput is the table. Adds an index to the table
-/// if its key will not do. With no condition, every row does.
+/// Plans how to find the rows that meet `condition`, in which RightInput is the table's row. Adds an index to
+/// the table if its key cannot serve the equalities. A null condition matches every row.
 TableLookup plan_lookup(Plan& plan, TableId table, const Expr& condition);
 
 }  // namespace weir::plan

@@ -8,7 +8,7 @@
 namespace weir::plan {
 namespace {
 
-/// Goes through a view's columns in order, and through those of a capture in its place.
+/// Walks a view's columns in order, descending into captures, and finds the table's column for each.
 class ColumnWalk {
  public:
   ColumnWalk(const TableView& view, const Plan& plan)

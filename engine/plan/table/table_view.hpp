@@ -1,3 +1,4 @@
+// Maps between a table's real columns and the columns that one module sees.
 #pragma once
 
 #include "plan/plan.hpp"
@@ -9,17 +10,19 @@ namespace weir::plan {
 struct TableView {
   TableId table;
   Schema schema;
-  /// As in an Edge.
+  /// For each part of `schema`, the table's part, as in an Edge.
   std::vector<std::size_t> picks;
 
-  /// Its columns, in terms of the table's. They are NULL where a LEFT join has no row, if `is_nullable`.
+  /// Returns the view's columns as expressions over the table's. `is_nullable` is for a LEFT join, in which
+  /// they are NULL when no row matches.
   std::vector<Expr> columns(const Plan& plan, Expression::Kind side, const Location& where,
                             bool is_nullable = false) const;
 
-  /// Given a value for each of its columns, or null for none, gives the same for each of the table's.
+  /// Maps a value for each of the view's columns to a value for each of the table's. In both lists, null
+  /// means that the column has no value.
   std::vector<Expr> table_values(const Plan& plan, const std::vector<Expr>& values) const;
 
-  /// The rows of CHANGES.
+  /// Returns an edge that reads the table's CHANGES through this view.
   Edge changes(const Plan& plan) const;
 };
 

@@ -70,7 +70,7 @@ TableInsert TableWriter::conflict_rule(const ast::OnConflict& on_conflict,
           as_condition(bind_on_rows(*on_conflict.filter, "WHERE", columns, scope_, evaluator_), "WHERE");
   }
   rule.changed_row = changed_row(values);
-  // The two rows have the same key.
+  // The inserted row and the stored row have the same key, so the key can be read from the stored one.
   for (const std::size_t column : table().key) {
     Expr& value = rule.changed_row[column];
     if (value->kind == Kind::Input && value->index == column)
@@ -83,7 +83,7 @@ void TableWriter::insert(const QueryResult& result, const std::vector<std::optio
                          const ast::OnConflict& on_conflict) {
   const TableInsert rule = conflict_rule(on_conflict, columns);
   for (const QueryResult::Branch& branch : result.branches) {
-    // A plain SELECT becomes the write itself.
+    // A plain Select node is turned into the write, which saves a node.
     const bool is_plain = graph_.node(branch.node).as<Select>() != nullptr;
     const NodeId id =
         is_plain ? branch.node : planner_.add(projection_of(graph_.edge_from(branch.node), target_.where));

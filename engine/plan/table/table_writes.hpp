@@ -1,3 +1,4 @@
+// Plans INSERT, UPDATE and DELETE on a table.
 #pragma once
 
 #include "plan/query/query_planner.hpp"
@@ -16,7 +17,7 @@ class TableWriter {
         target_(target),
         view_(table) {}
 
-  /// `columns` gives, for each column of the view, that of the result.
+  /// `columns` has, for each column of the view, the column of `result` that fills it, if any.
   void insert(const QueryResult& result, const std::vector<std::optional<std::size_t>>& columns,
               const ast::OnConflict& on_conflict);
   void update(const ast::Update& statement);
@@ -27,7 +28,7 @@ class TableWriter {
   TableInsert conflict_rule(const ast::OnConflict& on_conflict,
                             const std::vector<std::optional<std::size_t>>& inserted) const;
   void check_conflict_target(const std::vector<ast::Name>& target) const;
-  /// For each column of the view, its new value or null.
+  /// Returns the new value of each column of the view, or null if the column is not assigned.
   std::vector<Expr> assigned(const std::vector<ast::Assignment>& assignments,
                              const FromColumns& columns) const;
   std::vector<Expr> changed_row(const std::vector<Expr>& assigned) const;
