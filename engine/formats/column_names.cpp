@@ -45,10 +45,10 @@ std::string loose_name(std::string_view name) {
   return loose;
 }
 
-std::string missing_columns(const std::vector<std::string>& missing, const std::vector<std::string>& spare) {
+std::string missing_columns(const std::vector<std::string>& missing, const std::vector<std::string>& unused) {
   std::vector<std::string> parts;
   for (const std::string& name : missing) {
-    const auto near = near_miss(name, spare);
+    const auto near = near_miss(name, unused);
     parts.push_back(near ? fmt::format("'{}' (though it has '{}')", name, excerpt(as_utf8(*near)))
                          : fmt::format("'{}'", name));
   }

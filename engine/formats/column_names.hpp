@@ -18,6 +18,6 @@ constexpr std::string_view kMisspellingHint =
     "correct the name, so that stored values are not lost; or send all the columns, or no others";
 
 /// Lists the columns that a file lacks, each with its near miss among the file's `spare` names.
-std::string missing_columns(const std::vector<std::string>& missing, const std::vector<std::string>& spare);
+std::string missing_columns(const std::vector<std::string>& missing, const std::vector<std::string>& unused);
 
 }  // namespace weir

@@ -211,10 +211,10 @@ std::size_t LineShape::read(std::string_view lines, std::byte* row, Arena& arena
   copy_words(row, default_row_.data(), default_row_.size());
   const char* at = lines.data();
   if (delimiter_) {
-    CellBoundaries stops(at, *delimiter_, find_stops_);
+    CellBoundaries boundaries(at, *delimiter_, find_stops_);
     for (Step& step : steps_) {
       if (&step != steps_.data() && *at++ != *delimiter_) return 0;
-      const char* const end = stops.next();
+      const char* const end = boundaries.next();
       if (!read_cell(step, at, end, row, arena)) return 0;
       at = end;
     }

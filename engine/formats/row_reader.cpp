@@ -59,8 +59,9 @@ const std::byte* RowReader::settle_doubt(const std::byte* row, Arena& arena) {
   // What the first look has learnt at its end also holds for the rows at its start.
   const Tally ahead = look_ahead(reach);
   row = read_row(arena);
-  const std::optional<Ambiguity>& doubt = values_.doubt();
-  if (doubt && !is_stray(*doubt, ahead)) buffer_.fail(place_.line.line, doubt->cause, doubt->hint);
+  const std::optional<Ambiguity>& ambiguity = values_.doubt();
+  if (ambiguity && !is_stray(*ambiguity, ahead))
+    buffer_.fail(place_.line.line, ambiguity->cause, ambiguity->hint);
   return row;
 }
 
@@ -80,9 +81,9 @@ RowReader::Tally RowReader::look_ahead(std::size_t bytes) {
   return tally;
 }
 
-bool RowReader::is_stray(const Ambiguity& doubt, const Tally& ahead) const {
+bool RowReader::is_stray(const Ambiguity& ambiguity, const Tally& ahead) const {
   const bool has_clear_rows = has_read_clear_row_ || ahead.clear_rows != 0;
-  if (doubt.kind == Ambiguity::Kind::MaybeDamage)
+  if (ambiguity.kind == Ambiguity::Kind::MaybeDamage)
     return ahead.doubtful_rows <= (has_clear_rows ? kMostDamagedRows : 1);
   return has_clear_rows && ahead.doubtful_rows <= 1;
 }

@@ -93,7 +93,7 @@ class RowReader {
   const std::byte* read_by_shape(Arena& arena);
   const std::byte* settle_doubt(const std::byte* row, Arena& arena);
   Tally look_ahead(std::size_t bytes);
-  bool is_stray(const Ambiguity& doubt, const Tally& ahead) const;
+  bool is_stray(const Ambiguity& ambiguity, const Tally& ahead) const;
 
   LineBuffer buffer_;
   ColumnFaults faults_;

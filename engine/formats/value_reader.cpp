@@ -123,19 +123,19 @@ void ValueReader::read_spelled(std::string_view text, const Column& column, std:
   const std::string_view bare = without_spaces_around(text);
   if (bare.empty()) return leave_out(column, row);
   if (is_null_word(bare)) return read_null(column, row);
-  std::optional<Ambiguity> doubt;
+  std::optional<Ambiguity> ambiguity;
   if (type == Type::Timestamp) {
     LenientResult<Nanos> time = times_.read(bare, column);
     if (store(time.value, column.place, row)) return;
-    doubt = std::move(time.doubt);
+    ambiguity = std::move(time.doubt);
   } else if (type.is_number() || type == Type::Interval) {
     LenientResult<std::string> number = numbers_.read(bare, type.is_integer());
     if (number.value && read_number(*number.value, column, row)) return;
-    doubt = std::move(number.doubt);
+    ambiguity = std::move(number.doubt);
   } else if (bare.size() != text.size()) {
     return read_text(bare, column, row, arena);
   }
-  doubt ? add_doubt_of(column, row, text, std::move(*doubt)) : add_mistyped(column, row, text);
+  ambiguity ? add_doubt_of(column, row, text, std::move(*ambiguity)) : add_mistyped(column, row, text);
 }
 
 bool ValueReader::read_number(std::string_view plain, const Column& column, std::byte* row) {
@@ -180,17 +180,18 @@ void ValueReader::add_mistyped(const Column& column, std::byte* row, std::string
                  names_format ? "; the option time_format says how times are written" : "");
 }
 
-void ValueReader::add_doubt_of(const Column& column, std::byte* row, std::string_view text, Ambiguity doubt) {
+void ValueReader::add_doubt_of(const Column& column, std::byte* row, std::string_view text,
+                               Ambiguity ambiguity) {
   column.write(row, {});
-  const std::string finding = fmt::format("has '{}', {}", excerpt(as_utf8(text)), doubt.cause);
-  unread_columns_.push_back({&column, fmt::format("it {}: {}", finding, doubt.hint)});
-  doubt.cause = fmt::format("column '{}' {}", column.path, finding);
-  add_doubt(std::move(doubt));
+  const std::string finding = fmt::format("has '{}', {}", excerpt(as_utf8(text)), ambiguity.cause);
+  unread_columns_.push_back({&column, fmt::format("it {}: {}", finding, ambiguity.hint)});
+  ambiguity.cause = fmt::format("column '{}' {}", column.path, finding);
+  add_doubt(std::move(ambiguity));
 }
 
-void ValueReader::add_doubt(Ambiguity doubt) {
-  faults_.add(RejectCode::Unreadable, fmt::format("{}: {}", doubt.cause, doubt.hint));
-  if (!doubt_ || doubt.kind < doubt_->kind) doubt_ = std::move(doubt);
+void ValueReader::add_doubt(Ambiguity ambiguity) {
+  faults_.add(RejectCode::Unreadable, fmt::format("{}: {}", ambiguity.cause, ambiguity.hint));
+  if (!doubt_ || ambiguity.kind < doubt_->kind) doubt_ = std::move(ambiguity);
 }
 
 void ValueReader::forget_faults() {

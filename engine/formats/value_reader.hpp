@@ -56,7 +56,7 @@ class ValueReader {
   void add_unreadable(const Column& column, std::byte* row, std::string_view fault, std::string_view text,
                       std::string_view advice = {});
   /// It is also a fault of the row.
-  void add_doubt(Ambiguity doubt);
+  void add_doubt(Ambiguity ambiguity);
   /// Of the faults since they were last forgotten: the gravest doubt, and the columns that could not be read.
   const std::optional<Ambiguity>& doubt() const { return doubt_; }
   const std::vector<UnreadColumn>& unread_columns() const { return unread_columns_; }
@@ -84,7 +84,7 @@ class ValueReader {
   bool read_number(std::string_view plain, const Column& column, std::byte* row);
   void read_null(const Column& column, std::byte* row);
   void add_mistyped(const Column& column, std::byte* row, std::string_view text);
-  void add_doubt_of(const Column& column, std::byte* row, std::string_view text, Ambiguity doubt);
+  void add_doubt_of(const Column& column, std::byte* row, std::string_view text, Ambiguity ambiguity);
 
   void read_json(const JsonNode& value, const Column& column, std::byte* row, Arena& arena);
   void read_list(const JsonNode& array, const Column& column, std::byte* row, Arena& arena);

@@ -284,11 +284,12 @@ class ExpressionParser {
 
   // `FINAL sum(x)`, but not `final IN (1, 2)`.
   bool sees_semantics() const {
-    const auto goes_on = [&](std::string_view word) { return tokens_.sees(word, 1); };
+    const auto is_next_word = [&](std::string_view word) { return tokens_.sees(word, 1); };
     return tokens_.is_in_pattern() && tokens_.sees_any({"RUNNING", "FINAL"}) &&
            tokens_.sees(Token::Kind::Word, 1) && tokens_.sees("(", 2) &&
            std::ranges::none_of(
-               std::array{"AND", "OR", "IN", "BETWEEN", "LIKE", "ILIKE", "WHEN", "THEN", "ELSE"}, goes_on);
+               std::array{"AND", "OR", "IN", "BETWEEN", "LIKE", "ILIKE", "WHEN", "THEN", "ELSE"},
+               is_next_word);
   }
 
   bool sees_amount(std::size_t ahead) const {

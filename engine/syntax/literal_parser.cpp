@@ -52,8 +52,8 @@ ast::Expression interval(TokenStream& tokens, const Location& start, std::string
 
 ast::Expression time_of_day(TokenStream& tokens, const Location& start) {
   const ast::Name text = tokens.string("a time of day");
-  const bool is_reading = text.text.find(':') != std::string::npos;
-  const auto time = is_reading ? parse_interval(trimmed(text.text)) : std::nullopt;
+  const bool has_colon = text.text.find(':') != std::string::npos;
+  const auto time = has_colon ? parse_interval(trimmed(text.text)) : std::nullopt;
   if (time && *time >= 0 && *time <= kDay) return literal(tokens.since(start), Type::Interval, *time);
   fail_at(text.where, fmt::format("'{}' is not a time of day", excerpt(text.text)),
           "write it like '09:30' or '16:00:00.5'");

@@ -119,13 +119,13 @@ bool accept_comma_before_item(TokenStream& tokens) { return tokens.accept(",") &
 
 void parse_bindings(TokenStream& tokens, std::vector<ast::Binding>& bindings) {
   do {
-    ast::Name formal = tokens.name("a stream of the module");
+    ast::Name port = tokens.name("a stream of the module");
     tokens.expect("=");
     if (tokens.sees(Token::Kind::String)) {
       ast::Name uri = tokens.string("a URI");
-      bindings.push_back({std::move(formal), ast::Uri{std::move(uri.text), uri.where}});
+      bindings.push_back({std::move(port), ast::Uri{std::move(uri.text), uri.where}});
     } else {
-      bindings.push_back({std::move(formal), tokens.path("a stream, or a URI in single quotes")});
+      bindings.push_back({std::move(port), tokens.path("a stream, or a URI in single quotes")});
     }
   } while (accept_comma_before_item(tokens));
 }

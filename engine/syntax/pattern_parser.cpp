@@ -85,11 +85,11 @@ ast::Expression parse_pattern_expression(TokenStream& tokens) {
   return parse_expression(tokens);
 }
 
-void parse_measures(TokenStream& tokens, MatchRecognize& recognition) {
+void parse_measures(TokenStream& tokens, MatchRecognize& clause) {
   do {
     ast::Expression value = parse_pattern_expression(tokens);
     tokens.expect("AS");
-    recognition.measures.push_back({tokens.name("a name for the measure"), std::move(value)});
+    clause.measures.push_back({tokens.name("a name for the measure"), std::move(value)});
   } while (tokens.accept(","));
 }
 
@@ -102,65 +102,65 @@ MatchRecognize::Output parse_output(TokenStream& tokens) {
   return AllRows;
 }
 
-void parse_skip(TokenStream& tokens, MatchRecognize& recognition) {
+void parse_skip(TokenStream& tokens, MatchRecognize& clause) {
   using enum MatchRecognize::Skip;
   if (tokens.accept("PAST LAST ROW")) return;
   if (!tokens.accept("TO")) tokens.fail_expected("PAST LAST ROW, or TO");
-  recognition.skip = ToNextRow;
+  clause.skip = ToNextRow;
   if (tokens.accept("NEXT ROW")) return;
   const bool has_end = tokens.sees_any({"FIRST", "LAST"}) && !tokens.sees("PATTERN (", 1);
-  recognition.skip = has_end && tokens.sees("FIRST") ? ToFirst : ToLast;
+  clause.skip = has_end && tokens.sees("FIRST") ? ToFirst : ToLast;
   if (has_end) tokens.take();
-  recognition.skip_target = tokens.name("a variable");
+  clause.skip_target = tokens.name("a variable");
 }
 
-void parse_subsets(TokenStream& tokens, MatchRecognize& recognition) {
+void parse_subsets(TokenStream& tokens, MatchRecognize& clause) {
   do {
     ast::Name name = tokens.name("a name for the subset");
     tokens.expect("= (");
-    recognition.subsets.push_back(
+    clause.subsets.push_back(
         {std::move(name), tokens.rest_of_list([&] { return tokens.name("a variable"); })});
   } while (tokens.accept(","));
 }
 
-void parse_definitions(TokenStream& tokens, MatchRecognize& recognition) {
+void parse_definitions(TokenStream& tokens, MatchRecognize& clause) {
   do {
     ast::Name variable = tokens.name("a variable");
     tokens.expect("AS");
-    recognition.definitions.push_back({std::move(variable), parse_pattern_expression(tokens)});
+    clause.definitions.push_back({std::move(variable), parse_pattern_expression(tokens)});
   } while (tokens.accept(","));
 }
 
 }  // namespace
 
 MatchRecognize parse_recognition(TokenStream& tokens, ast::Source rows) {
-  MatchRecognize recognition{std::move(rows)};
+  MatchRecognize clause{std::move(rows)};
   tokens.expect("(");
   for (bool has_more = tokens.accept("PARTITION BY"); has_more; has_more = tokens.accept(","))
-    recognition.partition.push_back(parse_expression(tokens));
+    clause.partition.push_back(parse_expression(tokens));
   if (tokens.accept("ORDER BY")) {
-    recognition.order = parse_expression(tokens);
+    clause.order = parse_expression(tokens);
     const Location where = tokens.here();
     if (parse_sort_order(tokens).is_descending || tokens.sees(","))
       fail_at(where, "a pattern's rows are in time order, with ties in their order of arrival",
               "order by the time alone, or leave ORDER BY out");
   }
-  if (tokens.accept("MEASURES")) parse_measures(tokens, recognition);
-  recognition.output = parse_output(tokens);
-  if (tokens.accept("AFTER MATCH SKIP")) parse_skip(tokens, recognition);
+  if (tokens.accept("MEASURES")) parse_measures(tokens, clause);
+  clause.output = parse_output(tokens);
+  if (tokens.accept("AFTER MATCH SKIP")) parse_skip(tokens, clause);
   if (!tokens.accept("PATTERN"))
     tokens.fail_expected(
         "MEASURES, ONE ROW or ALL ROWS PER MATCH, AFTER MATCH SKIP or PATTERN, in that order",
         {"MEASURES", "PATTERN"});
   tokens.expect("(");
-  recognition.pattern = parse_choice(tokens);
+  clause.pattern = parse_choice(tokens);
   tokens.expect(")");
-  if (tokens.accept("WITHIN")) recognition.within = parse_arithmetic(tokens);
-  if (tokens.accept("SUBSET")) parse_subsets(tokens, recognition);
-  if (tokens.accept("DEFINE")) parse_definitions(tokens, recognition);
+  if (tokens.accept("WITHIN")) clause.within = parse_arithmetic(tokens);
+  if (tokens.accept("SUBSET")) parse_subsets(tokens, clause);
+  if (tokens.accept("DEFINE")) parse_definitions(tokens, clause);
   if (tokens.sees("WITHIN")) fail_at(tokens.here(), "WITHIN stands straight after the PATTERN");
   tokens.expect(")");
-  return recognition;
+  return clause;
 }
 
 }  // namespace weir::syntax

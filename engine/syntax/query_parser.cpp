@@ -138,17 +138,17 @@ void parse_named_windows(TokenStream& tokens, ast::Select& select) {
 }
 
 ast::OrderAndLimit parse_ranking(TokenStream& tokens) {
-  ast::OrderAndLimit ranking{tokens.here()};
+  ast::OrderAndLimit clause{tokens.here()};
   if (tokens.accept("ORDER BY")) {
     if (tokens.sees("ALL")) fail_unsupported(tokens.here(), "ORDER BY ALL");
     do {
-      ranking.keys.push_back(parse_expression(tokens));
-      ranking.order.push_back(parse_sort_order(tokens));
+      clause.keys.push_back(parse_expression(tokens));
+      clause.order.push_back(parse_sort_order(tokens));
     } while (tokens.accept(","));
   }
-  if (tokens.accept("LIMIT")) ranking.limit = parse_arithmetic(tokens);
-  if (tokens.accept("OFFSET")) ranking.offset = parse_arithmetic(tokens);
-  return ranking;
+  if (tokens.accept("LIMIT")) clause.limit = parse_arithmetic(tokens);
+  if (tokens.accept("OFFSET")) clause.offset = parse_arithmetic(tokens);
+  return clause;
 }
 
 ast::Select parse_select(TokenStream& tokens) {
@@ -184,13 +184,13 @@ void parse_with(TokenStream& tokens, ast::Query& query) {
   if (tokens.sees("RECURSIVE") && !tokens.sees("AS", 1))
     fail_at(tokens.here(), "WITH cannot be RECURSIVE", "declare a stream, and feed it back through DELAY");
   do {
-    ast::Query::Named& named = query.with.emplace_back();
-    named.name = tokens.name("a name for the query");
-    if (tokens.sees("(")) named.columns = parse_column_names(tokens);
+    ast::Query::Named& cte = query.with.emplace_back();
+    cte.name = tokens.name("a name for the query");
+    if (tokens.sees("(")) cte.columns = parse_column_names(tokens);
     tokens.expect("AS");
     if (!tokens.accept("MATERIALIZED")) tokens.accept("NOT MATERIALIZED");
     tokens.expect("(");
-    named.query = parse_rest_of_subquery(tokens);
+    cte.query = parse_rest_of_subquery(tokens);
   } while (tokens.accept(","));
 }
 

@@ -34,12 +34,12 @@ constexpr auto kSpellings = std::to_array<std::pair<std::string_view, Type::Kind
     {"text", Type::String},
 });
 
-int parse_count(TokenStream& tokens, std::string_view what, int least, int most) {
+int parse_count(TokenStream& tokens, std::string_view what, int min, int max) {
   if (!tokens.sees(Token::Kind::Integer)) tokens.fail_expected(what);
   const Location where = tokens.here();
   const auto count = parse_long(tokens.take().text);
-  if (count && *count >= least && *count <= most) return static_cast<int>(*count);
-  fail_at(where, fmt::format("{} must be from {} to {}", what, least, with_thousands(most)));
+  if (count && *count >= min && *count <= max) return static_cast<int>(*count);
+  fail_at(where, fmt::format("{} must be from {} to {}", what, min, with_thousands(max)));
 }
 
 Type parse_rest_of_plain(TokenStream& tokens, Type::Kind kind) {

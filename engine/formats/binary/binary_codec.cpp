@@ -88,9 +88,9 @@ std::uint64_t BinaryReader::number() {
 }
 
 std::size_t BinaryReader::count() {
-  const std::uint64_t things = number();
-  require(things <= rest_.size(), "it is cut short");
-  return things;
+  const std::uint64_t items = number();
+  require(items <= rest_.size(), "it is cut short");
+  return items;
 }
 
 Schema BinaryReader::schema(std::size_t depth) {

@@ -11,7 +11,7 @@ namespace {
 
 std::uint64_t stops_by_words(const char* at, char delimiter) {
   constexpr std::uint64_t kGatherer = 0x0002'0408'1020'4081;
-  std::uint64_t stops = 0;
+  std::uint64_t mask = 0;
   for (unsigned i = 0; i < 64; i += 8) {
     const std::uint64_t word = word_at(at + i);
     // With its top bit clear, no byte carries into the next.
@@ -20,23 +20,23 @@ std::uint64_t stops_by_words(const char* at, char delimiter) {
              kEachByte * (0x80U - bound);
     };
     const std::uint64_t plain = at_least(delimiter, 1) & at_least('"', 1) & at_least(0, ' ') & ~word;
-    stops |= (~plain & kTopBits) * kGatherer >> 56U << i;
+    mask |= (~plain & kTopBits) * kGatherer >> 56U << i;
   }
-  return stops;
+  return mask;
 }
 
 #ifdef __x86_64__
 [[gnu::target("avx2")]] std::uint64_t stops_by_avx2(const char* at, char delimiter) {
-  std::uint64_t stops = 0;
+  std::uint64_t mask = 0;
   for (unsigned i = 0; i < 64; i += 32) {
     const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(at + i));
     // Bytes beyond ASCII are negative.
     const __m256i found = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(delimiter)) |
                           _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('"')) |
                           _mm256_cmpgt_epi8(_mm256_set1_epi8(' '), bytes);
-    stops |= std::uint64_t{static_cast<std::uint32_t>(_mm256_movemask_epi8(found))} << i;
+    mask |= std::uint64_t{static_cast<std::uint32_t>(_mm256_movemask_epi8(found))} << i;
   }
-  return stops;
+  return mask;
 }
 #endif
 

@@ -22,9 +22,9 @@ class CellBoundaries {
 
   const char* next() {
     while (stops_ == 0) stops_ = find_(block_ += 64, delimiter_);
-    const char* const stop = block_ + std::countr_zero(stops_);
+    const char* const boundary = block_ + std::countr_zero(stops_);
     stops_ &= stops_ - 1;
-    return stop;
+    return boundary;
   }
 
  private:

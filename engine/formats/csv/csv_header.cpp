@@ -77,12 +77,13 @@ CsvHeader::Matches CsvHeader::matches_in(std::span<const CsvCell> names) const {
       return likeness_of(fields_[field.second].name, names[cell].text, loose);
     };
     // A cell goes only to the fields that it is most like.
-    Likeness most = Likeness::None;
-    for (auto field = first; field != end; ++field) most = std::max(most, likeness_to(*field));
-    for (auto field = first; field != end && most != Likeness::None; ++field) {
+    Likeness closest = Likeness::None;
+    for (auto field = first; field != end; ++field) closest = std::max(closest, likeness_to(*field));
+    for (auto field = first; field != end && closest != Likeness::None; ++field) {
       const std::size_t index = field->second;
-      if (likeness_to(*field) != most || most < best[index]) continue;
-      rivals[index] = most == std::exchange(best[index], most) ? matches.choices[index].cell : std::nullopt;
+      if (likeness_to(*field) != closest || closest < best[index]) continue;
+      rivals[index] =
+          closest == std::exchange(best[index], closest) ? matches.choices[index].cell : std::nullopt;
       matches.choices[index].cell = cell;
     }
   }
@@ -169,29 +170,29 @@ std::vector<CellChoice> CsvHeader::match(const CsvRecord& header, const std::str
   }
   if (missing.empty()) return choices;
 
-  const std::vector<std::string> spare = spare_names(header, choices);
+  const std::vector<std::string> unused = spare_names(header, choices);
   const auto option = option_hint(header, missing, missing.size() == fields_.size());
   const std::string hint = option.value_or("the header is: " + shown(header.raw));
   if (missing.size() == fields_.size()) {
     throw Error(fmt::format("{}: no column matches: the header has no column {}\n  hint: {}", place,
-                            missing_columns(missing, spare), hint));
+                            missing_columns(missing, unused), hint));
   }
   if (!needed.empty()) {
     throw Error(fmt::format(
         "{}: the header has no column {}, which the stream needs as NOT NULL or as its TIME\n  hint: {}",
-        place, missing_columns(needed, spare), hint));
+        place, missing_columns(needed, unused), hint));
   }
   // A last cell with no name is only a delimiter at the end of the line.
   const bool has_unnamed_column =
       std::ranges::any_of(std::span(header.cells).first(header.cells.size() - 1),
                           [](const auto& cell) { return trimmed(cell.text).empty(); });
-  if (refuses_misspellings && (!spare.empty() || has_unnamed_column)) {
+  if (refuses_misspellings && (!unused.empty() || has_unnamed_column)) {
     throw Error(fmt::format(
         "{}: the header lacks the table's column {} and has the unknown column '{}'\n  hint: {}", place,
-        missing_columns(missing, spare), spare.empty() ? "" : shown(spare.front()), kMisspellingHint));
+        missing_columns(missing, unused), unused.empty() ? "" : shown(unused.front()), kMisspellingHint));
   }
   log.warning(fmt::format("{}: the header has no column {}, so every row has NULL or the DEFAULT there{}",
-                          place, missing_columns(missing, spare), option ? "\n  hint: " + hint : ""));
+                          place, missing_columns(missing, unused), option ? "\n  hint: " + hint : ""));
   return choices;
 }
 

@@ -107,10 +107,10 @@ void CsvReader::choose_cells(std::span<const CellChoice> choices) {
   for (const CellChoice& choice : choices)
     least_width_ = std::max(least_width_, choice.cell ? *choice.cell + 1 : 0);
   for (const Column& column : layout_.columns()) {
-    Filling filling = filling_of(column, choices);
-    if (!filling.cell && filling.members.empty()) continue;
+    Filling mapping = filling_of(column, choices);
+    if (!mapping.cell && mapping.members.empty()) continue;
     reads_only_bytes_ &= column.type.is_bytes() || column.type == Type::Tuple;
-    fillings_.push_back(std::move(filling));
+    fillings_.push_back(std::move(mapping));
   }
   expect_plain_lines();
 }
@@ -118,18 +118,18 @@ void CsvReader::choose_cells(std::span<const CellChoice> choices) {
 void CsvReader::expect_plain_lines() {
   if (assumes_commas_ || kUsualDelimiters.find(scanner_->delimiter()) == std::string_view::npos) return;
   std::vector<LineShape::Value> cells(header_width_);
-  for (const Filling& filling : fillings_) {
-    if (!filling.cell || filling.date_cell || cells[*filling.cell].column != nullptr) return;
-    cells[*filling.cell].column = filling.column;
+  for (const Filling& mapping : fillings_) {
+    if (!mapping.cell || mapping.date_cell || cells[*mapping.cell].column != nullptr) return;
+    cells[*mapping.cell].column = mapping.column;
   }
   expect_shape(layout_, scanner_->delimiter(), cells);
 }
 
 CsvReader::Filling CsvReader::filling_of(const Column& column, std::span<const CellChoice>& choices) {
   if (column.type != Type::Tuple) return {std::exchange(choices, choices.subspan(1)).front(), &column};
-  Filling filling{{}, &column};
-  for (const Column& member : column.members) filling.members.push_back(filling_of(member, choices));
-  return filling;
+  Filling mapping{{}, &column};
+  for (const Column& member : column.members) mapping.members.push_back(filling_of(member, choices));
+  return mapping;
 }
 
 const std::byte* CsvReader::read_row(Arena& arena) {
@@ -139,7 +139,7 @@ const std::byte* CsvReader::read_row(Arena& arena) {
     if (is_looking_ahead()) learn_from(*record);
     std::byte* row = arena.allocate(layout_.size());
     copy_words(row, default_row_.data(), layout_.size());
-    for (const Filling& filling : fillings_) read(filling, record->cells, row, arena);
+    for (const Filling& mapping : fillings_) read(mapping, record->cells, row, arena);
     if (record->cells.size() != header_width_) check_width(record->cells);
     if (assumes_commas_) [[unlikely]]
       check_delimiter(record->raw);
@@ -165,14 +165,14 @@ bool CsvReader::is_no_row(const CsvRecord& record) const {
                                                                                        : 0) == header_line_;
 }
 
-inline void CsvReader::read(const Filling& filling, Cells cells, std::byte* row, Arena& arena) {
-  const Column& column = *filling.column;
-  if (!filling.cell) return read_tuple(filling, cells, row, arena);
-  if (*filling.cell >= cells.size()) return column.place.set_null(row, true);
-  const CsvCell& cell = cells[*filling.cell];
+inline void CsvReader::read(const Filling& mapping, Cells cells, std::byte* row, Arena& arena) {
+  const Column& column = *mapping.column;
+  if (!mapping.cell) return read_tuple(mapping, cells, row, arena);
+  if (*mapping.cell >= cells.size()) return column.place.set_null(row, true);
+  const CsvCell& cell = cells[*mapping.cell];
   if (cell.form == CsvCell::Form::Broken)
     return values().add_unreadable(column, row, "goes on after its closing quote:", cell.text);
-  if (filling.date_cell && read_with_date(filling, cells, row, arena)) [[unlikely]]
+  if (mapping.date_cell && read_with_date(mapping, cells, row, arena)) [[unlikely]]
     return;
   const bool is_verbatim =
       cell.form == CsvCell::Form::Bare || column.type == Type::String || column.type == Type::Blob;
@@ -181,30 +181,30 @@ inline void CsvReader::read(const Filling& filling, Cells cells, std::byte* row,
   values().read_text(text, column, row, arena);
 }
 
-bool CsvReader::read_with_date(const Filling& filling, Cells cells, std::byte* row, Arena& arena) {
-  const std::string_view time = trimmed(cells[*filling.cell].text);
-  if (!is_time_of_day(time) || *filling.date_cell >= cells.size()) return false;
-  date_and_time_.assign(trimmed(cells[*filling.date_cell].text)).append(" ");
+bool CsvReader::read_with_date(const Filling& mapping, Cells cells, std::byte* row, Arena& arena) {
+  const std::string_view time = trimmed(cells[*mapping.cell].text);
+  if (!is_time_of_day(time) || *mapping.date_cell >= cells.size()) return false;
+  date_and_time_.assign(trimmed(cells[*mapping.date_cell].text)).append(" ");
   // Spreadsheets drop the zeros at the start of a number.
   if (time.size() < time_digits_ && time.find(':') == std::string_view::npos)
     date_and_time_.append(time_digits_ - time.size(), '0');
   date_and_time_ += time;
-  values().read_text(date_and_time_, *filling.column, row, arena);
+  values().read_text(date_and_time_, *mapping.column, row, arena);
   return true;
 }
 
-bool CsvReader::has_text(const Filling& filling, Cells cells) {
-  if (filling.cell) return *filling.cell < cells.size() && !cells[*filling.cell].is_blank();
-  return std::ranges::any_of(filling.members, [&](const Filling& member) { return has_text(member, cells); });
+bool CsvReader::has_text(const Filling& mapping, Cells cells) {
+  if (mapping.cell) return *mapping.cell < cells.size() && !cells[*mapping.cell].is_blank();
+  return std::ranges::any_of(mapping.members, [&](const Filling& member) { return has_text(member, cells); });
 }
 
 // Also takes a member that the file lacks.
-void CsvReader::read_tuple(const Filling& filling, Cells cells, std::byte* row, Arena& arena) {
-  const Column& column = *filling.column;
-  if (filling.members.empty() || (column.is_optional() && !has_text(filling, cells)))
+void CsvReader::read_tuple(const Filling& mapping, Cells cells, std::byte* row, Arena& arena) {
+  const Column& column = *mapping.column;
+  if (mapping.members.empty() || (column.is_optional() && !has_text(mapping, cells)))
     return values().leave_out(column, row);
   column.place.set_null(row, false);
-  for (const Filling& member : filling.members) read(member, cells, row, arena);
+  for (const Filling& member : mapping.members) read(member, cells, row, arena);
 }
 
 void CsvReader::check_width(Cells cells) {

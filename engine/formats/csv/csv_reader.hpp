@@ -29,7 +29,7 @@ class CsvReader final : public RowReader {
   using Cells = std::span<const CsvCell>;
 
   static Filling filling_of(const Column& column, std::span<const CellChoice>& choices);
-  static bool has_text(const Filling& filling, Cells cells);
+  static bool has_text(const Filling& mapping, Cells cells);
 
   /// These give false if they want more bytes.
   bool start_table();
@@ -41,9 +41,9 @@ class CsvReader final : public RowReader {
   const std::byte* read_row(Arena& arena) override;
   void learn_from(const CsvRecord& record);
   bool is_no_row(const CsvRecord& record) const;
-  void read(const Filling& filling, Cells cells, std::byte* row, Arena& arena);
-  bool read_with_date(const Filling& filling, Cells cells, std::byte* row, Arena& arena);
-  void read_tuple(const Filling& filling, Cells cells, std::byte* row, Arena& arena);
+  void read(const Filling& mapping, Cells cells, std::byte* row, Arena& arena);
+  bool read_with_date(const Filling& mapping, Cells cells, std::byte* row, Arena& arena);
+  void read_tuple(const Filling& mapping, Cells cells, std::byte* row, Arena& arena);
   void check_width(Cells cells);
   void check_delimiter(std::string_view raw);
 

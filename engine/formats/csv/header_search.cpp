@@ -86,7 +86,7 @@ bool HeaderSearch::try_line(std::string_view lines) {
 std::string likely_delimiters(std::string_view row, std::size_t fields) {
   std::string enough;
   char widest = ',';
-  std::size_t most_cells = 1;
+  std::size_t max_cells = 1;
   for (const char delimiter : kUsualDelimiters) {
     CsvSplitter splitter(delimiter);
     const bool is_open = splitter.split({row.data(), row.size() + 1}) == Outcome::OpenQuote;
@@ -94,7 +94,7 @@ std::string likely_delimiters(std::string_view row, std::size_t fields) {
     const auto is_broken = [](const CsvCell& cell) { return cell.form == CsvCell::Form::Broken; };
     const std::size_t width = std::ranges::any_of(cells, is_broken) ? 0 : cells.size() + (is_open ? 1 : 0);
     if (width >= std::max<std::size_t>(fields, 2)) enough += delimiter;
-    if (width > most_cells) std::tie(widest, most_cells) = std::pair(delimiter, width);
+    if (width > max_cells) std::tie(widest, max_cells) = std::pair(delimiter, width);
   }
   if (enough.size() > 1 && has_commas_only_within_numbers(row)) std::erase(enough, ',');
   return enough.empty() ? std::string(1, widest) : enough;

@@ -66,9 +66,9 @@ class TimeReader {
 
   std::size_t digits_ahead() const { return std::ranges::find_if_not(rest_, is_digit) - rest_.begin(); }
 
-  int number(std::size_t least_digits, std::size_t most_digits) {
-    const std::size_t digits = std::min(digits_ahead(), most_digits);
-    require(digits >= least_digits);
+  int number(std::size_t min_digits, std::size_t max_digits) {
+    const std::size_t digits = std::min(digits_ahead(), max_digits);
+    require(digits >= min_digits);
     int value = 0;
     for (const char digit : rest_.substr(0, digits)) value = value * 10 + (digit - '0');
     rest_.remove_prefix(digits);
@@ -93,11 +93,11 @@ class TimeReader {
     if (digits <= 2) return read_date_that_ends_with_year();
     year_ = number(4, 4);
     const char separator = skip_one_of("-/._ ");
-    const std::size_t least_digits = separator == 0 ? 2 : 1;
+    const std::size_t min_digits = separator == 0 ? 2 : 1;
     const auto named_month = name_among(kMonthNames);
-    month_ = named_month ? *named_month : number(least_digits, 2);
+    month_ = named_month ? *named_month : number(min_digits, 2);
     require(separator == 0 || skip_one_of({&separator, 1}) != 0);
-    day_ = number(least_digits, 2);
+    day_ = number(min_digits, 2);
     require(separator == 0 || digits_ahead() == 0);
   }
 

@@ -40,21 +40,21 @@ std::optional<Int128> spreadsheet_time(std::string_view text) {
 bool is_recent_year(std::string_view digits) { return digits.starts_with("19") || digits.starts_with("20"); }
 
 std::optional<Ambiguity> doubt_of_epoch(std::string_view text) {
-  const auto doubt = [](std::string_view rival, std::string_view format) {
+  const auto ambiguity = [](std::string_view rival, std::string_view format) {
     return Ambiguity{fmt::format("which may be {} or a time in the 1970s", rival),
                      fmt::format(R"(give the option time_format = "{}", or time_format = "epoch")", format)};
   };
   const auto amount = ExactAmount::parse(text);
   if (amount && amount->whole >= kDayOf2000 && amount->whole < kDayOf2037)
-    return doubt("a spreadsheet's day number", "spreadsheet");
+    return ambiguity("a spreadsheet's day number", "spreadsheet");
   if (text.size() == 12 && is_recent_year(text) && LenientTime::parse(text, DayOrder::Unknown))
-    return doubt("a date with its hour and minute", "%Y%m%d%H%M");
+    return ambiguity("a date with its hour and minute", "%Y%m%d%H%M");
   if (text.size() == 6 && (text[0] == '0' || LenientTime::parse("20" + std::string(text), DayOrder::Unknown)))
-    return doubt("a date with a short year", "%y%m%d");
+    return ambiguity("a date with a short year", "%y%m%d");
   if (text.size() != 8 || !is_recent_year(text.substr(4))) return std::nullopt;
   const auto [less, more] = std::minmax({text.substr(0, 2), text.substr(2, 2)});
   if (less < "01" || less > "12" || more > "31") return std::nullopt;
-  return doubt("a date that ends with its year", text.substr(2, 2) > "12" ? "%m%d%Y" : "%d%m%Y");
+  return ambiguity("a date that ends with its year", text.substr(2, 2) > "12" ? "%m%d%Y" : "%d%m%Y");
 }
 
 Ambiguity doubt_of_order(std::string_view text) {
@@ -78,9 +78,9 @@ TimeSniffer::TimeSniffer(const TextOptions& options)
 LenientResult<Nanos> TimeSniffer::read(std::string_view text, const Column& column) {
   ColumnHistory& kept = histories_[&column];
   ColumnHistory history = kept;
-  LenientResult<Nanos> reading = read_any(text, column, history);
-  if (reading.value && keeps_history_ && !is_looking_ahead_) kept = {history.has_epochs, *reading.value};
-  return reading;
+  LenientResult<Nanos> result = read_any(text, column, history);
+  if (result.value && keeps_history_ && !is_looking_ahead_) kept = {history.has_epochs, *result.value};
+  return result;
 }
 
 LenientResult<Nanos> TimeSniffer::read_any(std::string_view text, const Column& column,
@@ -96,11 +96,11 @@ LenientResult<Nanos> TimeSniffer::read_any(std::string_view text, const Column& 
     return given_.has_zone ? LenientResult<Nanos>{time} : in_zone(*time, zone_, history);
   if (is_number(text)) return read_number(text, history);
   // The format is for the times that need it, and other columns may be spelled otherwise.
-  const auto written =
+  const auto parsed =
       given_.has_year_day_month ? std::nullopt : LenientTime::parse(text, given_.order_of(text));
-  if (!written) return {};
-  if (written->needs_order) return {{}, doubt_of_order(text)};
-  return read_written(*written, history);
+  if (!parsed) return {};
+  if (parsed->needs_order) return {{}, doubt_of_order(text)};
+  return read_written(*parsed, history);
 }
 
 LenientResult<Nanos> TimeSniffer::read_number(std::string_view text, ColumnHistory& history) const {
@@ -113,12 +113,12 @@ LenientResult<Nanos> TimeSniffer::read_number(std::string_view text, ColumnHisto
     const auto time = spreadsheet_time(text);
     return time ? in_zone(*time, zone_, history) : LenientResult<Nanos>{};
   }
-  const auto written =
-      text.size() == 8 || !epoch ? LenientTime::parse(text, DayOrder::Unknown) : std::nullopt;
-  if (written && as_timestamp(written->wall_time)) return in_zone(written->wall_time, zone_, history);
-  if (auto doubt = history.has_epochs ? std::nullopt : doubt_of_epoch(text)) return {{}, std::move(doubt)};
+  const auto parsed = text.size() == 8 || !epoch ? LenientTime::parse(text, DayOrder::Unknown) : std::nullopt;
+  if (parsed && as_timestamp(parsed->wall_time)) return in_zone(parsed->wall_time, zone_, history);
+  if (auto ambiguity = history.has_epochs ? std::nullopt : doubt_of_epoch(text))
+    return {{}, std::move(ambiguity)};
   history.has_epochs = true;
-  return {written ? std::nullopt : epoch};
+  return {parsed ? std::nullopt : epoch};
 }
 
 LenientResult<Nanos> TimeSniffer::read_written(const LenientTime& time, const ColumnHistory& history) {

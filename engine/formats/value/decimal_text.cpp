@@ -81,8 +81,8 @@ void append_decimal(std::string& out, Int128 units, int scale) {
   } else {
     fmt::format_to(std::back_inserter(out), "{}", size);
   }
-  const auto least_digits = static_cast<std::size_t>(scale) + 1;
-  if (out.size() - start < least_digits) out.insert(start, least_digits - (out.size() - start), '0');
+  const auto min_digits = static_cast<std::size_t>(scale) + 1;
+  if (out.size() - start < min_digits) out.insert(start, min_digits - (out.size() - start), '0');
   if (scale != 0) out.insert(out.end() - scale, '.');
 }
 

@@ -65,9 +65,9 @@ std::string_view short_for(char letter) {
 }
 
 // A format with a width is several times slower.
-void append_padded(std::string& out, std::int64_t value, std::size_t least_digits) {
+void append_padded(std::string& out, std::int64_t value, std::size_t min_digits) {
   const fmt::format_int digits(value);
-  for (std::size_t size = digits.size(); size < least_digits; ++size) out += '0';
+  for (std::size_t size = digits.size(); size < min_digits; ++size) out += '0';
   out.append(digits.data(), digits.size());
 }
 

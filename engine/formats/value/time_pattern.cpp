@@ -98,15 +98,15 @@ class PatternReader {
     return true;
   }
 
-  int number(int least, int most) {
+  int number(int min, int max) {
     int value = 0;
     for (digits_ = 0; digits_ < std::min(most_digits_, rest_.size()); ++digits_) {
       if (!is_digit(rest_[digits_])) break;
       value = value * 10 + (rest_[digits_] - '0');
     }
     rest_.remove_prefix(digits_);
-    require(digits_ >= least_digits_ && value >= least && value <= most);
-    return std::clamp(value, least, most);
+    require(digits_ >= least_digits_ && value >= min && value <= max);
+    return std::clamp(value, min, max);
   }
 
   int year(std::size_t letters) {

@@ -26,14 +26,14 @@ class TimeParts {
 
   void expect(char c) { valid_ &= skip(c); }
 
-  int two_digits(int most = 99) {
+  int two_digits(int max = 99) {
     if (rest_.size() < 2 || !is_digit(rest_[0]) || !is_digit(rest_[1])) {
       valid_ = false;
       return 0;
     }
     const int number = ((rest_[0] - '0') * 10) + (rest_[1] - '0');
     rest_.remove_prefix(2);
-    valid_ &= number <= most;
+    valid_ &= number <= max;
     return number;
   }
 

@@ -53,12 +53,12 @@ bool flag(const ScriptBlock& column, const std::string& key) {
 }
 
 /// 0 for none.
-int size(const ScriptBlock& column, const std::string& key, int most = std::numeric_limits<int>::max()) {
+int size(const ScriptBlock& column, const std::string& key, int max = std::numeric_limits<int>::max()) {
   const ast::Name* value = property(column, key);
   const auto number = value != nullptr ? parse_long(value->text) : 0;
-  if (number && *number >= -1 && *number <= most) return std::max(static_cast<int>(*number), 0);
+  if (number && *number >= -1 && *number <= max) return std::max(static_cast<int>(*number), 0);
   fail_at(value->where, fmt::format("{} must be a number from -1 to {} here, but is '{}'", key,
-                                    with_thousands(most), excerpt(value->text)));
+                                    with_thousands(max), excerpt(value->text)));
 }
 
 Type type_of(const ScriptBlock& column) {
