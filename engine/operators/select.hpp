@@ -1,10 +1,10 @@
+// The stateless operator that filters rows and computes their output columns.
 #pragma once
 
 #include "operators/core/operator.hpp"
 
 namespace weir {
 
-/// Filters and projects.
 class Select final : public Operator, public FastPath {
  public:
   explicit Select(const OperatorSetup& setup) : Operator(setup), kernel_(compile_lead(*this)) {}

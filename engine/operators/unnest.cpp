@@ -1,3 +1,4 @@
+// UNNEST: publishes a row for each element of a row's lists. Several lists are read side by side.
 #include "lower/lists.hpp"
 #include "operators/core/operator.hpp"
 #include "schema/packed_list.hpp"
@@ -38,7 +39,8 @@ class Unnest final : public Operator {
     output_ = compile(code);
   }
 
-  // The row is kept first, so that the rows that are made of it share its long values while they wait.
+  // The input row is copied to the queue's memory first, so that its queued output rows share its long
+  // values.
   void receive(const std::byte* row) override {
     const QueuedRows::Mark mark = queued().mark();
     expand(queued().keep(input(), row));

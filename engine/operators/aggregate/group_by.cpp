@@ -4,6 +4,7 @@
 namespace weir {
 namespace {
 
+// The base of the GROUP BY operators that have a fast path.
 class LeadingGroups : public GrowingGroups, public FastPath {
  public:
   std::vector<plan::Expr> expressions() const override {
@@ -26,6 +27,7 @@ class LeadingGroups : public GrowingGroups, public FastPath {
   }
 };
 
+// GROUP BY with no window: each row updates its group, and publishes the group's new results.
 class RunningGroup final : public LeadingGroups {
  public:
   explicit RunningGroup(const OperatorSetup& setup)
@@ -65,7 +67,7 @@ class RunningGroup final : public LeadingGroups {
   lower::Kernel update_;
 };
 
-// Rows come in time order, so one window is open at most.
+// TUMBLE by time. Rows arrive in time order, so at most one window is open.
 class Tumble final : public LeadingGroups {
  public:
   explicit Tumble(const OperatorSetup& setup)
@@ -78,7 +80,7 @@ class Tumble final : public LeadingGroups {
 
   void receive(const std::byte* row) override { run_lead(*this, lead_, row); }
 
-  // While no window is open there is no group to be found.
+  // While no window is open the table is empty, so the row takes the slow path, which opens one.
   void emit_lead(lower::Emitter& code) override {
     groups().aggregation().emit_add(emit_site(code, emit_key(code)));
     code.give(code.constant(ir::to_word(lower::Status::Skipped)));

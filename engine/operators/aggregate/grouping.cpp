@@ -6,7 +6,7 @@ namespace {
 
 using Kind = plan::Expression::Kind;
 
-// A row that has no window is refused afterwards.
+// The result is meaningless for a row that has no valid window, but such a row is refused afterwards.
 Nanos bound_of_window(const KernelContext* context, const Cadence* cadence, bool is_start) noexcept {
   const auto [start, end] = cadence->around(context->now);
   return low_half(is_start ? start : end);
@@ -59,7 +59,7 @@ void Grouping::close(const KeyedAggregates& groups, Slot slot, Nanos start, cons
   const lower::Status status = close_.run(context(), rows.data());
   if (status == lower::Status::Done) return publish_output();
   if (status == lower::Status::Skipped) return;
-  // The group's rows are gone, so its key stands for them.
+  // The group's rows are gone, so the error shows its key instead.
   if (!codec_) codec_.emplace(groups.key_layout(), context());
   fail(close_.message_of(status), codec_->row_layout(), codec_->decode(groups.table().key(slot)));
 }

@@ -1,3 +1,4 @@
+// The base classes of all kinds of GROUP BY over a stream.
 #pragma once
 
 #include "functions/scalar/periods.hpp"
@@ -7,14 +8,16 @@
 
 namespace weir {
 
-/// What all kinds of GROUP BY over a stream share. A kernel on a group takes its record as its first row.
+/// Prepares input rows, and publishes the groups of closed windows. A kernel that works on a group takes the
+/// group's record as its first row.
 class Grouping : public Operator {
  protected:
   explicit Grouping(const OperatorSetup& setup) : Operator(setup), group_(*node().as<plan::Group>()) {}
 
   const plan::Group& group() const { return group_; }
 
-  /// `emit` computes the row's key and arguments.
+  /// Emits the filter, and then calls `emit` for the code that computes the row's key and the aggregates'
+  /// arguments.
   void emit_preparation(lower::Emitter& code, const std::function<void(lower::Expressions&)>& emit) const;
   void compile_preparation(const std::function<void(lower::Expressions&)>& emit);
   bool prepare(const std::byte* row) {
@@ -23,13 +26,14 @@ class Grouping : public Operator {
     return status == lower::Status::Done;
   }
 
-  /// `entry` is where the kernel finds the group's newest row.
+  /// Compiles the kernel of `close`. `entry` returns the address at which that kernel finds the group's
+  /// newest row.
   void compile_closing(const KeyedAggregates& groups,
                        const std::function<ir::Address(lower::Emitter&)>& entry);
-  /// Gives the group's row, for a window that ends with the present nanosecond.
+  /// Publishes the group's row, for a window whose last nanosecond is the current time.
   void close(const KeyedAggregates& groups, Slot slot, Nanos start, const std::byte* entry = nullptr);
 
-  /// Reports a row error unless timestamps hold both ends of the row's window.
+  /// Reports a row error, and returns false, unless both ends of the row's window are valid timestamps.
   bool is_within_time(const Periods::Span& window, const std::byte* row);
 
  private:
@@ -41,14 +45,14 @@ class Grouping : public Operator {
   std::optional<lower::KeyCodec> codec_;
 };
 
-/// For groups from which no row leaves.
+/// The base of the operators whose groups only gain rows, and never lose one.
 class GrowingGroups : public Grouping {
  public:
   void save(const StateWriter& state) const override;
   void restore(const StateReader& state) override;
 
  protected:
-  /// With a lifetime, it follows how long each key is idle.
+  /// If `lifetime` is set, `idle` tracks which keys have been idle for that long.
   GrowingGroups(const OperatorSetup& setup, std::optional<Nanos> lifetime);
 
   KeyedAggregates& groups() { return groups_; }

@@ -17,14 +17,14 @@ class NumberedFrame final : public QueuedFrame {
 
   void admit() override { enqueue(); }
 
-  /// Gives whether any rows are left.
+  /// Drops the rows before `start`, and returns whether any rows are left.
   bool slide_to(Nanos start) {
     const bool has_rows = drop_before(start);
     std::erase_if(keys_, [&](const Key& key) { return !partitions().table().has(key.slot); });
     return has_rows;
   }
 
-  /// `visit` is given each key's slot and newest entry.
+  /// Calls `visit` with each key's slot and newest entry, in the order of the keys' oldest rows.
   template <class Visit>
   void for_each_key(const Visit& visit) {
     for (Key& key : keys_) key.first_row = number_.load<std::uint64_t>(bytes_of(chain_of(key.slot).oldest));
@@ -48,7 +48,7 @@ class NumberedFrame final : public QueuedFrame {
 
   Place number_;
   std::uint64_t admitted_ = 0;
-  /// Those that have rows. The table would go through every slot that it ever had.
+  /// The keys that have rows. Iterating over the table instead would visit every slot that it ever had.
   std::vector<Key> keys_;
 };
 
@@ -101,7 +101,7 @@ class Hop final : public Grouping {
   }
 
  private:
-  /// False if the clock is between two windows.
+  /// Returns false if the clock is in a gap between two windows.
   bool open_first_window() {
     const Int128 start = steps_.around(context().now - size_).end;
     if (start > context().now) return false;
@@ -113,7 +113,7 @@ class Hop final : public Grouping {
   Periods steps_;
   Nanos size_;
   NumberedFrame frame_;
-  /// Of the earliest open window, while there are rows.
+  /// The start of the earliest open window, or kNoTime while there are no rows.
   Nanos start_ = kNoTime;
   lower::Kernel add_;
 };

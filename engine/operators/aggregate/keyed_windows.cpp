@@ -1,4 +1,4 @@
-// Windows that each key opens and closes for itself.
+// Windows that each key opens and closes for itself: SESSION, and TUMBLE by rows or by volume.
 #include <algorithm>
 
 #include "operators/aggregate/grouping.hpp"
@@ -39,7 +39,8 @@ class WindowsOfKeys : public GrowingGroups {
     compile_closing();
   }
 
-  /// Adds the prepared row. Gives its group, and whether that is now full. A volume that overflows is.
+  /// Adds the prepared row. Returns its group, and whether the group is now full. A volume that overflows
+  /// counts as full.
   std::pair<Slot, bool> add() {
     const Slot slot = groups().slot_of_row();
     if (groups().aggregation().rows().load<std::int64_t>(groups().state(slot)) == 0)
@@ -79,7 +80,7 @@ class WindowsOfKeys : public GrowingGroups {
     openings_[slot] = {start, opened_++};
   }
 
-  /// By slot.
+  /// When, and in what order, each open window was opened. Indexed by slot.
   std::vector<Opening> openings_;
   std::uint64_t opened_ = 0;
   lower::Kernel add_;
@@ -104,6 +105,7 @@ class Sessions final : public WindowsOfKeys {
   Nanos next_rows_due() const override { return idle()->next_due(); }
 };
 
+// TUMBLE by rows or by volume.
 class CountedWindows final : public WindowsOfKeys {
  public:
   explicit CountedWindows(const OperatorSetup& setup) : WindowsOfKeys(setup, setup.node.expiry) {}
@@ -118,7 +120,7 @@ class CountedWindows final : public WindowsOfKeys {
     set_timer(*last_closing_);
   }
 
-  // The windows before this one close first, as their rows may yet fill these.
+  // At the end of input, upstream windows close first, as their rows may yet fill this operator's windows.
   void on_timer() override {
     if (last_closing_ && *last_closing_ <= context().now) {
       last_closing_ = upstream_rows_due();
@@ -136,7 +138,7 @@ class CountedWindows final : public WindowsOfKeys {
     for (const Slot slot : open_in_order()) close(slot);
   }
 
-  /// Set at the end of input.
+  /// Set at the end of input: when to try next to close the remaining windows.
   std::optional<Nanos> last_closing_;
 };
 

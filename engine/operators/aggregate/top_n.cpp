@@ -1,3 +1,4 @@
+// ORDER BY, LIMIT and OFFSET over the rows that a window publishes as it closes.
 #include <algorithm>
 
 #include "operators/core/operator.hpp"
@@ -5,7 +6,7 @@
 namespace weir {
 namespace {
 
-// A window gives all its rows before this operator's turn, so no state lasts from one input to the next.
+// A window publishes all its rows before this operator's turn, so no state lasts from one input to the next.
 class Ranking final : public Operator {
  public:
   explicit Ranking(const OperatorSetup& setup) : Operator(setup), ranking_(*node().as<plan::TopN>()) {

@@ -1,3 +1,4 @@
+// A FIFO queue of fixed-size entries, stored in a linked list of pages from a pool.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +7,7 @@
 
 namespace weir {
 
-/// A queue of entries of one size, which never move. It is a chain of pages from a pool.
+/// Entries never move, so they may point to each other.
 class EntryQueue {
  public:
   /// A page's entries are followed by a pointer to the next page.
@@ -28,7 +29,7 @@ class EntryQueue {
   /// The memory of the entry that `push` will add.
   std::byte* spare() const { return spare_.entry; }
 
-  // For kernels, which push and pop within a page.
+  // Kernels use the cursors to push and pop within a page.
   const Cursor& front_cursor() const { return front_; }
   const Cursor& spare_cursor() const { return spare_; }
   std::size_t entry_size() const { return entry_size_; }
@@ -56,7 +57,7 @@ class EntryQueue {
 
   Cursor cursor_at(std::byte* page) const { return {page, page + entries_size_}; }
 
-  /// Gives whether it has left a page.
+  /// Advances the cursor, and returns whether it has moved to the next page.
   bool step(Cursor& cursor) const {
     cursor.entry += entry_size_;
     if (cursor.entry != cursor.page_end) return false;

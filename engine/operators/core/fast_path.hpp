@@ -1,3 +1,4 @@
+// An operator's fast path: one kernel that does all the work for a typical row.
 #pragma once
 
 #include <vector>
@@ -9,22 +10,24 @@ namespace weir {
 
 class Operator;
 
-/// An inlet whose usual row takes one kernel, which finds the row's key and changes its state. An input can
-/// make that kernel part of its own.
+/// An inlet whose typical row needs only one kernel, which makes the key, finds it, updates its state and
+/// writes the output. A new key, or any other rare case, exits to the operator's C++. A FusedInput compiles
+/// the same code into the push itself.
 class FastPath {
  public:
-  /// What the kernel gives for a row that it has prepared, but that `conclude` must take from there.
+  /// The kernel's status for a row that it has prepared, but that `run_slow_path` must finish.
   static constexpr lower::Status kUnusual{-2};
 
-  /// The kernel ends as done if the operator's output is to be published, and as skipped if nothing is left
-  /// to do.
+  /// Emits the kernel. It returns Done if the operator's output is to be published, and Skipped if nothing is
+  /// left to do.
   virtual void emit_lead(lower::Emitter& code) = 0;
-  /// For any other status.
+  /// Handles any status but Done and Skipped, row errors included.
   virtual void conclude_lead(lower::Status status, const lower::Kernel& kernel, const std::byte* row) = 0;
-  /// Those that the kernel computes beside the node's condition and outputs.
+  /// The expressions that the kernel computes besides the node's condition and outputs.
   virtual std::vector<plan::Expr> expressions() const { return {}; }
   virtual Operator& owner() = 0;
-  /// False if rows wait before they come to the kernel.
+  /// False if the operator buffers its rows before they reach the kernel, which then cannot be fused into a
+  /// push.
   virtual bool leads() const { return true; }
 
  protected:

@@ -70,9 +70,11 @@ void Faults::report(Rank failed, const Location& statement, std::string_view cau
     if (json.find(value) == std::string::npos) mask_value(message, value);
   }
   ++failures_[failed];
-  // Also with no reader, so that the stream numbers its rows the same way in every run.
+  // The error is published even with no reader, so that the stream numbers its rows the same way in every
+  // run.
   if (errors_->follows(failed)) errors_->add(failed, place, message, json);
-  // ERRORS is a stream like any other, but the log and the status are messages.
+  // ERRORS carries the row unmasked, like any stream. The log and the status are messages, so they are masked
+  // in full.
   std::string row = json;
   for (const std::string& value : given_values_) {
     mask_value(message, value);

@@ -1,3 +1,4 @@
+// Rejected rows and row errors: counting them, logging them, and publishing them to ERRORS.
 #pragma once
 
 #include <map>
@@ -9,7 +10,7 @@
 
 namespace weir {
 
-/// Writes a REJECT stream or ERRORS.
+/// The base of the operators that write a REJECT stream or ERRORS.
 class FaultWriter : public Operator {
  public:
   void set_stream(const StreamOperator& stream) { stream_ = &stream; }
@@ -24,13 +25,13 @@ class FaultWriter : public Operator {
   const StreamOperator* stream_ = nullptr;
 };
 
-/// The writer of ERRORS. It holds one input's errors until its turn, and then gives them in the order of
-/// their statements, however those were called.
+/// The writer of ERRORS. It buffers one input's errors until its turn, and then publishes them in the rank
+/// order of the operators that failed, in whatever order those were called.
 class ErrorWriter final : public FaultWriter {
  public:
   explicit ErrorWriter(const OperatorSetup& setup);
 
-  /// Whether it can still publish an error of that operator, which it cannot for its own readers.
+  /// Whether an error of the operator `failed` can still be published. One of a reader of ERRORS cannot.
   bool follows(Rank failed) const { return failed < rank_; }
   void add(Rank failed, std::string_view statement, std::string_view message, std::string_view json);
 
@@ -46,19 +47,19 @@ class ErrorWriter final : public FaultWriter {
 struct FaultCounts {
   std::uint64_t rejected = 0;
   std::uint64_t failed = 0;
-  /// Those of both kinds that nothing read.
+  /// The rejected and failed rows that nothing read.
   std::uint64_t unread = 0;
-  /// They were due after the end of input.
+  /// Timers that never fired, because they were due after the end of input.
   std::uint64_t unrun_timers = 0;
 };
 
-/// A rejected or failed row, for people. Long texts are cut.
+/// A rejected or failed row, as it is shown to people. Long texts are truncated.
 struct RecentFault {
-  /// The clock.
+  /// The project's clock at the fault.
   Nanos time;
-  /// The input that has rejected it, or empty.
+  /// The input stream that rejected the row, or empty for a row error.
   std::string stream;
-  /// Where it came from, or the statement at which it has failed.
+  /// Where a rejected row came from, or the statement at which a row failed.
   std::string place;
   std::string message;
   std::string row;
@@ -67,14 +68,15 @@ struct RecentFault {
 /// Counts a project's bad rows, and logs those that nothing reads: the first few, and then counts.
 class Faults {
  public:
-  /// `given_values` are those of the plan, which the messages of row errors mask.
+  /// `given_values` are the parameter values from `Plan::given_values`, which are masked in the messages of
+  /// row errors.
   Faults(const KernelContext& context, Log& log, std::vector<std::string> given_values)
       : context_(context), log_(log), given_values_(std::move(given_values)) {}
 
   void set_error_writer(ErrorWriter& errors) { errors_ = &errors; }
   void row_error(Rank failed, const Location& statement, std::string_view message, const RowLayout& layout,
                  const std::byte* row);
-  /// For an error of that operator which no row is to blame for.
+  /// Reports an error of the operator `failed` for which no row is to blame.
   void error(Rank failed, const Location& statement, std::string_view message) {
     report(failed, statement, message, "");
   }
@@ -84,7 +86,7 @@ class Faults {
 
   const FaultCounts& counts() const { return counts_; }
   const std::map<Rank, std::uint64_t>& failures() const { return failures_; }
-  /// The latest hundred, from the oldest on.
+  /// The latest hundred faults, oldest first.
   std::vector<RecentFault> recent() const;
   /// Logs the counts that have grown since they were last logged.
   void log_totals();
@@ -95,7 +97,7 @@ class Faults {
     std::uint64_t logged = 0;
   };
 
-  /// `json` is the row, or empty.
+  /// `json` is the row as JSON, or empty if no row is to blame.
   void report(Rank failed, const Location& statement, std::string_view cause, const std::string& json);
   /// `subject` completes "3 rows ...".
   void log_unread(const std::string& subject, std::string_view message);
@@ -110,7 +112,7 @@ class Faults {
   FaultCounts counts_;
   std::map<std::string, Tally> unread_;
   std::map<Rank, std::uint64_t> failures_;
-  /// A ring, whose texts keep their memory.
+  /// A ring buffer, whose strings reuse their memory.
   std::vector<RecentFault> recent_;
   std::size_t oldest_ = 0;
 };

@@ -1,3 +1,4 @@
+// The columns that a join must store of one side's rows.
 #pragma once
 
 #include "lower/expressions.hpp"
@@ -13,10 +14,10 @@ class HeldColumns {
   const RowLayout& layout() const { return layout_; }
   /// A row of NULLs.
   const std::byte* absent() const { return absent_.data(); }
-  /// Where `emit_copy` leaves the row.
+  /// The buffer into which the code from `emit_copy` writes the newest row.
   std::byte* arrived() { return arrived_.data(); }
 
-  /// `values` are on the rows of the side's input.
+  /// Emits code that copies the columns to `arrived`. `values` must read the rows of this side's input.
   void emit_copy(lower::Expressions& values) const {
     values.write_row(columns_, layout_, values.code().fixed(arrived_.data()));
   }

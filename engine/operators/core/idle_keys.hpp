@@ -1,3 +1,4 @@
+// Expires the keys of a KeyTable that have had no row for a given time.
 #pragma once
 
 #include "operators/core/scheduler.hpp"
@@ -6,10 +7,10 @@
 
 namespace weir {
 
-/// The keys of a table, from the longest idle on, and a timer for when that one's time is up.
+/// A list of a table's keys, least recently used first, and a timer for when the first of them expires.
 class IdleKeys {
  public:
-  /// A key's time is up when the clock passes `lifetime` after its last row.
+  /// A key expires when the clock passes `lifetime` after its last row.
   IdleKeys(Nanos lifetime, const KeyTable& table, const lower::KeyLayout& layout, KernelContext& context,
            LazyTimer alarm)
       : lifetime_(lifetime), table_(table), layout_(layout), context_(context), alarm_(alarm) {}
@@ -18,11 +19,11 @@ class IdleKeys {
   void forget(Slot slot);
   Nanos next_due() const { return oldest_ == kNone ? kEndOfTime : shifted(links_[oldest_].time, lifetime_); }
 
-  /// For the owner's `on_timer`. Forgets the keys whose time is up, and gives them.
+  /// Called from the owner's `on_timer`. Removes the expired keys from the list, and returns their slots.
   std::vector<Slot>& take_due();
 
   void save(const StateWriter& state, const std::string& role) const;
-  /// The table has its keys already.
+  /// The table's keys must have been restored first.
   void restore(const StateReader& state, const std::string& role);
 
  private:
@@ -41,7 +42,7 @@ class IdleKeys {
   const lower::KeyLayout& layout_;
   KernelContext& context_;
   LazyTimer alarm_;
-  /// By slot.
+  /// Indexed by slot.
   std::vector<Link> links_;
   Slot oldest_ = kNone;
   Slot newest_ = kNone;

@@ -1,3 +1,4 @@
+// The state of some aggregates for each key: the groups of a GROUP BY, or the partitions of one OVER clause.
 #pragma once
 
 #include "lower/aggregate/aggregation.hpp"
@@ -6,7 +7,6 @@
 
 namespace weir {
 
-/// The state of some aggregates for each key: that of a GROUP BY, or of one window's partitions.
 class KeyedAggregates {
  public:
   KeyedAggregates(const std::vector<plan::Expr>& keys, const std::vector<plan::Aggregate>& aggregates,
@@ -20,30 +20,33 @@ class KeyedAggregates {
   KernelContext& context() const { return context_; }
   std::byte* state(Slot slot) { return table_.payload(slot); }
 
-  /// Emits all that can fail: the row's key, for `slot_of_row`, and its arguments.
+  /// Emits the code that can fail: it computes the row's key, for `slot_of_row`, and writes the aggregates'
+  /// arguments to `entry`.
   lower::KeyLayout::Words emit_preparation(lower::Expressions& values, ir::Address entry) const;
 
-  /// Starts the key's state if it has none.
+  /// Finds the key, or inserts it with the initial state.
   Slot slot_of(const KeyWord* key) {
     const Slot slot = table_.find(key);
     return slot != KeyTable::kAbsent ? slot : start(key);
   }
   Slot slot_of_row() { return slot_of(row_key_.data()); }
 
-  /// A key's value or an aggregate's result. The site's state is in the key's record.
+  /// Emits a read of a key column or of an aggregate's result. `site.state` must be the payload of the key's
+  /// record.
   lower::Scalar emit_part(const lower::AccumulatorSite& site, const plan::Expression& part) const;
 
   void erase(Slot slot);
   void clear();
 
   void save(const StateWriter& state, const std::string& role) const;
-  /// Replaces the totals of keys that are there already.
+  /// Overwrites the totals of keys that exist already.
   void restore(const StateReader& state, const std::string& role);
 
  private:
   Slot start(const KeyWord* key);
   void release(Slot slot);
-  /// Where rows leave, those rows are saved instead.
+  /// The collections to save. There are none if rows can leave the aggregates, as the owner then saves the
+  /// rows instead.
   std::span<const lower::Collection> saved_collections() const;
 
   const std::vector<plan::Expr>& keys_;

@@ -1,3 +1,4 @@
+// The base class of all operators, and the factories of those that have no header of their own.
 #pragma once
 
 #include <memory>
@@ -31,43 +32,47 @@ struct OperatorSetup {
   Rank rank;
   /// How the rows of each of the node's inputs are laid out.
   std::vector<RowLayout> inputs;
-  /// The operators that they come from.
+  /// The operator that each input comes from.
   std::vector<const Operator*> sources = {};
 };
 
-/// One node of a plan, at work. It does what can fail before it changes any state.
+/// Runs one node of a plan. An operator computes everything that can fail before it changes any state, so a
+/// row error needs no undoing. Its C++ owns the state and the timers, and calls kernels for all that depends
+/// on the query, so it is written once for all column types.
 class Operator : public RowReceiver, public Schedulable {
  public:
-  /// `receive` takes the rows of the first inlet.
+  /// The rows of the first inlet go to the operator's own `receive`.
   Inlet& inlet(std::size_t port) { return inlets_[port]; }
   std::span<Inlet> inlets() { return inlets_; }
   const plan::Node& node() const { return node_; }
   Outlet& outlet() { return outlet_; }
   const Outlet& outlet() const { return outlet_; }
 
-  /// What `emit_output` wrote.
+  /// Publishes the row that the code from `emit_output` has written.
   void publish_output() { outlet_.publish(output_.data()); }
 
-  /// The last inlet goes first, which is a join's right side.
+  /// Runs the queued rows. The last inlet goes first, so a join takes its right side before its left.
   void take_waiting_rows() override;
 
-  /// A total over a table then emits, even if the table has no row.
+  /// Called once the tables are loaded. An aggregate over a whole table then publishes its row, even if the
+  /// table is empty.
   virtual void on_tables_loaded() {}
-  /// How many ticks it would give before that time, if it is TICKS.
+  /// For TICKS: how many ticks the operator would publish before `time`.
   virtual std::uint64_t ticks_before(Nanos /*time*/) const { return 0; }
-  /// Leaves out its ticks or hops before that time.
+  /// Skips the ticks or HOP windows that are due before `time`.
   virtual void skip_to(Nanos /*time*/) {}
-  /// Before the timers that are left are run.
+  /// Called at the end of input, before the remaining timers run.
   virtual void on_end_of_input() {}
-  /// After the end of input: when it will next give rows although none come to it, or else kEndOfTime.
+  /// After the end of input: when the operator will next publish rows without receiving any, or else
+  /// kEndOfTime.
   virtual Nanos next_rows_due() const { return kEndOfTime; }
 
-  /// For the nodes that keep state.
+  /// Called only for nodes that keep state.
   virtual void save(const StateWriter& /*state*/) const {}
-  /// Only into a new operator, with the clock already restored.
+  /// Called only on a new operator, after the clock has been restored.
   virtual void restore(const StateReader& /*state*/) {}
 
-  /// For each of its kernels, whether it is machine code.
+  /// For each of the operator's kernels, whether it is machine code rather than interpreted.
   const std::vector<bool>& native_kernels() const { return native_kernels_; }
 
  protected:
@@ -83,10 +88,10 @@ class Operator : public RowReceiver, public Schedulable {
     if (status == lower::Status::Done) return publish_output();
     if (status != lower::Status::Skipped) lead.conclude_lead(status, kernel, row);
   }
-  /// Emits the node's condition and outputs.
+  /// Emits the code that tests the node's condition and writes its output row.
   void emit_output(lower::Expressions& values);
 
-  /// Publishes what `emit_output` wrote, or reports the kernel's failure against a row of the first input.
+  /// Publishes the output row if the kernel succeeded. Otherwise it drops `input`, a row of the first input.
   void conclude(lower::Status status, const lower::Kernel& kernel, const std::byte* input) {
     if (status == lower::Status::Done) return publish_output();
     drop(status, kernel, inputs_.front(), input);
@@ -102,7 +107,7 @@ class Operator : public RowReceiver, public Schedulable {
   }
 
   void fail(std::string_view message, const RowLayout& layout, const std::byte* row);
-  /// Reports a row error if the clock has not started.
+  /// Reports a row error, and returns false, if the clock has not started.
   bool has_time_for(const std::byte* input, std::size_t port = 0) {
     if (context_.now != kNoTime) [[likely]]
       return true;
@@ -110,13 +115,13 @@ class Operator : public RowReceiver, public Schedulable {
     return false;
   }
 
-  /// Asks for a turn, although no row waits.
+  /// Asks the scheduler for a turn, although no row is queued.
   void wake() { execution_context_.scheduler.wake(rank_); }
   void set_timer(Nanos due) { execution_context_.scheduler.set_timer(rank_, due); }
   void cancel_timers() { execution_context_.scheduler.cancel_timers(rank_); }
 
   LazyTimer new_alarm() const { return {execution_context_.scheduler, rank_}; }
-  /// The earliest `next_rows_due` of all that lead to this operator.
+  /// The earliest `next_rows_due` of all the operators upstream of this one.
   Nanos upstream_rows_due() const;
 
   KernelContext& context() const { return context_; }
@@ -140,7 +145,7 @@ class Operator : public RowReceiver, public Schedulable {
 
 std::unique_ptr<Operator> make_group(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_hop(const OperatorSetup& setup);
-/// For SESSION, and TUMBLE by rows or by volume.
+/// Makes the operator for SESSION, or for TUMBLE by rows or by volume.
 std::unique_ptr<Operator> make_windows_of_keys(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_ranking(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_ticks(const OperatorSetup& setup);

@@ -1,3 +1,4 @@
+// The two ends of an edge between operators: an Outlet publishes rows, and an Inlet queues them.
 #pragma once
 
 #include <vector>
@@ -9,7 +10,7 @@
 
 namespace weir {
 
-/// Where an operator takes rows.
+/// One input of an operator, with the rows that are queued for its turn.
 struct Inlet {
   Rank rank;
   RowReceiver* receiver;
@@ -27,8 +28,8 @@ struct Inlet {
 
 /// Hands an operator's rows to its readers.
 ///
-/// Rows wait for their readers' turns. But if there is one reader and nothing else has work, its turn is
-/// next anyway, and it is called at once.
+/// Rows are queued until their readers' turns. But if there is one reader and no other operator has work,
+/// that reader would run next anyway, so it is called directly.
 class Outlet {
  public:
   /// How long a published row stays valid.
@@ -38,7 +39,7 @@ class Outlet {
 
   const RowLayout& layout() const { return layout_; }
 
-  // Readers change only between inputs.
+  // Readers change only between inputs. `may_call` allows direct calls to the reader.
   void attach(Inlet& reader, bool may_call);
   void detach(const Inlet& reader);
 
@@ -49,20 +50,20 @@ class Outlet {
     enqueue_within_limit(row);
   }
 
-  /// For a row that arises before its publisher's turn. The limit on queued rows is not checked, as these may
-  /// be the changes of a shared table that is being loaded, however large.
+  /// Always queues the row, which may arise before its publisher's turn. The limit on queued rows is not
+  /// checked, as the rows may be the changes of a shared table that is being loaded, however large.
   void publish_later(const std::byte* row) {
     ++rows_;
     enqueue(row);
   }
   bool has_readers() const { return !readers_.empty(); }
-  /// In place of making a row that nothing would read.
+  /// Counts a row that was not made because nothing would read it.
   void count_unread_row() { ++rows_; }
 
-  /// The one reader, if it may be called.
+  /// The only reader, if it may be called directly. Otherwise null.
   RowReceiver* const& direct_reader() const { return direct_; }
 
-  /// How many rows it has published since it was made.
+  /// How many rows the outlet has published since it was made.
   const std::uint64_t& rows() const { return rows_; }
 
  private:

@@ -1,3 +1,4 @@
+// The memory of the rows that are queued for an operator's turn, and the limit on it.
 #pragma once
 
 #include "schema/row_copy.hpp"
@@ -8,8 +9,8 @@ namespace plan {
 struct Node;
 }  // namespace plan
 
-/// The memory of the rows that wait for an operator's turn, which lasts until the current input is done. It
-/// is apart from the kernels' scratch memory, so that scratch can be reused after each row.
+/// Queued rows last until the current input is done. They are kept apart from the kernels' scratch memory, so
+/// that scratch can be reused after each row.
 class QueuedRows {
  public:
   /// The limit on this memory grows with `state`.
@@ -19,8 +20,8 @@ class QueuedRows {
   const std::byte* keep(const RowLayout& layout, const std::byte* row) {
     return lasting_row(layout, row, arena_);
   }
-  /// Counts a kept row's places in its readers' queues. Past the limit it throws an Error, which ends the
-  /// project.
+  /// Counts the pointers to a kept row in its readers' queues. Past the limit it throws an Error, which ends
+  /// the project.
   void count_readers(std::size_t readers, const plan::Node& publisher) {
     usage_.pointer_bytes += readers * sizeof(const std::byte*);
     if (arena_.used() + usage_.pointer_bytes > usage_.next_check) [[unlikely]]
@@ -36,7 +37,7 @@ class QueuedRows {
     Usage usage;
   };
   Mark mark() const { return {arena_.mark(), usage_}; }
-  /// Frees the rows that were kept since the mark, none of which may still wait.
+  /// Frees the rows that were kept since `mark`, none of which may still be queued.
   void rewind(const Mark& mark) {
     arena_.rewind(mark.arena);
     usage_ = mark.usage;

@@ -1,3 +1,4 @@
+// A FIFO queue that owns copies of rows, each with a time, and can be saved and restored.
 #pragma once
 
 #include "operators/core/entry_queue.hpp"
@@ -6,7 +7,6 @@
 
 namespace weir {
 
-/// Copies of rows, each with a time, from the oldest on.
 class RowQueue {
  public:
   RowQueue(RowLayout layout, Pool& pool)

@@ -1,3 +1,4 @@
+// Decides in which order a project's operators run, and keeps their timers.
 #pragma once
 
 #include <algorithm>
@@ -10,19 +11,20 @@
 
 namespace weir {
 
-/// An operator's place in the order in which they run.
+/// An operator's place in the run order.
 using Rank = std::size_t;
 
+/// What the scheduler needs of an operator.
 class Schedulable {
  public:
   virtual ~Schedulable() = default;
   virtual void take_waiting_rows() = 0;
   virtual void on_timer() {}
-  /// Has `take_waiting_rows` leave that many of the newest rows. Only for tasks that run in step.
+  /// Makes `take_waiting_rows` leave the newest `rows` rows queued. Only table joins that run in step use it.
   virtual void hold_back(std::size_t /*rows*/) {}
 };
 
-/// The scheduler: of the operators that have work, the lowest rank runs first and does all of it.
+/// Of the operators that have work, the lowest rank runs first and does all of its work.
 class Scheduler {
  public:
   Scheduler(std::size_t ranks, const Pool& state)
@@ -36,30 +38,31 @@ class Scheduler {
   void wake(Rank rank);
   void run();
 
-  /// Between these it is never idle, so every row waits.
+  /// Between these two calls the scheduler is never idle, so every published row is queued.
   void hold() { ++waiting_count_; }
   void release() { --waiting_count_; }
-  /// Gives those tasks the rows that wait for them, ahead of their turns. Their timers stay for those.
+  /// Runs the queued rows of the given operators now, out of rank order. Their timers still fire at their
+  /// usual turn.
   void run_early(std::span<const Rank> ranks);
   void hold_back(Rank rank, std::size_t rows) {
     tasks_[rank]->hold_back(rows);
     wake(rank);
   }
 
-  /// Has its `on_timer` run once all else is done, in another round of the same input.
+  /// Runs the operator's `on_timer` once all other work is done, in another round of the same input.
   void defer(Rank rank);
-  /// How many rounds have gone before this one.
+  /// The number of the current round of this input, counting from 0.
   std::int64_t round() const { return round_; }
-  /// How often `defer` has been called since the first round.
+  /// How often `defer` has been called after the first round.
   std::int64_t rows_fed_back() const { return rows_fed_back_; }
 
   void set_timer(Rank rank, Nanos due);
   void cancel_timers(Rank rank);
   bool has_timers() const { return !timers_.empty(); }
   const Nanos& next_due() const { return next_due_; }
-  /// The task whose timer that is.
+  /// The operator whose timer is due at `next_due`.
   Rank next_rank() const { return timers_.front().second; }
-  /// Runs all that is due at `next_due`, in one pass.
+  /// Fires all the timers that are due at `next_due`, in one pass.
   void run_timers();
 
  private:
@@ -67,13 +70,15 @@ class Scheduler {
 
   void run_round();
 
-  /// Deferred tasks count too.
+  /// The number of operators that have work, deferred ones included, plus one for each
+  /// `suspend_direct_calls`.
   std::size_t waiting_count_ = 0;
   Nanos next_due_ = kEndOfTime;
+  /// The time whose timers `run_timers` is firing, or kNoTime.
   Nanos time_of_pass_ = kNoTime;
   std::vector<Schedulable*> tasks_;
   std::vector<bool> is_due_;
-  /// A bit for each rank. None is set before `first_word_`.
+  /// A bit for each rank that has work. None is set before `first_word_`.
   std::vector<std::uint64_t> waiting_;
   std::size_t first_word_ = 0;
   std::vector<Timer> timers_;
@@ -83,19 +88,20 @@ class Scheduler {
   QueuedRows queued_;
 };
 
-/// A timer of one task, for a time that only ever moves later. It may ring early, and is then set again.
+/// An operator's timer for a deadline that only ever moves later. It is not moved with the deadline, so it
+/// may fire early, and its owner then sets it again.
 class LazyTimer {
  public:
   LazyTimer(Scheduler& scheduler, Rank rank) : scheduler_(&scheduler), rank_(rank) {}
 
   bool is_set() const { return due_ != kEndOfTime; }
-  /// Does nothing if it is set, or for the end of time.
+  /// Does nothing if the timer is set already, or if `due` is kEndOfTime.
   void set(Nanos due) {
     if (is_set() || due == kEndOfTime) return;
     due_ = std::max(due, kNoTime + 1);
     scheduler_->set_timer(rank_, due_);
   }
-  /// For `on_timer`. It is then no longer set.
+  /// Called from `on_timer`. Returns whether the timer is due, and if so clears it.
   bool rings(Nanos now) {
     if (due_ > now) return false;
     due_ = kEndOfTime;

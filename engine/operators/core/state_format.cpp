@@ -19,7 +19,7 @@ constexpr std::uint64_t kFormatVersion = 2;
 
 using Checksum = std::array<char, sizeof(std::uint32_t)>;
 
-// Format 1 gives no size for a table's rows, so finding their end takes reading them.
+// Format 1 stores no size for a table's rows, so they must be read to find their end.
 StateTable::Block read_format_1_rows(BinaryReader& in, const Schema& schema) {
   const std::uint64_t rows = in.number();
   const std::string_view start = in.rest();

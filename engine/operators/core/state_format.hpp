@@ -29,19 +29,19 @@ struct StateTable {
 /// which of that stream's stateful operators it is, and a role.
 using SavedState = std::map<std::string, StateTable>;
 
-/// The result borrows from `bytes`. Throws an Error if they are damaged, or of a later format.
+/// The result borrows from `bytes`. Throws an Error if the bytes are corrupt, or of a later format.
 SavedState decode_state(std::string_view bytes);
 
-/// Writes saved state as a stream of chunks, one table after the other, so that no copy of it need be held.
+/// Writes saved state as a stream of chunks, one table after the other, so that the whole is never in memory.
 class StateEncoder {
  public:
   using Output = std::function<void(std::string chunk)>;
 
   explicit StateEncoder(Output output);
 
-  /// Ends the table before it.
+  /// Also ends the previous table.
   void begin_table(const std::string& name, std::uint64_t fingerprint, const Schema& schema);
-  /// Takes the columns of the current row.
+  /// Returns a writer for the columns of the current row.
   BinaryWriter row() { return BinaryWriter(block_); }
   void end_row() {
     ++rows_in_block_;

@@ -13,6 +13,8 @@ namespace weir {
 
 using StateRow = std::vector<Value>;
 
+/// Identifies an operator in saved state: the prefix of its tables' names, and the fingerprint of its
+/// expressions.
 struct StateOwner {
   std::string name;
   std::uint64_t fingerprint = 0;
@@ -23,14 +25,14 @@ struct RowPart {
   RowPart(std::span<const Column> its_columns, const std::byte* its_row)
       : columns(its_columns), row(its_row) {}
   RowPart(const RowLayout& layout, const std::byte* its_row) : RowPart(layout.columns(), its_row) {}
-  /// Valid until the codec's next call.
+  /// The columns of a key. They are valid until the codec's next call.
   RowPart(lower::KeyCodec& keys, const lower::KeyWord* key) : RowPart(keys.row_layout(), keys.decode(key)) {}
 
   std::span<const Column> columns;
   const std::byte* row;
 };
 
-/// Takes the rows of one table of state, until the next table is added.
+/// Writes the rows of one table of state. It is valid until the next table is added.
 class StateRows {
  public:
   StateRows(StateEncoder& encoder, const Schema& schema)
@@ -72,7 +74,7 @@ class SavedRows {
    public:
     explicit Iterator(const StateTable& table);
 
-    /// Valid until the iterator moves on.
+    /// The row is valid until the iterator advances.
     const StateRow& operator*() const { return row_; }
     Iterator& operator++();
     bool operator==(std::default_sentinel_t /*end*/) const { return is_at_end_; }
@@ -110,7 +112,7 @@ class StateReader {
   StateOwner owner_;
 };
 
-/// Throws one Error that names each stream whose state has another meaning in `wanted`.
+/// Throws one Error that names each stream whose state is new, gone or changed in `wanted`.
 void check_state_fits(const SavedState& saved, const SavedState& wanted);
 
 template <class T>

@@ -1,3 +1,4 @@
+// The operators that only pass rows on: a graph's inputs, and its named streams.
 #pragma once
 
 #include "operators/core/operator.hpp"
@@ -11,7 +12,7 @@ class InputOperator final : public Operator {
   void receive(const std::byte* row) override { outlet().publish(row); }
 };
 
-/// A stream: where its writers meet, and where its subscribers are.
+/// A stream. It merges the rows of its writers, and delivers them to its subscribers.
 ///
 /// The readers of a stream with one writer go straight to the writer. Such a stream then costs nothing
 /// while nobody subscribes.
@@ -25,13 +26,13 @@ class StreamOperator final : public Operator {
   std::uint64_t rows() const { return published() + row_offset_; }
   void restore_rows(std::uint64_t rows) { row_offset_ = rows - published(); }
 
-  // These are for between inputs.
+  // Subscribers change only between inputs.
   void subscribe(RowReceiver& subscriber);
   void unsubscribe(RowReceiver& subscriber);
   bool has_subscribers() const { return !subscribers_.empty(); }
 
   void receive(const std::byte* row) override;
-  /// Only to its subscribers.
+  /// Delivers a row to the subscribers only, and not to the statements that read the stream.
   void show(const std::byte* row);
 
  private:
@@ -41,8 +42,8 @@ class StreamOperator final : public Operator {
   std::vector<RowReceiver*> subscribers_;
   Outlet* sole_writer_ = nullptr;
   bool may_be_called_ = false;
-  /// Streams that only pass rows on share their writer's count, but each has had its own rows under earlier
-  /// code.
+  /// Added to the writer's count of rows. Streams that only pass rows on share that count, but each may have
+  /// had a different number of rows under earlier code.
   std::uint64_t row_offset_ = 0;
 };
 

@@ -1,3 +1,4 @@
+// The as-of join, which pairs each left row with the latest right row of its key.
 #include "operators/core/held_columns.hpp"
 #include "operators/core/idle_keys.hpp"
 #include "operators/core/operator.hpp"
@@ -10,7 +11,8 @@ using lower::KeyLayout;
 using lower::Status;
 using Kind = plan::Expression::Kind;
 
-// Holds the latest right row of each key and, for a strict join, the latest of an earlier time.
+// Stores the latest right row of each key and, for a strict join, also the latest right row of an earlier
+// time.
 class AsOfJoin final : public Operator, public FastPath {
  public:
   explicit AsOfJoin(const OperatorSetup& setup)
@@ -114,11 +116,12 @@ class AsOfJoin final : public Operator, public FastPath {
   }
 
  private:
-  // One or two rows follow it, and then the time of the earlier one where that matters.
+  // The start of a key's payload. One row follows it, or two for a strict join. A strict join with WITHIN
+  // then has the time of the earlier row.
   struct Latest {
     Nanos time;
     Nanos claimed_time;
-    /// Whether the latest row is the second.
+    /// Whether the latest row is the second of the two.
     bool which;
     bool has_earlier;
   };
@@ -137,6 +140,7 @@ class AsOfJoin final : public Operator, public FastPath {
     AsOfJoin& join;
   };
 
+  /// The fast path's status for a left row whose key can match nothing, if unmatched rows are kept.
   static constexpr Status kHasNoKey{-3};
 
   ir::Address emit_held(lower::Emitter& code, ir::Address latest, ir::Int which) const {
@@ -145,7 +149,7 @@ class AsOfJoin final : public Operator, public FastPath {
     return ir::Address{code.binary(ir::Op::Add, latest.base, offset), latest.offset} + sizeof(Latest);
   }
 
-  // The usual case of `hold`.
+  // Emits the fast path of `store`.
   void emit_holding(lower::Emitter& code) {
     lower::Expressions values(code, lower::input_columns(code, input(1)));
     const auto key =
@@ -178,7 +182,7 @@ class AsOfJoin final : public Operator, public FastPath {
     emit_output(values);
   }
 
-  // No branch, as `which` is as good as random.
+  // This avoids a branch, as `which` is unpredictable.
   std::size_t offset_of(bool which) const {
     return sizeof(Latest) + static_cast<std::size_t>(which) * held_.size();
   }
@@ -237,7 +241,7 @@ class AsOfJoin final : public Operator, public FastPath {
 
   const plan::AsOfJoin& join_;
   bool is_strict_;
-  /// Under EXPIRE AFTER, unless WITHIN ends a row first.
+  /// Whether a match resets its key's idle time. It does under EXPIRE AFTER, unless WITHIN ends a row first.
   bool is_kept_by_matches_ = join_.lifetime_of_keys(node().expiry) != join_.within;
   HeldColumns columns_;
   const RowLayout& held_;
@@ -246,7 +250,8 @@ class AsOfJoin final : public Operator, public FastPath {
   KeyTable table_;
   std::vector<KeyWord> key_;
   std::optional<IdleKeys> idle_;
-  /// With >=, the left rows of the present time.
+  /// For a join with >=: the left rows of the current time. They wait until the clock passes it, as right
+  /// rows of the same time may yet arrive.
   std::optional<RowQueue> waiting_;
   LazyTimer clock_passes_ = new_alarm();
   RightSide right_side_{*this};

@@ -1,4 +1,5 @@
-// Each side holds its rows for as long as WITHIN says, in one queue, and chained by key.
+// The interval join, which pairs left and right rows that have the same key and are close in time. Each side
+// stores its rows for the WITHIN interval, in one queue, with a linked list for each key.
 #include <utility>
 
 #include "operators/core/entry_queue.hpp"
@@ -81,12 +82,12 @@ class IntervalJoin final : public Operator {
   }
 
  private:
-  // Its row follows it.
+  // The header of a stored row. The row's bytes follow it.
   struct Entry {
-    /// Of the same key and side.
+    /// The next newer entry of the same key and side.
     Entry* next;
     Nanos time;
-    /// None for a key that matches nothing.
+    /// It is kAbsent for a key that can match nothing.
     Slot slot;
     bool is_matched;
 
@@ -121,7 +122,7 @@ class IntervalJoin final : public Operator {
     std::size_t port;
     HeldColumns held;
     EntryQueue entries;
-    /// It ends as skipped, with the row copied, if the key matches nothing.
+    /// Copies the row and computes its key. It returns Skipped, after the copy, if the key can match nothing.
     lower::Kernel prepare;
   };
 
@@ -157,7 +158,7 @@ class IntervalJoin final : public Operator {
     plan_next();
   }
 
-  /// Gives whether the row that has arrived has any match.
+  /// Joins the new row with the other side's rows of its key. Returns whether any of them matched.
   bool pair_up(std::size_t side, Slot slot, const std::byte* row) {
     bool is_matched = false;
     std::array<const std::byte*, 2> rows{};
@@ -222,7 +223,7 @@ class IntervalJoin final : public Operator {
   lower::Kernel matched_;
   lower::Kernel unmatched_;
   LazyTimer alarm_ = new_alarm();
-  /// That of the last input, once there is no more.
+  /// The clock at the end of input, or kEndOfTime until then.
   Nanos last_time_ = kEndOfTime;
 };
 

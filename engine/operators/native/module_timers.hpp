@@ -1,3 +1,4 @@
+// The timers of one native module, indexed by id and by the order in which they fire.
 #pragma once
 
 #include <map>
@@ -8,12 +9,12 @@
 
 namespace weir {
 
-/// The timers of one native module, by their ids and in the order in which they fire.
 class ModuleTimers {
  public:
   struct Timer {
     Nanos due;
     std::int64_t id;
+    /// Whether the timer fires even if it is due after the end of input.
     bool outlasts_input;
     /// How many timers of the same time have set each other before this one.
     std::int64_t round = 0;

@@ -58,6 +58,7 @@ class NativeModule::Port final : public RowReceiver {
   const RowLayout& layout_;
 };
 
+/// Turns the structs that the module emits or saves into rows, and passes each row to a callback.
 class NativeModule::Door final : public detail::InputWriter {
  public:
   using Use = std::function<void(const RowLayout&, const std::byte*)>;
@@ -89,10 +90,10 @@ struct NativeModule::StatePart {
   std::function<void()> save;
   std::unique_ptr<detail::RowHandler> restore;
   std::unique_ptr<Door> door = {};
-  /// Set while it is being saved.
+  /// Set only while this part is being saved.
   std::optional<StateRows> saved = {};
 
-  /// With the names of the members, so that two of one type cannot change places unseen.
+  /// The role includes the members' names, so that two members of one type cannot swap places unnoticed.
   std::string role() const { return fmt::format("{} {}", name, Type::tuple(door->layout().schema()).name()); }
 };
 
@@ -218,7 +219,8 @@ void NativeModule::add_timer(std::int64_t id, Timestamp due, AtEnd at_end) {
   if (round > kMostTimerRounds)
     throw Error(
         fmt::format("timers of one time have set each other {} times", with_thousands(kMostTimerRounds)));
-  // Otherwise a timer that sets itself again would keep the input from ever ending.
+  // A timer set by another after the end of input cannot outlast it, or one that sets itself again would run
+  // forever.
   const bool outlasts_input = at_end == AtEnd::Fire && !(end_of_input_ && firing_);
   if (end_of_input_ && time > *end_of_input_ && !outlasts_input) {
     timers_.cancel(id);

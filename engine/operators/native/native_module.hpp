@@ -1,3 +1,4 @@
+// The operator that runs one instance of a module written in C++.
 #pragma once
 
 #include "operators/core/operator.hpp"
@@ -6,7 +7,7 @@
 
 namespace weir {
 
-/// Runs one object of a C++ module. Its rows leave through the outlets of the nodes that follow it.
+/// The module's rows leave through the outlets of the NativeOutput nodes that follow this one.
 class NativeModule final : public Operator, ModuleContext {
  public:
   /// Throws a diagnostic if the module's constructor throws, or does not fit its declarations.
@@ -16,7 +17,7 @@ class NativeModule final : public Operator, ModuleContext {
   void connect(std::size_t output, Outlet& outlet) { outlets_[output] = &outlet; }
 
   void receive(const std::byte* row) override;
-  /// In the order in which the inputs are declared.
+  /// Runs the inlets' queued rows, in the order in which the inputs are declared.
   void take_waiting_rows() override;
   void on_timer() override;
   void on_end_of_input() override;
@@ -44,7 +45,7 @@ class NativeModule final : public Operator, ModuleContext {
 
   void check_constructing(std::string_view call) const;
   void check_complete() const;
-  /// Gives the message of what the handler throws.
+  /// Calls `handler`, and returns the message of its exception if it throws.
   template <class Handler>
   std::optional<std::string> handle(const Handler& handler);
   void fire(const ModuleTimers::Timer& timer);
@@ -64,11 +65,12 @@ class NativeModule final : public Operator, ModuleContext {
   std::function<void(std::int64_t)> timer_handler_;
   ModuleTimers timers_;
   std::optional<ModuleTimers::Timer> firing_;
-  /// The times for which the agenda has been asked, as taking one back is slow.
+  /// The times for which a timer is set in the scheduler. They are left to fire, as cancelling one is slow.
   std::set<Nanos> armed_;
   std::optional<Nanos> end_of_input_;
 
-  /// Last, as it may refer to all the rest.
+  /// The module's object. It is declared last, and so destroyed first, as it may refer to all the other
+  /// members.
   std::shared_ptr<void> object_;
 };
 

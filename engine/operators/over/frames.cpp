@@ -42,7 +42,7 @@ class RowsFrame final : public SlidingFrame {
     FrameEntry* oldest = chain_in(state).oldest;
     take_out(state, oldest);
     release(oldest);
-    // The row takes the oldest one's place, so a key's entries stay in the order of their addresses.
+    // The row reuses the oldest row's entry, so a key's entries stay in the order of their addresses.
     std::byte* const arrived = spare();
     copy_words(bytes_of(oldest), arrived, aggregation().arguments().size());
     set_spare(bytes_of(oldest));

@@ -1,3 +1,4 @@
+// The state of one OVER clause, for any kind of frame: unbounded, ROWS or RANGE.
 #pragma once
 
 #include <functional>
@@ -8,8 +9,9 @@ namespace weir {
 
 using KernelCompiler = std::function<lower::Kernel(lower::Emitter&)>;
 
-/// The state of one OVER clause. For each row, a kernel prepares its key and its entry, `admit` makes room
-/// for it, and a kernel adds it and reads the results.
+/// Each row takes three steps. A kernel computes its key, and writes the aggregates' arguments to the spare
+/// entry. `admit` then finds the key's state and evicts the rows that leave the frame. Last, a kernel adds
+/// the entry and reads the results.
 class FrameState {
  public:
   virtual ~FrameState() = default;
@@ -18,29 +20,32 @@ class FrameState {
     return partitions_.emit_preparation(values, values.code().through(spare_));
   }
   virtual void admit() = 0;
-  /// Whether a kernel can do the usual case of `admit`, with the next two.
+  /// Whether the fast path can do the common case of `admit`, through `emit_room` and `emit_admission`.
   virtual bool admits_in_kernel() const { return false; }
-  /// Gives the state of the row's key. If it goes to `unusual`, `admit` can still be called.
+  /// Emits code that evicts old rows and finds the state of the row's key. If that code jumps to `slow_path`,
+  /// `admit` can still be called.
   virtual ir::Address emit_room(lower::Emitter& code, const lower::KeyLayout::Words& key, ir::Label unusual) {
     return ir::Address{partitions_.table().emit_find(code, key, unusual)} +
            partitions_.table().payload_offset();
   }
+  /// Emits code that makes the spare entry part of the frame. That code cannot exit to the slow path.
   virtual lower::AccumulatorSite emit_admission(lower::Emitter& code, ir::Address state) const {
     return {code, state, code.through(spare_)};
   }
-  /// Where the admitted row is.
+  /// The state and the entry of the row that `admit` last admitted.
   lower::AccumulatorSite emit_site(lower::Emitter& code) const {
     return {code, code.through(state_), code.through(entry_)};
   }
   const lower::Aggregation& aggregation() const { return partitions_.aggregation(); }
 
   const KeyedAggregates& partitions() const { return partitions_; }
-  /// That of the admitted row.
+  /// The slot of the admitted row's key.
   Slot slot_of_row() { return partitions_.slot_of_row(); }
-  /// Drops all of a key. Not for a frame that goes by time.
+  /// Drops a key and all its rows. It must not be called on a RANGE frame.
   virtual void forget(Slot slot) { partitions_.erase(slot); }
 
-  /// Drops the rows that time has left behind, and gives whether there will be more.
+  /// Drops the rows that are too old for a RANGE frame, and returns whether any rows are left to expire
+  /// later.
   virtual bool expire() { return false; }
 
   virtual void save(const StateWriter& state, const std::string& role) const {

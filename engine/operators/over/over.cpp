@@ -1,3 +1,4 @@
+// The operator for window functions: aggregates with an OVER clause.
 #include "operators/core/idle_keys.hpp"
 #include "operators/core/operator.hpp"
 #include "operators/over/frames.hpp"
@@ -7,7 +8,7 @@ namespace {
 
 using lower::Status;
 
-// All the OVER clauses of one SELECT. A row enters every frame or none.
+// Runs all the OVER clauses of one SELECT. A row enters every frame or none.
 class Window final : public Operator, public FastPath {
  public:
   explicit Window(const OperatorSetup& setup) : Operator(setup) {
@@ -29,7 +30,8 @@ class Window final : public Operator, public FastPath {
 
   void receive(const std::byte* row) override { run_lead(*this, lead_, row); }
 
-  // The sweep is planned for as long as a frame that goes by time has a key to find.
+  // The fast path need not schedule the sweep: it handles only existing keys, and the sweep stays scheduled
+  // for as long as a RANGE frame has a key.
   void emit_lead(lower::Emitter& code) override {
     lower::Expressions values(code, lower::input_columns(code, input()));
     values.filter(window().filter);
@@ -110,7 +112,7 @@ class Window final : public Operator, public FastPath {
     emit_output(values);
   }
 
-  // Each row expires older ones, so this matters only when none come.
+  // Each new row expires older ones, so the sweep matters only when no rows arrive.
   void sweep() {
     bool holds_rows = false;
     for (const auto& frame : frames_) holds_rows = frame->expire() || holds_rows;
@@ -123,7 +125,7 @@ class Window final : public Operator, public FastPath {
   std::vector<ExpiringFrame> expiring_;
   lower::Kernel lead_;
   lower::Kernel update_;
-  /// 0 if no frame goes by time.
+  /// It is 0 if there is no RANGE frame.
   Nanos sweep_period_ = 0;
   LazyTimer sweep_ = new_alarm();
 };

@@ -32,8 +32,8 @@ void SlidingFrame::save(const StateWriter& state, const std::string& role) const
   });
 }
 
-// Adding the rows again rebuilds the lists. Sums then get their saved totals, which depend in their last
-// bits on rows that have left.
+// Adding the rows again rebuilds the lists. The sums are then overwritten with their saved totals, whose last
+// bits depend on rows that have left.
 void SlidingFrame::restore(const StateReader& state, const std::string& role) {
   lower::Emitter code;
   aggregation().emit_add(emit_site(code));

@@ -1,3 +1,4 @@
+// Frames from which rows leave, oldest first: those of ROWS, RANGE and HOP.
 #pragma once
 
 #include "operators/core/entry_queue.hpp"
@@ -10,9 +11,12 @@ inline std::byte* bytes_of(lower::FrameEntry* entry) { return reinterpret_cast<s
 inline lower::FrameEntry* entry_at(std::byte* bytes) { return reinterpret_cast<lower::FrameEntry*>(bytes); }
 inline lower::FrameChain& chain_in(std::byte* state) { return *reinterpret_cast<lower::FrameChain*>(state); }
 
+/// Adds up a key's stale sums again from its entries. A sum is stale when the rounding error that departed
+/// rows may have left is large beside its value.
 void rebuild_stale_sums(const lower::Aggregation* aggregation, std::byte* state) noexcept;
 
-/// Holds its rows, chained by key, so that each can be taken out again.
+/// A frame that stores its rows, in one linked list for each key, so that a row can be subtracted when it
+/// leaves, with no rescan.
 class SlidingFrame : public FrameState {
  public:
   void save(const StateWriter& state, const std::string& role) const override;
@@ -22,6 +26,7 @@ class SlidingFrame : public FrameState {
   SlidingFrame(const std::vector<plan::Expr>& keys, const std::vector<plan::Aggregate>& aggregates,
                KernelContext& context, const KernelCompiler& compile);
 
+  /// Provides a new spare entry, after `link` has used the last one.
   virtual void renew_spare() = 0;
   virtual void for_each_entry(const std::function<void(lower::FrameEntry*)>& visit) const = 0;
   KernelContext& context() const { return partitions().context(); }
@@ -40,7 +45,7 @@ class SlidingFrame : public FrameState {
     admit_to(state);
   }
 
-  /// `entry` is the oldest of its key.
+  /// Unlinks `entry`, which must be the oldest of its key, and subtracts it from the aggregates.
   void take_out(std::byte* state, lower::FrameEntry* entry) {
     chain_in(state).oldest = entry->next;
     const std::array<const std::byte*, 2> rows{state, bytes_of(entry)};
@@ -58,11 +63,11 @@ class SlidingFrame : public FrameState {
   lower::Kernel remove_;
 };
 
-/// For rows that leave by time. All keys share one queue, as their rows leave in the order in which they
-/// came.
+/// A frame whose rows leave by time. All keys share one queue, as rows leave in the order in which they
+/// arrived.
 class QueuedFrame : public SlidingFrame {
  public:
-  /// Gives whether any rows are left.
+  /// Returns whether any rows are left.
   [[gnu::always_inline]] bool drop_before(Nanos oldest_kept) {
     for (; !entries_.empty(); entries_.pop()) {
       lower::FrameEntry* entry = entry_at(entries_.front());
@@ -91,11 +96,11 @@ class QueuedFrame : public SlidingFrame {
     renew_spare();
   }
 
-  // The usual cases of `drop_before` and `enqueue`, for entries without strings. They go to `unusual` where a
-  // key or a page ends.
+  // The fast paths of `drop_before` and `enqueue`, for entries without strings. They jump to `slow_path` at a
+  // key's last row or at the end of a page.
   void emit_dropping(lower::Emitter& code, ir::Int oldest_kept, ir::Label unusual) const;
   void emit_check_of_spare(lower::Emitter& code, ir::Label unusual) const;
-  /// The key must have rows already. Gives the entry.
+  /// The key must have rows already. Returns the address of the entry.
   ir::Address emit_enqueuing(lower::Emitter& code, ir::Address state) const;
 
   void renew_spare() override {

@@ -86,7 +86,7 @@ void PatternAttempts::advance(AttemptGroup*& cohorts, const VisibleRows& sight, 
   limit_.add(std::exchange(uncounted_, 0));
 }
 
-// The smaller joins the larger, so that no attempt moves often.
+// The smaller group joins the larger, so that no attempt moves often.
 void PatternAttempts::merge_with_equal(AttemptGroup& cohort, const PatternRows& rows) {
   std::uint64_t hash = cohort.position;
   for (const PartialMatch& partial : cohort.partial_matches) hash = hash * kSpreader + partial.hash();

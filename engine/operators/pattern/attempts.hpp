@@ -1,5 +1,5 @@
-// Every row starts an attempt at a match. Attempts whose partial matches have become the same go on as one
-// cohort, so a run of rows costs the same for each of them however many attempts it holds.
+// Every row starts an attempt at a match. Attempts whose partial matches have become the same continue as one
+// group, so the cost of a row does not grow with the number of such attempts.
 #pragma once
 
 #include "operators/pattern/nfa.hpp"
@@ -7,35 +7,36 @@
 namespace weir {
 
 struct AttemptGroup {
-  /// Of the same key.
+  /// The next group of the same key.
   AttemptGroup* next;
-  /// Of the row that it takes next. It is behind the newest while NEXT waits.
+  /// The position of the row that the group takes next. It lags behind the newest row while a NEXT waits.
   std::int64_t position;
   std::int64_t members = 1;
   std::int64_t first_member = position;
-  /// Each match that it finds is better than the one before.
+  /// How many matches the group has found, and the end of the last. Each is preferred to the one before.
   std::int64_t matches = 0;
   std::int64_t end = kNoMatch;
   std::span<PartialMatch> partial_matches = {};
 };
 
-/// The undecided attempts of all keys. `cohorts` is always the list of the key whose rows are in sight.
+/// Runs the undecided attempts of all keys. A `groups` parameter is always the list of the key whose rows are
+/// `visible`.
 class PatternAttempts {
  public:
   PatternAttempts(PatternConditions& conditions, Nfa& nfa, PartialMatchLimit& limit, Pool& pool)
       : conditions_(conditions), nfa_(nfa), limit_(limit), pool_(pool) {}
 
   void start(AttemptGroup*& cohorts, const VisibleRows& sight, std::int64_t position);
-  /// Takes them all as far as they can see. Adds those that are now sure of their match to `matched`.
-  /// The others give up each partial match that `leader`, if there is one, has too.
+  /// Advances all the groups over the visible rows, and adds the attempts whose match is now certain to
+  /// `matched`. If there is a `leader`, the other groups drop each partial match that it has too.
   void advance(AttemptGroup*& cohorts, const VisibleRows& sight, AttemptGroup* leader);
   std::vector<std::int64_t>& matched() { return matched_; }
 
   /// Decides one attempt on the rows so far.
   void time_out(const VisibleRows& sight, std::int64_t position);
-  /// Ends one with no match.
+  /// Ends one attempt with no match.
   void abandon(const PatternRows& rows, std::int64_t position);
-  /// Frees the cohorts that have lost all their members.
+  /// Frees the groups that have lost all their members.
   void sweep(AttemptGroup*& cohorts);
 
   static std::int64_t best_end(const Attempt& attempt) {
@@ -60,7 +61,8 @@ class PatternAttempts {
   ScratchSet<PartialMatch> of_leader_;
   std::vector<PartialMatch> kept_;
   std::vector<std::int64_t> matched_;
-  /// The change that the limit has not heard of, as attempts are counted only once they have merged.
+  /// The change in partial matches that is not yet added to `limit_`, as attempts are counted only once they
+  /// have merged.
   std::int64_t uncounted_ = 0;
 };
 

@@ -9,7 +9,7 @@ using lower::Status;
 using Of = plan::PatternRead::Of;
 using Verdict = PatternConditions::Verdict;
 
-// A tracker's word for a row. One of zeros is no row.
+// The word in which a tracker records one row. All zeros means no row.
 struct Mark {
   std::uint64_t position_after : 54;
   std::uint64_t variable : 10;
@@ -33,7 +33,8 @@ PatternConditions::PatternConditions(const plan::RowPattern& pattern, const RowL
   find_needs();
 }
 
-// From the last, it has the latest rows, newest first. From the first, it has a count and the one row.
+// A tracker that counts from the last row has the latest rows, newest first. One that counts from the first
+// row has a count, and then the one row that it wants.
 void PatternConditions::lay_out_trackers() {
   for (std::size_t i = 0; i < trackers_.size(); ++i) {
     const plan::Navigation& navigation = scope_.navigations[i];
@@ -117,7 +118,8 @@ void PatternConditions::track(std::uint32_t step, std::byte* bytes, std::int64_t
   }
 }
 
-// What nothing will read again must not keep two partial matches apart.
+// Clears the parts that no condition will read again, so that they do not keep two partial matches from
+// merging.
 void PatternConditions::keep_only(Parts parts, std::byte* bytes) const {
   for (std::size_t i = 0; i < trackers_.size(); ++i) {
     if ((parts & part(i)) == 0)

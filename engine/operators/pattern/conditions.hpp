@@ -1,3 +1,4 @@
+// Tests rows against the conditions of a pattern's DEFINE clause.
 #pragma once
 
 #include "base/memory/scratch_set.hpp"
@@ -5,14 +6,13 @@
 
 namespace weir {
 
-/// What the conditions that are still to come will read of a partial match's rows: where some of them stand,
-/// and their aggregates. Those bytes follow it. It is shared and never changes, and null stands for one of no
-/// rows.
+/// What later conditions will read of a partial match's rows: the positions of some of them, and their
+/// aggregates. Those bytes follow this header. A summary is shared and immutable, and a null pointer stands
+/// for the summary of no rows.
 struct MatchSummary {
   std::int64_t users;
 };
 
-/// Tests rows against DEFINE.
 class PatternConditions {
  public:
   enum class Verdict { No, Yes, AwaitsRows, Failed };
@@ -20,17 +20,17 @@ class PatternConditions {
   PatternConditions(const plan::RowPattern& pattern, const RowLayout& held, const lower::KeyLayout& keys,
                     KernelContext& context, const KernelCompiler& compile);
 
-  /// Whether a Row step takes the row. If so, `recollection` becomes the one with that row, which lasts for
-  /// this round. Within a round, equal ones have one address.
+  /// Tests whether a Row step takes the row. If so, `summary` becomes one that includes the row, and lasts
+  /// for this round. Within a round, equal summaries have the same address.
   Verdict test(std::uint32_t step, MatchSummary*& recollection, const VisibleRows& sight,
                std::int64_t position);
-  /// Whether that test fails even with NULL for all other rows.
+  /// Whether the step's condition fails with an error even if all other rows read as NULL.
   bool fails_on_row_alone(std::uint32_t step, const VisibleRows& sight, std::int64_t position);
   bool may_fail() const { return may_fail_; }
-  /// Of the latest test that failed.
+  /// The message of the latest test that failed.
   const std::string& failure() const { return *failure_; }
 
-  /// Comes before any test with another sight.
+  /// Must be called before any test with different visible rows.
   void new_round();
 
   static void hold(MatchSummary* recollection) {
@@ -41,7 +41,8 @@ class PatternConditions {
   }
 
  private:
-  /// A bit for each navigation and then for each of the totals. The last bit stands for all the rest.
+  /// A set of the parts of a summary: a bit for each navigation, and then for each of the totals. The last
+  /// bit stands for all the rest.
   using Parts = std::uint64_t;
 
   struct Condition {
@@ -49,13 +50,13 @@ class PatternConditions {
     std::vector<std::size_t> navigations;
     Parts parts = 0;
     bool may_fail = false;
-    /// With no parts, it gives one answer for a row.
+    /// The cached result for one row. Only a condition that reads no part of a summary is cached.
     std::int64_t answered_round = -1;
     std::int64_t answered_position = 0;
     Verdict answer = Verdict::No;
   };
 
-  /// Follows the rows of a navigation that does not start at the current one.
+  /// Where a summary records the rows of a navigation that does not start at the current row.
   struct Tracker {
     std::size_t offset = 0;
     std::size_t words = 0;
@@ -92,18 +93,19 @@ class PatternConditions {
   const plan::PatternScope& scope_;
   Pool& pool_;
   PatternReads reads_;
-  /// For each navigation.
+  /// One for each navigation.
   std::vector<Tracker> trackers_;
-  /// A state of the reads, and then the trackers.
+  /// The bytes of an empty summary: a state of `reads_`, and then the trackers.
   std::vector<std::byte> blank_;
   std::vector<Condition> conditions_;
-  /// For each step, what it or a later one may read.
+  /// For each step, the parts of a summary that this step or a later one may read.
   std::vector<Parts> needs_;
   bool may_fail_ = false;
   const std::string* failure_ = nullptr;
   std::int64_t round_ = 0;
+  /// The distinct summaries that this round has made.
   std::vector<MatchSummary*> made_;
-  /// Of those, one after the other.
+  /// The signatures of the summaries in `made_`, one after the other.
   std::string signatures_;
   ScratchSet<Signed> distinct_;
 };

@@ -5,7 +5,8 @@ namespace {
 
 using Step = plan::PatternStep::Kind;
 
-/// Of the table and the origins, which bounds the memory at a few MiB.
+/// The limit on the entries of the transition table and the origins together, which bounds the memory at a
+/// few MiB.
 constexpr std::size_t kMostEntries = 100'000;
 
 /// Follows the steps that take no row, in the order of preference, and none of them twice.
@@ -14,7 +15,7 @@ class Follower {
   explicit Follower(const std::vector<plan::PatternStep>& program)
       : program_(program), is_reached_(program.size()) {}
 
-  /// Adds the steps that take a row. Stops, and gives true, at a match.
+  /// Adds the steps that take a row to `steps`. Stops, and returns true, at a match.
   bool follow(std::uint32_t from, std::vector<std::uint32_t>& steps) {
     for (std::vector unfollowed{from}; !unfollowed.empty();) {
       const std::uint32_t at = unfollowed.back();

@@ -1,5 +1,5 @@
-// Where a row's conditions do not depend on the attempt, all of a key's partial matches are one state, and a
-// row is one look-up. States and moves are made when rows first need them.
+// A lazy DFA, for patterns whose conditions do not depend on the attempt. All of a key's partial matches are
+// one state, and a row is one look-up. States and transitions are made when first needed.
 #pragma once
 
 #include <map>
@@ -16,33 +16,38 @@ class Dfa {
   struct Move {
     std::uint32_t number;
     State to = kStart;
-    /// Of that state.
+    /// The number of partial matches in the state `to`.
     std::uint32_t partial_matches = 0;
-    /// Where their origins begin. That of the match follows them.
+    /// Where the origins of those partial matches begin in `origins_`. The origin of the match, if any,
+    /// follows them.
     std::uint32_t origins;
-    /// One that is better than any before, and worse than any that the partial matches lead to.
+    /// Whether the row completes a match. That match is preferred to any found before, and any that the
+    /// partial matches lead to is preferred to it.
     bool finds_match = false;
-    /// Whether the earliest attempt that was open still is.
+    /// Whether the earliest attempt that was open before the row is still open.
     bool keeps_head = false;
   };
 
   /// Whether the program has no anchor, and no empty match.
   static bool can_run(const std::vector<plan::PatternStep>& program);
 
-  /// `bits` has, for each step that takes a row, those of the `bit_count` that must be met.
+  /// A row's predicate mask has `bit_count` bits. For each step that takes a row, `bits` has the bits that
+  /// must be set.
   Dfa(const std::vector<plan::PatternStep>& program, std::vector<std::uint32_t> bits, std::size_t bit_count);
 
-  /// Valid until the next call. Null if it would be new, and the automaton is full.
+  /// The transition for a row whose predicate mask is `met`, valid until the next call. It is null if it
+  /// would be new and the DFA is full.
   const Move* move(State from, std::uint32_t met) {
     const std::uint32_t known = table_[from << bit_count_ | met];
     return known != kUnknown ? &moves_[known] : add_move(from, met);
   }
 
-  // These read the moves that the rows have made.
+  // The next two functions walk back through the transitions that are recorded in the rows.
 
-  /// The start of the earliest attempt that is open after that row.
+  /// The start of the earliest attempt that is open after the row at `position`.
   std::int64_t head_after(const PatternRows& rows, std::int64_t position) const;
-  /// Gives the start of the match that ends there, and the step that took each of its rows.
+  /// Returns the start of the match that ends at `end`, and fills `steps` with the step that took each of its
+  /// rows.
   std::int64_t trace(const PatternRows& rows, std::int64_t end, std::vector<std::uint32_t>& steps) const;
 
  private:
@@ -51,7 +56,7 @@ class Dfa {
 
   struct PartialMatch {
     std::uint32_t step;
-    /// Counts the open attempts, from the earliest on.
+    /// The index of its attempt among the open ones, earliest first.
     std::uint32_t attempt;
 
     auto operator<=>(const PartialMatch&) const = default;
@@ -59,15 +64,16 @@ class Dfa {
   struct Contents {
     /// In the order of preference.
     std::vector<PartialMatch> partial_matches;
-    /// No further attempt starts then.
+    /// Whether a match has been found, after which no further attempt starts.
     bool has_match = false;
 
     auto operator<=>(const Contents&) const = default;
   };
+  /// Where a partial match, or a match, came from in one transition.
   struct Origin {
-    /// Among the partial matches before the row, or kNewAttempt.
+    /// An index among the partial matches before the row, or kNewAttempt.
     std::uint32_t place;
-    /// The one that took the row.
+    /// The step that took the row.
     std::uint32_t step;
   };
 

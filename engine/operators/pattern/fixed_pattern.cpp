@@ -16,7 +16,8 @@ using Skip = ast::MatchRecognize::Skip;
 
 constexpr std::size_t kMostRows = 62;
 
-/// The pattern's expressions, in which RightInput i is held value `i % held` of the row `i / held` back.
+/// The pattern's expressions, rewritten to read rows at fixed offsets: RightInput i is held value `i % held`
+/// of the row `i / held` back, where `held` is the number of held values.
 class Distances {
  public:
   explicit Distances(const plan::Node& node) : pattern_(*node.as<plan::RowPattern>()) {
@@ -28,9 +29,9 @@ class Distances {
     for (const Expr& output : node.outputs) outputs.push_back(at(length - 1, output, pattern_.measures));
   }
 
-  /// For each step.
+  /// The condition of each step, or null.
   std::vector<Expr> conditions;
-  /// Here a Result is the match's number.
+  /// In the outputs, a Result is the match's number.
   std::vector<Expr> outputs;
   std::size_t rows_back = 0;
 
@@ -64,7 +65,7 @@ class Distances {
   const plan::RowPattern& pattern_;
 };
 
-// A key's payload is a Head, and then its latest rows, from the newest on.
+// A key's payload is a Head, and then its latest rows, newest first.
 class FixedPattern final : public Operator, public FastPath {
  public:
   FixedPattern(const OperatorSetup& setup, Distances distances)
@@ -89,7 +90,8 @@ class FixedPattern final : public Operator, public FastPath {
 
   void receive(const std::byte* row) override { run_lead(*this, lead_, row); }
 
-  // The usual row leaves its key with attempts, as it found it, and completes none.
+  // The fast path finishes a row whose key has open attempts both before and after it, and that completes no
+  // match.
   void emit_lead(lower::Emitter& code) override {
     lower::Expressions values(code, lower::input_columns(code, input()));
     const auto key = key_layout_.emit_encoding(values, pattern_.keys, lower::KeyLayout::Use::Group,
@@ -169,7 +171,7 @@ class FixedPattern final : public Operator, public FastPath {
     std::int64_t matches;
   };
 
-  /// The lead has found the key, and its attempts with the row.
+  /// The fast path's status when it has found the key, and has set `found_` and `attempts_`.
   static constexpr lower::Status kStepped{-3};
 
   static Head& head_of(std::byte* payload) { return *reinterpret_cast<Head*>(payload); }
@@ -199,7 +201,7 @@ class FixedPattern final : public Operator, public FastPath {
     return slot;
   }
 
-  // A key's attempts are merged, and count as one.
+  // All of a key's attempts count as one partial match towards the limit.
   void set_attempts(std::byte* payload, std::int64_t attempts) {
     const bool had_some = std::exchange(head_of(payload).attempts, attempts) != 0;
     limit_.add(static_cast<std::int64_t>(attempts != 0) - static_cast<std::int64_t>(had_some));
@@ -229,7 +231,7 @@ class FixedPattern final : public Operator, public FastPath {
   const plan::RowPattern& pattern_;
   bool remembers_keys_ = pattern_.remembers_keys();
   std::int64_t complete_ = std::int64_t{1} << (pattern_.program.size() - 1);
-  /// Kernels borrow its literals.
+  /// The kernels borrow the literals of these expressions.
   Distances distances_;
   RowLayout held_;
   std::size_t rows_back_ = distances_.rows_back;
@@ -238,7 +240,7 @@ class FixedPattern final : public Operator, public FastPath {
   KeyTable table_;
   std::vector<KeyWord> key_ = std::vector<KeyWord>(key_layout_.words());
   std::vector<std::byte> arrived_ = std::vector<std::byte>(held_.size());
-  /// With the row that has arrived.
+  /// The key's attempts after the newest row.
   std::int64_t attempts_ = 0;
   std::byte* found_ = nullptr;
   PartialMatchLimit limit_;

@@ -1,11 +1,13 @@
+// A faster MATCH_RECOGNIZE operator, for patterns that are a fixed sequence of variables.
 #pragma once
 
 #include "operators/core/operator.hpp"
 
 namespace weir {
 
-/// Null unless the pattern is a plain row of variables, like `A B{3} C`, that reads single rows, none of them
-/// later than the current one; gives one row for a match; has no timers; and has conditions that cannot fail.
+/// Returns null unless the pattern is a plain sequence of variables, like `A B{3} C`, that reads single rows,
+/// none of them later than the current one; publishes one row for a match; has no timers; and has conditions
+/// that cannot fail.
 std::unique_ptr<Operator> make_fixed_pattern(const OperatorSetup& setup);
 
 }  // namespace weir

@@ -38,7 +38,8 @@ VisibleRows PatternMatcher::sight_from(const KeyMatchState& partition, std::int6
   return sight;
 }
 
-// A row that one of the open attempts takes has its use, whatever else fails on it.
+// Whether a condition fails on the newest row's own values. A row that an open attempt takes is kept,
+// whatever else fails on it.
 bool PatternMatcher::is_spoilt(const KeyMatchState& partition) {
   using Verdict = PatternConditions::Verdict;
   const VisibleRows sight = sight_of(partition);
@@ -76,7 +77,8 @@ const std::string* PatternMatcher::take_newest(KeyMatchState& partition, const s
   }
   if (conditions_.may_fail()) {
     if (is_spoilt(partition)) return &spoiler_;
-    // A row that a match has taken is not tried as a start, where it could fail for nothing.
+    // The open attempts go first, so that a row that a match takes is not tried as a start, where it could
+    // fail needlessly.
     attempts_.advance(partition.cohorts, sight_of(partition), leader_of(partition));
     settle(partition, key);
   }
@@ -86,8 +88,8 @@ const std::string* PatternMatcher::take_newest(KeyMatchState& partition, const s
   return nullptr;
 }
 
-// If the head ever matches, it skips all the attempts that have started by then. Under WITHIN they may
-// outlive it.
+// The head's group leads, because if the head ever matches, it skips all the attempts that have started by
+// then. There is no leader under WITHIN, where those attempts may outlive the head.
 AttemptGroup* PatternMatcher::leader_of(const KeyMatchState& partition) const {
   const bool leads = pattern_.skip == Skip::PastLastRow && !pattern_.within && !partition.is_settled();
   return leads ? partition.rows.attempt(partition.head).cohort : nullptr;
@@ -154,7 +156,7 @@ void PatternMatcher::settle(KeyMatchState& partition, const std::byte* key) {
     if (partition.head == partition.unstarted) advance(partition);
     const Attempt& attempt = partition.rows.attempt(partition.head);
     if (attempt.cohort != nullptr) {
-      // Whatever better match it finds will cover these rows too.
+      // Any better match that the head finds will cover these rows too.
       if (pattern_.skip == Skip::PastLastRow) skip_to(partition, PatternAttempts::best_end(attempt));
       break;
     }

@@ -1,3 +1,4 @@
+// Matches one key's rows at a time, with the NFA or the DFA, and applies AFTER MATCH SKIP.
 #pragma once
 
 #include "operators/pattern/attempts.hpp"
@@ -7,22 +8,23 @@
 
 namespace weir {
 
-/// One key's rows, and how far its matching has come.
+/// The rows of one key, which SQL calls a partition, and how far their matching has come.
 struct KeyMatchState {
   PatternRows rows;
-  /// The earliest attempt that has been neither given nor skipped.
+  /// The position of the earliest attempt that has been neither published nor skipped.
   std::int64_t head = rows.first();
-  /// Each of these is the first position that has not been: tried, skipped, or given in a match.
+  /// The first position that has not been, in turn: tried as a start, skipped, or published as part of a
+  /// match.
   std::int64_t unstarted = head;
   std::int64_t unskipped = head;
   std::int64_t uncovered = head;
   std::int64_t matches = 0;
   AttemptGroup* cohorts = nullptr;
-  /// In place of cohorts, while the automaton runs it.
+  /// Replaces `groups` while the DFA runs the key, as `is_scanned` says.
   struct Scan {
     Dfa::State state = Dfa::kStart;
     std::uint32_t partial_matches = 0;
-    /// Of the best match so far.
+    /// The end of the best match so far.
     std::int64_t end = kNoMatch;
   } scan = {};
   bool is_scanned = false;
@@ -34,11 +36,11 @@ struct KeyMatchState {
   }
 };
 
-/// Decides which attempts count, as AFTER MATCH SKIP says, and gives each match as soon as it is sure.
+/// Decides which attempts count, as AFTER MATCH SKIP says, and publishes each match as soon as it is certain.
 ///
-/// Where it can, it scans a key's rows with an automaton. That finds only the earliest match, and then takes
-/// the rows after it again. If those are many, or a condition fails, or the automaton is full, the key's
-/// attempts are run one by one, until few are open.
+/// Where it can, the matcher scans a key's rows with the DFA. That finds only the earliest match, and then
+/// rescans the rows after it. The key falls back to the NFA if those rows are many, which keeps the time
+/// linear, or if a condition fails or the DFA is full. It returns to the DFA once few rows are open.
 class PatternMatcher {
  public:
   PatternMatcher(const plan::Node& node, const RowLayout& held, const lower::KeyLayout& keys,
@@ -49,21 +51,21 @@ class PatternMatcher {
     return {.rows = {row_size, first}, .is_scanned = dfa_.has_value()};
   }
 
-  // `key` is the partition's record.
+  // In all the functions below, `key` is the partition's record in the key table.
 
-  /// After a row is pushed. Gives the message, and changes nothing, if a condition fails on that row's own
-  /// values.
+  /// Matches the row that was just pushed. If a condition fails on that row's own values, it changes nothing
+  /// and returns the message. Otherwise it returns null.
   const std::string* take_newest(KeyMatchState& partition, const std::byte* key);
-  /// The attempt that starts there sees no more rows.
+  /// Decides the attempt that starts at `position`, whose WITHIN has run out, on the rows so far.
   void time_out(KeyMatchState& partition, const std::byte* key, std::int64_t position);
   void end(KeyMatchState& partition, const std::byte* key);
 
-  /// For restored rows. Makes those attempts again, in silence.
+  /// Rebuilds the undecided attempts from restored rows, without reporting their errors again.
   void restore(KeyMatchState& partition, const std::byte* key, const std::vector<bool>& is_undecided);
 
  private:
-  /// Scanning starts with at most the first number of open rows, and stops rather than take more than the
-  /// second again.
+  /// A key returns to the DFA when its open rows are within the first limit, and leaves the DFA rather than
+  /// rescan more rows than the second.
   static constexpr std::int64_t kFewRows = 2;
   static constexpr std::int64_t kLongestRescan = 16;
 
@@ -79,12 +81,14 @@ class PatternMatcher {
 
   void resume(KeyMatchState& partition, const std::vector<bool>& is_undecided);
   void advance(KeyMatchState& partition);
+  /// Publishes the matches that are certain, and moves the head past the decided attempts.
   void settle(KeyMatchState& partition, const std::byte* key);
+  /// Returns false, and publishes nothing, while a NEXT in the measures waits for a row.
   bool give(KeyMatchState& partition, const std::byte* key, std::int64_t start);
   std::int64_t next_start(const KeyMatchState& partition);
   void skip_to(KeyMatchState& partition, std::int64_t position);
 
-  // In pattern_scanning.cpp.
+  // These are defined in matcher_dfa.cpp.
   void start_scanning(KeyMatchState& partition, const std::byte* key);
   void stop_scanning(KeyMatchState& partition, const std::byte* key);
   void set_scan(KeyMatchState& partition, const KeyMatchState::Scan& scan);
@@ -95,15 +99,15 @@ class PatternMatcher {
   const plan::RowPattern& pattern_;
   /// A condition that reads the match's number cannot be tested until all earlier attempts are decided.
   bool is_one_by_one_ = pattern_.definitions.reads_any(plan::PatternRead::Of::MatchNumber);
-  /// Whether a match can be given while an earlier attempt is undecided.
+  /// Whether a match can be published while an earlier attempt is undecided.
   bool may_overtake_;
   std::function<void(const std::string&, const std::byte*)> fail_;
-  /// Many partial matches may fail on one row.
+  /// The row whose error was last reported. Many partial matches may fail on one row, which is reported once.
   const std::byte* reported_row_ = nullptr;
-  /// Why the newest row is spoilt.
+  /// The message of the failure that `newest_row_fails` found.
   std::string spoiler_;
   bool is_resuming_ = false;
-  /// The attempt that is being timed out. All earlier ones are settled, so it is given now or never.
+  /// The attempt that is being timed out. All earlier ones are settled, so it is published now or never.
   std::optional<std::int64_t> expiring_;
   PartialMatchLimit limit_;
   PatternConditions conditions_;
@@ -112,7 +116,7 @@ class PatternMatcher {
   PatternMeasures measures_;
   std::optional<Dfa> dfa_;
   std::optional<PredicateMask> mask_;
-  /// Of the latest match.
+  /// The step that took each row of the latest match.
   std::vector<std::uint32_t> steps_;
 };
 

@@ -1,4 +1,4 @@
-// The part of PatternMatcher that runs a key by the automaton.
+// The part of PatternMatcher that scans a key's rows with the DFA.
 #include "operators/pattern/matcher.hpp"
 
 namespace weir {
@@ -11,7 +11,7 @@ void PatternMatcher::start_scanning(KeyMatchState& partition, const std::byte* k
   scan_from(partition, key, partition.head);
 }
 
-// A row that has not been scanned is left to the caller.
+// Returns the key to the NFA. A row that has not been scanned yet is left to the caller.
 void PatternMatcher::stop_scanning(KeyMatchState& partition, const std::byte* key) {
   if (!std::exchange(partition.is_scanned, false)) return;
   set_scan(partition, {});
@@ -50,7 +50,7 @@ void PatternMatcher::scan_from(KeyMatchState& partition, const std::byte* key, s
   }
 }
 
-// The head's, which has been traced.
+// Publishes the head's match, which must have been traced into `steps_`.
 void PatternMatcher::give_scanned(KeyMatchState& partition, const std::byte* key) {
   measures_.give({key, sight_of(partition), partition.head, steps_});
   ++partition.matches;

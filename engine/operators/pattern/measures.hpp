@@ -1,3 +1,4 @@
+// Computes a pattern's MEASURES, and turns each match into its output rows.
 #pragma once
 
 #include <span>
@@ -6,30 +7,29 @@
 
 namespace weir {
 
-/// Turns a match into its rows.
 class PatternMeasures {
  public:
   struct Receiver {
     /// The columns of the statement's result.
     const RowLayout& layout;
     std::function<void(const std::byte* row)> give;
-    /// With a row that the pattern holds.
+    /// Reports a row error. `row` is one of the pattern's stored rows, and not an input row.
     std::function<void(const std::string& message, const std::byte* row)> fail;
   };
 
   struct Match {
-    /// The record of its key.
+    /// The record of the match's key in the key table.
     const std::byte* key;
     const VisibleRows& sight;
     std::int64_t start;
-    /// The step that took each of its rows.
+    /// The step that took each row of the match.
     std::span<const std::uint32_t> steps;
   };
 
   PatternMeasures(const plan::Node& node, const RowLayout& held, const lower::KeyLayout& keys,
                   KernelContext& context, const KernelCompiler& compile, Receiver receiver);
 
-  /// Gives nothing, and false, while NEXT waits for a row.
+  /// Returns false, and publishes nothing, while a NEXT waits for a row.
   bool give(const Match& match);
   void give_unmatched(const std::byte* row);
 
@@ -37,7 +37,7 @@ class PatternMeasures {
   std::uint32_t variable_at(const Match& match, std::size_t row) const {
     return pattern_.program[match.steps[row]].variable;
   }
-  /// Where a navigation leads, once it has seen that many rows of its variables.
+  /// The position to which a navigation leads, once it has seen `seen` rows of its variables.
   std::optional<std::int64_t> target_of(std::size_t navigation, std::size_t seen) const;
   void find_rows(const Match& match);
   bool add(const Match& match, std::size_t row, plan::Semantics semantics);

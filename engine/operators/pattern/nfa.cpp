@@ -35,7 +35,7 @@ void Nfa::start_list() {
   ++list_;
 }
 
-// Of two that stand at one step and recollect the same, only the preferred one can matter.
+// Of two partial matches with the same step and summary, only the preferred one can matter.
 bool Nfa::is_new(const PartialMatch& partial) {
   if (partial.recollection == nullptr) return std::exchange(reached_for_[partial.step], list_) != list_;
   const auto is_same = [&](const PartialMatch& other) {

@@ -1,4 +1,5 @@
-// Runs a pattern's program on all its paths at once, a row at a time, as Thompson and Pike did for text.
+// Runs a pattern's program as an NFA: on all its paths at once, a row at a time, as Thompson and Pike did for
+// text.
 #pragma once
 
 #include <span>
@@ -7,10 +8,11 @@
 
 namespace weir {
 
-/// One way in which an attempt may yet match. It stands at a step that takes a row, or at the end's anchor.
+/// One path on which an attempt may yet match. It stands at a step that takes a row, or at the end anchor. It
+/// has no history, only a summary of what later conditions will read, which is what lets attempts merge.
 struct PartialMatch {
   std::uint32_t step;
-  /// While a match is traced.
+  /// An index into `Nfa::trails_`. It is used only while a match is traced.
   std::uint32_t trail;
   MatchSummary* recollection;
 
@@ -18,7 +20,7 @@ struct PartialMatch {
   std::uint64_t hash() const { return std::bit_cast<std::uintptr_t>(recollection) * kSpreader + step; }
 };
 
-/// Counts a statement's partial matches.
+/// Counts a statement's partial matches, and enforces `max_partial_matches`.
 class PartialMatchLimit {
  public:
   PartialMatchLimit(const plan::Node& node, std::size_t most) : node_(node), most_(most) {}
@@ -27,7 +29,7 @@ class PartialMatchLimit {
     count_ += change;
     check(count_);
   }
-  /// Throws an Error, which ends the project.
+  /// Throws an Error, which ends the project, if `count` is past the limit.
   void check(std::size_t count) const {
     if (count > most_) [[unlikely]]
       fail();
@@ -41,9 +43,10 @@ class PartialMatchLimit {
   std::size_t count_ = 0;
 };
 
-/// Lists of partial matches are in the order of preference. Each call leaves such a list in `next`, whose
-/// recollections last for the conditions' round, and gives whether it found a match. That is better than any
-/// before, and worse than any that `next` may lead to.
+/// Lists of partial matches are in the order of preference. `begin`, `take_row` and `take_end` each leave
+/// such a list in `next`, whose summaries last until `PatternConditions::new_round`, and return whether they
+/// found a match. That match is preferred to any found before, and any that `next` leads to is preferred to
+/// it.
 class Nfa {
  public:
   enum class Outcome { NoMatch, Match, AwaitsRows };
@@ -55,11 +58,12 @@ class Nfa {
   Outcome begin(const VisibleRows& sight, std::int64_t position);
   Outcome take_row(std::span<const PartialMatch> partial_matches, const VisibleRows& sight,
                    std::int64_t position);
-  /// For those that stand after a key's last row.
+  /// Advances partial matches that stand after a key's last row, where the end anchor holds.
   Outcome take_end(std::span<const PartialMatch> partial_matches, const VisibleRows& sight);
   const std::vector<PartialMatch>& next() const { return next_; }
 
-  /// Matches the rows again, and gives the step that takes each. False if a condition has changed its answer.
+  /// Matches the rows from `start` to `end` again, to learn which step takes each. Returns false if a
+  /// condition has changed its answer.
   bool trace(const VisibleRows& sight, std::int64_t start, std::int64_t end,
              std::vector<std::uint32_t>& steps);
 
@@ -73,7 +77,8 @@ class Nfa {
 
   void start_list();
   bool is_new(const PartialMatch& partial);
-  /// Follows the steps that take no row.
+  /// Follows the steps that take no row, and adds the partial matches that it reaches to `next_`. Stops, and
+  /// returns true, at a match.
   bool follow(PartialMatch from, const VisibleRows& sight, std::int64_t position);
 
   const std::vector<plan::PatternStep>& program_;
@@ -82,7 +87,8 @@ class Nfa {
   Failures failures_;
   std::vector<PartialMatch> next_;
   std::vector<std::uint32_t> unfollowed_;
-  /// For each step, the latest list for which it was reached with no recollection. `reached_` has the others.
+  /// For each step, the number of the latest list in which it was reached with no summary. `reached_` has the
+  /// partial matches that do have a summary.
   std::vector<std::uint64_t> reached_for_;
   ScratchSet<PartialMatch> reached_;
   std::uint64_t list_ = 0;

@@ -8,15 +8,15 @@ namespace {
 using plan::Expr;
 using Kind = plan::Expression::Kind;
 
-/// An automaton has an entry for each combination, in each state.
+/// Each state of the DFA has an entry for every combination of conditions, so they must be few.
 constexpr std::size_t kMostConditions = 10;
 
-// In place of a distance.
+// Special values that stand in place of a distance.
 constexpr std::int64_t kUnreached = -1;
 constexpr std::int64_t kNoRow = -2;
 constexpr std::int64_t kVaries = -3;
 
-/// For each step, how far the last row of those variables is from one that the step takes.
+/// For each step, the distance from a row that the step takes back to the last row of `variables`.
 std::vector<std::int64_t> distances_to_last(const plan::Variables& variables,
                                             const std::vector<plan::PatternStep>& program) {
   std::vector<std::int64_t> distances(program.size(), kUnreached);

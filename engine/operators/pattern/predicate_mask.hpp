@@ -1,3 +1,4 @@
+// Tests a row against all of a pattern's conditions in one kernel. The resulting bit mask is the DFA's input.
 #pragma once
 
 #include "operators/over/frames.hpp"
@@ -5,24 +6,24 @@
 
 namespace weir {
 
-/// Sets a bit for each condition that is true or absent. All are computed, as a branch would be as good as
-/// random.
+/// Emits code that sets a bit for each condition that is true or absent. All are computed, as branches would
+/// be unpredictable.
 ir::Int emit_mask(lower::Expressions& values, const std::vector<plan::Expr>& conditions);
 
 /// The conditions of a pattern in which each step reads rows at distances that are known beforehand, so that
-/// its verdict on a row is the same for every attempt.
+/// a step's result for a row is the same for every attempt.
 struct FixedOffsetConditions {
-  /// Nothing if the pattern has others, or too many.
+  /// Returns nothing if the pattern has other kinds of condition, or too many.
   static std::optional<FixedOffsetConditions> of(const plan::RowPattern& pattern);
 
-  /// No two are the same. RightInput i is held value `i % held` of the row `distances[i / held]` back.
+  /// The distinct conditions. RightInput i is held value `i % held` of the row `distances[i / held]` back,
+  /// where `held` is the number of held values.
   std::vector<plan::Expr> conditions;
   std::vector<std::int64_t> distances;
-  /// For each step, that of its condition, if it has one.
+  /// For each step, the bit of its condition, or 0 if it has none.
   std::vector<std::uint32_t> bits;
 };
 
-/// Tests a row against all of them at once.
 class PredicateMask {
  public:
   PredicateMask(FixedOffsetConditions near, const RowLayout& held, KernelContext& context,
@@ -30,7 +31,8 @@ class PredicateMask {
   PredicateMask(const PredicateMask&) = delete;
   PredicateMask& operator=(const PredicateMask&) = delete;
 
-  /// Nothing if one fails, which it may do where no attempt needs it.
+  /// Returns the mask of the conditions that the row meets, or nothing if one fails. That is not yet a row
+  /// error, as perhaps no attempt needs that condition.
   std::optional<std::uint32_t> on(const PatternRows& rows, std::int64_t position) {
     for (std::size_t i = 0; i < pointers_.size(); ++i) {
       const std::int64_t target = position - near_.distances[i];
@@ -41,7 +43,7 @@ class PredicateMask {
   }
 
  private:
-  /// The kernel borrows its literals.
+  /// The kernel borrows the literals of these conditions.
   FixedOffsetConditions near_;
   KernelContext& context_;
   std::vector<std::byte> absent_;

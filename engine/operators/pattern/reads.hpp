@@ -1,3 +1,4 @@
+// Supplies kernels with the values that a pattern's conditions, or its measures, read.
 #pragma once
 
 #include <deque>
@@ -9,10 +10,9 @@
 
 namespace weir {
 
-/// Supplies kernels with what a pattern's conditions, or its measures, read. Its owner first points it at the
-/// rows.
+/// The owner points each navigation at its row before it runs a kernel.
 ///
-/// A state has the aggregates of all the scope's totals, one after the other.
+/// A "state" here is a block with the aggregates of all the scope's totals, one after the other.
 class PatternReads {
  public:
   PatternReads(const plan::RowPattern& pattern, const plan::PatternScope& scope, const RowLayout& held,
@@ -23,7 +23,7 @@ class PatternReads {
   lower::Supplier supplier(lower::Emitter& code) const;
   lower::Status run(const lower::Kernel& kernel) const { return kernel.run(context_, pointers_.data()); }
 
-  /// Null stands for no row.
+  /// Sets the row that a navigation reads. Null stands for no row.
   void point(std::size_t navigation, const std::byte* row) {
     pointers_[kNavigations + navigation] = row != nullptr ? row : absent_.data();
   }
@@ -32,19 +32,20 @@ class PatternReads {
   }
   void set_key(const std::byte* record) { pointers_[kKey] = record; }
   void set_state(const std::byte* state) { pointers_[kState] = state; }
+  /// Sets the stored row for which an output row is being made.
   void set_given_row(const std::byte* row) { pointers_[kGivenRow] = row; }
   void set_match_number(std::int64_t number) { match_number_ = number; }
 
-  /// That of no rows.
+  /// The state before any row is added.
   const std::vector<std::byte>& blank_state() const { return blank_; }
   bool may_fail_to_add(std::size_t totals) const { return totals_[totals].may_fail; }
-  /// Adds the current row to those totals of the state. Gives the message if that fails.
+  /// Adds the current row to the totals with that index. Returns the message if that fails, or else null.
   const std::string* add(std::size_t totals) const;
-  /// Gives a bitwise copy of a state strings and values of its own.
+  /// Turns a bitwise copy of a state into a deep one, with strings and collections of its own.
   void own(std::byte* state) const;
-  /// Two states have the same signature only if the same further rows give both the same results.
+  /// Two states have the same signature only if the same further rows would lead both to the same results.
   void append_signature(std::string& out, std::byte* state) const;
-  /// Makes those totals blank, and frees what they held.
+  /// Resets the totals with that index, and frees their memory.
   void clear(std::size_t totals, std::byte* state) const;
 
  private:

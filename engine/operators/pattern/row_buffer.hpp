@@ -9,31 +9,33 @@
 
 namespace weir {
 
-/// Where a match's end would stand.
+/// Stands in place of a match's end position when there is no match.
 constexpr std::int64_t kNoMatch = -1;
 
 struct AttemptGroup;
 
-/// The start of each row: the attempt at a match that begins with it.
+/// The header of each stored row: the attempt at a match that begins with that row.
 struct Attempt {
   static constexpr std::int64_t kNone = -1;
 
   Nanos time;
-  /// Counts the rows of all keys.
+  /// The row's sequence number among the rows of all keys.
   std::int64_t number;
-  /// The position after its best match. While it has a cohort, that may know a better one.
+  /// The position after the attempt's best match. While the attempt is in a group, the group may know a
+  /// better one.
   std::int64_t end = kNoMatch;
   /// Null unless a later row could still change its outcome.
   AttemptGroup* cohort = nullptr;
   std::int64_t previous_member = kNone;
   std::int64_t next_member = kNone;
-  /// How many matches the cohort had found before this joined it.
+  /// How many matches the group had found before this attempt joined it.
   std::int64_t matches_before = 0;
-  /// While an automaton runs the key, in place of all those: the one that this row made.
+  /// The number of the transition that this row made. While the DFA runs the key, it replaces `end` and the
+  /// group's fields.
   std::uint32_t move = 0;
 };
 
-/// A ring in a pool.
+/// A ring buffer of one key's rows, allocated from a pool.
 class PatternRows {
  public:
   PatternRows(std::size_t row_size, std::int64_t first) : row_size_(row_size), first_(first), end_(first) {}
@@ -45,7 +47,7 @@ class PatternRows {
   }
   Attempt& attempt(std::int64_t position) const { return *reinterpret_cast<Attempt*>((*this)[position]); }
 
-  /// All rows may move.
+  /// Invalidates all pointers to the rows.
   void push(const RowLayout& layout, const std::byte* row, const Attempt& attempt, Pool& pool) {
     if (end_ - first_ == capacity_) move_to(std::max(kLeastCapacity, 2 * capacity_), pool);
     std::byte* const place = (*this)[end_++];
@@ -92,7 +94,7 @@ class PatternRows {
 struct VisibleRows {
   const PatternRows& rows;
   std::int64_t end;
-  /// Whether it will see no more, and whether that is because the key has no more.
+  /// Whether the attempt will see no more rows, and whether that is because the key has no more.
   bool is_closed = false;
   bool is_partition_end = false;
   std::int64_t match_number = 0;
@@ -101,7 +103,7 @@ struct VisibleRows {
   bool awaits(std::int64_t position) const { return position >= end && !is_closed; }
 };
 
-/// The values that the pattern holds of a row, after a header of that size. All may be NULL.
+/// The layout of the values that the pattern stores of a row, after `header_size` bytes. All may be NULL.
 inline RowLayout held_layout(const plan::RowPattern& pattern, const RowLayout& input,
                              std::size_t header_size) {
   Schema schema;

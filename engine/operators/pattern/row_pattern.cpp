@@ -66,7 +66,7 @@ class RowPattern final : public Operator {
 
   Nanos next_rows_due() const override { return last_closing_.value_or(kEndOfTime); }
 
-  // Partial matches are not saved, as they follow from the rows.
+  // Only rows are saved. Restoring rebuilds the partial matches from them.
   void save(const StateWriter& state) const override {
     lower::KeyCodec keys(key_layout_, context());
     const auto numbers = [](std::initializer_list<const char*> names) {
@@ -124,7 +124,8 @@ class RowPattern final : public Operator {
   }
 
  private:
-  /// Of one attempt. It stays in the queue when that is settled, and even when its key is gone.
+  /// The WITHIN deadline of one attempt. It stays in the queue after the attempt is settled, and even after
+  /// its key is gone.
   struct Deadline {
     Nanos due;
     std::int64_t number;
@@ -159,7 +160,7 @@ class RowPattern final : public Operator {
     alarm_.set(next_deadline()->due);
   }
 
-  /// The earliest of an attempt that is not settled, if any.
+  /// The earliest deadline of an attempt that is not settled, if any.
   std::optional<Deadline> next_deadline() {
     for (; !deadlines_.empty(); deadlines_.pop()) {
       const Deadline& deadline = *reinterpret_cast<const Deadline*>(deadlines_.front());
@@ -180,7 +181,7 @@ class RowPattern final : public Operator {
     }
   }
 
-  // The windows before this close first, as their rows may yet match.
+  // Upstream windows close first, as their rows may yet match.
   void end_input() {
     last_closing_ = upstream_rows_due();
     if (last_closing_ != kEndOfTime) return set_timer(*last_closing_);
@@ -208,14 +209,14 @@ class RowPattern final : public Operator {
   KeyTable table_;
   std::vector<KeyWord> key_ = std::vector<KeyWord>(key_layout_.words());
   std::vector<std::byte> arrived_ = std::vector<std::byte>(held_.size());
-  /// It only copies, and cannot fail.
+  /// Copies the row's key and held values. It cannot fail.
   lower::Kernel prepare_;
   PatternMatcher matcher_;
   std::int64_t rows_ = 0;
   EntryQueue deadlines_{sizeof(Deadline), context().pool};
   LazyTimer alarm_ = new_alarm();
   std::optional<IdleKeys> idle_;
-  /// Set at the end of input.
+  /// Set at the end of input: when to try next to end the remaining partitions.
   std::optional<Nanos> last_closing_;
 };
 

@@ -1,3 +1,4 @@
+// Corrects the rounding error in sums of doubles over a table, whose rows leave in any order.
 #pragma once
 
 #include <unordered_map>
@@ -8,8 +9,8 @@
 
 namespace weir {
 
-/// Refreshes the stale sums of groups whose rows leave in any order. One row that comes and goes can make a
-/// sum stale every time, so a large group is read only once, and then keeps exact sums beside its own.
+/// One row that comes and goes can make a sum stale every time. So a large group is rescanned only once, and
+/// from then on keeps exact sums from which its ordinary ones are refreshed.
 class ChangingSums {
  public:
   explicit ChangingSums(const lower::Aggregation& aggregation) : sums_(aggregation.sums_to_rebuild()) {}

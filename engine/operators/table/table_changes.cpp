@@ -1,10 +1,11 @@
+// CHANGES: publishes a row for each insert, update and removal in a table.
 #include "operators/core/operator.hpp"
 #include "schema/changes.hpp"
 
 namespace weir {
 namespace {
 
-// Its rows always wait, as their readers come after all the table's writers.
+// The rows are always queued, as their readers run after all the table's writers.
 class TableChanges final : public Operator, TableWatcher {
  public:
   explicit TableChanges(const OperatorSetup& setup)

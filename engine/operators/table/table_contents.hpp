@@ -1,10 +1,12 @@
+// The operator that stands for a table in the graph.
 #pragma once
 
 #include "operators/core/operator.hpp"
 
 namespace weir {
 
-/// A table's place in the graph, after all its writers. It saves the rows, and publishes them at the end.
+/// It runs after all the table's writers. It saves and restores the table's rows, and publishes them at the
+/// end of input.
 class TableContents final : public Operator {
  public:
   explicit TableContents(const OperatorSetup& setup)

@@ -1,3 +1,4 @@
+// The join of a stream with a table.
 #include "operators/table/table_lookup.hpp"
 
 namespace weir {
@@ -20,14 +21,17 @@ class TableJoin final : public TableLookupOperator {
   void receive(const std::byte* row) override {
     if (join_.way_to_writes.empty()) [[likely]]
       return join(row);
-    // Holding the agenda also keeps a write from being called while the matches are being read.
+    // The operators between this join and its writes to the table run after each row, so that the next row
+    // sees the writes. Suspending direct calls also keeps a write from running while the matches are being
+    // read.
     scheduler_.hold();
     join(row);
     scheduler_.run_early(join_.way_to_writes);
     scheduler_.release();
   }
 
-  // Joins of one stream have the same newest rows waiting, so they keep in step by counting from the end.
+  // Joins that read one stream have the same newest rows queued, so they keep in step by counting from the
+  // end of their queues.
   void take_waiting_rows() override {
     std::vector<const std::byte*>& waiting = inlet(0).waiting;
     while (taken_ + held_back_ < waiting.size()) {

@@ -1,19 +1,19 @@
+// The base of the operators that look up a table's rows for each input row: joins, UPDATE and DELETE.
 #pragma once
 
 #include "operators/core/operator.hpp"
 
 namespace weir {
 
-/// An operator that looks up a table's rows for each of its own. Its other kernels take its row and then the
-/// table's.
+/// The kernels of a derived class take the input row first, and the table's row second.
 class TableLookupOperator : public Operator {
  protected:
   TableLookupOperator(const OperatorSetup& setup, const plan::TableLookup& lookup);
 
   StoredTable& table() const { return table_; }
 
-  /// The rows that the index gives, in the order of their keys and valid until the next call. Nothing if the
-  /// row has failed, which is reported.
+  /// Returns the slots of the candidate rows, in key order and valid until the next call. If the lookup
+  /// fails, it reports a row error and returns nothing.
   std::optional<std::span<const Slot>> find(const std::byte* row) {
     const lower::Status status = probe_.run(context(), &row);
     if (status != lower::Status::Done || !is_by_key_) [[unlikely]]

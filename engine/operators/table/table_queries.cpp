@@ -1,5 +1,5 @@
-// Queries over a table. They only note which rows change, and look at those when their turn comes, after all
-// the table's writers. So they never see half an update.
+// Continuous queries over a table. They only record which slots change, and read those rows at their own
+// turn, after all the table's writers. So they never see half an update.
 #include <algorithm>
 #include <ranges>
 #include <utility>
@@ -41,7 +41,7 @@ class TableFollower : public Operator, TableWatcher {
   }
 
   const StoredTable& table() const { return table_; }
-  /// `receive` is then given the row that the slot has now, if any.
+  /// Calls `receive` with the row that the changed slot has now, if any.
   virtual void follow(Slot slot) {
     if (table_.has(slot)) receive(table_.row(slot));
   }
@@ -52,6 +52,7 @@ class TableFollower : public Operator, TableWatcher {
   std::vector<bool> is_changed_;
 };
 
+// A query with no aggregate: it filters each new or changed row, and computes its outputs.
 class TableRows final : public TableFollower {
  public:
   explicit TableRows(const OperatorSetup& setup)
@@ -70,8 +71,8 @@ class TableRows final : public TableFollower {
 
 std::byte* bytes_of(GroupEntry* entry) { return reinterpret_cast<std::byte*>(entry); }
 
-// Each row that counts has an entry with its aggregates' arguments, so taking it out computes nothing, and
-// cannot fail.
+// A query with aggregates. Each row that passes the filter has an entry with its aggregates' arguments, so
+// removing the row computes nothing, and cannot fail.
 class TableGroups final : public TableFollower {
  public:
   explicit TableGroups(const OperatorSetup& setup)
@@ -126,7 +127,7 @@ class TableGroups final : public TableFollower {
     StateRows rows =
         state.add("rows", concatenated(concatenated(keys.row_layout().schema(), arguments.schema()),
                                        table().key_layout().schema()));
-    // Restoring puts each entry at the head of its list, so they are saved from the last to the first.
+    // Restoring puts each entry at the head of its list, so the entries are saved from the last to the first.
     std::vector<std::pair<Slot, GroupEntry*>> entries;
     groups_.table().for_each([&](Slot group) {
       for (GroupEntry* entry = reinterpret_cast<const GroupHead*>(groups_.table().payload(group))->first;
@@ -140,7 +141,8 @@ class TableGroups final : public TableFollower {
                RowPart(table_key, table().row(entry->row)));
   }
 
-  // As in a sliding frame, adding the rows again rebuilds the heaps, and sums then get their saved totals.
+  // As in a sliding frame, adding the rows again rebuilds the heaps, and the sums are then overwritten with
+  // their saved totals.
   void restore(const StateReader& state) override {
     lower::KeyCodec keys(groups_.key_layout(), context());
     lower::KeyCodec table_keys(table().key_layout(), context());
@@ -154,7 +156,7 @@ class TableGroups final : public TableFollower {
   }
 
  private:
-  // A query that is new meets a table that is not.
+  // A new query may be restored over a table that already has rows. This adds them, and publishes nothing.
   void count_rows_quietly() {
     std::vector<Slot> slots;
     table().find_all(slots);
@@ -167,7 +169,7 @@ class TableGroups final : public TableFollower {
   const lower::Aggregation& aggregation() const { return groups_.aggregation(); }
   GroupHead& head_of(Slot group) { return *reinterpret_cast<GroupHead*>(groups_.state(group)); }
 
-  // A kernel on a group takes its record, and an entry.
+  // A kernel that works on a group takes the group's record as its first row, and an entry as its second.
   lower::AccumulatorSite site_in(lower::Emitter& code) const {
     return {code, ir::Address{code.row(0)} + groups_.table().payload_offset(), {code.row(1)}};
   }
@@ -230,7 +232,7 @@ class TableGroups final : public TableFollower {
   KeyedAggregates groups_;
   ChangingSums sums_;
   std::byte* spare_;
-  /// By the table's slots.
+  /// Each row's entry, or null. Indexed by the table's slots.
   std::vector<GroupEntry*> entries_;
   Slot followed_ = 0;
   std::vector<Slot> touched_;

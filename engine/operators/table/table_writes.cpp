@@ -37,7 +37,8 @@ class RowChanger {
   }
   std::string duplicate_message() const { return duplicate_key(table_, changed_.data()); }
 
-  /// Commits what the kernel has made of that row.
+  /// Replaces the row in `slot` with the one that the kernel has written. Retry means that a shared store
+  /// refused the write, which must be computed again from the newer row.
   Outcome commit(Slot slot) {
     const Slot other = keeps_key_ ? slot : table_.find_like(changed_.data());
     if (other != slot) [[unlikely]]
@@ -46,7 +47,7 @@ class RowChanger {
   }
 
  private:
-  // A row with a new key is another row.
+  // A change of key removes the old row and inserts a new one.
   Outcome move(Slot slot) {
     const std::byte* moved = kept_row(table_.layout(), changed_.data(), arena_);
     if (!table_.remove(slot)) return Outcome::Retry;
@@ -134,7 +135,8 @@ class TableUpdate final : public TableLookupOperator {
         changer_(table(), update_.changed_row, context().arena) {
     lower::Emitter code;
     lower::Expressions values(code, both_rows(code));
-    // All of it, as after a conflict in a shared store the slot may have another row.
+    // The whole condition is tested again, as after a conflict in a shared store the slot may have another
+    // row.
     values.filter(node().condition);
     changer_.emit(values);
     change_ = compile(code);

@@ -1,3 +1,4 @@
+// DELAY, as two operators: a DelayIntake receives the rows, and its Delay publishes them later.
 #pragma once
 
 #include "operators/core/operator.hpp"
@@ -6,15 +7,16 @@
 
 namespace weir {
 
-/// Gives each row of its intake again, later.
+/// Buffers the rows of its intake until they are due. A delay of zero publishes them in the scheduler's next
+/// round of the same input.
 class Delay final : public Operator {
  public:
   explicit Delay(const OperatorSetup& setup);
 
-  /// Before the first row.
+  /// Must be called before the first row.
   void share(std::shared_ptr<DelayGrowth> growth) { growth_ = std::move(growth); }
   Nanos length() const { return length_; }
-  /// For a delay of zero: why it can take no more rows during this input, if that is so.
+  /// For a delay of zero: the message of the feedback limit that this input has reached, if any.
   std::optional<std::string> excess() const;
 
   void receive(const std::byte* row) override;
@@ -31,14 +33,15 @@ class Delay final : public Operator {
   Faults& faults_;
   Rank rank_;
   Nanos length_;
-  /// Each with the time at which it is due, or for a delay of zero the round.
+  /// Each row is stored with the time at which it is due, or for a delay of zero with the round.
   RowQueue rows_;
   std::shared_ptr<DelayGrowth> growth_;
   LazyTimer alarm_ = new_alarm();
-  /// That of the last input, once there is no more.
+  /// The clock at the end of input, or kEndOfTime until then.
   Nanos last_time_ = kEndOfTime;
 };
 
+/// Passes its rows to a Delay. The two are separate nodes, so that feedback forms no cycle in the plan.
 class DelayIntake final : public Operator {
  public:
   explicit DelayIntake(const OperatorSetup& setup);

@@ -1,3 +1,4 @@
+// Stops a project whose DELAYs multiply their rows, as feedback that doubles them does.
 #pragma once
 
 #include <algorithm>
@@ -8,10 +9,10 @@
 
 namespace weir {
 
-/// Stops a project whose DELAYs multiply their rows, as feedback that doubles does.
+/// All the DELAYs of a project share one of these.
 ///
-/// It counts the rows that enter a DELAY at a time at which rows have left one, less all that leave. So rows
-/// that only come from inputs, or that go round one for one, may be any number. A project's DELAYs share one.
+/// It counts the rows that enter a DELAY at a time at which rows have left one, minus all the rows that
+/// leave. So there is no limit on rows that only come from inputs, or that are fed back one for one.
 class DelayGrowth {
  public:
   /// Throws an Error past the limit, which ends the project.
@@ -20,7 +21,7 @@ class DelayGrowth {
     if (is_fed_back || now == last_timed_release_) grow(bytes, delay);
   }
   void leave(Nanos now, bool is_timed, std::size_t bytes) {
-    // More inputs may have the time at which a DELAY of zero has released rows, but not that of a timer.
+    // Later inputs may have the same time as a release by a DELAY of zero, but never the time of a timer.
     if (is_timed) last_timed_release_ = now;
     // Rows that have left make room only for rows that enter at the same time.
     if (std::exchange(last_release_, now) != now) {

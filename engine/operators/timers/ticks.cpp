@@ -1,3 +1,4 @@
+// TICKS: publishes a row at the start of each period of the clock.
 #include "functions/scalar/periods.hpp"
 #include "operators/core/operator.hpp"
 
@@ -58,7 +59,7 @@ class Ticks final : public Operator {
 
   Cadence cadence_;
   std::vector<std::byte> row_;
-  /// None until the clock has started.
+  /// The time of the next tick. It is kNoTime until the clock has started.
   Nanos next_ = kNoTime;
   bool has_ended_ = false;
 };
