@@ -22,28 +22,28 @@ using Kind = Expression::Kind;
 constexpr std::size_t kMostParts = 500'000;
 constexpr std::size_t kMostDepth = 1200;
 
-void add_value(Fingerprint& print, const Value& value) {
-  std::visit(Overloaded{[](std::monostate) {}, [&](const std::string& text) { print.add(text); },
+void add_value(Fingerprint& hash, const Value& value) {
+  std::visit(Overloaded{[](std::monostate) {}, [&](const std::string& text) { hash.add(text); },
                         [&](DecimalValue decimal) {
-                          print.add(low_half(decimal.units)).add(high_half(decimal.units));
+                          hash.add(low_half(decimal.units)).add(high_half(decimal.units));
                         },
                         [&](const TupleValue& tuple) {
                           for (const Value& member : tuple.members)
-                            add_value(print.add(member.index()), member);
+                            add_value(hash.add(member.index()), member);
                         },
-                        [&](auto number) { print.add(std::bit_cast<std::uint64_t>(number)); }},
+                        [&](auto number) { hash.add(std::bit_cast<std::uint64_t>(number)); }},
              value);
 }
 
 std::uint64_t expression_fingerprint(const Expression& expression) {
-  Fingerprint print;
-  print.add(static_cast<std::uint64_t>(expression.kind)).add(expression.type.name()).add(expression.index);
-  print.add(static_cast<std::uint64_t>(expression.function))
+  Fingerprint hash;
+  hash.add(static_cast<std::uint64_t>(expression.kind)).add(expression.type.name()).add(expression.index);
+  hash.add(static_cast<std::uint64_t>(expression.function))
       .add(static_cast<std::uint64_t>(expression.aggregate));
-  add_value(print, expression.value);
-  if (expression.native) print.add(expression.native->name);
-  for (const Expr& argument : expression.arguments) print.add(argument->fingerprint);
-  return print.value();
+  add_value(hash, expression.value);
+  if (expression.native) hash.add(expression.native->name);
+  for (const Expr& argument : expression.arguments) hash.add(argument->fingerprint);
+  return hash.value();
 }
 
 }  // namespace

@@ -48,14 +48,14 @@ GraphBuilder::GraphBuilder(std::string project) {
 
 bool GraphBuilder::is_full() const { return plan_.nodes.size() == kMostNodes; }
 
-NodeId GraphBuilder::add(Node node, const StatementInfo& step) {
+NodeId GraphBuilder::add(Node node, const StatementInfo& statement) {
   if (is_full()) {
-    fail_at(step.where, fmt::format("the project is too large: the limit is {} streams and operators",
-                                    with_thousands(kMostNodes)));
+    fail_at(statement.where, fmt::format("the project is too large: the limit is {} streams and operators",
+                                         with_thousands(kMostNodes)));
   }
-  node.step = step.number;
-  node.target = step.target;
-  node.statement = step.where;
+  node.step = statement.number;
+  node.target = statement.target;
+  node.statement = statement.where;
   plan_.nodes.push_back(std::move(node));
   return plan_.nodes.size() - 1;
 }

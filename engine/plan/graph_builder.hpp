@@ -28,7 +28,7 @@ class GraphBuilder {
   StatementInfo new_step(std::string target, const Location& where) {
     return {steps_++, std::move(target), where};
   }
-  NodeId add(Node node, const StatementInfo& step);
+  NodeId add(Node node, const StatementInfo& statement);
 
   /// Adds a stream that has no writer yet.
   StreamId add_stream(const std::string& path, Stream::Role role, Schema schema, const Location& where);

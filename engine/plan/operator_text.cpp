@@ -94,10 +94,10 @@ std::string state_of(const Frame& frame, const Expiry& expiry, ConstantText show
                       expiry, shown);
 }
 
-OperatorText describe(const Over& window, const Expiry& expiry, ConstantText shown) {
+OperatorText describe(const Over& over, const Expiry& expiry, ConstantText shown) {
   std::vector<std::string> actions;
   std::vector<std::string> states;
-  for (const Frame& frame : window.frames) {
+  for (const Frame& frame : over.frames) {
     actions.push_back("frame" + by(frame.keys));
     states.push_back(state_of(frame, expiry, shown));
   }
@@ -138,9 +138,9 @@ OperatorText describe(const Ticks& ticks, ConstantText shown) {
   return {"ticks of " + shown(cadence_text(ticks.cadence))};
 }
 
-OperatorText describe(const TopN& ranking, ConstantText shown) {
-  return {ranking.limit ? fmt::format("top {} of each window", shown(std::to_string(*ranking.limit)))
-                        : "sorting of each window"};
+OperatorText describe(const TopN& top_n, ConstantText shown) {
+  return {top_n.limit ? fmt::format("top {} of each window", shown(std::to_string(*top_n.limit)))
+                      : "sorting of each window"};
 }
 
 std::string path_text(const Expr& stored, const Table& table) {
@@ -193,7 +193,7 @@ OperatorText describe_operator(const Node& node, const Plan& plan, GivenConstant
       [](const ConstraintGuard&) { return OperatorText{"check of constraints"}; },
       [](const DelayIntake&) { return OperatorText{"intake of a delay"}; },
       [&](const Group& group) { return describe(group, node.expiry, shown); },
-      [&](const Over& window) { return describe(window, node.expiry, shown); },
+      [&](const Over& over) { return describe(over, node.expiry, shown); },
       [&](const AsOfJoin& join) { return describe(join, node.expiry, shown); },
       [&](const RowPattern& pattern) { return describe(pattern, node.expiry, shown); },
       [](const Unnest&) { return OperatorText{"unnest"}; },
@@ -231,7 +231,7 @@ OperatorText describe_operator(const Node& node, const Plan& plan, GivenConstant
       [&](const IntervalJoin& join) { return describe(join, shown); },
       [&](const Delay& delay) { return describe(delay, shown); },
       [&](const Ticks& ticks) { return describe(ticks, shown); },
-      [&](const TopN& ranking) { return describe(ranking, shown); });
+      [&](const TopN& top_n) { return describe(top_n, shown); });
 }
 
 }  // namespace weir::plan

@@ -24,9 +24,9 @@ void complete_plan(Plan& plan, Diagnostics& diagnostics) {
 
 void refuse_ranked_tables(const Plan& plan, Diagnostics& diagnostics) {
   for (const Node& node : plan.nodes) {
-    const auto* ranking = node.as<TopN>();
-    if (ranking == nullptr || !ranking->is_of_table) continue;
-    diagnostics.error(ranking->where,
+    const auto* top_n = node.as<TopN>();
+    if (top_n == nullptr || !top_n->is_of_table) continue;
+    diagnostics.error(top_n->where,
                       "a query that follows a table gives only what changes, and takes no ORDER BY or LIMIT",
                       "list(x ORDER BY y)[1:5] gives the top five");
   }
@@ -35,16 +35,16 @@ void refuse_ranked_tables(const Plan& plan, Diagnostics& diagnostics) {
 std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
                                  const ConstantEvaluator& evaluator, Diagnostics& diagnostics) {
   GraphBuilder graph(request.project);
-  StreamBinder wiring(graph);
+  StreamBinder binder(graph);
   ModuleFiles modules(files, request.module_path, request.registry, diagnostics);
   Declarations declarations(modules, evaluator, diagnostics);
-  ProjectParts parts{request, graph, wiring, modules, declarations, evaluator, diagnostics};
+  ProjectParts context{request, graph, binder, modules, declarations, evaluator, diagnostics};
   const ast::Test* test = request.test;
   plan_top_module(
-      parts, test != nullptr && test->module ? modules.find(*test->module) : modules.add(request.module));
+      context, test != nullptr && test->module ? modules.find(*test->module) : modules.add(request.module));
   if (diagnostics.has_errors()) return std::nullopt;
 
-  wiring.resolve_uris(diagnostics);
+  binder.resolve_uris(diagnostics);
   Plan plan = std::move(graph.plan());
   plan.files = modules.paths();
   complete_plan(plan, diagnostics);

@@ -130,11 +130,11 @@ Value ExpressionBinder::constant(const Syntax& syntax, const Type& type, std::st
   return constant_value(as_type(bound, type, what), what, evaluator_);
 }
 
-std::int64_t ExpressionBinder::amount(const Syntax& syntax, const Type& type, std::int64_t least,
+std::int64_t ExpressionBinder::amount(const Syntax& syntax, const Type& type, std::int64_t minimum,
                                       std::string_view what) const {
   const Value value = constant(syntax, type, what);
-  if (!is_null(value) && std::get<std::int64_t>(value) >= least) return std::get<std::int64_t>(value);
-  fail_at(syntax.where, fmt::format("{} must be {}", what, least == 0 ? "zero or more" : "more than zero"));
+  if (!is_null(value) && std::get<std::int64_t>(value) >= minimum) return std::get<std::int64_t>(value);
+  fail_at(syntax.where, fmt::format("{} must be {}", what, minimum == 0 ? "zero or more" : "more than zero"));
 }
 
 Expr ExpressionBinder::column(const Syntax& syntax) {

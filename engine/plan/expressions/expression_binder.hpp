@@ -20,7 +20,7 @@ class ExpressionBinder {
   /// Evaluates an expression that has no columns. `what` names it in a diagnostic.
   Value constant(const ast::Expression& syntax, const Type& type, std::string_view what) const;
   /// Evaluates a constant count or interval, which must be at least `minimum` (0 or 1).
-  std::int64_t amount(const ast::Expression& syntax, const Type& type, std::int64_t least,
+  std::int64_t amount(const ast::Expression& syntax, const Type& type, std::int64_t minimum,
                       std::string_view what) const;
   /// Binds the expression with no columns in scope.
   Expr bind_constant(const ast::Expression& syntax) const;

@@ -109,9 +109,9 @@ NamedSchema SchemaResolver::named_schema(const ast::CreateSchema& statement, Dia
   return named;
 }
 
-Schema SchemaResolver::rejects_of(const NamedSchema& flow, const std::vector<ast::Field>& wanted,
+Schema SchemaResolver::rejects_of(const NamedSchema& input, const std::vector<ast::Field>& wanted,
                                   Diagnostics& warnings) const {
-  const Schema all = reject_schema(flow.fields);
+  const Schema all = reject_schema(input.fields);
   Schema chosen;
   for (const Field& field : fields_of(wanted)) {
     const auto found = find_field(all, field.name);
@@ -119,12 +119,12 @@ Schema SchemaResolver::rejects_of(const NamedSchema& flow, const std::vector<ast
     if (!found) {
       warnings.warning(field.where,
                        fmt::format("the rejects of {} have no column '{}', so it is always NULL",
-                                   flow.name.text, field.name),
+                                   input.name.text, field.name),
                        suggestion(field.name, field_names(all)));
     } else if (chosen.back().type != field.type) {
       warnings.warning(field.where,
                        fmt::format("column '{}' of the rejects of {} is {}, and not {}", field.name,
-                                   flow.name.text, type_and_place(chosen.back()), type_and_place(field)));
+                                   input.name.text, type_and_place(chosen.back()), type_and_place(field)));
     }
   }
   return chosen;

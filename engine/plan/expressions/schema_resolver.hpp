@@ -19,7 +19,7 @@ class SchemaResolver {
 
  private:
   Schema fields_of(const std::vector<ast::Field>& fields) const;
-  Schema rejects_of(const NamedSchema& flow, const std::vector<ast::Field>& wanted,
+  Schema rejects_of(const NamedSchema& input, const std::vector<ast::Field>& wanted,
                     Diagnostics& warnings) const;
 
   const ModuleScope& scope_;

@@ -161,8 +161,8 @@ const std::map<std::string, Expr (*)(const Syntax&, Arguments&)>& generic_forms(
 
 std::vector<std::string> built_in_names() {
   std::vector<std::string> names;
-  for (const FunctionFamily& topic : catalog()) {
-    for (const BuiltIn& function : topic.functions)
+  for (const FunctionFamily& family : catalog()) {
+    for (const BuiltIn& function : family.functions)
       std::ranges::move(words_of(function.names), std::back_inserter(names));
   }
   for (const AggregateFunction& function : aggregate_functions())

@@ -59,17 +59,17 @@ void check_no_repeats(const std::vector<Item>& items, ast::Name Item::* name) {
   }
 }
 
-BoundStream stream_at(const ProjectParts& parts, const ast::Uri& uri) {
+BoundStream stream_at(const ProjectParts& context, const ast::Uri& uri) {
   const StreamUri other = StreamUri::parse(uri.text, uri.where);
-  const Plan& plan = parts.graph.plan();
+  const Plan& plan = context.graph.plan();
   if (!other.host.empty()) {
     fail_at(uri.where,
             "an input with a capture cannot be bound to another daemon, whose columns are not known yet",
             "bind a stream that declares its columns, and give that to the module");
   }
   if (other.project != plan.project) {
-    if (!parts.request.schema_in_other_project) fail_no_other_project(other, plan.project, uri.where);
-    return {parts.request.schema_in_other_project(other, uri.where), uri.where};
+    if (!context.request.schema_in_other_project) fail_no_other_project(other, plan.project, uri.where);
+    return {context.request.schema_in_other_project(other, uri.where), uri.where};
   }
   if (const auto stream = plan.find_stream(other.path)) return {plan.schema_of(*stream), uri.where};
   fail_at(uri.where, fmt::format("there is no stream '{}' so far", excerpt(other.path)),
@@ -92,17 +92,17 @@ BoundTable table_at(const Plan& plan, const ast::Uri& uri) {
 // Plans one instance of a module. An error ends its statement, and planning continues with the next.
 class ModulePlanner {
  public:
-  ModulePlanner(ProjectParts& parts, const ModuleFile& module, std::string prefix,
+  ModulePlanner(ProjectParts& context, const ModuleFile& module, std::string prefix,
                 std::vector<Argument> arguments, BindingFinder find_binding, TableFinder find_table,
                 Location loaded_at)
-      : parts_(parts),
+      : parts_(context),
         module_(module),
-        scope_(std::move(prefix), parts.modules.registry_for(module)),
-        streams_(parts.graph, scope_, parts.evaluator, parts.diagnostics, std::move(find_binding)),
+        scope_(std::move(prefix), context.modules.registry_for(module)),
+        streams_(context.graph, scope_, context.evaluator, context.diagnostics, std::move(find_binding)),
         arguments_(std::move(arguments)),
         find_table_(std::move(find_table)),
         loaded_at_(std::move(loaded_at)) {
-    scope_.declare_stream("ERRORS", parts.graph.view_of(parts.graph.errors()));
+    scope_.declare_stream("ERRORS", context.graph.view_of(context.graph.errors()));
   }
 
   void plan_statements() {
@@ -128,15 +128,15 @@ class ModulePlanner {
   const ModuleScope& scope() const { return scope_; }
 
   void bind_top_streams(const std::vector<NamedText>& bindings) {
-    for (const auto& [name, formal] : inputs_) parts_.wiring.open_input(formal, {});
-    std::map<std::string, ModulePort> formals = inputs_;
-    formals.insert(outputs_.begin(), outputs_.end());
+    for (const auto& [name, port] : inputs_) parts_.wiring.open_input(port, {});
+    std::map<std::string, ModulePort> ports = inputs_;
+    ports.insert(outputs_.begin(), outputs_.end());
     for (const NamedText& binding : bindings) {
       attempt([&] {
         if (input_tables_.contains(binding.name.text))
           fail_at(binding.name.where, "a table is bound only within its project",
                   "other projects can subscribe to its CHANGES");
-        parts_.wiring.bind(formal(binding.name, "input or output", formals),
+        parts_.wiring.bind(formal(binding.name, "input or output", ports),
                            ast::Uri{binding.text, binding.name.where});
       });
     }
@@ -214,11 +214,11 @@ class ModulePlanner {
   }
 
   const ModulePort& formal(const ast::Name& name, std::string_view kind,
-                           const std::map<std::string, ModulePort>& formals) const {
+                           const std::map<std::string, ModulePort>& ports) const {
     std::vector<std::string> names;
-    for (const auto& [declared, formal] : formals) names.push_back(declared);
+    for (const auto& [declared, port] : ports) names.push_back(declared);
     check_declared(name, kind, names);
-    return formals.at(name.text);
+    return ports.at(name.text);
   }
 
   void check_limits(const ast::LoadModule& load, const ModuleFile& module) {
@@ -289,21 +289,21 @@ class ModulePlanner {
             fmt::format("add INPUT {} = a table", input));
   }
 
-  void bind(const ModulePort& formal, const ast::Binding& binding) {
+  void bind(const ModulePort& port, const ast::Binding& binding) {
     const auto* path = std::get_if<ast::Path>(&binding.connection);
-    if (path == nullptr) return parts_.wiring.bind(formal, std::get<ast::Uri>(binding.connection));
-    const bool is_output = !formal.rejects;
+    if (path == nullptr) return parts_.wiring.bind(port, std::get<ast::Uri>(binding.connection));
+    const bool is_output = !port.rejects;
     if (is_output && path->parts.size() > 1)
       fail_at(path->where, "an output is bound to a stream of this module, or to a URI");
     if (is_output && !scope_.find_stream(path->parts.front()) && scope_.find_table(*path) == nullptr) {
       streams_.declare({path->parts.front(), path->where}, Stream::Role::Local,
-                       Schema(parts_.graph.node(formal.stream.rows).schema));
+                       Schema(parts_.graph.node(port.stream.rows).schema));
     }
-    parts_.wiring.bind(formal, scope_.stream(*path), path->where);
+    parts_.wiring.bind(port, scope_.stream(*path), path->where);
   }
 
   void check_all_bound(const ast::LoadModule& load, const std::map<std::string, ModulePort>& inputs) {
-    for (const auto& [name, formal] : inputs) {
+    for (const auto& [name, port] : inputs) {
       const auto formal_of = [](const ast::Binding& binding) { return binding.formal.text; };
       if (std::ranges::count(load.inputs, name, formal_of) != 0) continue;
       parts_.diagnostics.error(load.instance.where,
@@ -328,30 +328,30 @@ class ModulePlanner {
 
 }  // namespace
 
-void plan_top_module(ProjectParts& parts, const ModuleFile& module) {
-  const PlanRequest& request = parts.request;
+void plan_top_module(ProjectParts& context, const ModuleFile& module) {
+  const PlanRequest& request = context.request;
   std::vector<Argument> arguments;
   std::ranges::transform(request.parameters, std::back_inserter(arguments), argument_from_text);
   const ModuleScope outside("", request.registry);
   if (request.test != nullptr) {
     check_no_repeats(request.test->parameters, &ast::Argument::name);
-    add_arguments(request.test->parameters, outside, parts.evaluator, arguments);
+    add_arguments(request.test->parameters, outside, context.evaluator, arguments);
   }
   const auto find_binding = [&](const std::string& input) -> std::optional<BoundStream> {
     for (const NamedText& binding : request.bindings) {
-      if (binding.name.text == input) return stream_at(parts, {binding.text, binding.name.where});
+      if (binding.name.text == input) return stream_at(context, {binding.text, binding.name.where});
     }
     return std::nullopt;
   };
-  ModulePlanner top(parts, module, "", std::move(arguments), find_binding, nullptr,
+  ModulePlanner top(context, module, "", std::move(arguments), find_binding, nullptr,
                     request.test != nullptr ? request.test->name.where : Location{});
   for (const auto& [name, text] : request.parameters) {
     top.scope().given().names.insert(name.text);
-    parts.graph.plan().given_values.push_back(text);
+    context.graph.plan().given_values.push_back(text);
   }
   top.plan_statements();
-  parts.graph.plan().schemas = top.scope().schemas();
-  if (!parts.is_past_a_limit) top.bind_top_streams(request.bindings);
+  context.graph.plan().schemas = top.scope().schemas();
+  if (!context.is_past_a_limit) top.bind_top_streams(request.bindings);
 }
 
 }  // namespace weir::plan

@@ -24,6 +24,6 @@ struct ProjectParts {
 };
 
 /// Adds the statements of the top module, and of all that it loads, to the graph.
-void plan_top_module(ProjectParts& parts, const ModuleFile& module);
+void plan_top_module(ProjectParts& context, const ModuleFile& module);
 
 }  // namespace weir::plan

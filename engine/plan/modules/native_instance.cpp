@@ -18,12 +18,12 @@ bool is_read_by(std::span<const Node> nodes, NodeId stream) {
 
 // The module's C++ may write any value, so a projection after it checks the stream's constraints.
 void add_output(GraphBuilder& graph, NodeId instance, std::size_t index, NodeId stream,
-                const StatementInfo& step) {
+                const StatementInfo& statement) {
   const Schema declared = graph.node(stream).schema;
   Schema written;
   std::ranges::transform(declared, std::back_inserter(written), unconstrained);
-  const NodeId output = graph.add({NativeOutput{index}, {{instance, {}, {}}}, std::move(written)}, step);
-  const NodeId check = graph.add(projection_of(graph.edge_from(output), step.where), step);
+  const NodeId output = graph.add({NativeOutput{index}, {{instance, {}, {}}}, std::move(written)}, statement);
+  const NodeId check = graph.add(projection_of(graph.edge_from(output), statement.where), statement);
   fit_outputs(graph.node(check), std::vector(graph.node(check).outputs), declared, graph.node(stream).target);
   graph.connect(check, stream);
 }
@@ -53,9 +53,9 @@ void add_native_instance(GraphBuilder& graph, const ModuleFile& module, const Mo
     }
   }
   const std::string& prefix = scope.prefix();
-  const StatementInfo step = graph.new_step(prefix.substr(0, prefix.size() - 1), loaded_at);
-  const NodeId node = graph.add({std::move(instance), std::move(inputs)}, step);
-  for (std::size_t i = 0; i < outputs.size(); ++i) add_output(graph, node, i, outputs[i], step);
+  const StatementInfo statement = graph.new_step(prefix.substr(0, prefix.size() - 1), loaded_at);
+  const NodeId node = graph.add({std::move(instance), std::move(inputs)}, statement);
+  for (std::size_t i = 0; i < outputs.size(); ++i) add_output(graph, node, i, outputs[i], statement);
 }
 
 }  // namespace weir::plan

@@ -40,75 +40,75 @@ void StreamBinder::open_input(const ModulePort& input, const Location& where) {
   graph_.plan().inputs.push_back({input.stream.id, rows, rejects, input.time_column});
 }
 
-void StreamBinder::bind(const ModulePort& formal, StreamView connected, const Location& where) {
-  bind(formal, connected, graph_.new_step("", where));
+void StreamBinder::bind(const ModulePort& port, StreamView connected, const Location& where) {
+  bind(port, connected, graph_.new_step("", where));
 }
 
-void StreamBinder::bind(const ModulePort& formal, const ast::Uri& uri) {
+void StreamBinder::bind(const ModulePort& port, const ast::Uri& uri) {
   StreamUri other = StreamUri::parse(uri.text, uri.where);
   Plan& plan = graph_.plan();
   if (other.is_in(plan.project)) {
     // A URI names the stream's flat form, without captures.
-    ModulePort flat = formal;
-    flat.stream = graph_.view_of(formal.stream.id);
+    ModulePort flat = port;
+    flat.stream = graph_.view_of(port.stream.id);
     waiting_.push_back({flat, other.path, graph_.new_step("", uri.where)});
     return;
   }
-  if (formal.rejects && !plan.streams[formal.stream.id].is_top_level) open_input(formal, uri.where);
-  const auto direction = formal.rejects ? ExternalBinding::Direction::In : ExternalBinding::Direction::Out;
-  plan.links.push_back({direction, formal.stream.id, std::move(other), uri.where});
+  if (port.rejects && !plan.streams[port.stream.id].is_top_level) open_input(port, uri.where);
+  const auto direction = port.rejects ? ExternalBinding::Direction::In : ExternalBinding::Direction::Out;
+  plan.links.push_back({direction, port.stream.id, std::move(other), uri.where});
 }
 
 void StreamBinder::resolve_uris(Diagnostics& diagnostics) {
-  for (const auto& [formal, path, step] : waiting_) {
+  for (const auto& [port, path, statement] : waiting_) {
     try {
-      const StreamId connected = graph_.plan().stream_at(path, step.where);
-      if (!formal.rejects && graph_.plan().streams[connected].is_view)
-        fail_at(step.where, fmt::format("{} has a capture, so only its own module writes to it", path));
-      bind(formal, graph_.view_of(connected), step);
+      const StreamId connected = graph_.plan().stream_at(path, statement.where);
+      if (!port.rejects && graph_.plan().streams[connected].is_view)
+        fail_at(statement.where, fmt::format("{} has a capture, so only its own module writes to it", path));
+      bind(port, graph_.view_of(connected), statement);
     } catch (const DiagnosticError& error) {
       diagnostics.add(error);
     }
   }
 }
 
-void StreamBinder::bind(const ModulePort& formal, StreamView connected, const StatementInfo& unnamed_step) {
+void StreamBinder::bind(const ModulePort& port, StreamView connected,
+                        const StatementInfo& unnamed_statement) {
   Plan& plan = graph_.plan();
-  const bool is_input = formal.rejects.has_value();
-  const Schema module = graph_.node(formal.stream.rows).schema;
-  const Location& where = unnamed_step.where;
+  const bool is_input = port.rejects.has_value();
+  const Schema module = graph_.node(port.stream.rows).schema;
+  const Location& where = unnamed_statement.where;
   check_is_stream(plan.streams[connected.id], where);
   if (!is_input) check_writable(plan.streams[connected.id], where);
   if (const auto faults = superset_faults(module, graph_.node(connected.rows).schema); !faults.empty()) {
     fail_at(
         where,
         fmt::format("{} is not a superset of the {} {}:\n    {}", graph_.path_of(connected.id),
-                    is_input ? "input" : "output", graph_.path_of(formal.stream.id),
-                    joined(faults, "\n    ")),
+                    is_input ? "input" : "output", graph_.path_of(port.stream.id), joined(faults, "\n    ")),
         "within a project, the connected stream must have every column of the module's, with the same type");
   }
-  const StreamView from = is_input ? connected : formal.stream;
-  const StreamView to = is_input ? graph_.view_of(formal.stream.id) : connected;
-  const StatementInfo step{unnamed_step.number, graph_.path_of(to.id), where};
+  const StreamView from = is_input ? connected : port.stream;
+  const StreamView to = is_input ? graph_.view_of(port.stream.id) : connected;
+  const StatementInfo statement{unnamed_statement.number, graph_.path_of(to.id), where};
   const Edge edge = narrowed(graph_.edge_from(from.rows), module);
   Node projection = projection_of(is_input ? flat_edge(edge) : edge, where);
-  if (is_input) screen(formal, projection, step);
+  if (is_input) screen(port, projection, statement);
   std::vector<Expr> values;
   for (const auto& source : columns_by_name(projection.schema, graph_.node(to.rows).schema))
     values.push_back(source ? projection.outputs[*source] : nullptr);
   plan.local_bindings.push_back(
       {from.id, to.id,
        map_columns(plan.schema_of(from.id), plan.schema_of(to.id), Unmatched::TakeDefault).changes()});
-  const NodeId writer = graph_.add(std::move(projection), step);
-  fit_outputs(graph_.node(writer), values, graph_.node(to.rows).schema, step.target);
+  const NodeId writer = graph_.add(std::move(projection), statement);
+  fit_outputs(graph_.node(writer), values, graph_.node(to.rows).schema, statement.target);
   graph_.connect(writer, to.rows);
 }
 
 // Sends the rows that break a constraint of the input to its REJECT stream, and filters them out of the
 // projection. Only constraints that could fail are checked.
-void StreamBinder::screen(const ModulePort& input, Node& projection, const StatementInfo& step) {
+void StreamBinder::screen(const ModulePort& input, Node& projection, const StatementInfo& statement) {
   const Schema required = graph_.plan().schema_of(input.stream.id);
-  const Location& where = step.where;
+  const Location& where = statement.where;
   const auto is_null = [&](const Expr& value) { return call(where, Function::IsNull, Type::Bool, {value}); };
   std::vector<Expr> faults;
   for (std::size_t i = 0; i < required.size(); ++i) {
@@ -123,10 +123,10 @@ void StreamBinder::screen(const ModulePort& input, Node& projection, const State
   if (faults.empty()) return;
   const Expr any_fault = call(where, Function::Or, Type::Bool, std::move(faults));
   projection.condition = call(where, Function::Not, Type::Bool, {any_fault});
-  const NodeId screen = graph_.add(
-      {ConstraintGuard{step.target, required}, projection.inputs, graph_.plan().schema_of(input.rejects->id)},
-      step);
-  graph_.node(graph_.plan().streams[input.rejects->id].node).inputs.push_back(graph_.edge_from(screen));
+  const NodeId guard = graph_.add({ConstraintGuard{statement.target, required}, projection.inputs,
+                                   graph_.plan().schema_of(input.rejects->id)},
+                                  statement);
+  graph_.node(graph_.plan().streams[input.rejects->id].node).inputs.push_back(graph_.edge_from(guard));
 }
 
 }  // namespace weir::plan

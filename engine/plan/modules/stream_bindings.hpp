@@ -23,10 +23,10 @@ class StreamBinder {
   /// Lets rows from outside the project into an input.
   void open_input(const ModulePort& input, const Location& where);
 
-  void bind(const ModulePort& formal, StreamView connected, const Location& where);
+  void bind(const ModulePort& port, StreamView connected, const Location& where);
   /// A URI within this project may name a stream that is declared later, so its binding is deferred until
   /// `resolve_uris`.
-  void bind(const ModulePort& formal, const ast::Uri& uri);
+  void bind(const ModulePort& port, const ast::Uri& uri);
   void resolve_uris(Diagnostics& diagnostics);
 
  private:
@@ -36,8 +36,8 @@ class StreamBinder {
     StatementInfo step;
   };
 
-  void bind(const ModulePort& formal, StreamView connected, const StatementInfo& step);
-  void screen(const ModulePort& input, Node& projection, const StatementInfo& step);
+  void bind(const ModulePort& port, StreamView connected, const StatementInfo& statement);
+  void screen(const ModulePort& input, Node& projection, const StatementInfo& statement);
 
   GraphBuilder& graph_;
   std::vector<Waiting> waiting_;

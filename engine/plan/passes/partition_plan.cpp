@@ -38,10 +38,10 @@ class SpreadFinder {
     diagnostics_.throw_if_errors();
     // A table's rejects are routed as the table is, and only a first analysis can tell how that is.
     route_tables(KeyLineage(plan_, external_inputs_));
-    const KeyLineage trace(plan_, external_inputs_);
+    const KeyLineage lineage(plan_, external_inputs_);
     for (NodeId id = 0; id < plan_.nodes.size(); ++id) {
-      spread_.is_shared.push_back(trace.origin_of(id) != Origin::Keyed);
-      check(trace, plan_.nodes[id], !spread_.is_shared.back());
+      spread_.is_shared.push_back(lineage.origin_of(id) != Origin::Keyed);
+      check(lineage, plan_.nodes[id], !spread_.is_shared.back());
     }
     diagnostics_.throw_if_errors();
     return std::move(spread_);
@@ -101,13 +101,13 @@ class SpreadFinder {
                                                     type_and_place(key), owner, type_and_place(*first_key_)));
   }
 
-  void route_tables(const KeyLineage& trace) {
+  void route_tables(const KeyLineage& lineage) {
     for (InputId input = 0; input < plan_.inputs.size(); ++input) {
       if (external_inputs_.contains(plan_.inputs[input].rows)) continue;
       const TableId table = *table_of(input);
-      const bool is_keyed = trace.origin_of_table(table) == Origin::Keyed;
+      const bool is_keyed = lineage.origin_of_table(table) == Origin::Keyed;
       route(input, is_keyed ? Origin::Keyed : Origin::Broadcast,
-            is_keyed ? trace.key_column_of(table) : std::nullopt);
+            is_keyed ? lineage.key_column_of(table) : std::nullopt);
     }
   }
 
@@ -117,25 +117,25 @@ class SpreadFinder {
         fmt::format("{} {}, and the project is partitioned by {}", node.target, fault, column_.text), hint);
   }
 
-  void check(const KeyLineage& trace, const Node& node, bool is_keyed) {
-    if (const auto* contents = node.as<TableContents>()) return check_table(trace, node, contents->table);
+  void check(const KeyLineage& lineage, const Node& node, bool is_keyed) {
+    if (const auto* contents = node.as<TableContents>()) return check_table(lineage, node, contents->table);
     if (!is_keyed) return;
     const auto check_keys = [&](const std::vector<Expr>& keys) {
-      if (!trace.has_key(node, keys))
+      if (!lineage.has_key(node, keys))
         refuse(node, fmt::format("keeps state that is not keyed by {}", column_.text));
     };
     node.match([&](AnyOf<Group, RowPattern, TableGroups>) { check_keys(*keys_of(node)); },
-               [&](const Over& window) {
-                 for (const Frame& frame : window.frames) check_keys(frame.keys);
+               [&](const Over& over) {
+                 for (const Frame& frame : over.frames) check_keys(frame.keys);
                },
                [&](const TopN&) { refuse(node, "sorts the rows of all keys"); },
                [&](const NativeInstance&) { refuse(node, "is a native module, whose state may mix keys"); },
                [&](const Union&) {
-                 if (!is_of_faults(node) && has_broadcast_input(trace, node))
+                 if (!is_of_faults(node) && has_broadcast_input(lineage, node))
                    refuse(node, "has both rows of one partition and rows that every partition makes");
                },
-               [&](AnyOf<AsOfJoin, IntervalJoin>) { check_join(trace, node, *stream_join_of(node)); },
-               [&](AnyOf<TableJoin, TableUpdate>) { check_lookup(trace, node, *lookup_of(node)); },
+               [&](AnyOf<AsOfJoin, IntervalJoin>) { check_join(lineage, node, *stream_join_of(node)); },
+               [&](AnyOf<TableJoin, TableUpdate>) { check_lookup(lineage, node, *lookup_of(node)); },
                [](AnyOf<ExternalInput, ConstraintGuard, Select, Delay, DelayIntake, Ticks, Unnest,
                         TableInsert, TableContents, TableChanges, TableRows, NativeOutput>) {});
   }
@@ -145,44 +145,44 @@ class SpreadFinder {
         node.inputs, [&](const Edge& writer) { return plan_.nodes[writer.from].is<ConstraintGuard>(); });
   }
 
-  static bool has_broadcast_input(const KeyLineage& trace, const Node& node) {
+  static bool has_broadcast_input(const KeyLineage& lineage, const Node& node) {
     return std::ranges::any_of(
-        node.inputs, [&](const Edge& input) { return trace.origin_of(input.from) == Origin::Broadcast; });
+        node.inputs, [&](const Edge& input) { return lineage.origin_of(input.from) == Origin::Broadcast; });
   }
 
-  void check_table(const KeyLineage& trace, const Node& contents, TableId table) {
-    const bool is_keyed = trace.origin_of_table(table) == Origin::Keyed;
-    if (!is_keyed || trace.key_column_of(table)) return;
+  void check_table(const KeyLineage& lineage, const Node& contents, TableId table) {
+    const bool is_keyed = lineage.origin_of_table(table) == Origin::Keyed;
+    if (!is_keyed || lineage.key_column_of(table)) return;
     refuse(contents, fmt::format("is a table whose rows are not all keyed by {}", column_.text),
            "a table is either filled by broadcast rows alone, or has the partition key in its key; any other "
            "belongs in a second project downstream");
   }
 
   // A broadcast row on the left finds its matches in the one partition that has its key.
-  void check_join(const KeyLineage& trace, const Node& node, const StreamJoin& join) {
-    if (trace.origin_of(node.inputs.back().from) != Origin::Keyed) return;
-    const bool is_left_keyed = trace.origin_of(node.inputs.front().from) == Origin::Keyed;
+  void check_join(const KeyLineage& lineage, const Node& node, const StreamJoin& join) {
+    if (lineage.origin_of(node.inputs.back().from) != Origin::Keyed) return;
+    const bool is_left_keyed = lineage.origin_of(node.inputs.front().from) == Origin::Keyed;
     for (std::size_t i = 0; i < join.left_keys.size(); ++i) {
-      if (trace.is_right_key(node, join.right_keys[i]) &&
-          (is_left_keyed ? trace.is_key(node, join.left_keys[i]) : !join.keeps_unmatched))
+      if (lineage.is_right_key(node, join.right_keys[i]) &&
+          (is_left_keyed ? lineage.is_key(node, join.left_keys[i]) : !join.keeps_unmatched))
         return;
     }
     refuse(node, "may join the rows of different partitions");
   }
 
-  void check_lookup(const KeyLineage& trace, const Node& node, const TableLookup& lookup) {
+  void check_lookup(const KeyLineage& lineage, const Node& node, const TableLookup& lookup) {
     const Table& table = plan_.tables[lookup.table];
     const auto* join = node.as<TableJoin>();
-    if (trace.origin_of_table(lookup.table) != Origin::Keyed) {
+    if (lineage.origin_of_table(lookup.table) != Origin::Keyed) {
       if (join == nullptr) refuse(node, "would change in only one partition, as all have a copy");
       return;
     }
-    const std::optional<std::size_t> key_column = trace.key_column_of(lookup.table);
+    const std::optional<std::size_t> key_column = lineage.key_column_of(lookup.table);
     if (!key_column) return;
-    const bool is_row_keyed = trace.origin_of(node.inputs.front().from) == Origin::Keyed;
+    const bool is_row_keyed = lineage.origin_of(node.inputs.front().from) == Origin::Keyed;
     if (!is_row_keyed && (join == nullptr || !join->keeps_unmatched)) return;
     for (std::size_t i = 0; i < lookup.values.size(); ++i) {
-      if (column_sought(plan_, lookup, i) == key_column && trace.is_key(node, lookup.values[i])) return;
+      if (column_sought(plan_, lookup, i) == key_column && lineage.is_key(node, lookup.values[i])) return;
     }
     refuse(node, fmt::format("may look for rows of {} that another partition has", table.name));
   }

@@ -52,45 +52,45 @@ class NamedNodes {
   /// Hashes everything that decides which rows the node emits, given the rows of its sources.
   std::uint64_t meaning_of(NodeId id) const {
     const Node& node = plan_.nodes[id];
-    Fingerprint print;
+    Fingerprint hash;
     const auto add = [&](const std::vector<Expr>& expressions) {
-      for (const Expr& expression : expressions) print.add(expression ? expression->fingerprint : 0);
-      print.add(expressions.size());
+      for (const Expr& expression : expressions) hash.add(expression ? expression->fingerprint : 0);
+      hash.add(expressions.size());
     };
-    print.add(fingerprint_of(node)).add(fingerprint_of(node.schema));
-    print.add(time_columns_.contains(id) ? time_columns_.at(id) : 0);
+    hash.add(fingerprint_of(node)).add(fingerprint_of(node.schema));
+    hash.add(time_columns_.contains(id) ? time_columns_.at(id) : 0);
     add({node.condition});
     add(node.outputs);
-    for (const NodeId source : sources_of(id)) print.add(names_[source]);
+    for (const NodeId source : sources_of(id)) hash.add(names_[source]);
     for (const Edge& edge : node.inputs) {
-      for (const std::size_t pick : edge.picks) print.add(pick);
+      for (const std::size_t pick : edge.picks) hash.add(pick);
     }
-    if (const auto table = table_of(node)) print.add(plan_.tables[*table].name);
+    if (const auto table = table_of(node)) hash.add(plan_.tables[*table].name);
     node.match(
         [&](const AsOfJoin& join) {
           add(join.left_keys);
-          print.add(join.keeps_unmatched ? 1 : 0).add(join.is_strict ? 1 : 0);
+          hash.add(join.keeps_unmatched ? 1 : 0).add(join.is_strict ? 1 : 0);
         },
         [&](const Unnest& unnest) {
           add(unnest.lists);
-          print.add(unnest.keeps_unmatched ? 1 : 0);
+          hash.add(unnest.keeps_unmatched ? 1 : 0);
         },
         [&](const TableJoin& join) {
           add({join.lookup.precondition, join.lookup.rest});
           add(join.lookup.values);
           const Table& table = plan_.tables[join.lookup.table];
           if (join.lookup.index) add(table.indexes[*join.lookup.index]);
-          print.add(join.keeps_unmatched ? 1 : 0);
+          hash.add(join.keeps_unmatched ? 1 : 0);
         },
-        [&](const TopN& ranking) {
-          for (const SortOrder& order : ranking.order)
-            print.add(order.is_descending ? 1 : 0).add(order.has_nulls_first ? 1 : 0);
-          print.add(ranking.limit.value_or(-1)).add(ranking.offset);
+        [&](const TopN& top_n) {
+          for (const SortOrder& order : top_n.order)
+            hash.add(order.is_descending ? 1 : 0).add(order.has_nulls_first ? 1 : 0);
+          hash.add(top_n.limit.value_or(-1)).add(top_n.offset);
         },
         [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, Group, Over, IntervalJoin, Delay, DelayIntake,
                  Ticks, RowPattern, TableInsert, TableUpdate, TableContents, TableChanges, TableRows,
                  TableGroups, NativeInstance, NativeOutput>) {});
-    return print.value();
+    return hash.value();
   }
 
  private:

@@ -75,11 +75,11 @@ Candidates allowed_by(const Expr& condition, std::size_t column, const ConstantE
 }
 
 RowsRead rows_that_meet(const Expr& condition, const Table& table, const ConstantEvaluator& evaluator) {
-  constexpr std::size_t kMostKeys = 10'000;
+  constexpr std::size_t kMaxKeys = 10'000;
   std::vector<std::vector<Value>> keys(1);
   for (const std::size_t column : table.key) {
     const Candidates values = condition ? allowed_by(condition, column, evaluator) : std::nullopt;
-    if (!values || keys.size() * values->size() > kMostKeys) return {.first = RowsRead::kAll};
+    if (!values || keys.size() * values->size() > kMaxKeys) return {.first = RowsRead::kAll};
     for (const std::vector<Value>& prefix : std::exchange(keys, {})) {
       for (const Value& value : *values) keys.emplace_back(prefix).push_back(value);
     }
@@ -95,13 +95,13 @@ std::optional<std::size_t> rows_within_limit(const Plan& plan, NodeId select, co
            node.step == plan.nodes[select].step;
   });
   if (reader == plan.nodes.end() || plan.nodes[select].condition) return std::nullopt;
-  const TopN& ranking = *reader->as<TopN>();
-  const auto sorted_by = std::span(plan.nodes[select].outputs).last(ranking.order.size());
+  const TopN& top_n = *reader->as<TopN>();
+  const auto sorted_by = std::span(plan.nodes[select].outputs).last(top_n.order.size());
   for (std::size_t i = 0; i < std::min(sorted_by.size(), table.key.size()); ++i) {
-    if (ranking.order[i].is_descending || !is_input_column(sorted_by[i], table.key[i])) return std::nullopt;
+    if (top_n.order[i].is_descending || !is_input_column(sorted_by[i], table.key[i])) return std::nullopt;
   }
-  if (!ranking.limit) return std::nullopt;
-  return static_cast<std::size_t>(*ranking.limit) + static_cast<std::size_t>(ranking.offset);
+  if (!top_n.limit) return std::nullopt;
+  return static_cast<std::size_t>(*top_n.limit) + static_cast<std::size_t>(top_n.offset);
 }
 
 RowsRead rows_read_by(const Plan& plan, NodeId id, TableId table, const ConstantEvaluator& evaluator) {

@@ -19,44 +19,44 @@ struct StepLinks {
 
 using Steps = std::map<std::size_t, StepLinks>;
 
-void link(Steps& steps, std::size_t read, std::size_t reader) {
+void link(Steps& statements, std::size_t read, std::size_t reader) {
   if (read == reader) return;
-  steps[reader].reads.push_back(read);
-  ++steps[reader].unsorted_reads;
-  steps[read].readers.push_back(reader);
+  statements[reader].reads.push_back(read);
+  ++statements[reader].unsorted_reads;
+  statements[read].readers.push_back(reader);
 }
 
 Steps steps_of(const Plan& plan) {
-  Steps steps;
+  Steps statements;
   for (NodeId id = 0; id < plan.nodes.size(); ++id) {
     const Node& node = plan.nodes[id];
-    steps[node.step].nodes.push_back(id);
-    for (const Edge& input : node.inputs) link(steps, plan.nodes[input.from].step, node.step);
+    statements[node.step].nodes.push_back(id);
+    for (const Edge& input : node.inputs) link(statements, plan.nodes[input.from].step, node.step);
   }
-  return steps;
+  return statements;
 }
 
 // No edge leads to a Delay, but one whose rows come from ERRORS must be ordered after ERRORS like any other
 // reader.
-void follow_delayed_errors(const Plan& plan, Steps& steps) {
-  std::map<std::size_t, std::size_t> step_of_delay;
-  std::vector<std::size_t> left;
+void follow_delayed_errors(const Plan& plan, Steps& statements) {
+  std::map<std::size_t, std::size_t> statement_of_delay;
+  std::vector<std::size_t> pending;
   for (const Node& node : plan.nodes) {
-    if (const auto* delay = node.as<Delay>()) step_of_delay[delay->id] = node.step;
+    if (const auto* delay = node.as<Delay>()) statement_of_delay[delay->id] = node.step;
     if (node.is<ExternalInput>() && node.as<ExternalInput>()->of == ExternalInput::Of::Errors)
-      left.push_back(node.step);
+      pending.push_back(node.step);
   }
-  if (left.empty()) return;
-  const std::size_t errors = left.front();
-  for (std::set<std::size_t> seen; !left.empty();) {
-    const std::size_t step = left.back();
-    left.pop_back();
-    if (!seen.insert(step).second) continue;
-    left.insert(left.end(), steps[step].readers.begin(), steps[step].readers.end());
-    for (const NodeId id : steps[step].nodes) {
+  if (pending.empty()) return;
+  const std::size_t errors = pending.front();
+  for (std::set<std::size_t> seen; !pending.empty();) {
+    const std::size_t statement = pending.back();
+    pending.pop_back();
+    if (!seen.insert(statement).second) continue;
+    pending.insert(pending.end(), statements[statement].readers.begin(), statements[statement].readers.end());
+    for (const NodeId id : statements[statement].nodes) {
       const auto* intake = plan.nodes[id].as<DelayIntake>();
-      const auto delay = intake != nullptr ? step_of_delay.find(intake->id) : step_of_delay.end();
-      if (delay != step_of_delay.end()) link(steps, errors, left.emplace_back(delay->second));
+      const auto delay = intake != nullptr ? statement_of_delay.find(intake->id) : statement_of_delay.end();
+      if (delay != statement_of_delay.end()) link(statements, errors, pending.emplace_back(delay->second));
     }
   }
 }
@@ -78,21 +78,23 @@ int urgency(const Node& first_node) {
                NativeOutput>) { return 1; });
 }
 
-void report_cycle(const Plan& plan, const Steps& steps, Diagnostics& diagnostics) {
-  const auto is_unsorted = [&](std::size_t step) { return steps.at(step).unsorted_reads != 0; };
-  std::size_t step = std::ranges::find_if(steps, is_unsorted, &Steps::value_type::first)->first;
+void report_cycle(const Plan& plan, const Steps& statements, Diagnostics& diagnostics) {
+  const auto is_unsorted = [&](std::size_t statement) {
+    return statements.at(statement).unsorted_reads != 0;
+  };
+  std::size_t statement = std::ranges::find_if(statements, is_unsorted, &Steps::value_type::first)->first;
   std::vector<std::size_t> walked;
-  for (std::set<std::size_t> seen; seen.insert(step).second;) {
-    walked.push_back(step);
-    step = *std::ranges::find_if(steps.at(step).reads, is_unsorted);
+  for (std::set<std::size_t> seen; seen.insert(statement).second;) {
+    walked.push_back(statement);
+    statement = *std::ranges::find_if(statements.at(statement).reads, is_unsorted);
   }
-  walked.erase(walked.begin(), std::ranges::find(walked, step));
+  walked.erase(walked.begin(), std::ranges::find(walked, statement));
   std::ranges::reverse(walked);
 
   std::vector<std::string> streams;
   const Node* latest = nullptr;
   for (const std::size_t member : walked) {
-    const Node& node = plan.nodes[steps.at(member).nodes.front()];
+    const Node& node = plan.nodes[statements.at(member).nodes.front()];
     if (node.as<TableChanges>() != nullptr) continue;
     if (is_meeting_place(node)) {
       streams.push_back(node.target);
@@ -108,25 +110,25 @@ void report_cycle(const Plan& plan, const Steps& steps, Diagnostics& diagnostics
 }  // namespace
 
 void put_in_run_order(Plan& plan, Diagnostics& diagnostics) {
-  Steps steps = steps_of(plan);
-  follow_delayed_errors(plan, steps);
+  Steps statements = steps_of(plan);
+  follow_delayed_errors(plan, statements);
   std::set<std::pair<int, std::size_t>> ready;
   const auto offer = [&](std::size_t number) {
-    const StepLinks& step = steps[number];
-    if (step.unsorted_reads == 0) ready.emplace(urgency(plan.nodes[step.nodes.front()]), number);
+    const StepLinks& statement = statements[number];
+    if (statement.unsorted_reads == 0) ready.emplace(urgency(plan.nodes[statement.nodes.front()]), number);
   };
-  for (const auto& [number, step] : steps) offer(number);
+  for (const auto& [number, statement] : statements) offer(number);
 
   std::vector<NodeId> order;
   while (!ready.empty()) {
-    const StepLinks& step = steps[ready.extract(ready.begin()).value().second];
-    order.insert(order.end(), step.nodes.begin(), step.nodes.end());
-    for (const std::size_t reader : step.readers) {
-      --steps[reader].unsorted_reads;
+    const StepLinks& statement = statements[ready.extract(ready.begin()).value().second];
+    order.insert(order.end(), statement.nodes.begin(), statement.nodes.end());
+    for (const std::size_t reader : statement.readers) {
+      --statements[reader].unsorted_reads;
       offer(reader);
     }
   }
-  if (order.size() < plan.nodes.size()) return report_cycle(plan, steps, diagnostics);
+  if (order.size() < plan.nodes.size()) return report_cycle(plan, statements, diagnostics);
   renumber_nodes(plan, order);
 }
 

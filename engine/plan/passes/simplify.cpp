@@ -46,7 +46,7 @@ void mark_queried_faults(Plan& plan) {
     for (const Edge& writer : plan.nodes[stream.node].inputs) {
       auto& operation = plan.nodes[writer.from].operation;
       if (auto* external_input = std::get_if<ExternalInput>(&operation)) external_input->is_queried = true;
-      if (auto* screen = std::get_if<ConstraintGuard>(&operation)) screen->is_queried = true;
+      if (auto* guard = std::get_if<ConstraintGuard>(&operation)) guard->is_queried = true;
     }
   }
 }

@@ -15,17 +15,17 @@ void note_sources(Plan& plan) {
   for (Stream& stream : plan.streams) {
     std::set<StreamId> sources;
     std::set<NodeId> seen;
-    for (std::vector<NodeId> left{stream.node}; !left.empty();) {
-      const NodeId id = left.back();
+    for (std::vector<NodeId> pending{stream.node}; !pending.empty();) {
+      const NodeId id = pending.back();
       const Node& node = plan.nodes[id];
-      left.pop_back();
+      pending.pop_back();
       if (const auto other = streams.find(node.target);
           other != streams.end() && node.target != stream.path) {
         sources.insert(other->second);
       } else if (seen.insert(id).second) {
-        for (const Edge& edge : node.inputs) left.push_back(edge.from);
+        for (const Edge& edge : node.inputs) pending.push_back(edge.from);
         node.match(
-            [&](const Delay& delay) { left.push_back(intakes.at(delay.id)); },
+            [&](const Delay& delay) { pending.push_back(intakes.at(delay.id)); },
             [&](const TableJoin& join) { sources.insert(plan.tables[join.lookup.table].stream); },
             [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, Group, TopN, Over, AsOfJoin, IntervalJoin,
                      DelayIntake, Ticks, RowPattern, Unnest, TableInsert, TableUpdate, TableContents,

@@ -58,11 +58,11 @@ class Way {
       add_what_comes_first();
       has_grown = add_ways_of_joins();
     }
-    std::vector<NodeId> way;
+    std::vector<NodeId> path;
     for (NodeId id = join_ + 1; id < plan_.nodes.size(); ++id) {
-      if (is_on_way_[id]) way.push_back(id);
+      if (is_on_way_[id]) path.push_back(id);
     }
-    return way;
+    return path;
   }
 
  private:
@@ -116,12 +116,12 @@ class Way {
   std::vector<bool> is_on_way_;
 };
 
-std::vector<NodeId> joins_of_same_stream(const Plan& plan, NodeId join, std::vector<NodeId> way) {
-  std::erase_if(way, [&](NodeId id) {
+std::vector<NodeId> joins_of_same_stream(const Plan& plan, NodeId join, std::vector<NodeId> path) {
+  std::erase_if(path, [&](NodeId id) {
     return plan.nodes[id].as<TableJoin>() == nullptr ||
            plan.nodes[id].inputs.front().from != plan.nodes[join].inputs.front().from;
   });
-  return way;
+  return path;
 }
 
 }  // namespace
@@ -130,19 +130,18 @@ void find_ways_to_writes(Plan& plan, Diagnostics& diagnostics) {
   std::vector<std::size_t> nesting(plan.nodes.size());
   // Maps a node to the table join that reads it, if that join or a later one of the same FROM leads to
   // writes.
-  std::map<NodeId, NodeId> next_in_check;
+  std::map<NodeId, NodeId> next_join;
   for (NodeId id = plan.nodes.size(); id-- > 0;) {
     auto* join = std::get_if<TableJoin>(&plan.nodes[id].operation);
     if (join == nullptr) continue;
-    Way way(plan, id);
-    const bool has_own_writes = way.add_own_writes();
-    if (!has_own_writes && !next_in_check.contains(id)) continue;
-    for (auto next = next_in_check.find(id); next != next_in_check.end();
-         next = next_in_check.find(next->second))
-      way.add(next->second);
-    next_in_check[plan.nodes[id].inputs.front().from] = id;
+    Way path(plan, id);
+    const bool has_own_writes = path.add_own_writes();
+    if (!has_own_writes && !next_join.contains(id)) continue;
+    for (auto next = next_join.find(id); next != next_join.end(); next = next_join.find(next->second))
+      path.add(next->second);
+    next_join[plan.nodes[id].inputs.front().from] = id;
 
-    std::vector<NodeId> nodes = way.nodes();
+    std::vector<NodeId> nodes = path.nodes();
     join->joins_in_step = joins_of_same_stream(plan, id, nodes);
     if (!has_own_writes && join->joins_in_step.empty()) continue;
     join->way_to_writes = std::move(nodes);

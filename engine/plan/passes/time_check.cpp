@@ -28,9 +28,9 @@ class TimeChecker {
                [&](const DelayIntake& intake) { delayed_[intake.id] = &roles; },
                [&](const Delay& delay) {
                  if (!delayed_.contains(delay.id)) return;
-                 const TimeRole most = delay.length == 0 ? TimeRole::HoldsTime : TimeRole::FollowsTime;
+                 const TimeRole max_role = delay.length == 0 ? TimeRole::HoldsTime : TimeRole::FollowsTime;
                  std::ranges::transform(*delayed_[delay.id], roles.begin(),
-                                        [&](TimeRole role) { return std::min(role, most); });
+                                        [&](TimeRole role) { return std::min(role, max_role); });
                },
                [&](const Union&) {
                  for (std::size_t i = 0; i < roles.size(); ++i) {
@@ -67,8 +67,8 @@ class TimeChecker {
           if (pattern.within) need_time(pattern.within_at, "WITHIN");
           if (pattern.order) check_order(node, pattern.order, "pattern");
         },
-        [&](const Over& window) {
-          for (const Frame& frame : window.frames) check_frame(node, frame);
+        [&](const Over& over) {
+          for (const Frame& frame : over.frames) check_frame(node, frame);
         },
         [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, TopN, DelayIntake, Unnest, TableJoin,
                  TableInsert, TableUpdate, TableContents, TableChanges, TableRows, TableGroups,

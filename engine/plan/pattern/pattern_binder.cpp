@@ -52,9 +52,10 @@ bool has_semantics(const Syntax& syntax) {
   return syntax.is_operator("running") || syntax.is_operator("final");
 }
 
-void expect_plain(const Syntax& call, std::size_t least, std::size_t most, std::string_view arguments) {
-  if (call.arguments.size() < least || call.arguments.size() > most || call.over || call.has_filter ||
-      call.is_distinct || call.ignores_nulls || !call.order.empty())
+void expect_plain(const Syntax& call, std::size_t min_arguments, std::size_t max_arguments,
+                  std::string_view arguments) {
+  if (call.arguments.size() < min_arguments || call.arguments.size() > max_arguments || call.over ||
+      call.has_filter || call.is_distinct || call.ignores_nulls || !call.order.empty())
     fail_at(call.where, fmt::format("in a pattern, write {}({})", call.name, arguments));
 }
 
@@ -177,9 +178,10 @@ Expr PatternBinder::navigated(const Syntax& call, Navigation navigation) {
   const std::int64_t by_default = is_physical ? 1 : 0;
   const std::int64_t offset =
       call.arguments.size() == 1 ? by_default : amount(call.arguments[1], Type::Long, 0, "an offset");
-  const std::int64_t most = defined_ && call.name == "last" ? kMostLastInCondition : kMostOffset;
-  if (offset > most)
-    fail_at(call.arguments[1].where, fmt::format("this offset can be at most {}", with_thousands(most)));
+  const std::int64_t max_offset = defined_ && call.name == "last" ? kMostLastInCondition : kMostOffset;
+  if (offset > max_offset)
+    fail_at(call.arguments[1].where,
+            fmt::format("this offset can be at most {}", with_thousands(max_offset)));
   const Syntax& argument = call.arguments.front();
   if (is_physical) {
     navigation.physical = call.name == "prev" ? -offset : offset;

@@ -110,14 +110,16 @@ class ProgramWriter {
 
   void write_repetition(const ast::Pattern& repetition) {
     const ast::Pattern& part = repetition.parts.front();
-    const std::int64_t least = repetition.least ? bound(*repetition.least) : 0;
-    const std::int64_t most = repetition.most ? bound(*repetition.most) : std::max<std::int64_t>(least, 1);
-    if (most < least)
-      fail_at(repetition.where, fmt::format("this asks for at least {} and at most {}", least, most));
+    const std::int64_t min_count = repetition.least ? bound(*repetition.least) : 0;
+    const std::int64_t max_count =
+        repetition.most ? bound(*repetition.most) : std::max<std::int64_t>(min_count, 1);
+    if (max_count < min_count)
+      fail_at(repetition.where,
+              fmt::format("this asks for at least {} and at most {}", min_count, max_count));
     std::vector<std::uint32_t> exits;
     std::uint32_t latest = 0;
-    for (std::int64_t count = 0; count < most; ++count) {
-      if (count >= least)
+    for (std::int64_t count = 0; count < max_count; ++count) {
+      if (count >= min_count)
         exits.push_back(add_branch(repetition.is_reluctant ? PatternStep::Kind::PreferTarget
                                                            : PatternStep::Kind::PreferNext));
       latest = here();

@@ -33,14 +33,14 @@ const TableView* QueryPlanner::table_in(const ast::Source& source) const {
 
 bool QueryPlanner::is_over_table(NodeId rows) const {
   std::set<NodeId> seen;
-  for (std::vector<NodeId> left{rows}; !left.empty();) {
-    const NodeId id = left.back();
-    left.pop_back();
+  for (std::vector<NodeId> pending{rows}; !pending.empty();) {
+    const NodeId id = pending.back();
+    pending.pop_back();
     if (id < first_node_ || !seen.insert(id).second) continue;
     const Node& node = graph_.node(id);
     if (node.follows_table()) return true;
     for (std::size_t i = 0; i < node.inputs.size() && (i == 0 || node.is<Union>()); ++i)
-      left.push_back(node.inputs[i].from);
+      pending.push_back(node.inputs[i].from);
   }
   return false;
 }

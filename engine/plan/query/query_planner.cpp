@@ -59,9 +59,9 @@ bool has_keys_that_stay(const Node& node) {
   return node.match(
       [](const Group& group) { return !group.window || group.window->kind == GroupWindow::Kind::Count; },
       [](const RowPattern& pattern) { return !pattern.within || pattern.remembers_keys(); },
-      [](const Over& window) {
+      [](const Over& over) {
         return std::ranges::any_of(
-            window.frames, [](const Frame& frame) { return frame.extent != ast::Window::Extent::Range; });
+            over.frames, [](const Frame& frame) { return frame.extent != ast::Window::Extent::Range; });
       },
       [](const AsOfJoin&) { return true; },
       [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, TopN, IntervalJoin, Delay, DelayIntake, Ticks,

@@ -25,8 +25,12 @@ struct QueryResult {
 class QueryPlanner {
  public:
   QueryPlanner(GraphBuilder& graph, const ModuleScope& scope, const ConstantEvaluator& evaluator,
-               Diagnostics& warnings, StatementInfo step)
-      : graph_(graph), scope_(scope), evaluator_(evaluator), warnings_(warnings), step_(std::move(step)) {}
+               Diagnostics& warnings, StatementInfo statement)
+      : graph_(graph),
+        scope_(scope),
+        evaluator_(evaluator),
+        warnings_(warnings),
+        step_(std::move(statement)) {}
 
   QueryResult plan(const ast::Query& query);
   Edge plan(const ast::Source& source);

@@ -118,9 +118,9 @@ class SelectBinder final : public ExpressionBinder {
   }
 
   void bind_ranking(const ast::OrderAndLimit& syntax) {
-    TopN ranking{syntax.where, syntax.order};
-    ranking.is_of_table = !table_key_.empty();
-    if (!ranking.is_of_table && !(bound_.window && bound_.window->is_shared())) {
+    TopN top_n{syntax.where, syntax.order};
+    top_n.is_of_table = !table_key_.empty();
+    if (!top_n.is_of_table && !(bound_.window && bound_.window->is_shared())) {
       fail_at(syntax.where,
               bound_.window ? "ORDER BY and LIMIT apply within a window, and each of these has one group"
                             : "ORDER BY and LIMIT apply within a window, as a stream has no end",
@@ -129,9 +129,9 @@ class SelectBinder final : public ExpressionBinder {
     std::vector<NamedExpr> keys;
     for (const Syntax& key : syntax.keys) keys.push_back({std::string(key.where.text()), sort_key(key)});
     std::ranges::move(keys, std::back_inserter(bound_.outputs));
-    if (syntax.limit) ranking.limit = amount(*syntax.limit, Type::Long, 0, "LIMIT");
-    if (syntax.offset) ranking.offset = amount(*syntax.offset, Type::Long, 0, "OFFSET");
-    bound_.ranking = std::move(ranking);
+    if (syntax.limit) top_n.limit = amount(*syntax.limit, Type::Long, 0, "LIMIT");
+    if (syntax.offset) top_n.offset = amount(*syntax.offset, Type::Long, 0, "OFFSET");
+    bound_.ranking = std::move(top_n);
   }
 
   Expr sort_key(const Syntax& key) {

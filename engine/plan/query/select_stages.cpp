@@ -78,11 +78,11 @@ Node window_stage(BoundSelect& select) {
     for (std::size_t frame = 0; frame < part->index; ++frame) index += calls[frame].size();
     return result_of(part, index);
   });
-  Over window{select.filter, select.frames};
+  Over over{select.filter, select.frames};
   for (std::size_t i = 0; i < calls.size(); ++i) {
-    std::ranges::transform(calls[i], std::back_inserter(window.frames[i].aggregates), Aggregate::of);
+    std::ranges::transform(calls[i], std::back_inserter(over.frames[i].aggregates), Aggregate::of);
   }
-  return {.operation = std::move(window), .condition = select.qualify};
+  return {.operation = std::move(over), .condition = select.qualify};
 }
 
 // A literal output is kept as a literal instead of read from a column, so that it is still exact when it is
