@@ -13,7 +13,7 @@
 namespace weir {
 namespace {
 
-// Of U+FDFA.
+// The most code points that one character decomposes into. U+FDFA has this many.
 constexpr std::size_t kLongestDecomposition = 18;
 
 void append_loosely(std::string& out, utf8proc_int32_t character) {
@@ -38,7 +38,7 @@ std::string loose_name(std::string_view name) {
     utf8proc_int32_t character = 0;
     const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(name.data()),
                                        std::ssize(name), &character);
-    // A byte of another encoding may be a letter, so it stays.
+    // A byte that is not UTF-8 may be a letter in another encoding, so it is kept.
     size > 0 ? append_loosely(loose, character) : loose.push_back(name.front());
     name.remove_prefix(size > 0 ? size : 1);
   }

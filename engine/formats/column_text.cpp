@@ -1,4 +1,4 @@
-// Chooses the writer for a type.
+// Writes a column's value as text, by dispatching on its type. Declared in value/value_text.hpp.
 #include <fmt/format.h>
 
 #include "formats/json/json_row.hpp"

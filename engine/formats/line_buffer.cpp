@@ -13,10 +13,10 @@ namespace weir {
 namespace {
 
 constexpr std::size_t kChunkSize = std::size_t{128} * 1024;
-// Readers load whole words, and so look past the last line.
+// Readers scan many bytes at a time, and so read past the end of the last line.
 constexpr std::size_t kSpareBytes = 64;
 
-// With no byte order mark, one half of the first character is zero.
+// Without a byte order mark, UTF-16 shows as a zero byte in the first character.
 bool starts_like_utf16(std::string_view bytes) {
   return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ||
          bytes.substr(0, 2).find('\0') != std::string_view::npos;

@@ -1,3 +1,4 @@
+// Buffers a text file in chunks, and presents it to the readers as whole lines.
 #pragma once
 
 #include <exception>
@@ -10,70 +11,71 @@
 namespace weir {
 
 constexpr std::size_t kLargestRecord = std::size_t{16} << 20U;
-/// How far a reader looks for a header, or for what settles a doubt.
+/// How many bytes a reader looks ahead for a header, or for rows that resolve an ambiguity.
 constexpr std::size_t kLookAhead = std::size_t{64} << 10U;
 
-/// Holds a chunk of a text file, or one long record, and offers its whole lines. A line ends with LF, CRLF or
-/// CR, and so does the last one here, so that a search for the end of a line needs no other bound.
+/// Holds one chunk of the file, or one long record. A line ends with LF, CRLF or CR. The buffer adds a line
+/// end after the file's last byte, so a search for the end of a line needs no bounds check.
 class LineBuffer {
  public:
-  /// Valid until the next `fill`.
+  /// A place in the buffer. It is valid until the next `fill`.
   struct Position {
     std::size_t offset = 0;
     std::uint64_t line = 1;
   };
 
-  /// `name` is for messages.
+  /// `name` is the file's name in error messages.
   LineBuffer(FileReader& file, std::string name);
 
   const std::string& name() const { return name_; }
 
-  /// What is unread, from the start of a line to the last line end at hand. Throws an Error for a file that
-  /// is UTF-16 or packed.
+  /// The unread whole lines: from the start of a line to the last buffered line end. Throws an Error for a
+  /// file that is UTF-16 or compressed.
   std::string_view lines();
-  /// With the line that has no end yet.
+  /// All unread bytes, including a last line whose end has not arrived.
   std::string_view unread() const { return {buffer_.data() + start_, end_ - start_}; }
-  /// Moves past that many bytes and one more, such as a record and its line end.
+  /// Consumes `size` bytes and one more, such as a record and its line end.
   void take(std::size_t size, std::uint32_t lines = 1) {
     start_ += size;
     line_ += lines;
     follows_carriage_return_ = buffer_[start_++] == '\r';
   }
 
-  /// Of what `lines` has given.
+  /// Where the text that `lines` returned starts.
   Position position() const { return {start_, line_}; }
   void go_back_to(const Position& position);
-  /// Until this is called again, offers only the lines that end within that many bytes.
+  /// Makes `lines` return only the lines that end within the next `size` bytes, until this is called again.
   void limit_lines(std::size_t size);
 
-  /// From now on `lines` gives all that is unread, for a text that is not made of lines.
+  /// From now on `lines` returns all unread bytes. This is for input that is not made of lines.
   void offer_all_bytes() {
     offers_all_bytes_ = true;
     lines_end_ = end_;
   }
 
-  /// Reads from the file once. Call it only when the reader wants more, and not at the end. If that fails,
-  /// the lines at hand are offered first.
+  /// Reads from the file once. Call it only when the reader needs more bytes, and not at the end. If the read
+  /// fails while whole lines are buffered, the error is deferred to the next call.
   void fill();
   bool file_has_ended() const { return file_ended_; }
   bool at_end() const { return file_ended_ && start_ == end_; }
-  /// Whether the record that is not whole yet is already past the limit.
+  /// Whether the incomplete record in the buffer already exceeds kMaxRecordBytes.
   bool is_overfull() const { return end_ - start_ > kLargestRecord; }
-  /// Whether it has that many bytes, or all that there will be, or a pipe has been silent for a second.
+  /// Whether `size` bytes are buffered, or waiting for them is pointless: the file has ended or failed, or a
+  /// pipe has been silent for a second.
   bool has_at_hand(std::size_t size) const {
     return end_ - start_ >= size || file_ended_ || failure_ || silent_fills_ >= kMostSilentFills;
   }
-  /// Whether the bytes come as they are sent, so that what waits for more may wait for long.
+  /// Whether the input is a pipe or the like, so that a wait for more bytes may be long.
   bool is_stream() const { return is_stream_; }
 
   static std::string too_long_cause();
   [[noreturn]] void fail(std::uint64_t line, std::string_view cause, std::string_view hint = {}) const;
 
  private:
-  /// A pipe takes a tenth of a second over each.
+  /// A read of a silent pipe returns after a tenth of a second, so this many take one second.
   static constexpr int kMostSilentFills = 10;
 
-  /// Gives false if there are too few yet.
+  /// Skips a byte order mark, and rejects UTF-16, zip and gzip. Returns false if too few bytes have arrived.
   bool check_first_bytes();
 
   FileReader& file_;
@@ -104,9 +106,9 @@ inline std::string_view LineBuffer::lines() {
   return {buffer_.data() + start_, lines_end_ - start_};
 }
 
-/// `text` must be followed by at least one more byte.
+/// Counts line ends, with CRLF as one. `text` must be followed in memory by at least one more byte.
 std::uint32_t line_ends_in(std::string_view text);
-/// Without its end. `lines` must have one.
+/// The first line, without its line end. `lines` must contain a line end.
 std::string_view first_line(std::string_view lines);
 
 }  // namespace weir

@@ -15,7 +15,7 @@ constexpr unsigned kMostDigits = 18;
 constexpr std::uint64_t kLargestExact = std::uint64_t{1} << 53U;
 constexpr std::size_t kMinuteSize = std::string_view("yyyy-mm-ddThh:mm").size();
 
-/// The first quote, backslash, control character or byte beyond ASCII.
+/// Finds the first quote, backslash, control character or non-ASCII byte.
 [[gnu::always_inline]] inline const char* end_of_json_text(const char* at) {
   for (;; at += 8) {
     const std::uint64_t word = word_at(at);
@@ -36,7 +36,7 @@ LineShape::Literal::Literal(std::string_view text) : size(text.size()) {
   }
 }
 
-// It has no line end, and so stops at the one that the line has.
+// A literal contains no line end, so the comparison fails at the end of the line at the latest.
 [[gnu::always_inline]] inline const char* LineShape::Literal::pass(const char* at) const {
   const char* next = at;
   for (const auto& [word, mask] : words) {
@@ -74,7 +74,7 @@ LineShape::LineShape(const RowLayout& layout, std::optional<char> delimiter, con
   }
 }
 
-// Only the forms that JSON has too, and without an exponent.
+// Accepts only numbers that are also valid JSON, and that have no exponent.
 [[gnu::always_inline]] inline const char* LineShape::read_number(const Step& step, const char* at,
                                                                  std::byte* row) const {
   const char* const start = at;
@@ -102,7 +102,8 @@ LineShape::LineShape(const RowLayout& layout, std::optional<char> delimiter, con
   const auto units = static_cast<std::int64_t>(digits.value);
   switch (step.kind) {
     case Kind::Double: {
-      // Both are exact, so this rounds once.
+      // Both operands are exact doubles, so the division rounds only once and the result is correctly
+      // rounded.
       const double size = static_cast<double>(units) / static_cast<double>(kSmallPowersOfTen[scale]);
       step.place.store(row, is_negative ? -size : size);
       return at;
@@ -173,10 +174,11 @@ LineShape::LineShape(const RowLayout& layout, std::optional<char> delimiter, con
   if (step.kind >= Kind::Integer && step.kind <= Kind::Time &&
       (step.kind == Kind::Time ? read_time(step, at, row) : read_number(step, at, row)) == end) [[likely]]
     return true;
-  // The general reader takes off padding and formula guards.
+  // Cells with padding or a formula guard are left to the general reader, which strips them.
   if (end != at)
     return *at != ' ' && *at != kFormulaGuard && end[-1] != ' ' && read_text(step, {at, end}, row, arena);
-  // A line of only such cells is no row.
+  // The cell is empty. An empty first cell is left to the general reader, which skips lines that have only
+  // empty cells.
   if (&step == steps_.data() || (step.column != nullptr && !step.column->is_optional())) return false;
   if (step.column != nullptr) reader_.leave_out(*step.column, row);
   return true;

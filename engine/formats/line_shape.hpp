@@ -1,3 +1,5 @@
+// The fast path of the CSV and JSON Lines readers, for lines that all have the same values in the same
+// places, as programs write them.
 #pragma once
 
 #include <algorithm>
@@ -12,33 +14,33 @@
 
 namespace weir {
 
-/// The quick way through the lines that a program has written, which all have the same values in the same
-/// places. It reads one in a single pass, with no cells in between, and leaves anything unusual to its
-/// reader.
+/// The layout that a reader has learnt from a file's lines. A line that has this shape is parsed in a single
+/// pass, straight into a row. Any other line is left to the general reader.
 class LineShape {
  public:
   struct Value {
-    /// The text since the value before.
+    /// For JSON, the fixed text between the previous value and this one.
     std::string before;
-    /// Null if it is passed over.
+    /// The column that receives the value, or null if the value is skipped.
     const Column* column;
   };
 
-  /// Of JSON, if it has no delimiter. `after` ends the line. The columns must be no tuples, and each may have
-  /// only one value.
+  /// The shape is CSV if it has a `delimiter`, and otherwise JSON. `after` is the fixed text that ends a JSON
+  /// line. No column may be a tuple, or appear in `values` twice.
   LineShape(const RowLayout& layout, std::optional<char> delimiter, const std::vector<Value>& values,
             const std::string& after, ValueReader& reader, const ColumnFaults& faults);
 
-  /// Fills the row from the first of a LineBuffer's lines, and gives its size. That is 0 if it has another
-  /// shape, or any fault: g++ would return an optional through memory, and stall on it.
+  /// Fills the row from the first of a LineBuffer's lines, and returns that line's size. Returns 0 if the
+  /// line has another shape or any fault. It is not an optional because g++ would return that through memory,
+  /// and stall on it.
   std::size_t read(std::string_view lines, std::byte* row, Arena& arena);
 
  private:
   enum class Kind : std::uint8_t { Skipped, Text, Integer, Double, Decimal, Time, Other };
-  /// Text that must be there, as words and their masks.
+  /// Fixed text that the line must have, as 8-byte words and their masks.
   struct Literal {
     explicit Literal(std::string_view text);
-    /// Gives what follows it, or null.
+    /// Returns the position after the literal if it is at `at`, and otherwise null.
     const char* pass(const char* at) const;
 
     std::size_t size;
@@ -49,14 +51,14 @@ class LineShape {
     Kind kind;
     const Column* column;
     Place place;
-    /// The latest time's text up to its minute, and what that stands for.
+    /// Caches the previous timestamp's text up to its minutes, and the time that this text stands for.
     std::array<std::uint64_t, 2> minute_text{};
     Nanos minute = kNoTime;
   };
 
   static Kind kind_for(const Column* column, const ValueReader& reader);
   bool read_cell(Step& step, const char* at, const char* end, std::byte* row, Arena& arena);
-  // Each gives what follows the value, or null.
+  // The next three return the position after the value, or null if the fast path cannot read it.
   const char* read_json_value(Step& step, const char* at, std::byte* row, Arena& arena);
   const char* read_number(const Step& step, const char* at, std::byte* row) const;
   static const char* read_time(Step& step, const char* at, std::byte* row);
@@ -73,7 +75,7 @@ class LineShape {
   const ColumnFaults& faults_;
 };
 
-/// Has a reader try a shape less and less often, while its lines do not have it.
+/// Exponential backoff: a reader tries the fast path less and less often while its lines do not fit.
 class ShapeBackoff {
  public:
   bool is_due() {

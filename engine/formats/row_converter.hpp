@@ -1,3 +1,4 @@
+// Converts rows from an old schema to a new one, after a project's code has changed.
 #pragma once
 
 #include <optional>
@@ -7,22 +8,23 @@
 
 namespace weir {
 
-/// Gives rows the columns of changed code. A column keeps its values if it has the same name, and a type that
-/// they widen to. Any other takes its DEFAULT, else NULL. It is slow, and checks no constraint.
+/// A column keeps its values if the new schema has a column of the same name, with a type that they widen to.
+/// Any other new column gets its DEFAULT, else NULL. Conversion is slow, and checks no constraint.
 class RowConverter {
  public:
-  /// With `Any`, a value goes to any other type whose text it can be read as.
+  /// With `Any`, a value also converts to a type that is not wider, if its text parses as that type.
   enum class Types { Wider, Any };
   RowConverter(const Schema& from, const Schema& to, Types types = Types::Wider);
 
   static bool is_needed(const Schema& from, const Schema& to);
-  /// Those of `from` whose values go nowhere.
+  /// The names of the columns of `from` whose values are dropped.
   std::vector<std::string> lost_columns() const;
   const RowLayout& layout() const { return to_; }
 
-  /// The new row and its bytes are in `arena`. A value that its new type cannot hold is NULL there.
+  /// The new row and its strings are allocated in `arena`. A value that its new type cannot hold becomes
+  /// NULL.
   std::byte* convert(const std::byte* row, Arena& arena);
-  /// The name of a column that had such a value in the latest row.
+  /// The name of a column whose value did not fit its new type in the latest `convert`, if there was one.
   const std::optional<std::string>& unfit_column() const { return unfit_column_; }
 
  private:

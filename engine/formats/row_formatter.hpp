@@ -1,3 +1,4 @@
+// The interface for writing rows as lines of text, and its implementation for JSON Lines.
 #pragma once
 
 #include <string>
@@ -6,7 +7,6 @@
 
 namespace weir {
 
-/// Makes the lines of a text file.
 class RowFormatter {
  public:
   virtual ~RowFormatter() = default;

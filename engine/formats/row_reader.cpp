@@ -56,7 +56,7 @@ const std::byte* RowReader::settle_doubt(const std::byte* row, Arena& arena) {
   if (wanted_bytes_ != 0) return nullptr;
 
   look_ahead(reach);
-  // What the first look has learnt at its end also holds for the rows at its start.
+  // Look ahead twice: what the first pass learns from its last rows also applies to its first rows.
   const Tally ahead = look_ahead(reach);
   row = read_row(arena);
   const std::optional<Ambiguity>& ambiguity = values_.doubt();

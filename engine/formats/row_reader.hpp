@@ -1,3 +1,4 @@
+// The base class of the readers that turn a text file into the rows of a stream.
 #pragma once
 
 #include <string>
@@ -8,19 +9,18 @@
 
 namespace weir {
 
-/// Reads a text file as the rows of a stream.
-///
-/// At a row that cannot be read without a guess, it looks ahead. The rows there may settle the doubt, or show
-/// that the row is a stray one, which is rejected. Otherwise the whole text needs an option, and it stops.
-/// A live text, or one from the network, has each such row rejected at once.
+/// When a row cannot be read without a guess, the reader looks ahead. The later rows may resolve the
+/// ambiguity, or show that the row is an outlier, which is then rejected. Otherwise the whole file needs an
+/// option, and the reader throws an Error. Live input and input from the network get no look-ahead: each
+/// ambiguous row is rejected at once.
 class RowReader {
  public:
   RowReader(const RowReader&) = delete;
   RowReader& operator=(const RowReader&) = delete;
   virtual ~RowReader() = default;
 
-  /// The next row, which is in `arena` with its strings. Null if it wants more bytes, or is at the end.
-  /// Throws an Error if the rest cannot be read.
+  /// Returns the next row, allocated in `arena` with its strings. Returns null if more bytes are needed, or
+  /// at the end. Throws an Error if the rest of the file cannot be read.
   const std::byte* next(Arena& arena) {
     if (wanted_bytes_ != 0 && !buffer_.has_at_hand(wanted_bytes_)) return nullptr;
     if (const std::byte* row = shape_ && trials_.is_due() ? read_by_shape(arena) : nullptr) return row;
@@ -30,21 +30,23 @@ class RowReader {
     has_read_clear_row_ |= row != nullptr;
     return row;
   }
-  /// Why the latest row does not fit, if it does not. Then what could not be read is NULL in it.
+  /// What is wrong with the latest row, if anything. The columns that could not be read are NULL in it.
   const ColumnFaults& faults() const { return faults_; }
   const std::vector<UnreadColumn>& unread_columns() const { return values_.unread_columns(); }
   const std::optional<Ambiguity>& doubt() const { return values_.doubt(); }
-  /// Of the latest row, and valid until the next call of any other function.
+  /// The location and raw text of the latest row. They are valid until the next call of any other function.
   RowOrigin origin();
 
-  /// Reads until it has what comes before the rows. Otherwise `next` sees to that, and may throw for it.
+  /// Reads until the header has been parsed. If this is not called, `next` parses the header, and may throw
+  /// for it.
   virtual void await_header() {}
-  /// Gives whether there is text that is no row yet. That is then the latest row, and unreadable.
+  /// For input that breaks off: returns whether an incomplete row is buffered. If so, that text becomes the
+  /// latest row, with the fault that it is unreadable.
   bool give_up_rest();
-  /// The messages that options have told it to pass over.
+  /// How many messages the options `root` and `match` have filtered out.
   virtual std::uint64_t skipped() const { return 0; }
 
-  /// Reads from the file once. Call it only after `next` has given null, and not at the end.
+  /// Reads from the file once. Call it only after `next` has returned null, and not at the end.
   void fill() { buffer_.fill(); }
   virtual bool at_end() const { return buffer_.at_end(); }
 
@@ -71,14 +73,16 @@ class RowReader {
     if (!faults_.empty()) values_.forget_faults();
   }
 
-  /// Lines of that shape are then read without `read_row`, which must have no row in hand.
+  /// Turns on the fast path. Lines of this shape then bypass `read_row`, so the subclass must have no rows
+  /// pending.
   void expect_shape(const RowLayout& layout, std::optional<char> delimiter,
                     const std::vector<LineShape::Value>& values, const std::string& after = {}) {
     shape_.emplace(layout, delimiter, values, after, values_, faults_);
     row_size_ = layout.size();
   }
   void forget_shape() { shape_.reset(); }
-  /// Whether it has just tried its shape in vain, or has none and may look for one again.
+  /// Whether the subclass should learn a shape from the current line: the fast path has just missed, or there
+  /// is no shape and the backoff has run out.
   bool wants_shape();
   virtual void go_back_to(const RowPlace& place) { buffer_.go_back_to(place.line); }
 
@@ -88,6 +92,7 @@ class RowReader {
     std::size_t doubtful_rows = 0;
   };
 
+  /// The general reader, which takes any line. Returns null if more bytes are needed, or at the end.
   virtual const std::byte* read_row(Arena& arena) = 0;
 
   const std::byte* read_by_shape(Arena& arena);
@@ -106,7 +111,7 @@ class RowReader {
   bool is_from_network_;
   bool is_looking_ahead_ = false;
   bool has_read_clear_row_ = false;
-  /// While a row waits for those after it.
+  /// How many bytes must be buffered before an ambiguous row can look ahead. It is 0 if no row is waiting.
   std::size_t wanted_bytes_ = 0;
 
   RowPlace place_;

@@ -1,3 +1,4 @@
+// The options that say how a text file is written. docs/connecting/importing-files.md describes each.
 #pragma once
 
 #include <optional>
@@ -8,10 +9,9 @@
 
 namespace weir {
 
-/// Which instant a local time means that clocks show twice, as they go back.
+/// Which instant a local time means when it occurs twice, because the clocks go back.
 enum class RepeatedHour { First, Second, InOrder };
 
-/// What a user has said of how a text is written. docs/connecting/importing-files.md describes each.
 struct TextOptions {
   struct Match {
     std::string path;
@@ -23,18 +23,19 @@ struct TextOptions {
   /// The option `spreadsheet`: whether an apostrophe before a formula in CSV is a guard, and not text.
   bool has_formula_guards = true;
   std::optional<char> decimal = {};
-  /// The currencies that a number may carry. If none is given, a file may have any, and the network none.
+  /// The currencies that a number may carry. If this is empty, a file may have any currency, and input from
+  /// the network may have none.
   std::vector<std::string> currencies = {};
   std::string time_format = {};
   std::optional<TimeZone> timezone = {};
   std::optional<RepeatedHour> repeated_hour = {};
-  /// Paths have dots between their keys.
+  /// `root` and `matches` select JSON messages. Their paths are keys joined by dots.
   std::string root = {};
   std::vector<Match> matches = {};
-  /// A live text has no end, so no row of it waits for later ones, and no doubt stops it.
+  /// Live input has no end, so no row waits for later ones, and an ambiguity rejects only its own row.
   bool is_live = false;
-  /// A row from the network is read as it would be alone: the reader learns nothing from other rows, and
-  /// rejects a value that only they could explain.
+  /// A row from the network is read as if it were alone: the reader learns nothing from other rows, and
+  /// rejects a value that only other rows could explain.
   bool is_from_network = false;
   /// Set for a request to a table, where a misspelt name would overwrite stored values with NULL. The reader
   /// then throws an Error for a header or a message that lacks a column and has an unknown one.

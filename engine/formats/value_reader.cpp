@@ -24,7 +24,7 @@ std::optional<Integer> narrowed(const auto& value) {
   return static_cast<Integer>(*value);
 }
 
-// Also `12.0` and `1e3`.
+// Also accepts whole numbers that are written like `12.0` or `1e3`.
 std::optional<Int128> parse_whole_number(std::string_view text) {
   const auto number = DecimalText::parse(text);
   return number ? number->units(Type::decimal(kMostDecimalDigits, 0)) : std::nullopt;
@@ -41,7 +41,7 @@ bool store(const std::optional<std::string_view>& bytes, Place place, std::byte*
   return bytes.has_value();
 }
 
-// Of a date in some spelling that is not known, as against a slip in a known one.
+// Whether the text looks like a date in an unknown format, rather than a typo in a known one.
 bool may_need_format(std::string_view text) {
   return std::ranges::count_if(text, is_digit) >= 4 && text.find('-') != 4 && !parse_double(text);
 }
@@ -100,7 +100,7 @@ inline bool ValueReader::read_plain_time(std::string_view text, const Column& co
     const auto time = parse_timestamp(text);
     return time && (TimeSniffer::is_sure(text, *time) || is_strict_) && store(time, column.place, row);
   }
-  // What Weir writes, it must read back.
+  // Weir must read back its own output, so ISO 8601 in UTC is accepted besides the column's pattern.
   return store(parse_time_by_pattern(text, column.time_pattern), column.place, row) ||
          (text.ends_with('Z') && store(parse_iso_time(text), column.place, row));
 }

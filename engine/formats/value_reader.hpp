@@ -1,3 +1,4 @@
+// Parses text and JSON values into the columns of a row, and checks their constraints.
 #pragma once
 
 #include <map>
@@ -15,7 +16,7 @@ class JsonKeys;
 
 struct UnreadColumn {
   const Column* column;
-  /// For a doubt: what it is, and which option settles it.
+  /// If the value was ambiguous: what the ambiguity is, and which option resolves it.
   std::string advice = {};
 };
 
@@ -23,52 +24,59 @@ struct UnreadColumn {
 struct KeyMismatch {
   /// A column that has no key.
   const Column* missing_column = nullptr;
-  /// A key that is no column's.
+  /// A key that matches no column.
   std::optional<std::string_view> unknown_key = {};
 };
 
-/// Reads text and JSON into the columns of a row, and checks their constraints. What cannot be read is left
-/// NULL. The row borrows its strings from the text, and the rest from the arena.
+/// A value is first parsed strictly, as Weir would write it, and only if that fails leniently, as people
+/// write it. Three kinds of value skip the strict parser, because it could accept them with the wrong
+/// meaning: numbers with a point, until the file has shown its decimal mark; epochs before 1982; and all
+/// times once `timezone` or `time_format` is given.
 ///
-/// A value is first read as Weir would write it, and only if that fails as people spell it.
+/// A column that cannot be read is left NULL. The row's strings point into the text, and its other data is in
+/// the arena.
 class ValueReader {
  public:
-  /// Takes no other spellings.
+  /// Makes a strict reader, with no lenient fallback.
   explicit ValueReader(ColumnFaults& faults);
-  /// If points are trusted, `1.234` is read as it stands until a decimal comma has come.
+  /// Makes a lenient reader. If points are trusted, the point in `1.234` is a decimal point until a decimal
+  /// comma has been seen.
   ValueReader(ColumnFaults& faults, const TextOptions& options, DecimalPoints points);
   ValueReader(const ValueReader&) = delete;
   ValueReader& operator=(const ValueReader&) = delete;
   ~ValueReader();
 
-  /// A list or a tuple is JSON here, and a tuple's strings are valid until the next call.
+  /// The text of a list or a tuple is JSON. A tuple's strings are valid only until the next call.
   void read_text(std::string_view text, const Column& column, std::byte* row, Arena& arena);
-  /// For a column that has no value: its DEFAULT, else NULL.
+  /// Fills a column that has no value with its DEFAULT, else NULL. Records a fault if the column needs a
+  /// value.
   void leave_out(const Column& column, std::byte* row);
-  /// Gives whether any of its keys is a column's.
+  /// Returns whether any key of the object matched a column.
   bool read_object(const JsonNode& object, const std::vector<Column>& columns, std::byte* row, Arena& arena);
-  /// Of the objects that were read since the last call.
+  /// Returns and resets the mismatch in the objects that were read since the last call.
   KeyMismatch take_key_mismatch() { return std::exchange(key_mismatch_, {}); }
   JsonKeys& keys_for(const std::vector<Column>& columns);
-  /// Null if no object was read for these columns.
+  /// Returns null if no object has been read for these columns.
   const JsonKeys* keys_seen(const std::vector<Column>& columns) const;
 
   void add_unreadable(const Column& column, std::byte* row, std::string_view fault, std::string_view text,
                       std::string_view advice = {});
-  /// It is also a fault of the row.
+  /// Records the ambiguity, and also adds it to the row's faults.
   void add_doubt(Ambiguity ambiguity);
-  /// Of the faults since they were last forgotten: the gravest doubt, and the columns that could not be read.
+  /// Since the last `clear_faults`: the most serious ambiguity, and the columns that could not be read.
   const std::optional<Ambiguity>& doubt() const { return doubt_; }
   const std::vector<UnreadColumn>& unread_columns() const { return unread_columns_; }
   void forget_faults();
 
-  // Whether times and numbers that are written as Weir writes them mean just that.
+  // The fast path uses these two to tell whether it may take strictly written times and numbers at face
+  // value.
   bool has_time_options() const { return times_.has_options(); }
   bool takes_points_as_written() const { return numbers_.takes_points(); }
 
-  /// Of a cell that is no column's.
+  /// Learns the decimal mark from a cell, even if no column uses that cell.
   void learn_from(std::string_view text) { numbers_.learn_from(text); }
-  /// Meanwhile it only learns how the text is written. Afterwards it has no slight doubts.
+  /// During a look-ahead the reader only learns how the file is written. After one, it reports no more
+  /// `Slight` ambiguities.
   void set_is_looking_ahead(bool is_looking_ahead);
 
  private:
@@ -101,7 +109,8 @@ class ValueReader {
 
   JsonParser embedded_json_;
   KeyMismatch key_mismatch_;
-  /// For the columns of each object that is being read, from the outermost on.
+  /// For each column, how many keys have matched it, up to 2. It is a stack, with a run of counts for each
+  /// open object, outermost first.
   std::vector<char> key_counts_;
   std::map<const Column*, std::unique_ptr<JsonKeys>> keys_;
 };

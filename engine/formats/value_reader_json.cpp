@@ -1,4 +1,4 @@
-// The part of ValueReader that takes the values of JSON.
+// The part of ValueReader that reads JSON values.
 #include <utility>
 
 #include <fmt/core.h>
@@ -31,7 +31,7 @@ void ValueReader::read_json(const JsonNode& value, const Column& column, std::by
   const bool is_scalar = value.kind != Kind::Array && value.kind != Kind::Object;
   if (!is_scalar || type.is_nested() || (type == Type::Blob && value.kind != Kind::String))
     return add_mistyped(column, row, json_excerpt(value));
-  // JSON has only one way to write a number.
+  // JSON has only one way to write a number, so no lenient parsing is needed.
   if (value.kind == Kind::Number && (type.is_number() || type == Type::Interval)) {
     if (!read_number(value.text, column, row)) add_mistyped(column, row, value.text);
     return;
@@ -102,13 +102,13 @@ const JsonKeys* ValueReader::keys_seen(const std::vector<Column>& columns) const
   return found == keys_.end() ? nullptr : found->second.get();
 }
 
-// A list is one column, so its first bad element stands for all of them.
+// A list is one column, so only its first bad element is reported.
 void ValueReader::read_list(const JsonNode& array, const Column& column, std::byte* row, Arena& arena) {
   const RowLayout& layout = *column.elements;
   const std::size_t size = array.members * layout.size();
   const std::size_t faults_before = faults_.count();
   column.place.set_null(row, true);
-  // The arena also has the lists inside this one, and the row's earlier ones.
+  // The limit counts the whole arena, which also holds the nested lists and the earlier lists of this row.
   if (arena.used() + size <= kLargestList) {
     std::byte* const rows = arena.allocate(size);
     std::byte* element = rows;

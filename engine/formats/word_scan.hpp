@@ -1,5 +1,5 @@
-// Reads text eight bytes at a time, with no branch on its length. It may look up to 32 bytes past what it
-// takes.
+// Scans text eight bytes at a time (SWAR), with no branch on its length. These functions may read up to 32
+// bytes past the text that they consume.
 #pragma once
 
 #include <array>
@@ -20,7 +20,7 @@ inline std::uint64_t word_at(const char* at) {
   return word;
 }
 
-// The lowest bit of each lies in the first such byte.
+// These two return a mask whose lowest set bit is in the first matching byte. Higher bits may be false hits.
 constexpr std::uint64_t bytes_below(std::uint64_t word, unsigned bound) {
   return (word - kEachByte * bound) & ~word & kTopBits;
 }
@@ -39,18 +39,18 @@ struct Digits {
   unsigned count;
 };
 
-/// Up to eight.
+/// Parses up to eight leading digits.
 inline Digits first_digits(const char* at) {
   const std::uint64_t digits = word_at(at) ^ (kEachByte * '0');
   const unsigned count = std::countr_zero(((digits + kEachByte * (0x80U - 10)) | digits) & kTopBits) / 8;
-  // In two steps, as there may be none.
+  // Shift in two steps: with no digits the total is 64 bits, which is undefined for a single shift.
   std::uint64_t word = digits << (32 - 4 * count) << (32 - 4 * count);
   word = (word * 10 + (word >> 8U)) & 0x00FF00FF00FF00FF;
   word = (word * 100 + (word >> 16U)) & 0x0000FFFF0000FFFF;
   return {(word * 10'000 + (word >> 32U)) & 0xFFFFFFFF, count};
 }
 
-/// Up to 24. The value wraps past 19.
+/// Parses up to 24 leading digits. The value may wrap around if there are more than 19.
 [[gnu::always_inline]] inline Digits digits_at(const char* at) {
   Digits all = first_digits(at);
   for (unsigned taken = 8; all.count == taken && taken < 24; taken += 8) {

@@ -31,23 +31,23 @@ struct Expression {
     Literal,
     Column,
     Parameter,
-    /// `name` is its spelling in lower case: "+", "and", "is null", "in", "between". Some stand only in a
-    /// window: `100 ROWS` is "n rows", `100 OF size` is "n of", and `2 YEARS` is 2 times a "n months" of
-    /// `value` 12. Some stand only in a pattern: "running" and "final" before a call, and "rows of" for
-    /// `A.*`.
+    /// `name` is the operator in lower case: "+", "and", "is null", "in", "between". Some operators occur
+    /// only in a window: `100 ROWS` is "n rows", `100 OF size` is "n of", and `2 YEARS` is 2 times an "n
+    /// months" whose `value` is 12. Some occur only in a pattern: "running" and "final" before a call, and
+    /// "rows of" for `A.*`.
     Operator,
     /// `name` is in lower case. `count(*)` has no arguments.
     Call,
-    /// Conditions and results in turn, then the ELSE.
+    /// `arguments` has each condition followed by its result, and then the ELSE result.
     Case,
-    /// The same after the value that the conditions are compared with.
+    /// `CASE x WHEN ...`. `arguments` starts with x, and continues as for Case.
     CaseOf,
     Cast,
     TryCast,
-    /// `qualifier` has the names of its members, which `(1, 2)` leaves empty.
+    /// `qualifier` has the names of the members. They are empty strings for `(1, 2)`.
     Tuple,
     List,
-    /// `name` is that of a tuple's member.
+    /// `tuple.member`, where `name` is the member's name.
     Member,
     /// `list[index]`
     Element,
@@ -59,13 +59,14 @@ struct Expression {
   Location where;
   std::string name = {};
   std::vector<Expression> arguments = {};
-  /// Of a Column, whose path may go on into a tuple.
+  /// For a Column, the parts of its dotted path before `name`. The path may lead into a tuple.
   std::vector<std::string> qualifier = {};
-  /// Of a Literal, whose `name` is its digits if it has a point.
+  /// The type and value of a Literal. If it is a number with a point, `name` keeps its text.
   Type type = {};
   Value value = {};
   std::shared_ptr<const TypeForm> cast_to = {};
-  /// Of a Call, whose own arguments are followed by the keys of its ORDER BY, and then by its FILTER.
+  /// For a Call, the direction of each key of its ORDER BY. `arguments` has the call's own arguments, then
+  /// those keys, and then the FILTER condition.
   std::vector<SortOrder> order = {};
   bool has_filter = false;
   bool is_distinct = false;
@@ -80,7 +81,7 @@ struct Window {
   enum class Extent { Unbounded, Rows, Range };
 
   Location where;
-  /// The named window that it builds on.
+  /// The named window that this one builds on.
   std::optional<Name> base = {};
   std::vector<Expression> partition = {};
   std::optional<Expression> order = {};
@@ -118,7 +119,7 @@ struct Ticks {
   std::vector<Expression> arguments;
 };
 
-/// What stands in FROM.
+/// An item of a FROM clause.
 struct Source {
   std::variant<Path, Changes, std::shared_ptr<const Query>, Delay, Ticks,
                std::shared_ptr<const MatchRecognize>>
@@ -127,6 +128,7 @@ struct Source {
   Location where;
 };
 
+/// A node of the PATTERN of a MATCH_RECOGNIZE.
 struct Pattern {
   enum class Kind { Variable, Start, End, Sequence, Choice, Permutation, Exclusion, Repetition };
 
@@ -134,15 +136,14 @@ struct Pattern {
   Location where = {};
   std::vector<Pattern> parts = {};
   std::string variable = {};
-  /// Of a Repetition.
+  /// The bounds of a Repetition. An empty `min` means 0, and an empty `max` means no limit.
   std::optional<Expression> least = {};
   std::optional<Expression> most = {};
   bool is_reluctant = false;
 };
 
-/// MATCH_RECOGNIZE
 struct MatchRecognize {
-  // Saved state has fingerprints of these two.
+  // The values of these two enums go into the fingerprints of saved state, so their order must not change.
   enum class Output { OneRow, AllRows, AllRowsButEmpty, AllRowsAndUnmatched };
   enum class Skip { PastLastRow, ToNextRow, ToFirst, ToLast };
 
@@ -168,7 +169,7 @@ struct MatchRecognize {
   std::vector<Named> definitions = {};
 };
 
-/// With neither a condition nor USING, it is a CROSS JOIN.
+/// A join with neither a condition nor USING is a CROSS JOIN.
 struct Join {
   Source right;
   bool is_as_of = false;
@@ -213,16 +214,16 @@ struct Select {
   std::optional<OrderAndLimit> ranking;
 };
 
-/// Several branches are a UNION ALL.
+/// A query with several branches is their UNION ALL.
 struct Query {
   struct Branch {
     std::variant<Select, std::shared_ptr<const Query>> rows;
     Location where;
-    /// How it is united with the branches before it.
+    /// Whether the branch is joined to the earlier ones by UNION ALL BY NAME, rather than by position.
     bool by_name = false;
   };
 
-  /// One part of its WITH.
+  /// A common table expression: one named query of a WITH.
   struct Named {
     Name name;
     std::vector<Name> columns;
@@ -236,16 +237,17 @@ struct Query {
 
 struct Field;
 
+/// A type as it is written, before any schema's name in it is resolved.
 struct TypeForm {
   enum class Shape { Plain, Schema, Tuple, Capture };
 
   Shape shape = Shape::Plain;
   Location where = {};
   Type plain = {};
-  /// Of the schema or the capture type.
+  /// The name of the schema or of the capture type, for those two shapes.
   std::string name = {};
   std::shared_ptr<const std::vector<Field>> members = {};
-  /// The `[]`s after it.
+  /// How many `[]` follow the type.
   std::size_t list_levels = 0;
 };
 
@@ -256,12 +258,13 @@ struct Field {
   bool not_null = false;
   std::optional<Expression> default_value = {};
   std::string comment = {};
-  // From a job script.
+  // Only a job script sets these two: a timestamp's PATTERN, and the LENGTH or PRECISION that the type
+  // ignores.
   std::string time_pattern = {};
   std::string remark = {};
 };
 
-/// Another schema's name, or else fields and parents.
+/// A schema as it is written: either another schema's name, or fields and parents.
 struct SchemaForm {
   std::optional<Name> same_as = {};
   std::vector<Field> fields = {};
@@ -328,13 +331,13 @@ struct OnConflict {
 
   Action action = Action::Fail;
   std::vector<Name> target = {};
-  /// With none, as for INSERT OR REPLACE, the inserted columns take their new values.
+  /// If this is empty, as for INSERT OR REPLACE, the inserted columns take their new values.
   std::vector<Assignment> assignments = {};
   std::optional<Expression> filter = {};
 };
 
 struct Insert {
-  /// A Path.
+  /// The target, whose `rows` is always a Path.
   Source target = {};
   std::vector<Name> columns = {};
   bool by_name = false;
@@ -342,9 +345,9 @@ struct Insert {
   OnConflict on_conflict = {};
 };
 
-/// With no assignments, it is a DELETE.
+/// An UPDATE, or a DELETE if it has no assignments.
 struct Update {
-  /// A Path.
+  /// The target, whose `rows` is always a Path.
   Source target;
   std::vector<Assignment> assignments = {};
   Source from = {};
@@ -356,6 +359,7 @@ struct Uri {
   Location where;
 };
 
+/// `port = connection` in a LOAD MODULE: binds one of the module's inputs or outputs.
 struct Binding {
   Name formal;
   std::variant<Path, Uri> connection;
@@ -385,7 +389,7 @@ struct TestStep {
   Location where;
   Action action;
   Path stream = {};
-  /// With none, the rows have all of them.
+  /// The columns that the rows have. If this is empty, they have all columns.
   std::vector<Path> columns = {};
   std::vector<TestRow> rows = {};
   std::optional<Expression> time = {};
@@ -393,13 +397,14 @@ struct TestStep {
 
 struct Test {
   Name name;
-  /// With none, it tests the file in which it stands.
+  /// The file of the module under test. If this is empty, it is the file that contains the test.
   std::optional<Name> module = {};
   std::vector<Argument> parameters = {};
   std::vector<TestStep> steps = {};
 };
 
-/// Stands for a statement with a syntax error, which may have declared any of its words.
+/// Replaces a statement with a syntax error. The statement may have declared any of its `words`, so the
+/// planner does not report those as unknown names.
 struct Unreadable {
   std::vector<std::string> words;
 };

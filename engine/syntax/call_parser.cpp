@@ -96,7 +96,8 @@ class CallParser {
     return expression_node(tokens_, Kind::Operator, start, "n of", std::move(parts));
   }
 
-  // `extract(hour FROM t)` and `trim(LEADING '0' FROM s)`
+  // Parses SQL's keyword forms that show at the first argument: `extract(hour FROM t)` and `trim(LEADING '0'
+  // FROM s)`. Returns false for any other call.
   bool arguments_in_words() {
     if (name_ == "extract" && tokens_.sees("FROM", 1)) {
       name_ = "date_part";
@@ -115,7 +116,8 @@ class CallParser {
     return true;
   }
 
-  // `substring(s FROM 2 FOR 3)`, `trim('0' FROM s)` and `position('a' IN s)`
+  // Parses the keyword forms that show only after the first argument: `substring(s FROM 2 FOR 3)`, `trim('0'
+  // FROM s)` and `position('a' IN s)`.
   void rest_in_words() {
     const bool is_in_parentheses = given_.front().is_operator("in") && given_.front().arguments.size() == 2;
     if (name_ == "position" && (is_in_parentheses || given_.front().is_operator("contains"))) {

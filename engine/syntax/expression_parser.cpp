@@ -24,7 +24,7 @@ std::vector<Expression> list_of(Expressions... expressions) {
   return list;
 }
 
-// A function for each level of precedence, loosest first.
+// A recursive descent parser, with a function for each level of precedence, loosest first.
 class ExpressionParser {
  public:
   explicit ExpressionParser(TokenStream& tokens) : tokens_(tokens) {}
@@ -136,7 +136,7 @@ class ExpressionParser {
     return negated ? operation(start, "not", std::move(value)) : std::move(value);
   }
 
-  /// Adds the other operands, and gives the operator's name.
+  /// Appends the operands after IN, BETWEEN, LIKE and the like, and returns the operator's name.
   std::string rest_of_membership(std::vector<Expression>& operands) {
     if (tokens_.accept("IN (")) {
       std::ranges::move(arguments(), std::back_inserter(operands));
@@ -282,7 +282,8 @@ class ExpressionParser {
     return column;
   }
 
-  // `FINAL sum(x)`, but not `final IN (1, 2)`.
+  // Whether RUNNING or FINAL is next as a keyword, as in `FINAL sum(x)`, and not as a column, as in `final IN
+  // (1, 2)`.
   bool sees_semantics() const {
     const auto is_next_word = [&](std::string_view word) { return tokens_.sees(word, 1); };
     return tokens_.is_in_pattern() && tokens_.sees_any({"RUNNING", "FINAL"}) &&

@@ -1,3 +1,4 @@
+// Parses SQL expressions.
 #pragma once
 
 #include "syntax/token_stream.hpp"
@@ -9,10 +10,10 @@ constexpr int kMostExpressionDepth = 1000;
 
 ast::Expression parse_expression(TokenStream& tokens);
 
-/// An expression with no comparison or logic outside parentheses.
+/// Parses an expression that has no comparison or logic outside parentheses.
 ast::Expression parse_arithmetic(TokenStream& tokens);
 
-/// It reaches from `start` to the last token taken. Throws if it is too deep.
+/// Makes a node whose location runs from `start` to the last token taken. Throws if the tree is too deep.
 ast::Expression expression_node(const TokenStream& tokens, ast::Expression::Kind kind, const Location& start,
                                 std::string name, std::vector<ast::Expression> arguments);
 

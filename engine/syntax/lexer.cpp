@@ -10,7 +10,7 @@
 namespace weir::syntax {
 namespace {
 
-// Text pasted from a page or a document brings these.
+// These characters appear in SQL that was pasted from a web page or a document.
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 constexpr std::array<std::string_view, 4> kCurlyQuotes{"\u2018", "\u2019", "\u201C", "\u201D"};
 

@@ -1,3 +1,4 @@
+// Splits SQL text into tokens.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +12,8 @@ struct Token {
   enum class Kind { Word, QuotedName, String, Integer, Float, Parameter, Symbol, Invalid, End };
 
   Kind kind;
-  /// Without quotes, `$` or the underscores of a number. For an Invalid token, what is wrong.
+  /// The token's text, without quotes, `$` or the underscores of a number. For an Invalid token, the error
+  /// message.
   std::string text;
   std::uint32_t offset = 0;
   std::uint32_t length = 0;

@@ -29,7 +29,7 @@ ast::Expression months(const Location& where, std::int64_t count) {
 
 bool sees_unit(const TokenStream& tokens) {
   const std::string& word = tokens.peek().text;
-  // Short spellings such as `s` and `min` are likelier to be aliases.
+  // Abbreviations such as `s` and `min` are more likely to be aliases than units.
   const bool is_whole_word = word.size() > 3 || tokens.sees("DAY");
   return tokens.sees(Token::Kind::Word) && is_whole_word && (interval_unit(word) || months_in(word));
 }

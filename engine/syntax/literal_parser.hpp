@@ -1,13 +1,14 @@
+// Parses SQL literals: numbers, strings, booleans, NULL, times and intervals.
 #pragma once
 
 #include "syntax/token_stream.hpp"
 
 namespace weir::syntax {
 
-/// A literal of any type, if one is next. A number takes its minus sign and its unit with it.
+/// Parses a literal of any type, if one is next. A number includes its minus sign and its unit.
 std::optional<ast::Expression> parse_literal(TokenStream& tokens);
 
-/// A unit such as SECONDS, as an interval of that length, if one is next.
+/// Parses a unit such as SECONDS, if one is next, as an interval of that length.
 std::optional<ast::Expression> parse_unit(TokenStream& tokens);
 
 bool sees_number(const TokenStream& tokens, std::size_t ahead);

@@ -1,3 +1,4 @@
+// The entry point of the SQL parser, which turns a file into a list of statements.
 #pragma once
 
 #include "base/diagnostics.hpp"
@@ -5,7 +6,8 @@
 
 namespace weir::syntax {
 
-/// A syntax error goes to `diagnostics`, and parsing goes on with the next statement.
+/// A syntax error is reported to `diagnostics`, and parsing resumes at the next statement, so that one run
+/// reports many errors.
 ast::Module parse_module(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics);
 
 }  // namespace weir::syntax

@@ -15,7 +15,7 @@ using ast::Pattern;
 
 Pattern parse_choice(TokenStream& tokens);
 
-// To the lexer it is a parameter with no name.
+// The lexer takes the end anchor `$` for a parameter with no name, and makes it an Invalid token.
 bool sees_dollar(const TokenStream& tokens) {
   return tokens.sees(Token::Kind::Invalid) && tokens.here().text() == "$";
 }

@@ -1,10 +1,11 @@
+// Parses the MATCH_RECOGNIZE clause.
 #pragma once
 
 #include "syntax/token_stream.hpp"
 
 namespace weir::syntax {
 
-/// The parentheses that follow MATCH_RECOGNIZE.
+/// Parses the parenthesized body after the keyword MATCH_RECOGNIZE. `rows` is the clause's input.
 ast::MatchRecognize parse_recognition(TokenStream& tokens, ast::Source rows);
 
 }  // namespace weir::syntax

@@ -12,7 +12,7 @@
 namespace weir::syntax {
 namespace {
 
-// Words that go on with the statement, and so cannot be an alias without AS.
+// Whether the next word continues the statement, and so cannot be an alias without AS.
 bool sees_clause(const TokenStream& tokens) {
   return tokens.sees_any(
       {"FROM",         "WHERE",        "GROUP",           "HAVING",    "QUALIFY",   "WINDOW",

@@ -1,3 +1,4 @@
+// Parses queries: SELECT with its clauses, joins, WITH and UNION ALL.
 #pragma once
 
 #include "syntax/token_stream.hpp"
@@ -5,7 +6,7 @@
 namespace weir::syntax {
 
 ast::Query parse_query(TokenStream& tokens);
-/// With its alias.
+/// Parses an item of a FROM clause, with its alias.
 ast::Source parse_source(TokenStream& tokens);
 std::optional<ast::Name> parse_alias(TokenStream& tokens);
 

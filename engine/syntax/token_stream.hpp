@@ -1,3 +1,4 @@
+// A cursor over the tokens of a SQL file, which all the parsers share.
 #pragma once
 
 #include <initializer_list>
@@ -10,7 +11,8 @@ namespace weir::syntax {
 /// How deep parentheses, calls and subqueries may nest.
 constexpr int kMostNesting = 200;
 
-/// The parsers' view of a file. A `phrase` is keywords or symbols with spaces between: "GROUP BY".
+/// A `phrase` is keywords or symbols separated by spaces: "GROUP BY". `sees` tests for one without consuming
+/// it, `accept` consumes it if it is next, and `expect` throws a diagnostic if it is not.
 class TokenStream {
  public:
   explicit TokenStream(std::shared_ptr<const SourceFile> file);
@@ -24,11 +26,14 @@ class TokenStream {
   bool accept(std::string_view phrase);
   void expect(std::string_view phrase);
 
+  /// These three consume a name, a string literal and a dotted path. `what` describes it for the error
+  /// message.
   ast::Name name(std::string_view what);
   ast::Name string(std::string_view what);
   ast::Path path(std::string_view what);
 
-  /// The items of a list whose opening bracket has been taken, up to and with its closing one.
+  /// Parses the comma-separated items of a list whose opening bracket has been taken, and its closing
+  /// bracket.
   template <class Parse>
   auto rest_of_list(Parse parse_item, const std::string& closing = ")") {
     std::vector<decltype(parse_item())> items;
@@ -40,11 +45,11 @@ class TokenStream {
   }
 
   Location here() const;
-  /// From the start of `first` to the end of the last token taken.
+  /// The location from the start of `first` to the end of the last token taken.
   Location since(const Location& first) const;
 
   [[noreturn]] void fail_expected(std::string_view what, const std::vector<std::string>& keywords = {}) const;
-  /// Refuses any of the phrases as not supported yet.
+  /// Throws a "not supported yet" diagnostic if any of the phrases is next.
   void refuse(std::initializer_list<std::string_view> phrases) const;
 
   std::size_t position() const { return next_; }
@@ -62,7 +67,7 @@ class TokenStream {
     TokenStream& tokens_;
   };
 
-  /// While it lives, expressions may have the words of DEFINE and MEASURES.
+  /// While this guard lives, expressions may use the syntax of DEFINE and MEASURES, such as `FINAL sum(x)`.
   class InPattern {
    public:
     explicit InPattern(TokenStream& tokens) : tokens_(tokens) { tokens_.is_in_pattern_ = true; }

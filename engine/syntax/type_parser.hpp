@@ -1,3 +1,4 @@
+// Parses types, and the field lists of schemas.
 #pragma once
 
 #include "syntax/token_stream.hpp"
@@ -5,12 +6,13 @@
 namespace weir::syntax {
 
 ast::TypeForm parse_type(TokenStream& tokens);
-/// A schema's name, or fields and parents. For a table, `primary_key` takes a PRIMARY KEY among the fields.
+/// Parses a schema's name, or its fields and parents. For a table, pass `primary_key` to receive a PRIMARY
+/// KEY clause that stands among the fields.
 ast::SchemaForm parse_schema(TokenStream& tokens, std::vector<ast::Name>* primary_key = nullptr);
-/// `(a, b)`
+/// Parses `(a, b)`.
 std::vector<ast::Name> parse_column_names(TokenStream& tokens);
 
-/// The words that name types by themselves.
+/// The names of the built-in types, with their aliases.
 std::vector<std::string> type_names();
 
 }  // namespace weir::syntax

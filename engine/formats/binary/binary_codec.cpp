@@ -12,12 +12,12 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "values are copied as they lie in a row");
 
-/// A kind's code is its place here, so this list only grows.
+/// The stored code of a type is its index in this list, so new kinds may only be appended.
 constexpr std::array kKinds{Type::Null,     Type::Bool,   Type::Int,    Type::Long,
                             Type::Decimal,  Type::Double, Type::String, Type::Timestamp,
                             Type::Interval, Type::Blob,   Type::Tuple,  Type::List};
 
-// State wraps a column's type in a few more levels.
+// Saved state wraps a column's type in a few more levels than a user may nest.
 constexpr std::size_t kMostDepth = 2 * kMostTypeDepth;
 
 void require(bool holds, const char* fault) {
@@ -63,7 +63,7 @@ void BinaryWriter::value(const Column& column, RowRef from) {
     return;
   }
   if (!column.elements) return text(from.text(column.place).view());
-  // An aggregate that has no list yet keeps no bytes.
+  // The state of an aggregate that has no list yet holds zero bytes. It is written as an empty list.
   if (from.text(column.place).size == 0) return number(0);
   const ListElements elements(*column.elements, from.text(column.place).data);
   number(elements.size());

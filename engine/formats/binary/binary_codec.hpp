@@ -13,9 +13,10 @@ class BinaryWriter {
  public:
   explicit BinaryWriter(std::string& out) : out_(out) {}
 
+  /// Writes a varint (LEB128).
   void number(std::uint64_t value);
   void text(std::string_view bytes);
-  /// Only the names and types.
+  /// Writes only the names and types of the fields.
   void schema(const Schema& fields);
   void row(std::span<const Column> columns, RowRef row);
 
@@ -28,7 +29,8 @@ class BinaryWriter {
 /// Throws an Error for bytes that a BinaryWriter cannot have written.
 class BinaryReader {
  public:
-  /// Rows from another program must also have UTF-8 in their strings, and decimals within their types.
+  /// Who wrote the bytes. In `Foreign` data the reader also checks that strings are UTF-8, and that decimals
+  /// fit their types.
   enum class Writer { Own, Foreign };
 
   explicit BinaryReader(std::string_view bytes, Writer writer = Writer::Own)
@@ -38,11 +40,11 @@ class BinaryReader {
   std::string_view rest() const { return rest_; }
 
   std::uint64_t number();
-  /// A number of things that follow, each of at least one byte.
+  /// Reads the number of items that follow. Each takes at least one byte, which bounds a valid count.
   std::size_t count();
   std::string_view text() { return take(number()); }
   Schema schema() { return schema(0); }
-  /// The row borrows from the bytes, and its lists from `arena`.
+  /// The row's strings point into the input bytes, and its lists are allocated in `arena`.
   void row(const std::vector<Column>& columns, std::byte* row, Arena& arena);
 
  private:

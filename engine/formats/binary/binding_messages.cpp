@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kLargestHello = std::size_t{1} << 20U;
 
-// No time at all is then 0, which takes one byte.
+// Times are encoded as their distance from kNoTime, so that kNoTime is 0 and takes one byte.
 std::uint64_t number_of(Nanos time) {
   return static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(kNoTime);
 }

@@ -11,13 +11,14 @@ namespace weir {
 /// The publisher's first message.
 struct Hello {
   std::string uri;
-  /// Another one means that the rows are numbered afresh.
+  /// Identifies the numbering of the stream's rows. It changes when the numbering restarts.
   std::uint64_t run = 0;
+  /// How many rows the stream had before the first one that this connection sends.
   std::uint64_t rows_before = 0;
   Schema schema;
 
   std::string encoded() const;
-  /// Throws an Error.
+  /// Throws an Error for a malformed message.
   static Hello decode(std::string_view message);
 };
 
@@ -27,21 +28,22 @@ struct SentRow {
   Nanos claimed_time;
 };
 
-/// Every later message of the publisher has its clock, and any rows.
+/// Every message after the Hello starts with the publisher's clock. Any rows are appended to it.
 std::string start_of_rows_message(Nanos clock);
 void append_sent_row(std::string& message, const RowLayout& layout, const SentRow& row);
 
-/// Reads those messages. Throws an Error for one that is malformed.
+/// Decodes the publisher's messages of rows. Throws an Error for one that is malformed.
 class SentRows {
  public:
   explicit SentRows(const Schema& schema) : layout_(schema), row_(layout_.size()) {}
 
   const RowLayout& layout() const { return layout_; }
 
-  /// Gives its clock. The message must last while its rows are read.
+  /// Starts to read a message, and returns the publisher's clock. The message must stay alive while its rows
+  /// are read.
   Nanos start(std::string_view message);
   bool is_at_end() const { return in_.is_at_end(); }
-  /// Valid until the next call.
+  /// The row is valid until the next call.
   SentRow next();
 
  private:
@@ -51,18 +53,18 @@ class SentRows {
   Arena lists_;
 };
 
-/// A daemon that is published to answers each message with how many rows it has taken.
+/// The subscribing daemon acknowledges each message with the number of rows that it has accepted.
 std::string ack_message(std::uint64_t rows);
 std::uint64_t rows_in_ack(std::string_view message);
 
-/// The first receipt, if both daemons keep a journal: how many of the stream's rows the subscriber has had,
-/// if it has been bound to it before. The publisher answers with a receipt of the number that it goes on
-/// after.
+/// The first acknowledgement, when both daemons keep a journal. The publisher answers it with a plain
+/// acknowledgement, which has the number of the row that it resumes after.
 struct Resuming {
+  /// How many of the stream's rows the subscriber has already received. Empty for a new binding.
   std::optional<std::uint64_t> rows;
 
   std::string encoded() const;
-  /// Nothing for a plain receipt.
+  /// Returns nothing if the message is a plain acknowledgement.
   static std::optional<Resuming> decode(std::string_view message);
 };
 

@@ -10,11 +10,13 @@ namespace weir {
 namespace {
 
 std::uint64_t stops_by_words(const char* at, char delimiter) {
+  // Multiplying by this gathers the top bits of a word's eight bytes into its highest byte.
   constexpr std::uint64_t kGatherer = 0x0002'0408'1020'4081;
   std::uint64_t mask = 0;
   for (unsigned i = 0; i < 64; i += 8) {
     const std::uint64_t word = word_at(at + i);
-    // With its top bit clear, no byte carries into the next.
+    // Sets the top bit of each byte for which (byte ^ flipped) >= bound. The top bits are cleared first, so
+    // that no byte carries into the next.
     const auto at_least = [&](char flipped, unsigned bound) {
       return ((word & ~kTopBits) ^ (kEachByte * static_cast<unsigned char>(flipped))) +
              kEachByte * (0x80U - bound);
@@ -30,7 +32,7 @@ std::uint64_t stops_by_words(const char* at, char delimiter) {
   std::uint64_t mask = 0;
   for (unsigned i = 0; i < 64; i += 32) {
     const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(at + i));
-    // Bytes beyond ASCII are negative.
+    // The comparison is signed, so non-ASCII bytes also count as less than a space.
     const __m256i found = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(delimiter)) |
                           _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('"')) |
                           _mm256_cmpgt_epi8(_mm256_set1_epi8(' '), bytes);

@@ -1,5 +1,5 @@
-// Finds the ends of a CSV line's cells 64 bytes at a time, so that no cell waits for the one before to be
-// read.
+// Finds the ends of a CSV line's cells 64 bytes at a time, with AVX2 where the processor has it. Parsing one
+// cell then does not have to wait until the previous cell is parsed.
 #pragma once
 
 #include <bit>
@@ -8,13 +8,14 @@
 
 namespace weir {
 
-/// Gives a bit for each of 64 bytes that is the delimiter, a quote, a control character or beyond ASCII.
+/// Returns a mask of the 64 bytes at `at`, with a bit set for each delimiter, quote, control character and
+/// non-ASCII byte.
 using BoundaryFinder = std::uint64_t (*)(const char* at, char delimiter);
 
-/// Those that this processor can run, from the fastest on.
+/// The implementations that this processor can run, fastest first.
 std::vector<BoundaryFinder> stop_finders();
 
-/// It looks up to 63 bytes past the last that it gives.
+/// Iterates over the bytes that a BoundaryFinder flags. It reads up to 63 bytes past the last one returned.
 class CellBoundaries {
  public:
   CellBoundaries(const char* line, char delimiter, BoundaryFinder find)

@@ -76,7 +76,7 @@ CsvHeader::Matches CsvHeader::matches_in(std::span<const CsvCell> names) const {
     const auto likeness_to = [&](const auto& field) {
       return likeness_of(fields_[field.second].name, names[cell].text, loose);
     };
-    // A cell goes only to the fields that it is most like.
+    // A cell is assigned only to the fields whose names it matches best.
     Likeness closest = Likeness::None;
     for (auto field = first; field != end; ++field) closest = std::max(closest, likeness_to(*field));
     for (auto field = first; field != end && closest != Likeness::None; ++field) {

@@ -12,7 +12,8 @@
 namespace weir {
 namespace {
 
-// Each is named by its path, and NOT NULL only if every row needs it.
+// Flattens tuples into one field for each cell. A field is named by its path, and is NOT NULL only if every
+// row needs it.
 void add_cell_fields(const std::vector<Column>& columns, Nullability parent, Schema& fields) {
   for (const Column& column : columns) {
     const bool needs_value = parent == Nullability::NotNull && !column.is_optional();
@@ -24,12 +25,12 @@ void add_cell_fields(const std::vector<Column>& columns, Nullability parent, Sch
 Schema cell_fields(const RowLayout& layout, std::optional<std::size_t> time_part) {
   Schema fields;
   add_cell_fields(layout.columns(), Nullability::NotNull, fields);
-  // A DEFAULT may fill a gap in the times, but not stand for all of them.
+  // The header must have the TIME column: a DEFAULT may fill an empty cell, but cannot replace every time.
   if (time_part) fields[*find_field(fields, layout.parts()[*time_part].path)].not_null = true;
   return fields;
 }
 
-// As against a whole time, a date or an epoch.
+// Whether the text is only a time of day, rather than a full timestamp, a date or an epoch.
 bool is_time_of_day(std::string_view text) {
   const std::size_t digits = std::ranges::find_if_not(text, is_digit) - text.begin();
   if (digits != text.size()) return digits >= 1 && digits <= 2 && text[digits] == ':';
@@ -151,13 +152,14 @@ const std::byte* CsvReader::read_row(Arena& arena) {
   return nullptr;
 }
 
-// Semicolons are for where decimal commas are, so there the columns that are not in use count too.
+// Files with semicolons often have decimal commas, so in those the unused columns count as evidence too.
 void CsvReader::learn_from(const CsvRecord& record) {
   if (scanner_->delimiter() != ';') return;
   for (const CsvCell& cell : record.cells) values().learn_from(cell.text);
 }
 
-// The header again, where files were joined, or an empty row from a program that quotes every cell.
+// Whether the record should be skipped: a repeated header where files were concatenated, or an empty row from
+// a program that quotes every cell.
 bool CsvReader::is_no_row(const CsvRecord& record) const {
   const auto is_quoted_nothing = [](const CsvCell& cell) { return cell.text.empty() && !cell.is_blank(); };
   if (!reads_only_bytes_ && std::ranges::all_of(record.cells, is_quoted_nothing)) return true;
@@ -185,7 +187,7 @@ bool CsvReader::read_with_date(const Filling& mapping, Cells cells, std::byte* r
   const std::string_view time = trimmed(cells[*mapping.cell].text);
   if (!is_time_of_day(time) || *mapping.date_cell >= cells.size()) return false;
   date_and_time_.assign(trimmed(cells[*mapping.date_cell].text)).append(" ");
-  // Spreadsheets drop the zeros at the start of a number.
+  // Restore the leading zeros that spreadsheets drop from a number.
   if (time.size() < time_digits_ && time.find(':') == std::string_view::npos)
     date_and_time_.append(time_digits_ - time.size(), '0');
   date_and_time_ += time;
@@ -198,7 +200,7 @@ bool CsvReader::has_text(const Filling& mapping, Cells cells) {
   return std::ranges::any_of(mapping.members, [&](const Filling& member) { return has_text(member, cells); });
 }
 
-// Also takes a member that the file lacks.
+// Also handles a tuple's member that the file lacks, which has neither a cell nor members.
 void CsvReader::read_tuple(const Filling& mapping, Cells cells, std::byte* row, Arena& arena) {
   const Column& column = *mapping.column;
   if (mapping.members.empty() || (column.is_optional() && !has_text(mapping, cells)))
@@ -222,7 +224,8 @@ void CsvReader::check_width(Cells cells) {
                       : ""));
 }
 
-// `A;12,5` has two cells under a comma too.
+// Rejects a row that may use another delimiter. Its width cannot show that: `A;12,5` has two cells when split
+// at commas too.
 void CsvReader::check_delimiter(std::string_view raw) {
   if (raw.find_first_of(kUsualDelimiters.substr(1)) == std::string_view::npos) return;
   const std::string likely = likely_delimiters(raw, header_width_);

@@ -1,3 +1,4 @@
+// Reads a CSV file as the rows of a stream.
 #pragma once
 
 #include <optional>
@@ -11,17 +12,19 @@
 
 namespace weir {
 
-/// A tuple's members are columns of their own, such as `old.position`. With all of them empty it is NULL.
+/// Each member of a tuple is a CSV column of its own, such as `old.position`. If all of them are empty, the
+/// tuple is NULL.
 class CsvReader final : public RowReader {
  public:
   CsvReader(FileReader& file, const std::string& name, RowLayout layout, std::optional<std::size_t> time_part,
             Log& log, const TextOptions& options = {});
 
-  /// Throws an Error if there is none, or it does not fit the layout.
+  /// Throws an Error if the file has no header, or the header does not fit the layout.
   void await_header() override;
 
  private:
-  /// A column and where its text is: in cells, in those of its members, or nowhere.
+  /// Maps a column to its cells. A tuple has the mappings of its members instead, and a column that the file
+  /// lacks has neither.
   struct Filling : CellChoice {
     const Column* column;
     std::vector<Filling> members = {};
@@ -31,7 +34,7 @@ class CsvReader final : public RowReader {
   static Filling filling_of(const Column& column, std::span<const CellChoice>& choices);
   static bool has_text(const Filling& mapping, Cells cells);
 
-  /// These give false if they want more bytes.
+  /// The next three return false if they need more bytes.
   bool start_table();
   bool take_header();
   bool go_by_position();
@@ -64,7 +67,7 @@ class CsvReader final : public RowReader {
 
   std::string header_line_;
   std::size_t header_width_ = 0;
-  /// The cells that a row needs to reach all the columns in use.
+  /// How many cells a row needs in order to reach all the columns in use.
   std::size_t least_width_ = 0;
   bool reads_only_bytes_ = true;
   std::vector<Filling> fillings_;

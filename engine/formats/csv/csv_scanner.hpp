@@ -1,3 +1,4 @@
+// Reads CSV records one by one from a LineBuffer.
 #pragma once
 
 #include "formats/csv/csv_splitter.hpp"
@@ -5,14 +6,15 @@
 
 namespace weir {
 
-/// Takes records from a buffer. Those with only blank cells are skipped.
+/// Records that have only blank cells are skipped.
 class CsvScanner {
  public:
   CsvScanner(LineBuffer& buffer, char delimiter, bool has_formula_guards = false)
       : buffer_(buffer), splitter_(delimiter, has_formula_guards) {}
 
-  /// The next record, valid until the next call of this or a fill. Null if the bytes at hand hold no more.
-  /// Throws an Error for a quote that is never closed, or a record over the limits.
+  /// Returns the next record, or null if the buffered bytes hold no more. The record is valid until the next
+  /// call, or until the buffer is filled. Throws an Error for a quote that is never closed, or a record over
+  /// the limits.
   const CsvRecord* next();
   char delimiter() const { return splitter_.delimiter(); }
   /// Where the latest record starts.

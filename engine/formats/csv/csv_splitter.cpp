@@ -35,7 +35,7 @@ inline const char* CsvSplitter::after_padding(const char* at) const {
   return at;
 }
 
-// This and the next give the place of the delimiter or line end after the cell.
+// This function and the next return the position of the delimiter or line end after the cell.
 inline const char* CsvSplitter::add_bare_cell(const char* first, const char* limit) {
   const char* const end = end_of_cell(first, limit);
   const char* last = end;
@@ -82,7 +82,7 @@ CsvSplitter::Outcome CsvSplitter::split(std::string_view lines) {
   }
 }
 
-// Into a copy, as the raw text must stay as it is.
+// Turns each `""` into `"`. The result is a copy, because the record's raw text must stay unchanged.
 void CsvSplitter::undouble_quotes() {
   undoubled_.reset();
   for (auto& [text, form] : record_.cells) {

@@ -1,3 +1,4 @@
+// Splits one CSV record into its cells.
 #pragma once
 
 #include <array>
@@ -10,14 +11,14 @@
 namespace weir {
 
 constexpr std::size_t kMostCsvCells = 1'000'000;
-/// Those that need no option, from the most usual on.
+/// The delimiters that are detected without an option, most common first.
 constexpr std::string_view kUsualDelimiters = ",;\t|";
 
-/// What is dropped from around a cell, outside any quotes, unless it is the delimiter.
+/// Padding is trimmed from around a cell, outside any quotes, unless it is the delimiter.
 constexpr bool is_csv_padding(char c) { return c == ' ' || c == '\t'; }
 
 struct CsvCell {
-  /// A `Broken` cell goes on after its closing quote. Its text is as it stands in the file.
+  /// A `Broken` cell has more text after its closing quote. Its `text` is raw, with the quotes.
   enum class Form : std::uint8_t { Bare, Quoted, Broken };
 
   std::string_view text;
@@ -28,22 +29,22 @@ struct CsvCell {
 
 struct CsvRecord {
   std::vector<CsvCell> cells;
-  /// Without its line end.
+  /// The record's text as the file has it, without its line end.
   std::string_view raw;
 };
 
-/// Splits text into the cells of RFC 4180. A quote inside a bare cell is text.
+/// Follows RFC 4180, except that a quote inside an unquoted cell is ordinary text.
 class CsvSplitter {
  public:
   enum class Outcome { Whole, OpenQuote, TooManyCells };
 
-  /// With `has_formula_guards`, the cells come without those guards.
+  /// With `has_formula_guards`, formula guards are stripped from the cells.
   explicit CsvSplitter(char delimiter, bool has_formula_guards = false);
 
   char delimiter() const { return delimiter_; }
-  /// Takes the first record of `lines`, which ends with a line end.
+  /// Splits the first record of `lines`, which must end with a line end.
   Outcome split(std::string_view lines);
-  /// Valid until the next `split`.
+  /// The record is valid until the next `split`.
   const CsvRecord& record() const { return record_; }
   /// The opening quote of the record's latest quoted cell, if it has one.
   const char* last_opening() const { return last_opening_; }

@@ -53,7 +53,7 @@ CsvWriter::CsvWriter(const RowLayout& layout, Audience audience) : audience_(aud
 void CsvWriter::append_header(std::string& out) const {
   for (const Column& column : columns_) {
     if (&column != columns_.data()) out += ',';
-    // Unquoted, the mark would be taken for the file's own.
+    // Without quotes, a byte order mark at the start of a name would be taken for the file's own.
     if (column.path.starts_with(kByteOrderMark)) {
       append_quoted(out, column.path);
     } else {

@@ -1,3 +1,4 @@
+// Writes rows as CSV.
 #pragma once
 
 #include <string>
@@ -7,10 +8,10 @@
 
 namespace weir {
 
-/// Makes lines of CSV that CsvReader reads back unchanged, but for a row that is all NULL.
+/// CsvReader reads these lines back unchanged, except for a row that is all NULL, which it skips.
 class CsvWriter final : public RowFormatter {
  public:
-  /// For a spreadsheet, text that it may run as a formula gets an apostrophe in front.
+  /// For a `Spreadsheet`, text that could be run as a formula gets an apostrophe in front.
   enum class Audience { Program, Spreadsheet };
 
   CsvWriter(const RowLayout& layout, Audience audience);
@@ -19,7 +20,7 @@ class CsvWriter final : public RowFormatter {
   void append_row(std::string& out, const std::byte* row) const override;
 
  private:
-  /// With a tuple's members in its place.
+  /// The columns to write, with each tuple flattened into its members.
   std::vector<Column> columns_;
   Audience audience_;
 };

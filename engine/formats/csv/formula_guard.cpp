@@ -3,7 +3,7 @@
 namespace weir {
 
 bool needs_formula_guard(std::string_view text) {
-  // With only these, text like `@ES#` or `-1.5` can call no function.
+  // Text that has only these characters after its sign, like `@ES#` or `-1.5`, cannot call a function.
   constexpr std::string_view kHarmless = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz.#_%";
   const std::size_t start = text.find_first_not_of(kFormulaGuard);
   if (start == std::string_view::npos) return false;

@@ -11,10 +11,11 @@ namespace {
 
 using Outcome = CsvSplitter::Outcome;
 
-// A title may be a table of one row.
+// How many rows must follow a partial header to confirm it. One is too few, as a title block may itself look
+// like a table of one row.
 constexpr std::size_t kRowsOfTable = 2;
 
-// As decimal commas do.
+// Whether every comma stands between two digits, as decimal commas do.
 bool has_commas_only_within_numbers(std::string_view line) {
   for (std::size_t at = 0; (at = line.find(',', at)) != std::string_view::npos; ++at) {
     if (at == 0 || at + 1 == line.size() || !is_digit(line[at - 1]) || !is_digit(line[at + 1])) return false;
@@ -45,7 +46,8 @@ std::optional<TableStart> HeaderSearch::go_on(LineBuffer& buffer) {
     }
     const std::string_view rest = window.substr(bytes_tried_);
     const auto before = best_;
-    // A quote that is open under one delimiter may yet close, but a stream cannot wait for that.
+    // A quote that is open under one delimiter may close in later bytes, so wait for them. A pipe does not
+    // wait if the line already names every field.
     if (!try_line(rest) && !has_all && !(buffer.is_stream() && best_.fit.named_fields == header_.size())) {
       best_ = before;
       break;
@@ -55,7 +57,7 @@ std::optional<TableStart> HeaderSearch::go_on(LineBuffer& buffer) {
     bytes_tried_ += first_line(rest).size() + 1;
     ++lines_tried_;
   }
-  // A stream's rows must not wait for a better header than one that will do.
+  // Rows from a pipe must not be delayed by waiting for a better header, once a usable one is found.
   const bool will_do =
       buffer.is_stream() && (best_.fit.is_enough || (!best_.start.has_header && lines_tried_ != 0));
   return has_all || will_do || lines_tried_ == kMostTitleLines ? std::optional(best_.start) : std::nullopt;

@@ -1,4 +1,4 @@
-// Where the table in a CSV file starts, and what stands between its cells.
+// Detects where the table in a CSV file starts, below any title lines, and which delimiter it uses.
 #pragma once
 
 #include "formats/csv/csv_header.hpp"
@@ -7,7 +7,7 @@
 
 namespace weir {
 
-/// With the header, and all within kLookAhead.
+/// How many lines are searched, counting the header itself. They must also lie within kLookAhead bytes.
 constexpr std::size_t kMostTitleLines = 200;
 
 struct TableStart {
@@ -16,14 +16,15 @@ struct TableStart {
   bool has_header = true;
 };
 
-/// Looks for the first line that names all the fields, or some of them above rows; else for the one that
-/// names the most. Numbered fields that no line names go by position. From the network, a line that has
-/// nothing but names of fields, and enough of them, is the header whatever follows.
+/// The header is the first line that names all the fields, or that names some and has rows below it. Failing
+/// that, it is the line that names the most. Numbered fields that no line names are matched by position. In
+/// input from the network, a line that has only names of fields, and enough of them, is the header whatever
+/// follows.
 class HeaderSearch {
  public:
   HeaderSearch(const CsvHeader& header, const TextOptions& options);
 
-  /// Takes nothing from the buffer. Gives nothing if it wants more bytes.
+  /// Continues the search, without consuming any of the buffer. Returns nothing if it needs more bytes.
   std::optional<TableStart> go_on(LineBuffer& buffer);
 
  private:
@@ -31,11 +32,11 @@ class HeaderSearch {
     TableStart start;
     CsvHeader::Fit fit;
     std::size_t cells = 0;
-    /// Straight under it.
+    /// How many data rows have been found directly below this line.
     std::size_t rows = 0;
   };
 
-  /// Gives false if a quote there is still open.
+  /// Tries the first line as the header, with each delimiter. Returns false if a quote in it is still open.
   bool try_line(std::string_view lines);
 
   const CsvHeader& header_;
@@ -47,12 +48,12 @@ class HeaderSearch {
   Candidate best_;
 };
 
-/// The usual delimiters that may stand between the cells of a row, of which there is at least one. A line end
-/// must follow `row` in memory.
+/// Returns those of kUsualDelimiters that could separate the cells of `row`, and always at least one. A line
+/// end must follow `row` in memory.
 std::string likely_delimiters(std::string_view row, std::size_t fields);
 
-/// For a file with no header, by its first line. Gives nothing if it wants more bytes. Throws an Error if
-/// several delimiters would do.
+/// Detects the delimiter of a file with no header, from its first line. Returns nothing if it needs more
+/// bytes. Throws an Error if several delimiters fit.
 std::optional<char> delimiter_of_rows(LineBuffer& buffer, std::size_t fields);
 
 }  // namespace weir

@@ -7,7 +7,7 @@
 namespace weir {
 namespace {
 
-// Keys may be data, as in a map from symbols to prices.
+// The cache of keys is bounded, because keys may be data, as in a map from symbols to prices.
 constexpr std::size_t kMostKeysKept = 3 * kMostColumns;
 constexpr std::size_t kLongestKeyKept = 256;
 

@@ -1,3 +1,4 @@
+// Matches the keys of JSON objects with columns, and records which columns have been seen.
 #pragma once
 
 #include <optional>
@@ -10,7 +11,6 @@
 
 namespace weir {
 
-/// Matches the keys of objects with some columns, and remembers which have come.
 class JsonKeys {
  public:
   struct Match {
@@ -20,16 +20,17 @@ class JsonKeys {
 
   explicit JsonKeys(const std::vector<Column>& columns);
 
-  /// By exact name, else ignoring case, spaces and punctuation. Feeds tell their keys of one letter apart by
-  /// case, so those match only exactly.
+  /// Matches by exact name, else ignoring case, spaces and punctuation. Names of one letter match only
+  /// exactly, because market data feeds tell such keys apart by case.
   std::optional<Match> find(std::string_view key);
-  /// For a key that has stood beside its column's exact one, and so means something else.
+  /// Stops `key` from matching loosely. It has appeared beside its column's exact key, so it means something
+  /// else.
   void set_apart(std::string_view key);
 
   void note(std::size_t column) { has_come_[column] = 1; }
   bool has_come(std::size_t column) const { return has_come_[column] != 0; }
   bool has_any_come() const;
-  /// The first of the keys that are no column's.
+  /// The keys that matched no column, as many as the cache holds.
   const std::vector<std::string>& spare() const { return spare_; }
 
  private:

@@ -17,7 +17,7 @@ namespace {
 
 using Kind = JsonNode::Kind;
 
-// The path to the first object within this one that has a column's key.
+// Returns the path to the first nested object that has a key named like a column.
 std::optional<std::string> path_to_columns(const JsonNode& object, const std::vector<Column>& columns) {
   for (const JsonNode* member = object.first(); member != object.next(); member = member->next()) {
     const JsonNode* inner = member->kind == Kind::Array && member->members != 0 ? member->first() : member;
@@ -74,7 +74,8 @@ void JsonLinesReader::check_keys(const JsonMessages::Message& message) {
                 kMisspellingHint);
 }
 
-// The line is known to be JSON. With no escapes in it, its keys and values are as long there as in its nodes.
+// The line is valid JSON. If it has no escapes, its keys and values have the same lengths in the raw text as
+// in the parsed nodes, which is how they are located.
 void JsonLinesReader::learn_shape(const JsonMessages::Message& message) {
   std::string_view rest = message.raw;
   if (rest.find('\\') != std::string_view::npos) return;

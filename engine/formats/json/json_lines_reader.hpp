@@ -1,3 +1,4 @@
+// Reads a JSON Lines file, or a JSON document, as the rows of a stream.
 #pragma once
 
 #include "base/log.hpp"
@@ -6,8 +7,8 @@
 
 namespace weir {
 
-/// Each message is a row. At the end it warns of the columns that none had, and throws an Error if that is
-/// all of them.
+/// Each message becomes a row. At the end, the reader warns of the columns that no message had, and throws an
+/// Error if no column matched at all.
 class JsonLinesReader final : public RowReader {
  public:
   JsonLinesReader(FileReader& file, const std::string& name, RowLayout layout, Log& log,

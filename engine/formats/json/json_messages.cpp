@@ -10,7 +10,7 @@ namespace {
 
 using Kind = JsonNode::Kind;
 
-// A key may have dots of its own.
+// Finds the member at a dotted path. A key may itself contain dots.
 const JsonNode* member_at(const JsonNode& object, std::string_view path) {
   if (object.kind != Kind::Object) return nullptr;
   for (const JsonNode* member = object.first(); member != object.next(); member = member->next()) {

@@ -1,3 +1,4 @@
+// Selects the JSON objects that become rows, as the options `root` and `match` say.
 #pragma once
 
 #include "formats/json/json_parser.hpp"
@@ -6,11 +7,11 @@
 
 namespace weir {
 
-/// Takes objects from the texts of a buffer, as `root` and `match` say. An array gives each of its elements.
+/// Each such object is a message. An array of objects yields one message for each element.
 class JsonMessages {
  public:
   struct Message {
-    /// Null if it is no object, and then `fault` says why.
+    /// Null if the message is not a valid object, and then `fault` says why.
     const JsonNode* object = nullptr;
     std::string_view fault;
     std::string_view raw;
@@ -20,23 +21,25 @@ class JsonMessages {
 
   JsonMessages(LineBuffer& buffer, const TextOptions& options);
 
-  /// Valid until the next call of this or a fill. Null if the bytes at hand hold no more. Throws as JsonTexts
-  /// does.
+  /// Returns the next message, or null if the buffered bytes hold no more. The message is valid until the
+  /// next call, or until the buffer is filled. Throws as JsonTexts::next does.
   const Message* next();
-  /// Makes that message the next.
+  /// Rewinds, so that `next` returns the message at this line and element again.
   void go_back_to(const LineBuffer::Position& line, std::uint32_t element);
   bool at_end() const { return buffer_.at_end() && next_element_ == elements_end_; }
 
-  /// Whether the latest was all of its line, and every line is one.
+  /// Whether the latest message was its whole line, in a file that is read line by line with no `root` or
+  /// `match`. The fast path needs that.
   bool is_whole_line() const {
     return texts_.has_lines() && root_.empty() && matches_.empty() && !is_in_array_;
   }
   std::uint64_t skipped() const { return skipped_; }
-  /// Meanwhile it counts none, as they will come again.
+  /// Skipped messages are not counted during a look-ahead, because they will be read again.
   void set_is_looking_ahead(bool is_looking_ahead) { is_looking_ahead_ = is_looking_ahead; }
 
  private:
-  /// Gives false if it has no message of its own.
+  /// This function and the next three return whether `message_` is now a message to hand out. An array is not
+  /// one itself: its elements follow.
   bool read_text(std::string_view text);
   bool choose(const JsonNode& value);
   bool refuse(std::string_view fault);
@@ -52,7 +55,7 @@ class JsonMessages {
   const JsonNode* next_element_ = nullptr;
   const JsonNode* elements_end_ = nullptr;
   std::uint32_t elements_taken_ = 0;
-  /// Of the next line, which has been read before.
+  /// After a rewind, how many elements of the next array were already read.
   std::uint32_t elements_to_pass_ = 0;
 
   std::uint64_t skipped_ = 0;

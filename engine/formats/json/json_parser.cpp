@@ -13,7 +13,7 @@ using Kind = JsonNode::Kind;
 
 namespace {
 
-// By its form alone, as whether it is too large depends on its column.
+// Checks only the syntax, because whether a number is too large depends on its column.
 bool is_json_number(std::string_view text) {
   if (text.starts_with('-')) text.remove_prefix(1);
   if (text.empty() || !is_digit(text[0]) || (text.size() > 1 && text[0] == '0' && is_digit(text[1])))
@@ -25,8 +25,8 @@ bool is_json_number(std::string_view text) {
 
 }  // namespace
 
-// simdjson's DOM keeps no number's text, and refuses integers beyond 64 bits. Its other interface checks only
-// the values that are asked for, so all are.
+// Uses simdjson's On-Demand API, because its DOM keeps no number's text and refuses integers beyond 64 bits.
+// On-Demand validates only the values that are visited, so every value is visited.
 struct JsonParser::Simdjson {
   simdjson::error_code parse(std::string_view text) {
     nodes.clear();
@@ -72,7 +72,7 @@ struct JsonParser::Simdjson {
     return simdjson::SUCCESS;
   }
 
-  // Python writes these, though JSON has no such words.
+  // Accepts `NaN` and `Infinity`, which are not JSON but which Python writes.
   simdjson::error_code add_word(ondemand::value& value, std::string_view key,
                                 simdjson::error_code otherwise) {
     const std::string_view word = trimmed(value.raw_json_token());
@@ -80,7 +80,7 @@ struct JsonParser::Simdjson {
     return word == "NaN" || word == "Infinity" ? simdjson::SUCCESS : otherwise;
   }
 
-  // Up to what is parsed next.
+  // The raw text from `opening` up to the parser's current position.
   std::string_view text_from(std::string_view opening) {
     const char* end = nullptr;
     if (document.current_location().get(end) != simdjson::SUCCESS)

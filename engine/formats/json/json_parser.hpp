@@ -1,3 +1,4 @@
+// Parses JSON into a flat tree that keeps the exact text of each number.
 #pragma once
 
 #include <cstdint>
@@ -10,18 +11,17 @@ namespace weir {
 
 constexpr int kMostJsonDepth = 200;
 
-/// One value of a JSON text. Its members follow it in memory.
+/// One value of a JSON text. The nodes are stored in preorder, so its members follow it in memory.
 struct JsonNode {
   enum class Kind : std::uint8_t { Null, Bool, Number, String, Array, Object };
 
   Kind kind;
-  /// Its name in the object around it.
+  /// The value's key in the enclosing object.
   std::string_view key;
-  /// A string with its escapes undone, or a number, bool or object as it is written, so that no digit is
-  /// lost.
+  /// For a string, its unescaped text. For a number, bool or object, its raw text, so that no digit is lost.
   std::string_view text = {};
   std::uint32_t members = 0;
-  /// Itself and all that is inside it.
+  /// The number of nodes in this subtree, including this one.
   std::uint32_t nodes = 1;
 
   const JsonNode* first() const { return this + 1; }
@@ -34,7 +34,8 @@ class JsonParser {
   JsonParser();
   ~JsonParser();
 
-  /// An object or an array, valid until the next call. Null if any part of the text is not JSON.
+  /// Returns the root, which is an object or an array and is valid until the next call. Returns null if any
+  /// part of the text is not JSON.
   const JsonNode* parse(std::string_view text);
   /// Why the latest text is not JSON.
   const std::string& fault() const { return fault_; }

@@ -1,3 +1,4 @@
+// Writes rows and their values as JSON.
 #pragma once
 
 #include <string>
@@ -6,9 +7,9 @@
 
 namespace weir {
 
-/// Timestamps, blobs and the doubles that JSON lacks are strings.
+/// Timestamps, blobs, NaN and the infinities are written as strings.
 void append_json_value(std::string& out, const Column& column, RowRef row);
-/// With every column, and NULL as `null`.
+/// Writes every column, with NULL as `null`.
 void append_json_object(std::string& out, const std::vector<Column>& columns, RowRef row);
 
 std::string json_row(const RowLayout& layout, const std::byte* row);

@@ -7,7 +7,7 @@
 namespace weir {
 namespace {
 
-// A first line that is longer is not held whole.
+// A first line that opens an array and exceeds this size is read element by element, not buffered whole.
 constexpr std::size_t kLongestLineOfArray = std::size_t{1} << 20U;
 
 bool opens_array(std::string_view line) {
@@ -67,7 +67,7 @@ std::optional<std::string_view> JsonTexts::next_in_document() {
   return text;
 }
 
-// What is no object ends with its line, and is then rejected.
+// Text that is not an object is taken to end with its line. It is rejected later.
 bool JsonTexts::finds_end(std::string_view text) {
   if (text.front() != '{') {
     scan_.size = first_line(text).size();

@@ -1,3 +1,4 @@
+// Splits a file into separate JSON texts, without parsing them.
 #pragma once
 
 #include <optional>
@@ -6,15 +7,15 @@
 
 namespace weir {
 
-/// Takes the texts of JSON from a buffer. Each is a line, unless the file starts like an indented document.
-/// Then each is an object, or an element of the array that the file is.
+/// Each text is a line, unless the file starts like an indented document. Then each text is a top-level
+/// object, or an element of the top-level array.
 class JsonTexts {
  public:
   JsonTexts(LineBuffer& buffer, bool may_be_document)
       : buffer_(buffer), form_(may_be_document ? Form::Unknown : Form::Lines) {}
 
-  /// Nothing if the bytes at hand hold no more. Throws an Error for a text over the limit, and for a document
-  /// that is cut off.
+  /// Returns nothing if the buffered bytes hold no more texts. Throws an Error for a text over the size
+  /// limit, and for a document that is cut off.
   std::optional<std::string_view> next();
   bool has_lines() const { return form_ == Form::Lines; }
   /// Where the latest text starts.

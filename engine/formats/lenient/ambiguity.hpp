@@ -1,3 +1,4 @@
+// Describes why a value cannot be read without a guess, and which option would resolve that.
 #pragma once
 
 #include <optional>
@@ -5,20 +6,20 @@
 
 namespace weir {
 
-/// Why some text cannot be read without a guess.
 struct Ambiguity {
-  /// From the gravest on.
+  /// The kinds are ordered from the most serious to the least.
   enum class Kind {
+    /// This value suggests that earlier rows were misread.
     OfEarlierRows,
     Ambiguous,
-    /// A few such rows are more likely damaged than a sign of how the text is written.
+    /// If only a few rows are like this, they are more likely damaged than a sign of the file's format.
     MaybeDamage,
     /// The usual reading holds, unless the rows that follow say otherwise.
     Slight
   };
 
   std::string cause;
-  /// Names the option that settles it.
+  /// Names the option that resolves the ambiguity.
   std::string hint;
   Kind kind = Kind::Ambiguous;
 
@@ -28,7 +29,7 @@ struct Ambiguity {
   }
 };
 
-/// A value, or a doubt, or neither if the text is no such value at all.
+/// The result of a lenient parser: a value, an ambiguity, or neither if the text is not of that type at all.
 template <class T>
 struct LenientResult {
   std::optional<T> value = {};

@@ -11,7 +11,8 @@
 namespace weir {
 namespace {
 
-// C's strftime has these beside those that SQL's has, and a fraction may have any number of digits.
+// Translates the specifiers that C's strftime has and TimeFormat lacks. `%f` becomes `%n`, so that a fraction
+// may have up to nine digits.
 std::string_view spelled_out(char letter) {
   switch (letter) {
     case 'D': return "%m/%d/%y";

@@ -1,3 +1,4 @@
+// The parsed value of the option `time_format`, and what it implies for times that are written otherwise.
 #pragma once
 
 #include "formats/lenient/lenient_time.hpp"
@@ -5,15 +6,15 @@
 
 namespace weir {
 
-/// What the option `time_format` says.
 struct ExplicitTimeFormat {
-  /// What a bare number is.
+  /// How a time that is only a number is interpreted.
   enum class Numbers { Unsaid, Epochs, SpreadsheetDays, Formatted };
 
-  /// Takes a format of strftime, `epoch`, `spreadsheet` or nothing. Throws an Error for anything else.
+  /// Accepts a strftime format, `epoch`, `spreadsheet` or an empty string. Throws an Error for anything else.
   explicit ExplicitTimeFormat(std::string_view text);
 
-  /// A date with points has its day first, unless the format has points too.
+  /// The order of day and month for a date that does not match the format. A date with points, like
+  /// 02.01.2024, follows the format's order only if the format has points too. Otherwise its day is first.
   DayOrder order_of(std::string_view date) const {
     return has_points || date.substr(0, 3).find('.') == std::string_view::npos ? order : DayOrder::Unknown;
   }
@@ -21,11 +22,12 @@ struct ExplicitTimeFormat {
   std::optional<TimeFormat> format;
   bool has_zone = false;
   bool has_points = false;
-  /// Of a time of day at its end that is written as one number, or 0.
+  /// If the format ends with a time of day that has no separators, like `%H%M%S`, its digits. Otherwise 0.
   std::size_t time_digits = 0;
   Numbers numbers = Numbers::Unsaid;
   DayOrder order = DayOrder::Unknown;
-  /// Then no other spelling is safe beside it.
+  /// Whether the format's order is year, day, month. Lenient parsing is then off, as it would swap the last
+  /// two.
   bool has_year_day_month = false;
 };
 

@@ -16,7 +16,8 @@ using Words = std::span<const std::string_view>;
 constexpr auto kSpaces = std::to_array<std::string_view>({" ", "\t", "\u00A0", "\u202F", "\u2009"});
 constexpr auto kApostrophes = std::to_array<std::string_view>({"'", "\u2019"});
 constexpr auto kMinusSigns = std::to_array<std::string_view>({"-", "\u2212", "\u2013"});
-// A list, as other letters beside a number may change its size: 5 BLN. One that holds another comes first.
+// Only these currencies are accepted, because other letters beside a number may change its size: 5 BLN. A
+// symbol that contains another must come before it.
 constexpr auto kCurrencies = std::to_array<std::string_view>(
     {"US$", "HK$", "NZ$", "CA$", "AU$", "A$",  "C$",  "R$",  "S$",  "$",   "€",    "£",    "¥",
      "￥",  "₹",   "₩",   "₽",   "₺",   "₪",   "₿",   "zł",  "Kč",  "kr",  "USDT", "USDC", "USD",
@@ -53,9 +54,9 @@ bool take_currency(std::string_view& text, std::string& currency) {
   return !currency.empty();
 }
 
-// A sign and a currency, each on either side and in any order. Gives whether the number is negative.
+// Strips a sign and a currency, each on either side and in any order. Returns whether the number is negative.
 bool take_affixes(std::string_view& text, std::string& currency) {
-  // A spreadsheet's way to keep a cell from being reformatted.
+  // Exports write `="123"` to keep a spreadsheet from reformatting the cell.
   take_around(text, "=\"", "\"");
   bool has_sign = false;
   bool is_negative = false;
@@ -73,7 +74,7 @@ bool take_affixes(std::string_view& text, std::string& currency) {
   return is_negative;
 }
 
-// In threes, or in twos before the last three as in India.
+// Whether the digits are grouped as thousands: in threes, or in twos before the last three, as in India.
 bool are_thousands(std::span<const std::size_t> groups) {
   if (groups.size() == 1) return true;
   const auto middle = groups.subspan(1, groups.size() - 2);

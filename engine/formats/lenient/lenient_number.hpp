@@ -1,3 +1,4 @@
+// Parses a number as people and spreadsheets write it: `$1,234.50`, `(28,03)`, `1 234,5 €`.
 #pragma once
 
 #include <optional>
@@ -6,10 +7,9 @@
 
 namespace weir {
 
-/// A number as people and spreadsheets write it: `$1,234.50`, `(28,03)`, `1 234,5 €`.
 class LenientNumber {
  public:
-  /// What its marks say of the way in which it is written.
+  /// What the number's points and commas reveal about its decimal mark.
   enum class Marks {
     /// `1234`, `1 234`
     Silent,
@@ -30,25 +30,25 @@ class LenientNumber {
   static bool is_currency(std::string_view word);
 
   Marks marks() const { return marks_; }
-  /// Whether it has a comma, or a mark between thousands that is sure to be one.
+  /// Whether the number has a comma, or an unambiguous thousands separator.
   bool has_separators() const {
     return marks_ == Marks::DecimalComma || digits_.find_first_of(", ") != std::string::npos;
   }
   /// Empty if the number has none.
   const std::string& currency() const { return currency_; }
-  /// As a program would write it, if that is its decimal mark.
+  /// Returns the number in strict form, like `-1234.5`, assuming that its decimal mark is `decimal_mark`.
   std::string plain(char decimal_mark) const;
 
  private:
   bool is_negative_ = false;
-  /// With their marks.
+  /// The digits with their points and commas. Any other thousands separator is stored as a space.
   std::string digits_;
   std::string exponent_;
   std::string currency_;
   Marks marks_ = Marks::Silent;
 };
 
-/// Also takes off the spaces that do not break, which spreadsheets write.
+/// Trims spaces and tabs, including the no-break spaces that spreadsheets write.
 std::string_view without_spaces_around(std::string_view text);
 
 }  // namespace weir

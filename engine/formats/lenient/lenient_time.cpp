@@ -13,7 +13,7 @@ namespace {
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 constexpr bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 
-// A part that is wrong spoils the whole, which is checked once at the end.
+// Parses a time from left to right. An invalid part only clears `is_valid_`, which is checked at the end.
 class TimeReader {
  public:
   TimeReader(std::string_view text, DayOrder order) : rest_(text), order_(order) {}
@@ -23,7 +23,7 @@ class TimeReader {
     read_date();
     if (!rest_.empty() && !rest_.starts_with('Z')) {
       skip_any(", ");
-      // That would as well be a date with an offset.
+      // Refuse `2024-01-02-05:00`, which could equally be a date with a UTC offset.
       require(!rest_.starts_with('-') || rest_.size() != std::string_view("-05:00").size());
       if (!skip("at ")) skip_one_of("TtD-_;:");
       read_time_of_day();
@@ -46,7 +46,7 @@ class TimeReader {
     return is_there;
   }
 
-  /// Gives it, or 0.
+  /// Returns the character that was skipped, or 0.
   char skip_one_of(std::string_view characters) {
     if (rest_.empty() || characters.find(rest_.front()) == std::string_view::npos) return 0;
     const char found = rest_.front();
@@ -75,7 +75,8 @@ class TimeReader {
     return value;
   }
 
-  /// Counts from 1. The first three letters or more will do.
+  /// Consumes one of `names`, and returns its position, counted from 1. Its first three letters or more
+  /// suffice.
   std::optional<int> name_among(std::span<const std::string_view> names) {
     const std::string_view word = rest_.substr(0, std::ranges::find_if_not(rest_, is_letter) - rest_.begin());
     for (std::size_t i = 0; i < names.size() && word.size() >= 3; ++i) {
@@ -167,7 +168,7 @@ class TimeReader {
     const char mark = skip_one_of(".,:");
     const std::size_t digits = digits_ahead();
     if (mark == 0 && digits == 0) return;
-    // Without a decimal mark, only a full count of some unit can be told.
+    // Without a decimal mark, the digits must be a full count of milli-, micro- or nanoseconds.
     if (mark == 0 || mark == ':') require(digits % 3 == 0 && (mark == ':' || is_compact));
     time_.wall_time += number(1, 9) * kPowersOfTen[9 - std::min<std::size_t>(digits, 9)];
     skip_any("0");

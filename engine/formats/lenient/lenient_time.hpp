@@ -1,3 +1,5 @@
+// Parses a date and time as people and programs write them: `2024/1/2 9:30`, `Jan 2, 2024 9:30 PM EST`,
+// `20240102-09:30:00.250`.
 #pragma once
 
 #include <optional>
@@ -10,19 +12,18 @@ namespace weir {
 
 enum class DayOrder { Unknown, DayFirst, MonthFirst };
 
-/// A date and time as people and programs write them: `2024/1/2 9:30`, `Jan 2, 2024 9:30 PM EST`,
-/// `20240102-09:30:00.250`. Names are English, and a year of two digits is from 1969 to 2068.
+/// Names of months and weekdays are English, and a year of two digits is from 1969 to 2068.
 struct LenientTime {
-  /// `order` is for dates in numbers that end with the year.
+  /// `order` applies to numeric dates that end with the year, like 1/2/2024.
   static std::optional<LenientTime> parse(std::string_view text, DayOrder order);
 
-  /// What a clock showed, counted as if it were UTC.
+  /// The local time that the text shows, in nanoseconds since 1970 as if it were UTC.
   Int128 wall_time = 0;
   bool has_time_of_day = false;
   std::optional<Nanos> offset = {};
-  /// If it has no offset: `US/Eastern`, `EST`.
+  /// The name of the zone, if the text has one and no offset: `US/Eastern`, `EST`.
   std::string_view zone = {};
-  /// Then nothing else here holds.
+  /// Set if the day and month could be in either order. The other fields are then meaningless.
   bool needs_order = false;
 };
 

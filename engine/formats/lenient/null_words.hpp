@@ -1,3 +1,4 @@
+// Recognizes the words that databases, spreadsheets and data frames write for a missing value.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +9,6 @@
 
 namespace weir {
 
-/// Whether it is what databases, spreadsheets and data frames write where they have no value.
 inline bool is_null_word(std::string_view text) {
   static constexpr auto kWords = std::to_array<std::string_view>(
       {"null", "NA", "N/A", "#N/A", "<NA>", "-", "--", "\u2013", "\u2014", "\\N", "NaN", "NaT", "None"});

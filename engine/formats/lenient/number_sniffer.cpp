@@ -23,7 +23,8 @@ bool contradicts(Marks marks, char decimal_mark) {
                              : marks == Marks::PlainPoint || marks == Marks::DecimalPoint;
 }
 
-// With no option and no other rows to go by, a number has no separators, and a point starts its fraction.
+// Reads a number with no option and no other rows to go by. It may have no separators, and a point starts its
+// fraction.
 LenientResult<std::string> read_in_isolation(const LenientNumber& number, bool must_be_whole) {
   if (number.has_separators())
     return {{}, Ambiguity{"whose separators need an option on the network", kHint}};
@@ -80,7 +81,7 @@ std::optional<char> NumberSniffer::decimal_mark_of(Marks marks, bool must_be_who
     return has_assumed_point_ && !has_points ? std::nullopt : std::optional(',');
   if (marks != Marks::EitherComma && marks != Marks::EitherPoint) return '.';
   if (has_only_decimal_commas()) return ',';
-  // Points are everywhere, so `12.5` does not say what a comma beside it means.
+  // Decimal points occur in files of every locale, so `12.5` does not show what the comma in `1,234` means.
   if (marks == Marks::EitherComma)
     return has_decimal_point_ && !has_decimal_comma_ ? std::optional('.') : std::nullopt;
   if (has_points) return '.';

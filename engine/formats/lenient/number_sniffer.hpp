@@ -1,3 +1,4 @@
+// Decides whether a file's numbers have a decimal point or a decimal comma, and reads them accordingly.
 #pragma once
 
 #include "formats/lenient/ambiguity.hpp"
@@ -9,23 +10,26 @@ namespace weir {
 /// Whether the point in `1.234` is taken for a decimal point before the text has shown that it is one.
 enum class DecimalPoints { Doubted, Trusted };
 
-/// How one text writes its numbers, as far as an option has said or, in a file, its numbers have shown.
+/// The option `decimal` decides, if it is given. Otherwise a file's own numbers are the evidence.
 class NumberSniffer {
  public:
-  /// A trusting one takes `1.234` as it stands until it has seen a decimal comma, and has no slight doubt.
+  /// With `Trusted` points, `1.234` has a decimal point until a decimal comma has been seen, and is never
+  /// reported as a `Slight` ambiguity.
   NumberSniffer(const TextOptions& options, DecimalPoints points);
 
-  /// Whether the text, if a program could have written it, means just that, and need not come here.
+  /// Whether the strict parser's result for this text can be trusted, so that `read` is needed only if it
+  /// fails.
   bool is_plain(std::string_view text) const { return is_plain_ || text.find('.') == std::string_view::npos; }
   bool takes_points() const { return is_plain_; }
-  /// Gives the number as a program would write it.
+  /// Returns the number in strict form, like `-1234.5`.
   LenientResult<std::string> read(std::string_view text, bool must_be_whole);
 
-  /// Meanwhile every number has to come here, to be learnt from.
+  /// While the sniffer is learning, every number with a point goes through `read`, so that it counts as
+  /// evidence.
   void set_is_learning(bool is_learning);
-  /// Takes note only of a decimal comma, as points are also in much that is no number.
+  /// Learns from text that may not be a number. Only a decimal comma counts, as much other text has points.
   void learn_from(std::string_view text);
-  /// Ends the slight doubts.
+  /// Trusts points from now on, which ends the `Slight` ambiguities.
   void trust();
 
  private:
@@ -49,7 +53,7 @@ class NumberSniffer {
   bool has_plain_point_ = false;
   bool has_decimal_point_ = false;
   bool has_decimal_comma_ = false;
-  /// Whether a number like `1.234` was read on trust alone.
+  /// Whether a number like `1.234` was read with a decimal point, without any evidence for one.
   bool has_assumed_point_ = false;
 };
 

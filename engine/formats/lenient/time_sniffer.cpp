@@ -18,7 +18,7 @@ namespace {
 
 using Numbers = ExplicitTimeFormat::Numbers;
 
-// A spreadsheet's numbers for the first days of 1970, 2000 and 2037.
+// A spreadsheet's serial numbers for January 1 of 1970, 2000 and 2037.
 constexpr std::uint64_t kDayOf1970 = 25'569;
 constexpr std::uint64_t kDayOf2000 = 36'526;
 constexpr std::uint64_t kDayOf2037 = 50'041;
@@ -28,7 +28,7 @@ bool is_number(std::string_view text) {
   return ExactAmount::parse(text).has_value();
 }
 
-// To the millisecond, as a spreadsheet holds no finer time.
+// Converts a spreadsheet's serial number, rounded to the millisecond, as a spreadsheet holds no finer time.
 std::optional<Int128> spreadsheet_time(std::string_view text) {
   const auto days = ExactAmount::parse(text);
   if (!days) return std::nullopt;
@@ -95,7 +95,8 @@ LenientResult<Nanos> TimeSniffer::read_any(std::string_view text, const Column& 
   if (const auto time = given_.format ? given_.format->parse(text, utc) : std::nullopt)
     return given_.has_zone ? LenientResult<Nanos>{time} : in_zone(*time, zone_, history);
   if (is_number(text)) return read_number(text, history);
-  // The format is for the times that need it, and other columns may be spelled otherwise.
+  // Text that does not match `time_format` is still parsed leniently, as other columns may be written
+  // otherwise.
   const auto parsed =
       given_.has_year_day_month ? std::nullopt : LenientTime::parse(text, given_.order_of(text));
   if (!parsed) return {};
@@ -146,7 +147,8 @@ LenientResult<Nanos> TimeSniffer::read_abbreviated(const LenientTime& time,
     if (abbreviation_at(instant, zone_) == time.zone && zone_.wall_time(instant) == time.wall_time)
       return {instant};
   }
-  // ET names no season, some write EST all year, and many zones have no name of their own here.
+  // The abbreviation is not the zone's own at that time. Accept it if the first letter agrees (ET has no
+  // season, and some write EST all year), or if the zone's own abbreviation is only a number.
   const std::string own = abbreviation_at(*first, zone_);
   if (!is_digit(own.back()) && own.front() != time.zone.front()) {
     return {{},
@@ -160,7 +162,7 @@ LenientResult<Nanos> TimeSniffer::in_zone(Int128 wall_time, const TimeZone& zone
                                           const ColumnHistory& history) const {
   const auto first = as_timestamp(zone.first_instant_from(wall_time));
   const auto second = as_timestamp(zone.instant_of(wall_time));
-  // Some countries change their clocks at midnight, and their dates still start somewhere.
+  // A bare date is never ambiguous, even in a country that changes its clocks at midnight.
   if (!first || !second || first == second || wall_time % kDay == 0) return {first};
   if (zone.wall_time(*first) != wall_time) {
     return {{},
@@ -173,7 +175,8 @@ LenientResult<Nanos> TimeSniffer::in_zone(Int128 wall_time, const TimeZone& zone
             Ambiguity{fmt::format("which clocks in {} showed twice", zone.name()),
                       R"(give the option repeated_hour = "in_order", "first" or "second")"}};
   }
-  // Halfway, so that a row that is a little late is not taken for the clock going back.
+  // Compare with the middle of the repeated hour, so that a slightly late row is not mistaken for the clocks
+  // going back.
   const bool has_gone_back =
       history.latest >= std::min(*first + (*second - *first) / 2, zone.stretch_at(*second).begin);
   return {repeated_hour_ == RepeatedHour::Second || (repeated_hour_ == RepeatedHour::InOrder && has_gone_back)

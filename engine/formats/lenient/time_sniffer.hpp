@@ -1,3 +1,4 @@
+// Reads timestamps leniently under a file's time options, and reports those that are ambiguous.
 #pragma once
 
 #include <map>
@@ -9,26 +10,27 @@
 
 namespace weir {
 
-/// How one text writes its times, as its options say.
 class TimeSniffer {
  public:
   explicit TimeSniffer(const TextOptions& options);
 
-  /// Whether a time in ISO 8601 or an epoch can mean nothing else. With no options it then need not come
-  /// here.
+  /// Whether a time that was parsed as ISO 8601 or as an epoch can mean nothing else. If so, and there are no
+  /// time options, `read` is not needed.
   static bool is_sure(std::string_view text, Nanos time) {
     return time >= kEarliestSureEpoch || (text.size() > 4 && text[4] == '-');
   }
   bool has_options() const { return has_options_; }
 
   LenientResult<Nanos> read(std::string_view text, const Column& column);
-  /// Meanwhile it remembers nothing of what it reads.
+  /// During a look-ahead the columns' histories are not updated.
   void set_is_looking_ahead(bool is_looking_ahead) { is_looking_ahead_ = is_looking_ahead; }
 
  private:
-  /// Dates that are written as one number look like earlier epochs.
+  /// An epoch before this one, in 1982, could also be a date that is written as one number.
   static constexpr Nanos kEarliestSureEpoch = 400'000'000 * kSecond;
 
+  /// What a column's earlier values have shown: whether it has small epochs, and its previous time, which
+  /// places a time in a repeated hour.
   struct ColumnHistory {
     bool has_epochs = false;
     Nanos latest = kNoTime;
@@ -48,7 +50,7 @@ class TimeSniffer {
   bool keeps_history_;
   bool is_looking_ahead_ = false;
 
-  /// The latest that a value has named.
+  /// Caches the zone that a value named most recently.
   TimeZone named_zone_;
   std::map<const Column*, ColumnHistory> histories_;
 };

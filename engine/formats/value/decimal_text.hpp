@@ -1,4 +1,4 @@
-// Decimals as text, digit by digit and never through a double.
+// Converts decimals to and from text, digit by digit and never through a double.
 #pragma once
 
 #include <optional>
@@ -13,14 +13,15 @@ namespace weir {
 /// A number as it is written: `-12.50`, `.5`, `1e-4`.
 class DecimalText {
  public:
+  /// What to do with fractional digits beyond the type's scale.
   enum class Extra { Refuse, Round };
 
   static std::optional<DecimalText> parse(std::string_view text);
 
-  /// In the type's smallest unit, or nothing if it does not fit. Zeros at either end always fit, and halves
-  /// round away from zero.
+  /// Returns the number as a count of the type's smallest unit, or nothing if it does not fit. Leading and
+  /// trailing zeros always fit. With `Round`, halves round away from zero.
   std::optional<Int128> units(const Type& decimal, Extra extra_digits = Extra::Refuse) const;
-  /// The type that has just the digits that are written, if there is one.
+  /// The decimal type with exactly the digits that are written, or nothing if there are too many.
   std::optional<Type> own_type() const;
 
  private:
@@ -30,9 +31,9 @@ class DecimalText {
   std::int32_t exponent_ = 0;
 };
 
-/// With all the digits of its scale.
+/// Writes all `scale` fractional digits, including trailing zeros.
 void append_decimal(std::string& out, Int128 units, int scale);
-/// The nearest double.
+/// Returns the nearest double.
 double decimal_as_double(Int128 units, int scale);
 
 }  // namespace weir

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kMostFractionDigits = 18;
 
-// Any time from March 1973 on is told rightly in all four units.
+// Infers an epoch's unit from its size. That is right in all four units for any time from March 1973 on.
 Nanos epoch_unit(std::uint64_t count) {
   if (count < 100'000'000'000) return kSecond;
   if (count < 100'000'000'000'000) return kMillisecond;

@@ -1,4 +1,4 @@
-// Decimal text to nanoseconds with no rounding, for times and intervals.
+// Converts decimal text to nanoseconds with no rounding, for times and intervals.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@ namespace weir {
 /// Holds any 64-bit count of any unit, so that the range needs checking only once.
 using WideNanos = __int128_t;
 
-/// Removes a leading + or -, and gives 1 or -1.
+/// Removes a leading + or -, and returns 1 or -1.
 inline int take_sign(std::string_view& text) {
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
@@ -26,11 +26,11 @@ struct ExactAmount {
 
   static std::optional<ExactAmount> parse(std::string_view text);
 
-  /// Nothing if that leaves a part of a nanosecond.
+  /// Multiplies the amount by `unit`. Returns nothing if the product is not a whole number of nanoseconds.
   std::optional<WideNanos> times(Nanos unit) const;
 };
 
-/// Seconds, ms, µs or ns since 1970, told apart by their size.
+/// Parses seconds, ms, µs or ns since 1970. The unit is inferred from the size of the number.
 std::optional<Nanos> parse_epoch(std::string_view text);
 
 }  // namespace weir

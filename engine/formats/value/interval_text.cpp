@@ -1,3 +1,4 @@
+// Parses and writes intervals. The functions are declared in value_text.hpp.
 #include <algorithm>
 #include <array>
 #include <iterator>
@@ -31,7 +32,7 @@ constexpr std::array<Unit, 8> kUnitsLargestFirst{{
 
 constexpr std::string_view kAmountCharacters = "0123456789.";
 
-// Removes the first `size` bytes, or all if there are fewer.
+// Removes and returns the first `size` bytes, or all if there are fewer.
 std::string_view take(std::string_view& text, std::size_t size) {
   const std::string_view front = text.substr(0, size);
   text.remove_prefix(front.size());
@@ -54,7 +55,7 @@ std::optional<WideNanos> sum_of_amounts(std::string_view text) {
   return sum;
 }
 
-// Hours, then ":mm", or ":mm:ss" and any fraction.
+// Parses hours, followed by ":mm", or by ":mm:ss" and an optional fraction.
 std::optional<WideNanos> clock_reading(std::string_view text) {
   const std::string_view hours_text = take(text, text.find(':'));
   const std::size_t point = std::min(text.find('.'), text.size());
@@ -81,7 +82,7 @@ std::optional<WideNanos> signed_interval(std::string_view text) {
   return length ? std::optional(sign * *length) : std::nullopt;
 }
 
-// Amounts and then a clock's reading, each with a sign of its own: "-2 days -01:00:00".
+// Parses amounts followed by hh:mm:ss, each with a sign of its own: "-2 days -01:00:00".
 std::optional<WideNanos> amounts_and_clock(std::string_view amounts, std::string_view clock) {
   if (amounts.empty() || is_digit(amounts.back())) return std::nullopt;
   const auto first = signed_interval(amounts);

@@ -1,3 +1,4 @@
+// Parses booleans, integers and doubles, and writes doubles. The functions are declared in value_text.hpp.
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -14,11 +15,11 @@ namespace {
 constexpr std::array<std::string_view, 5> kTrueWords{"1", "true", "t", "yes", "y"};
 constexpr std::array<std::string_view, 5> kFalseWords{"0", "false", "f", "no", "n"};
 
-// Doubles from the one up to the other are written with no exponent.
+// A double whose magnitude lies between these two is written with no exponent.
 constexpr double kLeastPlain = 1e-9;
 constexpr double kPlainLimit = 1e16;
 
-// from_chars takes no plus sign.
+// from_chars does not accept a plus sign.
 std::string_view without_plus(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   return text;

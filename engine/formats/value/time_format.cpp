@@ -17,6 +17,7 @@ namespace {
 constexpr std::string_view kWordSpecifiers = "aAbhBpzZ";
 constexpr std::string_view kOnlyWritten = "UWVG";
 
+// A numeric specifier: its letter, its width, its valid range, and how to compute it from a time.
 struct Number {
   char letter;
   int digits;
@@ -64,7 +65,7 @@ std::string_view short_for(char letter) {
   }
 }
 
-// A format with a width is several times slower.
+// Pads by hand, because fmt is several times slower when it is given a width.
 void append_padded(std::string& out, std::int64_t value, std::size_t min_digits) {
   const fmt::format_int digits(value);
   for (std::size_t size = digits.size(); size < min_digits; ++size) out += '0';
@@ -77,7 +78,7 @@ void append_offset(std::string& out, Nanos offset) {
   if (minutes % 60 != 0) fmt::format_to(std::back_inserter(out), ":{:02}", minutes % 60);
 }
 
-// A part that is wrong spoils the whole, which is checked once at the end.
+// Parses a time piece by piece. An invalid piece only clears `is_valid_`, which is checked at the end.
 class FormatReader {
  public:
   explicit FormatReader(std::string_view text) : rest_(trimmed(text)) {}
@@ -192,9 +193,10 @@ class FormatReader {
   std::string_view rest_;
   std::optional<TimeZone> named_zone_;
   bool is_valid_ = true;
-  /// What was left after the latest spaces, which several spaces of the format share.
+  /// The size of `rest_` after spaces were last skipped. It lets consecutive spaces in the format match one
+  /// run of spaces in the text.
   std::size_t was_at_space_ = 0;
-  /// Of the latest number.
+  /// How many digits the latest number had.
   int digits_ = 0;
 
   int year_ = 1900;

@@ -48,12 +48,12 @@ class Pieces {
   bool is_in_quotes_ = false;
 };
 
-// A part that is wrong spoils the whole, which is checked once at the end.
+// Parses a time piece by piece. An invalid piece only clears `is_valid_`, which is checked at the end.
 class PatternReader {
  public:
   explicit PatternReader(std::string_view text) : rest_(text) {}
 
-  /// A number that another follows at once has just as many digits as letters.
+  /// A number that is directly followed by another must have exactly as many digits as its piece has letters.
   void read(const Piece& piece, bool is_before_number) {
     if (piece.letters == 0) return require(skip({&piece.character, 1}));
     most_digits_ = is_before_number         ? std::min<std::size_t>(piece.letters, 9)
@@ -133,7 +133,7 @@ class PatternReader {
     return static_cast<int>(found - names.begin());
   }
 
-  // Other names of zones, such as CST and IST, mean different things in different countries.
+  // Accepts only Z, UTC, GMT and offsets. Other names, such as CST and IST, differ between countries.
   Nanos zone_offset() {
     const bool is_named = skip("Z") || skip("UTC") || skip("GMT");
     const bool is_west = skip("-");
@@ -151,7 +151,7 @@ class PatternReader {
   bool is_valid_ = true;
   std::size_t least_digits_ = 0;
   std::size_t most_digits_ = 0;
-  /// Of the latest number.
+  /// How many digits the latest number had.
   std::size_t digits_ = 0;
 
   int year_ = 1970;

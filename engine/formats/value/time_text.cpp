@@ -1,3 +1,4 @@
+// Parses and writes ISO 8601 timestamps. The functions are declared in value_text.hpp.
 #include <array>
 #include <chrono>
 
@@ -9,8 +10,8 @@
 namespace weir {
 namespace {
 
-// Takes the parts of a time from the front of some text. A part that is wrong spoils the whole, which
-// is checked once at the end.
+// Consumes the parts of a time from the front of some text. An invalid part only clears `valid_`, which is
+// checked at the end.
 class TimeParts {
  public:
   explicit TimeParts(std::string_view text) : rest_(text) {}
@@ -37,7 +38,7 @@ class TimeParts {
     return number;
   }
 
-  /// Days since 1970.
+  /// Returns the days since 1970.
   std::int64_t date(bool with_hyphens) {
     const int century = two_digits();
     const std::chrono::year year((century * 100) + two_digits());

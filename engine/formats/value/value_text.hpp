@@ -1,5 +1,5 @@
-// Values as they stand in files, configs and on the command line. A parser takes text with no spaces
-// around it, and gives nothing unless all of it is a value that the type holds.
+// The strict text form of values, as in files, configs and on the command line. Each parser takes trimmed
+// text, and returns nothing unless all of it is a value that the type can hold.
 #pragma once
 
 #include <optional>
@@ -11,23 +11,23 @@
 
 namespace weir {
 
-/// true, t, yes, y, 1 and their opposites, in any letter case.
+/// Accepts true, t, yes, y, 1 and their opposites, in any letter case.
 std::optional<bool> parse_bool(std::string_view text);
 std::optional<std::int64_t> parse_long(std::string_view text);
 std::optional<double> parse_double(std::string_view text);
 
-/// An ISO 8601 date, or a date and time with any offset; with none it is UTC.
+/// Parses an ISO 8601 date, or a date and time. A time with no offset is UTC.
 std::optional<Nanos> parse_iso_time(std::string_view text);
-/// The same, or a number of seconds, ms, µs or ns since 1970, told apart by its size.
+/// Parses ISO 8601, or a number of seconds, ms, µs or ns since 1970, whose unit is inferred from its size.
 std::optional<Nanos> parse_timestamp(std::string_view text);
 
 /// The length of a unit from nanoseconds to weeks: singular, plural or short (ms, s, min, h), in any case.
 std::optional<Nanos> interval_unit(std::string_view word);
-/// Seconds ("1.5"), amounts with units ("50ms", "1 hour 30 minutes") or a clock's reading ("01:30:00"),
-/// which may follow amounts and then has a sign of its own ("-2 days -01:00:00").
+/// Parses seconds ("1.5"), amounts with units ("50ms", "1 hour 30 minutes") or the clock form ("01:30:00").
+/// The clock form may follow amounts, and then has a sign of its own ("-2 days -01:00:00").
 std::optional<Nanos> parse_interval(std::string_view text);
 
-/// Any type, as a file has it, within the field's constraints. A tuple or a list is JSON.
+/// Parses a value of any type, and checks the field's constraints. A tuple or a list is written as JSON.
 std::optional<Value> parse_value(std::string_view text, const Field& field);
 inline std::optional<Value> parse_value(std::string_view text, const Type& type) {
   return parse_value(text, Field{"", type});
@@ -37,11 +37,11 @@ void append_double(std::string& out, double value);
 void append_timestamp(std::string& out, Nanos time);
 void append_interval(std::string& out, Nanos interval);
 
-/// A value that is not NULL, with no quoting.
+/// Writes a column's value, which must not be NULL, with no quoting.
 void append_column(std::string& out, const Column& column, RowRef row);
 
 std::string timestamp_text(Nanos time);
-/// For people, in the largest unit that is exact: "90 seconds".
+/// Formats an interval for people, in the largest unit that is exact: "90 seconds".
 std::string interval_in_words(Nanos interval);
 
 }  // namespace weir

@@ -17,7 +17,7 @@ constexpr auto kProperties =
     std::to_array<std::string_view>({"NAME", "CONNECTOR", "TYPE", "KEY", "NULLABLE", "DEFAULTVALUE", "LENGTH",
                                      "PRECISION", "COMMENT", "PATTERN"});
 
-// It would be skipped as unknown, and its meaning lost.
+// Refuses a known word in the wrong letter case, which would otherwise be silently skipped as unknown.
 void refuse_other_case(const ScriptToken& word, bool may_be_property) {
   const auto refuse = [&](std::string_view known) {
     if (word.text != known && equal_ignoring_case(word.text, known))
@@ -48,7 +48,7 @@ class BlockFinder {
            (tokens_[next_].text == "addSchema" || tokens_[next_].text == "addColumn");
   }
 
-  /// Up to the closing brace. `block` is null for one that is skipped.
+  /// Reads a block's contents, up to its closing brace. `block` is null if the block is being skipped.
   void read_contents(ScriptBlock* block, int depth) {
     while (!sees(ScriptToken::Kind::Close) && !sees(ScriptToken::Kind::End)) {
       const bool follows_colon = next_ > 0 && tokens_[next_ - 1].kind == ScriptToken::Kind::Colon;

@@ -1,3 +1,4 @@
+// Finds the `addSchema` and `addColumn` blocks of a job script, and skips everything else.
 #pragma once
 
 #include <map>
@@ -13,7 +14,7 @@ struct ScriptBlock {
   std::vector<ScriptBlock> columns = {};
 };
 
-/// Every `addSchema` block, at any depth. Throws a diagnostic if the script is malformed.
+/// Returns every `addSchema` block, at any depth. Throws a diagnostic if the script is malformed.
 std::vector<ScriptBlock> schema_blocks(const std::shared_ptr<const SourceFile>& file);
 
 }  // namespace weir::syntax

@@ -16,7 +16,8 @@ bool is_unicode_escape(std::string_view text) {
          text.find_first_not_of("0123456789abcdefABCDEF", 2) == std::string_view::npos;
 }
 
-/// Java's `\u20ac` is also JSON's. Gives the size of those that the text starts with.
+/// Decodes the `\u20ac` escapes at the start of `text`, and returns their total size. Java's escapes are the
+/// same as JSON's, so the JSON parser does the work.
 std::size_t read_unicode_escapes(std::string_view text, std::string& value) {
   constexpr std::size_t kEscapeSize = 6;
   std::size_t size = 0;
@@ -29,7 +30,8 @@ std::size_t read_unicode_escapes(std::string_view text, std::string& value) {
   return size;
 }
 
-/// `text` starts with a quote. Gives the size with both quotes, or nothing if it is never closed.
+/// Reads the string literal that `text` starts with. Returns its size with both quotes, or nothing if it is
+/// never closed.
 std::optional<std::size_t> read_string(std::string_view text, std::string& value) {
   constexpr std::string_view kEscapes = "\"\\'nrt";
   constexpr std::string_view kMeanings = "\"\\'\n\r\t";

@@ -1,3 +1,4 @@
+// Splits a job script into tokens.
 #pragma once
 
 #include <string>
@@ -8,11 +9,11 @@
 namespace weir::syntax {
 
 struct ScriptToken {
-  /// A `Colon` is also `=`. Commas and comments leave no token.
+  /// `Colon` stands for both `:` and `=`. Commas and comments produce no token.
   enum class Kind { Word, String, Colon, Open, Close, End };
 
   Kind kind;
-  /// A string's is without its quotes and escapes.
+  /// For a String, the text without its quotes and with its escapes decoded.
   std::string text;
   Location where;
 };
@@ -20,7 +21,8 @@ struct ScriptToken {
 /// The last token is End. Throws a diagnostic for a quote that is never closed.
 std::vector<ScriptToken> tokenize_job_script(const std::shared_ptr<const SourceFile>& file);
 
-/// The text inside, if it is a string in quotes once more, as Java code has it. Else the text itself.
+/// A value may itself be a Java string literal, in a second pair of quotes. Returns the contents of that
+/// literal, or else the text unchanged.
 std::string without_inner_quotes(const std::string& text);
 
 }  // namespace weir::syntax

@@ -34,7 +34,7 @@ constexpr auto kTypes = std::to_array<std::pair<std::string_view, Type::Kind>>({
 constexpr int kDefaultPrecision = 28;
 constexpr int kDefaultScale = 8;
 
-/// Null if it is absent or empty.
+/// Returns null if the property is absent or empty.
 const ast::Name* property(const ScriptBlock& block, const std::string& key) {
   const auto found = block.properties.find(key);
   return found == block.properties.end() || found->second.text.empty() ? nullptr : &found->second;
@@ -52,7 +52,7 @@ bool flag(const ScriptBlock& column, const std::string& key) {
   fail_at(value->where, fmt::format("{} must be true or false, but is '{}'", key, excerpt(value->text)));
 }
 
-/// 0 for none.
+/// Reads a LENGTH or PRECISION. Returns 0 if it is absent or -1.
 int size(const ScriptBlock& column, const std::string& key, int max = std::numeric_limits<int>::max()) {
   const ast::Name* value = property(column, key);
   const auto number = value != nullptr ? parse_long(value->text) : 0;
@@ -104,7 +104,7 @@ std::optional<ast::Expression> default_of(const ScriptBlock& column, const ast::
   if (is_character && mandatory(column, "TYPE").text == "id_Character")
     text = text.substr(1, text.size() - 2);
   if (type != Type::String && trimmed(text).empty()) return std::nullopt;
-  // As Java writes numbers: 0L, 1.5f.
+  // Strip the suffix of a Java number: 0L, 1.5f.
   const std::string_view suffixes = type == Type::Long ? "lL" : type == Type::Double ? "fFdD" : "";
   if (text.size() > 1 && is_digit(text[text.size() - 2]) &&
       suffixes.find(text.back()) != std::string_view::npos)
@@ -159,7 +159,7 @@ void add_texts(const ScriptBlock& block, std::vector<std::string>& texts) {
   for (const ScriptBlock& column : block.columns) add_texts(column, texts);
 }
 
-// Each component that a flow passes through writes its schema out again.
+// Drops duplicate schemas. A job script repeats a schema for each component that its data passes through.
 std::vector<ScriptBlock> without_repeats(const std::vector<ScriptBlock>& blocks) {
   std::vector<ScriptBlock> kept;
   std::set<std::vector<std::string>> seen;
