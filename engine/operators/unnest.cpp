@@ -65,13 +65,13 @@ class Unnest final : public Operator {
   }
 
   std::size_t row_count() const {
-    std::size_t longest = unnest_.keeps_unmatched ? 1 : 0;
+    std::size_t max_size = unnest_.keeps_unmatched ? 1 : 0;
     for (const Column& list : layout_.columns()) {
       if (list.place.is_null(lists_.data())) continue;
-      longest =
-          std::max(longest, ListElements(*list.elements, list.place.load<Text>(lists_.data()).data).size());
+      max_size =
+          std::max(max_size, ListElements(*list.elements, list.place.load<Text>(lists_.data()).data).size());
     }
-    return longest;
+    return max_size;
   }
 
   Scheduler& scheduler_;

@@ -12,8 +12,8 @@ class IdleKeys {
  public:
   /// A key expires when the clock passes `lifetime` after its last row.
   IdleKeys(Nanos lifetime, const KeyTable& table, const lower::KeyLayout& layout, KernelContext& context,
-           LazyTimer alarm)
-      : lifetime_(lifetime), table_(table), layout_(layout), context_(context), alarm_(alarm) {}
+           LazyTimer timer)
+      : lifetime_(lifetime), table_(table), layout_(layout), context_(context), alarm_(timer) {}
 
   void touch(Slot slot) { touch(slot, context_.now); }
   void forget(Slot slot);

@@ -43,9 +43,9 @@ lower::Kernel Operator::compile(lower::Emitter& code) {
   return kernel;
 }
 
-lower::Kernel Operator::compile_lead(FastPath& lead) {
+lower::Kernel Operator::compile_lead(FastPath& fast_path) {
   lower::Emitter code;
-  lead.emit_lead(code);
+  fast_path.emit_lead(code);
   return compile(code);
 }
 

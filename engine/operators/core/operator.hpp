@@ -81,12 +81,12 @@ class Operator : public RowReceiver, public Schedulable {
   void add_inlet(RowReceiver& receiver) { inlets_.push_back({rank_, &receiver}); }
   lower::Kernel compile(lower::Emitter& code);
 
-  lower::Kernel compile_lead(FastPath& lead);
+  lower::Kernel compile_lead(FastPath& fast_path);
   template <class OwnLead>
-  void run_lead(OwnLead& lead, const lower::Kernel& kernel, const std::byte* row) {
+  void run_lead(OwnLead& fast_path, const lower::Kernel& kernel, const std::byte* row) {
     const lower::Status status = kernel.run(context_, &row);
     if (status == lower::Status::Done) return publish_output();
-    if (status != lower::Status::Skipped) lead.conclude_lead(status, kernel, row);
+    if (status != lower::Status::Skipped) fast_path.conclude_lead(status, kernel, row);
   }
   /// Emits the code that tests the node's condition and writes its output row.
   void emit_output(lower::Expressions& values);

@@ -32,7 +32,7 @@ class Scheduler {
 
   QueuedRows& queued() { return queued_; }
 
-  void enrol(Rank rank, Schedulable& task) { tasks_[rank] = &task; }
+  void enrol(Rank rank, Schedulable& op) { tasks_[rank] = &op; }
 
   bool is_idle() const { return waiting_count_ == 0; }
   void wake(Rank rank);

@@ -49,15 +49,15 @@ class AsOfJoin final : public Operator, public FastPath {
     lower::Expressions values(code, lower::input_columns(code, input(0)));
     const auto key = key_layout_.emit_encoding(values, join_.left_keys, KeyLayout::Use::Join,
                                                code.fixed(key_.data()), no_match);
-    const ir::Label unusual = code.exit(kUnusual);
-    if (is_kept_by_matches_) return code.jump(unusual);
-    const ir::Address latest = ir::Address{table_.emit_find(code, key, unusual)} + table_.payload_offset();
+    const ir::Label slow_path = code.exit(kUnusual);
+    if (is_kept_by_matches_) return code.jump(slow_path);
+    const ir::Address latest = ir::Address{table_.emit_find(code, key, slow_path)} + table_.payload_offset();
     const ir::Int now = code.load(lower::Emitter::in_context(offsetof(KernelContext, now)));
     const ir::Int time = code.load(latest + offsetof(Latest, time));
-    if (is_strict_) code.branch_unless(time, ir::Condition::Less, now, unusual);
+    if (is_strict_) code.branch_unless(time, ir::Condition::Less, now, slow_path);
     if (join_.within)
-      code.branch_if(code.checked(ir::Op::AddChecked, time, code.constant(*join_.within), unusual),
-                     ir::Condition::Less, now, unusual);
+      code.branch_if(code.checked(ir::Op::AddChecked, time, code.constant(*join_.within), slow_path),
+                     ir::Condition::Less, now, slow_path);
     emit_joined(code, code.pointer_to(emit_held(code, latest,
                                                 code.load(latest + offsetof(Latest, which), ir::Width::U8))));
   }
@@ -155,15 +155,16 @@ class AsOfJoin final : public Operator, public FastPath {
     const auto key =
         key_layout_.emit_encoding(values, join_.right_keys, KeyLayout::Use::Join, code.fixed(key_.data()));
     columns_.emit_copy(values);
-    const ir::Label unusual = code.exit(kUnusual);
-    if (idle_ || join_.within || !held_.strings().empty()) return code.jump(unusual);
-    const ir::Address latest = ir::Address{table_.emit_find(code, key, unusual)} + table_.payload_offset();
+    const ir::Label slow_path = code.exit(kUnusual);
+    if (idle_ || join_.within || !held_.strings().empty()) return code.jump(slow_path);
+    const ir::Address latest = ir::Address{table_.emit_find(code, key, slow_path)} + table_.payload_offset();
     const ir::Int now = code.load(lower::Emitter::in_context(offsetof(KernelContext, now)));
     const ir::Int claimed = code.load(lower::Emitter::in_context(offsetof(KernelContext, claimed_time)));
-    code.branch_if(claimed, ir::Condition::Less, code.load(latest + offsetof(Latest, claimed_time)), unusual);
+    code.branch_if(claimed, ir::Condition::Less, code.load(latest + offsetof(Latest, claimed_time)),
+                   slow_path);
     ir::Int which = code.constant(0);
     if (is_strict_) {
-      code.branch_unless(now, ir::Condition::Greater, code.load(latest + offsetof(Latest, time)), unusual);
+      code.branch_unless(now, ir::Condition::Greater, code.load(latest + offsetof(Latest, time)), slow_path);
       which = code.binary(ir::Op::Xor, code.load(latest + offsetof(Latest, which), ir::Width::U8), 1);
       code.store(latest + offsetof(Latest, which), which, ir::Width::U8);
       code.store(latest + offsetof(Latest, has_earlier), code.constant(1), ir::Width::U8);

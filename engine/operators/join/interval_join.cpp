@@ -51,11 +51,11 @@ class IntervalJoin final : public Operator {
     lower::KeyCodec keys(key_layout_, context());
     std::vector<std::byte> null_key(keys.row_layout().size());
     keys.row_layout().write(null_key.data(), StateRow(join_.right_keys.size()));
-    const Schema notes{{"time", Type::Timestamp}, {"has_key", Type::Bool}, {"is_matched", Type::Bool}};
+    const Schema metadata{{"time", Type::Timestamp}, {"has_key", Type::Bool}, {"is_matched", Type::Bool}};
     for (const Side& side : sides_) {
       const RowLayout& held = side.held.layout();
       StateRows rows =
-          state.add(side.role(), concatenated(concatenated(key_layout_.schema(), held.schema()), notes));
+          state.add(side.role(), concatenated(concatenated(key_layout_.schema(), held.schema()), metadata));
       side.entries.for_each([&](const std::byte* bytes) {
         const auto& entry = *reinterpret_cast<const Entry*>(bytes);
         const bool has_key = entry.slot != KeyTable::kAbsent;

@@ -86,12 +86,12 @@ class RangeFrame final : public QueuedFrame {
   bool admits_in_kernel() const override { return aggregation().arguments().strings().empty(); }
 
   ir::Address emit_room(lower::Emitter& code, const lower::KeyLayout::Words& key,
-                        ir::Label unusual) override {
+                        ir::Label slow_path) override {
     const ir::Int now = code.load(lower::Emitter::in_context(offsetof(KernelContext, now)));
-    emit_dropping(code, code.checked(ir::Op::SubtractChecked, now, code.constant(preceding_), unusual),
-                  unusual);
-    emit_check_of_spare(code, unusual);
-    return FrameState::emit_room(code, key, unusual);
+    emit_dropping(code, code.checked(ir::Op::SubtractChecked, now, code.constant(preceding_), slow_path),
+                  slow_path);
+    emit_check_of_spare(code, slow_path);
+    return FrameState::emit_room(code, key, slow_path);
   }
 
   lower::AccumulatorSite emit_admission(lower::Emitter& code, ir::Address state) const override {

@@ -24,8 +24,9 @@ class FrameState {
   virtual bool admits_in_kernel() const { return false; }
   /// Emits code that evicts old rows and finds the state of the row's key. If that code jumps to `slow_path`,
   /// `admit` can still be called.
-  virtual ir::Address emit_room(lower::Emitter& code, const lower::KeyLayout::Words& key, ir::Label unusual) {
-    return ir::Address{partitions_.table().emit_find(code, key, unusual)} +
+  virtual ir::Address emit_room(lower::Emitter& code, const lower::KeyLayout::Words& key,
+                                ir::Label slow_path) {
+    return ir::Address{partitions_.table().emit_find(code, key, slow_path)} +
            partitions_.table().payload_offset();
   }
   /// Emits code that makes the spare entry part of the frame. That code cannot exit to the slow path.

@@ -37,12 +37,12 @@ class Window final : public Operator, public FastPath {
     values.filter(window().filter);
     std::vector<lower::KeyLayout::Words> keys;
     for (const auto& frame : frames_) keys.push_back(frame->emit_preparation(values));
-    const ir::Label unusual = code.exit(kUnusual);
+    const ir::Label slow_path = code.exit(kUnusual);
     if (!expiring_.empty() || !std::ranges::all_of(frames_, &FrameState::admits_in_kernel))
-      return code.jump(unusual);
+      return code.jump(slow_path);
     std::vector<ir::Address> states;
     for (std::size_t i = 0; i < frames_.size(); ++i)
-      states.push_back(frames_[i]->emit_room(code, keys[i], unusual));
+      states.push_back(frames_[i]->emit_room(code, keys[i], slow_path));
     emit_update(code, [&](std::size_t frame) { return frames_[frame]->emit_admission(code, states[frame]); });
   }
 

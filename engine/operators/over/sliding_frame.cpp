@@ -71,7 +71,7 @@ void rebuild_stale_sums(const lower::Aggregation* aggregation, std::byte* state)
   }
 }
 
-void QueuedFrame::emit_dropping(lower::Emitter& code, ir::Int oldest_kept, ir::Label unusual) const {
+void QueuedFrame::emit_dropping(lower::Emitter& code, ir::Int oldest_kept, ir::Label slow_path) const {
   const ir::Label next = code.label();
   const ir::Label done = code.label();
   code.bind(next);
@@ -81,8 +81,8 @@ void QueuedFrame::emit_dropping(lower::Emitter& code, ir::Int oldest_kept, ir::L
   code.branch_unless(code.load(entry + offsetof(FrameEntry, time)), Condition::Less, oldest_kept, done);
   const ir::Int after = code.pointer_to(entry + entries_.entry_size());
   code.branch_if(after, Condition::Equal, code.load(cursor + offsetof(EntryQueue::Cursor, page_end)),
-                 unusual);
-  code.branch_unless(code.load(entry + offsetof(FrameEntry, next)), unusual);
+                 slow_path);
+  code.branch_unless(code.load(entry + offsetof(FrameEntry, next)), slow_path);
   code.store(cursor + offsetof(EntryQueue::Cursor, entry), after);
   const KeyTable& table = partitions().table();
   const ir::Int record =
@@ -92,9 +92,9 @@ void QueuedFrame::emit_dropping(lower::Emitter& code, ir::Int oldest_kept, ir::L
   code.bind(done);
 }
 
-void QueuedFrame::emit_check_of_spare(lower::Emitter& code, ir::Label unusual) const {
+void QueuedFrame::emit_check_of_spare(lower::Emitter& code, ir::Label slow_path) const {
   code.branch_if(code.pointer_to(code.through(spare()) + entries_.entry_size()), Condition::Equal,
-                 code.through(entries_.spare_cursor().page_end).base, unusual);
+                 code.through(entries_.spare_cursor().page_end).base, slow_path);
 }
 
 Address QueuedFrame::emit_enqueuing(lower::Emitter& code, Address state) const {

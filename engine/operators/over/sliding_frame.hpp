@@ -98,8 +98,8 @@ class QueuedFrame : public SlidingFrame {
 
   // The fast paths of `drop_before` and `enqueue`, for entries without strings. They jump to `slow_path` at a
   // key's last row or at the end of a page.
-  void emit_dropping(lower::Emitter& code, ir::Int oldest_kept, ir::Label unusual) const;
-  void emit_check_of_spare(lower::Emitter& code, ir::Label unusual) const;
+  void emit_dropping(lower::Emitter& code, ir::Int oldest_kept, ir::Label slow_path) const;
+  void emit_check_of_spare(lower::Emitter& code, ir::Label slow_path) const;
   /// The key must have rows already. Returns the address of the entry.
   ir::Address emit_enqueuing(lower::Emitter& code, ir::Address state) const;
 

@@ -26,31 +26,31 @@ class PatternAttempts {
   PatternAttempts(PatternConditions& conditions, Nfa& nfa, PartialMatchLimit& limit, Pool& pool)
       : conditions_(conditions), nfa_(nfa), limit_(limit), pool_(pool) {}
 
-  void start(AttemptGroup*& cohorts, const VisibleRows& sight, std::int64_t position);
+  void start(AttemptGroup*& groups, const VisibleRows& visible, std::int64_t position);
   /// Advances all the groups over the visible rows, and adds the attempts whose match is now certain to
   /// `matched`. If there is a `leader`, the other groups drop each partial match that it has too.
-  void advance(AttemptGroup*& cohorts, const VisibleRows& sight, AttemptGroup* leader);
+  void advance(AttemptGroup*& groups, const VisibleRows& visible, AttemptGroup* leader);
   std::vector<std::int64_t>& matched() { return matched_; }
 
   /// Decides one attempt on the rows so far.
-  void time_out(const VisibleRows& sight, std::int64_t position);
+  void time_out(const VisibleRows& visible, std::int64_t position);
   /// Ends one attempt with no match.
   void abandon(const PatternRows& rows, std::int64_t position);
   /// Frees the groups that have lost all their members.
-  void sweep(AttemptGroup*& cohorts);
+  void sweep(AttemptGroup*& groups);
 
   static std::int64_t best_end(const Attempt& attempt) {
-    const AttemptGroup* cohort = attempt.cohort;
-    return cohort != nullptr && cohort->matches > attempt.matches_before ? cohort->end : attempt.end;
+    const AttemptGroup* group = attempt.cohort;
+    return group != nullptr && group->matches > attempt.matches_before ? group->end : attempt.end;
   }
 
  private:
-  void set_partial_matches(AttemptGroup& cohort, std::span<const PartialMatch> partial_matches);
-  void note(AttemptGroup& cohort, Nfa::Outcome outcome);
-  void run(AttemptGroup& cohort, const VisibleRows& sight);
-  void lead(AttemptGroup& leader, const VisibleRows& sight);
-  void yield_to_leader(AttemptGroup& cohort);
-  void merge_with_equal(AttemptGroup& cohort, const PatternRows& rows);
+  void set_partial_matches(AttemptGroup& group, std::span<const PartialMatch> partial_matches);
+  void note(AttemptGroup& group, Nfa::Outcome outcome);
+  void run(AttemptGroup& group, const VisibleRows& visible);
+  void lead(AttemptGroup& leader, const VisibleRows& visible);
+  void yield_to_leader(AttemptGroup& group);
+  void merge_with_equal(AttemptGroup& group, const PatternRows& rows);
   void leave(const PatternRows& rows, std::int64_t position);
 
   PatternConditions& conditions_;

@@ -86,28 +86,27 @@ void PatternConditions::new_round() {
   distinct_.clear();
 }
 
-MatchSummary* PatternConditions::copy_of(MatchSummary* recollection) {
+MatchSummary* PatternConditions::copy_of(MatchSummary* summary) {
   auto* const copy = new (pool_.allocate(sizeof(MatchSummary) + blank_.size())) MatchSummary{1};
-  std::copy_n(recollection != nullptr ? bytes_of(recollection) : blank_.data(), blank_.size(),
-              bytes_of(copy));
+  std::copy_n(summary != nullptr ? bytes_of(summary) : blank_.data(), blank_.size(), bytes_of(copy));
   reads_.own(bytes_of(copy));
   return copy;
 }
 
-void PatternConditions::destroy(MatchSummary* recollection) {
+void PatternConditions::destroy(MatchSummary* summary) {
   for (std::size_t totals = 0; totals < scope_.totals.size(); ++totals)
-    reads_.clear(totals, bytes_of(recollection));
-  pool_.release(reinterpret_cast<std::byte*>(recollection), sizeof(MatchSummary) + blank_.size());
+    reads_.clear(totals, bytes_of(summary));
+  pool_.release(reinterpret_cast<std::byte*>(summary), sizeof(MatchSummary) + blank_.size());
 }
 
 void PatternConditions::track(std::uint32_t step, std::byte* bytes, std::int64_t position) const {
   const std::uint32_t variable = pattern_.program[step].variable;
   for (std::size_t i = 0; i < trackers_.size(); ++i) {
-    const auto [offset, words, tells_variable] = trackers_[i];
+    const auto [offset, words, records_variable] = trackers_[i];
     const plan::Navigation& navigation = scope_.navigations[i];
     if (words == 0 || !navigation.variables[variable] || (needs_[step] & part(i)) == 0) continue;
     Mark* const marks = reinterpret_cast<Mark*>(bytes + offset);
-    const Mark mark{static_cast<std::uint64_t>(position) + 1, tells_variable ? variable : 0};
+    const Mark mark{static_cast<std::uint64_t>(position) + 1, records_variable ? variable : 0};
     if (!navigation.is_from_first) {
       std::shift_right(marks, marks + words, 1);
       marks[0] = mark;
@@ -147,25 +146,25 @@ MatchSummary* PatternConditions::shared(MatchSummary* made) {
   return found.recollection;
 }
 
-Verdict PatternConditions::answer(std::uint32_t step, std::byte* bytes, const VisibleRows& sight,
+Verdict PatternConditions::answer(std::uint32_t step, std::byte* bytes, const VisibleRows& visible,
                                   std::int64_t position, Visibility visibility) {
   const bool is_alone = visibility == Visibility::CurrentRowOnly;
   const std::uint32_t variable = pattern_.program[step].variable;
   const Condition& condition = conditions_[variable];
   reads_.set_state(bytes);
-  reads_.set_match_number(sight.match_number);
-  reads_.point(0, sight.rows[position]);
+  reads_.set_match_number(visible.match_number);
+  reads_.point(0, visible.rows[position]);
   reads_.classify(0, variable);
   for (const std::size_t i : condition.navigations) {
-    const auto [offset, words, tells_variable] = trackers_[i];
+    const auto [offset, words, records_variable] = trackers_[i];
     const Mark mark = words == 0 ? Mark{static_cast<std::uint64_t>(position) + 1, variable}
                                  : reinterpret_cast<const Mark*>(bytes + offset)[words - 1];
     const bool has_start = mark.position_after != 0;
     const std::int64_t target =
         static_cast<std::int64_t>(mark.position_after) - 1 + scope_.navigations[i].physical;
-    if (has_start && !is_alone && sight.awaits(target)) return Verdict::AwaitsRows;
-    reads_.point(
-        i, has_start && (is_alone ? target == position : sight.has(target)) ? sight.rows[target] : nullptr);
+    if (has_start && !is_alone && visible.awaits(target)) return Verdict::AwaitsRows;
+    reads_.point(i, has_start && (is_alone ? target == position : visible.has(target)) ? visible.rows[target]
+                                                                                       : nullptr);
     reads_.classify(i, has_start ? std::optional<std::size_t>(+mark.variable) : std::nullopt);
   }
   for (std::size_t totals = 0; totals < scope_.totals.size(); ++totals) {
@@ -179,37 +178,37 @@ Verdict PatternConditions::answer(std::uint32_t step, std::byte* bytes, const Vi
   return Verdict::Failed;
 }
 
-Verdict PatternConditions::test(std::uint32_t step, MatchSummary*& recollection, const VisibleRows& sight,
+Verdict PatternConditions::test(std::uint32_t step, MatchSummary*& summary, const VisibleRows& visible,
                                 std::int64_t position) {
   if (needs_[step] == 0) {
     Condition& condition = conditions_[pattern_.program[step].variable];
     if (condition.answered_round != round_ || condition.answered_position != position ||
         condition.answer == Verdict::Failed)
-      condition.answer = answer(step, nullptr, sight, position, Visibility::AllRows);
+      condition.answer = answer(step, nullptr, visible, position, Visibility::AllRows);
     condition.answered_round = round_;
     condition.answered_position = position;
-    recollection = nullptr;
+    summary = nullptr;
     return condition.answer;
   }
-  MatchSummary* const made = copy_of(std::exchange(recollection, nullptr));
+  MatchSummary* const made = copy_of(std::exchange(summary, nullptr));
   track(step, bytes_of(made), position);
-  const Verdict verdict = answer(step, bytes_of(made), sight, position, Visibility::AllRows);
-  if (verdict != Verdict::Yes || needs_[step + 1] == 0) {
+  const Verdict result = answer(step, bytes_of(made), visible, position, Visibility::AllRows);
+  if (result != Verdict::Yes || needs_[step + 1] == 0) {
     release(made);
-    return verdict;
+    return result;
   }
   keep_only(needs_[step + 1], bytes_of(made));
-  recollection = shared(made);
-  return verdict;
+  summary = shared(made);
+  return result;
 }
 
-bool PatternConditions::fails_on_row_alone(std::uint32_t step, const VisibleRows& sight,
+bool PatternConditions::fails_on_row_alone(std::uint32_t step, const VisibleRows& visible,
                                            std::int64_t position) {
   if (!conditions_[pattern_.program[step].variable].may_fail) return false;
   MatchSummary* const made = copy_of(nullptr);
-  const Verdict verdict = answer(step, bytes_of(made), sight, position, Visibility::CurrentRowOnly);
+  const Verdict result = answer(step, bytes_of(made), visible, position, Visibility::CurrentRowOnly);
   release(made);
-  return verdict == Verdict::Failed;
+  return result == Verdict::Failed;
 }
 
 }  // namespace weir

@@ -22,10 +22,9 @@ class PatternConditions {
 
   /// Tests whether a Row step takes the row. If so, `summary` becomes one that includes the row, and lasts
   /// for this round. Within a round, equal summaries have the same address.
-  Verdict test(std::uint32_t step, MatchSummary*& recollection, const VisibleRows& sight,
-               std::int64_t position);
+  Verdict test(std::uint32_t step, MatchSummary*& summary, const VisibleRows& visible, std::int64_t position);
   /// Whether the step's condition fails with an error even if all other rows read as NULL.
-  bool fails_on_row_alone(std::uint32_t step, const VisibleRows& sight, std::int64_t position);
+  bool fails_on_row_alone(std::uint32_t step, const VisibleRows& visible, std::int64_t position);
   bool may_fail() const { return may_fail_; }
   /// The message of the latest test that failed.
   const std::string& failure() const { return *failure_; }
@@ -33,11 +32,11 @@ class PatternConditions {
   /// Must be called before any test with different visible rows.
   void new_round();
 
-  static void hold(MatchSummary* recollection) {
-    if (recollection != nullptr) ++recollection->users;
+  static void hold(MatchSummary* summary) {
+    if (summary != nullptr) ++summary->users;
   }
-  void release(MatchSummary* recollection) {
-    if (recollection != nullptr && --recollection->users == 0) destroy(recollection);
+  void release(MatchSummary* summary) {
+    if (summary != nullptr && --summary->users == 0) destroy(summary);
   }
 
  private:
@@ -71,22 +70,20 @@ class PatternConditions {
 
   static Parts part(std::size_t number) { return Parts{1} << std::min<std::size_t>(number, 63); }
   Parts totals_part(std::size_t totals) const { return part(trackers_.size() + totals); }
-  static std::byte* bytes_of(MatchSummary* recollection) {
-    return reinterpret_cast<std::byte*>(recollection + 1);
-  }
+  static std::byte* bytes_of(MatchSummary* summary) { return reinterpret_cast<std::byte*>(summary + 1); }
 
   void lay_out_trackers();
   void compile_condition(std::size_t variable, const KernelCompiler& compile);
   void find_needs();
 
-  MatchSummary* copy_of(MatchSummary* recollection);
-  void destroy(MatchSummary* recollection);
+  MatchSummary* copy_of(MatchSummary* summary);
+  void destroy(MatchSummary* summary);
   void track(std::uint32_t step, std::byte* bytes, std::int64_t position) const;
   void keep_only(Parts parts, std::byte* bytes) const;
   MatchSummary* shared(MatchSummary* made);
   /// Which rows the navigations of a condition can reach.
   enum class Visibility { AllRows, CurrentRowOnly };
-  Verdict answer(std::uint32_t step, std::byte* bytes, const VisibleRows& sight, std::int64_t position,
+  Verdict answer(std::uint32_t step, std::byte* bytes, const VisibleRows& visible, std::int64_t position,
                  Visibility visibility);
 
   const plan::RowPattern& pattern_;

@@ -75,29 +75,29 @@ const Dfa::Move* Dfa::add_move(State from, std::uint32_t met) {
   if (!before.has_match) Follower(program_).follow(0, steps);
   for (const std::uint32_t step : steps) takers.push_back({step, kNewAttempt});
 
-  Move move{.number = static_cast<std::uint32_t>(moves_.size()),
-            .origins = static_cast<std::uint32_t>(origins_.size())};
+  Move transition{.number = static_cast<std::uint32_t>(moves_.size()),
+                  .origins = static_cast<std::uint32_t>(origins_.size())};
   Contents after;
-  Follower follower(program_);
+  Follower closure(program_);
   std::vector<std::uint32_t> open_attempts;
-  for (std::uint32_t place = 0; place < takers.size() && !move.finds_match; ++place) {
+  for (std::uint32_t place = 0; place < takers.size() && !transition.finds_match; ++place) {
     const auto [step, attempt] = takers[place];
     if ((bits_[step] & ~met) != 0) continue;
     steps.clear();
-    move.finds_match = follower.follow(step + 1, steps);
+    transition.finds_match = closure.follow(step + 1, steps);
     for (const std::uint32_t next : steps) {
       if (open_attempts.empty() || open_attempts.back() != attempt) open_attempts.push_back(attempt);
       after.partial_matches.push_back({next, static_cast<std::uint32_t>(open_attempts.size() - 1)});
     }
-    origins_.insert(origins_.end(), steps.size() + (move.finds_match ? 1 : 0),
+    origins_.insert(origins_.end(), steps.size() + (transition.finds_match ? 1 : 0),
                     {attempt == kNewAttempt ? kNewAttempt : place, step});
   }
-  after.has_match = before.has_match || move.finds_match;
-  move.partial_matches = after.partial_matches.size();
-  move.keeps_head = !open_attempts.empty() && open_attempts.front() == 0;
-  move.to = state_of(std::move(after));
-  table_[from << bit_count_ | met] = move.number;
-  return &moves_.emplace_back(move);
+  after.has_match = before.has_match || transition.finds_match;
+  transition.partial_matches = after.partial_matches.size();
+  transition.keeps_head = !open_attempts.empty() && open_attempts.front() == 0;
+  transition.to = state_of(std::move(after));
+  table_[from << bit_count_ | met] = transition.number;
+  return &moves_.emplace_back(transition);
 }
 
 std::int64_t Dfa::head_after(const PatternRows& rows, std::int64_t position) const {

@@ -68,10 +68,10 @@ class Distances {
 // A key's payload is a Head, and then its latest rows, newest first.
 class FixedPattern final : public Operator, public FastPath {
  public:
-  FixedPattern(const OperatorSetup& setup, Distances distances)
+  FixedPattern(const OperatorSetup& setup, Distances fixed)
       : Operator(setup),
         pattern_(*node().as<plan::RowPattern>()),
-        distances_(std::move(distances)),
+        distances_(std::move(fixed)),
         held_(held_layout(pattern_, input(), 0)),
         key_layout_(pattern_.keys),
         table_(key_layout_, blank_.size(), context().pool),
@@ -277,9 +277,9 @@ bool can_fail(const std::vector<Expr>& conditions) {
 
 std::unique_ptr<Operator> make_fixed_pattern(const OperatorSetup& setup) {
   if (!has_fixed_shape(setup.node)) return nullptr;
-  Distances distances(setup.node);
-  if (distances.rows_back > kMostRows || can_fail(distances.conditions)) return nullptr;
-  return std::make_unique<FixedPattern>(setup, std::move(distances));
+  Distances fixed(setup.node);
+  if (fixed.rows_back > kMostRows || can_fail(fixed.conditions)) return nullptr;
+  return std::make_unique<FixedPattern>(setup, std::move(fixed));
 }
 
 }  // namespace weir

@@ -22,9 +22,9 @@ PatternMatcher::PatternMatcher(const plan::Node& node, const RowLayout& held, co
   if (may_overtake_ || pattern_.output == Output::AllRowsAndUnmatched || pattern_.measures.looks_ahead() ||
       !Dfa::can_run(pattern_.program))
     return;
-  if (std::optional<FixedOffsetConditions> near = FixedOffsetConditions::of(pattern_)) {
-    dfa_.emplace(pattern_.program, near->bits, near->conditions.size());
-    mask_.emplace(std::move(*near), held, context, compile);
+  if (std::optional<FixedOffsetConditions> fixed = FixedOffsetConditions::of(pattern_)) {
+    dfa_.emplace(pattern_.program, fixed->bits, fixed->conditions.size());
+    mask_.emplace(std::move(*fixed), held, context, compile);
   }
 }
 
@@ -33,20 +33,20 @@ void PatternMatcher::report(const std::string& message, const std::byte* row) {
 }
 
 VisibleRows PatternMatcher::sight_from(const KeyMatchState& partition, std::int64_t start) const {
-  VisibleRows sight = sight_of(partition);
-  sight.is_closed |= start == expiring_;
-  return sight;
+  VisibleRows visible = sight_of(partition);
+  visible.is_closed |= start == expiring_;
+  return visible;
 }
 
 // Whether a condition fails on the newest row's own values. A row that an open attempt takes is kept,
 // whatever else fails on it.
 bool PatternMatcher::is_spoilt(const KeyMatchState& partition) {
   using Verdict = PatternConditions::Verdict;
-  const VisibleRows sight = sight_of(partition);
-  const std::int64_t newest = sight.end - 1;
+  const VisibleRows visible = sight_of(partition);
+  const std::int64_t newest = visible.end - 1;
   const auto has_any = [&](const auto& is_such) {
-    for (const AttemptGroup* cohort = partition.cohorts; cohort != nullptr; cohort = cohort->next) {
-      if (cohort->position == newest && std::ranges::any_of(cohort->partial_matches, is_such)) return true;
+    for (const AttemptGroup* group = partition.cohorts; group != nullptr; group = group->next) {
+      if (group->position == newest && std::ranges::any_of(group->partial_matches, is_such)) return true;
     }
     return false;
   };
@@ -55,17 +55,17 @@ bool PatternMatcher::is_spoilt(const KeyMatchState& partition) {
   };
   const auto takes_it = [&](PartialMatch partial) {
     return takes_rows(partial) &&
-           conditions_.test(partial.step, partial.recollection, sight, newest) == Verdict::Yes;
+           conditions_.test(partial.step, partial.recollection, visible, newest) == Verdict::Yes;
   };
   const auto fails = [&](PartialMatch partial) {
-    if (!takes_rows(partial) || !conditions_.fails_on_row_alone(partial.step, sight, newest) ||
-        conditions_.test(partial.step, partial.recollection, sight, newest) != Verdict::Failed)
+    if (!takes_rows(partial) || !conditions_.fails_on_row_alone(partial.step, visible, newest) ||
+        conditions_.test(partial.step, partial.recollection, visible, newest) != Verdict::Failed)
       return false;
     spoiler_ = conditions_.failure();
     return true;
   };
   conditions_.new_round();
-  nfa_.begin(sight, newest);
+  nfa_.begin(visible, newest);
   return (has_any(fails) || std::ranges::any_of(nfa_.next(), fails)) && !has_any(takes_it);
 }
 
@@ -91,8 +91,8 @@ const std::string* PatternMatcher::take_newest(KeyMatchState& partition, const s
 // The head's group leads, because if the head ever matches, it skips all the attempts that have started by
 // then. There is no leader under WITHIN, where those attempts may outlive the head.
 AttemptGroup* PatternMatcher::leader_of(const KeyMatchState& partition) const {
-  const bool leads = pattern_.skip == Skip::PastLastRow && !pattern_.within && !partition.is_settled();
-  return leads ? partition.rows.attempt(partition.head).cohort : nullptr;
+  const bool has_leader = pattern_.skip == Skip::PastLastRow && !pattern_.within && !partition.is_settled();
+  return has_leader ? partition.rows.attempt(partition.head).cohort : nullptr;
 }
 
 void PatternMatcher::time_out(KeyMatchState& partition, const std::byte* key, std::int64_t position) {
@@ -125,23 +125,23 @@ void PatternMatcher::restore(KeyMatchState& partition, const std::byte* key,
 // `is_undecided` begins at the head.
 void PatternMatcher::resume(KeyMatchState& partition, const std::vector<bool>& is_undecided) {
   is_resuming_ = true;
-  VisibleRows sight = sight_of(partition);
+  VisibleRows visible = sight_of(partition);
   for (std::int64_t position = partition.head; position < partition.head + std::ssize(is_undecided);
        ++position) {
-    sight.end = position + 1;
-    if (is_undecided[position - partition.head]) attempts_.start(partition.cohorts, sight, position);
-    attempts_.advance(partition.cohorts, sight, leader_of(partition));
+    visible.end = position + 1;
+    if (is_undecided[position - partition.head]) attempts_.start(partition.cohorts, visible, position);
+    attempts_.advance(partition.cohorts, visible, leader_of(partition));
   }
   attempts_.matched().clear();
   is_resuming_ = false;
 }
 
 void PatternMatcher::advance(KeyMatchState& partition) {
-  const VisibleRows sight = sight_of(partition);
-  const std::int64_t end = is_one_by_one_ ? std::min(partition.head + 1, sight.end) : sight.end;
+  const VisibleRows visible = sight_of(partition);
+  const std::int64_t end = is_one_by_one_ ? std::min(partition.head + 1, visible.end) : visible.end;
   for (; partition.unstarted < end; ++partition.unstarted)
-    attempts_.start(partition.cohorts, sight, partition.unstarted);
-  attempts_.advance(partition.cohorts, sight, leader_of(partition));
+    attempts_.start(partition.cohorts, visible, partition.unstarted);
+  attempts_.advance(partition.cohorts, visible, leader_of(partition));
 }
 
 void PatternMatcher::settle(KeyMatchState& partition, const std::byte* key) {
@@ -183,15 +183,15 @@ void PatternMatcher::skip_to(KeyMatchState& partition, std::int64_t position) {
 
 bool PatternMatcher::give(KeyMatchState& partition, const std::byte* key, std::int64_t start) {
   const std::int64_t end = partition.rows.attempt(start).end;
-  VisibleRows sight = sight_from(partition, start);
-  const bool will_see_more = !std::exchange(sight.is_closed, true);
-  if (!nfa_.trace(sight, start, end, steps_)) {
+  VisibleRows visible = sight_from(partition, start);
+  const bool will_see_more = !std::exchange(visible.is_closed, true);
+  if (!nfa_.trace(visible, start, end, steps_)) {
     fail_("a function in DEFINE has given two answers for the same arguments", partition.rows[start]);
     steps_.clear();
     return true;
   }
-  sight.is_closed = !will_see_more;
-  if (!measures_.give({key, sight, start, steps_})) return false;
+  visible.is_closed = !will_see_more;
+  if (!measures_.give({key, visible, start, steps_})) return false;
   ++partition.matches;
   partition.uncovered = std::max(partition.uncovered, end);
   return true;

@@ -30,14 +30,15 @@ void PatternMatcher::scan_from(KeyMatchState& partition, const std::byte* key, s
   const PatternRows& rows = partition.rows;
   while (position < rows.end()) {
     const std::optional<std::uint32_t> met = mask_->on(rows, position);
-    const Dfa::Move* move = met ? dfa_->move(partition.scan.state, *met) : nullptr;
-    if (move == nullptr) [[unlikely]]
+    const Dfa::Move* transition = met ? dfa_->move(partition.scan.state, *met) : nullptr;
+    if (transition == nullptr) [[unlikely]]
       return stop_scanning(partition, key);
-    rows.attempt(position++).move = move->number;
+    rows.attempt(position++).move = transition->number;
     partition.unstarted = rows.end();
-    set_scan(partition, {move->to, move->partial_matches, move->finds_match ? position : partition.scan.end});
-    if (move->keeps_head) continue;
-    if (move->partial_matches != 0) {
+    set_scan(partition, {transition->to, transition->partial_matches,
+                         transition->finds_match ? position : partition.scan.end});
+    if (transition->keeps_head) continue;
+    if (transition->partial_matches != 0) {
       partition.head = dfa_->head_after(rows, position - 1);
     } else if (partition.scan.end == kNoMatch) {
       partition.head = position;

@@ -42,11 +42,11 @@ void PatternMeasures::find_rows(const Match& match) {
   }
 }
 
-std::optional<std::int64_t> PatternMeasures::target_of(std::size_t navigation, std::size_t seen) const {
-  const plan::Navigation& way = scope_.navigations[navigation];
-  const auto logical = static_cast<std::size_t>(way.logical);
+std::optional<std::int64_t> PatternMeasures::target_of(std::size_t index, std::size_t seen) const {
+  const plan::Navigation& navigation = scope_.navigations[index];
+  const auto logical = static_cast<std::size_t>(navigation.logical);
   if (logical >= seen) return std::nullopt;
-  return positions_[navigation][way.is_from_first ? logical : seen - 1 - logical] + way.physical;
+  return positions_[index][navigation.is_from_first ? logical : seen - 1 - logical] + navigation.physical;
 }
 
 bool PatternMeasures::give(const Match& match) {

@@ -37,8 +37,8 @@ class PatternMeasures {
   std::uint32_t variable_at(const Match& match, std::size_t row) const {
     return pattern_.program[match.steps[row]].variable;
   }
-  /// The position to which a navigation leads, once it has seen `seen` rows of its variables.
-  std::optional<std::int64_t> target_of(std::size_t navigation, std::size_t seen) const;
+  /// The position to which navigation `index` leads, once it has seen `seen` rows of its variables.
+  std::optional<std::int64_t> target_of(std::size_t index, std::size_t seen) const;
   void find_rows(const Match& match);
   bool add(const Match& match, std::size_t row, plan::Semantics semantics);
   void give_rows(const Match& match);

@@ -21,11 +21,11 @@ void PartialMatchLimit::fail() const {
 }
 
 Nfa::Nfa(const plan::RowPattern& pattern, PatternConditions& conditions, const PartialMatchLimit& limit,
-         Failures failures)
+         Failures on_failure)
     : program_(pattern.program),
       conditions_(conditions),
       limit_(limit),
-      failures_(std::move(failures)),
+      failures_(std::move(on_failure)),
       reached_for_(program_.size()) {}
 
 void Nfa::start_list() {
@@ -44,7 +44,7 @@ bool Nfa::is_new(const PartialMatch& partial) {
   return reached_.find_or_add(partial.hash(), partial, is_same).second;
 }
 
-bool Nfa::follow(PartialMatch from, const VisibleRows& sight, std::int64_t position) {
+bool Nfa::follow(PartialMatch from, const VisibleRows& visible, std::int64_t position) {
   for (unfollowed_.assign(1, from.step); !unfollowed_.empty();) {
     from.step = unfollowed_.back();
     unfollowed_.pop_back();
@@ -60,44 +60,44 @@ bool Nfa::follow(PartialMatch from, const VisibleRows& sight, std::int64_t posit
         if (position == 0) unfollowed_.push_back(from.step + 1);
         break;
       case Step::AtEnd:
-        sight.is_partition_end&& position == sight.end ? unfollowed_.push_back(from.step + 1)
-                                                       : next_.push_back(from);
+        visible.is_partition_end&& position == visible.end ? unfollowed_.push_back(from.step + 1)
+                                                           : next_.push_back(from);
     }
   }
   limit_.check(next_.size());
   return false;
 }
 
-Outcome Nfa::begin(const VisibleRows& sight, std::int64_t position) {
+Outcome Nfa::begin(const VisibleRows& visible, std::int64_t position) {
   start_list();
-  return follow({}, sight, position) ? Outcome::Match : Outcome::NoMatch;
+  return follow({}, visible, position) ? Outcome::Match : Outcome::NoMatch;
 }
 
-Outcome Nfa::take_row(std::span<const PartialMatch> partial_matches, const VisibleRows& sight,
+Outcome Nfa::take_row(std::span<const PartialMatch> partial_matches, const VisibleRows& visible,
                       std::int64_t position) {
   start_list();
-  for (auto [step, trail, recollection] : partial_matches) {
+  for (auto [step, trail, summary] : partial_matches) {
     if (program_[step].kind != Step::Row) continue;
-    const Verdict verdict = conditions_.test(step, recollection, sight, position);
-    if (verdict == Verdict::AwaitsRows) return Outcome::AwaitsRows;
-    if (verdict == Verdict::Failed && !is_tracing_) failures_(conditions_.failure(), sight.rows[position]);
-    if (verdict != Verdict::Yes) continue;
+    const Verdict result = conditions_.test(step, summary, visible, position);
+    if (result == Verdict::AwaitsRows) return Outcome::AwaitsRows;
+    if (result == Verdict::Failed && !is_tracing_) failures_(conditions_.failure(), visible.rows[position]);
+    if (result != Verdict::Yes) continue;
     if (is_tracing_ && (trail == 0 || trails_[trail].step != step)) {
       trails_.push_back({trail, step, position});
       trail = trails_.size() - 1;
     }
-    if (follow({step + 1, trail, recollection}, sight, position + 1)) return Outcome::Match;
+    if (follow({step + 1, trail, summary}, visible, position + 1)) return Outcome::Match;
   }
   return Outcome::NoMatch;
 }
 
-Outcome Nfa::take_end(std::span<const PartialMatch> partial_matches, const VisibleRows& sight) {
+Outcome Nfa::take_end(std::span<const PartialMatch> partial_matches, const VisibleRows& visible) {
   start_list();
-  const auto matches = [&](const PartialMatch& partial) { return follow(partial, sight, sight.end); };
+  const auto matches = [&](const PartialMatch& partial) { return follow(partial, visible, visible.end); };
   return std::ranges::any_of(partial_matches, matches) ? Outcome::Match : Outcome::NoMatch;
 }
 
-bool Nfa::trace(const VisibleRows& sight, std::int64_t start, std::int64_t end,
+bool Nfa::trace(const VisibleRows& visible, std::int64_t start, std::int64_t end,
                 std::vector<std::uint32_t>& steps) {
   const auto keep_next = [&] {
     for (const PartialMatch& partial : next_) PatternConditions::hold(partial.recollection);
@@ -107,10 +107,10 @@ bool Nfa::trace(const VisibleRows& sight, std::int64_t start, std::int64_t end,
   };
   is_tracing_ = true;
   trails_.resize(1);
-  Outcome outcome = begin(sight, start);
+  Outcome outcome = begin(visible, start);
   for (std::int64_t position = start; position < end; ++position) {
     keep_next();
-    outcome = take_row(traced_, sight, position);
+    outcome = take_row(traced_, visible, position);
   }
   next_.clear();
   keep_next();

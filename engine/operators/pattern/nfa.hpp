@@ -23,7 +23,7 @@ struct PartialMatch {
 /// Counts a statement's partial matches, and enforces `max_partial_matches`.
 class PartialMatchLimit {
  public:
-  PartialMatchLimit(const plan::Node& node, std::size_t most) : node_(node), most_(most) {}
+  PartialMatchLimit(const plan::Node& node, std::size_t max_count) : node_(node), most_(max_count) {}
 
   void add(std::int64_t change) {
     count_ += change;
@@ -53,18 +53,18 @@ class Nfa {
   using Failures = std::function<void(const std::string& message, const std::byte* row)>;
 
   Nfa(const plan::RowPattern& pattern, PatternConditions& conditions, const PartialMatchLimit& limit,
-      Failures failures);
+      Failures on_failure);
 
-  Outcome begin(const VisibleRows& sight, std::int64_t position);
-  Outcome take_row(std::span<const PartialMatch> partial_matches, const VisibleRows& sight,
+  Outcome begin(const VisibleRows& visible, std::int64_t position);
+  Outcome take_row(std::span<const PartialMatch> partial_matches, const VisibleRows& visible,
                    std::int64_t position);
   /// Advances partial matches that stand after a key's last row, where the end anchor holds.
-  Outcome take_end(std::span<const PartialMatch> partial_matches, const VisibleRows& sight);
+  Outcome take_end(std::span<const PartialMatch> partial_matches, const VisibleRows& visible);
   const std::vector<PartialMatch>& next() const { return next_; }
 
   /// Matches the rows from `start` to `end` again, to learn which step takes each. Returns false if a
   /// condition has changed its answer.
-  bool trace(const VisibleRows& sight, std::int64_t start, std::int64_t end,
+  bool trace(const VisibleRows& visible, std::int64_t start, std::int64_t end,
              std::vector<std::uint32_t>& steps);
 
  private:
@@ -79,7 +79,7 @@ class Nfa {
   bool is_new(const PartialMatch& partial);
   /// Follows the steps that take no row, and adds the partial matches that it reaches to `next_`. Stops, and
   /// returns true, at a match.
-  bool follow(PartialMatch from, const VisibleRows& sight, std::int64_t position);
+  bool follow(PartialMatch from, const VisibleRows& visible, std::int64_t position);
 
   const std::vector<plan::PatternStep>& program_;
   PatternConditions& conditions_;

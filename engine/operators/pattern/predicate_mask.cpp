@@ -62,19 +62,20 @@ ir::Int emit_mask(lower::Expressions& values, const std::vector<Expr>& condition
 
 std::optional<FixedOffsetConditions> FixedOffsetConditions::of(const plan::RowPattern& pattern) {
   const plan::PatternScope& scope = pattern.definitions;
-  const auto is_near = [](const plan::Navigation& way) {
-    return !way.is_from_first && way.logical == 0 && way.physical <= 0;
+  const auto has_fixed_offset = [](const plan::Navigation& navigation) {
+    return !navigation.is_from_first && navigation.logical == 0 && navigation.physical <= 0;
   };
-  const auto calls_host = [](const Expr& value) { return value && plan::calls(value, Function::Native); };
+  const auto calls_native = [](const Expr& value) { return value && plan::calls(value, Function::Native); };
   if (std::ranges::count(scope.reads, plan::PatternRead::Of::Column, &plan::PatternRead::of) !=
           std::ssize(scope.reads) ||
-      !std::ranges::all_of(scope.navigations, is_near) || std::ranges::any_of(pattern.conditions, calls_host))
+      !std::ranges::all_of(scope.navigations, has_fixed_offset) ||
+      std::ranges::any_of(pattern.conditions, calls_native))
     return std::nullopt;
 
   std::vector<std::vector<std::int64_t>> to_last;
-  for (const plan::Navigation& way : scope.navigations)
-    to_last.push_back(distances_to_last(way.variables, pattern.program));
-  FixedOffsetConditions near{
+  for (const plan::Navigation& navigation : scope.navigations)
+    to_last.push_back(distances_to_last(navigation.variables, pattern.program));
+  FixedOffsetConditions fixed{
       .conditions = {}, .distances = {}, .bits = std::vector<std::uint32_t>(pattern.program.size())};
   for (std::size_t at = 0; at < pattern.program.size(); ++at) {
     const plan::PatternStep& step = pattern.program[at];
@@ -86,21 +87,22 @@ std::optional<FixedOffsetConditions> FixedOffsetConditions::of(const plan::RowPa
       const std::int64_t distance = to_last[read.source][at];
       varies |= distance == kVaries;
       if (distance < 0) return plan::literal(part->where, part->type, {});
-      const std::size_t row = place_among(near.distances, distance - scope.navigations[read.source].physical);
+      const std::size_t row =
+          place_among(fixed.distances, distance - scope.navigations[read.source].physical);
       return plan::supplied(part->where, Kind::RightInput, row * pattern.held.size() + read.index,
                             {"", part->type});
     });
-    const std::size_t bit = place_among(near.conditions, condition,
+    const std::size_t bit = place_among(fixed.conditions, condition,
                                         [](const Expr& a, const Expr& b) { return plan::same(a, b); });
     if (varies || bit == kMostConditions) return std::nullopt;
-    near.bits[at] = 1U << bit;
+    fixed.bits[at] = 1U << bit;
   }
-  return near;
+  return fixed;
 }
 
-PredicateMask::PredicateMask(FixedOffsetConditions near, const RowLayout& held, KernelContext& context,
+PredicateMask::PredicateMask(FixedOffsetConditions fixed, const RowLayout& held, KernelContext& context,
                              const KernelCompiler& compile)
-    : near_(std::move(near)), context_(context), absent_(held.size()), pointers_(near_.distances.size()) {
+    : near_(std::move(fixed)), context_(context), absent_(held.size()), pointers_(near_.distances.size()) {
   held.write_defaults(absent_.data());
   lower::Emitter code;
   lower::Expressions values(code, [&](const plan::Expression& part) {

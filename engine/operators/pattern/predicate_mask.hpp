@@ -26,7 +26,7 @@ struct FixedOffsetConditions {
 
 class PredicateMask {
  public:
-  PredicateMask(FixedOffsetConditions near, const RowLayout& held, KernelContext& context,
+  PredicateMask(FixedOffsetConditions fixed, const RowLayout& held, KernelContext& context,
                 const KernelCompiler& compile);
   PredicateMask(const PredicateMask&) = delete;
   PredicateMask& operator=(const PredicateMask&) = delete;
