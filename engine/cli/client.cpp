@@ -35,7 +35,7 @@ class RowCounter {
 
 }  // namespace
 
-net::HttpRequest request_for(const Arguments& arguments, Naming naming, std::string method,
+net::HttpRequest request_for(const Arguments& arguments, Naming scope, std::string method,
                              std::string_view route) {
   const std::string_view uri = arguments.uri;
   const bool has_tls = uri.starts_with("weirs://");
@@ -44,12 +44,12 @@ net::HttpRequest request_for(const Arguments& arguments, Naming naming, std::str
   const std::size_t host_end = std::min(rest.find('/'), rest.size());
   const auto parts = std::ranges::count(rest, '/');
   const bool fits =
-      naming == Naming::Stream ? parts >= 2 : parts == 1 || (parts == 0 && naming == Naming::DaemonOrProject);
+      scope == Naming::Stream ? parts >= 2 : parts == 1 || (parts == 0 && scope == Naming::DaemonOrProject);
   if (!(has_tls || uri.starts_with("weir://")) || !fits) {
     fail_at({}, fmt::format("'{}' is not the URI that this command takes", excerpt(masked_url(uri))),
-            fmt::format("write weir://HOST:PORT{}", naming == Naming::Stream    ? "/PROJECT/STREAM"
-                                                    : naming == Naming::Project ? "/PROJECT"
-                                                                                : ""));
+            fmt::format("write weir://HOST:PORT{}", scope == Naming::Stream    ? "/PROJECT/STREAM"
+                                                    : scope == Naming::Project ? "/PROJECT"
+                                                                               : ""));
   }
   if (!has_tls && !arguments.ca_file.empty()) fail_at({}, "--ca is for a URI with weirs://");
   const net::Address address = net::Address::parse(rest.substr(0, host_end), {}, net::kDaemonPort);

@@ -13,7 +13,7 @@ namespace weir::cli {
 enum class Naming { DaemonOrProject, Project, Stream };
 
 /// A request to `route`, followed by what the URI names. Throws a diagnostic.
-net::HttpRequest request_for(const Arguments& arguments, Naming naming, std::string method,
+net::HttpRequest request_for(const Arguments& arguments, Naming scope, std::string method,
                              std::string_view route);
 /// The text must outlive the request.
 void set_body(net::HttpRequest& request, std::string content_type, const std::string& text);

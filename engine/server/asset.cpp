@@ -3,12 +3,12 @@
 
 namespace weir::server {
 
-Task<> get_asset(Exchange& exchange, ServerContext& site) {
-  if (site.assets.empty())
+Task<> get_asset(Exchange& exchange, ServerContext& context) {
+  if (context.assets.empty())
     throw HttpError(404, "this program was built without its console; /v1/projects has the status");
   const std::string name = exchange.path().empty() ? "" : exchange.path().back();
-  const auto asset = std::ranges::find(site.assets, name, &Asset::name);
-  if (asset == site.assets.end()) throw HttpError(404, "the console has no such file");
+  const auto asset = std::ranges::find(context.assets, name, &Asset::name);
+  if (asset == context.assets.end()) throw HttpError(404, "the console has no such file");
   // Should a row's text ever be taken for markup, it could still neither run nor send anything.
   exchange.headers.emplace_back(
       "Content-Security-Policy",

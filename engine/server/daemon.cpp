@@ -77,29 +77,29 @@ const std::string& Daemon::address() const { return parts_->address; }
 
 RunResult Daemon::stop() {
   Listener& listener = parts_->listener;
-  ServerContext& site = parts_->site;
+  ServerContext& context = parts_->site;
   parts_->is_stopped = true;
   parts_->on_network([&] {
-    site.is_stopping = true;
-    site.broadcasters.expect_end();
+    context.is_stopping = true;
+    context.broadcasters.expect_end();
     listener.close();
     // A live query has yet to get the projects' last rows.
-    for (const QueryThread* query : site.query_threads) {
+    for (const QueryThread* query : context.query_threads) {
       if (!query->is_live()) query->budget()->cancel(std::string(kDaemonIsStopping));
     }
   });
   const std::shared_ptr view = parts_->catalog.view();
   for (const auto& worker : view->workers) worker->hurry();
-  wait_until([&] { return site.publishers == 0; }, Clock::now() + kGrace);
+  wait_until([&] { return context.publishers == 0; }, Clock::now() + kGrace);
   parts_->on_network([&] { listener.cut_off(Listener::Which::AllButReaders); });
 
   RunResult result = parts_->catalog.stop();
   wait_until([&] { return listener.has_ended(); }, Clock::now() + kGrace);
   parts_->on_network([&] {
-    for (const QueryThread* query : site.query_threads)
+    for (const QueryThread* query : context.query_threads)
       query->budget()->cancel(std::string(kDaemonIsStopping));
   });
-  wait_until([&] { return site.queries == 0; }, Clock::now() + kLastWords);
+  wait_until([&] { return context.queries == 0; }, Clock::now() + kLastWords);
   parts_->on_network([&] { listener.cut_off(Listener::Which::All); });
   wait_until([&] { return listener.has_ended(); });
   parts_->on_network([] {});

@@ -70,25 +70,25 @@ net::Address Listener::address() const {
   return {own.address().to_string(), std::to_string(own.port())};
 }
 
-void Listener::start(ServerContext& site) {
+void Listener::start(ServerContext& context) {
   ++tasks_;
-  net::spawn(executor_, accept_all(site));
+  net::spawn(executor_, accept_all(context));
 }
 
 void Listener::close() {
   acceptor_.close();
-  for (const auto& [socket, doing] : connections_) {
-    if (doing == Doing::Waiting) socket->close();
+  for (const auto& [socket, state] : connections_) {
+    if (state == Doing::Waiting) socket->close();
   }
 }
 
 void Listener::cut_off(Which which) {
-  for (const auto& [socket, doing] : connections_) {
-    if (which == Which::All || doing != Doing::Reading) socket->close();
+  for (const auto& [socket, state] : connections_) {
+    if (which == Which::All || state != Doing::Reading) socket->close();
   }
 }
 
-Task<> Listener::accept_all(ServerContext& site) {
+Task<> Listener::accept_all(ServerContext& context) {
   net::Signal pause(executor_);
   for (bool is_failing = false; acceptor_.is_open();) {
     const auto socket = std::make_shared<net::Socket>(executor_);
@@ -96,68 +96,71 @@ Task<> Listener::accept_all(ServerContext& site) {
     co_await acceptor_.async_accept(socket->tcp(), asio::redirect_error(asio::use_awaitable, error));
     if (!acceptor_.is_open()) break;
     if (!std::exchange(is_failing, error.failed()) && error)
-      site.log.warning("cannot take a connection: " + error.message());
-    const DescriptorBudget::Ceiling ceiling = site.catalog.descriptors().ceiling();
+      context.log.warning("cannot take a connection: " + error.message());
+    const DescriptorBudget::Ceiling ceiling = context.catalog.descriptors().ceiling();
     if (error) {
       co_await pause.wait_for(kPauseAfterFailure);
     } else if (connections_.size() >= ceiling.connections + ceiling.refusals) {
-      ++site.refused_connections;
+      ++context.refused_connections;
     } else {
       connections_[socket.get()] = Doing::Waiting;
-      site.catalog.descriptors().set_open_sockets(connections_.size());
+      context.catalog.descriptors().set_open_sockets(connections_.size());
       ++tasks_;
-      net::spawn(executor_, serve(socket, site));
+      net::spawn(executor_, serve(socket, context));
     }
   }
   --tasks_;
 }
 
-Task<> Listener::serve(std::shared_ptr<net::Socket> socket, ServerContext& site) {
+Task<> Listener::serve(std::shared_ptr<net::Socket> socket, ServerContext& context) {
   try {
-    const std::size_t most = site.catalog.descriptors().ceiling().connections;
-    if (site.connections < most) {
-      const Counted connected(site.connections);
-      socket->expire_after(site.settings.request_timeout);
-      co_await socket->start_serving(site.settings.tls);
+    const std::size_t max_connections = context.catalog.descriptors().ceiling().connections;
+    if (context.connections < max_connections) {
+      const Counted connected(context.connections);
+      socket->expire_after(context.settings.request_timeout);
+      co_await socket->start_serving(context.settings.tls);
       net::HttpReader reader(*socket, net::HttpReader::Of::Requests);
-      for (bool stays_open = true; stays_open && !site.is_stopping;)
-        stays_open = co_await serve_request(socket, reader, site);
+      for (bool stays_open = true; stays_open && !context.is_stopping;)
+        stays_open = co_await serve_request(socket, reader, context);
     } else {
-      ++site.refused_connections;
+      ++context.refused_connections;
       socket->expire_after(kLongestLinger);
-      co_await socket->start_serving(site.settings.tls);
+      co_await socket->start_serving(context.settings.tls);
       const HttpError full(
-          503, fmt::format("max_connections is {}{}, and that many are open", most,
-                           most < site.settings.max_connections ? " under the limit of open files" : ""));
+          503,
+          fmt::format(
+              "max_connections is {}{}, and that many are open", max_connections,
+              max_connections < context.settings.max_connections ? " under the limit of open files" : ""));
       const std::string unread_method;
       co_await refuse(*socket, full, unread_method);
     }
   } catch (...) {
-    site.log.debug("a connection has ended: " + message_of(std::current_exception()));
+    context.log.debug("a connection has ended: " + message_of(std::current_exception()));
   }
   socket->close();
   connections_.erase(socket.get());
-  site.catalog.descriptors().set_open_sockets(connections_.size());
+  context.catalog.descriptors().set_open_sockets(connections_.size());
   --tasks_;
 }
 
 Task<bool> Listener::serve_request(std::shared_ptr<net::Socket> socket, net::HttpReader& reader,
-                                   ServerContext& site) {
+                                   ServerContext& context) {
   std::optional<Exchange> exchange;
   std::exception_ptr failure;
   try {
     connections_[socket.get()] = Doing::Waiting;
-    socket->expire_after(site.settings.request_timeout);
+    socket->expire_after(context.settings.request_timeout);
     const bool has_request = co_await reader.read_header();
     if (!has_request) co_return false;
-    site.log.debug(fmt::format("{} {}", excerpt(reader.method()), excerpt(masked_target(reader.target()))));
-    exchange.emplace(socket, reader, site.settings);
+    context.log.debug(
+        fmt::format("{} {}", excerpt(reader.method()), excerpt(masked_target(reader.target()))));
+    exchange.emplace(socket, reader, context.settings);
     const bool is_query = exchange->path().size() > 1 && exchange->path()[1] == "query";
     const bool reads =
         is_query || exchange->is_head() ||
         (reader.method() == "GET" && !exchange->lists("sec-websocket-protocol", net::kPublishProtocol));
     connections_[socket.get()] = reads ? Doing::Reading : Doing::Writing;
-    co_await route(*exchange, site);
+    co_await route(*exchange, context);
   } catch (const HeadAnswered&) {  // NOLINT(bugprone-empty-catch): the answer is complete.
   } catch (...) {
     if ((exchange && exchange->is_answered()) || (!exchange && !reader.has_begun())) throw;

@@ -11,7 +11,7 @@ class Listener {
   Listener(const net::Executor& executor, const ServerSettings& settings);
 
   net::Address address() const;
-  void start(ServerContext& site);
+  void start(ServerContext& context);
 
   /// Takes no more, and ends those that wait for a request.
   void close();
@@ -23,10 +23,11 @@ class Listener {
  private:
   enum class Doing { Waiting, Reading, Writing };
 
-  Task<> accept_all(ServerContext& site);
-  Task<> serve(std::shared_ptr<net::Socket> socket, ServerContext& site);
+  Task<> accept_all(ServerContext& context);
+  Task<> serve(std::shared_ptr<net::Socket> socket, ServerContext& context);
   /// Gives whether the connection stays open.
-  Task<bool> serve_request(std::shared_ptr<net::Socket> socket, net::HttpReader& reader, ServerContext& site);
+  Task<bool> serve_request(std::shared_ptr<net::Socket> socket, net::HttpReader& reader,
+                           ServerContext& context);
 
   net::Executor executor_;
   net::asio::ip::tcp::acceptor acceptor_;

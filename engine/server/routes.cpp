@@ -101,25 +101,25 @@ std::string masked_target(std::string_view target) {
   return fmt::format("{}?{}", target.substr(0, query), joined(pairs, "&"));
 }
 
-Task<> route(Exchange& exchange, ServerContext& site) {
-  check_host(exchange.request(), site.settings);
+Task<> route(Exchange& exchange, ServerContext& context) {
+  check_host(exchange.request(), context.settings);
   // A link from anywhere may lead to the console, which holds no data until it asks for some.
   if (!exchange.path().empty()) check_origin(exchange.request());
   const Route chosen = route_of(exchange);
-  check_token(exchange, site.settings, chosen.access);
+  check_token(exchange, context.settings, chosen.access);
   exchange.allow_parameters(chosen.takes_parameter);
-  if (site.is_stopping) throw HttpError(503, "the daemon is stopping");
-  return chosen.answer(exchange, site);
+  if (context.is_stopping) throw HttpError(503, "the daemon is stopping");
+  return chosen.answer(exchange, context);
 }
 
-StreamRef StreamRef::by(const Exchange& exchange, const ServerContext& site) {
-  const std::shared_ptr view = site.catalog.view();
+StreamRef StreamRef::by(const Exchange& exchange, const ServerContext& context) {
+  const std::shared_ptr view = context.catalog.view();
   const std::vector<std::string>& path = exchange.path();
   const ProjectId project = view->project_named(path[2]);
-  StreamRef named{view->workers[project], view->topology.projects[project], view->topology.times[project],
-                  joined({path.begin() + 3, path.end()}, "/")};
-  named.refuse_if_failed();
-  return named;
+  StreamRef stream_ref{view->workers[project], view->topology.projects[project],
+                       view->topology.times[project], joined({path.begin() + 3, path.end()}, "/")};
+  stream_ref.refuse_if_failed();
+  return stream_ref;
 }
 
 void StreamRef::refuse_if_failed() const {
@@ -131,20 +131,21 @@ plan::StreamId StreamRef::stream() const {
 }
 
 plan::InputId StreamRef::input() const {
-  const plan::StreamId named = stream();
-  return refusing_with(400, [&] { return plan().input_of(named, {}); });
+  const plan::StreamId id = stream();
+  return refusing_with(400, [&] { return plan().input_of(id, {}); });
 }
 
-Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const ServerContext& site) {
-  constexpr int kMostMilliseconds = 250;
+Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const ServerContext& context) {
+  constexpr int kMaxWaitMilliseconds = 250;
   for (const auto& worker : view.workers) worker->request_stats();
-  net::Signal pause(site.executor);
-  for (int i = 0; i < kMostMilliseconds && !std::ranges::all_of(view.workers, &Worker::has_newer_stats); ++i)
+  net::Signal pause(context.executor);
+  for (int i = 0; i < kMaxWaitMilliseconds && !std::ranges::all_of(view.workers, &Worker::has_newer_stats);
+       ++i)
     co_await pause.wait_for(std::chrono::milliseconds(1));
   std::vector<ProjectStats> stats;
   for (const auto& worker : view.workers) {
     stats.push_back(worker->stats());
-    if (site.catalog.cluster() != nullptr) site.catalog.cluster()->complete(stats.back());
+    if (context.catalog.cluster() != nullptr) context.catalog.cluster()->complete(stats.back());
   }
   co_return stats;
 }

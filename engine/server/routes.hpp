@@ -15,7 +15,7 @@ struct StreamRef {
   std::string path;
 
   /// Throws an HttpError if there is no such project, or it has failed.
-  static StreamRef by(const Exchange& exchange, const ServerContext& site);
+  static StreamRef by(const Exchange& exchange, const ServerContext& context);
   void refuse_if_failed() const;
   const plan::Plan& plan() const { return *project.plan; }
   plan::StreamId stream() const;
@@ -26,24 +26,24 @@ struct StreamRef {
 std::string masked_target(std::string_view target);
 
 /// Checks who asks, and hands the request to its route.
-Task<> route(Exchange& exchange, ServerContext& site);
+Task<> route(Exchange& exchange, ServerContext& context);
 
-Task<> post_rows(Exchange& exchange, ServerContext& site);
+Task<> post_rows(Exchange& exchange, ServerContext& context);
 /// Takes a binding's rows from another daemon.
-Task<> accept_publisher(Exchange& exchange, ServerContext& site);
-Task<> get_stream(Exchange& exchange, ServerContext& site);
-Task<> get_table(Exchange& exchange, ServerContext& site);
-Task<> post_query(Exchange& exchange, ServerContext& site);
-Task<> get_projects(Exchange& exchange, ServerContext& site);
-Task<> get_dataflow(Exchange& exchange, ServerContext& site);
-Task<> get_faults(Exchange& exchange, ServerContext& site);
-Task<> put_project(Exchange& exchange, ServerContext& site);
-Task<> delete_project(Exchange& exchange, ServerContext& site);
-Task<> get_metrics(Exchange& exchange, ServerContext& site);
-Task<> get_health(Exchange& exchange, ServerContext& site);
-Task<> get_asset(Exchange& exchange, ServerContext& site);
+Task<> accept_publisher(Exchange& exchange, ServerContext& context);
+Task<> get_stream(Exchange& exchange, ServerContext& context);
+Task<> get_table(Exchange& exchange, ServerContext& context);
+Task<> post_query(Exchange& exchange, ServerContext& context);
+Task<> get_projects(Exchange& exchange, ServerContext& context);
+Task<> get_dataflow(Exchange& exchange, ServerContext& context);
+Task<> get_faults(Exchange& exchange, ServerContext& context);
+Task<> put_project(Exchange& exchange, ServerContext& context);
+Task<> delete_project(Exchange& exchange, ServerContext& context);
+Task<> get_metrics(Exchange& exchange, ServerContext& context);
+Task<> get_health(Exchange& exchange, ServerContext& context);
+Task<> get_asset(Exchange& exchange, ServerContext& context);
 
 /// Of each project. One that is stuck in an input gives its last.
-Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const ServerContext& site);
+Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const ServerContext& context);
 
 }  // namespace weir::server

@@ -11,34 +11,34 @@ using Work = std::function<void()>;
 
 // `post` runs a step on another thread. The work is called off unless it has begun within `patience`.
 Task<> await_elsewhere(net::Executor executor, std::function<void(Work)> post, Work work,
-                       std::optional<net::Duration> patience) {
-  struct Errand {
+                       std::optional<net::Duration> timeout) {
+  struct PendingWork {
     net::Signal done;
     /// By whichever comes first: the thread to run it, or the time-out to call it off.
     std::atomic<bool> is_claimed = false;
     bool is_done = false;
     std::exception_ptr failure = {};
   };
-  const std::shared_ptr<Errand> errand(new Errand{net::Signal(executor)});
-  post([errand, &work, executor] {
-    if (errand->is_claimed.exchange(true)) return;
+  const std::shared_ptr<PendingWork> pending(new PendingWork{net::Signal(executor)});
+  post([pending, &work, executor] {
+    if (pending->is_claimed.exchange(true)) return;
     try {
       work();
     } catch (...) {
-      errand->failure = std::current_exception();
+      pending->failure = std::current_exception();
     }
-    net::post(executor, [errand] {
-      errand->is_done = true;
-      errand->done.notify();
+    net::post(executor, [pending] {
+      pending->is_done = true;
+      pending->done.notify();
     });
   });
-  if (patience) {
-    co_await errand->done.wait_for(*patience);
-    if (!errand->is_claimed.exchange(true)) refuse_held_up();
+  if (timeout) {
+    co_await pending->done.wait_for(*timeout);
+    if (!pending->is_claimed.exchange(true)) refuse_held_up();
   }
-  while (!errand->is_done) co_await errand->done.wait();
+  while (!pending->is_done) co_await pending->done.wait();
   // Taken out, so that this thread frees it: TSan cannot see an exception's count of references.
-  if (errand->failure) std::rethrow_exception(std::exchange(errand->failure, nullptr));
+  if (pending->failure) std::rethrow_exception(std::exchange(pending->failure, nullptr));
 }
 
 }  // namespace

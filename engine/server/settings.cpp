@@ -59,14 +59,15 @@ ServerSettings ServerSettings::from(const Config& config) {
     fail_in_the_clear(server.listen_at, "the token", server.listen.host,
                       "add tls_cert and tls_key to [server]", "add tls_elsewhere = true");
 
-  if (const Setting* most = keys.find("max_body")) server.max_body = most->as_size();
-  if (const Setting* most = keys.find("max_backlog")) server.max_backlog = most->as_size();
-  if (const Setting* most = keys.find("max_query_memory")) server.max_query_memory = most->as_size();
-  if (const Setting* most = keys.find("max_connections")) server.max_connections = most->as_amount(Type::Int);
-  if (const Setting* most = keys.find("max_queries")) server.max_queries = most->as_amount(Type::Int);
-  if (const Setting* most = keys.find("request_timeout")) {
-    server.request_timeout = std::chrono::nanoseconds(most->as_amount(Type::Interval));
-    if (server.request_timeout.count() == 0) fail_at(most->where, "request_timeout cannot be 0");
+  if (const Setting* setting = keys.find("max_body")) server.max_body = setting->as_size();
+  if (const Setting* setting = keys.find("max_backlog")) server.max_backlog = setting->as_size();
+  if (const Setting* setting = keys.find("max_query_memory")) server.max_query_memory = setting->as_size();
+  if (const Setting* setting = keys.find("max_connections"))
+    server.max_connections = setting->as_amount(Type::Int);
+  if (const Setting* setting = keys.find("max_queries")) server.max_queries = setting->as_amount(Type::Int);
+  if (const Setting* setting = keys.find("request_timeout")) {
+    server.request_timeout = std::chrono::nanoseconds(setting->as_amount(Type::Interval));
+    if (server.request_timeout.count() == 0) fail_at(setting->where, "request_timeout cannot be 0");
   }
   return server;
 }

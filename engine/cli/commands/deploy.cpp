@@ -75,11 +75,11 @@ ExitStatus deploy(const Arguments& arguments, FileSystem& files, Log& log) {
   for (const json::value& warning : outcome.at("warnings").as_array()) log.diagnostic(warning.as_string());
   // An earlier daemon says neither of these.
   const bool replaces = outcome.contains("replaces") && outcome.at("replaces").as_bool();
-  const std::string_view deed = replaces
-                                    ? (arguments.dry_run ? "would take the new code" : "runs the new code")
-                                    : (arguments.dry_run ? "would start" : "has started");
-  log.info(fmt::format("project '{}' {}, from {}", std::string_view(outcome.at("project").as_string()), deed,
-                       counted(texts.size(), "file")));
+  const std::string_view action = replaces
+                                      ? (arguments.dry_run ? "would take the new code" : "runs the new code")
+                                      : (arguments.dry_run ? "would start" : "has started");
+  log.info(fmt::format("project '{}' {}, from {}", std::string_view(outcome.at("project").as_string()),
+                       action, counted(texts.size(), "file")));
   if (!replaces) return ExitStatus::Done;
   std::string report;
   for (const json::value& name : outcome.at("emptied").as_array())

@@ -49,9 +49,9 @@ std::vector<Section> all_sections() {
     sections.back().entries.push_back(
         {names, {usage_of(names, function.arguments), std::string(function.meaning)}});
   }
-  for (const FunctionFamily& topic : catalog()) {
-    sections.push_back({topic.title, "| Function | Types | Notes |\n|---|---|---|\n"});
-    for (const BuiltIn& function : topic.functions) {
+  for (const FunctionFamily& family : catalog()) {
+    sections.push_back({family.title, "| Function | Types | Notes |\n|---|---|---|\n"});
+    for (const BuiltIn& function : family.functions) {
       const std::vector<std::string> names = words_of(function.names);
       sections.back().entries.push_back(
           {names, {usage_of(names, function.arguments), types_of(function), std::string(function.meaning)}});

@@ -70,10 +70,10 @@ std::string summary_of(const RunResult& result, std::chrono::duration<double> ti
   std::string text =
       fmt::format("read {} and wrote {} in {:.2f} s ({} a second)", counted(result.rows_read, "row"),
                   with_thousands(result.rows_written), time.count(), counted(rate, "row"));
-  for (const auto& [count, fate] : {std::pair{result.faults.rejected, "rejected"},
-                                    {result.faults.failed, "failed"},
-                                    {result.late_rows_accepted, "accepted late"}}) {
-    if (count != 0) text += fmt::format("; {} {}", with_thousands(count), fate);
+  for (const auto& [count, outcome] : {std::pair{result.faults.rejected, "rejected"},
+                                       {result.faults.failed, "failed"},
+                                       {result.late_rows_accepted, "accepted late"}}) {
+    if (count != 0) text += fmt::format("; {} {}", with_thousands(count), outcome);
   }
   if (result.faults.unrun_timers != 0)
     text += fmt::format("; {} due after the end of input, and not run",

@@ -42,9 +42,9 @@ void log_ack(const boost::json::object& ack, const std::string& name, Log& log) 
                             std::string_view(error.at("message").as_string())));
   }
   std::string summary = counted(count_in(ack, "accepted"), "row") + " accepted";
-  for (const std::string_view fate : {"rejected", "failed", "skipped"}) {
-    if (const std::int64_t count = count_in(ack, fate); count != 0)
-      summary += fmt::format("; {} {}", with_thousands(count), fate);
+  for (const std::string_view outcome : {"rejected", "failed", "skipped"}) {
+    if (const std::int64_t count = count_in(ack, outcome); count != 0)
+      summary += fmt::format("; {} {}", with_thousands(count), outcome);
   }
   if (const std::int64_t count = count_in(ack, "repeated"); count != 0)
     summary += fmt::format("; {} had come before, and did not run again", with_thousands(count));
@@ -109,9 +109,9 @@ class FileSender {
 
   /// Gives whether all its rows were accepted.
   bool send(const FileChoice& choice, const std::string& key_suffix) {
-    const std::size_t longest = net::kLongestIdempotencyKey - key_suffix.size();
-    if (key_.empty() || key_.size() > longest || printable(key_) != key_ || trimmed(key_) != key_)
-      fail_at({}, fmt::format("--idempotency-key takes from 1 to {} bytes of plain text", longest));
+    const std::size_t max_size = net::kLongestIdempotencyKey - key_suffix.size();
+    if (key_.empty() || key_.size() > max_size || printable(key_) != key_ || trimmed(key_) != key_)
+      fail_at({}, fmt::format("--idempotency-key takes from 1 to {} bytes of plain text", max_size));
     ResendableBody body(choice, files_);
     request_.content_type = choice.format == FileFormat::Csv ? "text/csv" : "application/x-ndjson";
     request_.idempotency_key = has_journal_ ? key_ + key_suffix : "";

@@ -14,18 +14,18 @@ bool has_hung_up(net::Socket& socket) {
 
 }  // namespace
 
-QueryThread::QueryThread(const Exchange& exchange, ServerContext& site) : site_(site) {
-  if (site.is_stopping) throw HttpError(503, std::string(kDaemonIsStopping));
-  if (const std::size_t most = site.settings.max_queries; site.queries >= most)
-    throw HttpError(429, fmt::format("max_queries is {}, and that many are running", most));
+QueryThread::QueryThread(const Exchange& exchange, ServerContext& context) : site_(context) {
+  if (context.is_stopping) throw HttpError(503, std::string(kDaemonIsStopping));
+  if (const std::size_t max_queries = context.settings.max_queries; context.queries >= max_queries)
+    throw HttpError(429, fmt::format("max_queries is {}, and that many are running", max_queries));
   try {
     thread_.emplace(1);
   } catch (const Error& error) {
     throw HttpError(503, error.what());
   }
-  net::spawn(site.executor, watch_client(exchange.socket(), shared_));
-  site.query_threads.insert(this);
-  ++site.queries;
+  net::spawn(context.executor, watch_client(exchange.socket(), shared_));
+  context.query_threads.insert(this);
+  ++context.queries;
 }
 
 QueryThread::~QueryThread() {

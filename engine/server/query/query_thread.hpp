@@ -13,7 +13,7 @@ namespace weir::server {
 class QueryThread {
  public:
   /// Throws an HttpError at max_queries, or if the daemon is stopping.
-  QueryThread(const Exchange& exchange, ServerContext& site);
+  QueryThread(const Exchange& exchange, ServerContext& context);
   QueryThread(const QueryThread&) = delete;
   QueryThread& operator=(const QueryThread&) = delete;
   /// Waits for the thread, so work that `start` has begun must have been ended.

@@ -9,7 +9,8 @@ namespace weir::server {
 class RowSet final : public RowReceiver {
  public:
   /// Rows after the first `most` are left out.
-  explicit RowSet(RowLayout layout, std::size_t most = SIZE_MAX) : layout_(std::move(layout)), most_(most) {}
+  explicit RowSet(RowLayout layout, std::size_t max_rows = SIZE_MAX)
+      : layout_(std::move(layout)), most_(max_rows) {}
 
   const RowLayout& layout() const { return layout_; }
   const std::vector<const std::byte*>& rows() const { return rows_; }

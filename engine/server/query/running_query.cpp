@@ -35,10 +35,10 @@ std::vector<Slot> slots_read(const StoredTable& table, const plan::RowsRead& rea
 /// What the columns of the copied streams have to do with time is what it was in the running project.
 plan::TimeFacts times_brought(const plan::AdHocQuery& query, const plan::Plan& running,
                               const plan::TimeFacts& times) {
-  plan::TimeFacts brought{times.has_source_of_time, {}};
+  plan::TimeFacts inherited{times.has_source_of_time, {}};
   for (const auto& [original, copy] : query.streams)
-    brought.roles[query.plan.inputs[copy].rows] = times.roles.at(running.streams[original].node);
-  return brought;
+    inherited.roles[query.plan.inputs[copy].rows] = times.roles.at(running.streams[original].node);
+  return inherited;
 }
 
 }  // namespace
@@ -87,7 +87,7 @@ bool RunningQuery::attach() {
   first_time_ = source_->executor().now();
   std::vector<ChannelTarget> targets;
   std::vector<InputRoute> routes;
-  const auto feed = [&](plan::StreamId stream, InputRoute route) {
+  const auto add_stream = [&](plan::StreamId stream, InputRoute route) {
     targets.push_back(whole_stream(running, stream, static_cast<std::uint32_t>(targets.size())));
     routes.push_back(std::move(route));
   };
@@ -99,24 +99,24 @@ bool RunningQuery::attach() {
       const Budget::Scope scope(*budget_);
       copies_.emplace_back(RowLayout(table.schema)).copy(stored, slots);
     }
-    feed(table.changes,
-         {.way = {.layout = RowLayout(running.schema_of(table.changes))}, .copied_table = copy});
+    add_stream(table.changes,
+               {.way = {.layout = RowLayout(running.schema_of(table.changes))}, .copied_table = copy});
   }
   for (const auto& [original, copy] : streams_)
-    feed(original, InputRoute::of_binding(worker_->executor().shared_plan(), copy, running.uri_of(original),
-                                          &running.schema_of(original)));
+    add_stream(original, InputRoute::of_binding(worker_->executor().shared_plan(), copy,
+                                                running.uri_of(original), &running.schema_of(original)));
   if (!is_live_) return true;
   channel_ = std::make_shared<Channel>(ChannelSize{}, source_->waker(), worker_->waker());
   worker_->add_input({channel_, std::move(routes)});
-  source_->add_output(
-      {.channel = channel_,
-       .targets = std::move(targets),
-       .carries_clock = true,
-       .reader = OutputChannel::Reader::Client,
-       .most_bytes = max_backlog_,
-       .on_overflow = [budget = budget_, most = max_backlog_] {
-         budget->cancel(fmt::format("this query is too slow: it fell more than {} behind", size_text(most)));
-       }});
+  source_->add_output({.channel = channel_,
+                       .targets = std::move(targets),
+                       .carries_clock = true,
+                       .reader = OutputChannel::Reader::Client,
+                       .most_bytes = max_backlog_,
+                       .on_overflow = [budget = budget_, max_backlog = max_backlog_] {
+                         budget->cancel(fmt::format("this query is too slow: it fell more than {} behind",
+                                                    size_text(max_backlog)));
+                       }});
   return true;
 }
 
@@ -152,8 +152,8 @@ std::unique_ptr<RowSet> RunningQuery::run_once() {
 
 void RunningQuery::run_live() {
   worker_->expect_thread(Worker::Mode::Recorded);
-  DeadlockDetector waits;
-  run_worker(*worker_, waits);
+  DeadlockDetector deadlock_detector;
+  run_worker(*worker_, deadlock_detector);
 }
 
 }  // namespace weir::server

@@ -119,12 +119,12 @@ json::value dataflow_of(const Topology& topology, ProjectId project) {
 
 }  // namespace
 
-Task<> get_dataflow(Exchange& exchange, ServerContext& site) {
-  const std::shared_ptr view = site.catalog.view();
+Task<> get_dataflow(Exchange& exchange, ServerContext& context) {
+  const std::shared_ptr view = context.catalog.view();
   const ProjectId project = view->project_named(exchange.path()[2]);
   json::value answer;
   const std::function<void()> describe = [&] { answer = dataflow_of(view->topology, project); };
-  co_await site.in_background(describe);
+  co_await context.in_background(describe);
   co_await exchange.answer(200, answer);
 }
 

@@ -66,7 +66,7 @@ Deployment lone_module(const std::string& name, const std::string& sql) {
 
 }  // namespace
 
-Task<> put_project(Exchange& exchange, ServerContext& site) {
+Task<> put_project(Exchange& exchange, ServerContext& context) {
   const std::string& name = exchange.path().back();
   if (name.size() > kLongestName || !is_utf8(name) ||
       std::ranges::any_of(name, [](unsigned char c) { return c < ' '; }))
@@ -80,9 +80,9 @@ Task<> put_project(Exchange& exchange, ServerContext& site) {
     Deployment deployment =
         exchange.content_type() == "application/json" ? deployment_in(name, body) : lone_module(name, body);
     deployment.is_dry_run = is_dry_run;
-    outcome = site.catalog.deploy(deployment, std::chrono::steady_clock::now() + kPatience, warnings);
+    outcome = context.catalog.deploy(deployment, std::chrono::steady_clock::now() + kPatience, warnings);
   };
-  co_await site.in_background(deploy);
+  co_await context.in_background(deploy);
   const json::value answer{{"project", name},
                            {"deployed", !is_dry_run},
                            {"replaces", outcome.replaces_code},
@@ -92,10 +92,10 @@ Task<> put_project(Exchange& exchange, ServerContext& site) {
   co_await exchange.answer(status, answer);
 }
 
-Task<> delete_project(Exchange& exchange, ServerContext& site) {
+Task<> delete_project(Exchange& exchange, ServerContext& context) {
   const std::string& name = exchange.path().back();
-  const std::function<void()> undeploy = [&] { site.catalog.undeploy(name); };
-  co_await site.in_background(undeploy);
+  const std::function<void()> undeploy = [&] { context.catalog.undeploy(name); };
+  co_await context.in_background(undeploy);
   const json::value answer{{"project", name}, {"deployed", false}};
   co_await exchange.answer(200, answer);
 }

@@ -118,7 +118,7 @@ void add_latency(Page& page) {
   });
 }
 
-void add_network(Page& page, const ServerContext& site) {
+void add_network(Page& page, const ServerContext& context) {
   using Counts = LiveConnector::Counts;
   page.of_connectors("peer_connected", "gauge", "Whether a source, sink or binding is connected.",
                      &Counts::is_connected);
@@ -132,13 +132,13 @@ void add_network(Page& page, const ServerContext& site) {
     page.family(name, type, help);
     page.sample("", value);
   };
-  add("connections", "gauge", "Clients that are connected.", site.connections);
-  add("subscribers", "gauge", "Clients that follow a stream or a table.", site.subscribers);
-  add("queries", "gauge", "Ad-hoc queries that are running.", site.queries);
+  add("connections", "gauge", "Clients that are connected.", context.connections);
+  add("subscribers", "gauge", "Clients that follow a stream or a table.", context.subscribers);
+  add("queries", "gauge", "Ad-hoc queries that are running.", context.queries);
   add("refused_connections_total", "counter", "Clients refused at max_connections.",
-      site.refused_connections);
+      context.refused_connections);
   add("dropped_subscribers_total", "counter", "Subscribers dropped at max_backlog.",
-      site.broadcasters.dropped());
+      context.broadcasters.dropped());
 }
 
 void add_cluster(Page& page, const cluster::Cluster& cluster) {
@@ -167,14 +167,14 @@ void add_cluster(Page& page, const cluster::Cluster& cluster) {
 
 }  // namespace
 
-Task<> get_metrics(Exchange& exchange, ServerContext& site) {
-  const std::shared_ptr view = site.catalog.view();
-  const std::vector<ProjectStats> stats = co_await stats_of(*view, site);
+Task<> get_metrics(Exchange& exchange, ServerContext& context) {
+  const std::shared_ptr view = context.catalog.view();
+  const std::vector<ProjectStats> stats = co_await stats_of(*view, context);
   Page page(*view, stats);
   add_projects(page);
   add_latency(page);
-  add_network(page, site);
-  if (site.catalog.cluster() != nullptr) add_cluster(page, *site.catalog.cluster());
+  add_network(page, context);
+  if (context.catalog.cluster() != nullptr) add_cluster(page, *context.catalog.cluster());
   co_await exchange.answer(200, "text/plain; version=0.0.4; charset=utf-8", page.text());
 }
 

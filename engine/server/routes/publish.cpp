@@ -78,10 +78,10 @@ json::object answer_for(const PublishAck& ack, std::uint64_t skipped, const std:
   return answer;
 }
 
-std::optional<std::string> idempotency_key(const Exchange& exchange, const StreamRef& named) {
+std::optional<std::string> idempotency_key(const Exchange& exchange, const StreamRef& stream_ref) {
   const auto key = exchange.request().header("idempotency-key");
   if (!key) return std::nullopt;
-  if (named.worker->journal_handle() == nullptr && !named.project.spread)
+  if (stream_ref.worker->journal_handle() == nullptr && !stream_ref.project.spread)
     throw HttpError(400, fmt::format("{} in the daemon's config", net::kKeyNeedsJournal));
   if (key->empty() || key->size() > net::kLongestIdempotencyKey)
     throw HttpError(400,
@@ -89,44 +89,48 @@ std::optional<std::string> idempotency_key(const Exchange& exchange, const Strea
   return std::string(*key);
 }
 
-std::unique_ptr<Publication> publication_for(const StreamRef& named, const std::optional<std::string>& key,
-                                             const ServerContext& site) {
-  InputRoute route = InputRoute::of_source(named.project.plan, named.input(), std::string(kBodyName));
-  if (named.project.spread)
-    return std::make_unique<Publication>(*site.catalog.cluster(), std::move(route), named.input(), key,
-                                         site.executor);
+std::unique_ptr<Publication> publication_for(const StreamRef& stream_ref,
+                                             const std::optional<std::string>& key,
+                                             const ServerContext& context) {
+  InputRoute route =
+      InputRoute::of_source(stream_ref.project.plan, stream_ref.input(), std::string(kBodyName));
+  if (stream_ref.project.spread)
+    return std::make_unique<Publication>(*context.catalog.cluster(), std::move(route), stream_ref.input(),
+                                         key, context.executor);
   if (key) route.series.emplace(Deduplicator::Kind::Request, fmt::format("key:{}:{}", route.way.input, *key));
-  return std::make_unique<Publication>(*named.worker, std::move(route), Publication::Sender::Client,
-                                       site.executor);
+  return std::make_unique<Publication>(*stream_ref.worker, std::move(route), Publication::Sender::Client,
+                                       context.executor);
 }
 
-HttpError why_incomplete(const StreamRef& named, const PublishAck& ack) {
+HttpError why_incomplete(const StreamRef& stream_ref, const PublishAck& ack) {
   if (!ack.failure.empty()) return {503, ack.failure};
-  const ProjectStats stats = named.worker->stats();
-  if (!stats.has_ended) return {409, "a deploy has removed the input " + named.path};
+  const ProjectStats stats = stream_ref.worker->stats();
+  if (!stats.has_ended) return {409, "a deploy has removed the input " + stream_ref.path};
   return {503, stats.failure.empty() ? "the project has ended" : stats.failure};
 }
 
 }  // namespace
 
-Task<> post_rows(Exchange& exchange, ServerContext& site) {
-  const StreamRef named = StreamRef::by(exchange, site);
-  const plan::Plan& plan = named.plan();
-  const plan::InputId input = named.input();
+Task<> post_rows(Exchange& exchange, ServerContext& context) {
+  const StreamRef stream_ref = StreamRef::by(exchange, context);
+  const plan::Plan& plan = stream_ref.plan();
+  const plan::InputId input = stream_ref.input();
   const FileFormat format = format_of(exchange);
-  const std::optional<std::string> key = idempotency_key(exchange, named);
+  const std::optional<std::string> key = idempotency_key(exchange, stream_ref);
   const auto time_column = plan.inputs[input].time_column;
   TextTarget target{input_layout(plan, input), time_column,
                     text_settings_of(exchange, {format, time_column.has_value(), TextOrigin::Request})};
-  target.text.options.refuses_misspellings = plan.streams[named.stream()].role == plan::Stream::Role::Table;
-  const Counted publishing(site.publishers);
-  const std::unique_ptr<Publication> publication = publication_for(named, key, site);
+  target.text.options.refuses_misspellings =
+      plan.streams[stream_ref.stream()].role == plan::Stream::Role::Table;
+  const Counted publishing(context.publishers);
+  const std::unique_ptr<Publication> publication = publication_for(stream_ref, key, context);
   Channel& channel = publication->publisher().channel();
   if (key) channel.filling().add_control_message({ControlMessage::Kind::Start});
   RequestLog warnings;
   net::TextPublisher text(publication->publisher(), std::string(kBodyName), format, target, warnings);
   if (!exchange.request().content_length()) text.never_hold_rows();
-  ReverseOrderCheck order(std::string(kBodyName), named.project.settings.executor, InputMode::Live, warnings);
+  ReverseOrderCheck order(std::string(kBodyName), stream_ref.project.settings.executor, InputMode::Live,
+                          warnings);
   text.watch = [&order](Batch& batch) { order.look_at(batch); };
 
   std::optional<HttpError> fault;
@@ -140,7 +144,7 @@ Task<> post_rows(Exchange& exchange, ServerContext& site) {
   }
   const PublishAck ack = co_await publication->end();
   if (ack.is_conflict) fault = HttpError(422, "an earlier request with this Idempotency-Key had other rows");
-  if (!ack.is_complete || !ack.failure.empty()) fault = why_incomplete(named, ack);
+  if (!ack.is_complete || !ack.failure.empty()) fault = why_incomplete(stream_ref, ack);
   const json::value answer = answer_for(ack, text.skipped(), fault, warnings.messages);
   const int status = fault ? fault->status : 200;
   co_await exchange.answer(status, answer);

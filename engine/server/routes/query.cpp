@@ -19,15 +19,15 @@ Task<> answer_once(RunningQuery& query, QueryThread& thread, RowResponse& writer
   co_await writer.end(no_fault);
 }
 
-Task<> answer_live(RunningQuery& query, QueryThread& thread, RowResponse& writer, ServerContext& site) {
+Task<> answer_live(RunningQuery& query, QueryThread& thread, RowResponse& writer, ServerContext& context) {
   const std::function<void()> load = [&] { query.load_tables(); };
   co_await thread.run(load);
   const std::shared_ptr<Outbox> outbox =
-      site.broadcasters.subscribe(query.worker(), query.worker()->executor().shared_plan(), query.result(),
-                                  {writer.encoding(), writer.sample()});
+      context.broadcasters.subscribe(query.worker(), query.worker()->executor().shared_plan(), query.result(),
+                                     {writer.encoding(), writer.sample()});
   const RowLayout layout(query.worker()->plan().schema_of(query.result()));
   thread.start([&query] { query.run_live(); });
-  co_await site.await_start(*outbox);
+  co_await context.await_start(*outbox);
   co_await writer.start(layout);
   std::string reason = co_await writer.write_all(outbox);
   reason = thread.budget()->reason().value_or(reason);
@@ -37,28 +37,28 @@ Task<> answer_live(RunningQuery& query, QueryThread& thread, RowResponse& writer
 
 }  // namespace
 
-Task<> post_query(Exchange& exchange, ServerContext& site) {
-  const StreamRef named = StreamRef::by(exchange, site);
-  RowResponse writer(exchange, site.settings);
+Task<> post_query(Exchange& exchange, ServerContext& context) {
+  const StreamRef stream_ref = StreamRef::by(exchange, context);
+  RowResponse writer(exchange, context.settings);
   writer.refuse_binary();
   const std::string sql = co_await exchange.read_whole_body(kLargestQuery);
-  QueryThread thread(exchange, site);
+  QueryThread thread(exchange, context);
 
   std::optional<RunningQuery> query;
   const std::function<void()> compile = [&, budget = thread.budget()] {
-    query.emplace(sql, named.worker, named.project, *named.times, site.catalog.registry(), site.settings,
-                  budget, site.log);
+    query.emplace(sql, stream_ref.worker, stream_ref.project, *stream_ref.times, context.catalog.registry(),
+                  context.settings, budget, context.log);
   };
   std::exception_ptr failure;
   try {
     co_await thread.run(compile);
     bool is_attached = false;
     const std::function<void()> attach = [&] { is_attached = query->attach(); };
-    co_await site.in_project(*named.worker, attach);
-    named.refuse_if_failed();
+    co_await context.in_project(*stream_ref.worker, attach);
+    stream_ref.refuse_if_failed();
     if (!is_attached) throw HttpError(409, "the project's code has just changed: ask again");
     if (query->is_live()) {
-      co_await answer_live(*query, thread, writer, site);
+      co_await answer_live(*query, thread, writer, context);
     } else {
       co_await answer_once(*query, thread, writer);
     }

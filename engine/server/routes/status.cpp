@@ -114,12 +114,12 @@ json::object status_of(const Catalog::View& view, ProjectId project, const Proje
 
 }  // namespace
 
-Task<> get_projects(Exchange& exchange, ServerContext& site) {
-  const std::shared_ptr view = site.catalog.view();
+Task<> get_projects(Exchange& exchange, ServerContext& context) {
+  const std::shared_ptr view = context.catalog.view();
   const auto only =
       exchange.path().size() == 3 ? std::optional(view->project_named(exchange.path().back())) : std::nullopt;
-  const std::vector<ProjectStats> stats = co_await stats_of(*view, site);
-  const cluster::Cluster* cluster = site.catalog.cluster();
+  const std::vector<ProjectStats> stats = co_await stats_of(*view, context);
+  const cluster::Cluster* cluster = context.catalog.cluster();
   json::value answer;
   if (only) {
     answer = status_of(*view, *only, stats[*only], cluster);
@@ -136,10 +136,10 @@ Task<> get_projects(Exchange& exchange, ServerContext& site) {
   co_await exchange.answer(200, answer);
 }
 
-Task<> get_faults(Exchange& exchange, ServerContext& site) {
-  const std::shared_ptr view = site.catalog.view();
+Task<> get_faults(Exchange& exchange, ServerContext& context) {
+  const std::shared_ptr view = context.catalog.view();
   const ProjectId project = view->project_named(exchange.path()[2]);
-  const std::vector<ProjectStats> stats = co_await stats_of(*view, site);
+  const std::vector<ProjectStats> stats = co_await stats_of(*view, context);
   json::value answer = json::array();
   for (const auto& [time, stream, place, message, row] : stats[project].recent_faults) {
     answer.get_array().push_back(
@@ -153,12 +153,12 @@ Task<> get_faults(Exchange& exchange, ServerContext& site) {
 }
 
 // It needs no token, and so names nothing.
-Task<> get_health(Exchange& exchange, ServerContext& site) {
-  const std::shared_ptr view = site.catalog.view();
+Task<> get_health(Exchange& exchange, ServerContext& context) {
+  const std::shared_ptr view = context.catalog.view();
   for (const auto& worker : view->workers) {
     if (worker->has_failed()) throw HttpError(503, "a project has failed");
     if (!worker->connector_failures().empty()) throw HttpError(503, "a source or a sink has failed");
-    if (const cluster::Cluster* cluster = site.catalog.cluster()) {
+    if (const cluster::Cluster* cluster = context.catalog.cluster()) {
       if (!cluster->is_connected()) throw HttpError(503, "the cluster is out of reach");
       if (std::ranges::any_of(cluster->partitions_of(worker->name()), &cluster::PartitionStatus::has_failed))
         throw HttpError(503, "a partition has failed");

@@ -16,12 +16,12 @@ constexpr std::uint64_t kNearlyLive = 10'000;
 /// One subscriber of a stream.
 class Following {
  public:
-  Following(Exchange& exchange, ServerContext& site)
+  Following(Exchange& exchange, ServerContext& context)
       : exchange_(exchange),
-        site_(site),
-        named_(StreamRef::by(exchange, site)),
+        site_(context),
+        named_(StreamRef::by(exchange, context)),
         stream_(named_.stream()),
-        writer_(exchange, site.settings) {
+        writer_(exchange, context.settings) {
     if (named_.plan().streams[stream_].role == plan::Stream::Role::Table)
       throw HttpError(400, named_.path + " is a table: read it under /v1/tables, or subscribe to " +
                                named_.path + ".CHANGES");
@@ -118,19 +118,19 @@ class Following {
 
 }  // namespace
 
-Task<> get_stream(Exchange& exchange, ServerContext& site) {
-  Following following(exchange, site);
-  const Counted subscribed(site.subscribers);
-  co_await following.answer();
+Task<> get_stream(Exchange& exchange, ServerContext& context) {
+  Following session(exchange, context);
+  const Counted subscribed(context.subscribers);
+  co_await session.answer();
 }
 
-Task<> get_table(Exchange& exchange, ServerContext& site) {
-  const StreamRef named = StreamRef::by(exchange, site);
-  const plan::Plan& plan = named.plan();
-  const plan::TableId table = refusing_with(404, [&] { return plan.table_at(named.path, {}); });
-  cluster::check_can_be_read(named.project, plan.tables[table].stream);
+Task<> get_table(Exchange& exchange, ServerContext& context) {
+  const StreamRef stream_ref = StreamRef::by(exchange, context);
+  const plan::Plan& plan = stream_ref.plan();
+  const plan::TableId table = refusing_with(404, [&] { return plan.table_at(stream_ref.path, {}); });
+  cluster::check_can_be_read(stream_ref.project, plan.tables[table].stream);
   const bool follows = exchange.flag("follow");
-  RowResponse writer(exchange, site.settings);
+  RowResponse writer(exchange, context.settings);
   writer.refuse_binary();
   if (follows && is_csv(writer.encoding()))
     throw HttpError(
@@ -138,28 +138,29 @@ Task<> get_table(Exchange& exchange, ServerContext& site) {
   const auto limit = exchange.parameters().find("limit");
   const bool has_limit = limit != exchange.parameters().end();
   if (has_limit && follows) throw HttpError(400, "'follow' is for every row, and 'limit' for some");
-  const std::size_t most = has_limit ? whole_number(limit->second, "'limit'") : SIZE_MAX;
+  const std::size_t max_rows = has_limit ? whole_number(limit->second, "'limit'") : SIZE_MAX;
 
-  std::optional<QueryThread> thread(std::in_place, exchange, site);
+  std::optional<QueryThread> thread(std::in_place, exchange, context);
   // A deploy may come first.
   auto rows = std::make_shared<std::optional<RowSet>>();
-  std::function<void()> copy = [rows, most, &worker = *named.worker, name = plan.tables[table].name] {
+  std::function<void()> copy = [rows, max_rows, &worker = *stream_ref.worker,
+                                name = plan.tables[table].name] {
     const std::vector<plan::Table>& tables = worker.plan().tables;
     const auto found = std::ranges::find(tables, name, &plan::Table::name);
     if (found == tables.end()) return;
     const StoredTable& stored = worker.executor().table(found - tables.begin());
-    rows->emplace(RowLayout(found->schema)).copy(stored, stored.lowest_slots(most));
+    rows->emplace(RowLayout(found->schema)).copy(stored, stored.lowest_slots(max_rows));
   };
   std::shared_ptr<Outbox> changes;
   if (follows) {
-    changes = site.broadcasters.subscribe(named.worker, named.project.plan, plan.tables[table].changes,
-                                          {writer.encoding()}, copy);
-    co_await site.await_start(*changes);
+    changes = context.broadcasters.subscribe(stream_ref.worker, stream_ref.project.plan,
+                                             plan.tables[table].changes, {writer.encoding()}, copy);
+    co_await context.await_start(*changes);
   } else {
-    co_await site.in_project(*named.worker, copy);
+    co_await context.in_project(*stream_ref.worker, copy);
   }
-  named.refuse_if_failed();
-  if (!*rows) throw HttpError(404, "a deploy has removed the table " + named.path);
+  stream_ref.refuse_if_failed();
+  if (!*rows) throw HttpError(404, "a deploy has removed the table " + stream_ref.path);
   RowSet& copied = **rows;
   const std::function<void()> sort = [&] { copied.sort_by_key(); };
   co_await thread->run(sort);
@@ -172,7 +173,7 @@ Task<> get_table(Exchange& exchange, ServerContext& site) {
 
   std::string reason;
   if (follows) {
-    const Counted subscribed(site.subscribers);
+    const Counted subscribed(context.subscribers);
     reason = co_await writer.write_all(changes);
   }
   co_await writer.end(reason);

@@ -57,28 +57,28 @@ class Broadcasters::Tap : public std::enable_shared_from_this<Tap> {
   // One batch at a time, so that subscribers' writes have their turns between.
   void driver() {
     waker_->arm();
-    Channel::Poll news = channel_->receive();
-    if (!news.batch) {
-      if (news.watermark > clock_) share({}, clock_ = news.watermark);
-      if (news.ending != EndReason::None) end();
+    Channel::Poll poll = channel_->receive();
+    if (!poll.batch) {
+      if (poll.watermark > clock_) share({}, clock_ = poll.watermark);
+      if (poll.ending != EndReason::None) end();
       return;
     }
-    if (const ControlMessage* control_message = news.batch->control_message(); control_message == nullptr) {
-      std::get<Form>(key_).sample == 0 ? share(news.batch->entries(), kNoTime)
-                                       : share_sample(news.batch->entries());
+    if (const ControlMessage* control_message = poll.batch->control_message(); control_message == nullptr) {
+      std::get<Form>(key_).sample == 0 ? share(poll.batch->entries(), kNoTime)
+                                       : share_sample(poll.batch->entries());
     } else if (control_message->kind == ControlMessage::Kind::Columns) {
       encoder_.change_columns(*control_message);
     } else {
-      admit(news.batch->entries().front());
+      admit(poll.batch->entries().front());
     }
-    channel_->release(std::move(news.batch));
+    channel_->release(std::move(poll.batch));
     waker_->ring();
   }
 
-  void admit(const Batch::Entry& mark) {
-    const auto outbox = joining_.extract(mark.binding).mapped().lock();
+  void admit(const Batch::Entry& start_message) {
+    const auto outbox = joining_.extract(start_message.binding).mapped().lock();
     if (!outbox) return;
-    outbox->rows_before = mark.control_message().position.rows;
+    outbox->rows_before = start_message.control_message().position.rows;
     outbox->news.notify();
     members_.push_back(outbox);
   }
@@ -86,12 +86,13 @@ class Broadcasters::Tap : public std::enable_shared_from_this<Tap> {
   void share_sample(std::span<const Batch::Entry> rows) {
     if (const std::vector<Batch::Entry> chosen = sampler_.choose(rows); !chosen.empty()) {
       last_left_out_.clear();
-      share([&, note = note_of_skipped()] { return note + encoder_.encoded(chosen, kNoTime); });
+      share([&, prefix = note_of_skipped()] { return prefix + encoder_.encoded(chosen, kNoTime); });
     } else if (!rows.empty()) {
       last_left_out_ = encoder_.encoded(rows.last(1), kNoTime);
       quiet_.expires_after(net::Duration(kSecond) / std::min<std::uint64_t>(std::get<Form>(key_).sample, 10));
       quiet_.async_wait([weak = weak_from_this()](const boost::system::error_code& cancelled) {
-        if (const auto tap = weak.lock(); tap && !cancelled) tap->share_end_of_burst();
+        if (const auto broadcaster = weak.lock(); broadcaster && !cancelled)
+          broadcaster->share_end_of_burst();
       });
     }
   }
@@ -134,7 +135,7 @@ class Broadcasters::Tap : public std::enable_shared_from_this<Tap> {
     is_waking_ = !unwoken_.empty();
     if (!is_waking_) return;
     net::post(owner_.executor_, [weak = weak_from_this()] {
-      if (const auto tap = weak.lock()) tap->wake_some();
+      if (const auto broadcaster = weak.lock()) broadcaster->wake_some();
     });
   }
 
@@ -183,10 +184,10 @@ std::shared_ptr<Outbox> Broadcasters::subscribe(const std::shared_ptr<Worker>& w
                                                 plan::StreamId stream, Form form,
                                                 const std::function<void()>& at_start) {
   const Key key{plan, stream, form};
-  std::shared_ptr<Tap> tap = broadcasters_[key].lock();
-  if (!tap) broadcasters_[key] = tap = std::make_shared<Tap>(*this, key, worker);
+  std::shared_ptr<Tap> broadcaster = broadcasters_[key].lock();
+  if (!broadcaster) broadcasters_[key] = broadcaster = std::make_shared<Tap>(*this, key, worker);
   auto outbox = std::make_shared<Outbox>(executor_);
-  tap->join(outbox, at_start);
+  broadcaster->join(outbox, at_start);
   return outbox;
 }
 

@@ -2,10 +2,11 @@
 
 namespace weir::server {
 
-History::History(const Exchange& exchange, const StreamRef& named, Encoding encoding, ServerContext& site)
-    : named_(named),
-      thread_(exchange, site),
-      target_(whole_stream(named.plan(), named.stream())),
+History::History(const Exchange& exchange, const StreamRef& stream_ref, Encoding encoding,
+                 ServerContext& context)
+    : named_(stream_ref),
+      thread_(exchange, context),
+      target_(whole_stream(stream_ref.plan(), stream_ref.stream())),
       encoder_(encoding, target_.layout) {
   target_.follows_columns = encoding == Encoding::JsonLines;
 }

@@ -9,8 +9,8 @@ namespace weir::server {
 /// Lets through a number of rows in a second, and as many at once after a quiet one.
 class RateLimiter {
  public:
-  explicit RateLimiter(std::uint64_t rows_a_second)
-      : rate_(static_cast<double>(rows_a_second)), allowance_(rate_) {}
+  explicit RateLimiter(std::uint64_t rows_per_second)
+      : rate_(static_cast<double>(rows_per_second)), allowance_(rate_) {}
 
   /// Spread evenly, and with the last among them.
   std::vector<Batch::Entry> choose(std::span<const Batch::Entry> rows);

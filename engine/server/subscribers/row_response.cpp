@@ -34,10 +34,10 @@ std::uint64_t sample_of(const Exchange& exchange, Encoding encoding) {
 }
 
 /// Only a read tells that a quiet stream's client has left.
-Task<> notice_leaving(std::shared_ptr<net::ByteStream> wire, std::weak_ptr<Outbox> watched) {
+Task<> notice_leaving(std::shared_ptr<net::ByteStream> stream, std::weak_ptr<Outbox> watched) {
   try {
     for (bool is_open = true; is_open;) {
-      const auto ignored = co_await wire->read();
+      const auto ignored = co_await stream->read();
       is_open = ignored.has_value();
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it has left all the same.
@@ -114,9 +114,9 @@ Task<> RowResponse::write(std::string_view encoded) {
 }
 
 Task<std::string> RowResponse::write_all(std::shared_ptr<Outbox> outbox) {
-  const std::shared_ptr<net::ByteStream> wire =
+  const std::shared_ptr<net::ByteStream> stream =
       web_socket_ ? std::shared_ptr<net::ByteStream>(web_socket_) : exchange_.socket();
-  net::spawn(exchange_.socket()->executor(), notice_leaving(wire, outbox));
+  net::spawn(exchange_.socket()->executor(), notice_leaving(stream, outbox));
   // A client that has stalled gets that long to read the rest, and why.
   outbox->on_end = [socket = exchange_.socket(), time = settings_.request_timeout] {
     socket->expire_after(time);

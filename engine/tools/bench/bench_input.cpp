@@ -17,52 +17,53 @@ ExecutorOptions options_for(const CompiledProject& project, Tracer* tracer) {
   return options;
 }
 
-Batches rows_of(Source& source, std::size_t most_rows) {
+Batches rows_of(Source& source, std::size_t max_rows) {
   source.open();
   Batches batches;
-  for (bool has_more = true; has_more && most_rows != 0; most_rows -= batches.back()->entries().size()) {
-    batches.push_back(std::make_unique<Batch>(std::min(most_rows, ChannelSize{}.batch_rows)));
+  for (bool has_more = true; has_more && max_rows != 0; max_rows -= batches.back()->entries().size()) {
+    batches.push_back(std::make_unique<Batch>(std::min(max_rows, ChannelSize{}.batch_rows)));
     has_more = source.read(*batches.back());
   }
   return batches;
 }
 
 void pass_on(ProjectId publisher, const Topology& topology, std::vector<BenchInput>& bench_inputs) {
-  struct Way {
+  struct SubscriberChannel {
     std::shared_ptr<Channel> channel = channel_within_thread();
     std::vector<InputRoute> routes;
   };
-  std::map<ProjectId, Way> ways;
+  std::map<ProjectId, SubscriberChannel> channels;
   BenchInput::BenchRun bench_run(bench_inputs[publisher], topology.projects[publisher]);
-  std::deque<ChannelWriter> feeds;
+  std::deque<ChannelWriter> writers;
   for (const Binding& binding : topology.bindings) {
     if (binding.publisher != publisher) continue;
-    auto& [channel, routes] = ways[binding.subscriber];
+    auto& [channel, routes] = channels[binding.subscriber];
     routes.push_back(InputRoute::of_binding(topology.projects[binding.subscriber].plan, binding.input,
                                             topology.publisher_uri(binding),
                                             &topology.plan(publisher).schema_of(binding.stream)));
     const ChannelTarget target{{}, routes.back().way.layout, static_cast<std::uint32_t>(routes.size() - 1)};
-    feeds.emplace_back(bench_run.executor(), binding.stream, target, *channel,
-                       ChannelWriter::FullBatch::Send);
+    writers.emplace_back(bench_run.executor(), binding.stream, target, *channel,
+                         ChannelWriter::FullBatch::Send);
   }
-  if (!ways.empty()) bench_run.run_all();
-  for (const auto& [subscriber, way] : ways) {
-    way.channel->send();
+  if (!channels.empty()) bench_run.run_all();
+  for (const auto& [subscriber, inbound] : channels) {
+    inbound.channel->send();
     Batches batches;
-    while (std::unique_ptr<Batch> batch = way.channel->receive().batch) batches.push_back(std::move(batch));
-    bench_inputs[subscriber].add(way.routes, std::move(batches));
+    while (std::unique_ptr<Batch> batch = inbound.channel->receive().batch)
+      batches.push_back(std::move(batch));
+    bench_inputs[subscriber].add(inbound.routes, std::move(batches));
   }
 }
 
 }  // namespace
 
 void BenchInput::add(const std::vector<InputRoute>& routes, Batches batches) {
-  const auto rank = static_cast<std::uint32_t>(unmerged_.size());
+  const auto priority = static_cast<std::uint32_t>(unmerged_.size());
   std::vector<journal::RowEvent>& rows = unmerged_.emplace_back();
   for (std::unique_ptr<Batch>& batch : batches) {
     for (const Batch::Entry& entry : batch->entries())
       rows.push_back({.way = routes_.size() + entry.binding,
-                      .rank = rank,
+                      .rank = priority,
                       .row = entry.row,
                       .time = entry.time,
                       .claimed_time = entry.claimed_time,
@@ -99,12 +100,12 @@ void BenchInput::BenchRun::run_all() {
 }
 
 std::vector<BenchInput> bench_inputs_of(const Topology& topology, Endpoints& endpoints,
-                                        std::size_t most_rows) {
+                                        std::size_t max_rows) {
   std::vector<BenchInput> bench_inputs(topology.projects.size());
   for (const Endpoints::In& in : endpoints.sources) {
     bench_inputs[in.project].add(
         {InputRoute::of_source(topology.projects[in.project].plan, in.input, in.source->name())},
-        rows_of(*in.source, most_rows));
+        rows_of(*in.source, max_rows));
   }
   for (const ProjectId project : topology.order) {
     bench_inputs[project].merge();

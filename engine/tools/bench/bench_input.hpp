@@ -51,7 +51,6 @@ class BenchInput {
 };
 
 /// By project. It reads up to `most_rows` of each source, and runs each publisher once for its subscribers.
-std::vector<BenchInput> bench_inputs_of(const Topology& topology, Endpoints& endpoints,
-                                        std::size_t most_rows);
+std::vector<BenchInput> bench_inputs_of(const Topology& topology, Endpoints& endpoints, std::size_t max_rows);
 
 }  // namespace weir::tools

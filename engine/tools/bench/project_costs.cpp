@@ -69,9 +69,9 @@ class Measuring {
   void pace(double rate) {
     costs_.paced_rate = rate;
     Round round(bench_input_, project_, read_, nullptr);
-    const double most_rows =
+    const double max_rows =
         std::clamp(rate * kLongestPacing.count(), 1.0, static_cast<double>(bench_input_.size()));
-    std::vector<Nanos> latencies(static_cast<std::size_t>(most_rows));
+    std::vector<Nanos> latencies(static_cast<std::size_t>(max_rows));
     const Clock::time_point start = Clock::now();
     for (std::size_t row = 0; row < latencies.size(); ++row) {
       const auto due =
@@ -146,11 +146,11 @@ class Measuring {
 
 ProjectCosts::ProjectCosts(const BenchInput& bench_input, const CompiledProject& project,
                            const std::vector<plan::StreamId>& read, std::optional<double> pace) {
-  Measuring measuring(*this, bench_input, project, read);
-  measuring.count();
-  measuring.time();
-  measuring.pace(pace.value_or(std::min(rows_per_second / 2, kFastestPace)));
-  measuring.sample();
+  Measuring meter(*this, bench_input, project, read);
+  meter.count();
+  meter.time();
+  meter.pace(pace.value_or(std::min(rows_per_second / 2, kFastestPace)));
+  meter.sample();
 }
 
 }  // namespace weir::tools

@@ -20,7 +20,7 @@ auto next_of(Scanner& scanner, LineBuffer& buffer) {
 }
 
 void check_encoding(std::string_view text, std::uint64_t line, const LineBuffer& buffer) {
-  const auto fail = [&](const Ambiguity& doubt) { buffer.fail(line, doubt.cause, doubt.hint); };
+  const auto fail = [&](const Ambiguity& ambiguity) { buffer.fail(line, ambiguity.cause, ambiguity.hint); };
   if (!is_utf8(text)) fail(Ambiguity::of_encoding("the line has bytes that are not UTF-8"));
 }
 

@@ -54,12 +54,12 @@ std::pair<std::size_t, std::size_t> usual_width(const std::vector<Shape>& shapes
 // Where several split as many lines, the commas are most likely within numbers, and the bars within text.
 char likeliest_delimiter(std::string_view lines) {
   char best = ',';
-  std::size_t most_records = 0;
+  std::size_t max_records = 0;
   for (const char delimiter : {'\t', ';', ',', '|'}) {
     const std::vector<Shape> shapes = shapes_of(lines, delimiter);
     const std::size_t records = usual_width(shapes).second;
-    if (records > most_records && records * 3 >= shapes.size())
-      std::tie(best, most_records) = std::pair(delimiter, records);
+    if (records > max_records && records * 3 >= shapes.size())
+      std::tie(best, max_records) = std::pair(delimiter, records);
   }
   return best;
 }
@@ -71,11 +71,11 @@ TableStart guess_table(std::string_view lines, const TextOptions& options) {
   std::vector<Shape> shapes = shapes_of(lines, delimiter);
   if (!options.has_header || shapes.empty()) return {0, delimiter, options.has_header};
   const std::size_t width = usual_width(shapes).first;
-  const std::size_t most_filled = std::ranges::max(shapes, {}, &Shape::filled).filled;
+  const std::size_t max_filled = std::ranges::max(shapes, {}, &Shape::filled).filled;
   // Titles are narrower, or are padded with empty cells. Rows may end with a delimiter that the header lacks.
   const auto is_title = [&](const Shape& shape) {
-    return shape.filled * 3 < std::min(most_filled, width) * 2 || shape.cells + 1 < width ||
-           (shape.cells < width && shape.filled < most_filled);
+    return shape.filled * 3 < std::min(max_filled, width) * 2 || shape.cells + 1 < width ||
+           (shape.cells < width && shape.filled < max_filled);
   };
   const Shape first_line = shapes.front();
   const auto row =
@@ -84,8 +84,8 @@ TableStart guess_table(std::string_view lines, const TextOptions& options) {
     // A header may lack the name of the first column, or stand under titles of its own width and a gap.
     const Shape& above = row[-1];
     const bool is_first = row - 1 == shapes.begin();
-    if (above.values == 0 && above.line + 1 == row->line &&
-        above.filled + 1 >= std::min(most_filled, width) && (is_first || row[-2].line + 1 != above.line))
+    if (above.values == 0 && above.line + 1 == row->line && above.filled + 1 >= std::min(max_filled, width) &&
+        (is_first || row[-2].line + 1 != above.line))
       return {above.line, delimiter};
   }
   std::erase_if(shapes, is_title);
@@ -93,7 +93,7 @@ TableStart guess_table(std::string_view lines, const TextOptions& options) {
 
   const auto names = std::ranges::find(shapes, 0, &Shape::values);
   const bool heads_most = names != shapes.end() && names - shapes.begin() <= shapes.end() - names &&
-                          names->filled >= std::min(most_filled, width) - 1;
+                          names->filled >= std::min(max_filled, width) - 1;
   if (heads_most && (names == shapes.begin() || names->filled > shapes.front().filled || width == 2))
     return {names->line, delimiter};
   // Some names may be numbers, as years are, but then the rows have more.

@@ -147,22 +147,23 @@ class TestRun {
     if (std::exchange(has_finished_, step.action == Action::Finish))
       fail_at(step.where, "only EXPECT can follow FINISH");
     has_finished_ ? executor_.finish() : step.action == Action::Send ? send(step) : advance(step);
-    for (auto& [stream, tap] : broadcasters_) {
+    for (auto& [stream, collector] : broadcasters_) {
       if (executor_.plan().streams[stream].role != Role::Faults) continue;
-      if (const auto look = last_looks_.find(stream); look != last_looks_.end() && look->second > &step)
+      if (const auto last_expect = last_looks_.find(stream);
+          last_expect != last_looks_.end() && last_expect->second > &step)
         continue;
-      const std::vector<const std::byte*> rows = tap.take();
+      const std::vector<const std::byte*> rows = collector.take();
       if (rows.empty()) continue;
       return fmt::format("{} went to {}, for which the test has no EXPECT\n    {}\n",
                          counted(rows.size(), "row"), executor_.plan().streams[stream].path,
-                         json_row(tap.layout(), rows.front()));
+                         json_row(collector.layout(), rows.front()));
     }
     return std::nullopt;
   }
 
   std::pair<const RowLayout&, std::vector<const std::byte*>> rows_for(const ast::TestStep& step) {
-    if (const auto tap = broadcasters_.find(stream_of(step)); tap != broadcasters_.end())
-      return {tap->second.layout(), tap->second.take()};
+    if (const auto collector = broadcasters_.find(stream_of(step)); collector != broadcasters_.end())
+      return {collector->second.layout(), collector->second.take()};
     const StoredTable& table =
         executor_.table(executor_.plan().table_at(joined(step.stream.parts, "."), step.stream.where));
     std::vector<Slot> slots;

@@ -83,11 +83,11 @@ class Tester {
 }  // namespace
 
 TestCounts run_tests(const TestRequest& request, FileWriter& reports, FileSystem& files, Log& log) {
-  Tester tester(request, reports, files, log);
+  Tester runner(request, reports, files, log);
   for (const std::string& path : request.paths) {
-    for (const std::string& file : files_at(path)) tester.run_file(file);
+    for (const std::string& file : files_at(path)) runner.run_file(file);
   }
-  return tester.counts();
+  return runner.counts();
 }
 
 }  // namespace weir::tools
