@@ -18,18 +18,19 @@ void check_may_bring_times(const CompiledProject& project, plan::InputId input) 
   }
 }
 
-void check_project(const Config& config, const ProjectConfig& named, const CompiledProject& project) {
+void check_project(const Config& config, const ProjectConfig& project_config,
+                   const CompiledProject& project) {
   if (!config.cluster)
     fail_at(project.settings.partitioning->where,
             "a partitioned project needs [cluster], which names the NATS servers");
-  if (!is_plain_name(named.name.text))
-    fail_at(named.name.where, "the name of a partitioned project has only letters, digits, _ and -");
+  if (!is_plain_name(project_config.name.text))
+    fail_at(project_config.name.where, "the name of a partitioned project has only letters, digits, _ and -");
   for (plan::InputId input = 0; input < project.plan->inputs.size(); ++input) {
     if (project.plan->inputs[input].time_column) check_may_bring_times(project, input);
   }
-  for (const plan::ExternalBinding& link : project.plan->links) {
-    if (!link.other.host.empty())
-      fail_at(link.where, "each daemon of the cluster would make this binding, and so repeat its rows",
+  for (const plan::ExternalBinding& binding : project.plan->links) {
+    if (!binding.other.host.empty())
+      fail_at(binding.where, "each daemon of the cluster would make this binding, and so repeat its rows",
               "go through a nats source or sink; or, for an output, let the other daemon subscribe to it");
   }
 }

@@ -43,7 +43,7 @@ Cluster::Cluster(const Config& config, const Topology& topology,
                  const std::vector<std::shared_ptr<Worker>>& workers, std::string_view port,
                  FileSystem& files, Log& log)
     : parts_(new Parts{ClusterSettings::from(config)}) {
-  auto& [settings, connection, projects, tails, membership, routers] = *parts_;
+  auto& [settings, connection, projects, readers, membership, routers] = *parts_;
   if (settings.daemon.empty()) settings.daemon = fmt::format("{}:{}", host_name(), port);
   projects = partitioned_projects(settings, config, topology, files, log);
   nats::Retrier retrier("joining the cluster", log, {}, 2 * std::min(settings.timeout, kHour));
@@ -54,10 +54,10 @@ Cluster::Cluster(const Config& config, const Topology& topology,
   membership.emplace(projects, settings, settings.daemon, connection, log);
   for (std::size_t i = 0; i < projects.size(); ++i) {
     retrier([&] { adjust_streams(*projects[i], jet_stream); });
-    Worker& front = *workers[projects[i]->id];
-    front.wind_down();
+    Worker& output_worker = *workers[projects[i]->id];
+    output_worker.wind_down();
     for (std::size_t partition = 0; partition < ends[i].size(); ++partition)
-      tails.emplace_back(*projects[i], partition, ends[i][partition], front, connection, log);
+      readers.emplace_back(*projects[i], partition, ends[i][partition], output_worker, connection, log);
     routers.try_emplace(projects[i]->name(), *projects[i], connection, log);
   }
 }
@@ -69,7 +69,7 @@ void Cluster::start() { parts_->membership->start(); }
 void Cluster::stop() {
   for (auto& [name, router] : parts_->routers) router.stop();
   parts_->membership->leave();
-  for (CommitLogReader& tail : parts_->tails) tail.stop();
+  for (CommitLogReader& reader : parts_->tails) reader.stop();
   parts_->tails.clear();
 }
 

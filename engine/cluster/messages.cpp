@@ -31,9 +31,9 @@ std::string InputHeader::encoded() const {
 
 InputHeader InputHeader::read(BinaryReader& in) {
   read_format(in);
-  InputHeader head{time_in(in)};
-  if (in.number() != 0) head.tick = {in.number(), time_in(in)};
-  return head;
+  InputHeader header{time_in(in)};
+  if (in.number() != 0) header.tick = {in.number(), time_in(in)};
+  return header;
 }
 
 void InputPart::write(BinaryWriter& out) const {

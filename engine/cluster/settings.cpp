@@ -10,8 +10,8 @@
 namespace weir::cluster {
 
 bool is_plain_name(std::string_view name) {
-  constexpr std::size_t kLongest = 100;
-  return !name.empty() && name.size() <= kLongest &&
+  constexpr std::size_t kMaxLength = 100;
+  return !name.empty() && name.size() <= kMaxLength &&
          lower_case(name).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_-") == std::string::npos;
 }
 
@@ -23,12 +23,12 @@ ClusterSettings ClusterSettings::from(const Config& config) {
   if (servers == nullptr)
     fail_at(table.where, "the key 'servers' is missing", R"(write servers = ["nats://HOST:4222", ...])");
   ClusterSettings settings{nats::Servers::from(*servers, keys, config.folder())};
-  const auto read_length = [&](std::string_view key, Nanos& length, Nanos least) {
+  const auto read_length = [&](std::string_view key, Nanos& length, Nanos min_length) {
     const Setting* setting = keys.find(key);
     if (setting == nullptr) return;
     length = setting->as_amount(Type::Interval);
-    if (length < least)
-      fail_at(setting->where, fmt::format("{} must be at least {}", key, interval_in_words(least)));
+    if (length < min_length)
+      fail_at(setting->where, fmt::format("{} must be at least {}", key, interval_in_words(min_length)));
   };
   read_length("lease", settings.lease, 100 * kMillisecond);
   read_length("timeout", settings.timeout, kSecond);

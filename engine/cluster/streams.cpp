@@ -36,14 +36,14 @@ nats::StreamState open(const PartitionedProject& project, const nats::StreamSpec
     nats::StreamState found = jet_stream.state_of(wanted.name);
     check_is_same(project, wanted, found.spec);
     return found;
-  } catch (const nats::NatsError& fault) {
-    if (fault.code != nats::NatsError::kNoStream) throw;
+  } catch (const nats::NatsError& error) {
+    if (error.code != nats::NatsError::kNoStream) throw;
   }
   try {
     jet_stream.create(wanted);
-  } catch (const nats::NatsError& fault) {
+  } catch (const nats::NatsError& error) {
     throw nats::NatsError(fmt::format("cannot make the stream {}, with replicas = {}: {}", wanted.name,
-                                      wanted.replicas, fault.what()));
+                                      wanted.replicas, error.what()));
   }
   return {wanted, 0, 0};
 }

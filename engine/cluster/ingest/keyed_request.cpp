@@ -48,8 +48,8 @@ void KeyedRequest::drop_released_rows() {
 }
 
 bool KeyedRequest::release(KeyClaims& claims, const std::function<void(const Batch::Entry&)>& send) {
-  constexpr int kBlocksInTurn = 16;
-  for (int blocks = 0; blocks < kBlocksInTurn; ++blocks) {
+  constexpr int kMaxBlocksPerTurn = 16;
+  for (int blocks = 0; blocks < kMaxBlocksPerTurn; ++blocks) {
     if (release_block(claims, send)) continue;
     drop_released_rows();
     return false;

@@ -61,15 +61,15 @@ std::size_t Partitioner::subject_for(plan::InputId input, const RowLayout& layou
   return Fingerprint().add(bytes).value() % project_.partitions();
 }
 
-void Partitioner::screen(journal::RowEvent& event, const journal::SourceDescriptor& way) {
+void Partitioner::screen(journal::RowEvent& event, const journal::SourceDescriptor& descriptor) {
   const ProjectSettings& settings = project_.compiled.settings;
   if (event.origin != nullptr)
     event.origin = &(origin_ = {event.origin->source, start_of(event.origin->raw)});
   if (event.rejection != nullptr)
     event.rejection = &(rejection_ = {event.rejection->code, start_of(event.rejection->message)});
-  if (size_of(way.layout, event.row) > kLargestInputRow) {
-    blank_row_.resize(way.layout.size());
-    for (const Column& column : way.layout.columns()) column.write(blank_row_.data(), {});
+  if (size_of(descriptor.layout, event.row) > kLargestInputRow) {
+    blank_row_.resize(descriptor.layout.size());
+    for (const Column& column : descriptor.layout.columns()) column.write(blank_row_.data(), {});
     event.row = blank_row_.data();
     why_ = fmt::format("the row is larger than {}, which is the limit in a partitioned project",
                        size_text(kLargestInputRow));
@@ -84,16 +84,16 @@ void Partitioner::screen(journal::RowEvent& event, const journal::SourceDescript
         &(rejection_ = {RejectCode::Late, why_ = too_far_ahead(event.time, settings.max_ahead)});
 }
 
-const Rejection* Partitioner::add(Series& series, plan::InputId input, const journal::SourceDescriptor& way,
-                                  const Batch::Entry& entry) {
+const Rejection* Partitioner::add(Series& series, plan::InputId input,
+                                  const journal::SourceDescriptor& descriptor, const Batch::Entry& entry) {
   journal::RowEvent event{.is_live = true,
                           .row = entry.row,
                           .time = entry.time,
                           .claimed_time = entry.claimed_time,
                           .origin = entry.origin,
                           .rejection = entry.rejection};
-  screen(event, way);
-  const std::size_t subject = subject_for(input, way.layout, event.row);
+  screen(event, descriptor);
+  const std::size_t subject = subject_for(input, descriptor.layout, event.row);
   const bool is_broadcast = subject == project_.partitions();
   if (is_broadcast && has_keyed_rows_) flush();
   has_keyed_rows_ |= !is_broadcast;
@@ -107,10 +107,10 @@ const Rejection* Partitioner::add(Series& series, plan::InputId input, const jou
     message.series = &series;
     message.first = number;
   }
-  event.way = std::ranges::find(message.ways, &way) - message.ways.begin();
+  event.way = std::ranges::find(message.ways, &descriptor) - message.ways.begin();
   if (event.way == message.ways.size())
-    message.events->add(journal::SourceEvent{event.way, *message.ways.emplace_back(&way)});
-  message.events->add(event, way);
+    message.events->add(journal::SourceEvent{event.way, *message.ways.emplace_back(&descriptor)});
+  message.events->add(event, descriptor);
   ++number.row;
   if (message.size() >= kUsualMessage) flush();
   return event.rejection;
@@ -121,14 +121,14 @@ void Partitioner::send(std::vector<nats::Outgoing> messages) {
   retrier_([&] {
     const auto outcomes = jet_stream_.publish_all(messages);
     std::vector<nats::Outgoing> left;
-    const nats::NatsError* fault = nullptr;
+    const nats::NatsError* error = nullptr;
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
       if (std::holds_alternative<nats::Ack>(outcomes[i])) continue;
-      fault = &std::get<nats::NatsError>(outcomes[i]);
+      error = &std::get<nats::NatsError>(outcomes[i]);
       left.push_back(std::move(messages[i]));
     }
     messages = std::move(left);
-    if (fault != nullptr) throw nats::NatsError(*fault);
+    if (error != nullptr) throw nats::NatsError(*error);
   });
 }
 
@@ -140,18 +140,18 @@ void Partitioner::discard() {
 // A partition looks for broadcast rows before each message of its own, so each then gets one.
 void Partitioner::flush() {
   has_keyed_rows_ = false;
-  const std::string head = InputHeader{wall_time()}.encoded();
+  const std::string header = InputHeader{wall_time()}.encoded();
   std::vector<std::string> texts;
   for (Message& message : messages_) {
     message.close_part();
     message.ways.clear();
-    texts.push_back(head + std::exchange(message.parts, {}));
+    texts.push_back(header + std::exchange(message.parts, {}));
   }
-  const bool has_broadcast = texts.back() != head;
+  const bool has_broadcast = texts.back() != header;
   if (has_broadcast) send({{messages_.back().subject, texts.back()}});
   std::vector<nats::Outgoing> keyed;
   for (std::size_t i = 0; i < project_.partitions(); ++i) {
-    if (has_broadcast || texts[i] != head) keyed.push_back({messages_[i].subject, texts[i]});
+    if (has_broadcast || texts[i] != header) keyed.push_back({messages_[i].subject, texts[i]});
   }
   send(std::move(keyed));
 }

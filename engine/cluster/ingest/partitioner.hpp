@@ -25,7 +25,7 @@ class Partitioner {
 
   /// The series and the way must last until the flush. Gives why the row is rejected, if it is, which is
   /// valid until the next call. It may flush.
-  const Rejection* add(Series& series, plan::InputId input, const journal::SourceDescriptor& way,
+  const Rejection* add(Series& series, plan::InputId input, const journal::SourceDescriptor& descriptor,
                        const Batch::Entry& entry);
   /// Returns once JetStream has stored all the rows. If it throws a Fault, some of them may be, and it
   /// forgets the rest.
@@ -48,7 +48,7 @@ class Partitioner {
   };
 
   std::size_t subject_for(plan::InputId input, const RowLayout& layout, const std::byte* row) const;
-  void screen(journal::RowEvent& event, const journal::SourceDescriptor& way);
+  void screen(journal::RowEvent& event, const journal::SourceDescriptor& descriptor);
   void send(std::vector<nats::Outgoing> messages);
 
   const PartitionedProject& project_;

@@ -49,21 +49,21 @@ void Router::end(Client& client, std::string failure) {
 }
 
 void Router::dispatch(const Batch::Entry& entry, Client& client) {
-  const journal::SourceDescriptor& way = client.by_binding.front().way;
+  const journal::SourceDescriptor& descriptor = client.by_binding.front().way;
   if (client.keyed && client.series.name.empty()) {
     // Partitions have stored this name, which has a hash of the first row.
     std::string first_row;
-    BinaryWriter(first_row).row(way.layout.columns(), entry.row);
+    BinaryWriter(first_row).row(descriptor.layout.columns(), entry.row);
     client.series = {.name = fmt::format("key:{}:{:016x}:{}", client.input,
                                          Fingerprint().add(first_row).value(), client.keyed->key()),
                      .expires = true};
   }
   const Rejection* rejection =
-      partitioner_.add(client.keyed ? client.series : own_series_, client.input, way, entry);
+      partitioner_.add(client.keyed ? client.series : own_series_, client.input, descriptor, entry);
   if (rejection == nullptr) {
     ++client.ack.accepted;
   } else {
-    client.ack.add_reject(entry.origin != nullptr ? entry.origin->source : way.name, *rejection);
+    client.ack.add_reject(entry.origin != nullptr ? entry.origin->source : descriptor.name, *rejection);
   }
 }
 
@@ -79,12 +79,12 @@ bool Router::take_rows(Client& client) {
   }
   int taken = 0;
   for (; taken < kBatchesInRound; ++taken) {
-    Channel::Poll news = client.channel->receive();
-    client.has_ended = news.ending != EndReason::None;
-    if (!news.batch) break;
-    for (const Batch::Entry& entry : news.batch->entries())
+    Channel::Poll polled = client.channel->receive();
+    client.has_ended = polled.ending != EndReason::None;
+    if (!polled.batch) break;
+    for (const Batch::Entry& entry : polled.batch->entries())
       client.keyed ? client.keyed->add(entry) : dispatch(entry, client);
-    client.channel->release(std::move(news.batch));
+    client.channel->release(std::move(polled.batch));
   }
   if (client.keyed) release();
   return taken != 0 || client.has_more_blocks;

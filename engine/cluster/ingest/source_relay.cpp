@@ -77,15 +77,15 @@ void SourceRelay::run(std::uint64_t position) {
     throw Error(
         "the stream has been made anew, so its messages would pass for repeats; give the source another "
         "subject");
-  Nanos next_note = 0;
+  Nanos next_save = 0;
   for (std::uint64_t reached = first; !stop_.stop_requested();) {
-    if (reached != position && nats::steady_time() >= next_note) {
+    if (reached != position && nats::steady_time() >= next_save) {
       note_position(position = reached);
-      next_note = nats::steady_time() + kSecond;
+      next_save = nats::steady_time() + kSecond;
     }
     const Nanos end = nats::steady_time() + kRelayStopPollPeriod;
-    for (Nanos patience = kRelayStopPollPeriod; nats::steady_time() < end; patience = 0) {
-      const std::optional<nats::Incoming> message = retrier_([&] { return reader.next(patience); });
+    for (Nanos timeout = kRelayStopPollPeriod; nats::steady_time() < end; timeout = 0) {
+      const std::optional<nats::Incoming> message = retrier_([&] { return reader.next(timeout); });
       if (!message) break;
       take(*message, reader);
       reached = message->sequence + 1;

@@ -74,30 +74,30 @@ void Membership::beat(Beat kind) {
   try {
     inbox_.open();
     connection_.publish({subject_, own_.encoded()});
-  } catch (const nats::NatsError& fault) {
+  } catch (const nats::NatsError& error) {
     if (is_connected_.exchange(false))
-      log_.warning(fmt::format("the cluster is out of reach: {}", fault.what()));
+      log_.warning(fmt::format("the cluster is out of reach: {}", error.what()));
   }
 }
 
-void Membership::hear(Heartbeat heard) {
-  if (heard.config != own_.config) {
-    if (own_.phase == Phase::Joining && heard.phase != Phase::Gone)
+void Membership::hear(Heartbeat received) {
+  if (received.config != own_.config) {
+    if (own_.phase == Phase::Joining && received.phase != Phase::Gone)
       throw Error(fmt::format(
           "the daemon {} runs this cluster with other partitioned projects, nats sources or sinks, "
           "bindings or settings; to change those, stop all its daemons first",
-          printable(heard.name)));
-    return heard.phase == Phase::Joining ? beat(Beat::Early) : void();
+          printable(received.name)));
+    return received.phase == Phase::Joining ? beat(Beat::Early) : void();
   }
-  if (heard.phase == Phase::Joining && heard.id != own_.id)
+  if (received.phase == Phase::Joining && received.id != own_.id)
     return own_.phase == Phase::Joining ? void() : beat(Beat::Early);
   const std::scoped_lock lock(mutex_);
-  if (heard.id != own_.id) {
-    if (!peers_.contains(heard.id))
-      log_.info(fmt::format("the daemon {} is in the cluster", printable(heard.name)));
-    auto& peer = peers_[heard.id];
-    peer = {std::move(heard)};
-  } else if (heard.is_regular) {
+  if (received.id != own_.id) {
+    if (!peers_.contains(received.id))
+      log_.info(fmt::format("the daemon {} is in the cluster", printable(received.name)));
+    auto& peer = peers_[received.id];
+    peer = {std::move(received)};
+  } else if (received.is_regular) {
     unanswered_ = 0;
     ++answered_;
     is_connected_ = true;
@@ -119,7 +119,7 @@ void Membership::run_round() {
     inbox_.open();
     const Nanos wait = std::min(next_beat_ - nats::steady_time(), kLongestRound);
     for (auto message = inbox_.next(wait); message; message = inbox_.next(0)) {
-      if (auto heard = Heartbeat::decode(message->bytes)) hear(std::move(*heard));
+      if (auto received = Heartbeat::decode(message->bytes)) hear(std::move(*received));
     }
   } catch (const nats::NatsError&) {
     nats::pause_for(kLongestRound, {});

@@ -42,7 +42,7 @@ class Membership {
 
   void run_round();
   void beat(Beat kind);
-  void hear(Heartbeat heard);
+  void hear(Heartbeat received);
   /// Gives whether what it holds has changed.
   bool take_share();
   bool take_share_of(std::size_t project, std::size_t favoured);

@@ -44,9 +44,9 @@ void CommitLog::append(const std::string& kind, std::string_view body) {
     try {
       const std::uint64_t place = jet_stream_.publish(record).sequence;
       return place == last_ + 1 ? "" : fmt::format("its record {} is stored as {}", last_ + 1, place);
-    } catch (const nats::NatsError& fault) {
-      if (fault.code == nats::NatsError::kWrongLastSequence) return "another daemon has claimed it";
-      if (fault.is_refusal()) return fault.what();
+    } catch (const nats::NatsError& error) {
+      if (error.code == nats::NatsError::kWrongLastSequence) return "another daemon has claimed it";
+      if (error.is_refusal()) return error.what();
       may_be_stored = true;
       throw;
     }
@@ -72,26 +72,26 @@ CommitLog::Legacy CommitLog::legacy() {
     if (record && record->sequence > epoch_) throw Fenced("another daemon has claimed it");
     return record;
   };
-  Legacy legacy;
+  Legacy recovered;
   const std::optional<nats::Stored> checkpoint = last_of(kCheckpoint);
   if (checkpoint) {
     BinaryReader in = body_of(*checkpoint);
     checkpoints_.emplace_back(in.number(), nats::steady_time());
-    legacy.outputs = in.number();
+    recovered.outputs = in.number();
     for (std::uint64_t number = checkpoints_.back().first; number < checkpoint->sequence; ++number) {
       const std::optional<nats::Stored> piece = retrier_([&] { return jet_stream_.at(stream_, number); });
       if (!piece)
         throw Error(
             fmt::format("the stream {} has lost record {}, a part of its checkpoint", stream_, number));
-      legacy.state += body_of(*piece).text();
+      recovered.state += body_of(*piece).text();
     }
   }
   if (const auto outputs = last_of(kOutputs);
       outputs && (!checkpoint || outputs->sequence > checkpoint->sequence)) {
-    legacy.undelivered = OutputRows::decode(outputs->bytes);
-    legacy.outputs = legacy.undelivered->before + legacy.undelivered->count;
+    recovered.undelivered = OutputRows::decode(outputs->bytes);
+    recovered.outputs = recovered.undelivered->before + recovered.undelivered->count;
   }
-  return legacy;
+  return recovered;
 }
 
 void CommitLog::checkpoint(std::string_view state, std::uint64_t outputs) {

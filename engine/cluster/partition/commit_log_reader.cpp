@@ -17,7 +17,8 @@ constexpr Nanos kLongestEnding = 3 * kSecond;
 }  // namespace
 
 CommitLogReader::CommitLogReader(const PartitionedProject& project, std::size_t partition,
-                                 std::uint64_t after, Worker& front, nats::Connection& connection, Log& log)
+                                 std::uint64_t after, Worker& output_worker, nats::Connection& connection,
+                                 Log& log)
     : name_(fmt::format("the outputs of partition {} of project '{}'", partition, project.name())),
       stream_(project.log_stream(partition)),
       subject_(project.log_subject(partition, kOutputs)),
@@ -25,14 +26,14 @@ CommitLogReader::CommitLogReader(const PartitionedProject& project, std::size_t 
       retrier_(name_, log, stop_.get_token()),
       jet_stream_(connection),
       follower_(jet_stream_, stream_, subject_, after),
-      channel_(std::make_shared<Channel>(ChannelSize{}, waker_, front.waker())),
+      channel_(std::make_shared<Channel>(ChannelSize{}, waker_, output_worker.waker())),
       position_(after) {
   std::vector<InputRoute> routes(project.plan().streams.size());
   for (plan::StreamId id = 0; id < routes.size(); ++id) {
     routes[id].shown_stream = id;
-    layouts_.push_back(front.executor().graph().stream(id).layout());
+    layouts_.push_back(output_worker.executor().graph().stream(id).layout());
   }
-  front.add_input({.channel = channel_, .by_binding = std::move(routes), .starts_live = true});
+  output_worker.add_input({.channel = channel_, .by_binding = std::move(routes), .starts_live = true});
   thread_ = start_thread([this] { run(); });
 }
 

@@ -14,7 +14,7 @@ class CommitLogReader {
  public:
   /// `front` is the worker that those readers are attached to. It gets no input of its own.
   CommitLogReader(const PartitionedProject& project, std::size_t partition, std::uint64_t after,
-                  Worker& front, nats::Connection& connection, Log& log);
+                  Worker& output_worker, nats::Connection& connection, Log& log);
   ~CommitLogReader() { stop(); }
 
   /// It goes on to the end of what is committed, unless that takes long.

@@ -31,11 +31,11 @@ std::uint64_t InputLog::check_not_trimmed() {
 
 // A consumer passes over trimmed messages in silence. That can happen only to one that lags, or has been
 // away.
-void InputLog::fetch(Nanos patience) {
-  constexpr std::size_t kMostBytes = std::size_t{4} << 20U;
+void InputLog::fetch(Nanos timeout) {
+  constexpr std::size_t kMaxBytes = std::size_t{4} << 20U;
   const bool was_behind = pending_ != 0;
-  for (std::size_t bytes = 0; bytes < kMostBytes; patience = 0) {
-    std::optional<nats::Incoming> message = retrier_([&] { return follower_.next(patience); });
+  for (std::size_t bytes = 0; bytes < kMaxBytes; timeout = 0) {
+    std::optional<nats::Incoming> message = retrier_([&] { return follower_.next(timeout); });
     if (!message) break;
     bytes += message->bytes.size();
     pending_ = message->pending;
@@ -65,10 +65,10 @@ void InputLog::pass_over_others() {
   pending_ = 0;
 }
 
-std::optional<nats::Stored> InputLog::next(Nanos patience) {
-  if (fetched_.empty()) fetch(patience);
+std::optional<nats::Stored> InputLog::next(Nanos timeout) {
+  if (fetched_.empty()) fetch(timeout);
   if (fetched_.empty()) {
-    if (patience != 0 && nats::steady_time() >= next_check_) pass_over_others();
+    if (timeout != 0 && nats::steady_time() >= next_check_) pass_over_others();
     return std::nullopt;
   }
   latest_time_ = fetched_.front().time;
@@ -82,8 +82,8 @@ std::optional<nats::Stored> InputLog::next(Nanos patience) {
   return message;
 }
 
-void InputLog::tick(const InputHeader& head) {
-  const std::string bytes = head.encoded();
+void InputLog::tick(const InputHeader& header) {
+  const std::string bytes = header.encoded();
   retrier_([&] { jet_stream_.publish({subject_, bytes}); });
 }
 

@@ -15,13 +15,13 @@ class InputLog {
            nats::JetStream& jet_stream, nats::Retrier& retrier);
 
   /// Nothing if none comes in time. Throws an Error if one may have been trimmed before it was read.
-  std::optional<nats::Stored> next(Nanos patience);
+  std::optional<nats::Stored> next(Nanos timeout);
   /// Whether `next` need not ask the server for more.
   bool has_fetched() const { return !fetched_.empty(); }
   /// Whether it has ever given all that there was.
   bool has_reached_end() const { return has_reached_end_; }
   /// Sends the partition a message with no rows.
-  void tick(const InputHeader& head);
+  void tick(const InputHeader& header);
 
   /// It has given all that it has up to this message of the stream.
   std::uint64_t position() const { return position_; }
@@ -30,7 +30,7 @@ class InputLog {
   Nanos behind_since() const { return lag() == 0 ? kEndOfTime : latest_time_; }
 
  private:
-  void fetch(Nanos patience);
+  void fetch(Nanos timeout);
   std::optional<nats::Stored> broadcast_before(std::uint64_t sequence);
   void pass_over_others();
   /// Gives the number of the stream's last message.

@@ -149,8 +149,8 @@ void Owner::run() {
     log_.info(fmt::format("{} is handed over", name_));
   } catch (const Fenced& why) {
     log_.warning(fmt::format("{} is lost: {}", name_, why.what()));
-  } catch (const nats::NatsError& fault) {
-    log_.warning(fmt::format("{} is given up with no checkpoint: {}", name_, fault.what()));
+  } catch (const nats::NatsError& error) {
+    log_.warning(fmt::format("{} is given up with no checkpoint: {}", name_, error.what()));
   } catch (...) {
     const std::string failure = message_of(std::current_exception());
     log_.error(fmt::format("{} has stopped: {}", name_, failure));

@@ -40,9 +40,9 @@ Partition::Partition(const PartitionedProject& project, std::size_t number, std:
 }
 
 std::string Partition::save(std::uint64_t position) {
-  std::erase_if(marks_, [this](const auto& named) {
-    if (named.second.expiry >= latest_sending_) return false;
-    series_bytes_ -= kSeriesOverhead + named.first.size();
+  std::erase_if(marks_, [this](const auto& entry) {
+    if (entry.second.expiry >= latest_sending_) return false;
+    series_bytes_ -= kSeriesOverhead + entry.first.size();
     return true;
   });
   std::string state;
@@ -50,10 +50,10 @@ std::string Partition::save(std::uint64_t position) {
   for (const std::uint64_t number :
        {position, latest_message_, static_cast<std::uint64_t>(latest_sending_), rows_made_, marks_.size()})
     out.number(number);
-  for (const auto& [series, mark] : marks_) {
+  for (const auto& [series, series_state] : marks_) {
     out.text(series);
     for (const std::uint64_t number :
-         {mark.next.serial, mark.next.row, static_cast<std::uint64_t>(mark.expiry)})
+         {series_state.next.serial, series_state.next.row, static_cast<std::uint64_t>(series_state.expiry)})
       out.number(number);
   }
   out.text(executor_.save());
@@ -74,8 +74,8 @@ void Partition::restore(std::string_view state) {
   latest_sending_ = static_cast<Nanos>(in.number());
   rows_made_ = in.number();
   for (std::size_t left = in.count(); left > 0; --left) {
-    Mark& mark = mark_of(in.text());
-    mark = {{in.number(), in.number()}, static_cast<Nanos>(in.number())};
+    Mark& series_state = mark_of(in.text());
+    series_state = {{in.number(), in.number()}, static_cast<Nanos>(in.number())};
   }
   const SavedState saved = decode_state(in.text());
   executor_.check_restorable(saved);
@@ -83,16 +83,16 @@ void Partition::restore(std::string_view state) {
 }
 
 std::uint64_t Partition::serial_of(const std::string& series) const {
-  const auto mark = marks_.find(series);
-  return mark == marks_.end() ? 0 : mark->second.next.serial;
+  const auto series_state = marks_.find(series);
+  return series_state == marks_.end() ? 0 : series_state->second.next.serial;
 }
 
 void Partition::run(const nats::Stored& message) {
   BinaryReader in(message.bytes);
-  const InputHeader head = InputHeader::read(in);
-  latest_sending_ = std::max(latest_sending_, head.sent_at);
-  if (executor_.options().clock == ClockKind::Arrival) executor_.advance_to(head.sent_at);
-  if (head.tick && head.tick->after == latest_message_) executor_.advance_to(head.tick->time);
+  const InputHeader header = InputHeader::read(in);
+  latest_sending_ = std::max(latest_sending_, header.sent_at);
+  if (executor_.options().clock == ClockKind::Arrival) executor_.advance_to(header.sent_at);
+  if (header.tick && header.tick->after == latest_message_) executor_.advance_to(header.tick->time);
   latest_message_ = message.sequence;
   while (!in.is_at_end()) run(InputPart::read(in));
 }
@@ -107,9 +107,9 @@ void Partition::open(const journal::SourceEvent& event) {
 }
 
 void Partition::run(const InputPart& part) {
-  Mark& mark = mark_of(part.series);
-  if (mark.expiry < latest_sending_) mark = {};
-  if (part.expires) mark.expiry = shifted(latest_sending_, Deduplicator::kLifeOfKeys);
+  Mark& series_state = mark_of(part.series);
+  if (series_state.expiry < latest_sending_) series_state = {};
+  if (part.expires) series_state.expiry = shifted(latest_sending_, Deduplicator::kLifeOfKeys);
   RowNumber number = part.first;
   for (events_.start_frame(part.events); !events_.is_at_end();) {
     const journal::Event event = events_.next();
@@ -118,10 +118,10 @@ void Partition::run(const InputPart& part) {
       open(std::get<journal::SourceEvent>(event));
       continue;
     }
-    if (number >= mark.next) admissions_.at(row->way).run(executor_, *row, ack_);
+    if (number >= series_state.next) admissions_.at(row->way).run(executor_, *row, ack_);
     ++number.row;
   }
-  mark.next = std::max(mark.next, number);
+  series_state.next = std::max(series_state.next, number);
 }
 
 bool Partition::is_error_of_all(plan::StreamId stream, const std::byte* row) const {

@@ -11,9 +11,9 @@
 
 namespace weir {
 
-FileFormat format_of(const Settings& settings, FileFormat usual) {
+FileFormat format_of(const Settings& settings, FileFormat default_format) {
   const Setting* format = settings.find("format");
-  if (format == nullptr) return usual;
+  if (format == nullptr) return default_format;
   return format->one_of({"csv", "jsonl"}) == "jsonl" ? FileFormat::JsonLines : FileFormat::Csv;
 }
 

@@ -44,6 +44,6 @@ class FileList {
 };
 
 /// What the key `format` says, if it is there.
-FileFormat format_of(const Settings& settings, FileFormat usual);
+FileFormat format_of(const Settings& settings, FileFormat default_format);
 
 }  // namespace weir

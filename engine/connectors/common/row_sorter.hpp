@@ -10,8 +10,8 @@ namespace weir {
 /// Holds all the rows of a text, to give them in another order.
 class RowSorter {
  public:
-  RowSorter(RowLayout layout, RowOrder order, std::size_t most_bytes)
-      : layout_(std::move(layout)), order_(order), most_bytes_(most_bytes) {}
+  RowSorter(RowLayout layout, RowOrder order, std::size_t max_bytes)
+      : layout_(std::move(layout)), order_(order), most_bytes_(max_bytes) {}
 
   /// Throws an Error that names `name` if they are too many.
   void take(const Batch& batch, const std::string& name);

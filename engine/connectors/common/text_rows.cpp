@@ -15,10 +15,10 @@ TextTarget TextTarget::of(const ConnectorRequest& request, FileFormat format, Te
                              std::move(other_keys))};
 }
 
-TextRows::TextRows(const TextTarget& target, Log& log, std::size_t most_sorted_bytes)
+TextRows::TextRows(const TextTarget& target, Log& log, std::size_t max_sorted_bytes)
     : target_(target), log_(log) {
   if (target.text.order != RowOrder::AsWritten)
-    sorter_.emplace(target.layout, target.text.order, most_sorted_bytes);
+    sorter_.emplace(target.layout, target.text.order, max_sorted_bytes);
 }
 
 void TextRows::start(FileReader& file, const std::string& name, FileFormat format) {

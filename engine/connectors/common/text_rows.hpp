@@ -22,7 +22,7 @@ struct TextTarget {
 /// Makes the entries of batches from CSV or JSON Lines.
 class TextRows {
  public:
-  TextRows(const TextTarget& target, Log& log, std::size_t most_sorted_bytes = 0);
+  TextRows(const TextTarget& target, Log& log, std::size_t max_sorted_bytes = 0);
 
   /// Starts on a text, which may be the next of several.
   void start(FileReader& file, const std::string& name, FileFormat format);

@@ -46,23 +46,23 @@ ResumedFile::ResumedFile(const Sink::Resumption& resumption, FileChoice choice, 
       log_(log),
       pin_(resumption.pin),
       now_{*resumption.now, 0, 0, std::move(header)} {
-  const std::optional<Note> note = read_note();
-  const bool is_known = note && note->position.run == resumption.now->run;
-  if (is_known) now_.position.rows = std::min(note->position.rows, resumption.now->rows);
+  const std::optional<Note> saved = read_note();
+  const bool is_known = saved && saved->position.run == resumption.now->run;
+  if (is_known) now_.position.rows = std::min(saved->position.rows, resumption.now->rows);
   if (!is_known) {
     move_aside("it is not from this journal");
-  } else if (!has_noted_bytes(*note)) {
+  } else if (!has_noted_bytes(*saved)) {
     move_aside("it is not as the daemon left it");
-  } else if (resumption.is_ahead(choice_.path, rows_in_file(*note))) {
+  } else if (resumption.is_ahead(choice_.path, rows_in_file(*saved))) {
     now_.position = *resumption.now;
     move_aside("it has rows that the journal has lost");
   } else {
-    if (const std::uint64_t more = disk_.size_of(choice_.path).value_or(0) - note->length; more != 0)
+    if (const std::uint64_t more = disk_.size_of(choice_.path).value_or(0) - saved->length; more != 0)
       log_.info(fmt::format("{} is cut back by {} to where it was last synced, and gets any later rows again",
                             choice_.path, counted(more, "byte")));
-    file_ = disk_.append_to(choice_.path, note->length);
-    if (note->length != 0 && note->header == now_.header) {
-      now_ = *note;
+    file_ = disk_.append_to(choice_.path, saved->length);
+    if (saved->length != 0 && saved->header == now_.header) {
+      now_ = *saved;
       pin_->rows = now_.position.rows;
       return;
     }
@@ -79,14 +79,14 @@ ResumedFile::ResumedFile(const Sink::Resumption& resumption, FileChoice choice, 
 std::optional<ResumedFile::Note> ResumedFile::read_note() const {
   if (!disk_.size_of(note_path_)) return std::nullopt;
   try {
-    const journal::FileHeader head = journal::read_head(disk_, note_path_, kKind);
-    BinaryReader in(head.contents);
+    const journal::FileHeader file_header = journal::read_head(disk_, note_path_, kKind);
+    BinaryReader in(file_header.contents);
     return Note{{in.number(), in.number()}, in.number(), in.number(), std::string(in.text())};
-  } catch (const journal::CorruptFile& damage) {
+  } catch (const journal::CorruptFile& error) {
     throw Error(
         fmt::format("{}\n  hint: remove it. {} is then moved aside, and a new one gets the rows from now "
                     "on; weir replay gives the earlier ones",
-                    damage.what(), choice_.path));
+                    error.what(), choice_.path));
   }
 }
 
@@ -100,19 +100,19 @@ void ResumedFile::write_note() const {
   pin_->rows = now_.position.rows;
 }
 
-bool ResumedFile::has_noted_bytes(const Note& note) {
-  if (note.length == 0) return true;
-  if (disk_.size_of(choice_.path).value_or(0) < note.length) return false;
-  const std::size_t size = std::min<std::uint64_t>(note.length, kCheckedBytes);
-  last_bytes_ = disk_.read(choice_.path, note.length - size, size);
-  return crc32_of(last_bytes_) == note.check;
+bool ResumedFile::has_noted_bytes(const Note& saved) {
+  if (saved.length == 0) return true;
+  if (disk_.size_of(choice_.path).value_or(0) < saved.length) return false;
+  const std::size_t size = std::min<std::uint64_t>(saved.length, kCheckedBytes);
+  last_bytes_ = disk_.read(choice_.path, saved.length - size, size);
+  return crc32_of(last_bytes_) == saved.check;
 }
 
-std::uint64_t ResumedFile::rows_in_file(const Note& note) const {
-  if (disk_.size_of(choice_.path).value_or(0) <= (choice_.is_gzip ? 0 : note.header.size())) return 0;
-  const std::uint64_t later_records = count_records(disk_, choice_, note.length);
-  const bool counts_header = note.length == 0 && !note.header.empty() && later_records != 0;
-  return note.position.rows + later_records - (counts_header ? 1 : 0);
+std::uint64_t ResumedFile::rows_in_file(const Note& saved) const {
+  if (disk_.size_of(choice_.path).value_or(0) <= (choice_.is_gzip ? 0 : saved.header.size())) return 0;
+  const std::uint64_t later_records = count_records(disk_, choice_, saved.length);
+  const bool counts_header = saved.length == 0 && !saved.header.empty() && later_records != 0;
+  return saved.position.rows + later_records - (counts_header ? 1 : 0);
 }
 
 void ResumedFile::move_aside(std::string_view why) const { keep_old_file(disk_, choice_.path, why, log_); }

@@ -37,9 +37,9 @@ class ResumedFile {
 
   std::optional<Note> read_note() const;
   void write_note() const;
-  bool has_noted_bytes(const Note& note);
+  bool has_noted_bytes(const Note& saved);
   /// The number of the stream's last row that the file has.
-  std::uint64_t rows_in_file(const Note& note) const;
+  std::uint64_t rows_in_file(const Note& saved) const;
   void move_aside(std::string_view why) const;
   void append(std::string_view bytes);
 

@@ -24,11 +24,11 @@ void check(natsStatus status) {
   // It starts with a place in the library's source.
   if (const std::size_t end = detail.find("): "); end != std::string_view::npos)
     detail.remove_prefix(end + 3);
-  const bool is_for_good = status == NATS_CONNECTION_AUTH_FAILED || status == NATS_SSL_ERROR ||
-                           status == NATS_SECURE_CONNECTION_WANTED ||
-                           status == NATS_SECURE_CONNECTION_REQUIRED;
+  const bool is_permanent = status == NATS_CONNECTION_AUTH_FAILED || status == NATS_SSL_ERROR ||
+                            status == NATS_SECURE_CONNECTION_WANTED ||
+                            status == NATS_SECURE_CONNECTION_REQUIRED;
   throw NatsError(printable(latest == status && !detail.empty() ? detail : natsStatus_GetText(status)),
-                  is_for_good ? NatsError::kNotLetIn : NatsError::kNone);
+                  is_permanent ? NatsError::kNotLetIn : NatsError::kNone);
 }
 
 void set_access(natsOptions* options, const Servers& servers) {
@@ -79,12 +79,12 @@ Incoming contents_of(const Message& message) {
   if (natsMsg_GetReply(message.get()) == nullptr) {
     const char* status = nullptr;
     if (natsMsgHeader_Get(message.get(), "Status", &status) == NATS_OK) incoming.status = status;
-  } else if (jsMsgMetaData* facts = nullptr; natsMsg_GetMetaData(&facts, message.get()) == NATS_OK) {
-    incoming.sequence = facts->Sequence.Stream;
-    incoming.delivery = facts->Sequence.Consumer;
-    incoming.time = facts->Timestamp;
-    incoming.pending = facts->NumPending;
-    jsMsgMetaData_Destroy(facts);
+  } else if (jsMsgMetaData* metadata = nullptr; natsMsg_GetMetaData(&metadata, message.get()) == NATS_OK) {
+    incoming.sequence = metadata->Sequence.Stream;
+    incoming.delivery = metadata->Sequence.Consumer;
+    incoming.time = metadata->Timestamp;
+    incoming.pending = metadata->NumPending;
+    jsMsgMetaData_Destroy(metadata);
   }
   return incoming;
 }
@@ -96,8 +96,8 @@ Connection::Handle Connection::handle() {
   try {
     if (!handle_ || natsConnection_IsClosed(handle_.get()))
       handle_.reset(connect_to(servers_), ConnectionCloser());
-  } catch (const NatsError& fault) {
-    throw NatsError(fmt::format("cannot connect to {}: {}", servers_.name, fault.what()), fault.code);
+  } catch (const NatsError& error) {
+    throw NatsError(fmt::format("cannot connect to {}: {}", servers_.name, error.what()), error.code);
   }
   // The library would keep what is published now, and send it when nobody waits for it any more.
   if (natsConnection_Status(handle_.get()) != NATS_CONN_STATUS_CONNECTED)
@@ -133,10 +133,10 @@ const std::string& NatsSubscription::open() {
   return address_;
 }
 
-std::optional<Incoming> NatsSubscription::next(Nanos patience) {
+std::optional<Incoming> NatsSubscription::next(Nanos timeout) {
   natsMsg* message = nullptr;
   const natsStatus status = natsSubscription_NextMsg(
-      &message, subscription_.get(), (std::max<Nanos>(patience, 0) + kMillisecond - 1) / kMillisecond);
+      &message, subscription_.get(), (std::max<Nanos>(timeout, 0) + kMillisecond - 1) / kMillisecond);
   if (status == NATS_TIMEOUT) return std::nullopt;
   if (status == NATS_NO_RESPONDERS) return Incoming{{}, {}, "503"};
   check(status);

@@ -88,7 +88,7 @@ class NatsSubscription {
   /// Subscribes unless it has. Gives what the subjects that it takes start with. Throws a Fault.
   const std::string& open();
   /// Nothing if none comes in time. Throws a Fault.
-  std::optional<Incoming> next(Nanos patience);
+  std::optional<Incoming> next(Nanos timeout);
 
  private:
   Connection& connection_;

@@ -24,10 +24,10 @@ void ConnectionCloser::end(natsConnection* connection, natsSubscription* subscri
 }
 
 void ConnectionCloser::operator()(natsConnection* connection) {
-  constexpr std::int64_t kPatienceInMilliseconds = 250;
+  constexpr std::int64_t kFlushTimeoutInMilliseconds = 250;
   // It is the reader that takes the answer.
   if (!ended_.empty() && natsConnection_Status(connection) == NATS_CONN_STATUS_CONNECTED)
-    natsConnection_FlushTimeout(connection, kPatienceInMilliseconds);
+    natsConnection_FlushTimeout(connection, kFlushTimeoutInMilliseconds);
   for (const Ended& ended : ended_) natsSubscription_Destroy(ended.subscription);
   natsConnection_Destroy(connection);
 }

@@ -142,8 +142,8 @@ std::optional<Stored> JetStream::get(const std::string& stream, const std::strin
     const Answer answer(ask("STREAM.MSG.GET." + stream, arguments));
     return Stored{answer.number_at("/message/seq"), answer.bytes_at("/message/data"),
                   answer.bytes_at("/message/hdrs")};
-  } catch (const NatsError& fault) {
-    if (fault.code != NatsError::kNoMessage) throw;
+  } catch (const NatsError& error) {
+    if (error.code != NatsError::kNoMessage) throw;
     return std::nullopt;
   }
 }
@@ -168,8 +168,8 @@ std::vector<std::variant<Ack, NatsError>> JetStream::publish_all(std::span<const
   for (const std::string& answer : exchange(messages)) {
     try {
       outcomes.emplace_back(ack_in(answer));
-    } catch (const NatsError& fault) {
-      outcomes.emplace_back(fault);
+    } catch (const NatsError& error) {
+      outcomes.emplace_back(error);
     }
   }
   return outcomes;

@@ -14,10 +14,10 @@
 namespace weir::nats {
 
 void MessageReader::LogOfMessages::write(Level level, std::string_view message) {
-  constexpr std::size_t kMostSaid = 100;
+  constexpr std::size_t kMaxLogged = 100;
   // What comes before that names the message.
   const std::string_view cause = message.substr(message.find(": ") + 1);
-  if (said_.size() < kMostSaid && said_.emplace(cause).second) log_.write(level, message);
+  if (said_.size() < kMaxLogged && said_.emplace(cause).second) log_.write(level, message);
 }
 
 MessageReader::Text::Text(const TextTarget& target, FileFormat format, const std::string& name, Log& log)
@@ -25,11 +25,11 @@ MessageReader::Text::Text(const TextTarget& target, FileFormat format, const std
   rows.start(bytes, name, format);
 }
 
-void MessageReader::Text::read(std::string_view piece, const Room& room) {
+void MessageReader::Text::read(std::string_view piece, const Room& get_batch) {
   bytes.offer(piece);
   do {
     rows.reader().fill();
-    while (rows.add_rows(room())) {
+    while (rows.add_rows(get_batch())) {
     }
   } while (bytes.has_unread());
 }
@@ -44,16 +44,16 @@ MessageReader::MessageReader(TextTarget target, std::optional<FileFormat> format
   target_.text.options.is_live = false;
 }
 
-void MessageReader::read(std::string_view message, std::uint64_t sequence, const Room& room) {
+void MessageReader::read(std::string_view message, std::uint64_t sequence, const Room& get_batch) {
   if (trimmed(message).empty()) return;
   const std::string name = fmt::format("{}#{}", subject_, sequence);
   try {
-    format_ ? read_text(message, name, room) : read_binary(message, name, room);
+    format_ ? read_text(message, name, get_batch) : read_binary(message, name, get_batch);
   } catch (const NatsError&) {
     throw;
   } catch (const Error& error) {
     lines_.reset();
-    Batch& batch = room();
+    Batch& batch = get_batch();
     std::byte* row = batch.arena().allocate(target_.layout.size());
     for (const Column& column : target_.layout.columns()) column.write(row, {});
     batch.add({.row = row,
@@ -62,17 +62,17 @@ void MessageReader::read(std::string_view message, std::uint64_t sequence, const
   }
 }
 
-void MessageReader::read_text(std::string_view message, const std::string& name, const Room& room) {
+void MessageReader::read_text(std::string_view message, const std::string& name, const Room& get_batch) {
   const std::string_view line = trimmed(message);
   if (format_ == FileFormat::JsonLines && target_.text.encoding.empty() && line.starts_with('{') &&
       line.ends_with('}') && line.find_first_of("\r\n") == std::string_view::npos) {
     if (!lines_) lines_.emplace(live_target_, *format_, subject_, log_);
-    return lines_->read(std::string(line) + '\n', room);
+    return lines_->read(std::string(line) + '\n', get_batch);
   }
   Text text(target_, *format_, name, log_);
-  text.read(message, room);
+  text.read(message, get_batch);
   text.bytes.end();
-  while (!text.rows.reader().at_end()) text.read({}, room);
+  while (!text.rows.reader().at_end()) text.read({}, get_batch);
 }
 
 void MessageReader::learn_columns(std::string_view bytes) {
@@ -82,20 +82,20 @@ void MessageReader::learn_columns(std::string_view bytes) {
   const ColumnMapping mapping = map_columns(schema, target_.layout.schema());
   if (!mapping.unfilled.empty())
     throw Error(fmt::format("nothing fills the column '{}'", mapping.unfilled.front()));
-  for (const std::string& doubt : mapping.doubts()) log_.warning(fmt::format("{}: {}", subject_, doubt));
+  for (const std::string& warning : mapping.doubts()) log_.warning(fmt::format("{}: {}", subject_, warning));
   const RowLayout layout(schema);
   columns_ = {std::string(bytes), layout,
               std::make_unique<RowMapper>(layout, target_.layout, mapping.sources)};
 }
 
-void MessageReader::read_binary(std::string_view message, const std::string& name, const Room& room) {
+void MessageReader::read_binary(std::string_view message, const std::string& name, const Room& get_batch) {
   if (!message.starts_with(kBinaryStart)) throw Error("the message is not in this version's binary format");
   BinaryReader in(message.substr(kBinaryStart.size()), BinaryReader::Writer::Foreign);
   if (const std::string_view bytes = in.text(); !columns_ || columns_->bytes != bytes) learn_columns(bytes);
   std::vector<std::byte> sent(columns_->layout.size());
   for (Arena lists; !in.is_at_end(); lists.reset()) {
     in.row(columns_->layout.columns(), sent.data(), lists);
-    Batch& batch = room();
+    Batch& batch = get_batch();
     Batch::Entry entry{columns_->mapper->map(sent.data(), batch.arena())};
     ColumnFaults faults;
     for (const Column& column : target_.layout.columns()) meets_constraints(column, entry.row, &faults);

@@ -18,7 +18,7 @@ class MessageReader {
   /// With no format, the messages are binary.
   MessageReader(TextTarget target, std::optional<FileFormat> format, std::string subject, Log& log);
 
-  void read(std::string_view message, std::uint64_t sequence, const Room& room);
+  void read(std::string_view message, std::uint64_t sequence, const Room& get_batch);
 
  private:
   /// The messages are mostly alike, so what has been said of one is not said of the next.
@@ -34,7 +34,7 @@ class MessageReader {
 
   struct Text {
     Text(const TextTarget& target, FileFormat format, const std::string& name, Log& log);
-    void read(std::string_view piece, const Room& room);
+    void read(std::string_view piece, const Room& get_batch);
 
     ArrivingBytes bytes;
     TextRows rows;
@@ -46,8 +46,8 @@ class MessageReader {
     std::unique_ptr<RowMapper> mapper;
   };
 
-  void read_text(std::string_view message, const std::string& name, const Room& room);
-  void read_binary(std::string_view message, const std::string& name, const Room& room);
+  void read_text(std::string_view message, const std::string& name, const Room& get_batch);
+  void read_binary(std::string_view message, const std::string& name, const Room& get_batch);
   void learn_columns(std::string_view bytes);
 
   TextTarget live_target_;

@@ -29,13 +29,13 @@ class NatsSink final : public ThreadedConnector {
     pin_ = resumption.pin;
     position_ = *resumption.now;
     rows_at_start_ = position_.rows;
-    const std::optional<Note> note = read_note();
-    if (note && note->position.run == position_.run) {
-      epoch_ = note->epoch;
-      if (resumption.is_ahead(name(), note->position.rows)) {
+    const std::optional<Note> saved = read_note();
+    if (saved && saved->position.run == position_.run) {
+      epoch_ = saved->epoch;
+      if (resumption.is_ahead(name(), saved->position.rows)) {
         ++epoch_;
       } else {
-        return pin_->rows = position_.rows = noted_rows_ = note->position.rows;
+        return pin_->rows = position_.rows = noted_rows_ = saved->position.rows;
       }
     }
     write_note();
@@ -51,12 +51,12 @@ class NatsSink final : public ThreadedConnector {
   std::optional<Note> read_note() const {
     if (!disk_->size_of(note_path_)) return std::nullopt;
     try {
-      const journal::FileHeader head = journal::read_head(*disk_, note_path_, kNoteKind);
-      BinaryReader in(head.contents);
+      const journal::FileHeader file_header = journal::read_head(*disk_, note_path_, kNoteKind);
+      BinaryReader in(file_header.contents);
       return Note{{in.number(), in.number()}, in.is_at_end() ? 0 : in.number()};
-    } catch (const journal::CorruptFile& damage) {
+    } catch (const journal::CorruptFile& error) {
       throw Error(
-          fmt::format("{}\n  hint: remove it. {} then gets the rows from now on", damage.what(), name()));
+          fmt::format("{}\n  hint: remove it. {} then gets the rows from now on", error.what(), name()));
     }
   }
 
@@ -75,10 +75,10 @@ class NatsSink final : public ThreadedConnector {
   std::unique_ptr<Batch> next_batch() {
     while (true) {
       const EventCount::Ticket ticket = event_count().ticket();
-      Channel::Poll news = channel().receive();
-      has_ended_ = !news.batch && news.ending != EndReason::None;
-      if (news.batch || has_ended_ || (is_note_stale() && wall_time() >= next_note_))
-        return std::move(news.batch);
+      Channel::Poll polled = channel().receive();
+      has_ended_ = !polled.batch && polled.ending != EndReason::None;
+      if (polled.batch || has_ended_ || (is_note_stale() && wall_time() >= next_note_))
+        return std::move(polled.batch);
       event_count().wait_past(ticket, is_note_stale() ? next_note_ : kEndOfTime);
     }
   }

@@ -24,8 +24,8 @@ void OrderedConsumer::pull(Consumer& consumer) {
   consumer.deadline = steady_time() + kLifeOfPull + kGrace;
 }
 
-std::optional<Incoming> OrderedConsumer::next(Nanos patience) {
-  const Nanos end = steady_time() + patience;
+std::optional<Incoming> OrderedConsumer::next(Nanos timeout) {
+  const Nanos end = steady_time() + timeout;
   // Unless it is put back, the next call starts afresh.
   std::unique_ptr<Consumer> consumer = std::move(consumer_);
   if (!consumer)

@@ -12,7 +12,7 @@ class OrderedConsumer {
       : jet_stream_(jet_stream), stream_(std::move(stream)), subject_(std::move(subject)), latest_(after) {}
 
   /// Nothing if none comes in time. It may be called again after a Fault.
-  std::optional<Incoming> next(Nanos patience);
+  std::optional<Incoming> next(Nanos timeout);
   /// Whether the next call has to make a new one.
   bool lacks_consumer() const { return !consumer_; }
 

@@ -28,19 +28,19 @@ void Retrier::note_success() {
   fault_.clear();
 }
 
-bool Retrier::outlasts(const NatsError& fault, Nanos start) {
-  constexpr Nanos kShortestPause = 50 * kMillisecond;
-  constexpr Nanos kLongestPause = 500 * kMillisecond;
+bool Retrier::outlasts(const NatsError& error, Nanos start) {
+  constexpr Nanos kMinBackoff = 50 * kMillisecond;
+  constexpr Nanos kMaxBackoff = 500 * kMillisecond;
   const Nanos waited = steady_time() - start;
   if (stop_.stop_requested() || waited >= patience_ ||
-      (fault.code == NatsError::kNotLetIn && patience_ != kEndOfTime))
+      (error.code == NatsError::kNotLetIn && patience_ != kEndOfTime))
     return false;
-  if (fault_ != fault.what()) {
-    log_.warning(fmt::format("{}: {}; trying again", subject_, fault.what()));
+  if (fault_ != error.what()) {
+    log_.warning(fmt::format("{}: {}; trying again", subject_, error.what()));
     const std::scoped_lock lock(mutex_);
-    fault_ = fault.what();
+    fault_ = error.what();
   }
-  pause_for(std::clamp(waited / 10, kShortestPause, kLongestPause), stop_);
+  pause_for(std::clamp(waited / 10, kMinBackoff, kMaxBackoff), stop_);
   return true;
 }
 

@@ -16,8 +16,8 @@ void pause_for(Nanos length, const std::stop_token& stop);
 class Retrier {
  public:
   /// Throws the Fault once that much time has passed, or after a stop.
-  Retrier(std::string subject, Log& log, std::stop_token stop, Nanos patience = kEndOfTime)
-      : subject_(std::move(subject)), log_(log), stop_(std::move(stop)), patience_(patience) {}
+  Retrier(std::string log_prefix, Log& log, std::stop_token stop, Nanos timeout = kEndOfTime)
+      : subject_(std::move(log_prefix)), log_(log), stop_(std::move(stop)), patience_(timeout) {}
 
   template <class Work>
   auto operator()(const Work& work) {
@@ -31,8 +31,8 @@ class Retrier {
           note_success();
           return result;
         }
-      } catch (const NatsError& fault) {
-        if (!outlasts(fault, start)) throw;
+      } catch (const NatsError& error) {
+        if (!outlasts(error, start)) throw;
       }
     }
   }
@@ -43,7 +43,7 @@ class Retrier {
  private:
   void note_success();
   /// Waits before the next try, if there is to be one.
-  bool outlasts(const NatsError& fault, Nanos start);
+  bool outlasts(const NatsError& error, Nanos start);
 
   std::string subject_;
   Log& log_;

@@ -64,9 +64,9 @@ void SubjectReader::look_for_new_stream() {
   throw NewStream();
 }
 
-std::optional<Incoming> SubjectReader::next(Nanos patience) {
+std::optional<Incoming> SubjectReader::next(Nanos timeout) {
   is_stream_in_doubt_ |= follower_->lacks_consumer();
-  if (!unchecked_) unchecked_ = follower_->next(patience);
+  if (!unchecked_) unchecked_ = follower_->next(timeout);
   if (is_stream_in_doubt_) look_for_new_stream();
   is_stream_in_doubt_ = false;
   if (!unchecked_) return std::nullopt;

@@ -39,10 +39,10 @@ class SubjectReader {
   // These throw a Fault, and may be called again.
   /// `sequence` is where it was before, or 0.
   Start start_at(std::uint64_t sequence);
-  std::optional<Incoming> next(Nanos patience);
+  std::optional<Incoming> next(Nanos timeout);
 
-  void read(const Incoming& message, const MessageReader::Room& room) {
-    rows_.read(message.bytes, message.sequence, room);
+  void read(const Incoming& message, const MessageReader::Room& get_batch) {
+    rows_.read(message.bytes, message.sequence, get_batch);
   }
 
  private:

@@ -77,7 +77,7 @@ std::uint64_t SubjectWriter::last_written() {
   return written_;
 }
 
-std::size_t SubjectWriter::fill_message(std::span<const Row> rows, std::size_t room) {
+std::size_t SubjectWriter::fill_message(std::span<const Row> rows, std::size_t max_bytes) {
   message_ = head_;
   std::size_t taken = 0;
   for (; taken < std::min(rows.size(), settings_.batch) && (taken == 0 || message_.size() < kUsualMessage);
@@ -85,7 +85,7 @@ std::size_t SubjectWriter::fill_message(std::span<const Row> rows, std::size_t r
     const std::size_t before = message_.size();
     settings_.formatter ? settings_.formatter->append_row(message_, rows[taken].bytes)
                         : BinaryWriter(message_).row(settings_.layout.columns(), rows[taken].bytes);
-    if (message_.size() + kRoomForHeaders <= room) continue;
+    if (message_.size() + kRoomForHeaders <= max_bytes) continue;
     message_.resize(before);
     break;
   }
@@ -110,23 +110,23 @@ void SubjectWriter::send(std::span<const Row> rows) {
 }
 
 void SubjectWriter::write(std::span<const Row> rows) {
-  constexpr int kMostConflicts = 10;
+  constexpr int kMaxConflicts = 10;
   for (int conflicts = 0; !rows.empty();) {
     if (!last_sequence_) look_at_subject();
     while (!rows.empty() && rows.front().number <= written_) rows = rows.subspan(1);
     if (rows.empty()) return;
-    const std::size_t room = jet_stream_.connection().largest_message();
-    const std::size_t taken = fill_message(rows, room);
+    const std::size_t max_bytes = jet_stream_.connection().largest_message();
+    const std::size_t taken = fill_message(rows, max_bytes);
     if (taken == 0) {
-      on_gap_(fmt::format("a row is left out, as the server takes no message over {}", size_text(room)));
+      on_gap_(fmt::format("a row is left out, as the server takes no message over {}", size_text(max_bytes)));
       written_ = rows.front().number;
       continue;
     }
     try {
       send(rows.first(taken));
       conflicts = 0;
-    } catch (const NatsError& fault) {
-      if (fault.code != NatsError::kWrongLastSequence || ++conflicts == kMostConflicts) throw;
+    } catch (const NatsError& error) {
+      if (error.code != NatsError::kWrongLastSequence || ++conflicts == kMaxConflicts) throw;
     }
   }
 }

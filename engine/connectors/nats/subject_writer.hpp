@@ -45,7 +45,7 @@ class SubjectWriter {
   /// Gives false for another writer's message.
   bool learn_from(const Stored& message);
   /// Gives how many it has taken.
-  std::size_t fill_message(std::span<const Row> rows, std::size_t room);
+  std::size_t fill_message(std::span<const Row> rows, std::size_t max_bytes);
   void send(std::span<const Row> rows);
 
   const SinkSettings& settings_;

@@ -18,8 +18,8 @@ std::jthread ThreadedConnector::start(std::function<void()> on_end) {
     name_this_thread("nats");
     try {
       self->run();
-    } catch (const NatsError& fault) {
-      self->log_.debug(fmt::format("{}: {}", self->subject_, fault.what()));
+    } catch (const NatsError& error) {
+      self->log_.debug(fmt::format("{}: {}", self->subject_, error.what()));
     } catch (...) {
       self->log_.error(fmt::format("{}: {}", self->subject_, message_of(std::current_exception())));
     }

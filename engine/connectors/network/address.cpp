@@ -17,11 +17,11 @@ namespace weir::net {
 namespace urls = boost::urls;
 
 // Not by Boost.URL 1.81, which wraps large ports round, and refuses a name that starts like a number.
-Address Address::parse(std::string_view text, const Location& where, std::string_view usual_port) {
+Address Address::parse(std::string_view text, const Location& where, std::string_view default_port) {
   const std::size_t colon = text.ends_with(']') ? std::string_view::npos : text.rfind(':');
   std::string_view host = text.substr(0, colon);
   const std::string_view given_port = colon == std::string_view::npos ? "" : text.substr(colon + 1);
-  const std::string_view port = given_port.empty() ? usual_port : given_port;
+  const std::string_view port = given_port.empty() ? default_port : given_port;
   const bool has_brackets = host.starts_with('[') && host.ends_with(']');
   if (has_brackets) host = host.substr(1, host.size() - 2);
   const bool is_host = has_brackets ? urls::parse_ipv6_address(host).has_value()

@@ -12,7 +12,7 @@ struct Address {
   std::string port;
 
   /// Takes `host:port` or `[::1]:port`. Throws a diagnostic.
-  static Address parse(std::string_view text, const Location& where, std::string_view usual_port = {});
+  static Address parse(std::string_view text, const Location& where, std::string_view default_port = {});
   std::string text() const;
   bool is_loopback() const;
 };

@@ -46,8 +46,8 @@ Task<> Signal::wait() {
   co_await suspend(keep);
 }
 
-Task<> Signal::wait_for(Duration longest) {
-  asio::steady_timer timer(executor_, std::min<Duration>(longest, std::chrono::years(100)));
+Task<> Signal::wait_for(Duration timeout) {
+  asio::steady_timer timer(executor_, std::min<Duration>(timeout, std::chrono::years(100)));
   const auto keep = [&](const std::shared_ptr<Completion<>>& resume) {
     waiting_ = resume;
     timer.async_wait([resume](boost::system::error_code) {

@@ -59,7 +59,7 @@ class Signal {
   void notify();
   Task<> wait();
   /// Also ends after that long.
-  Task<> wait_for(Duration longest);
+  Task<> wait_for(Duration timeout);
 
  private:
   Executor executor_;

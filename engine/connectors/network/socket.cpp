@@ -69,8 +69,9 @@ Task<> Socket::connect(Address address, Tls tls) {
        SSL_set_tlsext_host_name(session, address.host.c_str()) != 1))
     throw Error("TLS cannot check that host's name");
   co_await tls_->stream.async_handshake(asio::ssl::stream_base::client, into(error));
-  if (const long verdict = ::SSL_get_verify_result(session); verdict != X509_V_OK)
-    throw Error(fmt::format("its certificate is not trusted: {}", ::X509_verify_cert_error_string(verdict)));
+  if (const long verify_result = ::SSL_get_verify_result(session); verify_result != X509_V_OK)
+    throw Error(
+        fmt::format("its certificate is not trusted: {}", ::X509_verify_cert_error_string(verify_result)));
   check(error);
 }
 

@@ -83,9 +83,9 @@ RedisConnection::RedisConnection(const RedisServer& server)
     } else if (!server.password.empty()) {
       command({"AUTH", server.password});
     }
-  } catch (const RedisError& fault) {
+  } catch (const RedisError& error) {
     // A server that does not know the command quotes its arguments.
-    std::string message = fault.what();
+    std::string message = error.what();
     mask_value(message, server.password);
     throw RedisError(message);
   }
@@ -115,8 +115,8 @@ RedisReply RedisConnection::run_script(std::string_view script, std::vector<std:
   words.insert(words.begin(), {"EVALSHA", script_hash_});
   try {
     return command(words);
-  } catch (const RedisError& fault) {
-    if (!std::string_view(fault.what()).starts_with("NOSCRIPT")) throw;
+  } catch (const RedisError& error) {
+    if (!std::string_view(error.what()).starts_with("NOSCRIPT")) throw;
   }
   command({"SCRIPT", "LOAD", script});
   return command(words);

@@ -9,12 +9,12 @@ constexpr std::chrono::milliseconds kResubscribeDelay{250};
 
 }  // namespace
 
-RedisListener::RedisListener(RedisServer server, std::string channel, std::string own,
-                             std::function<void()> on_news)
+RedisListener::RedisListener(RedisServer server, std::string channel, std::string own_message,
+                             std::function<void()> on_change)
     : server_(std::move(server)),
       channel_(std::move(channel)),
-      own_(std::move(own)),
-      on_news_(std::move(on_news)),
+      own_(std::move(own_message)),
+      on_news_(std::move(on_change)),
       thread_(start_thread([this] { run(); })) {}
 
 RedisListener::~RedisListener() {

@@ -13,7 +13,8 @@ namespace weir::net {
 class RedisListener {
  public:
   /// `on_news` is called for each message but `own`, and whenever one may have been missed.
-  RedisListener(RedisServer server, std::string channel, std::string own, std::function<void()> on_news);
+  RedisListener(RedisServer server, std::string channel, std::string own_message,
+                std::function<void()> on_change);
   ~RedisListener();
 
   /// Has `on_news` called again soon, as what it led to has failed.

@@ -65,14 +65,14 @@ class RedisLink final : public StoreLink {
     if (words.size() > 2) seen_stamp_ = words[2];
   }
 
-  void connect(Log& log, std::function<void()> on_news) override {
+  void connect(Log& log, std::function<void()> on_change) override {
     log_ = &log;
     try {
       ask(nullptr);
-    } catch (const RedisError& fault) {
-      throw Error(fmt::format("cannot open {}: {}", subject_, fault.what()));
+    } catch (const RedisError& error) {
+      throw Error(fmt::format("cannot open {}: {}", subject_, error.what()));
     }
-    listener_.emplace(settings_.server, keys_ + "feed", id_, std::move(on_news));
+    listener_.emplace(settings_.server, keys_ + "feed", id_, std::move(on_change));
   }
 
   void hurry() override { is_in_hurry_ = true; }
@@ -86,11 +86,11 @@ class RedisLink final : public StoreLink {
         is_applied = is_applied || reply.parts.at(1).text == "applied";
         unsettled = nullptr;
         if (take(reply, replica)) return is_applied;
-      } catch (const RedisError& fault) {
-        note_fault(fault);
+      } catch (const RedisError& error) {
+        note_fault(error);
         if (is_in_hurry_ && !deadline) deadline = Clock::now() + kPatienceInHurry;
         if (deadline && Clock::now() > *deadline)
-          throw Error(fmt::format("gave up writing to {}: {}", subject_, fault.what()));
+          throw Error(fmt::format("gave up writing to {}: {}", subject_, error.what()));
         std::this_thread::sleep_for(kRetryDelay);
       }
     }
@@ -99,8 +99,8 @@ class RedisLink final : public StoreLink {
   void poll(Replica& replica) override {
     try {
       for (bool is_up_to_date = false; !is_up_to_date;) is_up_to_date = take(ask(nullptr), replica);
-    } catch (const RedisError& fault) {
-      note_fault(fault);
+    } catch (const RedisError& error) {
+      note_fault(error);
       listener_->remind();
     }
   }
@@ -151,10 +151,10 @@ class RedisLink final : public StoreLink {
     return reply;
   }
 
-  void note_fault(const RedisError& fault) {
+  void note_fault(const RedisError& error) {
     connection_.reset();
     if (!std::exchange(is_failing_, true))
-      log_->warning(fmt::format("{} is out of reach, and writes to it wait: {}", subject_, fault.what()));
+      log_->warning(fmt::format("{} is out of reach, and writes to it wait: {}", subject_, error.what()));
   }
 
   const std::byte* decoded(std::string_view bytes, Arena& arena) const {

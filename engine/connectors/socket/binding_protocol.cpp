@@ -18,14 +18,14 @@ std::vector<std::optional<std::size_t>> checked_sources(const Hello& publisher,
   if (!faults.empty()) throw Error("the binding is refused: " + joined(faults, "; "));
   const std::string ends = fmt::format("{} -> {}", publisher.uri, subscriber.uri);
   log.info(fmt::format("{}: {}", ends, mapping.changes()));
-  for (const std::string& doubt : mapping.doubts()) log.warning(fmt::format("{}: {}", ends, doubt));
+  for (const std::string& warning : mapping.doubts()) log.warning(fmt::format("{}: {}", ends, warning));
   return mapping.sources;
 }
 
 }  // namespace
 
-std::string rows_message(const RowLayout& layout, std::span<const Batch::Entry> rows, Nanos clock) {
-  std::string message = start_of_rows_message(clock);
+std::string rows_message(const RowLayout& layout, std::span<const Batch::Entry> rows, Nanos watermark) {
+  std::string message = start_of_rows_message(watermark);
   for (const Batch::Entry& entry : rows)
     append_sent_row(message, layout, {entry.row, entry.time, entry.claimed_time});
   return message;
@@ -36,7 +36,7 @@ RemoteRows::RemoteRows(const Hello& publisher, const Subscriber& subscriber, Log
       mapper_(sent_.layout(), RowLayout(subscriber.schema), checked_sources(publisher, subscriber, log)) {}
 
 Task<> RemoteRows::publish(std::string_view message, Publisher& publisher) {
-  const Nanos clock = sent_.start(message);
+  const Nanos watermark = sent_.start(message);
   while (!sent_.is_at_end()) {
     const SentRow row = sent_.next();
     Batch& batch = publisher.channel().filling();
@@ -44,7 +44,7 @@ Task<> RemoteRows::publish(std::string_view message, Publisher& publisher) {
     ++rows_;
     if (batch.is_full()) co_await publisher.send();
   }
-  if (clock != kNoTime) publisher.channel().watermark(clock);
+  if (watermark != kNoTime) publisher.channel().watermark(watermark);
   co_await publisher.send();
 }
 

@@ -16,7 +16,7 @@ constexpr std::string_view kPublishProtocol = "weir.publish.1";
 /// first.
 constexpr std::string_view kAfterHeader = "Weir-After";
 
-std::string rows_message(const RowLayout& layout, std::span<const Batch::Entry> rows, Nanos clock);
+std::string rows_message(const RowLayout& layout, std::span<const Batch::Entry> rows, Nanos watermark);
 
 /// The subscriber's end of one connection.
 class RemoteRows {

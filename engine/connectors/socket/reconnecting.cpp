@@ -52,8 +52,8 @@ Task<std::string> Reconnecting::attempt() {
   socket_->expire_after(kConnectTimeout);
   try {
     const Headers own = headers();
-    const std::shared_ptr<ByteStream> wire = co_await destination_.connect(socket_, own);
-    co_await serve(wire);
+    const std::shared_ptr<ByteStream> connection = co_await destination_.connect(socket_, own);
+    co_await serve(connection);
     co_return "the other side closed it";
   } catch (...) {
     co_return message_of(std::current_exception());
@@ -63,7 +63,7 @@ Task<std::string> Reconnecting::attempt() {
 Task<> Reconnecting::run(std::shared_ptr<Reconnecting> self, std::function<void()> on_end) {
   self->on_start();
   std::string last_fault;
-  for (Duration pause = kFirstPause; !self->is_done(); pause = std::min(2 * pause, kLongestPause)) {
+  for (Duration backoff = kFirstPause; !self->is_done(); backoff = std::min(2 * backoff, kLongestPause)) {
     const Clock::time_point start = Clock::now();
     const std::string fault = co_await self->attempt();
     self->socket_->close();
@@ -71,12 +71,12 @@ Task<> Reconnecting::run(std::shared_ptr<Reconnecting> self, std::function<void(
     self->on_disconnect();
     if (self->is_done()) break;
     // One that fails straight after connecting keeps backing off.
-    if (was_connected && Clock::now() - start > kLongestPause) pause = kFirstPause;
+    if (was_connected && Clock::now() - start > kLongestPause) backoff = kFirstPause;
     if (std::exchange(last_fault, fault) != fault || was_connected) {
       self->log_.warning(fmt::format("{}: {}: {}; trying again", self->subject_,
                                      was_connected ? "the connection has ended" : "cannot connect", fault));
     }
-    co_await self->pause_.wait_for(pause);
+    co_await self->pause_.wait_for(backoff);
   }
   self->on_end();
   on_end();

@@ -16,7 +16,7 @@ class Reconnecting : public LiveConnector, public std::enable_shared_from_this<R
   Reconnecting(Executor executor, Destination destination, const ConnectorRequest& request);
 
   /// Uses one connection until it ends. It calls `note_connected` once that has turned out to work.
-  virtual Task<> serve(std::shared_ptr<ByteStream> wire) = 0;
+  virtual Task<> serve(std::shared_ptr<ByteStream> connection) = 0;
   virtual bool is_done() const = 0;
   /// For the next handshake.
   virtual Headers headers() const { return {}; }

@@ -31,12 +31,12 @@ class LiveSink : public Reconnecting {
         news_(executor) {}
 
   virtual void add_rows(const Batch& batch) = 0;
-  virtual void add_clock(Nanos /*clock*/) {}
+  virtual void add_clock(Nanos /*watermark*/) {}
   virtual void add_start(StreamOffset /*position*/) {}
   /// Whether a journal gives the rows again that the other side misses.
   virtual bool can_resend() const { return false; }
   /// Says what comes before the rows.
-  virtual Task<> greet(ByteStream& wire) = 0;
+  virtual Task<> greet(ByteStream& connection) = 0;
   virtual void hear(std::string_view /*message*/) {}
   /// Of the rows written on this connection, those that the other side has yet to confirm.
   virtual std::uint64_t unconfirmed(std::uint64_t /*written*/) const { return 0; }
@@ -81,15 +81,15 @@ class LiveSink : public Reconnecting {
   void collect() {
     waker_->arm();
     while (!has_ended_ && (!counts().is_connected || waiting_bytes_ < kMostAhead)) {
-      Channel::Poll news = channel_->receive();
-      if (!news.batch) {
-        if (news.watermark > clock_) add_clock(clock_ = news.watermark);
-        has_ended_ = news.ending != EndReason::None;
+      Channel::Poll polled = channel_->receive();
+      if (!polled.batch) {
+        if (polled.watermark > clock_) add_clock(clock_ = polled.watermark);
+        has_ended_ = polled.ending != EndReason::None;
         break;
       }
-      const ControlMessage* control_message = news.batch->control_message();
-      control_message != nullptr ? add_start(control_message->position) : add_rows(*news.batch);
-      channel_->release(std::move(news.batch));
+      const ControlMessage* control_message = polled.batch->control_message();
+      control_message != nullptr ? add_start(control_message->position) : add_rows(*polled.batch);
+      channel_->release(std::move(polled.batch));
       while (!counts().is_connected && waiting_bytes_ > kMostKept) drop_oldest();
     }
     news_.notify();
@@ -108,10 +108,10 @@ class LiveSink : public Reconnecting {
       note_gap(rows, fmt::format("{} could not be sent", counted(rows, "row")));
   }
 
-  static Task<> listen(std::shared_ptr<LiveSink> self, std::shared_ptr<ByteStream> wire,
+  static Task<> listen(std::shared_ptr<LiveSink> self, std::shared_ptr<ByteStream> connection,
                        std::shared_ptr<std::optional<std::string>> fault) {
     try {
-      for (auto message = co_await wire->read(); message; message = co_await wire->read()) {
+      for (auto message = co_await connection->read(); message; message = co_await connection->read()) {
         self->hear(*message);
         self->news_.notify();
       }
@@ -122,16 +122,16 @@ class LiveSink : public Reconnecting {
     self->news_.notify();
   }
 
-  Task<> serve(std::shared_ptr<ByteStream> wire) final {
+  Task<> serve(std::shared_ptr<ByteStream> connection) final {
     written_ = 0;
-    co_await greet(*wire);
+    co_await greet(*connection);
     note_connected();
     report_dropped();
     const auto fault = std::make_shared<std::optional<std::string>>();
-    spawn(executor(), listen(std::static_pointer_cast<LiveSink>(shared_from_this()), wire, fault));
+    spawn(executor(), listen(std::static_pointer_cast<LiveSink>(shared_from_this()), connection, fault));
     while (!*fault) {
       if (waiting_.empty()) {
-        if (has_ended_ && unconfirmed(written_) == 0) co_return co_await take_leave(*wire, *fault);
+        if (has_ended_ && unconfirmed(written_) == 0) co_return co_await take_leave(*connection, *fault);
         has_ended_ ? socket()->expire_after(kLongestWhenStopping) : socket()->never_expire();
         co_await news_.wait();
         continue;
@@ -139,7 +139,7 @@ class LiveSink : public Reconnecting {
       const Piece piece = take(waiting_.begin());
       being_written_ = piece.rows;
       socket()->expire_after(is_stopping() ? kLongestWhenStopping : kLongestWrite);
-      co_await wire->write(piece.bytes);
+      co_await connection->write(piece.bytes);
       written_ += std::exchange(being_written_, 0);
       if (waiting_.empty()) collect();
     }
@@ -147,18 +147,19 @@ class LiveSink : public Reconnecting {
   }
 
   // Closing at once would lose what is still on its way, should the other side send anything.
-  Task<> take_leave(ByteStream& wire, const std::optional<std::string>& closed) {
+  Task<> take_leave(ByteStream& connection, const std::optional<std::string>& closed) {
     socket()->expire_after(kLongestWhenStopping);
-    co_await wire.end();
+    co_await connection.end();
     while (!closed) co_await news_.wait();
     if (socket()->has_unsent_bytes())
       note_gap(0, "the other side had not taken the last rows when the sink ended");
   }
 
   void on_disconnect() final {
-    const std::uint64_t doubtful = std::exchange(being_written_, 0) + unconfirmed(std::exchange(written_, 0));
-    if (doubtful != 0 && !can_resend())
-      note_gap(doubtful, fmt::format("{} on the way may be lost", counted(doubtful, "row")));
+    const std::uint64_t maybe_lost =
+        std::exchange(being_written_, 0) + unconfirmed(std::exchange(written_, 0));
+    if (maybe_lost != 0 && !can_resend())
+      note_gap(maybe_lost, fmt::format("{} on the way may be lost", counted(maybe_lost, "row")));
     has_given_up_ = is_stopping();
     collect();
   }
@@ -210,12 +211,12 @@ class TextSink final : public LiveSink {
     if (!lines.empty()) add(std::move(lines), batch.entries().size());
   }
 
-  Task<> greet(ByteStream& wire) override {
+  Task<> greet(ByteStream& connection) override {
     std::string header;
     formatter_->append_header(header);
     if (header.empty()) co_return;
     if (destination().is_web_socket()) header = without_line_end(header);
-    co_await wire.write(header);
+    co_await connection.write(header);
   }
 
   static std::string without_line_end(std::string line) {
@@ -243,16 +244,16 @@ class RemoteOutput final : public LiveSink {
   void add_rows(const Batch& batch) override {
     add(rows_message(layout_, batch.entries(), kNoTime), batch.entries().size());
   }
-  void add_clock(Nanos clock) override { add_clock_only(rows_message(layout_, {}, clock)); }
+  void add_clock(Nanos watermark) override { add_clock_only(rows_message(layout_, {}, watermark)); }
   void add_start(StreamOffset position) override { add(ack_message(position.rows), 0); }
   bool can_resend() const override { return can_resend_; }
 
   // No row leaves before the other side has taken the binding.
-  Task<> greet(ByteStream& wire) override {
+  Task<> greet(ByteStream& connection) override {
     confirmed_ = 0;
     const std::string hello = Hello{uri_, bound_at_.run, 0, layout_.schema()}.encoded();
-    co_await wire.write(hello);
-    const auto answer = co_await wire.read();
+    co_await connection.write(hello);
+    const auto answer = co_await connection.read();
     if (!answer) throw Error("the other side closed it");
     const std::optional<Resuming> resuming = reopen_ ? Resuming::decode(*answer) : std::nullopt;
     can_resend_ = resuming.has_value();

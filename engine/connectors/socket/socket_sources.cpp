@@ -37,11 +37,11 @@ class TextSource final : public LiveSource {
       : LiveSource(executor, std::move(destination), request), format_(format), target_(std::move(target)) {}
 
  private:
-  Task<> serve(std::shared_ptr<ByteStream> wire) override {
+  Task<> serve(std::shared_ptr<ByteStream> connection) override {
     text_.emplace(publisher(), name(), format_, target_, log());
     note_connected();
     while (true) {
-      const auto bytes = co_await wire->read();
+      const auto bytes = co_await connection->read();
       if (!bytes) co_return;
       co_await text_->write(*bytes);
       if (destination().is_web_socket()) co_await text_->write("\n");
@@ -71,8 +71,8 @@ class RemoteInput final : public LiveSource {
   }
 
  private:
-  Task<> serve(std::shared_ptr<ByteStream> wire) override {
-    auto message = co_await wire->read();
+  Task<> serve(std::shared_ptr<ByteStream> connection) override {
+    auto message = co_await connection->read();
     if (!message) co_return;
     Hello hello = Hello::decode(*message);
     hello.uri = name();
@@ -85,7 +85,7 @@ class RemoteInput final : public LiveSource {
                                       {hello.run, hello.rows_before}});
     position_ = StreamOffset{hello.run, hello.rows_before};
     while (true) {
-      message = co_await wire->read();
+      message = co_await connection->read();
       if (!message) co_return;
       co_await rows_->publish(*message, publisher());
     }
