@@ -9,7 +9,7 @@ class CallbackLog final : public Log {
  public:
   explicit CallbackLog(LogCallback callback) : callback_(std::move(callback)) {}
 
-  // Errors of compiling are thrown, so the diagnostics that are logged are warnings.
+  // Compile errors are thrown, so the diagnostics that reach the log are warnings.
   void write(Level level, std::string_view message) override {
     const std::scoped_lock lock(mutex_);
     try {

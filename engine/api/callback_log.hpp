@@ -1,3 +1,4 @@
+// Adapts a host program's LogCallback to the engine's Log.
 #pragma once
 
 #include "base/log.hpp"
@@ -5,7 +6,7 @@
 
 namespace weir::detail {
 
-/// With no callback, it writes to standard error.
+/// If `callback` is empty, the log writes to standard error.
 std::unique_ptr<Log> log_for(LogCallback callback);
 
 }  // namespace weir::detail

@@ -8,7 +8,7 @@
 namespace weir::detail {
 namespace {
 
-/// Takes back what a push has used of an arena, unless it is kept.
+/// On destruction, frees what a push has allocated in an arena, unless `keep` was called.
 class Rewinder {
  public:
   explicit Rewinder(Arena& arena) : arena_(&arena), mark_(arena.mark()) {}
@@ -18,7 +18,7 @@ class Rewinder {
     if (arena_ != nullptr) arena_->rewind(mark_);
   }
 
-  /// Gives the number of bytes.
+  /// Keeps the allocations, and returns their size in bytes.
   std::size_t keep() { return std::exchange(arena_, nullptr)->used() - mark_.used; }
 
  private:

@@ -1,3 +1,4 @@
+// The writer behind weir::RuntimeInput, which queues rows from any thread for a project's worker.
 #pragma once
 
 #include "api/struct_matching.hpp"

@@ -1,3 +1,4 @@
+// Implements the parsing and formatting of weir::Decimal.
 #include "weir/decimal.hpp"
 
 #include <fmt/core.h>

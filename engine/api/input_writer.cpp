@@ -6,7 +6,9 @@
 namespace weir::detail {
 namespace {
 
-/// For a struct that has just the columns of a timed stream, in their order, and cannot break a constraint.
+/// The fast path, for a struct that has exactly the columns of a timed stream, in their order, and cannot
+/// break a constraint. Where the input has one reader, that reader's fast path is compiled into the push; see
+/// FusedInput.
 class DirectDoor final : public InputWriter {
  public:
   DirectDoor(std::shared_ptr<ExecutorSession> host, const Executor::Port& port, const Shape& shape)
@@ -36,7 +38,8 @@ class DirectDoor final : public InputWriter {
   FusedInput* fused_;
 };
 
-/// Keeps rows of the stream, in which the columns that the struct lacks are filled in once.
+/// The general path: each struct is written into a staging row of the stream. The columns that the struct
+/// lacks are filled in only once.
 class StagingDoor final : public InputWriter {
  public:
   StagingDoor(std::shared_ptr<ExecutorSession> host, const Executor::Port& port, const StructMatch& match)
@@ -51,13 +54,14 @@ class StagingDoor final : public InputWriter {
   }
 
  private:
-  // While a row runs, a callback's push is written to the spare one, and copied from there.
+  // While a row runs, a callback's push is written to the spare row, from which the session copies it.
   void take(const std::byte* row, std::int64_t /*status*/) override {
     if (lists_ && row != spare_) after_outer_row_ = lists_->mark();
     const RowInUse in_use{*this, std::exchange(row_, spare_)};
     host_->push(port_, row, constraint_check_);
   }
 
+  /// When a push ends, restores the writer's current row and frees the lists that were packed for the push.
   struct RowInUse {
     StagingDoor& writer;
     std::byte* row;

@@ -1,3 +1,4 @@
+// The writers behind weir::Input, which run a pushed row on the caller's thread.
 #pragma once
 
 #include "api/struct_matching.hpp"

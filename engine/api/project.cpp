@@ -1,3 +1,4 @@
+// Implements weir::Project, on top of an ExecutorSession.
 #include "weir/project.hpp"
 
 #include <filesystem>
@@ -82,7 +83,7 @@ RowCounts Project::counts() const {
 std::string Project::save() const { return host_->save(); }
 void Project::restore(std::string_view saved) { host_->restore(saved); }
 
-// A callback may drop the project, so these hold on to its state.
+// A callback may destroy the project, so the functions below hold their own reference to its session.
 
 void Project::advance_to(Timestamp time) {
   std::shared_ptr(host_)->advance_to(time.time_since_epoch().count());

@@ -1,3 +1,4 @@
+// Implements weir::Row, on top of RowData.
 #include <utility>
 
 #include <fmt/core.h>

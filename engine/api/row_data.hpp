@@ -1,3 +1,4 @@
+// The storage behind a weir::Row.
 #pragma once
 
 #include "schema/struct_match.hpp"
@@ -5,10 +6,11 @@
 
 namespace weir::detail {
 
-/// What a weir::Row holds.
+/// Owns a Row's values, and keeps them laid out as a flat row too. A change is written to a draft row first,
+/// so a change that fails leaves the Row as it was.
 class RowData {
  public:
-  /// With no values, it has the defaults.
+  /// Makes a Row. If `values` is absent, the columns have their defaults.
   static Row row(std::shared_ptr<const RowLayout> layout, std::optional<std::vector<Value>> values = {});
   static RowData& of(const Row& row) { return *row.data_; }
 
@@ -21,18 +23,19 @@ class RowData {
   const std::byte* bytes() const { return bytes_.data(); }
   const Column& column(FieldRef field) const;
 
-  /// From now on the key columns refuse other values.
+  /// From now on, changing a key column throws.
   void fix_key() { has_fixed_key_ = true; }
   void set(const Column& column, const Value& value);
 
-  /// Shows a passing row, with no copy of its strings. Only a copy of this may outlast it.
+  /// Takes the values of a borrowed row without copying its strings. Only a copy of this object may outlive
+  /// `row`.
   void borrow(const RowLayout& passing, const std::byte* row) {
     copy_columns(passing.columns(), row, layout_->columns(), bytes_.data());
   }
 
-  /// With no field, the shape is a struct's.
+  /// Matches `shape` to one field or, if `field` is absent, as a struct to the whole row.
   void match(std::optional<FieldRef> field, Shape shape) const;
-  /// Gives a draft, into which the shape's members can be written.
+  /// Returns the draft row, into which the shape's members are to be written before `finish_change`.
   std::byte* start_change(std::optional<FieldRef> field, Shape shape);
   void finish_change();
 
@@ -41,10 +44,10 @@ class RowData {
 
   std::shared_ptr<const RowLayout> layout_;
   std::vector<Value> values_;
-  /// They borrow from the values.
+  /// The flat row, whose strings point into `values_`.
   std::vector<std::byte> bytes_;
   std::vector<std::byte> draft_;
-  /// The columns that the draft has, and then their values.
+  /// The columns that are being changed in the draft. `finish_change` fills in their new values.
   std::vector<std::pair<const Column*, Value>> changes_;
   bool has_fixed_key_ = false;
 };

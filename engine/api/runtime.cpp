@@ -1,3 +1,4 @@
+// Implements weir::Runtime, on top of a Supervisor.
 #include "weir/runtime.hpp"
 
 #include <future>
@@ -168,7 +169,7 @@ void Runtime::run_and_wait(std::string_view project, const std::function<void(Pr
   if (state_->is_in_callback())
     throw Error(
         fmt::format("a callback cannot wait for project '{}', which may wait for it: use post", project));
-  // An exception left in the future could be freed by the worker, which TSan takes for a race.
+  // An exception stored in the future could be freed by the worker, which TSan reports as a race.
   std::exception_ptr failure;
   const auto done = std::make_shared<std::promise<void>>();
   const std::future<void> outcome = done->get_future();

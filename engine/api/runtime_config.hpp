@@ -1,3 +1,4 @@
+// Turns the ProjectSpecs of a runtime that is built in code into a Config.
 #pragma once
 
 #include "runtime/config/config.hpp"
@@ -5,7 +6,7 @@
 
 namespace weir::detail {
 
-/// The config that would say the same.
+/// Returns the config that is equivalent to `projects`.
 Config config_of(const std::vector<ProjectSpec>& projects);
 
 }  // namespace weir::detail

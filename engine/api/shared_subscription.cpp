@@ -5,12 +5,13 @@
 namespace weir::detail {
 namespace {
 
-/// The callback sets `caller` and then reads `has_ended`, and the dropping thread does the reverse. So either
-/// the call is not made, or it is waited for.
+/// The state that a subscription's handle shares with its subscriber. The worker sets `caller` and then reads
+/// `has_ended`, and the dropping thread does the reverse. So either the callback is not called, or the
+/// dropping thread waits for it.
 struct Shared {
   std::atomic<std::thread::id> caller;
   std::atomic<bool> has_ended = false;
-  /// Only for the worker.
+  /// Used only on the worker's thread.
   Subscription attached;
 };
 

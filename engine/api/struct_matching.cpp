@@ -13,9 +13,11 @@
 namespace weir::detail {
 namespace {
 
+/// Copies pushed Rows into the layout of an input. A Row of another stream is mapped by column name.
 class RowsIn final : public RowWriter {
  public:
-  /// `strings` takes a copy of each row's, if set, as a callback may change the Row that is being pushed.
+  /// If `strings` is set, each row's strings are copied into it, as a callback may change the Row that is
+  /// being pushed.
   RowsIn(std::string_view stream, std::shared_ptr<const RowLayout> own, Schema required,
          std::shared_ptr<Arena> strings)
       : stream_(stream), own_(std::move(own)), required_(std::move(required)), strings_(std::move(strings)) {}
@@ -66,6 +68,7 @@ class RowsIn final : public RowWriter {
   mutable std::shared_ptr<const Mapping> last_mapping_;
 };
 
+/// Presents a stream's rows to a subscriber as one reused Row, without copying their strings.
 class RowsOut final : public RowViewer {
  public:
   RowsOut(const RowLayout& passing, std::shared_ptr<const RowLayout> own)

@@ -1,4 +1,5 @@
-// Matches a program's structs, or its Rows, to the streams of a project. Any thread may call these.
+// Matches a host program's structs, or its Rows, to the streams of a project. Any thread may call these
+// functions.
 #pragma once
 
 #include "project/executor_session.hpp"

@@ -1,3 +1,4 @@
+// Implements weir::Table and weir::TableRow.
 #include "weir/table.hpp"
 
 #include <fmt/core.h>
@@ -18,6 +19,7 @@ std::shared_ptr<const RowLayout> layout_of(const ExecutorSession& host, plan::Ta
   return host.layout_of(host.executor().plan().tables[table].stream);
 }
 
+/// Turns the rows of a table's CHANGES stream into RowChanged callbacks, which run between inputs.
 class ChangeSubscriber final : public detail::Subscriber {
  public:
   ChangeSubscriber(ExecutorSession& host, plan::TableId table,
@@ -49,7 +51,8 @@ class ChangeSubscriber final : public detail::Subscriber {
     change.follows_gap = std::exchange(gaps_, table_.gaps()) != table_.gaps();
     if (change.old_row) change.old_field_values = change.old_row->texts();
     if (change.new_row) change.new_field_values = change.new_row->texts();
-    // Unsubscribing waits in the same queue, so this is still here then.
+    // Unsubscribing is deferred through the same queue, so this subscriber is still alive when the posted
+    // work runs.
     host_.post([this, change = std::move(change)] {
       if (!has_ended()) callback_(change);
     });

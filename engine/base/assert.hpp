@@ -1,10 +1,10 @@
-// Assertions of the engine's own invariants. Bad input is never checked with these: it gets an Error.
+// Assertions of the engine's own invariants. Bad input is never checked with these: it causes an Error.
 #pragma once
 
 namespace weir {
 
-/// Prints the broken invariant and aborts. Going on could write wrong rows, while a restart recovers from the
-/// journal.
+/// Prints the broken invariant and aborts. Continuing could write wrong rows, while a restart recovers from
+/// the journal.
 [[noreturn]] void fail_assertion(const char* condition, const char* invariant, const char* file, int line);
 
 #ifdef WEIR_DEBUG_ASSERTIONS

@@ -39,7 +39,7 @@ std::string rendered(std::string_view severity, const Location& where, std::stri
     const std::size_t end = std::min(begin + where.length, line_end);
     const std::size_t column = characters_in(where.file->text().substr(line_start, begin - line_start)) + 1;
     const std::string line = where.file->shown(line_start, line_end);
-    // Measured from the end, so that a place inside a secret falls on the start of its mask.
+    // Measured from the end, so that a location inside a secret falls on the start of its mask.
     const std::size_t at = line.size() - where.file->shown(begin, line_end).size();
     text = fmt::format("{}:{}: {}{}", where.file_and_line(), column, text,
                        quoted_line(line, at, where.file->shown(begin, end).size()));
@@ -82,7 +82,7 @@ void Diagnostics::warning(const Location& where, std::string_view cause, std::st
 void Diagnostics::mask(std::string_view secret) {
   for (const auto& [texts, severity] : {std::pair(&errors_, "error: "), std::pair(&warnings_, "warning: ")}) {
     for (std::string& text : *texts) {
-      // Only the cause, as the caret must stay under its part of the quoted line.
+      // Only the cause is masked, as the caret must stay under its part of the quoted line.
       const std::size_t begin = std::min(text.find(severity), text.size());
       const std::size_t length = std::min(text.find("\n  ", begin), text.size()) - begin;
       std::string cause = text.substr(begin, length);

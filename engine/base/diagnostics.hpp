@@ -1,3 +1,4 @@
+// Compiler-style errors and warnings, which quote the source line that caused them.
 #pragma once
 
 #include <string>
@@ -10,18 +11,19 @@
 
 namespace weir {
 
-/// An error whose text is complete: place, "error:", cause, source line, caret and hint.
+/// An error whose text is fully rendered: location, "error:", cause, source line, caret and hint.
 class DiagnosticError : public Error {
  public:
   using Error::Error;
 };
 
+/// Throws a DiagnosticError.
 [[noreturn]] void fail_at(const Location& where, std::string_view cause, std::string_view hint = {});
 
-/// Refuses a part of the design that is not built.
+/// Throws a DiagnosticError for a feature that is not implemented yet.
 [[noreturn]] void fail_unsupported(const Location& where, std::string_view what, std::string_view hint = {});
 
-/// Collects errors and warnings, so that one run reports them all. A repeat is kept once.
+/// Collects errors and warnings, so that one run reports them all. Duplicates are dropped.
 class Diagnostics {
  public:
   void add(const DiagnosticError& error);

@@ -1,3 +1,4 @@
+// Turns a caught exception into a message.
 #pragma once
 
 #include <exception>
@@ -5,7 +6,7 @@
 
 namespace weir {
 
-/// For people, whatever was thrown.
+/// A message for users, whatever type was thrown.
 std::string message_of(const std::exception_ptr& exception);
 
 }  // namespace weir

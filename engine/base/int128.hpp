@@ -1,3 +1,4 @@
+// 128-bit integers, for decimals and for time arithmetic that must not overflow.
 #pragma once
 
 #include <array>
@@ -19,7 +20,7 @@ inline constexpr auto kPowersOfTen = [] {
   return powers;
 }();
 
-/// For up to 38 digits.
+/// Whether `value` has at most that many decimal digits. `digits` may be up to 38.
 constexpr bool has_at_most(int digits, Int128 value) {
   return value < kPowersOfTen[digits] && value > -kPowersOfTen[digits];
 }

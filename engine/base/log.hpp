@@ -1,3 +1,4 @@
+// The logging interface.
 #pragma once
 
 #include <memory>
@@ -5,10 +6,10 @@
 
 namespace weir {
 
-/// Where messages for people go. Any thread may write.
+/// A destination of messages for people. Any thread may write to it.
 class Log {
  public:
-  /// A diagnostic has its severity in its text.
+  /// A Diagnostic message already has its severity in its text, so it gets no prefix.
   enum class Level { Debug, Info, Warning, Error, Diagnostic };
 
   virtual ~Log() = default;

@@ -1,8 +1,8 @@
+// Combines several lambdas into one visitor for std::visit.
 #pragma once
 
 namespace weir {
 
-/// Makes one visitor of several lambdas.
 template <class... Lambdas>
 struct Overloaded : Lambdas... {
   using Lambdas::operator()...;

@@ -1,3 +1,4 @@
+// Thread-local objects that are safe to use while the program exits.
 #pragma once
 
 #include <utility>
@@ -5,7 +6,7 @@
 namespace weir {
 
 /// The calling thread's own T. Unlike a plain thread_local, it may still be used by the destructors of static
-/// objects, which get a new one.
+/// objects, for which a new T is created.
 template <class T>
 T& of_this_thread() {
   static thread_local T* object = nullptr;

@@ -1,10 +1,11 @@
+// Random ids, for telling processes, runs and writers apart.
 #pragma once
 
 #include <cstdint>
 
 namespace weir {
 
-/// A number that no other program has.
+/// A number from the system's random source, which in practice no other process has.
 std::uint64_t random_id();
 
 }  // namespace weir

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kShortestUnquotedSecret = 6;
 
-/// In lower case. Empty if the URL has none.
+/// The URL's scheme in lower case, or empty if it has none.
 std::string scheme_of(std::string_view url) {
   const std::size_t end = url.find("://");
   const bool has_scheme = end != std::string_view::npos && end == url.find_first_of(":/?#@");

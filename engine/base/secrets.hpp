@@ -17,12 +17,12 @@ struct SecretRange {
   std::size_t end;
 };
 
-/// The part of `text` from `begin` up to `end`, with a mask for each secret in it. `secrets` is in order.
+/// The part of `text` from `begin` up to `end`, with a mask for each secret in it. `secrets` must be sorted.
 std::string masked(std::string_view text, std::span<const SecretRange> secrets, std::size_t begin = 0,
                    std::size_t end = std::string_view::npos);
 
-/// The credentials and the query of a URL, and the path of a web URL, where exchanges put keys. The URL may
-/// be malformed or lack its scheme; what cannot be told from a password counts as one.
+/// Finds a URL's credentials and query, and also the path of an HTTP or WebSocket URL, where exchanges put
+/// API keys. The URL may be malformed or lack its scheme; anything that could be a password counts as one.
 std::vector<SecretRange> secrets_in_url(std::string_view url);
 std::string masked_url(std::string_view url);
 

@@ -1,3 +1,4 @@
+// Source text, and the locations in it that diagnostics point to.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +19,7 @@ class SourceFile {
   const std::string& name() const { return name_; }
   std::string_view text() const { return text_; }
 
-  /// Marks what diagnostics must not quote. The ranges are in order.
+  /// Sets the ranges that diagnostics must not quote. They must be sorted.
   void set_secrets(std::vector<SecretRange> secrets) { secrets_ = std::move(secrets); }
   /// The text from `begin` up to `end` as a message may show it, with its secrets masked.
   std::string shown(std::size_t begin, std::size_t end) const { return masked(text_, secrets_, begin, end); }
@@ -35,7 +36,7 @@ class SourceFile {
   std::vector<SecretRange> secrets_;
 };
 
-/// A stretch of a source file. What came from the command line or the API has no file.
+/// A range of a source file. `file` is null for what came from the command line or the API.
 struct Location {
   std::shared_ptr<const SourceFile> file;
   std::uint32_t offset = 0;

@@ -1,5 +1,8 @@
-// Debian's asmjit is a static library that was not compiled for shared objects. Only its own definitions of
-// these three keep it out of one, as they refer to `stderr`. With ours, the linker leaves those out.
+// Replaces three debug functions of asmjit, so that Weir can be linked into a shared object.
+//
+// Debian's asmjit is a static library that was not compiled for shared objects. Only its definitions of these
+// three prevent linking it into one, as they refer to `stderr`. With ours present, the linker leaves them
+// out.
 #ifdef __x86_64__
 
 #include <array>

@@ -1,3 +1,4 @@
+// The interface of back ends, which make IR programs runnable: the JIT compiler and the interpreter.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +10,7 @@
 
 namespace weir::ir {
 
-/// A Program made runnable. It is valid as long as its Backend, and must not be entered twice at once.
+/// A compiled Program. It is valid as long as its Backend, and is neither reentrant nor thread-safe.
 struct Code {
   using Entry = std::int64_t (*)(void* context, const std::byte* const* rows, void* self) noexcept;
 
@@ -28,11 +29,11 @@ class Backend {
 
 enum class BackendKind { Native, Interpreted };
 
-/// What WEIR_KERNELS names; by default, native.
+/// The back end that the environment variable WEIR_KERNELS names. The default is Native.
 BackendKind backend_from_environment();
 
-/// On a processor with no native back end, both kinds are the interpreter. So they are where the system
-/// refuses executable memory, which the log is told. All its code must be run with that context.
+/// Native falls back to the interpreter on a processor with no JIT compiler, and, with a warning in the log,
+/// if the system refuses executable memory. All the back end's code must be run with `context`.
 std::unique_ptr<Backend> make_backend(BackendKind kind, const void* context, Log& log);
 
 }  // namespace weir::ir

@@ -38,7 +38,8 @@ Float Builder::absolute(Float value) {
   return binary(Op::FloatAnd, value, all_but_sign);
 }
 
-// Whatever reads a register comes after what it reads, even in a loop.
+// One backward pass finds all dead code, because a register is always read after it is written, even in a
+// loop.
 Program Builder::take() {
   std::vector<bool> is_read(program_.registers.size());
   std::vector<Instruction> kept;

@@ -1,3 +1,4 @@
+// Builds IR programs, one instruction at a time.
 #pragma once
 
 #include <bit>
@@ -34,7 +35,7 @@ std::int64_t to_word(T value) {
   }
 }
 
-/// Gives a typed function the signature of a Helper.
+/// Adapts a typed function to the signature of a Helper.
 template <auto Function>
 struct HelperFor;
 
@@ -60,7 +61,7 @@ struct HelperFor<Function> {
 template <class T>
 concept AnyRegister = std::is_same_v<T, Int> || std::is_same_v<T, Float>;
 
-/// Writes a Program. Each operation gives a new register; only `assign` changes one.
+/// Writes a Program. Each operation returns a new register; only `assign` changes an existing one.
 class Builder {
  public:
   Int row(std::uint32_t index);
@@ -72,7 +73,8 @@ class Builder {
     return program_.registers[value.id].constant_bits;
   }
 
-  /// A register of its own, which may be assigned to. Between an Int and a Float it copies the bits.
+  /// Copies `value` to a new register, which may be assigned to. Between an Int and a Float it copies the
+  /// bits.
   template <AnyRegister To, AnyRegister From>
   To copy(From value) {
     return emit<To>({Op::Move}, {value.id});
@@ -136,7 +138,8 @@ class Builder {
   void branch_if(Int flag, Label label) { branch_if(flag, Condition::NotEqual, constant(0), label); }
   void branch_unless(Int flag, Label label) { branch_if(flag, Condition::Equal, constant(0), label); }
 
-  /// Code that only branches to `start` lead to, and that then goes on here. It is laid out of the way.
+  /// Emits a block that seldom runs. It is reached only by branches to `start`, and then continues at the
+  /// current position. It is placed after the hot code.
   template <class Emit>
   void seldom(Label start, const Emit& emit) {
     const Label done = label();
@@ -159,7 +162,7 @@ class Builder {
 
   void give(Int result) { append({Op::Return}, {result.id}); }
 
-  /// Leaves out what is computed and never used.
+  /// Returns the finished Program, with dead code removed and cold blocks moved to the end.
   Program take();
 
  private:

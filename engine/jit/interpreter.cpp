@@ -83,7 +83,7 @@ class InterpretedProgram {
     return ordered(from_word<double>(a), condition, from_word<double>(b));
   }
 
-  // Gives whether the instruction goes to its label.
+  // Runs one instruction, and returns whether it jumps to its label.
   bool step(const Instruction& instruction) {
     const auto operand = [&](std::size_t index) { return words_[instruction.operands[index]]; };
     const std::int64_t a = operand(0);

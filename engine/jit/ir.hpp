@@ -1,5 +1,5 @@
-// The code of a kernel: straight lines and branches over an unbounded set of registers. In a loop, no
-// register carries a value to the next round.
+// The intermediate representation (IR) of kernels: instructions and branches over an unbounded set of virtual
+// registers. It knows nothing of SQL. In a loop, no register carries a value to the next iteration.
 #pragma once
 
 #include <array>
@@ -24,8 +24,8 @@ struct Label {
 
 enum class Width : std::uint8_t { U8, I32, U32, I64 };
 
-/// On floats all are false with a NaN, but for NotEqual. The last two are for integers: Below is
-/// unsigned, and SharesBits is `(a & b) != 0`.
+/// On floats, every condition except NotEqual is false if an operand is NaN. The last two are for integers
+/// only: Below is unsigned less-than, and SharesBits is `(a & b) != 0`.
 enum class Condition : std::uint8_t {
   Equal,
   NotEqual,
@@ -42,7 +42,7 @@ enum class Op : std::uint8_t {
   Load,   // from operand 0 + immediate
   Store,  // operand 1 to operand 0 + immediate
 
-  // These wrap. A shift takes its count modulo 64.
+  // Integer arithmetic, which wraps on overflow. A shift takes its count modulo 64.
   Add,
   Subtract,
   Multiply,
@@ -54,12 +54,12 @@ enum class Op : std::uint8_t {
   ShiftRightSigned,
   MultiplyFold,  // the two halves of the unsigned 128-bit product, xored
 
-  LowestBit,  // the number of zeros below it, in a value that is not 0
+  LowestBit,  // counts trailing zeros; the value must not be 0
   // The divisor must be neither 0 nor -1.
   Divide,
   Remainder,
 
-  // These go to the label on overflow.
+  // Integer arithmetic that jumps to the label on overflow.
   AddChecked,
   SubtractChecked,
   MultiplyChecked,
@@ -70,24 +70,25 @@ enum class Op : std::uint8_t {
   FloatDivide,
   FloatMin,  // a < b ? a : b
   FloatMax,  // a > b ? a : b
-  FloatAnd,  // of the bits
+  FloatAnd,  // bitwise
   FloatXor,
   IntToFloat,
   FloatToInt,  // to nearest, ties to even; the value must fit
 
-  Compare,  // gives 0 or 1
+  Compare,  // the result is 0 or 1
   Select,   // operand 2 if operands 0 and 1 meet the condition, else operand 3; integers only
   BranchIf,
   BranchUnless,
   Jump,
-  Bind,
+  Bind,  // places the label here
   Call,  // immediate is the Helper
   Return,
 };
 
 constexpr std::size_t kMostOperands = 5;
 
-/// Floats are passed as their bits. No exception can cross generated code.
+/// A C++ function that a kernel calls. Floats are passed as their bits. It must not throw, because no
+/// exception can pass through generated code.
 using Helper = std::int64_t (*)(std::int64_t, std::int64_t, std::int64_t, std::int64_t,
                                 std::int64_t) noexcept;
 
@@ -98,7 +99,7 @@ struct Instruction {
   std::uint8_t operand_count = 0;
   Condition condition{};
   Width width = Width::I64;
-  /// How many blocks that seldom run it lies within.
+  /// How many cold blocks the instruction is nested in; see Builder::cold_block.
   std::uint8_t rarity = 0;
   Label label{};
   std::int64_t immediate = 0;

@@ -19,7 +19,8 @@ namespace x86 = asmjit::x86;
 using x86::CondCode;
 namespace Inst = x86::Inst;
 
-// Register allocation takes time and memory in proportion to registers times blocks.
+// Larger programs are interpreted: register allocation takes time and memory in proportion to registers times
+// blocks.
 constexpr std::size_t kMostNativeInstructions = 20'000;
 
 void check(asmjit::Error error) {
@@ -49,6 +50,7 @@ CondCode integer_code(Condition condition) {
   }
 }
 
+/// Translates one Program to asmjit instructions on virtual registers.
 class Translator {
  public:
   Translator(const Program& program, std::int64_t context, asmjit::CodeHolder& code)
@@ -102,11 +104,11 @@ class Translator {
     return gp(id);
   }
 
-  // The bits of a register of either kind.
+  // The bits of an integer or float register, in a general-purpose register.
   x86::Gp word(std::uint32_t id) {
     if (!is_float(id) || constant(id)) return gp(id);
-    // Through a register that cannot have been spilled, or asmjit makes it a `movq r64, m64`, which is no
-    // instruction.
+    // The value goes through a fresh register, which cannot have been spilled. Otherwise asmjit emits `movq
+    // r64, m64`, which does not exist.
     const x86::Xmm fresh = cc_.newXmm();
     const x86::Gp bits = cc_.newInt64();
     cc_.movaps(fresh, xmm(id));
@@ -126,7 +128,8 @@ class Translator {
 
   x86::Mem memory(const Instruction& in) {
     const std::uint32_t size = in.width == Width::U8 ? 1 : in.width == Width::I64 ? 8 : 4;
-    // Most fixed memory lies near the context, and then takes no register of its own.
+    // Most constant addresses lie near the context. They are addressed relative to it, which saves a
+    // register.
     if (const auto base = constant(in.operands[0])) {
       if (const std::int64_t distance = *base + in.immediate - context_;
           std::in_range<std::int32_t>(distance))
@@ -214,11 +217,11 @@ class Translator {
   }
 
   void int_to_float(const Instruction& in) {
-    cc_.xorps(xmm(in.result), xmm(in.result));  // or the conversion waits for the register's last value
+    cc_.xorps(xmm(in.result), xmm(in.result));  // breaks the false dependency on the old value
     cc_.cvtsi2sd(xmm(in.result), gp(in.operands[0]));
   }
 
-  // Sets the flags, and gives the code under which the condition holds.
+  // Sets the flags, and returns the condition code under which the instruction's condition holds.
   CondCode compare(const Instruction& in) {
     const std::uint32_t a = in.operands[0];
     const std::uint32_t b = in.operands[1];
@@ -269,7 +272,7 @@ class Translator {
     std::vector<x86::Gp> arguments;
     for (std::size_t i = 0; i < in.operand_count; ++i) {
       signature.addArgT<std::int64_t>();
-      // A register of its own, as one may be passed twice.
+      // Each argument gets its own register, as the same value may be passed twice.
       arguments.push_back(cc_.newInt64());
       cc_.mov(arguments.back(), word(in.operands[i]));
     }
@@ -296,7 +299,7 @@ class Translator {
       case Op::ShiftRight: return shift(Inst::kIdShr, in);
       case Op::ShiftRightSigned: return shift(Inst::kIdSar, in);
       case Op::MultiplyFold: return multiply_fold(in);
-      // A processor that lacks it runs it as bsf, which gives the same.
+      // A processor that lacks tzcnt runs it as bsf, which has the same result for a value that is not 0.
       case Op::LowestBit: return check(cc_.tzcnt(gp(in.result), gp(in.operands[0])));
       case Op::Divide:
       case Op::Remainder: return divide(in);

@@ -1,4 +1,4 @@
-// The rows of CHANGES(table).
+// The schema of CHANGES(table), the stream of a table's inserts, updates and removals.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// NOT NULL and the limits of strings, checked on rows that are already typed.
+// Checks NOT NULL and string length limits on rows that are already typed.
 #pragma once
 
 #include "schema/rejection.hpp"
@@ -6,13 +6,13 @@
 
 namespace weir {
 
-/// Whether a value of its type, or NULL, can be wrong for the field.
+/// Whether the field, or a member at any depth, is NOT NULL or has a length limit.
 bool has_constraints(const Field& field);
 
-/// Of UTF-8.
+/// Counts the characters of UTF-8 text, not its bytes.
 bool has_at_most_characters(std::uint32_t limit, std::string_view text);
 
-/// Looks into tuples and lists too. With `faults`, it adds all that is wrong to them.
+/// Checks the members of tuples and lists too. If `faults` is set, the violations are added to it.
 bool meets_constraints(const Column& column, RowRef row, ColumnFaults* faults = nullptr);
 
 }  // namespace weir

@@ -26,7 +26,7 @@ void extend_lineage(Field& field, const Lineage& more) {
   field.lineage = std::make_shared<const Lineage>(std::move(lineage));
 }
 
-/// The attributes that `own` states, and that `inherited` does not have just so.
+/// The attributes that `own` declares, and that `inherited` lacks or declares differently.
 std::vector<std::string> changed_attributes(const Field& inherited, const Field& own) {
   std::vector<std::string> changed;
   if (own.is_key && !inherited.is_key) changed.emplace_back("KEY");
@@ -39,7 +39,7 @@ std::vector<std::string> changed_attributes(const Field& inherited, const Field&
   return changed;
 }
 
-// A parent's decimals keep all their digits.
+// The common type of two declarations, or nullopt if a decimal in either would lose digits.
 std::optional<Type> inherited_type(const Type& a, const Type& b) {
   auto common = common_type(a, b);
   const auto loses_digits = [&](const Type& type) {
@@ -68,7 +68,7 @@ bool FieldMerger::widen(Field& earlier, const Field& later, const std::optional<
   return true;
 }
 
-// The field keeps its attributes, and so do its members.
+// Changes the field's type. The field and its members keep their attributes.
 void FieldMerger::take_type(Field& field, const Type& wider) const {
   Schema members;
   for (std::size_t i = 0; i < wider.members().size() && field.type.is_nested(); ++i) {
@@ -82,7 +82,7 @@ void FieldMerger::take_type(Field& field, const Type& wider) const {
   if (is_nested) field.type = wider.with_members(std::move(members));
 }
 
-// A child must do for each of its parents, so it takes the constraints of all.
+// A child must be usable in place of each of its parents, so it takes the constraints of all.
 void FieldMerger::add_attributes(Field& earlier, const Field& later, const Location& where,
                                  const std::string& both) const {
   earlier.is_key |= later.is_key;
@@ -169,7 +169,7 @@ void FieldMerger::add_branch_column(const Field& column, const Location& where,
   const Field before = *earlier;
   const auto common = common_type(before.type, column.type);
   if (widen(*earlier, column, common)) {
-    // What one branch's tuples say of their members need not hold for the other's.
+    // The attributes of tuple members in one branch need not hold in the other.
     earlier->type = *common;
     return;
   }

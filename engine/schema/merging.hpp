@@ -1,4 +1,4 @@
-// How fields of the same name become one: for parents and their child, and for the branches of a union.
+// Merges fields of the same name, for schema inheritance and for the branches of a UNION ALL.
 #pragma once
 
 #include <functional>
@@ -12,31 +12,32 @@ namespace weir {
 /// How many schemas a field may be inherited from.
 constexpr std::size_t kMostAncestors = 1000;
 
-/// Fields stand in the order of their first appearance. Clashes throw a diagnostic, or add a warning.
+/// Builds a merged schema. Fields stand in the order of their first appearance. A conflict throws a
+/// diagnostic, or adds a warning.
 class FieldMerger {
  public:
-  /// Gives a DEFAULT the wider type of its field.
+  /// Converts a DEFAULT value when its field's type is widened.
   using Widen = std::function<Value(const Value&, const Type& from, const Type& to)>;
 
   FieldMerger(Widen widen, Diagnostics& warnings) : widen_(std::move(widen)), warnings_(warnings) {}
 
-  /// `where` is the parent's name in the child's declaration.
+  /// `where` is the location of the parent's name in the child's declaration.
   void add_parent(const std::string& parent, const Schema& fields, const Location& where);
-  /// After all the parents.
+  /// Adds a field that the child schema declares itself. Call it after all the parents are added.
   void add_own(const std::string& child, const Field& field);
-  /// A column of a union's branch. `hint` is for a clash.
+  /// Adds a column of a union's branch. `hint` makes the diagnostic's hint if the types conflict.
   void add_branch_column(const Field& column, const Location& where,
                          const std::function<std::string(const Type& wanted)>& hint);
 
   const Schema& fields() const { return fields_; }
 
  private:
-  /// The earlier field of that name. If there is none, `field` is added.
+  /// Returns the earlier field of that name. If there is none, adds `field` and returns null.
   Field* find_or_add(const Field& field);
-  /// False if the two have no merged type.
+  /// Changes `earlier` to the type `merged`. Returns false if there is no such type.
   bool widen(Field& earlier, const Field& later, const std::optional<Type>& merged) const;
   void take_type(Field& field, const Type& wider) const;
-  /// `both` describes the two declarations.
+  /// `both` describes the two declarations, for warnings.
   void add_attributes(Field& earlier, const Field& later, const Location& where,
                       const std::string& both) const;
 
@@ -44,11 +45,11 @@ class FieldMerger {
   Diagnostics& warnings_;
   Schema fields_;
   std::map<std::string, std::size_t> positions_;
-  /// For each inherited field, the parent that gave it its type.
+  /// For each inherited field, the parent that its type comes from.
   std::map<std::string, std::string> parents_;
 };
 
-/// Whether a child schema has given it another type than its parent had.
+/// Whether a child schema has changed the field's type from the one in its parent.
 bool is_overridden(const Field& field);
 
 }  // namespace weir

@@ -1,6 +1,9 @@
+// The in-memory format of a list value.
+//
 // A list is one run of bytes: its length as a word, a row for each element, and then the bytes that those
-// rows point to. Pointers count from the start, so a list is copied like a string. Every byte that has no
-// meaning is zero, so equal lists have equal bytes, but for the signs of zeros and the bits of NaNs.
+// rows point to. Pointers are offsets from the list's start, so state, channels and keys treat a list like a
+// string. Unused bytes are zero, so equal lists have equal bytes, except for the signs of zeros and the bits
+// of NaNs.
 #pragma once
 
 #include "base/memory/arena.hpp"
@@ -12,6 +15,7 @@ constexpr std::size_t kListHeaderSize = sizeof(std::uint64_t);
 constexpr std::size_t kLargestList = std::size_t{256} << 20U;
 constexpr std::string_view kListTooLarge = "the list is larger than 256 MiB, which is the limit";
 
+/// A view of the elements of a packed list.
 class ListElements {
  public:
   ListElements(const RowLayout& layout, const char* list) : list_(list), row_size_(layout.size()) {}
@@ -28,7 +32,7 @@ class ListElements {
   std::size_t row_size_;
 };
 
-/// Elements that lie one after the other, as ordinary rows.
+/// A view of elements that are not packed yet: an array of ordinary rows.
 struct ElementRows {
   const std::byte* first;
   std::size_t row_size;
@@ -36,12 +40,13 @@ struct ElementRows {
   RowRef operator[](std::size_t index) const { return first + index * row_size; }
 };
 
-/// Packs elements `begin` to `end` of a ListElements or an ElementRows, unless that is too large.
+/// Packs elements `begin` to `end` of a ListElements or an ElementRows. Returns nullopt if the list would
+/// exceed kMaxListBytes or the thread's Budget.
 template <class Elements>
 std::optional<Text> pack_list(const RowLayout& layout, const Elements& elements, std::size_t begin,
                               std::size_t end, Arena& arena);
 
-/// Makes the element an ordinary row, which borrows from the list.
+/// Copies the element into `row` as an ordinary row, which borrows its strings from the list.
 void unpack_element(const RowLayout& layout, RowRef element, std::byte* row);
 
 }  // namespace weir

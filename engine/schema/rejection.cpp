@@ -10,7 +10,7 @@ Schema reject_schema(const Schema& stream) {
   Schema schema;
   for (const Field& field : stream) schema.push_back(unconstrained(field));
   for (const std::string_view name : kRejectColumns) {
-    // A stream that reads a file of rejects has these names itself.
+    // A stream that reads a file of rejects has these names itself, so its own column is renamed.
     if (auto own = find_field(schema, name)) {
       std::string renamed(name);
       while (find_field(schema, renamed)) renamed += '_';

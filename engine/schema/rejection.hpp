@@ -1,3 +1,4 @@
+// Why an input row is rejected, and the schema of the REJECT stream that reports it.
 #pragma once
 
 #include <array>
@@ -25,10 +26,10 @@ struct Rejection {
 constexpr std::array<std::string_view, 4> kRejectColumns{"errorCode", "errorMessage", "errorSource",
                                                          "errorRaw"};
 
-/// The stream's columns without their constraints, and then those.
+/// The schema of a REJECT stream: the input stream's columns without their constraints, then kRejectColumns.
 Schema reject_schema(const Schema& stream);
 
-/// Gathers what is wrong with the columns of one row.
+/// Collects the errors in the columns of one row.
 class ColumnFaults {
  public:
   void add(RejectCode code, std::string_view message);
@@ -42,7 +43,7 @@ class ColumnFaults {
 
   bool empty() const { return count_ == 0; }
   std::size_t count() const { return count_; }
-  /// Valid until this changes.
+  /// The message is valid until this object changes.
   Rejection rejection() const { return {code_, message_}; }
 
  private:

@@ -1,4 +1,5 @@
-// A passing row is borrowed. Whatever keeps one copies it with these functions, into an Arena or a Pool.
+// A row that passes through an operator is borrowed. Code that keeps one copies it and its strings with these
+// functions, into an Arena or a Pool.
 #pragma once
 
 #include <cstring>
@@ -37,14 +38,15 @@ inline void release_strings(const RowLayout& layout, const std::byte* row, Pool&
   }
 }
 
-/// What a copy of the row takes, with its strings.
+/// The bytes that a copy of the row takes, with its strings.
 inline std::size_t size_with_strings(const RowLayout& layout, const std::byte* row) {
   std::size_t size = layout.size();
   for (const Place& place : layout.strings()) size += place.is_null(row) ? 0 : place.load<Text>(row).size;
   return size;
 }
 
-/// Word by word: the row has just been written in small pieces, and wider loads would stall on those.
+/// Copies 8 bytes at a time: the row has just been written in small pieces, and wider loads would stall on
+/// store forwarding.
 inline void copy_words(std::byte* to, const std::byte* from, std::size_t size) {
   for (std::size_t at = 0; at < size; at += 8) {
     std::memcpy(to + at, from + at, 8);
@@ -60,8 +62,8 @@ std::byte* kept_row(const RowLayout& layout, const std::byte* row, Memory& memor
   return copy;
 }
 
-/// A copy that lasts as long as the arena's contents. Long bytes that are there already are not copied again,
-/// or the rows that a list is unnested into would each have their own copy of it.
+/// Copies a row into the arena. Long strings and lists that are in the arena already are shared, or else each
+/// row that a list is unnested into would have its own copy of the list.
 inline const std::byte* lasting_row(const RowLayout& layout, const std::byte* row, Arena& arena) {
   constexpr std::size_t kWorthSharing = 256;
   std::byte* copy = arena.allocate(layout.size());

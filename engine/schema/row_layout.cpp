@@ -91,7 +91,7 @@ void RowLayout::write_defaults(std::byte* row) const {
 void RowLayout::add_parts(const std::vector<Column>& columns) {
   for (const Column& column : columns) {
     parts_.push_back(column);
-    // A view may show one string twice, and it is still kept and released once.
+    // A view may show one string twice, but the string must be copied and released only once.
     if (column.type.is_bytes() && std::ranges::count(strings_, column.place.offset, &Place::offset) == 0)
       strings_.push_back(column.place);
     add_parts(column.members);

@@ -1,3 +1,4 @@
+// The physical layout of a row: where each column's value and null bit lie.
 #pragma once
 
 #include <bit>
@@ -16,7 +17,8 @@ using detail::Text;
 
 class RowLayout;
 
-/// A row, or an element of a packed list, whose pointers count from the list's start.
+/// Points to a row, or to an element of a packed list. In an element, string pointers are offsets from the
+/// list's start, which `text` resolves.
 struct RowRef {
   RowRef(const std::byte* row, const char* list = nullptr)
       : bytes(row), origin(std::bit_cast<std::uintptr_t>(list)) {}
@@ -30,12 +32,13 @@ struct RowRef {
   std::uintptr_t origin;
 };
 
-/// A field and its place in a row. The bytes of a NULL mean nothing.
+/// A field and its place in a row. The bytes of a NULL value are undefined.
 struct Column : Field {
   Place place;
-  /// From the row down: `old.position`, `legs[].price`.
+  /// The column's full name within the row: `old.position`, `legs[].price`.
   std::string path = {};
-  /// A tuple's members, which lie in the same row. They are all NULL when it is.
+  /// A tuple's members, which lie in the same row. They are all NULL when the tuple is, so reading `a.b.c`
+  /// needs only one null bit.
   std::vector<Column> members = {};
   /// How a list's elements are laid out.
   std::shared_ptr<const RowLayout> elements = {};
@@ -52,7 +55,8 @@ struct Column : Field {
   }
 };
 
-/// In a view, the pick of a tuple that is only a way to see columns together, and so is never NULL.
+/// An entry of `picks` (see RowLayout::view) for a tuple that only groups existing columns. Such a tuple has
+/// no part in the underlying row, and is never NULL.
 constexpr std::size_t kGrouping = std::numeric_limits<std::size_t>::max();
 
 /// A row is flat: a null bit for each part, then the parts at fixed offsets. A bool is one byte, an int is
@@ -61,11 +65,12 @@ constexpr std::size_t kGrouping = std::numeric_limits<std::size_t>::max();
 class RowLayout {
  public:
   RowLayout() = default;
-  /// The first `header_size` bytes are left to whoever keeps the row.
+  /// The first `header_size` bytes are reserved for whoever stores the row.
   explicit RowLayout(const Schema& schema, std::size_t header_size = 0);
   RowLayout(std::vector<Column> columns, std::size_t size);
 
-  /// The same rows seen through other fields, each part of which stands for the part that `picks` gives.
+  /// A layout that reads the same rows as `schema`, with no copying: part i of `schema` is part `picks[i]` of
+  /// this layout.
   RowLayout view(const Schema& schema, const std::vector<std::size_t>& picks) const;
 
   const std::vector<Column>& columns() const { return columns_; }
@@ -77,9 +82,10 @@ class RowLayout {
   Schema schema() const { return {columns_.begin(), columns_.end()}; }
 
   std::vector<Value> read(const std::byte* row) const;
-  /// Takes the first of `values`, from which the row borrows its strings.
+  /// Writes one value to each column, and ignores any further values. The row borrows its strings from
+  /// `values`.
   void write(std::byte* row, std::span<const Value> values) const;
-  /// Gives each column its DEFAULT, else NULL. The row borrows strings from this layout.
+  /// Sets each column to its DEFAULT, else NULL. The row borrows strings from this layout.
   void write_defaults(std::byte* row) const;
 
  private:
@@ -105,8 +111,8 @@ inline void copy_value(std::byte* to, const std::byte* from, std::uint32_t width
   }
 }
 
-/// Copies each column to the one of the same type in the same position. The row `to` then borrows what `from`
-/// does.
+/// Copies each of `columns` to the column of `targets` in the same position, which must have the same type.
+/// Strings are not copied, so both rows point to the same bytes.
 void copy_columns(std::span<const Column> columns, const std::byte* from, const std::vector<Column>& targets,
                   std::byte* to);
 

@@ -1,3 +1,4 @@
+// Copies rows from one layout into another, by a column mapping that is computed once.
 #pragma once
 
 #include <optional>
@@ -8,17 +9,16 @@
 
 namespace weir {
 
-/// Copies rows from one layout into another, by a mapping that is worked out once.
 class RowMapper {
  public:
-  /// `sources` gives, for each column of `to`, one of `from` with the same type. A column with none is
-  /// NULL or, if it is NOT NULL, takes its DEFAULT.
+  /// `sources` has, for each column of `to`, the index of a column of `from` with the same type. A column
+  /// with no source is NULL or, if it is NOT NULL, takes its DEFAULT.
   RowMapper(const RowLayout& from, RowLayout to, const std::vector<std::optional<std::size_t>>& sources);
 
   RowMapper(const RowMapper&) = delete;
   RowMapper& operator=(const RowMapper&) = delete;
 
-  /// The new row and its strings are in `arena`.
+  /// Returns the mapped row. It and its strings are allocated in `arena`.
   std::byte* map(const std::byte* row, Arena& arena) const;
 
  private:

@@ -1,5 +1,5 @@
-// The order of values in rows. Unlike SQL's comparisons it is total: NULLs are equal and the largest, and
-// after them so are NaNs.
+// The sort order of values in rows. Unlike SQL's comparisons it is total: NULLs are equal and sort last, and
+// NaNs are equal and sort just before them.
 #pragma once
 
 #include "schema/row_layout.hpp"
@@ -7,7 +7,7 @@
 namespace weir {
 
 enum class Extremum { Min, Max };
-/// Which of two rows that compare equal counts as the better.
+/// Which of two rows that compare equal is preferred.
 enum class TieWinner { Older, Newer };
 
 /// One key of an ORDER BY.
@@ -18,7 +18,7 @@ struct SortOrder {
   auto operator<=>(const SortOrder&) const = default;
 };
 
-/// Below, at or above 0. Tuples and lists compare member by member.
+/// Three-way comparison: returns a number below, at or above 0. Tuples and lists compare member by member.
 std::int64_t compare_values(const Column& column, RowRef a, RowRef b);
 std::int64_t compare_lists(const RowLayout* elements, const char* a, const char* b) noexcept;
 std::int64_t compare_in_order(const Column& column, SortOrder order, RowRef a, RowRef b);
@@ -26,12 +26,12 @@ std::int64_t compare_in_order(const Column& column, SortOrder order, RowRef a, R
 struct SortKey {
   Column column;
   SortOrder order;
-  /// For min and max of doubles that are not NULL, which are NaN if any value is.
+  /// Set for min and max over non-NULL doubles, whose result is NaN if any value is.
   bool has_nans_first = false;
 };
 using SortKeys = std::vector<SortKey>;
 
-/// Below 0 if `a` comes first.
+/// Three-way comparison: the result is below 0 if `a` comes first.
 std::int64_t compare_rows(const SortKeys& keys, const std::byte* a, const std::byte* b);
 
 }  // namespace weir

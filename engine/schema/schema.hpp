@@ -1,3 +1,4 @@
+// Fields and schemas: the declared columns of streams and tables.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,7 @@
 
 namespace weir {
 
-/// Of a schema or a type, counting all that is nested in it.
+/// The limits on a schema or a type. They count nested members too.
 constexpr std::size_t kMostColumns = 4096;
 constexpr std::size_t kMostTypeDepth = 100;
 
@@ -25,11 +26,11 @@ constexpr Nullability nullable_if(bool may_be_null) {
 /// Whether a row has yet to be checked against the constraints of its columns.
 enum class ConstraintCheck : std::uint8_t { Skip, Required };
 
-/// How a field came to be as it is.
+/// Where a field comes from through schema inheritance.
 struct Lineage {
-  /// Every schema that it is inherited from, at any distance.
+  /// Every schema that the field is inherited from, directly or not.
   std::vector<std::string> parents;
-  /// Its declarations, from the first on, in words.
+  /// A description of each declaration of the field, oldest first.
   std::vector<std::string> history;
 };
 
@@ -40,13 +41,13 @@ struct Field {
   Value default_value = {};
   bool is_key = false;
   std::string comment = {};
-  /// How its text is read, if it is a timestamp with a pattern of its own.
+  /// The pattern by which a timestamp field's text is parsed. Empty if the field has none of its own.
   std::string time_pattern = {};
-  /// The declaration that gave it its type.
+  /// The declaration that the field's type comes from.
   Location where = {};
   std::shared_ptr<const Lineage> lineage = {};
 
-  /// Whether a row can do without a value for it, by taking the default or NULL.
+  /// Whether a row may omit the field, which then takes its DEFAULT or NULL.
   bool is_optional() const { return !not_null || !is_null(default_value); }
 };
 
@@ -59,19 +60,19 @@ std::vector<std::string> field_names(const Schema& schema);
 std::string type_and_place(const Type& type, const Location& where);
 inline std::string type_and_place(const Field& field) { return type_and_place(field.type, field.where); }
 
-// The parts of a row are its fields and, straight after each tuple, the parts of that.
+// A row's "parts" are its fields flattened in pre-order: each tuple is followed by the parts of its members.
 
-/// Of the first `fields` fields, which is also the number of the next field's first part.
+/// The number of parts in the first `fields` fields, which is also the index of the next field's first part.
 std::size_t count_parts(const Schema& schema, std::size_t fields);
 inline std::size_t count_parts(const Schema& schema) { return count_parts(schema, schema.size()); }
 
-/// For each field, the number of its first part.
+/// For each field, the index of its first part.
 std::vector<std::size_t> first_parts(const Schema& schema);
 
 /// The field with no limit, NOT NULL or DEFAULT at any depth.
 Field unconstrained(const Field& field);
 
-/// Throws a diagnostic if it is past the limits above.
+/// Throws a diagnostic if the type or schema exceeds kMaxColumns or kMaxTypeDepth.
 void check_size(const Type& type, const Location& where);
 void check_size(const Schema& schema, const Location& where);
 

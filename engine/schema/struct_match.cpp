@@ -14,7 +14,8 @@ namespace {
 
 class MatchedColumn final : public NestedColumn {
  public:
-  /// `written` are the places of the tuple's members that the struct has. With no arena, it is the thread's.
+  /// `written` has the places of the tuple's members that the struct sets. If `arena` is null, lists are
+  /// packed in the calling thread's arena.
   MatchedColumn(Column column, std::vector<Place> written, std::shared_ptr<Arena> arena)
       : column_(std::move(column)), written_(std::move(written)), arena_(std::move(arena)) {
     if (column_.elements) element_.resize(column_.elements->size());

@@ -1,3 +1,4 @@
+// Matches the members of a host program's C++ struct to the columns of a row layout.
 #pragma once
 
 #include "base/memory/arena.hpp"
@@ -8,33 +9,35 @@ namespace weir::detail {
 
 enum class StructUse { Push, PushFromAnyThread, Subscribe };
 
+/// The result of a successful match.
 struct StructMatch {
-  /// The members that are columns themselves, and not inside one.
+  /// The places of the top-level columns that the struct has members for.
   std::vector<Place> columns = {};
   bool may_break_constraints = false;
-  /// Where pushed lists are put together. Null if there are none.
+  /// The arena in which pushed lists are packed. Null if there are no lists, and under PushFromAnyThread.
   std::shared_ptr<Arena> lists = {};
 
   ConstraintCheck constraint_check() const {
     return may_break_constraints ? ConstraintCheck::Required : ConstraintCheck::Skip;
   }
-  /// A row that the struct's members can be written to, with the defaults of the other columns.
+  /// Prepares a row that the struct's members can be written to. The other columns get their defaults.
   void write_blank_row(const RowLayout& layout, std::byte* row) const;
 };
 
-/// Where the calling thread puts lists together under PushFromAnyThread.
+/// The arena in which the calling thread packs lists under PushFromAnyThread.
 Arena& lists_of_this_thread();
 
-/// Gives each spot the place of its column. Throws one Error that lists every mismatch.
+/// Fills `shape` with the place of each member's column. Throws one Error that lists every mismatch.
 StructMatch match_struct(Shape shape, const RowLayout& layout, std::string_view owner, StructUse use);
 
-/// The same for one value. `kind` is what messages call the column.
+/// Like `match_struct`, for a single value and column. `kind` is what messages call the column, such as
+/// "field".
 StructMatch match_value(Shape shape, const Column& column, std::string_view kind);
 
 Type type_of(const MemberInfo& member);
 Schema schema_of(std::span<const MemberInfo> members);
 
-/// The member at that spot, as in `legs[].price`.
+/// The path of the member whose place has that index in StructShape::places, such as `legs[].price`.
 std::string path_of_spot(std::span<const MemberInfo> members, std::size_t spot);
 std::string null_member_message(Shape shape, const Place& null);
 

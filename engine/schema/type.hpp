@@ -1,3 +1,4 @@
+// SQL's data types.
 #pragma once
 
 #include <cstdint>
@@ -10,9 +11,11 @@ namespace weir {
 struct Field;
 
 constexpr int kMostDecimalDigits = 38;
-/// A decimal with more digits takes two words.
+/// A decimal is stored as an integer count of its smallest unit: in one word up to this many digits, and in
+/// two beyond.
 constexpr int kMostNarrowDigits = 18;
 
+/// An immutable SQL type, which is cheap to copy.
 class Type {
  public:
   /// `Null` is the type of the literal NULL. No column has it.
@@ -31,19 +34,20 @@ class Type {
     List
   };
 
-  /// For the kinds that need nothing more.
+  /// For the kinds that have no parameters.
   Type(Kind kind = Null) : kind_(kind) {}
   static Type decimal(int precision, int scale);
-  /// A limit of 0 is none.
+  /// `limit` is the maximum number of characters, or 0 for no limit.
   static Type string(std::uint32_t limit);
   static Type tuple(std::vector<Field> members);
   static Type list(Type element);
-  /// `@name` as a schema declares it, with no columns yet.
+  /// A capture, `@name`, as a schema declares it, with no columns yet. A capture stands for the columns of a
+  /// connected stream that a module does not name.
   static Type capture(std::string name);
 
-  /// The capture in one module instance: a tuple that SQL cannot look into.
+  /// This capture as bound to `columns` in one module instance: a tuple that SQL cannot look into.
   Type captured_in(std::string instance, std::vector<Field> columns) const;
-  /// The same tuple, capture or list around other members.
+  /// A copy of this tuple, capture or list type with other members.
   Type with_members(std::vector<Field> members) const;
 
   Kind kind() const { return kind_; }
@@ -51,32 +55,34 @@ class Type {
   bool is_exact_number() const { return is_integer() || kind_ == Decimal; }
   bool is_number() const { return is_exact_number() || kind_ == Double; }
   bool is_wide_decimal() const { return precision_ > kMostNarrowDigits; }
-  /// Whether a row holds it as a pointer and a size.
+  /// Whether a row holds a value of this type as a pointer and a size.
   bool is_bytes() const { return kind_ == String || kind_ == Blob || kind_ == List; }
   bool is_nested() const { return nested_ != nullptr; }
   bool is_capture() const;
   bool is_capture_of(const std::string& instance) const;
-  /// Whether it is of that kind, or has such a member at any depth.
+  /// Whether the type is of that kind, or has such a member at any depth.
   bool contains(Kind kind) const;
 
-  /// Of a decimal, or of the one that holds every int or every long.
+  /// The digits of a decimal. For int and long, the digits of a decimal that holds all their values.
   int precision() const { return kind_ == Int ? 10 : kind_ == Long ? 19 : precision_; }
   int scale() const { return scale_; }
+  /// A string's maximum number of characters, or 0 if there is no limit.
   std::uint32_t limit() const { return limit_; }
   /// A tuple's fields, or a list's element as one field with no name. Other types have none.
   const std::vector<Field>& members() const;
   const Type& element() const;
 
   std::string name() const;
-  /// The bytes that a value takes in a row. A tuple takes none, beside those of its members.
+  /// The bytes that a value takes in a row. A tuple takes none of its own: its members lie in the row like
+  /// columns.
   std::uint32_t width() const;
-  /// The null bits that it takes in a row: its own, and those of a tuple's members.
+  /// The number of null bits that a value takes in a row: its own, and those of a tuple's members.
   std::size_t parts() const;
-  /// All the types that make it up, and how deep they nest.
+  /// The number of types that make up this one, including itself.
   std::size_t size() const;
   std::size_t depth() const;
 
-  /// A string's limit and the attributes of members are not part of a type.
+  /// Ignores a string's limit and the attributes of members, such as NOT NULL.
   bool operator==(const Type& other) const;
   bool operator==(Kind kind) const { return kind_ == kind; }
 

@@ -1,3 +1,4 @@
+// A dynamically typed SQL value, for use outside the per-row path.
 #pragma once
 
 #include <cstdint>
@@ -17,8 +18,8 @@ struct DecimalValue {
 
 struct TupleValue;
 
-/// One value that owns its bytes, for literals, defaults and saved state; rows in motion hold none.
-/// Its type is known from elsewhere. A blob or a packed list is a string, and bools and times are integers.
+/// One value that owns its bytes, for literals, defaults and saved state. Rows in flight never hold one. It
+/// does not record its SQL type: a blob or a packed list is a string, and bools and times are integers.
 using Value = std::variant<std::monostate, std::int64_t, DecimalValue, double, std::string, TupleValue>;
 
 struct TupleValue {

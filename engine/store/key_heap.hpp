@@ -1,3 +1,4 @@
+// A binary min-heap of a table's slots, ordered by key.
 #pragma once
 
 #include <functional>
@@ -7,8 +8,8 @@
 
 namespace weir {
 
-/// A binary min-heap of a table's slots, from which its first rows are read without going through the rest.
-/// Unlike a tree it is built in linear time, and takes only 8 bytes a row.
+/// Finds a table's first rows without scanning the rest. Unlike a tree, it is built in linear time, and takes
+/// only 8 bytes a row.
 class KeyHeap {
  public:
   /// Whether the first slot's key comes before the second's.

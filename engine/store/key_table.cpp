@@ -13,7 +13,7 @@ namespace {
 using lower::KeyLayout;
 
 constexpr std::size_t kMostKeysPerChunk = 5;
-// A count that has reached this stays there.
+// An overflow count that has reached this value is never changed again.
 constexpr std::uint64_t kSaturated = std::uint64_t{0xFF} << 56U;
 
 }  // namespace
@@ -42,12 +42,13 @@ ir::Int KeyTable::emit_find(lower::Emitter& code, const KeyLayout::Words& key, i
                                     code.binary(Op::Xor, differences, -1));
   const ir::Int candidates = code.binary(Op::And, zeros, word(kUsedBits));
   code.branch_unless(candidates, unsure);
-  // The bit is the eighth of its byte, so half its place is 3 more than the offset of its slot.
+  // The lowest set bit is bit 8i + 7 for candidate i. Half of that is 4i + 3, which is 3 more than the slot's
+  // offset.
   const ir::Int place =
       code.binary(Op::Add, chunk, code.binary(Op::ShiftRight, code.lowest_bit(candidates), 1));
   const ir::Int slot = code.load({place, offsetof(Chunk, slots) - 3}, ir::Width::U32);
   const ir::Int record = emit_record(code, slot);
-  // Long text is at another place than the table's copy, or else it is that copy.
+  // A long string is compared by its pointer, so it takes the slow path unless it is the table's own copy.
   for (std::size_t i = 0; i < key.size(); ++i)
     code.branch_if(code.load(ir::Address{record} + i * sizeof(KeyWord)), ir::Condition::NotEqual, key[i],
                    unsure);
@@ -108,7 +109,8 @@ void KeyTable::erase(Slot slot) {
 }
 
 void KeyTable::clear() {
-  // After one crowded window, the quiet ones must not each pay for the whole index.
+  // A sparse table removes its keys one by one, so that after one large window the small ones do not each pay
+  // for clearing the whole index.
   const bool is_sparse = size_ * 4 < chunks_.size();
   for_each([&](Slot slot) {
     if (is_sparse) unindex(slot);

@@ -1,3 +1,4 @@
+// The hash table that holds operators' state for each key, and the rows of tables.
 #pragma once
 
 #include <array>
@@ -10,13 +11,14 @@ namespace weir {
 
 using lower::KeyWord;
 
-/// A record's number, which stays the same for as long as its key is there.
+/// A record's index in a KeyTable, which stays the same until its key is erased.
 using Slot = std::uint32_t;
 
-/// Records by key: each is the key and then a payload. Inserting may move them all.
+/// Each record is a key followed by a payload of a fixed size. Inserting may move all the records. The index
+/// is an open-addressed array of chunks, and a key's home chunk is the one that its hash selects.
 ///
-/// Boost's flat map allocates anew after enough erasures, even at a steady size. Here each chunk counts the
-/// keys that overflowed it, so that erasing leaves nothing behind.
+/// Boost's flat map reallocates after enough erasures, even at a steady size, and windows erase keys all the
+/// time. Here each chunk counts the keys that overflowed it, so erasing leaves no tombstones.
 class KeyTable {
  public:
   static constexpr Slot kAbsent = ~Slot{0};
@@ -26,7 +28,7 @@ class KeyTable {
   KeyTable& operator=(const KeyTable&) = delete;
 
   Slot find(const KeyWord* key) const {
-    // Nearly every key that is there is the first candidate of its home chunk.
+    // Nearly every key that is present is the first candidate in its home chunk.
     const Chunk& home = chunks_[home_of(key[0])];
     if (const std::uint64_t candidates = candidates_in(home, key[0]); candidates != 0) [[likely]] {
       const Slot slot = first_of(candidates, home);
@@ -36,7 +38,8 @@ class KeyTable {
     return search(key);
   }
 
-  /// The usual case of `find`, in a kernel: gives the key's record. If it goes to `unsure`, only `find` can
+  /// Emits the fast path of `find` into a kernel, and returns the address of the key's record. The code jumps
+  /// to `slow_path` if the first candidate is not the key; the key may still be present, and only `find` can
   /// tell.
   ir::Int emit_find(lower::Emitter& code, const lower::KeyLayout::Words& key, ir::Label unsure) const;
   ir::Int emit_record(lower::Emitter& code, ir::Int slot) const;
@@ -44,11 +47,11 @@ class KeyTable {
     return (found - record(0)) / (record_words_ * sizeof(KeyWord));
   }
 
-  /// The key must be absent. Its text is copied, and the payload is not cleared.
+  /// The key must be absent. Its long strings are copied. The payload is not cleared.
   Slot insert(const KeyWord* key);
   void erase(Slot slot);
   void clear();
-  /// Allocates the records of that many keys at once.
+  /// Reserves room for the records of that many keys.
   void reserve(std::size_t keys) {
     records_.reserve(keys * record_words_);
     first_record_ = records_.data();
@@ -62,7 +65,8 @@ class KeyTable {
   const std::byte* payload(Slot slot) const { return record(slot) + payload_offset(); }
   std::size_t payload_offset() const { return key_words_ * sizeof(KeyWord); }
 
-  /// The order does not depend on hashes. Until a key is erased, it is that of insertion.
+  /// Visits each key's slot, in an order that does not depend on hashes: insertion order, until a key is
+  /// erased.
   template <class Visit>
   void for_each(const Visit& visit) const {
     for (Slot slot = 0; slot < slots_; ++slot) {
@@ -77,16 +81,19 @@ class KeyTable {
   static constexpr std::uint64_t kOneOverflow = std::uint64_t{1} << 56U;
 
   struct Chunk {
-    /// A byte for each slot, which is 0 if it is free; and on top, the count of overflows.
+    /// A tag byte for each slot, which is 0 if the slot is free. The top byte counts the keys that overflowed
+    /// into later chunks.
     std::uint64_t tags = 0;
     std::array<Slot, kChunkSlots> slots{};
   };
 
+  /// `head` is a key's first word, which has its hash. A tag is 7 bits of the hash, with the top bit set.
   static std::uint64_t tag_of(KeyWord head) { return (head >> lower::KeyLayout::kFlagBits & 0x7FU) | 0x80U; }
   std::size_t home_of(KeyWord head) const { return head >> home_shift_; }
   std::size_t next_chunk(std::size_t at) const { return (at + 1) & (chunks_.size() - 1); }
 
-  /// The top bit of each byte whose tag may be that of the key.
+  /// Compares all the chunk's tags at once. Returns a mask with the top bit of each tag that may be the
+  /// key's.
   static std::uint64_t candidates_in(const Chunk& chunk, KeyWord head) {
     const std::uint64_t differences = chunk.tags ^ (tag_of(head) * kEachTag);
     return (differences - kEachTag) & ~differences & kUsedBits;
@@ -112,14 +119,14 @@ class KeyTable {
   LargeVector<Chunk> chunks_{2};
   std::uint64_t home_shift_ = 63;
   LargeVector<KeyWord> records_;
-  /// Where kernels find those two.
+  /// The addresses of `chunks_` and `records_` data, which generated code loads.
   const Chunk* first_chunk_ = chunks_.data();
   const KeyWord* first_record_ = nullptr;
   std::size_t key_words_;
   std::size_t record_words_;
   std::size_t size_ = 0;
   Slot slots_ = 0;
-  /// A free record's first word has the next free slot above its flags.
+  /// The head of the free list. A free record's first word has the next free slot above its flags.
   Slot first_free_ = kAbsent;
   const lower::KeyLayout& layout_;
   Pool& pool_;

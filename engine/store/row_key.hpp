@@ -1,10 +1,11 @@
+// Encodes the key of a table's row, for a lookup in a KeyTable.
 #pragma once
 
 #include "lower/key_layout.hpp"
 
 namespace weir {
 
-/// Computes a key from a table's rows. Its expressions cannot fail.
+/// A compiled kernel that computes a key from a row. The key's expressions must not be able to fail.
 class RowKey {
  public:
   RowKey(const std::vector<plan::Expr>& columns, lower::KeyLayout::Use use, const RowLayout& rows,
@@ -20,7 +21,8 @@ class RowKey {
 
   const lower::KeyLayout& layout() const { return layout_; }
 
-  /// Valid until the next call, and borrows from the row. Null for a key that matches nothing.
+  /// Returns the row's key, which borrows from the row and is valid until the next call. Returns null for a
+  /// join key that can match nothing, as it has a NULL or a NaN.
   const lower::KeyWord* of(const std::byte* row) const {
     return kernel_.run(context_, &row) == lower::Status::Done ? words_.data() : nullptr;
   }

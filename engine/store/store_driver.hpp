@@ -1,4 +1,5 @@
-// How a table is kept somewhere that other projects and programs also write to.
+// The interface of shared stores, such as Redis, which keep tables that other projects and programs also
+// write.
 //
 // A project reads only its own replica, and a replica changes only when its store says so. So the store puts
 // all commits, local and remote, in one order, and every replica sees them in that order. The default store,
@@ -17,32 +18,34 @@ namespace weir {
 
 /// The number of the commit that wrote a row, counting from 1 in each table.
 using Version = std::uint64_t;
-/// That of a row that is not there.
+/// The version of a row that does not exist.
 constexpr Version kNoVersion = 0;
 
-/// Its row has the table's layout, and is borrowed for the call. Of one that is removed, only the key counts.
+/// One commit that a store reports. `row` has the table's layout, and is borrowed for the call. For a
+/// removal, only its key columns are meaningful.
 struct StoreChange {
   const std::byte* row;
   bool removes = false;
   Version version;
 };
 
-/// A compare-and-set.
+/// A write to a store, as a compare-and-set on one key.
 struct StoreWrite {
   const std::byte* row;
   bool removes;
-  /// What the writer has seen of that key.
+  /// The version of the key's row that the writer has seen.
   Version expected;
-  /// Counts the writer's attempts from 1. With the writer's id, it lets a store apply a write once, however
-  /// often it is sent.
+  /// Counts the writer's attempts from 1. Together with the writer's id, it lets a store deduplicate a write
+  /// that is sent again.
   std::uint64_t number;
 };
 
+/// A project's local copy of a shared table, to which a StoreLink delivers changes.
 class Replica {
  public:
   virtual void apply(const StoreChange& change) = 0;
-  /// At the start, and after a gap in the store's changes: these are all the rows. The differences become
-  /// changes.
+  /// Delivers a full snapshot, at the start and after a gap in the store's changes. The replica applies the
+  /// differences from its own rows as changes.
   virtual void reload(std::span<const StoreChange> rows) = 0;
 
  protected:
@@ -52,42 +55,43 @@ class Replica {
 /// Whether a link that resumes another writes under that link's id, or under its own.
 enum class WriterIdentity { Same, New };
 
-/// One project's link to one table of a store. It commits and polls only within that project's inputs, so a
-/// journal can wrap it, record what it says, and stand in for it on replay.
+/// One project's link to one table of a store. It commits and polls only while that project runs an input, so
+/// a journal can wrap it, record its replies, and stand in for it on replay.
 class StoreLink {
  public:
   virtual ~StoreLink() = default;
 
-  /// Who this writer is and what it has seen, as text.
+  /// The writer's id and how far it has read the store's changes, as text for `resume`.
   virtual std::string position() const { return ""; }
-  /// Before `connect`: goes on from the link that gave that position, whose replica this one has. As the same
-  /// writer, it can learn what became of that link's last write.
+  /// Continues from the link that returned `position`, whose replica this link takes over. Call it before
+  /// `connect`. With WriterIdentity::Same, this link can learn whether that link's last write was applied.
   virtual void resume(const std::string& /*position*/, WriterIdentity /*writer*/) {}
 
-  /// Before the calls below, and throws an Error if the store cannot be reached or has the table with another
-  /// schema. From then on, any thread may call `on_news` to say that there is something to poll.
+  /// Must precede the calls below. Throws an Error if the store cannot be reached, or has the table with
+  /// another schema. From then on, any thread may call `on_changes` to say that there is something to poll.
   virtual void connect(Log& log, std::function<void()> on_news) = 0;
-  /// For any thread: a commit is to give up soon if the store is out of reach.
+  /// Makes commits give up soon if the store is unreachable. Any thread may call it.
   virtual void hurry() = 0;
 
-  /// Blocks until the store has decided, and gives whether the write was applied. By then the replica has
-  /// been given all changes up to that write, or up to the one that it conflicts with. Throws an Error if it
+  /// Blocks until the store has decided, and returns whether the write was applied. By then the replica has
+  /// received all changes up to that write, or up to the one that it conflicts with. Throws an Error if it
   /// gives up.
   virtual bool commit(const StoreWrite& write, Replica& replica) = 0;
-  /// Gives the replica the changes that have arrived, and does not wait for more.
+  /// Delivers the changes that have arrived to the replica, and does not wait for more.
   virtual void poll(Replica& replica) = 0;
 };
 
+/// Opens links to the tables of one store.
 class StoreDriver {
  public:
   virtual ~StoreDriver() = default;
 
-  /// Does not touch the store. The layout and the key outlive the link.
+  /// Does not contact the store. The layout and the key columns must outlive the link.
   virtual std::unique_ptr<StoreLink> open(const std::string& table, const RowLayout& layout,
                                           std::span<const std::size_t> key_columns) = 0;
 };
 
-/// By the name that STORE gives.
+/// Drivers by the name that a table's STORE clause uses.
 using StoreDrivers = std::map<std::string, std::shared_ptr<StoreDriver>>;
 
 }  // namespace weir

@@ -70,7 +70,8 @@ void StoredTable::append_key_text(std::string& out, const std::byte* row) const 
 
 bool StoredTable::commit_to_store(Slot slot, const std::byte* row, WriteKind kind) {
   const bool removes = kind == WriteKind::Remove;
-  // What the store brings before this write may free the bytes that the row borrows.
+  // Changes that the store delivers before this write may free the bytes that the row borrows, so it is
+  // copied.
   return link_->commit({kept_row(layout_, row, context_.arena), removes, version(slot), ++writes_}, *this);
 }
 
@@ -131,7 +132,7 @@ void StoredTable::reload(std::span<const StoreChange> rows) {
   for (const Slot slot : slots) {
     if (!std::ranges::binary_search(kept, slot)) erase(slot, commits_);
   }
-  // A store that has lost its data uses its versions again.
+  // A store that has lost its data reuses version numbers, so the values are compared too.
   for (const StoreChange& change : rows) {
     const Slot slot = find_like(change.row);
     const auto is_same = [&](const Column& column) {
@@ -159,7 +160,7 @@ Slot StoredTable::add_quietly(const KeyWord* key, const std::byte* row, Version 
   return slot;
 }
 
-// The new row may borrow any of the old one's bytes, so those go last.
+// The new row may borrow any of the old row's strings, so the old ones are released last.
 void StoredTable::replace_with_bytes(std::byte* stored, const std::byte* row) {
   std::byte* const old_row = replaced_.data();
   copy_words(old_row, stored, layout_.size());

@@ -1,3 +1,4 @@
+// The in-memory storage of a SQL table: its rows, their versions, its indexes and its link to a shared store.
 #pragma once
 
 #include <deque>
@@ -14,8 +15,8 @@ namespace weir {
 bool has_lower_key(const RowLayout& layout, const std::vector<std::size_t>& key, const std::byte* a,
                    const std::byte* b);
 
-/// A table's rows, as one project has them. A row keeps its slot for as long as it is there, but any write
-/// may move its bytes.
+/// One project's copy of a table: a KeyTable whose payload is a version and a row. A row keeps its slot until
+/// it is removed, but any write may move its bytes.
 class StoredTable final : public Replica {
  public:
   static constexpr Slot kAbsent = KeyTable::kAbsent;
@@ -25,14 +26,14 @@ class StoredTable final : public Replica {
 
   const plan::Table& declaration() const { return declaration_; }
   const RowLayout& layout() const { return layout_; }
-  /// Of an index, or else of the table's own key.
+  /// The key layout of the given index, or by default of the table's primary key.
   const lower::KeyLayout& key_layout(std::optional<std::size_t> index = {}) const {
     return index ? indexes_[*index].key_layout() : key_.layout();
   }
 
   std::size_t size() const { return rows_.size(); }
   Slot find(const KeyWord* key) const { return rows_.find(key); }
-  /// By the key columns of a row.
+  /// Finds the stored row that has the same key columns as `row`.
   Slot find_like(const std::byte* row) const { return find(key_.of(row)); }
   bool has(Slot slot) const { return rows_.has(slot); }
   const std::byte* row(Slot slot) const { return rows_.payload(slot) + sizeof(Version); }
@@ -40,31 +41,34 @@ class StoredTable final : public Replica {
     return slot == kAbsent ? kNoVersion : Place{}.load<Version>(rows_.payload(slot));
   }
 
-  // Rows come in the order of their keys, which unlike their slots does not depend on the table's past.
+  // These two return slots sorted by key. Unlike slot order, key order does not depend on the table's
+  // history, so a restored table or a replica produces the same results as the original.
   void find_by_index(std::size_t index, const KeyWord* key, std::vector<Slot>& slots) const;
   void find_all(std::vector<Slot>& slots) const;
-  /// Visits each row's slot without sorting. The order depends on the table's past, so no result may.
+  /// Visits each row's slot without sorting. The order depends on the table's history, so no result may
+  /// depend on it.
   template <class Visit>
   void for_each_unordered(const Visit& visit) const {
     rows_.for_each(visit);
   }
 
   /// The slots of the `count` rows with the lowest keys, in no particular order. The first call that leaves
-  /// rows out builds a heap, which writes then keep up, so later calls do not depend on the table's size.
+  /// rows out builds a heap, which writes then maintain, so the cost of later calls does not depend on the
+  /// table's size.
   std::vector<Slot> lowest_slots(std::size_t count) const;
   void reserve(std::size_t rows) { rows_.reserve(rows); }
 
-  /// One key column as a file has it, or several as a record of CSV.
+  /// Appends the row's key as text: a single column as a file would have it, or several as a CSV record.
   void append_key_text(std::string& out, const std::byte* row) const;
 
-  // A write gives false if a shared store has refused it. The table then has what another writer wrote, and
-  // the caller starts again from there. Rows must meet the table's constraints.
+  // A write returns false if a shared store has refused it because of a conflict. The table then has what the
+  // other writer wrote, and the caller retries from there. Rows must meet the table's constraints.
 
-  /// The key is the row's, and must be absent. The row must not borrow from this table.
+  /// `key` must be the row's key, and must not be in the table yet. The row must not borrow from this table.
   bool insert(const KeyWord* key, const std::byte* row);
   bool insert(const std::byte* row) { return insert(key_.of(row), row); }
-  /// The row has the same key. `keeps_bytes` says that its strings, blobs and lists are still the stored
-  /// ones.
+  /// `row` must have the same key as the row in `slot`. `keeps_bytes` means that its strings, blobs and lists
+  /// still point to the stored ones, so they need no copy.
   bool update(Slot slot, const std::byte* row, bool keeps_bytes = false) {
     if (link_ != nullptr) [[unlikely]]
       return commit_to_store(slot, row, WriteKind::Upsert);
@@ -73,31 +77,31 @@ class StoredTable final : public Replica {
   }
   bool remove(Slot slot);
 
-  /// Inserts or updates, whatever is there.
+  /// Inserts or updates the row, and retries until the write succeeds.
   void put(const std::byte* row);
   void remove_like(const std::byte* row);
   void clear();
-  /// Takes the changes that its store has for it.
+  /// Applies the changes that have arrived from the shared store.
   void poll();
 
   /// Null for the store `memory`.
   StoreLink* link() const { return link_.get(); }
-  /// How often it has missed some of its store's changes, and was loaded again.
+  /// How often the table has missed some of its store's changes, and was reloaded.
   std::uint64_t gaps() const { return loads_ == 0 ? 0 : loads_ - 1; }
 
-  /// Only before the first row.
+  /// Watchers must be added before the first row.
   void watch(TableWatcher& watcher) { watchers_.push_back(&watcher); }
 
   void apply(const StoreChange& change) override;
   void reload(std::span<const StoreChange> rows) override;
 
-  /// With the rows and their versions, all that is saved.
+  /// The counters that are saved along with the rows and their versions.
   struct Counts {
     Version commits;
     std::uint64_t writes;
   };
   Counts counts() const { return {commits_, writes_}; }
-  /// Only the indexes hear of it.
+  /// Adds a row from saved state. It updates the indexes, but notifies no other watcher.
   void restore_row(const std::byte* row, Version version);
   void restore_counts(const Counts& counts) {
     commits_ = counts.commits;
@@ -121,7 +125,7 @@ class StoredTable final : public Replica {
   void replace_with_bytes(std::byte* stored, const std::byte* row);
   void erase(Slot slot, Version version);
 
-  /// Gives the slot's row.
+  /// Sets the slot's version, and returns its row.
   std::byte* stamped(Slot slot, Version version) {
     commits_ = std::max(commits_, version);
     Place{}.store(rows_.payload(slot), version);

@@ -1,3 +1,4 @@
+// A secondary hash index on a StoredTable.
 #pragma once
 
 #include "store/row_key.hpp"
@@ -5,8 +6,8 @@
 
 namespace weir {
 
-/// Finds a table's rows by columns other than its key. The rows of one value are a list, in no particular
-/// order. A row with NULL or NaN there equals nothing, and is left out.
+/// Finds a table's rows by columns other than its key. The rows with one value form a linked list, in no
+/// particular order. A row with NULL or NaN in an indexed column equals nothing, and is left out.
 class TableIndex final : public TableWatcher {
  public:
   TableIndex(const std::vector<plan::Expr>& columns, const RowLayout& rows, KernelContext& context,
@@ -33,7 +34,7 @@ class TableIndex final : public TableWatcher {
 
   RowKey key_;
   KeyTable values_;
-  /// By the table's slots.
+  /// The list links of each row, indexed by the row's slot in the table.
   std::vector<Links> links_;
 };
 

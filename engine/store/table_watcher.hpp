@@ -1,3 +1,4 @@
+// The interface for observing changes to a StoredTable.
 #pragma once
 
 #include "store/key_table.hpp"
@@ -6,8 +7,8 @@ namespace weir {
 
 class TableWatcher {
  public:
-  /// For every commit, before the next. The old row is null for an insert, and the new one for a removal.
-  /// Both are borrowed, and the table is in the middle of the change, so it must not be used.
+  /// Called for each commit, in order. `old_row` is null for an insert, and `new_row` for a removal. Both are
+  /// borrowed. The table is in the middle of the change, so the watcher must not use it.
   virtual void on_change(Slot slot, const std::byte* old_row, const std::byte* new_row) = 0;
 
  protected:

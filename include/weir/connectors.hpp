@@ -1,4 +1,4 @@
-// For programs that link weir::connectors.
+// Enables the network connectors, in programs that link weir::connectors.
 #pragma once
 
 #include "weir/registry.hpp"

@@ -1,3 +1,4 @@
+// The C++ type of SQL's decimals.
 #pragma once
 
 #include <compare>
@@ -39,7 +40,7 @@ class Decimal {
   }
 
   constexpr Units units() const { return units_; }
-  /// With all the digits of its scale.
+  /// The value as text, with all the digits of its scale.
   std::string to_string() const { return detail::decimal_text(units_, Scale); }
   /// The nearest double.
   double to_double() const { return detail::decimal_double(units_, Scale); }

@@ -1,10 +1,11 @@
+// The base class of Weir's exceptions.
 #pragma once
 
 #include <stdexcept>
 
 namespace weir {
 
-/// What Weir throws when it cannot go on. `what()` is written for the user, and may span lines.
+/// What Weir throws when an operation fails. `what()` is written for the user, and may span lines.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -1,3 +1,4 @@
+// WEIR_FIELDS, the macro that maps a struct's members to a stream's columns.
 #pragma once
 
 #include <tuple>

@@ -1,12 +1,14 @@
-// Modules written in C++. Such a class has
+// The API for modules that are written in C++.
+//
+// A module's class has
 //
 //   static constexpr std::string_view kDeclarations = "CREATE PARAMETER ...; CREATE INPUT STREAM ...;";
 //   explicit TheClass(weir::ModuleContext& context);
 //
 // and is given a name by Registry::add_module. Each LOAD MODULE makes one object, which lives as long as its
-// project and is called by one thread at a time. For results to be repeatable it must go only by its rows,
-// parameters and timers, and never call its project. What a handler throws is a row error, so it should check
-// a row before it changes anything.
+// project and is called by one thread at a time. For results to be repeatable it must depend only on its
+// rows, parameters and timers, and never call its project. What a handler throws is a row error, so it should
+// check a row before it changes anything.
 #pragma once
 
 #include <functional>
@@ -15,11 +17,11 @@
 
 namespace weir {
 
-/// Writes to one stream of a module. It may be used in the module's handlers, and no longer than they run.
+/// Writes to one stream of a module. It may be used only while one of the module's handlers is running.
 template <class Struct>
 class ModuleOutput {
  public:
-  /// Copies the row. Its readers run after the handler.
+  /// Copies the row. The stream's readers run after the handler has returned.
   void emit(const Struct& value) const {
     std::byte* row = writer_->row();
     members_.write(row, value);
@@ -36,9 +38,9 @@ class ModuleOutput {
 
 /// What becomes of a timer that is not yet due at the end of input.
 enum class AtEnd {
-  /// It is only counted, as suits a time-out.
+  /// The timer is counted but never fires, as suits a timeout.
   Drop,
-  /// The clock moves on to it, as to the end of a window.
+  /// The clock advances to the timer and fires it, as for the end of a window.
   Fire,
 };
 
@@ -46,7 +48,8 @@ enum class AtEnd {
 /// streams as in Project, and a mistake throws weir::Error.
 class ModuleContext {
  public:
-  /// `T` is the type that a struct's member would have. A view lasts as long as the module.
+  /// Returns a parameter's value. `T` is the type that a struct's member would have. A view lasts as long as
+  /// the module.
   template <class T>
   T parameter(std::string_view name) {
     detail::Lone<T> lone;
@@ -55,7 +58,7 @@ class ModuleContext {
     return value;
   }
 
-  // These four are for the constructor.
+  // Call `on_row`, `output`, `on_timer` and `state` only in the module's constructor.
 
   /// Every input needs a handler, unless the module's own SQL reads it. Views are valid during the call.
   template <detail::HasFields Struct, std::invocable<const Struct&> Handler>
@@ -63,7 +66,7 @@ class ModuleContext {
     add_input(input, std::make_unique<detail::TypedRowHandler<Struct, Handler>>(std::move(handler)));
   }
 
-  /// For any stream that is declared with columns and no query.
+  /// Opens an output, which may be any stream that is declared with columns and no query.
   template <detail::HasFields Struct>
   ModuleOutput<Struct> output(std::string_view stream) {
     ModuleOutput<Struct> output;
@@ -71,11 +74,11 @@ class ModuleContext {
     return output;
   }
 
-  /// The handler is given the timer's id.
+  /// Sets the handler of all the module's timers. It receives the timer's id.
   virtual void on_timer(std::function<void(std::int64_t id)> handler) = 0;
 
-  /// Declares a part of the saved state, as rows. `save` emits them all, and `restore` is given each, in the
-  /// same order, in a new module.
+  /// Declares a part of the saved state, as rows. `save` emits them all. In a new module, `restore` receives
+  /// each of them, in the same order.
   template <detail::HasFields Struct, std::invocable<const ModuleOutput<Struct>&> Save,
             std::invocable<const Struct&> Restore>
   void state(std::string_view name, Save save, Restore restore) {
@@ -86,13 +89,13 @@ class ModuleContext {
         std::make_unique<detail::TypedRowHandler<Struct, Restore>>(std::move(restore)));
   }
 
-  /// The project's clock. Throws if no row has brought a time yet.
+  /// The project's clock. Throws if the project has not been given a time yet.
   virtual Timestamp now() const = 0;
 
-  /// The timer fires once the clock has passed `due`, with `now()` at `due`; timers of one time fire in the
-  /// order of their ids. Setting an id again moves its timer. Weir saves and restores them.
+  /// The timer fires once the clock has passed `due`, with `now()` at `due`; timers with the same time fire
+  /// in the order of their ids. Setting an id again moves its timer. Weir saves and restores timers.
   void set_timer(std::int64_t id, Timestamp due, AtEnd at_end = AtEnd::Drop) { add_timer(id, due, at_end); }
-  /// Does nothing if it is not set.
+  /// Does nothing if no timer has that id.
   virtual void cancel_timer(std::int64_t id) = 0;
 
  protected:

@@ -1,3 +1,4 @@
+// The options for compiling and running a project.
 #pragma once
 
 #include <functional>
@@ -16,11 +17,12 @@
 
 namespace weir {
 
-/// What gives a row its time.
+/// Where a row's time comes from.
 enum class ClockKind {
-  /// Its stream's TIME column.
+  /// The TIME column of the row's stream.
   Event,
-  /// The clock as the row arrives. A Project's is moved by `advance_to`, and a Runtime's is the wall clock.
+  /// The clock when the row arrives. A Project's clock is moved by `advance_to`, and a Runtime's is the wall
+  /// clock.
   Arrival,
 };
 
@@ -31,11 +33,12 @@ constexpr std::size_t kDefaultMaxPartialMatches = 1'000'000;
 
 enum class LogLevel { Info, Warning, Error };
 
-/// Gets one message at a time, which may span lines. It must not call Weir, and what it throws is ignored.
+/// Receives one message at a time, which may span lines. It must not call Weir, and what it throws is
+/// ignored.
 using LogCallback = std::function<void(LogLevel level, std::string_view message)>;
 
 struct ProjectOptions {
-  /// Each value as the command line would give it: "5 minutes", "IBM", "0.25".
+  /// The top module's parameters, with each value as on the command line: "5 minutes", "IBM", "0.25".
   std::map<std::string, std::string> parameters = {};
   /// Where LOAD MODULE looks, after the loading file's folder and before the standard modules.
   std::vector<std::string> module_path = {};
@@ -43,10 +46,10 @@ struct ProjectOptions {
   Interval max_delay = {};
   LatePolicy late = LatePolicy::Accept;
   ClockKind clock = ClockKind::Event;
-  /// For warnings, and for bad rows that nothing reads. By default they go to standard error.
+  /// Receives warnings, and bad rows that no query or callback reads. By default they go to standard error.
   LogCallback log = {};
   Registry registry = {};
-  /// The project fails once one MATCH_RECOGNIZE has more.
+  /// The project fails once one MATCH_RECOGNIZE has more partial matches than this.
   std::size_t max_partial_matches = kDefaultMaxPartialMatches;
 };
 

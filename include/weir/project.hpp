@@ -1,3 +1,4 @@
+// Compiles a project and runs it on the caller's thread: the simplest way to embed Weir.
 #pragma once
 
 #include "weir/detail/ports.hpp"
@@ -10,8 +11,8 @@ namespace weir {
 template <class Struct>
 class Input {
  public:
-  /// Runs the row, and every callback that it leads to, before it returns. Views need last no longer.
-  /// From inside a callback, the row is copied and runs after the current one.
+  /// Runs the row, and every callback that it leads to, before it returns, so views in `value` need only last
+  /// for the call. From inside a callback, the row is copied and runs after the current one.
   void push(const Struct& value) const {
     if constexpr (Members::kIsPlain) {
       const std::int64_t status = kernel_.run(&value);
@@ -50,9 +51,9 @@ class Input {
 
 /// The rows that have gone wrong since the project was compiled.
 struct RowCounts {
-  /// They went to a REJECT stream.
+  /// Rows that went to a REJECT stream.
   std::uint64_t rejected = 0;
-  /// They went to ERRORS.
+  /// Rows that went to ERRORS.
   std::uint64_t failed = 0;
   std::uint64_t accepted_late = 0;
 };
@@ -60,8 +61,8 @@ struct RowCounts {
 /// A module with all that it loads, run by the caller's thread.
 ///
 /// It starts no thread, opens no socket and reads no wall clock. A project, its inputs and its subscriptions
-/// belong to one thread at a time. Failures throw weir::Error. What a callback throws comes out of the call
-/// that led to it, once that input is done, and the project stays usable.
+/// belong to one thread at a time. Failures throw weir::Error. If a callback throws, the call that led to it
+/// rethrows the exception once that input is done, and the project stays usable.
 class Project {
  public:
   /// The project is called `main`, and looks for modules in the working folder first.
@@ -77,8 +78,9 @@ class Project {
   Project(Project&&) noexcept = default;
   Project& operator=(Project&&) noexcept = default;
 
-  /// Each member must match a column by name and type. Other columns take their DEFAULT, else NULL. A table's
-  /// rows are upserted. A Row of another stream may also have fields that this one lacks.
+  /// Opens an input stream, or a table, whose rows are then upserted. Each member of the struct must match a
+  /// column by name and type. Other columns take their DEFAULT, else NULL. A pushed Row of another stream may
+  /// also have fields that this stream lacks.
   template <detail::RowType Struct = Row>
   Input<Struct> input(std::string_view stream) {
     Input<Struct> input;
@@ -87,8 +89,9 @@ class Project {
     return input;
   }
 
-  /// Each member must match a column by name and type. Views, and a Row that is not copied, are valid during
-  /// the call. A NULL for a member that is not a std::optional is a row error.
+  /// Calls `callback` with each row of the stream. Each member of the struct must match a column by name and
+  /// type. Views, and a Row that is not copied, are valid only during the call. A NULL for a member that is
+  /// not a std::optional is a row error.
   template <detail::RowType Struct = Row, std::invocable<const Struct&> Callback>
   Subscription subscribe(std::string_view stream, Callback callback) {
     return attach(stream, std::make_unique<detail::TypedSubscriber<Struct, Callback>>(std::move(callback)));
@@ -96,7 +99,7 @@ class Project {
 
   Table table(std::string_view name);
 
-  // The top module's, in the order declared.
+  // The names of the top module's inputs, outputs and tables, in the order declared.
   std::vector<std::string> input_names() const;
   std::vector<std::string> output_names() const;
   std::vector<std::string> table_names() const;
@@ -106,20 +109,20 @@ class Project {
   /// Runs `work` between inputs: at once, or from inside a callback, when the current input is done.
   void post(std::function<void()> work);
 
-  /// The clock, once something has brought a time.
+  /// The project's clock, or nullopt if it has not been given a time yet.
   std::optional<Timestamp> now() const;
-  /// Moves the clock on, which closes the windows that end by then.
+  /// Advances the clock, which closes the windows that end by then.
   void advance_to(Timestamp time);
-  /// The end of input, which closes every window. Nothing can be pushed after it.
+  /// Signals the end of input, which closes every window. Nothing can be pushed after it.
   void finish();
 
   RowCounts counts() const;
 
-  /// All the project's state as bytes, which later versions of Weir read too. Inside a stream's callback it
-  /// throws: call it through `post`.
+  /// Returns all the project's state as bytes, which later versions of Weir read too. Inside a stream's
+  /// callback it throws: call it through `post`.
   std::string save() const;
-  /// Carries on from what `save` gave, before the first input, and calls no callback. If the bytes are
-  /// damaged, or a statement that keeps state has changed, it throws and changes nothing.
+  /// Restores the state that `save` returned. Call it before the first input; it calls no callback. If the
+  /// bytes are corrupt, or a statement that keeps state has changed, it throws and changes nothing.
   void restore(std::string_view saved);
 
  private:

@@ -1,3 +1,4 @@
+// Extends SQL with modules and functions that are written in C++.
 #pragma once
 
 #include "weir/detail/extensions.hpp"
@@ -5,12 +6,12 @@
 
 namespace weir {
 
-/// The C++ that SQL may use. It is a value: a project keeps a copy of what it needs, so later additions do
-/// not reach it. A mistake throws weir::Error.
+/// The C++ modules and functions that SQL may use. A registry is a value: a project keeps a copy of what it
+/// needs, so later additions do not reach it. A mistake throws weir::Error.
 class Registry {
  public:
-  /// LOAD MODULE 'name' then makes a `Module(context, arguments...)`; see module.hpp. The name goes before
-  /// any file's. The arguments are copied, and passed as const references.
+  /// Registers a module, so that LOAD MODULE 'name' makes a `Module(context, arguments...)`; see module.hpp.
+  /// It takes precedence over a file of that name. The arguments are copied, and passed as const references.
   template <class Module, class... Arguments>
   void add_module(std::string name, Arguments... arguments) {
     extensions_.add(detail::NativeModule{std::move(name), std::string(Module::kDeclarations),
@@ -22,16 +23,16 @@ class Registry {
   /// Makes a function or a lambda a scalar function of SQL, ahead of any built-in one of that name. Its
   /// parameters and result have the types of a struct's members, and one name may have several signatures.
   ///
-  /// A NULL for a parameter that is no std::optional gives NULL without a call. What it throws is a row
-  /// error. It must give the same result for the same arguments, and projects on several threads may call it
-  /// at once.
+  /// If a parameter that is not a std::optional gets a NULL, the result is NULL and the function is not
+  /// called. What it throws is a row error. It must return the same result for the same arguments, and
+  /// projects on several threads may call it at once.
   template <class Function>
   void add_function(std::string name, Function function) {
     extensions_.add(detail::native_function(std::move(name), std::function(std::move(function))));
   }
 
-  /// Adds what a shared library's WEIR_PLUGIN adds. The library must have been built against this version of
-  /// Weir, and is never unloaded.
+  /// Loads a shared library, and runs its WEIR_PLUGIN on this registry. The library must have been built
+  /// against this version of Weir, and is never unloaded.
   void add_plugin(const std::string& path);
 
  private:

@@ -1,3 +1,4 @@
+// A dynamically typed row, for programs that have no struct for a stream.
 #pragma once
 
 #include <string>
@@ -29,8 +30,8 @@ class FieldRef {
 };
 
 /// A row whose schema is known only at run time. It owns its values, and may outlive its project or move to
-/// another thread; only a callback's must be copied first. An unknown field, or a value of another type,
-/// throws weir::Error, and changes nothing.
+/// another thread; only the Row that a callback receives must be copied first. An unknown field, or a value
+/// of another type, throws weir::Error, and changes nothing.
 class Row {
  public:
   Row(const Row& other);
@@ -40,20 +41,20 @@ class Row {
 
   std::size_t size() const;
   const std::string& field_name(std::size_t index) const;
-  /// As SQL spells it.
+  /// The field's type as SQL spells it.
   std::string field_type(FieldRef field) const;
   std::size_t field_index(std::string_view name) const;
 
   bool is_null(FieldRef field) const;
-  /// As a file has it, but with no quotes or escapes round a string. NULL is "".
+  /// The field's value as a file would have it, but with no quotes or escapes round a string. NULL is "".
   std::string text(FieldRef field) const;
   /// The text of each field.
   std::vector<std::string> texts() const;
-  /// One object, as a line of a JSON Lines file has it.
+  /// The row as one JSON object, as in a JSON Lines file.
   std::string json() const;
 
-  /// `T` is the type that a struct's member would have. NULL needs a std::optional. A view is valid until the
-  /// row changes.
+  /// Returns the field's value. `T` is the type that a struct's member would have; see WEIR_FIELDS. NULL
+  /// needs a std::optional. A view is valid until the row changes.
   template <class T>
   T get(FieldRef field) const {
     detail::Lone<T> lone;
@@ -63,7 +64,7 @@ class Row {
     return value;
   }
 
-  /// The fields that the struct has members for.
+  /// Returns a struct that is filled from the fields with its members' names.
   template <detail::HasFields Struct>
   Struct as() const {
     detail::Members<Struct> members;
@@ -73,7 +74,7 @@ class Row {
     return value;
   }
 
-  /// Takes what `get` gives, and also any integer for any number, a C string, and std::nullopt.
+  /// Accepts the types that `get` returns, and also any integer for any number, a C string, and std::nullopt.
   template <class T>
   void set(FieldRef field, const T& value) {
     if constexpr (std::same_as<T, std::nullopt_t>) {
@@ -97,7 +98,7 @@ class Row {
     finish_change();
   }
 
-  /// Reads the value as from a file.
+  /// Sets the field by parsing `text`, as a value in a file is parsed.
   void set_text(FieldRef field, std::string_view text);
 
  private:
@@ -105,7 +106,7 @@ class Row {
 
   explicit Row(std::unique_ptr<detail::RowData> data);
 
-  // With no field, the shape is that of a struct for the whole row.
+  // If `field` is absent, `shape` describes a struct for the whole row.
   const std::byte* match(std::optional<FieldRef> field, detail::Shape shape) const;
   const std::byte* match(detail::Shape shape) const { return match(std::nullopt, shape); }
   [[noreturn]] void refuse_null(std::optional<FieldRef> field, detail::Shape shape,

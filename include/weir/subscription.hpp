@@ -1,3 +1,4 @@
+// The handle that keeps a callback subscribed.
 #pragma once
 
 #include <memory>
@@ -13,14 +14,14 @@ class Tie {
 
 }  // namespace detail
 
-/// Its callback runs until it is dropped, which it may be at any time: inside that callback, or after its
-/// project is gone.
+/// The callback is called until its Subscription is destroyed. That may happen at any time: inside the
+/// callback, or after the project is gone.
 class [[nodiscard]] Subscription {
  public:
   Subscription() = default;
   explicit Subscription(std::unique_ptr<detail::Tie> tie) : tie_(std::move(tie)) {}
 
-  /// The same as dropping it.
+  /// Unsubscribes, as destroying the subscription does.
   void end() { tie_.reset(); }
 
  private:

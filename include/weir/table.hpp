@@ -1,9 +1,11 @@
-// A project's tables. All here belongs to the project's thread, and keeps the project's state alive.
+// Reads and writes a project's tables from C++.
+//
+// All the objects here belong to the project's thread, and keep the project's state alive.
 //
 // A write is an input of its own: CHANGES, queries over the table and callbacks all run before it returns. So
 // it cannot run inside a stream's callback, where another input is half done. There `force_commit`, `remove`
-// and `clear` wait, as a push does, and the commits that must give their outcome throw: call those through
-// Project::post. A RowChanged callback runs between inputs, and may do anything.
+// and `clear` are deferred, as a push is, and the commits that must report their outcome throw: call those
+// through Project::post. A RowChanged callback runs between inputs, and may do anything.
 #pragma once
 
 #include <functional>
@@ -28,15 +30,15 @@ struct RowChanged {
   ChangeType change_type;
   std::string store_name;
   std::string table_name;
-  /// Several key columns are one record of CSV.
+  /// The row's key as text. Several key columns form one CSV record.
   std::string key;
-  /// As Row::texts gives them. Empty where there is no such row.
+  /// The fields of the old and the new row, as Row::texts returns them. Empty where there is no such row.
   std::vector<std::string> old_field_values;
   std::vector<std::string> new_field_values;
   std::optional<Row> old_row;
   std::optional<Row> new_row;
-  /// Set on the first change after a shared table has missed some. What follows are then the differences
-  /// between the rows that it had and those that its store has now.
+  /// Set on the first change after a shared table has missed some. The changes from there on are the
+  /// differences between the rows that the table had and those that its store has now.
   bool follows_gap = false;
 
   /// "INSERT", "REMOVE" or "UPDATE".
@@ -51,7 +53,7 @@ class Conflict : public Error {
   using Error::Error;
 };
 
-/// A handle, which is cheap to copy.
+/// A handle to a table, which is cheap to copy.
 class Table {
  public:
   class Iterator;
@@ -62,8 +64,8 @@ class Table {
   std::uint64_t gaps() const;
   std::size_t field_index(std::string_view name) const;
 
-  /// Takes a value for each key column, as Row::set does. If there is no such row, the snapshot has the key
-  /// and the other columns' defaults, and committing it inserts it.
+  /// Returns a snapshot of a row. Takes a value for each key column, as Row::set does. If there is no such
+  /// row, the snapshot has the key and the other columns' defaults, and committing it inserts it.
   template <class... Key>
   TableRow get(const Key&... key) const;
 
@@ -75,12 +77,12 @@ class Table {
   /// Removes each row, in the order of their keys.
   void clear() const;
 
-  /// Snapshots in the order of their keys. The table may change meanwhile: a row that is removed before its
-  /// turn is left out, and a new one may or may not come.
+  /// Iterates over snapshots of the rows, in key order. The table may change meanwhile: a row that is removed
+  /// before it is reached is left out, and a new one may or may not be visited.
   Iterator begin() const;
   static std::default_sentinel_t end() { return {}; }
 
-  /// For every commit from now on, in their order, once the input that made it is done.
+  /// Calls `callback` for every commit from now on, in order, once the input that made the commit is done.
   Subscription subscribe_row_changed(std::function<void(const RowChanged&)> callback) const;
 
  private:
@@ -105,23 +107,24 @@ class Table {
   std::size_t id_;
 };
 
-/// A private snapshot of the row with one key, which cannot be changed. Nothing that is set is seen until it
-/// is committed. A commit that breaks a constraint throws weir::Error, and changes nothing.
+/// A private snapshot of the row with one key. The key cannot be changed. Values that are set are not visible
+/// to others until they are committed. A commit that breaks a constraint throws weir::Error, and changes
+/// nothing.
 class TableRow : public Row {
  public:
   /// Whether the table had the row when the snapshot was taken, or last committed or updated.
   bool exists() const { return version_ != 0; }
 
-  /// Throws weir::Conflict if the table's row is no longer the one that the snapshot was taken of.
+  /// Writes the row to the table. Throws weir::Conflict if the table's row has changed since the snapshot.
   void commit();
-  /// Gives false for that.
+  /// Like `commit`, but returns false on a conflict.
   [[nodiscard]] bool try_commit();
-  /// The same, and then also updates the snapshot, ready for another try.
+  /// Like `try_commit`, but after a conflict it also calls `update`, ready for another try.
   [[nodiscard]] bool try_commit_or_update();
-  /// Writes over whatever is there.
+  /// Writes the row to the table, even if the table's row has changed since the snapshot.
   void force_commit();
 
-  /// Takes the snapshot afresh, which drops what was set.
+  /// Takes the snapshot again, which discards the values that were set.
   void update();
 
  private:
@@ -150,7 +153,7 @@ class Table::Iterator {
   explicit Iterator(Table table);
 
   Table table_;
-  /// The last goes next.
+  /// The slots that are still to be visited, in reverse order.
   std::vector<std::uint32_t> slots_;
   std::optional<TableRow> current_;
 };

@@ -1,3 +1,4 @@
+// The C++ types of SQL's intervals and timestamps.
 #pragma once
 
 #include <chrono>

@@ -1,3 +1,4 @@
+// The version of Weir that these headers belong to.
 #pragma once
 
 namespace weir {

@@ -162,7 +162,7 @@ void replace_file(Disk& disk, const std::string& path, const std::function<void(
     write(*file);
     file->sync();
   } catch (const Error&) {
-    // It may be what has filled the disk.
+    // The temporary file may be what has filled the disk.
     disk.remove(unfinished);
     throw;
   }

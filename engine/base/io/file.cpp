@@ -29,7 +29,7 @@ constexpr std::size_t kLargestSourceMiB = 16;
 
 int standard_descriptor(Use use) { return use == Use::Read ? STDIN_FILENO : STDOUT_FILENO; }
 
-// EAGAIN too, as a standard stream may be shared with a program that made it non-blocking.
+// EAGAIN counts too, as a standard stream may be shared with a program that made it non-blocking.
 bool is_worth_retrying(int error) { return error == EINTR || error == EAGAIN; }
 
 class OpenFile {
@@ -60,7 +60,7 @@ class OpenFile {
     return ready > 0;
   }
 
-  // The descriptor is gone even after EINTR, so there is no second try.
+  // The descriptor is closed even after EINTR, so the call is not retried.
   void close() {
     if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail(errno);
   }
@@ -136,7 +136,7 @@ class LocalWriter final : public FileWriter {
   OpenFile file_;
 };
 
-// Where creating `path` would put the file, which is at the far end of a dangling link.
+// The path at which creating `path` would put the file. It follows symbolic links, even dangling ones.
 std::string place_of_new_file(const std::string& path) {
   namespace fs = std::filesystem;
   std::error_code error;
@@ -148,7 +148,7 @@ std::string place_of_new_file(const std::string& path) {
   return error ? place : canonical;
 }
 
-/// Writes a hidden file beside the target, and renames it when it is whole.
+/// Writes a hidden file beside the target, and renames it to the target on `close`.
 class ReplacingWriter final : public FileWriter {
  public:
   explicit ReplacingWriter(const std::string& path)

@@ -1,5 +1,5 @@
-// All access to files goes through these interfaces. Every failure throws an Error that names the file
-// and the cause.
+// The interfaces through which sources, sinks, modules and configs access files. Every failure throws an
+// Error that names the file and the cause.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ namespace weir {
 /// The path that stands for standard input or output.
 constexpr std::string_view kStandardStream = "-";
 
-/// How far a source has come, in a unit of its own.
+/// How much of its input a source has read, in a unit of its own choice.
 struct Progress {
   std::uint64_t done = 0;
   std::optional<std::uint64_t> total;
@@ -24,8 +24,8 @@ class FileReader {
  public:
   virtual ~FileReader() = default;
 
-  /// Reads some bytes, or gives nothing at the end of the file. A silent pipe gives 0 after a tenth of
-  /// a second, so that the caller can be stopped.
+  /// Reads some bytes and returns their number, or nullopt at the end of the file. An idle pipe returns 0
+  /// after a tenth of a second, so that the caller can be stopped.
   virtual std::optional<std::size_t> read(std::span<char> buffer) = 0;
   virtual Progress progress() const = 0;
 };
@@ -35,7 +35,7 @@ class FileWriter {
   virtual ~FileWriter() = default;
 
   virtual void write(std::string_view bytes) = 0;
-  /// The file is whole only once this has returned.
+  /// The file is complete only once this has returned.
   virtual void close() = 0;
 };
 
@@ -46,19 +46,20 @@ class FileSystem {
   virtual std::unique_ptr<FileReader> open(const std::string& path) = 0;
   /// Empties the file if it exists.
   virtual std::unique_ptr<FileWriter> create(const std::string& path) = 0;
-  /// The same for a regular file, which keeps its old contents unless the writer is closed.
+  /// Like `create`, for a regular file, but atomic: the file keeps its old contents unless the writer is
+  /// closed.
   virtual std::unique_ptr<FileWriter> replace(const std::string& path) { return create(path); }
   virtual bool is_file(const std::string& path) = 0;
 
-  /// Text that is equal for two paths that name one file, through links or a redirected standard stream,
-  /// whether or not it exists yet. Devices such as /dev/null and terminals have none.
   enum class Use { Read, Write };
+  /// Returns text that is equal for two paths that name one file, through links or a redirected standard
+  /// stream, whether or not the file exists yet. Returns nullopt for devices such as /dev/null and terminals.
   virtual std::optional<std::string> identity(const std::string& path, Use use) = 0;
 };
 
 std::unique_ptr<FileSystem> local_file_system();
 
-/// The whole of a module or config, which may have up to 16 MiB.
+/// Reads a whole module or config, which may have up to 16 MiB.
 std::string read_source_text(FileSystem& files, const std::string& path);
 
 }  // namespace weir

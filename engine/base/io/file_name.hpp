@@ -1,3 +1,4 @@
+// The name by which messages refer to a file.
 #pragma once
 
 #include <string>
@@ -7,7 +8,6 @@
 
 namespace weir {
 
-/// What messages call a file.
 inline std::string file_name(const std::string& path, FileSystem::Use use) {
   // A URL that was given in place of a file may have credentials.
   if (const std::size_t scheme_end = path.find("://"); scheme_end != std::string::npos) {

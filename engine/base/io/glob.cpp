@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kWildcards = "*?[";
 
-// A folder may well be called "ticks [old]".
+// The length of the longest prefix of `path` that exists. That prefix is literal, because a folder may well
+// be called "ticks [old]".
 std::size_t size_of_existing_part(const std::string& path) {
   std::error_code error;
   std::size_t size = path.size();

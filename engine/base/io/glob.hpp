@@ -1,3 +1,4 @@
+// Expands wildcards in file paths.
 #pragma once
 
 #include <cstdint>
@@ -6,13 +7,13 @@
 
 namespace weir {
 
-/// Whether it has `*`, `?` or `[`, beyond the part of it that exists as it is written.
+/// Whether `path` has `*`, `?` or `[` after its longest prefix that exists literally.
 bool is_glob(const std::string& path);
 
-/// The files that a glob matches, in the order of their names' bytes. Any other path stands for itself.
+/// The files that a glob matches, sorted bytewise by name. A path that is not a glob is returned as it is.
 std::vector<std::string> paths_matching(const std::string& path);
 
-/// Of those that exist.
+/// The total size of the files. Missing files count as 0.
 std::uint64_t total_size_of(const std::vector<std::string>& paths);
 
 }  // namespace weir

@@ -55,7 +55,8 @@ class LocalGrowingFile final : public GrowingFile {
   std::optional<std::size_t> read(std::span<char> buffer) override {
     if (!exists()) open();
     if (exists()) {
-      // Asked first, so that all that was written to the old file before then is read below.
+      // Checked before reading, so that the read below sees all that was written to the old file before the
+      // rotation.
       const bool has_successor = is_succeeded();
       const std::size_t size = was_emptied() ? 0 : read_at(offset_, buffer);
       offset_ += size;
@@ -83,7 +84,8 @@ class LocalGrowingFile final : public GrowingFile {
     return size;
   }
 
-  // While the new file is empty, its writer may still be at the old one.
+  // Whether the path now names another file. An empty one does not count, as the writer may still be
+  // appending to the old file.
   bool is_succeeded() const {
     struct stat named{};
     struct stat held{};
@@ -91,7 +93,7 @@ class LocalGrowingFile final : public GrowingFile {
            (named.st_ino != held.st_ino || named.st_dev != held.st_dev);
   }
 
-  // By its bytes and not its size, as it may have grown past the old size since.
+  // Compares the last bytes read and not the size, since the file may have grown past its old size again.
   bool was_emptied() const {
     std::string now(last_bytes_.size(), '\0');
     return read_at(offset_ - now.size(), now) != now.size() || now != last_bytes_;

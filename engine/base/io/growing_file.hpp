@@ -1,20 +1,21 @@
+// Follows a file that another program appends to and rotates, as `tail -F` does.
 #pragma once
 
 #include "base/io/file.hpp"
 
 namespace weir {
 
-/// A file that another program appends to, and rotates. It has no end: with nothing new, `read` waits for up
-/// to a tenth of a second, and gives 0.
+/// A file with no end: when there is nothing new, `read` waits for up to a tenth of a second, and returns 0.
 class GrowingFile : public FileReader {
  public:
   virtual bool exists() const = 0;
-  /// Whether all of it has been read, and its name now stands for other contents.
+  /// Whether the file has been read to its end, and has been rotated or truncated since it was opened.
   virtual bool is_replaced() const = 0;
+  /// Opens the path again, and reads from the start.
   virtual void start_again() = 0;
 };
 
-/// Throws an Error if its folder cannot be watched.
+/// Throws an Error if the file's folder cannot be watched.
 std::unique_ptr<GrowingFile> growing_file(const std::string& path);
 
 }  // namespace weir

@@ -36,7 +36,8 @@ class GzipReader final : public FileReader {
     stream_.next_out = reinterpret_cast<Bytef*>(buffer.data());
     stream_.avail_out = room;
     while (true) {
-      // The end of a member and a fault are both reported again by the next call, so bytes can go first.
+      // zlib reports the end of a member, or a fault, again on the next call, so the bytes can be returned
+      // first.
       const int status = inflate(&stream_, Z_NO_FLUSH);
       if (stream_.avail_out < room) return room - stream_.avail_out;
       if (status == Z_MEM_ERROR) throw std::bad_alloc();
@@ -95,7 +96,7 @@ class GzipWriter final : public FileWriter {
   }
 
  private:
-  // deflate cannot fail on a sound stream, and has done all it can when it leaves room in the output.
+  // deflate cannot fail on a valid stream, and has done all it can when it leaves room in the output.
   void compress_input(int flush) {
     do {
       stream_.next_out = reinterpret_cast<Bytef*>(chunk_.data());

@@ -1,3 +1,4 @@
+// Reads and writes gzip files, and computes CRC-32.
 #pragma once
 
 #include <memory>
@@ -7,14 +8,15 @@
 
 namespace weir {
 
-/// Unpacks all the members of a gzip file. If it is cut off or damaged, the bytes before the fault come
-/// first, and then an Error that names `name`. Progress is in compressed bytes.
+/// Returns a reader that decompresses all the members of a gzip file. If the file is truncated or corrupt, it
+/// first returns the bytes before the fault, and then throws an Error that names `name`. Progress is in
+/// compressed bytes.
 std::unique_ptr<FileReader> gzip_reader(std::unique_ptr<FileReader> compressed, std::string name);
 
-/// Holds some bytes back until `close`.
+/// Returns a writer that compresses. It buffers some bytes until `close`.
 std::unique_ptr<FileWriter> gzip_writer(std::unique_ptr<FileWriter> compressed);
 
-/// The checksum that gzip uses. `before` is that of any bytes before these.
+/// The checksum that gzip uses. To continue a checksum, pass that of the preceding bytes as `before`.
 std::uint32_t crc32_of(std::string_view bytes, std::uint32_t before = 0);
 
 }  // namespace weir

@@ -13,12 +13,13 @@
 namespace weir {
 namespace {
 
-// No encoding has a byte that takes more in UTF-8, so all that is read fits.
+// No encoding turns one byte into more bytes of UTF-8 than this, so all that is read fits the output buffer.
 constexpr std::size_t kMostGrowth = 12;
 
 using Converter = std::unique_ptr<void, decltype([](iconv_t converter) { iconv_close(converter); })>;
 
-// Null for an unknown one. An empty name is the locale's encoding, and //IGNORE would lose text.
+// Returns null for an unknown encoding. An empty name and a name with '/' count as unknown: the first would
+// mean the locale's encoding, and //IGNORE would lose text.
 Converter converter_from(const std::string& encoding) {
   if (trimmed(encoding).empty() || encoding.find('/') != std::string::npos) return nullptr;
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
@@ -47,7 +48,8 @@ class DecodingReader final : public FileReader {
     char* out = buffer.data();
     std::size_t in_left = undecoded_.size();
     std::size_t out_left = buffer.size();
-    // Some encodings hold a letter back until they know that no accent follows.
+    // At the end of the file, a null input flushes iconv: some encodings hold a letter back until they know
+    // that no accent follows.
     const std::size_t result = iconv(converter_.get(), size ? &in : nullptr, &in_left, &out, &out_left);
     is_at_fault_ = result == static_cast<std::size_t>(-1) && errno == EILSEQ;
     decoded_ += undecoded_.size() - in_left;

@@ -1,3 +1,4 @@
+// Converts files from other character encodings to UTF-8.
 #pragma once
 
 #include <memory>
@@ -10,8 +11,8 @@ namespace weir {
 /// Whether iconv has an encoding of that name.
 bool is_known_encoding(const std::string& encoding);
 
-/// Turns the bytes of `file`, which must outlive it, into UTF-8. At bytes that are not in the encoding, the
-/// text before them comes first, and then an Error that names `name`.
+/// Returns a reader that converts `file` to UTF-8. `file` must outlive it. At bytes that are invalid in the
+/// encoding, it first returns the text before them, and then throws an Error that names `name`.
 std::unique_ptr<FileReader> decoding_reader(FileReader& file, const std::string& encoding, std::string name);
 
 }  // namespace weir

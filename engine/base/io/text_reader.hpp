@@ -1,10 +1,11 @@
+// A FileReader over a string in memory.
 #pragma once
 
 #include "base/io/file.hpp"
 
 namespace weir {
 
-/// Text in memory, which must outlive it, as a file.
+/// The text must outlive the reader.
 class TextReader final : public FileReader {
  public:
   explicit TextReader(std::string_view text) : rest_(text) {}

@@ -10,7 +10,8 @@
 namespace weir {
 
 void Arena::open_block(std::size_t least_size) {
-  // Blocks double from 1 KiB to 256 KiB, so that a small arena stays small. Past 16 MiB they hold huge pages.
+  // Blocks double from 1 KiB to 256 KiB, so that a small arena stays small. Past 16 MiB, they are large
+  // enough for huge pages.
   const std::size_t usual_size = std::size_t{1024}
                                  << (open_blocks_ < 72 ? std::min<std::size_t>(open_blocks_, 8) : 14);
   if (open_blocks_ == blocks_.size()) blocks_.emplace_back();

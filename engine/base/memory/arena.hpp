@@ -1,3 +1,4 @@
+// The bump allocator for short-lived data, such as a row's scratch memory.
 #pragma once
 
 #include <cstddef>
@@ -11,10 +12,10 @@ constexpr std::size_t aligned_to(std::size_t alignment, std::size_t size) {
   return (size + alignment - 1) / alignment * alignment;
 }
 
-/// Hands out memory that stays in place until `reset`, which keeps it for the next round.
+/// Allocations stay in place until `rewind` or `reset`, which keep the blocks for reuse. Not thread-safe.
 class Arena {
  public:
-  /// Aligned to 8, and not cleared.
+  /// The memory is aligned to 8, and not cleared.
   std::byte* allocate(std::size_t size) {
     size = aligned_to(8, size);
     if (size > left_) [[unlikely]]
@@ -33,7 +34,7 @@ class Arena {
 
   std::size_t used() const { return used_; }
 
-  /// Whether the memory is in use here. It takes a step for each block.
+  /// Whether `memory` lies in one of the blocks in use. The cost is linear in the number of blocks.
   bool holds(const void* memory) const;
 
   struct Mark {
@@ -43,7 +44,7 @@ class Arena {
     std::size_t open_blocks = 0;
   };
   Mark mark() const { return {next_, left_, used_, open_blocks_}; }
-  /// Takes back all that was handed out since.
+  /// Frees all that was allocated since `mark` was taken.
   void rewind(const Mark& mark) {
     next_ = mark.next;
     left_ = mark.left;
@@ -52,7 +53,7 @@ class Arena {
   }
   void reset() { rewind({nullptr, 0, 0, 0}); }
 
-  /// Takes back, when it ends, all that was handed out while it lived.
+  /// On destruction, frees all that was allocated during the scope's lifetime.
   class Scope {
    public:
     explicit Scope(Arena& arena) : arena_(arena), mark_(arena.mark()) {}

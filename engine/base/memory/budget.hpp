@@ -1,3 +1,4 @@
+// Cancellation and memory limits for work that runs on behalf of a client.
 #pragma once
 
 #include <atomic>
@@ -12,13 +13,14 @@
 
 namespace weir {
 
-/// Ends work whose Budget is spent. What the work was changing may be half done, and must be discarded.
+/// Thrown when a Budget is spent. Whatever the work was changing may be half done, and must be discarded.
 class Interrupted : public Error {
  public:
   using Error::Error;
 };
 
-/// The cancellation flag and the memory limit of one reader's work, such as an ad-hoc query.
+/// The cancellation flag and the memory limit of one client's work, such as an ad-hoc query. A budget is
+/// spent once it is cancelled or its limit is exceeded.
 ///
 /// A thread works under a budget while a Scope lives, and loops that may run long call `check`. A project's
 /// own threads have no budget. Only one thread at a time may work under a budget, but any may cancel it.
@@ -44,21 +46,21 @@ class Budget {
   }
   /// Whether the calling thread works under a memory limit.
   static bool is_limited() { return of_thread != nullptr && of_thread->limit_ != kUnlimited; }
-  /// Whether the calling thread may allocate that much more. If not, its budget is spent.
+  /// Whether the calling thread may allocate `bytes` more. If not, its budget becomes spent.
   static bool admits(std::size_t bytes) { return of_thread == nullptr || of_thread->has_room_for(bytes); }
-  /// Throws Interrupted unless `admits`.
+  /// Throws Interrupted unless `can_allocate(bytes)`.
   static void require(std::size_t bytes) {
     if (!admits(bytes)) [[unlikely]]
       check();
   }
 
-  /// The first reason is the one that counts.
+  /// Spends the budget. If it is spent already, the earlier reason is kept.
   void cancel(std::string reason);
   bool is_spent() const { return is_spent_.load(std::memory_order_relaxed); }
   /// Why the budget is spent, if it is.
   std::optional<std::string> reason() const;
 
-  /// `refusal` is the reason that is given once more than `bytes` are in use.
+  /// `refusal` becomes the budget's reason once more than `bytes` are in use.
   void limit_memory(std::size_t bytes, std::string refusal);
   std::int64_t bytes_in_use() const { return used_; }
   /// The program's allocator reports each block here, with a negative size when it is freed.
@@ -67,7 +69,8 @@ class Budget {
     if (used_ > limit_) is_spent_ = true;
   }
 
-  /// How many kernels the thread is inside. No exception can pass through their generated code.
+  /// How many kernel calls the thread is inside. While it is above 0, allocation must not throw Interrupted,
+  /// because no exception can pass through generated code.
   int kernel_depth = 0;
 
  private:
@@ -82,7 +85,7 @@ class Budget {
   std::int64_t used_ = 0;
   std::int64_t limit_ = kUnlimited;
   mutable std::mutex mutex_;
-  /// Until the budget is cancelled, this is the refusal of the memory limit.
+  /// Why the budget is spent. Until it is cancelled, this holds the message for exceeding the memory limit.
   std::string reason_;
 };
 

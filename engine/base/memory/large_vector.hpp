@@ -1,3 +1,4 @@
+// A std::vector that asks the system for huge pages.
 #pragma once
 
 #include <memory>
@@ -21,7 +22,7 @@ struct HugePageAllocator {
   bool operator==(const HugePageAllocator&) const = default;
 };
 
-/// For what is read at random places: with millions of keys, translating addresses costs more than reading.
+/// A vector for random access to much data: with millions of keys, TLB misses cost more than the reads.
 template <class T>
 using LargeVector = std::vector<T, HugePageAllocator<T>>;
 

@@ -1,3 +1,4 @@
+// The free-list allocator for operators' state.
 #pragma once
 
 #include <array>
@@ -8,10 +9,10 @@
 
 namespace weir {
 
-/// Memory for state. What is released is reused, so that state of a steady size allocates nothing.
+/// Released blocks are reused, so state of a steady size allocates nothing from the system. Not thread-safe.
 class Pool {
  public:
-  /// Aligned to 8, and not cleared. `size` is not 0.
+  /// The block is aligned to 8, and not cleared. `size` must not be 0.
   std::byte* allocate(std::size_t size) {
     std::byte*& free = free_lists_[size_class(size)];
     if (free == nullptr) return arena_.allocate(size <= kLargestSmall ? size : std::bit_ceil(size));
@@ -26,13 +27,13 @@ class Pool {
     free = block;
   }
 
-  /// For state that grows in memory of its own, so that one count has it all.
+  /// Counts state that is allocated outside the pool, so that `bytes` covers all state.
   void count_outside(std::size_t bytes) { outside_ += bytes; }
-  /// All that it has taken, as it gives nothing back.
+  /// The memory taken so far. It never falls, because the pool returns nothing to the system.
   std::size_t bytes() const { return arena_.used() + outside_; }
 
  private:
-  // Small sizes go in steps of 8, and larger ones double.
+  // Small size classes go in steps of 8 bytes, and larger ones double.
   static constexpr std::size_t kLargestSmall = 256;
   static constexpr std::size_t kSmallClasses = kLargestSmall / 8;
 

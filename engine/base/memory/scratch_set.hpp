@@ -1,3 +1,4 @@
+// A hash set for temporary data, which is filled and cleared all the time.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@
 
 namespace weir {
 
-/// A hash set that is filled and emptied all the time. Emptying it costs nothing, however large it once was.
+/// Clearing takes constant time, however large the set once was: cells of an older generation count as empty.
 template <class Item>
 class ScratchSet {
  public:
@@ -17,7 +18,7 @@ class ScratchSet {
     size_ = 0;
   }
 
-  /// Gives the item that `is_same` accepts, or else adds this one; and whether it was added.
+  /// Finds the item that `is_same` accepts, or else adds `item`. Also returns whether it was added.
   template <class IsSame>
   std::pair<Item&, bool> find_or_add(std::uint64_t hash, const Item& item, const IsSame& is_same) {
     if (2 * (size_ + 1) > cells_.size()) grow();

@@ -1,4 +1,4 @@
-// Dates of the Gregorian calendar, for times that a wall clock shows.
+// Gregorian calendar arithmetic on wall times, which are the times that a local clock shows.
 #pragma once
 
 #include <array>
@@ -20,13 +20,13 @@ inline constexpr std::array<std::string_view, 7> kWeekdayNames{"Sunday",   "Mond
 /// The Monday of the week in which 1970 began.
 constexpr Nanos kFirstMonday = -3 * kDay;
 
-/// For a positive divisor.
+/// Division that rounds down. `divisor` must be positive.
 constexpr Int128 floor_quotient(Int128 value, std::int64_t divisor) {
   if (value == low_half(value)) return low_half(value) / divisor - (low_half(value) % divisor < 0 ? 1 : 0);
   return value / divisor - (value % divisor < 0 ? 1 : 0);
 }
 
-/// Nothing if no timestamp holds it.
+/// Returns nullopt if `time` is out of a timestamp's range.
 constexpr std::optional<Nanos> as_timestamp(Int128 time) {
   return time > kNoTime && time <= kEndOfTime ? std::optional(low_half(time)) : std::nullopt;
 }
@@ -40,6 +40,7 @@ constexpr Int128 start_of_month(std::int64_t month) {
   return midnight_of((std::chrono::year(1970) / 1 + std::chrono::months(month)) / 1);
 }
 
+/// A wall time split into its date and its time of day.
 struct WallTime {
   constexpr explicit WallTime(Int128 time)
       : day(std::chrono::days(floor_quotient(time, kDay))), time_of_day(low_half(time - midnight_of(day))) {}

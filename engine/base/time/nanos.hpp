@@ -1,3 +1,4 @@
+// The engine's representation of time, and its units.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@ namespace weir {
 /// A timestamp or an interval, as the engine holds it.
 using Nanos = std::int64_t;
 
-/// The clock before the first timed row. It sorts before every time.
+/// The value of the clock before the first timed row. It sorts before every time.
 constexpr Nanos kNoTime = std::numeric_limits<Nanos>::min();
 constexpr Nanos kEndOfTime = std::numeric_limits<Nanos>::max();
 
@@ -20,7 +21,7 @@ constexpr Nanos kHour = 60 * kMinute;
 constexpr Nanos kDay = 24 * kHour;
 constexpr Nanos kWeek = 7 * kDay;
 
-/// `time + span`, stopping at either end of time.
+/// `time + span`, saturating at kNoTime and kEndOfTime.
 constexpr Nanos shifted(Nanos time, Nanos span) {
   Nanos sum = 0;
   if (__builtin_add_overflow(time, span, &sum)) return span < 0 ? kNoTime : kEndOfTime;

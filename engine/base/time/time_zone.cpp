@@ -1,4 +1,5 @@
-// Before our own declaration of its class, so that lint knows whose name that is.
+// Included before our forward declaration of date::time_zone, so that lint knows that the name is the
+// library's.
 // clang-format off
 #include <date/tz.h>
 // clang-format on
@@ -20,7 +21,7 @@ namespace {
 using date::sys_days;
 using date::year;
 
-// The system's files list the changes of clocks up to this year, and the library reads no rule beyond them.
+// The system's files list clock changes up to this year, and the date library applies no rule beyond them.
 constexpr year kLastListedYear{2037};
 
 Nanos clamped(Int128 time) { return low_half(std::clamp<Int128>(time, kNoTime, kEndOfTime)); }
@@ -28,7 +29,8 @@ Nanos nanos_of(date::sys_seconds time) { return clamped(Int128{time.time_since_e
 
 year year_of(date::sys_seconds time) { return date::year_month_day(date::floor<date::days>(time)).year(); }
 
-// How long ago the last listed year was that has the same weekdays from March on.
+// The days between `later` and the last listed year that has the same weekdays from March on, and therefore
+// the same daylight saving dates.
 date::days since_like_year(year later) {
   for (year model = kLastListedYear;; --model) {
     const date::days since = sys_days(later / 3 / 1) - sys_days(model / 3 / 1);
@@ -43,7 +45,7 @@ const date::time_zone& zone_called(std::string_view name) {
   if (found == zones.end() || found->name() != name)
     found =
         std::ranges::find_if(zones, [&](const auto& zone) { return equal_ignoring_case(zone.name(), name); });
-  // `localtime` is the machine's own, on which no result may depend.
+  // `localtime` is this computer's own zone, on which no result may depend.
   if (found != zones.end() && found->name() != "localtime") return *found;
   for (const date::time_zone& zone : zones) {
     if (zone.name().find('/') != std::string::npos) names.push_back(zone.name());
@@ -81,7 +83,7 @@ TimeZone::Stretch TimeZone::look_up(Nanos time) const {
   return {nanos_of(info.begin), nanos_of(info.end), info.offset.count() * kSecond};
 }
 
-// No offset is as much as a day.
+// Returns a range that starts before `wall_time` in any zone, since every UTC offset is less than a day.
 TimeZone::Stretch TimeZone::stretch_before(Int128 wall_time) const {
   return stretch_at(clamped(wall_time - kDay));
 }

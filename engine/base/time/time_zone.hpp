@@ -1,3 +1,4 @@
+// Converts between UTC and the local time of a zone in the system's time zone database.
 #pragma once
 
 #include <string>
@@ -12,12 +13,13 @@ class time_zone;
 
 namespace weir {
 
-/// A zone of the system's database. It remembers its last answer, so each thread needs its own copy.
+/// A time zone. It caches its last lookup, so each thread needs its own copy.
 ///
-/// What a wall clock shows is counted as if it were UTC, in 128 bits so that it cannot overflow.
+/// A wall time is what a local clock shows, in nanoseconds as if it were UTC. It has 128 bits so that it
+/// cannot overflow.
 class TimeZone {
  public:
-  /// A time during which the offset from UTC stays the same.
+  /// A range of time during which the offset from UTC stays the same.
   struct Stretch {
     Nanos begin = kNoTime;
     Nanos end = kEndOfTime;
@@ -25,7 +27,7 @@ class TimeZone {
   };
 
   TimeZone() = default;
-  /// Throws an Error, with the near miss, if there is no such zone.
+  /// Throws an Error that suggests a similar name if there is no such zone.
   explicit TimeZone(std::string_view name);
 
   const std::string& name() const { return name_; }
@@ -36,9 +38,10 @@ class TimeZone {
   }
   Int128 wall_time(Nanos time) const { return Int128{time} + stretch_at(time).offset; }
 
-  /// The first instant at which the clock shows that time, or jumps over it.
+  /// The first instant at which the local clock shows `wall_time`, or jumps over it.
   Int128 first_instant_from(Int128 wall_time) const;
-  /// Of a time that is shown twice, the second. One that is skipped is read as if the clock had not jumped.
+  /// The instant of `wall_time`. If the clock shows that time twice, it is the second. A time that the clock
+  /// skips is read as if the clock had not jumped.
   Int128 instant_of(Int128 wall_time) const;
 
  private:

@@ -1,10 +1,12 @@
+// Looks up the abbreviation of a time zone.
 #pragma once
 
 #include "base/time/time_zone.hpp"
 
 namespace weir {
 
-/// Such as EST. A zone that has none gives its offset, such as +08.
+/// The zone's abbreviation at `time`, such as EST. For a zone that has none, it is the UTC offset, such as
+/// +08.
 std::string abbreviation_at(Nanos time, const TimeZone& zone);
 
 }  // namespace weir

@@ -1,4 +1,4 @@
-// How a value of each C++ type goes to and from a row. Not part of the API.
+// Reads and writes a value of each supported C++ type in a row, through a Cell<T>. Not part of the API.
 #pragma once
 
 #include <array>
@@ -14,7 +14,8 @@
 #include "weir/detail/flat_row.hpp"
 #include "weir/time.hpp"
 
-/// In the global namespace, so that lookup finds a WEIR_FIELDS there as well as beside the struct.
+/// A tag in the global namespace, so that argument-dependent lookup finds a WEIR_FIELDS there as well as
+/// beside the struct.
 template <class Struct>
 struct WeirFieldsOf {};
 
@@ -23,9 +24,10 @@ namespace weir::detail {
 template <class Struct>
 concept HasFields = requires { weir_fields(WeirFieldsOf<Struct>{}); };
 
+/// Describes a struct's member to the engine.
 struct MemberInfo {
   std::string_view name;
-  /// As SQL has it, or "decimal", "tuple" or "list".
+  /// The SQL name of the type, or "decimal", "tuple" or "list".
   std::string_view type;
   std::size_t width;
   bool is_optional = false;
@@ -35,26 +37,27 @@ struct MemberInfo {
   std::span<const MemberInfo> members = {};
 };
 
-/// The engine's side of a member that is a tuple or a list.
+/// The operations that the engine supplies for a member that is a tuple or a list.
 class NestedColumn {
  public:
   virtual ~NestedColumn() = default;
 
   /// Makes a tuple NULL with all its members.
   virtual void set_tuple_null(std::byte* row) const = 0;
-  /// Gives the members of a tuple their defaults.
+  /// Sets the members of a tuple to their defaults.
   virtual void reset_tuple(std::byte* row) const = 0;
 
   virtual std::size_t length(Text list) const = 0;
-  /// Valid until the next call.
+  /// Returns an element as a row, which is valid until the next call.
   virtual const std::byte* element(Text list, std::size_t index) = 0;
-  /// Room for that many elements, one after the other.
+  /// Allocates an array of `length` zeroed element rows.
   virtual std::span<std::byte> new_elements(std::size_t length) = 0;
-  /// Valid until the push is done.
+  /// Packs element rows into a list, which is valid until the push is done.
   virtual Text pack(std::span<const std::byte> elements) = 0;
 };
 
-/// A struct has a spot for each member, and straight after a tuple or a list, for all that is inside that.
+/// Points to one member's entries in a StructShape. The entries are in pre-order: a tuple or a list is
+/// followed by all that is inside it. A Cell's kPlaceCount is the number of entries that its type takes.
 struct Spot {
   const Place* place;
   const std::shared_ptr<NestedColumn>* nested_columns = nullptr;
@@ -82,8 +85,9 @@ constexpr std::string_view sql_type_of() {
   }
 }
 
-// A cell's `write` leaves the null bit of a value that is not optional as it is. Its `read` is for a value
-// that is not NULL, and gives the place of a NULL inside it that the C++ type cannot hold, if there is one.
+// A cell's `write` changes the null bit only for a std::optional. Its `read` expects a value that is not
+// NULL, unless the type is a std::optional. It returns the place of a nested NULL that the C++ type cannot
+// hold, or null if there is none.
 
 template <class T>
 struct FixedCell {
@@ -195,7 +199,7 @@ struct Member;
 template <class Struct, class T, T Struct::* pointer>
 struct Member<pointer> {
   static constexpr std::size_t kSpots = Cell<T>::kSpots;
-  /// Whether generated code can read it where it is.
+  /// Whether generated code can read the member directly from the struct.
   static constexpr bool kIsPlain =
       std::derived_from<Cell<T>, FixedCell<T>> || std::same_as<T, std::string_view>;
 
@@ -218,7 +222,8 @@ struct Member<pointer> {
   }
 };
 
-/// A struct as a tuple. Without the tuple's own spot, it is also a whole row.
+/// A struct as a tuple. `write_members` and `read_members` skip the tuple itself, and so also serve a whole
+/// row.
 template <HasFields Struct>
 struct Cell<Struct> {
   static constexpr auto kMembers = weir_fields(WeirFieldsOf<Struct>{});

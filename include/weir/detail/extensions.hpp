@@ -1,4 +1,4 @@
-// What a Registry holds. Not part of the API.
+// The type-erased C++ modules and functions that a Registry holds. Not part of the API.
 #pragma once
 
 #include <functional>
@@ -19,14 +19,15 @@ struct NativeModule {
   std::function<std::shared_ptr<void>(ModuleContext&)> make;
 };
 
-/// One place in a query where a function is called.
+/// One call site of a C++ function in a query.
 class FunctionCall {
  public:
   virtual ~FunctionCall() = default;
 
-  /// Those of the parameters, and then the result's.
+  /// The shapes of the parameters, followed by the shape of the result.
   virtual std::vector<Shape> shapes() = 0;
-  /// Gives false if an argument holds a NULL that its type cannot. The result borrows from this object.
+  /// Returns false if an argument has a NULL that its C++ type cannot hold. The result borrows from this
+  /// object.
   virtual bool run(const std::byte* arguments, std::byte* result) = 0;
 };
 
@@ -92,9 +93,9 @@ struct Extensions {
   void add(NativeFunction function);
 
   std::map<std::string, std::shared_ptr<const NativeModule>, std::less<>> modules;
-  /// By their names in lower case.
+  /// The overloads of each function, by its name in lower case.
   std::map<std::string, std::vector<std::shared_ptr<const NativeFunction>>, std::less<>> functions;
-  /// If null, there are those of files.
+  /// The available kinds of source, sink and store. If null, only `file_connectors()` are available.
   std::shared_ptr<const ConnectorKinds> connectors;
 };
 

@@ -1,4 +1,4 @@
-// How the engine and the templates of the API share rows. Not part of the API.
+// The flat row format, which the engine and the API's templates share. Not part of the API.
 #pragma once
 
 #include <cstddef>
@@ -17,7 +17,7 @@ struct Text {
   std::string_view view() const { return {data, size}; }
 };
 
-/// Where one column stands in a row.
+/// Where one column's value and null bit lie in a row.
 struct Place {
   std::uint32_t offset = 0;
   std::uint16_t null_byte = 0;
@@ -67,7 +67,7 @@ class RowPacker {
   std::size_t added_ = 0;
 };
 
-/// Takes rows that are valid only during the call.
+/// Receives rows, which are valid only during the call.
 class RowReceiver {
  public:
   RowReceiver() = default;

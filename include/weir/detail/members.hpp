@@ -1,4 +1,4 @@
-// How a struct goes to and from the rows of one stream. Not part of the API.
+// Converts a struct, or a Row, to and from the rows of one stream. Not part of the API.
 #pragma once
 
 #include <variant>
@@ -11,33 +11,36 @@ class Row;
 
 namespace weir::detail {
 
-/// A struct's members, and room for what a stream gives each of its spots.
+/// Describes a struct's members, and points to the arrays that the engine fills in when it matches them to
+/// columns. The arrays are in MemberCursor's order.
 struct Shape {
   std::span<const MemberInfo> members;
   std::span<Place> places;
   std::span<std::shared_ptr<NestedColumn>> nested_columns;
-  /// Of the members within the struct, if it is plain.
+  /// The offsets of the members within the struct. Empty unless the struct is plain.
   std::span<const std::uint32_t> offsets = {};
 };
 
 template <class T>
 concept RowType = HasFields<T> || std::same_as<T, Row>;
 
+/// Copies a weir::Row into a row of a stream.
 class RowWriter {
  public:
   virtual ~RowWriter() = default;
-  /// Any thread may write.
+  /// Any thread may call it.
   virtual void write(std::byte* row, const Row& from) const = 0;
 };
 
+/// Presents a row of a stream as a weir::Row.
 class RowViewer {
  public:
   virtual ~RowViewer() = default;
-  /// It borrows from `row`, and is valid until the next call.
+  /// The result borrows from `row`, and is valid until the next call.
   virtual const Row& view(const std::byte* row) = 0;
 };
 
-/// The engine's side of Rows that go to a stream, or come from one.
+/// The converters that the engine supplies for Rows that go to a stream, or come from one.
 struct RowLinks {
   std::shared_ptr<RowWriter> writer;
   std::shared_ptr<RowViewer> viewer;
@@ -46,16 +49,17 @@ struct RowLinks {
 /// What the engine fills in when it matches a struct, or Rows, to a stream.
 using Target = std::variant<Shape, RowLinks*>;
 
+/// Reads and writes one struct type in the rows of one stream, once the engine has matched its `target()`.
 template <RowType Struct>
 class Members {
   static constexpr auto& kInfo = Cell<Struct>::kMemberInfo;
   static constexpr std::size_t kSpots = Cell<Struct>::kSpots - 1;
 
  public:
-  /// Whether it has no tuple and no list.
+  /// Whether the struct has no tuple and no list.
   static constexpr bool kIsFlat = kSpots == kInfo.size();
 
-  /// Whether generated code can read it as it is, with no row in between.
+  /// Whether generated code can read the struct directly, with no row in between.
   static constexpr bool kIsPlain =
       std::is_standard_layout_v<Struct> &&
       std::apply([](auto... each) { return (each.kIsPlain && ...); }, Cell<Struct>::kMembers);
@@ -66,12 +70,12 @@ class Members {
   void write(std::byte* row, const Struct& from) const {
     Cell<Struct>::write_members(first_spot(), row, from);
   }
-  /// Gives the place of a NULL that the struct cannot hold, if there is one.
+  /// Returns the place of a NULL that the struct cannot hold, or null if there is none.
   const Place* read(const std::byte* row, Struct& to) const {
     return Cell<Struct>::read_members(first_spot(), row, to);
   }
 
-  /// A row whose columns are just the members of a flat struct, in their order. Its places are known at
+  /// A row whose columns are exactly the members of a flat struct, in their order. Its layout is known at
   /// compile time.
   class OwnRow {
    public:
@@ -127,7 +131,7 @@ class Members<Row> {
   RowLinks links_;
 };
 
-/// The same for one value, whose column is chosen at run time.
+/// Like Members, but for a single value, whose column is chosen at run time.
 template <class T>
 class Lone {
  public:

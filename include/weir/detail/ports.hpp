@@ -1,5 +1,5 @@
-// The ends of an embedded project and of a native module, as the templates of the API see them. Not part of
-// the API.
+// The interfaces through which the API's templates pass rows into and out of an embedded project or a native
+// module. Not part of the API.
 #pragma once
 
 #include <span>
@@ -15,13 +15,14 @@ struct ConnectorKinds;
 /// The sources and sinks that need no network.
 const ConnectorKinds& file_connectors();
 
-/// Generated code that does an input's first work on a row, and all of it for a row that gives no output.
+/// Generated code that starts the processing of a pushed row, and does all of it if the row produces no
+/// output.
 struct InputKernel {
   static constexpr std::int64_t kNotRun = -1;
   static constexpr std::int64_t kHasOutput = 0;
   static constexpr std::int64_t kDropped = 1;
 
-  /// Takes a plain struct itself, and else its own row.
+  /// `value` points to the struct itself if it is plain (Members::kIsPlain), and otherwise to its OwnRow.
   std::int64_t run(const void* value) const {
     const std::array rows{static_cast<const std::byte*>(value)};
     return entry == nullptr ? kNotRun : entry(context, rows.data(), state);
@@ -32,23 +33,24 @@ struct InputKernel {
   void* state = nullptr;
 };
 
-/// Takes rows into one input.
+/// Writes rows into one input stream, on the project's thread.
 class InputWriter {
  public:
   virtual ~InputWriter() = default;
 
-  /// Where the next row is to be written, or null if the struct's own row will do.
+  /// The buffer to write the next row to, or null if the writer accepts the struct's OwnRow.
   std::byte* row() const { return row_; }
-  /// Only such a door may have one.
+  /// Only a writer whose `row()` is null may have a kernel.
   virtual InputKernel kernel() const { return {}; }
-  /// After the kernel, unless that has dropped the row. One that has its output needs no row.
+  /// Processes the row. `status` is the kernel's result, and must not be kDropped. With kHasOutput, `row` may
+  /// be null.
   virtual void take(const std::byte* row, std::int64_t status) = 0;
 
  protected:
   std::byte* row_ = nullptr;
 };
 
-/// Writes one value to a row, wherever that turns out to be.
+/// A type-erased callback that writes one value to a row, so that the engine can choose where the row lies.
 struct Filler {
   void (*write)(const Filler& self, std::byte* row);
   const void* members;
@@ -65,15 +67,15 @@ Filler filler_of(const Members<Struct>& members, const Struct& value) {
 
 enum class WhenFull { Wait, Refuse };
 
-/// Takes rows from any thread into one input of a runtime.
+/// Writes rows from any thread into one input of a runtime.
 class ConcurrentInputWriter {
  public:
   virtual ~ConcurrentInputWriter() = default;
-  /// Gives false if there is no room and it may not wait.
+  /// Returns false if the queue is full and `when_full` is Refuse.
   virtual bool push(const Filler& filler, WhenFull when_full) = 0;
 };
 
-/// Reads rows as structs, for a function that takes them.
+/// Converts rows to structs, and calls a function with them.
 template <class Struct, class Function>
 class StructReader {
  public:
@@ -81,7 +83,8 @@ class StructReader {
 
   Members<Struct>& members() { return members_; }
 
-  /// Gives the place of a NULL that the struct cannot hold, if there is one, and then makes no call.
+  /// Returns null after calling the function. If the row has a NULL that the struct cannot hold, returns that
+  /// NULL's place and makes no call.
   const Place* call_with(const std::byte* row) {
     if constexpr (std::same_as<Struct, Row>) {
       function_(members_.read(row));
@@ -94,15 +97,16 @@ class StructReader {
 
  private:
   Members<Struct> members_;
-  /// Kept, so that its strings keep their memory.
+  /// Reused between calls, so that its strings keep their memory.
   std::conditional_t<std::same_as<Struct, Row>, std::monostate, Struct> value_{};
   Function function_;
 };
 
+/// The type-erased side of a host program's callback on a stream.
 class Subscriber : public RowReceiver {
  public:
   virtual Target target() = 0;
-  /// Before the first row.
+  /// Called before the first row.
   virtual void join(ExecutorSession& host, std::size_t stream) {
     host_ = &host;
     stream_ = stream;
@@ -111,7 +115,7 @@ class Subscriber : public RowReceiver {
  protected:
   bool has_ended() const { return has_ended_; }
   void report_null(const Place& place, const std::byte* row);
-  /// From a catch block. The project throws it again once the input is done.
+  /// Call it from a catch block. The project rethrows the exception once the input is done.
   void keep_exception();
 
  private:
@@ -142,13 +146,13 @@ class TypedSubscriber final : public Subscriber {
   StructReader<Struct, Callback> reader_;
 };
 
-/// Hands a native module its rows.
+/// Passes an input's rows to a native module.
 class RowHandler {
  public:
   virtual ~RowHandler() = default;
 
   virtual Shape shape() = 0;
-  /// As StructReader::call_with.
+  /// Returns what StructReader::call_with returns.
   virtual const Place* handle(const std::byte* row) = 0;
 };
 
