@@ -31,7 +31,7 @@ void LimitBook::set(std::int64_t id, const RestingOrder& order) {
 
 void LimitBook::copy_levels(Side side, std::size_t depth, std::vector<PriceLevel>& to) const {
   to.clear();
-  for (const auto& [rank, level] : side == Side::Buy ? bids_ : asks_) {
+  for (const auto& [sort_key, level] : side == Side::Buy ? bids_ : asks_) {
     if (to.size() == depth) return;
     to.push_back(level);
   }

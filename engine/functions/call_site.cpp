@@ -14,14 +14,14 @@ CallSite::CallSite(const std::vector<Type>& argument_types, const Type& result_t
     : arguments_(argument_types.begin(), argument_types.end()), result_(result_type), options_(options) {}
 
 const void* CallSite::prepare_anew(std::size_t argument, Prepare prepare) {
-  constexpr std::size_t kMostRemembered = 16;
+  constexpr std::size_t kMaxCached = 16;
   const std::string_view text = arguments_[argument].load<Text>().view();
   const std::string_view options = options_ ? arguments_[*options_].load<Text>().view() : "";
   auto known = std::ranges::find_if(prepared_, [&](const Prepared& each) {
     return each.argument == argument && each.text == text && each.options == options;
   });
   if (known == prepared_.end()) {
-    if (prepared_.size() == kMostRemembered) prepared_.pop_back();
+    if (prepared_.size() == kMaxCached) prepared_.pop_back();
     known = prepared_.insert(prepared_.end(), {argument, std::string(text), std::string(options)});
     try {
       known->meaning = prepare(text, options);

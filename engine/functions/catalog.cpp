@@ -38,18 +38,18 @@ std::string Operand::name() const {
 }
 
 const std::vector<FunctionFamily>& catalog() {
-  static const std::vector<FunctionFamily> topics{operator_topic(), null_topic(), number_topic(),
-                                                  bit_topic(),      text_topic(), pattern_topic(),
-                                                  list_topic(),     time_topic()};
-  return topics;
+  static const std::vector<FunctionFamily> families{operator_topic(), null_topic(), number_topic(),
+                                                    bit_topic(),      text_topic(), pattern_topic(),
+                                                    list_topic(),     time_topic()};
+  return families;
 }
 
 const BuiltIn* find_built_in(std::string_view name) {
   static const auto by_name = [] {
     std::map<std::string, const BuiltIn*, std::less<>> all;
-    for (const FunctionFamily& topic : catalog()) {
-      for (const BuiltIn& function : topic.functions) {
-        for (const std::string& spelling : words_of(function.names)) all.emplace(spelling, &function);
+    for (const FunctionFamily& family : catalog()) {
+      for (const BuiltIn& function : family.functions) {
+        for (const std::string& alias : words_of(function.names)) all.emplace(alias, &function);
       }
     }
     return all;

@@ -17,12 +17,12 @@ class Kernel {
   Kernel() = default;
   /// `belongings` are what the code and `failures` point to.
   Kernel(ir::Code code, std::vector<const std::string*> failures,
-         std::vector<std::shared_ptr<void>> belongings)
+         std::vector<std::shared_ptr<void>> owned_objects)
       : entry_(code.entry),
         self_(code.self),
         code_(code),
         failures_(std::move(failures)),
-        belongings_(std::move(belongings)) {}
+        belongings_(std::move(owned_objects)) {}
 
   /// Makes `run` throw Interrupted if the thread's Budget is spent when the code returns. Other kernels pay
   /// nothing for that check.

@@ -77,9 +77,9 @@ class KeyWriter {
       put(i, flags[i]);
       mix(flags[i], code_.constant(0));
     }
-    const ir::Int spread =
+    const ir::Int mixed =
         code_.binary(Op::Multiply, code_.binary(Op::Xor, hash_, flags[0]), ir::to_word(kSpreader));
-    const ir::Int above_flags = code_.binary(Op::And, spread, -(std::int64_t{1} << KeyLayout::kFlagBits));
+    const ir::Int above_flags = code_.binary(Op::And, mixed, -(std::int64_t{1} << KeyLayout::kFlagBits));
     put(0, code_.binary(Op::Or, above_flags, flags[0]));
     return words_;
   }

@@ -17,8 +17,8 @@ std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request
   Diagnostics diagnostics;
   auto plan = plan_of(request, files, diagnostics);
   diagnostics.throw_if_errors();
-  for (const plan::ExternalBinding& link : plan->links)
-    plan::fail_no_other_project(link.other, plan->project, link.where);
+  for (const plan::ExternalBinding& binding : plan->links)
+    plan::fail_no_other_project(binding.other, plan->project, binding.where);
   plan::check_time(*plan, {clock == ClockKind::Arrival || request.test != nullptr, {}}, diagnostics);
   diagnostics.throw_if_errors();
   for (const std::string& warning : diagnostics.warnings()) log.diagnostic(warning);

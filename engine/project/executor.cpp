@@ -59,7 +59,7 @@ void Executor::load_tables(const std::function<void(std::deque<StoredTable>&)>& 
 }
 
 std::string Executor::largest_state() const {
-  std::size_t most = waiting_.size() * sizeof(ReorderBuffer::Row);
+  std::size_t max_bytes = waiting_.size() * sizeof(ReorderBuffer::Row);
   std::string owner = "the rows that wait under max_delay";
   for (plan::NodeId id = 0; id < plan_->nodes.size(); ++id) {
     const plan::Node& node = plan_->nodes[id];
@@ -67,8 +67,8 @@ std::string Executor::largest_state() const {
     StateEncoder counter([&bytes](const std::string& chunk) { bytes += chunk.size(); });
     if (node.keeps_state() && !node.is<plan::NativeInstance>()) graph_.at(id).save({counter, {}});
     counter.finish();
-    if (bytes <= most) continue;
-    most = bytes;
+    if (bytes <= max_bytes) continue;
+    max_bytes = bytes;
     owner = node.statement.file ? fmt::format("{} ({})", node.target, node.statement.file_and_line())
                                 : node.target;
   }
@@ -87,16 +87,16 @@ void Executor::publish_tables() {
   }
 }
 
-void Executor::push_slowly(const Port& port, const std::byte* row, const RowMetadata& arrival, Nanos time,
+void Executor::push_slowly(const Port& port, const std::byte* row, const RowMetadata& metadata, Nanos time,
                            Nanos claimed_time) {
-  if (time < context_.now) return take_late(port, row, arrival, claimed_time);
+  if (time < context_.now) return take_late(port, row, metadata, claimed_time);
   if (options_.max_delay == 0) {
     move_clock(time);
     return run(port, row, claimed_time);
   }
-  waiting_.add({time, claimed_time, arrival.priority, port.id, kept_row(port.layout, row, context_.pool),
-                arrival.tag});
-  if (arrival.is_live) return advance_to(shifted(time, -options_.max_delay));
+  waiting_.add({time, claimed_time, metadata.priority, port.id, kept_row(port.layout, row, context_.pool),
+                metadata.tag});
+  if (metadata.is_live) return advance_to(shifted(time, -options_.max_delay));
   observe(time);
 }
 
@@ -109,10 +109,10 @@ std::string Executor::lateness_of(Nanos time) const {
                      interval_in_words(shifted(behind, max_delay)));
 }
 
-void Executor::take_late(const Port& port, const std::byte* row, const RowMetadata& arrival,
+void Executor::take_late(const Port& port, const std::byte* row, const RowMetadata& metadata,
                          Nanos claimed_time) {
-  if (!accepts_late(arrival.is_live))
-    return reject(port, row, {RejectCode::Late, lateness_of(claimed_time)}, arrival.source);
+  if (!accepts_late(metadata.is_live))
+    return reject(port, row, {RejectCode::Late, lateness_of(claimed_time)}, metadata.source);
   ++late_rows_accepted_;
   run(port, row, claimed_time);
 }

@@ -92,13 +92,13 @@ class Executor {
   std::string lateness_of(Nanos time) const;
 
   /// The row must fit the port's constraints.
-  void push(const Port& port, const std::byte* row, const RowMetadata& arrival) {
-    const bool is_carried = arrival.time != kNoTime;
+  void push(const Port& port, const std::byte* row, const RowMetadata& metadata) {
+    const bool is_carried = metadata.time != kNoTime;
     if (!is_carried && !port.time) return run(port, row, context_.now);
-    const Nanos time = is_carried ? arrival.time : port.time->load<Nanos>(row);
-    const Nanos claimed_time = is_carried ? arrival.claimed_time : time;
+    const Nanos time = is_carried ? metadata.time : port.time->load<Nanos>(row);
+    const Nanos claimed_time = is_carried ? metadata.claimed_time : time;
     if (!runs_at_once(time)) [[unlikely]]
-      return push_slowly(port, row, arrival, time, claimed_time);
+      return push_slowly(port, row, metadata, time, claimed_time);
     run_at(time, port, row, claimed_time);
   }
 
@@ -183,9 +183,9 @@ class Executor {
     scheduler_.queued().clear();
   }
 
-  void push_slowly(const Port& port, const std::byte* row, const RowMetadata& arrival, Nanos time,
+  void push_slowly(const Port& port, const std::byte* row, const RowMetadata& metadata, Nanos time,
                    Nanos claimed_time);
-  void take_late(const Port& port, const std::byte* row, const RowMetadata& arrival, Nanos claimed_time);
+  void take_late(const Port& port, const std::byte* row, const RowMetadata& metadata, Nanos claimed_time);
   void run_first_waiting();
   void move_clock(Nanos time);
   void run_timers_before(Nanos time);

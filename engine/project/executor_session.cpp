@@ -14,13 +14,13 @@ namespace {
 
 class HostTie final : public Tie {
  public:
-  HostTie(std::weak_ptr<ExecutorSession> host, Subscriber& subscriber)
-      : host_(std::move(host)), subscriber_(subscriber) {}
+  HostTie(std::weak_ptr<ExecutorSession> session, Subscriber& subscriber)
+      : host_(std::move(session)), subscriber_(subscriber) {}
   HostTie(const HostTie&) = delete;
   HostTie& operator=(const HostTie&) = delete;
 
   ~HostTie() override {
-    if (const auto host = host_.lock()) host->unsubscribe(subscriber_);
+    if (const auto session = host_.lock()) session->unsubscribe(subscriber_);
   }
 
  private:
@@ -40,9 +40,9 @@ std::shared_ptr<const RowLayout> ExecutorSession::layout_of(plan::StreamId strea
 void ExecutorSession::push(const Executor::Port& port, const std::byte* row, ConstraintCheck check) {
   if (phase_ == Phase::Idle) return run([&] { run_row(port, row, check); });
   refuse_if_ended();
-  between_inputs([&port, copy = kept_row(port.layout, row, waiting_rows_)](ExecutorSession& host) {
-    host.run_row(port, copy, ConstraintCheck::Required);
-    release_row(port.layout, copy, host.waiting_rows_);
+  between_inputs([&port, copy = kept_row(port.layout, row, waiting_rows_)](ExecutorSession& session) {
+    session.run_row(port, copy, ConstraintCheck::Required);
+    release_row(port.layout, copy, session.waiting_rows_);
   });
 }
 
@@ -55,14 +55,14 @@ FusedInput* ExecutorSession::fused_input(const Executor::Port& port, const Fused
 
 void ExecutorSession::advance_to(Nanos time) {
   refuse_if_ended();
-  between_inputs([time](ExecutorSession& host) { host.executor_.advance_to(time); });
+  between_inputs([time](ExecutorSession& session) { session.executor_.advance_to(time); });
 }
 
 void ExecutorSession::finish() {
   if (is_finished_) return;
   refuse_if_ended();
   is_finished_ = has_loose_ends_ = true;
-  between_inputs([](ExecutorSession& host) { host.executor_.finish(); });
+  between_inputs([](ExecutorSession& session) { session.executor_.finish(); });
 }
 
 void ExecutorSession::suspend() {
@@ -93,14 +93,14 @@ void ExecutorSession::restore(std::string_view saved) {
 }
 
 void ExecutorSession::post(std::function<void()> work) {
-  between_inputs([work = std::move(work)](ExecutorSession& host) {
-    host.is_running_post_ = true;
+  between_inputs([work = std::move(work)](ExecutorSession& session) {
+    session.is_running_post_ = true;
     try {
       work();
     } catch (...) {
-      host.keep_exception();
+      session.keep_exception();
     }
-    host.is_running_post_ = false;
+    session.is_running_post_ = false;
   });
 }
 
@@ -124,8 +124,8 @@ void ExecutorSession::change_table(plan::TableId table, const TableChange& chang
 void ExecutorSession::change_table_or_wait(plan::TableId table, TableChange change) {
   if (!is_inside_input()) return change_table(table, change);
   refuse_if_ended();
-  between_inputs([table, change = std::move(change)](ExecutorSession& host) {
-    host.executor_.change_table(table, change);
+  between_inputs([table, change = std::move(change)](ExecutorSession& session) {
+    session.executor_.change_table(table, change);
   });
 }
 
@@ -137,8 +137,8 @@ Subscription ExecutorSession::subscribe(plan::StreamId stream, std::unique_ptr<S
   Subscriber* added = subscriber.get();
   added->join(*this, stream);
   subscribers_[added] = std::move(subscriber);
-  const auto attach = [added](ExecutorSession& host) {
-    host.executor_.graph().stream(added->stream_).subscribe(*added);
+  const auto attach = [added](ExecutorSession& session) {
+    session.executor_.graph().stream(added->stream_).subscribe(*added);
   };
   // A posted function's next commit does not wait, so neither may this.
   if (is_running_post_) {
@@ -151,9 +151,9 @@ Subscription ExecutorSession::subscribe(plan::StreamId stream, std::unique_ptr<S
 
 void ExecutorSession::unsubscribe(Subscriber& subscriber) {
   subscriber.has_ended_ = true;
-  between_inputs([&subscriber](ExecutorSession& host) {
-    host.executor_.graph().stream(subscriber.stream_).unsubscribe(subscriber);
-    host.subscribers_.extract(&subscriber);
+  between_inputs([&subscriber](ExecutorSession& session) {
+    session.executor_.graph().stream(subscriber.stream_).unsubscribe(subscriber);
+    session.subscribers_.extract(&subscriber);
   });
 }
 

@@ -22,22 +22,23 @@ bool uses_arena(const plan::Expr& expression) {
 
 std::unique_ptr<FusedInput> FusedInput::of(Executor& executor, const Executor::Port& port,
                                            const void* is_busy, const Form& form) {
-  auto* lead = dynamic_cast<FastPath*>(port.rows.direct_reader());
-  if (lead == nullptr || !lead->leads() || !port.time || executor.options_.max_delay != 0) return nullptr;
-  const plan::Node& node = lead->owner().node();
-  std::vector<plan::Expr> before_output = concatenated(lead->expressions(), {node.condition});
+  auto* fast_path = dynamic_cast<FastPath*>(port.rows.direct_reader());
+  if (fast_path == nullptr || !fast_path->leads() || !port.time || executor.options_.max_delay != 0)
+    return nullptr;
+  const plan::Node& node = fast_path->owner().node();
+  std::vector<plan::Expr> before_output = concatenated(fast_path->expressions(), {node.condition});
   std::erase(before_output, nullptr);
   // The host would count as idle while its function runs.
-  const auto calls_host = [](const plan::Expr& value) { return plan::calls(value, Function::Native); };
+  const auto calls_native = [](const plan::Expr& value) { return plan::calls(value, Function::Native); };
   if (std::ranges::any_of(before_output, uses_arena) ||
-      std::ranges::any_of(concatenated(before_output, node.outputs), calls_host))
+      std::ranges::any_of(concatenated(before_output, node.outputs), calls_native))
     return nullptr;
-  return std::make_unique<FusedInput>(executor, port, *lead, is_busy, form);
+  return std::make_unique<FusedInput>(executor, port, *fast_path, is_busy, form);
 }
 
-FusedInput::FusedInput(Executor& executor, const Executor::Port& port, FastPath& lead, const void* is_busy,
-                       const Form& form)
-    : executor_(executor), lead_(lead), reader_(lead.owner()) {
+FusedInput::FusedInput(Executor& executor, const Executor::Port& port, FastPath& fast_path,
+                       const void* is_busy, const Form& form)
+    : executor_(executor), lead_(fast_path), reader_(fast_path.owner()) {
   lower::Emitter code;
   if (!form.has_nulls) code.assume_no_nulls_in(code.row(0), port.layout, form.offsets);
   const auto at = [&](const auto* memory) { return code.fixed(static_cast<const void*>(memory)); };
@@ -52,7 +53,7 @@ FusedInput::FusedInput(Executor& executor, const Executor::Port& port, FastPath&
   code.store(now, time);
   code.store(lower::Emitter::in_context(offsetof(KernelContext, claimed_time)), time);
   code.increase(code.fixed(&port.rows.rows()), 1);
-  lead.emit_lead(code);
+  fast_path.emit_lead(code);
   kernel_ = code.finish(*executor.backend_);
 }
 

@@ -24,7 +24,7 @@ class FusedInput {
   /// Null if the input has no such reader. The kernel runs no row while the byte at `is_busy` is not 0.
   static std::unique_ptr<FusedInput> of(Executor& executor, const Executor::Port& port, const void* is_busy,
                                         const Form& form);
-  FusedInput(Executor& executor, const Executor::Port& port, FastPath& lead, const void* is_busy,
+  FusedInput(Executor& executor, const Executor::Port& port, FastPath& fast_path, const void* is_busy,
              const Form& form);
 
   const ir::Code& code() const { return kernel_.code(); }

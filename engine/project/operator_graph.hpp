@@ -22,8 +22,8 @@ class OperatorGraph {
     return static_cast<RejectWriter&>(at(plan_.inputs[input].rejects));
   }
 
-  void tell_all(void (Operator::*news)()) const {
-    for (const auto& each : operators_) (*each.*news)();
+  void tell_all(void (Operator::*method)()) const {
+    for (const auto& each : operators_) (*each.*method)();
   }
 
   std::map<Rank, StateOwner> state_owners() const;

@@ -20,8 +20,8 @@ class Tracer {
  private:
   class Traced final : public RowReceiver, public Schedulable {
    public:
-    Traced(Tracer& tracer, Rank rank, RowReceiver& receiver, Schedulable& task)
-        : tracer_(tracer), rank_(rank), receiver_(receiver), task_(task) {}
+    Traced(Tracer& tracer, Rank rank, RowReceiver& receiver, Schedulable& schedulable)
+        : tracer_(tracer), rank_(rank), receiver_(receiver), task_(schedulable) {}
 
     void receive(const std::byte* row) override;
     void take_waiting_rows() override;

@@ -70,7 +70,7 @@ const AggregateFunction* find_aggregate(std::string_view name) {
   static const auto by_name = [] {
     std::map<std::string, const AggregateFunction*, std::less<>> all;
     for (const AggregateFunction& function : kAggregates) {
-      for (const std::string& spelling : words_of(function.names)) all.emplace(spelling, &function);
+      for (const std::string& alias : words_of(function.names)) all.emplace(alias, &function);
     }
     return all;
   }();

@@ -6,11 +6,11 @@
 
 namespace weir {
 
-template <std::size_t kSides>
-std::optional<double> Moments<kSides>::statistic(AggregateKind kind) const {
+template <std::size_t kDimensions>
+std::optional<double> Moments<kDimensions>::statistic(AggregateKind kind) const {
   using enum AggregateKind;
   const double of_y = squares.front();
-  const double of_x = squares[kSides - 1];
+  const double of_x = squares[kDimensions - 1];
   const double of_both = squares.back();
   const bool is_of_sample = kind == VarSamp || kind == StddevSamp || kind == CovarSamp;
   if ((is_of_sample && count == 1) || ((kind == RegrIntercept || kind == RegrR2) && of_x == 0))
@@ -30,12 +30,12 @@ std::optional<double> Moments<kSides>::statistic(AggregateKind kind) const {
   }
 }
 
-template <std::size_t kSides>
-struct ChangingMoments<kSides>::Node {
-  using Point = typename Moments<kSides>::Point;
-  static constexpr int kLeaf = 64 * kSides;
+template <std::size_t kDimensions>
+struct ChangingMoments<kDimensions>::Node {
+  using Point = typename Moments<kDimensions>::Point;
+  static constexpr int kLeaf = 64 * kDimensions;
 
-  Moments<kSides> moments;
+  Moments<kDimensions> moments;
   /// The first in which the points below differ.
   int bit = kLeaf;
   std::array<Node*, 2> below{};
@@ -46,7 +46,7 @@ struct ChangingMoments<kSides>::Node {
 
   static int first_difference(const Point& a, const Point& b) {
     int bit = 0;
-    for (std::size_t side = 0; side < kSides && bit == static_cast<int>(side * 64); ++side)
+    for (std::size_t side = 0; side < kDimensions && bit == static_cast<int>(side * 64); ++side)
       bit += std::countl_zero(std::bit_cast<std::uint64_t>(a[side]) ^ std::bit_cast<std::uint64_t>(b[side]));
     return bit;
   }
@@ -55,7 +55,7 @@ struct ChangingMoments<kSides>::Node {
 
   /// Gives what takes the place of `node`.
   static Node* changed(Node* node, const Point& point, int step, Pool& pool) {
-    if (node == nullptr) return made({Moments<kSides>::of(point)}, pool);
+    if (node == nullptr) return made({Moments<kDimensions>::of(point)}, pool);
     if (const int bit = first_difference(point, node->moments.origin); bit < node->bit) {
       Node* const rest = node;
       node = made({{}, bit}, pool);
@@ -79,13 +79,14 @@ struct ChangingMoments<kSides>::Node {
   }
 };
 
-template <std::size_t kSides>
-void ChangingMoments<kSides>::change(const typename Moments<kSides>::Point& point, int step, Pool& pool) {
+template <std::size_t kDimensions>
+void ChangingMoments<kDimensions>::change(const typename Moments<kDimensions>::Point& point, int step,
+                                          Pool& pool) {
   root = Node::changed(root, point, step, pool);
 }
 
-template <std::size_t kSides>
-Moments<kSides> ChangingMoments<kSides>::total() const {
+template <std::size_t kDimensions>
+Moments<kDimensions> ChangingMoments<kDimensions>::total() const {
   return root->moments;
 }
 

@@ -12,22 +12,22 @@
 namespace weir {
 
 /// Of some points, each of which is one value or a pair (y, x).
-template <std::size_t kSides>
+template <std::size_t kDimensions>
 struct Moments {
-  using Point = std::array<double, kSides>;
+  using Point = std::array<double, kDimensions>;
 
   double count = 0;
   /// One of the points. The mean counts from it, so that large values with a small spread lose no digits.
   Point origin{};
   Point mean{};
   /// The sums of the squares of the deviations, and for pairs then that of their products.
-  std::array<double, 2 * kSides - 1> squares{};
+  std::array<double, 2 * kDimensions - 1> squares{};
 
   static Moments of(const Point& point) {
     Moments alone{1, point};
-    for (std::size_t side = 0; side < kSides; ++side)
-      alone.squares[side] = point[side] * 0;  // NaN for an infinity
-    if constexpr (kSides == 2) alone.squares[2] = alone.squares[0] + alone.squares[1];
+    for (std::size_t dimension = 0; dimension < kDimensions; ++dimension)
+      alone.squares[dimension] = point[dimension] * 0;  // NaN for an infinity
+    if constexpr (kDimensions == 2) alone.squares[2] = alone.squares[0] + alone.squares[1];
     for (double& square : alone.squares) square += 0.0;  // not -0
     return alone;
   }
@@ -47,12 +47,13 @@ struct Moments {
   void merge_with_some(const Moments& other) {
     const double share = other.count / (count + other.count);
     Point gap;
-    for (std::size_t side = 0; side < kSides; ++side) {
-      gap[side] = (other.origin[side] - origin[side]) + (other.mean[side] - mean[side]);
-      mean[side] += gap[side] * share;
-      squares[side] += other.squares[side] + gap[side] * gap[side] * (count * share);
+    for (std::size_t dimension = 0; dimension < kDimensions; ++dimension) {
+      gap[dimension] =
+          (other.origin[dimension] - origin[dimension]) + (other.mean[dimension] - mean[dimension]);
+      mean[dimension] += gap[dimension] * share;
+      squares[dimension] += other.squares[dimension] + gap[dimension] * gap[dimension] * (count * share);
     }
-    if constexpr (kSides == 2) squares[2] += other.squares[2] + gap[0] * gap[1] * (count * share);
+    if constexpr (kDimensions == 2) squares[2] += other.squares[2] + gap[0] * gap[1] * (count * share);
     count += other.count;
   }
 };
@@ -60,23 +61,23 @@ struct Moments {
 /// For points that leave in the order in which they came: a queue made of two stacks, threaded through a
 /// frame's entries. The newer points are merged as they come. Each older one has the merger of itself and the
 /// older ones that follow it, and when those run out, all the newer ones take their place.
-template <std::size_t kSides>
+template <std::size_t kDimensions>
 struct SlidingMoments {
   struct Link {
     Link* older;
     Link* newer;
-    Moments<kSides> from_here;
+    Moments<kDimensions> from_here;
   };
 
   // These two are saved. The rest follows from the points.
-  Moments<kSides> newer_points;
+  Moments<kDimensions> newer_points;
   double older_points;
 
   Link* oldest;
   Link* newest;
   bool are_older_merged;
 
-  void add(const Moments<kSides>& point, Link* link) {
+  void add(const Moments<kDimensions>& point, Link* link) {
     *link = {newest, nullptr, point};
     (oldest == nullptr ? oldest : newest->newer) = link;
     newest = link;
@@ -93,10 +94,10 @@ struct SlidingMoments {
     oldest = oldest->newer;
   }
 
-  Moments<kSides> total() {
+  Moments<kDimensions> total() {
     if (older_points == 0) return newer_points;
     if (!are_older_merged) merge_older();
-    Moments<kSides> all = oldest->from_here;
+    Moments<kDimensions> all = oldest->from_here;
     all.merge(newer_points);
     return all;
   }
@@ -112,15 +113,15 @@ struct SlidingMoments {
 
 /// For points that leave in any order: a binary trie of their bits, each node of which has the merger of
 /// those below. Its shape, and so its last digits, depend only on the points that it holds.
-template <std::size_t kSides>
+template <std::size_t kDimensions>
 struct ChangingMoments {
   struct Node;
 
   Node* root;
 
   /// `step` is 1 as the point joins and -1 as it leaves.
-  void change(const typename Moments<kSides>::Point& point, int step, Pool& pool);
-  Moments<kSides> total() const;
+  void change(const typename Moments<kDimensions>::Point& point, int step, Pool& pool);
+  Moments<kDimensions> total() const;
 };
 
 }  // namespace weir

@@ -113,12 +113,12 @@ void SortedRows::release_all(Node* node, Pool& pool) const {
 
 void SortedRows::clear(Tree& tree, Pool& pool) const { release_all(std::exchange(tree, {}).root, pool); }
 
-const std::byte* SortedRows::row_at(const Tree& tree, std::int64_t rank) {
+const std::byte* SortedRows::row_at(const Tree& tree, std::int64_t position) {
   for (const Node* node = tree.root;;) {
     const std::int64_t before = weight_of(node->below[0]);
-    if (rank >= before && rank < before + node->count) return node->row();
-    const std::size_t side = rank < before ? 0 : 1;
-    if (side == 1) rank -= before + node->count;
+    if (position >= before && position < before + node->count) return node->row();
+    const std::size_t side = position < before ? 0 : 1;
+    if (side == 1) position -= before + node->count;
     node = node->below[side];
   }
 }

@@ -41,7 +41,7 @@ class SortedRows {
   void clear(Tree& tree, Pool& pool) const;
 
   /// Counts from 0.
-  static const std::byte* row_at(const Tree& tree, std::int64_t rank);
+  static const std::byte* row_at(const Tree& tree, std::int64_t position);
 
   /// In order, for as long as `visit` gives true.
   template <class Visit>

@@ -43,9 +43,9 @@ Int128 Periods::end_within_day(Nanos time, const TimeZone& zone) const {
 // An hour that the clock shows twice is two periods of an hour, but a day begins only once.
 Periods::Span Periods::around(Nanos time, const TimeZone& zone) const {
   if (months == 0 && length < kDay) return {start_within_day(time, zone), end_within_day(time, zone)};
-  Span shown = on_wall_clock(zone.wall_time(time));
-  if (zone.first_instant_from(shown.end) <= time) shown = on_wall_clock(shown.end);
-  return {zone.first_instant_from(shown.start), zone.first_instant_from(shown.end)};
+  Span wall_span = on_wall_clock(zone.wall_time(time));
+  if (zone.first_instant_from(wall_span.end) <= time) wall_span = on_wall_clock(wall_span.end);
+  return {zone.first_instant_from(wall_span.start), zone.first_instant_from(wall_span.end)};
 }
 
 }  // namespace weir

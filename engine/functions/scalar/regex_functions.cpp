@@ -89,11 +89,11 @@ class Regex {
  private:
   // RE2 cannot be interrupted within a search, which at worst takes a step for each byte and instruction.
   void check_budget_for(std::size_t bytes) const {
-    constexpr std::size_t kMostSteps = 500'000'000;
+    constexpr std::size_t kMaxSteps = 500'000'000;
     Budget::check();
-    if (!Budget::is_limited() || bytes * regex_.ProgramSize() <= kMostSteps) return;
+    if (!Budget::is_limited() || bytes * regex_.ProgramSize() <= kMaxSteps) return;
     throw Error(fmt::format("the text's bytes times the regular expression's size pass {}, a query's limit",
-                            with_thousands(kMostSteps)));
+                            with_thousands(kMaxSteps)));
   }
 
   RE2 regex_;

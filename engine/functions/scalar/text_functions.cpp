@@ -122,8 +122,8 @@ String repeated(CallSite& call, String text, Long count) {
 
 /// An empty separator stands between all characters. It stops after `most` parts.
 template <class Visit>
-void for_each_part(String text, String separator, const Visit& visit, Long most = kAll) {
-  for (; most > 0; --most) {
+void for_each_part(String text, String separator, const Visit& visit, Long max_parts = kAll) {
+  for (; max_parts > 0; --max_parts) {
     if (separator.empty()) {
       visit(text.empty() ? text : take_character(text));
       if (text.empty()) return;

@@ -35,8 +35,8 @@ std::vector<Overload> buckets() {
             return bucket_of(width, time, nanos_of(origin));
           }),
           cpp([](Interval width, Timestamp time, const TimeZone& zone) {
-            const Timestamp shown = checked(zone.wall_time(nanos_of(time)));
-            const Nanos start = nanos_of(bucket_of(width, shown, kOrigin));
+            const Timestamp wall_time = checked(zone.wall_time(nanos_of(time)));
+            const Nanos start = nanos_of(bucket_of(width, wall_time, kOrigin));
             // Of a start that the clock showed twice, the latest that is not after the time.
             const Int128 second = zone.instant_of(start);
             return checked(second <= nanos_of(time) ? second : zone.first_instant_from(start));
@@ -83,7 +83,7 @@ Int128 whole_microseconds(double seconds) {
 
 Timestamp made_of(Long year, Long month, Long day, Long hour, Long minute, double second,
                   const TimeZone& zone) {
-  const auto within = [](Long part, Long most) { return part >= 0 && part <= most; };
+  const auto within = [](Long part, Long max) { return part >= 0 && part <= max; };
   const auto date =
       std::chrono::year(static_cast<int>(year)) / static_cast<int>(month) / static_cast<int>(day);
   if (!within(year, 9999) || !within(month, 12) || !within(day, 31) || !date.ok() || !within(hour, 23) ||
@@ -99,11 +99,11 @@ class WritingFormat {
   explicit WritingFormat(String format) : format_(format), grain_(format_.grain()) {}
 
   String text_of(Nanos time, const TimeZone& zone) const {
-    const Int128 shown = zone.wall_time(time);
-    if (shown >= start_ && shown < start_ + grain_ && !text_.empty()) return text_;
+    const Int128 wall_time = zone.wall_time(time);
+    if (wall_time >= start_ && wall_time < start_ + grain_ && !text_.empty()) return text_;
     text_.clear();
     format_.append(text_, time, zone);
-    if (grain_ != 0) start_ = floor_quotient(shown, grain_) * grain_;
+    if (grain_ != 0) start_ = floor_quotient(wall_time, grain_) * grain_;
     return text_;
   }
 
@@ -141,16 +141,16 @@ std::vector<Overload> in_any_zone(const std::string& call) {
 
 enum class PartOf { Time, TimeOrInterval };
 
-BuiltIn part(std::string_view names, std::string_view meaning, PartOf argument = PartOf::Time) {
+BuiltIn part(std::string_view names, std::string_view description, PartOf argument = PartOf::Time) {
   const std::string call = "date_part('" + words_of(names).front() + "', a";
-  BuiltIn function{names, "(time[, zone])", meaning, in_any_zone(call)};
+  BuiltIn function{names, "(time[, zone])", description, in_any_zone(call)};
   if (argument == PartOf::TimeOrInterval) function.overloads.push_back(sql({{Type::Interval}}, call + ")"));
   return function;
 }
 
-BuiltIn interval_of(std::string_view name, std::string_view meaning = "") {
+BuiltIn interval_of(std::string_view name, std::string_view description = "") {
   const std::string product = "a * 1 " + std::string(name.substr(name.find('_') + 1));
-  return {name, "(n)", meaning, {sql({{Type::Long}}, product), sql({{Type::Double}}, product)}};
+  return {name, "(n)", description, {sql({{Type::Long}}, product), sql({{Type::Double}}, product)}};
 }
 
 }  // namespace

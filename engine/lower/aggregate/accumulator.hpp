@@ -91,10 +91,10 @@ class Accumulator {
   virtual bool may_give_null() const { return false; }
   /// Emits the number of values that were taken before this one.
   using Count = std::function<ir::Int()>;
-  virtual void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const = 0;
+  virtual void add(const AccumulatorSite& target, const Scalar& value, const Count& earlier) const = 0;
   /// Takes out a value, which in a sliding frame is the oldest.
-  virtual void remove(const AccumulatorSite& /*site*/, const Scalar& /*value*/) const {}
-  virtual Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate,
+  virtual void remove(const AccumulatorSite& /*target*/, const Scalar& /*value*/) const {}
+  virtual Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
                         ir::Int count) const = 0;
 };
 

@@ -79,63 +79,64 @@ void Aggregation::emit_arguments(Expressions& values, Address entry) const {
   values.write_row(argument_values_, argument_layout_, entry);
 }
 
-ir::Int Aggregation::emit_count(const AccumulatorSite& site, const Argument& argument) const {
-  const ir::Int all = site.code.load(site.state + rows().offset);
-  return argument.nulls ? site.code.binary(Op::Subtract, all, site.code.load(site.state + *argument.nulls))
-                        : all;
+ir::Int Aggregation::emit_count(const AccumulatorSite& target, const Argument& argument) const {
+  const ir::Int all = target.code.load(target.state + rows().offset);
+  return argument.nulls
+             ? target.code.binary(Op::Subtract, all, target.code.load(target.state + *argument.nulls))
+             : all;
 }
 
 template <class Change>
-void Aggregation::emit_change(const AccumulatorSite& site, std::int64_t step, const Change& change) const {
-  Emitter& code = site.code;
+void Aggregation::emit_change(const AccumulatorSite& target, std::int64_t step, const Change& change) const {
+  Emitter& code = target.code;
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     const Argument& argument = arguments_[i];
     const Scalar value =
-        code.load_column(site.entry, argument_layout_[i], nullable_if(argument.nulls.has_value()));
-    const auto change_those = [&](Nullability input) {
+        code.load_column(target.entry, argument_layout_[i], nullable_if(argument.nulls.has_value()));
+    const auto change_accumulators = [&](Nullability input) {
       const bool taking_nulls = input == Nullability::MaybeNull;
       const Accumulator::Count earlier = [&] {
-        return taking_nulls ? code.load(site.state + rows().offset) : emit_count(site, argument);
+        return taking_nulls ? code.load(target.state + rows().offset) : emit_count(target, argument);
       };
       for (const auto& [kind, accumulator] : argument.accumulators) {
         if (accumulator->takes_nulls() == taking_nulls) change(*accumulator, value, earlier);
       }
     };
-    change_those(Nullability::MaybeNull);
+    change_accumulators(Nullability::MaybeNull);
     const ir::Label is_null = code.label();
     code.branch_if_null(value.null, is_null);
-    change_those(Nullability::NotNull);
-    if (argument.nulls) code.seldom(is_null, [&] { code.increase(site.state + *argument.nulls, step); });
+    change_accumulators(Nullability::NotNull);
+    if (argument.nulls) code.seldom(is_null, [&] { code.increase(target.state + *argument.nulls, step); });
   }
-  code.increase(site.state + rows().offset, step);
+  code.increase(target.state + rows().offset, step);
 }
 
-void Aggregation::emit_add(const AccumulatorSite& site) const {
-  emit_change(site, 1, [&](const Accumulator& accumulator, const Scalar& value, const auto& earlier) {
-    accumulator.add(site, value, earlier);
+void Aggregation::emit_add(const AccumulatorSite& target) const {
+  emit_change(target, 1, [&](const Accumulator& accumulator, const Scalar& value, const auto& earlier) {
+    accumulator.add(target, value, earlier);
   });
 }
 
-void Aggregation::emit_remove(const AccumulatorSite& site, std::optional<ir::Label> stale) const {
-  emit_change(site, -1, [&](const Accumulator& accumulator, const Scalar& value, const auto& /*earlier*/) {
-    accumulator.remove(site, value);
+void Aggregation::emit_remove(const AccumulatorSite& target, std::optional<ir::Label> stale) const {
+  emit_change(target, -1, [&](const Accumulator& accumulator, const Scalar& value, const auto& /*earlier*/) {
+    accumulator.remove(target, value);
   });
-  Emitter& code = site.code;
+  Emitter& code = target.code;
   for (const SumToRebuild& sum : sums_to_rebuild()) {
-    const auto magnitude = code.load<ir::Float>(site.state + sum.offset + offsetof(SlidingSum, magnitude));
-    const auto budget = code.load<ir::Float>(site.state + sum.offset + offsetof(SlidingSum, budget));
-    const ir::Float most =
+    const auto magnitude = code.load<ir::Float>(target.state + sum.offset + offsetof(SlidingSum, magnitude));
+    const auto budget = code.load<ir::Float>(target.state + sum.offset + offsetof(SlidingSum, budget));
+    const ir::Float max_budget =
         code.binary(Op::FloatMultiply, magnitude, code.float_constant(SlidingSum::kMostBudgetRatio));
-    code.branch_if(budget, Condition::Greater, most, stale ? *stale : code.skip());
+    code.branch_if(budget, Condition::Greater, max_budget, stale ? *stale : code.skip());
   }
 }
 
-Scalar Aggregation::emit_result(const AccumulatorSite& site, std::size_t index) const {
-  Emitter& code = site.code;
+Scalar Aggregation::emit_result(const AccumulatorSite& target, std::size_t index) const {
+  Emitter& code = target.code;
   const plan::Aggregate& aggregate = aggregates_[index];
-  if (!argument_of_[index]) return {Type::Long, code.load(site.state + rows().offset)};
+  if (!argument_of_[index]) return {Type::Long, code.load(target.state + rows().offset)};
   const Argument& argument = arguments_[*argument_of_[index]];
-  const ir::Int count = emit_count(site, argument);
+  const ir::Int count = emit_count(target, argument);
   if (aggregate.kind == AggregateKind::Count) return {Type::Long, count};
   const Accumulator& accumulator = *argument.accumulators.at({family_of(aggregate), aggregate.order});
   MaybeNull has_no_value;
@@ -144,11 +145,11 @@ Scalar Aggregation::emit_result(const AccumulatorSite& site, std::size_t index) 
   }
   if (!accumulator.may_give_null())
     return code.unless_null(has_no_value, aggregate.result,
-                            [&] { return accumulator.result(site, aggregate, count); });
+                            [&] { return accumulator.result(target, aggregate, count); });
   Scalar result = code.variable(aggregate.result);
   const ir::Label done = code.label();
   code.branch_if_null(has_no_value, done);
-  code.assign_with_null(result, accumulator.result(site, aggregate, count));
+  code.assign_with_null(result, accumulator.result(target, aggregate, count));
   code.bind(done);
   return result;
 }

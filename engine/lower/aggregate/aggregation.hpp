@@ -33,10 +33,10 @@ class Aggregation {
   Lifetime lifetime() const { return lifetime_; }
 
   void emit_arguments(Expressions& values, Address entry) const;
-  void emit_add(const AccumulatorSite& site) const;
+  void emit_add(const AccumulatorSite& target) const;
   /// If one of `sums_to_rebuild` has become stale, it goes to that label, or else ends the kernel as skipped.
-  void emit_remove(const AccumulatorSite& site, std::optional<ir::Label> stale = {}) const;
-  Scalar emit_result(const AccumulatorSite& site, std::size_t index) const;
+  void emit_remove(const AccumulatorSite& target, std::optional<ir::Label> stale = {}) const;
+  Scalar emit_result(const AccumulatorSite& target, std::size_t index) const;
 
  private:
   struct Argument {
@@ -47,10 +47,10 @@ class Aggregation {
 
   /// One kind stands for all that can share an accumulator.
   AggregateKind family_of(const plan::Aggregate& aggregate) const;
-  ir::Int emit_count(const AccumulatorSite& site, const Argument& argument) const;
+  ir::Int emit_count(const AccumulatorSite& target, const Argument& argument) const;
   /// `change` is called for each accumulator that takes the entry's value.
   template <class Change>
-  void emit_change(const AccumulatorSite& site, std::int64_t step, const Change& change) const;
+  void emit_change(const AccumulatorSite& target, std::int64_t step, const Change& change) const;
 
   const std::vector<plan::Aggregate>& aggregates_;
   Lifetime lifetime_;

@@ -25,9 +25,9 @@ class GrowingExtreme final : public Accumulator {
   GrowingExtreme(const Type& type, bool is_max, AccumulatorSpace& space)
       : type_(type), is_max_(is_max), best_(space.add_total(is_max ? "max" : "min", type, worst())) {}
 
-  void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const override {
-    Emitter& code = site.code;
-    const Address kept = site.state + best_;
+  void add(const AccumulatorSite& target, const Scalar& value, const Count& earlier) const override {
+    Emitter& code = target.code;
+    const Address kept = target.state + best_;
     const Scalar best = code.load_value(type_, kept);
     const Condition better = is_max_ ? Condition::Greater : Condition::Less;
     // Which number is better cannot be predicted, so choosing one takes no branch.
@@ -49,9 +49,9 @@ class GrowingExtreme final : public Accumulator {
     code.bind(done);
   }
 
-  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
-    return site.code.load_value(type_, site.state + best_);
+    return target.code.load_value(type_, target.state + best_);
   }
 
  private:
@@ -80,15 +80,15 @@ class Candidates : public Accumulator {
  public:
   using Candidate = SlidingExtreme::Candidate;
 
-  void remove(const AccumulatorSite& site, const Scalar& /*value*/) const override {
-    Emitter& code = site.code;
-    const Address oldest = site.state + list_ + offsetof(SlidingExtreme, oldest);
-    const ir::Int leaving = candidate_in(site);
-    const ir::Int newest = code.load(site.state + list_ + offsetof(SlidingExtreme, newest));
-    const ir::Int newer = code.load(site.entry + candidate_ + offsetof(Candidate, newer));
-    const ir::Int pending_version = code.select(leaving, Condition::Equal, newest, code.constant(0), newer);
+  void remove(const AccumulatorSite& target, const Scalar& /*value*/) const override {
+    Emitter& code = target.code;
+    const Address oldest = target.state + list_ + offsetof(SlidingExtreme, oldest);
+    const ir::Int leaving = candidate_in(target);
+    const ir::Int newest = code.load(target.state + list_ + offsetof(SlidingExtreme, newest));
+    const ir::Int newer = code.load(target.entry + candidate_ + offsetof(Candidate, newer));
+    const ir::Int successor = code.select(leaving, Condition::Equal, newest, code.constant(0), newer);
     const ir::Int current = code.load(oldest);
-    code.store(oldest, code.select(leaving, Condition::Equal, current, pending_version, current));
+    code.store(oldest, code.select(leaving, Condition::Equal, current, successor, current));
   }
 
  protected:
@@ -96,13 +96,18 @@ class Candidates : public Accumulator {
       : list_(space.add_to_state(sizeof(SlidingExtreme))),
         candidate_(space.add_to_entry(sizeof(Candidate) + held_size)) {}
 
-  ir::Int list_in(const AccumulatorSite& site) const { return site.code.pointer_to(site.state + list_); }
-  ir::Int candidate_in(const AccumulatorSite& site) const {
-    return site.code.pointer_to(site.entry + candidate_);
+  ir::Int list_in(const AccumulatorSite& target) const {
+    return target.code.pointer_to(target.state + list_);
   }
-  Address held_in(const AccumulatorSite& site) const { return site.entry + candidate_ + sizeof(Candidate); }
-  Address best_in(const AccumulatorSite& site) const {
-    return Address{site.code.load(site.state + list_ + offsetof(SlidingExtreme, oldest))} + sizeof(Candidate);
+  ir::Int candidate_in(const AccumulatorSite& target) const {
+    return target.code.pointer_to(target.entry + candidate_);
+  }
+  Address held_in(const AccumulatorSite& target) const {
+    return target.entry + candidate_ + sizeof(Candidate);
+  }
+  Address best_in(const AccumulatorSite& target) const {
+    return Address{target.code.load(target.state + list_ + offsetof(SlidingExtreme, oldest))} +
+           sizeof(Candidate);
   }
 
  private:
@@ -119,18 +124,18 @@ class SlidingBest final : public Candidates {
         keys_(sort_keys(aggregate, argument)),
         is_last_(aggregate.kind == AggregateKind::Last) {}
 
-  void add(const AccumulatorSite& site, const Scalar& /*value*/, const Count& /*earlier*/) const override {
-    Emitter& code = site.code;
-    code.store(held_in(site), code.pointer_to(site.entry));
-    const ir::Int list = list_in(site);
+  void add(const AccumulatorSite& target, const Scalar& /*value*/, const Count& /*earlier*/) const override {
+    Emitter& code = target.code;
+    code.store(held_in(target), code.pointer_to(target.entry));
+    const ir::Int list = list_in(target);
     const ir::Int keys = code.constant(ir::to_word(&keys_));
-    is_last_ ? code.call<SlidingExtreme::add_row<TieWinner::Newer>>(list, candidate_in(site), keys)
-             : code.call<SlidingExtreme::add_row<TieWinner::Older>>(list, candidate_in(site), keys);
+    is_last_ ? code.call<SlidingExtreme::add_row<TieWinner::Newer>>(list, candidate_in(target), keys)
+             : code.call<SlidingExtreme::add_row<TieWinner::Older>>(list, candidate_in(target), keys);
   }
 
-  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
-    return site.code.load_column({site.code.load(best_in(site))}, argument_, Nullability::NotNull);
+    return target.code.load_column({target.code.load(best_in(target))}, argument_, Nullability::NotNull);
   }
 
  private:
@@ -146,43 +151,43 @@ class SlidingExtremeList final : public Candidates {
   SlidingExtremeList(const Type& type, bool is_max, AccumulatorSpace& space)
       : Candidates(held_type(type).width(), space), type_(type), held_as_(held_type(type)), is_max_(is_max) {}
 
-  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
+  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
     Scalar held = value;
     held.type = held_as_;
-    site.code.store_value(held_in(site), held);
-    if (held_as_ == Type::Double) return link<double>(site);
-    if (held_as_ == Type::List) return link_list(site);
-    if (held_as_ == Type::Decimal) return link<Int128>(site);
-    return held_as_.is_bytes() ? link<Text>(site) : link<std::int64_t>(site);
+    target.code.store_value(held_in(target), held);
+    if (held_as_ == Type::Double) return link<double>(target);
+    if (held_as_ == Type::List) return link_list(target);
+    if (held_as_ == Type::Decimal) return link<Int128>(target);
+    return held_as_.is_bytes() ? link<Text>(target) : link<std::int64_t>(target);
   }
 
-  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
-    Scalar best = site.code.load_value(held_as_, best_in(site));
+    Scalar best = target.code.load_value(held_as_, best_in(target));
     best.type = type_;
     return best;
   }
 
  private:
   template <class T>
-  void link(const AccumulatorSite& site) const {
-    const ir::Int list = list_in(site);
-    const ir::Int candidate = candidate_in(site);
+  void link(const AccumulatorSite& target) const {
+    const ir::Int list = list_in(target);
+    const ir::Int candidate = candidate_in(target);
     if (is_max_) {
-      site.code.call<SlidingExtreme::add<T, Extremum::Max>>(list, candidate);
+      target.code.call<SlidingExtreme::add<T, Extremum::Max>>(list, candidate);
     } else {
-      site.code.call<SlidingExtreme::add<T, Extremum::Min>>(list, candidate);
+      target.code.call<SlidingExtreme::add<T, Extremum::Min>>(list, candidate);
     }
   }
 
-  void link_list(const AccumulatorSite& site) const {
-    const ir::Int list = list_in(site);
-    const ir::Int candidate = candidate_in(site);
-    const ir::Int layout = element_layout(site.code, type_);
+  void link_list(const AccumulatorSite& target) const {
+    const ir::Int list = list_in(target);
+    const ir::Int candidate = candidate_in(target);
+    const ir::Int layout = element_layout(target.code, type_);
     if (is_max_) {
-      site.code.call<SlidingExtreme::add_list<Extremum::Max>>(list, candidate, layout);
+      target.code.call<SlidingExtreme::add_list<Extremum::Max>>(list, candidate, layout);
     } else {
-      site.code.call<SlidingExtreme::add_list<Extremum::Min>>(list, candidate, layout);
+      target.code.call<SlidingExtreme::add_list<Extremum::Min>>(list, candidate, layout);
     }
   }
 
@@ -201,20 +206,20 @@ class GrowingEnd final : public Accumulator {
 
   bool takes_nulls() const override { return true; }
 
-  void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const override {
-    Emitter& code = site.code;
+  void add(const AccumulatorSite& target, const Scalar& value, const Count& earlier) const override {
+    Emitter& code = target.code;
     const ir::Label done = code.label();
     if (is_first_) code.branch_if(earlier(), done);
-    code.store(site.state + is_null_, code.is_null(value.null), ir::Width::U8);
+    code.store(target.state + is_null_, code.is_null(value.null), ir::Width::U8);
     code.branch_if_null(value.null, done);
-    keep_in_state(code, site.state + value_, value);
+    keep_in_state(code, target.state + value_, value);
     code.bind(done);
   }
 
-  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
-    Scalar value = site.code.load_value(type_, site.state + value_);
-    value.null = NullFlag{site.code.load(site.state + is_null_, ir::Width::U8)};
+    Scalar value = target.code.load_value(type_, target.state + value_);
+    value.null = NullFlag{target.code.load(target.state + is_null_, ir::Width::U8)};
     return value;
   }
 
@@ -231,14 +236,14 @@ class SlidingEnd final : public Accumulator {
   SlidingEnd(Column argument, bool is_first) : argument_(std::move(argument)), is_first_(is_first) {}
 
   bool takes_nulls() const override { return true; }
-  void add(const AccumulatorSite& /*site*/, const Scalar& /*value*/,
+  void add(const AccumulatorSite& /*target*/, const Scalar& /*value*/,
            const Count& /*earlier*/) const override {}
 
-  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
     const Address entry =
-        is_first_ ? Address{site.code.load(site.state + offsetof(FrameChain, oldest))} : site.entry;
-    return site.code.load_column(entry, argument_, nullable_if(!argument_.not_null));
+        is_first_ ? Address{target.code.load(target.state + offsetof(FrameChain, oldest))} : target.entry;
+    return target.code.load_column(entry, argument_, nullable_if(!argument_.not_null));
   }
 
  private:

@@ -5,32 +5,33 @@
 namespace weir::lower {
 namespace {
 
-template <std::size_t kSides>
-typename Moments<kSides>::Point point_of(double y, double x) {
-  typename Moments<kSides>::Point point{y};
+template <std::size_t kDimensions>
+typename Moments<kDimensions>::Point point_of(double y, double x) {
+  typename Moments<kDimensions>::Point point{y};
   point.back() = x;
   return point;
 }
 
-template <std::size_t kSides>
-void add_growing(Moments<kSides>* state, double y, double x) noexcept {
-  state->merge(Moments<kSides>::of(point_of<kSides>(y, x)));
+template <std::size_t kDimensions>
+void add_growing(Moments<kDimensions>* state, double y, double x) noexcept {
+  state->merge(Moments<kDimensions>::of(point_of<kDimensions>(y, x)));
 }
 
-template <std::size_t kSides>
-void add_sliding(SlidingMoments<kSides>* state, double y, double x,
-                 typename SlidingMoments<kSides>::Link* link) noexcept {
-  state->add(Moments<kSides>::of(point_of<kSides>(y, x)), link);
+template <std::size_t kDimensions>
+void add_sliding(SlidingMoments<kDimensions>* state, double y, double x,
+                 typename SlidingMoments<kDimensions>::Link* link) noexcept {
+  state->add(Moments<kDimensions>::of(point_of<kDimensions>(y, x)), link);
 }
 
-template <std::size_t kSides>
-void remove_sliding(SlidingMoments<kSides>* state) noexcept {
+template <std::size_t kDimensions>
+void remove_sliding(SlidingMoments<kDimensions>* state) noexcept {
   state->remove_oldest();
 }
 
-template <std::size_t kSides>
-void change(ChangingMoments<kSides>* state, double y, double x, int step, KernelContext* context) noexcept {
-  state->change(point_of<kSides>(y, x), step, context->pool);
+template <std::size_t kDimensions>
+void change(ChangingMoments<kDimensions>* state, double y, double x, int step,
+            KernelContext* context) noexcept {
+  state->change(point_of<kDimensions>(y, x), step, context->pool);
 }
 
 /// Leaves the statistic in `word_result`, or gives true if it is NULL.
@@ -41,7 +42,7 @@ bool lacks(State* state, AggregateKind kind, KernelContext* context) noexcept {
   return !statistic;
 }
 
-template <std::size_t kSides>
+template <std::size_t kDimensions>
 class MomentAccumulator final : public Accumulator {
  public:
   MomentAccumulator(Lifetime lifetime, AccumulatorSpace& space) : lifetime_(lifetime) {
@@ -60,31 +61,31 @@ class MomentAccumulator final : public Accumulator {
 
   bool may_give_null() const override { return true; }
 
-  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
-    Emitter& code = site.code;
+  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
+    Emitter& code = target.code;
     const auto [y, x] = point_in(value);
     if (lifetime_ == Lifetime::Growing) {
-      code.call<add_growing<kSides>>(state_in(site), y, x);
+      code.call<add_growing<kDimensions>>(state_in(target), y, x);
     } else if (lifetime_ == Lifetime::Sliding) {
-      code.call<add_sliding<kSides>>(state_in(site), y, x, code.pointer_to(site.entry + link_));
+      code.call<add_sliding<kDimensions>>(state_in(target), y, x, code.pointer_to(target.entry + link_));
     } else {
-      code.call<change<kSides>>(state_in(site), y, x, code.constant(1), kContext);
+      code.call<change<kDimensions>>(state_in(target), y, x, code.constant(1), kContext);
     }
   }
 
-  void remove(const AccumulatorSite& site, const Scalar& value) const override {
+  void remove(const AccumulatorSite& target, const Scalar& value) const override {
     const auto [y, x] = point_in(value);
     if (lifetime_ == Lifetime::Sliding) {
-      site.code.call<remove_sliding<kSides>>(state_in(site));
+      target.code.call<remove_sliding<kDimensions>>(state_in(target));
     } else {
-      site.code.call<change<kSides>>(state_in(site), y, x, site.code.constant(-1), kContext);
+      target.code.call<change<kDimensions>>(state_in(target), y, x, target.code.constant(-1), kContext);
     }
   }
 
-  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate,
+  Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
                 ir::Int /*count*/) const override {
-    Emitter& code = site.code;
-    const ir::Int state = state_in(site);
+    Emitter& code = target.code;
+    const ir::Int state = state_in(target);
     const ir::Int kind = code.constant(ir::to_word(aggregate.kind));
     const ir::Int is_null = lifetime_ == Lifetime::Growing ? code.call<lacks<Growing>>(state, kind, kContext)
                             : lifetime_ == Lifetime::Sliding
@@ -96,14 +97,16 @@ class MomentAccumulator final : public Accumulator {
   }
 
  private:
-  using Growing = Moments<kSides>;
-  using Sliding = SlidingMoments<kSides>;
-  using Changing = ChangingMoments<kSides>;
+  using Growing = Moments<kDimensions>;
+  using Sliding = SlidingMoments<kDimensions>;
+  using Changing = ChangingMoments<kDimensions>;
 
-  ir::Int state_in(const AccumulatorSite& site) const { return site.code.pointer_to(site.state + state_); }
+  ir::Int state_in(const AccumulatorSite& target) const {
+    return target.code.pointer_to(target.state + state_);
+  }
 
   static std::pair<ir::Float, ir::Float> point_in(const Scalar& value) {
-    if constexpr (kSides == 1) return {value.real, value.real};
+    if constexpr (kDimensions == 1) return {value.real, value.real};
     return {value.members.front().real, value.members.back().real};
   }
 

@@ -22,11 +22,11 @@ void remove_row(const SortedRows* rows, Tree* tree, const std::byte* row, Kernel
 
 class SortedAccumulator : public Accumulator {
  public:
-  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
-    change<add_row>(site, value);
+  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
+    change<add_row>(target, value);
   }
-  void remove(const AccumulatorSite& site, const Scalar& value) const override {
-    change<remove_row>(site, value);
+  void remove(const AccumulatorSite& target, const Scalar& value) const override {
+    change<remove_row>(target, value);
   }
 
  protected:
@@ -39,15 +39,15 @@ class SortedAccumulator : public Accumulator {
 
   const Column& column() const { return rows_.layout()[0]; }
   ir::Int rows_in(Emitter& code) const { return code.constant(ir::to_word(&rows_)); }
-  Address tree_in(const AccumulatorSite& site) const { return site.state + tree_; }
+  Address tree_in(const AccumulatorSite& target) const { return target.state + tree_; }
 
   template <auto kChange>
-  void change(const AccumulatorSite& site, Scalar value) const {
-    Emitter& code = site.code;
+  void change(const AccumulatorSite& target, Scalar value) const {
+    Emitter& code = target.code;
     const Address row = code.fixed(code.keep(std::vector<std::byte>(rows_.layout().size())).data());
     value.null.reset();
     RowWriter(code, rows_.layout(), row).write(value);
-    code.call<kChange>(rows_in(code), code.pointer_to(tree_in(site)), row.base, kContext);
+    code.call<kChange>(rows_in(code), code.pointer_to(tree_in(target)), row.base, kContext);
   }
 
  private:
@@ -58,11 +58,11 @@ class SortedAccumulator : public Accumulator {
 };
 
 // A NaN is sorted last, and is then every quantile.
-const std::byte* row_at(const SortedRows& rows, const Tree& tree, double rank) {
+const std::byte* row_at(const SortedRows& rows, const Tree& tree, double position) {
   const Column& value = rows.layout()[0];
   const std::byte* last = SortedRows::row_at(tree, tree.root->weight - 1);
   const bool has_nan = value.type == Type::Double && std::isnan(value.place.load<double>(last));
-  return has_nan ? last : SortedRows::row_at(tree, static_cast<std::int64_t>(rank));
+  return has_nan ? last : SortedRows::row_at(tree, static_cast<std::int64_t>(position));
 }
 
 const std::byte* discrete(const SortedRows* rows, const Tree* tree, double fraction) noexcept {
@@ -72,11 +72,11 @@ const std::byte* discrete(const SortedRows* rows, const Tree* tree, double fract
 
 template <class T>
 T continuous(const SortedRows* rows, const Tree* tree, double fraction) noexcept {
-  const double rank = static_cast<double>(tree->root->weight - 1) * fraction;
-  const double share = rank - std::floor(rank);
+  const double position = static_cast<double>(tree->root->weight - 1) * fraction;
+  const double share = position - std::floor(position);
   const Place& place = rows->layout()[0].place;
-  const auto low = place.load<T>(row_at(*rows, *tree, rank));
-  const auto high = share == 0 ? low : place.load<T>(row_at(*rows, *tree, rank + 1));
+  const auto low = place.load<T>(row_at(*rows, *tree, position));
+  const auto high = share == 0 ? low : place.load<T>(row_at(*rows, *tree, position + 1));
   if (low == high) return low;
   if constexpr (std::is_integral_v<T>) {
     return low_half(low +
@@ -94,19 +94,19 @@ class Ranks final : public SortedAccumulator {
             type, [](const Column& value) { return SortKeys{{value, {}}}; }, Ties::Counted, space) {}
 
   // The two zeros are one node, whose sign must not depend on which came first.
-  void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const override {
+  void add(const AccumulatorSite& target, const Scalar& value, const Count& earlier) const override {
     Scalar plain = value;
     if (value.type == Type::Double)
-      plain.real = site.code.binary(Op::FloatAdd, value.real, site.code.float_constant(0));
-    SortedAccumulator::add(site, plain, earlier);
+      plain.real = target.code.binary(Op::FloatAdd, value.real, target.code.float_constant(0));
+    SortedAccumulator::add(target, plain, earlier);
   }
 
-  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate,
+  Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
                 ir::Int /*count*/) const override {
-    Emitter& code = site.code;
+    Emitter& code = target.code;
     if (aggregate.kind == AggregateKind::CountDistinct)
-      return {Type::Long, code.load(tree_in(site) + offsetof(Tree, nodes))};
-    const ir::Int tree = code.pointer_to(tree_in(site));
+      return {Type::Long, code.load(tree_in(target) + offsetof(Tree, nodes))};
+    const ir::Int tree = code.pointer_to(tree_in(target));
     const ir::Float fraction = code.float_constant(std::get<double>(aggregate.parameter));
     if (aggregate.kind == AggregateKind::QuantileDisc)
       return code.load_column({code.call<discrete>(rows_in(code), tree, fraction)}, column(),
@@ -149,12 +149,14 @@ class Sequence final : public SortedAccumulator {
       : SortedAccumulator(
             type, [&](const Column& tuple) { return sort_keys(aggregate, tuple); }, Ties::Kept, space) {}
 
-  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate, ir::Int count) const override {
-    Emitter& code = site.code;
-    const ir::Int tree = code.pointer_to(tree_in(site));
+  Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
+                ir::Int count) const override {
+    Emitter& code = target.code;
+    const ir::Int tree = code.pointer_to(tree_in(target));
     if (aggregate.kind == AggregateKind::Ema) return Scalar::of(code.call<ema_of>(rows_in(code), tree));
-    if (const auto* most = std::get_if<std::int64_t>(&aggregate.parameter))
-      count = code.select(count, Condition::Less, code.constant(*most), count, code.constant(*most));
+    if (const auto* max_count = std::get_if<std::int64_t>(&aggregate.parameter))
+      count =
+          code.select(count, Condition::Less, code.constant(*max_count), count, code.constant(*max_count));
     code.branch_unless(
         code.call<list_of>(rows_in(code), tree, count, element_layout(code, aggregate.result), kContext),
         code.failure(std::string(kListTooLarge)));
@@ -179,14 +181,15 @@ class Best final : public SortedAccumulator {
             type, [&](const Column& tuple) { return sort_keys(aggregate, tuple); }, Ties::Kept, space),
         is_last_(aggregate.kind == AggregateKind::Last) {}
 
-  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
-    is_last_ ? change<offer<TieWinner::Newer>>(site, value) : change<offer<TieWinner::Older>>(site, value);
+  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
+    is_last_ ? change<offer<TieWinner::Newer>>(target, value)
+             : change<offer<TieWinner::Older>>(target, value);
   }
 
-  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
-    const Address node{site.code.load(tree_in(site) + offsetof(Tree, root))};
-    return site.code.load_column(node + sizeof(SortedRows::Node), column(), Nullability::NotNull);
+    const Address node{target.code.load(tree_in(target) + offsetof(Tree, root))};
+    return target.code.load_column(node + sizeof(SortedRows::Node), column(), Nullability::NotNull);
   }
 
  private:

@@ -15,18 +15,19 @@ class IntegerSum final : public Accumulator {
       : low_(space.add_total("sum", Type::Long, std::int64_t{0})),
         wraps_(space.add_total("wraps", Type::Long, std::int64_t{0})) {}
 
-  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
-    change(site, value.word, Op::AddChecked, Op::Add);
+  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
+    change(target, value.word, Op::AddChecked, Op::Add);
   }
 
-  void remove(const AccumulatorSite& site, const Scalar& value) const override {
-    change(site, value.word, Op::SubtractChecked, Op::Subtract);
+  void remove(const AccumulatorSite& target, const Scalar& value) const override {
+    change(target, value.word, Op::SubtractChecked, Op::Subtract);
   }
 
-  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate, ir::Int count) const override {
-    Emitter& code = site.code;
-    const ir::Int low = code.load(site.state + low_);
-    const ir::Int wraps = code.load(site.state + wraps_);
+  Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
+                ir::Int count) const override {
+    Emitter& code = target.code;
+    const ir::Int low = code.load(target.state + low_);
+    const ir::Int wraps = code.load(target.state + wraps_);
     if (aggregate.kind == AggregateKind::Sum) {
       code.branch_if(wraps, failure_in(code, aggregate.where, aggregate.result.name() + " overflow"));
       return {aggregate.result, low};
@@ -44,17 +45,17 @@ class IntegerSum final : public Accumulator {
   }
 
   /// Where it is, as a SplitSum.
-  Address in(const AccumulatorSite& site) const { return site.state + low_; }
+  Address in(const AccumulatorSite& target) const { return target.state + low_; }
 
  private:
-  void change(const AccumulatorSite& site, ir::Int value, Op checked, Op wrapping) const {
-    Emitter& code = site.code;
+  void change(const AccumulatorSite& target, ir::Int value, Op checked, Op wrapping) const {
+    Emitter& code = target.code;
     const ir::Label wrapped = code.label();
-    code.store(site.state + low_, code.checked(checked, code.load(site.state + low_), value, wrapped));
+    code.store(target.state + low_, code.checked(checked, code.load(target.state + low_), value, wrapped));
     code.seldom(wrapped, [&] {
       const ir::Int sign = code.binary(Op::Or, code.binary(Op::ShiftRightSigned, value, 63), 1);
-      code.store(site.state + low_, code.binary(wrapping, code.load(site.state + low_), value));
-      code.store(site.state + wraps_, code.binary(wrapping, code.load(site.state + wraps_), sign));
+      code.store(target.state + low_, code.binary(wrapping, code.load(target.state + low_), value));
+      code.store(target.state + wraps_, code.binary(wrapping, code.load(target.state + wraps_), sign));
     });
   }
 
@@ -69,30 +70,31 @@ class DecimalSum final : public Accumulator {
     if (type.is_wide_decimal()) rests_.emplace(space);
   }
 
-  void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const override {
-    lows_.add(site, value, earlier);
-    if (rests_) rests_->add(site, rest_of(site.code, value), earlier);
+  void add(const AccumulatorSite& target, const Scalar& value, const Count& earlier) const override {
+    lows_.add(target, value, earlier);
+    if (rests_) rests_->add(target, rest_of(target.code, value), earlier);
   }
 
-  void remove(const AccumulatorSite& site, const Scalar& value) const override {
-    lows_.remove(site, value);
-    if (rests_) rests_->remove(site, rest_of(site.code, value));
+  void remove(const AccumulatorSite& target, const Scalar& value) const override {
+    lows_.remove(target, value);
+    if (rests_) rests_->remove(target, rest_of(target.code, value));
   }
 
-  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate, ir::Int count) const override {
-    Emitter& code = site.code;
+  Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
+                ir::Int count) const override {
+    Emitter& code = target.code;
     if (aggregate.kind == AggregateKind::Average) {
-      const ir::Int rests = rests_ ? code.pointer_to(rests_->in(site)) : code.constant(0);
-      return Scalar::of(code.call<helpers::mean_of_decimals>(code.pointer_to(lows_.in(site)), rests, count,
+      const ir::Int rests = rests_ ? code.pointer_to(rests_->in(target)) : code.constant(0);
+      return Scalar::of(code.call<helpers::mean_of_decimals>(code.pointer_to(lows_.in(target)), rests, count,
                                                              code.constant(scale_)));
     }
-    Scalar sum{aggregate.result, code.load(lows_.in(site))};
-    const ir::Int wraps = code.load(lows_.in(site) + offsetof(helpers::SplitSum, wraps));
+    Scalar sum{aggregate.result, code.load(lows_.in(target))};
+    const ir::Int wraps = code.load(lows_.in(target) + offsetof(helpers::SplitSum, wraps));
     sum.high = code.binary(Op::Add, wraps, code.binary(Op::ShiftRightSigned, sum.word, 63));
     if (!rests_) return sum;
     const ir::Label overflow = failure_in(code, aggregate.where, aggregate.result.name() + " overflow");
-    code.branch_if(code.load(rests_->in(site) + offsetof(helpers::SplitSum, wraps)), overflow);
-    sum.high = code.checked(Op::AddChecked, sum.high, code.load(rests_->in(site)), overflow);
+    code.branch_if(code.load(rests_->in(target) + offsetof(helpers::SplitSum, wraps)), overflow);
+    sum.high = code.checked(Op::AddChecked, sum.high, code.load(rests_->in(target)), overflow);
     check_digits(code, sum, kMostDecimalDigits, overflow);
     return sum;
   }
@@ -130,14 +132,15 @@ class GrowingDoubleSum final : public Accumulator {
   explicit GrowingDoubleSum(AccumulatorSpace& space)
       : high_(space.add_total("high", Type::Double, 0.0)), low_(space.add_total("low", Type::Double, 0.0)) {}
 
-  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
-    add_compensated(site.code, site.state + high_, site.state + low_, value.real);
+  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
+    add_compensated(target.code, target.state + high_, target.state + low_, value.real);
   }
 
-  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate, ir::Int count) const override {
-    Emitter& code = site.code;
-    const auto sum = code.copy<ir::Float>(code.load<ir::Float>(site.state + high_));
-    const auto low = code.load<ir::Float>(site.state + low_);
+  Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
+                ir::Int count) const override {
+    Emitter& code = target.code;
+    const auto sum = code.copy<ir::Float>(code.load<ir::Float>(target.state + high_));
+    const auto low = code.load<ir::Float>(target.state + low_);
     const ir::Label done = code.label();
     code.branch_if(low, Condition::NotEqual, low, done);  // an infinity spoils the compensation
     code.assign(sum, code.binary(Op::FloatAdd, sum, low));
@@ -164,17 +167,18 @@ class SlidingDoubleSum final : public Accumulator {
     space.sums_to_rebuild.push_back({sum_, argument.place});
   }
 
-  void add(const AccumulatorSite& site, const Scalar& value, const Count& /*earlier*/) const override {
-    change(site.code, site.state + sum_, value.real, 1);
+  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
+    change(target.code, target.state + sum_, value.real, 1);
   }
 
-  void remove(const AccumulatorSite& site, const Scalar& value) const override {
-    change(site.code, site.state + sum_, value.real, -1);
+  void remove(const AccumulatorSite& target, const Scalar& value) const override {
+    change(target.code, target.state + sum_, value.real, -1);
   }
 
-  Scalar result(const AccumulatorSite& site, const plan::Aggregate& aggregate, ir::Int count) const override {
-    Emitter& code = site.code;
-    const Address sum = site.state + sum_;
+  Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
+                ir::Int count) const override {
+    Emitter& code = target.code;
+    const Address sum = target.state + sum_;
     const auto high = code.load<ir::Float>(sum + offsetof(SlidingSum, high));
     const auto low = code.load<ir::Float>(sum + offsetof(SlidingSum, low));
     const auto total = code.copy<ir::Float>(code.binary(Op::FloatAdd, high, low));
@@ -210,15 +214,16 @@ class Ema final : public Accumulator {
  public:
   explicit Ema(AccumulatorSpace& space) : ema_(space.add_total("ema", Type::Double, 0.0)) {}
 
-  void add(const AccumulatorSite& site, const Scalar& value, const Count& earlier) const override {
-    const auto before = site.code.load<ir::Float>(site.state + ema_);
-    site.code.store(site.state + ema_, site.code.call<helpers::next_ema>(
-                                           before, earlier(), value.members[0].real, value.members[1].real));
+  void add(const AccumulatorSite& target, const Scalar& value, const Count& earlier) const override {
+    const auto before = target.code.load<ir::Float>(target.state + ema_);
+    target.code.store(
+        target.state + ema_,
+        target.code.call<helpers::next_ema>(before, earlier(), value.members[0].real, value.members[1].real));
   }
 
-  Scalar result(const AccumulatorSite& site, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
-    return site.code.load_value(Type::Double, site.state + ema_);
+    return target.code.load_value(Type::Double, target.state + ema_);
   }
 
  private:
