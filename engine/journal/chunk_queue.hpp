@@ -9,7 +9,7 @@
 
 namespace weir::journal {
 
-/// A bounded queue of bytes between two threads. The producer waits for the disk only while it is full.
+/// A bounded queue of bytes between two threads. The producer blocks only while the queue is full.
 class ChunkQueue {
  public:
   explicit ChunkQueue(std::size_t capacity) : capacity_(capacity) {}
@@ -19,10 +19,10 @@ class ChunkQueue {
   void push(std::string chunk);
   void finish();
 
-  /// For the consumer. Gives nothing after the last chunk, and throws an Error if the queue is cancelled.
+  /// For the consumer. Returns nothing after the last chunk, and throws an Error if the queue is cancelled.
   std::optional<std::string> pop();
 
-  /// For a side that has failed.
+  /// Called by either side when it fails, to release the other side.
   void cancel();
 
  private:

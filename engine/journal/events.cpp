@@ -7,7 +7,7 @@
 namespace weir::journal {
 namespace {
 
-// The tag of a row is made of these.
+// Tags 0 to 3 are rows, and are made of these two bits.
 constexpr std::uint64_t kHasOrigin = 1;
 constexpr std::uint64_t kHasRejection = 2;
 enum Tag : std::uint8_t { kChoice = 4, kWay, kStore, kDeploy, kClock };
@@ -30,7 +30,7 @@ void EventWriter::clear() {
   latest_choice_.reset();
 }
 
-// As a step from the one before, with the sign in the lowest bit.
+// Writes the time as a zigzag-encoded difference from the previous time.
 void EventWriter::add_time(Nanos time) {
   const std::uint64_t step = static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(latest_time_);
   out_.number((step << 1U) ^ -(step >> 63U));

@@ -1,4 +1,4 @@
-// The inputs of a project, as a journal has them.
+// The events that a journal records, which are a project's inputs, and their binary encoding.
 #pragma once
 
 #include <map>
@@ -10,20 +10,21 @@
 
 namespace weir::journal {
 
-/// Where some rows come from, and their columns.
+/// Says where a group of rows comes from, and which columns the rows have.
 struct SourceDescriptor {
   /// The path of the input stream.
   std::string input = {};
-  /// What a reject names as their source.
+  /// The source's name, as shown in rejected rows.
   std::string name = {};
-  /// Whether they have times of their own, as those of another project have.
+  /// Whether the rows carry their times apart from their columns, as rows from another project do.
   bool brings_times = false;
   RowLayout layout = {};
 };
 
 struct RowEvent {
-  /// Stands for a Way.
+  /// The number that a SourceEvent has assigned to the row's SourceDescriptor.
   std::uint64_t way = 0;
+  /// Breaks ties between rows with the same time: the lowest goes first.
   std::uint32_t rank = 0;
   bool is_live = false;
   const std::byte* row;
@@ -33,11 +34,13 @@ struct RowEvent {
   const Rejection* rejection;
 };
 
+/// Assigns a number to a SourceDescriptor, for the rest of the segment.
 struct SourceEvent {
   std::uint64_t number;
   SourceDescriptor way;
 };
 
+/// A move of the project's clock. What the wall clock decided is recorded, so a replay needs no wall clock.
 struct ClockEvent {
   enum class Kind { Observe, Advance, RunWaitingRows };
 
@@ -45,7 +48,7 @@ struct ClockEvent {
   Nanos time;
 };
 
-/// What a store has said to one write, or to a poll.
+/// A store's reply to one write, or to a poll.
 struct StoreEvent {
   struct Change {
     std::string row;
@@ -60,11 +63,14 @@ struct StoreEvent {
 
   std::string table;
   Schema schema;
+  /// The write that was sent. It is empty for a poll.
   std::optional<Change> write = {};
   bool is_applied = false;
   std::vector<Step> steps = {};
 };
 
+/// A change of code. `code` is an encoded ProjectCode, and `drops` are the tables and columns that may be
+/// lost.
 struct DeployEvent {
   std::string code;
   std::vector<std::string> drops;
@@ -72,10 +78,10 @@ struct DeployEvent {
 
 using Event = std::variant<RowEvent, SourceEvent, ClockEvent, StoreEvent, DeployEvent>;
 
-/// Makes the events of one frame.
+/// Encodes the events of one frame.
 class EventWriter {
  public:
-  /// Its way must have been written earlier in the segment.
+  /// The SourceEvent for `source` must have been written earlier in the segment.
   void add(const RowEvent& event, const SourceDescriptor& way);
   void add(const SourceEvent& event);
   void add(const ClockEvent& event);
@@ -91,16 +97,18 @@ class EventWriter {
   std::string bytes_;
   BinaryWriter out_{bytes_};
   Nanos latest_time_ = 0;
+  /// The source number, priority and `is_live` of the last row. They are written only when they change.
   std::optional<std::tuple<std::uint64_t, std::uint32_t, bool>> latest_choice_;
 };
 
+/// Decodes events, frame by frame. It must read a segment from its start, to know the segment's sources.
 class EventReader {
  public:
   /// The bytes must last as long as their events are used.
   void start_frame(std::string_view bytes);
   bool is_at_end() const { return in_.is_at_end(); }
   bool is_before_store_event() const;
-  /// What a row points to is valid until the next row.
+  /// The pointers in a RowEvent are valid until the next row is read.
   Event next();
 
  private:

@@ -7,8 +7,8 @@
 namespace weir::journal {
 namespace {
 
-// The kind and the format with their checksum, which all formats share; then the size and checksum of the
-// contents.
+// Offsets in the header. All format versions start with the kind, the version and their checksum. The size
+// and checksum of the contents follow.
 constexpr std::size_t kFormatAt = 8;
 constexpr std::size_t kFormatCheckAt = 12;
 constexpr std::size_t kContentsSizeAt = 16;

@@ -1,4 +1,4 @@
-// What all the files under data_dir start with. docs/internals/journal-format.md describes them.
+// The header that every file under data_dir starts with. See docs/internals/journal-format.md.
 #pragma once
 
 #include <cstring>
@@ -12,7 +12,7 @@ namespace weir::journal {
 
 constexpr std::uint32_t kFormat = 1;
 
-/// Bytes that Weir cannot have written.
+/// A file holds bytes that Weir cannot have written, or a part of a journal is missing.
 class CorruptFile : public Error {
  public:
   using Error::Error;
@@ -30,10 +30,11 @@ Number fixed_at(std::string_view bytes, std::size_t offset) {
   return number;
 }
 
-/// The start of a file: eight letters that say what it is, the format, and `contents` with their checksum.
+/// Encodes a file's header: eight letters for the kind of file, the format, and `contents` with their
+/// checksum.
 std::string head_of(std::string_view kind, std::string_view contents);
 
-/// The same up to `contents`, for those that are too large to copy.
+/// Encodes only the part of the header that precedes `contents`, so that large contents need not be copied.
 std::string head_before(std::string_view kind, std::string_view contents);
 
 struct FileHeader {
@@ -41,7 +42,7 @@ struct FileHeader {
   /// Where the rest of the file starts.
   std::uint64_t end;
 };
-/// Throws Damage, or another Error for a later format.
+/// Throws CorruptFile, or a plain Error if the file has another format version.
 FileHeader read_head(Disk& disk, const std::string& path, std::string_view kind);
 
 }  // namespace weir::journal

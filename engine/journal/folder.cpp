@@ -16,7 +16,7 @@ constexpr std::string_view kCheckpointKind = "WEIRCHKP";
 constexpr std::string_view kSegmentEnding = ".journal";
 constexpr std::string_view kCheckpointEnding = ".checkpoint";
 constexpr std::size_t kNewestKept = 3;
-// So that going back to an old row need not start at the very first.
+// Every 32nd checkpoint is kept too, so that replaying an old row need not start at the first segment.
 constexpr std::uint64_t kEveryKept = 32;
 
 // The CRC-32 of any bytes that end with their own CRC-32, as saved state does.
@@ -80,7 +80,7 @@ std::optional<Checkpoint> Folder::read(std::uint64_t number, const std::function
   } catch (const CorruptFile& damage) {
     log.warning(fmt::format("{}, so another is used", damage.what()));
   } catch (const Error&) {
-    // A daemon may have tidied it away meanwhile.
+    // A daemon may have pruned the checkpoint meanwhile.
     if (disk_->size_of(path)) throw;
   }
   return std::nullopt;
@@ -178,7 +178,7 @@ std::optional<FrameReader::Frame> FrameReader::next() {
       return std::nullopt;
     }
     auto following = std::make_unique<SegmentReader>(folder_.disk(), path, number);
-    // A daemon may have added to this one before it began that.
+    // A daemon may have appended to the current segment before it began the next.
     if (auto frame = next_in_segment()) return frame;
     if (segment_->offset() != following->head().previous_size) segment_->fail();
     segment_ = std::move(following);
@@ -187,7 +187,7 @@ std::optional<FrameReader::Frame> FrameReader::next() {
 
 namespace {
 
-// Recovery falls back on it, should the newest checkpoint be damaged later.
+// Checks the segment before checkpoint `number`. Recovery will need it if that checkpoint is corrupted later.
 void check_segment_before(std::uint64_t number, const Folder& folder) {
   const std::string path = folder.segment_path(number - 1);
   if (!folder.disk().size_of(path)) return;

@@ -1,3 +1,4 @@
+// The folder of one project's journal: lists, reads and prunes its segments and checkpoints.
 #pragma once
 
 #include <functional>
@@ -10,14 +11,14 @@
 
 namespace weir::journal {
 
-/// A project as it was before the inputs of one segment. Before the first, it has neither marks nor state.
+/// A project as it was before the inputs of one segment. The checkpoint for segment 1 has no marks or state.
 struct Checkpoint {
   std::uint64_t segment = 1;
   Marks marks = {};
   std::string state = {};
 };
 
-/// The segments and checkpoints of one project. Any thread may read, while one writes.
+/// Any number of threads may read a folder while one thread writes to it.
 class Folder {
  public:
   Folder(std::shared_ptr<Disk> disk, std::string path) : disk_(std::move(disk)), path_(std::move(path)) {}
@@ -25,27 +26,27 @@ class Folder {
   Disk& disk() const { return *disk_; }
   const std::string& path() const { return path_; }
   std::string segment_path(std::uint64_t number) const;
-  /// In order.
+  /// The segments' numbers, in ascending order.
   std::vector<std::uint64_t> segments() const;
   bool is_empty() const { return segments().empty() && checkpoints().empty(); }
 
-  /// The newest sound one whose marks will do. Damaged ones are logged.
+  /// Returns the newest intact checkpoint whose marks satisfy `is_usable`. Corrupt checkpoints are logged.
   std::optional<Checkpoint> newest(const std::function<bool(const Marks&)>& will_do, Log& log) const;
-  /// Throws an Error if there is none.
+  /// Returns the oldest intact checkpoint. Throws an Error if there is none.
   Checkpoint oldest(Log& log) const;
 
-  /// The contents of a checkpoint's head.
+  /// Encodes the `header` argument of `write_checkpoint`.
   static std::string checkpoint_head(std::uint64_t number, const Marks& marks);
   void write_checkpoint(std::uint64_t number, std::string_view head, ChunkQueue& state) const;
-  /// Removes most older checkpoints, and the segments that ended before that wall time and hold no pinned
-  /// row.
+  /// Removes most of the older checkpoints, and the segments that ended before the wall time `trim_before`
+  /// and hold no pinned row.
   void tidy(std::optional<Nanos> trim_before, const Retention& retention) const;
-  /// Throws Damage, for a journal that lacks rows that one of its readers has had.
+  /// Throws CorruptFile, to report that the journal lacks rows which `reader` has already received.
   [[noreturn]] void fail_shorter_than(std::string_view reader, std::uint64_t missing_rows) const;
 
  private:
   struct CheckpointHead {
-    /// Without its state.
+    /// Its `state` is left empty.
     Checkpoint checkpoint;
     std::uint64_t state_checksum;
     std::uint64_t state_offset;
@@ -68,16 +69,16 @@ class FrameReader {
   struct Frame {
     std::string bytes;
     std::uint64_t segment;
-    /// Where it starts there.
+    /// Where the frame starts in its segment.
     std::uint64_t offset;
-    /// Those that its events have changed.
+    /// The encoded marks that changed together with the frame's events.
     std::string_view marks() const { return BinaryReader(bytes).text(); }
     std::string_view events() const { return {marks().end(), std::string_view(bytes).end()}; }
   };
 
   FrameReader(Folder folder, std::uint64_t segment);
 
-  /// Nothing at the end, though a daemon may add more. Throws Damage.
+  /// Returns nothing at the end of the journal, though a daemon may append more. Throws CorruptFile.
   std::optional<Frame> next();
   const SegmentReader& segment() const { return *segment_; }
 
@@ -88,18 +89,19 @@ class FrameReader {
   std::unique_ptr<SegmentReader> segment_;
 };
 
-/// What a folder holds, by a reading that changes nothing.
+/// What recovery needs to know about a folder. Scanning changes nothing on disk.
 struct FolderScan {
-  /// Throws an Error for damage that recovery cannot get round, or a later format.
+  /// Throws an Error for corruption that recovery cannot work around, or for a later format version.
   static FolderScan of(const Folder& folder, Log& log);
 
+  /// The newest intact checkpoint.
   Checkpoint checkpoint;
-  /// At the end.
+  /// The marks as of the end of the journal.
   Marks marks;
   std::uint64_t last_segment = 0;
-  /// Of its whole frames.
+  /// The size of the last segment, up to the end of its last complete frame.
   std::uint64_t last_size = 0;
-  /// What comes after this in the last segment may not have reached the disk.
+  /// The bytes after this offset in the last segment may not have reached the disk.
   std::uint64_t last_committed = 0;
   std::uint64_t bytes_since_checkpoint = 0;
 };

@@ -1,3 +1,4 @@
+// Marks: named offsets that a journal stores atomically with the inputs that they count.
 #pragma once
 
 #include <map>
@@ -8,32 +9,32 @@
 
 namespace weir::journal {
 
-/// Something that a project remembers beside its state, most often how far it has come in a series of rows.
+/// A record that a project keeps beside its state, most often how many rows of a source it has received.
 struct Mark {
-  /// Another one means that the rows are numbered afresh.
+  /// Identifies one numbering of the rows. When it changes, the rows are numbered afresh.
   std::uint64_t run = 0;
   std::uint64_t rows = 0;
   std::uint64_t rejected = 0;
-  /// Of the first row, and of all so far, where rows have no numbers of their own.
+  /// Checksums that recognize input whose rows have no numbers. Deduplicator::Kind says how they are used.
   std::uint64_t first_hash = 0;
   std::uint64_t hash = 0;
-  /// A wall time after which it is forgotten, or 0.
+  /// The wall time after which the mark is forgotten, or 0 for never.
   Nanos expiry = 0;
   std::string text = {};
 };
 
 using Marks = std::map<std::string, Mark>;
 
-/// Its `run` is the project's, and its text the code that runs.
+/// The name of the mark whose `run` is the project's run id, and whose `text` is its encoded ProjectCode.
 inline const std::string kProjectMark = "project";
-/// Only in a checkpoint.
+/// The name of the mark that counts a stream's rows. Such marks are stored only in checkpoints.
 inline std::string stream_mark(const std::string& path) { return "stream:" + path; }
 
-/// How many rows a stream had had at the checkpoint with these marks.
+/// How many rows a stream had emitted at the checkpoint with these marks.
 std::uint64_t stream_rows_in(const Marks& marks, const std::string& path);
 
 void write_mark(BinaryWriter& out, const std::string& name, const Mark& mark);
-/// Replaces those of the same names.
+/// Decodes marks into `marks`, replacing any with the same names.
 void read_marks(std::string_view bytes, Marks& marks);
 
 }  // namespace weir::journal

@@ -1,3 +1,4 @@
+// The settings of a journal: syncing, checkpoints and retention.
 #pragma once
 
 #include <cstddef>
@@ -11,11 +12,11 @@ struct Options {
   bool syncs = true;
   Nanos checkpoint_interval = 5 * kMinute;
   std::size_t checkpoint_size = std::size_t{256} << 20U;
-  /// For ever, if there is none.
+  /// How long inputs are retained. If it is empty, they are kept for ever.
   std::optional<Nanos> keep = {};
-  /// Whether to start although the journal lacks rows that its readers have had.
+  /// Whether to start although the journal lacks rows that its readers have received.
   bool accepts_loss = false;
-  /// How long a busy project goes on between commits. By default that follows the speed of the disk.
+  /// How long a busy project runs between commits. By default it adapts to the speed of the disk.
   std::optional<Nanos> group_time = {};
 };
 

@@ -24,7 +24,7 @@ List read_list(BinaryReader& in) {
 
 std::string normal(const std::string& path) { return std::filesystem::path(path).lexically_normal(); }
 
-/// With no `files`, it has only the texts.
+/// Serves files from `texts`. If `files` is set, each file is first read from there into `recorded`.
 class KnownTexts final : public FileSystem {
  public:
   KnownTexts(const ProjectCode::Texts& texts, FileSystem* files, ProjectCode::Texts* noted)
@@ -42,7 +42,7 @@ class KnownTexts final : public FileSystem {
   bool is_file(const std::string& path) override {
     return files_ != nullptr ? files_->is_file(path) : texts_.contains(normal(path));
   }
-  // The same both ways, so that the same files are opened.
+  // Identity is the path, both when recording and when replaying, so that both open the same files.
   std::optional<std::string> identity(const std::string& path, Use /*use*/) override { return normal(path); }
 
  private:

@@ -1,3 +1,4 @@
+// The copy of a project's code and settings that its journal stores.
 #pragma once
 
 #include <map>
@@ -10,34 +11,35 @@
 
 namespace weir::journal {
 
-/// All that a project is compiled from, so that it can be compiled again whatever has become of the files.
+/// Everything that a project is compiled from, so that it can be compiled again even if its files change.
 struct ProjectCode {
   using Texts = std::map<std::string, std::string>;
 
-  /// How it stands to the config, which decides what a restart runs.
+  /// How this code relates to the config file, which decides what a restart runs.
   struct Origin {
     bool is_deployed = false;
-    /// The config's own files for the project, from the config's folder, and a hash of their texts. There are
-    /// none if the config does not have the project.
+    /// The paths of the config's own files for the project, relative to the config's folder, and a hash of
+    /// their texts. The list is empty if the config does not have the project.
     std::vector<std::string> config_files = {};
     std::uint64_t config_hash = 0;
-    /// What deploys have set, as `parameter:NAME`, `binding:NAME` and `setting:KEY`. The rest is the
-    /// config's.
+    /// The keys that deploys have set, as `parameter:NAME`, `binding:NAME` and `setting:KEY`. All other keys
+    /// come from the config.
     std::set<std::string> given = {};
-    /// What the config had, by the same names. One that is edited there is the config's again.
+    /// The values that the config had, under keys of the same form. A key that is later edited in the config
+    /// overrides the deployed value.
     Texts config_keys = {};
   };
 
   std::string module;
-  /// By their paths.
+  /// The texts of the source files, by path.
   Texts files;
   std::vector<std::string> module_path;
-  /// The names that STORE may give.
+  /// The store names that a STORE clause may use.
   std::vector<std::string> stores;
   Texts parameters;
   Texts bindings;
   Texts settings;
-  /// The streams of other projects whose columns it captures, by their URIs.
+  /// The schemas of other projects' streams whose columns this project captures, by URI.
   std::map<std::string, Schema> captured;
   Origin origin;
 
@@ -45,9 +47,9 @@ struct ProjectCode {
   static ProjectCode decode(std::string_view bytes);
 };
 
-/// Reads from `files`, and adds each file that is opened to `texts`.
+/// Returns a file system that reads from `files`, and copies each file that is opened into `texts`.
 std::unique_ptr<FileSystem> noting_texts(FileSystem& files, ProjectCode::Texts& texts);
-/// Has only these.
+/// Returns a read-only file system that holds only `texts`.
 std::unique_ptr<FileSystem> files_of(const ProjectCode::Texts& texts);
 
 }  // namespace weir::journal

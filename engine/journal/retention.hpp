@@ -1,4 +1,4 @@
-// Which rows keep_journal must not trim yet.
+// Retention pins, which stop keep_journal from trimming rows that a reader still needs.
 #pragma once
 
 #include <atomic>
@@ -11,8 +11,8 @@
 
 namespace weir::journal {
 
-/// While it lives, the journal can give a stream's rows after the first `rows`. Its reader moves it on as it
-/// stores them durably.
+/// While a pin lives, the journal can reproduce all of `stream` after its first `rows` rows. The reader
+/// advances `rows` as it stores them durably.
 struct RetentionPin {
   std::string stream;
   std::atomic<std::uint64_t> rows;

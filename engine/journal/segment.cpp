@@ -20,7 +20,7 @@ constexpr std::size_t kCheckAt = 20;
 constexpr std::size_t kHeaderSize = 24;
 constexpr std::size_t kReadAhead = std::size_t{1} << 20U;
 
-// With its place, so that a copy of a frame inside a row is not taken for one.
+// The checksum covers the frame's position, so that a copy of a frame inside a row is not taken for a frame.
 std::uint32_t check_of(std::string_view header, std::uint64_t segment, std::uint64_t offset) {
   std::string checked(header.substr(0, kCheckAt));
   append_fixed(checked, segment);
@@ -74,7 +74,7 @@ void SegmentWriter::commit(std::string_view payload, bool syncs) {
     is_appended = true;
     if (syncs) file_->sync();
     committed_ = size_;
-    // Otherwise damage to the last frame would pass for a torn tail.
+    // An empty frame records the commit. Without it, corruption of the last frame would pass for a torn tail.
     append_frame({});
   } catch (const Error& failure) {
     roll_back(before, failure);
@@ -83,7 +83,7 @@ void SegmentWriter::commit(std::string_view payload, bool syncs) {
   }
 }
 
-// What its writer was told has failed must not be in force after a restart.
+// A commit that was reported as failed must not take effect after a restart.
 void SegmentWriter::roll_back(std::uint64_t size, const Error& failure) {
   try {
     file_->truncate(size);
@@ -141,7 +141,7 @@ std::optional<std::string> SegmentReader::next() {
   while (true) {
     std::optional<std::string> payload = whole_frame();
     if (!payload && !is_vouched_for()) return std::nullopt;
-    // A daemon may have finished it since.
+    // A daemon may have finished writing the frame since the first attempt.
     if (!payload) payload = whole_frame();
     if (!payload) fail();
     if (!payload->empty()) return payload;

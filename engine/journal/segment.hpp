@@ -1,4 +1,4 @@
-// One file of a journal. It is made of frames, each of which counts whole or not at all.
+// Writes and reads segments, the files of a journal. A segment is a sequence of atomic frames.
 #pragma once
 
 #include <weir/error.hpp>
@@ -10,13 +10,13 @@ namespace weir::journal {
 
 struct SegmentHeader {
   std::uint64_t number = 0;
-  /// So that the one before cannot lose its end unnoticed.
+  /// The size of the previous segment, so that it cannot be truncated unnoticed.
   std::uint64_t previous_size = 0;
-  /// A wall time.
+  /// The wall time at which the segment was created.
   Nanos begun_at = 0;
 };
 
-/// A frame could not be written. The segment is as it was before, and can still be added to.
+/// A frame could not be written. The segment is unchanged, and can still be appended to.
 class AppendFailed : public Error {
  public:
   using Error::Error;
@@ -24,15 +24,16 @@ class AppendFailed : public Error {
 
 class SegmentWriter {
  public:
-  /// Makes the file, and gives its size.
+  /// Creates the file, and returns its size.
   static std::uint64_t create(Disk& disk, const std::string& path, const SegmentHeader& head);
 
-  /// Cuts the file to `size`, and syncs it.
+  /// Truncates the file to `size`, and syncs it.
   SegmentWriter(Disk& disk, const std::string& path, std::uint64_t number, std::uint64_t size);
 
   std::uint64_t size() const { return size_; }
 
-  /// A frame that fails is taken out again. After any failure but Unwritten, the writer must not be used.
+  /// Appends one frame, and rolls it back on failure. After any failure but AppendFailed, the writer must not
+  /// be used.
   void commit(std::string_view payload, bool syncs);
   void sync() { file_->sync(); }
 
@@ -43,23 +44,23 @@ class SegmentWriter {
   std::unique_ptr<DiskFile> file_;
   std::uint64_t number_;
   std::uint64_t size_;
-  /// What each frame vouches for.
+  /// How many bytes are committed. Each frame records this, so a reader can tell corruption from a torn tail.
   std::uint64_t committed_;
 };
 
 class SegmentReader {
  public:
-  /// Throws as `read_head` does.
+  /// Throws as `read_header` does.
   SegmentReader(Disk& disk, std::string path, std::uint64_t number);
 
   const SegmentHeader& head() const { return head_; }
-  /// After the frames that have been read.
+  /// The offset just after the frames that have been read.
   std::uint64_t offset() const { return offset_; }
 
-  /// Up to here, those frames vouch that the file was committed.
+  /// The offset up to which the file was committed, according to the frames that have been read.
   std::uint64_t committed() const { return committed_; }
-  /// The next payload. Nothing if the rest is empty or was never committed, though it may yet grow. Throws
-  /// Damage if a later frame says that it was.
+  /// Returns the next payload, or nothing at the end of the file or at a torn tail; the file may yet grow.
+  /// Throws CorruptFile for a bad frame that a later frame records as committed.
   std::optional<std::string> next();
   [[noreturn]] void fail() const;
 

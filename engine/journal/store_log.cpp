@@ -15,7 +15,8 @@ std::string bytes_of(const RowLayout& layout, const std::byte* row) {
   return bytes;
 }
 
-/// Takes down what a store says. The replica hears it from there, live as on replay.
+/// Collects a store's reply into a StoreEvent. The real replica is updated only from that event, so it sees
+/// the same changes live and on replay.
 class Listening final : public Replica {
  public:
   Listening(const RowLayout& layout, StoreEvent& event) : layout_(layout), event_(event) {}
@@ -39,7 +40,7 @@ class Listening final : public Replica {
   StoreEvent& event_;
 };
 
-/// Gives the recorded rows of a table its columns of today.
+/// Decodes a table's recorded rows, and converts them to its current columns.
 class RecordedRows {
  public:
   RecordedRows(const Schema& recorded, const Schema& wanted) : layout_(recorded) {
@@ -117,11 +118,12 @@ class TapedLink final : public StoreLink {
   }
 
   bool write_to_store(const StoreWrite& write, Replica& replica) {
-    // This is the write that was under way at the crash, which the store may have.
+    // Recovery has reached the write that was in flight at the crash. It is sent again as the same writer, so
+    // that the store can tell whether it was already applied.
     if (!is_connected_) resume(recorded_position(), WriterIdentity::Same);
     connect(*store_log_->log, store_log_->on_news);
     note_position();
-    // No store may have a write whose input the journal could lose.
+    // Commit first: a store must never hold a write whose input the journal could lose.
     store_log_->writer->require_sync();
     store_log_->writer->commit();
     StoreEvent event{table_, layout_.schema(),
@@ -142,7 +144,9 @@ class TapedLink final : public StoreLink {
            step.changes.front().removes == event.write->removes;
   }
 
-  /// With `Omit`, the recorded code's write is left out, and any `instead` takes its place.
+  /// Applies a store's reply to the replica. With `Keep`, returns whether the write was applied. With `Omit`,
+  /// leaves out the recorded code's own write, applies any `replacement` in its place, and returns whether
+  /// there was such a write.
   bool tell(const StoreEvent& event, Replica& replica, OwnWrite own, const StoreWrite* instead = nullptr) {
     const bool keeps_own = own == OwnWrite::Keep;
     RecordedRows rows(event.schema, layout_.schema());

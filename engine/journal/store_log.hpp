@@ -1,4 +1,5 @@
-// Shared tables under a journal: what a store says is an input like any other.
+// Journals the replies of shared tables' stores, and replays them. A store's reply is an input like any
+// other.
 #pragma once
 
 #include <functional>
@@ -17,24 +18,25 @@ class IncompleteInput : public Error {
   IncompleteInput() : Error("the journal ends in the middle of an input") {}
 };
 
-/// What the links of one project share.
+/// The state that all the store links of one project share.
 struct StoreLog {
-  /// While the journal is played: what the store said next, if that was of this table.
+  /// Set only during replay. Returns the next recorded reply, if it is for this table.
   std::function<std::optional<StoreEvent>(const std::string& table)> play = {};
-  /// Otherwise other code runs than was recorded. Its writes then all succeed, among those that other
-  /// projects made.
+  /// False if the replay runs other code than was recorded. That code's writes are then simulated, among the
+  /// recorded writes of other projects.
   bool is_same_code = true;
 
-  /// If set, the stores are asked once the journal has no more to say.
+  /// If set, the real stores take over at the end of the journal, and their replies are recorded here.
   Writer* writer = nullptr;
   Log* log = nullptr;
   std::function<void()> on_news = {};
 };
 
-/// A driver may be null, if its store is never asked.
+/// Wraps each driver so that its links go through `store_log`. A driver may be null if its store is never
+/// contacted.
 StoreDrivers logged(const StoreDrivers& drivers, const std::shared_ptr<StoreLog>& store_log);
 
-/// Its text is the position of the table's link.
+/// The name of the mark whose `text` is the position of the table's StoreLink.
 inline std::string store_mark(const std::string& table) { return "store:" + table; }
 
 }  // namespace weir::journal

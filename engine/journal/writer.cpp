@@ -38,7 +38,7 @@ Writer::Writer(Folder folder, const FolderScan& survey, const Options& options, 
   for (const std::string& name : disk.names_in(folder_.path())) {
     if (name.ends_with(kUnfinishedEnding)) disk.remove(folder_.path() + "/" + name);
   }
-  // A process that was killed may have left names that are not on the disk yet.
+  // A killed process may have left directory entries that are not on the disk yet.
   disk.sync_folder(folder_.path());
   const std::string path = folder_.segment_path(segment_number_);
   if (survey.last_segment == 0) {
@@ -170,7 +170,8 @@ void Writer::checkpoint(const Executor& executor, Nanos now) {
     mark.rows = rows;
   }
 
-  // Up to half the state's size may wait for the disk, so that a slow disk seldom lengthens the pause.
+  // The state is streamed to the background thread. Up to half of it may be queued, so that a slow disk
+  // seldom lengthens the pause.
   const auto state =
       std::make_shared<ChunkQueue>(std::max(executor.state_bytes() / 2, kLeastCheckpointBuffer));
   const auto trim_before = options_.keep ? std::optional(shifted(now, -*options_.keep)) : std::nullopt;

@@ -1,3 +1,4 @@
+// Appends to a project's journal, which is its write-ahead log, and takes its checkpoints.
 #pragma once
 
 #include <thread>
@@ -9,48 +10,48 @@
 
 namespace weir::journal {
 
-/// Adds to a project's journal. It belongs to one thread at a time, and writes checkpoints on another. Times
-/// are the wall clock's.
+/// A writer belongs to one thread at a time, and writes checkpoints on a background thread. All times are
+/// wall times.
 class Writer {
  public:
-  /// Makes the frames that the survey has found durable. A torn tail stays until the first commit, so that a
-  /// start that finds damage has changed nothing.
+  /// Makes the frames that `scan` has found durable. A torn tail stays until the first commit, so that a
+  /// start that finds corruption has changed nothing.
   Writer(Folder folder, const FolderScan& survey, const Options& options, Nanos now, Log& log);
 
   const Options& options() const { return options_; }
   std::uint64_t segment() const { return segment_number_; }
   Retention& retention() { return retention_; }
 
-  /// What is added here, and all changes to marks, outlast a crash from the next `commit` on, together.
+  /// The next `commit` makes these events and all changes to marks durable, atomically.
   EventWriter& events() { return events_; }
   const Marks& marks() const { return marks_; }
-  /// One of zeros, if there is none.
+  /// Returns a mark of zeros if there is none with that name.
   const Mark& mark(const std::string& name) const;
-  /// Valid until the next `commit`.
+  /// Returns the mark for writing, and creates it if need be. The reference is valid until the next `commit`.
   Mark& change(const std::string& name);
-  /// The memory of the marks that expire, which clients can add without bound. It is as of the last commit.
+  /// The memory used by expiring marks as of the last commit. Clients can add such marks without bound.
   std::size_t expiring_bytes() const { return expiring_bytes_; }
-  /// It goes through all the marks, and so does nothing within a second of the last time.
+  /// Scans all the marks, so it does nothing if it last ran less than a second ago.
   void forget_expired_marks(Nanos now);
 
-  /// Grows with each commit.
+  /// A counter that grows with each commit and checkpoint.
   std::uint64_t commits() const { return commits_; }
   std::size_t uncommitted_bytes() const { return events_.bytes().size(); }
   bool has_uncommitted() const { return !events_.bytes().empty() || !changed_.empty() || !segment_; }
-  /// Has the next commit wait for the disk, whatever the options say.
+  /// Makes the next commit sync to disk, whatever the options say.
   void require_sync() { must_sync_ = true; }
-  /// After a failure it fails every time, as the project has run inputs that the disk lacks.
+  /// After one failure, every later commit fails too, as the project has run inputs that the disk lacks.
   void commit();
-  /// For changes that the project has not acted on yet. If the disk has no room for them, it forgets them and
-  /// throws Unwritten, and later commits may succeed.
+  /// Commits changes that the project has not acted on yet. If the disk has no room, it discards them and
+  /// throws AppendFailed, and later commits may succeed.
   void commit_or_discard();
 
-  /// kEndOfTime if nothing has happened since the last checkpoint.
+  /// When the next checkpoint is due, or kEndOfTime if nothing has happened since the last one.
   Nanos checkpoint_due() const;
   /// Makes a checkpoint due at once.
   void request_checkpoint() { last_checkpoint_ = kNoTime; }
-  /// Saves the machine, which has run all the events so far. A checkpoint that cannot be written is only
-  /// logged, as the journal has all that it says.
+  /// Saves the executor, which must have run all the events so far. A failure to write the checkpoint is only
+  /// logged, as replaying the journal yields the same state.
   void checkpoint(const Executor& executor, Nanos now);
   void await_checkpoint() { checkpointing_ = {}; }
 
@@ -66,14 +67,14 @@ class Writer {
   Log& log_;
   Retention retention_;
   Marks marks_;
-  /// The marks that have changed since the last commit, as they were then.
+  /// The previous values of the marks that have changed since the last commit.
   Marks changed_;
   std::size_t expiring_bytes_ = 0;
   Nanos last_expiry_sweep_ = 0;
   EventWriter events_;
   std::string payload_;
   std::uint64_t segment_number_;
-  /// Of the last segment's whole frames, at the start.
+  /// The size of the last segment at start-up, without any torn tail.
   std::uint64_t recovered_size_;
   /// Null until the first commit.
   std::unique_ptr<SegmentWriter> segment_;

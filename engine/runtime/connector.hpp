@@ -1,5 +1,4 @@
-// What brings rows to a runtime and takes them away. Making a source or sink only checks its settings;
-// `open` is the first to touch the outside. Calls come from any thread, but one at a time.
+// The interfaces of sources and sinks, which bring rows into a runtime and take them out.
 #pragma once
 
 #include <functional>
@@ -24,11 +23,13 @@ namespace net {
 class NetworkThread;
 }
 
+/// The base of Source and Sink. Constructing one only checks its settings; `open` is the first call to touch
+/// the outside world. Calls come from any thread, but one at a time.
 class Connector {
  public:
   virtual ~Connector() = default;
 
-  /// What messages call it.
+  /// The name to use in error messages.
   virtual std::string name() const = 0;
   /// The file that it reads or writes, if any.
   virtual std::optional<std::string> path() const = 0;
@@ -37,30 +38,32 @@ class Connector {
 
 class Source : public Connector {
  public:
-  /// Adds rows until the batch is full or the next would have to be waited for; false means that there
-  /// will be no more. Rows that are not marked as rejected fit the stream's constraints. If it throws,
-  /// the rows that are in the batch still count.
+  /// Adds rows until the batch is full or reading would block. Returns false if there will be no more rows.
+  /// Rows that are not marked as rejected fit the stream's constraints. If it throws, the rows already in the
+  /// batch still count.
   virtual bool read(Batch& batch) = 0;
   virtual Progress progress() const = 0;
-  /// A time that the next row is not before.
+  /// A lower bound on the time of the next row.
   virtual Nanos watermark() const { return kNoTime; }
   /// Whether its rows are taken as they come, and it has no end of its own.
   virtual bool is_live() const { return false; }
 
+  /// What the journal knows of the files that this source has read before.
   struct Resumption {
     struct File {
       std::uint64_t rows = 0;
       FileFingerprint read = {};
-      /// The text of its Whole notice, if it has had one.
+      /// The text of the file's Whole message, if there has been one.
       std::string stamp = {};
     };
-    /// By the names that their notices gave.
+    /// By the file names in the Start messages.
     std::map<std::string, File> files;
-    /// Whose rows do no harm if they come twice.
+    /// Whether the input is a table, where duplicate rows do no harm.
     bool is_table = false;
   };
-  /// Under a journal, before `open`. Gives whether it can be read again, and so puts notices round the rows
-  /// of each file. Throws an Error if it cannot tell where to go on.
+  /// Called before `open` if the project has a journal. Returns whether the source can be read again, in
+  /// which case it puts control messages around the rows of each file. Throws an Error if it cannot tell
+  /// where to resume.
   virtual bool resume(const Resumption& /*resumption*/) { return false; }
 };
 
@@ -68,30 +71,30 @@ class Sink : public Connector {
  public:
   virtual void write(const Batch& batch) = 0;
   virtual void close() = 0;
-  /// In place of `close`, if the project has failed.
+  /// Called instead of `close` if the project has failed.
   virtual void abort() { close(); }
-  /// After any of those has thrown.
+  /// Called to clean up after the sink has thrown.
   virtual void discard() noexcept {}
 
   struct Resumption {
     Disk& disk;
-    /// The project's, under data_dir.
+    /// The project's folder under data_dir.
     std::string folder;
-    /// Of the stream. A table has none, and gets all its rows at the end.
+    /// The stream's current offset. It is empty for a table, whose sink gets all the rows at the end.
     std::optional<StreamOffset> now;
-    /// Takes how many of the stream's rows the sink has had, and gives whether the journal has lost some of
-    /// those. It throws instead, unless the loss is accepted.
+    /// Takes the number of rows that the sink has received, and returns whether the journal has lost some of
+    /// them. Unless --accept-loss is given, it throws in that case.
     std::function<bool(std::string_view sink, std::uint64_t rows)> is_ahead;
-    /// A sink that can be resumed holds this, and moves it on as it stores rows durably.
+    /// A resumable sink keeps this pin, and advances it as it stores rows durably.
     std::shared_ptr<journal::RetentionPin> pin;
   };
-  /// Under a journal, in place of `open`. Gives how many of the stream's rows it has, if it can tell. It then
-  /// gets the rest, and notices.
+  /// Called instead of `open` if the project has a journal. Returns how many of the stream's rows the sink
+  /// has, if it can tell. The sink then receives the remaining rows, and control messages.
   virtual std::optional<std::uint64_t> resume(const Resumption& /*resumption*/) {
     open();
     return std::nullopt;
   }
-  virtual void hear(const ControlMessage& /*notice*/) {}
+  virtual void hear(const ControlMessage& /*control_message*/) {}
 };
 
 /// A source or a sink that keeps a connection, and fills or empties its channel on a thread of its own. Any
@@ -101,7 +104,7 @@ class LiveConnector {
   struct Counts {
     std::atomic<bool> is_connected = false;
     std::atomic<std::uint64_t> connections = 0;
-    /// How often rows were or may have been lost, and how many are known of.
+    /// How often rows were or may have been lost, and how many rows are known to be lost.
     std::atomic<std::uint64_t> gaps = 0;
     std::atomic<std::uint64_t> missed_rows = 0;
     /// Whether a sink has ended before it could send all its rows, which the journal keeps for the next
@@ -116,27 +119,30 @@ class LiveConnector {
 
   virtual std::shared_ptr<Waker> waker() = 0;
   virtual void attach(std::shared_ptr<Channel> channel) = 0;
-  /// Gives a channel of the stream's rows after that many.
+  /// Returns a new channel with the stream's rows, except the first `after`.
   using Reopen = std::function<std::shared_ptr<Channel>(std::uint64_t after)>;
-  /// For a binding under a journal, before `start`. One that subscribes has had the rows up to that position,
-  /// and is to give a notice each time that it connects. One that publishes was bound there.
+  /// Called before `start`, for a binding of a project with a journal. For a subscribing connector, the
+  /// project has the rows up to `position`, and the connector must send a Start or Restart message each time
+  /// it connects. For a publishing connector, `position` is where the binding began.
   virtual void resume(StreamOffset /*position*/, const Reopen& /*reopen*/) {}
-  /// For a source that is no binding, but is to be resumed like one: what tells it from the input's others.
+  /// Set for a source that is not a binding, but is resumed like one. It distinguishes the source from others
+  /// of the same input.
   virtual std::optional<std::string> series() const { return std::nullopt; }
-  /// For a sink of a stream that is no binding, as Sink::resume.
+  /// Like Sink::resume. Called for a sink of a stream, but not for a binding.
   virtual std::optional<std::uint64_t> resume_sink(const Sink::Resumption& /*resumption*/) {
     return std::nullopt;
   }
-  /// Gives its thread, unless it shares one. That must end before the program does, whose exit frees what
-  /// OpenSSL keeps for threads.
+  /// Starts the connector, and returns its thread unless it runs on a shared one. The thread must end before
+  /// the program exits, which frees OpenSSL's per-thread data.
   virtual std::jthread start(std::function<void()> on_end) = 0;
-  /// A source then ends. A sink still ends with its channel, but no longer waits long for the other side.
+  /// Ends a source. A sink still ends only with its channel, but no longer waits long for its peer.
   virtual void stop() = 0;
 };
 
-/// What a source or sink is made for. The file system and the log outlive it; the rest may not.
+/// The arguments for creating a source or sink. The file system and the log outlive the connector; the rest
+/// may not.
 struct ConnectorRequest {
-  /// All its keys but `stream`.
+  /// All the connector's keys except `stream`.
   const Settings& settings;
   /// What relative paths start from; empty for the working folder.
   std::string folder;
@@ -148,7 +154,7 @@ struct ConnectorRequest {
   Log& log;
   /// For a sink: whether it gets all the rows of a table, at the end.
   bool is_table = false;
-  /// For a sink: whether it is a daemon's, whose start must not empty a file.
+  /// For a sink: whether it runs in a daemon, whose start must not truncate a file.
   bool is_served = false;
 };
 
@@ -162,12 +168,12 @@ struct detail::ConnectorKinds {
   Factories<std::unique_ptr<Sink>> sinks;
   Factories<std::shared_ptr<LiveConnector>> live_sources = {};
   Factories<std::shared_ptr<LiveConnector>> live_sinks = {};
-  /// For bindings to other daemons. Their settings are `uri`, `strict_bindings` and the peer's, and their
-  /// stream's name is its URI.
+  /// Factories for bindings to other daemons. In their requests, the settings are `uri`, `strict_bindings`
+  /// and the peer's keys, and `stream_name` is the local stream's URI.
   LiveFactory remote_input = {};
   LiveFactory remote_output = {};
   std::map<std::string, std::function<std::shared_ptr<StoreDriver>(const Settings&)>> stores = {};
-  /// What the live ones run on. It must outlive them.
+  /// The thread that live connectors run on. It must outlive them.
   std::shared_ptr<net::NetworkThread> thread = {};
 };
 

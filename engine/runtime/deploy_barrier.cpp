@@ -28,7 +28,7 @@ void DeployBarrier::hold(ProjectId project) {
   holds_.try_emplace(project, *network_.workers[project], deadline_);
 }
 
-// Until then its rows are merged by time with others, which a new channel would upset.
+// Until a project is live, its inputs are merged by time, and a new channel would upset that order.
 void DeployBarrier::await_live(ProjectId project) const {
   const Worker& worker = *network_.workers[project];
   if (!comes_true([&] { return worker.is_live() || worker.has_ended(); }, deadline_))

@@ -1,3 +1,4 @@
+// Pauses a project and its neighbours for a deploy.
 #pragma once
 
 #include <map>
@@ -7,20 +8,21 @@
 
 namespace weir {
 
-/// Brings a project and those that it is bound to to a standstill, with no row between them, so that its code
-/// and its channels can change. They go on when this ends. Each step throws Busy.
+/// Pauses a project and the projects bound to it, with no row in flight between them, so that its code and
+/// channels can be replaced. They resume when the barrier is destroyed. Each step throws ProjectBusy at the
+/// deadline.
 class DeployBarrier {
  public:
-  /// `running` does not have the project if it is new.
+  /// A new project is not in `running`.
   DeployBarrier(const WorkerGraph& network, const Topology& running, ProjectId project,
                 WorkerPause::Deadline deadline)
       : network_(network), running_(running), project_(project), deadline_(deadline) {}
 
-  /// Only the project, with rows still on their way.
+  /// Pauses only the project. Rows may still be in flight.
   void hold_project() { hold(project_); }
-  /// Its publishers, and the project once it has run all their rows.
+  /// Pauses the project's publishers, and then the project, once it has run all their rows.
   void hold_upstream();
-  /// Its subscribers, each once it has run all the project's rows. Then the others that `next` binds it to.
+  /// Pauses each subscriber once it has run all the project's rows, and then the new neighbours in `next`.
   void hold_downstream(const Topology& next);
 
  private:

@@ -89,7 +89,8 @@ void Supervisor::start_live(const Endpoints::Live& live) {
   if (thread.joinable()) connector_threads_.push_back(std::move(thread));
 }
 
-// A connector stays if its stream has the same columns, and so keeps its connection.
+// Replaces the project's channels and remote bindings after a deploy. A connector stays, and so keeps its
+// connection, if its stream has the same columns.
 void Supervisor::rebind(Change& change) {
   const auto stays = [&](const Endpoints::Live& old) {
     const auto same = std::ranges::find_if(change.remote, [&](const Endpoints::Live& wanted) {
@@ -217,7 +218,8 @@ void Supervisor::stop() {
   for (const Endpoints::Live& live : endpoints_.live) live.connector->stop();
 }
 
-// What is done is read first. If no more has been accepted even after that, nothing was under way in between.
+// Whether no row is in flight anywhere. All the `done` counts are read first: if the `accepted` counts still
+// equal them afterwards, every worker was idle in between.
 bool Supervisor::is_quiet() const {
   std::vector<std::optional<std::uint64_t>> done;
   for (const auto& worker : network_.workers)
@@ -227,7 +229,8 @@ bool Supervisor::is_quiet() const {
   });
 }
 
-// A callback may push to any project, so none ends while a row is under way anywhere.
+// A callback may push to any project, so no project ends while a row is in flight anywhere. Publishers end
+// first.
 void Supervisor::drain() {
   if (!is_live_) return;
   for (const auto& worker : network_.workers) worker->inbox().move_on_to(Mailbox::Access::Workers);
@@ -292,7 +295,7 @@ RunResult Supervisor::result() {
                               std::ranges::any_of(network_.sinks, &SinkDriver::was_aborted) ||
                               std::ranges::any_of(endpoints_.live, has_postponed_rows) ||
                               (is_stopping_ && gaps_of_live_sinks() != gaps_before_stop_);
-  // They were noted in whatever order the threads ran.
+  // The failures were recorded in whatever order the threads ran.
   std::ranges::sort(result.failures);
   for (const SinkDriver& sink : network_.sinks) result.rows_written += sink.rows();
   for (const auto& worker : network_.workers) {

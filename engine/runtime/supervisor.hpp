@@ -1,3 +1,4 @@
+// Starts, supervises and stops the workers and connectors of a runtime, and deploys code to them.
 #pragma once
 
 #include <chrono>
@@ -16,25 +17,25 @@ struct RunResult {
   std::uint64_t rows_written = 0;
   std::uint64_t late_rows_accepted = 0;
   FaultCounts faults;
-  /// Why the run could not go on, if so.
+  /// The failures of projects and connectors, if any.
   std::vector<std::string> failures;
-  /// Whether a sink lacks rows that it should have had, or a project has failed while it was being stopped.
+  /// Whether a sink lacks rows that it should have received, or a project has failed while it was being
+  /// stopped.
   bool has_unwritten_rows = false;
 };
 
 /// Runs projects, each on a thread.
 ///
 /// A recorded run ends with its sources. A source that fails stops the projects downstream of it, once they
-/// have run its earlier rows, and then those that only they read. Any other failure stops the whole run. What
-/// was computed by then is written, and open windows are not closed.
+/// have run its earlier rows, and then the projects that only they read from. Any other failure stops the
+/// whole run. What was computed by then is written, and open windows are not closed.
 ///
-/// A live run also takes live rows, until `drain`. What fails is logged, and the rest goes on.
+/// A live run also takes live rows, until `drain`. A failure is logged, and everything else keeps running.
 class Supervisor {
  public:
   using Kind = Worker::Mode;
 
-  /// Brings the projects back from `data`, if there is any. Opens the sources, then the sinks. Throws if it
-  /// cannot.
+  /// Recovers the projects from `data`, if it is set. Opens the sources, then the sinks. Throws if it cannot.
   Supervisor(const Topology& topology, Endpoints endpoints, Log& log, const ChannelSize& size = {},
              DataFolder* data = nullptr);
   ~Supervisor();
@@ -54,31 +55,31 @@ class Supervisor {
     const Topology& running;
     const Topology& next;
     ProjectId project;
-    /// All its bindings to other daemons.
+    /// All the project's bindings to other daemons.
     std::vector<Endpoints::Live> remote;
     std::vector<std::string> drops;
-    /// After it, the change throws Busy.
+    /// If the workers cannot be paused by this time, the change throws ProjectBusy.
     WorkerPause::Deadline deadline;
   };
   /// Starts the last project of `next`. Throws if it cannot.
   void add_project(Change change);
-  /// Swaps a project's code between two inputs, or with `is_dry_run` only checks that it could. Gives what
-  /// starts empty. If it throws, the old code goes on.
+  /// Swaps a project's code between two inputs, or with `is_dry_run` only checks that it could. Returns the
+  /// streams and tables whose state starts empty. If it throws, the old code keeps running.
   std::set<std::string> replace_project(Change change, bool is_dry_run);
-  /// Ends a project that no other is bound to. The topology is that without it.
+  /// Ends a project that no other is bound to. `rest` is the topology without that project.
   void remove_project(ProjectId project, const Topology& rest);
 
-  /// Of all the sources together, with no total unless each has one.
+  /// The progress of all the sources together. It has no total unless every source has one.
   Progress progress() const;
   std::uint64_t rows_read() const;
 
-  /// Breaks the sources off.
+  /// Stops the sources before their ends.
   void stop();
-  /// Ends a live run, once its sources have ended and every row has run. That is the end of input, unless it
-  /// was stopped or something has failed.
+  /// Ends a live run, once its sources have ended and every row has run. That counts as the end of input,
+  /// unless `stop` was called or something has failed.
   void drain();
   bool ends_within(std::chrono::milliseconds time);
-  /// Waits for the end.
+  /// Waits for the run to end.
   RunResult result();
 
  private:

@@ -1,3 +1,4 @@
+// Starting, naming and pinning threads.
 #pragma once
 
 #include <system_error>
@@ -8,7 +9,7 @@
 
 namespace weir {
 
-/// Throws an Error if the system has no thread to give.
+/// Throws an Error if the system cannot start another thread.
 template <class Work>
 std::jthread start_thread(Work work) {
   try {
@@ -18,10 +19,10 @@ std::jthread start_thread(Work work) {
   }
 }
 
-/// Gives false if the system refuses that processor.
+/// Returns false if the system refuses that processor.
 bool pin_this_thread(int cpu);
 bool can_pin_to(int cpu);
-/// For `top` and debuggers.
+/// Sets the name that `top` and debuggers show.
 void name_this_thread(std::string_view name);
 
 }  // namespace weir

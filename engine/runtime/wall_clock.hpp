@@ -1,3 +1,4 @@
+// The wall clock, in nanoseconds since the Unix epoch.
 #pragma once
 
 #include <chrono>

@@ -17,7 +17,7 @@ std::string remote_mark(const std::string& own, const std::string& other, bool i
   return is_input ? binding_mark(other, own) : binding_mark(own, other);
 }
 
-/// Nothing without a journal.
+/// Returns nothing if the worker has no journal.
 std::optional<Sink::Resumption> resumption_of(const Worker& worker, const plan::Stream& stream) {
   InputJournal* const journal = worker.journal();
   if (journal == nullptr) return std::nullopt;
@@ -101,7 +101,8 @@ class ChannelLayer {
     worker.flush();
   }
 
-  // On a tie the source listed first wins, also when its rows come through other projects.
+  // Adds the project's inputs in order of priority. On a tie in time, the source listed first in the config
+  // wins, also when its rows come through other projects.
   void lay_inputs(ProjectId project, const Endpoints& endpoints) {
     std::map<std::pair<std::size_t, ProjectId>, std::vector<const Binding*>> ranked;
     for (std::size_t source = 0; source < endpoints.sources.size(); ++source) {
@@ -245,7 +246,8 @@ class ChannelLayer {
 
 }  // namespace
 
-// A source that cannot be opened must not have cost the user an earlier output.
+// Sources are opened first, so that a source that cannot be opened does not cost the user an existing output
+// file.
 void open_endpoints(const WorkerGraph& network, Endpoints& endpoints) {
   std::map<std::tuple<ProjectId, plan::InputId, std::string>, int> namesakes;
   for (Endpoints::In& in : endpoints.sources) {

@@ -1,3 +1,4 @@
+// Connects a runtime's workers, sources and sinks with channels.
 #pragma once
 
 #include <deque>
@@ -9,22 +10,22 @@
 
 namespace weir {
 
-/// Workers and pumps, each in the order of the config.
+/// Workers and connector drivers, each in the order of the config.
 struct WorkerGraph {
   std::vector<std::shared_ptr<Worker>> workers;
   std::deque<SourceDriver> sources;
   std::deque<SinkDriver> sinks;
-  /// By the names of the publisher and the subscriber.
+  /// The channels between projects, by the names of the publisher and the subscriber.
   std::map<std::pair<std::string, std::string>, std::shared_ptr<Channel>> bindings;
 };
 
-/// Opens the sources, and then the sinks. Under a journal they go on from where they were.
+/// Opens the sources, and then the sinks. With a journal, they resume where they stopped.
 void open_endpoints(const WorkerGraph& network, Endpoints& endpoints);
-/// Joins the workers and pumps that `network` has, and the live connectors.
+/// Creates the channels between the workers and drivers of `graph`, and the live connectors.
 void lay_channels(WorkerGraph& network, const Topology& topology, const Endpoints& endpoints,
                   const ChannelSize& size);
-/// The same for the bindings of one project, while it and those at their other ends are held. Its earlier
-/// channels to them must be empty. `added` are its new connectors.
+/// Replaces the channels of one project's bindings. The project and its neighbours must be paused, and the
+/// old channels must be empty. `added` are the project's new connectors.
 void lay_channels_of(ProjectId project, WorkerGraph& network, const Topology& topology,
                      const std::vector<Endpoints::Live>& added, const ChannelSize& size);
 

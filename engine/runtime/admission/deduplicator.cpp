@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view kWholeBody = "whole";
 constexpr std::string_view kStartOfBody = "start";
 
-// The rows that were counted as repeats so far were none.
+// Also resets the counts, as the rows that were counted as duplicates so far were not duplicates.
 void refuse_as_conflict(PublishAck& ack) {
   ack = PublishAck();
   ack.is_conflict = true;
@@ -117,7 +117,8 @@ bool Deduplicator::drops(const std::byte* row, journal::Writer& journal, Publish
   return true;
 }
 
-// The count expires with its key, so one with another expiry is left from an earlier use of that key.
+// The count of failures expires with its key, so a count with another expiry is from an earlier use of the
+// key.
 void Deduplicator::count_failures(std::uint64_t rows, journal::Writer& journal) {
   if (kind_ != Kind::Request) return;
   const Nanos expiry = changed_mark(journal).expiry;

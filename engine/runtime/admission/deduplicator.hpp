@@ -1,3 +1,4 @@
+// Drops rows that arrive a second time after a crash or a retry.
 #pragma once
 
 #include <optional>
@@ -10,36 +11,39 @@
 
 namespace weir {
 
-/// Rows that may come again after a crash or a retry. A mark in the journal says how many of them the project
-/// has had, and those are dropped. Each series begins with a Start notice.
+/// A mark in the journal counts the rows that the project has received from one sender, and is committed in
+/// the same frame as those rows. So a sender may simply start again, and need remember nothing about its
+/// readers. Each sequence of rows begins with a Start or Restart message.
 class Deduplicator {
  public:
   enum class Kind {
-    /// Of a binding: the notice gives their numbers.
+    /// Rows that the sender numbers, as a binding does. The Start message has the offset of the first.
     Numbered,
-    /// Each file comes from its first row. Its mark has a FileFingerprint for its run and its hashes.
+    /// Rows of files, each of which is sent from its first row. A file's mark holds its FileFingerprint in
+    /// `run`, `first_hash` and `hash`.
     Files,
-    /// Of a request with an Idempotency-Key, which must have the same rows each time.
+    /// Rows of a request with an Idempotency-Key, which must be the same each time. The mark's `first_hash`
+    /// identifies the body, and its `text` has a RowDigest.
     Request,
   };
   static constexpr Nanos kLifeOfKeys = kDay;
 
-  /// A file's name is added to `name`.
+  /// `name` is the name of the mark. For files, each file's name is appended to it.
   Deduplicator(Kind kind, std::string name) : kind_(kind), prefix_(std::move(name)) {}
 
   void hear(const ControlMessage& control_message, const RowLayout& layout, journal::Writer& journal,
             PublishAck& ack);
-  /// After the Start notice.
+  /// Whether this is a request whose key has not been seen before. Valid after the Start message.
   bool is_new_key(const journal::Writer& journal) const {
     return kind_ == Kind::Request && mark(journal).expiry == 0;
   }
-  /// Whether the next row is to be dropped.
+  /// Returns true if the next row must be dropped: it is a duplicate, or its request has been refused.
   bool drops(const std::byte* row, journal::Writer& journal, PublishAck& ack);
-  /// Otherwise it is journalled.
+  /// Counts a row that was not dropped, and so has been journalled.
   void count(const std::byte* row, journal::Writer& journal);
-  /// That row has been rejected.
+  /// Records that the row counted last was rejected.
   void count_reject(journal::Writer& journal) { ++changed_mark(journal).rejected; }
-  /// That many of its rows have led to row errors.
+  /// Records that `rows` more rows of a request have caused row errors.
   void count_failures(std::uint64_t rows, journal::Writer& journal);
 
  private:
@@ -55,7 +59,7 @@ class Deduplicator {
   std::string prefix_;
   std::string name_;
   StreamOffset position_;
-  /// Of a request's rows so far. The second is set if release 0.3.0 stored its key.
+  /// Digests of the request's rows so far. `old_digest_` is set only if release 0.3.0 stored the key.
   std::optional<RowDigest> digest_;
   std::optional<WholeRowDigest> old_digest_;
   /// Set if a deploy has changed the columns, so that only the bytes of the bodies can show that their rows
@@ -63,6 +67,7 @@ class Deduplicator {
   bool needs_same_body_ = false;
   /// How many rows had failed under this key when the request began.
   std::uint64_t failed_before_ = 0;
+  /// Caches the result of `change_mark`, which is valid until the journal's next commit.
   journal::Mark* changed_ = nullptr;
   std::uint64_t changed_in_commit_ = 0;
 };

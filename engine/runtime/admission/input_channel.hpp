@@ -1,3 +1,4 @@
+// Describes a worker's input channels, and the input of the project that each row goes to.
 #pragma once
 
 #include <functional>
@@ -14,49 +15,54 @@ namespace weir {
 
 /// Where the rows of one source or binding enter a project.
 struct InputRoute {
-  /// For rows that fit the input's constraints, and take their times from its TIME column.
+  /// A route for rows that already fit the input's constraints, and take their times from its TIME column.
   static InputRoute of_source(const std::shared_ptr<const plan::Plan>& plan, plan::InputId input,
                               std::string name);
-  /// For the rows of another project. `published` are its columns, unless it is in another daemon.
+  /// A route for rows from another project. `published` is the publisher's schema, or null if the publisher
+  /// is in another daemon.
   static InputRoute of_binding(const std::shared_ptr<const plan::Plan>& plan, plan::InputId input,
                                std::string name, const Schema* published);
 
   journal::SourceDescriptor way;
-  /// The columns whose constraints nothing has checked yet, for as long as this plan runs.
+  /// `unchecked` lists the columns whose constraints have not been checked yet. It is valid only while the
+  /// project runs `plan`.
   std::shared_ptr<const plan::Plan> plan = {};
   std::optional<std::vector<Column>> unchecked = {};
   /// Set if the input is a copy of another project's table, and the rows are that table's CHANGES.
   std::optional<plan::TableId> copied_table = {};
-  /// Set if the project runs in partitions, and the rows are what those have given this stream.
+  /// Set if the project runs in partitions, and the rows are the partitions' output for this stream.
   std::optional<plan::StreamId> shown_stream = {};
-  /// Only under a journal.
+  /// Set only if the project has a journal.
   std::optional<Deduplicator> series = {};
 
-  // The worker's.
+  // The worker sets the fields below.
   std::shared_ptr<RowAdmission> admission = {};
   std::uint64_t way_number = 0;
-  /// The journal's segment that has that number.
+  /// The journal segment in which `source_number` is valid.
   std::uint64_t segment = 0;
 };
 
-/// A channel as the worker that reads it sees it.
+/// A channel, with what the worker that reads it needs to know.
 struct InputChannel {
   std::shared_ptr<Channel> channel;
+  /// Indexed by Batch::Entry::binding.
   std::vector<InputRoute> by_binding;
-  /// Otherwise it is merged by time, until it says that it has gone live.
+  /// If false, the channel is merged by time until its producer calls `go_live`.
   bool starts_live = false;
-  /// Whether its promises are another project's clock.
+  /// Whether the channel's watermarks are another project's clock.
   bool carries_clock = false;
   bool checks_max_ahead = false;
-  /// Called once, with the project to itself, when all its rows have run and are on disk, or never will be.
+  /// Called once, with exclusive access to the project, when all the channel's rows have run and are on disk,
+  /// or never will be.
   std::function<void(const PublishAck&)> on_end = {};
-  /// Its name, if it is a project.
+  /// The name of the publishing project, or empty if the producer is not a project.
   std::string publisher = {};
 
-  // The worker's.
+  // The worker sets the fields below.
+  /// Breaks ties between rows with the same time: the lowest goes first.
   std::uint32_t rank = 0;
   PublishAck ack = {};
-  /// Its counts of accepted, rejected and failed rows, when they were last on disk.
+  /// The counts of accepted, rejected and failed rows in `ack`, as of the last commit.
   std::tuple<std::uint64_t, std::uint64_t, std::uint64_t> confirmed = {};
 };
 

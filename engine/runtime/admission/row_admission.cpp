@@ -15,7 +15,7 @@ std::uint64_t new_tags() {
   return ++admissions << 32U;
 }
 
-// The machine's latest row error is that of this row, which has been counted as accepted.
+// Recounts an accepted row as failed. The executor's latest row error must be that row's.
 void count_as_failed(const Executor& executor, std::uint64_t row, PublishAck& ack) {
   --ack.accepted;
   ++ack.failed;
@@ -71,7 +71,7 @@ void RowAdmission::admit(Executor& executor, const journal::RowEvent& event, Pub
   const bool lacks_time = !has_time && port_.time && port_.time->is_null(event.row);
   const auto fits = [&](const Column& column) { return meets_constraints(column, event.row); };
   if (lacks_time || !std::ranges::all_of(unchecked_, fits)) [[unlikely]] {
-    // Else the reject's time would depend on which promises had come.
+    // Move the clock first, or the reject's time would depend on which watermarks had arrived.
     executor.observe(has_time ? event.time : kNoTime);
     ++ack.rejected;
     executor.screen(port_, event.row, name_);
@@ -90,8 +90,8 @@ void RowAdmission::admit(Executor& executor, const journal::RowEvent& event, Pub
   event.is_live ? push_live(executor, event.row, arrival, ack) : executor.push(port_, event.row, arrival);
 }
 
-// The errors of the timers that a row sets off, and of other channels' rows that it releases, are not its
-// own.
+// Pushes a live row, and counts its row error in `ack`. Errors of the timers that the row fires, and of other
+// channels' rows that it releases, are not counted against it.
 void RowAdmission::push_live(Executor& executor, const std::byte* row, RowMetadata arrival,
                              PublishAck& ack) const {
   if (arrival.time != kNoTime && !executor.runs_at_once(arrival.time)) {

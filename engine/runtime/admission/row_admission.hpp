@@ -1,4 +1,4 @@
-// How inputs reach a machine. A worker and a replay both go through here, and so give the same results.
+// How inputs reach an executor. A live worker and a replay both use this code, and so get the same results.
 #pragma once
 
 #include <optional>
@@ -11,10 +11,12 @@
 
 namespace weir {
 
-/// For the rows that come one way. They may have the columns of earlier code.
+/// Checks the rows of one SourceDescriptor, and pushes or rejects each. Rows that have the columns of earlier
+/// code are converted first.
 class RowAdmission {
  public:
-  /// `unchecked` are the columns whose constraints a row may break, if that is known.
+  /// `unchecked` lists the columns whose constraints a row may break. Without it, all constraints are
+  /// checked.
   RowAdmission(const Executor& executor, plan::InputId input, const journal::SourceDescriptor& way,
                std::optional<std::vector<Column>> unchecked = {});
 
@@ -29,7 +31,7 @@ class RowAdmission {
   const Executor::Port& port_;
   std::string name_;
   bool brings_times_;
-  /// The upper half of the tags of this gateway's rows. The lower half is a row's number.
+  /// The upper 32 bits of RowMetadata::tag, unique to this object. The lower 32 bits are the row's number.
   std::uint64_t own_tags_;
   std::vector<Column> unchecked_;
   std::optional<RowConverter> converter_;
@@ -39,7 +41,7 @@ class RowAdmission {
 std::optional<plan::InputId> find_input(const plan::Plan& plan, const std::string& path);
 
 void move_clock(Executor& executor, const journal::ClockEvent& event);
-/// False only if that would change nothing.
+/// Returns false only if `move_clock` would change nothing.
 bool moves_clock(const Executor& executor, const journal::ClockEvent& event);
 
 }  // namespace weir

@@ -9,8 +9,8 @@
 
 namespace weir {
 
-/// A running hash for each column of some rows. Two digests can thus be compared after a deploy has added or
-/// dropped columns. The hashes are stored, and so can never change.
+/// A running hash for each column of a sequence of rows. Two digests can thus be compared after a deploy has
+/// added or dropped columns. Journals store the hashes, so the hash function must never change.
 class RowDigest {
  public:
   explicit RowDigest(const RowLayout& layout);
@@ -41,10 +41,11 @@ class RowDigest {
   std::string scratch_;
 };
 
-/// The digest that release 0.3.0 stored: one hash of whole rows, beside one of their schema.
+/// The digest that release 0.3.0 stored: one hash of whole rows, and one hash of their schema.
 class WholeRowDigest {
  public:
-  /// It hashes the first columns of the layout, if those are the stored schema.
+  /// Hashes only the leading columns of `layout` that match `schema_hash`. If none do, `matches` is always
+  /// false.
   WholeRowDigest(const RowLayout& layout, std::uint64_t schema_hash);
 
   void add(const std::byte* row);

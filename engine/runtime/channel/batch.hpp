@@ -1,3 +1,4 @@
+// A batch of rows, the unit that a channel carries between threads.
 #pragma once
 
 #include <cstdint>
@@ -10,13 +11,13 @@
 
 namespace weir {
 
-/// Rows on their way to another thread, in the layout of the stream that takes them. A batch owns all
-/// the bytes that its entries point to, and is reused.
+/// The rows have the layout of the stream that receives them. A batch owns all the bytes that its entries
+/// point to, and is reused.
 class Batch {
  public:
   struct Entry {
     const std::byte* row = nullptr;
-    /// The row's place in a merge. A row with no time, as a rejected one, is taken at once.
+    /// The time by which the row is merged. A row with no time, such as a rejected one, is taken at once.
     Nanos time = kNoTime;
     /// From a project: the time that the row claimed, which is earlier if it was accepted late.
     Nanos claimed_time = kNoTime;
@@ -33,7 +34,7 @@ class Batch {
   explicit Batch(std::size_t most_rows) : most_rows_(most_rows) {}
 
   void add(const Entry& entry) { entries_.push_back(entry); }
-  /// Quicker, as it writes the entry in place.
+  /// Faster than `add`, as it writes the entry in place.
   void add_row(const std::byte* row, Nanos time) {
     Entry& entry = entries_.emplace_back();
     entry.row = row;
@@ -47,16 +48,18 @@ class Batch {
   void add_control_message(const ControlMessage& control_message, std::uint32_t binding = 0);
   void add_control_message_first(const ControlMessage& control_message);
   const std::vector<Entry>& entries() const { return entries_; }
-  /// Of a batch from a project. Null if it has rows.
+  /// Returns the batch's control message, or null if it has rows. Only for a batch from a project, which
+  /// never mixes the two.
   const ControlMessage* control_message() const {
     return entries_.front().is_control_message ? &entries_.front().control_message() : nullptr;
   }
   bool is_full() const { return entries_.size() >= most_rows_ || arena_.used() >= kMostBytes; }
 
-  /// Roughly, with the memory that even a batch of one row takes.
+  /// The approximate memory in use, including a fixed overhead for each batch.
   std::size_t bytes() const { return arena_.used() + entries_.size() * sizeof(Entry) + kLeastBytes; }
 
   Arena& arena() { return arena_; }
+  // These copy their argument into the batch.
   const RowOrigin* keep(const RowOrigin& origin);
   const Rejection* keep(const Rejection& rejection);
 
@@ -65,7 +68,7 @@ class Batch {
     arena_.reset();
   }
 
-  /// A wall time.
+  /// The wall time at which the batch was queued.
   Nanos sent_at = 0;
 
  private:

@@ -1,3 +1,4 @@
+// The lock-free queue inside a channel. A channel has one for filled batches, and one to return used ones.
 #pragma once
 
 #include <memory>
@@ -9,7 +10,7 @@
 
 namespace weir {
 
-/// One direction of a channel. The queue keeps order only within a token, and has no bound of its own.
+/// The queue is unbounded. It uses a single producer token, as moodycamel keeps order only within a token.
 template <class Item>
 class BatchQueue {
  public:
@@ -17,7 +18,7 @@ class BatchQueue {
     if (!queue_.enqueue(token_, std::move(item))) throw std::bad_alloc();
   }
 
-  /// Only once the channel's counters show that an item is there.
+  /// Call this only once the channel's counters show that an item is there.
   std::unique_ptr<Item> take() {
     std::unique_ptr<Item> item;
     queue_.try_dequeue_from_producer(token_, item);

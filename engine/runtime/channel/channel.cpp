@@ -51,7 +51,8 @@ bool Channel::hand_over() {
 }
 
 void Channel::ring() {
-  // The bell is first only read, which must not overtake the news.
+  // `wake` starts with a plain load, which must not be reordered before the stores that publish the batch or
+  // watermark.
   std::atomic_thread_fence(std::memory_order_seq_cst);
   consumer().ring();
   if (!next_ && reused_ != released_) next_ = empty_batch();
@@ -92,7 +93,8 @@ void Channel::go_live() {
 }
 
 Channel::Poll Channel::receive() {
-  // In the reverse of the order of writing, so that neither can speak for rows that are still queued.
+  // Read in the reverse of the order of writing, so that neither the end nor the watermark can overtake
+  // queued rows.
   const EndReason ending = ending_;
   const Nanos watermark = watermark_;
   WEIR_DEBUG_ASSERT(received_ <= sent_, "a consumer receives only the batches that were sent");

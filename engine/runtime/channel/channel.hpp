@@ -1,3 +1,4 @@
+// The channel that carries batches of rows and watermarks between two threads, with backpressure.
 #pragma once
 
 #include <array>
@@ -18,7 +19,7 @@ struct ChannelSize {
   std::size_t batches = 4;
 };
 
-/// Producers go on while a worker waits for the disk.
+/// Deeper channels, so that producers can continue while a worker waits for the disk.
 constexpr ChannelSize kJournalledChannels{.batches = 32};
 
 /// How a flow of rows ended.
@@ -28,14 +29,14 @@ enum class EndReason : std::uint8_t {
   Complete,
   /// A stop between two inputs, which closes no window.
   Broken,
-  /// The same, but the producer has failed, and has not given the rows of its tables.
+  /// Like Interrupted, but the producer has failed, and has not emitted the rows of its tables.
   Failed,
 };
 
-/// Carries batches from one thread to one other, without locks, and brings them back for reuse.
+/// Links one producer thread to one consumer thread without locks, and returns used batches for reuse.
 ///
-/// Sending never blocks, as a project cannot pause inside an input. The producer asks `is_full` before it
-/// takes on more work.
+/// Sending never blocks, as a project cannot pause inside an input. Backpressure is cooperative: the producer
+/// checks `is_full` before it takes on more work.
 class Channel final : public ChannelBase {
  public:
   Channel(const ChannelSize& size, std::shared_ptr<Waker> producer, std::shared_ptr<Waker> consumer);
@@ -46,23 +47,25 @@ class Channel final : public ChannelBase {
   Batch& filling() { return *filling_; }
   /// Sends the batch that is being filled, unless it is empty.
   void send();
-  /// Starts on the next batch, but lets the consumer have this one only with the next `send`.
+  /// Queues the current batch and starts a new one. The consumer sees the queued batch only after the next
+  /// `send`.
   void set_aside();
-  /// Sends, and then the notice.
+  /// Sends pending rows, and then the control message in a batch of its own.
   void announce(const ControlMessage& control_message, std::uint32_t binding = 0);
-  /// Sends, and says that no later row will be earlier than `clock`. This needs no room.
+  /// Sends pending rows, and guarantees that no later row will be earlier than `clock`. A watermark takes no
+  /// room in the channel.
   void watermark(Nanos clock);
-  /// Sends, and says that no more rows will come.
+  /// Sends pending rows, and ends the channel.
   void close(EndReason ending);
-  /// Says so too, but what has not been sent never is.
+  /// Ends the channel as Failed. Rows that have not been sent are never delivered.
   void break_off();
-  /// Sends, and says that later rows are live, and need not be merged by time.
+  /// Sends pending rows, and marks all later rows as live, so that they need not be merged by time.
   void go_live();
   bool is_full() const { return is_full_with(queued_ - released_); }
 
   // For the consumer.
 
-  /// A batch or, with none, what the producer has said of the rows after those received.
+  /// The result of `receive`: a batch or, if none is waiting, the producer's watermark and end reason.
   struct Poll {
     std::unique_ptr<Batch> batch;
     Nanos watermark = kNoTime;
@@ -74,7 +77,7 @@ class Channel final : public ChannelBase {
 
   // For any thread.
 
-  /// The number of batches.
+  /// Counts of batches, since the start.
   std::uint64_t sent() const { return sent_; }
   std::uint64_t released() const { return released_; }
   // What has been sent and not released.
@@ -82,8 +85,8 @@ class Channel final : public ChannelBase {
   std::size_t waiting_bytes() const { return between(&Amount::bytes); }
 
  private:
-  /// Each side keeps its own, as a counter that both change would cross between their cores twice for each
-  /// batch.
+  /// Running totals. Each side keeps its own, as a shared counter would move between their cores twice for
+  /// each batch.
   struct Amount {
     void add(const Batch& batch);
 
@@ -96,17 +99,18 @@ class Channel final : public ChannelBase {
     return queued_amount_.*count - released;
   }
   std::unique_ptr<Batch> empty_batch();
-  /// Gives whether the consumer has more batches for it.
+  /// Makes all queued batches visible to the consumer. Returns whether any of them is new.
   bool hand_over();
   void ring();
 
   std::size_t batch_rows_;
   std::unique_ptr<BatchQueue<Batch>> filled_;
   std::unique_ptr<BatchQueue<Batch>> spare_;
+  /// The index of the first live batch.
   std::atomic<std::uint64_t> first_live_ = std::numeric_limits<std::uint64_t>::max();
 
   alignas(64) std::unique_ptr<Batch> filling_;
-  /// Fetched once the consumer has been told of the last one, so that it need not wait for that.
+  /// The next batch to fill. It is fetched after the consumer has been woken, so that it adds no latency.
   std::unique_ptr<Batch> next_;
   std::uint64_t reused_ = 0;
   std::uint64_t queued_ = 0;
@@ -115,7 +119,8 @@ class Channel final : public ChannelBase {
   alignas(64) std::atomic<std::uint64_t> sent_ = 0;
   std::atomic<Nanos> watermark_ = kNoTime;
   std::atomic<EndReason> ending_ = EndReason::None;
-  /// The latest batch, its entries and its first row, which the consumer can then fetch side by side.
+  /// The addresses of the latest batch, its entries and its first row, so that the consumer can prefetch all
+  /// three in parallel.
   std::array<std::atomic<const void*>, 3> latest_memory_{};
 
   alignas(64) std::uint64_t received_ = 0;

@@ -1,3 +1,4 @@
+// The common base of Channel and PushChannel.
 #pragma once
 
 #include "runtime/channel/waker.hpp"
@@ -7,13 +8,13 @@ namespace weir {
 template <class Item>
 class BatchQueue;
 
-/// What both kinds of channel have: a producer, a consumer, and a bound on what is between them.
+/// Holds the wakers of the producer and the consumer, and the capacity that bounds the data between them.
 class ChannelBase {
  public:
   ChannelBase(const ChannelBase&) = delete;
   ChannelBase& operator=(const ChannelBase&) = delete;
 
-  /// For the consumer. From now on the conduit is never full, and what is sent is dropped.
+  /// For the consumer. From now on the channel is never full, and whatever is sent is dropped.
   void abandon() {
     is_abandoned_ = true;
     producer_->ring();

@@ -7,7 +7,7 @@
 namespace weir {
 namespace {
 
-// A query's columns may share a name.
+// Equal schemas are mapped by position, as a query's columns may share a name.
 std::vector<std::optional<std::size_t>> sources_for(const Schema& published, const Schema& wanted) {
   return RowConverter::is_needed(published, wanted) ? map_columns(published, wanted).sources
                                                     : same_columns(wanted.size());

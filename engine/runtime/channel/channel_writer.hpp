@@ -1,3 +1,4 @@
+// Copies the rows of a project's stream into a channel, in the layout that the reader wants.
 #pragma once
 
 #include <optional>
@@ -9,19 +10,20 @@
 
 namespace weir {
 
-/// How the rows of a stream are to arrive at the other end of a channel. Columns match as across projects,
-/// whatever code the project has by then.
+/// Says how the rows of a stream must arrive at the other end of a channel. Columns are matched by name and
+/// type, as between projects, so a target stays valid after a deploy.
 struct ChannelTarget {
-  /// Its path.
+  /// The stream's path.
   std::string stream;
   RowLayout layout;
   /// The number of the binding within the channel.
   std::uint32_t binding = 0;
   /// The target's TIME column, for rows that have no time of their own.
   std::optional<Place> time = {};
-  /// How many of the stream's rows the reader has had, if the journal is to give it the rest.
+  /// If set, the reader already has this many of the stream's rows, and the rest are backfilled from the
+  /// journal.
   std::optional<std::uint64_t> after = {};
-  /// Whether the reader takes the columns of new code instead.
+  /// Whether the reader switches to the stream's new columns after a deploy, instead of keeping `layout`.
   bool follows_columns = false;
 };
 
@@ -29,10 +31,10 @@ inline ChannelTarget whole_stream(const plan::Plan& plan, plan::StreamId stream,
   return {plan.streams[stream].path, RowLayout(plan.schema_of(stream)), binding};
 }
 
-/// The first column that both have by name, but with different types.
+/// Returns the name of the first column that both schemas have, but with different types.
 std::optional<std::string> retyped_column(const Schema& published, const Schema& wanted);
 
-/// Gives the target the stream's columns if it follows them, and tells the channel of a change.
+/// If the target follows columns and they have changed, updates its layout and sends a Columns message.
 void follow_columns(ChannelTarget& target, const Schema& published, Channel& channel);
 
 /// Subscribes to a stream for as long as it lives, and copies its rows into a channel.

@@ -1,3 +1,4 @@
+// The control messages that a channel carries between its rows.
 #pragma once
 
 #include <cstdint>
@@ -5,35 +6,35 @@
 
 namespace weir {
 
-/// How far a stream has come.
+/// An offset in a stream, as a number of rows.
 struct StreamOffset {
-  /// Another one means that the rows are numbered afresh.
+  /// Identifies one numbering of the rows. When it changes, the rows are numbered afresh.
   std::uint64_t run = 0;
   std::uint64_t rows = 0;
 };
 
-/// The start of a file, by which it is known again.
+/// Identifies the first `size` bytes of a file, so that the file can be recognized after a restart.
 struct FileFingerprint {
   static constexpr std::uint64_t kHeadSize = 4096;
 
   std::uint64_t size = 0;
-  /// Checksums of its head, and of all of it.
+  /// Checksums of the first kHeadSize bytes, and of all `size` bytes.
   std::uint32_t head_check = 0;
   std::uint32_t check = 0;
 };
 
-/// What a channel says between its rows. A project sends each in a batch of its own.
+/// A project sends each control message in a batch of its own. A source may mix them with rows.
 struct ControlMessage {
   enum class Kind : std::uint8_t {
-    /// The rows go on from `position`. From a source, they are all those of the file that `text` names, and
-    /// that many are repeats.
+    /// The rows continue from `position`. From a file source, all the rows of the file named `text` follow,
+    /// and the first `position.rows` of them are duplicates.
     Start,
-    /// The same, and none of them is a repeat.
+    /// Like Start, but no row that follows is a duplicate, even if `position` has gone back.
     Restart,
-    /// The next rows of the file are within `read`.
+    /// The next rows of the file lie within the bytes that `read` identifies.
     Read,
-    /// That was all of a file or a request. If `text` is the same next time, so is the file. `read` is the
-    /// request's body.
+    /// A file or a request has been sent in full. For a file, `text` is a stamp that stays the same while the
+    /// file does. For a request, `read` identifies the body.
     Whole,
     /// The project has taken a checkpoint.
     Checkpoint,

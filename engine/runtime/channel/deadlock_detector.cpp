@@ -25,7 +25,7 @@ void DeadlockDetector::break_circle_through(const Waker& start) {
     const bool needs_room = &channel->producer() == waiter;
     if (needs_room) full = channel.get();
     waiter = needs_room ? &channel->consumer() : &channel->producer();
-    // Bindings form no cycle, so a circle always has a full channel.
+    // Bindings are acyclic, so a cycle of waits always includes a full channel.
     if (waiter == &start && full != nullptr) return full->double_capacity();
   }
 }

@@ -1,3 +1,4 @@
+// Finds and breaks deadlocks between workers that wait on bounded channels.
 #pragma once
 
 #include <map>
@@ -7,16 +8,17 @@
 
 namespace weir {
 
-/// Breaks the circles in which workers wait for each other.
+/// Looks for cycles in the graph of waiting workers, and doubles the capacity of a full channel in each.
 ///
-/// A merge that waits for a silent branch lets its other channels fill, which may block the very project
-/// that the silent branch waits for. Callbacks that push upstream close circles too. Only then does a full
-/// channel grow, so a branch that is merely slow costs no memory.
+/// A merge that waits for a silent branch lets its other channels fill, which may block the very project that
+/// the silent branch waits for. Callbacks that push upstream close cycles too. A channel grows only in a
+/// cycle, so a branch that is merely slow costs no memory.
 class DeadlockDetector {
  public:
-  /// The worker is about to wait for a ring after `ticket`. It needs rows from `channel`, or room in it.
+  /// Records that a worker is about to wait for a wake-up after `ticket`. It needs rows from `channel`, or
+  /// room in it.
   void note_wait(const EventCount& waker, EventCount::Ticket ticket, std::shared_ptr<ChannelBase> channel);
-  /// Before the bell is gone.
+  /// Must be called before `waker` is destroyed.
   void forget(const Waker& waker);
 
  private:

@@ -1,3 +1,4 @@
+// Copies an entry from one batch to another.
 #pragma once
 
 #include "runtime/channel/batch.hpp"
@@ -5,7 +6,7 @@
 
 namespace weir {
 
-/// Adds an entry of a source with its own copies of all that it points to.
+/// Adds a deep copy of `entry`, which must come from a source, to `batch`.
 inline void add_copy(Batch::Entry entry, const RowLayout& layout, Batch& batch) {
   if (entry.is_control_message) return batch.add_control_message(entry.control_message());
   entry.row = kept_row(layout, entry.row, batch.arena());

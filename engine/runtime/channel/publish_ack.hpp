@@ -1,3 +1,4 @@
+// The acknowledgement that tells a publisher what became of its rows.
 #pragma once
 
 #include <cstdint>
@@ -10,14 +11,13 @@
 
 namespace weir {
 
-/// What has become of a channel's rows.
 struct PublishAck {
   struct Fault {
-    /// Among the channel's rows, from 1.
+    /// The row's number within the channel, from 1.
     std::uint64_t row;
     /// Where a rejected row came from, or the statement at which a row has failed.
     std::string source;
-    /// Only a rejected row has one.
+    /// Set only for a rejected row.
     std::optional<RejectCode> code;
     std::string message;
   };
@@ -34,17 +34,17 @@ struct PublishAck {
 
   std::uint64_t accepted = 0;
   std::uint64_t rejected = 0;
-  /// Live rows that were taken and then led to a row error. They are not among the accepted.
+  /// Live rows that were admitted and then caused a row error. They are not counted in `accepted`.
   std::uint64_t failed = 0;
-  /// Those of all three kinds that an earlier request with the same key had brought.
+  /// How many of the rows counted above are duplicates from an earlier request with the same Idempotency-Key.
   std::uint64_t repeated = 0;
-  /// The first few.
+  /// The first kMaxFaults rejected or failed rows.
   std::vector<Fault> faults;
   /// False if the project, or its input, ended before the channel did.
   bool is_complete = false;
   /// Why the rows were not taken, if a cluster could not store them or there was no room for their key.
   std::string failure;
-  /// Whether that earlier request had other rows.
+  /// Whether an earlier request with the same Idempotency-Key had different rows.
   bool is_conflict = false;
 };
 

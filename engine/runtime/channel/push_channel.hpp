@@ -1,3 +1,4 @@
+// The channel that carries one thread's pushes to one project.
 #pragma once
 
 #include <array>
@@ -10,22 +11,23 @@
 namespace weir {
 
 struct PushedRow {
-  /// Its place among all that reaches its project.
+  /// The row's place in the order of all the rows and commands that reach the project's Mailbox.
   std::uint64_t turn = 0;
   const std::byte* bytes = nullptr;
   std::uint32_t input = 0;
   ConstraintCheck constraint_check = ConstraintCheck::Skip;
   bool ends_page = false;
+  /// How much of the channel's capacity the row takes: 1, plus 1 for each KiB.
   std::uint32_t cost = 0;
 };
 
-/// Carries one thread's pushes to one project.
-///
-/// Nothing says when a pushing thread has no more to do, so it cannot hold rows back to fill a batch. It
-/// sends each page while that is still empty, and then only counts the rows that it has written there.
+/// Nothing says when a pushing thread has no more to do, so the producer cannot hold rows back to fill a
+/// batch. It sends each page while the page is still empty, and then only counts the rows that it has written
+/// there. A lone row thus does not wait, and a burst costs no queue operation for each row.
 class PushChannel final : public ChannelBase {
  public:
-  /// Holds `capacity` rows. A thread that is no worker has no bell, and is given one.
+  /// Holds up to `capacity` small rows. `producer` is null for a thread that is not a worker, and the channel
+  /// then creates a waker for it.
   PushChannel(std::size_t capacity, const std::shared_ptr<EventCount>& producer,
               std::shared_ptr<Waker> consumer);
   ~PushChannel();
@@ -39,9 +41,9 @@ class PushChannel final : public ChannelBase {
   EventCount& producer_waker() const { return static_cast<EventCount&>(producer()); }
   /// Where the next row's bytes go.
   Arena& arena() { return (writing_ != nullptr ? *writing_ : open_page()).arena; }
-  /// The row has `size` bytes in the arena.
+  /// Publishes a row whose `size` bytes have been written to `arena()`.
   void send(PushedRow row, std::size_t size);
-  /// The thread has ended.
+  /// Called when the producer's thread ends.
   void retire() { is_retired_ = true; }
 
   // For the consumer.
@@ -51,7 +53,7 @@ class PushChannel final : public ChannelBase {
   /// Null if `refresh` found no more.
   const PushedRow* front();
   void pop();
-  /// Gives the producer the room of the rows that are done.
+  /// Returns the capacity of the popped rows to the producer.
   void free_room();
   bool is_used_up() const { return is_retired_ && read_ == written_; }
 

@@ -28,7 +28,7 @@ EventCount::Ticket EventCount::ticket() {
   return state_ = (state | kFlags) + 1;
 }
 
-// A futex, as std::atomic::wait takes no deadline.
+// Uses a futex directly, as std::atomic::wait takes no deadline.
 void EventCount::wait_past(Ticket ticket, Nanos until) {
   for (int round = 0; round < kSpins + kYields; ++round) {
     if (has_rung_since(ticket)) return;

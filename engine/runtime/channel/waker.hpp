@@ -1,3 +1,4 @@
+// How one thread tells another that there may be work for it.
 #pragma once
 
 #include <atomic>
@@ -8,29 +9,30 @@
 
 namespace weir {
 
-/// Tells its owner to look for work. Any thread may ring.
+/// Tells its owner to look for work. Any thread may call `wake`.
 class Waker {
  public:
   virtual ~Waker() = default;
   virtual void ring() = 0;
 };
 
-/// For a bell that outlives all that may ring it.
+/// Returns a non-owning pointer, for a waker that outlives all its callers.
 inline std::shared_ptr<Waker> unowned(Waker& waker) { return {std::shared_ptr<Waker>(), &waker}; }
 
-/// The bell of a thread. It takes a ticket, looks for work, and with none waits for a later ring.
+/// The waker of a thread. The thread takes a ticket, looks for work and, if there is none, waits for a
+/// wake-up later than the ticket. So no wake-up is lost.
 class EventCount final : public Waker {
  public:
   using Ticket = std::uint32_t;
 
-  /// While the owner is busy, all rings but the first only read.
+  /// While the owner is busy, every call but the first only reads the state.
   void ring() override {
     if ((state_ & kRung) == 0 && (state_.fetch_or(kRung) & kSleeping) != 0) wake();
   }
 
   bool has_rung_since(Ticket ticket) const { return (state_ & ~kSleeping) != ticket; }
 
-  // For the owner. Both waits also end at that wall time.
+  // For the owner. Both waits also end at the wall time `until`.
   Ticket ticket();
   /// Spins, then yields, then sleeps.
   void wait_past(Ticket ticket, Nanos until = kEndOfTime);
@@ -43,6 +45,7 @@ class EventCount final : public Waker {
 
   void wake();
 
+  /// The two flags, and above them the number of the current ticket.
   alignas(64) std::atomic<Ticket> state_ = 0;
 };
 

@@ -1,4 +1,4 @@
-// What a runtime is to run, as a config file or the command line says it. Nothing here is checked yet.
+// What a runtime is to run, as read from a config file or the command line. It has not been validated yet.
 #pragma once
 
 #include "journal/options.hpp"
@@ -8,21 +8,21 @@
 
 namespace weir {
 
-/// A project's place in its config.
+/// A project's index in its config.
 using ProjectId = std::size_t;
 
 struct ProjectConfig {
   ast::Name name;
-  /// A path from the working folder.
+  /// The path of the top module, relative to the working folder.
   ast::Name module;
   std::vector<plan::NamedText> parameters = {};
   std::vector<plan::NamedText> bindings = {};
   Settings settings = {};
   /// The module's text, if it has no file.
   std::optional<std::string> text = {};
-  /// If set, the project's files are those that a journal has.
+  /// If set, the project's files are read from this journalled copy, and not from disk.
   std::shared_ptr<const journal::ProjectCode> recorded = {};
-  /// Set unless the code is the config's own.
+  /// Set if the code comes from a deploy or a journal, and not from the config file.
   std::optional<journal::ProjectCode::Origin> origin = {};
 };
 
@@ -34,7 +34,7 @@ struct ConnectorConfig {
   Settings settings = {};
 };
 
-/// A store, the cluster, or another daemon by its `host:port`.
+/// The settings of a store, of the cluster, or of another daemon, whose name is its `host:port`.
 struct NamedSettings {
   ast::Name name;
   Settings settings;
@@ -42,17 +42,17 @@ struct NamedSettings {
 
 /// `data_dir`, and the keys that go with it.
 struct Storage {
-  /// From the working folder.
+  /// Relative to the working folder.
   std::string folder;
   Location where = {};
   journal::Options options = {};
 };
 
 struct Config {
-  /// The file that it was read from, if any. Connectors' paths start from its folder.
+  /// The path of the config file, if any. Connectors' paths are relative to its folder.
   std::string file;
   std::vector<std::string> module_path;
-  /// Paths from the working folder.
+  /// Paths relative to the working folder.
   std::vector<ast::Name> plugins;
   Registry registry;
   std::vector<ProjectConfig> projects;
@@ -69,31 +69,31 @@ struct Config {
   bool is_served = false;
   std::optional<NamedSettings> cluster;
   Settings server;
-  /// The names by which the server may be called.
+  /// The host names by which clients may address the server.
   std::vector<std::string> server_hosts;
 
-  /// What `prepare` makes of `stores`.
+  /// The drivers that `prepare` creates from `stores`.
   StoreDrivers store_drivers;
 
   std::string folder() const;
-  /// Makes it a daemon's config, with a daemon's defaults.
+  /// Turns this into a daemon's config, with a daemon's defaults.
   void serve();
   const ConnectorKinds& connector_kinds() const { return *detail::Extensions::of(registry).connectors; }
 
-  /// Throws a diagnostic if there is none.
+  /// Throws a diagnostic if there is no such project.
   ProjectId project_named(std::string_view name, const Location& where) const;
-  /// Loads the plug-ins into the registry, gives that these connectors unless it has some, and makes the
-  /// store drivers. Throws a diagnostic.
+  /// Loads the plug-ins into the registry, and creates the store drivers. A registry that has no connectors
+  /// gets `usual`. Throws a diagnostic.
   void prepare(const ConnectorKinds& usual);
 };
 
-/// Refuses a part of a config that the connectors at hand cannot do.
+/// Throws a diagnostic for a part of a config that needs the network connectors, which this program lacks.
 [[noreturn]] void fail_needs_connectors(const Location& where, std::string_view what);
 
-/// Takes `PROJECT/STREAM` or a URI of this runtime. Throws a diagnostic.
+/// Parses `PROJECT/STREAM`, or the URI of a stream in this runtime. Throws a diagnostic.
 plan::StreamUri stream_named(std::string_view text, const Location& where);
 
-/// Reads TOML. Throws a diagnostic.
+/// Reads a TOML config file. Throws a diagnostic.
 Config read_config(const std::string& path, FileSystem& files);
 
 }  // namespace weir

@@ -28,7 +28,7 @@ constexpr std::string_view kUrlKeys = "redis nats servers";
 /// These keys take no string. One that has a string may be meant as an HTTP header, or a NATS key's seed.
 constexpr std::string_view kKeysWithoutStrings = "header seed";
 
-/// As in toml++.
+/// The same limit as toml++ has.
 constexpr int kMostNestedValues = 256;
 
 bool is_among(std::string_view key, std::string_view keys) {
@@ -38,7 +38,7 @@ bool is_among(std::string_view key, std::string_view keys) {
 /// What a dotted key says about the values under it.
 struct KeyPath {
   bool is_secret = false;
-  /// The last part, with a slip in its spelling corrected. Empty if it is a name, or unknown.
+  /// The key's last part, with any typo corrected. Empty if that part is a user's name, or is unknown.
   std::string known = {};
   /// Whether the last part stands where a name should, but may be a secret's key in the wrong table.
   bool is_doubtful_name = false;
@@ -60,8 +60,8 @@ bool is_bare_key_character(char c) {
   return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '-';
 }
 
-/// Follows TOML's structure by itself, as toml++ gives no places for a file with a syntax error. Each
-/// `scan` gives false where the text stops being TOML, and all that is not yet judged then counts as secret.
+/// Parses TOML's structure by itself, as toml++ reports no positions for a file with a syntax error. Each
+/// `scan_` method fails where the text stops being TOML, and all unclassified text then counts as secret.
 class SecretScanner {
  public:
   explicit SecretScanner(std::string_view text) : text_(text) {}
@@ -97,7 +97,7 @@ class SecretScanner {
     return true;
   }
 
-  /// Skips spaces, comments and line ends. Gives whether a line has ended.
+  /// Skips spaces, comments and line ends. Returns whether a line has ended.
   bool skip_lines() {
     bool has_ended = false;
     while (true) {
@@ -110,7 +110,7 @@ class SecretScanner {
     }
   }
 
-  /// Gives the range between the quotes, or nothing if the string is never closed.
+  /// Returns the range between the quotes, or nothing if the string is never closed.
   std::optional<SecretRange> scan_string() {
     const char quote = next();
     const bool is_multiline = text_.substr(at_).starts_with(std::string(3, quote));

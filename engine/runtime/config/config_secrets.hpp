@@ -1,4 +1,4 @@
-// Finds what diagnostics must not quote of a config.
+// Finds the parts of a config file that diagnostics must not quote.
 #pragma once
 
 #include <string>
@@ -18,7 +18,7 @@ bool names_a_variable(std::string_view text);
 /// Whether a value is the text of a PEM or credentials file, pasted in place of the file's name.
 bool is_pem_text(std::string_view text);
 
-/// A description of a syntax error from toml++, without what it quotes of the value at fault.
+/// Returns toml++'s description of a syntax error, without any quotation of the faulty value.
 std::string without_quoted_value(std::string_view description);
 
 }  // namespace weir

@@ -8,7 +8,7 @@
 namespace weir {
 namespace {
 
-// Each has a stream in JetStream, and a thread on every daemon.
+// Each partition has a stream in JetStream, and a thread on every daemon.
 constexpr std::int64_t kMostPartitions = 256;
 
 std::optional<plan::Partitioning> partitioning_of(const Settings& settings) {

@@ -1,3 +1,4 @@
+// A project's settings, parsed and validated.
 #pragma once
 
 #include "plan/passes/partition_plan.hpp"
@@ -14,16 +15,17 @@ struct ProjectSettings {
   std::optional<std::size_t> max_memory;
   bool busy_poll = false;
   std::optional<int> cpu;
-  /// Only a daemon splits the project. Anything else runs it whole.
+  /// Only a daemon splits the project into partitions. Everything else runs it as one.
   std::optional<plan::Partitioning> partitioning;
   Location clock_at;
   Location cpu_at;
 
-  /// Throws a diagnostic.
+  /// Throws a diagnostic for an unknown key or a bad value.
   static ProjectSettings from(const Settings& settings);
 };
 
-/// Throws an Error if the state, with the memory of the project's Idempotency-Keys, has passed max_memory.
+/// Throws an Error if the state plus `key_bytes`, the memory of the project's Idempotency-Keys, exceeds
+/// max_memory.
 void check_memory(const ProjectSettings& settings, const Executor& executor, std::size_t key_bytes);
 
 }  // namespace weir

@@ -35,7 +35,8 @@ std::string text_in(const ProjectCode::Texts& texts, const std::string& name) {
   return texts.contains(name) ? texts.at(name) : "";
 }
 
-// The top module comes first. The standard ones are left out, as an upgrade is no edit.
+// Lists the top module first. Standard modules are left out, so that upgrading Weir does not count as an
+// edit.
 ProjectCode::Origin origin_in(const Config& config, const ProjectCode& code) {
   ProjectCode::Origin origin;
   std::map<std::pair<bool, std::string>, const std::string*> own;
@@ -85,7 +86,8 @@ std::set<std::string> parameters_of(const std::string& module, FileSystem& files
   return names;
 }
 
-/// With only what deploys have set or removed, and the config has not changed since.
+/// Returns a config with only the keys that deploys have set or removed, and that have not been edited in the
+/// config file since.
 ProjectConfig deployed_part(const ProjectConfig& in_config, const std::shared_ptr<const ProjectCode>& code) {
   ProjectCode::Origin origin = code->origin;
   origin.config_keys = keys_of(in_config);
@@ -129,7 +131,7 @@ ProjectConfig config_of(const std::string& project, const std::shared_ptr<const 
 
 ProjectConfig revised(const ProjectConfig& base, ProjectConfig change, FileSystem& files) {
   std::set<std::string> declared = parameters_of(change.module.text, files);
-  // One that a deploy has left to its default stays so.
+  // A parameter that a deploy has left at its default is not inherited from `base`.
   std::erase_if(declared, [&](const std::string& name) {
     return change.origin && change.origin->given.contains(kParameter + name);
   });

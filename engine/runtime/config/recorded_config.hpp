@@ -1,4 +1,5 @@
-// Between a project's config and the code that its journal records.
+// Converts between a project's config and the ProjectCode in its journal, and decides which wins on a
+// restart.
 #pragma once
 
 #include <memory>
@@ -9,22 +10,23 @@
 
 namespace weir {
 
-/// `code` has the files and captures that compiling has used, and is given the rest.
+/// Fills in the rest of `code` from the config. Compiling has already set its files and captures.
 void complete_code(journal::ProjectCode& code, const Config& config, ProjectId project);
 ProjectConfig config_of(const std::string& project, const std::shared_ptr<const journal::ProjectCode>& code);
 
-/// `change`, with the parameters, bindings and settings of `base` that it does not give itself. An empty
-/// binding or setting removes one, and so does a module that lacks the parameter.
+/// Returns `change`, plus the parameters, bindings and settings of `base` that it does not set itself. An
+/// empty binding or setting removes the one in `base`. A parameter is dropped if the new module lacks it.
 ProjectConfig revised(const ProjectConfig& base, ProjectConfig change, FileSystem& files);
-/// Of code that is deployed over `running`, which is null for a new project.
+/// Returns the origin of code that is deployed over `running`, which is null for a new project.
 journal::ProjectCode::Origin origin_after_deploy(const journal::ProjectCode* running,
                                                  const ProjectConfig& change);
 
-/// For a project that is deployed anew in place of one of the config: a restart adds none of the config's
-/// keys.
+/// Stops a restart from adding the config's keys to `deployed`, a new project that replaces one of the
+/// config's.
 void forget_config_keys(ProjectConfig& deployed);
 
-/// Puts code that was deployed into the config, unless the config's own has been edited or removed since.
+/// Puts deployed code into the config, unless the config's own code for the project has since been edited or
+/// removed.
 void restore_deployed(Config& config, const std::string& project,
                       const std::shared_ptr<const journal::ProjectCode>& code, FileSystem& files);
 

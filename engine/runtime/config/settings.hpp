@@ -1,3 +1,4 @@
+// Settings as keys with text values, and their conversion to typed values.
 #pragma once
 
 #include <string>
@@ -18,11 +19,12 @@ struct Setting {
 
   /// Throws a diagnostic if the text is not a value of the type.
   Value as(const Type& type) const;
-  // So do these. A size is like `64MiB`, `2 GB` or `4096`, and an amount is not negative.
+  // These conversions throw a diagnostic too. A size is like `64MiB`, `2 GB` or `4096`, and an amount is not
+  // negative.
   bool as_flag() const { return as_amount(Type::Bool) != 0; }
   std::int64_t as_amount(const Type& type) const;
   std::size_t as_size() const;
-  /// What stands between its commas, which is how a config's list is held.
+  /// Splits the text at commas, which is how a list from a config is stored.
   std::vector<std::string> as_list() const;
   /// Throws a diagnostic if the text is none of `choices`.
   const std::string& one_of(const std::vector<std::string>& choices) const;
@@ -36,7 +38,7 @@ class Settings {
   const Setting* find(std::string_view key) const;
   const std::vector<Setting>& all() const { return settings_; }
 
-  /// Throws a diagnostic for any other key.
+  /// Throws a diagnostic for any key that is not in `known`.
   void allow_only(const std::vector<std::string>& known) const;
 
  private:

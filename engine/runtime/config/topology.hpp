@@ -12,9 +12,9 @@ namespace weir {
 struct CompiledProject {
   std::shared_ptr<const plan::Plan> plan;
   ProjectSettings settings;
-  /// Only under a config with data_dir.
+  /// Set only if the project has a journal.
   std::shared_ptr<const journal::ProjectCode> code = {};
-  /// Only if it is partitioned.
+  /// Set only if the project is partitioned.
   std::shared_ptr<const plan::PartitionPlan> spread = {};
 };
 
@@ -26,8 +26,8 @@ struct Binding {
   plan::InputId input;
   Location where;
   ColumnMapping columns = {};
-  /// Set in a daemon if the publisher has no clock. Its rows take their times from the subscriber's TIME
-  /// column, which nothing has checked yet.
+  /// Set in a daemon if the publisher has no clock. Its rows then take their times from the subscriber's TIME
+  /// column, which nothing has checked against max_ahead yet.
   bool checks_max_ahead = false;
 };
 
@@ -36,14 +36,15 @@ struct Topology {
   std::vector<Binding> bindings;
   /// Publishers come before their subscribers.
   std::vector<ProjectId> order;
-  /// By project.
+  /// Indexed by ProjectId.
   std::vector<std::shared_ptr<const plan::TimeFacts>> times;
 
   const plan::Plan& plan(ProjectId project) const { return *projects[project].plan; }
 
   std::string publisher_uri(const Binding& binding) const;
   std::string subscriber_uri(const Binding& binding) const;
-  /// One line: both ends, and the columns that are dropped, NULL or given their DEFAULT.
+  /// Describes a binding in one line: both ends, and the columns that are dropped, NULL or given their
+  /// DEFAULT.
   std::string describe(const Binding& binding) const;
 };
 
@@ -55,8 +56,8 @@ void check_bound_columns(const Topology& next, ProjectId publisher, const plan::
 /// Reads the project's top module. Throws a diagnostic if it cannot.
 plan::PlanRequest plan_request(const Config& config, ProjectId project, FileSystem& files);
 
-/// Logs warnings, and throws one DiagnosticError that has all the errors. A project that `running` has by
-/// that name is taken from there.
+/// Compiles all the projects of a config. Logs warnings, and throws one DiagnosticError that has all the
+/// errors. A project that `running` has under the same name is reused, and not compiled again.
 Topology compile_topology(const Config& config, FileSystem& files, Log& log, const Topology& running = {});
 
 }  // namespace weir

@@ -1,3 +1,5 @@
+// Compiles the projects of a config, and resolves the bindings between them. topology.hpp declares the entry
+// points.
 #include <algorithm>
 #include <set>
 
@@ -13,7 +15,7 @@
 namespace weir {
 namespace {
 
-// Each has a thread.
+// Each project has a thread.
 constexpr std::size_t kMostProjects = 1000;
 constexpr std::size_t kMostCapturingProjects = 16;
 
@@ -83,7 +85,7 @@ class TopologyCompiler {
     request.schema_in_other_project = [&](const plan::StreamUri& uri, const Location& where) {
       return code->captured[uri.text()] = published_schema(uri, where);
     };
-    // The planner gives up at errors that it finds there already, so each project starts with none.
+    // The planner stops if its Diagnostics already hold errors, so each project gets its own.
     Diagnostics own;
     auto plan = plan_of(request, files, own);
     diagnostics_.add(own);
@@ -95,7 +97,7 @@ class TopologyCompiler {
     return {std::move(plan), settings, code};
   }
 
-  // For a capture, so the publisher is planned ahead of its turn.
+  // Returns the schema of a stream whose columns are captured. That requires planning its publisher first.
   Schema published_schema(const plan::StreamUri& uri, const Location& where) {
     const ProjectId publisher = config_.project_named(uri.project, where);
     refuse_cycle(publisher, where);
@@ -123,12 +125,13 @@ class TopologyCompiler {
             ? Binding{other, others, own, topology_.plan(own).input_of(link.stream, link.where), link.where}
             : Binding{own, link.stream, other, topology_.plan(other).input_of(others, link.where),
                       link.where};
-    // Both ends may declare it.
+    // Both projects may declare the same binding.
     if (bound_.emplace(binding.publisher, binding.stream, binding.subscriber, binding.input).second)
       topology_.bindings.push_back(binding);
   }
 
-  // Depth first through the publishers, whose rows bring the project its times.
+  // Checks the project's use of time, and adds it to the order. Its publishers are visited first, as their
+  // rows supply its times.
   void visit(ProjectId project) {
     if (times_.contains(project)) return;
     path_.push_back(project);
@@ -141,7 +144,7 @@ class TopologyCompiler {
       binding.checks_max_ahead = config_.is_served && !times_.at(binding.publisher).has_source_of_time;
       bring_times(binding, brought);
     }
-    // What another daemon sends is not known yet, and is taken to have its time.
+    // Another daemon's stream cannot be inspected yet, so its rows are assumed to carry times.
     brought.has_source_of_time |=
         std::ranges::any_of(topology_.plan(project).links, [](const plan::ExternalBinding& link) {
           return link.direction == plan::ExternalBinding::Direction::In && !link.other.host.empty();

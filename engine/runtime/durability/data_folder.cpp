@@ -11,7 +11,7 @@
 namespace weir {
 namespace {
 
-// A project may be called `..`.
+// Folder names need a suffix, as a project may be called `..`.
 constexpr std::string_view kEnding = ".project";
 constexpr std::string_view kUndeployed = ".undeployed-";
 
@@ -26,7 +26,7 @@ void make_private(Disk& disk, const std::string& folder) {
   if (has_only_journals) disk.make_private(folder);
 }
 
-// A sink's position is stored only after its project's code, so an empty journal beside one has been cut.
+// A sink's offset is stored only after its project's code, so an empty journal beside one has been truncated.
 void check_has_had_no_sink(Disk& disk, const std::string& folder, const journal::Options& options) {
   const auto is_position = [](const std::string& name) {
     return name.ends_with(".sink") || name.ends_with(".nats");
@@ -105,7 +105,7 @@ DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& f
       fail_at({}, fmt::format("--drop {} names no project", excerpt(drop)), "write PROJECT/NAME");
     drop.insert(0, config.projects.front().name.text + "/");
   }
-  // A process that was killed may have left names that are not on the disk yet.
+  // A killed process may have left directory entries that are not on the disk yet.
   disk_->sync_folder(folder);
 }
 

@@ -1,3 +1,4 @@
+// A config's data_dir, which holds the journals of all its projects.
 #pragma once
 
 #include <map>
@@ -14,21 +15,21 @@ std::string folder_of_project(const std::string& project, const Config& config);
 std::vector<std::string> recorded_projects(const Config& config, Disk& disk);
 JournalHandle journal_handle_of(const std::string& project, const Config& config, std::shared_ptr<Disk> disk,
                                 Log& log);
-/// What ran last. Null if nothing has.
+/// Returns the code that ran last, or null if the journal has none.
 std::shared_ptr<const journal::ProjectCode> latest_code(const journal::FolderScan& survey);
 
-/// A config's data_dir, which one daemon has to itself.
+/// Locks data_dir, so that only one daemon uses it.
 class DataFolder {
  public:
-  /// Reads all that recovery needs before it changes anything, and throws an Error for damage or a later
-  /// format. Then puts what was deployed into the config. `drops` are for projects whose code has been
-  /// edited: each is as for a deploy, after `PROJECT/` if there are several.
+  /// Reads all that recovery needs before it changes anything, and throws an Error for corruption or a later
+  /// format version. Then puts deployed code into the config. `drops` are the --drop arguments for projects
+  /// whose code has been edited; each starts with `PROJECT/` if there are several projects.
   DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& files, Log& log,
              std::vector<std::string> drops = {});
 
   std::unique_ptr<InputJournal> open(const std::string& project);
   std::vector<std::string> drops_for(const std::string& project) const;
-  /// Moves the journal of a project that has ended out of the way, and gives where to.
+  /// Renames the journal folder of an undeployed project, and returns its new path.
   std::string retire(const std::string& project);
 
  private:

@@ -12,7 +12,7 @@ namespace weir {
 namespace {
 
 constexpr std::size_t kLargestGroup = std::size_t{8} << 20U;
-// A run of 0 is none.
+// Set in every run id, as 0 means that there is none.
 constexpr std::uint64_t kTopBit = std::uint64_t{1} << 63U;
 constexpr Nanos kShortestGroup = kMillisecond;
 constexpr Nanos kLongestGroup = 100 * kMillisecond;
@@ -153,7 +153,8 @@ bool InputJournal::is_commit_due() const {
   return writer_.uncommitted_bytes() >= kLargestGroup || wall_time() >= next_commit_;
 }
 
-// Under load, at most a fifth of the time goes on waiting for the disk.
+// Group commit: under load, the next commit is due after four times as long as this one took. So about a
+// fifth of the time is spent waiting for the disk.
 void InputJournal::commit() {
   if (!writer_.has_uncommitted()) return;
   const Nanos begun = wall_time();

@@ -1,3 +1,4 @@
+// A worker's use of its journal: recovers the project, and then records each input before it runs.
 #pragma once
 
 #include <map>
@@ -10,12 +11,12 @@
 
 namespace weir {
 
-/// A worker's journal: it brings the project back, and takes down each input before that runs.
+/// Inputs are committed in groups. The worker holds back outputs and acknowledgements until `commit`.
 class InputJournal {
  public:
   InputJournal(JournalHandle journal_handle, journal::FolderScan survey, const journal::Options& options);
 
-  /// Any thread may use these.
+  /// Any thread may call these three.
   const JournalHandle& journal_handle() const { return journal_handle_; }
   std::uint64_t run() const { return run_; }
   bool accepts_loss() const { return writer_.options().accepts_loss; }
@@ -25,51 +26,55 @@ class InputJournal {
     /// Null if the journal is empty.
     std::shared_ptr<detail::ExecutorSession> host;
   };
-  /// Runs the inputs since the last checkpoint. `on_store_news` is for stores' links.
+  /// Restores the last checkpoint, and replays the inputs after it. Store links call `on_store_changes` when
+  /// there is something to poll.
   Recovered recover(const CompiledProject& expected, std::function<void()> on_store_news);
   std::shared_ptr<detail::ExecutorSession> new_host(const CompiledProject& project) const {
     return logged_host(project, store_log_, journal_handle_.log);
   }
 
-  /// Gives false for a row that is to be dropped, as the project has had it.
+  /// Records a row. Returns false instead if the Deduplicator drops it.
   bool add(journal::RowEvent event, InputRoute& route, PublishAck& ack);
-  /// The row that was added last.
+  /// Records that the row added last was rejected.
   void note_reject(InputRoute& route);
   void note_failures(InputRoute& route, std::uint64_t rows);
-  /// A new Idempotency-Key is refused once the keys take `room_for_keys` bytes.
+  /// Passes a control message to the route's Deduplicator. A new Idempotency-Key is refused once the keys
+  /// take `room_for_keys` bytes.
   void add(const ControlMessage& control_message, InputRoute& route, PublishAck& ack,
            std::size_t room_for_keys);
   void add(const journal::ClockEvent& event) { writer_.events().add(event); }
-  /// The change to that machine, which has had no input. A checkpoint is due after it.
+  /// Records a switch to `executor`, which has had no input yet. A checkpoint is then due, unless this is the
+  /// first code.
   void add_deploy(const CompiledProject& project, const std::vector<std::string>& drops,
                   const Executor& executor);
 
-  /// The memory of the Idempotency-Keys that it remembers.
+  /// The memory used by the remembered Idempotency-Keys.
   std::size_t key_bytes() const { return writer_.expiring_bytes(); }
   const journal::Mark& mark(const std::string& name) const { return writer_.mark(name); }
   std::map<std::string, Source::Resumption::File> files_under(const std::string& series) const;
-  /// So that they are read again at the next start.
+  /// Resets the marks of the input's files, so that the files are read again at the next start.
   void forget_files_of(const std::string& input);
-  /// Throws Damage if a reader has had more of a stream's rows than this journal gives, unless that is
-  /// accepted. Gives whether it has.
+  /// Returns whether a reader has received more of a stream's rows than this journal can reproduce. Unless
+  /// the loss is accepted, it throws CorruptFile in that case.
   bool check_reader(std::string_view reader, std::uint64_t rows_read, std::uint64_t rows_here) const;
-  /// Where a binding goes on. One that is new, or whose stream is numbered afresh, starts at `now`.
+  /// Returns the offset at which a binding resumes. A new binding, or one whose stream is numbered afresh,
+  /// starts at `now`.
   StreamOffset resume_binding(const std::string& name, StreamOffset now);
-  /// Has the publisher's journal keep the rows of that binding until this one has committed them.
+  /// Makes the publisher's journal keep the binding's rows until this journal has committed them.
   void pin_binding(const std::string& name, InputJournal& publisher, const std::string& stream);
   std::shared_ptr<journal::RetentionPin> pin(const std::string& stream, std::uint64_t rows) {
     return writer_.retention().pin(stream, rows);
   }
-  /// Any other starts anew, should it come back.
+  /// Forgets all bindings but these. A forgotten binding starts anew if it is added again.
   void keep_only_bindings(const std::set<std::string>& names);
 
   bool has_uncommitted_inputs() const { return writer_.uncommitted_bytes() != 0; }
   /// Whether to commit although more inputs wait.
   bool is_commit_due() const;
   void commit();
-  /// As journal::Writer::commit_or_discard.
+  /// See journal::Writer::commit_or_discard.
   void commit_or_discard() { writer_.commit_or_discard(); }
-  /// A wall time.
+  /// The wall time at which the next checkpoint is due.
   Nanos checkpoint_due() const { return writer_.checkpoint_due(); }
   void checkpoint(const Executor& executor);
   void await_checkpoint() { writer_.await_checkpoint(); }
@@ -82,9 +87,9 @@ class InputJournal {
   journal::Checkpoint start_;
   std::uint64_t run_;
   std::shared_ptr<journal::StoreLog> store_log_ = std::make_shared<journal::StoreLog>();
-  /// Those that this segment has, by their bytes.
+  /// The numbers of the source descriptors in the current segment, by their encoding.
   std::map<std::string, std::uint64_t> ways_;
-  /// On the journals of publishers, by the names of the bindings' marks.
+  /// Pins on the journals of publishers, by the names of the bindings' marks.
   std::map<std::string, std::shared_ptr<journal::RetentionPin>> binding_pins_;
   std::optional<Nanos> group_time_;
   Nanos next_commit_ = kNoTime;

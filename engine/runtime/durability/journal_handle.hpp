@@ -1,3 +1,4 @@
+// A handle to a project's journal, with everything that is needed to replay it.
 #pragma once
 
 #include <string>
@@ -8,7 +9,7 @@
 
 namespace weir {
 
-/// A project's journal, with all that is needed to run it again. Any thread may use it.
+/// Any thread may use a handle.
 struct JournalHandle {
   journal::Folder folder;
   std::string project;
@@ -16,7 +17,7 @@ struct JournalHandle {
   StoreDrivers stores;
   Log& log;
 
-  /// Takes an encoded journal::Code. Throws a diagnostic.
+  /// Compiles an encoded journal::ProjectCode. Throws a diagnostic.
   CompiledProject compile(std::string_view recorded) const;
 };
 

@@ -23,6 +23,7 @@ journal::Checkpoint latest_start(const JournalHandle& journal_handle,
 
 }  // namespace
 
+/// A ChannelWriter that counts the stream's rows, and skips those that the reader already has.
 class OutputBackfill::LaterRows final : public ChannelWriter {
  public:
   LaterRows(const Executor& executor, plan::StreamId stream, Followed& followed, const OutputBackfill& owner)

@@ -1,3 +1,4 @@
+// Reproduces a project's earlier output by replaying its journal, for readers that are behind.
 #pragma once
 
 #include <limits>
@@ -9,42 +10,42 @@
 
 namespace weir {
 
-/// A journal has given all its rows, and they are fewer than its project has counted.
+/// Replaying a journal has produced fewer rows than its project has counted.
 class MissingRows : public Error {
  public:
   using Error::Error;
 };
 
-/// Gives again the rows that some streams of a project have had, by running its journal.
+/// Sends the replayed rows of the chosen streams to their channels, a slice at a time.
 class OutputBackfill {
  public:
   static constexpr std::uint64_t kAll = std::numeric_limits<std::uint64_t>::max();
   struct Stream {
     ChannelTarget target;
     std::shared_ptr<Channel> channel;
-    /// The number of the last row that is wanted. It must be the last of its input.
+    /// The number of the last row that is wanted. It must be the last row that some input produced.
     std::uint64_t until = kAll;
   };
 
-  /// From the newest checkpoint that is before the `after` of every target, or else from the oldest.
+  /// Starts from the newest checkpoint that is not past any target's `after`, or else from the oldest.
   OutputBackfill(const JournalHandle& journal_handle, std::vector<Stream> streams);
-  /// From the oldest, and with that code instead of the recorded, if there is any.
+  /// Starts from the oldest checkpoint. Any `replacement` runs instead of the recorded code.
   OutputBackfill(const JournalHandle& journal_handle, std::vector<Stream> streams,
                  std::optional<CompiledProject> instead);
 
   Stream& stream(std::size_t index) { return followed_[index].stream; }
-  /// The number of the last row that the stream's channel has had or will not get. It starts above `after`
-  /// if the journal has been trimmed.
+  /// The number of the last row that the stream's channel has received or skipped. It starts above `after` if
+  /// the journal has been trimmed.
   std::uint64_t position(std::size_t index) const;
 
-  /// Runs a share of the inputs, and sends their rows. Gives false once every stream has come far enough,
-  /// and throws MissingRows if the journal ends before an `until`.
+  /// Replays a slice of the inputs, and sends the resulting rows. Returns false once every stream has reached
+  /// its `until`, or the journal ends. Throws MissingRows if the journal ends before an `until`.
   bool run_some();
   /// Whether windows are open, or rows wait.
   bool has_work_left() const {
     return replayer_->host() && replayer_->host()->executor().next_event() != kEndOfTime;
   }
-  /// As Replayer::end.
+  /// See Replayer::end.
   void end(bool is_end_of_input);
 
  private:
@@ -66,7 +67,7 @@ class OutputBackfill {
   std::vector<std::unique_ptr<ChannelWriter>> feeds_;
 };
 
-/// For a reader on the thread that fills it.
+/// Returns a channel whose producer and consumer are the same thread.
 std::shared_ptr<Channel> channel_within_thread();
 
 template <class Read>

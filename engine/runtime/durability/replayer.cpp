@@ -9,8 +9,8 @@
 namespace weir {
 namespace {
 
-// In a checkpoint that release 0.3.0 took at a deploy, the state may have other counts than the marks.
-// Readers were given the numbers in the marks.
+// Sets the streams' row counts from the marks, which have the numbers that readers were given. In a
+// checkpoint that release 0.3.0 took at a deploy, the counts in the state may differ.
 void number_streams(const Executor& executor, const journal::Marks& marks) {
   const std::vector<plan::Stream>& streams = executor.plan().streams;
   for (plan::StreamId id = 0; id < streams.size(); ++id)
@@ -60,7 +60,8 @@ Replayer::Replayer(JournalHandle journal_handle, const journal::Checkpoint& star
 CompiledProject Replayer::compiled(const std::string& code) const {
   if (options_.expected && options_.expected->code->encoded() == code) return *options_.expected;
   CompiledProject project = journal_handle_.compile(code);
-  // The last input may be the one that passed it, and that it has been raised for.
+  // The last input may have exceeded max_partial_matches, and the user may have raised the limit to get past
+  // it.
   std::size_t& limit = project.settings.executor.max_partial_matches;
   if (options_.expected) limit = std::max(limit, options_.expected->settings.executor.max_partial_matches);
   return project;
@@ -136,7 +137,7 @@ void Replayer::end(bool is_end_of_input) {
 void Replayer::run(const journal::RowEvent& event) {
   Entry& entry = ways_.at(event.way);
   if (!entry.admission) {
-    // Only other code than the recorded can lack it.
+    // The input can be missing only if replacement code is running.
     const std::optional<plan::InputId> input = find_input(*project_.plan, entry.way.input);
     if (!input && missing_inputs_.insert(entry.way.input).second)
       journal_handle_.log.warning(

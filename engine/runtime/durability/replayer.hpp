@@ -1,3 +1,4 @@
+// Replays a project's journal from a checkpoint.
 #pragma once
 
 #include <deque>
@@ -14,22 +15,23 @@
 
 namespace weir {
 
-/// Its shared tables go through the tape, and it logs nothing while that is played.
+/// Creates a session whose shared tables go through `store_log`. It writes no log messages during replay.
 std::shared_ptr<detail::ExecutorSession> logged_host(const CompiledProject& project,
                                                      const std::shared_ptr<journal::StoreLog>& store_log,
                                                      Log& log);
 
-/// Runs a project's journal again, from a checkpoint on.
+/// A journal stores only inputs, so all that needs earlier state or output uses this class: recovery, `weir
+/// replay`, and readers that are behind.
 class Replayer {
  public:
   struct Options {
-    /// Runs in place of all the recorded code.
+    /// If set, this code runs instead of all the recorded code.
     std::optional<CompiledProject> instead = {};
-    /// Spares compiling, if it is what was recorded.
+    /// Already compiled code. It is used instead of compiling, if it equals the recorded code.
     std::optional<CompiledProject> expected = {};
     std::shared_ptr<journal::StoreLog> store_log = std::make_shared<journal::StoreLog>();
-    /// Is given each machine before its first input, while the one before is still there.
-    std::function<void(const Executor&)> on_code = [](const Executor& /*machine*/) {};
+    /// Called with each executor before its first input, while the previous executor still exists.
+    std::function<void(const Executor&)> on_code = [](const Executor& /*executor*/) {};
   };
 
   Replayer(JournalHandle journal_handle, const journal::Checkpoint& start, Options options);
@@ -37,16 +39,16 @@ class Replayer {
   Replayer& operator=(const Replayer&) = delete;
   ~Replayer() { options_.store_log->play = nullptr; }
 
-  /// Runs one input. Gives false at the end of the journal, to which a daemon may yet add.
+  /// Replays one event. Returns false at the end of the journal, though a daemon may append more.
   bool step();
-  /// Gives each table's subscribers its rows, as a daemon does when it stops. The end of input also closes
-  /// windows.
+  /// Emits each table's rows to its subscribers, as a daemon does when it stops. With `is_end_of_input`, it
+  /// also closes windows.
   void end(bool is_end_of_input);
 
-  /// Null before the first code.
+  /// Null until the first code has been loaded.
   const std::shared_ptr<detail::ExecutorSession>& host() const { return host_; }
   const CompiledProject& project() const { return project_; }
-  /// Whether the latest input came after the project's files.
+  /// Whether the project had finished its files and gone live by the latest input.
   bool is_live() const { return is_live_; }
 
  private:
@@ -68,9 +70,10 @@ class Replayer {
   JournalHandle journal_handle_;
   Options options_;
   journal::FrameReader reader_;
-  /// The current input may point into any of them.
+  /// The current input may point into any of these frames.
   std::deque<journal::FrameReader::Frame> frames_;
   journal::EventReader events_;
+  /// A store's reply that has been read from the journal, but not yet consumed.
   std::optional<journal::StoreEvent> next_of_store_;
   CompiledProject project_;
   std::shared_ptr<detail::ExecutorSession> host_;

@@ -12,7 +12,7 @@
 namespace weir {
 namespace {
 
-// A step may block on a pipe, so up to this many pumps have a thread each, whatever the number of cores.
+// A step may block on a pipe, so up to this many drivers have a thread each, whatever the number of cores.
 constexpr std::size_t kMostThreads = 64;
 
 }  // namespace
@@ -21,7 +21,7 @@ constexpr std::size_t kMostThreads = 64;
 struct DriverPool::Pool {
   boost::asio::io_context steps;
   std::vector<std::jthread> threads;
-  /// Last, so that it lets the threads end before they are joined.
+  /// Declared last, so that it is destroyed first, and lets the threads end before they are joined.
   boost::asio::executor_work_guard<boost::asio::io_context::executor_type> stays_open{steps.get_executor()};
 };
 

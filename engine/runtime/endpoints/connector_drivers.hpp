@@ -1,4 +1,5 @@
-// Pumps move batches between connectors and channels, on a pool of Asio threads.
+// Drivers move batches between connectors and channels. They run on a pool of Asio threads, which keeps
+// parsing and formatting off the workers.
 #pragma once
 
 #include <atomic>
@@ -17,7 +18,7 @@ class DriverPool {
   ~DriverPool();
 
   void post(std::function<void()> step);
-  /// Runs a step on the calling thread, and gives false if none waits.
+  /// Runs one step on the calling thread. Returns false if none is waiting.
   bool run_step();
   /// Waits until no step is left.
   void join();
@@ -27,15 +28,15 @@ class DriverPool {
   std::unique_ptr<Pool> pool_;
 };
 
-/// Runs steps when its bell rings, one at a time, until there is nothing more to do.
+/// When woken, runs steps on the pool, one at a time, until there is nothing more to do.
 class ConnectorDriver : public Waker {
  public:
-  /// Told once that the pump has ended, and with what failure.
+  /// Called once, when the driver ends, with its failure if there is one.
   using OnEnd = std::function<void(const std::exception_ptr&)>;
 
   void attach(std::shared_ptr<Channel> channel) { channel_ = std::move(channel); }
   void ring() final;
-  /// Any thread may ask.
+  /// The number of rows moved so far. Any thread may call this.
   std::uint64_t rows() const { return rows_; }
 
  protected:
@@ -47,7 +48,7 @@ class ConnectorDriver : public Waker {
 
  private:
   virtual Step step() = 0;
-  /// Lets go of the channel, after `step` has thrown.
+  /// Closes or abandons the channel, after `step` has thrown.
   virtual void give_up() = 0;
   bool try_step();
   void run();
@@ -67,7 +68,7 @@ class SourceDriver final : public ConnectorDriver {
 
   // For any thread.
   Progress progress() const { return {done_, total_}; }
-  /// Breaks off after the batch in hand.
+  /// Stops the source after the current batch.
   void stop();
 
  private:
@@ -86,7 +87,7 @@ class SinkDriver final : public ConnectorDriver {
   SinkDriver(Sink& sink, DriverPool& threads, OnEnd on_end)
       : ConnectorDriver(threads, std::move(on_end)), sink_(sink) {}
 
-  /// After the end: whether its project had failed.
+  /// Whether the sink's project had failed. Valid once the driver has ended.
   bool was_aborted() const { return was_aborted_; }
 
  private:

@@ -11,7 +11,7 @@
 namespace weir {
 namespace {
 
-/// Null if the settings choose none of these kinds.
+/// Creates the connector that the request's settings choose. Returns null if they choose none of `kinds`.
 template <class Made>
 Made make(const ConnectorKinds::Factories<Made>& kinds, const ConnectorRequest& request) {
   for (const Setting& setting : request.settings.all()) {

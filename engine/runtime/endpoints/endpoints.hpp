@@ -1,3 +1,4 @@
+// Creates the sources and sinks that a config asks for.
 #pragma once
 
 #include "runtime/config/topology.hpp"
@@ -11,22 +12,22 @@ struct Endpoints {
     ProjectId project;
     plan::InputId input;
     std::unique_ptr<Source> source;
-    /// Set by `open_endpoints`: what the marks of its files start with, if it has any.
+    /// Set by `open_endpoints`, if the source can be resumed: the prefix of the names of its files' marks.
     std::optional<std::string> series = {};
   };
   struct Out {
     ProjectId project;
     plan::StreamId stream;
     std::unique_ptr<Sink> sink;
-    /// Set by `open_endpoints`: how many rows it has, if it can tell.
+    /// Set by `open_endpoints`: how many rows the sink already has, if it can tell.
     std::optional<std::uint64_t> rows = {};
   };
   struct Live {
     ProjectId project;
-    /// Its path.
+    /// The stream's path.
     std::string stream;
     bool is_source = false;
-    /// To another daemon.
+    /// Whether this is a binding to another daemon.
     bool is_binding = false;
     Location where;
     std::shared_ptr<LiveConnector> connector;
@@ -37,10 +38,11 @@ struct Endpoints {
   std::vector<Live> live;
 };
 
-/// Opens nothing. Throws a diagnostic for a bad setting, and for a sink that would write over a file in use.
+/// Creates the connectors, but does not open them. Throws a diagnostic for a bad setting, and for a sink that
+/// would overwrite a file in use.
 Endpoints make_endpoints(const Config& config, const Topology& topology, FileSystem& files, Log& log);
 
-/// Only the bindings of one project to other daemons.
+/// Creates only the connectors for one project's bindings to other daemons.
 std::vector<Endpoints::Live> remote_bindings_of(ProjectId project, const Config& config,
                                                 const Topology& topology, FileSystem& files, Log& log);
 

@@ -1,4 +1,4 @@
-// Holds the rows of a daemon's files to max_ahead.
+// Enforces max_ahead on the rows of a daemon's files.
 #pragma once
 
 #include <memory>

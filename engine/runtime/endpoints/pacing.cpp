@@ -12,23 +12,23 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// How long a source keeps its thread while it waits, and so how closely a project's clock follows.
+// Bounds how long a waiting source blocks its thread, and so how far a project's clock can lag.
 constexpr std::chrono::milliseconds kLongestNap{10};
 
-/// The time of the recording that has been reached, which all sources share.
+/// The playback clock, which all paced sources share.
 class Pace {
  public:
   explicit Pace(double speed) : speed_(speed) {}
 
   void expect_source() { ++unheard_; }
-  /// Each source says this once, with kEndOfTime if it has no timed row.
+  /// Each source calls this once, with kEndOfTime if it has no timed row.
   void note_first_time(Nanos time) {
     const std::scoped_lock lock(mutex_);
     first_time_ = std::min(first_time_, time);
     if (--unheard_ == 0) start_ = Clock::now();
   }
 
-  /// kNoTime until every source has been heard.
+  /// Returns kNoTime until every source has reported its first time.
   Nanos now() const {
     const std::scoped_lock lock(mutex_);
     if (unheard_ != 0) return kNoTime;

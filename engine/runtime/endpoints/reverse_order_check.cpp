@@ -8,7 +8,7 @@
 namespace weir {
 namespace {
 
-// Fewer may be a few late rows.
+// Fewer decreases in time than this may be just a few late rows.
 constexpr std::size_t kLeastFalls = 4;
 
 class WatchedSource final : public SourceDecorator {

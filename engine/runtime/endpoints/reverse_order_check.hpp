@@ -1,3 +1,4 @@
+// Detects a file whose rows come newest first, so that it is reported once and not for every late row.
 #pragma once
 
 #include "project/executor.hpp"
@@ -5,12 +6,12 @@
 
 namespace weir {
 
-/// Notices a file whose rows come newest first, to say so once and not of every row.
 class ReverseOrderCheck {
  public:
   ReverseOrderCheck(std::string name, const ExecutorOptions& project, InputMode mode, Log& log);
 
-  /// Logs a warning if the project accepts late rows. Otherwise it empties the batch, and throws an Error.
+  /// On detecting reverse order, logs a warning if the project accepts late rows. Otherwise it empties the
+  /// batch, and throws an Error.
   void look_at(Batch& batch);
 
  private:

@@ -7,7 +7,7 @@
 
 namespace weir {
 
-/// Passes on everything but `read`.
+/// Forwards calls to the inner source, except `read`, `watermark` and `is_live`.
 class SourceDecorator : public Source {
  public:
   std::string name() const override { return inner_->name(); }

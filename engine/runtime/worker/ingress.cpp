@@ -5,7 +5,8 @@
 namespace weir {
 namespace {
 
-// Keys must not be what stops a project, so they leave its state room to grow.
+// The memory that Idempotency-Keys may use. They must not be what stops a project, so they leave its state
+// room to grow.
 std::size_t room_for_keys(const ProjectInstance& instance) {
   const std::size_t limit = instance.settings().max_memory.value_or(SIZE_MAX);
   return (limit - std::min(limit, instance.executor().state_bytes())) / 2;

@@ -1,3 +1,5 @@
+// Turns each row that reaches a worker into an input of its project: checks max_ahead, journals the row, and
+// runs it.
 #pragma once
 
 #include "runtime/admission/input_channel.hpp"
@@ -6,16 +8,16 @@
 
 namespace weir {
 
-/// Makes each row that reaches a worker an input of its project.
 class Ingress final : public Mailbox::Reader {
  public:
   Ingress(ProjectInstance& instance, LiveClock& clock) : instance_(instance), clock_(clock) {}
 
-  /// Before its first row, and after a deploy. Gives false if the code lacks one of its inputs.
+  /// Prepares the channel's routes. Call it before the first row, and after a deploy. Returns false if the
+  /// code lacks one of the channel's inputs.
   bool open(InputChannel& input) const;
   void take(const Batch::Entry& entry, InputChannel& from, InputMode mode);
   void take(const PushedRow& row) override;
-  /// Notes that no earlier row will come.
+  /// Passes a watermark to the project's event clock.
   void observe(Nanos watermark);
 
  private:

@@ -1,14 +1,15 @@
+// Applies the wall clock to a live project.
 #pragma once
 
 #include "runtime/worker/project_instance.hpp"
 
 namespace weir {
 
-/// Why a row of that time is rejected.
+/// The message for a row that is rejected because its time is beyond max_ahead.
 std::string too_far_ahead(Nanos time, Nanos max_ahead);
 
-/// What the wall clock does to a live project: it is the arrival clock, it moves an idle event clock on, and
-/// it bounds the times of rows.
+/// The wall clock has three uses: it drives the arrival clock, it advances an idle event clock, and it bounds
+/// the times of rows by max_ahead.
 class LiveClock {
  public:
   explicit LiveClock(ProjectInstance& instance)
@@ -19,12 +20,12 @@ class LiveClock {
 
   bool is_arrival() const { return is_arrival_; }
 
-  /// Before each row.
+  /// Must be called before each row.
   void hear() {
     has_heard_ = true;
     if (is_arrival_) tick();
   }
-  /// Why a row of that time is rejected, if it is.
+  /// Returns the reason for rejecting a row with this time, or nothing if the time is allowed.
   std::optional<std::string> fault_of(Nanos time) {
     return time <= latest_allowed_ ? std::nullopt : fault_of_later(time);
   }
@@ -32,8 +33,8 @@ class LiveClock {
   /// From now on, ticks do nothing.
   void freeze() { is_frozen_ = true; }
   bool is_frozen() const { return is_frozen_; }
-  /// Moves the project's clock as far as it is due. Gives the wall time by which to tick again, which is
-  /// soon if other projects follow this clock, as nothing is known here of their windows.
+  /// Advances the project's clock as far as is due, and returns the wall time of the next tick. That is soon
+  /// if other projects follow this clock, as their windows are unknown here.
   Nanos tick(bool is_followed = false);
 
  private:
@@ -45,10 +46,12 @@ class LiveClock {
   std::optional<Nanos> idle_;
   Nanos max_ahead_;
 
+  /// A cached bound on times, so that most rows need no reading of the wall clock.
   Nanos latest_allowed_ = kNoTime;
   bool is_frozen_ = false;
   bool has_heard_ = false;
-  /// The wall clock and the project's as the silence began, and where that has moved the project's to.
+  /// The wall clock and the project's clock when the input went idle, and the time to which the project's
+  /// clock has been advanced since.
   Nanos silent_since_ = kNoTime;
   Nanos clock_before_silence_ = kNoTime;
   Nanos moved_to_ = kNoTime;

@@ -8,7 +8,7 @@
 namespace weir {
 namespace {
 
-// What comes of a round is sent on, and checked for room, only after it.
+// Bounds a round, as the worker sends its output and checks for backpressure only between rounds.
 constexpr int kRowsInRound = 256;
 
 struct ThreadChannels {
@@ -33,7 +33,7 @@ void Mailbox::move_on_to(Access access) {
   }
 }
 
-// An abandoned channel may be that of an earlier inbox at this address.
+// An abandoned channel may belong to an earlier mailbox at the same address.
 PushChannel* Mailbox::channel_of_this_thread() const {
   for (const auto& [inbox, channel] : of_this_thread<ThreadChannels>().entries) {
     if (inbox == this && !channel->is_abandoned()) return channel.get();
@@ -95,7 +95,8 @@ void Mailbox::run_commands_before(std::uint64_t turn) {
   }
 }
 
-// Whatever happened before a turn below the limit was sent before the limit was read, and so is seen here.
+// Whatever happened before a sequence number below `limit` was sent before `limit` was read, and so is seen
+// here.
 bool Mailbox::run(Reader* rows) {
   const std::uint64_t limit = accepted();
   if (limit == done_) return false;

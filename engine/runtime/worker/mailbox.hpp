@@ -1,3 +1,5 @@
+// Receives what other threads send to one worker: pushed rows, through a channel for each thread, and
+// commands.
 #pragma once
 
 #include <deque>
@@ -10,10 +12,9 @@
 
 namespace weir {
 
-/// What other threads hand to one worker: rows, through a channel for each thread, and commands.
-///
-/// Each takes a turn from one counter, and the worker runs what it finds in that order. So what happened
-/// before runs before, also across threads, and yet a thread that is held up in a push holds up no other.
+/// Each row or command takes a sequence number from one counter, and the worker runs what it finds in that
+/// order. This keeps happens-before order across threads, and yet a thread that stalls in a push blocks no
+/// other.
 class Mailbox {
  public:
   /// Who may push.
@@ -36,28 +37,28 @@ class Mailbox {
     return access == Access::Anyone || (access == Access::Workers && is_worker);
   }
   Access access() const { return access_in(turns_); }
-  /// Access only ever moves on, in the order above.
+  /// Access only ever advances, in the order of the enumerators.
   void move_on_to(Access access);
-  /// Of rows and commands, since the start.
+  /// The number of rows and commands accepted since the start.
   std::uint64_t accepted() const { return turns_ & kTurnMask; }
 
-  /// Null if the calling thread has none yet.
+  /// Null if the calling thread has no channel yet.
   PushChannel* channel_of_this_thread() const;
-  /// `worker` is the bell of the calling thread, if that is a worker of this runtime.
+  /// `worker` is the waker of the calling thread, if that thread is a worker of this runtime.
   std::shared_ptr<PushChannel> open_channel(std::size_t capacity, const std::shared_ptr<EventCount>& worker);
-  /// Nothing if the caller may not push. Otherwise it must send its row next.
+  /// Returns nothing if the caller may not push. Otherwise the caller must send its row next.
   std::optional<std::uint64_t> take_turn(bool is_worker);
   void post(Command command);
 
   // For the worker.
 
-  /// Runs a round of what has come, and gives whether it had to leave some. With no reader, it stops at the
-  /// first row.
+  /// Runs one round of rows and commands, and returns whether it had to leave some. If `rows` is null, it
+  /// stops at the first row.
   bool run(Reader* rows);
   /// Makes the current row the last of its round.
   void end_round() { rows_left_ = 0; }
   std::uint64_t done() const { return done_; }
-  /// Takes no more rows, drops those that wait, and gives the commands that do.
+  /// Refuses further rows, drops the waiting rows, and returns the waiting commands.
   std::vector<Command> abandon();
 
  private:
@@ -76,7 +77,7 @@ class Mailbox {
   void run_commands_before(std::uint64_t turn);
 
   std::shared_ptr<Waker> owner_;
-  /// The access, and the next turn.
+  /// The Access in the top two bits, and the next sequence number in the rest.
   alignas(64) std::atomic<std::uint64_t> turns_ = 0;
 
   alignas(64) std::atomic<bool> has_news_ = false;
@@ -86,6 +87,7 @@ class Mailbox {
 
   std::vector<std::shared_ptr<PushChannel>> channels_;
   std::deque<WaitingCommand> commands_;
+  /// A min-heap of the channels, by the sequence numbers of their first rows.
   std::vector<Head> heads_;
   std::uint64_t done_ = 0;
   int rows_left_ = 0;

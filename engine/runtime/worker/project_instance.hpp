@@ -1,3 +1,4 @@
+// The code that a worker currently runs, with its state and journal, and the steps that replace that code.
 #pragma once
 
 #include <functional>
@@ -11,7 +12,7 @@
 
 namespace weir {
 
-/// New code, and what it takes over.
+/// New code that is about to be deployed, and the state that it takes over.
 struct PendingVersion {
   CompiledProject project;
   std::vector<std::string> drops;
@@ -19,18 +20,19 @@ struct PendingVersion {
   StateMigration carried;
 };
 
-/// A project under a journal.
+/// The journal, if any, that a project starts with.
 struct Durability {
   std::unique_ptr<InputJournal> journal = {};
-  /// What may be lost, if the code is not what the journal has.
+  /// The tables and columns that may be lost, if the code differs from the journal's.
   std::vector<std::string> drops = {};
 };
 
-/// The code that a worker runs now, with its state and any journal.
+/// Only one thread at a time may use an instance, except where a method says otherwise.
 class ProjectInstance {
  public:
-  /// Recovers, and connects to its shared tables' stores. Throws if it cannot. Code that differs from the
-  /// journal's is in force only after the first commit, so a start that fails later has deployed nothing.
+  /// Recovers the project, and connects to its shared tables' stores. Throws if it cannot. Code that differs
+  /// from the journal's takes effect only with the first commit, so a start that fails later has deployed
+  /// nothing.
   ProjectInstance(const CompiledProject& project, Durability durability, Log& log,
                   std::function<void()> on_store_news);
 
@@ -39,11 +41,11 @@ class ProjectInstance {
   const ProjectSettings& settings() const { return project_.settings; }
   /// Null without a journal.
   InputJournal* journal() const { return journal_.get(); }
-  /// Any thread may say not to wait long for a store that is out of reach.
+  /// From now on, writes do not wait long for an unreachable store. Any thread may call this.
   void hurry() const;
 
   void move_clock(const journal::ClockEvent& event);
-  /// Those that wait under max_delay, and any that their callbacks push.
+  /// Runs the rows that wait under max_delay, and any that their callbacks push.
   void run_waiting_rows();
   void checkpoint() const { journal_->checkpoint(executor()); }
 
@@ -51,14 +53,15 @@ class ProjectInstance {
   const std::shared_ptr<const plan::Plan>& plan_before_edit() const { return plan_before_edit_; }
 
   // The steps of a deploy.
-  /// Throws a diagnostic if something would be lost.
+  /// Throws a diagnostic if state that is not in `drops` would be lost.
   PendingVersion pending_version(const CompiledProject& project, std::vector<std::string> drops) const;
-  /// Runs the waiting rows that it cannot take over.
+  /// Runs the rows that wait under max_delay, if `next` cannot take them over.
   void clear_way_for(PendingVersion& next);
+  /// Connects `next` to its stores, and restores the migrated state into it.
   void make_ready(PendingVersion& next) const;
-  /// Adds it to any journal, for the next commit.
+  /// Adds the deploy to the journal, if there is one, for the next commit.
   void record(const PendingVersion& next) const;
-  /// Gives the host that has run so far.
+  /// Switches to `next`, and returns the previous session.
   std::shared_ptr<detail::ExecutorSession> adopt(PendingVersion next);
 
  private:
@@ -75,7 +78,7 @@ class ProjectInstance {
   std::shared_ptr<detail::ExecutorSession> host_;
 };
 
-/// For people: what starts empty.
+/// The message that tells the user which streams and tables start empty.
 std::string emptied_text(const std::set<std::string>& emptied);
 
 }  // namespace weir

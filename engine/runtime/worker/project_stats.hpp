@@ -1,3 +1,4 @@
+// The statistics that a worker publishes about its project.
 #pragma once
 
 #include <algorithm>
@@ -17,18 +18,18 @@ struct LatencyHistogram {
     total_seconds += static_cast<double>(std::max<Nanos>(latency, 0)) / kSecond * static_cast<double>(count);
   }
 
-  /// Up to each bound and above the one before, and then above all.
+  /// Row counts by bucket. `rows[i]` ends at `kBounds[i]`, and the last bucket has no upper bound.
   std::array<std::uint64_t, kBounds.size() + 1> rows{};
   double total_seconds = 0;
 };
 
 struct Checkpoints {
   std::uint64_t count = 0;
-  /// For which the latest held the project up.
+  /// How long the latest checkpoint paused the project.
   Nanos pause = 0;
 };
 
-/// A project as it was at one moment between inputs.
+/// A snapshot, taken between two inputs.
 struct ProjectStats {
   std::shared_ptr<const plan::Plan> plan;
   std::vector<std::uint64_t> stream_rows;
@@ -38,11 +39,11 @@ struct ProjectStats {
   Nanos clock = kNoTime;
   std::size_t state_bytes = 0;
   std::uint64_t waiting_rows = 0;
-  /// Of live rows, from when their batch was sent to when it had run.
+  /// The latency of live rows, from when their batch was sent to when it had run.
   LatencyHistogram latency;
   Checkpoints checkpoints;
   bool has_ended = false;
-  /// Why it has, if it failed.
+  /// The error that ended the project, if it failed.
   std::string failure;
   std::vector<RecentFault> recent_faults;
   std::map<plan::NodeId, std::uint64_t> failures_by_node;

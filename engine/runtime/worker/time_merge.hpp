@@ -1,3 +1,4 @@
+// Merges the rows of several channels by time.
 #pragma once
 
 #include <algorithm>
@@ -7,14 +8,14 @@
 
 namespace weir {
 
-/// Puts the rows of several channels in one order, which does not depend on when they arrive: by time, and
-/// on a tie the lowest rank.
+/// The order is by time and then by lowest priority, and so does not depend on when rows arrive. A row is
+/// taken only when no other channel's watermark allows an earlier one.
 class TimeMerge {
  public:
   /// How far one channel has been read.
   struct Cursor {
     InputChannel* input;
-    /// With no batch, the promise stands in for the next row.
+    /// If there is no batch, the watermark stands in for the next row's time.
     Channel::Poll news = {};
     std::size_t next = 0;
 
@@ -26,7 +27,7 @@ class TimeMerge {
   bool empty() const { return cursors_.empty(); }
   const Cursor& first() const { return cursors_.front(); }
 
-  /// Asks the channels that have no batch in hand for news.
+  /// Polls each channel whose cursor has no batch.
   void refresh() {
     for (Cursor& cursor : cursors_) {
       if (!cursor.news.batch) cursor.news = cursor.input->channel->receive();
@@ -34,7 +35,7 @@ class TimeMerge {
     std::ranges::make_heap(cursors_, comes_later);
   }
 
-  /// Passes the first row. False means that its batch is used up, and `refresh` must come next.
+  /// Moves past the first row. Returns false if its batch is used up, and `refresh` must then be called next.
   bool advance() {
     if (first().next + 1 == first().news.batch->entries().size()) {
       Cursor& cursor = cursors_.front();

@@ -26,7 +26,7 @@ void Worker::hand_over(Mailbox::Command command) {
   has_thread_ ? inbox_.post(std::move(command)) : command();
 }
 
-// Whoever waits for the command must hear of it, also if the disk fails.
+// The command runs even if the commit fails, as another thread may be waiting for it.
 void Worker::post(Mailbox::Command command) {
   hand_over([this, command = std::move(command)] {
     try {
@@ -176,7 +176,7 @@ std::shared_ptr<ChannelBase> Worker::full_output() const {
 
 std::optional<Worker::Wait> Worker::work() {
   if (wants_stats_) publish_stats(RunState::Running);
-  // Once every reader has failed, going on would only delay the report, perhaps for ever.
+  // Once every reader has failed, continuing would only delay the error report, perhaps for ever.
   if (!outputs_.drop_abandoned() && mode_ == Mode::Recorded) {
     end(EndReason::Broken);
     return std::nullopt;
@@ -197,7 +197,7 @@ std::optional<Worker::Wait> Worker::work() {
   return std::nullopt;
 }
 
-// Under a journal, the inputs of several rounds share a commit while there are more.
+// With a journal, several rounds share one commit for as long as more inputs are waiting.
 std::optional<Worker::Wait> Worker::run_round() {
   if (*has_store_news_ && has_store_news_->exchange(false))
     host()->run_input([](Executor& executor) { executor.poll_stores(); });

@@ -1,3 +1,4 @@
+// Runs one project between its input and output channels.
 #pragma once
 
 #include "runtime/worker/worker_inputs.hpp"
@@ -5,35 +6,36 @@
 
 namespace weir {
 
-/// One project between its channels. It has no thread of its own: a runner calls `work`.
+/// A worker has no thread of its own: `run_worker` calls `work` in a loop.
 ///
-/// It first merges its recorded inputs, which are files and what other projects make of theirs. If it is
-/// live, it then takes rows as they come, until it is told to end.
+/// It first merges its recorded inputs by time. These are files, and other projects' output from their files.
+/// A live worker then takes rows as they come, until it is told to end.
 class Worker {
  public:
   enum class Mode {
     Recorded,
     Live,
-    /// Live, and it takes live rows also while it waits for recorded ones, which come at their own pace.
+    /// Like Live, but it also takes live rows while it waits for recorded ones, which are paced.
     Paced,
   };
 
-  /// What a worker that has nothing to do waits for, beside its bell.
+  /// What an idle worker waits for, besides a wake-up.
   struct Wait {
-    /// It can do nothing until this has rows, or room.
+    /// If set, the worker is blocked until this channel has rows, or room.
     std::shared_ptr<ChannelBase> channel = {};
-    /// A wall time.
+    /// The wall time at which to call `work` again.
     Nanos until = kEndOfTime;
   };
 
-  /// Recovers, and connects to its shared tables' stores, or throws. `runtime` tells the workers that belong
-  /// together.
+  /// Recovers the project, and connects to its shared tables' stores, or throws. `runtime` is an opaque id
+  /// that the workers of one runtime share.
   Worker(const CompiledProject& project, Log& log, const void* runtime = nullptr, Durability durability = {});
 
-  /// The one whose thread this is, if any.
+  /// The worker that runs on the calling thread, if any.
   static Worker* of_this_thread() { return current; }
 
-  // With the project to itself. Where no code is ever deployed, any thread may read what never changes.
+  // These need exclusive access to the project. If no code is ever deployed, any thread may read what never
+  // changes.
   const Executor& executor() const { return instance_.executor(); }
   const plan::Plan& plan() const { return executor().plan(); }
   const std::shared_ptr<detail::ExecutorSession>& host() const { return instance_.host(); }
@@ -41,7 +43,7 @@ class Worker {
   /// Null without a journal, and once the worker has ended.
   InputJournal* journal() const { return has_ended_ ? nullptr : instance_.journal(); }
   const std::shared_ptr<const plan::Plan>& plan_before_edit() const { return instance_.plan_before_edit(); }
-  /// Nothing if the code has no such stream.
+  /// Returns nothing if the code has no such stream.
   std::optional<StreamOffset> position_of(const std::string& stream) const;
   void attach(InputChannel input) {
     has_ended_ ? add_input(std::move(input)) : inputs_.add(std::move(input));
@@ -50,15 +52,18 @@ class Worker {
     has_ended_ ? add_output(std::move(output)) : outputs_.add(std::move(output));
   }
   void close_outputs_of(const LiveConnector& connector) { outputs_.close_those_of(connector); }
-  /// Puts the inputs so far on disk, and sends what came of them. A failure also ends the worker.
+  /// Commits the inputs so far, and then sends their outputs and acknowledgements. A failure also ends the
+  /// worker.
   void flush();
   void run_waiting_rows();
 
-  // Under a Hold, the steps of a deploy. Unless the last is reached, the old code goes on.
+  // The steps of a deploy, which need a WorkerPause. Until `adopt` succeeds, the old code stays in force.
   PendingVersion pending_version(const CompiledProject& project, std::vector<std::string> drops) const {
     return instance_.pending_version(project, std::move(drops));
   }
   void make_ready(PendingVersion& next);
+  /// Commits the deploy as one frame. If that fails, it throws ProjectBusy; after that, nothing can refuse
+  /// the deploy.
   void adopt(PendingVersion next);
 
   // For any thread.
@@ -67,60 +72,61 @@ class Worker {
   const JournalHandle* journal_handle() const {
     return instance_.journal() != nullptr ? &instance_.journal()->journal_handle() : nullptr;
   }
-  /// Tells the numbers of this project's rows from all others. A journal keeps it.
+  /// Identifies the numbering of this project's rows. With a journal, it survives restarts.
   std::uint64_t run_id() const { return run_id_; }
-  /// Whether it has run its files, and given its readers all their earlier rows.
+  /// Whether the worker has finished its files, and has backfilled all its readers.
   bool is_live() const { return is_live_; }
   const void* runtime() const { return runtime_; }
   const std::shared_ptr<EventCount>& waker() const { return waker_; }
   Mailbox& inbox() { return inbox_; }
 
-  /// Runs the command with the project to itself, after the rows pushed so far and with those on disk. While
-  /// the worker has no thread, that is at once.
+  /// Runs the command with exclusive access to the project, once the rows pushed so far have run and been
+  /// committed. While the worker has no thread, the command runs at once.
   void post(Mailbox::Command command);
-  // These two go by `post`.
+  // These two are queued as commands.
   void add_input(InputChannel input);
   void add_output(OutputChannel output);
 
-  /// From then on nothing waits for a time: the wall clock moves nothing, and rows under max_delay run at
-  /// once, unless a journal keeps them.
+  /// Stops the wall clock from moving the project's clock. From then on, rows under max_delay run at once,
+  /// unless a journal keeps them.
   void wind_down() {
     post([this] { clock_.freeze(); });
   }
-  /// It then runs the pushes that it has taken, and ends.
+  /// Asks the worker to run the pushes that it has accepted, and then end.
   void request_end(EndReason ending);
-  /// From now on it does not wait long for a store that is out of reach. Under a journal it ends where a file
-  /// breaks off, to go on from there next time.
+  /// From now on the worker does not wait long for an unreachable store. With a journal, it ends where a file
+  /// is interrupted, so as to resume there at the next start.
   void hurry();
   bool has_ended() const { return has_ended_; }
   bool has_failed() const { return has_ended_ && !stats().failure.empty(); }
-  // Counts of batches, pushes and commands. One is done only once all that came of it is sent.
+  // Counts of batches, pushes, commands and backfills. Each is done only once all its output has been sent.
   std::uint64_t accepted() const { return inbox_.accepted() + inputs_.sent() + outputs_.lagged(); }
   std::uint64_t done() const { return done_; }
 
-  /// Asks for newer stats, which come even while the worker is held back.
+  /// Asks for newer stats, which are published even under backpressure.
   void request_stats();
   bool has_newer_stats() const { return !wants_stats_ || has_ended_; }
   ProjectStats stats() const;
   void note_connector_failure(std::string message);
-  /// Why any of its sources and sinks have failed.
+  /// The errors of the project's sources and sinks that have failed.
   std::vector<std::string> connector_failures() const;
 
   /// From now on, commands wait for a thread to call `work`.
   void expect_thread(Mode mode);
 
-  // For that thread.
+  // For the thread that runs the worker.
 
   void adopt_this_thread() { current = this; }
-  /// Runs a share of the rows, and sends on what came of them. Gives nothing if there may be more.
+  /// Runs one round of inputs, and sends the output. Returns what to wait for, or nothing if there may be
+  /// more work.
   std::optional<Wait> work();
-  /// The worker takes no input while the channel, which its callbacks push to, is full.
+  /// Registers a channel that the project's callbacks push to. The worker takes no input while it is full.
   void add_push_channel(std::shared_ptr<PushChannel> channel) {
     push_channels_.push_back(std::move(channel));
   }
   /// Ends without touching the project again, after `work` has thrown.
   void give_up(std::string failure);
-  /// After the end. Runs the commands that are left.
+  /// Called after the worker has ended. Runs the commands that are left.
   void leave_thread();
 
  private:
@@ -158,7 +164,7 @@ class Worker {
   Mode mode_ = Mode::Recorded;
   bool has_read_recorded_ = false;
   Checkpoints checkpoints_;
-  /// Of what was done outside `work`, which then throws it.
+  /// A failure in a call from outside `work`, which `work` then rethrows.
   std::exception_ptr failure_;
   std::atomic<bool> is_live_ = false;
   std::atomic<bool> is_in_hurry_ = false;

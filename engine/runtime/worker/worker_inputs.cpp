@@ -7,7 +7,7 @@
 namespace weir {
 namespace {
 
-// Another core has written the batch, or this one a while ago.
+// The batch is probably not in this core's cache: another core wrote it, or this one did a while ago.
 [[gnu::always_inline]] inline void prefetch_ahead_of(const TimeMerge::Cursor& cursor) {
   constexpr std::size_t kRows = 8;
   const std::vector<Batch::Entry>& entries = cursor.news.batch->entries();
@@ -18,8 +18,8 @@ namespace {
 
 }  // namespace
 
-// Rows of one time must keep their order under max_delay, also across a deploy and a restart. So clients
-// share the last rank, and a publisher keeps its own when its channel is laid anew.
+// Rows with the same time must keep their order under max_delay, also across a deploy and a restart. So all
+// clients share the last priority, and a publisher keeps its priority when its channel is replaced.
 std::uint32_t WorkerInputs::rank_for(const InputChannel& input) {
   if (input.on_end) return std::numeric_limits<std::uint32_t>::max();
   if (input.publisher.empty()) return next_rank_++;
@@ -101,7 +101,8 @@ void WorkerInputs::release(TimeMerge::Cursor& cursor) {
   ++done_;
 }
 
-// It stops where a batch is used up, as that publisher's next may be earlier than the others' rows.
+// Stops when a batch is used up, as that publisher's next batch may be earlier than the other publishers'
+// rows.
 void WorkerInputs::run_by_time() {
   while (!timed_.empty()) {
     TimeMerge::Cursor& first = **std::ranges::min_element(timed_, {}, &TimeMerge::Cursor::time);

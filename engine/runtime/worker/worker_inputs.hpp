@@ -1,3 +1,4 @@
+// The channels that a worker reads: the recorded ones, which are merged by time, and the live ones.
 #pragma once
 
 #include <list>
@@ -10,10 +11,9 @@
 
 namespace weir {
 
-/// The channels that a worker reads: the recorded ones, which are merged by time, and the live ones.
 class WorkerInputs {
  public:
-  /// How far `run_recorded` has come.
+  /// The result of `run_recorded`.
   struct Outcome {
     /// The channel whose next row must be waited for, if any.
     std::shared_ptr<Channel> awaited = {};
@@ -23,30 +23,32 @@ class WorkerInputs {
 
   WorkerInputs(Ingress& intake, LiveClock& clock) : intake_(intake), clock_(clock) {}
 
-  /// Of rows with the same time, those of the channel added first go first.
+  /// Among rows with the same time, those of the channel that was added first go first.
   void add(InputChannel input);
 
-  /// Takes a batch in hand from each channel that has none.
+  /// Polls each channel whose cursor has no batch.
   void receive();
-  /// Runs up to a batch. With `outlasts_failure`, a channel that breaks off is only left out.
+  /// Runs merged rows until a batch is used up. With `outlasts_failure`, a channel that ends early is only
+  /// removed, and does not end the merge.
   Outcome run_recorded(bool outlasts_failure);
-  /// Runs batches that are in hand, those of publishers by time. Gives whether there were any.
+  /// Runs the received batches, merging those of publishers by time. Returns whether there were any.
   bool run_live();
-  /// Says that all that has run is on disk, if it is ever to be. Only then do channels get their receipts.
+  /// Called once all rows so far are committed, or have run if there is no journal. Only then do ended
+  /// channels get their acknowledgements.
   void confirm();
-  /// After a deploy. Those whose inputs are gone are broken off.
+  /// Prepares the channels again after a deploy, and abandons those whose inputs are gone.
   void reopen();
-  /// Also for channels that are added later. Their receipts count what was confirmed.
+  /// Abandons all channels, including any added later. Their acknowledgements count only confirmed rows.
   void abandon();
 
-  /// Of batches, since the start. Any thread may ask how many were sent.
+  /// Counts of batches, since the start. Any thread may call `sent`.
   std::uint64_t sent() const;
   std::uint64_t done() const { return done_; }
   std::uint64_t waiting_rows() const;
   const LatencyHistogram& latency() const { return latency_; }
 
  private:
-  /// A drained channel has had all its rows run.
+  /// A channel is drained if all its rows have run.
   enum class Removal { Drained, Abandoned };
 
   std::uint32_t rank_for(const InputChannel& input);
@@ -58,9 +60,9 @@ class WorkerInputs {
   LiveClock& clock_;
   TimeMerge merge_;
   std::vector<TimeMerge::Cursor> live_;
-  /// Those of publishers that have timed rows in hand.
+  /// The cursors of publishers whose current batch has timed rows.
   std::vector<TimeMerge::Cursor*> timed_;
-  /// Those that wait for `confirm`.
+  /// Channels that have ended, and wait for `confirm`.
   std::list<InputChannel> ended_;
   std::uint32_t next_rank_ = 0;
   std::map<std::string, std::uint32_t> ranks_of_publishers_;
@@ -68,7 +70,7 @@ class WorkerInputs {
   bool is_abandoned_ = false;
   LatencyHistogram latency_;
 
-  /// Only the worker changes these, under the mutex.
+  /// Guards the two members below. Only the worker changes them.
   mutable std::mutex mutex_;
   std::list<InputChannel> all_;
   std::uint64_t sent_by_removed_ = 0;

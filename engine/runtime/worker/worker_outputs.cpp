@@ -41,7 +41,8 @@ void WorkerOutputs::announce_start(const Output& output) const {
   }
 }
 
-// A channel that may be broken off is a project's only input, which ends with it and so is never live.
+// A channel with `max_bytes` never goes live: it is its reader's only input, and that reader must end with
+// it.
 void WorkerOutputs::attach(std::list<Output>& from) {
   from.remove_if([this](Output& output) { return !feed(output); });
   for (const Output& output : from) {
@@ -105,7 +106,8 @@ void WorkerOutputs::start_backfill() {
   }
 }
 
-// They have had all that the journal gives, and go on from the project's own numbers.
+// The readers have received all that the journal can reproduce, and continue from the project's own row
+// numbers.
 void WorkerOutputs::renumber_readers(const MissingRows& missing) {
   if (!instance_.journal()->accepts_loss())
     throw Error(fmt::format("{}\n  hint: to go on with the rows that it gives, start once with --accept-loss",

@@ -1,3 +1,4 @@
+// The channels that a worker fills, and the backfilling of readers that are behind.
 #pragma once
 
 #include <algorithm>
@@ -11,59 +12,62 @@
 
 namespace weir {
 
-/// A channel as the worker that fills it sees it.
+/// A channel, with what the worker that fills it needs to know.
 struct OutputChannel {
   enum class Reader {
     Other,
-    /// Is told of checkpoints.
+    /// A resumable sink, which receives Checkpoint messages.
     Sink,
-    /// Ends if a deploy changes the type of one of its columns, or a table that it follows.
+    /// A client, whose channel is closed if a deploy changes the type of one of its columns, or a table that
+    /// it follows.
     Client,
   };
 
   std::shared_ptr<Channel> channel;
-  /// Those with `after` begin with a Start notice.
+  /// Each target that has `after` begins with a Start message.
   std::vector<ChannelTarget> targets;
   bool carries_clock = false;
   Reader reader = Reader::Other;
-  /// If set, the channel never holds the project back. Past this many bytes it is broken off, and
-  /// `on_overflow` is called.
+  /// If set, the channel applies no backpressure. Once it holds more than this many bytes, `on_overflow` is
+  /// called and the channel is closed.
   std::optional<std::size_t> most_bytes = {};
   std::function<void()> on_overflow = {};
-  /// Set if that is what reads it.
+  /// The live connector that reads the channel, if any.
   const LiveConnector* connector = nullptr;
 };
 
-/// The channels that a worker fills. They change only between inputs. Under a journal, rows leave only by
-/// `send`, and all that is done here needs the inputs so far to be on disk.
+/// The set of channels changes only between inputs. With a journal, rows leave only through `send`, and the
+/// inputs so far must be committed before anything is sent or backfilled.
 class WorkerOutputs {
  public:
   explicit WorkerOutputs(const ProjectInstance& instance) : instance_(instance) {}
 
   void add(OutputChannel output);
-  /// Lets go of those that their readers have abandoned. Gives false if that leaves none of several.
+  /// Removes the channels that their readers have abandoned. Returns false if there have been channels, and
+  /// none is left.
   bool drop_abandoned();
-  /// Null if the project may take more input.
+  /// Returns a full channel, or null if the project may take more input.
   std::shared_ptr<Channel> full() const;
   bool carries_clock() const { return std::ranges::any_of(all_, &Output::carries_clock); }
 
-  /// Whether some have yet to be given earlier rows, from the journal.
+  /// Whether some channels still need earlier rows from the journal.
   bool is_behind() const { return lagged_ != caught_up_; }
-  /// Gives them a share of those.
+  /// Backfills one slice of the rows that those channels need.
   void catch_up();
-  /// Of outputs, since the start. Any thread may ask how many have lagged.
+  /// Counts of outputs that have needed a backfill, and have finished it. Any thread may call `lagged`.
   std::uint64_t lagged() const { return lagged_; }
   std::uint64_t caught_up() const { return caught_up_; }
 
   void send();
   void tell_of_checkpoint();
-  /// After a deploy, while the old machine is still there. Those whose streams are gone are broken off.
+  /// Subscribes the channels to the new code after a deploy, and closes those whose streams are gone. The old
+  /// executor must still exist.
   void reattach(const std::set<std::string>& changed_tables);
   void close_those_of(const LiveConnector& connector);
-  // These also hold for channels that are added later.
+  // These three also apply to channels that are added later.
   void go_live();
   void close(EndReason ending);
-  /// What has not been sent never is.
+  /// Ends the channels as Failed. Rows that have not been sent are never delivered.
   void break_off();
 
  private:
@@ -80,7 +84,7 @@ class WorkerOutputs {
 
   const ProjectInstance& instance_;
   std::list<Output> all_;
-  /// Those that `rerun_` is for, and those that wait for the next.
+  /// The outputs that `backfill_` is serving, and those that wait for the next backfill.
   std::list<Output> backfilling_;
   std::list<Output> behind_;
   std::optional<OutputBackfill> backfill_;

@@ -20,7 +20,7 @@ WorkerPause::WorkerPause(Worker& worker, Deadline deadline) : meeting_(std::make
     std::unique_lock lock(meeting->mutex);
     meeting->has_arrived = true;
     meeting->changed.notify_all();
-    // One that has ended may be running this on the very thread that holds it.
+    // If the worker has ended, this command may be running on the pausing thread itself, and must not block.
     meeting->changed.wait(lock, [&] { return meeting->is_over || worker.has_ended(); });
   });
   std::unique_lock lock(meeting_->mutex);

@@ -1,3 +1,4 @@
+// Pauses a worker between two inputs, so that another thread can use its project.
 #pragma once
 
 #include <chrono>
@@ -7,19 +8,19 @@
 
 namespace weir {
 
-/// A project could not be had in time. Nothing has changed, and it may be tried again.
+/// A project could not be paused or changed just now. Nothing has changed, and the caller may try again.
 class ProjectBusy : public Error {
  public:
   using Error::Error;
 };
 
-/// While it lives, a running worker waits between two inputs, and the thread that made it has the project to
-/// itself.
+/// While a pause lives, the worker waits, and the thread that created the pause has exclusive access to the
+/// project.
 class WorkerPause {
  public:
   using Deadline = std::chrono::steady_clock::time_point;
 
-  /// Throws Busy.
+  /// Throws ProjectBusy if the worker has not paused by the deadline.
   WorkerPause(Worker& worker, Deadline deadline);
   WorkerPause(const WorkerPause&) = delete;
   WorkerPause& operator=(const WorkerPause&) = delete;

@@ -1,3 +1,4 @@
+// The loop that runs a worker on a thread.
 #pragma once
 
 #include <thread>
@@ -7,11 +8,11 @@
 
 namespace weir {
 
-/// Runs a worker that expects a thread, on this one, to its end. Gives its failure, if any.
+/// Runs a worker to its end on the calling thread, after Worker::expect_thread. Returns its failure, if any.
 std::exception_ptr run_worker(Worker& worker, DeadlockDetector& waits);
 
-/// Runs such a worker on a new thread. `on_end` is told once, and of what failure, even if the
-/// thread cannot be started.
+/// Calls `run_worker` on a new thread. `on_end` is called once, with any failure, even if the thread cannot
+/// be started.
 std::jthread start_worker(Worker& worker, DeadlockDetector& waits,
                           const std::function<void(const std::exception_ptr&)>& on_end);
 
