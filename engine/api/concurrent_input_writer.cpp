@@ -28,9 +28,9 @@ class Rewinder {
 
 class WorkerGate final : public ConcurrentInputWriter {
  public:
-  WorkerGate(std::shared_ptr<Supervisor> run, Worker& worker, const MatchedInput& input,
+  WorkerGate(std::shared_ptr<Supervisor> supervisor, Worker& worker, const MatchedInput& input,
              std::size_t queue_size)
-      : run_(std::move(run)),
+      : run_(std::move(supervisor)),
         worker_(worker),
         port_(input.port),
         constraint_check_(input.match.constraint_check()),
@@ -108,9 +108,9 @@ class WorkerGate final : public ConcurrentInputWriter {
 
 }  // namespace
 
-std::shared_ptr<ConcurrentInputWriter> make_writer(std::shared_ptr<Supervisor> run, Worker& worker,
+std::shared_ptr<ConcurrentInputWriter> make_writer(std::shared_ptr<Supervisor> supervisor, Worker& worker,
                                                    const MatchedInput& input, std::size_t queue_size) {
-  return std::make_shared<WorkerGate>(std::move(run), worker, input, queue_size);
+  return std::make_shared<WorkerGate>(std::move(supervisor), worker, input, queue_size);
 }
 
 }  // namespace weir::detail

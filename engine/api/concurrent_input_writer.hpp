@@ -6,7 +6,7 @@
 
 namespace weir::detail {
 
-std::shared_ptr<ConcurrentInputWriter> make_writer(std::shared_ptr<Supervisor> run, Worker& worker,
+std::shared_ptr<ConcurrentInputWriter> make_writer(std::shared_ptr<Supervisor> supervisor, Worker& worker,
                                                    const MatchedInput& input, std::size_t queue_size);
 
 }  // namespace weir::detail

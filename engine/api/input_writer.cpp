@@ -11,8 +11,8 @@ namespace {
 /// FusedInput.
 class DirectDoor final : public InputWriter {
  public:
-  DirectDoor(std::shared_ptr<ExecutorSession> host, const Executor::Port& port, const Shape& shape)
-      : host_(std::move(host)),
+  DirectDoor(std::shared_ptr<ExecutorSession> session, const Executor::Port& port, const Shape& shape)
+      : host_(std::move(session)),
         port_(port),
         time_(*port.time),
         fused_(host_->fused_input(port, {std::ranges::any_of(shape.members, &MemberInfo::is_optional),
@@ -42,8 +42,8 @@ class DirectDoor final : public InputWriter {
 /// lacks are filled in only once.
 class StagingDoor final : public InputWriter {
  public:
-  StagingDoor(std::shared_ptr<ExecutorSession> host, const Executor::Port& port, const StructMatch& match)
-      : host_(std::move(host)),
+  StagingDoor(std::shared_ptr<ExecutorSession> session, const Executor::Port& port, const StructMatch& match)
+      : host_(std::move(session)),
         port_(port),
         rows_(2 * port.layout.size()),
         spare_(rows_.data() + port.layout.size()),
@@ -83,15 +83,15 @@ class StagingDoor final : public InputWriter {
 
 }  // namespace
 
-std::shared_ptr<InputWriter> make_writer(std::shared_ptr<ExecutorSession> host, const MatchedInput& input,
+std::shared_ptr<InputWriter> make_writer(std::shared_ptr<ExecutorSession> session, const MatchedInput& input,
                                          Target target) {
   const auto& [port, match] = input;
   const auto* shape = std::get_if<Shape>(&target);
-  if (shape != nullptr && port.time && !host->is_in_runtime() && !match.may_break_constraints &&
+  if (shape != nullptr && port.time && !session->is_in_runtime() && !match.may_break_constraints &&
       shape->nested_columns.empty() &&
       std::ranges::equal(shape->members, port.layout.columns(), {}, &MemberInfo::name, &Column::name))
-    return std::make_shared<DirectDoor>(std::move(host), port, *shape);
-  return std::make_shared<StagingDoor>(std::move(host), port, match);
+    return std::make_shared<DirectDoor>(std::move(session), port, *shape);
+  return std::make_shared<StagingDoor>(std::move(session), port, match);
 }
 
 }  // namespace weir::detail

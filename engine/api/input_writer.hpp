@@ -5,7 +5,7 @@
 
 namespace weir::detail {
 
-std::shared_ptr<InputWriter> make_writer(std::shared_ptr<ExecutorSession> host, const MatchedInput& input,
+std::shared_ptr<InputWriter> make_writer(std::shared_ptr<ExecutorSession> session, const MatchedInput& input,
                                          Target target);
 
 }  // namespace weir::detail

@@ -31,9 +31,9 @@ std::shared_ptr<ExecutorSession> host_of(std::string name, SourceFile module, co
   return std::make_shared<ExecutorSession>(std::move(plan), executor, std::move(log));
 }
 
-std::vector<std::string> names_of(const ExecutorSession& host, plan::Stream::Role role) {
+std::vector<std::string> names_of(const ExecutorSession& session, plan::Stream::Role role) {
   std::vector<std::string> names;
-  for (const plan::Stream& stream : host.executor().plan().streams) {
+  for (const plan::Stream& stream : session.executor().plan().streams) {
     if (stream.is_top_level && stream.role == role) names.push_back(stream.path);
   }
   return names;

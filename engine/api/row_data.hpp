@@ -29,8 +29,8 @@ class RowData {
 
   /// Takes the values of a borrowed row without copying its strings. Only a copy of this object may outlive
   /// `row`.
-  void borrow(const RowLayout& passing, const std::byte* row) {
-    copy_columns(passing.columns(), row, layout_->columns(), bytes_.data());
+  void borrow(const RowLayout& source_layout, const std::byte* row) {
+    copy_columns(source_layout.columns(), row, layout_->columns(), bytes_.data());
   }
 
   /// Matches `shape` to one field or, if `field` is absent, as a struct to the whole row.

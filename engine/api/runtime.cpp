@@ -47,9 +47,9 @@ class Runtime::State {
       if (options.log) log_->info(topology_.describe(binding));
     }
     for (ProjectId id = 0; id < topology_.projects.size(); ++id) {
-      const std::shared_ptr<detail::ExecutorSession>& host = run_.worker(id).host();
-      host->join_runtime([this, id](const std::exception_ptr& thrown) { note_exception(id, thrown); });
-      projects_.push_back(Project(host));
+      const std::shared_ptr<detail::ExecutorSession>& session = run_.worker(id).host();
+      session->join_runtime([this, id](const std::exception_ptr& thrown) { note_exception(id, thrown); });
+      projects_.push_back(Project(session));
     }
   }
 
@@ -75,16 +75,16 @@ class Runtime::State {
     run_.start(kind);
   }
 
-  void end(EndReason ending) {
+  void end(EndReason reason) {
     if (is_in_callback())
       throw Error("a callback cannot end its runtime, which would wait for that callback");
-    if (ending == EndReason::Broken) run_.stop();
+    if (reason == EndReason::Broken) run_.stop();
     if (const std::scoped_lock lock(start_mutex_); !run_.has_started()) run_.start(Supervisor::Kind::Live);
     const std::scoped_lock lock(end_mutex_);
-    if (ended_by_ == EndReason::Broken && ending == EndReason::Complete)
+    if (ended_by_ == EndReason::Broken && reason == EndReason::Complete)
       throw Error("finish() cannot follow stop(), which has ended the projects with their windows open");
     if (ended_by_ != EndReason::None) return;
-    ended_by_ = ending;
+    ended_by_ = reason;
     run_.drain();
     const RunResult result = run_.result();
     if (!result.failures.empty()) throw Error(joined(result.failures, "\n"));
@@ -132,8 +132,8 @@ Runtime Runtime::from_projects(const std::vector<ProjectSpec>& projects, const R
 }
 
 Runtime& Runtime::operator=(Runtime&& other) noexcept {
-  Runtime ending(std::move(other));
-  std::swap(state_, ending.state_);
+  Runtime replaced(std::move(other));
+  std::swap(state_, replaced.state_);
   return *this;
 }
 

@@ -21,9 +21,9 @@ class GuardedSubscriber final : public Subscriber {
       : shared_(shared), inner_(std::move(inner)) {}
 
   Target target() override { return inner_->target(); }
-  void join(ExecutorSession& host, std::size_t stream) override {
-    Subscriber::join(host, stream);
-    inner_->join(host, stream);
+  void join(ExecutorSession& session, std::size_t stream) override {
+    Subscriber::join(session, stream);
+    inner_->join(session, stream);
   }
 
   void receive(const std::byte* row) override {
@@ -67,9 +67,9 @@ Subscription subscribe_from_any_thread(const std::shared_ptr<Worker>& worker, pl
                                        std::unique_ptr<Subscriber> subscriber) {
   const auto shared = std::make_shared<Shared>();
   Subscription subscription(std::make_unique<WorkerTie>(worker, shared));
-  worker->post([&host = *worker->host(), stream, shared, inner = std::shared_ptr(std::move(subscriber))] {
+  worker->post([&session = *worker->host(), stream, shared, inner = std::shared_ptr(std::move(subscriber))] {
     if (!shared->has_ended)
-      shared->attached = host.subscribe(stream, std::make_unique<GuardedSubscriber>(*shared, inner));
+      shared->attached = session.subscribe(stream, std::make_unique<GuardedSubscriber>(*shared, inner));
   });
   return subscription;
 }

@@ -71,8 +71,8 @@ class RowsIn final : public RowWriter {
 /// Presents a stream's rows to a subscriber as one reused Row, without copying their strings.
 class RowsOut final : public RowViewer {
  public:
-  RowsOut(const RowLayout& passing, std::shared_ptr<const RowLayout> own)
-      : passing_(passing), row_(RowData::row(std::move(own))) {}
+  RowsOut(const RowLayout& source_layout, std::shared_ptr<const RowLayout> own)
+      : passing_(source_layout), row_(RowData::row(std::move(own))) {}
 
   const Row& view(const std::byte* row) override {
     RowData::of(row_).borrow(passing_, row);
@@ -86,34 +86,35 @@ class RowsOut final : public RowViewer {
 
 }  // namespace
 
-MatchedInput match_input(const ExecutorSession& host, std::string_view stream, Target target, StructUse use) {
-  const plan::Plan& plan = host.executor().plan();
+MatchedInput match_input(const ExecutorSession& session, std::string_view stream, Target target,
+                         StructUse use) {
+  const plan::Plan& plan = session.executor().plan();
   const plan::StreamId id = plan.stream_at(stream, {});
-  const Executor::Port& port = host.executor().port(plan.input_of(id, {}));
+  const Executor::Port& port = session.executor().port(plan.input_of(id, {}));
   if (const auto* shape = std::get_if<Shape>(&target))
     return {port, match_struct(*shape, port.layout, fmt::format("the stream {}", stream), use)};
   StructMatch match{.may_break_constraints = std::ranges::any_of(port.layout.columns(), has_constraints),
                     .lists = use == StructUse::Push ? std::make_shared<Arena>() : nullptr};
   std::get<RowLinks*>(target)->writer =
-      std::make_shared<RowsIn>(stream, host.layout_of(id), port.layout.schema(), match.lists);
+      std::make_shared<RowsIn>(stream, session.layout_of(id), port.layout.schema(), match.lists);
   return {port, std::move(match)};
 }
 
-plan::StreamId match_subscriber(const ExecutorSession& host, std::string_view stream, Target target) {
-  const Executor& executor = host.executor();
+plan::StreamId match_subscriber(const ExecutorSession& session, std::string_view stream, Target target) {
+  const Executor& executor = session.executor();
   const plan::StreamId id = executor.plan().stream_at(stream, {});
   plan::check_is_stream(executor.plan().streams[id], {});
-  const RowLayout& passing = executor.graph().stream(id).layout();
+  const RowLayout& source_layout = executor.graph().stream(id).layout();
   if (const auto* shape = std::get_if<Shape>(&target)) {
-    match_struct(*shape, passing, fmt::format("the stream {}", stream), StructUse::Subscribe);
+    match_struct(*shape, source_layout, fmt::format("the stream {}", stream), StructUse::Subscribe);
   } else {
-    std::get<RowLinks*>(target)->viewer = std::make_shared<RowsOut>(passing, host.layout_of(id));
+    std::get<RowLinks*>(target)->viewer = std::make_shared<RowsOut>(source_layout, session.layout_of(id));
   }
   return id;
 }
 
-Row new_row(const ExecutorSession& host, std::string_view stream) {
-  return RowData::row(host.layout_of(host.executor().plan().stream_at(stream, {})));
+Row new_row(const ExecutorSession& session, std::string_view stream) {
+  return RowData::row(session.layout_of(session.executor().plan().stream_at(stream, {})));
 }
 
 }  // namespace weir::detail

@@ -12,8 +12,9 @@ struct MatchedInput {
   StructMatch match;
 };
 
-MatchedInput match_input(const ExecutorSession& host, std::string_view stream, Target target, StructUse use);
-plan::StreamId match_subscriber(const ExecutorSession& host, std::string_view stream, Target target);
-Row new_row(const ExecutorSession& host, std::string_view stream);
+MatchedInput match_input(const ExecutorSession& session, std::string_view stream, Target target,
+                         StructUse use);
+plan::StreamId match_subscriber(const ExecutorSession& session, std::string_view stream, Target target);
+Row new_row(const ExecutorSession& session, std::string_view stream);
 
 }  // namespace weir::detail

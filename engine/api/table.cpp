@@ -15,19 +15,19 @@ namespace {
 using detail::ExecutorSession;
 using detail::RowData;
 
-std::shared_ptr<const RowLayout> layout_of(const ExecutorSession& host, plan::TableId table) {
-  return host.layout_of(host.executor().plan().tables[table].stream);
+std::shared_ptr<const RowLayout> layout_of(const ExecutorSession& session, plan::TableId table) {
+  return session.layout_of(session.executor().plan().tables[table].stream);
 }
 
 /// Turns the rows of a table's CHANGES stream into RowChanged callbacks, which run between inputs.
 class ChangeSubscriber final : public detail::Subscriber {
  public:
-  ChangeSubscriber(ExecutorSession& host, plan::TableId table,
+  ChangeSubscriber(ExecutorSession& session, plan::TableId table,
                    std::function<void(const RowChanged&)> callback)
-      : host_(host),
-        table_(host.executor().table(table)),
-        changes_(host.executor().graph().stream(host.executor().plan().tables[table].changes).layout()),
-        rows_(layout_of(host, table)),
+      : host_(session),
+        table_(session.executor().table(table)),
+        changes_(session.executor().graph().stream(session.executor().plan().tables[table].changes).layout()),
+        rows_(layout_of(session, table)),
         callback_(std::move(callback)) {}
 
   detail::Target target() override { return {}; }
@@ -77,9 +77,9 @@ void check_constraints(const Row& row, const std::string& table) {
 
 const std::byte* bytes_of(const Row& row) { return RowData::of(row).bytes(); }
 
-Row copy_of_stored(ExecutorSession& host, plan::TableId id, Slot slot) {
-  const StoredTable& table = host.executor().table(id);
-  return RowData::row(layout_of(host, id), table.layout().read(table.row(slot)));
+Row copy_of_stored(ExecutorSession& session, plan::TableId id, Slot slot) {
+  const StoredTable& table = session.executor().table(id);
+  return RowData::row(layout_of(session, id), table.layout().read(table.row(slot)));
 }
 
 }  // namespace
@@ -175,11 +175,11 @@ bool TableRow::try_commit_or_update() {
 
 void TableRow::force_commit() {
   check_constraints(*this, table_.name());
-  const std::shared_ptr host = table_.host_;
-  if (host->is_inside_input())
-    return host->change_table_or_wait(table_.id_,
-                                      [row = Row(*this)](StoredTable& table) { table.put(bytes_of(row)); });
-  host->change_table(table_.id_, [&](StoredTable& table) {
+  const std::shared_ptr session = table_.host_;
+  if (session->is_inside_input())
+    return session->change_table_or_wait(
+        table_.id_, [row = Row(*this)](StoredTable& table) { table.put(bytes_of(row)); });
+  session->change_table(table_.id_, [&](StoredTable& table) {
     table.put(bytes_of(*this));
     version_ = table.version(table.find_like(bytes_of(*this)));
   });

@@ -75,9 +75,9 @@ bool has_type(const MemberInfo& member, const Type& type) {
 }
 
 std::size_t spots_of(const MemberInfo& member) {
-  std::size_t spots = 1;
-  for (const MemberInfo& inner : member.members) spots += spots_of(inner);
-  return spots;
+  std::size_t count = 1;
+  for (const MemberInfo& inner : member.members) count += spots_of(inner);
+  return count;
 }
 
 std::string inner_prefix(const MemberInfo& member) {
@@ -110,7 +110,7 @@ class Matcher {
   }
 
   std::vector<Place> match_members(std::span<const MemberInfo> members, const std::vector<Column>& columns,
-                                   const std::string& prefix, std::size_t spot) {
+                                   const std::string& prefix, std::size_t index) {
     std::vector<Place> places;
     for (const MemberInfo& member : members) {
       const auto column = std::ranges::find(columns, member.name, &Column::name);
@@ -122,10 +122,10 @@ class Matcher {
         mismatches_.push_back(fmt::format("member '{}{}' is {}, but its column is {}", prefix, member.name,
                                           type_name(member), column->type.name()));
       } else {
-        match_member(member, *column, prefix, spot);
+        match_member(member, *column, prefix, index);
         places.push_back(column->place);
       }
-      spot += spots_of(member);
+      index += spots_of(member);
     }
     for (const Column& column : columns) {
       if (use_ != StructUse::Subscribe && !column.is_optional() &&
@@ -136,16 +136,16 @@ class Matcher {
   }
 
   void match_member(const MemberInfo& member, const Column& column, const std::string& prefix,
-                    std::size_t spot) {
-    shape_.places[spot] = column.place;
+                    std::size_t index) {
+    shape_.places[index] = column.place;
     match_.may_break_constraints |= (member.is_optional && column.not_null) || column.type.limit() != 0;
     if (!column.type.is_nested()) return;
     if (column.elements && !match_.lists && use_ != StructUse::PushFromAnyThread)
       match_.lists = std::make_shared<Arena>();
     std::vector<Place> written =
         match_members(member.members, column.elements ? column.elements->columns() : column.members,
-                      prefix + inner_prefix(member), spot + 1);
-    shape_.nested_columns[spot] = std::make_shared<MatchedColumn>(column, std::move(written), match_.lists);
+                      prefix + inner_prefix(member), index + 1);
+    shape_.nested_columns[index] = std::make_shared<MatchedColumn>(column, std::move(written), match_.lists);
   }
 
   Shape shape_;
@@ -191,11 +191,11 @@ std::string null_member_message(Shape shape, const Place& null) {
                      path_of_spot(shape.members, &null - shape.places.data()));
 }
 
-std::string path_of_spot(std::span<const MemberInfo> members, std::size_t spot) {
+std::string path_of_spot(std::span<const MemberInfo> members, std::size_t index) {
   auto member = members.begin();
-  for (; spot >= spots_of(*member); ++member) spot -= spots_of(*member);
-  return spot == 0 ? std::string(member->name)
-                   : inner_prefix(*member) + path_of_spot(member->members, spot - 1);
+  for (; index >= spots_of(*member); ++member) index -= spots_of(*member);
+  return index == 0 ? std::string(member->name)
+                    : inner_prefix(*member) + path_of_spot(member->members, index - 1);
 }
 
 }  // namespace weir::detail

@@ -38,7 +38,7 @@ Type type_of(const MemberInfo& member);
 Schema schema_of(std::span<const MemberInfo> members);
 
 /// The path of the member whose place has that index in StructShape::places, such as `legs[].price`.
-std::string path_of_spot(std::span<const MemberInfo> members, std::size_t spot);
+std::string path_of_spot(std::span<const MemberInfo> members, std::size_t index);
 std::string null_member_message(Shape shape, const Place& null);
 
 }  // namespace weir::detail

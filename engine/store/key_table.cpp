@@ -24,7 +24,7 @@ KeyTable::KeyTable(const KeyLayout& layout, std::size_t payload_size, Pool& pool
       layout_(layout),
       pool_(pool) {}
 
-ir::Int KeyTable::emit_find(lower::Emitter& code, const KeyLayout::Words& key, ir::Label unsure) const {
+ir::Int KeyTable::emit_find(lower::Emitter& code, const KeyLayout::Words& key, ir::Label slow_path) const {
   using ir::Op;
   const auto word = [](std::uint64_t bits) { return ir::to_word(bits); };
   const auto member = [&](const auto& field) {
@@ -41,7 +41,7 @@ ir::Int KeyTable::emit_find(lower::Emitter& code, const KeyLayout::Words& key, i
   const ir::Int zeros = code.binary(Op::And, code.binary(Op::Subtract, differences, each),
                                     code.binary(Op::Xor, differences, -1));
   const ir::Int candidates = code.binary(Op::And, zeros, word(kUsedBits));
-  code.branch_unless(candidates, unsure);
+  code.branch_unless(candidates, slow_path);
   // The lowest set bit is bit 8i + 7 for candidate i. Half of that is 4i + 3, which is 3 more than the slot's
   // offset.
   const ir::Int place =
@@ -51,7 +51,7 @@ ir::Int KeyTable::emit_find(lower::Emitter& code, const KeyLayout::Words& key, i
   // A long string is compared by its pointer, so it takes the slow path unless it is the table's own copy.
   for (std::size_t i = 0; i < key.size(); ++i)
     code.branch_if(code.load(ir::Address{record} + i * sizeof(KeyWord)), ir::Condition::NotEqual, key[i],
-                   unsure);
+                   slow_path);
   return record;
 }
 

@@ -41,7 +41,7 @@ class KeyTable {
   /// Emits the fast path of `find` into a kernel, and returns the address of the key's record. The code jumps
   /// to `slow_path` if the first candidate is not the key; the key may still be present, and only `find` can
   /// tell.
-  ir::Int emit_find(lower::Emitter& code, const lower::KeyLayout::Words& key, ir::Label unsure) const;
+  ir::Int emit_find(lower::Emitter& code, const lower::KeyLayout::Words& key, ir::Label slow_path) const;
   ir::Int emit_record(lower::Emitter& code, ir::Int slot) const;
   Slot slot_of(const std::byte* found) const {
     return (found - record(0)) / (record_words_ * sizeof(KeyWord));

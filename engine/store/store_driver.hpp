@@ -69,7 +69,7 @@ class StoreLink {
 
   /// Must precede the calls below. Throws an Error if the store cannot be reached, or has the table with
   /// another schema. From then on, any thread may call `on_changes` to say that there is something to poll.
-  virtual void connect(Log& log, std::function<void()> on_news) = 0;
+  virtual void connect(Log& log, std::function<void()> on_changes) = 0;
   /// Makes commits give up soon if the store is unreachable. Any thread may call it.
   virtual void hurry() = 0;
 

@@ -52,9 +52,9 @@ class ModuleContext {
   /// the module.
   template <class T>
   T parameter(std::string_view name) {
-    detail::Lone<T> lone;
+    detail::Lone<T> single;
     T value{};
-    if (lone.read(match_parameter(name, lone.shape()), value) != nullptr) refuse_null_parameter(name);
+    if (single.read(match_parameter(name, single.shape()), value) != nullptr) refuse_null_parameter(name);
     return value;
   }
 

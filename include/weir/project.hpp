@@ -128,7 +128,7 @@ class Project {
  private:
   friend class Runtime;
 
-  explicit Project(std::shared_ptr<detail::ExecutorSession> host) : host_(std::move(host)) {}
+  explicit Project(std::shared_ptr<detail::ExecutorSession> session) : host_(std::move(session)) {}
 
   static Project from_text(std::string_view sql, const ProjectOptions& options, const char* standard_modules);
   static Project from_file(const std::string& path, const ProjectOptions& options,

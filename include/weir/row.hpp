@@ -57,10 +57,10 @@ class Row {
   /// needs a std::optional. A view is valid until the row changes.
   template <class T>
   T get(FieldRef field) const {
-    detail::Lone<T> lone;
+    detail::Lone<T> single;
     T value{};
-    if (const detail::Place* null = lone.read(match(field, lone.shape()), value))
-      refuse_null(field, lone.shape(), *null);
+    if (const detail::Place* null = single.read(match(field, single.shape()), value))
+      refuse_null(field, single.shape(), *null);
     return value;
   }
 
@@ -84,8 +84,8 @@ class Row {
     } else if constexpr (std::convertible_to<T, const char*>) {
       set(field, std::string_view(value));
     } else {
-      detail::Lone<T> lone;
-      lone.write(start_change(field, lone.shape()), value);
+      detail::Lone<T> single;
+      single.write(start_change(field, single.shape()), value);
       finish_change();
     }
   }

@@ -89,7 +89,8 @@ class Table {
   friend class Project;
   friend class TableRow;
 
-  Table(std::shared_ptr<detail::ExecutorSession> host, std::size_t id) : host_(std::move(host)), id_(id) {}
+  Table(std::shared_ptr<detail::ExecutorSession> session, std::size_t id)
+      : host_(std::move(session)), id_(id) {}
 
   template <class... Key>
   Row row_with(const Key&... key) const {

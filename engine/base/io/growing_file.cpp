@@ -57,12 +57,12 @@ class LocalGrowingFile final : public GrowingFile {
     if (exists()) {
       // Checked before reading, so that the read below sees all that was written to the old file before the
       // rotation.
-      const bool has_successor = is_succeeded();
+      const bool was_rotated = is_succeeded();
       const std::size_t size = was_emptied() ? 0 : read_at(offset_, buffer);
       offset_ += size;
       last_bytes_.append(buffer.data() + size - std::min(size, kRememberedBytes), buffer.data() + size);
       last_bytes_.erase(0, last_bytes_.size() - std::min(last_bytes_.size(), kRememberedBytes));
-      is_replaced_ = size == 0 && (has_successor || was_emptied());
+      is_replaced_ = size == 0 && (was_rotated || was_emptied());
       if (size != 0 || is_replaced_) return size;
     }
     wait();
@@ -87,10 +87,10 @@ class LocalGrowingFile final : public GrowingFile {
   // Whether the path now names another file. An empty one does not count, as the writer may still be
   // appending to the old file.
   bool is_succeeded() const {
-    struct stat named{};
-    struct stat held{};
-    return ::stat(path_.c_str(), &named) == 0 && ::fstat(file_.get(), &held) == 0 && named.st_size > 0 &&
-           (named.st_ino != held.st_ino || named.st_dev != held.st_dev);
+    struct stat at_path{};
+    struct stat opened{};
+    return ::stat(path_.c_str(), &at_path) == 0 && ::fstat(file_.get(), &opened) == 0 &&
+           at_path.st_size > 0 && (at_path.st_ino != opened.st_ino || at_path.st_dev != opened.st_dev);
   }
 
   // Compares the last bytes read and not the size, since the file may have grown past its old size again.

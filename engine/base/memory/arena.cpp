@@ -9,15 +9,15 @@
 
 namespace weir {
 
-void Arena::open_block(std::size_t least_size) {
+void Arena::open_block(std::size_t min_size) {
   // Blocks double from 1 KiB to 256 KiB, so that a small arena stays small. Past 16 MiB, they are large
   // enough for huge pages.
   const std::size_t usual_size = std::size_t{1024}
                                  << (open_blocks_ < 72 ? std::min<std::size_t>(open_blocks_, 8) : 14);
   if (open_blocks_ == blocks_.size()) blocks_.emplace_back();
   LargeVector<std::byte>& block = blocks_[open_blocks_];
-  if (block.size() < least_size) {
-    const std::size_t size = std::max(usual_size, std::bit_ceil(least_size));
+  if (block.size() < min_size) {
+    const std::size_t size = std::max(usual_size, std::bit_ceil(min_size));
     if (const Budget* budget = Budget::current(); budget != nullptr && budget->kernel_depth == 0)
       Budget::require(size);
     block.resize(size);

@@ -67,7 +67,7 @@ class Arena {
   };
 
  private:
-  void open_block(std::size_t least_size);
+  void open_block(std::size_t min_size);
 
   std::byte* next_ = nullptr;
   std::size_t left_ = 0;

@@ -89,20 +89,19 @@ TimeZone::Stretch TimeZone::stretch_before(Int128 wall_time) const {
 }
 
 Int128 TimeZone::first_instant_from(Int128 wall_time) const {
-  Stretch stretch = stretch_before(wall_time);
-  while (stretch.end != kEndOfTime && wall_time - stretch.offset >= stretch.end)
-    stretch = stretch_at(stretch.end);
-  return std::max<Int128>(wall_time - stretch.offset, stretch.begin);
+  Stretch range = stretch_before(wall_time);
+  while (range.end != kEndOfTime && wall_time - range.offset >= range.end) range = stretch_at(range.end);
+  return std::max<Int128>(wall_time - range.offset, range.begin);
 }
 
 Int128 TimeZone::instant_of(Int128 wall_time) const {
-  Stretch stretch = stretch_before(wall_time);
-  while (stretch.end != kEndOfTime && stretch.end < wall_time + kDay) {
-    const Stretch next = stretch_at(stretch.end);
+  Stretch range = stretch_before(wall_time);
+  while (range.end != kEndOfTime && range.end < wall_time + kDay) {
+    const Stretch next = stretch_at(range.end);
     if (wall_time - next.offset < next.begin) break;
-    stretch = next;
+    range = next;
   }
-  return wall_time - stretch.offset;
+  return wall_time - range.offset;
 }
 
 }  // namespace weir

@@ -64,7 +64,7 @@ struct Spot {
   std::size_t index = 0;
 
   NestedColumn& nested() const { return *nested_columns[index]; }
-  Spot operator+(std::size_t spots) const { return {place + spots, nested_columns, index + spots}; }
+  Spot operator+(std::size_t count) const { return {place + count, nested_columns, index + count}; }
 };
 
 template <class T>
@@ -93,9 +93,9 @@ template <class T>
 struct FixedCell {
   static constexpr std::size_t kSpots = 1;
 
-  static void write(Spot spot, std::byte* row, const T& value) { spot.place->store(row, value); }
-  static const Place* read(Spot spot, const std::byte* row, T& value) {
-    value = spot.place->load<T>(row);
+  static void write(Spot cursor, std::byte* row, const T& value) { cursor.place->store(row, value); }
+  static const Place* read(Spot cursor, const std::byte* row, T& value) {
+    value = cursor.place->load<T>(row);
     return nullptr;
   }
 };
@@ -125,11 +125,11 @@ struct Cell<T> {
   static constexpr MemberInfo kInfo{{}, StringType<T> ? "string" : "blob", sizeof(Text)};
   static constexpr std::size_t kSpots = 1;
 
-  static void write(Spot spot, std::byte* row, const T& value) {
-    spot.place->store(row, Text{reinterpret_cast<const char*>(value.data()), value.size()});
+  static void write(Spot cursor, std::byte* row, const T& value) {
+    cursor.place->store(row, Text{reinterpret_cast<const char*>(value.data()), value.size()});
   }
-  static const Place* read(Spot spot, const std::byte* row, T& value) {
-    const auto text = spot.place->load<Text>(row);
+  static const Place* read(Spot cursor, const std::byte* row, T& value) {
+    const auto text = cursor.place->load<Text>(row);
     const auto* data = reinterpret_cast<const typename T::value_type*>(text.data);
     if constexpr (requires { value.clear(); }) {
       value.assign(data, data + text.size);
@@ -141,9 +141,9 @@ struct Cell<T> {
 };
 
 template <class T>
-const Place* read_cell(Spot spot, const std::byte* row, T& value) {
-  if (!Cell<T>::kInfo.is_optional && spot.place->is_null(row)) return spot.place;
-  return Cell<T>::read(spot, row, value);
+const Place* read_cell(Spot cursor, const std::byte* row, T& value) {
+  if (!Cell<T>::kInfo.is_optional && cursor.place->is_null(row)) return cursor.place;
+  return Cell<T>::read(cursor, row, value);
 }
 
 template <class T>
@@ -155,13 +155,13 @@ struct Cell<std::optional<T>> {
   }();
   static constexpr std::size_t kSpots = Cell<T>::kSpots;
 
-  static void write(Spot spot, std::byte* row, const std::optional<T>& value) {
-    spot.place->set_null(row, !value);
-    if (value) return Cell<T>::write(spot, row, *value);
-    if constexpr (HasFields<T>) spot.nested().set_tuple_null(row);
+  static void write(Spot cursor, std::byte* row, const std::optional<T>& value) {
+    cursor.place->set_null(row, !value);
+    if (value) return Cell<T>::write(cursor, row, *value);
+    if constexpr (HasFields<T>) cursor.nested().set_tuple_null(row);
   }
-  static const Place* read(Spot spot, const std::byte* row, std::optional<T>& value) {
-    if (!spot.place->is_null(row)) return Cell<T>::read(spot, row, value ? *value : value.emplace());
+  static const Place* read(Spot cursor, const std::byte* row, std::optional<T>& value) {
+    if (!cursor.place->is_null(row)) return Cell<T>::read(cursor, row, value ? *value : value.emplace());
     value.reset();
     return nullptr;
   }
@@ -174,18 +174,18 @@ struct Cell<std::vector<T>> {
       .name = {}, .type = "list", .width = sizeof(Text), .members = {&Cell<T>::kInfo, 1}};
   static constexpr std::size_t kSpots = 1 + Cell<T>::kSpots;
 
-  static void write(Spot spot, std::byte* row, const std::vector<T>& list) {
-    const std::span<std::byte> elements = spot.nested().new_elements(list.size());
+  static void write(Spot cursor, std::byte* row, const std::vector<T>& list) {
+    const std::span<std::byte> elements = cursor.nested().new_elements(list.size());
     for (std::size_t i = 0; i < list.size(); ++i)
-      Cell<T>::write(spot + 1, &elements[elements.size() / list.size() * i], list[i]);
-    spot.place->store(row, spot.nested().pack(elements));
+      Cell<T>::write(cursor + 1, &elements[elements.size() / list.size() * i], list[i]);
+    cursor.place->store(row, cursor.nested().pack(elements));
   }
-  static const Place* read(Spot spot, const std::byte* row, std::vector<T>& list) {
-    const auto packed = spot.place->load<Text>(row);
-    list.resize(spot.nested().length(packed));
+  static const Place* read(Spot cursor, const std::byte* row, std::vector<T>& list) {
+    const auto packed = cursor.place->load<Text>(row);
+    list.resize(cursor.nested().length(packed));
     for (std::size_t i = 0; i < list.size(); ++i) {
       T element = std::move(list[i]);  // not in place, as a vector<bool> has no elements to refer to
-      const Place* null = read_cell(spot + 1, spot.nested().element(packed, i), element);
+      const Place* null = read_cell(cursor + 1, cursor.nested().element(packed, i), element);
       list[i] = std::move(element);
       if (null != nullptr) return null;
     }
@@ -214,11 +214,11 @@ struct Member<pointer> {
     info.name = name;
     return info;
   }
-  static void write(Spot spot, std::byte* row, const Struct& from) {
-    Cell<T>::write(spot, row, from.*pointer);
+  static void write(Spot cursor, std::byte* row, const Struct& from) {
+    Cell<T>::write(cursor, row, from.*pointer);
   }
-  static const Place* read(Spot spot, const std::byte* row, Struct& to) {
-    return read_cell(spot, row, to.*pointer);
+  static const Place* read(Spot cursor, const std::byte* row, Struct& to) {
+    return read_cell(cursor, row, to.*pointer);
   }
 };
 
@@ -233,23 +233,23 @@ struct Cell<Struct> {
   static constexpr std::size_t kSpots =
       std::apply([](auto... each) { return (1 + ... + each.kSpots); }, kMembers);
 
-  static void write(Spot spot, std::byte* row, const Struct& from) {
-    spot.nested().reset_tuple(row);
-    write_members(spot + 1, row, from);
+  static void write(Spot cursor, std::byte* row, const Struct& from) {
+    cursor.nested().reset_tuple(row);
+    write_members(cursor + 1, row, from);
   }
-  static const Place* read(Spot spot, const std::byte* row, Struct& to) {
-    return read_members(spot + 1, row, to);
+  static const Place* read(Spot cursor, const std::byte* row, Struct& to) {
+    return read_members(cursor + 1, row, to);
   }
 
-  static void write_members(Spot spot, std::byte* row, const Struct& from) {
-    std::apply([&](auto... each) { ((each.write(spot, row, from), spot = spot + each.kSpots), ...); },
+  static void write_members(Spot cursor, std::byte* row, const Struct& from) {
+    std::apply([&](auto... each) { ((each.write(cursor, row, from), cursor = cursor + each.kSpots), ...); },
                kMembers);
   }
-  static const Place* read_members(Spot spot, const std::byte* row, Struct& to) {
+  static const Place* read_members(Spot cursor, const std::byte* row, Struct& to) {
     const Place* null = nullptr;
     const auto read_one = [&](auto each) {
-      null = each.read(spot, row, to);
-      spot = spot + each.kSpots;
+      null = each.read(cursor, row, to);
+      cursor = cursor + each.kSpots;
       return null == nullptr;
     };
     std::apply([&](auto... each) { return (read_one(each) && ...); }, kMembers);

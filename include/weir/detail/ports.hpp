@@ -107,8 +107,8 @@ class Subscriber : public RowReceiver {
  public:
   virtual Target target() = 0;
   /// Called before the first row.
-  virtual void join(ExecutorSession& host, std::size_t stream) {
-    host_ = &host;
+  virtual void join(ExecutorSession& session, std::size_t stream) {
+    host_ = &session;
     stream_ = stream;
   }
 
