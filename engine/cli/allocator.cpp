@@ -33,7 +33,7 @@ void* operator new(std::size_t size) {
   return block;
 }
 
-// The standard library would pass these on by itself, but a sanitizer has its own versions.
+// By default the forms below forward to those above, but a sanitizer replaces them with its own versions.
 void* operator new[](std::size_t size) { return operator new(size); }
 void* operator new[](std::size_t size, const std::nothrow_t& tag) noexcept { return operator new(size, tag); }
 void operator delete(void* block, std::size_t /*size*/) noexcept { operator delete(block); }

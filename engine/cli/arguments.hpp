@@ -1,3 +1,4 @@
+// The parsed command line, with the arguments and flags of all commands.
 #pragma once
 
 #include <optional>
@@ -8,7 +9,7 @@
 
 namespace weir::cli {
 
-/// The command line. Each list holds NAME=VALUE texts.
+/// `inputs`, `outputs`, `parameters`, `options`, `settings`, `modules` and `bindings` hold NAME=VALUE texts.
 struct Arguments {
   std::string file;
   std::vector<std::string> inputs;
@@ -16,12 +17,12 @@ struct Arguments {
   std::vector<std::string> parameters;
   std::vector<std::string> options;
   std::vector<std::string> settings;
-  /// These are paths.
+  /// The paths of shared libraries to load.
   std::vector<std::string> plugins;
   /// The files and folders that `test` runs.
   std::vector<std::string> paths;
   std::vector<std::string> module_path;
-  /// What `describe` or `functions` is asked for.
+  /// The name that `describe` or `functions` looks up.
   std::string name;
   bool dot = false;
   bool origins = false;
@@ -29,15 +30,15 @@ struct Arguments {
   /// The tables and columns that new code may lose.
   std::vector<std::string> drops;
   bool accept_loss = false;
-  // For a bench.
+  // Flags of `weir bench`.
   std::size_t most_rows = 3'000'000;
   std::optional<double> rate;
-  // For a replay.
+  // Flags of `weir replay`.
   std::vector<std::string> modules;
   std::string diff;
   bool finish = false;
 
-  // For the clients of a daemon.
+  // Arguments of the commands that talk to a daemon.
   std::string uri;
   std::string token;
   std::string ca_file;
@@ -45,9 +46,9 @@ struct Arguments {
   bool tls_elsewhere = false;
   std::string sql;
   std::vector<std::string> bindings;
-  /// Empty for the command's usual one.
+  /// "csv" or "jsonl", or empty for the command's default format.
   std::string format;
-  /// 0 is none.
+  /// The maximum number of rows to print, or 0 for no limit.
   std::uint64_t limit = 0;
   std::optional<std::uint64_t> after;
   bool json = false;

@@ -12,7 +12,8 @@
 namespace weir::cli {
 namespace {
 
-/// Finds where the rows of CSV or JSON Lines end.
+/// Cuts CSV or JSON Lines text off after a number of rows. A line break in a quoted CSV cell does not end a
+/// row.
 class RowCounter {
  public:
   RowCounter(bool is_csv, std::uint64_t lines) : is_csv_(is_csv), lines_left_(lines) {}
@@ -79,7 +80,7 @@ void check(const net::HttpAnswer& answer) {
   constexpr int kUnauthorized = 401;
   if (answer.status / 100 == 2) return;
   const std::string message(json_of(answer).at("error").as_string());
-  // A compiler's message has its own place and severity.
+  // A compiler diagnostic already includes its location and severity.
   if (message.find(": error: ") != std::string::npos) throw DiagnosticError(message);
   fail_at({}, message, answer.status == kUnauthorized ? "set WEIR_TOKEN, or give --token" : "");
 }

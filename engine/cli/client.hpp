@@ -1,4 +1,4 @@
-// What the commands that talk to a daemon share.
+// The HTTP client code shared by the commands that talk to a daemon.
 #pragma once
 
 #include <boost/json/object.hpp>
@@ -9,21 +9,22 @@
 
 namespace weir::cli {
 
-/// How much a command's URI names.
+/// What a command's URI must name.
 enum class Naming { DaemonOrProject, Project, Stream };
 
-/// A request to `route`, followed by what the URI names. Throws a diagnostic.
+/// Returns a request whose path is `route`, followed by the project or stream that the URI names. Throws a
+/// diagnostic if the URI or the TLS flags are wrong.
 net::HttpRequest request_for(const Arguments& arguments, Naming scope, std::string method,
                              std::string_view route);
-/// The text must outlive the request.
+/// `text` must outlive the request.
 void set_body(net::HttpRequest& request, std::string content_type, const std::string& text);
 
-/// The JSON of an answer, whatever its status. Throws an Error if it has none.
+/// Returns the JSON object in a response, whatever its status. Throws an Error if the body is not one.
 boost::json::object json_of(const net::HttpAnswer& answer);
-/// Throws an Error with the daemon's message, unless it has done what it was asked.
+/// Throws an Error with the daemon's message, unless the response's status is 2xx.
 void check(const net::HttpAnswer& answer);
 
-/// Writes the rows that the request gives to standard output, as --format and --limit say.
+/// Sends the request, and writes the rows of the response to standard output, following --format and --limit.
 ExitStatus print_rows(net::HttpRequest request, const Arguments& arguments, FileSystem& files);
 
 }  // namespace weir::cli

@@ -1,3 +1,4 @@
+// The subcommands of the `weir` program. Each is defined in a file of commands/.
 #pragma once
 
 #include "base/io/file.hpp"
@@ -6,6 +7,8 @@
 
 namespace weir::cli {
 
+/// `UnreadBadRows` means that the command finished, but some rows were rejected or failed. For `weir run`,
+/// only those count that nothing read from a REJECT or ERRORS stream.
 enum class ExitStatus { Done = 0, UnreadBadRows = 1, TestFailed = 1, Differs = 1, Failed = 2 };
 
 ExitStatus run(const Arguments& arguments, FileSystem& files, Log& log);

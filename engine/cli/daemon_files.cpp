@@ -63,12 +63,13 @@ void ConfigLock::take() const { ::flock(descriptor_, LOCK_SH); }
 
 bool ConfigLock::is_held_elsewhere() const {
   if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return false;
-  // Another run that is only looking holds it exclusively, which a daemon never does.
+  // Another command that is making this same check holds the lock exclusively, which a daemon never does.
   return errno == EWOULDBLOCK && ::flock(descriptor_, LOCK_SH | LOCK_NB) == 0;
 }
 
-// A daemon that is stopped leaves no folder here if it has no journal, or keeps that under systemd. Then only
-// the config's keys show that it is a daemon's, and what is at stake is a sink that has something in it.
+// A stopped daemon leaves no data folder here if it has no journal, or keeps its journal under systemd. Then
+// only the config's keys show that it is meant for a daemon, and a file sink is protected only if it is not
+// empty.
 void refuse_if_served(const Config& config, const Topology& topology) {
   const std::optional<Storage>& storage = storage_of(config);
   const bool is_served =
@@ -99,7 +100,8 @@ void replace_sinks(Config& config, const std::vector<std::string>& outputs, cons
     daemon_files.check_can_write(path);
     const plan::StreamUri uri = stream_named(name, {});
     config.sinks.push_back({uri.project, uri.path});
-    // From the working folder, where a config's own paths start from its folder.
+    // The path is made absolute, because --out is relative to the working folder, while a path in a config is
+    // relative to the config's folder.
     config.sinks.back().settings.set({"file", path == kStandardStream ? path : fs::absolute(path).string()});
   }
 }

@@ -1,4 +1,5 @@
-// Keeps the commands that take a daemon's config from writing to what the daemon has.
+// Stops commands that take a daemon's config, such as `weir run` and `weir replay`, from overwriting that
+// daemon's files and shared tables.
 #pragma once
 
 #include <string>
@@ -8,12 +9,12 @@
 
 namespace weir::cli {
 
-/// The journal, modules, sources and sinks of a config.
+/// The files that belong to a daemon's config: its journal, modules, sources and sinks.
 class DaemonFiles {
  public:
   DaemonFiles(const Config& config, FileSystem& files);
 
-  /// Throws a diagnostic for one of those.
+  /// Throws a diagnostic if `path` is one of the daemon's files.
   void check_can_write(const std::string& path) const;
 
  private:
@@ -40,7 +41,7 @@ class ConfigLock {
 /// Throws a diagnostic if a run over files would write to the sinks or shared tables of a daemon.
 void refuse_if_served(const Config& config, const Topology& topology);
 
-/// Gives the config a sink for each `--out PROJECT/STREAM=FILE`, in place of its own.
+/// Replaces the config's sinks with one for each `--out PROJECT/STREAM=FILE`.
 void replace_sinks(Config& config, const std::vector<std::string>& outputs, const DaemonFiles& daemon_files);
 
 }  // namespace weir::cli

@@ -35,7 +35,8 @@ Config config_of_module(const Arguments& arguments) {
   return config;
 }
 
-// Finds the project of `PROJECT.NAME=VALUE` and takes it off the name. A module's needs no naming.
+// Returns the project that `PROJECT.NAME=VALUE` names, and strips `PROJECT.` from the name. If the command
+// was given a module, there is only one project, and the name has no prefix.
 ProjectConfig& take_project(Config& config, Assignment& assignment) {
   if (config.file.empty()) return config.projects.front();
   std::vector<std::string> names;
@@ -82,13 +83,14 @@ void apply_option(Config& config, const Assignment& option) {
             "write STREAM.KEY=VALUE; the streams with files are " + joined(streams));
   }
   const std::string key = option.name.substr(matches.front()->stream.size() + 1);
-  // A stream may be both read and written, and some keys are for only one of these.
+  // A stream may have both a source and a sink, and some keys apply to only one of them.
   const auto is_source = [&](const ConnectorConfig* connector) {
     return std::ranges::any_of(config.sources,
                                [&](const ConnectorConfig& source) { return &source == connector; });
   };
   if (key == "spreadsheet") {
-    // Both take `false`. A source of JSON would refuse a `true` that is meant for a sink of CSV.
+    // `spreadsheet=false` applies to both. `true` goes only to the sinks, if there are any, because a JSON
+    // source would refuse a `true` that is meant for a CSV sink.
     if (parse_bool(option.value) != false && !is_source(matches.back())) std::erase_if(matches, is_source);
   } else if (TextSettings::has_key(key) && is_source(matches.front())) {
     std::erase_if(matches, std::not_fn(is_source));
@@ -98,7 +100,7 @@ void apply_option(Config& config, const Assignment& option) {
 
 }  // namespace
 
-// In a build tree, a link beside the program leads to them.
+// In a build tree, the symbolic link `weir-modules` beside the program points to the modules.
 std::string standard_modules() {
   const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
   const fs::path link = folder / "weir-modules";

@@ -1,3 +1,4 @@
+// Turns a command line into a config, its compiled projects, and their sources and sinks.
 #pragma once
 
 #include "cli/arguments.hpp"
@@ -11,10 +12,10 @@ struct Job {
   Topology topology;
 };
 
-/// Their folder.
+/// Returns the folder of the standard SQL modules that ship with Weir.
 std::string standard_modules();
 
-/// Of a command that takes one FILE, with --format and --option.
+/// Returns the file source settings of a command that takes one FILE, from FILE, --format and --option.
 Settings keys_of_lone_file(const Arguments& arguments);
 
 /// Applies --param and --set.
@@ -26,14 +27,14 @@ Job compile_job(const Arguments& arguments, FileSystem& files, Log& log);
 void complete_connectors(Job& job, const Arguments& arguments);
 
 void apply_options(Config& config, const Arguments& arguments);
-/// Paced, if --speed says so.
+/// Creates the job's sources and sinks. The sources are paced if --speed is given.
 Endpoints endpoints_of(const Job& job, const Arguments& arguments, FileSystem& files, Log& log);
 
 struct Assignment {
   std::string name;
   std::string value;
 };
-/// Of NAME=VALUE. `usage` is for the diagnostic.
+/// Splits NAME=VALUE, or throws a diagnostic that shows `usage` as the expected form.
 Assignment split_assignment(const std::string& text, std::string_view usage);
 
 }  // namespace weir::cli

@@ -1,3 +1,4 @@
+// The entry point of the `weir` program: it defines the subcommands and their flags, and runs the chosen one.
 #include <algorithm>
 #include <csignal>
 
@@ -79,7 +80,8 @@ class CommandLine {
   }
 
  private:
-  // A stray word may be the value of a misspelt --token, or the rest of a token or a parameter.
+  // Returns the unexpected arguments, masked for the error message. A stray word may be the value of a
+  // misspelt --token, or the rest of a token or a parameter.
   std::vector<std::string> masked_extras() const {
     std::vector<std::string> extras = app_.remaining(true);
     const auto is_flag = [](const std::string& word) { return word.starts_with("--"); };
@@ -92,7 +94,7 @@ class CommandLine {
         word.replace(equals + 1, std::string::npos, kMask);
       }
     }
-    // CLI11 prints them last first.
+    // CLI11 prints the extras in reverse order.
     std::ranges::reverse(extras);
     return extras;
   }
@@ -214,8 +216,9 @@ class CommandLine {
   Command command_ = nullptr;
 };
 
-// Otherwise an output file could get the number of a closed standard error, and with it the log. Each is
-// opened the wrong way round, so that using it still fails.
+// Opens /dev/null in place of each closed standard stream. Otherwise an output file could get the descriptor
+// of standard error, and the log would be written into it. Each is opened for the wrong direction, so that
+// using it still fails.
 void occupy_closed_standard_streams() {
   for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (::fcntl(descriptor, F_GETFD) < 0)
@@ -225,7 +228,8 @@ void occupy_closed_standard_streams() {
 
 ExitStatus execute(int argc, char** argv) {
   occupy_closed_standard_streams();
-  // A closed pipe or a file past its limit is then a failed write, with a message and a status.
+  // With these signals ignored, a closed pipe or a file over its size limit is a failed write, with a message
+  // and an exit status.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
   StderrLog log;
   try {

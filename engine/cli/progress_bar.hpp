@@ -1,3 +1,4 @@
+// The progress bar that `weir run` redraws on standard error.
 #pragma once
 
 #include <mutex>
@@ -7,7 +8,7 @@
 
 namespace weir::cli {
 
-/// A line on standard error that is drawn again and again. As a log, it steps aside for each message.
+/// The bar is also a Log that wraps another: it erases itself before each message. Any thread may use it.
 class ProgressBar final : public Log {
  public:
   explicit ProgressBar(Log& log) : log_(log) {}

@@ -1,3 +1,4 @@
+// A file as the body of an HTTP request that may have to be sent again.
 #pragma once
 
 #include <memory>
@@ -9,17 +10,17 @@
 
 namespace weir::cli {
 
-/// A file as the body of a request that may have to be sent again. A plain file is opened again. A pipe
-/// cannot be, so what has been read from it is kept, up to a limit.
+/// To resend a regular file, it is opened again. A pipe cannot be, so the bytes read from it are kept in
+/// memory, up to a limit.
 class ResendableBody {
  public:
   static constexpr std::size_t kMostKeptBytes = std::size_t{64} << 20U;
 
   ResendableBody(const FileChoice& choice, FileSystem& files);
 
-  /// The next piece, which may be empty, or nothing at the end.
+  /// Returns the next piece, which may be empty, or nothing at the end of the file.
   std::optional<std::string_view> read();
-  /// Goes back to the start. Gives false if a pipe has given more than could be kept.
+  /// Goes back to the start. Returns false if more has been read from a pipe than could be kept.
   bool rewind();
   bool has_been_read() const { return has_been_read_; }
 
@@ -28,10 +29,11 @@ class ResendableBody {
   FileSystem& files_;
   bool is_pipe_;
   bool has_been_read_ = false;
-  /// Null once it has ended.
+  /// Null once the file has ended.
   std::unique_ptr<FileReader> file_;
   std::vector<char> chunk_;
-  /// All that a pipe has given, until that is too much.
+  /// Everything read from a pipe so far. It is unset for a regular file, and once it would exceed
+  /// kMaxKeptBytes.
   std::optional<std::string> kept_;
   std::size_t kept_bytes_read_ = 0;
 };

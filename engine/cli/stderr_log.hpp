@@ -1,3 +1,4 @@
+// The program's log on standard error, filtered by --log-level and formatted by --log-format.
 #pragma once
 
 #include <string>
@@ -6,7 +7,7 @@
 
 namespace weir::cli {
 
-/// Standard error, as --log-level and --log-format have it. They are set before other threads start.
+/// The level and the format must be set before other threads start.
 class StderrLog final : public Log {
  public:
   void write(Level level, std::string_view message) override;

@@ -1,4 +1,4 @@
-// The route of the console's files.
+// The route that serves the static files of the web console.
 #include "server/routes.hpp"
 
 namespace weir::server {
@@ -9,7 +9,8 @@ Task<> get_asset(Exchange& exchange, ServerContext& context) {
   const std::string name = exchange.path().empty() ? "" : exchange.path().back();
   const auto asset = std::ranges::find(context.assets, name, &Asset::name);
   if (asset == context.assets.end()) throw HttpError(404, "the console has no such file");
-  // Should a row's text ever be taken for markup, it could still neither run nor send anything.
+  // Even if a row's text were ever treated as markup, this policy would stop it from running scripts or
+  // sending data anywhere.
   exchange.headers.emplace_back(
       "Content-Security-Policy",
       "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "

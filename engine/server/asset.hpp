@@ -1,12 +1,12 @@
+// A static file of the web console, embedded in the program.
 #pragma once
 
 #include <string_view>
 
 namespace weir::server {
 
-/// A file of the console.
 struct Asset {
-  /// Empty for the page itself.
+  /// The file's name, which is empty for the HTML page itself.
   std::string_view name;
   std::string_view content_type;
   std::string_view bytes;

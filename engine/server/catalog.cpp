@@ -88,7 +88,8 @@ void Catalog::check_hosts(const plan::Plan& plan) const {
   }
 }
 
-// They stay as they are, and must still fit at the next start.
+// A deploy leaves the project's sources and sinks running as they are. They must also fit the new code, or
+// the daemon could not start again with this config.
 void Catalog::check_connectors(const Config& config, const Topology& next, ProjectId project,
                                Log& warnings) const {
   const plan::Plan& before = view()->topology.plan(project);

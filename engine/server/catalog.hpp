@@ -1,3 +1,4 @@
+// The set of projects that a daemon runs, and the deploys and undeploys that change it.
 #pragma once
 
 #include <set>
@@ -11,8 +12,10 @@ namespace weir::server {
 /// What a client sends to start a project, or to change its code.
 struct Deployment {
   ProjectConfig project;
-  /// By their paths from the client's folder. The top module is among them.
+  /// The text of each uploaded file, by its path relative to the client's folder. The top module is one of
+  /// them.
   std::map<std::string, std::string> files;
+  /// The tables and columns that the new code is allowed to lose (`--drop`).
   std::vector<std::string> drops = {};
   bool is_dry_run = false;
 };
@@ -24,20 +27,20 @@ struct DeployOutcome {
   std::set<std::string> emptied = {};
 };
 
-/// The projects that a daemon runs. Any thread may call it.
+/// Any thread may call a Catalog. Deploys, undeploys and `stop` run one at a time.
 class Catalog {
  public:
-  /// The projects as they are at one moment.
+  /// An immutable snapshot of the running projects.
   struct View {
     Topology topology;
     std::vector<std::shared_ptr<Worker>> workers;
     std::vector<Endpoints::Live> connectors;
 
-    /// Throws an HttpError if there is none.
+    /// Throws an HttpError if there is no such project.
     ProjectId project_named(std::string_view name) const;
   };
 
-  /// Opens all that the config names, or throws. `port` is the daemon's.
+  /// Opens everything that the config names, or throws. `port` is the port on which the daemon listens.
   Catalog(Config config, const Topology& topology, Endpoints endpoints, DataFolder* data,
           std::string_view port, const ServerSettings& settings, FileSystem& files, Log& log);
 
@@ -45,14 +48,14 @@ class Catalog {
   DescriptorBudget& descriptors() { return descriptors_; }
   std::shared_ptr<const View> view() const;
 
-  /// Null without [cluster].
+  /// Returns null if the config has no [cluster].
   const cluster::Cluster* cluster() const { return cluster_ ? &*cluster_ : nullptr; }
 
   void start(Supervisor::Kind kind);
-  // These block, and throw an HttpError or a diagnostic. They then have changed nothing.
+  // `deploy` and `undeploy` block. If they throw an HttpError or a diagnostic, they have changed nothing.
   DeployOutcome deploy(const Deployment& deployment, WorkerPause::Deadline deadline, Log& warnings);
   void undeploy(const std::string& name);
-  /// Runs every row that has been taken, and ends the projects.
+  /// Runs every row that has been accepted, and then ends the projects.
   RunResult stop();
 
  private:
@@ -66,11 +69,14 @@ class Catalog {
   Log& log_;
   const Registry registry_;
   DescriptorBudget descriptors_;
+  /// The hosts that deployed code may bind to: the config's [peers], and those that projects bound to at
+  /// startup.
   std::set<std::string> allowed_hosts_;
 
   std::mutex change_mutex_;
   Config config_;
-  /// Of the projects that have been undeployed, as the config may still have them.
+  /// The last code of each undeployed project. A later deploy of that name needs the code's origin, because
+  /// the config file may still list the project.
   std::map<std::string, std::shared_ptr<const journal::ProjectCode>> earlier_code_;
   bool is_stopped_ = false;
   Supervisor run_;

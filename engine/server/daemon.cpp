@@ -11,11 +11,12 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// For bodies that are on their way in, and again for rows that are on their way out.
+/// How long a shutdown waits for request bodies that are still arriving, and then again for rows that are
+/// still being sent.
 constexpr std::chrono::seconds kGrace{5};
-/// For a live query that is cancelled to tell its client so.
+/// How long a shutdown waits for cancelled live queries to tell their clients why they ended.
 constexpr std::chrono::seconds kLastWords{1};
-/// One may be held up by an undeploy.
+/// There are several background threads, because an undeploy may block one of them.
 constexpr std::size_t kBackgroundThreads = 3;
 
 template <class Condition>
@@ -83,7 +84,7 @@ RunResult Daemon::stop() {
     context.is_stopping = true;
     context.broadcasters.expect_end();
     listener.close();
-    // A live query has yet to get the projects' last rows.
+    // Live queries keep running for now, because they must still receive the projects' last rows.
     for (const QueryThread* query : context.query_threads) {
       if (!query->is_live()) query->budget()->cancel(std::string(kDaemonIsStopping));
     }
@@ -102,6 +103,7 @@ RunResult Daemon::stop() {
   wait_until([&] { return context.queries == 0; }, Clock::now() + kLastWords);
   parts_->on_network([&] { listener.cut_off(Listener::Which::All); });
   wait_until([&] { return listener.has_ended(); });
+  // Waits for the network thread to leave the handler in which the last connection ended.
   parts_->on_network([] {});
   return result;
 }

@@ -1,3 +1,4 @@
+// The daemon behind `weir serve`: it runs a config's projects live, and serves them on one HTTP port.
 #pragma once
 
 #include <span>
@@ -7,19 +8,18 @@
 
 namespace weir::server {
 
-/// A config's projects, live, behind one port.
 class Daemon {
  public:
-  /// Opens the port and then all that the config names, and starts. `data` is null without data_dir. Throws
-  /// if it cannot.
+  /// Opens the port, then everything that the config names, and starts the projects. Throws if any of that
+  /// fails. `data` is null if the config has no data_dir.
   Daemon(Config config, const Topology& topology, Endpoints endpoints, Supervisor::Kind kind,
          DataFolder* data, std::span<const Asset> assets, FileSystem& files, Log& log);
   ~Daemon();
 
-  /// `HOST:PORT`
+  /// The address on which the daemon listens, as `HOST:PORT`.
   const std::string& address() const;
-  /// Refuses new requests, cancels one-shot queries, lets other requests end, runs every row that was taken,
-  /// and sends what came of it.
+  /// Shuts down gracefully: refuses new requests, cancels one-shot queries, lets other requests finish, runs
+  /// every accepted row, and sends the resulting rows to subscribers.
   RunResult stop();
 
  private:
@@ -27,7 +27,7 @@ class Daemon {
   std::unique_ptr<Parts> parts_;
 };
 
-/// Throws a diagnostic if [server] is wrong. Opens no socket.
+/// Throws a diagnostic if the config's [server] section is invalid. Opens no socket.
 void check_server(const Config& config);
 
 }  // namespace weir::server

@@ -12,16 +12,19 @@
 namespace weir::server {
 namespace {
 
-// The most descriptors that each part holds at one time.
-/// Modules and time zones that are being read, name look-ups, and the cluster's own connection.
+// The maximum number of descriptors that each part of the daemon holds at one time.
+/// The daemon needs these for modules and time zones that are being read, DNS lookups, and the cluster's own
+/// connection.
 constexpr std::size_t kDescriptorsOfDaemon = 24;
-/// At a checkpoint: the old and the new segment, the checkpoint, and the folder that is synced.
+/// At a checkpoint, a journal holds the old and the new segment, the checkpoint, and the folder being synced.
 constexpr std::size_t kDescriptorsOfJournal = 4;
-/// A file or a socket, its successor or its watch, and the journal that it catches up from.
+/// A connector holds a file or a socket, its replacement or its watch, and the journal that it catches up
+/// from.
 constexpr std::size_t kDescriptorsOfConnector = 4;
-/// One connection for writes, and one for the feed of changes.
+/// A shared table has one connection for writes, and one that receives changes.
 constexpr std::size_t kDescriptorsOfSharedTable = 2;
-/// A checkpoint and a segment, for a subscriber that catches up. max_queries bounds those subscribers.
+/// A subscriber that catches up from the journal holds a checkpoint and a segment. max_queries bounds the
+/// number of such subscribers.
 constexpr std::size_t kDescriptorsOfReplay = 2;
 
 constexpr std::size_t kMostRefusals = 64;
@@ -77,7 +80,7 @@ DescriptorBudget::Ceiling DescriptorBudget::ceiling() const {
   std::size_t spare = limit_ - std::min(limit_, open_at_start_ + std::max<std::size_t>(reserved_, claimed_));
   const std::size_t refusals = std::min(kMostRefusals, spare / 8);
   spare -= refusals;
-  // The inverse of needed_by_clients.
+  // `fitting` is the number of connections that `spare` allows: the inverse of needed_by_clients.
   const std::size_t replays = std::min(max_queries_, spare / (1 + kDescriptorsOfReplay));
   const std::size_t fitting = replays < max_queries_ ? replays : spare - replays * kDescriptorsOfReplay;
   return {std::min(max_connections_, std::max(fitting, kLeastConnections)), refusals};

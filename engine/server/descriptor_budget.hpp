@@ -1,3 +1,4 @@
+// Divides the process's file descriptors (RLIMIT_NOFILE) between the projects and the clients.
 #pragma once
 
 #include <atomic>
@@ -8,25 +9,26 @@
 
 namespace weir::server {
 
-/// Shares the process's file descriptors (RLIMIT_NOFILE) between the projects and the clients. The projects
-/// come first, as one whose journal cannot open a file stops for good. Any thread may use it.
+/// Projects have priority over clients, because a project whose journal cannot open a file stops for good.
+/// Any thread may use the budget.
 class DescriptorBudget {
  public:
-  /// How many clients fit.
+  /// How many client connections the descriptors allow.
   struct Ceiling {
     std::size_t connections;
-    /// The clients past `connections` that can be told why they are refused. Any more are just closed.
+    /// How many clients beyond `connections` can be sent an error that says why they are refused. Any further
+    /// connection is just closed.
     std::size_t refusals;
   };
 
-  /// Takes the descriptors that are open now as spent.
+  /// The descriptors that are already open count as used for good.
   DescriptorBudget(const ServerSettings& settings, Log& log);
 
-  /// Sets aside what these projects and their connectors may open, in place of the earlier reserve. Warns if
-  /// that lowers max_connections.
+  /// Reserves the descriptors that these projects and their connectors may open, replacing the earlier
+  /// reservation. Logs a warning, once, if that lowers max_connections.
   void reserve_for(const Config& config, const Topology& topology);
 
-  /// Holds the reserve of a deploy, from when it is compiled until it is in force or has failed.
+  /// Reserves the descriptors of a deploy, from when it is compiled until it has taken effect or failed.
   class Claim {
    public:
     /// Throws an HttpError if the clients that are connected leave too few descriptors.
@@ -43,7 +45,7 @@ class DescriptorBudget {
   void set_open_sockets(std::size_t count) { open_sockets_ = count; }
 
  private:
-  /// What that many connections may hold, with the files that they read.
+  /// Returns the descriptors that this many connections may hold, including the journal files that they read.
   std::size_t needed_by_clients(std::size_t connections) const;
 
   const std::size_t max_connections_;

@@ -17,7 +17,8 @@ using Tcp = asio::ip::tcp;
 constexpr std::chrono::seconds kLongestLinger{2};
 constexpr std::chrono::milliseconds kPauseAfterFailure{100};
 
-/// Closing with bytes unread would reset the connection, which may cost the client the answer.
+/// Discards input until the client closes, or kMaxLinger has passed. Closing with bytes unread would reset
+/// the connection, and the client might then lose the response.
 Task<> linger(net::Socket& socket) {
   socket.stop_sending();
   socket.expire_after(kLongestLinger);

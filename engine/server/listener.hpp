@@ -1,10 +1,12 @@
+// The daemon's listening socket: it accepts connections, and passes their requests to the routes.
 #pragma once
 
 #include "server/routes.hpp"
 
 namespace weir::server {
 
-/// Takes connections, and their requests one after the other. It belongs to the network's thread.
+/// Each connection is a coroutine that serves its requests one at a time. All of them run on the network
+/// thread, so they need no locks.
 class Listener {
  public:
   /// Opens the port, or throws a diagnostic.
@@ -13,19 +15,21 @@ class Listener {
   net::Address address() const;
   void start(ServerContext& context);
 
-  /// Takes no more, and ends those that wait for a request.
+  /// Stops accepting, and closes the connections that are idle between requests.
   void close();
   enum class Which { AllButReaders, All };
   void cut_off(Which which);
-  /// For any thread.
+  /// Whether accepting has stopped and every connection has ended. Any thread may call this.
   bool has_ended() const { return tasks_ == 0; }
 
  private:
+  /// What a connection is doing: waiting for a request, serving one that only reads from the daemon (a
+  /// subscription, a query, the status), or serving one that writes to it.
   enum class Doing { Waiting, Reading, Writing };
 
   Task<> accept_all(ServerContext& context);
   Task<> serve(std::shared_ptr<net::Socket> socket, ServerContext& context);
-  /// Gives whether the connection stays open.
+  /// Returns whether the connection stays open for another request.
   Task<bool> serve_request(std::shared_ptr<net::Socket> socket, net::HttpReader& reader,
                            ServerContext& context);
 

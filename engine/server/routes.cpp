@@ -13,7 +13,7 @@ namespace {
 
 struct Route {
   std::string_view method;
-  /// `*` stands for one part, and `...` for one or more.
+  /// The segments of the path. `*` matches any one segment, and `...` one or more.
   std::vector<std::string_view> path;
   Access access;
   Task<> (*answer)(Exchange&, ServerContext&);
@@ -103,7 +103,7 @@ std::string masked_target(std::string_view target) {
 
 Task<> route(Exchange& exchange, ServerContext& context) {
   check_host(exchange.request(), context.settings);
-  // A link from anywhere may lead to the console, which holds no data until it asks for some.
+  // Any site may link to the console's page, which holds no data until it makes requests of its own.
   if (!exchange.path().empty()) check_origin(exchange.request());
   const Route chosen = route_of(exchange);
   check_token(exchange, context.settings, chosen.access);

@@ -1,4 +1,5 @@
-// What answers each route. They run on the network's thread, and throw an HttpError to refuse.
+// The handlers of the daemon's HTTP routes, and the dispatch to them. They run on the network thread, and
+// throw an HttpError to refuse a request.
 #pragma once
 
 #include "server/http/exchange.hpp"
@@ -6,12 +7,13 @@
 
 namespace weir::server {
 
-/// The project that a path names in its third part, and what it names inside that in the rest.
+/// The project, and the stream or table in it, that a URL of the form /v1/ROUTE/PROJECT/PATH names.
 struct StreamRef {
   std::shared_ptr<Worker> worker;
-  /// As it was when the request came. A deploy may change it at any moment.
+  /// The project as it was when the request arrived. A deploy may replace it at any moment.
   CompiledProject project;
   std::shared_ptr<const plan::TimeFacts> times;
+  /// The path of the stream or table within the project. It is empty if the URL names only a project.
   std::string path;
 
   /// Throws an HttpError if there is no such project, or it has failed.
@@ -22,14 +24,15 @@ struct StreamRef {
   plan::InputId input() const;
 };
 
-/// A request's target for a message. A parameter that no route takes is masked, as it may be a token.
+/// Returns a request's target in a form that is safe to log. A parameter that no route takes is masked, as it
+/// may be a token.
 std::string masked_target(std::string_view target);
 
-/// Checks who asks, and hands the request to its route.
+/// Checks the request's host, origin and token, and passes it to the handler of its route.
 Task<> route(Exchange& exchange, ServerContext& context);
 
 Task<> post_rows(Exchange& exchange, ServerContext& context);
-/// Takes a binding's rows from another daemon.
+/// Accepts a WebSocket on which another daemon publishes the rows of a binding.
 Task<> accept_publisher(Exchange& exchange, ServerContext& context);
 Task<> get_stream(Exchange& exchange, ServerContext& context);
 Task<> get_table(Exchange& exchange, ServerContext& context);
@@ -43,7 +46,8 @@ Task<> get_metrics(Exchange& exchange, ServerContext& context);
 Task<> get_health(Exchange& exchange, ServerContext& context);
 Task<> get_asset(Exchange& exchange, ServerContext& context);
 
-/// Of each project. One that is stuck in an input gives its last.
+/// Returns fresh stats for each project. For a project that is stuck in one input, it returns the last stats
+/// that the project reported.
 Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const ServerContext& context);
 
 }  // namespace weir::server

@@ -9,12 +9,13 @@ namespace {
 
 using Work = std::function<void()>;
 
-// `post` runs a step on another thread. The work is called off unless it has begun within `patience`.
+// Runs `work` on another thread through `post`, and waits for it. If the work has not begun within `timeout`,
+// it is cancelled and an HttpError is thrown.
 Task<> await_elsewhere(net::Executor executor, std::function<void(Work)> post, Work work,
                        std::optional<net::Duration> timeout) {
   struct PendingWork {
     net::Signal done;
-    /// By whichever comes first: the thread to run it, or the time-out to call it off.
+    /// Set by whichever comes first: the thread that runs the work, or the timeout that cancels it.
     std::atomic<bool> is_claimed = false;
     bool is_done = false;
     std::exception_ptr failure = {};
@@ -37,7 +38,7 @@ Task<> await_elsewhere(net::Executor executor, std::function<void(Work)> post, W
     if (!pending->is_claimed.exchange(true)) refuse_held_up();
   }
   while (!pending->is_done) co_await pending->done.wait();
-  // Taken out, so that this thread frees it: TSan cannot see an exception's count of references.
+  // The exception is moved out so that this thread frees it: TSan cannot see an exception's reference count.
   if (pending->failure) std::rethrow_exception(std::exchange(pending->failure, nullptr));
 }
 

@@ -1,3 +1,4 @@
+// The state that all routes share, and their means of running work off the network thread.
 #pragma once
 
 #include <set>
@@ -14,7 +15,7 @@ class QueryThread;
 
 constexpr std::string_view kDaemonIsStopping = "the daemon is stopping";
 
-/// Counts one more of something while it lives.
+/// Increments a counter for as long as it exists.
 class Counted {
  public:
   explicit Counted(std::atomic<std::size_t>& count) : count_(count) { ++count_; }
@@ -26,13 +27,14 @@ class Counted {
   std::atomic<std::size_t>& count_;
 };
 
-/// What the routes share.
+/// Only the network thread may use the counters and flags that are not atomic.
 struct ServerContext {
   net::Executor executor;
   const ServerSettings& settings;
   Catalog& catalog;
   Log& log;
-  /// For deploys and other bounded work that takes too long for the network's thread. Readers have their own.
+  /// The threads for deploys and other bounded work that is too slow for the network thread. Queries and
+  /// other reads each have a QueryThread instead.
   DriverPool& background;
   Broadcasters broadcasters;
   std::span<const Asset> assets;
@@ -47,10 +49,11 @@ struct ServerContext {
 
   Task<> in_threads(DriverPool& threads, std::function<void()> work) const;
   Task<> in_background(std::function<void()> work) const { return in_threads(background, std::move(work)); }
-  // These throw an HttpError if the project is held up for longer than request_timeout.
-  /// Runs `work` with the project to itself.
+  // `run_in_project` and `await_start` throw an HttpError if the project stays busy for longer than
+  // request_timeout.
+  /// Runs `work` between the project's inputs, with exclusive access to the project.
   Task<> in_project(Worker& worker, std::function<void()> work) const;
-  /// Waits until the subscription is in force.
+  /// Waits until the outbox's subscription has started.
   Task<> await_start(Outbox& outbox) const;
 };
 

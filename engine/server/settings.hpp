@@ -1,3 +1,4 @@
+// The settings in a config's [server] section.
 #pragma once
 
 #include <chrono>
@@ -8,17 +9,16 @@
 
 namespace weir::server {
 
-/// A config's [server].
 struct ServerSettings {
-  /// Opens no socket. Throws a diagnostic.
+  /// Reads and checks the settings, without opening a socket. Throws a diagnostic if one is invalid.
   static ServerSettings from(const Config& config);
 
   net::Address listen{"127.0.0.1", std::string(net::kDaemonPort)};
   Location listen_at;
-  /// Empty if there is none.
+  /// `token` allows every request, and `read_token` only reading. Each is empty if it is not set.
   std::string token;
   std::string read_token;
-  /// In lower case.
+  /// The names by which clients may address the daemon in the Host header, in lower case.
   std::vector<std::string> hosts;
   net::Tls tls;
 

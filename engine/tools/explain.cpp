@@ -38,8 +38,8 @@ bool loads_table(const plan::Plan& plan, plan::NodeId external_input) {
   return input != plan.inputs.end() && plan.streams[input->stream].role == plan::Stream::Role::Table;
 }
 
-// What costs nothing while it is not used is left out: a stream with one writer, the writers of bad rows and
-// of changes, and the way into a table from outside.
+// Nodes that cost nothing while unused are hidden: the union of a stream with one writer, the nodes that emit
+// bad rows and table changes, and those that load a table from outside.
 bool is_shown(const plan::Plan& plan, plan::NodeId id) {
   const plan::Node& node = plan.nodes[id];
   if (node.as<plan::TableChanges>() != nullptr || loads_table(plan, id)) return false;

@@ -10,7 +10,7 @@ namespace weir::tools {
 
 /// Lists each project's streams and operators, and the bindings between projects.
 std::string explain_as_text(const Topology& topology, Log& log);
-/// The same graph in Graphviz's DOT language.
+/// Returns the operators and bindings as a graph in Graphviz's DOT language.
 std::string explain_as_dot(const Topology& topology);
 
 }  // namespace weir::tools

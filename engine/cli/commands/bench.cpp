@@ -1,3 +1,4 @@
+// `weir bench`, which prints each project's throughput, latency and memory, and its costliest statements.
 #include "tools/bench/bench.hpp"
 
 #include <cmath>

@@ -1,3 +1,4 @@
+// `weir check`, which compiles a module or a config, and prints what each binding does to the columns.
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -14,7 +15,7 @@ ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log) {
   std::string report;
   for (const CompiledProject& project : job.topology.projects) {
     const plan::Plan& plan = *project.plan;
-    // Only its constructor can tell whether a native module takes its parameters.
+    // Only a native module's constructor can check its parameters, so build an executor and discard it.
     if (std::ranges::any_of(plan.nodes, &plan::Node::as<plan::NativeInstance>))
       const Executor trial(project.plan, project.settings.executor, log);
     for (const auto& [from, to, changes] : plan.local_bindings)

@@ -1,3 +1,4 @@
+// `weir deploy`, which uploads a module and the files that it needs to a daemon.
 #include <filesystem>
 
 #include <boost/json/serialize.hpp>
@@ -22,8 +23,8 @@ const ast::Name* file_named_in(const ast::Statement& statement) {
   return import == nullptr ? nullptr : &import->file;
 }
 
-/// Adds the file, and those beside it that it loads or imports. The daemon looks for the rest on its module
-/// path, and reports what does not compile.
+/// Adds the file to `texts`, and recursively the local files that it loads or imports. The daemon looks for
+/// any others on its module path, and reports compile errors.
 void add_file(const fs::path& name, const fs::path& folder, FileSystem& files, json::object& texts) {
   if (texts.contains(name.string())) return;
   if (texts.size() == kMostFiles)
@@ -73,7 +74,7 @@ ExitStatus deploy(const Arguments& arguments, FileSystem& files, Log& log) {
   check(answer);
   const json::object outcome = json_of(answer);
   for (const json::value& warning : outcome.at("warnings").as_array()) log.diagnostic(warning.as_string());
-  // An earlier daemon says neither of these.
+  // An older version of the daemon sends neither "replaces" nor "emptied".
   const bool replaces = outcome.contains("replaces") && outcome.at("replaces").as_bool();
   const std::string_view action = replaces
                                       ? (arguments.dry_run ? "would take the new code" : "runs the new code")

@@ -1,3 +1,4 @@
+// `weir describe`, which prints the fields of a schema or a stream.
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -10,7 +11,8 @@ namespace weir::cli {
 namespace {
 
 const Schema& schema_called(const std::string& name, const plan::Plan& plan, const std::string& file) {
-  // With nothing bound, the capture says more than the columns that it does not have.
+  // While nothing is bound, a capture holds no columns, so the generic schema that shows the capture is more
+  // useful.
   if (const auto generic = plan.generic_streams.find(name);
       generic != plan.generic_streams.end() && plan.links.empty())
     return generic->second;
@@ -22,7 +24,8 @@ const Schema& schema_called(const std::string& name, const plan::Plan& plan, con
   fail_at({}, fmt::format("{} has no schema or stream '{}'", file, excerpt(name)), suggestion(name, names));
 }
 
-// A module that needs other projects, or a source of time, can be described without them.
+// Only plans the module, so that it can be described even if running it needs other projects or a source of
+// time.
 Schema schema_in_module(const Arguments& arguments, FileSystem& files, Log& log) {
   const Config config = config_of(arguments, files);
   Diagnostics diagnostics;

@@ -1,3 +1,4 @@
+// `weir explain`, which prints the compiled plan as text or as a Graphviz graph.
 #include "tools/explain.hpp"
 
 #include "cli/commands.hpp"

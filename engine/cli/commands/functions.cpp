@@ -1,3 +1,4 @@
+// `weir functions`, which prints the reference of the built-in functions as Markdown tables.
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -32,7 +33,7 @@ std::string usage_of(const std::vector<std::string>& names, std::string_view arg
   return joined(usages);
 }
 
-// What is written in SQL has no one type of result.
+// An overload whose body is SQL has no fixed result type, so only its parameters are shown.
 std::string types_of(const BuiltIn& function) {
   std::vector<std::string> forms;
   for (const Overload& overload : function.overloads) {

@@ -1,3 +1,4 @@
+// `weir infer`, which prints a CREATE INPUT STREAM statement that can read a file.
 #include "tools/infer/infer.hpp"
 
 #include <fmt/core.h>

@@ -1,3 +1,4 @@
+// `weir query`, which runs an ad-hoc query in a daemon and prints its rows.
 #include "cli/client.hpp"
 
 namespace weir::cli {

@@ -1,3 +1,4 @@
+// `weir replay`, which runs a daemon's journals again, through the same or changed code.
 #include "tools/replay/replay.hpp"
 
 #include <algorithm>

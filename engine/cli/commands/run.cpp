@@ -1,3 +1,4 @@
+// `weir run`, which runs a module or a config over files, to their end.
 #include <csignal>
 
 #include <fmt/core.h>
@@ -19,7 +20,7 @@ constexpr std::chrono::milliseconds kRedrawPeriod{100};
 
 std::atomic<bool> is_interrupted = false;
 
-// The first signal stops the run in good order. A second one kills it.
+// The first SIGINT or SIGTERM stops the run gracefully. The same signal again kills the process.
 void catch_interrupts() {
   struct sigaction action = {};
   action.sa_handler = [](int /*signal*/) { is_interrupted = true; };
@@ -44,7 +45,7 @@ void note_idle_inputs(const Topology& topology, const Endpoints& endpoints, Log&
   }
 }
 
-// Rows that are typed into the terminal, or printed there, would run into the bar.
+// The bar needs a terminal on which no rows are typed or printed, as they would garble it.
 bool has_room_for_bar(const Endpoints& endpoints) {
   const auto reads = [](const Endpoints::In& in) { return in.source->path() == kStandardStream; };
   const auto writes = [](const Endpoints::Out& out) { return out.sink->path() == kStandardStream; };

@@ -1,4 +1,5 @@
-// `weir send`, which retries under an Idempotency-Key so that no row runs twice.
+// `weir send`, which posts a file's rows to a daemon. It retries under an Idempotency-Key, so no row runs
+// twice.
 #include <algorithm>
 #include <filesystem>
 #include <thread>
@@ -17,7 +18,7 @@
 namespace weir::cli {
 namespace {
 
-// The daemon calls the file "body".
+// The daemon's messages call the file "body". This puts the file's real name in its place.
 std::string about_file(std::string_view message, const std::string& name) {
   constexpr std::string_view kBody = "body";
   return message.starts_with(kBody) ? name + std::string(message.substr(kBody.size())) : std::string(message);
@@ -61,8 +62,8 @@ std::string query_of(const Settings& keys) {
   return query;
 }
 
-// A file is known by its path below the glob's fixed folders, so it keeps its key if the glob gains files, or
-// is given from another folder.
+// Returns the part of the Idempotency-Key that identifies one file of a glob. It hashes the path below the
+// glob's fixed folders, so the file keeps its key if the glob gains files, or is given from another folder.
 std::string key_suffix_for(const std::string& path, const std::string& glob) {
   std::filesystem::path folder = glob;
   while (is_glob(folder)) folder = folder.parent_path();
@@ -70,7 +71,8 @@ std::string key_suffix_for(const std::string& path, const std::string& glob) {
   return fmt::format(":{:016x}", Fingerprint().add(below).value());
 }
 
-/// The 10 s for which a file is tried again, counted from the first failure of an outage.
+/// The 10 s during which a file is retried, with exponential backoff, counted from the first failure of an
+/// outage.
 class RetryWindow {
  public:
   static constexpr std::chrono::seconds kLength{10};
@@ -78,7 +80,7 @@ class RetryWindow {
   bool is_open() const { return end_.has_value(); }
   std::chrono::nanoseconds time_left() const { return end_ ? *end_ - Clock::now() : kLength; }
 
-  /// Waits until the next try is due. Gives false at once if that would be past the end.
+  /// Sleeps until the next try is due. Returns false at once if that would be after the window's end.
   bool pause() {
     if (!end_) end_ = Clock::now() + kLength;
     if (time_left() < pause_ + kShortestPause) return false;
@@ -107,7 +109,7 @@ class FileSender {
         files_(files),
         log_(log) {}
 
-  /// Gives whether all its rows were accepted.
+  /// Returns whether all the file's rows were accepted.
   bool send(const FileChoice& choice, const std::string& key_suffix) {
     const std::size_t max_size = net::kLongestIdempotencyKey - key_suffix.size();
     if (key_.empty() || key_.size() > max_size || printable(key_) != key_ || trimmed(key_) != key_)
@@ -128,7 +130,7 @@ class FileSender {
     return bad_rows == 0;
   }
 
-  /// What to add to the message of a failure.
+  /// Returns the hint to append to a failure's message, which says whether it is safe to send the rows again.
   std::string hint() const {
     if (!has_journal_) {
       return may_have_sent_rows_ ? "\n  hint: some rows may have run. The daemon has no journal, so they run "
@@ -166,7 +168,8 @@ class FileSender {
       try {
         answer = net::ask(request_);
       } catch (const net::ConnectionError& error) {
-        // A connection that has lasted means that the earlier outage is over, and this is another.
+        // A connection that lasted this long means that the earlier outage ended, so a new retry window
+        // starts.
         if (error.phase == net::ConnectionPhase::Connected &&
             std::chrono::steady_clock::now() - begun > RetryWindow::kLength / 2)
           window = {};
@@ -186,8 +189,9 @@ class FileSender {
     }
   }
 
-  // A daemon with no journal refuses a key before it reads a row. A user who gives a key relies on it, and
-  // must hear of that.
+  // Returns whether the daemon refused a generated key because it has no journal. It does so before it reads
+  // a row, so the file can be sent again without a key. A key that the user gave is never dropped: the user
+  // relies on it, and must see the error.
   bool refuses_own_key(const net::HttpAnswer& answer) const {
     return has_journal_ && !is_key_given_ && answer.status == 400 &&
            answer.body.starts_with(fmt::format(R"({{"error":"{})", net::kKeyNeedsJournal));
@@ -198,7 +202,7 @@ class FileSender {
   bool is_key_given_;
   FileSystem& files_;
   Log& log_;
-  /// Until the daemon has said otherwise.
+  /// The daemon is assumed to have a journal until it refuses a key.
   bool has_journal_ = true;
   bool may_have_sent_rows_ = false;
   bool has_retried_ = false;
@@ -211,7 +215,8 @@ ExitStatus send(const Arguments& arguments, FileSystem& files, Log& log) {
   const Settings keys = keys_of_lone_file(arguments);
   const FileChoice given = choose_file(keys, "");
   const FileList list(given, keys);
-  // The daemon knows whether the stream has a TIME.
+  // This only checks the options early. It assumes a TIME column, since only the daemon knows whether the
+  // stream has one.
   TextSettings::from(keys, {.format = list.format(), .has_time = true, .origin = TextOrigin::Request},
                      {"file", "format"});
   request.target += query_of(keys);

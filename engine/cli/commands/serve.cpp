@@ -1,3 +1,4 @@
+// `weir serve`, which runs a config as a daemon until a signal stops it.
 #include <csignal>
 #include <filesystem>
 
@@ -14,7 +15,8 @@
 namespace weir::cli {
 namespace {
 
-// Each client takes a descriptor, and the usual soft limit is 1,024.
+// Raises the soft limit on open files to the hard limit. Each client takes a descriptor, and the usual soft
+// limit is only 1,024.
 void allow_all_descriptors() {
   rlimit limit{};
   if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
@@ -22,7 +24,8 @@ void allow_all_descriptors() {
   ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-/// Holds SIGTERM, SIGINT and SIGHUP back from all threads that start after it.
+/// Blocks SIGTERM, SIGINT and SIGHUP in this thread and all that start after it, so that only `wait` receives
+/// them.
 class StopSignals {
  public:
   StopSignals() {
@@ -73,7 +76,8 @@ void say_what_is_kept(const Job& job, Log& log) {
   }
 }
 
-// No daemon runs that could undeploy them.
+// If compiling fails, this adds a hint for each project with deployed code: the user cannot undeploy it,
+// because the daemon does not start.
 Topology compile_with_deployed(const Config& config, FileSystem& files, Log& log) {
   try {
     return compile_topology(config, files, log);

@@ -1,3 +1,4 @@
+// `weir status`, which prints the state of a daemon's projects.
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -58,7 +59,7 @@ std::string project_text(const value& project) {
             ? ""
             : fmt::format(", {} of {}", counted(gaps, "gap"), counted(count_at(link, "missed_rows"), "row")));
   }
-  // An earlier daemon does not say.
+  // An older version of the daemon does not send "partitions".
   if (const value* partitions = project.as_object().if_contains("partitions")) {
     for (const value& partition : partitions->as_array()) text += partition_text(partition);
   }

@@ -1,3 +1,4 @@
+// `weir subscribe`, which prints the rows of a daemon's stream as they arrive.
 #include "cli/client.hpp"
 
 namespace weir::cli {

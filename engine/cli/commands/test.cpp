@@ -1,3 +1,4 @@
+// `weir test`, which runs the TEST blocks of SQL files and prints a summary.
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"

@@ -1,3 +1,4 @@
+// `weir undeploy`, which ends a project in a daemon.
 #include <fmt/core.h>
 
 #include "cli/client.hpp"

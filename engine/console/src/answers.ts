@@ -1,4 +1,4 @@
-// What the daemon's routes answer. docs/connecting/http.md describes them.
+// The types of the daemon's JSON responses. docs/connecting/http.md describes them.
 
 export interface StreamStatus {
   name: string;
@@ -54,7 +54,7 @@ export interface StreamPlan {
   uri: string;
   role: string;
   fields: Field[];
-  /** Of a table, in the order by which it sorts. */
+  /** A table's key columns, in the order by which the table sorts. */
   key?: string[];
   reads: string[];
   steps: { action: string; state: string; statement: string }[];

@@ -1,4 +1,4 @@
-// Both schemas of a binding, side by side.
+// The view of a binding: the publisher's and the subscriber's schemas, side by side.
 import type { Binding, Field } from "./answers";
 import { grid, html } from "./dom";
 import { originOf, typeOf } from "./schema";

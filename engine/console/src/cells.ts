@@ -1,4 +1,4 @@
-// Rows in a grid.
+// The header cells and value cells of a grid of rows.
 import type { Field } from "./answers";
 import { html } from "./dom";
 import { Exact, isNumeric, textOf, type Value } from "./values";

@@ -9,7 +9,7 @@ import { isNumeric, numberOf, type Row, textOf } from "./values";
 const MOST_POINTS = 5000;
 const MOST_CANDLES = 120;
 const MOST_KEYS_LISTED = 500;
-/** No column has an empty name. */
+/** The choice that selects a candlestick chart. It cannot clash with a column, as no column has an empty name. */
 const CANDLES = "";
 
 interface Point {
@@ -17,7 +17,7 @@ interface Point {
   row: Row;
 }
 
-/** One for each time, of which the last counts, and in order. */
+/** Returns the points as uPlot data, sorted by time. Of several points with the same time, the last is kept. */
 function tableOf(points: Point[], columns: string[]): uPlot.AlignedData {
   const latest = [...new Map(points.map((point) => [point.time, point])).values()].sort((a, b) => a.time - b.time);
   return [latest.map(({ time }) => time), ...columns.map((column) => latest.map(({ row }) => numberOf(row[column])))];
@@ -70,7 +70,7 @@ export class Chart {
     });
   }
 
-  /** With no time of its own, a row stands where it has come. */
+  /** Adds a point. If the stream has no timestamp column, the row is plotted at the time when it arrived. */
   add(row: Row): void {
     const own = this.timeColumn === undefined ? Date.now() : Date.parse(textOf(row[this.timeColumn]));
     if (!Number.isNaN(own)) this.points.push({ time: own / 1000, row });
@@ -87,7 +87,7 @@ export class Chart {
     return byKey;
   }
 
-  /** Offers the keys, and gives those that are to be drawn. */
+  /** Fills the drop-down list of keys, and returns the keys to draw. */
   private chooseKeys(known: string[], areCandles: boolean): string[] {
     const chosen = this.key.value.slice(1);
     const listed = [

@@ -1,4 +1,4 @@
-// All the page is built here, from elements and text nodes, so no text is ever taken for markup.
+// Helpers that build the whole page from elements and text nodes, so that no text is ever parsed as markup.
 
 export type Child = Node | string | false | null | undefined;
 type Attributes = Record<string, string | boolean | undefined>;
@@ -27,7 +27,7 @@ export function setChildren(element: Element, ...children: Child[]): void {
   element.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
 }
 
-/** Leaves the same text alone, so that a selection in it lasts. */
+/** Sets the text only if it differs, so that the user's selection in it survives. */
 export function setText(element: Element, text: string): void {
   if (element.textContent !== text) element.textContent = text;
 }
@@ -38,7 +38,7 @@ export function button(label: string, action: () => void, attributes: Attributes
   return made;
 }
 
-/** Each choice is its value and its label. What was chosen stays so, if it can. */
+/** Sets the options, each a value and a label. The selected option stays selected if it is still there. */
 export function setChoices(select: HTMLSelectElement, choices: [string, string][]): void {
   const chosen = select.selectedOptions[0]?.value;
   if (choices.length === select.length && choices.every(([value], i) => select.options[i]?.value === value)) return;
@@ -49,7 +49,7 @@ export function setChoices(select: HTMLSelectElement, choices: [string, string][
   );
 }
 
-/** It scrolls by itself, also from the keyboard. */
+/** Returns a table in its own scrolling box, which the keyboard can scroll too. */
 export function grid(label: string, head: Child[], body: HTMLTableSectionElement): HTMLElement {
   const names = html(
     "tr",
@@ -63,7 +63,7 @@ export function grid(label: string, head: Child[], body: HTMLTableSectionElement
   );
 }
 
-/** Gives a function that has `work` done soon, and once for all the calls until then. */
+/** Returns a function that schedules `work` to run in 100 ms. All calls until then share that one run. */
 export function soon(work: () => void, signal: AbortSignal): () => void {
   let isDue = false;
   return () => {

@@ -1,4 +1,4 @@
-// The latest rejects and errors of all projects.
+// The view of the latest rejects and errors of all projects.
 import type { Fault, ProjectStatus } from "./answers";
 import { html, setChildren, setText } from "./dom";
 import { getJson, keepAt, pathTo } from "./requests";

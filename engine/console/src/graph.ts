@@ -1,4 +1,4 @@
-// The projects, their module instances, streams and tables, and the bindings between them.
+// Draws the dataflow graph: projects, their module instances, streams and tables, and the bindings between them.
 import { button, html, setChildren, setText, svg } from "./dom";
 import { type Arrow, BINDING_SIZE, type Box, drawnUri, groupsOf, layOut, type Point } from "./graph_layout";
 import type { Stream, System } from "./system";
@@ -16,7 +16,7 @@ function place(element: HTMLElement, { x, y, width, height }: Point & { width: n
   return element;
 }
 
-/** It is level at each point. */
+/** Returns an SVG path through the points, as a curve that is horizontal at each of them. */
 function pathThrough(points: Point[]): string {
   const steps = points.map(({ x, y }, i) => {
     const last = points[i - 1];
@@ -39,14 +39,14 @@ export class Graph {
     button("Close all", () => this.setAll(false)),
   );
   readonly element = this.viewport.element;
-  /** The groups that the user has opened or closed. */
+  /** Whether each group that the user has toggled is open. */
   private readonly choices = new Map<string, boolean>();
   private areInstancesOpen = false;
   private counters: (() => void)[] = [];
 
   constructor(private readonly system: System) {}
 
-  /** After a change to what there is to see. The focus stays where it is. */
+  /** Lays the graph out again and redraws it. The keyboard focus stays on the same item. */
   draw(): void {
     const { canvas } = this.viewport;
     const focused = canvas.contains(document.activeElement) ? document.activeElement?.getAttribute("data-id") : null;
@@ -63,7 +63,7 @@ export class Graph {
       head,
       ...arrows.map(({ points }) => svg("path", { class: "arrow", d: pathThrough(points) })),
     );
-    // Tab then goes through each group from left to right.
+    // The leaves are sorted by x, so that Tab moves through each group from left to right.
     const leaves = [
       ...boxes.filter(({ isOpen }) => !isOpen).map((box) => this.leafOf(box)),
       ...arrows.flatMap((arrow) => this.bindingOf(arrow)),
@@ -87,12 +87,12 @@ export class Graph {
     for (const update of this.counters) update();
   }
 
-  /** Marks what the panel shows, and brings it into view. */
+  /** Highlights the item that the panel shows, opens the groups around it, and scrolls it into view. */
   showChosen(stream: Stream | undefined): void {
     const closed = stream ? groupsOf(stream).filter((group) => !this.isOpen(group)) : [];
     for (const group of closed) this.choices.set(group, true);
     if (closed.length > 0) this.draw();
-    // The panel has yet to take its room.
+    // Wait two frames, because the panel has not yet taken its space in the layout.
     requestAnimationFrame(() =>
       requestAnimationFrame(() => this.markChosen()?.scrollIntoView({ block: "nearest", inline: "nearest" })),
     );
@@ -123,7 +123,7 @@ export class Graph {
     return button(label, toggle, { class: "toggle name", "data-id": id, "aria-expanded": String(isOpen), title: id });
   }
 
-  /** Two texts that follow the polls, of which the second tells of trouble. */
+  /** Returns an element with two texts that are updated after each poll. The second is styled as an error. */
   private countsOf(read: () => [string, string]): HTMLElement {
     const [usual, trouble] = [html("span"), html("span", { class: "trouble" })];
     const both = html("span", { class: "counts" }, usual, trouble);

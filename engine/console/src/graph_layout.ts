@@ -1,4 +1,4 @@
-// Which boxes and arrows the graph has while some of its groups are closed, and where they stand.
+// Works out which boxes and arrows the graph shows, given which groups are closed, and where they are placed.
 import dagre from "@dagrejs/dagre";
 
 import type { Binding } from "./answers";
@@ -9,14 +9,14 @@ export interface Point {
   y: number;
 }
 
-/** A stream or a table; or else a project or a module instance, whose id is its path. */
+/** A box is a stream, a table, or a group. A group is a project or a module instance, and its id is its path. */
 export interface Box extends Point {
   id: string;
   label: string;
   width: number;
   height: number;
   stream?: Stream;
-  /** Of a group: all that lie in it, at any depth. */
+  /** For a group, all the streams and tables in it, at any depth. */
   members: Stream[];
   isOpen: boolean;
 }
@@ -26,12 +26,12 @@ export interface Arrow {
   to: string;
   points: Point[];
   binding?: Binding;
-  /** Of the binding's button. */
+  /** The position of the binding's button. */
   middle: Point;
 }
 
 export interface Layout {
-  /** A group comes before what lies in it. */
+  /** A group comes before the boxes in it. */
   boxes: Box[];
   arrows: Arrow[];
   width: number;
@@ -41,13 +41,13 @@ export interface Layout {
 export const BINDING_SIZE = 22;
 const BOX_HEIGHT = 46;
 
-/** From its project down. */
+/** Returns the ids of the groups that contain the stream, from its project inwards. */
 export function groupsOf({ project, name }: Stream): string[] {
   const parts = name.split("/");
   return parts.map((_part, depth) => [project, ...parts.slice(0, depth)].join("/"));
 }
 
-/** Its rejects and changes are drawn as a part of a stream or table. */
+/** Returns the URI of the box that shows a stream. REJECT and CHANGES streams are drawn as part of their parent. */
 export function drawnUri(uri: string): string {
   return uri.replace(/\.(REJECT|CHANGES)$/, "");
 }
@@ -63,7 +63,10 @@ function linksOf(system: System): { from: string; to: string; binding?: Binding 
   ];
 }
 
-/** From side to side. It runs level through each column of boxes, whose widths `columns` has by x, and bends between them. */
+/**
+ * Returns an arrow's points, from the side of one box to the side of the other. The arrow is horizontal through each
+ * column of boxes, and bends between columns. `columns` maps a column's x to its width.
+ */
 function routeOf(from: Box, to: Box, waypoints: Point[], columns: Map<number, number>): Point[] {
   const direction = Math.sign(to.x - from.x);
   const sidesOf = ({ x, y }: Point, width: number): Point[] =>
@@ -76,7 +79,7 @@ export function layOut(system: System, isOpen: (group: string) => boolean): Layo
   const graph = new dagre.graphlib.Graph({ compound: true, multigraph: true });
   graph.setGraph({ rankdir: "LR", nodesep: 22, edgesep: 34, ranksep: 36, marginx: 16, marginy: 16 });
   const boxes = new Map<string, Box>();
-  // The library keeps its nodes in plain objects, where a name such as __proto__ would go astray.
+  // dagre keeps its nodes in plain objects, where a name such as __proto__ would break, so each key gets a prefix.
   const keyOf = (id: string): string => `:${id}`;
   const add = (id: string, parent: string | undefined, stream?: Stream): Box => {
     const known = boxes.get(id);

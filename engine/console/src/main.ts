@@ -1,4 +1,4 @@
-// Puts the page together, and polls the daemon for as long as it is open.
+// The console's entry point: it builds the page, and polls the daemon for as long as the page is open.
 import { html, setChildren, setText } from "./dom";
 import { Graph } from "./graph";
 import { chosenPlace, Panel } from "./panel";

@@ -1,4 +1,4 @@
-// Shows the view that the URL names.
+// The panel beside the graph, which shows the view that the URL names.
 import { bindingView } from "./binding_view";
 import { html, setChildren } from "./dom";
 import { faultsView } from "./faults_view";
@@ -27,7 +27,7 @@ function viewAt(place: URLSearchParams, system: System, signal: AbortSignal): Vi
   return { title: "Not there", content: [html("p", {}, `The daemon has no ${[...place.values()].join(" to ")}.`)] };
 }
 
-/** All of the daemon's build that the view is made from. */
+/** Returns the parts of the dataflow that the view depends on, as text, so that a change can be detected. */
 function subjectOf(place: URLSearchParams, system: System): string {
   const streams = ["stream", "from", "to"].map((key) => system.streams.get(place.get(key) ?? ""));
   const binding = system.bindings.find(({ from, to }) => from === place.get("from") && to === place.get("to"));
@@ -42,12 +42,12 @@ export class Panel {
   private view: View | undefined;
   private subject = "";
   private life = new AbortController();
-  /** Gets the focus back when the panel closes. */
+  /** The element that gets the focus back when the panel closes. */
   private opener: HTMLElement | undefined;
 
   constructor(private readonly system: System) {}
 
-  /** After a deploy. A view that it does not touch goes on. */
+  /** Rebuilds the view if a deploy has changed what it shows. Any other view keeps running. */
   showIfChanged(): void {
     if (subjectOf(chosenPlace(), this.system) !== this.subject) this.show();
   }
@@ -69,7 +69,7 @@ export class Panel {
     this.refresh();
   }
 
-  /** For a view that the user has just chosen, or closed. */
+  /** Shows the view that the user has just chosen and focuses it, or restores the focus if the user closed it. */
   showWithFocus(): void {
     const focused = document.activeElement;
     if (focused instanceof HTMLElement && !this.element.contains(focused)) this.opener = focused;

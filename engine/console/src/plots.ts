@@ -1,4 +1,4 @@
-// Lines and candles, drawn by uPlot.
+// Line charts and candlestick charts, drawn by uPlot.
 import uPlot from "uplot";
 
 export const MOST_LINES = 8;
@@ -62,7 +62,7 @@ function drawCandles(plot: uPlot): void {
   ctx.restore();
 }
 
-/** Its series are the open, the high, the low and the close. */
+/** Returns a candlestick chart. `labels` names its series: open, high, low and close, in that order. */
 export function candlePlot(labels: string[], parent: HTMLElement): uPlot {
   const series = labels.map((label) => ({ label, paths: () => null, points: { show: false } }));
   const withMargins = (plot: uPlot, first: number | null, last: number | null): uPlot.Range.MinMax => {

@@ -1,4 +1,4 @@
-// How a project is doing, with its connections and partitions.
+// The view of a project: its status, connections and partitions.
 import type { ProjectStatus } from "./answers";
 import { type Child, grid, html, setChildren } from "./dom";
 import type { System } from "./system";

@@ -1,4 +1,4 @@
-// Ad-hoc SQL.
+// The view in which the user runs ad-hoc SQL.
 import { cellOf, headOf } from "./cells";
 import { button, grid, html, setChildren, setChoices, setText, soon } from "./dom";
 import { pathTo, readRows, reasonOf, request } from "./requests";
@@ -9,7 +9,7 @@ import type { View } from "./view";
 
 const MOST_SHOWN = 1000;
 
-/** They outlast the view, so that a look at a schema costs no work. */
+/** The project selector and the editor outlive the view, so the query is kept while the user looks at a schema. */
 const project = html("select");
 const editor = html("textarea", {
   "aria-label": "SQL",
@@ -18,7 +18,7 @@ const editor = html("textarea", {
   placeholder: "SELECT * FROM …",
 });
 
-/** Selects what the diagnostic's caret stands under. It counts characters, and the editor UTF-16 units. */
+/** Selects the text above the diagnostic's caret. Diagnostics count characters, but the editor counts UTF-16 units. */
 function pointAt(diagnostic: string): void {
   const [, line, column] = (/^<query>:(\d+):(\d+): error/m.exec(diagnostic) ?? []).map(Number);
   if (line === undefined || column === undefined) return;
@@ -31,7 +31,7 @@ function pointAt(diagnostic: string): void {
   editor.setSelectionRange(offsetOf(column - 1), offsetOf(column - 1 + width));
 }
 
-/** Shows the rows as they come, and gives how many there were. */
+/** Shows the rows as they arrive, and returns how many there were. */
 async function showRows(
   response: Response,
   results: HTMLElement,

@@ -1,8 +1,8 @@
-// How the page asks the daemon. Its paths are relative, so that it also works under a proxy's prefix.
+// HTTP requests to the daemon. Their paths are relative, so that the console also works under a proxy's prefix.
 import { askForToken, token } from "./token";
 import { Exact, parseExactly, type Row } from "./values";
 
-/** The daemon has said no, and why. */
+/** An error that the daemon has reported, with its message. */
 export class Refusal extends Error {
   constructor(
     message: string,
@@ -46,14 +46,15 @@ export async function getJson<Answer>(path: string): Promise<Answer> {
 
 export interface RowReader {
   take(row: Row): void;
-  /** A sample has left that many out. */
+  /** Called with the number of rows that sampling has skipped. */
   skip?(rows: number): void;
 }
 
 /** Reads JSON Lines to their end. Throws a Refusal if the daemon breaks them off with a reason. */
 export async function readRows(response: Response, reader: RowReader): Promise<void> {
   const pieces = response.body!.pipeThrough(new TextDecoderStream()).getReader();
-  // It is a reason only if the body then breaks off at once, and otherwise a row.
+  // A line {"error": ...} is held here. It is the daemon's reason for failing only if the body then breaks off at once.
+  // Otherwise it is an ordinary row.
   let reason: string | undefined;
   let wait: number | undefined;
   const takeAsRow = (): void => {
@@ -83,7 +84,7 @@ export async function readRows(response: Response, reader: RowReader): Promise<v
   takeAsRow();
 }
 
-/** Does `work` again a second after it has ended or failed, unless the daemon refuses it for good. */
+/** Repeats `work` a second after each time it ends or fails, until it is aborted or the daemon responds with 400. */
 export async function keepAt(
   work: () => Promise<void>,
   tell: (trouble: string) => void,

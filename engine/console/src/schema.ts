@@ -1,4 +1,4 @@
-// The fields of a stream, and where each comes from.
+// Shows the fields of a stream, and where each comes from.
 import type { Field } from "./answers";
 import { grid, html } from "./dom";
 

@@ -1,4 +1,4 @@
-// What the views of a stream and of a table share.
+// The parts that the views of a stream and of a table share.
 import { html, setText } from "./dom";
 import { schemaGrid } from "./schema";
 import type { Stream, System } from "./system";
@@ -18,7 +18,7 @@ function stepsOf({ steps }: Stream): Node[] {
   return items.length === 0 ? [] : [section("Made by", html("ul", {}, ...items))];
 }
 
-/** Puts its URI and counts above `rows`, and its schema below. */
+/** Returns a view with the stream's URI and counts above `rows`, and its schema below. */
 export function withFacts(system: System, stream: Stream, ...rows: Node[]): View {
   const flow = html("span");
   const faults = html("a", { class: "trouble", href: linkTo({ faults: "" }) });

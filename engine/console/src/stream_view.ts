@@ -1,4 +1,4 @@
-// A stream's latest rows, and their chart.
+// The view of a stream: its latest rows, and a chart of them.
 import { cellOf, headOf } from "./cells";
 import { Chart } from "./chart";
 import { button, grid, html, setChildren, setText, soon } from "./dom";
@@ -8,7 +8,7 @@ import type { Stream, System } from "./system";
 import { counted, isNumeric, type Row } from "./values";
 import { section, type View } from "./view";
 
-/** The most rows in a second that the page asks for. */
+/** The maximum number of rows a second that the page asks for. */
 export const SAMPLE = 200;
 const LATEST_ROWS = 50;
 

@@ -1,4 +1,4 @@
-// The daemon as the page knows it: how it is built, and its latest counts.
+// The page's model of the daemon: the dataflow of its projects, and their latest counts.
 import type { Binding, Dataflow, ProjectStatus, Status, StreamPlan } from "./answers";
 import { getJson, pathTo } from "./requests";
 
@@ -8,13 +8,16 @@ export interface Stream extends StreamPlan {
 
 export interface Counts {
   rows: number;
-  /** Rows a second; for a table, changes. */
+  /** Rows a second, or for a table, changes a second. */
   rate: number;
   rejected: number;
   failed: number;
 }
 
-/** It shows most deploys at once. The others are found as the dataflows are read again now and then. */
+/**
+ * Returns a summary of the status that most deploys change, so that they are detected at once. The other deploys are
+ * found when the dataflows are read again, every 10 seconds.
+ */
 function outlineOf({ projects }: Status): string {
   return JSON.stringify(
     projects.map((project) => [
@@ -26,13 +29,13 @@ function outlineOf({ projects }: Status): string {
   );
 }
 
-/** The rates are over this many of the latest polls. */
+/** Rates are averaged over this many of the latest polls. */
 const POLLS_IN_RATE = 4;
 const MILLISECONDS_BETWEEN_DATAFLOWS = 10_000;
 
 export class System {
   status: Status = { version: "", projects: [] };
-  /** By their URIs. */
+  /** All streams and tables, by URI. */
   streams = new Map<string, Stream>();
   bindings: Binding[] = [];
   private outline = "";
@@ -40,7 +43,7 @@ export class System {
   private polls: { time: number; rows: Map<string, number> }[] = [];
   private failures = new Map<string, number>();
 
-  /** Gives whether it is built differently now. */
+  /** Reads the daemon's status, and returns whether its dataflow has changed. */
   async poll(): Promise<boolean> {
     const status = await getJson<Status>("v1/projects");
     const time = performance.now();
@@ -60,7 +63,7 @@ export class System {
     return hasChanged;
   }
 
-  /** Gives whether they have changed. */
+  /** Reads each project's dataflow, and returns whether any has changed. */
   private async readDataflows({ projects }: Status): Promise<boolean> {
     const streams = new Map<string, Stream>();
     const bindings: Binding[] = [];

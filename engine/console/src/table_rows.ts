@@ -1,4 +1,4 @@
-// The first rows of a table in the order of its key, each changed in place and marked for a while.
+// A grid of a table's first rows, in key order. A row that changes is updated in place, and highlighted for a while.
 import type { Field } from "./answers";
 import { cellOf, headOf } from "./cells";
 import { grid, html, setChildren, soon } from "./dom";
@@ -24,7 +24,7 @@ export class TableRows {
   private readonly body = html("tbody");
   private readonly entries = new Map<string, Entry>();
   private readonly drawSoon: () => void;
-  /** Whether the reading before would have had a row with that key. */
+  /** Whether the previous snapshot covered this row's key, and so would have included the row had it existed. */
   private wasInSight: (row: Row) => boolean = () => false;
 
   constructor(
@@ -50,7 +50,10 @@ export class TableRows {
     this.drawSoon();
   }
 
-  /** Marks how they differ from the rows so far. Unless they are all, any later ones are only out of sight. */
+  /**
+   * Replaces the rows with a new snapshot, and highlights the differences. If `areAll` is false the snapshot is only
+   * the table's first rows, so a missing row with a later key is not marked as removed.
+   */
   replaceWith(rows: Row[], areAll: boolean): void {
     const keys = new Set(rows.map((row) => this.keyOf(row)));
     for (const [key, { row, mark }] of this.entries) {

@@ -1,4 +1,4 @@
-// A table, live. One that is too large or too fast to follow is read again each second.
+// The live view of a table. A table that is too large or changes too fast to follow is polled instead.
 import { html, setText } from "./dom";
 import { keepAt, pathTo, readRows, request } from "./requests";
 import { withFacts } from "./stream_facts";
@@ -39,7 +39,7 @@ export function tableView(system: System, table: Stream, signal: AbortSignal): V
   signal.addEventListener("abort", () => following.abort());
   const tell = (trouble: string): void => setText(state, trouble);
 
-  // Each reading sorts the whole table, which holds its project up. So the pause grows with that time.
+  // Each read sorts the whole table, which stalls its project. So the pause between reads grows with their duration.
   const readAndRest = async (): Promise<void> => {
     const start = performance.now();
     await readFirst(table, rows, signal);

@@ -1,4 +1,4 @@
-// The token lasts as long as the tab, and is never part of a URL.
+// Asks the user for the daemon's token. It is kept for as long as the tab is open, and is never put in a URL.
 import { html } from "./dom";
 
 const STORED = "weir-token";
@@ -8,7 +8,7 @@ export function token(): string | null {
   return sessionStorage.getItem(STORED);
 }
 
-/** All that are refused meanwhile wait for one answer. */
+/** Shows the token dialog. All requests that are refused while it is open wait for that same dialog. */
 export function askForToken(): Promise<void> {
   return (asking ??= new Promise((answered) => {
     const input = html("input", {

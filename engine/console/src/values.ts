@@ -1,6 +1,6 @@
-// The values of rows, and numbers as people read them.
+// Parses, compares and formats the values in rows, and formats counts for display.
 
-/** A number as the daemon wrote it, as a long or a decimal may have more digits than JavaScript's. */
+/** A number as the daemon wrote it. A long or a decimal may have more digits than a JavaScript number holds. */
 export class Exact {
   constructor(readonly text: string) {}
 }
@@ -28,7 +28,7 @@ export function textOf(value: Value | undefined): string {
   return typeof value === "string" ? value : value === null || value === undefined ? "NULL" : jsonOf(value);
 }
 
-/** Null for what cannot be drawn. */
+/** Returns the value as a number to plot, or null if it is not a number. */
 export function numberOf(value: Value | undefined): number | null {
   return value instanceof Exact ? Number(value.text) : null;
 }
@@ -39,7 +39,7 @@ export function isNumeric(type: string): boolean {
 
 export function compareValues(a: Value | undefined, b: Value | undefined): number {
   const difference = (numberOf(a) ?? 0) - (numberOf(b) ?? 0);
-  // The fractions of timestamps differ in length.
+  // Timestamps are compared without their final Z, because their fractions of a second differ in length.
   const [left = "", right = ""] = [a, b].map((value) => textOf(value).replace(/^(\d{4}-\S+T[\d:.]+)Z$/, "$1"));
   return difference !== 0 ? difference : Number(left > right) - Number(left < right);
 }

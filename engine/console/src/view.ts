@@ -1,10 +1,10 @@
-// What the panel beside the graph shows. The part of the URL after # says which.
+// The interface of the views that the panel shows, and links to them. The part of the URL after # selects the view.
 import { html } from "./dom";
 
 export interface View {
   title: string;
   content: Node[];
-  /** After each poll. */
+  /** Called after each poll of the daemon. */
   refresh?(): void;
 }
 

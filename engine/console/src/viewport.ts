@@ -1,9 +1,9 @@
-// A drawing that can be zoomed, and moved by dragging as well as by scrolling.
+// A viewport for the graph, which can be zoomed, and moved by dragging or scrolling.
 import { button, html } from "./dom";
 
 const ZOOM_STEP = 1.25;
 const LEAST_ZOOM = 0.1;
-/** Below this its text cannot be read, so only a click on Fit goes there. */
+/** Text cannot be read below this zoom, so automatic fitting stops here. Only the user's buttons zoom out further. */
 const LEAST_READABLE_ZOOM = 0.7;
 
 export class Viewport {

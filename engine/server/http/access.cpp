@@ -11,7 +11,7 @@
 namespace weir::server {
 namespace {
 
-// By their digests, so that the time tells nothing of the token, not even its length.
+// Compares digests in constant time, so that timing reveals nothing about the token, not even its length.
 bool is_token(std::string_view given, const std::string& token) {
   const auto digest_of = [](std::string_view text) {
     std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};

@@ -1,14 +1,15 @@
-// Who may ask what. Each check throws an HttpError.
+// Access control for HTTP requests. Each check throws an HttpError to refuse the request.
 #pragma once
 
 #include "server/http/exchange.hpp"
 
 namespace weir::server {
 
+/// What a route requires: no token, either token, or the token that allows writing.
 enum class Access { Open, Read, Write };
 
-// These two keep out the pages of other sites: those whose names have been pointed at this machine, and the
-// rest.
+// Two checks keep out the web pages of other sites. `check_host` stops DNS rebinding, in which another site's
+// name is pointed at this computer. `check_origin` stops ordinary cross-site requests.
 void check_host(const net::HttpReader& request, const ServerSettings& settings);
 void check_origin(const net::HttpReader& request);
 

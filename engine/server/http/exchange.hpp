@@ -1,3 +1,4 @@
+// One HTTP request and its response, and helpers for parameters and error responses.
 #pragma once
 
 #include <boost/json/value.hpp>
@@ -10,51 +11,55 @@ namespace weir::server {
 using net::HttpError;
 using net::Task;
 
-/// Thrown through a route that streams, once the headers of a HEAD request are sent, to end it there.
+/// Thrown once the headers for a HEAD request have been sent, to end a streaming route before it writes a
+/// body.
 struct HeadAnswered {};
 
-/// One request and its answer.
+/// A route reads its request and writes its response through an Exchange, on the network thread.
 class Exchange {
  public:
-  /// Throws an HttpError for a target that is no path.
+  /// Throws an HttpError if the request's target is not a path.
   Exchange(std::shared_ptr<net::Socket> socket, net::HttpReader& request, const ServerSettings& settings);
 
   const std::shared_ptr<net::Socket>& socket() const { return socket_; }
   const net::HttpReader& request() const { return request_; }
-  /// Decoded.
+  /// The segments of the URL's path, percent-decoded.
   const std::vector<std::string>& path() const { return path_; }
 
-  /// Of the query.
+  /// The parameters of the URL's query string. A parameter with no value has the value "true".
   const std::map<std::string, std::string>& parameters() const { return parameters_; }
-  /// Throws an HttpError for any other.
+  /// Throws an HttpError if the request has a parameter that `is_allowed` rejects.
   void allow_parameters(bool (*is_allowed)(std::string_view)) const;
-  /// Throws an HttpError unless it is absent, true or false.
+  /// Returns a boolean parameter, or false if it is absent. Throws an HttpError if it is neither true nor
+  /// false.
   bool flag(const std::string& name) const;
-  /// In lower case, without its parameters.
+  /// The media type of the body, in lower case and without parameters such as charset.
   std::string content_type() const;
-  /// Empty if the Content-Type names none.
+  /// The charset of the body, or empty if the Content-Type names none.
   std::string charset() const;
-  /// Whether the header, a list, has that item.
+  /// Returns whether the comma-separated request header has `item`, which must be in lower case.
   bool lists(const std::string& header, std::string_view item) const;
   bool is_head() const { return request_.method() == "HEAD"; }
   bool wants_web_socket() const { return !is_head() && lists("upgrade", "websocket"); }
 
-  // These throw an HttpError for a body that is too large or too slow.
-  /// Each piece has request_timeout to come.
+  // Both ways of reading the body throw an HttpError if it is too large or arrives too slowly.
+  /// Returns the next piece of the body, or nothing at its end. Each piece must arrive within
+  /// request_timeout.
   Task<std::optional<std::string_view>> read_body();
-  /// All of it has.
+  /// Returns the whole body, all of which must arrive within request_timeout.
   Task<std::string> read_whole_body(std::size_t limit);
 
   Task<> answer(int status, std::string_view content_type, std::string body);
   Task<> answer(int status, const boost::json::value& body);
-  /// Sends `headers` with the status 200, for a body that the caller streams. Throws HeadAnswered for HEAD.
+  /// Sends `headers` with the status 200, for a body that the caller streams. Throws HeadResponseSent if the
+  /// method is HEAD.
   Task<> start_streaming();
-  /// For an answer that is written to the socket directly, after which the connection ends.
+  /// Declares that the caller writes the response directly to the socket. The connection closes afterwards.
   void take_over() { is_answered_ = is_last_ = true; }
   bool is_answered() const { return is_answered_; }
   bool is_last() const { return is_last_; }
 
-  /// For the answer.
+  /// The headers of the response.
   net::Headers headers;
 
  private:
@@ -71,17 +76,18 @@ class Exchange {
   bool is_last_ = false;
 };
 
-/// Throws an HttpError that names it `what`.
+/// Parses a non-negative integer, or throws an HttpError whose message calls the value `what`.
 std::uint64_t whole_number(std::string_view text, std::string_view what);
 
-/// What every answer has.
+/// Returns the headers that every response has.
 net::Headers usual_headers(std::string_view content_type);
-/// `{"error": ...}`
+/// Returns the body of an error response: `{"error": message}`.
 boost::json::object error_object(std::string_view message);
-/// For a connection that has no request to answer, and then ends. `method` is empty if it is unknown.
+/// Returns the bytes of a whole error response, for a connection that has no valid request and is about to
+/// close. `method` is empty if it is unknown.
 std::string lone_refusal(const HttpError& error, std::string_view method);
 
-/// Gives what `work` does, but a diagnostic becomes an HttpError with that status.
+/// Returns the result of `work`. If `work` throws a diagnostic, it becomes an HttpError with `status`.
 template <class Work>
 decltype(auto) refusing_with(int status, const Work& work) {
   try {

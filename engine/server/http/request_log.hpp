@@ -1,3 +1,4 @@
+// A log that collects the warnings of one request, so that its response can include them.
 #pragma once
 
 #include <boost/json/array.hpp>
@@ -7,7 +8,6 @@
 
 namespace weir::server {
 
-/// Keeps the warnings of one request for its answer.
 class RequestLog final : public Log {
  public:
   void write(Level level, std::string_view message) override {

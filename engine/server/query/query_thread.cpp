@@ -6,7 +6,7 @@
 namespace weir::server {
 namespace {
 
-// Reading would tell too, but could take bytes of the client's next request.
+// Uses poll, because a read could consume bytes of the client's next request.
 bool has_hung_up(net::Socket& socket) {
   pollfd state{.fd = socket.tcp().native_handle(), .events = POLLRDHUP, .revents = 0};
   return socket.is_closed() || ::poll(&state, 1, 0) > 0;

@@ -1,3 +1,5 @@
+// A dedicated thread and Budget for one client's read work: a query, a read of a table, or a subscriber that
+// catches up from the journal.
 #pragma once
 
 #include "base/memory/budget.hpp"
@@ -5,8 +7,9 @@
 
 namespace weir::server {
 
-/// The thread and the Budget of one reader's work: a query, a read of a table, or a subscriber's catching up.
-/// With a thread of its own, such work never waits for other work, and never holds up a deploy.
+/// With a thread of its own, such work never waits for other work, and never delays a deploy. A QueryThread
+/// counts towards max_queries while it exists. Its budget is cancelled when the client disconnects or the
+/// daemon stops. Only the network thread may use it.
 ///
 /// It counts towards max_queries while it lives. Its budget is cancelled when the client leaves or the daemon
 /// stops. Only the network's thread may use it.
@@ -16,19 +19,20 @@ class QueryThread {
   QueryThread(const Exchange& exchange, ServerContext& context);
   QueryThread(const QueryThread&) = delete;
   QueryThread& operator=(const QueryThread&) = delete;
-  /// Waits for the thread, so work that `start` has begun must have been ended.
+  /// Joins the thread, so the caller must first have ended any work that `start` began.
   ~QueryThread();
 
   std::shared_ptr<Budget> budget() const { return {shared_, &shared_->budget}; }
 
-  /// Runs the work under the budget. Throws Interrupted if that is spent, or an HttpError if the daemon
-  /// stops.
+  /// Runs the work under the budget. Throws Interrupted if the budget is cancelled or exceeded, or an
+  /// HttpError if the daemon is stopping.
   Task<> run(std::function<void()> work);
-  /// Begins a live query's work, which must not throw. From then on the caller watches the client.
+  /// Starts a live query's work, which must not throw. From then on the caller must detect a client that
+  /// disconnects.
   void start(std::function<void()> work);
   bool is_live() const { return shared_->is_live; }
-  /// Runs the work after any other, even if the budget is spent. It is for freeing a large state, which would
-  /// hold up the network's thread.
+  /// Runs the work after all earlier work, even if the budget is spent. Use it to free a large state, which
+  /// would stall the network thread.
   Task<> clean_up(std::function<void()> work) { return site_.in_threads(*thread_, std::move(work)); }
 
  private:

@@ -1,3 +1,4 @@
+// A set of rows copied from a table, or collected as the result of a query.
 #pragma once
 
 #include "base/memory/budget.hpp"
@@ -5,10 +6,10 @@
 
 namespace weir::server {
 
-/// Copies of rows, which any thread may then have.
+/// A RowSet owns the memory of its rows, so it can be handed to any thread.
 class RowSet final : public RowReceiver {
  public:
-  /// Rows after the first `most` are left out.
+  /// Rows after the first `max_rows` are dropped.
   explicit RowSet(RowLayout layout, std::size_t max_rows = SIZE_MAX)
       : layout_(std::move(layout)), most_(max_rows) {}
 
@@ -23,8 +24,8 @@ class RowSet final : public RowReceiver {
     rows_.reserve(slots.size());
     for (const Slot slot : slots) receive(table.row(slot));
   }
-  /// Puts the rows of a table in key order. It is apart from `copy`, so that the project need not wait for
-  /// it.
+  /// Sorts the rows of a copied table by its key. This is separate from `copy`, so that the project does not
+  /// wait for the sort.
   void sort_by_key() {
     std::ranges::sort(rows_, [this](const std::byte* a, const std::byte* b) {
       Budget::check();

@@ -10,7 +10,8 @@ namespace weir::server {
 namespace {
 
 constexpr std::size_t kMessageOfError = 2;
-/// A query's plan declares all the streams and tables of its project. This much of it is not counted.
+/// The memory of the compiled query does not count towards max_query_memory, up to this size. Even a small
+/// query's plan declares all the streams and tables of its project.
 constexpr std::int64_t kFreeForCode = std::int64_t{32} << 20U;
 
 void limit_memory(Budget& budget, std::size_t limit, std::int64_t for_code) {
@@ -32,7 +33,8 @@ std::vector<Slot> slots_read(const StoredTable& table, const plan::RowsRead& rea
   return slots;
 }
 
-/// What the columns of the copied streams have to do with time is what it was in the running project.
+/// Returns the query's time facts: each column of a copied stream keeps the time role that it has in the
+/// running project.
 plan::TimeFacts times_brought(const plan::AdHocQuery& query, const plan::Plan& running,
                               const plan::TimeFacts& times) {
   plan::TimeFacts inherited{times.has_source_of_time, {}};
@@ -68,7 +70,7 @@ RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, cons
 
   ProjectSettings own;
   own.executor.kernels = running.settings.executor.kernels;
-  // The clocks of partitions differ.
+  // Each partition has its own clock, so the rows of a partitioned project do not arrive in time order.
   if (running.spread) own.executor.late = LatePolicy::Accept;
   worker_ = std::make_shared<Worker>(
       CompiledProject{std::make_shared<const plan::Plan>(std::move(query.plan)), own}, log);

@@ -1,3 +1,4 @@
+// An ad-hoc query over a running project, from compiling it to its end.
 #pragma once
 
 #include "plan/ad_hoc_query.hpp"
@@ -8,13 +9,14 @@
 
 namespace weir::server {
 
-/// An ad-hoc query: a project of its own, which has copies of the tables that it reads. A live one is fed
-/// through a channel that breaks off rather than hold the running project back.
+/// The query runs as a project of its own, with copies of the tables that it reads. A live query receives its
+/// rows through a channel that breaks off when it is too full, so it puts no backpressure on the running
+/// project. The query is compiled and run under its Budget, on which it sets max_query_memory.
 ///
 /// It is compiled and run under its Budget, on which it sets max_query_memory.
 class RunningQuery {
  public:
-  /// Compiles it, or throws a diagnostic.
+  /// Compiles the query, or throws a diagnostic. `source` is the worker of the running project.
   RunningQuery(std::string sql, std::shared_ptr<Worker> source, const CompiledProject& running,
                const plan::TimeFacts& times, const Registry& registry, const ServerSettings& settings,
                std::shared_ptr<Budget> budget, Log& log);
@@ -25,15 +27,17 @@ class RunningQuery {
   const std::shared_ptr<Worker>& worker() const { return worker_; }
   plan::StreamId result() const { return result_; }
 
-  /// With the running project to itself: copies the tables, and has all that follows sent on. Gives false if
-  /// its code has changed since.
+  /// Copies the tables and, for a live query, subscribes to all later rows and changes. The caller must have
+  /// exclusive access to the running project. Returns false if a deploy has changed that project's code.
   bool attach();
-  /// Then either of these. The first gives all the rows, and throws a diagnostic for a row that fails.
+  /// Runs a one-shot query after `attach`, and returns all its rows. Throws a diagnostic if a row fails.
   std::unique_ptr<RowSet> run_once();
+  /// Loads the copied rows into the query's own tables. For a live query, call this after `attach`.
   void load_tables();
-  /// After `load_tables`. Returns when the query has ended, and its subscriber is told why.
+  /// Runs a live query after `load_tables`. Returns when the query has ended, and its subscriber is told why.
   void run_live();
-  /// Any thread may end the query so, even within a row. It must come before the query is destroyed.
+  /// Ends the query, even in the middle of a row. Any thread may call this, and one must before the query is
+  /// destroyed.
   void stop();
 
  private:

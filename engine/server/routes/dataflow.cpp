@@ -1,4 +1,5 @@
-// The route that tells how a project's streams are made and connected.
+// The route that describes a project's dataflow: its streams, the operators that write them, and its
+// bindings.
 #include <map>
 
 #include <fmt/core.h>
@@ -44,7 +45,7 @@ json::array paths_of(const plan::Plan& plan, const std::vector<plan::StreamId>& 
   return paths;
 }
 
-/// By the path of the stream that they make.
+/// Returns a description of each operator, grouped by the path of the stream that it writes.
 std::map<std::string, json::array> steps_of(const plan::Plan& plan) {
   std::map<std::string, json::array> steps;
   for (const plan::Node& node : plan.nodes) {

@@ -1,4 +1,4 @@
-// The routes that start, change and end projects.
+// The routes that deploy and undeploy projects.
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
@@ -14,10 +14,10 @@ namespace json = boost::json;
 
 constexpr std::size_t kLargestDeployment = std::size_t{64} << 20U;
 constexpr std::size_t kLongestName = 200;
-/// For the projects that a deploy holds still.
+/// How long a deploy waits for the projects that it must pause.
 constexpr std::chrono::seconds kPatience{10};
 
-/// A number or a bool stands for its text.
+/// Returns the members of the object `request[key]` as text. Numbers and booleans are converted.
 std::map<std::string, std::string> texts_in(const json::object& request, std::string_view key) {
   const json::value* members = request.if_contains(key);
   if (members == nullptr) return {};

@@ -1,4 +1,4 @@
-// The route of metrics, in Prometheus's text format.
+// The /metrics route, in Prometheus's text format.
 #include <fmt/core.h>
 
 #include "server/routes.hpp"
@@ -30,7 +30,7 @@ class Page {
         fmt::format("weir_{}{}{} {}\n", family_, suffix, labels.empty() ? "" : "{" + labels + "}", value);
   }
 
-  /// `add` is given the project's label, its plan and its stats.
+  /// Calls `add` with each project's label, plan and stats.
   template <class Add>
   void for_each_project(const Add& add) {
     for (ProjectId id = 0; id < stats_.size(); ++id) add(project_label(id), *stats_[id].plan, stats_[id]);

@@ -1,3 +1,4 @@
+// The channel that carries one client's rows to one input of a project, for as long as the client publishes.
 #pragma once
 
 #include <memory>
@@ -8,14 +9,15 @@
 
 namespace weir::server {
 
-/// A channel to one input, for as long as a client publishes.
+/// Each publishing connection has its own channel. When that is full the connection is not read, so TCP
+/// passes the backpressure on to the client.
 class Publication {
  public:
-  /// Another daemon's project sends its clock with its rows.
+  /// Who sends the rows. Unlike a client, a project in another daemon sends watermarks with its rows.
   enum class Sender { Client, Project };
 
   Publication(Worker& worker, InputRoute route, Sender sender, const net::Executor& executor);
-  /// To the partitions of a project, with any Idempotency-Key.
+  /// Publishes to a partitioned project. `key` is the request's Idempotency-Key, if it has one.
   Publication(const cluster::Cluster& cluster, InputRoute route, plan::InputId input,
               std::optional<std::string> key, const net::Executor& executor);
   Publication(const Publication&) = delete;
@@ -24,7 +26,8 @@ class Publication {
 
   net::Publisher& publisher() { return publisher_; }
   void close_at_end_of_project(const std::shared_ptr<net::Socket>& socket) const;
-  /// Waits until every row has run, and is on disk if it is to be.
+  /// Closes the channel, and waits until every row has run and, if the project is durable, has been
+  /// committed.
   net::Task<PublishAck> end();
 
  private:

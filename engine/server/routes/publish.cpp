@@ -1,4 +1,4 @@
-// The route by which a client sends rows.
+// The route by which a client posts rows to a stream or a table.
 #include <fmt/core.h>
 
 #include "base/io/gzip.hpp"
@@ -28,7 +28,7 @@ FileFormat format_of(const Exchange& exchange) {
 
 TextSettings text_settings_of(const Exchange& exchange, const TextSettings::Use& use) {
   Settings settings;
-  // Many clients name one of these whatever they send.
+  // us-ascii and iso-8859-1 are ignored, because many clients declare them whatever they send.
   const std::string charset = exchange.charset();
   if (!charset.empty() && charset != "us-ascii" && charset != "iso-8859-1")
     settings.set({"encoding", charset});
@@ -40,7 +40,8 @@ TextSettings text_settings_of(const Exchange& exchange, const TextSettings::Use&
   return text;
 }
 
-// A line that is cut short is rejected, unless a retry with the same key will bring it whole.
+// If the body breaks off, its incomplete last line is rejected, unless the request has an Idempotency-Key: a
+// retry will then bring the whole line. Returns the body's fingerprint, which is computed only with a key.
 Task<FileFingerprint> publish_body(Exchange& exchange, net::TextPublisher& text, bool has_key) {
   FileFingerprint body;
   while (true) {

@@ -1,4 +1,4 @@
-// The route of ad-hoc queries.
+// The route that runs ad-hoc queries.
 #include "server/query/query_thread.hpp"
 #include "server/query/running_query.hpp"
 #include "server/routes.hpp"

@@ -1,4 +1,4 @@
-// The route by which another daemon's binding sends rows.
+// The WebSocket route by which another daemon sends the rows of a binding.
 #include <fmt/core.h>
 
 #include "connectors/network/web_socket.hpp"
@@ -9,7 +9,8 @@
 namespace weir::server {
 namespace {
 
-/// Tells the publisher how many of its rows the journal has, and gives where it goes on.
+/// Tells the publisher how many of its rows the journal has. Returns a control message with the offset from
+/// which the publisher resumes.
 Task<ControlMessage> agree_on_start(net::WebSocket& peer, const Hello& hello, const std::string& mark,
                                     Worker& worker, const ServerContext& context) {
   Resuming resuming;
@@ -47,7 +48,7 @@ Task<> take_remote_rows(net::WebSocket& peer, const StreamRef& stream_ref, Serve
   std::optional<ControlMessage> start;
   std::string ack = ack_message(0);
   if (hello.run != 0 && stream_ref.worker->journal_handle() != nullptr) {
-    // Projects of two daemons may have one name.
+    // The mark's name includes the run id, because projects of two daemons may have the same name.
     const std::string mark = fmt::format("publisher:{:016x}:{} -> {}", hello.run, hello.uri, route.way.input);
     route.series.emplace(Deduplicator::Kind::Numbered, mark);
     start = co_await agree_on_start(peer, hello, mark, *stream_ref.worker, context);

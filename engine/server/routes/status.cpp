@@ -1,4 +1,4 @@
-// The routes that tell how the daemon is doing, in JSON.
+// The routes that report the daemon's status, recent faults and health, in JSON.
 #include "formats/utf8.hpp"
 #include "formats/value/value_text.hpp"
 #include "plan/operator_text.hpp"
@@ -152,7 +152,7 @@ Task<> get_faults(Exchange& exchange, ServerContext& context) {
   co_await exchange.answer(200, answer);
 }
 
-// It needs no token, and so names nothing.
+// This route needs no token, so its messages reveal no names.
 Task<> get_health(Exchange& exchange, ServerContext& context) {
   const std::shared_ptr view = context.catalog.view();
   for (const auto& worker : view->workers) {

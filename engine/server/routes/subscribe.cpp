@@ -1,4 +1,4 @@
-// The routes by which streams and tables are read.
+// The routes that subscribe to a stream, and that read or follow a table.
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -10,10 +10,11 @@ namespace weir::server {
 
 namespace {
 
-/// A subscriber that is no further behind than this is subscribed, and its live rows wait for it.
+/// A subscriber that is catching up keeps its live subscription once it is at most this many rows behind.
+/// Live rows then queue in its outbox while it reads the rest from the journal.
 constexpr std::uint64_t kNearlyLive = 10'000;
 
-/// One subscriber of a stream.
+/// Serves one subscriber of a stream: first any earlier rows that it asks for, and then live rows.
 class Following {
  public:
   Following(Exchange& exchange, ServerContext& context)
@@ -45,7 +46,8 @@ class Following {
   }
 
  private:
-  /// Another daemon takes whatever there is, and learns from the numbers what it has missed.
+  /// A client that gives `?after` must get exactly the rows after that one. Another daemon resumes with the
+  /// Weir-After header instead: it accepts whatever rows remain, and detects a gap from the row numbers.
   bool is_daemon() const { return !exchange_.parameters().contains("after"); }
 
   std::optional<std::uint64_t> wanted_start() const {
@@ -83,7 +85,8 @@ class Following {
     co_await writer_.write_message(hello);
   }
 
-  /// Gives why it could not, once it has begun to answer.
+  /// Sends the rows after `after` from the journal, until the live subscription takes over. If that fails
+  /// once the response has begun, it returns the reason, and otherwise an empty string.
   Task<std::string> catch_up(std::uint64_t after, std::uint64_t rows) {
     outbox_.reset();
     History history(exchange_, named_, writer_.encoding(), site_);
@@ -141,7 +144,7 @@ Task<> get_table(Exchange& exchange, ServerContext& context) {
   const std::size_t max_rows = has_limit ? whole_number(limit->second, "'limit'") : SIZE_MAX;
 
   std::optional<QueryThread> thread(std::in_place, exchange, context);
-  // A deploy may come first.
+  // `rows` stays unset if a deploy removes the table before `copy` runs.
   auto rows = std::make_shared<std::optional<RowSet>>();
   std::function<void()> copy = [rows, max_rows, &worker = *stream_ref.worker,
                                 name = plan.tables[table].name] {

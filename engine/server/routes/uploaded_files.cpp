@@ -43,7 +43,8 @@ class SentFiles final : public FileSystem {
   }
 
  private:
-  // With every `..` gone before the disk sees it, so that none can climb out through a link.
+  // Removes every `..` before the path reaches the disk, so that it cannot leave a folder through a symbolic
+  // link.
   static fs::path from_root(const std::string& path) {
     return (fs::current_path() / path).lexically_normal();
   }
@@ -53,7 +54,8 @@ class SentFiles final : public FileSystem {
     return found == texts_.end() ? nullptr : &found->second;
   }
 
-  // A diagnostic quotes its file, and a folder of modules may also hold a config.
+  // Only modules and job scripts can be read: a folder of modules may also hold a config, and a diagnostic
+  // would quote its lines to the client.
   bool is_on_module_path(const std::string& path) const {
     const fs::path file = from_root(path);
     const std::string extension = lower_case(file.extension().string());

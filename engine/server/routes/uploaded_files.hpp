@@ -1,3 +1,4 @@
+// The restricted file system against which deployed code is compiled.
 #pragma once
 
 #include <map>
@@ -7,8 +8,8 @@
 
 namespace weir::server {
 
-/// All the files that SQL from the network can name: those sent with it, and the modules and job scripts on
-/// the module path. Any other seems not to be there.
+/// Returns a file system with only the files that SQL from the network may name: those uploaded with it, and
+/// the modules and job scripts on the module path. Any other file appears not to exist.
 std::unique_ptr<FileSystem> sent_files(const std::map<std::string, std::string>& texts,
                                        const std::vector<std::string>& module_path, FileSystem& disk);
 

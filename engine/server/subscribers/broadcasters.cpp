@@ -9,6 +9,8 @@
 
 namespace weir::server {
 
+/// Reads one stream from its worker, and sends the rows in one form to all who subscribe to that form. The
+/// subscribers' outboxes own it.
 class Broadcasters::Tap : public std::enable_shared_from_this<Tap> {
  public:
   Tap(Broadcasters& owner, Key key, std::shared_ptr<Worker> worker)
@@ -22,7 +24,8 @@ class Broadcasters::Tap : public std::enable_shared_from_this<Tap> {
     waker_->arm();
     ChannelTarget target = whole_stream(plan(), stream());
     target.follows_columns = encoding() == Encoding::JsonLines;
-    // Only another daemon wants the clock, which would wake this thread for every input.
+    // Only the binary form, for other daemons, carries watermarks. They would wake this thread for every
+    // input.
     worker_->add_output(
         {channel_, {std::move(target)}, encoding() == Encoding::Binary, OutputChannel::Reader::Client});
   }
@@ -35,6 +38,8 @@ class Broadcasters::Tap : public std::enable_shared_from_this<Tap> {
     owner_.broadcasters_.erase(key_);
   }
 
+  // Has the worker put a Start message into the channel, tagged with a number for this subscriber. `admit`
+  // adds the subscriber when the message arrives, so it receives exactly the rows that follow.
   void join(const std::shared_ptr<Outbox>& outbox, const std::function<void()>& at_start) {
     outbox->source = shared_from_this();
     joining_[++joins_] = outbox;
@@ -54,7 +59,7 @@ class Broadcasters::Tap : public std::enable_shared_from_this<Tap> {
   plan::StreamId stream() const { return std::get<plan::StreamId>(key_); }
   Encoding encoding() const { return std::get<Form>(key_).encoding; }
 
-  // One batch at a time, so that subscribers' writes have their turns between.
+  // Handles one batch and then wakes itself again, so that writes to subscribers can run between batches.
   void driver() {
     waker_->arm();
     Channel::Poll poll = channel_->receive();
@@ -127,7 +132,8 @@ class Broadcasters::Tap : public std::enable_shared_from_this<Tap> {
     if (!is_waking_) wake_some();
   }
 
-  // A few at a time, so that other requests have turns between. Rows that come meanwhile share a write.
+  // Wakes only a few subscribers in each turn, so that other requests can run between turns. Rows that arrive
+  // meanwhile go out in the same write.
   void wake_some() {
     for (int woken = 0; woken < kWokenAtOnce && !unwoken_.empty(); ++woken, unwoken_.pop_front()) {
       if (const auto outbox = unwoken_.front().lock()) outbox->news.notify();
@@ -166,7 +172,7 @@ class Broadcasters::Tap : public std::enable_shared_from_this<Tap> {
   std::string uri_;
   RowEncoder encoder_{encoding(), RowLayout(plan().schema_of(stream()))};
   RateLimiter sampler_{std::get<Form>(key_).sample};
-  /// As text, to be sent if the stream goes quiet.
+  /// The latest row, encoded, if sampling skipped it. It is sent after all if the stream goes quiet.
   std::string last_left_out_;
   net::asio::steady_timer quiet_{owner_.executor_};
   std::shared_ptr<net::AsioWaker> waker_;

@@ -1,3 +1,4 @@
+// Fans the rows of streams out to their subscribers, on the network thread.
 #pragma once
 
 #include "runtime/worker/worker.hpp"
@@ -6,14 +7,15 @@
 
 namespace weir::server {
 
-/// Brings the rows of streams to their subscribers. A stream has one channel to this thread for each
-/// form, however many they are, and each row is written as text once. A subscriber that falls too far
-/// behind is dropped.
+/// A stream has one channel to the network thread for each Form, however many subscribers it has, and each
+/// row is encoded once for them all. Each subscriber has its own Outbox, so a slow one puts no backpressure
+/// on the project: it is dropped when it falls more than max_backlog behind.
 class Broadcasters {
  public:
+  /// How a subscriber wants its rows. Subscribers with equal forms share the encoded bytes.
   struct Form {
     Encoding encoding;
-    /// The most rows in a second, or 0 for all.
+    /// The maximum number of rows a second, or 0 for every row.
     std::uint64_t sample = 0;
 
     auto operator<=>(const Form&) const = default;
@@ -22,12 +24,12 @@ class Broadcasters {
   Broadcasters(net::Executor executor, std::size_t max_backlog, Log& log)
       : executor_(std::move(executor)), max_backlog_(max_backlog), log_(log) {}
 
-  /// The stream is that of this plan, which the worker need no longer run. `at_start` runs with the project
-  /// to itself, at the moment from which the outbox gets the stream's rows.
+  /// `stream` is an id in `plan`, which a deploy may since have replaced. `at_start` runs with exclusive
+  /// access to the project, at the exact point from which the outbox receives the stream's rows.
   std::shared_ptr<Outbox> subscribe(const std::shared_ptr<Worker>& worker,
                                     const std::shared_ptr<const plan::Plan>& plan, plan::StreamId stream,
                                     Form form, const std::function<void()>& at_start = {});
-  /// From now on, a project's end is no fault.
+  /// Call this at shutdown: from then on, the end of a project is not reported to subscribers as an error.
   void expect_end() { expects_end_ = true; }
   std::uint64_t dropped() const { return dropped_; }
 

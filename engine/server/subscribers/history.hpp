@@ -1,3 +1,4 @@
+// Recomputes a stream's earlier rows from the journal, for one subscriber that catches up.
 #pragma once
 
 #include <optional>
@@ -9,8 +10,7 @@
 
 namespace weir::server {
 
-/// The rows that a stream has had, for one subscriber. It runs a copy of the project from a checkpoint, and
-/// counts as a query meanwhile.
+/// A History runs a copy of the project from a checkpoint, and counts towards max_queries while it exists.
 class History {
  public:
   /// Throws an HttpError at max_queries.
@@ -19,9 +19,10 @@ class History {
   Task<> open(std::uint64_t after);
   /// The number of the last row that was written. It starts above `after` if the journal has been trimmed.
   std::uint64_t position() const { return backfill_->position(0); }
-  /// Up to that row. Throws an Error.
+  /// Writes the rows up to row number `until`. Throws an Error if the replay fails.
   Task<> write(std::uint64_t until, RowResponse& writer);
-  /// Freeing a large state would hold up the network's thread.
+  /// Frees the project's copy on the query thread, because freeing a large state would stall the network
+  /// thread.
   Task<> close();
 
  private:

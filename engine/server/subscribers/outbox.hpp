@@ -1,3 +1,4 @@
+// The queue of encoded rows that wait to be sent to one subscriber.
 #pragma once
 
 #include <deque>
@@ -6,13 +7,13 @@
 
 namespace weir::server {
 
-/// What waits to be sent to one subscriber. Its pieces are shared with the stream's other subscribers.
+/// The pieces are shared with the stream's other subscribers. Only the network thread uses an Outbox.
 struct Outbox {
   using Piece = std::shared_ptr<const std::string>;
 
   explicit Outbox(const net::Executor& executor) : news(executor) {}
 
-  /// The caller gives the news.
+  /// Queues a piece without waking the subscriber. The caller must notify `wakeup`.
   void add(Piece piece) {
     bytes += size_of(piece);
     pieces.push_back(std::move(piece));
@@ -25,7 +26,7 @@ struct Outbox {
     return piece;
   }
 
-  /// With no reason, all is well.
+  /// Ends the subscription. An empty reason means a normal end.
   void end(std::string reason) {
     if (ending) return;
     ending = std::move(reason);
@@ -39,11 +40,11 @@ struct Outbox {
   net::Signal news;
   std::deque<Piece> pieces;
   std::size_t bytes = 0;
-  /// Set once the subscription is in force: how many rows the stream had had by then.
+  /// The number of rows that the stream had emitted when the subscription started. It is unset until then.
   std::optional<std::uint64_t> rows_before;
   std::optional<std::string> ending;
   std::function<void()> on_end;
-  /// Keeps the rows coming.
+  /// Keeps the stream's Broadcaster alive.
   std::shared_ptr<void> source;
 };
 

@@ -1,3 +1,4 @@
+// Chooses the rows that a subscription with `?sample` receives.
 #pragma once
 
 #include <span>
@@ -6,17 +7,17 @@
 
 namespace weir::server {
 
-/// Lets through a number of rows in a second, and as many at once after a quiet one.
+/// A token bucket: it passes a number of rows a second, and a burst of as many after a quiet second.
 class RateLimiter {
  public:
   explicit RateLimiter(std::uint64_t rows_per_second)
       : rate_(static_cast<double>(rows_per_second)), allowance_(rate_) {}
 
-  /// Spread evenly, and with the last among them.
+  /// Returns the rows that may pass. They are evenly spaced, and include the last row if any passes.
   std::vector<Batch::Entry> choose(std::span<const Batch::Entry> rows);
-  /// Takes the last row after all, when no other has followed it.
+  /// Counts the last skipped row as passed after all, for when no other row has followed it.
   void choose_last();
-  /// How many it has left out since it was last asked.
+  /// Returns the number of rows skipped since the previous call.
   std::uint64_t take_skipped();
 
  private:

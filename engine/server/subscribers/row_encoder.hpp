@@ -1,3 +1,4 @@
+// Encodes rows for subscribers: as JSON Lines, as CSV, or in the binary protocol between daemons.
 #pragma once
 
 #include <memory>
@@ -10,28 +11,28 @@
 
 namespace weir::server {
 
-/// `UnguardedCsv` is what `spreadsheet=false` asks for.
+/// `Csv` guards cells that a spreadsheet would run as formulas. `UnguardedCsv`, for `?spreadsheet=false`,
+/// does not.
 enum class Encoding { JsonLines, Csv, UnguardedCsv, Binary };
 
 constexpr bool is_csv(Encoding encoding) {
   return encoding == Encoding::Csv || encoding == Encoding::UnguardedCsv;
 }
-/// Any encoding but CSV gives JSON Lines.
+/// Returns a CSV formatter for either CSV encoding, and a JSON Lines formatter for any other.
 std::unique_ptr<RowFormatter> formatter_of(Encoding encoding, const RowLayout& layout);
 
-/// Makes rows into what a subscriber is sent.
 class RowEncoder {
  public:
   RowEncoder(Encoding encoding, RowLayout layout);
 
-  /// For a Columns notice.
+  /// Switches to the schema in a Columns control message, which follows a deploy. Only JSON Lines can do so.
   void change_columns(const ControlMessage& control_message);
-  /// Only a binary message has the clock.
+  /// Only the binary encoding includes `clock`, the watermark.
   std::string encoded(std::span<const Batch::Entry> rows, Nanos clock) const;
 
  private:
   RowLayout layout_;
-  /// Null for binary.
+  /// Null for the binary encoding.
   std::unique_ptr<RowFormatter> formatter_;
 };
 

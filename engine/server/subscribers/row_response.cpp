@@ -33,7 +33,7 @@ std::uint64_t sample_of(const Exchange& exchange, Encoding encoding) {
   return rows;
 }
 
-/// Only a read tells that a quiet stream's client has left.
+/// Ends the outbox when the client disconnects. While a stream is quiet, only a read can detect that.
 Task<> notice_leaving(std::shared_ptr<net::ByteStream> stream, std::weak_ptr<Outbox> watched) {
   try {
     for (bool is_open = true; is_open;) {
@@ -117,7 +117,8 @@ Task<std::string> RowResponse::write_all(std::shared_ptr<Outbox> outbox) {
   const std::shared_ptr<net::ByteStream> stream =
       web_socket_ ? std::shared_ptr<net::ByteStream>(web_socket_) : exchange_.socket();
   net::spawn(exchange_.socket()->executor(), notice_leaving(stream, outbox));
-  // A client that has stalled gets that long to read the rest, and why.
+  // Once the subscription ends, a stalled client has request_timeout to read the remaining rows and the
+  // reason.
   outbox->on_end = [socket = exchange_.socket(), time = settings_.request_timeout] {
     socket->expire_after(time);
   };
@@ -137,8 +138,8 @@ Task<std::string> RowResponse::write_all(std::shared_ptr<Outbox> outbox) {
   co_return *outbox->ending;
 }
 
-// A client that takes trailers is told there. Any other is told in a last line, and its body gets no proper
-// end, so that it cannot take the rows for all.
+// A client that accepts trailers gets the reason in one. Any other gets it as a last line, and the body lacks
+// its final chunk, so that the client cannot mistake the rows for a complete result.
 Task<> RowResponse::end(std::string reason) {
   if (web_socket_) co_return co_await web_socket_->close(reason);
   std::string last = "0\r\n\r\n";

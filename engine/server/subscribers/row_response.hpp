@@ -1,3 +1,4 @@
+// A response that streams rows, as the chunks of an HTTP body or as WebSocket messages.
 #pragma once
 
 #include "connectors/network/web_socket.hpp"
@@ -8,28 +9,28 @@
 
 namespace weir::server {
 
-/// An answer that is rows: the chunks of a body, or the messages of a WebSocket.
 class RowResponse {
  public:
-  /// Goes by what the request asks for. Throws an HttpError for a protocol that it does not know.
+  /// Takes the encoding and the sampling rate from the request. Throws an HttpError if they are invalid, or
+  /// for an unknown WebSocket protocol.
   RowResponse(Exchange& exchange, const ServerSettings& settings);
 
   Encoding encoding() const { return encoding_; }
-  /// The most rows that it wants in a second, or 0 for all.
+  /// The maximum number of rows a second that the client wants, or 0 for every row.
   std::uint64_t sample() const { return sample_; }
-  /// For the routes that are not for other daemons.
+  /// Throws an HttpError if the client asked for the binary encoding, which is only for binding to a stream.
   void refuse_binary() const;
 
-  /// Sends the headers, and CSV's.
+  /// Sends the response headers and, for CSV, the header line. For a WebSocket, it completes the handshake.
   Task<> start(const RowLayout& layout);
   Task<> write_message(std::string_view message) { return web_socket_->write(message); }
-  /// The client has request_timeout for each part.
+  /// Writes the rows in parts. The client has request_timeout to read each part.
   Task<> write(const RowSet& rows);
-  /// What a RowEncoder has made, with the same limit.
+  /// Writes the output of a RowEncoder. The client has request_timeout to read it.
   Task<> write(std::string_view encoded);
-  /// Until it ends, or the client leaves. Gives the reason for the end.
+  /// Writes the outbox's rows until it ends or the client disconnects. Returns the reason for the end.
   Task<std::string> write_all(std::shared_ptr<Outbox> outbox);
-  /// With a reason, if the rows are not all that there should be.
+  /// Ends the response. A `reason` that is not empty tells the client that the rows are incomplete, and why.
   Task<> end(std::string reason);
 
  private:

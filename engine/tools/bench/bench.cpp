@@ -9,7 +9,7 @@
 namespace weir::tools {
 namespace {
 
-/// Its outputs, and whatever else a sink or another project takes.
+/// Returns the project's output streams, and any other stream that a sink or another project reads.
 std::vector<plan::StreamId> streams_read(ProjectId project, const Topology& topology,
                                          const Endpoints& endpoints) {
   std::set<plan::StreamId> streams;
@@ -31,7 +31,7 @@ std::vector<plan::StreamId> streams_read(ProjectId project, const Topology& topo
 
 std::vector<BenchResult> bench_projects(const Topology& topology, Endpoints endpoints,
                                         const BenchOptions& options, Log& log) {
-  // Sinks are never opened, so live ones do no harm.
+  // Sinks are never opened, so live sinks need not stop the benchmark.
   std::erase_if(endpoints.live, [](const Endpoints::Live& live) { return !live.is_source; });
   check_is_recorded(topology, endpoints);
   if (endpoints.sources.empty())

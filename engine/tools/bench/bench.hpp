@@ -11,7 +11,7 @@
 namespace weir::tools {
 
 struct BenchOptions {
-  /// The most rows that are read from each source.
+  /// The maximum number of rows to read from each source.
   std::size_t most_rows;
   /// The rows a second at which latency is measured. If empty, it is half the measured rate, up to a cap.
   std::optional<double> rate;
@@ -23,8 +23,8 @@ struct BenchResult {
   ProjectCosts costs;
 };
 
-/// Returns publishers before their subscribers. A project that gets no rows is left out, with a warning. No
-/// sink is opened. Throws a diagnostic if there is no source, or one that has no end.
+/// Returns the results with publishers before their subscribers. A project that gets no rows is left out,
+/// with a warning. No sink is opened. Throws a diagnostic if there is no source, or if a source has no end.
 std::vector<BenchResult> bench_projects(const Topology& topology, Endpoints endpoints,
                                         const BenchOptions& options, Log& log);
 

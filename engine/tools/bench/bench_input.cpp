@@ -27,6 +27,7 @@ Batches rows_of(Source& source, std::size_t max_rows) {
   return batches;
 }
 
+// Runs the publisher once, and adds the rows of its bindings to the inputs of its subscribers.
 void pass_on(ProjectId publisher, const Topology& topology, std::vector<BenchInput>& bench_inputs) {
   struct SubscriberChannel {
     std::shared_ptr<Channel> channel = channel_within_thread();
@@ -74,7 +75,7 @@ void BenchInput::add(const std::vector<InputRoute>& routes, Batches batches) {
   routes_.insert(routes_.end(), routes.begin(), routes.end());
 }
 
-// A channel's own rows may be out of order, and stay so.
+// Rows that are out of time order within one channel stay in that order.
 void BenchInput::merge() {
   std::vector<std::span<const journal::RowEvent>> left(unmerged_.begin(), unmerged_.end());
   while (true) {

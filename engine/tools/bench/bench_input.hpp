@@ -1,3 +1,4 @@
+// The input rows of one project, loaded into memory so that a benchmark can run them many times.
 #pragma once
 
 #include <deque>
@@ -10,16 +11,15 @@
 
 namespace weir::tools {
 
-/// The inputs of one project, in memory and in the order in which they run.
 class BenchInput {
  public:
-  /// The rows of one channel, by its bindings.
+  /// Adds the rows of one channel. `routes` is indexed by the binding number of each row.
   void add(const std::vector<InputRoute>& routes, std::vector<std::unique_ptr<Batch>> batches);
-  /// After the last.
+  /// Merges the channels by time, into the order in which the rows run. Call it after the last `add`.
   void merge();
   std::size_t size() const { return rows_.size(); }
 
-  /// A new machine, which touches no store and logs nothing.
+  /// One run of the rows through a new executor, which uses no external store and logs nothing.
   class BenchRun {
    public:
     BenchRun(const BenchInput& bench_input, const CompiledProject& project, Tracer* tracer = nullptr);
@@ -50,7 +50,8 @@ class BenchInput {
   std::vector<journal::RowEvent> rows_;
 };
 
-/// By project. It reads up to `most_rows` of each source, and runs each publisher once for its subscribers.
+/// Returns the input of each project, indexed by ProjectId. It reads up to `max_rows` from each source, and
+/// runs each publisher once to get the rows of its subscribers.
 std::vector<BenchInput> bench_inputs_of(const Topology& topology, Endpoints& endpoints, std::size_t max_rows);
 
 }  // namespace weir::tools

@@ -21,7 +21,7 @@ constexpr Seconds kLongestPacing{2};
 constexpr double kFastestPace = 1e6;
 constexpr std::chrono::microseconds kSamplePeriod{100};
 
-/// One round, whose results are counted.
+/// One run over the whole input, which counts the rows that come out.
 class Round final : public RowReceiver {
  public:
   Round(const BenchInput& bench_input, const CompiledProject& project,
@@ -65,7 +65,8 @@ class Measuring {
     costs_.rows_per_second = static_cast<double>(bench_input_.size()) / times[times.size() / 2].count();
   }
 
-  // Each is from when its row was due, so a stall also counts against the rows behind it.
+  // A row's latency is measured from when the row was due, so a stall also counts against the rows behind it.
+  // This avoids coordinated omission.
   void pace(double rate) {
     costs_.paced_rate = rate;
     Round round(bench_input_, project_, read_, nullptr);
@@ -88,6 +89,7 @@ class Measuring {
     costs_.latencies = {at(500), at(990), at(999)};
   }
 
+  // A sampling profiler: another thread records at intervals which operator is running.
   void sample() {
     Tracer tracer;
     std::atomic<bool> is_running = false;

@@ -1,3 +1,4 @@
+// Measures a project's throughput, latency and memory, running alone on one thread.
 #pragma once
 
 #include <array>
@@ -9,16 +10,18 @@
 
 namespace weir::tools {
 
-/// What a project costs by itself, on one thread.
+/// The constructor takes all the measurements.
 struct ProjectCosts {
   struct Statement {
     std::string target;
-    /// `file:line`
+    /// Where the statement is, as `file:line`.
     std::string place;
+    /// The statement's fraction of the running time, from 0 to 1.
     double share;
   };
 
-  /// `read` are the streams whose rows are to be taken, as by a sink. Throws an Error if two rounds disagree.
+  /// `read` lists the streams whose rows are consumed, as a sink would. Throws an Error if two rounds emit
+  /// different numbers of rows.
   ProjectCosts(const BenchInput& bench_input, const CompiledProject& project,
                const std::vector<plan::StreamId>& read, std::optional<double> pace);
 
@@ -27,10 +30,10 @@ struct ProjectCosts {
   double rows_per_second = 0;
   /// The rows a second at which latency was measured.
   double paced_rate = 0;
-  /// p50, p99 and p99.9.
+  /// The latencies at p50, p99 and p99.9.
   std::array<Nanos, 3> latencies{};
   std::size_t peak_state_bytes = 0;
-  /// From the dearest on. One with no target stands for the work between statements.
+  /// The statements, costliest first. An entry with no target stands for the work between statements.
   std::vector<Statement> statements;
 };
 

@@ -1,3 +1,4 @@
+// The first pass of `weir infer`, which feeds every value of a file to the guesses of its columns' types.
 #pragma once
 
 #include "connectors/common/file_choice.hpp"
@@ -5,7 +6,8 @@
 
 namespace weir::tools {
 
-/// Adds the columns of a file and all their values to `row`. Turns the header off in `text` if there is none.
+/// Adds the file's columns and all their values to `row`. Clears `has_header` in `text` if the file has no
+/// header.
 void survey(FileReader& file, const std::string& name, FileFormat format, TextSettings& text, TypeGuess& row);
 
 }  // namespace weir::tools

@@ -21,7 +21,7 @@ namespace {
 struct Input {
   std::string name;
   FileChoice choice;
-  /// Of a pipe.
+  /// For a pipe, the temporary file that holds its contents.
   std::shared_ptr<FILE> copy = {};
 };
 
@@ -44,7 +44,7 @@ class QuietLog final : public Log {
   void write(Level /*level*/, std::string_view /*message*/) override {}
 };
 
-/// One reading of the files with a proposed schema.
+/// One trial read of the files with a proposed schema.
 class Trial {
  public:
   Trial(const Schema& schema, const TextSettings& text) : target_{RowLayout(schema), std::nullopt, text} {
@@ -70,15 +70,16 @@ class Trial {
     }
   }
 
-  /// Of the columns that always have a time, and never an earlier one, the one that moves on most often.
+  /// Returns the best TIME column, or null. Among the timestamp columns that are never NULL and never
+  /// decrease, that is the one that increases most often.
   const Column* time_column() const {
     const auto best = std::ranges::max_element(times_, {}, &TimeColumn::steps);
     return best == times_.end() || best->steps == 0 ? nullptr : best->column;
   }
 
-  /// By their paths, with any advice.
+  /// The paths of the columns that failed to read a value, each with the reader's advice, if any.
   std::map<std::string, std::string> unread_columns;
-  /// What is wrong with these is no column's fault.
+  /// The number of rows that were rejected for a reason other than a column's type.
   std::uint64_t broken_rows = 0;
   std::string first_broken_row;
 

@@ -9,11 +9,12 @@
 namespace weir::tools {
 namespace {
 
+/// A summary of one CSV record, used to tell titles, headers and data rows apart.
 struct Shape {
   std::size_t line = 0;
   std::size_t cells = 0;
   std::size_t filled = 0;
-  /// Numbers and times.
+  /// The number of cells that parse as a number or a time.
   std::size_t values = 0;
   bool is_broken = false;
 };
@@ -40,7 +41,7 @@ std::vector<Shape> shapes_of(std::string_view lines, char delimiter) {
   return shapes;
 }
 
-/// The number of cells that most records have, and how many have it.
+/// Returns the most common number of cells in a record, and how many records have that number.
 std::pair<std::size_t, std::size_t> usual_width(const std::vector<Shape>& shapes) {
   std::map<std::size_t, std::size_t, std::greater<>> records;
   for (const Shape& shape : shapes) {
@@ -51,7 +52,8 @@ std::pair<std::size_t, std::size_t> usual_width(const std::vector<Shape>& shapes
   return *usual;
 }
 
-// Where several split as many lines, the commas are most likely within numbers, and the bars within text.
+// The order of the delimiters breaks ties: if several split equally many lines, the commas are most likely
+// inside numbers, and the bars inside text.
 char likeliest_delimiter(std::string_view lines) {
   char best = ',';
   std::size_t max_records = 0;
@@ -72,7 +74,8 @@ TableStart guess_table(std::string_view lines, const TextOptions& options) {
   if (!options.has_header || shapes.empty()) return {0, delimiter, options.has_header};
   const std::size_t width = usual_width(shapes).first;
   const std::size_t max_filled = std::ranges::max(shapes, {}, &Shape::filled).filled;
-  // Titles are narrower, or are padded with empty cells. Rows may end with a delimiter that the header lacks.
+  // A title line is narrower than the table, or is padded with empty cells. The header may be one cell short,
+  // because rows may end with a delimiter that it lacks.
   const auto is_title = [&](const Shape& shape) {
     return shape.filled * 3 < std::min(max_filled, width) * 2 || shape.cells + 1 < width ||
            (shape.cells < width && shape.filled < max_filled);
@@ -81,7 +84,8 @@ TableStart guess_table(std::string_view lines, const TextOptions& options) {
   const auto row =
       std::ranges::find_if(shapes, [&](const Shape& shape) { return shape.values != 0 && !is_title(shape); });
   if (row != shapes.end() && row != shapes.begin()) {
-    // A header may lack the name of the first column, or stand under titles of its own width and a gap.
+    // The line above the first data row is the header even if it lacks the first column's name, or if titles
+    // of the same width stand above it, with a gap between.
     const Shape& above = row[-1];
     const bool is_first = row - 1 == shapes.begin();
     if (above.values == 0 && above.line + 1 == row->line && above.filled + 1 >= std::min(max_filled, width) &&
@@ -96,7 +100,7 @@ TableStart guess_table(std::string_view lines, const TextOptions& options) {
                           names->filled >= std::min(max_filled, width) - 1;
   if (heads_most && (names == shapes.begin() || names->filled > shapes.front().filled || width == 2))
     return {names->line, delimiter};
-  // Some names may be numbers, as years are, but then the rows have more.
+  // A header may have numbers as names, such as years, but then the data rows have more numbers than it does.
   const bool is_row =
       shapes.front().values != 0 && (shapes.size() == 1 || shapes.front().values >= shapes[1].values);
   return {is_row ? 0 : shapes.front().line, delimiter, !is_row};

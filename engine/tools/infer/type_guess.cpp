@@ -16,7 +16,7 @@ namespace {
 
 using Marks = LenientNumber::Marks;
 
-// Of 1985 and 2100.
+// A number is taken for a Unix time only if that time is from 1985 to 2100.
 constexpr Nanos kEarliestLikelyEpoch = 473'385'600 * kSecond;
 constexpr Nanos kLatestLikelyEpoch = 4'102'444'800 * kSecond;
 constexpr std::size_t kDigitsOfMilliseconds = 13;
@@ -30,7 +30,7 @@ bool is_name_of_time(const std::string& name) {
          name.starts_with("ts_") || name.ends_with("_ts") || name.ends_with("_at");
 }
 
-// As a number it would lose its zeros.
+// A value with a leading zero, such as a postal code, would lose that zero as a number.
 bool is_code(std::string_view text) { return text.size() > 1 && text[0] == '0' && is_digit(text[1]); }
 
 std::string path_of(const std::string& outer, const std::string& name) {

@@ -1,3 +1,4 @@
+// Guesses the type of a column, by ruling out the types that its values do not fit.
 #pragma once
 
 #include <list>
@@ -8,25 +9,29 @@
 
 namespace weir::tools {
 
-/// The types that the values of a column may have. The guess for a whole file is that of a tuple.
+/// The candidate types of one column. Guesses nest for tuples and lists, and the guess for a whole file is a
+/// tuple.
 class TypeGuess {
  public:
-  /// `name` is empty where columns go by position.
+  /// `name` is empty for a column that is known only by its position.
   TypeGuess(std::string name, TimeSniffer& times) : name_(std::move(name)), times_(times) {}
 
   void add_text(std::string_view text);
   void add_json(const JsonNode& value);
-  /// For the header of a file, in which an empty name is none. Those of earlier files are found again.
+  /// Returns a guess for each name in a file's header, where an empty name means an unnamed column. A column
+  /// that an earlier file also had keeps its guess.
   std::vector<TypeGuess*> members_for(const std::vector<std::string>& names);
   bool has_members() const { return !members_.empty(); }
 
-  /// For a type that has failed to read a value. `advice` names an option that would have helped.
+  /// Rules out the current best type, which has failed to read a value. `advice` names an option that would
+  /// have helped.
   void rule_out_type(std::string advice);
   void leave_out_if_empty() { needs_values_ = true; }
 
-  /// The best type that is not ruled out, if any. `by_path` gets this guess and those inside it.
+  /// Returns the best type that is not ruled out, if any. Adds this guess and those nested in it to
+  /// `by_path`.
   std::optional<Type> type(const std::string& path, std::map<std::string, TypeGuess*>& by_path);
-  /// What a user should know of this column and those inside it, a line each.
+  /// Appends a line for each thing that the user should know about this column and those nested in it.
   void add_notes(const std::string& path, std::vector<std::string>& notes) const;
 
  private:
@@ -35,18 +40,21 @@ class TypeGuess {
   static constexpr unsigned kArray = 4;
   static constexpr unsigned kAllShapes = 7;
 
+  /// The kinds of value that every value so far could be.
   struct Possible {
     bool boolean = true;
     bool integer = true;
     bool long_integer = true;
     bool number = true;
     bool time = true;
+    /// A Unix time with enough digits to be in milliseconds or a finer unit.
     bool fine_epoch = true;
     bool time_of_day = true;
+    /// A time of day in six characters, HHMMSS.
     bool compact_time_of_day = true;
   };
 
-  /// Null past the limit on columns.
+  /// Finds or adds the guess for a member. Returns null for an empty name, or beyond the limit on columns.
   TypeGuess* member(std::string_view name);
   void narrow_to_number(std::string_view text);
   void narrow_to_time(std::string_view text);
@@ -56,8 +64,10 @@ class TypeGuess {
 
   std::string name_;
   TimeSniffer& times_;
+  /// The shapes that values have had, as bits: kScalar, kObject and kArray. With several, the column is left
+  /// out.
   unsigned shapes_ = 0;
-  /// In its header, if it has no name.
+  /// The column's position in the header, which identifies it if it has no name.
   std::size_t position_ = 0;
   bool has_values_ = false;
   bool needs_values_ = false;
@@ -71,7 +81,8 @@ class TypeGuess {
   std::unique_ptr<TypeGuess> element_;
 };
 
-/// With `_` for what SQL would need quotes for. Such a name still matches the one that it is made from.
+/// Returns the name with `_` in place of characters that SQL would need quotes for. Readers still match the
+/// result to the original name.
 std::string plain_name(std::string_view name);
 
 }  // namespace weir::tools

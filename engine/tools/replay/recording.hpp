@@ -9,10 +9,10 @@
 
 namespace weir::tools {
 
-/// It only reads the data folder, so the daemon may be running.
+/// A Recording only reads the data folder, so the daemon may be running.
 class Recording {
  public:
-  /// Takes the daemon's config. Throws a diagnostic if nothing was recorded.
+  /// `config` is the daemon's config. Throws a diagnostic if nothing was recorded.
   Recording(Config config, FileSystem& files, Log& log);
 
   /// Replays the `changed` projects through new code. `projects` is an edited copy of `config().projects`.
@@ -20,7 +20,7 @@ class Recording {
   /// If a deploy has removed the stream `PROJECT/STREAM`, takes its columns from the last code that had it.
   void find_removed_stream(const std::string& stream);
 
-  /// Its projects are those that have a journal. It has no sources or sinks.
+  /// The daemon's config, with only the projects that have a journal, and with no sources or sinks.
   const Config& config() const { return config_; }
   const Topology& topology() const { return topology_; }
   JournalHandle journal_handle(ProjectId project) const;

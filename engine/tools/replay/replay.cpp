@@ -13,7 +13,7 @@ namespace {
 
 using Side = RowDifference::Side;
 
-/// One run of a project's journal, whose streams go to those who read them.
+/// One replay of a project's journal, which passes the batches of chosen streams to callbacks.
 class Pass {
  public:
   using Reader = std::function<void(const Batch&)>;
@@ -28,7 +28,7 @@ class Pass {
     backfill_.emplace(journal_handle, streams_, std::move(instead));
   }
 
-  /// Gives false at the end.
+  /// Replays the next part of the journal. Returns false at the end.
   bool run_some() {
     if (!backfill_) return false;
     const bool has_more = backfill_->run_some();

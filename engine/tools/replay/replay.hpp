@@ -23,7 +23,7 @@ struct ReplayResult {
   bool leaves_windows_open = false;
 };
 
-/// `sinks` were made for the recording's topology. This opens and closes them.
+/// `sinks` must have been made for the recording's topology. This function opens and closes them.
 ReplayResult replay_journals(const Recording& recording, const std::vector<Endpoints::Out>& sinks,
                              const ReplayOptions& options, Log& log);
 

@@ -20,7 +20,8 @@ void RowDifference::add(Side side, std::string line) {
   if (earlier.numbers.empty()) unmatched_.erase(found);
 }
 
-// By how many matched lines are before each, and then by its place among the unmatched ones after those.
+// Sorts the lines by how many matched lines precede each in its run, and then by its place among the
+// unmatched lines at that point. This interleaves the two sides.
 std::string RowDifference::text() const {
   struct Line {
     Side side;

@@ -1,3 +1,4 @@
+// The difference between the output rows of two runs, for `weir replay --diff`.
 #pragma once
 
 #include <array>
@@ -8,14 +9,15 @@
 
 namespace weir::tools {
 
-/// The lines that only one of two runs has, counting repeats. It keeps only those that are unmatched so far.
+/// Compares the two runs as multisets of lines. Only the lines that are unmatched so far are kept in memory.
 class RowDifference {
  public:
   enum class Side { Recorded, Changed };
 
   void add(Side side, std::string line);
   std::uint64_t only_in(Side side) const { return only_in_[static_cast<int>(side)]; }
-  /// Each line after `- ` or `+ `, near those that stood in the same place in the other run.
+  /// Returns the unmatched lines, with `- ` before a recorded one and `+ ` before a changed one. Each is near
+  /// the lines that were at the same place in the other run.
   std::string text() const;
 
  private:

@@ -60,7 +60,7 @@ std::string text_of(const Type& type, const Value& value) {
   return type == Type::String ? fmt::format("'{}'", printable(text)) : text;
 }
 
-/// A line for the names, and one for each row that is shown. All are equally wide.
+/// Returns a title line, a line of column names, and a line for each row shown, all padded to the same width.
 std::vector<std::string> aligned(std::string_view title, const Schema& columns, const ValueRows& rows,
                                  std::size_t first, std::size_t count) {
   std::vector<std::string> lines(1 + count);

@@ -1,4 +1,4 @@
-// What a TEST expects, beside what it got.
+// Compares the rows that a TEST expects with the rows that it got.
 #pragma once
 
 #include "schema/schema.hpp"
@@ -7,10 +7,11 @@ namespace weir::tools {
 
 using ValueRows = std::vector<std::vector<Value>>;
 
-/// Doubles may differ by one part in 10^12, and NaN equals NaN.
+/// Returns whether the rows are equal and in the same order. Doubles may differ by one part in 10^12, and NaN
+/// equals NaN.
 bool are_alike(const Schema& columns, const ValueRows& expected, const ValueRows& actual);
 
-/// A table, in which rows that differ are marked.
+/// Returns a text table of both lists, in which the rows that differ are marked. The lists must differ.
 std::string side_by_side(const Schema& columns, const ValueRows& expected, const ValueRows& actual);
 
 }  // namespace weir::tools

@@ -21,7 +21,7 @@ namespace {
 using Action = ast::TestStep::Action;
 using Role = plan::Stream::Role;
 
-/// The columns that a step names, or all.
+/// Returns the columns that the step names, or all columns if it names none.
 std::vector<Column> columns_in(const ast::TestStep& step, const RowLayout& layout) {
   if (step.columns.empty()) return layout.columns();
   std::vector<std::string> paths;
@@ -42,7 +42,7 @@ std::vector<Column> columns_in(const ast::TestStep& step, const RowLayout& layou
   return columns;
 }
 
-/// Keeps the rows of a stream until a step looks at them.
+/// Collects the rows of a stream until a step checks them.
 class Tap final : public RowReceiver {
  public:
   explicit Tap(StreamOperator& stream) : layout_(stream.layout()) { stream.subscribe(*this); }
@@ -98,7 +98,7 @@ class TestRun {
     return plan::ExpressionBinder(scope_, evaluator_).constant(syntax, type, what);
   }
 
-  // A value may break a constraint, so that the rejection can be tested.
+  // Values are bound without their columns' constraints, so that a test can check that a row is rejected.
   ValueRows values_of(const ast::TestStep& step, const std::vector<Column>& columns) const {
     ValueRows rows;
     for (const auto& [where, values] : step.rows) {
@@ -196,6 +196,7 @@ class TestRun {
   plan::ModuleScope scope_;
   Executor executor_;
   std::map<plan::StreamId, Tap> broadcasters_;
+  /// The last EXPECT for each stream. A bad row that no later EXPECT checks fails the test.
   std::map<plan::StreamId, const ast::TestStep*> last_looks_;
   bool has_finished_ = false;
 };

@@ -1,3 +1,4 @@
+// Runs one TEST block against a new executor.
 #pragma once
 
 #include "base/log.hpp"
@@ -5,8 +6,8 @@
 
 namespace weir::tools {
 
-/// Runs the request's test, and gives the report of its first step that fails. Throws a diagnostic if it
-/// cannot run.
+/// Runs `request.test`. Returns the report of its first failing step, or nothing if it passes. Throws a
+/// diagnostic if the test cannot run.
 std::optional<std::string> failure_of_test(const plan::PlanRequest& request, FileSystem& files, Log& log);
 
 }  // namespace weir::tools

@@ -55,7 +55,8 @@ class Tester {
       work();
       return true;
     } catch (const DiagnosticError& error) {
-      // A module that does not compile is the same error for each of its tests.
+      // A module that does not compile gives the same error for each of its tests, so each error is reported
+      // once.
       if (reported_.insert(error.what()).second) log_.diagnostic(error.what());
     } catch (const Error& error) {
       log_.error(error.what());
