@@ -7,7 +7,7 @@
 namespace weir::cluster {
 namespace {
 
-// Each partition judges lateness by its own clock.
+// Refuses `late = "reject"` for a broadcast input, as each partition judges lateness by its own clock.
 void check_may_bring_times(const CompiledProject& project, plan::InputId input) {
   if (!project.spread || project.settings.executor.late != LatePolicy::Reject) return;
   const plan::Plan& plan = *project.plan;

@@ -1,3 +1,4 @@
+// Checks that a config's bindings, sources and sinks can run in a cluster.
 #pragma once
 
 #include "runtime/endpoints/endpoints.hpp"
@@ -12,7 +13,8 @@ void check_binding(const Config& config, const Topology& topology, const Binding
 /// Throws a diagnostic if the project is partitioned, and the stream's rows stay in their partitions.
 void check_can_be_read(const CompiledProject& project, plan::StreamId stream, const Location& where = {});
 
-/// What is left for one daemon to run by itself.
+/// These remove the bindings into partitioned projects, and those projects' live connectors, which the
+/// cluster runs. What remains is for each daemon to run by itself.
 Topology own_part_of(Topology topology);
 Endpoints own_part_of(Endpoints endpoints, const Topology& topology);
 

@@ -20,7 +20,7 @@ std::string host_name() {
 }  // namespace
 
 struct Cluster::Parts {
-  /// Those of one project, if it is partitioned.
+  /// Returns who holds each partition of a project. Empty if the project is not partitioned.
   std::vector<std::optional<Membership::Holding>> holdings_of(const std::string& name) const {
     const auto project = std::ranges::find(projects, name, &PartitionedProject::name);
     if (project == projects.end()) return {};

@@ -1,3 +1,4 @@
+// The entry point to the cluster, which runs partitioned projects on several daemons over NATS JetStream.
 #pragma once
 
 #include "runtime/worker/worker.hpp"
@@ -5,33 +6,35 @@
 namespace weir::cluster {
 
 struct PartitionStatus {
-  /// Empty if it has none.
+  /// The name of the daemon that owns the partition, or empty if none does.
   std::string owner;
-  /// The messages that wait for it, and for how long the oldest has.
+  /// How many input messages wait for the partition, and how long the oldest has waited.
   std::uint64_t lag = 0;
   Nanos lag_time = 0;
-  /// Whether it has stopped for good. Else `fault` is what holds it up, if anything.
+  /// Whether the partition has stopped for good. `fault` says why, or else what is delaying it, if anything.
   bool has_failed = false;
   std::string fault = {};
 };
 
-/// One daemon's part in running the partitioned projects of a config. Any thread may call it.
+/// One daemon's part in running the partitioned projects of a config. Thread-safe.
 class Cluster {
  public:
-  /// Makes the streams, and looks for the other daemons. The workers, by project, have not started. Those of
-  /// partitioned projects only show the rows of the partitions. Throws if NATS is out of reach for long, or
-  /// if the cluster runs something else.
+  /// Creates the JetStream streams, and looks for the other daemons. `workers` is indexed by project, and
+  /// they must not have started. A partitioned project's worker takes no input, and only emits the rows that
+  /// the partitions commit. Throws if NATS is unreachable for long, or if the cluster runs other code or
+  /// settings.
   Cluster(const Config& config, const Topology& topology, const std::vector<std::shared_ptr<Worker>>& workers,
           std::string_view port, FileSystem& files, Log& log);
   ~Cluster();
 
-  /// Takes its share of the partitions.
+  /// Starts claiming this daemon's share of the partitions.
   void start();
-  /// Hands them over.
+  /// Hands this daemon's partitions over to the others.
   void stop();
 
-  /// For a channel that `add_input` is to take.
+  /// The consumer's waker, for a channel that will be passed to `add_input`.
   std::shared_ptr<Waker> waker_of(const std::string& project) const;
+  /// Routes a client's rows to the project's partitions. `key` is the request's Idempotency-Key.
   void add_input(const std::string& project, plan::InputId input, InputChannel channel,
                  std::optional<std::string> key) const;
 
@@ -40,7 +43,7 @@ class Cluster {
   bool is_connected() const;
   /// Empty for a project that is not partitioned.
   std::vector<PartitionStatus> partitions_of(const std::string& project) const;
-  /// Puts in the counts of all its partitions together.
+  /// Fills in a partitioned project's stats with the totals of all its partitions.
   void complete(ProjectStats& stats) const;
 
  private:

@@ -1,4 +1,4 @@
-// What daemons tell each other. None of it is stored.
+// The heartbeats that daemons exchange, which say who holds which partition. They are not stored.
 #pragma once
 
 #include <string>
@@ -8,16 +8,16 @@
 
 namespace weir::cluster {
 
-/// Of a partition, from the daemon that holds it.
+/// The status of a partition, from the daemon that holds it.
 struct PartitionReport {
   std::size_t project = 0;
   std::size_t partition = 0;
-  /// 0 until it is claimed.
+  /// The epoch of the daemon's claim (see CommitLog), or 0 until the partition is claimed.
   std::uint64_t epoch = 0;
-  /// The messages that wait for it, and for how long the oldest has.
+  /// How many input messages wait for the partition, and how long the oldest has waited.
   std::uint64_t lag = 0;
   std::uint64_t lag_nanos = 0;
-  /// Whether it has stopped for good. Else `fault` is what holds it up, if anything.
+  /// Whether the partition has stopped for good. `fault` says why, or else what is delaying it, if anything.
   bool has_failed = false;
   std::string fault = {};
 
@@ -26,9 +26,9 @@ struct PartitionReport {
   std::uint64_t failed = 0;
   std::uint64_t late = 0;
   std::uint64_t state_bytes = 0;
-  /// By stream. A table has those that it holds.
+  /// The row count of each stream. For a table's stream, it is the table's current size.
   std::vector<std::uint64_t> rows = {};
-  /// These are not sent.
+  /// Only the owning daemon has these, as heartbeats leave them out.
   std::vector<RecentFault> recent_faults = {};
 };
 
@@ -37,15 +37,15 @@ struct Heartbeat {
 
   std::uint64_t id = 0;
   std::string name;
-  /// The fingerprint of its projects.
+  /// The fingerprint of the daemon's partitioned projects, which must be the same throughout the cluster.
   std::uint64_t config = 0;
   Phase phase = Phase::Joining;
-  /// As against one that brings news early.
+  /// True for a periodic heartbeat, and false for one that is sent early to announce a change.
   bool is_regular = false;
   std::vector<PartitionReport> reports = {};
 
   std::string encoded() const;
-  /// Nothing for another format, or anything else.
+  /// Returns nothing for another version of the format, or for malformed bytes.
   static std::optional<Heartbeat> decode(std::string_view bytes);
 };
 

@@ -7,20 +7,21 @@
 namespace weir::cluster {
 
 constexpr std::uint64_t kFormat = 1;
-/// A message is closed once it is this large. With one more row, it still fits a server's usual 1 MiB.
+/// A message is closed once it is this large. With one more row, it still fits a server's default limit of 1
+/// MiB.
 constexpr std::size_t kUsualMessage = std::size_t{256} * 1024;
 constexpr std::size_t kLargestInputRow = std::size_t{400} * 1024;
 constexpr std::size_t kLargestOutputRow = std::size_t{700} * 1024;
 
-/// The start of a message to a partition. Parts follow it.
+/// The start of a message to a partition. InputParts follow it.
 struct InputHeader {
-  /// Moves the clock, unless the partition has run another message since the one of that number.
+  /// Advances the clock to `time`, unless the partition has run another message since the message `after`.
   struct Tick {
     std::uint64_t after;
     Nanos time;
   };
 
-  /// A wall time.
+  /// The sender's wall time.
   Nanos sent_at;
   std::optional<Tick> tick = {};
 
@@ -29,22 +30,26 @@ struct InputHeader {
   static InputHeader read(BinaryReader& in);
 };
 
-/// A row's place among those that one sender has for one partition.
+/// A row's place among the rows of one series that go to one partition.
 struct RowNumber {
+  /// A number that the sender chooses and that rises along the series, such as the sequence number of a
+  /// source's message.
   std::uint64_t serial = 0;
-  /// Among the rows of that serial, from 0.
+  /// The row's index among the rows of that serial, from 0.
   std::uint64_t row = 0;
 
   auto operator<=>(const RowNumber&) const = default;
 };
 
-/// Rows of one series, which may come again. A partition drops those that it has had.
+/// Consecutive rows of one series. A series is one sender's numbered rows: those of a daemon's clients, an
+/// Idempotency-Key, a source or an upstream partition. A partition drops the rows that it has already
+/// received, so a sender may always send them again.
 struct InputPart {
   std::string_view series;
   /// Whether the series is forgotten after a day of silence.
   bool expires = false;
   RowNumber first;
-  /// As a journal has them.
+  /// The rows and their source descriptors, encoded as in a frame of the journal.
   std::string_view events;
 
   void write(BinaryWriter& out) const;
@@ -53,9 +58,9 @@ struct InputPart {
 
 /// The start of every record in a partition's commit log.
 struct RecordHeader {
-  /// The same throughout one log.
+  /// A random id of the log, which all its records share.
   std::uint64_t run;
-  /// Drawn for each claim.
+  /// A random id of the writer, drawn anew for each claim.
   std::uint64_t owner;
 
   std::string encoded() const;
@@ -63,7 +68,8 @@ struct RecordHeader {
   static RecordHeader read(BinaryReader& in);
 };
 
-/// What follows it in a record of outputs. A partition numbers the rows of all its streams together.
+/// The body of a record of outputs, after its RecordHeader. A partition numbers the rows of all its streams
+/// together.
 struct OutputRows {
   struct Row {
     std::size_t stream;
@@ -72,6 +78,7 @@ struct OutputRows {
     const std::byte* bytes;
   };
 
+  /// How many rows the partition had emitted before these.
   std::uint64_t before = 0;
   std::uint64_t count = 0;
   std::string bytes = {};
@@ -81,7 +88,7 @@ struct OutputRows {
   std::vector<Row> rows(const std::vector<RowLayout>& layouts, Arena& arena) const;
 
   std::string encoded() const;
-  /// Takes a whole record.
+  /// `record` includes its RecordHeader.
   static OutputRows decode(std::string_view record);
 };
 

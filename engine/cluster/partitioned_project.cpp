@@ -16,8 +16,8 @@ std::uint64_t hash_of(const std::multiset<std::string>& facts) {
   return hash.value();
 }
 
-// By texts, which outlast a change to the planner. The standard modules, last on the path, belong to the
-// release.
+// Hashes the source texts rather than the plan, so that the hash survives a change to the planner. The
+// standard modules, last on the module path, belong to the release, and so count only by name.
 std::uint64_t code_of(const Config& config, ProjectId id, const CompiledProject& project, FileSystem& files) {
   std::multiset<std::string> facts;
   for (const std::string& path : std::set(project.plan->files.begin(), project.plan->files.end())) {

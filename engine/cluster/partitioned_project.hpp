@@ -1,3 +1,4 @@
+// Describes a partitioned project: its plan, sources, sinks, bindings, and names in JetStream.
 #pragma once
 
 #include "cluster/settings.hpp"
@@ -7,7 +8,7 @@
 
 namespace weir::cluster {
 
-/// A partitioned project, and where its rows come from and go to. It never changes.
+/// Immutable once it is built, so any thread may read it.
 struct PartitionedProject {
   struct Source {
     plan::InputId input;
@@ -32,10 +33,10 @@ struct PartitionedProject {
   bool is_broadcast(plan::InputId input) const {
     return compiled.settings.partitioning->column && !spread().key_columns[input];
   }
-  /// Whether the first partition speaks for all.
+  /// Whether the stream is the same in every partition, so that only the first one publishes it.
   bool is_shared(plan::StreamId stream) const { return spread().is_shared[plan().streams[stream].node]; }
 
-  // Its names in JetStream. `part` is a partition's number, or a word.
+  // The project's streams and subjects in JetStream. `part` is a partition's number, or a word.
   std::string input_stream() const { return cluster.name + "~" + name() + "~in"; }
   std::string input_subject(const std::string& part) const {
     return cluster.name + "." + name() + ".in." + part;
@@ -54,7 +55,7 @@ struct PartitionedProject {
   const ClusterSettings& cluster;
   ProjectId id;
   CompiledProject compiled;
-  /// Of all that decides what its partitions make of their input.
+  /// A hash of all the code and settings that decide what the partitions compute from their input.
   std::uint64_t code = 0;
   std::vector<Source> sources = {};
   std::vector<Sink> sinks = {};
@@ -64,12 +65,12 @@ struct PartitionedProject {
 /// The last part of the subject of broadcast rows.
 inline const std::string kAllPartitions = "all";
 
-/// In the order of their names.
+/// Sorted by name, so that a project has the same index on every daemon.
 using PartitionedProjects = std::vector<std::unique_ptr<const PartitionedProject>>;
 PartitionedProjects partitioned_projects(const ClusterSettings& settings, const Config& config,
                                          const Topology& topology, FileSystem& files, Log& log);
 
-/// Of all that the daemons of a cluster must agree on while they run together.
+/// Returns a hash of all that the daemons of a cluster must agree on while they run together.
 std::uint64_t fingerprint_of(const PartitionedProjects& projects);
 
 }  // namespace weir::cluster

@@ -48,7 +48,7 @@ nats::StreamState open(const PartitionedProject& project, const nats::StreamSpec
   return {wanted, 0, 0};
 }
 
-/// Each commit log's, and then the input's and that of the Idempotency-Keys.
+/// The streams of the commit logs, then the input's stream, then that of the Idempotency-Keys.
 std::vector<nats::StreamSpec> streams_of(const PartitionedProject& project) {
   const ClusterSettings& settings = project.cluster;
   const std::string description =

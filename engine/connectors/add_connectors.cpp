@@ -1,3 +1,4 @@
+// Registers every kind of connector: files, sockets, NATS, bindings between daemons, and Redis.
 #include "connectors/nats/threaded_connector.hpp"
 #include "connectors/network/network_thread.hpp"
 #include "connectors/redis/redis_store.hpp"

@@ -1,3 +1,4 @@
+// Lists the connectors that need no network library: files and generated trades.
 #include "connectors/file/file_sink.hpp"
 #include "connectors/file/file_source.hpp"
 #include "connectors/generate/generate_source.hpp"

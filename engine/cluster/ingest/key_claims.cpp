@@ -39,7 +39,7 @@ KeyClaim KeyClaims::claim(plan::InputId input, const std::string& key, std::uint
     const auto first = retrier_([&] { return jet_stream_.first_after(stream, subject, sequence); });
     return first ? first->bytes : encoded(propose());
   };
-  // Unlike a search for a subject's first message, this takes the server no time.
+  // Asking for a subject's last message is cheap for the server, unlike searching for its first.
   const bool is_claimed = retrier_([&] { return jet_stream_.last_of(stream, subject); }).has_value();
   const std::string bytes = is_claimed ? first_after(0) : encoded(propose());
   // A retry renews the claim, as it does the partitions' memory of the key.

@@ -10,23 +10,24 @@
 
 namespace weir::cluster {
 
-/// What a request with a key has in one block of its rows.
+/// Describes one block of the rows of a request that has an Idempotency-Key.
 struct KeyClaim {
   std::uint64_t rows;
-  /// Whether the body ends with them.
+  /// Whether the request's body ends with this block.
   bool is_last;
-  /// Of all the request's rows up to there.
+  /// The digest of all the request's rows up to the end of this block.
   std::string digest;
 };
 
-/// A keyed request is sent on in blocks of rows, each of which is claimed first. The first claim that
-/// JetStream has stored for a block wins, and so decides where it ends for every retry. It is for one thread.
+/// A keyed request is forwarded in blocks of rows, each of which is claimed first. The first claim that
+/// JetStream has stored for a block wins, and so decides where the block ends for every retry. Not
+/// thread-safe.
 class KeyClaims {
  public:
   KeyClaims(const PartitionedProject& project, nats::Connection& connection, nats::Retrier& retrier)
       : project_(project), jet_stream_(connection), retrier_(retrier) {}
 
-  /// Gives the claim that has won that block, which may be the one that `propose` makes. Throws a Fault.
+  /// Returns the claim that has won the block, which may be the one that `propose` makes. Throws a NatsError.
   KeyClaim claim(plan::InputId input, const std::string& key, std::uint64_t block,
                  const std::function<KeyClaim()>& propose);
 
@@ -34,7 +35,7 @@ class KeyClaims {
   const PartitionedProject& project_;
   nats::JetStream jet_stream_;
   nats::Retrier& retrier_;
-  /// The number of the last claim that this daemon has stored.
+  /// The sequence number of the last claim that this daemon has stored.
   std::uint64_t latest_sequence_ = 0;
 };
 

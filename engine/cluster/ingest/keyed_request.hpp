@@ -21,23 +21,23 @@ class KeyedRequest {
   /// Whether an earlier request with the key had other rows. No later row is then released.
   bool is_conflict() const { return is_conflict_; }
 
-  /// Takes a row, or the notice that the body is whole.
+  /// Takes a row, or the control message that says the body is complete.
   void add(const Batch::Entry& entry);
-  /// Claims the rows that wait, and gives `send` those of each block that they match. Gives whether it
-  /// has stopped early, to let other requests have a turn. Throws a Fault.
+  /// Claims the waiting rows, and passes `send` the rows of each block that matches its winning claim.
+  /// Returns true if it has stopped early, to let other requests have a turn. Throws a NatsError.
   bool release(KeyClaims& claims, const std::function<void(const Batch::Entry&)>& send);
 
  private:
   std::span<const Batch::Entry> waiting() const { return std::span(rows_.entries()).subspan(released_rows_); }
   RowDigest digest_after(std::size_t rows) const;
-  /// Gives false if the block needs more rows, or is refused.
+  /// Returns false if the block needs more rows, or conflicts with its claim.
   bool release_block(KeyClaims& claims, const std::function<void(const Batch::Entry&)>& send);
   void drop_released_rows();
 
   plan::InputId input_;
   std::string key_;
   RowLayout layout_;
-  /// Of the rows that have been released.
+  /// The digest of the rows that have been released.
   RowDigest digest_;
   Batch rows_{0};
   std::size_t released_rows_ = 0;

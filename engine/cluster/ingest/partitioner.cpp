@@ -40,14 +40,14 @@ Partitioner::Partitioner(const PartitionedProject& project, nats::Connection& co
 void Partitioner::Message::close_part() {
   if (series == nullptr) return;
   BinaryWriter out(parts);
-  // Broadcast rows are numbered apart.
+  // Broadcast rows are numbered separately, and so have a series of their own.
   const std::string name = subject.ends_with(kAllPartitions) ? "all:" + series->name : series->name;
   InputPart{name, series->expires, first, events->bytes()}.write(out);
   series = nullptr;
   events->clear();
 }
 
-// The hash decides where state lies, and so can never change.
+// The hash decides which partition holds a key's state, and so can never change.
 std::size_t Partitioner::subject_for(plan::InputId input, const RowLayout& layout,
                                      const std::byte* row) const {
   const std::optional<std::size_t>& column = project_.spread().key_columns[input];
@@ -137,7 +137,8 @@ void Partitioner::discard() {
   for (Message& message : messages_) message = {message.subject};
 }
 
-// A partition looks for broadcast rows before each message of its own, so each then gets one.
+// A partition looks for broadcast rows only before a message of its own. So after a broadcast every partition
+// is sent a message, even an empty one.
 void Partitioner::flush() {
   has_keyed_rows_ = false;
   const std::string header = InputHeader{wall_time()}.encoded();

@@ -1,3 +1,4 @@
+// Hashes rows to the partitions of a project, and publishes them to its input stream in JetStream.
 #pragma once
 
 #include "cluster/messages.hpp"
@@ -7,28 +8,27 @@
 
 namespace weir::cluster {
 
-/// Sends rows to the partitions of a project, for one thread. It has at most one message in flight for each,
-/// which keeps the rows in order.
+/// Keeps at most one message in flight for each partition, which keeps the rows in order. Not thread-safe.
 class Partitioner {
  public:
-  /// Whoever sends a series again must give each serial the same rows, and start no later than where it has
-  /// been flushed.
+  /// One sender's numbered rows, which partitions deduplicate (see InputPart). A sender that sends a series
+  /// again must repeat the same rows for each serial, and start no later than the end of its last flush.
   struct Series {
     std::string name;
     bool expires = false;
     std::uint64_t serial = 0;
-    /// By subject, for the dispatcher.
+    /// The next row's number for each subject. The Partitioner maintains it.
     std::vector<RowNumber> next = {};
   };
 
   Partitioner(const PartitionedProject& project, nats::Connection& connection, nats::Retrier& retrier);
 
-  /// The series and the way must last until the flush. Gives why the row is rejected, if it is, which is
-  /// valid until the next call. It may flush.
+  /// `series` and `descriptor` must stay valid until the flush, which this call may do itself. Returns null,
+  /// or why the row is rejected, which is valid until the next call.
   const Rejection* add(Series& series, plan::InputId input, const journal::SourceDescriptor& descriptor,
                        const Batch::Entry& entry);
-  /// Returns once JetStream has stored all the rows. If it throws a Fault, some of them may be, and it
-  /// forgets the rest.
+  /// Returns once JetStream has stored all the rows. If it throws a NatsError, some of the rows may have been
+  /// stored, and the rest are discarded.
   void flush();
   /// Forgets the rows that have not been flushed.
   void discard();
@@ -38,7 +38,7 @@ class Partitioner {
     std::string subject;
     std::string parts = {};
     std::vector<const journal::SourceDescriptor*> ways = {};
-    // The part that is open.
+    // The InputPart that is being filled.
     const Series* series = nullptr;
     RowNumber first = {};
     std::unique_ptr<journal::EventWriter> events = std::make_unique<journal::EventWriter>();
@@ -48,18 +48,19 @@ class Partitioner {
   };
 
   std::size_t subject_for(plan::InputId input, const RowLayout& layout, const std::byte* row) const;
+  /// Rejects a row that is too large or too far ahead of the wall clock, and truncates a reject's texts.
   void screen(journal::RowEvent& event, const journal::SourceDescriptor& descriptor);
   void send(std::vector<nats::Outgoing> messages);
 
   const PartitionedProject& project_;
   nats::JetStream jet_stream_;
   nats::Retrier& retrier_;
-  /// For each partition, and then for all.
+  /// One message for each partition, and a last one for broadcast rows.
   std::vector<Message> messages_;
   bool has_keyed_rows_ = false;
   Nanos latest_allowed_ = kNoTime;
 
-  // What `screen` puts in a row's place.
+  // Storage for the values that `enforce_limits` substitutes in an event.
   std::vector<std::byte> blank_row_;
   std::string why_;
   Rejection rejection_{};

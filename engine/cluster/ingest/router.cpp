@@ -51,7 +51,7 @@ void Router::end(Client& client, std::string failure) {
 void Router::dispatch(const Batch::Entry& entry, Client& client) {
   const journal::SourceDescriptor& descriptor = client.by_binding.front().way;
   if (client.keyed && client.series.name.empty()) {
-    // Partitions have stored this name, which has a hash of the first row.
+    // Partitions store this name, so its form, with the hash of the first row, must not change.
     std::string first_row;
     BinaryWriter(first_row).row(descriptor.layout.columns(), entry.row);
     client.series = {.name = fmt::format("key:{}:{:016x}:{}", client.input,

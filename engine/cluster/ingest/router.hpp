@@ -1,3 +1,4 @@
+// Forwards the rows that clients publish on this daemon to a project's partitions.
 #pragma once
 
 #include <list>
@@ -9,17 +10,17 @@
 
 namespace weir::cluster {
 
-/// Takes the rows that clients give this daemon for a project. All that are at hand share their messages.
+/// Runs on a thread of its own, and batches the rows of all waiting clients into shared messages.
 class Router {
  public:
   Router(const PartitionedProject& project, nats::Connection& connection, Log& log);
   ~Router() { stop(); }
 
   const std::shared_ptr<EventCount>& waker() const { return waker_; }
-  /// Any thread may add a client's channel, with its Idempotency-Key. Its receipt counts the rows that are
-  /// stored.
+  /// Adds a client's channel, with its Idempotency-Key, if any. The client's ack counts the rows that
+  /// JetStream has stored. Thread-safe.
   void add(InputChannel channel, plan::InputId input, std::optional<std::string> key);
-  /// Breaks off those that have not ended.
+  /// Stops the thread, and fails the clients that have not ended.
   void stop();
 
  private:
@@ -32,7 +33,7 @@ class Router {
   };
 
   void run();
-  /// Gives whether there were any rows.
+  /// Takes each client's waiting rows, and flushes them. Returns whether there were any.
   bool run_round();
   bool take_rows(Client& client);
   void dispatch(const Batch::Entry& entry, Client& client);
@@ -43,7 +44,7 @@ class Router {
   nats::Retrier retrier_;
   Partitioner partitioner_;
   KeyClaims claims_;
-  /// Of the clients that have no key, so that a message that is sent twice counts once.
+  /// The series for clients with no Idempotency-Key, so that a message that is sent twice counts once.
   Partitioner::Series own_series_;
   std::list<Client> clients_;
   std::shared_ptr<EventCount> waker_ = std::make_shared<EventCount>();

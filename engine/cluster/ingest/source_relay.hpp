@@ -1,3 +1,4 @@
+// Relays the rows of a `nats` source to the partitions of a project.
 #pragma once
 
 #include <thread>
@@ -6,11 +7,12 @@
 
 namespace weir::cluster {
 
-/// Brings the rows of a `nats` source to the partitions. The owner of the first partition runs it, and that
-/// partition keeps its position.
+/// Runs on a thread of its own. The owner of the first partition starts it, and that partition stores the
+/// source's offset.
 class SourceRelay {
  public:
-  /// The serial of this series is the number of the first message that may not have reached all partitions.
+  /// Names the series that stores the source's offset. Its serial is the sequence number of the first message
+  /// that may not have reached all partitions.
   static std::string series_of_position(const PartitionedProject& project,
                                         const PartitionedProject::Source& source);
 
@@ -19,7 +21,7 @@ class SourceRelay {
               std::uint64_t position, nats::Connection& connection, Log& log);
   ~SourceRelay() { stop_.request_stop(); }
 
-  /// Any thread may ask why it brings no rows now. Empty if it does.
+  /// Why the relay is stalled or has failed, or empty if it works. Thread-safe.
   std::string fault() const { return has_failed_ ? failure_ : retrier_.fault(); }
 
  private:
@@ -38,7 +40,7 @@ class SourceRelay {
   Partitioner::Series series_;
   journal::SourceDescriptor way_;
   Batch rows_{ChannelSize{}.batch_rows};
-  /// Written once, before the flag.
+  /// Written once, before `has_failed_` is set, so it needs no lock.
   std::string failure_;
   std::atomic<bool> has_failed_ = false;
   std::jthread thread_;

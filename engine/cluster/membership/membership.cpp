@@ -14,7 +14,7 @@ using Phase = Heartbeat::Phase;
 
 constexpr int kBeatsInLease = 10;
 constexpr Nanos kLongestRound = 50 * kMillisecond;
-/// For the others to answer one that joins.
+/// How long a joining daemon waits for the others to answer.
 constexpr Nanos kListening = 300 * kMillisecond;
 
 std::string as_token(std::string name) {
@@ -46,11 +46,11 @@ void Membership::start() {
   own_.phase = Phase::Member;
   thread_ = start_thread([this](const std::stop_token& stop) {
     name_this_thread("membership");
-    // So that daemons that start together hear of each other before they claim.
+    // Announce this daemon and pause, so that daemons that start together see each other before they claim.
     beat(Beat::Regular);
     nats::pause_for(kLongestRound, stop);
     while (!stop.stop_requested()) run_round();
-    // Until they have their checkpoints, nobody else is to claim them.
+    // Keep reporting the partitions until their checkpoints are stored, so that no other daemon claims them.
     own_.phase = Phase::Leaving;
     for (auto& [key, owner] : owners_) owner.release();
     while (!owners_.empty()) run_round();
@@ -129,7 +129,7 @@ void Membership::run_round() {
   if (own_.phase == Phase::Member && is_connected_ && take_share()) beat(Beat::Early);
 }
 
-// One that has failed is kept, or the partition would go round and round.
+// A failed owner is kept, or its partition would be claimed and fail again without end.
 bool Membership::drop_ended() {
   return std::erase_if(owners_, [this](const auto& held) {
            const auto& [key, owner] = held;

@@ -1,53 +1,55 @@
+// Tracks the cluster's daemons by their heartbeats, and claims and releases this daemon's partitions.
 #pragma once
 
 #include "cluster/partition/owner.hpp"
 
 namespace weir::cluster {
 
-/// Keeps this daemon's share of the partitions. Daemons tell each other what they hold, and each works out
-/// the same shares from that. It only says when to claim: where they disagree, the commit logs decide.
+/// Daemons tell each other which partitions they hold, and each works out the same shares from that. Leases
+/// only decide when to claim: if daemons disagree, the commit logs' fencing lets only one of them write.
 class Membership {
  public:
   struct Holding {
     std::string daemon;
     PartitionReport report;
   };
-  /// By the project's index, and the partition's number.
+  /// Keyed by the project's index and the partition's number.
   using Holdings = std::map<std::pair<std::size_t, std::size_t>, Holding>;
 
-  /// Listens for the others. Throws an Error if one has another config, or a Fault.
+  /// Listens for the other daemons. Throws an Error if one has another config, or a NatsError.
   Membership(const PartitionedProjects& projects, const ClusterSettings& settings, std::string name,
              nats::Connection& connection, Log& log);
   ~Membership() { leave(); }
 
   void start();
-  /// Hands its partitions over.
+  /// Hands this daemon's partitions over, and stops the thread.
   void leave() { thread_ = {}; }
 
   // For any thread.
   Holdings holdings() const;
   std::size_t members() const;
-  /// Whether its heartbeats come back.
+  /// Whether this daemon's own heartbeats come back from NATS.
   bool is_connected() const { return is_connected_; }
 
  private:
   struct Peer {
     Heartbeat latest;
-    /// Its own regular heartbeats that it has heard since. So a pause of its own takes nobody's lease.
+    /// How many of this daemon's own regular heartbeats have come back since the peer's last one. Leases are
+    /// measured in these, so a pause or a lost connection of this daemon expires no peer's lease.
     int unheard = 0;
   };
   using Key = Holdings::key_type;
-  /// An early heartbeat brings news before the next regular one is due.
+  /// An early heartbeat announces a change before the next regular one is due.
   enum class Beat { Regular, Early };
 
   void run_round();
   void beat(Beat kind);
   void hear(Heartbeat received);
-  /// Gives whether what it holds has changed.
+  /// Claims and releases partitions to match this daemon's share. Returns whether it has claimed any.
   bool take_share();
   bool take_share_of(std::size_t project, std::size_t favoured);
   bool drop_ended();
-  /// The member's id, for each partition that has one.
+  /// The holder's id and report, for each partition that is held. The highest epoch wins.
   std::map<Key, std::pair<std::uint64_t, const PartitionReport*>> holders() const;
 
   const PartitionedProjects& projects_;
@@ -65,7 +67,7 @@ class Membership {
   int answered_ = 0;
   std::atomic<bool> is_connected_ = false;
 
-  /// Only the thread changes them, under the mutex. This daemon is among them.
+  /// Guards `peers_`, which only the membership thread changes. This daemon is among the peers.
   mutable std::mutex mutex_;
   std::map<std::uint64_t, Peer> peers_;
   std::jthread thread_;

@@ -7,7 +7,8 @@
 namespace weir::cluster {
 namespace {
 
-/// For the daemons that read the outputs.
+/// How long records outlive the checkpoint that makes them obsolete, so that other daemons can read the
+/// outputs.
 constexpr Nanos kLeastLife = 10 * kMinute;
 const std::string kClaim = "claim";
 const std::string kState = "state";
@@ -52,6 +53,7 @@ void CommitLog::append(const std::string& kind, std::string_view body) {
     }
   });
   if (!refusal.empty()) {
+    // An earlier attempt that got no reply may itself be the record that caused the refusal.
     const auto there =
         may_be_stored ? retrier_([&] { return jet_stream_.at(stream_, last_ + 1); }) : std::nullopt;
     if (!there || there->bytes != bytes) throw Fenced(refusal);

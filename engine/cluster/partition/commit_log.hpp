@@ -1,3 +1,4 @@
+// A partition's log of outputs and checkpoints in JetStream, which also fences off earlier owners.
 #pragma once
 
 #include <deque>
@@ -17,17 +18,17 @@ class Fenced : public Error {
 /// The last part of the subject of a record of outputs.
 inline const std::string kOutputs = "out";
 
-/// An owner's hold on a partition. Each record is stored only if it comes straight after the owner's last, so
-/// a newer claim makes every later write fail. All of it may throw Deposed.
+/// One owner's right to write the log. A record is stored only if it directly follows the owner's last one,
+/// so a newer claim makes every later write fail. The constructor and the methods may throw Fenced.
 class CommitLog {
  public:
-  /// What the earlier owners have left.
+  /// What the earlier owners have left in the log.
   struct Legacy {
-    /// Empty if there is no checkpoint.
+    /// The latest checkpoint's state, or empty if there is no checkpoint.
     std::string state;
-    /// How many rows they have committed.
+    /// How many output rows the earlier owners have committed.
     std::uint64_t outputs = 0;
-    /// The last of those, if a crash may have kept them from going further.
+    /// The last record of outputs, if a crash may have kept it from being delivered downstream.
     std::optional<OutputRows> undelivered = {};
   };
 
@@ -35,18 +36,19 @@ class CommitLog {
   CommitLog(const PartitionedProject& project, std::size_t partition, nats::JetStream& jet_stream,
             nats::Retrier& retrier);
 
-  /// The number of the claim, which is greater than that of any earlier one.
+  /// The sequence number of the claim's record, which is greater than that of any earlier claim.
   std::uint64_t epoch() const { return epoch_; }
   std::uint64_t run() const { return head_.run; }
 
   Legacy legacy();
   void commit(const OutputRows& rows) { append(kOutputs, rows.encoded()); }
-  /// Says too that the outputs so far, which are that many, are delivered. Trims what is long out of date.
+  /// Stores a checkpoint, which also records that the first `outputs` rows have been delivered. Trims the
+  /// records that have long been obsolete.
   void checkpoint(std::string_view state, std::uint64_t outputs);
 
  private:
   void append(const std::string& kind, std::string_view body);
-  /// What follows its head.
+  /// Returns a reader of the bytes after the RecordHeader.
   static BinaryReader body_of(const nats::Stored& record);
   void trim();
 
@@ -58,7 +60,8 @@ class CommitLog {
   RecordHeader head_;
   std::uint64_t epoch_ = 0;
   std::uint64_t last_ = 0;
-  /// Where each starts, and the steady time since which it is known.
+  /// For each checkpoint, the sequence number of its first record, and the steady time when this owner wrote
+  /// or found it.
   std::deque<std::pair<std::uint64_t, Nanos>> checkpoints_;
 };
 

@@ -1,3 +1,4 @@
+// Passes the rows that a partition commits, wherever it runs, to this daemon's readers of the project.
 #pragma once
 
 #include <thread>
@@ -8,16 +9,17 @@
 
 namespace weir::cluster {
 
-/// Shows the rows that a partition commits from now on, wherever it runs, to this daemon's readers of the
-/// project.
+/// Follows one commit log on a thread of its own. Subscribers, queries and bindings thus see an ordinary
+/// worker, and need know nothing of partitions.
 class CommitLogReader {
  public:
-  /// `front` is the worker that those readers are attached to. It gets no input of its own.
+  /// `output_worker` is the worker that the readers are attached to. It gets no input of its own. Reading
+  /// starts after the record with the sequence number `after`.
   CommitLogReader(const PartitionedProject& project, std::size_t partition, std::uint64_t after,
                   Worker& output_worker, nats::Connection& connection, Log& log);
   ~CommitLogReader() { stop(); }
 
-  /// It goes on to the end of what is committed, unless that takes long.
+  /// The thread first reads to the end of what is committed, unless that takes long.
   void stop() { stop_.request_stop(); }
 
  private:

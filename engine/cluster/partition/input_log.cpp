@@ -29,8 +29,8 @@ std::uint64_t InputLog::check_not_trimmed() {
       stream_, state.first - 1, position_));
 }
 
-// A consumer passes over trimmed messages in silence. That can happen only to one that lags, or has been
-// away.
+// A JetStream consumer skips trimmed messages without saying so. That can happen only to a reader that lags
+// or has been away, so the check is made then, and otherwise once a second.
 void InputLog::fetch(Nanos timeout) {
   constexpr std::size_t kMaxBytes = std::size_t{4} << 20U;
   const bool was_behind = pending_ != 0;
@@ -53,12 +53,13 @@ std::optional<nats::Stored> InputLog::broadcast_before(std::uint64_t sequence) {
   return found && found->sequence < sequence ? found : std::nullopt;
 }
 
-// So that a quiet partition does not take the trimming of others' messages for a loss.
+// Advances the position past other partitions' messages, so that a quiet partition does not mistake their
+// trimming for a loss.
 void InputLog::pass_over_others() {
   const std::uint64_t last = check_not_trimmed();
   if (last > position_ && retrier_([&] { return jet_stream_.first_after(stream_, subject_, position_); }))
     return;
-  // Its sender has died before it could say so here.
+  // A broadcast's sender has died before it could send this partition the follow-up message, so send one.
   if (broadcast_before(last + 1)) return tick({wall_time()});
   position_ = std::max(position_, last);
   has_reached_end_ = true;

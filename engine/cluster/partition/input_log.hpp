@@ -1,3 +1,4 @@
+// Reads a partition's input from JetStream.
 #pragma once
 
 #include <deque>
@@ -8,24 +9,26 @@
 
 namespace weir::cluster {
 
-/// The messages for one partition and those for all, in the order in which JetStream has stored them.
+/// Merges one partition's messages with the broadcast messages, in the order in which JetStream stored them.
 class InputLog {
  public:
   InputLog(const PartitionedProject& project, std::size_t partition, std::uint64_t position,
            nats::JetStream& jet_stream, nats::Retrier& retrier);
 
-  /// Nothing if none comes in time. Throws an Error if one may have been trimmed before it was read.
+  /// Returns nothing if no message arrives in time. Throws an Error if one may have been trimmed before it
+  /// was read.
   std::optional<nats::Stored> next(Nanos timeout);
   /// Whether `next` need not ask the server for more.
   bool has_fetched() const { return !fetched_.empty(); }
-  /// Whether it has ever given all that there was.
+  /// Whether the reader has ever caught up with the stream.
   bool has_reached_end() const { return has_reached_end_; }
   /// Sends the partition a message with no rows.
   void tick(const InputHeader& header);
 
-  /// It has given all that it has up to this message of the stream.
+  /// The sequence number up to which `next` has returned all of this partition's messages.
   std::uint64_t position() const { return position_; }
-  /// How many of its own messages wait, and the wall time since when. That is kEndOfTime if none does.
+  /// How many of the partition's own messages wait, and the wall time since when they have. That time is
+  /// kEndOfTime if none waits.
   std::uint64_t lag() const { return fetched_.empty() ? pending_ : fetched_.front().pending + 1; }
   Nanos behind_since() const { return lag() == 0 ? kEndOfTime : latest_time_; }
 
@@ -33,7 +36,8 @@ class InputLog {
   void fetch(Nanos timeout);
   std::optional<nats::Stored> broadcast_before(std::uint64_t sequence);
   void pass_over_others();
-  /// Gives the number of the stream's last message.
+  /// Throws an Error if unread messages were trimmed. Returns the sequence number of the stream's last
+  /// message.
   std::uint64_t check_not_trimmed();
 
   const PartitionedProject& project_;
@@ -46,7 +50,7 @@ class InputLog {
   nats::OrderedConsumer follower_;
   std::deque<nats::Incoming> fetched_;
   std::uint64_t position_;
-  /// No broadcast message lies between the position and this.
+  /// No broadcast message lies between `position_` and this sequence number.
   std::uint64_t clear_until_ = 0;
   std::uint64_t pending_ = 0;
   Nanos latest_time_ = 0;

@@ -1,3 +1,4 @@
+// Delivers a partition's committed rows to its `nats` sinks, and to the partitioned projects downstream.
 #pragma once
 
 #include <deque>
@@ -7,11 +8,10 @@
 
 namespace weir::cluster {
 
-/// Takes a partition's committed rows to its `nats` sinks, and to the partitioned projects downstream. Both
-/// drop what they have had, so a record may be delivered again.
+/// Both kinds of destination deduplicate rows, so a record may be delivered again.
 class OutputForwarder {
  public:
-  /// `run` is that of the commit log.
+  /// `run` is the commit log's id, CommitLog::run.
   OutputForwarder(const PartitionedProject& project, std::size_t partition, std::uint64_t run,
                   nats::Connection& connection, nats::Retrier& retrier, Log& log);
 
@@ -34,7 +34,7 @@ class OutputForwarder {
     RowMapper mapper;
   };
 
-  /// All its bindings share a series, which keeps the order across streams.
+  /// A downstream project. All its bindings share one series, which keeps the order of rows across streams.
   struct Subscriber {
     Partitioner partitioner;
     Partitioner::Series series;

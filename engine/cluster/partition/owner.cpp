@@ -13,7 +13,7 @@
 
 namespace weir::cluster {
 
-/// All that an owner has from its claim on.
+/// An owner's state from its claim until it releases or loses the partition. Only the owner's thread uses it.
 class Owner::Tenure {
  public:
   explicit Tenure(Owner& owner)
@@ -44,7 +44,7 @@ class Owner::Tenure {
  private:
   static constexpr Nanos kLongestWait = 100 * kMillisecond;
 
-  // A record is delivered before the next is committed, so a crash leaves at most the last in doubt.
+  // A record is delivered before the next is committed, so a crash leaves at most the last one undelivered.
   bool run_round() {
     const Nanos wall = wall_time();
     const Nanos due = input_.has_reached_end() ? ticker_.next_due(partition_, wall) : kEndOfTime;
@@ -66,7 +66,7 @@ class Owner::Tenure {
     return true;
   }
 
-  // Not before it has caught up, as their positions are in its input.
+  // The sources start only once the first partition has caught up, as their offsets are in its input.
   void start_sources() {
     if (owner_.partition_ != 0 || !sources_.empty() || !input_.has_reached_end()) return;
     for (const PartitionedProject::Source& source : project_.sources) {

@@ -1,3 +1,4 @@
+// Runs one partition on this daemon: reads its input, commits its outputs and takes checkpoints.
 #pragma once
 
 #include "cluster/heartbeat.hpp"
@@ -8,14 +9,14 @@ namespace weir::cluster {
 /// Claims a partition and runs it, on a thread of its own, until it is released or another daemon claims it.
 class Owner {
  public:
-  /// `index` is the project's among those of the cluster.
+  /// `index` is the project's index among the cluster's partitioned projects.
   Owner(const PartitionedProject& project, std::size_t index, std::size_t partition,
         nats::Connection& connection, Log& log);
   ~Owner() { release(); }
 
   // For any thread.
 
-  /// It takes a checkpoint if it can, and ends.
+  /// Asks the thread to take a checkpoint, if it can, and end.
   void release() { stop_.request_stop(); }
   bool is_released() const { return stop_.stop_requested(); }
   bool has_ended() const { return has_ended_; }

@@ -25,7 +25,8 @@ Partition::Partition(const PartitionedProject& project, std::size_t number, std:
   if (!state.empty()) restore(state);
   const plan::Plan& plan = project.plan();
   for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
-    // All subscribe, or the others would log as unread what the first has published.
+    // Every partition subscribes, even to streams that only the first publishes. Otherwise the others would
+    // log those rows as unread.
     if (leaves_partitions(plan.streams[id]))
       executor_.graph().stream(id).subscribe(publishers_.emplace_back(*this, id));
   }

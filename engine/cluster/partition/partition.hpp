@@ -1,3 +1,4 @@
+// One partition of a project: deduplicates its input, runs it through an Executor, and numbers the outputs.
 #pragma once
 
 #include <deque>
@@ -9,38 +10,39 @@
 
 namespace weir::cluster {
 
-/// One partition as a state machine: the same messages give the same outputs, with the same numbers, on any
+/// A deterministic state machine: the same messages produce the same outputs, with the same numbers, on any
 /// daemon. It does no I/O.
 class Partition {
  public:
-  /// `state` is what `save` gave, or empty. Of the outputs, that many are committed already, and are not
-  /// given again.
+  /// `state` is what `save` returned, or empty. The first `committed` output rows are already in the commit
+  /// log, and are not emitted again.
   Partition(const PartitionedProject& project, std::size_t number, std::string_view state,
             std::uint64_t committed, Log& log);
   Partition(const Partition&) = delete;
   Partition& operator=(const Partition&) = delete;
 
   void run(const nats::Stored& message);
-  /// Those that are to be committed, in order.
+  /// The records of outputs that are yet to be committed, in order.
   std::deque<OutputRows>& outputs() { return outputs_; }
 
   /// `position` is how far the input has been read.
   std::string save(std::uint64_t position);
   std::uint64_t saved_position() const { return saved_position_; }
   std::uint64_t rows_made() const { return rows_made_; }
-  /// The number of the last message that it has run, and how many rows it has taken since it was made.
+  /// The sequence number of the last message that has run, and the number of input rows since construction.
   std::uint64_t latest_message() const { return latest_message_; }
   std::uint64_t rows_taken() const { return ack_.rows(); }
-  /// The greatest that it has had, or 0.
+  /// The greatest serial that has been received for the series, or 0.
   std::uint64_t serial_of(const std::string& series) const;
-  /// The memory of the series that it remembers, most of which are Idempotency-Keys.
+  /// The memory taken by the deduplication state of all series, most of which are Idempotency-Keys.
   std::size_t series_bytes() const { return series_bytes_; }
   const Executor& executor() const { return executor_; }
 
  private:
   struct Mark {
+    /// Rows before this number are duplicates.
     RowNumber next;
-    /// A sender's wall time, or kEndOfTime.
+    /// When the series is forgotten, measured by the senders' wall times, or kEndOfTime for never.
     Nanos expiry = kEndOfTime;
   };
 
@@ -65,11 +67,12 @@ class Partition {
   bool is_first_;
   Executor executor_;
   std::deque<Publisher> publishers_;
-  /// The places of the statements whose errors the first partition publishes.
+  /// The file and line of each statement that only broadcast rows feed. Every partition has the same errors
+  /// there, so only the first publishes them.
   std::set<std::string, std::less<>> shared_statements_;
 
   journal::EventReader events_;
-  /// By the numbers of the current message's ways.
+  /// Keyed by the number of the source descriptor within the current message.
   std::map<std::uint64_t, RowAdmission> admissions_;
   PublishAck ack_;
   std::map<std::string, Mark, std::less<>> marks_;

@@ -14,7 +14,7 @@ bool is_loopback_host(std::string_view host);
 /// Reads the key `tls_elsewhere`, by which the user says that a proxy or a tunnel encrypts the traffic.
 bool has_tls_elsewhere(const Settings& settings);
 
-/// Refuses a connection beyond loopback that has no TLS. `secret` is like "the token".
+/// Throws the diagnostic for a secret that would leave loopback without TLS. `secret` is like "the token".
 [[noreturn]] void fail_in_the_clear(const Location& where, std::string_view secret, std::string_view host,
                                     std::string_view how_to_use_tls, std::string_view how_to_allow);
 

@@ -47,7 +47,7 @@ std::string name_in_config(const std::string& path, const Settings& settings, co
 bool is_plain_file(const std::string& path) {
   std::error_code absent;
   const std::filesystem::file_status status = std::filesystem::status(path, absent);
-  // The last two are links to whatever the process was started with.
+  // /dev/std* and /dev/fd/* are links to whatever the process was started with.
   return path != kStandardStream && !path.starts_with("/dev/std") && !path.starts_with("/dev/fd/") &&
          (!std::filesystem::exists(status) || std::filesystem::is_regular_file(status));
 }

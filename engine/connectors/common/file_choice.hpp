@@ -1,3 +1,4 @@
+// Interprets the keys `file` and `format` of a source or sink: paths, globs, formats and gzip.
 #pragma once
 
 #include <string>
@@ -8,34 +9,35 @@
 
 namespace weir {
 
-/// A file, as its name and the key `format` describe it.
+/// A file's path, format and compression, from its extension and the key `format`.
 struct FileChoice {
   std::string path;
   FileFormat format = FileFormat::Csv;
   bool is_gzip = false;
 
   static FileChoice of(std::string path, const Settings& settings);
-  /// Unpacked.
+  /// Opens the file, and decompresses it if it is gzip.
   std::unique_ptr<FileReader> open(FileSystem& files) const { return unpacked(files.open(path)); }
   std::unique_ptr<FileReader> unpacked(std::unique_ptr<FileReader> file) const;
 };
 
-/// What the key `file` says, which may be a glob.
+/// Reads the key `file`. The path may be a glob.
 FileChoice choose_file(const Settings& settings, const std::string& folder);
 
-/// The same however it is spelled, from any working folder, and after the config's folder has moved.
+/// Returns a name for the file that is the same however its path is spelled, from any working folder, and
+/// after the config's folder has moved.
 std::string name_in_config(const std::string& path, const Settings& settings, const std::string& folder);
-/// Unlike a pipe or a device, it can be read again or cut short. It need not be there yet.
+/// Whether the path can be read again or truncated, unlike a pipe or a device. The file need not exist yet.
 bool is_plain_file(const std::string& path);
 
-/// The files that a choice stands for, as they are now.
+/// The files that match a choice's path or glob when the list is made.
 class FileList {
  public:
   FileList(const FileChoice& choice, const Settings& settings);
 
   /// Throws an Error if a glob has matched none.
   const std::vector<FileChoice>& all() const;
-  /// Of the first.
+  /// The format of the first file.
   FileFormat format() const { return files_.empty() ? choice_.format : files_.front().format; }
 
  private:
@@ -43,7 +45,7 @@ class FileList {
   std::vector<FileChoice> files_;
 };
 
-/// What the key `format` says, if it is there.
+/// Reads the key `format`, or returns `default_format` if it is absent.
 FileFormat format_of(const Settings& settings, FileFormat default_format);
 
 }  // namespace weir

@@ -1,3 +1,4 @@
+// Buffers all the rows of a text in memory, to emit them sorted by time or reversed (the key `sort`).
 #pragma once
 
 #include <deque>
@@ -7,15 +8,15 @@
 
 namespace weir {
 
-/// Holds all the rows of a text, to give them in another order.
 class RowSorter {
  public:
   RowSorter(RowLayout layout, RowOrder order, std::size_t max_bytes)
       : layout_(std::move(layout)), order_(order), most_bytes_(max_bytes) {}
 
-  /// Throws an Error that names `name` if they are too many.
+  /// Copies the batch's rows. Throws an Error that mentions `name` once the rows take more than `max_bytes`.
   void take(const Batch& batch, const std::string& name);
-  /// After the last `take`. Gives false once there are no more, and true if the batch is full first.
+  /// Fills the batch, with rejected rows first. Call this after the last `add`. Returns true if the batch is
+  /// full, and false once no rows are left.
   bool give(Batch& batch);
 
  private:

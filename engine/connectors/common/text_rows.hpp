@@ -1,3 +1,4 @@
+// Turns CSV or JSON Lines into batches of rows for any source, and picks the text formatter for a sink.
 #pragma once
 
 #include "connectors/common/file_choice.hpp"
@@ -7,7 +8,7 @@
 
 namespace weir {
 
-/// An input stream, as what reads text for it needs to know it.
+/// What a text reader needs to know about the input stream that it fills.
 struct TextTarget {
   /// A TIME column is NOT NULL here.
   RowLayout layout;
@@ -19,7 +20,7 @@ struct TextTarget {
                        std::vector<std::string> other_keys);
 };
 
-/// Makes the entries of batches from CSV or JSON Lines.
+/// Parses CSV or JSON Lines into batch entries. A row that cannot be read becomes a rejected entry.
 class TextRows {
  public:
   TextRows(const TextTarget& target, Log& log, std::size_t max_sorted_bytes = 0);
@@ -27,10 +28,10 @@ class TextRows {
   /// Starts on a text, which may be the next of several.
   void start(FileReader& file, const std::string& name, FileFormat format);
   RowReader& reader() { return *reader_; }
-  /// Gives false once the bytes at hand hold no more rows, and true if the batch is full first. Rows that are
-  /// to be sorted are held back.
+  /// Returns true if the batch is full, and false once the buffered bytes hold no more rows. Rows that are to
+  /// be sorted go to the sorter instead of the batch.
   bool add_rows(Batch& batch);
-  /// The same for those, after the last text.
+  /// Adds the sorted rows, after the last text has been read. Returns true if the batch is full.
   bool add_sorted_rows(Batch& batch) { return sorter_ && sorter_->give(batch); }
   /// For text that breaks off: rejects what there is of its last line, as that may be cut short.
   void reject_rest(Batch& batch);
@@ -50,10 +51,10 @@ class TextRows {
   Batch unsorted_{ChannelSize{}.batch_rows};
 };
 
-/// Bytes that arrive by themselves, as a file that never keeps its reader waiting.
+/// Adapts bytes that a caller pushes, as from a socket, to a FileReader that never blocks.
 class ArrivingBytes final : public FileReader {
  public:
-  /// They must last until they are read.
+  /// `bytes` must stay valid until they have been read.
   void offer(std::string_view bytes) { unread_ = bytes; }
   void end() { has_ended_ = true; }
   bool has_unread() const { return !unread_.empty(); }
@@ -66,7 +67,8 @@ class ArrivingBytes final : public FileReader {
   bool has_ended_ = false;
 };
 
-/// CSV guards formulas unless `settings` has `spreadsheet = false`. Throws a diagnostic.
+/// CSV cells that a spreadsheet would run as formulas are escaped, unless `settings` has `spreadsheet =
+/// false`. Throws a diagnostic.
 std::unique_ptr<RowFormatter> formatter_for(FileFormat format, const RowLayout& layout,
                                             const Settings& settings = {});
 

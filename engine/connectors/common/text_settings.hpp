@@ -1,3 +1,4 @@
+// Reads and checks the keys of a source that say how its text is parsed.
 #pragma once
 
 #include "formats/text_options.hpp"
@@ -10,8 +11,8 @@ enum class RowOrder { AsWritten, ByTime, Reversed };
 /// Where a text comes from. A connection is a socket or a NATS subject.
 enum class TextOrigin { File, FollowedFile, Request, Connection };
 
-/// The keys of a source that say how its text is read.
 struct TextSettings {
+  /// The facts about a source that decide which keys it may have.
   struct Use {
     FileFormat format;
     bool has_time;
@@ -21,7 +22,7 @@ struct TextSettings {
     bool is_from_network() const { return origin == TextOrigin::Request || origin == TextOrigin::Connection; }
   };
 
-  /// Throws a diagnostic, also for a key that is not its own and not among `other_keys`.
+  /// Throws a diagnostic for a bad value, or for a key that is neither about text nor among `other_keys`.
   static TextSettings from(const Settings& settings, const Use& use, std::vector<std::string> other_keys);
   static bool has_key(std::string_view key);
 

@@ -23,7 +23,7 @@ void add_to(FileFingerprint& read, std::string_view bytes) {
   read.size += bytes.size();
 }
 
-/// Changes whenever the file does. Empty if there is no telling.
+/// The file's size and modification time, as text. Empty if they cannot be read.
 std::string stamp_of(const std::string& path) {
   std::error_code unknown;
   const std::uintmax_t size = std::filesystem::file_size(path, unknown);
@@ -86,7 +86,8 @@ FileFingerprint FileOffsets::start_of(const std::string& path, std::uint64_t siz
 bool FileOffsets::starts_with(const std::string& path, const FileFingerprint& read) const {
   if (start_of(path, std::min(read.size, FileFingerprint::kHeadSize)).head_check != read.head_check)
     return false;
-  // Rows that are added may sort before those that were taken.
+  // A sorted file must not have grown, as new rows may sort before those already taken. Reading one more byte
+  // detects that.
   const FileFingerprint found = start_of(path, read.size + (is_sorted_ ? 1 : 0));
   return found.size == read.size && found.check == read.check;
 }

@@ -1,4 +1,5 @@
-// Where a source under a journal goes on in its files. They are known by their bytes.
+// Finds where a journalled file source resumes after a restart. Files are recognized by checksums of their
+// bytes, so a renamed or edited file is detected.
 #pragma once
 
 #include <memory>
@@ -10,19 +11,19 @@
 
 namespace weir {
 
-/// Follows the reading of one file, and puts notices round its rows.
+/// Tracks the reading of one file, and adds the control messages from which the journal records its offset.
 class FileOffsetTracker {
  public:
   /// How much of the file has been read.
   enum class Extent { Partial, Whole };
 
-  /// `known` has the rows that are repeats.
+  /// `known` says how many of the file's first rows the journal already has, which are dropped as duplicates.
   FileOffsetTracker(std::string name, Source::Resumption::File known)
       : name_(std::move(name)), known_(std::move(known)) {}
 
-  /// The file is to be read through the result, which must not outlive this.
+  /// Returns a reader that fingerprints the bytes that pass through it. It must not outlive this tracker.
   std::unique_ptr<FileReader> watch(std::shared_ptr<FileReader> file);
-  /// After each batch has been filled, with whether that was all of the file.
+  /// Adds the control messages to a batch. Call it after each batch has been filled.
   void annotate(Batch& batch, Extent extent);
 
  private:
@@ -34,12 +35,13 @@ class FileOffsetTracker {
   bool has_begun_ = false;
 };
 
-/// Finds the bookmarks of one source.
+/// Makes the trackers for one source's files, by comparing the files with what the journal recorded.
 class FileOffsets {
  public:
   FileOffsets(const ConnectorRequest& request, RowOrder order);
 
-  /// Nothing for a file that was read whole and is untouched. Throws an Error for one that has been edited.
+  /// Returns nothing for a file that was read whole and has not changed since. Throws an Error if the part
+  /// that was already read has been edited.
   std::optional<FileOffsetTracker> in(const std::string& path, const Source::Resumption& earlier) const;
   FileOffsetTracker at_start_of(const std::string& path) const { return {name_of(path), {}}; }
 
@@ -47,6 +49,7 @@ class FileOffsets {
   std::string name_of(const std::string& path) const { return name_in_config(path, settings_, folder_); }
   FileFingerprint start_of(const std::string& path, std::uint64_t size) const;
   bool starts_with(const std::string& path, const FileFingerprint& read) const;
+  /// Returns the journal's record of this file under an earlier name, or null.
   const Source::Resumption::File* before_renaming(const std::string& path,
                                                   const Source::Resumption& earlier) const;
 

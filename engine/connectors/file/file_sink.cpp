@@ -57,13 +57,14 @@ class FileSink : public Sink {
     return lines_;
   }
 
-  /// For a daemon that cannot give the file's rows again, so that the file is their only copy.
+  /// In a daemon, moves an existing file aside if it has rows. Call it when the daemon cannot produce those
+  /// rows again, so that the file is their only copy.
   void keep_old_rows(std::string_view why) const {
     if (is_served_ && is_plain_file(choice_.path) && files_.is_file(choice_.path) && !has_only_header())
       keep_old_file(*local_disk(), target_of(choice_.path), why, log_);
   }
 
-  /// Tells the project's sinks apart.
+  /// Identifies this sink among the project's sinks.
   const std::string& key() const { return key_; }
   const FileChoice& choice() const { return choice_; }
   const std::string& header() const { return header_; }
@@ -126,7 +127,7 @@ class StreamFileSink final : public FileSink {
   void close() override { resumed_ ? resumed_->sync() : file_->close(); }
 
  private:
-  /// One of these is set once it is open.
+  /// Once the sink is open, exactly one of these is set: `resumed_` for a plain file under a journal.
   std::unique_ptr<FileWriter> file_;
   std::optional<ResumedFile> resumed_;
 };
@@ -136,7 +137,8 @@ class TableFileSink final : public FileSink {
  public:
   using FileSink::FileSink;
 
-  // A wrong path is thus found at the start, and a reader finds an empty table until the first export.
+  // Opens the file now, so that a wrong path fails at the start, and so that a reader finds an empty table
+  // until the first export.
   void open() override {
     const bool has_export = files().is_file(choice().path);
     const std::unique_ptr<FileWriter> empty = with_header(files().replace(choice().path));
@@ -172,8 +174,8 @@ class TableFileSink final : public FileSink {
   }
 
   std::unique_ptr<FileWriter> file_;
-  /// Null without a journal. An empty note in its folder says that the project has exported to this file
-  /// before.
+  /// Null without a journal. An empty marker file in the journal's folder records that the project has
+  /// exported to this file before.
   Disk* disk_ = nullptr;
   std::string note_path_;
 };

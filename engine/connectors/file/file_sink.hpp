@@ -1,3 +1,4 @@
+// The `file` sink.
 #pragma once
 
 #include <memory>
@@ -6,8 +7,8 @@
 
 namespace weir {
 
-/// Writes text to a file, or to standard output. A stream's rows are written as they come, and held back only
-/// by gzip. A table's replace the file at the end.
+/// Writes text to a file, or to standard output. A stream's rows are written as they come, and only gzip
+/// buffers them. A table's rows replace the file at the end.
 std::unique_ptr<Sink> file_sink(const ConnectorRequest& request);
 
 }  // namespace weir

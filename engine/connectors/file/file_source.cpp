@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::size_t kMostSortedBytes = std::size_t{4} << 30U;
 
-/// The files of a glob are mostly alike, so what has been said of one is not said of the next.
+/// Drops a log message that differs from an earlier one only in the file's name, as the files of a glob are
+/// mostly alike.
 class LogOfFiles final : public Log {
  public:
   explicit LogOfFiles(Log& log) : log_(log) {}
@@ -67,7 +68,7 @@ class FileSource final : public Source {
 
   bool read(Batch& batch) override {
     if (parts_.empty()) return false;
-    // Not before now, as the last rows of the part before must be counted even if this fails.
+    // The next group is opened only now, so that the previous group's last rows count even if this fails.
     if (files_opened_ == 0) open_next();
     std::optional<FileOffsetTracker>& offset_tracker = parts_.front().offset_tracker;
     bool has_more = true;
@@ -87,7 +88,7 @@ class FileSource final : public Source {
   }
 
  private:
-  /// Files that are sorted together. Under a journal each is a part of its own.
+  /// Files whose rows are sorted together. Under a journal, each file is a group of its own.
   struct Part {
     std::vector<FileChoice> files;
     std::optional<FileOffsetTracker> offset_tracker = {};
@@ -145,7 +146,7 @@ class FileSource final : public Source {
   FileOffsets file_offsets_;
   FileSystem& files_;
   LogOfFiles log_;
-  /// Those that are left.
+  /// The groups that have not been read to their end.
   std::deque<Part> parts_;
   bool is_resumed_ = false;
 

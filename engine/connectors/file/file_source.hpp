@@ -1,3 +1,4 @@
+// The `file` source.
 #pragma once
 
 #include <memory>

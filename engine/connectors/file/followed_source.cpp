@@ -25,7 +25,7 @@ class FollowedSource final : public Source {
   bool is_live() const override { return true; }
 
   bool resume(const Resumption& resumption) override {
-    // One that has been read whole before it was followed goes on too.
+    // Clear the stamps, so that a file that was read whole before it was followed is not skipped.
     Resumption growing = resumption;
     for (auto& [name, file] : growing.files) file.stamp.clear();
     offset_tracker_ = file_offsets_.in(choice_.path, growing);
@@ -92,7 +92,7 @@ class FollowedSource final : public Source {
   std::optional<FileOffsetTracker> offset_tracker_;
   std::shared_ptr<GrowingFile> file_;
   std::unique_ptr<FileReader> watched_;
-  /// None while a file that cannot be read is skipped.
+  /// Empty while the rest of an unreadable file is being skipped.
   std::optional<TextRows> rows_;
 };
 

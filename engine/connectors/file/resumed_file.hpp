@@ -1,3 +1,4 @@
+// The output file of a journalled sink, which gets each row exactly once across restarts.
 #pragma once
 
 #include <memory>
@@ -10,13 +11,13 @@ namespace weir {
 /// Moves a sink's file aside unless it is empty, and logs why.
 void keep_old_file(Disk& disk, const std::string& path, std::string_view why, Log& log);
 
-/// The file of a sink under a journal. A note beside the journal says how many rows were in it, and how long
-/// it was, when it was last synced.
+/// An offset file beside the journal records how many rows the output file had, and its length, at the last
+/// sync.
 class ResumedFile {
  public:
-  /// Cuts the file back to that. A file that cannot be added to is moved aside, and a new one begun. `key`
-  /// tells the project's sinks apart. Throws journal::Damage, and cuts nothing, if the file has rows that the
-  /// journal cannot give again.
+  /// Truncates the file to the saved length. A file that cannot be appended to is moved aside, and a new one
+  /// is begun. `key` identifies the sink within its project. Throws journal::CorruptFile, and truncates
+  /// nothing, if the file has rows that the journal cannot produce again.
   ResumedFile(const Sink::Resumption& resumption, FileChoice choice, const std::string& key,
               std::string header, Log& log);
 
@@ -29,7 +30,7 @@ class ResumedFile {
   struct Note {
     StreamOffset position;
     std::uint64_t length = 0;
-    /// Of the last bytes, by which the file is known again.
+    /// The CRC of the file's last bytes, by which the file is recognized after a restart.
     std::uint64_t check = 0;
     std::string header;
   };
@@ -52,7 +53,7 @@ class ResumedFile {
   std::string last_bytes_;
   bool is_synced_ = true;
   std::unique_ptr<DiskFile> file_;
-  /// For gzip, one member.
+  /// Writes to `file_` until the next sync. For gzip, each writer makes one gzip member.
   std::unique_ptr<FileWriter> writer_;
 };
 

@@ -1,4 +1,4 @@
-// Counts the rows at the end of a sink's file, to tell whether the journal can give them all again.
+// Counts the rows at the end of a sink's file, to tell whether the journal can produce them all again.
 #pragma once
 
 #include "base/io/disk.hpp"
@@ -6,8 +6,8 @@
 
 namespace weir {
 
-/// The records from `offset` on, where a record or a gzip member starts. A last one that is cut short counts.
-/// Empty lines do not, nor does what a power cut has left in place of records.
+/// Counts the records from `offset` on, which must be the start of a record or of a gzip member. A truncated
+/// last record counts. Empty lines do not, nor do the zeros or garbage that a power cut has left.
 std::uint64_t count_records(Disk& disk, const FileChoice& file, std::uint64_t offset);
 
 }  // namespace weir

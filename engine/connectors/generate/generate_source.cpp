@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max();
 
+/// A config key of the source, with its default and its allowed range.
 struct Key {
   const char* name;
   Type::Kind type;
@@ -46,7 +47,7 @@ std::int64_t value_of(const Key& key, const Settings& settings) {
   return value;
 }
 
-// For a fault that lies in no one key.
+// The location for a diagnostic that concerns no single key.
 Location place_of(const Settings& settings) {
   return settings.all().empty() ? Location{} : settings.all().front().where;
 }
@@ -109,7 +110,7 @@ class GenerateSource final : public Source {
   Progress progress() const override { return {static_cast<std::uint64_t>(rows_made_), rows_}; }
   void open() override {}
 
-  // Other settings make other rows, which count as another file.
+  // Different settings generate different rows, so the journal treats them as a different file.
   bool resume(const Resumption& resumption) override {
     if (resumption.files.contains(stamp_)) repeats_ = resumption.files.at(stamp_).rows;
     gives_control_messages_ = std::cmp_less(repeats_, rows_);
@@ -134,7 +135,7 @@ class GenerateSource final : public Source {
   TradeGenerator generator_;
   RowMapper mapper_;
   std::optional<Place> time_place_;
-  /// All that decides its rows.
+  /// The source's file name in the journal. It lists the settings that decide the rows' values.
   std::string stamp_ = "<generate>";
   std::uint64_t repeats_ = 0;
   bool gives_control_messages_ = false;

@@ -1,3 +1,4 @@
+// The `generate` source, which makes up trades for demos and benchmarks.
 #pragma once
 
 #include <memory>
@@ -6,7 +7,7 @@
 
 namespace weir {
 
-/// Seeded, made-up trades, which fill the stream's columns as another project's rows would.
+/// The trades depend only on the settings. They fill the stream's columns as a binding's rows would.
 std::unique_ptr<Source> generate_source(const ConnectorRequest& request);
 
 }  // namespace weir

@@ -1,3 +1,4 @@
+// Generates pseudo-random stock trades.
 #pragma once
 
 #include <array>
@@ -9,7 +10,7 @@
 
 namespace weir {
 
-/// Makes up trades. Only integers are drawn, so the same options give the same rows on every platform.
+/// Only integers are drawn, so the same options produce the same rows on every platform.
 class TradeGenerator {
  public:
   static constexpr std::int64_t kMostSymbols = 100'000;
@@ -27,7 +28,7 @@ class TradeGenerator {
   explicit TradeGenerator(const Options& options);
 
   const RowLayout& layout() const { return layout_; }
-  /// Valid until the next call.
+  /// Returns the next trade's row, which is valid until the next call.
   const std::byte* next();
 
  private:

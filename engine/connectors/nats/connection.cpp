@@ -21,7 +21,7 @@ void check(natsStatus status) {
   if (status == NATS_OK) return;
   natsStatus latest = NATS_OK;
   std::string_view detail = nats_GetLastError(&latest);
-  // It starts with a place in the library's source.
+  // Strip the location in libnats' source, with which the text starts.
   if (const std::size_t end = detail.find("): "); end != std::string_view::npos)
     detail.remove_prefix(end + 3);
   const bool is_permanent = status == NATS_CONNECTION_AUTH_FAILED || status == NATS_SSL_ERROR ||
@@ -37,7 +37,7 @@ void set_access(natsOptions* options, const Servers& servers) {
   if (!servers.token.empty()) check(natsOptions_SetToken(options, servers.token.c_str()));
   if (!servers.credentials.empty())
     check(natsOptions_SetUserCredentialsFromFiles(options, servers.credentials.c_str(), nullptr));
-  // Else the library would also log in to the other servers that these tell it of.
+  // Otherwise libnats would also log in to any other server that the listed ones advertise.
   if (servers.must_stay_on_loopback) check(natsOptions_SetIgnoreDiscoveredServers(options, true));
   if (servers.has_tls) check(natsOptions_SetSecure(options, true));
   if (!servers.tls_ca.empty()) check(natsOptions_LoadCATrustedCertificates(options, servers.tls_ca.c_str()));
@@ -59,9 +59,9 @@ natsConnection* connect_to(const Servers& servers) {
   check(natsOptions_SetPingInterval(options, kPingInterval));
   check(natsOptions_SetMaxPingsOut(options, kMostUnansweredPings));
   check(natsOptions_SetWriteDeadline(options, kWriteDeadline));
-  // Else each message would wait a millisecond for company.
+  // Otherwise libnats delays each message by a millisecond, to batch it with others.
   check(natsOptions_SetSendAsap(options, true));
-  // Else it prints them. They show as requests with no answer.
+  // Otherwise libnats prints asynchronous errors. Weir sees them as requests that get no reply.
   check(natsOptions_SetErrorHandler(
       options, [](natsConnection*, natsSubscription*, natsStatus, void*) {}, nullptr));
   set_access(options, servers);
@@ -99,7 +99,7 @@ Connection::Handle Connection::handle() {
   } catch (const NatsError& error) {
     throw NatsError(fmt::format("cannot connect to {}: {}", servers_.name, error.what()), error.code);
   }
-  // The library would keep what is published now, and send it when nobody waits for it any more.
+  // While disconnected, libnats would buffer what is published, and send it after the caller has given up.
   if (natsConnection_Status(handle_.get()) != NATS_CONN_STATUS_CONNECTED)
     throw NatsError(fmt::format("the connection to {} is lost", servers_.name));
   return handle_;
@@ -128,7 +128,7 @@ const std::string& NatsSubscription::open() {
     std::get_deleter<ConnectionCloser>(current)->end(current.get(), ended);
   });
   handle_ = current;
-  // What comes has been asked for, in bounded amounts.
+  // No limit is needed, as Weir requests messages in bounded amounts.
   check(natsSubscription_SetPendingLimits(subscription, -1, -1));
   return address_;
 }

@@ -1,4 +1,4 @@
-// Core NATS, through libnats.
+// Connections and subscriptions of core NATS, as thin wrappers of libnats.
 #pragma once
 
 #include <map>
@@ -20,7 +20,8 @@ namespace weir::nats {
 /// NATS has not answered, or has refused.
 class NatsError : public Error {
  public:
-  /// Some of JetStream's numbers for errors, and one for a server that lets no such client in.
+  /// The JetStream error codes that Weir checks for. kAccessDenied is Weir's own, for a failure of
+  /// authentication or TLS.
   enum Code {
     kNotLetIn = -1,
     kNone = 0,
@@ -47,17 +48,17 @@ struct Outgoing {
 struct Incoming {
   std::string subject;
   std::string bytes;
-  /// Like "503", if it is the server's word on a request.
+  /// The status code, like "503", if this is a status message from the server. Otherwise empty.
   std::string status = {};
-  // From a consumer of JetStream: its numbers in the stream and in the consumer, when it was stored, and how
-  // many follow.
+  // Set only for a message from a JetStream consumer: its sequence numbers in the stream and in the consumer,
+  // the time when it was stored, and how many messages follow it.
   std::uint64_t sequence = 0;
   std::uint64_t delivery = 0;
   Nanos time = 0;
   std::uint64_t pending = 0;
 };
 
-/// Connects at its first use, and again whenever it must. Any thread may use it. All of it throws a Fault.
+/// Connects at its first use, and reconnects when necessary. Thread-safe. Every method may throw a NatsError.
 class Connection {
  public:
   explicit Connection(Servers servers) : servers_(std::move(servers)) {}
@@ -70,7 +71,7 @@ class Connection {
   friend class NatsSubscription;
   using Handle = std::shared_ptr<__natsConnection>;
 
-  /// One that is connected.
+  /// Returns a connected handle, or throws.
   Handle handle();
 
   Servers servers_;
@@ -81,13 +82,14 @@ class Connection {
 /// A subscription, for one thread.
 class NatsSubscription {
  public:
-  /// With no subject, it takes what is sent under an address of its own.
+  /// With no subject, the subscription receives replies under a unique inbox prefix.
   explicit NatsSubscription(Connection& connection, std::string subject = {})
       : connection_(connection), subject_(std::move(subject)) {}
 
-  /// Subscribes unless it has. Gives what the subjects that it takes start with. Throws a Fault.
+  /// Subscribes, unless it has already done so on the current connection. Returns the inbox prefix, from
+  /// which reply subjects are made. Throws a NatsError.
   const std::string& open();
-  /// Nothing if none comes in time. Throws a Fault.
+  /// Returns nothing if no message arrives in time. Throws a NatsError.
   std::optional<Incoming> next(Nanos timeout);
 
  private:

@@ -25,7 +25,7 @@ void ConnectionCloser::end(natsConnection* connection, natsSubscription* subscri
 
 void ConnectionCloser::operator()(natsConnection* connection) {
   constexpr std::int64_t kFlushTimeoutInMilliseconds = 250;
-  // It is the reader that takes the answer.
+  // The library's reader thread handles the reply to a flush, so it has then finished all earlier messages.
   if (!ended_.empty() && natsConnection_Status(connection) == NATS_CONN_STATUS_CONNECTED)
     natsConnection_FlushTimeout(connection, kFlushTimeoutInMilliseconds);
   for (const Ended& ended : ended_) natsSubscription_Destroy(ended.subscription);

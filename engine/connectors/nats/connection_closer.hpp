@@ -1,3 +1,4 @@
+// Frees a NATS connection and its subscriptions safely, despite a race in libnats.
 #pragma once
 
 #include <cstdint>
@@ -15,18 +16,18 @@ namespace weir::nats {
 /// that has ended is freed only once the library's reader has gone on to another message.
 class ConnectionCloser {
  public:
-  /// For any thread.
+  /// Unsubscribes now, and frees the subscription once that is safe. Thread-safe.
   void end(natsConnection* connection, natsSubscription* subscription);
   void operator()(natsConnection* connection);
 
  private:
   struct Ended {
     natsSubscription* subscription;
-    /// How many messages the reader had begun by then.
+    /// How many messages the library's reader had begun when the subscription ended.
     std::uint64_t messages;
   };
 
-  /// A deleter must be movable.
+  /// The mutex is on the heap, as a deleter must be movable.
   std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
   std::deque<Ended> ended_;
 };

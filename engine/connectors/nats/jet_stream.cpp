@@ -20,10 +20,10 @@ constexpr Nanos kLifeOfIdleConsumer = 15 * kSecond;
 
 std::string text_of(const json::object& arguments) { return json::serialize(arguments); }
 
-/// What JetStream has answered. It leaves out members that are empty or zero.
+/// A JSON reply from JetStream, which leaves out members that are empty or zero.
 class Answer {
  public:
-  /// Throws the Fault that it tells of.
+  /// Throws a NatsError if the reply is missing or malformed, or reports an error.
   explicit Answer(const std::string& text) {
     if (text.empty()) throw NatsError("JetStream does not answer, as when it has no quorum");
     boost::system::error_code malformed;
@@ -87,7 +87,7 @@ std::vector<std::string> JetStream::exchange(std::span<const Outgoing> requests)
   for (std::size_t left = requests.size(); left > 0;) {
     std::optional<Incoming> answer = answers_.next(deadline - steady_time());
     if (!answer) break;
-    // With no subject, it says that nothing listens to one of them.
+    // A reply with no subject is a "no responders" status, which does not say which request it is for.
     std::uint64_t number = first;
     const std::string_view subject = answer->subject;
     if (!subject.empty()) std::from_chars(subject.begin() + address.size(), subject.end(), number);

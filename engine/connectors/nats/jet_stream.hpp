@@ -1,3 +1,4 @@
+// A client of the JetStream API: manages streams, publishes, and reads stored messages.
 #pragma once
 
 #include <span>
@@ -23,10 +24,11 @@ struct StreamState {
   std::string created = {};
 };
 
+/// A message that a stream has stored.
 struct Stored {
   std::uint64_t sequence;
   std::string bytes;
-  /// As they are sent.
+  /// The raw header block, in NATS' wire format.
   std::string headers = {};
 };
 
@@ -35,9 +37,9 @@ struct Ack {
   bool is_duplicate;
 };
 
-/// One thread's requests to JetStream. Each is tried once, and throws a Fault.
+/// Sends one thread's requests to JetStream. Each is tried once, and throws a NatsError if it fails.
 ///
-/// They go as plain requests, as libnats can neither read the next message of a subject from a stream's
+/// They are plain NATS requests, as libnats can neither read the next message of a subject from a stream's
 /// leader, nor tell the outcome of each of several messages in flight.
 class JetStream {
  public:
@@ -48,9 +50,9 @@ class JetStream {
   StreamState state_of(const std::string& stream);
   void create(const StreamSpec& spec);
   void update(const StreamSpec& spec);
-  /// Removes the messages before that one.
+  /// Removes the messages before `first_kept`.
   void trim(const std::string& stream, std::uint64_t first_kept);
-  /// The one that stores it.
+  /// Returns the name of the stream that stores the subject.
   std::string stream_of(const std::string& subject);
 
   // The stream's leader answers these, so they are never stale.
@@ -59,16 +61,17 @@ class JetStream {
   std::optional<Stored> first_after(const std::string& stream, const std::string& subject,
                                     std::uint64_t sequence);
 
-  /// One that has had no answer may be stored all the same.
+  /// If this throws for lack of a reply, the message may still have been stored.
   Ack publish(const Outgoing& message);
-  /// Sends them side by side.
+  /// Sends all the messages before it waits for any reply. Returns the outcome of each.
   std::vector<std::variant<Ack, NatsError>> publish_all(std::span<const Outgoing> messages);
 
-  /// Gives the name of a consumer that needs no acknowledgements, and goes once it is not used.
+  /// Creates an ephemeral pull consumer that needs no acknowledgements, and returns its name. The server
+  /// deletes it once it is idle.
   std::string add_consumer(const std::string& stream, const std::string& subject, std::uint64_t first);
 
  private:
-  /// Empty where there is no answer.
+  /// Returns the reply to each request, which is empty if none came in time.
   std::vector<std::string> exchange(std::span<const Outgoing> requests);
   std::string ask(const std::string& action, const std::string& arguments);
   std::optional<Stored> get(const std::string& stream, const std::string& arguments);

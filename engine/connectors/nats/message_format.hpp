@@ -1,3 +1,4 @@
+// The formats of the messages of `nats` sources and sinks.
 #pragma once
 
 #include "connectors/common/text_rows.hpp"
@@ -5,10 +6,10 @@
 
 namespace weir::nats {
 
-/// Of a binary message, with its version. A schema and rows follow.
+/// The first bytes of a binary message, which include the format's version. A schema and rows follow.
 constexpr std::string_view kBinaryStart = "WEIR\x01";
 
-/// What the key `format` says. Nothing stands for binary.
+/// Reads the key `format`. Returns nothing for the binary format.
 inline std::optional<FileFormat> message_format(const Settings& settings) {
   const Setting* format = settings.find("format");
   if (format != nullptr && format->one_of({"jsonl", "csv", "binary"}) == "binary") return std::nullopt;

@@ -15,7 +15,7 @@ namespace weir::nats {
 
 void MessageReader::LogOfMessages::write(Level level, std::string_view message) {
   constexpr std::size_t kMaxLogged = 100;
-  // What comes before that names the message.
+  // The text before the first ": " names the NATS message, and so is not compared.
   const std::string_view cause = message.substr(message.find(": ") + 1);
   if (said_.size() < kMaxLogged && said_.emplace(cause).second) log_.write(level, message);
 }

@@ -1,3 +1,4 @@
+// Decodes NATS messages into rows.
 #pragma once
 
 #include <functional>
@@ -8,11 +9,11 @@
 
 namespace weir::nats {
 
-/// Makes rows of messages, each of which is a whole text or a schema with its rows. What cannot be read is a
-/// rejected row.
+/// Each message is a whole CSV or JSON Lines text, or a binary schema with its rows. Whatever cannot be read
+/// becomes a rejected row.
 class MessageReader {
  public:
-  /// A batch that is not full.
+  /// Returns a batch that has room for another row.
   using Room = std::function<Batch&()>;
 
   /// With no format, the messages are binary.
@@ -21,7 +22,7 @@ class MessageReader {
   void read(std::string_view message, std::uint64_t sequence, const Room& get_batch);
 
  private:
-  /// The messages are mostly alike, so what has been said of one is not said of the next.
+  /// Logs each distinct text only once, as NATS messages are mostly alike and would repeat it.
   class LogOfMessages final : public Log {
    public:
     explicit LogOfMessages(Log& log) : log_(log) {}
@@ -40,6 +41,7 @@ class MessageReader {
     TextRows rows;
   };
 
+  /// The schema of the latest binary message, and its mapping to the input's columns.
   struct Columns {
     std::string bytes;
     RowLayout layout;
@@ -55,7 +57,7 @@ class MessageReader {
   std::optional<FileFormat> format_;
   std::string subject_;
   LogOfMessages log_;
-  /// For the usual message, which is one line of JSON.
+  /// A reader that is reused for the common kind of message, which is one line of JSON.
   std::optional<Text> lines_;
   std::optional<Columns> columns_;
 };

@@ -1,3 +1,4 @@
+// The `nats` sink, which publishes a stream's rows to a JetStream subject.
 #include <fmt/core.h>
 
 #include "base/hash.hpp"
@@ -14,8 +15,8 @@ namespace {
 
 constexpr std::string_view kNoteKind = "WEIRNATS";
 
-/// Under a journal, a note beside it says how many rows are written at least. The subject's last message
-/// has the rest.
+/// Under a journal, an offset file records a lower bound on the rows that are published. The subject's last
+/// message has the exact count.
 class NatsSink final : public ThreadedConnector {
  public:
   NatsSink(SinkSettings settings, const ConnectorRequest& request)
@@ -71,7 +72,7 @@ class NatsSink final : public ThreadedConnector {
 
   bool is_note_stale() const { return disk_ != nullptr && noted_rows_ != position_.rows; }
 
-  /// Null at the end, and when a note is due.
+  /// Waits for a batch. Returns null at the end of the channel, and when the offset is due to be saved.
   std::unique_ptr<Batch> next_batch() {
     while (true) {
       const EventCount::Ticket ticket = event_count().ticket();
@@ -128,7 +129,7 @@ class NatsSink final : public ThreadedConnector {
     position_.rows = number;
   }
 
-  // A journal gives the rest at the next start.
+  // Drains the channel and reports the unsent rows. Under a journal, the next start sends them.
   void on_end() override {
     std::uint64_t lost = 0;
     for (; in_hand_ || (!has_ended_ && (in_hand_ = next_batch())); channel().release(std::move(in_hand_)))
@@ -149,8 +150,8 @@ class NatsSink final : public ThreadedConnector {
   std::string note_path_;
   std::shared_ptr<journal::RetentionPin> pin_;
   std::uint64_t rows_at_start_ = 0;
-  /// Grows when the journal has lost rows that were published. Later rows have their numbers again, and under
-  /// the same id would be dropped as repeats.
+  /// Incremented when the journal has lost rows that were published. Later rows reuse those rows' numbers, so
+  /// they need a new writer id, or they would be dropped as duplicates.
   std::uint64_t epoch_ = 0;
   std::uint64_t rows_of_earlier_epoch_ = 0;
   std::uint64_t noted_rows_ = 0;

@@ -1,3 +1,4 @@
+// The `nats` source, which reads rows from a JetStream subject.
 #include "connectors/nats/subject_reader.hpp"
 #include "connectors/nats/threaded_connector.hpp"
 
@@ -6,7 +7,8 @@ namespace {
 
 constexpr Nanos kBetweenLooksForStop = 200 * kMillisecond;
 
-/// Under a journal, each message's rows are a run of their own, which has the message's number.
+/// Under a journal, a row's StreamOffset has its message's sequence number as `run`, and counts the rows
+/// within that message.
 class NatsSource final : public ThreadedConnector {
  public:
   NatsSource(SourceSettings settings, const ConnectorRequest& request)
@@ -64,7 +66,7 @@ class NatsSource final : public ThreadedConnector {
   }
 
   SourceSettings settings_;
-  /// Set under a journal.
+  /// The sequence number of the message to resume at, or 0. It is set only under a journal.
   std::optional<std::uint64_t> resumed_at_;
 };
 

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::uint64_t kMessagesOfPull = 4096;
 constexpr Nanos kLifeOfPull = kSecond;
-/// For the server to say that a pull is over.
+/// Extra time for the server to report that a pull has expired.
 constexpr Nanos kGrace = kSecond;
 
 }  // namespace
@@ -26,7 +26,7 @@ void OrderedConsumer::pull(Consumer& consumer) {
 
 std::optional<Incoming> OrderedConsumer::next(Nanos timeout) {
   const Nanos end = steady_time() + timeout;
-  // Unless it is put back, the next call starts afresh.
+  // Unless the consumer is put back below, the next call creates a new one.
   std::unique_ptr<Consumer> consumer = std::move(consumer_);
   if (!consumer)
     consumer = std::make_unique<Consumer>(NatsSubscription(jet_stream_.connection()),
@@ -46,7 +46,7 @@ std::optional<Incoming> OrderedConsumer::next(Nanos timeout) {
     if (message->delivery != ++consumer->delivered) return std::nullopt;
     --consumer->wanted;
     consumer->deadline = steady_time() + kLifeOfPull + kGrace;
-    // A replica that lags starts its consumer at its own end.
+    // A lagging replica starts the consumer at its own last message, and so may repeat messages.
     if (message->sequence <= latest_) continue;
     latest_ = message->sequence;
     consumer_ = std::move(consumer);

@@ -1,19 +1,20 @@
+// Reads a JetStream subject in order, through disposable pull consumers.
 #pragma once
 
 #include "connectors/nats/jet_stream.hpp"
 
 namespace weir::nats {
 
-/// Gives each message of a subject once, in order, whatever becomes of servers and connections. Its consumer
-/// keeps nothing of worth, and is replaced as soon as it skips a message or falls silent.
+/// Returns each message of a subject once, in order, despite failures of servers and connections. It tracks
+/// its own offset, so it replaces the server's consumer as soon as that skips a message or falls silent.
 class OrderedConsumer {
  public:
   OrderedConsumer(JetStream& jet_stream, std::string stream, std::string subject, std::uint64_t after)
       : jet_stream_(jet_stream), stream_(std::move(stream)), subject_(std::move(subject)), latest_(after) {}
 
-  /// Nothing if none comes in time. It may be called again after a Fault.
+  /// Returns nothing if no message arrives in time. It may be called again after a NatsError.
   std::optional<Incoming> next(Nanos timeout);
-  /// Whether the next call has to make a new one.
+  /// Whether the next call of `next` has to create a consumer on the server.
   bool lacks_consumer() const { return !consumer_; }
 
  private:
@@ -21,7 +22,7 @@ class OrderedConsumer {
     NatsSubscription inbox;
     std::string name;
     std::uint64_t delivered = 0;
-    /// Of the request that is open.
+    /// How many more messages the open pull request may bring.
     std::uint64_t wanted = 0;
     Nanos deadline = 0;
   };

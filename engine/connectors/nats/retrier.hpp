@@ -1,3 +1,4 @@
+// Retries NATS operations with backoff.
 #pragma once
 
 #include <stop_token>
@@ -7,15 +8,16 @@
 
 namespace weir::nats {
 
-/// Of a clock that nobody sets.
+/// The time of a monotonic clock.
 Nanos steady_time();
-/// Ends early at a stop.
+/// Sleeps for `length`, or until a stop is requested.
 void pause_for(Nanos length, const std::stop_token& stop);
 
-/// Does work again for as long as NATS fails it. It logs each new cause, and the recovery.
+/// Repeats an operation for as long as it throws a NatsError. Logs each new cause, and the recovery.
 class Retrier {
  public:
-  /// Throws the Fault once that much time has passed, or after a stop.
+  /// An operation's NatsError is rethrown once `timeout` has passed, or after a stop is requested. With a
+  /// finite timeout, kAccessDenied is rethrown at once.
   Retrier(std::string log_prefix, Log& log, std::stop_token stop, Nanos timeout = kEndOfTime)
       : subject_(std::move(log_prefix)), log_(log), stop_(std::move(stop)), patience_(timeout) {}
 
@@ -37,12 +39,12 @@ class Retrier {
     }
   }
 
-  /// Any thread may ask why the work fails now. Empty if it does not.
+  /// Why the operation is failing now, or empty if it is not. Thread-safe.
   std::string fault() const;
 
  private:
   void note_success();
-  /// Waits before the next try, if there is to be one.
+  /// Waits before the next attempt. Returns false, without waiting, if there is to be none.
   bool outlasts(const NatsError& error, Nanos start);
 
   std::string subject_;

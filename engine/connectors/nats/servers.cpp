@@ -61,7 +61,7 @@ Servers Servers::from(const Setting& urls, const Settings& settings, const std::
       fail_at(urls.where, "the URLs of NATS servers are all nats://HOST:PORT, or all tls://HOST:PORT");
   }
   servers.name = scheme + std::string(address_in(servers.urls.front()));
-  // A credentials file is not among these: it signs a challenge, and its key is never sent.
+  // A credentials file does not count: it signs a challenge, and its key is never sent.
   const bool sends_secret =
       !servers.token.empty() || !servers.password.empty() || urls.text.find('@') != std::string::npos;
   servers.must_stay_on_loopback = !has_tls_elsewhere(settings) && !servers.has_tls && sends_secret;

@@ -1,18 +1,19 @@
+// Reads the config keys that name NATS servers, their credentials and a subject.
 #pragma once
 
 #include "runtime/config/settings.hpp"
 
 namespace weir::nats {
 
-/// Where NATS is, and how to be let in. An empty text stands for a key that is not given.
+/// The addresses and credentials of NATS servers. An empty string stands for a key that is absent.
 struct Servers {
-  /// Throws a diagnostic. Files are found from `folder`.
+  /// Throws a diagnostic. Relative paths start from `folder`.
   static Servers from(const Setting& urls, const Settings& settings, const std::string& folder);
-  /// Those keys, and all that `from` reads in `settings`.
+  /// Returns `others` plus all the keys that `from` reads in `settings`.
   static std::vector<std::string> keys_beside(std::vector<std::string> others);
 
   std::vector<std::string> urls;
-  /// It has no secret in it.
+  /// The name for logs and status, which contains no secret.
   std::string name = {};
   bool has_tls = false;
   /// Whether a token or a password goes without TLS, which is safe only because these servers are on
@@ -24,7 +25,7 @@ struct Servers {
 
 enum class Wildcards { Allowed, Forbidden };
 
-/// The key `subject`. Throws a diagnostic, which stands at `nats` if it is missing.
+/// Reads the key `subject`. Throws a diagnostic, which points at the key `nats` if `subject` is missing.
 std::string subject_of(const Settings& settings, Wildcards wildcards);
 
 }  // namespace weir::nats

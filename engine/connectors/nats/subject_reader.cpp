@@ -40,7 +40,7 @@ SubjectReader::Start SubjectReader::start_at(std::uint64_t sequence) {
   return {expected_, is_new_stream};
 }
 
-// A consumer passes over trimmed messages in silence.
+// A JetStream consumer skips trimmed messages without saying so.
 void SubjectReader::look_for_gap() {
   const std::uint64_t first = jet_stream_.state_of(stream_).first;
   next_look_ = steady_time() + kSecond;
@@ -48,7 +48,8 @@ void SubjectReader::look_for_gap() {
     on_gap_(fmt::format("the stream {} no longer has its messages {} to {}", stream_, expected_, end - 1));
 }
 
-// Replicas may differ on when a stream was made, and one may lag. So it takes both signs.
+// Replicas may disagree on when a stream was created, and one may lag. So a stream counts as new only if both
+// its creation time and its contents have changed.
 void SubjectReader::look_for_new_stream() {
   const StreamState state = jet_stream_.state_of(stream_);
   if (state.created == created_) return;

@@ -1,3 +1,4 @@
+// Reads the subject of a `nats` source, for a single daemon or for a cluster.
 #pragma once
 
 #include "connectors/nats/message_reader.hpp"
@@ -18,26 +19,28 @@ struct SourceSettings {
   bool starts_at_end;
 };
 
-/// The messages of a source.
+/// Returns a subject's messages in order. It detects messages that were trimmed before they were read, and a
+/// stream that was deleted and created again.
 class SubjectReader {
  public:
   struct Start {
     /// The number of the first message that may come.
     std::uint64_t sequence;
-    /// Whether the stream has fewer messages than it had, and so is another.
+    /// Whether the stream ends before the saved offset, and so must have been created again.
     bool is_new_stream;
   };
 
-  /// From `next`, which then goes on at the start of the new stream.
+  /// Thrown by `next` when the stream has been created again. The next call reads the new stream from its
+  /// start.
   struct NewStream : Error {
     NewStream() : Error("the stream has been made anew") {}
   };
 
-  /// `on_gap` is told, in words, of messages that the stream no longer has.
+  /// `on_gap` receives a description of any messages that the stream no longer has.
   SubjectReader(const SourceSettings& settings, std::function<void(const std::string&)> on_gap, Log& log);
 
-  // These throw a Fault, and may be called again.
-  /// `sequence` is where it was before, or 0.
+  // `start_at` and `next` may throw a NatsError, and can then be called again.
+  /// `sequence` is the message to resume at, or 0 at the first start.
   Start start_at(std::uint64_t sequence);
   std::optional<Incoming> next(Nanos timeout);
 
@@ -58,8 +61,9 @@ class SubjectReader {
   std::string created_;
   std::optional<OrderedConsumer> follower_;
   bool is_stream_in_doubt_ = false;
-  /// Of the message before `expected_`, once there is one.
+  /// The hash of the message before `expected_`, once one has been read.
   std::optional<std::size_t> latest_hash_;
+  /// A message that has arrived, and is kept here in case the checks that follow throw.
   std::optional<Incoming> unchecked_;
   std::uint64_t expected_ = 0;
   Nanos next_look_ = 0;

@@ -92,8 +92,8 @@ std::size_t SubjectWriter::fill_message(std::span<const Row> rows, std::size_t m
   return taken;
 }
 
-// The id stops a repeat that comes soon, also in a race. The expected sequence is not safe in a race, but
-// stops one that comes after the server has forgotten the id.
+// The message id deduplicates a resend that comes soon, even in a race. The expected sequence is not safe in
+// a race, but rejects a resend that comes after the server has forgotten the id.
 void SubjectWriter::send(std::span<const Row> rows) {
   const Ack ack = jet_stream_.publish(
       {subject_,

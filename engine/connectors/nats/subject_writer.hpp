@@ -1,3 +1,4 @@
+// Writes the subject of a `nats` sink, for a single daemon or for a cluster.
 #pragma once
 
 #include "connectors/nats/jet_stream.hpp"
@@ -17,34 +18,35 @@ struct SinkSettings {
   /// Null for binary.
   std::shared_ptr<const RowFormatter> formatter;
   RowLayout layout;
-  /// The most rows in a message.
+  /// The maximum number of rows in a message.
   std::size_t batch;
 };
 
-/// Puts numbered rows on a subject, each once and in order. Every message says how far its writer has come,
-/// so that whoever takes its place can go on from there.
+/// Publishes numbered rows to a subject, each once and in order. A header in every message has the number of
+/// its last row, so that a later writer with the same id can resume there.
 class SubjectWriter {
  public:
   struct Row {
-    /// They rise from 1.
+    /// Row numbers start from 1, and increase.
     std::uint64_t number;
     const std::byte* bytes;
   };
 
-  /// `id` stands for whatever has numbered the rows. `on_gap` is told, in words, of a row that is too large.
+  /// `id` identifies the numbering of the rows. `on_gap` receives a description of any row that is dropped
+  /// for being too large.
   SubjectWriter(const SinkSettings& settings, Connection& connection, std::string subject, std::uint64_t id,
                 std::function<void(const std::string&)> on_gap);
 
-  /// Leaves out those that the subject has. After a Fault, call it again with the same rows.
+  /// Skips the rows that the subject already has. After a NatsError, call it again with the same rows.
   void write(std::span<const Row> rows);
   /// The number of the last row that the subject has, or 0.
   std::uint64_t last_written();
 
  private:
   void look_at_subject();
-  /// Gives false for another writer's message.
+  /// Advances `written_` to the position in the message's header. Returns false for another writer's message.
   bool learn_from(const Stored& message);
-  /// Gives how many it has taken.
+  /// Encodes the first rows into `message_`, and returns how many it took.
   std::size_t fill_message(std::span<const Row> rows, std::size_t max_bytes);
   void send(std::span<const Row> rows);
 
@@ -56,7 +58,7 @@ class SubjectWriter {
   std::string head_;
   std::string message_;
   std::string stream_;
-  /// That of the subject's last message, while it is known.
+  /// The sequence number of the subject's last message, while it is known.
   std::optional<std::uint64_t> last_sequence_;
   std::uint64_t written_ = 0;
 };

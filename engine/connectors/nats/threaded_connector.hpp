@@ -1,3 +1,4 @@
+// The base class of the `nats` source and sink, and their factories.
 #pragma once
 
 #include <thread>
@@ -20,11 +21,11 @@ class ThreadedConnector : public LiveConnector, public std::enable_shared_from_t
  protected:
   ThreadedConnector(std::string name, const ConnectorRequest& request);
 
-  /// What it throws is logged, unless it is a Fault after a stop.
+  /// The thread's work. What it throws is logged as an error, except for a NatsError, which follows a stop.
   virtual void run() = 0;
   virtual void on_end() = 0;
 
-  /// Until it works, or is stopped.
+  /// Repeats `work` until it succeeds or the connector is stopped, and keeps the connection's counts.
   template <class Work>
   auto retry(const Work& work) {
     return retrier_([&] {
@@ -38,7 +39,7 @@ class ThreadedConnector : public LiveConnector, public std::enable_shared_from_t
       }
     });
   }
-  /// `rows` are those that are known of.
+  /// Counts and logs a loss of rows. `rows` is how many are known to be lost.
   void note_gap(std::uint64_t rows, std::string_view what);
   void note_postponed(std::string_view what);
 

@@ -16,7 +16,8 @@ namespace weir::net {
 
 namespace urls = boost::urls;
 
-// Not by Boost.URL 1.81, which wraps large ports round, and refuses a name that starts like a number.
+// This does not use Boost.URL 1.81, which wraps large ports round, and refuses a name that starts like a
+// number.
 Address Address::parse(std::string_view text, const Location& where, std::string_view default_port) {
   const std::size_t colon = text.ends_with(']') ? std::string_view::npos : text.rfind(':');
   std::string_view host = text.substr(0, colon);

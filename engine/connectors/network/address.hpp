@@ -1,3 +1,4 @@
+// Parses network addresses and URLs.
 #pragma once
 
 #include <string>
@@ -7,7 +8,7 @@
 namespace weir::net {
 
 struct Address {
-  /// A name, or a number with no brackets.
+  /// A host name, or an IP address with no brackets.
   std::string host;
   std::string port;
 
@@ -25,7 +26,7 @@ struct Url {
   std::string user;
   std::string password;
   Address address;
-  /// Decoded.
+  /// The path, with percent escapes decoded.
   std::string path;
   /// The path and the query, as a request has them.
   std::string target;
@@ -34,7 +35,7 @@ struct Url {
   static Url parse(std::string_view text, const Location& where);
 };
 
-/// For a path in a request. Slashes stay.
+/// Percent-encodes the path of a request, except for its slashes.
 std::string percent_encoded(std::string_view path);
 
 }  // namespace weir::net

@@ -13,7 +13,7 @@ namespace {
 
 using Token = const asio::use_awaitable_t<>;
 
-/// Suspends the task until what `keep` is given is called.
+/// Suspends the task, and passes `keep` the completion that resumes it.
 template <class Keep>
 Task<> suspend(const Keep& keep) {
   return asio::async_initiate<Token, void()>(

@@ -1,4 +1,4 @@
-// What the coroutines of the network share. They all run on one thread, so only bells need to be atomic.
+// Helpers for the network's coroutines. These all run on one thread, so only AsioWaker needs an atomic.
 #pragma once
 
 #include <chrono>
@@ -19,13 +19,13 @@ using Duration = std::chrono::nanoseconds;
 template <class Result = void>
 using Task = asio::awaitable<Result>;
 
-/// Runs the task by itself. What it throws is dropped, so it reports its own failures.
+/// Runs the task detached. Its exceptions are discarded, so it must report its own failures.
 void spawn(const Executor& executor, Task<> task);
 void post(const Executor& executor, std::function<void()> work);
 /// Lets the other tasks have a turn.
 Task<> yield();
 
-/// A handler of Asio's, whatever its type.
+/// A type-erased, move-only Asio completion handler, which can be called once.
 template <class... Arguments>
 class Completion {
  public:
@@ -51,14 +51,15 @@ class Completion {
   std::unique_ptr<Held> held_;
 };
 
-/// Wakes the one task that waits for it, which then looks at whatever may have changed.
+/// Wakes the one task that waits for it, which must then check what has changed. A notification is lost if no
+/// task is waiting.
 class Signal {
  public:
   explicit Signal(Executor executor) : executor_(std::move(executor)) {}
 
   void notify();
   Task<> wait();
-  /// Also ends after that long.
+  /// Like `wait`, but also returns after `timeout`.
   Task<> wait_for(Duration timeout);
 
  private:
@@ -66,16 +67,17 @@ class Signal {
   std::shared_ptr<Completion<>> waiting_;
 };
 
-/// A bell that other threads ring. After each `arm`, the next ring calls its owner on the network's thread.
+/// Lets any thread wake code on the network thread. After each `arm`, the next `wake` has `on_wake` called
+/// there.
 class AsioWaker final : public Waker, public std::enable_shared_from_this<AsioWaker> {
  public:
   explicit AsioWaker(Executor executor) : executor_(std::move(executor)) {}
 
   void ring() override;
 
-  /// The owner clears it before it is gone.
+  /// An object that this callback refers to must clear the callback before it is destroyed.
   std::function<void()> on_ring;
-  /// Before the owner looks for work.
+  /// Call this before looking for work, so that no wake-up is missed.
   void arm() { is_armed_ = true; }
 
  private:

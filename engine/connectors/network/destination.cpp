@@ -40,7 +40,7 @@ Destination Destination::of_web_socket(const ConnectorRequest& request) {
     fail_at(setting.where, "a WebSocket's URL is ws://HOST/PATH or wss://HOST/PATH");
   url.address = Address::parse(url.address.text(), setting.where, url.scheme == "wss" ? "443" : "80");
   const Setting* send = request.settings.find("send");
-  // Exchanges put keys into paths and queries.
+  // The name leaves out the path and the query, as exchanges put API keys there.
   return {.name = fmt::format("{}://{}", url.scheme, url.address.text()),
           .address = url.address,
           .tls = tls_for(url.scheme == "wss", request),

@@ -1,3 +1,4 @@
+// Where a socket source or sink connects to, and how: TCP, a WebSocket, or another daemon.
 #pragma once
 
 #include "connectors/network/http.hpp"
@@ -5,29 +6,28 @@
 
 namespace weir::net {
 
-/// Where a live connector connects to, and how.
 struct Destination {
   // These read a connector's keys, and throw a diagnostic.
   static Destination of_tcp(const ConnectorRequest& request);
   static Destination of_web_socket(const ConnectorRequest& request);
   static Destination of_daemon(const ConnectorRequest& request, std::string_view protocol);
 
-  /// Makes that socket's connection, and says any first message.
+  /// Connects the socket. For a WebSocket, also does the handshake and sends `first_message`, if any.
   Task<std::shared_ptr<ByteStream>> connect(std::shared_ptr<Socket> socket, Headers headers) const;
   bool is_web_socket() const { return !target.empty(); }
 
-  /// It has no secret in it.
+  /// The name for logs and status, which contains no secret.
   std::string name;
   Address address;
   Tls tls = {};
-  // For a WebSocket.
+  // The remaining fields are used only for a WebSocket.
   std::string target = {};
   std::string protocol = {};
   std::string token = {};
   std::optional<std::string> first_message = {};
 };
 
-/// The message of a daemon's answer in JSON, or else some of the answer.
+/// Returns the member `error` of a daemon's JSON response, or else an excerpt of the body.
 std::string error_in(std::string_view body);
 
 }  // namespace weir::net

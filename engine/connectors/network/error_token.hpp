@@ -1,3 +1,4 @@
+// Lets a coroutine receive an Asio error as a value.
 #pragma once
 
 #include <boost/asio/redirect_error.hpp>

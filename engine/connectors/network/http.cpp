@@ -69,7 +69,7 @@ class HttpReader::BeastParser final : public Parser, http::basic_parser<is_reque
     status = code;
     version = its_version;
   }
-  // A repeated header is a list, which for Host or Authorization then matches nothing.
+  // Repeated headers are joined into a list, so a repeated Host or Authorization matches nothing.
   void on_field_impl(http::field /*field*/, Text name, Text value, error_code& /*error*/) override {
     const auto [header, is_new] = headers.try_emplace(lower_case(name), value);
     if (!is_new) header->second.append(", ").append(value);

@@ -1,4 +1,5 @@
-// HTTP/1.1, for both ends. Beast parses it.
+// Reads and writes HTTP/1.1 messages, for clients and servers. Only http.cpp includes Beast's parser, which
+// keeps the build short.
 #pragma once
 
 #include <map>
@@ -20,11 +21,11 @@ class HttpReader {
   HttpReader(Socket& socket, Of kind);
   ~HttpReader();
 
-  /// Of the next message. Gives false if the connection ends before it.
+  /// Reads the next message's header. Returns false if the connection ends first.
   Task<bool> read_header();
-  /// The next piece, which is valid until the next call. Nothing at the end.
+  /// Returns the next piece of the body, which is valid until the next call, or nothing at the body's end.
   Task<std::optional<std::string_view>> read_body();
-  /// Throws an HttpError past the limit.
+  /// Throws an HttpError if the body is larger than `limit`.
   Task<std::string> read_whole_body(std::size_t limit);
 
   /// Whether any of the next message has come.
@@ -33,7 +34,7 @@ class HttpReader {
   const std::string& target() const;
   int status() const;
   bool is_http_1_1() const;
-  /// Also a trailer, once the body is read. The name is in lower case.
+  /// Finds a header, or a trailer once the body has been read. `name` must be in lower case.
   std::optional<std::string_view> header(const std::string& name) const;
   std::optional<std::uint64_t> content_length() const;
   bool is_done() const;
@@ -44,7 +45,7 @@ class HttpReader {
   template <bool is_request>
   class BeastParser;
 
-  /// Parses what is at hand, or else reads more. Gives false at the connection's end.
+  /// Parses the buffered bytes, after reading more if necessary. Returns false at the connection's end.
   Task<bool> advance();
 
   Socket& socket_;
@@ -55,11 +56,11 @@ class HttpReader {
   bool needs_more_ = false;
 };
 
-// Values must have no line ends.
+// These format a start line and headers. They throw an Error if a header's value contains a line end.
 std::string response_head(int status, const Headers& headers);
 std::string request_head(std::string_view method, std::string_view target, const Headers& headers);
 
-/// An empty one ends the body.
+/// Appends one chunk of a chunked body. An empty chunk ends the body.
 void append_chunk(std::string& out, std::string_view bytes);
 
 }  // namespace weir::net

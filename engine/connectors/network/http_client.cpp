@@ -25,7 +25,7 @@ std::string head_of(const HttpRequest& request) {
   return request_head(request.method, request.target, headers);
 }
 
-/// One request on a connection of its own. The answer is read while the body is sent, so an early refusal
+/// One request on a connection of its own. The response is read while the body is sent, so an early refusal
 /// stops the sending at once.
 class ClientCall {
  public:
@@ -81,7 +81,7 @@ class ClientCall {
     socket_->never_expire();
   }
 
-  // A failed write is not reported, as the answer, or the lack of one, says more.
+  // A failed write is not reported, as the response, or the lack of one, says more.
   Task<> send(std::string bytes) {
     for (bool has_more = request_.body != nullptr;;) {
       try {
@@ -100,7 +100,7 @@ class ClientCall {
 
   bool gives_rows() const { return answer_.status == 200 && on_rows_; }
 
-  // The status, and the body unless that is rows.
+  // Reads the status, and also the body unless that is streamed to `on_rows_`.
   Task<> read_answer(HttpReader& reader) {
     try {
       const bool has_answer = co_await reader.read_header();

@@ -1,3 +1,4 @@
+// A blocking HTTP client, with which the `weir` program talks to a daemon.
 #pragma once
 
 #include <chrono>
@@ -21,8 +22,8 @@ struct HttpRequest {
   /// Empty for none.
   std::string idempotency_key = {};
   std::chrono::nanoseconds connect_timeout = std::chrono::seconds(10);
-  /// Gives the next piece of the body, which may be empty, or nothing at its end. It is not called again once
-  /// the server has begun to answer.
+  /// Returns the next piece of the body, which may be empty, or nothing at its end. It is not called again
+  /// once the server has begun to respond.
   std::function<std::optional<std::string_view>()> body = {};
 };
 
@@ -34,7 +35,7 @@ struct HttpAnswer {
 /// Once connected, the server may have acted on the request.
 enum class ConnectionPhase { Connecting, Connected };
 
-/// A connection was refused, timed out or broke, which another try may get past.
+/// A connection was refused, timed out or broke. A retry may succeed.
 class ConnectionError : public Error {
  public:
   ConnectionError(const std::string& message, ConnectionPhase reached) : Error(message), phase(reached) {}
@@ -42,8 +43,8 @@ class ConnectionError : public Error {
   ConnectionPhase phase;
 };
 
-/// Blocks for the whole answer. With `on_rows`, the body of a 200 goes there as it comes, until that gives
-/// false. Throws an Error if there is no answer, or the server breaks it off.
+/// Blocks until the whole response has arrived. With `on_rows`, the body of a 200 is streamed to that
+/// callback until it returns false. Throws an Error if there is no response, or the server aborts it.
 HttpAnswer ask(const HttpRequest& request, const std::function<bool(std::string_view)>& on_rows = {});
 
 }  // namespace weir::net

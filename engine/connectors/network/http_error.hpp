@@ -1,3 +1,4 @@
+// The HTTP errors and limits that the daemon and its clients share.
 #pragma once
 
 #include <string>
@@ -7,11 +8,12 @@
 
 namespace weir::net {
 
-/// How a daemon with no journal begins its refusal of a key. `weir send` knows such a daemon by these words.
+/// The start of the error with which a daemon that has no journal refuses an Idempotency-Key. `weir send`
+/// recognizes such a daemon by these words.
 constexpr std::string_view kKeyNeedsJournal = "Idempotency-Key needs data_dir";
 constexpr std::size_t kLongestIdempotencyKey = 255;
 
-/// What has a status of its own as an answer.
+/// An error that has an HTTP status code.
 class HttpError : public Error {
  public:
   HttpError(int code, const std::string& message) : Error(message), status(code) {}

@@ -1,3 +1,4 @@
+// The one thread on which all sockets are served by coroutines, so that network code needs no locks.
 #pragma once
 
 #include <thread>
@@ -9,7 +10,7 @@
 
 namespace weir::net {
 
-/// The one thread on which sockets are read and written. All its tasks must have ended before it does.
+/// All the thread's tasks must have ended before this is destroyed.
 class NetworkThread {
  public:
   NetworkThread() = default;

@@ -13,7 +13,7 @@ namespace {
 using boost::system::error_code;
 using Tcp = asio::ip::tcp;
 
-// A connection that only waits needs little, and one that is busy gets more.
+// The read buffer starts small, as idle connections need little, and grows whenever a read fills it.
 constexpr std::size_t kLeastBuffer = 2048;
 constexpr std::size_t kLargestBuffer = std::size_t{128} * 1024;
 
@@ -36,7 +36,7 @@ struct Socket::Encryption {
 Socket::Socket(const Executor& executor) : executor_(executor), tcp_(executor), timer_(executor) {}
 Socket::~Socket() = default;
 
-// Rows go at once, and a peer that has vanished is noticed within a minute.
+// Sends rows without delay, and uses keep-alives to detect a vanished peer within a minute.
 void Socket::tune() {
   for (const auto& [level, name, value] : {std::tuple{int{IPPROTO_TCP}, TCP_NODELAY, 1},
                                            {SOL_SOCKET, SO_KEEPALIVE, 1},
@@ -106,7 +106,7 @@ Task<std::optional<std::string_view>> Socket::read() {
   error_code error;
   const auto start = [this](Transferred done) { start_read(asio::buffer(buffer_), std::move(done)); };
   const std::size_t size = co_await transfer(start, error);
-  // What is carried has its own ends, so TLS need not be closed in good order.
+  // The protocols above mark the ends of their own messages, so a missing TLS close_notify is no error.
   if (error == asio::error::eof || error == asio::ssl::error::stream_truncated) co_return std::nullopt;
   if (error) check(error);
   has_filled_buffer_ = size == buffer_.size();

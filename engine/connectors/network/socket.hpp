@@ -1,3 +1,4 @@
+// A TCP or TLS socket with deadlines, for coroutines.
 #pragma once
 
 #include <optional>
@@ -22,7 +23,7 @@ class ByteStream {
  public:
   virtual ~ByteStream() = default;
 
-  /// Some bytes or a message, valid until the next read. Nothing once the other side has closed.
+  /// Returns some bytes or one message, valid until the next read, or nothing once the other side has closed.
   virtual Task<std::optional<std::string_view>> read() = 0;
   virtual Task<> write(std::string_view bytes) = 0;
   /// Says that no more will be written.
@@ -40,29 +41,30 @@ class Socket final : public ByteStream, public std::enable_shared_from_this<Sock
   const Executor& executor() const { return executor_; }
   asio::ip::tcp::socket& tcp() { return tcp_; }
 
-  /// Checks the certificate, and that it is for that host.
+  /// With TLS, verifies the server's certificate, and that it is for the address's host.
   Task<> connect(Address address, Tls tls);
-  /// Once `tcp` has been accepted.
+  /// Prepares a connection that has been accepted into `tcp()`, and does the TLS handshake, if any.
   Task<> start_serving(Tls tls);
 
   Task<std::optional<std::string_view>> read() override;
   Task<> write(std::string_view bytes) override;
   Task<> end() override { co_return stop_sending(); }
 
-  // For Beast.
+  // Callback-style reads and writes, for Beast.
   void start_read(asio::mutable_buffer buffer, Transferred done);
   void start_write(const std::vector<asio::const_buffer>& buffers, Transferred done);
-  /// Throws for an error of one of those.
+  /// Throws TimedOut if the deadline has passed, or else an Error if `error` is set.
   void check(boost::system::error_code error) const;
 
-  /// What is under way by then throws TimedOut, as does all that follows until another time is set.
+  /// Sets the deadline. Operations that are pending at that time throw TimedOut, as do all later ones until
+  /// another deadline is set.
   void expire_after(Duration time);
   void never_expire() { expire_at(Clock::time_point::max()); }
 
   void stop_sending();
   /// Whether the other side has yet to acknowledge some of what was written.
   bool has_unsent_bytes();
-  /// What is under way then throws.
+  /// Closes the socket, which makes pending operations throw.
   void close();
   bool is_closed() const { return is_closed_; }
 
@@ -81,7 +83,7 @@ class Socket final : public ByteStream, public std::enable_shared_from_this<Sock
   bool has_filled_buffer_ = false;
   bool is_closed_ = false;
 
-  /// The timer is moved only to an earlier time, as most deadlines are put off long before they come.
+  /// The timer is reset only for an earlier deadline, as most deadlines are extended long before they pass.
   asio::steady_timer timer_;
   Clock::time_point timer_at_ = Clock::time_point::max();
   Clock::time_point deadline_ = Clock::time_point::max();

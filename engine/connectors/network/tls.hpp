@@ -1,3 +1,4 @@
+// Creates TLS contexts for clients and servers.
 #pragma once
 
 #include <memory>
@@ -14,7 +15,7 @@ using Tls = std::shared_ptr<boost::asio::ssl::context>;
 
 // These throw an Error if a file cannot be used.
 
-/// It trusts the certificates of that file, or with none the system's.
+/// Trusts the certificates in `ca_file`, or the system's if `ca_file` is empty.
 Tls client_tls(const std::string& ca_file);
 Tls server_tls(const std::string& certificate_file, const std::string& key_file);
 

@@ -20,7 +20,7 @@ constexpr std::chrono::seconds kLongestHandshake{10};
 
 }  // namespace
 
-/// A Socket as Beast wants a stream, so that its code is compiled once for TCP and TLS.
+/// Adapts a Socket to Beast's stream concept, so that Beast's code is compiled once for both TCP and TLS.
 // NOLINTNEXTLINE(misc-use-internal-linkage): a class that is not internal holds one.
 class BeastSocket {
  public:

@@ -1,3 +1,5 @@
+// WebSocket clients and servers. Only web_socket.cpp includes Beast's WebSocket code, which keeps the build
+// short.
 #pragma once
 
 #include "connectors/network/http.hpp"
@@ -6,16 +8,17 @@ namespace weir::net {
 
 constexpr std::size_t kLargestMessage = std::size_t{64} << 20U;
 
-/// Whole messages over a socket. While a read is under way it answers pings, and sends some to a quiet peer.
+/// Carries whole messages over a socket. While a read is pending it answers pings, and pings a quiet peer.
 class WebSocket final : public ByteStream {
  public:
   /// With a protocol, messages are binary, and otherwise text.
   WebSocket(std::shared_ptr<Socket> socket, std::string protocol);
   ~WebSocket() override;
 
-  /// Over a socket that is connected. Throws an HttpError with the answer's body if the server declines.
+  /// Does the client's handshake over a connected socket. Throws an HttpError with the response's body if the
+  /// server declines.
   Task<> handshake(std::string host, std::string target, Headers headers);
-  /// Answers the request that was just read.
+  /// Does the server's handshake, in response to the upgrade request that was just read.
   Task<> accept(const HttpReader& request);
   void limit_messages(std::size_t bytes);
 
@@ -23,7 +26,7 @@ class WebSocket final : public ByteStream {
   Task<std::optional<std::string_view>> read() override;
   Task<> write(std::string_view message) override;
   Task<> end() override { return close(""); }
-  /// With a reason, if something is wrong. A long one is cut.
+  /// Sends a close frame. `reason` is empty unless something is wrong, and is truncated if it is too long.
   Task<> close(std::string reason);
 
  private:

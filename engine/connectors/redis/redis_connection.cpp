@@ -25,7 +25,8 @@ RedisReply copy_of(const redisReply& reply) {
   return copy;
 }
 
-/// hiredis writes with no MSG_NOSIGNAL, and a host that embeds Weir may not ignore SIGPIPE.
+/// Blocks SIGPIPE in its scope. hiredis writes without MSG_NOSIGNAL, and a host program that embeds Weir
+/// might not ignore that signal.
 class PipeSignalGuard {
  public:
   PipeSignalGuard() {

@@ -1,3 +1,4 @@
+// A blocking Redis client, as a thin wrapper of hiredis.
 #pragma once
 
 #include <chrono>
@@ -16,9 +17,9 @@ struct RedisServer {
   /// Reads the keys `redis` and `password`. Throws a diagnostic.
   static RedisServer from(const Settings& settings);
 
-  /// It has no password in it.
+  /// The name for logs, which contains no password.
   std::string name;
-  /// With no port, it is the path of a socket.
+  /// If `port` is 0, this is the path of a Unix socket.
   std::string host;
   int port = 0;
   std::string user;
@@ -26,19 +27,19 @@ struct RedisServer {
   std::string database;
 };
 
-/// The server cannot be reached, or has answered with an error. Either may pass.
+/// The server cannot be reached, or has replied with an error. Either may be temporary.
 class RedisError : public Error {
  public:
   using Error::Error;
 };
 
-/// A number is its digits, and nil is no text.
+/// An integer reply has its digits as `text`, a nil has an empty `text`, and an array has `parts`.
 struct RedisReply {
   std::string text;
   std::vector<RedisReply> parts;
 };
 
-/// A blocking connection. After a RedisError it is of no more use.
+/// A connection must be discarded after it has thrown a RedisError.
 class RedisConnection {
  public:
   explicit RedisConnection(const RedisServer& server);
@@ -47,9 +48,9 @@ class RedisConnection {
   /// Sends the script only if the server lacks it. `words` are the count of keys, the keys and the arguments.
   RedisReply run_script(std::string_view script, std::vector<std::string_view> words);
 
-  /// For a subscription: waits for as long as it takes.
+  /// Waits, with no timeout, for the next message of a subscription.
   RedisReply next_message();
-  /// For any thread: has that throw.
+  /// Makes a blocked `next_message` throw. Thread-safe.
   void interrupt() const;
 
  private:

@@ -49,7 +49,7 @@ void RedisListener::run() {
     try {
       listen();
     } catch (const std::exception&) {
-      // The poll that this leads to reports what is wrong.
+      // The callback leads to a poll, which reports the error.
       on_news_();
     }
     std::unique_lock lock(mutex_);

@@ -1,3 +1,4 @@
+// Detects other writers' changes to a shared table, through Redis pub/sub.
 #pragma once
 
 #include <condition_variable>
@@ -12,12 +13,12 @@ namespace weir::net {
 /// Subscribes to one channel of Redis, on a thread of its own, and connects again when it must.
 class RedisListener {
  public:
-  /// `on_news` is called for each message but `own`, and whenever one may have been missed.
+  /// `on_change` is called for each message other than `own_message`, and whenever one may have been missed.
   RedisListener(RedisServer server, std::string channel, std::string own_message,
                 std::function<void()> on_change);
   ~RedisListener();
 
-  /// Has `on_news` called again soon, as what it led to has failed.
+  /// Forces a reconnection, so that `on_change` is called again soon. Call it when a poll has failed.
   void remind();
 
  private:

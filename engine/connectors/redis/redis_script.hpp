@@ -1,5 +1,5 @@
-// The one script by which tables are read and written. docs/connecting/shared-tables.md describes what it
-// stores.
+// The Lua script by which shared tables are read and written atomically in Redis.
+// docs/connecting/shared-tables.md describes what it stores.
 #pragma once
 
 #include <string_view>

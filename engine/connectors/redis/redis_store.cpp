@@ -120,6 +120,7 @@ class RedisLink final : public StoreLink {
     return key;
   }
 
+  /// Fetches the changes since `seen_`, and attempts `write` unless it is null.
   RedisReply ask(const StoreWrite* write) {
     std::vector<std::string> words{"4",
                                    keys_ + "head",
@@ -167,7 +168,7 @@ class RedisLink final : public StoreLink {
     return row;
   }
 
-  /// Gives whether the replica then has all that the store had.
+  /// Returns whether the replica has caught up with the store.
   bool take(const RedisReply& reply, Replica& replica) {
     const Version commits = version_in(reply.parts.at(2).text);
     const std::vector<RedisReply>& items = reply.parts.at(4).parts;
@@ -205,8 +206,8 @@ class RedisLink final : public StoreLink {
   std::string id_ = fmt::format("{:016x}", random_id());
   Log* log_ = nullptr;
 
-  /// The last commit that the replica has. Its stamp tells it from another of that number, in a store that
-  /// has lost some of its past.
+  /// The last commit that the replica has. Its stamp distinguishes it from another commit of the same number,
+  /// in a store that has lost some of its history.
   std::optional<Version> seen_;
   std::string seen_stamp_;
   bool is_failing_ = false;

@@ -1,3 +1,4 @@
+// The store driver that keeps shared tables in Redis.
 #pragma once
 
 #include "runtime/config/settings.hpp"

@@ -1,4 +1,4 @@
-// The ends of a binding between daemons.
+// Sends and receives the rows of a binding between daemons, over a WebSocket.
 #pragma once
 
 #include "connectors/socket/publisher.hpp"
@@ -8,12 +8,12 @@
 
 namespace weir::net {
 
-/// The names of WebSocket protocols, by what the side that connects does. Each ends in the version.
+/// The WebSocket subprotocols, named for what the connecting side does. Each ends in its version.
 constexpr std::string_view kSubscribeProtocol = "weir.subscribe.1";
 constexpr std::string_view kPublishProtocol = "weir.publish.1";
 
-/// Of a request: `RUN ROWS`, as far as a subscriber has come. Of an answer: the number of the row before its
-/// first.
+/// In a request, this header is `RUN ROWS`, the subscriber's offset. In a response, it is the number of the
+/// row before the first one sent.
 constexpr std::string_view kAfterHeader = "Weir-After";
 
 std::string rows_message(const RowLayout& layout, std::span<const Batch::Entry> rows, Nanos watermark);

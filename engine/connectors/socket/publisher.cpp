@@ -6,7 +6,7 @@
 namespace weir::net {
 namespace {
 
-// Less than for a file, as many requests may run at once.
+// The limit on rows that are held back or sorted. It is less than a file's, as many requests may run at once.
 constexpr std::size_t kMostHeldBytes = std::size_t{256} << 20U;
 
 }  // namespace

@@ -1,3 +1,4 @@
+// Passes rows from a coroutine on the network thread to a project, with backpressure.
 #pragma once
 
 #include <deque>
@@ -7,7 +8,8 @@
 
 namespace weir::net {
 
-/// The network's end of a channel to a project.
+/// The producer's end of one connection's channel. While the channel is full, the connection is not read, so
+/// TCP slows the sender down.
 class Publisher {
  public:
   explicit Publisher(const Executor& executor);
@@ -27,24 +29,25 @@ class Publisher {
   std::shared_ptr<Channel> channel_;
 };
 
-/// Publishes one text of CSV or JSON Lines as it arrives. These throw an Error if the rest cannot be read.
+/// Publishes one text of CSV or JSON Lines as it arrives. Its methods throw an Error if the rest of the text
+/// cannot be read.
 ///
-/// Any line of JSON may have the text refused for a misspelling. Where that is asked for, the rows are held
-/// back until the text has ended, or until they take 256 MiB.
+/// With `refuses_misspellings`, any line of JSON can cause the whole text to be refused. The rows are then
+/// held back until the text has ended, or until they take 256 MiB.
 class TextPublisher {
  public:
   TextPublisher(Publisher& publisher, const std::string& name, FileFormat format, const TextTarget& target,
                 Log& log);
 
-  /// Is shown each batch before it is sent.
+  /// Called with each batch before it is sent.
   std::function<void(Batch&)> watch = [](Batch& /*batch*/) {};
 
-  /// Before the first bytes, for text that may have no end.
+  /// Call this before the first `write`, for a text that may never end.
   void never_hold_rows() { is_holding_ = false; }
   Task<> write(std::string_view bytes);
-  /// A last line needs no line end.
+  /// Ends the text normally. Its last line needs no line end.
   Task<> end();
-  /// A last line with no end is rejected.
+  /// Ends a text that was cut short. An unterminated last line is rejected.
   void break_off();
   std::uint64_t skipped() { return rows_.reader().skipped(); }
 
@@ -60,7 +63,7 @@ class TextPublisher {
   TextRows rows_;
   bool is_holding_;
   std::deque<Batch> held_;
-  /// Of the batches that are full.
+  /// The size of the full batches in `held_`.
   std::size_t held_bytes_ = 0;
 };
 

@@ -70,7 +70,7 @@ Task<> Reconnecting::run(std::shared_ptr<Reconnecting> self, std::function<void(
     const bool was_connected = self->counts_.is_connected.exchange(false);
     self->on_disconnect();
     if (self->is_done()) break;
-    // One that fails straight after connecting keeps backing off.
+    // Only a connection that has lasted resets the backoff.
     if (was_connected && Clock::now() - start > kLongestPause) backoff = kFirstPause;
     if (std::exchange(last_fault, fault) != fault || was_connected) {
       self->log_.warning(fmt::format("{}: {}: {}; trying again", self->subject_,

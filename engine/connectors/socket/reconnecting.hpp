@@ -1,10 +1,11 @@
+// The base class of socket sources and sinks, which run on the network thread.
 #pragma once
 
 #include "connectors/network/destination.hpp"
 
 namespace weir::net {
 
-/// A connector that connects again and again, with back-off, until it is done.
+/// A connector that reconnects with exponential backoff until it is done.
 class Reconnecting : public LiveConnector, public std::enable_shared_from_this<Reconnecting> {
  public:
   std::string name() const final { return destination_.name; }
@@ -15,10 +16,10 @@ class Reconnecting : public LiveConnector, public std::enable_shared_from_this<R
  protected:
   Reconnecting(Executor executor, Destination destination, const ConnectorRequest& request);
 
-  /// Uses one connection until it ends. It calls `note_connected` once that has turned out to work.
+  /// Uses one connection until it ends. It must call `report_connected` once the connection is known to work.
   virtual Task<> serve(std::shared_ptr<ByteStream> connection) = 0;
   virtual bool is_done() const = 0;
-  /// For the next handshake.
+  /// Extra headers for the next WebSocket handshake.
   virtual Headers headers() const { return {}; }
   virtual void on_start() {}
   virtual void on_stop() = 0;
@@ -26,7 +27,7 @@ class Reconnecting : public LiveConnector, public std::enable_shared_from_this<R
   virtual void on_end() = 0;
 
   void note_connected();
-  /// `rows` are those that are known of.
+  /// Counts and logs a loss of rows. `rows` is how many are known to be lost.
   void note_gap(std::uint64_t rows, std::string_view what);
   /// Ends the wait before the next attempt.
   void wake() { pause_.notify(); }
@@ -39,7 +40,7 @@ class Reconnecting : public LiveConnector, public std::enable_shared_from_this<R
 
  private:
   static Task<> run(std::shared_ptr<Reconnecting> self, std::function<void()> on_end);
-  /// Gives why the connection failed or ended.
+  /// Connects and serves once. Returns why the connection failed or ended.
   Task<std::string> attempt();
 
   Executor executor_;

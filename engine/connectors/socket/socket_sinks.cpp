@@ -12,13 +12,14 @@
 namespace weir::net {
 namespace {
 
-/// While it is connected, it takes only this much ahead, and so holds its project back.
+/// A connected sink queues only this many bytes, and so applies backpressure to its project.
 constexpr std::size_t kMostAhead = std::size_t{256} * 1024;
-/// While it is not, it drops the oldest rows past this.
+/// A disconnected sink drops its oldest rows once it has queued this many bytes.
 constexpr std::size_t kMostKept = std::size_t{32} << 20U;
 constexpr Duration kLongestWrite = std::chrono::seconds(30);
 constexpr Duration kLongestWhenStopping = std::chrono::seconds(3);
 
+/// Takes batches from its channel, queues them in encoded form, and writes them to the current connection.
 class LiveSink : public Reconnecting {
  public:
   std::shared_ptr<Waker> waker() final { return waker_; }
@@ -33,18 +34,18 @@ class LiveSink : public Reconnecting {
   virtual void add_rows(const Batch& batch) = 0;
   virtual void add_clock(Nanos /*watermark*/) {}
   virtual void add_start(StreamOffset /*position*/) {}
-  /// Whether a journal gives the rows again that the other side misses.
+  /// Whether a journal can resend the rows that the other side misses.
   virtual bool can_resend() const { return false; }
-  /// Says what comes before the rows.
+  /// Sends whatever precedes the rows on a new connection.
   virtual Task<> greet(ByteStream& connection) = 0;
   virtual void hear(std::string_view /*message*/) {}
-  /// Of the rows written on this connection, those that the other side has yet to confirm.
+  /// How many of the rows written on this connection the other side has yet to acknowledge.
   virtual std::uint64_t unconfirmed(std::uint64_t /*written*/) const { return 0; }
 
   void add(std::string bytes, std::uint64_t rows) { enqueue({.bytes = std::move(bytes), .rows = rows}); }
   void add_clock_only(std::string bytes) { enqueue({.bytes = std::move(bytes), .is_only_clock = true}); }
 
-  /// Forgets all that waits, as that channel brings it again.
+  /// Discards the queue, as the new channel delivers those rows again.
   void change_to(std::shared_ptr<Channel> channel) {
     std::exchange(channel_, std::move(channel))->abandon();
     waiting_.clear();
@@ -65,7 +66,7 @@ class LiveSink : public Reconnecting {
   };
 
   void enqueue(Piece piece) {
-    // A later message says all that a clock alone does.
+    // Any later message makes a queued watermark redundant.
     if (!waiting_.empty() && waiting_.back().is_only_clock) take(waiting_.end() - 1);
     waiting_.push_back(std::move(piece));
     waiting_bytes_ += waiting_.back().size();
@@ -146,7 +147,8 @@ class LiveSink : public Reconnecting {
     throw Error(**fault);
   }
 
-  // Closing at once would lose what is still on its way, should the other side send anything.
+  // Waits for the other side to close. Closing at once would lose the bytes in flight, should the other side
+  // send anything.
   Task<> take_leave(ByteStream& connection, const std::optional<std::string>& closed) {
     socket()->expire_after(kLongestWhenStopping);
     co_await connection.end();
@@ -168,7 +170,7 @@ class LiveSink : public Reconnecting {
     waker_->on_ring = [this] { collect(); };
     collect();
   }
-  // It has one more attempt, and then only empties its channel.
+  // A stopping sink gets one more attempt to send, and then only drains its channel.
   void on_stop() final {
     if (!counts().is_connected || being_written_ != 0) socket()->expire_after(kLongestWhenStopping);
   }
@@ -193,7 +195,7 @@ class LiveSink : public Reconnecting {
   bool has_given_up_ = false;
 };
 
-/// A WebSocket gets a message for each line.
+/// Writes CSV or JSON Lines. A WebSocket gets a message for each line.
 class TextSink final : public LiveSink {
  public:
   TextSink(const Executor& executor, Destination destination, FileFormat format,
@@ -227,6 +229,7 @@ class TextSink final : public LiveSink {
   std::unique_ptr<RowFormatter> formatter_;
 };
 
+/// Publishes a stream to an input of another daemon.
 class RemoteOutput final : public LiveSink {
  public:
   RemoteOutput(const Executor& executor, const ConnectorRequest& request)
@@ -248,7 +251,7 @@ class RemoteOutput final : public LiveSink {
   void add_start(StreamOffset position) override { add(ack_message(position.rows), 0); }
   bool can_resend() const override { return can_resend_; }
 
-  // No row leaves before the other side has taken the binding.
+  // No row is sent before the other side has accepted the binding.
   Task<> greet(ByteStream& connection) override {
     confirmed_ = 0;
     const std::string hello = Hello{uri_, bound_at_.run, 0, layout_.schema()}.encoded();
@@ -267,7 +270,7 @@ class RemoteOutput final : public LiveSink {
 
   RowLayout layout_;
   std::string uri_;
-  /// Its run is 0 without a journal.
+  /// The stream's offset when the binding was made. Its `run` is 0 without a journal.
   StreamOffset bound_at_;
   Reopen reopen_;
   bool can_resend_ = false;

@@ -1,3 +1,4 @@
+// The `tcp` and `websocket` sinks, and the binding that publishes to another daemon.
 #pragma once
 
 #include "connectors/network/async.hpp"

@@ -58,6 +58,7 @@ class TextSource final : public LiveSource {
   std::optional<TextPublisher> text_;
 };
 
+/// Subscribes to a stream of another daemon, and resumes at its offset after each reconnection.
 class RemoteInput final : public LiveSource {
  public:
   RemoteInput(const Executor& executor, const ConnectorRequest& request)

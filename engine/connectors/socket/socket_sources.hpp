@@ -1,3 +1,4 @@
+// The `tcp` and `websocket` sources, and the binding that subscribes to another daemon.
 #pragma once
 
 #include "connectors/network/async.hpp"
