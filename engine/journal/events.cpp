@@ -43,15 +43,15 @@ Nanos EventReader::read_time() {
              static_cast<Nanos>(static_cast<std::uint64_t>(latest_time_) + ((number >> 1U) ^ -(number & 1U)));
 }
 
-void EventWriter::add(const RowEvent& event, const SourceDescriptor& way) {
-  if (const std::tuple choice(event.way, event.rank, event.is_live); latest_choice_ != choice) {
-    latest_choice_ = choice;
+void EventWriter::add(const RowEvent& event, const SourceDescriptor& source) {
+  if (const std::tuple context(event.way, event.rank, event.is_live); latest_choice_ != context) {
+    latest_choice_ = context;
     for (const std::uint64_t number : {std::uint64_t{kChoice}, event.way, std::uint64_t{event.rank}})
       out_.number(number);
     out_.number(event.is_live ? 1 : 0);
   }
   out_.number((event.origin != nullptr ? kHasOrigin : 0) | (event.rejection != nullptr ? kHasRejection : 0));
-  if (way.brings_times) {
+  if (source.brings_times) {
     add_time(event.time);
     add_time(event.claimed_time);
   }
@@ -63,7 +63,7 @@ void EventWriter::add(const RowEvent& event, const SourceDescriptor& way) {
     out_.number(static_cast<std::uint64_t>(event.rejection->code));
     out_.text(event.rejection->message);
   }
-  out_.row(way.layout.columns(), event.row);
+  out_.row(source.layout.columns(), event.row);
 }
 
 void EventWriter::add(const SourceEvent& event) {

@@ -82,7 +82,7 @@ using Event = std::variant<RowEvent, SourceEvent, ClockEvent, StoreEvent, Deploy
 class EventWriter {
  public:
   /// The SourceEvent for `source` must have been written earlier in the segment.
-  void add(const RowEvent& event, const SourceDescriptor& way);
+  void add(const RowEvent& event, const SourceDescriptor& source);
   void add(const SourceEvent& event);
   void add(const ClockEvent& event);
   void add(const StoreEvent& event);

@@ -18,12 +18,12 @@ constexpr std::size_t kContentsAt = 28;
 }  // namespace
 
 std::string head_before(std::string_view kind, std::string_view contents) {
-  std::string head(kind);
-  append_fixed(head, kFormat);
-  append_fixed(head, crc32_of(head));
-  append_fixed<std::uint64_t>(head, contents.size());
-  append_fixed(head, crc32_of(contents));
-  return head;
+  std::string header(kind);
+  append_fixed(header, kFormat);
+  append_fixed(header, crc32_of(header));
+  append_fixed<std::uint64_t>(header, contents.size());
+  append_fixed(header, crc32_of(contents));
+  return header;
 }
 
 std::string head_of(std::string_view kind, std::string_view contents) {
@@ -32,21 +32,21 @@ std::string head_of(std::string_view kind, std::string_view contents) {
 
 FileHeader read_head(Disk& disk, const std::string& path, std::string_view kind) {
   const std::string start = disk.read(path, 0, kContentsAt);
-  const auto damage = [&] { return CorruptFile(fmt::format("{} is damaged at its start", path)); };
+  const auto corruption = [&] { return CorruptFile(fmt::format("{} is damaged at its start", path)); };
   if (start.size() < kContentsSizeAt || !start.starts_with(kind) ||
       fixed_at<std::uint32_t>(start, kFormatCheckAt) != crc32_of(start.substr(0, kFormatCheckAt)))
-    throw damage();
+    throw corruption();
   if (const auto format = fixed_at<std::uint32_t>(start, kFormatAt); format != kFormat) {
     throw Error(
         fmt::format("{} has format {}, and this version of Weir reads only format {}\n"
                     "  hint: run the version that wrote it, or a later one",
                     path, format, kFormat));
   }
-  if (start.size() < kContentsAt) throw damage();
+  if (start.size() < kContentsAt) throw corruption();
   const auto size = fixed_at<std::uint64_t>(start, kContentsSizeAt);
   std::string contents = disk.read(path, kContentsAt, size);
   if (contents.size() != size || crc32_of(contents) != fixed_at<std::uint32_t>(start, kContentsCheckAt))
-    throw damage();
+    throw corruption();
   return {std::move(contents), kContentsAt + size};
 }
 

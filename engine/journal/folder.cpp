@@ -49,11 +49,11 @@ std::string Folder::checkpoint_path(std::uint64_t number) const {
 std::vector<std::uint64_t> Folder::segments() const { return numbers_of(kSegmentEnding); }
 std::vector<std::uint64_t> Folder::checkpoints() const { return numbers_of(kCheckpointEnding); }
 
-std::vector<std::uint64_t> Folder::numbers_of(std::string_view ending) const {
+std::vector<std::uint64_t> Folder::numbers_of(std::string_view suffix) const {
   std::vector<std::uint64_t> numbers;
   for (const std::string& name : disk_->names_in(path_)) {
     const auto number =
-        name.ends_with(ending) ? parse_long(name.substr(0, name.size() - ending.size())) : std::nullopt;
+        name.ends_with(suffix) ? parse_long(name.substr(0, name.size() - suffix.size())) : std::nullopt;
     if (number) numbers.push_back(*number);
   }
   return numbers;
@@ -62,23 +62,23 @@ std::vector<std::uint64_t> Folder::numbers_of(std::string_view ending) const {
 Folder::CheckpointHead Folder::read_head_of(std::uint64_t number) const {
   const FileHeader stored = read_head(*disk_, checkpoint_path(number), kCheckpointKind);
   BinaryReader in(stored.contents);
-  CheckpointHead head{{in.number()}, in.number(), stored.end};
-  read_marks(in.text(), head.checkpoint.marks);
-  return head;
+  CheckpointHead header{{in.number()}, in.number(), stored.end};
+  read_marks(in.text(), header.checkpoint.marks);
+  return header;
 }
 
-std::optional<Checkpoint> Folder::read(std::uint64_t number, const std::function<bool(const Marks&)>& will_do,
-                                       Log& log) const {
+std::optional<Checkpoint> Folder::read(std::uint64_t number,
+                                       const std::function<bool(const Marks&)>& is_usable, Log& log) const {
   const std::string path = checkpoint_path(number);
   try {
     auto [checkpoint, check, state_offset] = read_head_of(number);
-    if (!will_do(checkpoint.marks)) return std::nullopt;
+    if (!is_usable(checkpoint.marks)) return std::nullopt;
     checkpoint.state = disk_->read(path, state_offset, std::string::npos);
     if (checkpoint.segment != number || crc32_of(checkpoint.state) != check)
       throw CorruptFile(path + " is damaged");
     return std::move(checkpoint);
-  } catch (const CorruptFile& damage) {
-    log.warning(fmt::format("{}, so another is used", damage.what()));
+  } catch (const CorruptFile& corruption) {
+    log.warning(fmt::format("{}, so another is used", corruption.what()));
   } catch (const Error&) {
     // A daemon may have pruned the checkpoint meanwhile.
     if (disk_->size_of(path)) throw;
@@ -86,12 +86,12 @@ std::optional<Checkpoint> Folder::read(std::uint64_t number, const std::function
   return std::nullopt;
 }
 
-std::optional<Checkpoint> Folder::newest(const std::function<bool(const Marks&)>& will_do, Log& log) const {
+std::optional<Checkpoint> Folder::newest(const std::function<bool(const Marks&)>& is_usable, Log& log) const {
   const std::vector<std::uint64_t> numbers = checkpoints();
   for (const std::uint64_t number : std::views::reverse(numbers)) {
-    if (auto checkpoint = read(number, will_do, log)) return checkpoint;
+    if (auto checkpoint = read(number, is_usable, log)) return checkpoint;
   }
-  return disk_->size_of(segment_path(1)) && will_do({}) ? std::optional(Checkpoint{}) : std::nullopt;
+  return disk_->size_of(segment_path(1)) && is_usable({}) ? std::optional(Checkpoint{}) : std::nullopt;
 }
 
 Checkpoint Folder::oldest(Log& log) const {
@@ -113,10 +113,10 @@ std::string Folder::checkpoint_head(std::uint64_t number, const Marks& marks) {
   return contents;
 }
 
-void Folder::write_checkpoint(std::uint64_t number, std::string_view head, ChunkQueue& state) const {
+void Folder::write_checkpoint(std::uint64_t number, std::string_view header, ChunkQueue& state) const {
   replace_file(*disk_, checkpoint_path(number), [&](DiskFile& file) {
-    file.append(head_before(kCheckpointKind, head));
-    file.append(head);
+    file.append(head_before(kCheckpointKind, header));
+    file.append(header);
     while (const std::optional<std::string> chunk = state.pop()) file.append(*chunk);
   });
 }
@@ -134,17 +134,17 @@ void Folder::fail_shorter_than(std::string_view reader, std::uint64_t missing_ro
 void Folder::tidy(std::optional<Nanos> trim_before, const Retention& retention) const {
   const std::vector<std::uint64_t> numbers = checkpoints();
   if (numbers.size() < kNewestKept) return;
-  const std::uint64_t least_newest = numbers[numbers.size() - kNewestKept];
+  const std::uint64_t oldest_recent = numbers[numbers.size() - kNewestKept];
   const std::vector<std::uint64_t> all_segments = segments();
   std::uint64_t first_kept = all_segments.front();
   for (const std::uint64_t number : numbers) {
-    if (!trim_before || number > least_newest) break;
+    if (!trim_before || number > oldest_recent) break;
     if (SegmentReader(*disk_, segment_path(number), number).head().begun_at > *trim_before) break;
     if (number > first_kept && !retention.allows_start_at(read_head_of(number).checkpoint.marks)) break;
     first_kept = number;
   }
   for (const std::uint64_t number : numbers) {
-    if (number < first_kept || (number > first_kept && number < least_newest && number % kEveryKept != 0))
+    if (number < first_kept || (number > first_kept && number < oldest_recent && number % kEveryKept != 0))
       disk_->remove(checkpoint_path(number));
   }
   // No checkpoint may outlast its segment.
@@ -197,8 +197,8 @@ void check_segment_before(std::uint64_t number, const Folder& folder) {
     while (segment.next()) {
     }
     if (segment.offset() != size) segment.fail();
-  } catch (const CorruptFile& damage) {
-    const std::string_view cause = damage.what();
+  } catch (const CorruptFile& corruption) {
+    const std::string_view cause = corruption.what();
     throw CorruptFile(
         fmt::format("{}\n  hint: put back a sound copy of it. Or remove it and the folder's files with that "
                     "number or a lower "
@@ -214,17 +214,17 @@ FolderScan FolderScan::of(const Folder& folder, Log& log) {
   auto checkpoint = folder.newest(any, log);
   if (!checkpoint) fail_no_start(folder);
   check_segment_before(checkpoint->segment, folder);
-  FolderScan survey{std::move(*checkpoint), {}};
-  survey.marks = survey.checkpoint.marks;
-  FrameReader frames(folder, survey.checkpoint.segment);
+  FolderScan scan{std::move(*checkpoint), {}};
+  scan.marks = scan.checkpoint.marks;
+  FrameReader frames(folder, scan.checkpoint.segment);
   while (const auto frame = frames.next()) {
-    read_marks(frame->marks(), survey.marks);
-    survey.bytes_since_checkpoint += frame->bytes.size();
+    read_marks(frame->marks(), scan.marks);
+    scan.bytes_since_checkpoint += frame->bytes.size();
   }
-  survey.last_segment = frames.segment().head().number;
-  survey.last_size = frames.segment().offset();
-  survey.last_committed = frames.segment().committed();
-  return survey;
+  scan.last_segment = frames.segment().head().number;
+  scan.last_size = frames.segment().offset();
+  scan.last_committed = frames.segment().committed();
+  return scan;
 }
 
 }  // namespace weir::journal

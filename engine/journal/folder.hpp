@@ -31,13 +31,13 @@ class Folder {
   bool is_empty() const { return segments().empty() && checkpoints().empty(); }
 
   /// Returns the newest intact checkpoint whose marks satisfy `is_usable`. Corrupt checkpoints are logged.
-  std::optional<Checkpoint> newest(const std::function<bool(const Marks&)>& will_do, Log& log) const;
+  std::optional<Checkpoint> newest(const std::function<bool(const Marks&)>& is_usable, Log& log) const;
   /// Returns the oldest intact checkpoint. Throws an Error if there is none.
   Checkpoint oldest(Log& log) const;
 
   /// Encodes the `header` argument of `write_checkpoint`.
   static std::string checkpoint_head(std::uint64_t number, const Marks& marks);
-  void write_checkpoint(std::uint64_t number, std::string_view head, ChunkQueue& state) const;
+  void write_checkpoint(std::uint64_t number, std::string_view header, ChunkQueue& state) const;
   /// Removes most of the older checkpoints, and the segments that ended before the wall time `trim_before`
   /// and hold no pinned row.
   void tidy(std::optional<Nanos> trim_before, const Retention& retention) const;
@@ -55,8 +55,8 @@ class Folder {
   CheckpointHead read_head_of(std::uint64_t number) const;
   std::string checkpoint_path(std::uint64_t number) const;
   std::vector<std::uint64_t> checkpoints() const;
-  std::vector<std::uint64_t> numbers_of(std::string_view ending) const;
-  std::optional<Checkpoint> read(std::uint64_t number, const std::function<bool(const Marks&)>& will_do,
+  std::vector<std::uint64_t> numbers_of(std::string_view suffix) const;
+  std::optional<Checkpoint> read(std::uint64_t number, const std::function<bool(const Marks&)>& is_usable,
                                  Log& log) const;
 
   std::shared_ptr<Disk> disk_;

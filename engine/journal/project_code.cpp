@@ -27,8 +27,8 @@ std::string normal(const std::string& path) { return std::filesystem::path(path)
 /// Serves files from `texts`. If `files` is set, each file is first read from there into `recorded`.
 class KnownTexts final : public FileSystem {
  public:
-  KnownTexts(const ProjectCode::Texts& texts, FileSystem* files, ProjectCode::Texts* noted)
-      : texts_(texts), files_(files), noted_(noted) {}
+  KnownTexts(const ProjectCode::Texts& texts, FileSystem* files, ProjectCode::Texts* recorded)
+      : texts_(texts), files_(files), noted_(recorded) {}
 
   std::unique_ptr<FileReader> open(const std::string& path) override {
     if (files_ != nullptr) (*noted_)[normal(path)] = read_source_text(*files_, path);

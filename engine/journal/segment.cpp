@@ -35,11 +35,11 @@ bool is_header(std::string_view bytes, std::uint64_t segment, std::uint64_t offs
 
 }  // namespace
 
-std::uint64_t SegmentWriter::create(Disk& disk, const std::string& path, const SegmentHeader& head) {
+std::uint64_t SegmentWriter::create(Disk& disk, const std::string& path, const SegmentHeader& header) {
   std::string contents;
   BinaryWriter out(contents);
   for (const std::uint64_t number :
-       {head.number, head.previous_size, static_cast<std::uint64_t>(head.begun_at)})
+       {header.number, header.previous_size, static_cast<std::uint64_t>(header.begun_at)})
     out.number(number);
   const std::string bytes = head_of(kKind, contents);
   replace_file(disk, path, bytes);
@@ -97,12 +97,12 @@ void SegmentWriter::roll_back(std::uint64_t size, const Error& failure) {
 
 SegmentReader::SegmentReader(Disk& disk, std::string path, std::uint64_t number)
     : disk_(disk), path_(std::move(path)) {
-  const FileHeader head = read_head(disk, path_, kKind);
-  BinaryReader in(head.contents);
+  const FileHeader header = read_head(disk, path_, kKind);
+  BinaryReader in(header.contents);
   head_ = {in.number(), in.number(), static_cast<Nanos>(in.number())};
   if (head_.number != number)
     throw CorruptFile(fmt::format("{} is another part of a journal than its name says", path_));
-  offset_ = committed_ = head.end;
+  offset_ = committed_ = header.end;
 }
 
 std::string_view SegmentReader::bytes_at(std::uint64_t offset, std::size_t size) {

@@ -25,7 +25,7 @@ class AppendFailed : public Error {
 class SegmentWriter {
  public:
   /// Creates the file, and returns its size.
-  static std::uint64_t create(Disk& disk, const std::string& path, const SegmentHeader& head);
+  static std::uint64_t create(Disk& disk, const std::string& path, const SegmentHeader& header);
 
   /// Truncates the file to `size`, and syncs it.
   SegmentWriter(Disk& disk, const std::string& path, std::uint64_t number, std::uint64_t size);

@@ -74,9 +74,9 @@ class TapedLink final : public StoreLink {
     is_resumed_ = true;
     real().resume(position, writer);
   }
-  void connect(Log& log, std::function<void()> on_news) override {
+  void connect(Log& log, std::function<void()> on_changes) override {
     if (!is_resumed_) resume(recorded_position(), WriterIdentity::New);
-    if (!std::exchange(is_connected_, true)) real().connect(log, std::move(on_news));
+    if (!std::exchange(is_connected_, true)) real().connect(log, std::move(on_changes));
   }
   void hurry() override {
     if (real_) real_->hurry();
@@ -98,8 +98,8 @@ class TapedLink final : public StoreLink {
       return;
     }
     StoreEvent event{table_, layout_.schema()};
-    Listening listening(layout_, event);
-    real().poll(listening);
+    Listening recording(layout_, event);
+    real().poll(recording);
     if (!event.steps.empty()) record(event, replica);
   }
 
@@ -128,8 +128,8 @@ class TapedLink final : public StoreLink {
     store_log_->writer->commit();
     StoreEvent event{table_, layout_.schema(),
                      StoreEvent::Change{bytes_of(layout_, write.row), write.removes, write.expected}};
-    Listening listening(layout_, event);
-    event.is_applied = real().commit(write, listening);
+    Listening recording(layout_, event);
+    event.is_applied = real().commit(write, recording);
     return record(event, replica);
   }
 
@@ -147,7 +147,8 @@ class TapedLink final : public StoreLink {
   /// Applies a store's reply to the replica. With `Keep`, returns whether the write was applied. With `Omit`,
   /// leaves out the recorded code's own write, applies any `replacement` in its place, and returns whether
   /// there was such a write.
-  bool tell(const StoreEvent& event, Replica& replica, OwnWrite own, const StoreWrite* instead = nullptr) {
+  bool tell(const StoreEvent& event, Replica& replica, OwnWrite own,
+            const StoreWrite* replacement = nullptr) {
     const bool keeps_own = own == OwnWrite::Keep;
     RecordedRows rows(event.schema, layout_.schema());
     bool has_met_own = keeps_own;
@@ -156,7 +157,7 @@ class TapedLink final : public StoreLink {
       for (const StoreChange& change : changes) latest_ = std::max(latest_, change.version);
       if (!has_met_own && is_own(step, event)) {
         has_met_own = true;
-        if (instead != nullptr) replica.apply({instead->row, instead->removes, latest_});
+        if (replacement != nullptr) replica.apply({replacement->row, replacement->removes, latest_});
       } else {
         step.is_reload ? replica.reload(changes) : replica.apply(changes.front());
       }

@@ -21,14 +21,14 @@ std::size_t expiring_size_of(const std::string& name, const Mark& mark) {
 
 }  // namespace
 
-Writer::Writer(Folder folder, const FolderScan& survey, const Options& options, Nanos now, Log& log)
+Writer::Writer(Folder folder, const FolderScan& scan, const Options& options, Nanos now, Log& log)
     : folder_(std::move(folder)),
       options_(options),
       log_(log),
-      marks_(survey.marks),
-      segment_number_(std::max<std::uint64_t>(survey.last_segment, 1)),
-      recovered_size_(survey.last_size),
-      bytes_since_checkpoint_(survey.bytes_since_checkpoint),
+      marks_(scan.marks),
+      segment_number_(std::max<std::uint64_t>(scan.last_segment, 1)),
+      recovered_size_(scan.last_size),
+      bytes_since_checkpoint_(scan.bytes_since_checkpoint),
       last_checkpoint_(now) {
   for (const auto& [name, mark] : marks_) expiring_bytes_ += expiring_size_of(name, mark);
   forget_expired_marks(now);
@@ -41,13 +41,13 @@ Writer::Writer(Folder folder, const FolderScan& survey, const Options& options, 
   // A killed process may have left directory entries that are not on the disk yet.
   disk.sync_folder(folder_.path());
   const std::string path = folder_.segment_path(segment_number_);
-  if (survey.last_segment == 0) {
+  if (scan.last_segment == 0) {
     recovered_size_ = SegmentWriter::create(disk, path, {1, 0, now});
     return;
   }
   // Linux marks pages clean when their sync fails. They can still be read, but only a new write stores them.
-  disk.overwrite(path, survey.last_committed,
-                 disk.read(path, survey.last_committed, survey.last_size - survey.last_committed));
+  disk.overwrite(path, scan.last_committed,
+                 disk.read(path, scan.last_committed, scan.last_size - scan.last_committed));
 }
 
 void Writer::cut_torn_tail() {
@@ -148,8 +148,8 @@ void Writer::start_segment(Nanos now) {
 void Writer::forget_expired_marks(Nanos now) {
   if (now >= last_expiry_sweep_ && now - last_expiry_sweep_ < kSecond) return;
   last_expiry_sweep_ = now;
-  std::erase_if(marks_, [&](const auto& named) {
-    const auto& [name, mark] = named;
+  std::erase_if(marks_, [&](const auto& entry) {
+    const auto& [name, mark] = entry;
     if (mark.expiry == 0 || mark.expiry >= now || changed_.contains(name)) return false;
     expiring_bytes_ -= expiring_size_of(name, mark);
     return true;
@@ -176,9 +176,9 @@ void Writer::checkpoint(const Executor& executor, Nanos now) {
       std::make_shared<ChunkQueue>(std::max(executor.state_bytes() / 2, kLeastCheckpointBuffer));
   const auto trim_before = options_.keep ? std::optional(shifted(now, -*options_.keep)) : std::nullopt;
   checkpointing_ = std::jthread([this, state, trim_before, number = segment_number_,
-                                 head = Folder::checkpoint_head(segment_number_, marks_)]() mutable {
+                                 header = Folder::checkpoint_head(segment_number_, marks_)]() mutable {
     try {
-      folder_.write_checkpoint(number, std::exchange(head, {}), *state);
+      folder_.write_checkpoint(number, std::exchange(header, {}), *state);
       folder_.tidy(trim_before, retention_);
     } catch (...) {
       state->cancel();

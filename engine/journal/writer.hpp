@@ -16,7 +16,7 @@ class Writer {
  public:
   /// Makes the frames that `scan` has found durable. A torn tail stays until the first commit, so that a
   /// start that finds corruption has changed nothing.
-  Writer(Folder folder, const FolderScan& survey, const Options& options, Nanos now, Log& log);
+  Writer(Folder folder, const FolderScan& scan, const Options& options, Nanos now, Log& log);
 
   const Options& options() const { return options_; }
   std::uint64_t segment() const { return segment_number_; }

@@ -14,9 +14,9 @@ namespace weir {
 class DeployBarrier {
  public:
   /// A new project is not in `running`.
-  DeployBarrier(const WorkerGraph& network, const Topology& running, ProjectId project,
+  DeployBarrier(const WorkerGraph& graph, const Topology& running, ProjectId project,
                 WorkerPause::Deadline deadline)
-      : network_(network), running_(running), project_(project), deadline_(deadline) {}
+      : network_(graph), running_(running), project_(project), deadline_(deadline) {}
 
   /// Pauses only the project. Rows may still be in flight.
   void hold_project() { hold(project_); }

@@ -33,12 +33,13 @@ Supervisor::Supervisor(const Topology& topology, Endpoints endpoints, Log& log, 
     if (const auto& old_code = worker(project).plan_before_edit())
       check_bound_columns(topology, project, *old_code, log);
   }
-  const auto reporting = [this](ProjectId project, auto note) {
-    return [this, note, weak = std::weak_ptr(network_.workers[project])](const std::exception_ptr& failure) {
-      if (const auto worker = weak.lock(); worker && failure)
-        worker->note_connector_failure(message_of(failure));
-      (this->*note)(failure);
-    };
+  const auto reporting = [this](ProjectId project, auto on_end) {
+    return
+        [this, on_end, weak = std::weak_ptr(network_.workers[project])](const std::exception_ptr& failure) {
+          if (const auto worker = weak.lock(); worker && failure)
+            worker->note_connector_failure(message_of(failure));
+          (this->*on_end)(failure);
+        };
   };
   open_endpoints(network_, endpoints_);
   for (const Endpoints::In& in : endpoints_.sources)
@@ -318,7 +319,7 @@ void check_is_recorded(const Topology& topology, const Endpoints& endpoints) {
   for (const Endpoints::In& in : endpoints.sources) {
     if (in.source->is_live()) refuse({}, "the followed file " + in.source->name());
   }
-  for (const auto& [plan, settings, code, spread] : topology.projects) {
+  for (const auto& [plan, settings, code, partition_plan] : topology.projects) {
     if (settings.executor.clock != ClockKind::Arrival) continue;
     fail_at(settings.clock_at,
             fmt::format("project '{}' has the arrival clock, which only a live run has", plan->project),

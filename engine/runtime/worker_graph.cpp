@@ -33,8 +33,8 @@ std::optional<Sink::Resumption> resumption_of(const Worker& worker, const plan::
 
 class ChannelLayer {
  public:
-  ChannelLayer(WorkerGraph& network, const Topology& topology, const ChannelSize& size)
-      : network_(network), topology_(topology), size_(size) {}
+  ChannelLayer(WorkerGraph& graph, const Topology& topology, const ChannelSize& size)
+      : network_(graph), topology_(topology), size_(size) {}
 
   void lay(const Endpoints& endpoints) {
     for (const Binding& binding : topology_.bindings) check_publisher_has_rows(binding);
@@ -104,18 +104,18 @@ class ChannelLayer {
   // Adds the project's inputs in order of priority. On a tie in time, the source listed first in the config
   // wins, also when its rows come through other projects.
   void lay_inputs(ProjectId project, const Endpoints& endpoints) {
-    std::map<std::pair<std::size_t, ProjectId>, std::vector<const Binding*>> ranked;
+    std::map<std::pair<std::size_t, ProjectId>, std::vector<const Binding*>> by_priority;
     for (std::size_t source = 0; source < endpoints.sources.size(); ++source) {
-      if (endpoints.sources[source].project == project) ranked[{source, project}] = {};
+      if (endpoints.sources[source].project == project) by_priority[{source, project}] = {};
     }
     for (const Binding& binding : topology_.bindings) {
       if (binding.subscriber == project)
-        ranked[{first_sources_.at(binding.publisher), binding.publisher}].push_back(&binding);
+        by_priority[{first_sources_.at(binding.publisher), binding.publisher}].push_back(&binding);
     }
-    first_sources_[project] = ranked.empty() ? kNoSource : ranked.begin()->first.first;
-    for (const auto& [rank, bindings] : ranked) {
+    first_sources_[project] = by_priority.empty() ? kNoSource : by_priority.begin()->first.first;
+    for (const auto& [priority, bindings] : by_priority) {
       if (bindings.empty()) {
-        lay_source(endpoints.sources[rank.first], network_.sources[rank.first]);
+        lay_source(endpoints.sources[priority.first], network_.sources[priority.first]);
       } else {
         lay_bindings(bindings, InputMode::Recorded);
       }
@@ -182,8 +182,8 @@ class ChannelLayer {
     std::optional<std::string> mark;
     if (live.is_binding && worker->journal() != nullptr)
       mark = remote_mark(worker->plan().uri_of(stream), live.connector->name(), live.is_source);
-    if (const auto series = live.connector->series(); series && worker->journal() != nullptr)
-      mark = source_marks(live.stream) + *series;
+    if (const auto id = live.connector->series(); id && worker->journal() != nullptr)
+      mark = source_marks(live.stream) + *id;
     live.is_source ? lay_live_source(live, *worker, stream, mark) : lay_live_sink(live, worker, stream, mark);
   }
 
@@ -248,20 +248,20 @@ class ChannelLayer {
 
 // Sources are opened first, so that a source that cannot be opened does not cost the user an existing output
 // file.
-void open_endpoints(const WorkerGraph& network, Endpoints& endpoints) {
-  std::map<std::tuple<ProjectId, plan::InputId, std::string>, int> namesakes;
+void open_endpoints(const WorkerGraph& graph, Endpoints& endpoints) {
+  std::map<std::tuple<ProjectId, plan::InputId, std::string>, int> same_name_counts;
   for (Endpoints::In& in : endpoints.sources) {
-    const Worker& worker = *network.workers[in.project];
+    const Worker& worker = *graph.workers[in.project];
     const plan::Stream& stream = worker.plan().streams[worker.plan().inputs[in.input].stream];
-    const std::string series = fmt::format("{}{}:", source_marks(stream.path),
-                                           ++namesakes[{in.project, in.input, in.source->name()}]);
-    if (worker.journal() != nullptr &&
-        in.source->resume({worker.journal()->files_under(series), stream.role == plan::Stream::Role::Table}))
-      in.series = series;
+    const std::string mark_prefix = fmt::format(
+        "{}{}:", source_marks(stream.path), ++same_name_counts[{in.project, in.input, in.source->name()}]);
+    if (worker.journal() != nullptr && in.source->resume({worker.journal()->files_under(mark_prefix),
+                                                          stream.role == plan::Stream::Role::Table}))
+      in.series = mark_prefix;
     in.source->open();
   }
   for (Endpoints::Out& out : endpoints.sinks) {
-    const Worker& worker = *network.workers[out.project];
+    const Worker& worker = *graph.workers[out.project];
     if (const auto resumption = resumption_of(worker, worker.plan().streams[out.stream])) {
       out.rows = out.sink->resume(*resumption);
     } else {
@@ -270,14 +270,14 @@ void open_endpoints(const WorkerGraph& network, Endpoints& endpoints) {
   }
 }
 
-void lay_channels(WorkerGraph& network, const Topology& topology, const Endpoints& endpoints,
+void lay_channels(WorkerGraph& graph, const Topology& topology, const Endpoints& endpoints,
                   const ChannelSize& size) {
-  ChannelLayer(network, topology, size).lay(endpoints);
+  ChannelLayer(graph, topology, size).lay(endpoints);
 }
 
-void lay_channels_of(ProjectId project, WorkerGraph& network, const Topology& topology,
+void lay_channels_of(ProjectId project, WorkerGraph& graph, const Topology& topology,
                      const std::vector<Endpoints::Live>& added, const ChannelSize& size) {
-  ChannelLayer(network, topology, size).lay_for(project, added);
+  ChannelLayer(graph, topology, size).lay_for(project, added);
 }
 
 }  // namespace weir

@@ -31,10 +31,11 @@ void count_as_failed(const Executor& executor, std::uint64_t row, PublishAck& ac
 using ClockMove = journal::ClockEvent::Kind;
 
 RowAdmission::RowAdmission(const Executor& executor, plan::InputId input,
-                           const journal::SourceDescriptor& way, std::optional<std::vector<Column>> unchecked)
+                           const journal::SourceDescriptor& source,
+                           std::optional<std::vector<Column>> unchecked)
     : port_(executor.port(input)),
-      name_(way.name),
-      brings_times_(way.brings_times && executor.options().clock == ClockKind::Event),
+      name_(source.name),
+      brings_times_(source.brings_times && executor.options().clock == ClockKind::Event),
       own_tags_(new_tags()) {
   const RowLayout layout(executor.plan().schema_of(executor.plan().inputs[input].stream));
   if (unchecked) {
@@ -42,8 +43,8 @@ RowAdmission::RowAdmission(const Executor& executor, plan::InputId input,
   } else {
     std::ranges::copy_if(layout.columns(), std::back_inserter(unchecked_), has_constraints);
   }
-  if (RowConverter::is_needed(way.layout.schema(), layout.schema()))
-    converter_.emplace(way.layout.schema(), layout.schema(), RowConverter::Types::Any);
+  if (RowConverter::is_needed(source.layout.schema(), layout.schema()))
+    converter_.emplace(source.layout.schema(), layout.schema(), RowConverter::Types::Any);
 }
 
 void RowAdmission::reject(Executor& executor, const journal::RowEvent& event, const Rejection& why,
@@ -86,23 +87,23 @@ void RowAdmission::admit(Executor& executor, const journal::RowEvent& event, Pub
     return reject(executor, event, {RejectCode::Late, why}, ack);
   }
   ++ack.accepted;
-  const RowMetadata arrival{event.is_live, time, claimed_time, event.rank, name_};
-  event.is_live ? push_live(executor, event.row, arrival, ack) : executor.push(port_, event.row, arrival);
+  const RowMetadata metadata{event.is_live, time, claimed_time, event.rank, name_};
+  event.is_live ? push_live(executor, event.row, metadata, ack) : executor.push(port_, event.row, metadata);
 }
 
 // Pushes a live row, and counts its row error in `ack`. Errors of the timers that the row fires, and of other
 // channels' rows that it releases, are not counted against it.
-void RowAdmission::push_live(Executor& executor, const std::byte* row, RowMetadata arrival,
+void RowAdmission::push_live(Executor& executor, const std::byte* row, RowMetadata metadata,
                              PublishAck& ack) const {
-  if (arrival.time != kNoTime && !executor.runs_at_once(arrival.time)) {
-    arrival.tag = own_tags_ | (ack.rows() & kRowNumberMask);
+  if (metadata.time != kNoTime && !executor.runs_at_once(metadata.time)) {
+    metadata.tag = own_tags_ | (ack.rows() & kRowNumberMask);
     const auto on_error = [&](std::uint64_t tag) {
       if ((tag & ~kRowNumberMask) == own_tags_) count_as_failed(executor, tag & kRowNumberMask, ack);
     };
-    executor.make_way_for(arrival.time, std::cref(on_error));
+    executor.make_way_for(metadata.time, std::cref(on_error));
   }
   const std::uint64_t errors = executor.faults().failed;
-  executor.push(port_, row, arrival);
+  executor.push(port_, row, metadata);
   if (executor.faults().failed != errors) [[unlikely]]
     count_as_failed(executor, ack.rows(), ack);
 }

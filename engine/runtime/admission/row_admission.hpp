@@ -17,7 +17,7 @@ class RowAdmission {
  public:
   /// `unchecked` lists the columns whose constraints a row may break. Without it, all constraints are
   /// checked.
-  RowAdmission(const Executor& executor, plan::InputId input, const journal::SourceDescriptor& way,
+  RowAdmission(const Executor& executor, plan::InputId input, const journal::SourceDescriptor& source,
                std::optional<std::vector<Column>> unchecked = {});
 
   void run(Executor& executor, const journal::RowEvent& event, PublishAck& ack);
@@ -26,7 +26,7 @@ class RowAdmission {
   void admit(Executor& executor, const journal::RowEvent& event, PublishAck& ack);
   void reject(Executor& executor, const journal::RowEvent& event, const Rejection& why,
               PublishAck& ack) const;
-  void push_live(Executor& executor, const std::byte* row, RowMetadata arrival, PublishAck& ack) const;
+  void push_live(Executor& executor, const std::byte* row, RowMetadata metadata, PublishAck& ack) const;
 
   const Executor::Port& port_;
   std::string name_;

@@ -31,7 +31,7 @@ class Batch {
     const ControlMessage& control_message() const { return *reinterpret_cast<const ControlMessage*>(row); }
   };
 
-  explicit Batch(std::size_t most_rows) : most_rows_(most_rows) {}
+  explicit Batch(std::size_t max_rows) : most_rows_(max_rows) {}
 
   void add(const Entry& entry) { entries_.push_back(entry); }
   /// Faster than `add`, as it writes the entry in place.

@@ -74,9 +74,9 @@ void Channel::watermark(Nanos clock) {
   ring();
 }
 
-void Channel::close(EndReason ending) {
+void Channel::close(EndReason end_reason) {
   send();
-  ending_ = ending;
+  ending_ = end_reason;
   consumer().ring();
 }
 
@@ -95,10 +95,10 @@ void Channel::go_live() {
 Channel::Poll Channel::receive() {
   // Read in the reverse of the order of writing, so that neither the end nor the watermark can overtake
   // queued rows.
-  const EndReason ending = ending_;
+  const EndReason end_reason = ending_;
   const Nanos watermark = watermark_;
   WEIR_DEBUG_ASSERT(received_ <= sent_, "a consumer receives only the batches that were sent");
-  if (received_ == sent_) return {nullptr, watermark, ending, received_ >= first_live_};
+  if (received_ == sent_) return {nullptr, watermark, end_reason, received_ >= first_live_};
   for (const auto& memory : latest_memory_) __builtin_prefetch(memory.load(std::memory_order_relaxed));
   return {.batch = filled_->take(), .is_live = received_++ >= first_live_};
 }

@@ -56,7 +56,7 @@ class Channel final : public ChannelBase {
   /// room in the channel.
   void watermark(Nanos clock);
   /// Sends pending rows, and ends the channel.
-  void close(EndReason ending);
+  void close(EndReason end_reason);
   /// Ends the channel as Failed. Rows that have not been sent are never delivered.
   void break_off();
   /// Sends pending rows, and marks all later rows as live, so that they need not be merged by time.

@@ -55,8 +55,8 @@ ProjectSettings ProjectSettings::from(const Settings& settings) {
   if (const Setting* strict = settings.find("strict_bindings")) project.strict_bindings = strict->as_flag();
   if (const Setting* busy = settings.find("busy_poll")) project.busy_poll = busy->as_flag();
   if (const Setting* memory = settings.find("max_memory")) project.max_memory = memory->as_size();
-  if (const Setting* most = settings.find("max_partial_matches"))
-    executor.max_partial_matches = most->as_amount(Type::Long);
+  if (const Setting* limit = settings.find("max_partial_matches"))
+    executor.max_partial_matches = limit->as_amount(Type::Long);
   if (const Setting* cpu = settings.find("cpu")) {
     project.cpu = static_cast<int>(cpu->as_amount(Type::Int));
     project.cpu_at = cpu->where;

@@ -79,8 +79,8 @@ class TopologyCompiler {
     const auto code = std::make_shared<journal::ProjectCode>();
     const auto recorded = project.recorded ? journal::files_of(project.recorded->files) : nullptr;
     FileSystem& own_files = recorded ? *recorded : files_;
-    const auto noting = config_.storage ? journal::noting_texts(own_files, code->files) : nullptr;
-    FileSystem& files = noting ? *noting : own_files;
+    const auto recording = config_.storage ? journal::noting_texts(own_files, code->files) : nullptr;
+    FileSystem& files = recording ? *recording : own_files;
     plan::PlanRequest request = plan_request(config_, id, files);
     request.schema_in_other_project = [&](const plan::StreamUri& uri, const Location& where) {
       return code->captured[uri.text()] = published_schema(uri, where);
@@ -173,11 +173,11 @@ class TopologyCompiler {
     const std::string ends =
         fmt::format("{} -> {}", topology_.publisher_uri(binding), topology_.subscriber_uri(binding));
     if (running_as(binding.publisher) != nullptr && running_as(binding.subscriber) != nullptr) return;
-    for (const std::string& doubt : binding.columns.doubts()) {
+    for (const std::string& problem : binding.columns.doubts()) {
       if (topology_.projects[binding.subscriber].settings.strict_bindings) {
-        diagnostics_.error(binding.where, fmt::format("{}: {}", ends, doubt), "strict_bindings is set");
+        diagnostics_.error(binding.where, fmt::format("{}: {}", ends, problem), "strict_bindings is set");
       } else {
-        diagnostics_.warning(binding.where, fmt::format("{}: {}", ends, doubt),
+        diagnostics_.warning(binding.where, fmt::format("{}: {}", ends, problem),
                              "columns match only by exact name and type");
       }
     }

@@ -61,9 +61,9 @@ JournalHandle journal_handle_of(const std::string& project, const Config& config
           log};
 }
 
-std::shared_ptr<const journal::ProjectCode> latest_code(const journal::FolderScan& survey) {
-  const auto mark = survey.marks.find(journal::kProjectMark);
-  if (mark == survey.marks.end()) return nullptr;
+std::shared_ptr<const journal::ProjectCode> latest_code(const journal::FolderScan& scan) {
+  const auto mark = scan.marks.find(journal::kProjectMark);
+  if (mark == scan.marks.end()) return nullptr;
   return std::make_shared<const journal::ProjectCode>(journal::ProjectCode::decode(mark->second.text));
 }
 
@@ -78,9 +78,9 @@ DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& f
             "stop that one, or give this one another data_dir");
   make_private(*disk_, folder);
   for (const std::string& project : recorded_projects(config, *disk_)) {
-    const journal::FolderScan& survey = surveys_[project] =
+    const journal::FolderScan& scan = surveys_[project] =
         journal::FolderScan::of({disk_, folder_of_project(project, config)}, log);
-    const std::shared_ptr<const journal::ProjectCode> code = latest_code(survey);
+    const std::shared_ptr<const journal::ProjectCode> code = latest_code(scan);
     if (!code) {
       check_has_had_no_sink(*disk_, folder_of_project(project, config), config.storage->options);
       continue;
@@ -111,11 +111,10 @@ DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& f
 
 std::unique_ptr<InputJournal> DataFolder::open(const std::string& project) {
   JournalHandle journal_handle = journal_handle_of(project, config_, disk_, log_);
-  auto surveyed = surveys_.extract(project);
-  journal::FolderScan survey =
-      surveyed ? std::move(surveyed.mapped()) : journal::FolderScan::of(journal_handle.folder, log_);
-  return std::make_unique<InputJournal>(std::move(journal_handle), std::move(survey),
-                                        config_.storage->options);
+  auto scanned = surveys_.extract(project);
+  journal::FolderScan scan =
+      scanned ? std::move(scanned.mapped()) : journal::FolderScan::of(journal_handle.folder, log_);
+  return std::make_unique<InputJournal>(std::move(journal_handle), std::move(scan), config_.storage->options);
 }
 
 std::vector<std::string> DataFolder::drops_for(const std::string& project) const {

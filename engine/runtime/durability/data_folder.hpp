@@ -16,7 +16,7 @@ std::vector<std::string> recorded_projects(const Config& config, Disk& disk);
 JournalHandle journal_handle_of(const std::string& project, const Config& config, std::shared_ptr<Disk> disk,
                                 Log& log);
 /// Returns the code that ran last, or null if the journal has none.
-std::shared_ptr<const journal::ProjectCode> latest_code(const journal::FolderScan& survey);
+std::shared_ptr<const journal::ProjectCode> latest_code(const journal::FolderScan& scan);
 
 /// Locks data_dir, so that only one daemon uses it.
 class DataFolder {

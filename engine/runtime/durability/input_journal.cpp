@@ -19,11 +19,11 @@ constexpr Nanos kLongestGroup = 100 * kMillisecond;
 
 }  // namespace
 
-InputJournal::InputJournal(JournalHandle journal_handle, journal::FolderScan survey,
+InputJournal::InputJournal(JournalHandle journal_handle, journal::FolderScan scan,
                            const journal::Options& options)
     : journal_handle_(std::move(journal_handle)),
-      writer_(journal_handle_.folder, survey, options, wall_time(), journal_handle_.log),
-      start_(std::move(survey.checkpoint)),
+      writer_(journal_handle_.folder, scan, options, wall_time(), journal_handle_.log),
+      start_(std::move(scan.checkpoint)),
       run_(mark(journal::kProjectMark).run != 0 ? mark(journal::kProjectMark).run : random_id() | kTopBit),
       group_time_(options.group_time) {
   store_log_->writer = &writer_;
@@ -31,8 +31,8 @@ InputJournal::InputJournal(JournalHandle journal_handle, journal::FolderScan sur
 }
 
 InputJournal::Recovered InputJournal::recover(const CompiledProject& expected,
-                                              std::function<void()> on_store_news) {
-  store_log_->on_news = std::move(on_store_news);
+                                              std::function<void()> on_store_changes) {
+  store_log_->on_news = std::move(on_store_changes);
   const Nanos begun = wall_time();
   const std::uint64_t segment = start_.segment;
   Replayer replayer(journal_handle_, std::exchange(start_, {}),
@@ -102,11 +102,12 @@ void InputJournal::add_deploy(const CompiledProject& project, const std::vector<
   if (!is_first) writer_.request_checkpoint();
 }
 
-std::map<std::string, Source::Resumption::File> InputJournal::files_under(const std::string& series) const {
+std::map<std::string, Source::Resumption::File> InputJournal::files_under(
+    const std::string& mark_prefix) const {
   std::map<std::string, Source::Resumption::File> files;
   for (const auto& [name, known] : writer_.marks()) {
-    if (!name.starts_with(series)) continue;
-    files[name.substr(series.size())] = {
+    if (!name.starts_with(mark_prefix)) continue;
+    files[name.substr(mark_prefix.size())] = {
         known.rows,
         {known.run, static_cast<std::uint32_t>(known.first_hash), static_cast<std::uint32_t>(known.hash)},
         known.text};

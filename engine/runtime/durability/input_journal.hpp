@@ -14,7 +14,7 @@ namespace weir {
 /// Inputs are committed in groups. The worker holds back outputs and acknowledgements until `commit`.
 class InputJournal {
  public:
-  InputJournal(JournalHandle journal_handle, journal::FolderScan survey, const journal::Options& options);
+  InputJournal(JournalHandle journal_handle, journal::FolderScan scan, const journal::Options& options);
 
   /// Any thread may call these three.
   const JournalHandle& journal_handle() const { return journal_handle_; }
@@ -28,7 +28,7 @@ class InputJournal {
   };
   /// Restores the last checkpoint, and replays the inputs after it. Store links call `on_store_changes` when
   /// there is something to poll.
-  Recovered recover(const CompiledProject& expected, std::function<void()> on_store_news);
+  Recovered recover(const CompiledProject& expected, std::function<void()> on_store_changes);
   std::shared_ptr<detail::ExecutorSession> new_host(const CompiledProject& project) const {
     return logged_host(project, store_log_, journal_handle_.log);
   }
@@ -51,7 +51,7 @@ class InputJournal {
   /// The memory used by the remembered Idempotency-Keys.
   std::size_t key_bytes() const { return writer_.expiring_bytes(); }
   const journal::Mark& mark(const std::string& name) const { return writer_.mark(name); }
-  std::map<std::string, Source::Resumption::File> files_under(const std::string& series) const;
+  std::map<std::string, Source::Resumption::File> files_under(const std::string& mark_prefix) const;
   /// Resets the marks of the input's files, so that the files are read again at the next start.
   void forget_files_of(const std::string& input);
   /// Returns whether a reader has received more of a stream's rows than this journal can reproduce. Unless

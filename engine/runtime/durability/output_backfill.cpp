@@ -47,16 +47,16 @@ OutputBackfill::OutputBackfill(const JournalHandle& journal_handle, std::vector<
                      std::nullopt) {}
 
 OutputBackfill::OutputBackfill(const JournalHandle& journal_handle, std::vector<Stream> streams,
-                               std::optional<CompiledProject> instead)
+                               std::optional<CompiledProject> replacement)
     : OutputBackfill(journal_handle, journal_handle.folder.oldest(journal_handle.log), std::move(streams),
-                     std::move(instead)) {}
+                     std::move(replacement)) {}
 
 OutputBackfill::OutputBackfill(const JournalHandle& journal_handle, const journal::Checkpoint& start,
-                               std::vector<Stream>&& streams, std::optional<CompiledProject> instead)
+                               std::vector<Stream>&& streams, std::optional<CompiledProject> replacement)
     : folder_(journal_handle.folder.path()), followed_(followed_from(start, std::move(streams))) {
   replayer_ = std::make_unique<Replayer>(
       journal_handle, start,
-      Replayer::Options{.instead = std::move(instead),
+      Replayer::Options{.instead = std::move(replacement),
                         .on_code = [this](const Executor& executor) { follow(executor); }});
 }
 
@@ -111,8 +111,8 @@ void OutputBackfill::end(bool is_end_of_input) {
 }
 
 std::shared_ptr<Channel> channel_within_thread() {
-  const auto unheard = std::make_shared<EventCount>();
-  return std::make_shared<Channel>(ChannelSize{}, unheard, unheard);
+  const auto unused_waker = std::make_shared<EventCount>();
+  return std::make_shared<Channel>(ChannelSize{}, unused_waker, unused_waker);
 }
 
 }  // namespace weir

@@ -31,7 +31,7 @@ class OutputBackfill {
   OutputBackfill(const JournalHandle& journal_handle, std::vector<Stream> streams);
   /// Starts from the oldest checkpoint. Any `replacement` runs instead of the recorded code.
   OutputBackfill(const JournalHandle& journal_handle, std::vector<Stream> streams,
-                 std::optional<CompiledProject> instead);
+                 std::optional<CompiledProject> replacement);
 
   Stream& stream(std::size_t index) { return followed_[index].stream; }
   /// The number of the last row that the stream's channel has received or skipped. It starts above `after` if
@@ -56,7 +56,7 @@ class OutputBackfill {
   class LaterRows;
 
   OutputBackfill(const JournalHandle& journal_handle, const journal::Checkpoint& start,
-                 std::vector<Stream>&& streams, std::optional<CompiledProject> instead);
+                 std::vector<Stream>&& streams, std::optional<CompiledProject> replacement);
   static std::vector<Followed> followed_from(const journal::Checkpoint& start, std::vector<Stream> streams);
   void follow(const Executor& executor);
   void send();
@@ -72,8 +72,8 @@ std::shared_ptr<Channel> channel_within_thread();
 
 template <class Read>
 void read_batches(Channel& channel, const Read& read) {
-  for (Channel::Poll news; (news = channel.receive()).batch; channel.release(std::move(news.batch)))
-    read(*news.batch);
+  for (Channel::Poll poll; (poll = channel.receive()).batch; channel.release(std::move(poll.batch)))
+    read(*poll.batch);
 }
 
 }  // namespace weir

@@ -47,8 +47,8 @@ void ConnectorDriver::ring() {
 }
 
 void ConnectorDriver::run() {
-  const std::uint64_t rings = unanswered_rings_;
-  if (try_step() || unanswered_rings_.fetch_sub(rings) != rings) threads_.post([this] { run(); });
+  const std::uint64_t wakes = unanswered_rings_;
+  if (try_step() || unanswered_rings_.fetch_sub(wakes) != wakes) threads_.post([this] { run(); });
 }
 
 bool ConnectorDriver::try_step() {
@@ -100,19 +100,19 @@ void SourceDriver::send() {
 }
 
 ConnectorDriver::Step SinkDriver::step() {
-  Channel::Poll news = channel().receive();
-  if (news.batch) {
-    if (const ControlMessage* control_message = news.batch->control_message()) {
+  Channel::Poll poll = channel().receive();
+  if (poll.batch) {
+    if (const ControlMessage* control_message = poll.batch->control_message()) {
       sink_.hear(*control_message);
     } else {
-      sink_.write(*news.batch);
-      count(*news.batch);
+      sink_.write(*poll.batch);
+      count(*poll.batch);
     }
-    channel().release(std::move(news.batch));
+    channel().release(std::move(poll.batch));
     return Step::Worked;
   }
-  if (news.ending == EndReason::None) return Step::Waits;
-  was_aborted_ = news.ending == EndReason::Failed;
+  if (poll.ending == EndReason::None) return Step::Waits;
+  was_aborted_ = poll.ending == EndReason::Failed;
   was_aborted_ ? sink_.abort() : sink_.close();
   return Step::Ended;
 }

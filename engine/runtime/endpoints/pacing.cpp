@@ -108,7 +108,7 @@ class PacedSource final : public SourceDecorator {
 
 void pace_sources(Endpoints& endpoints, const Topology& topology, double speed) {
   const auto pace = std::make_shared<Pace>(speed);
-  for (auto& [project, input, source, series] : endpoints.sources) {
+  for (auto& [project, input, source, mark_prefix] : endpoints.sources) {
     const plan::Plan& plan = topology.plan(project);
     if (plan.inputs[input].time_column && !source->is_live())
       source = std::make_unique<PacedSource>(std::move(source), input_layout(plan, input), pace);

@@ -28,15 +28,15 @@ struct ThreadChannels {
 
 void Mailbox::move_on_to(Access access) {
   const std::uint64_t bits = std::uint64_t{static_cast<std::uint8_t>(access)} << kTurnBits;
-  for (std::uint64_t turns = turns_; access_in(turns) < access;) {
-    if (turns_.compare_exchange_weak(turns, (turns & kTurnMask) | bits)) return;
+  for (std::uint64_t state = turns_; access_in(state) < access;) {
+    if (turns_.compare_exchange_weak(state, (state & kTurnMask) | bits)) return;
   }
 }
 
 // An abandoned channel may belong to an earlier mailbox at the same address.
 PushChannel* Mailbox::channel_of_this_thread() const {
-  for (const auto& [inbox, channel] : of_this_thread<ThreadChannels>().entries) {
-    if (inbox == this && !channel->is_abandoned()) return channel.get();
+  for (const auto& [mailbox, channel] : of_this_thread<ThreadChannels>().entries) {
+    if (mailbox == this && !channel->is_abandoned()) return channel.get();
   }
   return nullptr;
 }
@@ -56,9 +56,9 @@ std::shared_ptr<PushChannel> Mailbox::open_channel(std::size_t capacity,
 }
 
 std::optional<std::uint64_t> Mailbox::take_turn(bool is_worker) {
-  for (std::uint64_t turns = turns_;;) {
-    if (!admits(access_in(turns), is_worker)) return std::nullopt;
-    if (turns_.compare_exchange_weak(turns, turns + 1)) return turns & kTurnMask;
+  for (std::uint64_t state = turns_;;) {
+    if (!admits(access_in(state), is_worker)) return std::nullopt;
+    if (turns_.compare_exchange_weak(state, state + 1)) return state & kTurnMask;
   }
 }
 
@@ -86,8 +86,8 @@ void Mailbox::offer(PushChannel& channel, std::uint64_t limit) {
   std::ranges::push_heap(heads_, std::greater{}, &Head::first);
 }
 
-void Mailbox::run_commands_before(std::uint64_t turn) {
-  while (!commands_.empty() && commands_.front().turn < turn) {
+void Mailbox::run_commands_before(std::uint64_t sequence) {
+  while (!commands_.empty() && commands_.front().turn < sequence) {
     const Command command = std::move(commands_.front().command);
     commands_.pop_front();
     ++done_;
@@ -109,9 +109,9 @@ bool Mailbox::run(Reader* rows) {
   }
   for (rows_left_ = kRowsInRound; !heads_.empty();) {
     std::ranges::pop_heap(heads_, std::greater{}, &Head::first);
-    const auto [turn, channel] = heads_.back();
+    const auto [sequence, channel] = heads_.back();
     heads_.pop_back();
-    run_commands_before(turn);
+    run_commands_before(sequence);
     if (rows == nullptr || rows_left_-- == 0) return true;
     rows->take(*channel->front());
     ++done_;

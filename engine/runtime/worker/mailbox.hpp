@@ -71,10 +71,10 @@ class Mailbox {
   };
   using Head = std::pair<std::uint64_t, PushChannel*>;
 
-  static Access access_in(std::uint64_t turns) { return static_cast<Access>(turns >> kTurnBits); }
+  static Access access_in(std::uint64_t state) { return static_cast<Access>(state >> kTurnBits); }
   void adopt_news();
   void offer(PushChannel& channel, std::uint64_t limit);
-  void run_commands_before(std::uint64_t turn);
+  void run_commands_before(std::uint64_t sequence);
 
   std::shared_ptr<Waker> owner_;
   /// The Access in the top two bits, and the next sequence number in the rest.

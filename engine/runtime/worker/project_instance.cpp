@@ -7,14 +7,14 @@
 namespace weir {
 
 ProjectInstance::ProjectInstance(const CompiledProject& project, Durability durability, Log& log,
-                                 std::function<void()> on_store_news)
+                                 std::function<void()> on_store_changes)
     : log_(log),
-      on_store_news_(std::move(on_store_news)),
+      on_store_news_(std::move(on_store_changes)),
       journal_(std::move(durability.journal)),
       project_(project) {
   if (journal_) {
-    auto [recorded, host] = journal_->recover(project, on_store_news_);
-    host_ = std::move(host);
+    auto [recorded, session] = journal_->recover(project, on_store_news_);
+    host_ = std::move(session);
     if (host_ && recorded.plan != project.plan) {
       project_ = std::move(recorded);
       follow_edit(project, std::move(durability.drops));
@@ -73,9 +73,9 @@ void ProjectInstance::run_waiting_rows() {
 
 PendingVersion ProjectInstance::pending_version(const CompiledProject& project,
                                                 std::vector<std::string> drops) const {
-  const std::shared_ptr<detail::ExecutorSession> host = new_host(project);
-  StateMigration carried(executor(), host->executor(), drops);
-  return {project, std::move(drops), host, std::move(carried)};
+  const std::shared_ptr<detail::ExecutorSession> session = new_host(project);
+  StateMigration migration(executor(), session->executor(), drops);
+  return {project, std::move(drops), session, std::move(migration)};
 }
 
 void ProjectInstance::clear_way_for(PendingVersion& next) {

@@ -34,7 +34,7 @@ class ProjectInstance {
   /// from the journal's takes effect only with the first commit, so a start that fails later has deployed
   /// nothing.
   ProjectInstance(const CompiledProject& project, Durability durability, Log& log,
-                  std::function<void()> on_store_news);
+                  std::function<void()> on_store_changes);
 
   const std::shared_ptr<detail::ExecutorSession>& host() const { return host_; }
   const Executor& executor() const { return host_->executor(); }

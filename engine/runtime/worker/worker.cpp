@@ -11,8 +11,8 @@ Worker::Worker(const CompiledProject& project, Log& log, const void* runtime, Du
     : name_(project.plan->project),
       runtime_(runtime),
       instance_(project, std::move(durability), log,
-                [has_news = has_store_news_, waker = waker_] {
-                  *has_news = true;
+                [has_changes = has_store_news_, waker = waker_] {
+                  *has_changes = true;
                   waker->ring();
                 }),
       run_id_(instance_.journal() != nullptr ? instance_.journal()->run() : random_id()) {
@@ -47,8 +47,8 @@ void Worker::add_output(OutputChannel output) {
   post([this, output = std::move(output)] { outputs_.add(output); });
 }
 
-void Worker::request_end(EndReason ending) {
-  requested_end_ = ending;
+void Worker::request_end(EndReason end_reason) {
+  requested_end_ = end_reason;
   waker_->ring();
 }
 
@@ -201,18 +201,18 @@ std::optional<Worker::Wait> Worker::work() {
 std::optional<Worker::Wait> Worker::run_round() {
   if (*has_store_news_ && has_store_news_->exchange(false))
     host()->run_input([](Executor& executor) { executor.poll_stores(); });
-  std::optional<Wait> pause = take_inputs();
+  std::optional<Wait> wait = take_inputs();
   if (has_ended_) return std::nullopt;
   const InputJournal* const journal = instance_.journal();
-  const bool flushes = pause || journal == nullptr || journal->is_commit_due();
+  const bool flushes = wait || journal == nullptr || journal->is_commit_due();
   if (flushes) flush();
   check_memory(settings(), executor(), key_bytes());
   if (!flushes) return std::nullopt;
   if (journal != nullptr && wall_time() >= journal->checkpoint_due()) checkpoint();
-  if (journal != nullptr && pause) pause->until = std::min(pause->until, journal->checkpoint_due());
+  if (journal != nullptr && wait) wait->until = std::min(wait->until, journal->checkpoint_due());
   is_live_.store(has_read_recorded_ && !outputs_.is_behind(), std::memory_order_release);
   done_.store(inputs_.done() + inbox_.done() + outputs_.caught_up(), std::memory_order_release);
-  return outputs_.is_behind() ? std::nullopt : pause;
+  return outputs_.is_behind() ? std::nullopt : wait;
 }
 
 void Worker::checkpoint() {
@@ -225,24 +225,24 @@ void Worker::checkpoint() {
 // Commands run after the batches are received. A subscription that was made before a push to another project
 // is then in force when that push's rows come.
 std::optional<Worker::Wait> Worker::take_inputs() {
-  const EndReason ending = requested_end_;
-  if (ending != EndReason::None) inbox_.move_on_to(Mailbox::Access::NoLonger);
+  const EndReason end_reason = requested_end_;
+  if (end_reason != EndReason::None) inbox_.move_on_to(Mailbox::Access::NoLonger);
   inputs_.receive();
-  if (has_read_recorded_) return take_live(ending);
+  if (has_read_recorded_) return take_live(end_reason);
   inbox_.run(nullptr);
   const bool ends_with_files = mode_ == Mode::Recorded;
   const bool outlasts_failure = !ends_with_files && !(instance_.journal() != nullptr && is_in_hurry_);
   const auto [awaited, recorded_end] = inputs_.run_recorded(outlasts_failure);
-  if (recorded_end == EndReason::None && ending == EndReason::None) {
+  if (recorded_end == EndReason::None && end_reason == EndReason::None) {
     if (!awaited) return std::nullopt;
     if (mode_ != Mode::Paced) return Wait{awaited};
-    std::optional<Wait> pause = take_live(ending);
-    if (pause) pause->channel = awaited;
-    return pause;
+    std::optional<Wait> wait = take_live(end_reason);
+    if (wait) wait->channel = awaited;
+    return wait;
   }
   has_read_recorded_ = true;
   if (ends_with_files || recorded_end == EndReason::Broken) {
-    end(ending == EndReason::None ? recorded_end : ending);
+    end(end_reason == EndReason::None ? recorded_end : end_reason);
   } else {
     flush();
     outputs_.go_live();
@@ -250,29 +250,29 @@ std::optional<Worker::Wait> Worker::take_inputs() {
   return std::nullopt;
 }
 
-std::optional<Worker::Wait> Worker::take_live(EndReason ending) {
+std::optional<Worker::Wait> Worker::take_live(EndReason end_reason) {
   if (clock_.is_arrival()) clock_.tick();
   const bool has_more_pushes = inbox_.run(&intake_);
   const bool had_batches = inputs_.run_live();
   const Nanos until = clock_.tick(outputs_.carries_clock());
   if (clock_.is_frozen() && instance_.journal() == nullptr) instance_.run_waiting_rows();
-  if (ending != EndReason::None && inbox_.done() == inbox_.accepted()) end(ending);
+  if (end_reason != EndReason::None && inbox_.done() == inbox_.accepted()) end(end_reason);
   if (had_batches || has_more_pushes) return std::nullopt;
   return Wait{.until = until};
 }
 
-void Worker::end(EndReason ending) {
+void Worker::end(EndReason end_reason) {
   if (InputJournal* const journal = instance_.journal()) {
     flush();
     if (journal->checkpoint_due() != kEndOfTime) checkpoint();
     journal->await_checkpoint();
-  } else if (ending != EndReason::Complete) {
+  } else if (end_reason != EndReason::Complete) {
     instance_.run_waiting_rows();
   }
-  ending == EndReason::Complete ? host()->finish() : host()->suspend();
+  end_reason == EndReason::Complete ? host()->finish() : host()->suspend();
   flush();
   disconnect({});
-  outputs_.close(ending);
+  outputs_.close(end_reason);
   has_ended_ = true;
 }
 

@@ -93,7 +93,7 @@ class Worker {
     post([this] { clock_.freeze(); });
   }
   /// Asks the worker to run the pushes that it has accepted, and then end.
-  void request_end(EndReason ending);
+  void request_end(EndReason end_reason);
   /// From now on the worker does not wait long for an unreachable store. With a journal, it ends where a file
   /// is interrupted, so as to resume there at the next start.
   void hurry();
@@ -136,14 +136,14 @@ class Worker {
   void hand_over(Mailbox::Command command);
   std::optional<Wait> run_round();
   std::optional<Wait> take_inputs();
-  std::optional<Wait> take_live(EndReason ending);
+  std::optional<Wait> take_live(EndReason end_reason);
   std::size_t key_bytes() const {
     return instance_.journal() != nullptr ? instance_.journal()->key_bytes() : 0;
   }
   void checkpoint();
   enum class RunState { Running, Ended };
   void publish_stats(RunState state, std::string failure = {});
-  void end(EndReason ending);
+  void end(EndReason end_reason);
   void disconnect(std::string failure);
 
   static inline thread_local Worker* current = nullptr;

@@ -21,7 +21,7 @@ class WorkerInputs {
     EndReason ending = EndReason::None;
   };
 
-  WorkerInputs(Ingress& intake, LiveClock& clock) : intake_(intake), clock_(clock) {}
+  WorkerInputs(Ingress& ingress, LiveClock& clock) : intake_(ingress), clock_(clock) {}
 
   /// Among rows with the same time, those of the channel that was added first go first.
   void add(InputChannel input);

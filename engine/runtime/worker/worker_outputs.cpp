@@ -180,10 +180,10 @@ void WorkerOutputs::go_live() {
   }
 }
 
-void WorkerOutputs::close(EndReason ending) {
-  ending_ = ending;
+void WorkerOutputs::close(EndReason end_reason) {
+  ending_ = end_reason;
   for (const std::list<Output>* outputs : {&all_, &backfilling_, &behind_}) {
-    for (const Output& output : *outputs) output.channel->close(ending);
+    for (const Output& output : *outputs) output.channel->close(end_reason);
   }
 }
 

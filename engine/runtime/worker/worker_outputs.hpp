@@ -66,7 +66,7 @@ class WorkerOutputs {
   void close_those_of(const LiveConnector& connector);
   // These three also apply to channels that are added later.
   void go_live();
-  void close(EndReason ending);
+  void close(EndReason end_reason);
   /// Ends the channels as Failed. Rows that have not been sent are never delivered.
   void break_off();
 

@@ -15,13 +15,13 @@ struct WorkerPause::Meeting {
 };
 
 WorkerPause::WorkerPause(Worker& worker, Deadline deadline) : meeting_(std::make_shared<Meeting>()) {
-  worker.post([&worker, meeting = meeting_] {
+  worker.post([&worker, rendezvous = meeting_] {
     if (!worker.has_ended() && worker.journal() == nullptr) worker.flush();
-    std::unique_lock lock(meeting->mutex);
-    meeting->has_arrived = true;
-    meeting->changed.notify_all();
+    std::unique_lock lock(rendezvous->mutex);
+    rendezvous->has_arrived = true;
+    rendezvous->changed.notify_all();
     // If the worker has ended, this command may be running on the pausing thread itself, and must not block.
-    meeting->changed.wait(lock, [&] { return meeting->is_over || worker.has_ended(); });
+    rendezvous->changed.wait(lock, [&] { return rendezvous->is_over || worker.has_ended(); });
   });
   std::unique_lock lock(meeting_->mutex);
   if (meeting_->changed.wait_until(lock, deadline, [this] { return meeting_->has_arrived; })) return;

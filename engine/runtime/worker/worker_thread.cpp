@@ -9,7 +9,7 @@
 namespace weir {
 namespace {
 
-void run(Worker& worker, DeadlockDetector& waits) {
+void run(Worker& worker, DeadlockDetector& detector) {
   worker.adopt_this_thread();
   name_this_thread(worker.name());
   std::optional<int> cpu;
@@ -17,39 +17,38 @@ void run(Worker& worker, DeadlockDetector& waits) {
     if (std::exchange(cpu, worker.settings().cpu) != worker.settings().cpu && cpu && !pin_this_thread(*cpu))
       throw Error(fmt::format("the system no longer allows cpu {}", *cpu));
     const EventCount::Ticket ticket = waker.ticket();
-    const auto pause = worker.work();
-    if (!pause) continue;
-    if (pause->channel) waits.note_wait(waker, ticket, pause->channel);
-    worker.settings().busy_poll ? waker.spin_past(ticket, pause->until)
-                                : waker.wait_past(ticket, pause->until);
+    const auto wait = worker.work();
+    if (!wait) continue;
+    if (wait->channel) detector.note_wait(waker, ticket, wait->channel);
+    worker.settings().busy_poll ? waker.spin_past(ticket, wait->until) : waker.wait_past(ticket, wait->until);
   }
 }
 
-void conclude_worker(Worker& worker, DeadlockDetector& waits, const std::exception_ptr& failure) {
+void conclude_worker(Worker& worker, DeadlockDetector& detector, const std::exception_ptr& failure) {
   if (failure) worker.give_up(message_of(failure));
-  waits.forget(*worker.waker());
+  detector.forget(*worker.waker());
   worker.leave_thread();
 }
 
 }  // namespace
 
-std::exception_ptr run_worker(Worker& worker, DeadlockDetector& waits) {
+std::exception_ptr run_worker(Worker& worker, DeadlockDetector& detector) {
   std::exception_ptr failure;
   try {
-    run(worker, waits);
+    run(worker, detector);
   } catch (...) {
     failure = std::current_exception();
   }
-  conclude_worker(worker, waits, failure);
+  conclude_worker(worker, detector, failure);
   return failure;
 }
 
-std::jthread start_worker(Worker& worker, DeadlockDetector& waits,
+std::jthread start_worker(Worker& worker, DeadlockDetector& detector,
                           const std::function<void(const std::exception_ptr&)>& on_end) {
   try {
-    return start_thread([&worker, &waits, on_end] { on_end(run_worker(worker, waits)); });
+    return start_thread([&worker, &detector, on_end] { on_end(run_worker(worker, detector)); });
   } catch (...) {
-    conclude_worker(worker, waits, std::current_exception());
+    conclude_worker(worker, detector, std::current_exception());
     on_end(std::current_exception());
     return {};
   }

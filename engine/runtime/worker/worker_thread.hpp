@@ -9,11 +9,11 @@
 namespace weir {
 
 /// Runs a worker to its end on the calling thread, after Worker::expect_thread. Returns its failure, if any.
-std::exception_ptr run_worker(Worker& worker, DeadlockDetector& waits);
+std::exception_ptr run_worker(Worker& worker, DeadlockDetector& detector);
 
 /// Calls `run_worker` on a new thread. `on_end` is called once, with any failure, even if the thread cannot
 /// be started.
-std::jthread start_worker(Worker& worker, DeadlockDetector& waits,
+std::jthread start_worker(Worker& worker, DeadlockDetector& detector,
                           const std::function<void(const std::exception_ptr&)>& on_end);
 
 /// Throws a diagnostic if the system refuses the project's cpu.
