@@ -1,3 +1,4 @@
+// The order_book module's data structure: one symbol's resting orders, and their totals at each price.
 #pragma once
 
 #include <cstdint>
@@ -24,13 +25,12 @@ struct PriceLevel {
   bool operator==(const PriceLevel&) const = default;
 };
 
-/// The resting orders of one symbol, and their totals at each price.
 class LimitBook {
  public:
   using Orders = boost::unordered_flat_map<std::int64_t, RestingOrder>;
 
   const Orders& orders() const { return orders_; }
-  /// Null if there is none.
+  /// Returns null if the book has no order with this id.
   const RestingOrder* find(std::int64_t id) const {
     const auto found = orders_.find(id);
     return found == orders_.end() ? nullptr : &found->second;
@@ -39,11 +39,11 @@ class LimitBook {
   /// Adds the order, or replaces it. A size of 0 removes it. Throws, and changes nothing, if its level would
   /// overflow.
   void set(std::int64_t id, const RestingOrder& order);
-  /// Best first.
+  /// Replaces the contents of `to` with the side's best `depth` levels, best first.
   void copy_levels(Side side, std::size_t depth, std::vector<PriceLevel>& to) const;
 
  private:
-  /// By price, negated for bids so that the best is first on both sides.
+  /// One side's levels by price. Bids' prices are negated, so that the best level is first on both sides.
   using Ladder = std::map<double, PriceLevel>;
 
   static double rank_of(const RestingOrder& order) {

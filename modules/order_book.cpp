@@ -30,7 +30,7 @@ Side side_of(std::string_view text) {
   return Side::Sell;
 }
 
-/// What the message makes of its order, which is `resting` if the book has it.
+/// Returns the order as the message changes it. `resting` is the order in the book, or null if there is none.
 RestingOrder changed_order(const BookMessage& message, const RestingOrder* resting) {
   const auto& [symbol, action, id, side, price, size] = message;
   require(size.value_or(0) >= 0, "the size cannot be negative");

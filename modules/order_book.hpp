@@ -1,3 +1,4 @@
+// The standard module order_book, which is a native module, and the rows that it reads and writes.
 #pragma once
 
 #include <weir/fields.hpp>
@@ -46,8 +47,8 @@ struct SavedOrder {
 };
 WEIR_FIELDS(SavedOrder, symbol, order_id, is_buy, price, size)
 
-/// Keeps a limit order book for each symbol from an order-by-order feed, and gives its best levels whenever
-/// they change. It matches nothing itself, so a crossed feed gives a crossed book.
+/// Keeps a limit order book for each symbol from an order-by-order feed, and emits its best levels whenever
+/// they change. It matches no orders itself, so a crossed feed results in a crossed book.
 class OrderBook {
  public:
   static constexpr std::string_view kDeclarations = R"(
@@ -73,7 +74,7 @@ class OrderBook {
   ModuleOutput<BookTop> best_;
   ModuleOutput<BookLevels> levels_;
   std::map<std::string, LimitBook, std::less<>> books_;
-  /// Kept for their memory.
+  /// The levels before and after the current message. They are members only so that their memory is reused.
   BookLevels before_;
   BookLevels after_;
 };

@@ -1,3 +1,4 @@
+// Registers the standard modules that are written in C++.
 #include "order_book.hpp"
 #include "plan/modules/standard_modules.hpp"
 

@@ -36,7 +36,8 @@ const void* CallSite::prepare_anew(std::size_t argument, Prepare prepare) {
   return prepared_.front().meaning.get();
 }
 
-// Any other text is a constant, or a part of an argument.
+// Only text in the scratch string is copied. Any other text is a constant or a part of an argument, and stays
+// valid.
 void CallSite::give_text(std::string_view text) {
   if (text.data() == context_->scratch.data()) {
     check_text_size(text.size());

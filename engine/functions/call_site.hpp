@@ -1,3 +1,4 @@
+// How a kernel passes arguments to a built-in function that is written in C++, and receives its result.
 #pragma once
 
 #include <exception>
@@ -11,11 +12,12 @@ namespace weir {
 
 constexpr std::size_t kLongestText = std::size_t{256} << 20U;
 
-/// Makes what an argument such as a pattern or a zone stands for. Throws an Error if it stands for nothing.
+/// Compiles a string argument, such as a regex or a time zone's name, into the object that the function uses.
+/// Throws an Error if the string is invalid.
 using Prepare = std::shared_ptr<const void> (*)(std::string_view text, std::string_view options);
 
-/// One place in a kernel where the C++ of a built-in function is called. Each value has a row to itself,
-/// which is laid out like an element of a list of its type.
+/// One place in a kernel that calls a built-in C++ function. Each argument, and the result, has a one-column
+/// row of its own, laid out like an element of a list of its type.
 class CallSite {
  public:
   struct Cell {
@@ -30,20 +32,20 @@ class CallSite {
     RowLayout layout;
     Place place;
     std::vector<std::byte> row;
-    /// Whether it is written once, and not for each use.
+    /// Whether the value is a literal, which is written once and not before each call.
     bool is_constant = false;
-    /// What such a one has been prepared into.
+    /// The prepared form of a constant argument, or null until it is first needed.
     std::shared_ptr<const void> meaning = {};
   };
 
-  /// `options` is the argument, if any, that goes into preparing the others.
+  /// `options` is the index of the argument, if any, that is passed to Prepare with the others.
   CallSite(const std::vector<Type>& argument_types, const Type& result_type,
            std::optional<std::size_t> options);
 
   std::vector<Cell>& arguments() { return arguments_; }
   Cell& result() { return result_; }
 
-  /// Before each use.
+  /// Must be called before each call of the function.
   void begin(KernelContext& context) { context_ = &context; }
   KernelContext& context() const { return *context_; }
 
@@ -52,20 +54,20 @@ class CallSite {
     return constant != nullptr ? constant : prepare_anew(argument, prepare);
   }
 
-  /// Empty memory for a result that is text.
+  /// Returns an empty scratch string in which to build a text result.
   std::string& new_text() const {
     context_->scratch.clear();
     return context_->scratch;
   }
   void give_text(std::string_view text);
 
-  // For a result that is a list. Adding gives a row of zeros.
+  // These functions build a list result. `add_element` returns a zeroed row for the caller to fill.
   void begin_list() { elements_.clear(); }
   const RowLayout& element_layout() const { return *result_.layout[0].elements; }
   std::byte* add_element();
   void give_list();
 
-  /// Empty memory for sorting.
+  /// Returns an empty scratch vector, for sorting a list's elements by index.
   std::vector<std::size_t>& new_positions() {
     positions_.clear();
     return positions_;
@@ -80,7 +82,8 @@ class CallSite {
     std::exception_ptr failure = {};
   };
 
-  /// The latest few are remembered, as an argument that is no constant mostly has a few values.
+  /// Caches the most recently used results, as an argument that is not constant usually has few distinct
+  /// values.
   const void* prepare_anew(std::size_t argument, Prepare prepare);
 
   std::vector<Cell> arguments_;
@@ -92,7 +95,7 @@ class CallSite {
   KernelContext* context_ = nullptr;
 };
 
-/// Throws an Error past kLongestText, or past the thread's Budget.
+/// Throws if `size` exceeds kMaxTextBytes or the thread's Budget.
 void check_text_size(std::size_t size);
 
 }  // namespace weir

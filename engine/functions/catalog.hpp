@@ -1,5 +1,5 @@
-// The built-in scalar functions and operators. Type checking, suggestions and the manual's reference all come
-// from here.
+// The catalog of built-in scalar functions and operators. Type checking, suggestions and the manual's
+// reference all come from here.
 #pragma once
 
 #include <string_view>
@@ -11,34 +11,36 @@
 
 namespace weir {
 
-/// A parameter or a result.
+/// The type of a function's parameter or result.
 struct Operand {
   enum class Form {
-    /// What widens to `type`.
+    /// Any value that widens to `type`.
     Fixed,
     AnyDecimal,
-    /// All these of one call have one type T: they are T, and T[].
+    /// Element is a generic type T, and List is T[]. All such operands of one call share the same T.
     Element,
     List,
-    /// Anything that can be cast to a string, and is.
+    /// Any value that can be cast to a string. The function receives the string.
     AsText,
-    /// The same, but integers become long, and other numbers double.
+    /// Like AsText, but integers are passed as long, and other numbers as double.
     AsTextOrNumber,
   };
 
   Type type = {};
   Form form = Form::Fixed;
-  /// Otherwise the function gives NULL for a NULL, without being called.
+  /// Whether the operand may be NULL. If not, a NULL argument makes the result NULL without a call.
   bool takes_null = false;
-  /// Only the last can: it stands for any number of arguments.
+  /// Whether the parameter is variadic. Only the last one can be.
   bool repeats = false;
+  /// If set, the argument is a string that is compiled before use, such as a regex.
   Prepare prepare = nullptr;
+  /// Whether the argument is passed as `options` to the other arguments' `prepare`.
   bool is_options = false;
 
   std::string name() const;
 };
 
-/// C++ that leaves its result in the Call, or throws an Error.
+/// A function body in C++. It stores its result in the CallSite, or throws an Error.
 struct CppBody {
   using Erased = void (*)();
 
@@ -46,14 +48,15 @@ struct CppBody {
   Erased function;
 };
 
-/// An expression in which a, b and c are the arguments. It decides the type of the result.
+/// A function body in SQL: an expression in which a, b and c are the arguments. Its type is the result's
+/// type.
 using SqlBody = std::string;
 
 struct Overload {
   std::vector<Operand> parameters;
   Operand result;
   std::variant<Function, CppBody, SqlBody> body;
-  /// Those of the last parameters.
+  /// The default values of the last parameters.
   std::vector<Value> defaults = {};
 
   const Operand& parameter_for(std::size_t argument) const {
@@ -61,17 +64,18 @@ struct Overload {
   }
   bool takes(std::size_t arguments) const;
   std::optional<std::size_t> position_of_options() const;
-  /// "(string, long[, long])"
+  /// Returns text such as "(string, long[, long])".
   std::string parameters_text() const;
 };
 
 struct BuiltIn {
-  /// With spaces between. Saved state has the first in its fingerprints.
+  /// The name and its aliases, separated by spaces. The fingerprints in saved state include the first.
   std::string_view names;
-  /// As the manual shows them after each name. Unless they are in parentheses, they are all its usage.
+  /// The arguments as the manual shows them after each name. Text that is not in parentheses, such as "a +
+  /// b", is shown alone.
   std::string_view arguments;
   std::string_view meaning;
-  /// The first that fits is meant. With none, the planner has code of its own for it.
+  /// A call uses the first overload that fits. If there are none, the planner handles the function specially.
   std::vector<Overload> overloads = {};
 
   std::string_view name() const { return names.substr(0, names.find(' ')); }
@@ -84,7 +88,7 @@ struct FunctionFamily {
 
 const std::vector<FunctionFamily>& catalog();
 
-/// Null if there is none.
+/// Returns null if no built-in function has this name.
 const BuiltIn* find_built_in(std::string_view name);
 
 FunctionFamily operator_topic();

@@ -1,4 +1,4 @@
-// Declares a C++ function as an overload, whose SQL types follow from those of its parameters and its result.
+// Declares the overloads of built-in functions. A C++ function's SQL types are deduced from its signature.
 #pragma once
 
 #include <span>
@@ -22,11 +22,11 @@ struct Blob {
 struct AsText {
   std::string_view text;
 };
-/// The letters that go into preparing a pattern.
+/// The option letters with which a regex is compiled.
 struct Options {
   std::string_view letters;
 };
-/// A value of the call's type T, which may be a NULL from a list.
+/// A value of the call's generic type T. It may be a NULL element of a list.
 struct Element {
   RowRef row;
 };
@@ -36,7 +36,8 @@ struct Rest {
   std::span<const CallSite::Cell> cells;
 };
 
-/// How a C++ type crosses to and from SQL. Any type without a specialization is prepared from a string.
+/// Maps a C++ type to its SQL type, and reads and writes its values. A type without a specialization, such as
+/// a regex, is constructed from a string argument and cached.
 template <class T>
 struct SqlTypeTraits {
   static std::shared_ptr<const void> prepare(std::string_view text, std::string_view options) {
@@ -177,7 +178,7 @@ struct SqlTypeTraits<List<T>> {
   }
 };
 
-/// A result that is a list. What is added must stay valid until the function returns.
+/// Builds a list result. The values that are added must stay valid until the function returns.
 template <class T>
 class NewList {
  public:
@@ -238,7 +239,8 @@ Overload overload_for(Result (*function)(CallSite&, Parameters...)) {
           CppBody{invoke, reinterpret_cast<CppBody::Erased>(function)}};
 }
 
-/// Takes a function, or a lambda that captures nothing. Its first parameter may be the Call.
+/// Declares an overload written in C++: a function, or a lambda that captures nothing. Its first parameter
+/// may be the CallSite.
 template <class Body>
 Overload cpp(Body body, std::vector<Value> defaults = {}) {
   Overload overload = overload_for(+body);
@@ -246,13 +248,14 @@ Overload cpp(Body body, std::vector<Value> defaults = {}) {
   return overload;
 }
 
-/// One that kernels compute themselves.
+/// Declares an overload that is lowered to IR, so that kernels compute it inline.
 inline Overload inlined(Function function, const std::vector<Type>& parameters, const Type& result) {
   Overload overload{{}, {result}, function};
   for (const Type& type : parameters) overload.parameters.push_back({type});
   return overload;
 }
 
+/// Declares an overload that expands to a SQL expression.
 inline Overload sql(std::vector<Operand> parameters, SqlBody body) {
   return {std::move(parameters), {}, std::move(body)};
 }

@@ -1,11 +1,12 @@
+// The operations that a typed expression can call.
 #pragma once
 
 #include <cstdint>
 
 namespace weir {
 
-/// What an operator or scalar function does, once its types are known. Saved state has fingerprints of these
-/// numbers, so new values go at the end.
+/// What an operator or scalar function does, once its types are known. The fingerprints in saved state
+/// include these numbers, so new values go at the end.
 enum class Function : std::uint8_t {
   Add,
   Subtract,
@@ -33,27 +34,28 @@ enum class Function : std::uint8_t {
   Greatest,
   Cast,
   TryCast,
-  /// Widens, and gives a row error where a cast would round or where a constraint of the type is broken. A
-  /// second argument is the message.
+  /// Widens a value, but is a row error where a cast would round or a constraint of the type is broken. An
+  /// optional second argument is the error message.
   Fit,
-  /// The same, but NULL in place of the error.
+  /// Like Fit, but returns NULL in place of the error.
   TryFit,
-  /// Widens to a decimal, for a comparison. What is too large becomes ±10^38, which is beyond every decimal.
+  /// Widens to a decimal, for a comparison. A value that is too large becomes ±10^38, beyond every decimal.
   Saturate,
   MakeTuple,
   MakeList,
-  /// The expression's `index` says which.
+  /// The member of a tuple that the expression's `index` selects.
   Member,
   Element,
   Slice,
   Length,
-  /// Its first argument, but a row error if that is NULL. The second is the message.
+  /// Returns its first argument, but is a row error if that is NULL. The second argument is the error
+  /// message.
   Require,
-  /// One of the Registry's.
+  /// A user-defined function from the Registry.
   Native,
-  /// Of a decimal. The planner writes it in terms of the others.
+  /// trunc() of a decimal. The planner rewrites it in terms of other functions.
   Truncate,
-  /// A built-in one that is written in C++.
+  /// A built-in function that is written in C++.
   Helper,
 };
 

@@ -1,3 +1,4 @@
+// The clock, memory and result slots that a project's kernels and their helpers share.
 #pragma once
 
 #include <string>
@@ -10,23 +11,23 @@
 
 namespace weir {
 
-/// What a project's kernels and their helpers share. Generated code reads it by offset.
+/// Generated code reads and writes the fields by their offsets.
 struct KernelContext {
-  /// The project's clock, which is also the time of every row in motion.
+  /// The project's clock, which is also the time of every row being processed.
   Nanos now = kNoTime;
-  /// The time that the current input claimed: earlier than `now` if it was accepted late.
+  /// The current input row's own time, which is earlier than `now` if the row was accepted late.
   Nanos claimed_time = kNoTime;
 
-  /// Where a helper leaves its result when it returns a status instead.
+  /// A helper whose return value is a status stores its result in one of these three fields.
   std::int64_t word_result = 0;
   Int128 wide_result = 0;
   detail::Text text_result;
 
-  /// Scratch memory, for what kernels make of one row. It lasts at most until the current input is done.
+  /// Scratch memory for the values computed from one row. It lasts at most until the current input is done.
   Arena arena;
-  /// For state.
+  /// The memory of the operators' state.
   Pool pool;
-  /// Where helpers put text together.
+  /// A buffer in which helpers build text.
   std::string scratch;
 };
 

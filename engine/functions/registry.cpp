@@ -1,3 +1,4 @@
+// The Registry of native modules and user-defined functions, and the loading of plug-ins into it.
 #include "weir/registry.hpp"
 
 #include <algorithm>

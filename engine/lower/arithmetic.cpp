@@ -9,7 +9,7 @@
 namespace weir::lower {
 namespace {
 
-// One call, on arguments that are not NULL.
+// Emits one call whose result is not a decimal. The caller handles NULL arguments.
 class Arithmetic {
  public:
   Arithmetic(Emitter& code, const plan::Expression& call, const std::vector<Scalar>& arguments)
@@ -55,7 +55,7 @@ class Arithmetic {
     return code_.load(Emitter::in_context(offsetof(KernelContext, word_result)));
   }
 
-  // An interval times a double, or over one.
+  // An interval multiplied or divided by a double.
   ir::Int scaled() {
     if (call_.function == Function::Divide) {
       return helper_result(code_.call<helpers::divide_interval>(kContext, a_.word, real_divisor()));
@@ -118,7 +118,7 @@ Scalar emit_arithmetic(Emitter& code, const plan::Expression& call, const std::v
   };
   const bool divides = call.function == Function::Divide || call.function == Function::Remainder;
   if (call.type != Type::Double || divides) return code.unless_null(null, call.type, compute);
-  // What cannot fail needs no branch around it.
+  // The operation cannot fail, so it may also run on NULLs, which saves a branch.
   Scalar result = compute();
   result.null = null;
   return result;

@@ -8,7 +8,7 @@
 namespace weir::lower {
 namespace {
 
-// Two tuples compare as the lists that hold just them.
+// Tuples are compared by wrapping each in a one-element list.
 ir::Int nested_order(Emitter& code, const Scalar& a, const Scalar& b) {
   const Type type = a.type == Type::List ? a.type : Type::list(a.type);
   const auto as_list = [&](const Scalar& value) {

@@ -1,3 +1,4 @@
+// Lowers comparisons of SQL values of any type to IR.
 #pragma once
 
 #include <optional>
@@ -7,15 +8,15 @@
 
 namespace weir::lower {
 
-/// Nothing if the function is no comparison.
+/// Returns nullopt if the function is not a comparison.
 std::optional<Condition> condition_of(Function function);
 
 Scalar emit_comparison(Emitter& code, const Scalar& a, Condition condition, const Scalar& b);
 
-/// Neither value may be NULL.
+/// Jumps to `label` unless `a` and `b` meet the condition. Neither value may be NULL.
 void branch_unless_met(Emitter& code, const Scalar& a, Condition condition, const Scalar& b, ir::Label label);
 
-/// The same for the choice of a minimum or maximum, which a NaN always wins.
+/// Like branch_unless_met, but never jumps if `a` is NaN, since a NaN always wins as a minimum or maximum.
 void branch_unless_beats(Emitter& code, const Scalar& a, Condition condition, const Scalar& b,
                          ir::Label label);
 

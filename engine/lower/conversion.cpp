@@ -13,12 +13,13 @@
 namespace weir::lower {
 namespace {
 
-// A Scalar's own type need not have the constraints that are known to hold, so `from` is passed with it.
+// Emits one conversion. The source type `from` is passed beside each Scalar, because the Scalar's own type
+// may lack constraints that are known to hold.
 class Conversion {
  public:
   Conversion(Emitter& code, Function function) : code_(code), function_(function) {}
 
-  /// Takes NULL too.
+  /// `value` may be NULL.
   Scalar convert(const Scalar& value, const Type& from, const Type& to, ir::Label fails) {
     if (from == Type::Null) return code_.literal(to, {});
     if (from == to && always_fits(from, to)) return value;
@@ -30,7 +31,7 @@ class Conversion {
     return code_.unless_null(value.null, to, [&] { return not_null(value, from, to, fails); });
   }
 
-  /// NULL where `convert` fails.
+  /// Like `convert`, but the result is NULL where that would fail.
   Scalar try_to_convert(const Scalar& value, const Type& from, const Type& to) {
     Scalar result = code_.variable(to);
     const ir::Label done = code_.label();
@@ -45,7 +46,7 @@ class Conversion {
                                                                          : Rounding::Exact;
   }
 
-  // TRY_CAST gives up on single members, as DuckDB's does.
+  // TRY_CAST turns only the failing member into NULL, and not the whole value, as in DuckDB.
   Scalar member(const Scalar& value, const Field& from, const Field& to, ir::Label fails) {
     Scalar result = function_ == Function::TryCast ? try_to_convert(value, from.type, to.type)
                                                    : convert(value, from.type, to.type, fails);

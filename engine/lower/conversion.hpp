@@ -1,3 +1,4 @@
+// Lowers casts and implicit conversions between SQL types to IR.
 #pragma once
 
 #include "lower/emitter.hpp"
@@ -5,7 +6,7 @@
 
 namespace weir::lower {
 
-/// Cast, TryCast, Fit or TryFit.
+/// `cast` is a call of Function::Cast, TryCast, Fit or TryFit.
 Scalar emit_cast(Emitter& code, const plan::Expression& cast, const Scalar& value);
 
 }  // namespace weir::lower

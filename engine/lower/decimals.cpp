@@ -8,7 +8,7 @@
 namespace weir::lower {
 namespace {
 
-// Up to here a double holds a power of ten exactly.
+// 10^22 is the largest power of ten that a double holds exactly.
 constexpr int kMostExactScale = 22;
 
 Type decimal_of(int precision, int scale) {
@@ -19,7 +19,7 @@ Scalar constant_of(Emitter& code, Int128 units, int digits) {
   return code.literal(decimal_of(digits, 0), DecimalValue{units});
 }
 
-/// The value must fit.
+/// Changes the number's type without a check. The value must fit `type`.
 Scalar retyped(Emitter& code, const Scalar& number, const Type& type) {
   return {.type = type,
           .word = number.word,
@@ -32,7 +32,8 @@ void branch_unless_one_word(Emitter& code, const Scalar& number, ir::Label label
                      label);
 }
 
-// A sum that wraps still has more than 38 digits.
+// A sum that wraps around 128 bits still has more than 38 digits, so the caller's check of the digits catches
+// it.
 Scalar sum(Emitter& code, Op add_or_subtract, const Scalar& a, const Scalar& b, const Type& type) {
   Scalar result{type, code.binary(add_or_subtract, a.word, b.word)};
   if (!type.is_wide_decimal()) return result;
@@ -179,7 +180,8 @@ Scalar saturated(Emitter& code, const Scalar& number, const Type& to) {
   return result;
 }
 
-// Dividing rounds once, and so gives the nearest double, if both of its sides are exact.
+// A division rounds once, so it yields the nearest double if both operands are exact. Other cases call the
+// helper.
 ir::Float decimal_as_real(Emitter& code, const Scalar& decimal) {
   const int scale = decimal.type.scale();
   const auto by_helper = [&] {

@@ -1,4 +1,5 @@
-// Decimals in registers, as integers of their smallest unit. No value here is NULL.
+// Lowers decimal arithmetic to IR. A decimal is an integer of its smallest unit: one word up to 18 digits, or
+// two ("wide"). Its type bounds its size, so most operations need no overflow check. No value here is NULL.
 #pragma once
 
 #include "lower/emitter.hpp"
@@ -12,24 +13,24 @@ ir::Int high_word(Emitter& code, const Scalar& number);
 /// Two registers that compare as the two wide decimals do.
 std::pair<ir::Int, ir::Int> wide_order(Emitter& code, const Scalar& a, const Scalar& b);
 
-/// Jumps if the number has more digits than that.
+/// Jumps to `too_many` if the number has more than `digits` digits.
 void check_digits(Emitter& code, const Scalar& number, int digits, ir::Label too_many);
 
-/// What a helper has left in `wide_result`.
+/// Loads the decimal that a helper has stored in the context's `wide_result`.
 Scalar wide_result(Emitter& code, int scale);
 
 /// With `Exact`, digits that are dropped must be zeros.
 enum class Rounding { Exact, Nearest };
 
-/// An integer or a decimal as another decimal.
+/// Converts an integer or a decimal to the decimal type `to`.
 Scalar rescaled(Emitter& code, const Scalar& number, const Type& to, Rounding rounding, ir::Label fails);
 
-/// As Function::Saturate has it.
+/// Emits Function::Saturate.
 Scalar saturated(Emitter& code, const Scalar& number, const Type& to);
 
 ir::Float decimal_as_real(Emitter& code, const Scalar& decimal);
 
-/// A call whose result is a decimal.
+/// Emits an arithmetic call whose result is a decimal.
 Scalar emit_decimal_arithmetic(Emitter& code, const plan::Expression& call,
                                const std::vector<Scalar>& arguments);
 

@@ -14,7 +14,7 @@ bool is_budget_spent() noexcept { return Budget::current() != nullptr && Budget:
 
 }  // namespace
 
-// The status does not matter, as Kernel::run then throws.
+// The exit status does not matter, as Kernel::run throws when the budget is spent.
 void Emitter::leave_if_budget_is_spent() { branch_if(Builder::call<is_budget_spent>(), skip()); }
 
 ir::Label Emitter::failure(const std::string& message) {
@@ -117,7 +117,7 @@ void Emitter::assume_no_nulls_in(ir::Int row, const RowLayout& layout,
   for (std::size_t i = 0; i < offsets.size(); ++i) member_offsets_[layout[i].place.offset] = offsets[i];
 }
 
-// Standard libraries differ in which of a view's two words comes first.
+// Standard libraries differ in whether a std::string_view stores its pointer or its size first.
 Scalar Emitter::load_member(const Type& type, Address from) {
   Scalar value = load_value(type, from);
   if (type == Type::String && std::bit_cast<Text>(std::string_view("")).size != 0)
@@ -186,7 +186,8 @@ void RowWriter::write_part(const Scalar& value) {
   }
   ++written_;
   if (written_ % 8 != 0 && written_ != parts.size()) return;
-  // Rows are copied by words, and loading a word stalls on a narrower store to it.
+  // Store a whole word if possible: rows are copied by words, and loading a word stalls after a narrower
+  // store to it.
   const bool has_word_to_itself = parts.size() <= 8 && layout_.size() >= place.null_byte + 8U &&
                                   std::ranges::none_of(parts, [&](const Column& part) {
                                     return part.type.width() != 0 && part.place.offset < place.null_byte + 8U;

@@ -15,7 +15,7 @@ namespace weir::lower {
 using plan::Expr;
 using plan::Expression;
 
-// Code that may not run. What it computes is forgotten at its end.
+// The scope of code that runs conditionally. The subexpressions computed in it cannot be reused after it.
 class Expressions::Branch {
  public:
   explicit Branch(Expressions& owner) : owner_(owner), known_before_(owner.known_in_order_.size()) {}
@@ -40,7 +40,7 @@ Supplier input_columns(Emitter& code, const RowLayout& layout) {
 }
 
 Scalar Expressions::value_of(const Expr& expression) {
-  // Loading these again is cheaper than holding a register for them.
+  // Reloading a literal or a column is cheaper than holding a register for it.
   if (expression->kind == Expression::Kind::Literal ||
       (expression->kind == Expression::Kind::Input && expression->type != Type::Tuple)) {
     return compute(*expression);
@@ -114,7 +114,7 @@ Scalar Expressions::call(const Expression& call) {
   }
 }
 
-// What is computed here is known only to the code that follows, and not at the label.
+// The subexpressions computed here can be reused by the code that follows, but not at `label`.
 void Expressions::branch_unless_true(const Expr& condition, ir::Label label) {
   const std::vector<Expr>& arguments = condition->arguments;
   if (condition->is_call(Function::And)) {
@@ -144,6 +144,7 @@ void Expressions::branch_if_true(const Expr& condition, ir::Label label) {
   code_.bind(otherwise);
 }
 
+// AND and OR, with three-valued logic and short-circuiting.
 Scalar Expressions::connective(const Expression& call) {
   const ir::Int deciding = code_.constant(call.function == Function::Or ? 1 : 0);
   Scalar result{Type::Bool, code_.copy<ir::Int>(deciding)};

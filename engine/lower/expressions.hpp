@@ -1,3 +1,4 @@
+// Lowers typed expressions to IR.
 #pragma once
 
 #include <functional>
@@ -8,20 +9,22 @@
 
 namespace weir::lower {
 
-/// Gives the values that an operator supplies: columns, keys, results and a window's bounds.
+/// A callback that emits the leaves of an expression that only the operator can supply: columns, keys,
+/// aggregates' results and a window's bounds.
 using Supplier = std::function<Scalar(const plan::Expression&)>;
 
 /// Supplies the columns of the kernel's first row.
 Supplier input_columns(Emitter& code, const RowLayout& layout);
 
-/// Lowers expressions into one kernel, computing a repeated part once.
+/// Emits expressions into one kernel. A common subexpression is computed once.
 class Expressions {
  public:
   Expressions(Emitter& code, Supplier supplier) : code_(code), supplier_(std::move(supplier)) {}
 
   Emitter& code() { return code_; }
   Scalar value_of(const plan::Expr& expression);
-  /// Ends the kernel with that status unless the condition, if there is one, is true.
+  /// Ends the kernel with the status `otherwise` unless the condition is true. A null `condition` always
+  /// passes.
   void filter(const plan::Expr& condition, Status otherwise = Status::Skipped);
   void write_row(const std::vector<plan::Expr>& values, const RowLayout& layout, Address row);
 
@@ -51,7 +54,8 @@ class Expressions {
   std::vector<plan::Expr> known_in_order_;
 };
 
-/// Serves as the planner's ConstantEvaluator.
+/// The planner's ConstantEvaluator. It runs a kernel, so that a constant cannot differ from the same
+/// expression computed for a row.
 Value evaluate_constant(const plan::Expr& expression);
 
 }  // namespace weir::lower

@@ -1,3 +1,4 @@
+// Lowers calls of the built-in functions that are written in C++.
 #pragma once
 
 #include "lower/emitter.hpp"
@@ -5,7 +6,7 @@
 
 namespace weir::lower {
 
-/// Calls the C++ of a built-in function. What that throws is a row error.
+/// Emits a call of Function::Helper. An exception from the function becomes a row error.
 Scalar emit_helper_call(Emitter& code, const plan::Expression& call, const std::vector<Scalar>& arguments);
 
 }  // namespace weir::lower

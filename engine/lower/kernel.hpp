@@ -1,3 +1,4 @@
+// A kernel: one compiled function that an operator runs for a row, such as a filter or an aggregate's update.
 #pragma once
 
 #include <string>
@@ -8,14 +9,15 @@
 
 namespace weir::lower {
 
-/// What a kernel gives. Any other value stands for a row error.
+/// A kernel's result, since an exception cannot pass through generated code. Each value from FirstFailure up
+/// is a row error, whose text `Kernel::message_of` returns.
 enum class Status : std::int64_t { Done, Skipped, FirstFailure };
 
-/// Compiled code, with the messages of the ways in which it can fail.
+/// Compiled code, with the messages of its row errors.
 class Kernel {
  public:
   Kernel() = default;
-  /// `belongings` are what the code and `failures` point to.
+  /// `owned_objects` are the objects that the code and `failures` point to.
   Kernel(ir::Code code, std::vector<const std::string*> failures,
          std::vector<std::shared_ptr<void>> owned_objects)
       : entry_(code.entry),
@@ -40,7 +42,7 @@ class Kernel {
   bool is_native() const { return code_.is_native(); }
 
  private:
-  /// What `run` calls: the code itself, or a check around it.
+  /// What `run` calls: the code itself, or a wrapper that checks the Budget.
   std::int64_t (*entry_)(void* context, const std::byte* const* rows, void* self) = nullptr;
   void* self_ = nullptr;
   ir::Code code_;

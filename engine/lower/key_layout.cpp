@@ -17,7 +17,7 @@ constexpr unsigned kSizeShift = 56;
 constexpr KeyWord kLongMark = KeyWord{0xFF} << kSizeShift;
 constexpr unsigned kFirstNullBit = 2;
 
-// Keys come from outside, so nobody may know which of them collide.
+// The seeds are random because keys are untrusted input: nobody may be able to predict which keys collide.
 const std::array<std::int64_t, 2>& seeds() {
   static const auto drawn = [] {
     std::random_device device;
@@ -49,7 +49,8 @@ class KeyWriter {
     code_.assign(flags, code_.binary(Op::Or, flags, ir::to_word(bits)));
   }
 
-  // Zeros stand for a NULL. `if_null` marks it, and goes on to the label that it is given or leaves.
+  // A NULL is stored as zeros. `if_null` emits the test for NULL: its code either sets the null bit and jumps
+  // to the label that it is passed, or abandons the key.
   template <class IfNull>
   void write(const Scalar& value, std::size_t word, ir::Int flags, const IfNull& if_null) {
     const Words words{variable(), variable(), variable()};
@@ -99,7 +100,7 @@ class KeyWriter {
     hash_ = code_.binary(Op::MultiplyFold, seeded, code_.binary(Op::Xor, b, seeds()[1]));
   }
 
-  // One zero and one NaN.
+  // Returns the double's bits, with -0 turned into 0 and all NaNs into one NaN.
   ir::Int canonical(ir::Float value) {
     const auto bits = code_.copy<ir::Int>(code_.binary(Op::FloatAdd, value, code_.float_constant(0)));
     const ir::Int nan = code_.constant(ir::to_word(std::numeric_limits<double>::quiet_NaN()));
@@ -109,7 +110,7 @@ class KeyWriter {
 
   ir::Int in_bits(ir::Int bytes) { return code_.binary(Op::ShiftLeft, bytes, 3); }
 
-  // The bytes at `at`, moved to where they stand in a word.
+  // Loads the text's bytes at offset `at`, and shifts them to that offset within a word.
   ir::Int piece(const Scalar& text, ir::Int at, ir::Width width) {
     const ir::Int bytes = code_.load({code_.binary(Op::Add, text.word, at)}, width);
     return code_.binary(Op::ShiftLeft, bytes, in_bits(at));

@@ -1,3 +1,4 @@
+// Encodes the keys of groups, partitions and joins as a few words that are cheap to hash and compare.
 #pragma once
 
 #include <vector>
@@ -8,38 +9,40 @@ namespace weir::lower {
 
 using KeyWord = std::uint64_t;
 
-/// A key is a few words, and equal keys have equal words unless they hold a long string.
+/// Equal keys have equal words, unless they hold a long string: one of more than 15 bytes.
 ///
-/// The first word has the hash above 16 bits of flags. Each part but a tuple follows with one word, or two
-/// for a wide decimal or for bytes: up to 15 of them and their count, or else a pointer and a marked size.
+/// The first word has the hash above 16 bits of flags. Each column or tuple member follows in one word, or in
+/// two for a wide decimal or a string, blob or list. Up to 15 bytes lie inline with their count, so comparing
+/// them follows no pointer. A longer value is a pointer and a tagged size.
 class KeyLayout {
  public:
-  /// In groups, NULLs are equal and so are NaNs. In joins they match nothing outside a tuple or a list, and
-  /// the row is skipped.
+  /// With Group, NULLs are equal to each other, and so are NaNs. With Join they match nothing, unless they
+  /// are inside a tuple or a list.
   enum class Use { Group, Join };
 
   static constexpr KeyWord kHasLongText = 1;
-  /// Set in every key, so that a table can tell its free records.
+  /// Set in every key, so that a hash table can tell a used record from a free one.
   static constexpr KeyWord kIsKey = 2;
   static constexpr unsigned kFlagBits = 16;
 
   explicit KeyLayout(const std::vector<plan::Expr>& columns);
 
   std::size_t words() const { return words_; }
-  /// The columns, each named by its SQL.
+  /// The key's columns, each named by its SQL text.
   const Schema& schema() const { return schema_; }
 
-  /// Its words, in registers.
+  /// A key's words, in registers.
   using Words = std::vector<ir::Int>;
-  /// A row that matches nothing goes to `no_match`, and is otherwise skipped.
+  /// Emits code that encodes the key at `key`. With Use::Join, a key that can match nothing jumps to
+  /// `no_match`, or without that label ends the kernel with Status::Skipped.
   Words emit_encoding(Emitter& code, const std::vector<Scalar>& values, Use use, Address key,
                       std::optional<ir::Label> no_match = {}) const;
   Words emit_encoding(Expressions& values, const std::vector<plan::Expr>& columns, Use use, Address key,
                       std::optional<ir::Label> no_match = {}) const;
-  /// A short string points into the key.
+  /// Emits code that decodes one column. A short string in the result points into the key.
   Scalar emit_column(Emitter& code, std::size_t index, Address key) const;
 
-  // These are for keys with kHasLongText.
+  // The next three functions are needed only for keys with kHasLongText.
   bool equal_by_text(const KeyWord* a, const KeyWord* b) const;
   void keep_text(KeyWord* key, Pool& pool) const;
   void release_text(const KeyWord* key, Pool& pool) const;
@@ -61,7 +64,7 @@ class KeyLayout {
   std::size_t words_;
 };
 
-/// Turns keys into plain rows and back, for saved state and messages.
+/// Converts keys to plain rows and back, for saved state and error messages.
 class KeyCodec {
  public:
   KeyCodec(const KeyLayout& layout, KernelContext& context);
@@ -72,7 +75,7 @@ class KeyCodec {
   /// Each result is valid until the next call, and borrows from the argument.
   const std::byte* decode(const KeyWord* key);
   std::vector<Value> values_of(const KeyWord* key) { return row_layout_.read(decode(key)); }
-  /// Takes the first of `values`.
+  /// Encodes the leading `values`, one for each column of the key.
   const KeyWord* encode(const std::vector<Value>& values);
 
  private:

@@ -10,6 +10,7 @@ Scalar list_result(Emitter& code, const Type& type) {
   return code.load_value(type, Emitter::in_context(offsetof(KernelContext, text_result)));
 }
 
+// A packed list stores its strings' pointers as offsets from the list's start.
 void make_pointers_whole(Emitter& code, Scalar& value, ir::Int list) {
   if (value.type.is_bytes()) value.word = code.binary(Op::Add, value.word, list);
   for (Scalar& member : value.members) make_pointers_whole(code, member, list);
@@ -21,8 +22,8 @@ Scalar load_element(Emitter& code, const RowLayout& layout, ir::Int row, ir::Int
   return element;
 }
 
-/// The IR has no loops, so a helper runs a kernel for each element. Its rows are the element, its list, and
-/// the result.
+/// The IR has no loops, so a helper runs a kernel for each element. The kernel's three rows are the element,
+/// the list that holds it, and the converted element.
 struct ListConversion {
   RowLayout from;
   RowLayout to;

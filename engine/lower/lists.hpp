@@ -1,4 +1,4 @@
-// Packed lists in kernels. A list's value must not be NULL unless a function says so.
+// Lowers operations on packed lists to IR. A list must not be NULL, unless a function's comment allows it.
 #pragma once
 
 #include <functional>
@@ -7,24 +7,26 @@
 
 namespace weir::lower {
 
-/// How a list's elements are laid out, as a pointer for a helper.
+/// Returns a pointer to the RowLayout of the list's elements, to pass to a helper.
 ir::Int element_layout(Emitter& code, const Type& list);
 
-/// `element` gives each in turn. A list that is too large is a row error.
+/// Builds a list, calling `element` to emit each element in turn. A list that is too large is a row error.
 Scalar emit_list(Emitter& code, const Type& list, std::size_t length,
                  const std::function<Scalar(std::size_t)>& element);
 
-/// These three take NULLs, and give NULL for them. So does an index that is out of range.
+/// The next three functions return NULL for a NULL argument. emit_element also does for an index out of
+/// range.
 Scalar emit_length(Emitter& code, const Scalar& list);
 Scalar emit_element(Emitter& code, const Scalar& list, const Scalar& index);
 Scalar emit_slice(Emitter& code, const Scalar& list, const Scalar& first, const Scalar& last);
 
-/// Is given an element, perhaps NULL, in a kernel of its own, and where to jump if it fails.
+/// Emits the conversion of one element, which may be NULL, into a nested kernel. It jumps to `fails` on
+/// failure.
 using ElementConversion = std::function<Scalar(Emitter&, const Scalar&, ir::Label fails)>;
 Scalar emit_converted_list(Emitter& code, const Scalar& list, const Type& to,
                            const ElementConversion& convert, ir::Label fails);
 
-/// A list that has the same bytes as every list that is equal to it.
+/// Normalizes the zeros and NaNs in a list, so that equal lists have equal bytes.
 Scalar emit_canonical_list(Emitter& code, const Scalar& list);
 
 }  // namespace weir::lower

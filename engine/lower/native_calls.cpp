@@ -10,7 +10,8 @@
 namespace weir::lower {
 namespace {
 
-/// The kernel and the function pass values in two rows.
+/// One call of a user-defined function. The kernel passes the arguments in one row, and reads the result from
+/// another.
 struct CallSite {
   std::shared_ptr<const detail::NativeFunction> function;
   std::unique_ptr<detail::FunctionCall> call;

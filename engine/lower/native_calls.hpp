@@ -1,3 +1,4 @@
+// Lowers calls of user-defined functions from the Registry.
 #pragma once
 
 #include "lower/emitter.hpp"
@@ -5,7 +6,7 @@
 
 namespace weir::lower {
 
-/// Calls a function of the Registry.
+/// Emits a call of Function::Native. An exception from the function becomes a row error.
 Scalar emit_native_call(Emitter& code, const plan::Expression& call, const std::vector<Scalar>& arguments);
 
 }  // namespace weir::lower

@@ -1,3 +1,4 @@
+// Compiles a project's SQL into a plan.
 #pragma once
 
 #include "base/log.hpp"
@@ -6,13 +7,13 @@
 
 namespace weir {
 
-/// Plans a project and leaves the check of its times to the caller, who knows its publishers. Gives nothing
-/// if `diagnostics` has errors.
+/// Plans a project, but leaves plan::check_time to the caller, who knows the project's publishers. Returns
+/// null if `diagnostics` has errors.
 std::shared_ptr<const plan::Plan> plan_of(const plan::PlanRequest& request, FileSystem& files,
                                           Diagnostics& diagnostics);
 
-/// Compiles a project that stands alone, and logs its warnings. Throws a DiagnosticError that has all its
-/// errors.
+/// Compiles a project that has no bindings to other projects, and logs its warnings. Throws a DiagnosticError
+/// with all its errors.
 std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request, FileSystem& files, Log& log,
                                                 ClockKind clock = ClockKind::Event);
 

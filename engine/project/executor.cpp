@@ -11,7 +11,8 @@
 namespace weir {
 namespace {
 
-// An input cannot pause, so all that its timers give waits in memory.
+// The most timers that one input may fire. An input cannot pause for backpressure, so all the rows that its
+// timers emit wait in memory.
 constexpr std::uint64_t kMostTimers = 50'000'000;
 
 }  // namespace
@@ -137,7 +138,8 @@ void Executor::reject(const Port& port, const std::byte* row, const Rejection& w
 }
 
 void Executor::observe(Nanos time) {
-  // Rows of exactly the clock's time wait on, as a source with priority may still have one.
+  // Rows at exactly the clock's time keep waiting, as a source that goes before theirs may still send a row
+  // of that time.
   const Nanos clock = shifted(time, -options_.max_delay);
   while (!waiting_.empty() && waiting_.first().time < clock) run_first_waiting();
   move_clock(clock);
@@ -198,7 +200,7 @@ void Executor::run_timers_before(Nanos time) {
   if (scheduler_.next_due() >= time) return;
   const Nanos start = context_.now;
   skip_excess_ticks(time);
-  // Each row that is held may have a timer of its own.
+  // The limit grows with the state, as each stored row may have a timer of its own.
   for (std::size_t left = kMostTimers + state_bytes() / sizeof(Nanos); scheduler_.next_due() < time;
        run_timers()) {
     if (left-- == 0) return jump_over_timers(start, time);
@@ -215,7 +217,8 @@ void Executor::skip_excess_ticks(Nanos time) {
   }
 }
 
-// Hops, and timers that set each other, cannot be counted beforehand.
+// Runs once the limit of timers is reached. Unlike ticks, hops and timers that set each other cannot be
+// counted beforehand.
 void Executor::jump_over_timers(Nanos start, Nanos time) {
   if (time == kEndOfTime)
     throw Error(fmt::format("the project has stopped, as it has more than {} hops to run at the end of input",
@@ -246,7 +249,7 @@ void Executor::show(plan::StreamId stream, const std::byte* row, Nanos time, Nan
   context_.now = time;
   context_.claimed_time = claimed_time;
   graph_.stream(stream).show(row);
-  // The next row may be from a machine whose clock is behind.
+  // Reset the clock, as the next row may come from an executor whose clock is behind.
   context_.now = context_.claimed_time = kNoTime;
 }
 

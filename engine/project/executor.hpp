@@ -1,3 +1,4 @@
+// Runs one plan: owns its operators, tables and clock, handles late rows, and saves and restores its state.
 #pragma once
 
 #include <functional>
@@ -11,28 +12,30 @@ namespace weir {
 
 struct ExecutorOptions {
   Nanos max_delay = 0;
-  /// By default a live row is accepted and a recorded one rejected.
+  /// What to do with a late row. By default a live row is accepted and a recorded one rejected.
   std::optional<LatePolicy> late = {};
   ClockKind clock = ClockKind::Event;
   ir::BackendKind kernels = ir::BackendKind::Native;
   StoreDrivers stores = {};
   std::size_t max_partial_matches = kDefaultMaxPartialMatches;
-  /// If set, it must outlive the machine.
+  /// If set, the tracer must outlive the executor.
   Tracer* tracer = nullptr;
 };
 
-/// What a row has with it as it enters a project.
+/// What accompanies a row as it enters a project.
 struct RowMetadata {
-  /// From a push, as against a file or a project that reads files.
+  /// Whether the row was pushed. If not, it is recorded: it comes from a file, or from a project that reads
+  /// files.
   bool is_live = false;
-  /// A time that the row has already, which goes before its TIME column.
+  /// A time already assigned to the row. If set, it and `claimed_time` override the row's TIME column.
   Nanos time = kNoTime;
   Nanos claimed_time = kNoTime;
-  /// Of rows that wait with the same time, the lowest goes first.
+  /// Among rows with the same time that wait under max_delay, the lowest priority runs first.
   std::uint32_t priority = 0;
-  /// Where it came from, for a rejection.
+  /// The name of the row's source, which is reported if the row is rejected.
   std::string_view source = {};
-  /// Names the row to the callback of `Machine::make_way_for`, if it has to wait. A tag is not saved.
+  /// Identifies the row to the callback of `Executor::run_due_before`, if the row has to wait. Tags are not
+  /// saved.
   std::uint64_t tag = 0;
 };
 
@@ -45,7 +48,7 @@ class Executor {
     plan::InputId id;
     Outlet& rows;
     RowLayout layout;
-    /// None under the arrival clock.
+    /// The place of the TIME column. It is empty if the input has none, or under the arrival clock.
     std::optional<Place> time;
   };
 
@@ -62,7 +65,7 @@ class Executor {
 
   Nanos now() const { return context_.now; }
   Nanos claimed_time() const { return context_.claimed_time; }
-  /// The least time to which the clock must be advanced for something to happen.
+  /// The earliest time to which the clock must be advanced for a timer to fire or a waiting row to run.
   Nanos next_event() const {
     return std::min(shifted(scheduler_.next_due(), 1), waiting_.empty() ? kEndOfTime : waiting_.first().time);
   }
@@ -74,9 +77,9 @@ class Executor {
   }
   std::uint64_t late_rows_accepted() const { return late_rows_accepted_; }
 
-  /// What its statements and tables hold, but for native modules.
+  /// The memory that the statements and tables hold, not counting native modules.
   std::size_t state_bytes() const { return context_.pool.bytes(); }
-  /// The statement that holds the most, in words. It reads all the state.
+  /// Names the statement that holds the most state, for a message. It is slow, as it encodes all the state.
   std::string largest_state() const;
 
   template <class Visit>
@@ -102,7 +105,8 @@ class Executor {
     run_at(time, port, row, claimed_time);
   }
 
-  // The usual case of `push`, in two halves: the row is not late, need not wait, and passes no timer.
+  // The fast path of `push`, as a test and an action: the row is not late, need not wait, and passes no
+  // timer.
   bool runs_at_once(Nanos time) const {
     return time >= context_.now && time <= scheduler_.next_due() && options_.max_delay == 0;
   }
@@ -111,24 +115,25 @@ class Executor {
     run(port, row, claimed_time);
   }
 
-  /// Runs the timers and waiting rows that pushing a live row of that time would run first, so that a caller
-  /// can tell their row errors from the row's own. `on_error` gets the tag of each waiting row that has one.
+  /// Runs the timers and waiting rows that would run before a live row of this time, so that a caller can
+  /// tell their row errors from the row's own. `on_error` receives the tag of each waiting row that causes an
+  /// error.
   void make_way_for(Nanos time, const std::function<void(std::uint64_t)>& on_error);
 
-  /// Rejects the row, and gives false, if it breaks a constraint.
+  /// Rejects the row, and returns false, if it breaks a constraint.
   bool screen(const Port& port, const std::byte* row, std::string_view source);
   void reject(const Port& port, const std::byte* row, const Rejection& why, const RowOrigin& origin);
-  /// For a row that has no text, which is then shown as JSON.
+  /// Rejects a row that has no source text. The row is reported as JSON.
   void reject(const Port& port, const std::byte* row, const Rejection& why, std::string_view source);
 
-  /// Also in the middle of an input.
+  /// Looks up a row by its key. It may also be called in the middle of an input.
   Slot find_in_table(plan::TableId table, const std::byte* key_row) {
     const Arena::Mark mark = context_.arena.mark();
     const Slot slot = tables_[table].find_like(key_row);
     context_.arena.rewind(mark);
     return slot;
   }
-  /// An input that commits to a table, or polls its store. `change` is given the table.
+  /// Runs `change` on the table as one input, to commit to the table or to poll its store.
   template <class Change>
   void change_table(plan::TableId table, const Change& change) {
     context_.claimed_time = context_.now;
@@ -136,31 +141,32 @@ class Executor {
     settle();
   }
   void poll_stores();
-  /// One input that fills any of the tables.
+  /// Runs `load`, which may fill any of the tables, as one input.
   void load_tables(const std::function<void(std::deque<StoredTable>&)>& load);
-  /// Notes that a recorded input has come this far, as a row of that time would.
+  /// Takes `time` as the watermark of recorded input: the clock moves to `time` - max_delay, as for a row.
   void observe(Nanos time);
-  /// Moves the clock itself, unless it is past that time.
+  /// Moves the clock to `time`, without subtracting max_delay, unless it is already later.
   void advance_to(Nanos time);
-  /// Those that wait under max_delay.
+  /// Runs all the rows that wait under max_delay.
   void run_waiting_rows();
-  /// The end of input, which closes every window, and then gives each table's subscribers its rows.
+  /// Ends the input: closes every window, and then emits each table's rows to its subscribers.
   void finish();
-  /// For an input that breaks off: gives the tables' rows, but leaves windows open and rows waiting.
+  /// Ends input that is cut short: emits the tables' rows, but leaves windows open and rows waiting.
   void suspend();
 
-  /// For a machine that has no other input: gives a stream's subscribers a row that another machine has made.
+  /// Emits a row that another executor produced to the stream's subscribers. This executor must have no other
+  /// input.
   void show(plan::StreamId stream, const std::byte* row, Nanos time, Nanos claimed_time);
 
-  /// For a subscriber that cannot take the row that it is being given.
+  /// Reports a row error for a subscriber that cannot accept the row that it is receiving.
   void fail_subscriber(plan::StreamId stream, std::string_view message, const std::byte* row);
 
-  /// Of the rows that wait there.
+  /// The owner, in saved state, of the port's rows that wait under max_delay.
   StateOwner owner_of(const Port& port) const;
   /// Streams the saved state to `output`, chunk by chunk.
   void save(const StateEncoder::Output& output) const;
   std::string save() const;
-  /// Throws unless the machine has had no input, and the state was saved by the same statements.
+  /// Throws unless the executor has received no input, and the state was saved by the same statements.
   void check_restorable(const SavedState& state) const;
   void restore(const SavedState& state);
 
@@ -177,6 +183,7 @@ class Executor {
     settle();
   }
 
+  /// Completes an input: runs the operators that have queued work, and frees the input's scratch memory.
   void settle() {
     if (!scheduler_.is_idle()) scheduler_.run();
     if (context_.arena.used() != 0) context_.arena.reset();

@@ -140,7 +140,7 @@ Subscription ExecutorSession::subscribe(plan::StreamId stream, std::unique_ptr<S
   const auto attach = [added](ExecutorSession& session) {
     session.executor_.graph().stream(added->stream_).subscribe(*added);
   };
-  // A posted function's next commit does not wait, so neither may this.
+  // Attach at once inside a posted function: its commits are not deferred, and the subscriber must see them.
   if (is_running_post_) {
     attach(*this);
   } else {

@@ -1,3 +1,4 @@
+// Makes an Executor safe to call from the callbacks of its own subscribers.
 #pragma once
 
 #include <exception>
@@ -10,8 +11,9 @@
 
 namespace weir::detail {
 
-/// Stands between a machine and a program whose callbacks may do anything: push, subscribe, unsubscribe or
-/// throw. Whatever they ask for waits until the current input is done.
+/// A host program's callbacks may do anything: push, subscribe, unsubscribe or throw. The session defers each
+/// such call, and any exception, until the current input is done. Except for `layout_of`, it belongs to one
+/// thread at a time.
 class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
  public:
   using ExceptionHandler = std::function<void(const std::exception_ptr&)>;
@@ -23,18 +25,18 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
       : own_log_(std::move(log)), executor_(std::move(plan), options, *own_log_) {}
 
   const Executor& executor() const { return executor_; }
-  /// That of the stream's Rows, which may outlive the host. Any thread may ask.
+  /// The layout for the stream's Row objects, which may outlive the session. Any thread may call this.
   std::shared_ptr<const RowLayout> layout_of(plan::StreamId stream) const;
 
-  /// What callbacks throw then goes to the handler, and not to the caller of an input.
+  /// From now on, exceptions from callbacks go to `handler`, and not to the caller of an input.
   void join_runtime(ExceptionHandler handler) { exception_handler_ = std::move(handler); }
-  /// `check` gives the reason for which a pushed row of that time is rejected, if there is one.
+  /// `check` receives the time of each pushed row, and returns the reason to reject the row, if there is one.
   void check_times_by(std::function<std::optional<std::string>(Nanos)> check) {
     check_time_ = std::move(check);
   }
   bool is_in_runtime() const { return exception_handler_ != nullptr; }
 
-  /// For a worker, between inputs and before the end. `input` is given the machine.
+  /// Runs `input` on the executor. A worker calls this, only between inputs and before the end of input.
   template <class Input>
   void run_input(const Input& input) {
     if (has_failed_) [[unlikely]]
@@ -44,14 +46,14 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
 
   void push(const Executor::Port& port, const std::byte* row, ConstraintCheck check);
 
-  /// The quick way, for a row that is known to fit a port with a TIME column.
+  /// The fast path of `push`, for a port with a TIME column and a row that is known to meet its constraints.
   void push_at(Nanos time, const Executor::Port& port, const std::byte* row) {
     if (phase_ != Phase::Idle || !executor_.runs_at_once(time)) [[unlikely]]
       return push(port, row, ConstraintCheck::Skip);
     run([&] { executor_.run_at(time, port, row, time); });
   }
 
-  /// Null if the port has none.
+  /// Returns null if the port's push cannot be fused with its reader.
   FusedInput* fused_input(const Executor::Port& port, const FusedInput::Form& form);
   void conclude(FusedInput& input, lower::Status status, const std::byte* row) {
     run([&] { input.conclude(status, row); });
@@ -59,21 +61,21 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
 
   void advance_to(Nanos time);
   void finish();
-  /// Ends between inputs, and leaves windows open and rows under max_delay waiting.
+  /// Ends the input, but leaves windows open and rows waiting under max_delay. Call it only between inputs.
   void suspend();
-  /// After this, the machine is only read.
+  /// Ends the session as failed. Afterwards the executor is only read.
   void note_failure();
 
   std::string save() const;
   void restore(std::string_view saved);
 
-  /// What it throws comes out as a callback's does.
+  /// Runs `work` between inputs. An exception from it is handled like one from a callback.
   void post(std::function<void()> work);
 
   using TableChange = std::function<void(StoredTable&)>;
   /// Whether a stream's callback is running.
   bool is_inside_input() const { return phase_ == Phase::Running && !is_running_post_; }
-  /// Throws inside an input.
+  /// Throws if it is called inside an input, where `change_table_or_wait` defers the change.
   void change_table(plan::TableId table, const TableChange& change);
   void change_table_or_wait(plan::TableId table, TableChange change);
   Slot find_in_table(plan::TableId table, const std::byte* key_row);
@@ -81,7 +83,7 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
   Subscription subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> subscriber);
   void unsubscribe(Subscriber& subscriber);
 
-  // For subscribers, while they have a row.
+  // Subscribers call the next two functions while they are handling a row.
   void report_null(Subscriber& subscriber, const Place& place, const std::byte* row);
   void keep_exception();
 
@@ -117,7 +119,8 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
   void refuse_if_ended() const;
 
   Phase phase_ = Phase::Idle;
-  /// Whether there are actions, an exception or the end to see to.
+  /// Whether `run` has more to handle after an input: deferred actions, an exception, or the end of the
+  /// session.
   bool has_loose_ends_ = false;
   bool is_finished_ = false;
   bool has_failed_ = false;

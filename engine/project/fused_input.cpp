@@ -7,7 +7,8 @@ namespace {
 
 using lower::Condition;
 
-// A dropped row never gets to where the arena is reset.
+// An expression that allocates in the arena prevents fusion: a skipped row never reaches the code that resets
+// the arena.
 bool uses_arena(const plan::Expr& expression) {
   const bool makes_bytes = expression->kind == plan::Expression::Kind::Call && expression->type.is_bytes() &&
                            !expression->is_call(Function::Member);
@@ -28,7 +29,7 @@ std::unique_ptr<FusedInput> FusedInput::of(Executor& executor, const Executor::P
   const plan::Node& node = fast_path->owner().node();
   std::vector<plan::Expr> before_output = concatenated(fast_path->expressions(), {node.condition});
   std::erase(before_output, nullptr);
-  // The host would count as idle while its function runs.
+  // A user-defined function prevents fusion too, as the session would count as idle while the function runs.
   const auto calls_native = [](const plan::Expr& value) { return plan::calls(value, Function::Native); };
   if (std::ranges::any_of(before_output, uses_arena) ||
       std::ranges::any_of(concatenated(before_output, node.outputs), calls_native))

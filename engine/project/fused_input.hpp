@@ -1,3 +1,4 @@
+// Fuses the fast path of `Executor::push` with the fast path of an input's only reader, in one kernel.
 #pragma once
 
 #include "operators/core/fast_path.hpp"
@@ -5,23 +6,23 @@
 
 namespace weir {
 
-/// The usual case of `Machine::push`, compiled into one kernel with the lead of an input's only reader. A row
-/// that gives no output then costs one call.
+/// A pushed row that produces no output costs a single call of the kernel.
 class FusedInput {
  public:
-  /// What the kernel gives for a row that must go through `Machine::push` instead.
+  /// The kernel's status for a row that must go through `Executor::push` instead.
   static constexpr lower::Status kNotRun{-1};
 
-  /// What the kernel is given.
+  /// The form of the rows that the kernel receives. Without `has_nulls`, it is compiled with no NULL checks.
   struct Form {
     bool has_nulls;
-    /// If it is a struct and no row: where that has each column.
+    /// The offset of each column if the kernel reads a C++ struct in place. It is empty for a flat row.
     std::vector<std::uint32_t> offsets;
 
     auto operator<=>(const Form&) const = default;
   };
 
-  /// Null if the input has no such reader. The kernel runs no row while the byte at `is_busy` is not 0.
+  /// Returns null if the input cannot be fused. The kernel returns kNotRun while the byte at `is_busy` is not
+  /// 0.
   static std::unique_ptr<FusedInput> of(Executor& executor, const Executor::Port& port, const void* is_busy,
                                         const Form& form);
   FusedInput(Executor& executor, const Executor::Port& port, FastPath& fast_path, const void* is_busy,
@@ -30,7 +31,7 @@ class FusedInput {
   const ir::Code& code() const { return kernel_.code(); }
   void* context() const { return &executor_.context_; }
 
-  /// Runs the rest of the input, after any status but kNotRun and Skipped.
+  /// Runs the rest of the input, after the kernel has returned any status but kNotRun and Skipped.
   void conclude(lower::Status status, const std::byte* row) {
     status == lower::Status::Done ? reader_.publish_output() : lead_.conclude_lead(status, kernel_, row);
     executor_.settle();

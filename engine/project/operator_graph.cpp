@@ -15,10 +15,10 @@
 namespace weir {
 namespace {
 
-// Bounds the depth of the stack.
+// The longest chain of operators that call each other directly. It bounds the depth of the stack.
 constexpr std::size_t kMostCallsInChain = 64;
 
-// With the tuples around it.
+// Makes a part (a column or a tuple's member) NOT NULL, and also the tuples that contain it.
 void require_part(Schema& fields, std::size_t part) {
   auto field = fields.begin();
   for (; part >= field->type.parts(); ++field) part -= field->type.parts();
@@ -120,7 +120,8 @@ void OperatorGraph::wire() {
     for (const plan::Edge& edge : node.inputs) depths[rank] = std::max(depths[rank], depths[edge.from] + 1);
     for (std::size_t port = 0; port < node.inputs.size() && !node.follows_table(); ++port) {
       const Rank from = node.inputs[port].from;
-      // A later row of the caller may yet fail, and ERRORS has its turn before all that follows it.
+      // A direct call must not skip over the ERRORS stream in the run order: a later row of the caller may
+      // yet fail, and ERRORS must run before every operator of a higher rank.
       const bool passes_errors = from < errors && errors < rank;
       const bool may_call =
           !passes_errors && depths[from] / kMostCallsInChain == depths[rank] / kMostCallsInChain;
@@ -147,7 +148,8 @@ void OperatorGraph::join_delays() {
   }
 }
 
-// Only operators that keep state are numbered, so that a plan may gain or lose the others.
+// Only operators that keep state are numbered, so that adding or removing others does not rename any saved
+// state.
 std::map<Rank, StateOwner> OperatorGraph::state_owners() const {
   std::map<Rank, StateOwner> owners;
   std::map<std::string, std::size_t> counts;

@@ -1,3 +1,4 @@
+// Creates the operator for each node of a plan, and connects the operators.
 #pragma once
 
 #include "operators/core/reject_writer.hpp"
@@ -6,10 +7,10 @@ namespace weir {
 
 class Tracer;
 
-/// Of the state that no one statement has.
+/// The owner of the saved state that belongs to no single statement, such as the clock.
 inline const StateOwner kProjectOwner{"#project"};
 
-/// The operators of a plan, wired together. A node's number is its rank.
+/// Owns a plan's operators. A node's id is its operator's rank: its place in the run order.
 class OperatorGraph {
  public:
   OperatorGraph(const plan::Plan& plan, const ExecutionContext& execution_context, Tracer* tracer);
@@ -27,7 +28,8 @@ class OperatorGraph {
   }
 
   std::map<Rank, StateOwner> state_owners() const;
-  /// How many rows each stream has had. Those of earlier code keep their counts, should they come back.
+  /// The number of rows that each stream has emitted. Streams that only earlier code had keep their counts,
+  /// in case a later deploy brings them back.
   std::map<std::string, std::uint64_t> stream_rows() const;
   void save(StateEncoder& state) const;
   void restore(const SavedState& state);

@@ -1,3 +1,4 @@
+// The queue in which out-of-order rows wait under `max_delay`.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +10,7 @@
 
 namespace weir {
 
-/// Rows that wait under `max_delay`. They leave by time, then by priority, then as they came.
+/// Rows leave in order of time, then of priority, then of arrival.
 class ReorderBuffer {
  public:
   struct Row {

@@ -30,6 +30,7 @@ void move_tables(SavedState& from, const std::string& old_owner, SavedState& to,
     table->second.blocks = std::move(from.at(old_owner + table->first.substr(new_owner.size())).blocks);
 }
 
+// Collects the tables and columns that the new code would lose, and that `drops` does not allow.
 class Losses {
  public:
   explicit Losses(const std::vector<std::string>& drops) : idle(drops.begin(), drops.end()), drops_(drops) {}
@@ -57,7 +58,7 @@ class Losses {
   std::vector<std::string> flags_;
 };
 
-/// Gives whether its rows carry over.
+/// Returns whether the table's rows carry over to `now`, which is null if the new code lacks the table.
 bool check_table(const plan::Table& old, const plan::Table* now, Losses& losses) {
   if (losses.is_dropped(old.name)) return false;
   if (now == nullptr) {
@@ -68,7 +69,7 @@ bool check_table(const plan::Table& old, const plan::Table* now, Losses& losses)
   const std::vector<std::string> key = old.key_names();
   const auto keeps_key = [&](const std::string& name) {
     const Type& type = now->schema[*find_field(now->schema, name)].type;
-    // Different numbers may be one double.
+    // A key column that becomes a double counts as changed, as different numbers may become the same double.
     return std::ranges::count(lost, name) == 0 &&
            (!type.contains(Type::Double) || type == old.schema[*find_field(old.schema, name)].type);
   };
@@ -88,7 +89,7 @@ bool check_table(const plan::Table& old, const plan::Table* now, Losses& losses)
   return true;
 }
 
-/// Gives a block of a table's saved rows the table's new columns.
+/// Converts a block of a table's saved rows to the table's new columns.
 std::string converted_rows(const plan::Table& old, const plan::Table& now, const StateTable::Block& block) {
   const RowLayout old_layout(old.schema);
   const RowLayout version({{"version", Type::Long}});
@@ -126,7 +127,7 @@ bool has_same_columns(const Schema& a, const Schema& b) {
   return plan::fingerprint_of(a) == plan::fingerprint_of(b);
 }
 
-/// The state owners of the inputs that both machines have with the same columns.
+/// Returns the state owners' names for the inputs that both executors have, with the same columns.
 std::vector<std::string> unchanged_inputs(const Executor& before, const Executor& after) {
   std::map<std::string, std::uint64_t> old_columns;
   for (plan::InputId id = 0; id < before.plan().inputs.size(); ++id) {

@@ -1,3 +1,4 @@
+// Support for a sampling profiler: exposes the rank of the running operator to another thread.
 #pragma once
 
 #include <atomic>
@@ -7,14 +8,13 @@
 
 namespace weir {
 
-/// Keeps the rank of the operator that is running where another thread can sample it.
 class Tracer {
  public:
   static constexpr Rank kNone = ~Rank{0};
 
   Rank running() const { return running_.load(std::memory_order_relaxed); }
 
-  /// Before the operator is wired.
+  /// Intercepts the operator's rows and timers. Must be called before the operator is wired to its inputs.
   void trace(Operator& traced, Rank rank, Scheduler& scheduler);
 
  private:

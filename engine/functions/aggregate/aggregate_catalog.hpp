@@ -1,3 +1,4 @@
+// The catalog of aggregate and window functions: their SQL names, arguments and entries in the manual.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +7,8 @@
 
 namespace weir {
 
-/// Saved state has fingerprints of these numbers, so new values go at the end.
+/// What an aggregate computes. The fingerprints in saved state include these numbers, so new values go at the
+/// end.
 enum class AggregateKind : std::uint8_t {
   Count,
   Sum,
@@ -35,13 +37,14 @@ enum class AggregateKind : std::uint8_t {
 constexpr bool is_spread(AggregateKind kind) {
   return kind >= AggregateKind::VarSamp && kind <= AggregateKind::StddevPop;
 }
+/// Whether the aggregate takes pairs (y, x): a covariance, a correlation or a regression.
 constexpr bool is_of_pairs(AggregateKind kind) {
   return kind >= AggregateKind::CovarSamp && kind <= AggregateKind::RegrR2;
 }
 
 /// An aggregate or a window function, as SQL calls it.
 struct AggregateFunction {
-  /// How the planner makes aggregates of its kind from the call.
+  /// How the planner translates a call of this function into aggregates of its `kind`.
   enum class Form {
     Plain,
     OfBools,
@@ -58,7 +61,7 @@ struct AggregateFunction {
     RowNumber
   };
 
-  /// These three are as a BuiltIn has them.
+  /// The SQL names and the manual's text, as in the fields of BuiltIn that have the same names.
   std::string_view names;
   std::string_view arguments;
   std::string_view meaning;
@@ -70,7 +73,7 @@ struct AggregateFunction {
 };
 
 std::span<const AggregateFunction> aggregate_functions();
-/// Null if there is none.
+/// Returns null if no aggregate or window function has this name.
 const AggregateFunction* find_aggregate(std::string_view name);
 
 }  // namespace weir

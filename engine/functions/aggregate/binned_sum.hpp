@@ -1,3 +1,4 @@
+// An exact sum of doubles, from which a stale SlidingSum can be rebuilt without rescanning its values.
 #pragma once
 
 #include <map>
@@ -7,17 +8,17 @@
 
 namespace weir {
 
-/// The exact sum of finite doubles that join and leave in any order. It has a bin for each sign and exponent
-/// in use, so reading it takes a bounded time, however many values it holds.
+/// Finite values may be added and removed in any order. There is one bin for each sign and exponent in use,
+/// so reading the sum takes bounded time, however many values it holds.
 class BinnedSum {
  public:
-  /// `step` is 1 as the value joins and -1 as it leaves.
+  /// `step` is 1 to add the value and -1 to remove it.
   void change(double value, std::int32_t step);
-  /// Makes a stale sum of the same values fresh.
+  /// Recomputes `sum`, which must hold the same values, so that it is no longer stale.
   void refresh(SlidingSum& sum) const;
 
  private:
-  /// By the exponent, and whether they are negative.
+  /// The sum of the significands in each bin. The key is the exponent, and whether the values are negative.
   std::map<std::pair<int, bool>, Int128> significands_;
 };
 

@@ -36,7 +36,7 @@ struct ChangingMoments<kDimensions>::Node {
   static constexpr int kLeaf = 64 * kDimensions;
 
   Moments<kDimensions> moments;
-  /// The first in which the points below differ.
+  /// The first bit in which the points of this subtree differ.
   int bit = kLeaf;
   std::array<Node*, 2> below{};
 
@@ -53,7 +53,7 @@ struct ChangingMoments<kDimensions>::Node {
 
   static Node* made(const Node& node, Pool& pool) { return new (pool.allocate(sizeof(Node))) Node(node); }
 
-  /// Gives what takes the place of `node`.
+  /// Adds or removes the point in the subtree of `node`, and returns the subtree's new root.
   static Node* changed(Node* node, const Point& point, int step, Pool& pool) {
     if (node == nullptr) return made({Moments<kDimensions>::of(point)}, pool);
     if (const int bit = first_difference(point, node->moments.origin); bit < node->bit) {

@@ -1,5 +1,5 @@
-// Variances and covariances. Nothing is ever subtracted from them: sets of rows are only merged. So a row
-// that has left leaves no trace, and equal values deviate by exactly 0.
+// The state of variances and covariances. Moments are only merged, never subtracted, so a removed row leaves
+// no rounding error behind, and equal values have a variance of exactly 0.
 #pragma once
 
 #include <array>
@@ -11,16 +11,17 @@
 
 namespace weir {
 
-/// Of some points, each of which is one value or a pair (y, x).
+/// The count, mean and second central moments of a set of points. A point is one value or a pair (y, x).
 template <std::size_t kDimensions>
 struct Moments {
   using Point = std::array<double, kDimensions>;
 
   double count = 0;
-  /// One of the points. The mean counts from it, so that large values with a small spread lose no digits.
+  /// One of the points. `mean` is relative to it, so that large values that lie close together lose no
+  /// digits.
   Point origin{};
   Point mean{};
-  /// The sums of the squares of the deviations, and for pairs then that of their products.
+  /// The sum of the squared deviations in each dimension. For pairs, the sum of their products follows.
   std::array<double, 2 * kDimensions - 1> squares{};
 
   static Moments of(const Point& point) {
@@ -40,7 +41,7 @@ struct Moments {
   }
 
   const Moments& total() const { return *this; }
-  /// Nothing where SQL has NULL. There is at least one point.
+  /// Returns nullopt where SQL's result is NULL. The set must hold at least one point.
   std::optional<double> statistic(AggregateKind kind) const;
 
  private:
@@ -58,9 +59,9 @@ struct Moments {
   }
 };
 
-/// For points that leave in the order in which they came: a queue made of two stacks, threaded through a
-/// frame's entries. The newer points are merged as they come. Each older one has the merger of itself and the
-/// older ones that follow it, and when those run out, all the newer ones take their place.
+/// The moments of points that are removed oldest first: a queue made of two stacks, linked through a frame's
+/// entries. Newer points are merged as they arrive. Each older point stores the merged moments of itself and
+/// the older points after it. When the older points run out, all the newer ones become the older ones.
 template <std::size_t kDimensions>
 struct SlidingMoments {
   struct Link {
@@ -69,7 +70,7 @@ struct SlidingMoments {
     Moments<kDimensions> from_here;
   };
 
-  // These two are saved. The rest follows from the points.
+  // Only the first two fields are saved. The rest are rebuilt from the points.
   Moments<kDimensions> newer_points;
   double older_points;
 
@@ -111,15 +112,16 @@ struct SlidingMoments {
   }
 };
 
-/// For points that leave in any order: a binary trie of their bits, each node of which has the merger of
-/// those below. Its shape, and so its last digits, depend only on the points that it holds.
+/// The moments of points that are removed in any order: a binary trie of the points' bits, in which each node
+/// stores the merged moments of its subtree. The trie's shape, and so the result's rounding, depends only on
+/// which points it holds.
 template <std::size_t kDimensions>
 struct ChangingMoments {
   struct Node;
 
   Node* root;
 
-  /// `step` is 1 as the point joins and -1 as it leaves.
+  /// `step` is 1 to add the point and -1 to remove it.
   void change(const typename Moments<kDimensions>::Point& point, int step, Pool& pool);
   Moments<kDimensions> total() const;
 };

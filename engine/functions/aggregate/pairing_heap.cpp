@@ -4,7 +4,7 @@
 
 namespace weir {
 
-// Only an entry's `child` counts while it is the top of a heap.
+// The top entry of a heap has a valid `child`, but its `next` and `previous` are undefined.
 std::byte* PairingHeap::merged(std::byte* a, std::byte* b) const {
   if (a == nullptr || b == nullptr) return a != nullptr ? a : b;
   if (compare_rows(keys_, b, a) < 0) std::swap(a, b);
@@ -15,7 +15,7 @@ std::byte* PairingHeap::merged(std::byte* a, std::byte* b) const {
   return a;
 }
 
-// In pairs from the front, and then those from the back.
+// The usual two passes: merges the siblings in pairs from the front, and then the pairs from the back.
 std::byte* PairingHeap::merged_siblings(std::byte* first) const {
   std::byte* pairs = nullptr;
   while (first != nullptr) {

@@ -1,22 +1,22 @@
+// An intrusive pairing heap, for min, max, first and last over rows that may be removed in any order.
 #pragma once
 
 #include "schema/row_order.hpp"
 
 namespace weir {
 
-/// Finds the first of some entries in an order, while any of them may leave. It is a pairing heap threaded
-/// through the entries: its owner keeps just the top one, adding takes constant time, and removing takes
-/// logarithmic time on average over many.
+/// The links lie in the entries and the caller stores only the top entry, so one object serves many heaps.
+/// Adding takes constant time, and removing takes amortized logarithmic time.
 class PairingHeap {
  public:
   struct Links {
     std::byte* child;
     std::byte* next;
-    /// The sibling before it, or else its parent.
+    /// The previous sibling, or the parent if this is the first child.
     std::byte* previous;
   };
 
-  /// `links` is where each entry has its Links.
+  /// `links` is the offset of the Links in each entry.
   PairingHeap(std::size_t links, SortKeys keys) : links_(links), keys_(std::move(keys)) {}
 
   static void add(const PairingHeap* heap, std::byte** top, std::byte* entry) noexcept;

@@ -1,3 +1,4 @@
+// The minimum or maximum of a sliding frame, kept as a monotonic queue so that the frame is never rescanned.
 #pragma once
 
 #include <cmath>
@@ -8,16 +9,17 @@
 
 namespace weir {
 
-/// The values of a frame that may yet be its minimum or maximum, oldest first; the oldest is the answer.
-/// The list is threaded through the frame's own entries, so it takes no memory of its own.
+/// The values of a frame that may yet become its minimum or maximum, oldest first; the oldest is the current
+/// result. The list is linked through the frame's entries, so it takes no memory of its own.
 struct SlidingExtreme {
-  /// The value follows it: an int64_t, an Int128, a double, a Text or a pointer to a row.
+  /// A list node. Its value follows it in memory: an int64_t, an Int128, a double, a Text or a pointer to a
+  /// row.
   struct Candidate {
     Candidate* older;
     Candidate* newer;
   };
 
-  /// Null if there is none, and `newest` then means nothing.
+  /// Null if the list is empty, in which case `newest` is undefined.
   Candidate* oldest;
   Candidate* newest;
 

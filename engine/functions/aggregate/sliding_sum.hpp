@@ -1,20 +1,20 @@
+// A sum of doubles that values are added to and removed from, and that does not drift.
 #pragma once
 
 #include <cstdint>
 
 namespace weir {
 
-/// A sum of doubles that values join and leave, and that does not drift.
+/// `high + low` is a compensated sum. Compensation alone leaves rounding error behind when a large value is
+/// removed, so `budget` adds up `magnitude` after every change, which bounds the error in both the sum and
+/// `magnitude`. Once `budget` is too large beside what the frame still holds, the sum is stale, and its owner
+/// recomputes it from the frame. That takes a fall of many powers of two, so it happens a bounded number of
+/// times while a frame turns over, and a sum that stays at zero is never stale.
 ///
-/// `high + low` is a compensated sum. Compensation alone leaves a trace of a large value that has left, so
-/// `budget` adds up `magnitude` after every change, which bounds the error in both. Once the budget is
-/// out of proportion to what the frame still holds, the sum is stale, and its owner adds the frame up
-/// afresh. That takes a fall of many powers of two, so it happens a bounded number of times while a frame
-/// turns over, and a sum that stays at zero is never stale.
-///
-/// Kernels do the usual case inline, and call `change` when the value or the sum is unusual.
+/// Kernels handle the common case inline. They call `change` if the value is huge or not finite, or if the
+/// sum holds such a value.
 struct SlidingSum {
-  /// No sum of smaller values can overflow.
+  /// Values of this size or more count as huge. No sum of smaller values can overflow.
   static constexpr double kHuge = 0x1p900;
   static constexpr double kMostBudgetRatio = 0x1p30;
 
@@ -24,7 +24,7 @@ struct SlidingSum {
   double magnitude = 0;
   double budget = 0;
 
-  /// All the values counted below. While one is huge, the four doubles are scaled down.
+  /// The total of the four counts below. While `huge` is not 0, the four doubles above are scaled down.
   std::int64_t unusual = 0;
   std::int32_t nans = 0;
   std::int32_t positive_infinities = 0;
@@ -33,11 +33,11 @@ struct SlidingSum {
 
   bool is_stale() const { return budget > magnitude * kMostBudgetRatio; }
 
-  /// While adding up afresh: adds `value` times 2 to the `exponent`, which stands for values that are
-  /// counted.
+  /// Adds `value` times 2^`exponent` while the sum is being recomputed. The counts stay unchanged, as they
+  /// already include the values that this part stands for.
   void add_part(double value, int exponent);
 
-  /// `step` is 1 as the value joins and -1 as it leaves.
+  /// `step` is 1 to add the value and -1 to remove it.
   static void change(SlidingSum* sum, double value, std::int32_t step) noexcept;
   static double total(const SlidingSum* sum) noexcept;
 };

@@ -19,7 +19,7 @@ void measure(Node& node) {
   node.weight = node.count + weight_of(node.below[0]) + weight_of(node.below[1]);
 }
 
-/// The node below on that side takes its place.
+/// Rotates the subtree so that the child on `side` becomes its root.
 void rotate(Node*& node, std::size_t side) {
   Node* const raised = node->below[side];
   node->below[side] = std::exchange(raised->below[1 - side], node);
@@ -74,7 +74,7 @@ void SortedRows::add_below(Node*& node, const Change& change) const {
     node->count += change.count;
     return;
   }
-  // Balancing reads the other side too, which is seldom in the cache.
+  // Balance only if the height changes: balancing also reads the other child, which is seldom in the cache.
   Node*& below = node->below[sign < 0 ? 0 : 1];
   add_below(below, change);
   if (below->height == node->height) balance(node);

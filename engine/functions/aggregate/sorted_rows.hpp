@@ -1,3 +1,4 @@
+// Order-statistic AVL trees of rows, for quantiles, distinct counts and ordered lists.
 #pragma once
 
 #include "base/memory/pool.hpp"
@@ -5,28 +6,29 @@
 
 namespace weir {
 
-/// Keeps copies of rows in an order, in AVL trees. One object serves any number of trees.
+/// Holds the layout and the sort order. One object serves any number of trees, which store copies of the
+/// rows.
 class SortedRows {
  public:
-  /// Its row follows it.
+  /// A tree node. Its row follows it in memory.
   struct Node {
     std::array<Node*, 2> below;
     std::int64_t count;
-    /// The counts of this node and of all below it.
+    /// The sum of `count` over this node's subtree.
     std::int64_t weight;
     std::int64_t height;
 
     const std::byte* row() const { return reinterpret_cast<const std::byte*>(this + 1); }
   };
 
-  /// All zeros is an empty one.
+  /// Zeroed memory is a valid empty tree.
   struct Tree {
     Node* root;
     std::int64_t nodes;
   };
 
-  /// What becomes of rows that are equal in the order: they are one node with a count, or stay in their order
-  /// of arrival.
+  /// How rows that compare equal are stored: as one node with a count, or as separate nodes in order of
+  /// arrival.
   enum class Ties { Counted, Kept };
 
   SortedRows(RowLayout layout, SortKeys keys, Ties ties)
@@ -36,14 +38,14 @@ class SortedRows {
   const SortKeys& keys() const { return keys_; }
 
   void add(Tree& tree, const std::byte* row, std::int64_t count, Pool& pool) const;
-  /// The oldest that is equal to it, which must be there.
+  /// Removes the oldest row that compares equal to `row`. The tree must hold one.
   void remove(Tree& tree, const std::byte* row, Pool& pool) const;
   void clear(Tree& tree, Pool& pool) const;
 
-  /// Counts from 0.
+  /// Returns the row at `position` in sorted order, counted from 0.
   static const std::byte* row_at(const Tree& tree, std::int64_t position);
 
-  /// In order, for as long as `visit` gives true.
+  /// Visits the nodes in sorted order, until `visit` returns false.
   template <class Visit>
   static bool for_each(const Node* node, const Visit& visit) {
     return node == nullptr ||

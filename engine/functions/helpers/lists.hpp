@@ -1,5 +1,5 @@
-// Work on packed lists that kernels call. A list that is made is left in `text_result`, and lives in the
-// arena.
+// The helpers that kernels call for packed lists. A new list is allocated in the context's arena, and stored
+// in `text_result`.
 #pragma once
 
 #include "functions/kernel_context.hpp"
@@ -7,15 +7,15 @@
 
 namespace weir::helpers {
 
-/// From rows that lie one after the other. False if the list is too large.
+/// Packs `count` contiguous rows into a list. Returns false if the list is too large.
 bool make_list(KernelContext* context, const RowLayout* layout, const std::byte* rows,
                std::size_t count) noexcept;
 
-/// Both ends are included, count from 1, and count from the end if they are negative.
+/// `first` and `last` are inclusive and count from 1, or from the end if they are negative.
 void slice_list(KernelContext* context, const RowLayout* layout, const char* list, std::int64_t first,
                 std::int64_t last) noexcept;
 
-/// A copy with one zero and one NaN, which has the bytes of every list that is equal to it.
+/// Copies the list with -0 turned into 0 and all NaNs into one NaN, so that equal lists have equal bytes.
 void canonical_list(KernelContext* context, const RowLayout* layout, const char* list,
                     std::size_t size) noexcept;
 

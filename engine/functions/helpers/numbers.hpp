@@ -1,5 +1,5 @@
-// Arithmetic that kernels call. A helper that returns a bool leaves its result in `word_result`, and
-// gives false on overflow.
+// The arithmetic helpers that kernels call. A helper that returns a bool stores its result in `word_result`,
+// and returns false on overflow.
 #pragma once
 
 #include "functions/kernel_context.hpp"
@@ -8,11 +8,11 @@ namespace weir::helpers {
 
 double remainder(double dividend, double divisor) noexcept;
 
-/// Halves go away from zero. Negative digits round to tens, hundreds and so on.
+/// Halves round away from zero. Negative `digits` round to tens, hundreds and so on.
 double round_double(double value, std::int64_t digits) noexcept;
 bool round_integer(KernelContext* context, std::int64_t value, std::int64_t digits) noexcept;
 
-/// To the nearest nanosecond.
+/// The results are rounded to the nearest nanosecond.
 bool multiply_interval(KernelContext* context, Nanos interval, double factor) noexcept;
 bool divide_interval(KernelContext* context, Nanos interval, double divisor) noexcept;
 
@@ -20,7 +20,7 @@ bool divide_interval(KernelContext* context, Nanos interval, double divisor) noe
 double mean_as_double(std::uint64_t low, std::int64_t high, std::int64_t count) noexcept;
 std::int64_t mean_as_integer(std::uint64_t low, std::int64_t high, std::int64_t count) noexcept;
 
-/// `earlier` is the number of values that `ema` has so far.
+/// One step of an exponential moving average. `earlier` is the number of values that `ema` already includes.
 double next_ema(double ema, std::int64_t earlier, double value, double alpha) noexcept;
 
 }  // namespace weir::helpers

@@ -1,3 +1,4 @@
+// SQL's bitwise operators, and the functions that write binary and hexadecimal text.
 #include <bit>
 #include <functional>
 #include <iterator>

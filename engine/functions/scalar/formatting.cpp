@@ -35,7 +35,7 @@ std::string written(const CallSite::Cell& cell, const Write& write) {
   return cell.layout[0].type == Type::Double ? write(cell.load<double>()) : write(cell.load<Text>().view());
 }
 
-// A comma asks for thousands, which fmt spells as an L before the type.
+// A comma asks for thousands separators, which fmt expects as an L before the type.
 std::string in_braces(std::string field, const CallSite::Cell& cell) {
   static const std::locale with_thousands(std::locale::classic(), new Thousands);
   if (const std::size_t comma = field.rfind(',');
@@ -61,13 +61,14 @@ std::string after_percent(std::string field, const CallSite::Cell& cell) {
   return in_braces(field + ',', cell);
 }
 
-/// Copies a format's plain text, and hands out its values.
+/// Scans a format string: copies its literal text to the result, and fills each field with a value.
 class Formatter {
  public:
   Formatter(CallSite& call, String format, FormattedValues values)
       : rest_(format), text_(call.new_text()), cells_(values.cells) {}
 
-  /// Takes what stands between the next of `marks` and one of `closings`, with that. A doubled mark is plain.
+  /// Returns the next field: the text after the first character of `marks`, up to and including one of
+  /// `closings`. A doubled mark is literal text.
   std::optional<String> next_field(String marks, String closings) {
     while (!rest_.empty()) {
       text_ += take(rest_.find_first_of(marks));
@@ -84,7 +85,7 @@ class Formatter {
     return std::nullopt;
   }
 
-  /// With no position, it is the next value.
+  /// Appends the value at `position`, or the next value if there is no position.
   template <class Write>
   void write(std::optional<std::int64_t> position, String field, const Write& write_value) {
     check_widths(field);

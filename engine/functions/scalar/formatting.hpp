@@ -1,3 +1,4 @@
+// SQL's format() and printf().
 #pragma once
 
 #include "functions/declare_function.hpp"
@@ -6,7 +7,7 @@ namespace weir {
 
 using FormattedValues = declaring::Rest<Operand::Form::AsTextOrNumber>;
 
-// These give NULL if a value is NULL.
+// Both functions return NULL if any value is NULL.
 std::optional<std::string_view> format_with_braces(CallSite& call, std::string_view format,
                                                    FormattedValues values);
 std::optional<std::string_view> format_like_printf(CallSite& call, std::string_view format,

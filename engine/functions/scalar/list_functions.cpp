@@ -1,3 +1,4 @@
+// SQL's list functions.
 #include "functions/scalar/list_functions.hpp"
 
 #include <algorithm>
@@ -55,7 +56,7 @@ std::vector<std::size_t>& sorted_positions(CallSite& call, const AnyList& list, 
   return positions;
 }
 
-/// Of the first of each value that is not NULL, in the order of the values.
+/// Returns the position of the first occurrence of each non-NULL value, sorted by value.
 std::vector<std::size_t>& distinct_positions(CallSite& call, const AnyList& list) {
   std::vector<std::size_t>& positions = sorted_positions(call, list);
   std::erase_if(positions, [&](std::size_t at) { return list.is_null(at); });

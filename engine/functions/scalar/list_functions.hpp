@@ -1,10 +1,11 @@
+// List concatenation, which the list functions share with the text functions `||` and concat().
 #pragma once
 
 #include "functions/declare_function.hpp"
 
 namespace weir {
 
-/// Those of all the call's arguments, which are lists or NULL.
+/// Concatenates all the call's arguments, which are lists. A NULL counts as an empty list.
 declaring::NewList<declaring::Element> all_elements(CallSite& call,
                                                     declaring::Rest<Operand::Form::List> lists);
 

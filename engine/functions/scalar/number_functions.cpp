@@ -1,3 +1,4 @@
+// SQL's mathematical functions: rounding, powers, logarithms and trigonometry.
 #include <cmath>
 #include <numbers>
 #include <numeric>

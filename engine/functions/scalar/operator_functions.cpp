@@ -1,3 +1,4 @@
+// SQL's arithmetic operators, and the functions that choose between values, such as coalesce().
 #include "base/text.hpp"
 #include "functions/declare_function.hpp"
 

@@ -40,7 +40,7 @@ Int128 Periods::end_within_day(Nanos time, const TimeZone& zone) const {
   return jump_is_boundary(stretch.end, zone) ? stretch.end : end_within_day(stretch.end, zone);
 }
 
-// An hour that the clock shows twice is two periods of an hour, but a day begins only once.
+// When the wall clock is set back, the repeated hour is two one-hour periods, but a day begins only once.
 Periods::Span Periods::around(Nanos time, const TimeZone& zone) const {
   if (months == 0 && length < kDay) return {start_within_day(time, zone), end_within_day(time, zone)};
   Span wall_span = on_wall_clock(zone.wall_time(time));

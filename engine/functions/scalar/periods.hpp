@@ -1,3 +1,4 @@
+// Divides time into consecutive periods, for TUMBLE, TICKS and date_trunc().
 #pragma once
 
 #include "base/time/calendar.hpp"
@@ -5,23 +6,23 @@
 
 namespace weir {
 
-/// Cuts time into periods that follow each other, as TUMBLE and TICKS do.
-///
-/// They count from 1970, or from its first Monday if they are whole weeks. In a zone they go by its wall
-/// clock, and those shorter than a day count afresh from each midnight.
+/// Periods are counted from 1970, or from its first Monday if they are whole weeks. In a time zone they
+/// follow the zone's wall clock, and periods shorter than a day restart at each midnight.
 struct Periods {
-  /// From `start` up to `end`, either of which may be beyond what a timestamp holds.
+  /// The half-open range from `start` to `end`. Either may be outside the range of a timestamp.
   struct Span {
     Int128 start;
     Int128 end;
   };
 
-  /// One of these two is 0. In a zone, a length is whole days or less than one.
+  /// Either `length` or `months` is 0. In a time zone, `length` is a whole number of days or less than one
+  /// day.
   Nanos length = 0;
   std::int64_t months = 0;
-  /// Moves every boundary.
+  /// Shifts every boundary by this much.
   Nanos offset = 0;
 
+  /// Returns the period that contains `time`.
   Span around(Nanos time) const { return on_wall_clock(time); }
   Span around(Nanos time, const TimeZone& zone) const;
 
@@ -33,7 +34,7 @@ struct Periods {
   bool jump_is_boundary(Nanos jump, const TimeZone& zone) const;
 };
 
-/// Periods in a zone, or in none.
+/// Periods together with their time zone, if they have one.
 struct Cadence {
   Periods periods;
   std::optional<TimeZone> zone = {};

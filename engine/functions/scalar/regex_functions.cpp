@@ -1,3 +1,4 @@
+// SQL's LIKE, and its regular expression functions, which use RE2.
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -14,7 +15,8 @@ namespace {
 
 using namespace declaring;
 
-// What follows the latest % is tried at each place in turn, so earlier ones never need another try.
+// Backtracks only to the latest %: the rest of the pattern is tried at each position in turn, so an earlier %
+// never needs another try.
 bool is_like(String text, String pattern, String escape) {
   if (characters_in(escape) > 1) throw Error("the escape must be one character");
   std::optional<std::pair<String, String>> after_percent;
@@ -62,10 +64,10 @@ class Regex {
 
   bool has_group(Long group) const { return group >= 0 && group < std::ssize(groups_); }
 
-  /// Reads that many groups, of which the first is the whole match.
+  /// Searches from `start`, and captures the first `groups` groups. Group 0 is the whole match.
   bool find(String text, std::size_t start, Long groups, RE2::Anchor anchor = RE2::UNANCHORED) const {
     if (Budget::current() != nullptr) check_budget_for(text.size() - start);
-    // RE2 gives a null pointer for a group that took no part, so the text must not have one.
+    // RE2 returns a null pointer for an unmatched group, so empty text must not be passed as a null pointer.
     if (!regex_.Match(text.empty() ? "" : text, start, text.size(), anchor, groups_.data(),
                       static_cast<int>(groups)))
       return false;
@@ -77,13 +79,14 @@ class Regex {
     }
     return true;
   }
-  /// Of the latest match. False if the replacement has a stray backslash.
+  /// Appends `replacement` with the groups of the latest match filled in. Returns false if it has a stray
+  /// backslash.
   bool append_replacement(std::string& out, String replacement, Long groups) const {
     check_text_size(out.size() + std::ranges::count(replacement, '\\') * group(0).size());
     return regex_.Rewrite(&out, replacement, groups_.data(), static_cast<int>(groups));
   }
   String group(Long number) const { return {groups_[number].data(), groups_[number].size()}; }
-  /// Of the latest match in that text.
+  /// The offset in `text` at which the latest match ends.
   std::size_t end_in(String text) const { return text.empty() ? 0 : group(0).end() - text.begin(); }
 
  private:

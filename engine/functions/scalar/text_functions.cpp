@@ -1,3 +1,4 @@
+// SQL's string and blob functions.
 #include <cstring>
 
 #include "base/memory/budget.hpp"
@@ -120,7 +121,7 @@ String repeated(CallSite& call, String text, Long count) {
   return result;
 }
 
-/// An empty separator stands between all characters. It stops after `most` parts.
+/// Visits at most `max_parts` parts of the text. An empty separator splits it into characters.
 template <class Visit>
 void for_each_part(String text, String separator, const Visit& visit, Long max_parts = kAll) {
   for (; max_parts > 0; --max_parts) {

@@ -1,3 +1,4 @@
+// SQL's date and time functions.
 #include <cmath>
 
 #include <fmt/core.h>
@@ -37,7 +38,7 @@ std::vector<Overload> buckets() {
           cpp([](Interval width, Timestamp time, const TimeZone& zone) {
             const Timestamp wall_time = checked(zone.wall_time(nanos_of(time)));
             const Nanos start = nanos_of(bucket_of(width, wall_time, kOrigin));
-            // Of a start that the clock showed twice, the latest that is not after the time.
+            // If the wall clock showed the start twice, take the later instant unless it is after `time`.
             const Int128 second = zone.instant_of(start);
             return checked(second <= nanos_of(time) ? second : zone.first_instant_from(start));
           }),
@@ -93,7 +94,7 @@ Timestamp made_of(Long year, Long month, Long day, Long hour, Long minute, doubl
   return checked(zone.instant_of(midnight_of(date) + time_of_day));
 }
 
-/// Remembers its latest text, as the next row mostly has the same.
+/// A strftime format that caches its latest result, as the next row usually has the same text.
 class WritingFormat {
  public:
   explicit WritingFormat(String format) : format_(format), grain_(format_.grain()) {}
@@ -134,7 +135,8 @@ Timestamp read(String text, const ReadableFormat& format, const TimeZone& zone) 
   throw Error(fmt::format("'{}' does not fit the format, or the years 1678 to 2261,", excerpt(text)));
 }
 
-/// `call` lacks its zone and its closing parenthesis.
+/// Returns overloads with and without a time zone. `call` is SQL that lacks the zone and the closing
+/// parenthesis.
 std::vector<Overload> in_any_zone(const std::string& call) {
   return {sql({{Type::Timestamp}}, call + ")"), sql({{Type::Timestamp}, {Type::String}}, call + ", b)")};
 }

@@ -1,3 +1,5 @@
+// The units and parts of a time, such as 'month' or 'dow', that date_part(), date_trunc() and date_diff()
+// take.
 #pragma once
 
 #include <string_view>
@@ -6,16 +8,17 @@
 
 namespace weir {
 
-/// A part of a time, as date_part and its kin name it.
 class TimeUnit {
  public:
-  /// Throws an Error that lists the names.
+  /// Throws an Error that lists the valid names if `name` is unknown.
   explicit TimeUnit(std::string_view name);
 
   std::int64_t part_of(const WallTime& time) const;
-  /// These two throw an Error for a part that is no length of time, such as `dow`.
+  /// `periods` and `boundaries_between` throw an Error for a part that is not a length of time, such as
+  /// `dow`.
   const Periods& periods() const;
-  /// How many boundaries of the unit lie after `from`, up to `to`. For weeks, how many times seven days.
+  /// Counts the unit's boundaries after `from` and up to `to`. For weeks, it counts whole spans of seven
+  /// days.
   Int128 boundaries_between(Nanos from, Nanos to, const TimeZone& zone) const;
 
   struct Definition;

@@ -18,7 +18,7 @@ void skip_characters(std::string_view& text, Int128 count) {
   for (; count > 0 && !text.empty(); --count) take_character(text);
 }
 
-// `first` is the A of the case that ASCII letters leave.
+// `first` is 'A' or 'a': the first of the ASCII letters whose case is changed.
 void append_mapped(std::string& out, std::string_view text, char first, std::int32_t (*map)(std::int32_t)) {
   const std::size_t start = out.size();
   const std::string_view ascii(text.begin(),
@@ -69,7 +69,7 @@ void append_in_upper_case(std::string& out, std::string_view text) {
   append_mapped(out, text, 'a', utf8proc_toupper);
 }
 
-// Each cluster is turned round, and then the whole.
+// Reverses the bytes of each grapheme cluster, and then those of the whole text.
 void append_reversed(std::string& out, std::string_view text) {
   const auto turn_from = [&](std::size_t start) {
     std::reverse(out.begin() + static_cast<std::ptrdiff_t>(start), out.end());

@@ -1,4 +1,4 @@
-// Text as a row of Unicode code points.
+// Operations on UTF-8 text as a sequence of code points, which are called characters here.
 #pragma once
 
 #include <string>
@@ -8,21 +8,21 @@
 
 namespace weir {
 
-/// Removes the first character of text that is not empty, and gives it.
+/// Removes and returns the first character. The text must not be empty.
 std::string_view take_character(std::string_view& text);
-/// Those from `begin` up to `end`, counted from 0, as far as there are any.
+/// Returns the characters from `begin` up to but not including `end`, counted from 0 and clamped to the text.
 std::string_view characters_between(std::string_view text, Int128 begin, Int128 end);
 
-/// Of the first character.
+/// Returns the code point of the first character.
 std::int32_t code_point_of(std::string_view text);
-/// Throws an Error if it is none.
+/// Throws an Error if the code point is invalid.
 void append_code_point(std::string& out, std::int64_t code_point);
 
 void append_in_lower_case(std::string& out, std::string_view text);
 void append_in_upper_case(std::string& out, std::string_view text);
-/// A letter keeps its accents.
+/// Reverses by grapheme clusters, so that a letter keeps its accents.
 void append_reversed(std::string& out, std::string_view text);
-/// Of Unicode's category Zs, which has no tab and no line end.
+/// Whether the character is in Unicode's category Zs, which excludes tabs and line ends.
 bool is_space(std::string_view character);
 
 }  // namespace weir

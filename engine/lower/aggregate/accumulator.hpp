@@ -1,4 +1,5 @@
-// The pieces of state from which aggregates get their results. Several aggregates may share one.
+// Accumulators: the pieces of state from which aggregates compute their results, and the code that updates
+// them. Several aggregates may share one accumulator, as sum and avg do.
 #pragma once
 
 #include <memory>
@@ -10,43 +11,44 @@
 
 namespace weir::lower {
 
-/// The start of a row that a sliding frame holds. The row's arguments follow `slot` at once.
+/// The header of an entry: a row that a sliding frame stores. The aggregates' arguments directly follow
+/// `slot`.
 struct FrameEntry {
-  /// The next of the same key.
+  /// The next newer entry with the same key.
   FrameEntry* next;
   Nanos time;
   std::uint32_t slot;
 };
 
-/// The start of a key's state in a sliding frame.
+/// The header of a key's state in a sliding frame: the ends of its list of entries.
 struct FrameChain {
   FrameEntry* oldest;
   FrameEntry* newest;
 };
 
-/// The start of what a query over a table holds for one of its rows.
+/// The header of the entry that a query over a table stores for each of the table's rows.
 struct GroupEntry {
-  /// Of the same group.
+  /// The neighbours in the list of the group's entries.
   GroupEntry* next;
   GroupEntry* previous;
   std::uint32_t group;
   std::uint32_t row;
 };
 
-/// The start of a group's state there.
+/// The header of a group's state in a query over a table.
 struct GroupHead {
   GroupEntry* first;
-  /// Whether it has changed since it was last emitted.
+  /// Whether the group has changed since it was last emitted.
   bool is_touched;
 };
 
-/// A SlidingSum in the state, and the argument that it adds up.
+/// The offset of a SlidingSum in a key's state, and the place in each entry of the argument that it sums.
 struct SumToRebuild {
   std::size_t offset;
   Place argument;
 };
 
-/// A SortedRows::Tree in the state.
+/// The offset of a SortedRows::Tree in a key's state, and the object that operates on it.
 struct Collection {
   std::size_t offset;
   const SortedRows* rows;
@@ -56,15 +58,15 @@ struct Collection {
   }
 };
 
-/// Hands out the memory of a key's state and of a frame's entry.
+/// Lays out a key's state and a frame's entry. Each `add_` function reserves space, and returns its offset.
 struct AccumulatorSpace {
-  /// A part of the state that is saved. Gives its offset.
+  /// Reserves a total: a column of the state that is included in saved state.
   std::size_t add_total(std::string name, const Type& type, Value initial);
-  /// Zeroed memory, which is not saved.
+  /// Reserves state that starts as zeros, and is not saved.
   std::size_t add_to_state(std::size_t size);
   std::size_t add_to_entry(std::size_t size);
 
-  /// Each has its initial value as its default.
+  /// The `default_value` of each total is its initial value.
   std::vector<Column> totals;
   std::vector<SumToRebuild> sums_to_rebuild;
   std::vector<Collection> collections;
@@ -74,51 +76,56 @@ struct AccumulatorSpace {
   std::size_t entry_size = 0;
 };
 
-/// The state of one key, and the row that joins or leaves it.
+/// What an accumulator's code operates on: one key's state, and the entry of the row being added or removed.
 struct AccumulatorSite {
   Emitter& code;
   Address state;
   Address entry;
 };
 
+/// Emits the code that updates and reads one piece of a key's state. Its methods run when a kernel is
+/// compiled, not for each row.
 class Accumulator {
  public:
   virtual ~Accumulator() = default;
 
-  /// Whether it also takes NULLs. If not, its result is asked for only while it holds a value.
+  /// Whether `add` and `remove` also receive NULLs. If not, `result` runs only while the state holds a value.
   virtual bool takes_nulls() const { return false; }
-  /// Whether its result may be NULL although it holds a value.
+  /// Whether the result may be NULL even though the state holds a value.
   virtual bool may_give_null() const { return false; }
-  /// Emits the number of values that were taken before this one.
+  /// Emits the number of values that were added before the current one.
   using Count = std::function<ir::Int()>;
   virtual void add(const AccumulatorSite& target, const Scalar& value, const Count& earlier) const = 0;
-  /// Takes out a value, which in a sliding frame is the oldest.
+  /// Removes a value. In a sliding frame it is always the oldest.
   virtual void remove(const AccumulatorSite& /*target*/, const Scalar& /*value*/) const {}
   virtual Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
                         ir::Int count) const = 0;
 };
 
-/// Whether rows leave: never, the oldest first, or in any order.
+/// How rows are removed from an aggregate: never (Growing), oldest first (Sliding), or in any order
+/// (Changing).
 enum class Lifetime { Growing, Sliding, Changing };
 
-/// Each takes an argument as it stands in an entry.
+/// For sum and avg. In all these factories, `argument` is the aggregate's column in an entry.
 std::unique_ptr<Accumulator> make_sum(const Column& argument, Lifetime lifetime, AccumulatorSpace& space);
-/// For an ema that takes its rows as they come, and from which none leaves.
+/// For an ema that has no ORDER BY, and from which no row is removed.
 std::unique_ptr<Accumulator> make_ema(AccumulatorSpace& space);
 /// For min, max, first and last.
 std::unique_ptr<Accumulator> make_choice(const plan::Aggregate& aggregate, const Column& argument,
                                          Lifetime lifetime, AccumulatorSpace& space);
-// These two serve make_choice: where the lifetime is Changing, and where it is Growing and there is an order.
+// make_choice uses the first of the next two for Lifetime::Changing, and the second for Lifetime::Growing
+// with an ORDER BY.
 std::unique_ptr<Accumulator> make_heap_choice(const plan::Aggregate& aggregate, const Column& argument,
                                               AccumulatorSpace& space);
 std::unique_ptr<Accumulator> make_growing_best(const plan::Aggregate& aggregate, const Column& argument,
                                                AccumulatorSpace& space);
+/// For variances, covariances and regressions.
 std::unique_ptr<Accumulator> make_moments(const Column& argument, Lifetime lifetime, AccumulatorSpace& space);
 /// For distinct counts and quantiles.
 std::unique_ptr<Accumulator> make_ranks(const Column& argument, AccumulatorSpace& space);
-/// For a distinct count of values that are one word each, and never leave.
+/// For a distinct count of one-word values that are never removed.
 std::unique_ptr<Accumulator> make_distinct_words(AccumulatorSpace& space);
-/// For list, and any other ema.
+/// For list, and for any ema that make_ema does not cover.
 std::unique_ptr<Accumulator> make_sequence(const plan::Aggregate& aggregate, const Column& argument,
                                            AccumulatorSpace& space);
 
@@ -126,7 +133,7 @@ inline bool is_one_word(const Type& type) {
   return type != Type::Double && type != Type::Tuple && type.width() <= sizeof(std::int64_t);
 }
 
-/// The aggregate's order, on the first members of `tuple`. For last it is turned round.
+/// The aggregate's ORDER BY, as keys on the first members of `tuple`. For last, the order is reversed.
 SortKeys sort_keys(const plan::Aggregate& aggregate, const Column& tuple);
 
 }  // namespace weir::lower

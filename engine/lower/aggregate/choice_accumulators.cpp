@@ -1,4 +1,4 @@
-// The aggregates whose result is one of their values: min, max, first and last.
+// The accumulators of aggregates whose result is one of their values: min, max, first and last.
 #include "functions/aggregate/sliding_extreme.hpp"
 #include "functions/helpers/strings.hpp"
 #include "lower/aggregate/accumulator.hpp"
@@ -20,6 +20,7 @@ void keep_in_state(Emitter& code, Address kept, const Scalar& value) {
   code.call<helpers::replace_kept_text>(kContext, code.pointer_to(kept), value.word, value.size);
 }
 
+// min or max, where no row is removed.
 class GrowingExtreme final : public Accumulator {
  public:
   GrowingExtreme(const Type& type, bool is_max, AccumulatorSpace& space)
@@ -30,7 +31,7 @@ class GrowingExtreme final : public Accumulator {
     const Address kept = target.state + best_;
     const Scalar best = code.load_value(type_, kept);
     const Condition better = is_max_ ? Condition::Greater : Condition::Less;
-    // Which number is better cannot be predicted, so choosing one takes no branch.
+    // A branch on which number is better would be unpredictable, so a select is used.
     if (is_one_word(type_)) {
       return code.store_value(kept,
                               {type_, code.select(value.word, better, best.word, value.word, best.word)});
@@ -75,7 +76,8 @@ class GrowingExtreme final : public Accumulator {
   std::size_t best_;
 };
 
-// The entries of a frame that may yet be its best, each with a value of `held_size` bytes.
+// The base of accumulators that keep a SlidingExtreme: a list of the frame's entries that may yet become its
+// best. Each candidate stores a value of `held_size` bytes.
 class Candidates : public Accumulator {
  public:
   using Candidate = SlidingExtreme::Candidate;
@@ -115,7 +117,7 @@ class Candidates : public Accumulator {
   std::size_t candidate_;
 };
 
-// first or last in an order. A candidate holds a pointer to its own entry.
+// first or last with an ORDER BY, in a sliding frame. A candidate's value is a pointer to its own entry.
 class SlidingBest final : public Candidates {
  public:
   SlidingBest(const plan::Aggregate& aggregate, const Column& argument, AccumulatorSpace& space)
@@ -146,6 +148,7 @@ class SlidingBest final : public Candidates {
 
 Type held_type(const Type& type) { return is_one_word(type) ? Type::Long : type; }
 
+// min or max in a sliding frame.
 class SlidingExtremeList final : public Candidates {
  public:
   SlidingExtremeList(const Type& type, bool is_max, AccumulatorSpace& space)
@@ -196,6 +199,7 @@ class SlidingExtremeList final : public Candidates {
   bool is_max_;
 };
 
+// first or last by arrival, where no row is removed.
 class GrowingEnd final : public Accumulator {
  public:
   GrowingEnd(const Type& type, bool is_first, AccumulatorSpace& space)
@@ -230,7 +234,7 @@ class GrowingEnd final : public Accumulator {
   std::size_t is_null_;
 };
 
-// A frame holds its rows anyway.
+// first or last by arrival, in a sliding frame. It needs no state, as the frame already stores its rows.
 class SlidingEnd final : public Accumulator {
  public:
   SlidingEnd(Column argument, bool is_first) : argument_(std::move(argument)), is_first_(is_first) {}

@@ -1,3 +1,4 @@
+// The accumulator of count(DISTINCT) for one-word values that are never removed, which uses a hash set.
 #include "functions/aggregate/word_set.hpp"
 #include "lower/aggregate/accumulator.hpp"
 

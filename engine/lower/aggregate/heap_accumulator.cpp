@@ -1,4 +1,4 @@
-// min, max, first and last over rows that leave in any order.
+// The accumulator of min, max, first and last over rows that may be removed in any order.
 #include "functions/aggregate/pairing_heap.hpp"
 #include "lower/aggregate/accumulator.hpp"
 

@@ -1,4 +1,4 @@
-// Variances, covariances and lines of least squares.
+// The accumulators of variances, covariances and least-squares regressions.
 #include "functions/aggregate/moments.hpp"
 #include "lower/aggregate/accumulator.hpp"
 
@@ -34,7 +34,7 @@ void change(ChangingMoments<kDimensions>* state, double y, double x, int step,
   state->change(point_of<kDimensions>(y, x), step, context->pool);
 }
 
-/// Leaves the statistic in `word_result`, or gives true if it is NULL.
+/// Stores the statistic in `word_result`, and returns whether it is NULL.
 template <class State>
 bool lacks(State* state, AggregateKind kind, KernelContext* context) noexcept {
   const std::optional<double> statistic = state->total().statistic(kind);

@@ -1,4 +1,5 @@
-// The aggregates that keep copies of their values, in an order.
+// The accumulators that keep sorted copies of their values: for quantiles, distinct counts, lists, and
+// aggregates with an ORDER BY.
 #include <cmath>
 
 #include "functions/helpers/lists.hpp"
@@ -57,7 +58,7 @@ class SortedAccumulator : public Accumulator {
   std::size_t tree_;
 };
 
-// A NaN is sorted last, and is then every quantile.
+// NaNs sort last. If there is one, every quantile is NaN.
 const std::byte* row_at(const SortedRows& rows, const Tree& tree, double position) {
   const Column& value = rows.layout()[0];
   const std::byte* last = SortedRows::row_at(tree, tree.root->weight - 1);
@@ -93,7 +94,7 @@ class Ranks final : public SortedAccumulator {
       : SortedAccumulator(
             type, [](const Column& value) { return SortKeys{{value, {}}}; }, Ties::Counted, space) {}
 
-  // The two zeros are one node, whose sign must not depend on which came first.
+  // 0 and -0 share a node, whose sign must not depend on which came first, so -0 is turned into 0.
   void add(const AccumulatorSite& target, const Scalar& value, const Count& earlier) const override {
     Scalar plain = value;
     if (value.type == Type::Double)
@@ -142,7 +143,8 @@ bool list_of(const SortedRows* rows, const Tree* tree, std::size_t count, const 
   return helpers::make_list(context, elements, copies, count);
 }
 
-// list, and an ema whose rows leave or have an order of their own. The values follow the sort keys.
+// list, and an ema whose rows can be removed or that has an ORDER BY. Each stored row is a tuple of the sort
+// keys and then the values.
 class Sequence final : public SortedAccumulator {
  public:
   Sequence(const plan::Aggregate& aggregate, const Type& type, AccumulatorSpace& space)
@@ -164,6 +166,7 @@ class Sequence final : public SortedAccumulator {
   }
 };
 
+// Replaces the tree's only row with `row`, if that sorts first.
 template <TieWinner kTieWinner>
 void offer(const SortedRows* rows, Tree* tree, const std::byte* row, KernelContext* context) noexcept {
   if (tree->root != nullptr &&
@@ -173,7 +176,7 @@ void offer(const SortedRows* rows, Tree* tree, const std::byte* row, KernelConte
   rows->add(*tree, row, 1, context->pool);
 }
 
-// first or last in an order, where no row leaves. Its tree has just the best so far.
+// first or last with an ORDER BY, where no row is removed. The tree holds only the best row so far.
 class Best final : public SortedAccumulator {
  public:
   Best(const plan::Aggregate& aggregate, const Type& type, AccumulatorSpace& space)

@@ -1,3 +1,4 @@
+// The accumulators of sum and avg, and of the ema that needs no stored rows.
 #include "functions/aggregate/sliding_sum.hpp"
 #include "functions/helpers/decimals.hpp"
 #include "functions/helpers/numbers.hpp"
@@ -44,7 +45,7 @@ class IntegerSum final : public Accumulator {
     return Scalar::of(mean);
   }
 
-  /// Where it is, as a SplitSum.
+  /// The address of the sum, which is laid out as a SplitSum.
   Address in(const AccumulatorSite& target) const { return target.state + low_; }
 
  private:
@@ -63,7 +64,8 @@ class IntegerSum final : public Accumulator {
   std::size_t wraps_;
 };
 
-// A wide decimal is its low word, taken as signed, plus a rest times 2^64. Each has a sum of its own.
+// A wide decimal is split into its low word, taken as signed, plus a rest times 2^64. The two parts are
+// summed separately.
 class DecimalSum final : public Accumulator {
  public:
   DecimalSum(const Type& type, AccumulatorSpace& space) : scale_(type.scale()), lows_(space) {
@@ -110,7 +112,7 @@ class DecimalSum final : public Accumulator {
   std::optional<IntegerSum> rests_;
 };
 
-// Adds to `high`, and what that rounds away to `low`.
+// Compensated summation: adds the value to `high`, and the rounding error of that addition to `low`.
 void add_compensated(Emitter& code, Address high, Address low, ir::Float value) {
   const auto before = code.load<ir::Float>(high);
   const ir::Float after = code.binary(Op::FloatAdd, before, value);
