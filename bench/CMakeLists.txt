@@ -1,5 +1,5 @@
 find_package(fmt REQUIRED)
-# A baseline is compiled apart from what times it.
+# No unity build, so that a hand-written baseline cannot be inlined into the code that times it.
 set(CMAKE_UNITY_BUILD OFF)
 
 add_executable(weir_bench features.cpp frames.cpp main.cpp market.cpp queries.cpp report.cpp tables.cpp threads.cpp)

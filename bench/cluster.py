@@ -22,7 +22,7 @@ CREATE OUTPUT STREAM Probes AS SELECT symbol FROM Trades WHERE size = 0;
 
 
 class Cluster(ClusterCase):
-    """With the default settings."""
+    """The cluster under measurement: three NATS servers and two daemons, with the default cluster settings."""
 
     def begin(self) -> None:
         self.start_nats(3)
@@ -31,13 +31,13 @@ class Cluster(ClusterCase):
         self.probes = self.a.subscribe("p/Probes")
 
     def probe(self) -> None:
-        """Until a new row has been through every partition."""
+        """Waits until a new row has passed through every partition."""
         body = HEADER + "".join(f"2023-11-15,{symbol},1,0\n" for symbol in SYMBOLS)
         post_until_stored(lambda: [self.a], "p/Trades", body, str(time.time()))
         take(self.probes, len(SYMBOLS))
 
     def cpu_seconds(self) -> tuple[float, float]:
-        """Of the daemons, and of the servers."""
+        """Returns the CPU time used so far by the daemons, and by the NATS servers."""
 
         def of(process: subprocess.Popen[str]) -> float:
             return sum(map(int, pathlib.Path(f"/proc/{process.pid}/stat").read_text().split()[13:15])) / 100

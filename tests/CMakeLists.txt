@@ -13,7 +13,7 @@ set_target_properties(weir_tests PROPERTIES UNITY_BUILD_MODE GROUP)
 
 set(tsan_options TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp)
 
-# A label is a folder of tests.
+# Each folder of C++ tests becomes one ctest test, with the folder's name as its label.
 list(TRANSFORM sources REPLACE ".*/tests/([^/]+)/.*" "\\1" OUTPUT_VARIABLE labels)
 list(REMOVE_DUPLICATES labels)
 list(REMOVE_ITEM labels support)
@@ -26,14 +26,15 @@ foreach(label ${labels})
     ENVIRONMENT ${tsan_options})
 endforeach()
 
-# g++ warns of a replaced operator delete that it can inline.
+# This file is compiled alone, because g++ warns about a replaced operator delete that it can inline.
 set_source_files_properties(api/allocation_counter.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_test(NAME packaging-from-git CONFIGURATIONS Thorough COMMAND weir_tests --no-skip --test-case=FetchContent*)
 set_tests_properties(packaging-from-git PROPERTIES LABELS packaging FAIL_REGULAR_EXPRESSION "test cases: +0 "
   TIMEOUT 3600)
 
-# add_python_test(NAME LABEL) runs that folder's, with Debian's own Python, which sees Debian's packages.
+# add_python_test(NAME LABEL) runs the Python tests in the folder LABEL. It uses Debian's own Python, which
+# sees Debian's packages.
 function(add_python_test name label)
   add_test(NAME ${name} COMMAND /usr/bin/python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/${label})
   set_tests_properties(${name} PROPERTIES LABELS ${label} FAIL_REGULAR_EXPRESSION "Ran 0 tests" ENVIRONMENT

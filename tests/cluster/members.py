@@ -28,7 +28,7 @@ SYMBOLS = [f"S{i}" for i in range(16)]
 
 
 def trades(count):
-    """Lines of CSV, ten milliseconds apart."""
+    """Returns random trades as lines of CSV, ten milliseconds apart."""
     chance = random.Random(1)
     return [
         f"{1_700_000_000_000 + 10 * i},{chance.choice(SYMBOLS)},{chance.randrange(9000, 9999) / 100},{chance.randrange(1, 500)}\n"
@@ -52,7 +52,7 @@ def rows_of_csv(text):
 
 
 def post_until_stored(daemons, stream, body, key):
-    """As a client that wants each row once: the same key, at any daemon, until one answers for all rows."""
+    """Posts exactly once: retries with the same Idempotency-Key, at any daemon, until one acknowledges all rows."""
 
     def attempt():
         for daemon in daemons():
@@ -76,7 +76,7 @@ class ClusterCase(Case):
         self.urls = json.dumps([server.url for server in self.servers])
 
     def nats_end(self, kind, stream, subject, keys=""):
-        """The TOML of a source or a sink."""
+        """Returns the TOML of a NATS source or sink."""
         return f"[[{kind}s]]\nstream = '{stream}'\nnats = {self.urls}\nsubject = '{subject}'\n{keys}\n"
 
     def member_config(self, name, sql=TOTALS, project=BY_SYMBOL, cluster="lease = '1s'", rest=""):
@@ -90,7 +90,7 @@ class ClusterCase(Case):
         return daemon.ask("GET", f"/v1/projects/{project}")[1]["partitions"]
 
     def await_shares(self, daemon, **shares):
-        """Until that daemon sees each owner with that many partitions."""
+        """Waits until `daemon` reports that each owner named in `shares` has the given number of partitions."""
         wait_for(lambda: collections.Counter(partition["owner"] for partition in self.partitions(daemon)) == shares)
 
     def live_client(self):

@@ -25,7 +25,7 @@ class Client:
         self.socket.sendall(f"CONNECT {json.dumps(options)}\r\nSUB {self.inbox}.* 1\r\n".encode())
 
     def take(self, size=None):
-        """That many bytes, or a line, and the line end that follows."""
+        """Reads `size` bytes, or one line if `size` is None, and discards the CRLF that follows."""
         while len(self.unread) < size + 2 if size is not None else b"\r\n" not in self.unread:
             piece = self.socket.recv(1 << 20)
             assert piece, self.unread
@@ -35,7 +35,7 @@ class Client:
         return taken
 
     def request(self, subject, body=b"", headers="", patience=2):
-        """The JSON of the answer, or None if there is none in time."""
+        """Sends a request, and returns the reply's parsed JSON, or None if no reply comes within `patience` seconds."""
         self.requests += 1
         reply = f"{self.inbox}.{self.requests}"
         head = f"NATS/1.0\r\n{headers}\r\n".encode()
@@ -53,7 +53,7 @@ class Client:
             return None
 
     def api(self, action, **arguments):
-        """Asks until JetStream is there to answer."""
+        """Calls the JetStream API, retrying until JetStream is available."""
 
         def answer():
             given = self.request(f"$JS.API.{action}", json.dumps(arguments).encode() if arguments else b"")
@@ -73,7 +73,7 @@ class Client:
         return self.api(f"STREAM.INFO.{stream}")["state"]
 
     def messages(self, stream):
-        """Each as its subject and its bytes."""
+        """Returns the stream's messages as (subject, bytes) pairs."""
         state = self.state(stream)
         numbers = range(state["first_seq"], state["last_seq"] + 1) if state["messages"] else []
         stored = [self.api(f"STREAM.MSG.GET.{stream}", seq=number)["message"] for number in numbers]

@@ -1,4 +1,4 @@
-"""Three NATS servers, and all that can befall them and the daemons."""
+"""Failover on three NATS servers: killed and paused daemons, killed servers, racing owners and a lost quorum."""
 
 import collections
 import concurrent.futures
@@ -14,7 +14,7 @@ HEADER = "time,symbol,price,size\n"
 
 
 def take_number(data):
-    """The number that some bytes of the binary format start with, and the rest."""
+    """Decodes the varint at the start of `data`, and returns it with the remaining bytes."""
     size = next(i for i, byte in enumerate(data) if byte < 0x80) + 1
     return sum((byte & 0x7F) << (7 * i) for i, byte in enumerate(data[:size])), data[size:]
 
@@ -31,8 +31,8 @@ class Failover(ClusterCase):
     def sunk_rows(self, stream):
         return [row for _, message in self.live_client().messages(stream) for row in rows_of_csv(message.decode())]
 
-    def test_each_key_gets_what_one_run_gives(self):
-        """WEIR_TRADES may name a gzipped CSV file to take in place of made-up trades."""
+    def test_each_key_gets_the_same_rows_as_in_a_single_run_despite_failures(self):
+        """WEIR_TRADES may name a gzipped CSV file to use in place of generated trades."""
         header, *lines = HEADER, *trades(40_000)
         if path := os.environ.get("WEIR_TRADES"):
             with gzip.open(path, "rt") as file:
@@ -98,8 +98,8 @@ class Failover(ClusterCase):
         self.assertTrue(by_key(self.sunk_rows("Bars")) == by_key(expected["Bars"]))
         self.assertTrue({symbol: rows[:-1] for symbol, rows in by_key(self.sunk_rows("Running")).items()} == symbols)
 
-    def test_racing_daemons_have_one_owner_at_a_time(self):
-        # None may hear another's heartbeats, so each takes the partition for its own, again and again.
+    def test_a_partition_has_one_owner_at_a_time_while_daemons_race_for_it(self):
+        # No daemon may receive another's heartbeats, so each keeps claiming the partition for itself.
         names = "abcd"
         deafness = {name: ", ".join(f"'weir.daemons.{other}'" for other in names if other != name) for name in names}
         users = "".join(

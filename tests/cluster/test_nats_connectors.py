@@ -50,7 +50,7 @@ class Connectors(ClusterCase):
             self.assertEqual(take(back, 2), rows)
             self.assertEqual(self.client.state(kind)["messages"], 2 if kind == "jsonl" else 1)
 
-    def test_a_bad_message_is_rejected_and_spoils_no_other(self):
+    def test_a_bad_message_is_rejected_and_affects_no_other(self):
         self.start_with_streams("in", "out")
         for keys, messages, bad in [
             ("", ['{"n": {"a": 1}', b"\xff\xfe\x00", '{\n  "n": 1\n}', '{"n": "x"}', "", '{"n": 2}\n{"n": 3}'], 3),
@@ -81,14 +81,14 @@ class Connectors(ClusterCase):
         wait_for(lambda: len(self.sunk_numbers()) >= count)
         self.assertTrue(self.sunk_numbers() == list(range(count)))
 
-        # The sink then knows its place even if the stream has let go of all.
+        # With a journal, the sink keeps its offset even if the JetStream stream is purged.
         daemon.stop()
         self.client.api("STREAM.PURGE.out")
         self.client.publish("in", numbers([count]))
         daemon.again()
         self.assertEqual(wait_for(self.sunk_numbers), [count])
 
-    def test_they_outlast_the_server(self):
+    def test_a_source_and_a_sink_survive_a_server_restart(self):
         self.start_with_streams("in", "out")
         daemon = self.relay()
         self.client.publish("in", '{"n": 1}')
@@ -114,7 +114,7 @@ class Connectors(ClusterCase):
         daemon.again().wait_for_log("there is a gap: the stream in no longer has its messages")
         wait_for(lambda: self.sunk_numbers() == [1, 3])
 
-    def test_a_stream_that_is_made_anew_is_read_from_its_start(self):
+    def test_a_recreated_stream_is_read_from_its_start(self):
         self.start_with_streams("in", "out")
         daemon, sent = self.relay(), []
         for count in (3, 5, 1):
@@ -136,7 +136,7 @@ class Connectors(ClusterCase):
         daemon.again()
         wait_for(lambda: self.sunk_numbers() == [1, 2])
 
-    def test_rows_after_a_cut_journal_are_not_taken_for_repeats(self):
+    def test_rows_after_a_truncated_journal_are_not_dropped_as_duplicates(self):
         self.start_with_streams("in", "out")
         daemon = self.relay(storage="")
         segment = daemon.config.with_suffix("") / "p.project/0000000001.journal"
@@ -153,7 +153,7 @@ class Connectors(ClusterCase):
         daemon.again().post("p/In1", numbers([5]))
         wait_for(lambda: self.sunk_numbers() == [1, 2, 3, 4, 5])
 
-    def test_a_missing_stream_is_waited_for_and_rows_that_are_left_are_counted(self):
+    def test_a_sink_waits_for_a_missing_stream_and_counts_its_unsent_rows(self):
         self.start_with_streams("in")
         daemon = self.relay()
         daemon.wait_for_log("no stream of JetStream stores the subject out")

@@ -24,7 +24,7 @@ CREATE OUTPUT STREAM Bars AS SELECT symbol, sum(size) AS total FROM Fills GROUP 
 """
 
 
-# A stored number of nine bytes, as the wall times of the fixture are.
+# Matches a nine-byte varint, which is how the wall-clock times in format1.json are encoded.
 WALL_TIME = re.compile(rb"[\x80-\xff]{8}\x18")
 DAY = 86_400 * 10**9
 
@@ -34,7 +34,7 @@ def number_in(stored):
 
 
 def moved_in_time(message, recorded_at, now):
-    """As if it had been recorded just now, so that its Idempotency-Key has not expired."""
+    """Shifts a message's times as if it had been recorded just now, so that its Idempotency-Key has not expired."""
 
     def moved(match):
         since = number_in(match[0]) - recorded_at
@@ -94,7 +94,7 @@ class Partitions(ClusterCase):
         self.assertIn("cluster of 2 daemons, seen from a\n", status)
         self.assertRegex(status, r"partition 3: [ab], lag 0 messages\n")
 
-    def test_another_project_is_refused(self):
+    def test_different_code_or_settings_and_deploys_are_refused(self):
         a = self.member("a")
         for parts, message in [
             ({"project": BY_SYMBOL.replace("4", "5")}, "has partitions=4 in the cluster, and partitions=5 here"),
@@ -123,7 +123,7 @@ class Partitions(ClusterCase):
             a.post(f"p/{stream}", fills(size))
         self.assertEqual({row["symbol"]: row["total"] for row in take(met, len(SYMBOLS))}, dict.fromkeys(SYMBOLS, 111))
 
-    def test_every_partition_has_broadcast_rows_in_their_order_and_one_speaks_for_all(self):
+    def test_every_partition_gets_broadcast_rows_in_order_and_only_one_emits_their_results(self):
         a = self.member("a", PRICED, f"{BY_SYMBOL}\nbroadcast = ['Rates']")
         inverses, priced, errors = (a.subscribe(f"p/{stream}") for stream in ("Inverses", "Priced", "ERRORS"))
         rates = [0, *range(1, 30)]
@@ -138,7 +138,7 @@ class Partitions(ClusterCase):
         a.stop()
         self.assertEqual((len(errors.read().splitlines()), inverses.read()), (1, b""))
 
-    def test_only_outputs_and_faults_leave_the_partitions(self):
+    def test_only_outputs_rejects_and_errors_leave_the_partitions(self):
         a = self.member("a", PRICED, f"{BY_SYMBOL}\nbroadcast = ['Rates']")
         for method, path, body in [
             ("GET", "/v1/streams/p/Fills", None),
@@ -160,7 +160,7 @@ class Partitions(ClusterCase):
         self.assertEqual((answer["accepted"], [error["code"] for error in answer["errors"]]), (1, [2, 8]))
         self.assertEqual(sorted(row["errorCode"] for row in take(rejects, 2)), ["2", "8"])
 
-    def test_a_key_makes_a_request_count_once_also_across_a_restart(self):
+    def test_an_idempotency_key_deduplicates_a_request_across_a_restart(self):
         a = self.member("a")
         a.post("p/Fills", fills(), Idempotency_Key="k")
         wait_for(lambda: a.metric('weir_rows_total{project="p",stream="Totals"}') == len(SYMBOLS))
@@ -171,7 +171,7 @@ class Partitions(ClusterCase):
         a.post("p/Fills", fills(10), Idempotency_Key="another")
         self.assert_totals(totals, 11)
 
-    def test_other_rows_under_a_used_key_are_refused_at_any_daemon(self):
+    def test_different_rows_under_a_used_idempotency_key_are_refused_at_any_daemon(self):
         a, b = self.member("a"), self.member("b")
         totals = a.subscribe("p/Totals")
         long_body = "symbol,size\n" + "".join(f"{'x' * 100},\n" for _ in range(20_000))
@@ -185,7 +185,7 @@ class Partitions(ClusterCase):
         b.post("p/Fills", fills(100), Idempotency_Key="another")
         self.assert_totals(totals, 101)
 
-    def test_the_rows_of_a_keyed_body_run_as_they_come_and_a_retry_completes_it(self):
+    def test_a_body_with_an_idempotency_key_runs_as_it_arrives_and_a_retry_completes_it(self):
         a = self.member("a", project="partitions = 1")
         totals, client = a.subscribe("p/Totals"), a.connect()
         head = "POST /v1/streams/p/Fills HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/csv\r\nIdempotency-Key: k\r\n"
@@ -197,7 +197,7 @@ class Partitions(ClusterCase):
         a.post("p/Fills", "symbol,size\n" + "A,1\n" * 40 + "A,100\n", Idempotency_Key="k")
         self.assertEqual(take(totals, 1)[0]["total"], 140)
 
-    def test_a_long_body_under_a_key_counts_once_and_is_compared_to_its_end(self):
+    def test_a_long_body_with_an_idempotency_key_counts_once_and_is_compared_in_full(self):
         a = self.member("a", project="partitions = 1")
         totals, body = a.subscribe("p/Totals"), "symbol,size\n" + "A,1\n" * 40_000
         for _ in range(2):
@@ -207,7 +207,7 @@ class Partitions(ClusterCase):
         a.post("p/Fills", "symbol,size\nA,100000\n")
         self.assertEqual(take(totals, 40_001)[-1]["total"], 140_000)
 
-    def test_a_state_of_many_messages_is_handed_over(self):
+    def test_state_that_spans_many_messages_is_handed_over(self):
         a = self.member("a", project="partitions = 1")
         a.post("p/Fills", fills() + "".join(f"{n:040},1\n" for n in range(50_000)))
         wait_for(lambda: a.metric('weir_rows_total{project="p",stream="Totals"}') == 50_000 + len(SYMBOLS))
@@ -269,7 +269,7 @@ class Partitions(ClusterCase):
         self.assertTrue([row["n"] for row in gross()] == list(range(1, count + 1)))
         self.assertEqual(gross()[-1]["sum"], count * (rounds + 1) // 2)
 
-    def test_each_daemon_has_its_own_files_and_plain_projects(self):
+    def test_each_daemon_has_its_own_files_and_unpartitioned_projects(self):
         self.write(
             "count.sql",
             "CREATE INPUT STREAM Totals (total long);\nCREATE OUTPUT STREAM Counts AS SELECT count(*) AS n FROM Totals;",
@@ -283,7 +283,7 @@ class Partitions(ClusterCase):
         self.assertEqual(sorted(self.read("totals.csv").splitlines()[1:]), sorted(f"{symbol},1" for symbol in SYMBOLS))
 
     def test_format_1_still_opens(self):
-        """It has a checkpoint after a keyed request, an output after that, and input that has not run."""
+        """The fixture has a checkpoint after a request with an Idempotency-Key, a later output, and input that has not run."""
         client = self.live_client()
         streams = json.loads((pathlib.Path(__file__).parent / "format1.json").read_text())
         recorded_at = number_in(WALL_TIME.search(base64.b64decode(streams[0]["messages"][0][1]))[0])

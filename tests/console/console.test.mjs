@@ -40,7 +40,7 @@ async function follow(page, uri) {
   await page.getByText("Waiting for the next row.").waitFor();
 }
 
-/** How many pixels of the chart have the colour of that name. */
+/** Counts the chart's pixels that have the colour in the CSS property `name`. */
 function pixelsOf(page, name) {
   return page.locator(".plot canvas").evaluate((canvas, name) => {
     const wanted = parseInt(getComputedStyle(canvas).getPropertyValue(name).trim().slice(1), 16);

@@ -1,4 +1,4 @@
-// Starts a real daemon on loopback, and a page of headless Chromium on it.
+// Starts a real daemon on loopback, and opens its console in headless Chromium.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -10,7 +10,7 @@ import { test } from "node:test";
 
 const { chromium } = createRequire(new URL("../../engine/console/", import.meta.url))("playwright-core");
 
-/** It only turns a hang into a failure. */
+/** The timeout of every wait, in milliseconds. It is generous, as it only turns a hang into a failure. */
 const PATIENCE = 60_000;
 
 class Daemon {
@@ -50,7 +50,7 @@ export async function launch() {
   return chromium.launch({ executablePath: "/usr/bin/chromium" });
 }
 
-/** Every test also fails if the page throws, breaks its policy, shows a dialog or asks another site for anything. */
+/** Declares a test. It also fails if the page throws, violates its CSP, shows a dialog or contacts another site. */
 export function consoleTest(browser, name, { files, server = "" }, body) {
   test(name, async () => {
     const daemon = new Daemon(files, server);
@@ -75,7 +75,7 @@ export function consoleTest(browser, name, { files, server = "" }, body) {
   });
 }
 
-/** Until `read` gives that. */
+/** Polls `read` until its result equals `expected`, or matches it if that is a RegExp. */
 export async function eventually(read, expected) {
   for (const deadline = Date.now() + PATIENCE; ; await new Promise((over) => setTimeout(over, 50))) {
     const actual = await read();

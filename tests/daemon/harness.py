@@ -13,7 +13,7 @@ import time
 import unittest
 
 WEIR = os.environ["WEIR"]
-# It only turns a hang into a failure.
+# The timeout of every wait, in seconds. It is generous, as it only turns a hang into a failure.
 PATIENCE = 120
 
 RELAY = """
@@ -78,7 +78,7 @@ class Daemon:
         self.process.wait()
 
     def again(self, *flags):
-        """Another daemon with the same config."""
+        """Starts a new daemon with the same config, as after a restart."""
         return Daemon(self.case, self.config, flags)
 
     def open(self, method, path, body=None, **headers):
@@ -94,7 +94,7 @@ class Daemon:
         return response
 
     def ask(self, method, path, body=None, **headers):
-        """Gives the status, and the JSON of the answer."""
+        """Sends a request, and returns the response's status and its parsed JSON body."""
         response = self.open(method, path, body, **headers)
         return response.status, json.loads(response.read())
 
@@ -114,7 +114,7 @@ class Daemon:
         return [json.loads(line) for line in response]
 
     def metric(self, name):
-        """The sum of the samples whose lines start so."""
+        """Returns the sum of the /metrics samples that start with `name`, which may include the first labels."""
         page = self.open("GET", "/metrics").read().decode()
         samples = re.findall(rf"^{re.escape(name)}(?:[{{,}}].*)? (\S+)$", page, re.MULTILINE)
         assert samples, page
@@ -148,7 +148,10 @@ class Case(unittest.TestCase):
         return process
 
     def config(self, sql=RELAY, project="", server="", rest="", port=0, storage=None):
-        """Of one project `p`. The others are lines of TOML, and only with `storage` has it a journal."""
+        """Writes a config with one project, `p`, and returns its path.
+
+        `project`, `server`, `rest` and `storage` are lines of TOML. The daemon has a journal only if `storage` is given.
+        """
         self.daemons += 1
         name = f"daemon{self.daemons}"
         self.write(f"{name}.sql", sql)
@@ -163,7 +166,7 @@ class Case(unittest.TestCase):
         return Daemon(self, self.config(*parts, **named_parts), flags)
 
     def weir(self, *arguments, status=0, **options):
-        """Gives its standard output and error."""
+        """Runs `weir`, checks its exit status, and returns its standard output followed by its standard error."""
         done = subprocess.run(
             [WEIR, *arguments], cwd=self.folder, text=True, capture_output=True, timeout=PATIENCE, check=False, **options
         )
@@ -171,7 +174,7 @@ class Case(unittest.TestCase):
         return done.stdout + done.stderr
 
     def reserve_port(self):
-        """A socket that holds a port and does not listen, so that a server can take the port later."""
+        """Returns a socket and its port. The socket is bound but not listening, so a server can take the port later."""
         holder = self.enterContext(socket.socket())
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         holder.bind(("127.0.0.1", 0))
@@ -179,7 +182,7 @@ class Case(unittest.TestCase):
         return holder, holder.getsockname()[1]
 
     def certificate(self, name, subject="IP:127.0.0.1"):
-        """Writes NAME.pem and NAME.key, and gives the keys of [server] for them."""
+        """Writes NAME.pem and NAME.key, and returns the [server] settings that use them."""
         command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test"
         files = f"-addext subjectAltName={subject} -out {name}.pem -keyout {name}.key"
         subprocess.run(f"{command} {files}".split(), cwd=self.folder, check=True, capture_output=True)

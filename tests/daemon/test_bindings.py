@@ -20,7 +20,7 @@ ROW = (
 
 
 class Cable:
-    """Passes connections on to a port, and can be pulled."""
+    """A TCP proxy to a port. `plug` accepts and forwards one connection, and `pull` cuts it."""
 
     def __init__(self, case, port):
         self.server, self.port = case.reserve_port()
@@ -52,7 +52,7 @@ class Cable:
 
 class Bindings(Case):
     def pair(self, is_input, publisher_sql, subscriber_sql, subscriber_keys=""):
-        """The side that names the other starts first."""
+        """Returns a publisher and a subscriber. The one that declares the binding (the subscriber if `is_input`) starts first."""
         _, port = self.reserve_port()
         uri = f"weir://127.0.0.1:{port}/p"
         if is_input:
@@ -61,7 +61,7 @@ class Bindings(Case):
         publisher = self.serve(publisher_sql, f"bindings.Out1 = '{uri}/In1'")
         return publisher, self.serve(subscriber_sql, subscriber_keys, port=port)
 
-    def test_every_type_and_the_clock_cross_in_both_kinds_of_binding(self):
+    def test_every_type_and_the_clock_cross_input_and_output_bindings(self):
         for is_input in (True, False):
             publisher, subscriber = self.pair(is_input, EVERY_TYPE, EVERY_TYPE)
             (subscriber if is_input else publisher).wait_for_log("connected")
@@ -70,7 +70,7 @@ class Bindings(Case):
             self.assertEqual(rows.readline().decode(), ROW)
             self.assertEqual(take_numbers(days, 1), [1])
 
-    def test_a_binding_that_the_rule_refuses_says_why_where_it_was_made(self):
+    def test_a_refused_binding_logs_the_reason_in_the_daemon_that_declared_it(self):
         for is_input in (True, False):
             for columns, keys, text in [
                 ("n long, size long NOT NULL", "", "nothing fills the column 'size'"),
@@ -84,7 +84,7 @@ class Bindings(Case):
                 )
                 (subscriber if is_input else publisher).wait_for_log(f"the binding is refused: {text}")
 
-    def test_a_new_publisher_is_mapped_again_and_the_gap_is_logged(self):
+    def test_a_restarted_publisher_has_its_columns_mapped_again_and_the_gap_is_logged(self):
         sql = "CREATE INPUT STREAM In1 ({}); CREATE OUTPUT STREAM Out1 AS SELECT * FROM In1;"
         publisher, subscriber = self.pair(True, sql.format("n long, extra int"), sql.format("n long NOT NULL, note string"))
         rows, rejects = subscriber.subscribe("p/Out1"), subscriber.subscribe("p/In1.REJECT")
@@ -98,7 +98,7 @@ class Bindings(Case):
         self.assertEqual(take(rows, 2), [{"n": 1, "note": None}, {"n": 2, "note": "x"}])
         self.assertEqual(take(rejects, 1)[0]["errorSource"], f"{publisher.uri}/p/Out1")
 
-    def test_the_rows_of_a_broken_connection_are_counted(self):
+    def test_rows_missed_during_a_broken_connection_are_counted(self):
         publisher = self.serve()
         cable = Cable(self, publisher.port)
         subscriber = self.serve(project=f"bindings.In1 = 'weir://127.0.0.1:{cable.port}/p/Out1'")
@@ -113,7 +113,7 @@ class Bindings(Case):
         self.assertEqual((subscriber.metric("weir_peer_gaps_total"), subscriber.metric("weir_peer_missed_rows_total")), (1, 7))
         self.assertIn("there is a gap: it missed 7 rows", subscriber.log())
 
-    def test_an_output_waits_for_its_subscriber_and_loses_nothing(self):
+    def test_an_output_binding_waits_for_its_subscriber_and_loses_nothing(self):
         _, port = self.reserve_port()
         publisher = self.serve(project=f"bindings.Out1 = 'weir://127.0.0.1:{port}/p/In1'")
         publisher.post("p/In1", numbers(range(1000)))
@@ -124,7 +124,7 @@ class Bindings(Case):
         wait_for(lambda: subscriber.metric('weir_rows_total{project="p",stream="Out1"') == 301_000)
         self.assertNotIn("gap", publisher.log())
 
-    def test_an_output_notices_that_its_subscriber_was_deployed_anew(self):
+    def test_an_output_binding_reconnects_when_its_subscriber_is_redeployed(self):
         publisher, subscriber = self.pair(False, RELAY, RELAY)
         publisher.wait_for_log(": connected")
         self.weir("undeploy", f"{subscriber.uri}/p")
@@ -133,7 +133,7 @@ class Bindings(Case):
         subscriber.ask("PUT", "/v1/projects/p", RELAY)
         wait_for(lambda: subscriber.metric('weir_rows_total{project="p",stream="Out1"') == 100)
 
-    def test_a_peer_has_its_token_and_its_certificate(self):
+    def test_a_binding_uses_the_token_and_certificate_configured_for_its_peer(self):
         publisher = self.serve(server=self.certificate("own") + "token = 'full'\nread_token = 'look'")
         binding = f"bindings.In1 = 'weirs://{publisher.address}/p/Out1'"
         for keys, text in [
@@ -143,7 +143,7 @@ class Bindings(Case):
         ]:
             self.serve(project=binding, rest=f"[peers.'{publisher.address}']\n{keys}").wait_for_log(text)
 
-    def test_the_protocol_is_as_its_page_says_and_other_bytes_are_refused(self):
+    def test_the_publish_protocol_works_as_documented_and_malformed_messages_are_refused(self):
         daemon = self.serve()
         rows = daemon.subscribe("p/Out1")
         hello = b"\x04test\x00\x00" + b"\x01\x04note\x06"

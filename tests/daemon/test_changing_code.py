@@ -1,4 +1,7 @@
-"""Random changes of code, mixed with kills, sinks and bound projects. WEIR_SEED and WEIR_STEPS choose others."""
+"""Random deploys and edits, mixed with kills, sinks and bound projects.
+
+WEIR_SEED sets the random seed, and WEIR_STEPS the number of actions.
+"""
 
 import concurrent.futures
 import http.client
@@ -18,7 +21,7 @@ SUBSCRIBER = "".join(f"CREATE INPUT STREAM {name} (id long, x long, y long);" fo
 
 
 class Code:
-    """Each stream reads an earlier one, and passes its rows on, filters them or doubles them."""
+    """A random module and its model. Each stream reads an earlier one, and copies, filters or duplicates its rows."""
 
     def __init__(self, dice):
         def some_of(columns):
@@ -61,7 +64,7 @@ class ChangingCode(Case):
         return remote
 
     def ask_through_a_kill(self, *request, **headers):
-        """Sometimes kills the daemon while it has the request, which is then sent again."""
+        """Sends a request. Sometimes it kills the daemon while the request is in flight, restarts it and retries."""
         if self.dice.random() < 0.3:
             with concurrent.futures.ThreadPoolExecutor(1) as pool:
                 first_try = pool.submit(self.daemon.ask, *request, **headers)
@@ -113,7 +116,7 @@ class ChangingCode(Case):
         self.assertTrue(take(self.daemon.subscribe(f"p/{name}?after={after}"), len(rows) - after) == rows[after:], name)
 
     def assert_has(self, file, name):
-        """The file's columns are those of its daemon's start, and NULL where the stream lacked them."""
+        """Checks a sink's file. It has the columns from when its daemon started, with NULL where the stream lacked one."""
         rows = [json.loads(line) for line in self.read(file).splitlines()]
         self.assertEqual(len(rows), len(self.expected[name]), file)
         for row, expected in zip(rows, self.expected[name], strict=True):

@@ -1,4 +1,4 @@
-"""The share of file descriptors that clients get, malformed targets, and HEAD."""
+"""The limit on clients' file descriptors, malformed request targets, and HEAD requests."""
 
 import re
 
@@ -7,18 +7,18 @@ from harness import Case, numbers, sink, wait_for
 TABLE = "CREATE INPUT STREAM In1 (n long); CREATE TABLE T (n long KEY);"
 
 
-class Descriptors(Case):
+class FileDescriptors(Case):
     def start(self, command, **options):
         return super().start(["prlimit", "--nofile=200", *command], **options)
 
     def ceiling_of(self, daemon):
         return int(re.search(r"max_connections is lowered from 4,096 to (\d+)", daemon.log())[1])
 
-    def test_a_flood_of_connections_leaves_the_journal_its_files(self):
+    def test_a_flood_of_connections_leaves_file_descriptors_for_the_journal(self):
         daemon = self.serve(storage="checkpoint_size = 1", rest=sink("p/Out1", "out.csv"))
         publisher = daemon.connect()
         flood = [daemon.connect() for _ in range(300)]
-        # Connections are taken in order, so the last one ends only after all the others were seen to.
+        # Connections are accepted in order, so the last one closes only after all the others have been handled.
         while flood[-1].recv(4096):
             pass
         for n in range(5):
@@ -38,12 +38,12 @@ class Descriptors(Case):
         except ConnectionError:
             return False
 
-    def test_the_reserve_grows_with_the_connectors(self):
+    def test_more_connectors_lower_the_connection_limit(self):
         sinks = "".join(sink("p/Out1", f"{n}.csv") for n in range(10))
         self.assertLess(self.ceiling_of(self.serve(rest=sinks)), self.ceiling_of(self.serve()))
         self.assertNotIn("lowered", self.serve(server="max_connections = 10").log())
 
-    def test_a_deploy_that_does_not_fit_is_refused(self):
+    def test_a_deploy_past_the_open_file_limit_is_refused(self):
         daemon = self.serve(storage="")
         for n in range(100):
             response = daemon.open("PUT", f"/v1/projects/q{n}", TABLE, Connection="close")
@@ -57,7 +57,7 @@ class Descriptors(Case):
 
 class Requests(Case):
     def answer_to(self, daemon, method, target, headers=""):
-        """Gives the head and all that follows it, until the daemon closes the connection."""
+        """Returns the response's header block and its body, read until the daemon closes the connection."""
         connection = daemon.connect()
         request = f"{method} {target} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n{headers}\r\n"
         connection.sendall(request.encode())

@@ -1,4 +1,4 @@
-"""TCP, WebSockets and followed files."""
+"""Sources and sinks over TCP, WebSockets and followed files."""
 
 import asyncio
 import json
@@ -51,7 +51,7 @@ class Connectors(Case):
         self.assertEqual(daemon.process.wait(), 0)
         self.assertNotIn("gap", daemon.log())
 
-    def test_a_sink_with_no_connection_has_a_bound_and_counts_what_it_drops(self):
+    def test_a_disconnected_sink_has_a_bounded_buffer_and_counts_dropped_rows(self):
         _, port = self.reserve_port()
         daemon = self.serve(rest=sink(f"tcp = '127.0.0.1:{port}'"))
         daemon.post("p/In1", "n,note\n" + f"1,{'x' * 100_000}\n" * 400)
@@ -59,7 +59,7 @@ class Connectors(Case):
         daemon.stop(status=2)
         self.assertIn("there is a gap: 400 rows could not be sent", daemon.log())
 
-    def test_web_sockets_with_tls_say_their_first_message_on_each_connection(self):
+    def test_web_sockets_with_tls_send_their_opening_message_on_each_connection(self):
         self.certificate("feed")
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.load_cert_chain(self.folder / "feed.pem", self.folder / "feed.key")
@@ -112,7 +112,7 @@ class Connectors(Case):
         self.assertIn("cannot write /dev/full", self.weir("status", daemon.uri))
         daemon.stop(status=2)
 
-    def test_a_project_that_its_sink_holds_back_can_be_read_and_undeployed(self):
+    def test_a_project_under_backpressure_from_its_sink_can_be_read_and_undeployed(self):
         os.mkfifo(self.folder / "out.csv")
         with os.fdopen(os.open(self.folder / "out.csv", os.O_RDONLY | os.O_NONBLOCK)):
             daemon = self.serve(rest=sink("file = 'out.csv'"))
@@ -124,7 +124,7 @@ class Connectors(Case):
             self.assertEqual(sender.wait(), 2)
         daemon.stop(status=2)
 
-    def test_what_is_live_is_refused_by_weir_run_and_mistakes_by_check(self):
+    def test_run_refuses_live_sources_and_check_reports_bad_source_settings(self):
         _, port = self.reserve_port()
         for command, keys, text in [
             ("run", f"tcp = '127.0.0.1:{port}'", "use weir serve"),

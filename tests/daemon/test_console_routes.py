@@ -1,4 +1,4 @@
-"""What the console reads: its files, dataflows, faults and samples."""
+"""The routes that the web console uses: its static files, dataflow graphs, recent rejects and errors, and sampled rows."""
 
 import json
 
@@ -15,7 +15,7 @@ class ConsoleRoutes(Case):
         for route in ("dataflow", "faults"):
             self.assertEqual(daemon.ask("GET", f"/v1/projects/p/{route}")[0], 401)
 
-    def test_a_stream_reads_what_its_statement_names_though_the_plan_passes_that_by(self):
+    def test_the_dataflow_lists_the_streams_a_statement_names_even_if_the_plan_bypasses_them(self):
         self.write("count.sql", "CREATE INPUT STREAM A (n long); CREATE OUTPUT STREAM B AS SELECT count(*) AS n FROM A;")
         daemon = self.serve("""
             CREATE INPUT STREAM In1 (n long, note string);
@@ -47,7 +47,7 @@ class ConsoleRoutes(Case):
         self.assertLess(len(rows), 10_000)
         self.assertEqual(len(rows) + skipped, 20_000)
 
-    def test_a_limit_gives_the_first_rows_by_the_key(self):
+    def test_a_table_read_with_a_limit_returns_the_first_rows_by_key(self):
         daemon = self.serve("CREATE TABLE T (a long, b long, PRIMARY KEY (b, a));")
         daemon.post("p/T", "a,b\n1,3\n2,1\n3,2")
         self.assertEqual([row["a"] for row in daemon.rows("GET", "/v1/tables/p/T?limit=2")], [2, 3])

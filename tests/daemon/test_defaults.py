@@ -1,4 +1,4 @@
-"""What a daemon keeps when its config says nothing, and what other commands leave alone."""
+"""Where a daemon stores its data by default, and how its files are protected from restarts and from `weir run`."""
 
 import os
 import signal
@@ -32,12 +32,12 @@ class Defaults(Case):
         self.assertEqual(self.weir("replay", "desk.toml", "--out", "p/Out1=-", "--log-level", "error"), numbers([100, 101]))
         self.assertEqual([self.mode_of("desk.data"), self.mode_of("desk.data/p.project")], [0o700, 0o700])
 
-    def test_under_systemd_it_is_in_the_state_folder(self):
+    def test_under_systemd_the_journal_is_in_the_state_directory(self):
         with mock.patch.dict(os.environ, STATE_DIRECTORY=f"{self.folder}/lib:{self.folder}/other"):
             Daemon(self, self.plain_config(), []).stop()
         self.assertEqual([path.relative_to(self.folder).as_posix() for path in self.folder.glob("**/*.data")], ["lib/desk.data"])
 
-    def test_a_folder_that_has_other_files_keeps_its_mode_and_its_journals_do_not(self):
+    def test_a_data_dir_with_other_files_keeps_its_mode_but_journals_are_made_private(self):
         self.write("daemon1/notes.txt", "")
         self.serve(storage="").stop()
         for name in ("daemon1", "daemon1/p.project"):
@@ -45,7 +45,7 @@ class Defaults(Case):
         Daemon(self, self.folder / "daemon1.toml", []).stop()
         self.assertEqual([self.mode_of("daemon1"), self.mode_of("daemon1/p.project")], [0o755, 0o700])
 
-    def test_with_no_journal_a_start_keeps_the_rows_of_its_sinks(self):
+    def test_with_no_journal_a_restart_moves_earlier_sink_files_aside(self):
         daemon = self.serve(TOTALS + TABLE, rest=sink("p/Out1", "out.csv") + sink("p/T", "table.csv"))
         daemon.post("p/In1", numbers([100]))
         daemon.post("p/T", numbers([5]))
@@ -57,7 +57,7 @@ class Defaults(Case):
         self.assertEqual(files, {"out.csv": "n\n", "out.csv.1": numbers([100]), "table.csv": "n\n", "table.csv.1": numbers([5])})
         self.assertEqual(list(self.folder.glob("*.data")), [])
 
-    def test_an_export_replaces_only_its_own_earlier_one(self):
+    def test_a_table_export_overwrites_only_its_own_earlier_export(self):
         self.write("table.csv", numbers([5]))
         daemon = self.serve(TABLE, rest=sink("p/T", "table.csv"), storage="")
         daemon.kill()
@@ -74,7 +74,7 @@ class Defaults(Case):
         daemon.again().stop()
         self.assertEqual([path.name for path in self.folder.glob("out*")], ["out.csv.gz"])
 
-    def test_a_run_knows_a_running_daemon_wherever_its_journal_is(self):
+    def test_a_run_detects_a_running_daemon_wherever_its_journal_is(self):
         config = self.plain_config(rest=sink("p/Out1", "out.csv"))
         with mock.patch.dict(os.environ, STATE_DIRECTORY=f"{self.folder}/lib"):
             Daemon(self, config, [])

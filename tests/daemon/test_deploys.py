@@ -1,4 +1,4 @@
-"""New code for a running project."""
+"""Deploying new code to a running project."""
 
 import concurrent.futures
 
@@ -39,7 +39,7 @@ class Deploys(Case):
         self.assertEqual([sums.readline() for _ in range(4)], [b"n\n", b"2\n", b"6\n", b"4\n"])
         self.assertEqual(take(wider, 3), [{"n": 2}, {"n": 6}, {"most": 2, "n": 4}])
 
-    def test_what_fails_leaves_the_old_code_running(self):
+    def test_a_failed_deploy_leaves_the_old_code_running(self):
         self.write("q.sql", RELAY)
         rest = "[projects.q]\nmodule = 'q.sql'\nbindings.In1 = 'weir:/p/Counts'\n" + sink("p/Sums", "sums.csv")
         daemon = self.serve(BOOK, storage="", rest=rest)
@@ -65,7 +65,7 @@ class Deploys(Case):
             self.assertEqual(take_numbers(counts, 1), [n + 1])
         self.assertEqual(self.seen(daemon), [(0, len(failures))])
 
-    def test_dropping_ends_those_who_follow_what_is_gone(self):
+    def test_a_deploy_ends_subscriptions_to_the_streams_and_tables_it_drops(self):
         daemon = self.serve(BOOK)
         daemon.post("p/In1", numbers([1]))
         table, sums = daemon.open("GET", "/v1/tables/p/Seen?follow=true"), daemon.subscribe("p/Sums")
@@ -74,7 +74,7 @@ class Deploys(Case):
         self.assertIn("a deploy has", take(table, 2)[1]["error"])
         self.assertIn("a deploy has", take(sums, 1)[0]["error"])
 
-    def test_no_row_is_lost_or_doubled_while_each_project_of_a_chain_changes(self):
+    def test_no_row_is_lost_or_duplicated_while_each_project_of_a_chain_is_redeployed(self):
         count = 60_000
         for storage in (None, ""):
             self.write("relay.sql", RELAY)
@@ -95,7 +95,7 @@ class Deploys(Case):
                         break
                 self.assertEqual(taken.result(), list(range(count)))
 
-    def test_rows_that_wait_under_max_delay_outlast_stops_and_deploys(self):
+    def test_rows_buffered_by_max_delay_survive_stops_and_deploys(self):
         sql = "CREATE INPUT STREAM In1 (time timestamp, n long) TIME time;"
         daemon = self.serve(sql, "max_delay = '10s'", storage="")
         daemon.post("p/In1", "time,n\n2024-01-02T00:00:05Z,2\n")
@@ -152,7 +152,7 @@ class Deploys(Case):
         self.assertEqual(take_numbers(rows, 1), [2.5])
         self.assertIn("has another type now", take(rejects, 1)[0]["errorMessage"])
 
-    def test_bound_rows_of_one_time_keep_their_order(self):
+    def test_bound_rows_with_equal_times_keep_their_order_across_a_restart(self):
         sql = "CREATE INPUT STREAM In1 (time timestamp, n long) TIME time;"
         self.write("q.sql", sql)
         rest = "[projects.q]\nmodule = 'q.sql'\nmax_delay = '3s'\nbindings.In1 = 'weir:/p/In1'"
@@ -164,7 +164,7 @@ class Deploys(Case):
         daemon.post("p/In1", "time,n\n2024-01-02,2\n2024-01-03,3\n")
         self.assertEqual(take_numbers(daemon.subscribe("q/In1?after=0"), 2), [1, 2])
 
-    def test_the_latest_of_a_deploy_and_an_edit_gives_a_parameter(self):
+    def test_a_parameter_comes_from_the_later_of_a_deploy_and_a_config_edit(self):
         sql = "CREATE PARAMETER k long = 7; CREATE INPUT STREAM In1 (n long); CREATE TABLE Seen (n long KEY);"
         sql += "INSERT INTO Seen SELECT $k FROM In1 ON CONFLICT DO NOTHING;"
         daemon = self.serve(sql, "parameters.k = 1", storage="")

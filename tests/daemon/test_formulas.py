@@ -1,4 +1,4 @@
-"""CSV that leaves a daemon is guarded against formulas, unless that is turned off."""
+"""CSV that a daemon writes is escaped against spreadsheet formula injection, unless `spreadsheet` is false."""
 
 from harness import Case, sink, take
 
@@ -11,7 +11,7 @@ def first_lines(reader):
     return b"".join(reader.readline() for _ in range(5)).decode()
 
 
-class Formulas(Case):
+class FormulaEscaping(Case):
     def test_tables_and_queries(self):
         daemon = self.serve(NOTES)
         daemon.post("p/T", GUARDED)

@@ -1,4 +1,4 @@
-"""Tokens, TLS, other sites and limits."""
+"""Tokens, TLS, cross-site requests, and limits on requests and connections."""
 
 import os
 
@@ -37,7 +37,7 @@ class Guards(Case):
         self.assertIn("WEIR_TOKEN", self.weir("status", daemon.uri, status=2))
         self.weir("status", daemon.uri, env={**os.environ, "WEIR_TOKEN": "look"})
 
-    def test_a_page_of_another_site_is_kept_out(self):
+    def test_cross_site_requests_and_unknown_hosts_are_refused(self):
         daemon = self.serve(server="hosts = ['Desk.example']")
         own = f"localhost:{daemon.port}"
         for headers, status in [
@@ -77,7 +77,7 @@ class Guards(Case):
         ]:
             self.assertIn(text, self.weir("check", self.config(server=server), status=2))
 
-    def test_what_is_too_large_or_not_http_is_refused_at_once(self):
+    def test_oversized_and_non_http_requests_are_refused_at_once(self):
         daemon = self.serve(server="max_body = '20MiB'")
         chunks = b"Transfer-Encoding: chunked\r\n\r\n"
         for request, status, text in [

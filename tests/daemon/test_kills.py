@@ -1,4 +1,4 @@
-"""Two daemons under load are killed at random moments. WEIR_KILLS says how often, and WEIR_SEED when."""
+"""Kills two daemons under load at random moments. WEIR_KILLS sets the number of kills, and WEIR_SEED the random seed."""
 
 import concurrent.futures
 import contextlib
@@ -34,7 +34,7 @@ INSERT INTO Tally SELECT 0, 1 FROM Pulled WHERE n % 100 = 0 ON CONFLICT DO UPDAT
 
 class Kills(Case):
     def send(self, port, client, is_over):
-        """Sends each body until it is acknowledged, and gives all their rows."""
+        """Posts batches until `is_over` is set, retrying each until it is acknowledged. Returns all the rows sent."""
         sent = []
         for first in itertools.count(client * 10**9, ROWS_IN_POST):
             rows = range(first, first + ROWS_IN_POST)
@@ -60,7 +60,7 @@ class Kills(Case):
                 if is_over.wait(0.002):
                     return list(range(-n, 0))
 
-    def test_no_acknowledged_row_is_lost_and_none_is_doubled(self):
+    def test_no_acknowledged_row_is_lost_or_duplicated(self):
         self.start(["redis-server", "--port", "0", "--unixsocket", "redis.sock", "--save", ""], stdout=subprocess.DEVNULL)
         wait_for((self.folder / "redis.sock").exists)
         store = f"[stores.shared]\nredis = 'unix://{self.folder}/redis.sock'\n"
@@ -103,7 +103,7 @@ class Kills(Case):
         self.assertTrue([number for _, number in rows] == list(range(1, len(sent) + 1)))
         for name in copies:
             self.assertTrue(self.read(name) == self.read("first.csv"), name)
-        # With the same code as --module too, which takes the store's part by another way.
+        # Also replay the same code through --module, which plays back the store's recorded events by a different code path.
         for flags in ([], ["--module", "p=daemon1.sql"]):
             self.weir("replay", "daemon1.toml", "--out", "p/Tally.CHANGES=again.csv", *flags)
             self.assertTrue(self.read("again.csv") == self.read("changes.csv"), flags)

@@ -1,4 +1,4 @@
-"""A row from the network is read without regard to the rows around it."""
+"""A row from the network is parsed on its own: its format is never inferred from the rows around it."""
 
 import json
 
@@ -32,7 +32,7 @@ class NetworkRows(Case):
             self.assertIn('give the option currency = "BTC"', messages(answer)[-1])
             self.assertEqual(self.prices(rows, 3), [1.085, 1.085, 2])
 
-    def test_options_say_how_to_read_them(self):
+    def test_options_allow_separators_and_currencies(self):
         daemon = self.serve(PRICES)
         rows = daemon.subscribe("p/In1")
         answer = daemon.post("p/In1?decimal=,&currency=BTC,$", "name;price\nA;12,5\nA;1.085\nA;5 BTC\nA;5 ETH\nA;$3\n")
@@ -52,7 +52,7 @@ class NetworkRows(Case):
         self.assertEqual(daemon.post("p/In1", "price\n4\nname,price\n5\n")["rejected"], 1)
         self.assertEqual(self.prices(rows, 4), [2, 3, 4, 5])
 
-    def test_a_connection_learns_nothing_either(self):
+    def test_a_tcp_source_infers_no_format_from_earlier_rows(self):
         listener, port = self.reserve_port()
         listener.listen()
         daemon = self.serve(PRICES, rest=f"[[sources]]\nstream = 'p/In1'\ntcp = '127.0.0.1:{port}'\n")

@@ -1,4 +1,4 @@
-"""Where deploys, full disks, cut journals and bad timestamps meet sinks and bindings."""
+"""Sinks and bindings lose no rows through deploys, full disks, truncated journals and bad timestamps."""
 
 import gzip
 import os
@@ -20,7 +20,7 @@ def limit_files(daemon, size):
 
 
 class Deploys(Case):
-    def test_a_stream_that_only_passes_rows_on_has_numbers_of_its_own(self):
+    def test_a_pass_through_stream_has_its_own_offsets(self):
         code = NUMBERS + "CREATE OUTPUT STREAM Out1 AS SELECT n FROM In1 "
         daemon = self.serve(code + "WHERE n < 3;", storage="")
         daemon.post("p/In1", numbers(range(10)))
@@ -32,7 +32,7 @@ class Deploys(Case):
             [daemon.subscribe(f"p/{name}").headers["Weir-After"] for name in ("In1", "Out1", "New1")], ["11", "4", "1"]
         )
 
-    def test_a_deploy_that_the_disk_refuses_is_never_in_force(self):
+    def test_a_deploy_that_cannot_be_written_to_disk_never_takes_effect(self):
         daemon = self.serve(TOTALS, storage="", rest=sink("p/Out1", "out.csv"))
         daemon.post("p/In1", numbers([100]))
         limit_files(daemon, 5000)
@@ -45,7 +45,7 @@ class Deploys(Case):
         daemon.stop()
         self.assertEqual(self.read("out.csv"), numbers([100, 101, 102]))
 
-    def test_an_edit_whose_start_fails_is_not_in_force(self):
+    def test_an_edit_does_not_take_effect_if_the_start_fails(self):
         daemon = self.serve(TOTALS, storage="", rest=sink("p/Out1", "out.csv"))
         daemon.post("p/In1", numbers([100]))
         daemon.stop()
@@ -76,8 +76,8 @@ class Deploys(Case):
         self.assertIn(cause, self.weir("serve", "daemon2.toml", status=2))
 
 
-class Keys(Case):
-    def test_a_key_keeps_its_rows_through_changes_of_columns(self):
+class IdempotencyKeys(Case):
+    def test_a_key_still_identifies_its_rows_after_the_columns_change(self):
         daemon = self.serve("CREATE INPUT STREAM In1 (n int, a string);", storage="")
         body, headers = "n,a,b\n1,x,y\n2,x,y\n", {"Content_Type": "text/csv", "Idempotency_Key": "k"}
         daemon.post("p/In1", body, Idempotency_Key="k")
@@ -104,7 +104,7 @@ class Keys(Case):
         self.assertEqual(daemon.subscribe("p/In1").headers["Weir-After"], str(n + 1))
 
 
-class Trimming(Case):
+class JournalTrimming(Case):
     TRIMS = "checkpoint_size = '1B'\nkeep_journal = '0s'"
 
     def segments(self):
@@ -137,9 +137,9 @@ class Trimming(Case):
         self.assert_catches_up_and_trims(daemon.again(), 10_000)
 
 
-class CutJournals(Case):
+class TruncatedJournals(Case):
     def record(self, rest, wait):
-        """Gives the killed daemon, whose journal has lost the second half of its rows."""
+        """Returns a daemon that took 200 rows, was killed once `wait` was true, and lost the last 100 from its journal."""
         daemon = self.serve(NUMBERS, storage="", rest=rest)
         self.segment = daemon.config.with_suffix("") / "p.project/0000000001.journal"
         daemon.post("p/In1", numbers(range(100)))
@@ -158,7 +158,7 @@ class CutJournals(Case):
         )
         self.assertEqual(self.segment.read_bytes(), before)
 
-    def test_a_sink_that_has_more_stops_the_start_and_keeps_its_rows(self):
+    def test_a_sink_ahead_of_the_journal_blocks_the_start_and_keeps_its_rows(self):
         for name in ("out.csv", "out.jsonl"):
             daemon = self.record(sink("p/In1", name), lambda _, name=name: "199" in self.read(name))
             written = self.read(name)
@@ -169,14 +169,14 @@ class CutJournals(Case):
             self.assertEqual(self.read(f"{name}.1"), written)
             self.assertIn(self.read(name), (numbers([7]), '{"n":7}\n'))
 
-    def test_a_sound_copy_can_still_be_put_back(self):
+    def test_an_intact_copy_of_the_journal_can_be_restored_after_a_refused_start(self):
         daemon = self.record(sink("p/In1", "out.csv"), lambda _: "199" in self.read("out.csv"))
         self.assert_refused(daemon, "out.csv")
         self.segment.write_bytes(self.whole)
         daemon.again().stop()
         self.assertEqual(self.read("out.csv"), numbers(range(200)))
 
-    def test_a_bound_project_that_has_more_stops_the_start(self):
+    def test_a_bound_project_ahead_of_the_journal_blocks_the_start(self):
         self.write("q.sql", NUMBERS)
         daemon = self.record(BOUND, lambda daemon: daemon.subscribe("q/In1").headers["Weir-After"] == "200")
         self.assert_refused(daemon, "weir:/q/In1")
@@ -184,7 +184,7 @@ class CutJournals(Case):
         daemon.post("p/In1", numbers([7]))
         self.assertEqual(take(daemon.subscribe("q/In1?after=199"), 2), [{"n": 199}, {"n": 7}])
 
-    def test_an_older_copy_of_the_folder_does_not_cut_a_sink(self):
+    def test_restoring_an_older_data_dir_does_not_truncate_a_sink(self):
         daemon = self.serve(NUMBERS, storage="", rest=sink("p/In1", "out.csv.gz"))
         daemon.stop()
         shutil.copytree(self.folder / "daemon1", self.folder / "backup")
@@ -196,13 +196,13 @@ class CutJournals(Case):
         self.assertIn("lacks 5 rows", self.weir("serve", "daemon1.toml", status=2))
         self.assertEqual(gzip.decompress((self.folder / "out.csv.gz").read_bytes()).decode(), numbers(range(5)))
 
-    def test_a_journal_that_is_cut_before_its_code_is_not_taken_for_new(self):
+    def test_a_journal_truncated_before_its_code_is_not_mistaken_for_a_new_one(self):
         daemon = self.record(sink("p/In1", "out.csv"), lambda _: True)
         os.truncate(self.segment, 60)
         self.assertIn("its journal is empty", self.weir("serve", daemon.config, status=2))
 
 
-class Exports(Case):
+class TableExports(Case):
     def export_two_rows(self, project=""):
         daemon = self.serve("CREATE TABLE T (n long KEY, pad string);", project, storage="", rest=sink("p/T", "out/t.csv"))
         daemon.post("p/T", "n,pad\n1,a\n2,b\n")
@@ -225,7 +225,7 @@ class Exports(Case):
         daemon.stop(status=2)
         self.assert_export_is_kept()
 
-    def test_an_export_that_cannot_be_written_leaves_the_last(self):
+    def test_a_failed_write_leaves_the_last_export(self):
         daemon = self.export_two_rows()
         daemon.post("p/T", "n,pad\n" + "".join(f"{n},{'x' * 100}\n" for n in range(1000)))
         limit_files(daemon, 50_000)
@@ -243,7 +243,7 @@ class Exports(Case):
 
 
 class BadTimestamps(Case):
-    def test_a_file_is_held_to_max_ahead_before_it_is_merged_or_paced(self):
+    def test_max_ahead_applies_to_a_file_before_it_is_merged_or_paced(self):
         self.write("a.csv", f"time,n\n2020-01-01T00:00:01Z,1\n{FAR_AHEAD},9\n2020-01-01T00:00:03Z,3\n")
         self.write("b.csv", "time,n\n2020-01-01T00:00:02Z,2\n2020-01-01T00:00:04Z,4\n")
         for flags in ([], ["--speed", "100"]):
@@ -251,14 +251,14 @@ class BadTimestamps(Case):
             self.assertEqual([row["n"] for row in take(daemon.subscribe("p/In1?after=0"), 4)], [1, 2, 3, 4])
             self.assertIn("max_ahead", take(daemon.subscribe("p/In1.REJECT?after=0"), 1)[0]["errorMessage"])
 
-    def test_so_are_the_rows_of_a_publisher_that_has_no_clock(self):
+    def test_max_ahead_applies_to_rows_from_a_publisher_with_no_clock(self):
         self.write("q.sql", TIMED)
         daemon = self.serve(TIMED.replace(" TIME time", ""), rest=BOUND + "late = 'reject'")
         rows = daemon.subscribe("q/In1")
         daemon.post("p/In1", f"time,n\n{FAR_AHEAD},9\n2020-01-01T00:00:01Z,1\n")
         self.assertEqual(take(rows, 1)[0]["n"], 1)
 
-    def test_a_jump_past_the_limit_skips_its_ticks_live_and_in_recovery(self):
+    def test_a_clock_jump_past_the_timer_limit_skips_its_ticks_live_and_in_recovery(self):
         daemon = self.serve(TIMED + "CREATE OUTPUT STREAM Beats AS SELECT time FROM TICKS(1 SECOND);", storage="")
         daemon.post("p/In1", "time,n\n1970-01-01T00:00:00Z,1\n2020-01-01T00:00:00Z,2\n")
         daemon.kill()

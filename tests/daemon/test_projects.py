@@ -12,7 +12,7 @@ CREATE OUTPUT STREAM Out1 AS SELECT count(*) AS n FROM In1 GROUP BY TUMBLE(100 M
 
 
 class Deploying(Case):
-    def test_a_module_goes_with_its_files_and_is_bound_both_ways(self):
+    def test_a_module_is_deployed_with_its_files_and_with_input_and_output_bindings(self):
         self.write("lib/twice.sql", "CREATE FUNCTION twice(x) AS 2 * x;")
         daemon = self.serve(RELAY + "CREATE INPUT STREAM Back (n long);", rest="[projects.q]\nmodule = 'daemon1.sql'")
         self.write("desk/shared.sql", "CREATE SCHEMA N (n long);")
@@ -43,7 +43,7 @@ class Deploying(Case):
         self.assertEqual(take_numbers(rows, 1), [7])
         self.assertEqual([p["name"] for p in json.loads(self.weir("status", daemon.uri, "--json"))["projects"]], ["q"])
 
-    def test_what_is_deployed_reaches_no_other_file_and_no_other_host(self):
+    def test_deployed_code_cannot_reach_other_files_or_unlisted_hosts(self):
         _, port = self.reserve_port()
         private = self.write("private.sql", "CREATE SCHEMA Secret (n long);")
         self.write("lib/notes.txt", "a secret")
@@ -62,7 +62,7 @@ class Deploying(Case):
         self.weir(*deploy, f"Out1=weir://127.0.0.1:{port}/p/In1")
         self.weir("undeploy", f"{daemon.uri}/new")
 
-    def test_a_compile_error_has_its_place_and_starts_nothing(self):
+    def test_a_compile_error_reports_its_location_and_starts_nothing(self):
         daemon = self.serve()
         self.write("bad.sql", "CREATE STREAM S AS SELECT n FROM Absent;")
         self.assertTrue(self.weir("deploy", f"{daemon.uri}/bad", "bad.sql", status=2).startswith("bad.sql:1:34: error"))
@@ -70,14 +70,14 @@ class Deploying(Case):
 
 
 class Running(Case):
-    def test_windows_close_in_a_lull(self):
+    def test_windows_close_while_no_rows_arrive(self):
         for key in ["clock = 'arrival'", "idle = '10ms'"]:
             daemon = self.serve(COUNTS, key)
             rows = daemon.subscribe("p/Out1")
             daemon.post("p/In1", "time,n\n2024-01-02,1\n")
             self.assertEqual(take_numbers(rows, 1), [1])
 
-    def test_a_live_querys_windows_close_in_a_lull(self):
+    def test_a_live_querys_windows_close_while_no_rows_arrive(self):
         for key in ["clock = 'arrival'", "idle = '10ms'"]:
             daemon = self.serve(COUNTS.splitlines()[1], key)
             rows = daemon.open("POST", "/v1/query/p", "SELECT count(*) AS n FROM In1 GROUP BY TUMBLE(100 MILLISECONDS)")
@@ -120,7 +120,7 @@ class Running(Case):
         run = ["run", "counts.sql", "--in", "In1=a.csv", "--in", "In1=b.csv", "--log-level", "error"]
         self.assertEqual(self.weir(*run, "--speed", "100", status=1), self.weir(*run, status=1))
 
-    def test_sigterm_lets_a_body_end_and_sends_all_that_came_of_it(self):
+    def test_sigterm_lets_a_request_finish_and_delivers_all_its_output(self):
         daemon = self.serve(rest="[[sinks]]\nstream = 'p/Out1'\nfile = 'out.jsonl'")
         rows = daemon.subscribe("p/Out1")
 

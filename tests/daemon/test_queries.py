@@ -56,7 +56,7 @@ class Queries(Case):
         self.assertEqual(take(delayed, 1), [{"size": 2, "clock": "2024-01-01T01:30:00Z"}])
         self.assertEqual(take(ticks, 2), [{"hour": 2}, {"hour": 3}])
 
-    def test_a_live_query_has_the_projects_clock_and_a_table_that_keeps_up(self):
+    def test_a_live_query_follows_the_projects_clock_and_table_changes(self):
         self.start_daemon()
         self.daemon.post("p/Limits", "symbol,most\nA,1\nB,1\n")
         checked = self.live("SELECT size, most FROM Trades LEFT JOIN Limits USING (symbol)")
@@ -95,14 +95,14 @@ class Queries(Case):
         wait_for(lambda: self.daemon.metric("weir_queries") == 0)
         self.assertEqual(self.once("SELECT * FROM Limits"), [])
 
-    def test_a_client_that_stalls_loses_its_place(self):
+    def test_a_stalled_client_is_dropped_and_its_query_ends(self):
         self.start_daemon("max_backlog = '1MiB'\nrequest_timeout = '2s'")
         self.live(f"SELECT '{'x' * 10_000}' AS note FROM Keys")
         while self.daemon.metric("weir_dropped_subscribers_total") == 0:
             self.daemon.post("p/Keys", numbers(range(100)))
         wait_for(lambda: self.daemon.metric("weir_queries") == 0)
 
-    def test_a_query_that_grows_too_large_ends_and_the_project_goes_on(self):
+    def test_a_query_past_its_memory_limit_ends_and_the_project_keeps_running(self):
         self.start_daemon("max_query_memory = '1MiB'")
         rows = self.live("SELECT n FROM Keys GROUP BY n HAVING count(*) > 1")
         self.assertEqual(self.daemon.post("p/Keys", numbers(range(200_000)))["accepted"], 200_000)

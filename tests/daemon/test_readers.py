@@ -1,4 +1,4 @@
-"""What a query or a read of a table can cost the daemon."""
+"""Limits on the time and memory that a query, a table read or a subscriber's backfill can cost the daemon."""
 
 import http.client
 import random
@@ -16,7 +16,7 @@ NESTED = "UNNEST(range(200000)) AS u, UNNEST(range(200000 + u)) AS v WHERE v < 0
 ROW = "time,n\n2024-01-01T00:00:00,1\n"
 NEXT_DAY = "time,n\n2024-01-02T00:00:00,1\n"
 
-# Each would take hours over the rows that the tests give it.
+# Each of these queries would take hours over the rows that the tests provide.
 ENDLESS_ONCE = [
     "SELECT count(*) FROM T WHERE repeat(s, 2000000) LIKE '%' || repeat(s, 1000000) || 'b'",
     "SELECT translate(repeat(s, 4000000), repeat('b', 4000000), '') FROM T",
@@ -25,7 +25,7 @@ ENDLESS_ONCE = [
 ]
 ENDLESS_LIVE = [
     f"SELECT count(*) FROM In1, {NESTED}",
-    # It reads In1 too, as a query that only follows the clock may miss its first value, and so have no ticks.
+    # This query also reads In1: one that only follows the clock may miss the clock's first value, and so have no ticks.
     "SELECT time FROM TICKS(2 MILLISECONDS), UNNEST(range(1000)) AS u WHERE u < 0 UNION ALL SELECT time FROM In1 WHERE n < 0",
     """SELECT * FROM (SELECT u FROM In1, UNNEST(range(900000)) AS u) MATCH_RECOGNIZE (
          MEASURES count(*) AS n AFTER MATCH SKIP TO NEXT ROW PATTERN (A+ B) DEFINE B AS u < FIRST(A.u))""",
@@ -71,7 +71,7 @@ class Readers(Case):
         return cut.exception.partial.decode()
 
 
-class Ending(Readers):
+class Cancellation(Readers):
     def start_endless_queries(self):
         self.start_daemon(rows=1000)
         live = [self.live(sql) for sql in ENDLESS_LIVE]
@@ -81,7 +81,7 @@ class Ending(Readers):
         self.wait_for_queries(len(live + once))
         return live, once
 
-    def test_endless_queries_hold_nothing_up_and_end_with_their_clients(self):
+    def test_endless_queries_block_nothing_and_end_with_their_clients(self):
         live, once = self.start_endless_queries()
         self.assertEqual(self.once("SELECT n FROM T WHERE n = 1"), [{"n": 1}])
         self.assertEqual(self.daemon.ask("PUT", "/v1/projects/other", SQL)[0], 201)
@@ -98,7 +98,7 @@ class Ending(Readers):
         for rows in live:
             self.assertIn("the daemon is stopping", self.last_words(rows))
 
-    def test_a_query_ends_within_a_constant(self):
+    def test_a_query_can_be_cancelled_while_it_evaluates_a_constant(self):
         self.start_daemon()
         endless = "repeat('a', 2000000) LIKE '%' || repeat('a', 1000000) || 'b'"
         client = self.send(f"SELECT n FROM T LIMIT if({endless}, 1, 2)")
@@ -106,19 +106,19 @@ class Ending(Readers):
         client.close()
         self.wait_for_queries(0)
 
-    def test_catching_up_ends_within_a_row(self):
+    def test_a_backfill_can_be_cancelled_in_the_middle_of_a_row(self):
         sql = """CREATE INPUT STREAM In1 (n long);
                  CREATE OUTPUT STREAM Out1 AS SELECT n FROM In1, UNNEST(range(n)) AS u, UNNEST(range(n + u)) AS v
                    WHERE u + v = 0;"""
         self.start_daemon(sql=sql, storage="")
-        # Enough work that the stop comes within it. It has so few inputs that they are all replayed in one go.
+        # Journal enough work that the stop interrupts the backfill. The inputs are so few that they replay in one batch.
         while cpu_ticks(self.daemon) < 200:
             self.daemon.post("p/In1", numbers([2000]))
         rows = self.daemon.subscribe("p/Out1?after=0")
         self.daemon.stop()
         self.assertEqual(self.last_words(rows), '{"error":"the daemon is stopping"}\n')
 
-    def test_a_search_that_could_not_be_interrupted_is_refused_or_linear(self):
+    def test_an_uninterruptible_text_search_is_refused_or_takes_linear_time(self):
         self.start_daemon(rows=1)
         found = self.once("SELECT strpos(repeat(s, 8000000) || 'b', repeat(s, 4000000) || 'b') AS at FROM T")
         self.assertEqual(found, [{"at": 4000001}])
@@ -127,10 +127,10 @@ class Ending(Readers):
         self.assertIn("a query's limit", answer["error"])
 
 
-class Memory(Readers):
+class MemoryLimit(Readers):
     REFUSAL = "the query needs more than max_query_memory, which is 16 MiB"
 
-    def test_one_shot_queries_are_held_to_the_limit(self):
+    def test_the_limit_applies_to_one_shot_queries(self):
         self.start_daemon("max_query_memory = '16MiB'", rows=400)
         before = peak_mib(self.daemon)
         wide = ", ".join(f"big AS c{i}" for i in range(1000))
@@ -150,7 +150,7 @@ class Memory(Readers):
         self.check_growth_since(before)
 
     def check_growth_since(self, before):
-        # A sanitizer keeps freed memory, and adds its own.
+        # Skip the check under a sanitizer, which keeps freed memory and adds its own.
         with open(f"/proc/{self.daemon.process.pid}/maps") as maps:
             if not re.search("lib[at]san", maps.read()):
                 self.assertLess(peak_mib(self.daemon) - before, 150)
@@ -168,7 +168,7 @@ class Memory(Readers):
             with self.subTest(sql):
                 self.assertEqual(len(self.once(sql)), count)
 
-    def test_a_live_query_is_held_to_the_limit_within_a_row(self):
+    def test_the_limit_applies_to_a_live_query_in_the_middle_of_a_row(self):
         self.start_daemon("max_query_memory = '16MiB'")
         before = peak_mib(self.daemon)
         many = "SELECT u * 200000 + v AS k FROM In1, UNNEST(range(200000)) AS u, UNNEST(range(200000)) AS v"
@@ -189,8 +189,8 @@ class Memory(Readers):
             self.assertEqual(take_numbers(rows, 1), [n + 1])
 
 
-class FewRows(Readers):
-    """The table is larger than max_query_memory, so a query that copied it would fail."""
+class SelectiveReads(Readers):
+    """Reads that need few rows. Where max_query_memory is set, the table exceeds it, so copying it all would fail."""
 
     def test_a_query_by_key_or_with_a_limit_copies_only_its_rows(self):
         self.start_daemon("max_query_memory = '256KiB'", rows=20_000)
@@ -232,7 +232,7 @@ class FewRows(Readers):
                 rows = self.once(f"SELECT n FROM T WHERE {condition} AND {rest}")
                 self.assertEqual([row["n"] for row in rows], expected)
 
-    def test_what_only_looks_like_a_read_of_few_rows_sees_them_all(self):
+    def test_a_query_that_only_looks_selective_sees_all_rows(self):
         self.start_daemon(rows=10)
         self.daemon.post("p/T", numbers([2**53, 2**53 + 1]))
         for rest, expected in [
@@ -249,7 +249,7 @@ class FewRows(Readers):
         self.assertEqual(self.once(joined), [{"n": 2}])
         self.assertEqual(self.once("SELECT count(*) AS n FROM T LIMIT 1"), [{"n": 12}])
 
-    def test_a_limit_gives_the_first_rows_while_the_table_changes(self):
+    def test_a_limit_returns_the_first_rows_while_the_table_changes(self):
         self.start_daemon()
         chance, keys = random.Random(1), set()
         for _ in range(60):

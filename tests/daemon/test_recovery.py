@@ -1,4 +1,4 @@
-"""A daemon with data_dir, whose files are left, cut, damaged or full."""
+"""Restarts of a daemon with data_dir: after a kill, with truncated or corrupt files, and on a full disk."""
 
 import gzip
 import hashlib
@@ -21,9 +21,9 @@ def flip(path, offset):
     path.write_bytes(data)
 
 
-class Damage(Case):
+class Corruption(Case):
     def record(self, lives):
-        """Each life takes one row. The last is killed, and the others end with a checkpoint."""
+        """Runs the daemon `lives` times, with one row each. The last run is killed, and the others end with a checkpoint."""
         daemon = self.serve(COUNTING, storage="")
         for n in range(lives):
             daemon.post("p/In1", numbers([n]))
@@ -55,7 +55,7 @@ class Damage(Case):
         self.serve(storage="")
         self.assertIn("in use by another daemon", self.weir("serve", "daemon1.toml", status=2))
 
-    def test_a_torn_tail_is_cut_and_logged(self):
+    def test_a_torn_tail_is_truncated_and_logged(self):
         daemon = self.record(2)
         with self.file(2, "journal").open("ab") as segment:
             segment.write(b"\xf7WJF half a frame")
@@ -63,26 +63,26 @@ class Damage(Case):
         self.assertIn("0000000002.journal: a torn tail of 17 bytes", daemon.log())
         self.assert_has(daemon, 2)
 
-    def test_damage_to_the_last_acknowledged_frame_stops_the_start_and_names_the_way_out(self):
+    def test_a_corrupt_last_acknowledged_frame_blocks_the_start_and_prints_a_repair_command(self):
         daemon = self.record(2)
         flip(self.file(2, "journal"), -25)
         command = self.assert_refused("0000000002.journal is damaged at byte").split("run: ")[1].split()
         self.assertEqual(self.start(command).wait(), 0)
         self.assert_has(daemon.again(), 1)
 
-    def test_damage_before_the_checkpoint_stops_the_start_and_costs_no_state(self):
+    def test_corruption_before_the_checkpoint_blocks_the_start_but_loses_no_state(self):
         daemon = self.record(2)
         flip(self.file(1, "journal"), 200)
         self.assert_refused("0000000001.journal is damaged", "state stays whole")
         self.file(1, "journal").unlink()
         self.assert_has(daemon.again(), 2)
 
-    def test_damage_further_back_stops_a_replay(self):
+    def test_corruption_in_an_old_segment_fails_a_replay(self):
         self.record(4)
         flip(self.file(1, "journal"), 200)
         self.assertIn("0000000001.journal is damaged", self.weir("replay", "daemon1.toml", "--out", "p/Out1=-", status=2))
 
-    def test_a_segment_that_is_cut_short_or_missing_stops_the_start(self):
+    def test_a_truncated_or_missing_segment_blocks_the_start(self):
         self.record(3)
         whole = self.file(2, "journal").read_bytes()
         self.file(2, "journal").write_bytes(whole[:-24])
@@ -91,7 +91,7 @@ class Damage(Case):
         self.file(3, "journal").unlink()
         self.assert_refused("0000000003.journal is missing")
 
-    def test_a_damaged_checkpoint_falls_back_to_the_one_before(self):
+    def test_a_corrupt_checkpoint_falls_back_to_the_previous_one(self):
         daemon = self.record(3)
         for number, offset, start in [(3, -1, "checkpoint 2"), (2, 40, "its start")]:
             flip(self.file(number, "checkpoint"), offset)
@@ -143,7 +143,7 @@ class Damage(Case):
 
 
 class Checkpoints(Case):
-    def test_they_are_taken_by_time_and_nothing_is_trimmed(self):
+    def test_checkpoints_are_taken_on_an_interval_and_the_journal_is_not_trimmed(self):
         daemon = self.serve(storage="checkpoint_interval = '10ms'")
         for n in range(6):
             daemon.post("p/In1", numbers([n]))
@@ -167,7 +167,7 @@ class Checkpoints(Case):
 
 
 class ExactlyOnce(Case):
-    def test_subscribers_resume_from_any_row_while_more_come(self):
+    def test_subscribers_resume_from_any_offset_while_new_rows_arrive(self):
         daemon = self.serve(storage="checkpoint_size = '100KiB'")
         daemon.post("p/In1", numbers(range(50_000)))
         daemon.kill()
@@ -183,7 +183,7 @@ class ExactlyOnce(Case):
         last = ["subscribe", f"{daemon.uri}/p/Out1", "--after", "69999", "--limit", "1", "--format", "csv"]
         self.assertEqual(self.weir(*last), "n,note\n69999,\n")
 
-    def test_a_key_is_applied_once_and_only_for_the_same_rows(self):
+    def test_an_idempotency_key_is_applied_once_and_only_for_the_same_rows(self):
         daemon = self.serve(COUNTING, storage="")
         body = numbers([0, "x", 1])
         daemon.post("p/In1", body, Idempotency_Key="k")
@@ -197,7 +197,7 @@ class ExactlyOnce(Case):
             self.assertEqual(daemon.ask("POST", "/v1/streams/p/In1", numbers(other), **headers)[0], 422)
         self.assertEqual(daemon.rows("GET", "/v1/tables/p/Seen"), [{"n": 0, "times": 1}, {"n": 1, "times": 1}])
 
-    def test_a_retry_completes_a_body_that_broke_off(self):
+    def test_a_retry_completes_an_interrupted_body(self):
         daemon = self.serve(COUNTING, storage="")
         rows, client = daemon.subscribe("p/Out1"), daemon.connect()
         head = "POST /v1/streams/p/In1 HTTP/1.1\r\nHost: localhost\r\nContent-Type: text/csv\r\nIdempotency-Key: k\r\n"
@@ -207,7 +207,7 @@ class ExactlyOnce(Case):
         self.assertEqual(daemon.post("p/In1", numbers([0, 1, 22, 3]), Idempotency_Key="k")["repeated"], 2)
         self.assertEqual(take_numbers(rows, 2), [22, 3])
 
-    def test_files_are_read_on_from_where_they_were(self):
+    def test_file_sources_resume_from_their_offsets(self):
         self.write("in/a.csv", numbers([1, 2]))
         daemon = self.serve(NUMBERS, storage="", rest=source("p/In1", "in/*.csv") + sink("p/In1", "out.csv.gz"))
         expected = [1, 2]
@@ -236,7 +236,7 @@ class ExactlyOnce(Case):
         daemon.stop()
         self.assertEqual(gzip.decompress((self.folder / "out.csv.gz").read_bytes()).decode(), numbers(expected))
 
-    def test_a_file_that_is_edited_further_in_stops_the_start(self):
+    def test_a_source_file_edited_past_its_beginning_blocks_the_start(self):
         self.write("in.csv", numbers(range(3000)))
         daemon = self.serve(NUMBERS, storage="", rest=source("p/In1", "in.csv"))
         daemon.post("p/In1", numbers([]))
@@ -244,7 +244,7 @@ class ExactlyOnce(Case):
         self.write("in.csv", numbers(range(2999)))
         self.assertIn("in.csv has been edited since 3,000 rows were taken", self.weir("serve", "daemon1.toml", status=2))
 
-    def test_a_sorted_glob_gains_a_file_and_a_table_follows_its_file(self):
+    def test_a_restart_reads_a_new_file_of_a_sorted_glob_and_reloads_an_edited_table_file(self):
         sql = "CREATE INPUT STREAM In1 (time timestamp, n long) TIME time; CREATE TABLE Limits (k long KEY, n long);"
         rest = source("p/In1", "in*.csv", "sort = true") + source("p/Limits", "limits.csv")
         self.write("in1.csv", "time,n\n2024-01-05,5\n2024-01-01,1\n")
@@ -263,7 +263,7 @@ class ExactlyOnce(Case):
             self.assertEqual((take_numbers(rows, 4), daemon.subscribe("p/In1").headers["Weir-After"]), ([1, 5, 3, 9], "4"))
             daemon.stop()
 
-    def test_followed_files_and_made_up_trades_are_not_taken_twice(self):
+    def test_followed_files_and_generated_trades_are_not_read_twice(self):
         log = self.write("in.csv", numbers([1]))
         sql = NUMBERS + "CREATE INPUT STREAM Trades (size long);"
         made_up = "[[sources]]\nstream = 'p/Trades'\ngenerate = { rows = 5000 }\n"
@@ -275,7 +275,7 @@ class ExactlyOnce(Case):
             log.write_text(text)
             daemon = daemon.again()
 
-    def test_a_sink_never_destroys_a_file_that_it_cannot_add_to(self):
+    def test_a_sink_never_destroys_a_file_that_it_cannot_append_to(self):
         self.write("out.csv", "mine\n")
         daemon = self.serve(NUMBERS, storage="", rest=sink("p/In1", "out.csv"))
         daemon.post("p/In1", numbers([1]))
@@ -293,7 +293,7 @@ class ExactlyOnce(Case):
             ["mine\n", numbers([1]), numbers([2]), "n,m\n3,\n"],
         )
 
-    def test_a_stop_in_the_middle_of_two_files_changes_nothing(self):
+    def test_restarts_while_two_sources_are_merged_do_not_change_the_output(self):
         sql = "CREATE INPUT STREAM A (time timestamp, size long) TIME time;"
         sql += "CREATE INPUT STREAM B (time timestamp, size long) TIME time;"
         sql += "CREATE OUTPUT STREAM Both1 AS SELECT * FROM A UNION ALL SELECT * FROM B;"

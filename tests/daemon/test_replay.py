@@ -1,4 +1,4 @@
-"""weir replay, on what a real daemon has recorded."""
+"""`weir replay` over the journal of a real daemon."""
 
 from harness import Case, numbers, sink, take, wait_for
 
@@ -83,7 +83,7 @@ class Replay(Case):
             self.assertIn(cause, self.replay(*arguments, status=2))
         self.assertEqual(self.read("large.csv"), numbers([3, 4, 4, 5]))
 
-    def test_rows_keep_the_columns_and_streams_of_their_day(self):
+    def test_replayed_rows_have_the_columns_and_streams_of_the_code_that_ran_at_the_time(self):
         start = "CREATE INPUT STREAM In1 (n long);"
         daemon = self.serve(start + "CREATE STREAM A AS SELECT n FROM In1; CREATE STREAM Gone AS SELECT n FROM In1;", storage="")
         daemon.post("p/In1", numbers([1]))

@@ -1,4 +1,4 @@
-"""Tokens stay off open networks, and secrets stay out of messages."""
+"""Tokens never cross a network unencrypted, and secrets never appear in messages."""
 
 import json
 import os
@@ -32,7 +32,7 @@ LOAD MODULE 'late' AS late INPUT I = In1 PARAMETERS wait = $twice;
 
 class Checking(Case):
     def check(self, toml, status, sql="CREATE INPUT STREAM In1 (n long);"):
-        """`weir check` opens no socket, so a config may name any host."""
+        """Runs `weir check` on a config. That command opens no socket, so the config may name any host."""
         self.write("m.sql", sql)
         return self.weir("check", self.write("c.toml", toml), status=status)
 
@@ -83,7 +83,7 @@ class TokensInTheClear(Checking):
 
     def test_each_client_refuses_before_it_connects(self):
         daemon = self.serve(server="token = 't'")
-        # This spelling of 127.0.0.1 is a name to Weir, and so stands in for a host beyond loopback.
+        # Weir treats this short form of 127.0.0.1 as a host name, so it stands in for a host beyond loopback.
         uri = f"weir://127.1:{daemon.port}"
         rows, module = self.write("rows.csv", "n\n1\n"), self.write("m.sql", "CREATE INPUT STREAM I (n long);")
         for command in [
@@ -152,7 +152,7 @@ class Masking(Checking):
         self.assertIn('"key":"***"', daemon.log())
         self.assertNotIn(SECRET, daemon.log() + daemon.open("GET", "/v1/projects/p/faults").read().decode())
 
-    def test_an_error_about_a_parameter_has_no_value(self):
+    def test_an_error_about_a_parameter_hides_its_value(self):
         toml = PROJECT + f"projects.p.parameters.key = '{SECRET}'"
         for sql, shown in [
             ("CREATE PARAMETER key long;", "parameter 'key' must be long, but is '***'"),

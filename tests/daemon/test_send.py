@@ -10,7 +10,7 @@ CREATE INPUT STREAM In1 (n long);
 CREATE TABLE Seen (n long KEY);
 INSERT INTO Seen SELECT n FROM In1;
 """
-# More than a pipe's first 64 MiB, in few rows.
+# A few rows that exceed the 64 MiB of piped input that `weir send` buffers for a retry.
 LARGE = "n,padding\n" + "".join(f"{n},{'x' * 2**20}\n" for n in range(70))
 
 
@@ -19,7 +19,7 @@ def rows_run(daemon):
 
 
 def read_request(connection):
-    """The head and the chunks of a request."""
+    """Reads one chunked request, and returns its raw bytes."""
     request = bytearray()
     while not request.endswith(b"\r\n0\r\n\r\n"):
         piece = connection.recv(2**20)
@@ -57,7 +57,7 @@ class Send(Case):
         self.assertIn("2 rows accepted; 1 failed; 3 had come before", self.weir(*command, status=1))
         self.assertIn("0 rows accepted; 3 failed\n", self.weir(*command[:3], status=1))
 
-    def test_a_pipe_goes_on_through_a_crash_of_the_daemon(self):
+    def test_sending_from_a_pipe_survives_a_crash_of_the_daemon(self):
         _, port = self.reserve_port()
         daemon = self.serve(SUMS, storage="", port=port)
         sender = self.start_send(port, "-", stdin=subprocess.PIPE)
@@ -79,7 +79,7 @@ class Send(Case):
         said = self.weir("send", f"{daemon.uri}/p/In1", f"{self.folder}/days/?/*.csv", "--idempotency-key", "k")
         self.assertEqual((said.count("had come before"), rows_run(daemon)), (2, 3))
 
-    def test_it_retries_the_same_request_until_a_refusal_that_cannot_pass(self):
+    def test_send_retries_the_same_request_until_a_permanent_error(self):
         listener, port = self.listen()
         self.write("rows.csv", numbers([1]))
         sender = self.start_send(port, "rows.csv")
@@ -93,12 +93,12 @@ class Send(Case):
         self.assertEqual(requests, requests[:1] * 3)
         self.assertIn(f"Idempotency-Key: {key}\r\n".encode(), requests[0])
 
-    def test_it_gives_up_and_prints_the_key(self):
+    def test_send_gives_up_and_prints_the_idempotency_key(self):
         self.write("rows.csv", numbers([1]))
         sender = self.start_send(self.reserve_port()[1], "rows.csv", "--idempotency-key", "day-1")
         self.assertRegex(self.finish(sender, 2), r"error: cannot connect.*\n.*--idempotency-key day-1\n")
 
-    def test_a_pipe_that_is_too_long_to_keep_is_not_sent_again_in_part(self):
+    def test_a_pipe_too_long_to_buffer_is_not_partly_resent(self):
         listener, port = self.listen()
         sender = self.start_send(port, "-", stdin=self.enterContext(self.write("large.csv", LARGE).open()))
         with listener.accept()[0] as connection:
@@ -106,7 +106,7 @@ class Send(Case):
         self.assertRegex(self.finish(sender, 2), r"(?s)cannot be read twice.*--idempotency-key \w+")
         self.assert_no_more_connections(listener)
 
-    def test_a_daemon_with_no_journal_takes_files_and_pipes_but_no_given_key(self):
+    def test_a_daemon_with_no_journal_accepts_files_and_pipes_but_no_explicit_key(self):
         daemon = self.serve(SUMS)
         self.write("rows.csv", numbers([-1]))
         command = ["send", f"{daemon.uri}/p/In1"]

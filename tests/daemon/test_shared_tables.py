@@ -1,4 +1,4 @@
-"""Tables in a real Redis."""
+"""Tables that daemons share through a real Redis server."""
 
 import concurrent.futures
 import pathlib
@@ -48,7 +48,7 @@ class SharedTables(Case):
         daemon = self.serve(SQL, rest=self.store + keys)
         return daemon, daemon.subscribe("p/Moves")
 
-    def test_all_see_each_commit_once_and_in_order_while_connections_are_cut(self):
+    def test_all_daemons_see_each_commit_once_and_in_order_while_connections_are_cut(self):
         self.start_redis()
         daemons = [self.follow() for _ in range(3)]
         with concurrent.futures.ThreadPoolExecutor(2) as pool:
@@ -85,7 +85,7 @@ class SharedTables(Case):
         daemon.post("p/Fills", fills("A"))
         self.assertEqual(moves(rows, 2), [("A", None, 1), ("A", 1, 2)])
 
-    def test_a_write_waits_through_a_restart_that_keeps_the_data(self):
+    def test_a_write_waits_through_a_redis_restart_that_keeps_the_data(self):
         durable = ["--appendonly", "yes", "--appendfsync", "always"]
         self.start_redis(*durable)
         (writer, own), (reader, other) = self.follow(), self.follow()
@@ -114,7 +114,7 @@ class SharedTables(Case):
         self.assertEqual(moves(rows, 3), [("B", 1, None), ("A", 1, 5), ("C", None, 6)])
         self.assertIn("there is a gap", sleeper.log())
 
-    def test_a_trimmed_feed_gives_the_differences(self):
+    def test_a_replica_behind_a_trimmed_change_feed_emits_only_the_net_changes(self):
         self.start_redis()
         (writer, _), (sleeper, rows) = self.follow("feed_length = 3"), self.follow()
         writer.post("p/Fills", fills("A", "Same"))
@@ -158,7 +158,7 @@ class SharedTables(Case):
             daemon.stop()
             self.assertEqual(post.result()[0], 503)
 
-    def test_what_format_1_stored_opens(self):
+    def test_a_table_stored_in_format_1_opens(self):
         shutil.copy(pathlib.Path(__file__).with_name("format1.rdb"), self.folder / "dump.rdb")
         self.start_redis()
         daemon, _ = self.follow()

@@ -18,7 +18,7 @@ INSERT INTO T SELECT n % 3, n FROM In1 ON CONFLICT DO UPDATE SET total = total +
 
 
 class Publishing(Case):
-    def test_the_answer_counts_every_kind_of_reject_and_says_where(self):
+    def test_the_response_counts_every_kind_of_reject_and_gives_its_location(self):
         daemon = self.serve(TIMED, "late = 'reject'")
         rejects = daemon.subscribe("p/In1.REJECT")
         answer = daemon.post("p/In1", "time,n\n2024-01-02,1\n2024-01-02,x\n2024-01-01,3\n2200-01-01,4\n2024-01-03,5")
@@ -29,7 +29,7 @@ class Publishing(Case):
         self.assertEqual(take_numbers(rejects, 3), [None, 3, 4])
         self.assertEqual(daemon.metric("weir_rejects_total"), 3)
 
-    def test_a_body_is_read_as_a_file_is_with_options_in_the_query(self):
+    def test_a_body_is_parsed_like_a_file_with_options_from_the_query_string(self):
         daemon = self.serve(TIMED)
         rows = daemon.subscribe("p/In1")
         export = "Trades für heute\r\n\r\nTime;N\r\n" + "".join(f"0{day}/01/2024;{day},000\r\n" for day in range(6, 0, -1))
@@ -71,7 +71,7 @@ class Publishing(Case):
             daemon.post("p/In1", (bytes([byte]) for byte in text.encode()), content_type)
             self.assertEqual(take(rows, 1), [{"n": 1, "note": "é\r\nb"}])
 
-    def test_the_rows_before_a_fault_count_and_a_cut_row_does_not(self):
+    def test_rows_before_a_parse_error_are_accepted_and_a_truncated_row_is_not(self):
         daemon = self.serve()
         rows, rejects = daemon.subscribe("p/Out1"), daemon.subscribe("p/In1.REJECT")
         status, answer = daemon.ask("POST", "/v1/streams/p/In1", 'n\n1\n"2\n', Content_Type="text/csv")
@@ -108,7 +108,7 @@ class Publishing(Case):
             sockets.add(connection.sock)
         self.assertEqual(len(sockets - {None}), 1)
 
-    def test_mistakes_get_json_with_a_fitting_status(self):
+    def test_bad_requests_get_a_json_error_and_the_right_status(self):
         daemon = self.serve(TOTALS + "CREATE OUTPUT STREAM Out1 AS SELECT * FROM In1;")
         for method, path, content_type, status, text in [
             ("GET", "/v1/streams/q/In1", "", 404, "no project 'q'"),
@@ -163,7 +163,7 @@ class Subscribing(Case):
         for first, rows in enumerate(subscribers):
             self.assertEqual(take_numbers(rows, 20 - first), list(range(first, 20)))
 
-    def test_a_slow_subscriber_is_told_why_and_dropped_and_holds_up_no_one(self):
+    def test_a_slow_subscriber_is_dropped_with_a_reason_and_blocks_no_other(self):
         daemon = self.serve(server="max_backlog = '1MiB'")
         slow, quick = daemon.subscribe("p/Out1"), daemon.subscribe("p/Out1")
         note = "x" * 10_000

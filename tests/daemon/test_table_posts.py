@@ -1,4 +1,4 @@
-"""What a request to a table may overwrite, and how the answer tells of rows that fail."""
+"""What a POST to a table may overwrite, and how the response reports rows that fail."""
 
 import json
 
@@ -13,7 +13,7 @@ def lines(*rows):
     return "".join(json.dumps(row) + "\n" for row in rows)
 
 
-class Misspellings(Case):
+class MisspeltColumns(Case):
     def setUp(self):
         super().setUp()
         self.daemon = self.serve(LIMITS)
@@ -37,14 +37,14 @@ class Misspellings(Case):
             self.assertRegex(answer["error"], f"^body:{line}: .*{names}")
             self.assertEqual(self.table(), [STORED])
 
-    def test_json_with_no_stated_length_runs_as_it_comes(self):
+    def test_json_with_no_content_length_runs_as_it_arrives(self):
         changes, client = self.daemon.subscribe("p/T.CHANGES"), self.daemon.connect()
         head = f"POST /v1/streams/p/T HTTP/1.1\r\nHost: localhost\r\nContent-Type: {JSON}\r\nTransfer-Encoding: chunked\r\n"
         line = lines({**STORED, "most": 5})
         client.sendall(f"{head}\r\n{len(line):x}\r\n{line}\r\n".encode())
         self.assertEqual(json.loads(changes.readline())["new"]["most"], 5)
 
-    def test_a_body_may_lack_a_column_or_have_another(self):
+    def test_a_body_may_either_lack_a_column_or_have_an_unknown_one(self):
         self.daemon.post("p/T", "K,Most\n2,5\n")
         self.daemon.post("p/T", "k,most,note,band.low,band.high,desk\n3,6,,,,x\n")
         body = lines({"k": 4, "MOST": 7}, {"k": "x"}, *({**STORED, "k": k, "desk": "x"} for k in range(5, 5000)))
@@ -76,14 +76,14 @@ class FailedRows(Case):
         self.assertRegex(answer["errors"][0]["source"], r"\.sql:3$")
         self.assertIn("duplicate", answer["errors"][0]["message"])
 
-    def test_an_error_of_a_timer_is_not_that_of_the_row_that_moves_the_clock(self):
+    def test_an_error_in_a_timer_is_not_blamed_on_the_row_that_advances_the_clock(self):
         daemon = self.serve(INSERTS.replace("FROM In1", "FROM DELAY(In1, 5 SECONDS)"))
         daemon.post("p/In1", timed(1, 1))
         self.assertEqual(counts(daemon.post("p/In1", timed(2, start=30))), (1, 0, 0))
         self.assertEqual(daemon.rows("GET", "/v1/tables/p/T"), [{"k": 1}])
         self.assertIn("duplicate", daemon.log())
 
-    def test_under_max_delay_a_request_answers_for_its_own_rows_that_have_run(self):
+    def test_under_max_delay_a_response_reports_failures_only_of_its_own_rows_that_have_run(self):
         daemon = self.serve(INSERTS, "max_delay = '2s'")
         answer = daemon.post("p/In1", timed(1, 1, 2, 3, 1))
         self.assertEqual((counts(answer), [error["row"] for error in answer["errors"]]), ((4, 0, 1), [2]))

@@ -1,4 +1,4 @@
-"""Random calls of aggregates. The model computes each afresh from all of its rows."""
+"""Random calls of aggregates. The model recomputes each result from all of its rows."""
 
 import functools
 from collections.abc import Callable
@@ -28,10 +28,10 @@ class Aggregate:
     name: str
     kind: str
     arguments: list
-    fold: Callable  # Takes a list of values for each argument.
+    fold: Callable  # Computes the result from one list of values for each argument.
     distinct: bool = False
     constant: float | None = None
-    tolerance: Callable | None = None  # For the kind "estimate".
+    tolerance: Callable | None = None  # Builds the Estimate. Set only when `kind` is "estimate".
     filter: Expression | None = None
 
     @property
@@ -47,18 +47,18 @@ class Aggregate:
         return f"{text} FILTER (WHERE {self.filter.weir})" if self.filter else text
 
     def duckdb(self, over=""):
-        """Over a frame if one is given, and else over a group."""
+        """Returns DuckDB's SQL for the call: over the frame `over` if one is given, and else over a group."""
         texts = [argument.duckdb for argument in self.arguments]
         tail = (f" FILTER (WHERE {self.filter.duckdb})" if self.filter else "") + over
         order = "" if over else " ORDER BY _seq"
         if self.name in ("first", "last"):
-            # With OVER, DuckDB takes these for first_value and last_value, which have no FILTER.
+            # With OVER, DuckDB reads first and last as first_value and last_value, which have no FILTER.
             return f"(list({texts[0]}{order}){tail})[{1 if self.name == 'first' else -1}]"
         if self.tolerance:
             texts = [duckdb_double(argument.kind, argument.duckdb) for argument in self.arguments]
             inputs = f"list([{', '.join(texts)}]){tail}"
             if self.name in MOMENTS:
-                # DuckDB ends the query if a moment is not finite. The tolerance deals with the rows that this alters.
+                # DuckDB aborts the query if a moment is not finite, so huge values become 0. The tolerance allows for that.
                 texts = [f"CASE WHEN abs({text}) >= {estimates.HUGE} THEN 0 ELSE {text} END" for text in texts]
             return f"{{'value': {self.call(texts)}{tail}, 'inputs': {inputs}}}"
         text = self.call(texts, order if self.name in ("list", "arg_min", "arg_max") else "") + tail
@@ -115,7 +115,7 @@ def unfiltered(draft, name, argument):
         case "list":
             return Aggregate(name, f"{value.kind}[]", [value], list)
         case "arg_min" | "arg_max":
-            # To DuckDB a NaN is never the least.
+            # DuckDB never treats NaN as the minimum, so its arg_min is not ranked by a double.
             rank = argument([kind for kind in ORDERED if kind != "double" or name == "arg_max" or not draft.for_duckdb])
             return Aggregate(name, value.kind, [value, rank], functools.partial(chosen_by, choose))
         case "median" | "quantile_cont":
@@ -130,13 +130,13 @@ def unfiltered(draft, name, argument):
 
 
 def aggregates(draft, columns, place, with_ema=True, may_fail=False):
-    """Some aggregates, by the names of their columns. `may_fail` lets their arguments fail."""
+    """Returns random aggregates, keyed by column name. With `may_fail`, their arguments may cause row errors."""
     names = [name for name in [*NAMES, *MOMENTS, *ORDER_MATTERS] if name != "ema" or (with_ema and not draft.for_duckdb)]
     made = {}
     for name in draft.choices(names, k=draft.randint(1, 4)):
         test = condition(draft, columns, 0.3)
 
-        # The design does not say whether an argument is computed for a row that its FILTER leaves out.
+        # The language does not say whether an argument is computed for a row that its FILTER leaves out.
         def argument(kinds, may_fail=may_fail and not test):
             return expression(draft, columns, draft.choice(kinds), draft.choice([0, 0, 0, 1]), may_fail)
 
@@ -147,6 +147,6 @@ def aggregates(draft, columns, place, with_ema=True, may_fail=False):
         draft.tolerances[column] = aggregate.tolerance
         draft.features.add(f"{name} in {place}")
     if all(aggregate.tolerance for aggregate in made.values()):
-        # Leaves a column that HAVING or another query can use.
+        # All the results are rounded, so add an exact column that HAVING or another query can use.
         made[draft.column_name()] = Aggregate("count", "long", [], len)
     return made

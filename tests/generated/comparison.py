@@ -1,4 +1,4 @@
-"""Finds the first difference between two answers. Only an Estimate allows any."""
+"""Finds the first difference between two answers. Values must be equal, unless the expected one is an Estimate."""
 
 import itertools
 import math
@@ -8,7 +8,7 @@ from values import is_nan, time_text
 
 
 def is_open(expected):
-    """Whether the design leaves this value open, so that any number passes."""
+    """Whether the language leaves this value unspecified, so that any number passes."""
     return isinstance(expected, Estimate) and math.isinf(expected.tolerance)
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from values import is_nan
 
-# The design's bound for a sum, as a share of its magnitudes. The other bounds carry it through their formulas.
+# The allowed error of a sum, relative to the sum of its terms' magnitudes. The other tolerances are derived from it.
 ROUNDING = 1e-12
-# Beyond these a square does not fit a double, and the design does not say what comes of that.
+# Outside this range a square does not fit a double, and the language leaves the result unspecified.
 HUGE, TINY = 1e150, 1e-150
 
 
@@ -21,7 +21,7 @@ class Estimate(NamedTuple):
 
 
 def estimate(value, tolerance, columns):
-    """The expectation for a result, be it the model's or DuckDB's, over these values."""
+    """Wraps the model's or DuckDB's result in an Estimate, with the tolerance for the input values in `columns`."""
     if value is None:
         return None
     columns = [[float(x) for x in values] for values in columns]
@@ -125,14 +125,14 @@ def near_moment(bound):
             return Estimate(math.nan, 0)
         if any(size(xs) >= HUGE or 0 < spread(xs) < TINY for xs in columns):
             return Estimate(value, math.inf)
-        # Equal values leave no room at all.
+        # If an argument's values are all equal, the result must be exact.
         return Estimate(value, ROUNDING * bound(*columns) if all(map(spread, columns)) else 0)
 
     return tolerance
 
 
 def conditioning(ys, xs):
-    """How much of the values' precision goes on what they have in common."""
+    """The condition number: it is large when the values are big compared with their spread, which costs precision."""
     return size(xs) / spread(xs) + size(ys) / spread(ys)
 
 

@@ -16,7 +16,7 @@ class Expression:
     kind: str
     weir: str
     duckdb: str
-    model: Callable | None  # From a row's values.
+    model: Callable | None  # Computes the expression from a row's values.
     can_fail: bool = False
 
 
@@ -34,7 +34,7 @@ def constant(draft, kind):
 
 
 def leaf(draft, columns, kind, alias=""):
-    """A column of that type, or else one of two constants, chosen by some other column."""
+    """Returns a column of type `kind`. If there is none, returns a CASE that picks one of two constants by another column."""
     if names := [name for name in columns if columns[name] == kind]:
         return column(columns, draft.choice(names), alias)
     name, a, b = draft.choice(list(columns)), constant(draft, kind), constant(draft, kind)
@@ -53,7 +53,7 @@ def expression(draft, columns, kind, depth, may_fail=False):
     if depth == 0 or not operations:
         return leaf(draft, columns, kind)
     operation = draft.choice(operations)
-    # A first argument is never constant: an error in a constant is found before any row comes.
+    # The first argument is not made constant, as an error in a constant expression would fail at compile time.
     arguments = [
         constant(draft, wanted)
         if wanted in CONSTANTS or (index > 0 and draft.chance(0.25))
@@ -81,7 +81,7 @@ def is_indexed(match):
 
 
 def condition(draft, columns, share):
-    """A condition that cannot fail, that share of the time, and else None."""
+    """Returns a condition that cannot fail with probability `share`, and else None."""
     return expression(draft, columns, "bool", draft.randint(0, 2)) if draft.chance(share) else None
 
 

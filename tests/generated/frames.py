@@ -10,7 +10,7 @@ from values import duration
 
 
 def random_frame(draft):
-    """Its name, Weir's words, DuckDB's, and a function that cuts it from a key's history."""
+    """Returns a frame's name, its SQL for Weir and for DuckDB, and a function that selects its rows from a key's history."""
     form = draft.choice(["ROWS", "RANGE", "unbounded"])
     spelling = draft.choice(["{} {} PRECEDING", "{} BETWEEN {} PRECEDING AND CURRENT ROW"])
     if form == "ROWS":
@@ -19,7 +19,7 @@ def random_frame(draft):
         return form, words, f"ORDER BY _seq {words}", lambda rows: rows[-count - 1 :]
     if form == "RANGE":
         length = draft.choice([0, draft.length(), draft.length(), draft.length()])
-        # With _seq in the low digits no row has a later peer, and half a step more takes in all of the oldest time.
+        # With _seq in the low digits, no row has a later peer. The extra half step includes all rows of the oldest time.
         duckdb = f"ORDER BY _time::hugeint * 1000000 + _seq RANGE {length * 1000000 + 500000}::hugeint PRECEDING"
         words = spelling.format(form, duration(length))
         return form, words, duckdb, lambda rows: [row for row in rows if rows[-1].time - row.time <= length]
@@ -27,7 +27,7 @@ def random_frame(draft):
 
 
 def random_position(draft, columns):
-    """A call of row_number or lag: its type, its SQL, and its value from a key's history."""
+    """Returns a call of row_number or lag: its type, its SQL, and a function that computes it from a key's history."""
     if draft.chance(0.3):
         draft.features.add("row_number")
         return "long", "row_number()", len
@@ -50,7 +50,7 @@ def framed(draft, source):
     partition = f"PARTITION BY {', '.join(keys)} " if keys else ""
     where = condition(draft, source.columns, 0.2)
     positions = {draft.column_name(): random_position(draft, source.columns) for _ in range(draft.choice([0, 0, 1, 2]))}
-    # A row that fails would still count for lag and row_number if those were another operator's.
+    # Arguments may fail only without lag and row_number: these may run in another operator, which would count the failed row.
     calls = aggregates(draft, source.columns, f"{form} frames", form == "unbounded", not positions and draft.chance(0.3))
     kept = carried(draft, source)
     columns = kept | {name: call.kind for name, call in calls.items()} | {name: kind for name, (kind, _, _) in positions.items()}

@@ -121,19 +121,19 @@ FUNCTIONS = [
     Operation(
         "double", "round(<double>, <digits>)", duckdb="CASE WHEN isfinite($0) THEN round($0, $1) ELSE $0 END", can_fail=True
     ),
-    # It wraps around when it rounds an integer near its limit.
+    # DuckDB wraps around when it rounds an integer near its limit.
     Operation("int", "round(<int> // 2, <digits>)", can_fail=True),
     Operation("long", "round(<long> // 2, <digits>)", can_fail=True),
-    # It lets '9.223372036854776e+18' into a decimal that is too small, but not that number written out.
+    # DuckDB lets '9.223372036854776e+18' into a decimal that is too small, but not that number written out.
     Operation(
         "decimal",
         "TRY_CAST(<string> AS decimal(20,4))",
         duckdb="TRY_CAST(CAST(TRY_CAST($0 AS decimal(20,4)) AS varchar) AS decimal(20,4))",
         can_fail=True,
     ),
-    # It shows the sign of a NaN, which means nothing.
+    # DuckDB prints the sign of a NaN, which means nothing.
     Operation("string", "CAST(<double> AS varchar)", duckdb="replace(CAST($0 AS varchar), '-nan', 'nan')", can_fail=True),
-    # It prints wrong digits, after the first 17 or so, of a huge double.
+    # DuckDB prints wrong digits, after the first 17 or so, of a huge double.
     Operation("string", "printf('%.3f', <double> % 1e12)", can_fail=True),
     Operation("string", "format('{:.2f}', <double> % 1e12)", can_fail=True),
 ]

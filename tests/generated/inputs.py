@@ -24,7 +24,7 @@ COLUMNS = {
     "ls": "long[]",
     "ss": "string[]",
 }
-# Each start is shortly before its zone changes its clocks, or before 1970.
+# Pairs of a start time and a time zone. The rows begin shortly before the zone changes its clocks, or before 1970.
 SETTINGS = [
     ("2024-03-10", "America/New_York"),
     ("2024-11-03", "America/New_York"),
@@ -34,13 +34,13 @@ SETTINGS = [
     ("2018-02-17 21:00:00", "America/Sao_Paulo"),
     ("1970-01-01", "Asia/Kolkata"),
 ]
-# The step of whatever a timer sets off: after every input row of the same time.
+# The `step` of a row that a timer emits. It sorts after every input row of the same time.
 TIMER = 10**6
 
 
 class Row(NamedTuple):
     time: int
-    step: int  # Orders the input rows, and all that each of them causes.
+    step: int  # The position in arrival order of the input row that caused this row.
     values: dict
 
     @property

@@ -10,7 +10,7 @@ from values import duration
 
 
 class Pairing:
-    """What both kinds of join have: keys, columns from each side, and perhaps LEFT."""
+    """The parts that both kinds of join share: the keys, the columns from each side, and whether it is a LEFT join."""
 
     def __init__(self, draft, left, right):
         self.is_left = draft.chance(0.5)
@@ -47,7 +47,7 @@ class Pairing:
 
 
 def unexpired(rows, uses, now, idle):
-    """A key's rows since it was last idle for too long."""
+    """Returns a key's rows since it last expired, which it does after a gap longer than `idle`."""
     times = sorted([*(row.time for row in rows), *uses, now])
     revivals = [later for earlier, later in itertools.pairwise(times) if later - earlier > idle]
     return [row for row in rows if not revivals or row.time >= revivals[-1]]
@@ -62,7 +62,7 @@ def as_of(draft, left, right):
 
     def model():
         rows, candidates = [], right.model()
-        uses = []  # When a left row found a match, which keeps that key from expiring.
+        uses = []  # The time and the right row of each match so far. A match keeps its key from expiring.
         for a in left.model():
             when = (a.time, TIMER) if sign == ">=" else a.when
             known = [b for b in candidates if b.when <= when and pairing.matches(a, b)]
@@ -78,7 +78,7 @@ def as_of(draft, left, right):
     weir = f"SELECT {pairing.items} FROM {left.weir} a ASOF {pairing.word} {right.weir} b ON {pairing.weir_keys}"
     weir += (f" AND a.time {sign} b.time" if sign else "") + (f" WITHIN {duration(within)}" if within else "") + expiry
 
-    # DuckDB takes any of tied rows, so each gets a place of its own: a left row stands after the right rows that it may see.
+    # DuckDB picks any of tied rows, so each row gets a unique _place. A left row sorts after the right rows that it may see.
     step = {"": "_step", ">": "-1", ">=": TIMER}[sign]
     place = "(_time::hugeint * 10000000 + {}) * 1000000 + {}"
     sides = f"(SELECT *, {place.format(step, 999999)} AS _place FROM {left.duckdb}) a ASOF {pairing.word}"

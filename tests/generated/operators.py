@@ -19,8 +19,8 @@ PLACEHOLDER = re.compile(r"<([a-z_]+(?:\[\])?)>")
 class Operation:
     result: str
     weir: str  # Each <type> stands for an argument.
-    model: Callable | None = None  # Takes a function for each argument, so that it can leave some uncomputed.
-    duckdb: str | None = None  # Where it differs. $0 is the first argument.
+    model: Callable | None = None  # Takes a function for each argument, so that it can evaluate them lazily.
+    duckdb: str | None = None  # DuckDB's SQL, if it differs from Weir's. $0 is the first argument.
     can_fail: bool = False
 
 
@@ -55,7 +55,7 @@ def quotient(a, b):
 def to_integer(value):
     if not math.isfinite(value):
         raise RowError
-    # As in DuckDB, a double's halves go to the even side, and a decimal's away from zero.
+    # As in DuckDB, a double rounds halves to even, and a decimal rounds them away from zero.
     return int(value.to_integral_value(ROUND_HALF_UP)) if isinstance(value, Decimal) else round(value)
 
 
@@ -69,7 +69,7 @@ def connective(deciding):
 
 
 def extreme(choose, values):
-    """The least or greatest, without NULLs. NaN beats all."""
+    """Applies `choose` (min or max) to the values that are not NULL. Any NaN makes the result NaN."""
     values = [value for value in values if value is not None]
     return math.nan if any(map(is_nan, values)) else choose(values, default=None)
 
@@ -80,7 +80,7 @@ def dividing(text):
 
 
 def duckdb_double(kind, text):
-    """DuckDB rounds a long decimal twice on its way to a double, and only once by way of text."""
+    """Returns DuckDB's cast to double. A decimal goes through text, as DuckDB's direct cast rounds a long one twice."""
     return f"CAST(CAST({text} AS varchar) AS double)" if kind == "decimal" else f"CAST({text} AS double)"
 
 
@@ -121,7 +121,7 @@ def casts():
     for kind, name in {"int": "int", "long": "bigint"}.items():
         for source in ("long", "double", "decimal"):
             model = strict(lambda x, kind=kind: fit(kind, to_integer(x)))
-            # DuckDB 1.5.1 makes the least int of the double 2147483647.5, unless that goes through a long.
+            # DuckDB 1.5.1 casts the double 2147483647.5 to the minimum int, unless the cast goes through a long.
             yield Operation(kind, f"CAST(<{source}> AS {name})", model, f"CAST(CAST($0 AS bigint) AS {name})", True)
     yield Operation("long", "CAST(<int> AS bigint)", strict(int))
     yield Operation("int", "CAST(<bool> AS int)", strict(int))
@@ -157,7 +157,7 @@ def null_logic():
         for name, choose in {"least": min, "greatest": max}.items():
             duckdb = {
                 "double": unless_nan(f"{name}($0, $1)", "'NaN'::double"),
-                # Here DuckDB 1.5.1 takes 2 days for more than 9,600 hours.
+                # In least and greatest, DuckDB 1.5.1 treats 2 days as more than 9,600 hours.
                 "interval": f"to_microseconds({name}(epoch_us($0), epoch_us($1)))",
             }.get(kind)
             yield Operation(kind, f"{name}({one}, {one})", lambda a, b, choose=choose: extreme(choose, [a(), b()]), duckdb)

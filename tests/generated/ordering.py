@@ -8,7 +8,7 @@ from values import is_nan
 
 @dataclass
 class Order:
-    terms: list  # A column, its direction, and where its NULLs go.
+    terms: list  # Each term is a column, its direction, and where its NULLs go.
 
     @property
     def sql(self):

@@ -1,4 +1,4 @@
-"""The ways in which TUMBLE and TICKS cut time."""
+"""The ways in which TUMBLE and TICKS divide time into periods."""
 
 import bisect
 import datetime
@@ -15,8 +15,8 @@ FIRST_MONDAY = 4 * DAY
 @dataclass
 class Periods:
     weir: str
-    around: Callable  # The start and the end of the period that holds a time.
-    duckdb: tuple | None  # The same for the column _time.
+    around: Callable  # Returns the start and the end of the period that contains a time.
+    duckdb: tuple | None  # DuckDB's SQL for the start and the end of the period that contains _time.
 
 
 def duckdb_floor(width, origin=0):
@@ -30,7 +30,7 @@ def wall_time(zone, time):
 
 @functools.cache
 def times_showing(zone, wall):
-    """When the zone's clocks show that: once, twice, or else the time at which they jump over it."""
+    """Returns the one or two instants at which the zone's clocks show `wall`. If they skip it, returns the time of the jump."""
     offsets = {wall_time(zone, near) - near for near in (wall - DAY, wall + DAY)}
     if times := [wall - offset for offset in offsets if wall_time(zone, wall - offset) == wall]:
         return times
@@ -38,7 +38,7 @@ def times_showing(zone, wall):
 
 
 def in_zone(zone, offset, walls_near):
-    """Periods that begin whenever the wall clock reaches one of the times that `walls_near` lists around a day."""
+    """Returns a Periods.around whose periods begin at the local times that `walls_near` lists for a day, plus `offset`."""
 
     @functools.cache
     def boundaries(day):

@@ -1,4 +1,4 @@
-"""Runs a batch of queries through Weir, DuckDB or the model. Each gives an Answer for each query."""
+"""Runs a batch of queries through Weir, DuckDB or the model. Each returns one Answer for each query."""
 
 import json
 import os
@@ -10,13 +10,13 @@ from estimates import estimate
 from inputs import COLUMNS
 from values import MICROSECOND, from_json, literal, parse_time, sql_type, to_json
 
-# It only turns a hang into a failure.
+# The timeout of one program, in seconds. It is generous, as it only turns a hang into a failure.
 PATIENCE = 300
 
 
 class Answer(NamedTuple):
     rows: list
-    error_times: list | None  # DuckDB only shows a row error by the row that is missing.
+    error_times: list | None  # None for DuckDB, where a row error shows only as a missing row.
 
 
 class Refusal(Exception):
@@ -85,7 +85,7 @@ def duckdb_table(name, rows):
 
 
 def duckdb_export(kind, text):
-    """DuckDB's JSON would round a decimal to a double, and spell times in its own way."""
+    """Returns SQL that exports a value exactly. DuckDB's JSON would round a decimal to a double, and has its own time format."""
     if kind.endswith("[]"):
         return f"list_transform({text}, lambda item: {duckdb_export(kind[:-2], 'item')})"
     if kind in ("timestamp", "interval"):

@@ -7,7 +7,7 @@ from values import ORDINARY
 
 
 def carried(draft, source):
-    """The columns to pass on: the time and the keys, and a few more."""
+    """Picks the columns to pass through: the time and the keys, and a few more at random."""
     return {name: kind for name, kind in source.columns.items() if name in ("time", "k", "g") or draft.chance(0.2)}
 
 

@@ -12,7 +12,7 @@ from summaries import exact
 from tables import over_table
 from timers import delayed, ticks
 
-# Each with the number of streams that it reads, and its weight.
+# Each entry is a construct, the number of streams that it reads, and its weight in the random choice.
 IN_BOTH = [
     (projected, 1, 5),
     (framed, 1, 5),
@@ -52,7 +52,7 @@ def named(draft, relation):
 
 
 def as_source(draft, relation, common_tables, needs_name):
-    """Makes a query fit to stand after FROM: as a named stream, through WITH, or in parentheses."""
+    """Turns a query into a source for FROM: a named stream, a WITH name, or a subquery."""
     columns = exact(relation.columns)
     source = replace(
         relation, columns=columns, duckdb=f"(SELECT {', '.join(columns)}, _time, _step, _seq FROM ({relation.duckdb}))"

@@ -1,4 +1,4 @@
-"""What the parts of a query are made from, and what they make."""
+"""The types that all query generators share: each takes a Draft, and returns a Relation."""
 
 import itertools
 import random
@@ -7,18 +7,21 @@ from dataclasses import dataclass
 
 
 class RowError(Exception):
-    """The model drops this row."""
+    """Raised by the model for a row error, which drops the row."""
 
 
 @dataclass
 class Relation:
-    """One stream, said three ways. DuckDB's has the further columns _time and _step, as in Row, and _seq for its order."""
+    """One stream in three forms: Weir's SQL, DuckDB's SQL and a Python model.
+
+    DuckDB's form has the extra columns _time and _step, as in Row, and _seq for the order of its rows.
+    """
 
     columns: dict
     weir: str
     duckdb: str | None
     model: Callable
-    # Weir may skip a column of a subquery that nothing reads, so what can fail must be a named stream.
+    # Whether it must be a named stream. One that can fail must, as Weir may skip a subquery's column that nothing reads.
     needs_name: bool = False
     # Whether the column `time` holds each row's time.
     timed: bool = False
@@ -27,7 +30,7 @@ class Relation:
 
 
 class Draft(random.Random):
-    """One query in the making: its random choices, its statements, and what it covers."""
+    """A query under construction: its random generator, its statements, and the features that it covers."""
 
     def __init__(self, seed, number, inputs, for_duckdb):
         super().__init__(f"{seed} query {number}")
@@ -53,7 +56,7 @@ class Draft(random.Random):
         return self.inputs.unit * self.choice([1, 2, 3, 5, 8, 20])
 
     def surviving(self, rows, compute):
-        """The rows with the values that `compute` gives each. Those that it fails on are noted as errors."""
+        """Maps each row's values through `compute`. A row on which it fails is dropped, and its time recorded as an error."""
         kept = []
         for row in rows:
             try:
@@ -68,6 +71,6 @@ def select_list(items):
 
 
 def succeeds(texts):
-    """DuckDB's test that no expression fails. An error there would end the whole query, not drop a row."""
+    """Returns a DuckDB condition that none of the expressions fails. In DuckDB an error aborts the query, not just the row."""
     # TRY of a list or a struct can crash DuckDB 1.5.1, so it only ever gets a bool.
     return " AND ".join(f"TRY(({text}) IS NULL) IS NOT NULL" for text in texts) or "true"

@@ -14,7 +14,7 @@ from programs import Refusal, ask_duckdb, ask_model, ask_weir
 from queries import random_query
 from relation import Draft
 
-# So many queries share one module and one input.
+# The number of queries that share one module and one set of input rows.
 BATCH = 25
 
 
@@ -55,7 +55,7 @@ class Run:
                 self.fail([query], found)
 
     def trace(self, refusal, queries, inputs):
-        """Halves a batch that did not run, down to the queries at fault."""
+        """Bisects a batch that failed to run, to find the queries at fault."""
         failures = self.counts["failures"]
         if len(queries) > 1:
             self.check(queries[: len(queries) // 2], inputs)

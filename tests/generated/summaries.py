@@ -10,14 +10,14 @@ def key_of(names, values):
 
 
 def random_keys(draft, columns):
-    """Up to two columns to group by, mostly those with few values."""
+    """Picks up to two columns to group by, mostly ones with few distinct values."""
     names = [name for name, kind in columns.items() if kind in ("string", "int", "bool", "double", "decimal", "long")]
     weights = [12 if name in ("k", "g") else 1 for name in names]
     return list(dict.fromkeys(draft.choices(names, weights, k=draft.choice([0, 1, 1, 1, 2])))) if names else []
 
 
 def exact(columns):
-    """The columns that can be computed with. A test of a rounded result could go either way."""
+    """Returns the columns with exact values. Only they may feed an expression, as a test of a rounded one could go either way."""
     return {name: kind for name, kind in columns.items() if kind != "estimate"}
 
 
@@ -46,7 +46,10 @@ def admitted(draft, source, where, calls):
 
 
 def result_test(draft, columns, calls):
-    """HAVING or QUALIFY. The design does not say whether a sum can overflow in a row that these drop."""
+    """Returns a condition for HAVING or QUALIFY, or None.
+
+    There is none if a sum can overflow, as the language does not say whether that is an error in a dropped row.
+    """
     test = None if any(call.can_overflow for call in calls.values()) else condition(draft, exact(columns), 0.25)
     if test:
         draft.features.add("HAVING or QUALIFY")
@@ -54,7 +57,7 @@ def result_test(draft, columns, calls):
 
 
 def duckdb_results(query, calls, test):
-    """Brings DuckDB's sums of 128 bits down to longs, and applies the test."""
+    """Narrows DuckDB's 128-bit sums to longs, and applies the HAVING or QUALIFY condition `test`."""
     sums = {name: f"CAST({name} AS bigint)" for name, call in calls.items() if call.name == "sum" and call.kind == "long"}
     if sums:
         narrowed = ", ".join(f"{text} AS {name}" for name, text in sums.items())
@@ -63,7 +66,7 @@ def duckdb_results(query, calls, test):
 
 
 def random_expiry(draft, *sources):
-    """How long a key may be idle, or None, and the clause that says so."""
+    """Returns how long a key may be idle, or None, and the matching EXPIRE AFTER clause."""
     # The clause would reach into nested queries, whose models know nothing of it.
     if draft.for_duckdb or any(source.nested for source in sources) or not draft.chance(0.3):
         return None, ""
@@ -73,7 +76,7 @@ def random_expiry(draft, *sources):
 
 
 def histories(rows, keys, idle):
-    """Each row, with the rows of its key up to and including itself."""
+    """Yields each row with its history: the rows of its key since that last expired, up to and including the row."""
     seen = {}
     for row in rows:
         key = key_of(keys, row.values)

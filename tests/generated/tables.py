@@ -15,7 +15,10 @@ DATA = [name for name in FIELDS if name != "id"]
 
 
 def insert(draft, table):
-    """This and the next two give the stream that they read, their SQL, and a function that lists one row's commits."""
+    """Returns the stream that the statement reads, its SQL, and a function that lists one row's (old, new) commits.
+
+    `update` and `delete` return the same three things.
+    """
     changed = draft.sample(DATA, draft.choice([3, len(DATA)]))
     update = f" ON CONFLICT DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in changed)}"
     conflict = draft.choice([update, update, update, " ON CONFLICT DO NOTHING", ""])
@@ -57,7 +60,7 @@ def delete(draft, table):
 
 
 def versions(draft, writers):
-    """For each input row: the row, the table's rows after it, and each row that it wrote, as it was before and is after."""
+    """Yields each input row, the table's rows after it, and the old and new versions of the rows that it wrote."""
     contents = {}
     arrivals = [(row, stream) for stream, rows in draft.inputs.streams.items() for row in rows]
     for row, stream in sorted(arrivals, key=lambda arrival: arrival[0].when):

@@ -1,4 +1,4 @@
-"""DELAY and TICKS, which DuckDB has nothing like."""
+"""Queries with DELAY and TICKS. DuckDB has no equivalent, so only the model checks them."""
 
 from inputs import TIMER, Row
 from periods import random_periods

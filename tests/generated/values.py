@@ -1,4 +1,4 @@
-"""The types, their awkward values, and how SQL and JSON spell them. Times and intervals are integers of nanoseconds."""
+"""The types, their edge-case values, and their text in SQL and JSON. Times and intervals are integers of nanoseconds."""
 
 import datetime
 import decimal
@@ -6,7 +6,7 @@ import json
 import math
 from decimal import Decimal
 
-# Enough that the model's decimals are never rounded unasked.
+# Enough precision that the model's decimals are never rounded implicitly.
 decimal.getcontext().prec = 100
 
 MICROSECOND = 10**3
@@ -39,7 +39,7 @@ def is_nan(value):
 
 
 def identity(value):
-    """A stand-in for grouping, under which NaN equals itself."""
+    """Returns a grouping key for the value, under which NaN equals itself."""
     return ("NaN",) if is_nan(value) else value
 
 
@@ -71,7 +71,7 @@ EXTREME = {
 
 
 def sql_type(kind):
-    """A name that both Weir and DuckDB know."""
+    """Returns a name for the type that both Weir and DuckDB know."""
     return "decimal(20,4)" if kind == "decimal" else kind.replace("long", "bigint").replace("string", "varchar")
 
 
@@ -93,7 +93,7 @@ def literal(kind, value):
         case "int" if value > -(2**31):
             return str(value) if value >= 0 else f"({value})"
         case "double" if math.isfinite(value) and value > 0:
-            # With a point it would be exact beside a decimal, but not in DuckDB.
+            # Use an exponent: beside a decimal, Weir treats a literal with a point as exact, and DuckDB would differ.
             _, digits, exponent = Decimal(repr(value)).as_tuple()
             return f"{int(''.join(map(str, digits)))}e{exponent}"
     return f"CAST('{value}' AS {sql_type(kind)})"

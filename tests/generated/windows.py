@@ -21,8 +21,8 @@ class Group(NamedTuple):
 class Window:
     name: str
     weir: str
-    groups: Callable  # From all the rows, the groups: of those that close together, the first begun comes first.
-    duckdb: Callable | None  # From a relation, one with the further columns _window, _start and _close.
+    groups: Callable  # Maps all the rows to their Groups. Groups that close together are in the order of their first rows.
+    duckdb: Callable | None  # Wraps DuckDB's SQL for a relation, adding the columns _window, _start and _close.
 
 
 def by_time(name, weir, keys, spans, duckdb):
@@ -61,7 +61,7 @@ def hop(draft, keys, _columns):
 
 
 def runs(rows, keys, is_over):
-    """Cuts each key's rows into runs, in the order of their first rows. `is_over` sees a run and the next row."""
+    """Splits each key's rows into runs, ordered by their first rows. `is_over(run, row)` says whether `row` starts a new run."""
     found, latest = [], {}
     for row in rows:
         key = key_of(keys, row.values)

@@ -1,4 +1,4 @@
-# A project of its own, as libFuzzer needs Clang. It builds only the parts of Weir that parse.
+# The fuzzer is a separate CMake project, as libFuzzer needs Clang. It builds only Weir's parsers.
 cmake_minimum_required(VERSION 3.25)
 project(weir_fuzz LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 20)
