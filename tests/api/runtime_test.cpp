@@ -82,16 +82,16 @@ TEST_CASE("a project takes no more input while a queue that its callback fills i
   Runtime runtime = Runtime::compile({relay("a"), relay("b")}, {.queue_size = 10});
   const auto onward = runtime.input<Tick>("b/Ticks");
   std::atomic<int> sent = 0;
-  int most_ahead = 0;
+  int max_ahead = 0;
   const auto fan_out = runtime.subscribe<Tick>("a/Passed", [&](const Tick& tick) {
     for (int i = 0; i < 100; ++i, ++sent) onward.push(tick);
   });
   const auto count = runtime.subscribe<Tick>(
-      "b/Passed", [&, taken = 0](const Tick&) mutable { most_ahead = std::max(most_ahead, sent - ++taken); });
+      "b/Passed", [&, taken = 0](const Tick&) mutable { max_ahead = std::max(max_ahead, sent - ++taken); });
   runtime.start();
   for (int i = 0; i < 50; ++i) runtime.input<Tick>("a/Ticks").push({});
   runtime.stop();
-  CHECK(most_ahead < 110);
+  CHECK(max_ahead < 110);
 }
 
 TEST_CASE("what needs the network says how to get it") {
@@ -208,12 +208,12 @@ TEST_CASE("a row far ahead of the wall clock is rejected, and makes no later row
 }
 
 TEST_CASE("a window closes with no further row under the arrival clock and under idle, asleep or polling") {
-  for (int way = 0; way < 4; ++way) {
+  for (int variant = 0; variant < 4; ++variant) {
     ProjectSpec project = relay("a",
                                 "CREATE OUTPUT STREAM Ends AS SELECT window_end AS time, count(*) AS n "
                                 "FROM Ticks GROUP BY TUMBLE(20 MILLISECONDS);");
-    project.busy_poll = way >= 2;
-    way % 2 == 0 ? void(project.clock = ClockKind::Arrival) : void(project.idle = 1ms);
+    project.busy_poll = variant >= 2;
+    variant % 2 == 0 ? void(project.clock = ClockKind::Arrival) : void(project.idle = 1ms);
     Runtime runtime = Runtime::compile({project});
     std::promise<Timestamp> end;
     const auto ends =
@@ -222,8 +222,8 @@ TEST_CASE("a window closes with no further row under the arrival clock and under
     runtime.start();
     runtime.input<Tick>("a/Ticks").push({at(5)});
     const Timestamp closed = await(end);
-    CHECK((way % 2 == 0 ? closed > before && closed <= std::chrono::system_clock::now()
-                        : closed == at(5) + 20ms));
+    CHECK((variant % 2 == 0 ? closed > before && closed <= std::chrono::system_clock::now()
+                            : closed == at(5) + 20ms));
   }
 }
 

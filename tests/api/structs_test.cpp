@@ -95,11 +95,11 @@ TEST_CASE("a plain struct that is read in place gives the same rows and errors a
 
 TEST_CASE("members of every type go in and come out, optional or not") {
   const std::string long_text(100, 'x');
-  constexpr auto kLeastInt = std::numeric_limits<std::int32_t>::min();
-  constexpr auto kGreatestLong = std::numeric_limits<std::int64_t>::max();
+  constexpr auto kMinInt = std::numeric_limits<std::int32_t>::min();
+  constexpr auto kMaxLong = std::numeric_limits<std::int64_t>::max();
   for (const char* time_clause : {"TIME time", ""}) {
     CAPTURE(time_clause);
-    check_round_trip<Filled>({{true, kLeastInt, kGreatestLong, -0.25, "né", long_text, -3ns, at(-9), at(1)},
+    check_round_trip<Filled>({{true, kMinInt, kMaxLong, -0.25, "né", long_text, -3ns, at(-9), at(1)},
                               {false, 7, -1, 1e300, "", "", 24h, at(9), at(2)}},
                              time_clause);
     check_round_trip<Optionals>({{true, 1, 2, 3.5, "a", long_text, 1s, at(4), at(1)},

@@ -18,14 +18,14 @@ TEST_CASE("shares are even, move no more than they must, and then stay") {
     }
     const std::vector<std::size_t> owners = cluster::assign(holders, members, random());
 
-    const std::size_t least = holders.size() / members;
+    const std::size_t min_share = holders.size() / members;
     std::size_t could_stay = 0;
     std::size_t crowded = 0;
     for (std::size_t member = 0; member < members; ++member) {
-      REQUIRE(std::ranges::count(owners, member) - least <= 1);
+      REQUIRE(std::ranges::count(owners, member) - min_share <= 1);
       const std::size_t held = std::ranges::count(holders, member);
-      could_stay += std::min(held, least);
-      crowded += held > least ? 1 : 0;
+      could_stay += std::min(held, min_share);
+      crowded += held > min_share ? 1 : 0;
     }
     std::size_t staying = 0;
     for (std::size_t i = 0; i < owners.size(); ++i) staying += holders[i] == owners[i] ? 1 : 0;

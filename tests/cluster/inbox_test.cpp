@@ -57,10 +57,10 @@ TEST_CASE("an inbox may end while messages come for it") {
   // So that a use of freed memory shows, also in a library that has no sanitizer.
   ::mallopt(M_PERTURB, 0xA5);
   for (int round = 0; round < 600; ++round) {
-    nats::Subscription inbox(connection);
-    const std::string subject = inbox.open() + "a";
+    nats::NatsSubscription subscription(connection);
+    const std::string subject = subscription.open() + "a";
     for (int i = 0; i < 4; ++i) connection.publish({subject, bytes});
-    REQUIRE(inbox.next(30 * kSecond).has_value());
+    REQUIRE(subscription.next(30 * kSecond).has_value());
     std::this_thread::sleep_for(std::chrono::microseconds(round % 200));
   }
   ::mallopt(M_PERTURB, 0);

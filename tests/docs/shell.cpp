@@ -22,19 +22,19 @@ std::string shell_word(const std::string& text) {
 }  // namespace
 
 CommandResult run_in_shell(const std::string& command, const std::string& folder,
-                           const Environment& environment, std::chrono::seconds allowed) {
+                           const Environment& environment, std::chrono::seconds timeout) {
   std::string variables = fmt::format("LC_ALL=C no_proxy=127.0.0.1 PATH={}:\"$PATH\" WEIR_SOURCE={}",
                                       shell_word(build_folder()), shell_word(source_folder()));
   for (const auto& [name, value] : environment) variables += fmt::format(" {}={}", name, shell_word(value));
   const TemporaryFolder captured;
   const std::string line =
       fmt::format("cd {} && {} timeout -k 5 {} bash -o pipefail -c {} </dev/null >{} 2>{}",
-                  shell_word(folder), variables, allowed.count(), shell_word(command),
+                  shell_word(folder), variables, timeout.count(), shell_word(command),
                   shell_word(captured.path("output")), shell_word(captured.path("errors")));
   // NOLINTNEXTLINE(bugprone-command-processor): running commands is its job.
-  const int ending = std::system(line.c_str());
+  const int wait_status = std::system(line.c_str());
   return {captured.read("output"), captured.read("errors"),
-          WIFEXITED(ending) ? WEXITSTATUS(ending) : kStatusBeforeSignals + WTERMSIG(ending)};
+          WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : kStatusBeforeSignals + WTERMSIG(wait_status)};
 }
 
 }  // namespace weir::testing

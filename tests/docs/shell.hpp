@@ -18,6 +18,6 @@ struct CommandResult {
 /// $WEIR_SOURCE is the source tree. A command that hangs is ended, with status 124.
 CommandResult run_in_shell(const std::string& command, const std::string& folder,
                            const Environment& environment = {},
-                           std::chrono::seconds allowed = std::chrono::minutes(5));
+                           std::chrono::seconds timeout = std::chrono::minutes(5));
 
 }  // namespace weir::testing

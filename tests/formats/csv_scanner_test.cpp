@@ -54,10 +54,9 @@ Lines records_by_libcsv(const std::string& bytes) {
   return records;
 }
 
-std::string random_text(std::mt19937& random, const Lines& pieces, unsigned most_pieces) {
+std::string random_text(std::mt19937& random, const Lines& pieces, unsigned max_pieces) {
   std::string text;
-  for (auto count = random() % (most_pieces + 1); count > 0; --count)
-    text += pieces[random() % pieces.size()];
+  for (auto count = random() % (max_pieces + 1); count > 0; --count) text += pieces[random() % pieces.size()];
   return text;
 }
 

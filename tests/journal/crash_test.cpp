@@ -162,27 +162,28 @@ void break_at_every_step(std::uint64_t seed) {
   std::mt19937_64 random(seed);
   for (std::uint64_t step = 0; step < unbroken.disk().steps(); ++step) {
     Day day(seed);
-    std::string story = fmt::format("WEIR_SEED={}", seed);
+    std::string scenario = fmt::format("WEIR_SEED={}", seed);
     // The later faults mostly come during recovery.
-    for (std::uint64_t steps = step, lives = 1 + random() % 3; lives > 0; --lives, steps = random() % 50) {
+    for (std::uint64_t steps = step, faults_left = 1 + random() % 3; faults_left > 0;
+         --faults_left, steps = random() % 50) {
       const std::uint64_t dice = random() % 6;
       const Fault fault = dice == 0                   ? Fault::Full
                           : dice == 1 || !day.syncs() ? Fault::Kill
                           : dice == 2                 ? Fault::FailedSync
                                                       : Fault::PowerCut;
-      story += fmt::format(", fault {} after {} steps", static_cast<int>(fault), steps);
-      INFO(story);
+      scenario += fmt::format(", fault {} after {} steps", static_cast<int>(fault), steps);
+      INFO(scenario);
       day.disk().fail_after(steps, fault);
       REQUIRE((!day.live() || steps != step));
       if (fault == Fault::PowerCut) day.note_power_cut();
     }
-    INFO(story, "\n", day.log());
+    INFO(scenario, "\n", day.log());
     REQUIRE(day.live());
     const Files outputs = day.outputs();
     REQUIRE(outputs.size() == expected.size());
     for (const auto& [path, bytes] : expected) REQUIRE(outputs.at(path) == bytes);
-    for (const char* alarm : {"error: ", "has lost", "another file", "damaged"})
-      REQUIRE(day.log().find(alarm) == std::string::npos);
+    for (const char* bad_sign : {"error: ", "has lost", "another file", "damaged"})
+      REQUIRE(day.log().find(bad_sign) == std::string::npos);
   }
 }
 

@@ -32,21 +32,21 @@ SimulatedDaemon::SimulatedDaemon(const std::shared_ptr<SimulatedDisk>& disk, Fil
     network_.workers.push_back(
         std::make_shared<Worker>(project, log, nullptr, Durability{data_.open(project.plan->project)}));
   open_endpoints(network_, endpoints_);
-  const auto goes_on = [](const std::exception_ptr& /*failure*/) {};
+  const auto ignore_failure = [](const std::exception_ptr& /*failure*/) {};
   for (const Endpoints::In& in : endpoints_.sources)
-    network_.sources.emplace_back(*in.source, drivers_, goes_on);
+    network_.sources.emplace_back(*in.source, drivers_, ignore_failure);
   for (const Endpoints::Out& out : endpoints_.sinks)
-    network_.sinks.emplace_back(*out.sink, drivers_, goes_on);
+    network_.sinks.emplace_back(*out.sink, drivers_, ignore_failure);
   lay_channels(network_, topology_, endpoints_, kSize);
   for (const auto& worker : network_.workers) worker->expect_thread(Worker::Mode::Live);
   for (SourceDriver& source : network_.sources) source.ring();
 }
 
-bool SimulatedDaemon::take_turn(std::size_t who) {
+bool SimulatedDaemon::take_turn(std::size_t actor) {
   bool has_worked = false;
-  if (who == network_.workers.size()) {
+  if (actor == network_.workers.size()) {
     has_worked = drivers_.run_step();
-  } else if (Worker& worker = *network_.workers[who]; !worker.has_ended()) {
+  } else if (Worker& worker = *network_.workers[actor]; !worker.has_ended()) {
     InputJournal& journal = *worker.journal();
     has_worked = !worker.work();
     journal.await_checkpoint();
@@ -58,8 +58,8 @@ bool SimulatedDaemon::take_turn(std::size_t who) {
 // One that pauses may just have given another something to do.
 void SimulatedDaemon::settle() {
   for (std::size_t idle_rounds = 0; idle_rounds <= network_.workers.size(); ++idle_rounds) {
-    for (std::size_t who = 0; who <= network_.workers.size(); ++who) {
-      if (!take_turn(who)) continue;
+    for (std::size_t actor = 0; actor <= network_.workers.size(); ++actor) {
+      if (!take_turn(actor)) continue;
       idle_rounds = 0;
       take_any_turn();
     }

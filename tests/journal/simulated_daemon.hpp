@@ -27,7 +27,7 @@ class SimulatedDaemon {
 
  private:
   /// Gives whether it had anything to do.
-  bool take_turn(std::size_t who);
+  bool take_turn(std::size_t actor);
   void take_any_turn() { take_turn(random_() % (network_.workers.size() + 1)); }
 
   SimulatedDisk& disk_;

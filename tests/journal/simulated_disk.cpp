@@ -69,19 +69,19 @@ void SimulatedDisk::sync(File& file) {
 
 std::string SimulatedDisk::after_power_cut(const File& file) {
   const std::size_t safe = std::ranges::mismatch(file.bytes, file.synced).in1 - file.bytes.begin();
-  const auto place_from = [&](std::size_t least) {
-    return least + random_() % (file.bytes.size() - least + 1);
+  const auto offset_from = [&](std::size_t min_offset) {
+    return min_offset + random_() % (file.bytes.size() - min_offset + 1);
   };
   std::string bytes = file.bytes;
   if (!file.forgotten.empty()) return file.synced;
   switch (random_() % 5) {
     case 0: return file.synced;
     case 1: return bytes;
-    case 2: return bytes.substr(0, place_from(safe));
+    case 2: return bytes.substr(0, offset_from(safe));
     default:
       // Blocks reach the disk in any order.
       const bool is_zeros = random_() % 2 == 0;
-      for (std::size_t at = place_from(safe), end = place_from(at); at < end; ++at)
+      for (std::size_t at = offset_from(safe), end = offset_from(at); at < end; ++at)
         bytes[at] = is_zeros ? '\0' : static_cast<char>(random_());
       return bytes;
   }

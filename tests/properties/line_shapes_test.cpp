@@ -13,17 +13,17 @@ namespace {
 
 using Cells = std::vector<std::string>;
 
-std::string random_digits(Random& random, std::int64_t most) {
+std::string random_digits(Random& random, std::int64_t max_digits) {
   std::string digits;
-  for (std::int64_t left = 1 + random.below(most); left > 0; --left)
+  for (std::int64_t left = 1 + random.below(max_digits); left > 0; --left)
     digits += static_cast<char>('0' + random.below(10));
   return digits;
 }
 
 std::string random_number(Random& random, bool has_point) {
-  const auto most = random.one_of<std::int64_t>({2, 4, 4, 10, 20, 30});
-  return (random.one_in(4) ? "-" : "") + random_digits(random, most) +
-         (has_point ? "." + random_digits(random, most) : "");
+  const auto max_digits = random.one_of<std::int64_t>({2, 4, 4, 10, 20, 30});
+  return (random.one_in(4) ? "-" : "") + random_digits(random, max_digits) +
+         (has_point ? "." + random_digits(random, max_digits) : "");
 }
 
 std::string random_cell(Random& random, const Type& type) {
@@ -142,10 +142,9 @@ TEST_CASE("lines read the same with a shape and without one") {
     CAPTURE(seed);
     Random random(seed);
     const Sample sample(random);
-    const auto check_same = [](const Lines& quick, const Lines& general) {
-      for (std::size_t i = 0; i < std::min(quick.size(), general.size()); ++i)
-        REQUIRE(quick[i] == general[i]);
-      REQUIRE(quick.size() == general.size());
+    const auto check_same = [](const Lines& fast, const Lines& general) {
+      for (std::size_t i = 0; i < std::min(fast.size(), general.size()); ++i) REQUIRE(fast[i] == general[i]);
+      REQUIRE(fast.size() == general.size());
     };
     check_same(csv_outcome(sample, '|'), csv_outcome(sample, '~'));
     check_same(json_outcome(sample, "10"), json_outcome(sample, "[]"));

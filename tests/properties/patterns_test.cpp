@@ -149,19 +149,19 @@ Pattern choice(const Pattern& a, const Pattern& b) {
           }};
 }
 
-Pattern repetition(const Pattern& part, std::int64_t least, Number most, bool is_reluctant) {
+Pattern repetition(const Pattern& part, std::int64_t min_count, Number max_count, bool is_reluctant) {
   const auto match_all = [=](Match& match, bool is_excluded, const Rest& rest) {
     const std::function<bool(std::int64_t)> after = [&](std::int64_t count) {
       const auto more = [&] {
-        return count != most && part.match(match, is_excluded, [&] { return after(count + 1); });
+        return count != max_count && part.match(match, is_excluded, [&] { return after(count + 1); });
       };
-      return count < least ? more() : is_reluctant ? rest() || more() : more() || rest();
+      return count < min_count ? more() : is_reluctant ? rest() || more() : more() || rest();
     };
     return after(0);
   };
-  return {fmt::format("({}){{{},{}}}{}", part.sql, least, most ? std::to_string(*most) : "",
+  return {fmt::format("({}){{{},{}}}{}", part.sql, min_count, max_count ? std::to_string(*max_count) : "",
                       is_reluctant ? "?" : ""),
-          least == 0 || part.may_be_empty, match_all};
+          min_count == 0 || part.may_be_empty, match_all};
 }
 
 std::string pattern_text(Number number) { return number ? std::to_string(*number) : "NULL"; }
@@ -235,7 +235,7 @@ class RandomQuery {
     if (depth == 0) return variable(static_cast<char>('A' + random_.below(3)));
     Pattern a = pattern(depth - 1);
     const Pattern b = pattern(static_cast<int>(random_.below(depth)));
-    const std::int64_t least = random_.below(3);
+    const std::int64_t min_count = random_.below(3);
     switch (random_.below(12)) {
       case 0: return sequence(a, b);
       case 1:
@@ -257,9 +257,10 @@ class RandomQuery {
              [](Match& match, bool, const Rest& rest) { return match.end() == match.horizon && rest(); }},
             a);
       default:
-        return repetition(a, least,
-                          a.may_be_empty || random_.one_in(3) ? Number(least + random_.below(3)) : Number(),
-                          random_.one_in(3));
+        return repetition(
+            a, min_count,
+            a.may_be_empty || random_.one_in(3) ? Number(min_count + random_.below(3)) : Number(),
+            random_.one_in(3));
     }
   }
 
@@ -311,13 +312,13 @@ Lines results_of(const std::shared_ptr<const plan::Plan>& plan, Mode mode,
                  const std::vector<PatternRow>& rows) {
   Driver driver(plan, mode);
   Lines lines;
-  const auto note = [&](const Outputs& outputs) {
+  const auto record = [&](const Outputs& outputs) {
     for (const std::string& line : lines_of(outputs))
       lines.push_back(line.starts_with("ERRORS") ? "ERRORS" : line);
   };
   for (const auto& [time, key, id, x] : rows)
-    note(driver.push("T", {time, key, id, x ? Value(*x) : Value()}));
-  note(driver.finish());
+    record(driver.push("T", {time, key, id, x ? Value(*x) : Value()}));
+  record(driver.finish());
   return lines;
 }
 

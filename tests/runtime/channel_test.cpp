@@ -19,11 +19,11 @@ struct ChannelFixture {
 
   /// The times of the next batch, which goes back to the producer.
   Times take() {
-    Channel::Poll news = channel.receive();
+    Channel::Poll polled = channel.receive();
     Times times;
-    if (!news.batch) return times;
-    for (const Batch::Entry& entry : news.batch->entries()) times.push_back(entry.time);
-    channel.release(std::move(news.batch));
+    if (!polled.batch) return times;
+    for (const Batch::Entry& entry : polled.batch->entries()) times.push_back(entry.time);
+    channel.release(std::move(polled.batch));
     return times;
   }
 
@@ -64,9 +64,9 @@ TEST_CASE_FIXTURE(ChannelFixture, "a credit comes back when a batch is released,
   send({1});
   CHECK_FALSE(channel.is_full());
   send({2});
-  Channel::Poll news = channel.receive();
+  Channel::Poll polled = channel.receive();
   CHECK(channel.is_full());
-  CHECK(rings(producer, [&] { channel.release(std::move(news.batch)); }));
+  CHECK(rings(producer, [&] { channel.release(std::move(polled.batch)); }));
   CHECK_FALSE(channel.is_full());
 }
 
@@ -101,10 +101,10 @@ TEST_CASE_FIXTURE(ChannelFixture, "a clock travels without rows, and takes no cr
   for (Nanos clock = 1; clock <= 5; ++clock) CHECK(rings(consumer, [&] { channel.watermark(clock); }));
   CHECK_FALSE(rings(consumer, [&] { channel.watermark(5); }));
   CHECK_FALSE(channel.is_full());
-  const Channel::Poll news = channel.receive();
-  CHECK_FALSE(news.batch);
-  CHECK(news.watermark == 5);
-  CHECK(news.ending == EndReason::None);
+  const Channel::Poll polled = channel.receive();
+  CHECK_FALSE(polled.batch);
+  CHECK(polled.watermark == 5);
+  CHECK(polled.ending == EndReason::None);
 }
 
 TEST_CASE_FIXTURE(ChannelFixture, "neither a clock nor the end overtakes a row") {
@@ -114,9 +114,9 @@ TEST_CASE_FIXTURE(ChannelFixture, "neither a clock nor the end overtakes a row")
   channel.close(EndReason::Broken);
   CHECK(take() == Times{1});
   CHECK(take() == Times{8});
-  const Channel::Poll news = channel.receive();
-  CHECK(news.watermark == 7);
-  CHECK(news.ending == EndReason::Broken);
+  const Channel::Poll polled = channel.receive();
+  CHECK(polled.watermark == 7);
+  CHECK(polled.ending == EndReason::Broken);
 }
 
 TEST_CASE_FIXTURE(ChannelFixture, "an abandoned channel is never full, and keeps no more rows") {
@@ -142,21 +142,21 @@ TEST_CASE_FIXTURE(ChannelFixture, "between two threads no row is lost, reordered
   });
 
   Times received;
-  int broken_promises = 0;
+  int broken_watermarks = 0;
   while (true) {
     const EventCount::Ticket ticket = consumer.ticket();
-    Channel::Poll news = channel.receive();
-    if (news.batch) {
-      for (const Batch::Entry& entry : news.batch->entries()) received.push_back(entry.time);
-      channel.release(std::move(news.batch));
+    Channel::Poll polled = channel.receive();
+    if (polled.batch) {
+      for (const Batch::Entry& entry : polled.batch->entries()) received.push_back(entry.time);
+      channel.release(std::move(polled.batch));
       continue;
     }
-    if (news.watermark > std::ssize(received)) ++broken_promises;
-    if (news.ending != EndReason::None) break;
+    if (polled.watermark > std::ssize(received)) ++broken_watermarks;
+    if (polled.ending != EndReason::None) break;
     consumer.wait_past(ticket);
   }
   CHECK(received == sent);
-  CHECK(broken_promises == 0);
+  CHECK(broken_watermarks == 0);
 }
 
 }  // namespace

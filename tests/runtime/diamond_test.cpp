@@ -38,13 +38,13 @@ TEST_CASE_FIXTURE(Diamond, "a diamond with a silent branch and tiny channels run
 TEST_CASE_FIXTURE(Diamond, "a diamond does not hoard rows while its silent branch's clock moves") {
   build(numbered_rows(kRows));
   std::atomic<std::size_t> written = 0;
-  std::size_t most_under_way = 0;
+  std::size_t max_in_flight = 0;
   Endpoints ends = endpoints();
   watch(ends.sinks[0].sink, [&](std::size_t rows) { written = rows; });
   watch(ends.sources[0].source,
-        [&](std::size_t rows) { most_under_way = std::max(most_under_way, rows - written); });
+        [&](std::size_t rows) { max_in_flight = std::max(max_in_flight, rows - written); });
   CHECK(run(std::move(ends), kTinyChannels).rows_written == kRows);
-  CHECK(most_under_way <= 16);
+  CHECK(max_in_flight <= 16);
 }
 
 TEST_CASE_FIXTURE(RunFixture, "a silent publisher's clock closes its subscriber's windows") {

@@ -95,12 +95,13 @@ std::vector<std::string> model_outputs(const Shape& shape) {
     for (std::size_t via = 0; via < node.inputs.size(); ++via) {
       const auto& [publisher, takes_picked, source] = node.inputs[via];
       const std::vector<Row>& rows = publisher ? seen[*publisher] : shape.sources[source];
-      const std::size_t rank = publisher ? first_sources[*publisher] : source;
-      first_source = std::min(first_source, rank);
+      const std::size_t priority = publisher ? first_sources[*publisher] : source;
+      first_source = std::min(first_source, priority);
       for (std::size_t at = 0; at < rows.size(); ++at) {
         const Row row{rows[at].second, rows[at].id, via};
         if (publisher && takes_picked != (row.id % shape.nodes[*publisher].divisor == 0)) continue;
-        ordered.emplace(std::tuple{row.second, rank, publisher ? shape.places[*publisher] : 0, at, via}, row);
+        ordered.emplace(std::tuple{row.second, priority, publisher ? shape.places[*publisher] : 0, at, via},
+                        row);
       }
     }
     first_sources.push_back(first_source);

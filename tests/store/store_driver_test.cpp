@@ -32,7 +32,7 @@ class LogStore final : public StoreDriver {
    public:
     Link(LogStore& store, const RowLayout& layout) : store_(store), layout_(layout) {}
 
-    void connect(Log& /*log*/, std::function<void()> /*on_news*/) override {}
+    void connect(Log& /*log*/, std::function<void()> /*on_changes*/) override {}
     void hurry() override {}
 
     bool commit(const StoreWrite& write, Replica& replica) override {

@@ -51,9 +51,9 @@ void Driver::start() {
     const plan::Stream& stream = plan_->streams[id];
     const bool is_output = stream.role == plan::Stream::Role::Output && stream.is_top_level;
     if (!is_output && stream.role != plan::Stream::Role::Faults) continue;
-    StreamOperator& point = executor_->graph().stream(id);
-    point.subscribe(
-        *broadcasters_.emplace_back(std::make_unique<Tap>(stream.path, point.layout(), outputs_)));
+    StreamOperator& stream_operator = executor_->graph().stream(id);
+    stream_operator.subscribe(
+        *broadcasters_.emplace_back(std::make_unique<Tap>(stream.path, stream_operator.layout(), outputs_)));
   }
 }
 

@@ -14,14 +14,14 @@ void print_bar(const char* module) {
   const auto bars = runtime.subscribe("desk/bars/Bars", [](const weir::Row& bar) {
     std::cout << bar.text("symbol") << ' ' << bar.get<double>("high") << '\n';
   });
-  const auto store_log = runtime.input("desk/Tape");
+  const auto trades = runtime.input("desk/Tape");
   runtime.start();
   weir::Row trade = runtime.new_row("desk/Tape");
   trade.set("time", weir::Timestamp());
   trade.set("symbol", "ACME");
   for (const double price : {20.5, 20.25}) {
     trade.set("price", price);
-    store_log.push(trade);
+    trades.push(trade);
   }
   runtime.finish();
 }
