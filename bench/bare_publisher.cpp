@@ -1,6 +1,7 @@
+// A baseline that publishes to JetStream with the NATS client alone, without Weir.
 // usage: weir_bare_publisher URL SUBJECT ROUNDS MESSAGES BYTES
-// In each round it gives JetStream that many messages of that size side by side, and waits until all are
-// stored. It prints the seconds that it took.
+// Each round publishes MESSAGES messages of BYTES bytes asynchronously, and waits until all are stored. The
+// program prints the seconds that all rounds took.
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>

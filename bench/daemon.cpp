@@ -1,4 +1,5 @@
-// Measures the daemon on loopback. usage: weir_daemon_bench WEIR [tables], in a folder that it may fill.
+// Benchmarks the daemon over loopback. It writes its files into the working folder.
+// usage: weir_daemon_bench WEIR [tables]
 // With `tables`, it measures only reads of a table.
 #include <algorithm>
 #include <deque>
@@ -163,7 +164,7 @@ void measure_posting(const std::string& program) {
              median_of(rates), median_of(ratios));
 }
 
-/// The median time of a read, in microseconds. A row is written before each.
+/// Returns the median time of a read, in microseconds. A row is written before each read.
 double time_of_read(const DaemonProcess& daemon, const std::string& request) {
   asio::io_context context;
   Client writer(context, daemon.port());
@@ -203,7 +204,7 @@ void measure_table_reads(const std::string& program) {
   }
 }
 
-/// The median, in microseconds.
+/// Returns the median time, in microseconds, from writing a row to `out` until it arrives on `back`.
 double round_trip(Tcp::socket& out, Tcp::socket& back) {
   constexpr std::string_view kRow = "{\"n\":1,\"note\":\"x\"}\n";
   out.set_option(Tcp::no_delay(true));
@@ -214,7 +215,7 @@ double round_trip(Tcp::socket& out, Tcp::socket& back) {
                       asio::read_until(back, asio::dynamic_buffer(answer), '\n');
                     }));
     if (answer != kRow) throw std::runtime_error("this came back: " + answer);
-    // Long enough for every thread to fall asleep, as between a quiet feed's rows.
+    // The pause is long enough for every thread to fall asleep, as between the rows of a quiet market feed.
     std::this_thread::sleep_for(200us);
   }
   return median_of(times);

@@ -1,3 +1,4 @@
+// Starts and stops a real daemon for a benchmark, and reads its use of memory and processor time.
 #pragma once
 
 #include <csignal>

@@ -1,3 +1,4 @@
+// Runs the benchmarks of the embedded engine: those named, or else all.
 // usage: weir_bench [--json FILE] [WORKLOAD]...
 #include <functional>
 

@@ -1,3 +1,4 @@
+// The generated trades and quotes that the benchmarks use as input.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +26,7 @@ struct Quote {
 };
 WEIR_FIELDS(Quote, time, symbol, bid, ask)
 
-/// What every workload gives.
+/// The output row of every workload.
 struct Signal {
   std::string_view symbol;
   double value;
@@ -37,15 +38,15 @@ constexpr std::string_view kInputs = R"(
   CREATE INPUT STREAM Quotes (time timestamp, symbol string, bid double, ask double) TIME time;
 )";
 
-/// A seeded session in which quote i comes no later than trade i. Symbols differ in length, and a few of
-/// them have most of the rows.
+/// A trading session, generated from a fixed seed, in which quote i comes no later than trade i. Symbols
+/// differ in length, and by default some are much more frequent than others.
 class Market {
  public:
   struct Shape {
     std::size_t symbols = 2'000;
-    /// Otherwise each is as likely as any other.
+    /// If false, every symbol is equally likely.
     bool is_skewed = true;
-    /// To which they are filled up.
+    /// Shorter symbols are padded to this length.
     std::size_t least_length = 0;
   };
 

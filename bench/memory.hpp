@@ -1,3 +1,4 @@
+// Measures the memory that a piece of work adds to the process.
 #pragma once
 
 #include <fstream>
@@ -7,12 +8,12 @@
 
 namespace weir::bench {
 
-/// How the resident set has grown since this was made, in MiB.
+/// Reports how much the resident set has grown since the constructor ran, in MiB.
 class MemoryWatch {
  public:
   MemoryWatch() {
     ::malloc_trim(0);
-    std::ofstream("/proc/self/clear_refs") << "5";  // starts the peak afresh
+    std::ofstream("/proc/self/clear_refs") << "5";  // Resets the peak, VmHWM.
     before_ = mebibytes_of("VmRSS:");
   }
 

@@ -67,7 +67,8 @@ double peak_memory(const Market& market) {
   return memory.peak();
 }
 
-/// Each is from when its row was due, so a stall also counts against the rows behind it.
+/// Pushes rows at a fixed pace. Each latency is measured from when its row was due, so a stall also counts
+/// against the rows behind it.
 template <class Engine>
 std::vector<double> sorted_latencies(const Market& market, Round& round) {
   Engine engine(round);

@@ -1,4 +1,4 @@
-// The everyday queries, from push to callback, beside hand-written C++.
+// Times everyday queries from push to callback, and compares them with hand-written C++.
 #pragma once
 
 #include <span>
@@ -11,9 +11,10 @@ namespace weir::bench {
 constexpr std::size_t kSessionTrades = 3'000'000;
 
 std::vector<std::string_view> query_names();
-/// Prints the rate, latency and memory of each. `variant` follows their names.
+/// Prints the rate, latency and memory of each named query. `variant` is appended to their names.
 void measure_queries(std::span<const std::string_view> names, const Market& market, std::string_view variant);
-/// The time that 200 statements take to compile, beside that of the hand-written `vwap` for the market.
+/// Compares the time that 200 statements take to compile with the time that the hand-written `vwap` takes to
+/// process the market.
 void measure_compiling(const Market& market);
 
 }  // namespace weir::bench

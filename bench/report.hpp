@@ -1,4 +1,4 @@
-// What the workloads print, and the same as JSON.
+// Prints the results of the benchmarks, and writes them as JSON Lines.
 #pragma once
 
 #include <string>
@@ -10,11 +10,11 @@ namespace weir::bench {
 
 using Figures = std::vector<std::pair<std::string, double>>;
 
-/// From now on each measure adds a line to that file.
+/// Makes each later measurement append a line to the file at `path`.
 void write_json_to(const std::string& path);
 void record(std::string_view workload, const Figures& figures);
 
-/// A line of the table of comparisons, which is also recorded.
+/// Prints a line of the table of comparisons, and also records it as JSON.
 void print_line(std::string_view name, std::string_view unit, double measured, std::string_view baseline_name,
                 double baseline, double ratio);
 

@@ -29,7 +29,8 @@ class Symbols {
   std::string letters_;
 };
 
-/// Trades in random symbols, whose text lies in their order as it would in a feed.
+/// Trades in random symbols. The symbols' text lies in memory in the order of the trades, as it would in a
+/// market feed.
 class Flow {
  public:
   explicit Flow(const Symbols& symbols) {
@@ -110,7 +111,8 @@ void load(Engine& engine, const Symbols& symbols) {
   for (std::size_t i = 0; i < symbols.size(); ++i) engine.fill({{}, symbols[i], 1, 1});
 }
 
-// Both are followed by look-ups, whose results show whether the two engines agree.
+// Times either upserts or look-ups. Look-ups also follow the upserts, because their results show whether the
+// two engines agree.
 template <class Engine>
 Round run(Engine& engine, const Flow& flow, bool times_upserts) {
   Round round;

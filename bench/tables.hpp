@@ -1,13 +1,13 @@
-// A table beside a hand-written boost::unordered_flat_map.
+// Compares a Weir table with hand-written code on a boost::unordered_flat_map.
 #pragma once
 
 #include <cstddef>
 
 namespace weir::bench {
 
-/// Upserts and look-ups by symbol, once the table has that many keys.
+/// Times upserts and look-ups by symbol, in a table that has `keys` keys.
 void measure_table(std::size_t keys);
-/// The peak memory that so many keys add to a process.
+/// Measures the memory, held and at its peak, that `keys` keys add to the process.
 void measure_table_memory(std::size_t keys);
 
 }  // namespace weir::bench

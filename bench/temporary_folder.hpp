@@ -1,3 +1,5 @@
+// A temporary folder for a benchmark's files. Its name is the same throughout a process, so only one may
+// exist at a time.
 #pragma once
 
 #include <filesystem>
@@ -19,7 +21,7 @@ class TemporaryFolder {
     std::filesystem::remove_all(path_, ignored);
   }
 
-  /// Gives its path.
+  /// Writes a file, and returns its path.
   std::string write(const std::string& name, std::string_view text) const {
     std::ofstream(path_ / name) << text;
     return path_ / name;

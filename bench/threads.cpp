@@ -39,7 +39,7 @@ std::array<int, 2> two_cpus() {
   return {cpus[0], cpus[1]};
 }
 
-/// Also the threads that it starts.
+/// Runs `work` on a new thread that is pinned to `cpus`, as are the threads that it starts.
 template <class Work>
 auto on_cpus(std::vector<int> cpus, const Work& work) {
   return std::async(std::launch::async, [cpus = std::move(cpus), &work] {

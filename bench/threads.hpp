@@ -1,11 +1,12 @@
-// Projects on threads. Both need two cores.
+// Benchmarks of projects that run on threads of their own. Both need two cores.
 #pragma once
 
 namespace weir::bench {
 
-/// From a row's callback in one project to that in another, beside a bare queue between two threads.
+/// Compares the latency from a row's callback in one project to its callback in another with that of a bare
+/// queue between two threads.
 void measure_hop();
-/// Two equally heavy projects, one bound to the other, on two cores and on one.
+/// Runs two equally heavy projects, one bound to the other, and compares two cores with one.
 void measure_two_cores();
 
 }  // namespace weir::bench

@@ -1,3 +1,4 @@
+// Times a workload and its baseline in alternating rounds, and checks that their results agree.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +12,7 @@
 
 namespace weir::bench {
 
-/// What one side of a comparison gave, and how long it took.
+/// What one side of a comparison emitted, and how long it took.
 struct Round {
   std::uint64_t rows = 0;
   double sum = 0;
@@ -36,7 +37,7 @@ inline double median_of(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-/// Of values in order.
+/// The values must be sorted. `share` is from 0 to 1.
 inline double percentile_of(const std::vector<double>& sorted, double share) {
   return sorted[static_cast<std::size_t>(share * static_cast<double>(sorted.size() - 1))];
 }
@@ -47,7 +48,7 @@ inline void check_agreement(std::string_view name, const Round& found, const Rou
                           found.rows, found.sum, expected.rows, expected.sum));
 }
 
-/// In nanoseconds a row.
+/// The median times, in nanoseconds per row, and the median of each round's ratio of measured to baseline.
 struct Medians {
   double measured;
   double baseline;
@@ -66,7 +67,7 @@ Medians medians_in_turn(const Baseline& baseline, const Measured& measured) {
   return {median_of(measured_times), median_of(baseline_times), median_of(ratios)};
 }
 
-/// The same for two that must agree.
+/// Like `medians_in_turn`, but throws if the two sides emit different results.
 template <class Baseline, class Measured>
 Medians checked_medians(std::string_view name, const Baseline& baseline, const Measured& measured) {
   Round expected;

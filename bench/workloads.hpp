@@ -168,7 +168,8 @@ struct RisingPrices : Workload {
   }
 };
 
-/// The same with no bound on a rise's length, so that each is known only when it is over.
+/// Like RisingPrices, but with no bound on a rise's length, so that a match is known only when the rise is
+/// over.
 struct Rallies : RisingPrices {
   static constexpr std::string_view kName = "rallies";
   static constexpr std::string_view kQuery = R"(

@@ -1,3 +1,4 @@
+// Looks up a generated row by its id, for the models of the queries.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +7,7 @@
 
 namespace weir::nexmark {
 
-/// The row with that id, or null. Ids rise in each list of Events.
+/// Returns the row with that id, or null. The search is binary, as ids rise in each list of Events.
 template <class Struct>
 const Struct* find_by_id(const std::vector<Struct>& rows, std::int64_t id) {
   const auto found = std::ranges::lower_bound(rows, id, {}, &Struct::id);

@@ -1,3 +1,4 @@
+// The day and the minute of a timestamp, in UTC, for the models of the queries.
 #pragma once
 
 #include <string>

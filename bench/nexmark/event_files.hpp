@@ -1,3 +1,4 @@
+// Writes the generated Nexmark events as CSV files.
 #pragma once
 
 #include <filesystem>

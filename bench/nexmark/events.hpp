@@ -1,3 +1,4 @@
+// The rows of the Nexmark auction benchmark: persons, auctions and bids.
 #pragma once
 
 #include <chrono>
@@ -10,7 +11,7 @@
 
 #include "weir/weir.hpp"
 
-/// WEIR_FIELDS, and `columns_of`, which gives a struct's members as a tuple.
+/// Expands to WEIR_FIELDS, and defines `columns_of`, which returns a struct's members as a tuple.
 #define NEXMARK_COLUMNS(Struct, ...)          \
   WEIR_FIELDS(Struct, __VA_ARGS__)            \
   inline auto columns_of(const Struct& row) { \
@@ -64,7 +65,7 @@ struct Events {
   std::vector<Label> labels;
   /// Which list each event comes from.
   std::vector<Kind> order;
-  /// Holds what the views point to.
+  /// Owns the text that the rows' string views point to.
   std::unique_ptr<std::pmr::memory_resource> text = std::make_unique<std::pmr::monotonic_buffer_resource>();
 };
 

@@ -14,7 +14,7 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr std::int64_t kEventsPerMillisecond = 10;
-constexpr std::int64_t kCycle = 50;  // A person, the auctions, and then bids.
+constexpr std::int64_t kCycle = 50;  // Events in a cycle: a person, the auctions, and then bids.
 constexpr std::int64_t kAuctionsPerCycle = 3;
 constexpr std::int64_t kFirstId = 1'000;
 constexpr std::int64_t kActivePersons = 1'000;
@@ -26,7 +26,7 @@ constexpr std::int64_t kCategories = 5;
 constexpr std::int64_t kRareChannels = 10'000;
 constexpr std::int64_t kLabels = 10'000;
 
-// Just before midnight, so that the queries that group by day meet two.
+// The events start just before midnight, so that the queries that group by day see two days.
 constexpr Timestamp kStart =
     std::chrono::sys_days(std::chrono::year(2024) / 1 / 3) - std::chrono::seconds(15);
 
@@ -66,7 +66,7 @@ class Generator {
     std::string name, url;
   };
 
-  // Braces fix the order of the draws, which a function's arguments would leave to the compiler.
+  // Braced lists fix the order of the random draws, which function arguments would leave to the compiler.
   void add_person(Timestamp time) {
     const std::array name{one_of(kFirstNames), one_of(kLastNames)};
     const std::array email{word(3, 7), word(3, 5)};
@@ -123,7 +123,7 @@ class Generator {
     return kFirstId + std::ssize(so_far) - recent + below(recent + kIdsAhead);
   }
 
-  /// In cents, and as likely in each power of ten from one dollar to a million.
+  /// Returns a price in cents, equally likely in each power of ten from one dollar to a million.
   std::int64_t price() {
     const double fraction = static_cast<double>(random_() >> 11U) * 0x1p-53;
     return std::llround(100 * std::pow(10.0, 6 * fraction));

@@ -1,3 +1,4 @@
+// Generates the events of the Nexmark benchmark.
 #pragma once
 
 #include "events.hpp"

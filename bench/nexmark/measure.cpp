@@ -28,7 +28,7 @@ Project prepare(const Query& query, const Events& events) {
   return project;
 }
 
-/// Gives the seconds of processor time that it took.
+/// Pushes all the events, and returns the seconds of processor time that this took.
 double run(Project& project, const Events& events) {
   const auto persons = project.input<Person>("Persons");
   const auto auctions = project.input<Auction>("Auctions");

@@ -1,3 +1,4 @@
+// Describes a Nexmark query, and lists the queries by family.
 #pragma once
 
 #include <string>
@@ -12,7 +13,7 @@ namespace weir::nexmark {
 struct Query {
   int number;
   std::size_t key_columns;
-  /// Gives the same rows in the plainest C++.
+  /// The query's model, which computes the same rows in the plainest C++.
   void (*model)(const Events&, Results&);
   Subscription (*subscribe_to_check)(Project&, Results&);
   Subscription (*subscribe_to_count)(Project&, std::uint64_t& rows);
@@ -29,7 +30,7 @@ Query query_giving(int number, void (*model)(const Events&, Results&), std::size
   };
   const auto count = [](Project& project, std::uint64_t& rows) {
     return project.subscribe<Result>("Results", [&rows](const Result& result) {
-      asm volatile("" : : "r"(&result) : "memory");  // Or the compiler would not fill the struct.
+      asm volatile("" : : "r"(&result) : "memory");  // Forces the compiler to fill the struct.
       ++rows;
     });
   };

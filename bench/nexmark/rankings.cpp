@@ -10,7 +10,8 @@
 namespace weir::nexmark {
 namespace {
 
-/// Calls back with each bid that takes the lead in an open auction, and with the price that it beats, or 0.
+/// Calls back with each bid that becomes the highest in an open auction, and with the price that it beats, or
+/// 0.
 void for_each_lead(const Events& events, const auto& callback) {
   std::map<std::int64_t, std::int64_t> leading;
   for (const Bid& bid : events.bids) {

@@ -1,3 +1,4 @@
+// Reduces the rows of a query to checksums, by which Weir is compared with the models and with other engines.
 #pragma once
 
 #include <unordered_map>
@@ -8,7 +9,8 @@ namespace weir::nexmark {
 
 using Euros = Decimal<23, 3>;
 
-/// Stands for some rows in any order. bench/peers/flink/Digest.java computes the same.
+/// The count and checksum of some rows, whatever their order. bench/peers/flink/Digest.java computes the
+/// same.
 struct Digest {
   std::uint64_t rows = 0;
   std::uint64_t checksum = 0;
@@ -22,8 +24,8 @@ struct Digest {
   bool operator==(const Digest&) const = default;
 };
 
-/// Takes the rows that a query gives. With key columns, which come first, a row revises the last one that had
-/// its key.
+/// Receives the rows that a query emits. If there are key columns, which come first, a row replaces the last
+/// one that had its key.
 class Results {
  public:
   explicit Results(std::size_t key_columns) : key_columns_(key_columns) {}
@@ -40,10 +42,11 @@ class Results {
     if (key_columns_ > 0) latest_[key] = hash;
   }
 
-  /// Every row, also those that were revised.
+  /// The digest of every row, including those that were replaced.
   Digest given() const { return given_; }
 
-  /// The rows that stand at the end, on which engines agree however often they revise them.
+  /// The digest of the rows that remain at the end. Engines agree on these, however often they replace rows
+  /// before.
   Digest standing() const {
     if (key_columns_ == 0) return given_;
     Digest digest;

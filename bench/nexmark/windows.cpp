@@ -49,7 +49,7 @@ void find_highest_bids(const Events& events, Results& results) {
     price = std::max(price, bid.price);
   }
   for (const auto& [start, price] : highest) {
-    // The suite's BETWEEN takes in the first instant of the next window.
+    // The BETWEEN in Nexmark's own query includes the first instant of the next window.
     const auto first = std::ranges::lower_bound(events.bids, start, {}, &Bid::date_time);
     for (auto bid = first; bid != events.bids.end() && bid->date_time <= start + kWidth; ++bid) {
       if (bid->price == price) results.add(bid->auction, bid->bidder, bid->price, bid->date_time, bid->extra);

@@ -1,4 +1,5 @@
-// Every form is replaced: a sanitizer's own forms do not call these, and would not pair with them.
+// Every form of operator new and delete is replaced, because a sanitizer's own forms do not call the
+// replacements, and would not pair with them.
 #include "api/allocation_counter.hpp"
 
 #include <algorithm>

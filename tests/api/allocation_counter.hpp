@@ -1,3 +1,4 @@
+// Counts heap allocations, so that a test can check that a piece of code makes none.
 #pragma once
 
 #include <cstdint>

@@ -37,7 +37,8 @@ class Market {
         keys_(keys),
         jitter_(max_delay / 8) {}
 
-  /// Pools grow in ever larger steps, so the measured stretch is several times the warm-up.
+  /// Counts the allocations after a warm-up. Pools grow in ever larger steps, so the measured run is several
+  /// times as long as the warm-up.
   std::uint64_t steady_allocations() {
     push(kWarmUp);
     results_ = 0;
@@ -58,7 +59,8 @@ class Market {
     }
   }
 
-  /// Lengths run from those that a key holds inline to ones far too long for that.
+  /// Returns the next symbol. The lengths range from ones that a key holds inline to ones far too long for
+  /// that.
   std::string_view symbol() {
     const int key = keys_ == Keys::Few ? pushed_ % 10 : pushed_ / 2;
     letters_.fill('x');
@@ -104,7 +106,7 @@ std::string as_of(const std::string& join, const std::string& condition = "") {
                    " Quotes q ON t.symbol = q.symbol" + condition);
 }
 
-TEST_CASE("the counter sees each form of allocation, on its own thread only") {
+TEST_CASE("the allocation counter sees each form of operator new, on its own thread only") {
   CHECK(allocations_in([] { ::operator delete(::operator new(1)); }) == 1);
   CHECK(allocations_in([] { ::operator delete[](::operator new[](1, std::nothrow)); }) == 1);
   constexpr std::align_val_t kLine{64};
@@ -119,7 +121,7 @@ TEST_CASE("the counter sees each form of allocation, on its own thread only") {
   CHECK(on_another_thread(5) == on_another_thread(0));
 }
 
-TEST_CASE("the counter sees a project whose state grows") {
+TEST_CASE("the allocation counter sees a project whose state grows") {
   CHECK(Market(grouped("symbol"), Keys::EverNew).steady_allocations() > 0);
 }
 

@@ -41,7 +41,7 @@ TEST_CASE_FIXTURE(Callbacks, "pushes from a callback run after the current row, 
   CHECK(totals.text() == "1 11 111 1111");
 }
 
-TEST_CASE("a push from a callback copies its views, and leaves the current row as it was") {
+TEST_CASE("a push from a callback copies its string views, and leaves the current row as it was") {
   Project project = Project::compile("CREATE INPUT STREAM Words (word string);");
   const Input<Word> words = project.input<Word>("Words");
   const Subscription pusher = project.subscribe<Word>("Words", [&](const Word& row) {
@@ -65,8 +65,8 @@ TEST_CASE_FIXTURE(Callbacks, "advance_to and finish from a callback wait for the
   CHECK(sums.text() == "3 12");
 }
 
-TEST_CASE_FIXTURE(Callbacks,
-                  "what a callback throws comes out once the input is done, and the project goes on") {
+TEST_CASE_FIXTURE(
+    Callbacks, "a callback's exception is rethrown once the input is done, and the project keeps running") {
   const Subscription thrower = on_tick([&](std::int64_t n) {
     if (n != 1) return;
     push(10);
@@ -79,7 +79,8 @@ TEST_CASE_FIXTURE(Callbacks,
   CHECK(totals.text() == "1 11 111");
 }
 
-TEST_CASE_FIXTURE(Callbacks, "of several exceptions the first comes out, also from advance_to and finish") {
+TEST_CASE_FIXTURE(Callbacks,
+                  "the first of several callbacks' exceptions is rethrown, also by advance_to and finish") {
   const auto throwing = [&](const char* message) {
     return project.subscribe<Number>("Sums", [message](const Number& /*row*/) { throw Error(message); });
   };
@@ -144,7 +145,7 @@ TEST_CASE_FIXTURE(Callbacks, "a subscription made in a callback starts with the 
   CHECK(newcomer.value().text() == "3");
 }
 
-TEST_CASE("a subscription may outlive its project, which lets go of the callback") {
+TEST_CASE("a subscription may outlive its project, which releases the callback") {
   const auto captured = std::make_shared<int>();
   Subscription subscription;
   {

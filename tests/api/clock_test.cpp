@@ -47,7 +47,7 @@ TEST_CASE_FIXTURE(Clocked, "advance_to never moves the clock back") {
   CHECK(stamped.rows().at(0).time == at(20));
 }
 
-TEST_CASE_FIXTURE(Clocked, "finish closes every window once, and nothing is taken after it") {
+TEST_CASE_FIXTURE(Clocked, "finish closes every window once, and no input is accepted after it") {
   ticks.push({at(1), 5});
   ticks.push({at(11), 6});
   CHECK(sums.text() == "5");
@@ -71,7 +71,8 @@ TEST_CASE_FIXTURE(Delayed, "under max_delay rows wait, and run in the order of t
   CHECK(sums.text() == "15");
 }
 
-TEST_CASE_FIXTURE(Delayed, "a row that is later than max_delay allows runs at once, at the clock") {
+TEST_CASE_FIXTURE(Delayed,
+                  "a row that is later than max_delay allows runs at once, with the clock as its time") {
   ticks.push({at(20), 1});
   ticks.push({at(14), 2});
   REQUIRE(seen.text() == "2");

@@ -1,4 +1,5 @@
-// An input whose only reader is a filter takes a path of its own, which must differ in nothing but speed.
+// An input whose only reader is a filter takes a fast path (see FusedInput), which must differ from the
+// general path in nothing but speed.
 #include "api/ticks.hpp"
 
 namespace weir::testing {

@@ -38,7 +38,7 @@ Registry functions() {
   return registry;
 }
 
-/// For the tick 6, or else the error.
+/// Returns the value of `expression` for a tick with n = 6, or else the error message. `before` is extra SQL.
 std::string value_of(const std::string& expression, const std::string& before = "") {
   std::string text;
   const std::string error = error_of([&] {
@@ -54,7 +54,7 @@ std::string value_of(const std::string& expression, const std::string& before = 
   return text.empty() ? error : text;
 }
 
-TEST_CASE("a function takes and gives every kind of type, and its name has any letter case") {
+TEST_CASE("a C++ function takes and returns every kind of type, and its name ignores letter case") {
   CHECK(value_of("HALVED(n) + answer()") == "45");
   CHECK(value_of("[padded('a', 20), padded('b', 1)]") == R"(["a....................","b."])");
   CHECK(value_of("total([1, n])") == "7");
@@ -62,14 +62,14 @@ TEST_CASE("a function takes and gives every kind of type, and its name has any l
   CHECK(value_of("later(time, 1 MINUTE)") == "1970-01-01T00:01:01Z");
 }
 
-TEST_CASE("NULL gives NULL with no call, unless the parameter is optional") {
+TEST_CASE("a NULL argument gives NULL without calling the function, unless the parameter is optional") {
   CHECK(value_of("halved(NULLIF(n + 1, 7))") == "NULL");
   CHECK(value_of("flipped(NULL)") == "true");
   CHECK(value_of("flipped(n > 0)") == "NULL");
   CHECK_CONTAINS(value_of("total([n, NULL])"), "total: an argument has a NULL inside it");
 }
 
-TEST_CASE("an exact signature goes before the first that the arguments widen to") {
+TEST_CASE("an exact overload is preferred, and otherwise the first that the arguments widen to") {
   CHECK(value_of("kind(n)") == "long");
   CHECK(value_of("kind(1)") == "double");
   CHECK(value_of("kind(CAST(n AS decimal(6,2)))") == "6.00");
@@ -86,7 +86,7 @@ TEST_CASE("what a function throws is a row error, or in a constant a compile err
                  "<sql>:2:27: error: halved: 7 is odd");
 }
 
-TEST_CASE("a module's own function goes before the registry's, and that before a built-in one") {
+TEST_CASE("a module's own function hides the registry's, which hides a built-in one") {
   CHECK(value_of("max(n)") == "-6");
   CHECK(value_of("max(n) OVER ()") == "6");
   CHECK(value_of("[abs(n), abs(-1.5)]") == "[0,1.5]");
@@ -96,7 +96,7 @@ TEST_CASE("a module's own function goes before the registry's, and that before a
   CHECK(value_of("halved(n)", "CREATE FUNCTION halved(x) AS halved(x) + 100;") == "103");
 }
 
-TEST_CASE("a function serves in filters, keys and aggregates") {
+TEST_CASE("a C++ function works in filters, keys and aggregates") {
   Project project = with_ticks(
       "CREATE OUTPUT STREAM O AS SELECT sum(halved(n)) AS n FROM Ticks WHERE halved(n) > 1 GROUP BY kind(n);",
       {.registry = functions()});
@@ -105,7 +105,7 @@ TEST_CASE("a function serves in filters, keys and aggregates") {
   CHECK(seen.text() == "2 5");
 }
 
-TEST_CASE("a registry refuses a name that SQL cannot call, and a signature twice") {
+TEST_CASE("a registry refuses a name that SQL cannot call, and a duplicate signature") {
   Registry registry = functions();
   CHECK_CONTAINS(error_of([&] { registry.add_function("+", halved); }), "cannot be a function's name");
   CHECK_CONTAINS(error_of([&] { registry.add_function("halved", halved); }), "with these parameters already");

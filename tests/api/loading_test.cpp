@@ -56,7 +56,7 @@ TEST_CASE("an error in loading says where it is") {
   CHECK_CONTAINS(error_of([] { Project::compile("CREATE NONSENSE"); }), "<sql>:1:8");
 }
 
-TEST_CASE("two projects of one text share no state") {
+TEST_CASE("two projects compiled from the same SQL share no state") {
   const std::string sql = "CREATE OUTPUT STREAM Total AS SELECT sum(n) AS n FROM Ticks;";
   Project first = with_ticks(sql);
   first.input<Tick>("Ticks").push({at(0), 5});

@@ -5,7 +5,7 @@ namespace {
 
 using Script = std::function<void(ModuleContext&)>;
 
-/// Each test gives it its behaviour.
+/// A native module whose behaviour is the script that a test supplies.
 struct Scripted {
   static constexpr std::string_view kDeclarations =
       "CREATE PARAMETER step long = 1;"
@@ -52,7 +52,8 @@ void adds_up(ModuleContext& context) {
       [=](const Number& saved) { *total = saved.n; });
 }
 
-/// A row sets the timer `n` for 10 seconds on, or cancels the timer `-n`. A timer emits its id and its time.
+/// A script in which a row with n >= 0 sets timer `n` to fire 10 seconds later, and one with n < 0 cancels
+/// timer `-n`. A timer that fires emits 100 times its id plus the time in seconds.
 Script timers(AtEnd at_end, std::optional<int> again_after = {}) {
   return [=](ModuleContext& context) {
     context.on_row<Number>("In1", [=, &context](const Number& row) {
@@ -188,8 +189,7 @@ struct TwoInputs : Scripted {
       "CREATE INPUT STREAM A (n long); CREATE INPUT STREAM B (n long);";
 };
 
-TEST_CASE(
-    "a module with no output runs, and takes the rows of one input row in the order of its declarations") {
+TEST_CASE("a module with no output runs, and its inputs receive a row in the order of their declarations") {
   std::string order;
   Project project = with_script<TwoInputs>(
       [&](ModuleContext& context) {

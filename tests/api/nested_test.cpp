@@ -1,4 +1,4 @@
-// Decimals, blobs, tuples and lists as members.
+// Decimals, blobs, tuples and lists as members of C++ structs.
 #include "api/allocation_counter.hpp"
 #include "api/ticks.hpp"
 
@@ -64,7 +64,7 @@ TEST_CASE("a Decimal is exact, or throws") {
   CHECK(error_of([] { Price::from_units(10'000'000'000); }) == "'1000000.0000' is no decimal(10,4)");
 }
 
-TEST_CASE_FIXTURE(Spreads, "nested members go in and come out, whatever the row before had") {
+TEST_CASE_FIXTURE(Spreads, "nested members survive a round trip, whatever the previous row held") {
   const Recorder<Spread> seen(project, "Spreads");
   const std::vector<Spread> rows{full, {}, full};
   for (const Spread& row : rows) input.push(row);

@@ -34,7 +34,7 @@ TEST_CASE("the log gets warnings of compiling, and bad rows that nothing reads")
   CHECK(project.counts().failed == 1);
 }
 
-TEST_CASE("a log that throws costs no row") {
+TEST_CASE("a log callback that throws loses no row") {
   Project project = with_ticks("CREATE OUTPUT STREAM O AS SELECT 6 // n AS n FROM Ticks;",
                                {.log = [](LogLevel, std::string_view) { throw Error("full"); }});
   const NumberRecorder seen(project, "O");
@@ -53,7 +53,7 @@ TEST_CASE("a late row is accepted and counted, or rejected if the options say so
 }
 
 TEST_CASE(
-    "under the arrival clock a row has the time that the host last gave, whatever its TIME column says") {
+    "under the arrival clock a row has the time of the last advance_to, whatever its TIME column says") {
   Project project = with_ticks(kCountingModule, {.clock = ClockKind::Arrival});
   const NumberRecorder counts(project, "Counts");
   const auto ticks = project.input<Tick>("Ticks");
@@ -76,7 +76,8 @@ TEST_CASE("the arrival clock is a source of time, and takes no max_delay") {
 }
 
 #ifdef __x86_64__
-/// As a hardened service's are. It holds only for the calling thread.
+/// Makes the system refuse executable memory, as it does for a hardened service. Only the calling thread is
+/// affected.
 bool refuse_executable_memory() {
   auto rules = std::to_array<sock_filter>({
       {BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},

@@ -1,10 +1,12 @@
+// A pass-through project, from which the tests of Runtime build chains of projects.
 #pragma once
 
 #include "api/ticks.hpp"
 
 namespace weir::testing {
 
-/// A project that passes on those of its Ticks that meet the condition, and may take them from another's.
+/// A project whose output `Passed` has those rows of its input `Ticks` that meet `condition`. `more` is extra
+/// SQL. If `publisher` is given, `Ticks` is bound to that project's `Passed`.
 inline ProjectSpec relay(const std::string& name, const std::string& more = "",
                          const std::string& publisher = "", const std::string& condition = "true") {
   ProjectSpec project{name,

@@ -26,7 +26,7 @@ struct Rows {
   std::vector<Row> seen;
 };
 
-TEST_CASE_FIXTURE(Rows, "a project tells its streams and their fields") {
+TEST_CASE_FIXTURE(Rows, "a project lists its streams and their fields") {
   CHECK(project.input_names() == Lines{"Orders"});
   CHECK(project.output_names() == Lines{"Sizes"});
   CHECK(project.table_names() == Lines{"Limits"});
@@ -34,7 +34,7 @@ TEST_CASE_FIXTURE(Rows, "a project tells its streams and their fields") {
   CHECK(project.new_row("ERRORS").field_type("time") == "timestamp");
 }
 
-TEST_CASE_FIXTURE(Rows, "a Row goes in and comes out, and a callback's copy owns its values") {
+TEST_CASE_FIXTURE(Rows, "a Row survives a round trip, and a callback's copy owns its values") {
   const auto all = record("Orders");
   const auto picked = record("Sizes");
   order.set("symbol", "a symbol too long to lie inline");
@@ -68,7 +68,7 @@ TEST_CASE_FIXTURE(Rows, "a callback may change the Row that is being pushed, and
                          R"({"size":1,"symbol":"the second, also on the heap"})"});
 }
 
-TEST_CASE_FIXTURE(Rows, "a chain of pushes from callbacks takes no more memory as it goes on") {
+TEST_CASE_FIXTURE(Rows, "a long chain of pushes from callbacks allocates no more than a short one") {
   int left = 0;
   const auto again = project.subscribe("Orders", [&](const Row&) {
     if (--left > 0) orders.push(order);

@@ -1,4 +1,4 @@
-// What a runtime does with one thread's pushes. threads_test.cpp has several.
+// What a Runtime does with pushes from one thread. threads_test.cpp covers several threads.
 #include <future>
 
 #include <sched.h>
@@ -17,7 +17,7 @@ constexpr const char* kCounts =
 template <class Value>
 Value await(std::promise<Value>& promise) {
   std::future<Value> future = promise.get_future();
-  // The limit only turns a hang into a failure.
+  // The timeout only turns a hang into a failure.
   REQUIRE(future.wait_for(2min) == std::future_status::ready);
   return future.get();
 }
@@ -27,7 +27,7 @@ TEST_CASE("stop runs every row through every project and leaves windows open, an
     Runtime runtime = Runtime::compile({relay("last", kCounts, "first"), relay("first", "", "", "n > 0")});
     const NumberRecorder counts(runtime, "last/Counts");
     runtime.start();
-    // The row of 10 is filtered out, so only the publisher's clock can close the first window.
+    // The row at second 10 is filtered out, so only the publisher's watermark can close the first window.
     for (const Tick& tick : {Tick{at(1), 1}, {at(2), 1}, {at(10), 0}})
       runtime.input<Tick>("first/Ticks").push(tick);
     if (finishes) runtime.input<Tick>("first/Ticks").push({at(11), 1});
@@ -71,7 +71,8 @@ TEST_CASE("the rows that wait from two publishers run in the order of their time
   await(is_held);
   for (std::int64_t n = 1; n <= 6; ++n)
     runtime.input<Tick>(n % 2 == 0 ? "a/Ticks" : "b/Ticks").push({at(n), n});
-  // The second call comes only once the round of the first has sent its rows on.
+  // A project runs the second call only after the round of work with the first call has sent its rows
+  // downstream.
   for (const char* project : {"a", "a", "b", "b"}) runtime.call(project, [](Project&) {});
   release.set_value();
   runtime.stop();
@@ -94,7 +95,7 @@ TEST_CASE("a project takes no more input while a queue that its callback fills i
   CHECK(max_ahead < 110);
 }
 
-TEST_CASE("what needs the network says how to get it") {
+TEST_CASE("a store without the network connectors is refused with a hint to call add_connectors") {
   CHECK_CONTAINS(error_of([] { Runtime::compile({relay("a")}, {.stores = {{"shared", "unix:///none"}}}); }),
                  "weir::add_connectors");
 }
@@ -112,7 +113,7 @@ TEST_CASE("a push is refused before the start and after the stop, even once the 
   CHECK_CONTAINS(error_of([&] { static_cast<void>(ticks.try_push({})); }), "has stopped");
 }
 
-TEST_CASE("mistakes in building a runtime are named") {
+TEST_CASE("each mistake in building a runtime has its own message") {
   const auto error_in = [](const std::vector<ProjectSpec>& projects) {
     return error_of([&] { Runtime::compile(projects); });
   };
@@ -124,7 +125,7 @@ TEST_CASE("mistakes in building a runtime are named") {
   CHECK_CONTAINS(error_of([] { Runtime::compile({relay("a")}).input("Ticks"); }), "write PROJECT/STREAM");
 }
 
-TEST_CASE("try_push gives false while the queue is full, and takes rows again once it has room") {
+TEST_CASE("try_push returns false while the queue is full, and pushes resume once it has room") {
   Runtime runtime = Runtime::compile({relay("a")}, {.queue_size = 3});
   const auto ticks = runtime.input<Tick>("a/Ticks");
   const NumberRecorder seen(runtime, "a/Passed");
@@ -268,7 +269,7 @@ TEST_CASE_FIXTURE(Configured, "a config's files are read before pushed rows, and
         "02Z,4\n");
 }
 
-TEST_CASE_FIXTURE(Configured, "run is a backtest, with callbacks and no pushes from outside") {
+TEST_CASE_FIXTURE(Configured, "Runtime::run is a backtest, with callbacks and no pushes from outside") {
   Runtime runtime = load("1970-01-01T00:00:01Z,1\n");
   const NumberRecorder seen(runtime, "b/Passed");
   runtime.run();
@@ -276,7 +277,7 @@ TEST_CASE_FIXTURE(Configured, "run is a backtest, with callbacks and no pushes f
   CHECK_CONTAINS(error_of([&] { runtime.input<Tick>("a/Ticks").push({}); }), "under run()");
 }
 
-TEST_CASE_FIXTURE(Configured, "a source that fails costs no pushed row, and finish reports it") {
+TEST_CASE_FIXTURE(Configured, "a source that fails loses no pushed row, and finish reports the failure") {
   Runtime runtime = load("1970-01-01T00:00:01Z,1\n\"");
   const NumberRecorder seen(runtime, "b/Passed");
   runtime.start();

@@ -20,7 +20,7 @@ std::string total_after_one_more(Project& project) {
   return total.text();
 }
 
-TEST_CASE("restored state carries on, also under other layout, comments and statements that keep none") {
+TEST_CASE("state is restored although formatting, comments and stateless statements have changed") {
   Project project = with_ticks(
       "CREATE OUTPUT STREAM Big AS SELECT * FROM Ticks WHERE n > 9;  -- new\n"
       "create output stream Total as select SUM( n ) as n from Ticks;");
@@ -38,7 +38,7 @@ TEST_CASE("state of other statements is refused with each one's name, and the pr
   CHECK_CONTAINS(error_of([&] { with_ticks().restore(saved_after_five()); }), "Total is gone");
 }
 
-TEST_CASE("any cut and any changed byte is refused") {
+TEST_CASE("saved state that is truncated or has any changed byte is refused") {
   const std::string saved = saved_after_five();
   Project project = with_ticks(kTotal);
   for (std::size_t i = 0; i < saved.size(); ++i) {
@@ -57,7 +57,7 @@ TEST_CASE("rows that wait under max_delay are not restored where nothing would r
   CHECK_CONTAINS(error_of([&] { with_ticks().restore(delayed.save()); }), "this project has no max_delay");
 }
 
-TEST_CASE("a later format is refused by its number") {
+TEST_CASE("saved state in a newer format is refused, and the message names the format") {
   std::string saved = "WEIRSTAT\x03";
   const std::uint32_t checksum = crc32_of(saved);
   saved.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
@@ -90,7 +90,8 @@ struct Print {
 };
 WEIR_FIELDS(Print, time, symbol, price, size)
 
-/// Every kind of state, as tests/api/saved/ has it after the first half of the prints.
+/// A project with every kind of state. The files in tests/api/saved/ hold its state after the first half of
+/// the prints.
 struct EveryKind {
   EveryKind() {
     for (const std::string& output : project.output_names())
@@ -118,7 +119,7 @@ struct EveryKind {
   Lines rows;
 };
 
-TEST_CASE("the state that each format's release saved opens, and carries on as if never stopped") {
+TEST_CASE("state saved in each released format is restored, and continues as if never stopped") {
   EveryKind unbroken;
   unbroken.push(0, 25);
   const Lines expected = unbroken.second_half();

@@ -29,7 +29,7 @@ using Optionals = Everything<std::optional>;
 WEIR_FIELDS(Filled, flag, small, big, real, view, text, span, stamp, time)
 WEIR_FIELDS(Optionals, flag, small, big, real, view, text, span, stamp, time)
 
-/// The values come back as they were pushed, both straight from the input and through a query.
+/// Checks that the values come back as they were pushed, both straight from the input and through a query.
 template <class Struct>
 void check_round_trip(const std::vector<Struct>& values, const std::string& time_clause) {
   Project project = Project::compile(
@@ -53,8 +53,8 @@ void check_round_trip(const std::vector<Struct>& values, const std::string& time
   CHECK(matches == std::vector(values.size(), 2));
 }
 
-// It has no default constructor, a member that is no column, and its members in another order than the
-// columns.
+// A plain struct, which Weir reads in place. It has no default constructor, a member that is not a column,
+// and its members in another order than the columns.
 struct InPlace {
   InPlace(int its_small, std::string_view its_view)
       : view(its_view), flag(its_small % 2 != 0), small(its_small), time(1s * (its_small + 10)) {}
@@ -93,7 +93,7 @@ TEST_CASE("a plain struct that is read in place gives the same rows and errors a
   CHECK(lines[4] == "12 false -1234567890123456789012.34 ab 12");
 }
 
-TEST_CASE("members of every type go in and come out, optional or not") {
+TEST_CASE("members of every type survive a round trip, optional or not") {
   const std::string long_text(100, 'x');
   constexpr auto kMinInt = std::numeric_limits<std::int32_t>::min();
   constexpr auto kMaxLong = std::numeric_limits<std::int64_t>::max();

@@ -37,7 +37,7 @@ struct Positions {
 };
 
 TEST_CASE_FIXTURE(Positions,
-                  "a row that is absent has its key and its defaults, and is private until it is committed") {
+                  "an absent table row has its key and its defaults, and is private until it is committed") {
   TableRow row = table.get("IBM");
   CHECK_FALSE(row.exists());
   CHECK(row.texts() == Lines{"IBM", "0", "", ""});
@@ -54,7 +54,7 @@ TEST_CASE_FIXTURE(Positions,
   CHECK(gross.text() == "5 5");
 }
 
-TEST_CASE_FIXTURE(Positions, "the four commits differ in what they do about a conflict") {
+TEST_CASE_FIXTURE(Positions, "the four commit methods differ in what they do about a conflict") {
   TableRow row = table.get("IBM");
   row.set("position", 1);
   fills.push({"IBM", 10});
@@ -82,8 +82,8 @@ TEST_CASE_FIXTURE(Positions, "a row that was removed and inserted again is anoth
   CHECK_FALSE(row.try_commit());
 }
 
-TEST_CASE_FIXTURE(
-    Positions, "rows come and are cleared in the order of their keys, and removing nothing emits nothing") {
+TEST_CASE_FIXTURE(Positions,
+                  "rows are iterated and cleared in key order, and removing an absent key emits nothing") {
   for (const char* symbol : {"C", "A", "D", "B"}) fills.push({symbol, 1});
   CHECK(contents() == Lines{"A|1||", "B|1||", "C|1||", "D|1||"});
   changes.clear();
@@ -99,7 +99,7 @@ TEST_CASE_FIXTURE(
   CHECK(gross.text() == "1 2 3 4 3 0");
 }
 
-TEST_CASE_FIXTURE(Positions, "a change has its numbers, its names and typed rows") {
+TEST_CASE_FIXTURE(Positions, "a RowChanged has its change type, its store, table and key, and typed rows") {
   const Table marks = project.table("Marks");
   std::vector<RowChanged> seen;
   const Subscription watch =
@@ -116,7 +116,7 @@ TEST_CASE_FIXTURE(Positions, "a change has its numbers, its names and typed rows
   CHECK(seen[2].old_row->get<Decimal<6, 2>>("price").units() == 150);
 }
 
-TEST_CASE_FIXTURE(Positions, "a struct goes into a row and comes out of one") {
+TEST_CASE_FIXTURE(Positions, "a struct converts to a table row and back") {
   TableRow row = table.get("IBM");
   row.assign(Fill{"IBM", 3});
   CHECK(row.as<Fill>().position == 3);
@@ -124,7 +124,7 @@ TEST_CASE_FIXTURE(Positions, "a struct goes into a row and comes out of one") {
   CHECK(row.field_type("lots") == "int[]");
 }
 
-TEST_CASE_FIXTURE(Positions, "a mistake throws, and changes nothing") {
+TEST_CASE_FIXTURE(Positions, "a misuse of the table API throws, and changes nothing") {
   TableRow row = table.get("IBM");
   CHECK_CONTAINS(error_of([&] { project.table("Position"); }), "did you mean 'Positions'");
   CHECK_CONTAINS(error_of([&] { table.get("IBM", 1); }),
@@ -145,7 +145,7 @@ TEST_CASE_FIXTURE(Positions, "a mistake throws, and changes nothing") {
   CHECK(changes.empty());
 }
 
-TEST_CASE_FIXTURE(Positions, "a RowChanged callback may commit, and hears of that next") {
+TEST_CASE_FIXTURE(Positions, "a RowChanged callback may commit, and that change is delivered next") {
   const Subscription totals = table.subscribe_row_changed([&](const RowChanged& change) {
     if (change.key == "all") return;
     TableRow all = table.get("all");
@@ -156,8 +156,9 @@ TEST_CASE_FIXTURE(Positions, "a RowChanged callback may commit, and hears of tha
   CHECK(changes == Lines{"INSERT IBM [] [IBM|5||]", "INSERT all [] [all|1||]"});
 }
 
-TEST_CASE_FIXTURE(Positions,
-                  "inside a stream's callback, a write waits, or throws if it must give its outcome") {
+TEST_CASE_FIXTURE(
+    Positions,
+    "inside a stream's callback, a table write is deferred, or throws if it must return its outcome") {
   const Subscription writer = project.subscribe<Fill>("Fills", [&](const Fill&) {
     TableRow row = table.get("forced");
     CHECK_CONTAINS(error_of([&] { row.commit(); }), "inside a stream's callback");
@@ -170,7 +171,8 @@ TEST_CASE_FIXTURE(Positions,
   CHECK(contents() == Lines{"forced|0||", "posted|0||"});
 }
 
-TEST_CASE_FIXTURE(Positions, "what a RowChanged callback throws comes out of the commit, which stands") {
+TEST_CASE_FIXTURE(Positions,
+                  "a RowChanged callback's exception is rethrown by the commit, which still takes effect") {
   const Subscription thrower =
       table.subscribe_row_changed([](const RowChanged&) { throw Error("from the callback"); });
   TableRow row = table.get("IBM");

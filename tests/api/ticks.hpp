@@ -1,4 +1,4 @@
-// A small stream, and a subscriber that keeps what it is given.
+// The small input stream that most API tests use, and subscribers that record the rows they receive.
 #pragma once
 
 #include <string>
@@ -18,7 +18,7 @@ struct Tick {
 };
 WEIR_FIELDS(Tick, time, n)
 
-/// A project with the input `Ticks`, and those statements.
+/// Compiles a project that has the input `Ticks` and the given statements.
 inline Project with_ticks(const std::string& statements = "", const ProjectOptions& options = {}) {
   return Project::compile("CREATE INPUT STREAM Ticks (time timestamp, n long) TIME time;\n" + statements,
                           options);
@@ -27,7 +27,7 @@ inline Project with_ticks(const std::string& statements = "", const ProjectOptio
 template <class Struct>
 class Recorder {
  public:
-  /// Of a Project or a Runtime.
+  /// `source` is a Project or a Runtime.
   template <class Source>
   Recorder(Source& source, std::string_view stream)
       : subscription_(
@@ -50,7 +50,7 @@ class NumberRecorder : Recorder<Number> {
  public:
   using Recorder::Recorder;
 
-  /// Such as "1 2 3".
+  /// Returns the recorded numbers, such as "1 2 3".
   std::string text() const {
     Lines numbers;
     for (const Number& row : rows()) numbers.push_back(std::to_string(row.n));

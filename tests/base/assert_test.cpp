@@ -26,7 +26,7 @@ bool aborts(const Work& work) {
   return WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT;
 }
 
-TEST_CASE("a broken invariant aborts, and a debug assertion does so only in builds that check those") {
+TEST_CASE("a failed assertion aborts, and a debug assertion does so only in builds that enable it") {
   CHECK(aborts([] { WEIR_ASSERT(::getpid() == 0, "this is broken"); }));
   CHECK_FALSE(aborts([] { WEIR_ASSERT(::getpid() != 0, "this holds"); }));
   CHECK(aborts([] { WEIR_DEBUG_ASSERT(::getpid() == 0, "this is broken"); }) == kHasDebugAssertions);

@@ -14,7 +14,7 @@ std::string error_at(const Location& where, std::string_view hint = {}) {
   return error_of([&] { fail_at(where, "wrong", hint); });
 }
 
-TEST_CASE("a diagnostic has the place, the line, a caret and the hint") {
+TEST_CASE("a diagnostic has the location, the source line, a caret and the hint") {
   CHECK(error_at(place_of("prise", "-- top\r\nSELECT prise FROM T;\r\n"), "mend it") ==
         "m.sql:2:8: error: wrong\n"
         "  SELECT prise FROM T;\n"
@@ -39,7 +39,7 @@ TEST_CASE("a very long line is cut to the neighbourhood of the mistake") {
                      "\n  " + std::string(120, ' ') + "^");
 }
 
-TEST_CASE("a diagnostic about the command line has no place") {
+TEST_CASE("a diagnostic about the command line has no location") {
   CHECK(error_of([] { fail_unsupported({}, "XML"); }) == "error: XML is not supported yet");
 }
 
@@ -53,14 +53,14 @@ TEST_CASE("warnings alone do not throw, and come before the errors, each kept on
   CHECK(error_of([&] { diagnostics.throw_if_errors(); }) == "warning: odd\nerror: bad");
 }
 
-TEST_CASE("errors stop at a hundred") {
+TEST_CASE("diagnostics stop after a hundred errors") {
   Diagnostics diagnostics;
   for (int i = 1; i <= 150; ++i) diagnostics.error({}, std::to_string(i));
   CHECK(diagnostics.is_full());
   CHECK(error_of([&] { diagnostics.throw_if_errors(); }).ends_with("error: 100\nstopped after 100 errors"));
 }
 
-TEST_CASE("a line and column give an offset, held within the file") {
+TEST_CASE("a line and column give an offset, clamped to the file") {
   const SourceFile file("c.toml", "a\né = 1\n");
   CHECK(file.offset_at(2, 2) == 4);
   CHECK(file.offset_at(2, 99) == 8);

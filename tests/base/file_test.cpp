@@ -17,7 +17,7 @@ struct LocalFiles {
   }
 };
 
-TEST_CASE_FIXTURE(LocalFiles, "creating a file empties it, and reading tells the progress") {
+TEST_CASE_FIXTURE(LocalFiles, "creating a file empties it, and reading reports the progress") {
   const std::string path = folder.write("a", "what was there before");
   const auto writer = files->create(path);
   writer->write("new");
@@ -39,7 +39,7 @@ TEST_CASE_FIXTURE(LocalFiles, "a failure names the file and the cause") {
         "cannot write /dev/full: No space left on device");
 }
 
-TEST_CASE_FIXTURE(LocalFiles, "a silent pipe gives no bytes, which is not its end") {
+TEST_CASE_FIXTURE(LocalFiles, "reading an empty pipe returns no bytes, which is not its end") {
   Pipe pipe;
   const auto reader = files->open(pipe.reading_path());
   std::array<char, 8> buffer{};

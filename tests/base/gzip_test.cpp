@@ -20,7 +20,7 @@ std::unique_ptr<FileReader> reader_of(std::string file, std::size_t chunk_size =
   return gzip_reader(std::make_unique<MemoryReader>(std::move(file), chunk_size), "t.gz");
 }
 
-TEST_CASE("gzip gives back what was packed, and its progress is in packed bytes") {
+TEST_CASE("gzip returns what was compressed, and its progress is in compressed bytes") {
   std::mt19937 random(1);
   for (const std::size_t size : {0, 1, 4096, 300'000}) {
     std::string bytes(size, '\0');
@@ -60,7 +60,7 @@ TEST_CASE("damage to a gzip file is an error") {
   }
 }
 
-TEST_CASE("packing onto a full disk fails by the time of closing") {
+TEST_CASE("compressing onto a full disk fails, at the latest on close") {
   const auto writer = gzip_writer(local_file_system()->create("/dev/full"));
   const std::string error = error_of([&] {
     writer->write("text");

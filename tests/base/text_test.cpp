@@ -5,7 +5,7 @@
 namespace weir::testing {
 namespace {
 
-TEST_CASE("a near miss is a slip of case, one letter or two swapped letters") {
+TEST_CASE("a near miss differs in letter case, in one letter or by two swapped letters") {
   const Lines names{"price", "size", "symbol", "max_delay"};
   CHECK(near_miss("PRICE", names) == "price");
   CHECK(near_miss("prise", names) == "price");

@@ -8,7 +8,7 @@
 namespace weir::testing {
 namespace {
 
-TEST_CASE("shares are even, move no more than they must, and then stay") {
+TEST_CASE("partitions are assigned evenly, move no more than they must, and then stay") {
   std::mt19937 random(1);
   for (int round = 0; round < 2000; ++round) {
     const std::size_t members = 1 + random() % 7;

@@ -50,11 +50,12 @@ class NatsServer {
   pid_t process_ = 0;
 };
 
-TEST_CASE("an inbox may end while messages come for it") {
+TEST_CASE("a NATS subscription may be destroyed while messages arrive for it") {
   const NatsServer server;
   nats::Connection connection(server.address());
   const std::string bytes(200'000, 'x');
-  // So that a use of freed memory shows, also in a library that has no sanitizer.
+  // Overwrite freed memory, so that a use after free shows even in a library that is built without a
+  // sanitizer.
   ::mallopt(M_PERTURB, 0xA5);
   for (int round = 0; round < 600; ++round) {
     nats::NatsSubscription subscription(connection);

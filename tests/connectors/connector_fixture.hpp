@@ -1,3 +1,4 @@
+// The fixture that the tests of sources and sinks share.
 #pragma once
 
 #include "runtime/connector.hpp"

@@ -37,7 +37,8 @@ TEST_CASE_FIXTURE(FileSinkFixture, "a sink guards formulas only when asked") {
   CHECK(folder.read("o.csv") == "time,symbol\n1970-01-01T00:00:00Z,'=1\n");
 }
 
-TEST_CASE_FIXTURE(FileSinkFixture, "a name in .gz is packed, and a source reads it back") {
+TEST_CASE_FIXTURE(FileSinkFixture,
+                  "a sink compresses a file whose name ends in .gz, and a source reads it back") {
   write_file({{"file", "o.csv.gz"}}, {"A", "B"});
   CHECK(folder.read("o.csv.gz").starts_with("\x1F\x8B"));
   CHECK(all_lines(*source("file", {{"file", "o.csv.gz"}})) ==
@@ -53,7 +54,7 @@ TEST_CASE_FIXTURE(FileSinkFixture, "a pipe gets the rows of each batch at once")
   CHECK(pipe.take_waiting_bytes() == "1970-01-01T00:00:00Z,A\n");
 }
 
-TEST_CASE_FIXTURE(FileSinkFixture, "a full disk is an error, packed or not") {
+TEST_CASE_FIXTURE(FileSinkFixture, "a full disk is an error for a sink, compressed or not") {
   for (const char* name : {"o.csv", "o.csv.gz"}) {
     std::filesystem::create_symlink("/dev/full", folder.path(name));
     CHECK(error_of([&] { write_file({{"file", name}}, {"A"}); }) ==

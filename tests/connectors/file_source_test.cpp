@@ -19,7 +19,8 @@ struct FileSourceFixture : ConnectorFixture {
   }
 };
 
-TEST_CASE_FIXTURE(FileSourceFixture, "entries have their time, and an origin if rejected or going back") {
+TEST_CASE_FIXTURE(FileSourceFixture,
+                  "a batch's entries have their time, and an origin if they are rejected or out of order") {
   const std::string path = folder.write("t.csv", "time,symbol\n5,A\n5,B\n3,C\n4,D\n9,E,x\n6,F\n");
   Batch batch(100);
   CHECK_FALSE(opened("t.csv")->read(batch));
@@ -33,7 +34,7 @@ TEST_CASE_FIXTURE(FileSourceFixture, "entries have their time, and an origin if 
   CHECK(times == std::vector{5 * kSecond, 5 * kSecond, 3 * kSecond, 4 * kSecond, kNoTime, 6 * kSecond});
 }
 
-TEST_CASE_FIXTURE(FileSourceFixture, "with no TIME, no entry has a time or goes back") {
+TEST_CASE_FIXTURE(FileSourceFixture, "with no TIME column, no entry has a time or counts as out of order") {
   time_column.reset();
   folder.write("t.csv", "time,symbol\n5,A\n3,B\n");
   Batch batch(100);

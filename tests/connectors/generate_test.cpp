@@ -18,7 +18,7 @@ struct GenerateFixture : ConnectorFixture {
   }
 };
 
-TEST_CASE_FIXTURE(GenerateFixture, "the default seed gives these trades on every platform") {
+TEST_CASE_FIXTURE(GenerateFixture, "the default seed generates the same trades on every platform") {
   schema = TradeGenerator::schema();
   CHECK(generated({{"generate.rows", "3"}}) ==
         Lines{"2024-01-02T14:30:00Z|HOON|479.6|700|479.59|479.61|NYSE",
@@ -70,7 +70,8 @@ TEST_CASE_FIXTURE(GenerateFixture, "generated entries carry the time of their ro
   CHECK(trades->progress().done == 2);
 }
 
-TEST_CASE_FIXTURE(GenerateFixture, "generated trades fill a stream by the rule between projects") {
+TEST_CASE_FIXTURE(GenerateFixture,
+                  "generated trades fill a stream by the binding rule that applies across projects") {
   time_column.reset();
   schema = {{"venue", Type::String}, {"size", Type::Int}, {"desk", Type::String, true, "A"}};
   CHECK(generated({{"generate.rows", "1"}}) == Lines{"NYSE|NULL|A"});
@@ -84,7 +85,7 @@ TEST_CASE_FIXTURE(GenerateFixture, "generated trades fill a stream by the rule b
   CHECK_CONTAINS(refusal({}), "fill no column of T");
 }
 
-TEST_CASE_FIXTURE(GenerateFixture, "the keys of generate are checked") {
+TEST_CASE_FIXTURE(GenerateFixture, "the config keys of the generate source are checked") {
   CHECK(refusal({{"generate.rows", "-1"}}) == "error: 'generate.rows' must be 0 or more, but is '-1'");
   CHECK_CONTAINS(refusal({{"generate.rows", "many"}}), "must be of type long");
   CHECK_CONTAINS(refusal({{"generate.symbols", "0"}}), "from 1 to 100,000");

@@ -1,3 +1,4 @@
+// Installs the built Weir into a folder, so that tests can compile programs against it.
 #pragma once
 
 #include "docs/shell.hpp"
@@ -7,7 +8,7 @@
 namespace weir::testing {
 
 void install_into(const std::string& prefix);
-/// For CMake to build a program against that installation.
+/// Returns the environment that CMake needs to build a program against the installation in `prefix`.
 Environment environment_to_build_against(const std::string& prefix);
 
 }  // namespace weir::testing

@@ -1,3 +1,4 @@
+// Finds the fenced code blocks and the links of a Markdown page.
 #pragma once
 
 #include <string>
@@ -6,10 +7,10 @@
 namespace weir::testing {
 
 struct FencedBlock {
-  /// Of the opening fence, counting from 1.
+  /// The line of the opening fence, counting from 1.
   std::size_t line = 0;
   std::string language;
-  /// Set if the paragraph before the block ends with "`name`:".
+  /// The file that the block is for. It is set if the paragraph before the block ends with "`name`:".
   std::string file_name;
   std::vector<std::string> lines = {};
   bool is_closed = false;

@@ -1,3 +1,4 @@
+// Runs a shell command for a test, and captures its output and exit status.
 #pragma once
 
 #include <chrono>
@@ -15,7 +16,7 @@ struct CommandResult {
 };
 
 /// Runs a command with bash and pipefail, with no standard input. The built `weir` is on its PATH, and
-/// $WEIR_SOURCE is the source tree. A command that hangs is ended, with status 124.
+/// $WEIR_SOURCE is the source tree. A command that outlasts `timeout` is ended, with status 124.
 CommandResult run_in_shell(const std::string& command, const std::string& folder,
                            const Environment& environment = {},
                            std::chrono::seconds timeout = std::chrono::minutes(5));

@@ -17,13 +17,14 @@ namespace {
 
 constexpr std::string_view kPrompt = "$ ";
 
+// One command of a console block, and the output that the page shows for it.
 struct Exchange {
   std::size_t line;
   std::string command;
   std::vector<std::string> expected = {};
 };
 
-// The block starts with a prompt.
+// Splits a console block into its commands and their expected output. The block must start with a prompt.
 std::vector<Exchange> exchanges_of(const FencedBlock& block) {
   std::vector<Exchange> exchanges;
   std::size_t number = block.line;
@@ -40,7 +41,7 @@ std::vector<Exchange> exchanges_of(const FencedBlock& block) {
   return exchanges;
 }
 
-// The status is kept apart from the text, so that no wildcard can hide a failure.
+// The exit status is compared apart from the text, so that no wildcard can hide a failure.
 bool is_expected(const CommandResult& result, std::span<const std::string> expected) {
   const bool expects_failure = !expected.empty() && expected.back().starts_with("[exit ");
   if (expects_failure ? expected.back() != fmt::format("[exit {}]", result.status) : result.status != 0)

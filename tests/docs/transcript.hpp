@@ -28,7 +28,8 @@ TranscriptResult run_transcript(const std::string& markdown, const Environment& 
 
 std::string text_of_file(const std::filesystem::path& file);
 
-/// Fails the current test for each fault, at its line of the page. Gives the number of commands run.
+/// Runs a page's examples, and fails the current test for each fault, at its line of the page. Returns the
+/// number of commands run.
 std::size_t check_page(const std::filesystem::path& page, const Environment& environment = {});
 
 }  // namespace weir::testing

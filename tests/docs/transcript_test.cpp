@@ -9,7 +9,7 @@ namespace {
 
 std::string console(const std::string& lines) { return "```console\n" + lines + "\n```\n"; }
 
-/// "line: message" for each.
+/// Returns "line: message" for each fault of the transcript.
 std::string faults_of(const std::string& markdown) {
   std::string text;
   for (const auto& [line, message] : run_transcript(markdown).faults)
@@ -68,7 +68,7 @@ TEST_CASE("a wildcard alone stands for any number of lines") {
   CHECK_FALSE(lines_match(Lines{"a", "...", "b"}, Lines{"a", "b", "c"}));
 }
 
-TEST_CASE("links give their paths") {
+TEST_CASE("linked_paths returns the paths of links, without anchors and URLs") {
   CHECK(linked_paths("[a](a.md#top), [b](#here), [c](https://example.com), [d](../d)") ==
         Lines{"a.md", "../d"});
   CHECK(linked_paths("```cpp\n[](int n) {}\n```\n[a](a.md)") == Lines{"a.md"});

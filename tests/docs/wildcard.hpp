@@ -1,3 +1,4 @@
+// Compares a command's output with expected lines that may hold wildcards.
 #pragma once
 
 #include <span>

@@ -8,7 +8,7 @@
 namespace weir::testing {
 namespace {
 
-TEST_CASE("every finder of stops agrees with a plain loop") {
+TEST_CASE("every finder of CSV cell boundaries agrees with a plain loop") {
   std::mt19937 random(1);
   for (int round = 0; round < 2000; ++round) {
     const char delimiter = ",;\t|"[round % 4];

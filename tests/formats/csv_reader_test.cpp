@@ -31,7 +31,7 @@ TEST_CASE_FIXTURE(CsvReading, "columns are found by name, and what others hold d
   CHECK(log.text().empty());
 }
 
-TEST_CASE_FIXTURE(CsvReading, "marks, line ends, blank rows and padding change nothing") {
+TEST_CASE_FIXTURE(CsvReading, "a byte order mark, line ends, blank rows and padding change nothing") {
   CHECK(rows_of("\xEF\xBB\xBF\r\n\"symbol\" , size\r\n,\r\n A B\t, 1 \r\r \" C \",\" 2 \"") ==
         Lines{"A B|1", " C |2"});
 }
@@ -86,7 +86,8 @@ TEST_CASE_FIXTURE(CsvReading,
               "E|5"});
 }
 
-TEST_CASE_FIXTURE(CsvReading, "bytes that are not UTF-8 reject a row, and are replaced in what tells of it") {
+TEST_CASE_FIXTURE(CsvReading,
+                  "bytes that are not UTF-8 reject a row, and are replaced in its message and raw text") {
   CHECK(rows_of("symbol,size\ncaf\xE9,3\n").at(0) ==
         "NULL|3 !2 column 'symbol' has 'caf�', whose bytes are not UTF-8: give the option encoding, as in "
         "encoding = \"windows-1252\" @t.csv:2 <caf�,3>");
@@ -138,7 +139,8 @@ TEST_CASE_FIXTURE(CsvReading,
   CHECK(rows_of("symbol~size\nA;B~1\n") == Lines{"A;B|1"});
 }
 
-TEST_CASE_FIXTURE(CsvReading, "a name matches exactly, else but for case, else but for punctuation") {
+TEST_CASE_FIXTURE(CsvReading,
+                  "a header name matches exactly, else ignoring case, else ignoring punctuation") {
   schema = {{"change", Type::Long}, {"größe_eur", Type::Long}, {"b", Type::Long}, {"B", Type::Long}};
   CHECK(rows_of("Change %,B,CHANGE,GRÖSSE (EUR),b\n1,2,3,4,5\n") == Lines{"3|4|5|2"});
   CHECK(rows_of("B\n2\n") == Lines{"NULL|NULL|NULL|2"});
@@ -161,7 +163,8 @@ TEST_CASE_FIXTURE(CsvReading, "a time of day that has lost its zeros is never ta
         Lines{"2024-01-02T00:09:30Z", "2024-01-02T09:30:00Z"});
 }
 
-TEST_CASE_FIXTURE(CsvReading, "rows under a header that will do are not taken for titles") {
+TEST_CASE_FIXTURE(
+    CsvReading, "several rows under a usable header are not skipped as titles in favour of a later header") {
   schema.push_back({"note", Type::String});
   CHECK(rows_of("symbol,size\nA,1\nB,2\n\nsymbol,size,note\n").at(1) == "B|2|NULL");
   CHECK(rows_of("symbol,size\nA,1\n\nsymbol,size,note\nB,2,x\n") == Lines{"B|2|x"});
@@ -193,7 +196,9 @@ TEST_CASE_FIXTURE(CsvReading, "with no header, columns go by position") {
   CHECK(rows_of("column2,column1\n1,A\n") == Lines{"A|1"});
 }
 
-TEST_CASE_FIXTURE(CsvReading, "a few rows that are not UTF-8 are rejected, and more name the option") {
+TEST_CASE_FIXTURE(
+    CsvReading,
+    "a few rows that are not UTF-8 are rejected, and more are an error that suggests the option encoding") {
   std::string bytes = "symbol,size\nA,1\n";
   for (int i = 0; i < 10; ++i) bytes += "\xE9,2\n";
   CHECK(rows_of(bytes).size() == 11);

@@ -21,7 +21,8 @@ void scan(const std::string& bytes, std::size_t chunk_size, Visit visit) {
   }
 }
 
-// `a|''|`, with apostrophes only around an empty quoted cell, which libcsv tells apart too.
+// Writes cells as in `a|''|`. Only an empty quoted cell gets apostrophes, because libcsv also tells that from
+// an empty cell.
 std::string cell_text(std::string_view text, bool is_quoted) {
   return (is_quoted && text.empty() ? "''" : std::string(text)) + '|';
 }
@@ -153,7 +154,7 @@ TEST_CASE("a record may have a million cells and no more") {
         "t.csv:1: the row has more than 1,000,000 cells, which is the limit");
 }
 
-TEST_CASE("UTF-16 and gzip are named for what they are") {
+TEST_CASE("the error for UTF-16 or gzip data names that format") {
   using std::string_literals::operator""s;
   for (const std::string& bytes : {"\xFF\xFE\"\0a\0"s, "\xFE\xFF\0a"s, "a\0\n\0"s, "\0a\0\n"s}) {
     CHECK_CONTAINS(error_scanning(bytes, 1), "t.csv:1: the file is UTF-16");

@@ -64,7 +64,7 @@ TEST_CASE_FIXTURE(JsonReading,
   }
 }
 
-TEST_CASE_FIXTURE(JsonReading, "bytes that are not UTF-8 name the option") {
+TEST_CASE_FIXTURE(JsonReading, "the rejection of bytes that are not UTF-8 suggests the option encoding") {
   CHECK_CONTAINS(row_of("{\"x\": \"\xFF\"}"), "not UTF-8: give the option encoding");
 }
 
@@ -84,7 +84,8 @@ TEST_CASE_FIXTURE(JsonReading, "a decimal keeps all its digits") {
   CHECK(row_of(R"({"d": 0.001})") == "NULL !8 column 'd' is decimal(38,2), but '0.001' has too many digits");
 }
 
-TEST_CASE_FIXTURE(JsonReading, "a missing key takes the DEFAULT, and null does only where it must") {
+TEST_CASE_FIXTURE(JsonReading,
+                  "a missing key takes the DEFAULT, and null does so only in a NOT NULL column") {
   schema = {{"a", Type::Long, false, std::int64_t{1}},
             {"b", Type::Long, true, std::int64_t{2}},
             {"c", Type::Long, true}};
@@ -108,7 +109,7 @@ TEST_CASE_FIXTURE(JsonReading, "a column that no line has gets one warning") {
         "there");
 }
 
-TEST_CASE_FIXTURE(JsonReading, "so does a member of a tuple") {
+TEST_CASE_FIXTURE(JsonReading, "a member of a tuple that no line has gets a warning") {
   schema = {{"t", Type::tuple(schema)}};
   rows_of(R"({"t": {"A": 1, "s": "x"}})");
   CHECK_CONTAINS(log.text(), "no line has the key 'a' (though it has 'A') in 't', so");

@@ -1,4 +1,4 @@
-// Numbers, times and NULLs as people write them.
+// Lenient parsing: numbers, times and NULLs as people write them.
 #include "formats/csv/csv_reader.hpp"
 #include "support/memory_file.hpp"
 #include "support/memory_log.hpp"
@@ -13,7 +13,8 @@ struct Spelling {
   Field field{"x", Type::Double};
   TextOptions options{.delimiter = '|'};
 
-  /// The values with spaces between, `!` for a rejected one, or the message that stops the reading.
+  /// Reads the cells as one CSV column. Returns their values with spaces between and `!` for a rejected one,
+  /// or else the message of the error that stops the reading.
   std::string read(const Lines& cells) const {
     const RowLayout layout({field});
     MemoryReader file("x\n" + joined(cells, "\n"), 5);
@@ -39,7 +40,7 @@ struct Spelling {
   }
 };
 
-TEST_CASE_FIXTURE(Spelling, "a number may have a currency, a sign and marks") {
+TEST_CASE_FIXTURE(Spelling, "a number may have a currency, a sign, and decimal and thousands separators") {
   check({{"$323.34", "323.34"},     {"67,211.9", "67211.9"},
          {"4,609,369", "4609369"},  {"28,03", "28.03"},
          {"1.234,5", "1234.5"},     {"1.234.567", "1234567"},
@@ -71,7 +72,9 @@ TEST_CASE_FIXTURE(Spelling, "a whole number may be written with a fraction of ze
   check_rejected({"0,125"});
 }
 
-TEST_CASE_FIXTURE(Spelling, "a lone comma or point before three digits is read only as other numbers show") {
+TEST_CASE_FIXTURE(
+    Spelling,
+    "a lone comma or point before three digits is read as the column's other numbers show it to be meant") {
   CHECK(
       read({"1,234", "10.5", "5,678"}) ==
       "t.csv:2: column 'x' has '1,234', whose comma may stand between thousands or start a fraction\n  hint: "
@@ -95,20 +98,20 @@ TEST_CASE_FIXTURE(Spelling,
   CHECK(read(cells).starts_with("t.csv:20002: column 'x' has '2,5', whose comma casts doubt"));
 }
 
-TEST_CASE_FIXTURE(Spelling, "the option decimal settles the marks, and refuses the other style") {
+TEST_CASE_FIXTURE(Spelling, "the option decimal fixes the decimal mark, and rejects the other style") {
   options.decimal = ',';
   CHECK(read({"1,234", "1.234", "7", "1.5", "1,234.5"}) == "1.234 1234 7 ! !");
   options.decimal = '.';
   CHECK(read({"1,234", "1.234", "1,5"}) == "1234 1.234 !");
 }
 
-TEST_CASE_FIXTURE(Spelling, "one doubtful row among clear ones is rejected") {
+TEST_CASE_FIXTURE(Spelling, "one ambiguous row among clear ones is rejected") {
   CHECK(read({"1", "1,234", "2"}) == "1 ! 2");
   options.is_live = true;
   CHECK(read({"1,234", "5,678", "2"}) == "! ! 2");
 }
 
-TEST_CASE_FIXTURE(Spelling, "words for no value are NULL, but in a string") {
+TEST_CASE_FIXTURE(Spelling, "words for no value are NULL, except in a string column") {
   const Lines words{"null", "NULL", "NA", "N/A", "n/a", "#N/A", "#N/A N/A", "-", "\\N", "None"};
   for (const Type::Kind kind : {Type::Bool, Type::Long, Type::Double, Type::Timestamp, Type::Interval}) {
     field = {"x", kind};
@@ -157,7 +160,7 @@ TEST_CASE_FIXTURE(Times, "the order of day and month, and what a number counts, 
   CHECK(read({"30000", "45293"}) == "1970-01-01T08:20:00Z 1970-01-01T12:34:53Z");
 }
 
-TEST_CASE_FIXTURE(Times, "time_format reads what needs it, and leaves other spellings their meaning") {
+TEST_CASE_FIXTURE(Times, "time_format reads the times that need it, and other forms keep their meaning") {
   options.time_format = "%m/%d/%Y";
   check({{"06/02/2020", "2020-06-02T00:00:00Z"},
          {"6/2/20 1:05 PM", "2020-06-02T13:05:00Z"},

@@ -12,7 +12,7 @@ std::string read(std::string_view text, std::string_view pattern) {
   return time ? timestamp_text(*time) : "nothing";
 }
 
-TEST_CASE("a pattern reads each of its letters") {
+TEST_CASE("a time pattern reads each of its letters") {
   CHECK(read("1-3-2024", "dd-MM-yyyy") == "2024-03-01T00:00:00Z");
   CHECK(read("20240301143005250", "yyyyMMddHHmmssSSS") == "2024-03-01T14:30:05.250Z");
   CHECK(read("2024-03-01T14:30:05.000001+05:30", "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX") ==
@@ -30,7 +30,7 @@ TEST_CASE("text that does not follow the pattern, or is no time, gives nothing")
   CHECK(read("10:00 CST", "HH:mm z") == "nothing");
 }
 
-TEST_CASE("a pattern that cannot be followed is refused") {
+TEST_CASE("an invalid time pattern is refused") {
   CHECK_CONTAINS(time_pattern_fault("YYYY-ww").value(), "does not read the letter Y");
   CHECK_CONTAINS(time_pattern_fault("dd-mm-yyyy HH:mm").value(), "the letter m stands in two places");
   CHECK_CONTAINS(time_pattern_fault("yyyy 'T").value(), "never closed");

@@ -10,7 +10,7 @@
 namespace weir::testing {
 namespace {
 
-// The text that is written for what `text` reads as.
+// Parses `text`, and returns the value as Weir writes it.
 std::string rewritten(std::string_view text, const Type& type) {
   const auto value = parse_value(text, type);
   if (!value) return "(unreadable)";

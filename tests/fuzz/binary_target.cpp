@@ -1,3 +1,4 @@
+// The fuzz target for the binary format in which rows travel over the network.
 #include "formats/binary/binding_messages.hpp"
 #include "formats/json/json_row.hpp"
 #include "formats/utf8.hpp"
@@ -7,7 +8,7 @@
 namespace weir::fuzz {
 namespace {
 
-/// Gives the message as Weir would send it.
+/// Decodes a message of rows, and returns it encoded again as Weir would send it.
 std::string read_rows(const Schema& schema, std::string_view message) {
   SentRows rows(schema);
   std::string again = start_of_rows_message(rows.start(message));
@@ -23,7 +24,7 @@ std::string read_rows(const Schema& schema, std::string_view message) {
 
 }  // namespace
 
-// A publisher's first message, after its size, and then one of rows.
+// The input is the size of a publisher's Hello message, that message, and then a message of rows.
 void binary(std::string_view bytes) {
   Hello hello;
   std::string rows;

@@ -1,3 +1,4 @@
+// The fuzz targets for CSV and JSON Lines. A file must read the same whole and in small chunks.
 #include "formats/csv/csv_reader.hpp"
 #include "formats/json/json_lines_reader.hpp"
 #include "formats/json/json_row.hpp"
@@ -21,7 +22,7 @@ const RowLayout& layout() {
   return layout;
 }
 
-// The first byte chooses them.
+// The first byte of the fuzzer's input chooses the reader's options.
 TextOptions options_of(unsigned bits) {
   TextOptions options;
   options.has_header = (bits & 1U) == 0;

@@ -1,3 +1,4 @@
+// The fuzz targets for the parsers of SQL and of job scripts.
 #include "fuzz/targets.hpp"
 #include "syntax/job_script/job_script_parser.hpp"
 #include "syntax/module_parser.hpp"

@@ -1,4 +1,5 @@
-// What `./dev fuzz` feeds with random bytes. Each returns whatever they are, unless it has found a fault.
+// The fuzz targets, which `./dev fuzz` feeds with random bytes. A target returns normally for any input,
+// unless it has found a bug.
 #pragma once
 
 #include <array>
@@ -15,7 +16,7 @@ void values(std::string_view bytes);
 void binary(std::string_view bytes);
 
 struct Target {
-  /// Also that of its folder of seeds.
+  /// The target's name, which is also the name of its folder in tests/fuzz/seeds.
   std::string_view name;
   void (*run)(std::string_view);
 };
@@ -27,7 +28,7 @@ constexpr auto kTargets = std::to_array<Target>({{"sql", sql},
                                                  {"values", values},
                                                  {"binary", binary}});
 
-/// Throws what no target catches.
+/// Reports a bug unless `holds`, by throwing an exception that no target catches.
 inline void require(bool holds, const char* claim) {
   if (!holds) throw std::logic_error(claim);
 }

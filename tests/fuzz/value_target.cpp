@@ -1,3 +1,4 @@
+// The fuzz target for the text of single values: what Weir reads, it must write and read back the same.
 #include "formats/value/time_pattern.hpp"
 #include "formats/value/value_text.hpp"
 #include "formats/value_reader.hpp"
@@ -7,7 +8,8 @@
 namespace weir::fuzz {
 namespace {
 
-/// What Weir would write for it.
+/// Reads `text` as a value of the column, and returns the value as Weir writes it. Returns nothing for NULL
+/// or an unreadable text.
 std::optional<std::string> read(std::string_view text, const Column& column, const RowLayout& layout,
                                 const TextOptions& options) {
   ColumnFaults faults;
@@ -30,7 +32,7 @@ void check(std::string_view text, const RowLayout& layout, const TextOptions& op
 
 }  // namespace
 
-// A value, and perhaps a second line with a format or a pattern for it.
+// The input is a value, and perhaps a second line with a time format or a time pattern for it.
 void values(std::string_view bytes) {
   static const RowLayout layout(Schema{{"a", Type::Bool},
                                        {"b", Type::Int},

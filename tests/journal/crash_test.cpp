@@ -1,4 +1,5 @@
-// Breaks one day of a daemon at every write and sync, and expects the files of an unbroken one.
+// Crashes a simulated daemon at each of its writes and syncs in turn, restarts it, and expects the output
+// files of a run with no crash.
 #include <cstdlib>
 
 #include <doctest/doctest.h>
@@ -61,7 +62,8 @@ std::string unpacked(const std::string& bytes) {
   return text;
 }
 
-/// What the files and clients of a daemon do, however often it starts.
+/// One workload for a daemon, across any number of restarts: its input files, and a client that posts rows
+/// and deploys new code.
 class Day {
  public:
   explicit Day(std::uint64_t seed) : seed_(seed), disk_(std::make_shared<SimulatedDisk>(seed)) {
@@ -95,7 +97,7 @@ class Day {
   bool syncs() const { return syncs_; }
   std::string log() const { return log_.text(); }
 
-  /// Gives whether it has come to the end with no fault.
+  /// Starts the daemon, and runs it to the end or to the disk's fault. Returns true if no fault came.
   bool live() {
     try {
       run_daemon();
@@ -103,7 +105,7 @@ class Day {
       if (!disk_->has_failed()) FAIL(error.what());
     }
     const bool was_unbroken = !disk_->has_failed();
-    // Whatever a reader has seen must stay true.
+    // Remember what a reader could have seen in the sinks' files. Their final contents must start with it.
     for (const auto& [path, bytes] : outputs(false)) {
       if (bytes.size() > seen_[path].size() && !has_had_power_cut_) seen_[path] = bytes;
     }
@@ -187,8 +189,7 @@ void break_at_every_step(std::uint64_t seed) {
   }
 }
 
-TEST_CASE(
-    "a daemon that is broken at any write or sync, also in recovery, writes what an unbroken one does") {
+TEST_CASE("a crash at any write or sync, also in recovery, does not change a daemon's output files") {
   if (const char* seed = std::getenv("WEIR_SEED")) return break_at_every_step(std::stoull(seed));
   for (const std::uint64_t seed : {1, 3}) break_at_every_step(seed);
 }

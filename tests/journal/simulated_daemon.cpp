@@ -55,7 +55,7 @@ bool SimulatedDaemon::take_turn(std::size_t actor) {
   return has_worked;
 }
 
-// One that pauses may just have given another something to do.
+// An actor that has become idle may just have given another work, so one idle round is not enough.
 void SimulatedDaemon::settle() {
   for (std::size_t idle_rounds = 0; idle_rounds <= network_.workers.size(); ++idle_rounds) {
     for (std::size_t actor = 0; actor <= network_.workers.size(); ++actor) {

@@ -1,3 +1,4 @@
+// A deterministic daemon on one thread, for the crash tests.
 #pragma once
 
 #include <random>
@@ -8,8 +9,9 @@
 
 namespace weir::testing {
 
-/// One life of a daemon's projects, sources and sinks. They take turns on the calling thread, in an order
-/// that a seed decides. Every call throws an Error once the disk has crashed, or a project has failed.
+/// One run of a daemon's projects, sources and sinks, from a start to a stop or a crash. They take turns on
+/// the calling thread, in an order that a seed decides. Every call throws an Error once the disk has crashed,
+/// or a project has failed.
 class SimulatedDaemon {
  public:
   static constexpr const char* kConfig = "simulated/weir.toml";
@@ -18,15 +20,16 @@ class SimulatedDaemon {
   SimulatedDaemon(const std::shared_ptr<SimulatedDisk>& disk, FileSystem& files, Log& log,
                   std::uint64_t seed);
 
-  /// Until nothing is left to do.
+  /// Runs turns until no project, source or sink has work left.
   void settle();
-  /// Returns once the rows are acknowledged.
+  /// Sends rows as one request with the idempotency key `key`, and returns once they are acknowledged.
   PublishAck post(ProjectId project, const std::string& input, const std::string& key, const Rows& rows);
   void deploy(ProjectId project, const std::string& module);
   void stop();
 
  private:
-  /// Gives whether it had anything to do.
+  /// Runs one turn of `actor`, and returns whether it had any work. An actor is a worker's index, or the
+  /// number of workers for the connector drivers.
   bool take_turn(std::size_t actor);
   void take_any_turn() { take_turn(random_() % (network_.workers.size() + 1)); }
 

@@ -1,3 +1,4 @@
+// A disk in memory that knows what has been synced, and injects a fault at a chosen step.
 #pragma once
 
 #include <map>
@@ -8,34 +9,34 @@
 
 namespace weir::testing {
 
-/// A disk in memory that knows what has been synced, and fails when it is told to.
 class SimulatedDisk final : public Disk {
  public:
   enum class Fault {
-    /// The process ends, and the system keeps all that it wrote.
+    /// The process is killed, and the system keeps all that it wrote.
     Kill,
     /// What was not synced is kept, dropped or torn.
     PowerCut,
-    /// The process goes on, but can add no more bytes.
+    /// The process keeps running, but can append no more bytes.
     Full,
-    /// A kill. If it comes at a sync, that has failed, and as in Linux no later sync stores those bytes
-    /// unless
-    /// they are written again.
+    /// Like Kill. If the fault comes at a sync, that sync has failed, and as in Linux no later sync stores
+    /// its bytes unless they are written again.
     FailedSync,
   };
 
   explicit SimulatedDisk(std::uint64_t seed) : random_(seed) {}
 
-  /// Every change and every sync is a step. The fault comes in the middle of one.
+  /// Injects `fault` after that many more steps. Every change and every sync is a step, and the fault comes
+  /// in the middle of one.
   void fail_after(std::uint64_t steps, Fault fault);
   std::uint64_t steps() const { return steps_; }
   bool has_failed() const { return has_failed_; }
   bool has_crashed() const { return has_failed_ && fault_ != Fault::Full; }
-  /// Once the process is gone: lets the fault take its toll, and works again.
+  /// Call this once the process is gone. It applies the data loss of a power cut, if that was the fault, and
+  /// makes the disk work again.
   void restart();
   void cut_power();
 
-  /// As a reader would find it now. It is made if need be.
+  /// Returns a file's bytes as a reader would find them now. The file is created if it does not exist.
   std::string& bytes_of(const std::string& path);
   std::map<std::string, std::string> contents() const;
 
@@ -55,13 +56,13 @@ class SimulatedDisk final : public Disk {
   struct File {
     std::string bytes;
     std::string synced;
-    /// The places of the bytes whose sync has failed.
+    /// The offsets of the bytes whose sync has failed.
     std::set<std::size_t> forgotten = {};
   };
   using Names = std::map<std::string, std::shared_ptr<File>>;
   class OpenFile;
 
-  /// Gives whether the fault comes now.
+  /// Counts a step, and returns whether the fault comes now.
   bool step();
   void step_or_crash();
   void sync(File& file);
@@ -76,7 +77,8 @@ class SimulatedDisk final : public Disk {
   std::set<std::string> folders_;
   Names names_;
   Names synced_names_;
-  /// Each counts whole or not at all. A null file is a name that is removed.
+  /// The changes of names whose folder has not been synced. Each survives a power cut whole or not at all. A
+  /// null file stands for a name that is removed.
   std::vector<Names> unsynced_changes_;
 };
 

@@ -92,7 +92,7 @@ Lines forbidden_includes(std::string_view folder) {
   return forbidden;
 }
 
-TEST_CASE("a folder of the engine includes only from those above it") {
+TEST_CASE("a folder of the engine includes only from its own layer and earlier ones") {
   CHECK(forbidden_includes("engine") == Lines{});
 }
 

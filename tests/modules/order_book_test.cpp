@@ -1,4 +1,5 @@
-// The order book beside a model that keeps a plain list of orders. tests/sql/order_book.test has examples.
+// Compares the order book module with a model that keeps a plain list of orders. tests/sql/order_book.test
+// has examples.
 #include <algorithm>
 #include <random>
 
@@ -21,7 +22,7 @@ WEIR_FIELDS(Message, symbol, action, order_id, side, price, size)
 
 class Model {
  public:
-  /// Gives false for a message that is wrong.
+  /// Applies a message to the book. Returns false if the message is invalid.
   bool take(const Message& message) {
     const auto order = std::ranges::find_if(orders_, [&](const Message& resting) {
       return resting.symbol == message.symbol && resting.order_id == message.order_id;
@@ -73,7 +74,7 @@ Project new_book() {
       {.log = [](LogLevel, std::string_view) {}});
 }
 
-TEST_CASE("the order book gives its levels exactly when a model's change, also across saves") {
+TEST_CASE("the order book emits its levels exactly when a model's levels change, also across saves") {
   std::minstd_rand dice;
   const auto any_of = [&](const Lines& choices) { return choices[dice() % choices.size()]; };
   const auto below = [&](unsigned limit) { return static_cast<std::int64_t>(dice() % limit); };

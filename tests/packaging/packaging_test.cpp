@@ -26,7 +26,7 @@ struct Outside {
 };
 
 TEST_CASE_FIXTURE(Outside,
-                  "an installation that is moved serves a program, a shared object and its own program") {
+                  "a moved installation still works for a host program, a shared object and weir itself") {
   install_into(folder.path("first"));
   run("mv first prefix && cp prefix/share/weir/modules/{bars,own}.sql");
   build("", "plain_host shared_host");
@@ -53,7 +53,7 @@ TEST_CASE_FIXTURE(Outside, "CPack makes a .deb and a .tar.gz with the program, t
   CHECK(run("built/plain_host") == kBar);
 }
 
-// It compiles the whole engine again, so it runs only when the label is asked for by name.
+// This test compiles the whole engine again, so it runs only when its label is asked for by name.
 TEST_CASE_FIXTURE(Outside, "FetchContent from a git URL builds only the library" * doctest::skip()) {
   run("mkdir origin && cp -r \"$WEIR_SOURCE\"/{CMakeLists.txt,bench,engine,include,modules,tests} origin");
   run("cd origin && git init -qb main && git add . && git -c user.name=test -c user.email=test commit -qm "

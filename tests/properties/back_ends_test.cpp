@@ -19,7 +19,7 @@ std::string random_module(Random& random, const Schema& schema) {
   return sql;
 }
 
-TEST_CASE("native kernels and the interpreter agree on random expressions") {
+TEST_CASE("JIT-compiled kernels and the interpreter agree on random expressions") {
   const Schema schema = columns_of_every_type();
   std::map<bool, int> rows_by_failure;
   for (std::uint64_t seed = 0; seed < 200; ++seed) {

@@ -1,4 +1,5 @@
-// The two binding rules on random pairs of schemas, against a mapping by name.
+// Checks the two binding rules, within a project and across projects, on random pairs of schemas. The model
+// maps columns by name.
 #include "formats/json/json_row.hpp"
 #include "properties/random_values.hpp"
 #include "runtime/run_fixture.hpp"
@@ -43,8 +44,8 @@ std::string json_line(const std::vector<Value>& values, const Schema& schema) {
   return json_row(layout, row_of(layout, values).data()) + "\n";
 }
 
-// The module gives back what it is given, once by name and once with all the rest captured and held by a
-// join.
+// A project whose module emits each input row twice: once with only the columns that it names, and once with
+// all the other columns captured and held by a join.
 Sources bound_within(const Pair& pair) {
   const std::string narrow = declaration_of(pair.narrow);
   return {{{"main.sql",

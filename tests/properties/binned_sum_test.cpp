@@ -17,7 +17,7 @@ TEST_CASE("values of any size that have left a binned sum leave no trace") {
       exact.change(value, step);
       SlidingSum::change(&sum, value, step);
     };
-    // Those that stay are small whole numbers of one unit, so a double holds their sum.
+    // The values that stay are small whole multiples of one unit, so a double holds their sum exactly.
     const double unit = std::ldexp(1, static_cast<int>(random() % 2070) - 1074);
     double expected = 0;
     std::vector<double> passing;

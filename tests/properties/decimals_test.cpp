@@ -27,7 +27,7 @@ struct Exact {
     return {Big(std::get<DecimalValue>(value).units), type.scale()};
   }
 
-  /// Halves go away from zero.
+  /// Returns the number at another scale. Halves are rounded away from zero.
   Exact at(int other) const {
     if (other >= scale) return {units * ten_to(other - scale), other};
     const Big unit = ten_to(scale - other);
@@ -49,7 +49,7 @@ struct Operands {
   Exact b;
   Type of_b;
 
-  /// Both are first brought to one scale, which can overflow by itself.
+  /// Applies `operation` after bringing both operands to one scale, which can itself overflow.
   template <class Operation>
   std::string aligned(const Operation& operation) const {
     const int scale = std::max(a.scale, b.scale);
@@ -111,7 +111,7 @@ Value not_null(Random& random, const Type& type) {
   return is_null(value) ? DecimalValue{} : value;
 }
 
-/// A line for each of the streams `O0`, `O1` and so on.
+/// Returns a line for each of the streams `O0`, `O1` and so on: its row, or kFails if it emitted none.
 Lines decimal_results(const Outputs& outputs, std::size_t streams) {
   Lines results(streams, kFails);
   for (const OutputRow& row : outputs) {

@@ -8,7 +8,7 @@
 namespace weir::testing {
 namespace {
 
-// As text, in which values are equal just when they are in one group.
+// Returns a text that is equal for two values exactly when GROUP BY puts them in one group.
 std::string group_of(const Value& value, const Type& type) {
   std::string text = line_of({value}, {{"", type}}) + ",";
   for (const std::string_view zero : {"-0,", "-0]", "-0}"}) {
@@ -17,7 +17,7 @@ std::string group_of(const Value& value, const Type& type) {
   return text;
 }
 
-TEST_CASE("every type is a key, and is kept by first and last") {
+TEST_CASE("every type can be a key, and is kept by first and last") {
   for (std::uint64_t seed = 0; seed < 150; ++seed) {
     Random random(seed);
     const Schema schema{{"k", random_type(random)}, {"v", random_type(random)}};

@@ -1,4 +1,4 @@
-// Random rows through files, which are read in pieces of random sizes.
+// Writes random rows to files, and reads them back in chunks of random sizes.
 #include <fmt/core.h>
 
 #include "formats/csv/csv_reader.hpp"
@@ -11,7 +11,8 @@
 namespace weir::testing {
 namespace {
 
-/// As a file or as a pipe.
+/// Returns its bytes in chunks of random sizes. At random it knows its total size, like a file, or does not,
+/// like a pipe.
 class RandomCuts final : public FileReader {
  public:
   RandomCuts(std::string_view bytes, Random& random)
@@ -110,7 +111,7 @@ struct Style {
   std::string padding;
 };
 
-TEST_CASE("a table gives the same rows however it is saved and cut") {
+TEST_CASE("a CSV file gives the same rows in any style and in chunks of any size") {
   const RowLayout layout(
       Schema{{"trade_date", Type::Timestamp}, {"price", Type::decimal(12, 2)}, {"size", Type::Long}});
   for (std::uint64_t seed = 0; seed < 500; ++seed) {
@@ -125,7 +126,7 @@ TEST_CASE("a table gives the same rows however it is saved and cut") {
         {"2024-03-{:02}", "2024/3/{}", "{:02}.03.2024", "{}-Mar-24", "March {}, 2024", "202403{:02}"});
     Lines expected;
     for (std::int64_t day = 1; day <= 12; ++day) {
-      // Only the last price is sure to show what the marks mean.
+      // Only the last price is sure to show which of comma and point is the decimal mark.
       const std::int64_t cents = random.below(99'999) + (day == 12 ? 100'000 : 0);
       const std::int64_t size = random.below(20'000);
       const bool has_size = !random.one_in(5);

@@ -1,4 +1,4 @@
-// The quick way through plain lines must give what the general readers do.
+// The fast path for plain lines (see LineShape) must return the same rows as the general readers.
 #include <fmt/core.h>
 
 #include "formats/csv/csv_reader.hpp"
@@ -136,8 +136,8 @@ Lines json_outcome(const Sample& sample, const std::string& other) {
   return rows;
 }
 
-// Lines with an unusual delimiter, or with an array, have no shape.
-TEST_CASE("lines read the same with a shape and without one") {
+// Lines with an unusual delimiter, or with an array, have no LineShape, so they go to the general reader.
+TEST_CASE("lines read the same on the fast path and with the general reader") {
   for (std::uint64_t seed = 0; seed < 500; ++seed) {
     CAPTURE(seed);
     Random random(seed);

@@ -1,4 +1,5 @@
-// Parents and unions against the merge table, written out for types as text.
+// Checks how the fields of parent schemas and of UNION branches merge, against a model of the manual's merge
+// table that works on types as text.
 #include <fmt/core.h>
 
 #include "properties/random.hpp"
@@ -13,7 +14,7 @@ struct PlainType {
   /// A decimal's whole digits and scale, or a string's limit.
   int size = 0;
   int scale = 0;
-  /// What stands before and after it in a list or a tuple.
+  /// The text before and after the type, if it is inside a list or a tuple.
   std::pair<std::string, std::string> around = {};
 
   std::string text() const {
@@ -67,7 +68,7 @@ std::string schema_text(const Fields& fields) {
   return fmt::format("({})", joined(texts));
 }
 
-/// Gives the number of clashes, at which the earlier field stays.
+/// Merges `more` into `all`, and returns the number of clashes. At a clash the earlier field stays.
 std::size_t merge_into(Fields& all, const Fields& more) {
   std::size_t clashes = 0;
   for (const auto& [name, type] : more) {
@@ -98,7 +99,7 @@ std::string merge_outcome(const std::string& sql) {
   }
 }
 
-TEST_CASE("parents, children and the branches of a union merge as the table says") {
+TEST_CASE("the fields of parent schemas, children and union branches merge as the merge table says") {
   std::map<std::string, int> seen;
   for (std::uint64_t seed = 0; seed < 600; ++seed) {
     Random random(seed);

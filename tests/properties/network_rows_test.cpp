@@ -11,7 +11,7 @@
 namespace weir::testing {
 namespace {
 
-/// A random way to send rows, and random rows in it.
+/// A random text format with random options, which generates random lines and reads them.
 class NetworkText {
  public:
   explicit NetworkText(Random& random)

@@ -107,7 +107,7 @@ const std::vector<Formula<bool>>& conditions() {
   return all;
 }
 
-/// One whose SQL has FINAL is given the whole match.
+/// The measures to choose from. One whose SQL has FINAL is computed on the whole match.
 const std::vector<Formula<Number>>& measures() {
   using M = const Match&;
   static const std::vector<Formula<Number>> all{
@@ -131,7 +131,7 @@ using Rest = std::function<bool()>;
 struct Pattern {
   std::string sql;
   bool may_be_empty;
-  /// Tries each way in the order of preference, until the rest matches too.
+  /// Tries each alternative in the order of preference, until the rest of the pattern matches too.
   std::function<bool(Match&, bool is_excluded, const Rest&)> match;
 };
 
@@ -190,13 +190,13 @@ class RandomQuery {
         conditions_[2].sql);
   }
 
-  // These two change only the SQL.
+  // `define` and `read_an_aggregate` change only the SQL, and not the model.
   void define(const std::array<std::string, 3>& conditions) {
     for (std::size_t i = 0; i < conditions.size(); ++i) conditions_[i].sql = conditions[i];
   }
   void read_an_aggregate() { conditions_[0].sql = fmt::format("({}) AND min(key) >= 0", conditions_[0].sql); }
 
-  /// For the rows of one key.
+  /// Adds the lines that the model expects for the rows of one key.
   void add_results(const std::vector<PatternRow>& rows, Lines& lines) const {
     std::int64_t covered = 0;
     for (std::int64_t start = 0, matches = 0; start < std::ssize(rows);) {
@@ -295,7 +295,7 @@ class RandomQuery {
   }
 
   Random& random_;
-  /// Such patterns have an operator of their own.
+  /// Whether the pattern is a plain sequence of variables. Such patterns have an operator of their own.
   bool is_plain_ = random_.one_in(4);
   bool is_one_row_ = is_plain_ || random_.one_in(3);
   std::string option_ =
@@ -327,7 +327,7 @@ Lines sorted(Lines lines) {
   return lines;
 }
 
-// The order in which matches come is for the text tests. Here it need only be the same in every mode.
+// The text tests check the order of matches. Here the order need only be the same in every mode.
 TEST_CASE("random patterns match what a backtracking matcher does") {
   std::size_t compared = 0;
   for (std::uint64_t seed = 0; seed < 1500; ++seed) {
@@ -353,16 +353,17 @@ TEST_CASE("random patterns match what a backtracking matcher does") {
   CHECK(compared > 5000);
 }
 
-/// Those show the columns that the pattern reads.
+/// Returns the outputs without the errorRow of ERRORS, which shows the columns that the pattern reads and so
+/// differs between the two queries.
 Lines without_error_rows(const Outputs& outputs) {
   Lines lines = lines_of(outputs);
   for (std::string& line : lines) line = line.substr(0, line.find('{'));
   return lines;
 }
 
-// An aggregate in DEFINE keeps a pattern from the automaton. Long runs and failing conditions take a key off
-// it.
-TEST_CASE("an automaton gives each match, and each error, when the general matcher does") {
+// A pattern with an aggregate in DEFINE does not use the DFA. Long runs and failing conditions move a key
+// from the DFA to the general matcher.
+TEST_CASE("the DFA emits each match, and each error, when the general matcher does") {
   const std::vector<std::string> conditions{
       "TRUE",  "x > 1",        "x < 3",      "x >= PREV(x)", "x <= PREV(x, 2)", "(x > A.x) IS NOT FALSE",
       "x = 0", "x <= B.x + 1", "6 // x > 1", "x % 2 = 1",    "x IS NOT NULL",   "6 // (x - PREV(x)) > 0"};

@@ -1,3 +1,4 @@
+// The source of random choices for the property tests.
 #pragma once
 
 #include <random>
@@ -5,7 +6,7 @@
 
 namespace weir::testing {
 
-/// The same numbers for a seed on every standard library.
+/// Returns the same numbers for a seed with every standard library.
 class Random {
  public:
   explicit Random(std::uint64_t seed) : engine_(seed) {}

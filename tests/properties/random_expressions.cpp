@@ -5,7 +5,8 @@
 namespace weir::testing {
 namespace {
 
-// A capital after `#` stands for an expression of a type. `#=` is of the form's own type.
+// In the template of an expression, `#` and one of these capitals stand for a sub-expression of that type.
+// `#=` stands for one of the template's own type.
 const std::map<char, Type> kTypes{
     {'B', Type::Bool},     {'I', Type::Int},           {'L', Type::Long},
     {'D', Type::Double},   {'S', Type::String},        {'T', Type::Timestamp},

@@ -1,3 +1,4 @@
+// Generates random, well-typed SQL expressions.
 #pragma once
 
 #include <string>
@@ -9,7 +10,7 @@ namespace weir::testing {
 /// Two columns of each type.
 Schema columns_of_every_type();
 
-/// SQL over `columns_of_every_type`, of that type or one that widens to it.
+/// Returns a SQL expression over `columns_of_every_type`, whose type is `type` or one that widens to it.
 std::string random_expression(Random& random, const Type& type, int depth);
 
 }  // namespace weir::testing

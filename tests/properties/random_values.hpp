@@ -1,3 +1,4 @@
+// Generates random types, values and rows.
 #pragma once
 
 #include <string>
@@ -7,15 +8,16 @@
 
 namespace weir::testing {
 
-/// Often at the edges of the narrow and the wide ones.
+/// The precision is often at the limit of a one-word or a two-word decimal.
 Type random_decimal_type(Random& random);
 Type random_type(Random& random, int depth = 2);
 
-/// Few enough that they collide, and often extreme. Any may be NULL, but no tuple has only NULLs.
+/// The values come from a set small enough that they collide, and are often extreme. Any may be NULL, but no
+/// tuple has only NULL members.
 Value random_value(Random& random, const Type& type);
 std::vector<Value> random_row(Random& random, const Schema& schema);
 
-/// `(a int, b string)`
+/// Returns the schema as SQL, such as `(a int, b string)`.
 inline std::string declaration_of(const Schema& schema) { return Type::tuple(schema).name(); }
 
 }  // namespace weir::testing

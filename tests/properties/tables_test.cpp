@@ -1,4 +1,4 @@
-// Random writes beside a std::map.
+// Applies random writes to a table and to a std::map, and compares the two.
 #include <cmath>
 #include <numeric>
 
@@ -73,7 +73,7 @@ std::string json_of(const std::vector<Op>& ops) {
 }
 
 struct Model {
-  /// The statements take their turns, each with all its rows.
+  /// The statements run in their written order, each with all its rows of the batch.
   void apply(std::vector<Op> ops) {
     commits = errors = 0;
     std::ranges::stable_sort(ops, {}, &Op::kind);

@@ -17,7 +17,7 @@ struct ChannelFixture {
     channel.send();
   }
 
-  /// The times of the next batch, which goes back to the producer.
+  /// Receives the next batch, releases it to the producer, and returns the times of its rows.
   Times take() {
     Channel::Poll polled = channel.receive();
     Times times;
@@ -60,7 +60,8 @@ TEST_CASE_FIXTURE(ChannelFixture, "batches arrive in the order sent, and an empt
   CHECK_FALSE(channel.receive().batch);
 }
 
-TEST_CASE_FIXTURE(ChannelFixture, "a credit comes back when a batch is released, not when it is received") {
+TEST_CASE_FIXTURE(ChannelFixture,
+                  "a full channel has room again when a batch is released, not when it is received") {
   send({1});
   CHECK_FALSE(channel.is_full());
   send({2});
@@ -70,7 +71,7 @@ TEST_CASE_FIXTURE(ChannelFixture, "a credit comes back when a batch is released,
   CHECK_FALSE(channel.is_full());
 }
 
-TEST_CASE_FIXTURE(ChannelFixture, "what is sent to a full channel is kept, and owes its credit") {
+TEST_CASE_FIXTURE(ChannelFixture, "a batch sent to a full channel is kept, and counts against the capacity") {
   for (const Nanos time : {1, 2, 3}) send({time});
   CHECK(take() == Times{1});
   CHECK(channel.is_full());
@@ -96,7 +97,7 @@ TEST_CASE_FIXTURE(ChannelFixture, "batches are reused, and come back empty") {
   CHECK(batches.size() == 2);
 }
 
-TEST_CASE_FIXTURE(ChannelFixture, "a clock travels without rows, and takes no credit") {
+TEST_CASE_FIXTURE(ChannelFixture, "a watermark travels without rows, and uses no capacity") {
   CHECK(channel.receive().watermark == kNoTime);
   for (Nanos clock = 1; clock <= 5; ++clock) CHECK(rings(consumer, [&] { channel.watermark(clock); }));
   CHECK_FALSE(rings(consumer, [&] { channel.watermark(5); }));
@@ -107,7 +108,7 @@ TEST_CASE_FIXTURE(ChannelFixture, "a clock travels without rows, and takes no cr
   CHECK(polled.ending == EndReason::None);
 }
 
-TEST_CASE_FIXTURE(ChannelFixture, "neither a clock nor the end overtakes a row") {
+TEST_CASE_FIXTURE(ChannelFixture, "neither a watermark nor the end of a channel overtakes a row") {
   channel.filling().add({.time = 1});
   channel.watermark(7);
   channel.filling().add({.time = 8});
@@ -128,7 +129,8 @@ TEST_CASE_FIXTURE(ChannelFixture, "an abandoned channel is never full, and keeps
   CHECK(channel.filling().entries().empty());
 }
 
-TEST_CASE_FIXTURE(ChannelFixture, "between two threads no row is lost, reordered or behind a promise") {
+TEST_CASE_FIXTURE(ChannelFixture,
+                  "between two threads no row is lost, reordered or overtaken by a watermark") {
   Times sent(5000);
   std::iota(sent.begin(), sent.end(), 0);
   const std::jthread sender([&] {

@@ -22,7 +22,7 @@ TEST_CASE("a config's secrets are masked in each form that TOML has") {
         "server.token = \"${T}\"\r\nserver.read_token = \"***\"\r\n");
 }
 
-TEST_CASE("an unknown key's value is masked, unless the key is a slip for a harmless one") {
+TEST_CASE("an unknown key's value is masked, unless the key is a typo of a harmless one") {
   CHECK(masked_config("tokn = 'a'\napi_key = 'b'\nmodul = 'c'\nparams.file = 'd'\nheaders = ['e']") ==
         "tokn = '***'\napi_key = '***'\nmodul = 'c'\nparams.file = '***'\nheaders = ['***']");
 }

@@ -32,7 +32,7 @@ TEST_CASE_FIXTURE(ConfigFixture, "a config keeps its written order, and its path
   CHECK(config.sources.at(0).settings.find("generate.rows")->text == "1000");
 }
 
-TEST_CASE_FIXTURE(ConfigFixture, "a value may read the environment, once") {
+TEST_CASE_FIXTURE(ConfigFixture, "a config value expands environment variables, but not recursively") {
   add_project("p", relay());
   add_sink("p/Passed", "<${WEIR_CONFIG_TEST}>");
   CHECK_CONTAINS(refusal(), "the environment has no variable 'WEIR_CONFIG_TEST'");
@@ -76,7 +76,7 @@ TEST_CASE_FIXTURE(ConfigFixture, "keys that nest too deeply are refused, on one 
   }
 }
 
-TEST_CASE_FIXTURE(ConfigFixture, "dots in values do not count against that limit") {
+TEST_CASE_FIXTURE(ConfigFixture, "dots in values do not count against the limit on dots in keys") {
   add_project("p", relay());
   toml += repeated("[[sources]]\nstream = 'p/Taken'\nfile = '" + repeated("./", 100) + "t.csv'\n", 100);
   compile();

@@ -25,9 +25,9 @@ struct Diamond : RunFixture {
 TEST_CASE_FIXTURE(Diamond, "a diamond with a silent branch and tiny channels runs to its end") {
   std::string csv = numbered_rows(kRows);
   std::string silent_keys;
-  SUBCASE("the silent branch's clock keeps up") {}
+  SUBCASE("the silent branch's watermark keeps up") {}
   SUBCASE("all rows have one time") { csv = numbered_rows(kRows, kRows); }
-  SUBCASE("the silent branch's clock trails") { silent_keys = "max_delay = '100s'"; }
+  SUBCASE("the silent branch's watermark trails") { silent_keys = "max_delay = '100s'"; }
   build(csv, silent_keys);
   for (const ChannelSize& size : {kTinyChannels, ChannelSize{3, 2}}) {
     CHECK(run(size).failures == Lines{});
@@ -35,7 +35,7 @@ TEST_CASE_FIXTURE(Diamond, "a diamond with a silent branch and tiny channels run
   }
 }
 
-TEST_CASE_FIXTURE(Diamond, "a diamond does not hoard rows while its silent branch's clock moves") {
+TEST_CASE_FIXTURE(Diamond, "a diamond buffers few rows while its silent branch's watermark advances") {
   build(numbered_rows(kRows));
   std::atomic<std::size_t> written = 0;
   std::size_t max_in_flight = 0;
@@ -47,7 +47,7 @@ TEST_CASE_FIXTURE(Diamond, "a diamond does not hoard rows while its silent branc
   CHECK(max_in_flight <= 16);
 }
 
-TEST_CASE_FIXTURE(RunFixture, "a silent publisher's clock closes its subscriber's windows") {
+TEST_CASE_FIXTURE(RunFixture, "a silent publisher's watermark closes its subscriber's windows") {
   add_project("top", relay("id = 0"));
   add_project("counter",
               "CREATE INPUT STREAM Taken (id long);"
@@ -55,7 +55,7 @@ TEST_CASE_FIXTURE(RunFixture, "a silent publisher's clock closes its subscriber'
               bound_to("top"));
   add_source("top/Taken", numbered_rows(kRows));
   add_sink("counter/Counts", "out.csv");
-  // A broken input closes no window, so only the clock can.
+  // An input that fails closes no window, so only the publisher's watermark can.
   Endpoints ends = endpoints();
   watch(ends.sources[0].source, [](std::size_t /*rows*/) { throw Error("cut off"); });
   CHECK(run(std::move(ends)).failures == Lines{"cut off"});

@@ -102,7 +102,7 @@ TEST_CASE_FIXTURE(Chain, "whatever a connector throws is reported") {
   CHECK(run(std::move(ends)).failures == Lines{"an exception of an unknown type", "out of memory"});
 }
 
-TEST_CASE_FIXTURE(RunFixture, "a project that fails still hands on the rows that it had computed") {
+TEST_CASE_FIXTURE(RunFixture, "a project that fails still delivers the rows that it had computed") {
   struct BrokenLog final : Log {
     void write(Level /*level*/, std::string_view /*message*/) override { throw Error("the log is gone"); }
   } broken_log;

@@ -11,7 +11,7 @@ namespace {
 struct Row {
   int second;
   int id;
-  /// The input that it came through.
+  /// The index of the input through which the row came.
   std::size_t via = 0;
 };
 
@@ -24,7 +24,8 @@ struct Supply {
 
 struct Node {
   std::vector<Supply> inputs;
-  /// Ids that this divides go to `Picked`, and the others to `Rest`. With 1, `Rest` is silent.
+  /// Ids that are multiples of the divisor go to `Picked`, and the others to `Rest`. With 1, `Rest` is
+  /// silent.
   int divisor;
   int max_delay;
 };
@@ -37,7 +38,7 @@ struct Shape {
   std::vector<std::size_t> places;
 };
 
-/// Unlike the standard distributions, it gives the same numbers with every standard library.
+/// Random numbers that, unlike those of the standard distributions, are the same with every standard library.
 class Dice {
  public:
   explicit Dice(unsigned seed) : engine_(seed) {}
@@ -89,7 +90,8 @@ std::vector<std::string> model_outputs(const Shape& shape) {
   std::vector<std::size_t> first_sources;
   std::vector<std::string> outputs;
   for (const Node& node : shape.nodes) {
-    // The time, the first source upstream, the sender's place, the row's place there, and the input.
+    // The merge order: the time, the first source upstream, the publisher's place in the config, the row's
+    // index in its supply, and the input.
     std::map<std::tuple<int, std::size_t, std::size_t, std::size_t, std::size_t>, Row> ordered;
     std::size_t first_source = shape.sources.size();
     for (std::size_t via = 0; via < node.inputs.size(); ++via) {
@@ -195,7 +197,7 @@ class ShapeRun : RunFixture {
 constexpr unsigned kSeeds = 15;
 constexpr std::array<ChannelSize, 4> kSizes{{kTinyChannels, kTinyChannels, {3, 2}, {}}};
 
-TEST_CASE("any shape of projects merges its rows as the model does, with channels of any size") {
+TEST_CASE("any graph of projects merges its rows as the model does, with channels of any size") {
   for (unsigned seed = 0; seed < kSeeds; ++seed) {
     CAPTURE(seed);
     Dice dice(seed);

@@ -1,3 +1,4 @@
+// The fixture for tests that run several projects, with file sources and sinks, under a Supervisor.
 #pragma once
 
 #include <fmt/core.h>
@@ -51,7 +52,7 @@ struct RunFixture {
   }
 
   static RunResult result_of(Supervisor& run) {
-    // The limit only turns a hang into a failure.
+    // The timeout only turns a hang into a failure.
     REQUIRE(run.ends_within(std::chrono::minutes(2)));
     return run.result();
   }
@@ -81,7 +82,7 @@ inline std::string relay(std::string_view condition = "true") {
       condition);
 }
 
-/// The key that binds a relay to the relay called `publisher`.
+/// The line of config that binds a relay to the relay called `publisher`.
 inline std::string bound_to(std::string_view publisher) {
   return fmt::format("bindings.Taken = 'weir:/{}/Passed'\n", publisher);
 }

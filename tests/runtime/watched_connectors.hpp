@@ -23,7 +23,8 @@ class Wrapper : public Kind {
   std::unique_ptr<Kind> inner_;
 };
 
-/// Is given the number of rows so far, after each batch. It may throw.
+/// A callback that receives the number of rows so far, after each batch. It may throw, to make the connector
+/// fail.
 using Watcher = std::function<void(std::size_t rows)>;
 
 class WatchedSource final : public Wrapper<Source> {

@@ -13,7 +13,7 @@ TEST_CASE("a REJECT stream has the columns with no constraints, and then the err
   CHECK(is_null(schema[0].default_value));
 }
 
-TEST_CASE("a stream's own errorCode gives way in its REJECT stream") {
+TEST_CASE("a stream's own errorCode column is renamed in its REJECT stream") {
   CHECK(field_names(reject_schema({{"errorCode", Type::Long}, {"errorCode_", Type::Long}})) ==
         Lines{"errorCode__", "errorCode_", "errorCode", "errorMessage", "errorSource", "errorRaw"});
 }

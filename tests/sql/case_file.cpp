@@ -7,7 +7,7 @@
 namespace weir::testing {
 namespace {
 
-// False for a line of SQL.
+// Adds a directive, an input or an expectation to the case. Returns false for a line of SQL.
 bool add_line(Case& test, std::string& file, const std::string& line) {
   const auto [mark, rest] = split_at(line, " ");
   if (mark == "@file") {

@@ -1,3 +1,4 @@
+// Parses the .test files of this folder, which are tests of SQL written as text.
 #pragma once
 
 #include <filesystem>
@@ -7,7 +8,7 @@
 
 namespace weir::testing {
 
-/// A line of a case, and the lines that say what must come of it.
+/// An input or an expression of a case, and the lines that it must produce.
 struct Expectation {
   std::string line;
   Lines expected = {};
@@ -24,10 +25,10 @@ struct Case {
   std::vector<Expectation> expressions = {};
 };
 
-/// README.md in this folder gives the format.
+/// README.md in this folder describes the format.
 std::vector<Case> read_cases(const std::filesystem::path& file);
 
-/// What stands before and after the first `separator`.
+/// Returns the text before and after the first `separator`.
 std::pair<std::string, std::string> split_at(const std::string& text, std::string_view separator);
 
 }  // namespace weir::testing

@@ -87,7 +87,7 @@ void check_case(const Case& test) {
   CHECK(error_of([&] { check_run(test); }) == "(no error)");
 }
 
-TEST_CASE("the text tests of SQL") {
+TEST_CASE("every case in the .test files of tests/sql passes") {
   for (const auto& file : source_files("tests/sql", ".test")) {
     for (const Case& test : read_cases(file)) {
       INFO(file.filename().string(), ": ", test.name);
@@ -96,7 +96,7 @@ TEST_CASE("the text tests of SQL") {
   }
 }
 
-TEST_CASE("expected text matches only where its dots stand") {
+TEST_CASE("expected text has wildcards only where it has three dots") {
   CHECK(matches("a long text", "a ...g t..."));
   CHECK_FALSE(matches("a long text", "a long"));
   CHECK_FALSE(matches("a long text", "...long"));

@@ -9,7 +9,7 @@ namespace {
 
 const std::string kGrowthInput = "CREATE INPUT STREAM T (time timestamp, x long, s string) TIME time;";
 
-/// In `step`, {0} stands for the WITH before.
+/// Returns a module with a chain of WITH queries. In `step`, {0} stands for the name of the previous one.
 std::string chain_of_withs(int steps, std::string_view step) {
   std::string sql = kGrowthInput + "CREATE STREAM Last AS WITH w0 AS (SELECT x, s FROM T)";
   for (int i = 0; i < steps; ++i)
@@ -17,7 +17,8 @@ std::string chain_of_withs(int steps, std::string_view step) {
   return sql + fmt::format(" SELECT x FROM w{};", steps);
 }
 
-/// Pushes rows at one time, each with a text of that size, and then lets a minute pass.
+/// Pushes rows that share a timestamp, each with a text of `text_size` bytes, and then lets a minute pass.
+/// Returns the error that stops the project, or "(no error)".
 std::string failure_of_run(const std::string& sql, std::size_t text_size = 0, int rows = 1) {
   Driver driver(compile(sql), Mode::Native);
   return error_of([&] {
@@ -63,14 +64,14 @@ TEST_CASE("feedback that doubles its rows, small or large, stops the project") {
   CHECK_CONTAINS(failure_of_run(twice, 100'000), "its rows multiply through the DELAY of Loop");
 }
 
-TEST_CASE("inputs of one time may pass the limit on growth, also beside a DELAY of zero") {
+TEST_CASE("input rows with one timestamp may exceed the limit on growth, also beside a DELAY of zero") {
   const std::string sql = kGrowthInput + R"(
       CREATE STREAM AtOnce AS SELECT x FROM DELAY(T, 0 SECONDS);
       CREATE STREAM Later AS SELECT s FROM DELAY(T, 1 HOUR);)";
   CHECK(failure_of_run(sql, 1'000'000, 300) == "(no error)");
 }
 
-TEST_CASE("rows that go round a DELAY one for one may pass the limit on growth") {
+TEST_CASE("rows that loop through a DELAY without multiplying may exceed the limit on growth") {
   const std::string sql = kGrowthInput + R"(
       CREATE STREAM Loop AS SELECT x, s FROM T;
       INSERT INTO Loop SELECT x + 1, s FROM DELAY(Loop, 1 SECOND) WHERE x < 3;)";

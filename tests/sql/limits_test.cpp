@@ -37,17 +37,17 @@ TEST_CASE("nesting works up to its limit, and is refused far past it") {
   CHECK_CONTAINS(refusal_of(selecting("x" + repeated(" + x", 50'000))), "too deep");
 }
 
-TEST_CASE("long lists are not deep") {
+TEST_CASE("a long IN list does not count as deep nesting") {
   check_result_for_one(selecting("x IN (" + repeated("0, ", 5000) + "1)"), "O true");
 }
 
-TEST_CASE("aliases that double are refused before they are written out") {
+TEST_CASE("aliases that double in size are refused before they are expanded") {
   std::string items = "x AS a0";
   for (int i = 0; i < 60; ++i) items += fmt::format(", a{0} + a{0} AS a{1}", i, i + 1);
   CHECK_CONTAINS(refusal_of(selecting(items)), "too large");
 }
 
-TEST_CASE("types and functions that double are refused before they are written out") {
+TEST_CASE("types and functions that double in size are refused before they are expanded") {
   std::string schemas = "CREATE SCHEMA S0 (x int);";
   std::string functions = "CREATE FUNCTION f0(x, y) AS 1;";
   for (int i = 0; i < 60; ++i) {

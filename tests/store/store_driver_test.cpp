@@ -1,4 +1,4 @@
-// Two projects share a table through the smallest store that keeps the interface's promises.
+// Two projects share a table through the smallest store that meets the contract of StoreDriver.
 #include <deque>
 
 #include "project/compile.hpp"
@@ -11,7 +11,7 @@
 namespace weir::testing {
 namespace {
 
-/// For one table, whose key is its first column and a string.
+/// A store for a single table, whose key is its first column and a string.
 class LogStore final : public StoreDriver {
  public:
   std::unique_ptr<StoreLink> open(const std::string& /*table*/, const RowLayout& layout,
@@ -140,7 +140,7 @@ TEST_CASE_FIXTURE(
   CHECK(a.poll().empty());
 }
 
-TEST_CASE_FIXTURE(TwoDesks, "after a gap, a replica emits the differences") {
+TEST_CASE_FIXTURE(TwoDesks, "a replica that has missed changes reloads, and emits the differences") {
   for (const char* symbol : {"gone", "moved", "same"}) a.fill(symbol, 1);
   b.poll();
   a.fill("gone", {});

@@ -57,6 +57,7 @@ void Driver::start() {
   }
 }
 
+// In Mode::RestoredAfterEachInput, this also moves the saved state into a new executor.
 Outputs Driver::conclude() {
   if (mode_ == Mode::RestoredAfterEachInput) {
     const std::string saved = executor_->save();

@@ -1,3 +1,4 @@
+// Compiles a project from SQL in memory, and runs it one input at a time on the test's thread.
 #pragma once
 
 #include <deque>
@@ -18,7 +19,7 @@ struct Sources {
 std::shared_ptr<const plan::Plan> compile(const Sources& sources, Log* log = nullptr);
 std::shared_ptr<const plan::Plan> compile(const std::string& sql);
 
-/// The ways to run a project, which must all give the same rows.
+/// The ways to run a project, which must all emit the same rows.
 enum class Mode { Native, Interpreted, RestoredAfterEachInput };
 inline constexpr std::array kModes{Mode::Native, Mode::Interpreted, Mode::RestoredAfterEachInput};
 
@@ -29,14 +30,14 @@ struct OutputRow {
 };
 using Outputs = std::vector<OutputRow>;
 
-/// Runs a project by hand. Each input gives what came out of the top module's outputs and of all REJECT and
-/// ERRORS streams.
+/// Feeds an Executor directly. Each input returns the rows that it caused in the top module's outputs and in
+/// all REJECT and ERRORS streams.
 class Driver {
  public:
   Driver(std::shared_ptr<const plan::Plan> plan, Mode mode, ExecutorOptions options = {});
 
   Schema schema_of(const std::string& stream) const;
-  /// A live row is one that a program pushed, and any other is a file's.
+  /// With `is_live` the row counts as pushed by a program, and otherwise as read from a file.
   Outputs push(const std::string& stream, const std::vector<Value>& values, bool is_live = false);
   Outputs advance_to(Nanos time);
   Outputs finish();

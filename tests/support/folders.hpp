@@ -1,3 +1,4 @@
+// Finds the source tree and the build folder, for tests that read files from them.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// A FileReader and a FileWriter over strings, and helpers that read a file to its end.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +9,7 @@
 
 namespace weir::testing {
 
-/// Gives at most `chunk_size` bytes at a time.
+/// Reads from a string, at most `chunk_size` bytes at a time.
 class MemoryReader final : public FileReader {
  public:
   explicit MemoryReader(std::string bytes, std::size_t chunk_size = std::string::npos)
@@ -40,7 +41,7 @@ class MemoryWriter final : public FileWriter {
   std::string& file_;
 };
 
-/// If the reader throws, `out` has what came before.
+/// Appends the rest of the file to `out`. If the reader throws, `out` keeps the bytes read so far.
 inline void append_all(std::string& out, FileReader& reader) {
   std::array<char, 4096> chunk{};
   while (const auto size = reader.read(chunk)) out.append(chunk.data(), *size);

@@ -1,3 +1,4 @@
+// A FileSystem whose files are strings in a map.
 #pragma once
 
 #include <filesystem>

@@ -1,3 +1,4 @@
+// A thread-safe Log that keeps its messages for a test to check.
 #pragma once
 
 #include <mutex>
@@ -17,7 +18,7 @@ class MemoryLog final : public Log {
     messages_.push_back(line.append(message));
   }
 
-  /// Each starts with its level: "warning: ...".
+  /// Each message starts with its level: "warning: ...".
   std::vector<std::string> messages() const {
     const std::scoped_lock lock(mutex_);
     return messages_;

@@ -1,3 +1,4 @@
+// Helpers for checking error messages and lists of lines.
 #pragma once
 
 #include <ostream>
@@ -35,7 +36,8 @@ struct doctest::StringMaker<weir::testing::Lines> {
   }
 };
 
-// The lambda keeps a text that is part of a temporary alive for the whole check.
+// Checks that `text` contains `part`. The lambda keeps a text that is part of a temporary alive for the whole
+// check.
 #define CHECK_CONTAINS(text, part)                                           \
   [](const std::string& whole_text, std::string_view wanted) {               \
     CHECK_MESSAGE(whole_text.find(wanted) != std::string::npos, whole_text); \

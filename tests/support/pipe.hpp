@@ -1,3 +1,4 @@
+// A pipe that the code under test can open by a path.
 #pragma once
 
 #include <array>
@@ -10,7 +11,7 @@
 
 namespace weir::testing {
 
-/// A pipe that the code under test can open by a path. The test's own ends never block.
+/// The test's own ends of the pipe never block.
 class Pipe {
  public:
   Pipe() { REQUIRE(::pipe2(ends_.data(), O_NONBLOCK | O_CLOEXEC) == 0); }

@@ -1,3 +1,4 @@
+// Reads all the rows of a RowReader as lines of text.
 #pragma once
 
 #include "formats/row_reader.hpp"
@@ -6,7 +7,7 @@
 
 namespace weir::testing {
 
-/// A line for each row, which for a rejected one goes on with why and where.
+/// Returns a line for each row. The line of a rejected row ends with the reason and the row's origin.
 inline Lines read_rows(RowReader& reader, const RowLayout& layout) {
   Arena arena;
   Lines rows;

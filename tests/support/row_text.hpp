@@ -1,3 +1,4 @@
+// Builds rows from values, and writes rows and rejections as short texts that tests can compare.
 #pragma once
 
 #include <string>
@@ -11,7 +12,7 @@
 
 namespace weir::testing {
 
-/// `1|IBM|NULL`
+/// Writes a row as in `1|IBM|NULL`.
 inline std::string row_text(const RowLayout& layout, const std::byte* row) {
   std::vector<std::string> values;
   for (const Column& column : layout.columns()) {
@@ -21,12 +22,12 @@ inline std::string row_text(const RowLayout& layout, const std::byte* row) {
   return joined(values, "|");
 }
 
-/// ` !2 the message`
+/// Writes a rejection's code and message as in ` !2 the message`.
 inline std::string rejection_text(const Rejection& rejection) {
   return fmt::format(" !{} {}", static_cast<int>(rejection.code), rejection.message);
 }
 
-/// ` @t.csv:3 <the raw text>`
+/// Writes a row's origin as in ` @t.csv:3 <the raw text>`.
 inline std::string origin_text(const RowOrigin& origin) {
   return fmt::format(" @{} <{}>", origin.source, origin.raw);
 }

@@ -1,3 +1,4 @@
+// A temporary folder for the files of one test.
 #pragma once
 
 #include <cerrno>
@@ -11,7 +12,7 @@
 
 namespace weir::testing {
 
-/// A new, empty folder that is removed with all it holds.
+/// The folder starts empty, and the destructor removes it with all that it holds.
 class TemporaryFolder {
  public:
   TemporaryFolder() : path_(std::filesystem::temp_directory_path() / "weir-test-XXXXXX") {
@@ -29,7 +30,7 @@ class TemporaryFolder {
   const std::string& path() const { return path_; }
   std::string path(const std::string& name) const { return path_ + '/' + name; }
 
-  /// Makes any folders that `name` goes through, and gives the file's path.
+  /// Writes a file, creating the folders on its path, and returns its full path.
   std::string write(const std::string& name, std::string_view bytes) const {
     std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
     std::ofstream file;

@@ -8,7 +8,7 @@ namespace weir::testing {
 std::vector<Value> values_of(std::string_view line, const Schema& schema);
 std::string line_of(const std::vector<Value>& values, const Schema& schema);
 
-/// `Stream 1|IBM` for each row.
+/// Returns a line such as `Stream 1|IBM` for each row.
 std::vector<std::string> lines_of(const Outputs& outputs);
 
 }  // namespace weir::testing

@@ -1,3 +1,4 @@
+// The entry point for libFuzzer. It runs the target that $WEIR_FUZZ_TARGET names.
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
