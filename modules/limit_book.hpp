@@ -46,7 +46,7 @@ class LimitBook {
   /// One side's levels by price. Bids' prices are negated, so that the best level is first on both sides.
   using Ladder = std::map<double, PriceLevel>;
 
-  static double rank_of(const RestingOrder& order) {
+  static double sort_key_of(const RestingOrder& order) {
     return order.side == Side::Buy ? -order.price : order.price;
   }
   Ladder& ladder_of(const RestingOrder& order) { return order.side == Side::Buy ? bids_ : asks_; }

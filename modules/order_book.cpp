@@ -67,19 +67,19 @@ OrderBook::OrderBook(ModuleContext& context)
     : depth_(depth_of(context)),
       best_(context.output<BookTop>("NewBest")),
       levels_(context.output<BookLevels>("NewLevels")) {
-  context.on_row<BookMessage>("Messages", std::bind_front(&OrderBook::take, this));
+  context.on_row<BookMessage>("Messages", std::bind_front(&OrderBook::on_message, this));
   context.state<SavedOrder>("orders", std::bind_front(&OrderBook::save, this),
                             std::bind_front(&OrderBook::restore, this));
 }
 
-void OrderBook::take(const BookMessage& message) {
+void OrderBook::on_message(const BookMessage& message) {
   auto book = books_.find(message.symbol);
   const RestingOrder order =
       changed_order(message, book == books_.end() ? nullptr : book->second.find(message.order_id));
   if (book == books_.end()) book = books_.try_emplace(std::string(message.symbol)).first;
-  look_at(book->second, message.symbol, before_);
+  copy_best_levels(book->second, message.symbol, before_);
   book->second.set(message.order_id, order);
-  look_at(book->second, message.symbol, after_);
+  copy_best_levels(book->second, message.symbol, after_);
   if (book->second.orders().empty()) books_.erase(book);
 
   if (before_.bids == after_.bids && before_.asks == after_.asks) return;
@@ -87,7 +87,7 @@ void OrderBook::take(const BookMessage& message) {
   levels_.emit(after_);
 }
 
-void OrderBook::look_at(const LimitBook& book, std::string_view symbol, BookLevels& levels) const {
+void OrderBook::copy_best_levels(const LimitBook& book, std::string_view symbol, BookLevels& levels) const {
   levels.symbol = symbol;
   book.copy_levels(Side::Buy, depth_, levels.bids);
   book.copy_levels(Side::Sell, depth_, levels.asks);

@@ -65,8 +65,8 @@ class OrderBook {
   explicit OrderBook(ModuleContext& context);
 
  private:
-  void take(const BookMessage& message);
-  void look_at(const LimitBook& book, std::string_view symbol, BookLevels& levels) const;
+  void on_message(const BookMessage& message);
+  void copy_best_levels(const LimitBook& book, std::string_view symbol, BookLevels& levels) const;
   void save(const ModuleOutput<SavedOrder>& saved) const;
   void restore(const SavedOrder& order);
 

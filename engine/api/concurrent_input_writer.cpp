@@ -26,11 +26,11 @@ class Rewinder {
   Arena::Mark mark_;
 };
 
-class WorkerGate final : public ConcurrentInputWriter {
+class WorkerInputWriter final : public ConcurrentInputWriter {
  public:
-  WorkerGate(std::shared_ptr<Supervisor> supervisor, Worker& worker, const MatchedInput& input,
-             std::size_t queue_size)
-      : run_(std::move(supervisor)),
+  WorkerInputWriter(std::shared_ptr<Supervisor> supervisor, Worker& worker, const MatchedInput& input,
+                    std::size_t queue_size)
+      : supervisor_(std::move(supervisor)),
         worker_(worker),
         port_(input.port),
         constraint_check_(input.match.constraint_check()),
@@ -39,15 +39,15 @@ class WorkerGate final : public ConcurrentInputWriter {
     input.match.write_blank_row(port_.layout, blank_row_.data());
   }
 
-  bool push(const Filler& filler, WhenFull when_full) override {
+  bool push(const RowFiller& filler, WhenFull when_full) override {
     Arena& scratch = lists_of_this_thread();
     const Rewinder lists(scratch);
     Worker* caller = Worker::of_this_thread();
     if (caller == &worker_) {
-      worker_.host()->push(port_, filled_row(filler, scratch), constraint_check_);
+      worker_.session()->push(port_, filled_row(filler, scratch), constraint_check_);
       return true;
     }
-    if (caller != nullptr && !run_->has(caller)) caller = nullptr;
+    if (caller != nullptr && !supervisor_->has(caller)) caller = nullptr;
     PushChannel& channel = channel_for(caller);
     if (channel.is_full()) {
       check_access(caller);
@@ -58,15 +58,15 @@ class WorkerGate final : public ConcurrentInputWriter {
     Rewinder bytes(page);
     std::byte* row = filled_row(filler, page);
     keep_strings(port_.layout, row, page);
-    const auto turn = worker_.inbox().take_turn(caller != nullptr);
+    const auto turn = worker_.mailbox().take_sequence_number(caller != nullptr);
     if (!turn) refuse();
     channel.send({*turn, row, static_cast<std::uint32_t>(port_.id), constraint_check_}, bytes.keep());
-    if (caller != nullptr && channel.is_full()) caller->inbox().end_round();
+    if (caller != nullptr && channel.is_full()) caller->mailbox().end_round();
     return true;
   }
 
  private:
-  std::byte* filled_row(const Filler& filler, Arena& arena) const {
+  std::byte* filled_row(const RowFiller& filler, Arena& arena) const {
     std::byte* row = arena.allocate(blank_row_.size());
     copy_words(row, blank_row_.data(), blank_row_.size());
     filler.write(filler, row);
@@ -74,10 +74,10 @@ class WorkerGate final : public ConcurrentInputWriter {
   }
 
   PushChannel& channel_for(Worker* caller) const {
-    if (PushChannel* channel = worker_.inbox().channel_of_this_thread()) return *channel;
+    if (PushChannel* channel = worker_.mailbox().channel_of_this_thread()) return *channel;
     check_access(caller);
     const std::shared_ptr channel =
-        worker_.inbox().open_channel(queue_size_, caller != nullptr ? caller->waker() : nullptr);
+        worker_.mailbox().open_channel(queue_size_, caller != nullptr ? caller->waker() : nullptr);
     if (caller != nullptr) caller->add_push_channel(channel);
     return *channel;
   }
@@ -88,17 +88,17 @@ class WorkerGate final : public ConcurrentInputWriter {
   }
 
   void check_access(const Worker* caller) const {
-    if (!Mailbox::admits(worker_.inbox().access(), caller != nullptr)) refuse();
+    if (!Mailbox::admits(worker_.mailbox().access(), caller != nullptr)) refuse();
   }
 
   [[noreturn]] void refuse() const {
     throw Error(fmt::format("project '{}' takes no pushes {}", worker_.executor().plan().project,
-                            !run_->has_started() ? "before start()"
-                            : run_->is_live()    ? "any more, as it has stopped or is stopping"
-                                                 : "under run(), which only reads the config's sources"));
+                            !supervisor_->has_started() ? "before start()"
+                            : supervisor_->is_live()    ? "any more, as it has stopped or is stopping"
+                                                     : "under run(), which only reads the config's sources"));
   }
 
-  std::shared_ptr<Supervisor> run_;
+  std::shared_ptr<Supervisor> supervisor_;
   Worker& worker_;
   const Executor::Port& port_;
   ConstraintCheck constraint_check_;
@@ -110,7 +110,7 @@ class WorkerGate final : public ConcurrentInputWriter {
 
 std::shared_ptr<ConcurrentInputWriter> make_writer(std::shared_ptr<Supervisor> supervisor, Worker& worker,
                                                    const MatchedInput& input, std::size_t queue_size) {
-  return std::make_shared<WorkerGate>(std::move(supervisor), worker, input, queue_size);
+  return std::make_shared<WorkerInputWriter>(std::move(supervisor), worker, input, queue_size);
 }
 
 }  // namespace weir::detail

@@ -9,14 +9,15 @@ namespace {
 /// The fast path, for a struct that has exactly the columns of a timed stream, in their order, and cannot
 /// break a constraint. Where the input has one reader, that reader's fast path is compiled into the push; see
 /// FusedInput.
-class DirectDoor final : public InputWriter {
+class DirectInputWriter final : public InputWriter {
  public:
-  DirectDoor(std::shared_ptr<ExecutorSession> session, const Executor::Port& port, const Shape& shape)
-      : host_(std::move(session)),
+  DirectInputWriter(std::shared_ptr<ExecutorSession> session, const Executor::Port& port,
+                    const StructShape& shape)
+      : session_(std::move(session)),
         port_(port),
         time_(*port.time),
-        fused_(host_->fused_input(port, {std::ranges::any_of(shape.members, &MemberInfo::is_optional),
-                                         {shape.offsets.begin(), shape.offsets.end()}})) {}
+        fused_(session_->fused_input(port, {std::ranges::any_of(shape.members, &MemberInfo::is_optional),
+                                            {shape.offsets.begin(), shape.offsets.end()}})) {}
 
   InputKernel kernel() const override {
     static_assert(lower::Status{InputKernel::kNotRun} == FusedInput::kNotRun &&
@@ -28,11 +29,11 @@ class DirectDoor final : public InputWriter {
 
  private:
   void take(const std::byte* row, std::int64_t status) override {
-    if (status == InputKernel::kNotRun) return host_->push_at(time_.load<Nanos>(row), port_, row);
-    host_->conclude(*fused_, lower::Status{status}, row);
+    if (status == InputKernel::kNotRun) return session_->push_at(time_.load<Nanos>(row), port_, row);
+    session_->complete_row(*fused_, lower::Status{status}, row);
   }
 
-  std::shared_ptr<ExecutorSession> host_;
+  std::shared_ptr<ExecutorSession> session_;
   const Executor::Port& port_;
   Place time_;
   FusedInput* fused_;
@@ -40,10 +41,11 @@ class DirectDoor final : public InputWriter {
 
 /// The general path: each struct is written into a staging row of the stream. The columns that the struct
 /// lacks are filled in only once.
-class StagingDoor final : public InputWriter {
+class StagingInputWriter final : public InputWriter {
  public:
-  StagingDoor(std::shared_ptr<ExecutorSession> session, const Executor::Port& port, const StructMatch& match)
-      : host_(std::move(session)),
+  StagingInputWriter(std::shared_ptr<ExecutorSession> session, const Executor::Port& port,
+                     const StructMatch& match)
+      : session_(std::move(session)),
         port_(port),
         rows_(2 * port.layout.size()),
         spare_(rows_.data() + port.layout.size()),
@@ -58,12 +60,12 @@ class StagingDoor final : public InputWriter {
   void take(const std::byte* row, std::int64_t /*status*/) override {
     if (lists_ && row != spare_) after_outer_row_ = lists_->mark();
     const RowInUse in_use{*this, std::exchange(row_, spare_)};
-    host_->push(port_, row, constraint_check_);
+    session_->push(port_, row, constraint_check_);
   }
 
   /// When a push ends, restores the writer's current row and frees the lists that were packed for the push.
   struct RowInUse {
-    StagingDoor& writer;
+    StagingInputWriter& writer;
     std::byte* row;
     ~RowInUse() {
       writer.row_ = row;
@@ -72,7 +74,7 @@ class StagingDoor final : public InputWriter {
     }
   };
 
-  std::shared_ptr<ExecutorSession> host_;
+  std::shared_ptr<ExecutorSession> session_;
   const Executor::Port& port_;
   std::vector<std::byte> rows_;
   std::byte* spare_;
@@ -84,14 +86,14 @@ class StagingDoor final : public InputWriter {
 }  // namespace
 
 std::shared_ptr<InputWriter> make_writer(std::shared_ptr<ExecutorSession> session, const MatchedInput& input,
-                                         Target target) {
+                                         MatchTarget target) {
   const auto& [port, match] = input;
-  const auto* shape = std::get_if<Shape>(&target);
+  const auto* shape = std::get_if<StructShape>(&target);
   if (shape != nullptr && port.time && !session->is_in_runtime() && !match.may_break_constraints &&
       shape->nested_columns.empty() &&
       std::ranges::equal(shape->members, port.layout.columns(), {}, &MemberInfo::name, &Column::name))
-    return std::make_shared<DirectDoor>(std::move(session), port, *shape);
-  return std::make_shared<StagingDoor>(std::move(session), port, match);
+    return std::make_shared<DirectInputWriter>(std::move(session), port, *shape);
+  return std::make_shared<StagingInputWriter>(std::move(session), port, match);
 }
 
 }  // namespace weir::detail

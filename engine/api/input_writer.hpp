@@ -6,6 +6,6 @@
 namespace weir::detail {
 
 std::shared_ptr<InputWriter> make_writer(std::shared_ptr<ExecutorSession> session, const MatchedInput& input,
-                                         Target target);
+                                         MatchTarget target);
 
 }  // namespace weir::detail

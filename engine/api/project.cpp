@@ -13,8 +13,9 @@ namespace {
 
 using detail::ExecutorSession;
 
-std::shared_ptr<ExecutorSession> host_of(std::string name, SourceFile module, const ProjectOptions& options,
-                                         std::string_view standard_modules) {
+std::shared_ptr<ExecutorSession> make_session(std::string name, SourceFile module,
+                                              const ProjectOptions& options,
+                                              std::string_view standard_modules) {
   if (options.max_delay < Interval::zero()) throw Error("max_delay cannot be negative");
   if (options.max_delay != Interval::zero() && options.clock == ClockKind::Arrival)
     throw Error("the arrival clock takes no max_delay, as no row is ever late");
@@ -27,7 +28,7 @@ std::shared_ptr<ExecutorSession> host_of(std::string name, SourceFile module, co
   const ExecutorOptions executor{options.max_delay.count(),      options.late, options.clock,
                                  ir::backend_from_environment(), {},           options.max_partial_matches};
   std::unique_ptr<Log> log = detail::log_for(options.log);
-  auto plan = compile_alone(request, *local_file_system(), *log, options.clock);
+  auto plan = compile_standalone(request, *local_file_system(), *log, options.clock);
   return std::make_shared<ExecutorSession>(std::move(plan), executor, std::move(log));
 }
 
@@ -43,57 +44,64 @@ std::vector<std::string> names_of(const ExecutorSession& session, plan::Stream::
 
 Project Project::from_text(std::string_view sql, const ProjectOptions& options,
                            const char* standard_modules) {
-  return Project(host_of("main", {"<sql>", std::string(sql)}, options, standard_modules));
+  return Project(make_session("main", {"<sql>", std::string(sql)}, options, standard_modules));
 }
 
 Project Project::from_file(const std::string& path, const ProjectOptions& options,
                            const char* standard_modules) {
-  return Project(host_of(std::filesystem::path(path).stem(),
-                         {path, read_source_text(*local_file_system(), path)}, options, standard_modules));
+  return Project(make_session(std::filesystem::path(path).stem(),
+                              {path, read_source_text(*local_file_system(), path)}, options,
+                              standard_modules));
 }
 
-std::shared_ptr<detail::InputWriter> Project::open(std::string_view stream, detail::Target target) {
-  return make_writer(host_, match_input(*host_, stream, target, detail::StructUse::Push), target);
+std::shared_ptr<detail::InputWriter> Project::open(std::string_view stream, detail::MatchTarget target) {
+  return make_writer(session_, match_input(*session_, stream, target, detail::StructUse::Push), target);
 }
 
 Subscription Project::attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber) {
-  const plan::StreamId id = match_subscriber(*host_, stream, subscriber->target());
-  return host_->subscribe(id, std::move(subscriber));
+  const plan::StreamId id = match_subscriber(*session_, stream, subscriber->target());
+  return session_->subscribe(id, std::move(subscriber));
 }
 
-Table Project::table(std::string_view name) { return {host_, host_->executor().plan().table_at(name, {})}; }
+Table Project::table(std::string_view name) {
+  return {session_, session_->executor().plan().table_at(name, {})};
+}
 
-std::vector<std::string> Project::input_names() const { return names_of(*host_, plan::Stream::Role::Input); }
+std::vector<std::string> Project::input_names() const {
+  return names_of(*session_, plan::Stream::Role::Input);
+}
 std::vector<std::string> Project::output_names() const {
-  return names_of(*host_, plan::Stream::Role::Output);
+  return names_of(*session_, plan::Stream::Role::Output);
 }
-std::vector<std::string> Project::table_names() const { return names_of(*host_, plan::Stream::Role::Table); }
-Row Project::new_row(std::string_view stream) const { return detail::new_row(*host_, stream); }
+std::vector<std::string> Project::table_names() const {
+  return names_of(*session_, plan::Stream::Role::Table);
+}
+Row Project::new_row(std::string_view stream) const { return detail::new_row(*session_, stream); }
 
 std::optional<Timestamp> Project::now() const {
-  const Nanos now = host_->executor().now();
+  const Nanos now = session_->executor().now();
   return now == kNoTime ? std::nullopt : std::optional(Timestamp(Interval(now)));
 }
 
 RowCounts Project::counts() const {
-  const Executor& executor = host_->executor();
+  const Executor& executor = session_->executor();
   return {executor.faults().rejected, executor.faults().failed, executor.late_rows_accepted()};
 }
 
-std::string Project::save() const { return host_->save(); }
-void Project::restore(std::string_view saved) { host_->restore(saved); }
+std::string Project::save() const { return session_->save(); }
+void Project::restore(std::string_view saved) { session_->restore(saved); }
 
 // A callback may destroy the project, so the functions below hold their own reference to its session.
 
 void Project::advance_to(Timestamp time) {
-  std::shared_ptr(host_)->advance_to(time.time_since_epoch().count());
+  std::shared_ptr(session_)->advance_to(time.time_since_epoch().count());
 }
 
-void Project::post(std::function<void()> work) { std::shared_ptr(host_)->post(std::move(work)); }
+void Project::post(std::function<void()> work) { std::shared_ptr(session_)->post(std::move(work)); }
 
 void Project::finish() {
-  if (host_->is_in_runtime()) throw Error("a runtime's projects end together, by Runtime::finish");
-  std::shared_ptr(host_)->finish();
+  if (session_->is_in_runtime()) throw Error("a runtime's projects end together, by Runtime::finish");
+  std::shared_ptr(session_)->finish();
 }
 
 }  // namespace weir

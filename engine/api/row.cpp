@@ -12,7 +12,7 @@
 namespace weir {
 
 using detail::RowData;
-using detail::Shape;
+using detail::StructShape;
 
 Row::Row(std::unique_ptr<RowData> data) : data_(std::move(data)) {}
 Row::Row(const Row& other) : data_(std::make_unique<RowData>(*other.data_)) {}
@@ -63,18 +63,18 @@ void Row::set_integer(FieldRef field, Int128 value) {
   throw Error(fmt::format("field '{}' is {}, and takes no integer", column.name, column.type.name()));
 }
 
-const std::byte* Row::match(std::optional<FieldRef> field, Shape shape) const {
+const std::byte* Row::match(std::optional<FieldRef> field, StructShape shape) const {
   data_->match(field, shape);
   return data_->bytes();
 }
 
-void Row::refuse_null(std::optional<FieldRef> field, Shape shape, const Place& place) const {
+void Row::refuse_null(std::optional<FieldRef> field, StructShape shape, const Place& place) const {
   throw Error(fmt::format("'{}{}' is NULL, which needs a std::optional",
                           field ? data_->column(*field).name : "",
-                          path_of_spot(shape.members, &place - shape.places.data())));
+                          member_path(shape.members, &place - shape.places.data())));
 }
 
-std::byte* Row::start_change(std::optional<FieldRef> field, Shape shape) {
+std::byte* Row::start_change(std::optional<FieldRef> field, StructShape shape) {
   return data_->start_change(field, shape);
 }
 void Row::finish_change() { data_->finish_change(); }

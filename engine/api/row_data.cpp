@@ -47,7 +47,7 @@ void RowData::set(const Column& column, const Value& value) {
   finish_change();
 }
 
-void RowData::match(std::optional<FieldRef> field, Shape shape) const {
+void RowData::match(std::optional<FieldRef> field, StructShape shape) const {
   field ? match_value(shape, column(*field), "field")
         : match_struct(shape, layout(), "the row", StructUse::Subscribe);
 }
@@ -58,7 +58,7 @@ void RowData::start_change(const Column& column) {
   changes_.emplace_back().first = &column;
 }
 
-std::byte* RowData::start_change(std::optional<FieldRef> field, Shape shape) {
+std::byte* RowData::start_change(std::optional<FieldRef> field, StructShape shape) {
   match(field, shape);
   changes_.clear();
   for (const MemberInfo& member : shape.members) start_change(column(field.value_or(member.name)));

@@ -34,9 +34,9 @@ class RowData {
   }
 
   /// Matches `shape` to one field or, if `field` is absent, as a struct to the whole row.
-  void match(std::optional<FieldRef> field, Shape shape) const;
+  void match(std::optional<FieldRef> field, StructShape shape) const;
   /// Returns the draft row, into which the shape's members are to be written before `finish_change`.
-  std::byte* start_change(std::optional<FieldRef> field, Shape shape);
+  std::byte* start_change(std::optional<FieldRef> field, StructShape shape);
   void finish_change();
 
  private:

@@ -17,8 +17,8 @@ namespace {
 
 constexpr std::uint64_t kExceptionsLogged = 5;
 
-Config completed(Config config, const RuntimeOptions& options, const ConnectorKinds& connectors,
-                 std::string_view standard_modules) {
+Config with_options(Config config, const RuntimeOptions& options, const ConnectorKinds& connectors,
+                    std::string_view standard_modules) {
   if (config.storage)
     fail_at(config.storage->where, "data_dir is for the daemon",
             "an embedded project keeps its state with Project::save and restore");
@@ -42,57 +42,58 @@ class Runtime::State {
         config_(std::move(config)),
         topology_(compile_topology(config_, *files_, *log_)),
         queue_size_(options.queue_size),
-        run_(topology_, make_endpoints(config_, topology_, *files_, *log_), *log_) {
+        supervisor_(topology_, make_endpoints(config_, topology_, *files_, *log_), *log_) {
     for (const Binding& binding : topology_.bindings) {
       if (options.log) log_->info(topology_.describe(binding));
     }
     for (ProjectId id = 0; id < topology_.projects.size(); ++id) {
-      const std::shared_ptr<detail::ExecutorSession>& session = run_.worker(id).host();
-      session->join_runtime([this, id](const std::exception_ptr& thrown) { note_exception(id, thrown); });
+      const std::shared_ptr<detail::ExecutorSession>& session = supervisor_.worker(id).session();
+      session->join_runtime([this, id](const std::exception_ptr& thrown) { record_exception(id, thrown); });
       projects_.push_back(Project(session));
     }
   }
 
-  Supervisor& run() { return run_; }
+  Supervisor& supervisor() { return supervisor_; }
   std::size_t queue_size() const { return queue_size_; }
   ProjectId project_named(std::string_view name) const { return config_.project_named(name, {}); }
   Project& project(ProjectId id) { return projects_[id]; }
-  bool is_in_callback() const { return run_.has(Worker::of_this_thread()); }
+  bool is_in_callback() const { return supervisor_.has(Worker::of_this_thread()); }
 
   std::pair<Worker&, std::string> find(std::string_view stream) {
     plan::StreamUri uri = stream_named(stream, {});
-    return {run_.worker(project_named(uri.project)), std::move(uri.path)};
+    return {supervisor_.worker(project_named(uri.project)), std::move(uri.path)};
   }
 
   void start(Supervisor::Kind kind) {
     const std::scoped_lock lock(start_mutex_);
-    if (run_.has_started()) throw Error("a runtime starts only once");
+    if (supervisor_.has_started()) throw Error("a runtime starts only once");
     if (kind == Supervisor::Kind::Recorded) {
-      check_is_recorded(topology_, run_.endpoints());
+      check_is_recorded(topology_, supervisor_.endpoints());
       if (config_.sources.empty())
         throw Error("run() reads a config's sources, and there are none: use start()");
     }
-    run_.start(kind);
+    supervisor_.start(kind);
   }
 
   void end(EndReason reason) {
     if (is_in_callback())
       throw Error("a callback cannot end its runtime, which would wait for that callback");
-    if (reason == EndReason::Broken) run_.stop();
-    if (const std::scoped_lock lock(start_mutex_); !run_.has_started()) run_.start(Supervisor::Kind::Live);
+    if (reason == EndReason::Interrupted) supervisor_.stop();
+    if (const std::scoped_lock lock(start_mutex_); !supervisor_.has_started())
+      supervisor_.start(Supervisor::Kind::Live);
     const std::scoped_lock lock(end_mutex_);
-    if (ended_by_ == EndReason::Broken && reason == EndReason::Complete)
+    if (ended_by_ == EndReason::Interrupted && reason == EndReason::Complete)
       throw Error("finish() cannot follow stop(), which has ended the projects with their windows open");
     if (ended_by_ != EndReason::None) return;
     ended_by_ = reason;
-    run_.drain();
-    const RunResult result = run_.result();
+    supervisor_.drain();
+    const RunResult result = supervisor_.result();
     if (!result.failures.empty()) throw Error(joined(result.failures, "\n"));
     const std::scoped_lock exception_lock(exception_mutex_);
     if (first_exception_) std::rethrow_exception(first_exception_);
   }
 
-  void note_exception(ProjectId project, const std::exception_ptr& thrown) {
+  void record_exception(ProjectId project, const std::exception_ptr& thrown) {
     const std::scoped_lock lock(exception_mutex_);
     if (!first_exception_) first_exception_ = thrown;
     if (++exceptions_ > kExceptionsLogged) return;
@@ -115,20 +116,20 @@ class Runtime::State {
   std::exception_ptr first_exception_;
   std::uint64_t exceptions_ = 0;
 
-  Supervisor run_;
+  Supervisor supervisor_;
   std::vector<Project> projects_;
 };
 
 Runtime Runtime::from_file(const std::string& path, const RuntimeOptions& options,
                            const detail::ConnectorKinds& connectors, const char* standard_modules) {
   return Runtime(std::make_shared<State>(
-      completed(read_config(path, *local_file_system()), options, connectors, standard_modules), options));
+      with_options(read_config(path, *local_file_system()), options, connectors, standard_modules), options));
 }
 
 Runtime Runtime::from_projects(const std::vector<ProjectSpec>& projects, const RuntimeOptions& options,
                                const char* standard_modules) {
   return Runtime(std::make_shared<State>(
-      completed(detail::config_of(projects), options, {}, standard_modules), options));
+      with_options(detail::config_of(projects), options, {}, standard_modules), options));
 }
 
 Runtime& Runtime::operator=(Runtime&& other) noexcept {
@@ -144,27 +145,28 @@ Runtime::~Runtime() {
   }
 }
 
-std::shared_ptr<detail::ConcurrentInputWriter> Runtime::open(std::string_view stream, detail::Target target) {
+std::shared_ptr<detail::ConcurrentInputWriter> Runtime::open(std::string_view stream,
+                                                             detail::MatchTarget target) {
   const auto [worker, path] = state_->find(stream);
-  return make_writer({state_, &state_->run()}, worker,
-                     match_input(*worker.host(), path, target, detail::StructUse::PushFromAnyThread),
+  return make_writer({state_, &state_->supervisor()}, worker,
+                     match_input(*worker.session(), path, target, detail::StructUse::PushFromAnyThread),
                      state_->queue_size());
 }
 
 Subscription Runtime::attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber) {
   const auto [worker, path] = state_->find(stream);
-  const plan::StreamId id = match_subscriber(*worker.host(), path, subscriber->target());
+  const plan::StreamId id = match_subscriber(*worker.session(), path, subscriber->target());
   return subscribe_from_any_thread({state_, &worker}, id, std::move(subscriber));
 }
 
 Row Runtime::new_row(std::string_view stream) const {
   const auto [worker, path] = state_->find(stream);
-  return detail::new_row(*worker.host(), path);
+  return detail::new_row(*worker.session(), path);
 }
 
 void Runtime::run_and_wait(std::string_view project, const std::function<void(Project&)>& work) {
   const ProjectId id = state_->project_named(project);
-  Worker& worker = state_->run().worker(id);
+  Worker& worker = state_->supervisor().worker(id);
   if (Worker::of_this_thread() == &worker) return work(state_->project(id));
   if (state_->is_in_callback())
     throw Error(
@@ -187,17 +189,17 @@ void Runtime::run_and_wait(std::string_view project, const std::function<void(Pr
 
 void Runtime::post(std::string_view project, std::function<void(Project&)> work) {
   const ProjectId id = state_->project_named(project);
-  state_->run().worker(id).post([&state = *state_, id, work = std::move(work)] {
+  state_->supervisor().worker(id).post([&state = *state_, id, work = std::move(work)] {
     try {
       work(state.project(id));
     } catch (...) {
-      state.note_exception(id, std::current_exception());
+      state.record_exception(id, std::current_exception());
     }
   });
 }
 
 void Runtime::start() { state_->start(Supervisor::Kind::Live); }
-void Runtime::stop() { state_->end(EndReason::Broken); }
+void Runtime::stop() { state_->end(EndReason::Interrupted); }
 void Runtime::finish() { state_->end(EndReason::Complete); }
 
 void Runtime::run() {

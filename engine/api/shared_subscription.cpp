@@ -8,7 +8,7 @@ namespace {
 /// The state that a subscription's handle shares with its subscriber. The worker sets `caller` and then reads
 /// `has_ended`, and the dropping thread does the reverse. So either the callback is not called, or the
 /// dropping thread waits for it.
-struct Shared {
+struct SubscriptionState {
   std::atomic<std::thread::id> caller;
   std::atomic<bool> has_ended = false;
   /// Used only on the worker's thread.
@@ -17,13 +17,13 @@ struct Shared {
 
 class GuardedSubscriber final : public Subscriber {
  public:
-  GuardedSubscriber(Shared& shared, std::shared_ptr<Subscriber> inner)
+  GuardedSubscriber(SubscriptionState& shared, std::shared_ptr<Subscriber> inner)
       : shared_(shared), inner_(std::move(inner)) {}
 
-  Target target() override { return inner_->target(); }
-  void join(ExecutorSession& session, std::size_t stream) override {
-    Subscriber::join(session, stream);
-    inner_->join(session, stream);
+  MatchTarget target() override { return inner_->target(); }
+  void attach_to(ExecutorSession& session, std::size_t stream) override {
+    Subscriber::attach_to(session, stream);
+    inner_->attach_to(session, stream);
   }
 
   void receive(const std::byte* row) override {
@@ -34,18 +34,18 @@ class GuardedSubscriber final : public Subscriber {
   }
 
  private:
-  Shared& shared_;
+  SubscriptionState& shared_;
   std::shared_ptr<Subscriber> inner_;
 };
 
-class WorkerTie final : public Tie {
+class WorkerSubscriptionHandle final : public SubscriptionHandle {
  public:
-  WorkerTie(const std::shared_ptr<Worker>& worker, std::shared_ptr<Shared> shared)
+  WorkerSubscriptionHandle(const std::shared_ptr<Worker>& worker, std::shared_ptr<SubscriptionState> shared)
       : worker_(worker), shared_(std::move(shared)) {}
-  WorkerTie(const WorkerTie&) = delete;
-  WorkerTie& operator=(const WorkerTie&) = delete;
+  WorkerSubscriptionHandle(const WorkerSubscriptionHandle&) = delete;
+  WorkerSubscriptionHandle& operator=(const WorkerSubscriptionHandle&) = delete;
 
-  ~WorkerTie() override {
+  ~WorkerSubscriptionHandle() override {
     shared_->has_ended = true;
     while (is_called_by_another_thread()) std::this_thread::sleep_for(std::chrono::microseconds(50));
     if (const auto worker = worker_.lock()) worker->post([shared = shared_] { shared->attached = {}; });
@@ -58,19 +58,20 @@ class WorkerTie final : public Tie {
   }
 
   std::weak_ptr<Worker> worker_;
-  std::shared_ptr<Shared> shared_;
+  std::shared_ptr<SubscriptionState> shared_;
 };
 
 }  // namespace
 
 Subscription subscribe_from_any_thread(const std::shared_ptr<Worker>& worker, plan::StreamId stream,
                                        std::unique_ptr<Subscriber> subscriber) {
-  const auto shared = std::make_shared<Shared>();
-  Subscription subscription(std::make_unique<WorkerTie>(worker, shared));
-  worker->post([&session = *worker->host(), stream, shared, inner = std::shared_ptr(std::move(subscriber))] {
-    if (!shared->has_ended)
-      shared->attached = session.subscribe(stream, std::make_unique<GuardedSubscriber>(*shared, inner));
-  });
+  const auto shared = std::make_shared<SubscriptionState>();
+  Subscription subscription(std::make_unique<WorkerSubscriptionHandle>(worker, shared));
+  worker->post(
+      [&session = *worker->session(), stream, shared, inner = std::shared_ptr(std::move(subscriber))] {
+        if (!shared->has_ended)
+          shared->attached = session.subscribe(stream, std::make_unique<GuardedSubscriber>(*shared, inner));
+      });
   return subscription;
 }
 

@@ -14,12 +14,12 @@ namespace weir::detail {
 namespace {
 
 /// Copies pushed Rows into the layout of an input. A Row of another stream is mapped by column name.
-class RowsIn final : public RowWriter {
+class PushedRowWriter final : public DynamicRowWriter {
  public:
   /// If `strings` is set, each row's strings are copied into it, as a callback may change the Row that is
   /// being pushed.
-  RowsIn(std::string_view stream, std::shared_ptr<const RowLayout> own, Schema required,
-         std::shared_ptr<Arena> strings)
+  PushedRowWriter(std::string_view stream, std::shared_ptr<const RowLayout> own, Schema required,
+                  std::shared_ptr<Arena> strings)
       : stream_(stream), own_(std::move(own)), required_(std::move(required)), strings_(std::move(strings)) {}
 
   void write(std::byte* row, const Row& from) const override {
@@ -51,7 +51,7 @@ class RowsIn final : public RowWriter {
       mapping.from.push_back((*source)[*columns.sources[i]]);
       mapping.to.push_back((*own_)[i]);
     }
-    std::vector<std::string> faults = columns.doubts();
+    std::vector<std::string> faults = columns.warnings();
     for (const std::string& column : columns.unfilled)
       faults.push_back(fmt::format("column '{}' cannot be NULL, and the row has no such field", column));
     if (!faults.empty())
@@ -69,46 +69,47 @@ class RowsIn final : public RowWriter {
 };
 
 /// Presents a stream's rows to a subscriber as one reused Row, without copying their strings.
-class RowsOut final : public RowViewer {
+class SubscribedRowViewer final : public DynamicRowViewer {
  public:
-  RowsOut(const RowLayout& source_layout, std::shared_ptr<const RowLayout> own)
-      : passing_(source_layout), row_(RowData::row(std::move(own))) {}
+  SubscribedRowViewer(const RowLayout& source_layout, std::shared_ptr<const RowLayout> own)
+      : source_layout_(source_layout), row_(RowData::row(std::move(own))) {}
 
   const Row& view(const std::byte* row) override {
-    RowData::of(row_).borrow(passing_, row);
+    RowData::of(row_).borrow(source_layout_, row);
     return row_;
   }
 
  private:
-  const RowLayout& passing_;
+  const RowLayout& source_layout_;
   Row row_;
 };
 
 }  // namespace
 
-MatchedInput match_input(const ExecutorSession& session, std::string_view stream, Target target,
+MatchedInput match_input(const ExecutorSession& session, std::string_view stream, MatchTarget target,
                          StructUse use) {
   const plan::Plan& plan = session.executor().plan();
   const plan::StreamId id = plan.stream_at(stream, {});
   const Executor::Port& port = session.executor().port(plan.input_of(id, {}));
-  if (const auto* shape = std::get_if<Shape>(&target))
+  if (const auto* shape = std::get_if<StructShape>(&target))
     return {port, match_struct(*shape, port.layout, fmt::format("the stream {}", stream), use)};
   StructMatch match{.may_break_constraints = std::ranges::any_of(port.layout.columns(), has_constraints),
                     .lists = use == StructUse::Push ? std::make_shared<Arena>() : nullptr};
-  std::get<RowLinks*>(target)->writer =
-      std::make_shared<RowsIn>(stream, session.layout_of(id), port.layout.schema(), match.lists);
+  std::get<DynamicRowConverters*>(target)->writer =
+      std::make_shared<PushedRowWriter>(stream, session.layout_of(id), port.layout.schema(), match.lists);
   return {port, std::move(match)};
 }
 
-plan::StreamId match_subscriber(const ExecutorSession& session, std::string_view stream, Target target) {
+plan::StreamId match_subscriber(const ExecutorSession& session, std::string_view stream, MatchTarget target) {
   const Executor& executor = session.executor();
   const plan::StreamId id = executor.plan().stream_at(stream, {});
   plan::check_is_stream(executor.plan().streams[id], {});
   const RowLayout& source_layout = executor.graph().stream(id).layout();
-  if (const auto* shape = std::get_if<Shape>(&target)) {
+  if (const auto* shape = std::get_if<StructShape>(&target)) {
     match_struct(*shape, source_layout, fmt::format("the stream {}", stream), StructUse::Subscribe);
   } else {
-    std::get<RowLinks*>(target)->viewer = std::make_shared<RowsOut>(source_layout, session.layout_of(id));
+    std::get<DynamicRowConverters*>(target)->viewer =
+        std::make_shared<SubscribedRowViewer>(source_layout, session.layout_of(id));
   }
   return id;
 }

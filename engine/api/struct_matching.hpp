@@ -12,9 +12,9 @@ struct MatchedInput {
   StructMatch match;
 };
 
-MatchedInput match_input(const ExecutorSession& session, std::string_view stream, Target target,
+MatchedInput match_input(const ExecutorSession& session, std::string_view stream, MatchTarget target,
                          StructUse use);
-plan::StreamId match_subscriber(const ExecutorSession& session, std::string_view stream, Target target);
+plan::StreamId match_subscriber(const ExecutorSession& session, std::string_view stream, MatchTarget target);
 Row new_row(const ExecutorSession& session, std::string_view stream);
 
 }  // namespace weir::detail

@@ -24,13 +24,13 @@ class ChangeSubscriber final : public detail::Subscriber {
  public:
   ChangeSubscriber(ExecutorSession& session, plan::TableId table,
                    std::function<void(const RowChanged&)> callback)
-      : host_(session),
+      : session_(session),
         table_(session.executor().table(table)),
         changes_(session.executor().graph().stream(session.executor().plan().tables[table].changes).layout()),
         rows_(layout_of(session, table)),
         callback_(std::move(callback)) {}
 
-  detail::Target target() override { return {}; }
+  detail::MatchTarget target() override { return {}; }
 
   void receive(const std::byte* row) override {
     if (has_ended()) return;
@@ -53,13 +53,13 @@ class ChangeSubscriber final : public detail::Subscriber {
     if (change.new_row) change.new_field_values = change.new_row->texts();
     // Unsubscribing is deferred through the same queue, so this subscriber is still alive when the posted
     // work runs.
-    host_.post([this, change = std::move(change)] {
+    session_.post([this, change = std::move(change)] {
       if (!has_ended()) callback_(change);
     });
   }
 
  private:
-  ExecutorSession& host_;
+  ExecutorSession& session_;
   const StoredTable& table_;
   std::uint64_t gaps_ = table_.gaps();
   const RowLayout& changes_;
@@ -84,59 +84,59 @@ Row copy_of_stored(ExecutorSession& session, plan::TableId id, Slot slot) {
 
 }  // namespace
 
-const std::string& Table::name() const { return host_->executor().plan().tables[id_].name; }
-std::size_t Table::size() const { return host_->executor().table(id_).size(); }
-std::uint64_t Table::gaps() const { return host_->executor().table(id_).gaps(); }
+const std::string& Table::name() const { return session_->executor().plan().tables[id_].name; }
+std::size_t Table::size() const { return session_->executor().table(id_).size(); }
+std::uint64_t Table::gaps() const { return session_->executor().table(id_).gaps(); }
 std::size_t Table::field_index(std::string_view name) const { return default_row().field_index(name); }
 
-Row Table::default_row() const { return RowData::row(layout_of(*host_, id_)); }
+Row Table::default_row() const { return RowData::row(layout_of(*session_, id_)); }
 
 const std::size_t* Table::key_columns(std::size_t given) const {
-  const plan::Table& table = host_->executor().plan().tables[id_];
+  const plan::Table& table = session_->executor().plan().tables[id_];
   if (given == table.key.size()) return table.key.data();
   throw Error(fmt::format("the key of {} is ({}), but {} given", table.name, joined(table.key_names()),
                           counted(given, "value") + (given == 1 ? " is" : " are")));
 }
 
 TableRow Table::snapshot(Row key) const {
-  const StoredTable& table = host_->executor().table(id_);
+  const StoredTable& table = session_->executor().table(id_);
   for (const std::size_t column : table.declaration().key) {
     if (key.is_null(column))
       throw Error(fmt::format("'{}' is a key, and cannot be NULL", key.field_name(column)));
   }
-  const Slot slot = host_->find_in_table(id_, bytes_of(key));
+  const Slot slot = session_->find_in_table(id_, bytes_of(key));
   if (slot == StoredTable::kAbsent) return {*this, std::move(key), kNoVersion};
-  return {*this, copy_of_stored(*host_, id_, slot), table.version(slot)};
+  return {*this, copy_of_stored(*session_, id_, slot), table.version(slot)};
 }
 
 void Table::remove_row(const Row& key) const {
-  std::shared_ptr(host_)->change_table_or_wait(
-      id_, [key = snapshot(key)](StoredTable& table) { table.remove_like(bytes_of(key)); });
+  std::shared_ptr(session_)->change_table_or_wait(
+      id_, [key = snapshot(key)](StoredTable& table) { table.remove_by_key_of(bytes_of(key)); });
 }
 
 void Table::clear() const {
-  std::shared_ptr(host_)->change_table_or_wait(id_, [](StoredTable& table) { table.clear(); });
+  std::shared_ptr(session_)->change_table_or_wait(id_, [](StoredTable& table) { table.clear(); });
 }
 
 Table::Iterator Table::begin() const { return Iterator(*this); }
 
 Subscription Table::subscribe_row_changed(std::function<void(const RowChanged&)> callback) const {
-  return host_->subscribe(host_->executor().plan().tables[id_].changes,
-                          std::make_unique<ChangeSubscriber>(*host_, id_, std::move(callback)));
+  return session_->subscribe(session_->executor().plan().tables[id_].changes,
+                             std::make_unique<ChangeSubscriber>(*session_, id_, std::move(callback)));
 }
 
 Table::Iterator::Iterator(Table table) : table_(std::move(table)) {
-  table_.host_->executor().table(table_.id_).find_all(slots_);
+  table_.session_->executor().table(table_.id_).find_all(slots_);
   std::ranges::reverse(slots_);
   ++*this;
 }
 
 Table::Iterator& Table::Iterator::operator++() {
-  const StoredTable& table = table_.host_->executor().table(table_.id_);
+  const StoredTable& table = table_.session_->executor().table(table_.id_);
   for (current_.reset(); !current_ && !slots_.empty(); slots_.pop_back()) {
     const Slot slot = slots_.back();
     if (table.has(slot))
-      current_ = TableRow(table_, copy_of_stored(*table_.host_, table_.id_, slot), table.version(slot));
+      current_ = TableRow(table_, copy_of_stored(*table_.session_, table_.id_, slot), table.version(slot));
   }
   return *this;
 }
@@ -149,7 +149,7 @@ TableRow::TableRow(Table table, Row row, std::uint64_t version)
 void TableRow::commit() {
   if (try_commit()) return;
   std::string key;
-  table_.host_->executor().table(table_.id_).append_key_text(key, bytes_of(*this));
+  table_.session_->executor().table(table_.id_).append_key_text(key, bytes_of(*this));
   throw Conflict(fmt::format("the row '{}' of {} has changed since this snapshot was taken", excerpt(key),
                              table_.name()));
 }
@@ -157,12 +157,12 @@ void TableRow::commit() {
 bool TableRow::try_commit() {
   check_constraints(*this, table_.name());
   bool is_committed = false;
-  std::shared_ptr(table_.host_)->change_table(table_.id_, [&](StoredTable& table) {
+  std::shared_ptr(table_.session_)->change_table(table_.id_, [&](StoredTable& table) {
     const std::byte* row = bytes_of(*this);
-    const Slot slot = table.find_like(row);
+    const Slot slot = table.find_by_key_of(row);
     is_committed = table.version(slot) == version_ &&
                    (slot == StoredTable::kAbsent ? table.insert(row) : table.update(slot, row));
-    if (is_committed) version_ = table.version(table.find_like(row));
+    if (is_committed) version_ = table.version(table.find_by_key_of(row));
   });
   return is_committed;
 }
@@ -175,13 +175,13 @@ bool TableRow::try_commit_or_update() {
 
 void TableRow::force_commit() {
   check_constraints(*this, table_.name());
-  const std::shared_ptr session = table_.host_;
+  const std::shared_ptr session = table_.session_;
   if (session->is_inside_input())
     return session->change_table_or_wait(
         table_.id_, [row = Row(*this)](StoredTable& table) { table.put(bytes_of(row)); });
   session->change_table(table_.id_, [&](StoredTable& table) {
     table.put(bytes_of(*this));
-    version_ = table.version(table.find_like(bytes_of(*this)));
+    version_ = table.version(table.find_by_key_of(bytes_of(*this)));
   });
 }
 

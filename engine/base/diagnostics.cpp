@@ -9,7 +9,7 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kMostDiagnostics = 100;
+constexpr std::size_t kMaxDiagnostics = 100;
 constexpr std::size_t kContextBytes = 120;
 
 std::size_t start_of_character(std::string_view line, std::size_t at) {
@@ -38,18 +38,18 @@ std::string rendered(std::string_view severity, const Location& where, std::stri
     const std::size_t begin = std::min<std::size_t>(where.offset, line_end);
     const std::size_t end = std::min(begin + where.length, line_end);
     const std::size_t column = characters_in(where.file->text().substr(line_start, begin - line_start)) + 1;
-    const std::string line = where.file->shown(line_start, line_end);
+    const std::string line = where.file->masked_text(line_start, line_end);
     // Measured from the end, so that a location inside a secret falls on the start of its mask.
-    const std::size_t at = line.size() - where.file->shown(begin, line_end).size();
+    const std::size_t at = line.size() - where.file->masked_text(begin, line_end).size();
     text = fmt::format("{}:{}: {}{}", where.file_and_line(), column, text,
-                       quoted_line(line, at, where.file->shown(begin, end).size()));
+                       quoted_line(line, at, where.file->masked_text(begin, end).size()));
   }
   if (!hint.empty()) text += fmt::format("\n  hint: {}", hint);
   return text;
 }
 
 void keep_once(std::vector<std::string>& kept, std::string text) {
-  if (kept.size() < kMostDiagnostics && std::ranges::find(kept, text) == kept.end()) {
+  if (kept.size() < kMaxDiagnostics && std::ranges::find(kept, text) == kept.end()) {
     kept.push_back(std::move(text));
   }
 }
@@ -92,13 +92,13 @@ void Diagnostics::mask(std::string_view secret) {
   }
 }
 
-bool Diagnostics::is_full() const { return errors_.size() == kMostDiagnostics; }
+bool Diagnostics::is_full() const { return errors_.size() == kMaxDiagnostics; }
 
 void Diagnostics::throw_if_errors() const {
   if (!has_errors()) return;
   std::vector<std::string> all = warnings_;
   all.insert(all.end(), errors_.begin(), errors_.end());
-  if (is_full()) all.push_back(fmt::format("stopped after {} errors", kMostDiagnostics));
+  if (is_full()) all.push_back(fmt::format("stopped after {} errors", kMaxDiagnostics));
   throw DiagnosticError(joined(all, "\n"));
 }
 

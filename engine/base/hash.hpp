@@ -7,7 +7,7 @@
 namespace weir {
 
 /// 2^64 over the golden ratio: multiplying by it spreads every bit upwards.
-constexpr std::uint64_t kSpreader = 0x9E3779B97F4A7C15;
+constexpr std::uint64_t kHashMultiplier = 0x9E3779B97F4A7C15;
 
 /// Multiplies into 128 bits, and xors the two halves of the product.
 constexpr std::uint64_t multiply_fold(std::uint64_t a, std::uint64_t b) {
@@ -20,7 +20,7 @@ constexpr std::uint64_t multiply_fold(std::uint64_t a, std::uint64_t b) {
 class Fingerprint {
  public:
   Fingerprint& add(std::uint64_t word) {
-    value_ = multiply_fold((value_ + kSpreader) ^ word, kSpreader);
+    value_ = multiply_fold((value_ + kHashMultiplier) ^ word, kHashMultiplier);
     return *this;
   }
 

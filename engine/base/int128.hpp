@@ -21,7 +21,7 @@ inline constexpr auto kPowersOfTen = [] {
 }();
 
 /// Whether `value` has at most that many decimal digits. `digits` may be up to 38.
-constexpr bool has_at_most(int digits, Int128 value) {
+constexpr bool has_at_most_digits(int digits, Int128 value) {
   return value < kPowersOfTen[digits] && value > -kPowersOfTen[digits];
 }
 

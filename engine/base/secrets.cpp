@@ -9,7 +9,7 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kShortestUnquotedSecret = 6;
+constexpr std::size_t kMinUnquotedSecretBytes = 6;
 
 /// The URL's scheme in lower case, or empty if it has none.
 std::string scheme_of(std::string_view url) {
@@ -67,7 +67,7 @@ std::string masked_url(std::string_view url) { return masked(url, secrets_in_url
 
 void mask_value(std::string& message, std::string_view secret) {
   if (secret.empty()) return;
-  if (secret.size() < kShortestUnquotedSecret)
+  if (secret.size() < kMinUnquotedSecretBytes)
     return replace_each(message, fmt::format("'{}'", excerpt(secret)), fmt::format("'{}'", kMask));
   replace_each(message, secret, kMask);
   replace_each(message, excerpt(secret), kMask);

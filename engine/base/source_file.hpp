@@ -22,7 +22,9 @@ class SourceFile {
   /// Sets the ranges that diagnostics must not quote. They must be sorted.
   void set_secrets(std::vector<SecretRange> secrets) { secrets_ = std::move(secrets); }
   /// The text from `begin` up to `end` as a message may show it, with its secrets masked.
-  std::string shown(std::size_t begin, std::size_t end) const { return masked(text_, secrets_, begin, end); }
+  std::string masked_text(std::size_t begin, std::size_t end) const {
+    return masked(text_, secrets_, begin, end);
+  }
 
   std::uint32_t line_at(std::uint32_t offset) const;
   std::uint32_t line_start(std::uint32_t line) const { return line_starts_[line - 1]; }

@@ -8,9 +8,9 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kLongestExcerpt = 200;
-constexpr std::size_t kLongestComparedName = 100;
-constexpr std::size_t kMostListedCandidates = 12;
+constexpr std::size_t kMaxExcerptBytes = 200;
+constexpr std::size_t kMaxComparedNameBytes = 100;
+constexpr std::size_t kMaxListedCandidates = 12;
 
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
@@ -104,15 +104,15 @@ std::string printable(std::string_view text) {
 std::string excerpt(std::string_view text) {
   std::string result;
   for (const char c : text) {
-    const bool may_cut = !is_utf8_continuation(c) || result.size() >= kLongestExcerpt + 4;
-    if (result.size() >= kLongestExcerpt && may_cut) return result + "...";
+    const bool may_cut = !is_utf8_continuation(c) || result.size() >= kMaxExcerptBytes + 4;
+    if (result.size() >= kMaxExcerptBytes && may_cut) return result + "...";
     result += printable({&c, 1});
   }
   return result;
 }
 
 std::optional<std::string> near_miss(std::string_view name, const std::vector<std::string>& candidates) {
-  if (name.size() > kLongestComparedName) return std::nullopt;
+  if (name.size() > kMaxComparedNameBytes) return std::nullopt;
   std::optional<std::string> best;
   std::size_t best_distance = ((name.size() + 1) / 4) + 1;
   for (const std::string& candidate : candidates) {
@@ -130,8 +130,8 @@ std::string suggestion(std::string_view name, const std::vector<std::string>& ca
   if (const auto near = near_miss(name, candidates)) return fmt::format("did you mean '{}'?", *near);
   if (candidates.empty()) return {};
   std::vector<std::string> listed = candidates;
-  if (listed.size() > kMostListedCandidates) {
-    listed.resize(kMostListedCandidates);
+  if (listed.size() > kMaxListedCandidates) {
+    listed.resize(kMaxListedCandidates);
     listed.emplace_back("...");
   }
   return "candidates: " + joined(listed);

@@ -31,7 +31,7 @@ struct Arguments {
   std::vector<std::string> drops;
   bool accept_loss = false;
   // Flags of `weir bench`.
-  std::size_t most_rows = 3'000'000;
+  std::size_t max_rows = 3'000'000;
   std::optional<double> rate;
   // Flags of `weir replay`.
   std::vector<std::string> modules;

@@ -36,7 +36,7 @@ class RowCounter {
 
 }  // namespace
 
-net::HttpRequest request_for(const Arguments& arguments, Naming scope, std::string method,
+net::HttpRequest request_for(const Arguments& arguments, UriScope scope, std::string method,
                              std::string_view route) {
   const std::string_view uri = arguments.uri;
   const bool has_tls = uri.starts_with("weirs://");
@@ -44,13 +44,14 @@ net::HttpRequest request_for(const Arguments& arguments, Naming scope, std::stri
   if (rest.ends_with('/')) rest.remove_suffix(1);
   const std::size_t host_end = std::min(rest.find('/'), rest.size());
   const auto parts = std::ranges::count(rest, '/');
-  const bool fits =
-      scope == Naming::Stream ? parts >= 2 : parts == 1 || (parts == 0 && scope == Naming::DaemonOrProject);
+  const bool fits = scope == UriScope::Stream
+                        ? parts >= 2
+                        : parts == 1 || (parts == 0 && scope == UriScope::DaemonOrProject);
   if (!(has_tls || uri.starts_with("weir://")) || !fits) {
     fail_at({}, fmt::format("'{}' is not the URI that this command takes", excerpt(masked_url(uri))),
-            fmt::format("write weir://HOST:PORT{}", scope == Naming::Stream    ? "/PROJECT/STREAM"
-                                                    : scope == Naming::Project ? "/PROJECT"
-                                                                               : ""));
+            fmt::format("write weir://HOST:PORT{}", scope == UriScope::Stream    ? "/PROJECT/STREAM"
+                                                    : scope == UriScope::Project ? "/PROJECT"
+                                                                                 : ""));
   }
   if (!has_tls && !arguments.ca_file.empty()) fail_at({}, "--ca is for a URI with weirs://");
   const net::Address address = net::Address::parse(rest.substr(0, host_end), {}, net::kDaemonPort);
@@ -67,7 +68,7 @@ void set_body(net::HttpRequest& request, std::string content_type, const std::st
   };
 }
 
-boost::json::object json_of(const net::HttpAnswer& answer) {
+boost::json::object json_of(const net::HttpResponse& answer) {
   boost::system::error_code malformed;
   boost::json::value parsed = boost::json::parse(answer.body, malformed);
   if (!parsed.is_object())
@@ -76,7 +77,7 @@ boost::json::object json_of(const net::HttpAnswer& answer) {
   return std::move(parsed.get_object());
 }
 
-void check(const net::HttpAnswer& answer) {
+void throw_if_failed(const net::HttpResponse& answer) {
   constexpr int kUnauthorized = 401;
   if (answer.status / 100 == 2) return;
   const std::string message(json_of(answer).at("error").as_string());
@@ -96,7 +97,7 @@ ExitStatus print_rows(net::HttpRequest request, const Arguments& arguments, File
   std::optional<RowCounter> counter;
   if (arguments.limit != 0) counter.emplace(is_csv, arguments.limit + (is_csv ? 1 : 0));
   const auto output = files.create(std::string(kStandardStream));
-  check(net::ask(request, [&](std::string_view text) {
+  throw_if_failed(net::send_request(request, [&](std::string_view text) {
     output->write(counter ? counter->within_limit(text) : text);
     return !counter || !counter->is_done();
   }));

@@ -115,7 +115,7 @@ Assignment split_assignment(const std::string& text, std::string_view usage) {
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-Settings keys_of_lone_file(const Arguments& arguments) {
+Settings single_file_settings(const Arguments& arguments) {
   Settings keys;
   if (!arguments.format.empty()) keys.set({"format", arguments.format});
   for (const std::string& text : arguments.options) {

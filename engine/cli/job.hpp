@@ -16,7 +16,7 @@ struct Job {
 std::string standard_modules();
 
 /// Returns the file source settings of a command that takes one FILE, from FILE, --format and --option.
-Settings keys_of_lone_file(const Arguments& arguments);
+Settings single_file_settings(const Arguments& arguments);
 
 /// Applies --param and --set.
 void override_projects(Config& config, const Arguments& arguments);

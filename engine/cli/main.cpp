@@ -22,20 +22,20 @@ class CommandLine {
   explicit CommandLine(StderrLog& log) : log_(log) {
     app_.set_version_flag("--version", std::string("weir ") + kVersion);
     app_.require_subcommand(0, 1);
-    CLI::App& run = add("run", "Run a module or a config over files, to their end", cli::run);
+    CLI::App& run = add_project_command("run", "Run a module or a config over files, to their end", cli::run);
     add_list(run, "--in", "STREAM=FILE", arguments_.inputs, "Read an input; - is standard input");
     add_list(run, "--out", "STREAM=FILE", arguments_.outputs,
              "Write any stream; - is standard output. With a config, PROJECT/STREAM, in place of its sinks");
     add_list(run, "--option", "STREAM.KEY=VALUE", arguments_.options, "A key of that stream's file");
     add_speed(run);
-    CLI::App& serve = add("serve", "Run a config live, as a daemon", cli::serve);
+    CLI::App& serve = add_project_command("serve", "Run a config live, as a daemon", cli::serve);
     add_speed(serve);
     add_list(serve, "--drop", "[PROJECT/]NAME", arguments_.drops,
              "A table or Table.column that an edited module may lose");
     serve.add_flag("--accept-loss", arguments_.accept_loss,
                    "Start although a journal lacks rows that its sinks or readers have had");
-    CLI::App& replay =
-        add("replay", "Run a daemon's journal again, through the same or changed code", cli::replay);
+    CLI::App& replay = add_project_command(
+        "replay", "Run a daemon's journal again, through the same or changed code", cli::replay);
     add_list(replay, "--out", "PROJECT/STREAM=FILE", arguments_.outputs,
              "Write any stream; - is standard output");
     add_list(replay, "--option", "STREAM.KEY=VALUE", arguments_.options, "A key of that stream's file");
@@ -44,13 +44,14 @@ class CommandLine {
     replay.add_option("--diff", arguments_.diff, "Print the rows that the changed code alters")
         ->type_name("PROJECT/STREAM");
     replay.add_flag("--finish", arguments_.finish, "Close the windows that are open at the end");
-    add("check", "Compile, and show what each binding does to the columns", check);
-    CLI::App& describe = add("describe", "Show the fields of a schema or a stream", cli::describe);
+    add_project_command("check", "Compile, and show what each binding does to the columns", check);
+    CLI::App& describe =
+        add_project_command("describe", "Show the fields of a schema or a stream", cli::describe);
     describe.add_option("NAME", arguments_.name, "PROJECT/NAME with a config")->required()->type_name("");
     describe.add_flag("--origins", arguments_.origins, "Add each field's parents and overrides");
-    add("explain", "Show the streams, operators and state of the plan", explain)
+    add_project_command("explain", "Show the streams, operators and state of the plan", explain)
         .add_flag("--dot", arguments_.dot, "Write a graph for Graphviz");
-    add_lone_file(add_command("infer", "Print an input stream that reads all of a file", infer));
+    add_single_file(add_command("infer", "Print an input stream that reads all of a file", infer));
     CLI::App& test = add_command("test", "Run the TEST blocks of files and folders", cli::test);
     test.add_option("PATH", arguments_.paths)->required()->type_name("");
     add_list(test, "--module-path", "FOLDER", arguments_.module_path, "Where else modules are looked for");
@@ -100,11 +101,11 @@ class CommandLine {
   }
 
   void add_bench() {
-    CLI::App& bench = add(
+    CLI::App& bench = add_project_command(
         "bench", "Measure each project's rate, latency and memory, and its dearest statements", cli::bench);
     add_list(bench, "--in", "STREAM=FILE", arguments_.inputs, "Read a module's input");
     add_list(bench, "--option", "STREAM.KEY=VALUE", arguments_.options, "A key of that stream's file");
-    bench.add_option("--rows", arguments_.most_rows, "Take at most that many of each source")
+    bench.add_option("--rows", arguments_.max_rows, "Take at most that many of each source")
         ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
         ->type_name("N");
     bench.add_option("--rate", arguments_.rate, "The rows a second at which latency is measured")
@@ -114,7 +115,7 @@ class CommandLine {
 
   void add_clients() {
     CLI::App& send = add_client("send", "Send a file's rows to a daemon", cli::send, "/PROJECT/STREAM");
-    add_lone_file(send);
+    add_single_file(send);
     send.add_option("--idempotency-key", arguments_.idempotency_key,
                     "Rows that came under this key before do not run again")
         ->type_name("KEY");
@@ -146,7 +147,7 @@ class CommandLine {
     CLI::App& added = *app_.add_subcommand(name, description);
     command_names_.push_back(name);
     added.callback([this, command] { command_ = command; });
-    added.add_option("--log-level", log_.least_level, "The least that is logged")
+    added.add_option("--log-level", log_.min_level, "The least that is logged")
         ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
     added.add_option("--log-format", log_.format)->check(CLI::IsMember({"text", "json"}));
     return added;
@@ -167,7 +168,7 @@ class CommandLine {
     command.add_option("--format", arguments_.format, description)->check(CLI::IsMember({"csv", "jsonl"}));
   }
 
-  void add_lone_file(CLI::App& command) {
+  void add_single_file(CLI::App& command) {
     command.add_option("FILE", arguments_.file, "A file or a glob; - is standard input")
         ->required()
         ->type_name("");
@@ -190,7 +191,7 @@ class CommandLine {
         ->type_name("N");
   }
 
-  CLI::App& add(const std::string& name, const std::string& description, Command command) {
+  CLI::App& add_project_command(const std::string& name, const std::string& description, Command command) {
     CLI::App& added = add_command(name, description, command);
     added.add_option("FILE", arguments_.file, "MODULE.sql or CONFIG.toml")->required()->type_name("");
     add_list(added, "--param", "NAME=VALUE", arguments_.parameters,

@@ -24,7 +24,7 @@ std::optional<std::string_view> ResendableBody::read() {
   }
   has_been_read_ = true;
   const std::string_view piece(chunk_.data(), *size);
-  if (kept_ && kept_->size() + piece.size() > kMostKeptBytes) kept_.reset();
+  if (kept_ && kept_->size() + piece.size() > kMaxKeptBytes) kept_.reset();
   if (kept_) kept_bytes_read_ = kept_->append(piece).size();
   return piece;
 }

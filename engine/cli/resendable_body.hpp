@@ -14,7 +14,7 @@ namespace weir::cli {
 /// memory, up to a limit.
 class ResendableBody {
  public:
-  static constexpr std::size_t kMostKeptBytes = std::size_t{64} << 20U;
+  static constexpr std::size_t kMaxKeptBytes = std::size_t{64} << 20U;
 
   ResendableBody(const FileChoice& choice, FileSystem& files);
 

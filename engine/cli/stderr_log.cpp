@@ -28,7 +28,7 @@ void StderrLog::write(Level level, std::string_view message) {
   if (level == Level::Diagnostic)
     severity = message.find("error: ") == std::string_view::npos ? Level::Warning : Level::Error;
   const auto* const name = kLevels.begin() + static_cast<int>(severity);
-  if (name < std::ranges::find(kLevels, least_level)) return;
+  if (name < std::ranges::find(kLevels, min_level)) return;
   format == "json" ? out_->diagnostic(json_line(*name, message)) : out_->write(level, message);
 }
 

@@ -12,7 +12,7 @@ class StderrLog final : public Log {
  public:
   void write(Level level, std::string_view message) override;
 
-  std::string least_level = "info";
+  std::string min_level = "info";
   std::string format = "text";
 
  private:

@@ -8,8 +8,8 @@ namespace weir::cluster {
 namespace {
 
 // Refuses `late = "reject"` for a broadcast input, as each partition judges lateness by its own clock.
-void check_may_bring_times(const CompiledProject& project, plan::InputId input) {
-  if (!project.spread || project.settings.executor.late != LatePolicy::Reject) return;
+void check_late_policy(const CompiledProject& project, plan::InputId input) {
+  if (!project.partition_plan || project.settings.executor.late != LatePolicy::Reject) return;
   const plan::Plan& plan = *project.plan;
   for (const auto& [name, where] : project.settings.partitioning->broadcast) {
     if (plan.stream_at(name, where) == plan.inputs[input].stream)
@@ -26,9 +26,9 @@ void check_project(const Config& config, const ProjectConfig& project_config,
   if (!is_plain_name(project_config.name.text))
     fail_at(project_config.name.where, "the name of a partitioned project has only letters, digits, _ and -");
   for (plan::InputId input = 0; input < project.plan->inputs.size(); ++input) {
-    if (project.plan->inputs[input].time_column) check_may_bring_times(project, input);
+    if (project.plan->inputs[input].time_column) check_late_policy(project, input);
   }
-  for (const plan::ExternalBinding& binding : project.plan->links) {
+  for (const plan::ExternalBinding& binding : project.plan->external_bindings) {
     if (!binding.other.host.empty())
       fail_at(binding.where, "each daemon of the cluster would make this binding, and so repeat its rows",
               "go through a nats source or sink; or, for an output, let the other daemon subscribe to it");
@@ -37,7 +37,7 @@ void check_project(const Config& config, const ProjectConfig& project_config,
 
 void check_sink(const Config& config, const ConnectorConfig& sink, const CompiledProject& project) {
   check_can_be_read(project, project.plan->stream_at(sink.stream, sink.where), sink.where);
-  if (!project.spread || sink.settings.find("nats") != nullptr) return;
+  if (!project.partition_plan || sink.settings.find("nats") != nullptr) return;
   constexpr std::string_view kHint = "a nats sink gets each row once";
   if (sink.settings.find("file") == nullptr)
     fail_at(sink.where, "each daemon of the cluster would send all the rows to this sink", kHint);
@@ -49,7 +49,7 @@ void check_sink(const Config& config, const ConnectorConfig& sink, const Compile
 }  // namespace
 
 void check_can_be_read(const CompiledProject& project, plan::StreamId stream, const Location& where) {
-  if (!project.spread || leaves_partitions(project.plan->streams[stream])) return;
+  if (!project.partition_plan || leaves_partitions(project.plan->streams[stream])) return;
   fail_at(where, fmt::format("{} stays within the partitions of its project", project.plan->uri_of(stream)),
           "only OUTPUT streams, rejects and errors leave them");
 }
@@ -58,25 +58,27 @@ void check_binding(const Config& config, const Topology& topology, const Binding
   const CompiledProject& publisher = topology.projects[binding.publisher];
   const CompiledProject& subscriber = topology.projects[binding.subscriber];
   check_can_be_read(publisher, binding.stream, binding.where);
-  check_may_bring_times(subscriber, binding.input);
+  check_late_policy(subscriber, binding.input);
   const auto refuse = [&](const CompiledProject& project, std::string_view why) {
     fail_at(binding.where, fmt::format("project '{}' is not partitioned, so {}", project.plan->project, why),
             "give it partitions = 1, to run it once in the cluster");
   };
-  if (subscriber.spread && !publisher.spread) refuse(publisher, "each daemon would send its rows");
-  if (publisher.spread && !subscriber.spread && config.storage)
+  if (subscriber.partition_plan && !publisher.partition_plan)
+    refuse(publisher, "each daemon would send its rows");
+  if (publisher.partition_plan && !subscriber.partition_plan && config.storage)
     refuse(subscriber, "its journal would miss the rows that come while its daemon is down");
 }
 
-void check_wiring(const Config& config, const Topology& topology) {
+void check_bindings_and_connectors(const Config& config, const Topology& topology) {
   if (config.cluster) ClusterSettings::from(config);
   const auto project_of = [&](const ConnectorConfig& connector) -> const CompiledProject* {
     const auto found = std::ranges::find(topology.projects, connector.project,
                                          [](const CompiledProject& each) { return each.plan->project; });
-    return found != topology.projects.end() && found->spread ? &*found : nullptr;
+    return found != topology.projects.end() && found->partition_plan ? &*found : nullptr;
   };
   for (ProjectId id = 0; id < topology.projects.size(); ++id) {
-    if (topology.projects[id].spread) check_project(config, config.projects[id], topology.projects[id]);
+    if (topology.projects[id].partition_plan)
+      check_project(config, config.projects[id], topology.projects[id]);
   }
   for (const Binding& binding : topology.bindings) check_binding(config, topology, binding);
   for (const ConnectorConfig& source : config.sources) {
@@ -89,15 +91,15 @@ void check_wiring(const Config& config, const Topology& topology) {
   }
 }
 
-Topology own_part_of(Topology topology) {
+Topology local_part_of(Topology topology) {
   std::erase_if(topology.bindings,
-                [&](const Binding& binding) { return topology.projects[binding.subscriber].spread; });
+                [&](const Binding& binding) { return topology.projects[binding.subscriber].partition_plan; });
   return topology;
 }
 
-Endpoints own_part_of(Endpoints endpoints, const Topology& topology) {
+Endpoints local_part_of(Endpoints endpoints, const Topology& topology) {
   std::erase_if(endpoints.live,
-                [&](const Endpoints::Live& live) { return topology.projects[live.project].spread; });
+                [&](const Endpoints::Live& live) { return topology.projects[live.project].partition_plan; });
   return endpoints;
 }
 

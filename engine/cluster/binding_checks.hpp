@@ -7,7 +7,7 @@ namespace weir::cluster {
 
 /// Every daemon runs the whole config. So this throws a diagnostic for whatever would then bring a row to a
 /// partitioned project, or take one from it, more than once; and for anything else that a cluster cannot do.
-void check_wiring(const Config& config, const Topology& topology);
+void check_bindings_and_connectors(const Config& config, const Topology& topology);
 void check_binding(const Config& config, const Topology& topology, const Binding& binding);
 
 /// Throws a diagnostic if the project is partitioned, and the stream's rows stay in their partitions.
@@ -15,7 +15,7 @@ void check_can_be_read(const CompiledProject& project, plan::StreamId stream, co
 
 /// These remove the bindings into partitioned projects, and those projects' live connectors, which the
 /// cluster runs. What remains is for each daemon to run by itself.
-Topology own_part_of(Topology topology);
-Endpoints own_part_of(Endpoints endpoints, const Topology& topology);
+Topology local_part_of(Topology topology);
+Endpoints local_part_of(Endpoints endpoints, const Topology& topology);
 
 }  // namespace weir::cluster

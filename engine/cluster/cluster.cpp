@@ -34,7 +34,7 @@ struct Cluster::Parts {
   ClusterSettings settings;
   nats::Connection connection{settings.servers};
   PartitionedProjects projects = {};
-  std::deque<CommitLogReader> tails = {};
+  std::deque<CommitLogReader> readers = {};
   std::optional<Membership> membership = {};
   std::map<std::string, Router> routers = {};
 };
@@ -55,7 +55,7 @@ Cluster::Cluster(const Config& config, const Topology& topology,
   for (std::size_t i = 0; i < projects.size(); ++i) {
     retrier([&] { adjust_streams(*projects[i], jet_stream); });
     Worker& output_worker = *workers[projects[i]->id];
-    output_worker.wind_down();
+    output_worker.freeze_clock();
     for (std::size_t partition = 0; partition < ends[i].size(); ++partition)
       readers.emplace_back(*projects[i], partition, ends[i][partition], output_worker, connection, log);
     routers.try_emplace(projects[i]->name(), *projects[i], connection, log);
@@ -69,8 +69,8 @@ void Cluster::start() { parts_->membership->start(); }
 void Cluster::stop() {
   for (auto& [name, router] : parts_->routers) router.stop();
   parts_->membership->leave();
-  for (CommitLogReader& reader : parts_->tails) reader.stop();
-  parts_->tails.clear();
+  for (CommitLogReader& reader : parts_->readers) reader.stop();
+  parts_->readers.clear();
 }
 
 std::shared_ptr<Waker> Cluster::waker_of(const std::string& project) const {
@@ -98,7 +98,7 @@ std::vector<PartitionStatus> Cluster::partitions_of(const std::string& project) 
   return partitions;
 }
 
-void Cluster::complete(ProjectStats& stats) const {
+void Cluster::merge_partition_stats(ProjectStats& stats) const {
   const plan::Plan& plan = *stats.plan;
   const auto holdings = parts_->holdings_of(plan.project);
   if (holdings.empty()) return;

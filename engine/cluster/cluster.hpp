@@ -44,7 +44,7 @@ class Cluster {
   /// Empty for a project that is not partitioned.
   std::vector<PartitionStatus> partitions_of(const std::string& project) const;
   /// Fills in a partitioned project's stats with the totals of all its partitions.
-  void complete(ProjectStats& stats) const;
+  void merge_partition_stats(ProjectStats& stats) const;
 
  private:
   struct Parts;

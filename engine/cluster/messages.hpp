@@ -9,9 +9,9 @@ namespace weir::cluster {
 constexpr std::uint64_t kFormat = 1;
 /// A message is closed once it is this large. With one more row, it still fits a server's default limit of 1
 /// MiB.
-constexpr std::size_t kUsualMessage = std::size_t{256} * 1024;
-constexpr std::size_t kLargestInputRow = std::size_t{400} * 1024;
-constexpr std::size_t kLargestOutputRow = std::size_t{700} * 1024;
+constexpr std::size_t kTargetMessageBytes = std::size_t{256} * 1024;
+constexpr std::size_t kMaxInputRowBytes = std::size_t{400} * 1024;
+constexpr std::size_t kMaxOutputRowBytes = std::size_t{700} * 1024;
 
 /// The start of a message to a partition. InputParts follow it.
 struct InputHeader {

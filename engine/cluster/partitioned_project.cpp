@@ -67,7 +67,7 @@ PartitionedProjects partitioned_projects(const ClusterSettings& settings, const 
   std::map<ProjectId, std::unique_ptr<PartitionedProject>> by_id;
   for (ProjectId id = 0; id < topology.projects.size(); ++id) {
     const CompiledProject& compiled = topology.projects[id];
-    if (!compiled.spread) continue;
+    if (!compiled.partition_plan) continue;
     by_id[id] = std::make_unique<PartitionedProject>(
         PartitionedProject{settings, id, compiled, code_of(config, id, compiled, files)});
     add_connectors(*by_id[id], config, files, log);
@@ -90,7 +90,7 @@ std::uint64_t fingerprint_of(const PartitionedProjects& projects) {
     const std::string& name = project->name();
     const ClusterSettings& cluster = project->cluster;
     const ProjectSettings& settings = project->compiled.settings;
-    facts.insert(fmt::format("{} {} {} {} {} {} {} {}", name, project->code, project->partitions(),
+    facts.insert(fmt::format("{} {} {} {} {} {} {} {}", name, project->code_hash, project->partitions(),
                              cluster.lease, cluster.replicas, cluster.keep, settings.idle.value_or(0),
                              settings.max_ahead));
     for (const auto& [input, source] : project->sources)

@@ -28,13 +28,15 @@ struct PartitionedProject {
 
   const plan::Plan& plan() const { return *compiled.plan; }
   const std::string& name() const { return plan().project; }
-  const plan::PartitionPlan& spread() const { return *compiled.spread; }
+  const plan::PartitionPlan& partition_plan() const { return *compiled.partition_plan; }
   std::size_t partitions() const { return compiled.settings.partitioning->count; }
   bool is_broadcast(plan::InputId input) const {
-    return compiled.settings.partitioning->column && !spread().key_columns[input];
+    return compiled.settings.partitioning->column && !partition_plan().key_columns[input];
   }
   /// Whether the stream is the same in every partition, so that only the first one publishes it.
-  bool is_shared(plan::StreamId stream) const { return spread().is_shared[plan().streams[stream].node]; }
+  bool is_shared(plan::StreamId stream) const {
+    return partition_plan().is_shared[plan().streams[stream].node];
+  }
 
   // The project's streams and subjects in JetStream. `part` is a partition's number, or a word.
   std::string input_stream() const { return cluster.name + "~" + name() + "~in"; }
@@ -56,7 +58,7 @@ struct PartitionedProject {
   ProjectId id;
   CompiledProject compiled;
   /// A hash of all the code and settings that decide what the partitions compute from their input.
-  std::uint64_t code = 0;
+  std::uint64_t code_hash = 0;
   std::vector<Source> sources = {};
   std::vector<Sink> sinks = {};
   std::vector<Downstream> downstream = {};

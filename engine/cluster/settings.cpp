@@ -17,8 +17,9 @@ bool is_plain_name(std::string_view name) {
 
 ClusterSettings ClusterSettings::from(const Config& config) {
   const auto& [table, keys] = *config.cluster;
-  keys.allow_only(nats::Servers::keys_beside({"servers", "name", "daemon", "replicas", "lease", "timeout",
-                                              "checkpoint_interval", "checkpoint_size", "keep_journal"}));
+  keys.allow_only(
+      nats::Servers::with_connection_keys({"servers", "name", "daemon", "replicas", "lease", "timeout",
+                                           "checkpoint_interval", "checkpoint_size", "keep_journal"}));
   const Setting* servers = keys.find("servers");
   if (servers == nullptr)
     fail_at(table.where, "the key 'servers' is missing", R"(write servers = ["nats://HOST:4222", ...])");

@@ -51,8 +51,8 @@ nats::StreamState open(const PartitionedProject& project, const nats::StreamSpec
 /// The streams of the commit logs, then the input's stream, then that of the Idempotency-Keys.
 std::vector<nats::StreamSpec> streams_of(const PartitionedProject& project) {
   const ClusterSettings& settings = project.cluster;
-  const std::string description =
-      fmt::format("Weir format={} partitions={} code={:016x}", kFormat, project.partitions(), project.code);
+  const std::string description = fmt::format("Weir format={} partitions={} code={:016x}", kFormat,
+                                              project.partitions(), project.code_hash);
   std::vector<nats::StreamSpec> streams;
   for (std::size_t i = 0; i < project.partitions(); ++i)
     streams.push_back({project.log_stream(i), project.log_subject(i, "*"), description, settings.replicas});
@@ -60,7 +60,7 @@ std::vector<nats::StreamSpec> streams_of(const PartitionedProject& project) {
       {project.input_stream(), project.input_subject("*"), description, settings.replicas, settings.keep});
   // A claim outlasts what the partitions remember of its key.
   streams.push_back({project.key_stream(), project.key_subject("*"), description, settings.replicas,
-                     Deduplicator::kLifeOfKeys + kHour});
+                     Deduplicator::kKeyLifetime + kHour});
   return streams;
 }
 

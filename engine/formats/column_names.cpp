@@ -14,10 +14,10 @@ namespace weir {
 namespace {
 
 // The most code points that one character decomposes into. U+FDFA has this many.
-constexpr std::size_t kLongestDecomposition = 18;
+constexpr std::size_t kMaxDecomposition = 18;
 
 void append_loosely(std::string& out, utf8proc_int32_t character) {
-  std::array<utf8proc_int32_t, kLongestDecomposition> parts{};
+  std::array<utf8proc_int32_t, kMaxDecomposition> parts{};
   const auto options =
       static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
   const auto count = utf8proc_decompose_char(character, parts.data(), parts.size(), options, nullptr);

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kChunkSize = std::size_t{128} * 1024;
 // Readers scan many bytes at a time, and so read past the end of the last line.
-constexpr std::size_t kSpareBytes = 64;
+constexpr std::size_t kLinePaddingBytes = 64;
 
 // Without a byte order mark, UTF-16 shows as a zero byte in the first character.
 bool starts_like_utf16(std::string_view bytes) {
@@ -45,16 +45,16 @@ void LineBuffer::fill() {
     lines_end_ -= start_;
     end_ -= std::exchange(start_, 0);
   }
-  if (end_ > buffer_.size() / 2) buffer_.resize(std::min(buffer_.size() * 2, kLargestRecord + kChunkSize));
+  if (end_ > buffer_.size() / 2) buffer_.resize(std::min(buffer_.size() * 2, kMaxRecordBytes + kChunkSize));
   std::optional<std::size_t> size;
   try {
-    size = file_.read(std::span(buffer_).subspan(end_, buffer_.size() - end_ - kSpareBytes));
+    size = file_.read(std::span(buffer_).subspan(end_, buffer_.size() - end_ - kLinePaddingBytes));
   } catch (const Error&) {
     if (start_ == lines_end_) throw;
     failure_ = std::current_exception();
     return;
   }
-  silent_fills_ = is_stream_ && size == 0U ? std::min(silent_fills_ + 1, kMostSilentFills) : 0;
+  silent_fills_ = is_stream_ && size == 0U ? std::min(silent_fills_ + 1, kMaxSilentFills) : 0;
   if (!size) {
     file_ended_ = true;
     buffer_[end_++] = '\n';
@@ -86,7 +86,7 @@ bool LineBuffer::check_first_bytes() {
 }
 
 std::string LineBuffer::too_long_cause() {
-  return fmt::format("the row is longer than {} MiB, which is the limit", kLargestRecord >> 20U);
+  return fmt::format("the row is longer than {} MiB, which is the limit", kMaxRecordBytes >> 20U);
 }
 
 void LineBuffer::fail(std::uint64_t line, std::string_view cause, std::string_view hint) const {

@@ -10,7 +10,7 @@
 
 namespace weir {
 
-constexpr std::size_t kLargestRecord = std::size_t{16} << 20U;
+constexpr std::size_t kMaxRecordBytes = std::size_t{16} << 20U;
 /// How many bytes a reader looks ahead for a header, or for rows that resolve an ambiguity.
 constexpr std::size_t kLookAhead = std::size_t{64} << 10U;
 
@@ -59,11 +59,11 @@ class LineBuffer {
   bool file_has_ended() const { return file_ended_; }
   bool at_end() const { return file_ended_ && start_ == end_; }
   /// Whether the incomplete record in the buffer already exceeds kMaxRecordBytes.
-  bool is_overfull() const { return end_ - start_ > kLargestRecord; }
+  bool is_overfull() const { return end_ - start_ > kMaxRecordBytes; }
   /// Whether `size` bytes are buffered, or waiting for them is pointless: the file has ended or failed, or a
   /// pipe has been silent for a second.
-  bool has_at_hand(std::size_t size) const {
-    return end_ - start_ >= size || file_ended_ || failure_ || silent_fills_ >= kMostSilentFills;
+  bool has_buffered(std::size_t size) const {
+    return end_ - start_ >= size || file_ended_ || failure_ || silent_fills_ >= kMaxSilentFills;
   }
   /// Whether the input is a pipe or the like, so that a wait for more bytes may be long.
   bool is_stream() const { return is_stream_; }
@@ -73,7 +73,7 @@ class LineBuffer {
 
  private:
   /// A read of a silent pipe returns after a tenth of a second, so this many take one second.
-  static constexpr int kMostSilentFills = 10;
+  static constexpr int kMaxSilentFills = 10;
 
   /// Skips a byte order mark, and rejects UTF-16, zip and gzip. Returns false if too few bytes have arrived.
   bool check_first_bytes();

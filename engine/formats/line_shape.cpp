@@ -11,8 +11,8 @@
 namespace weir {
 namespace {
 
-constexpr unsigned kMostDigits = 18;
-constexpr std::uint64_t kLargestExact = std::uint64_t{1} << 53U;
+constexpr unsigned kMaxFastPathDigits = 18;
+constexpr std::uint64_t kMaxExactMantissa = std::uint64_t{1} << 53U;
 constexpr std::size_t kMinuteSize = std::string_view("yyyy-mm-ddThh:mm").size();
 
 /// Finds the first quote, backslash, control character or non-ASCII byte.
@@ -37,7 +37,7 @@ LineShape::Literal::Literal(std::string_view text) : size(text.size()) {
 }
 
 // A literal contains no line end, so the comparison fails at the end of the line at the latest.
-[[gnu::always_inline]] inline const char* LineShape::Literal::pass(const char* at) const {
+[[gnu::always_inline]] inline const char* LineShape::Literal::match(const char* at) const {
   const char* next = at;
   for (const auto& [word, mask] : words) {
     if ((word_at(next) & mask) != word) return nullptr;
@@ -92,13 +92,14 @@ LineShape::LineShape(const RowLayout& layout, std::optional<char> delimiter, con
     digits = {digits.value * kSmallPowersOfTen[scale] + fraction.value, digits.count + scale};
     at += 1 + scale;
   }
-  if (step.kind == Kind::Double && (digits.count > kMostDigits || digits.value > kLargestExact))
+  if (step.kind == Kind::Double && (digits.count > kMaxFastPathDigits || digits.value > kMaxExactMantissa))
       [[unlikely]] {
     const std::optional<double> number = parse_double({start, at});
     if (number) step.place.store(row, *number);
     return number ? at : nullptr;
   }
-  if (digits.count > kMostDigits) return step.kind == Kind::Time || step.kind == Kind::Skipped ? at : nullptr;
+  if (digits.count > kMaxFastPathDigits)
+    return step.kind == Kind::Time || step.kind == Kind::Skipped ? at : nullptr;
   const auto units = static_cast<std::int64_t>(digits.value);
   switch (step.kind) {
     case Kind::Double: {
@@ -165,7 +166,7 @@ LineShape::LineShape(const RowLayout& layout, std::optional<char> delimiter, con
   if (text.empty() || text.front() == ' ' || text.back() == ' ') return false;
   reader_.read_text(step.column->type == Type::String ? arena.copy(text) : text, *step.column, row, arena);
   if (faults_.empty()) return true;
-  reader_.forget_faults();
+  reader_.clear_faults();
   return false;
 }
 
@@ -180,7 +181,7 @@ LineShape::LineShape(const RowLayout& layout, std::optional<char> delimiter, con
   // The cell is empty. An empty first cell is left to the general reader, which skips lines that have only
   // empty cells.
   if (&step == steps_.data() || (step.column != nullptr && !step.column->is_optional())) return false;
-  if (step.column != nullptr) reader_.leave_out(*step.column, row);
+  if (step.column != nullptr) reader_.write_default(*step.column, row);
   return true;
 }
 
@@ -213,7 +214,7 @@ std::size_t LineShape::read(std::string_view lines, std::byte* row, Arena& arena
   copy_words(row, default_row_.data(), default_row_.size());
   const char* at = lines.data();
   if (delimiter_) {
-    CellBoundaries boundaries(at, *delimiter_, find_stops_);
+    CellBoundaries boundaries(at, *delimiter_, find_boundaries_);
     for (Step& step : steps_) {
       if (&step != steps_.data() && *at++ != *delimiter_) return 0;
       const char* const end = boundaries.next();
@@ -222,11 +223,11 @@ std::size_t LineShape::read(std::string_view lines, std::byte* row, Arena& arena
     }
   } else {
     for (Step& step : steps_) {
-      at = step.before.pass(at);
+      at = step.before.match(at);
       at = at != nullptr ? read_json_value(step, at, row, arena) : nullptr;
       if (at == nullptr) return 0;
     }
-    at = after_.pass(at);
+    at = after_.match(at);
   }
   if (at == nullptr || at >= lines.end() || !ends_line(*at)) return 0;
   if (has_borrowed_defaults_) keep_strings(layout_, row, arena);

@@ -41,7 +41,7 @@ class LineShape {
   struct Literal {
     explicit Literal(std::string_view text);
     /// Returns the position after the literal if it is at `at`, and otherwise null.
-    const char* pass(const char* at) const;
+    const char* match(const char* at) const;
 
     std::size_t size;
     std::vector<std::array<std::uint64_t, 2>> words;
@@ -66,7 +66,7 @@ class LineShape {
 
   const RowLayout& layout_;
   std::optional<char> delimiter_;
-  BoundaryFinder find_stops_ = stop_finders().front();
+  BoundaryFinder find_boundaries_ = boundary_finders().front();
   std::vector<Step> steps_;
   Literal after_;
   std::vector<std::byte> default_row_;
@@ -79,23 +79,23 @@ class LineShape {
 class ShapeBackoff {
  public:
   bool is_due() {
-    if (rest_ != 0) --rest_;
-    return rest_ == 0;
+    if (remaining_ != 0) --remaining_;
+    return remaining_ == 0;
   }
-  void note_hit() {
-    rest_ = 0;
+  void record_hit() {
+    remaining_ = 0;
     pause_ = 1;
   }
-  void note_miss() {
-    rest_ = pause_;
-    pause_ = std::min(2 * pause_, kLongestPause);
+  void record_miss() {
+    remaining_ = pause_;
+    pause_ = std::min(2 * pause_, kMaxPause);
   }
 
  private:
-  static constexpr unsigned kLongestPause = 256;
+  static constexpr unsigned kMaxPause = 256;
 
   unsigned pause_ = 1;
-  unsigned rest_ = 0;
+  unsigned remaining_ = 0;
 };
 
 }  // namespace weir

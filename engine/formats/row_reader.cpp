@@ -10,7 +10,7 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kMostDamagedRows = 10;
+constexpr std::size_t kMaxDamagedRows = 10;
 
 }  // namespace
 
@@ -23,20 +23,20 @@ RowReader::RowReader(FileReader& file, std::string name, const TextOptions& opti
 bool RowReader::wants_shape() {
   if (is_looking_ahead_) return false;
   if (shape_) return std::exchange(has_missed_shape_, false);
-  if (!trials_.is_due()) return false;
-  trials_.note_miss();
+  if (!backoff_.is_due()) return false;
+  backoff_.record_miss();
   return true;
 }
 
 const std::byte* RowReader::read_by_shape(Arena& arena) {
   const std::string_view lines = buffer_.lines();
   if (lines.empty()) return nullptr;
-  if (!faults_.empty()) values_.forget_faults();
+  if (!faults_.empty()) values_.clear_faults();
   const Arena::Mark before = arena.mark();
   std::byte* const row = arena.allocate(row_size_);
   const std::size_t size = shape_->read(lines, row, arena);
-  has_missed_shape_ = size == 0 || size > kLargestRecord;
-  has_missed_shape_ ? trials_.note_miss() : trials_.note_hit();
+  has_missed_shape_ = size == 0 || size > kMaxRecordBytes;
+  has_missed_shape_ ? backoff_.record_miss() : backoff_.record_hit();
   if (has_missed_shape_) {
     arena.rewind(before);
     return nullptr;
@@ -47,20 +47,20 @@ const std::byte* RowReader::read_by_shape(Arena& arena) {
   return row;
 }
 
-const std::byte* RowReader::settle_doubt(const std::byte* row, Arena& arena) {
+const std::byte* RowReader::resolve_ambiguity(const std::byte* row, Arena& arena) {
   if (is_live_ || is_from_network_) return row;
   const std::size_t reach = buffer_.position().offset - place_.line.offset + kLookAhead;
-  const bool waits = values_.doubt()->kind != Ambiguity::Kind::Slight || !buffer_.is_stream();
+  const bool waits = values_.ambiguity()->kind != Ambiguity::Kind::Slight || !buffer_.is_stream();
   go_back_to(place_);
-  wanted_bytes_ = waits && !buffer_.has_at_hand(reach) ? reach : 0;
+  wanted_bytes_ = waits && !buffer_.has_buffered(reach) ? reach : 0;
   if (wanted_bytes_ != 0) return nullptr;
 
   look_ahead(reach);
   // Look ahead twice: what the first pass learns from its last rows also applies to its first rows.
   const Tally ahead = look_ahead(reach);
   row = read_row(arena);
-  const std::optional<Ambiguity>& ambiguity = values_.doubt();
-  if (ambiguity && !is_stray(*ambiguity, ahead))
+  const std::optional<Ambiguity>& ambiguity = values_.ambiguity();
+  if (ambiguity && !is_outlier(*ambiguity, ahead))
     buffer_.fail(place_.line.line, ambiguity->cause, ambiguity->hint);
   return row;
 }
@@ -72,7 +72,7 @@ RowReader::Tally RowReader::look_ahead(std::size_t bytes) {
   buffer_.limit_lines(bytes);
   try {
     for (Arena arena; read_row(arena) != nullptr; arena.reset())
-      ++(values_.doubt() ? tally.doubtful_rows : tally.clear_rows);
+      ++(values_.ambiguity() ? tally.ambiguous_rows : tally.clear_rows);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it comes again, after the rows before it.
   }
   go_back_to(place_ = start);
@@ -81,14 +81,14 @@ RowReader::Tally RowReader::look_ahead(std::size_t bytes) {
   return tally;
 }
 
-bool RowReader::is_stray(const Ambiguity& ambiguity, const Tally& ahead) const {
+bool RowReader::is_outlier(const Ambiguity& ambiguity, const Tally& ahead) const {
   const bool has_clear_rows = has_read_clear_row_ || ahead.clear_rows != 0;
   if (ambiguity.kind == Ambiguity::Kind::MaybeDamage)
-    return ahead.doubtful_rows <= (has_clear_rows ? kMostDamagedRows : 1);
-  return has_clear_rows && ahead.doubtful_rows <= 1;
+    return ahead.ambiguous_rows <= (has_clear_rows ? kMaxDamagedRows : 1);
+  return has_clear_rows && ahead.ambiguous_rows <= 1;
 }
 
-bool RowReader::give_up_rest() {
+bool RowReader::reject_rest() {
   const std::string_view text = buffer_.unread();
   if (trimmed(text).empty()) return false;
   start_row({buffer_.position()}, text);

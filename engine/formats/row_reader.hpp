@@ -22,18 +22,18 @@ class RowReader {
   /// Returns the next row, allocated in `arena` with its strings. Returns null if more bytes are needed, or
   /// at the end. Throws an Error if the rest of the file cannot be read.
   const std::byte* next(Arena& arena) {
-    if (wanted_bytes_ != 0 && !buffer_.has_at_hand(wanted_bytes_)) return nullptr;
-    if (const std::byte* row = shape_ && trials_.is_due() ? read_by_shape(arena) : nullptr) return row;
+    if (wanted_bytes_ != 0 && !buffer_.has_buffered(wanted_bytes_)) return nullptr;
+    if (const std::byte* row = shape_ && backoff_.is_due() ? read_by_shape(arena) : nullptr) return row;
     const std::byte* row = read_row(arena);
-    if (row != nullptr && values_.doubt()) [[unlikely]]
-      return settle_doubt(row, arena);
+    if (row != nullptr && values_.ambiguity()) [[unlikely]]
+      return resolve_ambiguity(row, arena);
     has_read_clear_row_ |= row != nullptr;
     return row;
   }
   /// What is wrong with the latest row, if anything. The columns that could not be read are NULL in it.
   const ColumnFaults& faults() const { return faults_; }
-  const std::vector<UnreadColumn>& unread_columns() const { return values_.unread_columns(); }
-  const std::optional<Ambiguity>& doubt() const { return values_.doubt(); }
+  const std::vector<UnreadableColumn>& unreadable_columns() const { return values_.unreadable_columns(); }
+  const std::optional<Ambiguity>& ambiguity() const { return values_.ambiguity(); }
   /// The location and raw text of the latest row. They are valid until the next call of any other function.
   RowOrigin origin();
 
@@ -42,7 +42,7 @@ class RowReader {
   virtual void await_header() {}
   /// For input that breaks off: returns whether an incomplete row is buffered. If so, that text becomes the
   /// latest row, with the fault that it is unreadable.
-  bool give_up_rest();
+  bool reject_rest();
   /// How many messages the options `root` and `match` have filtered out.
   virtual std::uint64_t skipped() const { return 0; }
 
@@ -70,7 +70,7 @@ class RowReader {
   void start_row(const RowPlace& place, std::string_view raw) {
     place_ = place;
     raw_ = raw;
-    if (!faults_.empty()) values_.forget_faults();
+    if (!faults_.empty()) values_.clear_faults();
   }
 
   /// Turns on the fast path. Lines of this shape then bypass `read_row`, so the subclass must have no rows
@@ -89,22 +89,22 @@ class RowReader {
  private:
   struct Tally {
     std::size_t clear_rows = 0;
-    std::size_t doubtful_rows = 0;
+    std::size_t ambiguous_rows = 0;
   };
 
   /// The general reader, which takes any line. Returns null if more bytes are needed, or at the end.
   virtual const std::byte* read_row(Arena& arena) = 0;
 
   const std::byte* read_by_shape(Arena& arena);
-  const std::byte* settle_doubt(const std::byte* row, Arena& arena);
+  const std::byte* resolve_ambiguity(const std::byte* row, Arena& arena);
   Tally look_ahead(std::size_t bytes);
-  bool is_stray(const Ambiguity& ambiguity, const Tally& ahead) const;
+  bool is_outlier(const Ambiguity& ambiguity, const Tally& ahead) const;
 
   LineBuffer buffer_;
   ColumnFaults faults_;
   ValueReader values_;
   std::optional<LineShape> shape_;
-  ShapeBackoff trials_;
+  ShapeBackoff backoff_;
   std::size_t row_size_ = 0;
   bool has_missed_shape_ = false;
   bool is_live_;

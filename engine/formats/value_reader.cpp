@@ -27,7 +27,7 @@ std::optional<Integer> narrowed(const auto& value) {
 // Also accepts whole numbers that are written like `12.0` or `1e3`.
 std::optional<Int128> parse_whole_number(std::string_view text) {
   const auto number = DecimalText::parse(text);
-  return number ? number->units(Type::decimal(kMostDecimalDigits, 0)) : std::nullopt;
+  return number ? number->units(Type::decimal(kMaxDecimalDigits, 0)) : std::nullopt;
 }
 
 template <class T>
@@ -63,7 +63,7 @@ ValueReader::~ValueReader() = default;
 
 void ValueReader::read_text(std::string_view text, const Column& column, std::byte* row, Arena& arena) {
   if (!read_plain(text, column, row, arena)) [[unlikely]]
-    read_spelled(text, column, row, arena);
+    read_lenient(text, column, row, arena);
 }
 
 [[gnu::always_inline]] inline bool ValueReader::read_plain(std::string_view text, const Column& column,
@@ -98,7 +98,7 @@ inline bool ValueReader::read_plain_time(std::string_view text, const Column& co
   if (times_.has_options()) return false;
   if (column.time_pattern.empty()) {
     const auto time = parse_timestamp(text);
-    return time && (TimeSniffer::is_sure(text, *time) || is_strict_) && store(time, column.place, row);
+    return time && (TimeSniffer::is_unambiguous(text, *time) || is_strict_) && store(time, column.place, row);
   }
   // Weir must read back its own output, so ISO 8601 in UTC is accepted besides the column's pattern.
   return store(parse_time_by_pattern(text, column.time_pattern), column.place, row) ||
@@ -117,25 +117,26 @@ bool ValueReader::read_decimal(std::string_view text, const Column& column, std:
   return true;
 }
 
-void ValueReader::read_spelled(std::string_view text, const Column& column, std::byte* row, Arena& arena) {
+void ValueReader::read_lenient(std::string_view text, const Column& column, std::byte* row, Arena& arena) {
   const Type& type = column.type;
   if (is_strict_ || type == Type::String) return add_mistyped(column, row, text);
   const std::string_view bare = without_spaces_around(text);
-  if (bare.empty()) return leave_out(column, row);
+  if (bare.empty()) return write_default(column, row);
   if (is_null_word(bare)) return read_null(column, row);
   std::optional<Ambiguity> ambiguity;
   if (type == Type::Timestamp) {
     LenientResult<Nanos> time = times_.read(bare, column);
     if (store(time.value, column.place, row)) return;
-    ambiguity = std::move(time.doubt);
+    ambiguity = std::move(time.ambiguity);
   } else if (type.is_number() || type == Type::Interval) {
     LenientResult<std::string> number = numbers_.read(bare, type.is_integer());
     if (number.value && read_number(*number.value, column, row)) return;
-    ambiguity = std::move(number.doubt);
+    ambiguity = std::move(number.ambiguity);
   } else if (bare.size() != text.size()) {
     return read_text(bare, column, row, arena);
   }
-  ambiguity ? add_doubt_of(column, row, text, std::move(*ambiguity)) : add_mistyped(column, row, text);
+  ambiguity ? add_column_ambiguity(column, row, text, std::move(*ambiguity))
+            : add_mistyped(column, row, text);
 }
 
 bool ValueReader::read_number(std::string_view plain, const Column& column, std::byte* row) {
@@ -153,26 +154,26 @@ bool ValueReader::read_number(std::string_view plain, const Column& column, std:
                                    : store(narrowed<std::int32_t>(whole), place, row);
 }
 
-void ValueReader::leave_out(const Column& column, std::byte* row) {
+void ValueReader::write_default(const Column& column, std::byte* row) {
   column.write(row, column.default_value);
   if (!column.is_optional()) faults_.add_null(column);
 }
 
 void ValueReader::read_null(const Column& column, std::byte* row) {
-  column.not_null ? leave_out(column, row) : column.write(row, {});
+  column.not_null ? write_default(column, row) : column.write(row, {});
 }
 
 void ValueReader::add_unreadable(const Column& column, std::byte* row, std::string_view fault,
                                  std::string_view text, std::string_view advice) {
   column.write(row, {});
-  unread_columns_.push_back({&column});
+  unreadable_columns_.push_back({&column});
   faults_.add(RejectCode::Unreadable,
               fmt::format("column '{}' {} '{}'{}", column.path, fault, excerpt(as_utf8(text)), advice));
 }
 
 void ValueReader::add_mistyped(const Column& column, std::byte* row, std::string_view text) {
   if (!is_utf8(text))
-    return add_doubt_of(column, row, text, Ambiguity::of_encoding("whose bytes are not UTF-8"));
+    return add_column_ambiguity(column, row, text, Ambiguity::of_encoding("whose bytes are not UTF-8"));
   std::string form = column.type == Type::Blob ? ", in base64" : column.type.is_nested() ? ", in JSON" : "";
   if (!column.time_pattern.empty()) form = ", written " + excerpt(column.time_pattern);
   const bool names_format = column.type == Type::Timestamp && form.empty() && may_need_format(text);
@@ -180,24 +181,24 @@ void ValueReader::add_mistyped(const Column& column, std::byte* row, std::string
                  names_format ? "; the option time_format says how times are written" : "");
 }
 
-void ValueReader::add_doubt_of(const Column& column, std::byte* row, std::string_view text,
-                               Ambiguity ambiguity) {
+void ValueReader::add_column_ambiguity(const Column& column, std::byte* row, std::string_view text,
+                                       Ambiguity ambiguity) {
   column.write(row, {});
   const std::string finding = fmt::format("has '{}', {}", excerpt(as_utf8(text)), ambiguity.cause);
-  unread_columns_.push_back({&column, fmt::format("it {}: {}", finding, ambiguity.hint)});
+  unreadable_columns_.push_back({&column, fmt::format("it {}: {}", finding, ambiguity.hint)});
   ambiguity.cause = fmt::format("column '{}' {}", column.path, finding);
-  add_doubt(std::move(ambiguity));
+  add_ambiguity(std::move(ambiguity));
 }
 
-void ValueReader::add_doubt(Ambiguity ambiguity) {
+void ValueReader::add_ambiguity(Ambiguity ambiguity) {
   faults_.add(RejectCode::Unreadable, fmt::format("{}: {}", ambiguity.cause, ambiguity.hint));
-  if (!doubt_ || ambiguity.kind < doubt_->kind) doubt_ = std::move(ambiguity);
+  if (!ambiguity_ || ambiguity.kind < ambiguity_->kind) ambiguity_ = std::move(ambiguity);
 }
 
-void ValueReader::forget_faults() {
+void ValueReader::clear_faults() {
   faults_.clear();
-  doubt_.reset();
-  unread_columns_.clear();
+  ambiguity_.reset();
+  unreadable_columns_.clear();
 }
 
 void ValueReader::set_is_looking_ahead(bool is_looking_ahead) {

@@ -14,7 +14,7 @@ namespace weir {
 
 class JsonKeys;
 
-struct UnreadColumn {
+struct UnreadableColumn {
   const Column* column;
   /// If the value was ambiguous: what the ambiguity is, and which option resolves it.
   std::string advice = {};
@@ -50,7 +50,7 @@ class ValueReader {
   void read_text(std::string_view text, const Column& column, std::byte* row, Arena& arena);
   /// Fills a column that has no value with its DEFAULT, else NULL. Records a fault if the column needs a
   /// value.
-  void leave_out(const Column& column, std::byte* row);
+  void write_default(const Column& column, std::byte* row);
   /// Returns whether any key of the object matched a column.
   bool read_object(const JsonNode& object, const std::vector<Column>& columns, std::byte* row, Arena& arena);
   /// Returns and resets the mismatch in the objects that were read since the last call.
@@ -62,11 +62,11 @@ class ValueReader {
   void add_unreadable(const Column& column, std::byte* row, std::string_view fault, std::string_view text,
                       std::string_view advice = {});
   /// Records the ambiguity, and also adds it to the row's faults.
-  void add_doubt(Ambiguity ambiguity);
+  void add_ambiguity(Ambiguity ambiguity);
   /// Since the last `clear_faults`: the most serious ambiguity, and the columns that could not be read.
-  const std::optional<Ambiguity>& doubt() const { return doubt_; }
-  const std::vector<UnreadColumn>& unread_columns() const { return unread_columns_; }
-  void forget_faults();
+  const std::optional<Ambiguity>& ambiguity() const { return ambiguity_; }
+  const std::vector<UnreadableColumn>& unreadable_columns() const { return unreadable_columns_; }
+  void clear_faults();
 
   // The fast path uses these two to tell whether it may take strictly written times and numbers at face
   // value.
@@ -88,11 +88,11 @@ class ValueReader {
   bool read_plain(std::string_view text, const Column& column, std::byte* row, Arena& arena);
   bool read_plain_time(std::string_view text, const Column& column, std::byte* row) const;
   bool read_decimal(std::string_view text, const Column& column, std::byte* row);
-  void read_spelled(std::string_view text, const Column& column, std::byte* row, Arena& arena);
+  void read_lenient(std::string_view text, const Column& column, std::byte* row, Arena& arena);
   bool read_number(std::string_view plain, const Column& column, std::byte* row);
   void read_null(const Column& column, std::byte* row);
   void add_mistyped(const Column& column, std::byte* row, std::string_view text);
-  void add_doubt_of(const Column& column, std::byte* row, std::string_view text, Ambiguity ambiguity);
+  void add_column_ambiguity(const Column& column, std::byte* row, std::string_view text, Ambiguity ambiguity);
 
   void read_json(const JsonNode& value, const Column& column, std::byte* row, Arena& arena);
   void read_list(const JsonNode& array, const Column& column, std::byte* row, Arena& arena);
@@ -104,8 +104,8 @@ class ValueReader {
   bool is_from_network_;
   NumberSniffer numbers_;
   TimeSniffer times_;
-  std::optional<Ambiguity> doubt_;
-  std::vector<UnreadColumn> unread_columns_;
+  std::optional<Ambiguity> ambiguity_;
+  std::vector<UnreadableColumn> unreadable_columns_;
 
   JsonParser embedded_json_;
   KeyMismatch key_mismatch_;

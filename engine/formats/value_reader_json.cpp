@@ -37,7 +37,7 @@ void ValueReader::read_json(const JsonNode& value, const Column& column, std::by
     return;
   }
   const std::string_view text = type.is_bytes() ? value.text : trimmed(value.text);
-  if (text.empty() && !type.is_bytes()) return leave_out(column, row);
+  if (text.empty() && !type.is_bytes()) return write_default(column, row);
   read_text(text, column, row, arena);
 }
 
@@ -74,16 +74,16 @@ bool ValueReader::read_object(const JsonNode& object, const std::vector<Column>&
   std::erase_if(loose_keys, [&](const LooseKey& key) {
     const bool has_exact_one = key_counts_[first + key.column] != 0;
     if (has_exact_one) key_mismatch_.unknown_key = key.member->key;
-    if (has_exact_one && !is_from_network_) keys.set_apart(key.member->key);
+    if (has_exact_one && !is_from_network_) keys.exclude(key.member->key);
     return has_exact_one;
   });
   for (const auto& [column, member] : loose_keys)
     read_member(*member, columns[column], first + column, row, arena);
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (key_counts_[first + i] != 0) {
-      keys.note(i);
+      keys.record_seen(i);
     } else {
-      leave_out(columns[i], row);
+      write_default(columns[i], row);
       key_mismatch_.missing_column = &columns[i];
     }
   }
@@ -109,7 +109,7 @@ void ValueReader::read_list(const JsonNode& array, const Column& column, std::by
   const std::size_t faults_before = faults_.count();
   column.place.set_null(row, true);
   // The limit counts the whole arena, which also holds the nested lists and the earlier lists of this row.
-  if (arena.used() + size <= kLargestList) {
+  if (arena.used() + size <= kMaxListBytes) {
     std::byte* const rows = arena.allocate(size);
     std::byte* element = rows;
     for (const JsonNode* value = array.first(); value != array.next(); value = value->next()) {

@@ -13,7 +13,7 @@ CallSite::CallSite(const std::vector<Type>& argument_types, const Type& result_t
                    std::optional<std::size_t> options)
     : arguments_(argument_types.begin(), argument_types.end()), result_(result_type), options_(options) {}
 
-const void* CallSite::prepare_anew(std::size_t argument, Prepare prepare) {
+const void* CallSite::find_or_prepare(std::size_t argument, Prepare prepare) {
   constexpr std::size_t kMaxCached = 16;
   const std::string_view text = arguments_[argument].load<Text>().view();
   const std::string_view options = options_ ? arguments_[*options_].load<Text>().view() : "";
@@ -24,7 +24,7 @@ const void* CallSite::prepare_anew(std::size_t argument, Prepare prepare) {
     if (prepared_.size() == kMaxCached) prepared_.pop_back();
     known = prepared_.insert(prepared_.end(), {argument, std::string(text), std::string(options)});
     try {
-      known->meaning = prepare(text, options);
+      known->object = prepare(text, options);
     } catch (const Error&) {
       known->failure = std::current_exception();
     }
@@ -32,13 +32,13 @@ const void* CallSite::prepare_anew(std::size_t argument, Prepare prepare) {
   std::rotate(prepared_.begin(), known, known + 1);
   if (prepared_.front().failure) std::rethrow_exception(prepared_.front().failure);
   if (arguments_[argument].is_constant && (!options_ || arguments_[*options_].is_constant))
-    arguments_[argument].meaning = prepared_.front().meaning;
-  return prepared_.front().meaning.get();
+    arguments_[argument].prepared = prepared_.front().object;
+  return prepared_.front().object.get();
 }
 
 // Only text in the scratch string is copied. Any other text is a constant or a part of an argument, and stays
 // valid.
-void CallSite::give_text(std::string_view text) {
+void CallSite::set_text_result(std::string_view text) {
   if (text.data() == context_->scratch.data()) {
     check_text_size(text.size());
     text = context_->arena.copy(text);
@@ -48,13 +48,13 @@ void CallSite::give_text(std::string_view text) {
 
 std::byte* CallSite::add_element() {
   const std::size_t used = elements_.size();
-  if (used > kLargestList) throw Error(std::string(kListTooLarge));
+  if (used > kMaxListBytes) throw Error(std::string(kListTooLarge));
   Budget::require(used);
   elements_.resize(used + element_layout().size());
   return elements_.data() + used;
 }
 
-void CallSite::give_list() {
+void CallSite::finish_list() {
   const RowLayout& layout = element_layout();
   if (!helpers::make_list(context_, &layout, elements_.data(), elements_.size() / layout.size()))
     throw Error(std::string(kListTooLarge));
@@ -62,7 +62,7 @@ void CallSite::give_list() {
 }
 
 void check_text_size(std::size_t size) {
-  if (size > kLongestText) throw Error("the text is larger than 256 MiB, which is the limit");
+  if (size > kMaxTextBytes) throw Error("the text is larger than 256 MiB, which is the limit");
   Budget::require(size);
 }
 

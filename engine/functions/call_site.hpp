@@ -10,7 +10,7 @@
 
 namespace weir {
 
-constexpr std::size_t kLongestText = std::size_t{256} << 20U;
+constexpr std::size_t kMaxTextBytes = std::size_t{256} << 20U;
 
 /// Compiles a string argument, such as a regex or a time zone's name, into the object that the function uses.
 /// Throws an Error if the string is invalid.
@@ -35,7 +35,7 @@ class CallSite {
     /// Whether the value is a literal, which is written once and not before each call.
     bool is_constant = false;
     /// The prepared form of a constant argument, or null until it is first needed.
-    std::shared_ptr<const void> meaning = {};
+    std::shared_ptr<const void> prepared = {};
   };
 
   /// `options` is the index of the argument, if any, that is passed to Prepare with the others.
@@ -50,8 +50,8 @@ class CallSite {
   KernelContext& context() const { return *context_; }
 
   const void* prepared(std::size_t argument, Prepare prepare) {
-    const void* constant = arguments_[argument].meaning.get();
-    return constant != nullptr ? constant : prepare_anew(argument, prepare);
+    const void* constant = arguments_[argument].prepared.get();
+    return constant != nullptr ? constant : find_or_prepare(argument, prepare);
   }
 
   /// Returns an empty scratch string in which to build a text result.
@@ -59,13 +59,13 @@ class CallSite {
     context_->scratch.clear();
     return context_->scratch;
   }
-  void give_text(std::string_view text);
+  void set_text_result(std::string_view text);
 
   // These functions build a list result. `add_element` returns a zeroed row for the caller to fill.
   void begin_list() { elements_.clear(); }
   const RowLayout& element_layout() const { return *result_.layout[0].elements; }
   std::byte* add_element();
-  void give_list();
+  void finish_list();
 
   /// Returns an empty scratch vector, for sorting a list's elements by index.
   std::vector<std::size_t>& new_positions() {
@@ -78,13 +78,13 @@ class CallSite {
     std::size_t argument;
     std::string text;
     std::string options;
-    std::shared_ptr<const void> meaning = {};
+    std::shared_ptr<const void> object = {};
     std::exception_ptr failure = {};
   };
 
   /// Caches the most recently used results, as an argument that is not constant usually has few distinct
   /// values.
-  const void* prepare_anew(std::size_t argument, Prepare prepare);
+  const void* find_or_prepare(std::size_t argument, Prepare prepare);
 
   std::vector<Cell> arguments_;
   Cell result_;

@@ -38,9 +38,9 @@ std::string Operand::name() const {
 }
 
 const std::vector<FunctionFamily>& catalog() {
-  static const std::vector<FunctionFamily> families{operator_topic(), null_topic(), number_topic(),
-                                                    bit_topic(),      text_topic(), pattern_topic(),
-                                                    list_topic(),     time_topic()};
+  static const std::vector<FunctionFamily> families{
+      operator_functions(), null_functions(),  number_functions(), bit_functions(),
+      text_functions(),     regex_functions(), list_functions(),   time_functions()};
   return families;
 }
 

@@ -74,7 +74,7 @@ struct BuiltIn {
   /// The arguments as the manual shows them after each name. Text that is not in parentheses, such as "a +
   /// b", is shown alone.
   std::string_view arguments;
-  std::string_view meaning;
+  std::string_view description;
   /// A call uses the first overload that fits. If there are none, the planner handles the function specially.
   std::vector<Overload> overloads = {};
 
@@ -91,13 +91,13 @@ const std::vector<FunctionFamily>& catalog();
 /// Returns null if no built-in function has this name.
 const BuiltIn* find_built_in(std::string_view name);
 
-FunctionFamily operator_topic();
-FunctionFamily null_topic();
-FunctionFamily number_topic();
-FunctionFamily bit_topic();
-FunctionFamily text_topic();
-FunctionFamily pattern_topic();
-FunctionFamily list_topic();
-FunctionFamily time_topic();
+FunctionFamily operator_functions();
+FunctionFamily null_functions();
+FunctionFamily number_functions();
+FunctionFamily bit_functions();
+FunctionFamily text_functions();
+FunctionFamily regex_functions();
+FunctionFamily list_functions();
+FunctionFamily time_functions();
 
 }  // namespace weir

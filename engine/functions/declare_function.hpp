@@ -88,12 +88,12 @@ struct BytesTypeTraits {
 template <>
 struct SqlTypeTraits<String> : BytesTypeTraits<String> {
   static Operand operand() { return {Type::String}; }
-  static void write(CallSite& call, String text) { call.give_text(text); }
+  static void write(CallSite& call, String text) { call.set_text_result(text); }
 };
 template <>
 struct SqlTypeTraits<Blob> : BytesTypeTraits<Blob> {
   static Operand operand() { return {Type::Blob}; }
-  static void write(CallSite& call, Blob blob) { call.give_text(blob.bytes); }
+  static void write(CallSite& call, Blob blob) { call.set_text_result(blob.bytes); }
 };
 template <>
 struct SqlTypeTraits<AsText> : BytesTypeTraits<AsText> {
@@ -204,7 +204,7 @@ class NewList {
 template <class T>
 struct SqlTypeTraits<NewList<T>> {
   static Operand operand() { return list_operand<T>(); }
-  static void write(CallSite& call, NewList<T> /*list*/) { call.give_list(); }
+  static void write(CallSite& call, NewList<T> /*list*/) { call.finish_list(); }
 };
 
 template <class Parameter>

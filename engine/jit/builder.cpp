@@ -40,7 +40,7 @@ Float Builder::absolute(Float value) {
 
 // One backward pass finds all dead code, because a register is always read after it is written, even in a
 // loop.
-Program Builder::take() {
+Program Builder::take_program() {
   std::vector<bool> is_read(program_.registers.size());
   std::vector<Instruction> kept;
   for (const Instruction& instruction : std::views::reverse(program_.instructions)) {
@@ -49,7 +49,7 @@ Program Builder::take() {
     kept.push_back(instruction);
   }
   program_.instructions.assign(kept.rbegin(), kept.rend());
-  std::ranges::stable_sort(program_.instructions, {}, &Instruction::rarity);
+  std::ranges::stable_sort(program_.instructions, {}, &Instruction::cold_depth);
   return std::move(program_);
 }
 
@@ -61,7 +61,7 @@ std::uint32_t Builder::new_register(Register description) {
 void Builder::append(Instruction instruction, std::initializer_list<std::uint32_t> operands) {
   std::ranges::copy(operands, instruction.operands.begin());
   instruction.operand_count = static_cast<std::uint8_t>(operands.size());
-  instruction.rarity = rarity_;
+  instruction.cold_depth = cold_depth_;
   program_.instructions.push_back(instruction);
 }
 

@@ -141,29 +141,29 @@ class Builder {
   /// Emits a block that seldom runs. It is reached only by branches to `start`, and then continues at the
   /// current position. It is placed after the hot code.
   template <class Emit>
-  void seldom(Label start, const Emit& emit) {
+  void cold_block(Label start, const Emit& emit) {
     const Label done = label();
-    ++rarity_;
+    ++cold_depth_;
     bind(start);
     emit();
     jump(done);
-    --rarity_;
+    --cold_depth_;
     bind(done);
   }
 
   template <auto Function, AnyRegister... Arguments>
   auto call(Arguments... arguments) {
     using Adapter = HelperFor<Function>;
-    static_assert(sizeof...(Arguments) == Adapter::kArity && Adapter::kArity <= kMostOperands);
+    static_assert(sizeof...(Arguments) == Adapter::kArity && Adapter::kArity <= kMaxOperands);
     const Helper helper = &Adapter::call;
     return emit<typename Adapter::Register>({.op = Op::Call, .immediate = to_word(helper)},
                                             {arguments.id...});
   }
 
-  void give(Int result) { append({Op::Return}, {result.id}); }
+  void emit_return(Int result) { append({Op::Return}, {result.id}); }
 
   /// Returns the finished Program, with dead code removed and cold blocks moved to the end.
-  Program take();
+  Program take_program();
 
  private:
   std::uint32_t new_register(Register description);
@@ -177,7 +177,7 @@ class Builder {
   }
 
   Program program_;
-  std::uint8_t rarity_ = 0;
+  std::uint8_t cold_depth_ = 0;
 };
 
 }  // namespace weir::ir

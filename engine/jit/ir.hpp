@@ -85,7 +85,7 @@ enum class Op : std::uint8_t {
   Return,
 };
 
-constexpr std::size_t kMostOperands = 5;
+constexpr std::size_t kMaxOperands = 5;
 
 /// A C++ function that a kernel calls. Floats are passed as their bits. It must not throw, because no
 /// exception can pass through generated code.
@@ -95,12 +95,12 @@ using Helper = std::int64_t (*)(std::int64_t, std::int64_t, std::int64_t, std::i
 struct Instruction {
   Op op;
   std::uint32_t result = 0;
-  std::array<std::uint32_t, kMostOperands> operands{};
+  std::array<std::uint32_t, kMaxOperands> operands{};
   std::uint8_t operand_count = 0;
   Condition condition{};
   Width width = Width::I64;
   /// How many cold blocks the instruction is nested in; see Builder::cold_block.
-  std::uint8_t rarity = 0;
+  std::uint8_t cold_depth = 0;
   Label label{};
   std::int64_t immediate = 0;
 };

@@ -21,7 +21,7 @@ namespace Inst = x86::Inst;
 
 // Larger programs are interpreted: register allocation takes time and memory in proportion to registers times
 // blocks.
-constexpr std::size_t kMostNativeInstructions = 20'000;
+constexpr std::size_t kMaxNativeInstructions = 20'000;
 
 void check(asmjit::Error error) {
   if (error == asmjit::kErrorOk) return;
@@ -339,7 +339,7 @@ class X86Backend final : public Backend {
   X86Backend(const void* context, Log& log) : context_(std::bit_cast<std::int64_t>(context)), log_(log) {}
 
   Code compile(const Program& program) override {
-    if (is_refused_ || program.instructions.size() > kMostNativeInstructions)
+    if (lacks_executable_memory_ || program.instructions.size() > kMaxNativeInstructions)
       return interpreter_->compile(program);
     FirstError first;
     asmjit::CodeHolder code;
@@ -349,7 +349,7 @@ class X86Backend final : public Backend {
     check(first.error);
     Code compiled;
     if (runtime_.add(&compiled.entry, &code) == asmjit::kErrorOk) return compiled;
-    is_refused_ = true;
+    lacks_executable_memory_ = true;
     log_.warning("the system refuses executable memory, so queries are interpreted, which is slower");
     return interpreter_->compile(program);
   }
@@ -357,7 +357,7 @@ class X86Backend final : public Backend {
  private:
   std::int64_t context_;
   Log& log_;
-  bool is_refused_ = false;
+  bool lacks_executable_memory_ = false;
   asmjit::JitRuntime runtime_;
   std::unique_ptr<Backend> interpreter_ = make_interpreter();
 };

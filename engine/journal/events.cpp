@@ -10,7 +10,7 @@ namespace {
 // Tags 0 to 3 are rows, and are made of these two bits.
 constexpr std::uint64_t kHasOrigin = 1;
 constexpr std::uint64_t kHasRejection = 2;
-enum Tag : std::uint8_t { kChoice = 4, kWay, kStore, kDeploy, kClock };
+enum Tag : std::uint8_t { kRowContext = 4, kSource, kStore, kDeploy, kClock };
 
 void write_change(BinaryWriter& out, const StoreEvent::Change& change) {
   out.text(change.row);
@@ -27,7 +27,7 @@ StoreEvent::Change read_change(BinaryReader& in) {
 void EventWriter::clear() {
   bytes_.clear();
   latest_time_ = 0;
-  latest_choice_.reset();
+  latest_context_.reset();
 }
 
 // Writes the time as a zigzag-encoded difference from the previous time.
@@ -44,14 +44,16 @@ Nanos EventReader::read_time() {
 }
 
 void EventWriter::add(const RowEvent& event, const SourceDescriptor& source) {
-  if (const std::tuple context(event.way, event.rank, event.is_live); latest_choice_ != context) {
-    latest_choice_ = context;
-    for (const std::uint64_t number : {std::uint64_t{kChoice}, event.way, std::uint64_t{event.rank}})
+  if (const std::tuple context(event.source_number, event.priority, event.is_live);
+      latest_context_ != context) {
+    latest_context_ = context;
+    for (const std::uint64_t number :
+         {std::uint64_t{kRowContext}, event.source_number, std::uint64_t{event.priority}})
       out_.number(number);
     out_.number(event.is_live ? 1 : 0);
   }
   out_.number((event.origin != nullptr ? kHasOrigin : 0) | (event.rejection != nullptr ? kHasRejection : 0));
-  if (source.brings_times) {
+  if (source.carries_times) {
     add_time(event.time);
     add_time(event.claimed_time);
   }
@@ -67,12 +69,12 @@ void EventWriter::add(const RowEvent& event, const SourceDescriptor& source) {
 }
 
 void EventWriter::add(const SourceEvent& event) {
-  out_.number(kWay);
+  out_.number(kSource);
   out_.number(event.number);
-  out_.text(event.way.input);
-  out_.text(event.way.name);
-  out_.number(event.way.brings_times ? 1 : 0);
-  out_.schema(event.way.layout.schema());
+  out_.text(event.source.input);
+  out_.text(event.source.name);
+  out_.number(event.source.carries_times ? 1 : 0);
+  out_.schema(event.source.layout.schema());
 }
 
 void EventWriter::add(const ClockEvent& event) {
@@ -112,16 +114,16 @@ bool EventReader::is_before_store_event() const {
 
 Event EventReader::next() {
   switch (const std::uint64_t tag = in_.number()) {
-    case kChoice:
-      row_.way = in_.number();
-      row_.rank = static_cast<std::uint32_t>(in_.number());
+    case kRowContext:
+      row_.source_number = in_.number();
+      row_.priority = static_cast<std::uint32_t>(in_.number());
       row_.is_live = in_.number() != 0;
-      way_ = &ways_.at(row_.way);
+      source_ = &sources_.at(row_.source_number);
       return next();
-    case kWay: {
+    case kSource: {
       const std::uint64_t number = in_.number();
-      return SourceEvent{number, ways_[number] = {std::string(in_.text()), std::string(in_.text()),
-                                                  in_.number() != 0, RowLayout(in_.schema())}};
+      return SourceEvent{number, sources_[number] = {std::string(in_.text()), std::string(in_.text()),
+                                                     in_.number() != 0, RowLayout(in_.schema())}};
     }
     case kStore: return read_store_event();
     case kDeploy: {
@@ -130,7 +132,7 @@ Event EventReader::next() {
       return event;
     }
     default:
-      if (tag < kChoice) return read_row(tag);
+      if (tag < kRowContext) return read_row(tag);
       if (tag - kClock > static_cast<std::uint64_t>(ClockEvent::Kind::RunWaitingRows))
         throw Error("the journal has an input of an unknown kind");
       return ClockEvent{static_cast<ClockEvent::Kind>(tag - kClock), read_time()};
@@ -138,16 +140,16 @@ Event EventReader::next() {
 }
 
 RowEvent EventReader::read_row(std::uint64_t tag) {
-  row_.time = way_->brings_times ? read_time() : kNoTime;
-  row_.claimed_time = way_->brings_times ? read_time() : kNoTime;
+  row_.time = source_->carries_times ? read_time() : kNoTime;
+  row_.claimed_time = source_->carries_times ? read_time() : kNoTime;
   row_.origin = (tag & kHasOrigin) == 0 ? nullptr : &(origin_ = {in_.text(), in_.text()});
   row_.rejection = (tag & kHasRejection) == 0
                        ? nullptr
                        : &(rejection_ = {static_cast<RejectCode>(in_.number()), in_.text()});
   arena_.reset();
-  std::byte* row = arena_.allocate(way_->layout.size());
-  std::memset(row, 0, way_->layout.size());
-  in_.row(way_->layout.columns(), row, arena_);
+  std::byte* row = arena_.allocate(source_->layout.size());
+  std::memset(row, 0, source_->layout.size());
+  in_.row(source_->layout.columns(), row, arena_);
   row_.row = row;
   return row_;
 }

@@ -17,15 +17,15 @@ struct SourceDescriptor {
   /// The source's name, as shown in rejected rows.
   std::string name = {};
   /// Whether the rows carry their times apart from their columns, as rows from another project do.
-  bool brings_times = false;
+  bool carries_times = false;
   RowLayout layout = {};
 };
 
 struct RowEvent {
   /// The number that a SourceEvent has assigned to the row's SourceDescriptor.
-  std::uint64_t way = 0;
+  std::uint64_t source_number = 0;
   /// Breaks ties between rows with the same time: the lowest goes first.
-  std::uint32_t rank = 0;
+  std::uint32_t priority = 0;
   bool is_live = false;
   const std::byte* row;
   Nanos time;
@@ -37,7 +37,7 @@ struct RowEvent {
 /// Assigns a number to a SourceDescriptor, for the rest of the segment.
 struct SourceEvent {
   std::uint64_t number;
-  SourceDescriptor way;
+  SourceDescriptor source;
 };
 
 /// A move of the project's clock. What the wall clock decided is recorded, so a replay needs no wall clock.
@@ -98,7 +98,7 @@ class EventWriter {
   BinaryWriter out_{bytes_};
   Nanos latest_time_ = 0;
   /// The source number, priority and `is_live` of the last row. They are written only when they change.
-  std::optional<std::tuple<std::uint64_t, std::uint32_t, bool>> latest_choice_;
+  std::optional<std::tuple<std::uint64_t, std::uint32_t, bool>> latest_context_;
 };
 
 /// Decodes events, frame by frame. It must read a segment from its start, to know the segment's sources.
@@ -117,10 +117,10 @@ class EventReader {
   StoreEvent read_store_event();
 
   BinaryReader in_{""};
-  std::map<std::uint64_t, SourceDescriptor> ways_;
+  std::map<std::uint64_t, SourceDescriptor> sources_;
   Nanos latest_time_ = 0;
   RowEvent row_{};
-  const SourceDescriptor* way_ = nullptr;
+  const SourceDescriptor* source_ = nullptr;
   RowOrigin origin_;
   Rejection rejection_{};
   Arena arena_;

@@ -17,7 +17,7 @@ constexpr std::size_t kContentsAt = 28;
 
 }  // namespace
 
-std::string head_before(std::string_view kind, std::string_view contents) {
+std::string encode_header_prefix(std::string_view kind, std::string_view contents) {
   std::string header(kind);
   append_fixed(header, kFormat);
   append_fixed(header, crc32_of(header));
@@ -26,11 +26,11 @@ std::string head_before(std::string_view kind, std::string_view contents) {
   return header;
 }
 
-std::string head_of(std::string_view kind, std::string_view contents) {
-  return head_before(kind, contents).append(contents);
+std::string encode_header(std::string_view kind, std::string_view contents) {
+  return encode_header_prefix(kind, contents).append(contents);
 }
 
-FileHeader read_head(Disk& disk, const std::string& path, std::string_view kind) {
+FileHeader read_header(Disk& disk, const std::string& path, std::string_view kind) {
   const std::string start = disk.read(path, 0, kContentsAt);
   const auto corruption = [&] { return CorruptFile(fmt::format("{} is damaged at its start", path)); };
   if (start.size() < kContentsSizeAt || !start.starts_with(kind) ||

@@ -32,10 +32,10 @@ Number fixed_at(std::string_view bytes, std::size_t offset) {
 
 /// Encodes a file's header: eight letters for the kind of file, the format, and `contents` with their
 /// checksum.
-std::string head_of(std::string_view kind, std::string_view contents);
+std::string encode_header(std::string_view kind, std::string_view contents);
 
 /// Encodes only the part of the header that precedes `contents`, so that large contents need not be copied.
-std::string head_before(std::string_view kind, std::string_view contents);
+std::string encode_header_prefix(std::string_view kind, std::string_view contents);
 
 struct FileHeader {
   std::string contents;
@@ -43,6 +43,6 @@ struct FileHeader {
   std::uint64_t end;
 };
 /// Throws CorruptFile, or a plain Error if the file has another format version.
-FileHeader read_head(Disk& disk, const std::string& path, std::string_view kind);
+FileHeader read_header(Disk& disk, const std::string& path, std::string_view kind);
 
 }  // namespace weir::journal

@@ -17,7 +17,7 @@ constexpr std::string_view kSegmentEnding = ".journal";
 constexpr std::string_view kCheckpointEnding = ".checkpoint";
 constexpr std::size_t kNewestKept = 3;
 // Every 32nd checkpoint is kept too, so that replaying an old row need not start at the first segment.
-constexpr std::uint64_t kEveryKept = 32;
+constexpr std::uint64_t kKeepEvery = 32;
 
 // The CRC-32 of any bytes that end with their own CRC-32, as saved state does.
 constexpr std::uint32_t kStateChecksum = 0x2144DF1C;
@@ -59,10 +59,10 @@ std::vector<std::uint64_t> Folder::numbers_of(std::string_view suffix) const {
   return numbers;
 }
 
-Folder::CheckpointHead Folder::read_head_of(std::uint64_t number) const {
-  const FileHeader stored = read_head(*disk_, checkpoint_path(number), kCheckpointKind);
+Folder::CheckpointHeader Folder::read_checkpoint_header(std::uint64_t number) const {
+  const FileHeader stored = read_header(*disk_, checkpoint_path(number), kCheckpointKind);
   BinaryReader in(stored.contents);
-  CheckpointHead header{{in.number()}, in.number(), stored.end};
+  CheckpointHeader header{{in.number()}, in.number(), stored.end};
   read_marks(in.text(), header.checkpoint.marks);
   return header;
 }
@@ -71,7 +71,7 @@ std::optional<Checkpoint> Folder::read(std::uint64_t number,
                                        const std::function<bool(const Marks&)>& is_usable, Log& log) const {
   const std::string path = checkpoint_path(number);
   try {
-    auto [checkpoint, check, state_offset] = read_head_of(number);
+    auto [checkpoint, check, state_offset] = read_checkpoint_header(number);
     if (!is_usable(checkpoint.marks)) return std::nullopt;
     checkpoint.state = disk_->read(path, state_offset, std::string::npos);
     if (checkpoint.segment != number || crc32_of(checkpoint.state) != check)
@@ -86,7 +86,8 @@ std::optional<Checkpoint> Folder::read(std::uint64_t number,
   return std::nullopt;
 }
 
-std::optional<Checkpoint> Folder::newest(const std::function<bool(const Marks&)>& is_usable, Log& log) const {
+std::optional<Checkpoint> Folder::newest_checkpoint(const std::function<bool(const Marks&)>& is_usable,
+                                                    Log& log) const {
   const std::vector<std::uint64_t> numbers = checkpoints();
   for (const std::uint64_t number : std::views::reverse(numbers)) {
     if (auto checkpoint = read(number, is_usable, log)) return checkpoint;
@@ -94,7 +95,7 @@ std::optional<Checkpoint> Folder::newest(const std::function<bool(const Marks&)>
   return disk_->size_of(segment_path(1)) && is_usable({}) ? std::optional(Checkpoint{}) : std::nullopt;
 }
 
-Checkpoint Folder::oldest(Log& log) const {
+Checkpoint Folder::oldest_checkpoint(Log& log) const {
   if (disk_->size_of(segment_path(1))) return {};
   for (const std::uint64_t number : checkpoints()) {
     if (auto checkpoint = read(number, any, log)) return std::move(*checkpoint);
@@ -102,7 +103,7 @@ Checkpoint Folder::oldest(Log& log) const {
   fail_no_start(*this);
 }
 
-std::string Folder::checkpoint_head(std::uint64_t number, const Marks& marks) {
+std::string Folder::encode_checkpoint_header(std::uint64_t number, const Marks& marks) {
   std::string contents;
   BinaryWriter marks_out(contents);
   for (const auto& [name, mark] : marks) write_mark(marks_out, name, mark);
@@ -115,7 +116,7 @@ std::string Folder::checkpoint_head(std::uint64_t number, const Marks& marks) {
 
 void Folder::write_checkpoint(std::uint64_t number, std::string_view header, ChunkQueue& state) const {
   replace_file(*disk_, checkpoint_path(number), [&](DiskFile& file) {
-    file.append(head_before(kCheckpointKind, header));
+    file.append(encode_header_prefix(kCheckpointKind, header));
     file.append(header);
     while (const std::optional<std::string> chunk = state.pop()) file.append(*chunk);
   });
@@ -131,7 +132,7 @@ void Folder::fail_shorter_than(std::string_view reader, std::uint64_t missing_ro
                   path_, counted(missing_rows, "row"), reader));
 }
 
-void Folder::tidy(std::optional<Nanos> trim_before, const Retention& retention) const {
+void Folder::prune(std::optional<Nanos> trim_before, const Retention& retention) const {
   const std::vector<std::uint64_t> numbers = checkpoints();
   if (numbers.size() < kNewestKept) return;
   const std::uint64_t oldest_recent = numbers[numbers.size() - kNewestKept];
@@ -139,12 +140,13 @@ void Folder::tidy(std::optional<Nanos> trim_before, const Retention& retention) 
   std::uint64_t first_kept = all_segments.front();
   for (const std::uint64_t number : numbers) {
     if (!trim_before || number > oldest_recent) break;
-    if (SegmentReader(*disk_, segment_path(number), number).head().begun_at > *trim_before) break;
-    if (number > first_kept && !retention.allows_start_at(read_head_of(number).checkpoint.marks)) break;
+    if (SegmentReader(*disk_, segment_path(number), number).header().begun_at > *trim_before) break;
+    if (number > first_kept && !retention.allows_start_at(read_checkpoint_header(number).checkpoint.marks))
+      break;
     first_kept = number;
   }
   for (const std::uint64_t number : numbers) {
-    if (number < first_kept || (number > first_kept && number < oldest_recent && number % kEveryKept != 0))
+    if (number < first_kept || (number > first_kept && number < oldest_recent && number % kKeepEvery != 0))
       disk_->remove(checkpoint_path(number));
   }
   // No checkpoint may outlast its segment.
@@ -165,13 +167,13 @@ std::optional<FrameReader::Frame> FrameReader::next_in_segment() {
   const std::uint64_t offset = segment_->offset();
   std::optional<std::string> payload = segment_->next();
   if (!payload) return std::nullopt;
-  return Frame{std::move(*payload), segment_->head().number, offset};
+  return Frame{std::move(*payload), segment_->header().number, offset};
 }
 
 std::optional<FrameReader::Frame> FrameReader::next() {
   while (true) {
     if (auto frame = next_in_segment()) return frame;
-    const std::uint64_t number = segment_->head().number + 1;
+    const std::uint64_t number = segment_->header().number + 1;
     const std::string path = folder_.segment_path(number);
     if (!folder_.disk().size_of(path)) {
       if (folder_.segments().back() > number && !folder_.disk().size_of(path)) fail_missing(path);
@@ -180,7 +182,7 @@ std::optional<FrameReader::Frame> FrameReader::next() {
     auto following = std::make_unique<SegmentReader>(folder_.disk(), path, number);
     // A daemon may have appended to the current segment before it began the next.
     if (auto frame = next_in_segment()) return frame;
-    if (segment_->offset() != following->head().previous_size) segment_->fail();
+    if (segment_->offset() != following->header().previous_size) segment_->fail();
     segment_ = std::move(following);
   }
 }
@@ -191,7 +193,7 @@ namespace {
 void check_segment_before(std::uint64_t number, const Folder& folder) {
   const std::string path = folder.segment_path(number - 1);
   if (!folder.disk().size_of(path)) return;
-  const std::uint64_t size = FrameReader(folder, number).segment().head().previous_size;
+  const std::uint64_t size = FrameReader(folder, number).segment().header().previous_size;
   try {
     SegmentReader segment(folder.disk(), path, number - 1);
     while (segment.next()) {
@@ -211,7 +213,7 @@ void check_segment_before(std::uint64_t number, const Folder& folder) {
 
 FolderScan FolderScan::of(const Folder& folder, Log& log) {
   if (folder.is_empty()) return {};
-  auto checkpoint = folder.newest(any, log);
+  auto checkpoint = folder.newest_checkpoint(any, log);
   if (!checkpoint) fail_no_start(folder);
   check_segment_before(checkpoint->segment, folder);
   FolderScan scan{std::move(*checkpoint), {}};
@@ -221,7 +223,7 @@ FolderScan FolderScan::of(const Folder& folder, Log& log) {
     read_marks(frame->marks(), scan.marks);
     scan.bytes_since_checkpoint += frame->bytes.size();
   }
-  scan.last_segment = frames.segment().head().number;
+  scan.last_segment = frames.segment().header().number;
   scan.last_size = frames.segment().offset();
   scan.last_committed = frames.segment().committed();
   return scan;

@@ -31,28 +31,29 @@ class Folder {
   bool is_empty() const { return segments().empty() && checkpoints().empty(); }
 
   /// Returns the newest intact checkpoint whose marks satisfy `is_usable`. Corrupt checkpoints are logged.
-  std::optional<Checkpoint> newest(const std::function<bool(const Marks&)>& is_usable, Log& log) const;
+  std::optional<Checkpoint> newest_checkpoint(const std::function<bool(const Marks&)>& is_usable,
+                                              Log& log) const;
   /// Returns the oldest intact checkpoint. Throws an Error if there is none.
-  Checkpoint oldest(Log& log) const;
+  Checkpoint oldest_checkpoint(Log& log) const;
 
   /// Encodes the `header` argument of `write_checkpoint`.
-  static std::string checkpoint_head(std::uint64_t number, const Marks& marks);
+  static std::string encode_checkpoint_header(std::uint64_t number, const Marks& marks);
   void write_checkpoint(std::uint64_t number, std::string_view header, ChunkQueue& state) const;
   /// Removes most of the older checkpoints, and the segments that ended before the wall time `trim_before`
   /// and hold no pinned row.
-  void tidy(std::optional<Nanos> trim_before, const Retention& retention) const;
+  void prune(std::optional<Nanos> trim_before, const Retention& retention) const;
   /// Throws CorruptFile, to report that the journal lacks rows which `reader` has already received.
   [[noreturn]] void fail_shorter_than(std::string_view reader, std::uint64_t missing_rows) const;
 
  private:
-  struct CheckpointHead {
+  struct CheckpointHeader {
     /// Its `state` is left empty.
     Checkpoint checkpoint;
     std::uint64_t state_checksum;
     std::uint64_t state_offset;
   };
 
-  CheckpointHead read_head_of(std::uint64_t number) const;
+  CheckpointHeader read_checkpoint_header(std::uint64_t number) const;
   std::string checkpoint_path(std::uint64_t number) const;
   std::vector<std::uint64_t> checkpoints() const;
   std::vector<std::uint64_t> numbers_of(std::string_view suffix) const;

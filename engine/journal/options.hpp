@@ -17,7 +17,7 @@ struct Options {
   /// Whether to start although the journal lacks rows that its readers have received.
   bool accepts_loss = false;
   /// How long a busy project runs between commits. By default it adapts to the speed of the disk.
-  std::optional<Nanos> group_time = {};
+  std::optional<Nanos> commit_interval = {};
 };
 
 }  // namespace weir::journal

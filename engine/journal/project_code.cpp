@@ -25,13 +25,13 @@ List read_list(BinaryReader& in) {
 std::string normal(const std::string& path) { return std::filesystem::path(path).lexically_normal(); }
 
 /// Serves files from `texts`. If `files` is set, each file is first read from there into `recorded`.
-class KnownTexts final : public FileSystem {
+class RecordedFileSystem final : public FileSystem {
  public:
-  KnownTexts(const ProjectCode::Texts& texts, FileSystem* files, ProjectCode::Texts* recorded)
-      : texts_(texts), files_(files), noted_(recorded) {}
+  RecordedFileSystem(const ProjectCode::Texts& texts, FileSystem* files, ProjectCode::Texts* recorded)
+      : texts_(texts), files_(files), recorded_(recorded) {}
 
   std::unique_ptr<FileReader> open(const std::string& path) override {
-    if (files_ != nullptr) (*noted_)[normal(path)] = read_source_text(*files_, path);
+    if (files_ != nullptr) (*recorded_)[normal(path)] = read_source_text(*files_, path);
     const auto found = texts_.find(normal(path));
     if (found == texts_.end()) throw Error("the journal has no copy of " + path);
     return std::make_unique<TextReader>(found->second);
@@ -48,7 +48,7 @@ class KnownTexts final : public FileSystem {
  private:
   const ProjectCode::Texts& texts_;
   FileSystem* files_;
-  ProjectCode::Texts* noted_;
+  ProjectCode::Texts* recorded_;
 };
 
 }  // namespace
@@ -100,12 +100,12 @@ ProjectCode ProjectCode::decode(std::string_view bytes) {
   return code;
 }
 
-std::unique_ptr<FileSystem> noting_texts(FileSystem& files, ProjectCode::Texts& texts) {
-  return std::make_unique<KnownTexts>(texts, &files, &texts);
+std::unique_ptr<FileSystem> recording_file_system(FileSystem& files, ProjectCode::Texts& texts) {
+  return std::make_unique<RecordedFileSystem>(texts, &files, &texts);
 }
 
-std::unique_ptr<FileSystem> files_of(const ProjectCode::Texts& texts) {
-  return std::make_unique<KnownTexts>(texts, nullptr, nullptr);
+std::unique_ptr<FileSystem> file_system_of(const ProjectCode::Texts& texts) {
+  return std::make_unique<RecordedFileSystem>(texts, nullptr, nullptr);
 }
 
 }  // namespace weir::journal

@@ -48,8 +48,8 @@ struct ProjectCode {
 };
 
 /// Returns a file system that reads from `files`, and copies each file that is opened into `texts`.
-std::unique_ptr<FileSystem> noting_texts(FileSystem& files, ProjectCode::Texts& texts);
+std::unique_ptr<FileSystem> recording_file_system(FileSystem& files, ProjectCode::Texts& texts);
 /// Returns a read-only file system that holds only `texts`.
-std::unique_ptr<FileSystem> files_of(const ProjectCode::Texts& texts);
+std::unique_ptr<FileSystem> file_system_of(const ProjectCode::Texts& texts);
 
 }  // namespace weir::journal

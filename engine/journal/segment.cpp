@@ -21,7 +21,7 @@ constexpr std::size_t kHeaderSize = 24;
 constexpr std::size_t kReadAhead = std::size_t{1} << 20U;
 
 // The checksum covers the frame's position, so that a copy of a frame inside a row is not taken for a frame.
-std::uint32_t check_of(std::string_view header, std::uint64_t segment, std::uint64_t offset) {
+std::uint32_t frame_header_checksum(std::string_view header, std::uint64_t segment, std::uint64_t offset) {
   std::string checked(header.substr(0, kCheckAt));
   append_fixed(checked, segment);
   append_fixed(checked, offset);
@@ -30,7 +30,7 @@ std::uint32_t check_of(std::string_view header, std::uint64_t segment, std::uint
 
 bool is_header(std::string_view bytes, std::uint64_t segment, std::uint64_t offset) {
   return bytes.size() >= kHeaderSize &&
-         fixed_at<std::uint32_t>(bytes, kCheckAt) == check_of(bytes, segment, offset);
+         fixed_at<std::uint32_t>(bytes, kCheckAt) == frame_header_checksum(bytes, segment, offset);
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ std::uint64_t SegmentWriter::create(Disk& disk, const std::string& path, const S
   for (const std::uint64_t number :
        {header.number, header.previous_size, static_cast<std::uint64_t>(header.begun_at)})
     out.number(number);
-  const std::string bytes = head_of(kKind, contents);
+  const std::string bytes = encode_header(kKind, contents);
   replace_file(disk, path, bytes);
   return bytes.size();
 }
@@ -59,7 +59,7 @@ void SegmentWriter::append_frame(std::string_view payload) {
   append_fixed<std::uint32_t>(header, payload.size());
   append_fixed(header, committed_);
   append_fixed(header, crc32_of(payload));
-  append_fixed(header, check_of(header, number_, size_));
+  append_fixed(header, frame_header_checksum(header, number_, size_));
   file_->append(header);
   if (!payload.empty()) file_->append(payload);
   size_ += header.size() + payload.size();
@@ -97,10 +97,10 @@ void SegmentWriter::roll_back(std::uint64_t size, const Error& failure) {
 
 SegmentReader::SegmentReader(Disk& disk, std::string path, std::uint64_t number)
     : disk_(disk), path_(std::move(path)) {
-  const FileHeader header = read_head(disk, path_, kKind);
+  const FileHeader header = read_header(disk, path_, kKind);
   BinaryReader in(header.contents);
-  head_ = {in.number(), in.number(), static_cast<Nanos>(in.number())};
-  if (head_.number != number)
+  header_ = {in.number(), in.number(), static_cast<Nanos>(in.number())};
+  if (header_.number != number)
     throw CorruptFile(fmt::format("{} is another part of a journal than its name says", path_));
   offset_ = committed_ = header.end;
 }
@@ -115,7 +115,7 @@ std::string_view SegmentReader::bytes_at(std::uint64_t offset, std::size_t size)
 
 std::optional<std::string> SegmentReader::whole_frame() {
   const std::string header(bytes_at(offset_, kHeaderSize));
-  if (!is_header(header, head_.number, offset_)) return std::nullopt;
+  if (!is_header(header, header_.number, offset_)) return std::nullopt;
   const auto size = fixed_at<std::uint32_t>(header, kSizeAt);
   const std::string_view payload = bytes_at(offset_ + kHeaderSize, size);
   if (payload.size() != size || crc32_of(payload) != fixed_at<std::uint32_t>(header, kPayloadCheckAt))
@@ -125,11 +125,11 @@ std::optional<std::string> SegmentReader::whole_frame() {
   return std::string(payload);
 }
 
-bool SegmentReader::is_vouched_for() {
+bool SegmentReader::is_known_committed() {
   for (std::uint64_t start = offset_;; start += kReadAhead) {
     const std::string_view bytes = bytes_at(start, kReadAhead + kHeaderSize);
     for (std::size_t at = 0; (at = bytes.find(kFrameStart, at)) != std::string_view::npos; ++at) {
-      if (is_header(bytes.substr(at), head_.number, start + at) &&
+      if (is_header(bytes.substr(at), header_.number, start + at) &&
           fixed_at<std::uint64_t>(bytes, at + kCommittedAt) > offset_)
         return true;
     }
@@ -140,7 +140,7 @@ bool SegmentReader::is_vouched_for() {
 std::optional<std::string> SegmentReader::next() {
   while (true) {
     std::optional<std::string> payload = whole_frame();
-    if (!payload && !is_vouched_for()) return std::nullopt;
+    if (!payload && !is_known_committed()) return std::nullopt;
     // A daemon may have finished writing the frame since the first attempt.
     if (!payload) payload = whole_frame();
     if (!payload) fail();

@@ -53,7 +53,7 @@ class SegmentReader {
   /// Throws as `read_header` does.
   SegmentReader(Disk& disk, std::string path, std::uint64_t number);
 
-  const SegmentHeader& head() const { return head_; }
+  const SegmentHeader& header() const { return header_; }
   /// The offset just after the frames that have been read.
   std::uint64_t offset() const { return offset_; }
 
@@ -67,11 +67,11 @@ class SegmentReader {
  private:
   std::string_view bytes_at(std::uint64_t offset, std::size_t size);
   std::optional<std::string> whole_frame();
-  bool is_vouched_for();
+  bool is_known_committed();
 
   Disk& disk_;
   std::string path_;
-  SegmentHeader head_;
+  SegmentHeader header_;
   std::uint64_t offset_ = 0;
   std::uint64_t committed_ = 0;
   std::string buffer_;

@@ -17,9 +17,9 @@ std::string bytes_of(const RowLayout& layout, const std::byte* row) {
 
 /// Collects a store's reply into a StoreEvent. The real replica is updated only from that event, so it sees
 /// the same changes live and on replay.
-class Listening final : public Replica {
+class RecordingReplica final : public Replica {
  public:
-  Listening(const RowLayout& layout, StoreEvent& event) : layout_(layout), event_(event) {}
+  RecordingReplica(const RowLayout& layout, StoreEvent& event) : layout_(layout), event_(event) {}
 
   void apply(const StoreChange& change) override {
     event_.steps.push_back({.is_reload = false, .changes = encoded({&change, 1})});
@@ -63,10 +63,10 @@ class RecordedRows {
   Arena arena_;
 };
 
-class TapedLink final : public StoreLink {
+class LoggedLink final : public StoreLink {
  public:
-  TapedLink(std::unique_ptr<StoreLink> real, std::string table, const RowLayout& layout,
-            std::shared_ptr<StoreLog> store_log)
+  LoggedLink(std::unique_ptr<StoreLink> real, std::string table, const RowLayout& layout,
+             std::shared_ptr<StoreLog> store_log)
       : real_(std::move(real)), table_(std::move(table)), layout_(layout), store_log_(std::move(store_log)) {}
 
   std::string position() const override { return is_resumed_ ? real().position() : recorded_position(); }
@@ -78,27 +78,28 @@ class TapedLink final : public StoreLink {
     if (!is_resumed_) resume(recorded_position(), WriterIdentity::New);
     if (!std::exchange(is_connected_, true)) real().connect(log, std::move(on_changes));
   }
-  void hurry() override {
-    if (real_) real_->hurry();
+  void begin_shutdown() override {
+    if (real_) real_->begin_shutdown();
   }
 
   bool commit(const StoreWrite& write, Replica& replica) override {
-    if (!store_log_->play) return write_to_store(write, replica);
-    const std::optional<StoreEvent> event = store_log_->play(table_);
-    if (!store_log_->is_same_code) return pretend(write, event, replica);
-    if (event) return tell(*event, replica, OwnWrite::Keep);
+    if (!store_log_->next_recorded) return write_to_store(write, replica);
+    const std::optional<StoreEvent> event = store_log_->next_recorded(table_);
+    if (!store_log_->is_same_code) return simulate_write(write, event, replica);
+    if (event) return apply_reply(*event, replica, OwnWrite::Keep);
     if (store_log_->writer == nullptr) throw IncompleteInput();
-    store_log_->play = nullptr;
+    store_log_->next_recorded = nullptr;
     return write_to_store(write, replica);
   }
 
   void poll(Replica& replica) override {
-    if (store_log_->play) {
-      tell(*store_log_->play(table_), replica, store_log_->is_same_code ? OwnWrite::Keep : OwnWrite::Omit);
+    if (store_log_->next_recorded) {
+      apply_reply(*store_log_->next_recorded(table_), replica,
+                  store_log_->is_same_code ? OwnWrite::Keep : OwnWrite::Omit);
       return;
     }
     StoreEvent event{table_, layout_.schema()};
-    Listening recording(layout_, event);
+    RecordingReplica recording(layout_, event);
     real().poll(recording);
     if (!event.steps.empty()) record(event, replica);
   }
@@ -112,31 +113,31 @@ class TapedLink final : public StoreLink {
   }
 
   const std::string& recorded_position() const { return store_log_->writer->mark(store_mark(table_)).text; }
-  void note_position() {
+  void record_position() {
     if (std::string now = position(); now != recorded_position())
-      store_log_->writer->change(store_mark(table_)).text = std::move(now);
+      store_log_->writer->change_mark(store_mark(table_)).text = std::move(now);
   }
 
   bool write_to_store(const StoreWrite& write, Replica& replica) {
     // Recovery has reached the write that was in flight at the crash. It is sent again as the same writer, so
     // that the store can tell whether it was already applied.
     if (!is_connected_) resume(recorded_position(), WriterIdentity::Same);
-    connect(*store_log_->log, store_log_->on_news);
-    note_position();
+    connect(*store_log_->log, store_log_->on_changes);
+    record_position();
     // Commit first: a store must never hold a write whose input the journal could lose.
     store_log_->writer->require_sync();
     store_log_->writer->commit();
     StoreEvent event{table_, layout_.schema(),
                      StoreEvent::Change{bytes_of(layout_, write.row), write.removes, write.expected}};
-    Listening recording(layout_, event);
+    RecordingReplica recording(layout_, event);
     event.is_applied = real().commit(write, recording);
     return record(event, replica);
   }
 
   bool record(const StoreEvent& event, Replica& replica) {
     store_log_->writer->events().add(event);
-    note_position();
-    return tell(event, replica, OwnWrite::Keep);
+    record_position();
+    return apply_reply(event, replica, OwnWrite::Keep);
   }
 
   static bool is_own(const StoreEvent::Step& step, const StoreEvent& event) {
@@ -147,8 +148,8 @@ class TapedLink final : public StoreLink {
   /// Applies a store's reply to the replica. With `Keep`, returns whether the write was applied. With `Omit`,
   /// leaves out the recorded code's own write, applies any `replacement` in its place, and returns whether
   /// there was such a write.
-  bool tell(const StoreEvent& event, Replica& replica, OwnWrite own,
-            const StoreWrite* replacement = nullptr) {
+  bool apply_reply(const StoreEvent& event, Replica& replica, OwnWrite own,
+                   const StoreWrite* replacement = nullptr) {
     const bool keeps_own = own == OwnWrite::Keep;
     RecordedRows rows(event.schema, layout_.schema());
     bool has_met_own = keeps_own;
@@ -165,8 +166,8 @@ class TapedLink final : public StoreLink {
     return keeps_own ? event.is_applied : has_met_own;
   }
 
-  bool pretend(const StoreWrite& write, const std::optional<StoreEvent>& event, Replica& replica) {
-    if (event && tell(*event, replica, OwnWrite::Omit, &write)) return true;
+  bool simulate_write(const StoreWrite& write, const std::optional<StoreEvent>& event, Replica& replica) {
+    if (event && apply_reply(*event, replica, OwnWrite::Omit, &write)) return true;
     if (event && !event->is_applied) return false;
     replica.apply({write.row, write.removes, ++latest_});
     return true;
@@ -181,15 +182,15 @@ class TapedLink final : public StoreLink {
   Version latest_ = kNoVersion;
 };
 
-class TapedDriver final : public StoreDriver {
+class LoggedDriver final : public StoreDriver {
  public:
-  TapedDriver(std::shared_ptr<StoreDriver> real, std::shared_ptr<StoreLog> store_log)
+  LoggedDriver(std::shared_ptr<StoreDriver> real, std::shared_ptr<StoreLog> store_log)
       : real_(std::move(real)), store_log_(std::move(store_log)) {}
 
   std::unique_ptr<StoreLink> open(const std::string& table, const RowLayout& layout,
                                   std::span<const std::size_t> key_columns) override {
-    return std::make_unique<TapedLink>(real_ ? real_->open(table, layout, key_columns) : nullptr, table,
-                                       layout, store_log_);
+    return std::make_unique<LoggedLink>(real_ ? real_->open(table, layout, key_columns) : nullptr, table,
+                                        layout, store_log_);
   }
 
  private:
@@ -199,9 +200,10 @@ class TapedDriver final : public StoreDriver {
 
 }  // namespace
 
-StoreDrivers logged(const StoreDrivers& drivers, const std::shared_ptr<StoreLog>& store_log) {
+StoreDrivers with_store_log(const StoreDrivers& drivers, const std::shared_ptr<StoreLog>& store_log) {
   StoreDrivers wrapped;
-  for (const auto& [name, driver] : drivers) wrapped[name] = std::make_shared<TapedDriver>(driver, store_log);
+  for (const auto& [name, driver] : drivers)
+    wrapped[name] = std::make_shared<LoggedDriver>(driver, store_log);
   return wrapped;
 }
 

@@ -11,7 +11,7 @@
 namespace weir::journal {
 namespace {
 
-constexpr std::size_t kLeastCheckpointBuffer = std::size_t{4} << 20U;
+constexpr std::size_t kMinCheckpointBuffer = std::size_t{4} << 20U;
 
 std::size_t expiring_size_of(const std::string& name, const Mark& mark) {
   // A node of the map, and what malloc adds to it and to its two strings.
@@ -36,7 +36,7 @@ Writer::Writer(Folder folder, const FolderScan& scan, const Options& options, Na
   disk.make_folder(folder_.path());
   disk.make_private(folder_.path());
   for (const std::string& name : disk.names_in(folder_.path())) {
-    if (name.ends_with(kUnfinishedEnding)) disk.remove(folder_.path() + "/" + name);
+    if (name.ends_with(kTemporarySuffix)) disk.remove(folder_.path() + "/" + name);
   }
   // A killed process may have left directory entries that are not on the disk yet.
   disk.sync_folder(folder_.path());
@@ -64,13 +64,13 @@ const Mark& Writer::mark(const std::string& name) const {
   return found == marks_.end() ? none : found->second;
 }
 
-Mark& Writer::change(const std::string& name) {
+Mark& Writer::change_mark(const std::string& name) {
   Mark& mark = marks_[name];
   changed_.try_emplace(name, mark);
   return mark;
 }
 
-void Writer::fail_for_good(const Error& error) {
+void Writer::fail_permanently(const Error& error) {
   failure_ = std::make_exception_ptr(Error(
       fmt::format("{}\n  hint: the project has stopped, and has lost nothing that it acknowledged. Once "
                   "the disk is in order, start the daemon again",
@@ -103,7 +103,7 @@ void Writer::commit() {
   try {
     write_frame();
   } catch (const Error& error) {
-    fail_for_good(error);
+    fail_permanently(error);
   }
 }
 
@@ -120,7 +120,7 @@ void Writer::commit_or_discard() {
     discard_uncommitted();
     throw;
   } catch (const Error& error) {
-    fail_for_good(error);
+    fail_permanently(error);
   }
 }
 
@@ -141,7 +141,7 @@ void Writer::start_segment(Nanos now) {
     segment_ = std::make_unique<SegmentWriter>(folder_.disk(), path, number, size);
     segment_number_ = number;
   } catch (const Error& error) {
-    fail_for_good(error);
+    fail_permanently(error);
   }
 }
 
@@ -172,20 +172,20 @@ void Writer::checkpoint(const Executor& executor, Nanos now) {
 
   // The state is streamed to the background thread. Up to half of it may be queued, so that a slow disk
   // seldom lengthens the pause.
-  const auto state =
-      std::make_shared<ChunkQueue>(std::max(executor.state_bytes() / 2, kLeastCheckpointBuffer));
+  const auto state = std::make_shared<ChunkQueue>(std::max(executor.state_bytes() / 2, kMinCheckpointBuffer));
   const auto trim_before = options_.keep ? std::optional(shifted(now, -*options_.keep)) : std::nullopt;
-  checkpointing_ = std::jthread([this, state, trim_before, number = segment_number_,
-                                 header = Folder::checkpoint_head(segment_number_, marks_)]() mutable {
-    try {
-      folder_.write_checkpoint(number, std::exchange(header, {}), *state);
-      folder_.tidy(trim_before, retention_);
-    } catch (...) {
-      state->cancel();
-      log_.warning("a checkpoint has failed, so recovery will take longer: " +
-                   message_of(std::current_exception()));
-    }
-  });
+  checkpointing_ =
+      std::jthread([this, state, trim_before, number = segment_number_,
+                    header = Folder::encode_checkpoint_header(segment_number_, marks_)]() mutable {
+        try {
+          folder_.write_checkpoint(number, std::exchange(header, {}), *state);
+          folder_.prune(trim_before, retention_);
+        } catch (...) {
+          state->cancel();
+          log_.warning("a checkpoint has failed, so recovery will take longer: " +
+                       message_of(std::current_exception()));
+        }
+      });
   try {
     executor.save([&state](std::string chunk) { state->push(std::move(chunk)); });
   } catch (...) {

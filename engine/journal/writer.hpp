@@ -28,7 +28,7 @@ class Writer {
   /// Returns a mark of zeros if there is none with that name.
   const Mark& mark(const std::string& name) const;
   /// Returns the mark for writing, and creates it if need be. The reference is valid until the next `commit`.
-  Mark& change(const std::string& name);
+  Mark& change_mark(const std::string& name);
   /// The memory used by expiring marks as of the last commit. Clients can add such marks without bound.
   std::size_t expiring_bytes() const { return expiring_bytes_; }
   /// Scans all the marks, so it does nothing if it last ran less than a second ago.
@@ -59,7 +59,7 @@ class Writer {
   void cut_torn_tail();
   void write_frame();
   void discard_uncommitted();
-  [[noreturn]] void fail_for_good(const Error& error);
+  [[noreturn]] void fail_permanently(const Error& error);
   void start_segment(Nanos now);
 
   Folder folder_;

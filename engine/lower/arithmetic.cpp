@@ -111,7 +111,7 @@ ir::Label failure_in(Emitter& code, const Location& sql, std::string_view cause)
 
 Scalar emit_arithmetic(Emitter& code, const plan::Expression& call, const std::vector<Scalar>& arguments) {
   MaybeNull null;
-  for (const Scalar& argument : arguments) null = code.either(null, argument.null);
+  for (const Scalar& argument : arguments) null = code.null_if_either(null, argument.null);
   const auto compute = [&] {
     return call.type == Type::Decimal ? emit_decimal_arithmetic(code, call, arguments)
                                       : Arithmetic(code, call, arguments).emit();

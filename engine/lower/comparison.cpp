@@ -44,7 +44,7 @@ std::optional<Condition> condition_of(Function function) {
 }
 
 Scalar emit_comparison(Emitter& code, const Scalar& a, Condition condition, const Scalar& b) {
-  const MaybeNull null = code.either(a.null, b.null);
+  const MaybeNull null = code.null_if_either(a.null, b.null);
   const auto compute = [&] {
     return Scalar{Type::Bool,
                   with_registers(code, a, b, [&](auto x, auto y) { return code.compare(x, condition, y); })};

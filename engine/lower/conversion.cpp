@@ -148,7 +148,7 @@ class Conversion {
     code_.branch_unless(
         code_.call<helpers::decimal_from_double>(kContext, value.real, code_.constant(to.scale())), fails);
     const Scalar units = wide_result(code_, to.scale());
-    check_digits(code_, units, kMostDecimalDigits, fails);
+    check_digits(code_, units, kMaxDecimalDigits, fails);
     return rescaled(code_, units, to, Rounding::Nearest, fails);
   }
 
@@ -160,7 +160,7 @@ class Conversion {
 
   ir::Int nearest_integer(const Scalar& decimal, ir::Label fails) {
     const Scalar whole =
-        rescaled(code_, decimal, Type::decimal(kMostDecimalDigits, 0), Rounding::Nearest, fails);
+        rescaled(code_, decimal, Type::decimal(kMaxDecimalDigits, 0), Rounding::Nearest, fails);
     code_.branch_unless(whole.high, Condition::Equal, code_.binary(Op::ShiftRightSigned, whole.word, 63),
                         fails);
     return whole.word;

@@ -9,10 +9,10 @@ namespace weir::lower {
 namespace {
 
 // 10^22 is the largest power of ten that a double holds exactly.
-constexpr int kMostExactScale = 22;
+constexpr int kMaxExactScale = 22;
 
 Type decimal_of(int precision, int scale) {
-  return Type::decimal(std::clamp(precision, 1, kMostDecimalDigits), scale);
+  return Type::decimal(std::clamp(precision, 1, kMaxDecimalDigits), scale);
 }
 
 Scalar constant_of(Emitter& code, Int128 units, int digits) {
@@ -60,7 +60,7 @@ Scalar product(Emitter& code, const Scalar& a, const Scalar& b, int digits, int 
       code.call<helpers::multiply_wide>(kContext, a.word, high_word(code, a), b.word, high_word(code, b)),
       overflow);
   code.assign_value(result, wide_result(code, scale));
-  if (digits > kMostDecimalDigits) check_digits(code, result, kMostDecimalDigits, overflow);
+  if (digits > kMaxDecimalDigits) check_digits(code, result, kMaxDecimalDigits, overflow);
   code.bind(done);
   return result;
 }
@@ -74,7 +74,7 @@ Scalar with_fewer_digits(Emitter& code, const Scalar& number, int digits, int sc
                          ir::Label inexact) {
   const bool rounds = rounding == Rounding::Nearest;
   const Type type = decimal_of(number.type.precision() - digits + (rounds ? 1 : 0), scale);
-  if (number.type.precision() > kMostNarrowDigits) {
+  if (number.type.precision() > kMaxNarrowDigits) {
     code.branch_unless(code.call<helpers::drop_digits>(kContext, number.word, high_word(code, number),
                                                        code.constant(digits), code.constant(rounds ? 1 : 0)),
                        inexact);
@@ -145,7 +145,7 @@ std::pair<ir::Int, ir::Int> wide_order(Emitter& code, const Scalar& a, const Sca
 void check_digits(Emitter& code, const Scalar& number, int digits, ir::Label too_many) {
   for (const auto& [condition, bound] :
        {std::pair{Condition::Less, kPowersOfTen[digits]}, {Condition::Greater, -kPowersOfTen[digits]}}) {
-    const Scalar limit = constant_of(code, bound, kMostDecimalDigits);
+    const Scalar limit = constant_of(code, bound, kMaxDecimalDigits);
     const auto [a, b] =
         number.type.is_wide_decimal() ? wide_order(code, number, limit) : std::pair{number.word, limit.word};
     code.branch_unless(a, condition, b, too_many);
@@ -153,7 +153,7 @@ void check_digits(Emitter& code, const Scalar& number, int digits, ir::Label too
 }
 
 Scalar wide_result(Emitter& code, int scale) {
-  return code.load_value(Type::decimal(kMostDecimalDigits, scale),
+  return code.load_value(Type::decimal(kMaxDecimalDigits, scale),
                          Emitter::in_context(offsetof(KernelContext, wide_result)));
 }
 
@@ -173,9 +173,9 @@ Scalar saturated(Emitter& code, const Scalar& number, const Type& to) {
   code.assign_value(result, rescaled(code, number, to, Rounding::Exact, too_large));
   code.jump(done);
   code.bind(too_large);
-  code.assign_value(result, constant_of(code, kPowersOfTen.back(), kMostDecimalDigits));
+  code.assign_value(result, constant_of(code, kPowersOfTen.back(), kMaxDecimalDigits));
   code.branch_unless(high_word(code, number), Condition::Less, code.constant(0), done);
-  code.assign_value(result, constant_of(code, -kPowersOfTen.back(), kMostDecimalDigits));
+  code.assign_value(result, constant_of(code, -kPowersOfTen.back(), kMaxDecimalDigits));
   code.bind(done);
   return result;
 }
@@ -188,7 +188,7 @@ ir::Float decimal_as_real(Emitter& code, const Scalar& decimal) {
     return code.call<helpers::decimal_to_double>(decimal.word, high_word(code, decimal),
                                                  code.constant(scale));
   };
-  if (scale > kMostExactScale) return by_helper();
+  if (scale > kMaxExactScale) return by_helper();
   const ir::Float units = code.to_float(decimal.word);
   const ir::Float quotient =
       code.binary(Op::FloatDivide, units, code.float_constant(static_cast<double>(kPowersOfTen[scale])));
@@ -222,7 +222,7 @@ Scalar emit_decimal_arithmetic(Emitter& code, const plan::Expression& call,
     default: break;
   }
   Scalar result = sum(code, call.function == Function::Add ? Op::Add : Op::Subtract, a, b, type);
-  if (a.type.precision() == kMostDecimalDigits) check_digits(code, result, kMostDecimalDigits, overflow);
+  if (a.type.precision() == kMaxDecimalDigits) check_digits(code, result, kMaxDecimalDigits, overflow);
   return result;
 }
 

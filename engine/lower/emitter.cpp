@@ -15,11 +15,11 @@ bool is_budget_spent() noexcept { return Budget::current() != nullptr && Budget:
 }  // namespace
 
 // The exit status does not matter, as Kernel::run throws when the budget is spent.
-void Emitter::leave_if_budget_is_spent() { branch_if(Builder::call<is_budget_spent>(), skip()); }
+void Emitter::exit_if_budget_is_spent() { branch_if(Builder::call<is_budget_spent>(), skip()); }
 
 ir::Label Emitter::failure(const std::string& message) {
   const auto [known, is_new] = fixed_failures_.try_emplace(message);
-  if (is_new) known->second = failure_told_by(keep(message));
+  if (is_new) known->second = dynamic_failure(keep(message));
   return known->second;
 }
 
@@ -31,19 +31,19 @@ ir::Label Emitter::exit(Status status) {
 
 Kernel Emitter::finish(ir::Backend& backend) {
   Budget::check();
-  give(constant(ir::to_word(Status::Done)));
+  emit_return(constant(ir::to_word(Status::Done)));
   for (const auto& [status, exit] : exits_) {
     bind(exit);
-    give(constant(ir::to_word(status)));
+    emit_return(constant(ir::to_word(status)));
   }
   std::vector<const std::string*> messages;
   for (const auto& [message, exit] : failures_) {
     bind(exit);
-    give(constant(ir::to_word(Status::FirstFailure) + std::ssize(messages)));
+    emit_return(constant(ir::to_word(Status::FirstFailure) + std::ssize(messages)));
     messages.push_back(message);
   }
   for (const auto& [kernel, emitter] : nested_) *kernel = emitter->finish(backend);
-  Kernel kernel(backend.compile(take()), std::move(messages), std::move(belongings_));
+  Kernel kernel(backend.compile(take_program()), std::move(messages), std::move(owned_objects_));
   if (is_interruptible_) kernel.make_interruptible();
   return kernel;
 }
@@ -52,7 +52,7 @@ ir::Int Emitter::bits_of(const NullFlag& flag) {
   return flag.byte ? load({flag.bits, *flag.byte}, ir::Width::U8) : flag.bits;
 }
 
-MaybeNull Emitter::either(const MaybeNull& a, const MaybeNull& b) {
+MaybeNull Emitter::null_if_either(const MaybeNull& a, const MaybeNull& b) {
   if (!a || !b) return a ? a : b;
   if (a->bits.id == b->bits.id && a->byte == b->byte) return NullFlag{a->bits, a->mask | b->mask, a->byte};
   const auto masked = [&](const NullFlag& flag) {
@@ -113,7 +113,7 @@ void Emitter::store_value(Address to, const Scalar& value) {
 
 void Emitter::assume_no_nulls_in(ir::Int row, const RowLayout& layout,
                                  std::span<const std::uint32_t> offsets) {
-  full_row_ = row;
+  null_free_row_ = row;
   for (std::size_t i = 0; i < offsets.size(); ++i) member_offsets_[layout[i].place.offset] = offsets[i];
 }
 
@@ -127,7 +127,7 @@ Scalar Emitter::load_member(const Type& type, Address from) {
 
 Scalar Emitter::load_column(Address row, const Column& column, Nullability nullability) {
   const Place& place = column.place;
-  const bool is_full = full_row_ && full_row_->id == row.base.id;
+  const bool is_full = null_free_row_ && null_free_row_->id == row.base.id;
   if (is_full && !member_offsets_.empty())
     return load_member(column.type, row + member_offsets_.at(place.offset));
   Scalar value =

@@ -53,7 +53,7 @@ class Emitter : public ir::Builder {
   ir::Label failure(const std::string& message);
   /// The row error's message is whatever `text` holds when the kernel fails. The kernel must own `text`; see
   /// `keep`.
-  ir::Label failure_told_by(const std::string& text) { return failures_.emplace_back(&text, label()).second; }
+  ir::Label dynamic_failure(const std::string& text) { return failures_.emplace_back(&text, label()).second; }
   ir::Label skip() { return exit(Status::Skipped); }
   ir::Label exit(Status status);
   bool can_fail() const { return !failures_.empty(); }
@@ -64,14 +64,14 @@ class Emitter : public ir::Builder {
   template <auto Function, class... Arguments>
   auto call(Arguments... arguments) {
     const auto result = Builder::call<Function>(arguments...);
-    if (is_interruptible_) leave_if_budget_is_spent();
+    if (is_interruptible_) exit_if_budget_is_spent();
     return result;
   }
 
   /// Stores the object at a fixed address for as long as the kernel lives.
   template <class T>
   T& keep(T object) {
-    return *static_cast<T*>(belongings_.emplace_back(std::make_shared<T>(std::move(object))).get());
+    return *static_cast<T*>(owned_objects_.emplace_back(std::make_shared<T>(std::move(object))).get());
   }
   /// Returns the Emitter of a second kernel, which a helper of this one runs. `finish` also compiles that
   /// into `kernel`.
@@ -83,13 +83,13 @@ class Emitter : public ir::Builder {
   /// The address of `memory`, which must not move for as long as the kernel lives.
   Address fixed(const void* memory) { return {constant(ir::to_word(memory))}; }
   /// The address that `pointer` holds when the kernel runs, not when it is compiled.
-  Address through(std::byte* const& pointer) { return {load({constant(ir::to_word(&pointer))})}; }
+  Address dereference(std::byte* const& pointer) { return {load({constant(ir::to_word(&pointer))})}; }
   void copy_words(Address to, Address from, std::size_t size) {
     for (std::size_t at = 0; at < size; at += sizeof(std::int64_t)) store(to + at, load(from + at));
   }
   void increase(Address counter, std::int64_t step) { store(counter, binary(Op::Add, load(counter), step)); }
 
-  MaybeNull either(const MaybeNull& a, const MaybeNull& b);
+  MaybeNull null_if_either(const MaybeNull& a, const MaybeNull& b);
   /// Returns a register that is 1 for NULL and 0 otherwise.
   ir::Int is_null(const MaybeNull& null);
   void branch_if_null(const MaybeNull& null, ir::Label label);
@@ -126,19 +126,19 @@ class Emitter : public ir::Builder {
   }
 
  private:
-  void leave_if_budget_is_spent();
+  void exit_if_budget_is_spent();
   ir::Int bits_of(const NullFlag& flag);
   Scalar load_member(const Type& type, Address from);
 
   bool is_interruptible_ = Budget::current() != nullptr;
-  std::optional<ir::Int> full_row_;
+  std::optional<ir::Int> null_free_row_;
   /// If `null_free_row_` is a struct: maps each column's offset in the row layout to its offset in the
   /// struct.
   std::map<std::uint32_t, std::uint32_t> member_offsets_;
   std::map<Status, ir::Label> exits_;
   std::map<std::string, ir::Label> fixed_failures_;
   std::vector<std::pair<const std::string*, ir::Label>> failures_;
-  std::vector<std::shared_ptr<void>> belongings_;
+  std::vector<std::shared_ptr<void>> owned_objects_;
   std::vector<std::pair<Kernel*, std::unique_ptr<Emitter>>> nested_;
 };
 

@@ -127,7 +127,7 @@ void Expressions::branch_unless_true(const Expr& condition, ir::Label label) {
   } else if (condition->kind == Expression::Kind::Call && condition_of(condition->function)) {
     const Scalar a = value_of(arguments[0]);
     const Scalar b = value_of(arguments[1]);
-    code_.branch_if_null(code_.either(a.null, b.null), label);
+    code_.branch_if_null(code_.null_if_either(a.null, b.null), label);
     branch_unless_met(code_, a, *condition_of(condition->function), b, label);
   } else {
     const Scalar value = value_of(condition);

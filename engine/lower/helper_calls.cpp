@@ -11,14 +11,14 @@
 namespace weir::lower {
 namespace {
 
-struct Site {
+struct HelperCallSite {
   CallSite call;
   CppBody body;
   std::string sql;
   std::string failure = {};
 };
 
-bool run(KernelContext* context, Site* site) noexcept {
+bool run(KernelContext* context, HelperCallSite* site) noexcept {
   try {
     site->call.begin(*context);
     site->body.invoke(site->call, site->body.function);
@@ -35,9 +35,9 @@ Scalar emit_helper_call(Emitter& code, const plan::Expression& call, const std::
   const Overload& overload = *call.overload;
   std::vector<Type> types;
   for (const plan::Expr& argument : call.arguments) types.push_back(argument->type);
-  Site& site = code.keep(Site{{types, call.type, overload.position_of_options()},
-                              std::get<CppBody>(overload.body),
-                              excerpt(call.where.text())});
+  HelperCallSite& site = code.keep(HelperCallSite{{types, call.type, overload.position_of_options()},
+                                                  std::get<CppBody>(overload.body),
+                                                  excerpt(call.where.text())});
   Scalar result = code.variable(call.type);
   const ir::Label done = code.label();
   bool may_be_null = overload.result.takes_null;
@@ -56,7 +56,7 @@ Scalar emit_helper_call(Emitter& code, const plan::Expression& call, const std::
     }
   }
   code.branch_unless(code.call<run>(kContext, code.constant(ir::to_word(&site))),
-                     code.failure_told_by(site.failure));
+                     code.dynamic_failure(site.failure));
   const CallSite::Cell& cell = site.call.result();
   code.assign_with_null(result, code.load_column(code.fixed(cell.row.data()), cell.layout[0],
                                                  nullable_if(overload.result.takes_null)));

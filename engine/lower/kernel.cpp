@@ -19,7 +19,7 @@ std::int64_t run_within_budget(void* context, const std::byte* const* rows, void
 
 void Kernel::make_interruptible() {
   entry_ = run_within_budget;
-  self_ = belongings_.emplace_back(std::make_shared<ir::Code>(code_)).get();
+  self_ = owned_objects_.emplace_back(std::make_shared<ir::Code>(code_)).get();
 }
 
 }  // namespace weir::lower

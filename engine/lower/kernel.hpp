@@ -24,7 +24,7 @@ class Kernel {
         self_(code.self),
         code_(code),
         failures_(std::move(failures)),
-        belongings_(std::move(owned_objects)) {}
+        owned_objects_(std::move(owned_objects)) {}
 
   /// Makes `run` throw Interrupted if the thread's Budget is spent when the code returns. Other kernels pay
   /// nothing for that check.
@@ -47,7 +47,7 @@ class Kernel {
   void* self_ = nullptr;
   ir::Code code_;
   std::vector<const std::string*> failures_;
-  std::vector<std::shared_ptr<void>> belongings_;
+  std::vector<std::shared_ptr<void>> owned_objects_;
 };
 
 }  // namespace weir::lower

@@ -12,9 +12,9 @@
 namespace weir::lower {
 namespace {
 
-constexpr std::int64_t kLongestInline = 15;
+constexpr std::int64_t kMaxInlineBytes = 15;
 constexpr unsigned kSizeShift = 56;
-constexpr KeyWord kLongMark = KeyWord{0xFF} << kSizeShift;
+constexpr KeyWord kLongTextTag = KeyWord{0xFF} << kSizeShift;
 constexpr unsigned kFirstNullBit = 2;
 
 // The seeds are random because keys are untrusted input: nobody may be able to predict which keys collide.
@@ -34,8 +34,8 @@ std::size_t null_position(std::size_t part) {
 }
 
 std::optional<Text> long_text_at(const KeyWord* words) {
-  if (words[1] < kLongMark) return std::nullopt;
-  return Text{std::bit_cast<const char*>(words[0]), words[1] & ~kLongMark};
+  if (words[1] < kLongTextTag) return std::nullopt;
+  return Text{std::bit_cast<const char*>(words[0]), words[1] & ~kLongTextTag};
 }
 
 // Builds one key in registers.
@@ -79,7 +79,7 @@ class KeyWriter {
       mix(flags[i], code_.constant(0));
     }
     const ir::Int mixed =
-        code_.binary(Op::Multiply, code_.binary(Op::Xor, hash_, flags[0]), ir::to_word(kSpreader));
+        code_.binary(Op::Multiply, code_.binary(Op::Xor, hash_, flags[0]), ir::to_word(kHashMultiplier));
     const ir::Int above_flags = code_.binary(Op::And, mixed, -(std::int64_t{1} << KeyLayout::kFlagBits));
     put(0, code_.binary(Op::Or, above_flags, flags[0]));
     return words_;
@@ -125,8 +125,8 @@ class KeyWriter {
     code_.branch_if(text.size, Condition::Below, code_.constant(4), under_four);
     const ir::Int last_four = piece(text, code_.binary(Op::Subtract, text.size, 4), ir::Width::U32);
     code_.assign(words.first, code_.binary(Op::Or, code_.load({text.word}, ir::Width::U32), last_four));
-    code_.seldom(under_four, [&] { pack_few_bytes(text, words, done); });
-    code_.seldom(eight_or_more, [&] { pack_many_bytes(text, words, flags, done); });
+    code_.cold_block(under_four, [&] { pack_few_bytes(text, words, done); });
+    code_.cold_block(eight_or_more, [&] { pack_many_bytes(text, words, flags, done); });
     code_.assign(words.hashed, words.first);
   }
 
@@ -140,17 +140,17 @@ class KeyWriter {
 
   void pack_many_bytes(const Scalar& text, const Words& words, ir::Int flags, ir::Label done) {
     const ir::Label fits = code_.label();
-    code_.branch_if(text.size, Condition::LessEqual, code_.constant(kLongestInline), fits);
+    code_.branch_if(text.size, Condition::LessEqual, code_.constant(kMaxInlineBytes), fits);
     set_bits(flags, KeyLayout::kHasLongText);
     code_.assign(words.hashed,
                  code_.call<helpers::hash_long_text>(text.word, text.size, code_.constant(seeds()[1])));
     code_.assign(words.first, text.word);
-    code_.assign(words.second, code_.binary(Op::Or, text.size, ir::to_word(kLongMark)));
+    code_.assign(words.second, code_.binary(Op::Or, text.size, ir::to_word(kLongTextTag)));
     code_.jump(done);
 
     code_.bind(fits);
     const ir::Int last_eight = code_.load({code_.binary(Op::Add, text.word, text.size), -8});
-    const ir::Int unused = in_bits(code_.binary(Op::Subtract, code_.constant(kLongestInline), text.size));
+    const ir::Int unused = in_bits(code_.binary(Op::Subtract, code_.constant(kMaxInlineBytes), text.size));
     const ir::Int rest = code_.binary(Op::ShiftRight, code_.binary(Op::ShiftRight, last_eight, 8), unused);
     code_.assign(words.first, code_.load({text.word}));
     code_.assign(words.second, code_.binary(Op::Or, words.second, rest));
@@ -237,7 +237,7 @@ Scalar KeyLayout::emit_part(Emitter& code, const Type& type, std::size_t& index,
     return code.select(second, Condition::GreaterEqual, code.constant(0), if_short, if_long);
   };
   const ir::Int short_size = code.binary(Op::ShiftRight, second, kSizeShift);
-  value.size = short_or_long(short_size, code.binary(Op::And, second, ir::to_word(~kLongMark)));
+  value.size = short_or_long(short_size, code.binary(Op::And, second, ir::to_word(~kLongTextTag)));
   value.word = short_or_long(code.pointer_to(words), value.word);
   return value;
 }

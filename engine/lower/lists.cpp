@@ -11,14 +11,14 @@ Scalar list_result(Emitter& code, const Type& type) {
 }
 
 // A packed list stores its strings' pointers as offsets from the list's start.
-void make_pointers_whole(Emitter& code, Scalar& value, ir::Int list) {
+void make_pointers_absolute(Emitter& code, Scalar& value, ir::Int list) {
   if (value.type.is_bytes()) value.word = code.binary(Op::Add, value.word, list);
-  for (Scalar& member : value.members) make_pointers_whole(code, member, list);
+  for (Scalar& member : value.members) make_pointers_absolute(code, member, list);
 }
 
 Scalar load_element(Emitter& code, const RowLayout& layout, ir::Int row, ir::Int list) {
   Scalar element = code.load_column({row}, layout[0], Nullability::MaybeNull);
-  make_pointers_whole(code, element, list);
+  make_pointers_absolute(code, element, list);
   return element;
 }
 
@@ -33,7 +33,7 @@ struct ListConversion {
 bool convert_list(KernelContext* context, const ListConversion* conversion, const char* list) noexcept {
   const ListElements elements(conversion->from, list);
   const std::size_t row_size = conversion->to.size();
-  if (elements.size() * row_size > kLargestList) return false;
+  if (elements.size() * row_size > kMaxListBytes) return false;
   std::byte* const results = context->arena.allocate(elements.size() * row_size);
   for (std::size_t i = 0; i < elements.size(); ++i) {
     const std::array<const std::byte*, 3> rows{elements[i].bytes, reinterpret_cast<const std::byte*>(list),
@@ -71,7 +71,7 @@ Scalar emit_element(Emitter& code, const Scalar& list, const Scalar& index) {
   const RowLayout layout(list.type.members());
   Scalar result = code.variable(list.type.element());
   const ir::Label done = code.label();
-  code.branch_if_null(code.either(list.null, index.null), done);
+  code.branch_if_null(code.null_if_either(list.null, index.null), done);
   const ir::Int length = code.load({list.word});
   const ir::Int from_end = code.binary(Op::Add, length, index.word);
   const ir::Int from_start = code.binary(Op::Subtract, index.word, 1);
@@ -85,11 +85,12 @@ Scalar emit_element(Emitter& code, const Scalar& list, const Scalar& index) {
 }
 
 Scalar emit_slice(Emitter& code, const Scalar& list, const Scalar& first, const Scalar& last) {
-  return code.unless_null(code.either(list.null, code.either(first.null, last.null)), list.type, [&] {
-    code.call<helpers::slice_list>(kContext, element_layout(code, list.type), list.word, first.word,
-                                   last.word);
-    return list_result(code, list.type);
-  });
+  return code.unless_null(code.null_if_either(list.null, code.null_if_either(first.null, last.null)),
+                          list.type, [&] {
+                            code.call<helpers::slice_list>(kContext, element_layout(code, list.type),
+                                                           list.word, first.word, last.word);
+                            return list_result(code, list.type);
+                          });
 }
 
 Scalar emit_converted_list(Emitter& code, const Scalar& list, const Type& to,

@@ -12,7 +12,7 @@ namespace {
 
 /// One call of a user-defined function. The kernel passes the arguments in one row, and reads the result from
 /// another.
-struct CallSite {
+struct NativeCallSite {
   std::shared_ptr<const detail::NativeFunction> function;
   std::unique_ptr<detail::FunctionCall> call;
   RowLayout argument_layout;
@@ -23,7 +23,7 @@ struct CallSite {
   std::string failure = {};
 };
 
-std::int64_t run_call(KernelContext* context, CallSite* site) noexcept {
+std::int64_t run_call(KernelContext* context, NativeCallSite* site) noexcept {
   try {
     if (site->lists) site->lists->reset();
     if (site->call->run(site->arguments.data(), site->result.data())) {
@@ -38,10 +38,10 @@ std::int64_t run_call(KernelContext* context, CallSite* site) noexcept {
   return 0;
 }
 
-CallSite site_of(const plan::Expression& call) {
-  CallSite site{call.native, call.native->new_call(), RowLayout(schema_of(call.native->parameters)),
-                RowLayout({{"", call.type}})};
-  const std::vector<detail::Shape> shapes = site.call->shapes();
+NativeCallSite site_of(const plan::Expression& call) {
+  NativeCallSite site{call.native, call.native->new_call(), RowLayout(schema_of(call.native->parameters)),
+                      RowLayout({{"", call.type}})};
+  const std::vector<detail::StructShape> shapes = site.call->shapes();
   for (std::size_t i = 0; i + 1 < shapes.size(); ++i) match_value(shapes[i], site.argument_layout[i], "");
   site.lists = match_value(shapes.back(), site.result_layout[0], "").lists;
   return site;
@@ -50,7 +50,7 @@ CallSite site_of(const plan::Expression& call) {
 }  // namespace
 
 Scalar emit_native_call(Emitter& code, const plan::Expression& call, const std::vector<Scalar>& arguments) {
-  CallSite& site = code.keep(site_of(call));
+  NativeCallSite& site = code.keep(site_of(call));
   Scalar result = code.variable(call.type);
   const ir::Label done = code.label();
   for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -59,7 +59,7 @@ Scalar emit_native_call(Emitter& code, const plan::Expression& call, const std::
   RowWriter writer(code, site.argument_layout, code.fixed(site.arguments.data()));
   for (const Scalar& argument : arguments) writer.write(argument);
   code.branch_unless(code.call<run_call>(kContext, code.constant(ir::to_word(&site))),
-                     code.failure_told_by(site.failure));
+                     code.dynamic_failure(site.failure));
   code.assign_with_null(result, code.load_column(code.fixed(site.result.data()), site.result_layout[0],
                                                  Nullability::MaybeNull));
   code.bind(done);

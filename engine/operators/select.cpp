@@ -2,7 +2,7 @@
 
 namespace weir {
 
-void Select::emit_lead(lower::Emitter& code) {
+void Select::emit_fast_path(lower::Emitter& code) {
   lower::Expressions values(code, lower::input_columns(code, input()));
   emit_output(values);
 }

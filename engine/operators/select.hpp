@@ -7,11 +7,11 @@ namespace weir {
 
 class Select final : public Operator, public FastPath {
  public:
-  explicit Select(const OperatorSetup& setup) : Operator(setup), kernel_(compile_lead(*this)) {}
+  explicit Select(const OperatorSetup& setup) : Operator(setup), kernel_(compile_fast_path(*this)) {}
 
-  void receive(const std::byte* row) override { run_lead(*this, kernel_, row); }
-  void emit_lead(lower::Emitter& code) override;
-  void conclude_lead(lower::Status status, const lower::Kernel& kernel, const std::byte* row) override {
+  void receive(const std::byte* row) override { run_fast_path(*this, kernel_, row); }
+  void emit_fast_path(lower::Emitter& code) override;
+  void run_slow_path(lower::Status status, const lower::Kernel& kernel, const std::byte* row) override {
     drop(status, kernel, input(), row);
   }
   Operator& owner() override { return *this; }

@@ -55,7 +55,7 @@ class Unnest final : public Operator {
     const QueuedRows::Mark mark = queued().mark();
     for (position_ = 1; position_ <= count; ++position_) {
       const Arena::Scope scratch = scratch_of_row();
-      conclude(output_.run(context(), &row), output_, row);
+      publish_or_drop(output_.run(context(), &row), output_, row);
       free_if_nothing_waits(mark);
     }
   }

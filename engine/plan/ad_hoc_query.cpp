@@ -90,7 +90,7 @@ AdHocQuery plan_ad_hoc_query(const PlanRequest& request, const Plan& running,
   complete_plan(query.plan, diagnostics);
   diagnostics.throw_if_errors();
   keep_only_what_is_read(query);
-  if (query.is_live) refuse_ranked_tables(query.plan, diagnostics);
+  if (query.is_live) refuse_top_n_of_tables(query.plan, diagnostics);
   diagnostics.throw_if_errors();
   if (query.is_live) return query;
   for (AdHocQuery::CopiedTable& table : query.tables)

@@ -16,7 +16,7 @@ bool is_capture(const Field& field) { return field.type.is_capture(); }
 
 std::string captured_columns_text(const Schema& columns) {
   std::vector<std::string> texts;
-  for (const Field& column : columns) texts.push_back(column.name + " " + type_and_place(column));
+  for (const Field& column : columns) texts.push_back(column.name + " " + type_and_location(column));
   return texts.empty() ? "no column" : joined(texts);
 }
 
@@ -80,15 +80,15 @@ NodeId add_view(GraphBuilder& graph, StreamId stream, const Schema& schema, cons
   const NodeId flat = graph.view_of(stream).rows;
   if (!has_capture(schema)) return flat;
   const NodeId writer = graph.add(projection_of({flat, schema, grouping_picks(schema)}, where),
-                                  graph.new_step(graph.path_of(stream), where));
+                                  graph.new_statement(graph.path_of(stream), where));
   return graph.add({Union{}, {graph.edge_from(writer)}, schema},
-                   graph.new_step(graph.path_of(stream), where));
+                   graph.new_statement(graph.path_of(stream), where));
 }
 
 NodeId add_source(GraphBuilder& graph, StreamId stream, const Schema& schema, const Location& where) {
   const NodeId flat = graph.view_of(stream).rows;
   if (!has_capture(schema)) return flat;
-  const NodeId source = graph.add({Union{}, {}, schema}, graph.new_step(graph.path_of(stream), where));
+  const NodeId source = graph.add({Union{}, {}, schema}, graph.new_statement(graph.path_of(stream), where));
   Edge edge = flat_edge(graph.edge_from(source));
   edge.schema = graph.node(flat).schema;
   graph.node(flat).inputs.push_back(std::move(edge));
@@ -113,7 +113,7 @@ Schema Captures::take_from(Schema declared, const Schema& bound, const Location&
         binding.file ? binding : capture.where,
         fmt::format(
             "'{}', {}, must capture the same columns throughout the module:\n    here: {}\n    before: {}",
-            capture.name, type_and_place(capture), captured_columns_text(columns),
+            capture.name, type_and_location(capture), captured_columns_text(columns),
             captured_columns_text(known)),
         "give each input a capture type of its own");
   }
@@ -129,7 +129,7 @@ Schema Captures::resolved(Schema declared) const {
     if (taken == taken_.end()) {
       fail_at(
           field.where,
-          fmt::format("no input has captured any columns for '{}', {}", field.name, type_and_place(field)),
+          fmt::format("no input has captured any columns for '{}', {}", field.name, type_and_location(field)),
           "an input stream that is declared earlier must have a field of this capture type");
     }
     field.type = taken->second.type;
@@ -141,11 +141,11 @@ Schema Captures::outer_schema(const Schema& schema, const ast::Name& stream) con
   Schema flat;
   std::map<std::string, std::string> described;
   const auto add = [&](const Field& field, const std::string& role) {
-    const auto [earlier, is_new] = described.emplace(field.name, type_and_place(field) + role);
+    const auto [earlier, is_new] = described.emplace(field.name, type_and_location(field) + role);
     if (is_new) return flat.push_back(field);
     fail_at(stream.where,
             fmt::format("outside the module, {}{} would have two columns called '{}': {}, and {}{}",
-                        instance_, stream.text, field.name, earlier->second, type_and_place(field), role),
+                        instance_, stream.text, field.name, earlier->second, type_and_location(field), role),
             "rename one of them, or leave it out of the stream that is bound");
   };
   for (Field field : schema) {

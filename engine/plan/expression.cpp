@@ -19,8 +19,8 @@ namespace {
 using Kind = Expression::Kind;
 
 // Aliases that build on each other can double an expression's size with every one.
-constexpr std::size_t kMostParts = 500'000;
-constexpr std::size_t kMostDepth = 1200;
+constexpr std::size_t kMaxExpressionParts = 500'000;
+constexpr std::size_t kMaxExpressionDepth = 1200;
 
 void add_value(Fingerprint& hash, const Value& value) {
   std::visit(Overloaded{[](std::monostate) {}, [&](const std::string& text) { hash.add(text); },
@@ -57,11 +57,11 @@ Expr make(Expression expression) {
     expression.depth = std::max(expression.depth, argument->depth + 1);
     expression.kinds_within |= argument->kinds_within;
   }
-  if (expression.size > kMostParts || expression.depth > kMostDepth) {
+  if (expression.size > kMaxExpressionParts || expression.depth > kMaxExpressionDepth) {
     fail_at(expression.where,
             fmt::format("this expression is too large with its aliases written out: the limits are {} parts "
                         "and {} levels",
-                        with_thousands(kMostParts), with_thousands(kMostDepth)),
+                        with_thousands(kMaxExpressionParts), with_thousands(kMaxExpressionDepth)),
             "compute a part of it in a subquery");
   }
   check_size(expression.type, expression.where);

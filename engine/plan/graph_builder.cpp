@@ -11,12 +11,12 @@
 namespace weir::plan {
 namespace {
 
-constexpr std::size_t kMostNodes = 200'000;
+constexpr std::size_t kMaxNodes = 200'000;
 
 Expr default_of(const Field& field, const std::string& stream, const Location& where) {
   if (field.is_optional()) return literal(where, field.type, field.default_value);
   fail_at(where, fmt::format("nothing fills column '{}' of {}, {}, which is NOT NULL and has no DEFAULT",
-                             field.name, stream, type_and_place(field)));
+                             field.name, stream, type_and_location(field)));
 }
 
 }  // namespace
@@ -46,14 +46,14 @@ GraphBuilder::GraphBuilder(std::string project) {
   add_external_input(errors_, ExternalInput::Of::Errors, {});
 }
 
-bool GraphBuilder::is_full() const { return plan_.nodes.size() == kMostNodes; }
+bool GraphBuilder::is_full() const { return plan_.nodes.size() == kMaxNodes; }
 
 NodeId GraphBuilder::add(Node node, const StatementInfo& statement) {
   if (is_full()) {
     fail_at(statement.where, fmt::format("the project is too large: the limit is {} streams and operators",
-                                         with_thousands(kMostNodes)));
+                                         with_thousands(kMaxNodes)));
   }
-  node.step = statement.number;
+  node.statement_number = statement.number;
   node.target = statement.target;
   node.statement = statement.where;
   plan_.nodes.push_back(std::move(node));
@@ -62,14 +62,14 @@ NodeId GraphBuilder::add(Node node, const StatementInfo& statement) {
 
 StreamId GraphBuilder::add_stream(const std::string& path, Stream::Role role, Schema schema,
                                   const Location& where) {
-  const NodeId node = add({Union{}, {}, std::move(schema)}, new_step(path, where));
+  const NodeId node = add({Union{}, {}, std::move(schema)}, new_statement(path, where));
   plan_.streams.push_back({path, role, node, path.find('/') == std::string::npos});
   return plan_.streams.size() - 1;
 }
 
 NodeId GraphBuilder::add_external_input(StreamId stream, ExternalInput::Of of, const Location& where) {
   const NodeId external_input =
-      add({ExternalInput{of}, {}, plan_.schema_of(stream)}, new_step(path_of(stream), where));
+      add({ExternalInput{of}, {}, plan_.schema_of(stream)}, new_statement(path_of(stream), where));
   node(plan_.streams[stream].node).inputs.push_back(edge_from(external_input));
   return external_input;
 }
@@ -112,7 +112,7 @@ void set_outputs(Node& node, const std::vector<NamedExpr>& outputs, const Locati
   check_size(node.schema, where);
 }
 
-void hand_over_values(Node& node, const std::vector<Expr>& values, const Location& where) {
+void set_intermediate_outputs(Node& node, const std::vector<Expr>& values, const Location& where) {
   std::vector<NamedExpr> outputs;
   for (const Expr& value : values) outputs.push_back({std::string(value->where.text()), value});
   set_outputs(node, outputs, where);

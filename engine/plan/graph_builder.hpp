@@ -25,8 +25,8 @@ class GraphBuilder {
   StreamId errors() const { return errors_; }
   bool is_full() const;
 
-  StatementInfo new_step(std::string target, const Location& where) {
-    return {steps_++, std::move(target), where};
+  StatementInfo new_statement(std::string target, const Location& where) {
+    return {statement_count_++, std::move(target), where};
   }
   NodeId add(Node node, const StatementInfo& statement);
 
@@ -48,7 +48,7 @@ class GraphBuilder {
 
  private:
   Plan plan_;
-  std::size_t steps_ = 0;
+  std::size_t statement_count_ = 0;
   StreamId errors_ = 0;
 };
 
@@ -73,6 +73,6 @@ std::vector<std::optional<std::size_t>> columns_by_name(const Schema& from, cons
 
 /// Sets the outputs of a node that only a later stage of the same SELECT reads. Each column is named by its
 /// source text.
-void hand_over_values(Node& node, const std::vector<Expr>& values, const Location& where);
+void set_intermediate_outputs(Node& node, const std::vector<Expr>& values, const Location& where);
 
 }  // namespace weir::plan

@@ -75,8 +75,8 @@ template struct ModuleScope::Importable<SqlFunction>;
 template struct ModuleScope::Importable<Interface>;
 
 void ModuleScope::import(const ModuleScope& file, const Location& where) {
-  has_doubtful_imports_ |= file.has_doubtful_imports_;
-  doubtful_.insert(file.doubtful_.begin(), file.doubtful_.end());
+  has_poisoned_imports_ |= file.has_poisoned_imports_;
+  poisoned_.insert(file.poisoned_.begin(), file.poisoned_.end());
   schemas_.import(file.schemas_, where);
   functions_.import(file.functions_, where);
   interfaces_.import(file.interfaces_, where);
@@ -105,7 +105,7 @@ template <class Declared>
 const Declared& ModuleScope::look_up(const std::map<std::string, Declared>& declared, const ast::Name& name,
                                      std::string_view kind) const {
   if (const auto found = declared.find(name.text); found != declared.end()) return found->second;
-  if (is_doubtful(name.text.substr(0, name.text.find('.')))) throw AlreadyReported();
+  if (is_poisoned(name.text.substr(0, name.text.find('.')))) throw AlreadyReported();
   fail_unknown(name, kind, names_in(declared));
 }
 
@@ -148,7 +148,7 @@ StreamView ModuleScope::stream(const ast::Path& path, std::vector<std::string> o
   }
   const ast::Name name{joined(parts, "."), path.where};
   if (const auto stream = find_stream(name.text)) return *stream;
-  if (is_doubtful(parts.front())) throw AlreadyReported();
+  if (is_poisoned(parts.front())) throw AlreadyReported();
   std::ranges::move(names_in(streams_), std::back_inserter(other_names));
   std::ranges::move(names_in(tables_), std::back_inserter(other_names));
   fail_unknown(name, "stream", other_names);

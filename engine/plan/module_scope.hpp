@@ -76,12 +76,12 @@ class ModuleScope {
 
   /// Marks a name that a failed statement may have been meant to declare. Using the name then throws
   /// AlreadyReported, instead of reporting it as unknown.
-  void doubt(const std::string& name) { doubtful_.insert(name); }
+  void poison(const std::string& name) { poisoned_.insert(name); }
   /// Poisons every unknown schema, function and interface, as a failed IMPORT may have been meant to declare
   /// any of them.
-  void doubt_imports() { has_doubtful_imports_ = true; }
-  bool is_doubtful(const std::string& name) const { return doubtful_.contains(name); }
-  bool may_lack_import(const std::string& name) const { return has_doubtful_imports_ || is_doubtful(name); }
+  void poison_imports() { has_poisoned_imports_ = true; }
+  bool is_poisoned(const std::string& name) const { return poisoned_.contains(name); }
+  bool may_lack_import(const std::string& name) const { return has_poisoned_imports_ || is_poisoned(name); }
 
   // The lookups below throw for an unknown name. `other_names` are further candidates for "did you mean".
   const Expr& parameter(const ast::Name& name) const;
@@ -152,8 +152,8 @@ class ModuleScope {
   std::map<std::string, StreamView> streams_;
   std::map<std::string, TableView> tables_;
   std::set<std::string> instances_;
-  std::set<std::string> doubtful_;
-  bool has_doubtful_imports_ = false;
+  std::set<std::string> poisoned_;
+  bool has_poisoned_imports_ = false;
 };
 
 }  // namespace weir::plan

@@ -226,7 +226,7 @@ OperatorText describe_operator(const Node& node, const Plan& plan, GivenConstant
         return OperatorText{
             fmt::format("{}join of {} {}{}", join.keeps_unmatched ? "left " : "", name_of(join.lookup.table),
                         lookup_text(join.lookup, plan),
-                        join.way_to_writes.empty() ? "" : ", one row at a time up to its writes")};
+                        join.path_to_writes.empty() ? "" : ", one row at a time up to its writes")};
       },
       [&](const IntervalJoin& join) { return describe(join, shown); },
       [&](const Delay& delay) { return describe(delay, shown); },

@@ -177,9 +177,9 @@ struct TableJoin {
   bool keeps_unmatched = false;
   /// The nodes to run after each row, so that it reaches the writes to this table before the next row is
   /// joined.
-  std::vector<NodeId> way_to_writes = {};
+  std::vector<NodeId> path_to_writes = {};
   /// The joins in `path_to_writes` that read the same stream as this one, and take each row when it does.
-  std::vector<NodeId> joins_in_step = {};
+  std::vector<NodeId> lockstep_joins = {};
 };
 
 /// The node's outputs are the row to insert.
@@ -259,7 +259,7 @@ struct Node {
   std::string target = {};
   Location statement = {};
   /// The nodes of one statement share this number. Statements are numbered in source order.
-  std::size_t step = 0;
+  std::size_t statement_number = 0;
   /// How long an idle key's state is kept, from EXPIRE AFTER.
   std::optional<Nanos> expiry = {};
   Location expiry_at = {};
@@ -364,7 +364,7 @@ struct Plan {
   std::vector<Stream> streams;
   std::vector<Input> inputs;
   std::vector<Table> tables;
-  std::vector<ExternalBinding> links;
+  std::vector<ExternalBinding> external_bindings;
   std::vector<LocalBinding> local_bindings;
   /// Every file that a module was read from.
   std::vector<std::string> files;

@@ -16,13 +16,13 @@ namespace weir::plan {
 void complete_plan(Plan& plan, Diagnostics& diagnostics) {
   put_in_run_order(plan, diagnostics);
   if (diagnostics.has_errors()) return;
-  note_sources(plan);
+  record_sources(plan);
   simplify(plan);
   refuse_multiplied_rows(plan, diagnostics);
-  find_ways_to_writes(plan, diagnostics);
+  find_paths_to_writes(plan, diagnostics);
 }
 
-void refuse_ranked_tables(const Plan& plan, Diagnostics& diagnostics) {
+void refuse_top_n_of_tables(const Plan& plan, Diagnostics& diagnostics) {
   for (const Node& node : plan.nodes) {
     const auto* top_n = node.as<TopN>();
     if (top_n == nullptr || !top_n->is_of_table) continue;
@@ -38,7 +38,7 @@ std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
   StreamBinder binder(graph);
   ModuleFiles modules(files, request.module_path, request.registry, diagnostics);
   Declarations declarations(modules, evaluator, diagnostics);
-  ProjectParts context{request, graph, binder, modules, declarations, evaluator, diagnostics};
+  PlanningContext context{request, graph, binder, modules, declarations, evaluator, diagnostics};
   const ast::Test* test = request.test;
   plan_top_module(
       context, test != nullptr && test->module ? modules.find(*test->module) : modules.add(request.module));
@@ -48,7 +48,7 @@ std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
   Plan plan = std::move(graph.plan());
   plan.files = modules.paths();
   complete_plan(plan, diagnostics);
-  refuse_ranked_tables(plan, diagnostics);
+  refuse_top_n_of_tables(plan, diagnostics);
   for (Table& table : plan.tables) {
     if (test != nullptr) table.store.text = kMemoryStore;
     const std::string& store = table.store.text;

@@ -36,7 +36,7 @@ void complete_plan(Plan& plan, Diagnostics& diagnostics);
 
 /// Reports ORDER BY or LIMIT over a table. A plan that keeps running sees only the rows that change, and so
 /// cannot sort them all.
-void refuse_ranked_tables(const Plan& plan, Diagnostics& diagnostics);
+void refuse_top_n_of_tables(const Plan& plan, Diagnostics& diagnostics);
 
 /// Returns nullopt if `diagnostics` has errors.
 std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,

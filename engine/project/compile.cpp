@@ -12,12 +12,12 @@ std::shared_ptr<const plan::Plan> plan_of(const plan::PlanRequest& request, File
   return plan ? std::make_shared<const plan::Plan>(std::move(*plan)) : nullptr;
 }
 
-std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request, FileSystem& files, Log& log,
-                                                ClockKind clock) {
+std::shared_ptr<const plan::Plan> compile_standalone(const plan::PlanRequest& request, FileSystem& files,
+                                                     Log& log, ClockKind clock) {
   Diagnostics diagnostics;
   auto plan = plan_of(request, files, diagnostics);
   diagnostics.throw_if_errors();
-  for (const plan::ExternalBinding& binding : plan->links)
+  for (const plan::ExternalBinding& binding : plan->external_bindings)
     plan::fail_no_other_project(binding.other, plan->project, binding.where);
   plan::check_time(*plan, {clock == ClockKind::Arrival || request.test != nullptr, {}}, diagnostics);
   diagnostics.throw_if_errors();

@@ -14,7 +14,7 @@ std::shared_ptr<const plan::Plan> plan_of(const plan::PlanRequest& request, File
 
 /// Compiles a project that has no bindings to other projects, and logs its warnings. Throws a DiagnosticError
 /// with all its errors.
-std::shared_ptr<const plan::Plan> compile_alone(const plan::PlanRequest& request, FileSystem& files, Log& log,
-                                                ClockKind clock = ClockKind::Event);
+std::shared_ptr<const plan::Plan> compile_standalone(const plan::PlanRequest& request, FileSystem& files,
+                                                     Log& log, ClockKind clock = ClockKind::Event);
 
 }  // namespace weir

@@ -13,7 +13,7 @@ namespace {
 
 // The most timers that one input may fire. An input cannot pause for backpressure, so all the rows that its
 // timers emit wait in memory.
-constexpr std::uint64_t kMostTimers = 50'000'000;
+constexpr std::uint64_t kMaxTimers = 50'000'000;
 
 }  // namespace
 
@@ -55,8 +55,8 @@ void Executor::poll_stores() {
 
 void Executor::load_tables(const std::function<void(std::deque<StoredTable>&)>& load) {
   load(tables_);
-  graph_.tell_all(&Operator::on_tables_loaded);
-  settle();
+  graph_.call_on_all(&Operator::on_tables_loaded);
+  run_until_idle();
 }
 
 std::string Executor::largest_state() const {
@@ -83,14 +83,14 @@ void Executor::publish_tables() {
     tables_[id].find_all(slots);
     for (const Slot slot : slots) {
       graph_.at(plan_->contents_of(id)).receive(tables_[id].row(slot));
-      settle();
+      run_until_idle();
     }
   }
 }
 
-void Executor::push_slowly(const Port& port, const std::byte* row, const RowMetadata& metadata, Nanos time,
-                           Nanos claimed_time) {
-  if (time < context_.now) return take_late(port, row, metadata, claimed_time);
+void Executor::push_slow_path(const Port& port, const std::byte* row, const RowMetadata& metadata, Nanos time,
+                              Nanos claimed_time) {
+  if (time < context_.now) return handle_late_row(port, row, metadata, claimed_time);
   if (options_.max_delay == 0) {
     move_clock(time);
     return run(port, row, claimed_time);
@@ -98,10 +98,10 @@ void Executor::push_slowly(const Port& port, const std::byte* row, const RowMeta
   waiting_.add({time, claimed_time, metadata.priority, port.id, kept_row(port.layout, row, context_.pool),
                 metadata.tag});
   if (metadata.is_live) return advance_to(shifted(time, -options_.max_delay));
-  observe(time);
+  observe_time(time);
 }
 
-std::string Executor::lateness_of(Nanos time) const {
+std::string Executor::late_row_message(Nanos time) const {
   Nanos behind = 0;
   if (__builtin_sub_overflow(context_.now, time, &behind)) behind = kEndOfTime;
   const Nanos max_delay = options_.max_delay;
@@ -110,10 +110,10 @@ std::string Executor::lateness_of(Nanos time) const {
                      interval_in_words(shifted(behind, max_delay)));
 }
 
-void Executor::take_late(const Port& port, const std::byte* row, const RowMetadata& metadata,
-                         Nanos claimed_time) {
+void Executor::handle_late_row(const Port& port, const std::byte* row, const RowMetadata& metadata,
+                               Nanos claimed_time) {
   if (!accepts_late(metadata.is_live))
-    return reject(port, row, {RejectCode::Late, lateness_of(claimed_time)}, metadata.source);
+    return reject(port, row, {RejectCode::Late, late_row_message(claimed_time)}, metadata.source);
   ++late_rows_accepted_;
   run(port, row, claimed_time);
 }
@@ -121,23 +121,23 @@ void Executor::take_late(const Port& port, const std::byte* row, const RowMetada
 void Executor::reject(const Port& port, const std::byte* row, const Rejection& why, std::string_view source) {
   context_.claimed_time = context_.now;
   graph_.rejects(port.id).reject(row, why, source);
-  settle();
+  run_until_idle();
 }
 
-bool Executor::screen(const Port& port, const std::byte* row, std::string_view source) {
+bool Executor::check_constraints(const Port& port, const std::byte* row, std::string_view source) {
   context_.claimed_time = context_.now;
-  const bool fits = graph_.rejects(port.id).screen(row, source);
-  settle();
+  const bool fits = graph_.rejects(port.id).check_constraints(row, source);
+  run_until_idle();
   return fits;
 }
 
 void Executor::reject(const Port& port, const std::byte* row, const Rejection& why, const RowOrigin& origin) {
   context_.claimed_time = context_.now;
   graph_.rejects(port.id).reject(row, why, origin);
-  settle();
+  run_until_idle();
 }
 
-void Executor::observe(Nanos time) {
+void Executor::observe_time(Nanos time) {
   // Rows at exactly the clock's time keep waiting, as a source that goes before theirs may still send a row
   // of that time.
   const Nanos clock = shifted(time, -options_.max_delay);
@@ -150,7 +150,7 @@ void Executor::advance_to(Nanos time) {
   move_clock(time);
 }
 
-void Executor::make_way_for(Nanos time, const std::function<void(std::uint64_t)>& on_error) {
+void Executor::run_due_before(Nanos time, const std::function<void(std::uint64_t)>& on_error) {
   if (time < context_.now) return;
   const Nanos clock = shifted(time, -options_.max_delay);
   while (!waiting_.empty() && waiting_.first().time <= clock) {
@@ -174,8 +174,8 @@ void Executor::suspend() {
 
 void Executor::finish() {
   run_waiting_rows();
-  graph_.tell_all(&Operator::on_end_of_input);
-  settle();
+  graph_.call_on_all(&Operator::on_end_of_input);
+  run_until_idle();
   run_timers_before(kEndOfTime);
   while (scheduler_.has_timers()) run_timers();
   publish_tables();
@@ -201,17 +201,17 @@ void Executor::run_timers_before(Nanos time) {
   const Nanos start = context_.now;
   skip_excess_ticks(time);
   // The limit grows with the state, as each stored row may have a timer of its own.
-  for (std::size_t left = kMostTimers + state_bytes() / sizeof(Nanos); scheduler_.next_due() < time;
+  for (std::size_t left = kMaxTimers + state_bytes() / sizeof(Nanos); scheduler_.next_due() < time;
        run_timers()) {
     if (left-- == 0) return jump_over_timers(start, time);
   }
 }
 
 void Executor::skip_excess_ticks(Nanos time) {
-  if (time == kEndOfTime || Int128{time} - context_.now <= kMostTimers) return;
+  if (time == kEndOfTime || Int128{time} - context_.now <= kMaxTimers) return;
   for (const plan::NodeId id : ticks_) {
     const std::uint64_t ticks = graph_.at(id).ticks_before(time);
-    if (ticks <= kMostTimers) continue;
+    if (ticks <= kMaxTimers) continue;
     graph_.at(id).skip_to(time);
     report_jump(id, context_.now, time, counted(ticks, "tick") + " are skipped");
   }
@@ -222,7 +222,7 @@ void Executor::skip_excess_ticks(Nanos time) {
 void Executor::jump_over_timers(Nanos start, Nanos time) {
   if (time == kEndOfTime)
     throw Error(fmt::format("the project has stopped, as it has more than {} hops to run at the end of input",
-                            with_thousands(kMostTimers)));
+                            with_thousands(kMaxTimers)));
   report_jump(scheduler_.next_rank(), start, time,
               fmt::format("the ticks and hops after {} are skipped, and other timers fire late",
                           timestamp_text(context_.now)));
@@ -235,20 +235,20 @@ void Executor::report_jump(plan::NodeId node, Nanos from, Nanos to, const std::s
   context_.claimed_time = context_.now;
   faults_.error(node, plan_->nodes[node].statement,
                 fmt::format("the clock jumps from {} to {}, which is past the limit of {} timers, so {}",
-                            timestamp_text(from), timestamp_text(to), with_thousands(kMostTimers), outcome));
-  settle();
+                            timestamp_text(from), timestamp_text(to), with_thousands(kMaxTimers), outcome));
+  run_until_idle();
 }
 
 void Executor::run_timers() {
   context_.now = context_.claimed_time = std::max(context_.now, scheduler_.next_due());
   scheduler_.run_timers();
-  settle();
+  run_until_idle();
 }
 
-void Executor::show(plan::StreamId stream, const std::byte* row, Nanos time, Nanos claimed_time) {
+void Executor::forward_row(plan::StreamId stream, const std::byte* row, Nanos time, Nanos claimed_time) {
   context_.now = time;
   context_.claimed_time = claimed_time;
-  graph_.stream(stream).show(row);
+  graph_.stream(stream).publish_to_subscribers(row);
   // Reset the clock, as the next row may come from an executor whose clock is behind.
   context_.now = context_.claimed_time = kNoTime;
 }

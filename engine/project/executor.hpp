@@ -92,7 +92,7 @@ class Executor {
   bool rejects_as_late(Nanos time, bool is_live) const {
     return time < context_.now && time != kNoTime && !accepts_late(is_live);
   }
-  std::string lateness_of(Nanos time) const;
+  std::string late_row_message(Nanos time) const;
 
   /// The row must fit the port's constraints.
   void push(const Port& port, const std::byte* row, const RowMetadata& metadata) {
@@ -100,14 +100,14 @@ class Executor {
     if (!is_carried && !port.time) return run(port, row, context_.now);
     const Nanos time = is_carried ? metadata.time : port.time->load<Nanos>(row);
     const Nanos claimed_time = is_carried ? metadata.claimed_time : time;
-    if (!runs_at_once(time)) [[unlikely]]
-      return push_slowly(port, row, metadata, time, claimed_time);
+    if (!can_run_immediately(time)) [[unlikely]]
+      return push_slow_path(port, row, metadata, time, claimed_time);
     run_at(time, port, row, claimed_time);
   }
 
   // The fast path of `push`, as a test and an action: the row is not late, need not wait, and passes no
   // timer.
-  bool runs_at_once(Nanos time) const {
+  bool can_run_immediately(Nanos time) const {
     return time >= context_.now && time <= scheduler_.next_due() && options_.max_delay == 0;
   }
   void run_at(Nanos time, const Port& port, const std::byte* row, Nanos claimed_time) {
@@ -118,10 +118,10 @@ class Executor {
   /// Runs the timers and waiting rows that would run before a live row of this time, so that a caller can
   /// tell their row errors from the row's own. `on_error` receives the tag of each waiting row that causes an
   /// error.
-  void make_way_for(Nanos time, const std::function<void(std::uint64_t)>& on_error);
+  void run_due_before(Nanos time, const std::function<void(std::uint64_t)>& on_error);
 
   /// Rejects the row, and returns false, if it breaks a constraint.
-  bool screen(const Port& port, const std::byte* row, std::string_view source);
+  bool check_constraints(const Port& port, const std::byte* row, std::string_view source);
   void reject(const Port& port, const std::byte* row, const Rejection& why, const RowOrigin& origin);
   /// Rejects a row that has no source text. The row is reported as JSON.
   void reject(const Port& port, const std::byte* row, const Rejection& why, std::string_view source);
@@ -129,7 +129,7 @@ class Executor {
   /// Looks up a row by its key. It may also be called in the middle of an input.
   Slot find_in_table(plan::TableId table, const std::byte* key_row) {
     const Arena::Mark mark = context_.arena.mark();
-    const Slot slot = tables_[table].find_like(key_row);
+    const Slot slot = tables_[table].find_by_key_of(key_row);
     context_.arena.rewind(mark);
     return slot;
   }
@@ -138,13 +138,13 @@ class Executor {
   void change_table(plan::TableId table, const Change& change) {
     context_.claimed_time = context_.now;
     change(tables_[table]);
-    settle();
+    run_until_idle();
   }
   void poll_stores();
   /// Runs `load`, which may fill any of the tables, as one input.
   void load_tables(const std::function<void(std::deque<StoredTable>&)>& load);
   /// Takes `time` as the watermark of recorded input: the clock moves to `time` - max_delay, as for a row.
-  void observe(Nanos time);
+  void observe_time(Nanos time);
   /// Moves the clock to `time`, without subtracting max_delay, unless it is already later.
   void advance_to(Nanos time);
   /// Runs all the rows that wait under max_delay.
@@ -156,7 +156,7 @@ class Executor {
 
   /// Emits a row that another executor produced to the stream's subscribers. This executor must have no other
   /// input.
-  void show(plan::StreamId stream, const std::byte* row, Nanos time, Nanos claimed_time);
+  void forward_row(plan::StreamId stream, const std::byte* row, Nanos time, Nanos claimed_time);
 
   /// Reports a row error for a subscriber that cannot accept the row that it is receiving.
   void fail_subscriber(plan::StreamId stream, std::string_view message, const std::byte* row);
@@ -180,19 +180,20 @@ class Executor {
   void run(const Port& port, const std::byte* row, Nanos claimed_time) {
     context_.claimed_time = claimed_time;
     port.rows.publish(row);
-    settle();
+    run_until_idle();
   }
 
   /// Completes an input: runs the operators that have queued work, and frees the input's scratch memory.
-  void settle() {
+  void run_until_idle() {
     if (!scheduler_.is_idle()) scheduler_.run();
     if (context_.arena.used() != 0) context_.arena.reset();
     scheduler_.queued().clear();
   }
 
-  void push_slowly(const Port& port, const std::byte* row, const RowMetadata& metadata, Nanos time,
-                   Nanos claimed_time);
-  void take_late(const Port& port, const std::byte* row, const RowMetadata& metadata, Nanos claimed_time);
+  void push_slow_path(const Port& port, const std::byte* row, const RowMetadata& metadata, Nanos time,
+                      Nanos claimed_time);
+  void handle_late_row(const Port& port, const std::byte* row, const RowMetadata& metadata,
+                       Nanos claimed_time);
   void run_first_waiting();
   void move_clock(Nanos time);
   void run_timers_before(Nanos time);

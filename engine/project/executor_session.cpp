@@ -12,19 +12,19 @@
 namespace weir::detail {
 namespace {
 
-class HostTie final : public Tie {
+class SessionTie final : public SubscriptionHandle {
  public:
-  HostTie(std::weak_ptr<ExecutorSession> session, Subscriber& subscriber)
-      : host_(std::move(session)), subscriber_(subscriber) {}
-  HostTie(const HostTie&) = delete;
-  HostTie& operator=(const HostTie&) = delete;
+  SessionTie(std::weak_ptr<ExecutorSession> session, Subscriber& subscriber)
+      : session_(std::move(session)), subscriber_(subscriber) {}
+  SessionTie(const SessionTie&) = delete;
+  SessionTie& operator=(const SessionTie&) = delete;
 
-  ~HostTie() override {
-    if (const auto session = host_.lock()) session->unsubscribe(subscriber_);
+  ~SessionTie() override {
+    if (const auto session = session_.lock()) session->unsubscribe(subscriber_);
   }
 
  private:
-  std::weak_ptr<ExecutorSession> host_;
+  std::weak_ptr<ExecutorSession> session_;
   Subscriber& subscriber_;
 };
 
@@ -40,7 +40,7 @@ std::shared_ptr<const RowLayout> ExecutorSession::layout_of(plan::StreamId strea
 void ExecutorSession::push(const Executor::Port& port, const std::byte* row, ConstraintCheck check) {
   if (phase_ == Phase::Idle) return run([&] { run_row(port, row, check); });
   refuse_if_ended();
-  between_inputs([&port, copy = kept_row(port.layout, row, waiting_rows_)](ExecutorSession& session) {
+  run_between_inputs([&port, copy = kept_row(port.layout, row, waiting_rows_)](ExecutorSession& session) {
     session.run_row(port, copy, ConstraintCheck::Required);
     release_row(port.layout, copy, session.waiting_rows_);
   });
@@ -55,19 +55,19 @@ FusedInput* ExecutorSession::fused_input(const Executor::Port& port, const Fused
 
 void ExecutorSession::advance_to(Nanos time) {
   refuse_if_ended();
-  between_inputs([time](ExecutorSession& session) { session.executor_.advance_to(time); });
+  run_between_inputs([time](ExecutorSession& session) { session.executor_.advance_to(time); });
 }
 
 void ExecutorSession::finish() {
   if (is_finished_) return;
   refuse_if_ended();
-  is_finished_ = has_loose_ends_ = true;
-  between_inputs([](ExecutorSession& session) { session.executor_.finish(); });
+  is_finished_ = has_deferred_work_ = true;
+  run_between_inputs([](ExecutorSession& session) { session.executor_.finish(); });
 }
 
 void ExecutorSession::suspend() {
   refuse_if_ended();
-  is_finished_ = has_loose_ends_ = true;
+  is_finished_ = has_deferred_work_ = true;
   run([&] { executor_.suspend(); });
 }
 
@@ -86,14 +86,14 @@ void ExecutorSession::restore(std::string_view saved) {
   try {
     executor_.restore(state);
   } catch (...) {
-    has_failed_ = has_loose_ends_ = true;
+    has_failed_ = has_deferred_work_ = true;
     if (phase_ == Phase::Idle) phase_ = Phase::Ended;
     throw;
   }
 }
 
 void ExecutorSession::post(std::function<void()> work) {
-  between_inputs([work = std::move(work)](ExecutorSession& session) {
+  run_between_inputs([work = std::move(work)](ExecutorSession& session) {
     session.is_running_post_ = true;
     try {
       work();
@@ -115,7 +115,7 @@ void ExecutorSession::change_table(plan::TableId table, const TableChange& chang
   try {
     executor_.change_table(table, change);
   } catch (...) {
-    has_failed_ = has_loose_ends_ = true;
+    has_failed_ = has_deferred_work_ = true;
     throw;
   }
   is_running_post_ = true;
@@ -124,7 +124,7 @@ void ExecutorSession::change_table(plan::TableId table, const TableChange& chang
 void ExecutorSession::change_table_or_wait(plan::TableId table, TableChange change) {
   if (!is_inside_input()) return change_table(table, change);
   refuse_if_ended();
-  between_inputs([table, change = std::move(change)](ExecutorSession& session) {
+  run_between_inputs([table, change = std::move(change)](ExecutorSession& session) {
     session.executor_.change_table(table, change);
   });
 }
@@ -135,7 +135,7 @@ Slot ExecutorSession::find_in_table(plan::TableId table, const std::byte* key_ro
 
 Subscription ExecutorSession::subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> subscriber) {
   Subscriber* added = subscriber.get();
-  added->join(*this, stream);
+  added->attach_to(*this, stream);
   subscribers_[added] = std::move(subscriber);
   const auto attach = [added](ExecutorSession& session) {
     session.executor_.graph().stream(added->stream_).subscribe(*added);
@@ -144,14 +144,14 @@ Subscription ExecutorSession::subscribe(plan::StreamId stream, std::unique_ptr<S
   if (is_running_post_) {
     attach(*this);
   } else {
-    between_inputs(attach);
+    run_between_inputs(attach);
   }
-  return Subscription(std::make_unique<HostTie>(weak_from_this(), *added));
+  return Subscription(std::make_unique<SessionTie>(weak_from_this(), *added));
 }
 
 void ExecutorSession::unsubscribe(Subscriber& subscriber) {
   subscriber.has_ended_ = true;
-  between_inputs([&subscriber](ExecutorSession& session) {
+  run_between_inputs([&subscriber](ExecutorSession& session) {
     session.executor_.graph().stream(subscriber.stream_).unsubscribe(subscriber);
     session.subscribers_.extract(&subscriber);
   });
@@ -159,22 +159,22 @@ void ExecutorSession::unsubscribe(Subscriber& subscriber) {
 
 void ExecutorSession::report_null(Subscriber& subscriber, const Place& place, const std::byte* row) {
   executor_.fail_subscriber(subscriber.stream_,
-                            null_member_message(std::get<Shape>(subscriber.target()), place), row);
+                            null_member_message(std::get<StructShape>(subscriber.target()), place), row);
 }
 
 void ExecutorSession::keep_exception() {
   if (exception_handler_) return exception_handler_(std::current_exception());
   if (!callback_exception_) callback_exception_ = std::current_exception();
-  has_loose_ends_ = true;
+  has_deferred_work_ = true;
 }
 
-void ExecutorSession::between_inputs(Action action) {
+void ExecutorSession::run_between_inputs(Action action) {
   if (phase_ != Phase::Running) return run([&] { action(*this); });
   waiting_actions_.push_back(std::move(action));
-  has_loose_ends_ = true;
+  has_deferred_work_ = true;
 }
 
-void ExecutorSession::tie_loose_ends() {
+void ExecutorSession::run_deferred_work() {
   try {
     while (!waiting_actions_.empty()) {
       running_actions_.swap(waiting_actions_);
@@ -182,11 +182,11 @@ void ExecutorSession::tie_loose_ends() {
       running_actions_.clear();
     }
   } catch (...) {
-    note_failure();
+    record_failure();
     throw;
   }
-  has_loose_ends_ = is_finished_ || has_failed_;
-  phase_ = has_loose_ends_ ? Phase::Ended : Phase::Idle;
+  has_deferred_work_ = is_finished_ || has_failed_;
+  phase_ = has_deferred_work_ ? Phase::Ended : Phase::Idle;
   if (callback_exception_) std::rethrow_exception(std::exchange(callback_exception_, nullptr));
 }
 
@@ -197,8 +197,8 @@ void ExecutorSession::refuse_if_ended() const {
         fmt::format("the project takes no more input after {}finish()", is_in_runtime() ? "stop() or " : ""));
 }
 
-void ExecutorSession::note_failure() {
-  has_failed_ = has_loose_ends_ = true;
+void ExecutorSession::record_failure() {
+  has_failed_ = has_deferred_work_ = true;
   phase_ = Phase::Ended;
   waiting_actions_.clear();
   running_actions_.clear();
@@ -206,9 +206,9 @@ void ExecutorSession::note_failure() {
 }
 
 void Subscriber::report_null(const Place& place, const std::byte* row) {
-  host_->report_null(*this, place, row);
+  session_->report_null(*this, place, row);
 }
 
-void Subscriber::keep_exception() { host_->keep_exception(); }
+void Subscriber::keep_exception() { session_->keep_exception(); }
 
 }  // namespace weir::detail

@@ -31,7 +31,7 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
   /// From now on, exceptions from callbacks go to `handler`, and not to the caller of an input.
   void join_runtime(ExceptionHandler handler) { exception_handler_ = std::move(handler); }
   /// `check` receives the time of each pushed row, and returns the reason to reject the row, if there is one.
-  void check_times_by(std::function<std::optional<std::string>(Nanos)> check) {
+  void set_time_check(std::function<std::optional<std::string>(Nanos)> check) {
     check_time_ = std::move(check);
   }
   bool is_in_runtime() const { return exception_handler_ != nullptr; }
@@ -48,15 +48,15 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
 
   /// The fast path of `push`, for a port with a TIME column and a row that is known to meet its constraints.
   void push_at(Nanos time, const Executor::Port& port, const std::byte* row) {
-    if (phase_ != Phase::Idle || !executor_.runs_at_once(time)) [[unlikely]]
+    if (phase_ != Phase::Idle || !executor_.can_run_immediately(time)) [[unlikely]]
       return push(port, row, ConstraintCheck::Skip);
     run([&] { executor_.run_at(time, port, row, time); });
   }
 
   /// Returns null if the port's push cannot be fused with its reader.
   FusedInput* fused_input(const Executor::Port& port, const FusedInput::Form& form);
-  void conclude(FusedInput& input, lower::Status status, const std::byte* row) {
-    run([&] { input.conclude(status, row); });
+  void complete_row(FusedInput& input, lower::Status status, const std::byte* row) {
+    run([&] { input.complete_row(status, row); });
   }
 
   void advance_to(Nanos time);
@@ -64,7 +64,7 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
   /// Ends the input, but leaves windows open and rows waiting under max_delay. Call it only between inputs.
   void suspend();
   /// Ends the session as failed. Afterwards the executor is only read.
-  void note_failure();
+  void record_failure();
 
   std::string save() const;
   void restore(std::string_view saved);
@@ -94,7 +94,7 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
   static constexpr RowMetadata kPushed{.is_live = true, .source = "push"};
 
   void run_row(const Executor::Port& port, const std::byte* row, ConstraintCheck check) {
-    if (check == ConstraintCheck::Required && !executor_.screen(port, row, kPushed.source)) return;
+    if (check == ConstraintCheck::Required && !executor_.check_constraints(port, row, kPushed.source)) return;
     if (const auto fault = check_time_ && port.time ? check_time_(port.time->load<Nanos>(row)) : std::nullopt)
       return executor_.reject(port, row, {RejectCode::Late, *fault}, kPushed.source);
     executor_.push(port, row, kPushed);
@@ -106,22 +106,22 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
     try {
       work();
     } catch (...) {
-      note_failure();
+      record_failure();
       throw;
     }
-    if (has_loose_ends_) [[unlikely]]
-      return tie_loose_ends();
+    if (has_deferred_work_) [[unlikely]]
+      return run_deferred_work();
     phase_ = Phase::Idle;
   }
 
-  void between_inputs(Action action);
-  void tie_loose_ends();
+  void run_between_inputs(Action action);
+  void run_deferred_work();
   void refuse_if_ended() const;
 
   Phase phase_ = Phase::Idle;
   /// Whether `run` has more to handle after an input: deferred actions, an exception, or the end of the
   /// session.
-  bool has_loose_ends_ = false;
+  bool has_deferred_work_ = false;
   bool is_finished_ = false;
   bool has_failed_ = false;
   bool is_running_post_ = false;

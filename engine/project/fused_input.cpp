@@ -24,7 +24,7 @@ bool uses_arena(const plan::Expr& expression) {
 std::unique_ptr<FusedInput> FusedInput::of(Executor& executor, const Executor::Port& port,
                                            const void* is_busy, const Form& form) {
   auto* fast_path = dynamic_cast<FastPath*>(port.rows.direct_reader());
-  if (fast_path == nullptr || !fast_path->leads() || !port.time || executor.options_.max_delay != 0)
+  if (fast_path == nullptr || !fast_path->can_be_fused() || !port.time || executor.options_.max_delay != 0)
     return nullptr;
   const plan::Node& node = fast_path->owner().node();
   std::vector<plan::Expr> before_output = concatenated(fast_path->expressions(), {node.condition});
@@ -39,7 +39,7 @@ std::unique_ptr<FusedInput> FusedInput::of(Executor& executor, const Executor::P
 
 FusedInput::FusedInput(Executor& executor, const Executor::Port& port, FastPath& fast_path,
                        const void* is_busy, const Form& form)
-    : executor_(executor), lead_(fast_path), reader_(fast_path.owner()) {
+    : executor_(executor), fast_path_(fast_path), reader_(fast_path.owner()) {
   lower::Emitter code;
   if (!form.has_nulls) code.assume_no_nulls_in(code.row(0), port.layout, form.offsets);
   const auto at = [&](const auto* memory) { return code.fixed(static_cast<const void*>(memory)); };
@@ -54,7 +54,7 @@ FusedInput::FusedInput(Executor& executor, const Executor::Port& port, FastPath&
   code.store(now, time);
   code.store(lower::Emitter::in_context(offsetof(KernelContext, claimed_time)), time);
   code.increase(code.fixed(&port.rows.rows()), 1);
-  fast_path.emit_lead(code);
+  fast_path.emit_fast_path(code);
   kernel_ = code.finish(*executor.backend_);
 }
 

@@ -32,14 +32,14 @@ class FusedInput {
   void* context() const { return &executor_.context_; }
 
   /// Runs the rest of the input, after the kernel has returned any status but kNotRun and Skipped.
-  void conclude(lower::Status status, const std::byte* row) {
-    status == lower::Status::Done ? reader_.publish_output() : lead_.conclude_lead(status, kernel_, row);
-    executor_.settle();
+  void complete_row(lower::Status status, const std::byte* row) {
+    status == lower::Status::Done ? reader_.publish_output() : fast_path_.run_slow_path(status, kernel_, row);
+    executor_.run_until_idle();
   }
 
  private:
   Executor& executor_;
-  FastPath& lead_;
+  FastPath& fast_path_;
   Operator& reader_;
   lower::Kernel kernel_;
 };

@@ -16,7 +16,7 @@ namespace weir {
 namespace {
 
 // The longest chain of operators that call each other directly. It bounds the depth of the stack.
-constexpr std::size_t kMostCallsInChain = 64;
+constexpr std::size_t kMaxCallsInChain = 64;
 
 // Makes a part (a column or a tuple's member) NOT NULL, and also the tuples that contain it.
 void require_part(Schema& fields, std::size_t part) {
@@ -59,7 +59,7 @@ OperatorGraph::OperatorGraph(const plan::Plan& plan, const ExecutionContext& exe
       execution_context.faults.set_error_writer(static_cast<ErrorWriter&>(*operators_.back()));
   }
   wire();
-  join_delays();
+  connect_delays();
   for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
     if (plan.streams[id].role != plan::Stream::Role::Faults) continue;
     for (const plan::Edge& writer : plan.nodes[plan.streams[id].node].inputs) {
@@ -75,11 +75,11 @@ std::unique_ptr<Operator> OperatorGraph::make_operator(const OperatorSetup& setu
       [&](const plan::Union&) -> Made { return std::make_unique<StreamOperator>(setup); },
       [&](const plan::Select&) -> Made { return std::make_unique<Select>(setup); },
       [&](const plan::Group&) -> Made { return make_group(setup); },
-      [&](const plan::Over&) -> Made { return make_window(setup); },
+      [&](const plan::Over&) -> Made { return make_over(setup); },
       [&](const plan::AsOfJoin&) -> Made { return make_as_of_join(setup); },
       [&](const plan::IntervalJoin&) -> Made { return make_interval_join(setup); },
       [&](const plan::RowPattern&) -> Made { return make_row_pattern(setup); },
-      [&](const plan::TopN&) -> Made { return make_ranking(setup); },
+      [&](const plan::TopN&) -> Made { return make_top_n(setup); },
       [&](const plan::Ticks&) -> Made { return make_ticks(setup); },
       [&](const plan::Delay&) -> Made { return std::make_unique<Delay>(setup); },
       [&](const plan::DelayIntake&) -> Made { return std::make_unique<DelayIntake>(setup); },
@@ -124,7 +124,7 @@ void OperatorGraph::wire() {
       // yet fail, and ERRORS must run before every operator of a higher rank.
       const bool passes_errors = from < errors && errors < rank;
       const bool may_call =
-          !passes_errors && depths[from] / kMostCallsInChain == depths[rank] / kMostCallsInChain;
+          !passes_errors && depths[from] / kMaxCallsInChain == depths[rank] / kMaxCallsInChain;
       if (node.as<plan::Union>() != nullptr) {
         static_cast<StreamOperator&>(at(rank)).add_writer(at(from).outlet(), may_call);
       } else {
@@ -134,17 +134,17 @@ void OperatorGraph::wire() {
   }
 }
 
-void OperatorGraph::join_delays() {
+void OperatorGraph::connect_delays() {
   std::map<std::size_t, Delay*> delays;
   for (const auto& each : operators_) {
     if (const auto* delay = each->node().as<plan::Delay>())
       delays[delay->id] = static_cast<Delay*>(each.get());
   }
   const auto growth = std::make_shared<DelayGrowth>();
-  for (const auto& [id, delay] : delays) delay->share(growth);
+  for (const auto& [id, delay] : delays) delay->set_growth(growth);
   for (const auto& each : operators_) {
     if (const auto* intake = each->node().as<plan::DelayIntake>())
-      static_cast<DelayIntake&>(*each).feed(*delays.at(intake->id));
+      static_cast<DelayIntake&>(*each).set_delay(*delays.at(intake->id));
   }
 }
 

@@ -23,7 +23,7 @@ class OperatorGraph {
     return static_cast<RejectWriter&>(at(plan_.inputs[input].rejects));
   }
 
-  void tell_all(void (Operator::*method)()) const {
+  void call_on_all(void (Operator::*method)()) const {
     for (const auto& each : operators_) (*each.*method)();
   }
 
@@ -37,7 +37,7 @@ class OperatorGraph {
  private:
   std::unique_ptr<Operator> make_operator(const OperatorSetup& setup) const;
   void wire();
-  void join_delays();
+  void connect_delays();
 
   const plan::Plan& plan_;
   std::vector<std::unique_ptr<Operator>> operators_;

@@ -31,14 +31,15 @@ void move_tables(SavedState& from, const std::string& old_owner, SavedState& to,
 }
 
 // Collects the tables and columns that the new code would lose, and that `drops` does not allow.
-class Losses {
+class LossCheck {
  public:
-  explicit Losses(const std::vector<std::string>& drops) : idle(drops.begin(), drops.end()), drops_(drops) {}
+  explicit LossCheck(const std::vector<std::string>& drops)
+      : unused_drops(drops.begin(), drops.end()), drops_(drops) {}
 
-  std::set<std::string> idle;
+  std::set<std::string> unused_drops;
 
   bool is_dropped(const std::string& name) {
-    idle.erase(name);
+    unused_drops.erase(name);
     return std::ranges::count(drops_, name) != 0;
   }
   void add(const std::string& name, const std::string& what) {
@@ -46,7 +47,7 @@ class Losses {
     causes_.push_back(what);
     flags_.push_back("--drop " + name);
   }
-  void refuse_any() const {
+  void throw_if_any() const {
     if (!causes_.empty())
       fail_at({}, "the new code would lose " + joined(causes_, "; "),
               "if that is meant, give " + joined(flags_, " "));
@@ -59,7 +60,7 @@ class Losses {
 };
 
 /// Returns whether the table's rows carry over to `now`, which is null if the new code lacks the table.
-bool check_table(const plan::Table& old, const plan::Table* now, Losses& losses) {
+bool check_table(const plan::Table& old, const plan::Table* now, LossCheck& losses) {
   if (losses.is_dropped(old.name)) return false;
   if (now == nullptr) {
     losses.add(old.name, "the table " + old.name);
@@ -154,15 +155,15 @@ StateMigration::StateMigration(const Executor& before, const Executor& after,
                                const std::vector<std::string>& drops) {
   const TableIds old_ids = table_ids_of(before.plan());
   const TableIds new_ids = table_ids_of(after.plan());
-  Losses losses(drops);
+  LossCheck losses(drops);
   for (const plan::Table& table : after.plan().tables) new_tables.insert(table.name);
   for (const plan::Table& old : before.plan().tables) {
     const auto id = new_ids.find(old.name);
     if (check_table(old, id == new_ids.end() ? nullptr : &after.plan().tables[id->second], losses))
       new_tables.erase(old.name);
   }
-  losses.refuse_any();
-  idle_drops = std::move(losses.idle);
+  losses.throw_if_any();
+  unused_drops = std::move(losses.unused_drops);
 
   const auto keep = [this](std::string bytes) -> std::string_view {
     return *buffers.emplace_back(std::make_unique<const std::string>(std::move(bytes)));

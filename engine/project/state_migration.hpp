@@ -25,7 +25,7 @@ struct StateMigration {
   /// `new_tables`, and the tables whose columns change.
   std::set<std::string> changed_tables;
   /// The entries of `drops` that name nothing that could be lost.
-  std::set<std::string> idle_drops;
+  std::set<std::string> unused_drops;
 };
 
 /// An entry of `drops` that allows any loss.

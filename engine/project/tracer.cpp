@@ -15,17 +15,17 @@ void Tracer::Traced::receive(const std::byte* row) {
 }
 
 void Tracer::Traced::take_waiting_rows() {
-  run([&] { task_.take_waiting_rows(); });
+  run([&] { schedulable_.take_waiting_rows(); });
 }
 
 void Tracer::Traced::on_timer() {
-  run([&] { task_.on_timer(); });
+  run([&] { schedulable_.on_timer(); });
 }
 
 void Tracer::trace(Operator& traced, Rank rank, Scheduler& scheduler) {
   for (Inlet& inlet : traced.inlets())
     inlet.receiver = &traced_.emplace_back(*this, rank, *inlet.receiver, traced);
-  scheduler.enrol(rank, traced_.back());
+  scheduler.register_operator(rank, traced_.back());
 }
 
 }  // namespace weir

@@ -21,12 +21,12 @@ class Tracer {
   class Traced final : public RowReceiver, public Schedulable {
    public:
     Traced(Tracer& tracer, Rank rank, RowReceiver& receiver, Schedulable& schedulable)
-        : tracer_(tracer), rank_(rank), receiver_(receiver), task_(schedulable) {}
+        : tracer_(tracer), rank_(rank), receiver_(receiver), schedulable_(schedulable) {}
 
     void receive(const std::byte* row) override;
     void take_waiting_rows() override;
     void on_timer() override;
-    void hold_back(std::size_t rows) override { task_.hold_back(rows); }
+    void hold_back(std::size_t rows) override { schedulable_.hold_back(rows); }
 
    private:
     template <class Work>
@@ -35,7 +35,7 @@ class Tracer {
     Tracer& tracer_;
     Rank rank_;
     RowReceiver& receiver_;
-    Schedulable& task_;
+    Schedulable& schedulable_;
   };
 
   std::atomic<Rank> running_ = kNone;

@@ -94,7 +94,7 @@ class Sink : public Connector {
     open();
     return std::nullopt;
   }
-  virtual void hear(const ControlMessage& /*control_message*/) {}
+  virtual void on_control_message(const ControlMessage& /*control_message*/) {}
 };
 
 /// A source or a sink that keeps a connection, and fills or empties its channel on a thread of its own. Any
@@ -127,7 +127,7 @@ class LiveConnector {
   virtual void resume(StreamOffset /*position*/, const Reopen& /*reopen*/) {}
   /// Set for a source that is not a binding, but is resumed like one. It distinguishes the source from others
   /// of the same input.
-  virtual std::optional<std::string> series() const { return std::nullopt; }
+  virtual std::optional<std::string> deduplication_id() const { return std::nullopt; }
   /// Like Sink::resume. Called for a sink of a stream, but not for a binding.
   virtual std::optional<std::uint64_t> resume_sink(const Sink::Resumption& /*resumption*/) {
     return std::nullopt;

@@ -16,26 +16,26 @@ class DeployBarrier {
   /// A new project is not in `running`.
   DeployBarrier(const WorkerGraph& graph, const Topology& running, ProjectId project,
                 WorkerPause::Deadline deadline)
-      : network_(graph), running_(running), project_(project), deadline_(deadline) {}
+      : graph_(graph), running_(running), project_(project), deadline_(deadline) {}
 
   /// Pauses only the project. Rows may still be in flight.
-  void hold_project() { hold(project_); }
+  void pause_project() { pause(project_); }
   /// Pauses the project's publishers, and then the project, once it has run all their rows.
-  void hold_upstream();
+  void pause_upstream();
   /// Pauses each subscriber once it has run all the project's rows, and then the new neighbours in `next`.
-  void hold_downstream(const Topology& next);
+  void pause_downstream(const Topology& next);
 
  private:
   bool is_bound(ProjectId publisher, ProjectId subscriber) const;
-  void hold(ProjectId project);
+  void pause(ProjectId project);
   void await_live(ProjectId project) const;
   void await_empty(ProjectId publisher, ProjectId subscriber) const;
 
-  const WorkerGraph& network_;
+  const WorkerGraph& graph_;
   const Topology& running_;
   ProjectId project_;
   WorkerPause::Deadline deadline_;
-  std::map<ProjectId, WorkerPause> holds_;
+  std::map<ProjectId, WorkerPause> pauses_;
 };
 
 }  // namespace weir

@@ -27,31 +27,30 @@ Supervisor::Supervisor(const Topology& topology, Endpoints endpoints, Log& log, 
       endpoints_(std::move(endpoints)),
       driver_threads_(endpoints_.sources.size() + endpoints_.sinks.size()) {
   for (const CompiledProject& project : topology.projects)
-    network_.workers.push_back(new_worker(
+    graph_.workers.push_back(new_worker(
         project, data != nullptr ? data->drops_for(project.plan->project) : std::vector<std::string>()));
   for (ProjectId project = 0; project < topology.projects.size(); ++project) {
     if (const auto& old_code = worker(project).plan_before_edit())
       check_bound_columns(topology, project, *old_code, log);
   }
   const auto reporting = [this](ProjectId project, auto on_end) {
-    return
-        [this, on_end, weak = std::weak_ptr(network_.workers[project])](const std::exception_ptr& failure) {
-          if (const auto worker = weak.lock(); worker && failure)
-            worker->note_connector_failure(message_of(failure));
-          (this->*on_end)(failure);
-        };
+    return [this, on_end, weak = std::weak_ptr(graph_.workers[project])](const std::exception_ptr& failure) {
+      if (const auto worker = weak.lock(); worker && failure)
+        worker->record_connector_failure(message_of(failure));
+      (this->*on_end)(failure);
+    };
   };
-  open_endpoints(network_, endpoints_);
+  open_endpoints(graph_, endpoints_);
   for (const Endpoints::In& in : endpoints_.sources)
-    network_.sources.emplace_back(*in.source, driver_threads_,
-                                  reporting(in.project, &Supervisor::note_end_of_source));
+    graph_.sources.emplace_back(*in.source, driver_threads_,
+                                reporting(in.project, &Supervisor::record_end_of_source));
   for (const Endpoints::Out& out : endpoints_.sinks)
-    network_.sinks.emplace_back(*out.sink, driver_threads_,
-                                reporting(out.project, &Supervisor::note_end_of_sink));
-  lay_channels(network_, topology, endpoints_, size);
-  running_ = network_.workers.size() + network_.sources.size() + network_.sinks.size();
-  running_sources_ = network_.sources.size();
-  worker_threads_.reserve(network_.workers.size());
+    graph_.sinks.emplace_back(*out.sink, driver_threads_,
+                              reporting(out.project, &Supervisor::record_end_of_sink));
+  connect_channels(graph_, topology, endpoints_, size);
+  running_ = graph_.workers.size() + graph_.sources.size() + graph_.sinks.size();
+  running_sources_ = graph_.sources.size();
+  worker_threads_.reserve(graph_.workers.size());
 }
 
 Supervisor::~Supervisor() {
@@ -65,20 +64,21 @@ std::shared_ptr<Worker> Supervisor::new_worker(const CompiledProject& project,
                                                std::vector<std::string> drops) {
   const std::string& name = project.plan->project;
   check_cpu(project.settings, name);
-  return std::make_shared<Worker>(
-      project, log_, this,
-      data_ != nullptr && !project.spread ? Durability{data_->open(name), std::move(drops)} : Durability{});
+  return std::make_shared<Worker>(project, log_, this,
+                                  data_ != nullptr && !project.partition_plan
+                                      ? Durability{data_->open(name), std::move(drops)}
+                                      : Durability{});
 }
 
 void Supervisor::start(Kind kind) {
   is_live_ = kind != Kind::Recorded;
-  for (const auto& worker : network_.workers) worker->expect_thread(kind);
+  for (const auto& worker : graph_.workers) worker->expect_thread(kind);
   has_started_ = true;
   for (const Endpoints::Live& live : endpoints_.live) start_live(live);
-  for (const auto& worker : network_.workers)
+  for (const auto& worker : graph_.workers)
     worker_threads_.push_back(
-        start_worker(*worker, waits_, std::bind_front(&Supervisor::note_end_or_stop, this)));
-  for (SourceDriver& source : network_.sources) source.ring();
+        start_worker(*worker, deadlock_detector_, std::bind_front(&Supervisor::record_end_or_stop, this)));
+  for (SourceDriver& source : graph_.sources) source.wake();
 }
 
 void Supervisor::start_live(const Endpoints::Live& live) {
@@ -86,7 +86,7 @@ void Supervisor::start_live(const Endpoints::Live& live) {
   ++running_;
   running_sources_ += live.is_source ? 1 : 0;
   std::jthread thread = live.connector->start(std::bind_front(
-      live.is_source ? &Supervisor::note_end_of_source : &Supervisor::note_end, this, nullptr));
+      live.is_source ? &Supervisor::record_end_of_source : &Supervisor::record_end, this, nullptr));
   if (thread.joinable()) connector_threads_.push_back(std::move(thread));
 }
 
@@ -115,16 +115,16 @@ void Supervisor::rebind(Change& change) {
     return true;
   });
   order_ = change.next.order;
-  lay_channels_of(change.project, network_, change.next, change.remote, size_);
+  reconnect_channels_of(change.project, graph_, change.next, change.remote, size_);
   for (Endpoints::Live& live : change.remote) start_live(endpoints_.live.emplace_back(std::move(live)));
 }
 
 void Supervisor::add_project(Change change) {
-  DeployBarrier barrier(network_, change.running, change.project, change.deadline);
-  barrier.hold_downstream(change.next);
+  DeployBarrier barrier(graph_, change.running, change.project, change.deadline);
+  barrier.pause_downstream(change.next);
   const std::shared_ptr<Worker> worker = new_worker(change.next.projects.back(), std::move(change.drops));
   worker->flush();
-  network_.workers.push_back(worker);
+  graph_.workers.push_back(worker);
   rebind(change);
   {
     const std::scoped_lock lock(mutex_);
@@ -132,27 +132,27 @@ void Supervisor::add_project(Change change) {
   }
   worker->expect_thread(Kind::Live);
   worker_threads_.push_back(
-      start_worker(*worker, waits_, std::bind_front(&Supervisor::note_end_or_stop, this)));
+      start_worker(*worker, deadlock_detector_, std::bind_front(&Supervisor::record_end_or_stop, this)));
 }
 
 std::set<std::string> Supervisor::replace_project(Change change, bool is_dry_run) {
   Worker& changed = worker(change.project);
   const CompiledProject& project = change.next.projects[change.project];
   check_cpu(project.settings, changed.name());
-  DeployBarrier barrier(network_, change.running, change.project, change.deadline);
-  is_dry_run ? barrier.hold_project() : barrier.hold_upstream();
+  DeployBarrier barrier(graph_, change.running, change.project, change.deadline);
+  is_dry_run ? barrier.pause_project() : barrier.pause_upstream();
   if (changed.has_ended())
     throw ProjectBusy(fmt::format(
         "project '{}' has failed, so its state is not whole: start the daemon again, or undeploy it",
         changed.name()));
   PendingVersion next = changed.pending_version(project, std::move(change.drops));
-  if (const std::set<std::string>& idle = next.carried.idle_drops; !idle.empty())
+  if (const std::set<std::string>& idle = next.migration.unused_drops; !idle.empty())
     fail_at({}, fmt::format("--drop {} names no table, and no column that would be lost",
                             excerpt(*idle.begin())));
-  std::set<std::string> emptied = next.carried.emptied;
+  std::set<std::string> emptied = next.migration.emptied;
   if (is_dry_run) return emptied;
-  changed.make_ready(next);
-  barrier.hold_downstream(change.next);
+  changed.prepare(next);
+  barrier.pause_downstream(change.next);
   changed.adopt(std::move(next));
   rebind(change);
   return emptied;
@@ -165,43 +165,43 @@ void Supervisor::remove_project(ProjectId project, const Topology& rest) {
     return live.project == project;
   });
   for (Endpoints::Live& live : endpoints_.live) live.project -= live.project > project ? 1 : 0;
-  removed.hurry();
+  removed.begin_shutdown();
   removed.post([&removed] {
     if (!removed.has_ended()) removed.run_waiting_rows();
   });
-  std::erase_if(network_.bindings, [&](const auto& binding) {
+  std::erase_if(graph_.bindings, [&](const auto& binding) {
     return binding.first.first == removed.name() || binding.first.second == removed.name();
   });
-  removed.request_end(EndReason::Broken);
+  removed.request_end(EndReason::Interrupted);
   const auto position = static_cast<std::ptrdiff_t>(project);
   worker_threads_.erase(worker_threads_.begin() + position);
-  network_.workers.erase(network_.workers.begin() + position);
+  graph_.workers.erase(graph_.workers.begin() + position);
   order_ = rest.order;
 }
 
-void Supervisor::note_end(const std::exception_ptr& failure) {
-  if (failure) is_broken_ = true;
+void Supervisor::record_end(const std::exception_ptr& failure) {
+  if (failure) is_interrupted_ = true;
   if (failure && is_live_) log_.error(message_of(failure));
   const std::scoped_lock lock(mutex_);
   if (failure) failures_.push_back(message_of(failure));
   if (--running_ == 0) has_ended_.notify_all();
 }
 
-void Supervisor::note_end_of_source(const std::exception_ptr& failure) {
-  if (failure) is_broken_ = true;
+void Supervisor::record_end_of_source(const std::exception_ptr& failure) {
+  if (failure) is_interrupted_ = true;
   --running_sources_;
-  note_end(failure);
+  record_end(failure);
 }
 
-void Supervisor::note_end_of_sink(const std::exception_ptr& failure) {
+void Supervisor::record_end_of_sink(const std::exception_ptr& failure) {
   if (failure) has_unwritten_rows_ = true;
-  note_end_or_stop(failure);
+  record_end_or_stop(failure);
 }
 
-void Supervisor::note_end_or_stop(const std::exception_ptr& failure) {
+void Supervisor::record_end_or_stop(const std::exception_ptr& failure) {
   if (failure && is_stopping_) has_unwritten_rows_ = true;
   if (failure && !is_live_) stop();
-  note_end(failure);
+  record_end(failure);
 }
 
 std::uint64_t Supervisor::gaps_of_live_sinks() const {
@@ -212,20 +212,20 @@ std::uint64_t Supervisor::gaps_of_live_sinks() const {
 }
 
 void Supervisor::stop() {
-  is_broken_ = true;
+  is_interrupted_ = true;
   if (!is_stopping_.exchange(true)) gaps_before_stop_ = gaps_of_live_sinks();
-  for (const auto& worker : network_.workers) worker->hurry();
-  for (SourceDriver& source : network_.sources) source.stop();
+  for (const auto& worker : graph_.workers) worker->begin_shutdown();
+  for (SourceDriver& source : graph_.sources) source.stop();
   for (const Endpoints::Live& live : endpoints_.live) live.connector->stop();
 }
 
 // Whether no row is in flight anywhere. All the `done` counts are read first: if the `accepted` counts still
 // equal them afterwards, every worker was idle in between.
-bool Supervisor::is_quiet() const {
+bool Supervisor::is_quiescent() const {
   std::vector<std::optional<std::uint64_t>> done;
-  for (const auto& worker : network_.workers)
+  for (const auto& worker : graph_.workers)
     done.push_back(worker->has_ended() ? std::nullopt : std::optional(worker->done()));
-  return std::ranges::equal(done, network_.workers, [](const auto& count, const auto& worker) {
+  return std::ranges::equal(done, graph_.workers, [](const auto& count, const auto& worker) {
     return !count || *count == worker->accepted();
   });
 }
@@ -234,28 +234,28 @@ bool Supervisor::is_quiet() const {
 // first.
 void Supervisor::drain() {
   if (!is_live_) return;
-  for (const auto& worker : network_.workers) worker->inbox().move_on_to(Mailbox::Access::Workers);
+  for (const auto& worker : graph_.workers) worker->mailbox().advance_access(Mailbox::Access::Workers);
   for (std::size_t i = 0; i < endpoints_.sources.size(); ++i) {
-    if (endpoints_.sources[i].source->is_live()) network_.sources[i].stop();
+    if (endpoints_.sources[i].source->is_live()) graph_.sources[i].stop();
   }
   for (const Endpoints::Live& live : endpoints_.live) live.connector->stop();
   wait_until([this] { return running_sources_ == 0; });
   for (const ProjectId project : order_) {
-    wait_until([this] { return is_quiet(); });
-    worker(project).wind_down();
+    wait_until([this] { return is_quiescent(); });
+    worker(project).freeze_clock();
   }
   for (const ProjectId project : order_) {
-    wait_until([this] { return is_quiet(); });
+    wait_until([this] { return is_quiescent(); });
     const bool has_failed =
-        std::ranges::any_of(network_.workers, [](const auto& each) { return each->has_failed(); });
-    worker(project).request_end(is_broken_ || has_failed ? EndReason::Broken : EndReason::Complete);
+        std::ranges::any_of(graph_.workers, [](const auto& each) { return each->has_failed(); });
+    worker(project).request_end(is_interrupted_ || has_failed ? EndReason::Interrupted : EndReason::Complete);
     wait_until([&] { return worker(project).has_ended(); });
   }
 }
 
 Progress Supervisor::progress() const {
   Progress all{0, 0};
-  for (const SourceDriver& source : network_.sources) {
+  for (const SourceDriver& source : graph_.sources) {
     const auto [done, total] = source.progress();
     if (!total) return {};
     // Sources count in units of their own, so each has an equal share.
@@ -267,7 +267,7 @@ Progress Supervisor::progress() const {
 
 std::uint64_t Supervisor::rows_read() const {
   std::uint64_t rows = 0;
-  for (const SourceDriver& source : network_.sources) rows += source.rows();
+  for (const SourceDriver& source : graph_.sources) rows += source.rows();
   return rows;
 }
 
@@ -293,13 +293,13 @@ RunResult Supervisor::result() {
     return live.connector->counts().has_postponed_rows.load();
   };
   result.has_unwritten_rows = has_unwritten_rows_ ||
-                              std::ranges::any_of(network_.sinks, &SinkDriver::was_aborted) ||
+                              std::ranges::any_of(graph_.sinks, &SinkDriver::was_aborted) ||
                               std::ranges::any_of(endpoints_.live, has_postponed_rows) ||
                               (is_stopping_ && gaps_of_live_sinks() != gaps_before_stop_);
   // The failures were recorded in whatever order the threads ran.
   std::ranges::sort(result.failures);
-  for (const SinkDriver& sink : network_.sinks) result.rows_written += sink.rows();
-  for (const auto& worker : network_.workers) {
+  for (const SinkDriver& sink : graph_.sinks) result.rows_written += sink.rows();
+  for (const auto& worker : graph_.workers) {
     const FaultCounts& faults = worker->executor().faults();
     result.faults.rejected += faults.rejected;
     result.faults.failed += faults.failed;

@@ -40,7 +40,7 @@ class Supervisor {
              DataFolder* data = nullptr);
   ~Supervisor();
 
-  Worker& worker(ProjectId project) { return *network_.workers[project]; }
+  Worker& worker(ProjectId project) { return *graph_.workers[project]; }
   bool has(const Worker* worker) const { return worker != nullptr && worker->runtime() == this; }
 
   void start(Kind kind);
@@ -48,7 +48,7 @@ class Supervisor {
   bool is_live() const { return is_live_; }
 
   // These are for one thread at a time, and not once `stop` or `drain` has been called.
-  const std::vector<std::shared_ptr<Worker>>& workers() const { return network_.workers; }
+  const std::vector<std::shared_ptr<Worker>>& workers() const { return graph_.workers; }
   const Endpoints& endpoints() const { return endpoints_; }
   /// A change to the code of a live run.
   struct Change {
@@ -86,12 +86,12 @@ class Supervisor {
   std::shared_ptr<Worker> new_worker(const CompiledProject& project, std::vector<std::string> drops);
   void start_live(const Endpoints::Live& live);
   void rebind(Change& change);
-  void note_end(const std::exception_ptr& failure);
-  void note_end_of_source(const std::exception_ptr& failure);
-  void note_end_of_sink(const std::exception_ptr& failure);
-  void note_end_or_stop(const std::exception_ptr& failure);
+  void record_end(const std::exception_ptr& failure);
+  void record_end_of_source(const std::exception_ptr& failure);
+  void record_end_of_sink(const std::exception_ptr& failure);
+  void record_end_or_stop(const std::exception_ptr& failure);
   std::uint64_t gaps_of_live_sinks() const;
-  bool is_quiet() const;
+  bool is_quiescent() const;
   void join();
 
   Log& log_;
@@ -99,11 +99,11 @@ class Supervisor {
   DataFolder* data_;
   std::vector<ProjectId> order_;
   Endpoints endpoints_;
-  WorkerGraph network_;
-  DeadlockDetector waits_;
+  WorkerGraph graph_;
+  DeadlockDetector deadlock_detector_;
   std::atomic<bool> has_started_ = false;
   std::atomic<bool> is_live_ = false;
-  std::atomic<bool> is_broken_ = false;
+  std::atomic<bool> is_interrupted_ = false;
   std::atomic<bool> is_stopping_ = false;
   std::atomic<bool> has_unwritten_rows_ = false;
   std::atomic<std::uint64_t> gaps_before_stop_ = 0;

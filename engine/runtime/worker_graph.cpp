@@ -31,23 +31,24 @@ std::optional<Sink::Resumption> resumption_of(const Worker& worker, const plan::
   return Sink::Resumption{folder.disk(), folder.path(), now, is_ahead, journal->pin(stream.path, 0)};
 }
 
-class ChannelLayer {
+class ChannelBuilder {
  public:
-  ChannelLayer(WorkerGraph& graph, const Topology& topology, const ChannelSize& size)
-      : network_(graph), topology_(topology), size_(size) {}
+  ChannelBuilder(WorkerGraph& graph, const Topology& topology, const ChannelSize& size)
+      : graph_(graph), topology_(topology), size_(size) {}
 
-  void lay(const Endpoints& endpoints) {
+  void connect_all(const Endpoints& endpoints) {
     for (const Binding& binding : topology_.bindings) check_publisher_has_rows(binding);
-    for (const ProjectId project : topology_.order) lay_inputs(project, endpoints);
-    for (std::size_t i = 0; i < endpoints.sinks.size(); ++i) lay_sink(endpoints.sinks[i], network_.sinks[i]);
-    for (const Endpoints::Live& live : endpoints.live) lay_live(live);
+    for (const ProjectId project : topology_.order) connect_inputs(project, endpoints);
+    for (std::size_t i = 0; i < endpoints.sinks.size(); ++i)
+      connect_sink(endpoints.sinks[i], graph_.sinks[i]);
+    for (const Endpoints::Live& live : endpoints.live) connect_live(live);
     for (const ProjectId project : topology_.order) commit_marks(project);
   }
 
-  void lay_for(ProjectId project, const std::vector<Endpoints::Live>& added) {
+  void reconnect(ProjectId project, const std::vector<Endpoints::Live>& added) {
     const std::string& name = topology_.plan(project).project;
     std::set<std::string> touched{name};
-    std::erase_if(network_.bindings, [&](const auto& earlier) {
+    std::erase_if(graph_.bindings, [&](const auto& earlier) {
       const auto& [ends, channel] = earlier;
       if (ends.first != name && ends.second != name) return false;
       touched.insert(ends.second);
@@ -61,22 +62,22 @@ class ChannelLayer {
       by_ends[{binding.publisher, binding.subscriber}].push_back(&binding);
       touched.insert(topology_.plan(binding.subscriber).project);
     }
-    for (const auto& [ends, bindings] : by_ends) lay_bindings(bindings, InputMode::Live);
-    for (const Endpoints::Live& live : added) lay_live(live);
+    for (const auto& [ends, bindings] : by_ends) connect_bindings(bindings, InputMode::Live);
+    for (const Endpoints::Live& live : added) connect_live(live);
     for (const ProjectId each : topology_.order) {
       try {
         if (touched.contains(topology_.plan(each).project)) commit_marks(each);
       } catch (const Error&) {
         // The deploy is in force by now. That worker stops with this failure as soon as it runs.
-        network_.workers[each]->waker()->ring();
+        graph_.workers[each]->waker()->wake();
       }
     }
   }
 
  private:
   void check_publisher_has_rows(const Binding& binding) const {
-    const Worker& publisher = *network_.workers[binding.publisher];
-    const Worker& subscriber = *network_.workers[binding.subscriber];
+    const Worker& publisher = *graph_.workers[binding.publisher];
+    const Worker& subscriber = *graph_.workers[binding.subscriber];
     if (publisher.journal() == nullptr || subscriber.journal() == nullptr) return;
     const journal::Mark& taken = subscriber.journal()->mark(mark_of(binding, topology_));
     const StreamOffset now = *publisher.position_of(publisher.plan().streams[binding.stream].path);
@@ -86,13 +87,13 @@ class ChannelLayer {
 
   // Before any publisher takes another input, its subscribers must know where their bindings began.
   void commit_marks(ProjectId project) {
-    Worker& worker = *network_.workers[project];
+    Worker& worker = *graph_.workers[project];
     if (worker.journal() == nullptr) return;
     std::set<std::string> names;
     for (const Binding& binding : topology_.bindings) {
       if (binding.subscriber == project) names.insert(mark_of(binding, topology_));
     }
-    for (const auto& [direction, stream, other, where] : worker.plan().links) {
+    for (const auto& [direction, stream, other, where] : worker.plan().external_bindings) {
       if (!other.host.empty())
         names.insert(remote_mark(worker.plan().uri_of(stream), other.text(),
                                  direction == plan::ExternalBinding::Direction::In));
@@ -103,7 +104,7 @@ class ChannelLayer {
 
   // Adds the project's inputs in order of priority. On a tie in time, the source listed first in the config
   // wins, also when its rows come through other projects.
-  void lay_inputs(ProjectId project, const Endpoints& endpoints) {
+  void connect_inputs(ProjectId project, const Endpoints& endpoints) {
     std::map<std::pair<std::size_t, ProjectId>, std::vector<const Binding*>> by_priority;
     for (std::size_t source = 0; source < endpoints.sources.size(); ++source) {
       if (endpoints.sources[source].project == project) by_priority[{source, project}] = {};
@@ -115,29 +116,29 @@ class ChannelLayer {
     first_sources_[project] = by_priority.empty() ? kNoSource : by_priority.begin()->first.first;
     for (const auto& [priority, bindings] : by_priority) {
       if (bindings.empty()) {
-        lay_source(endpoints.sources[priority.first], network_.sources[priority.first]);
+        connect_source(endpoints.sources[priority.first], graph_.sources[priority.first]);
       } else {
-        lay_bindings(bindings, InputMode::Recorded);
+        connect_bindings(bindings, InputMode::Recorded);
       }
     }
   }
 
-  void lay_source(const Endpoints::In& in, SourceDriver& driver) {
-    Worker& worker = *network_.workers[in.project];
+  void connect_source(const Endpoints::In& in, SourceDriver& driver) {
+    Worker& worker = *graph_.workers[in.project];
     const auto channel = std::make_shared<Channel>(size_, unowned(driver), worker.waker());
     driver.attach(channel);
     InputRoute route = InputRoute::of_source(worker.executor().shared_plan(), in.input, in.source->name());
-    if (in.series) route.series.emplace(Deduplicator::Kind::Files, *in.series);
+    if (in.mark_prefix) route.deduplicator.emplace(Deduplicator::Kind::Files, *in.mark_prefix);
     worker.attach(InputChannel{.channel = channel,
-                               .by_binding = {std::move(route)},
+                               .routes = {std::move(route)},
                                .starts_live = in.source->is_live(),
                                .checks_max_ahead = in.source->is_live()});
   }
 
   // All the bindings of two projects share a channel, which keeps the publisher's order across streams.
-  void lay_bindings(const std::vector<const Binding*>& bindings, InputMode initial_mode) {
-    Worker& publisher = *network_.workers[bindings.front()->publisher];
-    Worker& subscriber = *network_.workers[bindings.front()->subscriber];
+  void connect_bindings(const std::vector<const Binding*>& bindings, InputMode initial_mode) {
+    Worker& publisher = *graph_.workers[bindings.front()->publisher];
+    Worker& subscriber = *graph_.workers[bindings.front()->subscriber];
     const auto channel = std::make_shared<Channel>(size_, publisher.waker(), subscriber.waker());
     std::vector<ChannelTarget> targets;
     std::vector<InputRoute> routes;
@@ -146,17 +147,17 @@ class ChannelLayer {
           subscriber.executor().shared_plan(), binding->input, topology_.publisher_uri(*binding),
           &publisher.plan().schema_of(binding->stream)));
       ChannelTarget& target = targets.emplace_back(ChannelTarget{
-          publisher.plan().streams[binding->stream].path, route.way.layout,
+          publisher.plan().streams[binding->stream].path, route.source.layout,
           static_cast<std::uint32_t>(targets.size()), subscriber.executor().port(binding->input).time});
       if (subscriber.journal() == nullptr || publisher.journal() == nullptr) continue;
       const std::string mark = mark_of(*binding, topology_);
-      route.series.emplace(Deduplicator::Kind::Numbered, mark);
+      route.deduplicator.emplace(Deduplicator::Kind::Numbered, mark);
       target.after = subscriber.journal()->resume_binding(mark, *publisher.position_of(target.stream)).rows;
       subscriber.journal()->pin_binding(mark, *publisher.journal(), target.stream);
     }
-    network_.bindings[{publisher.name(), subscriber.name()}] = channel;
+    graph_.bindings[{publisher.name(), subscriber.name()}] = channel;
     subscriber.attach(InputChannel{.channel = channel,
-                                   .by_binding = std::move(routes),
+                                   .routes = std::move(routes),
                                    .starts_live = initial_mode == InputMode::Live,
                                    .carries_clock = true,
                                    .checks_max_ahead = bindings.front()->checks_max_ahead,
@@ -164,8 +165,8 @@ class ChannelLayer {
     publisher.attach(OutputChannel{.channel = channel, .targets = std::move(targets), .carries_clock = true});
   }
 
-  void lay_sink(const Endpoints::Out& out, SinkDriver& driver) {
-    Worker& worker = *network_.workers[out.project];
+  void connect_sink(const Endpoints::Out& out, SinkDriver& driver) {
+    Worker& worker = *graph_.workers[out.project];
     const auto channel = std::make_shared<Channel>(size_, worker.waker(), unowned(driver));
     driver.attach(channel);
     ChannelTarget target = whole_stream(worker.plan(), out.stream);
@@ -176,19 +177,20 @@ class ChannelLayer {
                       .reader = out.rows ? OutputChannel::Reader::Sink : OutputChannel::Reader::Other});
   }
 
-  void lay_live(const Endpoints::Live& live) {
-    const std::shared_ptr<Worker>& worker = network_.workers[live.project];
+  void connect_live(const Endpoints::Live& live) {
+    const std::shared_ptr<Worker>& worker = graph_.workers[live.project];
     const plan::StreamId stream = worker->plan().stream_at(live.stream, {});
     std::optional<std::string> mark;
     if (live.is_binding && worker->journal() != nullptr)
       mark = remote_mark(worker->plan().uri_of(stream), live.connector->name(), live.is_source);
-    if (const auto id = live.connector->series(); id && worker->journal() != nullptr)
-      mark = source_marks(live.stream) + *id;
-    live.is_source ? lay_live_source(live, *worker, stream, mark) : lay_live_sink(live, worker, stream, mark);
+    if (const auto id = live.connector->deduplication_id(); id && worker->journal() != nullptr)
+      mark = source_mark_prefix(live.stream) + *id;
+    live.is_source ? connect_live_source(live, *worker, stream, mark)
+                   : connect_live_sink(live, worker, stream, mark);
   }
 
-  void lay_live_source(const Endpoints::Live& live, Worker& worker, plan::StreamId stream,
-                       const std::optional<std::string>& mark) const {
+  void connect_live_source(const Endpoints::Live& live, Worker& worker, plan::StreamId stream,
+                           const std::optional<std::string>& mark) const {
     LiveConnector& connector = *live.connector;
     const auto channel = std::make_shared<Channel>(size_, connector.waker(), worker.waker());
     connector.attach(channel);
@@ -197,20 +199,20 @@ class ChannelLayer {
     InputRoute route = live.is_binding ? InputRoute::of_binding(plan, input, connector.name(), nullptr)
                                        : InputRoute::of_source(plan, input, connector.name());
     if (mark) {
-      route.series.emplace(Deduplicator::Kind::Numbered, *mark);
+      route.deduplicator.emplace(Deduplicator::Kind::Numbered, *mark);
       const journal::Mark& known = worker.journal()->mark(*mark);
       connector.resume({known.run, known.rows}, {});
     }
     worker.attach(InputChannel{.channel = channel,
-                               .by_binding = {std::move(route)},
+                               .routes = {std::move(route)},
                                .starts_live = true,
                                .carries_clock = live.is_binding,
                                .checks_max_ahead = true,
                                .publisher = live.is_binding ? connector.name() : ""});
   }
 
-  void lay_live_sink(const Endpoints::Live& live, const std::shared_ptr<Worker>& worker,
-                     plan::StreamId stream, const std::optional<std::string>& mark) const {
+  void connect_live_sink(const Endpoints::Live& live, const std::shared_ptr<Worker>& worker,
+                         plan::StreamId stream, const std::optional<std::string>& mark) const {
     LiveConnector& connector = *live.connector;
     const auto open = [target = whole_stream(worker->plan(), stream), size = size_,
                        wakers = std::pair(worker->waker(), connector.waker()), reader = &connector,
@@ -232,13 +234,13 @@ class ChannelLayer {
     const auto reopen = [open, weak = std::weak_ptr(worker)](std::uint64_t after) {
       const OutputChannel again = open(after);
       const std::shared_ptr<Worker> publisher = weak.lock();
-      publisher ? publisher->add_output(again) : again.channel->close(EndReason::Broken);
+      publisher ? publisher->add_output(again) : again.channel->close(EndReason::Interrupted);
       return again.channel;
     };
     connector.resume(worker->journal()->resume_binding(*mark, *worker->position_of(live.stream)), reopen);
   }
 
-  WorkerGraph& network_;
+  WorkerGraph& graph_;
   const Topology& topology_;
   ChannelSize size_;
   std::map<ProjectId, std::size_t> first_sources_;
@@ -253,11 +255,12 @@ void open_endpoints(const WorkerGraph& graph, Endpoints& endpoints) {
   for (Endpoints::In& in : endpoints.sources) {
     const Worker& worker = *graph.workers[in.project];
     const plan::Stream& stream = worker.plan().streams[worker.plan().inputs[in.input].stream];
-    const std::string mark_prefix = fmt::format(
-        "{}{}:", source_marks(stream.path), ++same_name_counts[{in.project, in.input, in.source->name()}]);
+    const std::string mark_prefix =
+        fmt::format("{}{}:", source_mark_prefix(stream.path),
+                    ++same_name_counts[{in.project, in.input, in.source->name()}]);
     if (worker.journal() != nullptr && in.source->resume({worker.journal()->files_under(mark_prefix),
                                                           stream.role == plan::Stream::Role::Table}))
-      in.series = mark_prefix;
+      in.mark_prefix = mark_prefix;
     in.source->open();
   }
   for (Endpoints::Out& out : endpoints.sinks) {
@@ -270,14 +273,14 @@ void open_endpoints(const WorkerGraph& graph, Endpoints& endpoints) {
   }
 }
 
-void lay_channels(WorkerGraph& graph, const Topology& topology, const Endpoints& endpoints,
-                  const ChannelSize& size) {
-  ChannelLayer(graph, topology, size).lay(endpoints);
+void connect_channels(WorkerGraph& graph, const Topology& topology, const Endpoints& endpoints,
+                      const ChannelSize& size) {
+  ChannelBuilder(graph, topology, size).connect_all(endpoints);
 }
 
-void lay_channels_of(ProjectId project, WorkerGraph& graph, const Topology& topology,
-                     const std::vector<Endpoints::Live>& added, const ChannelSize& size) {
-  ChannelLayer(graph, topology, size).lay_for(project, added);
+void reconnect_channels_of(ProjectId project, WorkerGraph& graph, const Topology& topology,
+                           const std::vector<Endpoints::Live>& added, const ChannelSize& size) {
+  ChannelBuilder(graph, topology, size).reconnect(project, added);
 }
 
 }  // namespace weir

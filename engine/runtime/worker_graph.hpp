@@ -22,11 +22,11 @@ struct WorkerGraph {
 /// Opens the sources, and then the sinks. With a journal, they resume where they stopped.
 void open_endpoints(const WorkerGraph& graph, Endpoints& endpoints);
 /// Creates the channels between the workers and drivers of `graph`, and the live connectors.
-void lay_channels(WorkerGraph& graph, const Topology& topology, const Endpoints& endpoints,
-                  const ChannelSize& size);
+void connect_channels(WorkerGraph& graph, const Topology& topology, const Endpoints& endpoints,
+                      const ChannelSize& size);
 /// Replaces the channels of one project's bindings. The project and its neighbours must be paused, and the
 /// old channels must be empty. `added` are the project's new connectors.
-void lay_channels_of(ProjectId project, WorkerGraph& graph, const Topology& topology,
-                     const std::vector<Endpoints::Live>& added, const ChannelSize& size);
+void reconnect_channels_of(ProjectId project, WorkerGraph& graph, const Topology& topology,
+                           const std::vector<Endpoints::Live>& added, const ChannelSize& size);
 
 }  // namespace weir

@@ -12,13 +12,13 @@ namespace {
 std::optional<std::string> near_miss_of(const Field& wanted, const Schema& publisher) {
   if (const auto same_name = find_field(publisher, wanted.name)) {
     return fmt::format("column '{}' is {} in the publisher but {} in the subscriber", wanted.name,
-                       type_and_place(publisher[*same_name]), type_and_place(wanted));
+                       type_and_location(publisher[*same_name]), type_and_location(wanted));
   }
   const auto other_case = std::ranges::find_if(
       publisher, [&](const Field& field) { return equal_ignoring_case(field.name, wanted.name); });
   if (other_case == publisher.end()) return std::nullopt;
   return fmt::format("column '{}', {}, differs in letter case from the publisher's '{}', {}", wanted.name,
-                     type_and_place(wanted), other_case->name, type_and_place(*other_case));
+                     type_and_location(wanted), other_case->name, type_and_location(*other_case));
 }
 
 }  // namespace
@@ -29,18 +29,18 @@ std::vector<std::string> superset_faults(const Schema& module, const Schema& con
     if (const auto index = find_field(connected, wanted.name)) {
       const Field& found = connected[*index];
       if (found.type == wanted.type) continue;
-      faults.push_back(fmt::format("column '{}' is {}, but must be {}", wanted.name, type_and_place(found),
-                                   type_and_place(wanted)));
+      faults.push_back(fmt::format("column '{}' is {}, but must be {}", wanted.name, type_and_location(found),
+                                   type_and_location(wanted)));
     } else {
       const auto near = near_miss(wanted.name, field_names(connected));
-      faults.push_back(fmt::format("column '{}', {}, is missing{}", wanted.name, type_and_place(wanted),
+      faults.push_back(fmt::format("column '{}', {}, is missing{}", wanted.name, type_and_location(wanted),
                                    near ? fmt::format(", though there is '{}'", *near) : ""));
     }
   }
   return faults;
 }
 
-std::vector<std::string> ColumnMapping::doubts() const {
+std::vector<std::string> ColumnMapping::warnings() const {
   std::vector<std::string> all = near_misses;
   if (std::ranges::none_of(sources, &std::optional<std::size_t>::has_value))
     all.emplace_back("no column matches");

@@ -29,7 +29,7 @@ struct ColumnMapping {
   std::vector<std::string> unfilled;
 
   /// The near misses, and one more message if no column matches at all.
-  std::vector<std::string> doubts() const;
+  std::vector<std::string> warnings() const;
   /// A summary for people, such as "dropped a, b; nulled c".
   std::string changes() const;
 };

@@ -49,7 +49,7 @@ std::optional<Type> inherited_type(const Type& a, const Type& b) {
 }
 
 std::string digits_hint(const Type& a, const Type& b) {
-  return common_type(a, b) ? fmt::format("no decimal of up to {} digits holds both", kMostDecimalDigits) : "";
+  return common_type(a, b) ? fmt::format("no decimal of up to {} digits holds both", kMaxDecimalDigits) : "";
 }
 
 }  // namespace
@@ -64,17 +64,17 @@ Field* FieldMerger::find_or_add(const Field& field) {
 bool FieldMerger::widen(Field& earlier, const Field& later, const std::optional<Type>& merged) const {
   if (!merged) return false;
   if (merged->name() != earlier.type.name()) earlier.where = later.where;
-  take_type(earlier, *merged);
+  set_type(earlier, *merged);
   return true;
 }
 
 // Changes the field's type. The field and its members keep their attributes.
-void FieldMerger::take_type(Field& field, const Type& wider) const {
+void FieldMerger::set_type(Field& field, const Type& wider) const {
   Schema members;
   for (std::size_t i = 0; i < wider.members().size() && field.type.is_nested(); ++i) {
     members.push_back(field.type.members()[*member_for(field.type, wider, i)]);
     members.back().name = wider.members()[i].name;
-    take_type(members.back(), wider.members()[i].type);
+    set_type(members.back(), wider.members()[i].type);
   }
   if (!is_null(field.default_value)) field.default_value = widen_(field.default_value, field.type, wider);
   const bool is_nested = field.type.is_nested();
@@ -108,25 +108,25 @@ void FieldMerger::add_parent(const std::string& parent, const Schema& fields, co
       const Field before = *earlier;
       const std::string both =
           fmt::format("field '{}' is {} in the parent {}, but {} in the parent {}", field.name,
-                      type_and_place(before), parents_[field.name], type_and_place(field), parent);
+                      type_and_location(before), parents_[field.name], type_and_location(field), parent);
       if (!widen(*earlier, field, inherited_type(before.type, field.type)))
         fail_at(where, both, digits_hint(before.type, field.type));
       if (earlier->type != before.type) parents_[field.name] = parent;
-      take_type(field, earlier->type);
+      set_type(field, earlier->type);
       add_attributes(*earlier, field, where, both);
       extend_lineage(*earlier, *field.lineage);
     }
     parents_.emplace(field.name, parent);
-    if (fields_[positions_[field.name]].lineage->parents.size() > kMostAncestors) {
+    if (fields_[positions_[field.name]].lineage->parents.size() > kMaxAncestors) {
       fail_at(where, fmt::format("field '{}' is inherited from too many schemas: the limit is {}", field.name,
-                                 with_thousands(kMostAncestors)));
+                                 with_thousands(kMaxAncestors)));
     }
   }
 }
 
 void FieldMerger::add_own(const std::string& child, const Field& field) {
   const auto record = [&](Field& merged, std::string_view outcome) {
-    extend_lineage(merged, {{}, {fmt::format("{} in {}{}", type_and_place(field), child, outcome)}});
+    extend_lineage(merged, {{}, {fmt::format("{} in {}{}", type_and_location(field), child, outcome)}});
     if (field.lineage) extend_lineage(merged, *field.lineage);
   };
   Field plain = field;
@@ -136,8 +136,8 @@ void FieldMerger::add_own(const std::string& child, const Field& field) {
 
   const Field before = *inherited;
   const std::string both =
-      fmt::format("field '{}' is {} in the parent {}, and {} in {}", field.name, type_and_place(before),
-                  parents_[field.name], type_and_place(field), child);
+      fmt::format("field '{}' is {} in the parent {}, and {} in {}", field.name, type_and_location(before),
+                  parents_[field.name], type_and_location(field), child);
   if (before.type.is_capture() && !field.type.is_capture()) {
     *inherited = plain;
     inherited->lineage = before.lineage;
@@ -146,7 +146,7 @@ void FieldMerger::add_own(const std::string& child, const Field& field) {
                       digits_hint(before.type, field.type));
     return record(*inherited, ", which is ignored");
   }
-  take_type(plain, inherited->type);
+  set_type(plain, inherited->type);
   if (const auto changed = changed_attributes(*inherited, plain); !changed.empty()) {
     warnings_.warning(field.where,
                       fmt::format("{}; a child cannot change {}, so the parent's attributes stay", both,
@@ -175,7 +175,7 @@ void FieldMerger::add_branch_column(const Field& column, const Location& where,
   }
   fail_at(where,
           fmt::format("column '{}' of the UNION ALL is {} here, but {} before", column.name,
-                      type_and_place(column), type_and_place(before)),
+                      type_and_location(column), type_and_location(before)),
           hint(before.type));
 }
 

@@ -10,7 +10,7 @@
 namespace weir {
 
 /// How many schemas a field may be inherited from.
-constexpr std::size_t kMostAncestors = 1000;
+constexpr std::size_t kMaxAncestors = 1000;
 
 /// Builds a merged schema. Fields stand in the order of their first appearance. A conflict throws a
 /// diagnostic, or adds a warning.
@@ -36,7 +36,7 @@ class FieldMerger {
   Field* find_or_add(const Field& field);
   /// Changes `earlier` to the type `merged`. Returns false if there is no such type.
   bool widen(Field& earlier, const Field& later, const std::optional<Type>& merged) const;
-  void take_type(Field& field, const Type& wider) const;
+  void set_type(Field& field, const Type& wider) const;
   /// `both` describes the two declarations, for warnings.
   void add_attributes(Field& earlier, const Field& later, const Location& where,
                       const std::string& both) const;

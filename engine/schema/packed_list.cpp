@@ -13,7 +13,7 @@ std::optional<Text> pack_list(const RowLayout& layout, const Elements& elements,
     for (const Place& place : layout.strings())
       size += place.is_null(elements[i].bytes) ? 0 : elements[i].text(place).size;
   }
-  if (size > kLargestList || !Budget::admits(size)) return std::nullopt;
+  if (size > kMaxListBytes || !Budget::can_allocate(size)) return std::nullopt;
   std::byte* const list = arena.allocate(size);
   char* const characters = reinterpret_cast<char*>(list);
   std::memset(list, 0, used);

@@ -12,7 +12,7 @@
 namespace weir {
 
 constexpr std::size_t kListHeaderSize = sizeof(std::uint64_t);
-constexpr std::size_t kLargestList = std::size_t{256} << 20U;
+constexpr std::size_t kMaxListBytes = std::size_t{256} << 20U;
 constexpr std::string_view kListTooLarge = "the list is larger than 256 MiB, which is the limit";
 
 /// A view of the elements of a packed list.

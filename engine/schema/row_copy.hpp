@@ -64,14 +64,14 @@ std::byte* kept_row(const RowLayout& layout, const std::byte* row, Memory& memor
 
 /// Copies a row into the arena. Long strings and lists that are in the arena already are shared, or else each
 /// row that a list is unnested into would have its own copy of the list.
-inline const std::byte* lasting_row(const RowLayout& layout, const std::byte* row, Arena& arena) {
+inline const std::byte* copy_row_to_arena(const RowLayout& layout, const std::byte* row, Arena& arena) {
   constexpr std::size_t kWorthSharing = 256;
   std::byte* copy = arena.allocate(layout.size());
   copy_words(copy, row, layout.size());
   for (const Place& place : layout.strings()) {
     if (place.is_null(copy)) continue;
     const auto text = place.load<Text>(copy);
-    if (text.size < kWorthSharing || !arena.holds(text.data)) place.store(copy, kept_text(text, arena));
+    if (text.size < kWorthSharing || !arena.contains(text.data)) place.store(copy, kept_text(text, arena));
   }
   return copy;
 }

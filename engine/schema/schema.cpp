@@ -21,7 +21,7 @@ std::vector<std::string> field_names(const Schema& schema) {
   return names;
 }
 
-std::string type_and_place(const Type& type, const Location& where) {
+std::string type_and_location(const Type& type, const Location& where) {
   return where.file ? fmt::format("{} ({})", type.name(), where.file_and_line()) : type.name();
 }
 
@@ -48,17 +48,17 @@ Field unconstrained(const Field& field) {
 }
 
 void check_size(const Type& type, const Location& where) {
-  if (type.depth() > kMostTypeDepth)
-    fail_at(where, fmt::format("this type is nested too deeply: the limit is {} levels", kMostTypeDepth));
-  if (type.size() > kMostColumns)
-    fail_at(where, fmt::format("this type is too large: the limit is {}", counted(kMostColumns, "field")));
+  if (type.depth() > kMaxTypeDepth)
+    fail_at(where, fmt::format("this type is nested too deeply: the limit is {} levels", kMaxTypeDepth));
+  if (type.size() > kMaxColumns)
+    fail_at(where, fmt::format("this type is too large: the limit is {}", counted(kMaxColumns, "field")));
 }
 
 void check_size(const Schema& schema, const Location& where) {
   std::size_t size = 0;
   for (const Field& field : schema) size += field.type.size();
-  if (size > kMostColumns)
-    fail_at(where, fmt::format("these rows are too wide: the limit is {}", counted(kMostColumns, "column")));
+  if (size > kMaxColumns)
+    fail_at(where, fmt::format("these rows are too wide: the limit is {}", counted(kMaxColumns, "column")));
 }
 
 }  // namespace weir

@@ -14,8 +14,8 @@
 namespace weir {
 
 /// The limits on a schema or a type. They count nested members too.
-constexpr std::size_t kMostColumns = 4096;
-constexpr std::size_t kMostTypeDepth = 100;
+constexpr std::size_t kMaxColumns = 4096;
+constexpr std::size_t kMaxTypeDepth = 100;
 
 enum class Nullability { NotNull, MaybeNull };
 
@@ -57,8 +57,10 @@ std::optional<std::size_t> find_field(const Schema& schema, std::string_view nam
 std::vector<std::string> field_names(const Schema& schema);
 
 /// For diagnostics: "long (main.sql:3)".
-std::string type_and_place(const Type& type, const Location& where);
-inline std::string type_and_place(const Field& field) { return type_and_place(field.type, field.where); }
+std::string type_and_location(const Type& type, const Location& where);
+inline std::string type_and_location(const Field& field) {
+  return type_and_location(field.type, field.where);
+}
 
 // A row's "parts" are its fields flattened in pre-order: each tuple is followed by the parts of its members.
 

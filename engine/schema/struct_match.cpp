@@ -37,7 +37,7 @@ class MatchedColumn final : public NestedColumn {
 
   std::span<std::byte> new_elements(std::size_t length) override {
     const std::size_t size = length * element_.size();
-    if (size > kLargestList) refuse_size();
+    if (size > kMaxListBytes) refuse_size();
     const std::span elements(arena().allocate(size), size);
     std::ranges::fill(elements, std::byte{});
     return elements;
@@ -74,9 +74,9 @@ bool has_type(const MemberInfo& member, const Type& type) {
   return type_name(member) == (type == Type::String ? "string" : type.name());
 }
 
-std::size_t spots_of(const MemberInfo& member) {
+std::size_t place_count_of(const MemberInfo& member) {
   std::size_t count = 1;
-  for (const MemberInfo& inner : member.members) count += spots_of(inner);
+  for (const MemberInfo& inner : member.members) count += place_count_of(inner);
   return count;
 }
 
@@ -84,9 +84,9 @@ std::string inner_prefix(const MemberInfo& member) {
   return std::string(member.name) + (member.type == "list" ? "[]" : ".");
 }
 
-class Matcher {
+class StructMatcher {
  public:
-  Matcher(Shape shape, StructUse use) : shape_(shape), use_(use) {}
+  StructMatcher(StructShape shape, StructUse use) : shape_(shape), use_(use) {}
 
   StructMatch match(const RowLayout& layout, std::string_view owner) {
     match_.columns = match_members(shape_.members, layout.columns(), "", 0);
@@ -125,7 +125,7 @@ class Matcher {
         match_member(member, *column, prefix, index);
         places.push_back(column->place);
       }
-      index += spots_of(member);
+      index += place_count_of(member);
     }
     for (const Column& column : columns) {
       if (use_ != StructUse::Subscribe && !column.is_optional() &&
@@ -148,7 +148,7 @@ class Matcher {
     shape_.nested_columns[index] = std::make_shared<MatchedColumn>(column, std::move(written), match_.lists);
   }
 
-  Shape shape_;
+  StructShape shape_;
   StructUse use_;
   StructMatch match_;
   std::vector<std::string> mismatches_;
@@ -156,12 +156,12 @@ class Matcher {
 
 }  // namespace
 
-StructMatch match_struct(Shape shape, const RowLayout& layout, std::string_view owner, StructUse use) {
-  return Matcher(shape, use).match(layout, owner);
+StructMatch match_struct(StructShape shape, const RowLayout& layout, std::string_view owner, StructUse use) {
+  return StructMatcher(shape, use).match(layout, owner);
 }
 
-StructMatch match_value(Shape shape, const Column& column, std::string_view kind) {
-  return Matcher(shape, StructUse::Subscribe).match(column, kind);
+StructMatch match_value(StructShape shape, const Column& column, std::string_view kind) {
+  return StructMatcher(shape, StructUse::Subscribe).match(column, kind);
 }
 
 void StructMatch::write_blank_row(const RowLayout& layout, std::byte* row) const {
@@ -186,16 +186,16 @@ Schema schema_of(std::span<const MemberInfo> members) {
   return schema;
 }
 
-std::string null_member_message(Shape shape, const Place& null) {
+std::string null_member_message(StructShape shape, const Place& null) {
   return fmt::format("'{}' is NULL, but the struct's member is not a std::optional",
-                     path_of_spot(shape.members, &null - shape.places.data()));
+                     member_path(shape.members, &null - shape.places.data()));
 }
 
-std::string path_of_spot(std::span<const MemberInfo> members, std::size_t index) {
+std::string member_path(std::span<const MemberInfo> members, std::size_t index) {
   auto member = members.begin();
-  for (; index >= spots_of(*member); ++member) index -= spots_of(*member);
+  for (; index >= place_count_of(*member); ++member) index -= place_count_of(*member);
   return index == 0 ? std::string(member->name)
-                    : inner_prefix(*member) + path_of_spot(member->members, index - 1);
+                    : inner_prefix(*member) + member_path(member->members, index - 1);
 }
 
 }  // namespace weir::detail

@@ -28,17 +28,17 @@ struct StructMatch {
 Arena& lists_of_this_thread();
 
 /// Fills `shape` with the place of each member's column. Throws one Error that lists every mismatch.
-StructMatch match_struct(Shape shape, const RowLayout& layout, std::string_view owner, StructUse use);
+StructMatch match_struct(StructShape shape, const RowLayout& layout, std::string_view owner, StructUse use);
 
 /// Like `match_struct`, for a single value and column. `kind` is what messages call the column, such as
 /// "field".
-StructMatch match_value(Shape shape, const Column& column, std::string_view kind);
+StructMatch match_value(StructShape shape, const Column& column, std::string_view kind);
 
 Type type_of(const MemberInfo& member);
 Schema schema_of(std::span<const MemberInfo> members);
 
 /// The path of the member whose place has that index in StructShape::places, such as `legs[].price`.
-std::string path_of_spot(std::span<const MemberInfo> members, std::size_t index);
-std::string null_member_message(Shape shape, const Place& null);
+std::string member_path(std::span<const MemberInfo> members, std::size_t index);
+std::string null_member_message(StructShape shape, const Place& null);
 
 }  // namespace weir::detail

@@ -10,10 +10,10 @@ namespace weir {
 
 struct Field;
 
-constexpr int kMostDecimalDigits = 38;
+constexpr int kMaxDecimalDigits = 38;
 /// A decimal is stored as an integer count of its smallest unit: in one word up to this many digits, and in
 /// two beyond.
-constexpr int kMostNarrowDigits = 18;
+constexpr int kMaxNarrowDigits = 18;
 
 /// An immutable SQL type, which is cheap to copy.
 class Type {
@@ -54,7 +54,7 @@ class Type {
   bool is_integer() const { return kind_ == Int || kind_ == Long; }
   bool is_exact_number() const { return is_integer() || kind_ == Decimal; }
   bool is_number() const { return is_exact_number() || kind_ == Double; }
-  bool is_wide_decimal() const { return precision_ > kMostNarrowDigits; }
+  bool is_wide_decimal() const { return precision_ > kMaxNarrowDigits; }
   /// Whether a row holds a value of this type as a pointer and a size.
   bool is_bytes() const { return kind_ == String || kind_ == Blob || kind_ == List; }
   bool is_nested() const { return nested_ != nullptr; }

@@ -67,7 +67,7 @@ std::optional<Type> common_type(const Type& a, const Type& b) {
   if (a.is_exact_number() && b.is_exact_number() && (a == Type::Decimal || b == Type::Decimal)) {
     const int scale = std::max(a.scale(), b.scale());
     const int precision = std::max(whole_digits(a), whole_digits(b)) + scale;
-    return Type::decimal(std::min(precision, kMostDecimalDigits), scale);
+    return Type::decimal(std::min(precision, kMaxDecimalDigits), scale);
   }
   if (always_fits(a, b)) return b;
   if (always_fits(b, a)) return a;

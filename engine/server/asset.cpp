@@ -15,7 +15,7 @@ Task<> get_asset(Exchange& exchange, ServerContext& context) {
       "Content-Security-Policy",
       "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
       "base-uri 'none'; form-action 'none'; frame-ancestors 'none'");
-  return exchange.answer(200, asset->content_type, std::string(asset->bytes));
+  return exchange.respond(200, asset->content_type, std::string(asset->bytes));
 }
 
 }  // namespace weir::server

@@ -15,7 +15,7 @@ using net::HttpError;
 namespace {
 
 void refuse_if_partitioned(const CompiledProject& project) {
-  if (project.spread)
+  if (project.partition_plan)
     throw HttpError(
         409, fmt::format("project '{}' is partitioned, and such a project comes only from the config, as all "
                          "daemons must agree on it",
@@ -48,18 +48,19 @@ Catalog::Catalog(Config config, const Topology& topology, Endpoints endpoints, D
       registry_(config.registry),
       descriptors_(settings, log),
       config_(std::move(config)),
-      run_(cluster::own_part_of(topology), cluster::own_part_of(std::move(endpoints), topology), log,
-           data != nullptr ? kJournalledChannels : ChannelSize{}, data) {
-  if (config_.cluster) cluster_.emplace(config_, topology, run_.workers(), port, files, log);
+      supervisor_(cluster::local_part_of(topology), cluster::local_part_of(std::move(endpoints), topology),
+                  log, data != nullptr ? kJournalledChannels : ChannelSize{}, data) {
+  if (config_.cluster) cluster_.emplace(config_, topology, supervisor_.workers(), port, files, log);
   for (const NamedSettings& peer : config_.peers) allowed_hosts_.insert(peer.name.text);
   for (const CompiledProject& project : topology.projects) {
-    for (const plan::ExternalBinding& link : project.plan->links) allowed_hosts_.insert(link.other.host);
+    for (const plan::ExternalBinding& link : project.plan->external_bindings)
+      allowed_hosts_.insert(link.other.host);
   }
-  publish(topology);
+  update_view(topology);
 }
 
 void Catalog::start(Supervisor::Kind kind) {
-  run_.start(kind);
+  supervisor_.start(kind);
   if (cluster_) cluster_->start();
 }
 
@@ -68,9 +69,10 @@ std::shared_ptr<const Catalog::View> Catalog::view() const {
   return view_;
 }
 
-void Catalog::publish(Topology topology) {
+void Catalog::update_view(Topology topology) {
   descriptors_.reserve_for(config_, topology);
-  auto view = std::make_shared<const View>(View{std::move(topology), run_.workers(), run_.endpoints().live});
+  auto view = std::make_shared<const View>(
+      View{std::move(topology), supervisor_.workers(), supervisor_.endpoints().live});
   const std::scoped_lock lock(view_mutex_);
   view_.swap(view);
 }
@@ -80,7 +82,7 @@ void Catalog::check_is_running() const {
 }
 
 void Catalog::check_hosts(const plan::Plan& plan) const {
-  for (const plan::ExternalBinding& link : plan.links) {
+  for (const plan::ExternalBinding& link : plan.external_bindings) {
     if (link.other.host.empty() || allowed_hosts_.contains(link.other.host)) continue;
     fail_at(link.where,
             fmt::format("the daemon's config does not name the host {}", excerpt(link.other.host)),
@@ -124,7 +126,7 @@ DeployOutcome Catalog::deploy(const Deployment& deployment, WorkerPause::Deadlin
   check_is_running();
   const std::string& name = deployment.project.name.text;
   const std::shared_ptr before = view();
-  const std::unique_ptr<FileSystem> files = sent_files(deployment.files, config_.module_path, files_);
+  const std::unique_ptr<FileSystem> files = uploaded_files(deployment.files, config_.module_path, files_);
   Config config = config_;
   const ProjectId project =
       std::ranges::find(config.projects, name, [](const ProjectConfig& each) { return each.name.text; }) -
@@ -139,7 +141,7 @@ DeployOutcome Catalog::deploy(const Deployment& deployment, WorkerPause::Deadlin
     config.projects.push_back(deployment.project);
   }
   config.projects[project].origin = origin_after_deploy(
-      outcome.replaces_code ? before->topology.projects[project].code.get() : earlier_code_[name].get(),
+      outcome.replaces_code ? before->topology.projects[project].code.get() : undeployed_code_[name].get(),
       deployment.project);
   if (!outcome.replaces_code) forget_config_keys(config.projects[project]);
   Topology next = compile_topology(config, *files, warnings, others);
@@ -155,10 +157,10 @@ DeployOutcome Catalog::deploy(const Deployment& deployment, WorkerPause::Deadlin
                             deployment.drops, deadline};
   try {
     if (outcome.replaces_code) {
-      outcome.emptied = run_.replace_project(std::move(change), deployment.is_dry_run);
+      outcome.emptied = supervisor_.replace_project(std::move(change), deployment.is_dry_run);
     } else {
       deployment.is_dry_run ? check_cpu(next.projects[project].settings, name)
-                            : run_.add_project(std::move(change));
+                            : supervisor_.add_project(std::move(change));
     }
   } catch (const ProjectBusy& busy) {
     throw HttpError(503, busy.what());
@@ -170,7 +172,7 @@ DeployOutcome Catalog::deploy(const Deployment& deployment, WorkerPause::Deadlin
     if (binding.publisher == project || binding.subscriber == project) log_.info(next.describe(binding));
   }
   config_ = std::move(config);
-  publish(std::move(next));
+  update_view(std::move(next));
   return outcome;
 }
 
@@ -181,7 +183,7 @@ void Catalog::undeploy(const std::string& name) {
   const ProjectId removed = before->project_named(name);
   refuse_if_partitioned(before->topology.projects[removed]);
   for (const CompiledProject& other : before->topology.projects) {
-    if (std::ranges::any_of(other.plan->links,
+    if (std::ranges::any_of(other.plan->external_bindings,
                             [&](const plan::ExternalBinding& link) { return link.other.is_in(name); }))
       throw HttpError(409, fmt::format("project '{}' is bound to '{}', and must be undeployed first",
                                        other.plan->project, name));
@@ -189,11 +191,11 @@ void Catalog::undeploy(const std::string& name) {
   Config config = config_;
   config.projects.erase(config.projects.begin() + static_cast<std::ptrdiff_t>(removed));
   Topology topology = compile_topology(config, files_, log_, before->topology);
-  run_.remove_project(removed, topology);
-  earlier_code_[name] = before->topology.projects[removed].code;
+  supervisor_.remove_project(removed, topology);
+  undeployed_code_[name] = before->topology.projects[removed].code;
   log_.info(fmt::format("project '{}' is undeployed", name));
   config_ = std::move(config);
-  publish(std::move(topology));
+  update_view(std::move(topology));
   if (data_ != nullptr) log_.info(fmt::format("its journal is moved to {}", data_->retire(name)));
 }
 
@@ -201,9 +203,9 @@ RunResult Catalog::stop() {
   const std::scoped_lock lock(change_mutex_);
   is_stopped_ = true;
   if (cluster_) cluster_->stop();
-  run_.stop();
-  run_.drain();
-  return run_.result();
+  supervisor_.stop();
+  supervisor_.drain();
+  return supervisor_.result();
 }
 
 }  // namespace weir::server

@@ -62,7 +62,7 @@ class Catalog {
   void check_hosts(const plan::Plan& plan) const;
   void check_connectors(const Config& config, const Topology& next, ProjectId project, Log& warnings) const;
   void check_is_running() const;
-  void publish(Topology topology);
+  void update_view(Topology topology);
 
   DataFolder* data_;
   FileSystem& files_;
@@ -77,9 +77,9 @@ class Catalog {
   Config config_;
   /// The last code of each undeployed project. A later deploy of that name needs the code's origin, because
   /// the config file may still list the project.
-  std::map<std::string, std::shared_ptr<const journal::ProjectCode>> earlier_code_;
+  std::map<std::string, std::shared_ptr<const journal::ProjectCode>> undeployed_code_;
   bool is_stopped_ = false;
-  Supervisor run_;
+  Supervisor supervisor_;
   std::optional<cluster::Cluster> cluster_;
 
   mutable std::mutex view_mutex_;

@@ -13,9 +13,9 @@ using Clock = std::chrono::steady_clock;
 
 /// How long a shutdown waits for request bodies that are still arriving, and then again for rows that are
 /// still being sent.
-constexpr std::chrono::seconds kGrace{5};
+constexpr std::chrono::seconds kGracePeriod{5};
 /// How long a shutdown waits for cancelled live queries to tell their clients why they ended.
-constexpr std::chrono::seconds kLastWords{1};
+constexpr std::chrono::seconds kCancelGracePeriod{1};
 /// There are several background threads, because an undeploy may block one of them.
 constexpr std::size_t kBackgroundThreads = 3;
 
@@ -35,15 +35,15 @@ struct Daemon::Parts {
         address(listener.address().text()),
         catalog(std::move(config), topology, std::move(endpoints), data, listener.address().port, settings,
                 files, log),
-        site{network->executor(),
-             settings,
-             catalog,
-             log,
-             background,
-             {network->executor(), settings.max_backlog, log},
-             assets} {}
+        context{network->executor(),
+                settings,
+                catalog,
+                log,
+                background,
+                {network->executor(), settings.max_backlog, log},
+                assets} {}
 
-  void on_network(const std::function<void()>& work) const {
+  void run_on_network_thread(const std::function<void()>& work) const {
     std::promise<void> done;
     net::post(network->executor(), [&] {
       work();
@@ -58,7 +58,7 @@ struct Daemon::Parts {
   std::string address;
   Catalog catalog;
   DriverPool background{kBackgroundThreads};
-  ServerContext site;
+  ServerContext context;
   bool is_stopped = false;
 };
 
@@ -67,7 +67,7 @@ Daemon::Daemon(Config config, const Topology& topology, Endpoints endpoints, Sup
     : parts_(std::make_unique<Parts>(std::move(config), topology, std::move(endpoints), data, assets, files,
                                      log)) {
   parts_->catalog.start(kind);
-  parts_->listener.start(parts_->site);
+  parts_->listener.start(parts_->context);
 }
 
 Daemon::~Daemon() {
@@ -78,9 +78,9 @@ const std::string& Daemon::address() const { return parts_->address; }
 
 RunResult Daemon::stop() {
   Listener& listener = parts_->listener;
-  ServerContext& context = parts_->site;
+  ServerContext& context = parts_->context;
   parts_->is_stopped = true;
-  parts_->on_network([&] {
+  parts_->run_on_network_thread([&] {
     context.is_stopping = true;
     context.broadcasters.expect_end();
     listener.close();
@@ -90,21 +90,21 @@ RunResult Daemon::stop() {
     }
   });
   const std::shared_ptr view = parts_->catalog.view();
-  for (const auto& worker : view->workers) worker->hurry();
-  wait_until([&] { return context.publishers == 0; }, Clock::now() + kGrace);
-  parts_->on_network([&] { listener.cut_off(Listener::Which::AllButReaders); });
+  for (const auto& worker : view->workers) worker->begin_shutdown();
+  wait_until([&] { return context.publishers == 0; }, Clock::now() + kGracePeriod);
+  parts_->run_on_network_thread([&] { listener.close_connections(Listener::Which::AllButReaders); });
 
   RunResult result = parts_->catalog.stop();
-  wait_until([&] { return listener.has_ended(); }, Clock::now() + kGrace);
-  parts_->on_network([&] {
+  wait_until([&] { return listener.has_ended(); }, Clock::now() + kGracePeriod);
+  parts_->run_on_network_thread([&] {
     for (const QueryThread* query : context.query_threads)
       query->budget()->cancel(std::string(kDaemonIsStopping));
   });
-  wait_until([&] { return context.queries == 0; }, Clock::now() + kLastWords);
-  parts_->on_network([&] { listener.cut_off(Listener::Which::All); });
+  wait_until([&] { return context.queries == 0; }, Clock::now() + kCancelGracePeriod);
+  parts_->run_on_network_thread([&] { listener.close_connections(Listener::Which::All); });
   wait_until([&] { return listener.has_ended(); });
   // Waits for the network thread to leave the handler in which the last connection ended.
-  parts_->on_network([] {});
+  parts_->run_on_network_thread([] {});
   return result;
 }
 

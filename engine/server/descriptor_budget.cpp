@@ -27,9 +27,9 @@ constexpr std::size_t kDescriptorsOfSharedTable = 2;
 /// number of such subscribers.
 constexpr std::size_t kDescriptorsOfReplay = 2;
 
-constexpr std::size_t kMostRefusals = 64;
+constexpr std::size_t kMaxRefusals = 64;
 /// However low the limit is, an operator must be able to ask for the status and to undeploy.
-constexpr std::size_t kLeastConnections = 4;
+constexpr std::size_t kMinConnections = 4;
 
 std::size_t descriptor_limit() {
   rlimit limit{};
@@ -50,10 +50,10 @@ std::size_t needed_by_projects(const Config& config, const Topology& topology) {
       return std::ranges::count(connectors, plan.project, &ConnectorConfig::project);
     };
     // Each partition connects to the project's sinks by itself.
-    const std::size_t copies = project.spread ? project.settings.partitioning->count : 1;
+    const std::size_t copies = project.partition_plan ? project.settings.partitioning->count : 1;
     needed += (count_own(config.sources) + count_own(config.sinks) * copies) * kDescriptorsOfConnector;
     if (config.storage) needed += kDescriptorsOfJournal;
-    for (const plan::ExternalBinding& link : plan.links) {
+    for (const plan::ExternalBinding& link : plan.external_bindings) {
       if (!link.other.host.empty()) needed += kDescriptorsOfConnector;
     }
     for (const plan::Table& table : plan.tables) {
@@ -78,19 +78,19 @@ std::size_t DescriptorBudget::needed_by_clients(std::size_t connections) const {
 
 DescriptorBudget::Ceiling DescriptorBudget::ceiling() const {
   std::size_t spare = limit_ - std::min(limit_, open_at_start_ + std::max<std::size_t>(reserved_, claimed_));
-  const std::size_t refusals = std::min(kMostRefusals, spare / 8);
+  const std::size_t refusals = std::min(kMaxRefusals, spare / 8);
   spare -= refusals;
   // `fitting` is the number of connections that `spare` allows: the inverse of needed_by_clients.
   const std::size_t replays = std::min(max_queries_, spare / (1 + kDescriptorsOfReplay));
   const std::size_t fitting = replays < max_queries_ ? replays : spare - replays * kDescriptorsOfReplay;
-  return {std::min(max_connections_, std::max(fitting, kLeastConnections)), refusals};
+  return {std::min(max_connections_, std::max(fitting, kMinConnections)), refusals};
 }
 
 void DescriptorBudget::reserve_for(const Config& config, const Topology& topology) {
   reserved_ = needed_by_projects(config, topology);
   const std::size_t connections = ceiling().connections;
   if (connections == max_connections_ || has_warned_.exchange(true)) return;
-  const std::size_t wanted = open_at_start_ + reserved_ + needed_by_clients(max_connections_) + kMostRefusals;
+  const std::size_t wanted = open_at_start_ + reserved_ + needed_by_clients(max_connections_) + kMaxRefusals;
   log_.warning(fmt::format(
       "max_connections is lowered from {} to {}, as the limit of open files is {} and the projects may need "
       "{}"

@@ -14,14 +14,14 @@ namespace {
 namespace asio = net::asio;
 using Tcp = asio::ip::tcp;
 
-constexpr std::chrono::seconds kLongestLinger{2};
-constexpr std::chrono::milliseconds kPauseAfterFailure{100};
+constexpr std::chrono::seconds kMaxLinger{2};
+constexpr std::chrono::milliseconds kAcceptBackoff{100};
 
 /// Discards input until the client closes, or kMaxLinger has passed. Closing with bytes unread would reset
 /// the connection, and the client might then lose the response.
 Task<> linger(net::Socket& socket) {
   socket.stop_sending();
-  socket.expire_after(kLongestLinger);
+  socket.expire_after(kMaxLinger);
   for (bool is_open = true; is_open;) {
     const auto ignored = co_await socket.read();
     is_open = ignored.has_value();
@@ -29,8 +29,8 @@ Task<> linger(net::Socket& socket) {
 }
 
 Task<> refuse(net::Socket& socket, HttpError error, std::string method) {
-  socket.expire_after(kLongestLinger);
-  const std::string answer = lone_refusal(error, method);
+  socket.expire_after(kMaxLinger);
+  const std::string answer = raw_error_response(error, method);
   co_await socket.write(answer);
   co_await linger(socket);
 }
@@ -51,7 +51,7 @@ HttpError as_http_error(const std::exception_ptr& failure) {
 
 }  // namespace
 
-Listener::Listener(const net::Executor& executor, const ServerSettings& settings)
+Listener::Listener(const net::IoExecutor& executor, const ServerSettings& settings)
     : executor_(executor), acceptor_(executor) {
   try {
     const Tcp::endpoint endpoint =
@@ -79,13 +79,13 @@ void Listener::start(ServerContext& context) {
 void Listener::close() {
   acceptor_.close();
   for (const auto& [socket, state] : connections_) {
-    if (state == Doing::Waiting) socket->close();
+    if (state == ConnectionState::Waiting) socket->close();
   }
 }
 
-void Listener::cut_off(Which which) {
+void Listener::close_connections(Which which) {
   for (const auto& [socket, state] : connections_) {
-    if (which == Which::All || state != Doing::Reading) socket->close();
+    if (which == Which::All || state != ConnectionState::Reading) socket->close();
   }
 }
 
@@ -100,11 +100,11 @@ Task<> Listener::accept_all(ServerContext& context) {
       context.log.warning("cannot take a connection: " + error.message());
     const DescriptorBudget::Ceiling ceiling = context.catalog.descriptors().ceiling();
     if (error) {
-      co_await pause.wait_for(kPauseAfterFailure);
+      co_await pause.wait_for(kAcceptBackoff);
     } else if (connections_.size() >= ceiling.connections + ceiling.refusals) {
       ++context.refused_connections;
     } else {
-      connections_[socket.get()] = Doing::Waiting;
+      connections_[socket.get()] = ConnectionState::Waiting;
       context.catalog.descriptors().set_open_sockets(connections_.size());
       ++tasks_;
       net::spawn(executor_, serve(socket, context));
@@ -117,7 +117,7 @@ Task<> Listener::serve(std::shared_ptr<net::Socket> socket, ServerContext& conte
   try {
     const std::size_t max_connections = context.catalog.descriptors().ceiling().connections;
     if (context.connections < max_connections) {
-      const Counted connected(context.connections);
+      const ScopedCount connected(context.connections);
       socket->expire_after(context.settings.request_timeout);
       co_await socket->start_serving(context.settings.tls);
       net::HttpReader reader(*socket, net::HttpReader::Of::Requests);
@@ -125,7 +125,7 @@ Task<> Listener::serve(std::shared_ptr<net::Socket> socket, ServerContext& conte
         stays_open = co_await serve_request(socket, reader, context);
     } else {
       ++context.refused_connections;
-      socket->expire_after(kLongestLinger);
+      socket->expire_after(kMaxLinger);
       co_await socket->start_serving(context.settings.tls);
       const HttpError full(
           503,
@@ -149,7 +149,7 @@ Task<bool> Listener::serve_request(std::shared_ptr<net::Socket> socket, net::Htt
   std::optional<Exchange> exchange;
   std::exception_ptr failure;
   try {
-    connections_[socket.get()] = Doing::Waiting;
+    connections_[socket.get()] = ConnectionState::Waiting;
     socket->expire_after(context.settings.request_timeout);
     const bool has_request = co_await reader.read_header();
     if (!has_request) co_return false;
@@ -157,14 +157,14 @@ Task<bool> Listener::serve_request(std::shared_ptr<net::Socket> socket, net::Htt
         fmt::format("{} {}", excerpt(reader.method()), excerpt(masked_target(reader.target()))));
     exchange.emplace(socket, reader, context.settings);
     const bool is_query = exchange->path().size() > 1 && exchange->path()[1] == "query";
-    const bool reads =
-        is_query || exchange->is_head() ||
-        (reader.method() == "GET" && !exchange->lists("sec-websocket-protocol", net::kPublishProtocol));
-    connections_[socket.get()] = reads ? Doing::Reading : Doing::Writing;
+    const bool reads = is_query || exchange->is_head() ||
+                       (reader.method() == "GET" &&
+                        !exchange->header_contains("sec-websocket-protocol", net::kPublishProtocol));
+    connections_[socket.get()] = reads ? ConnectionState::Reading : ConnectionState::Writing;
     co_await route(*exchange, context);
-  } catch (const HeadAnswered&) {  // NOLINT(bugprone-empty-catch): the answer is complete.
+  } catch (const HeadResponseSent&) {  // NOLINT(bugprone-empty-catch): the answer is complete.
   } catch (...) {
-    if ((exchange && exchange->is_answered()) || (!exchange && !reader.has_begun())) throw;
+    if ((exchange && exchange->has_responded()) || (!exchange && !reader.has_begun())) throw;
     failure = std::current_exception();
   }
   if (failure) {
@@ -174,10 +174,10 @@ Task<bool> Listener::serve_request(std::shared_ptr<net::Socket> socket, net::Htt
       co_return false;
     }
     const boost::json::value answer = error_object(error.what());
-    co_await exchange->answer(error.status, answer);
+    co_await exchange->respond(error.status, answer);
   }
   if (!reader.is_done()) co_await linger(*socket);
-  co_return !exchange->is_last();
+  co_return !exchange->closes_connection();
 }
 
 }  // namespace weir::server

@@ -10,7 +10,7 @@ namespace weir::server {
 class Listener {
  public:
   /// Opens the port, or throws a diagnostic.
-  Listener(const net::Executor& executor, const ServerSettings& settings);
+  Listener(const net::IoExecutor& executor, const ServerSettings& settings);
 
   net::Address address() const;
   void start(ServerContext& context);
@@ -18,14 +18,14 @@ class Listener {
   /// Stops accepting, and closes the connections that are idle between requests.
   void close();
   enum class Which { AllButReaders, All };
-  void cut_off(Which which);
+  void close_connections(Which which);
   /// Whether accepting has stopped and every connection has ended. Any thread may call this.
   bool has_ended() const { return tasks_ == 0; }
 
  private:
   /// What a connection is doing: waiting for a request, serving one that only reads from the daemon (a
   /// subscription, a query, the status), or serving one that writes to it.
-  enum class Doing { Waiting, Reading, Writing };
+  enum class ConnectionState { Waiting, Reading, Writing };
 
   Task<> accept_all(ServerContext& context);
   Task<> serve(std::shared_ptr<net::Socket> socket, ServerContext& context);
@@ -33,9 +33,9 @@ class Listener {
   Task<bool> serve_request(std::shared_ptr<net::Socket> socket, net::HttpReader& reader,
                            ServerContext& context);
 
-  net::Executor executor_;
+  net::IoExecutor executor_;
   net::asio::ip::tcp::acceptor acceptor_;
-  std::map<net::Socket*, Doing> connections_;
+  std::map<net::Socket*, ConnectionState> connections_;
   std::atomic<std::size_t> tasks_ = 0;
 };
 

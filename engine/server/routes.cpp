@@ -16,7 +16,7 @@ struct Route {
   /// The segments of the path. `*` matches any one segment, and `...` one or more.
   std::vector<std::string_view> path;
   Access access;
-  Task<> (*answer)(Exchange&, ServerContext&);
+  Task<> (*handler)(Exchange&, ServerContext&);
   bool (*takes_parameter)(std::string_view) = [](std::string_view /*name*/) { return false; };
 
   bool has_path(const std::vector<std::string>& given) const {
@@ -71,8 +71,8 @@ Route route_of(Exchange& exchange) {
     if (route.method == "GET") methods.emplace_back("HEAD");
     if (route.method == "GET" && exchange.is_head()) return route;
     if (route.method != exchange.request().method()) continue;
-    const bool publishes =
-        route.answer == get_stream && exchange.lists("sec-websocket-protocol", net::kPublishProtocol);
+    const bool publishes = route.handler == get_stream &&
+                           exchange.header_contains("sec-websocket-protocol", net::kPublishProtocol);
     return publishes ? Route{route.method, route.path, Access::Write, accept_publisher} : route;
   }
   if (methods.empty())
@@ -109,10 +109,10 @@ Task<> route(Exchange& exchange, ServerContext& context) {
   check_token(exchange, context.settings, chosen.access);
   exchange.allow_parameters(chosen.takes_parameter);
   if (context.is_stopping) throw HttpError(503, "the daemon is stopping");
-  return chosen.answer(exchange, context);
+  return chosen.handler(exchange, context);
 }
 
-StreamRef StreamRef::by(const Exchange& exchange, const ServerContext& context) {
+StreamRef StreamRef::from_request(const Exchange& exchange, const ServerContext& context) {
   const std::shared_ptr view = context.catalog.view();
   const std::vector<std::string>& path = exchange.path();
   const ProjectId project = view->project_named(path[2]);
@@ -127,12 +127,12 @@ void StreamRef::refuse_if_failed() const {
 }
 
 plan::StreamId StreamRef::stream() const {
-  return refusing_with(404, [this] { return plan().stream_at(path, {}); });
+  return with_error_status(404, [this] { return plan().stream_at(path, {}); });
 }
 
 plan::InputId StreamRef::input() const {
   const plan::StreamId id = stream();
-  return refusing_with(400, [&] { return plan().input_of(id, {}); });
+  return with_error_status(400, [&] { return plan().input_of(id, {}); });
 }
 
 Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const ServerContext& context) {
@@ -145,7 +145,7 @@ Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const Server
   std::vector<ProjectStats> stats;
   for (const auto& worker : view.workers) {
     stats.push_back(worker->stats());
-    if (context.catalog.cluster() != nullptr) context.catalog.cluster()->complete(stats.back());
+    if (context.catalog.cluster() != nullptr) context.catalog.cluster()->merge_partition_stats(stats.back());
   }
   co_return stats;
 }

@@ -17,7 +17,7 @@ struct StreamRef {
   std::string path;
 
   /// Throws an HttpError if there is no such project, or it has failed.
-  static StreamRef by(const Exchange& exchange, const ServerContext& context);
+  static StreamRef from_request(const Exchange& exchange, const ServerContext& context);
   void refuse_if_failed() const;
   const plan::Plan& plan() const { return *project.plan; }
   plan::StreamId stream() const;

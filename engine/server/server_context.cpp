@@ -3,7 +3,7 @@
 namespace weir::server {
 namespace {
 
-[[noreturn]] void refuse_held_up() {
+[[noreturn]] void refuse_busy_project() {
   throw HttpError(503, "the project has been held up for longer than request_timeout");
 }
 
@@ -11,8 +11,8 @@ using Work = std::function<void()>;
 
 // Runs `work` on another thread through `post`, and waits for it. If the work has not begun within `timeout`,
 // it is cancelled and an HttpError is thrown.
-Task<> await_elsewhere(net::Executor executor, std::function<void(Work)> post, Work work,
-                       std::optional<net::Duration> timeout) {
+Task<> run_on_other_thread(net::IoExecutor executor, std::function<void(Work)> post, Work work,
+                           std::optional<net::Duration> timeout) {
   struct PendingWork {
     net::Signal done;
     /// Set by whichever comes first: the thread that runs the work, or the timeout that cancels it.
@@ -35,7 +35,7 @@ Task<> await_elsewhere(net::Executor executor, std::function<void(Work)> post, W
   });
   if (timeout) {
     co_await pending->done.wait_for(*timeout);
-    if (!pending->is_claimed.exchange(true)) refuse_held_up();
+    if (!pending->is_claimed.exchange(true)) refuse_busy_project();
   }
   while (!pending->is_done) co_await pending->done.wait();
   // The exception is moved out so that this thread frees it: TSan cannot see an exception's reference count.
@@ -44,22 +44,22 @@ Task<> await_elsewhere(net::Executor executor, std::function<void(Work)> post, W
 
 }  // namespace
 
-Task<> ServerContext::in_threads(DriverPool& threads, Work work) const {
-  return await_elsewhere(
+Task<> ServerContext::run_in_pool(DriverPool& threads, Work work) const {
+  return run_on_other_thread(
       executor, [&threads](Work step) { threads.post(std::move(step)); }, std::move(work), std::nullopt);
 }
 
-Task<> ServerContext::in_project(Worker& worker, Work work) const {
-  return await_elsewhere(
+Task<> ServerContext::run_in_project(Worker& worker, Work work) const {
+  return run_on_other_thread(
       executor, [&worker](Work step) { worker.post(std::move(step)); }, std::move(work),
       settings.request_timeout);
 }
 
 Task<> ServerContext::await_start(Outbox& outbox) const {
-  if (!outbox.rows_before && !outbox.ending) co_await outbox.news.wait_for(settings.request_timeout);
+  if (!outbox.rows_before && !outbox.end_reason) co_await outbox.wakeup.wait_for(settings.request_timeout);
   if (outbox.rows_before) co_return;
-  if (!outbox.ending) refuse_held_up();
-  throw HttpError(503, outbox.ending->empty() ? std::string(kDaemonIsStopping) : *outbox.ending);
+  if (!outbox.end_reason) refuse_busy_project();
+  throw HttpError(503, outbox.end_reason->empty() ? std::string(kDaemonIsStopping) : *outbox.end_reason);
 }
 
 }  // namespace weir::server

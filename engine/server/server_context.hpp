@@ -16,12 +16,12 @@ class QueryThread;
 constexpr std::string_view kDaemonIsStopping = "the daemon is stopping";
 
 /// Increments a counter for as long as it exists.
-class Counted {
+class ScopedCount {
  public:
-  explicit Counted(std::atomic<std::size_t>& count) : count_(count) { ++count_; }
-  Counted(const Counted&) = delete;
-  Counted& operator=(const Counted&) = delete;
-  ~Counted() { --count_; }
+  explicit ScopedCount(std::atomic<std::size_t>& count) : count_(count) { ++count_; }
+  ScopedCount(const ScopedCount&) = delete;
+  ScopedCount& operator=(const ScopedCount&) = delete;
+  ~ScopedCount() { --count_; }
 
  private:
   std::atomic<std::size_t>& count_;
@@ -29,7 +29,7 @@ class Counted {
 
 /// Only the network thread may use the counters and flags that are not atomic.
 struct ServerContext {
-  net::Executor executor;
+  net::IoExecutor executor;
   const ServerSettings& settings;
   Catalog& catalog;
   Log& log;
@@ -47,12 +47,14 @@ struct ServerContext {
   std::uint64_t refused_connections = 0;
   bool is_stopping = false;
 
-  Task<> in_threads(DriverPool& threads, std::function<void()> work) const;
-  Task<> in_background(std::function<void()> work) const { return in_threads(background, std::move(work)); }
+  Task<> run_in_pool(DriverPool& threads, std::function<void()> work) const;
+  Task<> run_in_background(std::function<void()> work) const {
+    return run_in_pool(background, std::move(work));
+  }
   // `run_in_project` and `await_start` throw an HttpError if the project stays busy for longer than
   // request_timeout.
   /// Runs `work` between the project's inputs, with exclusive access to the project.
-  Task<> in_project(Worker& worker, std::function<void()> work) const;
+  Task<> run_in_project(Worker& worker, std::function<void()> work) const;
   /// Waits until the outbox's subscription has started.
   Task<> await_start(Outbox& outbox) const;
 };

@@ -12,7 +12,7 @@ namespace {
 
 using lower::KeyLayout;
 
-constexpr std::size_t kMostKeysPerChunk = 5;
+constexpr std::size_t kMaxKeysPerChunk = 5;
 // An overflow count that has reached this value is never changed again.
 constexpr std::uint64_t kSaturated = std::uint64_t{0xFF} << 56U;
 
@@ -78,7 +78,7 @@ Slot KeyTable::search(const KeyWord* key) const {
 
 Slot KeyTable::insert(const KeyWord* key) {
   WEIR_DEBUG_ASSERT(find(key) == kAbsent, "a key table holds each key once");
-  if (size_ == chunks_.size() * kMostKeysPerChunk) grow_index();
+  if (size_ == chunks_.size() * kMaxKeysPerChunk) grow_index();
   Slot slot = first_free_;
   if (slot != kAbsent) {
     first_free_ = static_cast<Slot>(*this->key(slot) >> KeyLayout::kFlagBits);
@@ -88,7 +88,7 @@ Slot KeyTable::insert(const KeyWord* key) {
     if (records_.size() < slots_ * record_words_) {
       records_.resize(slots_ * record_words_);
       first_record_ = records_.data();
-      pool_.count_outside(record_words_ * sizeof(KeyWord));
+      pool_.count_external(record_words_ * sizeof(KeyWord));
     }
   }
   copy_words(reinterpret_cast<std::byte*>(words_of(slot)), reinterpret_cast<const std::byte*>(key),
@@ -155,7 +155,7 @@ void KeyTable::unindex(Slot slot) {
 }
 
 void KeyTable::grow_index() {
-  pool_.count_outside(chunks_.size() * sizeof(Chunk));
+  pool_.count_external(chunks_.size() * sizeof(Chunk));
   chunks_.assign(chunks_.size() * 2, {});
   first_chunk_ = chunks_.data();
   --home_shift_;

@@ -71,7 +71,7 @@ class StoreLink {
   /// another schema. From then on, any thread may call `on_changes` to say that there is something to poll.
   virtual void connect(Log& log, std::function<void()> on_changes) = 0;
   /// Makes commits give up soon if the store is unreachable. Any thread may call it.
-  virtual void hurry() = 0;
+  virtual void begin_shutdown() = 0;
 
   /// Blocks until the store has decided, and returns whether the write was applied. By then the replica has
   /// received all changes up to that write, or up to the one that it conflicts with. Throws an Error if it

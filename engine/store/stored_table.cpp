@@ -36,15 +36,15 @@ void StoredTable::sort_by_key(std::vector<Slot>& slots) const {
 
 std::vector<Slot> StoredTable::lowest_slots(std::size_t count) const {
   if (count == 0) return {};
-  if (lowest_ && count < size()) return lowest_->first(count);
+  if (key_heap_ && count < size()) return key_heap_->first(count);
   std::vector<Slot> slots;
   slots.reserve(size());
   rows_.for_each([&](Slot slot) { slots.push_back(slot); });
   if (count >= size()) return slots;
-  lowest_ = std::make_unique<KeyHeap>(std::move(slots), [this](Slot a, Slot b) {
+  key_heap_ = std::make_unique<KeyHeap>(std::move(slots), [this](Slot a, Slot b) {
     return has_lower_key(layout_, declaration_.key, row(a), row(b));
   });
-  return lowest_->first(count);
+  return key_heap_->first(count);
 }
 
 void StoredTable::find_by_index(std::size_t index, const KeyWord* key, std::vector<Slot>& slots) const {
@@ -89,14 +89,14 @@ bool StoredTable::remove(Slot slot) {
 
 void StoredTable::put(const std::byte* row) {
   for (bool is_done = false; !is_done;) {
-    const Slot slot = find_like(row);
+    const Slot slot = find_by_key_of(row);
     is_done = slot == kAbsent ? insert(row) : update(slot, row);
   }
 }
 
-void StoredTable::remove_like(const std::byte* row) {
-  Slot slot = find_like(row);
-  while (slot != kAbsent && !remove(slot)) slot = find_like(row);
+void StoredTable::remove_by_key_of(const std::byte* row) {
+  Slot slot = find_by_key_of(row);
+  while (slot != kAbsent && !remove(slot)) slot = find_by_key_of(row);
 }
 
 void StoredTable::clear() {
@@ -112,7 +112,7 @@ void StoredTable::poll() {
 }
 
 void StoredTable::apply(const StoreChange& change) {
-  const Slot slot = find_like(change.row);
+  const Slot slot = find_by_key_of(change.row);
   if (change.removes) {
     if (slot != kAbsent) erase(slot, change.version);
   } else if (slot == kAbsent) {
@@ -125,7 +125,7 @@ void StoredTable::apply(const StoreChange& change) {
 void StoredTable::reload(std::span<const StoreChange> rows) {
   ++loads_;
   std::vector<Slot> kept;
-  for (const StoreChange& change : rows) kept.push_back(find_like(change.row));
+  for (const StoreChange& change : rows) kept.push_back(find_by_key_of(change.row));
   std::ranges::sort(kept);
   std::vector<Slot> slots;
   find_all(slots);
@@ -134,7 +134,7 @@ void StoredTable::reload(std::span<const StoreChange> rows) {
   }
   // A store that has lost its data reuses version numbers, so the values are compared too.
   for (const StoreChange& change : rows) {
-    const Slot slot = find_like(change.row);
+    const Slot slot = find_by_key_of(change.row);
     const auto is_same = [&](const Column& column) {
       return compare_values(column, row(slot), change.row) == 0;
     };
@@ -143,20 +143,20 @@ void StoredTable::reload(std::span<const StoreChange> rows) {
 }
 
 void StoredTable::restore_row(const std::byte* row, Version version) {
-  const Slot slot = add_quietly(key_.of(row), row, version);
+  const Slot slot = add_without_notifying(key_.of(row), row, version);
   for (TableIndex& index : indexes_) index.on_change(slot, nullptr, row);
 }
 
 void StoredTable::add(const KeyWord* key, const std::byte* row, Version version) {
-  notify(add_quietly(key, row, version), nullptr, row);
+  notify(add_without_notifying(key, row, version), nullptr, row);
 }
 
-Slot StoredTable::add_quietly(const KeyWord* key, const std::byte* row, Version version) {
+Slot StoredTable::add_without_notifying(const KeyWord* key, const std::byte* row, Version version) {
   const Slot slot = rows_.insert(key);
-  std::byte* const stored = stamped(slot, version);
+  std::byte* const stored = set_version(slot, version);
   copy_words(stored, row, layout_.size());
   keep_strings(layout_, stored, context_.pool);
-  if (lowest_) lowest_->insert(slot);
+  if (key_heap_) key_heap_->insert(slot);
   return slot;
 }
 
@@ -178,9 +178,9 @@ void StoredTable::replace_with_bytes(std::byte* stored, const std::byte* row) {
 }
 
 void StoredTable::erase(Slot slot, Version version) {
-  const std::byte* const stored = stamped(slot, version);
+  const std::byte* const stored = set_version(slot, version);
   notify(slot, stored, nullptr);
-  if (lowest_) lowest_->erase(slot);
+  if (key_heap_) key_heap_->erase(slot);
   release_strings(layout_, stored, context_.pool);
   rows_.erase(slot);
 }

@@ -34,7 +34,7 @@ class StoredTable final : public Replica {
   std::size_t size() const { return rows_.size(); }
   Slot find(const KeyWord* key) const { return rows_.find(key); }
   /// Finds the stored row that has the same key columns as `row`.
-  Slot find_like(const std::byte* row) const { return find(key_.of(row)); }
+  Slot find_by_key_of(const std::byte* row) const { return find(key_.of(row)); }
   bool has(Slot slot) const { return rows_.has(slot); }
   const std::byte* row(Slot slot) const { return rows_.payload(slot) + sizeof(Version); }
   Version version(Slot slot) const {
@@ -79,7 +79,7 @@ class StoredTable final : public Replica {
 
   /// Inserts or updates the row, and retries until the write succeeds.
   void put(const std::byte* row);
-  void remove_like(const std::byte* row);
+  void remove_by_key_of(const std::byte* row);
   void clear();
   /// Applies the changes that have arrived from the shared store.
   void poll();
@@ -115,9 +115,9 @@ class StoredTable final : public Replica {
   void sort_by_key(std::vector<Slot>& slots) const;
 
   void add(const KeyWord* key, const std::byte* row, Version version);
-  Slot add_quietly(const KeyWord* key, const std::byte* row, Version version);
+  Slot add_without_notifying(const KeyWord* key, const std::byte* row, Version version);
   void replace(Slot slot, const std::byte* row, Version version, bool keeps_bytes = false) {
-    std::byte* const stored = stamped(slot, version);
+    std::byte* const stored = set_version(slot, version);
     notify(slot, stored, row);
     if (!keeps_bytes) return replace_with_bytes(stored, row);
     copy_words(stored, row, layout_.size());
@@ -126,7 +126,7 @@ class StoredTable final : public Replica {
   void erase(Slot slot, Version version);
 
   /// Sets the slot's version, and returns its row.
-  std::byte* stamped(Slot slot, Version version) {
+  std::byte* set_version(Slot slot, Version version) {
     commits_ = std::max(commits_, version);
     Place{}.store(rows_.payload(slot), version);
     return rows_.payload(slot) + sizeof(Version);
@@ -145,7 +145,7 @@ class StoredTable final : public Replica {
   std::vector<std::byte> replaced_;
   std::unique_ptr<StoreLink> link_;
   /// Null until `lowest_slots` needs it.
-  mutable std::unique_ptr<KeyHeap> lowest_;
+  mutable std::unique_ptr<KeyHeap> key_heap_;
   Version commits_ = 0;
   std::uint64_t writes_ = 0;
   std::uint64_t loads_ = 0;

@@ -137,8 +137,8 @@ struct Pattern {
   std::vector<Pattern> parts = {};
   std::string variable = {};
   /// The bounds of a Repetition. An empty `min` means 0, and an empty `max` means no limit.
-  std::optional<Expression> least = {};
-  std::optional<Expression> most = {};
+  std::optional<Expression> min = {};
+  std::optional<Expression> max = {};
   bool is_reluctant = false;
 };
 
@@ -147,7 +147,7 @@ struct MatchRecognize {
   enum class Output { OneRow, AllRows, AllRowsButEmpty, AllRowsAndUnmatched };
   enum class Skip { PastLastRow, ToNextRow, ToFirst, ToLast };
 
-  struct Named {
+  struct NamedExpression {
     Name name;
     Expression value;
   };
@@ -159,14 +159,14 @@ struct MatchRecognize {
   Source rows;
   std::vector<Expression> partition = {};
   std::optional<Expression> order = {};
-  std::vector<Named> measures = {};
+  std::vector<NamedExpression> measures = {};
   Output output = Output::OneRow;
   Skip skip = Skip::PastLastRow;
   std::optional<Name> skip_target = {};
   Pattern pattern = {};
   std::optional<Expression> within = {};
   std::vector<Subset> subsets = {};
-  std::vector<Named> definitions = {};
+  std::vector<NamedExpression> definitions = {};
 };
 
 /// A join with neither a condition nor USING is a CROSS JOIN.
@@ -211,7 +211,7 @@ struct Select {
   std::optional<Expression> having;
   std::vector<NamedWindow> windows;
   std::optional<Expression> qualify;
-  std::optional<OrderAndLimit> ranking;
+  std::optional<OrderAndLimit> order_and_limit;
 };
 
 /// A query with several branches is their UNION ALL.
@@ -224,13 +224,13 @@ struct Query {
   };
 
   /// A common table expression: one named query of a WITH.
-  struct Named {
+  struct Cte {
     Name name;
     std::vector<Name> columns;
     std::shared_ptr<const Query> query;
   };
 
-  std::vector<Named> with;
+  std::vector<Cte> with;
   std::vector<Branch> branches;
   std::optional<Expression> expire_after;
 };
@@ -361,7 +361,7 @@ struct Uri {
 
 /// `port = connection` in a LOAD MODULE: binds one of the module's inputs or outputs.
 struct Binding {
-  Name formal;
+  Name port;
   std::variant<Path, Uri> connection;
 };
 
@@ -405,14 +405,14 @@ struct Test {
 
 /// Replaces a statement with a syntax error. The statement may have declared any of its `words`, so the
 /// planner does not report those as unknown names.
-struct Unreadable {
+struct InvalidStatement {
   std::vector<std::string> words;
 };
 
 struct Statement {
   Location where;
-  std::variant<Unreadable, CreateParameter, CreateSchema, CreateFunction, CreateInterface, Implements, Import,
-               CreateStream, CreateTable, Insert, Update, LoadModule, Test>
+  std::variant<InvalidStatement, CreateParameter, CreateSchema, CreateFunction, CreateInterface, Implements,
+               Import, CreateStream, CreateTable, Insert, Update, LoadModule, Test>
       body;
 };
 

@@ -43,10 +43,10 @@ class CallParser {
     const bool has_filter = tokens_.accept("FILTER (");
     if (has_filter) {
       tokens_.accept("WHERE");
-      given_.push_back(parse_expression(tokens_));
+      arguments_.push_back(parse_expression(tokens_));
       tokens_.expect(")");
     }
-    Expression call = expression_node(tokens_, Kind::Call, start_, name_, std::move(given_));
+    Expression call = expression_node(tokens_, Kind::Call, start_, name_, std::move(arguments_));
     call.order = std::move(order_);
     call.is_distinct = is_distinct;
     call.has_filter = has_filter;
@@ -62,15 +62,15 @@ class CallParser {
   bool sees_lone_name() const { return tokens_.sees(")", 1) || tokens_.sees(",", 1); }
 
   void arguments() {
-    if (!arguments_in_words()) {
+    if (!keyword_arguments()) {
       do {
-        given_.push_back(argument());
+        arguments_.push_back(argument());
       } while (tokens_.accept(",") && !tokens_.sees(")"));
-      if (given_.size() == 1) rest_in_words();
+      if (arguments_.size() == 1) rest_of_keyword_arguments();
     }
     if (tokens_.accept("ORDER BY")) {
       do {
-        given_.push_back(parse_expression(tokens_));
+        arguments_.push_back(parse_expression(tokens_));
         order_.push_back(parse_sort_order(tokens_));
       } while (tokens_.accept(","));
     }
@@ -98,45 +98,47 @@ class CallParser {
 
   // Parses SQL's keyword forms that show at the first argument: `extract(hour FROM t)` and `trim(LEADING '0'
   // FROM s)`. Returns false for any other call.
-  bool arguments_in_words() {
+  bool keyword_arguments() {
     if (name_ == "extract" && tokens_.sees("FROM", 1)) {
       name_ = "date_part";
       const Location where = tokens_.here();
-      given_.push_back(literal(where, Type::String, tokens_.take().text));
+      arguments_.push_back(literal(where, Type::String, tokens_.take().text));
     } else if (name_ == "trim" && tokens_.sees_any({"BOTH", "LEADING", "TRAILING"}) &&
                (!tokens_.sees(Token::Kind::Symbol, 1) || tokens_.sees("(", 1))) {
       name_ = tokens_.sees("BOTH") ? "trim" : tokens_.sees("LEADING") ? "ltrim" : "rtrim";
       tokens_.take();
-      if (!tokens_.sees("FROM")) given_.push_back(parse_expression(tokens_));
+      if (!tokens_.sees("FROM")) arguments_.push_back(parse_expression(tokens_));
     } else {
       return false;
     }
     tokens_.expect("FROM");
-    given_.insert(name_ == "date_part" ? given_.end() : given_.begin(), parse_expression(tokens_));
+    arguments_.insert(name_ == "date_part" ? arguments_.end() : arguments_.begin(),
+                      parse_expression(tokens_));
     return true;
   }
 
   // Parses the keyword forms that show only after the first argument: `substring(s FROM 2 FOR 3)`, `trim('0'
   // FROM s)` and `position('a' IN s)`.
-  void rest_in_words() {
-    const bool is_in_parentheses = given_.front().is_operator("in") && given_.front().arguments.size() == 2;
-    if (name_ == "position" && (is_in_parentheses || given_.front().is_operator("contains"))) {
+  void rest_of_keyword_arguments() {
+    const bool is_in_parentheses =
+        arguments_.front().is_operator("in") && arguments_.front().arguments.size() == 2;
+    if (name_ == "position" && (is_in_parentheses || arguments_.front().is_operator("contains"))) {
       name_ = "strpos";
-      given_ = Expression(std::move(given_.front())).arguments;
-      if (is_in_parentheses) std::swap(given_[0], given_[1]);
+      arguments_ = Expression(std::move(arguments_.front())).arguments;
+      if (is_in_parentheses) std::swap(arguments_[0], arguments_[1]);
     } else if (name_ == "trim" && tokens_.accept("FROM")) {
-      given_.insert(given_.begin(), parse_expression(tokens_));
+      arguments_.insert(arguments_.begin(), parse_expression(tokens_));
     } else if (name_ == "substring" && tokens_.sees_any({"FROM", "FOR"})) {
-      given_.push_back(tokens_.accept("FROM") ? parse_expression(tokens_)
-                                              : literal(start_, Type::Int, std::int64_t{1}));
-      if (tokens_.accept("FOR")) given_.push_back(parse_expression(tokens_));
+      arguments_.push_back(tokens_.accept("FROM") ? parse_expression(tokens_)
+                                                  : literal(start_, Type::Int, std::int64_t{1}));
+      if (tokens_.accept("FOR")) arguments_.push_back(parse_expression(tokens_));
     }
   }
 
   TokenStream& tokens_;
   Location start_;
   std::string name_;
-  std::vector<Expression> given_;
+  std::vector<Expression> arguments_;
   std::vector<SortOrder> order_;
   bool ignores_nulls_ = false;
 };

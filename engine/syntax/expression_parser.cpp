@@ -31,7 +31,7 @@ class ExpressionParser {
 
   Expression expression() {
     const TokenStream::Nested nested(tokens_);
-    return connected("or", [&] { return connected("and", [&] { return negation(); }); });
+    return logical_chain("or", [&] { return logical_chain("and", [&] { return negation(); }); });
   }
 
   Expression arithmetic() {
@@ -59,7 +59,7 @@ class ExpressionParser {
   }
 
   template <class Parse>
-  Expression connected(const std::string& word, Parse parse_operand) {
+  Expression logical_chain(const std::string& word, Parse parse_operand) {
     const Location start = tokens_.here();
     std::vector<Expression> operands = list_of(parse_operand());
     while (tokens_.accept(word)) operands.push_back(parse_operand());
@@ -270,7 +270,7 @@ class ExpressionParser {
     if (tokens_.sees_any({"FROM", "WHERE", "GROUP BY", "AND", "OR", "AS", "WHEN", "THEN", "ELSE", "UNION"})) {
       tokens_.fail_expected("an expression");
     }
-    if (sees_semantics()) {
+    if (sees_running_or_final()) {
       std::string keyword = lower_case(tokens_.take().text);
       return operation(start, std::move(keyword), parse_call(tokens_));
     }
@@ -284,7 +284,7 @@ class ExpressionParser {
 
   // Whether RUNNING or FINAL is next as a keyword, as in `FINAL sum(x)`, and not as a column, as in `final IN
   // (1, 2)`.
-  bool sees_semantics() const {
+  bool sees_running_or_final() const {
     const auto is_next_word = [&](std::string_view word) { return tokens_.sees(word, 1); };
     return tokens_.is_in_pattern() && tokens_.sees_any({"RUNNING", "FINAL"}) &&
            tokens_.sees(Token::Kind::Word, 1) && tokens_.sees("(", 2) &&
@@ -355,9 +355,9 @@ Expression expression_node(const TokenStream& tokens, Kind kind, const Location&
                            std::vector<Expression> arguments) {
   int depth = 1;
   for (const Expression& argument : arguments) depth = std::max(depth, argument.depth + 1);
-  if (depth > kMostExpressionDepth)
+  if (depth > kMaxParsedDepth)
     fail_at(tokens.here(),
-            fmt::format("this expression is too deep: the limit is {} levels", kMostExpressionDepth));
+            fmt::format("this expression is too deep: the limit is {} levels", kMaxParsedDepth));
   return {.kind = kind,
           .where = tokens.since(start),
           .name = std::move(name),

@@ -6,7 +6,7 @@
 namespace weir::syntax {
 
 /// How deep an expression may be. Each `+` of `a + b + c` is a level; AND, OR, IN and CASE stay flat.
-constexpr int kMostExpressionDepth = 1000;
+constexpr int kMaxParsedDepth = 1000;
 
 ast::Expression parse_expression(TokenStream& tokens);
 

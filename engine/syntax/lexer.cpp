@@ -14,9 +14,9 @@ namespace {
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 constexpr std::array<std::string_view, 4> kCurlyQuotes{"\u2018", "\u2019", "\u201C", "\u201D"};
 
-constexpr std::array<std::string_view, 12> kPairs{
+constexpr std::array<std::string_view, 12> kTwoCharacterSymbols{
     "!~", "<=", ">=", "<>", "!=", "==", "//", "::", "||", "<<", ">>", "**"};
-constexpr std::string_view kSingles = "()[]{},;.+-*/%<>=@&|^~?:";
+constexpr std::string_view kOneCharacterSymbols = "()[]{},;.+-*/%<>=@&|^~?:";
 
 class Lexer {
  public:
@@ -76,7 +76,7 @@ class Lexer {
       return {Token::Kind::Parameter, word()};
     }
     if (sees("/*")) return invalid_to_end("this comment is never closed");
-    for (const std::string_view pair : kPairs) {
+    for (const std::string_view pair : kTwoCharacterSymbols) {
       if (accept(pair)) return {Token::Kind::Symbol, std::string(pair)};
     }
     for (const std::string_view quote : kCurlyQuotes) {
@@ -84,7 +84,8 @@ class Lexer {
         return {Token::Kind::Invalid, "this is a curly quote; write ' for text and \" for a name"};
     }
     const std::string_view single = sql_.substr(at_++, 1);
-    if (kSingles.find(single) != std::string_view::npos) return {Token::Kind::Symbol, std::string(single)};
+    if (kOneCharacterSymbols.find(single) != std::string_view::npos)
+      return {Token::Kind::Symbol, std::string(single)};
     return {Token::Kind::Invalid, fmt::format("unexpected character '{}'", excerpt(single))};
   }
 

@@ -194,7 +194,7 @@ ast::Statement parse_statement(TokenStream& tokens) {
 ast::Statement skip_statement(TokenStream& tokens) {
   const Location start = tokens.here();
   const std::string_view ending = tokens.sees("TEST") ? "END ;" : ";";
-  ast::Unreadable skipped;
+  ast::InvalidStatement skipped;
   while (!tokens.sees(Token::Kind::End) && !tokens.accept(ending)) {
     if (tokens.sees_name()) skipped.words.push_back(tokens.peek().text);
     tokens.take();

@@ -42,11 +42,11 @@ Pattern parse_primary(TokenStream& tokens) {
 }
 
 void parse_rest_of_bounds(TokenStream& tokens, Pattern& repetition) {
-  if (!tokens.sees(",")) repetition.least = parse_arithmetic(tokens);
+  if (!tokens.sees(",")) repetition.min = parse_arithmetic(tokens);
   if (!tokens.accept(",")) {
-    repetition.most = repetition.least;
+    repetition.max = repetition.min;
   } else if (!tokens.sees("}")) {
-    repetition.most = parse_arithmetic(tokens);
+    repetition.max = parse_arithmetic(tokens);
   }
   tokens.expect("}");
 }
@@ -59,8 +59,8 @@ Pattern parse_quantified(TokenStream& tokens) {
   repetition.parts.push_back(std::move(primary));
   const ast::Expression one = literal(tokens.here(), Type::Int, std::int64_t{1});
   const std::string quantifier = tokens.take().text;
-  if (quantifier == "+") repetition.least = one;
-  if (quantifier == "?") repetition.most = one;
+  if (quantifier == "+") repetition.min = one;
+  if (quantifier == "?") repetition.max = one;
   if (quantifier == "{") parse_rest_of_bounds(tokens, repetition);
   repetition.is_reluctant = tokens.accept("?");
   repetition.where = tokens.since(start);
@@ -133,7 +133,7 @@ void parse_definitions(TokenStream& tokens, MatchRecognize& clause) {
 
 }  // namespace
 
-MatchRecognize parse_recognition(TokenStream& tokens, ast::Source rows) {
+MatchRecognize parse_match_recognize(TokenStream& tokens, ast::Source rows) {
   MatchRecognize clause{std::move(rows)};
   tokens.expect("(");
   for (bool has_more = tokens.accept("PARTITION BY"); has_more; has_more = tokens.accept(","))

@@ -6,6 +6,6 @@
 namespace weir::syntax {
 
 /// Parses the parenthesized body after the keyword MATCH_RECOGNIZE. `rows` is the clause's input.
-ast::MatchRecognize parse_recognition(TokenStream& tokens, ast::Source rows);
+ast::MatchRecognize parse_match_recognize(TokenStream& tokens, ast::Source rows);
 
 }  // namespace weir::syntax

@@ -137,7 +137,7 @@ void parse_named_windows(TokenStream& tokens, ast::Select& select) {
   } while (tokens.accept(","));
 }
 
-ast::OrderAndLimit parse_ranking(TokenStream& tokens) {
+ast::OrderAndLimit parse_order_and_limit(TokenStream& tokens) {
   ast::OrderAndLimit clause{tokens.here()};
   if (tokens.accept("ORDER BY")) {
     if (tokens.sees("ALL")) fail_unsupported(tokens.here(), "ORDER BY ALL");
@@ -170,7 +170,7 @@ ast::Select parse_select(TokenStream& tokens) {
   parse_named_windows(tokens, select);
   if (tokens.accept("QUALIFY")) select.qualify = parse_expression(tokens);
   parse_named_windows(tokens, select);
-  if (tokens.sees_any({"ORDER BY", "LIMIT"})) select.ranking = parse_ranking(tokens);
+  if (tokens.sees_any({"ORDER BY", "LIMIT"})) select.order_and_limit = parse_order_and_limit(tokens);
   return select;
 }
 
@@ -184,7 +184,7 @@ void parse_with(TokenStream& tokens, ast::Query& query) {
   if (tokens.sees("RECURSIVE") && !tokens.sees("AS", 1))
     fail_at(tokens.here(), "WITH cannot be RECURSIVE", "declare a stream, and feed it back through DELAY");
   do {
-    ast::Query::Named& cte = query.with.emplace_back();
+    ast::Query::Cte& cte = query.with.emplace_back();
     cte.name = tokens.name("a name for the query");
     if (tokens.sees("(")) cte.columns = parse_column_names(tokens);
     tokens.expect("AS");
@@ -203,7 +203,7 @@ ast::Delay parse_rest_of_delay(TokenStream& tokens) {
   return delay;
 }
 
-void refuse_ranking_of_all(const TokenStream& tokens, const ast::Query& query) {
+void refuse_ordered_union(const TokenStream& tokens, const ast::Query& query) {
   const auto refuse = [](const Location& where) {
     fail_at(where, "ORDER BY and LIMIT belong to one SELECT, and apply within its windows",
             "put them inside parentheses with it");
@@ -211,7 +211,8 @@ void refuse_ranking_of_all(const TokenStream& tokens, const ast::Query& query) {
   if (tokens.sees_any({"ORDER BY", "LIMIT"})) refuse(tokens.here());
   for (const ast::Query::Branch& branch : query.branches) {
     const auto* select = std::get_if<ast::Select>(&branch.rows);
-    if (select != nullptr && select->ranking && query.branches.size() > 1) refuse(select->ranking->where);
+    if (select != nullptr && select->order_and_limit && query.branches.size() > 1)
+      refuse(select->order_and_limit->where);
   }
 }
 
@@ -243,7 +244,8 @@ ast::Source parse_source(TokenStream& tokens) {
   source.alias = parse_alias(tokens);
   const Location where = tokens.here();
   if (!tokens.accept("MATCH_RECOGNIZE")) return source;
-  auto matches = std::make_shared<const ast::MatchRecognize>(parse_recognition(tokens, std::move(source)));
+  auto matches =
+      std::make_shared<const ast::MatchRecognize>(parse_match_recognize(tokens, std::move(source)));
   return {std::move(matches), parse_alias(tokens), where};
 }
 
@@ -265,7 +267,7 @@ ast::Query parse_query(TokenStream& tokens) {
   } while (tokens.accept("UNION ALL"));
   if (tokens.sees("UNION"))
     fail_at(tokens.here(), "streams are united with UNION ALL, which keeps every row");
-  refuse_ranking_of_all(tokens, query);
+  refuse_ordered_union(tokens, query);
   if (tokens.accept("EXPIRE AFTER")) query.expire_after = parse_arithmetic(tokens);
   return query;
 }

@@ -103,8 +103,8 @@ void TokenStream::refuse(std::initializer_list<std::string_view> phrases) const 
 }
 
 TokenStream::Nested::Nested(TokenStream& tokens) : tokens_(tokens) {
-  if (tokens.nesting_ == kMostNesting) {
-    fail_at(tokens.here(), fmt::format("this is nested too deeply: the limit is {} levels", kMostNesting));
+  if (tokens.nesting_ == kMaxNesting) {
+    fail_at(tokens.here(), fmt::format("this is nested too deeply: the limit is {} levels", kMaxNesting));
   }
   ++tokens.nesting_;
 }

@@ -9,7 +9,7 @@
 namespace weir::syntax {
 
 /// How deep parentheses, calls and subqueries may nest.
-constexpr int kMostNesting = 200;
+constexpr int kMaxNesting = 200;
 
 /// A `phrase` is keywords or symbols separated by spaces: "GROUP BY". `sees` tests for one without consuming
 /// it, `accept` consumes it if it is next, and `expect` throws a diagnostic if it is not.

@@ -15,7 +15,7 @@ namespace {
 
 using Shape = ast::TypeForm::Shape;
 
-constexpr auto kSpellings = std::to_array<std::pair<std::string_view, Type::Kind>>({
+constexpr auto kTypeNames = std::to_array<std::pair<std::string_view, Type::Kind>>({
     {"bool", Type::Bool},
     {"int", Type::Int},
     {"long", Type::Long},
@@ -49,7 +49,7 @@ Type parse_rest_of_plain(TokenStream& tokens, Type::Kind kind) {
   if (kind == Type::String) {
     type = Type::string(parse_count(tokens, "a string's limit", 1, std::numeric_limits<int>::max()));
   } else {
-    const int precision = parse_count(tokens, "a decimal's precision", 1, kMostDecimalDigits);
+    const int precision = parse_count(tokens, "a decimal's precision", 1, kMaxDecimalDigits);
     type = Type::decimal(precision, tokens.accept(",") ? parse_count(tokens, "its scale", 0, precision) : 0);
   }
   tokens.expect(")");
@@ -102,7 +102,7 @@ ast::TypeForm parse_element_type(TokenStream& tokens) {
   if (tokens.accept("(") || tokens.accept("STRUCT ("))
     return {.shape = Shape::Tuple,
             .members = std::make_shared<const std::vector<ast::Field>>(parse_rest_of_fields(tokens))};
-  for (const auto& [spelling, kind] : kSpellings) {
+  for (const auto& [spelling, kind] : kTypeNames) {
     if (tokens.accept(spelling)) return {.plain = parse_rest_of_plain(tokens, kind)};
   }
   return {.shape = Shape::Schema, .name = tokens.name("a type").text};
@@ -144,7 +144,7 @@ std::vector<ast::Name> parse_column_names(TokenStream& tokens) {
 
 std::vector<std::string> type_names() {
   std::vector<std::string> names;
-  for (const auto& [spelling, kind] : kSpellings) names.emplace_back(spelling);
+  for (const auto& [spelling, kind] : kTypeNames) names.emplace_back(spelling);
   return names;
 }
 

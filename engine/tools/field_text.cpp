@@ -12,7 +12,7 @@
 namespace weir::tools {
 namespace {
 
-std::string single_quoted(std::string_view text, char quote) {
+std::string in_quotes(std::string_view text, char quote) {
   std::string result(1, quote);
   for (const char c : text) result.append(c == quote ? 2 : 1, c);
   return result + quote;
@@ -21,7 +21,7 @@ std::string single_quoted(std::string_view text, char quote) {
 std::string blob_literal(std::string_view bytes) {
   std::string text;
   for (const char byte : bytes) text += fmt::format("\\x{:02X}", static_cast<unsigned char>(byte));
-  return single_quoted(text, '\'') + "::blob";
+  return in_quotes(text, '\'') + "::blob";
 }
 
 std::string literal_text(const Column& column, RowRef row) {
@@ -39,14 +39,13 @@ std::string literal_text(const Column& column, RowRef row) {
   std::string text;
   append_column(text, column, row);
   switch (column.type.kind()) {
-    case Type::String: return single_quoted(text, '\'');
+    case Type::String: return in_quotes(text, '\'');
     case Type::Blob: return blob_literal(row.text(column.place).view());
-    case Type::Timestamp: return "TIMESTAMP " + single_quoted(text, '\'');
+    case Type::Timestamp: return "TIMESTAMP " + in_quotes(text, '\'');
     case Type::Interval:
-      return "INTERVAL " + single_quoted(interval_in_words(column.place.load<Nanos>(row.bytes)), '\'');
+      return "INTERVAL " + in_quotes(interval_in_words(column.place.load<Nanos>(row.bytes)), '\'');
     case Type::Double:
-      return std::isfinite(column.place.load<double>(row.bytes)) ? text
-                                                                 : single_quoted(text, '\'') + "::double";
+      return std::isfinite(column.place.load<double>(row.bytes)) ? text : in_quotes(text, '\'') + "::double";
     default: return text;
   }
 }
@@ -73,14 +72,14 @@ std::string name_text(const std::string& name) {
     return c == '_' || is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
            static_cast<unsigned char>(c) >= 0x80;
   };
-  return !is_digit(name.front()) && std::ranges::all_of(name, is_letter) ? name : single_quoted(name, '"');
+  return !is_digit(name.front()) && std::ranges::all_of(name, is_letter) ? name : in_quotes(name, '"');
 }
 
 std::string field_text(const Field& field) {
   std::string text = name_text(field.name) + " " + type_text(field.type);
   if (field.not_null) text += field.is_key ? " KEY" : " NOT NULL";
   if (!is_null(field.default_value)) text += " DEFAULT " + default_text(field);
-  if (!field.comment.empty()) text += " COMMENT " + single_quoted(field.comment, '\'');
+  if (!field.comment.empty()) text += " COMMENT " + in_quotes(field.comment, '\'');
   return text;
 }
 

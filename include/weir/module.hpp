@@ -52,7 +52,7 @@ class ModuleContext {
   /// the module.
   template <class T>
   T parameter(std::string_view name) {
-    detail::Lone<T> single;
+    detail::SingleValue<T> single;
     T value{};
     if (single.read(match_parameter(name, single.shape()), value) != nullptr) refuse_null_parameter(name);
     return value;
@@ -102,11 +102,11 @@ class ModuleContext {
   ~ModuleContext() = default;
 
  private:
-  virtual const std::byte* match_parameter(std::string_view name, detail::Shape shape) = 0;
+  virtual const std::byte* match_parameter(std::string_view name, detail::StructShape shape) = 0;
   virtual void refuse_null_parameter(std::string_view name) const = 0;
   virtual void add_input(std::string_view name, std::unique_ptr<detail::RowHandler> handler) = 0;
-  virtual detail::InputWriter& add_output(std::string_view name, detail::Shape shape) = 0;
-  virtual detail::InputWriter& add_state(std::string_view name, detail::Shape shape,
+  virtual detail::InputWriter& add_output(std::string_view name, detail::StructShape shape) = 0;
+  virtual detail::InputWriter& add_state(std::string_view name, detail::StructShape shape,
                                          std::function<void()> save,
                                          std::unique_ptr<detail::RowHandler> restore) = 0;
   virtual void add_timer(std::int64_t id, Timestamp due, AtEnd at_end) = 0;

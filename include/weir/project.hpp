@@ -128,15 +128,15 @@ class Project {
  private:
   friend class Runtime;
 
-  explicit Project(std::shared_ptr<detail::ExecutorSession> session) : host_(std::move(session)) {}
+  explicit Project(std::shared_ptr<detail::ExecutorSession> session) : session_(std::move(session)) {}
 
   static Project from_text(std::string_view sql, const ProjectOptions& options, const char* standard_modules);
   static Project from_file(const std::string& path, const ProjectOptions& options,
                            const char* standard_modules);
-  std::shared_ptr<detail::InputWriter> open(std::string_view stream, detail::Target target);
+  std::shared_ptr<detail::InputWriter> open(std::string_view stream, detail::MatchTarget target);
   Subscription attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber);
 
-  std::shared_ptr<detail::ExecutorSession> host_;
+  std::shared_ptr<detail::ExecutorSession> session_;
 };
 
 }  // namespace weir

@@ -57,7 +57,7 @@ class Row {
   /// needs a std::optional. A view is valid until the row changes.
   template <class T>
   T get(FieldRef field) const {
-    detail::Lone<T> single;
+    detail::SingleValue<T> single;
     T value{};
     if (const detail::Place* null = single.read(match(field, single.shape()), value))
       refuse_null(field, single.shape(), *null);
@@ -84,7 +84,7 @@ class Row {
     } else if constexpr (std::convertible_to<T, const char*>) {
       set(field, std::string_view(value));
     } else {
-      detail::Lone<T> single;
+      detail::SingleValue<T> single;
       single.write(start_change(field, single.shape()), value);
       finish_change();
     }
@@ -107,11 +107,11 @@ class Row {
   explicit Row(std::unique_ptr<detail::RowData> data);
 
   // If `field` is absent, `shape` describes a struct for the whole row.
-  const std::byte* match(std::optional<FieldRef> field, detail::Shape shape) const;
-  const std::byte* match(detail::Shape shape) const { return match(std::nullopt, shape); }
-  [[noreturn]] void refuse_null(std::optional<FieldRef> field, detail::Shape shape,
+  const std::byte* match(std::optional<FieldRef> field, detail::StructShape shape) const;
+  const std::byte* match(detail::StructShape shape) const { return match(std::nullopt, shape); }
+  [[noreturn]] void refuse_null(std::optional<FieldRef> field, detail::StructShape shape,
                                 const detail::Place& place) const;
-  std::byte* start_change(std::optional<FieldRef> field, detail::Shape shape);
+  std::byte* start_change(std::optional<FieldRef> field, detail::StructShape shape);
   void finish_change();
   void set_null(FieldRef field);
   void set_integer(FieldRef field, __int128_t value);

@@ -57,11 +57,11 @@ class RuntimeInput {
   /// Waits while the queue is full. A callback of this runtime never waits: backpressure pauses its project's
   /// input instead.
   void push(const Struct& value) const {
-    writer_->push(detail::filler_of(members_, value), detail::WhenFull::Wait);
+    writer_->push(detail::row_filler_of(members_, value), detail::WhenFull::Wait);
   }
   /// Returns false, and does not take the row, if the queue is full.
   [[nodiscard]] bool try_push(const Struct& value) const {
-    return writer_->push(detail::filler_of(members_, value), detail::WhenFull::Refuse);
+    return writer_->push(detail::row_filler_of(members_, value), detail::WhenFull::Refuse);
   }
 
  private:
@@ -153,7 +153,7 @@ class Runtime {
                            const detail::ConnectorKinds& connectors, const char* standard_modules);
   static Runtime from_projects(const std::vector<ProjectSpec>& projects, const RuntimeOptions& options,
                                const char* standard_modules);
-  std::shared_ptr<detail::ConcurrentInputWriter> open(std::string_view stream, detail::Target target);
+  std::shared_ptr<detail::ConcurrentInputWriter> open(std::string_view stream, detail::MatchTarget target);
   Subscription attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber);
   void run_and_wait(std::string_view project, const std::function<void(Project&)>& work);
 

@@ -7,9 +7,9 @@ namespace weir {
 namespace detail {
 
 /// Ends a subscription when it is destroyed.
-class Tie {
+class SubscriptionHandle {
  public:
-  virtual ~Tie() = default;
+  virtual ~SubscriptionHandle() = default;
 };
 
 }  // namespace detail
@@ -19,13 +19,13 @@ class Tie {
 class [[nodiscard]] Subscription {
  public:
   Subscription() = default;
-  explicit Subscription(std::unique_ptr<detail::Tie> tie) : tie_(std::move(tie)) {}
+  explicit Subscription(std::unique_ptr<detail::SubscriptionHandle> tie) : handle_(std::move(tie)) {}
 
   /// Unsubscribes, as destroying the subscription does.
-  void end() { tie_.reset(); }
+  void end() { handle_.reset(); }
 
  private:
-  std::unique_ptr<detail::Tie> tie_;
+  std::unique_ptr<detail::SubscriptionHandle> handle_;
 };
 
 }  // namespace weir

@@ -90,7 +90,7 @@ class Table {
   friend class TableRow;
 
   Table(std::shared_ptr<detail::ExecutorSession> session, std::size_t id)
-      : host_(std::move(session)), id_(id) {}
+      : session_(std::move(session)), id_(id) {}
 
   template <class... Key>
   Row row_with(const Key&... key) const {
@@ -104,7 +104,7 @@ class Table {
   TableRow snapshot(Row key) const;
   void remove_row(const Row& key) const;
 
-  std::shared_ptr<detail::ExecutorSession> host_;
+  std::shared_ptr<detail::ExecutorSession> session_;
   std::size_t id_;
 };
 

@@ -135,9 +135,9 @@ TEST_CASE("a sort refuses more rows than its limit") {
   Batch batch(100);
   while (!batch.is_full()) batch.add({row.data(), 0});
   RowSorter sorter(layout, RowOrder::ByTime, 8192);
-  CHECK_NOTHROW(sorter.take(batch, "t.csv"));
-  sorter.take(batch, "t.csv");
-  CHECK_CONTAINS(error_of([&] { sorter.take(batch, "t.csv"); }), "t.csv: its rows take more than 8 KiB");
+  CHECK_NOTHROW(sorter.add(batch, "t.csv"));
+  sorter.add(batch, "t.csv");
+  CHECK_CONTAINS(error_of([&] { sorter.add(batch, "t.csv"); }), "t.csv: its rows take more than 8 KiB");
 }
 
 }  // namespace

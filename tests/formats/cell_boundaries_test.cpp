@@ -1,9 +1,9 @@
+#include "formats/csv/cell_boundaries.hpp"
+
 #include <array>
 #include <random>
 
 #include <doctest/doctest.h>
-
-#include "formats/csv/cell_boundaries.hpp"
 
 namespace weir::testing {
 namespace {
@@ -20,7 +20,7 @@ TEST_CASE("every finder of CSV cell boundaries agrees with a plain loop") {
       if (bytes[i] == delimiter || byte == '"' || byte < ' ' || byte >= 0x80)
         expected |= std::uint64_t{1} << i;
     }
-    for (const BoundaryFinder find : stop_finders()) REQUIRE(find(bytes.data(), delimiter) == expected);
+    for (const BoundaryFinder find : boundary_finders()) REQUIRE(find(bytes.data(), delimiter) == expected);
   }
 }
 

@@ -135,11 +135,11 @@ TEST_CASE("a quote that is never closed is an error at the line where it opened"
 
 TEST_CASE("a record may have 16 MiB and no more") {
   constexpr std::size_t kPipeChunk = 65536;
-  const std::string longest(kLargestRecord, 'x');
+  const std::string longest(kMaxRecordBytes, 'x');
   std::vector<std::size_t> sizes;
   scan("h\n" + longest + "\r\nz", kPipeChunk,
        [&](const CsvRecord& record, std::uint64_t /*line*/) { sizes.push_back(record.raw.size()); });
-  CHECK(sizes == std::vector<std::size_t>{1, kLargestRecord, 1});
+  CHECK(sizes == std::vector<std::size_t>{1, kMaxRecordBytes, 1});
 
   const std::string too_long = "the row is longer than 16 MiB, which is the limit";
   CHECK(error_scanning("h\n" + longest + "x\n") == "t.csv:2: " + too_long);
@@ -149,8 +149,8 @@ TEST_CASE("a record may have 16 MiB and no more") {
 }
 
 TEST_CASE("a record may have a million cells and no more") {
-  CHECK(records_of(std::string(kMostCsvCells - 1, ',') + "x").size() == 1);
-  CHECK(error_scanning(std::string(kMostCsvCells, ',')) ==
+  CHECK(records_of(std::string(kMaxCsvCells - 1, ',') + "x").size() == 1);
+  CHECK(error_scanning(std::string(kMaxCsvCells, ',')) ==
         "t.csv:1: the row has more than 1,000,000 cells, which is the limit");
 }
 

@@ -125,7 +125,7 @@ TEST_CASE_FIXTURE(JsonReading, "nesting and length have limits") {
   };
   CHECK(row_of(nested(190)) == "1|NULL");
   CHECK_CONTAINS(row_of(nested(100'000)), "nested too deeply");
-  CHECK_CONTAINS(error_of([&] { rows_of("{}\n" + std::string(kLargestRecord + 1, ' ') + "\n"); }),
+  CHECK_CONTAINS(error_of([&] { rows_of("{}\n" + std::string(kMaxRecordBytes + 1, ' ') + "\n"); }),
                  "t.jsonl:2: the row is longer than 16 MiB");
 }
 

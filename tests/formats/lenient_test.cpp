@@ -9,7 +9,7 @@ namespace {
 
 using Cases = std::vector<std::pair<std::string, std::string>>;
 
-struct Spelling {
+struct LenientReading {
   Field field{"x", Type::Double};
   TextOptions options{.delimiter = '|'};
 
@@ -35,12 +35,13 @@ struct Spelling {
   void check_rejected(const Lines& texts) const {
     for (const std::string& text : texts) CHECK_MESSAGE(read({text}) == "!", text);
   }
-  void check_doubted(const Lines& texts, const std::string& option) const {
+  void check_ambiguous(const Lines& texts, const std::string& option) const {
     for (const std::string& text : texts) CHECK_CONTAINS(read({text}), "\n  hint: give the option " + option);
   }
 };
 
-TEST_CASE_FIXTURE(Spelling, "a number may have a currency, a sign, and decimal and thousands separators") {
+TEST_CASE_FIXTURE(LenientReading,
+                  "a number may have a currency, a sign, and decimal and thousands separators") {
   check({{"$323.34", "323.34"},     {"67,211.9", "67211.9"},
          {"4,609,369", "4609369"},  {"28,03", "28.03"},
          {"1.234,5", "1234.5"},     {"1.234.567", "1234567"},
@@ -58,7 +59,8 @@ TEST_CASE_FIXTURE(Spelling, "a number may have a currency, a sign, and decimal a
                   "$$5", "1 2", "5,", "0x10", "$1e", "1,000.5,5", "02.01.2024", "0,123,456"});
 }
 
-TEST_CASE_FIXTURE(Spelling, "a whole number may be written with a fraction of zeros, and is never rounded") {
+TEST_CASE_FIXTURE(LenientReading,
+                  "a whole number may be written with a fraction of zeros, and is never rounded") {
   field.type = Type::Long;
   check({{"4628778.0000", "4628778"},
          {"1e3", "1000"},
@@ -73,7 +75,7 @@ TEST_CASE_FIXTURE(Spelling, "a whole number may be written with a fraction of ze
 }
 
 TEST_CASE_FIXTURE(
-    Spelling,
+    LenientReading,
     "a lone comma or point before three digits is read as the column's other numbers show it to be meant") {
   CHECK(
       read({"1,234", "10.5", "5,678"}) ==
@@ -86,32 +88,32 @@ TEST_CASE_FIXTURE(
   CHECK(read({"1.234", "2.5", "2,5"}) == "1.234 2.5 2.5");
   CHECK_CONTAINS(read({"1,234", "2,5", "1,000.5", "5,678"}), "decimal");
   field.type = Type::Long;
-  check_doubted({"1,234", "12.000"}, "decimal");
+  check_ambiguous({"1,234", "12.000"}, "decimal");
   CHECK(read({"12.000", "5.0"}) == "12 5");
   CHECK(read({"12.000", "1.000.000"}) == "12000 1000000");
 }
 
-TEST_CASE_FIXTURE(Spelling,
+TEST_CASE_FIXTURE(LenientReading,
                   "decimal commas far behind numbers that were read with a point stop the reading") {
   Lines cells(20'000, "1.234");
   cells.insert(cells.end(), {"2,5", "3,5"});
   CHECK(read(cells).starts_with("t.csv:20002: column 'x' has '2,5', whose comma casts doubt"));
 }
 
-TEST_CASE_FIXTURE(Spelling, "the option decimal fixes the decimal mark, and rejects the other style") {
+TEST_CASE_FIXTURE(LenientReading, "the option decimal fixes the decimal mark, and rejects the other style") {
   options.decimal = ',';
   CHECK(read({"1,234", "1.234", "7", "1.5", "1,234.5"}) == "1.234 1234 7 ! !");
   options.decimal = '.';
   CHECK(read({"1,234", "1.234", "1,5"}) == "1234 1.234 !");
 }
 
-TEST_CASE_FIXTURE(Spelling, "one ambiguous row among clear ones is rejected") {
+TEST_CASE_FIXTURE(LenientReading, "one ambiguous row among clear ones is rejected") {
   CHECK(read({"1", "1,234", "2"}) == "1 ! 2");
   options.is_live = true;
   CHECK(read({"1,234", "5,678", "2"}) == "! ! 2");
 }
 
-TEST_CASE_FIXTURE(Spelling, "words for no value are NULL, except in a string column") {
+TEST_CASE_FIXTURE(LenientReading, "words for no value are NULL, except in a string column") {
   const Lines words{"null", "NULL", "NA", "N/A", "n/a", "#N/A", "#N/A N/A", "-", "\\N", "None"};
   for (const Type::Kind kind : {Type::Bool, Type::Long, Type::Double, Type::Timestamp, Type::Interval}) {
     field = {"x", kind};
@@ -125,7 +127,7 @@ TEST_CASE_FIXTURE(Spelling, "words for no value are NULL, except in a string col
   check({{"NA", "5"}});
 }
 
-struct Times : Spelling {
+struct Times : LenientReading {
   Times() { field.type = Type::Timestamp; }
 };
 
@@ -153,9 +155,9 @@ TEST_CASE_FIXTURE(Times, "a date may be spelled in any way that has one meaning"
 }
 
 TEST_CASE_FIXTURE(Times, "the order of day and month, and what a number counts, are never guessed") {
-  check_doubted({"06/02/2020", "13/02/2020", "01-03-2024", "1/2/24 9:30", "24.01.02", "45293", "45293.5",
-                 "240102", "093000", "02012024", "202401020930"},
-                "time_format");
+  check_ambiguous({"06/02/2020", "13/02/2020", "01-03-2024", "1/2/24 9:30", "24.01.02", "45293", "45293.5",
+                   "240102", "093000", "02012024", "202401020930"},
+                  "time_format");
   CHECK_CONTAINS(read({"1-2-24"}), R"(time_format = "%m-%d-%y" or "%d-%m-%y")");
   CHECK(read({"30000", "45293"}) == "1970-01-01T08:20:00Z 1970-01-01T12:34:53Z");
 }
@@ -183,7 +185,7 @@ TEST_CASE_FIXTURE(Times, "time_format reads the times that need it, and other fo
 }
 
 TEST_CASE_FIXTURE(Times, "timezone is for the times that have no zone of their own") {
-  check_doubted({"2024-01-02 09:30 EST"}, "timezone");
+  check_ambiguous({"2024-01-02 09:30 EST"}, "timezone");
   options.timezone = TimeZone("America/New_York");
   check({{"2024-01-02 09:30", "2024-01-02T14:30:00Z"},
          {"2024-07-02 09:30 EDT", "2024-07-02T13:30:00Z"},
@@ -194,7 +196,7 @@ TEST_CASE_FIXTURE(Times, "timezone is for the times that have no zone of their o
   check({{"2024-11-03 01:30 EDT", "2024-11-03T05:30:00Z"},
          {"2024-11-03 01:30 EST", "2024-11-03T06:30:00Z"},
          {"2024-07-02 09:30 ET", "2024-07-02T13:30:00Z"}});
-  check_doubted({"2024-01-02 09:30 CET"}, "timezone");
+  check_ambiguous({"2024-01-02 09:30 CET"}, "timezone");
   field.time_pattern = "dd MM yyyy";
   check({{"02 01 2024", "2024-01-02T05:00:00Z"}});
 }

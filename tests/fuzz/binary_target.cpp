@@ -10,7 +10,7 @@ namespace {
 
 /// Decodes a message of rows, and returns it encoded again as Weir would send it.
 std::string read_rows(const Schema& schema, std::string_view message) {
-  SentRows rows(schema);
+  SentRowReader rows(schema);
   std::string again = start_of_rows_message(rows.start(message));
   while (!rows.is_at_end()) {
     const SentRow row = rows.next();

@@ -98,7 +98,7 @@ class Day {
   std::string log() const { return log_.text(); }
 
   /// Starts the daemon, and runs it to the end or to the disk's fault. Returns true if no fault came.
-  bool live() {
+  bool run() {
     try {
       run_daemon();
     } catch (const Error& error) {
@@ -113,7 +113,7 @@ class Day {
     return was_unbroken;
   }
 
-  void note_power_cut() { has_had_power_cut_ = true; }
+  void record_power_cut() { has_had_power_cut_ = true; }
 
   Files outputs(bool is_over = true) const {
     Files sinks = disk_->contents();
@@ -130,7 +130,7 @@ class Day {
  private:
   // A client sends again what was not acknowledged, and only that.
   void run_daemon() {
-    SimulatedDaemon daemon(disk_, *files_, log_, seed_ + lives_++);
+    SimulatedDaemon daemon(disk_, *files_, log_, seed_ + starts_++);
     for (; acknowledged_ < kRequests; ++acknowledged_) {
       if (acknowledged_ == kDeployBefore && !is_deployed_) daemon.deploy(1, "deployed.sql");
       is_deployed_ = acknowledged_ >= kDeployBefore;
@@ -147,7 +147,7 @@ class Day {
   std::optional<MemoryFileSystem> files_;
   MemoryLog log_;
   std::array<SimulatedDaemon::Rows, kRequests> requests_;
-  std::uint64_t lives_ = 0;
+  std::uint64_t starts_ = 0;
   int acknowledged_ = 0;
   bool is_deployed_ = false;
   Files seen_;
@@ -156,7 +156,7 @@ class Day {
 
 void break_at_every_step(std::uint64_t seed) {
   Day unbroken(seed);
-  REQUIRE(unbroken.live());
+  REQUIRE(unbroken.run());
   const Files expected = unbroken.outputs();
   REQUIRE(expected.size() == 5);
   REQUIRE(std::ranges::count(expected.at("simulated/moves.csv"), '\n') > 15);
@@ -176,11 +176,11 @@ void break_at_every_step(std::uint64_t seed) {
       scenario += fmt::format(", fault {} after {} steps", static_cast<int>(fault), steps);
       INFO(scenario);
       day.disk().fail_after(steps, fault);
-      REQUIRE((!day.live() || steps != step));
-      if (fault == Fault::PowerCut) day.note_power_cut();
+      REQUIRE((!day.run() || steps != step));
+      if (fault == Fault::PowerCut) day.record_power_cut();
     }
     INFO(scenario, "\n", day.log());
-    REQUIRE(day.live());
+    REQUIRE(day.run());
     const Files outputs = day.outputs();
     REQUIRE(outputs.size() == expected.size());
     for (const auto& [path, bytes] : expected) REQUIRE(outputs.at(path) == bytes);

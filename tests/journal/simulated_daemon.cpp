@@ -12,7 +12,7 @@ Config config_in(FileSystem& files, bool commits_each_round) {
   Config config = read_config(SimulatedDaemon::kConfig, files);
   config.prepare(file_connectors());
   // The wall clock must not decide anything.
-  config.storage->options.group_time = commits_each_round ? 0 : kDay;
+  config.storage->options.commit_interval = commits_each_round ? 0 : kDay;
   return config;
 }
 
@@ -29,24 +29,24 @@ SimulatedDaemon::SimulatedDaemon(const std::shared_ptr<SimulatedDisk>& disk, Fil
       topology_(compile_topology(config_, files, log)),
       endpoints_(make_endpoints(config_, topology_, files, log)) {
   for (const CompiledProject& project : topology_.projects)
-    network_.workers.push_back(
+    graph_.workers.push_back(
         std::make_shared<Worker>(project, log, nullptr, Durability{data_.open(project.plan->project)}));
-  open_endpoints(network_, endpoints_);
+  open_endpoints(graph_, endpoints_);
   const auto ignore_failure = [](const std::exception_ptr& /*failure*/) {};
   for (const Endpoints::In& in : endpoints_.sources)
-    network_.sources.emplace_back(*in.source, drivers_, ignore_failure);
+    graph_.sources.emplace_back(*in.source, drivers_, ignore_failure);
   for (const Endpoints::Out& out : endpoints_.sinks)
-    network_.sinks.emplace_back(*out.sink, drivers_, ignore_failure);
-  lay_channels(network_, topology_, endpoints_, kSize);
-  for (const auto& worker : network_.workers) worker->expect_thread(Worker::Mode::Live);
-  for (SourceDriver& source : network_.sources) source.ring();
+    graph_.sinks.emplace_back(*out.sink, drivers_, ignore_failure);
+  connect_channels(graph_, topology_, endpoints_, kSize);
+  for (const auto& worker : graph_.workers) worker->expect_thread(Worker::Mode::Live);
+  for (SourceDriver& source : graph_.sources) source.wake();
 }
 
 bool SimulatedDaemon::take_turn(std::size_t actor) {
   bool has_worked = false;
-  if (actor == network_.workers.size()) {
+  if (actor == graph_.workers.size()) {
     has_worked = drivers_.run_step();
-  } else if (Worker& worker = *network_.workers[actor]; !worker.has_ended()) {
+  } else if (Worker& worker = *graph_.workers[actor]; !worker.has_ended()) {
     InputJournal& journal = *worker.journal();
     has_worked = !worker.work();
     journal.await_checkpoint();
@@ -56,9 +56,9 @@ bool SimulatedDaemon::take_turn(std::size_t actor) {
 }
 
 // An actor that has become idle may just have given another work, so one idle round is not enough.
-void SimulatedDaemon::settle() {
-  for (std::size_t idle_rounds = 0; idle_rounds <= network_.workers.size(); ++idle_rounds) {
-    for (std::size_t actor = 0; actor <= network_.workers.size(); ++actor) {
+void SimulatedDaemon::run_until_idle() {
+  for (std::size_t idle_rounds = 0; idle_rounds <= graph_.workers.size(); ++idle_rounds) {
+    for (std::size_t actor = 0; actor <= graph_.workers.size(); ++actor) {
       if (!take_turn(actor)) continue;
       idle_rounds = 0;
       take_any_turn();
@@ -68,15 +68,15 @@ void SimulatedDaemon::settle() {
 
 PublishAck SimulatedDaemon::post(ProjectId project, const std::string& input, const std::string& key,
                                  const Rows& rows) {
-  Worker& worker = *network_.workers[project];
+  Worker& worker = *graph_.workers[project];
   InputRoute route =
       InputRoute::of_source(worker.executor().shared_plan(), *find_input(worker.plan(), input), "body");
-  route.series.emplace(Deduplicator::Kind::Request, key);
-  const RowLayout layout = route.way.layout;
+  route.deduplicator.emplace(Deduplicator::Kind::Request, key);
+  const RowLayout layout = route.source.layout;
   const auto channel = std::make_shared<Channel>(kSize, std::make_shared<EventCount>(), worker.waker());
   const auto ack = std::make_shared<std::optional<PublishAck>>();
   worker.add_input({.channel = channel,
-                    .by_binding = {std::move(route)},
+                    .routes = {std::move(route)},
                     .starts_live = true,
                     .on_end = [ack](const PublishAck& given) { *ack = given; }});
   channel->announce({ControlMessage::Kind::Start});
@@ -94,25 +94,25 @@ PublishAck SimulatedDaemon::post(ProjectId project, const std::string& input, co
 }
 
 void SimulatedDaemon::deploy(ProjectId project, const std::string& module) {
-  settle();
+  run_until_idle();
   const ProjectConfig change{config_.projects[project].name, {module, {}}};
   config_.projects[project] = revised(config_.projects[project], change, files_);
   config_.projects[project].origin = origin_after_deploy(topology_.projects[project].code.get(), change);
   topology_.projects.erase(topology_.projects.begin() + static_cast<std::ptrdiff_t>(project));
   topology_ = compile_topology(config_, files_, log_, topology_);
-  Worker& worker = *network_.workers[project];
+  Worker& worker = *graph_.workers[project];
   PendingVersion next = worker.pending_version(topology_.projects[project], {});
-  worker.make_ready(next);
+  worker.prepare(next);
   worker.adopt(std::move(next));
-  lay_channels_of(project, network_, topology_, {}, kSize);
+  reconnect_channels_of(project, graph_, topology_, {}, kSize);
 }
 
 void SimulatedDaemon::stop() {
   for (const ProjectId project : topology_.order) {
-    settle();
-    network_.workers[project]->request_end(EndReason::Broken);
+    run_until_idle();
+    graph_.workers[project]->request_end(EndReason::Interrupted);
   }
-  settle();
+  run_until_idle();
 }
 
 }  // namespace weir::testing

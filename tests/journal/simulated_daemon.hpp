@@ -21,7 +21,7 @@ class SimulatedDaemon {
                   std::uint64_t seed);
 
   /// Runs turns until no project, source or sink has work left.
-  void settle();
+  void run_until_idle();
   /// Sends rows as one request with the idempotency key `key`, and returns once they are acknowledged.
   PublishAck post(ProjectId project, const std::string& input, const std::string& key, const Rows& rows);
   void deploy(ProjectId project, const std::string& module);
@@ -31,7 +31,7 @@ class SimulatedDaemon {
   /// Runs one turn of `actor`, and returns whether it had any work. An actor is a worker's index, or the
   /// number of workers for the connector drivers.
   bool take_turn(std::size_t actor);
-  void take_any_turn() { take_turn(random_() % (network_.workers.size() + 1)); }
+  void take_any_turn() { take_turn(random_() % (graph_.workers.size() + 1)); }
 
   SimulatedDisk& disk_;
   FileSystem& files_;
@@ -41,7 +41,7 @@ class SimulatedDaemon {
   DataFolder data_;
   Topology topology_;
   Endpoints endpoints_;
-  WorkerGraph network_;
+  WorkerGraph graph_;
   DriverPool drivers_{0};
 };
 

@@ -21,7 +21,7 @@ class SimulatedJournal {
   }
 
   void commit(const std::string& mark) {
-    writer->change(mark).rows = 1;
+    writer->change_mark(mark).rows = 1;
     writer->commit();
   }
 
@@ -67,7 +67,7 @@ TEST_CASE("a commit that a full disk refuses, at any of its steps, is not there 
 TEST_CASE("a change that is discarded leaves the journal usable") {
   SimulatedJournal journal;
   journal.disk->fail_after(1, SimulatedDisk::Fault::Full);
-  journal.writer->change("refused").rows = 1;
+  journal.writer->change_mark("refused").rows = 1;
   CHECK_THROWS_AS(journal.writer->commit_or_discard(), journal::AppendFailed);
   CHECK_FALSE(journal.has("refused"));
   journal.disk->restart();

@@ -7,8 +7,8 @@ namespace {
 
 constexpr std::string_view kBar = "ACME 20.5\n";
 
-struct Outside {
-  Outside() { run("cp -r \"$WEIR_SOURCE/tests/packaging/host\" host"); }
+struct ExternalBuild {
+  ExternalBuild() { run("cp -r \"$WEIR_SOURCE/tests/packaging/host\" host"); }
 
   std::string run(const std::string& command) const {
     const CommandResult result = run_in_shell(command, folder.path(), environment, std::chrono::minutes(30));
@@ -25,7 +25,7 @@ struct Outside {
   Environment environment = environment_to_build_against(folder.path("prefix"));
 };
 
-TEST_CASE_FIXTURE(Outside,
+TEST_CASE_FIXTURE(ExternalBuild,
                   "a moved installation still works for a host program, a shared object and weir itself") {
   install_into(folder.path("first"));
   run("mv first prefix && cp prefix/share/weir/modules/{bars,own}.sql");
@@ -41,7 +41,8 @@ TEST_CASE_FIXTURE(Outside,
   CHECK(run("rm -r prefix && built/plain_host bars") == kBar);
 }
 
-TEST_CASE_FIXTURE(Outside, "CPack makes a .deb and a .tar.gz with the program, the library and the modules") {
+TEST_CASE_FIXTURE(ExternalBuild,
+                  "CPack makes a .deb and a .tar.gz with the program, the library and the modules") {
   run("cpack --config '" + (build_folder() / "CPackConfig.cmake").string() + "' -B made");
   run("mkdir prefix && tar -xzf made/weir-*.tar.gz -C prefix --strip-components=1 && dpkg-deb -x made/*.deb "
       "root");
@@ -54,7 +55,7 @@ TEST_CASE_FIXTURE(Outside, "CPack makes a .deb and a .tar.gz with the program, t
 }
 
 // This test compiles the whole engine again, so it runs only when its label is asked for by name.
-TEST_CASE_FIXTURE(Outside, "FetchContent from a git URL builds only the library" * doctest::skip()) {
+TEST_CASE_FIXTURE(ExternalBuild, "FetchContent from a git URL builds only the library" * doctest::skip()) {
   run("mkdir origin && cp -r \"$WEIR_SOURCE\"/{CMakeLists.txt,bench,engine,include,modules,tests} origin");
   run("cd origin && git init -qb main && git add . && git -c user.name=test -c user.email=test commit -qm "
       "copy");

@@ -36,7 +36,7 @@ struct Exact {
 
   bool fits(int precision) const { return abs(units) < ten_to(precision); }
 
-  std::string text(int precision = kMostDecimalDigits) const {
+  std::string text(int precision = kMaxDecimalDigits) const {
     if (!fits(precision)) return kFails;
     std::string digits = fmt::format("{:0>{}}", abs(units).str(), scale + 1);
     if (scale != 0) digits.insert(digits.end() - scale, '.');
@@ -53,7 +53,7 @@ struct Operands {
   template <class Operation>
   std::string aligned(const Operation& operation) const {
     const int scale = std::max(a.scale, b.scale);
-    const bool fit = a.at(scale).fits(kMostDecimalDigits) && b.at(scale).fits(kMostDecimalDigits);
+    const bool fit = a.at(scale).fits(kMaxDecimalDigits) && b.at(scale).fits(kMaxDecimalDigits);
     return fit ? operation(a.at(scale).units, b.at(scale).units, scale) : kFails;
   }
 };
@@ -99,7 +99,7 @@ std::vector<std::pair<std::string, NaiveOperation>> operations(const Type& a, co
          return x.a.at(std::min(digits, x.a.scale)).at(std::clamp(digits, 0, x.a.scale)).text();
        }},
   };
-  if (a.scale() + b.scale() <= kMostDecimalDigits)
+  if (a.scale() + b.scale() <= kMaxDecimalDigits)
     all.emplace_back("a * b", [](const Operands& x) {
       return Exact{x.a.units * x.b.units, x.a.scale + x.b.scale}.text();
     });

@@ -13,17 +13,17 @@ namespace {
 
 /// Returns its bytes in chunks of random sizes. At random it knows its total size, like a file, or does not,
 /// like a pipe.
-class RandomCuts final : public FileReader {
+class RandomChunkReader final : public FileReader {
  public:
-  RandomCuts(std::string_view bytes, Random& random)
-      : rest_(bytes), random_(random), longest_(random.one_of<std::int64_t>({2, 9, 200, 100'000})) {
+  RandomChunkReader(std::string_view bytes, Random& random)
+      : rest_(bytes), random_(random), max_chunk_size_(random.one_of<std::int64_t>({2, 9, 200, 100'000})) {
     if (random.one_in(2)) progress_.total = bytes.size();
   }
 
   std::optional<std::size_t> read(std::span<char> buffer) override {
     if (rest_.empty()) return std::nullopt;
     const std::size_t size =
-        rest_.copy(buffer.data(), std::min<std::size_t>(buffer.size(), 1 + random_.below(longest_)));
+        rest_.copy(buffer.data(), std::min<std::size_t>(buffer.size(), 1 + random_.below(max_chunk_size_)));
     rest_.remove_prefix(size);
     return size;
   }
@@ -32,7 +32,7 @@ class RandomCuts final : public FileReader {
  private:
   std::string_view rest_;
   Random& random_;
-  std::int64_t longest_;
+  std::int64_t max_chunk_size_;
   Progress progress_;
 };
 
@@ -50,7 +50,7 @@ void check_round_trip(Random& random, const RowLayout& layout, const RowFormatte
     expected.push_back(row_text(layout, row.data()));
   }
   CAPTURE(bytes);
-  RandomCuts file(bytes, random);
+  RandomChunkReader file(bytes, random);
   MemoryLog log;
   Reader reader(file, "file", layout, options..., log);
   REQUIRE(read_rows(reader, layout) == expected);
@@ -138,7 +138,7 @@ TEST_CASE("a CSV file gives the same rows in any style and in chunks of any size
                                      has_size ? std::to_string(size) : "NULL"));
     }
     INFO("seed ", seed, ": ", bytes);
-    RandomCuts file(bytes, random);
+    RandomChunkReader file(bytes, random);
     MemoryLog log;
     CsvReader reader(file, "file", layout, std::nullopt, log);
     REQUIRE(read_rows(reader, layout) == expected);

@@ -92,14 +92,15 @@ Row aggregates_of(const Rows& rows, Row results = {}) {
   return results;
 }
 
-Rows those(std::span<const Row> rows, const std::function<bool(const Row&)>& is_wanted) {
+Rows rows_where(std::span<const Row> rows, const std::function<bool(const Row&)>& is_wanted) {
   Rows wanted;
   std::ranges::copy_if(rows, std::back_inserter(wanted), is_wanted);
   return wanted;
 }
 
 Rows of_same_key(const Rows& rows, std::size_t last) {
-  return those(std::span(rows).first(last + 1), [&](const Row& row) { return row[Key] == rows[last][Key]; });
+  return rows_where(std::span(rows).first(last + 1),
+                    [&](const Row& row) { return row[Key] == rows[last][Key]; });
 }
 
 // A row goes to Q if `is_quote` says so, and else to T.
@@ -144,7 +145,8 @@ std::string over(const std::string& frame) {
 TEST_CASE("RANGE frames equal the model") {
   for (const Nanos range : {0, 7, 60}) {
     check_frame(over(fmt::format("RANGE {} NANOSECONDS PRECEDING", range)), [&](Rows& frame) {
-      frame = those(frame, [&](const Row& row) { return time_of(row) >= time_of(frame.back()) - range; });
+      frame =
+          rows_where(frame, [&](const Row& row) { return time_of(row) >= time_of(frame.back()) - range; });
     });
   }
 }
@@ -172,8 +174,8 @@ TEST_CASE("tumbling windows equal the model") {
           const auto is_fellow = [&](const Row& row) {
             return row[Key] == rows[i][Key] && start_of(row) == start_of(rows[i]);
           };
-          if (those(std::span(rows).first(i), is_fellow).empty())
-            results.push_back(aggregates_of(those(rows, is_fellow), {start_of(rows[i]), rows[i][Key]}));
+          if (rows_where(std::span(rows).first(i), is_fellow).empty())
+            results.push_back(aggregates_of(rows_where(rows, is_fellow), {start_of(rows[i]), rows[i][Key]}));
         }
         return results;
       });
@@ -187,7 +189,7 @@ TEST_CASE("as-of joins equal the model") {
     const auto model = [&](const Rows& rows) {
       Rows results;
       for (std::size_t i = 0; i < rows.size(); ++i) {
-        const Rows quotes = those(of_same_key(rows, i), [&](const Row& row) {
+        const Rows quotes = rows_where(of_same_key(rows, i), [&](const Row& row) {
           return is_quote(row) && !is_null(row[Key]) && (!is_strict || time_of(row) < time_of(rows[i]));
         });
         if (is_quote(rows[i]) || (quotes.empty() && !is_left)) continue;

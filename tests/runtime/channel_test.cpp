@@ -33,10 +33,10 @@ struct ChannelFixture {
 };
 
 template <class Action>
-bool rings(EventCount& waker, Action action) {
+bool wakes(EventCount& waker, Action action) {
   const EventCount::Ticket before = waker.ticket();
   action();
-  return waker.has_rung_since(before);
+  return waker.was_woken_since(before);
 }
 
 TEST_CASE("a batch is full by its rows or by its bytes") {
@@ -52,8 +52,8 @@ TEST_CASE("a batch is full by its rows or by its bytes") {
 }
 
 TEST_CASE_FIXTURE(ChannelFixture, "batches arrive in the order sent, and an empty one is not sent") {
-  CHECK(rings(consumer, [&] { send({3, 1}); }));
-  CHECK_FALSE(rings(consumer, [&] { send({}); }));
+  CHECK(wakes(consumer, [&] { send({3, 1}); }));
+  CHECK_FALSE(wakes(consumer, [&] { send({}); }));
   send({2});
   CHECK(take() == Times{3, 1});
   CHECK(take() == Times{2});
@@ -67,7 +67,7 @@ TEST_CASE_FIXTURE(ChannelFixture,
   send({2});
   Channel::Poll polled = channel.receive();
   CHECK(channel.is_full());
-  CHECK(rings(producer, [&] { channel.release(std::move(polled.batch)); }));
+  CHECK(wakes(producer, [&] { channel.release(std::move(polled.batch)); }));
   CHECK_FALSE(channel.is_full());
 }
 
@@ -81,7 +81,7 @@ TEST_CASE_FIXTURE(ChannelFixture, "a batch sent to a full channel is kept, and c
 
 TEST_CASE_FIXTURE(ChannelFixture, "doubling the capacity wakes the producer and gives it room") {
   for (const Nanos time : {1, 2, 3}) send({time});
-  CHECK(rings(producer, [&] { channel.double_capacity(); }));
+  CHECK(wakes(producer, [&] { channel.double_capacity(); }));
   CHECK_FALSE(channel.is_full());
   send({4});
   CHECK(channel.is_full());
@@ -99,33 +99,33 @@ TEST_CASE_FIXTURE(ChannelFixture, "batches are reused, and come back empty") {
 
 TEST_CASE_FIXTURE(ChannelFixture, "a watermark travels without rows, and uses no capacity") {
   CHECK(channel.receive().watermark == kNoTime);
-  for (Nanos clock = 1; clock <= 5; ++clock) CHECK(rings(consumer, [&] { channel.watermark(clock); }));
-  CHECK_FALSE(rings(consumer, [&] { channel.watermark(5); }));
+  for (Nanos clock = 1; clock <= 5; ++clock) CHECK(wakes(consumer, [&] { channel.send_watermark(clock); }));
+  CHECK_FALSE(wakes(consumer, [&] { channel.send_watermark(5); }));
   CHECK_FALSE(channel.is_full());
   const Channel::Poll polled = channel.receive();
   CHECK_FALSE(polled.batch);
   CHECK(polled.watermark == 5);
-  CHECK(polled.ending == EndReason::None);
+  CHECK(polled.end_reason == EndReason::None);
 }
 
 TEST_CASE_FIXTURE(ChannelFixture, "neither a watermark nor the end of a channel overtakes a row") {
   channel.filling().add({.time = 1});
-  channel.watermark(7);
+  channel.send_watermark(7);
   channel.filling().add({.time = 8});
-  channel.close(EndReason::Broken);
+  channel.close(EndReason::Interrupted);
   CHECK(take() == Times{1});
   CHECK(take() == Times{8});
   const Channel::Poll polled = channel.receive();
   CHECK(polled.watermark == 7);
-  CHECK(polled.ending == EndReason::Broken);
+  CHECK(polled.end_reason == EndReason::Interrupted);
 }
 
 TEST_CASE_FIXTURE(ChannelFixture, "an abandoned channel is never full, and keeps no more rows") {
   send({1});
   send({2});
-  CHECK(rings(producer, [&] { channel.abandon(); }));
+  CHECK(wakes(producer, [&] { channel.abandon(); }));
   CHECK_FALSE(channel.is_full());
-  CHECK_FALSE(rings(consumer, [&] { send({3}); }));
+  CHECK_FALSE(wakes(consumer, [&] { send({3}); }));
   CHECK(channel.filling().entries().empty());
 }
 
@@ -138,7 +138,7 @@ TEST_CASE_FIXTURE(ChannelFixture,
       for (auto ticket = producer.ticket(); channel.is_full(); ticket = producer.ticket())
         producer.wait_past(ticket);
       channel.filling().add({.time = time});
-      if (channel.filling().is_full()) channel.watermark(time + 1);
+      if (channel.filling().is_full()) channel.send_watermark(time + 1);
     }
     channel.close(EndReason::Complete);
   });
@@ -154,7 +154,7 @@ TEST_CASE_FIXTURE(ChannelFixture,
       continue;
     }
     if (polled.watermark > std::ssize(received)) ++broken_watermarks;
-    if (polled.ending != EndReason::None) break;
+    if (polled.end_reason != EndReason::None) break;
     consumer.wait_past(ticket);
   }
   CHECK(received == sent);

@@ -12,7 +12,7 @@ namespace weir::testing {
 namespace {
 
 /// A store for a single table, whose key is its first column and a string.
-class LogStore final : public StoreDriver {
+class InMemoryStore final : public StoreDriver {
  public:
   std::unique_ptr<StoreLink> open(const std::string& /*table*/, const RowLayout& layout,
                                   std::span<const std::size_t> /*key_columns*/) override {
@@ -30,10 +30,10 @@ class LogStore final : public StoreDriver {
 
   class Link final : public StoreLink {
    public:
-    Link(LogStore& store, const RowLayout& layout) : store_(store), layout_(layout) {}
+    Link(InMemoryStore& store, const RowLayout& layout) : store_(store), layout_(layout) {}
 
     void connect(Log& /*log*/, std::function<void()> /*on_changes*/) override {}
-    void hurry() override {}
+    void begin_shutdown() override {}
 
     bool commit(const StoreWrite& write, Replica& replica) override {
       REQUIRE(write.number == ++writes_);
@@ -70,7 +70,7 @@ class LogStore final : public StoreDriver {
       seen_ = store_.log_.size();
     }
 
-    LogStore& store_;
+    InMemoryStore& store_;
     const RowLayout& layout_;
     std::size_t seen_ = 0;
     std::uint64_t writes_ = 0;
@@ -83,7 +83,7 @@ class LogStore final : public StoreDriver {
 
 class Desk final : RowReceiver {
  public:
-  explicit Desk(const std::shared_ptr<LogStore>& store)
+  explicit Desk(const std::shared_ptr<InMemoryStore>& store)
       : executor_(compiled(), {.stores = {{"shared", store}}}, log_) {
     moves().subscribe(*this);
   }
@@ -103,16 +103,16 @@ class Desk final : RowReceiver {
  private:
   std::shared_ptr<const plan::Plan> compiled() {
     MemoryFileSystem files({});
-    return compile_alone({.project = "main",
-                          .module = std::make_shared<const SourceFile>("main.sql", R"(
+    return compile_standalone({.project = "main",
+                               .module = std::make_shared<const SourceFile>("main.sql", R"(
       CREATE INPUT STREAM Fills (symbol string, quantity long);
       CREATE TABLE Positions (symbol string KEY, position long) STORE shared;
       INSERT INTO Positions SELECT * FROM Fills WHERE quantity IS NOT NULL
         ON CONFLICT DO UPDATE SET position = position + excluded.position;
       DELETE FROM Positions p USING Fills f WHERE quantity IS NULL AND p.symbol = f.symbol;
       CREATE OUTPUT STREAM Moves AS SELECT storeName, key, old.position AS was, new.position FROM CHANGES(Positions);)"),
-                          .stores = {"shared"}},
-                         files, log_);
+                               .stores = {"shared"}},
+                              files, log_);
   }
 
   StreamOperator& moves() const { return executor_.graph().stream(executor_.plan().stream_at("Moves", {})); }
@@ -124,7 +124,7 @@ class Desk final : RowReceiver {
 };
 
 struct TwoDesks {
-  std::shared_ptr<LogStore> store = std::make_shared<LogStore>();
+  std::shared_ptr<InMemoryStore> store = std::make_shared<InMemoryStore>();
   Desk a{store};
   Desk b{store};
 };

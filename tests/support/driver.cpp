@@ -16,16 +16,16 @@ std::shared_ptr<const plan::Plan> compile(const Sources& sources, Log* log) {
   request.module_path = {"library"};
   MemoryFileSystem files(sources.files);
   MemoryLog unread;
-  return compile_alone(request, files, log != nullptr ? *log : unread);
+  return compile_standalone(request, files, log != nullptr ? *log : unread);
 }
 
 std::shared_ptr<const plan::Plan> compile(const std::string& sql) {
   return compile(Sources{{{"main.sql", sql}}});
 }
 
-class Driver::Tap final : public RowReceiver {
+class Driver::Collector final : public RowReceiver {
  public:
-  Tap(std::string stream, const RowLayout& layout, Outputs& outputs)
+  Collector(std::string stream, const RowLayout& layout, Outputs& outputs)
       : stream_(std::move(stream)), layout_(layout), outputs_(outputs) {}
 
   void receive(const std::byte* row) override {
@@ -46,19 +46,19 @@ Driver::Driver(std::shared_ptr<const plan::Plan> plan, Mode mode, ExecutorOption
 
 void Driver::start() {
   executor_ = std::make_unique<Executor>(plan_, options_, log_);
-  broadcasters_.clear();
+  collectors_.clear();
   for (plan::StreamId id = 0; id < plan_->streams.size(); ++id) {
     const plan::Stream& stream = plan_->streams[id];
     const bool is_output = stream.role == plan::Stream::Role::Output && stream.is_top_level;
     if (!is_output && stream.role != plan::Stream::Role::Faults) continue;
     StreamOperator& stream_operator = executor_->graph().stream(id);
-    stream_operator.subscribe(
-        *broadcasters_.emplace_back(std::make_unique<Tap>(stream.path, stream_operator.layout(), outputs_)));
+    stream_operator.subscribe(*collectors_.emplace_back(
+        std::make_unique<Collector>(stream.path, stream_operator.layout(), outputs_)));
   }
 }
 
 // In Mode::RestoredAfterEachInput, this also moves the saved state into a new executor.
-Outputs Driver::conclude() {
+Outputs Driver::finish_input() {
   if (mode_ == Mode::RestoredAfterEachInput) {
     const std::string saved = executor_->save();
     const SavedState state = decode_state(saved);
@@ -76,19 +76,19 @@ Schema Driver::schema_of(const std::string& stream) const {
 Outputs Driver::push(const std::string& stream, const std::vector<Value>& values, bool is_live) {
   const Executor::Port& port = executor_->port(plan_->input_of(plan_->stream_at(stream, {}), {}));
   const std::vector<std::byte> row = row_of(port.layout, values);
-  if (executor_->screen(port, row.data(), "test"))
+  if (executor_->check_constraints(port, row.data(), "test"))
     executor_->push(port, row.data(), {.is_live = is_live, .source = "test"});
-  return conclude();
+  return finish_input();
 }
 
 Outputs Driver::advance_to(Nanos time) {
   executor_->advance_to(time);
-  return conclude();
+  return finish_input();
 }
 
 Outputs Driver::finish() {
   executor_->finish();
-  return conclude();
+  return finish_input();
 }
 
 }  // namespace weir::testing

@@ -46,17 +46,17 @@ class Driver {
   const MemoryLog& log() const { return log_; }
 
  private:
-  class Tap;
+  class Collector;
 
   void start();
-  Outputs conclude();
+  Outputs finish_input();
 
   std::shared_ptr<const plan::Plan> plan_;
   Mode mode_;
   ExecutorOptions options_;
   MemoryLog log_;
   Outputs outputs_;
-  std::vector<std::unique_ptr<RowReceiver>> broadcasters_;
+  std::vector<std::unique_ptr<RowReceiver>> collectors_;
   std::unique_ptr<Executor> executor_;
 };
 

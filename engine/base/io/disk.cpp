@@ -156,7 +156,7 @@ std::string folder_of(const std::string& path) {
 }
 
 void replace_file(Disk& disk, const std::string& path, const std::function<void(DiskFile&)>& write) {
-  const std::string unfinished = path + std::string(kUnfinishedEnding);
+  const std::string unfinished = path + std::string(kTemporarySuffix);
   try {
     const auto file = disk.append_to(unfinished, 0);
     write(*file);

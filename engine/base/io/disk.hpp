@@ -51,7 +51,7 @@ class Disk {
 
 std::shared_ptr<Disk> local_disk();
 
-constexpr std::string_view kUnfinishedEnding = ".new";
+constexpr std::string_view kTemporarySuffix = ".new";
 
 /// Replaces a file atomically: even after a crash, it has either its old contents or all the new ones.
 void replace_file(Disk& disk, const std::string& path, const std::function<void(DiskFile&)>& write);

@@ -22,10 +22,10 @@ namespace {
 
 using Use = FileSystem::Use;
 
-constexpr int kPipePatienceMs = 100;
+constexpr int kPipeTimeoutMs = 100;
 constexpr int kForever = -1;
-constexpr int kMostLinks = 40;
-constexpr std::size_t kLargestSourceMiB = 16;
+constexpr int kMaxSymlinks = 40;
+constexpr std::size_t kMaxSourceMiB = 16;
 
 int standard_descriptor(Use use) { return use == Use::Read ? STDIN_FILENO : STDOUT_FILENO; }
 
@@ -87,9 +87,9 @@ class LocalReader final : public FileReader {
 
   std::optional<std::size_t> read(std::span<char> buffer) override {
     const bool is_regular = progress_.total.has_value();
-    if (!is_regular && !file_.becomes_ready(kPipePatienceMs)) return 0;
+    if (!is_regular && !file_.becomes_ready(kPipeTimeoutMs)) return 0;
     const ssize_t size = ::read(file_.descriptor(), buffer.data(), buffer.size());
-    if (size == 0 && is_regular) check_is_whole();
+    if (size == 0 && is_regular) check_not_truncated();
     if (size == 0) return std::nullopt;
     if (size < 0) {
       if (!is_worth_retrying(errno)) file_.fail(errno);
@@ -102,7 +102,7 @@ class LocalReader final : public FileReader {
   Progress progress() const override { return progress_; }
 
  private:
-  void check_is_whole() const {
+  void check_not_truncated() const {
     struct stat status{};
     if (::fstat(file_.descriptor(), &status) != 0) file_.fail(errno);
     if (std::cmp_less(status.st_size, *progress_.total))
@@ -137,11 +137,11 @@ class LocalWriter final : public FileWriter {
 };
 
 // The path at which creating `path` would put the file. It follows symbolic links, even dangling ones.
-std::string place_of_new_file(const std::string& path) {
+std::string real_path_of_new_file(const std::string& path) {
   namespace fs = std::filesystem;
   std::error_code error;
   fs::path place = fs::absolute(path, error);
-  for (int links = 0; links < kMostLinks && fs::is_symlink(place, error); ++links) {
+  for (int links = 0; links < kMaxSymlinks && fs::is_symlink(place, error); ++links) {
     place = place.parent_path() / fs::read_symlink(place, error);
   }
   const fs::path canonical = fs::weakly_canonical(place, error);
@@ -152,7 +152,7 @@ std::string place_of_new_file(const std::string& path) {
 class ReplacingWriter final : public FileWriter {
  public:
   explicit ReplacingWriter(const std::string& path)
-      : target_(place_of_new_file(path)),
+      : target_(real_path_of_new_file(path)),
         unfinished_(target_.parent_path() / fmt::format(".{}.new", target_.filename().string())),
         file_(disk_->append_to(unfinished_, 0)) {
     struct stat old{};
@@ -200,7 +200,7 @@ class LocalFileSystem final : public FileSystem {
     if (path == kStandardStream) {
       if (::fstat(standard_descriptor(use), &status) != 0) return std::nullopt;
     } else if (::stat(path.c_str(), &status) != 0) {
-      return place_of_new_file(path);
+      return real_path_of_new_file(path);
     }
     if (!S_ISREG(status.st_mode) && !S_ISFIFO(status.st_mode)) return std::nullopt;
     return fmt::format("{}:{}", status.st_dev, status.st_ino);
@@ -217,9 +217,9 @@ std::string read_source_text(FileSystem& files, const std::string& path) {
   std::array<char, 16384> chunk;
   while (const auto size = reader->read(chunk)) {
     text.append(chunk.data(), *size);
-    if (text.size() > kLargestSourceMiB << 20) {
+    if (text.size() > kMaxSourceMiB << 20) {
       throw Error(fmt::format("cannot read {}: a module or config may have at most {} MiB",
-                              file_name(path, Use::Read), kLargestSourceMiB));
+                              file_name(path, Use::Read), kMaxSourceMiB));
     }
   }
   return text;

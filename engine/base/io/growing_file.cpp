@@ -16,7 +16,7 @@
 namespace weir {
 namespace {
 
-constexpr int kPatienceMs = 100;
+constexpr int kWatchTimeoutMs = 100;
 constexpr std::size_t kRememberedBytes = 256;
 
 class Descriptor {
@@ -50,19 +50,19 @@ class LocalGrowingFile final : public GrowingFile {
   bool exists() const override { return file_.get() >= 0; }
   bool is_replaced() const override { return is_replaced_; }
   Progress progress() const override { return {}; }
-  void start_again() override { open(); }
+  void reopen() override { open(); }
 
   std::optional<std::size_t> read(std::span<char> buffer) override {
     if (!exists()) open();
     if (exists()) {
       // Checked before reading, so that the read below sees all that was written to the old file before the
       // rotation.
-      const bool was_rotated = is_succeeded();
-      const std::size_t size = was_emptied() ? 0 : read_at(offset_, buffer);
+      const bool was_rotated = is_rotated();
+      const std::size_t size = was_truncated() ? 0 : read_at(offset_, buffer);
       offset_ += size;
       last_bytes_.append(buffer.data() + size - std::min(size, kRememberedBytes), buffer.data() + size);
       last_bytes_.erase(0, last_bytes_.size() - std::min(last_bytes_.size(), kRememberedBytes));
-      is_replaced_ = size == 0 && (was_rotated || was_emptied());
+      is_replaced_ = size == 0 && (was_rotated || was_truncated());
       if (size != 0 || is_replaced_) return size;
     }
     wait();
@@ -86,7 +86,7 @@ class LocalGrowingFile final : public GrowingFile {
 
   // Whether the path now names another file. An empty one does not count, as the writer may still be
   // appending to the old file.
-  bool is_succeeded() const {
+  bool is_rotated() const {
     struct stat at_path{};
     struct stat opened{};
     return ::stat(path_.c_str(), &at_path) == 0 && ::fstat(file_.get(), &opened) == 0 &&
@@ -94,7 +94,7 @@ class LocalGrowingFile final : public GrowingFile {
   }
 
   // Compares the last bytes read and not the size, since the file may have grown past its old size again.
-  bool was_emptied() const {
+  bool was_truncated() const {
     std::string now(last_bytes_.size(), '\0');
     return read_at(offset_ - now.size(), now) != now.size() || now != last_bytes_;
   }
@@ -102,7 +102,7 @@ class LocalGrowingFile final : public GrowingFile {
   void wait() const {
     pollfd request{events_.get(), POLLIN, 0};
     std::array<char, 4096> events;
-    if (::poll(&request, 1, kPatienceMs) > 0 && ::read(events_.get(), events.data(), events.size()) < 0 &&
+    if (::poll(&request, 1, kWatchTimeoutMs) > 0 && ::read(events_.get(), events.data(), events.size()) < 0 &&
         errno != EAGAIN)
       fail();
   }

@@ -12,7 +12,7 @@ class GrowingFile : public FileReader {
   /// Whether the file has been read to its end, and has been rotated or truncated since it was opened.
   virtual bool is_replaced() const = 0;
   /// Opens the path again, and reads from the start.
-  virtual void start_again() = 0;
+  virtual void reopen() = 0;
 };
 
 /// Throws an Error if the file's folder cannot be watched.

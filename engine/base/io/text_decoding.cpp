@@ -14,7 +14,7 @@ namespace weir {
 namespace {
 
 // No encoding turns one byte into more bytes of UTF-8 than this, so all that is read fits the output buffer.
-constexpr std::size_t kMostGrowth = 12;
+constexpr std::size_t kMaxUtf8Growth = 12;
 
 using Converter = std::unique_ptr<void, decltype([](iconv_t converter) { iconv_close(converter); })>;
 
@@ -35,9 +35,9 @@ class DecodingReader final : public FileReader {
   }
 
   std::optional<std::size_t> read(std::span<char> buffer) override {
-    if (is_at_fault_) fail();
+    if (has_invalid_bytes_) fail();
     const std::size_t kept = undecoded_.size();
-    undecoded_.resize(kept + buffer.size() / kMostGrowth);
+    undecoded_.resize(kept + buffer.size() / kMaxUtf8Growth);
     const auto size = file_.read(std::span(undecoded_).subspan(kept));
     undecoded_.resize(kept + size.value_or(0));
     if (!size && kept != 0) fail();
@@ -51,7 +51,7 @@ class DecodingReader final : public FileReader {
     // At the end of the file, a null input flushes iconv: some encodings hold a letter back until they know
     // that no accent follows.
     const std::size_t result = iconv(converter_.get(), size ? &in : nullptr, &in_left, &out, &out_left);
-    is_at_fault_ = result == static_cast<std::size_t>(-1) && errno == EILSEQ;
+    has_invalid_bytes_ = result == static_cast<std::size_t>(-1) && errno == EILSEQ;
     decoded_ += undecoded_.size() - in_left;
     undecoded_.erase(0, undecoded_.size() - in_left);
     return buffer.size() - out_left;
@@ -71,7 +71,7 @@ class DecodingReader final : public FileReader {
   Converter converter_;
   std::string undecoded_;
   std::uint64_t decoded_ = 0;
-  bool is_at_fault_ = false;
+  bool has_invalid_bytes_ = false;
   bool has_flushed_ = false;
 };
 

@@ -27,7 +27,7 @@ void Arena::open_block(std::size_t min_size) {
   left_ = block.size();
 }
 
-bool Arena::holds(const void* memory) const {
+bool Arena::contains(const void* memory) const {
   return std::ranges::any_of(
       std::span(blocks_).first(open_blocks_), [&](const LargeVector<std::byte>& block) {
         return std::bit_cast<std::uintptr_t>(memory) - std::bit_cast<std::uintptr_t>(block.data()) <

@@ -35,7 +35,7 @@ class Arena {
   std::size_t used() const { return used_; }
 
   /// Whether `memory` lies in one of the blocks in use. The cost is linear in the number of blocks.
-  bool holds(const void* memory) const;
+  bool contains(const void* memory) const;
 
   struct Mark {
     std::byte* next = nullptr;

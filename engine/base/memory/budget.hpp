@@ -28,29 +28,31 @@ class Budget {
  public:
   class Scope {
    public:
-    explicit Scope(Budget& budget) : outer_(std::exchange(of_thread, &budget)) {}
+    explicit Scope(Budget& budget) : outer_(std::exchange(thread_budget, &budget)) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
-    ~Scope() { of_thread = outer_; }
+    ~Scope() { thread_budget = outer_; }
 
    private:
     Budget* outer_;
   };
 
   /// The calling thread's budget, or null.
-  static Budget* current() { return of_thread; }
+  static Budget* current() { return thread_budget; }
   /// Throws Interrupted if the calling thread's budget is spent.
   static void check() {
-    if (of_thread != nullptr) [[unlikely]]
-      of_thread->throw_if_spent();
+    if (thread_budget != nullptr) [[unlikely]]
+      thread_budget->throw_if_spent();
   }
   /// Whether the calling thread works under a memory limit.
-  static bool is_limited() { return of_thread != nullptr && of_thread->limit_ != kUnlimited; }
+  static bool is_limited() { return thread_budget != nullptr && thread_budget->limit_ != kUnlimited; }
   /// Whether the calling thread may allocate `bytes` more. If not, its budget becomes spent.
-  static bool admits(std::size_t bytes) { return of_thread == nullptr || of_thread->has_room_for(bytes); }
+  static bool can_allocate(std::size_t bytes) {
+    return thread_budget == nullptr || thread_budget->has_room_for(bytes);
+  }
   /// Throws Interrupted unless `can_allocate(bytes)`.
   static void require(std::size_t bytes) {
-    if (!admits(bytes)) [[unlikely]]
+    if (!can_allocate(bytes)) [[unlikely]]
       check();
   }
 
@@ -79,7 +81,7 @@ class Budget {
   bool has_room_for(std::size_t bytes);
   void throw_if_spent() const;
 
-  static inline thread_local Budget* of_thread = nullptr;
+  static inline thread_local Budget* thread_budget = nullptr;
 
   std::atomic<bool> is_spent_ = false;
   std::int64_t used_ = 0;

@@ -43,7 +43,7 @@ class ScratchSet {
 
   template <class IsSame>
   Cell& cell_for(std::uint64_t hash, const IsSame& is_same) {
-    for (std::size_t at = multiply_fold(hash, kSpreader);; ++at) {
+    for (std::size_t at = multiply_fold(hash, kHashMultiplier);; ++at) {
       Cell& cell = cells_[at & (cells_.size() - 1)];
       if (cell.generation != generation_ || (cell.hash == hash && is_same(cell.item))) return cell;
     }

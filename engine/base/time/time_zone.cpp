@@ -31,14 +31,14 @@ year year_of(date::sys_seconds time) { return date::year_month_day(date::floor<d
 
 // The days between `later` and the last listed year that has the same weekdays from March on, and therefore
 // the same daylight saving dates.
-date::days since_like_year(year later) {
+date::days days_since_equivalent_year(year later) {
   for (year model = kLastListedYear;; --model) {
     const date::days since = sys_days(later / 3 / 1) - sys_days(model / 3 / 1);
     if (since.count() % 7 == 0) return since;
   }
 }
 
-const date::time_zone& zone_called(std::string_view name) {
+const date::time_zone& find_zone(std::string_view name) {
   const std::vector<date::time_zone>& zones = date::get_tzdb().zones;
   std::vector<std::string> names;
   auto found = std::ranges::lower_bound(zones, name, {}, &date::time_zone::name);
@@ -59,23 +59,23 @@ const date::time_zone& zone_called(std::string_view name) {
 }  // namespace
 
 std::string abbreviation_at(Nanos time, const TimeZone& zone) {
-  return zone_called(zone.name()).get_info(date::sys_seconds(std::chrono::seconds(time / kSecond))).abbrev;
+  return find_zone(zone.name()).get_info(date::sys_seconds(std::chrono::seconds(time / kSecond))).abbrev;
 }
 
 TimeZone::TimeZone(std::string_view name) {
   if (equal_ignoring_case(name, name_)) return;
-  zone_ = &zone_called(name);
+  zone_ = &find_zone(name);
   name_ = zone_->name();
-  known_ = look_up(0);
+  cached_ = look_up(0);
 }
 
-TimeZone::Stretch TimeZone::look_up(Nanos time) const {
+TimeZone::UtcOffsetRange TimeZone::look_up(Nanos time) const {
   const auto second = date::floor<std::chrono::seconds>(date::sys_time<std::chrono::nanoseconds>{} +
                                                         std::chrono::nanoseconds(time));
   date::sys_info info = zone_->get_info(second);
   if (year_of(info.begin) == kLastListedYear && info.end > sys_days(year(9999) / 1 / 1)) {
     const year its_year = year_of(second);
-    const date::days since = since_like_year(its_year);
+    const date::days since = days_since_equivalent_year(its_year);
     info = zone_->get_info(second - since);
     info.begin = std::max<date::sys_seconds>(info.begin + since, sys_days(its_year / 1 / 1));
     info.end = std::min<date::sys_seconds>(info.end + since, sys_days((its_year + date::years(1)) / 1 / 1));
@@ -84,20 +84,20 @@ TimeZone::Stretch TimeZone::look_up(Nanos time) const {
 }
 
 // Returns a range that starts before `wall_time` in any zone, since every UTC offset is less than a day.
-TimeZone::Stretch TimeZone::stretch_before(Int128 wall_time) const {
-  return stretch_at(clamped(wall_time - kDay));
+TimeZone::UtcOffsetRange TimeZone::offset_range_before(Int128 wall_time) const {
+  return offset_range_at(clamped(wall_time - kDay));
 }
 
 Int128 TimeZone::first_instant_from(Int128 wall_time) const {
-  Stretch range = stretch_before(wall_time);
-  while (range.end != kEndOfTime && wall_time - range.offset >= range.end) range = stretch_at(range.end);
+  UtcOffsetRange range = offset_range_before(wall_time);
+  while (range.end != kEndOfTime && wall_time - range.offset >= range.end) range = offset_range_at(range.end);
   return std::max<Int128>(wall_time - range.offset, range.begin);
 }
 
 Int128 TimeZone::instant_of(Int128 wall_time) const {
-  Stretch range = stretch_before(wall_time);
+  UtcOffsetRange range = offset_range_before(wall_time);
   while (range.end != kEndOfTime && range.end < wall_time + kDay) {
-    const Stretch next = stretch_at(range.end);
+    const UtcOffsetRange next = offset_range_at(range.end);
     if (wall_time - next.offset < next.begin) break;
     range = next;
   }

@@ -20,7 +20,7 @@ namespace weir {
 class TimeZone {
  public:
   /// A range of time during which the offset from UTC stays the same.
-  struct Stretch {
+  struct UtcOffsetRange {
     Nanos begin = kNoTime;
     Nanos end = kEndOfTime;
     Nanos offset = 0;
@@ -32,11 +32,11 @@ class TimeZone {
 
   const std::string& name() const { return name_; }
 
-  Stretch stretch_at(Nanos time) const {
-    if (zone_ != nullptr && (time < known_.begin || time >= known_.end)) known_ = look_up(time);
-    return known_;
+  UtcOffsetRange offset_range_at(Nanos time) const {
+    if (zone_ != nullptr && (time < cached_.begin || time >= cached_.end)) cached_ = look_up(time);
+    return cached_;
   }
-  Int128 wall_time(Nanos time) const { return Int128{time} + stretch_at(time).offset; }
+  Int128 wall_time(Nanos time) const { return Int128{time} + offset_range_at(time).offset; }
 
   /// The first instant at which the local clock shows `wall_time`, or jumps over it.
   Int128 first_instant_from(Int128 wall_time) const;
@@ -45,12 +45,12 @@ class TimeZone {
   Int128 instant_of(Int128 wall_time) const;
 
  private:
-  Stretch look_up(Nanos time) const;
-  Stretch stretch_before(Int128 wall_time) const;
+  UtcOffsetRange look_up(Nanos time) const;
+  UtcOffsetRange offset_range_before(Int128 wall_time) const;
 
   std::string name_ = "UTC";
   const date::time_zone* zone_ = nullptr;
-  mutable Stretch known_;
+  mutable UtcOffsetRange cached_;
 };
 
 }  // namespace weir

@@ -16,7 +16,7 @@ namespace {
 
 namespace json = boost::json;
 
-constexpr std::size_t kMostStatements = 10;
+constexpr std::size_t kMaxStatementsShown = 10;
 
 std::string report_of(const std::string& project, std::size_t rows, const tools::ProjectCosts& costs) {
   const auto whole = [](auto number) { return with_thousands(static_cast<std::uint64_t>(number)); };
@@ -30,7 +30,7 @@ std::string report_of(const std::string& project, std::size_t rows, const tools:
       whole(costs.latencies[1]), whole(costs.latencies[2]), whole(costs.paced_rate),
       static_cast<double>(costs.peak_state_bytes) / (1U << 20U));
   for (const auto& [target, place, share] :
-       std::span(costs.statements).first(std::min(costs.statements.size(), kMostStatements))) {
+       std::span(costs.statements).first(std::min(costs.statements.size(), kMaxStatementsShown))) {
     text += fmt::format("  {:5.1f}%   {}{}\n", 100 * share,
                         target.empty() ? "taking rows in and passing them on" : printable(target),
                         place.empty() ? "" : " (" + printable(place) + ")");
@@ -66,7 +66,7 @@ ExitStatus bench(const Arguments& arguments, FileSystem& files, Log& log) {
   std::string text;
   for (const auto& [name, rows, costs] :
        tools::bench_projects(job.topology, make_endpoints(job.config, job.topology, files, log),
-                             {.most_rows = arguments.most_rows, .rate = arguments.rate}, log)) {
+                             {.max_rows = arguments.max_rows, .rate = arguments.rate}, log)) {
     all.push_back(costs_as_json(name, rows, costs));
     text += report_of(name, rows, costs);
   }

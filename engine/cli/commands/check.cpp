@@ -10,7 +10,7 @@ namespace weir::cli {
 
 ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log) {
   const Job job = compile_job(arguments, files, log);
-  if (job.config.cluster) cluster::check_wiring(job.config, job.topology);
+  if (job.config.cluster) cluster::check_bindings_and_connectors(job.config, job.topology);
   make_endpoints(job.config, job.topology, files, log);
   std::string report;
   for (const CompiledProject& project : job.topology.projects) {
@@ -20,7 +20,7 @@ ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log) {
       const Executor trial(project.plan, project.settings.executor, log);
     for (const auto& [from, to, changes] : plan.local_bindings)
       report += fmt::format("{} -> {}: {}\n", plan.uri_of(from), plan.uri_of(to), changes);
-    for (const auto& [direction, stream, other, where] : plan.links) {
+    for (const auto& [direction, stream, other, where] : plan.external_bindings) {
       std::pair ends(other.text(), plan.uri_of(stream));
       if (direction == plan::ExternalBinding::Direction::Out) std::swap(ends.first, ends.second);
       if (!other.host.empty())

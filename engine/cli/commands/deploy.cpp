@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 namespace json = boost::json;
 
-constexpr std::size_t kMostFiles = 10'000;
+constexpr std::size_t kMaxDeployedFiles = 10'000;
 
 const ast::Name* file_named_in(const ast::Statement& statement) {
   if (const auto* load = std::get_if<ast::LoadModule>(&statement.body)) return &load->file;
@@ -27,8 +27,8 @@ const ast::Name* file_named_in(const ast::Statement& statement) {
 /// any others on its module path, and reports compile errors.
 void add_file(const fs::path& name, const fs::path& folder, FileSystem& files, json::object& texts) {
   if (texts.contains(name.string())) return;
-  if (texts.size() == kMostFiles)
-    throw Error(fmt::format("at most {} can be deployed at once", counted(kMostFiles, "file")));
+  if (texts.size() == kMaxDeployedFiles)
+    throw Error(fmt::format("at most {} can be deployed at once", counted(kMaxDeployedFiles, "file")));
   const auto source = std::make_shared<const SourceFile>(name, read_source_text(files, folder / name));
   if (!is_utf8(source->text())) throw Error(fmt::format("{} is not UTF-8", (folder / name).string()));
   texts[name.string()] = source->text();
@@ -56,7 +56,7 @@ json::object assignments(const std::vector<std::string>& texts, std::string_view
 }  // namespace
 
 ExitStatus deploy(const Arguments& arguments, FileSystem& files, Log& log) {
-  net::HttpRequest request = request_for(arguments, Naming::Project, "PUT", "/v1/projects");
+  net::HttpRequest request = request_for(arguments, UriScope::Project, "PUT", "/v1/projects");
   if (arguments.dry_run) request.target += "?dry_run=true";
   const fs::path module = arguments.file;
   json::object texts;
@@ -70,8 +70,8 @@ ExitStatus deploy(const Arguments& arguments, FileSystem& files, Log& log) {
     deployment["drop"] = json::array(arguments.drops.begin(), arguments.drops.end());
   const std::string body = json::serialize(deployment);
   set_body(request, "application/json", body);
-  const net::HttpAnswer answer = net::ask(request);
-  check(answer);
+  const net::HttpResponse answer = net::send_request(request);
+  throw_if_failed(answer);
   const json::object outcome = json_of(answer);
   for (const json::value& warning : outcome.at("warnings").as_array()) log.diagnostic(warning.as_string());
   // An older version of the daemon sends neither "replaces" nor "emptied".

@@ -14,7 +14,7 @@ const Schema& schema_called(const std::string& name, const plan::Plan& plan, con
   // While nothing is bound, a capture holds no columns, so the generic schema that shows the capture is more
   // useful.
   if (const auto generic = plan.generic_streams.find(name);
-      generic != plan.generic_streams.end() && plan.links.empty())
+      generic != plan.generic_streams.end() && plan.external_bindings.empty())
     return generic->second;
   if (const auto stream = plan.find_stream(name)) return plan.schema_of(*stream);
   if (const auto named = plan.schemas.find(name); named != plan.schemas.end()) return named->second;

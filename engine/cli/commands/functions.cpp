@@ -48,14 +48,15 @@ std::vector<Section> all_sections() {
   for (const AggregateFunction& function : aggregate_functions()) {
     const std::vector<std::string> names = words_of(function.names);
     sections.back().entries.push_back(
-        {names, {usage_of(names, function.arguments), std::string(function.meaning)}});
+        {names, {usage_of(names, function.arguments), std::string(function.description)}});
   }
   for (const FunctionFamily& family : catalog()) {
     sections.push_back({family.title, "| Function | Types | Notes |\n|---|---|---|\n"});
     for (const BuiltIn& function : family.functions) {
       const std::vector<std::string> names = words_of(function.names);
       sections.back().entries.push_back(
-          {names, {usage_of(names, function.arguments), types_of(function), std::string(function.meaning)}});
+          {names,
+           {usage_of(names, function.arguments), types_of(function), std::string(function.description)}});
     }
   }
   return sections;

@@ -10,7 +10,7 @@
 namespace weir::cli {
 
 ExitStatus infer(const Arguments& arguments, FileSystem& files, Log& log) {
-  const tools::InferredStream stream = tools::infer_stream(keys_of_lone_file(arguments), files);
+  const tools::InferredStream stream = tools::infer_stream(single_file_settings(arguments), files);
   std::string comments;
   for (const std::string& note : stream.notes) {
     log.warning(note);

@@ -4,7 +4,7 @@
 namespace weir::cli {
 
 ExitStatus query(const Arguments& arguments, FileSystem& files, Log& /*log*/) {
-  net::HttpRequest request = request_for(arguments, Naming::Project, "POST", "/v1/query");
+  net::HttpRequest request = request_for(arguments, UriScope::Project, "POST", "/v1/query");
   set_body(request, "application/sql", arguments.sql);
   return print_rows(std::move(request), arguments, files);
 }

@@ -28,7 +28,7 @@ void catch_interrupts() {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
-void note_idle_inputs(const Topology& topology, const Endpoints& endpoints, Log& log) {
+void log_idle_inputs(const Topology& topology, const Endpoints& endpoints, Log& log) {
   for (ProjectId project = 0; project < topology.projects.size(); ++project) {
     const plan::Plan& plan = topology.plan(project);
     std::vector<bool> is_fed(plan.inputs.size());
@@ -94,7 +94,7 @@ ExitStatus run(const Arguments& arguments, FileSystem& files, Log& log) {
   check_is_recorded(job.topology, endpoints);
   if (has_own_sinks) refuse_if_served(job.config, job.topology);
   for (const Binding& binding : job.topology.bindings) log.info(job.topology.describe(binding));
-  note_idle_inputs(job.topology, endpoints, log);
+  log_idle_inputs(job.topology, endpoints, log);
   const bool shows_bar = has_room_for_bar(endpoints);
 
   const Clock::time_point start = Clock::now();

@@ -19,7 +19,7 @@ namespace weir::cli {
 namespace {
 
 // The daemon's messages call the file "body". This puts the file's real name in its place.
-std::string about_file(std::string_view message, const std::string& name) {
+std::string with_file_name(std::string_view message, const std::string& name) {
   constexpr std::string_view kBody = "body";
   return message.starts_with(kBody) ? name + std::string(message.substr(kBody.size())) : std::string(message);
 }
@@ -32,13 +32,13 @@ std::int64_t count_in(const boost::json::object& ack, std::string_view member) {
 void log_ack(const boost::json::object& ack, const std::string& name, Log& log) {
   if (const boost::json::value* warnings = ack.if_contains("warnings")) {
     for (const boost::json::value& warning : warnings->as_array())
-      log.warning(about_file(warning.as_string(), name));
+      log.warning(with_file_name(warning.as_string(), name));
   }
   for (const boost::json::value& error : ack.at("errors").as_array()) {
     const std::string row = fmt::format("{}, row {}", name, error.at("row").as_int64());
     const std::string_view source = error.at("source").as_string();
     const bool is_reject = error.as_object().contains("code");
-    const std::string place = is_reject ? about_file(source, name) : fmt::format("{}: {}", row, source);
+    const std::string place = is_reject ? with_file_name(source, name) : fmt::format("{}: {}", row, source);
     log.warning(fmt::format("{}: {}", place == name ? row : place,
                             std::string_view(error.at("message").as_string())));
   }
@@ -81,21 +81,21 @@ class RetryWindow {
   std::chrono::nanoseconds time_left() const { return end_ ? *end_ - Clock::now() : kLength; }
 
   /// Sleeps until the next try is due. Returns false at once if that would be after the window's end.
-  bool pause() {
+  bool back_off() {
     if (!end_) end_ = Clock::now() + kLength;
-    if (time_left() < pause_ + kShortestPause) return false;
-    std::this_thread::sleep_for(pause_);
-    pause_ = std::min(2 * pause_, kLongestPause);
+    if (time_left() < backoff_ + kMinBackoff) return false;
+    std::this_thread::sleep_for(backoff_);
+    backoff_ = std::min(2 * backoff_, kMaxBackoff);
     return true;
   }
 
  private:
   using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds kShortestPause{50};
-  static constexpr std::chrono::milliseconds kLongestPause{500};
+  static constexpr std::chrono::milliseconds kMinBackoff{50};
+  static constexpr std::chrono::milliseconds kMaxBackoff{500};
 
   std::optional<Clock::time_point> end_;
-  std::chrono::milliseconds pause_ = kShortestPause;
+  std::chrono::milliseconds backoff_ = kMinBackoff;
 };
 
 /// Sends files, each as one request.
@@ -111,7 +111,7 @@ class FileSender {
 
   /// Returns whether all the file's rows were accepted.
   bool send(const FileChoice& choice, const std::string& key_suffix) {
-    const std::size_t max_size = net::kLongestIdempotencyKey - key_suffix.size();
+    const std::size_t max_size = net::kMaxIdempotencyKeyLength - key_suffix.size();
     if (key_.empty() || key_.size() > max_size || printable(key_) != key_ || trimmed(key_) != key_)
       fail_at({}, fmt::format("--idempotency-key takes from 1 to {} bytes of plain text", max_size));
     ResendableBody body(choice, files_);
@@ -119,14 +119,14 @@ class FileSender {
     request_.idempotency_key = has_journal_ ? key_ + key_suffix : "";
     request_.body = [&body] { return body.read(); };
     const std::string name = file_name(choice.path, FileSystem::Use::Read);
-    const net::HttpAnswer answer = ask_with_retries(body, name);
+    const net::HttpResponse answer = ask_with_retries(body, name);
     const boost::json::object ack = json_of(answer);
-    if (!ack.contains("accepted")) check(answer);
+    if (!ack.contains("accepted")) throw_if_failed(answer);
     log_ack(ack, name, log_);
     const std::int64_t bad_rows = count_in(ack, "rejected") + count_in(ack, "failed");
     may_have_sent_rows_ |= answer.status != kKeyConflict && count_in(ack, "accepted") + bad_rows != 0;
     if (const boost::json::value* error = ack.if_contains("error"))
-      throw Error(about_file(error->as_string(), name));
+      throw Error(with_file_name(error->as_string(), name));
     return bad_rows == 0;
   }
 
@@ -145,7 +145,7 @@ class FileSender {
   static constexpr int kKeyConflict = 422;
   static constexpr int kUnavailable = 503;
 
-  net::HttpAnswer ask_with_retries(ResendableBody& body, const std::string& name) {
+  net::HttpResponse ask_with_retries(ResendableBody& body, const std::string& name) {
     RetryWindow window;
     const auto retries_after = [&](std::string_view failure, net::ConnectionPhase phase) {
       const bool may_have_arrived = phase == net::ConnectionPhase::Connected;
@@ -153,20 +153,20 @@ class FileSender {
       if (may_have_arrived && !has_journal_) return false;
       if (!body.rewind()) {
         log_.warning(fmt::format("{} cannot be read twice, and more than the {} that are kept have been sent",
-                                 name, size_text(ResendableBody::kMostKeptBytes)));
+                                 name, size_text(ResendableBody::kMaxKeptBytes)));
         return false;
       }
       if (!window.is_open())
         log_.warning(fmt::format("{}; trying again for up to {} s", failure, RetryWindow::kLength.count()));
       has_retried_ = true;
-      return window.pause();
+      return window.back_off();
     };
     while (true) {
       request_.connect_timeout = window.time_left();
       const auto begun = std::chrono::steady_clock::now();
-      net::HttpAnswer answer;
+      net::HttpResponse answer;
       try {
-        answer = net::ask(request_);
+        answer = net::send_request(request_);
       } catch (const net::ConnectionError& error) {
         // A connection that lasted this long means that the earlier outage ended, so a new retry window
         // starts.
@@ -179,7 +179,7 @@ class FileSender {
         may_have_sent_rows_ |= body.has_been_read();
         throw;
       }
-      if (refuses_own_key(answer) && body.rewind()) {
+      if (refuses_generated_key(answer) && body.rewind()) {
         has_journal_ = false;
         request_.idempotency_key.clear();
       } else if (answer.status != kUnavailable ||
@@ -192,7 +192,7 @@ class FileSender {
   // Returns whether the daemon refused a generated key because it has no journal. It does so before it reads
   // a row, so the file can be sent again without a key. A key that the user gave is never dropped: the user
   // relies on it, and must see the error.
-  bool refuses_own_key(const net::HttpAnswer& answer) const {
+  bool refuses_generated_key(const net::HttpResponse& answer) const {
     return has_journal_ && !is_key_given_ && answer.status == 400 &&
            answer.body.starts_with(fmt::format(R"({{"error":"{})", net::kKeyNeedsJournal));
   }
@@ -211,8 +211,8 @@ class FileSender {
 }  // namespace
 
 ExitStatus send(const Arguments& arguments, FileSystem& files, Log& log) {
-  net::HttpRequest request = request_for(arguments, Naming::Stream, "POST", "/v1/streams");
-  const Settings keys = keys_of_lone_file(arguments);
+  net::HttpRequest request = request_for(arguments, UriScope::Stream, "POST", "/v1/streams");
+  const Settings keys = single_file_settings(arguments);
   const FileChoice given = choose_file(keys, "");
   const FileList list(given, keys);
   // This only checks the options early. It assumes a TIME column, since only the daemon knows whether the

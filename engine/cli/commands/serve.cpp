@@ -63,13 +63,13 @@ void open_data_folder(std::optional<DataFolder>& data, Config& config, const Arg
   data.emplace(config, local_disk(), files, log, arguments.drops);
 }
 
-void say_what_is_kept(const Job& job, Log& log) {
+void log_durability(const Job& job, Log& log) {
   if (job.config.storage)
     log.info("the journal is in " +
              std::filesystem::absolute(job.config.storage->folder).lexically_normal().string());
   if (!job.config.cluster || job.config.storage) return;
   for (const CompiledProject& project : job.topology.projects) {
-    if (!project.spread)
+    if (!project.partition_plan)
       log.warning(
           fmt::format("project '{}' is not partitioned, and without data_dir its state ends with the daemon",
                       project.plan->project));
@@ -107,9 +107,9 @@ ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log) {
   std::optional<DataFolder> data;
   open_data_folder(data, job.config, arguments, files, log);
   job.topology = compile_with_deployed(job.config, files, log);
-  cluster::check_wiring(job.config, job.topology);
+  cluster::check_bindings_and_connectors(job.config, job.topology);
   Endpoints endpoints = endpoints_of(job, arguments, files, log);
-  say_what_is_kept(job, log);
+  log_durability(job, log);
   for (const Binding& binding : job.topology.bindings) log.info(job.topology.describe(binding));
   server::Daemon daemon(job.config, job.topology, std::move(endpoints),
                         arguments.speed ? Supervisor::Kind::Paced : Supervisor::Kind::Live,

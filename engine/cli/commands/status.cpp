@@ -69,9 +69,9 @@ std::string project_text(const value& project) {
 }  // namespace
 
 ExitStatus status(const Arguments& arguments, FileSystem& files, Log& log) {
-  const net::HttpAnswer answer =
-      net::ask(request_for(arguments, Naming::DaemonOrProject, "GET", "/v1/projects"));
-  check(answer);
+  const net::HttpResponse answer =
+      net::send_request(request_for(arguments, UriScope::DaemonOrProject, "GET", "/v1/projects"));
+  throw_if_failed(answer);
   const boost::json::object status = json_of(answer);
   const boost::json::array projects =
       status.contains("projects") ? status.at("projects").as_array() : boost::json::array(1, status);

@@ -13,7 +13,7 @@
 namespace weir::cluster {
 namespace {
 
-constexpr std::size_t kLongestRaw = std::size_t{64} * 1024;
+constexpr std::size_t kMaxRejectTextBytes = std::size_t{64} * 1024;
 
 std::size_t size_of(const RowLayout& layout, const std::byte* row) {
   std::size_t size = layout.size();
@@ -21,8 +21,8 @@ std::size_t size_of(const RowLayout& layout, const std::byte* row) {
   return size;
 }
 
-std::string_view start_of(std::string_view text) {
-  std::size_t size = std::min(text.size(), kLongestRaw);
+std::string_view truncated_text(std::string_view text) {
+  std::size_t size = std::min(text.size(), kMaxRejectTextBytes);
   while (size < text.size() && size > 0 && is_utf8_continuation(text[size])) --size;
   return text.substr(0, size);
 }
@@ -50,7 +50,7 @@ void Partitioner::Message::close_part() {
 // The hash decides which partition holds a key's state, and so can never change.
 std::size_t Partitioner::subject_for(plan::InputId input, const RowLayout& layout,
                                      const std::byte* row) const {
-  const std::optional<std::size_t>& column = project_.spread().key_columns[input];
+  const std::optional<std::size_t>& column = project_.partition_plan().key_columns[input];
   if (!column) return project_.is_broadcast(input) ? project_.partitions() : 0;
   const Column& key = layout[*column];
   if (key.place.is_null(row)) return 0;
@@ -61,27 +61,27 @@ std::size_t Partitioner::subject_for(plan::InputId input, const RowLayout& layou
   return Fingerprint().add(bytes).value() % project_.partitions();
 }
 
-void Partitioner::screen(journal::RowEvent& event, const journal::SourceDescriptor& descriptor) {
+void Partitioner::enforce_limits(journal::RowEvent& event, const journal::SourceDescriptor& descriptor) {
   const ProjectSettings& settings = project_.compiled.settings;
   if (event.origin != nullptr)
-    event.origin = &(origin_ = {event.origin->source, start_of(event.origin->raw)});
+    event.origin = &(origin_ = {event.origin->source, truncated_text(event.origin->raw)});
   if (event.rejection != nullptr)
-    event.rejection = &(rejection_ = {event.rejection->code, start_of(event.rejection->message)});
-  if (size_of(descriptor.layout, event.row) > kLargestInputRow) {
+    event.rejection = &(rejection_ = {event.rejection->code, truncated_text(event.rejection->message)});
+  if (size_of(descriptor.layout, event.row) > kMaxInputRowBytes) {
     blank_row_.resize(descriptor.layout.size());
     for (const Column& column : descriptor.layout.columns()) column.write(blank_row_.data(), {});
     event.row = blank_row_.data();
-    why_ = fmt::format("the row is larger than {}, which is the limit in a partitioned project",
-                       size_text(kLargestInputRow));
-    event.rejection = &(rejection_ = {RejectCode::TooLong, why_});
+    rejection_message_ = fmt::format("the row is larger than {}, which is the limit in a partitioned project",
+                                     size_text(kMaxInputRowBytes));
+    event.rejection = &(rejection_ = {RejectCode::TooLong, rejection_message_});
   }
   if (event.rejection != nullptr || event.time <= latest_allowed_ ||
       settings.executor.clock == ClockKind::Arrival)
     return;
   latest_allowed_ = shifted(wall_time(), settings.max_ahead);
   if (event.time > latest_allowed_)
-    event.rejection =
-        &(rejection_ = {RejectCode::Late, why_ = too_far_ahead(event.time, settings.max_ahead)});
+    event.rejection = &(
+        rejection_ = {RejectCode::Late, rejection_message_ = too_far_ahead(event.time, settings.max_ahead)});
 }
 
 const Rejection* Partitioner::add(Series& series, plan::InputId input,
@@ -92,7 +92,7 @@ const Rejection* Partitioner::add(Series& series, plan::InputId input,
                           .claimed_time = entry.claimed_time,
                           .origin = entry.origin,
                           .rejection = entry.rejection};
-  screen(event, descriptor);
+  enforce_limits(event, descriptor);
   const std::size_t subject = subject_for(input, descriptor.layout, event.row);
   const bool is_broadcast = subject == project_.partitions();
   if (is_broadcast && has_keyed_rows_) flush();
@@ -107,12 +107,13 @@ const Rejection* Partitioner::add(Series& series, plan::InputId input,
     message.series = &series;
     message.first = number;
   }
-  event.way = std::ranges::find(message.ways, &descriptor) - message.ways.begin();
-  if (event.way == message.ways.size())
-    message.events->add(journal::SourceEvent{event.way, *message.ways.emplace_back(&descriptor)});
+  event.source_number = std::ranges::find(message.descriptors, &descriptor) - message.descriptors.begin();
+  if (event.source_number == message.descriptors.size())
+    message.events->add(
+        journal::SourceEvent{event.source_number, *message.descriptors.emplace_back(&descriptor)});
   message.events->add(event, descriptor);
   ++number.row;
-  if (message.size() >= kUsualMessage) flush();
+  if (message.size() >= kTargetMessageBytes) flush();
   return event.rejection;
 }
 
@@ -145,7 +146,7 @@ void Partitioner::flush() {
   std::vector<std::string> texts;
   for (Message& message : messages_) {
     message.close_part();
-    message.ways.clear();
+    message.descriptors.clear();
     texts.push_back(header + std::exchange(message.parts, {}));
   }
   const bool has_broadcast = texts.back() != header;

@@ -37,7 +37,7 @@ class Partitioner {
   struct Message {
     std::string subject;
     std::string parts = {};
-    std::vector<const journal::SourceDescriptor*> ways = {};
+    std::vector<const journal::SourceDescriptor*> descriptors = {};
     // The InputPart that is being filled.
     const Series* series = nullptr;
     RowNumber first = {};
@@ -49,7 +49,7 @@ class Partitioner {
 
   std::size_t subject_for(plan::InputId input, const RowLayout& layout, const std::byte* row) const;
   /// Rejects a row that is too large or too far ahead of the wall clock, and truncates a reject's texts.
-  void screen(journal::RowEvent& event, const journal::SourceDescriptor& descriptor);
+  void enforce_limits(journal::RowEvent& event, const journal::SourceDescriptor& descriptor);
   void send(std::vector<nats::Outgoing> messages);
 
   const PartitionedProject& project_;
@@ -62,7 +62,7 @@ class Partitioner {
 
   // Storage for the values that `enforce_limits` substitutes in an event.
   std::vector<std::byte> blank_row_;
-  std::string why_;
+  std::string rejection_message_;
   Rejection rejection_{};
   RowOrigin origin_;
 };

@@ -26,16 +26,16 @@ Router::Router(const PartitionedProject& project, nats::Connection& connection, 
 
 void Router::add(InputChannel channel, plan::InputId input, std::optional<std::string> key) {
   Client client{std::move(channel), input};
-  if (key) client.keyed.emplace(input, std::move(*key), client.by_binding.front().way.layout);
+  if (key) client.keyed.emplace(input, std::move(*key), client.routes.front().source.layout);
   const std::scoped_lock lock(mutex_);
   if (has_stopped_) return end(client, kStopping);
   added_.push_back(std::move(client));
-  waker_->ring();
+  waker_->wake();
 }
 
 void Router::stop() {
   stop_.request_stop();
-  waker_->ring();
+  waker_->wake();
   thread_ = {};
 }
 
@@ -49,7 +49,7 @@ void Router::end(Client& client, std::string failure) {
 }
 
 void Router::dispatch(const Batch::Entry& entry, Client& client) {
-  const journal::SourceDescriptor& descriptor = client.by_binding.front().way;
+  const journal::SourceDescriptor& descriptor = client.routes.front().source;
   if (client.keyed && client.series.name.empty()) {
     // Partitions store this name, so its form, with the hash of the first row, must not change.
     std::string first_row;
@@ -80,7 +80,7 @@ bool Router::take_rows(Client& client) {
   int taken = 0;
   for (; taken < kBatchesInRound; ++taken) {
     Channel::Poll polled = client.channel->receive();
-    client.has_ended = polled.ending != EndReason::None;
+    client.has_ended = polled.end_reason != EndReason::None;
     if (!polled.batch) break;
     for (const Batch::Entry& entry : polled.batch->entries())
       client.keyed ? client.keyed->add(entry) : dispatch(entry, client);

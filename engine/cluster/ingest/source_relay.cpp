@@ -32,9 +32,9 @@ SourceRelay::SourceRelay(const PartitionedProject& project, const PartitionedPro
       jet_stream_(connection),
       partitioner_(project, connection, retrier_),
       series_{fmt::format("source:{}:{}", path_of(project, source), source.settings.subject)},
-      way_{.input = path_of(project, source),
-           .name = source.settings.subject,
-           .layout = source.settings.target.layout},
+      descriptor_{.input = path_of(project, source),
+                  .name = source.settings.subject,
+                  .layout = source.settings.target.layout},
       thread_(start_thread([this, position] {
         try {
           run(position);
@@ -46,17 +46,18 @@ SourceRelay::SourceRelay(const PartitionedProject& project, const PartitionedPro
         }
       })) {}
 
-void SourceRelay::note_position(std::uint64_t position) {
+void SourceRelay::save_position(std::uint64_t position) {
   std::string message = InputHeader{wall_time()}.encoded();
   BinaryWriter out(message);
   InputPart{.series = series_of_position(project_, source_), .first = {position, 0}, .events = ""}.write(out);
   retrier_([&] { jet_stream_.publish({project_.input_subject("0"), message}); });
 }
 
-void SourceRelay::take(const nats::Incoming& message, nats::SubjectReader& reader) {
+void SourceRelay::relay(const nats::Incoming& message, nats::SubjectReader& reader) {
   series_.serial = message.sequence;
   const auto dispatch = [this] {
-    for (const Batch::Entry& entry : rows_.entries()) partitioner_.add(series_, source_.input, way_, entry);
+    for (const Batch::Entry& entry : rows_.entries())
+      partitioner_.add(series_, source_.input, descriptor_, entry);
     rows_.clear();
   };
   reader.read(message, [&]() -> Batch& {
@@ -80,14 +81,14 @@ void SourceRelay::run(std::uint64_t position) {
   Nanos next_save = 0;
   for (std::uint64_t reached = first; !stop_.stop_requested();) {
     if (reached != position && nats::steady_time() >= next_save) {
-      note_position(position = reached);
+      save_position(position = reached);
       next_save = nats::steady_time() + kSecond;
     }
     const Nanos end = nats::steady_time() + kRelayStopPollPeriod;
     for (Nanos timeout = kRelayStopPollPeriod; nats::steady_time() < end; timeout = 0) {
       const std::optional<nats::Incoming> message = retrier_([&] { return reader.next(timeout); });
       if (!message) break;
-      take(*message, reader);
+      relay(*message, reader);
       reached = message->sequence + 1;
     }
     partitioner_.flush();

@@ -22,12 +22,12 @@ class SourceRelay {
   ~SourceRelay() { stop_.request_stop(); }
 
   /// Why the relay is stalled or has failed, or empty if it works. Thread-safe.
-  std::string fault() const { return has_failed_ ? failure_ : retrier_.fault(); }
+  std::string current_error() const { return has_failed_ ? failure_ : retrier_.current_error(); }
 
  private:
   void run(std::uint64_t position);
-  void take(const nats::Incoming& message, nats::SubjectReader& reader);
-  void note_position(std::uint64_t position);
+  void relay(const nats::Incoming& message, nats::SubjectReader& reader);
+  void save_position(std::uint64_t position);
 
   const PartitionedProject& project_;
   const PartitionedProject::Source& source_;
@@ -38,7 +38,7 @@ class SourceRelay {
   nats::JetStream jet_stream_;
   Partitioner partitioner_;
   Partitioner::Series series_;
-  journal::SourceDescriptor way_;
+  journal::SourceDescriptor descriptor_;
   Batch rows_{ChannelSize{}.batch_rows};
   /// Written once, before `has_failed_` is set, so it needs no lock.
   std::string failure_;

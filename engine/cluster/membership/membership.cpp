@@ -13,9 +13,9 @@ namespace {
 using Phase = Heartbeat::Phase;
 
 constexpr int kBeatsInLease = 10;
-constexpr Nanos kLongestRound = 50 * kMillisecond;
+constexpr Nanos kMembershipPollPeriod = 50 * kMillisecond;
 /// How long a joining daemon waits for the others to answer.
-constexpr Nanos kListening = 300 * kMillisecond;
+constexpr Nanos kJoinWait = 300 * kMillisecond;
 
 std::string as_token(std::string name) {
   for (char& c : name) c = is_plain_name({&c, 1}) ? c : '_';
@@ -30,7 +30,7 @@ Membership::Membership(const PartitionedProjects& projects, const ClusterSetting
       period_(settings.lease / kBeatsInLease),
       subject_(fmt::format("{}.daemons.{}", settings.name, as_token(name))),
       connection_(connection),
-      inbox_(connection, settings.name + ".daemons.*"),
+      subscription_(connection, settings.name + ".daemons.*"),
       log_(log),
       own_{random_id(), std::move(name), fingerprint_of(projects)} {
   for (const Nanos deadline = nats::steady_time() + settings.timeout; answered_ == 0; run_round()) {
@@ -39,7 +39,7 @@ Membership::Membership(const PartitionedProjects& projects, const ClusterSetting
           "this daemon does not hear itself on {}; it must be allowed to publish and subscribe there",
           subject_));
   }
-  for (const Nanos end = nats::steady_time() + kListening; nats::steady_time() < end;) run_round();
+  for (const Nanos end = nats::steady_time() + kJoinWait; nats::steady_time() < end;) run_round();
 }
 
 void Membership::start() {
@@ -47,19 +47,19 @@ void Membership::start() {
   thread_ = start_thread([this](const std::stop_token& stop) {
     name_this_thread("membership");
     // Announce this daemon and pause, so that daemons that start together see each other before they claim.
-    beat(Beat::Regular);
-    nats::pause_for(kLongestRound, stop);
+    send_heartbeat(Beat::Regular);
+    nats::pause_for(kMembershipPollPeriod, stop);
     while (!stop.stop_requested()) run_round();
     // Keep reporting the partitions until their checkpoints are stored, so that no other daemon claims them.
     own_.phase = Phase::Leaving;
     for (auto& [key, owner] : owners_) owner.release();
     while (!owners_.empty()) run_round();
     own_.phase = Phase::Gone;
-    beat(Beat::Early);
+    send_heartbeat(Beat::Early);
   });
 }
 
-void Membership::beat(Beat kind) {
+void Membership::send_heartbeat(Beat kind) {
   own_.is_regular = kind == Beat::Regular;
   own_.reports.clear();
   for (const auto& [key, owner] : owners_) own_.reports.push_back(owner.report());
@@ -72,7 +72,7 @@ void Membership::beat(Beat kind) {
     peers_[own_.id].latest = own_;
   }
   try {
-    inbox_.open();
+    subscription_.open();
     connection_.publish({subject_, own_.encoded()});
   } catch (const nats::NatsError& error) {
     if (is_connected_.exchange(false))
@@ -80,17 +80,17 @@ void Membership::beat(Beat kind) {
   }
 }
 
-void Membership::hear(Heartbeat received) {
+void Membership::on_heartbeat(Heartbeat received) {
   if (received.config != own_.config) {
     if (own_.phase == Phase::Joining && received.phase != Phase::Gone)
       throw Error(fmt::format(
           "the daemon {} runs this cluster with other partitioned projects, nats sources or sinks, "
           "bindings or settings; to change those, stop all its daemons first",
           printable(received.name)));
-    return received.phase == Phase::Joining ? beat(Beat::Early) : void();
+    return received.phase == Phase::Joining ? send_heartbeat(Beat::Early) : void();
   }
   if (received.phase == Phase::Joining && received.id != own_.id)
-    return own_.phase == Phase::Joining ? void() : beat(Beat::Early);
+    return own_.phase == Phase::Joining ? void() : send_heartbeat(Beat::Early);
   const std::scoped_lock lock(mutex_);
   if (received.id != own_.id) {
     if (!peers_.contains(received.id))
@@ -101,32 +101,32 @@ void Membership::hear(Heartbeat received) {
     unanswered_ = 0;
     ++answered_;
     is_connected_ = true;
-    for (auto& [id, peer] : peers_) peer.unheard += id == own_.id ? 0 : 1;
+    for (auto& [id, peer] : peers_) peer.missed_beats += id == own_.id ? 0 : 1;
   }
   std::erase_if(peers_, [this](const auto& member) {
     const Peer& peer = member.second;
     const bool has_left = peer.latest.phase == Phase::Gone;
     if (has_left) log_.info(fmt::format("the daemon {} has left", printable(peer.latest.name)));
-    if (peer.unheard > kBeatsInLease)
+    if (peer.missed_beats > kBeatsInLease)
       log_.warning(fmt::format("the daemon {} has been silent past its lease", printable(peer.latest.name)));
-    return has_left || peer.unheard > kBeatsInLease;
+    return has_left || peer.missed_beats > kBeatsInLease;
   });
 }
 
 void Membership::run_round() {
-  if (nats::steady_time() >= next_beat_) beat(Beat::Regular);
+  if (nats::steady_time() >= next_beat_) send_heartbeat(Beat::Regular);
   try {
-    inbox_.open();
-    const Nanos wait = std::min(next_beat_ - nats::steady_time(), kLongestRound);
-    for (auto message = inbox_.next(wait); message; message = inbox_.next(0)) {
-      if (auto received = Heartbeat::decode(message->bytes)) hear(std::move(*received));
+    subscription_.open();
+    const Nanos wait = std::min(next_beat_ - nats::steady_time(), kMembershipPollPeriod);
+    for (auto message = subscription_.next(wait); message; message = subscription_.next(0)) {
+      if (auto received = Heartbeat::decode(message->bytes)) on_heartbeat(std::move(*received));
     }
   } catch (const nats::NatsError&) {
-    nats::pause_for(kLongestRound, {});
+    nats::pause_for(kMembershipPollPeriod, {});
   }
   const bool has_dropped = drop_ended();
-  if (has_dropped) beat(Beat::Early);
-  if (own_.phase == Phase::Member && is_connected_ && take_share()) beat(Beat::Early);
+  if (has_dropped) send_heartbeat(Beat::Early);
+  if (own_.phase == Phase::Member && is_connected_ && rebalance()) send_heartbeat(Beat::Early);
 }
 
 // A failed owner is kept, or its partition would be claimed and fail again without end.
@@ -135,7 +135,8 @@ bool Membership::drop_ended() {
            const auto& [key, owner] = held;
            if (!owner.has_ended() || (owner.report().has_failed && !owner.is_released())) return false;
            if (!owner.is_released())
-             rests_[key] = nats::steady_time() + 2 * period_ + static_cast<Nanos>(random_id() % period_);
+             claim_backoffs_[key] =
+                 nats::steady_time() + 2 * period_ + static_cast<Nanos>(random_id() % period_);
            return true;
          }) != 0;
 }
@@ -152,15 +153,15 @@ std::map<Membership::Key, std::pair<std::uint64_t, const PartitionReport*>> Memb
   return all;
 }
 
-bool Membership::take_share() {
+bool Membership::rebalance() {
   bool has_changed = false;
   for (std::size_t project = 0, earlier = 0; project < projects_.size();
        earlier += projects_[project++]->partitions())
-    has_changed |= take_share_of(project, earlier);
+    has_changed |= rebalance_project(project, earlier);
   return has_changed;
 }
 
-bool Membership::take_share_of(std::size_t project, std::size_t favoured) {
+bool Membership::rebalance_project(std::size_t project, std::size_t favoured) {
   std::map<std::uint64_t, std::size_t> numbers;
   for (const auto& [id, peer] : peers_) {
     if (peer.latest.phase == Phase::Member) numbers.emplace(id, numbers.size());
@@ -177,7 +178,7 @@ bool Membership::take_share_of(std::size_t project, std::size_t favoured) {
     const bool is_wanted = wanted[partition] == numbers.at(own_.id);
     if (const auto owner = owners_.find(key); owner != owners_.end()) {
       if (!is_wanted || held.at(key).first != own_.id) owner->second.release();
-    } else if (is_wanted && !held.contains(key) && nats::steady_time() >= rests_[key]) {
+    } else if (is_wanted && !held.contains(key) && nats::steady_time() >= claim_backoffs_[key]) {
       owners_.try_emplace(key, *projects_[project], project, partition, connection_, log_);
       has_claimed = true;
     }

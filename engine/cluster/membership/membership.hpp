@@ -36,18 +36,18 @@ class Membership {
     Heartbeat latest;
     /// How many of this daemon's own regular heartbeats have come back since the peer's last one. Leases are
     /// measured in these, so a pause or a lost connection of this daemon expires no peer's lease.
-    int unheard = 0;
+    int missed_beats = 0;
   };
   using Key = Holdings::key_type;
   /// An early heartbeat announces a change before the next regular one is due.
   enum class Beat { Regular, Early };
 
   void run_round();
-  void beat(Beat kind);
-  void hear(Heartbeat received);
+  void send_heartbeat(Beat kind);
+  void on_heartbeat(Heartbeat received);
   /// Claims and releases partitions to match this daemon's share. Returns whether it has claimed any.
-  bool take_share();
-  bool take_share_of(std::size_t project, std::size_t favoured);
+  bool rebalance();
+  bool rebalance_project(std::size_t project, std::size_t favoured);
   bool drop_ended();
   /// The holder's id and report, for each partition that is held. The highest epoch wins.
   std::map<Key, std::pair<std::uint64_t, const PartitionReport*>> holders() const;
@@ -56,12 +56,12 @@ class Membership {
   Nanos period_;
   std::string subject_;
   nats::Connection& connection_;
-  nats::NatsSubscription inbox_;
+  nats::NatsSubscription subscription_;
   Log& log_;
   Heartbeat own_;
   std::map<Key, Owner> owners_;
   /// Steady times before which a partition that was lost is not claimed again.
-  std::map<Key, Nanos> rests_;
+  std::map<Key, Nanos> claim_backoffs_;
   Nanos next_beat_ = 0;
   int unanswered_ = 0;
   int answered_ = 0;

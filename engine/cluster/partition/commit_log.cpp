@@ -9,7 +9,7 @@ namespace {
 
 /// How long records outlive the checkpoint that makes them obsolete, so that other daemons can read the
 /// outputs.
-constexpr Nanos kLeastLife = 10 * kMinute;
+constexpr Nanos kMinRetention = 10 * kMinute;
 const std::string kClaim = "claim";
 const std::string kState = "state";
 const std::string kCheckpoint = "checkpoint";
@@ -23,20 +23,20 @@ CommitLog::CommitLog(const PartitionedProject& project, std::size_t partition, n
       stream_(project.log_stream(partition)),
       jet_stream_(jet_stream),
       retrier_(retrier),
-      head_{random_id(), random_id()} {
+      header_{random_id(), random_id()} {
   last_ = retrier_([&] { return jet_stream_.state_of(stream_).last; });
   if (last_ != 0) {
     const std::optional<nats::Stored> latest = retrier_([&] { return jet_stream_.at(stream_, last_); });
     if (!latest) throw Error(fmt::format("the stream {} has lost its last record", stream_));
     BinaryReader in(latest->bytes);
-    head_.run = RecordHeader::read(in).run;
+    header_.run = RecordHeader::read(in).run;
   }
   append(kClaim, "");
   epoch_ = last_;
 }
 
 void CommitLog::append(const std::string& kind, std::string_view body) {
-  const std::string bytes = head_.encoded().append(body);
+  const std::string bytes = header_.encoded().append(body);
   const nats::Outgoing record{project_.log_subject(partition_, kind),
                               bytes,
                               {{"Nats-Expected-Last-Sequence", std::to_string(last_)}}};
@@ -67,14 +67,14 @@ BinaryReader CommitLog::body_of(const nats::Stored& record) {
   return in;
 }
 
-CommitLog::Legacy CommitLog::legacy() {
+CommitLog::RecoveredState CommitLog::recover() {
   const auto last_of = [&](const std::string& kind) {
     auto record =
         retrier_([&] { return jet_stream_.last_of(stream_, project_.log_subject(partition_, kind)); });
     if (record && record->sequence > epoch_) throw Fenced("another daemon has claimed it");
     return record;
   };
-  Legacy recovered;
+  RecoveredState recovered;
   const std::optional<nats::Stored> checkpoint = last_of(kCheckpoint);
   if (checkpoint) {
     BinaryReader in = body_of(*checkpoint);
@@ -98,9 +98,9 @@ CommitLog::Legacy CommitLog::legacy() {
 
 void CommitLog::checkpoint(std::string_view state, std::uint64_t outputs) {
   const std::uint64_t first = last_ + 1;
-  for (std::size_t at = 0; at < state.size(); at += kLargestOutputRow) {
+  for (std::size_t at = 0; at < state.size(); at += kMaxOutputRowBytes) {
     std::string piece;
-    BinaryWriter(piece).text(state.substr(at, kLargestOutputRow));
+    BinaryWriter(piece).text(state.substr(at, kMaxOutputRowBytes));
     append(kState, piece);
   }
   std::string end;
@@ -112,7 +112,7 @@ void CommitLog::checkpoint(std::string_view state, std::uint64_t outputs) {
 
 void CommitLog::trim() {
   std::uint64_t first_kept = 0;
-  for (; checkpoints_.front().second + kLeastLife < nats::steady_time(); checkpoints_.pop_front())
+  for (; checkpoints_.front().second + kMinRetention < nats::steady_time(); checkpoints_.pop_front())
     first_kept = checkpoints_.front().first;
   if (first_kept != 0) retrier_([&] { jet_stream_.trim(stream_, first_kept); });
 }

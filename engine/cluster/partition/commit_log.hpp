@@ -23,7 +23,7 @@ inline const std::string kOutputs = "out";
 class CommitLog {
  public:
   /// What the earlier owners have left in the log.
-  struct Legacy {
+  struct RecoveredState {
     /// The latest checkpoint's state, or empty if there is no checkpoint.
     std::string state;
     /// How many output rows the earlier owners have committed.
@@ -38,9 +38,9 @@ class CommitLog {
 
   /// The sequence number of the claim's record, which is greater than that of any earlier claim.
   std::uint64_t epoch() const { return epoch_; }
-  std::uint64_t run() const { return head_.run; }
+  std::uint64_t run() const { return header_.run; }
 
-  Legacy legacy();
+  RecoveredState recover();
   void commit(const OutputRows& rows) { append(kOutputs, rows.encoded()); }
   /// Stores a checkpoint, which also records that the first `outputs` rows have been delivered. Trims the
   /// records that have long been obsolete.
@@ -57,7 +57,7 @@ class CommitLog {
   std::string stream_;
   nats::JetStream& jet_stream_;
   nats::Retrier& retrier_;
-  RecordHeader head_;
+  RecordHeader header_;
   std::uint64_t epoch_ = 0;
   std::uint64_t last_ = 0;
   /// For each checkpoint, the sequence number of its first record, and the steady time when this owner wrote

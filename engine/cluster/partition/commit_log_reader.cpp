@@ -11,8 +11,8 @@
 namespace weir::cluster {
 namespace {
 
-constexpr Nanos kTailStopPollPeriod = 200 * kMillisecond;
-constexpr Nanos kLongestEnding = 3 * kSecond;
+constexpr Nanos kReaderStopPollPeriod = 200 * kMillisecond;
+constexpr Nanos kReaderDrainTimeout = 3 * kSecond;
 
 }  // namespace
 
@@ -25,7 +25,7 @@ CommitLogReader::CommitLogReader(const PartitionedProject& project, std::size_t 
       log_(log),
       retrier_(name_, log, stop_.get_token()),
       jet_stream_(connection),
-      follower_(jet_stream_, stream_, subject_, after),
+      consumer_(jet_stream_, stream_, subject_, after),
       channel_(std::make_shared<Channel>(ChannelSize{}, waker_, output_worker.waker())),
       position_(after) {
   std::vector<InputRoute> routes(project.plan().streams.size());
@@ -33,11 +33,11 @@ CommitLogReader::CommitLogReader(const PartitionedProject& project, std::size_t 
     routes[id].shown_stream = id;
     layouts_.push_back(output_worker.executor().graph().stream(id).layout());
   }
-  output_worker.add_input({.channel = channel_, .by_binding = std::move(routes), .starts_live = true});
+  output_worker.add_input({.channel = channel_, .routes = std::move(routes), .starts_live = true});
   thread_ = start_thread([this] { run(); });
 }
 
-void CommitLogReader::show(const nats::Incoming& message) {
+void CommitLogReader::emit(const nats::Incoming& message) {
   const OutputRows record = OutputRows::decode(message.bytes);
   if (rows_so_far_ && record.before != rows_so_far_)
     log_.error(
@@ -50,24 +50,24 @@ void CommitLogReader::show(const nats::Incoming& message) {
   channel_->send();
 }
 
-void CommitLogReader::show_next() {
+void CommitLogReader::emit_next() {
   if (const EventCount::Ticket ticket = waker_->ticket(); channel_->is_full())
-    return waker_->wait_past(ticket, wall_time() + kTailStopPollPeriod);
-  if (const auto message = retrier_([&] { return follower_.next(kTailStopPollPeriod); })) show(*message);
+    return waker_->wait_past(ticket, wall_time() + kReaderStopPollPeriod);
+  if (const auto message = retrier_([&] { return consumer_.next(kReaderStopPollPeriod); })) emit(*message);
 }
 
 void CommitLogReader::run() {
   name_this_thread("tail");
   try {
-    while (!stop_.stop_requested()) show_next();
-    const Nanos deadline = nats::steady_time() + kLongestEnding;
+    while (!stop_.stop_requested()) emit_next();
+    const Nanos deadline = nats::steady_time() + kReaderDrainTimeout;
     const std::optional<nats::Stored> last = jet_stream_.last_of(stream_, subject_);
-    while (last && position_ < last->sequence && nats::steady_time() < deadline) show_next();
+    while (last && position_ < last->sequence && nats::steady_time() < deadline) emit_next();
   } catch (...) {
     log_.write(stop_.stop_requested() ? Log::Level::Debug : Log::Level::Error,
                fmt::format("{}: {}", name_, message_of(std::current_exception())));
   }
-  channel_->close(EndReason::Broken);
+  channel_->close(EndReason::Interrupted);
 }
 
 }  // namespace weir::cluster

@@ -24,8 +24,8 @@ class CommitLogReader {
 
  private:
   void run();
-  void show_next();
-  void show(const nats::Incoming& message);
+  void emit_next();
+  void emit(const nats::Incoming& message);
 
   std::string name_;
   std::string stream_;
@@ -34,7 +34,7 @@ class CommitLogReader {
   std::stop_source stop_;
   nats::Retrier retrier_;
   nats::JetStream jet_stream_;
-  nats::OrderedConsumer follower_;
+  nats::OrderedConsumer consumer_;
   std::vector<RowLayout> layouts_;
   std::shared_ptr<EventCount> waker_ = std::make_shared<EventCount>();
   std::shared_ptr<Channel> channel_;

@@ -13,7 +13,7 @@ InputLog::InputLog(const PartitionedProject& project, std::size_t partition, std
       subject_(project.input_subject(std::to_string(partition))),
       jet_stream_(jet_stream),
       retrier_(retrier),
-      follower_(jet_stream, stream_, subject_, position),
+      consumer_(jet_stream, stream_, subject_, position),
       position_(position) {
   for (plan::InputId input = 0; input < project.plan().inputs.size(); ++input)
     has_broadcast_ |= project.is_broadcast(input);
@@ -35,7 +35,7 @@ void InputLog::fetch(Nanos timeout) {
   constexpr std::size_t kMaxBytes = std::size_t{4} << 20U;
   const bool was_behind = pending_ != 0;
   for (std::size_t bytes = 0; bytes < kMaxBytes; timeout = 0) {
-    std::optional<nats::Incoming> message = retrier_([&] { return follower_.next(timeout); });
+    std::optional<nats::Incoming> message = retrier_([&] { return consumer_.next(timeout); });
     if (!message) break;
     bytes += message->bytes.size();
     pending_ = message->pending;
@@ -55,7 +55,7 @@ std::optional<nats::Stored> InputLog::broadcast_before(std::uint64_t sequence) {
 
 // Advances the position past other partitions' messages, so that a quiet partition does not mistake their
 // trimming for a loss.
-void InputLog::pass_over_others() {
+void InputLog::skip_other_partitions() {
   const std::uint64_t last = check_not_trimmed();
   if (last > position_ && retrier_([&] { return jet_stream_.first_after(stream_, subject_, position_); }))
     return;
@@ -69,7 +69,7 @@ void InputLog::pass_over_others() {
 std::optional<nats::Stored> InputLog::next(Nanos timeout) {
   if (fetched_.empty()) fetch(timeout);
   if (fetched_.empty()) {
-    if (timeout != 0 && nats::steady_time() >= next_check_) pass_over_others();
+    if (timeout != 0 && nats::steady_time() >= next_check_) skip_other_partitions();
     return std::nullopt;
   }
   latest_time_ = fetched_.front().time;

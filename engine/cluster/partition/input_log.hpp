@@ -35,7 +35,7 @@ class InputLog {
  private:
   void fetch(Nanos timeout);
   std::optional<nats::Stored> broadcast_before(std::uint64_t sequence);
-  void pass_over_others();
+  void skip_other_partitions();
   /// Throws an Error if unread messages were trimmed. Returns the sequence number of the stream's last
   /// message.
   std::uint64_t check_not_trimmed();
@@ -47,7 +47,7 @@ class InputLog {
   bool has_reached_end_ = false;
   nats::JetStream& jet_stream_;
   nats::Retrier& retrier_;
-  nats::OrderedConsumer follower_;
+  nats::OrderedConsumer consumer_;
   std::deque<nats::Incoming> fetched_;
   std::uint64_t position_;
   /// No broadcast message lies between `position_` and this sequence number.

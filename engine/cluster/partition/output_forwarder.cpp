@@ -16,12 +16,12 @@ OutputForwarder::Sink::Sink(const PartitionedProject::Sink& sink, const std::str
 OutputForwarder::Binding::Binding(const PartitionedProject& publisher,
                                   const PartitionedProject::Downstream& its_ends)
     : ends(its_ends),
-      way{.input = ends.project->plan().streams[ends.project->plan().inputs[ends.input].stream].path,
-          .name = publisher.plan().uri_of(ends.stream),
-          .brings_times = true,
-          .layout =
-              RowLayout(ends.project->plan().schema_of(ends.project->plan().inputs[ends.input].stream))},
-      mapper(RowLayout(publisher.plan().schema_of(ends.stream)), way.layout, ends.columns.sources) {}
+      descriptor{.input = ends.project->plan().streams[ends.project->plan().inputs[ends.input].stream].path,
+                 .name = publisher.plan().uri_of(ends.stream),
+                 .carries_times = true,
+                 .layout = RowLayout(
+                     ends.project->plan().schema_of(ends.project->plan().inputs[ends.input].stream))},
+      mapper(RowLayout(publisher.plan().schema_of(ends.stream)), descriptor.layout, ends.columns.sources) {}
 
 OutputForwarder::OutputForwarder(const PartitionedProject& project, std::size_t partition, std::uint64_t run,
                                  nats::Connection& connection, nats::Retrier& retrier, Log& log)
@@ -44,7 +44,7 @@ void OutputForwarder::deliver_to(Subscriber& subscriber, const std::vector<Outpu
   for (const OutputRows::Row& row : rows) {
     for (const Binding& binding : subscriber.bindings) {
       if (binding.ends.stream == row.stream)
-        subscriber.partitioner.add(subscriber.series, binding.ends.input, binding.way,
+        subscriber.partitioner.add(subscriber.series, binding.ends.input, binding.descriptor,
                                    {binding.mapper.map(row.bytes, arena_), row.time, row.claimed_time});
     }
   }

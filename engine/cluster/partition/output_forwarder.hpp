@@ -30,7 +30,7 @@ class OutputForwarder {
     Binding(const PartitionedProject& publisher, const PartitionedProject::Downstream& its_ends);
 
     const PartitionedProject::Downstream& ends;
-    journal::SourceDescriptor way;
+    journal::SourceDescriptor descriptor;
     RowMapper mapper;
   };
 

@@ -14,15 +14,16 @@
 namespace weir::cluster {
 
 /// An owner's state from its claim until it releases or loses the partition. Only the owner's thread uses it.
-class Owner::Tenure {
+class Owner::Epoch {
  public:
-  explicit Tenure(Owner& owner)
+  explicit Epoch(Owner& owner)
       : owner_(owner),
         project_(owner.project_),
         jet_stream_(owner.connection_),
         log_(project_, owner.partition_, jet_stream_, owner.retrier_),
-        legacy_(log_.legacy()),
-        partition_(project_, owner.partition_, std::exchange(legacy_.state, {}), legacy_.outputs, owner.log_),
+        recovered_(log_.recover()),
+        partition_(project_, owner.partition_, std::exchange(recovered_.state, {}), recovered_.outputs,
+                   owner.log_),
         input_(project_, owner.partition_, partition_.saved_position(), jet_stream_, owner.retrier_),
         forwarder_(project_, owner.partition_, log_.run(), owner.connection_, owner.retrier_, owner.log_),
         ticker_(project_.compiled.settings) {}
@@ -30,7 +31,7 @@ class Owner::Tenure {
   void run() {
     owner_.log_.info(fmt::format("{} is claimed", owner_.name_));
     publish_report();
-    if (legacy_.undelivered) forwarder_.deliver(*legacy_.undelivered);
+    if (recovered_.undelivered) forwarder_.deliver(*recovered_.undelivered);
     while (!owner_.is_released()) {
       const bool had_messages = run_round();
       start_sources();
@@ -42,13 +43,13 @@ class Owner::Tenure {
   }
 
  private:
-  static constexpr Nanos kLongestWait = 100 * kMillisecond;
+  static constexpr Nanos kMaxWait = 100 * kMillisecond;
 
   // A record is delivered before the next is committed, so a crash leaves at most the last one undelivered.
   bool run_round() {
     const Nanos wall = wall_time();
     const Nanos due = input_.has_reached_end() ? ticker_.next_due(partition_, wall) : kEndOfTime;
-    std::optional<nats::Stored> message = input_.next(due <= wall ? 0 : std::min(due - wall, kLongestWait));
+    std::optional<nats::Stored> message = input_.next(due <= wall ? 0 : std::min(due - wall, kMaxWait));
     if (!message) {
       if (due <= wall) input_.tick(ticker_.tick(partition_, wall));
       return false;
@@ -85,7 +86,7 @@ class Owner::Tenure {
   }
 
   void checkpoint() {
-    log_.checkpoint(partition_.save(input_.position()), std::max(partition_.rows_made(), legacy_.outputs));
+    log_.checkpoint(partition_.save(input_.position()), std::max(partition_.rows_made(), recovered_.outputs));
     unsaved_bytes_ = 0;
     checkpointed_at_ = nats::steady_time();
   }
@@ -108,9 +109,9 @@ class Owner::Tenure {
     for (plan::TableId id = 0; id < plan.tables.size(); ++id)
       report.rows[plan.tables[id].stream] = executor.table(id).size();
     for (const SourceRelay& source : sources_) {
-      if (report.fault.empty()) report.fault = source.fault();
+      if (report.fault.empty()) report.fault = source.current_error();
     }
-    next_report_ = nats::steady_time() + kLongestWait;
+    next_report_ = nats::steady_time() + kMaxWait;
     const std::scoped_lock lock(owner_.mutex_);
     owner_.report_ = std::move(report);
     owner_.behind_since_ = input_.behind_since();
@@ -120,7 +121,7 @@ class Owner::Tenure {
   const PartitionedProject& project_;
   nats::JetStream jet_stream_;
   CommitLog log_;
-  CommitLog::Legacy legacy_;
+  CommitLog::RecoveredState recovered_;
   Partition partition_;
   InputLog input_;
   OutputForwarder forwarder_;
@@ -145,7 +146,7 @@ Owner::Owner(const PartitionedProject& project, std::size_t index, std::size_t p
 void Owner::run() {
   name_this_thread(fmt::format("{} {}", project_.name(), partition_));
   try {
-    Tenure(*this).run();
+    Epoch(*this).run();
     log_.info(fmt::format("{} is handed over", name_));
   } catch (const Fenced& why) {
     log_.warning(fmt::format("{} is lost: {}", name_, why.what()));
@@ -164,7 +165,7 @@ void Owner::run() {
 PartitionReport Owner::report() const {
   const std::scoped_lock lock(mutex_);
   PartitionReport report = report_;
-  if (report.fault.empty()) report.fault = retrier_.fault();
+  if (report.fault.empty()) report.fault = retrier_.current_error();
   const Nanos wall = wall_time();
   report.lag_nanos = wall - std::min(wall, behind_since_);
   return report;

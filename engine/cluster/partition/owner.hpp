@@ -23,7 +23,7 @@ class Owner {
   PartitionReport report() const;
 
  private:
-  class Tenure;
+  class Epoch;
 
   void run();
 

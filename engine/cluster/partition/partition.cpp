@@ -28,12 +28,12 @@ Partition::Partition(const PartitionedProject& project, std::size_t number, std:
     // Every partition subscribes, even to streams that only the first publishes. Otherwise the others would
     // log those rows as unread.
     if (leaves_partitions(plan.streams[id]))
-      executor_.graph().stream(id).subscribe(publishers_.emplace_back(*this, id));
+      executor_.graph().stream(id).subscribe(output_receivers_.emplace_back(*this, id));
   }
   for (const bool is_shared : {true, false}) {
     for (plan::NodeId id = 0; id < plan.nodes.size(); ++id) {
       const Location& statement = plan.nodes[id].statement;
-      if (!statement.file || project.spread().is_shared[id] != is_shared) continue;
+      if (!statement.file || project.partition_plan().is_shared[id] != is_shared) continue;
       if (is_shared) shared_statements_.insert(statement.file_and_line());
       if (!is_shared) shared_statements_.erase(statement.file_and_line());
     }
@@ -41,17 +41,17 @@ Partition::Partition(const PartitionedProject& project, std::size_t number, std:
 }
 
 std::string Partition::save(std::uint64_t position) {
-  std::erase_if(marks_, [this](const auto& entry) {
-    if (entry.second.expiry >= latest_sending_) return false;
+  std::erase_if(series_states_, [this](const auto& entry) {
+    if (entry.second.expiry >= max_sent_at_) return false;
     series_bytes_ -= kSeriesOverhead + entry.first.size();
     return true;
   });
   std::string state;
   BinaryWriter out(state);
-  for (const std::uint64_t number :
-       {position, latest_message_, static_cast<std::uint64_t>(latest_sending_), rows_made_, marks_.size()})
+  for (const std::uint64_t number : {position, latest_message_, static_cast<std::uint64_t>(max_sent_at_),
+                                     rows_made_, series_states_.size()})
     out.number(number);
-  for (const auto& [series, series_state] : marks_) {
+  for (const auto& [series, series_state] : series_states_) {
     out.text(series);
     for (const std::uint64_t number :
          {series_state.next.serial, series_state.next.row, static_cast<std::uint64_t>(series_state.expiry)})
@@ -62,20 +62,20 @@ std::string Partition::save(std::uint64_t position) {
   return state;
 }
 
-Partition::Mark& Partition::mark_of(std::string_view series) {
-  if (const auto known = marks_.find(series); known != marks_.end()) return known->second;
+Partition::SeriesState& Partition::series_state_of(std::string_view series) {
+  if (const auto known = series_states_.find(series); known != series_states_.end()) return known->second;
   series_bytes_ += kSeriesOverhead + series.size();
-  return marks_[std::string(series)];
+  return series_states_[std::string(series)];
 }
 
 void Partition::restore(std::string_view state) {
   BinaryReader in(state);
   saved_position_ = in.number();
   latest_message_ = in.number();
-  latest_sending_ = static_cast<Nanos>(in.number());
+  max_sent_at_ = static_cast<Nanos>(in.number());
   rows_made_ = in.number();
   for (std::size_t left = in.count(); left > 0; --left) {
-    Mark& series_state = mark_of(in.text());
+    SeriesState& series_state = series_state_of(in.text());
     series_state = {{in.number(), in.number()}, static_cast<Nanos>(in.number())};
   }
   const SavedState saved = decode_state(in.text());
@@ -84,14 +84,14 @@ void Partition::restore(std::string_view state) {
 }
 
 std::uint64_t Partition::serial_of(const std::string& series) const {
-  const auto series_state = marks_.find(series);
-  return series_state == marks_.end() ? 0 : series_state->second.next.serial;
+  const auto series_state = series_states_.find(series);
+  return series_state == series_states_.end() ? 0 : series_state->second.next.serial;
 }
 
 void Partition::run(const nats::Stored& message) {
   BinaryReader in(message.bytes);
   const InputHeader header = InputHeader::read(in);
-  latest_sending_ = std::max(latest_sending_, header.sent_at);
+  max_sent_at_ = std::max(max_sent_at_, header.sent_at);
   if (executor_.options().clock == ClockKind::Arrival) executor_.advance_to(header.sent_at);
   if (header.tick && header.tick->after == latest_message_) executor_.advance_to(header.tick->time);
   latest_message_ = message.sequence;
@@ -99,18 +99,18 @@ void Partition::run(const nats::Stored& message) {
 }
 
 void Partition::open(const journal::SourceEvent& event) {
-  const std::optional<plan::InputId> input = find_input(executor_.plan(), event.way.input);
-  if (!input) throw Error(fmt::format("the log has rows for {}, which is no input", event.way.input));
+  const std::optional<plan::InputId> input = find_input(executor_.plan(), event.source.input);
+  if (!input) throw Error(fmt::format("the log has rows for {}, which is no input", event.source.input));
   // A client's rows have been checked where they were read.
   admissions_.erase(event.number);
-  admissions_.try_emplace(event.number, executor_, *input, event.way,
-                          event.way.brings_times ? std::nullopt : std::optional(std::vector<Column>()));
+  admissions_.try_emplace(event.number, executor_, *input, event.source,
+                          event.source.carries_times ? std::nullopt : std::optional(std::vector<Column>()));
 }
 
 void Partition::run(const InputPart& part) {
-  Mark& series_state = mark_of(part.series);
-  if (series_state.expiry < latest_sending_) series_state = {};
-  if (part.expires) series_state.expiry = shifted(latest_sending_, Deduplicator::kLifeOfKeys);
+  SeriesState& series_state = series_state_of(part.series);
+  if (series_state.expiry < max_sent_at_) series_state = {};
+  if (part.expires) series_state.expiry = shifted(max_sent_at_, Deduplicator::kKeyLifetime);
   RowNumber number = part.first;
   for (events_.start_frame(part.events); !events_.is_at_end();) {
     const journal::Event event = events_.next();
@@ -119,34 +119,34 @@ void Partition::run(const InputPart& part) {
       open(std::get<journal::SourceEvent>(event));
       continue;
     }
-    if (number >= series_state.next) admissions_.at(row->way).run(executor_, *row, ack_);
+    if (number >= series_state.next) admissions_.at(row->source_number).run(executor_, *row, ack_);
     ++number.row;
   }
   series_state.next = std::max(series_state.next, number);
 }
 
-bool Partition::is_error_of_all(plan::StreamId stream, const std::byte* row) const {
+bool Partition::is_shared_error(plan::StreamId stream, const std::byte* row) const {
   if (executor_.plan().streams[stream].path != "ERRORS") return false;
   const Column& statement = executor_.graph().stream(stream).layout()[kStatementOfError];
   return shared_statements_.contains(statement.place.load<Text>(row).view());
 }
 
 void Partition::publish(plan::StreamId stream, const std::byte* row) {
-  if (!is_first_ && (project_.is_shared(stream) || is_error_of_all(stream, row))) return;
-  if (outputs_.empty() || outputs_.back().bytes.size() >= kUsualMessage)
+  if (!is_first_ && (project_.is_shared(stream) || is_shared_error(stream, row))) return;
+  if (outputs_.empty() || outputs_.back().bytes.size() >= kTargetMessageBytes)
     outputs_.push_back({std::max(rows_made_, committed_)});
   OutputRows& record = outputs_.back();
   const std::size_t start = record.bytes.size();
   record.add({stream, executor_.now(), executor_.claimed_time(), row},
              executor_.graph().stream(stream).layout());
-  const bool fits = record.bytes.size() - start <= kLargestOutputRow;
+  const bool fits = record.bytes.size() - start <= kMaxOutputRowBytes;
   if (fits && rows_made_++ >= committed_) return;
   record.bytes.resize(start);
   if (--record.count == 0) outputs_.pop_back();
   if (fits) return;
   const std::string why =
       fmt::format("the row is larger than {}, which is the limit for what leaves a partition",
-                  size_text(kLargestOutputRow));
+                  size_text(kMaxOutputRowBytes));
   if (executor_.plan().streams[stream].role != plan::Stream::Role::Faults)
     return executor_.fail_subscriber(stream, why, row);
   log_.error(fmt::format("{}: {}", executor_.plan().uri_of(stream), why));

@@ -39,15 +39,15 @@ class Partition {
   const Executor& executor() const { return executor_; }
 
  private:
-  struct Mark {
+  struct SeriesState {
     /// Rows before this number are duplicates.
     RowNumber next;
     /// When the series is forgotten, measured by the senders' wall times, or kEndOfTime for never.
     Nanos expiry = kEndOfTime;
   };
 
-  struct Publisher final : RowReceiver {
-    Publisher(Partition& its_partition, plan::StreamId its_stream)
+  struct OutputReceiver final : RowReceiver {
+    OutputReceiver(Partition& its_partition, plan::StreamId its_stream)
         : partition(its_partition), stream(its_stream) {}
     void receive(const std::byte* row) override { partition.publish(stream, row); }
 
@@ -55,18 +55,18 @@ class Partition {
     plan::StreamId stream;
   };
 
-  Mark& mark_of(std::string_view series);
+  SeriesState& series_state_of(std::string_view series);
   void restore(std::string_view state);
   void run(const InputPart& part);
   void open(const journal::SourceEvent& event);
   void publish(plan::StreamId stream, const std::byte* row);
-  bool is_error_of_all(plan::StreamId stream, const std::byte* row) const;
+  bool is_shared_error(plan::StreamId stream, const std::byte* row) const;
 
   const PartitionedProject& project_;
   Log& log_;
   bool is_first_;
   Executor executor_;
-  std::deque<Publisher> publishers_;
+  std::deque<OutputReceiver> output_receivers_;
   /// The file and line of each statement that only broadcast rows feed. Every partition has the same errors
   /// there, so only the first publishes them.
   std::set<std::string, std::less<>> shared_statements_;
@@ -75,9 +75,9 @@ class Partition {
   /// Keyed by the number of the source descriptor within the current message.
   std::map<std::uint64_t, RowAdmission> admissions_;
   PublishAck ack_;
-  std::map<std::string, Mark, std::less<>> marks_;
+  std::map<std::string, SeriesState, std::less<>> series_states_;
   std::size_t series_bytes_ = 0;
-  Nanos latest_sending_ = kNoTime;
+  Nanos max_sent_at_ = kNoTime;
   std::uint64_t latest_message_ = 0;
   std::uint64_t saved_position_ = 0;
 

@@ -25,7 +25,7 @@ FileChoice FileChoice::of(std::string path, const Settings& settings) {
   return {std::move(path), format_of(settings, is_json ? FileFormat::JsonLines : FileFormat::Csv), is_gzip};
 }
 
-std::unique_ptr<FileReader> FileChoice::unpacked(std::unique_ptr<FileReader> file) const {
+std::unique_ptr<FileReader> FileChoice::decompressed(std::unique_ptr<FileReader> file) const {
   return is_gzip ? gzip_reader(std::move(file), path) : std::move(file);
 }
 

@@ -17,8 +17,8 @@ struct FileChoice {
 
   static FileChoice of(std::string path, const Settings& settings);
   /// Opens the file, and decompresses it if it is gzip.
-  std::unique_ptr<FileReader> open(FileSystem& files) const { return unpacked(files.open(path)); }
-  std::unique_ptr<FileReader> unpacked(std::unique_ptr<FileReader> file) const;
+  std::unique_ptr<FileReader> open(FileSystem& files) const { return decompressed(files.open(path)); }
+  std::unique_ptr<FileReader> decompressed(std::unique_ptr<FileReader> file) const;
 };
 
 /// Reads the key `file`. The path may be a glob.

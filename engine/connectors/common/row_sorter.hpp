@@ -11,13 +11,13 @@ namespace weir {
 class RowSorter {
  public:
   RowSorter(RowLayout layout, RowOrder order, std::size_t max_bytes)
-      : layout_(std::move(layout)), order_(order), most_bytes_(max_bytes) {}
+      : layout_(std::move(layout)), order_(order), max_bytes_(max_bytes) {}
 
   /// Copies the batch's rows. Throws an Error that mentions `name` once the rows take more than `max_bytes`.
-  void take(const Batch& batch, const std::string& name);
+  void add(const Batch& batch, const std::string& name);
   /// Fills the batch, with rejected rows first. Call this after the last `add`. Returns true if the batch is
   /// full, and false once no rows are left.
-  bool give(Batch& batch);
+  bool emit_into(Batch& batch);
 
  private:
   struct Row {
@@ -27,11 +27,11 @@ class RowSorter {
 
   RowLayout layout_;
   RowOrder order_;
-  std::size_t most_bytes_;
+  std::size_t max_bytes_;
   Arena bytes_;
   std::deque<Row> rows_;
   Batch rejected_{0};
-  std::size_t rejected_given_ = 0;
+  std::size_t rejected_emitted_ = 0;
   bool is_sorted_ = false;
 };
 

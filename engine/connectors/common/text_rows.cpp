@@ -35,20 +35,20 @@ void TextRows::start(FileReader& file, const std::string& name, FileFormat forma
 
 bool TextRows::add_rows(Batch& batch) {
   if (!sorter_) return read_rows(batch);
-  hold_rows();
+  read_into_sorter();
   return false;
 }
 
-void TextRows::hold_rows() {
+void TextRows::read_into_sorter() {
   for (bool has_more = true; has_more;) {
     unsorted_.clear();
     try {
       has_more = read_rows(unsorted_);
     } catch (const Error&) {
-      sorter_->take(unsorted_, name_);
+      sorter_->add(unsorted_, name_);
       throw;
     }
-    sorter_->take(unsorted_, name_);
+    sorter_->add(unsorted_, name_);
   }
 }
 
@@ -69,14 +69,14 @@ inline void TextRows::add(const std::byte* row, Batch& batch) {
   }
   if (!target_.time_column) return batch.add_row(row, kNoTime);
   const auto time = target_.layout.parts()[*target_.time_column].place.load<Nanos>(row);
-  if (time < greatest_time_ && !sorter_)
+  if (time < max_time_ && !sorter_)
     return batch.add({.row = row, .time = time, .origin = batch.keep(reader_->origin())});
-  greatest_time_ = time;
+  max_time_ = time;
   batch.add_row(row, time);
 }
 
 void TextRows::reject_rest(Batch& batch) {
-  if (!reader_->give_up_rest()) return;
+  if (!reader_->reject_rest()) return;
   std::byte* row = batch.arena().allocate(target_.layout.size());
   for (const Column& column : target_.layout.columns()) column.write(row, {});
   add(row, batch);

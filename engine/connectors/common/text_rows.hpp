@@ -32,13 +32,13 @@ class TextRows {
   /// be sorted go to the sorter instead of the batch.
   bool add_rows(Batch& batch);
   /// Adds the sorted rows, after the last text has been read. Returns true if the batch is full.
-  bool add_sorted_rows(Batch& batch) { return sorter_ && sorter_->give(batch); }
+  bool add_sorted_rows(Batch& batch) { return sorter_ && sorter_->emit_into(batch); }
   /// For text that breaks off: rejects what there is of its last line, as that may be cut short.
   void reject_rest(Batch& batch);
 
  private:
   bool read_rows(Batch& batch);
-  void hold_rows();
+  void read_into_sorter();
   void add(const std::byte* row, Batch& batch);
 
   const TextTarget& target_;
@@ -46,7 +46,7 @@ class TextRows {
   std::string name_;
   std::unique_ptr<FileReader> decoder_;
   std::unique_ptr<RowReader> reader_;
-  Nanos greatest_time_ = kNoTime;
+  Nanos max_time_ = kNoTime;
   std::optional<RowSorter> sorter_;
   Batch unsorted_{ChannelSize{}.batch_rows};
 };

@@ -18,13 +18,14 @@ using File = Source::Resumption::File;
 
 void add_to(FileFingerprint& read, std::string_view bytes) {
   if (read.size < FileFingerprint::kHeadSize)
-    read.head_check = crc32_of(bytes.substr(0, FileFingerprint::kHeadSize - read.size), read.head_check);
-  read.check = crc32_of(bytes, read.check);
+    read.head_checksum =
+        crc32_of(bytes.substr(0, FileFingerprint::kHeadSize - read.size), read.head_checksum);
+  read.checksum = crc32_of(bytes, read.checksum);
   read.size += bytes.size();
 }
 
 /// The file's size and modification time, as text. Empty if they cannot be read.
-std::string stamp_of(const std::string& path) {
+std::string modification_stamp(const std::string& path) {
   std::error_code unknown;
   const std::uintmax_t size = std::filesystem::file_size(path, unknown);
   const auto time = std::filesystem::last_write_time(path, unknown);
@@ -33,9 +34,10 @@ std::string stamp_of(const std::string& path) {
 
 }  // namespace
 
-class FileOffsetTracker::Watched final : public FileReader {
+class FileOffsetTracker::FingerprintingReader final : public FileReader {
  public:
-  Watched(std::shared_ptr<FileReader> file, FileFingerprint& read) : file_(std::move(file)), read_(read) {}
+  FingerprintingReader(std::shared_ptr<FileReader> file, FileFingerprint& read)
+      : file_(std::move(file)), read_(read) {}
 
   std::optional<std::size_t> read(std::span<char> buffer) override {
     const std::optional<std::size_t> size = file_->read(buffer);
@@ -50,7 +52,7 @@ class FileOffsetTracker::Watched final : public FileReader {
 };
 
 std::unique_ptr<FileReader> FileOffsetTracker::watch(std::shared_ptr<FileReader> file) {
-  return std::make_unique<Watched>(std::move(file), read_);
+  return std::make_unique<FingerprintingReader>(std::move(file), read_);
 }
 
 void FileOffsetTracker::annotate(Batch& batch, Extent extent) {
@@ -69,7 +71,7 @@ FileOffsets::FileOffsets(const ConnectorRequest& request, RowOrder order)
       log_(request.log),
       is_sorted_(order != RowOrder::AsWritten) {}
 
-FileFingerprint FileOffsets::start_of(const std::string& path, std::uint64_t size) const {
+FileFingerprint FileOffsets::prefix_fingerprint(const std::string& path, std::uint64_t size) const {
   FileFingerprint read;
   if (!files_.is_file(path)) return read;
   const std::unique_ptr<FileReader> file = files_.open(path);
@@ -84,19 +86,20 @@ FileFingerprint FileOffsets::start_of(const std::string& path, std::uint64_t siz
 }
 
 bool FileOffsets::starts_with(const std::string& path, const FileFingerprint& read) const {
-  if (start_of(path, std::min(read.size, FileFingerprint::kHeadSize)).head_check != read.head_check)
+  if (prefix_fingerprint(path, std::min(read.size, FileFingerprint::kHeadSize)).head_checksum !=
+      read.head_checksum)
     return false;
   // A sorted file must not have grown, as new rows may sort before those already taken. Reading one more byte
   // detects that.
-  const FileFingerprint found = start_of(path, read.size + (is_sorted_ ? 1 : 0));
-  return found.size == read.size && found.check == read.check;
+  const FileFingerprint found = prefix_fingerprint(path, read.size + (is_sorted_ ? 1 : 0));
+  return found.size == read.size && found.checksum == read.checksum;
 }
 
-const File* FileOffsets::before_renaming(const std::string& path, const Source::Resumption& earlier) const {
-  const std::uint32_t head_check = start_of(path, FileFingerprint::kHeadSize).head_check;
+const File* FileOffsets::find_renamed(const std::string& path, const Source::Resumption& earlier) const {
+  const std::uint32_t head_check = prefix_fingerprint(path, FileFingerprint::kHeadSize).head_checksum;
   for (const auto& [name, file] : earlier.files) {
     if (file.rows == 0 || file.read.size == 0) continue;
-    if (file.read.size >= FileFingerprint::kHeadSize && file.read.head_check != head_check) continue;
+    if (file.read.size >= FileFingerprint::kHeadSize && file.read.head_checksum != head_check) continue;
     if (!starts_with(path, file.read) || starts_with(std::filesystem::path(folder_) / name, file.read))
       continue;
     log_.info(fmt::format("{} is the file that was called {}, and goes on after its {}", path, name,
@@ -106,19 +109,19 @@ const File* FileOffsets::before_renaming(const std::string& path, const Source::
   return nullptr;
 }
 
-std::optional<FileOffsetTracker> FileOffsets::in(const std::string& path,
-                                                 const Source::Resumption& earlier) const {
+std::optional<FileOffsetTracker> FileOffsets::tracker_for(const std::string& path,
+                                                          const Source::Resumption& earlier) const {
   const std::string name = name_of(path);
-  const std::string stamp = stamp_of(path);
+  const std::string stamp = modification_stamp(path);
   const File known = earlier.files.contains(name) ? earlier.files.at(name) : File{};
   if (!stamp.empty() && stamp == known.stamp) return std::nullopt;
   if (known.rows != 0 && starts_with(path, known.read))
     return FileOffsetTracker(name, {known.rows, known.read, stamp});
-  if (const File* renamed = before_renaming(path, earlier))
+  if (const File* renamed = find_renamed(path, earlier))
     return FileOffsetTracker(name, {renamed->rows, renamed->read, stamp});
   if (known.rows == 0) return FileOffsetTracker(name, {.stamp = stamp});
   if (!earlier.is_table && known.read.size >= FileFingerprint::kHeadSize &&
-      start_of(path, FileFingerprint::kHeadSize).head_check == known.read.head_check)
+      prefix_fingerprint(path, FileFingerprint::kHeadSize).head_checksum == known.read.head_checksum)
     throw Error(fmt::format(
         "{} has been edited since {} taken from it, so there is no telling which are new\n  hint: "
         "put it back as it was. Or give it another name, and all of it is read again",

@@ -27,7 +27,7 @@ class FileOffsetTracker {
   void annotate(Batch& batch, Extent extent);
 
  private:
-  class Watched;
+  class FingerprintingReader;
 
   std::string name_;
   Source::Resumption::File known_;
@@ -42,16 +42,17 @@ class FileOffsets {
 
   /// Returns nothing for a file that was read whole and has not changed since. Throws an Error if the part
   /// that was already read has been edited.
-  std::optional<FileOffsetTracker> in(const std::string& path, const Source::Resumption& earlier) const;
-  FileOffsetTracker at_start_of(const std::string& path) const { return {name_of(path), {}}; }
+  std::optional<FileOffsetTracker> tracker_for(const std::string& path,
+                                               const Source::Resumption& earlier) const;
+  FileOffsetTracker tracker_from_start(const std::string& path) const { return {name_of(path), {}}; }
 
  private:
   std::string name_of(const std::string& path) const { return name_in_config(path, settings_, folder_); }
-  FileFingerprint start_of(const std::string& path, std::uint64_t size) const;
+  FileFingerprint prefix_fingerprint(const std::string& path, std::uint64_t size) const;
   bool starts_with(const std::string& path, const FileFingerprint& read) const;
   /// Returns the journal's record of this file under an earlier name, or null.
-  const Source::Resumption::File* before_renaming(const std::string& path,
-                                                  const Source::Resumption& earlier) const;
+  const Source::Resumption::File* find_renamed(const std::string& path,
+                                               const Source::Resumption& earlier) const;
 
   Settings settings_;
   std::string folder_;

@@ -115,7 +115,7 @@ class StreamFileSink final : public FileSink {
     return resumed_.emplace(resumption, target, key(), header(), log()).rows();
   }
 
-  void hear(const ControlMessage& control_message) override {
+  void on_control_message(const ControlMessage& control_message) override {
     control_message.kind == ControlMessage::Kind::Start ? resumed_->start_at(control_message.position)
                                                         : resumed_->sync();
   }
@@ -147,7 +147,7 @@ class TableFileSink final : public FileSink {
 
   std::optional<std::uint64_t> resume(const Resumption& resumption) override {
     disk_ = &resumption.disk;
-    note_path_ = fmt::format("{}/{:016x}.export", resumption.folder, Fingerprint().add(key()).value());
+    marker_path_ = fmt::format("{}/{:016x}.export", resumption.folder, Fingerprint().add(key()).value());
     return Sink::resume(resumption);
   }
 
@@ -155,11 +155,11 @@ class TableFileSink final : public FileSink {
 
   void close() override {
     FileWriter& exported = file();
-    const bool is_own_file = disk_ != nullptr && disk_->size_of(note_path_);
+    const bool is_own_file = disk_ != nullptr && disk_->size_of(marker_path_);
     if (!is_own_file)
       keep_old_rows(disk_ != nullptr ? "it is not known to be from this journal" : kHasNoJournal);
     exported.close();
-    if (!is_own_file && disk_ != nullptr) replace_file(*disk_, note_path_, "");
+    if (!is_own_file && disk_ != nullptr) replace_file(*disk_, marker_path_, "");
   }
 
   void abort() override {
@@ -177,7 +177,7 @@ class TableFileSink final : public FileSink {
   /// Null without a journal. An empty marker file in the journal's folder records that the project has
   /// exported to this file before.
   Disk* disk_ = nullptr;
-  std::string note_path_;
+  std::string marker_path_;
 };
 
 }  // namespace

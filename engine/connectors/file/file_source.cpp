@@ -14,16 +14,16 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kMostSortedBytes = std::size_t{4} << 30U;
+constexpr std::size_t kMaxSortedBytes = std::size_t{4} << 30U;
 
 /// Drops a log message that differs from an earlier one only in the file's name, as the files of a glob are
 /// mostly alike.
-class LogOfFiles final : public Log {
+class FileLogFilter final : public Log {
  public:
-  explicit LogOfFiles(Log& log) : log_(log) {}
+  explicit FileLogFilter(Log& log) : log_(log) {}
 
   void write(Level level, std::string_view message) override {
-    if (said_.emplace(message.substr(message.starts_with(file) ? file.size() : 0)).second)
+    if (logged_.emplace(message.substr(message.starts_with(file) ? file.size() : 0)).second)
       log_.write(level, message);
   }
 
@@ -31,7 +31,7 @@ class LogOfFiles final : public Log {
 
  private:
   Log& log_;
-  std::set<std::string> said_;
+  std::set<std::string> logged_;
 };
 
 class FileSource final : public Source {
@@ -54,23 +54,23 @@ class FileSource final : public Source {
   bool resume(const Resumption& resumption) override {
     if (!std::ranges::all_of(list_.all(), is_plain_file, &FileChoice::path)) return false;
     for (const FileChoice& file : list_.all()) {
-      if (auto offset_tracker = file_offsets_.in(file.path, resumption))
-        parts_.push_back({{file}, std::move(offset_tracker)});
+      if (auto offset_tracker = file_offsets_.tracker_for(file.path, resumption))
+        groups_.push_back({{file}, std::move(offset_tracker)});
     }
     return is_resumed_ = true;
   }
 
   void open() override {
-    if (!is_resumed_) parts_.push_back({list_.all()});
+    if (!is_resumed_) groups_.push_back({list_.all()});
     if (list_.all().size() > 1) total_bytes_ = total_size_of(paths_matching(path_));
-    if (!parts_.empty()) open_next();
+    if (!groups_.empty()) open_next();
   }
 
   bool read(Batch& batch) override {
-    if (parts_.empty()) return false;
+    if (groups_.empty()) return false;
     // The next group is opened only now, so that the previous group's last rows count even if this fails.
     if (files_opened_ == 0) open_next();
-    std::optional<FileOffsetTracker>& offset_tracker = parts_.front().offset_tracker;
+    std::optional<FileOffsetTracker>& offset_tracker = groups_.front().offset_tracker;
     bool has_more = true;
     try {
       has_more = is_sorted() ? read_sorted(batch) : read_files(batch);
@@ -82,14 +82,14 @@ class FileSource final : public Source {
       offset_tracker->annotate(
           batch, has_more ? FileOffsetTracker::Extent::Partial : FileOffsetTracker::Extent::Whole);
     if (has_more) return true;
-    parts_.pop_front();
+    groups_.pop_front();
     files_opened_ = 0;
-    return !parts_.empty();
+    return !groups_.empty();
   }
 
  private:
   /// Files whose rows are sorted together. Under a journal, each file is a group of its own.
-  struct Part {
+  struct FileGroup {
     std::vector<FileChoice> files;
     std::optional<FileOffsetTracker> offset_tracker = {};
   };
@@ -109,13 +109,13 @@ class FileSource final : public Source {
   }
 
   void open_next() {
-    const FileChoice& choice = parts_.front().files[files_opened_];
+    const FileChoice& choice = groups_.front().files[files_opened_];
     bytes_before_ = progress().done;
-    std::optional<FileOffsetTracker>& offset_tracker = parts_.front().offset_tracker;
-    file_ = offset_tracker ? choice.unpacked(offset_tracker->watch(files_.open(choice.path)))
+    std::optional<FileOffsetTracker>& offset_tracker = groups_.front().offset_tracker;
+    file_ = offset_tracker ? choice.decompressed(offset_tracker->watch(files_.open(choice.path)))
                            : choice.open(files_);
     if (files_opened_ == 0) {
-      rows_.emplace(target_, log_, kMostSortedBytes);
+      rows_.emplace(target_, log_, kMaxSortedBytes);
       has_read_all_ = false;
     }
     log_.file = file_name(choice.path, FileSystem::Use::Read);
@@ -129,7 +129,7 @@ class FileSource final : public Source {
     const bool may_wait = !file_->progress().total;
     for (bool has_filled = false; !rows_->add_rows(batch); has_filled = true) {
       if (rows_->reader().at_end()) {
-        if (files_opened_ == parts_.front().files.size()) return false;
+        if (files_opened_ == groups_.front().files.size()) return false;
         open_next();
         break;
       }
@@ -145,9 +145,9 @@ class FileSource final : public Source {
   TextTarget target_;
   FileOffsets file_offsets_;
   FileSystem& files_;
-  LogOfFiles log_;
+  FileLogFilter log_;
   /// The groups that have not been read to their end.
-  std::deque<Part> parts_;
+  std::deque<FileGroup> groups_;
   bool is_resumed_ = false;
 
   std::size_t files_opened_ = 0;

@@ -28,7 +28,7 @@ class FollowedSource final : public Source {
     // Clear the stamps, so that a file that was read whole before it was followed is not skipped.
     Resumption growing = resumption;
     for (auto& [name, file] : growing.files) file.stamp.clear();
-    offset_tracker_ = file_offsets_.in(choice_.path, growing);
+    offset_tracker_ = file_offsets_.tracker_for(choice_.path, growing);
     return true;
   }
 
@@ -46,8 +46,8 @@ class FollowedSource final : public Source {
     if (offset_tracker_) offset_tracker_->annotate(batch, FileOffsetTracker::Extent::Partial);
     if (!is_rotated) return true;
     log_.info(fmt::format("{} was rotated, and is read from its start", name()));
-    file_->start_again();
-    if (offset_tracker_) offset_tracker_ = file_offsets_.at_start_of(choice_.path);
+    file_->reopen();
+    if (offset_tracker_) offset_tracker_ = file_offsets_.tracker_from_start(choice_.path);
     start_rows();
     return true;
   }

@@ -42,46 +42,46 @@ ResumedFile::ResumedFile(const Sink::Resumption& resumption, FileChoice choice, 
                          std::string header, Log& log)
     : disk_(resumption.disk),
       choice_(std::move(choice)),
-      note_path_(fmt::format("{}/{:016x}.sink", resumption.folder, Fingerprint().add(key).value())),
+      offset_path_(fmt::format("{}/{:016x}.sink", resumption.folder, Fingerprint().add(key).value())),
       log_(log),
       pin_(resumption.pin),
-      now_{*resumption.now, 0, 0, std::move(header)} {
-  const std::optional<Note> saved = read_note();
+      current_{*resumption.now, 0, 0, std::move(header)} {
+  const std::optional<SavedOffset> saved = read_offset_file();
   const bool is_known = saved && saved->position.run == resumption.now->run;
-  if (is_known) now_.position.rows = std::min(saved->position.rows, resumption.now->rows);
+  if (is_known) current_.position.rows = std::min(saved->position.rows, resumption.now->rows);
   if (!is_known) {
     move_aside("it is not from this journal");
-  } else if (!has_noted_bytes(*saved)) {
+  } else if (!file_matches(*saved)) {
     move_aside("it is not as the daemon left it");
   } else if (resumption.is_ahead(choice_.path, rows_in_file(*saved))) {
-    now_.position = *resumption.now;
+    current_.position = *resumption.now;
     move_aside("it has rows that the journal has lost");
   } else {
     if (const std::uint64_t more = disk_.size_of(choice_.path).value_or(0) - saved->length; more != 0)
       log_.info(fmt::format("{} is cut back by {} to where it was last synced, and gets any later rows again",
                             choice_.path, counted(more, "byte")));
     file_ = disk_.append_to(choice_.path, saved->length);
-    if (saved->length != 0 && saved->header == now_.header) {
-      now_ = *saved;
-      pin_->rows = now_.position.rows;
+    if (saved->length != 0 && saved->header == current_.header) {
+      current_ = *saved;
+      pin_->rows = current_.position.rows;
       return;
     }
     file_->sync();
     move_aside("the stream has other columns now");
   }
   last_bytes_.clear();
-  write_note();
+  write_offset_file();
   file_ = disk_.append_to(choice_.path, 0);
   disk_.sync_folder(folder_of(choice_.path));
-  write(now_.header, 0);
+  write(current_.header, 0);
 }
 
-std::optional<ResumedFile::Note> ResumedFile::read_note() const {
-  if (!disk_.size_of(note_path_)) return std::nullopt;
+std::optional<ResumedFile::SavedOffset> ResumedFile::read_offset_file() const {
+  if (!disk_.size_of(offset_path_)) return std::nullopt;
   try {
-    const journal::FileHeader file_header = journal::read_head(disk_, note_path_, kKind);
+    const journal::FileHeader file_header = journal::read_header(disk_, offset_path_, kKind);
     BinaryReader in(file_header.contents);
-    return Note{{in.number(), in.number()}, in.number(), in.number(), std::string(in.text())};
+    return SavedOffset{{in.number(), in.number()}, in.number(), in.number(), std::string(in.text())};
   } catch (const journal::CorruptFile& error) {
     throw Error(
         fmt::format("{}\n  hint: remove it. {} is then moved aside, and a new one gets the rows from now "
@@ -90,17 +90,18 @@ std::optional<ResumedFile::Note> ResumedFile::read_note() const {
   }
 }
 
-void ResumedFile::write_note() const {
+void ResumedFile::write_offset_file() const {
   std::string contents;
   BinaryWriter out(contents);
-  for (const std::uint64_t number : {now_.position.run, now_.position.rows, now_.length, now_.check})
+  for (const std::uint64_t number :
+       {current_.position.run, current_.position.rows, current_.length, current_.check})
     out.number(number);
-  out.text(now_.header);
-  replace_file(disk_, note_path_, journal::head_of(kKind, contents));
-  pin_->rows = now_.position.rows;
+  out.text(current_.header);
+  replace_file(disk_, offset_path_, journal::encode_header(kKind, contents));
+  pin_->rows = current_.position.rows;
 }
 
-bool ResumedFile::has_noted_bytes(const Note& saved) {
+bool ResumedFile::file_matches(const SavedOffset& saved) {
   if (saved.length == 0) return true;
   if (disk_.size_of(choice_.path).value_or(0) < saved.length) return false;
   const std::size_t size = std::min<std::uint64_t>(saved.length, kCheckedBytes);
@@ -108,7 +109,7 @@ bool ResumedFile::has_noted_bytes(const Note& saved) {
   return crc32_of(last_bytes_) == saved.check;
 }
 
-std::uint64_t ResumedFile::rows_in_file(const Note& saved) const {
+std::uint64_t ResumedFile::rows_in_file(const SavedOffset& saved) const {
   if (disk_.size_of(choice_.path).value_or(0) <= (choice_.is_gzip ? 0 : saved.header.size())) return 0;
   const std::uint64_t later_records = count_records(disk_, choice_, saved.length);
   const bool counts_header = saved.length == 0 && !saved.header.empty() && later_records != 0;
@@ -118,8 +119,8 @@ std::uint64_t ResumedFile::rows_in_file(const Note& saved) const {
 void ResumedFile::move_aside(std::string_view why) const { keep_old_file(disk_, choice_.path, why, log_); }
 
 void ResumedFile::start_at(StreamOffset position) {
-  if (position.rows == now_.position.rows) return;
-  now_.position = position;
+  if (position.rows == current_.position.rows) return;
+  current_.position = position;
   is_synced_ = false;
   sync();
 }
@@ -127,7 +128,7 @@ void ResumedFile::start_at(StreamOffset position) {
 void ResumedFile::append(std::string_view bytes) {
   if (bytes.empty()) return;
   file_->append(bytes);
-  now_.length += bytes.size();
+  current_.length += bytes.size();
   last_bytes_ += last_of(bytes);
   last_bytes_.erase(0, last_bytes_.size() - last_of(last_bytes_).size());
 }
@@ -139,15 +140,15 @@ void ResumedFile::write(std::string_view lines, std::size_t rows) {
   }
   is_synced_ = false;
   writer_->write(lines);
-  now_.position.rows += rows;
+  current_.position.rows += rows;
 }
 
 void ResumedFile::sync() {
   if (std::exchange(is_synced_, true)) return;
   if (writer_) std::exchange(writer_, nullptr)->close();
   file_->sync();
-  now_.check = crc32_of(last_bytes_);
-  write_note();
+  current_.check = crc32_of(last_bytes_);
+  write_offset_file();
 }
 
 }  // namespace weir

@@ -21,13 +21,13 @@ class ResumedFile {
   ResumedFile(const Sink::Resumption& resumption, FileChoice choice, const std::string& key,
               std::string header, Log& log);
 
-  std::uint64_t rows() const { return now_.position.rows; }
+  std::uint64_t rows() const { return current_.position.rows; }
   void start_at(StreamOffset position);
   void write(std::string_view lines, std::size_t rows);
   void sync();
 
  private:
-  struct Note {
+  struct SavedOffset {
     StreamOffset position;
     std::uint64_t length = 0;
     /// The CRC of the file's last bytes, by which the file is recognized after a restart.
@@ -36,20 +36,20 @@ class ResumedFile {
   };
   class Appender;
 
-  std::optional<Note> read_note() const;
-  void write_note() const;
-  bool has_noted_bytes(const Note& saved);
+  std::optional<SavedOffset> read_offset_file() const;
+  void write_offset_file() const;
+  bool file_matches(const SavedOffset& saved);
   /// The number of the stream's last row that the file has.
-  std::uint64_t rows_in_file(const Note& saved) const;
+  std::uint64_t rows_in_file(const SavedOffset& saved) const;
   void move_aside(std::string_view why) const;
   void append(std::string_view bytes);
 
   Disk& disk_;
   FileChoice choice_;
-  std::string note_path_;
+  std::string offset_path_;
   Log& log_;
   std::shared_ptr<journal::RetentionPin> pin_;
-  Note now_;
+  SavedOffset current_;
   std::string last_bytes_;
   bool is_synced_ = true;
   std::unique_ptr<DiskFile> file_;

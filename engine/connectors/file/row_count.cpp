@@ -68,7 +68,7 @@ class RecordCounter {
 std::uint64_t count_records(Disk& disk, const FileChoice& file, std::uint64_t offset) {
   RecordCounter counter(file.format);
   const std::unique_ptr<FileReader> text =
-      file.unpacked(std::make_unique<DiskReader>(disk, file.path, offset));
+      file.decompressed(std::make_unique<DiskReader>(disk, file.path, offset));
   std::vector<char> buffer(std::size_t{64} * 1024);
   try {
     while (const auto size = text->read(buffer)) counter.add({buffer.data(), *size});

@@ -15,24 +15,24 @@
 namespace weir {
 namespace {
 
-constexpr std::int64_t kLargest = std::numeric_limits<std::int64_t>::max();
+constexpr std::int64_t kMaxLong = std::numeric_limits<std::int64_t>::max();
 
 /// A config key of the source, with its default and its allowed range.
 struct Key {
   const char* name;
   Type::Kind type;
   std::int64_t by_default;
-  std::int64_t least = -kLargest - 1;
-  std::int64_t most = kLargest;
+  std::int64_t min = -kMaxLong - 1;
+  std::int64_t max = kMaxLong;
   std::string_view range_in_words = {};
 };
 
 constexpr Nanos kOpeningBellOf2024 = 1'704'205'800 * kSecond;
 
-constexpr Key kRows{"generate.rows", Type::Long, 1'000'000, 0, kLargest, "0 or more"};
+constexpr Key kRows{"generate.rows", Type::Long, 1'000'000, 0, kMaxLong, "0 or more"};
 constexpr Key kSeed{"generate.seed", Type::Long, 1};
-constexpr Key kSymbols{"generate.symbols",           Type::Long,         100, 1,
-                       TradeGenerator::kMostSymbols, "from 1 to 100,000"};
+constexpr Key kSymbols{"generate.symbols",          Type::Long,         100, 1,
+                       TradeGenerator::kMaxSymbols, "from 1 to 100,000"};
 constexpr Key kStart{"generate.start", Type::Timestamp, kOpeningBellOf2024};
 constexpr Key kStep{"generate.step", Type::Interval, kMillisecond, 0, kWeek, "from 0 to 1 week"};
 
@@ -40,7 +40,7 @@ std::int64_t value_of(const Key& key, const Settings& settings) {
   const Setting* setting = settings.find(key.name);
   if (setting == nullptr) return key.by_default;
   const auto value = std::get<std::int64_t>(setting->as(key.type));
-  if (value < key.least || value > key.most) {
+  if (value < key.min || value > key.max) {
     fail_at(setting->where, fmt::format("'{}' must be {}, but is '{}'", key.name, key.range_in_words,
                                         excerpt(setting->text)));
   }
@@ -48,7 +48,7 @@ std::int64_t value_of(const Key& key, const Settings& settings) {
 }
 
 // The location for a diagnostic that concerns no single key.
-Location place_of(const Settings& settings) {
+Location location_of_settings(const Settings& settings) {
   return settings.all().empty() ? Location{} : settings.all().front().where;
 }
 
@@ -58,7 +58,8 @@ TradeGenerator::Options generator_options(const Settings& settings, std::int64_t
                                         .start = value_of(kStart, settings),
                                         .mean_gap = value_of(kStep, settings)};
   if (options.start + (__int128_t{rows} * 2 * options.mean_gap) >= kEndOfTime) {
-    fail_at(place_of(settings), "the generated trades could run past the year 2262, where timestamps end",
+    fail_at(location_of_settings(settings),
+            "the generated trades could run past the year 2262, where timestamps end",
             fmt::format("lower '{}' or '{}'", kRows.name, kStep.name));
   }
   return options;
@@ -77,18 +78,19 @@ ColumnMapping checked_mapping(const ConnectorRequest& request) {
   for (std::size_t i = 0; i < mapping.sources.size(); ++i) {
     const Column& column = request.layout[i];
     if (!mapping.sources[i] || always_fits(trades[*mapping.sources[i]].type, column.type)) continue;
-    fail_at(place_of(request.settings),
-            fmt::format("generated trades do not fit column '{}', {}", column.name, type_and_place(column)),
-            hint);
+    fail_at(
+        location_of_settings(request.settings),
+        fmt::format("generated trades do not fit column '{}', {}", column.name, type_and_location(column)),
+        hint);
   }
   if (!mapping.unfilled.empty()) {
-    fail_at(place_of(request.settings),
+    fail_at(location_of_settings(request.settings),
             fmt::format("generated trades leave NOT NULL columns of {} with no value: {}",
                         request.stream_name, joined(mapping.unfilled)),
             hint);
   }
   if (mapping.dropped.size() == trades.size()) {
-    fail_at(place_of(request.settings),
+    fail_at(location_of_settings(request.settings),
             fmt::format("generated trades fill no column of {}", request.stream_name), hint);
   }
   return mapping;
@@ -113,13 +115,13 @@ class GenerateSource final : public Source {
   // Different settings generate different rows, so the journal treats them as a different file.
   bool resume(const Resumption& resumption) override {
     if (resumption.files.contains(stamp_)) repeats_ = resumption.files.at(stamp_).rows;
-    gives_control_messages_ = std::cmp_less(repeats_, rows_);
-    if (!gives_control_messages_) rows_made_ = rows_;
+    emits_control_messages_ = std::cmp_less(repeats_, rows_);
+    if (!emits_control_messages_) rows_made_ = rows_;
     return true;
   }
 
   bool read(Batch& batch) override {
-    if (gives_control_messages_ && !std::exchange(has_begun_, true))
+    if (emits_control_messages_ && !std::exchange(has_begun_, true))
       batch.add_control_message({ControlMessage::Kind::Start, {0, repeats_}, stamp_});
     for (; rows_made_ < rows_ && !batch.is_full(); ++rows_made_) {
       const std::byte* row = mapper_.map(generator_.next(), batch.arena());
@@ -138,7 +140,7 @@ class GenerateSource final : public Source {
   /// The source's file name in the journal. It lists the settings that decide the rows' values.
   std::string stamp_ = "<generate>";
   std::uint64_t repeats_ = 0;
-  bool gives_control_messages_ = false;
+  bool emits_control_messages_ = false;
   bool has_begun_ = false;
 };
 

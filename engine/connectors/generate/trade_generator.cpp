@@ -12,7 +12,7 @@ namespace {
 enum TradeColumn { kTime, kSymbol, kPrice, kSize, kBid, kAsk, kVenue };
 
 constexpr std::array<std::string_view, 5> kVenues{"NYSE", "NASDAQ", "ARCA", "BATS", "IEX"};
-constexpr std::int64_t kLowestBidCents = 100;
+constexpr std::int64_t kMinBidCents = 100;
 constexpr std::int64_t kRoundLot = 100;
 
 // The stride shares no factor with 26, so no two of the first 26^4 symbols are equal.
@@ -50,7 +50,7 @@ const std::byte* TradeGenerator::next() {
   // The lesser of two draws makes some symbols much busier than others.
   const std::int64_t first_pick = draw_below(listings_.size());
   Listing& listing = listings_[std::min(first_pick, draw_below(listings_.size()))];
-  listing.bid_cents = std::max(kLowestBidCents, listing.bid_cents + draw_below(5) - 2);
+  listing.bid_cents = std::max(kMinBidCents, listing.bid_cents + draw_below(5) - 2);
   const std::int64_t spread = 1 + draw_below(3);
   const std::int64_t price = listing.bid_cents + draw_below(spread + 1);
   const bool is_odd_lot = draw_below(4) == 0;
@@ -70,7 +70,7 @@ const std::byte* TradeGenerator::next() {
 
 // SplitMix64, scaled to the limit by a multiplication.
 std::int64_t TradeGenerator::draw_below(std::uint64_t limit) {
-  std::uint64_t bits = random_state_ += kSpreader;
+  std::uint64_t bits = random_state_ += kHashMultiplier;
   bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9;
   bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EB;
   bits ^= bits >> 31U;

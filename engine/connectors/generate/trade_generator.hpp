@@ -13,7 +13,7 @@ namespace weir {
 /// Only integers are drawn, so the same options produce the same rows on every platform.
 class TradeGenerator {
  public:
-  static constexpr std::int64_t kMostSymbols = 100'000;
+  static constexpr std::int64_t kMaxSymbols = 100'000;
 
   struct Options {
     std::uint64_t seed;

@@ -15,7 +15,7 @@ constexpr std::int64_t kConnectTimeout = 2000;
 constexpr std::int64_t kReconnectWait = 250;
 constexpr std::int64_t kPingInterval = 1500;
 constexpr std::int64_t kWriteDeadline = 5000;
-constexpr int kMostUnansweredPings = 3;
+constexpr int kMaxUnansweredPings = 3;
 
 void check(natsStatus status) {
   if (status == NATS_OK) return;
@@ -28,7 +28,7 @@ void check(natsStatus status) {
                             status == NATS_SECURE_CONNECTION_WANTED ||
                             status == NATS_SECURE_CONNECTION_REQUIRED;
   throw NatsError(printable(latest == status && !detail.empty() ? detail : natsStatus_GetText(status)),
-                  is_permanent ? NatsError::kNotLetIn : NatsError::kNone);
+                  is_permanent ? NatsError::kAccessDenied : NatsError::kNone);
 }
 
 void set_access(natsOptions* options, const Servers& servers) {
@@ -57,7 +57,7 @@ natsConnection* connect_to(const Servers& servers) {
   check(natsOptions_SetMaxReconnect(options, -1));
   check(natsOptions_SetReconnectWait(options, kReconnectWait));
   check(natsOptions_SetPingInterval(options, kPingInterval));
-  check(natsOptions_SetMaxPingsOut(options, kMostUnansweredPings));
+  check(natsOptions_SetMaxPingsOut(options, kMaxUnansweredPings));
   check(natsOptions_SetWriteDeadline(options, kWriteDeadline));
   // Otherwise libnats delays each message by a millisecond, to batch it with others.
   check(natsOptions_SetSendAsap(options, true));
@@ -115,7 +115,7 @@ void Connection::publish(const Outgoing& message, const std::string& reply_to) {
   check(natsConnection_PublishMsg(handle().get(), made));
 }
 
-std::size_t Connection::largest_message() { return natsConnection_GetMaxPayload(handle().get()); }
+std::size_t Connection::max_message_size() { return natsConnection_GetMaxPayload(handle().get()); }
 
 const std::string& NatsSubscription::open() {
   const Connection::Handle current = connection_.handle();

@@ -23,7 +23,7 @@ class NatsError : public Error {
   /// The JetStream error codes that Weir checks for. kAccessDenied is Weir's own, for a failure of
   /// authentication or TLS.
   enum Code {
-    kNotLetIn = -1,
+    kAccessDenied = -1,
     kNone = 0,
     kUnavailable = 10008,
     kNoMessage = 10037,
@@ -65,7 +65,7 @@ class Connection {
 
   void publish(const Outgoing& message, const std::string& reply_to = {});
   /// The largest message that the server takes, with its headers.
-  std::size_t largest_message();
+  std::size_t max_message_size();
 
  private:
   friend class NatsSubscription;

@@ -15,16 +15,16 @@ namespace {
 
 namespace json = boost::json;
 
-constexpr Nanos kPatience = 2 * kSecond;
-constexpr Nanos kLifeOfIdleConsumer = 15 * kSecond;
+constexpr Nanos kApiTimeout = 2 * kSecond;
+constexpr Nanos kIdleConsumerTimeout = 15 * kSecond;
 
 std::string text_of(const json::object& arguments) { return json::serialize(arguments); }
 
 /// A JSON reply from JetStream, which leaves out members that are empty or zero.
-class Answer {
+class ApiReply {
  public:
   /// Throws a NatsError if the reply is missing or malformed, or reports an error.
-  explicit Answer(const std::string& text) {
+  explicit ApiReply(const std::string& text) {
     if (text.empty()) throw NatsError("JetStream does not answer, as when it has no quorum");
     boost::system::error_code malformed;
     value_ = json::parse(text, malformed);
@@ -61,7 +61,7 @@ class Answer {
 };
 
 Ack ack_in(const std::string& text) {
-  const Answer answer(text);
+  const ApiReply answer(text);
   if (answer.number_at("/seq") == 0) throw NatsError("this is no answer of JetStream: " + excerpt(text));
   return {answer.number_at("/seq"), answer.find("/duplicate") != nullptr};
 }
@@ -78,14 +78,14 @@ std::string config_of(const StreamSpec& spec) {
 }  // namespace
 
 std::vector<std::string> JetStream::exchange(std::span<const Outgoing> requests) {
-  const std::string& address = answers_.open();
+  const std::string& address = replies_.open();
   const std::uint64_t first = requests_;
   for (const Outgoing& request : requests)
     connection_.publish(request, address + std::to_string(requests_++));
   std::vector<std::string> answers(requests.size());
-  const Nanos deadline = steady_time() + kPatience;
+  const Nanos deadline = steady_time() + kApiTimeout;
   for (std::size_t left = requests.size(); left > 0;) {
-    std::optional<Incoming> answer = answers_.next(deadline - steady_time());
+    std::optional<Incoming> answer = replies_.next(deadline - steady_time());
     if (!answer) break;
     // A reply with no subject is a "no responders" status, which does not say which request it is for.
     std::uint64_t number = first;
@@ -98,13 +98,13 @@ std::vector<std::string> JetStream::exchange(std::span<const Outgoing> requests)
   return answers;
 }
 
-std::string JetStream::ask(const std::string& action, const std::string& arguments) {
+std::string JetStream::api_request(const std::string& action, const std::string& arguments) {
   const Outgoing request{"$JS.API." + action, arguments};
   return std::move(exchange({&request, 1}).front());
 }
 
 StreamState JetStream::state_of(const std::string& stream) {
-  const Answer answer(ask("STREAM.INFO." + stream, ""));
+  const ApiReply answer(api_request("STREAM.INFO." + stream, ""));
   // While there is no leader, any replica may answer, with what it has.
   if (answer.find("/cluster/name") != nullptr && answer.text_at("/cluster/leader").empty())
     throw NatsError(fmt::format("the stream {} has no leader", stream));
@@ -118,19 +118,19 @@ StreamState JetStream::state_of(const std::string& stream) {
 }
 
 void JetStream::create(const StreamSpec& spec) {
-  const Answer done(ask("STREAM.CREATE." + spec.name, config_of(spec)));
+  const ApiReply done(api_request("STREAM.CREATE." + spec.name, config_of(spec)));
 }
 
 void JetStream::update(const StreamSpec& spec) {
-  const Answer done(ask("STREAM.UPDATE." + spec.name, config_of(spec)));
+  const ApiReply done(api_request("STREAM.UPDATE." + spec.name, config_of(spec)));
 }
 
 void JetStream::trim(const std::string& stream, std::uint64_t first_kept) {
-  const Answer done(ask("STREAM.PURGE." + stream, text_of({{"seq", first_kept}})));
+  const ApiReply done(api_request("STREAM.PURGE." + stream, text_of({{"seq", first_kept}})));
 }
 
 std::string JetStream::stream_of(const std::string& subject) {
-  const Answer answer(ask("STREAM.NAMES", text_of({{"subject", subject}})));
+  const ApiReply answer(api_request("STREAM.NAMES", text_of({{"subject", subject}})));
   if (const auto count = answer.number_at("/total"); count != 1)
     throw NatsError(fmt::format("{} of JetStream stores the subject {}",
                                 count == 0 ? "no stream" : "more than one stream", subject));
@@ -139,7 +139,7 @@ std::string JetStream::stream_of(const std::string& subject) {
 
 std::optional<Stored> JetStream::get(const std::string& stream, const std::string& arguments) {
   try {
-    const Answer answer(ask("STREAM.MSG.GET." + stream, arguments));
+    const ApiReply answer(api_request("STREAM.MSG.GET." + stream, arguments));
     return Stored{answer.number_at("/message/seq"), answer.bytes_at("/message/data"),
                   answer.bytes_at("/message/hdrs")};
   } catch (const NatsError& error) {
@@ -181,11 +181,11 @@ std::string JetStream::add_consumer(const std::string& stream, const std::string
                             {"opt_start_seq", first},
                             {"filter_subject", subject},
                             {"ack_policy", "none"},
-                            {"inactive_threshold", kLifeOfIdleConsumer},
+                            {"inactive_threshold", kIdleConsumerTimeout},
                             {"mem_storage", true},
                             {"num_replicas", 1}};
-  const Answer answer(
-      ask("CONSUMER.CREATE." + stream, text_of({{"stream_name", stream}, {"config", config}})));
+  const ApiReply answer(
+      api_request("CONSUMER.CREATE." + stream, text_of({{"stream_name", stream}, {"config", config}})));
   return std::string(answer.text_at("/name"));
 }
 

@@ -43,7 +43,7 @@ struct Ack {
 /// leader, nor tell the outcome of each of several messages in flight.
 class JetStream {
  public:
-  explicit JetStream(Connection& connection) : connection_(connection), answers_(connection) {}
+  explicit JetStream(Connection& connection) : connection_(connection), replies_(connection) {}
 
   Connection& connection() const { return connection_; }
 
@@ -73,11 +73,11 @@ class JetStream {
  private:
   /// Returns the reply to each request, which is empty if none came in time.
   std::vector<std::string> exchange(std::span<const Outgoing> requests);
-  std::string ask(const std::string& action, const std::string& arguments);
+  std::string api_request(const std::string& action, const std::string& arguments);
   std::optional<Stored> get(const std::string& stream, const std::string& arguments);
 
   Connection& connection_;
-  NatsSubscription answers_;
+  NatsSubscription replies_;
   std::uint64_t requests_ = 0;
 };
 

@@ -7,7 +7,7 @@
 namespace weir::nats {
 
 /// The first bytes of a binary message, which include the format's version. A schema and rows follow.
-constexpr std::string_view kBinaryStart = "WEIR\x01";
+constexpr std::string_view kBinaryMagic = "WEIR\x01";
 
 /// Reads the key `format`. Returns nothing for the binary format.
 inline std::optional<FileFormat> message_format(const Settings& settings) {

@@ -13,11 +13,11 @@
 
 namespace weir::nats {
 
-void MessageReader::LogOfMessages::write(Level level, std::string_view message) {
+void MessageReader::MessageLogFilter::write(Level level, std::string_view message) {
   constexpr std::size_t kMaxLogged = 100;
   // The text before the first ": " names the NATS message, and so is not compared.
   const std::string_view cause = message.substr(message.find(": ") + 1);
-  if (said_.size() < kMaxLogged && said_.emplace(cause).second) log_.write(level, message);
+  if (logged_.size() < kMaxLogged && logged_.emplace(cause).second) log_.write(level, message);
 }
 
 MessageReader::Text::Text(const TextTarget& target, FileFormat format, const std::string& name, Log& log)
@@ -25,7 +25,7 @@ MessageReader::Text::Text(const TextTarget& target, FileFormat format, const std
   rows.start(bytes, name, format);
 }
 
-void MessageReader::Text::read(std::string_view piece, const Room& get_batch) {
+void MessageReader::Text::read(std::string_view piece, const BatchProvider& get_batch) {
   bytes.offer(piece);
   do {
     rows.reader().fill();
@@ -44,7 +44,7 @@ MessageReader::MessageReader(TextTarget target, std::optional<FileFormat> format
   target_.text.options.is_live = false;
 }
 
-void MessageReader::read(std::string_view message, std::uint64_t sequence, const Room& get_batch) {
+void MessageReader::read(std::string_view message, std::uint64_t sequence, const BatchProvider& get_batch) {
   if (trimmed(message).empty()) return;
   const std::string name = fmt::format("{}#{}", subject_, sequence);
   try {
@@ -62,7 +62,8 @@ void MessageReader::read(std::string_view message, std::uint64_t sequence, const
   }
 }
 
-void MessageReader::read_text(std::string_view message, const std::string& name, const Room& get_batch) {
+void MessageReader::read_text(std::string_view message, const std::string& name,
+                              const BatchProvider& get_batch) {
   const std::string_view line = trimmed(message);
   if (format_ == FileFormat::JsonLines && target_.text.encoding.empty() && line.starts_with('{') &&
       line.ends_with('}') && line.find_first_of("\r\n") == std::string_view::npos) {
@@ -82,15 +83,17 @@ void MessageReader::learn_columns(std::string_view bytes) {
   const ColumnMapping mapping = map_columns(schema, target_.layout.schema());
   if (!mapping.unfilled.empty())
     throw Error(fmt::format("nothing fills the column '{}'", mapping.unfilled.front()));
-  for (const std::string& warning : mapping.doubts()) log_.warning(fmt::format("{}: {}", subject_, warning));
+  for (const std::string& warning : mapping.warnings())
+    log_.warning(fmt::format("{}: {}", subject_, warning));
   const RowLayout layout(schema);
   columns_ = {std::string(bytes), layout,
               std::make_unique<RowMapper>(layout, target_.layout, mapping.sources)};
 }
 
-void MessageReader::read_binary(std::string_view message, const std::string& name, const Room& get_batch) {
-  if (!message.starts_with(kBinaryStart)) throw Error("the message is not in this version's binary format");
-  BinaryReader in(message.substr(kBinaryStart.size()), BinaryReader::Writer::Foreign);
+void MessageReader::read_binary(std::string_view message, const std::string& name,
+                                const BatchProvider& get_batch) {
+  if (!message.starts_with(kBinaryMagic)) throw Error("the message is not in this version's binary format");
+  BinaryReader in(message.substr(kBinaryMagic.size()), BinaryReader::Writer::Foreign);
   if (const std::string_view bytes = in.text(); !columns_ || columns_->bytes != bytes) learn_columns(bytes);
   std::vector<std::byte> sent(columns_->layout.size());
   for (Arena lists; !in.is_at_end(); lists.reset()) {

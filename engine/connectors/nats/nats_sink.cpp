@@ -13,7 +13,7 @@
 namespace weir::nats {
 namespace {
 
-constexpr std::string_view kNoteKind = "WEIRNATS";
+constexpr std::string_view kOffsetFileKind = "WEIRNATS";
 
 /// Under a journal, an offset file records a lower bound on the rows that are published. The subject's last
 /// message has the exact count.
@@ -26,61 +26,61 @@ class NatsSink final : public ThreadedConnector {
 
   std::optional<std::uint64_t> resume_sink(const Sink::Resumption& resumption) override {
     disk_ = &resumption.disk;
-    note_path_ = fmt::format("{}/{:016x}.nats", resumption.folder, key_.value());
+    offset_path_ = fmt::format("{}/{:016x}.nats", resumption.folder, key_.value());
     pin_ = resumption.pin;
     position_ = *resumption.now;
     rows_at_start_ = position_.rows;
-    const std::optional<Note> saved = read_note();
+    const std::optional<SavedOffset> saved = read_offset_file();
     if (saved && saved->position.run == position_.run) {
       epoch_ = saved->epoch;
       if (resumption.is_ahead(name(), saved->position.rows)) {
         ++epoch_;
       } else {
-        return pin_->rows = position_.rows = noted_rows_ = saved->position.rows;
+        return pin_->rows = position_.rows = saved_rows_ = saved->position.rows;
       }
     }
-    write_note();
+    write_offset_file();
     return position_.rows;
   }
 
  private:
-  struct Note {
+  struct SavedOffset {
     StreamOffset position;
     std::uint64_t epoch;
   };
 
-  std::optional<Note> read_note() const {
-    if (!disk_->size_of(note_path_)) return std::nullopt;
+  std::optional<SavedOffset> read_offset_file() const {
+    if (!disk_->size_of(offset_path_)) return std::nullopt;
     try {
-      const journal::FileHeader file_header = journal::read_head(*disk_, note_path_, kNoteKind);
+      const journal::FileHeader file_header = journal::read_header(*disk_, offset_path_, kOffsetFileKind);
       BinaryReader in(file_header.contents);
-      return Note{{in.number(), in.number()}, in.is_at_end() ? 0 : in.number()};
+      return SavedOffset{{in.number(), in.number()}, in.is_at_end() ? 0 : in.number()};
     } catch (const journal::CorruptFile& error) {
       throw Error(
           fmt::format("{}\n  hint: remove it. {} then gets the rows from now on", error.what(), name()));
     }
   }
 
-  void write_note() {
+  void write_offset_file() {
     std::string contents;
     const std::uint64_t rows = std::max(position_.rows, rows_of_earlier_epoch_);
     for (const std::uint64_t number : {position_.run, rows, epoch_}) BinaryWriter(contents).number(number);
-    replace_file(*disk_, note_path_, journal::head_of(kNoteKind, contents));
-    pin_->rows = noted_rows_ = position_.rows;
-    next_note_ = wall_time() + kSecond;
+    replace_file(*disk_, offset_path_, journal::encode_header(kOffsetFileKind, contents));
+    pin_->rows = saved_rows_ = position_.rows;
+    next_save_ = wall_time() + kSecond;
   }
 
-  bool is_note_stale() const { return disk_ != nullptr && noted_rows_ != position_.rows; }
+  bool has_unsaved_offset() const { return disk_ != nullptr && saved_rows_ != position_.rows; }
 
   /// Waits for a batch. Returns null at the end of the channel, and when the offset is due to be saved.
   std::unique_ptr<Batch> next_batch() {
     while (true) {
       const EventCount::Ticket ticket = event_count().ticket();
       Channel::Poll polled = channel().receive();
-      has_ended_ = !polled.batch && polled.ending != EndReason::None;
-      if (polled.batch || has_ended_ || (is_note_stale() && wall_time() >= next_note_))
+      has_ended_ = !polled.batch && polled.end_reason != EndReason::None;
+      if (polled.batch || has_ended_ || (has_unsaved_offset() && wall_time() >= next_save_))
         return std::move(polled.batch);
-      event_count().wait_past(ticket, is_note_stale() ? next_note_ : kEndOfTime);
+      event_count().wait_past(ticket, has_unsaved_offset() ? next_save_ : kEndOfTime);
     }
   }
 
@@ -89,7 +89,7 @@ class NatsSink final : public ThreadedConnector {
     id.add(position_.run);
     if (epoch_ != 0) id.add(epoch_);
     writer.emplace(settings_, connection, settings_.subject, id.value(),
-                   [this](const std::string& what) { note_gap(1, what); });
+                   [this](const std::string& what) { report_gap(1, what); });
   }
 
   void run() override {
@@ -98,20 +98,20 @@ class NatsSink final : public ThreadedConnector {
     open(writer, connection);
     const std::uint64_t published = retry([&] { return writer->last_written(); });
     if (disk_ != nullptr && published > rows_at_start_) {
-      note_gap(0, fmt::format("the journal is damaged: it lacks {} that the subject has had",
-                              counted(published - rows_at_start_, "row")));
+      report_gap(0, fmt::format("the journal is damaged: it lacks {} that the subject has had",
+                                counted(published - rows_at_start_, "row")));
       ++epoch_;
       rows_of_earlier_epoch_ = rows_at_start_;
-      write_note();
+      write_offset_file();
       open(writer, connection);
     }
     while (!has_ended_) {
-      in_hand_ = next_batch();
-      if (in_hand_) {
-        write(*in_hand_, *writer);
-        channel().release(std::move(in_hand_));
+      current_batch_ = next_batch();
+      if (current_batch_) {
+        write(*current_batch_, *writer);
+        channel().release(std::move(current_batch_));
       }
-      if (is_note_stale() && (has_ended_ || wall_time() >= next_note_)) write_note();
+      if (has_unsaved_offset() && (has_ended_ || wall_time() >= next_save_)) write_offset_file();
     }
   }
 
@@ -132,30 +132,31 @@ class NatsSink final : public ThreadedConnector {
   // Drains the channel and reports the unsent rows. Under a journal, the next start sends them.
   void on_end() override {
     std::uint64_t lost = 0;
-    for (; in_hand_ || (!has_ended_ && (in_hand_ = next_batch())); channel().release(std::move(in_hand_)))
-      lost += in_hand_->control_message() == nullptr ? in_hand_->entries().size() : 0;
+    for (; current_batch_ || (!has_ended_ && (current_batch_ = next_batch()));
+         channel().release(std::move(current_batch_)))
+      lost += current_batch_->control_message() == nullptr ? current_batch_->entries().size() : 0;
     if (lost == 0) return;
     const std::string what = fmt::format("up to {} could not be sent", counted(lost, "row"));
-    disk_ == nullptr ? note_gap(lost, what) : note_postponed(what);
+    disk_ == nullptr ? report_gap(lost, what) : report_postponed(what);
   }
 
   SinkSettings settings_;
   Fingerprint key_;
   StreamOffset position_{random_id(), 0};
-  std::unique_ptr<Batch> in_hand_;
+  std::unique_ptr<Batch> current_batch_;
   bool has_ended_ = false;
 
   /// Null without a journal.
   Disk* disk_ = nullptr;
-  std::string note_path_;
+  std::string offset_path_;
   std::shared_ptr<journal::RetentionPin> pin_;
   std::uint64_t rows_at_start_ = 0;
   /// Incremented when the journal has lost rows that were published. Later rows reuse those rows' numbers, so
   /// they need a new writer id, or they would be dropped as duplicates.
   std::uint64_t epoch_ = 0;
   std::uint64_t rows_of_earlier_epoch_ = 0;
-  std::uint64_t noted_rows_ = 0;
-  Nanos next_note_ = 0;
+  std::uint64_t saved_rows_ = 0;
+  Nanos next_save_ = 0;
 };
 
 }  // namespace

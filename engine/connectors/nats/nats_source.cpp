@@ -5,7 +5,7 @@
 namespace weir::nats {
 namespace {
 
-constexpr Nanos kBetweenLooksForStop = 200 * kMillisecond;
+constexpr Nanos kSourceStopPollPeriod = 200 * kMillisecond;
 
 /// Under a journal, a row's StreamOffset has its message's sequence number as `run`, and counts the rows
 /// within that message.
@@ -14,14 +14,14 @@ class NatsSource final : public ThreadedConnector {
   NatsSource(SourceSettings settings, const ConnectorRequest& request)
       : ThreadedConnector(settings.name(), request), settings_(std::move(settings)) {}
 
-  std::optional<std::string> series() const override { return "nats:" + settings_.subject; }
+  std::optional<std::string> deduplication_id() const override { return "nats:" + settings_.subject; }
   void resume(StreamOffset position, const Reopen& /*reopen*/) override { resumed_at_ = position.run; }
 
  private:
   void run() override {
-    SubjectReader reader(settings_, [this](const std::string& what) { note_gap(0, what); }, log());
+    SubjectReader reader(settings_, [this](const std::string& what) { report_gap(0, what); }, log());
     const auto [first, is_new_stream] = retry([&] { return reader.start_at(resumed_at_.value_or(0)); });
-    if (is_new_stream) note_new_stream();
+    if (is_new_stream) report_new_stream();
     begin(first);
     while (!is_stopping() && !channel().is_abandoned()) {
       const std::optional<Incoming> message = next_of(reader);
@@ -30,7 +30,7 @@ class NatsSource final : public ThreadedConnector {
         continue;
       }
       begin(message->sequence);
-      reader.read(*message, [this]() -> Batch& { return room(); });
+      reader.read(*message, [this]() -> Batch& { return batch_with_room(); });
       if (message->pending == 0) send();
     }
   }
@@ -38,22 +38,22 @@ class NatsSource final : public ThreadedConnector {
   std::optional<Incoming> next_of(SubjectReader& reader) {
     const bool has_rows = !channel().filling().entries().empty();
     try {
-      return retry([&] { return reader.next(has_rows ? 0 : kBetweenLooksForStop); });
+      return retry([&] { return reader.next(has_rows ? 0 : kSourceStopPollPeriod); });
     } catch (const SubjectReader::NewStream&) {
-      note_new_stream();
+      report_new_stream();
       return std::nullopt;
     }
   }
 
-  void note_new_stream() { note_gap(0, "the stream has been made anew, and is read from its start"); }
+  void report_new_stream() { report_gap(0, "the stream has been made anew, and is read from its start"); }
 
-  void on_end() override { channel().close(EndReason::Broken); }
+  void on_end() override { channel().close(EndReason::Interrupted); }
 
   void begin(std::uint64_t sequence) {
-    if (resumed_at_) room().add_control_message({ControlMessage::Kind::Start, {sequence, 0}});
+    if (resumed_at_) batch_with_room().add_control_message({ControlMessage::Kind::Start, {sequence, 0}});
   }
 
-  Batch& room() {
+  Batch& batch_with_room() {
     if (channel().filling().is_full()) send();
     return channel().filling();
   }

@@ -7,21 +7,21 @@
 namespace weir::nats {
 namespace {
 
-constexpr std::uint64_t kMessagesOfPull = 4096;
-constexpr Nanos kLifeOfPull = kSecond;
+constexpr std::uint64_t kMessagesPerPull = 4096;
+constexpr Nanos kPullExpiry = kSecond;
 /// Extra time for the server to report that a pull has expired.
-constexpr Nanos kGrace = kSecond;
+constexpr Nanos kPullGrace = kSecond;
 
 }  // namespace
 
 void OrderedConsumer::pull(Consumer& consumer) {
   Connection& connection = jet_stream_.connection();
-  const std::string request = fmt::format(R"({{"batch":{},"max_bytes":{},"expires":{}}})", kMessagesOfPull,
-                                          2 * connection.largest_message(), kLifeOfPull);
+  const std::string request = fmt::format(R"({{"batch":{},"max_bytes":{},"expires":{}}})", kMessagesPerPull,
+                                          2 * connection.max_message_size(), kPullExpiry);
   connection.publish({fmt::format("$JS.API.CONSUMER.MSG.NEXT.{}.{}", stream_, consumer.name), request},
-                     consumer.inbox.open() + "rows");
-  consumer.wanted = kMessagesOfPull;
-  consumer.deadline = steady_time() + kLifeOfPull + kGrace;
+                     consumer.subscription.open() + "rows");
+  consumer.wanted = kMessagesPerPull;
+  consumer.deadline = steady_time() + kPullExpiry + kPullGrace;
 }
 
 std::optional<Incoming> OrderedConsumer::next(Nanos timeout) {
@@ -33,7 +33,8 @@ std::optional<Incoming> OrderedConsumer::next(Nanos timeout) {
                                           jet_stream_.add_consumer(stream_, subject_, latest_ + 1));
   while (true) {
     if (consumer->wanted == 0) pull(*consumer);
-    std::optional<Incoming> message = consumer->inbox.next(std::min(end, consumer->deadline) - steady_time());
+    std::optional<Incoming> message =
+        consumer->subscription.next(std::min(end, consumer->deadline) - steady_time());
     if (!message) {
       if (steady_time() < consumer->deadline) consumer_ = std::move(consumer);
       return std::nullopt;
@@ -45,7 +46,7 @@ std::optional<Incoming> OrderedConsumer::next(Nanos timeout) {
     }
     if (message->delivery != ++consumer->delivered) return std::nullopt;
     --consumer->wanted;
-    consumer->deadline = steady_time() + kLifeOfPull + kGrace;
+    consumer->deadline = steady_time() + kPullExpiry + kPullGrace;
     // A lagging replica starts the consumer at its own last message, and so may repeat messages.
     if (message->sequence <= latest_) continue;
     latest_ = message->sequence;

@@ -19,7 +19,7 @@ class OrderedConsumer {
 
  private:
   struct Consumer {
-    NatsSubscription inbox;
+    NatsSubscription subscription;
     std::string name;
     std::uint64_t delivered = 0;
     /// How many more messages the open pull request may bring.

@@ -16,29 +16,29 @@ void pause_for(Nanos length, const std::stop_token& stop) {
   std::condition_variable_any().wait_for(lock, stop, std::chrono::nanoseconds(length), [] { return false; });
 }
 
-std::string Retrier::fault() const {
+std::string Retrier::current_error() const {
   const std::scoped_lock lock(mutex_);
-  return fault_;
+  return current_error_;
 }
 
-void Retrier::note_success() {
-  if (fault_.empty()) return;
-  log_.info(fmt::format("{}: NATS answers again", subject_));
+void Retrier::record_success() {
+  if (current_error_.empty()) return;
+  log_.info(fmt::format("{}: NATS answers again", log_prefix_));
   const std::scoped_lock lock(mutex_);
-  fault_.clear();
+  current_error_.clear();
 }
 
-bool Retrier::outlasts(const NatsError& error, Nanos start) {
+bool Retrier::back_off(const NatsError& error, Nanos start) {
   constexpr Nanos kMinBackoff = 50 * kMillisecond;
   constexpr Nanos kMaxBackoff = 500 * kMillisecond;
   const Nanos waited = steady_time() - start;
-  if (stop_.stop_requested() || waited >= patience_ ||
-      (error.code == NatsError::kNotLetIn && patience_ != kEndOfTime))
+  if (stop_.stop_requested() || waited >= timeout_ ||
+      (error.code == NatsError::kAccessDenied && timeout_ != kEndOfTime))
     return false;
-  if (fault_ != error.what()) {
-    log_.warning(fmt::format("{}: {}; trying again", subject_, error.what()));
+  if (current_error_ != error.what()) {
+    log_.warning(fmt::format("{}: {}; trying again", log_prefix_, error.what()));
     const std::scoped_lock lock(mutex_);
-    fault_ = error.what();
+    current_error_ = error.what();
   }
   pause_for(std::clamp(waited / 10, kMinBackoff, kMaxBackoff), stop_);
   return true;

@@ -19,7 +19,7 @@ class Retrier {
   /// An operation's NatsError is rethrown once `timeout` has passed, or after a stop is requested. With a
   /// finite timeout, kAccessDenied is rethrown at once.
   Retrier(std::string log_prefix, Log& log, std::stop_token stop, Nanos timeout = kEndOfTime)
-      : subject_(std::move(log_prefix)), log_(log), stop_(std::move(stop)), patience_(timeout) {}
+      : log_prefix_(std::move(log_prefix)), log_(log), stop_(std::move(stop)), timeout_(timeout) {}
 
   template <class Work>
   auto operator()(const Work& work) {
@@ -27,32 +27,32 @@ class Retrier {
       try {
         if constexpr (std::is_void_v<decltype(work())>) {
           work();
-          return note_success();
+          return record_success();
         } else {
           auto result = work();
-          note_success();
+          record_success();
           return result;
         }
       } catch (const NatsError& error) {
-        if (!outlasts(error, start)) throw;
+        if (!back_off(error, start)) throw;
       }
     }
   }
 
   /// Why the operation is failing now, or empty if it is not. Thread-safe.
-  std::string fault() const;
+  std::string current_error() const;
 
  private:
-  void note_success();
+  void record_success();
   /// Waits before the next attempt. Returns false, without waiting, if there is to be none.
-  bool outlasts(const NatsError& error, Nanos start);
+  bool back_off(const NatsError& error, Nanos start);
 
-  std::string subject_;
+  std::string log_prefix_;
   Log& log_;
   std::stop_token stop_;
-  Nanos patience_;
+  Nanos timeout_;
   mutable std::mutex mutex_;
-  std::string fault_;
+  std::string current_error_;
 };
 
 }  // namespace weir::nats

@@ -31,7 +31,7 @@ std::string host_in(std::string_view url, const Location& where) {
 
 }  // namespace
 
-std::vector<std::string> Servers::keys_beside(std::vector<std::string> others) {
+std::vector<std::string> Servers::with_connection_keys(std::vector<std::string> others) {
   others.insert(others.end(), {"user", "password", "token", "credentials", "tls_ca", "tls_cert", "tls_key",
                                "tls_elsewhere"});
   return others;

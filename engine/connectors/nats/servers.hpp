@@ -10,7 +10,7 @@ struct Servers {
   /// Throws a diagnostic. Relative paths start from `folder`.
   static Servers from(const Setting& urls, const Settings& settings, const std::string& folder);
   /// Returns `others` plus all the keys that `from` reads in `settings`.
-  static std::vector<std::string> keys_beside(std::vector<std::string> others);
+  static std::vector<std::string> with_connection_keys(std::vector<std::string> others);
 
   std::vector<std::string> urls;
   /// The name for logs and status, which contains no secret.

@@ -11,7 +11,7 @@ namespace weir::nats {
 SourceSettings SourceSettings::from(const ConnectorRequest& request) {
   const Settings& settings = request.settings;
   const std::optional<FileFormat> format = message_format(settings);
-  const std::vector<std::string> keys = Servers::keys_beside({"nats", "subject", "format", "start"});
+  const std::vector<std::string> keys = Servers::with_connection_keys({"nats", "subject", "format", "start"});
   if (!format) settings.allow_only(keys);
   TextTarget target = TextTarget::of(request, format.value_or(FileFormat::Csv), TextOrigin::Connection, keys);
   const Setting* start = settings.find("start");
@@ -36,21 +36,21 @@ SubjectReader::Start SubjectReader::start_at(std::uint64_t sequence) {
   if (sequence == 0 || is_new_stream)
     expected_ =
         settings_.starts_at_end && !is_new_stream ? state.last + 1 : std::max<std::uint64_t>(state.first, 1);
-  follower_.emplace(jet_stream_, stream_, settings_.subject, expected_ - 1);
+  consumer_.emplace(jet_stream_, stream_, settings_.subject, expected_ - 1);
   return {expected_, is_new_stream};
 }
 
 // A JetStream consumer skips trimmed messages without saying so.
-void SubjectReader::look_for_gap() {
+void SubjectReader::check_for_gap() {
   const std::uint64_t first = jet_stream_.state_of(stream_).first;
-  next_look_ = steady_time() + kSecond;
+  next_gap_check_ = steady_time() + kSecond;
   if (const std::uint64_t end = std::min(first, unchecked_->sequence); end > expected_)
     on_gap_(fmt::format("the stream {} no longer has its messages {} to {}", stream_, expected_, end - 1));
 }
 
 // Replicas may disagree on when a stream was created, and one may lag. So a stream counts as new only if both
 // its creation time and its contents have changed.
-void SubjectReader::look_for_new_stream() {
+void SubjectReader::check_for_new_stream() {
   const StreamState state = jet_stream_.state_of(stream_);
   if (state.created == created_) return;
   if (expected_ <= state.last + 1) {
@@ -59,19 +59,19 @@ void SubjectReader::look_for_new_stream() {
   }
   created_ = state.created;
   expected_ = std::max<std::uint64_t>(state.first, 1);
-  follower_.emplace(jet_stream_, stream_, settings_.subject, expected_ - 1);
+  consumer_.emplace(jet_stream_, stream_, settings_.subject, expected_ - 1);
   latest_hash_.reset();
   unchecked_.reset();
   throw NewStream();
 }
 
 std::optional<Incoming> SubjectReader::next(Nanos timeout) {
-  is_stream_in_doubt_ |= follower_->lacks_consumer();
-  if (!unchecked_) unchecked_ = follower_->next(timeout);
-  if (is_stream_in_doubt_) look_for_new_stream();
-  is_stream_in_doubt_ = false;
+  may_be_new_stream_ |= consumer_->lacks_consumer();
+  if (!unchecked_) unchecked_ = consumer_->next(timeout);
+  if (may_be_new_stream_) check_for_new_stream();
+  may_be_new_stream_ = false;
   if (!unchecked_) return std::nullopt;
-  if (unchecked_->sequence != expected_ && steady_time() >= next_look_) look_for_gap();
+  if (unchecked_->sequence != expected_ && steady_time() >= next_gap_check_) check_for_gap();
   expected_ = unchecked_->sequence + 1;
   latest_hash_ = std::hash<std::string_view>()(unchecked_->bytes);
   return std::exchange(unchecked_, std::nullopt);

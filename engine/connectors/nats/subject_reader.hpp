@@ -44,13 +44,13 @@ class SubjectReader {
   Start start_at(std::uint64_t sequence);
   std::optional<Incoming> next(Nanos timeout);
 
-  void read(const Incoming& message, const MessageReader::Room& get_batch) {
+  void read(const Incoming& message, const MessageReader::BatchProvider& get_batch) {
     rows_.read(message.bytes, message.sequence, get_batch);
   }
 
  private:
-  void look_for_gap();
-  void look_for_new_stream();
+  void check_for_gap();
+  void check_for_new_stream();
 
   const SourceSettings& settings_;
   std::function<void(const std::string&)> on_gap_;
@@ -59,14 +59,14 @@ class SubjectReader {
   MessageReader rows_;
   std::string stream_;
   std::string created_;
-  std::optional<OrderedConsumer> follower_;
-  bool is_stream_in_doubt_ = false;
+  std::optional<OrderedConsumer> consumer_;
+  bool may_be_new_stream_ = false;
   /// The hash of the message before `expected_`, once one has been read.
   std::optional<std::size_t> latest_hash_;
   /// A message that has arrived, and is kept here in case the checks that follow throw.
   std::optional<Incoming> unchecked_;
   std::uint64_t expected_ = 0;
-  Nanos next_look_ = 0;
+  Nanos next_gap_check_ = 0;
 };
 
 }  // namespace weir::nats

@@ -12,8 +12,8 @@
 namespace weir::nats {
 namespace {
 
-constexpr std::size_t kUsualBatch = 10'000;
-constexpr std::size_t kUsualMessage = std::size_t{256} * 1024;
+constexpr std::size_t kDefaultBatchRows = 10'000;
+constexpr std::size_t kTargetMessageBytes = std::size_t{256} * 1024;
 constexpr std::size_t kRoomForHeaders = 256;
 const std::string kPositionHeader = "Weir-Position";
 
@@ -22,10 +22,10 @@ const std::string kPositionHeader = "Weir-Position";
 SinkSettings SinkSettings::from(const ConnectorRequest& request) {
   const Settings& settings = request.settings;
   const std::optional<FileFormat> format = message_format(settings);
-  std::vector<std::string> keys = Servers::keys_beside({"nats", "subject", "format", "batch"});
+  std::vector<std::string> keys = Servers::with_connection_keys({"nats", "subject", "format", "batch"});
   if (format) keys.emplace_back("spreadsheet");
   settings.allow_only(keys);
-  std::size_t rows = format == FileFormat::JsonLines ? 1 : kUsualBatch;
+  std::size_t rows = format == FileFormat::JsonLines ? 1 : kDefaultBatchRows;
   if (const Setting* batch = settings.find("batch")) {
     rows = batch->as_amount(Type::Int);
     if (rows == 0) fail_at(batch->where, "batch cannot be 0");
@@ -46,15 +46,15 @@ SubjectWriter::SubjectWriter(const SinkSettings& settings, Connection& connectio
       id_(fmt::format("{:016x}", id)),
       on_gap_(std::move(on_gap)) {
   if (settings.formatter) {
-    settings.formatter->append_header(head_);
+    settings.formatter->append_header(message_prefix_);
     return;
   }
   std::string schema;
   BinaryWriter(schema).schema(settings.layout.schema());
-  BinaryWriter(head_ = kBinaryStart).text(schema);
+  BinaryWriter(message_prefix_ = kBinaryMagic).text(schema);
 }
 
-bool SubjectWriter::learn_from(const Stored& message) {
+bool SubjectWriter::read_position(const Stored& message) {
   const std::string start = fmt::format("{}: {} ", kPositionHeader, id_);
   const std::string_view headers = message.headers;
   const std::size_t at = headers.find(start);
@@ -65,22 +65,23 @@ bool SubjectWriter::learn_from(const Stored& message) {
   return true;
 }
 
-void SubjectWriter::look_at_subject() {
+void SubjectWriter::read_last_message() {
   if (stream_.empty()) stream_ = jet_stream_.stream_of(subject_);
   const std::optional<Stored> last = jet_stream_.last_of(stream_, subject_);
-  if (last) learn_from(*last);
+  if (last) read_position(*last);
   last_sequence_ = last ? last->sequence : 0;
 }
 
 std::uint64_t SubjectWriter::last_written() {
-  look_at_subject();
+  read_last_message();
   return written_;
 }
 
 std::size_t SubjectWriter::fill_message(std::span<const Row> rows, std::size_t max_bytes) {
-  message_ = head_;
+  message_ = message_prefix_;
   std::size_t taken = 0;
-  for (; taken < std::min(rows.size(), settings_.batch) && (taken == 0 || message_.size() < kUsualMessage);
+  for (; taken < std::min(rows.size(), settings_.batch) &&
+         (taken == 0 || message_.size() < kTargetMessageBytes);
        ++taken) {
     const std::size_t before = message_.size();
     settings_.formatter ? settings_.formatter->append_row(message_, rows[taken].bytes)
@@ -103,7 +104,7 @@ void SubjectWriter::send(std::span<const Row> rows) {
         {kPositionHeader, fmt::format("{} {}", id_, rows.back().number)}}});
   if (!ack.is_duplicate) {
     last_sequence_ = ack.sequence;
-  } else if (const auto earlier = jet_stream_.at(stream_, ack.sequence); earlier && learn_from(*earlier)) {
+  } else if (const auto earlier = jet_stream_.at(stream_, ack.sequence); earlier && read_position(*earlier)) {
     return;
   }
   written_ = rows.back().number;
@@ -112,10 +113,10 @@ void SubjectWriter::send(std::span<const Row> rows) {
 void SubjectWriter::write(std::span<const Row> rows) {
   constexpr int kMaxConflicts = 10;
   for (int conflicts = 0; !rows.empty();) {
-    if (!last_sequence_) look_at_subject();
+    if (!last_sequence_) read_last_message();
     while (!rows.empty() && rows.front().number <= written_) rows = rows.subspan(1);
     if (rows.empty()) return;
-    const std::size_t max_bytes = jet_stream_.connection().largest_message();
+    const std::size_t max_bytes = jet_stream_.connection().max_message_size();
     const std::size_t taken = fill_message(rows, max_bytes);
     if (taken == 0) {
       on_gap_(fmt::format("a row is left out, as the server takes no message over {}", size_text(max_bytes)));

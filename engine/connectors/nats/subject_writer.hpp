@@ -43,9 +43,9 @@ class SubjectWriter {
   std::uint64_t last_written();
 
  private:
-  void look_at_subject();
+  void read_last_message();
   /// Advances `written_` to the position in the message's header. Returns false for another writer's message.
-  bool learn_from(const Stored& message);
+  bool read_position(const Stored& message);
   /// Encodes the first rows into `message_`, and returns how many it took.
   std::size_t fill_message(std::span<const Row> rows, std::size_t max_bytes);
   void send(std::span<const Row> rows);
@@ -55,7 +55,7 @@ class SubjectWriter {
   std::string subject_;
   std::string id_;
   std::function<void(const std::string&)> on_gap_;
-  std::string head_;
+  std::string message_prefix_;
   std::string message_;
   std::string stream_;
   /// The sequence number of the subject's last message, while it is known.

@@ -9,9 +9,9 @@ namespace weir::nats {
 
 ThreadedConnector::ThreadedConnector(std::string name, const ConnectorRequest& request)
     : name_(std::move(name)),
-      subject_(fmt::format("{} ({})", name_, request.stream_name)),
+      log_prefix_(fmt::format("{} ({})", name_, request.stream_name)),
       log_(request.log),
-      retrier_(subject_, log_, stop_.get_token()) {}
+      retrier_(log_prefix_, log_, stop_.get_token()) {}
 
 std::jthread ThreadedConnector::start(std::function<void()> on_end) {
   return start_thread([self = shared_from_this(), on_end = std::move(on_end)] {
@@ -19,9 +19,9 @@ std::jthread ThreadedConnector::start(std::function<void()> on_end) {
     try {
       self->run();
     } catch (const NatsError& error) {
-      self->log_.debug(fmt::format("{}: {}", self->subject_, error.what()));
+      self->log_.debug(fmt::format("{}: {}", self->log_prefix_, error.what()));
     } catch (...) {
-      self->log_.error(fmt::format("{}: {}", self->subject_, message_of(std::current_exception())));
+      self->log_.error(fmt::format("{}: {}", self->log_prefix_, message_of(std::current_exception())));
     }
     self->counts_.is_connected = false;
     self->on_end();
@@ -31,18 +31,18 @@ std::jthread ThreadedConnector::start(std::function<void()> on_end) {
 
 void ThreadedConnector::stop() {
   stop_.request_stop();
-  waker_->ring();
+  waker_->wake();
 }
 
-void ThreadedConnector::note_postponed(std::string_view what) {
+void ThreadedConnector::report_postponed(std::string_view what) {
   counts_.has_postponed_rows = true;
-  log_.warning(fmt::format("{}: {}; the next start sends them", subject_, what));
+  log_.warning(fmt::format("{}: {}; the next start sends them", log_prefix_, what));
 }
 
-void ThreadedConnector::note_gap(std::uint64_t rows, std::string_view what) {
+void ThreadedConnector::report_gap(std::uint64_t rows, std::string_view what) {
   ++counts_.gaps;
   counts_.missed_rows += rows;
-  log_.warning(fmt::format("{}: there is a gap: {}", subject_, what));
+  log_.warning(fmt::format("{}: there is a gap: {}", log_prefix_, what));
 }
 
 }  // namespace weir::nats

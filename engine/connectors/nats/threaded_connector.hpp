@@ -40,8 +40,8 @@ class ThreadedConnector : public LiveConnector, public std::enable_shared_from_t
     });
   }
   /// Counts and logs a loss of rows. `rows` is how many are known to be lost.
-  void note_gap(std::uint64_t rows, std::string_view what);
-  void note_postponed(std::string_view what);
+  void report_gap(std::uint64_t rows, std::string_view what);
+  void report_postponed(std::string_view what);
 
   Channel& channel() const { return *channel_; }
   EventCount& event_count() const { return *waker_; }
@@ -50,7 +50,7 @@ class ThreadedConnector : public LiveConnector, public std::enable_shared_from_t
 
  private:
   std::string name_;
-  std::string subject_;
+  std::string log_prefix_;
   Log& log_;
   Counts counts_;
   std::shared_ptr<EventCount> waker_ = std::make_shared<EventCount>();

@@ -23,11 +23,11 @@ Task<> suspend(const Keep& keep) {
 
 }  // namespace
 
-void spawn(const Executor& executor, Task<> task) {
+void spawn(const IoExecutor& executor, Task<> task) {
   asio::co_spawn(executor, std::move(task), asio::detached);
 }
 
-void post(const Executor& executor, std::function<void()> work) { asio::post(executor, std::move(work)); }
+void post(const IoExecutor& executor, std::function<void()> work) { asio::post(executor, std::move(work)); }
 
 Task<> yield() {
   const auto executor = co_await asio::this_coro::executor;
@@ -58,10 +58,10 @@ Task<> Signal::wait_for(Duration timeout) {
   waiting_ = nullptr;
 }
 
-void AsioWaker::ring() {
+void AsioWaker::wake() {
   if (!is_armed_ || !is_armed_.exchange(false)) return;
   asio::post(executor_, [waker = shared_from_this()] {
-    if (const auto call = waker->on_ring) call();
+    if (const auto call = waker->on_wake) call();
   });
 }
 

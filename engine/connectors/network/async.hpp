@@ -13,15 +13,15 @@
 namespace weir::net {
 
 namespace asio = boost::asio;
-using Executor = asio::io_context::executor_type;
+using IoExecutor = asio::io_context::executor_type;
 using Duration = std::chrono::nanoseconds;
 
 template <class Result = void>
 using Task = asio::awaitable<Result>;
 
 /// Runs the task detached. Its exceptions are discarded, so it must report its own failures.
-void spawn(const Executor& executor, Task<> task);
-void post(const Executor& executor, std::function<void()> work);
+void spawn(const IoExecutor& executor, Task<> task);
+void post(const IoExecutor& executor, std::function<void()> work);
 /// Lets the other tasks have a turn.
 Task<> yield();
 
@@ -55,7 +55,7 @@ class Completion {
 /// task is waiting.
 class Signal {
  public:
-  explicit Signal(Executor executor) : executor_(std::move(executor)) {}
+  explicit Signal(IoExecutor executor) : executor_(std::move(executor)) {}
 
   void notify();
   Task<> wait();
@@ -63,7 +63,7 @@ class Signal {
   Task<> wait_for(Duration timeout);
 
  private:
-  Executor executor_;
+  IoExecutor executor_;
   std::shared_ptr<Completion<>> waiting_;
 };
 
@@ -71,17 +71,17 @@ class Signal {
 /// there.
 class AsioWaker final : public Waker, public std::enable_shared_from_this<AsioWaker> {
  public:
-  explicit AsioWaker(Executor executor) : executor_(std::move(executor)) {}
+  explicit AsioWaker(IoExecutor executor) : executor_(std::move(executor)) {}
 
-  void ring() override;
+  void wake() override;
 
   /// An object that this callback refers to must clear the callback before it is destroyed.
-  std::function<void()> on_ring;
+  std::function<void()> on_wake;
   /// Call this before looking for work, so that no wake-up is missed.
   void arm() { is_armed_ = true; }
 
  private:
-  Executor executor_;
+  IoExecutor executor_;
   std::atomic<bool> is_armed_ = false;
 };
 

@@ -49,7 +49,7 @@ class HttpReader::BeastParser final : public Parser, http::basic_parser<is_reque
 
  public:
   BeastParser() {
-    Beast::header_limit(kLargestHeader);
+    Beast::header_limit(kMaxHeaderBytes);
     Beast::body_limit(boost::none);
   }
 
@@ -104,9 +104,9 @@ Task<bool> HttpReader::advance() {
   error_code error;
   parsed_ += parser_->parse(std::string_view(unparsed_).substr(parsed_), error);
   needs_more_ = error == http::error::need_more;
-  if (error == http::error::header_limit || (needs_more_ && unparsed_.size() - parsed_ > kLargestHeader))
+  if (error == http::error::header_limit || (needs_more_ && unparsed_.size() - parsed_ > kMaxHeaderBytes))
     throw HttpError(
-        431, fmt::format("the header is larger than {}, which is the limit", size_text(kLargestHeader)));
+        431, fmt::format("the header is larger than {}, which is the limit", size_text(kMaxHeaderBytes)));
   if (error && !needs_more_) throw HttpError(400, fmt::format("this is not HTTP: {}", error.message()));
   co_return true;
 }

@@ -9,7 +9,7 @@
 
 namespace weir::net {
 
-constexpr std::size_t kLargestHeader = std::size_t{16} * 1024;
+constexpr std::size_t kMaxHeaderBytes = std::size_t{16} * 1024;
 
 using Headers = std::vector<std::pair<std::string, std::string>>;
 

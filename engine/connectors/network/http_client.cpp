@@ -10,7 +10,7 @@ namespace {
 
 using OnRows = std::function<bool(std::string_view)>;
 
-constexpr std::size_t kLargestAnswer = std::size_t{256} << 20U;
+constexpr std::size_t kMaxResponseBytes = std::size_t{256} << 20U;
 
 std::string head_of(const HttpRequest& request) {
   Headers headers{{"Host", request.address.text()},
@@ -31,11 +31,11 @@ class ClientCall {
  public:
   ClientCall(const HttpRequest& request, const OnRows& on_rows) : request_(request), on_rows_(on_rows) {}
 
-  HttpAnswer run() {
+  HttpResponse run() {
     start(exchange());
     context_.run();
     if (failure_) std::rethrow_exception(failure_);
-    return std::move(answer_);
+    return std::move(response_);
   }
 
  private:
@@ -55,8 +55,8 @@ class ClientCall {
     co_await connect();
     start(send(head));
     HttpReader reader(*socket_, HttpReader::Of::Responses);
-    co_await read_answer(reader);
-    for (bool wants_more = gives_rows(); wants_more;) {
+    co_await read_response(reader);
+    for (bool wants_more = is_streaming_rows(); wants_more;) {
       const auto piece = co_await reader.read_body();
       wants_more = piece && on_rows_(*piece);
       if (const auto fault = reader.header("weir-error"); fault && !piece) throw Error(error_in(*fault));
@@ -90,7 +90,7 @@ class ClientCall {
         co_return;
       }
       co_await yield();
-      if (!has_more || answer_.status != 0) co_return;
+      if (!has_more || response_.status != 0) co_return;
       const std::optional<std::string_view> piece = request_.body();
       has_more = piece.has_value();
       bytes.clear();
@@ -98,20 +98,21 @@ class ClientCall {
     }
   }
 
-  bool gives_rows() const { return answer_.status == 200 && on_rows_; }
+  bool is_streaming_rows() const { return response_.status == 200 && on_rows_; }
 
   // Reads the status, and also the body unless that is streamed to `on_rows_`.
-  Task<> read_answer(HttpReader& reader) {
+  Task<> read_response(HttpReader& reader) {
     try {
       const bool has_answer = co_await reader.read_header();
-      if (has_answer) answer_.status = reader.status();
-      if (has_answer && !gives_rows()) answer_.body = co_await reader.read_whole_body(kLargestAnswer);
+      if (has_answer) response_.status = reader.status();
+      if (has_answer && !is_streaming_rows())
+        response_.body = co_await reader.read_whole_body(kMaxResponseBytes);
     } catch (const HttpError&) {
       throw;
     } catch (const Error& error) {
       throw broken(fmt::format(" ({})", error.what()));
     }
-    if (answer_.status == 0) throw broken("");
+    if (response_.status == 0) throw broken("");
   }
 
   ConnectionError broken(std::string_view cause) const {
@@ -124,13 +125,13 @@ class ClientCall {
   const OnRows& on_rows_;
   asio::io_context context_{1};
   std::shared_ptr<Socket> socket_ = std::make_shared<Socket>(context_.get_executor());
-  HttpAnswer answer_;
+  HttpResponse response_;
   std::exception_ptr failure_;
 };
 
 }  // namespace
 
-HttpAnswer ask(const HttpRequest& request, const OnRows& on_rows) {
+HttpResponse send_request(const HttpRequest& request, const OnRows& on_rows) {
   return ClientCall(request, on_rows).run();
 }
 

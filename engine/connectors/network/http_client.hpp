@@ -27,7 +27,7 @@ struct HttpRequest {
   std::function<std::optional<std::string_view>()> body = {};
 };
 
-struct HttpAnswer {
+struct HttpResponse {
   int status = 0;
   std::string body;
 };
@@ -45,6 +45,7 @@ class ConnectionError : public Error {
 
 /// Blocks until the whole response has arrived. With `on_rows`, the body of a 200 is streamed to that
 /// callback until it returns false. Throws an Error if there is no response, or the server aborts it.
-HttpAnswer ask(const HttpRequest& request, const std::function<bool(std::string_view)>& on_rows = {});
+HttpResponse send_request(const HttpRequest& request,
+                          const std::function<bool(std::string_view)>& on_rows = {});
 
 }  // namespace weir::net

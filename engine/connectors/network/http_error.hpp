@@ -11,7 +11,7 @@ namespace weir::net {
 /// The start of the error with which a daemon that has no journal refuses an Idempotency-Key. `weir send`
 /// recognizes such a daemon by these words.
 constexpr std::string_view kKeyNeedsJournal = "Idempotency-Key needs data_dir";
-constexpr std::size_t kLongestIdempotencyKey = 255;
+constexpr std::size_t kMaxIdempotencyKeyLength = 255;
 
 /// An error that has an HTTP status code.
 class HttpError : public Error {

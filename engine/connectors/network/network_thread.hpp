@@ -18,11 +18,11 @@ class NetworkThread {
   NetworkThread& operator=(const NetworkThread&) = delete;
   ~NetworkThread() { context_.stop(); }
 
-  Executor executor() { return context_.get_executor(); }
+  IoExecutor executor() { return context_.get_executor(); }
 
  private:
   asio::io_context context_{1};
-  asio::executor_work_guard<Executor> stays_open_{executor()};
+  asio::executor_work_guard<IoExecutor> work_guard_{executor()};
   std::jthread thread_ = start_thread([this] {
     name_this_thread("network");
     context_.run();

@@ -14,8 +14,8 @@ using boost::system::error_code;
 using Tcp = asio::ip::tcp;
 
 // The read buffer starts small, as idle connections need little, and grows whenever a read fills it.
-constexpr std::size_t kLeastBuffer = 2048;
-constexpr std::size_t kLargestBuffer = std::size_t{128} * 1024;
+constexpr std::size_t kMinReadBuffer = 2048;
+constexpr std::size_t kMaxReadBuffer = std::size_t{128} * 1024;
 
 template <class Start>
 Task<std::size_t> transfer(const Start& start, error_code& error) {
@@ -33,11 +33,11 @@ struct Socket::Encryption {
   asio::ssl::stream<Tcp::socket&> stream;
 };
 
-Socket::Socket(const Executor& executor) : executor_(executor), tcp_(executor), timer_(executor) {}
+Socket::Socket(const IoExecutor& executor) : executor_(executor), tcp_(executor), timer_(executor) {}
 Socket::~Socket() = default;
 
 // Sends rows without delay, and uses keep-alives to detect a vanished peer within a minute.
-void Socket::tune() {
+void Socket::set_tcp_options() {
   for (const auto& [level, name, value] : {std::tuple{int{IPPROTO_TCP}, TCP_NODELAY, 1},
                                            {SOL_SOCKET, SO_KEEPALIVE, 1},
                                            {IPPROTO_TCP, TCP_KEEPIDLE, 30},
@@ -60,7 +60,7 @@ Task<> Socket::connect(Address address, Tls tls) {
     if (!error) break;
   }
   check(error);
-  tune();
+  set_tcp_options();
   if (!tls) co_return;
   tls_ = std::make_unique<Encryption>(tcp_, tls);
   SSL* session = tls_->stream.native_handle();
@@ -76,7 +76,7 @@ Task<> Socket::connect(Address address, Tls tls) {
 }
 
 Task<> Socket::start_serving(Tls tls) {
-  tune();
+  set_tcp_options();
   if (!tls) co_return;
   tls_ = std::make_unique<Encryption>(tcp_, tls);
   error_code error;
@@ -102,7 +102,7 @@ void Socket::check(error_code error) const {
 Task<std::optional<std::string_view>> Socket::read() {
   check({});
   if (buffer_.empty() || has_filled_buffer_)
-    buffer_.resize(std::clamp(buffer_.size() * 4, kLeastBuffer, kLargestBuffer));
+    buffer_.resize(std::clamp(buffer_.size() * 4, kMinReadBuffer, kMaxReadBuffer));
   error_code error;
   const auto start = [this](Transferred done) { start_read(asio::buffer(buffer_), std::move(done)); };
   const std::size_t size = co_await transfer(start, error);

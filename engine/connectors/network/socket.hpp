@@ -35,10 +35,10 @@ class Socket final : public ByteStream, public std::enable_shared_from_this<Sock
  public:
   using Transferred = Completion<boost::system::error_code, std::size_t>;
 
-  explicit Socket(const Executor& executor);
+  explicit Socket(const IoExecutor& executor);
   ~Socket() override;
 
-  const Executor& executor() const { return executor_; }
+  const IoExecutor& executor() const { return executor_; }
   asio::ip::tcp::socket& tcp() { return tcp_; }
 
   /// With TLS, verifies the server's certificate, and that it is for the address's host.
@@ -72,11 +72,11 @@ class Socket final : public ByteStream, public std::enable_shared_from_this<Sock
   using Clock = std::chrono::steady_clock;
   struct Encryption;
 
-  void tune();
+  void set_tcp_options();
   void expire_at(Clock::time_point deadline);
   void watch_deadline();
 
-  Executor executor_;
+  IoExecutor executor_;
   asio::ip::tcp::socket tcp_;
   std::unique_ptr<Encryption> tls_;
   std::vector<char> buffer_;

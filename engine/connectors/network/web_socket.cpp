@@ -15,8 +15,8 @@ namespace beast = boost::beast;
 namespace websocket = beast::websocket;
 using beast::error_code;
 
-constexpr std::chrono::seconds kLongestSilence{60};
-constexpr std::chrono::seconds kLongestHandshake{10};
+constexpr std::chrono::seconds kWebSocketIdleTimeout{60};
+constexpr std::chrono::seconds kWebSocketHandshakeTimeout{10};
 
 }  // namespace
 
@@ -76,8 +76,9 @@ WebSocket::WebSocket(std::shared_ptr<Socket> socket, std::string protocol)
   stream_->beast.binary(!protocol_.empty());
   stream_->beast.auto_fragment(false);
   stream_->beast.write_buffer_bytes(protocol_.empty() ? 4096 : 65536);
-  stream_->beast.set_option(websocket::stream_base::timeout{kLongestHandshake, kLongestSilence, true});
-  limit_messages(kLargestMessage);
+  stream_->beast.set_option(
+      websocket::stream_base::timeout{kWebSocketHandshakeTimeout, kWebSocketIdleTimeout, true});
+  limit_messages(kMaxMessageBytes);
 }
 
 WebSocket::~WebSocket() = default;

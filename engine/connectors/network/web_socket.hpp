@@ -6,7 +6,7 @@
 
 namespace weir::net {
 
-constexpr std::size_t kLargestMessage = std::size_t{64} << 20U;
+constexpr std::size_t kMaxMessageBytes = std::size_t{64} << 20U;
 
 /// Carries whole messages over a socket. While a read is pending it answers pings, and pings a quiet peer.
 class WebSocket final : public ByteStream {

@@ -15,7 +15,7 @@ namespace weir::net {
 namespace {
 
 constexpr timeval kRedisConnectTimeout{2, 0};
-constexpr timeval kLongestReply{10, 0};
+constexpr timeval kRedisReplyTimeout{10, 0};
 
 RedisReply copy_of(const redisReply& reply) {
   if (reply.type == REDIS_REPLY_ERROR) throw RedisError(std::string(reply.str, reply.len));
@@ -75,7 +75,7 @@ RedisConnection::RedisConnection(const RedisServer& server)
                    : ::redisConnectWithTimeout(server.host.c_str(), server.port, kRedisConnectTimeout),
                ::redisFree) {
   if (!context_) throw std::bad_alloc();
-  if (context_->err != 0 || ::redisSetTimeout(context_.get(), kLongestReply) != REDIS_OK ||
+  if (context_->err != 0 || ::redisSetTimeout(context_.get(), kRedisReplyTimeout) != REDIS_OK ||
       (server.port != 0 && ::redisEnableKeepAlive(context_.get()) != REDIS_OK))
     throw RedisError(context_->errstr);
   try {

@@ -13,8 +13,8 @@ RedisListener::RedisListener(RedisServer server, std::string channel, std::strin
                              std::function<void()> on_change)
     : server_(std::move(server)),
       channel_(std::move(channel)),
-      own_(std::move(own_message)),
-      on_news_(std::move(on_change)),
+      own_message_(std::move(own_message)),
+      on_change_(std::move(on_change)),
       thread_(start_thread([this] { run(); })) {}
 
 RedisListener::~RedisListener() {
@@ -24,7 +24,7 @@ RedisListener::~RedisListener() {
   stopped_.notify_one();
 }
 
-void RedisListener::remind() {
+void RedisListener::notify_again() {
   const std::scoped_lock lock(mutex_);
   if (connection_) connection_->interrupt();
 }
@@ -37,9 +37,9 @@ void RedisListener::listen() {
     connection_ = connection;
   }
   connection->command({"SUBSCRIBE", channel_});
-  for (on_news_();;) {
+  for (on_change_();;) {
     const RedisReply message = connection->next_message();
-    if (message.parts.empty() || message.parts.back().text != own_) on_news_();
+    if (message.parts.empty() || message.parts.back().text != own_message_) on_change_();
   }
 }
 
@@ -50,7 +50,7 @@ void RedisListener::run() {
       listen();
     } catch (const std::exception&) {
       // The callback leads to a poll, which reports the error.
-      on_news_();
+      on_change_();
     }
     std::unique_lock lock(mutex_);
     connection_ = nullptr;

@@ -19,7 +19,7 @@ class RedisListener {
   ~RedisListener();
 
   /// Forces a reconnection, so that `on_change` is called again soon. Call it when a poll has failed.
-  void remind();
+  void notify_again();
 
  private:
   void run();
@@ -27,8 +27,8 @@ class RedisListener {
 
   RedisServer server_;
   std::string channel_;
-  std::string own_;
-  std::function<void()> on_news_;
+  std::string own_message_;
+  std::function<void()> on_change_;
 
   std::mutex mutex_;
   std::condition_variable stopped_;

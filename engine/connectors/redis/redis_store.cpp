@@ -21,7 +21,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr std::string_view kFormat = "1";
 constexpr std::chrono::milliseconds kRetryDelay{100};
-constexpr std::chrono::seconds kPatienceInHurry{3};
+constexpr std::chrono::seconds kShutdownRetryTimeout{3};
 
 struct StoreSettings {
   RedisServer server;
@@ -47,8 +47,8 @@ class RedisLink final : public StoreLink {
   RedisLink(StoreSettings settings, const std::string& table, const RowLayout& layout,
             std::span<const std::size_t> key)
       : settings_(std::move(settings)),
-        subject_(fmt::format("the table {} in {}", table, settings_.server.name)),
-        keys_(fmt::format("{}:{{{}}}:", settings_.prefix, table)),
+        description_(fmt::format("the table {} in {}", table, settings_.server.name)),
+        key_prefix_(fmt::format("{}:{{{}}}:", settings_.prefix, table)),
         layout_(layout),
         schema_(schema_text(layout, key)) {
     for (const std::size_t column : key) key_columns_.push_back(layout[column]);
@@ -68,29 +68,29 @@ class RedisLink final : public StoreLink {
   void connect(Log& log, std::function<void()> on_change) override {
     log_ = &log;
     try {
-      ask(nullptr);
+      run_script(nullptr);
     } catch (const RedisError& error) {
-      throw Error(fmt::format("cannot open {}: {}", subject_, error.what()));
+      throw Error(fmt::format("cannot open {}: {}", description_, error.what()));
     }
-    listener_.emplace(settings_.server, keys_ + "feed", id_, std::move(on_change));
+    listener_.emplace(settings_.server, key_prefix_ + "feed", id_, std::move(on_change));
   }
 
-  void hurry() override { is_in_hurry_ = true; }
+  void begin_shutdown() override { is_shutting_down_ = true; }
 
   bool commit(const StoreWrite& write, Replica& replica) override {
     std::optional<Clock::time_point> deadline;
     bool is_applied = false;
     for (const StoreWrite* unsettled = &write;;) {
       try {
-        const RedisReply reply = ask(unsettled);
+        const RedisReply reply = run_script(unsettled);
         is_applied = is_applied || reply.parts.at(1).text == "applied";
         unsettled = nullptr;
-        if (take(reply, replica)) return is_applied;
+        if (apply_reply(reply, replica)) return is_applied;
       } catch (const RedisError& error) {
-        note_fault(error);
-        if (is_in_hurry_ && !deadline) deadline = Clock::now() + kPatienceInHurry;
+        record_failure(error);
+        if (is_shutting_down_ && !deadline) deadline = Clock::now() + kShutdownRetryTimeout;
         if (deadline && Clock::now() > *deadline)
-          throw Error(fmt::format("gave up writing to {}: {}", subject_, error.what()));
+          throw Error(fmt::format("gave up writing to {}: {}", description_, error.what()));
         std::this_thread::sleep_for(kRetryDelay);
       }
     }
@@ -98,10 +98,11 @@ class RedisLink final : public StoreLink {
 
   void poll(Replica& replica) override {
     try {
-      for (bool is_up_to_date = false; !is_up_to_date;) is_up_to_date = take(ask(nullptr), replica);
+      for (bool is_up_to_date = false; !is_up_to_date;)
+        is_up_to_date = apply_reply(run_script(nullptr), replica);
     } catch (const RedisError& error) {
-      note_fault(error);
-      listener_->remind();
+      record_failure(error);
+      listener_->notify_again();
     }
   }
 
@@ -121,12 +122,12 @@ class RedisLink final : public StoreLink {
   }
 
   /// Fetches the changes since `seen_`, and attempts `write` unless it is null.
-  RedisReply ask(const StoreWrite* write) {
+  RedisReply run_script(const StoreWrite* write) {
     std::vector<std::string> words{"4",
-                                   keys_ + "head",
-                                   keys_ + "rows",
-                                   keys_ + "feed",
-                                   keys_ + "writer:" + id_,
+                                   key_prefix_ + "head",
+                                   key_prefix_ + "rows",
+                                   key_prefix_ + "feed",
+                                   key_prefix_ + "writer:" + id_,
                                    std::string(kFormat),
                                    schema_,
                                    seen_ ? std::to_string(*seen_) : "",
@@ -143,19 +144,19 @@ class RedisLink final : public StoreLink {
     RedisReply reply = connection_->run_script(kRedisScript, {words.begin(), words.end()});
     const std::string& kind = reply.parts.at(0).text;
     if (kind == "format")
-      throw Error(fmt::format("{} has format {}, and this version of Weir reads only format {}", subject_,
+      throw Error(fmt::format("{} has format {}, and this version of Weir reads only format {}", description_,
                               excerpt(reply.parts.at(1).text), kFormat));
     if (kind == "schema")
-      throw Error(fmt::format("{} has another schema:\n    there: {}\n    here:  {}", subject_,
+      throw Error(fmt::format("{} has another schema:\n    there: {}\n    here:  {}", description_,
                               reply.parts.at(1).text, schema_));
-    if (std::exchange(is_failing_, false)) log_->info(subject_ + " is in reach again");
+    if (std::exchange(is_failing_, false)) log_->info(description_ + " is in reach again");
     return reply;
   }
 
-  void note_fault(const RedisError& error) {
+  void record_failure(const RedisError& error) {
     connection_.reset();
     if (!std::exchange(is_failing_, true))
-      log_->warning(fmt::format("{} is out of reach, and writes to it wait: {}", subject_, error.what()));
+      log_->warning(fmt::format("{} is out of reach, and writes to it wait: {}", description_, error.what()));
   }
 
   const std::byte* decoded(std::string_view bytes, Arena& arena) const {
@@ -163,13 +164,13 @@ class RedisLink final : public StoreLink {
     try {
       BinaryReader(bytes, BinaryReader::Writer::Foreign).row(layout_.columns(), row, arena);
     } catch (const Error& error) {
-      throw Error(fmt::format("{} has a damaged row: {}", subject_, error.what()));
+      throw Error(fmt::format("{} has a damaged row: {}", description_, error.what()));
     }
     return row;
   }
 
   /// Returns whether the replica has caught up with the store.
-  bool take(const RedisReply& reply, Replica& replica) {
+  bool apply_reply(const RedisReply& reply, Replica& replica) {
     const Version commits = version_in(reply.parts.at(2).text);
     const std::vector<RedisReply>& items = reply.parts.at(4).parts;
     Arena rows;
@@ -183,7 +184,7 @@ class RedisLink final : public StoreLink {
       return seen_ >= commits;
     }
     if (seen_)
-      log_->warning(fmt::format("there is a gap in the changes of {}, so it is loaded again", subject_));
+      log_->warning(fmt::format("there is a gap in the changes of {}, so it is loaded again", description_));
     std::vector<StoreChange> all;
     for (std::size_t i = 1; i < items.size(); i += 2) {
       const std::string_view value = items[i].text;
@@ -198,8 +199,8 @@ class RedisLink final : public StoreLink {
   }
 
   StoreSettings settings_;
-  std::string subject_;
-  std::string keys_;
+  std::string description_;
+  std::string key_prefix_;
   const RowLayout& layout_;
   std::string schema_;
   std::vector<Column> key_columns_;
@@ -211,7 +212,7 @@ class RedisLink final : public StoreLink {
   std::optional<Version> seen_;
   std::string seen_stamp_;
   bool is_failing_ = false;
-  std::atomic<bool> is_in_hurry_ = false;
+  std::atomic<bool> is_shutting_down_ = false;
   std::optional<RedisConnection> connection_;
   std::optional<RedisListener> listener_;
 };

@@ -12,13 +12,13 @@ std::vector<std::optional<std::size_t>> checked_sources(const Hello& publisher,
                                                         const RemoteRows::Subscriber& subscriber, Log& log) {
   const ColumnMapping mapping = map_columns(publisher.schema, subscriber.schema);
   std::vector<std::string> faults =
-      subscriber.has_strict_bindings ? mapping.doubts() : std::vector<std::string>();
+      subscriber.has_strict_bindings ? mapping.warnings() : std::vector<std::string>();
   for (const std::string& column : mapping.unfilled)
     faults.push_back(fmt::format("nothing fills the column '{}'", column));
   if (!faults.empty()) throw Error("the binding is refused: " + joined(faults, "; "));
   const std::string ends = fmt::format("{} -> {}", publisher.uri, subscriber.uri);
   log.info(fmt::format("{}: {}", ends, mapping.changes()));
-  for (const std::string& warning : mapping.doubts()) log.warning(fmt::format("{}: {}", ends, warning));
+  for (const std::string& warning : mapping.warnings()) log.warning(fmt::format("{}: {}", ends, warning));
   return mapping.sources;
 }
 
@@ -44,7 +44,7 @@ Task<> RemoteRows::publish(std::string_view message, Publisher& publisher) {
     ++rows_;
     if (batch.is_full()) co_await publisher.send();
   }
-  if (watermark != kNoTime) publisher.channel().watermark(watermark);
+  if (watermark != kNoTime) publisher.channel().send_watermark(watermark);
   co_await publisher.send();
 }
 

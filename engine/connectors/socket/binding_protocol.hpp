@@ -35,7 +35,7 @@ class RemoteRows {
   std::uint64_t rows() const { return rows_; }
 
  private:
-  SentRows sent_;
+  SentRowReader sent_;
   RowMapper mapper_;
   std::uint64_t rows_ = 0;
 };

@@ -7,13 +7,13 @@ namespace weir::net {
 namespace {
 
 // The limit on rows that are held back or sorted. It is less than a file's, as many requests may run at once.
-constexpr std::size_t kMostHeldBytes = std::size_t{256} << 20U;
+constexpr std::size_t kMaxHeldBytes = std::size_t{256} << 20U;
 
 }  // namespace
 
-Publisher::Publisher(const Executor& executor)
+Publisher::Publisher(const IoExecutor& executor)
     : room_(std::make_shared<Signal>(executor)), waker_(std::make_shared<AsioWaker>(executor)) {
-  waker_->on_ring = [room = room_] { room->notify(); };
+  waker_->on_wake = [room = room_] { room->notify(); };
 }
 
 Task<> Publisher::send() {
@@ -29,7 +29,7 @@ TextPublisher::TextPublisher(Publisher& publisher, const std::string& name, File
                              const TextTarget& target, Log& log)
     : publisher_(publisher),
       layout_(target.layout),
-      rows_(target, log, kMostHeldBytes),
+      rows_(target, log, kMaxHeldBytes),
       is_holding_(format == FileFormat::JsonLines && target.text.options.refuses_misspellings) {
   rows_.start(bytes_, name, format);
 }
@@ -60,7 +60,7 @@ Task<> TextPublisher::publish_some() {
   rows_.reader().fill();
   if (is_holding_) {
     hold_rows();
-    if (held_bytes_ > kMostHeldBytes) co_await release_rows();
+    if (held_bytes_ > kMaxHeldBytes) co_await release_rows();
     co_return;
   }
   for (bool has_more = true; has_more;) {

@@ -12,7 +12,7 @@ namespace weir::net {
 /// TCP slows the sender down.
 class Publisher {
  public:
-  explicit Publisher(const Executor& executor);
+  explicit Publisher(const IoExecutor& executor);
   Publisher(const Publisher&) = delete;
   Publisher& operator=(const Publisher&) = delete;
 

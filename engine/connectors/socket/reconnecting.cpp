@@ -9,45 +9,46 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr Duration kFirstPause = std::chrono::milliseconds(50);
-constexpr Duration kLongestPause = std::chrono::seconds(5);
+constexpr Duration kMinReconnectBackoff = std::chrono::milliseconds(50);
+constexpr Duration kMaxReconnectBackoff = std::chrono::seconds(5);
 constexpr Duration kConnectTimeout = std::chrono::seconds(10);
 
 }  // namespace
 
-Reconnecting::Reconnecting(Executor executor, Destination destination, const ConnectorRequest& request)
+ReconnectingConnector::ReconnectingConnector(IoExecutor executor, Destination destination,
+                                             const ConnectorRequest& request)
     : executor_(std::move(executor)),
       destination_(std::move(destination)),
-      subject_(fmt::format("{} ({})", destination_.name, request.stream_name)),
+      log_prefix_(fmt::format("{} ({})", destination_.name, request.stream_name)),
       log_(request.log),
       socket_(std::make_shared<Socket>(executor_)),
-      pause_(executor_) {}
+      backoff_signal_(executor_) {}
 
-std::jthread Reconnecting::start(std::function<void()> on_end) {
+std::jthread ReconnectingConnector::start(std::function<void()> on_end) {
   spawn(executor_, run(shared_from_this(), std::move(on_end)));
   return {};
 }
 
-void Reconnecting::stop() {
+void ReconnectingConnector::stop() {
   post(executor_, [self = shared_from_this()] {
     if (!std::exchange(self->is_stopping_, true)) self->on_stop();
-    self->wake();
+    self->end_backoff();
   });
 }
 
-void Reconnecting::note_connected() {
+void ReconnectingConnector::report_connected() {
   socket_->never_expire();
   counts_.is_connected = true;
-  log_.info(fmt::format("{}: connected{}", subject_, ++counts_.connections == 1 ? "" : " again"));
+  log_.info(fmt::format("{}: connected{}", log_prefix_, ++counts_.connections == 1 ? "" : " again"));
 }
 
-void Reconnecting::note_gap(std::uint64_t rows, std::string_view what) {
+void ReconnectingConnector::report_gap(std::uint64_t rows, std::string_view what) {
   ++counts_.gaps;
   counts_.missed_rows += rows;
-  log_.warning(fmt::format("{}: there is a gap: {}", subject_, what));
+  log_.warning(fmt::format("{}: there is a gap: {}", log_prefix_, what));
 }
 
-Task<std::string> Reconnecting::attempt() {
+Task<std::string> ReconnectingConnector::attempt() {
   socket_ = std::make_shared<Socket>(executor_);
   socket_->expire_after(kConnectTimeout);
   try {
@@ -60,10 +61,11 @@ Task<std::string> Reconnecting::attempt() {
   }
 }
 
-Task<> Reconnecting::run(std::shared_ptr<Reconnecting> self, std::function<void()> on_end) {
+Task<> ReconnectingConnector::run(std::shared_ptr<ReconnectingConnector> self, std::function<void()> on_end) {
   self->on_start();
   std::string last_fault;
-  for (Duration backoff = kFirstPause; !self->is_done(); backoff = std::min(2 * backoff, kLongestPause)) {
+  for (Duration backoff = kMinReconnectBackoff; !self->is_done();
+       backoff = std::min(2 * backoff, kMaxReconnectBackoff)) {
     const Clock::time_point start = Clock::now();
     const std::string fault = co_await self->attempt();
     self->socket_->close();
@@ -71,12 +73,12 @@ Task<> Reconnecting::run(std::shared_ptr<Reconnecting> self, std::function<void(
     self->on_disconnect();
     if (self->is_done()) break;
     // Only a connection that has lasted resets the backoff.
-    if (was_connected && Clock::now() - start > kLongestPause) backoff = kFirstPause;
+    if (was_connected && Clock::now() - start > kMaxReconnectBackoff) backoff = kMinReconnectBackoff;
     if (std::exchange(last_fault, fault) != fault || was_connected) {
-      self->log_.warning(fmt::format("{}: {}: {}; trying again", self->subject_,
+      self->log_.warning(fmt::format("{}: {}: {}; trying again", self->log_prefix_,
                                      was_connected ? "the connection has ended" : "cannot connect", fault));
     }
-    co_await self->pause_.wait_for(backoff);
+    co_await self->backoff_signal_.wait_for(backoff);
   }
   self->on_end();
   on_end();

@@ -6,8 +6,8 @@
 
 namespace weir::net {
 
-std::shared_ptr<LiveConnector> tcp_sink(const Executor& executor, const ConnectorRequest& request);
-std::shared_ptr<LiveConnector> web_socket_sink(const Executor& executor, const ConnectorRequest& request);
-std::shared_ptr<LiveConnector> remote_output(const Executor& executor, const ConnectorRequest& request);
+std::shared_ptr<LiveConnector> tcp_sink(const IoExecutor& executor, const ConnectorRequest& request);
+std::shared_ptr<LiveConnector> web_socket_sink(const IoExecutor& executor, const ConnectorRequest& request);
+std::shared_ptr<LiveConnector> remote_output(const IoExecutor& executor, const ConnectorRequest& request);
 
 }  // namespace weir::net

@@ -10,21 +10,21 @@
 namespace weir::net {
 namespace {
 
-class LiveSource : public Reconnecting {
+class LiveSource : public ReconnectingConnector {
  public:
   std::shared_ptr<Waker> waker() final { return publisher_.waker(); }
   void attach(std::shared_ptr<Channel> channel) final { publisher_.attach(std::move(channel)); }
 
  protected:
-  LiveSource(const Executor& executor, Destination destination, const ConnectorRequest& request)
-      : Reconnecting(executor, std::move(destination), request), publisher_(executor) {}
+  LiveSource(const IoExecutor& executor, Destination destination, const ConnectorRequest& request)
+      : ReconnectingConnector(executor, std::move(destination), request), publisher_(executor) {}
 
   Publisher& publisher() { return publisher_; }
 
  private:
   bool is_done() const final { return is_stopping() || publisher_.channel().is_abandoned(); }
   void on_stop() final { socket()->close(); }
-  void on_end() final { publisher_.channel().close(EndReason::Broken); }
+  void on_end() final { publisher_.channel().close(EndReason::Interrupted); }
 
   Publisher publisher_;
 };
@@ -32,14 +32,14 @@ class LiveSource : public Reconnecting {
 /// Each connection is a text of its own, so CSV has a header each time. A WebSocket's message ends a line.
 class TextSource final : public LiveSource {
  public:
-  TextSource(const Executor& executor, Destination destination, FileFormat format, TextTarget target,
+  TextSource(const IoExecutor& executor, Destination destination, FileFormat format, TextTarget target,
              const ConnectorRequest& request)
       : LiveSource(executor, std::move(destination), request), format_(format), target_(std::move(target)) {}
 
  private:
   Task<> serve(std::shared_ptr<ByteStream> connection) override {
     text_.emplace(publisher(), name(), format_, target_, log());
-    note_connected();
+    report_connected();
     while (true) {
       const auto bytes = co_await connection->read();
       if (!bytes) co_return;
@@ -61,13 +61,13 @@ class TextSource final : public LiveSource {
 /// Subscribes to a stream of another daemon, and resumes at its offset after each reconnection.
 class RemoteInput final : public LiveSource {
  public:
-  RemoteInput(const Executor& executor, const ConnectorRequest& request)
+  RemoteInput(const IoExecutor& executor, const ConnectorRequest& request)
       : LiveSource(executor, Destination::of_daemon(request, kSubscribeProtocol), request),
         subscriber_{request.stream_name, request.layout.schema(),
                     request.settings.find("strict_bindings")->as_flag()} {}
 
   void resume(StreamOffset position, const Reopen& /*reopen*/) override {
-    gives_control_messages_ = true;
+    emits_control_messages_ = true;
     if (position.run != 0) position_ = position;
   }
 
@@ -78,10 +78,10 @@ class RemoteInput final : public LiveSource {
     Hello hello = Hello::decode(*message);
     hello.uri = name();
     rows_.emplace(hello, subscriber_, log());
-    note_connected();
-    look_for_gap(hello);
+    report_connected();
+    check_for_gap(hello);
     const bool goes_back = position_ && hello.rows_before < position_->rows;
-    if (gives_control_messages_)
+    if (emits_control_messages_)
       publisher().channel().announce({goes_back ? ControlMessage::Kind::Restart : ControlMessage::Kind::Start,
                                       {hello.run, hello.rows_before}});
     position_ = StreamOffset{hello.run, hello.rows_before};
@@ -97,17 +97,17 @@ class RemoteInput final : public LiveSource {
     return {{std::string(kAfterHeader), fmt::format("{} {}", position_->run, position_->rows)}};
   }
 
-  void look_for_gap(const Hello& hello) {
+  void check_for_gap(const Hello& hello) {
     if (!position_) return;
     if (hello.run != position_->run) {
-      note_gap(hello.rows_before, fmt::format("the publisher has started again, and has given {} since",
-                                              counted(hello.rows_before, "row")));
+      report_gap(hello.rows_before, fmt::format("the publisher has started again, and has given {} since",
+                                                counted(hello.rows_before, "row")));
     } else if (hello.rows_before > position_->rows) {
       const std::uint64_t missed = hello.rows_before - position_->rows;
-      note_gap(missed, fmt::format("it missed {}", counted(missed, "row")));
+      report_gap(missed, fmt::format("it missed {}", counted(missed, "row")));
     } else if (hello.rows_before < position_->rows) {
-      note_gap(0, fmt::format("the publisher's journal is damaged: it lacks {} that came here",
-                              counted(position_->rows - hello.rows_before, "row")));
+      report_gap(0, fmt::format("the publisher's journal is damaged: it lacks {} that came here",
+                                counted(position_->rows - hello.rows_before, "row")));
     }
   }
 
@@ -120,19 +120,20 @@ class RemoteInput final : public LiveSource {
   RemoteRows::Subscriber subscriber_;
   std::optional<RemoteRows> rows_;
   std::optional<StreamOffset> position_;
-  bool gives_control_messages_ = false;
+  bool emits_control_messages_ = false;
 };
 
 }  // namespace
 
-std::shared_ptr<LiveConnector> tcp_source(const Executor& executor, const ConnectorRequest& request) {
+std::shared_ptr<LiveConnector> tcp_source(const IoExecutor& executor, const ConnectorRequest& request) {
   const FileFormat format = format_of(request.settings, FileFormat::Csv);
   TextTarget target = TextTarget::of(request, format, TextOrigin::Connection, {"tcp", "format"});
   return std::make_shared<TextSource>(executor, Destination::of_tcp(request), format, std::move(target),
                                       request);
 }
 
-std::shared_ptr<LiveConnector> web_socket_source(const Executor& executor, const ConnectorRequest& request) {
+std::shared_ptr<LiveConnector> web_socket_source(const IoExecutor& executor,
+                                                 const ConnectorRequest& request) {
   const FileFormat format = format_of(request.settings, FileFormat::JsonLines);
   TextTarget target =
       TextTarget::of(request, format, TextOrigin::Connection, {"websocket", "format", "send", "tls_ca"});
@@ -142,7 +143,7 @@ std::shared_ptr<LiveConnector> web_socket_source(const Executor& executor, const
                                       std::move(target), request);
 }
 
-std::shared_ptr<LiveConnector> remote_input(const Executor& executor, const ConnectorRequest& request) {
+std::shared_ptr<LiveConnector> remote_input(const IoExecutor& executor, const ConnectorRequest& request) {
   return std::make_shared<RemoteInput>(executor, request);
 }
 

@@ -6,8 +6,8 @@
 
 namespace weir::net {
 
-std::shared_ptr<LiveConnector> tcp_source(const Executor& executor, const ConnectorRequest& request);
-std::shared_ptr<LiveConnector> web_socket_source(const Executor& executor, const ConnectorRequest& request);
-std::shared_ptr<LiveConnector> remote_input(const Executor& executor, const ConnectorRequest& request);
+std::shared_ptr<LiveConnector> tcp_source(const IoExecutor& executor, const ConnectorRequest& request);
+std::shared_ptr<LiveConnector> web_socket_source(const IoExecutor& executor, const ConnectorRequest& request);
+std::shared_ptr<LiveConnector> remote_input(const IoExecutor& executor, const ConnectorRequest& request);
 
 }  // namespace weir::net

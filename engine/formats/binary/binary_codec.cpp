@@ -18,7 +18,7 @@ constexpr std::array kKinds{Type::Null,     Type::Bool,   Type::Int,    Type::Lo
                             Type::Interval, Type::Blob,   Type::Tuple,  Type::List};
 
 // Saved state wraps a column's type in a few more levels than a user may nest.
-constexpr std::size_t kMostDepth = 2 * kMostTypeDepth;
+constexpr std::size_t kMaxEncodedDepth = 2 * kMaxTypeDepth;
 
 void require(bool holds, const char* fault) {
   if (!holds) throw Error(fault);
@@ -94,7 +94,7 @@ std::size_t BinaryReader::count() {
 }
 
 Schema BinaryReader::schema(std::size_t depth) {
-  require(depth <= kMostDepth, "a type is nested too deeply");
+  require(depth <= kMaxEncodedDepth, "a type is nested too deeply");
   Schema fields;
   for (std::size_t left = count(); left > 0; --left) {
     std::string name(text());
@@ -116,7 +116,7 @@ Type BinaryReader::type(std::size_t depth) {
   if (kKinds[code] != Type::Decimal) return kKinds[code];
   const std::uint64_t precision = number();
   const std::uint64_t scale = number();
-  require(precision >= 1 && precision <= kMostDecimalDigits && scale <= precision, "a decimal type is wrong");
+  require(precision >= 1 && precision <= kMaxDecimalDigits && scale <= precision, "a decimal type is wrong");
   return Type::decimal(static_cast<int>(precision), static_cast<int>(scale));
 }
 
@@ -145,12 +145,13 @@ void BinaryReader::check(const Column& column, const std::byte* row) {
   if (column.type == Type::String)
     require(is_utf8(column.place.load<Text>(row).view()), "a string is not UTF-8");
   if (column.type == Type::Decimal)
-    require(has_at_most(column.type.precision(), column.load_decimal(row)), "a decimal has too many digits");
+    require(has_at_most_digits(column.type.precision(), column.load_decimal(row)),
+            "a decimal has too many digits");
 }
 
 Text BinaryReader::list(const RowLayout& elements, Arena& arena) {
   const std::size_t length = count();
-  require(length * elements.size() <= kLargestList, "a list is too large");
+  require(length * elements.size() <= kMaxListBytes, "a list is too large");
   std::byte* rows = arena.allocate(length * elements.size());
   for (std::size_t i = 0; i < length; ++i) row(elements.columns(), rows + i * elements.size(), arena);
   const auto packed = pack_list(elements, ElementRows{rows, elements.size()}, 0, length, arena);

@@ -6,7 +6,7 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kLargestHello = std::size_t{1} << 20U;
+constexpr std::size_t kMaxHelloBytes = std::size_t{1} << 20U;
 
 // Times are encoded as their distance from kNoTime, so that kNoTime is 0 and takes one byte.
 std::uint64_t number_of(Nanos time) {
@@ -29,7 +29,7 @@ std::string Hello::encoded() const {
 }
 
 Hello Hello::decode(std::string_view message) {
-  if (message.size() > kLargestHello) throw Error("the publisher's schema is too large");
+  if (message.size() > kMaxHelloBytes) throw Error("the publisher's schema is too large");
   BinaryReader in(message, BinaryReader::Writer::Foreign);
   Hello hello{excerpt(in.text()), in.number(), in.number(), in.schema()};
   check_size(hello.schema, {});
@@ -49,12 +49,12 @@ void append_sent_row(std::string& message, const RowLayout& layout, const SentRo
   out.row(layout.columns(), row.bytes);
 }
 
-Nanos SentRows::start(std::string_view message) {
+Nanos SentRowReader::start(std::string_view message) {
   in_ = BinaryReader(message, BinaryReader::Writer::Foreign);
   return time_of(in_.number());
 }
 
-SentRow SentRows::next() {
+SentRow SentRowReader::next() {
   const std::uint64_t time = in_.number();
   const std::uint64_t claimed_time = time - in_.number();
   lists_.reset();
@@ -68,18 +68,18 @@ std::string ack_message(std::uint64_t rows) {
   return message;
 }
 
-std::string Resuming::encoded() const {
+std::string ResumeAck::encoded() const {
   std::string message = ack_message(0);
   BinaryWriter(message).number(rows ? *rows + 1 : 0);
   return message;
 }
 
-std::optional<Resuming> Resuming::decode(std::string_view message) {
+std::optional<ResumeAck> ResumeAck::decode(std::string_view message) {
   BinaryReader in(message);
   in.number();
   if (in.is_at_end()) return std::nullopt;
   const std::uint64_t number = in.number();
-  return Resuming{number == 0 ? std::nullopt : std::optional(number - 1)};
+  return ResumeAck{number == 0 ? std::nullopt : std::optional(number - 1)};
 }
 
 std::uint64_t rows_in_ack(std::string_view message) { return BinaryReader(message).number(); }

@@ -33,9 +33,9 @@ std::string start_of_rows_message(Nanos clock);
 void append_sent_row(std::string& message, const RowLayout& layout, const SentRow& row);
 
 /// Decodes the publisher's messages of rows. Throws an Error for one that is malformed.
-class SentRows {
+class SentRowReader {
  public:
-  explicit SentRows(const Schema& schema) : layout_(schema), row_(layout_.size()) {}
+  explicit SentRowReader(const Schema& schema) : layout_(schema), row_(layout_.size()) {}
 
   const RowLayout& layout() const { return layout_; }
 
@@ -59,13 +59,13 @@ std::uint64_t rows_in_ack(std::string_view message);
 
 /// The first acknowledgement, when both daemons keep a journal. The publisher answers it with a plain
 /// acknowledgement, which has the number of the row that it resumes after.
-struct Resuming {
+struct ResumeAck {
   /// How many of the stream's rows the subscriber has already received. Empty for a new binding.
   std::optional<std::uint64_t> rows;
 
   std::string encoded() const;
   /// Returns nothing if the message is a plain acknowledgement.
-  static std::optional<Resuming> decode(std::string_view message);
+  static std::optional<ResumeAck> decode(std::string_view message);
 };
 
 }  // namespace weir

@@ -9,7 +9,7 @@
 namespace weir {
 namespace {
 
-std::uint64_t stops_by_words(const char* at, char delimiter) {
+std::uint64_t boundaries_by_words(const char* at, char delimiter) {
   // Multiplying by this gathers the top bits of a word's eight bytes into its highest byte.
   constexpr std::uint64_t kGatherer = 0x0002'0408'1020'4081;
   std::uint64_t mask = 0;
@@ -28,7 +28,7 @@ std::uint64_t stops_by_words(const char* at, char delimiter) {
 }
 
 #ifdef __x86_64__
-[[gnu::target("avx2")]] std::uint64_t stops_by_avx2(const char* at, char delimiter) {
+[[gnu::target("avx2")]] std::uint64_t boundaries_by_avx2(const char* at, char delimiter) {
   std::uint64_t mask = 0;
   for (unsigned i = 0; i < 64; i += 32) {
     const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(at + i));
@@ -44,11 +44,11 @@ std::uint64_t stops_by_words(const char* at, char delimiter) {
 
 }  // namespace
 
-std::vector<BoundaryFinder> stop_finders() {
+std::vector<BoundaryFinder> boundary_finders() {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) return {stops_by_avx2, stops_by_words};
+  if (__builtin_cpu_supports("avx2")) return {boundaries_by_avx2, boundaries_by_words};
 #endif
-  return {stops_by_words};
+  return {boundaries_by_words};
 }
 
 }  // namespace weir

@@ -13,24 +13,24 @@ namespace weir {
 using BoundaryFinder = std::uint64_t (*)(const char* at, char delimiter);
 
 /// The implementations that this processor can run, fastest first.
-std::vector<BoundaryFinder> stop_finders();
+std::vector<BoundaryFinder> boundary_finders();
 
 /// Iterates over the bytes that a BoundaryFinder flags. It reads up to 63 bytes past the last one returned.
 class CellBoundaries {
  public:
   CellBoundaries(const char* line, char delimiter, BoundaryFinder find)
-      : block_(line), stops_(find(line, delimiter)), delimiter_(delimiter), find_(find) {}
+      : block_(line), mask_(find(line, delimiter)), delimiter_(delimiter), find_(find) {}
 
   const char* next() {
-    while (stops_ == 0) stops_ = find_(block_ += 64, delimiter_);
-    const char* const boundary = block_ + std::countr_zero(stops_);
-    stops_ &= stops_ - 1;
+    while (mask_ == 0) mask_ = find_(block_ += 64, delimiter_);
+    const char* const boundary = block_ + std::countr_zero(mask_);
+    mask_ &= mask_ - 1;
     return boundary;
   }
 
  private:
   const char* block_;
-  std::uint64_t stops_;
+  std::uint64_t mask_;
   char delimiter_;
   BoundaryFinder find_;
 };

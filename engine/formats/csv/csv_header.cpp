@@ -16,17 +16,17 @@
 namespace weir {
 namespace {
 
-enum class Likeness { None, Loose, ButForCase, Exact };
+enum class Likeness { None, Loose, IgnoringCase, Exact };
 
 Likeness likeness_of(std::string_view field, std::string_view name, std::string_view loose) {
   if (field == name) return Likeness::Exact;
-  if (equal_ignoring_case(field, name)) return Likeness::ButForCase;
+  if (equal_ignoring_case(field, name)) return Likeness::IgnoringCase;
   return loose.empty() ? Likeness::None : Likeness::Loose;
 }
 
 std::string shown(std::string_view bytes) { return excerpt(as_utf8(bytes)); }
 
-std::vector<std::string> spare_names(const CsvRecord& header, const std::vector<CellChoice>& choices) {
+std::vector<std::string> unused_names(const CsvRecord& header, const std::vector<CellChoice>& choices) {
   std::vector<bool> is_used(header.cells.size());
   for (const CellChoice& choice : choices) {
     if (choice.cell) is_used[*choice.cell] = true;
@@ -170,7 +170,7 @@ std::vector<CellChoice> CsvHeader::match(const CsvRecord& header, const std::str
   }
   if (missing.empty()) return choices;
 
-  const std::vector<std::string> unused = spare_names(header, choices);
+  const std::vector<std::string> unused = unused_names(header, choices);
   const auto option = option_hint(header, missing, missing.size() == fields_.size());
   const std::string hint = option.value_or("the header is: " + shown(header.raw));
   if (missing.size() == fields_.size()) {

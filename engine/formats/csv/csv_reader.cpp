@@ -41,7 +41,7 @@ bool is_time_of_day(std::string_view text) {
 
 CsvReader::CsvReader(FileReader& file, const std::string& name, RowLayout layout,
                      std::optional<std::size_t> time_part, Log& log, const TextOptions& options)
-    : RowReader(file, name, options, options.is_live ? DecimalPoints::Trusted : DecimalPoints::Doubted),
+    : RowReader(file, name, options, options.is_live ? DecimalPoints::Trusted : DecimalPoints::Untrusted),
       layout_(std::move(layout)),
       log_(log),
       has_header_(options.has_header),
@@ -60,15 +60,15 @@ void CsvReader::await_header() {
 }
 
 bool CsvReader::start_table() {
-  return has_started_ = has_started_ || (has_header_ ? take_header() : go_by_position());
+  return has_started_ = has_started_ || (has_header_ ? take_header() : map_by_position());
 }
 
 bool CsvReader::take_header() {
   if (!scanner_) {
-    const auto start = search_.go_on(buffer());
+    const auto start = search_.advance(buffer());
     if (!start) return false;
     has_header_ = start->has_header;
-    if (!has_header_) return go_by_position();
+    if (!has_header_) return map_by_position();
     bool has_title = false;
     for (std::size_t i = 0; i < start->lines_before; ++i) {
       const std::string_view line = first_line(buffer().lines());
@@ -92,7 +92,7 @@ bool CsvReader::take_header() {
   return true;
 }
 
-bool CsvReader::go_by_position() {
+bool CsvReader::map_by_position() {
   assumes_commas_ = !delimiter_ && is_from_network();
   if (!delimiter_) delimiter_ = assumes_commas_ ? ',' : delimiter_of_rows(buffer(), header_.size());
   if (!delimiter_) return false;
@@ -106,12 +106,12 @@ bool CsvReader::go_by_position() {
 
 void CsvReader::choose_cells(std::span<const CellChoice> choices) {
   for (const CellChoice& choice : choices)
-    least_width_ = std::max(least_width_, choice.cell ? *choice.cell + 1 : 0);
+    min_width_ = std::max(min_width_, choice.cell ? *choice.cell + 1 : 0);
   for (const Column& column : layout_.columns()) {
-    Filling mapping = filling_of(column, choices);
+    CellMapping mapping = mapping_of(column, choices);
     if (!mapping.cell && mapping.members.empty()) continue;
     reads_only_bytes_ &= column.type.is_bytes() || column.type == Type::Tuple;
-    fillings_.push_back(std::move(mapping));
+    mappings_.push_back(std::move(mapping));
   }
   expect_plain_lines();
 }
@@ -119,17 +119,17 @@ void CsvReader::choose_cells(std::span<const CellChoice> choices) {
 void CsvReader::expect_plain_lines() {
   if (assumes_commas_ || kUsualDelimiters.find(scanner_->delimiter()) == std::string_view::npos) return;
   std::vector<LineShape::Value> cells(header_width_);
-  for (const Filling& mapping : fillings_) {
+  for (const CellMapping& mapping : mappings_) {
     if (!mapping.cell || mapping.date_cell || cells[*mapping.cell].column != nullptr) return;
     cells[*mapping.cell].column = mapping.column;
   }
   expect_shape(layout_, scanner_->delimiter(), cells);
 }
 
-CsvReader::Filling CsvReader::filling_of(const Column& column, std::span<const CellChoice>& choices) {
+CsvReader::CellMapping CsvReader::mapping_of(const Column& column, std::span<const CellChoice>& choices) {
   if (column.type != Type::Tuple) return {std::exchange(choices, choices.subspan(1)).front(), &column};
-  Filling mapping{{}, &column};
-  for (const Column& member : column.members) mapping.members.push_back(filling_of(member, choices));
+  CellMapping mapping{{}, &column};
+  for (const Column& member : column.members) mapping.members.push_back(mapping_of(member, choices));
   return mapping;
 }
 
@@ -140,7 +140,7 @@ const std::byte* CsvReader::read_row(Arena& arena) {
     if (is_looking_ahead()) learn_from(*record);
     std::byte* row = arena.allocate(layout_.size());
     copy_words(row, default_row_.data(), layout_.size());
-    for (const Filling& mapping : fillings_) read(mapping, record->cells, row, arena);
+    for (const CellMapping& mapping : mappings_) read(mapping, record->cells, row, arena);
     if (record->cells.size() != header_width_) check_width(record->cells);
     if (assumes_commas_) [[unlikely]]
       check_delimiter(record->raw);
@@ -167,7 +167,7 @@ bool CsvReader::is_no_row(const CsvRecord& record) const {
                                                                                        : 0) == header_line_;
 }
 
-inline void CsvReader::read(const Filling& mapping, Cells cells, std::byte* row, Arena& arena) {
+inline void CsvReader::read(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena) {
   const Column& column = *mapping.column;
   if (!mapping.cell) return read_tuple(mapping, cells, row, arena);
   if (*mapping.cell >= cells.size()) return column.place.set_null(row, true);
@@ -179,11 +179,11 @@ inline void CsvReader::read(const Filling& mapping, Cells cells, std::byte* row,
   const bool is_verbatim =
       cell.form == CsvCell::Form::Bare || column.type == Type::String || column.type == Type::Blob;
   const std::string_view text = is_verbatim ? cell.text : trimmed(cell.text);
-  if (is_verbatim ? cell.is_blank() : text.empty()) return values().leave_out(column, row);
+  if (is_verbatim ? cell.is_blank() : text.empty()) return values().write_default(column, row);
   values().read_text(text, column, row, arena);
 }
 
-bool CsvReader::read_with_date(const Filling& mapping, Cells cells, std::byte* row, Arena& arena) {
+bool CsvReader::read_with_date(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena) {
   const std::string_view time = trimmed(cells[*mapping.cell].text);
   if (!is_time_of_day(time) || *mapping.date_cell >= cells.size()) return false;
   date_and_time_.assign(trimmed(cells[*mapping.date_cell].text)).append(" ");
@@ -195,26 +195,27 @@ bool CsvReader::read_with_date(const Filling& mapping, Cells cells, std::byte* r
   return true;
 }
 
-bool CsvReader::has_text(const Filling& mapping, Cells cells) {
+bool CsvReader::has_text(const CellMapping& mapping, Cells cells) {
   if (mapping.cell) return *mapping.cell < cells.size() && !cells[*mapping.cell].is_blank();
-  return std::ranges::any_of(mapping.members, [&](const Filling& member) { return has_text(member, cells); });
+  return std::ranges::any_of(mapping.members,
+                             [&](const CellMapping& member) { return has_text(member, cells); });
 }
 
 // Also handles a tuple's member that the file lacks, which has neither a cell nor members.
-void CsvReader::read_tuple(const Filling& mapping, Cells cells, std::byte* row, Arena& arena) {
+void CsvReader::read_tuple(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena) {
   const Column& column = *mapping.column;
   if (mapping.members.empty() || (column.is_optional() && !has_text(mapping, cells)))
-    return values().leave_out(column, row);
+    return values().write_default(column, row);
   column.place.set_null(row, false);
-  for (const Filling& member : mapping.members) read(member, cells, row, arena);
+  for (const CellMapping& member : mapping.members) read(member, cells, row, arena);
 }
 
 void CsvReader::check_width(Cells cells) {
   std::size_t width = cells.size();
   while (width > header_width_ && cells[width - 1].text.empty()) --width;
-  if (width >= least_width_ && (width <= header_width_ || !has_header_)) return;
+  if (width >= min_width_ && (width <= header_width_ || !has_header_)) return;
   // The cells are likely out of place, so the faults of single columns would mislead.
-  values().forget_faults();
+  values().clear_faults();
   row_faults().add(
       RejectCode::Unreadable,
       fmt::format("the row has {}, but the {} has {}{}", counted(width, "cell"),
@@ -230,7 +231,7 @@ void CsvReader::check_delimiter(std::string_view raw) {
   if (raw.find_first_of(kUsualDelimiters.substr(1)) == std::string_view::npos) return;
   const std::string likely = likely_delimiters(raw, header_width_);
   if (likely == ",") return;
-  values().forget_faults();
+  values().clear_faults();
   row_faults().add(RejectCode::Unreadable,
                    fmt::format("the row may have '{}' between its cells: give the option delimiter",
                                printable(likely.substr(likely.size() - 1))));

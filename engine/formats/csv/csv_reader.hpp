@@ -25,28 +25,28 @@ class CsvReader final : public RowReader {
  private:
   /// Maps a column to its cells. A tuple has the mappings of its members instead, and a column that the file
   /// lacks has neither.
-  struct Filling : CellChoice {
+  struct CellMapping : CellChoice {
     const Column* column;
-    std::vector<Filling> members = {};
+    std::vector<CellMapping> members = {};
   };
   using Cells = std::span<const CsvCell>;
 
-  static Filling filling_of(const Column& column, std::span<const CellChoice>& choices);
-  static bool has_text(const Filling& mapping, Cells cells);
+  static CellMapping mapping_of(const Column& column, std::span<const CellChoice>& choices);
+  static bool has_text(const CellMapping& mapping, Cells cells);
 
   /// The next three return false if they need more bytes.
   bool start_table();
   bool take_header();
-  bool go_by_position();
+  bool map_by_position();
   void choose_cells(std::span<const CellChoice> choices);
 
   void expect_plain_lines();
   const std::byte* read_row(Arena& arena) override;
   void learn_from(const CsvRecord& record);
   bool is_no_row(const CsvRecord& record) const;
-  void read(const Filling& mapping, Cells cells, std::byte* row, Arena& arena);
-  bool read_with_date(const Filling& mapping, Cells cells, std::byte* row, Arena& arena);
-  void read_tuple(const Filling& mapping, Cells cells, std::byte* row, Arena& arena);
+  void read(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena);
+  bool read_with_date(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena);
+  void read_tuple(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena);
   void check_width(Cells cells);
   void check_delimiter(std::string_view raw);
 
@@ -68,9 +68,9 @@ class CsvReader final : public RowReader {
   std::string header_line_;
   std::size_t header_width_ = 0;
   /// How many cells a row needs in order to reach all the columns in use.
-  std::size_t least_width_ = 0;
+  std::size_t min_width_ = 0;
   bool reads_only_bytes_ = true;
-  std::vector<Filling> fillings_;
+  std::vector<CellMapping> mappings_;
   std::vector<std::byte> default_row_;
   std::string date_and_time_;
 };

@@ -18,10 +18,10 @@ const CsvRecord* CsvScanner::next() {
     }
     if (outcome == CsvSplitter::Outcome::TooManyCells) {
       buffer_.fail(position_.line, fmt::format("the row has more than {}, which is the limit",
-                                               counted(kMostCsvCells, "cell")));
+                                               counted(kMaxCsvCells, "cell")));
     }
     const CsvRecord& record = splitter_.record();
-    if (record.raw.size() > kLargestRecord) buffer_.fail(position_.line, LineBuffer::too_long_cause());
+    if (record.raw.size() > kMaxRecordBytes) buffer_.fail(position_.line, LineBuffer::too_long_cause());
     buffer_.take(record.raw.size(), 1 + (splitter_.last_opening() != nullptr ? line_ends_in(record.raw) : 0));
     if (!std::ranges::all_of(record.cells, &CsvCell::is_blank)) return &record;
   }

@@ -78,7 +78,7 @@ CsvSplitter::Outcome CsvSplitter::split(std::string_view lines) {
       if (has_doubled_quotes_) undouble_quotes();
       return Outcome::Whole;
     }
-    if (record_.cells.size() == kMostCsvCells) return Outcome::TooManyCells;
+    if (record_.cells.size() == kMaxCsvCells) return Outcome::TooManyCells;
   }
 }
 

@@ -10,7 +10,7 @@
 
 namespace weir {
 
-constexpr std::size_t kMostCsvCells = 1'000'000;
+constexpr std::size_t kMaxCsvCells = 1'000'000;
 /// The delimiters that are detected without an option, most common first.
 constexpr std::string_view kUsualDelimiters = ",;\t|";
 

@@ -33,13 +33,13 @@ HeaderSearch::HeaderSearch(const CsvHeader& header, const TextOptions& options)
   best_.start = {0, delimiters_.front(), !header.has_numbered_fields()};
 }
 
-std::optional<TableStart> HeaderSearch::go_on(LineBuffer& buffer) {
+std::optional<TableStart> HeaderSearch::advance(LineBuffer& buffer) {
   const std::string_view lines = buffer.lines();
   const bool has_all = buffer.file_has_ended() || buffer.is_overfull() ||
-                       (buffer.has_at_hand(kLookAhead) && !trimmed(lines).empty());
+                       (buffer.has_buffered(kLookAhead) && !trimmed(lines).empty());
   const std::size_t reach = std::max(kLookAhead, lines.empty() ? 0 : first_line(lines).size() + 1);
   const std::string_view window = lines.substr(0, lines.find_last_of("\r\n", reach - 1) + 1);
-  while (bytes_tried_ < window.size() && lines_tried_ < kMostTitleLines) {
+  while (bytes_tried_ < window.size() && lines_tried_ < kMaxTitleLines) {
     if (bytes_tried_ != 0 && window.substr(bytes_tried_ - 1).starts_with("\r\n")) {
       ++bytes_tried_;
       continue;
@@ -60,7 +60,7 @@ std::optional<TableStart> HeaderSearch::go_on(LineBuffer& buffer) {
   // Rows from a pipe must not be delayed by waiting for a better header, once a usable one is found.
   const bool will_do =
       buffer.is_stream() && (best_.fit.is_enough || (!best_.start.has_header && lines_tried_ != 0));
-  return has_all || will_do || lines_tried_ == kMostTitleLines ? std::optional(best_.start) : std::nullopt;
+  return has_all || will_do || lines_tried_ == kMaxTitleLines ? std::optional(best_.start) : std::nullopt;
 }
 
 bool HeaderSearch::try_line(std::string_view lines) {

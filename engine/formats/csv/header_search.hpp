@@ -8,7 +8,7 @@
 namespace weir {
 
 /// How many lines are searched, counting the header itself. They must also lie within kLookAhead bytes.
-constexpr std::size_t kMostTitleLines = 200;
+constexpr std::size_t kMaxTitleLines = 200;
 
 struct TableStart {
   std::size_t lines_before = 0;
@@ -25,7 +25,7 @@ class HeaderSearch {
   HeaderSearch(const CsvHeader& header, const TextOptions& options);
 
   /// Continues the search, without consuming any of the buffer. Returns nothing if it needs more bytes.
-  std::optional<TableStart> go_on(LineBuffer& buffer);
+  std::optional<TableStart> advance(LineBuffer& buffer);
 
  private:
   struct Candidate {

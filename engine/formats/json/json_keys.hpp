@@ -25,13 +25,13 @@ class JsonKeys {
   std::optional<Match> find(std::string_view key);
   /// Stops `key` from matching loosely. It has appeared beside its column's exact key, so it means something
   /// else.
-  void set_apart(std::string_view key);
+  void exclude(std::string_view key);
 
-  void note(std::size_t column) { has_come_[column] = 1; }
-  bool has_come(std::size_t column) const { return has_come_[column] != 0; }
-  bool has_any_come() const;
+  void record_seen(std::size_t column) { seen_[column] = 1; }
+  bool was_seen(std::size_t column) const { return seen_[column] != 0; }
+  bool was_any_seen() const;
   /// The keys that matched no column, as many as the cache holds.
-  const std::vector<std::string>& spare() const { return spare_; }
+  const std::vector<std::string>& unknown_keys() const { return unknown_keys_; }
 
  private:
   struct Hash : std::hash<std::string_view> {
@@ -41,8 +41,8 @@ class JsonKeys {
 
   Matches by_key_;
   Matches by_loose_name_;
-  std::vector<char> has_come_;
-  std::vector<std::string> spare_;
+  std::vector<char> seen_;
+  std::vector<std::string> unknown_keys_;
 };
 
 }  // namespace weir

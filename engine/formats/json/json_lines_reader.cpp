@@ -103,17 +103,17 @@ void JsonLinesReader::read(const JsonMessages::Message& message, std::byte* row,
   }
   for (const Column& column : layout_.columns()) column.write(row, {});
   if (!is_utf8(message.raw))
-    return values().add_doubt(Ambiguity::of_encoding("the line has bytes that are not UTF-8"));
+    return values().add_ambiguity(Ambiguity::of_encoding("the line has bytes that are not UTF-8"));
   row_faults().add(RejectCode::Unreadable, fmt::format("the line is not a JSON object: {}", message.fault));
 }
 
 void JsonLinesReader::look_for_root(const JsonNode& object) {
   if (is_live() && faults().empty()) return;
-  if (!is_from_network() && values().keys_seen(layout_.columns())->has_any_come()) return;
+  if (!is_from_network() && values().keys_seen(layout_.columns())->was_any_seen()) return;
   const auto path = path_to_columns(object, layout_.columns());
   if (!path) return;
-  values().forget_faults();
-  values().add_doubt(
+  values().clear_faults();
+  values().add_ambiguity(
       {fmt::format("no column matches a key of the line, but some match inside '{}'", excerpt(*path)),
        fmt::format(R"(give the option root = "{}")", excerpt(root_.empty() ? *path : root_ + "." + *path))});
 }
@@ -133,17 +133,17 @@ void JsonLinesReader::report_missing_keys(const std::vector<Column>& columns, co
   const JsonKeys* keys = values().keys_seen(columns);
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const Column& column = columns[i];
-    if (keys != nullptr && !keys->has_come(i)) names.push_back(column.name);
+    if (keys != nullptr && !keys->was_seen(i)) names.push_back(column.name);
     if (column.type.is_nested())
       report_missing_keys(column.elements ? column.elements->columns() : column.members,
                           fmt::format(" in '{}'", column.path));
   }
   if (names.empty()) return;
   const std::string missing =
-      fmt::format("no line has the key {}{}", missing_columns(names, keys->spare()), inside);
-  if (inside.empty() && names.size() == columns.size() && !keys->spare().empty())
+      fmt::format("no line has the key {}{}", missing_columns(names, keys->unknown_keys()), inside);
+  if (inside.empty() && names.size() == columns.size() && !keys->unknown_keys().empty())
     throw Error(fmt::format("{}: no column matches: {}\n  hint: the lines have {}", name(), missing,
-                            excerpt(joined(keys->spare()))));
+                            excerpt(joined(keys->unknown_keys()))));
   log_.warning(fmt::format("{}: {}, so every row has NULL or the DEFAULT there", name(), missing));
 }
 

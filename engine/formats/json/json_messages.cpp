@@ -60,7 +60,7 @@ bool JsonMessages::read_text(std::string_view text) {
   is_in_array_ = true;
   next_element_ = value->first();
   elements_end_ = value->next();
-  for (elements_taken_ = 0; elements_to_pass_ != 0; --elements_to_pass_, ++elements_taken_)
+  for (elements_taken_ = 0; elements_to_skip_ != 0; --elements_to_skip_, ++elements_taken_)
     next_element_ = next_element_->next();
   return false;
 }
@@ -89,7 +89,7 @@ bool JsonMessages::skip() {
 void JsonMessages::go_back_to(const LineBuffer::Position& line, std::uint32_t element) {
   texts_.go_back_to(line);
   next_element_ = elements_end_ = nullptr;
-  elements_to_pass_ = element;
+  elements_to_skip_ = element;
 }
 
 }  // namespace weir

@@ -56,7 +56,7 @@ class JsonMessages {
   const JsonNode* elements_end_ = nullptr;
   std::uint32_t elements_taken_ = 0;
   /// After a rewind, how many elements of the next array were already read.
-  std::uint32_t elements_to_pass_ = 0;
+  std::uint32_t elements_to_skip_ = 0;
 
   std::uint64_t skipped_ = 0;
   bool is_in_array_ = false;

@@ -40,7 +40,7 @@ struct JsonParser::Simdjson {
   }
 
   simdjson::error_code add(ondemand::value& value, std::string_view key, int depth) {
-    if (depth > kMostJsonDepth) return simdjson::DEPTH_ERROR;
+    if (depth > kMaxJsonDepth) return simdjson::DEPTH_ERROR;
     ondemand::json_type type{};
     if (const auto error = value.type().get(type)) return add_word(value, key, error);
     const std::size_t index = nodes.size();
@@ -128,7 +128,7 @@ const JsonNode* JsonParser::parse(std::string_view text) {
     case simdjson::SUCCESS: return simdjson_->nodes.data();
     case simdjson::MEMALLOC: throw std::bad_alloc();
     case simdjson::DEPTH_ERROR:
-      fault_ = fmt::format("it is nested too deeply: the limit is {} levels", kMostJsonDepth);
+      fault_ = fmt::format("it is nested too deeply: the limit is {} levels", kMaxJsonDepth);
       break;
     case simdjson::UTF8_ERROR: fault_ = "it has bytes that are not UTF-8"; break;
     case simdjson::SCALAR_DOCUMENT_AS_VALUE: fault_ = "it starts with neither { nor ["; break;

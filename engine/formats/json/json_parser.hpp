@@ -9,7 +9,7 @@
 
 namespace weir {
 
-constexpr int kMostJsonDepth = 200;
+constexpr int kMaxJsonDepth = 200;
 
 /// One value of a JSON text. The nodes are stored in preorder, so its members follow it in memory.
 struct JsonNode {

@@ -8,7 +8,7 @@ namespace weir {
 namespace {
 
 // A first line that opens an array and exceeds this size is read element by element, not buffered whole.
-constexpr std::size_t kLongestLineOfArray = std::size_t{1} << 20U;
+constexpr std::size_t kMaxArrayLineBytes = std::size_t{1} << 20U;
 
 bool opens_array(std::string_view line) {
   if (!line.starts_with('[')) return false;
@@ -20,7 +20,7 @@ bool opens_array(std::string_view line) {
 
 std::optional<std::string_view> JsonTexts::next() {
   const auto text = form_ == Form::Lines || form_ == Form::Unknown ? next_line() : next_in_document();
-  if (text ? text->size() > kLargestRecord : buffer_.is_overfull())
+  if (text ? text->size() > kMaxRecordBytes : buffer_.is_overfull())
     buffer_.fail(text ? position_.line : buffer_.position().line, LineBuffer::too_long_cause());
   return text;
 }
@@ -35,9 +35,9 @@ std::optional<std::string_view> JsonTexts::next_line() {
     }
     position_ = buffer_.position();
     buffer_.take(line.size());
-    if (!bare.empty() || line.size() > kLargestRecord) return line;
+    if (!bare.empty() || line.size() > kMaxRecordBytes) return line;
   }
-  if (form_ != Form::Unknown || buffer_.unread().size() < kLongestLineOfArray) return std::nullopt;
+  if (form_ != Form::Unknown || buffer_.unread().size() < kMaxArrayLineBytes) return std::nullopt;
   std::string_view start = buffer_.unread().substr(0, 16);
   if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
   if (!opens_array(start.substr(0, start.find('{') + 1))) return std::nullopt;

@@ -33,7 +33,7 @@ struct Ambiguity {
 template <class T>
 struct LenientResult {
   std::optional<T> value = {};
-  std::optional<Ambiguity> doubt = {};
+  std::optional<Ambiguity> ambiguity = {};
 };
 
 }  // namespace weir

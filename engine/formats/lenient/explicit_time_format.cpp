@@ -50,7 +50,7 @@ std::string specifiers_in(std::string_view format) {
 ExplicitTimeFormat::ExplicitTimeFormat(std::string_view text) {
   if (text == "epoch" || text == "%s") numbers = Numbers::Epochs;
   if (text == "spreadsheet") numbers = Numbers::SpreadsheetDays;
-  if (text.empty() || numbers != Numbers::Unsaid) return;
+  if (text.empty() || numbers != Numbers::Unspecified) return;
   if (text.find('%') == std::string_view::npos) {
     throw Error(
         fmt::format("'{}' has no specifier; write a format like '%m/%d/%Y %H:%M', or epoch or spreadsheet",

@@ -8,7 +8,7 @@ namespace weir {
 
 struct ExplicitTimeFormat {
   /// How a time that is only a number is interpreted.
-  enum class Numbers { Unsaid, Epochs, SpreadsheetDays, Formatted };
+  enum class Numbers { Unspecified, Epochs, SpreadsheetDays, Formatted };
 
   /// Accepts a strftime format, `epoch`, `spreadsheet` or an empty string. Throws an Error for anything else.
   explicit ExplicitTimeFormat(std::string_view text);
@@ -24,7 +24,7 @@ struct ExplicitTimeFormat {
   bool has_points = false;
   /// If the format ends with a time of day that has no separators, like `%H%M%S`, its digits. Otherwise 0.
   std::size_t time_digits = 0;
-  Numbers numbers = Numbers::Unsaid;
+  Numbers numbers = Numbers::Unspecified;
   DayOrder order = DayOrder::Unknown;
   /// Whether the format's order is year, day, month. Lenient parsing is then off, as it would swap the last
   /// two.

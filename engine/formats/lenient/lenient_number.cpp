@@ -95,12 +95,12 @@ std::optional<Marks> marks_of(std::string_view digits, bool has_exponent) {
     }
   }
   if (marks.size() == digits.size()) return std::nullopt;
-  if (marks.empty()) return Marks::Silent;
+  if (marks.empty()) return Marks::NoEvidence;
   const char last = marks.back();
   const bool may_be_grouped = !digits.starts_with('0');
   if (marks == "." || marks == ",") {
     if (may_be_grouped && !has_exponent && are_thousands(groups))
-      return last == ',' ? Marks::EitherComma : Marks::EitherPoint;
+      return last == ',' ? Marks::AmbiguousComma : Marks::AmbiguousPoint;
     if (last == '.') return Marks::PlainPoint;
     return groups.back() == 0 ? std::nullopt : std::optional(Marks::DecimalComma);
   }
@@ -113,7 +113,7 @@ std::optional<Marks> marks_of(std::string_view digits, bool has_exponent) {
   if (!may_be_grouped || marks.find_first_not_of(grouping) != std::string::npos || !are_thousands(groups))
     return std::nullopt;
   if (has_fraction) return last == '.' ? Marks::DecimalPoint : Marks::DecimalComma;
-  return grouping == ',' ? Marks::DecimalPoint : grouping == '.' ? Marks::DecimalComma : Marks::Silent;
+  return grouping == ',' ? Marks::DecimalPoint : grouping == '.' ? Marks::DecimalComma : Marks::NoEvidence;
 }
 
 }  // namespace

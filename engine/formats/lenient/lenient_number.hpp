@@ -12,7 +12,7 @@ class LenientNumber {
   /// What the number's points and commas reveal about its decimal mark.
   enum class Marks {
     /// `1234`, `1 234`
-    Silent,
+    NoEvidence,
     /// `12.5`
     PlainPoint,
     /// `1,234.5`, `1,234,567`
@@ -20,9 +20,9 @@ class LenientNumber {
     /// `12,5`, `1.234,5`, `1.234.567`
     DecimalComma,
     /// `1,234`
-    EitherComma,
+    AmbiguousComma,
     /// `1.234`
-    EitherPoint
+    AmbiguousPoint
   };
 
   static std::optional<LenientNumber> parse(std::string_view text);
@@ -45,7 +45,7 @@ class LenientNumber {
   std::string digits_;
   std::string exponent_;
   std::string currency_;
-  Marks marks_ = Marks::Silent;
+  Marks marks_ = Marks::NoEvidence;
 };
 
 /// Trims spaces and tabs, including the no-break spaces that spreadsheets write.

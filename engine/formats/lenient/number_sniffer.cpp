@@ -14,7 +14,7 @@ constexpr auto kHint =
 
 std::string cause_of(Marks marks) {
   if (marks == Marks::DecimalComma) return "whose comma casts doubt on the points of earlier numbers";
-  return std::string("whose ") + (marks == Marks::EitherComma ? "comma" : "point") +
+  return std::string("whose ") + (marks == Marks::AmbiguousComma ? "comma" : "point") +
          " may stand between thousands or start a fraction";
 }
 
@@ -28,7 +28,7 @@ bool contradicts(Marks marks, char decimal_mark) {
 LenientResult<std::string> read_in_isolation(const LenientNumber& number, bool must_be_whole) {
   if (number.has_separators())
     return {{}, Ambiguity{"whose separators need an option on the network", kHint}};
-  if (number.marks() == Marks::EitherPoint && must_be_whole)
+  if (number.marks() == Marks::AmbiguousPoint && must_be_whole)
     return {{}, Ambiguity{cause_of(number.marks()), kHint}};
   return {number.plain('.')};
 }
@@ -58,7 +58,7 @@ LenientResult<std::string> NumberSniffer::read(std::string_view text, bool must_
   if (is_from_network_) return read_in_isolation(*number, must_be_whole);
   const auto mark = decimal_mark_of(marks, must_be_whole);
   if (!mark) {
-    const bool is_slight = marks == Marks::EitherPoint && !must_be_whole;
+    const bool is_slight = marks == Marks::AmbiguousPoint && !must_be_whole;
     return {{},
             Ambiguity{cause_of(marks), kHint,
                       is_slight                      ? Ambiguity::Kind::Slight
@@ -79,10 +79,10 @@ std::optional<char> NumberSniffer::decimal_mark_of(Marks marks, bool must_be_who
   const bool has_points = has_plain_point_ || has_decimal_point_;
   if (marks == Marks::DecimalComma)
     return has_assumed_point_ && !has_points ? std::nullopt : std::optional(',');
-  if (marks != Marks::EitherComma && marks != Marks::EitherPoint) return '.';
+  if (marks != Marks::AmbiguousComma && marks != Marks::AmbiguousPoint) return '.';
   if (has_only_decimal_commas()) return ',';
   // Decimal points occur in files of every locale, so `12.5` does not show what the comma in `1,234` means.
-  if (marks == Marks::EitherComma)
+  if (marks == Marks::AmbiguousComma)
     return has_decimal_point_ && !has_decimal_comma_ ? std::optional('.') : std::nullopt;
   if (has_points) return '.';
   if (must_be_whole || !is_trusting_) return std::nullopt;

@@ -8,7 +8,7 @@
 namespace weir {
 
 /// Whether the point in `1.234` is taken for a decimal point before the text has shown that it is one.
-enum class DecimalPoints { Doubted, Trusted };
+enum class DecimalPoints { Untrusted, Trusted };
 
 /// The option `decimal` decides, if it is given. Otherwise a file's own numbers are the evidence.
 class NumberSniffer {

@@ -39,7 +39,7 @@ std::optional<Int128> spreadsheet_time(std::string_view text) {
 
 bool is_recent_year(std::string_view digits) { return digits.starts_with("19") || digits.starts_with("20"); }
 
-std::optional<Ambiguity> doubt_of_epoch(std::string_view text) {
+std::optional<Ambiguity> epoch_ambiguity(std::string_view text) {
   const auto ambiguity = [](std::string_view rival, std::string_view format) {
     return Ambiguity{fmt::format("which may be {} or a time in the 1970s", rival),
                      fmt::format(R"(give the option time_format = "{}", or time_format = "epoch")", format)};
@@ -57,7 +57,7 @@ std::optional<Ambiguity> doubt_of_epoch(std::string_view text) {
   return ambiguity("a date that ends with its year", text.substr(2, 2) > "12" ? "%m%d%Y" : "%d%m%Y");
 }
 
-Ambiguity doubt_of_order(std::string_view text) {
+Ambiguity day_order_ambiguity(std::string_view text) {
   const std::size_t first = text.find_first_of("-/.");
   const std::string_view year = text.substr(text.find(text[first], first + 1) + 1, 3);
   return {"whose day and month may stand in either order",
@@ -68,7 +68,7 @@ Ambiguity doubt_of_order(std::string_view text) {
 }  // namespace
 
 TimeSniffer::TimeSniffer(const TextOptions& options)
-    : given_(options.time_format),
+    : explicit_format_(options.time_format),
       has_zone_(options.timezone.has_value()),
       zone_(options.timezone.value_or(TimeZone())),
       repeated_hour_(options.repeated_hour),
@@ -92,37 +92,39 @@ LenientResult<Nanos> TimeSniffer::read_any(std::string_view text, const Column& 
     return pattern.find_first_of("XZz") == std::string::npos ? in_zone(*time, zone_, history)
                                                              : LenientResult<Nanos>{time};
   }
-  if (const auto time = given_.format ? given_.format->parse(text, utc) : std::nullopt)
-    return given_.has_zone ? LenientResult<Nanos>{time} : in_zone(*time, zone_, history);
+  if (const auto time = explicit_format_.format ? explicit_format_.format->parse(text, utc) : std::nullopt)
+    return explicit_format_.has_zone ? LenientResult<Nanos>{time} : in_zone(*time, zone_, history);
   if (is_number(text)) return read_number(text, history);
   // Text that does not match `time_format` is still parsed leniently, as other columns may be written
   // otherwise.
-  const auto parsed =
-      given_.has_year_day_month ? std::nullopt : LenientTime::parse(text, given_.order_of(text));
+  const auto parsed = explicit_format_.has_year_day_month
+                          ? std::nullopt
+                          : LenientTime::parse(text, explicit_format_.order_of(text));
   if (!parsed) return {};
-  if (parsed->needs_order) return {{}, doubt_of_order(text)};
-  return read_written(*parsed, history);
+  if (parsed->needs_order) return {{}, day_order_ambiguity(text)};
+  return to_instant(*parsed, history);
 }
 
 LenientResult<Nanos> TimeSniffer::read_number(std::string_view text, ColumnHistory& history) const {
-  if (given_.numbers == Numbers::Epochs) return {parse_epoch(text)};
+  if (explicit_format_.numbers == Numbers::Epochs) return {parse_epoch(text)};
   const auto epoch = parse_epoch(text);
-  if (epoch && *epoch >= kEarliestSureEpoch && (given_.numbers != Numbers::Formatted || text.size() > 10))
+  if (epoch && *epoch >= kMinUnambiguousEpoch &&
+      (explicit_format_.numbers != Numbers::Formatted || text.size() > 10))
     return {epoch};
-  if (given_.numbers == Numbers::Formatted) return {};
-  if (given_.numbers == Numbers::SpreadsheetDays) {
+  if (explicit_format_.numbers == Numbers::Formatted) return {};
+  if (explicit_format_.numbers == Numbers::SpreadsheetDays) {
     const auto time = spreadsheet_time(text);
     return time ? in_zone(*time, zone_, history) : LenientResult<Nanos>{};
   }
   const auto parsed = text.size() == 8 || !epoch ? LenientTime::parse(text, DayOrder::Unknown) : std::nullopt;
   if (parsed && as_timestamp(parsed->wall_time)) return in_zone(parsed->wall_time, zone_, history);
-  if (auto ambiguity = history.has_epochs ? std::nullopt : doubt_of_epoch(text))
+  if (auto ambiguity = history.has_epochs ? std::nullopt : epoch_ambiguity(text))
     return {{}, std::move(ambiguity)};
   history.has_epochs = true;
   return {parsed ? std::nullopt : epoch};
 }
 
-LenientResult<Nanos> TimeSniffer::read_written(const LenientTime& time, const ColumnHistory& history) {
+LenientResult<Nanos> TimeSniffer::to_instant(const LenientTime& time, const ColumnHistory& history) {
   if (time.offset) return {as_timestamp(time.wall_time - *time.offset)};
   if (time.zone.find('/') != std::string_view::npos) {
     try {
@@ -178,7 +180,7 @@ LenientResult<Nanos> TimeSniffer::in_zone(Int128 wall_time, const TimeZone& zone
   // Compare with the middle of the repeated hour, so that a slightly late row is not mistaken for the clocks
   // going back.
   const bool has_gone_back =
-      history.latest >= std::min(*first + (*second - *first) / 2, zone.stretch_at(*second).begin);
+      history.latest >= std::min(*first + (*second - *first) / 2, zone.offset_range_at(*second).begin);
   return {repeated_hour_ == RepeatedHour::Second || (repeated_hour_ == RepeatedHour::InOrder && has_gone_back)
               ? second
               : first};

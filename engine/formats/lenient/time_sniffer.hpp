@@ -16,8 +16,8 @@ class TimeSniffer {
 
   /// Whether a time that was parsed as ISO 8601 or as an epoch can mean nothing else. If so, and there are no
   /// time options, `read` is not needed.
-  static bool is_sure(std::string_view text, Nanos time) {
-    return time >= kEarliestSureEpoch || (text.size() > 4 && text[4] == '-');
+  static bool is_unambiguous(std::string_view text, Nanos time) {
+    return time >= kMinUnambiguousEpoch || (text.size() > 4 && text[4] == '-');
   }
   bool has_options() const { return has_options_; }
 
@@ -27,7 +27,7 @@ class TimeSniffer {
 
  private:
   /// An epoch before this one, in 1982, could also be a date that is written as one number.
-  static constexpr Nanos kEarliestSureEpoch = 400'000'000 * kSecond;
+  static constexpr Nanos kMinUnambiguousEpoch = 400'000'000 * kSecond;
 
   /// What a column's earlier values have shown: whether it has small epochs, and its previous time, which
   /// places a time in a repeated hour.
@@ -38,11 +38,11 @@ class TimeSniffer {
 
   LenientResult<Nanos> read_any(std::string_view text, const Column& column, ColumnHistory& history);
   LenientResult<Nanos> read_number(std::string_view text, ColumnHistory& history) const;
-  LenientResult<Nanos> read_written(const LenientTime& time, const ColumnHistory& history);
+  LenientResult<Nanos> to_instant(const LenientTime& time, const ColumnHistory& history);
   LenientResult<Nanos> read_abbreviated(const LenientTime& time, const ColumnHistory& history) const;
   LenientResult<Nanos> in_zone(Int128 wall_time, const TimeZone& zone, const ColumnHistory& history) const;
 
-  ExplicitTimeFormat given_;
+  ExplicitTimeFormat explicit_format_;
   bool has_zone_;
   TimeZone zone_;
   std::optional<RepeatedHour> repeated_hour_;

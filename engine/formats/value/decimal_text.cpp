@@ -56,7 +56,7 @@ std::optional<Int128> DecimalText::units(const Type& decimal, Extra extra_digits
     if (units >= full) return std::nullopt;
     units *= 10;
   }
-  if (!has_at_most(decimal.precision(), units)) return std::nullopt;
+  if (!has_at_most_digits(decimal.precision(), units)) return std::nullopt;
   return is_negative_ ? -units : units;
 }
 
@@ -64,10 +64,9 @@ std::optional<Type> DecimalText::own_type() const {
   const std::size_t zeros = std::min(whole_.find_first_not_of('0'), whole_.size());
   const std::int64_t scale = std::max<std::int64_t>(std::ssize(fraction_) - exponent_, 0);
   const std::int64_t whole = std::max<std::int64_t>(std::ssize(whole_.substr(zeros)) + exponent_, 1);
-  if (std::max(scale, whole + scale - (whole_.size() == zeros ? 1 : 0)) > kMostDecimalDigits)
+  if (std::max(scale, whole + scale - (whole_.size() == zeros ? 1 : 0)) > kMaxDecimalDigits)
     return std::nullopt;
-  return Type::decimal(std::min(static_cast<int>(whole + scale), kMostDecimalDigits),
-                       static_cast<int>(scale));
+  return Type::decimal(std::min(static_cast<int>(whole + scale), kMaxDecimalDigits), static_cast<int>(scale));
 }
 
 void append_decimal(std::string& out, Int128 units, int scale) {

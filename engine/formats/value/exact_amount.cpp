@@ -8,7 +8,7 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kMostFractionDigits = 18;
+constexpr std::size_t kMaxFractionDigits = 18;
 
 // Infers an epoch's unit from its size. That is right in all four units for any time from March 1973 on.
 Nanos epoch_unit(std::uint64_t count) {
@@ -30,7 +30,7 @@ std::optional<ExactAmount> ExactAmount::parse(std::string_view text) {
   if (text.empty() && !has_whole) return std::nullopt;
 
   while (text.ends_with('0')) text.remove_suffix(1);
-  if (text.size() > kMostFractionDigits) return std::nullopt;
+  if (text.size() > kMaxFractionDigits) return std::nullopt;
   for (const char digit : text) {
     if (!is_digit(digit)) return std::nullopt;
     amount.numerator = (amount.numerator * 10) + (digit - '0');

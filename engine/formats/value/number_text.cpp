@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, 5> kTrueWords{"1", "true", "t", "yes", "y
 constexpr std::array<std::string_view, 5> kFalseWords{"0", "false", "f", "no", "n"};
 
 // A double whose magnitude lies between these two is written with no exponent.
-constexpr double kLeastPlain = 1e-9;
+constexpr double kMinPlainDouble = 1e-9;
 constexpr double kPlainLimit = 1e16;
 
 // from_chars does not accept a plus sign.
@@ -64,7 +64,7 @@ void append_double(std::string& out, double value) {
     return;
   }
   const double size = std::abs(value);
-  const bool plain = size == 0 || (size >= kLeastPlain && size < kPlainLimit);
+  const bool plain = size == 0 || (size >= kMinPlainDouble && size < kPlainLimit);
   const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
   std::array<char, 32> text;
   out.append(text.data(), std::to_chars(text.begin(), text.end(), value, format).ptr - text.data());

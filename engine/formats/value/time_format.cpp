@@ -15,14 +15,14 @@ namespace weir {
 namespace {
 
 constexpr std::string_view kWordSpecifiers = "aAbhBpzZ";
-constexpr std::string_view kOnlyWritten = "UWVG";
+constexpr std::string_view kWriteOnlySpecifiers = "UWVG";
 
 // A numeric specifier: its letter, its width, its valid range, and how to compute it from a time.
 struct Number {
   char letter;
   int digits;
-  std::int64_t least;
-  std::int64_t most;
+  std::int64_t min;
+  std::int64_t max;
   std::int64_t (*of)(const WallTime&);
 };
 
@@ -54,7 +54,7 @@ const Number* number_for(char letter) {
   return found == kNumbers.end() ? nullptr : found;
 }
 
-std::string_view short_for(char letter) {
+std::string_view expansion_of(char letter) {
   switch (letter) {
     case 'c': return "%Y-%m-%d %H:%M:%S";
     case 'F':
@@ -133,7 +133,7 @@ class FormatReader {
       value = value * 10 + (rest_.front() - '0');
       rest_.remove_prefix(1);
     }
-    require(digits_ > 0 && value >= number.least && value <= number.most);
+    require(digits_ > 0 && value >= number.min && value <= number.max);
     return value;
   }
 
@@ -226,8 +226,8 @@ void TimeFormat::add(std::string_view format) {
     const char letter = specifier.back();
     if (specifier == "%%") {
       pieces_.push_back({'%'});
-    } else if (!short_for(letter).empty()) {
-      add(short_for(letter));
+    } else if (!expansion_of(letter).empty()) {
+      add(expansion_of(letter));
     } else if (number_for(letter) != nullptr || kWordSpecifiers.find(letter) != std::string_view::npos) {
       pieces_.push_back({.character = letter, .is_specifier = true, .is_padded = specifier.size() == 2});
     } else {
@@ -246,7 +246,7 @@ void TimeFormat::append(std::string& out, Nanos time, const TimeZone& zone) cons
     } else if (const Number* number = number_for(letter)) {
       append_padded(out, number->of(shown), is_padded ? number->digits : 1);
     } else if (letter == 'z') {
-      append_offset(out, zone.stretch_at(time).offset);
+      append_offset(out, zone.offset_range_at(time).offset);
     } else if (letter == 'Z') {
       out += zone.name();
     } else if (letter == 'p') {
@@ -259,7 +259,7 @@ void TimeFormat::append(std::string& out, Nanos time, const TimeZone& zone) cons
   }
 }
 
-Nanos TimeFormat::grain() const {
+Nanos TimeFormat::granularity() const {
   const auto has_any_of = [this](std::string_view letters) {
     return std::ranges::any_of(pieces_, [&](const Piece& piece) {
       return piece.is_specifier && letters.find(piece.character) != std::string_view::npos;
@@ -271,7 +271,7 @@ Nanos TimeFormat::grain() const {
 
 void TimeFormat::check_readable() const {
   for (const Piece& piece : pieces_) {
-    if (piece.is_specifier && kOnlyWritten.find(piece.character) != std::string_view::npos)
+    if (piece.is_specifier && kWriteOnlySpecifiers.find(piece.character) != std::string_view::npos)
       throw Error(fmt::format("%{} can be written, but not read", piece.character));
   }
 }

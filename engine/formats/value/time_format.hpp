@@ -18,7 +18,7 @@ class TimeFormat {
   void append(std::string& out, Nanos time, const TimeZone& zone) const;
   /// The finest unit that the format shows, from a day to a second: all local times within one such unit have
   /// the same text. It is 0 if the format has a fraction, an offset or a zone.
-  Nanos grain() const;
+  Nanos granularity() const;
 
   /// Throws an Error if the format has a specifier that can be written but not parsed.
   void check_readable() const;

@@ -56,10 +56,8 @@ class PatternReader {
   /// A number that is directly followed by another must have exactly as many digits as its piece has letters.
   void read(const Piece& piece, bool is_before_number) {
     if (piece.letters == 0) return require(skip({&piece.character, 1}));
-    most_digits_ = is_before_number         ? std::min<std::size_t>(piece.letters, 9)
-                   : piece.character == 'S' ? 9
-                                            : 4;
-    least_digits_ = is_before_number ? piece.letters : 1;
+    max_digits_ = is_before_number ? std::min<std::size_t>(piece.letters, 9) : piece.character == 'S' ? 9 : 4;
+    min_digits_ = is_before_number ? piece.letters : 1;
     switch (piece.character) {
       case 'y': year_ = year(piece.letters); break;
       case 'M': month_ = piece.is_number() ? number(1, 12) : name_among(kMonthNames) + 1; break;
@@ -81,14 +79,14 @@ class PatternReader {
     using namespace std::chrono;
     const year_month_day date{std::chrono::year(year_), month(month_), day(day_)};
     if (!is_valid_ || !rest_.empty() || !date.ok()) return std::nullopt;
-    if (weekday_ != kUnread && weekday(sys_days(date)) != weekday(weekday_)) return std::nullopt;
+    if (weekday_ != kUnset && weekday(sys_days(date)) != weekday(weekday_)) return std::nullopt;
     return as_timestamp(midnight_of(date) +
-                        (hour_of_day_ != kUnread ? hour_of_day_ : half_day_ + hour_of_half_) + within_hour_ -
+                        (hour_of_day_ != kUnset ? hour_of_day_ : half_day_ + hour_of_half_) + within_hour_ -
                         offset_);
   }
 
  private:
-  static constexpr int kUnread = -1;
+  static constexpr int kUnset = -1;
 
   void require(bool condition) { is_valid_ &= condition; }
 
@@ -100,12 +98,12 @@ class PatternReader {
 
   int number(int min, int max) {
     int value = 0;
-    for (digits_ = 0; digits_ < std::min(most_digits_, rest_.size()); ++digits_) {
+    for (digits_ = 0; digits_ < std::min(max_digits_, rest_.size()); ++digits_) {
       if (!is_digit(rest_[digits_])) break;
       value = value * 10 + (rest_[digits_] - '0');
     }
     rest_.remove_prefix(digits_);
-    require(digits_ >= least_digits_ && value >= min && value <= max);
+    require(digits_ >= min_digits_ && value >= min && value <= max);
     return std::clamp(value, min, max);
   }
 
@@ -141,7 +139,7 @@ class PatternReader {
       require(is_named);
       return 0;
     }
-    least_digits_ = most_digits_ = 2;
+    min_digits_ = max_digits_ = 2;
     Nanos offset = number(0, 23) * kHour;
     if (skip(":") || (!rest_.empty() && is_digit(rest_.front()))) offset += number(0, 59) * kMinute;
     return is_west ? -offset : offset;
@@ -149,16 +147,16 @@ class PatternReader {
 
   std::string_view rest_;
   bool is_valid_ = true;
-  std::size_t least_digits_ = 0;
-  std::size_t most_digits_ = 0;
+  std::size_t min_digits_ = 0;
+  std::size_t max_digits_ = 0;
   /// How many digits the latest number had.
   std::size_t digits_ = 0;
 
   int year_ = 1970;
   int month_ = 1;
   int day_ = 1;
-  int weekday_ = kUnread;
-  Nanos hour_of_day_ = kUnread;
+  int weekday_ = kUnset;
+  Nanos hour_of_day_ = kUnset;
   Nanos half_day_ = 0;
   Nanos hour_of_half_ = 0;
   Nanos within_hour_ = 0;

@@ -34,11 +34,11 @@ enum class AggregateKind : std::uint8_t {
   Ema,
 };
 
-constexpr bool is_spread(AggregateKind kind) {
+constexpr bool is_variance_or_stddev(AggregateKind kind) {
   return kind >= AggregateKind::VarSamp && kind <= AggregateKind::StddevPop;
 }
 /// Whether the aggregate takes pairs (y, x): a covariance, a correlation or a regression.
-constexpr bool is_of_pairs(AggregateKind kind) {
+constexpr bool is_bivariate(AggregateKind kind) {
   return kind >= AggregateKind::CovarSamp && kind <= AggregateKind::RegrR2;
 }
 
@@ -47,15 +47,15 @@ struct AggregateFunction {
   /// How the planner translates a call of this function into aggregates of its `kind`.
   enum class Form {
     Plain,
-    OfBools,
+    BoolAndOr,
     CountIf,
-    End,
+    FirstOrLast,
     AnyValue,
-    OfExtreme,
+    ArgMinMax,
     Median,
     Quantile,
     List,
-    Joined,
+    StringAgg,
     Ema,
     Lag,
     RowNumber
@@ -64,12 +64,12 @@ struct AggregateFunction {
   /// The SQL names and the manual's text, as in the fields of BuiltIn that have the same names.
   std::string_view names;
   std::string_view arguments;
-  std::string_view meaning;
+  std::string_view description;
 
   AggregateKind kind;
   Form form = Form::Plain;
-  std::size_t least_arguments = 1;
-  std::size_t most_arguments = least_arguments;
+  std::size_t min_arguments = 1;
+  std::size_t max_arguments = min_arguments;
 };
 
 std::span<const AggregateFunction> aggregate_functions();

@@ -37,7 +37,7 @@ struct Moments {
     if (count == 0)
       *this = other;
     else if (other.count != 0)
-      merge_with_some(other);
+      merge_nonempty(other);
   }
 
   const Moments& total() const { return *this; }
@@ -45,7 +45,7 @@ struct Moments {
   std::optional<double> statistic(AggregateKind kind) const;
 
  private:
-  void merge_with_some(const Moments& other) {
+  void merge_nonempty(const Moments& other) {
     const double share = other.count / (count + other.count);
     Point gap;
     for (std::size_t dimension = 0; dimension < kDimensions; ++dimension) {

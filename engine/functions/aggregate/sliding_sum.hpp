@@ -16,7 +16,7 @@ namespace weir {
 struct SlidingSum {
   /// Values of this size or more count as huge. No sum of smaller values can overflow.
   static constexpr double kHuge = 0x1p900;
-  static constexpr double kMostBudgetRatio = 0x1p30;
+  static constexpr double kMaxBudgetRatio = 0x1p30;
 
   double high = 0;
   double low = 0;
@@ -31,7 +31,7 @@ struct SlidingSum {
   std::int32_t negative_infinities = 0;
   std::int32_t huge = 0;
 
-  bool is_stale() const { return budget > magnitude * kMostBudgetRatio; }
+  bool is_stale() const { return budget > magnitude * kMaxBudgetRatio; }
 
   /// Adds `value` times 2^`exponent` while the sum is being recomputed. The counts stay unchanged, as they
   /// already include the values that this part stands for.

@@ -14,32 +14,32 @@ using Node = SortedRows::Node;
 std::int64_t height_of(const Node* node) { return node == nullptr ? 0 : node->height; }
 std::int64_t weight_of(const Node* node) { return node == nullptr ? 0 : node->weight; }
 
-void measure(Node& node) {
-  node.height = 1 + std::max(height_of(node.below[0]), height_of(node.below[1]));
-  node.weight = node.count + weight_of(node.below[0]) + weight_of(node.below[1]);
+void update_height_and_weight(Node& node) {
+  node.height = 1 + std::max(height_of(node.children[0]), height_of(node.children[1]));
+  node.weight = node.count + weight_of(node.children[0]) + weight_of(node.children[1]);
 }
 
 /// Rotates the subtree so that the child on `side` becomes its root.
 void rotate(Node*& node, std::size_t side) {
-  Node* const raised = node->below[side];
-  node->below[side] = std::exchange(raised->below[1 - side], node);
-  measure(*node);
-  measure(*raised);
+  Node* const raised = node->children[side];
+  node->children[side] = std::exchange(raised->children[1 - side], node);
+  update_height_and_weight(*node);
+  update_height_and_weight(*raised);
   node = raised;
 }
 
 void balance(Node*& node) {
-  const std::int64_t lean = height_of(node->below[1]) - height_of(node->below[0]);
-  if (std::abs(lean) < 2) return measure(*node);
+  const std::int64_t lean = height_of(node->children[1]) - height_of(node->children[0]);
+  if (std::abs(lean) < 2) return update_height_and_weight(*node);
   const std::size_t side = lean > 0 ? 1 : 0;
-  Node*& heavy = node->below[side];
-  if (height_of(heavy->below[1 - side]) > height_of(heavy->below[side])) rotate(heavy, 1 - side);
+  Node*& heavy = node->children[side];
+  if (height_of(heavy->children[1 - side]) > height_of(heavy->children[side])) rotate(heavy, 1 - side);
   rotate(node, side);
 }
 
 Node* take_first(Node*& node) {
-  if (node->below[0] == nullptr) return std::exchange(node, node->below[1]);
-  Node* const first = take_first(node->below[0]);
+  if (node->children[0] == nullptr) return std::exchange(node, node->children[1]);
+  Node* const first = take_first(node->children[0]);
   balance(node);
   return first;
 }
@@ -47,7 +47,7 @@ Node* take_first(Node*& node) {
 Node* joined_trees(Node* before, Node* after) {
   if (after == nullptr) return before;
   Node* top = take_first(after);
-  top->below = {before, after};
+  top->children = {before, after};
   balance(top);
   return top;
 }
@@ -55,7 +55,7 @@ Node* joined_trees(Node* before, Node* after) {
 }  // namespace
 
 void SortedRows::add(Tree& tree, const std::byte* row, std::int64_t count, Pool& pool) const {
-  if (Budget::is_limited() && !Budget::admits(size_with_strings(layout_, row))) return;
+  if (Budget::is_limited() && !Budget::can_allocate(size_with_strings(layout_, row))) return;
   add_below(tree.root, {tree, row, count, pool});
 }
 
@@ -75,7 +75,7 @@ void SortedRows::add_below(Node*& node, const Change& change) const {
     return;
   }
   // Balance only if the height changes: balancing also reads the other child, which is seldom in the cache.
-  Node*& below = node->below[sign < 0 ? 0 : 1];
+  Node*& below = node->children[sign < 0 ? 0 : 1];
   add_below(below, change);
   if (below->height == node->height) balance(node);
 }
@@ -88,11 +88,11 @@ bool SortedRows::remove_below(Node*& node, const Change& change) const {
   if (node == nullptr) return false;
   const std::int64_t sign = compare_rows(keys_, change.row, node->row());
   const bool may_be_below = sign != 0 || ties_ == Ties::Kept;
-  if (!may_be_below || !remove_below(node->below[sign > 0 ? 1 : 0], change)) {
+  if (!may_be_below || !remove_below(node->children[sign > 0 ? 1 : 0], change)) {
     if (sign != 0) return false;
     if (--node->count == 0) {
       --change.tree.nodes;
-      release(std::exchange(node, joined_trees(node->below[0], node->below[1])), change.pool);
+      release(std::exchange(node, joined_trees(node->children[0], node->children[1])), change.pool);
       return true;
     }
   }
@@ -107,7 +107,7 @@ void SortedRows::release(Node* node, Pool& pool) const {
 
 void SortedRows::release_all(Node* node, Pool& pool) const {
   if (node == nullptr) return;
-  for (Node* const next : node->below) release_all(next, pool);
+  for (Node* const next : node->children) release_all(next, pool);
   release(node, pool);
 }
 
@@ -115,11 +115,11 @@ void SortedRows::clear(Tree& tree, Pool& pool) const { release_all(std::exchange
 
 const std::byte* SortedRows::row_at(const Tree& tree, std::int64_t position) {
   for (const Node* node = tree.root;;) {
-    const std::int64_t before = weight_of(node->below[0]);
+    const std::int64_t before = weight_of(node->children[0]);
     if (position >= before && position < before + node->count) return node->row();
     const std::size_t side = position < before ? 0 : 1;
     if (side == 1) position -= before + node->count;
-    node = node->below[side];
+    node = node->children[side];
   }
 }
 

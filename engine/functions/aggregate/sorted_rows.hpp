@@ -12,7 +12,7 @@ class SortedRows {
  public:
   /// A tree node. Its row follows it in memory.
   struct Node {
-    std::array<Node*, 2> below;
+    std::array<Node*, 2> children;
     std::int64_t count;
     /// The sum of `count` over this node's subtree.
     std::int64_t weight;
@@ -49,7 +49,7 @@ class SortedRows {
   template <class Visit>
   static bool for_each(const Node* node, const Visit& visit) {
     return node == nullptr ||
-           (for_each(node->below[0], visit) && visit(*node) && for_each(node->below[1], visit));
+           (for_each(node->children[0], visit) && visit(*node) && for_each(node->children[1], visit));
   }
 
  private:

@@ -12,7 +12,7 @@ namespace {
 
 std::int64_t& cell_for(const WordSet& set, std::int64_t word) {
   static const std::uint64_t seed = random_id();
-  for (std::size_t at = multiply_fold(word ^ seed, kSpreader);; ++at) {
+  for (std::size_t at = multiply_fold(word ^ seed, kHashMultiplier);; ++at) {
     std::int64_t& cell = set.cells[at & (set.capacity - 1)];
     if (cell == word || cell == 0) return cell;
   }

@@ -41,7 +41,7 @@ bool decimal_from_double(KernelContext* context, double value, int scale) noexce
 bool decimal_from_text(KernelContext* context, const char* data, std::size_t size, int scale) noexcept {
   const auto number = DecimalText::parse(trimmed({data, size}));
   const auto units = number
-                         ? number->units(Type::decimal(kMostDecimalDigits, scale), DecimalText::Extra::Round)
+                         ? number->units(Type::decimal(kMaxDecimalDigits, scale), DecimalText::Extra::Round)
                          : std::nullopt;
   context->wide_result = units.value_or(0);
   return units.has_value();

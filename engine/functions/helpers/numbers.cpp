@@ -6,7 +6,7 @@
 namespace weir::helpers {
 namespace {
 
-bool leave_nanos(KernelContext* context, long double nanos) {
+bool set_nanos_result(KernelContext* context, long double nanos) {
   const long double whole = std::round(nanos);
   if (!(whole >= -0x1p63L && whole < 0x1p63L)) return false;
   context->word_result = static_cast<std::int64_t>(whole);
@@ -34,11 +34,11 @@ bool round_integer(KernelContext* context, std::int64_t value, std::int64_t digi
 }
 
 bool multiply_interval(KernelContext* context, Nanos interval, double factor) noexcept {
-  return leave_nanos(context, static_cast<long double>(interval) * factor);
+  return set_nanos_result(context, static_cast<long double>(interval) * factor);
 }
 
 bool divide_interval(KernelContext* context, Nanos interval, double divisor) noexcept {
-  return leave_nanos(context, static_cast<long double>(interval) / divisor);
+  return set_nanos_result(context, static_cast<long double>(interval) / divisor);
 }
 
 double mean_as_double(std::uint64_t low, std::int64_t high, std::int64_t count) noexcept {

@@ -51,7 +51,7 @@ String hex_of_bytes(CallSite& call, String bytes) {
 
 }  // namespace
 
-FunctionFamily bit_topic() {
+FunctionFamily bit_functions() {
   return {"Bits",
           {
               {"&", "a & b", "", bit_by_bit<std::bit_and<>>()},

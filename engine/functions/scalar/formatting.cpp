@@ -14,7 +14,7 @@ namespace {
 
 using String = std::string_view;
 
-constexpr std::size_t kMostDigitsOfWidth = 4;
+constexpr std::size_t kMaxWidthDigits = 4;
 constexpr const char* kBadWidth = "a width or a precision must be written in the format, and be at most 9999";
 
 struct Thousands final : std::numpunct<char> {
@@ -25,25 +25,25 @@ void check_widths(String field) {
   std::size_t digits = 0;
   for (const char c : field) {
     digits = is_digit(c) ? digits + 1 : 0;
-    if (digits > kMostDigitsOfWidth || c == '{') throw Error(kBadWidth);
+    if (digits > kMaxWidthDigits || c == '{') throw Error(kBadWidth);
   }
 }
 
 template <class Write>
-std::string written(const CallSite::Cell& cell, const Write& write) {
+std::string format_cell(const CallSite::Cell& cell, const Write& write) {
   if (cell.layout[0].type == Type::Long) return write(cell.load<std::int64_t>());
   return cell.layout[0].type == Type::Double ? write(cell.load<double>()) : write(cell.load<Text>().view());
 }
 
 // A comma asks for thousands separators, which fmt expects as an L before the type.
-std::string in_braces(std::string field, const CallSite::Cell& cell) {
+std::string format_brace_field(std::string field, const CallSite::Cell& cell) {
   static const std::locale with_thousands(std::locale::classic(), new Thousands);
   if (const std::size_t comma = field.rfind(',');
       comma != String::npos && field.find_first_of("<^>", comma) == String::npos) {
     field.erase(comma, 1);
     field.insert(field.size() - (!field.empty() && !is_digit(field.back()) ? 1 : 0), 1, 'L');
   }
-  std::string text = written(cell, [&](auto value) {
+  std::string text = format_cell(cell, [&](auto value) {
     return fmt::format(with_thousands, fmt::runtime(fmt::format("{{:{}}}", field)), value);
   });
   const bool is_whole_double =
@@ -51,14 +51,14 @@ std::string in_braces(std::string field, const CallSite::Cell& cell) {
   return field.empty() && is_whole_double ? text + ".0" : text;
 }
 
-std::string after_percent(std::string field, const CallSite::Cell& cell) {
+std::string format_printf_field(std::string field, const CallSite::Cell& cell) {
   if (field.find('*') != String::npos) throw Error(kBadWidth);
   if (field.find(',') == String::npos)
-    return written(cell, [&](auto value) { return fmt::sprintf(fmt::format("%{}", field), value); });
+    return format_cell(cell, [&](auto value) { return fmt::sprintf(fmt::format("%{}", field), value); });
   std::ranges::replace(field, '-', '<');
   std::ranges::replace(field, 'i', 'd');
   std::erase(field, ',');
-  return in_braces(field + ',', cell);
+  return format_brace_field(field + ',', cell);
 }
 
 /// Scans a format string: copies its literal text to the result, and fills each field with a value.
@@ -130,7 +130,7 @@ std::optional<String> format_with_braces(CallSite& call, String format, Formatte
       field->remove_suffix(1);
       const String name = field->substr(0, field->find(':'));
       formatter.write(name.empty() ? std::nullopt : std::optional(parse_long(name).value_or(-1)),
-                      field->substr(std::min(name.size() + 1, field->size())), in_braces);
+                      field->substr(std::min(name.size() + 1, field->size())), format_brace_field);
     }
   });
 }
@@ -143,7 +143,7 @@ std::optional<String> format_like_printf(CallSite& call, String format, Formatte
                               ? std::nullopt
                               : std::optional(parse_long(field->substr(0, dollar)).value_or(0));
       formatter.write(number ? std::optional(std::max<std::int64_t>(*number, 0) - 1) : std::nullopt,
-                      field->substr(dollar + 1), after_percent);
+                      field->substr(dollar + 1), format_printf_field);
     }
   });
 }

@@ -29,12 +29,12 @@ std::optional<Int> position_in(AnyList list, Element value) {
   return std::nullopt;
 }
 
-std::optional<bool> has(CallSite& call, AnyList list, Element value) {
+std::optional<bool> contains_element(CallSite& call, AnyList list, Element value) {
   return call.arguments()[1].is_null() ? std::nullopt : std::optional(position_in(list, value).has_value());
 }
 
 template <class Positions>
-NewList<Element> those_at(CallSite& call, const AnyList& list, const Positions& positions) {
+NewList<Element> elements_at(CallSite& call, const AnyList& list, const Positions& positions) {
   NewList<Element> chosen(call);
   for (const std::size_t position : positions) chosen.add(list[position]);
   return chosen;
@@ -68,13 +68,13 @@ std::vector<std::size_t>& distinct_positions(CallSite& call, const AnyList& list
 NewList<Element> distinct(CallSite& call, AnyList list) {
   std::vector<std::size_t>& positions = distinct_positions(call, list);
   std::ranges::sort(positions);
-  return those_at(call, list, positions);
+  return elements_at(call, list, positions);
 }
 
 NewList<Element> reversed(CallSite& call, AnyList list) {
   std::vector<std::size_t>& positions = positions_in(call, list);
   std::ranges::reverse(positions);
-  return those_at(call, list, positions);
+  return elements_at(call, list, positions);
 }
 
 bool is_second_word(String given, String first, String second) {
@@ -94,7 +94,7 @@ struct PlaceOfNulls {
 };
 
 NewList<Element> sorted(CallSite& call, AnyList list, const Direction& direction, const PlaceOfNulls& nulls) {
-  return those_at(call, list, sorted_positions(call, list, {direction.is_descending, nulls.is_first}));
+  return elements_at(call, list, sorted_positions(call, list, {direction.is_descending, nulls.is_first}));
 }
 
 template <Extremum kExtremum>
@@ -130,7 +130,7 @@ std::optional<double> product(List<double> list) {
 }
 
 template <AggregateKind kKind>
-std::optional<double> spread(List<double> list) {
+std::optional<double> variance_or_stddev(List<double> list) {
   Moments<1> moments;
   for (std::size_t i = 0; i < list.size(); ++i) {
     if (!list.is_null(i)) moments.merge(Moments<1>::of({list[i]}));
@@ -166,7 +166,7 @@ double dot_product(List<double> a, List<double> b) {
   return sum;
 }
 
-std::optional<String> as_one_text(CallSite& call, List<String> list, String separator) {
+std::optional<String> join_elements(CallSite& call, List<String> list, String separator) {
   std::string& text = call.new_text();
   bool has_value = false;
   for (std::size_t i = 0; i < list.size(); ++i) {
@@ -202,7 +202,7 @@ String characters_from_to(String text, Long first, Long last) {
 
 }  // namespace
 
-NewList<Element> all_elements(CallSite& call, Rest<Operand::Form::List> /*lists*/) {
+NewList<Element> concat_lists(CallSite& call, Rest<Operand::Form::List> /*lists*/) {
   NewList<Element> all(call);
   for (std::size_t argument = 0; argument < call.arguments().size(); ++argument) {
     const auto list = SqlTypeTraits<std::optional<AnyList>>::read(call, argument);
@@ -211,7 +211,7 @@ NewList<Element> all_elements(CallSite& call, Rest<Operand::Form::List> /*lists*
   return all;
 }
 
-FunctionFamily list_topic() {
+FunctionFamily list_functions() {
   const Operand index{Type::Long};
   const Value nulls_last = std::string("NULLS LAST");
   return {
@@ -233,7 +233,10 @@ FunctionFamily list_topic() {
            "(list, x)",
            "Where it first stands, or NULL. It also finds a NULL",
            {cpp(position_in)}},
-          {"list_contains list_has array_contains array_has", "(list, x)", "Also `x IN list`", {cpp(has)}},
+          {"list_contains list_has array_contains array_has",
+           "(list, x)",
+           "Also `x IN list`",
+           {cpp(contains_element)}},
           {"list_has_any array_has_any",
            "(a, b)",
            "Whether they share a value",
@@ -245,7 +248,7 @@ FunctionFamily list_topic() {
           {"list_concat list_cat array_concat array_cat",
            "(a, ...)",
            "A NULL counts as an empty list, as in `list_append` and `list_prepend`",
-           {cpp(all_elements)}},
+           {cpp(concat_lists)}},
           {"list_append array_append",
            "(list, x)",
            "",
@@ -274,15 +277,15 @@ FunctionFamily list_topic() {
           {"list_avg", "(list)", "", {sql({{Type::list(Type::Double)}}, "list_sum(a) / list_count(a)")}},
           {"list_product", "(list)", "", {cpp(product)}},
           {"list_median", "(list)", "", {cpp(median)}},
-          {"list_var_samp", "(list)", "", {cpp(spread<AggregateKind::VarSamp>)}},
-          {"list_var_pop", "(list)", "", {cpp(spread<AggregateKind::VarPop>)}},
-          {"list_stddev_samp", "(list)", "", {cpp(spread<AggregateKind::StddevSamp>)}},
-          {"list_stddev_pop", "(list)", "", {cpp(spread<AggregateKind::StddevPop>)}},
+          {"list_var_samp", "(list)", "", {cpp(variance_or_stddev<AggregateKind::VarSamp>)}},
+          {"list_var_pop", "(list)", "", {cpp(variance_or_stddev<AggregateKind::VarPop>)}},
+          {"list_stddev_samp", "(list)", "", {cpp(variance_or_stddev<AggregateKind::StddevSamp>)}},
+          {"list_stddev_pop", "(list)", "", {cpp(variance_or_stddev<AggregateKind::StddevPop>)}},
           {"list_dot_product list_inner_product", "(a, b)", "The sum of the products", {cpp(dot_product)}},
           {"array_to_string",
            "(list, separator)",
            "Its values as text, or NULL if it has only NULLs",
-           {cpp(as_one_text), sql({kAnyList, {Type::String}}, "array_to_string(a::string[], b)")}},
+           {cpp(join_elements), sql({kAnyList, {Type::String}}, "array_to_string(a::string[], b)")}},
           {"range", "([start, ]stop[, step])", "From `start`, or 0, up to before `stop`",
            series_overloads<SeriesStop::Exclusive>()},
           {"generate_series", "([start, ]stop[, step])", "From `start`, or 0, up to and with `stop`",

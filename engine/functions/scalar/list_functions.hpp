@@ -6,7 +6,7 @@
 namespace weir {
 
 /// Concatenates all the call's arguments, which are lists. A NULL counts as an empty list.
-declaring::NewList<declaring::Element> all_elements(CallSite& call,
+declaring::NewList<declaring::Element> concat_lists(CallSite& call,
                                                     declaring::Rest<Operand::Form::List> lists);
 
 }  // namespace weir

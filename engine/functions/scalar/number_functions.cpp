@@ -77,7 +77,7 @@ std::vector<Overload> rounding() {
 
 }  // namespace
 
-FunctionFamily number_topic() {
+FunctionFamily number_functions() {
   using std::numbers::pi;
   const std::vector<Value> no_digits{Long{0}};
   const Operand real{Type::Double};

@@ -24,7 +24,7 @@ std::vector<Overload> with_sign(Function sign, std::vector<Overload> all) {
 
 }  // namespace
 
-FunctionFamily operator_topic() {
+FunctionFamily operator_functions() {
   constexpr Type::Kind kTime = Type::Timestamp;
   constexpr Type::Kind kSpan = Type::Interval;
   return {
@@ -56,7 +56,7 @@ FunctionFamily operator_topic() {
       }};
 }
 
-FunctionFamily null_topic() {
+FunctionFamily null_functions() {
   return {"Choices and NULLs",
           {
               {"coalesce", "(a, ...)", "The first that is not NULL. The rest are not computed"},

@@ -27,14 +27,14 @@ bool Periods::jump_is_boundary(Nanos jump, const TimeZone& zone) const {
 }
 
 Int128 Periods::start_within_day(Nanos time, const TimeZone& zone) const {
-  const TimeZone::Stretch stretch = zone.stretch_at(time);
+  const TimeZone::UtcOffsetRange stretch = zone.offset_range_at(time);
   const Int128 start = within_day(zone.wall_time(time)).start - stretch.offset;
   if (start >= stretch.begin || stretch.begin == kNoTime) return start;
   return jump_is_boundary(stretch.begin, zone) ? stretch.begin : start_within_day(stretch.begin - 1, zone);
 }
 
 Int128 Periods::end_within_day(Nanos time, const TimeZone& zone) const {
-  const TimeZone::Stretch stretch = zone.stretch_at(time);
+  const TimeZone::UtcOffsetRange stretch = zone.offset_range_at(time);
   const Int128 end = within_day(zone.wall_time(time)).end - stretch.offset;
   if (end < stretch.end || stretch.end == kEndOfTime) return end;
   return jump_is_boundary(stretch.end, zone) ? stretch.end : end_within_day(stretch.end, zone);

@@ -160,7 +160,7 @@ bool matches(String text, const Regex& regex, Options /*options*/) {
 
 }  // namespace
 
-FunctionFamily pattern_topic() {
+FunctionFamily regex_functions() {
   const Operand text{Type::String};
   const Value none = std::string();
   return {

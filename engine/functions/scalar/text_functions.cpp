@@ -15,7 +15,7 @@ namespace {
 using namespace declaring;
 using Texts = Rest<Operand::Form::AsText>;
 
-constexpr std::size_t kNowhere = String::npos;
+constexpr std::size_t kNotFound = String::npos;
 constexpr Long kAll = std::numeric_limits<Long>::max();
 
 Long length_of(String text) { return static_cast<Long>(characters_in(text)); }
@@ -25,7 +25,7 @@ std::size_t find_part(String text, String part) {
   constexpr std::size_t kLongPart = 64;
   if (part.size() < kLongPart || part.size() > text.size()) return text.find(part);
   const void* const found = ::memmem(text.data(), text.size(), part.data(), part.size());
-  return found == nullptr ? kNowhere : static_cast<const char*>(found) - text.data();
+  return found == nullptr ? kNotFound : static_cast<const char*>(found) - text.data();
 }
 
 void append_within_limit(std::string& out, String text) {
@@ -33,13 +33,13 @@ void append_within_limit(std::string& out, String text) {
   out += text;
 }
 
-String both(CallSite& call, String a, String b) {
+String concat_two_texts(CallSite& call, String a, String b) {
   check_text_size(a.size() + b.size());
   return call.new_text().append(a).append(b);
 }
 
-NewList<Element> both_lists(CallSite& call, List<Element> /*a*/, List<Element> /*b*/) {
-  return all_elements(call, {});
+NewList<Element> concat_two_lists(CallSite& call, List<Element> /*a*/, List<Element> /*b*/) {
+  return concat_lists(call, {});
 }
 
 String joined_by(CallSite& call, String separator, Texts texts) {
@@ -93,7 +93,7 @@ std::vector<Overload> trimming() {
           cpp([](String text, String characters) {
             return trimmed_of<kSide>(text, [&](String each) {
               Budget::check();
-              return characters.find(each) != kNowhere;
+              return characters.find(each) != kNotFound;
             });
           })};
 }
@@ -132,7 +132,7 @@ void for_each_part(String text, String separator, const Visit& visit, Long max_p
     }
     const std::size_t at = separator.size() == 1 ? text.find(separator.front()) : find_part(text, separator);
     visit(text.substr(0, at));
-    if (at == kNowhere) return;
+    if (at == kNotFound) return;
     text.remove_prefix(at + separator.size());
   }
 }
@@ -153,8 +153,8 @@ String translated(CallSite& call, String text, String from, String to) {
     Budget::check();
     const String character = take_character(text);
     const std::size_t at = from.find(character);
-    const Long position = at == kNowhere ? 0 : length_of(from.substr(0, at));
-    result += at == kNowhere ? character : characters_between(to, position, position + 1);
+    const Long position = at == kNotFound ? 0 : length_of(from.substr(0, at));
+    result += at == kNotFound ? character : characters_between(to, position, position + 1);
   }
   return result;
 }
@@ -182,7 +182,7 @@ String split_part(String text, String separator, Long number) {
 
 Long position_of(String text, String part) {
   const std::size_t at = find_part(text, part);
-  return at == kNowhere ? 0 : length_of(text.substr(0, at)) + 1;
+  return at == kNotFound ? 0 : length_of(text.substr(0, at)) + 1;
 }
 
 String character_of(CallSite& call, Long code_point) {
@@ -204,7 +204,7 @@ Blob from_base64(CallSite& call, String text) {
 
 }  // namespace
 
-FunctionFamily text_topic() {
+FunctionFamily text_functions() {
   const Operand text{Type::String};
   return {
       "Text",
@@ -212,13 +212,15 @@ FunctionFamily text_topic() {
           {"||",
            "a || b",
            "One after the other. NULL if either is",
-           {cpp(both), cpp([](CallSite& call, Blob a, Blob b) { return Blob{both(call, a.bytes, b.bytes)}; }),
-            cpp(both_lists),
-            cpp([](CallSite& call, AsText a, AsText b) { return both(call, a.text, b.text); })}},
+           {cpp(concat_two_texts), cpp([](CallSite& call, Blob a, Blob b) {
+              return Blob{concat_two_texts(call, a.bytes, b.bytes)};
+            }),
+            cpp(concat_two_lists),
+            cpp([](CallSite& call, AsText a, AsText b) { return concat_two_texts(call, a.text, b.text); })}},
           {"concat",
            "(a, ...)",
            "One after the other, without the NULLs",
-           {cpp([](CallSite& call, Texts texts) { return joined_by(call, "", texts); }), cpp(all_elements)}},
+           {cpp([](CallSite& call, Texts texts) { return joined_by(call, "", texts); }), cpp(concat_lists)}},
           {"concat_ws",
            "(separator, a, ...)",
            "Those that are not NULL, with the separator between",
@@ -265,7 +267,7 @@ FunctionFamily text_topic() {
           {"contains",
            "(whole, part)",
            "Also `part IN whole`",
-           {cpp([](String whole, String part) { return find_part(whole, part) != kNowhere; }),
+           {cpp([](String whole, String part) { return find_part(whole, part) != kNotFound; }),
             sql({kAnyList, kAnyElement}, "list_contains(a, b)")}},
           {"starts_with prefix", "(text, start)", "", {cpp([](String a, String b) {
              return a.starts_with(b);

@@ -20,7 +20,9 @@ Timestamp checked(Int128 time) {
   throw Error("timestamp overflow");
 }
 
-WallTime shown_at(Timestamp time, const TimeZone& zone) { return WallTime(zone.wall_time(nanos_of(time))); }
+WallTime wall_time_at(Timestamp time, const TimeZone& zone) {
+  return WallTime(zone.wall_time(nanos_of(time)));
+}
 
 Timestamp bucket_of(Interval width, Timestamp time, Int128 origin) {
   if (width.count() <= 0) throw Error("a width that is not above zero");
@@ -82,8 +84,8 @@ Int128 whole_microseconds(double seconds) {
   return static_cast<Int128>(microseconds) * kMicrosecond;
 }
 
-Timestamp made_of(Long year, Long month, Long day, Long hour, Long minute, double second,
-                  const TimeZone& zone) {
+Timestamp timestamp_from_parts(Long year, Long month, Long day, Long hour, Long minute, double second,
+                               const TimeZone& zone) {
   const auto within = [](Long part, Long max) { return part >= 0 && part <= max; };
   const auto date =
       std::chrono::year(static_cast<int>(year)) / static_cast<int>(month) / static_cast<int>(day);
@@ -95,9 +97,9 @@ Timestamp made_of(Long year, Long month, Long day, Long hour, Long minute, doubl
 }
 
 /// A strftime format that caches its latest result, as the next row usually has the same text.
-class WritingFormat {
+class CachingTimeFormat {
  public:
-  explicit WritingFormat(String format) : format_(format), grain_(format_.grain()) {}
+  explicit CachingTimeFormat(String format) : format_(format), grain_(format_.granularity()) {}
 
   String text_of(Nanos time, const TimeZone& zone) const {
     const Int128 wall_time = zone.wall_time(time);
@@ -115,22 +117,22 @@ class WritingFormat {
   mutable std::string text_;
 };
 
-String formatted_time(CallSite& call, Timestamp time, const WritingFormat& format, const TimeZone& zone) {
+String formatted_time(CallSite& call, Timestamp time, const CachingTimeFormat& format, const TimeZone& zone) {
   const String text = format.text_of(nanos_of(time), zone);
   check_text_size(text.size());
   return call.context().arena.copy(text);
 }
 
-struct ReadableFormat : TimeFormat {
-  explicit ReadableFormat(String format) : TimeFormat(format) { check_readable(); }
+struct ParsableTimeFormat : TimeFormat {
+  explicit ParsableTimeFormat(String format) : TimeFormat(format) { check_readable(); }
 };
 
-std::optional<Timestamp> try_to_read(String text, const ReadableFormat& format, const TimeZone& zone) {
+std::optional<Timestamp> try_to_read(String text, const ParsableTimeFormat& format, const TimeZone& zone) {
   const auto time = format.parse(text, zone);
   return time ? std::optional(Timestamp(Interval(*time))) : std::nullopt;
 }
 
-Timestamp read(String text, const ReadableFormat& format, const TimeZone& zone) {
+Timestamp read(String text, const ParsableTimeFormat& format, const TimeZone& zone) {
   if (const auto time = try_to_read(text, format, zone)) return *time;
   throw Error(fmt::format("'{}' does not fit the format, or the years 1678 to 2261,", excerpt(text)));
 }
@@ -157,7 +159,7 @@ BuiltIn interval_of(std::string_view name, std::string_view description = "") {
 
 }  // namespace
 
-FunctionFamily time_topic() {
+FunctionFamily time_functions() {
   const std::vector<Value> utc{std::string("UTC")};
   const Operand whole{Type::Long};
   return {"Times",
@@ -168,7 +170,7 @@ FunctionFamily time_topic() {
                "What the wall clock there shows, to compare with `TIME '09:30'`. A zone is like "
                "`'America/New_York'`, and is UTC wherever it is left out",
                {cpp([](Timestamp time, const TimeZone& zone) {
-                 return Interval(shown_at(time, zone).time_of_day);
+                 return Interval(wall_time_at(time, zone).time_of_day);
                })}},
               {"date_trunc datetrunc",
                "(unit, time[, zone])",
@@ -191,7 +193,7 @@ FunctionFamily time_topic() {
                "Also `extract(part FROM time)`. A part is `'epoch'`, or the name of one of the functions "
                "from `year` to `yearweek`",
                {cpp([](const TimeUnit& unit, Timestamp time,
-                       const TimeZone& zone) { return unit.part_of(shown_at(time, zone)); },
+                       const TimeZone& zone) { return unit.part_of(wall_time_at(time, zone)); },
                     utc),
                 cpp(part_of_interval)}},
               part("year", ""),
@@ -218,7 +220,7 @@ FunctionFamily time_topic() {
                {cpp(
                    [](Timestamp time, const TimeZone& zone) {
                      return checked(zone.first_instant_from(
-                         start_of_month(shown_at(time, zone).months_since_1970() + 1) - kDay));
+                         start_of_month(wall_time_at(time, zone).months_since_1970() + 1) - kDay));
                    },
                    utc)}},
               {"date_diff datediff",
@@ -245,7 +247,7 @@ FunctionFamily time_topic() {
               {"make_timestamp",
                "(year, month, day, hour, minute, second[, zone])",
                "Or of one number, the microseconds since 1970",
-               {cpp(made_of, utc), cpp(after_1970<kMicrosecond>)}},
+               {cpp(timestamp_from_parts, utc), cpp(after_1970<kMicrosecond>)}},
               {"make_timestamp_ms", "(milliseconds)", "", {cpp(after_1970<kMillisecond>)}},
               {"make_timestamp_ns", "(nanoseconds)", "", {cpp(after_1970<1>)}},
               {"make_date",

@@ -44,7 +44,7 @@ constexpr auto kUnits = std::to_array<TimeUnit::Definition>({
     {"yearweek", [](Time t) -> Whole { return t.thursday().year() * 100 + t.iso_week(); }},
 });
 
-const TimeUnit::Definition& unit_called(std::string_view name) {
+const TimeUnit::Definition& unit_named(std::string_view name) {
   std::vector<std::string> usual_names;
   for (const TimeUnit::Definition& unit : kUnits) {
     const std::vector<std::string> names = words_of(unit.names);
@@ -56,7 +56,7 @@ const TimeUnit::Definition& unit_called(std::string_view name) {
 
 }  // namespace
 
-TimeUnit::TimeUnit(std::string_view name) : definition_(&unit_called(name)) {}
+TimeUnit::TimeUnit(std::string_view name) : definition_(&unit_named(name)) {}
 
 std::int64_t TimeUnit::part_of(const WallTime& time) const { return definition_->part_of(time); }
 

@@ -77,7 +77,7 @@ struct AccumulatorSpace {
 };
 
 /// What an accumulator's code operates on: one key's state, and the entry of the row being added or removed.
-struct AccumulatorSite {
+struct AccumulatorTarget {
   Emitter& code;
   Address state;
   Address entry;
@@ -92,13 +92,13 @@ class Accumulator {
   /// Whether `add` and `remove` also receive NULLs. If not, `result` runs only while the state holds a value.
   virtual bool takes_nulls() const { return false; }
   /// Whether the result may be NULL even though the state holds a value.
-  virtual bool may_give_null() const { return false; }
+  virtual bool may_return_null() const { return false; }
   /// Emits the number of values that were added before the current one.
   using Count = std::function<ir::Int()>;
-  virtual void add(const AccumulatorSite& target, const Scalar& value, const Count& earlier) const = 0;
+  virtual void add(const AccumulatorTarget& target, const Scalar& value, const Count& earlier) const = 0;
   /// Removes a value. In a sliding frame it is always the oldest.
-  virtual void remove(const AccumulatorSite& /*target*/, const Scalar& /*value*/) const {}
-  virtual Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
+  virtual void remove(const AccumulatorTarget& /*target*/, const Scalar& /*value*/) const {}
+  virtual Scalar result(const AccumulatorTarget& target, const plan::Aggregate& aggregate,
                         ir::Int count) const = 0;
 };
 
@@ -122,12 +122,12 @@ std::unique_ptr<Accumulator> make_growing_best(const plan::Aggregate& aggregate,
 /// For variances, covariances and regressions.
 std::unique_ptr<Accumulator> make_moments(const Column& argument, Lifetime lifetime, AccumulatorSpace& space);
 /// For distinct counts and quantiles.
-std::unique_ptr<Accumulator> make_ranks(const Column& argument, AccumulatorSpace& space);
+std::unique_ptr<Accumulator> make_order_statistics(const Column& argument, AccumulatorSpace& space);
 /// For a distinct count of one-word values that are never removed.
 std::unique_ptr<Accumulator> make_distinct_words(AccumulatorSpace& space);
 /// For list, and for any ema that make_ema does not cover.
-std::unique_ptr<Accumulator> make_sequence(const plan::Aggregate& aggregate, const Column& argument,
-                                           AccumulatorSpace& space);
+std::unique_ptr<Accumulator> make_ordered_values(const plan::Aggregate& aggregate, const Column& argument,
+                                                 AccumulatorSpace& space);
 
 inline bool is_one_word(const Type& type) {
   return type != Type::Double && type != Type::Tuple && type.width() <= sizeof(std::int64_t);

@@ -12,12 +12,12 @@ std::unique_ptr<Accumulator> make_accumulator(AggregateKind family, const plan::
     case AggregateKind::Sum: return make_sum(argument, lifetime, space);
     case AggregateKind::VarSamp: return make_moments(argument, lifetime, space);
     case AggregateKind::CountDistinct: return make_distinct_words(space);
-    case AggregateKind::QuantileDisc: return make_ranks(argument, space);
+    case AggregateKind::QuantileDisc: return make_order_statistics(argument, space);
     case AggregateKind::Ema:
       return lifetime == Lifetime::Growing && aggregate.order.empty()
                  ? make_ema(space)
-                 : make_sequence(aggregate, argument, space);
-    case AggregateKind::List: return make_sequence(aggregate, argument, space);
+                 : make_ordered_values(aggregate, argument, space);
+    case AggregateKind::List: return make_ordered_values(aggregate, argument, space);
     default: return make_choice(aggregate, argument, lifetime, space);
   }
 }
@@ -66,7 +66,7 @@ Aggregation::Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetim
 
 AggregateKind Aggregation::family_of(const plan::Aggregate& aggregate) const {
   const AggregateKind kind = aggregate.kind;
-  if (is_spread(kind) || is_of_pairs(kind)) return AggregateKind::VarSamp;
+  if (is_variance_or_stddev(kind) || is_bivariate(kind)) return AggregateKind::VarSamp;
   if (kind == AggregateKind::CountDistinct && hashes_words_ && is_one_word(aggregate.argument->type))
     return kind;
   return kind == AggregateKind::Average ? AggregateKind::Sum
@@ -79,7 +79,7 @@ void Aggregation::emit_arguments(Expressions& values, Address entry) const {
   values.write_row(argument_values_, argument_layout_, entry);
 }
 
-ir::Int Aggregation::emit_count(const AccumulatorSite& target, const Argument& argument) const {
+ir::Int Aggregation::emit_count(const AccumulatorTarget& target, const Argument& argument) const {
   const ir::Int all = target.code.load(target.state + rows().offset);
   return argument.nulls
              ? target.code.binary(Op::Subtract, all, target.code.load(target.state + *argument.nulls))
@@ -87,7 +87,8 @@ ir::Int Aggregation::emit_count(const AccumulatorSite& target, const Argument& a
 }
 
 template <class Change>
-void Aggregation::emit_change(const AccumulatorSite& target, std::int64_t step, const Change& change) const {
+void Aggregation::emit_change(const AccumulatorTarget& target, std::int64_t step,
+                              const Change& change) const {
   Emitter& code = target.code;
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     const Argument& argument = arguments_[i];
@@ -106,18 +107,19 @@ void Aggregation::emit_change(const AccumulatorSite& target, std::int64_t step, 
     const ir::Label is_null = code.label();
     code.branch_if_null(value.null, is_null);
     change_accumulators(Nullability::NotNull);
-    if (argument.nulls) code.seldom(is_null, [&] { code.increase(target.state + *argument.nulls, step); });
+    if (argument.nulls)
+      code.cold_block(is_null, [&] { code.increase(target.state + *argument.nulls, step); });
   }
   code.increase(target.state + rows().offset, step);
 }
 
-void Aggregation::emit_add(const AccumulatorSite& target) const {
+void Aggregation::emit_add(const AccumulatorTarget& target) const {
   emit_change(target, 1, [&](const Accumulator& accumulator, const Scalar& value, const auto& earlier) {
     accumulator.add(target, value, earlier);
   });
 }
 
-void Aggregation::emit_remove(const AccumulatorSite& target, std::optional<ir::Label> stale) const {
+void Aggregation::emit_remove(const AccumulatorTarget& target, std::optional<ir::Label> stale) const {
   emit_change(target, -1, [&](const Accumulator& accumulator, const Scalar& value, const auto& /*earlier*/) {
     accumulator.remove(target, value);
   });
@@ -126,12 +128,12 @@ void Aggregation::emit_remove(const AccumulatorSite& target, std::optional<ir::L
     const auto magnitude = code.load<ir::Float>(target.state + sum.offset + offsetof(SlidingSum, magnitude));
     const auto budget = code.load<ir::Float>(target.state + sum.offset + offsetof(SlidingSum, budget));
     const ir::Float max_budget =
-        code.binary(Op::FloatMultiply, magnitude, code.float_constant(SlidingSum::kMostBudgetRatio));
+        code.binary(Op::FloatMultiply, magnitude, code.float_constant(SlidingSum::kMaxBudgetRatio));
     code.branch_if(budget, Condition::Greater, max_budget, stale ? *stale : code.skip());
   }
 }
 
-Scalar Aggregation::emit_result(const AccumulatorSite& target, std::size_t index) const {
+Scalar Aggregation::emit_result(const AccumulatorTarget& target, std::size_t index) const {
   Emitter& code = target.code;
   const plan::Aggregate& aggregate = aggregates_[index];
   if (!argument_of_[index]) return {Type::Long, code.load(target.state + rows().offset)};
@@ -143,7 +145,7 @@ Scalar Aggregation::emit_result(const AccumulatorSite& target, std::size_t index
   if (lifetime_ == Lifetime::Changing || (argument.nulls && !accumulator.takes_nulls())) {
     has_no_value = NullFlag{code.compare(count, Condition::Equal, code.constant(0))};
   }
-  if (!accumulator.may_give_null())
+  if (!accumulator.may_return_null())
     return code.unless_null(has_no_value, aggregate.result,
                             [&] { return accumulator.result(target, aggregate, count); });
   Scalar result = code.variable(aggregate.result);

@@ -13,10 +13,10 @@ namespace weir::lower {
 class Aggregation {
  public:
   /// Whether distinct counts may use WordSets. If so, the owner must save and free those in `word_sets`.
-  enum class WordSets { Unwanted, Allowed };
+  enum class WordSets { Disallowed, Allowed };
 
   Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetime lifetime,
-              WordSets word_sets = WordSets::Unwanted);
+              WordSets word_sets = WordSets::Disallowed);
 
   /// The layout of the arguments in an entry. If rows can be removed, they follow a FrameEntry or a
   /// GroupEntry.
@@ -35,11 +35,11 @@ class Aggregation {
   Lifetime lifetime() const { return lifetime_; }
 
   void emit_arguments(Expressions& values, Address entry) const;
-  void emit_add(const AccumulatorSite& target) const;
+  void emit_add(const AccumulatorTarget& target) const;
   /// If one of `sums_to_rebuild` has become stale, the code jumps to `stale`, or without that label ends the
   /// kernel with Status::Skipped.
-  void emit_remove(const AccumulatorSite& target, std::optional<ir::Label> stale = {}) const;
-  Scalar emit_result(const AccumulatorSite& target, std::size_t index) const;
+  void emit_remove(const AccumulatorTarget& target, std::optional<ir::Label> stale = {}) const;
+  Scalar emit_result(const AccumulatorTarget& target, std::size_t index) const;
 
  private:
   struct Argument {
@@ -50,10 +50,10 @@ class Aggregation {
 
   /// Maps all the kinds that can share an accumulator to one representative kind.
   AggregateKind family_of(const plan::Aggregate& aggregate) const;
-  ir::Int emit_count(const AccumulatorSite& target, const Argument& argument) const;
+  ir::Int emit_count(const AccumulatorTarget& target, const Argument& argument) const;
   /// `change` is called for each accumulator that takes the entry's value.
   template <class Change>
-  void emit_change(const AccumulatorSite& target, std::int64_t step, const Change& change) const;
+  void emit_change(const AccumulatorTarget& target, std::int64_t step, const Change& change) const;
 
   const std::vector<plan::Aggregate>& aggregates_;
   Lifetime lifetime_;

@@ -26,7 +26,7 @@ class GrowingExtreme final : public Accumulator {
   GrowingExtreme(const Type& type, bool is_max, AccumulatorSpace& space)
       : type_(type), is_max_(is_max), best_(space.add_total(is_max ? "max" : "min", type, worst())) {}
 
-  void add(const AccumulatorSite& target, const Scalar& value, const Count& earlier) const override {
+  void add(const AccumulatorTarget& target, const Scalar& value, const Count& earlier) const override {
     Emitter& code = target.code;
     const Address kept = target.state + best_;
     const Scalar best = code.load_value(type_, kept);
@@ -40,7 +40,7 @@ class GrowingExtreme final : public Accumulator {
     if (type_ == Type::Double) {
       code.store(kept, code.binary(is_max_ ? Op::FloatMax : Op::FloatMin, value.real, best.real));
       code.branch_if(value.real, Condition::NotEqual, value.real, take);
-      return code.seldom(take, [&] { code.store(kept, value.real); });
+      return code.cold_block(take, [&] { code.store(kept, value.real); });
     }
     const ir::Label done = code.label();
     code.branch_unless(earlier(), take);
@@ -50,7 +50,7 @@ class GrowingExtreme final : public Accumulator {
     code.bind(done);
   }
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
     return target.code.load_value(type_, target.state + best_);
   }
@@ -82,7 +82,7 @@ class Candidates : public Accumulator {
  public:
   using Candidate = SlidingExtreme::Candidate;
 
-  void remove(const AccumulatorSite& target, const Scalar& /*value*/) const override {
+  void remove(const AccumulatorTarget& target, const Scalar& /*value*/) const override {
     Emitter& code = target.code;
     const Address oldest = target.state + list_ + offsetof(SlidingExtreme, oldest);
     const ir::Int leaving = candidate_in(target);
@@ -98,16 +98,16 @@ class Candidates : public Accumulator {
       : list_(space.add_to_state(sizeof(SlidingExtreme))),
         candidate_(space.add_to_entry(sizeof(Candidate) + held_size)) {}
 
-  ir::Int list_in(const AccumulatorSite& target) const {
+  ir::Int list_in(const AccumulatorTarget& target) const {
     return target.code.pointer_to(target.state + list_);
   }
-  ir::Int candidate_in(const AccumulatorSite& target) const {
+  ir::Int candidate_in(const AccumulatorTarget& target) const {
     return target.code.pointer_to(target.entry + candidate_);
   }
-  Address held_in(const AccumulatorSite& target) const {
+  Address held_in(const AccumulatorTarget& target) const {
     return target.entry + candidate_ + sizeof(Candidate);
   }
-  Address best_in(const AccumulatorSite& target) const {
+  Address best_in(const AccumulatorTarget& target) const {
     return Address{target.code.load(target.state + list_ + offsetof(SlidingExtreme, oldest))} +
            sizeof(Candidate);
   }
@@ -126,7 +126,8 @@ class SlidingBest final : public Candidates {
         keys_(sort_keys(aggregate, argument)),
         is_last_(aggregate.kind == AggregateKind::Last) {}
 
-  void add(const AccumulatorSite& target, const Scalar& /*value*/, const Count& /*earlier*/) const override {
+  void add(const AccumulatorTarget& target, const Scalar& /*value*/,
+           const Count& /*earlier*/) const override {
     Emitter& code = target.code;
     code.store(held_in(target), code.pointer_to(target.entry));
     const ir::Int list = list_in(target);
@@ -135,7 +136,7 @@ class SlidingBest final : public Candidates {
              : code.call<SlidingExtreme::add_row<TieWinner::Older>>(list, candidate_in(target), keys);
   }
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
     return target.code.load_column({target.code.load(best_in(target))}, argument_, Nullability::NotNull);
   }
@@ -154,7 +155,7 @@ class SlidingExtremeList final : public Candidates {
   SlidingExtremeList(const Type& type, bool is_max, AccumulatorSpace& space)
       : Candidates(held_type(type).width(), space), type_(type), held_as_(held_type(type)), is_max_(is_max) {}
 
-  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
+  void add(const AccumulatorTarget& target, const Scalar& value, const Count& /*earlier*/) const override {
     Scalar held = value;
     held.type = held_as_;
     target.code.store_value(held_in(target), held);
@@ -164,7 +165,7 @@ class SlidingExtremeList final : public Candidates {
     return held_as_.is_bytes() ? link<Text>(target) : link<std::int64_t>(target);
   }
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
     Scalar best = target.code.load_value(held_as_, best_in(target));
     best.type = type_;
@@ -173,7 +174,7 @@ class SlidingExtremeList final : public Candidates {
 
  private:
   template <class T>
-  void link(const AccumulatorSite& target) const {
+  void link(const AccumulatorTarget& target) const {
     const ir::Int list = list_in(target);
     const ir::Int candidate = candidate_in(target);
     if (is_max_) {
@@ -183,7 +184,7 @@ class SlidingExtremeList final : public Candidates {
     }
   }
 
-  void link_list(const AccumulatorSite& target) const {
+  void link_list(const AccumulatorTarget& target) const {
     const ir::Int list = list_in(target);
     const ir::Int candidate = candidate_in(target);
     const ir::Int layout = element_layout(target.code, type_);
@@ -200,9 +201,9 @@ class SlidingExtremeList final : public Candidates {
 };
 
 // first or last by arrival, where no row is removed.
-class GrowingEnd final : public Accumulator {
+class GrowingFirstOrLast final : public Accumulator {
  public:
-  GrowingEnd(const Type& type, bool is_first, AccumulatorSpace& space)
+  GrowingFirstOrLast(const Type& type, bool is_first, AccumulatorSpace& space)
       : type_(type),
         is_first_(is_first),
         value_(space.add_total(is_first ? "first" : "last", type, zero_of(type))),
@@ -210,7 +211,7 @@ class GrowingEnd final : public Accumulator {
 
   bool takes_nulls() const override { return true; }
 
-  void add(const AccumulatorSite& target, const Scalar& value, const Count& earlier) const override {
+  void add(const AccumulatorTarget& target, const Scalar& value, const Count& earlier) const override {
     Emitter& code = target.code;
     const ir::Label done = code.label();
     if (is_first_) code.branch_if(earlier(), done);
@@ -220,7 +221,7 @@ class GrowingEnd final : public Accumulator {
     code.bind(done);
   }
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
     Scalar value = target.code.load_value(type_, target.state + value_);
     value.null = NullFlag{target.code.load(target.state + is_null_, ir::Width::U8)};
@@ -235,15 +236,15 @@ class GrowingEnd final : public Accumulator {
 };
 
 // first or last by arrival, in a sliding frame. It needs no state, as the frame already stores its rows.
-class SlidingEnd final : public Accumulator {
+class SlidingFirstOrLast final : public Accumulator {
  public:
-  SlidingEnd(Column argument, bool is_first) : argument_(std::move(argument)), is_first_(is_first) {}
+  SlidingFirstOrLast(Column argument, bool is_first) : argument_(std::move(argument)), is_first_(is_first) {}
 
   bool takes_nulls() const override { return true; }
-  void add(const AccumulatorSite& /*target*/, const Scalar& /*value*/,
+  void add(const AccumulatorTarget& /*target*/, const Scalar& /*value*/,
            const Count& /*earlier*/) const override {}
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
     const Address entry =
         is_first_ ? Address{target.code.load(target.state + offsetof(FrameChain, oldest))} : target.entry;
@@ -270,8 +271,8 @@ std::unique_ptr<Accumulator> make_choice(const plan::Aggregate& aggregate, const
     if (grows) return std::make_unique<GrowingExtreme>(argument.type, is_max, space);
     return std::make_unique<SlidingExtremeList>(argument.type, is_max, space);
   }
-  if (grows) return std::make_unique<GrowingEnd>(argument.type, kind == AggregateKind::First, space);
-  return std::make_unique<SlidingEnd>(argument, kind == AggregateKind::First);
+  if (grows) return std::make_unique<GrowingFirstOrLast>(argument.type, kind == AggregateKind::First, space);
+  return std::make_unique<SlidingFirstOrLast>(argument, kind == AggregateKind::First);
 }
 
 }  // namespace weir::lower

@@ -11,13 +11,13 @@ class DistinctWords final : public Accumulator {
     space.word_sets.push_back(set_);
   }
 
-  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
+  void add(const AccumulatorTarget& target, const Scalar& value, const Count& /*earlier*/) const override {
     Emitter& code = target.code;
     code.call<WordSet::add>(code.pointer_to(target.state + set_), value.word,
                             code.pointer_to(Emitter::in_context(offsetof(KernelContext, pool))));
   }
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
     return {Type::Long, target.code.load(target.state + set_ + offsetof(WordSet, size))};
   }

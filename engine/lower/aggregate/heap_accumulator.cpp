@@ -17,21 +17,22 @@ class HeapChoice final : public Accumulator {
         heap_(space.add_to_entry(sizeof(PairingHeap::Links)), keys_of(aggregate, argument)),
         top_(space.add_to_state(sizeof(std::byte*))) {}
 
-  void add(const AccumulatorSite& target, const Scalar& /*value*/, const Count& /*earlier*/) const override {
+  void add(const AccumulatorTarget& target, const Scalar& /*value*/,
+           const Count& /*earlier*/) const override {
     change<PairingHeap::add>(target);
   }
-  void remove(const AccumulatorSite& target, const Scalar& /*value*/) const override {
+  void remove(const AccumulatorTarget& target, const Scalar& /*value*/) const override {
     change<PairingHeap::remove>(target);
   }
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
     return target.code.load_column({target.code.load(target.state + top_)}, argument_, Nullability::NotNull);
   }
 
  private:
   template <auto Change>
-  void change(const AccumulatorSite& target) const {
+  void change(const AccumulatorTarget& target) const {
     Emitter& code = target.code;
     code.call<Change>(code.constant(ir::to_word(&heap_)), code.pointer_to(target.state + top_),
                       code.pointer_to(target.entry));

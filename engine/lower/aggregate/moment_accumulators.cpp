@@ -36,7 +36,7 @@ void change(ChangingMoments<kDimensions>* state, double y, double x, int step,
 
 /// Stores the statistic in `word_result`, and returns whether it is NULL.
 template <class State>
-bool lacks(State* state, AggregateKind kind, KernelContext* context) noexcept {
+bool compute_statistic(State* state, AggregateKind kind, KernelContext* context) noexcept {
   const std::optional<double> statistic = state->total().statistic(kind);
   context->word_result = ir::to_word(statistic.value_or(0));
   return !statistic;
@@ -59,9 +59,9 @@ class MomentAccumulator final : public Accumulator {
     link_ = space.add_to_entry(sizeof(typename Sliding::Link));
   }
 
-  bool may_give_null() const override { return true; }
+  bool may_return_null() const override { return true; }
 
-  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
+  void add(const AccumulatorTarget& target, const Scalar& value, const Count& /*earlier*/) const override {
     Emitter& code = target.code;
     const auto [y, x] = point_in(value);
     if (lifetime_ == Lifetime::Growing) {
@@ -73,7 +73,7 @@ class MomentAccumulator final : public Accumulator {
     }
   }
 
-  void remove(const AccumulatorSite& target, const Scalar& value) const override {
+  void remove(const AccumulatorTarget& target, const Scalar& value) const override {
     const auto [y, x] = point_in(value);
     if (lifetime_ == Lifetime::Sliding) {
       target.code.call<remove_sliding<kDimensions>>(state_in(target));
@@ -82,15 +82,15 @@ class MomentAccumulator final : public Accumulator {
     }
   }
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& aggregate,
                 ir::Int /*count*/) const override {
     Emitter& code = target.code;
     const ir::Int state = state_in(target);
     const ir::Int kind = code.constant(ir::to_word(aggregate.kind));
-    const ir::Int is_null = lifetime_ == Lifetime::Growing ? code.call<lacks<Growing>>(state, kind, kContext)
-                            : lifetime_ == Lifetime::Sliding
-                                ? code.call<lacks<Sliding>>(state, kind, kContext)
-                                : code.call<lacks<Changing>>(state, kind, kContext);
+    const ir::Int is_null =
+        lifetime_ == Lifetime::Growing   ? code.call<compute_statistic<Growing>>(state, kind, kContext)
+        : lifetime_ == Lifetime::Sliding ? code.call<compute_statistic<Sliding>>(state, kind, kContext)
+                                         : code.call<compute_statistic<Changing>>(state, kind, kContext);
     Scalar value = code.load_value(Type::Double, Emitter::in_context(offsetof(KernelContext, word_result)));
     value.null = NullFlag{is_null};
     return value;
@@ -101,7 +101,7 @@ class MomentAccumulator final : public Accumulator {
   using Sliding = SlidingMoments<kDimensions>;
   using Changing = ChangingMoments<kDimensions>;
 
-  ir::Int state_in(const AccumulatorSite& target) const {
+  ir::Int state_in(const AccumulatorTarget& target) const {
     return target.code.pointer_to(target.state + state_);
   }
 

@@ -23,10 +23,10 @@ void remove_row(const SortedRows* rows, Tree* tree, const std::byte* row, Kernel
 
 class SortedAccumulator : public Accumulator {
  public:
-  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
+  void add(const AccumulatorTarget& target, const Scalar& value, const Count& /*earlier*/) const override {
     change<add_row>(target, value);
   }
-  void remove(const AccumulatorSite& target, const Scalar& value) const override {
+  void remove(const AccumulatorTarget& target, const Scalar& value) const override {
     change<remove_row>(target, value);
   }
 
@@ -40,10 +40,10 @@ class SortedAccumulator : public Accumulator {
 
   const Column& column() const { return rows_.layout()[0]; }
   ir::Int rows_in(Emitter& code) const { return code.constant(ir::to_word(&rows_)); }
-  Address tree_in(const AccumulatorSite& target) const { return target.state + tree_; }
+  Address tree_in(const AccumulatorTarget& target) const { return target.state + tree_; }
 
   template <auto kChange>
-  void change(const AccumulatorSite& target, Scalar value) const {
+  void change(const AccumulatorTarget& target, Scalar value) const {
     Emitter& code = target.code;
     const Address row = code.fixed(code.keep(std::vector<std::byte>(rows_.layout().size())).data());
     value.null.reset();
@@ -88,21 +88,21 @@ T continuous(const SortedRows* rows, const Tree* tree, double fraction) noexcept
 }
 
 // Distinct counts and quantiles.
-class Ranks final : public SortedAccumulator {
+class OrderStatistics final : public SortedAccumulator {
  public:
-  Ranks(const Type& type, AccumulatorSpace& space)
+  OrderStatistics(const Type& type, AccumulatorSpace& space)
       : SortedAccumulator(
             type, [](const Column& value) { return SortKeys{{value, {}}}; }, Ties::Counted, space) {}
 
   // 0 and -0 share a node, whose sign must not depend on which came first, so -0 is turned into 0.
-  void add(const AccumulatorSite& target, const Scalar& value, const Count& earlier) const override {
+  void add(const AccumulatorTarget& target, const Scalar& value, const Count& earlier) const override {
     Scalar plain = value;
     if (value.type == Type::Double)
       plain.real = target.code.binary(Op::FloatAdd, value.real, target.code.float_constant(0));
     SortedAccumulator::add(target, plain, earlier);
   }
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& aggregate,
                 ir::Int /*count*/) const override {
     Emitter& code = target.code;
     if (aggregate.kind == AggregateKind::CountDistinct)
@@ -132,7 +132,7 @@ double ema_of(const SortedRows* rows, const Tree* tree) noexcept {
 
 bool list_of(const SortedRows* rows, const Tree* tree, std::size_t count, const RowLayout* elements,
              KernelContext* context) noexcept {
-  if (count * elements->size() > kLargestList) return false;
+  if (count * elements->size() > kMaxListBytes) return false;
   std::byte* const copies = context->arena.allocate(count * elements->size());
   const auto value = std::span(rows->layout()[0].members).last(1);
   std::size_t copied = 0;
@@ -145,13 +145,13 @@ bool list_of(const SortedRows* rows, const Tree* tree, std::size_t count, const 
 
 // list, and an ema whose rows can be removed or that has an ORDER BY. Each stored row is a tuple of the sort
 // keys and then the values.
-class Sequence final : public SortedAccumulator {
+class OrderedValues final : public SortedAccumulator {
  public:
-  Sequence(const plan::Aggregate& aggregate, const Type& type, AccumulatorSpace& space)
+  OrderedValues(const plan::Aggregate& aggregate, const Type& type, AccumulatorSpace& space)
       : SortedAccumulator(
             type, [&](const Column& tuple) { return sort_keys(aggregate, tuple); }, Ties::Kept, space) {}
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& aggregate,
                 ir::Int count) const override {
     Emitter& code = target.code;
     const ir::Int tree = code.pointer_to(tree_in(target));
@@ -168,7 +168,7 @@ class Sequence final : public SortedAccumulator {
 
 // Replaces the tree's only row with `row`, if that sorts first.
 template <TieWinner kTieWinner>
-void offer(const SortedRows* rows, Tree* tree, const std::byte* row, KernelContext* context) noexcept {
+void keep_if_best(const SortedRows* rows, Tree* tree, const std::byte* row, KernelContext* context) noexcept {
   if (tree->root != nullptr &&
       compare_rows(rows->keys(), row, tree->root->row()) >= (kTieWinner == TieWinner::Newer ? 1 : 0))
     return;
@@ -177,19 +177,19 @@ void offer(const SortedRows* rows, Tree* tree, const std::byte* row, KernelConte
 }
 
 // first or last with an ORDER BY, where no row is removed. The tree holds only the best row so far.
-class Best final : public SortedAccumulator {
+class GrowingBest final : public SortedAccumulator {
  public:
-  Best(const plan::Aggregate& aggregate, const Type& type, AccumulatorSpace& space)
+  GrowingBest(const plan::Aggregate& aggregate, const Type& type, AccumulatorSpace& space)
       : SortedAccumulator(
             type, [&](const Column& tuple) { return sort_keys(aggregate, tuple); }, Ties::Kept, space),
         is_last_(aggregate.kind == AggregateKind::Last) {}
 
-  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
-    is_last_ ? change<offer<TieWinner::Newer>>(target, value)
-             : change<offer<TieWinner::Older>>(target, value);
+  void add(const AccumulatorTarget& target, const Scalar& value, const Count& /*earlier*/) const override {
+    is_last_ ? change<keep_if_best<TieWinner::Newer>>(target, value)
+             : change<keep_if_best<TieWinner::Older>>(target, value);
   }
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
     const Address node{target.code.load(tree_in(target) + offsetof(Tree, root))};
     return target.code.load_column(node + sizeof(SortedRows::Node), column(), Nullability::NotNull);
@@ -201,18 +201,18 @@ class Best final : public SortedAccumulator {
 
 }  // namespace
 
-std::unique_ptr<Accumulator> make_ranks(const Column& argument, AccumulatorSpace& space) {
-  return std::make_unique<Ranks>(argument.type, space);
+std::unique_ptr<Accumulator> make_order_statistics(const Column& argument, AccumulatorSpace& space) {
+  return std::make_unique<OrderStatistics>(argument.type, space);
 }
 
-std::unique_ptr<Accumulator> make_sequence(const plan::Aggregate& aggregate, const Column& argument,
-                                           AccumulatorSpace& space) {
-  return std::make_unique<Sequence>(aggregate, argument.type, space);
+std::unique_ptr<Accumulator> make_ordered_values(const plan::Aggregate& aggregate, const Column& argument,
+                                                 AccumulatorSpace& space) {
+  return std::make_unique<OrderedValues>(aggregate, argument.type, space);
 }
 
 std::unique_ptr<Accumulator> make_growing_best(const plan::Aggregate& aggregate, const Column& argument,
                                                AccumulatorSpace& space) {
-  return std::make_unique<Best>(aggregate, argument.type, space);
+  return std::make_unique<GrowingBest>(aggregate, argument.type, space);
 }
 
 }  // namespace weir::lower

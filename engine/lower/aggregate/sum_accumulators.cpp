@@ -16,15 +16,15 @@ class IntegerSum final : public Accumulator {
       : low_(space.add_total("sum", Type::Long, std::int64_t{0})),
         wraps_(space.add_total("wraps", Type::Long, std::int64_t{0})) {}
 
-  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
+  void add(const AccumulatorTarget& target, const Scalar& value, const Count& /*earlier*/) const override {
     change(target, value.word, Op::AddChecked, Op::Add);
   }
 
-  void remove(const AccumulatorSite& target, const Scalar& value) const override {
+  void remove(const AccumulatorTarget& target, const Scalar& value) const override {
     change(target, value.word, Op::SubtractChecked, Op::Subtract);
   }
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& aggregate,
                 ir::Int count) const override {
     Emitter& code = target.code;
     const ir::Int low = code.load(target.state + low_);
@@ -41,19 +41,20 @@ class IntegerSum final : public Accumulator {
     const auto mean = code.copy<ir::Float>(code.binary(Op::FloatDivide, sum, code.to_float(count)));
     const ir::Label wrapped = code.label();
     code.branch_if(wraps, wrapped);
-    code.seldom(wrapped, [&] { code.assign(mean, code.call<helpers::mean_as_double>(low, high, count)); });
+    code.cold_block(wrapped,
+                    [&] { code.assign(mean, code.call<helpers::mean_as_double>(low, high, count)); });
     return Scalar::of(mean);
   }
 
   /// The address of the sum, which is laid out as a SplitSum.
-  Address in(const AccumulatorSite& target) const { return target.state + low_; }
+  Address in(const AccumulatorTarget& target) const { return target.state + low_; }
 
  private:
-  void change(const AccumulatorSite& target, ir::Int value, Op checked, Op wrapping) const {
+  void change(const AccumulatorTarget& target, ir::Int value, Op checked, Op wrapping) const {
     Emitter& code = target.code;
     const ir::Label wrapped = code.label();
     code.store(target.state + low_, code.checked(checked, code.load(target.state + low_), value, wrapped));
-    code.seldom(wrapped, [&] {
+    code.cold_block(wrapped, [&] {
       const ir::Int sign = code.binary(Op::Or, code.binary(Op::ShiftRightSigned, value, 63), 1);
       code.store(target.state + low_, code.binary(wrapping, code.load(target.state + low_), value));
       code.store(target.state + wraps_, code.binary(wrapping, code.load(target.state + wraps_), sign));
@@ -72,17 +73,17 @@ class DecimalSum final : public Accumulator {
     if (type.is_wide_decimal()) rests_.emplace(space);
   }
 
-  void add(const AccumulatorSite& target, const Scalar& value, const Count& earlier) const override {
+  void add(const AccumulatorTarget& target, const Scalar& value, const Count& earlier) const override {
     lows_.add(target, value, earlier);
     if (rests_) rests_->add(target, rest_of(target.code, value), earlier);
   }
 
-  void remove(const AccumulatorSite& target, const Scalar& value) const override {
+  void remove(const AccumulatorTarget& target, const Scalar& value) const override {
     lows_.remove(target, value);
     if (rests_) rests_->remove(target, rest_of(target.code, value));
   }
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& aggregate,
                 ir::Int count) const override {
     Emitter& code = target.code;
     if (aggregate.kind == AggregateKind::Average) {
@@ -97,7 +98,7 @@ class DecimalSum final : public Accumulator {
     const ir::Label overflow = failure_in(code, aggregate.where, aggregate.result.name() + " overflow");
     code.branch_if(code.load(rests_->in(target) + offsetof(helpers::SplitSum, wraps)), overflow);
     sum.high = code.checked(Op::AddChecked, sum.high, code.load(rests_->in(target)), overflow);
-    check_digits(code, sum, kMostDecimalDigits, overflow);
+    check_digits(code, sum, kMaxDecimalDigits, overflow);
     return sum;
   }
 
@@ -134,11 +135,11 @@ class GrowingDoubleSum final : public Accumulator {
   explicit GrowingDoubleSum(AccumulatorSpace& space)
       : high_(space.add_total("high", Type::Double, 0.0)), low_(space.add_total("low", Type::Double, 0.0)) {}
 
-  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
+  void add(const AccumulatorTarget& target, const Scalar& value, const Count& /*earlier*/) const override {
     add_compensated(target.code, target.state + high_, target.state + low_, value.real);
   }
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& aggregate,
                 ir::Int count) const override {
     Emitter& code = target.code;
     const auto sum = code.copy<ir::Float>(code.load<ir::Float>(target.state + high_));
@@ -169,15 +170,15 @@ class SlidingDoubleSum final : public Accumulator {
     space.sums_to_rebuild.push_back({sum_, argument.place});
   }
 
-  void add(const AccumulatorSite& target, const Scalar& value, const Count& /*earlier*/) const override {
+  void add(const AccumulatorTarget& target, const Scalar& value, const Count& /*earlier*/) const override {
     change(target.code, target.state + sum_, value.real, 1);
   }
 
-  void remove(const AccumulatorSite& target, const Scalar& value) const override {
+  void remove(const AccumulatorTarget& target, const Scalar& value) const override {
     change(target.code, target.state + sum_, value.real, -1);
   }
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& aggregate,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& aggregate,
                 ir::Int count) const override {
     Emitter& code = target.code;
     const Address sum = target.state + sum_;
@@ -186,7 +187,7 @@ class SlidingDoubleSum final : public Accumulator {
     const auto total = code.copy<ir::Float>(code.binary(Op::FloatAdd, high, low));
     const ir::Label unusual = code.label();
     code.branch_if(code.load(sum + offsetof(SlidingSum, unusual)), unusual);
-    code.seldom(unusual, [&] { code.assign(total, code.call<SlidingSum::total>(code.pointer_to(sum))); });
+    code.cold_block(unusual, [&] { code.assign(total, code.call<SlidingSum::total>(code.pointer_to(sum))); });
     return sum_or_mean(code, aggregate, total, count);
   }
 
@@ -205,8 +206,8 @@ class SlidingDoubleSum final : public Accumulator {
     code.store(magnitude, changed);
     const ir::Float spent = code.absolute(changed);
     code.store(budget, code.binary(Op::FloatAdd, code.load<ir::Float>(budget), spent));
-    code.seldom(unusual,
-                [&] { code.call<SlidingSum::change>(code.pointer_to(sum), value, code.constant(step)); });
+    code.cold_block(unusual,
+                    [&] { code.call<SlidingSum::change>(code.pointer_to(sum), value, code.constant(step)); });
   }
 
   std::size_t sum_;
@@ -216,14 +217,14 @@ class Ema final : public Accumulator {
  public:
   explicit Ema(AccumulatorSpace& space) : ema_(space.add_total("ema", Type::Double, 0.0)) {}
 
-  void add(const AccumulatorSite& target, const Scalar& value, const Count& earlier) const override {
+  void add(const AccumulatorTarget& target, const Scalar& value, const Count& earlier) const override {
     const auto before = target.code.load<ir::Float>(target.state + ema_);
     target.code.store(
         target.state + ema_,
         target.code.call<helpers::next_ema>(before, earlier(), value.members[0].real, value.members[1].real));
   }
 
-  Scalar result(const AccumulatorSite& target, const plan::Aggregate& /*aggregate*/,
+  Scalar result(const AccumulatorTarget& target, const plan::Aggregate& /*aggregate*/,
                 ir::Int /*count*/) const override {
     return target.code.load_value(Type::Double, target.state + ema_);
   }

@@ -5,7 +5,7 @@ namespace weir {
 namespace {
 
 // The base of the GROUP BY operators that have a fast path.
-class LeadingGroups : public GrowingGroups, public FastPath {
+class FastPathGroups : public GrowingGroups, public FastPath {
  public:
   std::vector<plan::Expr> expressions() const override {
     std::vector<plan::Expr> all = concatenated(group().keys, {group().filter});
@@ -22,33 +22,33 @@ class LeadingGroups : public GrowingGroups, public FastPath {
     emit_preparation(code, [&](lower::Expressions& values) { key = emit_key_and_entry(values); });
     return key;
   }
-  lower::AccumulatorSite emit_site(lower::Emitter& code, const lower::KeyLayout::Words& key) const {
-    return site_at(code, groups().table().emit_find(code, key, code.exit(kUnusual)));
+  lower::AccumulatorTarget emit_site(lower::Emitter& code, const lower::KeyLayout::Words& key) const {
+    return site_at(code, groups().table().emit_find(code, key, code.exit(kSlowPath)));
   }
 };
 
 // GROUP BY with no window: each row updates its group, and publishes the group's new results.
-class RunningGroup final : public LeadingGroups {
+class RunningGroup final : public FastPathGroups {
  public:
   explicit RunningGroup(const OperatorSetup& setup)
-      : LeadingGroups(setup, setup.node.expiry), lead_(compile_lead(*this)) {
+      : FastPathGroups(setup, setup.node.expiry), fast_path_(compile_fast_path(*this)) {
     lower::Emitter code;
     emit_update(site_in(code));
     update_ = compile(code);
   }
 
-  void receive(const std::byte* row) override { run_lead(*this, lead_, row); }
+  void receive(const std::byte* row) override { run_fast_path(*this, fast_path_, row); }
 
-  void emit_lead(lower::Emitter& code) override {
+  void emit_fast_path(lower::Emitter& code) override {
     const lower::KeyLayout::Words key = emit_key(code);
-    idle() ? code.jump(code.exit(kUnusual)) : emit_update(emit_site(code, key));
+    idle() ? code.jump(code.exit(kSlowPath)) : emit_update(emit_site(code, key));
   }
 
-  void conclude_lead(lower::Status status, const lower::Kernel& kernel, const std::byte* row) override {
-    if (status != kUnusual) return drop(status, kernel, input(), row);
+  void run_slow_path(lower::Status status, const lower::Kernel& kernel, const std::byte* row) override {
+    if (status != kSlowPath) return drop(status, kernel, input(), row);
     const Slot slot = groups().slot_of_row();
     if (idle()) idle()->touch(slot);
-    conclude(run_on(update_, slot), update_, row);
+    publish_or_drop(run_on(update_, slot), update_, row);
   }
 
   void on_timer() override {
@@ -56,38 +56,40 @@ class RunningGroup final : public LeadingGroups {
   }
 
  private:
-  void emit_update(const lower::AccumulatorSite& site) {
+  void emit_update(const lower::AccumulatorTarget& site) {
     groups().aggregation().emit_add(site);
     lower::Expressions values(site.code,
                               [&](const plan::Expression& part) { return groups().emit_part(site, part); });
     emit_output(values);
   }
 
-  lower::Kernel lead_;
+  lower::Kernel fast_path_;
   lower::Kernel update_;
 };
 
 // TUMBLE by time. Rows arrive in time order, so at most one window is open.
-class Tumble final : public LeadingGroups {
+class Tumble final : public FastPathGroups {
  public:
   explicit Tumble(const OperatorSetup& setup)
-      : LeadingGroups(setup, std::nullopt), cadence_(group().window->cadence), lead_(compile_lead(*this)) {
+      : FastPathGroups(setup, std::nullopt),
+        cadence_(group().window->cadence),
+        fast_path_(compile_fast_path(*this)) {
     lower::Emitter adding;
     groups().aggregation().emit_add(site_in(adding));
     add_ = compile(adding);
     compile_closing();
   }
 
-  void receive(const std::byte* row) override { run_lead(*this, lead_, row); }
+  void receive(const std::byte* row) override { run_fast_path(*this, fast_path_, row); }
 
   // While no window is open the table is empty, so the row takes the slow path, which opens one.
-  void emit_lead(lower::Emitter& code) override {
+  void emit_fast_path(lower::Emitter& code) override {
     groups().aggregation().emit_add(emit_site(code, emit_key(code)));
-    code.give(code.constant(ir::to_word(lower::Status::Skipped)));
+    code.emit_return(code.constant(ir::to_word(lower::Status::Skipped)));
   }
 
-  void conclude_lead(lower::Status status, const lower::Kernel& kernel, const std::byte* row) override {
-    if (status != kUnusual) return drop(status, kernel, input(), row);
+  void run_slow_path(lower::Status status, const lower::Kernel& kernel, const std::byte* row) override {
+    if (status != kSlowPath) return drop(status, kernel, input(), row);
     if (start_ != kNoTime || open_window(row)) run_on(add_, groups().slot_of_row());
   }
 
@@ -115,7 +117,7 @@ class Tumble final : public LeadingGroups {
   bool open_window(const std::byte* row) {
     if (!has_time_for(row)) return false;
     const Periods::Span window = cadence_.around(context().now);
-    if (!is_within_time(window, row)) return false;
+    if (!check_window_bounds(window, row)) return false;
     open(window);
     return true;
   }
@@ -129,7 +131,7 @@ class Tumble final : public LeadingGroups {
   Cadence cadence_;
   Nanos start_ = kNoTime;
   Nanos last_ = kNoTime;
-  lower::Kernel lead_;
+  lower::Kernel fast_path_;
   lower::Kernel add_;
 };
 
@@ -140,7 +142,7 @@ std::unique_ptr<Operator> make_group(const OperatorSetup& setup) {
   const std::optional<plan::GroupWindow>& window = setup.node.as<plan::Group>()->window;
   if (!window) return std::make_unique<RunningGroup>(setup);
   if (window->kind == Kind::Tumble) return std::make_unique<Tumble>(setup);
-  return window->kind == Kind::Hop ? make_hop(setup) : make_windows_of_keys(setup);
+  return window->kind == Kind::Hop ? make_hop(setup) : make_keyed_windows(setup);
 }
 
 }  // namespace weir

@@ -37,8 +37,8 @@ void Grouping::compile_preparation(const std::function<void(lower::Expressions&)
 void Grouping::compile_closing(const KeyedAggregates& groups,
                                const std::function<ir::Address(lower::Emitter&)>& entry) {
   lower::Emitter code;
-  const lower::AccumulatorSite site{code, ir::Address{code.row(0)} + groups.table().payload_offset(),
-                                    entry(code)};
+  const lower::AccumulatorTarget site{code, ir::Address{code.row(0)} + groups.table().payload_offset(),
+                                      entry(code)};
   lower::Expressions values(code, [&](const plan::Expression& part) {
     if (part.kind != Kind::WindowStart && part.kind != Kind::WindowEnd) return groups.emit_part(site, part);
     lower::Scalar bound =
@@ -64,7 +64,7 @@ void Grouping::close(const KeyedAggregates& groups, Slot slot, Nanos start, cons
   fail(close_.message_of(status), codec_->row_layout(), codec_->decode(groups.table().key(slot)));
 }
 
-bool Grouping::is_within_time(const Periods::Span& window, const std::byte* row) {
+bool Grouping::check_window_bounds(const Periods::Span& window, const std::byte* row) {
   if (window.start > kNoTime && window.end < kEndOfTime) return true;
   fail("the row's window reaches past the years 1677 to 2262, which a timestamp holds", input(), row);
   return false;
@@ -74,7 +74,7 @@ GrowingGroups::GrowingGroups(const OperatorSetup& setup, std::optional<Nanos> li
     : Grouping(setup),
       groups_(group().keys, group().aggregates, lower::Lifetime::Growing, context()),
       entry_(groups_.aggregation().entry_size()) {
-  if (lifetime) idle_.emplace(*lifetime, groups_.table(), groups_.key_layout(), context(), new_alarm());
+  if (lifetime) idle_.emplace(*lifetime, groups_.table(), groups_.key_layout(), context(), new_timer());
 }
 
 lower::KeyLayout::Words GrowingGroups::emit_key_and_entry(lower::Expressions& values) const {

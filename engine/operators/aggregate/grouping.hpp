@@ -34,7 +34,7 @@ class Grouping : public Operator {
   void close(const KeyedAggregates& groups, Slot slot, Nanos start, const std::byte* entry = nullptr);
 
   /// Reports a row error, and returns false, unless both ends of the row's window are valid timestamps.
-  bool is_within_time(const Periods::Span& window, const std::byte* row);
+  bool check_window_bounds(const Periods::Span& window, const std::byte* row);
 
  private:
   const plan::Group& group_;
@@ -61,10 +61,10 @@ class GrowingGroups : public Grouping {
   const std::optional<IdleKeys>& idle() const { return idle_; }
 
   lower::KeyLayout::Words emit_key_and_entry(lower::Expressions& values) const;
-  lower::AccumulatorSite site_at(lower::Emitter& code, ir::Int record) const {
+  lower::AccumulatorTarget site_at(lower::Emitter& code, ir::Int record) const {
     return {code, ir::Address{record} + groups_.table().payload_offset(), code.fixed(entry_.data())};
   }
-  lower::AccumulatorSite site_in(lower::Emitter& code) const { return site_at(code, code.row(0)); }
+  lower::AccumulatorTarget site_in(lower::Emitter& code) const { return site_at(code, code.row(0)); }
   void compile_closing() {
     Grouping::compile_closing(groups_, [&](lower::Emitter& code) { return site_in(code).entry; });
   }

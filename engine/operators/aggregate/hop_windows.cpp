@@ -69,7 +69,7 @@ class Hop final : public Grouping {
   void receive(const std::byte* row) override {
     if (!prepare(row) || !has_time_for(row)) return;
     const Int128 now = context().now;
-    if (!is_within_time({now - size_, now + size_}, row)) return;
+    if (!check_window_bounds({now - size_, now + size_}, row)) return;
     if (start_ == kNoTime && !open_first_window()) return;
     frame_.admit();
     add_.run(context());

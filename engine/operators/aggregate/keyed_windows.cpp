@@ -8,7 +8,7 @@ namespace {
 
 using lower::Status;
 
-class WindowsOfKeys : public GrowingGroups {
+class KeyedWindows : public GrowingGroups {
  public:
   void save(const StateWriter& state) const override {
     GrowingGroups::save(state);
@@ -27,10 +27,10 @@ class WindowsOfKeys : public GrowingGroups {
   }
 
  protected:
-  WindowsOfKeys(const OperatorSetup& setup, std::optional<Nanos> lifetime) : GrowingGroups(setup, lifetime) {
+  KeyedWindows(const OperatorSetup& setup, std::optional<Nanos> lifetime) : GrowingGroups(setup, lifetime) {
     compile_preparation([this](lower::Expressions& values) { emit_key_and_entry(values); });
     lower::Emitter code;
-    const lower::AccumulatorSite site = site_in(code);
+    const lower::AccumulatorTarget site = site_in(code);
     groups().aggregation().emit_add(site);
     lower::Expressions(code, [&](const plan::Expression& part) {
       return groups().emit_part(site, part);
@@ -74,7 +74,7 @@ class WindowsOfKeys : public GrowingGroups {
 
   void open(Slot slot, Nanos start) {
     if (slot >= openings_.size()) {
-      context().pool.count_outside((slot + 1 - openings_.size()) * sizeof(Opening));
+      context().pool.count_external((slot + 1 - openings_.size()) * sizeof(Opening));
       openings_.resize(std::size_t{slot} + 1);
     }
     openings_[slot] = {start, opened_++};
@@ -86,14 +86,15 @@ class WindowsOfKeys : public GrowingGroups {
   lower::Kernel add_;
 };
 
-class Sessions final : public WindowsOfKeys {
+class Sessions final : public KeyedWindows {
  public:
   explicit Sessions(const OperatorSetup& setup)
-      : WindowsOfKeys(setup, setup.node.as<plan::Group>()->window->length - 1) {}
+      : KeyedWindows(setup, setup.node.as<plan::Group>()->window->length - 1) {}
 
   void receive(const std::byte* row) override {
     const Int128 now = context().now;
-    if (prepare(row) && has_time_for(row) && is_within_time({now, now + group().window->length}, row)) add();
+    if (prepare(row) && has_time_for(row) && check_window_bounds({now, now + group().window->length}, row))
+      add();
   }
 
   void on_timer() override {
@@ -106,9 +107,9 @@ class Sessions final : public WindowsOfKeys {
 };
 
 // TUMBLE by rows or by volume.
-class CountedWindows final : public WindowsOfKeys {
+class CountedWindows final : public KeyedWindows {
  public:
-  explicit CountedWindows(const OperatorSetup& setup) : WindowsOfKeys(setup, setup.node.expiry) {}
+  explicit CountedWindows(const OperatorSetup& setup) : KeyedWindows(setup, setup.node.expiry) {}
 
   void receive(const std::byte* row) override {
     if (!prepare(row)) return;
@@ -116,22 +117,22 @@ class CountedWindows final : public WindowsOfKeys {
   }
 
   void on_end_of_input() override {
-    last_closing_ = context().now;
-    set_timer(*last_closing_);
+    final_close_time_ = context().now;
+    set_timer(*final_close_time_);
   }
 
   // At the end of input, upstream windows close first, as their rows may yet fill this operator's windows.
   void on_timer() override {
-    if (last_closing_ && *last_closing_ <= context().now) {
-      last_closing_ = upstream_rows_due();
-      if (last_closing_ != kEndOfTime) set_timer(*last_closing_);
-      if (last_closing_ == kEndOfTime) close_all();
+    if (final_close_time_ && *final_close_time_ <= context().now) {
+      final_close_time_ = upstream_rows_due();
+      if (final_close_time_ != kEndOfTime) set_timer(*final_close_time_);
+      if (final_close_time_ == kEndOfTime) close_all();
     }
     if (!idle()) return;
     for (const Slot slot : idle()->take_due()) groups().erase(slot);
   }
 
-  Nanos next_rows_due() const override { return last_closing_.value_or(kEndOfTime); }
+  Nanos next_rows_due() const override { return final_close_time_.value_or(kEndOfTime); }
 
  private:
   void close_all() {
@@ -139,12 +140,12 @@ class CountedWindows final : public WindowsOfKeys {
   }
 
   /// Set at the end of input: when to try next to close the remaining windows.
-  std::optional<Nanos> last_closing_;
+  std::optional<Nanos> final_close_time_;
 };
 
 }  // namespace
 
-std::unique_ptr<Operator> make_windows_of_keys(const OperatorSetup& setup) {
+std::unique_ptr<Operator> make_keyed_windows(const OperatorSetup& setup) {
   if (setup.node.as<plan::Group>()->window->kind == plan::GroupWindow::Kind::Session)
     return std::make_unique<Sessions>(setup);
   return std::make_unique<CountedWindows>(setup);

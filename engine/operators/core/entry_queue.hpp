@@ -18,7 +18,7 @@ class EntryQueue {
 
   EntryQueue(std::size_t entry_size, Pool& pool)
       : entry_size_(entry_size),
-        page_size_(std::bit_ceil(std::max(kLeastPageSize, entry_size * 16))),
+        page_size_(std::bit_ceil(std::max(kMinPageSize, entry_size * 16))),
         entries_size_((page_size_ - sizeof(std::byte*)) / entry_size * entry_size),
         pool_(pool),
         front_(cursor_at(pool.allocate(page_size_))),
@@ -53,7 +53,7 @@ class EntryQueue {
   }
 
  private:
-  static constexpr std::size_t kLeastPageSize = std::size_t{16} * 1024;
+  static constexpr std::size_t kMinPageSize = std::size_t{16} * 1024;
 
   Cursor cursor_at(std::byte* page) const { return {page, page + entries_size_}; }
 

@@ -16,19 +16,19 @@ class Operator;
 class FastPath {
  public:
   /// The kernel's status for a row that it has prepared, but that `run_slow_path` must finish.
-  static constexpr lower::Status kUnusual{-2};
+  static constexpr lower::Status kSlowPath{-2};
 
   /// Emits the kernel. It returns Done if the operator's output is to be published, and Skipped if nothing is
   /// left to do.
-  virtual void emit_lead(lower::Emitter& code) = 0;
+  virtual void emit_fast_path(lower::Emitter& code) = 0;
   /// Handles any status but Done and Skipped, row errors included.
-  virtual void conclude_lead(lower::Status status, const lower::Kernel& kernel, const std::byte* row) = 0;
+  virtual void run_slow_path(lower::Status status, const lower::Kernel& kernel, const std::byte* row) = 0;
   /// The expressions that the kernel computes besides the node's condition and outputs.
   virtual std::vector<plan::Expr> expressions() const { return {}; }
   virtual Operator& owner() = 0;
   /// False if the operator buffers its rows before they reach the kernel, which then cannot be fused into a
   /// push.
-  virtual bool leads() const { return true; }
+  virtual bool can_be_fused() const { return true; }
 
  protected:
   ~FastPath() = default;

@@ -11,10 +11,10 @@ namespace weir {
 namespace {
 
 constexpr std::uint64_t kRowsLoggedInFull = 5;
-constexpr std::size_t kMostLoggedBytes = 1000;
-constexpr std::size_t kMostRemembered = 100;
+constexpr std::size_t kMaxLoggedBytes = 1000;
+constexpr std::size_t kMaxRecentFaults = 100;
 // A row whose text has doubled until it failed would take gigabytes to report.
-constexpr std::size_t kLargestRowShown = std::size_t{32} << 20U;
+constexpr std::size_t kMaxShownRowBytes = std::size_t{32} << 20U;
 
 bool is_power_of_ten(std::uint64_t number) {
   while (number % 10 == 0) number /= 10;
@@ -22,7 +22,7 @@ bool is_power_of_ten(std::uint64_t number) {
 }
 
 void assign_shortened(std::string& to, std::string_view text) {
-  std::size_t end = std::min(text.size(), kMostLoggedBytes);
+  std::size_t end = std::min(text.size(), kMaxLoggedBytes);
   while (end > 0 && end < text.size() && is_utf8_continuation(text[end])) --end;
   to.assign(text, 0, end).append(end < text.size() ? "..." : "");
 }
@@ -57,7 +57,7 @@ void ErrorWriter::take_waiting_rows() {
 
 void Faults::row_error(Rank failed, const Location& statement, std::string_view message,
                        const RowLayout& layout, const std::byte* row) {
-  const bool is_shown = size_with_strings(layout, row) <= kLargestRowShown;
+  const bool is_shown = size_with_strings(layout, row) <= kMaxShownRowBytes;
   report(failed, statement, message, is_shown ? json_row(layout, row) : "{}");
 }
 
@@ -72,7 +72,7 @@ void Faults::report(Rank failed, const Location& statement, std::string_view cau
   ++failures_[failed];
   // The error is published even with no reader, so that the stream numbers its rows the same way in every
   // run.
-  if (errors_->follows(failed)) errors_->add(failed, place, message, json);
+  if (errors_->runs_after(failed)) errors_->add(failed, place, message, json);
   // ERRORS carries the row unmasked, like any stream. The log and the status are messages, so they are masked
   // in full.
   std::string row = json;
@@ -80,8 +80,8 @@ void Faults::report(Rank failed, const Location& statement, std::string_view cau
     mask_value(message, value);
     mask_value(row, value);
   }
-  remember("", place, message, row);
-  if (errors_->follows(failed) && errors_->is_read()) return;
+  record_recent("", place, message, row);
+  if (errors_->runs_after(failed) && errors_->is_read()) return;
   std::string shown;
   assign_shortened(shown, row);
   log_unread(place.empty() ? "failed" : "failed at " + place,
@@ -92,16 +92,16 @@ void Faults::report(Rank failed, const Location& statement, std::string_view cau
 void Faults::count_reject(bool is_read, const std::string& stream, const Rejection& why,
                           const RowOrigin& origin) {
   ++counts_.rejected;
-  remember(stream, origin.source, why.message, origin.raw);
+  record_recent(stream, origin.source, why.message, origin.raw);
   if (is_read) return;
   log_unread("rejected by " + stream, fmt::format("{}: {}; {} rejected the row `{}`", origin.source,
                                                   why.message, stream, excerpt(origin.raw)));
 }
 
-void Faults::remember(std::string_view stream, std::string_view place, std::string_view message,
-                      std::string_view row) {
-  RecentFault& fault = recent_.size() < kMostRemembered ? recent_.emplace_back() : recent_[oldest_++];
-  oldest_ %= kMostRemembered;
+void Faults::record_recent(std::string_view stream, std::string_view place, std::string_view message,
+                           std::string_view row) {
+  RecentFault& fault = recent_.size() < kMaxRecentFaults ? recent_.emplace_back() : recent_[oldest_++];
+  oldest_ %= kMaxRecentFaults;
   fault.time = context_.now;
   fault.stream = stream;
   assign_shortened(fault.place, place);

@@ -32,7 +32,7 @@ class ErrorWriter final : public FaultWriter {
   explicit ErrorWriter(const OperatorSetup& setup);
 
   /// Whether an error of the operator `failed` can still be published. One of a reader of ERRORS cannot.
-  bool follows(Rank failed) const { return failed < rank_; }
+  bool runs_after(Rank failed) const { return failed < rank_; }
   void add(Rank failed, std::string_view statement, std::string_view message, std::string_view json);
 
   void receive(const std::byte* row) override { outlet().publish(row); }
@@ -102,8 +102,8 @@ class Faults {
   /// `subject` completes "3 rows ...".
   void log_unread(const std::string& subject, std::string_view message);
 
-  void remember(std::string_view stream, std::string_view place, std::string_view message,
-                std::string_view row);
+  void record_recent(std::string_view stream, std::string_view place, std::string_view message,
+                     std::string_view row);
 
   const KernelContext& context_;
   Log& log_;

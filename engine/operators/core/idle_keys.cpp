@@ -14,25 +14,25 @@ void IdleKeys::forget(Slot slot) {
 void IdleKeys::touch(Slot slot, Nanos time) {
   forget(slot);
   if (slot >= links_.size()) {
-    context_.pool.count_outside((slot + 1 - links_.size()) * sizeof(Link));
+    context_.pool.count_external((slot + 1 - links_.size()) * sizeof(Link));
     links_.resize(std::size_t{slot} + 1);
   }
   links_[slot] = {time, newest_, kNone};
   (newest_ == kNone ? oldest_ : links_[newest_].newer) = slot;
   newest_ = slot;
-  alarm_.set(next_due());
+  timer_.set(next_due());
 }
 
 std::vector<Slot>& IdleKeys::take_due() {
   due_.clear();
-  if (!alarm_.rings(context_.now)) return due_;
+  if (!timer_.fire_if_due(context_.now)) return due_;
   // Keys that came before there was a clock are idle from its first value on.
   const bool has_just_started = oldest_ != kNone && links_[oldest_].time == kNoTime;
   for (Slot slot = oldest_; has_just_started && slot != kNone; slot = links_[slot].newer)
     links_[slot].time = context_.now;
   while (!has_just_started && oldest_ != kNone && next_due() <= context_.now)
     forget(due_.emplace_back(oldest_));
-  alarm_.set(next_due());
+  timer_.set(next_due());
   return due_;
 }
 

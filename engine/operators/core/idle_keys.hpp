@@ -13,7 +13,7 @@ class IdleKeys {
   /// A key expires when the clock passes `lifetime` after its last row.
   IdleKeys(Nanos lifetime, const KeyTable& table, const lower::KeyLayout& layout, KernelContext& context,
            LazyTimer timer)
-      : lifetime_(lifetime), table_(table), layout_(layout), context_(context), alarm_(timer) {}
+      : lifetime_(lifetime), table_(table), layout_(layout), context_(context), timer_(timer) {}
 
   void touch(Slot slot) { touch(slot, context_.now); }
   void forget(Slot slot);
@@ -41,7 +41,7 @@ class IdleKeys {
   const KeyTable& table_;
   const lower::KeyLayout& layout_;
   KernelContext& context_;
-  LazyTimer alarm_;
+  LazyTimer timer_;
   /// Indexed by slot.
   std::vector<Link> links_;
   Slot oldest_ = kNone;

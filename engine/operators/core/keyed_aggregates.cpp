@@ -45,7 +45,7 @@ Slot KeyedAggregates::start(const KeyWord* key) {
   return slot;
 }
 
-lower::Scalar KeyedAggregates::emit_part(const lower::AccumulatorSite& site,
+lower::Scalar KeyedAggregates::emit_part(const lower::AccumulatorTarget& site,
                                          const plan::Expression& part) const {
   if (part.kind == plan::Expression::Kind::Result) return aggregation_.emit_result(site, part.index);
   return key_layout_.emit_column(

@@ -33,7 +33,7 @@ class KeyedAggregates {
 
   /// Emits a read of a key column or of an aggregate's result. `site.state` must be the payload of the key's
   /// record.
-  lower::Scalar emit_part(const lower::AccumulatorSite& site, const plan::Expression& part) const;
+  lower::Scalar emit_part(const lower::AccumulatorTarget& site, const plan::Expression& part) const;
 
   void erase(Slot slot);
   void clear();

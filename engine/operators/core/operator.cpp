@@ -17,7 +17,7 @@ Operator::Operator(const OperatorSetup& setup, Outlet::Validity validity)
       sources_(setup.sources) {
   output_.resize(outlet_.layout().size());
   add_inlet(*this);
-  execution_context_.scheduler.enrol(rank_, *this);
+  execution_context_.scheduler.register_operator(rank_, *this);
 }
 
 void Operator::take_waiting_rows() {
@@ -43,9 +43,9 @@ lower::Kernel Operator::compile(lower::Emitter& code) {
   return kernel;
 }
 
-lower::Kernel Operator::compile_lead(FastPath& fast_path) {
+lower::Kernel Operator::compile_fast_path(FastPath& fast_path) {
   lower::Emitter code;
-  fast_path.emit_lead(code);
+  fast_path.emit_fast_path(code);
   return compile(code);
 }
 

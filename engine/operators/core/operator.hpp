@@ -81,18 +81,18 @@ class Operator : public RowReceiver, public Schedulable {
   void add_inlet(RowReceiver& receiver) { inlets_.push_back({rank_, &receiver}); }
   lower::Kernel compile(lower::Emitter& code);
 
-  lower::Kernel compile_lead(FastPath& fast_path);
-  template <class OwnLead>
-  void run_lead(OwnLead& fast_path, const lower::Kernel& kernel, const std::byte* row) {
+  lower::Kernel compile_fast_path(FastPath& fast_path);
+  template <class OwnFastPath>
+  void run_fast_path(OwnFastPath& fast_path, const lower::Kernel& kernel, const std::byte* row) {
     const lower::Status status = kernel.run(context_, &row);
     if (status == lower::Status::Done) return publish_output();
-    if (status != lower::Status::Skipped) fast_path.conclude_lead(status, kernel, row);
+    if (status != lower::Status::Skipped) fast_path.run_slow_path(status, kernel, row);
   }
   /// Emits the code that tests the node's condition and writes its output row.
   void emit_output(lower::Expressions& values);
 
   /// Publishes the output row if the kernel succeeded. Otherwise it drops `input`, a row of the first input.
-  void conclude(lower::Status status, const lower::Kernel& kernel, const std::byte* input) {
+  void publish_or_drop(lower::Status status, const lower::Kernel& kernel, const std::byte* input) {
     if (status == lower::Status::Done) return publish_output();
     drop(status, kernel, inputs_.front(), input);
   }
@@ -120,7 +120,7 @@ class Operator : public RowReceiver, public Schedulable {
   void set_timer(Nanos due) { execution_context_.scheduler.set_timer(rank_, due); }
   void cancel_timers() { execution_context_.scheduler.cancel_timers(rank_); }
 
-  LazyTimer new_alarm() const { return {execution_context_.scheduler, rank_}; }
+  LazyTimer new_timer() const { return {execution_context_.scheduler, rank_}; }
   /// The earliest `next_rows_due` of all the operators upstream of this one.
   Nanos upstream_rows_due() const;
 
@@ -146,12 +146,12 @@ class Operator : public RowReceiver, public Schedulable {
 std::unique_ptr<Operator> make_group(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_hop(const OperatorSetup& setup);
 /// Makes the operator for SESSION, or for TUMBLE by rows or by volume.
-std::unique_ptr<Operator> make_windows_of_keys(const OperatorSetup& setup);
-std::unique_ptr<Operator> make_ranking(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_keyed_windows(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_top_n(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_ticks(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_interval_join(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_row_pattern(const OperatorSetup& setup);
-std::unique_ptr<Operator> make_window(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_over(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_as_of_join(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_unnest(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_table_changes(const OperatorSetup& setup);

@@ -18,7 +18,7 @@ class QueuedRows {
 
   Arena& arena() { return arena_; }
   const std::byte* keep(const RowLayout& layout, const std::byte* row) {
-    return lasting_row(layout, row, arena_);
+    return copy_row_to_arena(layout, row, arena_);
   }
   /// Counts the pointers to a kept row in its readers' queues. Past the limit it throws an Error, which ends
   /// the project.

@@ -16,10 +16,10 @@ class RejectWriter final : public FaultWriter {
   void reject(const std::byte* row, const Rejection& why, std::string_view source);
 
   /// Rejects the row, and returns false, if it breaks a constraint.
-  bool screen(const std::byte* row, std::string_view source);
+  bool check_constraints(const std::byte* row, std::string_view source);
 
   /// Checks a row that crosses a binding within the project.
-  void receive(const std::byte* row) override { screen(row, binding_); }
+  void receive(const std::byte* row) override { check_constraints(row, binding_); }
 
  private:
   Faults& faults_;

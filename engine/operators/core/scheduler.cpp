@@ -18,7 +18,7 @@ std::size_t count_bits(const std::vector<std::uint64_t>& words) {
 }  // namespace
 
 void Scheduler::wake(Rank rank) {
-  WEIR_DEBUG_ASSERT(rank < tasks_.size() && tasks_[rank] != nullptr,
+  WEIR_DEBUG_ASSERT(rank < operators_.size() && operators_[rank] != nullptr,
                     "only an operator of this project is scheduled");
   std::uint64_t& word = waiting_[rank / 64];
   const std::uint64_t bit = std::uint64_t{1} << (rank % 64);
@@ -56,10 +56,10 @@ void Scheduler::run_round() {
     const Rank rank = first_word_ * 64 + std::countr_zero(word);
     word &= word - 1;
     --waiting_count_;
-    tasks_[rank]->take_waiting_rows();
+    operators_[rank]->take_waiting_rows();
     if (!is_due_[rank]) continue;
     is_due_[rank] = false;
-    tasks_[rank]->on_timer();
+    operators_[rank]->on_timer();
   }
 }
 
@@ -72,7 +72,7 @@ void Scheduler::run_early(std::span<const Rank> ranks) {
       word &= ~bit;
       --waiting_count_;
     }
-    tasks_[rank]->take_waiting_rows();
+    operators_[rank]->take_waiting_rows();
   }
 }
 

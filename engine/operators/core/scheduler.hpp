@@ -28,24 +28,24 @@ class Schedulable {
 class Scheduler {
  public:
   Scheduler(std::size_t ranks, const Pool& state)
-      : tasks_(ranks), is_due_(ranks), waiting_((ranks + 63) / 64), queued_(state) {}
+      : operators_(ranks), is_due_(ranks), waiting_((ranks + 63) / 64), queued_(state) {}
 
   QueuedRows& queued() { return queued_; }
 
-  void enrol(Rank rank, Schedulable& op) { tasks_[rank] = &op; }
+  void register_operator(Rank rank, Schedulable& op) { operators_[rank] = &op; }
 
   bool is_idle() const { return waiting_count_ == 0; }
   void wake(Rank rank);
   void run();
 
   /// Between these two calls the scheduler is never idle, so every published row is queued.
-  void hold() { ++waiting_count_; }
-  void release() { --waiting_count_; }
+  void suspend_direct_calls() { ++waiting_count_; }
+  void resume_direct_calls() { --waiting_count_; }
   /// Runs the queued rows of the given operators now, out of rank order. Their timers still fire at their
   /// usual turn.
   void run_early(std::span<const Rank> ranks);
   void hold_back(Rank rank, std::size_t rows) {
-    tasks_[rank]->hold_back(rows);
+    operators_[rank]->hold_back(rows);
     wake(rank);
   }
 
@@ -76,7 +76,7 @@ class Scheduler {
   Nanos next_due_ = kEndOfTime;
   /// The time whose timers `run_timers` is firing, or kNoTime.
   Nanos time_of_pass_ = kNoTime;
-  std::vector<Schedulable*> tasks_;
+  std::vector<Schedulable*> operators_;
   std::vector<bool> is_due_;
   /// A bit for each rank that has work. None is set before `first_word_`.
   std::vector<std::uint64_t> waiting_;
@@ -102,7 +102,7 @@ class LazyTimer {
     scheduler_->set_timer(rank_, due_);
   }
   /// Called from `on_timer`. Returns whether the timer is due, and if so clears it.
-  bool rings(Nanos now) {
+  bool fire_if_due(Nanos now) {
     if (due_ > now) return false;
     due_ = kEndOfTime;
     return true;

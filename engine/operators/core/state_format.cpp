@@ -31,7 +31,7 @@ StateTable::Block read_format_1_rows(BinaryReader& in, const Schema& schema) {
   return {rows, start.substr(0, start.size() - in.rest().size())};
 }
 
-StateTable& read_table_head(BinaryReader& in, SavedState& state) {
+StateTable& read_table_header(BinaryReader& in, SavedState& state) {
   StateTable& table = state[std::string(in.text())];
   return table = {in.number(), in.schema(), {}};
 }
@@ -51,13 +51,13 @@ SavedState decode_state(std::string_view bytes) {
   SavedState state;
   if (version == 1) {
     for (std::size_t left = in.count(); left > 0; --left) {
-      StateTable& table = read_table_head(in, state);
+      StateTable& table = read_table_header(in, state);
       if (const StateTable::Block all = read_format_1_rows(in, table.schema); all.rows != 0)
         table.blocks.push_back(all);
     }
   } else if (version == kFormatVersion) {
     while (!in.is_at_end()) {
-      StateTable& table = read_table_head(in, state);
+      StateTable& table = read_table_header(in, state);
       while (const std::uint64_t rows = in.number()) table.blocks.push_back({rows, in.text()});
     }
   } else {

@@ -25,7 +25,7 @@ void StreamOperator::reattach() {
   if (has_subscribers()) sole_writer_->attach(inlet(0), may_be_called_);
 }
 
-void StreamOperator::show(const std::byte* row) {
+void StreamOperator::publish_to_subscribers(const std::byte* row) {
   ++row_offset_;
   for (RowReceiver* subscriber : subscribers_) subscriber->receive(row);
 }

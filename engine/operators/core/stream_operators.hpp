@@ -33,7 +33,7 @@ class StreamOperator final : public Operator {
 
   void receive(const std::byte* row) override;
   /// Delivers a row to the subscribers only, and not to the statements that read the stream.
-  void show(const std::byte* row);
+  void publish_to_subscribers(const std::byte* row);
 
  private:
   std::uint64_t published() const { return (sole_writer_ != nullptr ? *sole_writer_ : outlet()).rows(); }

@@ -23,14 +23,15 @@ class AsOfJoin final : public Operator, public FastPath {
         held_(columns_.layout()),
         key_layout_(join_.right_keys),
         earlier_time_{static_cast<std::uint32_t>(offset_of(is_strict_) + held_.size())},
-        table_(key_layout_, earlier_time_.offset + (times_earlier_row() ? sizeof(Nanos) : 0), context().pool),
+        table_(key_layout_, earlier_time_.offset + (stores_earlier_time() ? sizeof(Nanos) : 0),
+               context().pool),
         key_(key_layout_.words()) {
     add_inlet(right_side_);
     if (const auto lifetime = join_.lifetime_of_keys(node().expiry))
-      idle_.emplace(*lifetime, table_, key_layout_, context(), new_alarm());
+      idle_.emplace(*lifetime, table_, key_layout_, context(), new_timer());
     if (join_.waits()) waiting_.emplace(input(), context().pool);
-    left_ = compile_lead(*this);
-    right_ = compile_lead(right_side_);
+    left_ = compile_fast_path(*this);
+    right_ = compile_fast_path(right_side_);
     lower::Emitter code;
     emit_joined(code, code.row(1));
     output_ = compile(code);
@@ -41,16 +42,16 @@ class AsOfJoin final : public Operator, public FastPath {
       return join(row);
     if (!has_time_for(row)) return;
     waiting_->push(context().now, row);
-    clock_passes_.set(std::min(context().now, kEndOfTime - 1));
+    waiting_timer_.set(std::min(context().now, kEndOfTime - 1));
   }
 
-  void emit_lead(lower::Emitter& code) override {
+  void emit_fast_path(lower::Emitter& code) override {
     const ir::Label no_match = join_.keeps_unmatched ? code.exit(kHasNoKey) : code.skip();
     lower::Expressions values(code, lower::input_columns(code, input(0)));
     const auto key = key_layout_.emit_encoding(values, join_.left_keys, KeyLayout::Use::Join,
                                                code.fixed(key_.data()), no_match);
-    const ir::Label slow_path = code.exit(kUnusual);
-    if (is_kept_by_matches_) return code.jump(slow_path);
+    const ir::Label slow_path = code.exit(kSlowPath);
+    if (match_renews_key_) return code.jump(slow_path);
     const ir::Address latest = ir::Address{table_.emit_find(code, key, slow_path)} + table_.payload_offset();
     const ir::Int now = code.load(lower::Emitter::in_context(offsetof(KernelContext, now)));
     const ir::Int time = code.load(latest + offsetof(Latest, time));
@@ -62,24 +63,24 @@ class AsOfJoin final : public Operator, public FastPath {
                                                 code.load(latest + offsetof(Latest, which), ir::Width::U8))));
   }
 
-  void conclude_lead(Status status, const lower::Kernel& kernel, const std::byte* row) override {
+  void run_slow_path(Status status, const lower::Kernel& kernel, const std::byte* row) override {
     if (status > Status::Skipped) return drop(status, kernel, input(), row);
-    const Slot slot = status == kUnusual ? table_.find(key_.data()) : KeyTable::kAbsent;
+    const Slot slot = status == kSlowPath ? table_.find(key_.data()) : KeyTable::kAbsent;
     const std::optional<const std::byte*> match = slot != KeyTable::kAbsent ? match_in(slot) : std::nullopt;
     if (!match && !join_.keeps_unmatched) return;
-    if (is_kept_by_matches_ && match) idle_->touch(slot);
+    if (match_renews_key_ && match) idle_->touch(slot);
     const std::array rows{row, match.value_or(columns_.absent())};
-    conclude(output_.run(context(), rows.data()), output_, row);
+    publish_or_drop(output_.run(context(), rows.data()), output_, row);
   }
 
   std::vector<plan::Expr> expressions() const override {
     return concatenated(join_.left_keys, join_.right_keys);
   }
   Operator& owner() override { return *this; }
-  bool leads() const override { return !waiting_; }
+  bool can_be_fused() const override { return !waiting_; }
 
   void on_timer() override {
-    if (clock_passes_.rings(context().now)) {
+    if (waiting_timer_.fire_if_due(context().now)) {
       for (; !waiting_->empty(); waiting_->pop()) join(waiting_->front());
     }
     if (!idle_) return;
@@ -97,7 +98,7 @@ class AsOfJoin final : public Operator, public FastPath {
       const RowPart key(keys, table_.key(slot));
       if (latest.has_earlier)
         rows.add(key, RowPart(held_, payload + offset_of(!latest.which)),
-                 times_earlier_row() ? earlier_time_.load<Nanos>(payload) : kNoTime, kNoTime);
+                 stores_earlier_time() ? earlier_time_.load<Nanos>(payload) : kNoTime, kNoTime);
       rows.add(key, RowPart(held_, payload + offset_of(latest.which)), latest.time, latest.claimed_time);
     });
     if (idle_) idle_->save(state, "idle");
@@ -108,11 +109,11 @@ class AsOfJoin final : public Operator, public FastPath {
     lower::KeyCodec keys(key_layout_, context());
     for (const StateRow& row : state.rows("latest")) {
       held_.write(columns_.arrived(), std::span(row).subspan(join_.right_keys.size()));
-      hold(keys.encode(row), integer_at(row, row.size() - 2), integer_at(row, row.size() - 1));
+      store(keys.encode(row), integer_at(row, row.size() - 2), integer_at(row, row.size() - 1));
     }
     if (idle_) idle_->restore(state, "idle");
     if (waiting_) waiting_->restore(state, "waiting");
-    if (waiting_ && !waiting_->empty()) clock_passes_.set(std::min(context().now, kEndOfTime - 1));
+    if (waiting_ && !waiting_->empty()) waiting_timer_.set(std::min(context().now, kEndOfTime - 1));
   }
 
  private:
@@ -129,10 +130,10 @@ class AsOfJoin final : public Operator, public FastPath {
   struct RightSide final : RowReceiver, FastPath {
     explicit RightSide(AsOfJoin& its_join) : join(its_join) {}
 
-    void receive(const std::byte* row) override { join.run_lead(*this, join.right_, row); }
-    void emit_lead(lower::Emitter& code) override { join.emit_holding(code); }
-    void conclude_lead(Status status, const lower::Kernel& kernel, const std::byte* row) override {
-      status == kUnusual ? join.hold_arrived(row) : join.drop(status, kernel, join.input(1), row);
+    void receive(const std::byte* row) override { join.run_fast_path(*this, join.right_, row); }
+    void emit_fast_path(lower::Emitter& code) override { join.emit_store(code); }
+    void run_slow_path(Status status, const lower::Kernel& kernel, const std::byte* row) override {
+      status == kSlowPath ? join.store_arrived(row) : join.drop(status, kernel, join.input(1), row);
     }
     std::vector<plan::Expr> expressions() const override { return join.expressions(); }
     Operator& owner() override { return join; }
@@ -150,12 +151,12 @@ class AsOfJoin final : public Operator, public FastPath {
   }
 
   // Emits the fast path of `store`.
-  void emit_holding(lower::Emitter& code) {
+  void emit_store(lower::Emitter& code) {
     lower::Expressions values(code, lower::input_columns(code, input(1)));
     const auto key =
         key_layout_.emit_encoding(values, join_.right_keys, KeyLayout::Use::Join, code.fixed(key_.data()));
     columns_.emit_copy(values);
-    const ir::Label slow_path = code.exit(kUnusual);
+    const ir::Label slow_path = code.exit(kSlowPath);
     if (idle_ || join_.within || !held_.strings().empty()) return code.jump(slow_path);
     const ir::Address latest = ir::Address{table_.emit_find(code, key, slow_path)} + table_.payload_offset();
     const ir::Int now = code.load(lower::Emitter::in_context(offsetof(KernelContext, now)));
@@ -172,7 +173,7 @@ class AsOfJoin final : public Operator, public FastPath {
     code.store(latest + offsetof(Latest, time), now);
     code.store(latest + offsetof(Latest, claimed_time), claimed);
     code.copy_words(emit_held(code, latest, which), code.fixed(columns_.arrived()), held_.size());
-    code.give(code.constant(ir::to_word(Status::Skipped)));
+    code.emit_return(code.constant(ir::to_word(Status::Skipped)));
   }
 
   void emit_joined(lower::Emitter& code, ir::Int right) {
@@ -188,7 +189,7 @@ class AsOfJoin final : public Operator, public FastPath {
     return sizeof(Latest) + static_cast<std::size_t>(which) * held_.size();
   }
 
-  bool times_earlier_row() const { return is_strict_ && join_.within; }
+  bool stores_earlier_time() const { return is_strict_ && join_.within; }
   bool is_fresh(Nanos time) const { return !join_.within || shifted(time, *join_.within) >= context().now; }
 
   std::optional<const std::byte*> match_in(Slot slot) const {
@@ -201,7 +202,7 @@ class AsOfJoin final : public Operator, public FastPath {
     return std::nullopt;
   }
 
-  void join(const std::byte* row) { run_lead(*this, left_, row); }
+  void join(const std::byte* row) { run_fast_path(*this, left_, row); }
 
   void forget(Slot slot) {
     const std::byte* payload = table_.payload(slot);
@@ -211,13 +212,13 @@ class AsOfJoin final : public Operator, public FastPath {
     table_.erase(slot);
   }
 
-  void hold_arrived(const std::byte* row) {
+  void store_arrived(const std::byte* row) {
     if (join_.within && !has_time_for(row, 1)) return;
-    hold(key_.data(), context().now, context().claimed_time);
+    store(key_.data(), context().now, context().claimed_time);
     if (idle_) idle_->touch(table_.find(key_.data()));
   }
 
-  [[gnu::always_inline]] void hold(const KeyWord* key, Nanos time, Nanos claimed_time) {
+  [[gnu::always_inline]] void store(const KeyWord* key, Nanos time, Nanos claimed_time) {
     const Slot found = table_.find(key);
     std::byte* payload = table_.payload(found != KeyTable::kAbsent ? found : table_.insert(key));
     auto& latest = *reinterpret_cast<Latest*>(payload);
@@ -243,7 +244,7 @@ class AsOfJoin final : public Operator, public FastPath {
   const plan::AsOfJoin& join_;
   bool is_strict_;
   /// Whether a match resets its key's idle time. It does under EXPIRE AFTER, unless WITHIN ends a row first.
-  bool is_kept_by_matches_ = join_.lifetime_of_keys(node().expiry) != join_.within;
+  bool match_renews_key_ = join_.lifetime_of_keys(node().expiry) != join_.within;
   HeldColumns columns_;
   const RowLayout& held_;
   KeyLayout key_layout_;
@@ -254,7 +255,7 @@ class AsOfJoin final : public Operator, public FastPath {
   /// For a join with >=: the left rows of the current time. They wait until the clock passes it, as right
   /// rows of the same time may yet arrive.
   std::optional<RowQueue> waiting_;
-  LazyTimer clock_passes_ = new_alarm();
+  LazyTimer waiting_timer_ = new_timer();
   RightSide right_side_{*this};
   lower::Kernel left_;
   lower::Kernel right_;

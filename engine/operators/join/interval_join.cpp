@@ -36,16 +36,16 @@ class IntervalJoin final : public Operator {
   void receive(const std::byte* row) override { take(kLeft, row); }
 
   void on_timer() override {
-    if (!alarm_.rings(context().now)) return;
+    if (!timer_.fire_if_due(context().now)) return;
     for (const std::size_t side : {kLeft, kRight}) {
       EntryQueue& entries = sides_[side].entries;
       for (; !entries.empty() && due_of(side) <= context().now; entries.pop())
-        let_go(side, *reinterpret_cast<Entry*>(entries.front()));
+        expire(side, *reinterpret_cast<Entry*>(entries.front()));
     }
-    plan_next();
+    schedule_next();
   }
 
-  void on_end_of_input() override { last_time_ = context().now; }
+  void on_end_of_input() override { end_of_input_time_ = context().now; }
 
   void save(const StateWriter& state) const override {
     lower::KeyCodec keys(key_layout_, context());
@@ -74,11 +74,11 @@ class IntervalJoin final : public Operator {
         side.held.layout().write(side.held.arrived(), std::span(row).subspan(join_.right_keys.size()));
         const Slot slot =
             integer_at(row, row.size() - 2) != 0 ? slot_of(keys.encode(row)) : KeyTable::kAbsent;
-        hold(side.port,
-             {nullptr, integer_at(row, row.size() - 3), slot, integer_at(row, row.size() - 1) != 0});
+        store(side.port,
+              {nullptr, integer_at(row, row.size() - 3), slot, integer_at(row, row.size() - 1) != 0});
       }
     }
-    plan_next();
+    schedule_next();
   }
 
  private:
@@ -154,12 +154,13 @@ class IntervalJoin final : public Operator {
     if (!has_time_for(row, side) || (status == Status::Skipped && (side == kRight || !join_.keeps_unmatched)))
       return;
     const Slot slot = status == Status::Done ? slot_of(key_.data()) : KeyTable::kAbsent;
-    hold(side, {nullptr, context().now, slot, slot != KeyTable::kAbsent && pair_up(side, slot, row)});
-    plan_next();
+    store(side,
+          {nullptr, context().now, slot, slot != KeyTable::kAbsent && publish_matches(side, slot, row)});
+    schedule_next();
   }
 
   /// Joins the new row with the other side's rows of its key. Returns whether any of them matched.
-  bool pair_up(std::size_t side, Slot slot, const std::byte* row) {
+  bool publish_matches(std::size_t side, Slot slot, const std::byte* row) {
     bool is_matched = false;
     std::array<const std::byte*, 2> rows{};
     rows[side] = sides_[side].held.arrived();
@@ -174,7 +175,7 @@ class IntervalJoin final : public Operator {
     return is_matched;
   }
 
-  void hold(std::size_t port, const Entry& header) {
+  void store(std::size_t port, const Entry& header) {
     Side& side = sides_[port];
     std::byte* const row = side.entries.spare() + sizeof(Entry);
     auto* const entry = new (side.entries.spare()) Entry(header);
@@ -187,9 +188,9 @@ class IntervalJoin final : public Operator {
     chain.newest = entry;
   }
 
-  void let_go(std::size_t side, const Entry& entry) {
+  void expire(std::size_t side, const Entry& entry) {
     const RowLayout& held = sides_[side].held.layout();
-    if (side == kLeft && join_.keeps_unmatched && !entry.is_matched) time_out(entry, held);
+    if (side == kLeft && join_.keeps_unmatched && !entry.is_matched) publish_unmatched(entry, held);
     release_strings(held, entry.row(), context().pool);
     if (entry.slot == KeyTable::kAbsent) return;
     Chains& chains = chains_of(entry.slot);
@@ -197,8 +198,8 @@ class IntervalJoin final : public Operator {
     if (entry.next == nullptr && chains[1 - side].oldest == nullptr) table_.erase(entry.slot);
   }
 
-  void time_out(const Entry& entry, const RowLayout& held) {
-    if (context().now > last_time_) return faults_.count_unrun_timer();
+  void publish_unmatched(const Entry& entry, const RowLayout& held) {
+    if (context().now > end_of_input_time_) return faults_.count_unrun_timer();
     const Arena::Scope scratch = scratch_of_row();
     const std::array rows{entry.row(), sides_[kRight].held.absent()};
     const Status status = unmatched_.run(context(), rows.data());
@@ -212,7 +213,7 @@ class IntervalJoin final : public Operator {
                     kEndOfTime - 1);
   }
 
-  void plan_next() { alarm_.set(std::min(due_of(kLeft), due_of(kRight))); }
+  void schedule_next() { timer_.set(std::min(due_of(kLeft), due_of(kRight))); }
 
   const plan::IntervalJoin& join_;
   Faults& faults_;
@@ -222,9 +223,9 @@ class IntervalJoin final : public Operator {
   std::array<Side, 2> sides_;
   lower::Kernel matched_;
   lower::Kernel unmatched_;
-  LazyTimer alarm_ = new_alarm();
+  LazyTimer timer_ = new_timer();
   /// The clock at the end of input, or kEndOfTime until then.
-  Nanos last_time_ = kEndOfTime;
+  Nanos end_of_input_time_ = kEndOfTime;
 };
 
 }  // namespace

@@ -17,7 +17,7 @@ namespace {
 
 using detail::StructUse;
 
-constexpr std::int64_t kMostTimerRounds = 1000;
+constexpr std::int64_t kMaxTimerRounds = 1000;
 
 Schema parameter_schema(const plan::NativeInstance& instance) {
   Schema schema;
@@ -59,11 +59,11 @@ class NativeModule::Port final : public RowReceiver {
 };
 
 /// Turns the structs that the module emits or saves into rows, and passes each row to a callback.
-class NativeModule::Door final : public detail::InputWriter {
+class NativeModule::StructWriter final : public detail::InputWriter {
  public:
   using Use = std::function<void(const RowLayout&, const std::byte*)>;
 
-  Door(const Schema& schema, detail::Shape shape, std::string_view owner, Use use)
+  StructWriter(const Schema& schema, detail::StructShape shape, std::string_view owner, Use use)
       : layout_(schema), bytes_(layout_.size()), use_(std::move(use)) {
     const detail::StructMatch match = match_struct(shape, layout_, owner, StructUse::Push);
     row_ = bytes_.data();
@@ -89,12 +89,14 @@ struct NativeModule::StatePart {
   std::string name;
   std::function<void()> save;
   std::unique_ptr<detail::RowHandler> restore;
-  std::unique_ptr<Door> door = {};
+  std::unique_ptr<StructWriter> writer = {};
   /// Set only while this part is being saved.
   std::optional<StateRows> saved = {};
 
   /// The role includes the members' names, so that two members of one type cannot swap places unnoticed.
-  std::string role() const { return fmt::format("{} {}", name, Type::tuple(door->layout().schema()).name()); }
+  std::string role() const {
+    return fmt::format("{} {}", name, Type::tuple(writer->layout().schema()).name());
+  }
 };
 
 NativeModule::NativeModule(const OperatorSetup& setup)
@@ -116,7 +118,7 @@ NativeModule::NativeModule(const OperatorSetup& setup)
     fail_at(node().statement, fmt::format("the module '{}' cannot start: {}", instance_.module->name,
                                           message_of(std::current_exception())));
   }
-  activity_ = Activity::Resting;
+  activity_ = Activity::Idle;
   arm();
 }
 
@@ -133,7 +135,7 @@ void NativeModule::check_constructing(std::string_view call) const {
   if (activity_ != Activity::Constructing) throw Error(fmt::format("{} is only for the constructor", call));
 }
 
-const std::byte* NativeModule::match_parameter(std::string_view name, detail::Shape shape) {
+const std::byte* NativeModule::match_parameter(std::string_view name, detail::StructShape shape) {
   match_value(shape, parameter_layout_[position_of(name, parameter_layout_.columns(), "parameter")],
               "parameter");
   return parameters_.data();
@@ -151,18 +153,18 @@ void NativeModule::add_input(std::string_view name, std::unique_ptr<detail::RowH
   ports_[port]->handler = std::move(handler);
 }
 
-detail::InputWriter& NativeModule::add_output(std::string_view name, detail::Shape shape) {
+detail::InputWriter& NativeModule::add_output(std::string_view name, detail::StructShape shape) {
   check_constructing("output");
   const std::size_t index = position_of(name, instance_.outputs, "stream with no query called");
   const auto publish = [this, index](const RowLayout& layout, const std::byte* row) {
     if (activity_ != Activity::Handling) throw Error("rows can be emitted only by on_row and on_timer");
     outlets_[index]->publish_later(queued().keep(layout, row));
   };
-  return *doors_.emplace_back(std::make_unique<Door>(instance_.outputs[index].schema, shape,
-                                                     fmt::format("the stream {}", name), publish));
+  return *output_writers_.emplace_back(std::make_unique<StructWriter>(
+      instance_.outputs[index].schema, shape, fmt::format("the stream {}", name), publish));
 }
 
-detail::InputWriter& NativeModule::add_state(std::string_view name, detail::Shape shape,
+detail::InputWriter& NativeModule::add_state(std::string_view name, detail::StructShape shape,
                                              std::function<void()> save,
                                              std::unique_ptr<detail::RowHandler> restore) {
   check_constructing("state");
@@ -170,12 +172,12 @@ detail::InputWriter& NativeModule::add_state(std::string_view name, detail::Shap
     throw Error(fmt::format("its state has a part called '{}' already", name));
   StatePart& part = *state_.emplace_back(
       std::make_unique<StatePart>(StatePart{std::string(name), std::move(save), std::move(restore)}));
-  part.door = std::make_unique<Door>(schema_of(shape.members), shape, "its state",
-                                     [&part](const RowLayout& layout, const std::byte* row) {
-                                       if (part.saved) part.saved->add(RowPart(layout, row));
-                                     });
-  match_struct(part.restore->shape(), part.door->layout(), "its state", StructUse::Subscribe);
-  return *part.door;
+  part.writer = std::make_unique<StructWriter>(schema_of(shape.members), shape, "its state",
+                                               [&part](const RowLayout& layout, const std::byte* row) {
+                                                 if (part.saved) part.saved->add(RowPart(layout, row));
+                                               });
+  match_struct(part.restore->shape(), part.writer->layout(), "its state", StructUse::Subscribe);
+  return *part.writer;
 }
 
 template <class Handler>
@@ -189,7 +191,7 @@ std::optional<std::string> NativeModule::handle(const Handler& handler) {
   } catch (...) {
     failure = message_of(std::current_exception());
   }
-  activity_ = Activity::Resting;
+  activity_ = Activity::Idle;
   if (!firing_) arm();
   return failure;
 }
@@ -212,13 +214,13 @@ void NativeModule::on_timer(std::function<void(std::int64_t)> handler) {
 }
 
 void NativeModule::add_timer(std::int64_t id, Timestamp due, AtEnd at_end) {
-  if (activity_ == Activity::Resting) throw Error("timers can be set only while Weir is calling the module");
+  if (activity_ == Activity::Idle) throw Error("timers can be set only while Weir is calling the module");
   if (!timer_handler_) throw Error("a timer needs on_timer first");
   const Nanos time = std::max({due.time_since_epoch().count(), context().now, kNoTime + 1});
   const std::int64_t round = firing_ && time == context().now ? firing_->round + 1 : 0;
-  if (round > kMostTimerRounds)
+  if (round > kMaxTimerRounds)
     throw Error(
-        fmt::format("timers of one time have set each other {} times", with_thousands(kMostTimerRounds)));
+        fmt::format("timers of one time have set each other {} times", with_thousands(kMaxTimerRounds)));
   // A timer set by another after the end of input cannot outlast it, or one that sets itself again would run
   // forever.
   const bool outlasts_input = at_end == AtEnd::Fire && !(end_of_input_ && firing_);
@@ -238,7 +240,7 @@ void NativeModule::arm() {
   Operator::set_timer(first->due);
 }
 
-void NativeModule::arm_afresh() {
+void NativeModule::rearm() {
   cancel_timers();
   armed_.clear();
   arm();
@@ -268,7 +270,7 @@ void NativeModule::on_end_of_input() {
     timers_.cancel(timer.id);
     faults_.count_unrun_timer();
   }
-  arm_afresh();
+  rearm();
 }
 
 void NativeModule::save(const StateWriter& state) const {
@@ -277,7 +279,7 @@ void NativeModule::save(const StateWriter& state) const {
   for (const ModuleTimers::Timer& timer : timers_.in_order())
     timers.add(timer.due, timer.id, std::int64_t{timer.outlasts_input ? 1 : 0});
   for (const auto& part : state_) {
-    part->saved = state.add(part->role(), part->door->layout().schema());
+    part->saved = state.add(part->role(), part->writer->layout().schema());
     part->save();
     part->saved.reset();
   }
@@ -286,7 +288,7 @@ void NativeModule::save(const StateWriter& state) const {
 void NativeModule::restore(const StateReader& state) {
   activity_ = Activity::Restoring;
   for (const auto& part : state_) {
-    const RowLayout& layout = part->door->layout();
+    const RowLayout& layout = part->writer->layout();
     std::vector<std::byte> bytes(layout.size());
     for (const StateRow& row : state.rows(part->role())) {
       layout.write(bytes.data(), row);
@@ -297,8 +299,8 @@ void NativeModule::restore(const StateReader& state) {
   timers_.clear();
   for (const StateRow& row : state.rows("timers"))
     timers_.set({integer_at(row, 0), integer_at(row, 1), integer_at(row, 2) != 0});
-  activity_ = Activity::Resting;
-  arm_afresh();
+  activity_ = Activity::Idle;
+  rearm();
 }
 
 }  // namespace weir

@@ -28,18 +28,18 @@ class NativeModule final : public Operator, ModuleContext {
 
  private:
   class Port;
-  class Door;
+  class StructWriter;
   struct StatePart;
-  enum class Activity { Constructing, Resting, Handling, Restoring };
+  enum class Activity { Constructing, Idle, Handling, Restoring };
 
   void on_timer(std::function<void(std::int64_t)> handler) override;
   Timestamp now() const override;
   void cancel_timer(std::int64_t id) override;
-  const std::byte* match_parameter(std::string_view name, detail::Shape shape) override;
+  const std::byte* match_parameter(std::string_view name, detail::StructShape shape) override;
   void refuse_null_parameter(std::string_view name) const override;
   void add_input(std::string_view name, std::unique_ptr<detail::RowHandler> handler) override;
-  detail::InputWriter& add_output(std::string_view name, detail::Shape shape) override;
-  detail::InputWriter& add_state(std::string_view name, detail::Shape shape, std::function<void()> save,
+  detail::InputWriter& add_output(std::string_view name, detail::StructShape shape) override;
+  detail::InputWriter& add_state(std::string_view name, detail::StructShape shape, std::function<void()> save,
                                  std::unique_ptr<detail::RowHandler> restore) override;
   void add_timer(std::int64_t id, Timestamp due, AtEnd at_end) override;
 
@@ -50,7 +50,7 @@ class NativeModule final : public Operator, ModuleContext {
   std::optional<std::string> handle(const Handler& handler);
   void fire(const ModuleTimers::Timer& timer);
   void arm();
-  void arm_afresh();
+  void rearm();
 
   const plan::NativeInstance& instance_;
   Faults& faults_;
@@ -59,7 +59,7 @@ class NativeModule final : public Operator, ModuleContext {
   std::vector<std::byte> parameters_;
   std::vector<std::unique_ptr<Port>> ports_;
   std::vector<Outlet*> outlets_;
-  std::vector<std::unique_ptr<Door>> doors_;
+  std::vector<std::unique_ptr<StructWriter>> output_writers_;
   std::vector<std::unique_ptr<StatePart>> state_;
 
   std::function<void(std::int64_t)> timer_handler_;

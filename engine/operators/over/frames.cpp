@@ -40,7 +40,7 @@ class RowsFrame final : public SlidingFrame {
       return renew_spare();
     }
     FrameEntry* oldest = chain_in(state).oldest;
-    take_out(state, oldest);
+    remove_oldest(state, oldest);
     release(oldest);
     // The row reuses the oldest row's entry, so a key's entries stay in the order of their addresses.
     std::byte* const arrived = spare();
@@ -88,14 +88,14 @@ class RangeFrame final : public QueuedFrame {
   ir::Address emit_room(lower::Emitter& code, const lower::KeyLayout::Words& key,
                         ir::Label slow_path) override {
     const ir::Int now = code.load(lower::Emitter::in_context(offsetof(KernelContext, now)));
-    emit_dropping(code, code.checked(ir::Op::SubtractChecked, now, code.constant(preceding_), slow_path),
-                  slow_path);
-    emit_check_of_spare(code, slow_path);
+    emit_drop_before(code, code.checked(ir::Op::SubtractChecked, now, code.constant(preceding_), slow_path),
+                     slow_path);
+    emit_page_end_check(code, slow_path);
     return FrameState::emit_room(code, key, slow_path);
   }
 
-  lower::AccumulatorSite emit_admission(lower::Emitter& code, ir::Address state) const override {
-    return {code, state, emit_enqueuing(code, state)};
+  lower::AccumulatorTarget emit_admission(lower::Emitter& code, ir::Address state) const override {
+    return {code, state, emit_enqueue(code, state)};
   }
 
   [[gnu::always_inline]] bool expire() override { return drop_before(shifted(context().now, -preceding_)); }

@@ -17,7 +17,7 @@ class FrameState {
   virtual ~FrameState() = default;
 
   lower::KeyLayout::Words emit_preparation(lower::Expressions& values) const {
-    return partitions_.emit_preparation(values, values.code().through(spare_));
+    return partitions_.emit_preparation(values, values.code().dereference(spare_));
   }
   virtual void admit() = 0;
   /// Whether the fast path can do the common case of `admit`, through `emit_room` and `emit_admission`.
@@ -30,12 +30,12 @@ class FrameState {
            partitions_.table().payload_offset();
   }
   /// Emits code that makes the spare entry part of the frame. That code cannot exit to the slow path.
-  virtual lower::AccumulatorSite emit_admission(lower::Emitter& code, ir::Address state) const {
-    return {code, state, code.through(spare_)};
+  virtual lower::AccumulatorTarget emit_admission(lower::Emitter& code, ir::Address state) const {
+    return {code, state, code.dereference(spare_)};
   }
   /// The state and the entry of the row that `admit` last admitted.
-  lower::AccumulatorSite emit_site(lower::Emitter& code) const {
-    return {code, code.through(state_), code.through(entry_)};
+  lower::AccumulatorTarget emit_site(lower::Emitter& code) const {
+    return {code, code.dereference(state_), code.dereference(entry_)};
   }
   const lower::Aggregation& aggregation() const { return partitions_.aggregation(); }
 

@@ -9,35 +9,35 @@ namespace {
 using lower::Status;
 
 // Runs all the OVER clauses of one SELECT. A row enters every frame or none.
-class Window final : public Operator, public FastPath {
+class Over final : public Operator, public FastPath {
  public:
-  explicit Window(const OperatorSetup& setup) : Operator(setup) {
-    for (const plan::Frame& frame : window().frames) {
+  explicit Over(const OperatorSetup& setup) : Operator(setup) {
+    for (const plan::Frame& frame : over().frames) {
       frames_.push_back(make_frame(frame, context(), [&](lower::Emitter& code) { return compile(code); }));
       if (frame.extent == ast::Window::Extent::Range) {
         sweep_period_ = std::max({sweep_period_, frame.preceding, kSecond});
       } else if (node().expiry) {
         const KeyedAggregates& keys = frames_.back()->partitions();
         expiring_.push_back(
-            {frames_.size() - 1, {*node().expiry, keys.table(), keys.key_layout(), context(), new_alarm()}});
+            {frames_.size() - 1, {*node().expiry, keys.table(), keys.key_layout(), context(), new_timer()}});
       }
     }
-    lead_ = compile_lead(*this);
+    fast_path_ = compile_fast_path(*this);
     lower::Emitter code;
     emit_update(code, [&](std::size_t frame) { return frames_[frame]->emit_site(code); });
     update_ = compile(code);
   }
 
-  void receive(const std::byte* row) override { run_lead(*this, lead_, row); }
+  void receive(const std::byte* row) override { run_fast_path(*this, fast_path_, row); }
 
   // The fast path need not schedule the sweep: it handles only existing keys, and the sweep stays scheduled
   // for as long as a RANGE frame has a key.
-  void emit_lead(lower::Emitter& code) override {
+  void emit_fast_path(lower::Emitter& code) override {
     lower::Expressions values(code, lower::input_columns(code, input()));
-    values.filter(window().filter);
+    values.filter(over().filter);
     std::vector<lower::KeyLayout::Words> keys;
     for (const auto& frame : frames_) keys.push_back(frame->emit_preparation(values));
-    const ir::Label slow_path = code.exit(kUnusual);
+    const ir::Label slow_path = code.exit(kSlowPath);
     if (!expiring_.empty() || !std::ranges::all_of(frames_, &FrameState::admits_in_kernel))
       return code.jump(slow_path);
     std::vector<ir::Address> states;
@@ -47,8 +47,8 @@ class Window final : public Operator, public FastPath {
   }
 
   std::vector<plan::Expr> expressions() const override {
-    std::vector<plan::Expr> all{window().filter};
-    for (const plan::Frame& frame : window().frames) {
+    std::vector<plan::Expr> all{over().filter};
+    for (const plan::Frame& frame : over().frames) {
       all.insert(all.end(), frame.keys.begin(), frame.keys.end());
       for (const plan::Aggregate& aggregate : frame.aggregates) all.push_back(aggregate.argument);
     }
@@ -56,19 +56,19 @@ class Window final : public Operator, public FastPath {
   }
   Operator& owner() override { return *this; }
 
-  void conclude_lead(Status status, const lower::Kernel& kernel, const std::byte* row) override {
-    if (status != kUnusual) return drop(status, kernel, input(), row);
+  void run_slow_path(Status status, const lower::Kernel& kernel, const std::byte* row) override {
+    if (status != kSlowPath) return drop(status, kernel, input(), row);
     if (!sweep_.is_set() && sweep_period_ != 0) [[unlikely]] {
       if (!has_time_for(row)) return;
-      plan_sweep();
+      schedule_sweep();
     }
     for (const auto& frame : frames_) frame->admit();
     for (auto& [frame, idle] : expiring_) idle.touch(frames_[frame]->slot_of_row());
-    conclude(update_.run(context(), &row), update_, row);
+    publish_or_drop(update_.run(context(), &row), update_, row);
   }
 
   void on_timer() override {
-    if (sweep_.rings(context().now)) sweep();
+    if (sweep_.fire_if_due(context().now)) sweep();
     for (auto& [frame, idle] : expiring_) {
       for (const Slot slot : idle.take_due()) frames_[frame]->forget(slot);
     }
@@ -93,15 +93,16 @@ class Window final : public Operator, public FastPath {
 
   static std::string role_of(std::size_t frame) { return "frame" + std::to_string(frame + 1); }
 
-  const plan::Over& window() const { return *node().as<plan::Over>(); }
+  const plan::Over& over() const { return *node().as<plan::Over>(); }
 
-  void emit_update(lower::Emitter& code, const std::function<lower::AccumulatorSite(std::size_t)>& site_in) {
+  void emit_update(lower::Emitter& code,
+                   const std::function<lower::AccumulatorTarget(std::size_t)>& site_in) {
     std::vector<std::function<lower::Scalar()>> results;
     for (std::size_t i = 0; i < frames_.size(); ++i) {
       const lower::Aggregation& aggregation = frames_[i]->aggregation();
-      const lower::AccumulatorSite site = site_in(i);
+      const lower::AccumulatorTarget site = site_in(i);
       aggregation.emit_add(site);
-      for (std::size_t j = 0; j < window().frames[i].aggregates.size(); ++j) {
+      for (std::size_t j = 0; j < over().frames[i].aggregates.size(); ++j) {
         results.emplace_back([&aggregation, site, j] { return aggregation.emit_result(site, j); });
       }
     }
@@ -116,22 +117,22 @@ class Window final : public Operator, public FastPath {
   void sweep() {
     bool holds_rows = false;
     for (const auto& frame : frames_) holds_rows = frame->expire() || holds_rows;
-    if (holds_rows) plan_sweep();
+    if (holds_rows) schedule_sweep();
   }
 
-  void plan_sweep() { sweep_.set(shifted(context().now, sweep_period_)); }
+  void schedule_sweep() { sweep_.set(shifted(context().now, sweep_period_)); }
 
   std::vector<std::unique_ptr<FrameState>> frames_;
   std::vector<ExpiringFrame> expiring_;
-  lower::Kernel lead_;
+  lower::Kernel fast_path_;
   lower::Kernel update_;
   /// It is 0 if there is no RANGE frame.
   Nanos sweep_period_ = 0;
-  LazyTimer sweep_ = new_alarm();
+  LazyTimer sweep_ = new_timer();
 };
 
 }  // namespace
 
-std::unique_ptr<Operator> make_window(const OperatorSetup& setup) { return std::make_unique<Window>(setup); }
+std::unique_ptr<Operator> make_over(const OperatorSetup& setup) { return std::make_unique<Over>(setup); }
 
 }  // namespace weir

@@ -49,12 +49,12 @@ void SlidingFrame::restore(const StateReader& state, const std::string& role) {
   FrameState::restore(state, role);
 }
 
-void SlidingFrame::emit_taking_out(lower::Emitter& code, Address state, Address entry) const {
+void SlidingFrame::emit_remove_oldest(lower::Emitter& code, Address state, Address entry) const {
   const ir::Label stale = code.label();
   code.store(state + offsetof(FrameChain, oldest), code.load(entry + offsetof(FrameEntry, next)));
   aggregation().emit_remove({code, state, entry}, stale);
   if (aggregation().sums_to_rebuild().empty()) return;
-  code.seldom(stale, [&] {
+  code.cold_block(stale, [&] {
     code.call<rebuild_stale_sums>(code.constant(ir::to_word(&aggregation())), code.pointer_to(state));
   });
 }
@@ -71,13 +71,13 @@ void rebuild_stale_sums(const lower::Aggregation* aggregation, std::byte* state)
   }
 }
 
-void QueuedFrame::emit_dropping(lower::Emitter& code, ir::Int oldest_kept, ir::Label slow_path) const {
+void QueuedFrame::emit_drop_before(lower::Emitter& code, ir::Int oldest_kept, ir::Label slow_path) const {
   const ir::Label next = code.label();
   const ir::Label done = code.label();
   code.bind(next);
   const Address cursor = code.fixed(&entries_.front_cursor());
   const Address entry{code.load(cursor + offsetof(EntryQueue::Cursor, entry))};
-  code.branch_if(entry.base, Condition::Equal, code.through(spare()).base, done);
+  code.branch_if(entry.base, Condition::Equal, code.dereference(spare()).base, done);
   code.branch_unless(code.load(entry + offsetof(FrameEntry, time)), Condition::Less, oldest_kept, done);
   const ir::Int after = code.pointer_to(entry + entries_.entry_size());
   code.branch_if(after, Condition::Equal, code.load(cursor + offsetof(EntryQueue::Cursor, page_end)),
@@ -87,18 +87,18 @@ void QueuedFrame::emit_dropping(lower::Emitter& code, ir::Int oldest_kept, ir::L
   const KeyTable& table = partitions().table();
   const ir::Int record =
       table.emit_record(code, code.load(entry + offsetof(FrameEntry, slot), ir::Width::U32));
-  emit_taking_out(code, Address{record} + table.payload_offset(), entry);
+  emit_remove_oldest(code, Address{record} + table.payload_offset(), entry);
   code.jump(next);
   code.bind(done);
 }
 
-void QueuedFrame::emit_check_of_spare(lower::Emitter& code, ir::Label slow_path) const {
-  code.branch_if(code.pointer_to(code.through(spare()) + entries_.entry_size()), Condition::Equal,
-                 code.through(entries_.spare_cursor().page_end).base, slow_path);
+void QueuedFrame::emit_page_end_check(lower::Emitter& code, ir::Label slow_path) const {
+  code.branch_if(code.pointer_to(code.dereference(spare()) + entries_.entry_size()), Condition::Equal,
+                 code.dereference(entries_.spare_cursor().page_end).base, slow_path);
 }
 
-Address QueuedFrame::emit_enqueuing(lower::Emitter& code, Address state) const {
-  const Address entry = code.through(spare());
+Address QueuedFrame::emit_enqueue(lower::Emitter& code, Address state) const {
+  const Address entry = code.dereference(spare());
   const Address newest{code.load(state + offsetof(FrameChain, newest))};
   code.store(entry + offsetof(FrameEntry, next), code.constant(0));
   code.store(entry + offsetof(FrameEntry, time),

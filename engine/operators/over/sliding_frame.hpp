@@ -46,7 +46,7 @@ class SlidingFrame : public FrameState {
   }
 
   /// Unlinks `entry`, which must be the oldest of its key, and subtracts it from the aggregates.
-  void take_out(std::byte* state, lower::FrameEntry* entry) {
+  void remove_oldest(std::byte* state, lower::FrameEntry* entry) {
     chain_in(state).oldest = entry->next;
     const std::array<const std::byte*, 2> rows{state, bytes_of(entry)};
     if (remove_.run(context(), rows.data()) != lower::Status::Done) [[unlikely]]
@@ -57,7 +57,7 @@ class SlidingFrame : public FrameState {
     release_strings(aggregation().arguments(), bytes_of(entry), context().pool);
   }
 
-  void emit_taking_out(lower::Emitter& code, ir::Address state, ir::Address entry) const;
+  void emit_remove_oldest(lower::Emitter& code, ir::Address state, ir::Address entry) const;
 
  private:
   lower::Kernel remove_;
@@ -75,7 +75,7 @@ class QueuedFrame : public SlidingFrame {
       if (entry->next == nullptr) {
         keyed().erase(entry->slot);
       } else {
-        take_out(keyed().state(entry->slot), entry);
+        remove_oldest(keyed().state(entry->slot), entry);
       }
       release(entry);
     }
@@ -98,10 +98,10 @@ class QueuedFrame : public SlidingFrame {
 
   // The fast paths of `drop_before` and `enqueue`, for entries without strings. They jump to `slow_path` at a
   // key's last row or at the end of a page.
-  void emit_dropping(lower::Emitter& code, ir::Int oldest_kept, ir::Label slow_path) const;
-  void emit_check_of_spare(lower::Emitter& code, ir::Label slow_path) const;
+  void emit_drop_before(lower::Emitter& code, ir::Int oldest_kept, ir::Label slow_path) const;
+  void emit_page_end_check(lower::Emitter& code, ir::Label slow_path) const;
   /// The key must have rows already. Returns the address of the entry.
-  ir::Address emit_enqueuing(lower::Emitter& code, ir::Address state) const;
+  ir::Address emit_enqueue(lower::Emitter& code, ir::Address state) const;
 
   void renew_spare() override {
     entries_.push();

@@ -10,8 +10,8 @@ using Outcome = Nfa::Outcome;
 void PatternAttempts::set_partial_matches(AttemptGroup& group,
                                           std::span<const PartialMatch> partial_matches) {
   std::span<PartialMatch>& own = group.partial_matches;
-  for (const PartialMatch& partial : partial_matches) PatternConditions::hold(partial.recollection);
-  for (const PartialMatch& partial : own) conditions_.release(partial.recollection);
+  for (const PartialMatch& partial : partial_matches) PatternConditions::retain(partial.summary);
+  for (const PartialMatch& partial : own) conditions_.release(partial.summary);
   uncounted_ += std::ssize(partial_matches) - std::ssize(own);
   if (own.size() != partial_matches.size()) {
     if (!own.empty()) pool_.release(reinterpret_cast<std::byte*>(own.data()), own.size_bytes());
@@ -23,7 +23,7 @@ void PatternAttempts::set_partial_matches(AttemptGroup& group,
   std::ranges::uninitialized_copy(partial_matches, own);
 }
 
-void PatternAttempts::note(AttemptGroup& group, Outcome outcome) {
+void PatternAttempts::record_outcome(AttemptGroup& group, Outcome outcome) {
   set_partial_matches(group, nfa_.next());
   if (outcome != Outcome::Match) return;
   ++group.matches;
@@ -32,8 +32,8 @@ void PatternAttempts::note(AttemptGroup& group, Outcome outcome) {
 
 void PatternAttempts::start(AttemptGroup*& groups, const VisibleRows& visible, std::int64_t position) {
   groups = new (pool_.allocate(sizeof(AttemptGroup))) AttemptGroup{groups, position};
-  visible.rows.attempt(position).cohort = groups;
-  note(*groups, nfa_.begin(visible, position));
+  visible.rows.attempt(position).group = groups;
+  record_outcome(*groups, nfa_.begin(visible, position));
 }
 
 void PatternAttempts::run(AttemptGroup& group, const VisibleRows& visible) {
@@ -41,13 +41,13 @@ void PatternAttempts::run(AttemptGroup& group, const VisibleRows& visible) {
     const Outcome outcome = nfa_.take_row(group.partial_matches, visible, group.position);
     if (outcome == Outcome::AwaitsRows) return;
     ++group.position;
-    note(group, outcome);
+    record_outcome(group, outcome);
   }
-  if (visible.is_partition_end) note(group, nfa_.take_end(group.partial_matches, visible));
+  if (visible.is_partition_end) record_outcome(group, nfa_.take_end(group.partial_matches, visible));
   if (visible.is_closed) set_partial_matches(group, {});
 }
 
-void PatternAttempts::lead(AttemptGroup& leader, const VisibleRows& visible) {
+void PatternAttempts::run_leader(AttemptGroup& leader, const VisibleRows& visible) {
   run(leader, visible);
   for (const PartialMatch& partial : leader.partial_matches) {
     if (leader.position == visible.end)
@@ -68,7 +68,7 @@ void PatternAttempts::advance(AttemptGroup*& groups, const VisibleRows& visible,
   conditions_.new_round();
   distinct_.clear();
   of_leader_.clear();
-  if (leader != nullptr) lead(*leader, visible);
+  if (leader != nullptr) run_leader(*leader, visible);
   for (AttemptGroup* group = groups; group != nullptr; group = group->next) {
     if (group != leader) run(*group, visible);
     if (leader != nullptr && group != leader && group->position == visible.end) yield_to_leader(*group);
@@ -89,7 +89,7 @@ void PatternAttempts::advance(AttemptGroup*& groups, const VisibleRows& visible,
 // The smaller group joins the larger, so that no attempt moves often.
 void PatternAttempts::merge_with_equal(AttemptGroup& group, const PatternRows& rows) {
   std::uint64_t hash = group.position;
-  for (const PartialMatch& partial : group.partial_matches) hash = hash * kSpreader + partial.hash();
+  for (const PartialMatch& partial : group.partial_matches) hash = hash * kHashMultiplier + partial.hash();
   const auto [larger, is_new] = distinct_.find_or_add(hash, &group, [&](const AttemptGroup* other) {
     return other->position == group.position &&
            std::ranges::equal(other->partial_matches, group.partial_matches);
@@ -101,7 +101,7 @@ void PatternAttempts::merge_with_equal(AttemptGroup& group, const PatternRows& r
     const std::int64_t member = smaller->first_member;
     leave(rows, member);
     Attempt& attempt = rows.attempt(member);
-    attempt.cohort = larger;
+    attempt.group = larger;
     attempt.matches_before = larger->matches;
     attempt.next_member = std::exchange(larger->first_member, member);
     rows.attempt(attempt.next_member).previous_member = member;
@@ -111,7 +111,7 @@ void PatternAttempts::merge_with_equal(AttemptGroup& group, const PatternRows& r
 
 void PatternAttempts::leave(const PatternRows& rows, std::int64_t position) {
   Attempt& attempt = rows.attempt(position);
-  AttemptGroup& group = *attempt.cohort;
+  AttemptGroup& group = *attempt.group;
   const std::int64_t previous = attempt.previous_member;
   (previous == Attempt::kNone ? group.first_member : rows.attempt(previous).next_member) =
       attempt.next_member;
@@ -122,9 +122,9 @@ void PatternAttempts::leave(const PatternRows& rows, std::int64_t position) {
 
 void PatternAttempts::time_out(const VisibleRows& visible, std::int64_t position) {
   Attempt& attempt = visible.rows.attempt(position);
-  if (attempt.cohort == nullptr) return;
-  AttemptGroup alone{nullptr, attempt.cohort->position};
-  if (alone.position < visible.end) set_partial_matches(alone, attempt.cohort->partial_matches);
+  if (attempt.group == nullptr) return;
+  AttemptGroup alone{nullptr, attempt.group->position};
+  if (alone.position < visible.end) set_partial_matches(alone, attempt.group->partial_matches);
   leave(visible.rows, position);
   conditions_.new_round();
   run(alone, visible);
@@ -133,7 +133,7 @@ void PatternAttempts::time_out(const VisibleRows& visible, std::int64_t position
 }
 
 void PatternAttempts::abandon(const PatternRows& rows, std::int64_t position) {
-  if (rows.attempt(position).cohort != nullptr) leave(rows, position);
+  if (rows.attempt(position).group != nullptr) leave(rows, position);
   rows.attempt(position).end = kNoMatch;
 }
 

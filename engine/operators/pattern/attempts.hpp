@@ -40,15 +40,15 @@ class PatternAttempts {
   void sweep(AttemptGroup*& groups);
 
   static std::int64_t best_end(const Attempt& attempt) {
-    const AttemptGroup* group = attempt.cohort;
+    const AttemptGroup* group = attempt.group;
     return group != nullptr && group->matches > attempt.matches_before ? group->end : attempt.end;
   }
 
  private:
   void set_partial_matches(AttemptGroup& group, std::span<const PartialMatch> partial_matches);
-  void note(AttemptGroup& group, Nfa::Outcome outcome);
+  void record_outcome(AttemptGroup& group, Nfa::Outcome outcome);
   void run(AttemptGroup& group, const VisibleRows& visible);
-  void lead(AttemptGroup& leader, const VisibleRows& visible);
+  void run_leader(AttemptGroup& leader, const VisibleRows& visible);
   void yield_to_leader(AttemptGroup& group);
   void merge_with_equal(AttemptGroup& group, const PatternRows& rows);
   void leave(const PatternRows& rows, std::int64_t position);

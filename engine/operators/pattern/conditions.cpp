@@ -7,10 +7,10 @@ namespace {
 
 using lower::Status;
 using Of = plan::PatternRead::Of;
-using Verdict = PatternConditions::Verdict;
+using ConditionResult = PatternConditions::ConditionResult;
 
 // The word in which a tracker records one row. All zeros means no row.
-struct Mark {
+struct TrackedRow {
   std::uint64_t position_after : 54;
   std::uint64_t variable : 10;
 };
@@ -42,7 +42,7 @@ void PatternConditions::lay_out_trackers() {
     trackers_[i] = {blank_.size(),
                     navigation.is_from_first ? 2 : static_cast<std::size_t>(navigation.logical) + 1,
                     std::ranges::count(scope_.reads, plan::PatternRead{Of::Classifier, i}) != 0};
-    blank_.resize(blank_.size() + trackers_[i].words * sizeof(Mark));
+    blank_.resize(blank_.size() + trackers_[i].words * sizeof(TrackedRow));
   }
 }
 
@@ -89,7 +89,7 @@ void PatternConditions::new_round() {
 MatchSummary* PatternConditions::copy_of(MatchSummary* summary) {
   auto* const copy = new (pool_.allocate(sizeof(MatchSummary) + blank_.size())) MatchSummary{1};
   std::copy_n(summary != nullptr ? bytes_of(summary) : blank_.data(), blank_.size(), bytes_of(copy));
-  reads_.own(bytes_of(copy));
+  reads_.deepen_copy(bytes_of(copy));
   return copy;
 }
 
@@ -105,8 +105,8 @@ void PatternConditions::track(std::uint32_t step, std::byte* bytes, std::int64_t
     const auto [offset, words, records_variable] = trackers_[i];
     const plan::Navigation& navigation = scope_.navigations[i];
     if (words == 0 || !navigation.variables[variable] || (needs_[step] & part(i)) == 0) continue;
-    Mark* const marks = reinterpret_cast<Mark*>(bytes + offset);
-    const Mark mark{static_cast<std::uint64_t>(position) + 1, records_variable ? variable : 0};
+    TrackedRow* const marks = reinterpret_cast<TrackedRow*>(bytes + offset);
+    const TrackedRow mark{static_cast<std::uint64_t>(position) + 1, records_variable ? variable : 0};
     if (!navigation.is_from_first) {
       std::shift_right(marks, marks + words, 1);
       marks[0] = mark;
@@ -122,14 +122,14 @@ void PatternConditions::track(std::uint32_t step, std::byte* bytes, std::int64_t
 void PatternConditions::keep_only(Parts parts, std::byte* bytes) const {
   for (std::size_t i = 0; i < trackers_.size(); ++i) {
     if ((parts & part(i)) == 0)
-      std::fill_n(bytes + trackers_[i].offset, trackers_[i].words * sizeof(Mark), std::byte{});
+      std::fill_n(bytes + trackers_[i].offset, trackers_[i].words * sizeof(TrackedRow), std::byte{});
   }
   for (std::size_t totals = 0; totals < scope_.totals.size(); ++totals) {
     if ((parts & totals_part(totals)) == 0) reads_.clear(totals, bytes);
   }
 }
 
-MatchSummary* PatternConditions::shared(MatchSummary* made) {
+MatchSummary* PatternConditions::intern(MatchSummary* made) {
   const std::size_t offset = signatures_.size();
   const std::size_t first_tracker = reads_.blank_state().size();
   signatures_.append(reinterpret_cast<const char*>(bytes_of(made)) + first_tracker,
@@ -137,17 +137,17 @@ MatchSummary* PatternConditions::shared(MatchSummary* made) {
   reads_.append_signature(signatures_, bytes_of(made));
   const std::string_view all = signatures_;
   const std::string_view own = all.substr(offset);
-  const auto [found, is_new] =
-      distinct_.find_or_add(std::hash<std::string_view>()(own), {made, offset, own.size()},
-                            [&](const Signed& other) { return all.substr(other.offset, other.size) == own; });
+  const auto [found, is_new] = distinct_.find_or_add(
+      std::hash<std::string_view>()(own), {made, offset, own.size()},
+      [&](const SignatureEntry& other) { return all.substr(other.offset, other.size) == own; });
   if (is_new) return made_.emplace_back(made);
   signatures_.resize(offset);
   release(made);
-  return found.recollection;
+  return found.summary;
 }
 
-Verdict PatternConditions::answer(std::uint32_t step, std::byte* bytes, const VisibleRows& visible,
-                                  std::int64_t position, Visibility visibility) {
+ConditionResult PatternConditions::evaluate(std::uint32_t step, std::byte* bytes, const VisibleRows& visible,
+                                            std::int64_t position, Visibility visibility) {
   const bool is_alone = visibility == Visibility::CurrentRowOnly;
   const std::uint32_t variable = pattern_.program[step].variable;
   const Condition& condition = conditions_[variable];
@@ -157,12 +157,12 @@ Verdict PatternConditions::answer(std::uint32_t step, std::byte* bytes, const Vi
   reads_.classify(0, variable);
   for (const std::size_t i : condition.navigations) {
     const auto [offset, words, records_variable] = trackers_[i];
-    const Mark mark = words == 0 ? Mark{static_cast<std::uint64_t>(position) + 1, variable}
-                                 : reinterpret_cast<const Mark*>(bytes + offset)[words - 1];
+    const TrackedRow mark = words == 0 ? TrackedRow{static_cast<std::uint64_t>(position) + 1, variable}
+                                       : reinterpret_cast<const TrackedRow*>(bytes + offset)[words - 1];
     const bool has_start = mark.position_after != 0;
     const std::int64_t target =
         static_cast<std::int64_t>(mark.position_after) - 1 + scope_.navigations[i].physical;
-    if (has_start && !is_alone && visible.awaits(target)) return Verdict::AwaitsRows;
+    if (has_start && !is_alone && visible.awaits(target)) return ConditionResult::AwaitsRows;
     reads_.point(i, has_start && (is_alone ? target == position : visible.has(target)) ? visible.rows[target]
                                                                                        : nullptr);
     reads_.classify(i, has_start ? std::optional<std::size_t>(+mark.variable) : std::nullopt);
@@ -170,21 +170,21 @@ Verdict PatternConditions::answer(std::uint32_t step, std::byte* bytes, const Vi
   for (std::size_t totals = 0; totals < scope_.totals.size(); ++totals) {
     if (!scope_.totals[totals].variables[variable] || (needs_[step] & totals_part(totals)) == 0) continue;
     failure_ = reads_.add(totals);
-    if (failure_ != nullptr) return Verdict::Failed;
+    if (failure_ != nullptr) return ConditionResult::Failed;
   }
   const Status status = condition.kernel ? reads_.run(*condition.kernel) : Status::Done;
-  if (status <= Status::Skipped) return status == Status::Done ? Verdict::Yes : Verdict::No;
+  if (status <= Status::Skipped) return status == Status::Done ? ConditionResult::Yes : ConditionResult::No;
   failure_ = &condition.kernel->message_of(status);
-  return Verdict::Failed;
+  return ConditionResult::Failed;
 }
 
-Verdict PatternConditions::test(std::uint32_t step, MatchSummary*& summary, const VisibleRows& visible,
-                                std::int64_t position) {
+ConditionResult PatternConditions::test(std::uint32_t step, MatchSummary*& summary,
+                                        const VisibleRows& visible, std::int64_t position) {
   if (needs_[step] == 0) {
     Condition& condition = conditions_[pattern_.program[step].variable];
     if (condition.answered_round != round_ || condition.answered_position != position ||
-        condition.answer == Verdict::Failed)
-      condition.answer = answer(step, nullptr, visible, position, Visibility::AllRows);
+        condition.answer == ConditionResult::Failed)
+      condition.answer = evaluate(step, nullptr, visible, position, Visibility::AllRows);
     condition.answered_round = round_;
     condition.answered_position = position;
     summary = nullptr;
@@ -192,13 +192,13 @@ Verdict PatternConditions::test(std::uint32_t step, MatchSummary*& summary, cons
   }
   MatchSummary* const made = copy_of(std::exchange(summary, nullptr));
   track(step, bytes_of(made), position);
-  const Verdict result = answer(step, bytes_of(made), visible, position, Visibility::AllRows);
-  if (result != Verdict::Yes || needs_[step + 1] == 0) {
+  const ConditionResult result = evaluate(step, bytes_of(made), visible, position, Visibility::AllRows);
+  if (result != ConditionResult::Yes || needs_[step + 1] == 0) {
     release(made);
     return result;
   }
   keep_only(needs_[step + 1], bytes_of(made));
-  summary = shared(made);
+  summary = intern(made);
   return result;
 }
 
@@ -206,9 +206,10 @@ bool PatternConditions::fails_on_row_alone(std::uint32_t step, const VisibleRows
                                            std::int64_t position) {
   if (!conditions_[pattern_.program[step].variable].may_fail) return false;
   MatchSummary* const made = copy_of(nullptr);
-  const Verdict result = answer(step, bytes_of(made), visible, position, Visibility::CurrentRowOnly);
+  const ConditionResult result =
+      evaluate(step, bytes_of(made), visible, position, Visibility::CurrentRowOnly);
   release(made);
-  return result == Verdict::Failed;
+  return result == ConditionResult::Failed;
 }
 
 }  // namespace weir

@@ -10,19 +10,20 @@ namespace weir {
 /// aggregates. Those bytes follow this header. A summary is shared and immutable, and a null pointer stands
 /// for the summary of no rows.
 struct MatchSummary {
-  std::int64_t users;
+  std::int64_t ref_count;
 };
 
 class PatternConditions {
  public:
-  enum class Verdict { No, Yes, AwaitsRows, Failed };
+  enum class ConditionResult { No, Yes, AwaitsRows, Failed };
 
   PatternConditions(const plan::RowPattern& pattern, const RowLayout& held, const lower::KeyLayout& keys,
                     KernelContext& context, const KernelCompiler& compile);
 
   /// Tests whether a Row step takes the row. If so, `summary` becomes one that includes the row, and lasts
   /// for this round. Within a round, equal summaries have the same address.
-  Verdict test(std::uint32_t step, MatchSummary*& summary, const VisibleRows& visible, std::int64_t position);
+  ConditionResult test(std::uint32_t step, MatchSummary*& summary, const VisibleRows& visible,
+                       std::int64_t position);
   /// Whether the step's condition fails with an error even if all other rows read as NULL.
   bool fails_on_row_alone(std::uint32_t step, const VisibleRows& visible, std::int64_t position);
   bool may_fail() const { return may_fail_; }
@@ -32,11 +33,11 @@ class PatternConditions {
   /// Must be called before any test with different visible rows.
   void new_round();
 
-  static void hold(MatchSummary* summary) {
-    if (summary != nullptr) ++summary->users;
+  static void retain(MatchSummary* summary) {
+    if (summary != nullptr) ++summary->ref_count;
   }
   void release(MatchSummary* summary) {
-    if (summary != nullptr && --summary->users == 0) destroy(summary);
+    if (summary != nullptr && --summary->ref_count == 0) destroy(summary);
   }
 
  private:
@@ -52,18 +53,18 @@ class PatternConditions {
     /// The cached result for one row. Only a condition that reads no part of a summary is cached.
     std::int64_t answered_round = -1;
     std::int64_t answered_position = 0;
-    Verdict answer = Verdict::No;
+    ConditionResult answer = ConditionResult::No;
   };
 
   /// Where a summary records the rows of a navigation that does not start at the current row.
   struct Tracker {
     std::size_t offset = 0;
     std::size_t words = 0;
-    bool tells_variable = false;
+    bool records_variable = false;
   };
 
-  struct Signed {
-    MatchSummary* recollection;
+  struct SignatureEntry {
+    MatchSummary* summary;
     std::size_t offset;
     std::size_t size;
   };
@@ -80,11 +81,11 @@ class PatternConditions {
   void destroy(MatchSummary* summary);
   void track(std::uint32_t step, std::byte* bytes, std::int64_t position) const;
   void keep_only(Parts parts, std::byte* bytes) const;
-  MatchSummary* shared(MatchSummary* made);
+  MatchSummary* intern(MatchSummary* made);
   /// Which rows the navigations of a condition can reach.
   enum class Visibility { AllRows, CurrentRowOnly };
-  Verdict answer(std::uint32_t step, std::byte* bytes, const VisibleRows& visible, std::int64_t position,
-                 Visibility visibility);
+  ConditionResult evaluate(std::uint32_t step, std::byte* bytes, const VisibleRows& visible,
+                           std::int64_t position, Visibility visibility);
 
   const plan::RowPattern& pattern_;
   const plan::PatternScope& scope_;
@@ -104,7 +105,7 @@ class PatternConditions {
   std::vector<MatchSummary*> made_;
   /// The signatures of the summaries in `made_`, one after the other.
   std::string signatures_;
-  ScratchSet<Signed> distinct_;
+  ScratchSet<SignatureEntry> distinct_;
 };
 
 }  // namespace weir

@@ -7,12 +7,12 @@ using Step = plan::PatternStep::Kind;
 
 /// The limit on the entries of the transition table and the origins together, which bounds the memory at a
 /// few MiB.
-constexpr std::size_t kMostEntries = 100'000;
+constexpr std::size_t kMaxDfaEntries = 100'000;
 
 /// Follows the steps that take no row, in the order of preference, and none of them twice.
-class Follower {
+class EpsilonClosure {
  public:
-  explicit Follower(const std::vector<plan::PatternStep>& program)
+  explicit EpsilonClosure(const std::vector<plan::PatternStep>& program)
       : program_(program), is_reached_(program.size()) {}
 
   /// Adds the steps that take a row to `steps`. Stops, and returns true, at a match.
@@ -47,7 +47,7 @@ bool Dfa::can_run(const std::vector<plan::PatternStep>& program) {
     return step.kind == Step::AtStart || step.kind == Step::AtEnd;
   };
   std::vector<std::uint32_t> first_steps;
-  return std::ranges::none_of(program, is_anchor) && !Follower(program).follow(0, first_steps);
+  return std::ranges::none_of(program, is_anchor) && !EpsilonClosure(program).follow(0, first_steps);
 }
 
 Dfa::Dfa(const std::vector<plan::PatternStep>& program, std::vector<std::uint32_t> bits,
@@ -67,18 +67,18 @@ Dfa::State Dfa::state_of(Contents contents) {
 }
 
 // A later attempt gives up each step that an earlier one has, as only the earliest match is looked for.
-const Dfa::Move* Dfa::add_move(State from, std::uint32_t met) {
-  if (table_.size() + origins_.size() > kMostEntries) return nullptr;
+const Dfa::Transition* Dfa::add_transition(State from, std::uint32_t met) {
+  if (table_.size() + origins_.size() > kMaxDfaEntries) return nullptr;
   const Contents& before = *contents_[from];
   std::vector<PartialMatch> takers = before.partial_matches;
   std::vector<std::uint32_t> steps;
-  if (!before.has_match) Follower(program_).follow(0, steps);
+  if (!before.has_match) EpsilonClosure(program_).follow(0, steps);
   for (const std::uint32_t step : steps) takers.push_back({step, kNewAttempt});
 
-  Move transition{.number = static_cast<std::uint32_t>(moves_.size()),
-                  .origins = static_cast<std::uint32_t>(origins_.size())};
+  Transition transition{.number = static_cast<std::uint32_t>(transitions_.size()),
+                        .origins = static_cast<std::uint32_t>(origins_.size())};
   Contents after;
-  Follower closure(program_);
+  EpsilonClosure closure(program_);
   std::vector<std::uint32_t> open_attempts;
   for (std::uint32_t place = 0; place < takers.size() && !transition.finds_match; ++place) {
     const auto [step, attempt] = takers[place];
@@ -97,12 +97,12 @@ const Dfa::Move* Dfa::add_move(State from, std::uint32_t met) {
   transition.keeps_head = !open_attempts.empty() && open_attempts.front() == 0;
   transition.to = state_of(std::move(after));
   table_[from << bit_count_ | met] = transition.number;
-  return &moves_.emplace_back(transition);
+  return &transitions_.emplace_back(transition);
 }
 
 std::int64_t Dfa::head_after(const PatternRows& rows, std::int64_t position) const {
   for (std::uint32_t place = 0;; --position) {
-    place = origins_[move_of(rows, position).origins + place].place;
+    place = origins_[transition_of(rows, position).origins + place].place;
     if (place == kNewAttempt) return position;
   }
 }
@@ -110,8 +110,8 @@ std::int64_t Dfa::head_after(const PatternRows& rows, std::int64_t position) con
 std::int64_t Dfa::trace(const PatternRows& rows, std::int64_t end, std::vector<std::uint32_t>& steps) const {
   steps.clear();
   std::int64_t start = end;
-  for (std::uint32_t place = move_of(rows, end - 1).partial_matches; place != kNewAttempt;) {
-    const Origin& origin = origins_[move_of(rows, --start).origins + place];
+  for (std::uint32_t place = transition_of(rows, end - 1).partial_matches; place != kNewAttempt;) {
+    const Origin& origin = origins_[transition_of(rows, --start).origins + place];
     steps.push_back(origin.step);
     place = origin.place;
   }

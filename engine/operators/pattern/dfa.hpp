@@ -13,7 +13,7 @@ class Dfa {
   using State = std::uint32_t;
   static constexpr State kStart = 0;
 
-  struct Move {
+  struct Transition {
     std::uint32_t number;
     State to = kStart;
     /// The number of partial matches in the state `to`.
@@ -37,9 +37,9 @@ class Dfa {
 
   /// The transition for a row whose predicate mask is `met`, valid until the next call. It is null if it
   /// would be new and the DFA is full.
-  const Move* move(State from, std::uint32_t met) {
+  const Transition* transition(State from, std::uint32_t met) {
     const std::uint32_t known = table_[from << bit_count_ | met];
-    return known != kUnknown ? &moves_[known] : add_move(from, met);
+    return known != kUnknown ? &transitions_[known] : add_transition(from, met);
   }
 
   // The next two functions walk back through the transitions that are recorded in the rows.
@@ -77,17 +77,17 @@ class Dfa {
     std::uint32_t step;
   };
 
-  const Move* add_move(State from, std::uint32_t met);
+  const Transition* add_transition(State from, std::uint32_t met);
   State state_of(Contents contents);
-  const Move& move_of(const PatternRows& rows, std::int64_t position) const {
-    return moves_[rows.attempt(position).move];
+  const Transition& transition_of(const PatternRows& rows, std::int64_t position) const {
+    return transitions_[rows.attempt(position).transition];
   }
 
   const std::vector<plan::PatternStep>& program_;
   std::vector<std::uint32_t> bits_;
   std::size_t bit_count_;
   std::vector<std::uint32_t> table_;
-  std::vector<Move> moves_;
+  std::vector<Transition> transitions_;
   std::vector<Origin> origins_;
   std::map<Contents, State> states_;
   std::vector<const Contents*> contents_;

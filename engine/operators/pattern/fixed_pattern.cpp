@@ -14,13 +14,13 @@ using Kind = plan::Expression::Kind;
 using Of = plan::PatternRead::Of;
 using Skip = ast::MatchRecognize::Skip;
 
-constexpr std::size_t kMostRows = 62;
+constexpr std::size_t kMaxFixedRows = 62;
 
 /// The pattern's expressions, rewritten to read rows at fixed offsets: RightInput i is held value `i % held`
 /// of the row `i / held` back, where `held` is the number of held values.
-class Distances {
+class FixedOffsetExpressions {
  public:
-  explicit Distances(const plan::Node& node) : pattern_(*node.as<plan::RowPattern>()) {
+  explicit FixedOffsetExpressions(const plan::Node& node) : pattern_(*node.as<plan::RowPattern>()) {
     const std::size_t length = pattern_.program.size() - 1;
     for (std::size_t depth = 0; depth < length; ++depth) {
       const Expr& condition = pattern_.conditions[pattern_.program[depth].variable];
@@ -68,36 +68,36 @@ class Distances {
 // A key's payload is a Head, and then its latest rows, newest first.
 class FixedPattern final : public Operator, public FastPath {
  public:
-  FixedPattern(const OperatorSetup& setup, Distances fixed)
+  FixedPattern(const OperatorSetup& setup, FixedOffsetExpressions fixed)
       : Operator(setup),
         pattern_(*node().as<plan::RowPattern>()),
-        distances_(std::move(fixed)),
+        fixed_(std::move(fixed)),
         held_(held_layout(pattern_, input(), 0)),
         key_layout_(pattern_.keys),
         table_(key_layout_, blank_.size(), context().pool),
         limit_(node(), setup.execution_context.max_partial_matches) {
     for (std::size_t back = 1; back <= rows_back_; ++back)
       held_.write_defaults(blank_.data() + offset_of(back));
-    lead_ = compile_lead(*this);
+    fast_path_ = compile_fast_path(*this);
     lower::Emitter step;
     step.store(step.fixed(&attempts_), emit_attempts(step, {step.row(0)}));
     step_ = compile(step);
     lower::Emitter code;
     lower::Expressions(code, supplier(code, {code.row(0)}))
-        .write_row(distances_.outputs, outlet().layout(), code.fixed(output()));
+        .write_row(fixed_.outputs, outlet().layout(), code.fixed(output()));
     output_ = compile(code);
   }
 
-  void receive(const std::byte* row) override { run_lead(*this, lead_, row); }
+  void receive(const std::byte* row) override { run_fast_path(*this, fast_path_, row); }
 
   // The fast path finishes a row whose key has open attempts both before and after it, and that completes no
   // match.
-  void emit_lead(lower::Emitter& code) override {
+  void emit_fast_path(lower::Emitter& code) override {
     lower::Expressions values(code, lower::input_columns(code, input()));
     const auto key = key_layout_.emit_encoding(values, pattern_.keys, lower::KeyLayout::Use::Group,
                                                code.fixed(key_.data()));
     values.write_row(pattern_.held, held_, code.fixed(arrived_.data()));
-    const ir::Int record = table_.emit_find(code, key, code.exit(kUnusual));
+    const ir::Int record = table_.emit_find(code, key, code.exit(kSlowPath));
     const ir::Address payload = ir::Address{record} + table_.payload_offset();
     const ir::Int attempts = emit_attempts(code, payload);
     if (const ir::Label stepped = code.label(); held_.strings().empty()) {
@@ -108,15 +108,15 @@ class FixedPattern final : public Operator, public FastPath {
       for (std::size_t back = rows_back_; back > 0; --back)
         code.copy_words(payload + offset_of(back),
                         back > 1 ? payload + offset_of(back - 1) : code.fixed(arrived_.data()), held_.size());
-      code.give(code.constant(ir::to_word(lower::Status::Skipped)));
+      code.emit_return(code.constant(ir::to_word(lower::Status::Skipped)));
       code.bind(stepped);
     }
     code.store(code.fixed(&attempts_), attempts);
     code.store(code.fixed(static_cast<const void*>(&found_)), record);
-    code.give(code.constant(ir::to_word(kStepped)));
+    code.emit_return(code.constant(ir::to_word(kStepped)));
   }
 
-  void conclude_lead(lower::Status status, const lower::Kernel& /*kernel*/, const std::byte* row) override {
+  void run_slow_path(lower::Status status, const lower::Kernel& /*kernel*/, const std::byte* row) override {
     if (status != kStepped) {
       Slot slot = table_.find(key_.data());
       const std::byte* before = slot != KeyTable::kAbsent ? table_.payload(slot) : blank_.data();
@@ -126,14 +126,14 @@ class FixedPattern final : public Operator, public FastPath {
       found_ = table_.payload(slot) - table_.payload_offset();
     }
     std::byte* const payload = found_ + table_.payload_offset();
-    if ((attempts_ & complete_) != 0) give(payload, row);
+    if ((attempts_ & complete_) != 0) publish_match(payload, row);
     set_attempts(payload, attempts_);
     if (attempts_ == 0 && !remembers_keys_) return forget(table_.slot_of(found_));
     shift_in(payload);
   }
 
   std::vector<Expr> expressions() const override {
-    return concatenated(concatenated(pattern_.keys, pattern_.held), distances_.conditions);
+    return concatenated(concatenated(pattern_.keys, pattern_.held), fixed_.conditions);
   }
   Operator& owner() override { return *this; }
 
@@ -190,7 +190,7 @@ class FixedPattern final : public Operator, public FastPath {
   ir::Int emit_attempts(lower::Emitter& code, ir::Address payload) const {
     using ir::Op;
     lower::Expressions values(code, supplier(code, payload));
-    const ir::Int met = emit_mask(values, distances_.conditions);
+    const ir::Int met = emit_mask(values, fixed_.conditions);
     const ir::Int before = code.binary(Op::Or, code.load(payload), 1);
     return code.binary(Op::ShiftLeft, code.binary(Op::And, before, met), 1);
   }
@@ -207,10 +207,10 @@ class FixedPattern final : public Operator, public FastPath {
     limit_.add(static_cast<std::int64_t>(attempts != 0) - static_cast<std::int64_t>(had_some));
   }
 
-  void give(std::byte* payload, const std::byte* row) {
+  void publish_match(std::byte* payload, const std::byte* row) {
     attempts_ = pattern_.skip == Skip::PastLastRow ? 0 : attempts_ ^ complete_;
     ++head_of(payload).matches;
-    conclude(output_.run(context(), &payload), output_, row);
+    publish_or_drop(output_.run(context(), &payload), output_, row);
   }
 
   void shift_in(std::byte* payload) {
@@ -232,9 +232,9 @@ class FixedPattern final : public Operator, public FastPath {
   bool remembers_keys_ = pattern_.remembers_keys();
   std::int64_t complete_ = std::int64_t{1} << (pattern_.program.size() - 1);
   /// The kernels borrow the literals of these expressions.
-  Distances distances_;
+  FixedOffsetExpressions fixed_;
   RowLayout held_;
-  std::size_t rows_back_ = distances_.rows_back;
+  std::size_t rows_back_ = fixed_.rows_back;
   std::vector<std::byte> blank_ = std::vector<std::byte>(offset_of(rows_back_ + 1));
   lower::KeyLayout key_layout_;
   KeyTable table_;
@@ -244,7 +244,7 @@ class FixedPattern final : public Operator, public FastPath {
   std::int64_t attempts_ = 0;
   std::byte* found_ = nullptr;
   PartialMatchLimit limit_;
-  lower::Kernel lead_;
+  lower::Kernel fast_path_;
   lower::Kernel step_;
   lower::Kernel output_;
 };
@@ -258,7 +258,7 @@ bool has_fixed_shape(const plan::Node& node) {
   const auto reads_single_rows = [](const plan::PatternScope& scope) {
     return scope.totals.empty() && !scope.looks_ahead();
   };
-  return length > 0 && length <= kMostRows &&
+  return length > 0 && length <= kMaxFixedRows &&
          std::ranges::all_of(std::span(pattern.program).first(length), takes_row) &&
          pattern.output == ast::MatchRecognize::Output::OneRow &&
          (pattern.skip == Skip::PastLastRow || pattern.skip == Skip::ToNextRow) && !pattern.within &&
@@ -277,8 +277,8 @@ bool can_fail(const std::vector<Expr>& conditions) {
 
 std::unique_ptr<Operator> make_fixed_pattern(const OperatorSetup& setup) {
   if (!has_fixed_shape(setup.node)) return nullptr;
-  Distances fixed(setup.node);
-  if (fixed.rows_back > kMostRows || can_fail(fixed.conditions)) return nullptr;
+  FixedOffsetExpressions fixed(setup.node);
+  if (fixed.rows_back > kMaxFixedRows || can_fail(fixed.conditions)) return nullptr;
   return std::make_unique<FixedPattern>(setup, std::move(fixed));
 }
 

@@ -32,20 +32,20 @@ void PatternMatcher::report(const std::string& message, const std::byte* row) {
   if (!is_resuming_ && std::exchange(reported_row_, row) != row) fail_(message, row);
 }
 
-VisibleRows PatternMatcher::sight_from(const KeyMatchState& partition, std::int64_t start) const {
-  VisibleRows visible = sight_of(partition);
+VisibleRows PatternMatcher::visible_rows_from(const KeyMatchState& partition, std::int64_t start) const {
+  VisibleRows visible = visible_rows(partition);
   visible.is_closed |= start == expiring_;
   return visible;
 }
 
 // Whether a condition fails on the newest row's own values. A row that an open attempt takes is kept,
 // whatever else fails on it.
-bool PatternMatcher::is_spoilt(const KeyMatchState& partition) {
-  using Verdict = PatternConditions::Verdict;
-  const VisibleRows visible = sight_of(partition);
+bool PatternMatcher::newest_row_fails(const KeyMatchState& partition) {
+  using ConditionResult = PatternConditions::ConditionResult;
+  const VisibleRows visible = visible_rows(partition);
   const std::int64_t newest = visible.end - 1;
   const auto has_any = [&](const auto& is_such) {
-    for (const AttemptGroup* group = partition.cohorts; group != nullptr; group = group->next) {
+    for (const AttemptGroup* group = partition.groups; group != nullptr; group = group->next) {
       if (group->position == newest && std::ranges::any_of(group->partial_matches, is_such)) return true;
     }
     return false;
@@ -55,13 +55,13 @@ bool PatternMatcher::is_spoilt(const KeyMatchState& partition) {
   };
   const auto takes_it = [&](PartialMatch partial) {
     return takes_rows(partial) &&
-           conditions_.test(partial.step, partial.recollection, visible, newest) == Verdict::Yes;
+           conditions_.test(partial.step, partial.summary, visible, newest) == ConditionResult::Yes;
   };
   const auto fails = [&](PartialMatch partial) {
     if (!takes_rows(partial) || !conditions_.fails_on_row_alone(partial.step, visible, newest) ||
-        conditions_.test(partial.step, partial.recollection, visible, newest) != Verdict::Failed)
+        conditions_.test(partial.step, partial.summary, visible, newest) != ConditionResult::Failed)
       return false;
-    spoiler_ = conditions_.failure();
+    row_failure_ = conditions_.failure();
     return true;
   };
   conditions_.new_round();
@@ -76,15 +76,15 @@ const std::string* PatternMatcher::take_newest(KeyMatchState& partition, const s
     if (partition.unstarted == partition.rows.end()) return nullptr;
   }
   if (conditions_.may_fail()) {
-    if (is_spoilt(partition)) return &spoiler_;
+    if (newest_row_fails(partition)) return &row_failure_;
     // The open attempts go first, so that a row that a match takes is not tried as a start, where it could
     // fail needlessly.
-    attempts_.advance(partition.cohorts, sight_of(partition), leader_of(partition));
+    attempts_.advance(partition.groups, visible_rows(partition), leader_of(partition));
     settle(partition, key);
   }
   advance(partition);
   settle(partition, key);
-  if (dfa_ && partition.rows.end() - partition.head <= kFewRows) start_scanning(partition, key);
+  if (dfa_ && partition.rows.end() - partition.head <= kMaxRowsToStartScan) start_scanning(partition, key);
   return nullptr;
 }
 
@@ -92,16 +92,16 @@ const std::string* PatternMatcher::take_newest(KeyMatchState& partition, const s
 // then. There is no leader under WITHIN, where those attempts may outlive the head.
 AttemptGroup* PatternMatcher::leader_of(const KeyMatchState& partition) const {
   const bool has_leader = pattern_.skip == Skip::PastLastRow && !pattern_.within && !partition.is_settled();
-  return has_leader ? partition.rows.attempt(partition.head).cohort : nullptr;
+  return has_leader ? partition.rows.attempt(partition.head).group : nullptr;
 }
 
 void PatternMatcher::time_out(KeyMatchState& partition, const std::byte* key, std::int64_t position) {
   reported_row_ = nullptr;
-  if (partition.is_scanned && partition.rows.end() - position <= kLongestRescan)
+  if (partition.is_scanned && partition.rows.end() - position <= kMaxRescanRows)
     return time_out_scanned(partition, key);
   stop_scanning(partition, key);
   expiring_ = position;
-  attempts_.time_out(sight_from(partition, position), position);
+  attempts_.time_out(visible_rows_from(partition, position), position);
   settle(partition, key);
   expiring_.reset();
 }
@@ -125,23 +125,23 @@ void PatternMatcher::restore(KeyMatchState& partition, const std::byte* key,
 // `is_undecided` begins at the head.
 void PatternMatcher::resume(KeyMatchState& partition, const std::vector<bool>& is_undecided) {
   is_resuming_ = true;
-  VisibleRows visible = sight_of(partition);
+  VisibleRows visible = visible_rows(partition);
   for (std::int64_t position = partition.head; position < partition.head + std::ssize(is_undecided);
        ++position) {
     visible.end = position + 1;
-    if (is_undecided[position - partition.head]) attempts_.start(partition.cohorts, visible, position);
-    attempts_.advance(partition.cohorts, visible, leader_of(partition));
+    if (is_undecided[position - partition.head]) attempts_.start(partition.groups, visible, position);
+    attempts_.advance(partition.groups, visible, leader_of(partition));
   }
   attempts_.matched().clear();
   is_resuming_ = false;
 }
 
 void PatternMatcher::advance(KeyMatchState& partition) {
-  const VisibleRows visible = sight_of(partition);
+  const VisibleRows visible = visible_rows(partition);
   const std::int64_t end = is_one_by_one_ ? std::min(partition.head + 1, visible.end) : visible.end;
   for (; partition.unstarted < end; ++partition.unstarted)
-    attempts_.start(partition.cohorts, visible, partition.unstarted);
-  attempts_.advance(partition.cohorts, visible, leader_of(partition));
+    attempts_.start(partition.groups, visible, partition.unstarted);
+  attempts_.advance(partition.groups, visible, leader_of(partition));
 }
 
 void PatternMatcher::settle(KeyMatchState& partition, const std::byte* key) {
@@ -149,29 +149,29 @@ void PatternMatcher::settle(KeyMatchState& partition, const std::byte* key) {
   if (!may_overtake_) matched.clear();
   std::ranges::sort(matched);
   for (const std::int64_t start : matched) {
-    give(partition, key, start);
+    publish_match(partition, key, start);
     attempts_.abandon(partition.rows, start);
   }
   while (!partition.is_settled()) {
     if (partition.head == partition.unstarted) advance(partition);
     const Attempt& attempt = partition.rows.attempt(partition.head);
-    if (attempt.cohort != nullptr) {
+    if (attempt.group != nullptr) {
       // Any better match that the head finds will cover these rows too.
       if (pattern_.skip == Skip::PastLastRow) skip_to(partition, PatternAttempts::best_end(attempt));
       break;
     }
     std::int64_t next = partition.head + 1;
     if (attempt.end != kNoMatch) {
-      if (!give(partition, key, partition.head)) break;
+      if (!publish_match(partition, key, partition.head)) break;
       next = std::max(next, next_start(partition));
     } else if (pattern_.output == Output::AllRowsAndUnmatched && partition.head >= partition.uncovered) {
-      measures_.give_unmatched(partition.rows[partition.head]);
+      measures_.publish_unmatched(partition.rows[partition.head]);
     }
     skip_to(partition, next);
     partition.head = next;
   }
   matched.clear();
-  attempts_.sweep(partition.cohorts);
+  attempts_.sweep(partition.groups);
 }
 
 void PatternMatcher::skip_to(KeyMatchState& partition, std::int64_t position) {
@@ -181,9 +181,9 @@ void PatternMatcher::skip_to(KeyMatchState& partition, std::int64_t position) {
   partition.unstarted = std::max(partition.unstarted, position);
 }
 
-bool PatternMatcher::give(KeyMatchState& partition, const std::byte* key, std::int64_t start) {
+bool PatternMatcher::publish_match(KeyMatchState& partition, const std::byte* key, std::int64_t start) {
   const std::int64_t end = partition.rows.attempt(start).end;
-  VisibleRows visible = sight_from(partition, start);
+  VisibleRows visible = visible_rows_from(partition, start);
   const bool will_see_more = !std::exchange(visible.is_closed, true);
   if (!nfa_.trace(visible, start, end, steps_)) {
     fail_("a function in DEFINE has given two answers for the same arguments", partition.rows[start]);
@@ -191,7 +191,7 @@ bool PatternMatcher::give(KeyMatchState& partition, const std::byte* key, std::i
     return true;
   }
   visible.is_closed = !will_see_more;
-  if (!measures_.give({key, visible, start, steps_})) return false;
+  if (!measures_.publish({key, visible, start, steps_})) return false;
   ++partition.matches;
   partition.uncovered = std::max(partition.uncovered, end);
   return true;

@@ -19,7 +19,7 @@ struct KeyMatchState {
   std::int64_t unskipped = head;
   std::int64_t uncovered = head;
   std::int64_t matches = 0;
-  AttemptGroup* cohorts = nullptr;
+  AttemptGroup* groups = nullptr;
   /// Replaces `groups` while the DFA runs the key, as `is_scanned` says.
   struct Scan {
     Dfa::State state = Dfa::kStart;
@@ -32,7 +32,7 @@ struct KeyMatchState {
 
   bool is_settled() const { return head == rows.end(); }
   bool is_undecided(std::int64_t position) const {
-    return is_scanned ? position >= head : rows.attempt(position).cohort != nullptr;
+    return is_scanned ? position >= head : rows.attempt(position).group != nullptr;
   }
 };
 
@@ -66,17 +66,17 @@ class PatternMatcher {
  private:
   /// A key returns to the DFA when its open rows are within the first limit, and leaves the DFA rather than
   /// rescan more rows than the second.
-  static constexpr std::int64_t kFewRows = 2;
-  static constexpr std::int64_t kLongestRescan = 16;
+  static constexpr std::int64_t kMaxRowsToStartScan = 2;
+  static constexpr std::int64_t kMaxRescanRows = 16;
 
-  static VisibleRows sight_of(const KeyMatchState& partition) {
+  static VisibleRows visible_rows(const KeyMatchState& partition) {
     return {partition.rows, partition.rows.end(), partition.has_ended, partition.has_ended,
             partition.matches + 1};
   }
-  VisibleRows sight_from(const KeyMatchState& partition, std::int64_t start) const;
+  VisibleRows visible_rows_from(const KeyMatchState& partition, std::int64_t start) const;
 
   AttemptGroup* leader_of(const KeyMatchState& partition) const;
-  bool is_spoilt(const KeyMatchState& partition);
+  bool newest_row_fails(const KeyMatchState& partition);
   void report(const std::string& message, const std::byte* row);
 
   void resume(KeyMatchState& partition, const std::vector<bool>& is_undecided);
@@ -84,7 +84,7 @@ class PatternMatcher {
   /// Publishes the matches that are certain, and moves the head past the decided attempts.
   void settle(KeyMatchState& partition, const std::byte* key);
   /// Returns false, and publishes nothing, while a NEXT in the measures waits for a row.
-  bool give(KeyMatchState& partition, const std::byte* key, std::int64_t start);
+  bool publish_match(KeyMatchState& partition, const std::byte* key, std::int64_t start);
   std::int64_t next_start(const KeyMatchState& partition);
   void skip_to(KeyMatchState& partition, std::int64_t position);
 
@@ -93,7 +93,7 @@ class PatternMatcher {
   void stop_scanning(KeyMatchState& partition, const std::byte* key);
   void set_scan(KeyMatchState& partition, const KeyMatchState::Scan& scan);
   void scan_from(KeyMatchState& partition, const std::byte* key, std::int64_t position);
-  void give_scanned(KeyMatchState& partition, const std::byte* key);
+  void publish_scanned_match(KeyMatchState& partition, const std::byte* key);
   void time_out_scanned(KeyMatchState& partition, const std::byte* key);
 
   const plan::RowPattern& pattern_;
@@ -105,7 +105,7 @@ class PatternMatcher {
   /// The row whose error was last reported. Many partial matches may fail on one row, which is reported once.
   const std::byte* reported_row_ = nullptr;
   /// The message of the failure that `newest_row_fails` found.
-  std::string spoiler_;
+  std::string row_failure_;
   bool is_resuming_ = false;
   /// The attempt that is being timed out. All earlier ones are settled, so it is published now or never.
   std::optional<std::int64_t> expiring_;

@@ -6,7 +6,7 @@ namespace weir {
 void PatternMatcher::start_scanning(KeyMatchState& partition, const std::byte* key) {
   for (std::int64_t position = partition.head; position < partition.rows.end(); ++position)
     attempts_.abandon(partition.rows, position);
-  attempts_.sweep(partition.cohorts);
+  attempts_.sweep(partition.groups);
   partition.is_scanned = true;
   scan_from(partition, key, partition.head);
 }
@@ -29,11 +29,11 @@ inline void PatternMatcher::set_scan(KeyMatchState& partition, const KeyMatchSta
 void PatternMatcher::scan_from(KeyMatchState& partition, const std::byte* key, std::int64_t position) {
   const PatternRows& rows = partition.rows;
   while (position < rows.end()) {
-    const std::optional<std::uint32_t> met = mask_->on(rows, position);
-    const Dfa::Move* transition = met ? dfa_->move(partition.scan.state, *met) : nullptr;
+    const std::optional<std::uint32_t> met = mask_->evaluate(rows, position);
+    const Dfa::Transition* transition = met ? dfa_->transition(partition.scan.state, *met) : nullptr;
     if (transition == nullptr) [[unlikely]]
       return stop_scanning(partition, key);
-    rows.attempt(position++).move = transition->number;
+    rows.attempt(position++).transition = transition->number;
     partition.unstarted = rows.end();
     set_scan(partition, {transition->to, transition->partial_matches,
                          transition->finds_match ? position : partition.scan.end});
@@ -44,16 +44,16 @@ void PatternMatcher::scan_from(KeyMatchState& partition, const std::byte* key, s
       partition.head = position;
     } else {
       partition.head = dfa_->trace(rows, partition.scan.end, steps_);
-      give_scanned(partition, key);
+      publish_scanned_match(partition, key);
       position = partition.head;
-      if (rows.end() - position > kLongestRescan) return stop_scanning(partition, key);
+      if (rows.end() - position > kMaxRescanRows) return stop_scanning(partition, key);
     }
   }
 }
 
 // Publishes the head's match, which must have been traced into `steps_`.
-void PatternMatcher::give_scanned(KeyMatchState& partition, const std::byte* key) {
-  measures_.give({key, sight_of(partition), partition.head, steps_});
+void PatternMatcher::publish_scanned_match(KeyMatchState& partition, const std::byte* key) {
+  measures_.publish({key, visible_rows(partition), partition.head, steps_});
   ++partition.matches;
   partition.head = std::max(partition.head + 1, next_start(partition));
   set_scan(partition, {});
@@ -62,7 +62,7 @@ void PatternMatcher::give_scanned(KeyMatchState& partition, const std::byte* key
 void PatternMatcher::time_out_scanned(KeyMatchState& partition, const std::byte* key) {
   if (partition.scan.end != kNoMatch &&
       dfa_->trace(partition.rows, partition.scan.end, steps_) == partition.head) {
-    give_scanned(partition, key);
+    publish_scanned_match(partition, key);
   } else {
     ++partition.head;
     set_scan(partition, {});

@@ -49,22 +49,22 @@ std::optional<std::int64_t> PatternMeasures::target_of(std::size_t index, std::s
   return positions_[index][navigation.is_from_first ? logical : seen - 1 - logical] + navigation.physical;
 }
 
-bool PatternMeasures::give(const Match& match) {
+bool PatternMeasures::publish(const Match& match) {
   find_rows(match);
   for (std::size_t i = 0; i < positions_.size(); ++i) {
-    if (const auto target = target_of(i, positions_[i].size()); target && match.sight.awaits(*target))
+    if (const auto target = target_of(i, positions_[i].size()); target && match.visible.awaits(*target))
       return false;
   }
   reads_.set_key(match.key);
-  reads_.set_match_number(match.sight.match_number);
-  give_rows(match);
+  reads_.set_match_number(match.visible.match_number);
+  publish_rows(match);
   for (std::size_t totals = 0; totals < scope_.totals.size(); ++totals) reads_.clear(totals, state_.data());
   return true;
 }
 
-void PatternMeasures::give_rows(const Match& match) {
+void PatternMeasures::publish_rows(const Match& match) {
   const std::size_t length = match.steps.size();
-  if (length == 0 && pattern_.output != Output::AllRowsButEmpty) give_row(match, 0);
+  if (length == 0 && pattern_.output != Output::AllRowsButEmpty) publish_row(match, 0);
   for (std::size_t row = 0; row < length; ++row) {
     if (!add(match, row, plan::Semantics::Final)) return;
   }
@@ -73,14 +73,14 @@ void PatternMeasures::give_rows(const Match& match) {
       seen_[i] += scope_.navigations[i].variables[variable_at(match, row)] ? 1 : 0;
     if (pattern_.output == Output::OneRow ? row + 1 == length
                                           : !pattern_.program[match.steps[row]].is_excluded)
-      give_row(match, row);
+      publish_row(match, row);
   }
 }
 
 bool PatternMeasures::add(const Match& match, std::size_t row, plan::Semantics semantics) {
   const bool to_final_totals = semantics == plan::Semantics::Final;
   const std::uint32_t variable = variable_at(match, row);
-  const std::byte* const held = match.sight.rows[match.start + static_cast<std::int64_t>(row)];
+  const std::byte* const held = match.visible.rows[match.start + static_cast<std::int64_t>(row)];
   for (std::size_t i = 0; i < scope_.totals.size(); ++i) {
     if (scope_.totals[i].is_final != to_final_totals || !scope_.totals[i].variables[variable]) continue;
     reads_.point(0, held);
@@ -93,24 +93,24 @@ bool PatternMeasures::add(const Match& match, std::size_t row, plan::Semantics s
   return true;
 }
 
-void PatternMeasures::give_row(const Match& match, std::size_t row) {
+void PatternMeasures::publish_row(const Match& match, std::size_t row) {
   for (std::size_t i = 0; i < positions_.size(); ++i) {
     const auto target = target_of(i, scope_.navigations[i].is_final ? positions_[i].size() : seen_[i]);
-    reads_.point(i, target && match.sight.has(*target) ? match.sight.rows[*target] : nullptr);
+    reads_.point(i, target && match.visible.has(*target) ? match.visible.rows[*target] : nullptr);
     const auto in_match = static_cast<std::size_t>(target.value_or(-1) - match.start);
     reads_.classify(i, in_match < match.steps.size()
                            ? std::optional<std::size_t>(variable_at(match, in_match))
                            : std::nullopt);
   }
-  run(matched_, match.sight.rows[match.start + static_cast<std::int64_t>(row)]);
+  run(matched_, match.visible.rows[match.start + static_cast<std::int64_t>(row)]);
 }
 
-void PatternMeasures::give_unmatched(const std::byte* row) { run(unmatched_, row); }
+void PatternMeasures::publish_unmatched(const std::byte* row) { run(unmatched_, row); }
 
 void PatternMeasures::run(const lower::Kernel& kernel, const std::byte* row) {
-  reads_.set_given_row(row);
+  reads_.set_source_row(row);
   const lower::Status status = reads_.run(kernel);
-  status == lower::Status::Done ? receiver_.give(output_.data())
+  status == lower::Status::Done ? receiver_.publish(output_.data())
                                 : receiver_.fail(kernel.message_of(status), row);
 }
 

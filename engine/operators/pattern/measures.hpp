@@ -12,7 +12,7 @@ class PatternMeasures {
   struct Receiver {
     /// The columns of the statement's result.
     const RowLayout& layout;
-    std::function<void(const std::byte* row)> give;
+    std::function<void(const std::byte* row)> publish;
     /// Reports a row error. `row` is one of the pattern's stored rows, and not an input row.
     std::function<void(const std::string& message, const std::byte* row)> fail;
   };
@@ -20,7 +20,7 @@ class PatternMeasures {
   struct Match {
     /// The record of the match's key in the key table.
     const std::byte* key;
-    const VisibleRows& sight;
+    const VisibleRows& visible;
     std::int64_t start;
     /// The step that took each row of the match.
     std::span<const std::uint32_t> steps;
@@ -30,8 +30,8 @@ class PatternMeasures {
                   KernelContext& context, const KernelCompiler& compile, Receiver receiver);
 
   /// Returns false, and publishes nothing, while a NEXT waits for a row.
-  bool give(const Match& match);
-  void give_unmatched(const std::byte* row);
+  bool publish(const Match& match);
+  void publish_unmatched(const std::byte* row);
 
  private:
   std::uint32_t variable_at(const Match& match, std::size_t row) const {
@@ -41,8 +41,8 @@ class PatternMeasures {
   std::optional<std::int64_t> target_of(std::size_t index, std::size_t seen) const;
   void find_rows(const Match& match);
   bool add(const Match& match, std::size_t row, plan::Semantics semantics);
-  void give_rows(const Match& match);
-  void give_row(const Match& match, std::size_t row);
+  void publish_rows(const Match& match);
+  void publish_row(const Match& match, std::size_t row);
   void run(const lower::Kernel& kernel, const std::byte* row);
 
   const plan::RowPattern& pattern_;

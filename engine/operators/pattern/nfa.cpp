@@ -10,22 +10,22 @@ namespace weir {
 
 using Step = plan::PatternStep::Kind;
 using Outcome = Nfa::Outcome;
-using Verdict = PatternConditions::Verdict;
+using ConditionResult = PatternConditions::ConditionResult;
 
 void PartialMatchLimit::fail() const {
   throw Error(
       fmt::format("the project has stopped, as the pattern of {} ({}) has passed max_partial_matches, which "
                   "is {}; WITHIN or "
                   "EXPIRE AFTER ends old partial matches",
-                  node_.target, node_.statement.file_and_line(), with_thousands(most_)));
+                  node_.target, node_.statement.file_and_line(), with_thousands(max_count_)));
 }
 
 Nfa::Nfa(const plan::RowPattern& pattern, PatternConditions& conditions, const PartialMatchLimit& limit,
-         Failures on_failure)
+         FailureHandler on_failure)
     : program_(pattern.program),
       conditions_(conditions),
       limit_(limit),
-      failures_(std::move(on_failure)),
+      on_failure_(std::move(on_failure)),
       reached_for_(program_.size()) {}
 
 void Nfa::start_list() {
@@ -37,14 +37,14 @@ void Nfa::start_list() {
 
 // Of two partial matches with the same step and summary, only the preferred one can matter.
 bool Nfa::is_new(const PartialMatch& partial) {
-  if (partial.recollection == nullptr) return std::exchange(reached_for_[partial.step], list_) != list_;
+  if (partial.summary == nullptr) return std::exchange(reached_for_[partial.step], list_) != list_;
   const auto is_same = [&](const PartialMatch& other) {
-    return other.step == partial.step && other.recollection == partial.recollection;
+    return other.step == partial.step && other.summary == partial.summary;
   };
   return reached_.find_or_add(partial.hash(), partial, is_same).second;
 }
 
-bool Nfa::follow(PartialMatch from, const VisibleRows& visible, std::int64_t position) {
+bool Nfa::follow_epsilon(PartialMatch from, const VisibleRows& visible, std::int64_t position) {
   for (unfollowed_.assign(1, from.step); !unfollowed_.empty();) {
     from.step = unfollowed_.back();
     unfollowed_.pop_back();
@@ -70,7 +70,7 @@ bool Nfa::follow(PartialMatch from, const VisibleRows& visible, std::int64_t pos
 
 Outcome Nfa::begin(const VisibleRows& visible, std::int64_t position) {
   start_list();
-  return follow({}, visible, position) ? Outcome::Match : Outcome::NoMatch;
+  return follow_epsilon({}, visible, position) ? Outcome::Match : Outcome::NoMatch;
 }
 
 Outcome Nfa::take_row(std::span<const PartialMatch> partial_matches, const VisibleRows& visible,
@@ -78,30 +78,33 @@ Outcome Nfa::take_row(std::span<const PartialMatch> partial_matches, const Visib
   start_list();
   for (auto [step, trail, summary] : partial_matches) {
     if (program_[step].kind != Step::Row) continue;
-    const Verdict result = conditions_.test(step, summary, visible, position);
-    if (result == Verdict::AwaitsRows) return Outcome::AwaitsRows;
-    if (result == Verdict::Failed && !is_tracing_) failures_(conditions_.failure(), visible.rows[position]);
-    if (result != Verdict::Yes) continue;
+    const ConditionResult result = conditions_.test(step, summary, visible, position);
+    if (result == ConditionResult::AwaitsRows) return Outcome::AwaitsRows;
+    if (result == ConditionResult::Failed && !is_tracing_)
+      on_failure_(conditions_.failure(), visible.rows[position]);
+    if (result != ConditionResult::Yes) continue;
     if (is_tracing_ && (trail == 0 || trails_[trail].step != step)) {
       trails_.push_back({trail, step, position});
       trail = trails_.size() - 1;
     }
-    if (follow({step + 1, trail, summary}, visible, position + 1)) return Outcome::Match;
+    if (follow_epsilon({step + 1, trail, summary}, visible, position + 1)) return Outcome::Match;
   }
   return Outcome::NoMatch;
 }
 
 Outcome Nfa::take_end(std::span<const PartialMatch> partial_matches, const VisibleRows& visible) {
   start_list();
-  const auto matches = [&](const PartialMatch& partial) { return follow(partial, visible, visible.end); };
+  const auto matches = [&](const PartialMatch& partial) {
+    return follow_epsilon(partial, visible, visible.end);
+  };
   return std::ranges::any_of(partial_matches, matches) ? Outcome::Match : Outcome::NoMatch;
 }
 
 bool Nfa::trace(const VisibleRows& visible, std::int64_t start, std::int64_t end,
                 std::vector<std::uint32_t>& steps) {
   const auto keep_next = [&] {
-    for (const PartialMatch& partial : next_) PatternConditions::hold(partial.recollection);
-    for (const PartialMatch& partial : traced_) conditions_.release(partial.recollection);
+    for (const PartialMatch& partial : next_) PatternConditions::retain(partial.summary);
+    for (const PartialMatch& partial : traced_) conditions_.release(partial.summary);
     traced_ = next_;
     conditions_.new_round();
   };

@@ -14,16 +14,16 @@ struct PartialMatch {
   std::uint32_t step;
   /// An index into `Nfa::trails_`. It is used only while a match is traced.
   std::uint32_t trail;
-  MatchSummary* recollection;
+  MatchSummary* summary;
 
   bool operator==(const PartialMatch&) const = default;
-  std::uint64_t hash() const { return std::bit_cast<std::uintptr_t>(recollection) * kSpreader + step; }
+  std::uint64_t hash() const { return std::bit_cast<std::uintptr_t>(summary) * kHashMultiplier + step; }
 };
 
 /// Counts a statement's partial matches, and enforces `max_partial_matches`.
 class PartialMatchLimit {
  public:
-  PartialMatchLimit(const plan::Node& node, std::size_t max_count) : node_(node), most_(max_count) {}
+  PartialMatchLimit(const plan::Node& node, std::size_t max_count) : node_(node), max_count_(max_count) {}
 
   void add(std::int64_t change) {
     count_ += change;
@@ -31,7 +31,7 @@ class PartialMatchLimit {
   }
   /// Throws an Error, which ends the project, if `count` is past the limit.
   void check(std::size_t count) const {
-    if (count > most_) [[unlikely]]
+    if (count > max_count_) [[unlikely]]
       fail();
   }
 
@@ -39,7 +39,7 @@ class PartialMatchLimit {
   [[noreturn]] void fail() const;
 
   const plan::Node& node_;
-  std::size_t most_;
+  std::size_t max_count_;
   std::size_t count_ = 0;
 };
 
@@ -50,10 +50,10 @@ class PartialMatchLimit {
 class Nfa {
  public:
   enum class Outcome { NoMatch, Match, AwaitsRows };
-  using Failures = std::function<void(const std::string& message, const std::byte* row)>;
+  using FailureHandler = std::function<void(const std::string& message, const std::byte* row)>;
 
   Nfa(const plan::RowPattern& pattern, PatternConditions& conditions, const PartialMatchLimit& limit,
-      Failures on_failure);
+      FailureHandler on_failure);
 
   Outcome begin(const VisibleRows& visible, std::int64_t position);
   Outcome take_row(std::span<const PartialMatch> partial_matches, const VisibleRows& visible,
@@ -79,12 +79,12 @@ class Nfa {
   bool is_new(const PartialMatch& partial);
   /// Follows the steps that take no row, and adds the partial matches that it reaches to `next_`. Stops, and
   /// returns true, at a match.
-  bool follow(PartialMatch from, const VisibleRows& visible, std::int64_t position);
+  bool follow_epsilon(PartialMatch from, const VisibleRows& visible, std::int64_t position);
 
   const std::vector<plan::PatternStep>& program_;
   PatternConditions& conditions_;
   const PartialMatchLimit& limit_;
-  Failures failures_;
+  FailureHandler on_failure_;
   std::vector<PartialMatch> next_;
   std::vector<std::uint32_t> unfollowed_;
   /// For each step, the number of the latest list in which it was reached with no summary. `reached_` has the

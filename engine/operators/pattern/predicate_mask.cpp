@@ -9,7 +9,7 @@ using plan::Expr;
 using Kind = plan::Expression::Kind;
 
 /// Each state of the DFA has an entry for every combination of conditions, so they must be few.
-constexpr std::size_t kMostConditions = 10;
+constexpr std::size_t kMaxDfaConditions = 10;
 
 // Special values that stand in place of a distance.
 constexpr std::int64_t kUnreached = -1;
@@ -37,7 +37,7 @@ std::vector<std::int64_t> distances_to_last(const plan::Variables& variables,
 }
 
 template <class Item, class Same = std::equal_to<>>
-std::size_t place_among(std::vector<Item>& items, const Item& item, Same is_same = {}) {
+std::size_t find_or_append(std::vector<Item>& items, const Item& item, Same is_same = {}) {
   const std::size_t place = std::ranges::find_if(items, std::bind_front(is_same, item)) - items.begin();
   if (place == items.size()) items.push_back(item);
   return place;
@@ -88,13 +88,13 @@ std::optional<FixedOffsetConditions> FixedOffsetConditions::of(const plan::RowPa
       varies |= distance == kVaries;
       if (distance < 0) return plan::literal(part->where, part->type, {});
       const std::size_t row =
-          place_among(fixed.distances, distance - scope.navigations[read.source].physical);
+          find_or_append(fixed.distances, distance - scope.navigations[read.source].physical);
       return plan::supplied(part->where, Kind::RightInput, row * pattern.held.size() + read.index,
                             {"", part->type});
     });
-    const std::size_t bit = place_among(fixed.conditions, condition,
-                                        [](const Expr& a, const Expr& b) { return plan::same(a, b); });
-    if (varies || bit == kMostConditions) return std::nullopt;
+    const std::size_t bit = find_or_append(fixed.conditions, condition,
+                                           [](const Expr& a, const Expr& b) { return plan::same(a, b); });
+    if (varies || bit == kMaxDfaConditions) return std::nullopt;
     fixed.bits[at] = 1U << bit;
   }
   return fixed;
@@ -102,14 +102,14 @@ std::optional<FixedOffsetConditions> FixedOffsetConditions::of(const plan::RowPa
 
 PredicateMask::PredicateMask(FixedOffsetConditions fixed, const RowLayout& held, KernelContext& context,
                              const KernelCompiler& compile)
-    : near_(std::move(fixed)), context_(context), absent_(held.size()), pointers_(near_.distances.size()) {
+    : fixed_(std::move(fixed)), context_(context), absent_(held.size()), pointers_(fixed_.distances.size()) {
   held.write_defaults(absent_.data());
   lower::Emitter code;
   lower::Expressions values(code, [&](const plan::Expression& part) {
     const std::size_t count = held.columns().size();
     return code.load_column({code.row(part.index / count)}, held[part.index % count], Nullability::MaybeNull);
   });
-  code.store(code.fixed(&met_), emit_mask(values, near_.conditions));
+  code.store(code.fixed(&met_), emit_mask(values, fixed_.conditions));
   kernel_ = compile(code);
 }
 

@@ -33,9 +33,9 @@ class PredicateMask {
 
   /// Returns the mask of the conditions that the row meets, or nothing if one fails. That is not yet a row
   /// error, as perhaps no attempt needs that condition.
-  std::optional<std::uint32_t> on(const PatternRows& rows, std::int64_t position) {
+  std::optional<std::uint32_t> evaluate(const PatternRows& rows, std::int64_t position) {
     for (std::size_t i = 0; i < pointers_.size(); ++i) {
-      const std::int64_t target = position - near_.distances[i];
+      const std::int64_t target = position - fixed_.distances[i];
       pointers_[i] = target >= rows.first() ? rows[target] : absent_.data();
     }
     if (kernel_.run(context_, pointers_.data()) != lower::Status::Done) return std::nullopt;
@@ -44,7 +44,7 @@ class PredicateMask {
 
  private:
   /// The kernel borrows the literals of these conditions.
-  FixedOffsetConditions near_;
+  FixedOffsetConditions fixed_;
   KernelContext& context_;
   std::vector<std::byte> absent_;
   std::vector<const std::byte*> pointers_;

@@ -53,7 +53,7 @@ PatternReads::PatternReads(const plan::RowPattern& pattern, const plan::PatternS
     totals.aggregation.totals().write_defaults(blank_.data() + totals.offset);
     lower::Emitter code;
     lower::Expressions values(code, supplier(code));
-    const lower::AccumulatorSite site = site_of(totals, code);
+    const lower::AccumulatorTarget site = site_of(totals, code);
     totals.aggregation.emit_arguments(values, site.entry);
     totals.aggregation.emit_add(site);
     totals.may_fail = code.can_fail();
@@ -61,7 +61,7 @@ PatternReads::PatternReads(const plan::RowPattern& pattern, const plan::PatternS
   }
 }
 
-lower::AccumulatorSite PatternReads::site_of(const Totals& totals, lower::Emitter& code) const {
+lower::AccumulatorTarget PatternReads::site_of(const Totals& totals, lower::Emitter& code) const {
   return {code, ir::Address{code.row(kState)} + totals.offset, code.fixed(totals.entry.data())};
 }
 
@@ -69,7 +69,7 @@ lower::Supplier PatternReads::supplier(lower::Emitter& code) const {
   return [this, &code](const plan::Expression& part) {
     if (part.kind == Kind::Key) return keys_.emit_column(code, part.index, {code.row(kKey)});
     if (part.kind == Kind::RightInput)
-      return code.load_column({code.row(kGivenRow)}, held_[part.index], Nullability::MaybeNull);
+      return code.load_column({code.row(kSourceRow)}, held_[part.index], Nullability::MaybeNull);
     return emit_read(code, part);
   };
 }
@@ -88,7 +88,7 @@ Scalar PatternReads::emit_read(lower::Emitter& code, const plan::Expression& par
     return name;
   }
   const lower::Aggregation& aggregation = totals_[source].aggregation;
-  const lower::AccumulatorSite site = site_of(totals_[source], code);
+  const lower::AccumulatorTarget site = site_of(totals_[source], code);
   if (!part.may_be_null) return aggregation.emit_result(site, index);
   // Unlike a group, a variable may have no row.
   Scalar result = code.variable(part.type);
@@ -105,7 +105,7 @@ const std::string* PatternReads::add(std::size_t totals) const {
   return status == lower::Status::Done ? nullptr : &kernel.message_of(status);
 }
 
-void PatternReads::own(std::byte* state) const {
+void PatternReads::deepen_copy(std::byte* state) const {
   for (const Totals& totals : totals_) {
     keep_strings(totals.aggregation.totals(), state + totals.offset, context_.pool);
     for (const lower::Collection& values : totals.aggregation.collections()) {

@@ -33,7 +33,7 @@ class PatternReads {
   void set_key(const std::byte* record) { pointers_[kKey] = record; }
   void set_state(const std::byte* state) { pointers_[kState] = state; }
   /// Sets the stored row for which an output row is being made.
-  void set_given_row(const std::byte* row) { pointers_[kGivenRow] = row; }
+  void set_source_row(const std::byte* row) { pointers_[kSourceRow] = row; }
   void set_match_number(std::int64_t number) { match_number_ = number; }
 
   /// The state before any row is added.
@@ -42,14 +42,14 @@ class PatternReads {
   /// Adds the current row to the totals with that index. Returns the message if that fails, or else null.
   const std::string* add(std::size_t totals) const;
   /// Turns a bitwise copy of a state into a deep one, with strings and collections of its own.
-  void own(std::byte* state) const;
+  void deepen_copy(std::byte* state) const;
   /// Two states have the same signature only if the same further rows would lead both to the same results.
   void append_signature(std::string& out, std::byte* state) const;
   /// Resets the totals with that index, and frees their memory.
   void clear(std::size_t totals, std::byte* state) const;
 
  private:
-  enum Pointer : std::uint32_t { kKey, kState, kGivenRow, kNavigations };
+  enum Pointer : std::uint32_t { kKey, kState, kSourceRow, kNavigations };
 
   struct Totals {
     lower::Aggregation aggregation;
@@ -59,7 +59,7 @@ class PatternReads {
     bool may_fail = false;
   };
 
-  lower::AccumulatorSite site_of(const Totals& totals, lower::Emitter& code) const;
+  lower::AccumulatorTarget site_of(const Totals& totals, lower::Emitter& code) const;
   lower::Scalar emit_read(lower::Emitter& code, const plan::Expression& part) const;
 
   const plan::RowPattern& pattern_;

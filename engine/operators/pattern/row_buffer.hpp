@@ -25,14 +25,14 @@ struct Attempt {
   /// better one.
   std::int64_t end = kNoMatch;
   /// Null unless a later row could still change its outcome.
-  AttemptGroup* cohort = nullptr;
+  AttemptGroup* group = nullptr;
   std::int64_t previous_member = kNone;
   std::int64_t next_member = kNone;
   /// How many matches the group had found before this attempt joined it.
   std::int64_t matches_before = 0;
   /// The number of the transition that this row made. While the DFA runs the key, it replaces `end` and the
   /// group's fields.
-  std::uint32_t move = 0;
+  std::uint32_t transition = 0;
 };
 
 /// A ring buffer of one key's rows, allocated from a pool.
@@ -49,7 +49,7 @@ class PatternRows {
 
   /// Invalidates all pointers to the rows.
   void push(const RowLayout& layout, const std::byte* row, const Attempt& attempt, Pool& pool) {
-    if (end_ - first_ == capacity_) move_to(std::max(kLeastCapacity, 2 * capacity_), pool);
+    if (end_ - first_ == capacity_) move_to(std::max(kMinCapacity, 2 * capacity_), pool);
     std::byte* const place = (*this)[end_++];
     copy_words(place, row, row_size_);
     keep_strings(layout, place, pool);
@@ -60,8 +60,8 @@ class PatternRows {
 
   void drop_before(std::int64_t position, const RowLayout& layout, Pool& pool) {
     for (; first_ < position; ++first_) release_strings(layout, (*this)[first_], pool);
-    if (capacity_ > kLeastCapacity && 8 * (end_ - first_) <= capacity_)
-      move_to(std::max(kLeastCapacity,
+    if (capacity_ > kMinCapacity && 8 * (end_ - first_) <= capacity_)
+      move_to(std::max(kMinCapacity,
                        static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(2 * (end_ - first_)))),
               pool);
   }
@@ -72,7 +72,7 @@ class PatternRows {
   }
 
  private:
-  static constexpr std::int64_t kLeastCapacity = 4;
+  static constexpr std::int64_t kMinCapacity = 4;
 
   void move_to(std::int64_t capacity, Pool& pool) {
     const PatternRows old = *this;

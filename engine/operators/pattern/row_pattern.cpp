@@ -27,8 +27,10 @@ class RowPattern final : public Operator {
                  [this](lower::Emitter& code) { return compile(code); },
                  setup.execution_context.max_partial_matches,
                  {outlet().layout(), [this](const std::byte* row) { outlet().publish(row); },
-                  [this](const std::string& message, const std::byte* row) { fail(message, shown_, row); }}) {
-    if (node().expiry) idle_.emplace(*node().expiry, table_, key_layout_, context(), new_alarm());
+                  [this](const std::string& message, const std::byte* row) {
+                    fail(message, error_layout_, row);
+                  }}) {
+    if (node().expiry) idle_.emplace(*node().expiry, table_, key_layout_, context(), new_timer());
     lower::Emitter code;
     lower::Expressions values(code, lower::input_columns(code, input()));
     key_layout_.emit_encoding(values, pattern_.keys, lower::KeyLayout::Use::Group, code.fixed(key_.data()));
@@ -50,21 +52,21 @@ class RowPattern final : public Operator {
       if (pattern_.within && !partition.is_settled()) add_deadline(slot, partition.rows.end() - 1);
       if (idle_) idle_->touch(slot);
     }
-    tidy(slot);
+    trim_partition(slot);
   }
 
   void on_timer() override {
-    if (last_closing_ && *last_closing_ <= context().now) end_input();
-    if (alarm_.rings(context().now)) time_out();
+    if (final_close_time_ && *final_close_time_ <= context().now) end_input();
+    if (timer_.fire_if_due(context().now)) time_out();
     if (idle_) end_partitions(idle_->take_due());
   }
 
   void on_end_of_input() override {
-    last_closing_ = context().now;
-    set_timer(*last_closing_);
+    final_close_time_ = context().now;
+    set_timer(*final_close_time_);
   }
 
-  Nanos next_rows_due() const override { return last_closing_.value_or(kEndOfTime); }
+  Nanos next_rows_due() const override { return final_close_time_.value_or(kEndOfTime); }
 
   // Only rows are saved. Restoring rebuilds the partial matches from them.
   void save(const StateWriter& state) const override {
@@ -141,7 +143,7 @@ class RowPattern final : public Operator {
     return slot;
   }
 
-  void tidy(Slot slot) {
+  void trim_partition(Slot slot) {
     KeyMatchState& partition = partition_at(slot);
     const bool is_needed =
         !partition.is_settled() || (remembers_keys_ && !partition.has_ended && partition.rows.end() != 0);
@@ -157,7 +159,7 @@ class RowPattern final : public Operator {
     const Nanos due = shifted(attempt.time, *pattern_.within);
     new (deadlines_.spare()) Deadline{due, attempt.number, position, slot};
     deadlines_.push();
-    alarm_.set(next_deadline()->due);
+    timer_.set(next_deadline()->due);
   }
 
   /// The earliest deadline of an attempt that is not settled, if any.
@@ -175,16 +177,16 @@ class RowPattern final : public Operator {
 
   void time_out() {
     for (; const auto deadline = next_deadline(); deadlines_.pop()) {
-      if (deadline->due > context().now) return alarm_.set(deadline->due);
+      if (deadline->due > context().now) return timer_.set(deadline->due);
       matcher_.time_out(partition_at(deadline->slot), table_.record(deadline->slot), deadline->position);
-      tidy(deadline->slot);
+      trim_partition(deadline->slot);
     }
   }
 
   // Upstream windows close first, as their rows may yet match.
   void end_input() {
-    last_closing_ = upstream_rows_due();
-    if (last_closing_ != kEndOfTime) return set_timer(*last_closing_);
+    final_close_time_ = upstream_rows_due();
+    if (final_close_time_ != kEndOfTime) return set_timer(*final_close_time_);
     std::vector<Slot> slots;
     table_.for_each([&](Slot slot) { slots.push_back(slot); });
     end_partitions(slots);
@@ -197,14 +199,14 @@ class RowPattern final : public Operator {
     });
     for (const Slot slot : slots) {
       matcher_.end(partition_at(slot), table_.record(slot));
-      tidy(slot);
+      trim_partition(slot);
     }
   }
 
   const plan::RowPattern& pattern_;
   bool remembers_keys_ = pattern_.remembers_keys();
   RowLayout held_;
-  RowLayout shown_ = columns_among(pattern_.held, held_);
+  RowLayout error_layout_ = columns_among(pattern_.held, held_);
   lower::KeyLayout key_layout_;
   KeyTable table_;
   std::vector<KeyWord> key_ = std::vector<KeyWord>(key_layout_.words());
@@ -214,10 +216,10 @@ class RowPattern final : public Operator {
   PatternMatcher matcher_;
   std::int64_t rows_ = 0;
   EntryQueue deadlines_{sizeof(Deadline), context().pool};
-  LazyTimer alarm_ = new_alarm();
+  LazyTimer timer_ = new_timer();
   std::optional<IdleKeys> idle_;
   /// Set at the end of input: when to try next to end the remaining partitions.
-  std::optional<Nanos> last_closing_;
+  std::optional<Nanos> final_close_time_;
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kMostRowsToReadAgain = 16;
+constexpr std::size_t kMaxRowsToRescan = 16;
 
 }  // namespace
 
@@ -17,7 +17,7 @@ void ChangingSums::refresh(std::size_t group, std::byte* state, const lower::Gro
     auto& sum = *reinterpret_cast<SlidingSum*>(state + sums_[i].offset);
     if (sum.is_stale()) exact[i].refresh(sum);
   }
-  if (is_new && rows <= kMostRowsToReadAgain) exact_.erase(found);
+  if (is_new && rows <= kMaxRowsToRescan) exact_.erase(found);
 }
 
 void ChangingSums::change(std::vector<BinnedSum>& exact, const lower::GroupEntry& entry,

@@ -19,15 +19,15 @@ class TableJoin final : public TableLookupOperator {
   }
 
   void receive(const std::byte* row) override {
-    if (join_.way_to_writes.empty()) [[likely]]
+    if (join_.path_to_writes.empty()) [[likely]]
       return join(row);
     // The operators between this join and its writes to the table run after each row, so that the next row
     // sees the writes. Suspending direct calls also keeps a write from running while the matches are being
     // read.
-    scheduler_.hold();
+    scheduler_.suspend_direct_calls();
     join(row);
-    scheduler_.run_early(join_.way_to_writes);
-    scheduler_.release();
+    scheduler_.run_early(join_.path_to_writes);
+    scheduler_.resume_direct_calls();
   }
 
   // Joins that read one stream have the same newest rows queued, so they keep in step by counting from the
@@ -36,7 +36,7 @@ class TableJoin final : public TableLookupOperator {
     std::vector<const std::byte*>& waiting = inlet(0).waiting;
     while (taken_ + held_back_ < waiting.size()) {
       const std::byte* row = waiting[taken_++];
-      for (const Rank other : join_.joins_in_step) scheduler_.hold_back(other, waiting.size() - taken_);
+      for (const Rank other : join_.lockstep_joins) scheduler_.hold_back(other, waiting.size() - taken_);
       const Arena::Scope scratch = scratch_of_row();
       receive(row);
     }
@@ -68,11 +68,11 @@ class TableJoin final : public TableLookupOperator {
       const Status status = matched_.run(context(), rows.data());
       if (status == kNoMatch) continue;
       needs_row_of_nulls = false;
-      conclude(status, matched_, row);
+      publish_or_drop(status, matched_, row);
     }
     if (!needs_row_of_nulls) return;
     const std::array<const std::byte*, 2> rows{row, all_null_.data()};
-    conclude(unmatched_.run(context(), rows.data()), unmatched_, row);
+    publish_or_drop(unmatched_.run(context(), rows.data()), unmatched_, row);
   }
 
   const plan::TableJoin& join_;

@@ -15,7 +15,7 @@ using lower::GroupEntry;
 using lower::GroupHead;
 using lower::Status;
 
-class TableFollower : public Operator, TableWatcher {
+class TableQueryOperator : public Operator, TableWatcher {
  public:
   void on_change(Slot slot, const std::byte* /*old_row*/, const std::byte* /*new_row*/) override {
     if (slot >= is_changed_.size()) is_changed_.resize(std::size_t{slot} + 1);
@@ -29,20 +29,20 @@ class TableFollower : public Operator, TableWatcher {
     for (const Slot slot : changed_) {
       const Arena::Scope scratch = scratch_of_row();
       is_changed_[slot] = false;
-      follow(slot);
+      apply_change(slot);
     }
     changed_.clear();
   }
 
  protected:
-  TableFollower(const OperatorSetup& setup, plan::TableId table)
+  TableQueryOperator(const OperatorSetup& setup, plan::TableId table)
       : Operator(setup), table_(setup.execution_context.tables[table]) {
     table_.watch(*this);
   }
 
   const StoredTable& table() const { return table_; }
   /// Calls `receive` with the row that the changed slot has now, if any.
-  virtual void follow(Slot slot) {
+  virtual void apply_change(Slot slot) {
     if (table_.has(slot)) receive(table_.row(slot));
   }
 
@@ -53,17 +53,17 @@ class TableFollower : public Operator, TableWatcher {
 };
 
 // A query with no aggregate: it filters each new or changed row, and computes its outputs.
-class TableRows final : public TableFollower {
+class TableRows final : public TableQueryOperator {
  public:
   explicit TableRows(const OperatorSetup& setup)
-      : TableFollower(setup, setup.node.as<plan::TableRows>()->table) {
+      : TableQueryOperator(setup, setup.node.as<plan::TableRows>()->table) {
     lower::Emitter code;
     lower::Expressions values(code, lower::input_columns(code, input()));
     emit_output(values);
     kernel_ = compile(code);
   }
 
-  void receive(const std::byte* row) override { conclude(kernel_.run(context(), &row), kernel_, row); }
+  void receive(const std::byte* row) override { publish_or_drop(kernel_.run(context(), &row), kernel_, row); }
 
  private:
   lower::Kernel kernel_;
@@ -73,10 +73,10 @@ std::byte* bytes_of(GroupEntry* entry) { return reinterpret_cast<std::byte*>(ent
 
 // A query with aggregates. Each row that passes the filter has an entry with its aggregates' arguments, so
 // removing the row computes nothing, and cannot fail.
-class TableGroups final : public TableFollower {
+class TableGroups final : public TableQueryOperator {
  public:
   explicit TableGroups(const OperatorSetup& setup)
-      : TableFollower(setup, setup.node.as<plan::TableGroups>()->table),
+      : TableQueryOperator(setup, setup.node.as<plan::TableGroups>()->table),
         group_(node().as<plan::TableGroups>()->group),
         groups_(group_.keys, group_.aggregates, lower::Lifetime::Changing, context()),
         sums_(aggregation()),
@@ -84,7 +84,7 @@ class TableGroups final : public TableFollower {
     lower::Emitter preparing;
     lower::Expressions arguments(preparing, lower::input_columns(preparing, input()));
     arguments.filter(group_.filter);
-    groups_.emit_preparation(arguments, preparing.through(spare_));
+    groups_.emit_preparation(arguments, preparing.dereference(spare_));
     prepare_ = compile(preparing);
 
     lower::Emitter adding;
@@ -104,12 +104,12 @@ class TableGroups final : public TableFollower {
   void receive(const std::byte* row) override {
     const Status status = prepare_.run(context(), &row);
     if (status != Status::Done) return drop(status, prepare_, input(), row);
-    add_spare(followed_, touched(groups_.slot_of_row()));
+    add_spare(changed_slot_, touched(groups_.slot_of_row()));
   }
 
   void take_waiting_rows() override {
-    TableFollower::take_waiting_rows();
-    for (const Slot group : touched_) emit(group);
+    TableQueryOperator::take_waiting_rows();
+    for (const Slot group : touched_) publish_group(group);
     touched_.clear();
   }
 
@@ -151,13 +151,13 @@ class TableGroups final : public TableFollower {
       const StateRow table_key(row.end() - std::ssize(table().declaration().key), row.end());
       add_spare(table().find(table_keys.encode(table_key)), groups_.slot_of(keys.encode(row)));
     }
-    if (state.rows("rows").empty()) count_rows_quietly();
+    if (state.rows("rows").empty()) add_existing_rows();
     groups_.restore(state, "groups");
   }
 
  private:
   // A new query may be restored over a table that already has rows. This adds them, and publishes nothing.
-  void count_rows_quietly() {
+  void add_existing_rows() {
     std::vector<Slot> slots;
     table().find_all(slots);
     for (const Slot slot : slots) {
@@ -170,7 +170,7 @@ class TableGroups final : public TableFollower {
   GroupHead& head_of(Slot group) { return *reinterpret_cast<GroupHead*>(groups_.state(group)); }
 
   // A kernel that works on a group takes the group's record as its first row, and an entry as its second.
-  lower::AccumulatorSite site_in(lower::Emitter& code) const {
+  lower::AccumulatorTarget site_in(lower::Emitter& code) const {
     return {code, ir::Address{code.row(0)} + groups_.table().payload_offset(), {code.row(1)}};
   }
   Status run_on(const lower::Kernel& kernel, Slot group, GroupEntry* entry = nullptr) {
@@ -183,10 +183,11 @@ class TableGroups final : public TableFollower {
     return group;
   }
 
-  void follow(Slot slot) override {
-    if (slot < entries_.size() && entries_[slot] != nullptr) take_out(std::exchange(entries_[slot], nullptr));
-    followed_ = slot;
-    TableFollower::follow(slot);
+  void apply_change(Slot slot) override {
+    if (slot < entries_.size() && entries_[slot] != nullptr)
+      remove_entry(std::exchange(entries_[slot], nullptr));
+    changed_slot_ = slot;
+    TableQueryOperator::apply_change(slot);
   }
 
   void add_spare(Slot row, Slot group) {
@@ -201,7 +202,7 @@ class TableGroups final : public TableFollower {
     sums_.change(*entry, 1);
   }
 
-  void take_out(GroupEntry* entry) {
+  void remove_entry(GroupEntry* entry) {
     const Slot group = touched(entry->group);
     (entry->previous != nullptr ? entry->previous->next : head_of(group).first) = entry->next;
     if (entry->next != nullptr) entry->next->previous = entry->previous;
@@ -212,7 +213,7 @@ class TableGroups final : public TableFollower {
     context().pool.release(bytes_of(entry), aggregation().entry_size());
   }
 
-  void emit(Slot group) {
+  void publish_group(Slot group) {
     const Arena::Scope scratch = scratch_of_row();
     GroupHead& head = head_of(group);
     head.is_touched = false;
@@ -234,7 +235,7 @@ class TableGroups final : public TableFollower {
   std::byte* spare_;
   /// Each row's entry, or null. Indexed by the table's slots.
   std::vector<GroupEntry*> entries_;
-  Slot followed_ = 0;
+  Slot changed_slot_ = 0;
   std::vector<Slot> touched_;
   lower::Kernel prepare_;
   lower::Kernel add_;

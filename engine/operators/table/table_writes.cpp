@@ -40,7 +40,7 @@ class RowChanger {
   /// Replaces the row in `slot` with the one that the kernel has written. Retry means that a shared store
   /// refused the write, which must be computed again from the newer row.
   Outcome commit(Slot slot) {
-    const Slot other = keeps_key_ ? slot : table_.find_like(changed_.data());
+    const Slot other = keeps_key_ ? slot : table_.find_by_key_of(changed_.data());
     if (other != slot) [[unlikely]]
       return other == StoredTable::kAbsent ? move(slot) : Outcome::Duplicate;
     return table_.update(slot, changed_.data(), keeps_bytes_) ? Outcome::Done : Outcome::Retry;

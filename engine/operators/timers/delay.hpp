@@ -14,10 +14,10 @@ class Delay final : public Operator {
   explicit Delay(const OperatorSetup& setup);
 
   /// Must be called before the first row.
-  void share(std::shared_ptr<DelayGrowth> growth) { growth_ = std::move(growth); }
+  void set_growth(std::shared_ptr<DelayGrowth> growth) { growth_ = std::move(growth); }
   Nanos length() const { return length_; }
   /// For a delay of zero: the message of the feedback limit that this input has reached, if any.
-  std::optional<std::string> excess() const;
+  std::optional<std::string> exceeded_limit() const;
 
   void receive(const std::byte* row) override;
   void on_timer() override;
@@ -27,7 +27,7 @@ class Delay final : public Operator {
   void restore(const StateReader& state) override;
 
  private:
-  void plan_next();
+  void schedule_next();
 
   Scheduler& scheduler_;
   Faults& faults_;
@@ -36,9 +36,9 @@ class Delay final : public Operator {
   /// Each row is stored with the time at which it is due, or for a delay of zero with the round.
   RowQueue rows_;
   std::shared_ptr<DelayGrowth> growth_;
-  LazyTimer alarm_ = new_alarm();
+  LazyTimer timer_ = new_timer();
   /// The clock at the end of input, or kEndOfTime until then.
-  Nanos last_time_ = kEndOfTime;
+  Nanos end_of_input_time_ = kEndOfTime;
 };
 
 /// Passes its rows to a Delay. The two are separate nodes, so that feedback forms no cycle in the plan.
@@ -46,7 +46,7 @@ class DelayIntake final : public Operator {
  public:
   explicit DelayIntake(const OperatorSetup& setup);
 
-  void feed(Delay& delay) { delay_ = &delay; }
+  void set_delay(Delay& delay) { delay_ = &delay; }
   void receive(const std::byte* row) override;
 
  private:

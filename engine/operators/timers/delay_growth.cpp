@@ -8,15 +8,15 @@
 namespace weir {
 
 void DelayGrowth::grow(std::size_t bytes, const plan::Node& delay) {
-  constexpr std::int64_t kMostRows = 4'000'000;
-  constexpr std::int64_t kMostBytes = std::int64_t{256} << 20U;
+  constexpr std::int64_t kMaxRows = 4'000'000;
+  constexpr std::int64_t kMaxBytes = std::int64_t{256} << 20U;
   ++rows_;
   bytes_ += static_cast<std::int64_t>(bytes);
-  if (rows_ <= kMostRows && bytes_ <= kMostBytes) return;
+  if (rows_ <= kMaxRows && bytes_ <= kMaxBytes) return;
   throw Error(fmt::format(
       "the project has stopped, as its rows multiply through the DELAY of {} ({}): the limit is "
       "{} more rows, or {} more, than have come out of a DELAY",
-      delay.target, delay.statement.file_and_line(), with_thousands(kMostRows), size_text(kMostBytes)));
+      delay.target, delay.statement.file_and_line(), with_thousands(kMaxRows), size_text(kMaxBytes)));
 }
 
 }  // namespace weir

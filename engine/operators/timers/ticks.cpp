@@ -16,10 +16,10 @@ class Ticks final : public Operator {
 
   void on_timer() override {
     const Nanos now = context().now;
-    if (next_ == kNoTime) return plan_from(now);
+    if (next_ == kNoTime) return schedule_from(now);
     outlet().layout()[0].place.store(row_.data(), now);
     outlet().publish(row_.data());
-    plan_from(now + 1);
+    schedule_from(now + 1);
   }
 
   std::uint64_t ticks_before(Nanos time) const override {
@@ -30,7 +30,7 @@ class Ticks final : public Operator {
   void skip_to(Nanos time) override {
     if (next_ == kNoTime || next_ >= time) return;
     cancel_timers();
-    plan_from(time);
+    schedule_from(time);
   }
 
   void on_end_of_input() override {
@@ -47,11 +47,11 @@ class Ticks final : public Operator {
     const Nanos next = integer_at(state.rows("next").front(), 0);
     if (next == kNoTime) return;
     cancel_timers();
-    plan_from(next);
+    schedule_from(next);
   }
 
  private:
-  void plan_from(Nanos time) {
+  void schedule_from(Nanos time) {
     const auto [start, end] = cadence_.around(time);
     next_ = start == time ? time : as_timestamp(end).value_or(kEndOfTime);
     if (!has_ended_ && next_ != kEndOfTime) set_timer(next_);

@@ -17,8 +17,8 @@ namespace {
 using Form = AggregateFunction::Form;
 
 bool depends_on_order(Form form) {
-  return form == Form::End || form == Form::AnyValue || form == Form::List || form == Form::Joined ||
-         form == Form::Ema;
+  return form == Form::FirstOrLast || form == Form::AnyValue || form == Form::List ||
+         form == Form::StringAgg || form == Form::Ema;
 }
 
 bool is_time(const Type& type) { return type == Type::Timestamp || type == Type::Interval; }
@@ -26,7 +26,7 @@ bool is_time(const Type& type) { return type == Type::Timestamp || type == Type:
 std::optional<Type> plain_result(AggregateKind kind, const Type& argument) {
   if (kind == AggregateKind::Sum && (argument.is_integer() || argument == Type::Bool)) return Type::Long;
   if (kind == AggregateKind::Sum && argument == Type::Decimal)
-    return Type::decimal(kMostDecimalDigits, argument.scale());
+    return Type::decimal(kMaxDecimalDigits, argument.scale());
   if (kind == AggregateKind::Average && argument.is_number()) return Type::Double;
   const bool keeps_type = argument == Type::Double || argument == Type::Interval ||
                           (kind == AggregateKind::Average && is_time(argument));
@@ -51,14 +51,14 @@ class AggregateTyper {
     switch (use_.function.form) {
       case Form::Plain: return plain(kind);
       case Form::CountIf:
-      case Form::OfBools: return simple(kind, as_condition(x(), use_.syntax.name));
-      case Form::AnyValue: require({x()}); return end(kind);
-      case Form::End: return end(kind);
-      case Form::OfExtreme: return of_extreme(kind == AggregateKind::Max);
+      case Form::BoolAndOr: return simple(kind, as_condition(x(), use_.syntax.name));
+      case Form::AnyValue: require({x()}); return first_or_last(kind);
+      case Form::FirstOrLast: return first_or_last(kind);
+      case Form::ArgMinMax: return of_extreme(kind == AggregateKind::Max);
       case Form::Median: return median();
       case Form::Quantile: return quantiles(kind);
       case Form::List: return list(x());
-      case Form::Joined: return joined_text();
+      case Form::StringAgg: return joined_text();
       case Form::Ema: return ema();
       case Form::Lag: return lag();
       case Form::RowNumber: break;
@@ -69,7 +69,7 @@ class AggregateTyper {
  private:
   const Expr& x() const { return use_.arguments.front(); }
   Expr number(std::int64_t value) const { return literal(where_, Type::Long, value); }
-  Expr truth() const { return literal(where_, Type::Bool, std::int64_t{1}); }
+  Expr true_literal() const { return literal(where_, Type::Bool, std::int64_t{1}); }
   Expr only_if(const Expr& condition, const Expr& value) const {
     return call(value->where, Function::Case, value->type,
                 {condition, value, literal(where_, value->type, {})});
@@ -130,8 +130,8 @@ class AggregateTyper {
 
   Expr plain(AggregateKind kind) {
     if (kind == AggregateKind::Count) return count();
-    if (is_spread(kind)) return aggregate(kind, if_counted(real(x())), Type::Double);
-    if (!is_of_pairs(kind)) return simple(kind, x());
+    if (is_variance_or_stddev(kind)) return aggregate(kind, if_counted(real(x())), Type::Double);
+    if (!is_bivariate(kind)) return simple(kind, x());
     const std::vector pair{real(x()), real(use_.arguments[1])};
     require(pair);
     return aggregate(kind, if_counted(tuple(pair)), Type::Double);
@@ -139,7 +139,7 @@ class AggregateTyper {
 
   Expr count() const {
     if (use_.arguments.empty())
-      return aggregate(AggregateKind::Count, use_.filter ? if_counted(truth()) : nullptr, Type::Long);
+      return aggregate(AggregateKind::Count, use_.filter ? if_counted(true_literal()) : nullptr, Type::Long);
     if (!use_.syntax.is_distinct) return aggregate(AggregateKind::Count, if_counted(x()), Type::Long);
     return call(where_, Function::Coalesce, Type::Long,
                 {aggregate(AggregateKind::CountDistinct, if_counted(x()), Type::Long), number(0)});
@@ -153,12 +153,12 @@ class AggregateTyper {
                               [&](const Expr& part) { return aggregate(kind, part, part->type); });
   }
 
-  Expr end(AggregateKind kind) {
+  Expr first_or_last(AggregateKind kind) {
     if (use_.syntax.ignores_nulls) require({x()});
     if (order_.empty() && use_.table_key.empty()) {
       if (conditions_.empty()) return simple(kind, x());
       // With a constant sort key, the rows stay in their order of arrival.
-      use_.sort_keys = {truth()};
+      use_.sort_keys = {true_literal()};
     }
     const Expr rows = sorted_tuple({x()});
     return member_at(aggregate(kind, rows, rows->type, {}, order_), order_.size(), where_);
@@ -174,7 +174,7 @@ class AggregateTyper {
       use_.sort_keys.insert(use_.sort_keys.begin(), compared(where_, Function::Equal, y, y));
       order_.emplace_back();
     }
-    return end(AggregateKind::First);
+    return first_or_last(AggregateKind::First);
   }
 
   Expr quantile(AggregateKind kind, double fraction) const {
@@ -275,14 +275,14 @@ void AggregateUse::take_parts(std::vector<Expr> parts) {
 void check_shape(const ast::Expression& call, const AggregateFunction& function) {
   const std::size_t given = call.arguments.size() - call.order.size() - (call.has_filter ? 1 : 0);
   const bool is_of_rows = function.form == Form::Lag || function.form == Form::RowNumber;
-  if (given < function.least_arguments || given > function.most_arguments || (is_of_rows && !call.over))
+  if (given < function.min_arguments || given > function.max_arguments || (is_of_rows && !call.over))
     fail_at(call.where, fmt::format("write {}{}", call.name, function.arguments));
   const auto refuse = [&](std::string_view what) {
     fail_at(call.where, fmt::format("{} takes no {}", call.name, what));
   };
   if (is_of_rows && call.has_filter) refuse("FILTER");
   if (!call.order.empty() && !depends_on_order(function.form)) refuse("ORDER BY");
-  if (call.ignores_nulls && function.form != Form::End) refuse("IGNORE NULLS");
+  if (call.ignores_nulls && function.form != Form::FirstOrLast) refuse("IGNORE NULLS");
   const AggregateKind kind = function.kind;
   if (call.is_distinct &&
       (given == 0 || function.form != Form::Plain ||

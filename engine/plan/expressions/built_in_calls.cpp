@@ -37,8 +37,8 @@ bool takes(const Overload& overload, const Arguments& arguments) {
   return true;
 }
 
-const Overload& chosen(const Location& where, std::string_view name, const BuiltIn& function,
-                       const Arguments& arguments) {
+const Overload& choose_overload(const Location& where, std::string_view name, const BuiltIn& function,
+                                const Arguments& arguments) {
   std::vector<std::string> forms;
   for (const Overload& overload : function.overloads) {
     if (takes(overload, arguments)) return overload;
@@ -60,7 +60,7 @@ Expr on_decimals(const Location& where, Function function, Arguments arguments) 
   if (decimal == arguments.end() || !is_exact_on_decimals(function)) return nullptr;
   const Type met = (*decimal)->type;
   for (Expr& argument : arguments) {
-    argument = meeting(argument, met);
+    argument = exact_if_decimal(argument, met);
     if (!argument->type.is_exact_number() && argument->type != Type::Null) return nullptr;
   }
   return decimal_arithmetic(where, function, std::move(arguments));
@@ -89,7 +89,7 @@ Type unify_generic(const Overload& overload, std::string_view name, Arguments& a
   const Type list = common == Type::Null ? Type::list(Type::Null) : common;
   for (Expr* argument : generic) {
     const Type& type = is_element(argument) ? list.element() : list;
-    *argument = widened(meeting(*argument, type), type);
+    *argument = widened(exact_if_decimal(*argument, type), type);
   }
   return list.element();
 }
@@ -125,14 +125,14 @@ void try_literals(const Overload& overload, const Arguments& arguments) {
 
 // Inlines a built-in function whose body is SQL, with the parameters a, b and so on. Every subexpression gets
 // the location of the call.
-Expr written_out(ast::Expression syntax, const Location& where, const Arguments& arguments) {
+Expr inline_sql_body(ast::Expression syntax, const Location& where, const Arguments& arguments) {
   using Kind = ast::Expression::Kind;
   if (syntax.kind == Kind::Column) return arguments[syntax.name.front() - 'a'];
   if (syntax.kind == Kind::Literal) return literal(where, syntax.type, syntax.value);
   syntax.where = where;
   Arguments parts;
   for (ast::Expression& part : syntax.arguments)
-    parts.push_back(written_out(std::move(part), where, arguments));
+    parts.push_back(inline_sql_body(std::move(part), where, arguments));
   if (syntax.kind != Kind::Cast) return typed(syntax, std::move(parts));
   const Type& plain = syntax.cast_to->plain;
   return cast(syntax, parts.front(), syntax.cast_to->list_levels == 0 ? plain : Type::list(plain));
@@ -142,7 +142,7 @@ Expr written_out(ast::Expression syntax, const Location& where, const Arguments&
 
 Expr built_in_call(const Location& where, std::string_view name, Arguments arguments) {
   const BuiltIn& function = *find_built_in(name);
-  const Overload& overload = chosen(where, name, function, arguments);
+  const Overload& overload = choose_overload(where, name, function, arguments);
   for (std::size_t i = arguments.size(); i < overload.parameters.size() && !overload.parameters[i].repeats;
        ++i) {
     const Value& value = overload.defaults[i + overload.defaults.size() - overload.parameters.size()];
@@ -156,7 +156,7 @@ Expr built_in_call(const Location& where, std::string_view name, Arguments argum
     arguments[i] = converted(arguments[i], overload.parameter_for(i));
   if (const auto* sql = std::get_if<SqlBody>(&overload.body)) {
     syntax::TokenStream tokens(std::make_shared<const SourceFile>(std::string(name), *sql));
-    return written_out(syntax::parse_expression(tokens), where, arguments);
+    return inline_sql_body(syntax::parse_expression(tokens), where, arguments);
   }
   const Operand::Form form = overload.result.form;
   const Type result = form == Operand::Form::Element ? element

@@ -22,7 +22,7 @@ std::optional<Int128> rescaled(const Expr& number, const Type& decimal) {
   if (shift < 0 && units % kPowersOfTen[-shift] != 0) return std::nullopt;
   if (shift < 0) units /= kPowersOfTen[-shift];
   if (shift > 0 && __builtin_mul_overflow(units, kPowersOfTen[shift], &units)) return std::nullopt;
-  return has_at_most(decimal.precision(), units) ? std::optional(units) : std::nullopt;
+  return has_at_most_digits(decimal.precision(), units) ? std::optional(units) : std::nullopt;
 }
 
 bool is_folded(const Expr& value, const Type& type) {
@@ -90,7 +90,7 @@ Expr widened(const Expr& value, const Type& type) {
   return folded ? folded : call(value->where, Function::Fit, type, {value});
 }
 
-Expr meeting(const Expr& value, const Type& other) {
+Expr exact_if_decimal(const Expr& value, const Type& other) {
   Expr exact = other.contains(Type::Decimal) ? exact_form(value) : nullptr;
   return exact ? exact : value;
 }
@@ -102,8 +102,8 @@ Type unify(const std::vector<Expr*>& values, std::string_view what) {
   Type type = Type::Null;
   Expr first_typed;
   for (Expr* value : values) {
-    *value = meeting(*value, met);
-    if (met == Type::Decimal) *value = with_own_digits(*value);
+    *value = exact_if_decimal(*value, met);
+    if (met == Type::Decimal) *value = as_narrowest_decimal(*value);
     const auto common = common_type(type, (*value)->type);
     if (!common) {
       const bool blames_first = first_typed->kind == Kind::Literal;
@@ -119,13 +119,14 @@ Type unify(const std::vector<Expr*>& values, std::string_view what) {
 }
 
 Expr as_type(const Expr& given, const Type& type, std::string_view what, const Location& declared_at) {
-  const Expr value = meeting(given, type);
-  const std::string wanted = type_and_place(type, declared_at);
+  const Expr value = exact_if_decimal(given, type);
+  const std::string wanted = type_and_location(type, declared_at);
   if (!widens_to(value->type, type)) {
-    fail_at(value->where,
-            fmt::format("{} must be {}, but this is {}", what, wanted,
-                        type_and_place(value->type, declared_at.file ? declaration_of(value) : Location{})),
-            conversion_hint(value, type));
+    fail_at(
+        value->where,
+        fmt::format("{} must be {}, but this is {}", what, wanted,
+                    type_and_location(value->type, declared_at.file ? declaration_of(value) : Location{})),
+        conversion_hint(value, type));
   }
   if (always_fits(value->type, type)) return widened(value, type);
   if (!is_folded(value, type)) {

@@ -10,7 +10,7 @@ Expr widened(const Expr& value, const Type& type);
 
 /// Returns the exact form of `value` if it has one and `other` contains a decimal, and otherwise `value`. A
 /// literal such as 0.1 has an exact form, as does an expression of only such literals and exact numbers.
-Expr meeting(const Expr& value, const Type& other);
+Expr exact_if_decimal(const Expr& value, const Type& other);
 
 /// Widens all the values to their common type, and returns it. `what` is the subject of the message "... have
 /// no common type".

@@ -11,21 +11,19 @@
 namespace weir::plan {
 namespace {
 
-Type capped(int precision, int scale) {
-  return Type::decimal(std::min(precision, kMostDecimalDigits), scale);
-}
+Type capped(int precision, int scale) { return Type::decimal(std::min(precision, kMaxDecimalDigits), scale); }
 
 Expr as_decimal(const Expr& value) {
-  const Expr number = with_own_digits(value);
+  const Expr number = as_narrowest_decimal(value);
   return widened(number, Type::decimal(std::max(number->type.precision(), 1), number->type.scale()));
 }
 
 Expr product(const Location& where, const Expr& a, const Expr& b) {
   const int scale = a->type.scale() + b->type.scale();
-  if (scale > kMostDecimalDigits) {
+  if (scale > kMaxDecimalDigits) {
     fail_at(where,
             fmt::format("the product of {} and {} has {} digits after the point, and a decimal holds {}",
-                        a->type.name(), b->type.name(), scale, kMostDecimalDigits),
+                        a->type.name(), b->type.name(), scale, kMaxDecimalDigits),
             "CAST one of them to fewer digits, or to double");
   }
   return call(where, Function::Multiply, capped(a->type.precision() + b->type.precision(), scale), {a, b});
@@ -68,11 +66,11 @@ bool is_exact_on_decimals(Function function) {
   return std::ranges::find(kExact, function) != kExact.end();
 }
 
-Expr with_own_digits(const Expr& value) {
+Expr as_narrowest_decimal(const Expr& value) {
   const auto* integer = std::get_if<std::int64_t>(&value->value);
   if (integer == nullptr || !value->type.is_integer()) return value;
   int digits = 1;
-  while (!has_at_most(digits, *integer)) ++digits;
+  while (!has_at_most_digits(digits, *integer)) ++digits;
   return literal(value->where, Type::decimal(digits, 0), DecimalValue{*integer});
 }
 

@@ -10,7 +10,7 @@ bool is_exact_on_decimals(Function function);
 
 /// Converts an integer literal to a decimal with just enough digits, so that result types stay narrow.
 /// Returns any other value unchanged.
-Expr with_own_digits(const Expr& value);
+Expr as_narrowest_decimal(const Expr& value);
 
 /// Each argument must be an exact number or NULL.
 Expr decimal_arithmetic(const Location& where, Function function, std::vector<Expr> arguments);

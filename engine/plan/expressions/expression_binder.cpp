@@ -37,7 +37,7 @@ Expr bind_literal(const Syntax& syntax) {
 }  // namespace
 
 Expr ExpressionBinder::bind(const Syntax& syntax) {
-  if (Expr own = expansion_ == nullptr ? own_form(syntax) : nullptr) return own;
+  if (Expr own = expansion_ == nullptr ? bind_special_form(syntax) : nullptr) return own;
   switch (syntax.kind) {
     case Syntax::Kind::Literal: return bind_literal(syntax);
     case Syntax::Kind::Column: return expansion_ != nullptr ? argument(syntax) : column(syntax);
@@ -60,7 +60,7 @@ std::vector<Expr> ExpressionBinder::bind_arguments(const Syntax& syntax) {
   return arguments;
 }
 
-const SqlFunction* ExpressionBinder::own_function(const Syntax& call) const {
+const SqlFunction* ExpressionBinder::find_sql_function(const Syntax& call) const {
   return scope().find_function(
       call.name, expansion_ != nullptr ? expansion_->function.earlier_functions : module_.function_count());
 }
@@ -68,7 +68,7 @@ const SqlFunction* ExpressionBinder::own_function(const Syntax& call) const {
 // A module's own function takes precedence, and then the Registry's, so that adding a built-in function
 // breaks no module.
 Expr ExpressionBinder::bind_call(const Syntax& syntax) {
-  const SqlFunction* own = own_function(syntax);
+  const SqlFunction* own = find_sql_function(syntax);
   const NativeOverloads* native = scope().find_native_function(syntax.name);
   const bool is_aggregate = find_aggregate(syntax.name) != nullptr;
   if (own == nullptr && is_aggregate && !may_call(native, syntax)) return aggregate(syntax);

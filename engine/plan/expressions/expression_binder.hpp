@@ -28,10 +28,10 @@ class ExpressionBinder {
  protected:
   const ConstantEvaluator& evaluator() const { return evaluator_; }
   /// Returns the CREATE FUNCTION that `call` names, or null.
-  const SqlFunction* own_function(const ast::Expression& call) const;
+  const SqlFunction* find_sql_function(const ast::Expression& call) const;
   /// Lets a subclass bind syntax that has a special meaning in its context, such as PREV in a pattern.
   /// Returns null for all other syntax. It is not called inside the body of a CREATE FUNCTION.
-  virtual Expr own_form(const ast::Expression& /*syntax*/) { return nullptr; }
+  virtual Expr bind_special_form(const ast::Expression& /*syntax*/) { return nullptr; }
   virtual Expr column(const ast::Expression& syntax);
   virtual Expr aggregate(const ast::Expression& syntax);
 

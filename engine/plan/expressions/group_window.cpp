@@ -9,7 +9,7 @@ namespace {
 
 using Syntax = ast::Expression;
 
-constexpr std::int64_t kMostMonths = 1200;
+constexpr std::int64_t kMaxMonths = 1200;
 
 Periods periods_of(const Syntax& width, const ExpressionBinder& constants) {
   constexpr std::string_view kWhat = "a window's width";
@@ -17,8 +17,8 @@ Periods periods_of(const Syntax& width, const ExpressionBinder& constants) {
     return {constants.amount(width, Type::Interval, 1, kWhat)};
   const std::int64_t count = constants.amount(width.arguments.front(), Type::Long, 1, kWhat);
   const std::int64_t unit = std::get<std::int64_t>(width.arguments.back().value);
-  if (count > kMostMonths / unit)
-    fail_at(width.where, fmt::format("a window is at most {} months", kMostMonths));
+  if (count > kMaxMonths / unit)
+    fail_at(width.where, fmt::format("a window is at most {} months", kMaxMonths));
   return {.months = count * unit};
 }
 

@@ -32,8 +32,9 @@ Expr native_call(const ast::Expression& syntax, const NativeOverloads& overloads
   };
   auto chosen = first_that([](const Expr& given, const Type& type) { return given->type == type; });
   if (chosen == overloads.end()) {
-    chosen = first_that(
-        [](const Expr& given, const Type& type) { return widens_to(meeting(given, type)->type, type); });
+    chosen = first_that([](const Expr& given, const Type& type) {
+      return widens_to(exact_if_decimal(given, type)->type, type);
+    });
   }
   if (chosen == overloads.end()) {
     if (has_built_in) return nullptr;

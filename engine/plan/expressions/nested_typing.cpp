@@ -19,7 +19,7 @@ void refuse_capture(const Expr& value) {
 
 // If a list() aggregate is only indexed or sliced at constant positions from its start, limits its length.
 // The top levels of a large order book are then found without listing all of it.
-Expr no_longer_than(const Expr& list, const Expr& first, const Expr& last) {
+Expr with_length_limit(const Expr& list, const Expr& first, const Expr& last) {
   const auto is_from_start = [](const Expr& index) {
     return index->kind == Expression::Kind::Literal && !is_null(index->value) &&
            std::get<std::int64_t>(index->value) > 0;
@@ -73,7 +73,7 @@ void check_is_tuple(const Expr& value, const Location& where) {
   if (value->type.is_capture()) {
     fail_at(where,
             fmt::format("the module cannot look inside the capture '{}', {}", text,
-                        type_and_place(value->type, declaration_of(value))),
+                        type_and_location(value->type, declaration_of(value))),
             "declare the column that it needs in the input's schema");
   }
   if (value->type != Type::Tuple)
@@ -86,7 +86,7 @@ Expr member_called(const Expr& tuple, const std::string& name, const Location& w
     return member_at(tuple, *index, where);
   fail_at(where,
           fmt::format("the tuple has no member '{}': it is {}", name,
-                      type_and_place(tuple->type, declaration_of(tuple))),
+                      type_and_location(tuple->type, declaration_of(tuple))),
           suggestion(name, field_names(tuple->type.members())));
 }
 
@@ -103,14 +103,14 @@ Expr element_of(const Location& where, const Expr& list, const Expr& index) {
   check_is_list(list, "an index");
   const Expr position = as_type(index, Type::Long, "an index");
   return call(where, Function::Element, list->type.element(),
-              {no_longer_than(list, position, position), position});
+              {with_length_limit(list, position, position), position});
 }
 
 Expr slice_of(const Location& where, const Expr& list, const Expr& first, const Expr& last) {
   check_is_list(list, "a slice");
   const Expr from = as_type(first, Type::Long, "an index");
   const Expr to = as_type(last, Type::Long, "an index");
-  return call(where, Function::Slice, list->type, {no_longer_than(list, from, to), from, to});
+  return call(where, Function::Slice, list->type, {with_length_limit(list, from, to), from, to});
 }
 
 Expr aggregate_of_tuple(AggregateKind kind, const Expr& tuple, const Location& where,

@@ -17,7 +17,7 @@ Type tuple_of(Schema members, const Location& where) {
   for (const Field& member : members) {
     if (!member.type.is_capture()) continue;
     fail_at(where, fmt::format("a tuple cannot hold the capture field '{}', {}", member.name,
-                               type_and_place(member)));
+                               type_and_location(member)));
   }
   return Type::tuple(std::move(members));
 }
@@ -29,7 +29,7 @@ void check_one_capture(const Schema& schema, const ast::Name& owner) {
     if (first != nullptr) {
       fail_at(owner.where,
               fmt::format("{} has two capture fields: '{}', {}, and '{}', {}", owner.text, first->name,
-                          type_and_place(*first), field.name, type_and_place(field)),
+                          type_and_location(*first), field.name, type_and_location(field)),
               "a schema has at most one");
     }
     first = &field;
@@ -50,7 +50,7 @@ Type SchemaResolver::type_of(const ast::TypeForm& form) const {
   }
   if (form.shape == Shape::Schema)
     type = tuple_of(scope_.schema({form.name, form.where}, "type", syntax::type_names()).fields, form.where);
-  for (std::size_t level = 0; level < form.list_levels && type.depth() <= kMostTypeDepth; ++level)
+  for (std::size_t level = 0; level < form.list_levels && type.depth() <= kMaxTypeDepth; ++level)
     type = Type::list(type);
   check_size(type, form.where);
   return type;
@@ -60,9 +60,9 @@ Schema SchemaResolver::fields_of(const std::vector<ast::Field>& fields) const {
   Schema schema;
   for (const ast::Field& declared : fields) {
     const ast::Name& name = declared.name;
-    if (schema.size() == kMostColumns) {
+    if (schema.size() == kMaxColumns) {
       fail_at(name.where,
-              fmt::format("this schema is too wide: the limit is {}", counted(kMostColumns, "column")));
+              fmt::format("this schema is too wide: the limit is {}", counted(kMaxColumns, "column")));
     }
     Field field{.name = name.text,
                 .type = type_of(declared.type),
@@ -73,8 +73,8 @@ Schema SchemaResolver::fields_of(const std::vector<ast::Field>& fields) const {
                 .where = name.where};
     if (const auto earlier = find_field(schema, name.text)) {
       fail_at(name.where, fmt::format("there is already a column called '{}'", name.text),
-              fmt::format("it is {}, and this one is {}", type_and_place(schema[*earlier]),
-                          type_and_place(field)));
+              fmt::format("it is {}, and this one is {}", type_and_location(schema[*earlier]),
+                          type_and_location(field)));
     }
     if (declared.default_value) {
       field.default_value =
@@ -122,9 +122,9 @@ Schema SchemaResolver::rejects_of(const NamedSchema& input, const std::vector<as
                                    input.name.text, field.name),
                        suggestion(field.name, field_names(all)));
     } else if (chosen.back().type != field.type) {
-      warnings.warning(field.where,
-                       fmt::format("column '{}' of the rejects of {} is {}, and not {}", field.name,
-                                   input.name.text, type_and_place(chosen.back()), type_and_place(field)));
+      warnings.warning(field.where, fmt::format("column '{}' of the rejects of {} is {}, and not {}",
+                                                field.name, input.name.text, type_and_location(chosen.back()),
+                                                type_and_location(field)));
     }
   }
   return chosen;

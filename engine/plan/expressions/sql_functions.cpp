@@ -14,8 +14,8 @@ namespace {
 using Syntax = ast::Expression;
 
 // Functions that call each other can double in inlined size with every one.
-constexpr std::size_t kMostFunctionParts = 100'000;
-constexpr std::size_t kMostFunctionDepth = 500;
+constexpr std::size_t kMaxFunctionParts = 100'000;
+constexpr std::size_t kMaxFunctionDepth = 500;
 
 class BodyChecker {
  public:
@@ -75,12 +75,12 @@ class BodyChecker {
 SqlFunction checked_function(const ast::CreateFunction& statement, const ModuleScope& scope) {
   BodyChecker checker(statement, scope);
   const std::size_t depth = checker.check(statement.body);
-  if (checker.size() > kMostFunctionParts || depth > kMostFunctionDepth) {
+  if (checker.size() > kMaxFunctionParts || depth > kMaxFunctionDepth) {
     fail_at(statement.name.where,
             fmt::format(
                 "this function is too large with those that it calls written out: the limits are {} parts "
                 "and {} levels",
-                with_thousands(kMostFunctionParts), kMostFunctionDepth));
+                with_thousands(kMaxFunctionParts), kMaxFunctionDepth));
   }
   return {statement.name, statement, scope, scope.function_count(), checker.size(), depth};
 }

@@ -171,7 +171,7 @@ std::vector<std::string> built_in_names() {
   return names;
 }
 
-std::string why_absent(const std::string& function) {
+std::string missing_function_hint(const std::string& function) {
   static const std::map<std::string, std::string> reasons{
       {"lead", "a row cannot wait for later ones; take lag() at the later row, or use DELAY"},
       {"rank", "end a query that has a TUMBLE or a HOP with ORDER BY ... LIMIT"},
@@ -225,7 +225,7 @@ Expr typed(const Syntax& syntax, std::vector<Expr> arguments) {
 }
 
 Expr cast(const Syntax& syntax, const Expr& given, const Type& type) {
-  Expr value = meeting(given, type);
+  Expr value = exact_if_decimal(given, type);
   if (!can_cast(value->type, type)) {
     fail_at(syntax.where, fmt::format("cannot cast {} to {}", value->type.name(), type.name()),
             conversion_hint(value, type));
@@ -249,7 +249,7 @@ void check_function_name(const Syntax& syntax, const ModuleScope& scope) {
   std::ranges::move(scope.function_names(), std::back_inserter(names));
   const auto near = near_miss(syntax.name, names);
   std::string hint = scope.hidden_function_hint(syntax.name);
-  if (hint.empty()) hint = why_absent(syntax.name);
+  if (hint.empty()) hint = missing_function_hint(syntax.name);
   if (hint.empty())
     hint = near ? fmt::format("did you mean '{}'?", *near) : "`weir functions` lists them all";
   fail_at(syntax.where, fmt::format("unknown function '{}'", syntax.name), hint);

@@ -13,14 +13,14 @@
 namespace weir::plan {
 namespace {
 
-constexpr std::size_t kMostImportDepth = 64;
+constexpr std::size_t kMaxImportDepth = 64;
 
 }  // namespace
 
 void Declarations::declare(const ast::Statement& statement, const ModuleFile& file, ModuleScope& scope) {
   std::visit(
       Overloaded{
-          [](const ast::Unreadable&) { throw AlreadyReported(); },
+          [](const ast::InvalidStatement&) { throw AlreadyReported(); },
           [&](const ast::CreateSchema& schema) {
             scope.declare(SchemaResolver(scope, evaluator_).named_schema(schema, diagnostics_));
           },
@@ -55,8 +55,8 @@ void Declarations::import(const ast::Import& statement, const ModuleFile& import
     fail_at(where, fmt::format("these imports form a cycle: {}{}", names, file.source->name()),
             "move what the files share into one of its own");
   }
-  if (chain.size() > kMostImportDepth)
-    fail_at(where, fmt::format("imports are nested too deeply: the limit is {} levels", kMostImportDepth));
+  if (chain.size() > kMaxImportDepth)
+    fail_at(where, fmt::format("imports are nested too deeply: the limit is {} levels", kMaxImportDepth));
   const auto [imported, is_new] = imported_.try_emplace(&file, "", files_.registry_for(file));
   if (is_new) {
     importing_.push_back(&importer);
@@ -66,7 +66,7 @@ void Declarations::import(const ast::Import& statement, const ModuleFile& import
   scope.import(imported->second, where);
 }
 
-void Declarations::share(const ModuleFile& file, ModuleScope& scope) {
+void Declarations::import_all(const ModuleFile& file, ModuleScope& scope) {
   ModuleScope& own = imported_.try_emplace(&file, "", files_.registry_for(file)).first->second;
   read(file, own);
   diagnostics_.throw_if_errors();
@@ -84,7 +84,7 @@ void Declarations::read(const ModuleFile& file, ModuleScope& scope) {
         declare_default(*parameter, scope);
       declare(statement, file, scope);
     });
-    if (!is_declared) doubt_names_of(statement, scope);
+    if (!is_declared) poison_names_of(statement, scope);
   }
 }
 
@@ -98,27 +98,27 @@ void Declarations::declare_default(const ast::CreateParameter& parameter, Module
   scope.declare_parameter(name, literal(name.where, type, std::move(value)));
 }
 
-void doubt_connection(const ast::Binding& binding, ModuleScope& scope) {
-  if (const auto* path = std::get_if<ast::Path>(&binding.connection)) scope.doubt(path->parts.front());
+void poison_connection(const ast::Binding& binding, ModuleScope& scope) {
+  if (const auto* path = std::get_if<ast::Path>(&binding.connection)) scope.poison(path->parts.front());
 }
 
-void doubt_names_of(const ast::Statement& statement, ModuleScope& scope) {
+void poison_names_of(const ast::Statement& statement, ModuleScope& scope) {
   std::visit(
-      Overloaded{[&](const ast::Unreadable& unreadable) {
+      Overloaded{[&](const ast::InvalidStatement& unreadable) {
                    for (const std::string& word : unreadable.words) {
-                     scope.doubt(word);
-                     scope.doubt(lower_case(word));
+                     scope.poison(word);
+                     scope.poison(lower_case(word));
                    }
                    if (unreadable.words.empty() || equal_ignoring_case(unreadable.words.front(), "IMPORT"))
-                     scope.doubt_imports();
+                     scope.poison_imports();
                  },
                  [&](const ast::LoadModule& load) {
-                   scope.doubt(load.instance.text);
-                   for (const ast::Binding& output : load.outputs) doubt_connection(output, scope);
+                   scope.poison(load.instance.text);
+                   for (const ast::Binding& output : load.outputs) poison_connection(output, scope);
                  },
-                 [&](const ast::Import&) { scope.doubt_imports(); }, [](const ast::Insert&) {},
+                 [&](const ast::Import&) { scope.poison_imports(); }, [](const ast::Insert&) {},
                  [](const ast::Update&) {}, [](const ast::Implements&) {}, [](const ast::Test&) {},
-                 [&](const auto& create) { scope.doubt(create.name.text); }},
+                 [&](const auto& create) { scope.poison(create.name.text); }},
       statement.body);
 }
 

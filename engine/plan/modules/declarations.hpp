@@ -15,7 +15,7 @@ class Declarations {
   /// Does nothing for a statement that is not such a declaration. Throws a diagnostic or AlreadyReported.
   void declare(const ast::Statement& statement, const ModuleFile& file, ModuleScope& scope);
   /// Adds to `scope` what the file declares and what it imports, but not its parameters.
-  void share(const ModuleFile& file, ModuleScope& scope);
+  void import_all(const ModuleFile& file, ModuleScope& scope);
 
  private:
   Interface interface_of(const ast::CreateInterface& statement, const ModuleScope& scope) const;
@@ -34,8 +34,8 @@ class Declarations {
 
 /// Poisons the names that a failed statement would have declared, so that their uses report no further
 /// errors.
-void doubt_names_of(const ast::Statement& statement, ModuleScope& scope);
-void doubt_connection(const ast::Binding& binding, ModuleScope& scope);
+void poison_names_of(const ast::Statement& statement, ModuleScope& scope);
+void poison_connection(const ast::Binding& binding, ModuleScope& scope);
 
 /// Runs `work`, and returns whether it succeeded. Its diagnostic, if any, is added to `diagnostics`.
 template <class Work>

@@ -28,7 +28,7 @@ void check_interface(const Interface& interface, const Location& where, const Mo
         fmt::format("the {} {} ({})", is_input ? "input" : "output", name.text, name.where.file_and_line());
     const auto stream = module.find_stream(name.text);
     if (!stream) {
-      if (!module.is_doubtful(name.text)) faults.push_back(wanted + " is missing");
+      if (!module.is_poisoned(name.text)) faults.push_back(wanted + " is missing");
     } else if (plan.streams[stream->id].role != (is_input ? Stream::Role::Input : Stream::Role::Output)) {
       faults.push_back(
           fmt::format("{} is not declared as an {} STREAM", wanted, is_input ? "INPUT" : "OUTPUT"));

@@ -16,8 +16,8 @@
 namespace weir::plan {
 namespace {
 
-constexpr std::size_t kMostInstances = 10'000;
-constexpr std::size_t kMostLoadDepth = 64;
+constexpr std::size_t kMaxInstances = 10'000;
+constexpr std::size_t kMaxLoadDepth = 64;
 
 // The argument for a module's parameter. `value` is called once the parameter's declaration has supplied the
 // type.
@@ -59,7 +59,7 @@ void check_no_repeats(const std::vector<Item>& items, ast::Name Item::* name) {
   }
 }
 
-BoundStream stream_at(const ProjectParts& context, const ast::Uri& uri) {
+BoundStream stream_at(const PlanningContext& context, const ast::Uri& uri) {
   const StreamUri other = StreamUri::parse(uri.text, uri.where);
   const Plan& plan = context.graph.plan();
   if (!other.host.empty()) {
@@ -92,10 +92,10 @@ BoundTable table_at(const Plan& plan, const ast::Uri& uri) {
 // Plans one instance of a module. An error ends its statement, and planning continues with the next.
 class ModulePlanner {
  public:
-  ModulePlanner(ProjectParts& context, const ModuleFile& module, std::string prefix,
+  ModulePlanner(PlanningContext& context, const ModuleFile& module, std::string prefix,
                 std::vector<Argument> arguments, BindingFinder find_binding, TableFinder find_table,
                 Location loaded_at)
-      : parts_(context),
+      : context_(context),
         module_(module),
         scope_(std::move(prefix), context.modules.registry_for(module)),
         streams_(context.graph, scope_, context.evaluator, context.diagnostics, std::move(find_binding)),
@@ -106,29 +106,29 @@ class ModulePlanner {
   }
 
   void plan_statements() {
-    parts_.loading.push_back(&module_);
+    context_.loading.push_back(&module_);
     for (const ast::Statement& statement : module_.statements) {
-      if (parts_.is_past_a_limit || parts_.diagnostics.is_full()) break;
-      const NodeId first = parts_.graph.plan().nodes.size();
+      if (context_.is_past_a_limit || context_.diagnostics.is_full()) break;
+      const NodeId first = context_.graph.plan().nodes.size();
       const std::size_t given_constants = scope_.given().constants;
-      if (!attempt([&] { plan(statement); })) doubt_names_of(statement, scope_);
+      if (!attempt([&] { plan(statement); })) poison_names_of(statement, scope_);
       if (scope_.given().constants != given_constants) mark_as_given(statement, first);
     }
-    parts_.loading.pop_back();
+    context_.loading.pop_back();
     for (const Argument& argument : arguments_) {
       attempt([&] { check_declared(argument.name, "parameter", scope_.parameter_names()); });
     }
-    if (parts_.is_past_a_limit) return;
-    if (module_.native && !parts_.diagnostics.has_errors())
-      attempt([&] { add_native_instance(parts_.graph, module_, scope_, loaded_at_, first_node_); });
+    if (context_.is_past_a_limit) return;
+    if (module_.native && !context_.diagnostics.has_errors())
+      attempt([&] { add_native_instance(context_.graph, module_, scope_, loaded_at_, first_node_); });
     for (const auto& claim : implemented_)
-      attempt([&] { check_interface(*claim.first, claim.second, scope_, parts_.graph.plan()); });
+      attempt([&] { check_interface(*claim.first, claim.second, scope_, context_.graph.plan()); });
   }
 
   const ModuleScope& scope() const { return scope_; }
 
   void bind_top_streams(const std::vector<NamedText>& bindings) {
-    for (const auto& [name, port] : inputs_) parts_.wiring.open_input(port, {});
+    for (const auto& [name, port] : inputs_) context_.binder.open_input(port, {});
     std::map<std::string, ModulePort> ports = inputs_;
     ports.insert(outputs_.begin(), outputs_.end());
     for (const NamedText& binding : bindings) {
@@ -136,8 +136,8 @@ class ModulePlanner {
         if (input_tables_.contains(binding.name.text))
           fail_at(binding.name.where, "a table is bound only within its project",
                   "other projects can subscribe to its CHANGES");
-        parts_.wiring.bind(formal(binding.name, "input or output", ports),
-                           ast::Uri{binding.text, binding.name.where});
+        context_.binder.bind(port_called(binding.name, "input or output", ports),
+                             ast::Uri{binding.text, binding.name.where});
       });
     }
   }
@@ -145,8 +145,8 @@ class ModulePlanner {
  private:
   template <class Work>
   bool attempt(const Work& work) {
-    if (plan::attempt(parts_.diagnostics, work)) return true;
-    parts_.is_past_a_limit = parts_.is_past_a_limit || parts_.graph.is_full();
+    if (plan::attempt(context_.diagnostics, work)) return true;
+    context_.is_past_a_limit = context_.is_past_a_limit || context_.graph.is_full();
     return false;
   }
 
@@ -155,7 +155,7 @@ class ModulePlanner {
   void mark_as_given(const ast::Statement& statement, NodeId first) {
     if (const auto* parameter = std::get_if<ast::CreateParameter>(&statement.body))
       scope_.given().names.insert(parameter->name.text);
-    for (Node& node : std::span(parts_.graph.plan().nodes).subspan(first)) node.has_given_constant = true;
+    for (Node& node : std::span(context_.graph.plan().nodes).subspan(first)) node.has_given_constant = true;
   }
 
   void plan(const ast::Statement& statement) {
@@ -169,20 +169,20 @@ class ModulePlanner {
                             for (const ast::Name& name : claim.interfaces)
                               implemented_.emplace_back(&scope_.interface(name), name.where);
                           },
-                          [&](const auto&) { parts_.declarations.declare(statement, module_, scope_); }},
+                          [&](const auto&) { context_.declarations.declare(statement, module_, scope_); }},
                statement.body);
   }
 
   void declare(const ast::CreateParameter& parameter) {
     const auto& [name, form, default_syntax] = parameter;
-    const Type type = SchemaResolver(scope_, parts_.evaluator).type_of(form);
+    const Type type = SchemaResolver(scope_, context_.evaluator).type_of(form);
     std::optional<Value> value;
-    if (default_syntax) value = parameter_value(*default_syntax, type, name, scope_, parts_.evaluator);
+    if (default_syntax) value = parameter_value(*default_syntax, type, name, scope_, context_.evaluator);
     for (const Argument& argument : arguments_) {
       if (argument.name.text == name.text) value = argument.value(type);
     }
     if (!value) {
-      const bool is_run = scope_.is_top() && parts_.request.test == nullptr;
+      const bool is_run = scope_.is_top() && context_.request.test == nullptr;
       fail_at(
           is_run ? name.where : loaded_at_,
           fmt::format("parameter '{}' ({}) has no default, and must be given", name.text, type.name()),
@@ -208,13 +208,13 @@ class ModulePlanner {
   void check_declared(const ast::Name& name, std::string_view kind,
                       const std::vector<std::string>& declared) const {
     if (std::ranges::find(declared, name.text) != declared.end()) return;
-    if (scope_.is_doubtful(name.text) || parts_.is_past_a_limit) throw AlreadyReported();
+    if (scope_.is_poisoned(name.text) || context_.is_past_a_limit) throw AlreadyReported();
     fail_at(name.where, fmt::format("{} has no {} '{}'", module_.source->name(), kind, name.text),
             suggestion(name.text, declared));
   }
 
-  const ModulePort& formal(const ast::Name& name, std::string_view kind,
-                           const std::map<std::string, ModulePort>& ports) const {
+  const ModulePort& port_called(const ast::Name& name, std::string_view kind,
+                                const std::map<std::string, ModulePort>& ports) const {
     std::vector<std::string> names;
     for (const auto& [declared, port] : ports) names.push_back(declared);
     check_declared(name, kind, names);
@@ -222,59 +222,60 @@ class ModulePlanner {
   }
 
   void check_limits(const ast::LoadModule& load, const ModuleFile& module) {
-    if (const auto again = std::ranges::find(parts_.loading, &module); again != parts_.loading.end()) {
+    if (const auto again = std::ranges::find(context_.loading, &module); again != context_.loading.end()) {
       std::string chain;
-      for (auto link = again; link != parts_.loading.end(); ++link) chain += (*link)->source->name() + " -> ";
+      for (auto link = again; link != context_.loading.end(); ++link)
+        chain += (*link)->source->name() + " -> ";
       fail_at(load.file.where, fmt::format("a module cannot load itself: {}{}", chain, module.source->name()),
               "to load a module of the same name from the module path, rename this file");
     }
-    const bool is_too_deep = parts_.loading.size() > kMostLoadDepth;
-    if (!is_too_deep && ++parts_.instances <= kMostInstances) return;
-    parts_.is_past_a_limit = true;
+    const bool is_too_deep = context_.loading.size() > kMaxLoadDepth;
+    if (!is_too_deep && ++context_.instances <= kMaxInstances) return;
+    context_.is_past_a_limit = true;
     fail_at(load.file.where,
-            is_too_deep ? fmt::format("modules are nested too deeply: the limit is {} levels", kMostLoadDepth)
+            is_too_deep ? fmt::format("modules are nested too deeply: the limit is {} levels", kMaxLoadDepth)
                         : fmt::format("the project loads too many modules: the limit is {}",
-                                      counted(kMostInstances, "instance")));
+                                      counted(kMaxInstances, "instance")));
   }
 
   void plan(const ast::LoadModule& load) {
     scope_.declare_instance(load.instance);
-    check_no_repeats(load.inputs, &ast::Binding::formal);
+    check_no_repeats(load.inputs, &ast::Binding::port);
     check_no_repeats(load.parameters, &ast::Argument::name);
-    const ModuleFile& module = parts_.modules.find(load.file);
+    const ModuleFile& module = context_.modules.find(load.file);
     check_limits(load, module);
 
     std::vector<Argument> arguments;
-    add_arguments(load.parameters, scope_, parts_.evaluator, arguments);
+    add_arguments(load.parameters, scope_, context_.evaluator, arguments);
     ModulePlanner loaded(
-        parts_, module, scope_.path_of(load.instance.text) + "/", std::move(arguments),
+        context_, module, scope_.path_of(load.instance.text) + "/", std::move(arguments),
         [&](const std::string& input) { return bound_stream(load, input); },
         [&](const std::string& input) { return bound_table(load, input); }, load.instance.where);
     loaded.plan_statements();
-    if (parts_.diagnostics.has_errors()) scope_.doubt(load.instance.text);
+    if (context_.diagnostics.has_errors()) scope_.poison(load.instance.text);
 
     const std::string prefix = load.instance.text + ".";
     for (const auto& [name, output] : loaded.outputs_) scope_.declare_stream(prefix + name, output.stream);
     for (const auto& [name, input] : loaded.inputs_)
       scope_.declare_stream(prefix + name + ".REJECT", *input.rejects);
     for (const ast::Binding& binding : load.outputs) {
-      if (!attempt([&] { bind(loaded.formal(binding.formal, "output", loaded.outputs_), binding); }))
-        doubt_connection(binding, scope_);
+      if (!attempt([&] { bind(loaded.port_called(binding.port, "output", loaded.outputs_), binding); }))
+        poison_connection(binding, scope_);
     }
     for (const ast::Binding& binding : load.inputs) {
-      if (loaded.input_tables_.contains(binding.formal.text)) continue;
-      attempt([&] { bind(loaded.formal(binding.formal, "input", loaded.inputs_), binding); });
+      if (loaded.input_tables_.contains(binding.port.text)) continue;
+      attempt([&] { bind(loaded.port_called(binding.port, "input", loaded.inputs_), binding); });
     }
     check_all_bound(load, loaded.inputs_);
   }
 
   std::optional<BoundStream> bound_stream(const ast::LoadModule& load, const std::string& input) const {
     const auto binding = std::ranges::find_if(
-        load.inputs, [&](const ast::Binding& given) { return given.formal.text == input; });
+        load.inputs, [&](const ast::Binding& given) { return given.port.text == input; });
     if (binding == load.inputs.end()) return std::nullopt;
     const auto* path = std::get_if<ast::Path>(&binding->connection);
-    if (path == nullptr) return stream_at(parts_, std::get<ast::Uri>(binding->connection));
-    return BoundStream{parts_.graph.node(scope_.stream(*path).rows).schema, path->where};
+    if (path == nullptr) return stream_at(context_, std::get<ast::Uri>(binding->connection));
+    return BoundStream{context_.graph.node(scope_.stream(*path).rows).schema, path->where};
   }
 
   BoundTable bound_table(const ast::LoadModule& load, const std::string& input) const {
@@ -282,7 +283,7 @@ class ModulePlanner {
       if (formal.text != input) continue;
       const auto* path = std::get_if<ast::Path>(&connection);
       return path != nullptr ? BoundTable{scope_.table(*path), path->where}
-                             : table_at(parts_.graph.plan(), std::get<ast::Uri>(connection));
+                             : table_at(context_.graph.plan(), std::get<ast::Uri>(connection));
     }
     fail_at(load.instance.where,
             fmt::format("the input table {} of '{}' is not bound", input, load.file.text),
@@ -291,35 +292,35 @@ class ModulePlanner {
 
   void bind(const ModulePort& port, const ast::Binding& binding) {
     const auto* path = std::get_if<ast::Path>(&binding.connection);
-    if (path == nullptr) return parts_.wiring.bind(port, std::get<ast::Uri>(binding.connection));
+    if (path == nullptr) return context_.binder.bind(port, std::get<ast::Uri>(binding.connection));
     const bool is_output = !port.rejects;
     if (is_output && path->parts.size() > 1)
       fail_at(path->where, "an output is bound to a stream of this module, or to a URI");
     if (is_output && !scope_.find_stream(path->parts.front()) && scope_.find_table(*path) == nullptr) {
       streams_.declare({path->parts.front(), path->where}, Stream::Role::Local,
-                       Schema(parts_.graph.node(port.stream.rows).schema));
+                       Schema(context_.graph.node(port.stream.rows).schema));
     }
-    parts_.wiring.bind(port, scope_.stream(*path), path->where);
+    context_.binder.bind(port, scope_.stream(*path), path->where);
   }
 
   void check_all_bound(const ast::LoadModule& load, const std::map<std::string, ModulePort>& inputs) {
     for (const auto& [name, port] : inputs) {
-      const auto formal_of = [](const ast::Binding& binding) { return binding.formal.text; };
+      const auto formal_of = [](const ast::Binding& binding) { return binding.port.text; };
       if (std::ranges::count(load.inputs, name, formal_of) != 0) continue;
-      parts_.diagnostics.error(load.instance.where,
-                               fmt::format("the input {} of '{}' is not bound", name, load.file.text),
-                               fmt::format("add INPUT {} = a stream", name));
+      context_.diagnostics.error(load.instance.where,
+                                 fmt::format("the input {} of '{}' is not bound", name, load.file.text),
+                                 fmt::format("add INPUT {} = a stream", name));
     }
   }
 
-  ProjectParts& parts_;
+  PlanningContext& context_;
   const ModuleFile& module_;
   ModuleScope scope_;
   StreamStatements streams_;
   std::vector<Argument> arguments_;
   TableFinder find_table_;
   Location loaded_at_;
-  NodeId first_node_ = parts_.graph.plan().nodes.size();
+  NodeId first_node_ = context_.graph.plan().nodes.size();
   std::map<std::string, ModulePort> inputs_;
   std::map<std::string, ModulePort> outputs_;
   std::set<std::string> input_tables_;
@@ -328,7 +329,7 @@ class ModulePlanner {
 
 }  // namespace
 
-void plan_top_module(ProjectParts& context, const ModuleFile& module) {
+void plan_top_module(PlanningContext& context, const ModuleFile& module) {
   const PlanRequest& request = context.request;
   std::vector<Argument> arguments;
   std::ranges::transform(request.parameters, std::back_inserter(arguments), argument_from_text);

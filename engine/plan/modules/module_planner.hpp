@@ -8,10 +8,10 @@
 namespace weir::plan {
 
 /// What all the module instances of a project share while they are planned.
-struct ProjectParts {
+struct PlanningContext {
   const PlanRequest& request;
   GraphBuilder& graph;
-  StreamBinder& wiring;
+  StreamBinder& binder;
   ModuleFiles& modules;
   Declarations& declarations;
   const ConstantEvaluator& evaluator;
@@ -24,6 +24,6 @@ struct ProjectParts {
 };
 
 /// Adds the statements of the top module, and of all that it loads, to the graph.
-void plan_top_module(ProjectParts& context, const ModuleFile& module);
+void plan_top_module(PlanningContext& context, const ModuleFile& module);
 
 }  // namespace weir::plan

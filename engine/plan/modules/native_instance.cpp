@@ -53,7 +53,7 @@ void add_native_instance(GraphBuilder& graph, const ModuleFile& module, const Mo
     }
   }
   const std::string& prefix = scope.prefix();
-  const StatementInfo statement = graph.new_step(prefix.substr(0, prefix.size() - 1), loaded_at);
+  const StatementInfo statement = graph.new_statement(prefix.substr(0, prefix.size() - 1), loaded_at);
   const NodeId node = graph.add({std::move(instance), std::move(inputs)}, statement);
   for (std::size_t i = 0; i < outputs.size(); ++i) add_output(graph, node, i, outputs[i], statement);
 }

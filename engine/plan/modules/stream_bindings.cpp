@@ -41,7 +41,7 @@ void StreamBinder::open_input(const ModulePort& input, const Location& where) {
 }
 
 void StreamBinder::bind(const ModulePort& port, StreamView connected, const Location& where) {
-  bind(port, connected, graph_.new_step("", where));
+  bind(port, connected, graph_.new_statement("", where));
 }
 
 void StreamBinder::bind(const ModulePort& port, const ast::Uri& uri) {
@@ -51,16 +51,16 @@ void StreamBinder::bind(const ModulePort& port, const ast::Uri& uri) {
     // A URI names the stream's flat form, without captures.
     ModulePort flat = port;
     flat.stream = graph_.view_of(port.stream.id);
-    waiting_.push_back({flat, other.path, graph_.new_step("", uri.where)});
+    deferred_.push_back({flat, other.path, graph_.new_statement("", uri.where)});
     return;
   }
   if (port.rejects && !plan.streams[port.stream.id].is_top_level) open_input(port, uri.where);
   const auto direction = port.rejects ? ExternalBinding::Direction::In : ExternalBinding::Direction::Out;
-  plan.links.push_back({direction, port.stream.id, std::move(other), uri.where});
+  plan.external_bindings.push_back({direction, port.stream.id, std::move(other), uri.where});
 }
 
 void StreamBinder::resolve_uris(Diagnostics& diagnostics) {
-  for (const auto& [port, path, statement] : waiting_) {
+  for (const auto& [port, path, statement] : deferred_) {
     try {
       const StreamId connected = graph_.plan().stream_at(path, statement.where);
       if (!port.rejects && graph_.plan().streams[connected].is_view)
@@ -92,7 +92,7 @@ void StreamBinder::bind(const ModulePort& port, StreamView connected,
   const StatementInfo statement{unnamed_statement.number, graph_.path_of(to.id), where};
   const Edge edge = narrowed(graph_.edge_from(from.rows), module);
   Node projection = projection_of(is_input ? flat_edge(edge) : edge, where);
-  if (is_input) screen(port, projection, statement);
+  if (is_input) add_constraint_guard(port, projection, statement);
   std::vector<Expr> values;
   for (const auto& source : columns_by_name(projection.schema, graph_.node(to.rows).schema))
     values.push_back(source ? projection.outputs[*source] : nullptr);
@@ -106,7 +106,8 @@ void StreamBinder::bind(const ModulePort& port, StreamView connected,
 
 // Sends the rows that break a constraint of the input to its REJECT stream, and filters them out of the
 // projection. Only constraints that could fail are checked.
-void StreamBinder::screen(const ModulePort& input, Node& projection, const StatementInfo& statement) {
+void StreamBinder::add_constraint_guard(const ModulePort& input, Node& projection,
+                                        const StatementInfo& statement) {
   const Schema required = graph_.plan().schema_of(input.stream.id);
   const Location& where = statement.where;
   const auto is_null = [&](const Expr& value) { return call(where, Function::IsNull, Type::Bool, {value}); };

@@ -30,17 +30,17 @@ class StreamBinder {
   void resolve_uris(Diagnostics& diagnostics);
 
  private:
-  struct Waiting {
-    ModulePort formal;
+  struct DeferredBinding {
+    ModulePort port;
     std::string path;
-    StatementInfo step;
+    StatementInfo statement;
   };
 
   void bind(const ModulePort& port, StreamView connected, const StatementInfo& statement);
-  void screen(const ModulePort& input, Node& projection, const StatementInfo& statement);
+  void add_constraint_guard(const ModulePort& input, Node& projection, const StatementInfo& statement);
 
   GraphBuilder& graph_;
-  std::vector<Waiting> waiting_;
+  std::vector<DeferredBinding> deferred_;
 };
 
 /// Throws if `stream` stands for a table.

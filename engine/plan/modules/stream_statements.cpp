@@ -47,7 +47,7 @@ std::size_t time_part(const ast::Path& path, const Schema& schema, std::string o
   for (const std::string& name : path.parts) {
     if (field != nullptr && field->type != Type::Tuple)
       fail_at(path.where,
-              fmt::format("'{}' is {}, which has no members", field->name, type_and_place(*field)));
+              fmt::format("'{}' is {}, which has no members", field->name, type_and_location(*field)));
     const std::size_t index = column_called({name, path.where}, *fields, owner);
     part += count_parts(*fields, index) + (field != nullptr ? 1 : 0);
     field = &(*fields)[index];
@@ -56,7 +56,7 @@ std::size_t time_part(const ast::Path& path, const Schema& schema, std::string o
   }
   if (field->type == Type::Timestamp) return part;
   fail_at(path.where,
-          fmt::format("TIME needs a timestamp, but '{}' is {}", field->name, type_and_place(*field)));
+          fmt::format("TIME needs a timestamp, but '{}' is {}", field->name, type_and_location(*field)));
 }
 
 }  // namespace
@@ -99,7 +99,7 @@ ModulePort StreamStatements::declare_input(const ast::CreateStream& statement) {
 }
 
 QueryPlanner StreamStatements::planner_for(const std::string& path, const Location& where) const {
-  return {graph_, scope_, evaluator_, warnings_, graph_.new_step(path, where)};
+  return {graph_, scope_, evaluator_, warnings_, graph_.new_statement(path, where)};
 }
 
 ModulePort StreamStatements::plan(const ast::CreateStream& statement, const Location& where) {

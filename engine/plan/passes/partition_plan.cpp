@@ -22,13 +22,13 @@ KeyLineage::Rows rows_with(Origin origin, const Schema& schema,
   return rows;
 }
 
-class SpreadFinder {
+class PartitionPlanner {
  public:
-  SpreadFinder(const Plan& plan, const Partitioning& partitioning)
+  PartitionPlanner(const Plan& plan, const Partitioning& partitioning)
       : plan_(plan), column_(*partitioning.column), is_broadcast_(plan.inputs.size()) {
     for (const auto& [name, where] : partitioning.broadcast)
       is_broadcast_[plan.input_of(plan.stream_at(name, where), where)] = true;
-    spread_.key_columns.resize(plan.inputs.size());
+    result_.key_columns.resize(plan.inputs.size());
   }
 
   PartitionPlan find() {
@@ -40,11 +40,11 @@ class SpreadFinder {
     route_tables(KeyLineage(plan_, external_inputs_));
     const KeyLineage lineage(plan_, external_inputs_);
     for (NodeId id = 0; id < plan_.nodes.size(); ++id) {
-      spread_.is_shared.push_back(lineage.origin_of(id) != Origin::Keyed);
-      check(lineage, plan_.nodes[id], !spread_.is_shared.back());
+      result_.is_shared.push_back(lineage.origin_of(id) != Origin::Keyed);
+      check(lineage, plan_.nodes[id], !result_.is_shared.back());
     }
     diagnostics_.throw_if_errors();
-    return std::move(spread_);
+    return std::move(result_);
   }
 
  private:
@@ -67,7 +67,7 @@ class SpreadFinder {
     const Input& input = plan_.inputs[id];
     const Schema& columns = plan_.schema_of(input.stream);
     const Schema& rejects = plan_.nodes[input.rejects].schema;
-    spread_.key_columns[id] = key_column;
+    result_.key_columns[id] = key_column;
     external_inputs_[input.rows] = rows_with(origin, columns, key_column);
     external_inputs_[input.rejects] = rows_with(
         origin, rejects, key_column ? find_field(rejects, columns[*key_column].name) : std::nullopt);
@@ -97,8 +97,9 @@ class SpreadFinder {
                          fmt::format("a project cannot be partitioned by a {}", key.type.name()));
     if (first_key_ == nullptr) first_key_ = &key;
     if (key.type != first_key_->type)
-      diagnostics_.error(column_.where, fmt::format("'{}' is {} in {}, but {} in another input", column_.text,
-                                                    type_and_place(key), owner, type_and_place(*first_key_)));
+      diagnostics_.error(column_.where,
+                         fmt::format("'{}' is {} in {}, but {} in another input", column_.text,
+                                     type_and_location(key), owner, type_and_location(*first_key_)));
   }
 
   void route_tables(const KeyLineage& lineage) {
@@ -192,20 +193,20 @@ class SpreadFinder {
   std::vector<bool> is_broadcast_;
   const Field* first_key_ = nullptr;
   std::map<NodeId, KeyLineage::Rows> external_inputs_;
-  PartitionPlan spread_;
+  PartitionPlan result_;
   Diagnostics diagnostics_;
 };
 
 }  // namespace
 
-PartitionPlan spread_of(const Plan& plan, const Partitioning& partitioning) {
+PartitionPlan plan_partitions(const Plan& plan, const Partitioning& partitioning) {
   for (const Table& table : plan.tables) {
     if (table.store.text != kMemoryStore)
       fail_at(table.store.where,
               "a partitioned project cannot use a shared store, as its log could not be run again",
               "keep the table in memory, and broadcast its rows");
   }
-  if (partitioning.column) return SpreadFinder(plan, partitioning).find();
+  if (partitioning.column) return PartitionPlanner(plan, partitioning).find();
   return {std::vector<std::optional<std::size_t>>(plan.inputs.size()), std::vector<bool>(plan.nodes.size())};
 }
 

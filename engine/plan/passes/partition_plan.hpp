@@ -25,7 +25,7 @@ struct PartitionPlan {
 };
 
 /// Throws a DiagnosticError that lists every statement that would need the rows of another partition.
-PartitionPlan spread_of(const Plan& plan, const Partitioning& partitioning);
+PartitionPlan plan_partitions(const Plan& plan, const Partitioning& partitioning);
 
 /// Whether the stream's rows are published outside the partitions that produce them.
 inline bool leaves_partitions(const Stream& stream) {

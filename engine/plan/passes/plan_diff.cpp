@@ -31,7 +31,7 @@ class NamedNodes {
     for (const Node& node : plan.nodes) {
       // The writers of one stream are told apart by what they compute. A Delay is not, since its intake may
       // come later and have no name yet.
-      const std::uint64_t meaning = node.is<Union, Delay>() ? 0 : meaning_of(names_.size());
+      const std::uint64_t meaning = node.is<Union, Delay>() ? 0 : behavior_hash(names_.size());
       const std::string kind = fmt::format("{}#{}#{}", node.target, node.operation.index(), meaning);
       if (const auto* intake = node.as<DelayIntake>()) intakes_[intake->id] = names_.size();
       names_.push_back(fmt::format("{}#{}", kind, ++counts[kind]));
@@ -50,7 +50,7 @@ class NamedNodes {
   }
 
   /// Hashes everything that decides which rows the node emits, given the rows of its sources.
-  std::uint64_t meaning_of(NodeId id) const {
+  std::uint64_t behavior_hash(NodeId id) const {
     const Node& node = plan_.nodes[id];
     Fingerprint hash;
     const auto add = [&](const std::vector<Expr>& expressions) {
@@ -116,10 +116,10 @@ std::vector<std::optional<NodeId>> unchanged_nodes(const Plan& before, const Pla
   for (NodeId id = 0; id < after.nodes.size(); ++id) {
     const Node& node = after.nodes[id];
     for (const NodeId source : new_nodes.sources_of(id)) readers[source].push_back(id);
-    statements[node.step].push_back(id);
+    statements[node.statement_number].push_back(id);
     const auto old = by_name.find(new_nodes.names()[id]);
     const auto table = table_of(node);
-    if (old != by_name.end() && old_nodes.meaning_of(old->second) == new_nodes.meaning_of(id) &&
+    if (old != by_name.end() && old_nodes.behavior_hash(old->second) == new_nodes.behavior_hash(id) &&
         !(table && changed_tables.contains(after.tables[*table].name))) {
       same[id] = old->second;
     } else {
@@ -129,7 +129,7 @@ std::vector<std::optional<NodeId>> unchanged_nodes(const Plan& before, const Pla
   while (!changed.empty()) {
     const NodeId id = changed.back();
     changed.pop_back();
-    const std::vector<NodeId> statement = std::exchange(statements[after.nodes[id].step], {});
+    const std::vector<NodeId> statement = std::exchange(statements[after.nodes[id].statement_number], {});
     for (const std::vector<NodeId>& others : {readers[id], statement}) {
       for (const NodeId other : others) {
         if (std::exchange(same[other], std::nullopt)) changed.push_back(other);

@@ -9,7 +9,7 @@
 namespace weir::plan {
 namespace {
 
-constexpr std::size_t kMostCopiesOfRow = 10'000'000;
+constexpr std::size_t kMaxCopiesOfRow = 10'000'000;
 
 /// Returns how many rows the node is certain to emit for each row that it receives.
 std::size_t rows_for_each(const Node& node) {
@@ -56,11 +56,11 @@ void refuse_multiplied_rows(const Plan& plan, Diagnostics& diagnostics) {
     const NodeId id = ready.back();
     ready.pop_back();
     const std::size_t copies = std::max<std::size_t>(rows_taken[id] * rows_for_each(plan.nodes[id]), 1);
-    if (copies > kMostCopiesOfRow) {
+    if (copies > kMaxCopiesOfRow) {
       return diagnostics.error(
           plan.nodes[id].statement,
           fmt::format("each row is multiplied too often on its way here: the limit is {} copies",
-                      with_thousands(kMostCopiesOfRow)),
+                      with_thousands(kMaxCopiesOfRow)),
           "a UNION ALL that reads the same rows twice doubles them");
     }
     for (const NodeId reader : readers[id]) {

@@ -10,41 +10,42 @@ namespace weir::plan {
 namespace {
 
 // The nodes of one statement, and its dependencies: the statements that it reads and that read it.
-struct StepLinks {
+struct StatementLinks {
   std::vector<NodeId> nodes;
   std::vector<std::size_t> reads;
   std::vector<std::size_t> readers;
   std::size_t unsorted_reads = 0;
 };
 
-using Steps = std::map<std::size_t, StepLinks>;
+using StatementGraph = std::map<std::size_t, StatementLinks>;
 
-void link(Steps& statements, std::size_t read, std::size_t reader) {
+void link(StatementGraph& statements, std::size_t read, std::size_t reader) {
   if (read == reader) return;
   statements[reader].reads.push_back(read);
   ++statements[reader].unsorted_reads;
   statements[read].readers.push_back(reader);
 }
 
-Steps steps_of(const Plan& plan) {
-  Steps statements;
+StatementGraph statement_graph_of(const Plan& plan) {
+  StatementGraph statements;
   for (NodeId id = 0; id < plan.nodes.size(); ++id) {
     const Node& node = plan.nodes[id];
-    statements[node.step].nodes.push_back(id);
-    for (const Edge& input : node.inputs) link(statements, plan.nodes[input.from].step, node.step);
+    statements[node.statement_number].nodes.push_back(id);
+    for (const Edge& input : node.inputs)
+      link(statements, plan.nodes[input.from].statement_number, node.statement_number);
   }
   return statements;
 }
 
 // No edge leads to a Delay, but one whose rows come from ERRORS must be ordered after ERRORS like any other
 // reader.
-void follow_delayed_errors(const Plan& plan, Steps& statements) {
+void follow_delayed_errors(const Plan& plan, StatementGraph& statements) {
   std::map<std::size_t, std::size_t> statement_of_delay;
   std::vector<std::size_t> pending;
   for (const Node& node : plan.nodes) {
-    if (const auto* delay = node.as<Delay>()) statement_of_delay[delay->id] = node.step;
+    if (const auto* delay = node.as<Delay>()) statement_of_delay[delay->id] = node.statement_number;
     if (node.is<ExternalInput>() && node.as<ExternalInput>()->of == ExternalInput::Of::Errors)
-      pending.push_back(node.step);
+      pending.push_back(node.statement_number);
   }
   if (pending.empty()) return;
   const std::size_t errors = pending.front();
@@ -61,13 +62,13 @@ void follow_delayed_errors(const Plan& plan, Steps& statements) {
   }
 }
 
-bool is_meeting_place(const Node& node) {
+bool is_union_or_table(const Node& node) {
   return node.as<Union>() != nullptr || node.as<TableContents>() != nullptr;
 }
 
 // Among the statements that are ready, the lowest value goes first. A stream is placed as soon as its writers
 // are, which keeps its readers in source order.
-int urgency(const Node& first_node) {
+int sort_priority(const Node& first_node) {
   return first_node.match(
       [](const ExternalInput& external_input) {
         return external_input.of == ExternalInput::Of::Errors ? 2 : 0;
@@ -78,11 +79,12 @@ int urgency(const Node& first_node) {
                NativeOutput>) { return 1; });
 }
 
-void report_cycle(const Plan& plan, const Steps& statements, Diagnostics& diagnostics) {
+void report_cycle(const Plan& plan, const StatementGraph& statements, Diagnostics& diagnostics) {
   const auto is_unsorted = [&](std::size_t statement) {
     return statements.at(statement).unsorted_reads != 0;
   };
-  std::size_t statement = std::ranges::find_if(statements, is_unsorted, &Steps::value_type::first)->first;
+  std::size_t statement =
+      std::ranges::find_if(statements, is_unsorted, &StatementGraph::value_type::first)->first;
   std::vector<std::size_t> walked;
   for (std::set<std::size_t> seen; seen.insert(statement).second;) {
     walked.push_back(statement);
@@ -96,9 +98,9 @@ void report_cycle(const Plan& plan, const Steps& statements, Diagnostics& diagno
   for (const std::size_t member : walked) {
     const Node& node = plan.nodes[statements.at(member).nodes.front()];
     if (node.as<TableChanges>() != nullptr) continue;
-    if (is_meeting_place(node)) {
+    if (is_union_or_table(node)) {
       streams.push_back(node.target);
-    } else if (latest == nullptr || node.step > latest->step) {
+    } else if (latest == nullptr || node.statement_number > latest->statement_number) {
       latest = &node;
     }
   }
@@ -110,18 +112,19 @@ void report_cycle(const Plan& plan, const Steps& statements, Diagnostics& diagno
 }  // namespace
 
 void put_in_run_order(Plan& plan, Diagnostics& diagnostics) {
-  Steps statements = steps_of(plan);
+  StatementGraph statements = statement_graph_of(plan);
   follow_delayed_errors(plan, statements);
   std::set<std::pair<int, std::size_t>> ready;
   const auto offer = [&](std::size_t number) {
-    const StepLinks& statement = statements[number];
-    if (statement.unsorted_reads == 0) ready.emplace(urgency(plan.nodes[statement.nodes.front()]), number);
+    const StatementLinks& statement = statements[number];
+    if (statement.unsorted_reads == 0)
+      ready.emplace(sort_priority(plan.nodes[statement.nodes.front()]), number);
   };
   for (const auto& [number, statement] : statements) offer(number);
 
   std::vector<NodeId> order;
   while (!ready.empty()) {
-    const StepLinks& statement = statements[ready.extract(ready.begin()).value().second];
+    const StatementLinks& statement = statements[ready.extract(ready.begin()).value().second];
     order.insert(order.end(), statement.nodes.begin(), statement.nodes.end());
     for (const std::size_t reader : statement.readers) {
       --statements[reader].unsorted_reads;

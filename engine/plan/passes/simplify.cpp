@@ -19,7 +19,7 @@ bool has_effects(const Node& node) {
                TableRows, TableGroups, NativeOutput>) { return false; });
 }
 
-std::vector<bool> nodes_wanted_for_themselves(const Plan& plan) {
+std::vector<bool> root_nodes(const Plan& plan) {
   std::vector<bool> is_wanted;
   for (const Node& node : plan.nodes) is_wanted.push_back(has_effects(node));
   for (const Stream& stream : plan.streams) is_wanted[stream.node] = true;
@@ -29,7 +29,7 @@ std::vector<bool> nodes_wanted_for_themselves(const Plan& plan) {
 // A reader counts only if it is a root node or leads to one. A module's unused view of its own input does
 // not.
 std::vector<bool> nodes_with_readers(const Plan& plan) {
-  const std::vector<bool> is_wanted = nodes_wanted_for_themselves(plan);
+  const std::vector<bool> is_wanted = root_nodes(plan);
   std::vector<bool> is_read(plan.nodes.size());
   for (NodeId id = plan.nodes.size(); id-- > 0;) {
     if (!is_wanted[id] && !is_read[id]) continue;
@@ -82,7 +82,7 @@ void simplify(Plan& plan) {
     }
   }
 
-  const std::vector<bool> is_wanted = nodes_wanted_for_themselves(plan);
+  const std::vector<bool> is_wanted = root_nodes(plan);
   const std::vector<bool> is_read = nodes_with_readers(plan);
   std::vector<NodeId> kept;
   for (NodeId id = 0; id < plan.nodes.size(); ++id) {

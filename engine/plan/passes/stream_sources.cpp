@@ -4,7 +4,7 @@
 
 namespace weir::plan {
 
-void note_sources(Plan& plan) {
+void record_sources(Plan& plan) {
   std::map<std::string_view, StreamId> streams;
   for (StreamId id = 0; id < plan.streams.size(); ++id) streams[plan.streams[id].path] = id;
   std::map<std::size_t, NodeId> intakes;

@@ -6,6 +6,6 @@
 namespace weir::plan {
 
 /// Fills each stream's `sources`. It must run before `simplify`, which lets readers bypass a stream.
-void note_sources(Plan& plan);
+void record_sources(Plan& plan);
 
 }  // namespace weir::plan

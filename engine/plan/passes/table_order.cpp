@@ -12,7 +12,7 @@ namespace weir::plan {
 namespace {
 
 // A join with a path to writes runs the joins on that path recursively, so this limit bounds the stack.
-constexpr std::size_t kMostNestedJoins = 500;
+constexpr std::size_t kMaxNestedJoins = 500;
 
 std::optional<TableId> table_written_by(const Node& node) {
   return node.match(
@@ -25,10 +25,10 @@ std::optional<TableId> table_written_by(const Node& node) {
 
 /// Collects the nodes downstream of a table join that must run before it takes another row, and the nodes
 /// that those depend on.
-class Way {
+class PathToWrites {
  public:
-  Way(const Plan& plan, NodeId join)
-      : plan_(plan), join_(join), is_downstream_(plan.nodes.size()), is_on_way_(plan.nodes.size()) {
+  PathToWrites(const Plan& plan, NodeId join)
+      : plan_(plan), join_(join), is_downstream_(plan.nodes.size()), is_on_path_(plan.nodes.size()) {
     is_downstream_[join] = true;
     for (NodeId id = join + 1; id < plan.nodes.size(); ++id) {
       is_downstream_[id] = std::ranges::any_of(plan.nodes[id].inputs,
@@ -47,20 +47,20 @@ class Way {
 
   /// Returns whether the node was newly added to the path.
   bool add(NodeId id) {
-    if (id <= join_ || is_on_way_[id] || plan_.nodes[id].as<ExternalInput>() != nullptr) return false;
-    is_on_way_[id] = true;
+    if (id <= join_ || is_on_path_[id] || plan_.nodes[id].as<ExternalInput>() != nullptr) return false;
+    is_on_path_[id] = true;
     return true;
   }
 
   /// Returns the path in run order, extended with every node that the nodes on it must not overtake.
   std::vector<NodeId> nodes() {
     for (bool has_grown = true; has_grown;) {
-      add_what_comes_first();
-      has_grown = add_ways_of_joins();
+      add_predecessors();
+      has_grown = add_paths_of_joins();
     }
     std::vector<NodeId> path;
     for (NodeId id = join_ + 1; id < plan_.nodes.size(); ++id) {
-      if (is_on_way_[id]) path.push_back(id);
+      if (is_on_path_[id]) path.push_back(id);
     }
     return path;
   }
@@ -68,19 +68,19 @@ class Way {
  private:
   // Adds what must run before the nodes on the path: their inputs, and conflicting uses of the same tables,
   // as a table's readers and writers keep their run order.
-  void add_what_comes_first() {
+  void add_predecessors() {
     std::set<TableId> read_later;
     std::set<TableId> written_later;
     for (NodeId id = plan_.nodes.size() - 1; id > join_; --id) {
       const Node& node = plan_.nodes[id];
       if (const auto table = table_written_by(node)) {
         if (read_later.contains(*table) || written_later.contains(*table)) add(id);
-        if (is_on_way_[id]) written_later.insert(*table);
+        if (is_on_path_[id]) written_later.insert(*table);
       } else if (const auto* join = node.as<TableJoin>()) {
         if (written_later.contains(join->lookup.table)) add(id);
-        if (is_on_way_[id]) read_later.insert(join->lookup.table);
+        if (is_on_path_[id]) read_later.insert(join->lookup.table);
       }
-      if (is_on_way_[id]) add_inputs(id);
+      if (is_on_path_[id]) add_inputs(id);
     }
   }
 
@@ -100,12 +100,12 @@ class Way {
     }
   }
 
-  bool add_ways_of_joins() {
+  bool add_paths_of_joins() {
     bool has_grown = false;
     for (NodeId id = join_ + 1; id < plan_.nodes.size(); ++id) {
       const auto* join = plan_.nodes[id].as<TableJoin>();
-      if (join == nullptr || !is_on_way_[id]) continue;
-      for (const NodeId later : join->way_to_writes) has_grown |= add(later);
+      if (join == nullptr || !is_on_path_[id]) continue;
+      for (const NodeId later : join->path_to_writes) has_grown |= add(later);
     }
     return has_grown;
   }
@@ -113,7 +113,7 @@ class Way {
   const Plan& plan_;
   NodeId join_;
   std::vector<bool> is_downstream_;
-  std::vector<bool> is_on_way_;
+  std::vector<bool> is_on_path_;
 };
 
 std::vector<NodeId> joins_of_same_stream(const Plan& plan, NodeId join, std::vector<NodeId> path) {
@@ -126,7 +126,7 @@ std::vector<NodeId> joins_of_same_stream(const Plan& plan, NodeId join, std::vec
 
 }  // namespace
 
-void find_ways_to_writes(Plan& plan, Diagnostics& diagnostics) {
+void find_paths_to_writes(Plan& plan, Diagnostics& diagnostics) {
   std::vector<std::size_t> nesting(plan.nodes.size());
   // Maps a node to the table join that reads it, if that join or a later one of the same FROM leads to
   // writes.
@@ -134,7 +134,7 @@ void find_ways_to_writes(Plan& plan, Diagnostics& diagnostics) {
   for (NodeId id = plan.nodes.size(); id-- > 0;) {
     auto* join = std::get_if<TableJoin>(&plan.nodes[id].operation);
     if (join == nullptr) continue;
-    Way path(plan, id);
+    PathToWrites path(plan, id);
     const bool has_own_writes = path.add_own_writes();
     if (!has_own_writes && !next_join.contains(id)) continue;
     for (auto next = next_join.find(id); next != next_join.end(); next = next_join.find(next->second))
@@ -142,15 +142,15 @@ void find_ways_to_writes(Plan& plan, Diagnostics& diagnostics) {
     next_join[plan.nodes[id].inputs.front().from] = id;
 
     std::vector<NodeId> nodes = path.nodes();
-    join->joins_in_step = joins_of_same_stream(plan, id, nodes);
-    if (!has_own_writes && join->joins_in_step.empty()) continue;
-    join->way_to_writes = std::move(nodes);
-    for (const NodeId later : join->way_to_writes) nesting[id] = std::max(nesting[id], nesting[later] + 1);
-    if (nesting[id] <= kMostNestedJoins) continue;
+    join->lockstep_joins = joins_of_same_stream(plan, id, nodes);
+    if (!has_own_writes && join->lockstep_joins.empty()) continue;
+    join->path_to_writes = std::move(nodes);
+    for (const NodeId later : join->path_to_writes) nesting[id] = std::max(nesting[id], nesting[later] + 1);
+    if (nesting[id] <= kMaxNestedJoins) continue;
     return diagnostics.error(
         plan.nodes[id].statement,
         fmt::format("too many joins lie between this one and the writes to their tables: the limit is {}",
-                    kMostNestedJoins));
+                    kMaxNestedJoins));
   }
 }
 

@@ -9,6 +9,6 @@ namespace weir::plan {
 
 /// Sets `path_to_writes` and `lockstep_joins` of each TableJoin whose table is written downstream of it. The
 /// plan must be in run order.
-void find_ways_to_writes(Plan& plan, Diagnostics& diagnostics);
+void find_paths_to_writes(Plan& plan, Diagnostics& diagnostics);
 
 }  // namespace weir::plan

@@ -23,9 +23,9 @@ constexpr std::size_t kClassifier = std::numeric_limits<std::size_t>::max();
 constexpr std::size_t kMatchNumber = kClassifier - 1;
 constexpr std::size_t kWholeRow = kClassifier - 2;
 
-constexpr std::int64_t kMostOffset = 1'000'000'000;
+constexpr std::int64_t kMaxNavigationOffset = 1'000'000'000;
 // The limit on the offset of last() in DEFINE, since each partial match must remember that many rows.
-constexpr std::int64_t kMostLastInCondition = 1000;
+constexpr std::int64_t kMaxLastInCondition = 1000;
 
 Expr of_variable(const Expr& value, const std::string& variable) {
   return rewritten(value, [&](const Expr& part) -> Expr {
@@ -40,7 +40,8 @@ std::string variable_of(const Expr& input) {
   return is_null(input->value) ? "" : std::get<std::string>(input->value);
 }
 
-Expr stand_in(const Location& where, std::size_t index, const Type& type, const std::string& variable = "") {
+Expr placeholder(const Location& where, std::size_t index, const Type& type,
+                 const std::string& variable = "") {
   return of_variable(supplied(where, Kind::Input, index, {"", type}), variable);
 }
 
@@ -60,7 +61,7 @@ void expect_plain(const Syntax& call, std::size_t min_arguments, std::size_t max
 }
 
 template <class Item>
-std::size_t place_of(std::vector<Item>& items, const Item& item) {
+std::size_t find_or_add(std::vector<Item>& items, const Item& item) {
   const auto place = static_cast<std::size_t>(std::ranges::find(items, item) - items.begin());
   if (place == items.size()) items.push_back(item);
   return place;
@@ -119,28 +120,28 @@ Expr PatternBinder::bind_condition(const Syntax& syntax, std::size_t variable) {
   return resolved(as_condition(bind(syntax), "DEFINE"));
 }
 
-Expr PatternBinder::own_form(const Syntax& syntax) {
+Expr PatternBinder::bind_special_form(const Syntax& syntax) {
   if (has_semantics(syntax)) return with_semantics(syntax);
   if (is_call(syntax, "prev", "next") || is_call(syntax, "first", "last")) return navigated(syntax, {});
   if (syntax.is_operator("rows of")) {
     const Syntax& variable = syntax.arguments.front();
     variables_.rows_of({variable.name, variable.where});
-    return stand_in(syntax.where, kWholeRow, Type::Bool, variable.name);
+    return placeholder(syntax.where, kWholeRow, Type::Bool, variable.name);
   }
   if (!is_call(syntax, "classifier", "match_number")) return nullptr;
   if (syntax.name == "classifier") return classifier(syntax);
   expect_plain(syntax, 0, 0, "");
-  return stand_in(syntax.where, kMatchNumber, Type::Long);
+  return placeholder(syntax.where, kMatchNumber, Type::Long);
 }
 
 Expr PatternBinder::classifier(const Syntax& call) const {
   expect_plain(call, 0, 1, "[variable]");
-  if (call.arguments.empty()) return stand_in(call.where, kClassifier, Type::String);
+  if (call.arguments.empty()) return placeholder(call.where, kClassifier, Type::String);
   const Syntax& variable = call.arguments.front();
   if (variable.kind != Syntax::Kind::Column || !variable.qualifier.empty())
     fail_at(variable.where, "classifier takes the name of a variable or a subset");
   variables_.rows_of({variable.name, variable.where});
-  return stand_in(call.where, kClassifier, Type::String, variable.name);
+  return placeholder(call.where, kClassifier, Type::String, variable.name);
 }
 
 Expr PatternBinder::column(const Syntax& syntax) {
@@ -178,7 +179,8 @@ Expr PatternBinder::navigated(const Syntax& call, Navigation navigation) {
   const std::int64_t by_default = is_physical ? 1 : 0;
   const std::int64_t offset =
       call.arguments.size() == 1 ? by_default : amount(call.arguments[1], Type::Long, 0, "an offset");
-  const std::int64_t max_offset = defined_ && call.name == "last" ? kMostLastInCondition : kMostOffset;
+  const std::int64_t max_offset =
+      defined_ && call.name == "last" ? kMaxLastInCondition : kMaxNavigationOffset;
   if (offset > max_offset)
     fail_at(call.arguments[1].where,
             fmt::format("this offset can be at most {}", with_thousands(max_offset)));
@@ -198,7 +200,7 @@ Expr PatternBinder::navigated(const Syntax& call, Navigation navigation) {
     fail_at(argument.where, fmt::format("{} needs a column, or classifier()", call.name));
   Expr on_its_row = on_row(value, navigation);
   if (value->kind == Kind::Input) return on_its_row;
-  const Expr is_there = read_on(stand_in(call.where, kWholeRow, Type::Bool), navigation);
+  const Expr is_there = read_on(placeholder(call.where, kWholeRow, Type::Bool), navigation);
   return plan::call(call.where, Function::Case, value->type,
                     {is_there, on_its_row, literal(call.where, value->type, {})});
 }
@@ -278,23 +280,23 @@ Expr PatternBinder::read_on(const Expr& part, Navigation navigation) {
   if (part->index != kClassifier) {
     const Expr held =
         part->index == kWholeRow ? literal(part->where, Type::Bool, std::int64_t{1}) : of_variable(part, "");
-    return read({Of::Column, place_of(scope_.navigations, navigation), intern(pattern_.held, held)}, part);
+    return read({Of::Column, find_or_add(scope_.navigations, navigation), intern(pattern_.held, held)}, part);
   }
   if (defined_ && navigation.physical != 0) {
     // A later row has no variable yet.
     if (navigation.starts_at_current_row() && navigation.physical > 0)
       return literal(part->where, Type::String, {});
-    if (!navigation.starts_at_current_row() || navigation.physical < -kMostLastInCondition)
+    if (!navigation.starts_at_current_row() || navigation.physical < -kMaxLastInCondition)
       fail_unsupported(part->where, "in DEFINE, this way to a classifier", "use last(classifier(), n)");
     navigation.logical = -std::exchange(navigation.physical, 0);
   }
-  return read({Of::Classifier, place_of(scope_.navigations, navigation)}, part);
+  return read({Of::Classifier, find_or_add(scope_.navigations, navigation)}, part);
 }
 
 Expr PatternBinder::read(const PatternRead& read, const Expr& part) {
   const bool is_count =
       read.of == Of::MatchNumber || (read.of == Of::Aggregate && part->aggregate == AggregateKind::Count);
-  return supplied(part->where, Kind::Result, place_of(scope_.reads, read),
+  return supplied(part->where, Kind::Result, find_or_add(scope_.reads, read),
                   {.name = "", .type = part->type, .not_null = is_count, .where = part->declared_at});
 }
 

@@ -39,7 +39,7 @@ class PatternBinder final : public ExpressionBinder {
   Expr bind_measure(const ast::Expression& syntax) { return resolved(bind(syntax)); }
 
  private:
-  Expr own_form(const ast::Expression& syntax) override;
+  Expr bind_special_form(const ast::Expression& syntax) override;
   Expr column(const ast::Expression& syntax) override;
   Expr aggregate(const ast::Expression& syntax) override;
 

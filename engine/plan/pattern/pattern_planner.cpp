@@ -25,7 +25,7 @@ std::int64_t rows_before(const Navigation& navigation, const std::vector<std::in
 }
 
 void find_rows_before(RowPattern& pattern) {
-  const std::vector<std::int64_t> depths = least_depths(pattern);
+  const std::vector<std::int64_t> depths = min_depths(pattern);
   const auto reach = [&](const Navigation& navigation, std::int64_t own_depth) {
     pattern.rows_before = std::max(pattern.rows_before, rows_before(navigation, depths, own_depth));
   };

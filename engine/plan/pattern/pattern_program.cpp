@@ -11,8 +11,8 @@
 namespace weir::plan {
 namespace {
 
-constexpr std::int64_t kMostPatternParts = 500'000;
-constexpr std::size_t kMostVariables = 1000;
+constexpr std::int64_t kMaxPatternParts = 500'000;
+constexpr std::size_t kMaxVariables = 1000;
 
 class ProgramWriter {
  public:
@@ -23,19 +23,18 @@ class ProgramWriter {
   void declare_variables(const ast::Pattern& syntax) {
     for (const ast::Pattern& part : syntax.parts) declare_variables(part);
     if (syntax.kind != ast::Pattern::Kind::Variable || number_of(syntax) < pattern_.variables.size()) return;
-    if (pattern_.variables.size() == kMostVariables)
-      fail_at(syntax.where,
-              fmt::format("a pattern has at most {} variables", with_thousands(kMostVariables)));
+    if (pattern_.variables.size() == kMaxVariables)
+      fail_at(syntax.where, fmt::format("a pattern has at most {} variables", with_thousands(kMaxVariables)));
     pattern_.variables.push_back(syntax.variable);
   }
 
   void write(const ast::Pattern& syntax) {
-    if (++parts_ > kMostPatternParts) {
+    if (++parts_ > kMaxPatternParts) {
       fail_at(
           where_,
           fmt::format(
               "this pattern is too large with its counts and permutations written out: the limit is {} parts",
-              with_thousands(kMostPatternParts)));
+              with_thousands(kMaxPatternParts)));
     }
     switch (syntax.kind) {
       case ast::Pattern::Kind::Variable:
@@ -62,7 +61,7 @@ class ProgramWriter {
     add({kind});
     return here() - 1;
   }
-  void lead_here(const std::vector<std::uint32_t>& branches) {
+  void patch_branches(const std::vector<std::uint32_t>& branches) {
     for (const std::uint32_t branch : branches) pattern_.program[branch].target = here();
   }
 
@@ -72,14 +71,14 @@ class ProgramWriter {
     const std::uint32_t otherwise = add_branch(PatternStep::Kind::PreferNext);
     write_it();
     ends.push_back(add_branch(PatternStep::Kind::Jump));
-    lead_here({otherwise});
+    patch_branches({otherwise});
   }
 
   void write_choice(const ast::Pattern& choice) {
     std::vector<std::uint32_t> ends;
     for (const ast::Pattern& part : choice.parts)
       write_alternative(&part == &choice.parts.back(), ends, [&] { write(part); });
-    lead_here(ends);
+    patch_branches(ends);
   }
 
   void write_permutation(const ast::Pattern& permutation) {
@@ -91,7 +90,7 @@ class ProgramWriter {
         for (const std::size_t part : order) write(permutation.parts[part]);
       });
     } while (std::ranges::next_permutation(order).found);
-    lead_here(ends);
+    patch_branches(ends);
   }
 
   void write_exclusion(const ast::Pattern& exclusion) {
@@ -110,9 +109,9 @@ class ProgramWriter {
 
   void write_repetition(const ast::Pattern& repetition) {
     const ast::Pattern& part = repetition.parts.front();
-    const std::int64_t min_count = repetition.least ? bound(*repetition.least) : 0;
+    const std::int64_t min_count = repetition.min ? bound(*repetition.min) : 0;
     const std::int64_t max_count =
-        repetition.most ? bound(*repetition.most) : std::max<std::int64_t>(min_count, 1);
+        repetition.max ? bound(*repetition.max) : std::max<std::int64_t>(min_count, 1);
     if (max_count < min_count)
       fail_at(repetition.where,
               fmt::format("this asks for at least {} and at most {}", min_count, max_count));
@@ -125,10 +124,10 @@ class ProgramWriter {
       latest = here();
       write(part);
     }
-    if (!repetition.most)
+    if (!repetition.max)
       add({.kind = repetition.is_reluctant ? PatternStep::Kind::PreferNext : PatternStep::Kind::PreferTarget,
            .target = latest});
-    lead_here(exits);
+    patch_branches(exits);
   }
 
   const ExpressionBinder& constants_;
@@ -159,7 +158,7 @@ std::vector<std::uint32_t> steps_after(const std::vector<PatternStep>& program, 
 }
 
 // A backward branch only ever leads to more rows, so one forward pass finds the minimum.
-std::vector<std::int64_t> least_depths(const RowPattern& pattern) {
+std::vector<std::int64_t> min_depths(const RowPattern& pattern) {
   const auto unreached = static_cast<std::int64_t>(pattern.program.size());
   std::vector<std::int64_t> of_variables(pattern.variables.size(), unreached);
   std::vector<std::int64_t> of_steps(pattern.program.size(), unreached);

@@ -13,6 +13,6 @@ void write_program(const ast::Pattern& syntax, const ExpressionBinder& constants
 std::vector<std::uint32_t> steps_after(const std::vector<PatternStep>& program, std::uint32_t step);
 
 /// For each variable, returns the minimum number of rows that a match has before a row of that variable.
-std::vector<std::int64_t> least_depths(const RowPattern& pattern);
+std::vector<std::int64_t> min_depths(const RowPattern& pattern);
 
 }  // namespace weir::plan

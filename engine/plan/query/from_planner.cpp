@@ -81,16 +81,17 @@ Edge QueryPlanner::plan_subquery(const ast::Query& query, const std::vector<ast:
   return graph_.edge_from(union_node);
 }
 
-Edge QueryPlanner::apart(const std::function<Edge()>& plan) {
-  const StatementInfo statement = std::exchange(step_, graph_.new_step(step_.target, step_.where));
+Edge QueryPlanner::as_own_statement(const std::function<Edge()>& plan) {
+  const StatementInfo statement =
+      std::exchange(statement_, graph_.new_statement(statement_.target, statement_.where));
   Edge rows = plan();
-  step_ = statement;
+  statement_ = statement;
   return rows;
 }
 
 Edge QueryPlanner::plan(const ast::Delay& delay, const Location& where) {
   const Nanos length = constants().amount(delay.length, Type::Interval, 0, "a delay");
-  const Edge intake = apart([&] {
+  const Edge intake = as_own_statement([&] {
     Node node = projection_of(plan(*delay.rows), where);
     node.operation = DelayIntake{graph_.plan().nodes.size()};
     return graph_.edge_from(add(std::move(node)));

@@ -35,8 +35,8 @@ void unite_by_name(QueryResult& result, const QueryResult& more, const Location&
   for (const ast::Name& column : more.columns) {
     if (known.emplace(column.text, known.size()).second) result.columns.push_back(column);
   }
-  if (known.size() > kMostColumns)
-    fail_at(where, fmt::format("these rows are too wide: the limit is {}", counted(kMostColumns, "column")));
+  if (known.size() > kMaxColumns)
+    fail_at(where, fmt::format("these rows are too wide: the limit is {}", counted(kMaxColumns, "column")));
   for (const QueryResult::Branch& branch : more.branches) {
     auto& outputs = result.branches.emplace_back(branch.node).outputs;
     outputs.resize(known.size());
@@ -55,7 +55,7 @@ void look_up_by_filter(Plan& plan, TableJoin& join, Expr& filter) {
   filter = nullptr;
 }
 
-bool has_keys_that_stay(const Node& node) {
+bool keeps_idle_keys(const Node& node) {
   return node.match(
       [](const Group& group) { return !group.window || group.window->kind == GroupWindow::Kind::Count; },
       [](const RowPattern& pattern) { return !pattern.within || pattern.remembers_keys(); },
@@ -72,12 +72,12 @@ bool has_keys_that_stay(const Node& node) {
 }  // namespace
 
 NodeId QueryPlanner::add(Node node) {
-  if (expiry_ && has_keys_that_stay(node)) {
+  if (expiry_ && keeps_idle_keys(node)) {
     node.expiry = expiry_->length;
     node.expiry_at = expiry_->where;
     expiry_->is_used = true;
   }
-  return graph_.add(std::move(node), step_);
+  return graph_.add(std::move(node), statement_);
 }
 
 QueryResult QueryPlanner::plan(const ast::Query& query) {
@@ -97,10 +97,11 @@ QueryResult QueryPlanner::plan(const ast::Query& query) {
 QueryResult QueryPlanner::plan_branches(const ast::Query& query) {
   const auto outer_names = query.with.empty() ? std::nullopt : std::optional(named_rows_);
   std::set<std::string_view> seen;
-  for (const ast::Query::Named& named : query.with) {
+  for (const ast::Query::Cte& named : query.with) {
     if (!seen.insert(named.name.text).second)
       fail_at(named.name.where, fmt::format("'{}' stands twice in WITH", named.name.text));
-    named_rows_[named.name.text] = apart([&] { return plan_subquery(*named.query, named.columns); });
+    named_rows_[named.name.text] =
+        as_own_statement([&] { return plan_subquery(*named.query, named.columns); });
   }
   QueryResult result = plan(query.branches.front());
   for (const ast::Query::Branch& branch : std::span(query.branches).subspan(1))
@@ -132,7 +133,7 @@ Field QueryPlanner::common_field(const QueryResult& result, std::size_t column) 
   FieldMerger merger(widening_by(evaluator_), warnings_);
   for (const Expr& value : values) {
     merger.add_branch_column({.name = result.columns[column].text,
-                              .type = meeting(value, decimal)->type,
+                              .type = exact_if_decimal(value, decimal)->type,
                               .where = declaration_of(value)},
                              value->where,
                              [&](const Type& wanted) { return conversion_hint(value, wanted); });

@@ -30,7 +30,7 @@ class QueryPlanner {
         scope_(scope),
         evaluator_(evaluator),
         warnings_(warnings),
-        step_(std::move(statement)) {}
+        statement_(std::move(statement)) {}
 
   QueryResult plan(const ast::Query& query);
   Edge plan(const ast::Source& source);
@@ -66,7 +66,7 @@ class QueryPlanner {
   Edge plan(const ast::Delay& delay, const Location& where);
   /// Calls `plan` under a new statement number, so that the nodes that it adds are ordered as a statement of
   /// their own.
-  Edge apart(const std::function<Edge()>& plan);
+  Edge as_own_statement(const std::function<Edge()>& plan);
   Node plan(const ast::Join& join, const Edge& left, FromColumns& columns);
   Node plan(const ast::UnnestJoin& join, const Edge& left, FromColumns& columns);
   Expr bind_condition(const ast::Join& join, const Schema& right, const std::vector<Expr>& values,
@@ -83,7 +83,7 @@ class QueryPlanner {
   const ModuleScope& scope_;
   const ConstantEvaluator& evaluator_;
   Diagnostics& warnings_;
-  StatementInfo step_;
+  StatementInfo statement_;
   NodeId first_node_ = graph_.plan().nodes.size();
   /// The subqueries that WITH has named.
   std::map<std::string, Edge> named_rows_;

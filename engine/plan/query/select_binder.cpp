@@ -59,7 +59,7 @@ class SelectBinder final : public ExpressionBinder {
       fail_at(select.qualify->where, "QUALIFY filters on window functions, and this SELECT has none",
               "use WHERE");
     }
-    if (select.ranking) bind_ranking(*select.ranking);
+    if (select.order_and_limit) bind_top_n(*select.order_and_limit);
     bound_.is_grouped = bound_.is_grouped || !select.group_by.empty() || select.having;
     return std::move(bound_);
   }
@@ -89,18 +89,18 @@ class SelectBinder final : public ExpressionBinder {
 
   // A module may define its own functions called session and hop, which then take precedence.
   bool is_window(const Syntax& item) const {
-    return is_group_window(item) && (item.name == "tumble" || own_function(item) == nullptr);
+    return is_group_window(item) && (item.name == "tumble" || find_sql_function(item) == nullptr);
   }
 
   void bind_window(const Syntax& item) {
     if (!is_window(item)) return;
     if (bound_.window) fail_at(item.where, "GROUP BY takes one window");
     GroupWindow window = group_window(item, *this);
-    if (window.kind == GroupWindow::Kind::Count) window.is_full = fullness(item.arguments.front());
+    if (window.kind == GroupWindow::Kind::Count) window.is_full = bind_is_full(item.arguments.front());
     bound_.window = std::move(window);
   }
 
-  Expr fullness(const Syntax& count) {
+  Expr bind_is_full(const Syntax& count) {
     const Syntax& number = count.arguments.front();
     const bool is_of_rows = count.arguments.size() == 1;
     const Syntax total{.where = count.where, .name = is_of_rows ? "count" : "sum"};
@@ -117,7 +117,7 @@ class SelectBinder final : public ExpressionBinder {
     return call(count.where, Function::Not, Type::Bool, {is_short});
   }
 
-  void bind_ranking(const ast::OrderAndLimit& syntax) {
+  void bind_top_n(const ast::OrderAndLimit& syntax) {
     TopN top_n{syntax.where, syntax.order};
     top_n.is_of_table = !table_key_.empty();
     if (!top_n.is_of_table && !(bound_.window && bound_.window->is_shared())) {
@@ -131,7 +131,7 @@ class SelectBinder final : public ExpressionBinder {
     std::ranges::move(keys, std::back_inserter(bound_.outputs));
     if (syntax.limit) top_n.limit = amount(*syntax.limit, Type::Long, 0, "LIMIT");
     if (syntax.offset) top_n.offset = amount(*syntax.offset, Type::Long, 0, "OFFSET");
-    bound_.ranking = std::move(top_n);
+    bound_.top_n = std::move(top_n);
   }
 
   Expr sort_key(const Syntax& key) {

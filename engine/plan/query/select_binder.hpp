@@ -18,7 +18,7 @@ struct BoundSelect {
   std::vector<Expr> keys;
   std::optional<GroupWindow> window;
   /// ORDER BY and LIMIT. The sort keys are appended to `outputs`.
-  std::optional<TopN> ranking;
+  std::optional<TopN> top_n;
 
   /// The frames of the OVER clauses, whose `aggregates` are still empty.
   std::vector<Frame> frames;

@@ -55,17 +55,17 @@ Node group_stage(BoundSelect& select) {
 
 // Makes the Group emit the values that the window functions after it need, and rewrites those functions to
 // read them.
-void hand_over(Node& group, BoundSelect& select, const Location& where) {
+void connect_group_to_over(Node& group, BoundSelect& select, const Location& where) {
   std::vector<Expr> needed;
   rewrite_late_clauses(select, [&](const Expr& part) -> Expr {
     if (!part->arguments.empty() || part->kind == Kind::Literal || part->kind == Kind::Call) return nullptr;
     if (part->kind == Kind::WindowAggregate) return nullptr;
     return supplied(part->where, Kind::Input, intern(needed, part), {"", part->type});
   });
-  hand_over_values(group, needed, where);
+  set_intermediate_outputs(group, needed, where);
 }
 
-Node window_stage(BoundSelect& select) {
+Node over_stage(BoundSelect& select) {
   std::vector<std::vector<Expr>> calls(select.frames.size());
   rewrite_late_clauses(select, [&](const Expr& part) -> Expr {
     if (part->kind != Kind::WindowAggregate) return nullptr;
@@ -87,14 +87,14 @@ Node window_stage(BoundSelect& select) {
 
 // A literal output is kept as a literal instead of read from a column, so that it is still exact when it is
 // combined with a decimal.
-Node ranking_stage(const BoundSelect& select, const Node& before, const Location& where) {
+Node top_n_stage(const BoundSelect& select, const Node& before, const Location& where) {
   std::vector<NamedExpr> outputs(select.outputs.begin(),
-                                 select.outputs.end() - std::ssize(select.ranking->order));
+                                 select.outputs.end() - std::ssize(select.top_n->order));
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     Expr& value = outputs[i].value;
     if (!value->is_made_of_literals()) value = supplied(value->where, Kind::Input, i, before.schema[i]);
   }
-  Node node{*select.ranking};
+  Node node{*select.top_n};
   set_outputs(node, outputs, where);
   return node;
 }
@@ -105,12 +105,12 @@ std::vector<Node> select_stages(BoundSelect select, const Location& where) {
   std::vector<Node> stages;
   if (select.is_grouped) stages.push_back(group_stage(select));
   if (!select.frames.empty()) {
-    if (select.is_grouped) hand_over(stages.back(), select, where);
-    stages.push_back(window_stage(select));
+    if (select.is_grouped) connect_group_to_over(stages.back(), select, where);
+    stages.push_back(over_stage(select));
   }
   if (stages.empty()) stages.push_back({.operation = Select{}, .condition = select.filter});
   set_outputs(stages.back(), select.outputs, where);
-  if (select.ranking) stages.push_back(ranking_stage(select, stages.back(), where));
+  if (select.top_n) stages.push_back(top_n_stage(select, stages.back(), where));
   return stages;
 }
 

@@ -23,7 +23,7 @@ std::optional<Node> split_unnest(Node& node, const Location& where) {
   Node second{.operation = Select{}, .schema = node.schema};
   for (const Expr& output : node.outputs) second.outputs.push_back(rewritten(output, over_columns));
   second.operation = std::move(unnest);
-  hand_over_values(node, needed, where);
+  set_intermediate_outputs(node, needed, where);
   return second;
 }
 

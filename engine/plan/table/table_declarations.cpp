@@ -30,7 +30,7 @@ std::vector<std::string> mark_key(const ast::CreateTable& statement, Schema& sch
     if (!statement.primary_key.empty()) {
       fail_at(statement.primary_key.front().where,
               fmt::format("the PRIMARY KEY leaves out '{}', {}, which is a KEY", field.name,
-                          type_and_place(field)));
+                          type_and_location(field)));
     }
     key.push_back(field.name);
   }
@@ -45,7 +45,7 @@ NodeId add_loader(GraphBuilder& graph, TableId id, NodeId external_input, const 
   for (const std::size_t column : table.key)
     insert.changed_row[column] = supplied(where, Expression::Kind::RightInput, column, table.schema[column]);
   loader.operation = std::move(insert);
-  return graph.add(std::move(loader), graph.new_step(table.name, where));
+  return graph.add(std::move(loader), graph.new_statement(table.name, where));
 }
 
 }  // namespace
@@ -67,7 +67,7 @@ void declare_table(const ast::CreateTable& statement, Schema schema, GraphBuilde
 
   const auto add_written_stream = [&](const std::string& path, Stream::Role role, Node writer) {
     const StreamId stream = graph.add_stream(path, role, writer.schema, where);
-    const NodeId node = graph.add(std::move(writer), graph.new_step(path, where));
+    const NodeId node = graph.add(std::move(writer), graph.new_statement(path, where));
     graph.node(plan.streams[stream].node).inputs.push_back(graph.edge_from(node));
     return std::pair(stream, node);
   };
@@ -83,7 +83,7 @@ void declare_table(const ast::CreateTable& statement, Schema schema, GraphBuilde
   const StreamId rejects = graph.add_stream(table.name + ".REJECT", Stream::Role::Faults,
                                             chosen.value_or(reject_schema(table.schema)), where);
   const NodeId external_input = graph.add({ExternalInput{ExternalInput::Of::Rows}, {}, table.schema},
-                                          graph.new_step(table.name, where));
+                                          graph.new_statement(table.name, where));
   plan.inputs.push_back(
       {stream, external_input, graph.add_external_input(rejects, ExternalInput::Of::Rejects, where), {}});
   plan.tables.push_back(std::move(table));

@@ -25,20 +25,20 @@ const journal::Mark& Deduplicator::mark(const journal::Writer& journal) const {
 }
 
 journal::Mark& Deduplicator::changed_mark(journal::Writer& journal) {
-  if (changed_ == nullptr || changed_in_commit_ != journal.commits()) changed_ = &journal.change(name_);
+  if (changed_ == nullptr || changed_in_commit_ != journal.commits()) changed_ = &journal.change_mark(name_);
   changed_in_commit_ = journal.commits();
-  if (kind_ == Kind::Request && changed_->expiry == 0) changed_->expiry = wall_time() + kLifeOfKeys;
+  if (kind_ == Kind::Request && changed_->expiry == 0) changed_->expiry = wall_time() + kKeyLifetime;
   return *changed_;
 }
 
-void Deduplicator::hear(const ControlMessage& control_message, const RowLayout& layout,
-                        journal::Writer& journal, PublishAck& ack) {
+void Deduplicator::on_control_message(const ControlMessage& control_message, const RowLayout& layout,
+                                      journal::Writer& journal, PublishAck& ack) {
   if (control_message.kind == ControlMessage::Kind::Whole) return end(control_message, journal, ack);
   if (control_message.kind != ControlMessage::Kind::Read) return start(control_message, layout, journal);
   if (control_message.read.size <= mark(journal).run) return;
   journal::Mark& changed = changed_mark(journal);
-  changed = {control_message.read.size, changed.rows, changed.rejected, control_message.read.head_check,
-             control_message.read.check};
+  changed = {control_message.read.size, changed.rows, changed.rejected, control_message.read.head_checksum,
+             control_message.read.checksum};
 }
 
 void Deduplicator::start(const ControlMessage& control_message, const RowLayout& layout,
@@ -56,7 +56,7 @@ void Deduplicator::start(const ControlMessage& control_message, const RowLayout&
     case Kind::Files:
       position_ = {};
       changed_mark(journal) = {control_message.read.size, control_message.position.rows, 0,
-                               control_message.read.head_check, control_message.read.check};
+                               control_message.read.head_checksum, control_message.read.checksum};
       return;
     case Kind::Request:
       if (known.expiry != 0 && known.expiry < wall_time()) changed_mark(journal) = {};
@@ -74,7 +74,7 @@ void Deduplicator::end(const ControlMessage& control_message, journal::Writer& j
     return;
   }
   if (!ack.failure.empty()) return;
-  const std::uint64_t body_hash = control_message.read.size << 32U | control_message.read.check;
+  const std::uint64_t body_hash = control_message.read.size << 32U | control_message.read.checksum;
   if (position_.rows < known.rows || (needs_same_body_ && body_hash != known.first_hash)) {
     refuse_as_conflict(ack);
   } else if (!ack.is_conflict && !known.text.starts_with(kWholeBody)) {
@@ -97,7 +97,7 @@ bool Deduplicator::repeats_request(const std::byte* row, const journal::Mark& kn
   return needs_same_body_ || match == RowDigest::Match::SameInCommon;
 }
 
-bool Deduplicator::drops(const std::byte* row, journal::Writer& journal, PublishAck& ack) {
+bool Deduplicator::drop_if_duplicate(const std::byte* row, journal::Writer& journal, PublishAck& ack) {
   if (ack.is_conflict || !ack.failure.empty()) return true;
   const journal::Mark& known = mark(journal);
   if (position_.rows >= known.rows) {
@@ -122,7 +122,7 @@ bool Deduplicator::drops(const std::byte* row, journal::Writer& journal, Publish
 void Deduplicator::count_failures(std::uint64_t rows, journal::Writer& journal) {
   if (kind_ != Kind::Request) return;
   const Nanos expiry = changed_mark(journal).expiry;
-  journal::Mark& failures = journal.change(failures_name());
+  journal::Mark& failures = journal.change_mark(failures_name());
   failures = {.rows = rows + (failures.expiry == expiry ? failures.rows : 0), .expiry = expiry};
 }
 

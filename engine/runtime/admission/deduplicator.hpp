@@ -26,19 +26,19 @@ class Deduplicator {
     /// identifies the body, and its `text` has a RowDigest.
     Request,
   };
-  static constexpr Nanos kLifeOfKeys = kDay;
+  static constexpr Nanos kKeyLifetime = kDay;
 
   /// `name` is the name of the mark. For files, each file's name is appended to it.
   Deduplicator(Kind kind, std::string name) : kind_(kind), prefix_(std::move(name)) {}
 
-  void hear(const ControlMessage& control_message, const RowLayout& layout, journal::Writer& journal,
-            PublishAck& ack);
+  void on_control_message(const ControlMessage& control_message, const RowLayout& layout,
+                          journal::Writer& journal, PublishAck& ack);
   /// Whether this is a request whose key has not been seen before. Valid after the Start message.
   bool is_new_key(const journal::Writer& journal) const {
     return kind_ == Kind::Request && mark(journal).expiry == 0;
   }
   /// Returns true if the next row must be dropped: it is a duplicate, or its request has been refused.
-  bool drops(const std::byte* row, journal::Writer& journal, PublishAck& ack);
+  bool drop_if_duplicate(const std::byte* row, journal::Writer& journal, PublishAck& ack);
   /// Counts a row that was not dropped, and so has been journalled.
   void count(const std::byte* row, journal::Writer& journal);
   /// Records that the row counted last was rejected.

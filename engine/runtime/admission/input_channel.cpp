@@ -19,11 +19,11 @@ InputRoute InputRoute::of_binding(const std::shared_ptr<const plan::Plan>& plan,
   const plan::StreamId stream = plan->inputs[input].stream;
   InputRoute route{{.input = plan->streams[stream].path,
                     .name = std::move(name),
-                    .brings_times = true,
+                    .carries_times = true,
                     .layout = RowLayout(plan->schema_of(stream))},
                    plan};
   if (published == nullptr) return route;
-  const RowLayout& layout = route.way.layout;
+  const RowLayout& layout = route.source.layout;
   const auto sources = map_columns(*published, layout.schema()).sources;
   route.unchecked.emplace();
   for (std::size_t i = 0; i < sources.size(); ++i) {

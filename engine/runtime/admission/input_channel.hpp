@@ -23,7 +23,7 @@ struct InputRoute {
   static InputRoute of_binding(const std::shared_ptr<const plan::Plan>& plan, plan::InputId input,
                                std::string name, const Schema* published);
 
-  journal::SourceDescriptor way;
+  journal::SourceDescriptor source;
   /// `unchecked` lists the columns whose constraints have not been checked yet. It is valid only while the
   /// project runs `plan`.
   std::shared_ptr<const plan::Plan> plan = {};
@@ -33,11 +33,11 @@ struct InputRoute {
   /// Set if the project runs in partitions, and the rows are the partitions' output for this stream.
   std::optional<plan::StreamId> shown_stream = {};
   /// Set only if the project has a journal.
-  std::optional<Deduplicator> series = {};
+  std::optional<Deduplicator> deduplicator = {};
 
   // The worker sets the fields below.
   std::shared_ptr<RowAdmission> admission = {};
-  std::uint64_t way_number = 0;
+  std::uint64_t source_number = 0;
   /// The journal segment in which `source_number` is valid.
   std::uint64_t segment = 0;
 };
@@ -46,7 +46,7 @@ struct InputRoute {
 struct InputChannel {
   std::shared_ptr<Channel> channel;
   /// Indexed by Batch::Entry::binding.
-  std::vector<InputRoute> by_binding;
+  std::vector<InputRoute> routes;
   /// If false, the channel is merged by time until its producer calls `go_live`.
   bool starts_live = false;
   /// Whether the channel's watermarks are another project's clock.
@@ -60,7 +60,7 @@ struct InputChannel {
 
   // The worker sets the fields below.
   /// Breaks ties between rows with the same time: the lowest goes first.
-  std::uint32_t rank = 0;
+  std::uint32_t priority = 0;
   PublishAck ack = {};
   /// The counts of accepted, rejected and failed rows in `ack`, as of the last commit.
   std::tuple<std::uint64_t, std::uint64_t, std::uint64_t> confirmed = {};

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::uint64_t kRowNumberMask = 0xFFFF'FFFF;
 
-std::uint64_t new_tags() {
+std::uint64_t new_tag_prefix() {
   static std::atomic<std::uint64_t> admissions = 0;
   return ++admissions << 32U;
 }
@@ -19,7 +19,7 @@ std::uint64_t new_tags() {
 void count_as_failed(const Executor& executor, std::uint64_t row, PublishAck& ack) {
   --ack.accepted;
   ++ack.failed;
-  if (ack.faults.size() >= PublishAck::kMostFaults) return;
+  if (ack.faults.size() >= PublishAck::kMaxFaults) return;
   const std::vector<RecentFault> recent = executor.recent_faults();
   const auto error = std::find_if(recent.rbegin(), recent.rend(),
                                   [](const RecentFault& fault) { return fault.stream.empty(); });
@@ -35,8 +35,8 @@ RowAdmission::RowAdmission(const Executor& executor, plan::InputId input,
                            std::optional<std::vector<Column>> unchecked)
     : port_(executor.port(input)),
       name_(source.name),
-      brings_times_(source.brings_times && executor.options().clock == ClockKind::Event),
-      own_tags_(new_tags()) {
+      carries_times_(source.carries_times && executor.options().clock == ClockKind::Event),
+      tag_prefix_(new_tag_prefix()) {
   const RowLayout layout(executor.plan().schema_of(executor.plan().inputs[input].stream));
   if (unchecked) {
     unchecked_ = std::move(*unchecked);
@@ -68,14 +68,14 @@ void RowAdmission::run(Executor& executor, const journal::RowEvent& event, Publi
 
 void RowAdmission::admit(Executor& executor, const journal::RowEvent& event, PublishAck& ack) {
   if (event.rejection != nullptr) return reject(executor, event, *event.rejection, ack);
-  const bool has_time = brings_times_ && event.time != kNoTime;
+  const bool has_time = carries_times_ && event.time != kNoTime;
   const bool lacks_time = !has_time && port_.time && port_.time->is_null(event.row);
   const auto fits = [&](const Column& column) { return meets_constraints(column, event.row); };
   if (lacks_time || !std::ranges::all_of(unchecked_, fits)) [[unlikely]] {
     // Move the clock first, or the reject's time would depend on which watermarks had arrived.
-    executor.observe(has_time ? event.time : kNoTime);
+    executor.observe_time(has_time ? event.time : kNoTime);
     ++ack.rejected;
-    executor.screen(port_, event.row, name_);
+    executor.check_constraints(port_, event.row, name_);
     return;
   }
   const Nanos time = has_time ? event.time : port_.time ? port_.time->load<Nanos>(event.row) : kNoTime;
@@ -83,11 +83,11 @@ void RowAdmission::admit(Executor& executor, const journal::RowEvent& event, Pub
   if (executor.rejects_as_late(time, event.is_live)) [[unlikely]] {
     const bool is_from_file = event.origin != nullptr && !event.is_live;
     const std::string why =
-        executor.lateness_of(claimed_time) + (is_from_file ? "; or give the option sort = true" : "");
+        executor.late_row_message(claimed_time) + (is_from_file ? "; or give the option sort = true" : "");
     return reject(executor, event, {RejectCode::Late, why}, ack);
   }
   ++ack.accepted;
-  const RowMetadata metadata{event.is_live, time, claimed_time, event.rank, name_};
+  const RowMetadata metadata{event.is_live, time, claimed_time, event.priority, name_};
   event.is_live ? push_live(executor, event.row, metadata, ack) : executor.push(port_, event.row, metadata);
 }
 
@@ -95,12 +95,12 @@ void RowAdmission::admit(Executor& executor, const journal::RowEvent& event, Pub
 // channels' rows that it releases, are not counted against it.
 void RowAdmission::push_live(Executor& executor, const std::byte* row, RowMetadata metadata,
                              PublishAck& ack) const {
-  if (metadata.time != kNoTime && !executor.runs_at_once(metadata.time)) {
-    metadata.tag = own_tags_ | (ack.rows() & kRowNumberMask);
+  if (metadata.time != kNoTime && !executor.can_run_immediately(metadata.time)) {
+    metadata.tag = tag_prefix_ | (ack.rows() & kRowNumberMask);
     const auto on_error = [&](std::uint64_t tag) {
-      if ((tag & ~kRowNumberMask) == own_tags_) count_as_failed(executor, tag & kRowNumberMask, ack);
+      if ((tag & ~kRowNumberMask) == tag_prefix_) count_as_failed(executor, tag & kRowNumberMask, ack);
     };
-    executor.make_way_for(metadata.time, std::cref(on_error));
+    executor.run_due_before(metadata.time, std::cref(on_error));
   }
   const std::uint64_t errors = executor.faults().failed;
   executor.push(port_, row, metadata);
@@ -117,7 +117,7 @@ std::optional<plan::InputId> find_input(const plan::Plan& plan, const std::strin
 
 void move_clock(Executor& executor, const journal::ClockEvent& event) {
   switch (event.kind) {
-    case ClockMove::Observe: return executor.observe(event.time);
+    case ClockMove::Observe: return executor.observe_time(event.time);
     case ClockMove::Advance: return executor.advance_to(event.time);
     case ClockMove::RunWaitingRows: return executor.run_waiting_rows();
   }

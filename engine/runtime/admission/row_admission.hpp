@@ -30,9 +30,9 @@ class RowAdmission {
 
   const Executor::Port& port_;
   std::string name_;
-  bool brings_times_;
+  bool carries_times_;
   /// The upper 32 bits of RowMetadata::tag, unique to this object. The lower 32 bits are the row's number.
-  std::uint64_t own_tags_;
+  std::uint64_t tag_prefix_;
   std::vector<Column> unchecked_;
   std::optional<RowConverter> converter_;
   Arena converted_;

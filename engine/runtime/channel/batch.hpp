@@ -31,7 +31,7 @@ class Batch {
     const ControlMessage& control_message() const { return *reinterpret_cast<const ControlMessage*>(row); }
   };
 
-  explicit Batch(std::size_t max_rows) : most_rows_(max_rows) {}
+  explicit Batch(std::size_t max_rows) : max_rows_(max_rows) {}
 
   void add(const Entry& entry) { entries_.push_back(entry); }
   /// Faster than `add`, as it writes the entry in place.
@@ -53,10 +53,10 @@ class Batch {
   const ControlMessage* control_message() const {
     return entries_.front().is_control_message ? &entries_.front().control_message() : nullptr;
   }
-  bool is_full() const { return entries_.size() >= most_rows_ || arena_.used() >= kMostBytes; }
+  bool is_full() const { return entries_.size() >= max_rows_ || arena_.used() >= kMaxBytes; }
 
   /// The approximate memory in use, including a fixed overhead for each batch.
-  std::size_t bytes() const { return arena_.used() + entries_.size() * sizeof(Entry) + kLeastBytes; }
+  std::size_t bytes() const { return arena_.used() + entries_.size() * sizeof(Entry) + kOverheadBytes; }
 
   Arena& arena() { return arena_; }
   // These copy their argument into the batch.
@@ -72,10 +72,10 @@ class Batch {
   Nanos sent_at = 0;
 
  private:
-  static constexpr std::size_t kLeastBytes = 1024;
-  static constexpr std::size_t kMostBytes = std::size_t{256} * 1024;
+  static constexpr std::size_t kOverheadBytes = 1024;
+  static constexpr std::size_t kMaxBytes = std::size_t{256} * 1024;
 
-  std::size_t most_rows_;
+  std::size_t max_rows_;
   std::vector<Entry> entries_;
   Arena arena_;
 };

@@ -43,23 +43,23 @@ void Channel::set_aside() {
   ++queued_;
 }
 
-bool Channel::hand_over() {
+bool Channel::publish_queued() {
   set_aside();
   if (sent_.load(std::memory_order_relaxed) == queued_) return false;
   sent_.store(queued_, std::memory_order_release);
   return true;
 }
 
-void Channel::ring() {
+void Channel::wake_consumer() {
   // `wake` starts with a plain load, which must not be reordered before the stores that publish the batch or
   // watermark.
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  consumer().ring();
+  consumer().wake();
   if (!next_ && reused_ != released_) next_ = empty_batch();
 }
 
 void Channel::send() {
-  if (hand_over()) ring();
+  if (publish_queued()) wake_consumer();
 }
 
 void Channel::announce(const ControlMessage& control_message, std::uint32_t binding) {
@@ -68,34 +68,34 @@ void Channel::announce(const ControlMessage& control_message, std::uint32_t bind
   send();
 }
 
-void Channel::watermark(Nanos clock) {
-  if (!hand_over() && watermark_.load(std::memory_order_relaxed) == clock) return;
+void Channel::send_watermark(Nanos clock) {
+  if (!publish_queued() && watermark_.load(std::memory_order_relaxed) == clock) return;
   watermark_.store(clock, std::memory_order_release);
-  ring();
+  wake_consumer();
 }
 
 void Channel::close(EndReason end_reason) {
   send();
-  ending_ = end_reason;
-  consumer().ring();
+  end_reason_ = end_reason;
+  consumer().wake();
 }
 
-void Channel::break_off() {
-  ending_ = EndReason::Failed;
-  consumer().ring();
+void Channel::abort() {
+  end_reason_ = EndReason::Failed;
+  consumer().wake();
 }
 
 void Channel::go_live() {
   if (first_live_ <= sent_) return;
   send();
   first_live_ = sent_.load();
-  consumer().ring();
+  consumer().wake();
 }
 
 Channel::Poll Channel::receive() {
   // Read in the reverse of the order of writing, so that neither the end nor the watermark can overtake
   // queued rows.
-  const EndReason end_reason = ending_;
+  const EndReason end_reason = end_reason_;
   const Nanos watermark = watermark_;
   WEIR_DEBUG_ASSERT(received_ <= sent_, "a consumer receives only the batches that were sent");
   if (received_ == sent_) return {nullptr, watermark, end_reason, received_ >= first_live_};
@@ -108,7 +108,7 @@ void Channel::release(std::unique_ptr<Batch> batch) {
   released_amount_.add(*batch);
   spare_->put(std::move(batch));
   ++released_;
-  producer().ring();
+  producer().wake();
 }
 
 }  // namespace weir

@@ -28,7 +28,7 @@ enum class EndReason : std::uint8_t {
   /// The end of input.
   Complete,
   /// A stop between two inputs, which closes no window.
-  Broken,
+  Interrupted,
   /// Like Interrupted, but the producer has failed, and has not emitted the rows of its tables.
   Failed,
 };
@@ -54,11 +54,11 @@ class Channel final : public ChannelBase {
   void announce(const ControlMessage& control_message, std::uint32_t binding = 0);
   /// Sends pending rows, and guarantees that no later row will be earlier than `clock`. A watermark takes no
   /// room in the channel.
-  void watermark(Nanos clock);
+  void send_watermark(Nanos clock);
   /// Sends pending rows, and ends the channel.
   void close(EndReason end_reason);
   /// Ends the channel as Failed. Rows that have not been sent are never delivered.
-  void break_off();
+  void abort();
   /// Sends pending rows, and marks all later rows as live, so that they need not be merged by time.
   void go_live();
   bool is_full() const { return is_full_with(queued_ - released_); }
@@ -69,7 +69,7 @@ class Channel final : public ChannelBase {
   struct Poll {
     std::unique_ptr<Batch> batch;
     Nanos watermark = kNoTime;
-    EndReason ending = EndReason::None;
+    EndReason end_reason = EndReason::None;
     bool is_live = false;
   };
   Poll receive();
@@ -81,8 +81,8 @@ class Channel final : public ChannelBase {
   std::uint64_t sent() const { return sent_; }
   std::uint64_t released() const { return released_; }
   // What has been sent and not released.
-  std::uint64_t waiting_rows() const { return between(&Amount::rows); }
-  std::size_t waiting_bytes() const { return between(&Amount::bytes); }
+  std::uint64_t waiting_rows() const { return waiting_amount(&Amount::rows); }
+  std::size_t waiting_bytes() const { return waiting_amount(&Amount::bytes); }
 
  private:
   /// Running totals. Each side keeps its own, as a shared counter would move between their cores twice for
@@ -94,14 +94,14 @@ class Channel final : public ChannelBase {
     std::atomic<std::uint64_t> bytes = 0;
   };
 
-  std::uint64_t between(std::atomic<std::uint64_t> Amount::* count) const {
+  std::uint64_t waiting_amount(std::atomic<std::uint64_t> Amount::* count) const {
     const std::uint64_t released = released_amount_.*count;
     return queued_amount_.*count - released;
   }
   std::unique_ptr<Batch> empty_batch();
   /// Makes all queued batches visible to the consumer. Returns whether any of them is new.
-  bool hand_over();
-  void ring();
+  bool publish_queued();
+  void wake_consumer();
 
   std::size_t batch_rows_;
   std::unique_ptr<BatchQueue<Batch>> filled_;
@@ -118,7 +118,7 @@ class Channel final : public ChannelBase {
 
   alignas(64) std::atomic<std::uint64_t> sent_ = 0;
   std::atomic<Nanos> watermark_ = kNoTime;
-  std::atomic<EndReason> ending_ = EndReason::None;
+  std::atomic<EndReason> end_reason_ = EndReason::None;
   /// The addresses of the latest batch, its entries and its first row, so that the consumer can prefetch all
   /// three in parallel.
   std::array<std::atomic<const void*>, 3> latest_memory_{};

@@ -17,7 +17,7 @@ class ChannelBase {
   /// For the consumer. From now on the channel is never full, and whatever is sent is dropped.
   void abandon() {
     is_abandoned_ = true;
-    producer_->ring();
+    producer_->wake();
   }
 
   // For any thread.
@@ -25,7 +25,7 @@ class ChannelBase {
   bool is_abandoned() const { return is_abandoned_; }
   void double_capacity() {
     capacity_ += capacity_.load();
-    producer_->ring();
+    producer_->wake();
   }
   Waker& producer() const { return *producer_; }
   Waker& consumer() const { return *consumer_; }

@@ -19,8 +19,8 @@ struct FileFingerprint {
 
   std::uint64_t size = 0;
   /// Checksums of the first kHeadSize bytes, and of all `size` bytes.
-  std::uint32_t head_check = 0;
-  std::uint32_t check = 0;
+  std::uint32_t head_checksum = 0;
+  std::uint32_t checksum = 0;
 };
 
 /// A project sends each control message in a batch of its own. A source may mix them with rows.

@@ -2,11 +2,11 @@
 
 namespace weir {
 
-void DeadlockDetector::note_wait(const EventCount& waker, EventCount::Ticket ticket,
-                                 std::shared_ptr<ChannelBase> channel) {
+void DeadlockDetector::record_wait(const EventCount& waker, EventCount::Ticket ticket,
+                                   std::shared_ptr<ChannelBase> channel) {
   const std::scoped_lock lock(mutex_);
   last_waits_[&waker] = {&waker, ticket, std::move(channel)};
-  break_circle_through(waker);
+  break_cycle_through(waker);
 }
 
 void DeadlockDetector::forget(const Waker& waker) {
@@ -14,14 +14,14 @@ void DeadlockDetector::forget(const Waker& waker) {
   last_waits_.erase(&waker);
 }
 
-void DeadlockDetector::break_circle_through(const Waker& start) {
+void DeadlockDetector::break_cycle_through(const Waker& start) {
   ChannelBase* full = nullptr;
   const Waker* waiter = &start;
   for (std::size_t step = 0; step < last_waits_.size(); ++step) {
     const auto found = last_waits_.find(waiter);
     if (found == last_waits_.end()) return;
     const auto& [waker, ticket, channel] = found->second;
-    if (waker->has_rung_since(ticket)) return;
+    if (waker->was_woken_since(ticket)) return;
     const bool needs_room = &channel->producer() == waiter;
     if (needs_room) full = channel.get();
     waiter = needs_room ? &channel->consumer() : &channel->producer();

@@ -17,7 +17,7 @@ class DeadlockDetector {
  public:
   /// Records that a worker is about to wait for a wake-up after `ticket`. It needs rows from `channel`, or
   /// room in it.
-  void note_wait(const EventCount& waker, EventCount::Ticket ticket, std::shared_ptr<ChannelBase> channel);
+  void record_wait(const EventCount& waker, EventCount::Ticket ticket, std::shared_ptr<ChannelBase> channel);
   /// Must be called before `waker` is destroyed.
   void forget(const Waker& waker);
 
@@ -28,7 +28,7 @@ class DeadlockDetector {
     std::shared_ptr<ChannelBase> channel;
   };
 
-  void break_circle_through(const Waker& start);
+  void break_cycle_through(const Waker& start);
 
   std::mutex mutex_;
   std::map<const Waker*, Wait> last_waits_;

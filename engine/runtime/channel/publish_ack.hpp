@@ -21,14 +21,14 @@ struct PublishAck {
     std::optional<RejectCode> code;
     std::string message;
   };
-  static constexpr std::size_t kMostFaults = 20;
+  static constexpr std::size_t kMaxFaults = 20;
 
   std::uint64_t rows() const { return accepted + rejected + failed; }
   auto counts() { return std::tie(accepted, rejected, failed); }
 
   void add_reject(std::string_view source, const Rejection& why) {
     ++rejected;
-    if (faults.size() < kMostFaults)
+    if (faults.size() < kMaxFaults)
       faults.push_back({rows(), std::string(source), why.code, std::string(why.message)});
   }
 

@@ -7,7 +7,7 @@ namespace weir {
 namespace {
 
 constexpr std::size_t kBytesPerCost = 1024;
-constexpr std::size_t kMostPageBytes = std::size_t{64} * 1024;
+constexpr std::size_t kMaxPageBytes = std::size_t{64} * 1024;
 
 }  // namespace
 
@@ -33,12 +33,12 @@ PushChannel::Page& PushChannel::open_page() {
 void PushChannel::send(PushedRow row, std::size_t size) {
   WEIR_DEBUG_ASSERT(writing_ != nullptr, "a pushed row is written into an open page");
   row.cost = static_cast<std::uint32_t>(1 + size / kBytesPerCost);
-  row.ends_page = next_to_write_ + 1 == writing_->rows.size() || writing_->arena.used() >= kMostPageBytes;
+  row.ends_page = next_to_write_ + 1 == writing_->rows.size() || writing_->arena.used() >= kMaxPageBytes;
   writing_->rows[next_to_write_++] = row;
   if (row.ends_page) writing_ = nullptr;
   written_cost_ += row.cost;
   ++written_;
-  consumer().ring();
+  consumer().wake();
 }
 
 const PushedRow* PushChannel::front() {
@@ -60,7 +60,7 @@ void PushChannel::pop() {
 }
 
 void PushChannel::free_room() {
-  if (freed_.exchange(read_cost_) != read_cost_) producer().ring();
+  if (freed_.exchange(read_cost_) != read_cost_) producer().wake();
 }
 
 }  // namespace weir

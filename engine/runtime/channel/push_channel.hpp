@@ -12,7 +12,7 @@ namespace weir {
 
 struct PushedRow {
   /// The row's place in the order of all the rows and commands that reach the project's Mailbox.
-  std::uint64_t turn = 0;
+  std::uint64_t sequence = 0;
   const std::byte* bytes = nullptr;
   std::uint32_t input = 0;
   ConstraintCheck constraint_check = ConstraintCheck::Skip;

@@ -31,21 +31,21 @@ EventCount::Ticket EventCount::ticket() {
 // Uses a futex directly, as std::atomic::wait takes no deadline.
 void EventCount::wait_past(Ticket ticket, Nanos until) {
   for (int round = 0; round < kSpins + kYields; ++round) {
-    if (has_rung_since(ticket)) return;
+    if (was_woken_since(ticket)) return;
     round < kSpins ? relax() : std::this_thread::yield();
   }
   const timespec deadline{until / kSecond, until % kSecond};
   state_ |= kSleeping;
-  while (!has_rung_since(ticket) && wall_time() < until) {
+  while (!was_woken_since(ticket) && wall_time() < until) {
     ::syscall(SYS_futex, &state_, FUTEX_WAIT_BITSET_PRIVATE | FUTEX_CLOCK_REALTIME, ticket | kSleeping,
               until == kEndOfTime ? nullptr : &deadline, nullptr, FUTEX_BITSET_MATCH_ANY);
   }
 }
 
 void EventCount::spin_past(Ticket ticket, Nanos until) const {
-  while (!has_rung_since(ticket) && (until == kEndOfTime || wall_time() < until)) relax();
+  while (!was_woken_since(ticket) && (until == kEndOfTime || wall_time() < until)) relax();
 }
 
-void EventCount::wake() { ::syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1); }
+void EventCount::futex_wake() { ::syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1); }
 
 }  // namespace weir

@@ -13,7 +13,7 @@ namespace weir {
 class Waker {
  public:
   virtual ~Waker() = default;
-  virtual void ring() = 0;
+  virtual void wake() = 0;
 };
 
 /// Returns a non-owning pointer, for a waker that outlives all its callers.
@@ -26,11 +26,11 @@ class EventCount final : public Waker {
   using Ticket = std::uint32_t;
 
   /// While the owner is busy, every call but the first only reads the state.
-  void ring() override {
-    if ((state_ & kRung) == 0 && (state_.fetch_or(kRung) & kSleeping) != 0) wake();
+  void wake() override {
+    if ((state_ & kWoken) == 0 && (state_.fetch_or(kWoken) & kSleeping) != 0) futex_wake();
   }
 
-  bool has_rung_since(Ticket ticket) const { return (state_ & ~kSleeping) != ticket; }
+  bool was_woken_since(Ticket ticket) const { return (state_ & ~kSleeping) != ticket; }
 
   // For the owner. Both waits also end at the wall time `until`.
   Ticket ticket();
@@ -39,11 +39,11 @@ class EventCount final : public Waker {
   void spin_past(Ticket ticket, Nanos until) const;
 
  private:
-  static constexpr Ticket kRung = 1;
+  static constexpr Ticket kWoken = 1;
   static constexpr Ticket kSleeping = 2;
-  static constexpr Ticket kFlags = kRung | kSleeping;
+  static constexpr Ticket kFlags = kWoken | kSleeping;
 
-  void wake();
+  void futex_wake();
 
   /// The two flags, and above them the number of the current ticket.
   alignas(64) std::atomic<Ticket> state_ = 0;

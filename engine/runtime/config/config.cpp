@@ -16,7 +16,7 @@ namespace weir {
 namespace {
 
 // toml++ recurses once for each dot in a key, and keys can nest across lines.
-constexpr std::size_t kMostDotsInKeys = 8000;
+constexpr std::size_t kMaxDotsInKeys = 8000;
 
 std::string default_data_dir(const std::filesystem::path& config) {
   const std::string name = config.stem().string() + ".data";
@@ -77,9 +77,9 @@ class ConfigReader {
       if (character == '.') ++undecided;
       if (character == '\n') undecided = 0;
       if (character == '=' || character == ']') in_keys += std::exchange(undecided, 0);
-      if (in_keys > kMostDotsInKeys)
+      if (in_keys > kMaxDotsInKeys)
         fail_at({file_, at, 1},
-                fmt::format("a config's keys may have at most {} dots in all", kMostDotsInKeys));
+                fmt::format("a config's keys may have at most {} dots in all", kMaxDotsInKeys));
     }
   }
 
@@ -90,7 +90,8 @@ class ConfigReader {
     } catch (const toml::parse_error& error) {
       const Location where = place_of(error.source());
       // toml++ reports some mistakes at the character after the value.
-      const std::string near = file_->shown(where.offset - std::min(where.offset, 1U), where.offset + 1);
+      const std::string near =
+          file_->masked_text(where.offset - std::min(where.offset, 1U), where.offset + 1);
       fail_at(where, near.find(kMask) == std::string::npos ? std::string(error.description())
                                                            : without_quoted_value(error.description()));
     }

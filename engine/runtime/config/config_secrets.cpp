@@ -29,7 +29,7 @@ constexpr std::string_view kUrlKeys = "redis nats servers";
 constexpr std::string_view kKeysWithoutStrings = "header seed";
 
 /// The same limit as toml++ has.
-constexpr int kMostNestedValues = 256;
+constexpr int kMaxNestedValues = 256;
 
 bool is_among(std::string_view key, std::string_view keys) {
   return std::ranges::count(words_of(keys), key) != 0;
@@ -41,17 +41,17 @@ struct KeyPath {
   /// The key's last part, with any typo corrected. Empty if that part is a user's name, or is unknown.
   std::string known = {};
   /// Whether the last part stands where a name should, but may be a secret's key in the wrong table.
-  bool is_doubtful_name = false;
+  bool is_ambiguous_name = false;
 
-  bool hides_value() const { return is_secret || is_doubtful_name; }
+  bool hides_value() const { return is_secret || is_ambiguous_name; }
 
   KeyPath followed_by(std::string_view part) const {
     static const std::vector<std::string> keys =
         words_of(joined({std::string(kSecretKeys), std::string(kPublicKeys)}, " "));
     const std::optional<std::string> key = near_miss(part, keys);
-    if (is_among(known, kTablesOfTables)) return {.is_secret = is_secret, .is_doubtful_name = true};
+    if (is_among(known, kTablesOfTables)) return {.is_secret = is_secret, .is_ambiguous_name = true};
     if (is_among(known, kTablesOfValues))
-      return {.is_secret = is_secret, .is_doubtful_name = key && is_among(*key, kSecretKeys)};
+      return {.is_secret = is_secret, .is_ambiguous_name = key && is_among(*key, kSecretKeys)};
     return {.is_secret = is_secret || !key || is_among(*key, kSecretKeys), .known = key.value_or("")};
   }
 };
@@ -73,8 +73,8 @@ class SecretScanner {
       is_toml = next() == '[' ? scan_header(table) : scan_pair(table, 0);
     }
     if (is_toml) return std::move(secrets_);
-    std::erase_if(secrets_, [&](const SecretRange& secret) { return secret.begin >= judged_; });
-    secrets_.push_back({judged_, text_.size()});
+    std::erase_if(secrets_, [&](const SecretRange& secret) { return secret.begin >= classified_; });
+    secrets_.push_back({classified_, text_.size()});
     return std::move(secrets_);
   }
 
@@ -93,7 +93,7 @@ class SecretScanner {
     if (at_ == text_.size() || next() != character) return false;
     ++at_;
     skip_spaces();
-    judged_ = at_;
+    classified_ = at_;
     return true;
   }
 
@@ -103,7 +103,7 @@ class SecretScanner {
     while (true) {
       if (accept('#')) {
         skip_to("\n");
-        secrets_.push_back({std::exchange(judged_, at_), at_});
+        secrets_.push_back({std::exchange(classified_, at_), at_});
       }
       if (!accept('\n')) return has_ended || at_ == text_.size();
       has_ended = true;
@@ -147,7 +147,7 @@ class SecretScanner {
       path = path.followed_by(text_of(*part));
       skip_spaces();
       // An unknown word with no '=' after it may be a secret that has slipped onto a line of its own.
-      if (!path.known.empty()) judged_ = at_;
+      if (!path.known.empty()) classified_ = at_;
     } while (accept('.'));
     return true;
   }
@@ -156,7 +156,7 @@ class SecretScanner {
     accept('[');
     accept('[');
     if (!scan_key(table = {})) return false;
-    judged_ = at_;
+    classified_ = at_;
     const bool is_closed = accept(']');
     accept(']');
     return is_closed;
@@ -170,7 +170,7 @@ class SecretScanner {
     const char closing = is_array ? ']' : '}';
     accept(next());
     for (skip_lines(); !accept(closing); skip_lines()) {
-      if (depth > kMostNestedValues) return false;
+      if (depth > kMaxNestedValues) return false;
       if (!(is_array ? scan_value(path, depth + 1) : scan_pair(path, depth + 1))) return false;
       skip_lines();
       if (!accept(',')) return accept(closing);
@@ -183,7 +183,7 @@ class SecretScanner {
     skip_spaces();
     // A string that lacks its closing quote runs on into the next key and its value.
     if (!range || !sees_one_of(",]}#\n")) return false;
-    judged_ = at_;
+    classified_ = at_;
     const std::string_view text = text_of(*range);
     if (names_a_variable(text)) return true;
     const bool has_scheme = text.find("://") != std::string_view::npos;
@@ -205,14 +205,14 @@ class SecretScanner {
     if (text.find_first_of("=\"'@?") != std::string_view::npos || text.find("://") != std::string_view::npos)
       return false;
     if (path.hides_value()) secrets_.push_back({begin, begin + text.size()});
-    judged_ = at_;
+    classified_ = at_;
     return true;
   }
 
   std::string_view text_;
   std::size_t at_ = 0;
   /// Every secret before this offset is in `secrets_`.
-  std::size_t judged_ = 0;
+  std::size_t classified_ = 0;
   std::vector<SecretRange> secrets_;
 };
 

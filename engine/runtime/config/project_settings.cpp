@@ -9,7 +9,7 @@ namespace weir {
 namespace {
 
 // Each partition has a stream in JetStream, and a thread on every daemon.
-constexpr std::int64_t kMostPartitions = 256;
+constexpr std::int64_t kMaxPartitions = 256;
 
 std::optional<plan::Partitioning> partitioning_of(const Settings& settings) {
   const Setting* count = settings.find("partitions");
@@ -21,8 +21,8 @@ std::optional<plan::Partitioning> partitioning_of(const Settings& settings) {
             "their number can never change, so choose a few times as many as there will be daemons");
   if (count == nullptr) return std::nullopt;
   const std::int64_t partitions = count->as_amount(Type::Long);
-  if (partitions == 0 || partitions > kMostPartitions)
-    fail_at(count->where, fmt::format("partitions must be from 1 to {}", kMostPartitions));
+  if (partitions == 0 || partitions > kMaxPartitions)
+    fail_at(count->where, fmt::format("partitions must be from 1 to {}", kMaxPartitions));
   if (partitions > 1 && column == nullptr)
     fail_at(count->where, "more than one partition needs partition_by");
   for (const char* key : {"busy_poll", "cpu"}) {

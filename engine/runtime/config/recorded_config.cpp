@@ -171,7 +171,7 @@ void restore_deployed(Config& config, const std::string& project,
   if (own == config.projects.end()) {
     if (code->origin.config_files.empty()) config.projects.push_back(config_of(project, code));
   } else if (is_unedited(config, *own, code->origin, files)) {
-    *own = revised(*own, deployed_part(*own, code), *journal::files_of(code->files));
+    *own = revised(*own, deployed_part(*own, code), *journal::file_system_of(code->files));
   }
 }
 

@@ -15,7 +15,7 @@ struct CompiledProject {
   /// Set only if the project has a journal.
   std::shared_ptr<const journal::ProjectCode> code = {};
   /// Set only if the project is partitioned.
-  std::shared_ptr<const plan::PartitionPlan> spread = {};
+  std::shared_ptr<const plan::PartitionPlan> partition_plan = {};
 };
 
 /// A stream of one project that feeds an input of another.

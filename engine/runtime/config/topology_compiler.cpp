@@ -16,8 +16,8 @@ namespace weir {
 namespace {
 
 // Each project has a thread.
-constexpr std::size_t kMostProjects = 1000;
-constexpr std::size_t kMostCapturingProjects = 16;
+constexpr std::size_t kMaxProjects = 1000;
+constexpr std::size_t kMaxCapturingProjects = 16;
 
 class TopologyCompiler {
  public:
@@ -25,15 +25,15 @@ class TopologyCompiler {
       : config_(config), files_(files), running_(running) {}
 
   Topology compile(Log& log) {
-    if (config_.projects.size() > kMostProjects) {
-      fail_at(config_.projects[kMostProjects].name.where,
-              fmt::format("a config may have at most {}", counted(kMostProjects, "project")));
+    if (config_.projects.size() > kMaxProjects) {
+      fail_at(config_.projects[kMaxProjects].name.where,
+              fmt::format("a config may have at most {}", counted(kMaxProjects, "project")));
     }
     topology_.projects.resize(config_.projects.size());
     for (ProjectId id = 0; id < config_.projects.size(); ++id) plan_project(id);
     diagnostics_.throw_if_errors();
     for (ProjectId id = 0; id < topology_.projects.size(); ++id) {
-      for (const plan::ExternalBinding& link : topology_.plan(id).links)
+      for (const plan::ExternalBinding& link : topology_.plan(id).external_bindings)
         collecting([&] { add_binding(id, link); });
     }
     diagnostics_.throw_if_errors();
@@ -77,9 +77,9 @@ class TopologyCompiler {
     ProjectSettings settings = ProjectSettings::from(project.settings);
     settings.executor.stores = config_.store_drivers;
     const auto code = std::make_shared<journal::ProjectCode>();
-    const auto recorded = project.recorded ? journal::files_of(project.recorded->files) : nullptr;
+    const auto recorded = project.recorded ? journal::file_system_of(project.recorded->files) : nullptr;
     FileSystem& own_files = recorded ? *recorded : files_;
-    const auto recording = config_.storage ? journal::noting_texts(own_files, code->files) : nullptr;
+    const auto recording = config_.storage ? journal::recording_file_system(own_files, code->files) : nullptr;
     FileSystem& files = recording ? *recording : own_files;
     plan::PlanRequest request = plan_request(config_, id, files);
     request.schema_in_other_project = [&](const plan::StreamUri& uri, const Location& where) {
@@ -90,8 +90,9 @@ class TopologyCompiler {
     auto plan = plan_of(request, files, own);
     diagnostics_.add(own);
     if (plan && settings.partitioning)
-      return {plan, settings, nullptr,
-              std::make_shared<const plan::PartitionPlan>(plan::spread_of(*plan, *settings.partitioning))};
+      return {
+          plan, settings, nullptr,
+          std::make_shared<const plan::PartitionPlan>(plan::plan_partitions(*plan, *settings.partitioning))};
     if (!config_.storage) return {std::move(plan), settings};
     complete_code(*code, config_, id);
     return {std::move(plan), settings, code};
@@ -101,11 +102,10 @@ class TopologyCompiler {
   Schema published_schema(const plan::StreamUri& uri, const Location& where) {
     const ProjectId publisher = config_.project_named(uri.project, where);
     refuse_cycle(publisher, where);
-    if (path_.size() == kMostCapturingProjects) {
-      fail_at(
-          where,
-          fmt::format("captures reach through too many projects: the limit is {}", kMostCapturingProjects),
-          "list each publisher before its subscribers");
+    if (path_.size() == kMaxCapturingProjects) {
+      fail_at(where,
+              fmt::format("captures reach through too many projects: the limit is {}", kMaxCapturingProjects),
+              "list each publisher before its subscribers");
     }
     plan_project(publisher);
     const auto& plan = topology_.projects[publisher].plan;
@@ -146,7 +146,7 @@ class TopologyCompiler {
     }
     // Another daemon's stream cannot be inspected yet, so its rows are assumed to carry times.
     brought.has_source_of_time |=
-        std::ranges::any_of(topology_.plan(project).links, [](const plan::ExternalBinding& link) {
+        std::ranges::any_of(topology_.plan(project).external_bindings, [](const plan::ExternalBinding& link) {
           return link.direction == plan::ExternalBinding::Direction::In && !link.other.host.empty();
         });
     path_.pop_back();
@@ -173,7 +173,7 @@ class TopologyCompiler {
     const std::string ends =
         fmt::format("{} -> {}", topology_.publisher_uri(binding), topology_.subscriber_uri(binding));
     if (running_as(binding.publisher) != nullptr && running_as(binding.subscriber) != nullptr) return;
-    for (const std::string& problem : binding.columns.doubts()) {
+    for (const std::string& problem : binding.columns.warnings()) {
       if (topology_.projects[binding.subscriber].settings.strict_bindings) {
         diagnostics_.error(binding.where, fmt::format("{}: {}", ends, problem), "strict_bindings is set");
       } else {

@@ -12,14 +12,14 @@ namespace weir {
 namespace {
 
 // Folder names need a suffix, as a project may be called `..`.
-constexpr std::string_view kEnding = ".project";
+constexpr std::string_view kProjectSuffix = ".project";
 constexpr std::string_view kUndeployed = ".undeployed-";
 
 // A folder that has other files too, such as sinks, keeps its mode, and only the journals in it are private.
 void make_private(Disk& disk, const std::string& folder) {
   bool has_only_journals = true;
   for (const std::string& name : disk.names_in(folder)) {
-    const bool is_journal = name.ends_with(kEnding) || name.find(kUndeployed) != std::string::npos;
+    const bool is_journal = name.ends_with(kProjectSuffix) || name.find(kUndeployed) != std::string::npos;
     if (is_journal) disk.make_private(fmt::format("{}/{}", folder, name));
     has_only_journals &= is_journal;
   }
@@ -41,13 +41,14 @@ void check_has_had_no_sink(Disk& disk, const std::string& folder, const journal:
 }  // namespace
 
 std::string folder_of_project(const std::string& project, const Config& config) {
-  return fmt::format("{}/{}{}", config.storage->folder, project, kEnding);
+  return fmt::format("{}/{}{}", config.storage->folder, project, kProjectSuffix);
 }
 
 std::vector<std::string> recorded_projects(const Config& config, Disk& disk) {
   std::vector<std::string> projects;
   for (const std::string& name : disk.names_in(config.storage->folder)) {
-    if (name.ends_with(kEnding)) projects.push_back(name.substr(0, name.size() - kEnding.size()));
+    if (name.ends_with(kProjectSuffix))
+      projects.push_back(name.substr(0, name.size() - kProjectSuffix.size()));
   }
   return projects;
 }
@@ -78,7 +79,7 @@ DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& f
             "stop that one, or give this one another data_dir");
   make_private(*disk_, folder);
   for (const std::string& project : recorded_projects(config, *disk_)) {
-    const journal::FolderScan& scan = surveys_[project] =
+    const journal::FolderScan& scan = scans_[project] =
         journal::FolderScan::of({disk_, folder_of_project(project, config)}, log);
     const std::shared_ptr<const journal::ProjectCode> code = latest_code(scan);
     if (!code) {
@@ -89,7 +90,7 @@ DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& f
     const auto own =
         std::ranges::find(config.projects, project, [](const ProjectConfig& each) { return each.name.text; });
     if (own == config.projects.end()) {
-      surveys_.erase(project);
+      scans_.erase(project);
       log.warning(fmt::format("the config has no project '{}', so {} is left as it is", project,
                               folder_of_project(project, config)));
     } else if (own->recorded) {
@@ -111,7 +112,7 @@ DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& f
 
 std::unique_ptr<InputJournal> DataFolder::open(const std::string& project) {
   JournalHandle journal_handle = journal_handle_of(project, config_, disk_, log_);
-  auto scanned = surveys_.extract(project);
+  auto scanned = scans_.extract(project);
   journal::FolderScan scan =
       scanned ? std::move(scanned.mapped()) : journal::FolderScan::of(journal_handle.folder, log_);
   return std::make_unique<InputJournal>(std::move(journal_handle), std::move(scan), config_.storage->options);

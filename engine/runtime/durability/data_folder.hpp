@@ -38,7 +38,7 @@ class DataFolder {
   Log& log_;
   std::vector<std::string> drops_;
   std::shared_ptr<void> lock_;
-  std::map<std::string, journal::FolderScan> surveys_;
+  std::map<std::string, journal::FolderScan> scans_;
 };
 
 }  // namespace weir

@@ -18,26 +18,26 @@ class InputJournal {
 
   /// Any thread may call these three.
   const JournalHandle& journal_handle() const { return journal_handle_; }
-  std::uint64_t run() const { return run_; }
+  std::uint64_t run_id() const { return run_id_; }
   bool accepts_loss() const { return writer_.options().accepts_loss; }
 
   struct Recovered {
     CompiledProject project;
     /// Null if the journal is empty.
-    std::shared_ptr<detail::ExecutorSession> host;
+    std::shared_ptr<detail::ExecutorSession> session;
   };
   /// Restores the last checkpoint, and replays the inputs after it. Store links call `on_store_changes` when
   /// there is something to poll.
   Recovered recover(const CompiledProject& expected, std::function<void()> on_store_changes);
-  std::shared_ptr<detail::ExecutorSession> new_host(const CompiledProject& project) const {
-    return logged_host(project, store_log_, journal_handle_.log);
+  std::shared_ptr<detail::ExecutorSession> new_session(const CompiledProject& project) const {
+    return new_logged_session(project, store_log_, journal_handle_.log);
   }
 
   /// Records a row. Returns false instead if the Deduplicator drops it.
   bool add(journal::RowEvent event, InputRoute& route, PublishAck& ack);
   /// Records that the row added last was rejected.
-  void note_reject(InputRoute& route);
-  void note_failures(InputRoute& route, std::uint64_t rows);
+  void record_reject(InputRoute& route);
+  void record_failures(InputRoute& route, std::uint64_t rows);
   /// Passes a control message to the route's Deduplicator. A new Idempotency-Key is refused once the keys
   /// take `room_for_keys` bytes.
   void add(const ControlMessage& control_message, InputRoute& route, PublishAck& ack,
@@ -80,23 +80,23 @@ class InputJournal {
   void await_checkpoint() { writer_.await_checkpoint(); }
 
  private:
-  void name_way(InputRoute& route);
+  void register_source(InputRoute& route);
 
   JournalHandle journal_handle_;
   journal::Writer writer_;
   journal::Checkpoint start_;
-  std::uint64_t run_;
+  std::uint64_t run_id_;
   std::shared_ptr<journal::StoreLog> store_log_ = std::make_shared<journal::StoreLog>();
   /// The numbers of the source descriptors in the current segment, by their encoding.
-  std::map<std::string, std::uint64_t> ways_;
+  std::map<std::string, std::uint64_t> source_numbers_;
   /// Pins on the journals of publishers, by the names of the bindings' marks.
   std::map<std::string, std::shared_ptr<journal::RetentionPin>> binding_pins_;
-  std::optional<Nanos> group_time_;
+  std::optional<Nanos> commit_interval_;
   Nanos next_commit_ = kNoTime;
 };
 
 // The names of marks.
-inline std::string source_marks(const std::string& input) { return "source:" + input + ":"; }
+inline std::string source_mark_prefix(const std::string& input) { return "source:" + input + ":"; }
 inline std::string binding_mark(const std::string& from, const std::string& to) {
   return "binding:" + from + " -> " + to;
 }

@@ -10,7 +10,7 @@ namespace weir {
 CompiledProject JournalHandle::compile(std::string_view recorded) const {
   const auto code = std::make_shared<const journal::ProjectCode>(journal::ProjectCode::decode(recorded));
   const ProjectConfig config = config_of(project, code);
-  const std::unique_ptr<FileSystem> files = journal::files_of(code->files);
+  const std::unique_ptr<FileSystem> files = journal::file_system_of(code->files);
   const plan::PlanRequest request{
       project,
       std::make_shared<const SourceFile>(code->module, read_source_text(*files, code->module)),

@@ -7,7 +7,7 @@
 namespace weir {
 namespace {
 
-constexpr int kInputsInShare = 2048;
+constexpr int kInputsPerSlice = 2048;
 
 journal::Checkpoint latest_start(const JournalHandle& journal_handle,
                                  const std::vector<OutputBackfill::Stream>& streams) {
@@ -17,8 +17,8 @@ journal::Checkpoint latest_start(const JournalHandle& journal_handle,
     });
   };
   std::optional<journal::Checkpoint> start =
-      journal_handle.folder.newest(is_early_enough, journal_handle.log);
-  return start ? std::move(*start) : journal_handle.folder.oldest(journal_handle.log);
+      journal_handle.folder.newest_checkpoint(is_early_enough, journal_handle.log);
+  return start ? std::move(*start) : journal_handle.folder.oldest_checkpoint(journal_handle.log);
 }
 
 }  // namespace
@@ -48,15 +48,15 @@ OutputBackfill::OutputBackfill(const JournalHandle& journal_handle, std::vector<
 
 OutputBackfill::OutputBackfill(const JournalHandle& journal_handle, std::vector<Stream> streams,
                                std::optional<CompiledProject> replacement)
-    : OutputBackfill(journal_handle, journal_handle.folder.oldest(journal_handle.log), std::move(streams),
-                     std::move(replacement)) {}
+    : OutputBackfill(journal_handle, journal_handle.folder.oldest_checkpoint(journal_handle.log),
+                     std::move(streams), std::move(replacement)) {}
 
 OutputBackfill::OutputBackfill(const JournalHandle& journal_handle, const journal::Checkpoint& start,
                                std::vector<Stream>&& streams, std::optional<CompiledProject> replacement)
     : folder_(journal_handle.folder.path()), followed_(followed_from(start, std::move(streams))) {
   replayer_ = std::make_unique<Replayer>(
       journal_handle, start,
-      Replayer::Options{.instead = std::move(replacement),
+      Replayer::Options{.replacement = std::move(replacement),
                         .on_code = [this](const Executor& executor) { follow(executor); }});
 }
 
@@ -71,12 +71,12 @@ std::vector<OutputBackfill::Followed> OutputBackfill::followed_from(const journa
 }
 
 void OutputBackfill::follow(const Executor& executor) {
-  feeds_.clear();
+  writers_.clear();
   for (Followed& followed : followed_) {
     const auto stream = executor.plan().find_stream(followed.stream.target.stream);
     if (!stream) continue;
     follow_columns(followed.stream.target, executor.plan().schema_of(*stream), *followed.stream.channel);
-    feeds_.push_back(std::make_unique<LaterRows>(executor, *stream, followed, *this));
+    writers_.push_back(std::make_unique<LaterRows>(executor, *stream, followed, *this));
   }
 }
 
@@ -93,7 +93,7 @@ bool OutputBackfill::run_some() {
     return followed.rows < followed.stream.until && !followed.stream.channel->is_abandoned();
   };
   bool has_more = true;
-  for (int inputs = 0; inputs < kInputsInShare && has_more; ++inputs)
+  for (int inputs = 0; inputs < kInputsPerSlice && has_more; ++inputs)
     has_more = std::ranges::any_of(followed_, wants_more) && replayer_->step();
   send();
   for (const Followed& followed : followed_) {

@@ -43,7 +43,7 @@ class OutputBackfill {
   bool run_some();
   /// Whether windows are open, or rows wait.
   bool has_work_left() const {
-    return replayer_->host() && replayer_->host()->executor().next_event() != kEndOfTime;
+    return replayer_->session() && replayer_->session()->executor().next_event() != kEndOfTime;
   }
   /// See Replayer::end.
   void end(bool is_end_of_input);
@@ -64,7 +64,7 @@ class OutputBackfill {
   std::string folder_;
   std::vector<Followed> followed_;
   std::unique_ptr<Replayer> replayer_;
-  std::vector<std::unique_ptr<ChannelWriter>> feeds_;
+  std::vector<std::unique_ptr<ChannelWriter>> writers_;
 };
 
 /// Returns a channel whose producer and consumer are the same thread.

@@ -17,12 +17,12 @@ void number_streams(const Executor& executor, const journal::Marks& marks) {
     executor.graph().stream(id).restore_rows(journal::stream_rows_in(marks, streams[id].path));
 }
 
-class QuietWhilePlaying final : public Log {
+class QuietDuringReplay final : public Log {
  public:
-  QuietWhilePlaying(std::shared_ptr<const journal::StoreLog> store_log, Log& log)
+  QuietDuringReplay(std::shared_ptr<const journal::StoreLog> store_log, Log& log)
       : store_log_(std::move(store_log)), log_(log) {}
   void write(Level level, std::string_view message) override {
-    if (!store_log_->play) log_.write(level, message);
+    if (!store_log_->next_recorded) log_.write(level, message);
   }
 
  private:
@@ -32,29 +32,28 @@ class QuietWhilePlaying final : public Log {
 
 }  // namespace
 
-std::shared_ptr<detail::ExecutorSession> logged_host(const CompiledProject& project,
-                                                     const std::shared_ptr<journal::StoreLog>& store_log,
-                                                     Log& log) {
+std::shared_ptr<detail::ExecutorSession> new_logged_session(
+    const CompiledProject& project, const std::shared_ptr<journal::StoreLog>& store_log, Log& log) {
   ExecutorOptions options = project.settings.executor;
-  options.stores = journal::logged(options.stores, store_log);
+  options.stores = journal::with_store_log(options.stores, store_log);
   return std::make_shared<detail::ExecutorSession>(project.plan, options,
-                                                   std::make_unique<QuietWhilePlaying>(store_log, log));
+                                                   std::make_unique<QuietDuringReplay>(store_log, log));
 }
 
 Replayer::Replayer(JournalHandle journal_handle, const journal::Checkpoint& start, Options options)
     : journal_handle_(std::move(journal_handle)),
       options_(std::move(options)),
       reader_(journal_handle_.folder, start.segment) {
-  options_.store_log->play = [this](const std::string& table) { return store_event(table); };
-  options_.store_log->is_same_code = !options_.instead;
+  options_.store_log->next_recorded = [this](const std::string& table) { return store_event(table); };
+  options_.store_log->is_same_code = !options_.replacement;
   if (!start.state.empty()) {
     project_ = compiled(start.marks.at(journal::kProjectMark).text);
-    host_ = logged_host(project_, options_.store_log, journal_handle_.log);
-    host_->restore(start.state);
-    number_streams(host_->executor(), start.marks);
-    if (!options_.instead) options_.on_code(host_->executor());
+    session_ = new_logged_session(project_, options_.store_log, journal_handle_.log);
+    session_->restore(start.state);
+    number_streams(session_->executor(), start.marks);
+    if (!options_.replacement) options_.on_code(session_->executor());
   }
-  if (options_.instead) take_over(*options_.instead, {std::string(kDropAnything)});
+  if (options_.replacement) switch_code(*options_.replacement, {std::string(kDropAnything)});
 }
 
 CompiledProject Replayer::compiled(const std::string& code) const {
@@ -67,17 +66,17 @@ CompiledProject Replayer::compiled(const std::string& code) const {
   return project;
 }
 
-void Replayer::take_over(CompiledProject project, const std::vector<std::string>& drops) {
+void Replayer::switch_code(CompiledProject project, const std::vector<std::string>& drops) {
   std::shared_ptr<detail::ExecutorSession> next =
-      logged_host(project, options_.store_log, journal_handle_.log);
-  if (host_) {
+      new_logged_session(project, options_.store_log, journal_handle_.log);
+  if (session_) {
     next->run_input([&](Executor& executor) {
-      executor.restore(StateMigration(host_->executor(), executor, drops).state);
+      executor.restore(StateMigration(session_->executor(), executor, drops).state);
     });
   }
   options_.on_code(next->executor());
-  for (auto& [number, entry] : ways_) entry.admission.reset();
-  host_ = std::move(next);
+  for (auto& [number, entry] : sources_) entry.admission.reset();
+  session_ = std::move(next);
   project_ = std::move(project);
 }
 
@@ -95,7 +94,7 @@ std::optional<journal::StoreEvent> Replayer::store_event(const std::string& tabl
   if (!next_of_store_ && events_.is_before_store_event())
     next_of_store_ = std::get<journal::StoreEvent>(events_.next());
   if (next_of_store_ && next_of_store_->table == table) return std::exchange(next_of_store_, std::nullopt);
-  if (options_.instead) return std::nullopt;
+  if (options_.replacement) return std::nullopt;
   throw Error(
       fmt::format("the code of {} now writes to the table {} where it did not before; are its "
                   "plug-ins the same?",
@@ -103,7 +102,7 @@ std::optional<journal::StoreEvent> Replayer::store_event(const std::string& tabl
 }
 
 bool Replayer::step() {
-  if (!options_.store_log->play || is_unfinished_) return false;
+  if (!options_.store_log->next_recorded || has_incomplete_input_) return false;
   if (!next_of_store_ && !has_event()) return false;
   while (frames_.size() > 1) frames_.pop_front();
   try {
@@ -113,7 +112,7 @@ bool Replayer::step() {
       std::visit([this](const auto& event) { run(event); }, events_.next());
     }
   } catch (const journal::IncompleteInput&) {
-    is_unfinished_ = true;
+    has_incomplete_input_ = true;
   } catch (const journal::CorruptFile&) {
     throw;
   } catch (const Error& error) {
@@ -124,53 +123,53 @@ bool Replayer::step() {
         journal_handle_.project, error.what(), frames_.front().offset,
         journal_handle_.folder.segment_path(frames_.front().segment)));
   }
-  return !is_unfinished_;
+  return !has_incomplete_input_;
 }
 
 void Replayer::end(bool is_end_of_input) {
-  if (is_unfinished_)
+  if (has_incomplete_input_)
     return journal_handle_.log.warning(fmt::format(
         "{} ends in the middle of an input, so its tables are left out", journal_handle_.folder.path()));
-  if (host_) is_end_of_input ? host_->finish() : host_->suspend();
+  if (session_) is_end_of_input ? session_->finish() : session_->suspend();
 }
 
 void Replayer::run(const journal::RowEvent& event) {
-  Entry& entry = ways_.at(event.way);
+  Entry& entry = sources_.at(event.source_number);
   if (!entry.admission) {
     // The input can be missing only if replacement code is running.
-    const std::optional<plan::InputId> input = find_input(*project_.plan, entry.way.input);
-    if (!input && missing_inputs_.insert(entry.way.input).second)
+    const std::optional<plan::InputId> input = find_input(*project_.plan, entry.source.input);
+    if (!input && missing_inputs_.insert(entry.source.input).second)
       journal_handle_.log.warning(
-          fmt::format("the code has no input {}, so its recorded rows are left out", entry.way.input));
+          fmt::format("the code has no input {}, so its recorded rows are left out", entry.source.input));
     if (!input) return;
-    entry.admission.emplace(host_->executor(), *input, entry.way);
+    entry.admission.emplace(session_->executor(), *input, entry.source);
   }
   is_live_ = event.is_live;
-  host_->run_input([&](Executor& executor) { entry.admission->run(executor, event, ack_); });
+  session_->run_input([&](Executor& executor) { entry.admission->run(executor, event, ack_); });
 }
 
 void Replayer::run(const journal::SourceEvent& event) {
-  Entry& entry = ways_[event.number];
-  entry.way = event.way;
+  Entry& entry = sources_[event.number];
+  entry.source = event.source;
   entry.admission.reset();
 }
 
 void Replayer::run(const journal::ClockEvent& event) {
   is_live_ = is_live_ || event.kind == journal::ClockEvent::Kind::Advance;
-  host_->run_input([&](Executor& executor) { move_clock(executor, event); });
+  session_->run_input([&](Executor& executor) { move_clock(executor, event); });
 }
 
 void Replayer::run(const journal::StoreEvent& event) {
   const std::vector<plan::Table>& tables = project_.plan->tables;
   const plan::TableId id = std::ranges::find(tables, event.table, &plan::Table::name) - tables.begin();
-  if (id == tables.size() || host_->executor().table(id).link() == nullptr) return;
+  if (id == tables.size() || session_->executor().table(id).link() == nullptr) return;
   next_of_store_ = event;
-  host_->run_input(
+  session_->run_input(
       [id](Executor& executor) { executor.change_table(id, [](StoredTable& table) { table.poll(); }); });
 }
 
 void Replayer::run(const journal::DeployEvent& event) {
-  if (!options_.instead) take_over(compiled(event.code), event.drops);
+  if (!options_.replacement) switch_code(compiled(event.code), event.drops);
 }
 
 }  // namespace weir

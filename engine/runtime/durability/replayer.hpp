@@ -16,9 +16,8 @@
 namespace weir {
 
 /// Creates a session whose shared tables go through `store_log`. It writes no log messages during replay.
-std::shared_ptr<detail::ExecutorSession> logged_host(const CompiledProject& project,
-                                                     const std::shared_ptr<journal::StoreLog>& store_log,
-                                                     Log& log);
+std::shared_ptr<detail::ExecutorSession> new_logged_session(
+    const CompiledProject& project, const std::shared_ptr<journal::StoreLog>& store_log, Log& log);
 
 /// A journal stores only inputs, so all that needs earlier state or output uses this class: recovery, `weir
 /// replay`, and readers that are behind.
@@ -26,7 +25,7 @@ class Replayer {
  public:
   struct Options {
     /// If set, this code runs instead of all the recorded code.
-    std::optional<CompiledProject> instead = {};
+    std::optional<CompiledProject> replacement = {};
     /// Already compiled code. It is used instead of compiling, if it equals the recorded code.
     std::optional<CompiledProject> expected = {};
     std::shared_ptr<journal::StoreLog> store_log = std::make_shared<journal::StoreLog>();
@@ -37,7 +36,7 @@ class Replayer {
   Replayer(JournalHandle journal_handle, const journal::Checkpoint& start, Options options);
   Replayer(const Replayer&) = delete;
   Replayer& operator=(const Replayer&) = delete;
-  ~Replayer() { options_.store_log->play = nullptr; }
+  ~Replayer() { options_.store_log->next_recorded = nullptr; }
 
   /// Replays one event. Returns false at the end of the journal, though a daemon may append more.
   bool step();
@@ -46,21 +45,21 @@ class Replayer {
   void end(bool is_end_of_input);
 
   /// Null until the first code has been loaded.
-  const std::shared_ptr<detail::ExecutorSession>& host() const { return host_; }
+  const std::shared_ptr<detail::ExecutorSession>& session() const { return session_; }
   const CompiledProject& project() const { return project_; }
   /// Whether the project had finished its files and gone live by the latest input.
   bool is_live() const { return is_live_; }
 
  private:
   struct Entry {
-    journal::SourceDescriptor way;
+    journal::SourceDescriptor source;
     std::optional<RowAdmission> admission = {};
   };
 
   bool has_event();
   std::optional<journal::StoreEvent> store_event(const std::string& table);
   CompiledProject compiled(const std::string& code) const;
-  void take_over(CompiledProject project, const std::vector<std::string>& drops);
+  void switch_code(CompiledProject project, const std::vector<std::string>& drops);
   void run(const journal::RowEvent& event);
   void run(const journal::SourceEvent& event);
   void run(const journal::ClockEvent& event);
@@ -76,12 +75,12 @@ class Replayer {
   /// A store's reply that has been read from the journal, but not yet consumed.
   std::optional<journal::StoreEvent> next_of_store_;
   CompiledProject project_;
-  std::shared_ptr<detail::ExecutorSession> host_;
-  std::map<std::uint64_t, Entry> ways_;
+  std::shared_ptr<detail::ExecutorSession> session_;
+  std::map<std::uint64_t, Entry> sources_;
   std::set<std::string> missing_inputs_;
   PublishAck ack_;
   bool is_live_ = false;
-  bool is_unfinished_ = false;
+  bool has_incomplete_input_ = false;
 };
 
 }  // namespace weir

@@ -13,7 +13,7 @@ namespace weir {
 namespace {
 
 // A step may block on a pipe, so up to this many drivers have a thread each, whatever the number of cores.
-constexpr std::size_t kMostThreads = 64;
+constexpr std::size_t kMaxDriverThreads = 64;
 
 }  // namespace
 
@@ -26,8 +26,8 @@ struct DriverPool::Pool {
 };
 
 DriverPool::DriverPool(std::size_t drivers) : pool_(std::make_unique<Pool>()) {
-  pool_->threads.reserve(kMostThreads);
-  while (pool_->threads.size() < std::min(drivers, kMostThreads))
+  pool_->threads.reserve(kMaxDriverThreads);
+  while (pool_->threads.size() < std::min(drivers, kMaxDriverThreads))
     pool_->threads.push_back(start_thread([&steps = pool_->steps] { steps.run(); }));
 }
 
@@ -42,13 +42,13 @@ void DriverPool::join() {
   pool_->threads.clear();
 }
 
-void ConnectorDriver::ring() {
-  if (unanswered_rings_++ == 0) threads_.post([this] { run(); });
+void ConnectorDriver::wake() {
+  if (pending_wakes_++ == 0) threads_.post([this] { run(); });
 }
 
 void ConnectorDriver::run() {
-  const std::uint64_t wakes = unanswered_rings_;
-  if (try_step() || unanswered_rings_.fetch_sub(wakes) != wakes) threads_.post([this] { run(); });
+  const std::uint64_t wakes = pending_wakes_;
+  if (try_step() || pending_wakes_.fetch_sub(wakes) != wakes) threads_.post([this] { run(); });
 }
 
 bool ConnectorDriver::try_step() {
@@ -58,26 +58,26 @@ bool ConnectorDriver::try_step() {
     if (const Step done = step(); done != Step::Ended) return done == Step::Worked;
   } catch (...) {
     failure = std::current_exception();
-    give_up();
+    close_after_failure();
   }
   has_ended_ = true;
   on_end_(failure);
   return false;
 }
 
-void SinkDriver::give_up() {
+void SinkDriver::close_after_failure() {
   channel().abandon();
   sink_.discard();
 }
 
 void SourceDriver::stop() {
   is_stopped_ = true;
-  ring();
+  wake();
 }
 
 ConnectorDriver::Step SourceDriver::step() {
   if (is_stopped_ || channel().is_abandoned()) {
-    channel().close(EndReason::Broken);
+    channel().close(EndReason::Interrupted);
     return Step::Ended;
   }
   if (channel().is_full()) return Step::Waits;
@@ -88,22 +88,22 @@ ConnectorDriver::Step SourceDriver::step() {
   return Step::Ended;
 }
 
-void SourceDriver::give_up() {
+void SourceDriver::close_after_failure() {
   send();
-  channel().close(EndReason::Broken);
+  channel().close(EndReason::Interrupted);
 }
 
 void SourceDriver::send() {
   count(channel().filling());
   done_ = source_.progress().done;
-  channel().watermark(source_.watermark());
+  channel().send_watermark(source_.watermark());
 }
 
 ConnectorDriver::Step SinkDriver::step() {
   Channel::Poll poll = channel().receive();
   if (poll.batch) {
     if (const ControlMessage* control_message = poll.batch->control_message()) {
-      sink_.hear(*control_message);
+      sink_.on_control_message(*control_message);
     } else {
       sink_.write(*poll.batch);
       count(*poll.batch);
@@ -111,8 +111,8 @@ ConnectorDriver::Step SinkDriver::step() {
     channel().release(std::move(poll.batch));
     return Step::Worked;
   }
-  if (poll.ending == EndReason::None) return Step::Waits;
-  was_aborted_ = poll.ending == EndReason::Failed;
+  if (poll.end_reason == EndReason::None) return Step::Waits;
+  was_aborted_ = poll.end_reason == EndReason::Failed;
   was_aborted_ ? sink_.abort() : sink_.close();
   return Step::Ended;
 }

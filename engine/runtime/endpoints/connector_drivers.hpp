@@ -35,7 +35,7 @@ class ConnectorDriver : public Waker {
   using OnEnd = std::function<void(const std::exception_ptr&)>;
 
   void attach(std::shared_ptr<Channel> channel) { channel_ = std::move(channel); }
-  void ring() final;
+  void wake() final;
   /// The number of rows moved so far. Any thread may call this.
   std::uint64_t rows() const { return rows_; }
 
@@ -49,14 +49,14 @@ class ConnectorDriver : public Waker {
  private:
   virtual Step step() = 0;
   /// Closes or abandons the channel, after `step` has thrown.
-  virtual void give_up() = 0;
+  virtual void close_after_failure() = 0;
   bool try_step();
   void run();
 
   DriverPool& threads_;
   OnEnd on_end_;
   std::shared_ptr<Channel> channel_;
-  std::atomic<std::uint64_t> unanswered_rings_ = 0;
+  std::atomic<std::uint64_t> pending_wakes_ = 0;
   std::atomic<std::uint64_t> rows_ = 0;
   bool has_ended_ = false;
 };
@@ -73,7 +73,7 @@ class SourceDriver final : public ConnectorDriver {
 
  private:
   Step step() override;
-  void give_up() override;
+  void close_after_failure() override;
   void send();
 
   Source& source_;
@@ -92,7 +92,7 @@ class SinkDriver final : public ConnectorDriver {
 
  private:
   Step step() override;
-  void give_up() override;
+  void close_after_failure() override;
 
   Sink& sink_;
   bool was_aborted_ = false;

@@ -53,7 +53,7 @@ std::unique_ptr<Source> with_time_checks(std::unique_ptr<Source> file, const Pro
                                          const Config& config, Log& log) {
   if (config.is_served && project.executor.clock == ClockKind::Event)
     file = with_max_ahead(std::move(file), project.max_ahead);
-  return with_order_watch(std::move(file), project.executor, log);
+  return with_reverse_order_check(std::move(file), project.executor, log);
 }
 
 /// Refuses to write a file that is in use, and to read standard input twice.
@@ -91,7 +91,7 @@ std::vector<Endpoints::Live> remote_bindings_of(ProjectId project, const Config&
                                                 const Topology& topology, FileSystem& files, Log& log) {
   std::vector<Endpoints::Live> bindings;
   const plan::Plan& plan = topology.plan(project);
-  for (const auto& [direction, stream, other, where] : plan.links) {
+  for (const auto& [direction, stream, other, where] : plan.external_bindings) {
     if (other.host.empty()) continue;
     const bool is_input = direction == plan::ExternalBinding::Direction::In;
     const auto& factory =

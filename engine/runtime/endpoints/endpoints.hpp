@@ -13,7 +13,7 @@ struct Endpoints {
     plan::InputId input;
     std::unique_ptr<Source> source;
     /// Set by `open_endpoints`, if the source can be resumed: the prefix of the names of its files' marks.
-    std::optional<std::string> series = {};
+    std::optional<std::string> mark_prefix = {};
   };
   struct Out {
     ProjectId project;

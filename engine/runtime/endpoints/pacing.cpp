@@ -13,40 +13,40 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // Bounds how long a waiting source blocks its thread, and so how far a project's clock can lag.
-constexpr std::chrono::milliseconds kLongestNap{10};
+constexpr std::chrono::milliseconds kMaxSleep{10};
 
 /// The playback clock, which all paced sources share.
 class Pace {
  public:
   explicit Pace(double speed) : speed_(speed) {}
 
-  void expect_source() { ++unheard_; }
+  void expect_source() { ++pending_sources_; }
   /// Each source calls this once, with kEndOfTime if it has no timed row.
-  void note_first_time(Nanos time) {
+  void report_first_time(Nanos time) {
     const std::scoped_lock lock(mutex_);
     first_time_ = std::min(first_time_, time);
-    if (--unheard_ == 0) start_ = Clock::now();
+    if (--pending_sources_ == 0) start_ = Clock::now();
   }
 
   /// Returns kNoTime until every source has reported its first time.
   Nanos now() const {
     const std::scoped_lock lock(mutex_);
-    if (unheard_ != 0) return kNoTime;
+    if (pending_sources_ != 0) return kNoTime;
     const double passed = std::chrono::duration<double, std::nano>(Clock::now() - start_).count() * speed_;
     return passed >= static_cast<double>(kEndOfTime) ? kEndOfTime
                                                      : shifted(first_time_, static_cast<Nanos>(passed));
   }
 
-  void nap_towards(Nanos time) const {
+  void sleep_towards(Nanos time) const {
     const std::chrono::duration<double, std::nano> left(
         (static_cast<double>(time) - static_cast<double>(now())) / speed_);
-    std::this_thread::sleep_for(std::min<decltype(left + kLongestNap)>(left, kLongestNap));
+    std::this_thread::sleep_for(std::min<decltype(left + kMaxSleep)>(left, kMaxSleep));
   }
 
  private:
   double speed_;
   mutable std::mutex mutex_;
-  std::size_t unheard_ = 0;
+  std::size_t pending_sources_ = 0;
   Nanos first_time_ = kEndOfTime;
   Clock::time_point start_;
 };
@@ -67,7 +67,7 @@ class PacedSource final : public SourceDecorator {
       const Batch::Entry& entry = ahead_.entries()[next_];
       if (entry.time > now) {
         watermark_ = now;
-        if (batch.entries().empty()) pace_->nap_towards(entry.time);
+        if (batch.entries().empty()) pace_->sleep_towards(entry.time);
         return true;
       }
       add_copy(entry, layout_, batch);
@@ -90,8 +90,8 @@ class PacedSource final : public SourceDecorator {
     const auto timed =
         std::ranges::find_if(ahead_.entries(), [](const auto& entry) { return entry.time != kNoTime; });
     const bool has_time = timed != ahead_.entries().end();
-    if ((has_time || !has_more_) && !std::exchange(is_heard_, true))
-      pace_->note_first_time(has_time ? timed->time : kEndOfTime);
+    if ((has_time || !has_more_) && !std::exchange(has_reported_, true))
+      pace_->report_first_time(has_time ? timed->time : kEndOfTime);
   }
 
   RowLayout layout_;
@@ -99,7 +99,7 @@ class PacedSource final : public SourceDecorator {
   Batch ahead_{ChannelSize{}.batch_rows};
   std::size_t next_ = 0;
   bool has_more_ = true;
-  bool is_heard_ = false;
+  bool has_reported_ = false;
   std::exception_ptr failure_;
   Nanos watermark_ = kNoTime;
 };

@@ -9,21 +9,21 @@ namespace weir {
 namespace {
 
 // Fewer decreases in time than this may be just a few late rows.
-constexpr std::size_t kLeastFalls = 4;
+constexpr std::size_t kMinDecreases = 4;
 
-class WatchedSource final : public SourceDecorator {
+class OrderCheckedSource final : public SourceDecorator {
  public:
-  WatchedSource(std::unique_ptr<Source> file, const ExecutorOptions& project, Log& log)
-      : SourceDecorator(std::move(file)), watch_(name(), project, InputMode::Recorded, log) {}
+  OrderCheckedSource(std::unique_ptr<Source> file, const ExecutorOptions& project, Log& log)
+      : SourceDecorator(std::move(file)), order_check_(name(), project, InputMode::Recorded, log) {}
 
   bool read(Batch& batch) override {
     const bool has_more = inner().read(batch);
-    watch_.look_at(batch);
+    order_check_.check(batch);
     return has_more;
   }
 
  private:
-  ReverseOrderCheck watch_;
+  ReverseOrderCheck order_check_;
 };
 
 }  // namespace
@@ -36,17 +36,17 @@ ReverseOrderCheck::ReverseOrderCheck(std::string name, const ExecutorOptions& pr
       log_(log),
       is_settled_(project.clock == ClockKind::Arrival) {}
 
-void ReverseOrderCheck::look_at(Batch& batch) {
+void ReverseOrderCheck::check(Batch& batch) {
   if (is_settled_) return;
   for (const Batch::Entry& entry : batch.entries()) {
     if (entry.time == kNoTime) continue;
     if (first_time_ == kNoTime) first_time_ = latest_time_ = entry.time;
     is_settled_ = entry.time > latest_time_;
     if (is_settled_) return;
-    falls_ += entry.time < latest_time_ ? 1 : 0;
+    decreases_ += entry.time < latest_time_ ? 1 : 0;
     latest_time_ = entry.time;
   }
-  is_settled_ = falls_ >= kLeastFalls && latest_time_ < shifted(first_time_, -max_delay_);
+  is_settled_ = decreases_ >= kMinDecreases && latest_time_ < shifted(first_time_, -max_delay_);
   if (!is_settled_) return;
   const std::string message = fmt::format(
       "{}: the rows come newest first, so all but the first are late\n  hint: give the option sort = true",
@@ -56,9 +56,9 @@ void ReverseOrderCheck::look_at(Batch& batch) {
   throw Error(message);
 }
 
-std::unique_ptr<Source> with_order_watch(std::unique_ptr<Source> file, const ExecutorOptions& project,
-                                         Log& log) {
-  return std::make_unique<WatchedSource>(std::move(file), project, log);
+std::unique_ptr<Source> with_reverse_order_check(std::unique_ptr<Source> file, const ExecutorOptions& project,
+                                                 Log& log) {
+  return std::make_unique<OrderCheckedSource>(std::move(file), project, log);
 }
 
 }  // namespace weir

@@ -12,7 +12,7 @@ class ReverseOrderCheck {
 
   /// On detecting reverse order, logs a warning if the project accepts late rows. Otherwise it empties the
   /// batch, and throws an Error.
-  void look_at(Batch& batch);
+  void check(Batch& batch);
 
  private:
   std::string name_;
@@ -23,10 +23,10 @@ class ReverseOrderCheck {
   bool is_settled_;
   Nanos first_time_ = kNoTime;
   Nanos latest_time_ = kNoTime;
-  std::size_t falls_ = 0;
+  std::size_t decreases_ = 0;
 };
 
-std::unique_ptr<Source> with_order_watch(std::unique_ptr<Source> file, const ExecutorOptions& project,
-                                         Log& log);
+std::unique_ptr<Source> with_reverse_order_check(std::unique_ptr<Source> file, const ExecutorOptions& project,
+                                                 Log& log);
 
 }  // namespace weir

@@ -12,7 +12,7 @@ std::string too_far_ahead(Nanos time, Nanos max_ahead) {
                      timestamp_text(time), max_ahead == 0 ? "0" : interval_in_words(max_ahead));
 }
 
-std::optional<std::string> LiveClock::fault_of_later(Nanos time) {
+std::optional<std::string> LiveClock::recheck_with_wall_clock(Nanos time) {
   latest_allowed_ = shifted(wall_time(), max_ahead_);
   return time <= latest_allowed_ ? std::nullopt : std::optional(too_far_ahead(time, max_ahead_));
 }
@@ -29,7 +29,7 @@ Nanos LiveClock::tick(bool is_followed) {
 Nanos LiveClock::tick_when_idle(Nanos wall) {
   const Executor& executor = instance_->executor();
   if (executor.now() == kNoTime) return kEndOfTime;
-  if (std::exchange(has_heard_, false) || executor.now() != moved_to_) {
+  if (std::exchange(has_new_rows_, false) || executor.now() != moved_to_) {
     silent_since_ = wall;
     clock_before_silence_ = moved_to_ = executor.now();
   }

@@ -21,13 +21,13 @@ class LiveClock {
   bool is_arrival() const { return is_arrival_; }
 
   /// Must be called before each row.
-  void hear() {
-    has_heard_ = true;
+  void on_row() {
+    has_new_rows_ = true;
     if (is_arrival_) tick();
   }
   /// Returns the reason for rejecting a row with this time, or nothing if the time is allowed.
-  std::optional<std::string> fault_of(Nanos time) {
-    return time <= latest_allowed_ ? std::nullopt : fault_of_later(time);
+  std::optional<std::string> rejection_reason(Nanos time) {
+    return time <= latest_allowed_ ? std::nullopt : recheck_with_wall_clock(time);
   }
 
   /// From now on, ticks do nothing.
@@ -38,7 +38,7 @@ class LiveClock {
   Nanos tick(bool is_followed = false);
 
  private:
-  std::optional<std::string> fault_of_later(Nanos time);
+  std::optional<std::string> recheck_with_wall_clock(Nanos time);
   Nanos tick_when_idle(Nanos wall);
 
   ProjectInstance* instance_;
@@ -49,7 +49,7 @@ class LiveClock {
   /// A cached bound on times, so that most rows need no reading of the wall clock.
   Nanos latest_allowed_ = kNoTime;
   bool is_frozen_ = false;
-  bool has_heard_ = false;
+  bool has_new_rows_ = false;
   /// The wall clock and the project's clock when the input went idle, and the time to which the project's
   /// clock has been advanced since.
   Nanos silent_since_ = kNoTime;

@@ -13,7 +13,7 @@ constexpr int kRowsInRound = 256;
 
 struct ThreadChannels {
   struct Entry {
-    const Mailbox* inbox;
+    const Mailbox* mailbox;
     std::shared_ptr<PushChannel> channel;
   };
 
@@ -26,10 +26,10 @@ struct ThreadChannels {
 
 }  // namespace
 
-void Mailbox::move_on_to(Access access) {
-  const std::uint64_t bits = std::uint64_t{static_cast<std::uint8_t>(access)} << kTurnBits;
-  for (std::uint64_t state = turns_; access_in(state) < access;) {
-    if (turns_.compare_exchange_weak(state, (state & kTurnMask) | bits)) return;
+void Mailbox::advance_access(Access access) {
+  const std::uint64_t bits = std::uint64_t{static_cast<std::uint8_t>(access)} << kSequenceBits;
+  for (std::uint64_t state = access_and_sequence_; access_in(state) < access;) {
+    if (access_and_sequence_.compare_exchange_weak(state, (state & kSequenceMask) | bits)) return;
   }
 }
 
@@ -47,47 +47,47 @@ std::shared_ptr<PushChannel> Mailbox::open_channel(std::size_t capacity,
   std::erase_if(entries, [](const ThreadChannels::Entry& entry) { return entry.channel->is_abandoned(); });
   entries.reserve(entries.size() + 1);
   auto channel = std::make_shared<PushChannel>(capacity, worker, owner_);
-  const std::scoped_lock lock(news_mutex_);
+  const std::scoped_lock lock(new_entries_mutex_);
   // Once access has ended, the worker may never look again.
   access() == Access::NoLonger ? channel->abandon() : new_channels_.push_back(channel);
-  has_news_ = true;
+  has_new_entries_ = true;
   entries.push_back({this, channel});
   return channel;
 }
 
-std::optional<std::uint64_t> Mailbox::take_turn(bool is_worker) {
-  for (std::uint64_t state = turns_;;) {
+std::optional<std::uint64_t> Mailbox::take_sequence_number(bool is_worker) {
+  for (std::uint64_t state = access_and_sequence_;;) {
     if (!admits(access_in(state), is_worker)) return std::nullopt;
-    if (turns_.compare_exchange_weak(state, state + 1)) return state & kTurnMask;
+    if (access_and_sequence_.compare_exchange_weak(state, state + 1)) return state & kSequenceMask;
   }
 }
 
 void Mailbox::post(Command command) {
   {
-    const std::scoped_lock lock(news_mutex_);
+    const std::scoped_lock lock(new_entries_mutex_);
     WaitingCommand& waiting = new_commands_.emplace_back(WaitingCommand{0, std::move(command)});
-    has_news_ = true;
-    waiting.turn = turns_++ & kTurnMask;
+    has_new_entries_ = true;
+    waiting.sequence = access_and_sequence_++ & kSequenceMask;
   }
-  owner_->ring();
+  owner_->wake();
 }
 
-void Mailbox::adopt_news() {
-  const std::scoped_lock lock(news_mutex_);
-  has_news_ = false;
+void Mailbox::collect_new_entries() {
+  const std::scoped_lock lock(new_entries_mutex_);
+  has_new_entries_ = false;
   std::ranges::move(std::exchange(new_channels_, {}), std::back_inserter(channels_));
   std::ranges::move(std::exchange(new_commands_, {}), std::back_inserter(commands_));
 }
 
 void Mailbox::offer(PushChannel& channel, std::uint64_t limit) {
   const PushedRow* row = channel.front();
-  if (row == nullptr || row->turn >= limit) return channel.free_room();
-  heads_.emplace_back(row->turn, &channel);
+  if (row == nullptr || row->sequence >= limit) return channel.free_room();
+  heads_.emplace_back(row->sequence, &channel);
   std::ranges::push_heap(heads_, std::greater{}, &Head::first);
 }
 
 void Mailbox::run_commands_before(std::uint64_t sequence) {
-  while (!commands_.empty() && commands_.front().turn < sequence) {
+  while (!commands_.empty() && commands_.front().sequence < sequence) {
     const Command command = std::move(commands_.front().command);
     commands_.pop_front();
     ++done_;
@@ -100,7 +100,7 @@ void Mailbox::run_commands_before(std::uint64_t sequence) {
 bool Mailbox::run(Reader* rows) {
   const std::uint64_t limit = accepted();
   if (limit == done_) return false;
-  if (has_news_) adopt_news();
+  if (has_new_entries_) collect_new_entries();
   std::erase_if(channels_, [](const auto& channel) { return channel->is_used_up(); });
   heads_.clear();
   for (const auto& channel : channels_) {
@@ -123,8 +123,8 @@ bool Mailbox::run(Reader* rows) {
 }
 
 std::vector<Mailbox::Command> Mailbox::abandon() {
-  move_on_to(Access::NoLonger);
-  adopt_news();
+  advance_access(Access::NoLonger);
+  collect_new_entries();
   for (const auto& channel : std::exchange(channels_, {})) channel->abandon();
   std::vector<Command> left;
   for (WaitingCommand& waiting : std::exchange(commands_, {})) left.push_back(std::move(waiting.command));

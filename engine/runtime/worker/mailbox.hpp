@@ -36,18 +36,18 @@ class Mailbox {
   static bool admits(Access access, bool is_worker) {
     return access == Access::Anyone || (access == Access::Workers && is_worker);
   }
-  Access access() const { return access_in(turns_); }
+  Access access() const { return access_in(access_and_sequence_); }
   /// Access only ever advances, in the order of the enumerators.
-  void move_on_to(Access access);
+  void advance_access(Access access);
   /// The number of rows and commands accepted since the start.
-  std::uint64_t accepted() const { return turns_ & kTurnMask; }
+  std::uint64_t accepted() const { return access_and_sequence_ & kSequenceMask; }
 
   /// Null if the calling thread has no channel yet.
   PushChannel* channel_of_this_thread() const;
   /// `worker` is the waker of the calling thread, if that thread is a worker of this runtime.
   std::shared_ptr<PushChannel> open_channel(std::size_t capacity, const std::shared_ptr<EventCount>& worker);
   /// Returns nothing if the caller may not push. Otherwise the caller must send its row next.
-  std::optional<std::uint64_t> take_turn(bool is_worker);
+  std::optional<std::uint64_t> take_sequence_number(bool is_worker);
   void post(Command command);
 
   // For the worker.
@@ -62,26 +62,26 @@ class Mailbox {
   std::vector<Command> abandon();
 
  private:
-  static constexpr unsigned kTurnBits = 62;
-  static constexpr std::uint64_t kTurnMask = (std::uint64_t{1} << kTurnBits) - 1;
+  static constexpr unsigned kSequenceBits = 62;
+  static constexpr std::uint64_t kSequenceMask = (std::uint64_t{1} << kSequenceBits) - 1;
 
   struct WaitingCommand {
-    std::uint64_t turn;
+    std::uint64_t sequence;
     Command command;
   };
   using Head = std::pair<std::uint64_t, PushChannel*>;
 
-  static Access access_in(std::uint64_t state) { return static_cast<Access>(state >> kTurnBits); }
-  void adopt_news();
+  static Access access_in(std::uint64_t state) { return static_cast<Access>(state >> kSequenceBits); }
+  void collect_new_entries();
   void offer(PushChannel& channel, std::uint64_t limit);
   void run_commands_before(std::uint64_t sequence);
 
   std::shared_ptr<Waker> owner_;
   /// The Access in the top two bits, and the next sequence number in the rest.
-  alignas(64) std::atomic<std::uint64_t> turns_ = 0;
+  alignas(64) std::atomic<std::uint64_t> access_and_sequence_ = 0;
 
-  alignas(64) std::atomic<bool> has_news_ = false;
-  std::mutex news_mutex_;
+  alignas(64) std::atomic<bool> has_new_entries_ = false;
+  std::mutex new_entries_mutex_;
   std::vector<std::shared_ptr<PushChannel>> new_channels_;
   std::vector<WaitingCommand> new_commands_;
 

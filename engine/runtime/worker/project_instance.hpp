@@ -16,8 +16,8 @@ namespace weir {
 struct PendingVersion {
   CompiledProject project;
   std::vector<std::string> drops;
-  std::shared_ptr<detail::ExecutorSession> host;
-  StateMigration carried;
+  std::shared_ptr<detail::ExecutorSession> session;
+  StateMigration migration;
 };
 
 /// The journal, if any, that a project starts with.
@@ -36,13 +36,13 @@ class ProjectInstance {
   ProjectInstance(const CompiledProject& project, Durability durability, Log& log,
                   std::function<void()> on_store_changes);
 
-  const std::shared_ptr<detail::ExecutorSession>& host() const { return host_; }
-  const Executor& executor() const { return host_->executor(); }
+  const std::shared_ptr<detail::ExecutorSession>& session() const { return session_; }
+  const Executor& executor() const { return session_->executor(); }
   const ProjectSettings& settings() const { return project_.settings; }
   /// Null without a journal.
   InputJournal* journal() const { return journal_.get(); }
   /// From now on, writes do not wait long for an unreachable store. Any thread may call this.
-  void hurry() const;
+  void begin_shutdown() const;
 
   void move_clock(const journal::ClockEvent& event);
   /// Runs the rows that wait under max_delay, and any that their callbacks push.
@@ -56,26 +56,26 @@ class ProjectInstance {
   /// Throws a diagnostic if state that is not in `drops` would be lost.
   PendingVersion pending_version(const CompiledProject& project, std::vector<std::string> drops) const;
   /// Runs the rows that wait under max_delay, if `next` cannot take them over.
-  void clear_way_for(PendingVersion& next);
+  void run_unmigratable_rows(PendingVersion& next);
   /// Connects `next` to its stores, and restores the migrated state into it.
-  void make_ready(PendingVersion& next) const;
+  void prepare(PendingVersion& next) const;
   /// Adds the deploy to the journal, if there is one, for the next commit.
   void record(const PendingVersion& next) const;
   /// Switches to `next`, and returns the previous session.
   std::shared_ptr<detail::ExecutorSession> adopt(PendingVersion next);
 
  private:
-  std::shared_ptr<detail::ExecutorSession> new_host(const CompiledProject& project) const;
+  std::shared_ptr<detail::ExecutorSession> new_session(const CompiledProject& project) const;
   void connect_stores(const Executor& executor) const;
-  void follow_edit(const CompiledProject& project, std::vector<std::string> drops);
+  void deploy_edited_code(const CompiledProject& project, std::vector<std::string> drops);
 
   Log& log_;
-  std::function<void()> on_store_news_;
+  std::function<void()> on_store_changes_;
   std::unique_ptr<InputJournal> journal_;
   CompiledProject project_;
   std::shared_ptr<const plan::Plan> plan_before_edit_;
-  mutable std::mutex host_mutex_;
-  std::shared_ptr<detail::ExecutorSession> host_;
+  mutable std::mutex session_mutex_;
+  std::shared_ptr<detail::ExecutorSession> session_;
 };
 
 /// The message that tells the user which streams and tables start empty.

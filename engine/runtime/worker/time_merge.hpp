@@ -16,11 +16,11 @@ class TimeMerge {
   struct Cursor {
     InputChannel* input;
     /// If there is no batch, the watermark stands in for the next row's time.
-    Channel::Poll news = {};
+    Channel::Poll poll = {};
     std::size_t next = 0;
 
-    const Batch::Entry& entry() const { return news.batch->entries()[next]; }
-    Nanos time() const { return news.batch ? entry().time : news.watermark; }
+    const Batch::Entry& entry() const { return poll.batch->entries()[next]; }
+    Nanos time() const { return poll.batch ? entry().time : poll.watermark; }
   };
 
   void add(InputChannel& input) { cursors_.push_back({&input}); }
@@ -30,17 +30,17 @@ class TimeMerge {
   /// Polls each channel whose cursor has no batch.
   void refresh() {
     for (Cursor& cursor : cursors_) {
-      if (!cursor.news.batch) cursor.news = cursor.input->channel->receive();
+      if (!cursor.poll.batch) cursor.poll = cursor.input->channel->receive();
     }
     std::ranges::make_heap(cursors_, comes_later);
   }
 
   /// Moves past the first row. Returns false if its batch is used up, and `refresh` must then be called next.
   bool advance() {
-    if (first().next + 1 == first().news.batch->entries().size()) {
+    if (first().next + 1 == first().poll.batch->entries().size()) {
       Cursor& cursor = cursors_.front();
       cursor.next = 0;
-      cursor.input->channel->release(std::move(cursor.news.batch));
+      cursor.input->channel->release(std::move(cursor.poll.batch));
       return false;
     }
     if (cursors_.size() == 1) return ++cursors_.front().next, true;
@@ -65,7 +65,7 @@ class TimeMerge {
 
  private:
   static constexpr auto comes_later = [](const Cursor& a, const Cursor& b) {
-    return std::pair(a.time(), a.input->rank) > std::pair(b.time(), b.input->rank);
+    return std::pair(a.time(), a.input->priority) > std::pair(b.time(), b.input->priority);
   };
 
   std::vector<Cursor> cursors_;

@@ -11,28 +11,28 @@ Worker::Worker(const CompiledProject& project, Log& log, const void* runtime, Du
     : name_(project.plan->project),
       runtime_(runtime),
       instance_(project, std::move(durability), log,
-                [has_changes = has_store_news_, waker = waker_] {
+                [has_changes = has_store_changes_, waker = waker_] {
                   *has_changes = true;
-                  waker->ring();
+                  waker->wake();
                 }),
-      run_id_(instance_.journal() != nullptr ? instance_.journal()->run() : random_id()) {
-  host()->check_times_by([this](Nanos time) { return clock_.fault_of(time); });
+      run_id_(instance_.journal() != nullptr ? instance_.journal()->run_id() : random_id()) {
+  session()->set_time_check([this](Nanos time) { return clock_.rejection_reason(time); });
   publish_stats(RunState::Running);
 }
 
-void Worker::hand_over(Mailbox::Command command) {
-  if (current == this) return host()->post(std::move(command));
+void Worker::dispatch(Mailbox::Command command) {
+  if (current == this) return session()->post(std::move(command));
   const std::scoped_lock lock(handover_);
-  has_thread_ ? inbox_.post(std::move(command)) : command();
+  has_thread_ ? mailbox_.post(std::move(command)) : command();
 }
 
 // The command runs even if the commit fails, as another thread may be waiting for it.
 void Worker::post(Mailbox::Command command) {
-  hand_over([this, command = std::move(command)] {
+  dispatch([this, command = std::move(command)] {
     try {
       if (journal() != nullptr) flush();
     } catch (...) {
-      give_up(message_of(failure_));
+      end_after_failure(message_of(failure_));
     }
     command();
     if (failure_ && current == this && has_thread_) std::rethrow_exception(failure_);
@@ -40,7 +40,7 @@ void Worker::post(Mailbox::Command command) {
 }
 
 void Worker::add_input(InputChannel input) {
-  hand_over([this, input = std::move(input)] { inputs_.add(input); });
+  dispatch([this, input = std::move(input)] { inputs_.add(input); });
 }
 
 void Worker::add_output(OutputChannel output) {
@@ -49,12 +49,12 @@ void Worker::add_output(OutputChannel output) {
 
 void Worker::request_end(EndReason end_reason) {
   requested_end_ = end_reason;
-  waker_->ring();
+  waker_->wake();
 }
 
-void Worker::hurry() {
-  is_in_hurry_ = true;
-  instance_.hurry();
+void Worker::begin_shutdown() {
+  is_shutting_down_ = true;
+  instance_.begin_shutdown();
 }
 
 std::optional<StreamOffset> Worker::position_of(const std::string& stream) const {
@@ -63,7 +63,7 @@ std::optional<StreamOffset> Worker::position_of(const std::string& stream) const
 }
 
 template <class Work>
-void Worker::or_fail(const Work& work) {
+void Worker::run_or_fail(const Work& work) {
   if (failure_) std::rethrow_exception(failure_);
   try {
     work();
@@ -74,7 +74,7 @@ void Worker::or_fail(const Work& work) {
 }
 
 void Worker::flush() {
-  or_fail([this] {
+  run_or_fail([this] {
     if (instance_.journal() != nullptr) instance_.journal()->commit();
     outputs_.send();
     inputs_.confirm();
@@ -82,13 +82,13 @@ void Worker::flush() {
 }
 
 void Worker::run_waiting_rows() {
-  or_fail([this] { instance_.run_waiting_rows(); });
+  run_or_fail([this] { instance_.run_waiting_rows(); });
 }
 
-void Worker::make_ready(PendingVersion& next) {
-  or_fail([&] { instance_.clear_way_for(next); });
+void Worker::prepare(PendingVersion& next) {
+  run_or_fail([&] { instance_.run_unmigratable_rows(next); });
   flush();
-  instance_.make_ready(next);
+  instance_.prepare(next);
 }
 
 void Worker::adopt(PendingVersion next) {
@@ -96,23 +96,23 @@ void Worker::adopt(PendingVersion next) {
   try {
     if (instance_.journal() != nullptr) instance_.journal()->commit_or_discard();
   } catch (const Error& error) {
-    waker_->ring();
+    waker_->wake();
     throw ProjectBusy(fmt::format("the deploy is refused, as the journal cannot take it: {}", error.what()));
   }
-  or_fail([&] {
-    const std::set<std::string> changed_tables = next.carried.changed_tables;
+  run_or_fail([&] {
+    const std::set<std::string> changed_tables = next.migration.changed_tables;
     const std::shared_ptr<detail::ExecutorSession> replaced = instance_.adopt(std::move(next));
     outputs_.reattach(changed_tables);
     clock_ = LiveClock(instance_);
     inputs_.reopen();
   });
   publish_stats(RunState::Running);
-  waker_->ring();
+  waker_->wake();
 }
 
 void Worker::request_stats() {
   wants_stats_ = true;
-  waker_->ring();
+  waker_->wake();
 }
 
 ProjectStats Worker::stats() const {
@@ -120,7 +120,7 @@ ProjectStats Worker::stats() const {
   return stats_;
 }
 
-void Worker::note_connector_failure(std::string message) {
+void Worker::record_connector_failure(std::string message) {
   const std::scoped_lock lock(stats_mutex_);
   connector_failures_.push_back(std::move(message));
 }
@@ -138,7 +138,7 @@ void Worker::publish_stats(RunState state, std::string failure) {
                      executor().late_rows_accepted(),
                      executor().now(),
                      executor().state_bytes() + key_bytes(),
-                     inputs_.waiting_rows() + inbox_.accepted() - inbox_.done(),
+                     inputs_.waiting_rows() + mailbox_.accepted() - mailbox_.done(),
                      inputs_.latency(),
                      checkpoints_,
                      state == RunState::Ended,
@@ -158,13 +158,13 @@ void Worker::expect_thread(Mode mode) {
   const std::scoped_lock lock(handover_);
   has_thread_ = true;
   mode_ = mode;
-  inbox_.move_on_to(mode == Mode::Recorded ? Mailbox::Access::NoLonger : Mailbox::Access::Anyone);
+  mailbox_.advance_access(mode == Mode::Recorded ? Mailbox::Access::NoLonger : Mailbox::Access::Anyone);
 }
 
 void Worker::leave_thread() {
   const std::scoped_lock lock(handover_);
   has_thread_ = false;
-  for (const Mailbox::Command& command : inbox_.abandon()) command();
+  for (const Mailbox::Command& command : mailbox_.abandon()) command();
   if (current == this) current = nullptr;
 }
 
@@ -178,17 +178,17 @@ std::optional<Worker::Wait> Worker::work() {
   if (wants_stats_) publish_stats(RunState::Running);
   // Once every reader has failed, continuing would only delay the error report, perhaps for ever.
   if (!outputs_.drop_abandoned() && mode_ == Mode::Recorded) {
-    end(EndReason::Broken);
+    end(EndReason::Interrupted);
     return std::nullopt;
   }
   if (auto full = full_output(); full && requested_end_ == EndReason::None) {
     if (instance_.journal() != nullptr) flush();
-    inbox_.run(nullptr);
+    mailbox_.run(nullptr);
     return Wait{std::move(full)};
   }
   if (!outputs_.is_behind()) return run_round();
   flush();
-  inbox_.run(nullptr);
+  mailbox_.run(nullptr);
   if (requested_end_ == EndReason::None) {
     outputs_.catch_up();
   } else {
@@ -199,8 +199,8 @@ std::optional<Worker::Wait> Worker::work() {
 
 // With a journal, several rounds share one commit for as long as more inputs are waiting.
 std::optional<Worker::Wait> Worker::run_round() {
-  if (*has_store_news_ && has_store_news_->exchange(false))
-    host()->run_input([](Executor& executor) { executor.poll_stores(); });
+  if (*has_store_changes_ && has_store_changes_->exchange(false))
+    session()->run_input([](Executor& executor) { executor.poll_stores(); });
   std::optional<Wait> wait = take_inputs();
   if (has_ended_) return std::nullopt;
   const InputJournal* const journal = instance_.journal();
@@ -211,7 +211,7 @@ std::optional<Worker::Wait> Worker::run_round() {
   if (journal != nullptr && wall_time() >= journal->checkpoint_due()) checkpoint();
   if (journal != nullptr && wait) wait->until = std::min(wait->until, journal->checkpoint_due());
   is_live_.store(has_read_recorded_ && !outputs_.is_behind(), std::memory_order_release);
-  done_.store(inputs_.done() + inbox_.done() + outputs_.caught_up(), std::memory_order_release);
+  done_.store(inputs_.done() + mailbox_.done() + outputs_.caught_up(), std::memory_order_release);
   return outputs_.is_behind() ? std::nullopt : wait;
 }
 
@@ -219,19 +219,19 @@ void Worker::checkpoint() {
   const Nanos begun = wall_time();
   instance_.checkpoint();
   checkpoints_ = {checkpoints_.count + 1, wall_time() - begun};
-  outputs_.tell_of_checkpoint();
+  outputs_.announce_checkpoint();
 }
 
 // Commands run after the batches are received. A subscription that was made before a push to another project
 // is then in force when that push's rows come.
 std::optional<Worker::Wait> Worker::take_inputs() {
   const EndReason end_reason = requested_end_;
-  if (end_reason != EndReason::None) inbox_.move_on_to(Mailbox::Access::NoLonger);
+  if (end_reason != EndReason::None) mailbox_.advance_access(Mailbox::Access::NoLonger);
   inputs_.receive();
   if (has_read_recorded_) return take_live(end_reason);
-  inbox_.run(nullptr);
+  mailbox_.run(nullptr);
   const bool ends_with_files = mode_ == Mode::Recorded;
-  const bool outlasts_failure = !ends_with_files && !(instance_.journal() != nullptr && is_in_hurry_);
+  const bool outlasts_failure = !ends_with_files && !(instance_.journal() != nullptr && is_shutting_down_);
   const auto [awaited, recorded_end] = inputs_.run_recorded(outlasts_failure);
   if (recorded_end == EndReason::None && end_reason == EndReason::None) {
     if (!awaited) return std::nullopt;
@@ -241,7 +241,7 @@ std::optional<Worker::Wait> Worker::take_inputs() {
     return wait;
   }
   has_read_recorded_ = true;
-  if (ends_with_files || recorded_end == EndReason::Broken) {
+  if (ends_with_files || recorded_end == EndReason::Interrupted) {
     end(end_reason == EndReason::None ? recorded_end : end_reason);
   } else {
     flush();
@@ -252,11 +252,11 @@ std::optional<Worker::Wait> Worker::take_inputs() {
 
 std::optional<Worker::Wait> Worker::take_live(EndReason end_reason) {
   if (clock_.is_arrival()) clock_.tick();
-  const bool has_more_pushes = inbox_.run(&intake_);
+  const bool has_more_pushes = mailbox_.run(&ingress_);
   const bool had_batches = inputs_.run_live();
   const Nanos until = clock_.tick(outputs_.carries_clock());
   if (clock_.is_frozen() && instance_.journal() == nullptr) instance_.run_waiting_rows();
-  if (end_reason != EndReason::None && inbox_.done() == inbox_.accepted()) end(end_reason);
+  if (end_reason != EndReason::None && mailbox_.done() == mailbox_.accepted()) end(end_reason);
   if (had_batches || has_more_pushes) return std::nullopt;
   return Wait{.until = until};
 }
@@ -269,25 +269,25 @@ void Worker::end(EndReason end_reason) {
   } else if (end_reason != EndReason::Complete) {
     instance_.run_waiting_rows();
   }
-  end_reason == EndReason::Complete ? host()->finish() : host()->suspend();
+  end_reason == EndReason::Complete ? session()->finish() : session()->suspend();
   flush();
   disconnect({});
   outputs_.close(end_reason);
   has_ended_ = true;
 }
 
-void Worker::give_up(std::string failure) {
+void Worker::end_after_failure(std::string failure) {
   if (has_ended_) return;
-  host()->note_failure();
+  session()->record_failure();
   const bool has_journal = instance_.journal() != nullptr;
   if (!has_journal) inputs_.confirm();
   disconnect(std::move(failure));
-  has_journal ? outputs_.break_off() : outputs_.close(EndReason::Failed);
+  has_journal ? outputs_.abort() : outputs_.close(EndReason::Failed);
   has_ended_ = true;
 }
 
 void Worker::disconnect(std::string failure) {
-  inbox_.move_on_to(Mailbox::Access::NoLonger);
+  mailbox_.advance_access(Mailbox::Access::NoLonger);
   publish_stats(RunState::Ended, std::move(failure));
   inputs_.abandon();
 }

@@ -38,7 +38,7 @@ class Worker {
   // changes.
   const Executor& executor() const { return instance_.executor(); }
   const plan::Plan& plan() const { return executor().plan(); }
-  const std::shared_ptr<detail::ExecutorSession>& host() const { return instance_.host(); }
+  const std::shared_ptr<detail::ExecutorSession>& session() const { return instance_.session(); }
   const ProjectSettings& settings() const { return instance_.settings(); }
   /// Null without a journal, and once the worker has ended.
   InputJournal* journal() const { return has_ended_ ? nullptr : instance_.journal(); }
@@ -61,7 +61,7 @@ class Worker {
   PendingVersion pending_version(const CompiledProject& project, std::vector<std::string> drops) const {
     return instance_.pending_version(project, std::move(drops));
   }
-  void make_ready(PendingVersion& next);
+  void prepare(PendingVersion& next);
   /// Commits the deploy as one frame. If that fails, it throws ProjectBusy; after that, nothing can refuse
   /// the deploy.
   void adopt(PendingVersion next);
@@ -78,7 +78,7 @@ class Worker {
   bool is_live() const { return is_live_; }
   const void* runtime() const { return runtime_; }
   const std::shared_ptr<EventCount>& waker() const { return waker_; }
-  Mailbox& inbox() { return inbox_; }
+  Mailbox& mailbox() { return mailbox_; }
 
   /// Runs the command with exclusive access to the project, once the rows pushed so far have run and been
   /// committed. While the worker has no thread, the command runs at once.
@@ -89,25 +89,25 @@ class Worker {
 
   /// Stops the wall clock from moving the project's clock. From then on, rows under max_delay run at once,
   /// unless a journal keeps them.
-  void wind_down() {
+  void freeze_clock() {
     post([this] { clock_.freeze(); });
   }
   /// Asks the worker to run the pushes that it has accepted, and then end.
   void request_end(EndReason end_reason);
   /// From now on the worker does not wait long for an unreachable store. With a journal, it ends where a file
   /// is interrupted, so as to resume there at the next start.
-  void hurry();
+  void begin_shutdown();
   bool has_ended() const { return has_ended_; }
   bool has_failed() const { return has_ended_ && !stats().failure.empty(); }
   // Counts of batches, pushes, commands and backfills. Each is done only once all its output has been sent.
-  std::uint64_t accepted() const { return inbox_.accepted() + inputs_.sent() + outputs_.lagged(); }
+  std::uint64_t accepted() const { return mailbox_.accepted() + inputs_.sent() + outputs_.lagged(); }
   std::uint64_t done() const { return done_; }
 
   /// Asks for newer stats, which are published even under backpressure.
   void request_stats();
   bool has_newer_stats() const { return !wants_stats_ || has_ended_; }
   ProjectStats stats() const;
-  void note_connector_failure(std::string message);
+  void record_connector_failure(std::string message);
   /// The errors of the project's sources and sinks that have failed.
   std::vector<std::string> connector_failures() const;
 
@@ -125,15 +125,15 @@ class Worker {
     push_channels_.push_back(std::move(channel));
   }
   /// Ends without touching the project again, after `work` has thrown.
-  void give_up(std::string failure);
+  void end_after_failure(std::string failure);
   /// Called after the worker has ended. Runs the commands that are left.
   void leave_thread();
 
  private:
   std::shared_ptr<ChannelBase> full_output() const;
   template <class Work>
-  void or_fail(const Work& work);
-  void hand_over(Mailbox::Command command);
+  void run_or_fail(const Work& work);
+  void dispatch(Mailbox::Command command);
   std::optional<Wait> run_round();
   std::optional<Wait> take_inputs();
   std::optional<Wait> take_live(EndReason end_reason);
@@ -149,15 +149,15 @@ class Worker {
   static inline thread_local Worker* current = nullptr;
 
   std::shared_ptr<EventCount> waker_ = std::make_shared<EventCount>();
-  std::shared_ptr<std::atomic<bool>> has_store_news_ = std::make_shared<std::atomic<bool>>(false);
-  Mailbox inbox_{waker_};
+  std::shared_ptr<std::atomic<bool>> has_store_changes_ = std::make_shared<std::atomic<bool>>(false);
+  Mailbox mailbox_{waker_};
   std::string name_;
   const void* runtime_;
   ProjectInstance instance_;
   std::uint64_t run_id_;
   LiveClock clock_{instance_};
-  Ingress intake_{instance_, clock_};
-  WorkerInputs inputs_{intake_, clock_};
+  Ingress ingress_{instance_, clock_};
+  WorkerInputs inputs_{ingress_, clock_};
   WorkerOutputs outputs_{instance_};
   std::vector<std::shared_ptr<PushChannel>> push_channels_;
 
@@ -167,7 +167,7 @@ class Worker {
   /// A failure in a call from outside `work`, which `work` then rethrows.
   std::exception_ptr failure_;
   std::atomic<bool> is_live_ = false;
-  std::atomic<bool> is_in_hurry_ = false;
+  std::atomic<bool> is_shutting_down_ = false;
   std::atomic<std::uint64_t> done_ = 0;
   std::atomic<EndReason> requested_end_ = EndReason::None;
   std::atomic<bool> has_ended_ = false;

@@ -10,7 +10,7 @@ namespace {
 // The batch is probably not in this core's cache: another core wrote it, or this one did a while ago.
 [[gnu::always_inline]] inline void prefetch_ahead_of(const TimeMerge::Cursor& cursor) {
   constexpr std::size_t kRows = 8;
-  const std::vector<Batch::Entry>& entries = cursor.news.batch->entries();
+  const std::vector<Batch::Entry>& entries = cursor.poll.batch->entries();
   if (cursor.next + 2 * kRows >= entries.size()) return;
   __builtin_prefetch(&entries[cursor.next + 2 * kRows]);
   __builtin_prefetch(entries[cursor.next + kRows].row);
@@ -20,21 +20,21 @@ namespace {
 
 // Rows with the same time must keep their order under max_delay, also across a deploy and a restart. So all
 // clients share the last priority, and a publisher keeps its priority when its channel is replaced.
-std::uint32_t WorkerInputs::rank_for(const InputChannel& input) {
+std::uint32_t WorkerInputs::priority_for(const InputChannel& input) {
   if (input.on_end) return std::numeric_limits<std::uint32_t>::max();
-  if (input.publisher.empty()) return next_rank_++;
-  const auto [known, is_new] = ranks_of_publishers_.try_emplace(input.publisher, next_rank_);
-  next_rank_ += is_new ? 1 : 0;
+  if (input.publisher.empty()) return next_priority_++;
+  const auto [known, is_new] = publisher_priorities_.try_emplace(input.publisher, next_priority_);
+  next_priority_ += is_new ? 1 : 0;
   return known->second;
 }
 
 void WorkerInputs::add(InputChannel input) {
-  input.rank = rank_for(input);
+  input.priority = priority_for(input);
   std::unique_lock lock(mutex_);
   InputChannel& added = all_.emplace_back(std::move(input));
   lock.unlock();
   if (is_abandoned_) return abandon();
-  if (!intake_.open(added)) return remove(added, Removal::Abandoned);
+  if (!ingress_.open(added)) return remove(added, Removal::Abandoned);
   if (!added.starts_live) return merge_.add(added);
   live_.push_back({&added, added.channel->receive()});
 }
@@ -57,7 +57,7 @@ void WorkerInputs::confirm() {
 
 void WorkerInputs::reopen() {
   const auto is_gone = [this](const TimeMerge::Cursor& cursor) {
-    if (intake_.open(*cursor.input)) return false;
+    if (ingress_.open(*cursor.input)) return false;
     remove(*cursor.input, Removal::Abandoned);
     return true;
   };
@@ -68,25 +68,26 @@ void WorkerInputs::reopen() {
 void WorkerInputs::receive() {
   merge_.refresh();
   for (TimeMerge::Cursor& cursor : live_) {
-    if (!cursor.news.batch) cursor.news = cursor.input->channel->receive();
+    if (!cursor.poll.batch) cursor.poll = cursor.input->channel->receive();
   }
 }
 
 WorkerInputs::Outcome WorkerInputs::run_recorded(bool outlasts_failure) {
   while (!merge_.empty()) {
     const TimeMerge::Cursor& first = merge_.first();
-    if (first.news.is_live) {
+    if (first.poll.is_live) {
       live_.push_back(merge_.take_first());
-    } else if (first.news.batch) {
+    } else if (first.poll.batch) {
       prefetch_ahead_of(first);
-      intake_.take(first.entry(), *first.input, InputMode::Recorded);
+      ingress_.take(first.entry(), *first.input, InputMode::Recorded);
       if (merge_.advance()) continue;
       ++done_;
       return {};
     } else {
-      intake_.observe(first.news.watermark);
-      if (first.news.ending == EndReason::None) return {first.input->channel};
-      if (first.news.ending != EndReason::Complete && !outlasts_failure) return {nullptr, EndReason::Broken};
+      ingress_.observe(first.poll.watermark);
+      if (first.poll.end_reason == EndReason::None) return {first.input->channel};
+      if (first.poll.end_reason != EndReason::Complete && !outlasts_failure)
+        return {nullptr, EndReason::Interrupted};
       remove(*merge_.take_first().input, Removal::Drained);
     }
   }
@@ -94,9 +95,9 @@ WorkerInputs::Outcome WorkerInputs::run_recorded(bool outlasts_failure) {
 }
 
 void WorkerInputs::release(TimeMerge::Cursor& cursor) {
-  const Batch& batch = *cursor.news.batch;
+  const Batch& batch = *cursor.poll.batch;
   latency_.add(wall_time() - batch.sent_at, batch.entries().size());
-  cursor.input->channel->release(std::move(cursor.news.batch));
+  cursor.input->channel->release(std::move(cursor.poll.batch));
   cursor.next = 0;
   ++done_;
 }
@@ -106,8 +107,8 @@ void WorkerInputs::release(TimeMerge::Cursor& cursor) {
 void WorkerInputs::run_by_time() {
   while (!timed_.empty()) {
     TimeMerge::Cursor& first = **std::ranges::min_element(timed_, {}, &TimeMerge::Cursor::time);
-    intake_.take(first.entry(), *first.input, InputMode::Live);
-    if (++first.next == first.news.batch->entries().size()) return release(first);
+    ingress_.take(first.entry(), *first.input, InputMode::Live);
+    if (++first.next == first.poll.batch->entries().size()) return release(first);
   }
 }
 
@@ -118,23 +119,23 @@ bool WorkerInputs::run_live() {
   timed_.clear();
   for (TimeMerge::Cursor& cursor : live_) {
     InputChannel& input = *cursor.input;
-    const Nanos own = cursor.news.watermark;
+    const Nanos own = cursor.poll.watermark;
     if (input.carries_clock)
-      watermark = std::min(watermark, input.checks_max_ahead && clock_.fault_of(own) ? kNoTime : own);
-    if (!cursor.news.batch) continue;
+      watermark = std::min(watermark, input.checks_max_ahead && clock_.rejection_reason(own) ? kNoTime : own);
+    if (!cursor.poll.batch) continue;
     if (input.carries_clock && cursor.time() != kNoTime) {
       timed_.push_back(&cursor);
       continue;
     }
-    for (const Batch::Entry& entry : std::span(cursor.news.batch->entries()).subspan(cursor.next))
-      intake_.take(entry, input, InputMode::Live);
+    for (const Batch::Entry& entry : std::span(cursor.poll.batch->entries()).subspan(cursor.next))
+      ingress_.take(entry, input, InputMode::Live);
     release(cursor);
   }
   run_by_time();
-  if (watermark != kNoTime && watermark != kEndOfTime) intake_.observe(watermark);
+  if (watermark != kNoTime && watermark != kEndOfTime) ingress_.observe(watermark);
   std::erase_if(live_, [this](const TimeMerge::Cursor& cursor) {
-    if (cursor.news.ending != EndReason::None) remove(*cursor.input, Removal::Drained);
-    return cursor.news.ending != EndReason::None;
+    if (cursor.poll.end_reason != EndReason::None) remove(*cursor.input, Removal::Drained);
+    return cursor.poll.end_reason != EndReason::None;
   });
   return done_ != before;
 }

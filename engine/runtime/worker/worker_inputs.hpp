@@ -18,10 +18,10 @@ class WorkerInputs {
     /// The channel whose next row must be waited for, if any.
     std::shared_ptr<Channel> awaited = {};
     /// Set once the merge is over.
-    EndReason ending = EndReason::None;
+    EndReason end_reason = EndReason::None;
   };
 
-  WorkerInputs(Ingress& ingress, LiveClock& clock) : intake_(ingress), clock_(clock) {}
+  WorkerInputs(Ingress& ingress, LiveClock& clock) : ingress_(ingress), clock_(clock) {}
 
   /// Among rows with the same time, those of the channel that was added first go first.
   void add(InputChannel input);
@@ -51,12 +51,12 @@ class WorkerInputs {
   /// A channel is drained if all its rows have run.
   enum class Removal { Drained, Abandoned };
 
-  std::uint32_t rank_for(const InputChannel& input);
+  std::uint32_t priority_for(const InputChannel& input);
   void remove(InputChannel& input, Removal removal);
   void release(TimeMerge::Cursor& cursor);
   void run_by_time();
 
-  Ingress& intake_;
+  Ingress& ingress_;
   LiveClock& clock_;
   TimeMerge merge_;
   std::vector<TimeMerge::Cursor> live_;
@@ -64,8 +64,8 @@ class WorkerInputs {
   std::vector<TimeMerge::Cursor*> timed_;
   /// Channels that have ended, and wait for `confirm`.
   std::list<InputChannel> ended_;
-  std::uint32_t next_rank_ = 0;
-  std::map<std::string, std::uint32_t> ranks_of_publishers_;
+  std::uint32_t next_priority_ = 0;
+  std::map<std::string, std::uint32_t> publisher_priorities_;
   std::uint64_t done_ = 0;
   bool is_abandoned_ = false;
   LatencyHistogram latency_;

@@ -15,7 +15,7 @@ std::optional<std::uint64_t> WorkerOutputs::rows_of(const ChannelTarget& target)
 }
 
 void WorkerOutputs::add(OutputChannel output) {
-  if (ending_ != EndReason::None) return output.channel->close(ending_);
+  if (end_reason_ != EndReason::None) return output.channel->close(end_reason_);
   has_had_any_ = true;
   std::list<Output> added;
   bool lags = false;
@@ -36,7 +36,7 @@ void WorkerOutputs::add(OutputChannel output) {
 void WorkerOutputs::announce_start(const Output& output) const {
   for (const ChannelTarget& target : output.targets) {
     if (target.after)
-      output.channel->announce({ControlMessage::Kind::Start, {instance_.journal()->run(), *target.after}},
+      output.channel->announce({ControlMessage::Kind::Start, {instance_.journal()->run_id(), *target.after}},
                                target.binding);
   }
 }
@@ -44,25 +44,25 @@ void WorkerOutputs::announce_start(const Output& output) const {
 // A channel with `max_bytes` never goes live: it is its reader's only input, and that reader must end with
 // it.
 void WorkerOutputs::attach(std::list<Output>& from) {
-  from.remove_if([this](Output& output) { return !feed(output); });
+  from.remove_if([this](Output& output) { return !create_writers(output); });
   for (const Output& output : from) {
-    if (is_live_ && !output.most_bytes) output.channel->go_live();
+    if (is_live_ && !output.max_bytes) output.channel->go_live();
   }
   all_.splice(all_.end(), from);
 }
 
-bool WorkerOutputs::feed(Output& output) const {
+bool WorkerOutputs::create_writers(Output& output) const {
   const Executor& executor = instance_.executor();
-  output.feeds.clear();
+  output.writers.clear();
   for (ChannelTarget& target : output.targets) {
     const auto stream = executor.plan().find_stream(target.stream);
     if (stream) follow_columns(target, executor.plan().schema_of(*stream), *output.channel);
     if (!stream || (output.reader == Reader::Client &&
                     retyped_column(executor.plan().schema_of(*stream), target.layout.schema()))) {
-      output.channel->close(EndReason::Broken);
+      output.channel->close(EndReason::Interrupted);
       return false;
     }
-    output.feeds.emplace_back(
+    output.writers.emplace_back(
         executor, *stream, target, *output.channel,
         instance_.journal() != nullptr ? ChannelWriter::FullBatch::Hold : ChannelWriter::FullBatch::Send);
   }
@@ -78,8 +78,8 @@ void WorkerOutputs::reattach(const std::set<std::string>& changed_tables) {
   };
   all_.remove_if([&](Output& output) {
     if (output.reader != Reader::Client || std::ranges::none_of(output.targets, follows_changed_table))
-      return !feed(output);
-    output.channel->close(EndReason::Broken);
+      return !create_writers(output);
+    output.channel->close(EndReason::Interrupted);
     return true;
   });
 }
@@ -143,7 +143,7 @@ bool WorkerOutputs::drop_abandoned() {
 
 std::shared_ptr<Channel> WorkerOutputs::full() const {
   for (const Output& output : is_behind() ? backfilling_ : all_) {
-    if (!output.most_bytes && output.channel->is_full()) return output.channel;
+    if (!output.max_bytes && output.channel->is_full()) return output.channel;
   }
   return nullptr;
 }
@@ -152,15 +152,16 @@ void WorkerOutputs::send() {
   WEIR_ASSERT(instance_.journal() == nullptr || !instance_.journal()->has_uncommitted_inputs(),
               "no row leaves a project before its input is in the journal");
   all_.remove_if([this](const Output& output) {
-    output.carries_clock ? output.channel->watermark(instance_.executor().now()) : output.channel->send();
-    if (!output.most_bytes || output.channel->waiting_bytes() <= *output.most_bytes) return false;
+    output.carries_clock ? output.channel->send_watermark(instance_.executor().now())
+                         : output.channel->send();
+    if (!output.max_bytes || output.channel->waiting_bytes() <= *output.max_bytes) return false;
     output.on_overflow();
-    output.channel->close(EndReason::Broken);
+    output.channel->close(EndReason::Interrupted);
     return true;
   });
 }
 
-void WorkerOutputs::tell_of_checkpoint() {
+void WorkerOutputs::announce_checkpoint() {
   for (const Output& output : all_) {
     if (output.reader == Reader::Sink) output.channel->announce({ControlMessage::Kind::Checkpoint});
   }
@@ -168,7 +169,7 @@ void WorkerOutputs::tell_of_checkpoint() {
 
 void WorkerOutputs::close_those_of(const LiveConnector& connector) {
   all_.remove_if([&](const Output& output) {
-    if (output.connector == &connector) output.channel->close(EndReason::Broken);
+    if (output.connector == &connector) output.channel->close(EndReason::Interrupted);
     return output.connector == &connector;
   });
 }
@@ -176,21 +177,21 @@ void WorkerOutputs::close_those_of(const LiveConnector& connector) {
 void WorkerOutputs::go_live() {
   is_live_ = true;
   for (const Output& output : all_) {
-    if (!output.most_bytes) output.channel->go_live();
+    if (!output.max_bytes) output.channel->go_live();
   }
 }
 
 void WorkerOutputs::close(EndReason end_reason) {
-  ending_ = end_reason;
+  end_reason_ = end_reason;
   for (const std::list<Output>* outputs : {&all_, &backfilling_, &behind_}) {
     for (const Output& output : *outputs) output.channel->close(end_reason);
   }
 }
 
-void WorkerOutputs::break_off() {
-  ending_ = EndReason::Failed;
+void WorkerOutputs::abort() {
+  end_reason_ = EndReason::Failed;
   for (const std::list<Output>* outputs : {&all_, &backfilling_, &behind_}) {
-    for (const Output& output : *outputs) output.channel->break_off();
+    for (const Output& output : *outputs) output.channel->abort();
   }
 }
 

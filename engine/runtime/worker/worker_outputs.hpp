@@ -30,7 +30,7 @@ struct OutputChannel {
   Reader reader = Reader::Other;
   /// If set, the channel applies no backpressure. Once it holds more than this many bytes, `on_overflow` is
   /// called and the channel is closed.
-  std::optional<std::size_t> most_bytes = {};
+  std::optional<std::size_t> max_bytes = {};
   std::function<void()> on_overflow = {};
   /// The live connector that reads the channel, if any.
   const LiveConnector* connector = nullptr;
@@ -59,7 +59,7 @@ class WorkerOutputs {
   std::uint64_t caught_up() const { return caught_up_; }
 
   void send();
-  void tell_of_checkpoint();
+  void announce_checkpoint();
   /// Subscribes the channels to the new code after a deploy, and closes those whose streams are gone. The old
   /// executor must still exist.
   void reattach(const std::set<std::string>& changed_tables);
@@ -68,17 +68,17 @@ class WorkerOutputs {
   void go_live();
   void close(EndReason end_reason);
   /// Ends the channels as Failed. Rows that have not been sent are never delivered.
-  void break_off();
+  void abort();
 
  private:
   struct Output : OutputChannel {
-    std::list<ChannelWriter> feeds = {};
+    std::list<ChannelWriter> writers = {};
   };
 
   std::optional<std::uint64_t> rows_of(const ChannelTarget& target) const;
   void announce_start(const Output& output) const;
   void attach(std::list<Output>& from);
-  bool feed(Output& output) const;
+  bool create_writers(Output& output) const;
   void start_backfill();
   void renumber_readers(const MissingRows& missing);
 
@@ -92,7 +92,7 @@ class WorkerOutputs {
   std::uint64_t caught_up_ = 0;
   bool has_had_any_ = false;
   bool is_live_ = false;
-  EndReason ending_ = EndReason::None;
+  EndReason end_reason_ = EndReason::None;
 };
 
 }  // namespace weir

@@ -7,15 +7,15 @@
 
 namespace weir {
 
-struct WorkerPause::Meeting {
+struct WorkerPause::Rendezvous {
   std::mutex mutex;
   std::condition_variable changed;
   bool has_arrived = false;
   bool is_over = false;
 };
 
-WorkerPause::WorkerPause(Worker& worker, Deadline deadline) : meeting_(std::make_shared<Meeting>()) {
-  worker.post([&worker, rendezvous = meeting_] {
+WorkerPause::WorkerPause(Worker& worker, Deadline deadline) : rendezvous_(std::make_shared<Rendezvous>()) {
+  worker.post([&worker, rendezvous = rendezvous_] {
     if (!worker.has_ended() && worker.journal() == nullptr) worker.flush();
     std::unique_lock lock(rendezvous->mutex);
     rendezvous->has_arrived = true;
@@ -23,16 +23,16 @@ WorkerPause::WorkerPause(Worker& worker, Deadline deadline) : meeting_(std::make
     // If the worker has ended, this command may be running on the pausing thread itself, and must not block.
     rendezvous->changed.wait(lock, [&] { return rendezvous->is_over || worker.has_ended(); });
   });
-  std::unique_lock lock(meeting_->mutex);
-  if (meeting_->changed.wait_until(lock, deadline, [this] { return meeting_->has_arrived; })) return;
-  meeting_->is_over = true;
+  std::unique_lock lock(rendezvous_->mutex);
+  if (rendezvous_->changed.wait_until(lock, deadline, [this] { return rendezvous_->has_arrived; })) return;
+  rendezvous_->is_over = true;
   throw ProjectBusy(fmt::format("project '{}' is held up in an input", worker.name()));
 }
 
 WorkerPause::~WorkerPause() {
-  const std::scoped_lock lock(meeting_->mutex);
-  meeting_->is_over = true;
-  meeting_->changed.notify_all();
+  const std::scoped_lock lock(rendezvous_->mutex);
+  rendezvous_->is_over = true;
+  rendezvous_->changed.notify_all();
 }
 
 }  // namespace weir

@@ -27,8 +27,8 @@ class WorkerPause {
   ~WorkerPause();
 
  private:
-  struct Meeting;
-  std::shared_ptr<Meeting> meeting_;
+  struct Rendezvous;
+  std::shared_ptr<Rendezvous> rendezvous_;
 };
 
 }  // namespace weir

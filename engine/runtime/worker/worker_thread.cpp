@@ -19,13 +19,13 @@ void run(Worker& worker, DeadlockDetector& detector) {
     const EventCount::Ticket ticket = waker.ticket();
     const auto wait = worker.work();
     if (!wait) continue;
-    if (wait->channel) detector.note_wait(waker, ticket, wait->channel);
+    if (wait->channel) detector.record_wait(waker, ticket, wait->channel);
     worker.settings().busy_poll ? waker.spin_past(ticket, wait->until) : waker.wait_past(ticket, wait->until);
   }
 }
 
 void conclude_worker(Worker& worker, DeadlockDetector& detector, const std::exception_ptr& failure) {
-  if (failure) worker.give_up(message_of(failure));
+  if (failure) worker.end_after_failure(message_of(failure));
   detector.forget(*worker.waker());
   worker.leave_thread();
 }

@@ -27,7 +27,7 @@ bool is_token(std::string_view given, const std::string& token) {
 void check_host(const net::HttpReader& request, const ServerSettings& settings) {
   const std::string host = lower_case(request.header("host").value_or(""));
   if (host.empty()) throw HttpError(400, "the request has no Host");
-  const net::Address called = refusing_with(400, [&] { return net::Address::parse(host, {}, "80"); });
+  const net::Address called = with_error_status(400, [&] { return net::Address::parse(host, {}, "80"); });
   const bool takes_any_name = !settings.listen.is_loopback() && settings.hosts.empty();
   if (!takes_any_name && !called.is_loopback() && std::ranges::count(settings.hosts, called.host) == 0)
     throw HttpError(403, fmt::format("this daemon is not called '{}'; [server] hosts lists its names",

@@ -17,11 +17,11 @@ std::string without_parameters(std::string_view item) {
   return lower_case(trimmed(item.substr(0, item.find(';'))));
 }
 
-[[noreturn]] void refuse_size(std::size_t limit) {
+[[noreturn]] void refuse_large_body(std::size_t limit) {
   throw HttpError(413, fmt::format("the body is larger than {}, which is the limit", size_text(limit)));
 }
 
-[[noreturn]] void refuse_slowness() {
+[[noreturn]] void refuse_slow_body() {
   throw HttpError(408, "the body took longer than request_timeout to come");
 }
 
@@ -35,7 +35,7 @@ std::uint64_t whole_number(std::string_view text, std::string_view what) {
   return number;
 }
 
-net::Headers usual_headers(std::string_view content_type) {
+net::Headers common_headers(std::string_view content_type) {
   return {{"Content-Type", std::string(content_type)},
           {"Cache-Control", "no-store"},
           {"X-Content-Type-Options", "nosniff"}};
@@ -46,9 +46,9 @@ boost::json::object error_object(std::string_view message) {
   return {{"error", as_utf8(message.substr(message.starts_with(kSeverity) ? kSeverity.size() : 0))}};
 }
 
-std::string lone_refusal(const HttpError& error, std::string_view method) {
+std::string raw_error_response(const HttpError& error, std::string_view method) {
   const std::string body = boost::json::serialize(error_object(error.what())) + "\n";
-  net::Headers headers = usual_headers("application/json");
+  net::Headers headers = common_headers("application/json");
   headers.insert(headers.end(), {{"Content-Length", std::to_string(body.size())}, {"Connection", "close"}});
   return net::response_head(error.status, headers) + (method == "HEAD" ? "" : body);
 }
@@ -93,7 +93,7 @@ std::string Exchange::charset() const {
   return at == std::string::npos ? "" : without_parameters(type.substr(at + kKey.size()));
 }
 
-bool Exchange::lists(const std::string& header, std::string_view item) const {
+bool Exchange::header_contains(const std::string& header, std::string_view item) const {
   return std::ranges::any_of(
       request_.header(header).value_or("") | std::views::split(','),
       [&](const auto& listed) { return without_parameters({listed.begin(), listed.end()}) == item; });
@@ -102,10 +102,10 @@ bool Exchange::lists(const std::string& header, std::string_view item) const {
 Task<> Exchange::start_body(std::size_t limit) {
   socket_->expire_after(settings_.request_timeout);
   if (std::exchange(has_started_body_, true)) co_return;
-  if (request_.content_length() > limit) refuse_size(limit);
+  if (request_.content_length() > limit) refuse_large_body(limit);
   if (lower_case(request_.header("content-encoding").value_or("identity")) != "identity")
     throw HttpError(415, "a compressed body is not supported");
-  if (lists("expect", "100-continue")) co_await socket_->write("HTTP/1.1 100 Continue\r\n\r\n");
+  if (header_contains("expect", "100-continue")) co_await socket_->write("HTTP/1.1 100 Continue\r\n\r\n");
 }
 
 Task<std::optional<std::string_view>> Exchange::read_body() {
@@ -113,10 +113,10 @@ Task<std::optional<std::string_view>> Exchange::read_body() {
   try {
     const auto piece = co_await request_.read_body();
     body_size_ += piece.value_or("").size();
-    if (body_size_ > settings_.max_body) refuse_size(settings_.max_body);
+    if (body_size_ > settings_.max_body) refuse_large_body(settings_.max_body);
     co_return piece;
   } catch (const net::TimedOut&) {
-    refuse_slowness();
+    refuse_slow_body();
   }
 }
 
@@ -126,16 +126,16 @@ Task<std::string> Exchange::read_whole_body(std::size_t limit) {
   try {
     co_return co_await request_.read_whole_body(limit);
   } catch (const net::TimedOut&) {
-    refuse_slowness();
+    refuse_slow_body();
   }
 }
 
-Task<> Exchange::answer(int status, std::string_view content_type, std::string body) {
-  is_answered_ = true;
-  is_last_ = !request_.is_done() || !request_.keeps_alive();
-  std::ranges::move(usual_headers(content_type), std::back_inserter(headers));
+Task<> Exchange::respond(int status, std::string_view content_type, std::string body) {
+  has_responded_ = true;
+  closes_connection_ = !request_.is_done() || !request_.keeps_alive();
+  std::ranges::move(common_headers(content_type), std::back_inserter(headers));
   headers.emplace_back("Content-Length", std::to_string(body.size()));
-  headers.emplace_back("Connection", is_last_ ? "close" : "keep-alive");
+  headers.emplace_back("Connection", closes_connection_ ? "close" : "keep-alive");
   const std::string bytes = net::response_head(status, headers) + (is_head() ? "" : body);
   socket_->expire_after(settings_.request_timeout);
   co_await socket_->write(bytes);
@@ -144,11 +144,11 @@ Task<> Exchange::answer(int status, std::string_view content_type, std::string b
 Task<> Exchange::start_streaming() {
   const std::string head = net::response_head(200, headers);
   co_await socket_->write(head);
-  if (is_head()) throw HeadAnswered();
+  if (is_head()) throw HeadResponseSent();
 }
 
-Task<> Exchange::answer(int status, const boost::json::value& body) {
-  return answer(status, "application/json", boost::json::serialize(body) + "\n");
+Task<> Exchange::respond(int status, const boost::json::value& body) {
+  return respond(status, "application/json", boost::json::serialize(body) + "\n");
 }
 
 }  // namespace weir::server

@@ -14,7 +14,7 @@ bool has_hung_up(net::Socket& socket) {
 
 }  // namespace
 
-QueryThread::QueryThread(const Exchange& exchange, ServerContext& context) : site_(context) {
+QueryThread::QueryThread(const Exchange& exchange, ServerContext& context) : context_(context) {
   if (context.is_stopping) throw HttpError(503, std::string(kDaemonIsStopping));
   if (const std::size_t max_queries = context.settings.max_queries; context.queries >= max_queries)
     throw HttpError(429, fmt::format("max_queries is {}, and that many are running", max_queries));
@@ -29,8 +29,8 @@ QueryThread::QueryThread(const Exchange& exchange, ServerContext& context) : sit
 }
 
 QueryThread::~QueryThread() {
-  site_.query_threads.erase(this);
-  --site_.queries;
+  context_.query_threads.erase(this);
+  --context_.queries;
 }
 
 Task<> QueryThread::watch_client(std::shared_ptr<net::Socket> socket, std::weak_ptr<Shared> watched) {
@@ -52,9 +52,9 @@ Task<> QueryThread::run(std::function<void()> work) {
     Budget::check();
   };
   try {
-    co_await site_.in_threads(*thread_, within_budget);
+    co_await context_.run_in_pool(*thread_, within_budget);
   } catch (const Interrupted&) {
-    if (site_.is_stopping) throw HttpError(503, std::string(kDaemonIsStopping));
+    if (context_.is_stopping) throw HttpError(503, std::string(kDaemonIsStopping));
     throw;
   }
 }

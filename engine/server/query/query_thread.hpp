@@ -33,7 +33,7 @@ class QueryThread {
   bool is_live() const { return shared_->is_live; }
   /// Runs the work after all earlier work, even if the budget is spent. Use it to free a large state, which
   /// would stall the network thread.
-  Task<> clean_up(std::function<void()> work) { return site_.in_threads(*thread_, std::move(work)); }
+  Task<> clean_up(std::function<void()> work) { return context_.run_in_pool(*thread_, std::move(work)); }
 
  private:
   struct Shared {
@@ -43,7 +43,7 @@ class QueryThread {
 
   static Task<> watch_client(std::shared_ptr<net::Socket> socket, std::weak_ptr<Shared> watched);
 
-  ServerContext& site_;
+  ServerContext& context_;
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
   std::optional<DriverPool> thread_;
 };

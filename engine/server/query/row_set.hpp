@@ -11,13 +11,13 @@ class RowSet final : public RowReceiver {
  public:
   /// Rows after the first `max_rows` are dropped.
   explicit RowSet(RowLayout layout, std::size_t max_rows = SIZE_MAX)
-      : layout_(std::move(layout)), most_(max_rows) {}
+      : layout_(std::move(layout)), max_rows_(max_rows) {}
 
   const RowLayout& layout() const { return layout_; }
   const std::vector<const std::byte*>& rows() const { return rows_; }
 
   void receive(const std::byte* row) override {
-    if (rows_.size() < most_) rows_.push_back(kept_row(layout_, row, bytes_));
+    if (rows_.size() < max_rows_) rows_.push_back(kept_row(layout_, row, bytes_));
   }
   void copy(const StoredTable& table, const std::vector<Slot>& slots) {
     key_ = table.declaration().key;
@@ -35,7 +35,7 @@ class RowSet final : public RowReceiver {
 
  private:
   RowLayout layout_;
-  std::size_t most_;
+  std::size_t max_rows_;
   std::vector<std::size_t> key_;
   Arena bytes_;
   std::vector<const std::byte*> rows_;

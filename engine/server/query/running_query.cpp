@@ -9,14 +9,14 @@
 namespace weir::server {
 namespace {
 
-constexpr std::size_t kMessageOfError = 2;
+constexpr std::size_t kErrorMessageColumn = 2;
 /// The memory of the compiled query does not count towards max_query_memory, up to this size. Even a small
 /// query's plan declares all the streams and tables of its project.
-constexpr std::int64_t kFreeForCode = std::int64_t{32} << 20U;
+constexpr std::int64_t kMaxUncountedCodeBytes = std::int64_t{32} << 20U;
 
 void limit_memory(Budget& budget, std::size_t limit, std::int64_t for_code) {
   budget.limit_memory(
-      limit + std::clamp<std::int64_t>(for_code, 0, kFreeForCode),
+      limit + std::clamp<std::int64_t>(for_code, 0, kMaxUncountedCodeBytes),
       fmt::format("the query needs more than max_query_memory, which is {}", size_text(limit)));
 }
 
@@ -35,8 +35,8 @@ std::vector<Slot> slots_read(const StoredTable& table, const plan::RowsRead& rea
 
 /// Returns the query's time facts: each column of a copied stream keeps the time role that it has in the
 /// running project.
-plan::TimeFacts times_brought(const plan::AdHocQuery& query, const plan::Plan& running,
-                              const plan::TimeFacts& times) {
+plan::TimeFacts inherited_time_facts(const plan::AdHocQuery& query, const plan::Plan& running,
+                                     const plan::TimeFacts& times) {
   plan::TimeFacts inherited{times.has_source_of_time, {}};
   for (const auto& [original, copy] : query.streams)
     inherited.roles[query.plan.inputs[copy].rows] = times.roles.at(running.streams[original].node);
@@ -52,13 +52,13 @@ RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, cons
       running_(running.plan),
       max_backlog_(settings.max_backlog),
       budget_(std::move(budget)) {
-  limit_memory(*budget_, settings.max_query_memory, kFreeForCode);
+  limit_memory(*budget_, settings.max_query_memory, kMaxUncountedCodeBytes);
   const plan::PlanRequest request{.project = "query",
                                   .module = std::make_shared<const SourceFile>("<query>", std::move(sql)),
                                   .registry = registry};
   plan::AdHocQuery query = plan::plan_ad_hoc_query(request, *running_, lower::evaluate_constant);
   Diagnostics diagnostics;
-  plan::check_time(query.plan, times_brought(query, *running_, times), diagnostics);
+  plan::check_time(query.plan, inherited_time_facts(query, *running_, times), diagnostics);
   diagnostics.throw_if_errors();
   for (const auto& [original, copy] : query.streams) cluster::check_can_be_read(running, original);
   for (const auto& [original, copy, rows] : query.tables)
@@ -71,7 +71,7 @@ RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, cons
   ProjectSettings own;
   own.executor.kernels = running.settings.executor.kernels;
   // Each partition has its own clock, so the rows of a partitioned project do not arrive in time order.
-  if (running.spread) own.executor.late = LatePolicy::Accept;
+  if (running.partition_plan) own.executor.late = LatePolicy::Accept;
   worker_ = std::make_shared<Worker>(
       CompiledProject{std::make_shared<const plan::Plan>(std::move(query.plan)), own}, log);
   limit_memory(*budget_, settings.max_query_memory, budget_->bytes_in_use());
@@ -80,7 +80,7 @@ RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, cons
 void RunningQuery::stop() {
   budget_->cancel("the query has ended");
   if (channel_) channel_->abandon();
-  worker_->request_end(EndReason::Broken);
+  worker_->request_end(EndReason::Interrupted);
 }
 
 bool RunningQuery::attach() {
@@ -102,7 +102,7 @@ bool RunningQuery::attach() {
       copies_.emplace_back(RowLayout(table.schema)).copy(stored, slots);
     }
     add_stream(table.changes,
-               {.way = {.layout = RowLayout(running.schema_of(table.changes))}, .copied_table = copy});
+               {.source = {.layout = RowLayout(running.schema_of(table.changes))}, .copied_table = copy});
   }
   for (const auto& [original, copy] : streams_)
     add_stream(original, InputRoute::of_binding(worker_->executor().shared_plan(), copy,
@@ -114,7 +114,7 @@ bool RunningQuery::attach() {
                        .targets = std::move(targets),
                        .carries_clock = true,
                        .reader = OutputChannel::Reader::Client,
-                       .most_bytes = max_backlog_,
+                       .max_bytes = max_backlog_,
                        .on_overflow = [budget = budget_, max_backlog = max_backlog_] {
                          budget->cancel(fmt::format("this query is too slow: it fell more than {} behind",
                                                     size_text(max_backlog)));
@@ -123,7 +123,7 @@ bool RunningQuery::attach() {
 }
 
 void RunningQuery::load_tables() {
-  worker_->host()->run_input([this](Executor& executor) {
+  worker_->session()->run_input([this](Executor& executor) {
     if (first_time_ != kNoTime) executor.advance_to(first_time_);
     executor.load_tables([this](std::deque<StoredTable>& tables) {
       for (const plan::AdHocQuery::CopiedTable& copied : tables_) {
@@ -148,7 +148,7 @@ std::unique_ptr<RowSet> RunningQuery::run_once() {
   load_tables();
   if (failures.rows().empty()) return rows;
   const std::vector<Value> failure = failures.layout().read(failures.rows().front());
-  fail_at({}, std::get<std::string>(failure[kMessageOfError]) + ", in the row " +
+  fail_at({}, std::get<std::string>(failure[kErrorMessageColumn]) + ", in the row " +
                   std::get<std::string>(failure.back()));
 }
 

@@ -125,8 +125,8 @@ Task<> get_dataflow(Exchange& exchange, ServerContext& context) {
   const ProjectId project = view->project_named(exchange.path()[2]);
   json::value answer;
   const std::function<void()> describe = [&] { answer = dataflow_of(view->topology, project); };
-  co_await context.in_background(describe);
-  co_await exchange.answer(200, answer);
+  co_await context.run_in_background(describe);
+  co_await exchange.respond(200, answer);
 }
 
 }  // namespace weir::server

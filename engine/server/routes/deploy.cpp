@@ -12,10 +12,10 @@ namespace {
 
 namespace json = boost::json;
 
-constexpr std::size_t kLargestDeployment = std::size_t{64} << 20U;
-constexpr std::size_t kLongestName = 200;
+constexpr std::size_t kMaxDeploymentBytes = std::size_t{64} << 20U;
+constexpr std::size_t kMaxProjectNameBytes = 200;
 /// How long a deploy waits for the projects that it must pause.
-constexpr std::chrono::seconds kPatience{10};
+constexpr std::chrono::seconds kDeployTimeout{10};
 
 /// Returns the members of the object `request[key]` as text. Numbers and booleans are converted.
 std::map<std::string, std::string> texts_in(const json::object& request, std::string_view key) {
@@ -59,7 +59,7 @@ Deployment deployment_in(const std::string& name, const std::string& body) {
   return deployment;
 }
 
-Deployment lone_module(const std::string& name, const std::string& sql) {
+Deployment single_module_deployment(const std::string& name, const std::string& sql) {
   if (trimmed(sql).empty()) throw HttpError(400, "the body must be a module, or JSON with its files");
   return {{{name, {}}, {name + ".sql", {}}}, {{name + ".sql", sql}}};
 }
@@ -68,36 +68,37 @@ Deployment lone_module(const std::string& name, const std::string& sql) {
 
 Task<> put_project(Exchange& exchange, ServerContext& context) {
   const std::string& name = exchange.path().back();
-  if (name.size() > kLongestName || !is_utf8(name) ||
+  if (name.size() > kMaxProjectNameBytes || !is_utf8(name) ||
       std::ranges::any_of(name, [](unsigned char c) { return c < ' '; }))
     throw HttpError(400, fmt::format("a project's name is up to {} bytes of UTF-8, with no control character",
-                                     kLongestName));
+                                     kMaxProjectNameBytes));
   const bool is_dry_run = exchange.flag("dry_run");
-  const std::string body = co_await exchange.read_whole_body(kLargestDeployment);
+  const std::string body = co_await exchange.read_whole_body(kMaxDeploymentBytes);
   RequestLog warnings;
   DeployOutcome outcome;
   const std::function<void()> deploy = [&] {
-    Deployment deployment =
-        exchange.content_type() == "application/json" ? deployment_in(name, body) : lone_module(name, body);
+    Deployment deployment = exchange.content_type() == "application/json"
+                                ? deployment_in(name, body)
+                                : single_module_deployment(name, body);
     deployment.is_dry_run = is_dry_run;
-    outcome = context.catalog.deploy(deployment, std::chrono::steady_clock::now() + kPatience, warnings);
+    outcome = context.catalog.deploy(deployment, std::chrono::steady_clock::now() + kDeployTimeout, warnings);
   };
-  co_await context.in_background(deploy);
+  co_await context.run_in_background(deploy);
   const json::value answer{{"project", name},
                            {"deployed", !is_dry_run},
                            {"replaces", outcome.replaces_code},
                            {"emptied", json::array(outcome.emptied.begin(), outcome.emptied.end())},
                            {"warnings", warnings.messages}};
   const int status = is_dry_run || outcome.replaces_code ? 200 : 201;
-  co_await exchange.answer(status, answer);
+  co_await exchange.respond(status, answer);
 }
 
 Task<> delete_project(Exchange& exchange, ServerContext& context) {
   const std::string& name = exchange.path().back();
   const std::function<void()> undeploy = [&] { context.catalog.undeploy(name); };
-  co_await context.in_background(undeploy);
+  co_await context.run_in_background(undeploy);
   const json::value answer{{"project", name}, {"deployed", false}};
-  co_await exchange.answer(200, answer);
+  co_await exchange.respond(200, answer);
 }
 
 }  // namespace weir::server

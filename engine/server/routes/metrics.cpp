@@ -13,9 +13,10 @@ std::string label(std::string_view name, std::string_view value) {
   return text + '"';
 }
 
-class Page {
+class MetricsPage {
  public:
-  Page(const Catalog::View& view, const std::vector<ProjectStats>& stats) : view_(view), stats_(stats) {}
+  MetricsPage(const Catalog::View& view, const std::vector<ProjectStats>& stats)
+      : view_(view), stats_(stats) {}
 
   const std::string& text() const { return text_; }
 
@@ -70,7 +71,7 @@ class Page {
   std::string text_;
 };
 
-void add_projects(Page& page) {
+void add_projects(MetricsPage& page) {
   using Stats = const ProjectStats&;
   page.of_projects("project_up", "gauge", "Whether the project runs.",
                    [](Stats stats) { return stats.has_ended ? 0 : 1; });
@@ -102,7 +103,7 @@ void add_projects(Page& page) {
                    [](Stats stats) { return static_cast<double>(stats.checkpoints.pause) / kSecond; });
 }
 
-void add_latency(Page& page) {
+void add_latency(MetricsPage& page) {
   page.family("latency_seconds", "histogram",
               "From when a live row was queued for the project to when its batch had run.");
   page.for_each_project([&](const std::string& project, const plan::Plan&, const ProjectStats& stats) {
@@ -118,7 +119,7 @@ void add_latency(Page& page) {
   });
 }
 
-void add_network(Page& page, const ServerContext& context) {
+void add_network(MetricsPage& page, const ServerContext& context) {
   using Counts = LiveConnector::Counts;
   page.of_connectors("peer_connected", "gauge", "Whether a source, sink or binding is connected.",
                      &Counts::is_connected);
@@ -141,7 +142,7 @@ void add_network(Page& page, const ServerContext& context) {
       context.broadcasters.dropped());
 }
 
-void add_cluster(Page& page, const cluster::Cluster& cluster) {
+void add_cluster(MetricsPage& page, const cluster::Cluster& cluster) {
   page.family("cluster_connected", "gauge", "Whether this daemon hears its own heartbeats.");
   page.sample("", cluster.is_connected() ? 1 : 0);
   page.family("cluster_daemons", "gauge", "The daemons that it knows of, with itself.");
@@ -170,12 +171,12 @@ void add_cluster(Page& page, const cluster::Cluster& cluster) {
 Task<> get_metrics(Exchange& exchange, ServerContext& context) {
   const std::shared_ptr view = context.catalog.view();
   const std::vector<ProjectStats> stats = co_await stats_of(*view, context);
-  Page page(*view, stats);
+  MetricsPage page(*view, stats);
   add_projects(page);
   add_latency(page);
   add_network(page, context);
   if (context.catalog.cluster() != nullptr) add_cluster(page, *context.catalog.cluster());
-  co_await exchange.answer(200, "text/plain; version=0.0.4; charset=utf-8", page.text());
+  co_await exchange.respond(200, "text/plain; version=0.0.4; charset=utf-8", page.text());
 }
 
 }  // namespace weir::server

@@ -16,10 +16,10 @@ class Publication {
   /// Who sends the rows. Unlike a client, a project in another daemon sends watermarks with its rows.
   enum class Sender { Client, Project };
 
-  Publication(Worker& worker, InputRoute route, Sender sender, const net::Executor& executor);
+  Publication(Worker& worker, InputRoute route, Sender sender, const net::IoExecutor& executor);
   /// Publishes to a partitioned project. `key` is the request's Idempotency-Key, if it has one.
   Publication(const cluster::Cluster& cluster, InputRoute route, plan::InputId input,
-              std::optional<std::string> key, const net::Executor& executor);
+              std::optional<std::string> key, const net::IoExecutor& executor);
   Publication(const Publication&) = delete;
   Publication& operator=(const Publication&) = delete;
   ~Publication() { publisher_.channel().close(EndReason::Complete); }
@@ -34,7 +34,7 @@ class Publication {
   struct Outcome;
 
   InputChannel open(const ChannelSize& size, std::shared_ptr<Waker> consumer, InputRoute route,
-                    const net::Executor& executor);
+                    const net::IoExecutor& executor);
 
   net::Publisher publisher_;
   std::shared_ptr<Outcome> outcome_;

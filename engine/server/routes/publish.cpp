@@ -33,7 +33,7 @@ TextSettings text_settings_of(const Exchange& exchange, const TextSettings::Use&
   if (!charset.empty() && charset != "us-ascii" && charset != "iso-8859-1")
     settings.set({"encoding", charset});
   for (const auto& [key, value] : exchange.parameters()) settings.set({key, value});
-  TextSettings text = refusing_with(400, [&] { return TextSettings::from(settings, use, {}); });
+  TextSettings text = with_error_status(400, [&] { return TextSettings::from(settings, use, {}); });
   TextOptions& options = text.options;
   if (!options.has_header && !options.delimiter && exchange.content_type() == kTabSeparated)
     options.delimiter = '\t';
@@ -53,15 +53,15 @@ Task<FileFingerprint> publish_body(Exchange& exchange, net::TextPublisher& text,
       throw;
     }
     if (!piece) break;
-    if (has_key) body = {.size = body.size + piece->size(), .check = crc32_of(*piece, body.check)};
+    if (has_key) body = {.size = body.size + piece->size(), .checksum = crc32_of(*piece, body.checksum)};
     co_await text.write(*piece);
   }
   co_await text.end();
   co_return body;
 }
 
-json::object answer_for(const PublishAck& ack, std::uint64_t skipped, const std::optional<HttpError>& fault,
-                        json::array warnings) {
+json::object response_for(const PublishAck& ack, std::uint64_t skipped, const std::optional<HttpError>& fault,
+                          json::array warnings) {
   json::object answer = fault ? error_object(fault->what()) : json::object();
   answer["accepted"] = ack.accepted;
   answer["rejected"] = ack.rejected;
@@ -82,11 +82,11 @@ json::object answer_for(const PublishAck& ack, std::uint64_t skipped, const std:
 std::optional<std::string> idempotency_key(const Exchange& exchange, const StreamRef& stream_ref) {
   const auto key = exchange.request().header("idempotency-key");
   if (!key) return std::nullopt;
-  if (stream_ref.worker->journal_handle() == nullptr && !stream_ref.project.spread)
+  if (stream_ref.worker->journal_handle() == nullptr && !stream_ref.project.partition_plan)
     throw HttpError(400, fmt::format("{} in the daemon's config", net::kKeyNeedsJournal));
-  if (key->empty() || key->size() > net::kLongestIdempotencyKey)
+  if (key->empty() || key->size() > net::kMaxIdempotencyKeyLength)
     throw HttpError(400,
-                    fmt::format("an Idempotency-Key has from 1 to {} bytes", net::kLongestIdempotencyKey));
+                    fmt::format("an Idempotency-Key has from 1 to {} bytes", net::kMaxIdempotencyKeyLength));
   return std::string(*key);
 }
 
@@ -95,10 +95,12 @@ std::unique_ptr<Publication> publication_for(const StreamRef& stream_ref,
                                              const ServerContext& context) {
   InputRoute route =
       InputRoute::of_source(stream_ref.project.plan, stream_ref.input(), std::string(kBodyName));
-  if (stream_ref.project.spread)
+  if (stream_ref.project.partition_plan)
     return std::make_unique<Publication>(*context.catalog.cluster(), std::move(route), stream_ref.input(),
                                          key, context.executor);
-  if (key) route.series.emplace(Deduplicator::Kind::Request, fmt::format("key:{}:{}", route.way.input, *key));
+  if (key)
+    route.deduplicator.emplace(Deduplicator::Kind::Request,
+                               fmt::format("key:{}:{}", route.source.input, *key));
   return std::make_unique<Publication>(*stream_ref.worker, std::move(route), Publication::Sender::Client,
                                        context.executor);
 }
@@ -113,7 +115,7 @@ HttpError why_incomplete(const StreamRef& stream_ref, const PublishAck& ack) {
 }  // namespace
 
 Task<> post_rows(Exchange& exchange, ServerContext& context) {
-  const StreamRef stream_ref = StreamRef::by(exchange, context);
+  const StreamRef stream_ref = StreamRef::from_request(exchange, context);
   const plan::Plan& plan = stream_ref.plan();
   const plan::InputId input = stream_ref.input();
   const FileFormat format = format_of(exchange);
@@ -123,7 +125,7 @@ Task<> post_rows(Exchange& exchange, ServerContext& context) {
                     text_settings_of(exchange, {format, time_column.has_value(), TextOrigin::Request})};
   target.text.options.refuses_misspellings =
       plan.streams[stream_ref.stream()].role == plan::Stream::Role::Table;
-  const Counted publishing(context.publishers);
+  const ScopedCount publishing(context.publishers);
   const std::unique_ptr<Publication> publication = publication_for(stream_ref, key, context);
   Channel& channel = publication->publisher().channel();
   if (key) channel.filling().add_control_message({ControlMessage::Kind::Start});
@@ -132,7 +134,7 @@ Task<> post_rows(Exchange& exchange, ServerContext& context) {
   if (!exchange.request().content_length()) text.never_hold_rows();
   ReverseOrderCheck order(std::string(kBodyName), stream_ref.project.settings.executor, InputMode::Live,
                           warnings);
-  text.watch = [&order](Batch& batch) { order.look_at(batch); };
+  text.watch = [&order](Batch& batch) { order.check(batch); };
 
   std::optional<HttpError> fault;
   try {
@@ -146,9 +148,9 @@ Task<> post_rows(Exchange& exchange, ServerContext& context) {
   const PublishAck ack = co_await publication->end();
   if (ack.is_conflict) fault = HttpError(422, "an earlier request with this Idempotency-Key had other rows");
   if (!ack.is_complete || !ack.failure.empty()) fault = why_incomplete(stream_ref, ack);
-  const json::value answer = answer_for(ack, text.skipped(), fault, warnings.messages);
+  const json::value answer = response_for(ack, text.skipped(), fault, warnings.messages);
   const int status = fault ? fault->status : 200;
-  co_await exchange.answer(status, answer);
+  co_await exchange.respond(status, answer);
 }
 
 }  // namespace weir::server

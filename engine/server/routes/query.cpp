@@ -7,9 +7,9 @@
 namespace weir::server {
 namespace {
 
-constexpr std::size_t kLargestQuery = std::size_t{1} << 20U;
+constexpr std::size_t kMaxQueryBytes = std::size_t{1} << 20U;
 
-Task<> answer_once(RunningQuery& query, QueryThread& thread, RowResponse& writer) {
+Task<> serve_one_shot_query(RunningQuery& query, QueryThread& thread, RowResponse& writer) {
   std::unique_ptr<RowSet> rows;
   const std::function<void()> run = [&] { rows = query.run_once(); };
   co_await thread.run(run);
@@ -19,7 +19,8 @@ Task<> answer_once(RunningQuery& query, QueryThread& thread, RowResponse& writer
   co_await writer.end(no_fault);
 }
 
-Task<> answer_live(RunningQuery& query, QueryThread& thread, RowResponse& writer, ServerContext& context) {
+Task<> serve_live_query(RunningQuery& query, QueryThread& thread, RowResponse& writer,
+                        ServerContext& context) {
   const std::function<void()> load = [&] { query.load_tables(); };
   co_await thread.run(load);
   const std::shared_ptr<Outbox> outbox =
@@ -38,10 +39,10 @@ Task<> answer_live(RunningQuery& query, QueryThread& thread, RowResponse& writer
 }  // namespace
 
 Task<> post_query(Exchange& exchange, ServerContext& context) {
-  const StreamRef stream_ref = StreamRef::by(exchange, context);
+  const StreamRef stream_ref = StreamRef::from_request(exchange, context);
   RowResponse writer(exchange, context.settings);
   writer.refuse_binary();
-  const std::string sql = co_await exchange.read_whole_body(kLargestQuery);
+  const std::string sql = co_await exchange.read_whole_body(kMaxQueryBytes);
   QueryThread thread(exchange, context);
 
   std::optional<RunningQuery> query;
@@ -54,13 +55,13 @@ Task<> post_query(Exchange& exchange, ServerContext& context) {
     co_await thread.run(compile);
     bool is_attached = false;
     const std::function<void()> attach = [&] { is_attached = query->attach(); };
-    co_await context.in_project(*stream_ref.worker, attach);
+    co_await context.run_in_project(*stream_ref.worker, attach);
     stream_ref.refuse_if_failed();
     if (!is_attached) throw HttpError(409, "the project's code has just changed: ask again");
     if (query->is_live()) {
-      co_await answer_live(*query, thread, writer, context);
+      co_await serve_live_query(*query, thread, writer, context);
     } else {
-      co_await answer_once(*query, thread, writer);
+      co_await serve_one_shot_query(*query, thread, writer);
     }
   } catch (...) {
     failure = std::current_exception();

@@ -13,12 +13,12 @@ namespace {
 /// which the publisher resumes.
 Task<ControlMessage> agree_on_start(net::WebSocket& peer, const Hello& hello, const std::string& mark,
                                     Worker& worker, const ServerContext& context) {
-  Resuming resuming;
+  ResumeAck resuming;
   const std::function<void()> look_up = [&] {
     if (worker.journal() != nullptr && worker.journal()->mark(mark).run == hello.run)
       resuming.rows = worker.journal()->mark(mark).rows;
   };
-  co_await context.in_project(worker, look_up);
+  co_await context.run_in_project(worker, look_up);
   if (worker.has_ended()) throw Error("the project has ended");
   const std::string offer = resuming.encoded();
   co_await peer.write(offer);
@@ -49,8 +49,9 @@ Task<> take_remote_rows(net::WebSocket& peer, const StreamRef& stream_ref, Serve
   std::string ack = ack_message(0);
   if (hello.run != 0 && stream_ref.worker->journal_handle() != nullptr) {
     // The mark's name includes the run id, because projects of two daemons may have the same name.
-    const std::string mark = fmt::format("publisher:{:016x}:{} -> {}", hello.run, hello.uri, route.way.input);
-    route.series.emplace(Deduplicator::Kind::Numbered, mark);
+    const std::string mark =
+        fmt::format("publisher:{:016x}:{} -> {}", hello.run, hello.uri, route.source.input);
+    route.deduplicator.emplace(Deduplicator::Kind::Numbered, mark);
     start = co_await agree_on_start(peer, hello, mark, *stream_ref.worker, context);
   }
   Publication publication(*stream_ref.worker, std::move(route), Publication::Sender::Project,
@@ -64,7 +65,7 @@ Task<> take_remote_rows(net::WebSocket& peer, const StreamRef& stream_ref, Serve
   while (!context.is_stopping) {
     message = co_await peer.read();
     if (!message || context.is_stopping) break;
-    const Counted publishing(context.publishers);
+    const ScopedCount publishing(context.publishers);
     const std::uint64_t before = rows.rows();
     co_await rows.publish(*message, publication.publisher());
     ack = ack_message(rows.rows());
@@ -75,9 +76,9 @@ Task<> take_remote_rows(net::WebSocket& peer, const StreamRef& stream_ref, Serve
 }  // namespace
 
 Task<> accept_publisher(Exchange& exchange, ServerContext& context) {
-  const StreamRef stream_ref = StreamRef::by(exchange, context);
+  const StreamRef stream_ref = StreamRef::from_request(exchange, context);
   const std::string uri = stream_ref.plan().uri_of(stream_ref.plan().inputs[stream_ref.input()].stream);
-  if (stream_ref.project.spread)
+  if (stream_ref.project.partition_plan)
     throw HttpError(400, uri +
                              " is partitioned, and a binding's receipts could not vouch for its rows; go "
                              "through a nats sink and source");

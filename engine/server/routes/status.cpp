@@ -133,7 +133,7 @@ Task<> get_projects(Exchange& exchange, ServerContext& context) {
                                         {"daemons", cluster->daemons()},
                                         {"connected", cluster->is_connected()}};
   }
-  co_await exchange.answer(200, answer);
+  co_await exchange.respond(200, answer);
 }
 
 Task<> get_faults(Exchange& exchange, ServerContext& context) {
@@ -149,7 +149,7 @@ Task<> get_faults(Exchange& exchange, ServerContext& context) {
                      {"message", as_utf8(message)},
                      {"row", as_utf8(row)}});
   }
-  co_await exchange.answer(200, answer);
+  co_await exchange.respond(200, answer);
 }
 
 // This route needs no token, so its messages reveal no names.
@@ -164,7 +164,7 @@ Task<> get_health(Exchange& exchange, ServerContext& context) {
         throw HttpError(503, "a partition has failed");
     }
   }
-  return exchange.answer(200, json::object{{"status", "ok"}});
+  return exchange.respond(200, json::object{{"status", "ok"}});
 }
 
 }  // namespace weir::server

@@ -12,29 +12,29 @@ namespace {
 
 /// A subscriber that is catching up keeps its live subscription once it is at most this many rows behind.
 /// Live rows then queue in its outbox while it reads the rest from the journal.
-constexpr std::uint64_t kNearlyLive = 10'000;
+constexpr std::uint64_t kMaxCatchUpLag = 10'000;
 
 /// Serves one subscriber of a stream: first any earlier rows that it asks for, and then live rows.
-class Following {
+class SubscriberSession {
  public:
-  Following(Exchange& exchange, ServerContext& context)
+  SubscriberSession(Exchange& exchange, ServerContext& context)
       : exchange_(exchange),
-        site_(context),
-        named_(StreamRef::by(exchange, context)),
-        stream_(named_.stream()),
+        context_(context),
+        stream_ref_(StreamRef::from_request(exchange, context)),
+        stream_(stream_ref_.stream()),
         writer_(exchange, context.settings) {
-    if (named_.plan().streams[stream_].role == plan::Stream::Role::Table)
-      throw HttpError(400, named_.path + " is a table: read it under /v1/tables, or subscribe to " +
-                               named_.path + ".CHANGES");
-    cluster::check_can_be_read(named_.project, stream_);
+    if (stream_ref_.plan().streams[stream_].role == plan::Stream::Role::Table)
+      throw HttpError(400, stream_ref_.path + " is a table: read it under /v1/tables, or subscribe to " +
+                               stream_ref_.path + ".CHANGES");
+    cluster::check_can_be_read(stream_ref_.project, stream_);
   }
 
-  Task<> answer() {
+  Task<> serve() {
     const std::optional<std::uint64_t> after = wanted_start();
     co_await subscribe();
     const std::uint64_t rows = *outbox_->rows_before;
-    if (after > rows && !is_daemon())
-      throw HttpError(416, fmt::format("{} has had only {}", named_.path, counted(rows, "row")));
+    if (after > rows && !accepts_gaps())
+      throw HttpError(416, fmt::format("{} has had only {}", stream_ref_.path, counted(rows, "row")));
     std::string reason;
     if (after && *after < rows) {
       reason = co_await catch_up(*after, rows);
@@ -48,12 +48,12 @@ class Following {
  private:
   /// A client that gives `?after` must get exactly the rows after that one. Another daemon resumes with the
   /// Weir-After header instead: it accepts whatever rows remain, and detects a gap from the row numbers.
-  bool is_daemon() const { return !exchange_.parameters().contains("after"); }
+  bool accepts_gaps() const { return !exchange_.parameters().contains("after"); }
 
   std::optional<std::uint64_t> wanted_start() const {
-    const bool has_journal = named_.worker->journal_handle() != nullptr;
-    if (!is_daemon()) {
-      if (named_.project.spread)
+    const bool has_journal = stream_ref_.worker->journal_handle() != nullptr;
+    if (!accepts_gaps()) {
+      if (stream_ref_.project.partition_plan)
         throw HttpError(400,
                         "the rows of a partitioned project have no one order to resume in; use a nats sink");
       if (writer_.sample() != 0) throw HttpError(400, "'after' is for every row, and 'sample' for some");
@@ -64,24 +64,26 @@ class Following {
     if (!header || !has_journal) return std::nullopt;
     const std::vector<std::string> words = words_of(*header);
     if (words.size() != 2) throw HttpError(400, fmt::format("{} must be two numbers", net::kAfterHeader));
-    return whole_number(words[0], "a run") == named_.worker->run_id() ? whole_number(words[1], "a row") : 0;
+    return whole_number(words[0], "a run") == stream_ref_.worker->run_id() ? whole_number(words[1], "a row")
+                                                                           : 0;
   }
 
   Task<> subscribe() {
-    outbox_ = site_.broadcasters.subscribe(named_.worker, named_.project.plan, stream_,
-                                           {writer_.encoding(), writer_.sample()});
-    co_await site_.await_start(*outbox_);
+    outbox_ = context_.broadcasters.subscribe(stream_ref_.worker, stream_ref_.project.plan, stream_,
+                                              {writer_.encoding(), writer_.sample()});
+    co_await context_.await_start(*outbox_);
   }
 
   Task<> start(std::uint64_t rows_before) {
-    const Schema& schema = named_.plan().schema_of(stream_);
-    if (named_.worker->journal_handle() != nullptr)
+    const Schema& schema = stream_ref_.plan().schema_of(stream_);
+    if (stream_ref_.worker->journal_handle() != nullptr)
       exchange_.headers.emplace_back(net::kAfterHeader, std::to_string(rows_before));
     const RowLayout layout(schema);
     co_await writer_.start(layout);
     if (writer_.encoding() != Encoding::Binary) co_return;
     const std::string hello =
-        Hello{named_.plan().uri_of(stream_), named_.worker->run_id(), rows_before, schema}.encoded();
+        Hello{stream_ref_.plan().uri_of(stream_), stream_ref_.worker->run_id(), rows_before, schema}
+            .encoded();
     co_await writer_.write_message(hello);
   }
 
@@ -89,9 +91,9 @@ class Following {
   /// once the response has begun, it returns the reason, and otherwise an empty string.
   Task<std::string> catch_up(std::uint64_t after, std::uint64_t rows) {
     outbox_.reset();
-    History history(exchange_, named_, writer_.encoding(), site_);
+    History history(exchange_, stream_ref_, writer_.encoding(), context_);
     co_await history.open(after);
-    if (history.position() != after && !is_daemon())
+    if (history.position() != after && !accepts_gaps())
       throw HttpError(410, fmt::format("the journal has been trimmed, and has only the rows after {}",
                                        history.position()));
     co_await start(history.position());
@@ -102,7 +104,7 @@ class Following {
         if (outbox_) break;
         co_await subscribe();
         until = *outbox_->rows_before;
-        if (until - history.position() > kNearlyLive) outbox_.reset();
+        if (until - history.position() > kMaxCatchUpLag) outbox_.reset();
       }
     } catch (const Error& error) {
       reason = error.what();
@@ -112,8 +114,8 @@ class Following {
   }
 
   Exchange& exchange_;
-  ServerContext& site_;
-  StreamRef named_;
+  ServerContext& context_;
+  StreamRef stream_ref_;
   plan::StreamId stream_;
   RowResponse writer_;
   std::shared_ptr<Outbox> outbox_;
@@ -122,15 +124,15 @@ class Following {
 }  // namespace
 
 Task<> get_stream(Exchange& exchange, ServerContext& context) {
-  Following session(exchange, context);
-  const Counted subscribed(context.subscribers);
-  co_await session.answer();
+  SubscriberSession session(exchange, context);
+  const ScopedCount subscribed(context.subscribers);
+  co_await session.serve();
 }
 
 Task<> get_table(Exchange& exchange, ServerContext& context) {
-  const StreamRef stream_ref = StreamRef::by(exchange, context);
+  const StreamRef stream_ref = StreamRef::from_request(exchange, context);
   const plan::Plan& plan = stream_ref.plan();
-  const plan::TableId table = refusing_with(404, [&] { return plan.table_at(stream_ref.path, {}); });
+  const plan::TableId table = with_error_status(404, [&] { return plan.table_at(stream_ref.path, {}); });
   cluster::check_can_be_read(stream_ref.project, plan.tables[table].stream);
   const bool follows = exchange.flag("follow");
   RowResponse writer(exchange, context.settings);
@@ -160,7 +162,7 @@ Task<> get_table(Exchange& exchange, ServerContext& context) {
                                              plan.tables[table].changes, {writer.encoding()}, copy);
     co_await context.await_start(*changes);
   } else {
-    co_await context.in_project(*stream_ref.worker, copy);
+    co_await context.run_in_project(*stream_ref.worker, copy);
   }
   stream_ref.refuse_if_failed();
   if (!*rows) throw HttpError(404, "a deploy has removed the table " + stream_ref.path);
@@ -176,7 +178,7 @@ Task<> get_table(Exchange& exchange, ServerContext& context) {
 
   std::string reason;
   if (follows) {
-    const Counted subscribed(context.subscribers);
+    const ScopedCount subscribed(context.subscribers);
     reason = co_await writer.write_all(changes);
   }
   co_await writer.end(reason);

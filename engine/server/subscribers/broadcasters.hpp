@@ -21,7 +21,7 @@ class Broadcasters {
     auto operator<=>(const Form&) const = default;
   };
 
-  Broadcasters(net::Executor executor, std::size_t max_backlog, Log& log)
+  Broadcasters(net::IoExecutor executor, std::size_t max_backlog, Log& log)
       : executor_(std::move(executor)), max_backlog_(max_backlog), log_(log) {}
 
   /// `stream` is an id in `plan`, which a deploy may since have replaced. `at_start` runs with exclusive
@@ -34,13 +34,13 @@ class Broadcasters {
   std::uint64_t dropped() const { return dropped_; }
 
  private:
-  class Tap;
+  class Broadcaster;
   using Key = std::tuple<std::shared_ptr<const plan::Plan>, plan::StreamId, Form>;
 
-  net::Executor executor_;
+  net::IoExecutor executor_;
   std::size_t max_backlog_;
   Log& log_;
-  std::map<Key, std::weak_ptr<Tap>> broadcasters_;
+  std::map<Key, std::weak_ptr<Broadcaster>> broadcasters_;
   bool expects_end_ = false;
   std::uint64_t dropped_ = 0;
 };

@@ -4,7 +4,7 @@ namespace weir::server {
 
 History::History(const Exchange& exchange, const StreamRef& stream_ref, Encoding encoding,
                  ServerContext& context)
-    : named_(stream_ref),
+    : stream_ref_(stream_ref),
       thread_(exchange, context),
       target_(whole_stream(stream_ref.plan(), stream_ref.stream())),
       encoder_(encoding, target_.layout) {
@@ -14,7 +14,7 @@ History::History(const Exchange& exchange, const StreamRef& stream_ref, Encoding
 Task<> History::open(std::uint64_t after) {
   target_.after = after;
   const std::function<void()> start = [this] {
-    backfill_.emplace(*named_.worker->journal_handle(),
+    backfill_.emplace(*stream_ref_.worker->journal_handle(),
                       std::vector<OutputBackfill::Stream>{{target_, channel_within_thread()}});
   };
   co_await thread_.run(start);

@@ -26,7 +26,7 @@ class History {
   Task<> close();
 
  private:
-  const StreamRef& named_;
+  const StreamRef& stream_ref_;
   QueryThread thread_;
   ChannelTarget target_;
   RowEncoder encoder_;

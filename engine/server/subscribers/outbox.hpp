@@ -11,7 +11,7 @@ namespace weir::server {
 struct Outbox {
   using Piece = std::shared_ptr<const std::string>;
 
-  explicit Outbox(const net::Executor& executor) : news(executor) {}
+  explicit Outbox(const net::IoExecutor& executor) : wakeup(executor) {}
 
   /// Queues a piece without waking the subscriber. The caller must notify `wakeup`.
   void add(Piece piece) {
@@ -28,24 +28,24 @@ struct Outbox {
 
   /// Ends the subscription. An empty reason means a normal end.
   void end(std::string reason) {
-    if (ending) return;
-    ending = std::move(reason);
+    if (end_reason) return;
+    end_reason = std::move(reason);
     if (on_end) on_end();
-    source.reset();
-    news.notify();
+    broadcaster.reset();
+    wakeup.notify();
   }
 
   static std::size_t size_of(const Piece& piece) { return piece->capacity() + 2 * sizeof(std::string); }
 
-  net::Signal news;
+  net::Signal wakeup;
   std::deque<Piece> pieces;
   std::size_t bytes = 0;
   /// The number of rows that the stream had emitted when the subscription started. It is unset until then.
   std::optional<std::uint64_t> rows_before;
-  std::optional<std::string> ending;
+  std::optional<std::string> end_reason;
   std::function<void()> on_end;
   /// Keeps the stream's Broadcaster alive.
-  std::shared_ptr<void> source;
+  std::shared_ptr<void> broadcaster;
 };
 
 }  // namespace weir::server

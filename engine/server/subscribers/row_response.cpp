@@ -9,16 +9,17 @@
 namespace weir::server {
 namespace {
 
-constexpr std::size_t kMostAtOnce = std::size_t{256} * 1024;
-constexpr std::size_t kLargestFromSubscriber = 4096;
+constexpr std::size_t kMaxWriteBytes = std::size_t{256} * 1024;
+constexpr std::size_t kMaxSubscriberMessageBytes = 4096;
 
 Encoding encoding_for(const Exchange& exchange) {
   const bool guards_formulas = !exchange.parameters().contains("spreadsheet") || exchange.flag("spreadsheet");
   const Encoding csv = guards_formulas ? Encoding::Csv : Encoding::UnguardedCsv;
-  if (!exchange.wants_web_socket()) return exchange.lists("accept", "text/csv") ? csv : Encoding::JsonLines;
+  if (!exchange.wants_web_socket())
+    return exchange.header_contains("accept", "text/csv") ? csv : Encoding::JsonLines;
   const auto protocols = exchange.request().header("sec-websocket-protocol");
   if (!protocols) return Encoding::JsonLines;
-  if (exchange.lists("sec-websocket-protocol", net::kSubscribeProtocol)) return Encoding::Binary;
+  if (exchange.header_contains("sec-websocket-protocol", net::kSubscribeProtocol)) return Encoding::Binary;
   throw HttpError(400, fmt::format("this daemon does not speak '{}', but {} and {}", excerpt(*protocols),
                                    net::kSubscribeProtocol, net::kPublishProtocol));
 }
@@ -34,7 +35,7 @@ std::uint64_t sample_of(const Exchange& exchange, Encoding encoding) {
 }
 
 /// Ends the outbox when the client disconnects. While a stream is quiet, only a read can detect that.
-Task<> notice_leaving(std::shared_ptr<net::ByteStream> stream, std::weak_ptr<Outbox> watched) {
+Task<> watch_for_disconnect(std::shared_ptr<net::ByteStream> stream, std::weak_ptr<Outbox> watched) {
   try {
     for (bool is_open = true; is_open;) {
       const auto ignored = co_await stream->read();
@@ -63,12 +64,12 @@ Task<> RowResponse::start(const RowLayout& layout) {
   if (exchange_.wants_web_socket()) {
     web_socket_ = std::make_shared<net::WebSocket>(
         exchange_.socket(), std::string(encoding_ == Encoding::Binary ? net::kSubscribeProtocol : ""));
-    web_socket_->limit_messages(kLargestFromSubscriber);
+    web_socket_->limit_messages(kMaxSubscriberMessageBytes);
     co_await web_socket_->accept(exchange_.request());
     co_return;
   }
   net::Headers& headers = exchange_.headers;
-  std::ranges::move(usual_headers(is_csv(encoding_) ? "text/csv; charset=utf-8" : "application/x-ndjson"),
+  std::ranges::move(common_headers(is_csv(encoding_) ? "text/csv; charset=utf-8" : "application/x-ndjson"),
                     std::back_inserter(headers));
   headers.emplace_back("Connection", "close");
   if (exchange_.request().is_http_1_1()) headers.emplace_back("Transfer-Encoding", "chunked");
@@ -97,7 +98,7 @@ Task<> RowResponse::write(const RowSet& rows) {
   std::string lines;
   for (const std::byte* const& row : rows.rows()) {
     formatter->append_row(lines, row);
-    if (lines.size() < kMostAtOnce && &row != &rows.rows().back()) continue;
+    if (lines.size() < kMaxWriteBytes && &row != &rows.rows().back()) continue;
     co_await write(lines);
     lines.clear();
   }
@@ -116,26 +117,26 @@ Task<> RowResponse::write(std::string_view encoded) {
 Task<std::string> RowResponse::write_all(std::shared_ptr<Outbox> outbox) {
   const std::shared_ptr<net::ByteStream> stream =
       web_socket_ ? std::shared_ptr<net::ByteStream>(web_socket_) : exchange_.socket();
-  net::spawn(exchange_.socket()->executor(), notice_leaving(stream, outbox));
+  net::spawn(exchange_.socket()->executor(), watch_for_disconnect(stream, outbox));
   // Once the subscription ends, a stalled client has request_timeout to read the remaining rows and the
   // reason.
   outbox->on_end = [socket = exchange_.socket(), time = settings_.request_timeout] {
     socket->expire_after(time);
   };
-  if (outbox->ending) outbox->on_end();
-  while (!outbox->pieces.empty() || !outbox->ending) {
+  if (outbox->end_reason) outbox->on_end();
+  while (!outbox->pieces.empty() || !outbox->end_reason) {
     if (outbox->pieces.empty()) {
-      co_await outbox->news.wait();
+      co_await outbox->wakeup.wait();
     } else if (encoding_ == Encoding::Binary) {
       const Outbox::Piece message = outbox->take();
       co_await web_socket_->write(*message);
     } else {
       std::string lines;
-      while (!outbox->pieces.empty() && lines.size() < kMostAtOnce) lines += *outbox->take();
+      while (!outbox->pieces.empty() && lines.size() < kMaxWriteBytes) lines += *outbox->take();
       co_await write_text(lines);
     }
   }
-  co_return *outbox->ending;
+  co_return *outbox->end_reason;
 }
 
 // A client that accepts trailers gets the reason in one. Any other gets it as a last line, and the body lacks
@@ -145,7 +146,7 @@ Task<> RowResponse::end(std::string reason) {
   std::string last = "0\r\n\r\n";
   if (!reason.empty()) {
     const std::string error = boost::json::serialize(error_object(reason));
-    if (!exchange_.lists("te", "trailers")) {
+    if (!exchange_.header_contains("te", "trailers")) {
       last = error + "\n";
       co_return co_await write_text(last);
     }

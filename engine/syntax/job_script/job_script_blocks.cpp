@@ -69,8 +69,8 @@ class BlockFinder {
 
   void read_block(ScriptBlock* outer, int depth) {
     const Location& brace = tokens_[next_ - 1].where;
-    if (depth > kMostNesting)
-      fail_at(brace, fmt::format("this is nested too deeply: the limit is {} levels", kMostNesting));
+    if (depth > kMaxNesting)
+      fail_at(brace, fmt::format("this is nested too deeply: the limit is {} levels", kMaxNesting));
     const ScriptToken& before = tokens_[std::max<std::size_t>(next_, 2) - 2];
     ScriptBlock block{{before.kind == ScriptToken::Kind::Word ? before.text : "", before.where}};
     const bool is_schema = block.keyword.text == "addSchema";

@@ -72,7 +72,7 @@ Type type_of(const ScriptBlock& column) {
   }
   if (known->second == Type::String) return Type::string(size(column, "LENGTH"));
   if (known->second != Type::Decimal) return known->second;
-  const int length = size(column, "LENGTH", kMostDecimalDigits);
+  const int length = size(column, "LENGTH", kMaxDecimalDigits);
   const int scale = size(column, "PRECISION", length != 0 ? length : kDefaultPrecision);
   return length != 0 ? Type::decimal(length, scale)
                      : Type::decimal(kDefaultPrecision, scale != 0 ? scale : kDefaultScale);
@@ -182,7 +182,7 @@ ast::Module parse_job_script(const std::shared_ptr<const SourceFile>& file, Diag
       work();
     } catch (const DiagnosticError& error) {
       diagnostics.add(error);
-      statements.push_back({{}, ast::Unreadable{}});
+      statements.push_back({{}, ast::InvalidStatement{}});
     }
   };
   attempt([&] {

@@ -36,7 +36,7 @@ std::vector<BenchResult> bench_projects(const Topology& topology, Endpoints endp
   check_is_recorded(topology, endpoints);
   if (endpoints.sources.empty())
     fail_at({}, "there are no rows to measure with", "give a source, such as a file or generate");
-  const std::vector<BenchInput> inputs = bench_inputs_of(topology, endpoints, options.most_rows);
+  const std::vector<BenchInput> inputs = bench_inputs_of(topology, endpoints, options.max_rows);
   std::vector<BenchResult> results;
   for (const ProjectId project : topology.order) {
     const std::string& name = topology.plan(project).project;

@@ -12,7 +12,7 @@ namespace weir::tools {
 
 struct BenchOptions {
   /// The maximum number of rows to read from each source.
-  std::size_t most_rows;
+  std::size_t max_rows;
   /// The rows a second at which latency is measured. If empty, it is half the measured rate, up to a cap.
   std::optional<double> rate;
 };

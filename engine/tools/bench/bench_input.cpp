@@ -28,7 +28,8 @@ Batches rows_of(Source& source, std::size_t max_rows) {
 }
 
 // Runs the publisher once, and adds the rows of its bindings to the inputs of its subscribers.
-void pass_on(ProjectId publisher, const Topology& topology, std::vector<BenchInput>& bench_inputs) {
+void forward_to_subscribers(ProjectId publisher, const Topology& topology,
+                            std::vector<BenchInput>& bench_inputs) {
   struct SubscriberChannel {
     std::shared_ptr<Channel> channel = channel_within_thread();
     std::vector<InputRoute> routes;
@@ -42,7 +43,8 @@ void pass_on(ProjectId publisher, const Topology& topology, std::vector<BenchInp
     routes.push_back(InputRoute::of_binding(topology.projects[binding.subscriber].plan, binding.input,
                                             topology.publisher_uri(binding),
                                             &topology.plan(publisher).schema_of(binding.stream)));
-    const ChannelTarget target{{}, routes.back().way.layout, static_cast<std::uint32_t>(routes.size() - 1)};
+    const ChannelTarget target{
+        {}, routes.back().source.layout, static_cast<std::uint32_t>(routes.size() - 1)};
     writers.emplace_back(bench_run.executor(), binding.stream, target, *channel,
                          ChannelWriter::FullBatch::Send);
   }
@@ -63,8 +65,8 @@ void BenchInput::add(const std::vector<InputRoute>& routes, Batches batches) {
   std::vector<journal::RowEvent>& rows = unmerged_.emplace_back();
   for (std::unique_ptr<Batch>& batch : batches) {
     for (const Batch::Entry& entry : batch->entries())
-      rows.push_back({.way = routes_.size() + entry.binding,
-                      .rank = priority,
+      rows.push_back({.source_number = routes_.size() + entry.binding,
+                      .priority = priority,
                       .row = entry.row,
                       .time = entry.time,
                       .claimed_time = entry.claimed_time,
@@ -91,7 +93,7 @@ void BenchInput::merge() {
 BenchInput::BenchRun::BenchRun(const BenchInput& bench_input, const CompiledProject& project, Tracer* tracer)
     : bench_input_(bench_input), executor_(project.plan, options_for(project, tracer), log_) {
   for (const InputRoute& route : bench_input.routes_)
-    admissions_.emplace_back(executor_, *find_input(*project.plan, route.way.input), route.way,
+    admissions_.emplace_back(executor_, *find_input(*project.plan, route.source.input), route.source,
                              route.unchecked);
 }
 
@@ -110,7 +112,7 @@ std::vector<BenchInput> bench_inputs_of(const Topology& topology, Endpoints& end
   }
   for (const ProjectId project : topology.order) {
     bench_inputs[project].merge();
-    pass_on(project, topology, bench_inputs);
+    forward_to_subscribers(project, topology, bench_inputs);
   }
   return bench_inputs;
 }

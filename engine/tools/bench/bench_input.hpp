@@ -27,17 +27,17 @@ class BenchInput {
     Executor& executor() { return executor_; }
     void run(std::size_t row) {
       const journal::RowEvent& event = bench_input_.rows_[row];
-      admissions_[event.way].run(executor_, event, ack_);
+      admissions_[event.source_number].run(executor_, event, ack_);
     }
     void run_all();
 
    private:
-    class Silence final : public Log {
+    class NullLog final : public Log {
       void write(Level /*level*/, std::string_view /*message*/) override {}
     };
 
     const BenchInput& bench_input_;
-    Silence log_;
+    NullLog log_;
     Executor executor_;
     std::deque<RowAdmission> admissions_;
     PublishAck ack_;

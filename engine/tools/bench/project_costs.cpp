@@ -15,10 +15,10 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-constexpr std::size_t kLeastRounds = 3;
-constexpr Seconds kLeastTime{0.5};
-constexpr Seconds kLongestPacing{2};
-constexpr double kFastestPace = 1e6;
+constexpr std::size_t kMinRounds = 3;
+constexpr Seconds kMinMeasuringTime{0.5};
+constexpr Seconds kMaxPacingTime{2};
+constexpr double kMaxDefaultRate = 1e6;
 constexpr std::chrono::microseconds kSamplePeriod{100};
 
 /// One run over the whole input, which counts the rows that come out.
@@ -36,13 +36,13 @@ class Round final : public RowReceiver {
   std::uint64_t rows = 0;
 };
 
-class Measuring {
+class CostMeter {
  public:
-  Measuring(ProjectCosts& costs, const BenchInput& bench_input, const CompiledProject& project,
+  CostMeter(ProjectCosts& costs, const BenchInput& bench_input, const CompiledProject& project,
             const std::vector<plan::StreamId>& read)
       : costs_(costs), bench_input_(bench_input), project_(project), read_(read) {}
 
-  void count() {
+  void measure_output_and_state() {
     Round round(bench_input_, project_, read_, nullptr);
     Executor& executor = round.bench_run.executor();
     for (std::size_t row = 0; row < bench_input_.size(); ++row) {
@@ -54,7 +54,7 @@ class Measuring {
     costs_.bad_rows = executor.faults().rejected + executor.faults().failed;
   }
 
-  void time() {
+  void measure_throughput() {
     std::vector<Seconds> times;
     repeat(nullptr, [&](Round& round) {
       const Clock::time_point start = Clock::now();
@@ -67,11 +67,11 @@ class Measuring {
 
   // A row's latency is measured from when the row was due, so a stall also counts against the rows behind it.
   // This avoids coordinated omission.
-  void pace(double rate) {
+  void measure_latency(double rate) {
     costs_.paced_rate = rate;
     Round round(bench_input_, project_, read_, nullptr);
     const double max_rows =
-        std::clamp(rate * kLongestPacing.count(), 1.0, static_cast<double>(bench_input_.size()));
+        std::clamp(rate * kMaxPacingTime.count(), 1.0, static_cast<double>(bench_input_.size()));
     std::vector<Nanos> latencies(static_cast<std::size_t>(max_rows));
     const Clock::time_point start = Clock::now();
     for (std::size_t row = 0; row < latencies.size(); ++row) {
@@ -90,7 +90,7 @@ class Measuring {
   }
 
   // A sampling profiler: another thread records at intervals which operator is running.
-  void sample() {
+  void profile() {
     Tracer tracer;
     std::atomic<bool> is_running = false;
     std::map<Rank, std::uint64_t> samples;
@@ -105,14 +105,14 @@ class Measuring {
       is_running = false;
     });
     sampling = {};
-    share_out(samples);
+    attribute_samples(samples);
   }
 
  private:
   template <class Run>
   void repeat(Tracer* tracer, const Run& run) const {
     const Clock::time_point start = Clock::now();
-    for (std::size_t done = 0; done < kLeastRounds || Clock::now() - start < kLeastTime; ++done) {
+    for (std::size_t done = 0; done < kMinRounds || Clock::now() - start < kMinMeasuringTime; ++done) {
       Round round(bench_input_, project_, read_, tracer);
       run(round);
       if (round.rows != costs_.rows_out)
@@ -121,7 +121,7 @@ class Measuring {
     }
   }
 
-  void share_out(const std::map<Rank, std::uint64_t>& samples) {
+  void attribute_samples(const std::map<Rank, std::uint64_t>& samples) {
     std::map<std::pair<std::string, std::string>, double> by_statement;
     double all = 0;
     for (const auto& [rank, count] : samples) {
@@ -148,11 +148,11 @@ class Measuring {
 
 ProjectCosts::ProjectCosts(const BenchInput& bench_input, const CompiledProject& project,
                            const std::vector<plan::StreamId>& read, std::optional<double> pace) {
-  Measuring meter(*this, bench_input, project, read);
-  meter.count();
-  meter.time();
-  meter.pace(pace.value_or(std::min(rows_per_second / 2, kFastestPace)));
-  meter.sample();
+  CostMeter meter(*this, bench_input, project, read);
+  meter.measure_output_and_state();
+  meter.measure_throughput();
+  meter.measure_latency(pace.value_or(std::min(rows_per_second / 2, kMaxDefaultRate)));
+  meter.profile();
 }
 
 }  // namespace weir::tools

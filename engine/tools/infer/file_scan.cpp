@@ -24,7 +24,7 @@ void check_encoding(std::string_view text, std::uint64_t line, const LineBuffer&
   if (!is_utf8(text)) fail(Ambiguity::of_encoding("the line has bytes that are not UTF-8"));
 }
 
-void survey_json(LineBuffer& buffer, const TextOptions& options, TypeGuess& row) {
+void scan_json(LineBuffer& buffer, const TextOptions& options, TypeGuess& row) {
   JsonMessages messages(buffer, options);
   while (const JsonMessages::Message* message = next_of(messages, buffer)) {
     check_encoding(message->raw, message->line.line, buffer);
@@ -33,7 +33,7 @@ void survey_json(LineBuffer& buffer, const TextOptions& options, TypeGuess& row)
 }
 
 std::vector<TypeGuess*> columns_of(const CsvRecord& first, bool has_header, TypeGuess& row) {
-  const auto cells = std::span(first.cells).first(std::min(first.cells.size(), kMostColumns + 1));
+  const auto cells = std::span(first.cells).first(std::min(first.cells.size(), kMaxColumns + 1));
   std::map<std::string_view, std::size_t> uses;
   for (const CsvCell& cell : cells) ++uses[cell.text];
   std::vector<std::string> names;
@@ -45,8 +45,8 @@ std::vector<TypeGuess*> columns_of(const CsvRecord& first, bool has_header, Type
   return columns;
 }
 
-void survey_csv(LineBuffer& buffer, TextOptions& options, TypeGuess& row) {
-  while (!buffer.has_at_hand(kLookAhead) ||
+void scan_csv(LineBuffer& buffer, TextOptions& options, TypeGuess& row) {
+  while (!buffer.has_buffered(kLookAhead) ||
          (buffer.lines().empty() && !buffer.at_end() && !buffer.is_overfull()))
     buffer.fill();
   const TableStart table = guess_table(buffer.lines(), options);
@@ -70,11 +70,11 @@ void survey_csv(LineBuffer& buffer, TextOptions& options, TypeGuess& row) {
 
 }  // namespace
 
-void survey(FileReader& file, const std::string& name, FileFormat format, TextSettings& text,
-            TypeGuess& row) {
+void scan_file(FileReader& file, const std::string& name, FileFormat format, TextSettings& text,
+               TypeGuess& row) {
   const auto decoder = text.encoding.empty() ? nullptr : decoding_reader(file, text.encoding, name);
   LineBuffer buffer(decoder ? *decoder : file, name);
-  format == FileFormat::Csv ? survey_csv(buffer, text.options, row) : survey_json(buffer, text.options, row);
+  format == FileFormat::Csv ? scan_csv(buffer, text.options, row) : scan_json(buffer, text.options, row);
 }
 
 }  // namespace weir::tools

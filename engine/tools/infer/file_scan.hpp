@@ -8,6 +8,7 @@ namespace weir::tools {
 
 /// Adds the file's columns and all their values to `row`. Clears `has_header` in `text` if the file has no
 /// header.
-void survey(FileReader& file, const std::string& name, FileFormat format, TextSettings& text, TypeGuess& row);
+void scan_file(FileReader& file, const std::string& name, FileFormat format, TextSettings& text,
+               TypeGuess& row);
 
 }  // namespace weir::tools

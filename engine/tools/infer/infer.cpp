@@ -63,10 +63,10 @@ class Trial {
         if (reader.at_end()) return;
       }
     } catch (const Error&) {
-      if (reader.unread_columns().empty() ||
-          (reader.doubt() && reader.doubt()->kind == Ambiguity::Kind::OfEarlierRows))
+      if (reader.unreadable_columns().empty() ||
+          (reader.ambiguity() && reader.ambiguity()->kind == Ambiguity::Kind::OfEarlierRows))
         throw;
-      note_unread_columns();
+      record_unread_columns();
     }
   }
 
@@ -92,7 +92,7 @@ class Trial {
 
   void take(const std::byte* row) {
     RowReader& reader = rows_.reader();
-    if (!reader.unread_columns().empty()) return note_unread_columns();
+    if (!reader.unreadable_columns().empty()) return record_unread_columns();
     if (!reader.faults().empty()) {
       if (broken_rows++ == 0)
         first_broken_row = fmt::format("{}: {}", reader.origin().source, reader.faults().rejection().message);
@@ -107,8 +107,8 @@ class Trial {
     }
   }
 
-  void note_unread_columns() {
-    for (const auto& [column, advice] : rows_.reader().unread_columns())
+  void record_unread_columns() {
+    for (const auto& [column, advice] : rows_.reader().unreadable_columns())
       unread_columns.emplace(column->path, advice);
   }
 
@@ -150,7 +150,7 @@ InferredStream infer_stream(const Settings& keys, FileSystem& files) {
   TypeGuess row("", times);
   const bool was_told_of_no_header = !text.options.has_header;
   for (const Input& input : inputs)
-    survey(*input.choice.open(files), input.name, input.choice.format, text, row);
+    scan_file(*input.choice.open(files), input.name, input.choice.format, text, row);
 
   while (true) {
     std::map<std::string, TypeGuess*> guesses;

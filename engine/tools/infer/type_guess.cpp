@@ -85,7 +85,7 @@ void TypeGuess::narrow_to_time(std::string_view text) {
   const LenientResult<Nanos> time = times_.read(text, column);
   const bool is_epoch = time.value && !times_.has_options() && text.size() != 8 && parse_double(text);
   may_be_.time = is_epoch ? *time.value >= kEarliestLikelyEpoch && *time.value < kLatestLikelyEpoch
-                          : time.value || time.doubt;
+                          : time.value || time.ambiguity;
   may_be_.fine_epoch &= text.size() >= kDigitsOfMilliseconds;
 }
 
@@ -104,7 +104,7 @@ void TypeGuess::add_json(const JsonNode& value) {
 TypeGuess* TypeGuess::member(std::string_view name) {
   shapes_ |= kObject;
   if (const auto known = members_by_name_.find(name); known != members_by_name_.end()) return known->second;
-  if (name.empty() || members_.size() > kMostColumns) return nullptr;
+  if (name.empty() || members_.size() > kMaxColumns) return nullptr;
   return members_by_name_[std::string(name)] = &members_.emplace_back(std::string(name), times_);
 }
 
@@ -143,7 +143,7 @@ std::vector<Type> TypeGuess::scalar_types() const {
   if (may_be_.time_of_day) types.emplace_back(Type::Interval);
   if (may_be_.boolean) types.emplace_back(Type::Bool);
   if (may_be_.number && may_be_.integer)
-    types.push_back(may_be_.long_integer ? Type::Long : Type::decimal(kMostDecimalDigits, 0));
+    types.push_back(may_be_.long_integer ? Type::Long : Type::decimal(kMaxDecimalDigits, 0));
   if (may_be_.number && (may_be_.long_integer || !may_be_.integer)) types.emplace_back(Type::Double);
   types.emplace_back(Type::String);
   return types;

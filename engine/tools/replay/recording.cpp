@@ -33,7 +33,7 @@ void Recording::find_removed_stream(const std::string& stream) {
   const ProjectId project = config_.project_named(uri.project, {});
   if (!changed_.empty() || recorded_[project].plan->find_stream(uri.path)) return;
   const JournalHandle own = journal_handle(project);
-  const journal::Checkpoint start = own.folder.oldest(log_);
+  const journal::Checkpoint start = own.folder.oldest_checkpoint(log_);
   const auto look_at = [&](const journal::Marks& marks) {
     const auto mark = marks.find(journal::kProjectMark);
     if (mark == marks.end()) return;

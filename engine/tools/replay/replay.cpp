@@ -14,7 +14,7 @@ namespace {
 using Side = RowDifference::Side;
 
 /// One replay of a project's journal, which passes the batches of chosen streams to callbacks.
-class Pass {
+class ReplayPass {
  public:
   using Reader = std::function<void(const Batch&)>;
 
@@ -49,7 +49,7 @@ class Pass {
 };
 
 void compare(const plan::Plan& plan, const std::string& stream, Side side, RowDifference& difference,
-             Pass& pass) {
+             ReplayPass& pass) {
   ChannelTarget target = whole_stream(plan, plan.stream_at(stream, {}));
   target.follows_columns = true;
   pass.add(target, [&difference, side,
@@ -66,7 +66,7 @@ void compare(const plan::Plan& plan, const std::string& stream, Side side, RowDi
   });
 }
 
-void note_any_trimming(const JournalHandle& journal_handle) {
+void warn_if_trimmed(const JournalHandle& journal_handle) {
   if (journal_handle.folder.segments().front() != 1)
     journal_handle.log.warning(
         fmt::format("the first inputs of project '{}' are gone, so its replay starts at a checkpoint",
@@ -78,7 +78,7 @@ void note_any_trimming(const JournalHandle& journal_handle) {
 ReplayResult replay_journals(const Recording& recording, const std::vector<Endpoints::Out>& sinks,
                              const ReplayOptions& options, Log& log) {
   ReplayResult result;
-  std::map<ProjectId, Pass> passes;
+  std::map<ProjectId, ReplayPass> passes;
   for (const Endpoints::Out& out : sinks) {
     passes[out.project].add(whole_stream(recording.topology().plan(out.project), out.stream),
                             [&](const Batch& batch) {
@@ -86,7 +86,7 @@ ReplayResult replay_journals(const Recording& recording, const std::vector<Endpo
                               result.rows_written += batch.entries().size();
                             });
   }
-  Pass as_recorded;
+  ReplayPass as_recorded;
   std::optional<ProjectId> compared;
   if (!options.compared_stream.empty()) {
     const plan::StreamUri uri = stream_named(options.compared_stream, {});
@@ -99,7 +99,7 @@ ReplayResult replay_journals(const Recording& recording, const std::vector<Endpo
     as_recorded.start(recording.journal_handle(*compared), std::nullopt, options.finishes);
   }
   for (auto& [project, pass] : passes) {
-    note_any_trimming(recording.journal_handle(project));
+    warn_if_trimmed(recording.journal_handle(project));
     pass.start(recording.journal_handle(project), recording.changed(project), options.finishes);
   }
 

@@ -13,7 +13,7 @@ namespace weir::tools {
 namespace {
 
 constexpr double kTolerance = 1e-12;
-constexpr std::size_t kMostRowsShown = 40;
+constexpr std::size_t kMaxRowsShown = 40;
 
 using Row = std::vector<Value>;
 
@@ -95,9 +95,9 @@ std::string side_by_side(const Schema& columns, const ValueRows& expected, const
   };
   std::size_t first = 0;
   while (!differs(first)) ++first;
-  first = first < kMostRowsShown / 2 ? 0 : first;
+  first = first < kMaxRowsShown / 2 ? 0 : first;
   const std::size_t rest = std::max(expected.size(), actual.size()) - first;
-  const std::size_t count = std::min(rest, kMostRowsShown);
+  const std::size_t count = std::min(rest, kMaxRowsShown);
   const std::vector<std::string> left = aligned("expected", columns, expected, first, count);
   const std::vector<std::string> right = aligned("got", columns, actual, first, count);
   std::string text;

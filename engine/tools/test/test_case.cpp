@@ -43,9 +43,9 @@ std::vector<Column> columns_in(const ast::TestStep& step, const RowLayout& layou
 }
 
 /// Collects the rows of a stream until a step checks them.
-class Tap final : public RowReceiver {
+class RowCollector final : public RowReceiver {
  public:
-  explicit Tap(StreamOperator& stream) : layout_(stream.layout()) { stream.subscribe(*this); }
+  explicit RowCollector(StreamOperator& stream) : layout_(stream.layout()) { stream.subscribe(*this); }
 
   void receive(const std::byte* row) override { rows_.push_back(kept_row(layout_, row, memory_)); }
 
@@ -64,16 +64,16 @@ class TestRun {
       : test_(*request.test),
         modules_(files, request.module_path, request.registry, diagnostics_),
         scope_("", request.registry),
-        executor_(compile_alone(request, files, log), {.kernels = ir::backend_from_environment()}, log) {
-    declarations_.share(modules_.add(request.module), scope_);
+        executor_(compile_standalone(request, files, log), {.kernels = ir::backend_from_environment()}, log) {
+    declarations_.import_all(modules_.add(request.module), scope_);
     const plan::Plan& plan = executor_.plan();
     for (const ast::TestStep& step : test_.steps) {
       if (step.action != Action::Expect || plan.streams[stream_of(step)].role == Role::Table) continue;
-      tap(stream_of(step));
-      last_looks_[stream_of(step)] = &step;
+      collect(stream_of(step));
+      last_expects_[stream_of(step)] = &step;
     }
     for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
-      if (plan.streams[id].role == Role::Faults) tap(id);
+      if (plan.streams[id].role == Role::Faults) collect(id);
     }
     if (std::ranges::count(test_.steps, Action::Expect, &ast::TestStep::action) == 0)
       fail_at(test_.name.where, "this test has no EXPECT, and so checks nothing");
@@ -92,7 +92,7 @@ class TestRun {
   plan::StreamId stream_of(const ast::TestStep& step) const {
     return executor_.plan().stream_at(joined(step.stream.parts, "."), step.stream.where);
   }
-  void tap(plan::StreamId stream) { broadcasters_.try_emplace(stream, executor_.graph().stream(stream)); }
+  void collect(plan::StreamId stream) { collectors_.try_emplace(stream, executor_.graph().stream(stream)); }
 
   Value constant(const ast::Expression& syntax, const Type& type, std::string_view what) const {
     return plan::ExpressionBinder(scope_, evaluator_).constant(syntax, type, what);
@@ -125,7 +125,8 @@ class TestRun {
     for (const std::vector<Value>& values : values_of(step, columns)) {
       port.layout.write_defaults(row.data());
       for (std::size_t i = 0; i < columns.size(); ++i) columns[i].write(row.data(), values[i]);
-      if (executor_.screen(port, row.data(), kSent.source)) executor_.push(port, row.data(), kSent);
+      if (executor_.check_constraints(port, row.data(), kSent.source))
+        executor_.push(port, row.data(), kSent);
     }
   }
 
@@ -147,10 +148,10 @@ class TestRun {
     if (std::exchange(has_finished_, step.action == Action::Finish))
       fail_at(step.where, "only EXPECT can follow FINISH");
     has_finished_ ? executor_.finish() : step.action == Action::Send ? send(step) : advance(step);
-    for (auto& [stream, collector] : broadcasters_) {
+    for (auto& [stream, collector] : collectors_) {
       if (executor_.plan().streams[stream].role != Role::Faults) continue;
-      if (const auto last_expect = last_looks_.find(stream);
-          last_expect != last_looks_.end() && last_expect->second > &step)
+      if (const auto last_expect = last_expects_.find(stream);
+          last_expect != last_expects_.end() && last_expect->second > &step)
         continue;
       const std::vector<const std::byte*> rows = collector.take();
       if (rows.empty()) continue;
@@ -162,7 +163,7 @@ class TestRun {
   }
 
   std::pair<const RowLayout&, std::vector<const std::byte*>> rows_for(const ast::TestStep& step) {
-    if (const auto collector = broadcasters_.find(stream_of(step)); collector != broadcasters_.end())
+    if (const auto collector = collectors_.find(stream_of(step)); collector != collectors_.end())
       return {collector->second.layout(), collector->second.take()};
     const StoredTable& table =
         executor_.table(executor_.plan().table_at(joined(step.stream.parts, "."), step.stream.where));
@@ -195,9 +196,9 @@ class TestRun {
   plan::Declarations declarations_{modules_, evaluator_, diagnostics_};
   plan::ModuleScope scope_;
   Executor executor_;
-  std::map<plan::StreamId, Tap> broadcasters_;
+  std::map<plan::StreamId, RowCollector> collectors_;
   /// The last EXPECT for each stream. A bad row that no later EXPECT checks fails the test.
-  std::map<plan::StreamId, const ast::TestStep*> last_looks_;
+  std::map<plan::StreamId, const ast::TestStep*> last_expects_;
   bool has_finished_ = false;
 };
 

@@ -24,9 +24,9 @@ std::vector<std::string> files_at(const std::string& path) {
   return found;
 }
 
-class Tester {
+class TestRunner {
  public:
-  Tester(const TestRequest& request, FileWriter& reports, FileSystem& files, Log& log)
+  TestRunner(const TestRequest& request, FileWriter& reports, FileSystem& files, Log& log)
       : files_(files), log_(log), reports_(reports) {
     request_.module_path = request.module_path;
     request_.registry = request.registry;
@@ -84,7 +84,7 @@ class Tester {
 }  // namespace
 
 TestCounts run_tests(const TestRequest& request, FileWriter& reports, FileSystem& files, Log& log) {
-  Tester runner(request, reports, files, log);
+  TestRunner runner(request, reports, files, log);
   for (const std::string& path : request.paths) {
     for (const std::string& file : files_at(path)) runner.run_file(file);
   }

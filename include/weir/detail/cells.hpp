@@ -58,13 +58,13 @@ class NestedColumn {
 
 /// Points to one member's entries in a StructShape. The entries are in pre-order: a tuple or a list is
 /// followed by all that is inside it. A Cell's kPlaceCount is the number of entries that its type takes.
-struct Spot {
+struct MemberCursor {
   const Place* place;
   const std::shared_ptr<NestedColumn>* nested_columns = nullptr;
   std::size_t index = 0;
 
   NestedColumn& nested() const { return *nested_columns[index]; }
-  Spot operator+(std::size_t count) const { return {place + count, nested_columns, index + count}; }
+  MemberCursor operator+(std::size_t count) const { return {place + count, nested_columns, index + count}; }
 };
 
 template <class T>
@@ -91,10 +91,10 @@ constexpr std::string_view sql_type_of() {
 
 template <class T>
 struct FixedCell {
-  static constexpr std::size_t kSpots = 1;
+  static constexpr std::size_t kPlaceCount = 1;
 
-  static void write(Spot cursor, std::byte* row, const T& value) { cursor.place->store(row, value); }
-  static const Place* read(Spot cursor, const std::byte* row, T& value) {
+  static void write(MemberCursor cursor, std::byte* row, const T& value) { cursor.place->store(row, value); }
+  static const Place* read(MemberCursor cursor, const std::byte* row, T& value) {
     value = cursor.place->load<T>(row);
     return nullptr;
   }
@@ -123,12 +123,12 @@ template <class T>
   requires StringType<T> || BlobType<T>
 struct Cell<T> {
   static constexpr MemberInfo kInfo{{}, StringType<T> ? "string" : "blob", sizeof(Text)};
-  static constexpr std::size_t kSpots = 1;
+  static constexpr std::size_t kPlaceCount = 1;
 
-  static void write(Spot cursor, std::byte* row, const T& value) {
+  static void write(MemberCursor cursor, std::byte* row, const T& value) {
     cursor.place->store(row, Text{reinterpret_cast<const char*>(value.data()), value.size()});
   }
-  static const Place* read(Spot cursor, const std::byte* row, T& value) {
+  static const Place* read(MemberCursor cursor, const std::byte* row, T& value) {
     const auto text = cursor.place->load<Text>(row);
     const auto* data = reinterpret_cast<const typename T::value_type*>(text.data);
     if constexpr (requires { value.clear(); }) {
@@ -141,7 +141,7 @@ struct Cell<T> {
 };
 
 template <class T>
-const Place* read_cell(Spot cursor, const std::byte* row, T& value) {
+const Place* read_cell(MemberCursor cursor, const std::byte* row, T& value) {
   if (!Cell<T>::kInfo.is_optional && cursor.place->is_null(row)) return cursor.place;
   return Cell<T>::read(cursor, row, value);
 }
@@ -153,14 +153,14 @@ struct Cell<std::optional<T>> {
     info.is_optional = true;
     return info;
   }();
-  static constexpr std::size_t kSpots = Cell<T>::kSpots;
+  static constexpr std::size_t kPlaceCount = Cell<T>::kPlaceCount;
 
-  static void write(Spot cursor, std::byte* row, const std::optional<T>& value) {
+  static void write(MemberCursor cursor, std::byte* row, const std::optional<T>& value) {
     cursor.place->set_null(row, !value);
     if (value) return Cell<T>::write(cursor, row, *value);
     if constexpr (HasFields<T>) cursor.nested().set_tuple_null(row);
   }
-  static const Place* read(Spot cursor, const std::byte* row, std::optional<T>& value) {
+  static const Place* read(MemberCursor cursor, const std::byte* row, std::optional<T>& value) {
     if (!cursor.place->is_null(row)) return Cell<T>::read(cursor, row, value ? *value : value.emplace());
     value.reset();
     return nullptr;
@@ -172,15 +172,15 @@ template <class T>
 struct Cell<std::vector<T>> {
   static constexpr MemberInfo kInfo{
       .name = {}, .type = "list", .width = sizeof(Text), .members = {&Cell<T>::kInfo, 1}};
-  static constexpr std::size_t kSpots = 1 + Cell<T>::kSpots;
+  static constexpr std::size_t kPlaceCount = 1 + Cell<T>::kPlaceCount;
 
-  static void write(Spot cursor, std::byte* row, const std::vector<T>& list) {
+  static void write(MemberCursor cursor, std::byte* row, const std::vector<T>& list) {
     const std::span<std::byte> elements = cursor.nested().new_elements(list.size());
     for (std::size_t i = 0; i < list.size(); ++i)
       Cell<T>::write(cursor + 1, &elements[elements.size() / list.size() * i], list[i]);
     cursor.place->store(row, cursor.nested().pack(elements));
   }
-  static const Place* read(Spot cursor, const std::byte* row, std::vector<T>& list) {
+  static const Place* read(MemberCursor cursor, const std::byte* row, std::vector<T>& list) {
     const auto packed = cursor.place->load<Text>(row);
     list.resize(cursor.nested().length(packed));
     for (std::size_t i = 0; i < list.size(); ++i) {
@@ -198,7 +198,7 @@ struct Member;
 
 template <class Struct, class T, T Struct::* pointer>
 struct Member<pointer> {
-  static constexpr std::size_t kSpots = Cell<T>::kSpots;
+  static constexpr std::size_t kPlaceCount = Cell<T>::kPlaceCount;
   /// Whether generated code can read the member directly from the struct.
   static constexpr bool kIsPlain =
       std::derived_from<Cell<T>, FixedCell<T>> || std::same_as<T, std::string_view>;
@@ -214,10 +214,10 @@ struct Member<pointer> {
     info.name = name;
     return info;
   }
-  static void write(Spot cursor, std::byte* row, const Struct& from) {
+  static void write(MemberCursor cursor, std::byte* row, const Struct& from) {
     Cell<T>::write(cursor, row, from.*pointer);
   }
-  static const Place* read(Spot cursor, const std::byte* row, Struct& to) {
+  static const Place* read(MemberCursor cursor, const std::byte* row, Struct& to) {
     return read_cell(cursor, row, to.*pointer);
   }
 };
@@ -230,26 +230,27 @@ struct Cell<Struct> {
   static constexpr auto kMemberInfo =
       std::apply([](auto... each) { return std::array{each.info()...}; }, kMembers);
   static constexpr MemberInfo kInfo{.name = {}, .type = "tuple", .width = 0, .members = kMemberInfo};
-  static constexpr std::size_t kSpots =
-      std::apply([](auto... each) { return (1 + ... + each.kSpots); }, kMembers);
+  static constexpr std::size_t kPlaceCount =
+      std::apply([](auto... each) { return (1 + ... + each.kPlaceCount); }, kMembers);
 
-  static void write(Spot cursor, std::byte* row, const Struct& from) {
+  static void write(MemberCursor cursor, std::byte* row, const Struct& from) {
     cursor.nested().reset_tuple(row);
     write_members(cursor + 1, row, from);
   }
-  static const Place* read(Spot cursor, const std::byte* row, Struct& to) {
+  static const Place* read(MemberCursor cursor, const std::byte* row, Struct& to) {
     return read_members(cursor + 1, row, to);
   }
 
-  static void write_members(Spot cursor, std::byte* row, const Struct& from) {
-    std::apply([&](auto... each) { ((each.write(cursor, row, from), cursor = cursor + each.kSpots), ...); },
-               kMembers);
+  static void write_members(MemberCursor cursor, std::byte* row, const Struct& from) {
+    std::apply(
+        [&](auto... each) { ((each.write(cursor, row, from), cursor = cursor + each.kPlaceCount), ...); },
+        kMembers);
   }
-  static const Place* read_members(Spot cursor, const std::byte* row, Struct& to) {
+  static const Place* read_members(MemberCursor cursor, const std::byte* row, Struct& to) {
     const Place* null = nullptr;
     const auto read_one = [&](auto each) {
       null = each.read(cursor, row, to);
-      cursor = cursor + each.kSpots;
+      cursor = cursor + each.kPlaceCount;
       return null == nullptr;
     };
     std::apply([&](auto... each) { return (read_one(each) && ...); }, kMembers);

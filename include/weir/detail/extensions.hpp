@@ -25,7 +25,7 @@ class FunctionCall {
   virtual ~FunctionCall() = default;
 
   /// The shapes of the parameters, followed by the shape of the result.
-  virtual std::vector<Shape> shapes() = 0;
+  virtual std::vector<StructShape> shapes() = 0;
   /// Returns false if an argument has a NULL that its C++ type cannot hold. The result borrows from this
   /// object.
   virtual bool run(const std::byte* arguments, std::byte* result) = 0;
@@ -38,7 +38,7 @@ class TypedFunctionCall final : public FunctionCall {
 
   explicit TypedFunctionCall(std::shared_ptr<const Function> function) : function_(std::move(function)) {}
 
-  std::vector<Shape> shapes() override {
+  std::vector<StructShape> shapes() override {
     return std::apply([&](auto&... each) { return std::vector{each.cell.shape()..., result_.cell.shape()}; },
                       arguments_);
   }
@@ -55,14 +55,14 @@ class TypedFunctionCall final : public FunctionCall {
 
  private:
   template <class T>
-  struct Held {
-    Lone<std::remove_cvref_t<T>> cell;
+  struct TypedValue {
+    SingleValue<std::remove_cvref_t<T>> cell;
     std::remove_cvref_t<T> value{};
   };
 
   std::shared_ptr<const Function> function_;
-  std::tuple<Held<Parameters>...> arguments_;
-  Held<Result> result_;
+  std::tuple<TypedValue<Parameters>...> arguments_;
+  TypedValue<Result> result_;
 };
 
 struct NativeFunction {

@@ -13,7 +13,7 @@ namespace weir::detail {
 
 /// Describes a struct's members, and points to the arrays that the engine fills in when it matches them to
 /// columns. The arrays are in MemberCursor's order.
-struct Shape {
+struct StructShape {
   std::span<const MemberInfo> members;
   std::span<Place> places;
   std::span<std::shared_ptr<NestedColumn>> nested_columns;
@@ -25,54 +25,54 @@ template <class T>
 concept RowType = HasFields<T> || std::same_as<T, Row>;
 
 /// Copies a weir::Row into a row of a stream.
-class RowWriter {
+class DynamicRowWriter {
  public:
-  virtual ~RowWriter() = default;
+  virtual ~DynamicRowWriter() = default;
   /// Any thread may call it.
   virtual void write(std::byte* row, const Row& from) const = 0;
 };
 
 /// Presents a row of a stream as a weir::Row.
-class RowViewer {
+class DynamicRowViewer {
  public:
-  virtual ~RowViewer() = default;
+  virtual ~DynamicRowViewer() = default;
   /// The result borrows from `row`, and is valid until the next call.
   virtual const Row& view(const std::byte* row) = 0;
 };
 
 /// The converters that the engine supplies for Rows that go to a stream, or come from one.
-struct RowLinks {
-  std::shared_ptr<RowWriter> writer;
-  std::shared_ptr<RowViewer> viewer;
+struct DynamicRowConverters {
+  std::shared_ptr<DynamicRowWriter> writer;
+  std::shared_ptr<DynamicRowViewer> viewer;
 };
 
 /// What the engine fills in when it matches a struct, or Rows, to a stream.
-using Target = std::variant<Shape, RowLinks*>;
+using MatchTarget = std::variant<StructShape, DynamicRowConverters*>;
 
 /// Reads and writes one struct type in the rows of one stream, once the engine has matched its `target()`.
 template <RowType Struct>
 class Members {
   static constexpr auto& kInfo = Cell<Struct>::kMemberInfo;
-  static constexpr std::size_t kSpots = Cell<Struct>::kSpots - 1;
+  static constexpr std::size_t kPlaceCount = Cell<Struct>::kPlaceCount - 1;
 
  public:
   /// Whether the struct has no tuple and no list.
-  static constexpr bool kIsFlat = kSpots == kInfo.size();
+  static constexpr bool kIsFlat = kPlaceCount == kInfo.size();
 
   /// Whether generated code can read the struct directly, with no row in between.
   static constexpr bool kIsPlain =
       std::is_standard_layout_v<Struct> &&
       std::apply([](auto... each) { return (each.kIsPlain && ...); }, Cell<Struct>::kMembers);
 
-  Shape shape() { return {kInfo, places_, nested_columns_, offsets()}; }
-  Target target() { return shape(); }
+  StructShape shape() { return {kInfo, places_, nested_columns_, offsets()}; }
+  MatchTarget target() { return shape(); }
 
   void write(std::byte* row, const Struct& from) const {
-    Cell<Struct>::write_members(first_spot(), row, from);
+    Cell<Struct>::write_members(first_member(), row, from);
   }
   /// Returns the place of a NULL that the struct cannot hold, or null if there is none.
   const Place* read(const std::byte* row, Struct& to) const {
-    return Cell<Struct>::read_members(first_spot(), row, to);
+    return Cell<Struct>::read_members(first_member(), row, to);
   }
 
   /// A row whose columns are exactly the members of a flat struct, in their order. Its layout is known at
@@ -111,10 +111,10 @@ class Members {
     return {};
   }
 
-  Spot first_spot() const { return {places_.data(), nested_columns_.data()}; }
+  MemberCursor first_member() const { return {places_.data(), nested_columns_.data()}; }
 
-  std::array<Place, kSpots> places_;
-  std::array<std::shared_ptr<NestedColumn>, kIsFlat ? 0 : kSpots> nested_columns_;
+  std::array<Place, kPlaceCount> places_;
+  std::array<std::shared_ptr<NestedColumn>, kIsFlat ? 0 : kPlaceCount> nested_columns_;
 };
 
 template <>
@@ -123,19 +123,19 @@ class Members<Row> {
   static constexpr bool kIsFlat = false;
   static constexpr bool kIsPlain = false;
 
-  Target target() { return &links_; }
+  MatchTarget target() { return &links_; }
   void write(std::byte* row, const Row& from) const { links_.writer->write(row, from); }
   const Row& read(const std::byte* row) const { return links_.viewer->view(row); }
 
  private:
-  RowLinks links_;
+  DynamicRowConverters links_;
 };
 
 /// Like Members, but for a single value, whose column is chosen at run time.
 template <class T>
-class Lone {
+class SingleValue {
  public:
-  Shape shape() { return {{&Cell<T>::kInfo, 1}, places_, nested_columns_}; }
+  StructShape shape() { return {{&Cell<T>::kInfo, 1}, places_, nested_columns_}; }
 
   void write(std::byte* row, const T& value) const {
     Cell<T>::write({places_.data(), nested_columns_.data()}, row, value);
@@ -145,8 +145,8 @@ class Lone {
   }
 
  private:
-  std::array<Place, Cell<T>::kSpots> places_;
-  std::array<std::shared_ptr<NestedColumn>, Cell<T>::kSpots> nested_columns_;
+  std::array<Place, Cell<T>::kPlaceCount> places_;
+  std::array<std::shared_ptr<NestedColumn>, Cell<T>::kPlaceCount> nested_columns_;
 };
 
 }  // namespace weir::detail

@@ -51,15 +51,15 @@ class InputWriter {
 };
 
 /// A type-erased callback that writes one value to a row, so that the engine can choose where the row lies.
-struct Filler {
-  void (*write)(const Filler& self, std::byte* row);
+struct RowFiller {
+  void (*write)(const RowFiller& self, std::byte* row);
   const void* members;
   const void* value;
 };
 
 template <class Struct>
-Filler filler_of(const Members<Struct>& members, const Struct& value) {
-  const auto write = [](const Filler& self, std::byte* row) {
+RowFiller row_filler_of(const Members<Struct>& members, const Struct& value) {
+  const auto write = [](const RowFiller& self, std::byte* row) {
     static_cast<const Members<Struct>*>(self.members)->write(row, *static_cast<const Struct*>(self.value));
   };
   return {write, &members, &value};
@@ -72,7 +72,7 @@ class ConcurrentInputWriter {
  public:
   virtual ~ConcurrentInputWriter() = default;
   /// Returns false if the queue is full and `when_full` is Refuse.
-  virtual bool push(const Filler& filler, WhenFull when_full) = 0;
+  virtual bool push(const RowFiller& filler, WhenFull when_full) = 0;
 };
 
 /// Converts rows to structs, and calls a function with them.
@@ -105,10 +105,10 @@ class StructReader {
 /// The type-erased side of a host program's callback on a stream.
 class Subscriber : public RowReceiver {
  public:
-  virtual Target target() = 0;
+  virtual MatchTarget target() = 0;
   /// Called before the first row.
-  virtual void join(ExecutorSession& session, std::size_t stream) {
-    host_ = &session;
+  virtual void attach_to(ExecutorSession& session, std::size_t stream) {
+    session_ = &session;
     stream_ = stream;
   }
 
@@ -121,7 +121,7 @@ class Subscriber : public RowReceiver {
  private:
   friend class ExecutorSession;
 
-  ExecutorSession* host_ = nullptr;
+  ExecutorSession* session_ = nullptr;
   std::size_t stream_ = 0;
   bool has_ended_ = false;
 };
@@ -131,7 +131,7 @@ class TypedSubscriber final : public Subscriber {
  public:
   explicit TypedSubscriber(Callback callback) : reader_(std::move(callback)) {}
 
-  Target target() override { return reader_.members().target(); }
+  MatchTarget target() override { return reader_.members().target(); }
 
   void receive(const std::byte* row) override {
     if (has_ended()) return;
@@ -151,7 +151,7 @@ class RowHandler {
  public:
   virtual ~RowHandler() = default;
 
-  virtual Shape shape() = 0;
+  virtual StructShape shape() = 0;
   /// Returns what StructReader::call_with returns.
   virtual const Place* handle(const std::byte* row) = 0;
 };
@@ -161,7 +161,7 @@ class TypedRowHandler final : public RowHandler {
  public:
   explicit TypedRowHandler(Handler handler) : reader_(std::move(handler)) {}
 
-  Shape shape() override { return reader_.members().shape(); }
+  StructShape shape() override { return reader_.members().shape(); }
   const Place* handle(const std::byte* row) override { return reader_.call_with(row); }
 
  private:
