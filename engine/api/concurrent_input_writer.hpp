@@ -1,7 +1,7 @@
 // The writer behind weir::RuntimeInput, which queues rows from any thread for a project's worker.
 #pragma once
 
-#include "api/struct_matching.hpp"
+#include "api/stream_matching.hpp"
 #include "runtime/supervisor.hpp"
 
 namespace weir::detail {

@@ -1,7 +1,7 @@
 // The writers behind weir::Input, which run a pushed row on the caller's thread.
 #pragma once
 
-#include "api/struct_matching.hpp"
+#include "api/stream_matching.hpp"
 
 namespace weir::detail {
 

@@ -11,7 +11,7 @@
 #include "formats/utf8.hpp"
 #include "formats/value/base64.hpp"
 #include "formats/value/decimal_text.hpp"
-#include "formats/value/time_pattern.hpp"
+#include "formats/value/java_time_pattern.hpp"
 #include "formats/value/value_text.hpp"
 #include "schema/constraints.hpp"
 

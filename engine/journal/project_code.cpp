@@ -4,7 +4,7 @@
 
 #include <weir/error.hpp>
 
-#include "base/io/text_reader.hpp"
+#include "base/io/string_reader.hpp"
 #include "formats/binary/binary_codec.hpp"
 
 namespace weir::journal {
@@ -34,7 +34,7 @@ class RecordedFileSystem final : public FileSystem {
     if (files_ != nullptr) (*recorded_)[normal(path)] = read_source_text(*files_, path);
     const auto found = texts_.find(normal(path));
     if (found == texts_.end()) throw Error("the journal has no copy of " + path);
-    return std::make_unique<TextReader>(found->second);
+    return std::make_unique<StringReader>(found->second);
   }
   std::unique_ptr<FileWriter> create(const std::string& path) override {
     throw Error("compiling cannot write " + path);

@@ -5,11 +5,11 @@
 #include <fmt/core.h>
 
 #include "plan/modules/module_planner.hpp"
+#include "plan/passes/path_to_writes.hpp"
 #include "plan/passes/row_growth.hpp"
 #include "plan/passes/run_order.hpp"
 #include "plan/passes/simplify.hpp"
 #include "plan/passes/stream_sources.hpp"
-#include "plan/passes/table_order.hpp"
 
 namespace weir::plan {
 

@@ -53,7 +53,7 @@ class ChannelBuilder {
       if (ends.first != name && ends.second != name) return false;
       touched.insert(ends.second);
       channel->abandon();
-      channel->break_off();
+      channel->abort();
       return true;
     });
     std::map<std::pair<ProjectId, ProjectId>, std::vector<const Binding*>> by_ends;

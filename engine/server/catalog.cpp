@@ -6,7 +6,7 @@
 #include "cluster/binding_checks.hpp"
 #include "connectors/network/http_error.hpp"
 #include "runtime/config/recorded_config.hpp"
-#include "server/routes/uploaded_files.hpp"
+#include "server/uploaded_files.hpp"
 
 namespace weir::server {
 

@@ -4,7 +4,7 @@
 #include "syntax/expression_parser.hpp"
 #include "syntax/query_parser.hpp"
 #include "syntax/table_parser.hpp"
-#include "syntax/test_parser.hpp"
+#include "syntax/test_block_parser.hpp"
 #include "syntax/type_parser.hpp"
 
 namespace weir::syntax {

@@ -1,5 +1,4 @@
-#include "formats/value/time_pattern.hpp"
-
+#include "formats/value/java_time_pattern.hpp"
 #include "formats/value/value_text.hpp"
 #include "support/messages.hpp"
 

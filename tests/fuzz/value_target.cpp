@@ -1,5 +1,5 @@
 // The fuzz target for the text of single values: what Weir reads, it must write and read back the same.
-#include "formats/value/time_pattern.hpp"
+#include "formats/value/java_time_pattern.hpp"
 #include "formats/value/value_text.hpp"
 #include "formats/value_reader.hpp"
 #include "fuzz/targets.hpp"

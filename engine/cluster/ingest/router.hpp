@@ -6,7 +6,7 @@
 
 #include "cluster/ingest/keyed_request.hpp"
 #include "cluster/ingest/partitioner.hpp"
-#include "runtime/admission/input_channel.hpp"
+#include "runtime/admission/input_route.hpp"
 
 namespace weir::cluster {
 

@@ -7,7 +7,7 @@
 #include "base/exceptions.hpp"
 #include "base/text.hpp"
 #include "connectors/socket/binding_protocol.hpp"
-#include "connectors/socket/reconnecting.hpp"
+#include "connectors/socket/reconnecting_connector.hpp"
 
 namespace weir::net {
 namespace {

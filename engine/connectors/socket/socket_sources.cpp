@@ -5,7 +5,7 @@
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "connectors/socket/binding_protocol.hpp"
-#include "connectors/socket/reconnecting.hpp"
+#include "connectors/socket/reconnecting_connector.hpp"
 
 namespace weir::net {
 namespace {

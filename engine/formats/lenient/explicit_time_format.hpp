@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/lenient/lenient_time.hpp"
-#include "formats/value/time_format.hpp"
+#include "formats/value/strftime_format.hpp"
 
 namespace weir {
 

@@ -10,7 +10,7 @@
 #include "base/time/calendar.hpp"
 #include "base/time/zone_abbreviation.hpp"
 #include "formats/value/exact_amount.hpp"
-#include "formats/value/time_pattern.hpp"
+#include "formats/value/java_time_pattern.hpp"
 #include "formats/value/value_text.hpp"
 
 namespace weir {

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "formats/value/time_format.hpp"
+#include "formats/value/strftime_format.hpp"
 #include "functions/declare_function.hpp"
 #include "functions/scalar/time_units.hpp"
 

@@ -1,8 +1,8 @@
 // The as-of join, which pairs each left row with the latest right row of its key.
-#include "operators/core/held_columns.hpp"
 #include "operators/core/idle_keys.hpp"
 #include "operators/core/operator.hpp"
 #include "operators/core/row_queue.hpp"
+#include "operators/join/held_columns.hpp"
 
 namespace weir {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "operators/core/entry_queue.hpp"
 #include "operators/core/faults.hpp"
-#include "operators/core/held_columns.hpp"
+#include "operators/join/held_columns.hpp"
 #include "schema/row_copy.hpp"
 #include "store/key_table.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan/modules/declarations.hpp"
-#include "plan/modules/stream_bindings.hpp"
+#include "plan/modules/stream_binder.hpp"
 #include "plan/planner.hpp"
 
 namespace weir::plan {

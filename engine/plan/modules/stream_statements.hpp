@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan/captures.hpp"
-#include "plan/modules/stream_bindings.hpp"
+#include "plan/modules/stream_binder.hpp"
 #include "plan/query/query_planner.hpp"
 
 namespace weir::plan {

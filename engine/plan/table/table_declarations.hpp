@@ -3,7 +3,7 @@
 
 #include "plan/captures.hpp"
 #include "plan/module_scope.hpp"
-#include "plan/modules/stream_bindings.hpp"
+#include "plan/modules/stream_binder.hpp"
 
 namespace weir::plan {
 

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "plan/modules/stream_bindings.hpp"
+#include "plan/modules/stream_binder.hpp"
 #include "plan/passes/time_check.hpp"
 #include "project/compile.hpp"
 #include "runtime/config/recorded_config.hpp"

@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "runtime/admission/input_channel.hpp"
+#include "runtime/admission/input_route.hpp"
 #include "runtime/durability/replayer.hpp"
 
 namespace weir {

@@ -2,7 +2,7 @@
 // runs it.
 #pragma once
 
-#include "runtime/admission/input_channel.hpp"
+#include "runtime/admission/input_route.hpp"
 #include "runtime/worker/live_clock.hpp"
 #include "runtime/worker/mailbox.hpp"
 

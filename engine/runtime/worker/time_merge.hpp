@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "runtime/admission/input_channel.hpp"
+#include "runtime/admission/input_route.hpp"
 
 namespace weir {
 

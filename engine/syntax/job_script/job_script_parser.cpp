@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "formats/value/time_pattern.hpp"
+#include "formats/value/java_time_pattern.hpp"
 #include "formats/value/value_text.hpp"
 #include "syntax/job_script/job_script_blocks.hpp"
 #include "syntax/job_script/job_script_lexer.hpp"

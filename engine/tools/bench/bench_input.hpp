@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "project/executor.hpp"
-#include "runtime/admission/input_channel.hpp"
+#include "runtime/admission/input_route.hpp"
 #include "runtime/endpoints/endpoints.hpp"
 
 namespace weir::tools {

@@ -1,4 +1,4 @@
-#include "connectors/socket/reconnecting.hpp"
+#include "connectors/socket/reconnecting_connector.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "plan/passes/table_order.hpp"
+#include "plan/passes/path_to_writes.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "formats/value/time_format.hpp"
+#include "formats/value/strftime_format.hpp"
 
 #include <algorithm>
 #include <iterator>

@@ -1,4 +1,4 @@
-#include "formats/value/time_pattern.hpp"
+#include "formats/value/java_time_pattern.hpp"
 
 #include <algorithm>
 #include <chrono>

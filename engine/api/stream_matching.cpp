@@ -1,10 +1,10 @@
-#include "api/struct_matching.hpp"
+#include "api/stream_matching.hpp"
 
 #include <fmt/core.h>
 
 #include "api/row_data.hpp"
 #include "base/text.hpp"
-#include "plan/modules/stream_bindings.hpp"
+#include "plan/modules/stream_binder.hpp"
 #include "schema/binding_rules.hpp"
 #include "schema/constraints.hpp"
 #include "schema/row_copy.hpp"

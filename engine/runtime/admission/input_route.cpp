@@ -1,4 +1,4 @@
-#include "runtime/admission/input_channel.hpp"
+#include "runtime/admission/input_route.hpp"
 
 #include "schema/binding_rules.hpp"
 #include "schema/widening.hpp"

@@ -6,9 +6,9 @@
 namespace weir {
 
 /// The text must outlive the reader.
-class TextReader final : public FileReader {
+class StringReader final : public FileReader {
  public:
-  explicit TextReader(std::string_view text) : rest_(text) {}
+  explicit StringReader(std::string_view text) : rest_(text) {}
 
   std::optional<std::size_t> read(std::span<char> buffer) override {
     if (rest_.empty()) return std::nullopt;

@@ -1,4 +1,4 @@
-#include "syntax/test_parser.hpp"
+#include "syntax/test_block_parser.hpp"
 
 #include "syntax/expression_parser.hpp"
 

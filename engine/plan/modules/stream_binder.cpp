@@ -1,4 +1,4 @@
-#include "plan/modules/stream_bindings.hpp"
+#include "plan/modules/stream_binder.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "operators/core/held_columns.hpp"
+#include "operators/join/held_columns.hpp"
 
 #include <algorithm>
 

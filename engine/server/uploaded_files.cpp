@@ -1,11 +1,11 @@
-#include "server/routes/uploaded_files.hpp"
+#include "server/uploaded_files.hpp"
 
 #include <algorithm>
 #include <filesystem>
 
 #include <fmt/core.h>
 
-#include "base/io/text_reader.hpp"
+#include "base/io/string_reader.hpp"
 #include "base/text.hpp"
 #include "weir/error.hpp"
 
@@ -24,7 +24,7 @@ class UploadedFiles final : public FileSystem {
   }
 
   std::unique_ptr<FileReader> open(const std::string& path) override {
-    if (const std::string* text = uploaded_text(path)) return std::make_unique<TextReader>(*text);
+    if (const std::string* text = uploaded_text(path)) return std::make_unique<StringReader>(*text);
     if (is_on_module_path(path)) return disk_.open(absolute_path(path));
     throw Error(fmt::format("the file {} was not sent", excerpt(path)));
   }
