@@ -67,6 +67,15 @@ class Source : public Connector {
   virtual bool resume(const Resumption& /*resumption*/) { return false; }
 };
 
+/// How far a sink or a bound project has read a stream.
+struct ReaderProgress {
+  std::string name;
+  /// The offset that the reader has stored, from which it would resume.
+  std::uint64_t stored_rows;
+  /// The rows that it is known to have received, which may be more.
+  std::uint64_t received_rows;
+};
+
 class Sink : public Connector {
  public:
   virtual void write(const Batch& batch) = 0;
@@ -82,9 +91,8 @@ class Sink : public Connector {
     std::string folder;
     /// The stream's current offset. It is empty for a table, whose sink gets all the rows at the end.
     std::optional<StreamOffset> now;
-    /// Takes the number of rows that the sink has received, and returns whether the journal has lost some of
-    /// them. Unless --accept-loss is given, it throws in that case.
-    std::function<bool(std::string_view sink, std::uint64_t rows)> is_ahead;
+    /// Compares the sink with the journal, and returns where it resumes. See InputJournal::check_reader.
+    std::function<std::optional<std::uint64_t>(const ReaderProgress&)> check;
     /// A resumable sink keeps this pin, and advances it as it stores rows durably.
     std::shared_ptr<journal::RetentionPin> pin;
   };

@@ -25,10 +25,10 @@ std::optional<Sink::Resumption> resumption_of(const Worker& worker, const plan::
   if (stream.role == plan::Stream::Role::Table)
     return Sink::Resumption{folder.disk(), folder.path(), std::nullopt, {}, {}};
   const StreamOffset now = *worker.position_of(stream.path);
-  const auto is_ahead = [journal, now](std::string_view sink, std::uint64_t rows) {
-    return journal->check_reader(sink, rows, now.rows);
+  const auto check = [journal, path = stream.path, now](const ReaderProgress& sink) {
+    return journal->check_reader(sink, path, now.rows);
   };
-  return Sink::Resumption{folder.disk(), folder.path(), now, is_ahead, journal->pin(stream.path, 0)};
+  return Sink::Resumption{folder.disk(), folder.path(), now, check, journal->pin(stream.path, 0)};
 }
 
 class ChannelBuilder {
@@ -79,10 +79,14 @@ class ChannelBuilder {
     const Worker& publisher = *graph_.workers[binding.publisher];
     const Worker& subscriber = *graph_.workers[binding.subscriber];
     if (publisher.journal() == nullptr || subscriber.journal() == nullptr) return;
-    const journal::Mark& taken = subscriber.journal()->mark(mark_of(binding, topology_));
-    const StreamOffset now = *publisher.position_of(publisher.plan().streams[binding.stream].path);
-    if (taken.run == now.run)
-      publisher.journal()->check_reader(topology_.subscriber_uri(binding), taken.rows, now.rows);
+    const std::string name = mark_of(binding, topology_);
+    const journal::Mark taken = subscriber.journal()->mark(name);
+    const std::string& stream = publisher.plan().streams[binding.stream].path;
+    const StreamOffset now = *publisher.position_of(stream);
+    if (taken.run != now.run) return;
+    const auto rows = publisher.journal()->check_reader(
+        {topology_.subscriber_uri(binding), taken.rows, taken.rows}, stream, now.rows);
+    if (rows && *rows != taken.rows) subscriber.journal()->set_binding_offset(name, {now.run, *rows});
   }
 
   // Before any publisher takes another input, its subscribers must know where their bindings began.

@@ -126,6 +126,32 @@ class Corruption(Case):
         self.assertEqual(seen[:sent], [{"n": n, "times": 1} for n in range(sent)])
         self.assertIn(len(seen) - sent, (0, 1))
 
+    def misnumbered_folder(self):
+        """Release 0.3.0 took 15 rows and was killed. A deploy had lowered its count of them to 8. Its clock was set
+        to the year 2200, so the Idempotency-Key of its first request is still valid."""
+        shutil.copytree(pathlib.Path(__file__).with_name("format1-misnumbered"), self.folder, dirs_exist_ok=True)
+
+    def test_readers_resume_where_a_deploy_of_format_1_lowered_the_row_numbers(self):
+        self.misnumbered_folder()
+        self.write("p.csv", numbers(range(13)))
+        for end in (17, 19):
+            daemon = Daemon(self, self.folder / "weir.toml", [])
+            daemon.post("p/In1", numbers(range(end - 2, end)))
+            daemon.stop()
+            self.assertEqual([self.read("p.csv"), self.read("q.csv")], [numbers(range(end))] * 2)
+
+    def test_a_sink_that_is_ahead_of_a_folder_of_format_1_is_still_damage(self):
+        self.misnumbered_folder()
+        self.write("p.csv", numbers(range(16)))
+        self.assertIn("is damaged", self.weir("serve", "weir.toml", status=2))
+
+    def test_an_idempotency_key_of_format_1_still_holds(self):
+        self.misnumbered_folder()
+        daemon = Daemon(self, self.folder / "weir.toml", [])
+        self.assertEqual(daemon.post("p/In1", numbers(range(10)), Idempotency_Key="k")["repeated"], 10)
+        other = numbers(range(1, 11))
+        self.assertEqual(daemon.ask("POST", "/v1/streams/p/In1", other, Content_Type="text/csv", Idempotency_Key="k")[0], 422)
+
     def test_the_folder_of_format_1_opens(self):
         shutil.copytree(pathlib.Path(__file__).with_name("format1"), self.folder, dirs_exist_ok=True)
         written = self.read("bars.csv")

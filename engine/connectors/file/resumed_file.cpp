@@ -53,7 +53,8 @@ ResumedFile::ResumedFile(const Sink::Resumption& resumption, FileChoice choice, 
     move_aside("it is not from this journal");
   } else if (!file_matches(*saved)) {
     move_aside("it is not as the daemon left it");
-  } else if (resumption.is_ahead(choice_.path, rows_in_file(*saved))) {
+  } else if (const auto rows = resumption.check({choice_.path, saved->position.rows, rows_in_file(*saved)});
+             !rows) {
     current_.position = *resumption.now;
     move_aside("it has rows that the journal has lost");
   } else {
@@ -61,9 +62,11 @@ ResumedFile::ResumedFile(const Sink::Resumption& resumption, FileChoice choice, 
       log_.info(fmt::format("{} is cut back by {} to where it was last synced, and gets any later rows again",
                             choice_.path, counted(more, "byte")));
     file_ = disk_.append_to(choice_.path, saved->length);
+    current_.position.rows = *rows;
     if (saved->length != 0 && saved->header == current_.header) {
-      current_ = *saved;
-      pin_->rows = current_.position.rows;
+      current_ = {current_.position, saved->length, saved->check, saved->header};
+      pin_->rows = *rows;
+      if (*rows != saved->position.rows) write_offset_file();
       return;
     }
     file_->sync();

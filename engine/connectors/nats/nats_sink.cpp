@@ -33,11 +33,11 @@ class NatsSink final : public ThreadedConnector {
     const std::optional<SavedOffset> saved = read_offset_file();
     if (saved && saved->position.run == position_.run) {
       epoch_ = saved->epoch;
-      if (resumption.is_ahead(name(), saved->position.rows)) {
-        ++epoch_;
-      } else {
-        return pin_->rows = position_.rows = saved_rows_ = saved->position.rows;
-      }
+      const auto rows = resumption.check({name(), saved->position.rows, saved->position.rows});
+      if (rows == saved->position.rows) return pin_->rows = position_.rows = saved_rows_ = *rows;
+      // The numbers in the subject's earlier messages no longer count.
+      ++epoch_;
+      position_.rows = rows.value_or(position_.rows);
     }
     write_offset_file();
     return position_.rows;

@@ -38,6 +38,10 @@ StateTable& read_table_header(BinaryReader& in, SavedState& state) {
 
 }  // namespace
 
+bool is_state_of_format_1(std::string_view bytes) {
+  return bytes.starts_with(kMagic) && BinaryReader(bytes.substr(kMagic.size())).number() == 1;
+}
+
 SavedState decode_state(std::string_view bytes) {
   if (!bytes.starts_with(kMagic)) throw Error("these bytes are not a project's saved state");
   constexpr std::string_view kDamaged = "the saved state is damaged or cut short";

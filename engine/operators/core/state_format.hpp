@@ -31,6 +31,8 @@ using SavedState = std::map<std::string, StateTable>;
 
 /// The result borrows from `bytes`. Throws an Error if the bytes are corrupt, or of a later format.
 SavedState decode_state(std::string_view bytes);
+/// Whether release 0.3.0 saved these bytes.
+bool is_state_of_format_1(std::string_view bytes);
 
 /// Writes saved state as a stream of chunks, one table after the other, so that the whole is never in memory.
 class StateEncoder {

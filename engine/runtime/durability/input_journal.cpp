@@ -6,6 +6,7 @@
 
 #include "base/random_id.hpp"
 #include "base/text.hpp"
+#include "operators/core/state_format.hpp"
 #include "runtime/wall_clock.hpp"
 
 namespace weir {
@@ -17,6 +18,15 @@ constexpr std::uint64_t kTopBit = std::uint64_t{1} << 63U;
 constexpr Nanos kMinCommitInterval = kMillisecond;
 constexpr Nanos kMaxCommitInterval = 100 * kMillisecond;
 
+std::uint64_t count_by_replay(const JournalHandle& journal, const std::string& stream) {
+  Replayer replayer(journal, journal.folder.oldest_checkpoint(journal.log), {});
+  while (replayer.step()) {
+  }
+  const Executor& executor = replayer.session()->executor();
+  const auto id = executor.plan().find_stream(stream);
+  return id ? executor.graph().stream(*id).rows() : 0;
+}
+
 }  // namespace
 
 InputJournal::InputJournal(JournalHandle journal_handle, journal::FolderScan scan,
@@ -24,6 +34,7 @@ InputJournal::InputJournal(JournalHandle journal_handle, journal::FolderScan sca
     : journal_handle_(std::move(journal_handle)),
       writer_(journal_handle_.folder, scan, options, wall_time(), journal_handle_.log),
       start_(std::move(scan.checkpoint)),
+      is_from_format_1_(is_state_of_format_1(start_.state)),
       run_id_(mark(journal::kProjectMark).run != 0 ? mark(journal::kProjectMark).run : random_id() | kTopBit),
       commit_interval_(options.commit_interval) {
   store_log_->writer = &writer_;
@@ -122,11 +133,19 @@ void InputJournal::forget_files_of(const std::string& input) {
     writer_.change_mark(mark->first) = {};
 }
 
-bool InputJournal::check_reader(std::string_view reader, std::uint64_t rows_read,
-                                std::uint64_t rows_here) const {
-  if (rows_read <= rows_here) return false;
-  if (!accepts_loss()) journal_handle_.folder.fail_shorter_than(reader, rows_read - rows_here);
-  return true;
+std::optional<std::uint64_t> InputJournal::check_reader(const ReaderProgress& reader,
+                                                        const std::string& stream,
+                                                        std::uint64_t rows_here) const {
+  if (reader.received_rows <= rows_here) return reader.stored_rows;
+  // In release 0.3.0 a deploy could lower a stream's count, while its readers went on counting every row.
+  if (is_from_format_1_) {
+    const std::uint64_t all_rows = count_by_replay(journal_handle_, stream);
+    if (reader.received_rows <= all_rows && all_rows - rows_here <= reader.stored_rows)
+      return reader.stored_rows - (all_rows - rows_here);
+  }
+  if (!accepts_loss())
+    journal_handle_.folder.fail_shorter_than(reader.name, reader.received_rows - rows_here);
+  return std::nullopt;
 }
 
 void InputJournal::pin_binding(const std::string& name, InputJournal& publisher, const std::string& stream) {
@@ -139,7 +158,7 @@ StreamOffset InputJournal::resume_binding(const std::string& name, StreamOffset 
   if (known.run == now.run)
     journal_handle_.log.warning(fmt::format("{}: the publisher has lost its last {}, which had been sent",
                                             name, counted(known.rows - now.rows, "row")));
-  writer_.change_mark(name) = {now.run, now.rows};
+  set_binding_offset(name, now);
   return now;
 }
 

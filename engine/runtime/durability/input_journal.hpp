@@ -54,9 +54,14 @@ class InputJournal {
   std::map<std::string, Source::Resumption::File> files_under(const std::string& mark_prefix) const;
   /// Resets the marks of the input's files, so that the files are read again at the next start.
   void forget_files_of(const std::string& input);
-  /// Returns whether a reader has received more of a stream's rows than this journal can reproduce. Unless
-  /// the loss is accepted, it throws CorruptFile in that case.
-  bool check_reader(std::string_view reader, std::uint64_t rows_read, std::uint64_t rows_here) const;
+  /// Returns the offset at which a reader of the stream resumes. `rows_here` is the stream's own count. If
+  /// the journal has lost rows that the reader has received, it throws CorruptFile, or under --accept-loss
+  /// returns nothing.
+  std::optional<std::uint64_t> check_reader(const ReaderProgress& reader, const std::string& stream,
+                                            std::uint64_t rows_here) const;
+  void set_binding_offset(const std::string& name, StreamOffset offset) {
+    writer_.change_mark(name) = {offset.run, offset.rows};
+  }
   /// Returns the offset at which a binding resumes. A new binding, or one whose stream is numbered afresh,
   /// starts at `now`.
   StreamOffset resume_binding(const std::string& name, StreamOffset now);
@@ -85,6 +90,7 @@ class InputJournal {
   JournalHandle journal_handle_;
   journal::Writer writer_;
   journal::Checkpoint start_;
+  bool is_from_format_1_;
   std::uint64_t run_id_;
   std::shared_ptr<journal::StoreLog> store_log_ = std::make_shared<journal::StoreLog>();
   /// The numbers of the source descriptors in the current segment, by their encoding.

@@ -1,0 +1,1 @@
+CREATE INPUT STREAM In1 (n long);
