@@ -11,19 +11,19 @@ namespace {
 /// On destruction, frees what a push has allocated in an arena, unless `keep` was called.
 class Rewinder {
  public:
-  explicit Rewinder(Arena& arena) : arena_(&arena), mark_(arena.mark()) {}
+  explicit Rewinder(Arena& arena) : arena_(&arena), point_(arena.rewind_point()) {}
   Rewinder(const Rewinder&) = delete;
   Rewinder& operator=(const Rewinder&) = delete;
   ~Rewinder() {
-    if (arena_ != nullptr) arena_->rewind(mark_);
+    if (arena_ != nullptr) arena_->rewind(point_);
   }
 
   /// Keeps the allocations, and returns their size in bytes.
-  std::size_t keep() { return std::exchange(arena_, nullptr)->used() - mark_.used; }
+  std::size_t keep() { return std::exchange(arena_, nullptr)->used() - point_.used; }
 
  private:
   Arena* arena_;
-  Arena::Mark mark_;
+  Arena::RewindPoint point_;
 };
 
 class WorkerInputWriter final : public ConcurrentInputWriter {

@@ -58,7 +58,7 @@ class StagingInputWriter final : public InputWriter {
  private:
   // While a row runs, a callback's push is written to the spare row, from which the session copies it.
   void take(const std::byte* row, std::int64_t /*status*/) override {
-    if (lists_ && row != spare_) after_outer_row_ = lists_->mark();
+    if (lists_ && row != spare_) after_outer_row_ = lists_->rewind_point();
     const RowInUse in_use{*this, std::exchange(row_, spare_)};
     session_->push(port_, row, constraint_check_);
   }
@@ -70,7 +70,7 @@ class StagingInputWriter final : public InputWriter {
     ~RowInUse() {
       writer.row_ = row;
       if (writer.lists_)
-        writer.lists_->rewind(row == writer.spare_ ? writer.after_outer_row_ : Arena::Mark());
+        writer.lists_->rewind(row == writer.spare_ ? writer.after_outer_row_ : Arena::RewindPoint());
     }
   };
 
@@ -80,7 +80,7 @@ class StagingInputWriter final : public InputWriter {
   std::byte* spare_;
   ConstraintCheck constraint_check_;
   std::shared_ptr<Arena> lists_;
-  Arena::Mark after_outer_row_;
+  Arena::RewindPoint after_outer_row_;
 };
 
 }  // namespace

@@ -1,3 +1,4 @@
+// The console's files, which the build embeds in the program.
 #pragma once
 
 #include <span>
@@ -6,7 +7,7 @@
 
 namespace weir::console {
 
-/// Empty in a program that was built without them.
+/// Returns no files in a program that was built without the console.
 std::span<const server::Asset> assets();
 
 }  // namespace weir::console

@@ -1,9 +1,8 @@
-// The interface for writing rows as lines of text, and its implementation for JSON Lines.
+// The interface for writing rows as lines of text.
 #pragma once
 
+#include <cstddef>
 #include <string>
-
-#include "formats/json/json_row.hpp"
 
 namespace weir {
 
@@ -13,19 +12,6 @@ class RowFormatter {
 
   virtual void append_header(std::string& /*out*/) const {}
   virtual void append_row(std::string& out, const std::byte* row) const = 0;
-};
-
-class JsonLinesWriter final : public RowFormatter {
- public:
-  explicit JsonLinesWriter(RowLayout layout) : layout_(std::move(layout)) {}
-
-  void append_row(std::string& out, const std::byte* row) const override {
-    append_json_object(out, layout_.columns(), row);
-    out += '\n';
-  }
-
- private:
-  RowLayout layout_;
 };
 
 }  // namespace weir

@@ -32,7 +32,7 @@ const std::byte* RowReader::read_by_shape(Arena& arena) {
   const std::string_view lines = buffer_.lines();
   if (lines.empty()) return nullptr;
   if (!faults_.empty()) values_.clear_faults();
-  const Arena::Mark before = arena.mark();
+  const Arena::RewindPoint before = arena.rewind_point();
   std::byte* const row = arena.allocate(row_size_);
   const std::size_t size = shape_->read(lines, row, arena);
   has_missed_shape_ = size == 0 || size > kMaxRecordBytes;

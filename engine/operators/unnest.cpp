@@ -42,9 +42,9 @@ class Unnest final : public Operator {
   // The input row is copied to the queue's memory first, so that its queued output rows share its long
   // values.
   void receive(const std::byte* row) override {
-    const QueuedRows::Mark mark = queued().mark();
+    const QueuedRows::RewindPoint point = queued().rewind_point();
     expand(queued().keep(input(), row));
-    free_if_nothing_waits(mark);
+    free_if_nothing_waits(point);
   }
 
  private:
@@ -52,16 +52,16 @@ class Unnest final : public Operator {
     const Status prepared = prepare_.run(context(), &row);
     if (prepared != Status::Done) return drop(prepared, prepare_, input(), row);
     const std::size_t count = row_count();
-    const QueuedRows::Mark mark = queued().mark();
+    const QueuedRows::RewindPoint point = queued().rewind_point();
     for (position_ = 1; position_ <= count; ++position_) {
       const Arena::Scope scratch = scratch_of_row();
       publish_or_drop(output_.run(context(), &row), output_, row);
-      free_if_nothing_waits(mark);
+      free_if_nothing_waits(point);
     }
   }
 
-  void free_if_nothing_waits(const QueuedRows::Mark& mark) {
-    if (scheduler_.is_idle()) scheduler_.queued().rewind(mark);
+  void free_if_nothing_waits(const QueuedRows::RewindPoint& point) {
+    if (scheduler_.is_idle()) scheduler_.queued().rewind(point);
   }
 
   std::size_t row_count() const {

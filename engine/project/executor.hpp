@@ -128,9 +128,9 @@ class Executor {
 
   /// Looks up a row by its key. It may also be called in the middle of an input.
   Slot find_in_table(plan::TableId table, const std::byte* key_row) {
-    const Arena::Mark mark = context_.arena.mark();
+    const Arena::RewindPoint point = context_.arena.rewind_point();
     const Slot slot = tables_[table].find_by_key_of(key_row);
-    context_.arena.rewind(mark);
+    context_.arena.rewind(point);
     return slot;
   }
   /// Runs `change` on the table as one input, to commit to the table or to poll its store.

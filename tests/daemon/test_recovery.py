@@ -133,17 +133,18 @@ class Corruption(Case):
 
     def test_readers_resume_where_a_deploy_of_format_1_lowered_the_row_numbers(self):
         self.misnumbered_folder()
-        self.write("p.csv", numbers(range(13)))
         for end in (17, 19):
             daemon = Daemon(self, self.folder / "weir.toml", [])
             daemon.post("p/In1", numbers(range(end - 2, end)))
             daemon.stop()
             self.assertEqual([self.read("p.csv"), self.read("q.csv")], [numbers(range(end))] * 2)
 
-    def test_a_sink_that_is_ahead_of_a_folder_of_format_1_is_still_damage(self):
+    def test_a_sink_whose_numbering_is_not_certain_is_refused_and_kept(self):
         self.misnumbered_folder()
-        self.write("p.csv", numbers(range(16)))
-        self.assertIn("is damaged", self.weir("serve", "weir.toml", status=2))
+        for rows in (13, 16):
+            self.write("p.csv", numbers(range(rows)))
+            self.assertIn("is damaged", self.weir("serve", "weir.toml", status=2))
+            self.assertEqual(self.read("p.csv"), numbers(range(rows)))
 
     def test_an_idempotency_key_of_format_1_still_holds(self):
         self.misnumbered_folder()

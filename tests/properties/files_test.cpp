@@ -4,6 +4,7 @@
 #include "formats/csv/csv_reader.hpp"
 #include "formats/csv/csv_writer.hpp"
 #include "formats/json/json_lines_reader.hpp"
+#include "formats/json/json_lines_writer.hpp"
 #include "properties/random_values.hpp"
 #include "support/memory_log.hpp"
 #include "support/read_rows.hpp"

@@ -37,33 +37,33 @@ class Arena {
   /// Whether `memory` lies in one of the blocks in use. The cost is linear in the number of blocks.
   bool contains(const void* memory) const;
 
-  struct Mark {
+  struct RewindPoint {
     std::byte* next = nullptr;
     std::size_t left = 0;
     std::size_t used = 0;
     std::size_t open_blocks = 0;
   };
-  Mark mark() const { return {next_, left_, used_, open_blocks_}; }
-  /// Frees all that was allocated since `mark` was taken.
-  void rewind(const Mark& mark) {
-    next_ = mark.next;
-    left_ = mark.left;
-    used_ = mark.used;
-    open_blocks_ = mark.open_blocks;
+  RewindPoint rewind_point() const { return {next_, left_, used_, open_blocks_}; }
+  /// Frees all that was allocated since `point` was taken.
+  void rewind(const RewindPoint& point) {
+    next_ = point.next;
+    left_ = point.left;
+    used_ = point.used;
+    open_blocks_ = point.open_blocks;
   }
   void reset() { rewind({nullptr, 0, 0, 0}); }
 
   /// On destruction, frees all that was allocated during the scope's lifetime.
   class Scope {
    public:
-    explicit Scope(Arena& arena) : arena_(arena), mark_(arena.mark()) {}
+    explicit Scope(Arena& arena) : arena_(arena), point_(arena.rewind_point()) {}
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
-    ~Scope() { arena_.rewind(mark_); }
+    ~Scope() { arena_.rewind(point_); }
 
    private:
     Arena& arena_;
-    Mark mark_;
+    RewindPoint point_;
   };
 
  private:

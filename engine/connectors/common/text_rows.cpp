@@ -5,6 +5,7 @@
 #include "formats/csv/csv_reader.hpp"
 #include "formats/csv/csv_writer.hpp"
 #include "formats/json/json_lines_reader.hpp"
+#include "formats/json/json_lines_writer.hpp"
 
 namespace weir {
 

@@ -32,15 +32,15 @@ class QueuedRows {
     std::size_t pointer_bytes = 0;
     std::size_t next_check = kFirstCheck;
   };
-  struct Mark {
-    Arena::Mark arena;
+  struct RewindPoint {
+    Arena::RewindPoint arena;
     Usage usage;
   };
-  Mark mark() const { return {arena_.mark(), usage_}; }
-  /// Frees the rows that were kept since `mark`, none of which may still be queued.
-  void rewind(const Mark& mark) {
-    arena_.rewind(mark.arena);
-    usage_ = mark.usage;
+  RewindPoint rewind_point() const { return {arena_.rewind_point(), usage_}; }
+  /// Frees the rows that were kept since `point`, none of which may still be queued.
+  void rewind(const RewindPoint& point) {
+    arena_.rewind(point.arena);
+    usage_ = point.usage;
   }
   void clear() {
     if (arena_.used() != 0) rewind({});

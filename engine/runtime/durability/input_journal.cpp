@@ -138,9 +138,10 @@ std::optional<std::uint64_t> InputJournal::check_reader(const ReaderProgress& re
                                                         std::uint64_t rows_here) const {
   if (reader.received_rows <= rows_here) return reader.stored_rows;
   // In release 0.3.0 a deploy could lower a stream's count, while its readers went on counting every row.
+  // Only a reader that has exactly all the rows is known to have counted so.
   if (is_from_format_1_) {
     const std::uint64_t all_rows = count_by_replay(journal_handle_, stream);
-    if (reader.received_rows <= all_rows && all_rows - rows_here <= reader.stored_rows)
+    if (reader.received_rows == all_rows && all_rows - rows_here <= reader.stored_rows)
       return reader.stored_rows - (all_rows - rows_here);
   }
   if (!accepts_loss())

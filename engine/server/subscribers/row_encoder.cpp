@@ -2,6 +2,7 @@
 
 #include "connectors/socket/binding_protocol.hpp"
 #include "formats/csv/csv_writer.hpp"
+#include "formats/json/json_lines_writer.hpp"
 
 namespace weir::server {
 

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "formats/binary/binary_codec.hpp"
-#include "formats/row_formatter.hpp"
+#include "formats/json/json_lines_writer.hpp"
 #include "runtime/durability/output_backfill.hpp"
 
 namespace weir::tools {
