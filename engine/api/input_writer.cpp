@@ -56,7 +56,8 @@ class StagingInputWriter final : public InputWriter {
   }
 
  private:
-  // While a row runs, a callback's push is written to the spare row, from which the session copies it.
+  // While a row runs, a callback's push is written to a second buffer, `spare_`, from which the executor
+  // session copies it.
   void take(const std::byte* row, std::int64_t /*status*/) override {
     if (lists_ && row != spare_) after_outer_row_ = lists_->rewind_point();
     const RowInUse in_use{*this, std::exchange(row_, spare_)};

@@ -91,7 +91,8 @@ RowCounts Project::counts() const {
 std::string Project::save() const { return session_->save(); }
 void Project::restore(std::string_view saved) { session_->restore(saved); }
 
-// A callback may destroy the project, so the functions below hold their own reference to its session.
+// A callback may destroy the project, so the functions below hold their own reference to its executor
+// session.
 
 void Project::advance_to(Timestamp time) {
   std::shared_ptr(session_)->advance_to(time.time_since_epoch().count());

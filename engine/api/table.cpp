@@ -19,7 +19,7 @@ std::shared_ptr<const RowLayout> layout_of(const ExecutorSession& session, plan:
   return session.layout_of(session.executor().plan().tables[table].stream);
 }
 
-/// Turns the rows of a table's CHANGES stream into RowChanged callbacks, which run between inputs.
+/// Turns the rows of a table's CHANGES stream into RowChanged callbacks, which run between input steps.
 class ChangeSubscriber final : public detail::Subscriber {
  public:
   ChangeSubscriber(ExecutorSession& session, plan::TableId table,

@@ -8,7 +8,7 @@
 namespace weir::cli {
 
 /// `UnreadBadRows` means that the command finished, but some rows were rejected or failed. For `weir run`,
-/// only those count that nothing read from a REJECT or ERRORS stream.
+/// a bad row counts only if nothing read it from a REJECT or ERRORS stream.
 enum class ExitStatus { Done = 0, UnreadBadRows = 1, TestFailed = 1, Differs = 1, Failed = 2 };
 
 ExitStatus run(const Arguments& arguments, FileSystem& files, Log& log);

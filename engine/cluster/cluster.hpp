@@ -41,7 +41,7 @@ class Cluster {
   const std::string& daemon() const;
   std::size_t daemons() const;
   bool is_connected() const;
-  /// Empty for a project that is not partitioned.
+  /// Returns the status of each partition. It is empty for a project that is not partitioned.
   std::vector<PartitionStatus> partitions_of(const std::string& project) const;
   /// Fills in a partitioned project's stats with the totals of all its partitions.
   void merge_partition_stats(ProjectStats& stats) const;

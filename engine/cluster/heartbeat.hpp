@@ -28,7 +28,7 @@ struct PartitionReport {
   std::uint64_t state_bytes = 0;
   /// The row count of each stream. For a table's stream, it is the table's current size.
   std::vector<std::uint64_t> rows = {};
-  /// Only the owning daemon has these, as heartbeats leave them out.
+  /// The latest bad rows. Only the owning daemon has them, as heartbeats leave them out.
   std::vector<RecentFault> recent_faults = {};
 };
 

@@ -49,7 +49,7 @@ struct InputPart {
   /// Whether the series is forgotten after a day of silence.
   bool expires = false;
   RowNumber first;
-  /// The rows and their source descriptors, encoded as in a frame of the journal.
+  /// The rows and their source descriptors, encoded as in a journal frame.
   std::string_view events;
 
   void write(BinaryWriter& out) const;
@@ -78,7 +78,7 @@ struct OutputRows {
     const std::byte* bytes;
   };
 
-  /// How many rows the partition had emitted before these.
+  /// How many rows the partition had emitted before the first row in `bytes`.
   std::uint64_t before = 0;
   std::uint64_t count = 0;
   std::string bytes = {};

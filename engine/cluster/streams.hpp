@@ -9,7 +9,7 @@ namespace weir::cluster {
 /// commit log. Throws an Error if the streams belong to other code or to another number of partitions, and a
 /// NatsError if NATS fails.
 std::vector<std::uint64_t> open_streams(const PartitionedProject& project, nats::JetStream& jet_stream);
-/// Applies `replicas` and `keep_journal`, which only a daemon that has been admitted may do.
+/// Applies `replicas` and `keep_journal`, which only a daemon that has joined the cluster may do.
 void adjust_streams(const PartitionedProject& project, nats::JetStream& jet_stream);
 
 }  // namespace weir::cluster

@@ -36,7 +36,8 @@ LineShape::Literal::Literal(std::string_view text) : size(text.size()) {
   }
 }
 
-// A literal contains no line end, so the comparison fails at the end of the line at the latest.
+// Returns the position after the literal if the text at `at` starts with it, or else null. A literal contains
+// no line end, so the comparison fails at the end of the line at the latest.
 [[gnu::always_inline]] inline const char* LineShape::Literal::match(const char* at) const {
   const char* next = at;
   for (const auto& [word, mask] : words) {

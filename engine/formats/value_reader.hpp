@@ -56,7 +56,7 @@ class ValueReader {
   /// Returns and resets the mismatch in the objects that were read since the last call.
   KeyMismatch take_key_mismatch() { return std::exchange(key_mismatch_, {}); }
   JsonKeys& keys_for(const std::vector<Column>& columns);
-  /// Returns null if no object has been read for these columns.
+  /// Returns the matcher of JSON keys for `columns`, or null if no object has been read for them.
   const JsonKeys* keys_seen(const std::vector<Column>& columns) const;
 
   void add_unreadable(const Column& column, std::byte* row, std::string_view fault, std::string_view text,

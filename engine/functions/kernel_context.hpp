@@ -23,7 +23,8 @@ struct KernelContext {
   Int128 wide_result = 0;
   detail::Text text_result;
 
-  /// Scratch memory for the values computed from one row. It lasts at most until the current input is done.
+  /// Scratch memory for the values computed from one row. It lasts at most until the current input step is
+  /// done.
   Arena arena;
   /// The memory of the operators' state.
   Pool pool;

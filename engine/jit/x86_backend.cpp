@@ -77,7 +77,8 @@ class Translator {
     return program_.registers[id].constant_bits;
   }
 
-  // A constant is loaded afresh at each use, so that it holds no register in between.
+  // Returns a general-purpose register that holds the value `id`. A constant is loaded afresh at each use, so
+  // that it holds no register in between.
   x86::Gp gp(std::uint32_t id) {
     if (const auto bits = constant(id)) {
       const x86::Gp loaded = cc_.newInt64();

@@ -1,4 +1,4 @@
-// The events that a journal records, which are a project's inputs, and their binary encoding.
+// The events that a journal records, which are a project's input steps, and their binary encoding.
 #pragma once
 
 #include <map>

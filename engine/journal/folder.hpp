@@ -11,7 +11,8 @@
 
 namespace weir::journal {
 
-/// A project as it was before the inputs of one segment. The checkpoint for segment 1 has no marks or state.
+/// A project as it was before the input steps of one segment. The checkpoint for segment 1 has no marks or
+/// state.
 struct Checkpoint {
   std::uint64_t segment = 1;
   Marks marks = {};
@@ -79,7 +80,8 @@ class FrameReader {
 
   FrameReader(Folder folder, std::uint64_t segment);
 
-  /// Returns nothing at the end of the journal, though a daemon may append more. Throws CorruptFile.
+  /// Returns the next frame, or nothing at the end of the journal, though a daemon may append more. Throws
+  /// CorruptFile.
   std::optional<Frame> next();
   const SegmentReader& segment() const { return *segment_; }
 
@@ -92,7 +94,8 @@ class FrameReader {
 
 /// What recovery needs to know about a folder. Scanning changes nothing on disk.
 struct FolderScan {
-  /// Throws an Error for corruption that recovery cannot work around, or for a later format version.
+  /// Scans the folder. Throws an Error for corruption that recovery cannot work around, or for a later format
+  /// version.
   static FolderScan of(const Folder& folder, Log& log);
 
   /// The newest intact checkpoint.

@@ -1,4 +1,4 @@
-// Marks: named offsets that a journal stores atomically with the inputs that they count.
+// Marks: named offsets that a journal stores atomically with the input steps that they count.
 #pragma once
 
 #include <map>

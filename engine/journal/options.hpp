@@ -12,7 +12,7 @@ struct Options {
   bool syncs = true;
   Nanos checkpoint_interval = 5 * kMinute;
   std::size_t checkpoint_size = std::size_t{256} << 20U;
-  /// How long inputs are retained. If it is empty, they are kept for ever.
+  /// How long input steps are retained. If it is empty, they are kept for ever.
   std::optional<Nanos> keep = {};
   /// Whether to start although the journal lacks rows that its readers have received.
   bool accepts_loss = false;

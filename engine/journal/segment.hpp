@@ -50,7 +50,7 @@ class SegmentWriter {
 
 class SegmentReader {
  public:
-  /// Throws as `read_header` does.
+  /// Opens a segment and reads its header. Throws as `read_header` does.
   SegmentReader(Disk& disk, std::string path, std::uint64_t number);
 
   const SegmentHeader& header() const { return header_; }

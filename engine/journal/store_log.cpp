@@ -124,7 +124,7 @@ class LoggedLink final : public StoreLink {
     if (!is_connected_) resume(recorded_position(), WriterIdentity::Same);
     connect(*store_log_->log, store_log_->on_changes);
     record_position();
-    // Commit first: a store must never hold a write whose input the journal could lose.
+    // Commit first: a store must never hold a write whose input step the journal could lose.
     store_log_->writer->require_sync();
     store_log_->writer->commit();
     StoreEvent event{table_, layout_.schema(),

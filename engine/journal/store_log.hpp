@@ -1,5 +1,5 @@
-// Journals the replies of shared tables' stores, and replays them. A store's reply is an input like any
-// other.
+// Journals the replies of shared tables' stores, and replays them. A store's reply is recorded like any
+// input step.
 #pragma once
 
 #include <functional>
@@ -12,7 +12,7 @@
 
 namespace weir::journal {
 
-/// The journal ends in the middle of an input, whose write to a store has no outcome yet.
+/// The journal ends in the middle of an input step, whose write to a store has no outcome yet.
 class IncompleteInput : public Error {
  public:
   IncompleteInput() : Error("the journal ends in the middle of an input") {}

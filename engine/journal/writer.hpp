@@ -40,7 +40,7 @@ class Writer {
   bool has_uncommitted() const { return !events_.bytes().empty() || !changed_.empty() || !segment_; }
   /// Makes the next commit sync to disk, whatever the options say.
   void require_sync() { must_sync_ = true; }
-  /// After one failure, every later commit fails too, as the project has run inputs that the disk lacks.
+  /// After one failure, every later commit fails too, as the project has run input steps that the disk lacks.
   void commit();
   /// Commits changes that the project has not acted on yet. If the disk has no room, it discards them and
   /// throws AppendFailed, and later commits may succeed.

@@ -8,7 +8,7 @@
 
 namespace weir::lower {
 
-/// Returns nullopt if the function is not a comparison.
+/// Returns the condition that a comparison tests, or nullopt if the function is not a comparison.
 std::optional<Condition> condition_of(Function function);
 
 Scalar emit_comparison(Emitter& code, const Scalar& a, Condition condition, const Scalar& b);

@@ -32,8 +32,8 @@ void branch_unless_one_word(Emitter& code, const Scalar& number, ir::Label label
                      label);
 }
 
-// A sum that wraps around 128 bits still has more than 38 digits, so the caller's check of the digits catches
-// it.
+// Emits code that adds or subtracts two decimals, with no check for overflow. A sum that wraps around 128
+// bits still has more than 38 digits, so the caller's check of the digits catches it.
 Scalar sum(Emitter& code, Op add_or_subtract, const Scalar& a, const Scalar& b, const Type& type) {
   Scalar result{type, code.binary(add_or_subtract, a.word, b.word)};
   if (!type.is_wide_decimal()) return result;
@@ -180,8 +180,8 @@ Scalar saturated(Emitter& code, const Scalar& number, const Type& to) {
   return result;
 }
 
-// A division rounds once, so it yields the nearest double if both operands are exact. Other cases call the
-// helper.
+// Emits code that converts a decimal to a double. A division rounds once, so it yields the nearest double if
+// both operands are exact. Other cases call the helper.
 ir::Float decimal_as_real(Emitter& code, const Scalar& decimal) {
   const int scale = decimal.type.scale();
   const auto by_helper = [&] {

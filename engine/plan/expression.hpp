@@ -119,7 +119,7 @@ Expr rewritten(const Expr& expression, const std::function<Expr(const Expr&)>& r
 /// `lower` implements it with a kernel, so that constants cannot disagree with rows.
 using ConstantEvaluator = std::function<Value(const Expr&)>;
 
-/// Throws unless the expression is a constant. `what` names it in the diagnostic.
+/// Returns the expression's value. Throws unless it is a constant. `what` names it in the diagnostic.
 Value constant_value(const Expr& expression, std::string_view what, const ConstantEvaluator& evaluator);
 
 }  // namespace weir::plan

@@ -86,7 +86,7 @@ struct TopN {
   std::vector<SortOrder> order;
   std::optional<std::int64_t> limit = {};
   std::int64_t offset = 0;
-  /// Whether the rows come from a table. Only a one-shot query gets those all together.
+  /// Whether the rows come from a table. Only a one-shot query gets a table's rows all together.
   bool is_of_table = false;
 };
 
@@ -379,15 +379,15 @@ struct Plan {
   NodeId contents_of(TableId table) const {
     return nodes[streams[tables[table].stream].node].inputs.front().from;
   }
-  /// Throws a diagnostic if there is no such table.
+  /// Returns the table with this path. Throws a diagnostic if there is none.
   TableId table_at(std::string_view path, const Location& where) const;
   std::string uri_of(StreamId stream) const { return StreamUri{project, streams[stream].path}.text(); }
 
   /// Accepts `a/b/S` or `a.b.S`.
   std::optional<StreamId> find_stream(std::string_view path) const;
-  /// Throws a diagnostic if there is no such stream.
+  /// Returns the stream with this path. Throws a diagnostic if there is none.
   StreamId stream_at(std::string_view path, const Location& where) const;
-  /// Throws a diagnostic if the stream takes no rows from outside.
+  /// Returns the input that feeds the stream. Throws a diagnostic if the stream takes no rows from outside.
   InputId input_of(StreamId stream, const Location& where) const;
 };
 

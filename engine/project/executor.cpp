@@ -11,8 +11,8 @@
 namespace weir {
 namespace {
 
-// The most timers that one input may fire. An input cannot pause for backpressure, so all the rows that its
-// timers emit wait in memory.
+// The most timers that one input step may fire. An input step cannot pause for backpressure, so all the rows
+// that its timers emit wait in memory.
 constexpr std::uint64_t kMaxTimers = 50'000'000;
 
 }  // namespace

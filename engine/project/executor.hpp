@@ -39,8 +39,9 @@ struct RowMetadata {
   std::uint64_t tag = 0;
 };
 
-/// A project as a state machine: it changes only through the inputs below, each of which runs to completion.
-/// It reads no clock and no file, and belongs to one thread at a time. Subscribers must not call its inputs.
+/// A project as a state machine: it changes only through the input steps that its methods start, each of
+/// which runs to completion. It reads no clock and no file, and belongs to one thread at a time. Subscribers
+/// must not start an input step.
 class Executor {
  public:
   /// One input stream.
@@ -126,14 +127,14 @@ class Executor {
   /// Rejects a row that has no source text. The row is reported as JSON.
   void reject(const Port& port, const std::byte* row, const Rejection& why, std::string_view source);
 
-  /// Looks up a row by its key. It may also be called in the middle of an input.
+  /// Looks up a row by its key. It may also be called in the middle of an input step.
   Slot find_in_table(plan::TableId table, const std::byte* key_row) {
     const Arena::RewindPoint point = context_.arena.rewind_point();
     const Slot slot = tables_[table].find_by_key_of(key_row);
     context_.arena.rewind(point);
     return slot;
   }
-  /// Runs `change` on the table as one input, to commit to the table or to poll its store.
+  /// Runs `change` on the table as one input step, to commit to the table or to poll its store.
   template <class Change>
   void change_table(plan::TableId table, const Change& change) {
     context_.claimed_time = context_.now;
@@ -141,7 +142,7 @@ class Executor {
     run_until_idle();
   }
   void poll_stores();
-  /// Runs `load`, which may fill any of the tables, as one input.
+  /// Runs `load`, which may fill any of the tables, as one input step.
   void load_tables(const std::function<void(std::deque<StoredTable>&)>& load);
   /// Takes `time` as the watermark of recorded input: the clock moves to `time` - max_delay, as for a row.
   void observe_time(Nanos time);
@@ -166,7 +167,7 @@ class Executor {
   /// Streams the saved state to `output`, chunk by chunk.
   void save(const StateEncoder::Output& output) const;
   std::string save() const;
-  /// Throws unless the executor has received no input, and the state was saved by the same statements.
+  /// Throws unless the executor has run no input step, and the state was saved by the same statements.
   void check_restorable(const SavedState& state) const;
   void restore(const SavedState& state);
 
@@ -183,7 +184,7 @@ class Executor {
     run_until_idle();
   }
 
-  /// Completes an input: runs the operators that have queued work, and frees the input's scratch memory.
+  /// Completes an input step: runs the operators that have queued work, and frees the step's scratch memory.
   void run_until_idle() {
     if (!scheduler_.is_idle()) scheduler_.run();
     if (context_.arena.used() != 0) context_.arena.reset();

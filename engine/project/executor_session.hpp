@@ -11,9 +11,9 @@
 
 namespace weir::detail {
 
-/// A host program's callbacks may do anything: push, subscribe, unsubscribe or throw. The session defers each
-/// such call, and any exception, until the current input is done. Except for `layout_of`, it belongs to one
-/// thread at a time.
+/// A host program's callbacks may do anything: push, subscribe, unsubscribe or throw. The executor session
+/// defers each such call, and any exception, until the current input step is done. Except for `layout_of`, it
+/// belongs to one thread at a time.
 class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
  public:
   using ExceptionHandler = std::function<void(const std::exception_ptr&)>;
@@ -25,10 +25,12 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
       : own_log_(std::move(log)), executor_(std::move(plan), options, *own_log_) {}
 
   const Executor& executor() const { return executor_; }
-  /// The layout for the stream's Row objects, which may outlive the session. Any thread may call this.
+  /// The layout for the stream's Row objects, which may outlive the executor session. Any thread may call
+  /// this.
   std::shared_ptr<const RowLayout> layout_of(plan::StreamId stream) const;
 
-  /// From now on, exceptions from callbacks go to `handler`, and not to the caller of an input.
+  /// From now on, exceptions from callbacks go to `handler`, and not to the caller that started the input
+  /// step.
   void join_runtime(ExceptionHandler handler) { exception_handler_ = std::move(handler); }
   /// `check` receives the time of each pushed row, and returns the reason to reject the row, if there is one.
   void set_time_check(std::function<std::optional<std::string>(Nanos)> check) {
@@ -36,7 +38,7 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
   }
   bool is_in_runtime() const { return exception_handler_ != nullptr; }
 
-  /// Runs `input` on the executor. A worker calls this, only between inputs and before the end of input.
+  /// Runs `input` on the executor. A worker calls this, only between input steps and before the end of input.
   template <class Input>
   void run_input(const Input& input) {
     if (has_failed_) [[unlikely]]
@@ -53,7 +55,7 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
     run([&] { executor_.run_at(time, port, row, time); });
   }
 
-  /// Returns null if the port's push cannot be fused with its reader.
+  /// Returns the port's push, fused with its reader into one kernel, or null if they cannot be fused.
   FusedInput* fused_input(const Executor::Port& port, const FusedInput::Form& form);
   void complete_row(FusedInput& input, lower::Status status, const std::byte* row) {
     run([&] { input.complete_row(status, row); });
@@ -61,21 +63,23 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
 
   void advance_to(Nanos time);
   void finish();
-  /// Ends the input, but leaves windows open and rows waiting under max_delay. Call it only between inputs.
+  /// Ends the input, but leaves windows open and rows waiting under max_delay. Call it only between input
+  /// steps.
   void suspend();
-  /// Ends the session as failed. Afterwards the executor is only read.
+  /// Ends the executor session as failed. Afterwards the executor is only read.
   void record_failure();
 
   std::string save() const;
   void restore(std::string_view saved);
 
-  /// Runs `work` between inputs. An exception from it is handled like one from a callback.
+  /// Runs `work` between input steps. An exception from it is handled like one from a callback.
   void post(std::function<void()> work);
 
   using TableChange = std::function<void(StoredTable&)>;
   /// Whether a stream's callback is running.
   bool is_inside_input() const { return phase_ == Phase::Running && !is_running_post_; }
-  /// Throws if it is called inside an input, where `change_table_or_wait` defers the change.
+  /// Runs `change` on the table at once. Throws if it is called inside an input step, where
+  /// `change_table_or_wait` defers the change.
   void change_table(plan::TableId table, const TableChange& change);
   void change_table_or_wait(plan::TableId table, TableChange change);
   Slot find_in_table(plan::TableId table, const std::byte* key_row);
@@ -119,8 +123,8 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
   void refuse_if_ended() const;
 
   Phase phase_ = Phase::Idle;
-  /// Whether `run` has more to handle after an input: deferred actions, an exception, or the end of the
-  /// session.
+  /// Whether `run` has more to handle after an input step: deferred actions, an exception, or the end of the
+  /// executor session.
   bool has_deferred_work_ = false;
   bool is_finished_ = false;
   bool has_failed_ = false;

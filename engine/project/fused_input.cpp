@@ -29,7 +29,8 @@ std::unique_ptr<FusedInput> FusedInput::of(Executor& executor, const Executor::P
   const plan::Node& node = fast_path->owner().node();
   std::vector<plan::Expr> before_output = concatenated(fast_path->expressions(), {node.condition});
   std::erase(before_output, nullptr);
-  // A user-defined function prevents fusion too, as the session would count as idle while the function runs.
+  // A user-defined function prevents fusion too, as the executor session would count as idle while the
+  // function runs.
   const auto calls_native = [](const plan::Expr& value) { return plan::calls(value, Function::Native); };
   if (std::ranges::any_of(before_output, uses_arena) ||
       std::ranges::any_of(concatenated(before_output, node.outputs), calls_native))

@@ -21,8 +21,8 @@ class FusedInput {
     auto operator<=>(const Form&) const = default;
   };
 
-  /// Returns null if the input cannot be fused. The kernel returns kNotRun while the byte at `is_busy` is not
-  /// 0.
+  /// Compiles the fused kernel for a port. Returns null if the input cannot be fused. The kernel returns
+  /// kNotRun while the byte at `is_busy` is not 0.
   static std::unique_ptr<FusedInput> of(Executor& executor, const Executor::Port& port, const void* is_busy,
                                         const Form& form);
   FusedInput(Executor& executor, const Executor::Port& port, FastPath& fast_path, const void* is_busy,
@@ -31,7 +31,7 @@ class FusedInput {
   const ir::Code& code() const { return kernel_.code(); }
   void* context() const { return &executor_.context_; }
 
-  /// Runs the rest of the input, after the kernel has returned any status but kNotRun and Skipped.
+  /// Runs the rest of the input step, after the kernel has returned any status but kNotRun and Skipped.
   void complete_row(lower::Status status, const std::byte* row) {
     status == lower::Status::Done ? reader_.publish_output() : fast_path_.run_slow_path(status, kernel_, row);
     executor_.run_until_idle();

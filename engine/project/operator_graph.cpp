@@ -148,8 +148,8 @@ void OperatorGraph::connect_delays() {
   }
 }
 
-// Only operators that keep state are numbered, so that adding or removing others does not rename any saved
-// state.
+// Returns the name and fingerprint of each operator's state. Only operators that keep state are numbered, so
+// that adding or removing others does not rename any saved state.
 std::map<Rank, StateOwner> OperatorGraph::state_owners() const {
   std::map<Rank, StateOwner> owners;
   std::map<std::string, std::size_t> counts;

@@ -63,8 +63,8 @@ class Supervisor {
   };
   /// Starts the last project of `next`. Throws if it cannot.
   void add_project(Change change);
-  /// Swaps a project's code between two inputs, or with `is_dry_run` only checks that it could. Returns the
-  /// streams and tables whose state starts empty. If it throws, the old code keeps running.
+  /// Swaps a project's code between two input steps, or with `is_dry_run` only checks that it could. Returns
+  /// the streams and tables whose state starts empty. If it throws, the old code keeps running.
   std::set<std::string> replace_project(Change change, bool is_dry_run);
   /// Ends a project that no other is bound to. `rest` is the topology without that project.
   void remove_project(ProjectId project, const Topology& rest);

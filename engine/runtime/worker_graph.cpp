@@ -17,7 +17,7 @@ std::string remote_mark(const std::string& own, const std::string& other, bool i
   return is_input ? binding_mark(other, own) : binding_mark(own, other);
 }
 
-/// Returns nothing if the worker has no journal.
+/// Returns what a sink of `stream` needs to resume after a restart, or nothing if the worker has no journal.
 std::optional<Sink::Resumption> resumption_of(const Worker& worker, const plan::Stream& stream) {
   InputJournal* const journal = worker.journal();
   if (journal == nullptr) return std::nullopt;
@@ -89,7 +89,7 @@ class ChannelBuilder {
     if (rows && *rows != taken.rows) subscriber.journal()->set_binding_offset(name, {now.run, *rows});
   }
 
-  // Before any publisher takes another input, its subscribers must know where their bindings began.
+  // Before any publisher runs another input step, its subscribers must know where their bindings began.
   void commit_marks(ProjectId project) {
     Worker& worker = *graph_.workers[project];
     if (worker.journal() == nullptr) return;

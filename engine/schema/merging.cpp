@@ -39,7 +39,8 @@ std::vector<std::string> changed_attributes(const Field& inherited, const Field&
   return changed;
 }
 
-// The common type of two declarations, or nullopt if a decimal in either would lose digits.
+// The common type of two declarations, or nullopt if they have none, or if a decimal in either would lose
+// digits.
 std::optional<Type> inherited_type(const Type& a, const Type& b) {
   auto common = common_type(a, b);
   const auto loses_digits = [&](const Type& type) {
@@ -82,7 +83,8 @@ void FieldMerger::set_type(Field& field, const Type& wider) const {
   if (is_nested) field.type = wider.with_members(std::move(members));
 }
 
-// A child must be usable in place of each of its parents, so it takes the constraints of all.
+// Merges the constraints, default and comment of `later` into `earlier`. A child must be usable in place of
+// each of its parents, so it takes the constraints of all.
 void FieldMerger::add_attributes(Field& earlier, const Field& later, const Location& where,
                                  const std::string& both) const {
   earlier.is_key |= later.is_key;

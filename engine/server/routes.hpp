@@ -16,7 +16,8 @@ struct StreamRef {
   /// The path of the stream or table within the project. It is empty if the URL names only a project.
   std::string path;
 
-  /// Throws an HttpError if there is no such project, or it has failed.
+  /// Finds the stream that the request names. Throws an HttpError if there is no such project, or it has
+  /// failed.
   static StreamRef from_request(const Exchange& exchange, const ServerContext& context);
   void refuse_if_failed() const;
   const plan::Plan& plan() const { return *project.plan; }
@@ -46,8 +47,8 @@ Task<> get_metrics(Exchange& exchange, ServerContext& context);
 Task<> get_health(Exchange& exchange, ServerContext& context);
 Task<> get_asset(Exchange& exchange, ServerContext& context);
 
-/// Returns fresh stats for each project. For a project that is stuck in one input, it returns the last stats
-/// that the project reported.
+/// Returns fresh stats for each project. For a project that is stuck in one input step, it returns the last
+/// stats that the project reported.
 Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const ServerContext& context);
 
 }  // namespace weir::server

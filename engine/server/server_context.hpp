@@ -53,7 +53,7 @@ struct ServerContext {
   }
   // `run_in_project` and `await_start` throw an HttpError if the project stays busy for longer than
   // request_timeout.
-  /// Runs `work` between the project's inputs, with exclusive access to the project.
+  /// Runs `work` between the project's input steps, with exclusive access to the project.
   Task<> run_in_project(Worker& worker, std::function<void()> work) const;
   /// Waits until the outbox's subscription has started.
   Task<> await_start(Outbox& outbox) const;

@@ -55,8 +55,8 @@ class Replica {
 /// Whether a link that resumes another writes under that link's id, or under its own.
 enum class WriterIdentity { Same, New };
 
-/// One project's link to one table of a store. It commits and polls only while that project runs an input, so
-/// a journal can wrap it, record its replies, and stand in for it on replay.
+/// One project's link to one table of a store. It commits and polls only while that project runs an input
+/// step, so a journal can wrap it, record its replies, and stand in for it on replay.
 class StoreLink {
  public:
   virtual ~StoreLink() = default;

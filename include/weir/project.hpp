@@ -62,7 +62,7 @@ struct RowCounts {
 ///
 /// It starts no thread, opens no socket and reads no wall clock. A project, its inputs and its subscriptions
 /// belong to one thread at a time. Failures throw weir::Error. If a callback throws, the call that led to it
-/// rethrows the exception once that input is done, and the project stays usable.
+/// rethrows the exception once that input step is done, and the project stays usable.
 class Project {
  public:
   /// The project is called `main`, and looks for modules in the working folder first.
@@ -106,7 +106,7 @@ class Project {
   /// A row of any stream or table, with each column's DEFAULT, else NULL.
   Row new_row(std::string_view stream) const;
 
-  /// Runs `work` between inputs: at once, or from inside a callback, when the current input is done.
+  /// Runs `work` between input steps: at once, or from inside a callback, when the current step is done.
   void post(std::function<void()> work);
 
   /// The project's clock, or nullopt if it has not been given a time yet.
@@ -121,8 +121,8 @@ class Project {
   /// Returns all the project's state as bytes, which later versions of Weir read too. Inside a stream's
   /// callback it throws: call it through `post`.
   std::string save() const;
-  /// Restores the state that `save` returned. Call it before the first input; it calls no callback. If the
-  /// bytes are corrupt, or a statement that keeps state has changed, it throws and changes nothing.
+  /// Restores the state that `save` returned. Call it before the first input step; it calls no callback. If
+  /// the bytes are corrupt, or a statement that keeps state has changed, it throws and changes nothing.
   void restore(std::string_view saved);
 
  private:

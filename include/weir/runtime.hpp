@@ -59,7 +59,7 @@ class RuntimeInput {
   void push(const Struct& value) const {
     writer_->push(detail::row_filler_of(members_, value), detail::WhenFull::Wait);
   }
-  /// Returns false, and does not take the row, if the queue is full.
+  /// Pushes a row without waiting. Returns false, and does not take the row, if the queue is full.
   [[nodiscard]] bool try_push(const Struct& value) const {
     return writer_->push(detail::row_filler_of(members_, value), detail::WhenFull::Refuse);
   }

@@ -2,10 +2,11 @@
 //
 // All the objects here belong to the project's thread, and keep the project's state alive.
 //
-// A write is an input of its own: CHANGES, queries over the table and callbacks all run before it returns. So
-// it cannot run inside a stream's callback, where another input is half done. There `force_commit`, `remove`
-// and `clear` are deferred, as a push is, and the commits that must report their outcome throw: call those
-// through Project::post. A RowChanged callback runs between inputs, and may do anything.
+// A write is an input step of its own: CHANGES, queries over the table and callbacks all run before it
+// returns. So it cannot run inside a stream's callback, where another input step is half done. There
+// `force_commit`, `remove` and `clear` are deferred, as a push is, and the commits that must report their
+// outcome throw: call those through Project::post. A RowChanged callback runs between input steps, and may do
+// anything.
 #pragma once
 
 #include <functional>
@@ -82,7 +83,8 @@ class Table {
   Iterator begin() const;
   static std::default_sentinel_t end() { return {}; }
 
-  /// Calls `callback` for every commit from now on, in order, once the input that made the commit is done.
+  /// Calls `callback` for every commit from now on, in order, once the input step that made the commit is
+  /// done.
   Subscription subscribe_row_changed(std::function<void(const RowChanged&)> callback) const;
 
  private:

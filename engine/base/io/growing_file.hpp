@@ -15,7 +15,7 @@ class GrowingFile : public FileReader {
   virtual void reopen() = 0;
 };
 
-/// Throws an Error if the file's folder cannot be watched.
+/// Returns a reader that follows the file. Throws an Error if the file's folder cannot be watched.
 std::unique_ptr<GrowingFile> growing_file(const std::string& path);
 
 }  // namespace weir

@@ -18,8 +18,8 @@ constexpr std::size_t kMaxUtf8Growth = 12;
 
 using Converter = std::unique_ptr<void, decltype([](iconv_t converter) { iconv_close(converter); })>;
 
-// Returns null for an unknown encoding. An empty name and a name with '/' count as unknown: the first would
-// mean the locale's encoding, and //IGNORE would lose text.
+// Returns a converter from `encoding` to UTF-8, or null for an unknown encoding. An empty name and a name
+// with '/' count as unknown: the first would mean the locale's encoding, and //IGNORE would lose text.
 Converter converter_from(const std::string& encoding) {
   if (trimmed(encoding).empty() || encoding.find('/') != std::string::npos) return nullptr;
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());

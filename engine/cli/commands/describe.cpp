@@ -24,8 +24,8 @@ const Schema& schema_called(const std::string& name, const plan::Plan& plan, con
   fail_at({}, fmt::format("{} has no schema or stream '{}'", file, excerpt(name)), suggestion(name, names));
 }
 
-// Only plans the module, so that it can be described even if running it needs other projects or a source of
-// time.
+// Returns the schema to describe. The module is only planned, so that it can be described even if running it
+// needs other projects or a source of time.
 Schema schema_in_module(const Arguments& arguments, FileSystem& files, Log& log) {
   const Config config = config_of(arguments, files);
   Diagnostics diagnostics;

@@ -33,7 +33,8 @@ std::string usage_of(const std::vector<std::string>& names, std::string_view arg
   return joined(usages);
 }
 
-// An overload whose body is SQL has no fixed result type, so only its parameters are shown.
+// Lists the signatures of a function's overloads. An overload whose body is SQL has no fixed result type, so
+// only its parameters are shown.
 std::string types_of(const BuiltIn& function) {
   std::vector<std::string> forms;
   for (const Overload& overload : function.overloads) {

@@ -30,7 +30,8 @@ class KeyedRequest {
  private:
   std::span<const Batch::Entry> waiting() const { return std::span(rows_.entries()).subspan(released_rows_); }
   RowDigest digest_after(std::size_t rows) const;
-  /// Returns false if the block needs more rows, or conflicts with its claim.
+  /// Claims the next block of rows, and passes its rows to `send`. Returns false if the block needs more
+  /// rows, or conflicts with its claim.
   bool release_block(KeyClaims& claims, const std::function<void(const Batch::Entry&)>& send);
   void drop_released_rows();
 

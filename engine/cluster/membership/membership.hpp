@@ -35,7 +35,7 @@ class Membership {
   struct Peer {
     Heartbeat latest;
     /// How many of this daemon's own regular heartbeats have come back since the peer's last one. Leases are
-    /// measured in these, so a pause or a lost connection of this daemon expires no peer's lease.
+    /// measured by this count, so a pause or a lost connection of this daemon expires no peer's lease.
     int missed_beats = 0;
   };
   using Key = Holdings::key_type;

@@ -15,8 +15,8 @@ class InputLog {
   InputLog(const PartitionedProject& project, std::size_t partition, std::uint64_t position,
            nats::JetStream& jet_stream, nats::Retrier& retrier);
 
-  /// Returns nothing if no message arrives in time. Throws an Error if one may have been trimmed before it
-  /// was read.
+  /// Returns the next message, or nothing if none arrives in time. Throws an Error if one may have been
+  /// trimmed before it was read.
   std::optional<nats::Stored> next(Nanos timeout);
   /// Whether `next` need not ask the server for more.
   bool has_fetched() const { return !fetched_.empty(); }

@@ -45,7 +45,8 @@ class Owner::Epoch {
  private:
   static constexpr Nanos kMaxWait = 100 * kMillisecond;
 
-  // A record is delivered before the next is committed, so a crash leaves at most the last one undelivered.
+  // Runs the next input messages and commits their output, or publishes a clock tick that is due. A record is
+  // delivered before the next is committed, so a crash leaves at most the last one undelivered.
   bool run_round() {
     const Nanos wall = wall_time();
     const Nanos due = input_.has_reached_end() ? ticker_.next_due(partition_, wall) : kEndOfTime;

@@ -35,7 +35,7 @@ class FileList {
  public:
   FileList(const FileChoice& choice, const Settings& settings);
 
-  /// Throws an Error if a glob has matched none.
+  /// Returns the files. Throws an Error if a glob has matched none.
   const std::vector<FileChoice>& all() const;
   /// The format of the first file.
   FileFormat format() const { return files_.empty() ? choice_.format : files_.front().format; }

@@ -15,7 +15,8 @@ struct TextTarget {
   std::optional<std::size_t> time_column;
   TextSettings text = {};
 
-  /// Throws a diagnostic for a key that is neither about text nor among `other_keys`.
+  /// Builds the target from a connector's settings. Throws a diagnostic for a key that is neither about text
+  /// nor among `other_keys`.
   static TextTarget of(const ConnectorRequest& request, FileFormat format, TextOrigin origin,
                        std::vector<std::string> other_keys);
 };

@@ -22,7 +22,8 @@ struct TextSettings {
     bool is_from_network() const { return origin == TextOrigin::Request || origin == TextOrigin::Connection; }
   };
 
-  /// Throws a diagnostic for a bad value, or for a key that is neither about text nor among `other_keys`.
+  /// Reads the keys about text from `settings`. Throws a diagnostic for a bad value, or for a key that is
+  /// neither about text nor among `other_keys`.
   static TextSettings from(const Settings& settings, const Use& use, std::vector<std::string> other_keys);
   static bool has_key(std::string_view key);
 

@@ -40,8 +40,8 @@ class FileOffsets {
  public:
   FileOffsets(const ConnectorRequest& request, RowOrder order);
 
-  /// Returns nothing for a file that was read whole and has not changed since. Throws an Error if the part
-  /// that was already read has been edited.
+  /// Returns a tracker that resumes where the file was last read, or nothing for a file that was read whole
+  /// and has not changed since. Throws an Error if the part that was already read has been edited.
   std::optional<FileOffsetTracker> tracker_for(const std::string& path,
                                                const Source::Resumption& earlier) const;
   FileOffsetTracker tracker_from_start(const std::string& path) const { return {name_of(path), {}}; }

@@ -89,7 +89,7 @@ class NatsSubscription {
   /// Subscribes, unless it has already done so on the current connection. Returns the inbox prefix, from
   /// which reply subjects are made. Throws a NatsError.
   const std::string& open();
-  /// Returns nothing if no message arrives in time. Throws a NatsError.
+  /// Returns the next message, or nothing if none arrives in time. Throws a NatsError.
   std::optional<Incoming> next(Nanos timeout);
 
  private:

@@ -23,7 +23,8 @@ std::string text_of(const json::object& arguments) { return json::serialize(argu
 /// A JSON reply from JetStream, which leaves out members that are empty or zero.
 class ApiReply {
  public:
-  /// Throws a NatsError if the reply is missing or malformed, or reports an error.
+  /// Parses a reply of the JetStream API. Throws a NatsError if the reply is missing or malformed, or reports
+  /// an error.
   explicit ApiReply(const std::string& text) {
     if (text.empty()) throw NatsError("JetStream does not answer, as when it has no quorum");
     boost::system::error_code malformed;

@@ -12,7 +12,7 @@ class OrderedConsumer {
   OrderedConsumer(JetStream& jet_stream, std::string stream, std::string subject, std::uint64_t after)
       : jet_stream_(jet_stream), stream_(std::move(stream)), subject_(std::move(subject)), latest_(after) {}
 
-  /// Returns nothing if no message arrives in time. It may be called again after a NatsError.
+  /// Returns the next message, or nothing if none arrives in time. It may be called again after a NatsError.
   std::optional<Incoming> next(Nanos timeout);
   /// Whether the next call of `next` has to create a consumer on the server.
   bool lacks_consumer() const { return !consumer_; }

@@ -18,7 +18,8 @@ std::string_view address_in(std::string_view url) {
   return url.substr(0, url.find_first_of("/?#"));
 }
 
-/// Throws a diagnostic for a bad port, which may be a password that libnats would quote.
+/// Returns the URL's host, in lower case. Throws a diagnostic for a bad port, which may be a password that
+/// libnats would quote.
 std::string host_in(std::string_view url, const Location& where) {
   const std::string_view address = address_in(url);
   const std::size_t colon = address.ends_with(']') ? std::string_view::npos : address.rfind(':');

@@ -7,7 +7,8 @@ namespace weir::nats {
 
 /// The addresses and credentials of NATS servers. An empty string stands for a key that is absent.
 struct Servers {
-  /// Throws a diagnostic. Relative paths start from `folder`.
+  /// Reads the servers' URLs and the connection keys. Throws a diagnostic for a bad one. Relative paths start
+  /// from `folder`.
   static Servers from(const Setting& urls, const Settings& settings, const std::string& folder);
   /// Returns `others` plus all the keys that `from` reads in `settings`.
   static std::vector<std::string> with_connection_keys(std::vector<std::string> others);

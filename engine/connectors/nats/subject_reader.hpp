@@ -8,7 +8,7 @@ namespace weir::nats {
 
 /// The keys of a `nats` source.
 struct SourceSettings {
-  /// Throws a diagnostic.
+  /// Reads the source's keys. Throws a diagnostic for a bad one.
   static SourceSettings from(const ConnectorRequest& request);
   std::string name() const { return servers.name + "/" + subject; }
 

@@ -8,7 +8,7 @@ namespace weir::nats {
 
 /// The keys of a `nats` sink.
 struct SinkSettings {
-  /// Throws a diagnostic.
+  /// Reads the sink's keys. Throws a diagnostic for a bad one.
   static SinkSettings from(const ConnectorRequest& request);
   std::string name() const { return servers.name + "/" + subject; }
 

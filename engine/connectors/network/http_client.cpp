@@ -81,7 +81,8 @@ class ClientCall {
     socket_->never_expire();
   }
 
-  // A failed write is not reported, as the response, or the lack of one, says more.
+  // Writes `bytes`, and then the request's body. A failed write is not reported, as the response, or the lack
+  // of one, says more.
   Task<> send(std::string bytes) {
     for (bool has_more = request_.body != nullptr;;) {
       try {

@@ -6,7 +6,7 @@
 
 namespace weir::net {
 
-/// Throws a diagnostic for a bad setting.
+/// Creates the driver of a store in Redis. Throws a diagnostic for a bad setting.
 std::shared_ptr<StoreDriver> redis_store(const Settings& settings);
 
 }  // namespace weir::net

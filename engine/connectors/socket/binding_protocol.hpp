@@ -30,7 +30,8 @@ class RemoteRows {
   /// Works out the mapping and logs it. Throws an Error if the binding is refused.
   RemoteRows(const Hello& publisher, const Subscriber& subscriber, Log& log);
 
-  /// Throws an Error if the message is malformed.
+  /// Decodes a message from the remote publisher, and passes its contents to `publisher`. Throws an Error if
+  /// the message is malformed.
   Task<> publish(std::string_view message, Publisher& publisher);
   std::uint64_t rows() const { return rows_; }
 

@@ -201,7 +201,8 @@ bool CsvReader::has_text(const CellMapping& mapping, Cells cells) {
                              [&](const CellMapping& member) { return has_text(member, cells); });
 }
 
-// Also handles a tuple's member that the file lacks, which has neither a cell nor members.
+// Reads a tuple column from its members' cells. It also handles a tuple's member that the file lacks, which
+// has neither a cell nor members.
 void CsvReader::read_tuple(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena) {
   const Column& column = *mapping.column;
   if (mapping.members.empty() || (column.is_optional() && !has_text(mapping, cells)))

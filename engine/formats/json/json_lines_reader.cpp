@@ -64,7 +64,8 @@ const std::byte* JsonLinesReader::read_row(Arena& arena) {
   return row;
 }
 
-// A shape is learnt only from a line that has passed this check, so the lines that have it need none.
+// Fails if the line lacks a table's column and also has an unknown key, which suggests a misspelling. A shape
+// is learnt only from a line that has passed this check, so the lines that have it need none.
 void JsonLinesReader::check_keys(const JsonMessages::Message& message) {
   const KeyMismatch mismatch = values().take_key_mismatch();
   if (mismatch.missing_column == nullptr || !mismatch.unknown_key) return;

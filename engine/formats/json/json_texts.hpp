@@ -14,8 +14,8 @@ class JsonTexts {
   JsonTexts(LineBuffer& buffer, bool may_be_document)
       : buffer_(buffer), form_(may_be_document ? Form::Unknown : Form::Lines) {}
 
-  /// Returns nothing if the buffered bytes hold no more texts. Throws an Error for a text over the size
-  /// limit, and for a document that is cut off.
+  /// Returns the next JSON text, or nothing if the buffered bytes hold no more. Throws an Error for a text
+  /// over the size limit, and for a document that is cut off.
   std::optional<std::string_view> next();
   bool has_lines() const { return form_ == Form::Lines; }
   /// Where the latest text starts.

@@ -41,7 +41,8 @@ struct Moments {
   }
 
   const Moments& total() const { return *this; }
-  /// Returns nullopt where SQL's result is NULL. The set must hold at least one point.
+  /// Computes the aggregate `kind`, or returns nullopt where SQL's result is NULL. The set must hold at least
+  /// one point.
   std::optional<double> statistic(AggregateKind kind) const;
 
  private:

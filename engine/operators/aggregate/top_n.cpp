@@ -6,7 +6,8 @@
 namespace weir {
 namespace {
 
-// A window publishes all its rows before this operator's turn, so no state lasts from one input to the next.
+// Applies ORDER BY and LIMIT. A window publishes all its rows before this operator's turn, so no state lasts
+// from one input step to the next.
 class TopN final : public Operator {
  public:
   explicit TopN(const OperatorSetup& setup) : Operator(setup), top_n_(*node().as<plan::TopN>()) {

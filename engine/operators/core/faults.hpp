@@ -25,8 +25,8 @@ class FaultWriter : public Operator {
   const StreamOperator* stream_ = nullptr;
 };
 
-/// The writer of ERRORS. It buffers one input's errors until its turn, and then publishes them in the rank
-/// order of the operators that failed, in whatever order those were called.
+/// The writer of ERRORS. It buffers one input step's errors until its turn, and then publishes them in the
+/// rank order of the operators that failed, in whatever order those were called.
 class ErrorWriter final : public FaultWriter {
  public:
   explicit ErrorWriter(const OperatorSetup& setup);

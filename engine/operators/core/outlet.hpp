@@ -39,7 +39,7 @@ class Outlet {
 
   const RowLayout& layout() const { return layout_; }
 
-  // Readers change only between inputs. `may_call` allows direct calls to the reader.
+  // Readers change only between input steps. `may_call` allows direct calls to the reader.
   void attach(Inlet& reader, bool may_call);
   void detach(const Inlet& reader);
 

@@ -8,8 +8,8 @@
 
 namespace weir {
 
-// One input may legitimately publish a row for each one in the state, as when a window closes. The limit is
-// fixed early in the input, since rows that multiply may make the state grow with them.
+// One input step may legitimately publish a row for each one in the state, as when a window closes. The limit
+// is fixed early in the input step, since rows that multiply may make the state grow with them.
 void QueuedRows::check(const plan::Node& publisher) {
   constexpr std::size_t kBaseLimit = std::size_t{512} << 20U;
   constexpr std::size_t kTimesState = 8;

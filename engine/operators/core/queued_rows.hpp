@@ -9,8 +9,8 @@ namespace plan {
 struct Node;
 }  // namespace plan
 
-/// Queued rows last until the current input is done. They are kept apart from the kernels' scratch memory, so
-/// that scratch can be reused after each row.
+/// Queued rows last until the current input step is done. They are kept apart from the kernels' scratch
+/// memory, so that scratch can be reused after each row.
 class QueuedRows {
  public:
   /// The limit on this memory grows with `state`.

@@ -49,9 +49,9 @@ class Scheduler {
     wake(rank);
   }
 
-  /// Runs the operator's `on_timer` once all other work is done, in another round of the same input.
+  /// Runs the operator's `on_timer` once all other work is done, in another round of the same input step.
   void defer(Rank rank);
-  /// The number of the current round of this input, counting from 0.
+  /// The number of the current round of this input step, counting from 0.
   std::int64_t round() const { return round_; }
   /// How often `defer` has been called after the first round.
   std::int64_t rows_fed_back() const { return rows_fed_back_; }

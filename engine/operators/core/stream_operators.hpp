@@ -26,7 +26,7 @@ class StreamOperator final : public Operator {
   std::uint64_t rows() const { return published() + row_offset_; }
   void restore_rows(std::uint64_t rows) { row_offset_ = rows - published(); }
 
-  // Subscribers change only between inputs.
+  // Subscribers change only between input steps.
   void subscribe(RowReceiver& subscriber);
   void unsubscribe(RowReceiver& subscriber);
   bool has_subscribers() const { return !subscribers_.empty(); }

@@ -10,8 +10,8 @@ namespace weir {
 using KernelCompiler = std::function<lower::Kernel(lower::Emitter&)>;
 
 /// Each row takes three steps. A kernel computes its key, and writes the aggregates' arguments to the spare
-/// entry. `admit` then finds the key's state and evicts the rows that leave the frame. Last, a kernel adds
-/// the entry and reads the results.
+/// entry, a buffer that is not yet part of the frame. `admit` then finds the key's state and evicts the rows
+/// that leave the frame. Last, a kernel adds the entry and reads the results.
 class FrameState {
  public:
   virtual ~FrameState() = default;
@@ -29,18 +29,18 @@ class FrameState {
     return ir::Address{partitions_.table().emit_find(code, key, slow_path)} +
            partitions_.table().payload_offset();
   }
-  /// Emits code that makes the spare entry part of the frame. That code cannot exit to the slow path.
+  /// Emits code that adds the incoming row's entry to the frame. That code cannot exit to the slow path.
   virtual lower::AccumulatorTarget emit_admission(lower::Emitter& code, ir::Address state) const {
     return {code, state, code.dereference(spare_)};
   }
-  /// The state and the entry of the row that `admit` last admitted.
+  /// Emits code that loads the key's state and the entry of the row for which `admit` was last called.
   lower::AccumulatorTarget emit_site(lower::Emitter& code) const {
     return {code, code.dereference(state_), code.dereference(entry_)};
   }
   const lower::Aggregation& aggregation() const { return partitions_.aggregation(); }
 
   const KeyedAggregates& partitions() const { return partitions_; }
-  /// The slot of the admitted row's key.
+  /// The slot of the current row's key.
   Slot slot_of_row() { return partitions_.slot_of_row(); }
   /// Drops a key and all its rows. It must not be called on a RANGE frame.
   virtual void forget(Slot slot) { partitions_.erase(slot); }
@@ -65,7 +65,8 @@ class FrameState {
 
   std::byte* const& spare() const { return spare_; }
   void set_spare(std::byte* entry) { spare_ = entry; }
-  /// The spare entry becomes the admitted one.
+  /// Records the incoming row's entry (`spare_`) and its key's `state`, for the code from `emit_site` to
+  /// load.
   void admit_to(std::byte* state) {
     state_ = state;
     entry_ = spare_;

@@ -26,12 +26,12 @@ class SlidingFrame : public FrameState {
   SlidingFrame(const std::vector<plan::Expr>& keys, const std::vector<plan::Aggregate>& aggregates,
                KernelContext& context, const KernelCompiler& compile);
 
-  /// Provides a new spare entry, after `link` has used the last one.
+  /// Provides a free entry for the next row, after `link` has put the previous one into the frame.
   virtual void renew_spare() = 0;
   virtual void for_each_entry(const std::function<void(lower::FrameEntry*)>& visit) const = 0;
   KernelContext& context() const { return partitions().context(); }
 
-  /// Makes the spare entry its key's newest.
+  /// Appends the incoming row's entry, `spare()`, to the list of the key in `slot`.
   void link(Slot slot, Nanos time) {
     lower::FrameEntry* entry = entry_at(spare());
     entry->next = nullptr;

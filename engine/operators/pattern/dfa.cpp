@@ -66,7 +66,9 @@ Dfa::State Dfa::state_of(Contents contents) {
   return found->second;
 }
 
-// A later attempt gives up each step that an earlier one has, as only the earliest match is looked for.
+// Builds the transition from `from` for a row that meets the conditions in `met`, or returns null if the DFA
+// is full. A later attempt gives up each step that an earlier one has, as only the earliest match is looked
+// for.
 const Dfa::Transition* Dfa::add_transition(State from, std::uint32_t met) {
   if (table_.size() + origins_.size() > kMaxDfaEntries) return nullptr;
   const Contents& before = *contents_[from];

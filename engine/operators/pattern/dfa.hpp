@@ -18,8 +18,8 @@ class Dfa {
     State to = kStart;
     /// The number of partial matches in the state `to`.
     std::uint32_t partial_matches = 0;
-    /// Where the origins of those partial matches begin in `origins_`. The origin of the match, if any,
-    /// follows them.
+    /// Where the origins of the partial matches of the state `to` begin in `origins_`. The origin of the
+    /// match, if any, follows them.
     std::uint32_t origins;
     /// Whether the row completes a match. That match is preferred to any found before, and any that the
     /// partial matches lead to is preferred to it.

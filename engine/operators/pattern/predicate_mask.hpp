@@ -13,7 +13,8 @@ ir::Int emit_mask(lower::Expressions& values, const std::vector<plan::Expr>& con
 /// The conditions of a pattern in which each step reads rows at distances that are known beforehand, so that
 /// a step's result for a row is the same for every attempt.
 struct FixedOffsetConditions {
-  /// Returns nothing if the pattern has other kinds of condition, or too many.
+  /// Extracts the pattern's conditions. Returns nothing if the pattern has other kinds of condition, or too
+  /// many.
   static std::optional<FixedOffsetConditions> of(const plan::RowPattern& pattern);
 
   /// The distinct conditions. RightInput i is held value `i % held` of the row `distances[i / held]` back,

@@ -8,7 +8,7 @@
 namespace weir {
 
 /// Buffers the rows of its intake until they are due. A delay of zero publishes them in the scheduler's next
-/// round of the same input.
+/// round of the same input step.
 class Delay final : public Operator {
  public:
   explicit Delay(const OperatorSetup& setup);
@@ -16,7 +16,7 @@ class Delay final : public Operator {
   /// Must be called before the first row.
   void set_growth(std::shared_ptr<DelayGrowth> growth) { growth_ = std::move(growth); }
   Nanos length() const { return length_; }
-  /// For a delay of zero: the message of the feedback limit that this input has reached, if any.
+  /// For a delay of zero: the message of the feedback limit that this input step has reached, if any.
   std::optional<std::string> exceeded_limit() const;
 
   void receive(const std::byte* row) override;

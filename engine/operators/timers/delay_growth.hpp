@@ -15,13 +15,14 @@ namespace weir {
 /// leave. So there is no limit on rows that only come from inputs, or that are fed back one for one.
 class DelayGrowth {
  public:
-  /// Throws an Error past the limit, which ends the project.
-  /// `is_fed_back` says that a DELAY of zero has released rows during this input.
+  /// Counts a row that enters a DELAY, if it may have been fed back. Throws an Error past the limit, which
+  /// ends the project. `is_fed_back` says that a DELAY of zero has released rows during this input step.
   void enter(Nanos now, bool is_fed_back, std::size_t bytes, const plan::Node& delay) {
     if (is_fed_back || now == last_timed_release_) grow(bytes, delay);
   }
   void leave(Nanos now, bool is_timed, std::size_t bytes) {
-    // Later inputs may have the same time as a release by a DELAY of zero, but never the time of a timer.
+    // Later input steps may have the same time as a release by a DELAY of zero, but never the time of a
+    // timer.
     if (is_timed) last_timed_release_ = now;
     // Rows that have left make room only for rows that enter at the same time.
     if (std::exchange(last_release_, now) != now) {

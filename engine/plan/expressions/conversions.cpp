@@ -31,7 +31,7 @@ bool is_folded(const Expr& value, const Type& type) {
          !(type.is_nested() || (type == Type::Double && value->type == Type::Decimal));
 }
 
-/// Returns null if the literal does not fit the type.
+/// Returns the literal converted to `type`, or null if it does not fit.
 Expr widened_literal(const Expr& from, const Type& type) {
   Expression result{.type = type, .where = from->where, .value = from->value};
   if (type == Type::Double) result.exact = from->type == Type::Double ? from->exact : from;

@@ -21,7 +21,8 @@ Type unify(const std::vector<Expr*>& values, std::string_view what);
 /// `declared_at`.
 Expr as_type(const Expr& given, const Type& type, std::string_view what, const Location& declared_at = {});
 
-/// Throws unless the expression is a bool. `use` is what needs one, such as "WHERE".
+/// Returns the expression as a bool, and throws if it has another type. `use` is what needs one, such as
+/// "WHERE".
 Expr as_condition(const Expr& expression, std::string_view use);
 
 /// Returns a hint on how to convert `value` to `wanted`, or an empty string.

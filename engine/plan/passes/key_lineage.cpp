@@ -90,7 +90,8 @@ KeyLineage::Rows KeyLineage::common_to(const std::vector<Edge>& writers, std::si
   return rows;
 }
 
-// Only inserts put a row into a partition, and only the table's key columns cannot change after that.
+// Works out where a table's rows come from, and which of its columns hold the partition key. Only inserts put
+// a row into a partition, and only the table's key columns cannot change after that.
 KeyLineage::Rows KeyLineage::of_table(const Node& contents, const Table& table) const {
   Rows rows{Origin::None, std::vector<bool>(count_parts(table.schema))};
   for (const std::size_t column : table.key) rows.holds_key[count_parts(table.schema, column)] = true;

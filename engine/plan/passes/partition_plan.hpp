@@ -24,7 +24,8 @@ struct PartitionPlan {
   std::vector<bool> is_shared;
 };
 
-/// Throws a DiagnosticError that lists every statement that would need the rows of another partition.
+/// Decides how rows are routed to partitions. Throws a DiagnosticError that lists every statement that would
+/// need the rows of another partition.
 PartitionPlan plan_partitions(const Plan& plan, const Partitioning& partitioning);
 
 /// Whether the stream's rows are published outside the partitions that produce them.

@@ -84,8 +84,8 @@ class PathToWrites {
     }
   }
 
-  // A join's other side must be up to date, so it is added. A stream's later writers are not, and keep their
-  // turns.
+  // Adds the nodes that feed node `id` to the path. A join's other side must be up to date, so it is added. A
+  // stream's later writers are not, and keep their turns.
   void add_inputs(NodeId id) {
     const Node& node = plan_.nodes[id];
     NodeId last = id;

@@ -157,7 +157,8 @@ std::vector<std::uint32_t> steps_after(const std::vector<PatternStep>& program, 
   }
 }
 
-// A backward branch only ever leads to more rows, so one forward pass finds the minimum.
+// Returns, for each variable, the fewest rows that a match can have before a row of that variable. A backward
+// branch only ever leads to more rows, so one forward pass finds the minimum.
 std::vector<std::int64_t> min_depths(const RowPattern& pattern) {
   const auto unreached = static_cast<std::int64_t>(pattern.program.size());
   std::vector<std::int64_t> of_variables(pattern.variables.size(), unreached);

@@ -85,8 +85,8 @@ Node over_stage(BoundSelect& select) {
   return {.operation = std::move(over), .condition = select.qualify};
 }
 
-// A literal output is kept as a literal instead of read from a column, so that it is still exact when it is
-// combined with a decimal.
+// Builds the node that applies ORDER BY and LIMIT to the rows of `before`. A literal output is kept as a
+// literal instead of read from a column, so that it is still exact when it is combined with a decimal.
 Node top_n_stage(const BoundSelect& select, const Node& before, const Location& where) {
   std::vector<NamedExpr> outputs(select.outputs.begin(),
                                  select.outputs.end() - std::ssize(select.top_n->order));

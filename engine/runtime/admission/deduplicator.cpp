@@ -12,7 +12,8 @@ namespace {
 constexpr std::string_view kWholeBody = "whole";
 constexpr std::string_view kStartOfBody = "start";
 
-// Also resets the counts, as the rows that were counted as duplicates so far were not duplicates.
+// Marks the acknowledgement as a conflict. It also resets the counts, as the rows that were counted as
+// duplicates so far were not duplicates.
 void refuse_as_conflict(PublishAck& ack) {
   ack = PublishAck();
   ack.is_conflict = true;

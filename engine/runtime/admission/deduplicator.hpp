@@ -12,8 +12,8 @@
 namespace weir {
 
 /// A mark in the journal counts the rows that the project has received from one sender, and is committed in
-/// the same frame as those rows. So a sender may simply start again, and need remember nothing about its
-/// readers. Each sequence of rows begins with a Start or Restart message.
+/// the same journal frame as those rows. So a sender may simply start again, and need remember nothing about
+/// its readers. Each sequence of rows begins with a Start or Restart message.
 class Deduplicator {
  public:
   enum class Kind {

@@ -1,4 +1,5 @@
-// How inputs reach an executor. A live worker and a replay both use this code, and so get the same results.
+// How input steps are run on an executor. A live worker and a replay both use this code, and so get the same
+// results.
 #pragma once
 
 #include <optional>
@@ -41,7 +42,7 @@ class RowAdmission {
 std::optional<plan::InputId> find_input(const plan::Plan& plan, const std::string& path);
 
 void move_clock(Executor& executor, const journal::ClockEvent& event);
-/// Returns false only if `move_clock` would change nothing.
+/// Whether the event may move the clock. Returns false only if `move_clock` would change nothing.
 bool moves_clock(const Executor& executor, const journal::ClockEvent& event);
 
 }  // namespace weir

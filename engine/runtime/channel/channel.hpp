@@ -27,7 +27,7 @@ enum class EndReason : std::uint8_t {
   None,
   /// The end of input.
   Complete,
-  /// A stop between two inputs, which closes no window.
+  /// A stop between two input steps, which closes no window.
   Interrupted,
   /// Like Interrupted, but the producer has failed, and has not emitted the rows of its tables.
   Failed,
@@ -35,8 +35,8 @@ enum class EndReason : std::uint8_t {
 
 /// Links one producer thread to one consumer thread without locks, and returns used batches for reuse.
 ///
-/// Sending never blocks, as a project cannot pause inside an input. Backpressure is cooperative: the producer
-/// checks `is_full` before it takes on more work.
+/// Sending never blocks, as a project cannot pause inside an input step. Backpressure is cooperative: the
+/// producer checks `is_full` before it takes on more work.
 class Channel final : public ChannelBase {
  public:
   Channel(const ChannelSize& size, std::shared_ptr<Waker> producer, std::shared_ptr<Waker> consumer);

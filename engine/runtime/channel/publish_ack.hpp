@@ -34,7 +34,7 @@ struct PublishAck {
 
   std::uint64_t accepted = 0;
   std::uint64_t rejected = 0;
-  /// Live rows that were admitted and then caused a row error. They are not counted in `accepted`.
+  /// Live rows that were not rejected, but then caused a row error. They are not counted in `accepted`.
   std::uint64_t failed = 0;
   /// How many of the rows counted above are duplicates from an earlier request with the same Idempotency-Key.
   std::uint64_t repeated = 0;

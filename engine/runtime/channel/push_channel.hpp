@@ -50,7 +50,7 @@ class PushChannel final : public ChannelBase {
 
   /// Looks for new rows.
   void refresh() { known_written_ = written_; }
-  /// Null if `refresh` found no more.
+  /// Returns the oldest row that has not been popped, or null if `refresh` found no more.
   const PushedRow* front();
   void pop();
   /// Returns the capacity of the popped rows to the producer.

@@ -20,7 +20,7 @@ struct ProjectSettings {
   Location clock_at;
   Location cpu_at;
 
-  /// Throws a diagnostic for an unknown key or a bad value.
+  /// Reads a project's keys. Throws a diagnostic for an unknown key or a bad value.
   static ProjectSettings from(const Settings& settings);
 };
 

@@ -17,7 +17,7 @@ struct Setting {
   std::string text;
   Location where = {};
 
-  /// Throws a diagnostic if the text is not a value of the type.
+  /// Parses the text as a value of the type. Throws a diagnostic if it is not one.
   Value as(const Type& type) const;
   // These conversions throw a diagnostic too. A size is like `64MiB`, `2 GB` or `4096`, and an amount is not
   // negative.
@@ -26,7 +26,7 @@ struct Setting {
   std::size_t as_size() const;
   /// Splits the text at commas, which is how a list from a config is stored.
   std::vector<std::string> as_list() const;
-  /// Throws a diagnostic if the text is none of `choices`.
+  /// Returns the text. Throws a diagnostic if it is none of `choices`.
   const std::string& one_of(const std::vector<std::string>& choices) const;
 };
 

@@ -26,7 +26,8 @@ void make_private(Disk& disk, const std::string& folder) {
   if (has_only_journals) disk.make_private(folder);
 }
 
-// A sink's offset is stored only after its project's code, so an empty journal beside one has been truncated.
+// Throws CorruptFile if a folder with an empty journal holds a sink's offset, unless loss is accepted. A
+// sink's offset is stored only after its project's code, so an empty journal beside one has been truncated.
 void check_has_had_no_sink(Disk& disk, const std::string& folder, const journal::Options& options) {
   const auto is_position = [](const std::string& name) {
     return name.ends_with(".sink") || name.ends_with(".nats");

@@ -1,4 +1,4 @@
-// A worker's use of its journal: recovers the project, and then records each input before it runs.
+// A worker's use of its journal: recovers the project, and then records each input step before it runs.
 #pragma once
 
 #include <map>
@@ -11,7 +11,7 @@
 
 namespace weir {
 
-/// Inputs are committed in groups. The worker holds back outputs and acknowledgements until `commit`.
+/// Input steps are committed in groups. The worker holds back outputs and acknowledgements until `commit`.
 class InputJournal {
  public:
   InputJournal(JournalHandle journal_handle, journal::FolderScan scan, const journal::Options& options);
@@ -26,8 +26,8 @@ class InputJournal {
     /// Null if the journal is empty.
     std::shared_ptr<detail::ExecutorSession> session;
   };
-  /// Restores the last checkpoint, and replays the inputs after it. Store links call `on_store_changes` when
-  /// there is something to poll.
+  /// Restores the last checkpoint, and replays the input steps after it. Store links call `on_store_changes`
+  /// when there is something to poll.
   Recovered recover(const CompiledProject& expected, std::function<void()> on_store_changes);
   std::shared_ptr<detail::ExecutorSession> new_session(const CompiledProject& project) const {
     return new_logged_session(project, store_log_, journal_handle_.log);
@@ -43,8 +43,8 @@ class InputJournal {
   void add(const ControlMessage& control_message, InputRoute& route, PublishAck& ack,
            std::size_t room_for_keys);
   void add(const journal::ClockEvent& event) { writer_.events().add(event); }
-  /// Records a switch to `executor`, which has had no input yet. A checkpoint is then due, unless this is the
-  /// first code.
+  /// Records a switch to `executor`, which has run no input step yet. A checkpoint is then due, unless this
+  /// is the first code.
   void add_deploy(const CompiledProject& project, const std::vector<std::string>& drops,
                   const Executor& executor);
 
@@ -70,11 +70,11 @@ class InputJournal {
   std::shared_ptr<journal::RetentionPin> pin(const std::string& stream, std::uint64_t rows) {
     return writer_.retention().pin(stream, rows);
   }
-  /// Forgets all bindings but these. A forgotten binding starts anew if it is added again.
+  /// Forgets all bindings but the ones in `names`. A forgotten binding starts anew if it is added again.
   void keep_only_bindings(const std::set<std::string>& names);
 
   bool has_uncommitted_inputs() const { return writer_.uncommitted_bytes() != 0; }
-  /// Whether to commit although more inputs wait.
+  /// Whether to commit although more input steps wait.
   bool is_commit_due() const;
   void commit();
   /// See journal::Writer::commit_or_discard.

@@ -23,7 +23,7 @@ class OutputBackfill {
   struct Stream {
     ChannelTarget target;
     std::shared_ptr<Channel> channel;
-    /// The number of the last row that is wanted. It must be the last row that some input produced.
+    /// The number of the last row that is wanted. It must be the last row that some input step produced.
     std::uint64_t until = kAll;
   };
 
@@ -38,8 +38,8 @@ class OutputBackfill {
   /// the journal has been trimmed.
   std::uint64_t position(std::size_t index) const;
 
-  /// Replays a slice of the inputs, and sends the resulting rows. Returns false once every stream has reached
-  /// its `until`, or the journal ends. Throws MissingRows if the journal ends before an `until`.
+  /// Replays a slice of the input steps, and sends the resulting rows. Returns false once every stream has
+  /// reached its `until`, or the journal ends. Throws MissingRows if the journal ends before an `until`.
   bool run_some();
   /// Whether windows are open, or rows wait.
   bool has_work_left() const {

@@ -59,8 +59,8 @@ Replayer::Replayer(JournalHandle journal_handle, const journal::Checkpoint& star
 CompiledProject Replayer::compiled(const std::string& code) const {
   if (options_.expected && options_.expected->code->encoded() == code) return *options_.expected;
   CompiledProject project = journal_handle_.compile(code);
-  // The last input may have exceeded max_partial_matches, and the user may have raised the limit to get past
-  // it.
+  // The last input step may have exceeded max_partial_matches, and the user may have raised the limit to get
+  // past it.
   std::size_t& limit = project.settings.executor.max_partial_matches;
   if (options_.expected) limit = std::max(limit, options_.expected->settings.executor.max_partial_matches);
   return project;

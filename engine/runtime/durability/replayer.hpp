@@ -15,12 +15,13 @@
 
 namespace weir {
 
-/// Creates a session whose shared tables go through `store_log`. It writes no log messages during replay.
+/// Creates an executor session whose shared tables go through `store_log`. It writes no log messages during
+/// replay.
 std::shared_ptr<detail::ExecutorSession> new_logged_session(
     const CompiledProject& project, const std::shared_ptr<journal::StoreLog>& store_log, Log& log);
 
-/// A journal stores only inputs, so all that needs earlier state or output uses this class: recovery, `weir
-/// replay`, and readers that are behind.
+/// A journal stores only input steps, so all that needs earlier state or output uses this class: recovery,
+/// `weir replay`, and readers that are behind.
 class Replayer {
  public:
   struct Options {
@@ -29,7 +30,7 @@ class Replayer {
     /// Already compiled code. It is used instead of compiling, if it equals the recorded code.
     std::optional<CompiledProject> expected = {};
     std::shared_ptr<journal::StoreLog> store_log = std::make_shared<journal::StoreLog>();
-    /// Called with each executor before its first input, while the previous executor still exists.
+    /// Called with each executor before its first input step, while the previous executor still exists.
     std::function<void(const Executor&)> on_code = [](const Executor& /*executor*/) {};
   };
 
@@ -44,10 +45,10 @@ class Replayer {
   /// also closes windows.
   void end(bool is_end_of_input);
 
-  /// Null until the first code has been loaded.
+  /// The current executor session. It is null until the first code has been loaded.
   const std::shared_ptr<detail::ExecutorSession>& session() const { return session_; }
   const CompiledProject& project() const { return project_; }
-  /// Whether the project had finished its files and gone live by the latest input.
+  /// Whether the project had finished its files and gone live by the latest input step.
   bool is_live() const { return is_live_; }
 
  private:
@@ -69,7 +70,7 @@ class Replayer {
   JournalHandle journal_handle_;
   Options options_;
   journal::FrameReader reader_;
-  /// The current input may point into any of these frames.
+  /// The journal frames that the current input step may point into.
   std::deque<journal::FrameReader::Frame> frames_;
   journal::EventReader events_;
   /// A store's reply that has been read from the journal, but not yet consumed.

@@ -1,5 +1,5 @@
-// Turns each row that reaches a worker into an input of its project: checks max_ahead, journals the row, and
-// runs it.
+// Turns each row that reaches a worker into an input step of its project: checks max_ahead, journals the row,
+// and runs it.
 #pragma once
 
 #include "runtime/admission/input_route.hpp"

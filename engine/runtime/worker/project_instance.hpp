@@ -61,7 +61,7 @@ class ProjectInstance {
   void prepare(PendingVersion& next) const;
   /// Adds the deploy to the journal, if there is one, for the next commit.
   void record(const PendingVersion& next) const;
-  /// Switches to `next`, and returns the previous session.
+  /// Switches to `next`, and returns the previous executor session.
   std::shared_ptr<detail::ExecutorSession> adopt(PendingVersion next);
 
  private:

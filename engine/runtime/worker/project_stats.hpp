@@ -29,7 +29,7 @@ struct Checkpoints {
   Nanos pause = 0;
 };
 
-/// A snapshot, taken between two inputs.
+/// A snapshot, taken between two input steps.
 struct ProjectStats {
   std::shared_ptr<const plan::Plan> plan;
   std::vector<std::uint64_t> stream_rows;

@@ -197,7 +197,7 @@ std::optional<Worker::Wait> Worker::work() {
   return std::nullopt;
 }
 
-// With a journal, several rounds share one commit for as long as more inputs are waiting.
+// With a journal, several rounds share one commit for as long as more input steps are waiting.
 std::optional<Worker::Wait> Worker::run_round() {
   if (*has_store_changes_ && has_store_changes_->exchange(false))
     session()->run_input([](Executor& executor) { executor.poll_stores(); });

@@ -43,7 +43,7 @@ class Worker {
   /// Null without a journal, and once the worker has ended.
   InputJournal* journal() const { return has_ended_ ? nullptr : instance_.journal(); }
   const std::shared_ptr<const plan::Plan>& plan_before_edit() const { return instance_.plan_before_edit(); }
-  /// Returns nothing if the code has no such stream.
+  /// Returns the stream's current offset, or nothing if the code has no such stream.
   std::optional<StreamOffset> position_of(const std::string& stream) const;
   void attach(InputChannel input) {
     has_ended_ ? add_input(std::move(input)) : inputs_.add(std::move(input));
@@ -52,8 +52,8 @@ class Worker {
     has_ended_ ? add_output(std::move(output)) : outputs_.add(std::move(output));
   }
   void close_outputs_of(const LiveConnector& connector) { outputs_.close_those_of(connector); }
-  /// Commits the inputs so far, and then sends their outputs and acknowledgements. A failure also ends the
-  /// worker.
+  /// Commits the input steps so far, and then sends their outputs and acknowledgements. A failure also ends
+  /// the worker.
   void flush();
   void run_waiting_rows();
 
@@ -62,8 +62,8 @@ class Worker {
     return instance_.pending_version(project, std::move(drops));
   }
   void prepare(PendingVersion& next);
-  /// Commits the deploy as one frame. If that fails, it throws ProjectBusy; after that, nothing can refuse
-  /// the deploy.
+  /// Commits the deploy as one journal frame. If that fails, it throws ProjectBusy; after that, nothing can
+  /// refuse the deploy.
   void adopt(PendingVersion next);
 
   // For any thread.
@@ -117,8 +117,8 @@ class Worker {
   // For the thread that runs the worker.
 
   void adopt_this_thread() { current = this; }
-  /// Runs one round of inputs, and sends the output. Returns what to wait for, or nothing if there may be
-  /// more work.
+  /// Runs one round of input steps, and sends the output. Returns what to wait for, or nothing if there may
+  /// be more work.
   std::optional<Wait> work();
   /// Registers a channel that the project's callbacks push to. The worker takes no input while it is full.
   void add_push_channel(std::shared_ptr<PushChannel> channel) {

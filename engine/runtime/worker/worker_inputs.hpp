@@ -36,9 +36,10 @@ class WorkerInputs {
   /// Called once all rows so far are committed, or have run if there is no journal. Only then do ended
   /// channels get their acknowledgements.
   void confirm();
-  /// Prepares the channels again after a deploy, and abandons those whose inputs are gone.
+  /// Prepares the channels again after a deploy, and abandons those whose input streams are gone.
   void reopen();
-  /// Abandons all channels, including any added later. Their acknowledgements count only confirmed rows.
+  /// Abandons all channels, including any added later. Their acknowledgements count only the rows up to the
+  /// last call of `confirm`.
   void abandon();
 
   /// Counts of batches, since the start. Any thread may call `sent`.

@@ -36,8 +36,8 @@ struct OutputChannel {
   const LiveConnector* connector = nullptr;
 };
 
-/// The set of channels changes only between inputs. With a journal, rows leave only through `send`, and the
-/// inputs so far must be committed before anything is sent or backfilled.
+/// The set of channels changes only between input steps. With a journal, rows leave only through `send`, and
+/// the input steps so far must be committed before anything is sent or backfilled.
 class WorkerOutputs {
  public:
   explicit WorkerOutputs(const ProjectInstance& instance) : instance_(instance) {}
@@ -52,7 +52,7 @@ class WorkerOutputs {
 
   /// Whether some channels still need earlier rows from the journal.
   bool is_behind() const { return lagged_ != caught_up_; }
-  /// Backfills one slice of the rows that those channels need.
+  /// Replays one slice of the journal, for the channels that still need earlier rows.
   void catch_up();
   /// Counts of outputs that have needed a backfill, and have finished it. Any thread may call `lagged`.
   std::uint64_t lagged() const { return lagged_; }
@@ -64,7 +64,7 @@ class WorkerOutputs {
   /// executor must still exist.
   void reattach(const std::set<std::string>& changed_tables);
   void close_those_of(const LiveConnector& connector);
-  // These three also apply to channels that are added later.
+  // `go_live`, `close` and `abort` also apply to channels that are added later.
   void go_live();
   void close(EndReason end_reason);
   /// Ends the channels as Failed. Rows that have not been sent are never delivered.

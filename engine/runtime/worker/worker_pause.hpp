@@ -1,4 +1,4 @@
-// Pauses a worker between two inputs, so that another thread can use its project.
+// Pauses a worker between two input steps, so that another thread can use its project.
 #pragma once
 
 #include <chrono>
@@ -20,7 +20,7 @@ class WorkerPause {
  public:
   using Deadline = std::chrono::steady_clock::time_point;
 
-  /// Throws ProjectBusy if the worker has not paused by the deadline.
+  /// Waits for the worker to pause. Throws ProjectBusy if the worker has not paused by the deadline.
   WorkerPause(Worker& worker, Deadline deadline);
   WorkerPause(const WorkerPause&) = delete;
   WorkerPause& operator=(const WorkerPause&) = delete;

@@ -25,7 +25,7 @@ class Broadcasters::Broadcaster : public std::enable_shared_from_this<Broadcaste
     ChannelTarget target = whole_stream(plan(), stream());
     target.follows_columns = encoding() == Encoding::JsonLines;
     // Only the binary form, for other daemons, carries watermarks. They would wake this thread for every
-    // input.
+    // input step.
     worker_->add_output(
         {channel_, {std::move(target)}, encoding() == Encoding::Binary, OutputChannel::Reader::Client});
   }

@@ -34,7 +34,7 @@ constexpr auto kTypes = std::to_array<std::pair<std::string_view, Type::Kind>>({
 constexpr int kDefaultPrecision = 28;
 constexpr int kDefaultScale = 8;
 
-/// Returns null if the property is absent or empty.
+/// Returns the value of the block's property `key`, or null if it is absent or empty.
 const ast::Name* property(const ScriptBlock& block, const std::string& key) {
   const auto found = block.properties.find(key);
   return found == block.properties.end() || found->second.text.empty() ? nullptr : &found->second;

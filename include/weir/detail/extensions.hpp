@@ -26,8 +26,8 @@ class FunctionCall {
 
   /// The shapes of the parameters, followed by the shape of the result.
   virtual std::vector<StructShape> shapes() = 0;
-  /// Returns false if an argument has a NULL that its C++ type cannot hold. The result borrows from this
-  /// object.
+  /// Calls the function. Returns false if an argument has a NULL that its C++ type cannot hold. The result
+  /// borrows from this object.
   virtual bool run(const std::byte* arguments, std::byte* result) = 0;
 };
 

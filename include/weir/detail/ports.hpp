@@ -83,8 +83,8 @@ class StructReader {
 
   Members<Struct>& members() { return members_; }
 
-  /// Returns null after calling the function. If the row has a NULL that the struct cannot hold, returns that
-  /// NULL's place and makes no call.
+  /// Calls the function with the row as a struct, and returns null. If the row has a NULL that the struct
+  /// cannot hold, returns that NULL's place and makes no call.
   const Place* call_with(const std::byte* row) {
     if constexpr (std::same_as<Struct, Row>) {
       function_(members_.read(row));
@@ -115,7 +115,7 @@ class Subscriber : public RowReceiver {
  protected:
   bool has_ended() const { return has_ended_; }
   void report_null(const Place& place, const std::byte* row);
-  /// Call it from a catch block. The project rethrows the exception once the input is done.
+  /// Call it from a catch block. The project rethrows the exception once the input step is done.
   void keep_exception();
 
  private:
