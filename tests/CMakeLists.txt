@@ -9,6 +9,10 @@ add_dependencies(weir_tests weir_cli)
 set_source_files_properties(support/folders.cpp PROPERTIES COMPILE_DEFINITIONS
   "WEIR_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";WEIR_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 target_compile_options(weir_tests PRIVATE -O1)
+if(WEIR_SANITIZE)
+  # Under ASan, g++ 12 warns falsely inside <regex>.
+  target_compile_options(weir_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+endif()
 set_target_properties(weir_tests PROPERTIES UNITY_BUILD_MODE GROUP)
 
 set(tsan_options TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/tsan.supp)
