@@ -48,8 +48,10 @@ endif()
 # In a unity build, names in anonymous namespaces must be unique within their folder.
 set(CMAKE_UNITY_BUILD ${WEIR_UNITY_BUILD})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-# g++ takes a source that a unity file includes for a header, and warns of its coroutines' local types.
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+if(WEIR_UNITY_BUILD)
+  # g++ takes a source that a unity file includes for a header, and warns of its coroutines' local types.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 
 include(GNUInstallDirs)
 set(installed_modules ${CMAKE_INSTALL_DATADIR}/weir/modules)
