@@ -31,15 +31,15 @@ QueryThread::QueryThread(const Exchange& exchange, ServerContext& context) : con
 QueryThread::~QueryThread() {
   context_.query_threads.erase(this);
   --context_.queries;
+  shared_->has_ended = true;
+  shared_->ended.notify();
 }
 
-Task<> QueryThread::watch_client(std::shared_ptr<net::Socket> socket, std::weak_ptr<Shared> watched) {
+Task<> QueryThread::watch_client(std::shared_ptr<net::Socket> socket, std::shared_ptr<Shared> shared) {
   constexpr std::chrono::milliseconds kInterval{100};
-  net::Signal pause(socket->executor());
-  while (true) {
-    co_await pause.wait_for(kInterval);
-    const std::shared_ptr<Shared> shared = watched.lock();
-    if (!shared || shared->is_live) co_return;
+  while (!shared->has_ended) {
+    co_await shared->ended.wait_for(kInterval);
+    if (shared->has_ended || shared->is_live) co_return;
     if (has_hung_up(*socket)) co_return shared->budget.cancel("the client has closed the connection");
   }
 }

@@ -10,9 +10,6 @@ namespace weir::server {
 /// With a thread of its own, such work never waits for other work, and never delays a deploy. A QueryThread
 /// counts towards max_queries while it exists. Its budget is cancelled when the client disconnects or the
 /// daemon stops. Only the network thread may use it.
-///
-/// It counts towards max_queries while it lives. Its budget is cancelled when the client leaves or the daemon
-/// stops. Only the network's thread may use it.
 class QueryThread {
  public:
   /// Throws an HttpError at max_queries, or if the daemon is stopping.
@@ -37,14 +34,19 @@ class QueryThread {
 
  private:
   struct Shared {
+    explicit Shared(const net::IoExecutor& executor) : ended(executor) {}
+
     Budget budget;
     bool is_live = false;
+    bool has_ended = false;
+    /// Wakes `watch_client`, so that it does not outlive the QueryThread and keep the socket.
+    net::Signal ended;
   };
 
-  static Task<> watch_client(std::shared_ptr<net::Socket> socket, std::weak_ptr<Shared> watched);
+  static Task<> watch_client(std::shared_ptr<net::Socket> socket, std::shared_ptr<Shared> shared);
 
   ServerContext& context_;
-  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
+  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>(context_.executor);
   std::optional<DriverPool> thread_;
 };
 

@@ -12,8 +12,6 @@ namespace weir::server {
 /// The query runs as a project of its own, with copies of the tables that it reads. A live query receives its
 /// rows through a channel that breaks off when it is too full, so it puts no backpressure on the running
 /// project. The query is compiled and run under its Budget, on which it sets max_query_memory.
-///
-/// It is compiled and run under its Budget, on which it sets max_query_memory.
 class RunningQuery {
  public:
   /// Compiles the query, or throws a diagnostic. `source` is the worker of the running project.
