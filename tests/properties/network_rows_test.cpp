@@ -26,7 +26,7 @@ class NetworkText {
   }
 
   std::string random_line() {
-    const std::string time = random_.one_of<std::string>(
+    const auto time = random_.one_of<std::string>(
         {"2024-01-02T09:30:00Z", "2024-01-02T09:30:01Z", "1704187800", "1704187800000", "1000", "45293",
          "240102", "01/02/2024", "13/02/2024", "02.01.2024", "2024-10-27 02:30:00", ""});
     const Lines cells{"A", number(), number(), number(), time};
@@ -39,7 +39,7 @@ class NetworkText {
         quoted.push_back(cell.find(delimiter) == std::string::npos ? cell : '"' + cell + '"');
       return joined(quoted, delimiter) + "\n";
     }
-    const std::string price =
+    const auto price =
         random_.one_of<std::string>({R"("price")", R"("price")", R"("Price")", R"("Price":7,"price")"});
     const std::string object = fmt::format(R"({{"name":"A",{}:"{}","fee":"{}","size":"{}","time":"{}"}})",
                                            price, cells[1], cells[2], cells[3], time);

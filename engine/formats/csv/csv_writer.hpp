@@ -3,8 +3,10 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "formats/row_formatter.hpp"
+#include "schema/row_layout.hpp"
 
 namespace weir {
 

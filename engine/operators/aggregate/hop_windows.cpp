@@ -86,7 +86,7 @@ class Hop final : public Grouping {
   void skip_to(Nanos time) override {
     if (next_rows_due() >= time) return;
     cancel_timers();
-    start_ = low_half(steps_.around(Int128{time} - size_).end);
+    start_ = low_half(steps_.around(shifted(time, -size_)).end);
     if (frame_.slide_to(start_)) return set_timer(next_rows_due());
     start_ = kNoTime;
   }

@@ -105,7 +105,7 @@ void PatternConditions::track(std::uint32_t step, std::byte* bytes, std::int64_t
     const auto [offset, words, records_variable] = trackers_[i];
     const plan::Navigation& navigation = scope_.navigations[i];
     if (words == 0 || !navigation.variables[variable] || (needs_[step] & part(i)) == 0) continue;
-    TrackedRow* const marks = reinterpret_cast<TrackedRow*>(bytes + offset);
+    auto* const marks = reinterpret_cast<TrackedRow*>(bytes + offset);
     const TrackedRow mark{static_cast<std::uint64_t>(position) + 1, records_variable ? variable : 0};
     if (!navigation.is_from_first) {
       std::shift_right(marks, marks + words, 1);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/diagnostics.hpp"
 #include "base/int128.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <ranges>
 
 #include "schema/constraints.hpp"
 
@@ -21,8 +22,8 @@ void count_as_failed(const Executor& executor, std::uint64_t row, PublishAck& ac
   ++ack.failed;
   if (ack.faults.size() >= PublishAck::kMaxFaults) return;
   const std::vector<RecentFault> recent = executor.recent_faults();
-  const auto error = std::find_if(recent.rbegin(), recent.rend(),
-                                  [](const RecentFault& fault) { return fault.stream.empty(); });
+  const auto error = std::ranges::find_if(std::views::reverse(recent),
+                                          [](const RecentFault& fault) { return fault.stream.empty(); });
   if (error != recent.rend()) ack.faults.push_back({row, error->place, std::nullopt, error->message});
 }
 

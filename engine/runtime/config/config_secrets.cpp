@@ -155,7 +155,8 @@ class SecretScanner {
   bool scan_header(KeyPath& table) {
     accept('[');
     accept('[');
-    if (!scan_key(table = {})) return false;
+    table = {};
+    if (!scan_key(table)) return false;
     classified_ = at_;
     const bool is_closed = accept(']');
     accept(']');

@@ -1,5 +1,7 @@
 #include "runtime/worker/worker.hpp"
 
+#include <fmt/core.h>
+
 #include "base/exceptions.hpp"
 #include "base/random_id.hpp"
 #include "runtime/wall_clock.hpp"
