@@ -5,7 +5,6 @@ list(FILTER sources EXCLUDE REGEX "/tests/(packaging/host|fuzz/program)/")
 add_executable(weir_tests ${sources})
 target_include_directories(weir_tests PRIVATE .)
 target_link_libraries(weir_tests PRIVATE weir::weir weir_cluster doctest::doctest csv)
-add_dependencies(weir_tests weir_cli)
 set_source_files_properties(support/folders.cpp PROPERTIES COMPILE_DEFINITIONS
   "WEIR_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";WEIR_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 target_compile_options(weir_tests PRIVATE -O1)
