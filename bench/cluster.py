@@ -101,21 +101,21 @@ def kill_leader_of_input(cluster: Cluster) -> None:
 
 
 def measure_failover() -> None:
-    mishaps: dict[str, Callable[[Cluster], object]] = {
+    failures: dict[str, Callable[[Cluster], object]] = {
         "a daemon is stopped": lambda cluster: cluster.b.stop(),
         "a daemon is killed": lambda cluster: cluster.b.kill(),
         "the input's NATS leader is killed": kill_leader_of_input,
     }
     body = (HEADER + "".join(trades(200_000))).encode()
     print(f"\n{'seconds until every partition gives rows':44}median   worst")
-    for name, mishap in mishaps.items():
+    for name, failure in failures.items():
         times = []
         for _ in range(ROUNDS):
             with new_cluster() as cluster:
                 post_all(cluster.a, [body])
                 cluster.probe()
                 start = time.monotonic()
-                mishap(cluster)
+                failure(cluster)
                 cluster.probe()
                 times.append(time.monotonic() - start)
         print(f"{name:44}{statistics.median(times):6.1f}{max(times):8.1f}")

@@ -6,12 +6,12 @@ import socket
 import ssl
 import subprocess
 
-from harness import PATIENCE, wait_for
+from harness import TIMEOUT, wait_for
 
 
 class Client:
     def __init__(self, case, port, tls=False, **credentials):
-        self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE)
+        self.socket = socket.create_connection(("127.0.0.1", port), TIMEOUT)
         with self.socket.makefile("rb") as greeting:
             greeting.readline()
         if tls:
@@ -34,13 +34,13 @@ class Client:
         taken, self.unread = self.unread[:size], self.unread[size + 2 :]
         return taken
 
-    def request(self, subject, body=b"", headers="", patience=2):
-        """Sends a request, and returns the reply's parsed JSON, or None if no reply comes within `patience` seconds."""
+    def request(self, subject, body=b"", headers="", timeout=2):
+        """Sends a request, and returns the reply's parsed JSON, or None if no reply comes within `timeout` seconds."""
         self.requests += 1
         reply = f"{self.inbox}.{self.requests}"
         head = f"NATS/1.0\r\n{headers}\r\n".encode()
         line = f"HPUB {subject} {reply} {len(head)} {len(head) + len(body)}\r\n"
-        self.socket.settimeout(patience)
+        self.socket.settimeout(timeout)
         self.socket.sendall(line.encode() + head + body + b"\r\n")
         try:
             while True:
@@ -66,7 +66,7 @@ class Client:
         wait_for(lambda: "error" not in self.api(f"STREAM.CREATE.{name}", **config))
 
     def publish(self, subject, body):
-        answer = self.request(subject, body.encode() if isinstance(body, str) else body, patience=PATIENCE)
+        answer = self.request(subject, body.encode() if isinstance(body, str) else body, timeout=TIMEOUT)
         assert answer and "error" not in answer, answer
 
     def state(self, stream):

@@ -62,11 +62,11 @@ class Failover(ClusterCase):
                 post_until_stored(reachable, "p/Trades", header + "".join(piece), str(number))
                 time.sleep(0.02)
 
-        def under_load(mishap, until):
+        def under_load(failure, until):
             with concurrent.futures.ThreadPoolExecutor() as pool:
                 feeding = pool.submit(feed, until)
                 time.sleep(0.5)
-                mishap()
+                failure()
                 feeding.result()
 
         def kill_a_daemon():

@@ -11,7 +11,7 @@ import { test } from "node:test";
 const { chromium } = createRequire(new URL("../../engine/console/", import.meta.url))("playwright-core");
 
 /** The timeout of every wait, in milliseconds. It is generous, as it only turns a hang into a failure. */
-const PATIENCE = 60_000;
+const TIMEOUT = 60_000;
 
 class Daemon {
   constructor(files, server) {
@@ -56,7 +56,7 @@ export function consoleTest(browser, name, { files, server = "" }, body) {
     const daemon = new Daemon(files, server);
     await daemon.start();
     const page = await browser.newPage({ viewport: { width: 1500, height: 900 } });
-    page.setDefaultTimeout(PATIENCE);
+    page.setDefaultTimeout(TIMEOUT);
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.stack));
     page.on("dialog", (dialog) => faults.push(dialog.message()));
@@ -77,7 +77,7 @@ export function consoleTest(browser, name, { files, server = "" }, body) {
 
 /** Polls `read` until its result equals `expected`, or matches it if that is a RegExp. */
 export async function eventually(read, expected) {
-  for (const deadline = Date.now() + PATIENCE; ; await new Promise((over) => setTimeout(over, 50))) {
+  for (const deadline = Date.now() + TIMEOUT; ; await new Promise((over) => setTimeout(over, 50))) {
     const actual = await read();
     try {
       return expected instanceof RegExp ? assert.match(actual, expected) : assert.deepEqual(actual, expected);

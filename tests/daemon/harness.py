@@ -14,7 +14,7 @@ import unittest
 
 WEIR = os.environ["WEIR"]
 # The timeout of every wait, in seconds. It is generous, as it only turns a hang into a failure.
-PATIENCE = 120
+TIMEOUT = 120
 
 RELAY = """
 CREATE INPUT STREAM In1 (n long, note string);
@@ -23,7 +23,7 @@ CREATE OUTPUT STREAM Out1 AS SELECT * FROM In1;
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
@@ -71,7 +71,7 @@ class Daemon:
 
     def stop(self, status=0):
         self.process.send_signal(signal.SIGTERM)
-        assert self.process.wait(PATIENCE) == status, self.log()
+        assert self.process.wait(TIMEOUT) == status, self.log()
 
     def kill(self):
         self.process.kill()
@@ -82,7 +82,7 @@ class Daemon:
         return Daemon(self.case, self.config, flags)
 
     def open(self, method, path, body=None, **headers):
-        connection = http.client.HTTPConnection(self.address, timeout=PATIENCE)
+        connection = http.client.HTTPConnection(self.address, timeout=TIMEOUT)
         self.case.addCleanup(connection.close)
         connection.request(method, path, body, {name.replace("_", "-"): value for name, value in headers.items()})
         try:
@@ -121,7 +121,7 @@ class Daemon:
         return sum(map(float, samples))
 
     def connect(self):
-        connection = socket.create_connection(("127.0.0.1", self.port), PATIENCE)
+        connection = socket.create_connection(("127.0.0.1", self.port), TIMEOUT)
         self.case.addCleanup(connection.close)
         return connection
 
@@ -168,7 +168,7 @@ class Case(unittest.TestCase):
     def weir(self, *arguments, status=0, **options):
         """Runs `weir`, checks its exit status, and returns its standard output followed by its standard error."""
         done = subprocess.run(
-            [WEIR, *arguments], cwd=self.folder, text=True, capture_output=True, timeout=PATIENCE, check=False, **options
+            [WEIR, *arguments], cwd=self.folder, text=True, capture_output=True, timeout=TIMEOUT, check=False, **options
         )
         self.assertEqual(done.returncode, status, done.stderr)
         return done.stdout + done.stderr
@@ -178,7 +178,7 @@ class Case(unittest.TestCase):
         holder = self.enterContext(socket.socket())
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         holder.bind(("127.0.0.1", 0))
-        holder.settimeout(PATIENCE)
+        holder.settimeout(TIMEOUT)
         return holder, holder.getsockname()[1]
 
     def certificate(self, name, subject="IP:127.0.0.1"):

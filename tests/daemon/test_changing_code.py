@@ -23,16 +23,16 @@ SUBSCRIBER = "".join(f"CREATE INPUT STREAM {name} (id long, x long, y long);" fo
 class Code:
     """A random module and its model. Each stream reads an earlier one, and copies, filters or duplicates its rows."""
 
-    def __init__(self, dice):
+    def __init__(self, rng):
         def some_of(columns):
-            return ["id", *(column for column in columns if column != "id" and dice.random() < 0.7)]
+            return ["id", *(column for column in columns if column != "id" and rng.random() < 0.7)]
 
         self.columns, self.steps = {"I": some_of(EXTRA_COLUMNS)}, {}
         self.sql = f"CREATE INPUT STREAM I ({', '.join(f'{column} long' for column in self.columns['I'])});\n"
         for place, name in enumerate(STREAMS[1:], 1):
-            source, kind = dice.choice(STREAMS[:place]), dice.choice(["pass", "pass", "filter", "double"])
-            self.columns[name] = dice.choice([self.columns[source], some_of(self.columns[source])])
-            divisor = dice.randint(2, 9) if kind == "filter" else 1
+            source, kind = rng.choice(STREAMS[:place]), rng.choice(["pass", "pass", "filter", "double"])
+            self.columns[name] = rng.choice([self.columns[source], some_of(self.columns[source])])
+            divisor = rng.randint(2, 9) if kind == "filter" else 1
             self.steps[name] = source, divisor, 2 if kind == "double" else 1
             select = f"SELECT {', '.join(self.columns[name])} FROM {source}"
             ending = {"pass": "", "filter": f" WHERE id % {divisor} = 0", "double": f" UNION ALL {select}"}[kind]
@@ -65,10 +65,10 @@ class ChangingCode(Case):
 
     def ask_through_a_kill(self, *request, **headers):
         """Sends a request. Sometimes it kills the daemon while the request is in flight, restarts it and retries."""
-        if self.dice.random() < 0.3:
+        if self.rng.random() < 0.3:
             with concurrent.futures.ThreadPoolExecutor(1) as pool:
                 first_try = pool.submit(self.daemon.ask, *request, **headers)
-                time.sleep(self.dice.random() * 0.02)
+                time.sleep(self.rng.random() * 0.02)
                 self.daemon.kill()
             self.assertIsInstance(first_try.exception(), (OSError, http.client.HTTPException, type(None)))
             self.daemon = self.daemon.again()
@@ -78,7 +78,7 @@ class ChangingCode(Case):
 
     def post(self):
         first = self.sent[-1].stop if self.sent else 0
-        numbers = range(first, first + self.dice.randint(1, 150))
+        numbers = range(first, first + self.rng.randint(1, 150))
         headers = {"Content_Type": "text/csv", "Idempotency_Key": str(first)}
         self.assertEqual(
             self.ask_through_a_kill("POST", "/v1/streams/p/I", body_of(numbers), **headers)["accepted"], len(numbers)
@@ -89,30 +89,30 @@ class ChangingCode(Case):
                 self.expected[name] += rows
 
     def reuse_a_key(self):
-        numbers = self.dice.choice(self.sent)
+        numbers = self.rng.choice(self.sent)
         headers = {"Content_Type": "text/csv", "Idempotency_Key": str(numbers.start)}
         self.assertEqual(self.daemon.ask("POST", "/v1/streams/p/I", body_of(numbers), **headers)[1]["repeated"], len(numbers))
         self.assertEqual(self.daemon.ask("POST", "/v1/streams/p/I", body_of(n + 1 for n in numbers), **headers)[0], 422)
 
     def deploy(self):
-        self.code = Code(self.dice)
+        self.code = Code(self.rng)
         self.ask_through_a_kill("PUT", "/v1/projects/p", self.code.sql)
 
     def restart(self, edits=False):
-        self.daemon.kill() if self.dice.random() < 0.7 else self.daemon.stop()
+        self.daemon.kill() if self.rng.random() < 0.7 else self.daemon.stop()
         if edits:
-            self.code = Code(self.dice)
-            self.daemon.config.with_suffix(".sql").write_text(f"{self.code.sql}-- {self.dice.random()}")
+            self.code = Code(self.rng)
+            self.daemon.config.with_suffix(".sql").write_text(f"{self.code.sql}-- {self.rng.random()}")
         self.daemon = self.daemon.again()
 
     def edit(self):
         self.restart(edits=True)
 
     def subscribe(self):
-        name = self.dice.choice(STREAMS)
+        name = self.rng.choice(STREAMS)
         rows = self.expected[name]
         self.assertEqual(self.daemon.subscribe(f"p/{name}").headers["Weir-After"], str(len(rows)))
-        after = self.dice.randint(0, len(rows))
+        after = self.rng.randint(0, len(rows))
         self.assertTrue(take(self.daemon.subscribe(f"p/{name}?after={after}"), len(rows) - after) == rows[after:], name)
 
     def assert_has(self, file, name):
@@ -125,12 +125,12 @@ class ChangingCode(Case):
     def test_every_row_reaches_every_reader_once(self):
         for seed in SEEDS:
             with self.subTest(seed=seed):
-                self.dice = random.Random(seed)
-                self.code, self.sent, self.expected = Code(self.dice), [], {name: [] for name in STREAMS}
+                self.rng = random.Random(seed)
+                self.code, self.sent, self.expected = Code(self.rng), [], {name: [] for name in STREAMS}
                 remote = self.start_daemons(seed)
                 self.post()
                 actions = [self.post, self.deploy, self.restart, self.edit, self.subscribe, self.reuse_a_key]
-                for action in self.dice.choices(actions, [8, 5, 2, 1, 2, 1], k=STEPS):
+                for action in self.rng.choices(actions, [8, 5, 2, 1, 2, 1], k=STEPS):
                     action()
                 wait_for(lambda seed=seed: self.read(f"{seed}-remote.jsonl").count("\n") >= len(self.expected["C"]))
                 remote.stop()

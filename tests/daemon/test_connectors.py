@@ -8,7 +8,7 @@ import ssl
 import subprocess
 
 import websockets
-from harness import PATIENCE, WEIR, Case, numbers, take, take_numbers, wait_for
+from harness import TIMEOUT, WEIR, Case, numbers, take, take_numbers, wait_for
 
 
 def source(keys):
@@ -81,7 +81,7 @@ class Connectors(Case):
                         heard.put_nowait(json.loads(message)["n"])
 
             async with websockets.serve(serve, sock=holder, ssl=tls):
-                return [await asyncio.wait_for(heard.get(), PATIENCE) for _ in range(2)]
+                return [await asyncio.wait_for(heard.get(), TIMEOUT) for _ in range(2)]
 
         self.assertEqual(asyncio.run(exchange()), [1, 2])
         self.assertNotIn("private", daemon.log())

@@ -10,7 +10,7 @@ import subprocess
 import threading
 import time
 
-from harness import PATIENCE, Case, numbers, sink, source, wait_for
+from harness import TIMEOUT, Case, numbers, sink, source, wait_for
 
 KILLS = int(os.environ.get("WEIR_KILLS", "8"))
 SEED = int(os.environ.get("WEIR_SEED", "1"))
@@ -41,7 +41,7 @@ class Kills(Case):
             headers = {"Content-Type": "text/csv", "Idempotency-Key": str(first)}
             while True:
                 with (
-                    contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, PATIENCE)) as connection,
+                    contextlib.closing(http.client.HTTPConnection("127.0.0.1", port, TIMEOUT)) as connection,
                     contextlib.suppress(OSError, http.client.HTTPException),
                 ):
                     connection.request("POST", "/v1/streams/p/In1", numbers(rows), headers)
@@ -78,14 +78,14 @@ class Kills(Case):
             self.serve(SECOND, f"bindings.{pulls}", rest=second, port=ports[1], storage=storage),
         ]
         daemons[1].wait_for_log("connected")
-        dice, is_over = random.Random(SEED), threading.Event()
+        rng, is_over = random.Random(SEED), threading.Event()
         with concurrent.futures.ThreadPoolExecutor(CLIENTS + 1) as pool:
             loads = [pool.submit(self.send, ports[0], client, is_over) for client in range(CLIENTS)]
             loads.append(pool.submit(self.append, is_over))
             try:
                 for _ in range(KILLS):
-                    time.sleep(dice.random() * 0.3)
-                    victim = int(dice.random() < 0.3)
+                    time.sleep(rng.random() * 0.3)
+                    victim = int(rng.random() < 0.3)
                     daemons[victim].kill()
                     daemons[victim] = daemons[victim].again()
             finally:

@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from harness import PATIENCE, WEIR, Case, numbers, wait_for
+from harness import TIMEOUT, WEIR, Case, numbers, wait_for
 
 SUMS = """
 CREATE INPUT STREAM In1 (n long);
@@ -38,7 +38,7 @@ class Send(Case):
         return self.start(command, stderr=subprocess.PIPE, **options)
 
     def finish(self, sender, status):
-        said = sender.communicate(timeout=PATIENCE)[1]
+        said = sender.communicate(timeout=TIMEOUT)[1]
         self.assertEqual(sender.returncode, status, said)
         return said
 

@@ -11,7 +11,7 @@ from inputs import COLUMNS
 from values import MICROSECOND, from_json, literal, parse_time, sql_type, to_json
 
 # The timeout of one program, in seconds. It is generous, as it only turns a hang into a failure.
-PATIENCE = 300
+TIMEOUT = 300
 
 
 class Answer(NamedTuple):
@@ -25,7 +25,7 @@ class Refusal(Exception):
 
 def execute(command, folder):
     try:
-        done = subprocess.run(command, cwd=folder, capture_output=True, check=False, timeout=PATIENCE, stdin=subprocess.DEVNULL)
+        done = subprocess.run(command, cwd=folder, capture_output=True, check=False, timeout=TIMEOUT, stdin=subprocess.DEVNULL)
     except subprocess.TimeoutExpired as timeout:
         raise Refusal(f"{command[0]} did not end") from timeout
     return done.returncode, done.stderr.decode(errors="replace")

@@ -3,12 +3,12 @@ import uPlot from "uplot";
 
 import type { Field } from "./answers";
 import { html, setChoices } from "./dom";
-import { candlePlot, linePlot, MOST_LINES, resize } from "./plots";
+import { candlePlot, linePlot, MAX_LINES, resize } from "./plots";
 import { isNumeric, numberOf, type Row, textOf } from "./values";
 
-const MOST_POINTS = 5000;
-const MOST_CANDLES = 120;
-const MOST_KEYS_LISTED = 500;
+const MAX_POINTS = 5000;
+const MAX_CANDLES = 120;
+const MAX_KEYS_LISTED = 500;
 /** The choice that selects a candlestick chart. It cannot clash with a column, as no column has an empty name. */
 const CANDLES = "";
 
@@ -74,12 +74,12 @@ export class Chart {
   add(row: Row): void {
     const own = this.timeColumn === undefined ? Date.now() : Date.parse(textOf(row[this.timeColumn]));
     if (!Number.isNaN(own)) this.points.push({ time: own / 1000, row });
-    if (this.points.length > 2 * MOST_POINTS) this.points = this.points.slice(-MOST_POINTS);
+    if (this.points.length > 2 * MAX_POINTS) this.points = this.points.slice(-MAX_POINTS);
   }
 
   private pointsByKey(): Map<string, Point[]> {
     const byKey = new Map<string, Point[]>();
-    for (const point of this.points.slice(-MOST_POINTS)) {
+    for (const point of this.points.slice(-MAX_POINTS)) {
       const key = this.keyColumn.value === "" ? this.shown.value : textOf(point.row[this.keyColumn.value]);
       if (!byKey.has(key)) byKey.set(key, []);
       byKey.get(key)!.push(point);
@@ -91,15 +91,15 @@ export class Chart {
   private chooseKeys(known: string[], areCandles: boolean): string[] {
     const chosen = this.key.value.slice(1);
     const listed = [
-      ...new Set([...known.slice(0, MOST_KEYS_LISTED), ...(known.includes(chosen) ? [chosen] : [])]),
+      ...new Set([...known.slice(0, MAX_KEYS_LISTED), ...(known.includes(chosen) ? [chosen] : [])]),
     ].sort();
-    const several: [string, string] = ["", known.length > MOST_LINES ? `${MOST_LINES} of ${known.length}` : "all"];
+    const several: [string, string] = ["", known.length > MAX_LINES ? `${MAX_LINES} of ${known.length}` : "all"];
     setChoices(this.key, [
       ...(areCandles ? [] : [several]),
       ...listed.map((key): [string, string] => [`=${key}`, key]),
     ]);
     this.key.parentElement!.hidden = this.keyColumn.value === "";
-    return this.key.value === "" ? listed.slice(0, MOST_LINES) : [this.key.value.slice(1)];
+    return this.key.value === "" ? listed.slice(0, MAX_LINES) : [this.key.value.slice(1)];
   }
 
   draw(): void {
@@ -119,7 +119,7 @@ export class Chart {
     if (series[0] === undefined) return;
     this.plot.setData(
       areCandles
-        ? tableOf(series[0].slice(-MOST_CANDLES), this.prices)
+        ? tableOf(series[0].slice(-MAX_CANDLES), this.prices)
         : uPlot.join(series.map((points) => tableOf(points, [this.shown.value]))),
     );
   }

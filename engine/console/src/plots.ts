@@ -1,7 +1,7 @@
 // Line charts and candlestick charts, drawn by uPlot.
 import uPlot from "uplot";
 
-export const MOST_LINES = 8;
+export const MAX_LINES = 8;
 const HEIGHT = 230;
 
 function colour(name: string): string {

@@ -7,7 +7,7 @@ import type { System } from "./system";
 import { counted, Exact, type Row } from "./values";
 import type { View } from "./view";
 
-const MOST_SHOWN = 1000;
+const MAX_SHOWN = 1000;
 
 /** The project selector and the editor outlive the view, so the query is kept while the user looks at a schema. */
 const project = html("select");
@@ -54,21 +54,21 @@ async function showRows(
     body.append(
       ...undrawn
         .splice(0)
-        .slice(-MOST_SHOWN)
+        .slice(-MAX_SHOWN)
         .map((row) => html("tr", {}, ...Object.values(row).map(cellOf))),
     );
-    while (body.rows.length > MOST_SHOWN) body.deleteRow(0);
+    while (body.rows.length > MAX_SHOWN) body.deleteRow(0);
     if (follows) scroller.scrollTop = scroller.scrollHeight;
     const notes = [
       skipped > 0 && samplingNote(skipped),
-      count > MOST_SHOWN && `These are the last ${counted(MOST_SHOWN, "row")}.`,
+      count > MAX_SHOWN && `These are the last ${counted(MAX_SHOWN, "row")}.`,
     ];
     setText(sampling, notes.filter(Boolean).join(" "));
   };
   const drawSoon = soon(draw, signal);
   const take = (row: Row): void => {
     ++count;
-    if (undrawn.push(row) > 2 * MOST_SHOWN) undrawn = undrawn.slice(-MOST_SHOWN);
+    if (undrawn.push(row) > 2 * MAX_SHOWN) undrawn = undrawn.slice(-MAX_SHOWN);
     drawSoon();
   };
   await readRows(response, { take, skip: (rows) => (skipped += rows) });

@@ -24,10 +24,10 @@ export function pause(milliseconds: number): Promise<void> {
   return new Promise((over) => setTimeout(over, milliseconds));
 }
 
-export async function request(path: string, options: RequestInit = {}, patience?: number): Promise<Response> {
+export async function request(path: string, options: RequestInit = {}, timeout?: number): Promise<Response> {
   for (;;) {
     const given = token();
-    const signal = patience === undefined ? options.signal : AbortSignal.timeout(patience);
+    const signal = timeout === undefined ? options.signal : AbortSignal.timeout(timeout);
     const response = await fetch(path, {
       ...options,
       signal,

@@ -4,7 +4,7 @@ import { cellOf, headOf } from "./cells";
 import { grid, html, setChildren, soon } from "./dom";
 import { compareValues, jsonOf, type Row } from "./values";
 
-export const MOST_SHOWN = 200;
+export const MAX_SHOWN = 200;
 const MARKED_MILLISECONDS = 4000;
 
 type Mark = "inserted" | "updated" | "removed";
@@ -101,7 +101,7 @@ export class TableRows {
       if (entry.mark === "removed") this.entries.delete(key);
       Object.assign(entry, { mark: undefined, isDrawn: false });
     }
-    const first = [...this.entries.values()].sort((a, b) => this.compare(a.row, b.row)).slice(0, MOST_SHOWN);
+    const first = [...this.entries.values()].sort((a, b) => this.compare(a.row, b.row)).slice(0, MAX_SHOWN);
     const lines = first.map((entry) => this.lineOf(entry));
     if (lines.length !== this.body.rows.length || lines.some((line, i) => line !== this.body.rows[i]))
       setChildren(this.body, ...lines);

@@ -3,12 +3,12 @@ import { html, setText } from "./dom";
 import { keepAt, pathTo, readRows, request } from "./requests";
 import { withFacts } from "./stream_facts";
 import type { Stream, System } from "./system";
-import { MOST_SHOWN, TableRows } from "./table_rows";
+import { MAX_SHOWN, TableRows } from "./table_rows";
 import { numberOf, type Row } from "./values";
 import type { View } from "./view";
 
-const MOST_FOLLOWED_ROWS = 2000;
-const MOST_FOLLOWED_CHANGES = 1000;
+const MAX_FOLLOWED_ROWS = 2000;
+const MAX_FOLLOWED_CHANGES = 1000;
 const MARKS = [undefined, "inserted", "removed", "updated"] as const;
 
 async function follow(table: Stream, rows: TableRows, signal: AbortSignal, onStart: () => void): Promise<void> {
@@ -25,10 +25,10 @@ async function follow(table: Stream, rows: TableRows, signal: AbortSignal, onSta
 }
 
 async function readFirst(table: Stream, rows: TableRows, signal: AbortSignal): Promise<void> {
-  const response = await request(`${pathTo("tables", table.project, table.name)}?limit=${MOST_SHOWN}`, { signal });
+  const response = await request(`${pathTo("tables", table.project, table.name)}?limit=${MAX_SHOWN}`, { signal });
   const first: Row[] = [];
   await readRows(response, { take: (row) => first.push(row) });
-  rows.replaceWith(first, first.length < MOST_SHOWN);
+  rows.replaceWith(first, first.length < MAX_SHOWN);
 }
 
 export function tableView(system: System, table: Stream, signal: AbortSignal): View {
@@ -49,12 +49,12 @@ export function tableView(system: System, table: Stream, signal: AbortSignal): V
   const refresh = (): void => {
     view.refresh?.();
     const { rows: size, rate } = system.countsOf(table);
-    if (!following.signal.aborted && (size > MOST_FOLLOWED_ROWS || rate > MOST_FOLLOWED_CHANGES)) {
+    if (!following.signal.aborted && (size > MAX_FOLLOWED_ROWS || rate > MAX_FOLLOWED_CHANGES)) {
       following.abort();
       void keepAt(readAndRest, tell, signal);
     }
     const notes = [
-      size > MOST_SHOWN && `These are its first ${MOST_SHOWN} rows.`,
+      size > MAX_SHOWN && `These are its first ${MAX_SHOWN} rows.`,
       following.signal.aborted && "Sampled: it is read now and then, so a mark may stand for many changes.",
     ];
     setText(limits, notes.filter(Boolean).join(" "));

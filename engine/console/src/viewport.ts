@@ -2,9 +2,9 @@
 import { button, html } from "./dom";
 
 const ZOOM_STEP = 1.25;
-const LEAST_ZOOM = 0.1;
+const MIN_ZOOM = 0.1;
 /** Text cannot be read below this zoom, so automatic fitting stops here. Only the user's buttons zoom out further. */
-const LEAST_READABLE_ZOOM = 0.7;
+const MIN_READABLE_ZOOM = 0.7;
 
 export class Viewport {
   readonly canvas = html("div", { class: "canvas" });
@@ -50,7 +50,7 @@ export class Viewport {
   private choose(zoom: number): void {
     const { scrollLeft, scrollTop, clientWidth, clientHeight } = this.scroller;
     const before = this.zoom;
-    this.zoom = Math.min(Math.max(zoom, LEAST_ZOOM), 2);
+    this.zoom = Math.min(Math.max(zoom, MIN_ZOOM), 2);
     this.isZoomChosen = true;
     this.apply();
     const keepingMiddle = (start: number, length: number): number =>
@@ -59,7 +59,7 @@ export class Viewport {
   }
 
   private apply(): void {
-    if (!this.isZoomChosen) this.zoom = Math.max(this.fittingZoom(), LEAST_READABLE_ZOOM);
+    if (!this.isZoomChosen) this.zoom = Math.max(this.fittingZoom(), MIN_READABLE_ZOOM);
     this.canvas.style.transform = `scale(${this.zoom})`;
     Object.assign(this.extent.style, {
       width: `${this.size.width * this.zoom}px`,
