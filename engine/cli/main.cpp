@@ -9,7 +9,7 @@
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/stderr_log.hpp"
+#include "cli/configured_log.hpp"
 #include "weir/version.hpp"
 
 namespace weir::cli {
@@ -19,7 +19,7 @@ using Command = ExitStatus (*)(const Arguments&, FileSystem&, Log&);
 
 class CommandLine {
  public:
-  explicit CommandLine(StderrLog& log) : log_(log) {
+  explicit CommandLine(ConfiguredLog& log) : log_(log) {
     app_.set_version_flag("--version", std::string("weir ") + kVersion);
     app_.require_subcommand(0, 1);
     CLI::App& run = add_project_command("run", "Run a module or a config over files, to their end", cli::run);
@@ -210,7 +210,7 @@ class CommandLine {
     command.add_option(flag, list, description)->type_name(shape)->allow_extra_args(false);
   }
 
-  StderrLog& log_;
+  ConfiguredLog& log_;
   CLI::App app_{"Weir runs SQL over streams of events.", "weir"};
   std::vector<std::string> command_names_;
   Arguments arguments_;
@@ -232,7 +232,7 @@ ExitStatus execute(int argc, char** argv) {
   // With these signals ignored, a closed pipe or a file over its size limit is a failed write, with a message
   // and an exit status.
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
-  StderrLog log;
+  ConfiguredLog log;
   try {
     return CommandLine(log).execute(argc, argv);
   } catch (const DiagnosticError& error) {

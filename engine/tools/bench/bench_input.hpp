@@ -8,6 +8,7 @@
 #include "project/executor.hpp"
 #include "runtime/admission/input_route.hpp"
 #include "runtime/endpoints/endpoints.hpp"
+#include "tools/null_log.hpp"
 
 namespace weir::tools {
 
@@ -32,10 +33,6 @@ class BenchInput {
     void run_all();
 
    private:
-    class NullLog final : public Log {
-      void write(Level /*level*/, std::string_view /*message*/) override {}
-    };
-
     const BenchInput& bench_input_;
     NullLog log_;
     Executor executor_;

@@ -13,6 +13,7 @@
 #include "formats/utf8.hpp"
 #include "tools/field_text.hpp"
 #include "tools/infer/file_scan.hpp"
+#include "tools/null_log.hpp"
 
 namespace weir::tools {
 namespace {
@@ -39,10 +40,6 @@ Input input_of(const FileChoice& choice, FileSystem& files) {
   copy->close();
   return input;
 }
-
-class QuietLog final : public Log {
-  void write(Level /*level*/, std::string_view /*message*/) override {}
-};
 
 /// One trial read of the files with a proposed schema.
 class Trial {
@@ -113,7 +110,7 @@ class Trial {
   }
 
   TextTarget target_;
-  QuietLog log_;
+  NullLog log_;
   TextRows rows_{target_, log_};
   std::vector<TimeColumn> times_;
 };

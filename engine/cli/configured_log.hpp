@@ -8,7 +8,7 @@
 namespace weir::cli {
 
 /// The level and the format must be set before other threads start.
-class StderrLog final : public Log {
+class ConfiguredLog final : public Log {
  public:
   void write(Level level, std::string_view message) override;
 

@@ -1,4 +1,4 @@
-#include "cli/stderr_log.hpp"
+#include "cli/configured_log.hpp"
 
 #include <algorithm>
 #include <array>
@@ -23,7 +23,7 @@ std::string json_line(std::string_view level, std::string_view message) {
 
 }  // namespace
 
-void StderrLog::write(Level level, std::string_view message) {
+void ConfiguredLog::write(Level level, std::string_view message) {
   Level severity = level;
   if (level == Level::Diagnostic)
     severity = message.find("error: ") == std::string_view::npos ? Level::Warning : Level::Error;
