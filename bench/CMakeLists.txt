@@ -2,7 +2,8 @@ find_package(fmt REQUIRED)
 # No unity build, so that a hand-written baseline cannot be inlined into the code that times it.
 set(CMAKE_UNITY_BUILD OFF)
 
-add_executable(weir_bench features.cpp frames.cpp main.cpp market.cpp queries.cpp report.cpp tables.cpp threads.cpp)
+add_executable(weir_bench book.cpp book_feed.cpp features.cpp frames.cpp main.cpp market.cpp programs.cpp
+                          queries.cpp report.cpp tables.cpp threads.cpp)
 target_link_libraries(weir_bench PRIVATE weir::weir Boost::headers fmt::fmt)
 
 add_executable(weir_daemon_bench daemon.cpp)

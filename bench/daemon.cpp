@@ -1,6 +1,6 @@
 // Benchmarks the daemon over loopback. It writes its files into the working folder.
-// usage: weir_daemon_bench WEIR [tables]
-// With `tables`, it measures only reads of a table.
+// usage: weir_daemon_bench WEIR [tables | posts]
+// With `tables`, it measures only reads of a table, and with `posts` only the rate of CSV over HTTP.
 #include <algorithm>
 #include <deque>
 #include <thread>
@@ -132,8 +132,48 @@ void measure_idling(const std::string& program) {
              (daemon.cpu_seconds() - before) / waited * 100);
 }
 
+constexpr int kTrades = 5'000'000;
+constexpr int kRowsInPost = 100'000;
+
+/// Splits a file of trades into files with a header each, and returns curl's pattern for their names.
+std::string split_into_posts(const std::string& path) {
+  std::ifstream trades(path);
+  std::string header;
+  std::getline(trades, header);
+  for (int part = 1; part <= kTrades / kRowsInPost; ++part) {
+    std::ofstream out(fmt::format("part{}.csv", part));
+    out << header << '\n';
+    std::string line;
+    for (int row = 0; row < kRowsInPost && std::getline(trades, line); ++row) out << line << '\n';
+  }
+  ::sync();
+  return fmt::format("part[1-{}].csv", kTrades / kRowsInPost);
+}
+
+/// Posts the files to a new daemon, each after the answer to the one before it.
+double seconds_to_post(const std::string& program, std::string_view sql, std::string_view data_dir,
+                       std::string_view files) {
+  std::filesystem::remove_all("state");
+  std::filesystem::remove("bars.csv");
+  const DaemonProcess daemon(program, sql, "sinks = [{stream = 'p/bars/Bars', file = 'bars.csv'}]", data_dir);
+  const double seconds = seconds_of([&] {
+    run(
+        fmt::format("curl -sS --noproxy '*' -X POST -H 'Content-Type: text/csv' -T '{}' "
+                    "http://127.0.0.1:{}/v1/streams/p/Trades > answers",
+                    files, daemon.port()));
+  });
+  std::ifstream answers("answers");
+  int accepted = 0;
+  for (std::string answer; std::getline(answers, answer);) {
+    constexpr std::string_view kStart = R"({"accepted":)";
+    if (!answer.starts_with(kStart)) throw std::runtime_error(answer);
+    accepted += std::stoi(answer.substr(kStart.size()));
+  }
+  if (accepted != kTrades) throw std::runtime_error("the daemon has not accepted all the trades");
+  return seconds;
+}
+
 void measure_posting(const std::string& program) {
-  constexpr int kTrades = 5'000'000;
   const std::string sql =
       "CREATE INPUT STREAM Trades (time timestamp, symbol string, price double, size long) TIME time;"
       "LOAD MODULE 'bars' AS bars INPUT Trades = Trades;";
@@ -144,24 +184,25 @@ void measure_posting(const std::string& program) {
                   "sources = [{{stream = 'p/Trades', generate.rows = {}}}]",
                   kTrades));
   run(fmt::format("'{}' run make.toml --log-level error", program));
-  std::vector<double> rates, ratios;
+  const std::string in_parts = split_into_posts("trades.csv");
+  std::vector<double> rates, ratios, journal_rates, journal_ratios;
   for (int round = 0; round < 5; ++round) {
     const double from_file = seconds_of([&] {
       run(fmt::format("'{}' run p.sql --in Trades=trades.csv --out bars/Bars=bars.csv --log-level error",
                       program));
     });
-    const DaemonProcess daemon(program, sql, "sinks = [{stream = 'p/bars/Bars', file = 'bars.csv'}]");
-    const double posted = seconds_of([&] {
-      run(
-          fmt::format("curl -sS --noproxy '*' -X POST -H 'Content-Type: text/csv' -T trades.csv "
-                      "http://127.0.0.1:{}/v1/streams/p/Trades | grep -q '\"accepted\":{},'",
-                      daemon.port(), kTrades));
-    });
+    const double posted = seconds_to_post(program, sql, "false", "trades.csv");
     rates.push_back(kTrades / posted / 1e6);
     ratios.push_back(from_file / posted);
+    const double journalled = seconds_to_post(program, sql, "'state'", in_parts);
+    journal_rates.push_back(kTrades / journalled / 1e6);
+    journal_ratios.push_back(from_file / journalled);
   }
   fmt::print("CSV over HTTP: {:.1f} million rows a second, {:.2f} of the rate of weir run\n",
              median_of(rates), median_of(ratios));
+  fmt::print(
+      "with the journal, in POSTs of {} rows: {:.1f} million rows a second, {:.2f} of the rate of weir run\n",
+      kRowsInPost, median_of(journal_rates), median_of(journal_ratios));
 }
 
 /// Returns the median time of a read, in microseconds. A row is written before each read.
@@ -277,12 +318,13 @@ int main(int argc, char** argv) {
   descriptors.rlim_cur = descriptors.rlim_max;
   ::setrlimit(RLIMIT_NOFILE, &descriptors);
   try {
-    const bool only_tables = argc == 3 && argv[2] == std::string_view("tables");
-    if (argc != 2 && !only_tables) throw std::runtime_error("usage: weir_daemon_bench WEIR [tables]");
-    measure_table_reads(argv[1]);
-    if (only_tables) return 0;
-    for (const auto measure :
-         {measure_round_trip, measure_posting, measure_idling, measure_stall, measure_subscribers})
+    const std::string_view only = argc == 3 ? argv[2] : "";
+    if (argc != 2 && only != "tables" && only != "posts")
+      throw std::runtime_error("usage: weir_daemon_bench WEIR [tables | posts]");
+    if (only != "posts") measure_table_reads(argv[1]);
+    if (only != "tables") measure_posting(argv[1]);
+    if (!only.empty()) return 0;
+    for (const auto measure : {measure_round_trip, measure_idling, measure_stall, measure_subscribers})
       measure(argv[1]);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -16,11 +16,12 @@ inline void write_file(const std::string& path, std::string_view text) { std::of
 /// `weir serve` on a free port, with one project `p`, in the working folder.
 class DaemonProcess {
  public:
-  DaemonProcess(const std::string& program, std::string_view sql, std::string_view config = "") {
+  DaemonProcess(const std::string& program, std::string_view sql, std::string_view config = "",
+                std::string_view data_dir = "false") {
     write_file("p.sql", sql);
     write_file("p.toml",
-               fmt::format("data_dir = false\nserver.listen = '127.0.0.1:0'\nprojects.p.module = 'p.sql'\n{}",
-                           config));
+               fmt::format("data_dir = {}\nserver.listen = '127.0.0.1:0'\nprojects.p.module = 'p.sql'\n{}",
+                           data_dir, config));
     // NOLINTNEXTLINE(bugprone-command-processor): the shell tells the process id.
     output_ = ::popen(fmt::format("echo $$; exec '{}' serve p.toml --log-level error", program).c_str(), "r");
     // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): both numbers are our own.

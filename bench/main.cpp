@@ -1,11 +1,14 @@
-// Runs the benchmarks of the embedded engine: those named, or else all.
-// usage: weir_bench [--json FILE] [WORKLOAD]...
+// Runs the benchmarks of the embedded engine: those named, or else all. The name `programs` stands for
+// all the whole programs, and `compile`.
+// usage: weir_bench [--json FILE] [--lobster FILE] [WORKLOAD]...
 #include <functional>
 
 #include <fmt/format.h>
 
+#include "book.hpp"
 #include "features.hpp"
 #include "frames.hpp"
+#include "programs.hpp"
 #include "queries.hpp"
 #include "tables.hpp"
 #include "threads.hpp"
@@ -40,8 +43,27 @@ constexpr auto kMeasurements = std::to_array<Measurement>({
     {"table-memory", [](const Market&) { measure_table_memory(10'000'000); }},
 });
 
-void measure_chosen(const Names& chosen) {
+/// Removes an option and its value from the arguments, and returns the value.
+std::optional<std::string> take_option(Names& arguments, std::string_view option) {
+  const auto found = std::ranges::find(arguments, option);
+  if (found == arguments.end()) return std::nullopt;
+  if (found + 1 == arguments.end()) throw Error(fmt::format("{} needs a file", option));
+  std::string value(found[1]);
+  arguments.erase(found, found + 2);
+  return value;
+}
+
+void measure_chosen(Names chosen) {
+  if (const auto json = take_option(chosen, "--json")) write_json_to(*json);
+  const auto lobster = take_option(chosen, "--lobster");
+  Names programs = program_names();
+  if (std::erase(chosen, "programs") != 0) {
+    chosen.insert(chosen.end(), programs.begin(), programs.end());
+    chosen.emplace_back("compile");
+  }
   Names known = query_names();
+  known.insert(known.end(), {"book", "programs"});
+  known.insert(known.end(), programs.begin(), programs.end());
   for (const auto& [name, measurement] : kMeasurements) known.push_back(name);
   for (const std::string_view name : chosen) {
     if (std::ranges::count(known, name) == 0)
@@ -50,6 +72,9 @@ void measure_chosen(const Names& chosen) {
   const auto is_chosen = [&](std::string_view name) {
     return chosen.empty() || std::ranges::count(chosen, name) != 0;
   };
+  std::erase_if(programs, std::not_fn(is_chosen));
+  if (!programs.empty()) measure_programs(programs);
+  if (is_chosen("book")) measure_book(lobster ? lobster_feed(*lobster) : generated_book_feed());
   const Market market(kSessionTrades, {});
   Names queries = query_names();
   std::erase_if(queries, std::not_fn(is_chosen));
@@ -64,9 +89,7 @@ void measure_chosen(const Names& chosen) {
 
 int main(int argc, char** argv) {
   try {
-    const bool writes_json = argc > 2 && argv[1] == std::string_view("--json");
-    if (writes_json) weir::bench::write_json_to(argv[2]);
-    weir::bench::measure_chosen({argv + (writes_json ? 3 : 1), argv + argc});
+    weir::bench::measure_chosen({argv + 1, argv + argc});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return 1;

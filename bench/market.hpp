@@ -54,6 +54,7 @@ class Market {
   Market(const Market&) = delete;
   Market& operator=(const Market&) = delete;
 
+  const std::vector<std::string>& symbols() const { return symbols_; }
   const std::vector<Trade>& trades() const { return trades_; }
   const std::vector<Quote>& quotes() const { return quotes_; }
 

@@ -1,7 +1,5 @@
 #include "queries.hpp"
 
-#include <chrono>
-
 #include "memory.hpp"
 #include "timing.hpp"
 #include "workloads.hpp"
@@ -9,10 +7,7 @@
 namespace weir::bench {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr std::size_t kPacedTrades = 1'000'000;
-constexpr std::chrono::nanoseconds kPace{1000};
 
 template <class Workload>
 class Embedded {
@@ -67,21 +62,12 @@ double peak_memory(const Market& market) {
   return memory.peak();
 }
 
-/// Pushes rows at a fixed pace. Each latency is measured from when its row was due, so a stall also counts
-/// against the rows behind it.
 template <class Engine>
 std::vector<double> sorted_latencies(const Market& market, Round& round) {
   Engine engine(round);
-  std::vector<double> latencies(kPacedTrades);
-  Clock::time_point due = Clock::now();
-  for (std::size_t i = 0; i < kPacedTrades; ++i) {
-    for (due += kPace; Clock::now() < due;) {
-    }
-    push_row(engine, market, i);
-    latencies[i] = std::chrono::duration<double, std::nano>(Clock::now() - due).count();
-  }
+  std::vector<double> latencies =
+      paced_latencies(kPacedTrades, [&](std::size_t i) { push_row(engine, market, i); });
   engine.finish();
-  std::ranges::sort(latencies);
   return latencies;
 }
 
@@ -150,7 +136,15 @@ void measure_compiling(const Market& market) {
   const auto compile = [&] {
     Round round;
     std::optional<Project> project;
-    round.time(market.trades().size(), [&] { project = Project::compile(sql); });
+    std::vector<Subscription> subscriptions;
+    round.time(market.trades().size(), [&] {
+      project = Project::compile(sql);
+      for (const std::string& output : project->output_names())
+        subscriptions.push_back(
+            project->subscribe<Signal>(output, [&](const Signal& signal) { round.add(signal); }));
+      project->input<Quote>("Quotes").push(market.quotes().front());
+      project->input<Trade>("Trades").push(market.trades().front());
+    });
     return round;
   };
   const Medians times = medians_in_turn([&] { return run<ByHand<SlidingVwap>>(market); }, compile);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <ctime>
 
@@ -40,6 +41,23 @@ inline double median_of(std::vector<double> values) {
 /// The values must be sorted. `share` is from 0 to 1.
 inline double percentile_of(const std::vector<double>& sorted, double share) {
   return sorted[static_cast<std::size_t>(share * static_cast<double>(sorted.size() - 1))];
+}
+
+/// Calls `push` with each number below `rows`, one a microsecond, and returns the sorted latencies. Each is
+/// measured from when its row was due, so a stall also counts against the rows behind it.
+template <class Push>
+std::vector<double> paced_latencies(std::size_t rows, const Push& push) {
+  using Clock = std::chrono::steady_clock;
+  std::vector<double> latencies(rows);
+  Clock::time_point due = Clock::now();
+  for (std::size_t i = 0; i < rows; ++i) {
+    for (due += std::chrono::microseconds(1); Clock::now() < due;) {
+    }
+    push(i);
+    latencies[i] = std::chrono::duration<double, std::nano>(Clock::now() - due).count();
+  }
+  std::ranges::sort(latencies);
+  return latencies;
 }
 
 inline void check_agreement(std::string_view name, const Round& found, const Round& expected) {

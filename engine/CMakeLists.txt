@@ -34,7 +34,7 @@ weir_library(functions USES formats LINKS ${CMAKE_DL_LIBS} re2 utf8proc)
 set_source_files_properties(functions/aggregate/aggregate_catalog.cpp functions/scalar/operator_functions.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
 # A shared object can hold Debian's asmjit only if it exports none of it; see jit/asmjit_debug.cpp.
-weir_library(jit USES base LINKS asmjit::asmjit -Wl,--exclude-libs,libasmjit.a)
+weir_library(jit USES base LINKS $<BUILD_INTERFACE:Boost::headers> asmjit::asmjit -Wl,--exclude-libs,libasmjit.a)
 weir_library(plan USES syntax functions modules)
 weir_library(lower USES plan jit)
 weir_library(store USES lower)
@@ -43,14 +43,14 @@ weir_library(project USES operators)
 weir_library(journal USES project LINKS Threads::Threads)
 weir_library(runtime USES journal LINKS $<BUILD_INTERFACE:Boost::headers> Threads::Threads
   tomlplusplus::tomlplusplus)
-weir_library(api USES runtime)
-weir_library(connectors SOURCES connectors/file/*.cpp connectors/generate/*.cpp connectors/common/*.cpp
-  connectors/file_connectors.cpp USES runtime)
+weir_library(connectors SOURCES connectors/common/*.cpp connectors/formats/*.cpp connectors/file/*.cpp
+  connectors/generate/*.cpp connectors/file_connectors.cpp USES runtime)
+weir_library(api USES connectors)
 
 # Hosts see only the public headers.
 add_library(weir INTERFACE)
 add_library(weir::weir ALIAS weir)
-target_link_libraries(weir INTERFACE $<LINK_ONLY:weir_api> $<LINK_ONLY:weir_connectors>)
+target_link_libraries(weir INTERFACE $<LINK_ONLY:weir_api>)
 target_include_directories(weir INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(weir INTERFACE cxx_std_20)
@@ -61,9 +61,10 @@ target_compile_definitions(weir INTERFACE
 if(WEIR_BUILD_CONNECTORS)
   find_package(Boost 1.81 REQUIRED COMPONENTS json url)
   # By their names, so that the installed package asks nothing of a host that does without them.
-  weir_library(nats SOURCES connectors/nats/*.cpp USES connectors LINKS $<BUILD_INTERFACE:Boost::headers> boost_json nats)
+  weir_library(nats SOURCES connectors/nats/*.cpp USES connectors LINKS $<BUILD_INTERFACE:Boost::headers> boost_json nats ssl crypto)
   weir_library(network
-    SOURCES connectors/network/*.cpp connectors/socket/*.cpp connectors/redis/*.cpp connectors/add_connectors.cpp
+    SOURCES connectors/network/*.cpp connectors/socket/*.cpp connectors/http/*.cpp connectors/redis/*.cpp
+      connectors/add_connectors.cpp
     USES nats LINKS $<BUILD_INTERFACE:Boost::headers> boost_json boost_url ssl crypto hiredis)
   # g++ 12 takes the way in which Asio reuses the frames of coroutines for a mismatch.
   target_compile_options(weir_network PUBLIC $<BUILD_INTERFACE:$<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>>)

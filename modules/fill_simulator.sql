@@ -18,7 +18,7 @@ CREATE FUNCTION offer(side, bid, ask) AS CASE side WHEN 'buy' THEN ask + $slippa
 CREATE FUNCTION takes(side, price, offer) AS
   (isfinite(offer) AND (price IS NULL OR direction(side) * (price - offer) >= 0)) IS TRUE;
 
-CREATE STREAM Numbered AS SELECT *, row_number() OVER () AS number FROM Orders;
+CREATE STREAM Numbered AS SELECT *, next_id() AS number FROM Orders;
 CREATE STREAM Arrived AS
   SELECT o.*, offer(side, bid, ask) AS offer
   FROM DELAY(Numbered, $latency) o ASOF LEFT JOIN Quotes USING (symbol)

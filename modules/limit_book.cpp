@@ -1,40 +1,32 @@
 #include "limit_book.hpp"
 
-#include <limits>
-
-#include <weir/error.hpp>
+#include <algorithm>
 
 namespace weir::modules {
 
-void LimitBook::set(std::int64_t id, const RestingOrder& order) {
-  const auto old = orders_.find(id);
-  Ladder& ladder = ladder_of(order);
-  if (const auto level = ladder.find(sort_key_of(order)); level != ladder.end()) {
-    const bool stays =
-        old != orders_.end() && old->second.side == order.side && old->second.price == order.price;
-    if (level->second.size - (stays ? old->second.size : 0) >
-        std::numeric_limits<std::int64_t>::max() - order.size)
-      throw Error("the size at that price would overflow");
-  }
-  if (old != orders_.end()) {
-    const auto level = ladder_of(old->second).find(sort_key_of(old->second));
-    level->second.size -= old->second.size;
-    if (--level->second.orders == 0) ladder_of(old->second).erase(level);
-    orders_.erase(old);
-  }
-  if (order.size == 0) return;
-  PriceLevel& level = ladder.try_emplace(sort_key_of(order), PriceLevel{order.price}).first->second;
-  level.size += order.size;
-  ++level.orders;
+std::size_t LimitBook::add(std::int64_t id, const RestingOrder& order) {
+  const std::size_t rank = ladder_of(order).change(order.price, order.size, 1);
   orders_.emplace(id, order);
+  return rank;
 }
 
-void LimitBook::copy_levels(Side side, std::size_t depth, std::vector<PriceLevel>& to) const {
-  to.clear();
-  for (const auto& [sort_key, level] : side == Side::Buy ? bids_ : asks_) {
-    if (to.size() == depth) return;
-    to.push_back(level);
+std::size_t LimitBook::amend(Orders::iterator resting, double price, std::int64_t size) {
+  RestingOrder& order = resting->second;
+  Ladder& levels = ladder_of(order);
+  std::size_t rank = depth_;
+  if (size == 0) {
+    rank = levels.change(order.price, -order.size, -1);
+    orders_.erase(resting);
+    return rank;
   }
+  if (price != order.price) {
+    rank = levels.change(price, size, 1);  // This goes first, as only it can throw.
+    rank = std::min(rank, levels.change(order.price, -order.size, -1));
+  } else if (size != order.size) {
+    rank = levels.change(price, size - order.size, 0);
+  }
+  order = {order.side, price, size};
+  return rank;
 }
 
 }  // namespace weir::modules

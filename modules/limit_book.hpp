@@ -1,15 +1,13 @@
 // The order_book module's data structure: one symbol's resting orders, and their totals at each price.
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <vector>
+#include <array>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-namespace weir::modules {
+#include "ladder.hpp"
 
-enum class Side { Buy, Sell };
+namespace weir::modules {
 
 struct RestingOrder {
   Side side;
@@ -17,43 +15,31 @@ struct RestingOrder {
   std::int64_t size;
 };
 
-struct PriceLevel {
-  double price = 0;
-  std::int64_t size = 0;
-  std::int64_t orders = 0;
-
-  bool operator==(const PriceLevel&) const = default;
-};
-
+/// A change returns the best rank of the levels that it has changed, as Ladder::change does. It throws, and
+/// changes nothing, if a level's size would overflow.
 class LimitBook {
  public:
   using Orders = boost::unordered_flat_map<std::int64_t, RestingOrder>;
 
-  const Orders& orders() const { return orders_; }
-  /// Returns null if the book has no order with this id.
-  const RestingOrder* find(std::int64_t id) const {
-    const auto found = orders_.find(id);
-    return found == orders_.end() ? nullptr : &found->second;
-  }
+  explicit LimitBook(std::size_t depth)
+      : depth_(depth), ladders_{Ladder(Side::Buy, depth), Ladder(Side::Sell, depth)} {}
 
-  /// Adds the order, or replaces it. A size of 0 removes it. Throws, and changes nothing, if its level would
-  /// overflow.
-  void set(std::int64_t id, const RestingOrder& order);
-  /// Replaces the contents of `to` with the side's best `depth` levels, best first.
-  void copy_levels(Side side, std::size_t depth, std::vector<PriceLevel>& to) const;
+  const Orders& orders() const { return orders_; }
+  const Ladder& ladder(Side side) const { return ladders_[static_cast<std::size_t>(side)]; }
+  /// Returns `orders().end()` if the book has no order with this id.
+  Orders::iterator find(std::int64_t id) { return orders_.find(id); }
+
+  /// The id must be new, and the size above 0.
+  std::size_t add(std::int64_t id, const RestingOrder& order);
+  /// Gives an order another price and size. A size of 0 removes it.
+  std::size_t amend(Orders::iterator resting, double price, std::int64_t size);
 
  private:
-  /// One side's levels by price. Bids' prices are negated, so that the best level is first on both sides.
-  using Ladder = std::map<double, PriceLevel>;
+  Ladder& ladder_of(const RestingOrder& order) { return ladders_[static_cast<std::size_t>(order.side)]; }
 
-  static double sort_key_of(const RestingOrder& order) {
-    return order.side == Side::Buy ? -order.price : order.price;
-  }
-  Ladder& ladder_of(const RestingOrder& order) { return order.side == Side::Buy ? bids_ : asks_; }
-
+  std::size_t depth_;
   Orders orders_;
-  Ladder bids_;
-  Ladder asks_;
+  std::array<Ladder, 2> ladders_;
 };
 
 }  // namespace weir::modules

@@ -16,7 +16,7 @@ CREATE TABLE Waiting (behind long KEY) IMPLEMENTS Ticket;
 
 CREATE STREAM Queued AS
   SELECT r.*, last_ticket AS behind
-  FROM (SELECT row_number() OVER () AS ticket, key, holder, rest FROM Requests) r LEFT JOIN Locks USING (key);
+  FROM (SELECT next_id() AS ticket, key, holder, rest FROM Requests) r LEFT JOIN Locks USING (key);
 INSERT INTO Locks SELECT key, holder, ticket, ticket FROM Queued ON CONFLICT DO UPDATE SET last_ticket = excluded.ticket;
 INSERT INTO Waiting SELECT * FROM Queued WHERE behind IS NOT NULL;
 

@@ -2,20 +2,25 @@
 
 #include <algorithm>
 #include <cmath>
-
-#include <boost/algorithm/string/predicate.hpp>
+#include <cstring>
 
 #include <weir/error.hpp>
 
 namespace weir::modules {
 namespace {
 
-bool is_word(std::string_view text, std::string_view word) {
-  return text == word || boost::iequals(text, word, std::locale::classic());
+/// Compares in any case. `word` has only small letters.
+[[gnu::always_inline]] inline bool is_word(std::string_view text, std::string_view word) {
+  if (text.size() != word.size()) return false;
+  return std::memcmp(text.data(), word.data(), word.size()) == 0 ||
+         std::ranges::equal(text, word, {}, [](char letter) { return letter | ('a' - 'A'); });
 }
 
+[[noreturn]] void refuse(const char* fault) { throw Error(fault); }
+
 void require(bool holds, const char* fault) {
-  if (!holds) throw Error(fault);
+  if (!holds) [[unlikely]]
+    refuse(fault);
 }
 
 std::size_t depth_of(ModuleContext& context) {
@@ -25,8 +30,8 @@ std::size_t depth_of(ModuleContext& context) {
 }
 
 Side side_of(std::string_view text) {
-  if (is_word(text, "buy") || is_word(text, "B")) return Side::Buy;
-  require(is_word(text, "sell") || is_word(text, "S"), "the side must be buy, sell, B or S");
+  if (is_word(text, "buy") || is_word(text, "b")) return Side::Buy;
+  require(is_word(text, "sell") || is_word(text, "s"), "the side must be buy, sell, B or S");
   return Side::Sell;
 }
 
@@ -52,12 +57,12 @@ RestingOrder changed_order(const BookMessage& message, const RestingOrder* resti
   return {resting->side, price.value_or(resting->price) + 0.0, size.value_or(resting->size)};
 }
 
-BookTop top_of(const BookLevels& levels) {
-  BookTop top{levels.symbol};
-  if (!levels.bids.empty())
-    std::tie(top.bid, top.bid_size) = std::pair(levels.bids[0].price, levels.bids[0].size);
-  if (!levels.asks.empty())
-    std::tie(top.ask, top.ask_size) = std::pair(levels.asks[0].price, levels.asks[0].size);
+BookTop top_of(std::string_view symbol, const LimitBook& book) {
+  BookTop top{symbol};
+  if (const Ladder& bids = book.ladder(Side::Buy); !bids.empty())
+    std::tie(top.bid, top.bid_size) = std::pair(bids.best().price, bids.best().size);
+  if (const Ladder& asks = book.ladder(Side::Sell); !asks.empty())
+    std::tie(top.ask, top.ask_size) = std::pair(asks.best().price, asks.best().size);
   return top;
 }
 
@@ -67,42 +72,56 @@ OrderBook::OrderBook(ModuleContext& context)
     : depth_(depth_of(context)),
       best_(context.output<BookTop>("NewBest")),
       levels_(context.output<BookLevels>("NewLevels")) {
-  context.on_row<BookMessage>("Messages", std::bind_front(&OrderBook::on_message, this));
+  context.on_row<BookMessage>("Messages", [this](const BookMessage& message) { on_message(message); });
   context.state<SavedOrder>("orders", std::bind_front(&OrderBook::save, this),
                             std::bind_front(&OrderBook::restore, this));
 }
 
 void OrderBook::on_message(const BookMessage& message) {
-  auto book = books_.find(message.symbol);
-  const RestingOrder order =
-      changed_order(message, book == books_.end() ? nullptr : book->second.find(message.order_id));
-  if (book == books_.end()) book = books_.try_emplace(std::string(message.symbol)).first;
-  copy_best_levels(book->second, message.symbol, before_);
-  book->second.set(message.order_id, order);
-  copy_best_levels(book->second, message.symbol, after_);
-  if (book->second.orders().empty()) books_.erase(book);
-
-  if (before_.bids == after_.bids && before_.asks == after_.asks) return;
-  if (top_of(before_) != top_of(after_)) best_.emit(top_of(after_));
-  levels_.emit(after_);
+  const auto known = books_.find(message.symbol);
+  if (known == books_.end()) {
+    const RestingOrder order = changed_order(message, nullptr);
+    LimitBook& book = book_of(message.symbol);
+    return emit_change(message.symbol, book, book.add(message.order_id, order));
+  }
+  LimitBook& book = known->second;
+  const auto resting = book.find(message.order_id);
+  const bool is_new = resting == book.orders().end();
+  const RestingOrder order = changed_order(message, is_new ? nullptr : &resting->second);
+  emit_change(message.symbol, book,
+              is_new ? book.add(message.order_id, order) : book.amend(resting, order.price, order.size));
+  if (book.orders().empty()) books_.erase(known);
 }
 
-void OrderBook::copy_best_levels(const LimitBook& book, std::string_view symbol, BookLevels& levels) const {
-  levels.symbol = symbol;
-  book.copy_levels(Side::Buy, depth_, levels.bids);
-  book.copy_levels(Side::Sell, depth_, levels.asks);
+LimitBook& OrderBook::book_of(std::string_view symbol) {
+  return books_.try_emplace(std::string(symbol), depth_).first->second;
+}
+
+void OrderBook::emit_change(std::string_view symbol, const LimitBook& book, std::size_t rank) {
+  if (rank >= depth_) return;
+  if (rank == 0) best_.emit_from([&] { return top_of(symbol, book); });
+  levels_.emit_from([&]() -> const BookLevels& {
+    levels_row_.symbol = symbol;
+    book.ladder(Side::Buy).copy_best(levels_row_.bids);
+    book.ladder(Side::Sell).copy_best(levels_row_.asks);
+    return levels_row_;
+  });
 }
 
 void OrderBook::save(const ModuleOutput<SavedOrder>& saved) const {
-  for (const auto& [symbol, book] : books_) {
-    for (const auto& [id, order] : std::map(book.orders().begin(), book.orders().end()))
+  std::map<std::string_view, const LimitBook*> in_order;
+  for (const auto& [symbol, book] : books_) in_order.emplace(symbol, &book);
+  for (const auto& [symbol, book] : in_order) {
+    for (const auto& [id, order] : std::map(book->orders().begin(), book->orders().end()))
       saved.emit({symbol, id, order.side == Side::Buy, order.price, order.size});
   }
 }
 
 void OrderBook::restore(const SavedOrder& order) {
-  books_[std::string(order.symbol)].set(order.order_id,
-                                        {order.is_buy ? Side::Buy : Side::Sell, order.price, order.size});
+  LimitBook& book = book_of(order.symbol);
+  require(std::isfinite(order.price) && order.size > 0 && !book.orders().contains(order.order_id),
+          "a saved order of the order book is corrupt");
+  book.add(order.order_id, {order.is_buy ? Side::Buy : Side::Sell, order.price, order.size});
 }
 
 }  // namespace weir::modules

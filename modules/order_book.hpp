@@ -26,8 +26,6 @@ struct BookTop {
   std::optional<std::int64_t> bid_size = {};
   std::optional<double> ask = {};
   std::optional<std::int64_t> ask_size = {};
-
-  bool operator==(const BookTop&) const = default;
 };
 WEIR_FIELDS(BookTop, symbol, bid, bid_size, ask, ask_size)
 
@@ -65,18 +63,24 @@ class OrderBook {
   explicit OrderBook(ModuleContext& context);
 
  private:
+  struct SymbolHash : boost::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
   void on_message(const BookMessage& message);
-  void copy_best_levels(const LimitBook& book, std::string_view symbol, BookLevels& levels) const;
+  /// Makes the book if there is none.
+  LimitBook& book_of(std::string_view symbol);
+  /// `rank` is the best rank of the levels that have changed.
+  void emit_change(std::string_view symbol, const LimitBook& book, std::size_t rank);
   void save(const ModuleOutput<SavedOrder>& saved) const;
   void restore(const SavedOrder& order);
 
   std::size_t depth_;
   ModuleOutput<BookTop> best_;
   ModuleOutput<BookLevels> levels_;
-  std::map<std::string, LimitBook, std::less<>> books_;
-  /// The levels before and after the current message. They are members only so that their memory is reused.
-  BookLevels before_;
-  BookLevels after_;
+  boost::unordered_flat_map<std::string, LimitBook, SymbolHash, std::equal_to<>> books_;
+  /// A member only so that its memory is reused.
+  BookLevels levels_row_;
 };
 
 }  // namespace weir::modules

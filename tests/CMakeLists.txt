@@ -41,10 +41,11 @@ set_tests_properties(packaging-from-git PROPERTIES LABELS packaging FAIL_REGULAR
 function(add_python_test name label)
   add_test(NAME ${name} COMMAND /usr/bin/python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/${label})
   set_tests_properties(${name} PROPERTIES LABELS ${label} FAIL_REGULAR_EXPRESSION "Ran 0 tests" ENVIRONMENT
-    "WEIR=$<TARGET_FILE:weir_cli>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/daemon;${tsan_options}")
+    "WEIR=$<TARGET_FILE:weir_cli>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/daemon:${CMAKE_CURRENT_SOURCE_DIR}/cluster;${tsan_options}")
 endfunction()
 add_python_test(daemon daemon)
 add_python_test(cluster-of-daemons cluster)
+add_python_test(contract-of-connectors contract)
 
 add_test(NAME console COMMAND node ${CMAKE_CURRENT_SOURCE_DIR}/console/console.test.mjs)
 set_tests_properties(console PROPERTIES LABELS console ENVIRONMENT "WEIR=$<TARGET_FILE:weir_cli>;${tsan_options}")

@@ -13,7 +13,7 @@ class CallbackLog final : public Log {
   void write(Level level, std::string_view message) override {
     const std::scoped_lock lock(mutex_);
     try {
-      callback_(level <= Level::Info    ? LogLevel::Info
+      callback_(level == Level::Info    ? LogLevel::Info
                 : level == Level::Error ? LogLevel::Error
                                         : LogLevel::Warning,
                 message);
@@ -26,10 +26,23 @@ class CallbackLog final : public Log {
   LogCallback callback_;
 };
 
+class LogWithoutDebug final : public Log {
+ public:
+  explicit LogWithoutDebug(std::unique_ptr<Log> inner) : inner_(std::move(inner)) {}
+
+  void write(Level level, std::string_view message) override {
+    if (level != Level::Debug) inner_->write(level, message);
+  }
+
+ private:
+  std::unique_ptr<Log> inner_;
+};
+
 }  // namespace
 
 std::unique_ptr<Log> log_for(LogCallback callback) {
-  return callback ? std::make_unique<CallbackLog>(std::move(callback)) : standard_error_log();
+  return std::make_unique<LogWithoutDebug>(callback ? std::make_unique<CallbackLog>(std::move(callback))
+                                                    : standard_error_log());
 }
 
 }  // namespace weir::detail

@@ -6,7 +6,7 @@
 
 namespace weir::detail {
 
-/// If `callback` is empty, the log writes to standard error.
+/// If `callback` is empty, the log writes to standard error. It leaves out debug messages.
 std::unique_ptr<Log> log_for(LogCallback callback);
 
 }  // namespace weir::detail

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "api/stream_matching.hpp"
 #include "schema/row_copy.hpp"
 #include "weir/error.hpp"
 
@@ -28,15 +29,17 @@ class Rewinder {
 
 class WorkerInputWriter final : public ConcurrentInputWriter {
  public:
-  WorkerInputWriter(std::shared_ptr<Supervisor> supervisor, Worker& worker, const MatchedInput& input,
-                    std::size_t queue_size)
+  WorkerInputWriter(std::shared_ptr<Supervisor> supervisor, Worker& worker, const Executor& code,
+                    const MatchedInput& input, std::shared_ptr<const StreamUse> use, std::size_t queue_size)
       : supervisor_(std::move(supervisor)),
+        use_(std::move(use)),
         worker_(worker),
-        port_(input.port),
+        ingress_(worker.route_for_pushes(code.shared_plan(), input.port.id)),
+        layout_(input.port.layout),
         constraint_check_(input.match.constraint_check()),
-        blank_row_(port_.layout.size()),
+        blank_row_(layout_.size()),
         queue_size_(queue_size) {
-    input.match.write_blank_row(port_.layout, blank_row_.data());
+    input.match.write_blank_row(layout_, blank_row_.data());
   }
 
   bool push(const RowFiller& filler, WhenFull when_full) override {
@@ -44,7 +47,7 @@ class WorkerInputWriter final : public ConcurrentInputWriter {
     const Rewinder lists(scratch);
     Worker* caller = Worker::of_this_thread();
     if (caller == &worker_) {
-      worker_.session()->push(port_, filled_row(filler, scratch), constraint_check_);
+      ingress_.push(filled_row(filler, scratch), constraint_check_);
       return true;
     }
     if (caller != nullptr && !supervisor_->has(caller)) caller = nullptr;
@@ -57,10 +60,10 @@ class WorkerInputWriter final : public ConcurrentInputWriter {
     Arena& page = channel.arena();
     Rewinder bytes(page);
     std::byte* row = filled_row(filler, page);
-    keep_strings(port_.layout, row, page);
+    keep_strings(layout_, row, page);
     const auto turn = worker_.mailbox().take_sequence_number(caller != nullptr);
     if (!turn) refuse();
-    channel.send({*turn, row, static_cast<std::uint32_t>(port_.id), constraint_check_}, bytes.keep());
+    channel.send({*turn, row, &ingress_, constraint_check_}, bytes.keep());
     if (caller != nullptr && channel.is_full()) caller->mailbox().end_round();
     return true;
   }
@@ -78,7 +81,7 @@ class WorkerInputWriter final : public ConcurrentInputWriter {
     check_access(caller);
     const std::shared_ptr channel =
         worker_.mailbox().open_channel(queue_size_, caller != nullptr ? caller->waker() : nullptr);
-    if (caller != nullptr) caller->add_push_channel(channel);
+    if (caller != nullptr) caller->project_if_own_thread()->outputs().add_push_channel(channel);
     return *channel;
   }
 
@@ -92,15 +95,18 @@ class WorkerInputWriter final : public ConcurrentInputWriter {
   }
 
   [[noreturn]] void refuse() const {
-    throw Error(fmt::format("project '{}' takes no pushes {}", worker_.executor().plan().project,
+    throw Error(fmt::format("project '{}' takes no pushes {}", worker_.name(),
                             !supervisor_->has_started() ? "before start()"
                             : supervisor_->is_live()    ? "any more, as it has stopped or is stopping"
-                                                     : "under run(), which only reads the config's sources"));
+                                                        : "under run(), which only reads the sources"));
   }
 
   std::shared_ptr<Supervisor> supervisor_;
+  /// Keeps the project from being undeployed, and so `worker_` and `ingress_` valid.
+  std::shared_ptr<const StreamUse> use_;
   Worker& worker_;
-  const Executor::Port& port_;
+  Ingress& ingress_;
+  RowLayout layout_;
   ConstraintCheck constraint_check_;
   std::vector<std::byte> blank_row_;
   std::size_t queue_size_;
@@ -108,9 +114,16 @@ class WorkerInputWriter final : public ConcurrentInputWriter {
 
 }  // namespace
 
-std::shared_ptr<ConcurrentInputWriter> make_writer(std::shared_ptr<Supervisor> supervisor, Worker& worker,
-                                                   const MatchedInput& input, std::size_t queue_size) {
-  return std::make_shared<WorkerInputWriter>(std::move(supervisor), worker, input, queue_size);
+std::shared_ptr<ConcurrentInputWriter> make_writer(std::shared_ptr<Supervisor> supervisor,
+                                                   HostedProject& project, std::string_view stream,
+                                                   MatchTarget target, std::size_t queue_size) {
+  const std::shared_ptr code = project.worker().code();
+  const Executor& executor = code->executor();
+  const MatchedInput input = match_input(*code, stream, target, StructUse::PushFromAnyThread);
+  std::shared_ptr use = project.uses().add(StreamUse::of(
+      StreamUse::Kind::Input, executor.plan(), executor.plan().inputs[input.port.id].stream, target));
+  return std::make_shared<WorkerInputWriter>(std::move(supervisor), project.worker(), executor, input,
+                                             std::move(use), queue_size);
 }
 
 }  // namespace weir::detail

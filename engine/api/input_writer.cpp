@@ -6,37 +6,54 @@
 namespace weir::detail {
 namespace {
 
-/// The fast path, for a struct that has exactly the columns of a timed stream, in their order, and cannot
-/// break a constraint. Where the input has one reader, that reader's fast path is compiled into the push; see
-/// FusedInput.
+/// The fast path, for a struct that has exactly the columns of a stream, in their order, and cannot
+/// break a constraint. An InputPipeline reads it where it lies.
 class DirectInputWriter final : public InputWriter {
  public:
   DirectInputWriter(std::shared_ptr<ExecutorSession> session, const Executor::Port& port,
                     const StructShape& shape)
       : session_(std::move(session)),
         port_(port),
-        time_(*port.time),
-        fused_(session_->fused_input(port, {std::ranges::any_of(shape.members, &MemberInfo::is_optional),
-                                            {shape.offsets.begin(), shape.offsets.end()}})) {}
+        form_{.rows = shape.offsets.empty() ? InputPipeline::Form::Rows::Flat
+                                            : InputPipeline::Form::Rows::Structs,
+              .has_nulls = std::ranges::any_of(shape.members, &MemberInfo::is_optional),
+              .offsets = {shape.offsets.begin(), shape.offsets.end()}},
+        single_(session_->pipeline_for(port, form_)) {}
 
-  InputKernel kernel() const override {
-    static_assert(lower::Status{InputKernel::kNotRun} == FusedInput::kNotRun &&
-                  lower::Status{InputKernel::kHasOutput} == lower::Status::Done &&
-                  lower::Status{InputKernel::kDropped} == lower::Status::Skipped);
-    if (fused_ == nullptr) return {};
-    return {fused_->code().entry, fused_->context(), fused_->code().self};
+  const InputKernel* kernel() const override {
+    static_assert(lower::Status{InputKernel::kNotRun} == InputPipeline::kNotRun &&
+                  lower::Status{InputKernel::kDone} == lower::Status::Done);
+    return single_ != nullptr ? &single_->entry() : nullptr;
   }
 
  private:
-  void take(const std::byte* row, std::int64_t status) override {
-    if (status == InputKernel::kNotRun) return session_->push_at(time_.load<Nanos>(row), port_, row);
-    session_->complete_row(*fused_, lower::Status{status}, row);
+  bool finish(const void* value, std::int64_t status) override {
+    if (status == InputKernel::kNotRun && session_->is_idle() && single_->refresh())
+      status = single_->entry().run(value);
+    if (status == InputKernel::kNotRun) return false;
+    if (status != InputKernel::kDone) session_->finish_step(*single_, lower::Status{status});
+    return true;
   }
+
+  std::size_t take_plain(const void* values, std::size_t count, std::size_t size) override {
+    if (single_ == nullptr || !session_->is_idle()) return 0;
+    if (batch_ == nullptr) {
+      form_.stride = size;
+      batch_ = session_->pipeline_for(port_, form_);
+    }
+    const auto [rows, status] = batch_->run(values, count);
+    if (status != lower::Status::Done && status != InputPipeline::kNotRun)
+      session_->finish_step(*batch_, status);
+    return rows;
+  }
+
+  void take(const std::byte* row) override { session_->push(port_, row, ConstraintCheck::Skip); }
 
   std::shared_ptr<ExecutorSession> session_;
   const Executor::Port& port_;
-  Place time_;
-  FusedInput* fused_;
+  InputPipeline::Form form_;
+  InputPipeline* single_;
+  InputPipeline* batch_ = nullptr;
 };
 
 /// The general path: each struct is written into a staging row of the stream. The columns that the struct
@@ -58,7 +75,7 @@ class StagingInputWriter final : public InputWriter {
  private:
   // While a row runs, a callback's push is written to a second buffer, `spare_`, from which the executor
   // session copies it.
-  void take(const std::byte* row, std::int64_t /*status*/) override {
+  void take(const std::byte* row) override {
     if (lists_ && row != spare_) after_outer_row_ = lists_->rewind_point();
     const RowInUse in_use{*this, std::exchange(row_, spare_)};
     session_->push(port_, row, constraint_check_);
@@ -90,7 +107,7 @@ std::shared_ptr<InputWriter> make_writer(std::shared_ptr<ExecutorSession> sessio
                                          MatchTarget target) {
   const auto& [port, match] = input;
   const auto* shape = std::get_if<StructShape>(&target);
-  if (shape != nullptr && port.time && !session->is_in_runtime() && !match.may_break_constraints &&
+  if (shape != nullptr && !session->is_in_runtime() && !match.may_break_constraints &&
       shape->nested_columns.empty() &&
       std::ranges::equal(shape->members, port.layout.columns(), {}, &MemberInfo::name, &Column::name))
     return std::make_shared<DirectInputWriter>(std::move(session), port, *shape);

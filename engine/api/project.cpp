@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "api/batch_subscriber.hpp"
 #include "api/callback_log.hpp"
 #include "api/input_writer.hpp"
 #include "project/compile.hpp"
@@ -55,12 +56,20 @@ Project Project::from_file(const std::string& path, const ProjectOptions& option
 }
 
 std::shared_ptr<detail::InputWriter> Project::open(std::string_view stream, detail::MatchTarget target) {
+  session_->refuse_if_journalled("Project::input", "use Runtime::input");
   return make_writer(session_, match_input(*session_, stream, target, detail::StructUse::Push), target);
 }
 
 Subscription Project::attach(std::string_view stream, std::unique_ptr<detail::Subscriber> subscriber) {
+  session_->refuse_if_journalled("Project::subscribe", "use Runtime::subscribe");
   const plan::StreamId id = match_subscriber(*session_, stream, subscriber->target());
   return session_->subscribe(id, std::move(subscriber));
+}
+
+Subscription Project::subscribe_batches(std::string_view stream, BatchCallback callback) {
+  session_->refuse_if_journalled("Project::subscribe_batches", "use Runtime::subscribe_batches");
+  const plan::StreamId id = detail::stream_to_read(session_->executor().plan(), stream);
+  return session_->subscribe(id, detail::batch_subscriber(*session_, id, std::move(callback)));
 }
 
 Table Project::table(std::string_view name) {
@@ -77,6 +86,7 @@ std::vector<std::string> Project::table_names() const {
   return names_of(*session_, plan::Stream::Role::Table);
 }
 Row Project::new_row(std::string_view stream) const { return detail::new_row(*session_, stream); }
+RowBatch Project::new_batch(std::string_view stream) const { return detail::new_batch(*session_, stream); }
 
 std::optional<Timestamp> Project::now() const {
   const Nanos now = session_->executor().now();
@@ -96,6 +106,11 @@ void Project::restore(std::string_view saved) { session_->restore(saved); }
 
 void Project::advance_to(Timestamp time) {
   std::shared_ptr(session_)->advance_to(time.time_since_epoch().count());
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the copy keeps the session alive.
+void detail::push_together(std::shared_ptr<ExecutorSession> session, const std::function<void()>& pushes) {
+  session->run_as_group(pushes);
 }
 
 void Project::post(std::function<void()> work) { std::shared_ptr(session_)->post(std::move(work)); }

@@ -5,6 +5,7 @@
 #include "api/row_data.hpp"
 #include "base/text.hpp"
 #include "plan/modules/stream_binder.hpp"
+#include "runtime/channel/batch_state.hpp"
 #include "schema/binding_rules.hpp"
 #include "schema/constraints.hpp"
 #include "schema/row_copy.hpp"
@@ -18,9 +19,12 @@ class PushedRowWriter final : public DynamicRowWriter {
  public:
   /// If `strings` is set, each row's strings are copied into it, as a callback may change the Row that is
   /// being pushed.
-  PushedRowWriter(std::string_view stream, std::shared_ptr<const RowLayout> own, Schema required,
+  PushedRowWriter(std::string owner, std::shared_ptr<const RowLayout> own, Schema required,
                   std::shared_ptr<Arena> strings)
-      : stream_(stream), own_(std::move(own)), required_(std::move(required)), strings_(std::move(strings)) {}
+      : owner_(std::move(owner)),
+        own_(std::move(own)),
+        required_(std::move(required)),
+        strings_(std::move(strings)) {}
 
   void write(std::byte* row, const Row& from) const override {
     const RowData& data = RowData::of(from);
@@ -55,12 +59,11 @@ class PushedRowWriter final : public DynamicRowWriter {
     for (const std::string& column : columns.unfilled)
       faults.push_back(fmt::format("column '{}' cannot be NULL, and the row has no such field", column));
     if (!faults.empty())
-      throw Error(
-          fmt::format("the row does not fit the stream {}:\n    {}", stream_, joined(faults, "\n    ")));
+      throw Error(fmt::format("the row does not fit {}:\n    {}", owner_, joined(faults, "\n    ")));
     return last_mapping_ = std::make_shared<const Mapping>(std::move(mapping));
   }
 
-  std::string stream_;
+  std::string owner_;
   std::shared_ptr<const RowLayout> own_;
   Schema required_;
   std::shared_ptr<Arena> strings_;
@@ -86,36 +89,55 @@ class SubscribedRowViewer final : public DynamicRowViewer {
 
 }  // namespace
 
+StructMatch match_writer(MatchTarget target, const RowLayout& layout, std::shared_ptr<const RowLayout> own,
+                         const std::string& owner, StructUse use) {
+  if (const auto* shape = std::get_if<StructShape>(&target)) return match_struct(*shape, layout, owner, use);
+  StructMatch match{.may_break_constraints = std::ranges::any_of(layout.columns(), has_constraints),
+                    .lists = use == StructUse::Push ? std::make_shared<Arena>() : nullptr};
+  std::get<DynamicRowConverters*>(target)->writer =
+      std::make_shared<PushedRowWriter>(owner, std::move(own), layout.schema(), match.lists);
+  return match;
+}
+
+void match_reader(MatchTarget target, const RowLayout& layout, std::shared_ptr<const RowLayout> own,
+                  const std::string& owner) {
+  if (const auto* shape = std::get_if<StructShape>(&target)) {
+    match_struct(*shape, layout, owner, StructUse::Subscribe);
+  } else {
+    std::get<DynamicRowConverters*>(target)->viewer =
+        std::make_shared<SubscribedRowViewer>(layout, std::move(own));
+  }
+}
+
+plan::StreamId stream_to_read(const plan::Plan& plan, std::string_view stream) {
+  const plan::StreamId id = plan.stream_at(stream, {});
+  plan::check_is_stream(plan.streams[id], {});
+  return id;
+}
+
 MatchedInput match_input(const ExecutorSession& session, std::string_view stream, MatchTarget target,
                          StructUse use) {
   const plan::Plan& plan = session.executor().plan();
   const plan::StreamId id = plan.stream_at(stream, {});
   const Executor::Port& port = session.executor().port(plan.input_of(id, {}));
-  if (const auto* shape = std::get_if<StructShape>(&target))
-    return {port, match_struct(*shape, port.layout, fmt::format("the stream {}", stream), use)};
-  StructMatch match{.may_break_constraints = std::ranges::any_of(port.layout.columns(), has_constraints),
-                    .lists = use == StructUse::Push ? std::make_shared<Arena>() : nullptr};
-  std::get<DynamicRowConverters*>(target)->writer =
-      std::make_shared<PushedRowWriter>(stream, session.layout_of(id), port.layout.schema(), match.lists);
-  return {port, std::move(match)};
+  return {port, match_writer(target, port.layout, session.layout_of(id), fmt::format("the stream {}", stream),
+                             use)};
 }
 
 plan::StreamId match_subscriber(const ExecutorSession& session, std::string_view stream, MatchTarget target) {
   const Executor& executor = session.executor();
-  const plan::StreamId id = executor.plan().stream_at(stream, {});
-  plan::check_is_stream(executor.plan().streams[id], {});
-  const RowLayout& source_layout = executor.graph().stream(id).layout();
-  if (const auto* shape = std::get_if<StructShape>(&target)) {
-    match_struct(*shape, source_layout, fmt::format("the stream {}", stream), StructUse::Subscribe);
-  } else {
-    std::get<DynamicRowConverters*>(target)->viewer =
-        std::make_shared<SubscribedRowViewer>(source_layout, session.layout_of(id));
-  }
+  const plan::StreamId id = stream_to_read(executor.plan(), stream);
+  match_reader(target, executor.graph().stream(id).layout(), session.layout_of(id),
+               fmt::format("the stream {}", stream));
   return id;
 }
 
 Row new_row(const ExecutorSession& session, std::string_view stream) {
   return RowData::row(session.layout_of(session.executor().plan().stream_at(stream, {})));
+}
+
+RowBatch new_batch(const ExecutorSession& session, std::string_view stream) {
+  return BatchState::owning(session.layout_of(session.executor().plan().stream_at(stream, {})));
 }
 
 }  // namespace weir::detail

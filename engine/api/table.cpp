@@ -121,11 +121,14 @@ void Table::clear() const {
 Table::Iterator Table::begin() const { return Iterator(*this); }
 
 Subscription Table::subscribe_row_changed(std::function<void(const RowChanged&)> callback) const {
+  session_->refuse_if_journalled("subscribe_row_changed",
+                                 "make a stream from CHANGES of the table, and use Runtime::subscribe");
   return session_->subscribe(session_->executor().plan().tables[id_].changes,
                              std::make_unique<ChangeSubscriber>(*session_, id_, std::move(callback)));
 }
 
-Table::Iterator::Iterator(Table table) : table_(std::move(table)) {
+Table::Iterator::Iterator(Table table)
+    : table_(std::move(table)), pin_(table_.session_->executor().pin_slots()) {
   table_.session_->executor().table(table_.id_).find_all(slots_);
   std::ranges::reverse(slots_);
   ++*this;
@@ -138,6 +141,7 @@ Table::Iterator& Table::Iterator::operator++() {
     if (table.has(slot))
       current_ = TableRow(table_, copy_of_stored(*table_.session_, table_.id_, slot), table.version(slot));
   }
+  if (slots_.empty()) pin_.reset();
   return *this;
 }
 

@@ -37,6 +37,8 @@ std::uint32_t SourceFile::offset_at(std::uint32_t line, std::uint32_t column) co
   return line_start(line) + offset;
 }
 
+std::string_view Location::text() const { return file->text().substr(offset, length); }
+
 std::string Location::file_and_line() const {
   return fmt::format("{}:{}", file->name(), file->line_at(offset));
 }

@@ -1,4 +1,4 @@
-// Source text, and the locations in it that diagnostics point to.
+// Source text, which the Locations of diagnostics point into.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/secrets.hpp"
+#include "weir/detail/declarations.hpp"
 
 namespace weir {
 
@@ -36,16 +37,6 @@ class SourceFile {
   std::string text_;
   std::vector<std::uint32_t> line_starts_;
   std::vector<SecretRange> secrets_;
-};
-
-/// A range of a source file. `file` is null for what came from the command line or the API.
-struct Location {
-  std::shared_ptr<const SourceFile> file;
-  std::uint32_t offset = 0;
-  std::uint32_t length = 0;
-
-  std::string_view text() const { return file->text().substr(offset, length); }
-  std::string file_and_line() const;
 };
 
 }  // namespace weir

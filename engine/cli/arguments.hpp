@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "weir/options.hpp"
 
 namespace weir::cli {
 
@@ -30,6 +31,7 @@ struct Arguments {
   /// The tables and columns that new code may lose.
   std::vector<std::string> drops;
   bool accept_loss = false;
+  RebuildPolicy rebuild = RebuildPolicy::Exact;
   // Flags of `weir bench`.
   std::size_t max_rows = 3'000'000;
   std::optional<double> rate;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/time/clocks.hpp"
 #include "formats/json/json_row.hpp"
 #include "formats/utf8.hpp"
-#include "runtime/wall_clock.hpp"
 
 namespace weir::cli {
 namespace {

@@ -27,28 +27,26 @@ const std::optional<Storage>& storage_of(const Config& config) {
 }  // namespace
 
 DaemonFiles::DaemonFiles(const Config& config, FileSystem& files)
-    : files_(files), storage_(storage_of(config)) {
-  for (const ProjectConfig& project : config.projects) paths_.push_back(project.module.text);
+    : storage_(storage_of(config)), uses_(files) {
+  const auto add = [&](const std::string& path) {
+    if (path != kStandardStream) uses_.add(path, FileSystem::Use::Write, {});
+  };
+  for (const ProjectConfig& project : config.projects) add(project.module.text);
   for (const std::vector<ConnectorConfig>* connectors : {&config.sources, &config.sinks}) {
     for (const ConnectorConfig& connector : *connectors) {
       if (connector.settings.find("file") == nullptr) continue;
-      std::ranges::move(paths_matching(choose_file(connector.settings, config.folder()).path),
-                        std::back_inserter(paths_));
+      std::ranges::for_each(paths_matching(path_of_file(connector.settings, config.folder())), add);
     }
   }
 }
 
 void DaemonFiles::check_can_write(const std::string& path) const {
   if (path == kStandardStream) return;
-  const std::optional<std::string> identity = files_.identity(path, FileSystem::Use::Write);
-  const auto is_it = [&](const std::string& other) {
-    return other != kStandardStream && files_.identity(other, FileSystem::Use::Write) == identity;
-  };
   const auto resolved = [](const std::string& each) { return fs::weakly_canonical(fs::absolute(each)); };
   const bool is_in_journal =
       storage_ &&
       resolved(path).lexically_relative(resolved(storage_->folder)).begin()->extension() == ".project";
-  if (is_in_journal || (identity && std::ranges::any_of(paths_, is_it)))
+  if (is_in_journal || uses_.overwritten_by(path))
     fail_at({}, fmt::format("refusing to overwrite {}, which is a file of the daemon", path));
 }
 
@@ -80,8 +78,12 @@ void refuse_if_served(const Config& config, const Topology& topology) {
       "memory";
   for (const ConnectorConfig& sink : config.sinks) {
     if (sink.settings.find("file") == nullptr) continue;
-    const std::string path = choose_file(sink.settings, config.folder()).path;
-    if (is_plain_file(path) && (is_served || local_disk()->size_of(path).value_or(0) != 0))
+    const std::string path = path_of_file(sink.settings, config.folder());
+    const auto has_bytes = [](const std::string& file) {
+      return local_disk()->size_of(file).value_or(0) != 0;
+    };
+    if (is_plain_file(path) &&
+        (is_served || std::ranges::any_of(FilePattern(path).existing_files(), has_bytes)))
       fail_at({}, fmt::format("refusing to overwrite {}, which is a file of the daemon", path), kHint);
   }
   for (const CompiledProject& project : topology.projects) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/io/file_pattern.hpp"
 #include "runtime/config/topology.hpp"
 
 namespace weir::cli {
@@ -14,13 +15,12 @@ class DaemonFiles {
  public:
   DaemonFiles(const Config& config, FileSystem& files);
 
-  /// Throws a diagnostic if `path` is one of the daemon's files.
+  /// Throws a diagnostic if `path`, which may be a FilePattern, is one of the daemon's files.
   void check_can_write(const std::string& path) const;
 
  private:
-  FileSystem& files_;
   std::optional<Storage> storage_;
-  std::vector<std::string> paths_;
+  FileUses uses_;
 };
 
 /// A shared lock on a config's file, by which other commands know that a daemon is serving it.

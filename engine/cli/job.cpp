@@ -7,7 +7,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "connectors/common/text_settings.hpp"
+#include "connectors/common/format_choice.hpp"
+#include "connectors/file_connectors.hpp"
 #include "formats/value/value_text.hpp"
 #include "runtime/endpoints/pacing.hpp"
 #include "server/daemon.hpp"
@@ -92,7 +93,7 @@ void apply_option(Config& config, const Assignment& option) {
     // `spreadsheet=false` applies to both. `true` goes only to the sinks, if there are any, because a JSON
     // source would refuse a `true` that is meant for a CSV sink.
     if (parse_bool(option.value) != false && !is_source(matches.back())) std::erase_if(matches, is_source);
-  } else if (TextSettings::has_key(key) && is_source(matches.front())) {
+  } else if (is_key_of_a_format(config.registry, key) && is_source(matches.front())) {
     std::erase_if(matches, std::not_fn(is_source));
   }
   for (ConnectorConfig* connector : matches) connector->settings.set({key, option.value});
@@ -153,7 +154,8 @@ Config config_of(const Arguments& arguments, FileSystem& files) {
   config.module_path.push_back(standard_modules());
   for (const std::string& plugin : arguments.plugins) config.plugins.push_back({plugin, {}});
   add_connectors(config.registry);
-  config.prepare(file_connectors());
+  add_file_connectors(config.registry);
+  config.prepare();
   server::check_server(config);
   return config;
 }
@@ -165,7 +167,8 @@ Job compile_job(const Arguments& arguments, FileSystem& files, Log& log) {
 }
 
 Endpoints endpoints_of(const Job& job, const Arguments& arguments, FileSystem& files, Log& log) {
-  Endpoints endpoints = make_endpoints(job.config, job.topology, files, log);
+  Endpoints endpoints = make_endpoints(job.config, job.topology, files, log,
+                                       job.config.is_served && job.config.storage ? local_disk() : nullptr);
   if (!arguments.speed) return endpoints;
   if (!(*arguments.speed > 0) || std::isinf(*arguments.speed))
     fail_at({}, "--speed must be a number above 0");

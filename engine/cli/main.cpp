@@ -34,6 +34,7 @@ class CommandLine {
              "A table or Table.column that an edited module may lose");
     serve.add_flag("--accept-loss", arguments_.accept_loss,
                    "Start although a journal lacks rows that its sinks or readers have had");
+    add_rebuild_flags(serve);
     CLI::App& replay = add_project_command(
         "replay", "Run a daemon's journal again, through the same or changed code", cli::replay);
     add_list(replay, "--out", "PROJECT/STREAM=FILE", arguments_.outputs,
@@ -139,8 +140,18 @@ class CommandLine {
     add_list(deploy, "--bind", "STREAM=URI", arguments_.bindings,
              "A binding of the module's input or output");
     add_list(deploy, "--drop", "NAME", arguments_.drops, "A table or Table.column that may be lost");
+    add_rebuild_flags(deploy);
     deploy.add_flag("--dry-run", arguments_.dry_run, "Only say what it would do");
     add_client("undeploy", "End a project of a daemon", undeploy, "/PROJECT");
+  }
+
+  void add_rebuild_flags(CLI::App& command) {
+    const auto add = [&](const std::string& flag, RebuildPolicy policy, const std::string& description) {
+      return command.add_flag_callback(flag, [this, policy] { arguments_.rebuild = policy; }, description);
+    };
+    CLI::Option* const accept = add("--accept-short-history", RebuildPolicy::AcceptShortHistory,
+                                    "Rebuild changed statements even if the journal is too short");
+    add("--no-rebuild", RebuildPolicy::Skip, "Let changed statements start empty")->excludes(accept);
   }
 
   CLI::App& add_command(const std::string& name, const std::string& description, Command command) {

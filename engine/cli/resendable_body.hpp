@@ -30,7 +30,7 @@ class ResendableBody {
   bool is_pipe_;
   bool has_been_read_ = false;
   /// Null once the file has ended.
-  std::unique_ptr<FileReader> file_;
+  std::unique_ptr<ByteReader> file_;
   std::vector<char> chunk_;
   /// Everything read from a pipe so far. It is unset for a regular file, and once it would exceed
   /// kMaxKeptBytes.

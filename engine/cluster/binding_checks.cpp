@@ -91,15 +91,12 @@ void check_bindings_and_connectors(const Config& config, const Topology& topolog
   }
 }
 
-Topology local_part_of(Topology topology) {
-  std::erase_if(topology.bindings,
-                [&](const Binding& binding) { return topology.projects[binding.subscriber].partition_plan; });
-  return topology;
-}
-
 Endpoints local_part_of(Endpoints endpoints, const Topology& topology) {
-  std::erase_if(endpoints.live,
-                [&](const Endpoints::Live& live) { return topology.projects[live.project].partition_plan; });
+  const auto is_in_cluster = [&](const Endpoint& endpoint) {
+    return endpoint.kind == "nats" && topology.projects[endpoint.project].partition_plan;
+  };
+  std::erase_if(endpoints.sources, is_in_cluster);
+  std::erase_if(endpoints.sinks, is_in_cluster);
   return endpoints;
 }
 

@@ -13,9 +13,8 @@ void check_binding(const Config& config, const Topology& topology, const Binding
 /// Throws a diagnostic if the project is partitioned, and the stream's rows stay in their partitions.
 void check_can_be_read(const CompiledProject& project, plan::StreamId stream, const Location& where = {});
 
-/// These remove the bindings into partitioned projects, and those projects' live connectors, which the
-/// cluster runs. What remains is for each daemon to run by itself.
-Topology local_part_of(Topology topology);
+/// Removes the `nats` connectors of partitioned projects, which the cluster runs. What remains is for each
+/// daemon to run by itself.
 Endpoints local_part_of(Endpoints endpoints, const Topology& topology);
 
 }  // namespace weir::cluster

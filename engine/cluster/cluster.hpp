@@ -21,8 +21,8 @@ class Cluster {
  public:
   /// Creates the JetStream streams, and looks for the other daemons. `workers` is indexed by project, and
   /// they must not have started. A partitioned project's worker takes no input, and only emits the rows that
-  /// the partitions commit. Throws if NATS is unreachable for long, or if the cluster runs other code or
-  /// settings.
+  /// the partitions commit. Throws if NATS is unreachable for long, if other daemons run other code or
+  /// settings, or if the partitions cannot take this code.
   Cluster(const Config& config, const Topology& topology, const std::vector<std::shared_ptr<Worker>>& workers,
           std::string_view port, FileSystem& files, Log& log);
   ~Cluster();

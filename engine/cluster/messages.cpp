@@ -77,16 +77,4 @@ std::vector<OutputRows::Row> OutputRows::rows(const std::vector<RowLayout>& layo
   return all;
 }
 
-std::string OutputRows::encoded() const {
-  std::string record = numbers_text({before, count});
-  BinaryWriter(record).text(bytes);
-  return record;
-}
-
-OutputRows OutputRows::decode(std::string_view record) {
-  BinaryReader in(record);
-  RecordHeader::read(in);
-  return {in.number(), in.number(), std::string(in.text())};
-}
-
 }  // namespace weir::cluster

@@ -7,11 +7,18 @@
 namespace weir::cluster {
 
 constexpr std::uint64_t kFormat = 1;
-/// A message is closed once it is this large. With one more row, it still fits a server's default limit of 1
-/// MiB.
+/// No message is larger than the servers' default limit, and a cluster can do with a far smaller one.
+constexpr std::size_t kMaxMessageBytes = std::size_t{1024} * 1024;
+constexpr std::size_t kMinMessageBytes = std::size_t{16} * 1024;
+/// A message is closed once it is this large. With one more row, it still fits in kMaxMessageBytes.
 constexpr std::size_t kTargetMessageBytes = std::size_t{256} * 1024;
 constexpr std::size_t kMaxInputRowBytes = std::size_t{400} * 1024;
 constexpr std::size_t kMaxOutputRowBytes = std::size_t{700} * 1024;
+
+/// Scales a size down for servers whose messages are smaller than kMaxMessageBytes.
+constexpr std::size_t scaled(std::size_t size, std::size_t max_message_size) {
+  return size * max_message_size / kMaxMessageBytes;
+}
 
 /// The start of a message to a partition. InputParts follow it.
 struct InputHeader {
@@ -49,7 +56,7 @@ struct InputPart {
   /// Whether the series is forgotten after a day of silence.
   bool expires = false;
   RowNumber first;
-  /// The rows and their source descriptors, encoded as in a journal frame.
+  /// The rows and their source descriptors, or a sink's error, encoded as in a journal frame.
   std::string_view events;
 
   void write(BinaryWriter& out) const;
@@ -86,10 +93,6 @@ struct OutputRows {
   void add(const Row& row, const RowLayout& layout);
   /// `layouts` are those of all the project's streams. The rows are in `arena`.
   std::vector<Row> rows(const std::vector<RowLayout>& layouts, Arena& arena) const;
-
-  std::string encoded() const;
-  /// `record` includes its RecordHeader.
-  static OutputRows decode(std::string_view record);
 };
 
 }  // namespace weir::cluster

@@ -2,21 +2,27 @@
 #pragma once
 
 #include "cluster/settings.hpp"
-#include "connectors/nats/subject_reader.hpp"
-#include "connectors/nats/subject_writer.hpp"
+#include "connectors/nats/nats_sink.hpp"
 #include "runtime/config/topology.hpp"
+#include "runtime/worker/worker.hpp"
 
 namespace weir::cluster {
 
-/// Immutable once it is built, so any thread may read it.
+/// Immutable once its streams are open, so any thread may read it. Only the owner of a partition calls that
+/// partition's sinks, and only the owner of the first calls the sources.
 struct PartitionedProject {
   struct Source {
     plan::InputId input;
-    nats::SourceSettings settings;
+    std::string subject;
+    std::string format;
+    std::shared_ptr<weir::Source> connector;
   };
   struct Sink {
     plan::StreamId stream;
-    nats::SinkSettings settings;
+    std::string subject;
+    std::string format;
+    /// One for each partition.
+    std::vector<std::shared_ptr<nats::NatsSink>> connectors = {};
   };
   /// A binding to another partitioned project.
   struct Downstream {
@@ -59,18 +65,40 @@ struct PartitionedProject {
   CompiledProject compiled;
   /// A hash of all the code and settings that decide what the partitions compute from their input.
   std::uint64_t code_hash = 0;
+  /// The `code_hash` with which the streams were made, which holds for a log whose checkpoint names none.
+  std::uint64_t first_code_hash = code_hash;
+  // For a change from other code; see Config.
+  Registry registry = {};
+  std::vector<std::string> drops = {};
+  RebuildPolicy rebuild = RebuildPolicy::Exact;
   std::vector<Source> sources = {};
   std::vector<Sink> sinks = {};
   std::vector<Downstream> downstream = {};
+  /// The largest message that all the project's streams take.
+  std::size_t max_message_size = 0;
+  /// The worker that shows the project's output in this daemon, and has the health of its links.
+  std::shared_ptr<Worker> worker = {};
+  /// Returns the Health of a new link of the project to NATS. A source or a sink also names its stream.
+  std::shared_ptr<Health> new_link(std::string peer,
+                                   ConnectorStatus::Kind kind = ConnectorStatus::Kind::Cluster,
+                                   std::string stream = {}) const {
+    return worker->health().add({.project = {},
+                                 .kind = kind,
+                                 .stream = std::move(stream),
+                                 .peer = std::move(peer),
+                                 .is_remote = true});
+  }
 };
 
 /// The last part of the subject of broadcast rows.
 inline const std::string kAllPartitions = "all";
 
 /// Sorted by name, so that a project has the same index on every daemon.
-using PartitionedProjects = std::vector<std::unique_ptr<const PartitionedProject>>;
+using PartitionedProjects = std::vector<std::unique_ptr<PartitionedProject>>;
 PartitionedProjects partitioned_projects(const ClusterSettings& settings, const Config& config,
-                                         const Topology& topology, FileSystem& files, Log& log);
+                                         const Topology& topology,
+                                         const std::vector<std::shared_ptr<Worker>>& workers,
+                                         FileSystem& files, Log& log);
 
 /// Returns a hash of all that the daemons of a cluster must agree on while they run together.
 std::uint64_t fingerprint_of(const PartitionedProjects& projects);

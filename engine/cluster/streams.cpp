@@ -1,40 +1,40 @@
 #include "cluster/streams.hpp"
 
+#include <cstdlib>
+
 #include <fmt/core.h>
 
 #include "base/text.hpp"
 #include "cluster/messages.hpp"
-#include "runtime/admission/deduplicator.hpp"
+#include "runtime/admission/request_deduplicator.hpp"
 
 namespace weir::cluster {
 namespace {
 
-void check_is_same(const PartitionedProject& project, const nats::StreamSpec& wanted,
-                   const nats::StreamSpec& found) {
-  if (found.description == wanted.description) return;
+constexpr std::string_view kCodeKey = "code=";
+
+void read_description(PartitionedProject& project, const nats::StreamSpec& wanted,
+                      const nats::StreamSpec& found) {
   const std::vector<std::string> own = words_of(wanted.description);
   const std::vector<std::string> other = words_of(found.description);
   const std::string_view hint = "go back to what it had, or give [cluster] another name to start anew";
   const Location& where = project.compiled.settings.partitioning->where;
-  if (other.size() != own.size() || other[0] != own[0] || other[1] != own[1])
+  if (other.size() != own.size() || other[0] != own[0] || other[1] != own[1] ||
+      !other[3].starts_with(kCodeKey))
     fail_at(where, fmt::format("the stream {} is not in this version's format: it says '{}'", found.name,
                                excerpt(found.description)));
   if (other[2] != own[2])
     fail_at(where,
             fmt::format("project '{}' has {} in the cluster, and {} here", project.name(), other[2], own[2]),
             hint);
-  fail_at(where,
-          fmt::format("project '{}' has other code in the cluster than here: its modules, parameters, clock "
-                      "or partitioning differ",
-                      project.name()),
-          hint);
+  project.first_code_hash = std::strtoull(other[3].c_str() + kCodeKey.size(), nullptr, 16);
 }
 
-nats::StreamState open(const PartitionedProject& project, const nats::StreamSpec& wanted,
+nats::StreamState open(PartitionedProject& project, const nats::StreamSpec& wanted,
                        nats::JetStream& jet_stream) {
   try {
     nats::StreamState found = jet_stream.state_of(wanted.name);
-    check_is_same(project, wanted, found.spec);
+    read_description(project, wanted, found.spec);
     return found;
   } catch (const nats::NatsError& error) {
     if (error.code != nats::NatsError::kNoStream) throw;
@@ -43,9 +43,10 @@ nats::StreamState open(const PartitionedProject& project, const nats::StreamSpec
     jet_stream.create(wanted);
   } catch (const nats::NatsError& error) {
     throw nats::NatsError(fmt::format("cannot make the stream {}, with replicas = {}: {}", wanted.name,
-                                      wanted.replicas, error.what()));
+                                      wanted.replicas, error.what()),
+                          error.code, error.is_lasting() && error.code == nats::NatsError::kNone);
   }
-  return {wanted, 0, 0};
+  return {.spec = wanted, .max_message_size = jet_stream.connection().max_message_size()};
 }
 
 /// The streams of the commit logs, then the input's stream, then that of the Idempotency-Keys.
@@ -60,16 +61,25 @@ std::vector<nats::StreamSpec> streams_of(const PartitionedProject& project) {
       {project.input_stream(), project.input_subject("*"), description, settings.replicas, settings.keep});
   // A claim outlasts what the partitions remember of its key.
   streams.push_back({project.key_stream(), project.key_subject("*"), description, settings.replicas,
-                     Deduplicator::kKeyLifetime + kHour});
+                     RequestDeduplicator::kKeyLifetime + kHour});
   return streams;
 }
 
 }  // namespace
 
-std::vector<std::uint64_t> open_streams(const PartitionedProject& project, nats::JetStream& jet_stream) {
+std::vector<std::uint64_t> open_streams(PartitionedProject& project, nats::JetStream& jet_stream) {
   std::vector<std::uint64_t> ends;
-  for (const nats::StreamSpec& wanted : streams_of(project))
-    ends.push_back(open(project, wanted, jet_stream).last);
+  project.max_message_size = kMaxMessageBytes;
+  for (const nats::StreamSpec& wanted : streams_of(project)) {
+    const nats::StreamState found = open(project, wanted, jet_stream);
+    if (found.max_message_size < kMinMessageBytes)
+      throw Error(
+          fmt::format("the stream {} takes no message over {}, and a cluster needs {}: raise the servers' "
+                      "max_payload, or the stream's max_msg_size",
+                      wanted.name, size_text(found.max_message_size), size_text(kMinMessageBytes)));
+    project.max_message_size = std::min(project.max_message_size, found.max_message_size);
+    ends.push_back(found.last);
+  }
   ends.resize(project.partitions());
   return ends;
 }

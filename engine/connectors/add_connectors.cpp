@@ -1,7 +1,10 @@
-// Registers every kind of connector: files, sockets, NATS, bindings between daemons, and Redis.
-#include "connectors/nats/threaded_connector.hpp"
-#include "connectors/network/network_thread.hpp"
+// Registers the connectors that use the network: sockets, HTTP, NATS, bindings between daemons, and Redis.
+
+#include "connectors/file_connectors.hpp"
+#include "connectors/http/http_sink.hpp"
+#include "connectors/nats/nats_connectors.hpp"
 #include "connectors/redis/redis_store.hpp"
+#include "connectors/socket/remote_bindings.hpp"
 #include "connectors/socket/socket_sinks.hpp"
 #include "connectors/socket/socket_sources.hpp"
 #include "weir/connectors.hpp"
@@ -9,21 +12,17 @@
 namespace weir {
 
 void add_connectors(Registry& registry) {
-  ConnectorKinds kinds = file_connectors();
-  kinds.thread = std::make_shared<net::NetworkThread>();
-  const auto on_thread = [executor = kinds.thread->executor()](auto make) {
-    return [executor, make](const ConnectorRequest& request) { return make(executor, request); };
-  };
-  kinds.live_sources = {{"tcp", on_thread(net::tcp_source)},
-                        {"websocket", on_thread(net::web_socket_source)},
-                        {"nats", nats::nats_source}};
-  kinds.live_sinks = {{"tcp", on_thread(net::tcp_sink)},
-                      {"websocket", on_thread(net::web_socket_sink)},
-                      {"nats", nats::nats_sink}};
-  kinds.remote_input = on_thread(net::remote_input);
-  kinds.remote_output = on_thread(net::remote_output);
-  kinds.stores = {{"redis", net::redis_store}};
-  detail::Extensions::of(registry).connectors = std::make_shared<const ConnectorKinds>(std::move(kinds));
+  detail::Extensions& kinds = detail::Extensions::of(registry);
+  kinds.sources.try_emplace("tcp", from_request<net::tcp_source>);
+  kinds.sources.try_emplace("websocket", from_request<net::web_socket_source>);
+  kinds.sources.try_emplace("nats", from_request<nats::nats_source>);
+  kinds.sinks.try_emplace("tcp", from_request<net::tcp_sink>);
+  kinds.sinks.try_emplace("websocket", from_request<net::web_socket_sink>);
+  kinds.sinks.try_emplace("http", from_request<net::http_sink>);
+  kinds.sinks.try_emplace("nats", from_request<nats::nats_sink>);
+  kinds.remote_input = from_request<net::remote_input>;
+  kinds.remote_output = from_request<net::remote_output>;
+  kinds.stores.try_emplace("redis", net::redis_store);
 }
 
 }  // namespace weir

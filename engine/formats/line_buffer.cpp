@@ -24,7 +24,7 @@ bool starts_like_utf16(std::string_view bytes) {
 
 }  // namespace
 
-LineBuffer::LineBuffer(FileReader& file, std::string name)
+LineBuffer::LineBuffer(ByteReader& file, std::string name)
     : file_(file), name_(std::move(name)), is_stream_(!file.progress().total), buffer_(kChunkSize) {}
 
 void LineBuffer::go_back_to(const Position& position) {

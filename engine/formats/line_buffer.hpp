@@ -25,7 +25,7 @@ class LineBuffer {
   };
 
   /// `name` is the file's name in error messages.
-  LineBuffer(FileReader& file, std::string name);
+  LineBuffer(ByteReader& file, std::string name);
 
   const std::string& name() const { return name_; }
 
@@ -78,7 +78,7 @@ class LineBuffer {
   /// Skips a byte order mark, and rejects UTF-16, zip and gzip. Returns false if too few bytes have arrived.
   bool check_first_bytes();
 
-  FileReader& file_;
+  ByteReader& file_;
   std::string name_;
   bool is_stream_;
   int silent_fills_ = 0;

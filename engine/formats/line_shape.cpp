@@ -179,11 +179,24 @@ LineShape::LineShape(const RowLayout& layout, std::optional<char> delimiter, con
   // Cells with padding or a formula guard are left to the general reader, which strips them.
   if (end != at)
     return *at != ' ' && *at != kFormulaGuard && end[-1] != ' ' && read_text(step, {at, end}, row, arena);
-  // The cell is empty. An empty first cell is left to the general reader, which skips lines that have only
-  // empty cells.
+  return read_empty_cell(step, row);
+}
+
+// An empty first cell is left to the general reader, which skips lines that have only empty cells.
+bool LineShape::read_empty_cell(const Step& step, std::byte* row) {
   if (&step == steps_.data() || (step.column != nullptr && !step.column->is_optional())) return false;
   if (step.column != nullptr) reader_.write_default(*step.column, row);
   return true;
+}
+
+bool LineShape::read_plain_cell(Step& step, std::string_view cell, std::byte* row) {
+  if (cell.empty()) return read_empty_cell(step, row);
+  const char* const at = cell.data();
+  if (step.kind >= Kind::Integer && step.kind <= Kind::Time)
+    return (step.kind == Kind::Time ? read_time(step, at, row) : read_number(step, at, row)) == cell.end();
+  if (step.kind != Kind::Other || step.column->type != Type::Bool) return false;
+  step.place.store(row, cell == "true");
+  return cell == "true" || cell == "false";
 }
 
 [[gnu::always_inline]] inline const char* LineShape::read_json_value(Step& step, const char* at,

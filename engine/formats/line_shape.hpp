@@ -36,6 +36,8 @@ class LineShape {
   std::size_t read(std::string_view lines, std::byte* row, Arena& arena);
 
  private:
+  friend class PlainBlock;
+
   enum class Kind : std::uint8_t { Skipped, Text, Integer, Double, Decimal, Time, Other };
   /// Fixed text that the line must have, as 8-byte words and their masks.
   struct Literal {
@@ -57,6 +59,9 @@ class LineShape {
   };
 
   static Kind kind_for(const Column* column, const ValueReader& reader);
+  /// Reads a number, a timestamp, a bool or an empty cell, if it has a form that teaches the reader nothing.
+  bool read_plain_cell(Step& step, std::string_view cell, std::byte* row);
+  bool read_empty_cell(const Step& step, std::byte* row);
   bool read_cell(Step& step, const char* at, const char* end, std::byte* row, Arena& arena);
   // The next three return the position after the value, or null if the fast path cannot read it.
   const char* read_json_value(Step& step, const char* at, std::byte* row, Arena& arena);
@@ -82,6 +87,8 @@ class ShapeBackoff {
     if (remaining_ != 0) --remaining_;
     return remaining_ == 0;
   }
+  /// Whether the next call of `is_due` will return false.
+  bool is_paused() const { return remaining_ > 1; }
   void record_hit() {
     remaining_ = 0;
     pause_ = 1;

@@ -11,10 +11,12 @@ namespace weir {
 namespace {
 
 constexpr std::size_t kMaxDamagedRows = 10;
+// Fewer lines than this are read faster one by one.
+constexpr std::size_t kMinBlockRows = 4;
 
 }  // namespace
 
-RowReader::RowReader(FileReader& file, std::string name, const TextOptions& options, DecimalPoints points)
+RowReader::RowReader(ByteReader& file, std::string name, const TextOptions& options, DecimalPoints points)
     : buffer_(file, std::move(name)),
       values_(faults_, options, points),
       is_live_(options.is_live),
@@ -26,6 +28,25 @@ bool RowReader::wants_shape() {
   if (!backoff_.is_due()) return false;
   backoff_.record_miss();
   return true;
+}
+
+PlainBlock::Rows RowReader::read_block(std::size_t max_rows, Arena& arena) {
+  if (wanted_bytes_ != 0 && !buffer_.has_buffered(wanted_bytes_)) return {};
+  const std::string_view lines = buffer_.lines();
+  if (lines.empty()) return {};
+  const PlainBlock::Rows rows = block_->read(lines, max_rows, arena);
+  if (rows.count == 0) take_block(0);
+  return rows;
+}
+
+void RowReader::take_block(std::size_t rows) {
+  const std::size_t size = block_->take(rows);
+  rows < kMinBlockRows ? block_backoff_.record_miss() : block_backoff_.record_hit();
+  if (rows == 0) return;
+  buffer_.take(size - 1, static_cast<std::uint32_t>(rows));
+  backoff_.record_hit();
+  has_missed_shape_ = false;
+  has_read_clear_row_ = true;
 }
 
 const std::byte* RowReader::read_by_shape(Arena& arena) {

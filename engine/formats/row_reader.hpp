@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "formats/csv/plain_block.hpp"
 #include "formats/line_buffer.hpp"
 #include "formats/line_shape.hpp"
 
@@ -30,6 +31,15 @@ class RowReader {
     has_read_clear_row_ |= row != nullptr;
     return row;
   }
+  /// Reads ahead up to `max_rows` rows that have no faults, if that is faster than `next`. They are not
+  /// consumed: unless there are none, `take_block` must be called next.
+  PlainBlock::Rows peek_block(std::size_t max_rows, Arena& arena) {
+    return block_ && !backoff_.is_paused() && block_backoff_.is_due() ? read_block(max_rows, arena)
+                                                                      : PlainBlock::Rows{};
+  }
+  /// Consumes the first `rows` rows of the block.
+  void take_block(std::size_t rows);
+
   /// What is wrong with the latest row, if anything. The columns that could not be read are NULL in it.
   const ColumnFaults& faults() const { return faults_; }
   const std::vector<UnreadableColumn>& unreadable_columns() const { return values_.unreadable_columns(); }
@@ -43,7 +53,7 @@ class RowReader {
   /// For input that breaks off: returns whether an incomplete row is buffered. If so, that text becomes the
   /// latest row, with the fault that it is unreadable.
   bool reject_rest();
-  /// How many messages the options `root` and `match` have filtered out.
+  /// How many messages the options `root` and `match` have filtered out, or had no key that is a column.
   virtual std::uint64_t skipped() const { return 0; }
 
   /// Reads from the file once. Call it only after `next` has returned null, and not at the end.
@@ -57,7 +67,7 @@ class RowReader {
     std::uint32_t element = 0;
   };
 
-  RowReader(FileReader& file, std::string name, const TextOptions& options, DecimalPoints points);
+  RowReader(ByteReader& file, std::string name, const TextOptions& options, DecimalPoints points);
 
   const std::string& name() const { return buffer_.name(); }
   LineBuffer& buffer() { return buffer_; }
@@ -78,9 +88,14 @@ class RowReader {
   void expect_shape(const RowLayout& layout, std::optional<char> delimiter,
                     const std::vector<LineShape::Value>& values, const std::string& after = {}) {
     shape_.emplace(layout, delimiter, values, after, values_, faults_);
+    block_.reset();
+    if (PlainBlock::can_read(*shape_)) block_.emplace(*shape_);
     row_size_ = layout.size();
   }
-  void forget_shape() { shape_.reset(); }
+  void forget_shape() {
+    block_.reset();
+    shape_.reset();
+  }
   /// Whether the subclass should learn a shape from the current line: the fast path has just missed, or there
   /// is no shape and the backoff has run out.
   bool wants_shape();
@@ -95,6 +110,7 @@ class RowReader {
   /// The general reader, which takes any line. Returns null if more bytes are needed, or at the end.
   virtual const std::byte* read_row(Arena& arena) = 0;
 
+  PlainBlock::Rows read_block(std::size_t max_rows, Arena& arena);
   const std::byte* read_by_shape(Arena& arena);
   const std::byte* resolve_ambiguity(const std::byte* row, Arena& arena);
   Tally look_ahead(std::size_t bytes);
@@ -105,6 +121,8 @@ class RowReader {
   ValueReader values_;
   std::optional<LineShape> shape_;
   ShapeBackoff backoff_;
+  std::optional<PlainBlock> block_;
+  ShapeBackoff block_backoff_;
   std::size_t row_size_ = 0;
   bool has_missed_shape_ = false;
   bool is_live_;

@@ -15,7 +15,12 @@ enum class RepeatedHour { First, Second, InOrder };
 struct TextOptions {
   struct Match {
     std::string path;
+    /// A `*` in it stands for any text.
     std::string value;
+  };
+  struct ColumnPath {
+    std::string column;
+    std::string path;
   };
 
   std::optional<char> delimiter = {};
@@ -29,14 +34,19 @@ struct TextOptions {
   std::string time_format = {};
   std::optional<TimeZone> timezone = {};
   std::optional<RepeatedHour> repeated_hour = {};
-  /// `root` and `matches` select JSON messages. Their paths are keys joined by dots.
+  /// `root` and `matches` select JSON messages. `columns` say where the values of columns are.
+  /// JsonPaths describes their paths.
   std::string root = {};
   std::vector<Match> matches = {};
+  std::vector<ColumnPath> columns = {};
   /// Live input has no end, so no row waits for later ones, and an ambiguity rejects only its own row.
   bool is_live = false;
   /// A row from the network is read as if it were alone: the reader learns nothing from other rows, and
   /// rejects a value that only other rows could explain.
   bool is_from_network = false;
+  /// Set if the source reports the JSON messages that give no row. One in which no key is a column is then
+  /// skipped even if a column needs a value, and is not rejected.
+  bool reports_unmatched = false;
   /// Set for a request to a table, where a misspelt name would overwrite stored values with NULL. The reader
   /// then throws an Error for a header or a message that lacks a column and has an unknown one.
   bool refuses_misspellings = false;

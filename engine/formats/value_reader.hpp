@@ -96,6 +96,7 @@ class ValueReader {
 
   void read_json(const JsonNode& value, const Column& column, std::byte* row, Arena& arena);
   void read_list(const JsonNode& array, const Column& column, std::byte* row, Arena& arena);
+  void read_by_position(const JsonNode& array, const Column& tuple, std::byte* row, Arena& arena);
   void read_member(const JsonNode& member, const Column& column, std::size_t slot, std::byte* row,
                    Arena& arena);
 

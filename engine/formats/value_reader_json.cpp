@@ -28,6 +28,7 @@ void ValueReader::read_json(const JsonNode& value, const Column& column, std::by
     read_object(value, column.members, row, arena);
     return;
   }
+  if (value.kind == Kind::Array && type == Type::Tuple) return read_by_position(value, column, row, arena);
   const bool is_scalar = value.kind != Kind::Array && value.kind != Kind::Object;
   if (!is_scalar || type.is_nested() || (type == Type::Blob && value.kind != Kind::String))
     return add_mistyped(column, row, json_excerpt(value));
@@ -39,6 +40,16 @@ void ValueReader::read_json(const JsonNode& value, const Column& column, std::by
   const std::string_view text = type.is_bytes() ? value.text : trimmed(value.text);
   if (text.empty() && !type.is_bytes()) return write_default(column, row);
   read_text(text, column, row, arena);
+}
+
+// Exchanges write a level of a book as `[price, size]`, and some add more elements.
+void ValueReader::read_by_position(const JsonNode& array, const Column& tuple, std::byte* row, Arena& arena) {
+  if (array.members < tuple.members.size())
+    return add_unreadable(tuple, row, "has more members than the array", trimmed(array.text));
+  tuple.place.set_null(row, false);
+  const JsonNode* element = array.first();
+  for (const Column& member : tuple.members)
+    read_json(*std::exchange(element, element->next()), member, row, arena);
 }
 
 inline void ValueReader::read_member(const JsonNode& member, const Column& column, std::size_t slot,

@@ -40,7 +40,7 @@ struct Digits {
 };
 
 /// Parses up to eight leading digits.
-inline Digits first_digits(const char* at) {
+[[gnu::always_inline]] inline Digits first_digits(const char* at) {
   const std::uint64_t digits = word_at(at) ^ (kEachByte * '0');
   const unsigned count = std::countr_zero(((digits + kEachByte * (0x80U - 10)) | digits) & kTopBits) / 8;
   // Shift in two steps: with no digits the total is 64 bits, which is undefined for a single shift.

@@ -52,10 +52,13 @@ struct CppBody {
 /// type.
 using SqlBody = std::string;
 
+/// A small function of one double that kernels compute inline.
+enum class Intrinsic { Sign, SquareRoot, IsNan, IsInfinite, IsFinite };
+
 struct Overload {
   std::vector<Operand> parameters;
   Operand result;
-  std::variant<Function, CppBody, SqlBody> body;
+  std::variant<Function, CppBody, SqlBody, Intrinsic> body;
   /// The default values of the last parameters.
   std::vector<Value> defaults = {};
 

@@ -255,6 +255,8 @@ inline Overload inlined(Function function, const std::vector<Type>& parameters, 
   return overload;
 }
 
+inline Overload intrinsic(Intrinsic body, const Type& result) { return {{{Type::Double}}, {result}, body}; }
+
 /// Declares an overload that expands to a SQL expression.
 inline Overload sql(std::vector<Operand> parameters, SqlBody body) {
   return {std::move(parameters), {}, std::move(body)};

@@ -57,6 +57,7 @@ enum class Function : std::uint8_t {
   Truncate,
   /// A built-in function that is written in C++.
   Helper,
+  IsLive,
 };
 
 }  // namespace weir

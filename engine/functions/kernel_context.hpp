@@ -1,6 +1,7 @@
 // The clock, memory and result slots that a project's kernels and their helpers share.
 #pragma once
 
+#include <exception>
 #include <string>
 
 #include <weir/detail/flat_row.hpp>
@@ -30,6 +31,14 @@ struct KernelContext {
   Pool pool;
   /// A buffer in which helpers build text.
   std::string scratch;
+  /// What an Emitter::call_out has thrown, until the kernel has returned.
+  std::exception_ptr exception;
+  /// Set while the host's callbacks have left work to do before the next input step.
+  bool has_deferred_work = false;
+  /// False while the project runs what comes of a warm-up.
+  bool is_live = true;
+  /// Whether windows place a late row by `claimed_time`. If not, they place it by `now`.
+  bool uses_own_times = true;
 };
 
 }  // namespace weir

@@ -1,4 +1,4 @@
-// The Registry of native modules and user-defined functions, and the loading of plug-ins into it.
+// The Registry of native modules, functions, connectors and formats, and the loading of plug-ins into it.
 #include "weir/registry.hpp"
 
 #include <algorithm>
@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "schema/struct_match.hpp"
 #include "weir/error.hpp"
+#include "weir/format.hpp"
 
 namespace weir {
 namespace detail {
@@ -18,6 +19,16 @@ namespace {
 bool is_plain_name(std::string_view lower) {
   return !lower.empty() && !is_digit(lower.front()) &&
          std::ranges::all_of(lower, [](char c) { return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z'); });
+}
+
+template <class Value>
+void add_named(std::map<std::string, Value>& all, const std::string& name, Value value,
+               std::string_view kind) {
+  if (!is_plain_name(name))
+    throw Error(fmt::format("'{}' cannot name a {}, which takes only small letters, digits and '_'",
+                            excerpt(name), kind));
+  if (all.contains(name)) throw Error(fmt::format("the registry has a {} called '{}' already", kind, name));
+  all[name] = std::move(value);
 }
 
 }  // namespace
@@ -47,6 +58,19 @@ void Extensions::add(NativeFunction function) {
 }
 
 }  // namespace detail
+
+void Registry::add_source(const std::string& key, detail::SourceFactory make) {
+  detail::add_named(extensions_.sources, key, std::move(make), "source");
+}
+
+void Registry::add_sink(const std::string& key, detail::SinkFactory make) {
+  detail::add_named(extensions_.sinks, key, std::move(make), "sink");
+}
+
+void Registry::add_format(Format format) {
+  const std::string name = format.name;
+  detail::add_named(extensions_.formats, name, std::make_shared<const Format>(std::move(format)), "format");
+}
 
 void Registry::add_plugin(const std::string& path) {
   // A path with no slash would be looked for among the system's libraries.

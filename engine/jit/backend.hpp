@@ -1,7 +1,6 @@
 // The interface of back ends, which make IR programs runnable: the JIT compiler and the interpreter.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 
@@ -10,24 +9,26 @@
 
 namespace weir::ir {
 
-/// A compiled Program. It is valid as long as its Backend, and is neither reentrant nor thread-safe.
+/// A compiled Program. It is neither reentrant nor thread-safe.
 struct Code {
-  using Entry = std::int64_t (*)(void* context, const std::byte* const* rows, void* self) noexcept;
+  using Entry = std::int64_t (*)(void* context, const void* first, const void* second, void* self) noexcept;
 
   Entry entry = nullptr;
   void* self = nullptr;
+  /// Frees the code.
+  std::shared_ptr<void> owner = {};
 
-  std::int64_t run(void* context, const std::byte* const* rows) const { return entry(context, rows, self); }
   bool is_native() const { return self == nullptr; }
 };
 
 class Backend {
  public:
   virtual ~Backend() = default;
-  virtual Code compile(const Program& program) = 0;
+  virtual Code compile(Program program) = 0;
 };
 
-enum class BackendKind { Native, Interpreted };
+/// Plain is Native with no optimization at all, which the other two are tested against.
+enum class BackendKind { Native, Interpreted, Plain };
 
 /// The back end that the environment variable WEIR_KERNELS names. The default is Native.
 BackendKind backend_from_environment();

@@ -2,34 +2,26 @@
 
 #include <algorithm>
 #include <limits>
-#include <ranges>
 
 namespace weir::ir {
-namespace {
-
-bool has_effect(Op op) {
-  switch (op) {
-    case Op::Store:
-    case Op::AddChecked:
-    case Op::SubtractChecked:
-    case Op::MultiplyChecked:
-    case Op::BranchIf:
-    case Op::BranchUnless:
-    case Op::Jump:
-    case Op::Bind:
-    case Op::Call:
-    case Op::Return: return true;
-    default: return false;
-  }
-}
-
-}  // namespace
 
 Int Builder::row(std::uint32_t index) {
-  const auto found = std::ranges::find(program_.rows, index, &RowArgument::index);
-  if (found != program_.rows.end()) return found->row;
-  program_.rows.push_back({index, {new_register({})}});
-  return program_.rows.back().row;
+  const auto offset = static_cast<std::int64_t>(index * sizeof(void*));
+  const auto found = std::ranges::find(rows_, offset, &Instruction::immediate);
+  if (found != rows_.end()) return {found->result};
+  rows_.push_back({.op = Op::Load,
+                   .result = new_register({}),
+                   .operands = {Program::kFirst.id},
+                   .operand_count = 1,
+                   .immediate = offset});
+  return {rows_.back().result};
+}
+
+Int Builder::zeroed_variable() {
+  const Int zero = constant(0);
+  zeroings_.push_back(
+      {.op = Op::Move, .result = new_register({}), .operands = {zero.id}, .operand_count = 1});
+  return {zeroings_.back().result};
 }
 
 Float Builder::absolute(Float value) {
@@ -38,18 +30,10 @@ Float Builder::absolute(Float value) {
   return binary(Op::FloatAnd, value, all_but_sign);
 }
 
-// One backward pass finds all dead code, because a register is always read after it is written, even in a
-// loop.
 Program Builder::take_program() {
-  std::vector<bool> is_read(program_.registers.size());
-  std::vector<Instruction> kept;
-  for (const Instruction& instruction : std::views::reverse(program_.instructions)) {
-    if (!has_effect(instruction.op) && !is_read[instruction.result]) continue;
-    for (std::size_t i = 0; i < instruction.operand_count; ++i) is_read[instruction.operands[i]] = true;
-    kept.push_back(instruction);
-  }
-  program_.instructions.assign(kept.rbegin(), kept.rend());
-  std::ranges::stable_sort(program_.instructions, {}, &Instruction::cold_depth);
+  std::vector<Instruction>& all = program_.instructions;
+  all.insert(all.begin() + static_cast<std::ptrdiff_t>(start_), zeroings_.begin(), zeroings_.end());
+  all.insert(all.begin(), rows_.begin(), rows_.end());
   return std::move(program_);
 }
 

@@ -64,6 +64,7 @@ concept AnyRegister = std::is_same_v<T, Int> || std::is_same_v<T, Float>;
 /// Writes a Program. Each operation returns a new register; only `assign` changes an existing one.
 class Builder {
  public:
+  /// For a kernel whose first argument is an array of pointers to rows: one of those.
   Int row(std::uint32_t index);
   Int constant(std::int64_t value) { return {new_register({.constant_bits = value})}; }
   Float float_constant(double value) {
@@ -80,6 +81,10 @@ class Builder {
     return emit<To>({Op::Move}, {value.id});
   }
 
+  /// Marks the place at which each `zeroed_variable` is set to 0.
+  void mark_start() { start_ = size(); }
+  Int zeroed_variable();
+
   template <AnyRegister Register>
   void assign(Register variable, Register value) {
     append({Op::Move, variable.id}, {value.id});
@@ -88,6 +93,21 @@ class Builder {
   template <AnyRegister Register = Int>
   Register load(Address from, Width width = Width::I64) {
     return emit<Register>({.op = Op::Load, .width = width, .immediate = from.offset}, {from.base.id});
+  }
+
+  /// Loads from memory that does not change while the kernel runs.
+  template <AnyRegister Register = Int>
+  Register load_invariant(Address from, Width width = Width::I64) {
+    return emit<Register>({.op = Op::Load, .width = width, .is_pure = true, .immediate = from.offset},
+                          {from.base.id});
+  }
+
+  void count(Address counter) { append({.op = Op::Count, .immediate = counter.offset}, {counter.base.id}); }
+
+  /// Says that `record` points to an object that may not be in the cache; see prefetch_records.
+  void mark_record(Int record) { append({Op::MarkRecord}, {record.id}); }
+  void prefetch(Address address) {
+    append({.op = Op::Prefetch, .immediate = address.offset}, {address.base.id});
   }
 
   template <AnyRegister Register>
@@ -110,6 +130,7 @@ class Builder {
   Float to_float(Int value) { return emit<Float>({Op::IntToFloat}, {value.id}); }
   Int to_int(Float value) { return emit<Int>({Op::FloatToInt}, {value.id}); }
   Float absolute(Float value);
+  Float square_root(Float value) { return emit<Float>({Op::FloatSqrt}, {value.id}); }
   Float negated(Float value) { return binary(Op::FloatXor, value, float_constant(-0.0)); }
 
   template <AnyRegister Register>
@@ -117,7 +138,8 @@ class Builder {
     return emit<Int>({.op = Op::Compare, .condition = condition}, {a.id, b.id});
   }
 
-  Int select(Int a, Condition condition, Int b, Int if_met, Int otherwise) {
+  template <AnyRegister Register>
+  Int select(Register a, Condition condition, Register b, Int if_met, Int otherwise) {
     return emit<Int>({.op = Op::Select, .condition = condition}, {a.id, b.id, if_met.id, otherwise.id});
   }
 
@@ -143,6 +165,7 @@ class Builder {
   template <class Emit>
   void cold_block(Label start, const Emit& emit) {
     const Label done = label();
+    jump(done);
     ++cold_depth_;
     bind(start);
     emit();
@@ -160,9 +183,18 @@ class Builder {
                                             {arguments.id...});
   }
 
+  /// Like `call`, for a function whose only effect is its result. The call is removed if nothing reads that.
+  template <auto Function, AnyRegister... Arguments>
+  auto call_pure(Arguments... arguments) {
+    const auto result = call<Function>(arguments...);
+    program_.instructions.back().is_pure = true;
+    return result;
+  }
+
   void emit_return(Int result) { append({Op::Return}, {result.id}); }
 
-  /// Returns the finished Program, with dead code removed and cold blocks moved to the end.
+  /// How many instructions have been written.
+  std::size_t size() const { return program_.instructions.size(); }
   Program take_program();
 
  private:
@@ -177,6 +209,10 @@ class Builder {
   }
 
   Program program_;
+  /// The loads of `row`, which go before all other instructions.
+  std::vector<Instruction> rows_;
+  std::vector<Instruction> zeroings_;
+  std::size_t start_ = 0;
   std::uint8_t cold_depth_ = 0;
 };
 

@@ -1,10 +1,12 @@
 // The intermediate representation (IR) of kernels: instructions and branches over an unbounded set of virtual
-// registers. It knows nothing of SQL. In a loop, no register carries a value to the next iteration.
+// registers. It knows nothing of SQL. A loop is a jump back to a label. Only a register that is first
+// written before the loop carries a value from one iteration to the next.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace weir::ir {
@@ -22,7 +24,8 @@ struct Label {
   std::uint32_t id = 0;
 };
 
-enum class Width : std::uint8_t { U8, I32, U32, I64 };
+/// Overread loads eight bytes of which only the first need belong to the object. They must lie in one page.
+enum class Width : std::uint8_t { U8, I32, U32, I64, Overread };
 
 /// On floats, every condition except NotEqual is false if an operand is NaN. The last two are for integers
 /// only: Below is unsigned less-than, and SharesBits is `(a & b) != 0`.
@@ -39,8 +42,11 @@ enum class Condition : std::uint8_t {
 
 enum class Op : std::uint8_t {
   Move,
-  Load,   // from operand 0 + immediate
-  Store,  // operand 1 to operand 0 + immediate
+  Load,        // from operand 0 + immediate
+  Store,       // operand 1 to operand 0 + immediate
+  Count,       // adds 1 to the word at operand 0 + immediate, which the kernel does not otherwise use
+  Prefetch,    // operand 0 + immediate, which need not be a valid address
+  MarkRecord,  // does nothing; see prefetch_records
 
   // Integer arithmetic, which wraps on overflow. A shift takes its count modulo 64.
   Add,
@@ -72,6 +78,7 @@ enum class Op : std::uint8_t {
   FloatMax,  // a > b ? a : b
   FloatAnd,  // bitwise
   FloatXor,
+  FloatSqrt,
   IntToFloat,
   FloatToInt,  // to nearest, ties to even; the value must fit
 
@@ -101,8 +108,18 @@ struct Instruction {
   Width width = Width::I64;
   /// How many cold blocks the instruction is nested in; see Builder::cold_block.
   std::uint8_t cold_depth = 0;
+  /// For a Load: the memory does not change while the kernel runs. For a Call: only its result matters.
+  bool is_pure = false;
   Label label{};
   std::int64_t immediate = 0;
+
+  std::span<const std::uint32_t> inputs() const { return {operands.data(), operand_count}; }
+  std::span<std::uint32_t> inputs() { return {operands.data(), operand_count}; }
+  /// Register 0 is the context, which no instruction writes.
+  bool has_result() const { return result != 0; }
+  bool is_checked() const { return op >= Op::AddChecked && op <= Op::MultiplyChecked; }
+  bool is_branch() const { return op == Op::BranchIf || op == Op::BranchUnless; }
+  bool may_jump() const { return is_checked() || is_branch() || op == Op::Jump; }
 };
 
 /// A Move between an Int and a Float copies the bits.
@@ -111,19 +128,31 @@ struct Register {
   std::optional<std::int64_t> constant_bits = {};
 };
 
-/// A register that holds one of the kernel's row pointers from the start.
-struct RowArgument {
-  std::uint32_t index;
-  Int row;
-};
-
 struct Program {
+  // The registers that hold the kernel's arguments.
   static constexpr Int kContext{0};
+  static constexpr Int kFirst{1};
+  static constexpr Int kSecond{2};
 
-  std::vector<Register> registers{Register{}};
-  std::vector<RowArgument> rows;
+  std::vector<Register> registers = std::vector<Register>(3);
   std::vector<Instruction> instructions;
   std::uint32_t label_count = 0;
 };
+
+/// The positions of a label, and of the last instruction that jumps back to it.
+struct Loop {
+  std::size_t head;
+  std::size_t end;
+};
+
+/// Returns the program's loops, each before any loop that contains it.
+std::vector<Loop> loops_of(const Program& program);
+
+/// Whether two words meet the condition. With `are_floats` they are the bits of doubles.
+bool meets(Condition condition, std::int64_t a, std::int64_t b, bool are_floats);
+
+/// Computes a Move, or an arithmetic instruction, from the words of its operands. Returns nothing if a
+/// checked one overflows.
+std::optional<std::int64_t> evaluate(Op op, std::int64_t a, std::int64_t b);
 
 }  // namespace weir::ir

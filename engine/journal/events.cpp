@@ -1,5 +1,6 @@
 #include "journal/events.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "weir/error.hpp"
@@ -10,7 +11,19 @@ namespace {
 // Tags 0 to 3 are rows, and are made of these two bits.
 constexpr std::uint64_t kHasOrigin = 1;
 constexpr std::uint64_t kHasRejection = 2;
-enum Tag : std::uint8_t { kRowContext = 4, kSource, kStore, kDeploy, kClock };
+enum Tag : std::uint8_t {
+  kRowContext = 4,
+  kSource,
+  kStore,
+  kDeploy,
+  kClock,
+  kSinkError = 14,
+  kDeployWithState
+};
+
+// The flags of a row context.
+constexpr std::uint64_t kIsLive = 1;
+constexpr std::uint64_t kIsWarmUp = 2;
 
 void write_change(BinaryWriter& out, const StoreEvent::Change& change) {
   out.text(change.row);
@@ -43,29 +56,50 @@ Nanos EventReader::read_time() {
              static_cast<Nanos>(static_cast<std::uint64_t>(latest_time_) + ((number >> 1U) ^ -(number & 1U)));
 }
 
-void EventWriter::add(const RowEvent& event, const SourceDescriptor& source) {
-  if (const std::tuple context(event.source_number, event.priority, event.is_live);
-      latest_context_ != context) {
+void EventWriter::add_rows(std::uint64_t source_number, Delivery delivery, std::span<const InputRow> rows,
+                           const SourceDescriptor& source) {
+  const std::uint64_t flags = (delivery.is_live ? kIsLive : 0) | (delivery.is_warm_up ? kIsWarmUp : 0);
+  if (const std::tuple context(source_number, delivery.priority, flags); latest_context_ != context) {
     latest_context_ = context;
     for (const std::uint64_t number :
-         {std::uint64_t{kRowContext}, event.source_number, std::uint64_t{event.priority}})
+         {std::uint64_t{kRowContext}, source_number, std::uint64_t{delivery.priority}, flags})
       out_.number(number);
-    out_.number(event.is_live ? 1 : 0);
   }
-  out_.number((event.origin != nullptr ? kHasOrigin : 0) | (event.rejection != nullptr ? kHasRejection : 0));
+  const auto is_bare = [&](const InputRow& row) {
+    return !source.carries_times && row.origin == nullptr && row.rejection == nullptr;
+  };
+  while (!rows.empty()) {
+    // A bare row's event is the tag 0, and its columns.
+    const std::span bare(rows.begin(), std::ranges::find_if_not(rows, is_bare));
+    if (bare.empty()) {
+      add_row(rows.front(), source);
+    } else {
+      BinaryWriter::Buffer buffer(out_);
+      for (const InputRow& row : bare) {
+        buffer.byte(0);
+        buffer.row(source.layout.columns(), row.row);
+      }
+      buffer.flush();
+    }
+    rows = rows.subspan(std::max<std::size_t>(bare.size(), 1));
+  }
+}
+
+void EventWriter::add_row(const InputRow& row, const SourceDescriptor& source) {
+  out_.number((row.origin != nullptr ? kHasOrigin : 0) | (row.rejection != nullptr ? kHasRejection : 0));
   if (source.carries_times) {
-    add_time(event.time);
-    add_time(event.claimed_time);
+    add_time(row.time);
+    add_time(row.claimed_time);
   }
-  if (event.origin != nullptr) {
-    out_.text(event.origin->source);
-    out_.text(event.origin->raw);
+  if (row.origin != nullptr) {
+    out_.text(row.origin->source);
+    out_.text(row.origin->raw);
   }
-  if (event.rejection != nullptr) {
-    out_.number(static_cast<std::uint64_t>(event.rejection->code));
-    out_.text(event.rejection->message);
+  if (row.rejection != nullptr) {
+    out_.number(static_cast<std::uint64_t>(row.rejection->code));
+    out_.text(row.rejection->message);
   }
-  out_.row(source.layout.columns(), event.row);
+  out_.row(source.layout.columns(), row.row);
 }
 
 void EventWriter::add(const SourceEvent& event) {
@@ -97,10 +131,16 @@ void EventWriter::add(const StoreEvent& event) {
 }
 
 void EventWriter::add(const DeployEvent& event) {
-  out_.number(kDeploy);
+  out_.number(event.state.empty() ? kDeploy : kDeployWithState);
   out_.text(event.code);
   out_.number(event.drops.size());
   for (const std::string& name : event.drops) out_.text(name);
+  if (!event.state.empty()) out_.text(event.state);
+}
+
+void EventWriter::add(const SinkErrorEvent& event) {
+  out_.number(kSinkError);
+  for (const std::string& text : {event.stream, event.message, event.row}) out_.text(text);
 }
 
 void EventReader::start_frame(std::string_view bytes) {
@@ -114,43 +154,56 @@ bool EventReader::is_before_store_event() const {
 
 Event EventReader::next() {
   switch (const std::uint64_t tag = in_.number()) {
-    case kRowContext:
+    case kRowContext: {
       row_.source_number = in_.number();
-      row_.priority = static_cast<std::uint32_t>(in_.number());
-      row_.is_live = in_.number() != 0;
+      row_.delivery.priority = static_cast<std::uint32_t>(in_.number());
+      const std::uint64_t flags = in_.number();
+      row_.delivery.is_live = (flags & kIsLive) != 0;
+      row_.delivery.is_warm_up = (flags & kIsWarmUp) != 0;
       source_ = &sources_.at(row_.source_number);
       return next();
+    }
     case kSource: {
       const std::uint64_t number = in_.number();
       return SourceEvent{number, sources_[number] = {std::string(in_.text()), std::string(in_.text()),
                                                      in_.number() != 0, RowLayout(in_.schema())}};
     }
     case kStore: return read_store_event();
-    case kDeploy: {
+    case kSinkError:
+      return SinkErrorEvent{std::string(in_.text()), std::string(in_.text()), std::string(in_.text())};
+    case kDeploy:
+    case kDeployWithState: {
       DeployEvent event{std::string(in_.text()), {}};
       for (std::size_t left = in_.count(); left > 0; --left) event.drops.emplace_back(in_.text());
+      if (tag == kDeployWithState) event.state = in_.text();
       return event;
     }
     default:
-      if (tag < kRowContext) return read_row(tag);
-      if (tag - kClock > static_cast<std::uint64_t>(ClockEvent::Kind::RunWaitingRows))
+      if (tag < kRowContext) {
+        arena_.reset();
+        return read_row(tag);
+      }
+      if (tag - kClock > static_cast<std::uint64_t>(ClockEvent::Kind::ExpectHistory))
         throw Error("the journal has an input of an unknown kind");
       return ClockEvent{static_cast<ClockEvent::Kind>(tag - kClock), read_time()};
   }
 }
 
+void EventReader::read_more_rows(std::vector<InputRow>& rows, std::size_t max_rows) {
+  while (rows.size() < max_rows && in_.rest().starts_with('\0')) rows.push_back(read_row(in_.number()).row);
+}
+
 RowEvent EventReader::read_row(std::uint64_t tag) {
-  row_.time = source_->carries_times ? read_time() : kNoTime;
-  row_.claimed_time = source_->carries_times ? read_time() : kNoTime;
-  row_.origin = (tag & kHasOrigin) == 0 ? nullptr : &(origin_ = {in_.text(), in_.text()});
-  row_.rejection = (tag & kHasRejection) == 0
-                       ? nullptr
-                       : &(rejection_ = {static_cast<RejectCode>(in_.number()), in_.text()});
-  arena_.reset();
+  row_.row.time = source_->carries_times ? read_time() : kNoTime;
+  row_.row.claimed_time = source_->carries_times ? read_time() : kNoTime;
+  row_.row.origin = (tag & kHasOrigin) == 0 ? nullptr : &(origin_ = {in_.text(), in_.text()});
+  row_.row.rejection = (tag & kHasRejection) == 0
+                           ? nullptr
+                           : &(rejection_ = {static_cast<RejectCode>(in_.number()), in_.text()});
   std::byte* row = arena_.allocate(source_->layout.size());
   std::memset(row, 0, source_->layout.size());
   in_.row(source_->layout.columns(), row, arena_);
-  row_.row = row;
+  row_.row.row = row;
   return row_;
 }
 

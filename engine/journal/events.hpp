@@ -6,32 +6,15 @@
 
 #include "base/time/nanos.hpp"
 #include "formats/binary/binary_codec.hpp"
-#include "schema/rejection.hpp"
+#include "project/input_row.hpp"
 
 namespace weir::journal {
-
-/// Says where a group of rows comes from, and which columns the rows have.
-struct SourceDescriptor {
-  /// The path of the input stream.
-  std::string input = {};
-  /// The source's name, as shown in rejected rows.
-  std::string name = {};
-  /// Whether the rows carry their times apart from their columns, as rows from another project do.
-  bool carries_times = false;
-  RowLayout layout = {};
-};
 
 struct RowEvent {
   /// The number that a SourceEvent has assigned to the row's SourceDescriptor.
   std::uint64_t source_number = 0;
-  /// Breaks ties between rows with the same time: the lowest goes first.
-  std::uint32_t priority = 0;
-  bool is_live = false;
-  const std::byte* row;
-  Nanos time;
-  Nanos claimed_time;
-  const RowOrigin* origin;
-  const Rejection* rejection;
+  Delivery delivery;
+  InputRow row;
 };
 
 /// Assigns a number to a SourceDescriptor, for the rest of the segment.
@@ -42,7 +25,7 @@ struct SourceEvent {
 
 /// A move of the project's clock. What the wall clock decided is recorded, so a replay needs no wall clock.
 struct ClockEvent {
-  enum class Kind { Observe, Advance, RunWaitingRows };
+  enum class Kind { Observe, Advance, RunWaitingRows, ObserveHistory, EndWarmUp, ExpectHistory };
 
   Kind kind;
   Nanos time;
@@ -74,31 +57,47 @@ struct StoreEvent {
 struct DeployEvent {
   std::string code;
   std::vector<std::string> drops;
+  /// StateMigration::additions, so that a replay need not rebuild them.
+  std::string state = {};
 };
 
-using Event = std::variant<RowEvent, SourceEvent, ClockEvent, StoreEvent, DeployEvent>;
+/// A sink's report that it cannot write a row of the stream with this path. `row` is JSON.
+struct SinkErrorEvent {
+  std::string stream;
+  std::string message;
+  std::string row;
+};
+
+using Event = std::variant<RowEvent, SourceEvent, ClockEvent, StoreEvent, DeployEvent, SinkErrorEvent>;
 
 /// Encodes the events of one frame.
 class EventWriter {
  public:
   /// The SourceEvent for `source` must have been written earlier in the segment.
-  void add(const RowEvent& event, const SourceDescriptor& source);
+  void add(const RowEvent& event, const SourceDescriptor& source) {
+    add_rows(event.source_number, event.delivery, {&event.row, 1}, source);
+  }
+  /// Adds a RowEvent for each row.
+  void add_rows(std::uint64_t source_number, Delivery delivery, std::span<const InputRow> rows,
+                const SourceDescriptor& source);
   void add(const SourceEvent& event);
   void add(const ClockEvent& event);
   void add(const StoreEvent& event);
   void add(const DeployEvent& event);
+  void add(const SinkErrorEvent& event);
 
   const std::string& bytes() const { return bytes_; }
   void clear();
 
  private:
   void add_time(Nanos time);
+  void add_row(const InputRow& row, const SourceDescriptor& source);
 
   std::string bytes_;
   BinaryWriter out_{bytes_};
   Nanos latest_time_ = 0;
-  /// The source number, priority and `is_live` of the last row. They are written only when they change.
-  std::optional<std::tuple<std::uint64_t, std::uint32_t, bool>> latest_context_;
+  /// The source number, priority and flags of the last row. They are written only when they change.
+  std::optional<std::tuple<std::uint64_t, std::uint32_t, std::uint64_t>> latest_context_;
 };
 
 /// Decodes events, frame by frame. It must read a segment from its start, to know the segment's sources.
@@ -110,6 +109,9 @@ class EventReader {
   bool is_before_store_event() const;
   /// The pointers in a RowEvent are valid until the next row is read.
   Event next();
+  /// Appends the rows that follow the latest one with its source and delivery, and with no origin or
+  /// rejection, until there are `max_rows`. They are valid for as long as that row.
+  void read_more_rows(std::vector<InputRow>& rows, std::size_t max_rows);
 
  private:
   RowEvent read_row(std::uint64_t tag);

@@ -36,9 +36,10 @@ FileHeader read_header(Disk& disk, const std::string& path, std::string_view kin
   if (start.size() < kContentsSizeAt || !start.starts_with(kind) ||
       fixed_at<std::uint32_t>(start, kFormatCheckAt) != crc32_of(start.substr(0, kFormatCheckAt)))
     throw corruption();
-  if (const auto format = fixed_at<std::uint32_t>(start, kFormatAt); format != kFormat) {
+  const auto format = fixed_at<std::uint32_t>(start, kFormatAt);
+  if (format == 0 || format > kFormat) {
     throw Error(
-        fmt::format("{} has format {}, and this version of Weir reads only format {}\n"
+        fmt::format("{} has format {}, and this version of Weir reads only formats up to {}\n"
                     "  hint: run the version that wrote it, or a later one",
                     path, format, kFormat));
   }
@@ -47,7 +48,7 @@ FileHeader read_header(Disk& disk, const std::string& path, std::string_view kin
   std::string contents = disk.read(path, kContentsAt, size);
   if (contents.size() != size || crc32_of(contents) != fixed_at<std::uint32_t>(start, kContentsCheckAt))
     throw corruption();
-  return {std::move(contents), kContentsAt + size};
+  return {format, std::move(contents), kContentsAt + size};
 }
 
 }  // namespace weir::journal

@@ -10,7 +10,7 @@
 
 namespace weir::journal {
 
-constexpr std::uint32_t kFormat = 1;
+constexpr std::uint32_t kFormat = 2;
 
 /// A file holds bytes that Weir cannot have written, or a part of a journal is missing.
 class CorruptFile : public Error {
@@ -38,11 +38,12 @@ std::string encode_header(std::string_view kind, std::string_view contents);
 std::string encode_header_prefix(std::string_view kind, std::string_view contents);
 
 struct FileHeader {
+  std::uint32_t format;
   std::string contents;
   /// Where the rest of the file starts.
   std::uint64_t end;
 };
-/// Throws CorruptFile, or a plain Error if the file has another format version.
+/// Throws CorruptFile, or a plain Error if the file has a later format version.
 FileHeader read_header(Disk& disk, const std::string& path, std::string_view kind);
 
 }  // namespace weir::journal

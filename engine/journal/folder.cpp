@@ -47,6 +47,18 @@ std::string Folder::checkpoint_path(std::uint64_t number) const {
   return fmt::format("{}/{:010}{}", path_, number, kCheckpointEnding);
 }
 std::vector<std::uint64_t> Folder::segments() const { return numbers_of(kSegmentEnding); }
+Position Folder::end() const {
+  const std::uint64_t last = segments().back();
+  return {last, disk_->size_of(segment_path(last)).value_or(0)};
+}
+
+std::uint64_t Folder::bytes_between(std::uint64_t first, const Position& position) const {
+  std::uint64_t bytes = position.offset;
+  for (std::uint64_t number = first; number < position.segment; ++number)
+    bytes += disk_->size_of(segment_path(number)).value_or(0);
+  return bytes;
+}
+
 std::vector<std::uint64_t> Folder::checkpoints() const { return numbers_of(kCheckpointEnding); }
 
 std::vector<std::uint64_t> Folder::numbers_of(std::string_view suffix) const {
@@ -87,9 +99,10 @@ std::optional<Checkpoint> Folder::read(std::uint64_t number,
 }
 
 std::optional<Checkpoint> Folder::newest_checkpoint(const std::function<bool(const Marks&)>& is_usable,
-                                                    Log& log) const {
+                                                    Log& log, std::uint64_t before) const {
   const std::vector<std::uint64_t> numbers = checkpoints();
   for (const std::uint64_t number : std::views::reverse(numbers)) {
+    if (number >= before) continue;
     if (auto checkpoint = read(number, is_usable, log)) return checkpoint;
   }
   return disk_->size_of(segment_path(1)) && is_usable({}) ? std::optional(Checkpoint{}) : std::nullopt;

@@ -19,6 +19,14 @@ struct Checkpoint {
   std::string state = {};
 };
 
+/// A place between two frames.
+struct Position {
+  std::uint64_t segment;
+  std::uint64_t offset;
+
+  auto operator<=>(const Position&) const = default;
+};
+
 /// Any number of threads may read a folder while one thread writes to it.
 class Folder {
  public:
@@ -29,11 +37,16 @@ class Folder {
   std::string segment_path(std::uint64_t number) const;
   /// The segments' numbers, in ascending order.
   std::vector<std::uint64_t> segments() const;
+  /// The end of what has been written so far. The folder must have a segment.
+  Position end() const;
+  /// The size of the journal from the start of segment `first` up to `position`.
+  std::uint64_t bytes_between(std::uint64_t first, const Position& position) const;
   bool is_empty() const { return segments().empty() && checkpoints().empty(); }
 
-  /// Returns the newest intact checkpoint whose marks satisfy `is_usable`. Corrupt checkpoints are logged.
-  std::optional<Checkpoint> newest_checkpoint(const std::function<bool(const Marks&)>& is_usable,
-                                              Log& log) const;
+  /// Returns the newest intact checkpoint whose marks satisfy `is_usable`, among those before the segment
+  /// `before`. Corrupt checkpoints are logged.
+  std::optional<Checkpoint> newest_checkpoint(const std::function<bool(const Marks&)>& is_usable, Log& log,
+                                              std::uint64_t before = UINT64_MAX) const;
   /// Returns the oldest intact checkpoint. Throws an Error if there is none.
   Checkpoint oldest_checkpoint(Log& log) const;
 

@@ -2,9 +2,12 @@
 
 namespace weir::journal {
 
-std::uint64_t stream_rows_in(const Marks& marks, const std::string& path) {
-  const auto found = marks.find(stream_mark(path));
-  return found == marks.end() ? 0 : found->second.rows;
+StreamCounts stream_rows_in(const Marks& marks, const std::string& path) {
+  const auto count = [&](const std::string& name) {
+    const auto found = marks.find(stream_mark(name));
+    return found == marks.end() ? 0 : found->second.rows;
+  };
+  return {count(path) + count(warm_up_count_name(path)), count(path)};
 }
 
 void write_mark(BinaryWriter& out, const std::string& name, const Mark& mark) {
@@ -22,6 +25,13 @@ void read_marks(std::string_view bytes, Marks& marks) {
             in.number(),           in.number(), static_cast<Nanos>(in.number()),
             std::string(in.text())};
   }
+}
+
+Nanos wall_time_in(std::string_view bytes) {
+  Marks marks;
+  read_marks(bytes, marks);
+  const auto found = marks.find(kWallTimeMark);
+  return found == marks.end() ? kNoTime : static_cast<Nanos>(found->second.rows);
 }
 
 }  // namespace weir::journal

@@ -6,6 +6,7 @@
 
 #include "base/time/nanos.hpp"
 #include "formats/binary/binary_codec.hpp"
+#include "operators/core/stream_counts.hpp"
 
 namespace weir::journal {
 
@@ -15,26 +16,36 @@ struct Mark {
   std::uint64_t run = 0;
   std::uint64_t rows = 0;
   std::uint64_t rejected = 0;
-  /// Checksums that recognize input whose rows have no numbers. Deduplicator::Kind says how they are used.
+  /// Checksums that recognize a request with an Idempotency-Key.
   std::uint64_t first_hash = 0;
   std::uint64_t hash = 0;
   /// The wall time after which the mark is forgotten, or 0 for never.
   Nanos expiry = 0;
+  /// For a source, its offset.
   std::string text = {};
+
+  /// Whether it says nothing, as a mark that has been forgotten does.
+  bool is_blank() const { return run == 0 && rows == 0 && text.empty(); }
 };
 
 using Marks = std::map<std::string, Mark>;
 
 /// The name of the mark whose `run` is the project's run id, and whose `text` is its encoded ProjectCode.
 inline const std::string kProjectMark = "project";
-/// The name of the mark that counts a stream's rows. Such marks are stored only in checkpoints.
+
+/// The name of the mark whose `rows` is the wall time at which its frame was written.
+inline const std::string kWallTimeMark = "wall_time";
+/// The name of the mark of one of the counts of OperatorGraph::stream_rows. Such marks are stored only in
+/// checkpoints.
 inline std::string stream_mark(const std::string& path) { return "stream:" + path; }
 
 /// How many rows a stream had emitted at the checkpoint with these marks.
-std::uint64_t stream_rows_in(const Marks& marks, const std::string& path);
+StreamCounts stream_rows_in(const Marks& marks, const std::string& path);
 
 void write_mark(BinaryWriter& out, const std::string& name, const Mark& mark);
 /// Decodes marks into `marks`, replacing any with the same names.
 void read_marks(std::string_view bytes, Marks& marks);
+/// Returns the time in the kWallTimeMark among a frame's encoded marks, or kNoTime.
+Nanos wall_time_in(std::string_view bytes);
 
 }  // namespace weir::journal

@@ -16,6 +16,7 @@ struct Options {
   std::optional<Nanos> keep = {};
   /// Whether to start although the journal lacks rows that its readers have received.
   bool accepts_loss = false;
+
   /// How long a busy project runs between commits. By default it adapts to the speed of the disk.
   std::optional<Nanos> commit_interval = {};
 };

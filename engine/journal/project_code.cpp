@@ -10,6 +10,9 @@
 namespace weir::journal {
 namespace {
 
+// The revision of the rules that code runs under. Release 0.3.0 recorded none.
+constexpr std::uint64_t kRevision = 1;
+
 void write_list(BinaryWriter& out, const auto& texts) {
   out.number(texts.size());
   for (const std::string& text : texts) out.text(text);
@@ -24,31 +27,39 @@ List read_list(BinaryReader& in) {
 
 std::string normal(const std::string& path) { return std::filesystem::path(path).lexically_normal(); }
 
-/// Serves files from `texts`. If `files` is set, each file is first read from there into `recorded`.
+/// Serves files from `texts`. If `recorded` is set, each file is first read from `files` into it. Otherwise
+/// `files` serves those under `folder` that `texts` lacks.
 class RecordedFileSystem final : public FileSystem {
  public:
-  RecordedFileSystem(const ProjectCode::Texts& texts, FileSystem* files, ProjectCode::Texts* recorded)
-      : texts_(texts), files_(files), recorded_(recorded) {}
+  RecordedFileSystem(const ProjectCode::Texts& texts, FileSystem* files, ProjectCode::Texts* recorded,
+                     std::string folder = {})
+      : texts_(texts), files_(files), recorded_(recorded), folder_(std::move(folder)) {}
 
-  std::unique_ptr<FileReader> open(const std::string& path) override {
-    if (files_ != nullptr) (*recorded_)[normal(path)] = read_source_text(*files_, path);
+  std::unique_ptr<ByteReader> open(const std::string& path) override {
+    if (recorded_ != nullptr) (*recorded_)[normal(path)] = read_source_text(*files_, path);
     const auto found = texts_.find(normal(path));
-    if (found == texts_.end()) throw Error("the journal has no copy of " + path);
-    return std::make_unique<StringReader>(found->second);
+    if (found != texts_.end()) return std::make_unique<StringReader>(found->second);
+    if (!is_served_by_files(path)) throw Error("the journal has no copy of " + path);
+    return files_->open(path);
   }
   std::unique_ptr<FileWriter> create(const std::string& path) override {
     throw Error("compiling cannot write " + path);
   }
   bool is_file(const std::string& path) override {
-    return files_ != nullptr ? files_->is_file(path) : texts_.contains(normal(path));
+    return texts_.contains(normal(path)) || (is_served_by_files(path) && files_->is_file(path));
   }
   // Identity is the path, both when recording and when replaying, so that both open the same files.
   std::optional<std::string> identity(const std::string& path, Use /*use*/) override { return normal(path); }
 
  private:
+  bool is_served_by_files(const std::string& path) const {
+    return files_ != nullptr && normal(path).starts_with(folder_);
+  }
+
   const ProjectCode::Texts& texts_;
   FileSystem* files_;
   ProjectCode::Texts* recorded_;
+  std::string folder_;
 };
 
 }  // namespace
@@ -75,6 +86,7 @@ std::string ProjectCode::encoded() const {
   write_list(out, origin.config_files);
   out.number(origin.config_hash);
   write_list(out, origin.given);
+  if (!is_of_release_0_3) out.number(kRevision);
   return bytes;
 }
 
@@ -97,11 +109,18 @@ ProjectCode ProjectCode::decode(std::string_view bytes) {
   }
   code.origin = {in.number() != 0, read_list<std::vector<std::string>>(in), in.number(),
                  read_list<std::set<std::string>>(in), std::move(code.origin.config_keys)};
+  code.is_of_release_0_3 = in.is_at_end();
   return code;
 }
 
 std::unique_ptr<FileSystem> recording_file_system(FileSystem& files, ProjectCode::Texts& texts) {
   return std::make_unique<RecordedFileSystem>(texts, &files, &texts);
+}
+
+std::unique_ptr<FileSystem> file_system_of(const ProjectCode& code, FileSystem& files) {
+  if (code.module_path.empty()) return file_system_of(code.files);
+  return std::make_unique<RecordedFileSystem>(code.files, &files, nullptr,
+                                              normal(code.module_path.back() + "/"));
 }
 
 std::unique_ptr<FileSystem> file_system_of(const ProjectCode::Texts& texts) {

@@ -42,6 +42,8 @@ struct ProjectCode {
   /// The schemas of other projects' streams whose columns this project captures, by URI.
   std::map<std::string, Schema> captured;
   Origin origin;
+  /// Whether release 0.3.0 recorded the code. Its windows placed a late row by the clock.
+  bool is_of_release_0_3 = false;
 
   std::string encoded() const;
   static ProjectCode decode(std::string_view bytes);
@@ -51,5 +53,8 @@ struct ProjectCode {
 std::unique_ptr<FileSystem> recording_file_system(FileSystem& files, ProjectCode::Texts& texts);
 /// Returns a read-only file system that holds only `texts`.
 std::unique_ptr<FileSystem> file_system_of(const ProjectCode::Texts& texts);
+/// Returns one that holds the code's files, and also the standard modules of `files`, which are last on the
+/// module path.
+std::unique_ptr<FileSystem> file_system_of(const ProjectCode& code, FileSystem& files);
 
 }  // namespace weir::journal

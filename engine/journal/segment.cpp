@@ -51,31 +51,31 @@ SegmentWriter::SegmentWriter(Disk& disk, const std::string& path, std::uint64_t 
   file_->sync();
 }
 
-void SegmentWriter::append_frame(std::string_view payload) {
-  if (payload.size() > std::numeric_limits<std::uint32_t>::max())
+void SegmentWriter::append_frame(std::string_view head, std::string_view body) {
+  if (head.size() + body.size() > std::numeric_limits<std::uint32_t>::max())
     throw Error("one input is larger than 4 GiB, which is the journal's limit");
   WEIR_ASSERT(committed_ <= size_, "a frame vouches only for bytes that lie before it");
   std::string header(kFrameStart);
-  append_fixed<std::uint32_t>(header, payload.size());
+  append_fixed<std::uint32_t>(header, head.size() + body.size());
   append_fixed(header, committed_);
-  append_fixed(header, crc32_of(payload));
+  append_fixed(header, crc32_of(body, crc32_of(head)));
   append_fixed(header, frame_header_checksum(header, number_, size_));
-  file_->append(header);
-  if (!payload.empty()) file_->append(payload);
-  size_ += header.size() + payload.size();
+  file_->append(header.append(head));
+  if (!body.empty()) file_->append(body);
+  size_ += header.size() + body.size();
 }
 
-void SegmentWriter::commit(std::string_view payload, bool syncs) {
-  WEIR_ASSERT(!payload.empty(), "an empty frame of the journal only vouches for the frame before it");
+void SegmentWriter::commit(std::string_view head, std::string_view body, bool syncs) {
+  WEIR_ASSERT(!head.empty(), "an empty frame of the journal only vouches for the frame before it");
   const std::uint64_t before = size_;
   bool is_appended = false;
   try {
-    append_frame(payload);
+    append_frame(head, body);
     is_appended = true;
     if (syncs) file_->sync();
     committed_ = size_;
     // An empty frame records the commit. Without it, corruption of the last frame would pass for a torn tail.
-    append_frame({});
+    append_frame({}, {});
   } catch (const Error& failure) {
     roll_back(before, failure);
     if (is_appended) throw;

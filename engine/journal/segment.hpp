@@ -32,13 +32,13 @@ class SegmentWriter {
 
   std::uint64_t size() const { return size_; }
 
-  /// Appends one frame, and rolls it back on failure. After any failure but AppendFailed, the writer must not
-  /// be used.
-  void commit(std::string_view payload, bool syncs);
+  /// Appends one frame, whose payload is `head` and then `body`, and rolls it back on failure. After any
+  /// failure but AppendFailed, the writer must not be used.
+  void commit(std::string_view head, std::string_view body, bool syncs);
   void sync() { file_->sync(); }
 
  private:
-  void append_frame(std::string_view payload);
+  void append_frame(std::string_view head, std::string_view body);
   void roll_back(std::uint64_t size, const Error& failure);
 
   std::unique_ptr<DiskFile> file_;

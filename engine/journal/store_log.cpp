@@ -19,7 +19,8 @@ std::string bytes_of(const RowLayout& layout, const std::byte* row) {
 /// the same changes live and on replay.
 class RecordingReplica final : public Replica {
  public:
-  RecordingReplica(const RowLayout& layout, StoreEvent& event) : layout_(layout), event_(event) {}
+  RecordingReplica(const Replica& real, const RowLayout& layout, StoreEvent& event)
+      : real_(real), layout_(layout), event_(event) {}
 
   void apply(const StoreChange& change) override {
     event_.steps.push_back({.is_reload = false, .changes = encoded({&change, 1})});
@@ -27,6 +28,7 @@ class RecordingReplica final : public Replica {
   void reload(std::span<const StoreChange> rows) override {
     event_.steps.push_back({.is_reload = true, .changes = encoded(rows)});
   }
+  std::vector<StoreChange> snapshot() const override { return real_.snapshot(); }
 
  private:
   std::vector<StoreEvent::Change> encoded(std::span<const StoreChange> changes) const {
@@ -36,6 +38,7 @@ class RecordingReplica final : public Replica {
     return all;
   }
 
+  const Replica& real_;
   const RowLayout& layout_;
   StoreEvent& event_;
 };
@@ -74,9 +77,9 @@ class LoggedLink final : public StoreLink {
     is_resumed_ = true;
     real().resume(position, writer);
   }
-  void connect(Log& log, std::function<void()> on_changes) override {
+  void connect(HealthBoard& health, std::function<void()> on_changes) override {
     if (!is_resumed_) resume(recorded_position(), WriterIdentity::New);
-    if (!std::exchange(is_connected_, true)) real().connect(log, std::move(on_changes));
+    if (!std::exchange(is_connected_, true)) real().connect(health, std::move(on_changes));
   }
   void begin_shutdown() override {
     if (real_) real_->begin_shutdown();
@@ -99,7 +102,7 @@ class LoggedLink final : public StoreLink {
       return;
     }
     StoreEvent event{table_, layout_.schema()};
-    RecordingReplica recording(layout_, event);
+    RecordingReplica recording(replica, layout_, event);
     real().poll(recording);
     if (!event.steps.empty()) record(event, replica);
   }
@@ -122,14 +125,14 @@ class LoggedLink final : public StoreLink {
     // Recovery has reached the write that was in flight at the crash. It is sent again as the same writer, so
     // that the store can tell whether it was already applied.
     if (!is_connected_) resume(recorded_position(), WriterIdentity::Same);
-    connect(*store_log_->log, store_log_->on_changes);
+    connect(*store_log_->health, store_log_->on_changes);
     record_position();
     // Commit first: a store must never hold a write whose input step the journal could lose.
     store_log_->writer->require_sync();
     store_log_->writer->commit();
     StoreEvent event{table_, layout_.schema(),
                      StoreEvent::Change{bytes_of(layout_, write.row), write.removes, write.expected}};
-    RecordingReplica recording(layout_, event);
+    RecordingReplica recording(replica, layout_, event);
     event.is_applied = real().commit(write, recording);
     return record(event, replica);
   }

@@ -28,7 +28,7 @@ struct StoreLog {
 
   /// If set, the real stores take over at the end of the journal, and their replies are recorded here.
   Writer* writer = nullptr;
-  Log* log = nullptr;
+  HealthBoard* health = nullptr;
   std::function<void()> on_changes = {};
 };
 

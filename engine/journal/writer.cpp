@@ -7,6 +7,7 @@
 #include "base/assert.hpp"
 #include "base/exceptions.hpp"
 #include "base/text.hpp"
+#include "base/time/clocks.hpp"
 
 namespace weir::journal {
 namespace {
@@ -82,15 +83,15 @@ void Writer::write_frame() {
   WEIR_ASSERT(!failure_, "nothing is written to a journal after a failed write");
   if (!segment_) cut_torn_tail();
   if (!has_uncommitted()) return;
+  if (stamps_frames_ && uncommitted_bytes() != 0) change_mark(kWallTimeMark).rows = wall_time();
   std::string marks;
   BinaryWriter out(marks);
   for (const auto& [name, before] : changed_) write_mark(out, name, marks_.at(name));
-  payload_.clear();
-  BinaryWriter(payload_).text(marks);
-  payload_ += events_.bytes();
+  std::string head;
+  BinaryWriter(head).text(marks);
   const bool must_sync = std::exchange(must_sync_, false);
-  segment_->commit(payload_, options_.syncs || must_sync);
-  bytes_since_checkpoint_ += payload_.size();
+  segment_->commit(head, events_.bytes(), options_.syncs || must_sync);
+  bytes_since_checkpoint_ += head.size() + events_.bytes().size();
   for (const auto& [name, before] : changed_)
     expiring_bytes_ += expiring_size_of(name, marks_.at(name)) - expiring_size_of(name, before);
   changed_.clear();

@@ -40,6 +40,8 @@ class Writer {
   bool has_uncommitted() const { return !events_.bytes().empty() || !changed_.empty() || !segment_; }
   /// Makes the next commit sync to disk, whatever the options say.
   void require_sync() { must_sync_ = true; }
+  /// From now on, each frame with events has a kWallTimeMark, so that a replay can tell the age of its rows.
+  void stamp_frames() { stamps_frames_ = true; }
   /// After one failure, every later commit fails too, as the project has run input steps that the disk lacks.
   void commit();
   /// Commits changes that the project has not acted on yet. If the disk has no room, it discards them and
@@ -72,7 +74,6 @@ class Writer {
   std::size_t expiring_bytes_ = 0;
   Nanos last_expiry_sweep_ = 0;
   EventWriter events_;
-  std::string payload_;
   std::uint64_t segment_number_;
   /// The size of the last segment at start-up, without any torn tail.
   std::uint64_t recovered_size_;
@@ -80,6 +81,7 @@ class Writer {
   std::unique_ptr<SegmentWriter> segment_;
   std::uint64_t commits_ = 0;
   bool must_sync_ = false;
+  bool stamps_frames_ = false;
   std::exception_ptr failure_;
   std::uint64_t bytes_since_checkpoint_;
   Nanos last_checkpoint_;

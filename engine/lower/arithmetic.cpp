@@ -68,6 +68,16 @@ class Arithmetic {
   ir::Int negative() { return code_.checked(Op::SubtractChecked, code_.constant(0), a_.word, overflow()); }
 
   ir::Int divided(Op op) {
+    if (const auto divisor = code_.constant_in(b_.word);
+        divisor > 1 && std::has_single_bit<std::uint64_t>(*divisor)) {
+      // Adding divisor - 1 to a negative number makes the shift round toward zero.
+      const ir::Int bias =
+          code_.binary(Op::And, code_.binary(Op::ShiftRightSigned, a_.word, 63), *divisor - 1);
+      const ir::Int biased = code_.binary(Op::Add, a_.word, bias);
+      if (op == Op::Divide)
+        return code_.binary(Op::ShiftRightSigned, biased, std::countr_zero<std::uint64_t>(*divisor));
+      return code_.binary(Op::Subtract, code_.binary(Op::And, biased, *divisor - 1), bias);
+    }
     if (code_.constant_in(b_.word) > 0) return code_.binary(op, a_.word, b_.word);
     const ir::Label usual = code_.label();
     const ir::Label done = code_.label();

@@ -1,5 +1,7 @@
 #include "lower/comparison.hpp"
 
+#include <cstring>
+
 #include "functions/helpers/strings.hpp"
 #include "lower/decimals.hpp"
 #include "lower/lists.hpp"
@@ -17,6 +19,36 @@ ir::Int nested_order(Emitter& code, const Scalar& a, const Scalar& b) {
   };
   const ir::Int first = as_list(a);
   return code.call<compare_lists>(element_layout(code, type), first, as_list(b));
+}
+
+// If one of two strings is a short literal, returns 0 exactly when they are equal. A string that is NULL or
+// of another size is not read.
+std::optional<ir::Int> difference_from_literal(Emitter& code, const Scalar& a, Condition condition,
+                                               const Scalar& b) {
+  if (a.type != Type::String || (condition != Condition::Equal && condition != Condition::NotEqual))
+    return std::nullopt;
+  const auto is_literal = [&](const Scalar& text) {
+    return !text.null && code.constant_in(text.word) && code.constant_in(text.size);
+  };
+  const Scalar& literal = is_literal(b) ? b : a;
+  const Scalar& text = is_literal(b) ? a : b;
+  const auto size = static_cast<std::size_t>(code.constant_in(literal.size).value_or(0));
+  if (!is_literal(literal) || size > kMaxInlineEqualityBytes) return std::nullopt;
+
+  ir::Int difference =
+      code.binary(Op::Or, code.binary(Op::Xor, text.size, literal.size), code.is_null(text.null));
+  const ir::Int bytes = code.select(difference, Condition::Equal, code.constant(0), text.word, literal.word);
+  const std::size_t step = size >= 8 ? 8 : size >= 4 ? 4 : 1;
+  for (std::size_t next = 0; next < size; next += step) {
+    const std::size_t at = std::min(next, size - step);
+    std::int64_t wanted = 0;
+    std::memcpy(&wanted, ir::from_word<const char*>(*code.constant_in(literal.word)) + at, step);
+    const ir::Int piece = code.load(Address{bytes} + at, step == 8   ? ir::Width::I64
+                                                         : step == 4 ? ir::Width::U32
+                                                                     : ir::Width::U8);
+    difference = code.binary(Op::Or, difference, code.binary(Op::Xor, piece, wanted));
+  }
+  return difference;
 }
 
 // Calls `use` with two registers that compare as the values do.
@@ -45,6 +77,8 @@ std::optional<Condition> condition_of(Function function) {
 
 Scalar emit_comparison(Emitter& code, const Scalar& a, Condition condition, const Scalar& b) {
   const MaybeNull null = code.null_if_either(a.null, b.null);
+  if (const auto difference = difference_from_literal(code, a, condition, b))
+    return {.type = Type::Bool, .word = code.compare(*difference, condition, code.constant(0)), .null = null};
   const auto compute = [&] {
     return Scalar{Type::Bool,
                   with_registers(code, a, b, [&](auto x, auto y) { return code.compare(x, condition, y); })};
@@ -55,6 +89,8 @@ Scalar emit_comparison(Emitter& code, const Scalar& a, Condition condition, cons
 
 void branch_unless_met(Emitter& code, const Scalar& a, Condition condition, const Scalar& b,
                        ir::Label label) {
+  if (const auto difference = difference_from_literal(code, a, condition, b))
+    return code.branch_unless(*difference, condition, code.constant(0), label);
   if (a.type == Type::String && condition == Condition::Equal) {
     code.branch_unless(a.size, Condition::Equal, b.size, label);
   }

@@ -8,6 +8,9 @@
 
 namespace weir::lower {
 
+/// A string is compared with a literal of up to this size without a call.
+constexpr std::size_t kMaxInlineEqualityBytes = 16;
+
 /// Returns the condition that a comparison tests, or nullopt if the function is not a comparison.
 std::optional<Condition> condition_of(Function function);
 

@@ -23,6 +23,11 @@ ir::Label Emitter::failure(const std::string& message) {
   return known->second;
 }
 
+std::vector<std::pair<const std::string*, ir::Label>> Emitter::take_failures() {
+  fixed_failures_.clear();
+  return std::exchange(failures_, {});
+}
+
 ir::Label Emitter::exit(Status status) {
   const auto [known, is_new] = exits_.try_emplace(status);
   if (is_new) known->second = label();
@@ -49,17 +54,19 @@ Kernel Emitter::finish(ir::Backend& backend) {
 }
 
 ir::Int Emitter::bits_of(const NullFlag& flag) {
-  return flag.byte ? load({flag.bits, *flag.byte}, ir::Width::U8) : flag.bits;
+  return flag.byte ? load_from_row({flag.bits, *flag.byte}, ir::Width::U8) : flag.bits;
 }
 
 MaybeNull Emitter::null_if_either(const MaybeNull& a, const MaybeNull& b) {
   if (!a || !b) return a ? a : b;
   if (a->bits.id == b->bits.id && a->byte == b->byte) return NullFlag{a->bits, a->mask | b->mask, a->byte};
-  const auto masked = [&](const NullFlag& flag) {
-    return flag.mask == -1 ? flag.bits : binary(Op::And, bits_of(flag), flag.mask);
-  };
-  const ir::Int first = masked(*a);
-  return NullFlag{binary(Op::Or, first, masked(*b))};
+  const ir::Int first = null_bits(a);
+  return NullFlag{binary(Op::Or, first, null_bits(b))};
+}
+
+ir::Int Emitter::null_bits(const MaybeNull& null) {
+  if (!null) return constant(0);
+  return null->mask == -1 ? null->bits : binary(Op::And, bits_of(*null), null->mask);
 }
 
 ir::Int Emitter::is_null(const MaybeNull& null) {
@@ -97,10 +104,10 @@ Scalar Emitter::literal(const Type& type, const Value& value) {
 }
 
 Scalar Emitter::load_value(const Type& type, Address from) {
-  if (type == Type::Double) return Scalar::of(load<ir::Float>(from));
-  Scalar value{type, load(from, width_of(type))};
-  if (type.is_bytes()) value.size = load(from + offsetof(Text, size));
-  if (type.is_wide_decimal()) value.high = load(from + sizeof(std::int64_t));
+  if (type == Type::Double) return Scalar::of(load_from_row<ir::Float>(from));
+  Scalar value{type, load_from_row(from, width_of(type))};
+  if (type.is_bytes()) value.size = load_from_row(from + offsetof(Text, size));
+  if (type.is_wide_decimal()) value.high = load_from_row(from + sizeof(std::int64_t));
   return value;
 }
 
@@ -111,10 +118,28 @@ void Emitter::store_value(Address to, const Scalar& value) {
   if (value.type.is_wide_decimal()) store(to + sizeof(std::int64_t), value.high);
 }
 
-void Emitter::assume_no_nulls_in(ir::Int row, const RowLayout& layout,
-                                 std::span<const std::uint32_t> offsets) {
-  null_free_row_ = row;
-  for (std::size_t i = 0; i < offsets.size(); ++i) member_offsets_[layout[i].place.offset] = offsets[i];
+Scalar Emitter::settled(Scalar value) {
+  if (value.null) value.null = NullFlag{bits_of(*value.null), value.null->mask};
+  for (Scalar& member : value.members) member = settled(member);
+  return value;
+}
+
+Scalar Emitter::either(ir::Int condition, const Scalar& a, const Scalar& b) {
+  const auto choose = [&](ir::Int x, ir::Int y) {
+    return select(condition, Condition::NotEqual, constant(0), x, y);
+  };
+
+  Scalar result = is_surely_null(a) ? b : a;
+  if (a.null || b.null) result.null = NullFlag{choose(null_bits(a.null), null_bits(b.null))};
+  if (is_surely_null(a) || is_surely_null(b)) return result;
+  if (a.type == Type::Double) {
+    result.real = copy<ir::Float>(choose(copy<ir::Int>(a.real), copy<ir::Int>(b.real)));
+  } else {
+    result.word = choose(a.word, b.word);
+  }
+  if (a.type.is_bytes()) result.size = choose(a.size, b.size);
+  if (a.type.is_wide_decimal()) result.high = choose(a.high, b.high);
+  return result;
 }
 
 // Standard libraries differ in whether a std::string_view stores its pointer or its size first.
@@ -127,14 +152,12 @@ Scalar Emitter::load_member(const Type& type, Address from) {
 
 Scalar Emitter::load_column(Address row, const Column& column, Nullability nullability) {
   const Place& place = column.place;
-  const bool is_full = null_free_row_ && null_free_row_->id == row.base.id;
-  if (is_full && !member_offsets_.empty())
-    return load_member(column.type, row + member_offsets_.at(place.offset));
+
   Scalar value =
       column.type == Type::Tuple ? Scalar{column.type} : load_value(column.type, row + place.offset);
   for (const Column& member : column.members)
     value.members.push_back(load_column(row, member, member.not_null ? nullability : Nullability::MaybeNull));
-  if (nullability == Nullability::MaybeNull && place.null_mask != std::byte{} && !is_full) {
+  if (nullability == Nullability::MaybeNull && place.null_mask != std::byte{}) {
     value.null = {row.base, std::to_integer<std::int64_t>(place.null_mask), row.offset + place.null_byte};
   }
   return value;
@@ -167,7 +190,7 @@ void Emitter::assign_value(const Scalar& variable, const Scalar& value) {
 
 void Emitter::assign_with_null(const Scalar& variable, const Scalar& value) {
   assign_value(variable, value);
-  assign(variable.null->bits, is_null(value.null));
+  assign(variable.null->bits, null_bits(value.null));
 }
 
 void RowWriter::write(const Scalar& value) {
@@ -176,9 +199,20 @@ void RowWriter::write(const Scalar& value) {
 }
 
 void RowWriter::write_part(const Scalar& value) {
+  const Place& place = layout_.parts()[written_].place;
+  if (value.type != Type::Tuple && !code_.is_surely_null(value))
+    code_.store_value(row_ + place.offset, value);
+  write_null_bit(value);
+}
+
+void RowWriter::keep(const Scalar& value) {
+  write_null_bit(value);
+  for (const Scalar& member : value.members) keep(member);
+}
+
+void RowWriter::write_null_bit(const Scalar& value) {
   const std::vector<Column>& parts = layout_.parts();
   const Place& place = parts[written_].place;
-  if (value.type != Type::Tuple) code_.store_value(row_ + place.offset, value);
   if (value.null) {
     const auto position = static_cast<std::int64_t>(written_ % 8);
     const ir::Int bit = code_.binary(Op::ShiftLeft, code_.is_null(value.null), position);

@@ -1,6 +1,7 @@
 // The IR builder's SQL layer: values with types and NULL flags, loads and stores of rows, and row errors.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -45,6 +46,33 @@ struct Scalar {
   static Scalar of(ir::Float real) { return {.type = Type::Double, .real = real}; }
 };
 
+/// Adapts a function that may throw, and that returns nothing or a pointer that is not null, to a helper that
+/// returns 0 if it has thrown.
+template <auto Function, bool kHasBudget>
+struct CallOut;
+
+template <class Result, class... Parameters, Result (*Function)(Parameters...), bool kHasBudget>
+struct CallOut<Function, kHasBudget> {
+  static std::int64_t call(KernelContext* context, Parameters... arguments) noexcept {
+    // The function may be interrupted, as its exception is caught here.
+    Budget* const budget = kHasBudget ? Budget::current() : nullptr;
+    const int depth = budget != nullptr ? std::exchange(budget->kernel_depth, 0) : 0;
+    std::int64_t result = 1;
+    try {
+      if constexpr (std::is_void_v<Result>) {
+        Function(arguments...);
+      } else {
+        result = ir::to_word(Function(arguments...));
+      }
+    } catch (...) {
+      context->exception = std::current_exception();
+      result = 0;
+    }
+    if (budget != nullptr) budget->kernel_depth = depth;
+    return result;
+  }
+};
+
 /// Builds one kernel. If the thread has a Budget when the Emitter is created, the kernel is interruptible.
 class Emitter : public ir::Builder {
  public:
@@ -57,16 +85,43 @@ class Emitter : public ir::Builder {
   ir::Label skip() { return exit(Status::Skipped); }
   ir::Label exit(Status status);
   bool can_fail() const { return !failures_.empty(); }
+  /// Hands over the labels of the row errors so far, with their messages, for a kernel that reports them
+  /// itself.
+  std::vector<std::pair<const std::string*, ir::Label>> take_failures();
   Kernel finish(ir::Backend& backend);
 
   /// Emits a call of a C++ helper. Only helpers allocate or take long, so an interruptible kernel checks its
   /// budget after each.
   template <auto Function, class... Arguments>
   auto call(Arguments... arguments) {
+    if (before_call) before_call();
     const auto result = Builder::call<Function>(arguments...);
     if (is_interruptible_) exit_if_budget_is_spent();
     return result;
   }
+
+  template <auto Function, class... Arguments>
+  auto call_pure(Arguments... arguments) {
+    if (before_call) before_call();
+    return Builder::call_pure<Function>(arguments...);
+  }
+
+  /// Calls a function that may throw; see CallOut. If it does, the kernel ends with Status::Threw.
+  template <auto Function, class... Arguments>
+  ir::Int call_out(Arguments... arguments) {
+    const ir::Int result = is_interruptible_ ? call<CallOut<Function, true>::call>(kContext, arguments...)
+                                             : call<CallOut<Function, false>::call>(kContext, arguments...);
+    branch_unless(result, exit(Status::Threw));
+    return result;
+  }
+
+  /// If set, it emits code before each call.
+  std::function<void()> before_call;
+
+  /// A pointer as a constant. The object must not move for as long as the kernel lives.
+  ir::Int pointer(const void* object) { return constant(ir::to_word(object)); }
+  /// The project's clock, which is kNoTime until it starts.
+  ir::Int now() { return load_invariant(in_context(offsetof(KernelContext, now))); }
 
   /// Stores the object at a fixed address for as long as the kernel lives.
   template <class T>
@@ -92,6 +147,9 @@ class Emitter : public ir::Builder {
   MaybeNull null_if_either(const MaybeNull& a, const MaybeNull& b);
   /// Returns a register that is 1 for NULL and 0 otherwise.
   ir::Int is_null(const MaybeNull& null);
+  /// Like `is_null`, but any value other than 0 means NULL.
+  ir::Int null_bits(const MaybeNull& null);
+  bool is_surely_null(const Scalar& value) const { return value.null && constant_in(value.null->bits) == 1; }
   void branch_if_null(const MaybeNull& null, ir::Label label);
   void branch_unless_null(const MaybeNull& null, ir::Label label);
 
@@ -100,9 +158,14 @@ class Emitter : public ir::Builder {
   // load_value and store_value do not support tuples.
   Scalar load_value(const Type& type, Address from);
   void store_value(Address to, const Scalar& value);
-  /// Declares that `row` never holds a NULL, so that its null bits are not read. If `offsets` has an offset
-  /// for each column, `row` is a C++ struct, whose strings are std::string_views.
-  void assume_no_nulls_in(ir::Int row, const RowLayout& layout, std::span<const std::uint32_t> offsets);
+  /// Declares that the row does not change while the kernel runs.
+  void assume_invariant(ir::Int row) { invariant_row_ = row; }
+  /// Loads a member of a C++ struct, in which a string is a std::string_view.
+  Scalar load_member(const Type& type, Address from);
+  /// Returns the value with its null bits in registers, so that it stays right after its row has changed.
+  Scalar settled(Scalar value);
+  /// `a` if `condition` is not 0, and otherwise `b`, with no branch. They cannot be tuples.
+  Scalar either(ir::Int condition, const Scalar& a, const Scalar& b);
   Scalar load_column(Address row, const Column& column, Nullability nullability);
 
   /// Returns assignable registers for a value, which starts as NULL.
@@ -128,13 +191,14 @@ class Emitter : public ir::Builder {
  private:
   void exit_if_budget_is_spent();
   ir::Int bits_of(const NullFlag& flag);
-  Scalar load_member(const Type& type, Address from);
+  template <class Register = ir::Int>
+  Register load_from_row(Address from, ir::Width width = ir::Width::I64) {
+    const bool is_invariant = invariant_row_ && invariant_row_->id == from.base.id;
+    return is_invariant ? load_invariant<Register>(from, width) : load<Register>(from, width);
+  }
 
   bool is_interruptible_ = Budget::current() != nullptr;
-  std::optional<ir::Int> null_free_row_;
-  /// If `null_free_row_` is a struct: maps each column's offset in the row layout to its offset in the
-  /// struct.
-  std::map<std::uint32_t, std::uint32_t> member_offsets_;
+  std::optional<ir::Int> invariant_row_;
   std::map<Status, ir::Label> exits_;
   std::map<std::string, ir::Label> fixed_failures_;
   std::vector<std::pair<const std::string*, ir::Label>> failures_;
@@ -149,9 +213,14 @@ class RowWriter {
       : code_(code), layout_(layout), row_(row), null_bits_(code.constant(0)) {}
 
   void write(const Scalar& value);
+  /// Writes only the null bit of a tuple, whose members must follow.
+  void write_part(const Scalar& value);
+
+  /// Like `write`, for a value that the row has already.
+  void keep(const Scalar& value);
 
  private:
-  void write_part(const Scalar& value);
+  void write_null_bit(const Scalar& value);
 
   Emitter& code_;
   const RowLayout& layout_;

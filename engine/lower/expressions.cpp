@@ -1,5 +1,7 @@
 #include "lower/expressions.hpp"
 
+#include <algorithm>
+
 #include "base/diagnostics.hpp"
 #include "jit/interpreter.hpp"
 #include "lower/arithmetic.hpp"
@@ -67,7 +69,104 @@ Scalar Expressions::compute(const Expression& expression) {
   return expression.kind == Expression::Kind::Call ? call(expression) : supplier_(expression);
 }
 
+bool Expressions::is_cheap(const Expression& expression) const {
+  constexpr std::size_t kMaxCheapSize = 48;
+  const std::vector<Expr>& arguments = expression.arguments;
+  if (expression.size > kMaxCheapSize || expression.type.is_nested() || expression.type == Type::Null)
+    return false;
+  switch (expression.kind) {
+    case Expression::Kind::Literal:
+    case Expression::Kind::Input:
+    case Expression::Kind::RightInput: return true;
+    case Expression::Kind::Result: return is_cheap_result_ && is_cheap_result_(expression.index);
+    case Expression::Kind::Call: break;
+    default: return false;
+  }
+  if (!std::ranges::all_of(arguments,
+                           [&](const Expr& part) { return is_cheap(*part) || known_.contains(part); }))
+    return false;
+  if (const auto condition = condition_of(expression.function)) {
+    const auto is_short_text = [](const Expr& part) {
+      const auto* text = std::get_if<std::string>(&part->value);
+      return part->kind == Expression::Kind::Literal && text != nullptr &&
+             text->size() <= kMaxInlineEqualityBytes;
+    };
+    const Type& type = arguments[0]->type;
+    if (type == Type::String)
+      return condition == Condition::Equal && std::ranges::any_of(arguments, is_short_text);
+    return !type.is_bytes() && !type.is_nested() && !type.is_wide_decimal();
+  }
+  switch (expression.function) {
+    case Function::And:
+    case Function::Or:
+    case Function::Not:
+    case Function::IsNull:
+    case Function::Case:
+    case Function::Coalesce: return true;
+    case Function::Least:
+    case Function::Greatest: return expression.type.is_integer();
+    case Function::Add:
+    case Function::Subtract:
+    case Function::Multiply:
+    case Function::Negate:
+    case Function::Abs: return expression.type == Type::Double;
+    case Function::Remainder: {
+      const auto* divisor = std::get_if<std::int64_t>(&arguments[1]->value);
+      return expression.type == Type::Long && divisor != nullptr && *divisor > 0;
+    }
+    case Function::Cast:
+    case Function::Fit:
+      return arguments[0]->type.is_integer() &&
+             (expression.type == Type::Long || expression.type == Type::Double);
+    default: return false;
+  }
+}
+
+ir::Int Expressions::truth_of(const Expr& condition) {
+  if (condition->is_call(Function::And) || condition->is_call(Function::Or)) {
+    const Op op = condition->is_call(Function::And) ? Op::And : Op::Or;
+    ir::Int truth = truth_of(condition->arguments.front());
+    for (const Expr& part : std::span(condition->arguments).subspan(1))
+      truth = code_.binary(op, truth, truth_of(part));
+    return truth;
+  }
+  const Scalar value = value_of(condition);
+  return code_.select(code_.is_null(value.null), Condition::Equal, code_.constant(0), value.word,
+                      code_.constant(0));
+}
+
+// Computes a cheap CASE, coalesce, least or greatest. Conditions on market data are hard to predict.
+Scalar Expressions::without_branches(const Expression& call) {
+  const std::vector<Expr>& arguments = call.arguments;
+  Scalar result = value_of(arguments.back());
+  for (std::size_t i = arguments.size() - 1; i-- > 0;) {
+    const Scalar value = value_of(arguments[i]);
+    if (call.function == Function::Case) {
+      result = code_.either(truth_of(arguments[--i]), value, result);
+      continue;
+    }
+    ir::Int keeps = code_.is_null(value.null);
+    if (call.function != Function::Coalesce) {
+      const Condition better = call.function == Function::Least ? Condition::Less : Condition::Greater;
+      const ir::Int wins = code_.select(code_.is_null(result.null), Condition::Equal, code_.constant(0),
+                                        code_.compare(result.word, better, value.word), code_.constant(0));
+      keeps = code_.binary(Op::Or, keeps, wins);
+    }
+    const bool may_be_null = value.null && result.null;
+    result = code_.either(keeps, result, value);
+    if (!may_be_null) result.null.reset();
+  }
+  result.type = call.type;
+  return result;
+}
+
 Scalar Expressions::call(const Expression& call) {
+  const bool chooses = call.function == Function::Case || call.function == Function::Coalesce ||
+                       call.function == Function::Least || call.function == Function::Greatest;
+  // All the arguments of least and greatest are computed anyway.
+  if (call.function == Function::Least || call.function == Function::Greatest)
+    for (const Expr& argument : call.arguments) value_of(argument);
+  if (chooses && is_cheap(call)) return without_branches(call);
   switch (call.function) {
     case Function::And:
     case Function::Or: return connective(call);
@@ -105,8 +204,10 @@ Scalar Expressions::call(const Expression& call) {
     case Function::Length: return emit_length(code_, arguments[0]);
     case Function::Native: return emit_native_call(code_, call, arguments);
     case Function::Helper: return emit_helper_call(code_, call, arguments);
+    case Function::IsLive:
+      return {Type::Bool, code_.load(Emitter::in_context(offsetof(KernelContext, is_live)), ir::Width::U8)};
     case Function::Now: {
-      Scalar now = code_.load_value(Type::Timestamp, Emitter::in_context(offsetof(KernelContext, now)));
+      Scalar now = {Type::Timestamp, code_.now()};
       now.null = NullFlag{code_.compare(now.word, Condition::Equal, code_.constant(kNoTime))};
       return now;
     }
@@ -119,6 +220,8 @@ void Expressions::branch_unless_true(const Expr& condition, ir::Label label) {
   const std::vector<Expr>& arguments = condition->arguments;
   if (condition->is_call(Function::And)) {
     for (const Expr& part : arguments) branch_unless_true(part, label);
+  } else if (condition->is_call(Function::Or) && is_cheap(*condition)) {
+    code_.branch_unless(truth_of(condition), label);
   } else if (condition->is_call(Function::Or)) {
     const ir::Label met = code_.label();
     for (const Expr& part : arguments) branch_if_true(part, met);

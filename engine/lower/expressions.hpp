@@ -19,13 +19,16 @@ Supplier input_columns(Emitter& code, const RowLayout& layout);
 /// Emits expressions into one kernel. A common subexpression is computed once.
 class Expressions {
  public:
-  Expressions(Emitter& code, Supplier supplier) : code_(code), supplier_(std::move(supplier)) {}
+  /// `is_cheap_result` says which Results take only a few instructions, and cannot fail.
+  Expressions(Emitter& code, Supplier supplier, std::function<bool(std::size_t)> is_cheap_result = {})
+      : code_(code), supplier_(std::move(supplier)), is_cheap_result_(std::move(is_cheap_result)) {}
 
   Emitter& code() { return code_; }
   Scalar value_of(const plan::Expr& expression);
   /// Ends the kernel with the status `otherwise` unless the condition is true. A null `condition` always
   /// passes.
   void filter(const plan::Expr& condition, Status otherwise = Status::Skipped);
+  void branch_unless_true(const plan::Expr& condition, ir::Label label);
   void write_row(const std::vector<plan::Expr>& values, const RowLayout& layout, Address row);
 
  private:
@@ -33,7 +36,11 @@ class Expressions {
 
   Scalar compute(const plan::Expression& expression);
   Scalar call(const plan::Expression& call);
-  void branch_unless_true(const plan::Expr& condition, ir::Label label);
+  /// Whether computing the expression needlessly costs less than a mispredicted branch, and cannot fail.
+  bool is_cheap(const plan::Expression& expression) const;
+  /// 1 if the condition is true, and 0 if it is false or NULL.
+  ir::Int truth_of(const plan::Expr& condition);
+  Scalar without_branches(const plan::Expression& call);
   void branch_if_true(const plan::Expr& condition, ir::Label label);
   Scalar connective(const plan::Expression& call);
   Scalar case_of(const plan::Expression& call);
@@ -50,6 +57,7 @@ class Expressions {
 
   Emitter& code_;
   Supplier supplier_;
+  std::function<bool(std::size_t)> is_cheap_result_;
   std::unordered_map<plan::Expr, Scalar, Hash, Same> known_;
   std::vector<plan::Expr> known_in_order_;
 };

@@ -7,6 +7,7 @@
 #include "base/exceptions.hpp"
 #include "base/text.hpp"
 #include "functions/catalog.hpp"
+#include "lower/arithmetic.hpp"
 
 namespace weir::lower {
 namespace {
@@ -29,10 +30,38 @@ bool run(KernelContext* context, HelperCallSite* site) noexcept {
   }
 }
 
+Scalar emit_intrinsic(Emitter& code, const plan::Expression& call, Intrinsic intrinsic, const Scalar& x) {
+  const ir::Float zero = code.float_constant(0);
+  const ir::Float infinity = code.float_constant(std::numeric_limits<double>::infinity());
+  Scalar result{.type = call.type, .null = x.null};
+  switch (intrinsic) {
+    case Intrinsic::Sign:
+      result.word = code.compare(x.real, Condition::Greater, zero);
+      result.word = code.binary(Op::Subtract, result.word, code.compare(x.real, Condition::Less, zero));
+      break;
+    case Intrinsic::IsNan: result.word = code.compare(x.real, Condition::NotEqual, x.real); break;
+    case Intrinsic::IsInfinite:
+      result.word = code.compare(code.absolute(x.real), Condition::GreaterEqual, infinity);
+      break;
+    case Intrinsic::IsFinite:
+      result.word = code.compare(code.absolute(x.real), Condition::Less, infinity);
+      break;
+    case Intrinsic::SquareRoot:
+      return code.unless_null(x.null, call.type, [&] {
+        code.branch_if(x.real, Condition::Less, zero,
+                       failure_in(code, call.where, "the square root of a negative number"));
+        return Scalar::of(code.square_root(x.real));
+      });
+  }
+  return result;
+}
+
 }  // namespace
 
 Scalar emit_helper_call(Emitter& code, const plan::Expression& call, const std::vector<Scalar>& arguments) {
   const Overload& overload = *call.overload;
+  if (const auto* intrinsic = std::get_if<Intrinsic>(&overload.body))
+    return emit_intrinsic(code, call, *intrinsic, arguments.front());
   std::vector<Type> types;
   for (const plan::Expr& argument : call.arguments) types.push_back(argument->type);
   HelperCallSite& site = code.keep(HelperCallSite{{types, call.type, overload.position_of_options()},

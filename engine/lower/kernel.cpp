@@ -5,13 +5,12 @@
 namespace weir::lower {
 namespace {
 
-std::int64_t run_within_budget(void* context, const std::byte* const* rows, void* self) {
+std::int64_t run_within_budget(void* context, const void* first, const void* second, void* self) {
   const ir::Code& code = *static_cast<const ir::Code*>(self);
   Budget* const budget = Budget::current();
-  if (budget == nullptr) return code.run(context, rows);
-  ++budget->kernel_depth;
-  const std::int64_t status = code.run(context, rows);
-  if (--budget->kernel_depth == 0) Budget::check();
+  if (budget != nullptr) ++budget->kernel_depth;
+  const std::int64_t status = code.entry(context, first, second, code.self);
+  if (budget != nullptr && --budget->kernel_depth == 0) Budget::check();
   return status;
 }
 

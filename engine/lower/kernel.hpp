@@ -11,7 +11,8 @@ namespace weir::lower {
 
 /// A kernel's result, since an exception cannot pass through generated code. Each value from FirstFailure up
 /// is a row error, whose text `Kernel::message_of` returns.
-enum class Status : std::int64_t { Done, Skipped, FirstFailure };
+/// With Threw, the context has the exception of an Emitter::call_out.
+enum class Status : std::int64_t { Threw = -1, Done, Skipped, FirstFailure };
 
 /// Compiled code, with the messages of its row errors.
 class Kernel {
@@ -22,7 +23,7 @@ class Kernel {
          std::vector<std::shared_ptr<void>> owned_objects)
       : entry_(code.entry),
         self_(code.self),
-        code_(code),
+        code_(std::move(code)),
         failures_(std::move(failures)),
         owned_objects_(std::move(owned_objects)) {}
 
@@ -30,8 +31,13 @@ class Kernel {
   /// nothing for that check.
   void make_interruptible();
 
+  /// For a kernel that reads `Emitter::row`.
   Status run(KernelContext& context, const std::byte* const* rows = nullptr) const {
-    return static_cast<Status>(entry_(&context, rows, self_));
+    return run_on(context, static_cast<const void*>(rows), nullptr);
+  }
+  /// For a kernel that reads its arguments directly.
+  Status run_on(KernelContext& context, const void* first, const void* second) const {
+    return static_cast<Status>(entry_(&context, first, second, self_));
   }
 
   const std::string& message_of(Status failure) const {
@@ -43,7 +49,7 @@ class Kernel {
 
  private:
   /// What `run` calls: the code itself, or a wrapper that checks the Budget.
-  std::int64_t (*entry_)(void* context, const std::byte* const* rows, void* self) = nullptr;
+  std::int64_t (*entry_)(void* context, const void* first, const void* second, void* self) = nullptr;
   void* self_ = nullptr;
   ir::Code code_;
   std::vector<const std::string*> failures_;

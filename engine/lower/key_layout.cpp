@@ -38,39 +38,38 @@ std::optional<Text> long_text_at(const KeyWord* words) {
   return Text{std::bit_cast<const char*>(words[0]), words[1] & ~kLongTextTag};
 }
 
+// For each size up to 8, a mask of that many bytes.
+constexpr std::array<std::uint64_t, 9> kMasks = [] {
+  std::array<std::uint64_t, 9> masks{};
+  for (std::size_t size = 1; size < masks.size(); ++size) masks[size] = masks[size - 1] << 8U | 0xFFU;
+  return masks;
+}();
+
 // Builds one key in registers.
 class KeyWriter {
  public:
-  KeyWriter(Emitter& code, Address key, std::size_t words)
-      : code_(code), key_(key), words_(words), hash_(code.constant(seeds()[0])) {}
+  /// If `unusual` is set, the code jumps there for a NULL or a long text.
+  KeyWriter(Emitter& code, std::size_t words, std::optional<ir::Label> unusual)
+      : code_(code), unusual_(unusual), words_(words), hash_(code.constant(seeds()[0])) {}
 
   ir::Int variable(KeyWord start = 0) { return code_.copy<ir::Int>(code_.constant(ir::to_word(start))); }
-  void set_bits(ir::Int flags, KeyWord bits) {
-    code_.assign(flags, code_.binary(Op::Or, flags, ir::to_word(bits)));
-  }
 
-  // A NULL is stored as zeros. `if_null` emits the test for NULL: its code either sets the null bit and jumps
-  // to the label that it is passed, or abandons the key.
-  template <class IfNull>
-  void write(const Scalar& value, std::size_t word, ir::Int flags, const IfNull& if_null) {
-    const Words words{variable(), variable(), variable()};
-    const ir::Label done = code_.label();
-    if (value.null) if_null(done);
-    if (value.type == Type::Tuple) return code_.bind(done);
-    if (value.type.is_bytes()) {
-      pack_text(value.type == Type::List ? emit_canonical_list(code_, value) : value, words, flags, done);
-    } else if (value.type.is_wide_decimal()) {
-      code_.assign(words.first, value.word);
-      code_.assign(words.hashed, value.word);
-      code_.assign(words.second, value.high);
-    } else {
-      code_.assign(words.first, value.type == Type::Double ? canonical(value.real) : value.word);
+  // A NULL is stored as zeros, and sets `null_mask` in `null_flags`.
+  void write(const Scalar& value, std::size_t word, ir::Int flags, ir::Int null_flags, KeyWord null_mask) {
+    const ir::Label is_null = unusual_.value_or(code_.label());
+    code_.branch_if_null(value.null, is_null);
+    const Words words = words_of(value, flags);
+    if (value.null && !unusual_) {
+      code_.cold_block(is_null, [&] {
+        set_bits(null_flags, null_mask);
+        for (const ir::Int each : {words.first, words.second, words.hashed})
+          code_.assign(each, code_.constant(0));
+      });
     }
-    code_.bind(done);
+    if (value.type == Type::Tuple) return;
     put(word, words.first);
-    if (value.type.width() <= sizeof(KeyWord)) return mix(words.first, code_.constant(0));
-    put(word + 1, words.second);
-    mix(words.hashed, words.second);
+    if (value.type.width() > sizeof(KeyWord)) put(word + 1, words.second);
+    mix(unusual_ ? words.first : words.hashed, words.second);
   }
 
   KeyLayout::Words finish(const std::vector<ir::Int>& flags) {
@@ -81,7 +80,7 @@ class KeyWriter {
     const ir::Int mixed =
         code_.binary(Op::Multiply, code_.binary(Op::Xor, hash_, flags[0]), ir::to_word(kHashMultiplier));
     const ir::Int above_flags = code_.binary(Op::And, mixed, -(std::int64_t{1} << KeyLayout::kFlagBits));
-    put(0, code_.binary(Op::Or, above_flags, flags[0]));
+    put(0, code_.binary(Op::Or, above_flags, code_.binary(Op::Or, flags[0], KeyLayout::kTagBit)));
     return words_;
   }
 
@@ -93,7 +92,24 @@ class KeyWriter {
     ir::Int hashed;
   };
 
-  void put(std::size_t word, ir::Int value) { code_.store(key_ + word * 8, words_[word] = value); }
+  Words variables(ir::Int first, ir::Int second) {
+    return {code_.copy<ir::Int>(first), code_.copy<ir::Int>(second), code_.copy<ir::Int>(first)};
+  }
+
+  void set_bits(ir::Int flags, KeyWord bits) {
+    code_.assign(flags, code_.binary(Op::Or, flags, ir::to_word(bits)));
+  }
+
+  Words words_of(const Scalar& value, ir::Int flags) {
+    const ir::Int zero = code_.constant(0);
+    if (value.type == Type::Tuple) return variables(zero, zero);
+    if (value.type.is_bytes())
+      return pack_text(value.type == Type::List ? emit_canonical_list(code_, value) : value, flags);
+    return variables(value.type == Type::Double ? canonical(value.real) : value.word,
+                     value.type.is_wide_decimal() ? value.high : zero);
+  }
+
+  void put(std::size_t word, ir::Int value) { words_[word] = value; }
 
   void mix(ir::Int a, ir::Int b) {
     const ir::Int seeded = code_.binary(Op::Xor, a, hash_);
@@ -116,18 +132,47 @@ class KeyWriter {
     return code_.binary(Op::ShiftLeft, bytes, in_bits(at));
   }
 
-  // Overlapping loads cover each length with no loop, and read nothing past the end.
-  void pack_text(const Scalar& text, const Words& words, ir::Int flags, ir::Label done) {
-    const ir::Label under_four = code_.label();
-    const ir::Label eight_or_more = code_.label();
-    code_.assign(words.second, code_.binary(Op::ShiftLeft, text.size, kSizeShift));
-    code_.branch_unless(text.size, Condition::Below, code_.constant(8), eight_or_more);
-    code_.branch_if(text.size, Condition::Below, code_.constant(4), under_four);
-    const ir::Int last_four = piece(text, code_.binary(Op::Subtract, text.size, 4), ir::Width::U32);
-    code_.assign(words.first, code_.binary(Op::Or, code_.load({text.word}, ir::Width::U32), last_four));
-    code_.cold_block(under_four, [&] { pack_few_bytes(text, words, done); });
-    code_.cold_block(eight_or_more, [&] { pack_many_bytes(text, words, flags, done); });
-    code_.assign(words.hashed, words.first);
+  // Up to 8 bytes take one masked load, so symbols of mixed lengths cost no mispredicted branch. Otherwise
+  // overlapping loads cover each length, and read nothing past the end.
+  Words pack_text(const Scalar& text, ir::Int flags) {
+    constexpr std::int64_t kPage = 4096;
+    if (const auto size = code_.constant_in(text.size); size && size <= 8 && code_.constant_in(text.word)) {
+      std::int64_t bytes = 0;
+      std::copy_n(ir::from_word<const char*>(*code_.constant_in(text.word)), *size,
+                  reinterpret_cast<char*>(&bytes));
+      return variables(code_.constant(bytes), code_.constant(*size << kSizeShift));
+    }
+    const ir::Label other = code_.label();
+    const ir::Label done = code_.label();
+    code_.branch_unless(code_.binary(Op::Add, text.size, -1), Condition::Below, code_.constant(8), other);
+    code_.branch_if(code_.binary(Op::And, text.word, kPage - 1), Condition::Greater,
+                    code_.constant(kPage - 8), other);
+    const ir::Int bytes = code_.load({text.word}, ir::Width::Overread);
+    const ir::Int mask =
+        code_.binary(Op::Add, code_.binary(Op::ShiftLeft, text.size, 3), code_.pointer(kMasks.data()));
+    const ir::Int first = code_.binary(Op::And, bytes, code_.load({mask}));
+    const Words words = variables(first, code_.binary(Op::ShiftLeft, text.size, kSizeShift));
+    code_.cold_block(other, [&] {
+      const ir::Label under_four = code_.label();
+      const ir::Label eight_or_more = code_.label();
+      const ir::Label packed = code_.label();
+      code_.assign(words.second, code_.binary(Op::ShiftLeft, text.size, kSizeShift));
+      code_.branch_unless(text.size, Condition::Below, code_.constant(8), eight_or_more);
+      code_.branch_if(text.size, Condition::Below, code_.constant(4), under_four);
+      const ir::Int last_four = piece(text, code_.binary(Op::Subtract, text.size, 4), ir::Width::U32);
+      code_.assign(words.first, code_.binary(Op::Or, code_.load({text.word}, ir::Width::U32), last_four));
+      code_.jump(packed);
+      code_.bind(under_four);
+      code_.assign(words.first, code_.constant(0));
+      pack_few_bytes(text, words, packed);
+      code_.jump(packed);
+      code_.bind(eight_or_more);
+      pack_many_bytes(text, words, flags, done);
+      code_.bind(packed);
+      code_.assign(words.hashed, words.first);
+    });
+    code_.bind(done);
+    return words;
   }
 
   void pack_few_bytes(const Scalar& text, const Words& words, ir::Label done) {
@@ -141,6 +186,7 @@ class KeyWriter {
   void pack_many_bytes(const Scalar& text, const Words& words, ir::Int flags, ir::Label done) {
     const ir::Label fits = code_.label();
     code_.branch_if(text.size, Condition::LessEqual, code_.constant(kMaxInlineBytes), fits);
+    if (unusual_) code_.jump(*unusual_);
     set_bits(flags, KeyLayout::kHasLongText);
     code_.assign(words.hashed,
                  code_.call<helpers::hash_long_text>(text.word, text.size, code_.constant(seeds()[1])));
@@ -157,7 +203,8 @@ class KeyWriter {
   }
 
   Emitter& code_;
-  Address key_;
+
+  std::optional<ir::Label> unusual_;
   KeyLayout::Words words_;
   ir::Int hash_;
 };
@@ -180,37 +227,39 @@ void KeyLayout::add_parts(const Type& type) {
     add_parts(type.members()[i].type);
 }
 
-KeyLayout::Words KeyLayout::emit_encoding(Emitter& code, const std::vector<Scalar>& values, Use use,
-                                          Address key, std::optional<ir::Label> no_match) const {
-  KeyWriter writer(code, key, words_);
-  const auto unmatched = [&] { return no_match ? *no_match : code.skip(); };
+KeyLayout::Words KeyLayout::emit_encoding(Emitter& code, const std::vector<Scalar>& values,
+                                          std::optional<ir::Label> unusual) const {
+  KeyWriter writer(code, words_, unusual);
   std::vector<ir::Int> flags;
   for (std::size_t i = 0; i < flag_words_; ++i) flags.push_back(writer.variable(i == 0 ? kIsKey : 0));
   auto next = parts_.begin();
-  const std::function<void(const Scalar&, Use)> write = [&](const Scalar& value, Use own_use) {
+  const std::function<void(const Scalar&)> write = [&](const Scalar& value) {
     const Part& part = *next++;
-    if (own_use == Use::Join && value.type == Type::Double) {
-      code.branch_if(value.real, Condition::NotEqual, value.real, unmatched());
-    }
-    writer.write(value, part.word, flags[0], [&](ir::Label done) {
-      if (own_use == Use::Join) return code.branch_if_null(value.null, unmatched());
-      const ir::Label has_value = code.label();
-      code.branch_unless_null(value.null, has_value);
-      writer.set_bits(flags[part.null_word], part.null_mask);
-      code.jump(done);
-      code.bind(has_value);
-    });
-    for (const Scalar& member : value.members) write(member, Use::Group);
+    writer.write(value, part.word, flags[0], flags[part.null_word], part.null_mask);
+    std::ranges::for_each(value.members, write);
   };
-  for (const Scalar& value : values) write(value, use);
+  std::ranges::for_each(values, write);
   return writer.finish(flags);
 }
 
-KeyLayout::Words KeyLayout::emit_encoding(Expressions& values, const std::vector<plan::Expr>& columns,
-                                          Use use, Address key, std::optional<ir::Label> no_match) const {
+void KeyLayout::emit_match_test(Emitter& code, const std::vector<Scalar>& values, ir::Label no_match) {
+  for (const Scalar& value : values) {
+    code.branch_if_null(value.null, no_match);
+    if (value.type == Type::Double) code.branch_if(value.real, Condition::NotEqual, value.real, no_match);
+  }
+}
+
+void KeyLayout::emit_store(Emitter& code, const Words& words, Address key) {
+  for (std::size_t i = 0; i < words.size(); ++i) code.store(key + i * sizeof(KeyWord), words[i]);
+}
+
+void KeyLayout::emit_encoding(Expressions& values, const std::vector<plan::Expr>& columns, Use use,
+                              Address key) const {
+  Emitter& code = values.code();
   std::vector<Scalar> scalars;
   for (const plan::Expr& column : columns) scalars.push_back(values.value_of(column));
-  return emit_encoding(values.code(), scalars, use, key, no_match);
+  if (use == Use::Join) emit_match_test(code, scalars, code.skip());
+  emit_store(code, emit_encoding(code, scalars), key);
 }
 
 Scalar KeyLayout::emit_column(Emitter& code, std::size_t index, Address key) const {
@@ -282,7 +331,7 @@ KeyCodec::KeyCodec(const KeyLayout& layout, KernelContext& context)
     writer.write(layout.emit_column(decoding, values.size(), {decoding.row(0)}));
     values.push_back(encoding.load_column(encoding.fixed(row_.data()), column, Nullability::MaybeNull));
   }
-  layout.emit_encoding(encoding, values, KeyLayout::Use::Group, encoding.fixed(key_.data()));
+  KeyLayout::emit_store(encoding, layout.emit_encoding(encoding, values), encoding.fixed(key_.data()));
   decoder_ = decoding.finish(*interpreter_);
   encoder_ = encoding.finish(*interpreter_);
 }

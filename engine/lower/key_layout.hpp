@@ -24,6 +24,8 @@ class KeyLayout {
   /// Set in every key, so that a hash table can tell a used record from a free one.
   static constexpr KeyWord kIsKey = 2;
   static constexpr unsigned kFlagBits = 16;
+  /// The top bit of the hash's lowest byte is always set, so that a hash table can use that byte as a tag.
+  static constexpr KeyWord kTagBit = KeyWord{0x80} << kFlagBits;
 
   explicit KeyLayout(const std::vector<plan::Expr>& columns);
 
@@ -33,12 +35,16 @@ class KeyLayout {
 
   /// A key's words, in registers.
   using Words = std::vector<ir::Int>;
-  /// Emits code that encodes the key at `key`. With Use::Join, a key that can match nothing jumps to
-  /// `no_match`, or without that label ends the kernel with Status::Skipped.
-  Words emit_encoding(Emitter& code, const std::vector<Scalar>& values, Use use, Address key,
-                      std::optional<ir::Label> no_match = {}) const;
-  Words emit_encoding(Expressions& values, const std::vector<plan::Expr>& columns, Use use, Address key,
-                      std::optional<ir::Label> no_match = {}) const;
+
+  /// If `unusual` is given, the code is shorter, and jumps there for a NULL or a long text.
+  Words emit_encoding(Emitter& code, const std::vector<Scalar>& values,
+                      std::optional<ir::Label> unusual = {}) const;
+  /// Emits code that jumps to `no_match` if a join's key can match nothing.
+  static void emit_match_test(Emitter& code, const std::vector<Scalar>& values, ir::Label no_match);
+  static void emit_store(Emitter& code, const Words& words, Address key);
+  /// Emits code that computes a key and stores it at `key`. With Use::Join, a key that can match nothing ends
+  /// the kernel with Status::Skipped.
+  void emit_encoding(Expressions& values, const std::vector<plan::Expr>& columns, Use use, Address key) const;
   /// Emits code that decodes one column. A short string in the result points into the key.
   Scalar emit_column(Emitter& code, std::size_t index, Address key) const;
 

@@ -1,23 +1,18 @@
 // The stateless operator that filters rows and computes their output columns.
 #pragma once
 
-#include "operators/core/operator.hpp"
+#include "operators/pipeline/pipeline.hpp"
 
 namespace weir {
 
-class Select final : public Operator, public FastPath {
+class Select final : public InlineOperator {
  public:
-  explicit Select(const OperatorSetup& setup) : Operator(setup), kernel_(compile_fast_path(*this)) {}
+  explicit Select(const OperatorSetup& setup) : InlineOperator(setup) {}
 
-  void receive(const std::byte* row) override { run_fast_path(*this, kernel_, row); }
-  void emit_fast_path(lower::Emitter& code) override;
-  void run_slow_path(lower::Status status, const lower::Kernel& kernel, const std::byte* row) override {
-    drop(status, kernel, input(), row);
+  void emit_row(PipelineBuilder& pipeline, std::size_t /*port*/) override {
+    lower::Expressions values(pipeline.code(), pipeline.columns());
+    pipeline.publish(pipeline.outputs(values, PipelineBuilder::Strings::Always));
   }
-  Operator& owner() override { return *this; }
-
- private:
-  lower::Kernel kernel_;
 };
 
 }  // namespace weir

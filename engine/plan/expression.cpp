@@ -152,7 +152,7 @@ Expr rewritten(const Expr& expression, const std::function<Expr(const Expr&)>& r
 Value constant_value(const Expr& expression, std::string_view what, const ConstantEvaluator& evaluator) {
   if (calls(expression, Function::Now))
     fail_at(expression->where, fmt::format("{} must be a constant, and now() is not", what));
-  if (!expression->is_made_of_literals())
+  if (!expression->is_made_of_literals() || depends_on_step(expression))
     fail_at(expression->where, fmt::format("{} must be a constant", what));
   return expression->kind == Kind::Literal ? expression->value : evaluator(expression);
 }

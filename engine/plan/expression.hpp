@@ -77,6 +77,8 @@ struct Expression {
   bool contains(Kind part) const { return (kinds_within >> static_cast<unsigned>(part) & 1U) != 0; }
   bool is_made_of_literals() const { return kinds_within >> static_cast<unsigned>(Kind::Input) == 0; }
   bool is_call(Function called) const { return kind == Kind::Call && function == called; }
+  /// Whether it is now() or is_live(), which take no argument and yet are no constants.
+  bool is_of_step() const { return is_call(Function::Now) || is_call(Function::IsLive); }
 };
 
 /// Computes the derived fields. Throws if the expression is too large.
@@ -111,6 +113,11 @@ Expr find_part(const Expr& expression, Expression::Kind kind);
 
 /// Whether the expression calls the function at any depth.
 bool calls(const Expr& expression, Function function);
+
+/// Whether the expression has now() or is_live() at any depth.
+inline bool depends_on_step(const Expr& expression) {
+  return calls(expression, Function::Now) || calls(expression, Function::IsLive);
+}
 
 /// Replaces each outermost subexpression for which `replacement` returns non-null.
 Expr rewritten(const Expr& expression, const std::function<Expr(const Expr&)>& replacement);

@@ -7,6 +7,7 @@
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "plan/expressions/conversions.hpp"
+#include "schema/rejection.hpp"
 
 namespace weir::plan {
 namespace {
@@ -46,6 +47,21 @@ GraphBuilder::GraphBuilder(std::string project) {
   add_external_input(errors_, ExternalInput::Of::Errors, {});
 }
 
+StreamView GraphBuilder::connections(const Location& where) {
+  if (!plan_.connections) {
+    const Schema schema{{"kind", Type::String},  {"stream", Type::String},   {"peer", Type::String},
+                        {"state", Type::String}, {"reason", Type::String},   {"since", Type::Timestamp},
+                        {"gaps", Type::Long},    {"missed_rows", Type::Long}};
+    const std::string path(kConnections);
+    const StreamId stream = add_stream(path, Stream::Role::Input, schema, where);
+    const StreamId rejects = add_stream(path + ".REJECT", Stream::Role::Faults, reject_schema(schema), where);
+    plan_.connections = plan_.inputs.size();
+    plan_.inputs.push_back({stream, add_external_input(stream, ExternalInput::Of::Rows, where),
+                            add_external_input(rejects, ExternalInput::Of::Rejects, where), std::nullopt});
+  }
+  return view_of(plan_.inputs[*plan_.connections].stream);
+}
+
 bool GraphBuilder::is_full() const { return plan_.nodes.size() == kMaxNodes; }
 
 NodeId GraphBuilder::add(Node node, const StatementInfo& statement) {
@@ -62,6 +78,10 @@ NodeId GraphBuilder::add(Node node, const StatementInfo& statement) {
 
 StreamId GraphBuilder::add_stream(const std::string& path, Stream::Role role, Schema schema,
                                   const Location& where) {
+  if (path == kConnections && plan_.find_stream(path)) {
+    fail_at(where, "the project both reads the built-in stream CONNECTIONS and declares one of that name",
+            "give its own another name");
+  }
   const NodeId node = add({Union{}, {}, std::move(schema)}, new_statement(path, where));
   plan_.streams.push_back({path, role, node, path.find('/') == std::string::npos});
   return plan_.streams.size() - 1;

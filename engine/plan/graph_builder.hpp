@@ -23,6 +23,8 @@ class GraphBuilder {
   Node& node(NodeId id) { return plan_.nodes[id]; }
   const std::string& path_of(StreamId stream) const { return plan_.streams[stream].path; }
   StreamId errors() const { return errors_; }
+  /// Returns the built-in input CONNECTIONS, which the first call adds to the plan.
+  StreamView connections(const Location& where);
   bool is_full() const;
 
   StatementInfo new_statement(std::string target, const Location& where) {

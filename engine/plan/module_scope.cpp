@@ -149,6 +149,7 @@ StreamView ModuleScope::stream(const ast::Path& path, std::vector<std::string> o
   const ast::Name name{joined(parts, "."), path.where};
   if (const auto stream = find_stream(name.text)) return *stream;
   if (is_poisoned(parts.front())) throw AlreadyReported();
+  if (name.text == kConnections && connections_) return connections_(path.where);
   std::ranges::move(names_in(streams_), std::back_inserter(other_names));
   std::ranges::move(names_in(tables_), std::back_inserter(other_names));
   fail_unknown(name, "stream", other_names);

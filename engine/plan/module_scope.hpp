@@ -72,6 +72,9 @@ class ModuleScope {
   void check_stream_name(const ast::Name& name) const;
   /// `name` is as a query writes it: `Bars`, `fast.Mean`, `Trades.REJECT`.
   void declare_stream(const std::string& name, StreamView stream) { streams_[name] = stream; }
+  /// `find` adds CONNECTIONS to the plan. It is called only if the module reads that name without declaring
+  /// it.
+  void offer_connections(std::function<StreamView(const Location&)> find) { connections_ = std::move(find); }
   void declare_table(const std::string& name, TableView table) { tables_.emplace(name, std::move(table)); }
 
   /// Marks a name that a failed statement may have been meant to declare. Using the name then throws
@@ -144,6 +147,7 @@ class ModuleScope {
 
   std::string prefix_;
   const detail::Extensions& extensions_;
+  std::function<StreamView(const Location&)> connections_;
   std::map<std::string, Expr> parameters_;
   mutable GivenParameters given_;
   Importable<NamedSchema> schemas_{"a schema"};

@@ -23,6 +23,24 @@ bool Node::follows_table() const {
                         TableUpdate, NativeInstance, NativeOutput>) { return false; });
 }
 
+std::optional<TableId> Node::table() const {
+  return std::visit(
+      [](const auto& own) -> std::optional<TableId> {
+        if constexpr (requires { own.table; }) return own.table;
+        if constexpr (requires { own.lookup; }) return own.lookup.table;
+        return std::nullopt;
+      },
+      operation);
+}
+
+std::optional<std::size_t> Node::frame_of_ids() const {
+  const auto* const over = as<Over>();
+  if (over == nullptr) return std::nullopt;
+  const auto found = std::ranges::find_if(over->frames, &Frame::counts_ids);
+  return found == over->frames.end() ? std::nullopt
+                                     : std::optional<std::size_t>(found - over->frames.begin());
+}
+
 std::optional<StreamId> Plan::find_stream(std::string_view path) const {
   const auto dotted = [](char c) { return c == '/' ? '.' : c; };
   const auto found = std::ranges::find_if(streams, [&](const Stream& stream) {

@@ -42,7 +42,8 @@ struct ExternalInput {
 /// stream with one writer directly to that writer.
 struct Union {};
 
-/// Emits, as rejects, the rows that break a constraint of a loaded module's input.
+/// Emits, as rejects, the rows that break a constraint of a loaded module's input. The node's `condition`
+/// is true for those.
 struct ConstraintGuard {
   std::string stream;
   Schema required;
@@ -100,6 +101,9 @@ struct Frame {
   /// The ORDER BY expressions. They are only checked: each must follow the rows' time.
   std::vector<Expr> orders;
   Location where;
+  /// Whether it is the counter of next_id(), which never expires and outlasts any change of code. Its state
+  /// is that of `row_number() OVER ()`.
+  bool counts_ids = false;
 };
 
 /// Window functions. The aggregates' Results are numbered consecutively through all the frames.
@@ -286,6 +290,10 @@ struct Node {
   bool keeps_state() const;
   /// Whether it watches a table, and takes no rows through its edges.
   bool follows_table() const;
+  /// The table that it reads or writes, if any.
+  std::optional<TableId> table() const;
+  /// The index of its frame that counts ids, if it has one.
+  std::optional<std::size_t> frame_of_ids() const;
 };
 
 struct Stream {
@@ -321,6 +329,7 @@ struct Input {
   std::optional<std::size_t> time_column;
 };
 
+constexpr std::string_view kConnections = "CONNECTIONS";
 constexpr std::string_view kMemoryStore = "memory";
 
 struct Table {
@@ -366,6 +375,8 @@ struct Plan {
   std::vector<Table> tables;
   std::vector<ExternalBinding> external_bindings;
   std::vector<LocalBinding> local_bindings;
+  /// The built-in input CONNECTIONS, which a project has only if one of its statements reads it.
+  std::optional<InputId> connections = {};
   /// Every file that a module was read from.
   std::vector<std::string> files;
   /// The values that the config, the command line or a deploy gave to parameters. Messages mask them.

@@ -1,6 +1,7 @@
 #include "plan/planner.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -13,12 +14,29 @@
 
 namespace weir::plan {
 
+namespace {
+
+// Two counters for one stream would give the same ids.
+void refuse_second_counters(const Plan& plan, Diagnostics& diagnostics) {
+  std::set<std::string_view> numbered;
+  for (const Node& node : plan.nodes) {
+    const std::optional<std::size_t> frame = node.frame_of_ids();
+    if (frame && !numbered.insert(node.target).second)
+      diagnostics.error(node.as<Over>()->frames[*frame].where,
+                        fmt::format("another SELECT already calls next_id() for {}", node.target),
+                        "merge the rows first, and then give them ids");
+  }
+}
+
+}  // namespace
+
 void complete_plan(Plan& plan, Diagnostics& diagnostics) {
   put_in_run_order(plan, diagnostics);
   if (diagnostics.has_errors()) return;
   record_sources(plan);
   simplify(plan);
   refuse_multiplied_rows(plan, diagnostics);
+  refuse_second_counters(plan, diagnostics);
   find_paths_to_writes(plan, diagnostics);
 }
 

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "formats/value/value_text.hpp"
 #include "plan/passes/fingerprint.hpp"
+#include "project/tracer.hpp"
 #include "schema/row_copy.hpp"
 #include "weir/error.hpp"
 
@@ -24,8 +25,12 @@ Executor::Executor(std::shared_ptr<const plan::Plan> plan, ExecutorOptions optio
       faults_(context_, log, plan_->given_values),
       backend_(ir::make_backend(options_.kernels, &context_, log)),
       tables_(open_tables()),
-      graph_(*plan_, {context_, scheduler_, faults_, *backend_, tables_, options_.max_partial_matches},
+      graph_(*plan_,
+             {context_, scheduler_, faults_, *backend_, tables_, options_.max_partial_matches,
+              options_.tracer != nullptr ? options_.tracer->place() : nullptr,
+              options_.kernels != ir::BackendKind::Plain},
              options_.tracer) {
+  context_.uses_own_times = options_.uses_own_times();
   for (const plan::Input& input : plan_->inputs) {
     const plan::InputId id = ports_.size();
     Port& port = ports_.emplace_back(id, graph_.at(input.rows).outlet(), input_layout(*plan_, id));
@@ -34,6 +39,7 @@ Executor::Executor(std::shared_ptr<const plan::Plan> plan, ExecutorOptions optio
   }
   for (plan::NodeId id = 0; id < plan_->nodes.size(); ++id) {
     if (plan_->nodes[id].is<plan::Ticks>()) ticks_.push_back(id);
+    if (plan_->nodes[id].is<plan::Delay>()) delays_.push_back(id);
   }
 }
 
@@ -54,6 +60,7 @@ void Executor::poll_stores() {
 }
 
 void Executor::load_tables(const std::function<void(std::deque<StoredTable>&)>& load) {
+  context_.claimed_time = context_.now;
   load(tables_);
   graph_.call_on_all(&Operator::on_tables_loaded);
   run_until_idle();
@@ -76,7 +83,10 @@ std::string Executor::largest_state() const {
   return owner;
 }
 
+// A table's rows are its state, wherever they came from, so they are never muted.
 void Executor::publish_tables() {
+  set_live(true);
+  context_.claimed_time = context_.now;
   std::vector<Slot> slots;
   for (plan::TableId id = 0; id < tables_.size(); ++id) {
     if (!graph_.stream(plan_->tables[id].stream).has_subscribers()) continue;
@@ -90,13 +100,17 @@ void Executor::publish_tables() {
 
 void Executor::push_slow_path(const Port& port, const std::byte* row, const RowMetadata& metadata, Nanos time,
                               Nanos claimed_time) {
-  if (time < context_.now) return handle_late_row(port, row, metadata, claimed_time);
+  if (time < context_.now) {
+    ++late_rows_accepted_;
+    return run_as(metadata.is_warm_up, [&] { run(port, row, claimed_time); });
+  }
   if (options_.max_delay == 0) {
-    move_clock(time);
+    move_clock_to_row(time, metadata.is_warm_up);
     return run(port, row, claimed_time);
   }
   waiting_.add({time, claimed_time, metadata.priority, port.id, kept_row(port.layout, row, context_.pool),
-                metadata.tag});
+                metadata.tag, metadata.is_warm_up});
+  if (metadata.is_warm_up) set_warming_up(true);
   if (metadata.is_live) return advance_to(shifted(time, -options_.max_delay));
   observe_time(time);
 }
@@ -110,25 +124,16 @@ std::string Executor::late_row_message(Nanos time) const {
                      interval_in_words(shifted(behind, max_delay)));
 }
 
-void Executor::handle_late_row(const Port& port, const std::byte* row, const RowMetadata& metadata,
-                               Nanos claimed_time) {
-  if (!accepts_late(metadata.is_live))
-    return reject(port, row, {RejectCode::Late, late_row_message(claimed_time)}, metadata.source);
-  ++late_rows_accepted_;
-  run(port, row, claimed_time);
-}
-
 void Executor::reject(const Port& port, const std::byte* row, const Rejection& why, std::string_view source) {
   context_.claimed_time = context_.now;
   graph_.rejects(port.id).reject(row, why, source);
   run_until_idle();
 }
 
-bool Executor::check_constraints(const Port& port, const std::byte* row, std::string_view source) {
+void Executor::reject_for_constraints(const Port& port, const std::byte* row, std::string_view source) {
   context_.claimed_time = context_.now;
-  const bool fits = graph_.rejects(port.id).check_constraints(row, source);
+  graph_.rejects(port.id).check_constraints(row, source);
   run_until_idle();
-  return fits;
 }
 
 void Executor::reject(const Port& port, const std::byte* row, const Rejection& why, const RowOrigin& origin) {
@@ -143,22 +148,24 @@ void Executor::observe_time(Nanos time) {
   const Nanos clock = shifted(time, -options_.max_delay);
   while (!waiting_.empty() && waiting_.first().time < clock) run_first_waiting();
   move_clock(clock);
+  review_memory_if_due();
 }
 
 void Executor::advance_to(Nanos time) {
   while (!waiting_.empty() && waiting_.first().time <= time) run_first_waiting();
   move_clock(time);
+  review_memory_if_due();
 }
 
 void Executor::run_due_before(Nanos time, const std::function<void(std::uint64_t)>& on_error) {
   if (time < context_.now) return;
   const Nanos clock = shifted(time, -options_.max_delay);
   while (!waiting_.empty() && waiting_.first().time <= clock) {
-    move_clock(waiting_.first().time);
+    move_clock_to_row(waiting_.first().time, waiting_.first().is_warm_up);
     const std::uint64_t tag = waiting_.first().tag;
-    const std::uint64_t errors = faults().failed;
+    const std::uint64_t errors = faults().failed_outright();
     run_first_waiting();
-    if (faults().failed != errors) on_error(tag);
+    if (faults().failed_outright() != errors) on_error(tag);
   }
   move_clock(clock);
 }
@@ -174,6 +181,7 @@ void Executor::suspend() {
 
 void Executor::finish() {
   run_waiting_rows();
+  context_.claimed_time = context_.now;
   graph_.call_on_all(&Operator::on_end_of_input);
   run_until_idle();
   run_timers_before(kEndOfTime);
@@ -184,16 +192,20 @@ void Executor::finish() {
 
 void Executor::run_first_waiting() {
   const ReorderBuffer::Row row = waiting_.take_first();
-  move_clock(row.time);
-  run(ports_[row.input], row.bytes, row.claimed_time);
+  move_clock_to_row(row.time, row.is_warm_up);
+  run_row(ports_[row.input], row.bytes, row.claimed_time);
   release_row(ports_[row.input].layout, row.bytes, context_.pool);
 }
 
 void Executor::move_clock(Nanos time) {
   // Timers that were set before there was a clock fire at its first value.
   if (context_.now == kNoTime) context_.now = time;
+  const std::uint64_t failed = faults().failed;
   run_timers_before(time);
+  timer_failures_ += faults().failed - failed;
   context_.now = std::max(context_.now, time);
+  if (state_bursts_.is_due(context_.now) || scratch_bursts_.is_due(context_.now))
+    context_.pool.ask_for_review();
 }
 
 void Executor::run_timers_before(Nanos time) {
@@ -241,8 +253,12 @@ void Executor::report_jump(plan::NodeId node, Nanos from, Nanos to, const std::s
 
 void Executor::run_timers() {
   context_.now = context_.claimed_time = std::max(context_.now, scheduler_.next_due());
+  if (has_warmed_up_) [[unlikely]]
+    run_delayed_rows_of_other_origin();
   scheduler_.run_timers();
   run_until_idle();
+  // The clock may be far ahead by the next review, so a fall in usage is dated here.
+  observe_memory();
 }
 
 void Executor::forward_row(plan::StreamId stream, const std::byte* row, Nanos time, Nanos claimed_time) {
@@ -256,6 +272,15 @@ void Executor::forward_row(plan::StreamId stream, const std::byte* row, Nanos ti
 void Executor::fail_subscriber(plan::StreamId stream, std::string_view message, const std::byte* row) {
   const plan::NodeId node = plan_->streams[stream].node;
   faults_.row_error(node, plan_->nodes[node].statement, message, graph_.stream(stream).layout(), row);
+}
+
+void Executor::fail_sink(plan::StreamId stream, std::string_view message, const std::string& json) {
+  const plan::NodeId node = plan_->streams[stream].node;
+  context_.claimed_time = context_.now;
+  run_as(/*is_warm_up=*/false, [&] {
+    faults_.error(node, plan_->nodes[node].statement, message, json);
+    run_until_idle();
+  });
 }
 
 StateOwner Executor::owner_of(const Port& port) const {
@@ -283,6 +308,7 @@ void Executor::save(const StateEncoder::Output& output) const {
                RowPart(port.layout, row.bytes));
     }
   }
+  save_warm_up(state, waiting);
   graph_.save(state);
   state.finish();
 }
@@ -298,7 +324,9 @@ void Executor::check_restorable(const SavedState& state) const {
   for (plan::StreamId id = 0; id < plan_->streams.size(); ++id)
     is_new = is_new && graph_.stream(id).rows() == 0;
   if (!is_new) throw Error("state can be restored only before a project's first input");
-  check_state_fits(state, decode_state(save()));
+  SavedState of_code = state;
+  std::erase_if(of_code, [](const auto& table) { return table.first.starts_with(kWarmUpOwner.name + ":"); });
+  check_state_fits(of_code, decode_state(save()));
   for (const Port& port : ports_) {
     if (options_.max_delay == 0 && !StateReader(state, owner_of(port)).rows("waiting").empty())
       throw Error("the saved state has rows that wait under max_delay, and this project has no max_delay");
@@ -306,7 +334,8 @@ void Executor::check_restorable(const SavedState& state) const {
 }
 
 void Executor::restore(const SavedState& state) {
-  context_.now = integer_at(StateReader(state, kProjectOwner).rows("clock").front(), 0);
+  context_.now = context_.claimed_time =
+      integer_at(StateReader(state, kProjectOwner).rows("clock").front(), 0);
   std::map<std::int64_t, ReorderBuffer::Row> by_position;
   for (const Port& port : ports_) {
     for (const StateRow& row : StateReader(state, owner_of(port)).rows("waiting")) {
@@ -316,6 +345,7 @@ void Executor::restore(const SavedState& state) {
                                          static_cast<std::uint32_t>(integer_at(row, 2)), port.id, bytes};
     }
   }
+  restore_warm_up(state, by_position);
   for (const auto& [position, row] : by_position) waiting_.add(row);
   graph_.restore(state);
 }

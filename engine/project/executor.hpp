@@ -1,18 +1,33 @@
 // Runs one plan: owns its operators, tables and clock, handles late rows, and saves and restores its state.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 
+#include "project/burst_detector.hpp"
+#include "project/history_ends.hpp"
 #include "project/operator_graph.hpp"
 #include "project/reorder_buffer.hpp"
 #include "weir/options.hpp"
 
 namespace weir {
 
+class InputPipeline;
+
 struct ExecutorOptions {
+  /// Copies the options that decide when, and in which order, rows run. Returns whether any was different.
+  bool take_timing_of(const ExecutorOptions& other) {
+    const auto timing_of = [](auto& options) {
+      return std::tie(options.max_delay, options.late, options.clock, options.replays_release_0_3);
+    };
+    const bool differs = timing_of(*this) != timing_of(other);
+    timing_of(*this) = timing_of(other);
+    return differs;
+  }
+
   Nanos max_delay = 0;
-  /// What to do with a late row. By default a live row is accepted and a recorded one rejected.
+  /// What to do with a late row. By default that is OwnWindow for a live row, and Reject for a recorded one.
   std::optional<LatePolicy> late = {};
   ClockKind clock = ClockKind::Event;
   ir::BackendKind kernels = ir::BackendKind::Native;
@@ -20,6 +35,11 @@ struct ExecutorOptions {
   std::size_t max_partial_matches = kDefaultMaxPartialMatches;
   /// If set, the tracer must outlive the executor.
   Tracer* tracer = nullptr;
+  /// Set to replay a journal of release 0.3.0, whose windows placed every row by the clock.
+  bool replays_release_0_3 = false;
+
+  /// Whether windows place a late row by its own time.
+  bool uses_own_times() const { return late != LatePolicy::Accept && !replays_release_0_3; }
 };
 
 /// What accompanies a row as it enters a project.
@@ -32,11 +52,12 @@ struct RowMetadata {
   Nanos claimed_time = kNoTime;
   /// Among rows with the same time that wait under max_delay, the lowest priority runs first.
   std::uint32_t priority = 0;
-  /// The name of the row's source, which is reported if the row is rejected.
-  std::string_view source = {};
+
   /// Identifies the row to the callback of `Executor::run_due_before`, if the row has to wait. Tags are not
   /// saved.
   std::uint64_t tag = 0;
+  /// See Delivery.
+  bool is_warm_up = false;
 };
 
 /// A project as a state machine: it changes only through the input steps that its methods start, each of
@@ -60,29 +81,42 @@ class Executor {
   const plan::Plan& plan() const { return *plan_; }
   const std::shared_ptr<const plan::Plan>& shared_plan() const { return plan_; }
   const ExecutorOptions& options() const { return options_; }
+  bool has_native_kernels() const { return lower::Emitter().finish(*backend_).is_native(); }
   const OperatorGraph& graph() const { return graph_; }
   const StoredTable& table(plan::TableId table) const { return tables_[table]; }
   const Port& port(plan::InputId input) const { return ports_[input]; }
 
   Nanos now() const { return context_.now; }
-  Nanos claimed_time() const { return context_.claimed_time; }
   /// The earliest time to which the clock must be advanced for a timer to fire or a waiting row to run.
   Nanos next_event() const {
     return std::min(shifted(scheduler_.next_due(), 1), waiting_.empty() ? kEndOfTime : waiting_.first().time);
   }
   bool has_waiting_rows() const { return !waiting_.empty(); }
   const FaultCounts& faults() const { return faults_.counts(); }
+  /// How many of the row errors have come from timers, as the clock moved.
+  std::uint64_t timer_failures() const { return timer_failures_; }
   std::vector<RecentFault> recent_faults() const { return faults_.recent(); }
   std::map<plan::NodeId, std::uint64_t> failures_by_node() const {
     return {faults_.failures().begin(), faults_.failures().end()};
   }
   std::uint64_t late_rows_accepted() const { return late_rows_accepted_; }
+  /// This starts as the options say. A partition changes it to replay its log as that first ran.
+  bool uses_own_times() const { return context_.uses_own_times; }
+  void set_uses_own_times(bool uses) { context_.uses_own_times = uses; }
 
   /// The memory that the statements and tables hold, not counting native modules.
   std::size_t state_bytes() const { return context_.pool.bytes(); }
+  /// Moves the state into fresh memory, and frees the old. It changes no result, but tables' rows get new
+  /// slots. An input step ends with this if most of the memory is unused, unless the slots are pinned.
+  void compact();
+  /// Tables' rows keep their slots while the result lives.
+  std::shared_ptr<const void> pin_slots() const { return slot_pin_; }
   /// Names the statement that holds the most state, for a message. It is slow, as it encodes all the state.
   std::string largest_state() const;
 
+  bool has_store_links() const {
+    return std::ranges::any_of(tables_, [](const StoredTable& table) { return table.link() != nullptr; });
+  }
   template <class Visit>
   void for_each_store_link(const Visit& visit) const {
     for (const StoredTable& table : tables_) {
@@ -90,39 +124,66 @@ class Executor {
     }
   }
 
-  bool rejects_as_late(Nanos time, bool is_live) const {
-    return time < context_.now && time != kNoTime && !accepts_late(is_live);
-  }
+  bool is_late(Nanos time) const { return time < context_.now && time != kNoTime; }
+  bool rejects_as_late(Nanos time, bool is_live) const { return is_late(time) && !accepts_late(is_live); }
   std::string late_row_message(Nanos time) const;
 
-  /// The row must fit the port's constraints.
+  /// The row must have passed Admission's checks.
   void push(const Port& port, const std::byte* row, const RowMetadata& metadata) {
     const bool is_carried = metadata.time != kNoTime;
-    if (!is_carried && !port.time) return run(port, row, context_.now);
+    if (!is_carried && !port.time) return run_as(metadata.is_warm_up, [&] { run(port, row, context_.now); });
     const Nanos time = is_carried ? metadata.time : port.time->load<Nanos>(row);
     const Nanos claimed_time = is_carried ? metadata.claimed_time : time;
-    if (!can_run_immediately(time)) [[unlikely]]
+    if (!can_run_immediately(time) || metadata.is_warm_up || is_warming_up_) [[unlikely]]
       return push_slow_path(port, row, metadata, time, claimed_time);
-    run_at(time, port, row, claimed_time);
-  }
-
-  // The fast path of `push`, as a test and an action: the row is not late, need not wait, and passes no
-  // timer.
-  bool can_run_immediately(Nanos time) const {
-    return time >= context_.now && time <= scheduler_.next_due() && options_.max_delay == 0;
-  }
-  void run_at(Nanos time, const Port& port, const std::byte* row, Nanos claimed_time) {
     context_.now = time;
     run(port, row, claimed_time);
   }
+
+  /// Whether a row of this time is not late, need not wait, and passes no timer.
+  bool can_run_immediately(Nanos time) const {
+    return time >= context_.now && time <= scheduler_.next_due() && options_.max_delay == 0;
+  }
+  /// Whether input pipelines can run this project's rows.
+  bool has_input_pipelines() const {
+    return options_.kernels != ir::BackendKind::Plain && options_.max_delay == 0;
+  }
+  /// An ExecutorSession sets this while callbacks have left it work. A batch of rows then stops after its
+  /// step.
+  bool& has_deferred_work() { return context_.has_deferred_work; }
 
   /// Runs the timers and waiting rows that would run before a live row of this time, so that a caller can
   /// tell their row errors from the row's own. `on_error` receives the tag of each waiting row that causes an
   /// error.
   void run_due_before(Nanos time, const std::function<void(std::uint64_t)>& on_error);
 
-  /// Rejects the row, and returns false, if it breaks a constraint.
-  bool check_constraints(const Port& port, const std::byte* row, std::string_view source);
+  // A warm-up. The clock enters one with a row or a watermark of history, and leaves it at the time of the
+  // next live row. So the windows that such a row closes, which hold only history, are muted too.
+  bool is_warming_up() const { return is_warming_up_; }
+  bool has_warmed_up() const { return has_warmed_up_; }
+  HistoryEnds& history_ends() { return history_ends_; }
+  /// Whether live rows need more checks than input pipelines make.
+  bool is_near_history() const { return is_warming_up_ || history_ends_.reaches(context_.now); }
+  /// The latest time of a live row so far, or of the clock since it has been live.
+  Nanos live_until() const;
+  /// Called before a source of history starts. Its rows up to `live_until` will be dropped.
+  void expect_history();
+  /// Like `observe_time`, for a watermark of history.
+  void observe_history(Nanos time);
+  /// Leaves the warm-up, if any, at the time at which a publisher has left its own.
+  void end_warm_up(Nanos time);
+  /// Runs an input step that does not move the clock, as history or as live.
+  template <class Step>
+  void run_as(bool is_warm_up, const Step& step) {
+    if (is_warm_up != context_.is_live) [[likely]]
+      return step();
+    set_live(!is_warm_up);
+    step();
+    set_live(!is_warming_up_);
+  }
+
+  /// Rejects a row that breaks a constraint.
+  void reject_for_constraints(const Port& port, const std::byte* row, std::string_view source);
   void reject(const Port& port, const std::byte* row, const Rejection& why, const RowOrigin& origin);
   /// Rejects a row that has no source text. The row is reported as JSON.
   void reject(const Port& port, const std::byte* row, const Rejection& why, std::string_view source);
@@ -138,8 +199,11 @@ class Executor {
   template <class Change>
   void change_table(plan::TableId table, const Change& change) {
     context_.claimed_time = context_.now;
-    change(tables_[table]);
-    run_until_idle();
+    run_as(/*is_warm_up=*/false, [&] {
+      change(tables_[table]);
+      run_until_idle();
+    });
+    review_memory_if_due();
   }
   void poll_stores();
   /// Runs `load`, which may fill any of the tables, as one input step.
@@ -162,6 +226,9 @@ class Executor {
   /// Reports a row error for a subscriber that cannot accept the row that it is receiving.
   void fail_subscriber(plan::StreamId stream, std::string_view message, const std::byte* row);
 
+  /// Reports, as an input step, that a sink of the stream cannot write the row `json`.
+  void fail_sink(plan::StreamId stream, std::string_view message, const std::string& json);
+
   /// The owner, in saved state, of the port's rows that wait under max_delay.
   StateOwner owner_of(const Port& port) const;
   /// Streams the saved state to `output`, chunk by chunk.
@@ -172,15 +239,19 @@ class Executor {
   void restore(const SavedState& state);
 
  private:
-  friend class FusedInput;
+  friend class InputPipeline;
 
   bool accepts_late(bool is_live) const {
-    return options_.late ? options_.late == LatePolicy::Accept : is_live;
+    return options_.late ? options_.late != LatePolicy::Reject : is_live;
   }
 
   void run(const Port& port, const std::byte* row, Nanos claimed_time) {
+    run_row(port, row, claimed_time);
+    review_memory_if_due();
+  }
+  void run_row(const Port& port, const std::byte* row, Nanos claimed_time) {
     context_.claimed_time = claimed_time;
-    port.rows.publish(row);
+    port.rows.publish_last(row);
     run_until_idle();
   }
 
@@ -191,10 +262,27 @@ class Executor {
     scheduler_.queued().clear();
   }
 
+  /// Gives back the memory that a burst has left unused. It may be called only where the state could be
+  /// saved.
+  void review_memory_if_due() {
+    if (context_.pool.is_review_due() || context_.arena.peak() + scheduler_.queued().arena().peak() >
+                                             BurstDetector::kSlackBytes / 4) [[unlikely]]
+      review_memory();
+  }
+  void review_memory();
+  void observe_memory();
+
   void push_slow_path(const Port& port, const std::byte* row, const RowMetadata& metadata, Nanos time,
                       Nanos claimed_time);
-  void handle_late_row(const Port& port, const std::byte* row, const RowMetadata& metadata,
-                       Nanos claimed_time);
+
+  void set_live(bool is_live);
+  void set_warming_up(bool is_warming_up);
+  /// Runs the rows that leave a DELAY now as what they were when they entered it, where the project is not.
+  void run_delayed_rows_of_other_origin();
+  void move_clock_to_row(Nanos time, bool is_warm_up);
+  void save_warm_up(StateEncoder& state, const std::vector<ReorderBuffer::Row>& waiting) const;
+  void restore_warm_up(const SavedState& state, std::map<std::int64_t, ReorderBuffer::Row>& waiting);
+
   void run_first_waiting();
   void move_clock(Nanos time);
   void run_timers_before(Nanos time);
@@ -214,9 +302,19 @@ class Executor {
   std::deque<StoredTable> tables_;
   OperatorGraph graph_;
   std::vector<Port> ports_;
+  std::vector<std::shared_ptr<InputPipeline>> input_pipelines_;
   std::vector<plan::NodeId> ticks_;
+  std::vector<plan::NodeId> delays_;
   ReorderBuffer waiting_;
   std::uint64_t late_rows_accepted_ = 0;
+  BurstDetector state_bursts_;
+  BurstDetector scratch_bursts_;
+  std::shared_ptr<const void> slot_pin_ = std::make_shared<char>();
+  std::uint64_t timer_failures_ = 0;
+  /// Whether timers fire as history. Between input steps, the context's `is_live` is the opposite.
+  bool is_warming_up_ = false;
+  bool has_warmed_up_ = false;
+  HistoryEnds history_ends_;
 };
 
 }  // namespace weir

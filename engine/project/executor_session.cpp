@@ -37,25 +37,42 @@ std::shared_ptr<const RowLayout> ExecutorSession::layout_of(plan::StreamId strea
   return layout;
 }
 
-void ExecutorSession::push(const Executor::Port& port, const std::byte* row, ConstraintCheck check) {
-  if (phase_ == Phase::Idle) return run([&] { run_row(port, row, check); });
+void ExecutorSession::push(Admission& admission, const std::byte* row, ConstraintCheck check) {
+  if (phase_ == Phase::Idle) return run([&] { run_row(admission, row, check); });
   refuse_if_ended();
-  run_between_inputs([&port, copy = kept_row(port.layout, row, waiting_rows_)](ExecutorSession& session) {
-    session.run_row(port, copy, ConstraintCheck::Required);
-    release_row(port.layout, copy, session.waiting_rows_);
-  });
+  run_between_inputs(
+      [&admission, copy = kept_row(admission.layout(), row, waiting_rows_)](ExecutorSession& session) {
+        session.run_row(admission, copy, ConstraintCheck::Required);
+        release_row(admission.layout(), copy, session.waiting_rows_);
+      });
 }
 
-FusedInput* ExecutorSession::fused_input(const Executor::Port& port, const FusedInput::Form& form) {
-  static_assert(Phase{0} == Phase::Idle);
-  std::unique_ptr<FusedInput>& input = fused_inputs_[{port.id, form}];
-  if (!input) input = FusedInput::of(executor_, port, &phase_, form);
-  return input.get();
+void ExecutorSession::push(const Executor::Port& port, const std::byte* row, ConstraintCheck check) {
+  if (admissions_.size() <= port.id) admissions_.resize(port.id + 1);
+  std::unique_ptr<Admission>& admission = admissions_[port.id];
+  if (!admission) [[unlikely]]
+    admission = std::make_unique<Admission>(
+        executor_, port.id, SourceDescriptor{.name = kPushSource, .layout = port.layout},
+        Admission::Options{.unchecked = std::vector<Column>(), .check_ahead = check_ahead_});
+  push(*admission, row, check);
+}
+
+InputPipeline* ExecutorSession::pipeline_for(const Executor::Port& port, InputPipeline::Form form) {
+  static_assert(Phase{0} == Phase::Idle && Phase{1} == Phase::Running);
+  form.is_busy = &phase_;
+  return executor_.has_input_pipelines() ? &InputPipeline::of(executor_, port, form) : nullptr;
 }
 
 void ExecutorSession::advance_to(Nanos time) {
   refuse_if_ended();
-  run_between_inputs([time](ExecutorSession& session) { session.executor_.advance_to(time); });
+  run_between_inputs([time](ExecutorSession& session) {
+    if (session.record_advance_) session.record_advance_(time);
+    session.executor_.advance_to(time);
+  });
+}
+
+void ExecutorSession::refuse_if_journalled(std::string_view call, std::string_view instead) const {
+  if (record_advance_) throw Error(fmt::format("{} would bypass the journal: {}", call, instead));
 }
 
 void ExecutorSession::finish() {
@@ -78,6 +95,7 @@ std::string ExecutorSession::save() const {
 }
 
 void ExecutorSession::restore(std::string_view saved) {
+  refuse_if_journalled("restore", "the project gets its state from data_dir");
   refuse_if_ended();
   if (is_restored_) throw Error("the project's state is restored already");
   const SavedState state = decode_state(saved);
@@ -104,7 +122,29 @@ void ExecutorSession::post(std::function<void()> work) {
   });
 }
 
+void ExecutorSession::run_as_group(const std::function<void()>& pushes) {
+  if (after_group_ || is_running()) return pushes();
+  after_group_.emplace();
+  std::exception_ptr thrown;
+  const auto keeping_first_exception = [&](const auto& work) {
+    try {
+      work();
+    } catch (...) {
+      if (!thrown) thrown = std::current_exception();
+    }
+  };
+  keeping_first_exception(pushes);
+  const std::vector<std::function<void()>> due = *std::exchange(after_group_, std::nullopt);
+  for (const std::function<void()>& work : due) keeping_first_exception([&] { post(work); });
+  if (thrown) std::rethrow_exception(thrown);
+}
+
+void ExecutorSession::post_after_group(std::function<void()> work) {
+  after_group_ ? after_group_->push_back(std::move(work)) : post(std::move(work));
+}
+
 void ExecutorSession::change_table(plan::TableId table, const TableChange& change) {
+  refuse_if_journalled("a write to a table", "push the row with Runtime::input");
   if (is_inside_input()) {
     throw Error(
         "a commit cannot give its outcome inside a stream's callback: use force_commit, or Project::post");
@@ -122,7 +162,7 @@ void ExecutorSession::change_table(plan::TableId table, const TableChange& chang
 }
 
 void ExecutorSession::change_table_or_wait(plan::TableId table, TableChange change) {
-  if (!is_inside_input()) return change_table(table, change);
+  if (!is_inside_input() || record_advance_) return change_table(table, change);
   refuse_if_ended();
   run_between_inputs([table, change = std::move(change)](ExecutorSession& session) {
     session.executor_.change_table(table, change);

@@ -5,11 +5,14 @@
 #include <functional>
 #include <mutex>
 
-#include "project/fused_input.hpp"
+#include "project/admission.hpp"
 #include "weir/detail/ports.hpp"
 #include "weir/subscription.hpp"
 
 namespace weir::detail {
+
+/// The source that a rejected row names if it was pushed.
+constexpr const char* kPushSource = "push";
 
 /// A host program's callbacks may do anything: push, subscribe, unsubscribe or throw. The executor session
 /// defers each such call, and any exception, until the current input step is done. Except for `layout_of`, it
@@ -32,11 +35,16 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
   /// From now on, exceptions from callbacks go to `handler`, and not to the caller that started the input
   /// step.
   void join_runtime(ExceptionHandler handler) { exception_handler_ = std::move(handler); }
-  /// `check` receives the time of each pushed row, and returns the reason to reject the row, if there is one.
-  void set_time_check(std::function<std::optional<std::string>(Nanos)> check) {
-    check_time_ = std::move(check);
-  }
+  /// Applies max_ahead to the rows that are pushed to a port. Call it before the first of them.
+  void check_ahead_with(Admission::AheadCheck check) { check_ahead_ = std::move(check); }
   bool is_in_runtime() const { return exception_handler_ != nullptr; }
+  /// Says that a journal records the input steps. From now on, `advance_to` first calls `record_advance`, and
+  /// the host program can neither write tables nor restore.
+  void join_journal(std::function<void(Nanos)> record_advance) {
+    record_advance_ = std::move(record_advance);
+  }
+  /// Throws, with these names of the call and of its alternative, if a journal records the input steps.
+  void refuse_if_journalled(std::string_view call, std::string_view instead) const;
 
   /// Runs `input` on the executor. A worker calls this, only between input steps and before the end of input.
   template <class Input>
@@ -46,19 +54,23 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
     run([&] { input(executor_); });
   }
 
-  void push(const Executor::Port& port, const std::byte* row, ConstraintCheck check);
-
-  /// The fast path of `push`, for a port with a TIME column and a row that is known to meet its constraints.
-  void push_at(Nanos time, const Executor::Port& port, const std::byte* row) {
-    if (phase_ != Phase::Idle || !executor_.can_run_immediately(time)) [[unlikely]]
-      return push(port, row, ConstraintCheck::Skip);
-    run([&] { executor_.run_at(time, port, row, time); });
+  /// Runs each row as an input step. The same rules hold as for `run_input`.
+  void admit(Admission& admission, std::span<const InputRow> rows, Delivery delivery, PublishAck& ack) {
+    while (!rows.empty())
+      run_input(
+          [&](Executor& executor) { rows = rows.subspan(admission.run(executor, rows, delivery, ack)); });
   }
 
-  /// Returns the port's push, fused with its reader into one kernel, or null if they cannot be fused.
-  FusedInput* fused_input(const Executor::Port& port, const FusedInput::Form& form);
-  void complete_row(FusedInput& input, lower::Status status, const std::byte* row) {
-    run([&] { input.complete_row(status, row); });
+  /// Runs a live row, or from inside a callback copies it, to run after the current input step.
+  void push(Admission& admission, const std::byte* row, ConstraintCheck check);
+  void push(const Executor::Port& port, const std::byte* row, ConstraintCheck check);
+
+  bool is_idle() const { return phase_ == Phase::Idle; }
+  /// Returns the pipeline that runs a host's pushes in this form, or null if the project has none.
+  InputPipeline* pipeline_for(const Executor::Port& port, InputPipeline::Form form);
+  /// Completes the input step for which a pipeline has returned this status.
+  void finish_step(InputPipeline& pipeline, lower::Status status) {
+    run([&] { pipeline.finish_step(status); });
   }
 
   void advance_to(Nanos time);
@@ -74,8 +86,14 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
 
   /// Runs `work` between input steps. An exception from it is handled like one from a callback.
   void post(std::function<void()> work);
+  /// Runs `pushes`, and then the work that they have given to `post_after_group`, even if they throw.
+  void run_as_group(const std::function<void()>& pushes);
+  /// Like `post`, but also waits for the end of any `run_as_group`.
+  void post_after_group(std::function<void()> work);
 
   using TableChange = std::function<void(StoredTable&)>;
+  /// Whether an input step, or work that was deferred during one, is under way.
+  bool is_running() const { return phase_ == Phase::Running; }
   /// Whether a stream's callback is running.
   bool is_inside_input() const { return phase_ == Phase::Running && !is_running_post_; }
   /// Runs `change` on the table at once. Throws if it is called inside an input step, where
@@ -86,6 +104,7 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
 
   Subscription subscribe(plan::StreamId stream, std::unique_ptr<Subscriber> subscriber);
   void unsubscribe(Subscriber& subscriber);
+  std::size_t subscriptions() const { return subscribers_.size(); }
 
   // Subscribers call the next two functions while they are handling a row.
   void report_null(Subscriber& subscriber, const Place& place, const std::byte* row);
@@ -95,13 +114,9 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
   enum class Phase : std::uint8_t { Idle, Running, Ended };
   using Action = std::function<void(ExecutorSession&)>;
 
-  static constexpr RowMetadata kPushed{.is_live = true, .source = "push"};
-
-  void run_row(const Executor::Port& port, const std::byte* row, ConstraintCheck check) {
-    if (check == ConstraintCheck::Required && !executor_.check_constraints(port, row, kPushed.source)) return;
-    if (const auto fault = check_time_ && port.time ? check_time_(port.time->load<Nanos>(row)) : std::nullopt)
-      return executor_.reject(port, row, {RejectCode::Late, *fault}, kPushed.source);
-    executor_.push(port, row, kPushed);
+  void run_row(Admission& admission, const std::byte* bytes, ConstraintCheck check) {
+    const InputRow row{.row = bytes, .check = check};
+    admission.run(executor_, {&row, 1}, {.is_live = true}, pushed_);
   }
 
   template <class Work>
@@ -123,25 +138,31 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
   void refuse_if_ended() const;
 
   Phase phase_ = Phase::Idle;
-  /// Whether `run` has more to handle after an input step: deferred actions, an exception, or the end of the
-  /// executor session.
-  bool has_deferred_work_ = false;
+
   bool is_finished_ = false;
   bool has_failed_ = false;
   bool is_running_post_ = false;
   bool is_restored_ = false;
   std::unique_ptr<Log> own_log_;
   Executor executor_;
-  std::map<std::pair<plan::InputId, FusedInput::Form>, std::unique_ptr<FusedInput>> fused_inputs_;
+  /// Whether `run` has more to handle after an input step: deferred actions, an exception, or the end of the
+  /// executor session.
+  bool& has_deferred_work_ = executor_.has_deferred_work();
   mutable std::mutex layouts_mutex_;
   mutable std::map<plan::StreamId, std::shared_ptr<const RowLayout>> layouts_;
   ExceptionHandler exception_handler_;
-  std::function<std::optional<std::string>(Nanos)> check_time_;
+  Admission::AheadCheck check_ahead_;
+  /// The admissions of pushes, by input. Each is made at its first use.
+  std::vector<std::unique_ptr<Admission>> admissions_;
+  PublishAck pushed_;
   std::vector<Action> waiting_actions_;
   std::vector<Action> running_actions_;
   Pool waiting_rows_;
   std::exception_ptr callback_exception_;
   std::map<const Subscriber*, std::unique_ptr<Subscriber>> subscribers_;
+  std::function<void(Nanos)> record_advance_;
+  /// Set during `run_as_group`.
+  std::optional<std::vector<std::function<void()>>> after_group_;
 };
 
 }  // namespace weir::detail

@@ -5,11 +5,16 @@
 #include <fmt/core.h>
 
 #include "base/assert.hpp"
+#include "operators/constraint_guard.hpp"
 #include "operators/native/native_module.hpp"
 #include "operators/select.hpp"
+#include "operators/table/table_changes.hpp"
 #include "operators/table/table_contents.hpp"
 #include "operators/timers/delay.hpp"
+#include "plan/passes/dataflow.hpp"
 #include "plan/passes/fingerprint.hpp"
+#include "plan/passes/late_rows.hpp"
+#include "plan/passes/shared_keys.hpp"
 #include "project/tracer.hpp"
 
 namespace weir {
@@ -17,6 +22,10 @@ namespace {
 
 // The longest chain of operators that call each other directly. It bounds the depth of the stack.
 constexpr std::size_t kMaxCallsInChain = 64;
+
+// Once a record is this large, further operators start another table. A key takes a whole record, even if few
+// of the operators have state for it.
+constexpr std::size_t kMaxSharedRecordBytes = 4096;
 
 // Makes a part (a column or a tuple's member) NOT NULL, and also the tuples that contain it.
 void require_part(Schema& fields, std::size_t part) {
@@ -29,11 +38,6 @@ void require_part(Schema& fields, std::size_t part) {
   field->type = field->type.with_members(std::move(members));
 }
 
-bool writes_errors(const plan::Node& node) {
-  const auto* external_input = node.as<plan::ExternalInput>();
-  return external_input != nullptr && external_input->of == plan::ExternalInput::Of::Errors;
-}
-
 }  // namespace
 
 RowLayout input_layout(const plan::Plan& plan, plan::InputId input) {
@@ -44,22 +48,35 @@ RowLayout input_layout(const plan::Plan& plan, plan::InputId input) {
 
 OperatorGraph::OperatorGraph(const plan::Plan& plan, const ExecutionContext& execution_context,
                              Tracer* tracer)
-    : plan_(plan) {
+    : plan_(plan), errors_(plan::errors_node(plan)) {
+  const std::vector<std::vector<std::size_t>> lineages = plan::find_shared_keys(plan);
+  const std::vector<bool> has_late_rows = plan::nodes_with_late_rows(plan);
+  std::map<std::size_t, SharedKeys*> keys_by_lineage;
   for (const plan::Node& node : plan.nodes) {
     OperatorSetup setup{execution_context, node, operators_.size(), {}};
+    setup.has_late_rows = has_late_rows[setup.rank];
     for (const plan::Edge& edge : node.inputs) {
       WEIR_ASSERT(edge.from < setup.rank, "an operator runs after those that it reads");
       setup.inputs.push_back(at(edge.from).outlet().layout().view(edge.schema, edge.picks));
       setup.sources.push_back(&at(edge.from));
     }
+    for (const std::vector<plan::Expr>& keys : plan::key_sets_of(node)) {
+      SharedKeys*& shared = keys_by_lineage[lineages[setup.rank][setup.keys.size()]];
+      if (shared == nullptr || !execution_context.fuses ||
+          shared->table().record_size() > kMaxSharedRecordBytes)
+        shared = &keys_.emplace_back(keys, execution_context.context.pool);
+      setup.keys.push_back(shared);
+    }
+    keys_of_nodes_.push_back(setup.keys);
     operators_.push_back(make_operator(setup));
     if (tracer != nullptr && !node.is<plan::Union>())
       tracer->trace(*operators_.back(), setup.rank, execution_context.scheduler);
-    if (writes_errors(node))
+    if (setup.rank == errors_)
       execution_context.faults.set_error_writer(static_cast<ErrorWriter&>(*operators_.back()));
   }
   wire();
   connect_delays();
+  if (execution_context.fuses) add_pipelines(execution_context);
   for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
     if (plan.streams[id].role != plan::Stream::Role::Faults) continue;
     for (const plan::Edge& writer : plan.nodes[plan.streams[id].node].inputs) {
@@ -85,7 +102,7 @@ std::unique_ptr<Operator> OperatorGraph::make_operator(const OperatorSetup& setu
       [&](const plan::DelayIntake&) -> Made { return std::make_unique<DelayIntake>(setup); },
       [&](const plan::Unnest&) -> Made { return make_unnest(setup); },
       [&](const plan::TableContents&) -> Made { return std::make_unique<TableContents>(setup); },
-      [&](const plan::TableChanges&) -> Made { return make_table_changes(setup); },
+      [&](const plan::TableChanges&) -> Made { return std::make_unique<TableChanges>(setup); },
       [&](const plan::TableJoin&) -> Made { return make_table_join(setup); },
       [&](const plan::TableInsert&) -> Made { return make_table_insert(setup); },
       [&](const plan::TableUpdate&) -> Made { return make_table_update(setup); },
@@ -93,17 +110,17 @@ std::unique_ptr<Operator> OperatorGraph::make_operator(const OperatorSetup& setu
       [&](const plan::TableGroups&) -> Made { return make_table_groups(setup); },
       [&](const plan::NativeInstance&) -> Made { return std::make_unique<NativeModule>(setup); },
       [&](const plan::NativeOutput& output) -> Made {
-        auto rows = std::make_unique<InputOperator>(setup);
-        static_cast<NativeModule&>(at(node.inputs.front().from)).connect(output.index, rows->outlet());
+        auto rows = std::make_unique<NativeOutput>(setup);
+        static_cast<NativeModule&>(at(node.inputs.front().from)).connect(output.index, *rows);
         return rows;
       },
       [&](const plan::ConstraintGuard& check) -> Made {
         const plan::Edge& edge = node.inputs.front();
         RowLayout rows = at(edge.from).outlet().layout().view(check.required, edge.picks);
-        return std::make_unique<RejectWriter>(setup, check.stream, std::move(rows), check.is_queried);
+        return std::make_unique<ConstraintGuard>(setup, check.stream, std::move(rows), check.is_queried);
       },
       [&](const plan::ExternalInput& external_input) -> Made {
-        if (writes_errors(node)) return std::make_unique<ErrorWriter>(setup);
+        if (setup.rank == errors_) return std::make_unique<ErrorWriter>(setup);
         const auto input = std::ranges::find(plan_.inputs, setup.rank, &plan::Input::rejects);
         if (input == plan_.inputs.end()) return std::make_unique<InputOperator>(setup);
         return std::make_unique<RejectWriter>(setup, plan_.streams[input->stream].path,
@@ -113,7 +130,6 @@ std::unique_ptr<Operator> OperatorGraph::make_operator(const OperatorSetup& setu
 }
 
 void OperatorGraph::wire() {
-  const Rank errors = std::ranges::find_if(plan_.nodes, writes_errors) - plan_.nodes.begin();
   std::vector<std::size_t> depths(plan_.nodes.size());
   for (Rank rank = 0; rank < plan_.nodes.size(); ++rank) {
     const plan::Node& node = plan_.nodes[rank];
@@ -122,7 +138,7 @@ void OperatorGraph::wire() {
       const Rank from = node.inputs[port].from;
       // A direct call must not skip over the ERRORS stream in the run order: a later row of the caller may
       // yet fail, and ERRORS must run before every operator of a higher rank.
-      const bool passes_errors = from < errors && errors < rank;
+      const bool passes_errors = from < errors_ && errors_ < rank;
       const bool may_call =
           !passes_errors && depths[from] / kMaxCallsInChain == depths[rank] / kMaxCallsInChain;
       if (node.as<plan::Union>() != nullptr) {
@@ -131,6 +147,17 @@ void OperatorGraph::wire() {
         at(from).outlet().attach(at(rank).inlet(port), may_call);
       }
     }
+  }
+}
+
+void OperatorGraph::add_pipelines(const ExecutionContext& execution_context) {
+  for (plan::NodeId node = 0; node < operators_.size(); ++node) {
+    const auto pipeline = [&](Schedule::Extent extent) -> Pipeline& {
+      return pipelines_.emplace_back(execution_context, at(node).outlet().layout(),
+                                     [this, node, extent] { return schedule_from(node, extent); });
+    };
+    Pipeline& chain = pipeline(Schedule::Extent::Chain);
+    at(node).outlet().set_pipelines(chain, pipeline(Schedule::Extent::Whole));
   }
 }
 
@@ -163,8 +190,11 @@ std::map<Rank, StateOwner> OperatorGraph::state_owners() const {
 
 std::map<std::string, std::uint64_t> OperatorGraph::stream_rows() const {
   std::map<std::string, std::uint64_t> counts = restored_rows_;
-  for (plan::StreamId id = 0; id < plan_.streams.size(); ++id)
-    counts[plan_.streams[id].path] = stream(id).rows();
+  for (plan::StreamId id = 0; id < plan_.streams.size(); ++id) {
+    const auto [all, live] = stream(id).counts();
+    counts[plan_.streams[id].path] = live;
+    if (all != live) counts[warm_up_count_name(plan_.streams[id].path)] = all - live;
+  }
   return counts;
 }
 
@@ -178,16 +208,18 @@ void OperatorGraph::save(StateEncoder& state) const {
 void OperatorGraph::restore(const SavedState& state) {
   for (const StateRow& row : StateReader(state, kProjectOwner).rows("streams"))
     restored_rows_[std::get<std::string>(row[0])] = integer_at(row, 1);
-  for (plan::StreamId id = 0; id < plan_.streams.size(); ++id) {
-    if (const auto rows = restored_rows_.find(plan_.streams[id].path); rows != restored_rows_.end())
-      stream(id).restore_rows(rows->second);
-  }
+  const auto restored = [this](const std::string& name) {
+    return restored_rows_.contains(name) ? restored_rows_.at(name) : 0;
+  };
+  const auto counts_of = [&](plan::StreamId id) {
+    const std::string& path = plan_.streams[id].path;
+    return StreamCounts{restored(path) + restored(warm_up_count_name(path)), restored(path)};
+  };
+  for (plan::StreamId id = 0; id < plan_.streams.size(); ++id) stream(id).restore_counts(counts_of(id));
   for (const auto& [rank, owner] : state_owners()) at(rank).restore(StateReader(state, owner));
-  for (plan::StreamId id = 0; id < plan_.streams.size(); ++id) {
-    const auto rows = restored_rows_.find(plan_.streams[id].path);
-    WEIR_ASSERT(rows == restored_rows_.end() || stream(id).rows() == rows->second,
+  for (plan::StreamId id = 0; id < plan_.streams.size(); ++id)
+    WEIR_ASSERT(stream(id).rows() == counts_of(id).all,
                 "restoring one stream's row numbers changes no other stream's");
-  }
 }
 
 }  // namespace weir

@@ -20,6 +20,7 @@ class ReorderBuffer {
     plan::InputId input;
     std::byte* bytes;
     std::uint64_t tag = 0;
+    bool is_warm_up = false;
     std::uint64_t arrival = 0;
   };
 
@@ -38,6 +39,13 @@ class ReorderBuffer {
     const Row row = heap_.back();
     heap_.pop_back();
     return row;
+  }
+
+  /// `move` gives the new address of each row's bytes.
+  template <class Move>
+  void move_rows(const Move& move) {
+    heap_.shrink_to_fit();
+    for (Row& row : heap_) row.bytes = move(row);
   }
 
   std::vector<Row> in_order() const {

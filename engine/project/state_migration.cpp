@@ -1,6 +1,7 @@
 #include "project/state_migration.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -23,11 +24,25 @@ TableIds table_ids_of(const plan::Plan& plan) {
   return ids;
 }
 
-void move_tables(SavedState& from, const std::string& old_owner, SavedState& to,
+/// The node that counts the ids of each stream.
+using IdCounters = std::map<std::string, plan::NodeId>;
+
+IdCounters id_counters_of(const plan::Plan& plan) {
+  IdCounters counters;
+  for (plan::NodeId id = 0; id < plan.nodes.size(); ++id) {
+    if (plan.nodes[id].frame_of_ids()) counters[plan.nodes[id].target] = id;
+  }
+  return counters;
+}
+
+auto tables_of(auto& state, const std::string& owner) {
+  return std::ranges::subrange(state.lower_bound(owner + ":"), state.lower_bound(owner + ";"));
+}
+
+void move_tables(const SavedState& from, const std::string& old_owner, SavedState& to,
                  const std::string& new_owner) {
-  for (auto table = to.lower_bound(new_owner + ":");
-       table != to.end() && table->first.starts_with(new_owner + ":"); ++table)
-    table->second.blocks = std::move(from.at(old_owner + table->first.substr(new_owner.size())).blocks);
+  for (auto& [name, table] : tables_of(to, new_owner))
+    table.blocks = from.at(old_owner + name.substr(new_owner.size())).blocks;
 }
 
 // Collects the tables and columns that the new code would lose, and that `drops` does not allow.
@@ -151,53 +166,145 @@ bool can_carry_waiting_rows(const Executor& before, const Executor& after) {
          unchanged_inputs(before, after).size() == before.plan().inputs.size();
 }
 
-StateMigration::StateMigration(const Executor& before, const Executor& after,
-                               const std::vector<std::string>& drops) {
-  const TableIds old_ids = table_ids_of(before.plan());
-  const TableIds new_ids = table_ids_of(after.plan());
+TableDiff::TableDiff(const plan::Plan& before, const plan::Plan& after,
+                     const std::vector<std::string>& drops) {
+  const TableIds new_ids = table_ids_of(after);
   LossCheck losses(drops);
-  for (const plan::Table& table : after.plan().tables) new_tables.insert(table.name);
-  for (const plan::Table& old : before.plan().tables) {
+  for (const plan::Table& table : after.tables) new_tables.insert(table.name);
+  for (const plan::Table& old : before.tables) {
     const auto id = new_ids.find(old.name);
-    if (check_table(old, id == new_ids.end() ? nullptr : &after.plan().tables[id->second], losses))
-      new_tables.erase(old.name);
+    if (!check_table(old, id == new_ids.end() ? nullptr : &after.tables[id->second], losses)) continue;
+    new_tables.erase(old.name);
+    if (!has_same_columns(old.schema, after.tables[id->second].schema)) changed_tables.insert(old.name);
+  }
+  changed_tables.insert(new_tables.begin(), new_tables.end());
+
+  const IdCounters counters = id_counters_of(after);
+  for (const auto& [stream, node] : id_counters_of(before)) {
+    if (!counters.contains(stream)) {
+      losses.add(stream, "the count of next_id() in " + stream);
+    } else if (!losses.is_dropped(stream)) {
+      kept_ids.insert(stream);
+    }
   }
   losses.throw_if_any();
   unused_drops = std::move(losses.unused_drops);
+}
 
-  const auto keep = [this](std::string bytes) -> std::string_view {
-    return *buffers.emplace_back(std::make_unique<const std::string>(std::move(bytes)));
-  };
-  SavedState saved = decode_state(keep(before.save()));
-  state = decode_state(keep(after.save()));
-  move_tables(saved, kProjectOwner.name, state, kProjectOwner.name);
-  for (const std::string& owner : unchanged_inputs(before, after)) move_tables(saved, owner, state, owner);
-
-  const std::map<Rank, StateOwner> old_owners = before.graph().state_owners();
-  const std::map<Rank, StateOwner> new_owners = after.graph().state_owners();
-  changed_tables = new_tables;
-  for (const auto& [name, id] : new_ids) {
-    const plan::Table& table = after.plan().tables[id];
-    if (new_tables.contains(table.name)) continue;
-    const plan::Table& old = before.plan().tables[old_ids.at(name)];
-    const std::string& owner = new_owners.at(after.plan().contents_of(id)).name;
-    move_tables(saved, old_owners.at(before.plan().contents_of(old_ids.at(name))).name, state, owner);
-    if (has_same_columns(old.schema, table.schema)) continue;
-    for (StateTable::Block& block : state.at(owner + ":rows").blocks)
-      block.bytes = keep(converted_rows(old, table, block));
-    changed_tables.insert(table.name);
-  }
-
-  const auto same = plan::unchanged_nodes(before.plan(), after.plan(), changed_tables);
-  for (const auto& [id, owner] : new_owners) {
-    const plan::Node& node = after.plan().nodes[id];
-    if (node.is<plan::TableContents>()) continue;
+StateMigration::StateMigration(const Executor& before, const Executor& after,
+                               const std::vector<std::string>& drops, plan::DiffRule rule)
+    : before_(before.shared_plan()),
+      after_(after.shared_plan()),
+      old_owners_(before.graph().state_owners()),
+      new_owners_(after.graph().state_owners()),
+      tables_(*before_, *after_, drops),
+      saved_(decode_state(keep(before.save()))),
+      state_(decode_state(keep(after.save()))) {
+  move_tables(saved_, kProjectOwner.name, state_, kProjectOwner.name);
+  for (const auto& table : tables_of(saved_, kWarmUpOwner.name)) state_.insert(table);
+  for (const std::string& owner : unchanged_inputs(before, after)) move_tables(saved_, owner, state_, owner);
+  carry_tables();
+  const plan::MatchedNodes same = plan::unchanged_nodes(*before_, *after_, tables_.changed_tables, rule);
+  for (const auto& [id, owner] : new_owners_) {
+    if (after_->nodes[id].is<plan::TableContents>()) continue;
     if (same[id]) {
-      move_tables(saved, old_owners.at(*same[id]).name, state, owner.name);
+      move_tables(saved_, old_owners_.at(*same[id]).name, state_, owner.name);
     } else {
-      emptied.insert(node.target);
+      missing_.insert(id);
     }
   }
+  carry_ids();
+}
+
+std::string_view StateMigration::keep(std::string bytes) {
+  return *buffers_.emplace_back(std::make_unique<const std::string>(std::move(bytes)));
+}
+
+void StateMigration::carry_tables() {
+  const TableIds old_ids = table_ids_of(*before_);
+  for (plan::TableId id = 0; id < after_->tables.size(); ++id) {
+    const plan::Table& table = after_->tables[id];
+    if (!old_ids.contains(table.name) && table.store.text == plan::kMemoryStore)
+      missing_.insert(after_->contents_of(id));
+    if (tables_.new_tables.contains(table.name)) continue;
+    const plan::TableId old = old_ids.at(table.name);
+    const std::string& owner = new_owners_.at(after_->contents_of(id)).name;
+    move_tables(saved_, old_owners_.at(before_->contents_of(old)).name, state_, owner);
+    if (!tables_.changed_tables.contains(table.name)) continue;
+    for (StateTable::Block& block : state_.at(owner + ":rows").blocks)
+      block.bytes = keep(converted_rows(before_->tables[old], table, block));
+  }
+}
+
+void StateMigration::carry_ids() {
+  const IdCounters old_counters = id_counters_of(*before_);
+  for (const auto& [stream, id] : id_counters_of(*after_)) {
+    if (!old_counters.contains(stream)) continue;
+    const plan::Node& node = after_->nodes[id];
+    const plan::NodeId old = old_counters.at(stream);
+    const std::string name = new_owners_.at(id).name + ":" + role_of_frame(*node.frame_of_ids());
+    const StateTable& counter =
+        saved_.at(old_owners_.at(old).name + ":" + role_of_frame(*before_->nodes[old].frame_of_ids()));
+    state_.at(name).blocks =
+        tables_.kept_ids.contains(stream) ? counter.blocks : std::vector<StateTable::Block>();
+    id_counters_.insert(name);
+    if (node.as<plan::Over>()->frames.size() == 1) missing_.erase(id);
+  }
+}
+
+std::vector<plan::NodeId> StateMigration::missing() const { return {missing_.begin(), missing_.end()}; }
+
+void StateMigration::add_node(plan::NodeId node, const SavedState& source, const std::string& from) {
+  const std::string& owner = new_owners_.at(node).name;
+  const auto source_of = [&](const std::string& name) {
+    return source.find(from + name.substr(owner.size()));
+  };
+  for (const auto& [name, table] : tables_of(state_, owner)) {
+    if (source_of(name) == source.end() || !has_same_types(source_of(name)->second, table)) return;
+  }
+  for (auto& [name, table] : tables_of(state_, owner)) {
+    if (id_counters_.contains(name)) continue;
+    table.blocks = source_of(name)->second.blocks;
+    added_.insert(name);
+  }
+  missing_.erase(node);
+}
+
+void StateMigration::keep_equivalent() {
+  if (missing_.empty()) return;
+  const plan::MatchedNodes same = plan::equivalent_nodes(*before_, *after_, tables_.changed_tables);
+  for (const plan::NodeId id : missing()) {
+    if (same[id]) add_node(id, saved_, old_owners_.at(*same[id]).name);
+  }
+}
+
+void StateMigration::keep_all_that_fits() {
+  for (const plan::NodeId id : missing()) {
+    if (!after_->nodes[id].follows_table()) add_node(id, saved_, new_owners_.at(id).name);
+  }
+}
+
+// A query over a table counts the table's real rows when it is restored.
+void StateMigration::take_missing_from(const Executor& rebuilt) {
+  const SavedState source = decode_state(keep(rebuilt.save()));
+  for (const plan::NodeId id : missing()) {
+    if (!after_->nodes[id].is<plan::TableGroups>()) add_node(id, source, new_owners_.at(id).name);
+  }
+  const std::string clock = kProjectOwner.name + ":clock";
+  state_.at(clock) = source.at(clock);
+  added_.insert(clock);
+}
+
+std::string StateMigration::additions() const {
+  SavedState tables;
+  for (const std::string& name : added_) tables[name] = state_.at(name);
+  return tables.empty() ? "" : encode_state(tables);
+}
+
+void StateMigration::add(std::string additions) {
+  if (additions.empty()) return;
+  for (auto& [name, table] : decode_state(keep(std::move(additions))))
+    state_.at(name).blocks = std::move(table.blocks);
 }
 
 }  // namespace weir

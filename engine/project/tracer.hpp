@@ -14,6 +14,9 @@ class Tracer {
 
   Rank running() const { return running_.load(std::memory_order_relaxed); }
 
+  /// Where pipelines store the rank.
+  std::atomic<Rank>* place() { return &running_; }
+
   /// Intercepts the operator's rows and timers. Must be called before the operator is wired to its inputs.
   void trace(Operator& traced, Rank rank, Scheduler& scheduler);
 

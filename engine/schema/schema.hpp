@@ -1,4 +1,4 @@
-// Fields and schemas: the declared columns of streams and tables.
+// Limits and helpers for schemas, the declared columns of streams and tables.
 #pragma once
 
 #include <cstdint>
@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/int128.hpp"
 #include "base/source_file.hpp"
-#include "schema/type.hpp"
-#include "schema/value.hpp"
+#include "weir/schema.hpp"
 
 namespace weir {
 
@@ -25,33 +25,6 @@ constexpr Nullability nullable_if(bool may_be_null) {
 
 /// Whether a row has yet to be checked against the constraints of its columns.
 enum class ConstraintCheck : std::uint8_t { Skip, Required };
-
-/// Where a field comes from through schema inheritance.
-struct Lineage {
-  /// Every schema that the field is inherited from, directly or not.
-  std::vector<std::string> parents;
-  /// A description of each declaration of the field, oldest first.
-  std::vector<std::string> history;
-};
-
-struct Field {
-  std::string name;
-  Type type;
-  bool not_null = false;
-  Value default_value = {};
-  bool is_key = false;
-  std::string comment = {};
-  /// The pattern by which a timestamp field's text is parsed. Empty if the field has none of its own.
-  std::string time_pattern = {};
-  /// The declaration that the field's type comes from.
-  Location where = {};
-  std::shared_ptr<const Lineage> lineage = {};
-
-  /// Whether a row may omit the field, which then takes its DEFAULT or NULL.
-  bool is_optional() const { return !not_null || !is_null(default_value); }
-};
-
-using Schema = std::vector<Field>;
 
 std::optional<std::size_t> find_field(const Schema& schema, std::string_view name);
 std::vector<std::string> field_names(const Schema& schema);

@@ -18,39 +18,65 @@ class MatchedColumn final : public NestedColumn {
   /// packed in the calling thread's arena.
   MatchedColumn(Column column, std::vector<Place> written, std::shared_ptr<Arena> arena)
       : column_(std::move(column)), written_(std::move(written)), arena_(std::move(arena)) {
-    if (column_.elements) element_.resize(column_.elements->size());
+    if (column_.elements) blank_element_.resize(column_.elements->size());
+    for (const Column& member : column_.members) {
+      const auto is_its_place = [&](const Place& place) {
+        return place.null_byte == member.place.null_byte && place.null_mask == member.place.null_mask;
+      };
+      if (std::ranges::none_of(written_, is_its_place)) unwritten_.push_back(&member);
+    }
+  }
+
+  /// For a list of structs: makes each new element start as a tuple that `tuple` has reset.
+  void reset_elements_by(const NestedColumn& tuple) {
+    tuple.reset_tuple(blank_element_.data());
+    is_blank_zero_ = std::ranges::all_of(blank_element_, [](std::byte each) { return each == std::byte{}; });
   }
 
   void set_tuple_null(std::byte* row) const override { column_.write(row, {}); }
 
   void reset_tuple(std::byte* row) const override {
-    for (const Column& member : column_.members) member.write(row, member.default_value);
+    for (const Column* member : unwritten_) member->write(row, member->default_value);
     for (const Place& place : written_) place.set_null(row, false);
   }
 
-  std::size_t length(Text list) const override { return ListElements(*column_.elements, list.data).size(); }
-
-  const std::byte* element(Text list, std::size_t index) override {
-    unpack_element(*column_.elements, ListElements(*column_.elements, list.data)[index], element_.data());
-    return element_.data();
+  Elements<const std::byte> unpack(Text list) override {
+    const ListElements elements(*column_.elements, list.data);
+    if (are_rows_packed()) return {elements[0].bytes, elements.size(), row_size()};
+    unpacked_.resize(elements.size() * row_size());
+    for (std::size_t i = 0; i < elements.size(); ++i)
+      unpack_element(*column_.elements, elements[i], &unpacked_[i * row_size()]);
+    return {unpacked_.data(), elements.size(), row_size()};
   }
 
-  std::span<std::byte> new_elements(std::size_t length) override {
-    const std::size_t size = length * element_.size();
-    if (size > kMaxListBytes) refuse_size();
-    const std::span elements(arena().allocate(size), size);
-    std::ranges::fill(elements, std::byte{});
-    return elements;
+  // The rows follow room for a list's header, so that `pack` may leave them where they are.
+  Elements<std::byte> new_elements(std::size_t length) override {
+    const std::size_t size = length * row_size();
+    if (kListHeaderSize + size > kMaxListBytes) refuse_size();
+    std::byte* const first = arena().allocate(kListHeaderSize + size) + kListHeaderSize;
+    if (is_blank_zero_) {
+      std::memset(first, 0, size);
+    } else {
+      for (std::size_t at = 0; at < size; at += row_size()) std::ranges::copy(blank_element_, first + at);
+    }
+    return {first, length, row_size()};
   }
 
-  Text pack(std::span<const std::byte> elements) override {
-    const ElementRows rows{elements.data(), element_.size()};
-    if (const auto list = pack_list(*column_.elements, rows, 0, elements.size() / rows.row_size, arena()))
+  Text pack(std::byte* first, std::size_t length) override {
+    if (are_rows_packed()) {
+      std::byte* const list = first - kListHeaderSize;
+      Place{}.store(list, std::uint64_t{length});
+      return {reinterpret_cast<const char*>(list), kListHeaderSize + length * row_size()};
+    }
+    if (const auto list = pack_list(*column_.elements, ElementRows{first, row_size()}, 0, length, arena()))
       return *list;
     refuse_size();
   }
 
  private:
+  std::size_t row_size() const { return blank_element_.size(); }
+  /// With no strings to point to, an element is the same inside a list and outside.
+  bool are_rows_packed() const { return column_.elements->strings().empty(); }
   Arena& arena() const { return arena_ ? *arena_ : lists_of_this_thread(); }
 
   [[noreturn]] void refuse_size() const {
@@ -59,8 +85,11 @@ class MatchedColumn final : public NestedColumn {
 
   Column column_;
   std::vector<Place> written_;
+  std::vector<const Column*> unwritten_;
   std::shared_ptr<Arena> arena_;
-  std::vector<std::byte> element_;
+  std::vector<std::byte> blank_element_;
+  bool is_blank_zero_ = true;
+  std::vector<std::byte> unpacked_;
 };
 
 std::string type_name(const MemberInfo& member) {
@@ -145,7 +174,11 @@ class StructMatcher {
     std::vector<Place> written =
         match_members(member.members, column.elements ? column.elements->columns() : column.members,
                       prefix + inner_prefix(member), index + 1);
-    shape_.nested_columns[index] = std::make_shared<MatchedColumn>(column, std::move(written), match_.lists);
+    auto matched = std::make_shared<MatchedColumn>(column, std::move(written), match_.lists);
+    const MemberInfo& inner = member.members.front();
+    if (column.elements && inner.type == "tuple" && !inner.is_optional && mismatches_.empty())
+      matched->reset_elements_by(*shape_.nested_columns[index + 1]);
+    shape_.nested_columns[index] = std::move(matched);
   }
 
   StructShape shape_;

@@ -1,5 +1,3 @@
-#include "schema/type.hpp"
-
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -7,6 +5,7 @@
 #include "base/text.hpp"
 #include "schema/schema.hpp"
 #include "weir/detail/flat_row.hpp"
+#include "weir/schema.hpp"
 
 namespace weir {
 

@@ -2,8 +2,8 @@
 
 #include <future>
 
-#include "connectors/network/network_thread.hpp"
 #include "server/listener.hpp"
+#include "server/network_thread.hpp"
 #include "server/query/query_thread.hpp"
 
 namespace weir::server {
@@ -19,18 +19,12 @@ constexpr std::chrono::seconds kCancelGracePeriod{1};
 /// There are several background threads, because an undeploy may block one of them.
 constexpr std::size_t kBackgroundThreads = 3;
 
-template <class Condition>
-void wait_until(const Condition& holds, Clock::time_point deadline = Clock::time_point::max()) {
-  while (!holds() && Clock::now() < deadline) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-}
-
 }  // namespace
 
 struct Daemon::Parts {
   Parts(Config config, const Topology& topology, Endpoints endpoints, DataFolder* data,
         std::span<const Asset> assets, FileSystem& files, Log& log)
-      : network(config.connector_kinds().thread),
-        settings(ServerSettings::from(config)),
+      : settings(ServerSettings::from(config)),
         listener(network->executor(), settings),
         address(listener.address().text()),
         catalog(std::move(config), topology, std::move(endpoints), data, listener.address().port, settings,
@@ -52,12 +46,12 @@ struct Daemon::Parts {
     done.get_future().wait();
   }
 
-  std::shared_ptr<net::NetworkThread> network;
+  std::unique_ptr<NetworkThread> network = std::make_unique<NetworkThread>();
   ServerSettings settings;
   Listener listener;
   std::string address;
   Catalog catalog;
-  DriverPool background{kBackgroundThreads};
+  ThreadPool background{kBackgroundThreads};
   ServerContext context;
   bool is_stopped = false;
 };
@@ -91,18 +85,18 @@ RunResult Daemon::stop() {
   });
   const std::shared_ptr view = parts_->catalog.view();
   for (const auto& worker : view->workers) worker->begin_shutdown();
-  wait_until([&] { return context.publishers == 0; }, Clock::now() + kGracePeriod);
+  context.ends.wait_until([&] { return context.publishers == 0; }, Clock::now() + kGracePeriod);
   parts_->run_on_network_thread([&] { listener.close_connections(Listener::Which::AllButReaders); });
 
   RunResult result = parts_->catalog.stop();
-  wait_until([&] { return listener.has_ended(); }, Clock::now() + kGracePeriod);
+  context.ends.wait_until([&] { return listener.has_ended(); }, Clock::now() + kGracePeriod);
   parts_->run_on_network_thread([&] {
     for (const QueryThread* query : context.query_threads)
       query->budget()->cancel(std::string(kDaemonIsStopping));
   });
-  wait_until([&] { return context.queries == 0; }, Clock::now() + kCancelGracePeriod);
+  context.ends.wait_until([&] { return context.queries == 0; }, Clock::now() + kCancelGracePeriod);
   parts_->run_on_network_thread([&] { listener.close_connections(Listener::Which::All); });
-  wait_until([&] { return listener.has_ended(); });
+  context.ends.wait_until([&] { return listener.has_ended(); });
   // Waits for the network thread to leave the handler in which the last connection ended.
   parts_->run_on_network_thread([] {});
   return result;

@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 
 #include "base/text.hpp"
-#include "connectors/network/http_error.hpp"
+#include "runtime/worker/running_project.hpp"
 
 namespace weir::server {
 namespace {
@@ -21,8 +21,10 @@ constexpr std::size_t kDescriptorsOfJournal = 4;
 /// A connector holds a file or a socket, its replacement or its watch, and the journal that it catches up
 /// from.
 constexpr std::size_t kDescriptorsOfConnector = 4;
-/// A shared table has one connection for writes, and one that receives changes.
-constexpr std::size_t kDescriptorsOfSharedTable = 2;
+/// A socket's connector also has an event loop of its own.
+constexpr std::size_t kDescriptorsOfEventLoop = 3;
+/// A shared table has one connection for writes, and one that receives changes. Each has an event loop.
+constexpr std::size_t kDescriptorsOfSharedTable = 2 * (1 + kDescriptorsOfEventLoop);
 /// A subscriber that catches up from the journal holds a checkpoint and a segment. max_queries bounds the
 /// number of such subscribers.
 constexpr std::size_t kDescriptorsOfReplay = 2;
@@ -42,7 +44,13 @@ std::size_t open_descriptors() {
 }
 
 std::size_t needed_by_projects(const Config& config, const Topology& topology) {
-  std::size_t needed = kDescriptorsOfDaemon;
+  std::size_t needed = kDescriptorsOfDaemon + (config.connections.size() * kDescriptorsOfEventLoop);
+  for (const std::vector<ConnectorConfig>* connectors : {&config.sources, &config.sinks}) {
+    for (const ConnectorConfig& connector : *connectors) {
+      if (connector.settings.find("tcp") != nullptr || connector.settings.find("websocket") != nullptr)
+        needed += kDescriptorsOfEventLoop;
+    }
+  }
   if (config.storage) needed += topology.bindings.size() * kDescriptorsOfReplay;
   for (const CompiledProject& project : topology.projects) {
     const plan::Plan& plan = *project.plan;
@@ -54,7 +62,7 @@ std::size_t needed_by_projects(const Config& config, const Topology& topology) {
     needed += (count_own(config.sources) + count_own(config.sinks) * copies) * kDescriptorsOfConnector;
     if (config.storage) needed += kDescriptorsOfJournal;
     for (const plan::ExternalBinding& link : plan.external_bindings) {
-      if (!link.other.host.empty()) needed += kDescriptorsOfConnector;
+      if (!link.other.host.empty()) needed += kDescriptorsOfConnector + kDescriptorsOfEventLoop;
     }
     for (const plan::Table& table : plan.tables) {
       if (table.store.text != plan::kMemoryStore) needed += kDescriptorsOfSharedTable * copies;
@@ -108,9 +116,8 @@ DescriptorBudget::Claim::Claim(DescriptorBudget& budget, const Config& config, c
       budget.open_at_start_ + needed + budget.needed_by_clients(sockets) <= budget.limit_)
     return;
   budget.claimed_ = 0;
-  throw net::HttpError(
-      503, fmt::format("the limit of open files is {}, which is too low for this deploy beside {}",
-                       with_thousands(budget.limit_), counted(sockets, "open connection")));
+  throw ProjectBusy(fmt::format("the limit of open files is {}, which is too low for this deploy beside {}",
+                                with_thousands(budget.limit_), counted(sockets, "open connection")));
 }
 
 }  // namespace weir::server

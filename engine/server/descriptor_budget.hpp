@@ -31,7 +31,7 @@ class DescriptorBudget {
   /// Reserves the descriptors of a deploy, from when it is compiled until it has taken effect or failed.
   class Claim {
    public:
-    /// Throws an HttpError if the clients that are connected leave too few descriptors.
+    /// Throws ProjectBusy if the clients that are connected leave too few descriptors.
     Claim(DescriptorBudget& budget, const Config& config, const Topology& topology);
     Claim(const Claim&) = delete;
     Claim& operator=(const Claim&) = delete;

@@ -40,6 +40,12 @@ HttpError as_http_error(const std::exception_ptr& failure) {
     std::rethrow_exception(failure);
   } catch (const HttpError& error) {
     return error;
+  } catch (const NoSuchProject& error) {
+    return {404, error.what()};
+  } catch (const DeployConflict& error) {
+    return {409, error.what()};
+  } catch (const ProjectBusy& error) {
+    return {503, error.what()};
   } catch (const net::TimedOut&) {
     return {408, "the request took longer than request_timeout to come"};
   } catch (const Error& error) {
@@ -111,13 +117,14 @@ Task<> Listener::accept_all(ServerContext& context) {
     }
   }
   --tasks_;
+  context.ends.notify();
 }
 
 Task<> Listener::serve(std::shared_ptr<net::Socket> socket, ServerContext& context) {
   try {
     const std::size_t max_connections = context.catalog.descriptors().ceiling().connections;
     if (context.connections < max_connections) {
-      const ScopedCount connected(context.connections);
+      const ScopedCount connected(context.connections, context.ends);
       socket->expire_after(context.settings.request_timeout);
       co_await socket->start_serving(context.settings.tls);
       net::HttpReader reader(*socket, net::HttpReader::Of::Requests);
@@ -142,6 +149,7 @@ Task<> Listener::serve(std::shared_ptr<net::Socket> socket, ServerContext& conte
   connections_.erase(socket.get());
   context.catalog.descriptors().set_open_sockets(connections_.size());
   --tasks_;
+  context.ends.notify();
 }
 
 Task<bool> Listener::serve_request(std::shared_ptr<net::Socket> socket, net::HttpReader& reader,

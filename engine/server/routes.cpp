@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "connectors/common/format_choice.hpp"
+#include "connectors/file_connectors.hpp"
 #include "connectors/socket/binding_protocol.hpp"
 #include "server/http/access.hpp"
 
@@ -29,7 +31,11 @@ struct Route {
 
 const std::vector<Route>& routes() {
   static const std::vector<Route> all{
-      {"POST", {"v1", "streams", "*", "..."}, Access::Write, post_rows, TextSettings::has_key},
+      {"POST",
+       {"v1", "streams", "*", "..."},
+       Access::Write,
+       post_rows,
+       [](std::string_view name) { return is_key_of_a_format(file_connectors(), name); }},
       {"GET",
        {"v1", "streams", "*", "..."},
        Access::Read,
@@ -53,7 +59,9 @@ const std::vector<Route>& routes() {
        {"v1", "projects", "*"},
        Access::Write,
        put_project,
-       [](std::string_view name) { return name == "dry_run"; }},
+       [](std::string_view name) {
+         return name == "dry_run" || name == "accept_short_history" || name == "no_rebuild";
+       }},
       {"DELETE", {"v1", "projects", "*"}, Access::Write, delete_project},
       {"GET", {"metrics"}, Access::Read, get_metrics},
       {"GET", {"healthz"}, Access::Open, get_health},
@@ -107,7 +115,11 @@ Task<> route(Exchange& exchange, ServerContext& context) {
   if (!exchange.path().empty()) check_origin(exchange.request());
   const Route chosen = route_of(exchange);
   check_token(exchange, context.settings, chosen.access);
-  exchange.allow_parameters(chosen.takes_parameter);
+  // A plug-in's format has keys of its own, which the route checks.
+  exchange.allow_parameters([&](std::string_view name) {
+    return chosen.takes_parameter(name) ||
+           (chosen.handler == post_rows && is_key_of_a_format(context.catalog.registry(), name));
+  });
   if (context.is_stopping) throw HttpError(503, "the daemon is stopping");
   return chosen.handler(exchange, context);
 }
@@ -123,7 +135,7 @@ StreamRef StreamRef::from_request(const Exchange& exchange, const ServerContext&
 }
 
 void StreamRef::refuse_if_failed() const {
-  if (worker->has_failed()) throw HttpError(503, worker->stats().failure);
+  if (worker->has_failed()) throw HttpError(503, worker->status().stats().failure);
 }
 
 plan::StreamId StreamRef::stream() const {
@@ -136,15 +148,24 @@ plan::InputId StreamRef::input() const {
 }
 
 Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const ServerContext& context) {
-  constexpr int kMaxWaitMilliseconds = 250;
-  for (const auto& worker : view.workers) worker->request_stats();
-  net::Signal pause(context.executor);
-  for (int i = 0; i < kMaxWaitMilliseconds && !std::ranges::all_of(view.workers, &Worker::has_newer_stats);
-       ++i)
-    co_await pause.wait_for(std::chrono::milliseconds(1));
+  // A project that is held up in an input step shows its earlier stats.
+  constexpr std::chrono::milliseconds kMaxWait{250};
+  struct Refresh {
+    net::Signal done;
+    std::size_t workers_left;
+  };
+  const std::shared_ptr<Refresh> refresh(new Refresh{net::Signal(context.executor), view.workers.size()});
+  const std::function<void()> count_down = [refresh] {
+    if (--refresh->workers_left == 0) refresh->done.notify();
+  };
+  const std::function<void()> on_published = [executor = context.executor, count_down] {
+    net::post(executor, count_down);
+  };
+  for (const auto& worker : view.workers) worker->refresh_stats(on_published);
+  if (refresh->workers_left != 0) co_await refresh->done.wait_for(kMaxWait);
   std::vector<ProjectStats> stats;
   for (const auto& worker : view.workers) {
-    stats.push_back(worker->stats());
+    stats.push_back(worker->status().stats());
     if (context.catalog.cluster() != nullptr) context.catalog.cluster()->merge_partition_stats(stats.back());
   }
   co_return stats;

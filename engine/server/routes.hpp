@@ -51,4 +51,11 @@ Task<> get_asset(Exchange& exchange, ServerContext& context);
 /// stats that the project reported.
 Task<std::vector<ProjectStats>> stats_of(const Catalog::View& view, const ServerContext& context);
 
+/// Which way a link's rows go, as the status and the metrics say it.
+inline std::string_view direction_of(const ConnectorStatus& link) {
+  return link.kind == ConnectorStatus::Kind::Source ? "in"
+         : link.kind == ConnectorStatus::Kind::Sink ? "out"
+                                                    : "both";
+}
+
 }  // namespace weir::server

@@ -44,15 +44,21 @@ Task<> run_on_other_thread(net::IoExecutor executor, std::function<void(Work)> p
 
 }  // namespace
 
-Task<> ServerContext::run_in_pool(DriverPool& threads, Work work) const {
+Task<> ServerContext::run_in_pool(ThreadPool& threads, Work work) const {
   return run_on_other_thread(
       executor, [&threads](Work step) { threads.post(std::move(step)); }, std::move(work), std::nullopt);
 }
 
-Task<> ServerContext::run_in_project(Worker& worker, Work work) const {
+Task<> ServerContext::run_in_project(Worker& worker, Worker::Command work) const {
+  const auto project = std::make_shared<RunningProject*>();
+  const auto post = [&worker, project](const Work& step) {
+    worker.post([project, step](RunningProject& own) {
+      *project = &own;
+      step();
+    });
+  };
   return run_on_other_thread(
-      executor, [&worker](Work step) { worker.post(std::move(step)); }, std::move(work),
-      settings.request_timeout);
+      executor, post, [project, work = std::move(work)] { work(**project); }, settings.request_timeout);
 }
 
 Task<> ServerContext::await_start(Outbox& outbox) const {

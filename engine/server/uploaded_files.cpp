@@ -23,7 +23,7 @@ class UploadedFiles final : public FileSystem {
     for (const std::string& folder : module_path) folders_.push_back(absolute_path(folder));
   }
 
-  std::unique_ptr<FileReader> open(const std::string& path) override {
+  std::unique_ptr<ByteReader> open(const std::string& path) override {
     if (const std::string* text = uploaded_text(path)) return std::make_unique<StringReader>(*text);
     if (is_on_module_path(path)) return disk_.open(absolute_path(path));
     throw Error(fmt::format("the file {} was not sent", excerpt(path)));

@@ -5,6 +5,7 @@
 #include <weir/error.hpp>
 
 #include "base/assert.hpp"
+#include "base/memory/give_back.hpp"
 #include "schema/row_copy.hpp"
 
 namespace weir {
@@ -16,48 +17,106 @@ constexpr std::size_t kMaxKeysPerChunk = 5;
 // An overflow count that has reached this value is never changed again.
 constexpr std::uint64_t kSaturated = std::uint64_t{0xFF} << 56U;
 
+const std::byte* find_record(const KeyTable* table, const KeyWord* key) noexcept {
+  const Slot slot = table->find(key);
+  return slot != KeyTable::kAbsent ? table->record(slot) : nullptr;
+}
+
 }  // namespace
 
 KeyTable::KeyTable(const KeyLayout& layout, std::size_t payload_size, Pool& pool)
-    : key_words_(layout.words()),
-      record_words_(key_words_ + aligned_to(8, payload_size) / 8),
-      layout_(layout),
-      pool_(pool) {}
+    : key_words_(layout.words()), layout_(layout), pool_(pool) {
+  widen(payload_size);
+}
 
-ir::Int KeyTable::emit_find(lower::Emitter& code, const KeyLayout::Words& key, ir::Label slow_path) const {
+std::size_t KeyTable::widen(std::size_t bytes) {
+  constexpr std::size_t kMaxPageBytes = 8192;
+  WEIR_ASSERT(pages_.empty(), "a key table's records get their size before its first key");
+  const std::size_t offset = std::exchange(record_size_, record_size_ + aligned_to(8, bytes));
+  page_shift_ = std::bit_width(kMaxPageBytes / record_size_ | 1U) - 1;
+  return offset;
+}
+
+// Blocks double up to a size at which they can have huge pages.
+void KeyTable::add_pages() {
+  constexpr std::size_t kMaxBlockBytes = std::size_t{32} << 20U;
+  const std::size_t page_bytes = record_size_ << page_shift_;
+  const std::size_t count = std::max<std::size_t>(1, std::min(pages_.size(), kMaxBlockBytes / page_bytes));
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+  blocks_.push_back({std::make_unique_for_overwrite<std::byte[]>(count * page_bytes), count * page_bytes});
+  std::byte* const block = blocks_.back().bytes.get();
+  ask_for_huge_pages(block, count * page_bytes);
+  pages_.resize(pages_.size() + count, std::bit_cast<std::uintptr_t>(block) - pages_.size() * page_bytes);
+  first_page_ = pages_.data();
+}
+
+ir::Int KeyTable::emit_home_chunk(lower::Emitter& code, ir::Int head) const {
   using ir::Op;
-  const auto word = [](std::uint64_t bits) { return ir::to_word(bits); };
-  const auto member = [&](const auto& field) {
-    return code.load(code.fixed(static_cast<const void*>(&field)));
-  };
+  const ir::Int home = code.binary(Op::ShiftRight, head, code.load(code.fixed(&home_shift_)));
+  return code.binary(Op::Add, code.load(code.fixed(static_cast<const void*>(&first_chunk_))),
+                     code.binary(Op::Multiply, home, ir::to_word(sizeof(Chunk))));
+}
+
+ir::Int KeyTable::emit_candidate(lower::Emitter& code, ir::Int head, ir::Label none) const {
+  using ir::Op;
   static_assert(sizeof(Slot) == 4);
-  const ir::Int home = code.binary(Op::ShiftRight, key[0], member(home_shift_));
-  const ir::Int chunk =
-      code.binary(Op::Add, member(first_chunk_), code.binary(Op::Multiply, home, word(sizeof(Chunk))));
-  const ir::Int tag = code.binary(
-      Op::Or, code.binary(Op::And, code.binary(Op::ShiftRight, key[0], KeyLayout::kFlagBits), 0x7F), 0x80);
-  const auto each = code.copy<ir::Int>(code.constant(word(kEachTag)));
+  const ir::Int chunk = emit_home_chunk(code, head);
+  const ir::Int tag = code.binary(Op::And, code.binary(Op::ShiftRight, head, KeyLayout::kFlagBits), 0xFF);
+  const auto each = code.copy<ir::Int>(code.constant(ir::to_word(kEachTag)));
   const ir::Int differences = code.binary(Op::Xor, code.binary(Op::Multiply, tag, each), code.load({chunk}));
   const ir::Int zeros = code.binary(Op::And, code.binary(Op::Subtract, differences, each),
                                     code.binary(Op::Xor, differences, -1));
-  const ir::Int candidates = code.binary(Op::And, zeros, word(kUsedBits));
-  code.branch_unless(candidates, slow_path);
+  const ir::Int candidates = code.binary(Op::And, zeros, ir::to_word(kUsedBits));
+  code.branch_unless(candidates, none);
   // The lowest set bit is bit 8i + 7 for candidate i. Half of that is 4i + 3, which is 3 more than the slot's
   // offset.
   const ir::Int place =
       code.binary(Op::Add, chunk, code.binary(Op::ShiftRight, code.lowest_bit(candidates), 1));
-  const ir::Int slot = code.load({place, offsetof(Chunk, slots) - 3}, ir::Width::U32);
-  const ir::Int record = emit_record(code, slot);
-  // A long string is compared by its pointer, so it takes the slow path unless it is the table's own copy.
+  return emit_record(code, code.load({place, offsetof(Chunk, slots) - 3}, ir::Width::U32));
+}
+
+void KeyTable::emit_branch_if_large(lower::Emitter& code, ir::Label large) const {
+  constexpr std::size_t kCachedBytes = std::size_t{2} << 20U;
+  code.branch_if(code.load(code.fixed(&size_)), ir::Condition::Greater,
+                 code.constant(ir::to_word(kCachedBytes / bytes_per_key())), large);
+}
+
+void KeyTable::emit_prefetch(lower::Emitter& code, const std::vector<lower::Scalar>& values, Part part,
+                             ir::Label done) const {
+  constexpr std::size_t kCacheLine = 64;
+  constexpr std::size_t kMaxBytes = 4 * kCacheLine;
+  const ir::Int head = layout_.emit_encoding(code, values, done)[0];
+  if (part == Part::Index) return code.prefetch({emit_home_chunk(code, head)});
+  const ir::Address record{emit_candidate(code, head, done)};
+  const std::size_t bytes = std::min(record_size_, kMaxBytes);
+  for (std::size_t offset = 0; offset < bytes; offset += kCacheLine) code.prefetch(record + offset);
+  code.prefetch(record + (bytes - 1));
+}
+
+ir::Int KeyTable::emit_find(lower::Emitter& code, const std::vector<lower::Scalar>& values,
+                            const std::function<ir::Int(ir::Int)>& otherwise) const {
+  const ir::Label slow_path = code.label();
+  const KeyLayout::Words key = layout_.emit_encoding(code, values, slow_path);
+  const ir::Int candidate = emit_candidate(code, key[0], slow_path);
+
   for (std::size_t i = 0; i < key.size(); ++i)
-    code.branch_if(code.load(ir::Address{record} + i * sizeof(KeyWord)), ir::Condition::NotEqual, key[i],
+    code.branch_if(code.load(ir::Address{candidate} + i * sizeof(KeyWord)), ir::Condition::NotEqual, key[i],
                    slow_path);
-  return record;
+  const auto record = code.copy<ir::Int>(candidate);
+  code.cold_block(slow_path, [&] {
+    const ir::Int words = code.pointer(code.keep(std::vector<KeyWord>(key.size())).data());
+    KeyLayout::emit_store(code, layout_.emit_encoding(code, values), {words});
+    code.assign(record, otherwise ? otherwise(words) : code.call<find_record>(code.pointer(this), words));
+  });
+  return code.copy<ir::Int>(record);
 }
 
 ir::Int KeyTable::emit_record(lower::Emitter& code, ir::Int slot) const {
-  const ir::Int offset = code.binary(ir::Op::Multiply, slot, ir::to_word(record_words_ * sizeof(KeyWord)));
-  return code.binary(ir::Op::Add, code.load(code.fixed(static_cast<const void*>(&first_record_))), offset);
+  using ir::Op;
+  const ir::Int page = code.binary(Op::ShiftLeft, code.binary(Op::ShiftRight, slot, page_shift_), 3);
+  const ir::Int base =
+      code.load({code.binary(Op::Add, code.load(code.fixed(static_cast<const void*>(&first_page_))), page)});
+  return code.binary(Op::Add, base, code.binary(Op::Multiply, slot, ir::to_word(record_size_)));
 }
 
 Slot KeyTable::search(const KeyWord* key) const {
@@ -84,11 +143,11 @@ Slot KeyTable::insert(const KeyWord* key) {
     first_free_ = static_cast<Slot>(*this->key(slot) >> KeyLayout::kFlagBits);
   } else {
     if (slots_ == kAbsent) throw Error("a statement has too many keys: the limit is 4,294,967,295");
+    if (slots_ >> page_shift_ == pages_.size()) add_pages();
     slot = slots_++;
-    if (records_.size() < slots_ * record_words_) {
-      records_.resize(slots_ * record_words_);
-      first_record_ = records_.data();
-      pool_.count_external(record_words_ * sizeof(KeyWord));
+    if (slots_ > peak_slots_) {
+      peak_slots_ = slots_;
+      pool_.count_external(record_size_);
     }
   }
   copy_words(reinterpret_cast<std::byte*>(words_of(slot)), reinterpret_cast<const std::byte*>(key),
@@ -96,6 +155,7 @@ Slot KeyTable::insert(const KeyWord* key) {
   if ((key[0] & KeyLayout::kHasLongText) != 0) layout_.keep_text(words_of(slot), pool_);
   index(slot);
   ++size_;
+  pool_.count_use(bytes_per_key());
   return slot;
 }
 
@@ -106,6 +166,7 @@ void KeyTable::erase(Slot slot) {
   *words_of(slot) = KeyWord{first_free_} << KeyLayout::kFlagBits;
   first_free_ = slot;
   --size_;
+  pool_.count_disuse(bytes_per_key());
 }
 
 void KeyTable::clear() {
@@ -119,7 +180,21 @@ void KeyTable::clear() {
   if (!is_sparse) {
     for (Chunk& chunk : chunks_) chunk.tags = 0;
   }
+  pool_.count_disuse(size_ * bytes_per_key());
   size_ = slots_ = 0;
+  first_free_ = kAbsent;
+}
+
+void KeyTable::forget_all() {
+  for (const Block& block : blocks_) give_back_pages(block.bytes.get(), block.size);
+  blocks_.clear();
+  give_back(pages_);
+  first_page_ = nullptr;
+  give_back(chunks_);
+  chunks_.resize(2);
+  first_chunk_ = chunks_.data();
+  home_shift_ = 63;
+  size_ = slots_ = peak_slots_ = 0;
   first_free_ = kAbsent;
 }
 

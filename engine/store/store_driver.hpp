@@ -10,13 +10,14 @@
 #include <map>
 #include <memory>
 #include <span>
+#include <vector>
 
-#include "base/log.hpp"
+#include "base/health/health_board.hpp"
 #include "schema/row_layout.hpp"
 
 namespace weir {
 
-/// The number of the commit that wrote a row, counting from 1 in each table.
+/// The number of the commit that wrote a row. In each table the numbers rise from 1, and may skip.
 using Version = std::uint64_t;
 /// The version of a row that does not exist.
 constexpr Version kNoVersion = 0;
@@ -47,6 +48,9 @@ class Replica {
   /// Delivers a full snapshot, at the start and after a gap in the store's changes. The replica applies the
   /// differences from its own rows as changes.
   virtual void reload(std::span<const StoreChange> rows) = 0;
+  /// The replica's rows, in no particular order and valid until it changes. A store that has lost rows gets
+  /// them back from these.
+  virtual std::vector<StoreChange> snapshot() const = 0;
 
  protected:
   ~Replica() = default;
@@ -69,7 +73,8 @@ class StoreLink {
 
   /// Must precede the calls below. Throws an Error if the store cannot be reached, or has the table with
   /// another schema. From then on, any thread may call `on_changes` to say that there is something to poll.
-  virtual void connect(Log& log, std::function<void()> on_changes) = 0;
+  /// The link adds its own Health to the board.
+  virtual void connect(HealthBoard& health, std::function<void()> on_changes) = 0;
   /// Makes commits give up soon if the store is unreachable. Any thread may call it.
   virtual void begin_shutdown() = 0;
 
@@ -77,7 +82,8 @@ class StoreLink {
   /// received all changes up to that write, or up to the one that it conflicts with. Throws an Error if it
   /// gives up.
   virtual bool commit(const StoreWrite& write, Replica& replica) = 0;
-  /// Delivers the changes that have arrived to the replica, and does not wait for more.
+  /// Delivers the changes that have arrived to the replica, and does not wait for more. Only a replica that
+  /// has never been loaded waits for an unreachable store, as in `commit`.
   virtual void poll(Replica& replica) = 0;
 };
 

@@ -69,6 +69,8 @@ void StoredTable::append_key_text(std::string& out, const std::byte* row) const 
 }
 
 bool StoredTable::commit_to_store(Slot slot, const std::byte* row, WriteKind kind) {
+  // Others would take what a warm-up writes for news.
+  if (!context_.is_live) return true;
   const bool removes = kind == WriteKind::Remove;
   // Changes that the store delivers before this write may free the bytes that the row borrows, so it is
   // copied.
@@ -140,6 +142,13 @@ void StoredTable::reload(std::span<const StoreChange> rows) {
     };
     if (version(slot) != change.version || !std::ranges::all_of(layout_.columns(), is_same)) apply(change);
   }
+}
+
+std::vector<StoreChange> StoredTable::snapshot() const {
+  std::vector<StoreChange> all;
+  all.reserve(size());
+  rows_.for_each([&](Slot slot) { all.push_back({.row = row(slot), .version = version(slot)}); });
+  return all;
 }
 
 void StoredTable::restore_row(const std::byte* row, Version version) {

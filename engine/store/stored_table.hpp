@@ -16,7 +16,7 @@ bool has_lower_key(const RowLayout& layout, const std::vector<std::size_t>& key,
                    const std::byte* b);
 
 /// One project's copy of a table: a KeyTable whose payload is a version and a row. A row keeps its slot until
-/// it is removed, but any write may move its bytes.
+/// it is removed, or the project's state is compacted.
 class StoredTable final : public Replica {
  public:
   static constexpr Slot kAbsent = KeyTable::kAbsent;
@@ -56,7 +56,30 @@ class StoredTable final : public Replica {
   /// rows out builds a heap, which writes then maintain, so the cost of later calls does not depend on the
   /// table's size.
   std::vector<Slot> lowest_slots(std::size_t count) const;
-  void reserve(std::size_t rows) { rows_.reserve(rows); }
+
+  // These emit lookups and writes into a kernel.
+
+  const KeyTable& records() const { return rows_; }
+  const KeyTable& index_values(std::size_t index) const { return indexes_[index].values(); }
+  /// Returns the address of the only record that has these values in the index, or jumps to one of the
+  /// labels.
+  ir::Int emit_find_by_index(lower::Emitter& code, std::size_t index,
+                             const std::vector<lower::Scalar>& values, ir::Label none,
+                             ir::Label several) const {
+    return rows_.emit_record(code, indexes_[index].emit_only_match(code, values, none, several));
+  }
+  ir::Address row_in(ir::Int record) const {
+    return ir::Address{record} + rows_.payload_offset() + sizeof(Version);
+  }
+  /// Counts a commit of the record, which the kernel changes in place. No watcher is told.
+  void emit_commit(lower::Emitter& code, ir::Int record) const {
+    code.increase(code.fixed(&commits_), 1);
+    code.store(ir::Address{record} + rows_.payload_offset(), code.load(code.fixed(&commits_)));
+  }
+  /// The watchers besides the table's indexes.
+  std::span<TableWatcher* const> outside_watchers() const {
+    return std::span(watchers_).subspan(indexes_.size());
+  }
 
   /// Appends the row's key as text: a single column as a file would have it, or several as a CSV record.
   void append_key_text(std::string& out, const std::byte* row) const;
@@ -94,6 +117,7 @@ class StoredTable final : public Replica {
 
   void apply(const StoreChange& change) override;
   void reload(std::span<const StoreChange> rows) override;
+  std::vector<StoreChange> snapshot() const override;
 
   /// The counters that are saved along with the rows and their versions.
   struct Counts {
@@ -149,6 +173,7 @@ class StoredTable final : public Replica {
   Version commits_ = 0;
   std::uint64_t writes_ = 0;
   std::uint64_t loads_ = 0;
+  Pool::OnClear on_clear_{context_.pool, [this] { key_heap_.reset(); }};
 };
 
 }  // namespace weir

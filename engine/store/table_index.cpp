@@ -12,6 +12,16 @@ void TableIndex::add_matches(const KeyWord* key, std::vector<Slot>& rows) const 
     rows.push_back(row);
 }
 
+ir::Int TableIndex::emit_only_match(lower::Emitter& code, const std::vector<lower::Scalar>& values,
+                                    ir::Label none, ir::Label several) const {
+  const ir::Int record = values_.emit_find(code, values);
+  code.branch_unless(record, none);
+  const ir::Address matches = ir::Address{record} + values_.payload_offset();
+  code.branch_if(code.load(matches + offsetof(Matches, count), ir::Width::U32), ir::Condition::NotEqual,
+                 code.constant(1), several);
+  return code.load(matches + offsetof(Matches, first), ir::Width::U32);
+}
+
 void TableIndex::on_change(Slot slot, const std::byte* /*old_row*/, const std::byte* new_row) {
   if (slot >= links_.size()) links_.resize(std::size_t{slot} + 1);
   const KeyWord* key = new_row != nullptr ? key_.of(new_row) : nullptr;
@@ -24,17 +34,18 @@ void TableIndex::on_change(Slot slot, const std::byte* /*old_row*/, const std::b
 void TableIndex::link(Slot row, const KeyWord* key, Slot value) {
   const Slot next = value != kAbsent ? first_of(value) : kAbsent;
   links_[row] = {value != kAbsent ? value : values_.insert(key), kAbsent, next};
-  set_first(links_[row].value, row);
+  matches_of(links_[row].value) = {row, value != kAbsent ? matches_of(value).count + 1 : 1};
   if (next != kAbsent) links_[next].previous = row;
 }
 
 void TableIndex::unlink(Slot row) {
   const auto [value, previous, next] = std::exchange(links_[row], {});
+  --matches_of(value).count;
   if (next != kAbsent) links_[next].previous = previous;
   if (previous != kAbsent) {
     links_[previous].next = next;
   } else if (next != kAbsent) {
-    set_first(value, next);
+    matches_of(value).first = next;
   } else {
     values_.erase(value);
   }

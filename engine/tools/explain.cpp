@@ -1,6 +1,7 @@
 #include "tools/explain.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/core.h>
 
@@ -25,14 +26,6 @@ std::string streams_text(const plan::Plan& plan) {
   return text;
 }
 
-std::string kernels_text(const std::vector<bool>& is_native) {
-  const auto native = static_cast<std::size_t>(std::ranges::count(is_native, true));
-  std::vector<std::string> counts;
-  if (native != 0) counts.push_back(fmt::format("{} native", native));
-  if (native != is_native.size()) counts.push_back(fmt::format("{} interpreted", is_native.size() - native));
-  return joined(counts);
-}
-
 bool loads_table(const plan::Plan& plan, plan::NodeId external_input) {
   const auto input = std::ranges::find(plan.inputs, external_input, &plan::Input::rows);
   return input != plan.inputs.end() && plan.streams[input->stream].role == plan::Stream::Role::Table;
@@ -49,14 +42,36 @@ bool is_shown(const plan::Plan& plan, plan::NodeId id) {
   return node.as<plan::Union>() == nullptr || node.inputs.size() > 1;
 }
 
+// For each node, the nodes whose pipelines it is compiled into. Each node that is in no other's starts one.
+std::vector<std::vector<plan::NodeId>> pipelines_of_nodes(const Executor& executor) {
+  const plan::Plan& plan = executor.plan();
+  std::vector<std::vector<plan::NodeId>> pipelines(plan.nodes.size());
+  for (plan::NodeId id = 0; id < plan.nodes.size() && executor.options().kernels != ir::BackendKind::Plain;
+       ++id) {
+    const auto* group = plan.nodes[id].as<plan::Group>();
+    if (!is_shown(plan, id) || (!pipelines[id].empty() && (group == nullptr || !group->window))) continue;
+    const bool has_one_row = plan.nodes[id].is<plan::ExternalInput, plan::Delay, plan::Ticks>();
+    const Schedule schedule =
+        executor.graph().schedule_from(id, has_one_row ? Schedule::Extent::Whole : Schedule::Extent::Chain);
+    for (const Schedule::Step& step : schedule.steps) {
+      std::vector<plan::NodeId>& found = pipelines[step.inlet->rank];
+      if (step.is_inlined && (found.empty() || found.back() != id)) found.push_back(id);
+    }
+  }
+  return pipelines;
+}
+
 std::string operators_text(const Executor& executor) {
   const plan::Plan& plan = executor.plan();
+  const std::vector<std::vector<plan::NodeId>> pipelines = pipelines_of_nodes(executor);
+  const bool is_native = executor.has_native_kernels();
   std::vector<std::string> names;
   std::size_t shown = 0;
+  std::map<const SharedKeys*, plan::NodeId> first_users;
   std::string text;
   for (const plan::Node& node : plan.nodes) {
-    const std::string kernels = kernels_text(executor.graph().at(names.size()).native_kernels());
-    const bool is_listed = is_shown(plan, names.size());
+    const plan::NodeId id = names.size();
+    const bool is_listed = is_shown(plan, id);
     names.push_back(is_listed ? fmt::format("#{}", ++shown) : node.target);
     if (!is_listed) continue;
     const auto [action, state] = describe_operator(node, plan, plan::GivenConstants::Shown);
@@ -69,7 +84,21 @@ std::string operators_text(const Executor& executor) {
                         inputs.empty() ? "" : ", from ", joined(inputs, " and "),
                         node.statement.file ? fmt::format(" ({})", node.statement.file_and_line()) : "");
     if (!state.empty()) text += fmt::format("       state: {}\n", state);
-    if (!kernels.empty()) text += fmt::format("       kernels: {}\n", kernels);
+    std::set<std::string> sharers;
+    for (const SharedKeys* keys : executor.graph().keys_of(id)) {
+      if (const plan::NodeId first = first_users.try_emplace(keys, id).first->second; first != id)
+        sharers.insert(names[first]);
+    }
+    if (!sharers.empty())
+      text += fmt::format("       keys: in the hash table of {}\n",
+                          joined({sharers.begin(), sharers.end()}, " and "));
+    if (node.is<plan::ExternalInput, plan::Union, plan::TableContents, plan::NativeInstance,
+                plan::NativeOutput>())
+      continue;
+    std::vector<std::string> heads;
+    for (const plan::NodeId head : pipelines[id]) heads.push_back(names[head]);
+    text += fmt::format("       kernels: {}{}{}\n", is_native ? "native" : "interpreted",
+                        heads.empty() ? "" : ", in the pipeline of ", joined(heads, " and of "));
   }
   return text;
 }

@@ -5,8 +5,8 @@
 
 namespace weir {
 
-/// Lets a Runtime use the network: TCP and WebSocket sources and sinks, bindings to daemons, and tables in
-/// Redis. They run on a thread that lives as long as the registry's copies do.
+/// Lets a Runtime use the network: TCP, WebSocket and NATS sources and sinks, bindings to daemons, and
+/// tables in Redis.
 void add_connectors(Registry& registry);
 
 }  // namespace weir

@@ -16,6 +16,18 @@
 #include "weir/detail/ports.hpp"
 
 namespace weir {
+namespace detail {
+
+/// Writes the rows of a native module. If they are not read, `take` ignores its row.
+class OutputWriter : public InputWriter {
+ public:
+  bool is_read() const { return is_read_; }
+
+ protected:
+  bool is_read_ = true;
+};
+
+}  // namespace detail
 
 /// Writes to one stream of a module. It may be used only while one of the module's handlers is running.
 template <class Struct>
@@ -23,9 +35,17 @@ class ModuleOutput {
  public:
   /// Copies the row. The stream's readers run after the handler has returned.
   void emit(const Struct& value) const {
-    std::byte* row = writer_->row();
-    members_.write(row, value);
-    writer_->take(row, detail::InputKernel::kNotRun);
+    // A list may be too large, and that error must not depend on who subscribes.
+    if (writer_->is_read() || !detail::Members<Struct>::kIsFlat) members_.write(writer_->row(), value);
+    writer_->take(writer_->row());
+  }
+
+  /// Like `emit(make())`, but if nothing reads the stream, it only counts the row and does not call `make`.
+  /// So `make` must not fail, or change anything that the module's results depend on.
+  template <std::invocable Make>
+  void emit_from(const Make& make) const {
+    if (writer_->is_read()) members_.write(writer_->row(), make());
+    writer_->take(writer_->row());
   }
 
  private:
@@ -33,7 +53,7 @@ class ModuleOutput {
   ModuleOutput() = default;
 
   detail::Members<Struct> members_;
-  detail::InputWriter* writer_ = nullptr;
+  detail::OutputWriter* writer_ = nullptr;
 };
 
 /// What becomes of a timer that is not yet due at the end of input.
@@ -105,10 +125,10 @@ class ModuleContext {
   virtual const std::byte* match_parameter(std::string_view name, detail::StructShape shape) = 0;
   virtual void refuse_null_parameter(std::string_view name) const = 0;
   virtual void add_input(std::string_view name, std::unique_ptr<detail::RowHandler> handler) = 0;
-  virtual detail::InputWriter& add_output(std::string_view name, detail::StructShape shape) = 0;
-  virtual detail::InputWriter& add_state(std::string_view name, detail::StructShape shape,
-                                         std::function<void()> save,
-                                         std::unique_ptr<detail::RowHandler> restore) = 0;
+  virtual detail::OutputWriter& add_output(std::string_view name, detail::StructShape shape) = 0;
+  virtual detail::OutputWriter& add_state(std::string_view name, detail::StructShape shape,
+                                          std::function<void()> save,
+                                          std::unique_ptr<detail::RowHandler> restore) = 0;
   virtual void add_timer(std::int64_t id, Timestamp due, AtEnd at_end) = 0;
 };
 

@@ -27,7 +27,25 @@ enum class ClockKind {
 };
 
 /// What becomes of a row that is older than the clock.
-enum class LatePolicy { Accept, Reject };
+enum class LatePolicy {
+  /// It runs with the clock as its time, and so counts in the window that is open now.
+  Accept,
+  /// It goes to its input's REJECT stream.
+  Reject,
+  /// It runs, but a window by time takes it only if the row's own window is still open. Otherwise that window
+  /// leaves it out, and reports it in ERRORS.
+  OwnWindow,
+};
+
+/// How new code gets the state of its changed statements.
+enum class RebuildPolicy {
+  /// From the journal. The change is refused if that does not reach far enough back.
+  Exact,
+  /// From as much as the journal has.
+  AcceptShortHistory,
+  /// They start empty.
+  Skip,
+};
 
 constexpr std::size_t kDefaultMaxPartialMatches = 1'000'000;
 
@@ -44,7 +62,7 @@ struct ProjectOptions {
   std::vector<std::string> module_path = {};
   /// How far the clock trails the newest row, so that rows may come out of order.
   Interval max_delay = {};
-  LatePolicy late = LatePolicy::Accept;
+  LatePolicy late = LatePolicy::OwnWindow;
   ClockKind clock = ClockKind::Event;
   /// Receives warnings, and bad rows that no query or callback reads. By default they go to standard error.
   LogCallback log = {};

@@ -3,9 +3,15 @@
 
 #include "weir/detail/ports.hpp"
 #include "weir/options.hpp"
+#include "weir/row_batch.hpp"
 #include "weir/table.hpp"
 
 namespace weir {
+namespace detail {
+class HostedProject;
+/// Runs `pushes`, and gives batch callbacks the rows of all of them together.
+void push_together(std::shared_ptr<ExecutorSession> session, const std::function<void()>& pushes);
+}  // namespace detail
 
 /// Pushes structs, or Rows, into one input stream. It keeps its project's state alive.
 template <class Struct>
@@ -14,13 +20,26 @@ class Input {
   /// Runs the row, and every callback that it leads to, before it returns, so views in `value` need only last
   /// for the call. From inside a callback, the row is copied and runs after the current one.
   void push(const Struct& value) const {
-    if constexpr (Members::kIsPlain) {
-      const std::int64_t status = kernel_.run(&value);
-      if (status == Kernel::kDropped) return;
-      status == Kernel::kHasOutput ? writer_->take(nullptr, status) : push_as_row(value, status);
-    } else {
-      push_as_row(value, Kernel::kNotRun);
-    }
+    if (!Members::kIsPlain || !run_kernel(&value)) push_as_row(value);
+  }
+
+  /// Pushes each row in turn. If a push throws, the later rows are not pushed.
+  void push_all(std::span<const Struct> values) const {
+    detail::push_together(session_, [&] {
+      for (std::span left = values; !left.empty();) {
+        const std::size_t taken =
+            Members::kIsPlain ? writer_->take_plain(left.data(), left.size(), sizeof(Struct)) : 0;
+        if (taken == 0) push(left.front());
+        left = left.subspan(std::max<std::size_t>(taken, 1));
+      }
+    });
+  }
+  /// The batch may be of any stream, like a pushed Row.
+  void push_all(const RowBatch& rows) const
+    requires std::same_as<Struct, Row>
+  {
+    detail::check_is_pushable(rows);
+    detail::push_together(session_, [&] { rows.for_each([this](const Row& row) { push(row); }); });
   }
 
  private:
@@ -30,23 +49,29 @@ class Input {
 
   Input() = default;
 
-  void push_as_row(const Struct& value, std::int64_t status) const {
+  bool run_kernel(const void* value) const {
+    if (kernel_ == nullptr) return false;
+    const std::int64_t status = kernel_->run(value);
+    return status == Kernel::kDone || writer_->finish(value, status);
+  }
+
+  void push_as_row(const Struct& value) const {
     std::byte* row = writer_->row();
     if constexpr (Members::kIsFlat) {
       if (row == nullptr) {
         const typename Members::OwnRow own(value);
-        if (!Members::kIsPlain) status = kernel_.run(own.data());
-        if (status != Kernel::kDropped) writer_->take(own.data(), status);
+        if (Members::kIsPlain || !run_kernel(own.data())) writer_->take(own.data());
         return;
       }
     }
     members_.write(row, value);
-    writer_->take(row, status);
+    writer_->take(row);
   }
 
-  Kernel kernel_;
+  const Kernel* kernel_ = nullptr;
   Members members_;
   std::shared_ptr<detail::InputWriter> writer_;
+  std::shared_ptr<detail::ExecutorSession> session_;
 };
 
 /// The rows that have gone wrong since the project was compiled.
@@ -86,6 +111,7 @@ class Project {
     Input<Struct> input;
     input.writer_ = open(stream, input.members_.target());
     input.kernel_ = input.writer_->kernel();
+    input.session_ = session_;
     return input;
   }
 
@@ -97,6 +123,10 @@ class Project {
     return attach(stream, std::make_unique<detail::TypedSubscriber<Struct, Callback>>(std::move(callback)));
   }
 
+  /// Calls `callback` with the stream's rows of each input step, or of each `push_all`, once that is done. It
+  /// may get a large number of rows in several batches.
+  Subscription subscribe_batches(std::string_view stream, BatchCallback callback);
+
   Table table(std::string_view name);
 
   // The names of the top module's inputs, outputs and tables, in the order declared.
@@ -105,6 +135,8 @@ class Project {
   std::vector<std::string> table_names() const;
   /// A row of any stream or table, with each column's DEFAULT, else NULL.
   Row new_row(std::string_view stream) const;
+  /// An empty batch with the columns of any stream or table, to fill and push.
+  RowBatch new_batch(std::string_view stream) const;
 
   /// Runs `work` between input steps: at once, or from inside a callback, when the current step is done.
   void post(std::function<void()> work);
@@ -126,7 +158,7 @@ class Project {
   void restore(std::string_view saved);
 
  private:
-  friend class Runtime;
+  friend class detail::HostedProject;
 
   explicit Project(std::shared_ptr<detail::ExecutorSession> session) : session_(std::move(session)) {}
 

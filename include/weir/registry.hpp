@@ -1,4 +1,4 @@
-// Extends SQL with modules and functions that are written in C++.
+// Extends Weir with modules, functions, sources, sinks and formats that are written in C++.
 #pragma once
 
 #include "weir/detail/extensions.hpp"
@@ -6,7 +6,7 @@
 
 namespace weir {
 
-/// The C++ modules and functions that SQL may use. A registry is a value: a project keeps a copy of what it
+/// The C++ code that SQL and configs may use. A registry is a value: a project keeps a copy of what it
 /// needs, so later additions do not reach it. A mistake throws weir::Error.
 class Registry {
  public:
@@ -30,6 +30,13 @@ class Registry {
   void add_function(std::string name, Function function) {
     extensions_.add(detail::native_function(std::move(name), std::function(std::move(function))));
   }
+
+  /// Adds a kind of source, which a config chooses by giving `key`; see connector.hpp. It takes precedence
+  /// over a built-in one of that key.
+  void add_source(const std::string& key, detail::SourceFactory make);
+  void add_sink(const std::string& key, detail::SinkFactory make);
+  /// Adds a format, which takes precedence over a built-in one of its name; see format.hpp.
+  void add_format(Format format);
 
   /// Loads a shared library, and runs its WEIR_PLUGIN on this registry. The library must have been built
   /// against this version of Weir, and is never unloaded.

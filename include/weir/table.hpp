@@ -158,6 +158,8 @@ class Table::Iterator {
   Table table_;
   /// The slots that are still to be visited, in reverse order.
   std::vector<std::uint32_t> slots_;
+  /// Keeps the project from moving its rows to other slots.
+  std::shared_ptr<const void> pin_;
   std::optional<TableRow> current_;
 };
 

@@ -1,6 +1,7 @@
 // All of Weir's API.
 #pragma once
 
+#include "weir/connector.hpp"
 #include "weir/decimal.hpp"
 #include "weir/error.hpp"
 #include "weir/fields.hpp"
@@ -9,7 +10,9 @@
 #include "weir/project.hpp"
 #include "weir/registry.hpp"
 #include "weir/row.hpp"
+#include "weir/row_batch.hpp"
 #include "weir/runtime.hpp"
+#include "weir/schema.hpp"
 #include "weir/subscription.hpp"
 #include "weir/table.hpp"
 #include "weir/time.hpp"

@@ -40,7 +40,7 @@ class Market {
   /// Counts the allocations after a warm-up. Pools grow in ever larger steps, so the measured run is several
   /// times as long as the warm-up.
   std::uint64_t steady_allocations() {
-    push(kWarmUp);
+    push(keys_ == Keys::Few ? kWarmUp : kWarmUp + kRowsOfUnusedKeys);
     results_ = 0;
     const std::uint64_t allocations = allocations_in([&] { push(4 * kWarmUp); });
     REQUIRE(results_ >= kWarmUp / 10);
@@ -49,6 +49,8 @@ class Market {
 
  private:
   static constexpr int kWarmUp = 3000;
+  /// A hash table keeps the records of up to 4,096 unused keys, in case they come back.
+  static constexpr int kRowsOfUnusedKeys = 2 * 4096;
 
   void push(int rows) {
     for (const int end = pushed_ + rows; pushed_ < end; ++pushed_) {

@@ -21,7 +21,8 @@ struct Callbacks {
 
   Project project = with_ticks(
       "CREATE OUTPUT STREAM Totals AS SELECT sum(n) AS n FROM Ticks;"
-      "CREATE OUTPUT STREAM Sums AS SELECT sum(n) AS n FROM Ticks GROUP BY TUMBLE(10 SECONDS);");
+      "CREATE OUTPUT STREAM Sums AS SELECT sum(n) AS n FROM Ticks GROUP BY TUMBLE(10 SECONDS);",
+      {.late = LatePolicy::Accept});
   Input<Tick> ticks = project.input<Tick>("Ticks");
   NumberRecorder totals{project, "Totals"};
   NumberRecorder sums{project, "Sums"};

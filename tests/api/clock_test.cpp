@@ -23,13 +23,14 @@ struct Delayed : Clocked {
   Delayed() : Clocked(5s) {}
 };
 
-TEST_CASE_FIXTURE(Clocked, "a late row takes the clock as its time") {
+TEST_CASE_FIXTURE(Clocked, "a late row runs at the clock's time, and counts in no window but its own") {
   ticks.push({at(12), 1});
   ticks.push({at(3), 2});
   REQUIRE(seen.text() == "1 2");
   CHECK(stamped.rows().at(1).time == at(12));
+  ticks.push({at(11), 4});
   project.finish();
-  CHECK(sums.text() == "3");
+  CHECK(sums.text() == "5");
 }
 
 TEST_CASE_FIXTURE(Clocked, "advance_to closes a window at its end, and not before") {

@@ -183,6 +183,81 @@ TEST_CASE("a native module's state and timers are saved and restored") {
   CHECK_CONTAINS(error_of([&] { other.project.restore(Played(adds_up).project.save()); }), "m has changed");
 }
 
+struct Noting {
+  static constexpr std::string_view kDeclarations =
+      "CREATE INPUT STREAM In1 (n long);"
+      "CREATE STREAM Made (n long, note string, notes string[]);"
+      "CREATE OUTPUT STREAM Stamped AS SELECT now() AS time, * FROM Made;";
+
+  Noting(ModuleContext& context, const Script& script) { script(context); }
+};
+
+struct Noted {
+  std::int64_t n;
+  std::string note;
+  std::vector<std::string> notes;
+};
+WEIR_FIELDS(Noted, n, note, notes)
+
+constexpr const char* kLoadNoting = "LOAD MODULE 'scripted' AS m INPUT In1 = Ticks;";
+
+TEST_CASE("a native module's row is made only while something reads it, and is counted either way") {
+  int made = 0;
+  const Script script = [&](ModuleContext& context) {
+    context.on_row<Number>("In1", [&, out = context.output<Number>("Made")](const Number& row) {
+      out.emit_from([&] {
+        ++made;
+        return row;
+      });
+    });
+  };
+  const auto push = [](Project& project, std::int64_t n) { project.input<Tick>("Ticks").push({at(n), n}); };
+  Project seldom_read = with_script<Noting>(script, kLoadNoting);
+  push(seldom_read, 1);
+  {
+    const NumberRecorder late(seldom_read, "m/Stamped");
+    push(seldom_read, 2);
+    CHECK(late.text() == "2");
+  }
+  push(seldom_read, 3);
+  CHECK(made == 1);
+
+  Project always_read = with_script<Noting>(script, kLoadNoting);
+  const NumberRecorder all(always_read, "m/Stamped");
+  for (const std::int64_t n : {1, 2, 3}) push(always_read, n);
+  CHECK(always_read.save() == seldom_read.save());
+
+  Project failing = with_script<Noting>(
+      script, std::string(kLoadNoting) + "CREATE STREAM Inverse AS SELECT 1 % n AS n FROM m.Stamped;");
+  const Subscription errors = failing.subscribe("ERRORS", [](const Row&) {});
+  push(failing, 0);
+  CHECK(failing.counts().failed == 1);
+}
+
+TEST_CASE("emitted rows are copied, and their readers run in order after the handler, even one that throws") {
+  std::string seen;
+  bool throws = false;
+  Project project = with_script<Noting>(
+      [&](ModuleContext& context) {
+        context.on_row<Number>("In1", [&, out = context.output<Noted>("Made")](const Number& row) {
+          for (std::int64_t n = 0; n < row.n; ++n) {
+            Noted noted{n, "a", {"b", "c"}};
+            out.emit(noted);
+            noted.note[0] = noted.notes[0][0] = '!';
+          }
+          seen += "| ";
+          if (std::exchange(throws, true)) throw std::logic_error("after its rows");
+        });
+      },
+      kLoadNoting);
+  const Subscription errors = project.subscribe("ERRORS", [](const Row&) {});
+  const Subscription rows = project.subscribe<Noted>("m/Stamped", [&](const Noted& row) {
+    seen += std::to_string(row.n) + row.note + joined(row.notes, "") + " ";
+  });
+  for (const std::int64_t n : {1, 3, 0, 1}) project.input<Tick>("Ticks").push({at(1), n});
+  CHECK(seen == "| 0abc | 0abc 1abc 2abc | | 0abc ");
+}
+
 struct TwoInputs : Scripted {
   using Scripted::Scripted;
   static constexpr std::string_view kDeclarations =

@@ -128,6 +128,8 @@ TEST_CASE("unnesting holds a list once, and not once for each element") {
     const Input<Numbers> input = project.input<Numbers>("T");
     int rows = 0;
     const Subscription counter = project.subscribe<Number>("O", [&](const Number&) { ++rows; });
+    input.push({{1}});  // compiles the kernels
+    rows = 0;
     const Numbers numbers{std::vector<std::int32_t>(2000, 1)};
     // An arena's blocks have 256 KiB, so a copy for each element would take over a hundred.
     CHECK(allocations_in([&] { input.push(numbers); }) < 80);

@@ -209,5 +209,26 @@ TEST_CASE("a table of a steady size allocates nothing") {
   CHECK(project.table("Open").size() == 50);
 }
 
+TEST_CASE("a loop that removes most of a large table still visits every row") {
+  Project project = Project::compile("CREATE TABLE Notes (n long KEY, note string);");
+  const Table table = project.table("Notes");
+  constexpr std::int64_t kRows = 20'000;
+  for (std::int64_t n = 0; n < kRows; ++n) {
+    TableRow row = table.get(n);
+    row.set("note", std::string(400, 'x'));
+    row.commit();
+  }
+  std::int64_t visited = 0;
+  for (const TableRow& row : table) {
+    REQUIRE(row.get<std::int64_t>("n") == visited);
+    if (visited % 100 != 0) table.remove(visited);
+    ++visited;
+  }
+  CHECK(visited == kRows);
+  table.remove(std::int64_t{0});
+  CHECK(table.size() == kRows / 100 - 1);
+  CHECK(table.get(std::int64_t{100}).exists());
+}
+
 }  // namespace
 }  // namespace weir::testing

@@ -16,7 +16,7 @@ std::string packed(std::string_view bytes) {
   return file;
 }
 
-std::unique_ptr<FileReader> reader_of(std::string file, std::size_t chunk_size = std::string::npos) {
+std::unique_ptr<ByteReader> reader_of(std::string file, std::size_t chunk_size = std::string::npos) {
   return gzip_reader(std::make_unique<MemoryReader>(std::move(file), chunk_size), "t.gz");
 }
 
@@ -67,6 +67,20 @@ TEST_CASE("compressing onto a full disk fails, at the latest on close") {
     writer->close();
   });
   CHECK(error == "cannot write /dev/full: No space left on device");
+}
+
+TEST_CASE("the checksum of many bytes at once is that of one byte at a time") {
+  CHECK(crc32_of("123456789") == 0xCBF4'3926);
+  std::string bytes;
+  std::uint32_t expected = 0;
+  for (std::size_t size = 1; size <= 600; ++size) {
+    bytes += static_cast<char>(expected >> 7U);
+    expected = crc32_of({&bytes.back(), 1}, expected);
+    const std::string_view all = bytes;
+    REQUIRE(crc32_of(all) == expected);
+    REQUIRE(crc32_of(all.substr(size / 3), crc32_of(all.substr(0, size / 3))) == expected);
+    REQUIRE(crc32_of({}, expected) == expected);
+  }
 }
 
 }  // namespace

@@ -70,9 +70,17 @@ def post_until_stored(daemons, stream, body, key):
     wait_for(attempt)
 
 
+def health(daemon):
+    return daemon.ask("GET", "/healthz")[0]
+
+
+def links(daemon, kind):
+    return [link for link in daemon.ask("GET", "/v1/projects/p")[1]["connections"] if link["kind"] == kind]
+
+
 class ClusterCase(Case):
-    def start_nats(self, count=1, settings=""):
-        self.servers = three_servers(self, settings) if count == 3 else [lone_server(self, settings)]
+    def start_nats(self, count=1, settings="", jetstream=""):
+        self.servers = three_servers(self, settings) if count == 3 else [lone_server(self, settings, jetstream)]
         self.urls = json.dumps([server.url for server in self.servers])
 
     def nats_end(self, kind, stream, subject, keys=""):

@@ -61,12 +61,12 @@ class Client:
 
         return wait_for(answer)
 
-    def add_stream(self, name, subject, replicas=1):
-        config = {"name": name, "subjects": [subject], "num_replicas": replicas}
+    def add_stream(self, name, subject, replicas=1, **settings):
+        config = {"name": name, "subjects": [subject], "num_replicas": replicas, **settings}
         wait_for(lambda: "error" not in self.api(f"STREAM.CREATE.{name}", **config))
 
-    def publish(self, subject, body):
-        answer = self.request(subject, body.encode() if isinstance(body, str) else body, timeout=TIMEOUT)
+    def publish(self, subject, body, headers=""):
+        answer = self.request(subject, body.encode() if isinstance(body, str) else body, headers, TIMEOUT)
         assert answer and "error" not in answer, answer
 
     def state(self, stream):
@@ -81,10 +81,11 @@ class Client:
 
 
 class Server:
-    def __init__(self, case, name, port, settings):
+    def __init__(self, case, name, port, settings, jetstream=""):
         self.case, self.name, self.port = case, name, port
         self.config = case.write(
-            f"{name}.conf", f"server_name: {name}\nlisten: '127.0.0.1:{port}'\njetstream {{ store_dir: {name} }}\n{settings}"
+            f"{name}.conf",
+            f"server_name: {name}\nlisten: '127.0.0.1:{port}'\njetstream {{ store_dir: {name}\n{jetstream} }}\n{settings}",
         )
         self.url = f"nats://127.0.0.1:{port}"
         self.start()
@@ -98,12 +99,17 @@ class Server:
         self.process.kill()
         self.process.wait()
 
+    def stop(self):
+        """Stops the server in good order, so that its files have all that it has stored."""
+        self.process.terminate()
+        self.process.wait()
+
     def client(self, **options):
         return Client(self.case, self.port, **options)
 
 
-def lone_server(case, settings=""):
-    return Server(case, "nats", case.reserve_port()[1], settings)
+def lone_server(case, settings="", jetstream=""):
+    return Server(case, "nats", case.reserve_port()[1], settings, jetstream)
 
 
 def three_servers(case, settings=""):

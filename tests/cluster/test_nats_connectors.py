@@ -1,6 +1,8 @@
 """The nats sources and sinks of a project that is not partitioned."""
 
 import json
+import os
+import unittest.mock
 
 from harness import numbers, take, take_numbers, wait_for
 from members import ClusterCase
@@ -111,7 +113,7 @@ class Connectors(ClusterCase):
         self.client.publish("in", '{"n": 2}')
         self.client.api("STREAM.PURGE.in")
         self.client.publish("in", '{"n": 3}')
-        daemon.again().wait_for_log("there is a gap: the stream in no longer has its messages")
+        daemon.again().wait_for_log("there is a gap: the stream in no longer has all its messages")
         wait_for(lambda: self.sunk_numbers() == [1, 3])
 
     def test_a_recreated_stream_is_read_from_its_start(self):
@@ -159,7 +161,7 @@ class Connectors(ClusterCase):
         daemon.wait_for_log("no stream of JetStream stores the subject out")
         daemon.post("p/In1", numbers([1, 2]))
         daemon.stop(status=2)
-        self.assertIn("up to 2 rows could not be sent", daemon.log())
+        self.assertIn("2 rows could not be sent", daemon.log())
 
     def test_tls_and_credentials(self):
         self.certificate("nats", "DNS:localhost")
@@ -173,7 +175,9 @@ class Connectors(ClusterCase):
             return self.serve(rest=self.nats_end("sink", "p/Out1", "out", f"user = 'desk'\n{keys}"))
 
         sink_with("password = 'wrong'\ntls_ca = 'nats.pem'").wait_for_log("Authorization Violation")
-        sink_with("password = 'secret'\ntls_ca = 'other.pem'").wait_for_log("cannot connect to tls://localhost")
+        with unittest.mock.patch.dict(os.environ, SSL_CERT_FILE=str(self.folder / "nats.pem")):
+            sink_with("password = 'secret'").wait_for_log("(Out1): connected")
+            sink_with("password = 'secret'\ntls_ca = 'other.pem'").wait_for_log("cannot connect to tls://localhost")
         sink_with("password = 'secret'\ntls_ca = 'nats.pem'", "127.0.0.1").wait_for_log("cannot connect to tls://127.0.0.1")
         daemon = sink_with("password = 'secret'\ntls_ca = 'nats.pem'")
         daemon.post("p/In1", numbers([1]))

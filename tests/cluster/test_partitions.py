@@ -98,7 +98,7 @@ class Partitions(ClusterCase):
         a = self.member("a")
         for parts, message in [
             ({"project": BY_SYMBOL.replace("4", "5")}, "has partitions=4 in the cluster, and partitions=5 here"),
-            ({"sql": TOTALS.replace("sum", "max")}, "has other code in the cluster than here"),
+            ({"sql": TOTALS.replace("sum", "max")}, "the daemon a runs this cluster with other"),
             ({"rest": self.nats_end("sink", "p/Totals", "totals")}, "the daemon a runs this cluster with other"),
             ({"cluster": "lease = '1s'\nkeep_journal = '1h'"}, "the daemon a runs this cluster with other"),
         ]:
@@ -234,7 +234,10 @@ class Partitions(ClusterCase):
             a = self.member("a", SECONDS, f"{BY_SYMBOL}\n{keys}", f"lease = '1s'\nname = '{name}'")
             for total in (1, 2):
                 bars = a.subscribe("p/Bars")
-                a.post("p/Fills", "time,symbol,size\n" + "".join(f"202{total}-01-02,{symbol},{total}\n" for symbol in SYMBOLS))
+                a.post(
+                    "p/Fills",
+                    "time,symbol,size\n" + "".join(f"202{total}-01-02,{symbol},{total}\n" for symbol in SYMBOLS),
+                )
                 self.assert_totals(bars, total)
                 a.kill()
                 a = a.again()
@@ -282,6 +285,27 @@ class Partitions(ClusterCase):
         a.stop()
         self.assertEqual(sorted(self.read("totals.csv").splitlines()[1:]), sorted(f"{symbol},1" for symbol in SYMBOLS))
 
+    def test_committed_outputs_replay_under_the_rule_for_late_rows_that_made_them(self):
+        """Under `accept` a partition's log is like one of release 0.3.0: no checkpoint names the new rule."""
+        sql = SECONDS + "CREATE OUTPUT STREAM Totals AS SELECT symbol, sum(size) AS total FROM Fills GROUP BY symbol;"
+
+        def post(daemon, *rows):
+            daemon.post("p/Fills", "time,symbol,size\n" + "".join(f"2025-03-03T09:00:{time}Z,A,{size}\n" for time, size in rows))
+
+        def run(late, rows, total):
+            daemon = self.member("a", sql, "partitions = 1\n" + late)
+            self.await_shares(daemon, a=1)
+            bars, totals = daemon.subscribe("p/Bars"), daemon.subscribe("p/Totals")
+            post(daemon, *rows)
+            bar = take(bars, 1)[0]["total"]
+            self.assertEqual(take(totals, len(rows))[-1]["total"], total)
+            daemon.kill()
+            return bar
+
+        self.assertEqual(run("late = 'accept'", [("01", 1), ("00", 2), ("02", 4), ("00", 8)], 15), 3)
+        self.assertEqual(run("", [("00", 16), ("03", 32), ("00", 64)], 127), 12)
+        self.assertEqual(run("", [("04", 128)], 255), 32)
+
     def test_format_1_still_opens(self):
         """The fixture has a checkpoint after a request with an Idempotency-Key, a later output, and input that has not run."""
         client = self.live_client()
@@ -298,5 +322,6 @@ class Partitions(ClusterCase):
         wait_for(lambda: self.read("totals.jsonl").count("\n") >= 2 * len(SYMBOLS))
         rows = by_key(map(json.loads, self.read("totals.jsonl").splitlines()))
         self.assertEqual(
-            {symbol: [row["total"] for row in rows[symbol]] for symbol in rows}, {symbol: [111, 1111] for symbol in SYMBOLS}
+            {symbol: [row["total"] for row in rows[symbol]] for symbol in rows},
+            {symbol: [111, 1111] for symbol in SYMBOLS},
         )

@@ -1,7 +1,11 @@
 // The fixture that the tests of sources and sinks share.
 #pragma once
 
-#include "runtime/connector.hpp"
+#include <deque>
+
+#include "connectors/file_connectors.hpp"
+#include "runtime/channel/batch_state.hpp"
+#include "runtime/endpoints/health_context.hpp"
 #include "support/memory_log.hpp"
 #include "support/messages.hpp"
 #include "support/row_text.hpp"
@@ -18,12 +22,15 @@ struct ConnectorFixture {
   TemporaryFolder folder;
   std::unique_ptr<FileSystem> files = local_file_system();
   MemoryLog log;
+  std::deque<HealthContext> contexts;
 
   std::unique_ptr<Source> source(const std::string& kind, const Keys& keys) {
-    return make(file_connectors().sources.at(kind), keys);
+    return make(detail::Extensions::of(file_connectors()).sources.at(kind), keys);
   }
 
-  std::unique_ptr<Sink> file_sink(const Keys& keys) { return make(file_connectors().sinks.at("file"), keys); }
+  std::unique_ptr<Sink> file_sink(const Keys& keys) {
+    return make(detail::Extensions::of(file_connectors()).sinks.at("file"), keys);
+  }
 
   Lines lines_of(const Batch& batch) const {
     const RowLayout layout(schema);
@@ -36,12 +43,23 @@ struct ConnectorFixture {
     return lines;
   }
 
-  Lines all_lines(Source& source, std::size_t batch_rows = 100) const {
-    source.open();
+  void open(Source& source) { source.open(contexts.emplace_back(source, log), {}); }
+  void open(Sink& sink) { sink.open(contexts.emplace_back(sink, log), {}); }
+  RowBatch handle_of(Batch& batch) const {
+    RowBatch rows = BatchState::handle(RowLayout(schema), time_column);
+    return point(rows, batch);
+  }
+  bool read(Source& source, Batch& batch) const {
+    RowBatch rows = handle_of(batch);
+    return source.read(rows);
+  }
+
+  Lines all_lines(Source& source, std::size_t batch_rows = 100) {
+    open(source);
     Lines lines;
     Batch batch(batch_rows);
     for (bool has_more = true; has_more; batch.clear()) {
-      has_more = source.read(batch);
+      has_more = read(source, batch);
       REQUIRE(batch.entries().size() <= batch_rows);
       for (std::string& line : lines_of(batch)) lines.push_back(std::move(line));
     }
@@ -53,7 +71,11 @@ struct ConnectorFixture {
   Factory::result_type make(const Factory& factory, const Keys& keys) {
     Settings settings;
     for (const Setting& key : keys) settings.set(key);
-    return factory({settings, folder.path(), "T", RowLayout(schema), time_column, *files, log});
+    const ConnectorRequest request{settings,    folder.path(), "T", RowLayout(schema),
+                                   time_column, *files,        log, file_connectors()};
+    auto connector = factory(ConnectorSetup(request));
+    request.allow_only({"file"});
+    return connector;
   }
 };
 

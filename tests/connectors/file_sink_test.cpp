@@ -10,12 +10,12 @@ struct FileSinkFixture : ConnectorFixture {
     const auto row = row_of(RowLayout(schema), values);
     Batch batch(1);
     batch.add({.row = row.data()});
-    sink.write(batch);
+    sink.write(handle_of(batch), 1);
   }
 
   void write_file(const Keys& keys, const Lines& symbols) {
     const auto sink = file_sink(keys);
-    sink->open();
+    open(*sink);
     for (const std::string& symbol : symbols) write_row(*sink, symbol);
     sink->close();
   }
@@ -48,7 +48,7 @@ TEST_CASE_FIXTURE(FileSinkFixture,
 TEST_CASE_FIXTURE(FileSinkFixture, "a pipe gets the rows of each batch at once") {
   Pipe pipe;
   const auto sink = file_sink({{"file", pipe.writing_path()}});
-  sink->open();
+  open(*sink);
   CHECK(pipe.take_waiting_bytes() == "time,symbol\n");
   write_row(*sink, "A");
   CHECK(pipe.take_waiting_bytes() == "1970-01-01T00:00:00Z,A\n");

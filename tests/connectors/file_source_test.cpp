@@ -10,7 +10,7 @@ namespace {
 struct FileSourceFixture : ConnectorFixture {
   std::unique_ptr<Source> opened(const std::string& path) {
     auto made = source("file", {{"file", path}});
-    made->open();
+    open(*made);
     return made;
   }
 
@@ -23,7 +23,7 @@ TEST_CASE_FIXTURE(FileSourceFixture,
                   "a batch's entries have their time, and an origin if they are rejected or out of order") {
   const std::string path = folder.write("t.csv", "time,symbol\n5,A\n5,B\n3,C\n4,D\n9,E,x\n6,F\n");
   Batch batch(100);
-  CHECK_FALSE(opened("t.csv")->read(batch));
+  CHECK_FALSE(read(*opened("t.csv"), batch));
   CHECK(lines_of(batch) ==
         Lines{"1970-01-01T00:00:05Z|A", "1970-01-01T00:00:05Z|B",
               "1970-01-01T00:00:03Z|C @" + path + ":4 <3,C>", "1970-01-01T00:00:04Z|D @" + path + ":5 <4,D>",
@@ -38,7 +38,7 @@ TEST_CASE_FIXTURE(FileSourceFixture, "with no TIME column, no entry has a time o
   time_column.reset();
   folder.write("t.csv", "time,symbol\n5,A\n3,B\n");
   Batch batch(100);
-  opened("t.csv")->read(batch);
+  read(*opened("t.csv"), batch);
   CHECK(lines_of(batch) == Lines{"1970-01-01T00:00:05Z|A", "1970-01-01T00:00:03Z|B"});
   CHECK(batch.entries().at(0).time == kNoTime);
 }
@@ -47,7 +47,7 @@ TEST_CASE_FIXTURE(FileSourceFixture, "a batch owns its strings and defaults, and
   schema[1].default_value = "a default too long to be held inline";
   folder.write("t.csv", "time,symbol\n0,\"a\"\"b\"\n0,\n0,\"c\"\"d\"\n");
   Batch batch(100);
-  opened("t.csv")->read(batch);
+  read(*opened("t.csv"), batch);
   CHECK(lines_of(batch) == Lines{"1970-01-01T00:00:00Z|a\"b",
                                  "1970-01-01T00:00:00Z|a default too long to be held inline",
                                  "1970-01-01T00:00:00Z|c\"d"});
@@ -72,15 +72,15 @@ TEST_CASE_FIXTURE(FileSourceFixture, "a pipe's rows are handed over as they come
   pipe.send("time,symbol\n1,A\n2,");
   const auto file = opened(pipe.reading_path());
   Batch batch(100);
-  CHECK(file->read(batch));
+  CHECK(read(*file, batch));
   CHECK(lines_of(batch) == Lines{"1970-01-01T00:00:01Z|A"});
   batch.clear();
-  CHECK(file->read(batch));
+  CHECK(read(*file, batch));
   CHECK(batch.entries().empty());
   pipe.send("B");
   pipe.close_writing_end();
-  CHECK(file->read(batch));
-  CHECK_FALSE(file->read(batch));
+  CHECK(read(*file, batch));
+  CHECK_FALSE(read(*file, batch));
   CHECK(lines_of(batch) == Lines{"1970-01-01T00:00:02Z|B"});
 }
 
@@ -91,16 +91,16 @@ TEST_CASE_FIXTURE(FileSourceFixture, "the whole rows of a gzip file that is cut 
   writer->close();
   folder.write("t.CSV.GZ", packed.substr(0, packed.size() - 4));
   Batch batch(100);
-  CHECK_CONTAINS(error_of([&] { opened("t.CSV.GZ")->read(batch); }), "t.CSV.GZ: the gzip data is cut off");
+  CHECK_CONTAINS(error_of([&] { read(*opened("t.CSV.GZ"), batch); }), "t.CSV.GZ: the gzip data is cut off");
   CHECK(lines_of(batch) == Lines{"1970-01-01T00:00:01Z|A"});
 }
 
 TEST_CASE_FIXTURE(FileSourceFixture, "the file and its header are first touched by open") {
   const auto file = source("file", {{"file", "t.csv"}});
   CHECK(file->path() == folder.path("t.csv"));
-  CHECK_CONTAINS(error_of([&] { file->open(); }), "t.csv: No such file");
+  CHECK_CONTAINS(error_of([&] { open(*file); }), "t.csv: No such file");
   folder.write("t.csv", "symbol\n");
-  CHECK_CONTAINS(error_of([&] { file->open(); }), "no column 'time'");
+  CHECK_CONTAINS(error_of([&] { open(*file); }), "no column 'time'");
 }
 
 TEST_CASE_FIXTURE(FileSourceFixture, "a hyphen is standard input, whatever the folder") {
@@ -129,15 +129,19 @@ TEST_CASE_FIXTURE(FileSourceFixture, "what a file source cannot do is refused") 
   CHECK_NOTHROW(source("file", {{"file", "t.json"}, {"format", "csv"}}));
 }
 
-TEST_CASE("a sort refuses more rows than its limit") {
+TEST_CASE_FIXTURE(ConnectorFixture, "a sort refuses more rows than its limit") {
   const RowLayout layout(Schema{{"n", Type::Long}});
   const std::vector<std::byte> row = row_of(layout, {1});
-  Batch batch(100);
-  while (!batch.is_full()) batch.add({row.data(), 0});
-  RowSorter sorter(layout, RowOrder::ByTime, 8192);
-  CHECK_NOTHROW(sorter.add(batch, "t.csv"));
-  sorter.add(batch, "t.csv");
-  CHECK_CONTAINS(error_of([&] { sorter.add(batch, "t.csv"); }), "t.csv: its rows take more than 8 KiB");
+  const auto add_rows = [&](RowBatch& rows) {
+    while (rows.size() < 100) batch_of(rows).add({row.data(), 0});
+    return true;
+  };
+  Settings keys;
+  keys.set({"sort", "reverse"});
+  RowSorter sorter({keys, "", "T", layout, {}, *files, log, file_connectors()}, 8192);
+  CHECK_NOTHROW(sorter.take(add_rows, "t.csv"));
+  sorter.take(add_rows, "t.csv");
+  CHECK_CONTAINS(error_of([&] { sorter.take(add_rows, "t.csv"); }), "t.csv: its rows take more than 8 KiB");
 }
 
 }  // namespace

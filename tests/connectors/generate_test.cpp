@@ -64,7 +64,7 @@ TEST_CASE_FIXTURE(GenerateFixture, "generated entries carry the time of their ro
                                           {"generate.start", "1970-01-02"},
                                           {"generate.step", "0"}});
   Batch batch(2);
-  CHECK_FALSE(trades->read(batch));
+  CHECK_FALSE(read(*trades, batch));
   CHECK(lines_of(batch) == Lines(2, "1970-01-02T00:00:00Z|BYYF"));
   CHECK(batch.entries().at(1).time == kDay);
   CHECK(trades->progress().done == 2);

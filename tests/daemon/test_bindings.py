@@ -1,11 +1,12 @@
 """Bindings between daemons."""
 
 import asyncio
+import json
 import socket
 import threading
 
 import websockets
-from harness import RELAY, Case, numbers, take, take_numbers, wait_for
+from harness import RELAY, Case, numbers, sink, take, take_numbers, wait_for
 
 EVERY_TYPE = """
 CREATE INPUT STREAM In1 (time timestamp, n long, b bool, i int, d decimal(30,2), x double, s string, span interval,
@@ -97,6 +98,40 @@ class Bindings(Case):
         again.post("p/In1", "n,note\n2,x\n")
         self.assertEqual(take(rows, 2), [{"n": 1, "note": None}, {"n": 2, "note": "x"}])
         self.assertEqual(take(rejects, 1)[0]["errorSource"], f"{publisher.uri}/p/Out1")
+
+    def test_a_deploy_that_changes_the_columns_of_a_busy_input_loses_and_repeats_no_row(self):
+        sql = "CREATE INPUT STREAM In1 (n long{}); CREATE OUTPUT STREAM Out1 AS SELECT n FROM In1;"
+        publisher = self.serve(storage="")
+        binding = f"bindings.In1 = '{publisher.uri}/p/Out1'"
+        subscriber = self.serve(sql.format(""), binding, storage="", rest=sink("p/Out1", "out.csv"))
+        subscriber.wait_for_log("connected")
+        body = numbers(range(300_000))
+        poster = threading.Thread(target=publisher.post, args=("p/In1", body))
+        poster.start()
+        wait_for(lambda: len(self.read("out.csv")) > 2)
+        for more in [", a int", ", b int", ""]:
+            self.assertEqual(subscriber.ask("PUT", "/v1/projects/p", sql.format(more))[0], 200)
+        poster.join()
+        wait_for(lambda: self.read("out.csv").endswith("299999\n"))
+        self.assertTrue(self.read("out.csv") == body)
+        self.assertNotIn("gap", subscriber.log())
+
+    def test_a_deploy_retires_a_failed_binding_and_tells_new_statements_of_the_links(self):
+        publisher = self.serve()
+        subscriber = self.serve(project=f"bindings.In1 = '{publisher.uri}/p/Misspelt'")
+        wait_for(lambda: subscriber.open("GET", "/healthz").status == 503)
+        states = "CREATE TABLE {0} (peer string KEY, state string); INSERT INTO {0} SELECT peer, state FROM CONNECTIONS"
+        states += " ON CONFLICT DO UPDATE SET state = excluded.state;"
+        sql, uri = RELAY, f"{publisher.uri}/p/Out1"
+        for table in ["First", "Second"]:
+            sql += states.format(table)
+            deployment = json.dumps({"module": "m.sql", "files": {"m.sql": sql}, "bindings": {"In1": uri}})
+            self.assertEqual(
+                subscriber.ask("PUT", "/v1/projects/p?no_rebuild=true", deployment, Content_Type="application/json")[0], 200
+            )
+            wait_for(lambda table=table: {"peer": uri, "state": "running"} in subscriber.rows("GET", f"/v1/tables/p/{table}"))
+            self.assertEqual(subscriber.open("GET", "/healthz").status, 200)
+            self.assertEqual(len(subscriber.ask("GET", "/v1/projects/p")[1]["connections"]), 1)
 
     def test_rows_missed_during_a_broken_connection_are_counted(self):
         publisher = self.serve()

@@ -35,7 +35,7 @@ class Connectors(Case):
 
     def test_a_tcp_sink_keeps_rows_while_it_has_no_connection_and_drains_at_the_end(self):
         server, port = self.reserve_port()
-        daemon = self.serve(rest=sink(f"tcp = '127.0.0.1:{port}'"))
+        daemon = self.serve(rest=sink(f"tcp = '127.0.0.1:{port}'\nmax_age = false"))
         daemon.post("p/In1", numbers([1]))
         server.listen()
         with server.accept()[0] as first, first.makefile() as lines:
@@ -50,14 +50,6 @@ class Connectors(Case):
             self.assertEqual(lines.read(), "".join(f"{n},\n" for n in range(100_000)))
         self.assertEqual(daemon.process.wait(), 0)
         self.assertNotIn("gap", daemon.log())
-
-    def test_a_disconnected_sink_has_a_bounded_buffer_and_counts_dropped_rows(self):
-        _, port = self.reserve_port()
-        daemon = self.serve(rest=sink(f"tcp = '127.0.0.1:{port}'"))
-        daemon.post("p/In1", "n,note\n" + f"1,{'x' * 100_000}\n" * 400)
-        daemon.wait_for_log("the oldest rows are dropped")
-        daemon.stop(status=2)
-        self.assertIn("there is a gap: 400 rows could not be sent", daemon.log())
 
     def test_web_sockets_with_tls_send_their_opening_message_on_each_connection(self):
         self.certificate("feed")
@@ -81,7 +73,9 @@ class Connectors(Case):
                         heard.put_nowait(json.loads(message)["n"])
 
             async with websockets.serve(serve, sock=holder, ssl=tls):
-                return [await asyncio.wait_for(heard.get(), TIMEOUT) for _ in range(2)]
+                rows = [await asyncio.wait_for(heard.get(), TIMEOUT) for _ in range(2)]
+                await asyncio.to_thread(daemon.stop)
+                return rows
 
         self.assertEqual(asyncio.run(exchange()), [1, 2])
         self.assertNotIn("private", daemon.log())

@@ -3,10 +3,10 @@
 import os
 import signal
 import stat
-import subprocess
 from unittest import mock
 
-from harness import Case, Daemon, numbers, sink, source, wait_for
+from harness import Case, Daemon, numbers, sink, source
+from redis_harness import Redis
 
 TOTALS = "CREATE INPUT STREAM In1 (n long); CREATE OUTPUT STREAM Out1 AS SELECT sum(n) AS n FROM In1;"
 TABLE = "CREATE TABLE T (n long KEY);"
@@ -107,8 +107,7 @@ class Defaults(Case):
         self.assertEqual(self.read("out.csv"), numbers([1, 3]))
 
     def test_a_run_leaves_the_shared_tables_of_a_daemon_alone(self):
-        self.start(["redis-server", "--port", "0", "--unixsocket", "redis.sock", "--save", ""], stdout=subprocess.DEVNULL)
-        wait_for((self.folder / "redis.sock").exists)
+        Redis(self)
         self.write("in.csv", numbers([1]))
         sql = "CREATE INPUT STREAM In1 (n long); CREATE TABLE T (n long KEY, times long) STORE s;"
         sql += "INSERT INTO T SELECT n, 1 FROM In1 ON CONFLICT DO UPDATE SET times = times + 1;"

@@ -6,11 +6,11 @@ import http.client
 import itertools
 import os
 import random
-import subprocess
 import threading
 import time
 
 from harness import TIMEOUT, Case, numbers, sink, source, wait_for
+from redis_harness import Redis
 
 KILLS = int(os.environ.get("WEIR_KILLS", "8"))
 SEED = int(os.environ.get("WEIR_SEED", "1"))
@@ -61,8 +61,7 @@ class Kills(Case):
                     return list(range(-n, 0))
 
     def test_no_acknowledged_row_is_lost_or_duplicated(self):
-        self.start(["redis-server", "--port", "0", "--unixsocket", "redis.sock", "--save", ""], stdout=subprocess.DEVNULL)
-        wait_for((self.folder / "redis.sock").exists)
+        Redis(self)
         store = f"[stores.shared]\nredis = 'unix://{self.folder}/redis.sock'\n"
         ports = [self.reserve_port()[1] for _ in range(2)]
         self.write("followed.csv", "n\n")

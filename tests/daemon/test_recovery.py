@@ -105,9 +105,9 @@ class Corruption(Case):
         self.record(2)
         for path in (self.file(2, "journal"), self.file(2, "checkpoint")):
             whole = path.read_bytes()
-            head = whole[:8] + struct.pack("<I", 2)
+            head = whole[:8] + struct.pack("<I", 3)
             path.write_bytes(head + struct.pack("<I", zlib.crc32(head)) + whole[16:])
-            self.assert_refused(f"{path.name} has format 2")
+            self.assert_refused(f"{path.name} has format 3")
             path.write_bytes(whole)
 
     def test_a_full_disk_stops_acknowledging_and_loses_nothing(self):

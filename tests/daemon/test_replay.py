@@ -51,7 +51,7 @@ class Replay(Case):
         sql = "CREATE INPUT STREAM In1 (time timestamp) TIME time;"
         sql += "CREATE OUTPUT STREAM Counts AS SELECT window_start, count(*) AS n FROM In1 GROUP BY TUMBLE(50 MILLISECONDS);"
         rest = sink("p/Counts", "counts.csv") + sink("p/In1.REJECT", "rejects.csv")
-        daemon = self.serve(sql, "idle = '10ms'", storage="", rest=rest)
+        daemon = self.serve(sql, "idle = '10ms'\nlate = 'accept'", storage="", rest=rest)
         for lines in (2, 3):
             daemon.post("p/In1", "time\n2024-01-02T00:00:00Z\n2200-01-01T00:00:00Z\n")
             wait_for(lambda lines=lines: self.read("counts.csv").count("\n") == lines)

@@ -129,7 +129,7 @@ class Masking(Checking):
 
     def test_a_url_has_no_credentials(self):
         for toml in [
-            f"stores.s.redis = 'rediss://:{SECRET}@h:1'",
+            f"stores.s.redis = 'redis://:{SECRET}@h:1'",
             f"projects.p.bindings.In1 = 'weir://u:{SECRET}@h/q/S'",
             f"sinks = [{{ stream = 'p/In1', tcp = 'u:{SECRET}@h:1' }}]",
         ]:

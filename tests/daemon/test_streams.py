@@ -97,6 +97,15 @@ class Publishing(Case):
         for name in "abcd":
             self.assertEqual([int(n) for n, note in seen if note == name], list(range(count)))
 
+    def test_any_format_can_be_read_and_posted_back(self):
+        binary = "application/vnd.weir.rows"
+        daemon = self.serve("CREATE TABLE A (n long KEY, note string); CREATE TABLE B (note string, n long KEY);")
+        daemon.post("p/A", "n,note\n1,x\n2,\n")
+        answer = daemon.open("GET", "/v1/tables/p/A", Accept=binary)
+        self.assertEqual(answer.getheader("Content-Type"), binary)
+        self.assertEqual(daemon.post("p/B", answer.read(), binary)["accepted"], 2)
+        self.assertEqual(daemon.rows("GET", "/v1/tables/p/B"), [{"note": "x", "n": 1}, {"note": None, "n": 2}])
+
     def test_one_connection_serves_many_requests(self):
         connection = http.client.HTTPConnection(self.serve().address)
         self.addCleanup(connection.close)

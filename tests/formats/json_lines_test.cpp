@@ -25,8 +25,9 @@ struct JsonReading {
 };
 
 TEST_CASE_FIXTURE(JsonReading, "keys come in any order, with escapes, and others are skipped") {
-  CHECK(rows_of("\xEF\xBB\xBF{\"s\": \"\\u00e9\\n\", \"x\": [{\"a\": 9}], \"\\u0061\": 1}\r\n\r\n {} "
-                "\n{\"A\": 2, \"a\": \" 3 \", \"s\": 1.50}") == Lines{"1|é\n", "NULL|NULL", "3|1.50"});
+  CHECK(rows_of(
+            "\xEF\xBB\xBF{\"s\": \"\\u00e9\\n\", \"x\": [{\"a\": 9}], \"\\u0061\": 1}\r\n\r\n {\"a\": null} "
+            "\n{\"A\": 2, \"a\": \" 3 \", \"s\": 1.50}") == Lines{"1|é\n", "NULL|NULL", "3|1.50"});
   CHECK(log.text().empty());
 }
 
@@ -56,7 +57,7 @@ TEST_CASE_FIXTURE(JsonReading,
                                  "\"a\"",
                                  "}"}) {
     CAPTURE(line);
-    const Lines rows = rows_of("{}\n" + line + "\n{\"a\": 2}\n");
+    const Lines rows = rows_of("{\"a\": 1}\n" + line + "\n{\"a\": 2}\n");
     REQUIRE(rows.size() == 3);
     CHECK(rows[1].starts_with("NULL|NULL !2 the line is not a JSON object: "));
     CHECK_CONTAINS(rows[1], " @t.jsonl:2 <");
@@ -103,7 +104,7 @@ TEST_CASE_FIXTURE(JsonReading, "constraints hold inside tuples and lists") {
 }
 
 TEST_CASE_FIXTURE(JsonReading, "a column that no line has gets one warning") {
-  rows_of("{\"S\": \"x\"}\n{\"a\": 1}\n");
+  rows_of("{\"S\": \"x\", \"a\": 0}\n{\"a\": 1}\n");
   CHECK(log.text() ==
         "warning: t.jsonl: no line has the key 's' (though it has 'S'), so every row has NULL or the DEFAULT "
         "there");
@@ -135,7 +136,7 @@ TEST_CASE_FIXTURE(JsonReading,
   CHECK(rows_of(R"({"bidSize": "1,000,000", "B": 2})") == Lines{"1000000|NULL"});
   CHECK(rows_of(R"({"Bid_Size": 1, "bid_size": 2, "b": 3.0})"
                 "\n"
-                R"({"Bid_Size": 1})") == Lines{"2|3", "NULL|NULL"});
+                R"({"Bid_Size": 1, "b": 4})") == Lines{"2|3", "NULL|4"});
   CHECK_CONTAINS(row_of(R"({"BidSize": 1, "bid size": 2})"), "has a second value");
 }
 
@@ -156,6 +157,61 @@ TEST_CASE_FIXTURE(JsonReading, "root and match pick messages, and an array has o
           R"(NULL !2 column 'a' must be of type long, but is 'x' @t.jsonl:3 <{"e": "trade", "n": {"v": 1}, "a": "x"}>)",
           "4"});
   CHECK(log.text() == "info: t.jsonl: skipped 3 messages by root or match");
+}
+
+TEST_CASE_FIXTURE(JsonReading,
+                  "a message in which no key is a column is skipped, unless a column needs a value") {
+  const std::string bytes = "{\"id\": 1}\n{\"a\": 1, \"s\": \"x\"}\n{}\n";
+  CHECK(rows_of(bytes) == Lines{"1|x"});
+  CHECK(log.text() == "warning: t.jsonl: skipped 2 messages in which no key is a column");
+  schema[0].not_null = true;
+  CHECK(rows_of(bytes).size() == 3);
+  options.reports_unmatched = true;
+  CHECK(rows_of(bytes) == Lines{"1|x"});
+}
+
+TEST_CASE_FIXTURE(JsonReading,
+                  "root passes through arrays, and the nearest envelope gives a column or a match") {
+  const std::string bytes =
+      R"({"k": "outer", "events": [{"k": "one", "rows": [{"a": 1}, {"a": "2,000", "k": "own"}]},)"
+      R"( {"rows": {"a": "3,000,000", "s": "unused"}}, 7]})";
+  options = {.root = "events.rows", .columns = {{"s", "k"}}};
+  CHECK(rows_of(bytes) == Lines{"1|one", "2000|own", "3000000|outer"});
+  options.matches = {{"k", "o*e*"}};
+  CHECK(rows_of(bytes) == Lines{"1|one", "3000000|outer"});
+  options.matches = {{"$.k", "outer"}, {"k", "*ne"}};
+  CHECK(rows_of(bytes) == Lines{"1|one"});
+  options.matches = {{"k", "on*ne"}};
+  CHECK(rows_of(bytes).empty());
+}
+
+TEST_CASE_FIXTURE(JsonReading, "columns come from an array by position, and never from the array around it") {
+  const std::string bytes = R"([5, [["1", "x"], ["2"]], "trade", "P"]
+[5, ["3", "y"], "trade", "Q"]
+[5, [["4", "z"]], "book", "R"])";
+  options = {.root = "2", .matches = {{"$.-2", "trade"}}, .columns = {{"a", "1"}, {"s", "2"}}};
+  CHECK(rows_of(bytes) == Lines{"1|x", "2|NULL", "3|y"});
+  options.columns = {{"a", "-2"}, {"s", "$.-1"}};
+  CHECK(rows_of(bytes) == Lines{"1|P", "NULL|P", "3|Q"});
+  options = {.columns = {{"a", "c"}, {"s", "-1"}}};
+  CHECK(row_of(R"([5, {"b": 1}, {"c": 2}, "P"])") == "2|P");
+  CHECK(rows_of(R"([[{"c": "x"}, "P"] ])") ==
+        Lines{R"(NULL|P !2 column 'a' must be of type long, but is 'x' @t.jsonl:1 <[{"c": "x"}, "P"]>)"});
+}
+
+TEST_CASE_FIXTURE(JsonReading, "an array fills a tuple by position") {
+  schema = {{"levels", Type::list(Type::tuple(schema))}};
+  CHECK(row_of(R"({"levels": [["1", "x", 9], [2, null]]})") == R"([{"a":1,"s":"x"},{"a":2,"s":null}])");
+  CHECK_CONTAINS(row_of(R"({"levels": [[1]]})"), "has more members than the array '[1]'");
+}
+
+TEST_CASE_FIXTURE(JsonReading, "the rows of a message cannot repeat its envelope without limit") {
+  options = {.root = "d", .columns = {{"s", "big"}}};
+  const Lines rows = rows_of(R"({"big": ")" + std::string(10'000, 'x') + R"(", "d": [)" +
+                             joined(Lines(1000, "{}")) + "]}\n" + R"({"d": {"a": 1}})");
+  REQUIRE(rows.size() < 400);
+  CHECK_CONTAINS(rows[rows.size() - 2], "take too much from their envelope");
+  CHECK(rows.back() == "1|NULL");
 }
 
 TEST_CASE_FIXTURE(JsonReading, "the words that Python writes for numbers are read") {

@@ -33,6 +33,7 @@ TextOptions options_of(unsigned bits) {
   options.is_from_network = (bits & 48U) == 48U;
   if ((bits & 64U) != 0) options.root = "data";
   if ((bits & 128U) != 0) options.matches = {{"e", "t"}};
+  if ((bits & 65U) == 65U) options.columns = {{"name", "e"}, {"size", "1"}, {"leg", "$.-1.leg"}};
   return options;
 }
 

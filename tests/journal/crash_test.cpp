@@ -48,8 +48,17 @@ constexpr const char* kProjects = R"(
   sources = [{ stream = 'feed/Trades', file = 'trades.csv' }, { stream = 'feed/Quotes', file = 'quotes.csv' }]
   sinks = [{ stream = 'feed/Priced', file = 'priced.csv' }, { stream = 'feed/ERRORS', file = 'errors.jsonl' },
            { stream = 'feed/Trades.REJECT', file = 'rejects.csv' }, { stream = 'book/Moves', file = 'moves.csv' },
-           { stream = 'book/Busy', file = 'busy.csv.gz' }]
+           { stream = 'book/Busy', file = 'busy.csv.gz' },
+           { stream = 'feed/Bars', file = 'bars/{date}.csv.gz' },
+           { stream = 'feed/Trades', file = '{year}/{month}{day}/trades.csv' },
+           { stream = 'feed/Quotes', file = 'renamed/NUMBER.csv' }]
 )";
+
+/// The sink of the quotes has a new file in this folder at each start.
+constexpr std::string_view kRenamed = "simulated/renamed/";
+constexpr std::string_view kQuotesHeader = "time,symbol,bid\n";
+/// The rows' times start just before a midnight.
+constexpr Nanos kFirstTime = 2 * kDay - 12 * kSecond;
 
 constexpr int kRequests = 4;
 constexpr int kDeployBefore = 2;
@@ -76,19 +85,18 @@ class Day {
       return std::vector<Value>{time - static_cast<Nanos>(random() % 2) * kSecond,
                                 std::string(1, "ABC"[random() % 3]), static_cast<std::int64_t>(random() % 6)};
     };
-    Files texts{{"simulated/weir.toml", fmt::format("sync = {}\n{}", syncs_, kProjects)},
-                {"simulated/feed.sql", kFeed},
+    Files texts{{"simulated/feed.sql", kFeed},
                 {"simulated/book.sql", book("", 1)},
                 {"deployed.sql", book(", note string DEFAULT 'none'", 10)},
                 {"simulated/trades.csv", "time,symbol,size\nnever,A,1\n"},
-                {"simulated/quotes.csv", "time,symbol,bid\n"}};
+                {"simulated/quotes.csv", std::string(kQuotesHeader)}};
     for (int i = 0; i < 20; ++i) {
       const std::vector<Value> row = next_row();
       texts[i % 3 == 0 ? "simulated/quotes.csv" : "simulated/trades.csv"] +=
-          fmt::format("{},{},{}\n", timestamp_text(std::get<std::int64_t>(row[0]) + kDay),
+          fmt::format("{},{},{}\n", timestamp_text(std::get<std::int64_t>(row[0]) + kFirstTime),
                       std::get<std::string>(row[1]), std::get<std::int64_t>(row[2]));
     }
-    time += kDay;
+    time += kFirstTime;
     for (SimulatedDaemon::Rows& rows : requests_) std::generate_n(std::back_inserter(rows), 5, next_row);
     files_.emplace(std::move(texts));
   }
@@ -120,6 +128,13 @@ class Day {
     std::erase_if(sinks, [&](const auto& file) {
       return file.first.starts_with("simulated/state") || (!is_over && file.first.ends_with(".gz"));
     });
+    std::string quotes;
+    std::erase_if(sinks, [&](const auto& file) {
+      if (!file.first.starts_with(kRenamed)) return false;
+      quotes += file.second.substr(std::min(file.second.size(), kQuotesHeader.size()));
+      return true;
+    });
+    if (is_over) sinks[std::string(kRenamed)] = quotes;
     for (auto& [path, bytes] : sinks) {
       if (path.ends_with(".gz")) bytes = unpacked(bytes);
       if (is_over && seen_.contains(path)) CHECK(bytes.starts_with(seen_.at(path)));
@@ -130,6 +145,9 @@ class Day {
  private:
   // A client sends again what was not acknowledged, and only that.
   void run_daemon() {
+    std::string config = fmt::format("sync = {}\n{}", syncs_, kProjects);
+    config.replace(config.find("NUMBER"), 6, std::to_string(starts_));
+    files_->create(SimulatedDaemon::kConfig)->write(config);
     SimulatedDaemon daemon(disk_, *files_, log_, seed_ + starts_++);
     for (; acknowledged_ < kRequests; ++acknowledged_) {
       if (acknowledged_ == kDeployBefore && !is_deployed_) daemon.deploy(1, "deployed.sql");
@@ -158,7 +176,10 @@ void break_at_every_step(std::uint64_t seed) {
   Day unbroken(seed);
   REQUIRE(unbroken.run());
   const Files expected = unbroken.outputs();
-  REQUIRE(expected.size() == 5);
+  REQUIRE(expected.size() == 10);
+  REQUIRE(std::ranges::count(expected.at(std::string(kRenamed)), '\n') == 7);
+  REQUIRE(expected.contains("simulated/bars/1970-01-03.csv.gz"));
+  REQUIRE(expected.contains("simulated/1970/0102/trades.csv"));
   REQUIRE(std::ranges::count(expected.at("simulated/moves.csv"), '\n') > 15);
   REQUIRE(unbroken.disk().contents().contains("simulated/state/feed.project/0000000003.journal"));
   std::mt19937_64 random(seed);

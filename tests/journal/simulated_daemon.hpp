@@ -5,6 +5,7 @@
 
 #include "journal/simulated_disk.hpp"
 #include "runtime/durability/data_folder.hpp"
+#include "runtime/worker/worker_loop.hpp"
 #include "runtime/worker_graph.hpp"
 
 namespace weir::testing {
@@ -28,10 +29,11 @@ class SimulatedDaemon {
   void stop();
 
  private:
-  /// Runs one turn of `actor`, and returns whether it had any work. An actor is a worker's index, or the
-  /// number of workers for the connector drivers.
+  /// Runs one turn of `actor`, and returns whether it had any work. The workers come first, then the
+  /// sources, then the sinks.
   bool take_turn(std::size_t actor);
-  void take_any_turn() { take_turn(random_() % (graph_.workers.size() + 1)); }
+  void take_any_turn() { take_turn(random_() % actors()); }
+  std::size_t actors() const { return graph_.workers.size() + graph_.sources.size() + graph_.sinks.size(); }
 
   SimulatedDisk& disk_;
   FileSystem& files_;
@@ -40,9 +42,9 @@ class SimulatedDaemon {
   Config config_;
   DataFolder data_;
   Topology topology_;
-  Endpoints endpoints_;
   WorkerGraph graph_;
-  DriverPool drivers_{0};
+  std::vector<WorkerLoop> loops_;
+  ProjectAccess projects_ = [this](ProjectId id) -> RunningProject& { return loops_[id].project(); };
 };
 
 }  // namespace weir::testing

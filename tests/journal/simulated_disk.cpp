@@ -23,18 +23,23 @@ class SimulatedDisk::OpenFile final : public DiskFile {
   OpenFile(SimulatedDisk& disk, std::shared_ptr<File> file) : disk_(disk), file_(std::move(file)) {}
 
   void append(std::string_view bytes) override {
+    const std::scoped_lock lock(disk_.mutex_);
     if (disk_.step()) file_->bytes += bytes.substr(0, disk_.random_() % (bytes.size() + 1));
     if (disk_.has_failed_) throw Error("cannot write: the disk has failed");
     file_->bytes += bytes;
   }
 
   void truncate(std::uint64_t length) override {
+    const std::scoped_lock lock(disk_.mutex_);
     disk_.step_or_crash();
     file_->bytes.resize(length);
     file_->forgotten.erase(file_->forgotten.lower_bound(length), file_->forgotten.end());
   }
 
-  void sync() override { disk_.sync(*file_); }
+  void sync() override {
+    const std::scoped_lock lock(disk_.mutex_);
+    disk_.sync(*file_);
+  }
 
  private:
   SimulatedDisk& disk_;
@@ -121,11 +126,13 @@ std::map<std::string, std::string> SimulatedDisk::contents() const {
 }
 
 void SimulatedDisk::make_folder(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
   step_or_crash();
   folders_.insert(path);
 }
 
 std::vector<std::string> SimulatedDisk::names_in(const std::string& folder) {
+  const std::scoped_lock lock(mutex_);
   std::set<std::string> paths = folders_;
   for (const auto& [path, file] : names_) paths.insert(path);
   std::vector<std::string> names;
@@ -136,6 +143,7 @@ std::vector<std::string> SimulatedDisk::names_in(const std::string& folder) {
 }
 
 void SimulatedDisk::sync_folder(const std::string& folder) {
+  const std::scoped_lock lock(mutex_);
   step_or_crash();
   std::erase_if(unsynced_changes_, [&](const Names& changes) {
     const bool is_here = folder_of(changes.begin()->first) == folder;
@@ -145,16 +153,19 @@ void SimulatedDisk::sync_folder(const std::string& folder) {
 }
 
 std::optional<std::uint64_t> SimulatedDisk::size_of(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
   return names_.contains(path) ? std::optional(names_.at(path)->bytes.size()) : std::nullopt;
 }
 
 std::string SimulatedDisk::read(const std::string& path, std::uint64_t offset, std::size_t size) {
+  const std::scoped_lock lock(mutex_);
   if (!names_.contains(path)) throw Error("there is no file " + path);
   const std::string& bytes = names_.at(path)->bytes;
   return bytes.substr(std::min<std::size_t>(offset, bytes.size()), size);
 }
 
 std::unique_ptr<DiskFile> SimulatedDisk::append_to(const std::string& path, std::uint64_t length) {
+  const std::scoped_lock lock(mutex_);
   if (has_crashed()) throw Error("the process is gone");
   bytes_of(path);
   auto file = std::make_unique<OpenFile>(*this, names_.at(path));
@@ -163,6 +174,7 @@ std::unique_ptr<DiskFile> SimulatedDisk::append_to(const std::string& path, std:
 }
 
 void SimulatedDisk::overwrite(const std::string& path, std::uint64_t offset, std::string_view bytes) {
+  const std::scoped_lock lock(mutex_);
   step_or_crash();
   File& file = *names_.at(path);
   file.bytes.replace(offset, bytes.size(), bytes);
@@ -171,11 +183,13 @@ void SimulatedDisk::overwrite(const std::string& path, std::uint64_t offset, std
 }
 
 void SimulatedDisk::rename(const std::string& from, const std::string& to) {
+  const std::scoped_lock lock(mutex_);
   step_or_crash();
   change_names({{from, nullptr}, {to, names_.at(from)}});
 }
 
 void SimulatedDisk::remove(const std::string& path) {
+  const std::scoped_lock lock(mutex_);
   step_or_crash();
   change_names({{path, nullptr}});
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <random>
 #include <set>
 
@@ -9,6 +10,8 @@
 
 namespace weir::testing {
 
+/// Like any Disk it serves several threads: a reader catches up while a checkpoint is written. The methods
+/// that Disk lacks are for times when no other thread runs.
 class SimulatedDisk final : public Disk {
  public:
   enum class Fault {
@@ -69,6 +72,7 @@ class SimulatedDisk final : public Disk {
   void change_names(const Names& changes);
   std::string after_power_cut(const File& file);
 
+  std::recursive_mutex mutex_;
   std::mt19937_64 random_;
   std::uint64_t steps_ = 0;
   std::optional<std::uint64_t> failing_step_;

@@ -20,8 +20,13 @@ class SimulatedJournal {
     writer->commit();
   }
 
-  void commit(const std::string& mark) {
+  void change(const std::string& mark) {
     writer->change_mark(mark).rows = 1;
+    writer->events().add(journal::ClockEvent{journal::ClockEvent::Kind::Advance, 1});
+  }
+
+  void commit(const std::string& mark) {
+    change(mark);
     writer->commit();
   }
 
@@ -37,7 +42,7 @@ class SimulatedJournal {
   std::optional<journal::Writer> writer;
 };
 
-// A commit appends a header and a payload, syncs, and appends an empty frame.
+// A commit appends a header with the marks, and then the events. It syncs, and appends an empty frame.
 constexpr std::uint64_t kStepsBeforeSync = 2;
 constexpr std::uint64_t kStepsOfCommit = 4;
 
@@ -67,7 +72,7 @@ TEST_CASE("a commit that a full disk refuses, at any of its steps, is not there 
 TEST_CASE("a change that is discarded leaves the journal usable") {
   SimulatedJournal journal;
   journal.disk->fail_after(1, SimulatedDisk::Fault::Full);
-  journal.writer->change_mark("refused").rows = 1;
+  journal.change("refused");
   CHECK_THROWS_AS(journal.writer->commit_or_discard(), journal::AppendFailed);
   CHECK_FALSE(journal.has("refused"));
   journal.disk->restart();

@@ -12,7 +12,7 @@ namespace {
 /// the top of a folder, and those of its sub-folders, may also include each other.
 // clang-format off
 constexpr auto kLayers = std::to_array<std::string_view>({
-    "base", "base/memory", "base/time", "base/io",
+    "base", "base/memory", "base/time", "base/io", "base/health",
     "schema",
     "formats", "formats/value", "formats/lenient", "formats/binary", "formats/json", "formats/csv",
     "syntax", "syntax/job_script",
@@ -22,15 +22,15 @@ constexpr auto kLayers = std::to_array<std::string_view>({
     "plan", "plan/expressions", "plan/query plan/pattern plan/table plan/modules", "plan/passes",
     "lower", "lower/aggregate",
     "store",
-    "operators", "operators/core", "operators/over", "operators/aggregate", "operators/join", "operators/pattern",
+    "operators", "operators/core", "operators/pipeline", "operators/keyed", "operators/over", "operators/aggregate", "operators/join", "operators/pattern",
     "operators/table", "operators/timers", "operators/native",
     "project",
     "journal",
     "runtime", "runtime/channel", "runtime/config", "runtime/admission", "runtime/durability", "runtime/worker",
     "runtime/endpoints",
+    "connectors", "connectors/common", "connectors/formats", "connectors/file", "connectors/generate", "connectors/nats",
+    "connectors/network", "connectors/socket", "connectors/http", "connectors/redis",
     "api",
-    "connectors", "connectors/common", "connectors/file", "connectors/generate", "connectors/nats",
-    "connectors/network", "connectors/socket", "connectors/redis",
     "tools", "tools/infer", "tools/test", "tools/replay", "tools/bench",
     "cluster", "cluster/ingest", "cluster/partition", "cluster/membership",
     "server", "server/http", "server/query", "server/subscribers", "server/routes",

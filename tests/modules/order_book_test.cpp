@@ -1,6 +1,7 @@
 // Compares the order book module with a model that keeps a plain list of orders. tests/sql/order_book.test
 // has examples.
 #include <algorithm>
+#include <map>
 #include <random>
 
 #include <fmt/core.h>
@@ -111,6 +112,45 @@ TEST_CASE("the order book emits its levels exactly when a model's levels change,
     }
     saved = project.save();
   }
+}
+
+struct Level {
+  double price;
+  std::int64_t size;
+
+  bool operator==(const Level&) const = default;
+};
+WEIR_FIELDS(Level, price, size)
+
+struct Asks {
+  std::vector<Level> asks;
+};
+WEIR_FIELDS(Asks, asks)
+
+TEST_CASE("a book of a thousand levels shows the right ones as it fills, and as it drains from the best") {
+  std::minstd_rand dice;
+  Project project = new_book();
+  std::vector<Level> shown;
+  const auto levels = project.subscribe<Asks>("book/Levels", [&](const Asks& row) { shown = row.asks; });
+  const Input<Message> feed = project.input<Message>("Feed");
+  std::multimap<double, std::int64_t> orders;
+  const auto send = [&](const char* action, std::int64_t id, double price) {
+    feed.push({"ACME", action, id, "sell", price, 1});
+    std::vector<Level> expected;
+    for (auto order = orders.begin(); order != orders.end() && expected.size() < 3;
+         order = orders.upper_bound(order->first))
+      expected.push_back({order->first, static_cast<std::int64_t>(orders.count(order->first))});
+    REQUIRE(shown == expected);
+  };
+  const auto any_price = [&] { return static_cast<double>(dice() % 1000); };
+  for (std::int64_t id = 0; id < 2000; ++id) send("add", id, orders.emplace(any_price(), id)->first);
+  while (!orders.empty()) {
+    const auto somewhere = orders.lower_bound(any_price());
+    const bool moves = somewhere != orders.end() && dice() % 3 == 0;
+    const std::int64_t id = orders.extract(moves ? somewhere : orders.begin()).mapped();
+    moves ? send("modify", id, orders.emplace(any_price(), id)->first) : send("cancel", id, 0);
+  }
+  CHECK(project.counts().failed == 0);
 }
 
 }  // namespace

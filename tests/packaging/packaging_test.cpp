@@ -54,6 +54,43 @@ TEST_CASE_FIXTURE(ExternalBuild,
   CHECK(run("built/plain_host") == kBar);
 }
 
+TEST_CASE_FIXTURE(ExternalBuild,
+                  "a plug-in's source, sink and format work with the program's copy of the library") {
+  install_into(folder.path("prefix"));
+  build("", "plugin");
+  folder.write("p.sql", "CREATE INPUT STREAM In (n long, tags string[]);");
+  const auto configure = [&](const std::string& source) {
+    folder.write(
+        "c.toml",
+        "plugins = ['built/libplugin.so']\nprojects.p.module = 'p.sql'\nserver.listen = '127.0.0.1:0'\n"
+        "sinks = [{ stream = 'p/In', append = 'out', format = 'jsonl' }]\n"
+        "sources = [{ stream = 'p/In', " +
+            source + " }]\n");
+  };
+  const auto rows_to = [](int last) {
+    std::string rows;
+    for (int n = 1; n <= last; ++n) rows += R"({"n":)" + std::to_string(n) + R"(,"tags":["a"]})" + "\n";
+    return rows;
+  };
+  configure("flaky = 3");
+  CHECK_CONTAINS(run("weir run c.toml 2>&1"), "the line is down");
+  CHECK(run("cat out && rm out") == rows_to(3));
+  for (const int last : {3, 5}) {
+    configure("flaky = " + std::to_string(last));
+    run("weir serve c.toml & for _ in $(seq 1200); do grep -qs :" + std::to_string(last) +
+        ", out && break; sleep 0.05; done; kill $! && wait $!");
+    CHECK(folder.read("out") == rows_to(last));
+  }
+
+  const auto refusal_of = [&](const std::string& source) {
+    configure(source);
+    return run("! timeout 60 weir serve c.toml 2>&1");
+  };
+  CHECK_CONTAINS(refusal_of("flaky = 0"), "c.toml:5");
+  CHECK_CONTAINS(refusal_of("flaky = 3, step = 2"), "unknown key 'step'");
+  CHECK_CONTAINS(refusal_of("tcp = '127.0.0.1:0', format = 'whole'"), "only once it has ended");
+}
+
 // This test compiles the whole engine again, so it runs only when its label is asked for by name.
 TEST_CASE_FIXTURE(ExternalBuild, "FetchContent from a git URL builds only the library" * doctest::skip()) {
   run("mkdir origin && cp -r \"$WEIR_SOURCE\"/{CMakeLists.txt,bench,engine,include,modules,tests} origin");

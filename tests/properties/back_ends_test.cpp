@@ -41,14 +41,14 @@ TEST_CASE("JIT-compiled kernels and the interpreter agree on random expressions"
 }
 
 TEST_CASE("the native back end is used where there is one") {
-  const auto plan = compile("CREATE INPUT STREAM T (x int); CREATE OUTPUT STREAM O AS SELECT x + 1 FROM T;");
-  const auto is_native = [&](Mode mode) -> bool {
-    const plan::NodeId select = plan->nodes[plan->streams[plan->stream_at("O", {})].node].inputs.at(0).from;
-    return Driver(plan, mode).executor().graph().at(select).native_kernels().at(0);
+  const auto is_native = [](ir::BackendKind kind) {
+    MemoryLog log;
+    const KernelContext context;
+    return lower::Emitter().finish(*ir::make_backend(kind, &context, log)).is_native();
   };
-  CHECK_FALSE(is_native(Mode::Interpreted));
+  CHECK_FALSE(is_native(ir::BackendKind::Interpreted));
 #ifdef __x86_64__
-  CHECK(is_native(Mode::Native));
+  CHECK(is_native(ir::BackendKind::Native));
 #endif
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 /// Returns its bytes in chunks of random sizes. At random it knows its total size, like a file, or does not,
 /// like a pipe.
-class RandomChunkReader final : public FileReader {
+class RandomChunkReader final : public ByteReader {
  public:
   RandomChunkReader(std::string_view bytes, Random& random)
       : rest_(bytes), random_(random), max_chunk_size_(random.one_of<std::int64_t>({2, 9, 200, 100'000})) {

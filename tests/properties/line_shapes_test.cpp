@@ -1,4 +1,5 @@
-// The fast path for plain lines (see LineShape) must return the same rows as the general readers.
+// The fast path for plain lines (see LineShape and PlainBlock) must return the same rows as the general
+// readers.
 #include <fmt/core.h>
 
 #include "formats/csv/csv_reader.hpp"
@@ -62,15 +63,32 @@ std::string random_cell(Random& random, const Type& type) {
                      random.one_of<std::string>({"", "Z", "Z", "+01:00"}));
 }
 
+/// A cell as programs write them, or now and then one with a wrong byte.
+std::string plain_cell(Random& random, const Type& type) {
+  std::string cell = random.one_in(4) ? "-" : "";
+  cell += std::to_string(std::stoll(random_digits(random, type == Type::Long ? 17 : 6)));
+  if (!type.is_integer() && !random.one_in(4))
+    cell += "." + random_digits(random, type == Type::Double ? 12 : 4);
+  if (type == Type::Bool || type == Type::String) cell = random_cell(random, type);
+  if (type == Type::Timestamp)
+    cell = fmt::format("2024-01-02T09:3{}:{:02}{}{}", random.one_in(20) ? 1 : 0, random.below(60),
+                       random.one_in(4) ? "" : "." + random_digits(random, 9), random.one_in(2) ? "Z" : "");
+  if (!cell.empty() && random.one_in(40))
+    cell[random.below(std::ssize(cell))] =
+        random.one_of<char>({'.', '-', '0', '9', ':', '/', ' ', 'Z', '\n'});
+  return random.one_in(60) ? random_cell(random, type) : cell;
+}
+
 struct Sample {
-  explicit Sample(Random& random) {
+  Sample(Random& random, bool is_plain) : line_end(random.one_in(3) ? "\r\n" : "\n") {
     const std::vector<Type> types{
         Type::Int,       Type::Long,   Type::Double, Type::decimal(10, 4), Type::decimal(18, 0),
         Type::Timestamp, Type::String, Type::Bool};
     for (std::int64_t left = 1 + random.below(4); left > 0; --left)
       schema.push_back({fmt::format("c{}", schema.size()), random.one_of(types), random.one_in(4)});
     for (Cells& cells : rows) {
-      for (const Field& field : schema) cells.push_back(random_cell(random, field.type));
+      for (const Field& field : schema)
+        cells.push_back(is_plain ? plain_cell(random, field.type) : random_cell(random, field.type));
     }
   }
 
@@ -78,10 +96,10 @@ struct Sample {
     std::string text = "other";
     for (const Field& field : schema) text += delimiter + field.name;
     for (const Cells& cells : rows) {
-      text += "\nx";
+      text += line_end + "x";
       for (const std::string& cell : cells) text += delimiter + cell;
     }
-    return text + '\n';
+    return text + line_end;
   }
 
   std::string json(std::string_view other) const {
@@ -98,6 +116,7 @@ struct Sample {
     return text;
   }
 
+  std::string line_end;
   Schema schema;
   std::array<Cells, 60> rows;
 };
@@ -138,17 +157,40 @@ Lines json_outcome(const Sample& sample, const std::string& other) {
 
 // Lines with an unusual delimiter, or with an array, have no LineShape, so they go to the general reader.
 TEST_CASE("lines read the same on the fast path and with the general reader") {
-  for (std::uint64_t seed = 0; seed < 500; ++seed) {
+  for (std::uint64_t seed = 0; seed < 1000; ++seed) {
     CAPTURE(seed);
     Random random(seed);
-    const Sample sample(random);
+    const bool is_plain = seed % 2 == 0;
+    const Sample sample(random, is_plain);
     const auto check_same = [](const Lines& fast, const Lines& general) {
       for (std::size_t i = 0; i < std::min(fast.size(), general.size()); ++i) REQUIRE(fast[i] == general[i]);
       REQUIRE(fast.size() == general.size());
     };
     check_same(csv_outcome(sample, '|'), csv_outcome(sample, '~'));
-    check_same(json_outcome(sample, "10"), json_outcome(sample, "[]"));
+    if (!is_plain) check_same(json_outcome(sample, "10"), json_outcome(sample, "[]"));
   }
+}
+
+TEST_CASE("plain CSV lines are read in blocks, where the processor can") {
+  const RowLayout layout(
+      Schema{{"time", Type::Timestamp}, {"symbol", Type::String}, {"price", Type::Double}});
+  std::string text = "time,symbol,price\r\n";
+  for (int i = 0; i < 1000; ++i) text += fmt::format("2024-01-02T09:{:02}:00.5Z,S{},{}.25\r\n", i / 20, i, i);
+  MemoryReader file(text, std::string::npos);
+  MemoryLog log;
+  CsvReader reader(file, "file", layout, std::nullopt, log, {});
+  reader.await_header();
+  Arena arena;
+  std::size_t rows_in_blocks = 0;
+  for (std::size_t rows = 0; rows < 1000;) {
+    const std::size_t count = reader.peek_block(100, arena).count;
+    REQUIRE(count <= 100);
+    if (count != 0) reader.take_block(count);
+    REQUIRE((count != 0 || reader.next(arena) != nullptr));
+    rows += std::max<std::size_t>(count, 1);
+    rows_in_blocks += count;
+  }
+  if (boundary_finders().size() > 1) CHECK(rows_in_blocks > 990);
 }
 
 }  // namespace

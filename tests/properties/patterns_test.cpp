@@ -346,6 +346,7 @@ TEST_CASE("random patterns match what a backtracking matcher does") {
     const auto plan = compile(query.sql());
     const Lines found = results_of(plan, Mode::Native, rows);
     REQUIRE(sorted(found) == sorted(expected));
+    if (seed % 2 == 0) REQUIRE(results_of(plan, Mode::CompactedAfterEachInput, rows) == found);
     REQUIRE(results_of(plan, seed % 2 == 0 ? Mode::Interpreted : Mode::RestoredAfterEachInput, rows) ==
             found);
     compared += found.size();

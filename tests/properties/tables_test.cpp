@@ -158,7 +158,7 @@ TEST_CASE("a table, its changes, its indexes and its queries follow random write
   const auto plan = compile(std::string(kModule));
   for (std::uint64_t seed = 0; seed < 24; ++seed) {
     Random random(seed);
-    Driver driver(plan, kModes[seed % 3]);
+    Driver driver(plan, kModes[seed % kModes.size()]);
     Model model;
     RowsByKey replayed;
     std::map<std::string, std::string> teams;

@@ -84,13 +84,17 @@ TEST_CASE_FIXTURE(Chain, "a failing sink stops the whole run") {
 }
 
 TEST_CASE_FIXTURE(Chain, "a sink that fails only as it closes fails the run") {
-  struct Unclosable final : Wrapper<Sink> {
-    using Wrapper::Wrapper;
-    void write(const Batch& batch) override { inner().write(batch); }
+  struct Unclosable final : Sink {
+    std::string name() const override { return "unclosable"; }
+    std::optional<std::uint64_t> open(ConnectorContext& /*context*/,
+                                      const SinkPosition& /*position*/) override {
+      return 0;
+    }
+    void write(const RowBatch& /*rows*/, std::uint64_t /*first*/) override {}
     void close() override { throw Error("over the quota"); }
   };
   Endpoints ends = endpoints();
-  ends.sinks[0].sink = std::make_unique<Unclosable>(std::move(ends.sinks[0].sink));
+  ends.sinks[0].sink = std::make_unique<Unclosable>();
   CHECK(run(std::move(ends)).failures == Lines{"over the quota"});
 }
 

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "connectors/file_connectors.hpp"
 #include "formats/value/value_text.hpp"
 #include "runtime/supervisor.hpp"
 #include "support/memory_log.hpp"
@@ -42,7 +43,8 @@ struct RunFixture {
 
   void compile() {
     config = read_config(folder.write("weir.toml", toml), *files);
-    config.prepare(file_connectors());
+    config.registry = file_connectors();
+    config.prepare();
     topology = compile_topology(config, *files, log);
   }
 

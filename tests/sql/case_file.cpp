@@ -17,7 +17,9 @@ bool add_line(Case& test, std::string& file, const std::string& line) {
   } else if (mark == "@max_delay") {
     test.options.max_delay = parse_interval(rest).value();
   } else if (mark == "@late") {
-    test.options.late = rest == "accept" ? LatePolicy::Accept : LatePolicy::Reject;
+    test.options.late = rest == "accept"   ? LatePolicy::Accept
+                        : rest == "reject" ? LatePolicy::Reject
+                                           : LatePolicy::OwnWindow;
   } else if (mark == ">") {
     test.inputs.push_back({rest});
   } else if (mark == "<") {

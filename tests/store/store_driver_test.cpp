@@ -32,7 +32,7 @@ class InMemoryStore final : public StoreDriver {
    public:
     Link(InMemoryStore& store, const RowLayout& layout) : store_(store), layout_(layout) {}
 
-    void connect(Log& /*log*/, std::function<void()> /*on_changes*/) override {}
+    void connect(HealthBoard& /*health*/, std::function<void()> /*on_changes*/) override {}
     void begin_shutdown() override {}
 
     bool commit(const StoreWrite& write, Replica& replica) override {

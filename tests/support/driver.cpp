@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "operators/core/state_format.hpp"
+#include "project/admission.hpp"
 #include "project/compile.hpp"
 #include "support/memory_file_system.hpp"
 #include "support/row_text.hpp"
@@ -40,7 +41,9 @@ class Driver::Collector final : public RowReceiver {
 
 Driver::Driver(std::shared_ptr<const plan::Plan> plan, Mode mode, ExecutorOptions options)
     : plan_(std::move(plan)), mode_(mode), options_(std::move(options)) {
-  options_.kernels = mode == Mode::Native ? ir::BackendKind::Native : ir::BackendKind::Interpreted;
+  options_.kernels = mode == Mode::Native || mode == Mode::CompactedAfterEachInput ? ir::BackendKind::Native
+                     : mode == Mode::Plain                                         ? ir::BackendKind::Plain
+                                           : ir::BackendKind::Interpreted;
   start();
 }
 
@@ -66,6 +69,7 @@ Outputs Driver::finish_input() {
     executor_->check_restorable(state);
     executor_->restore(state);
   }
+  if (mode_ == Mode::CompactedAfterEachInput) executor_->compact();
   return std::exchange(outputs_, {});
 }
 
@@ -76,8 +80,10 @@ Schema Driver::schema_of(const std::string& stream) const {
 Outputs Driver::push(const std::string& stream, const std::vector<Value>& values, bool is_live) {
   const Executor::Port& port = executor_->port(plan_->input_of(plan_->stream_at(stream, {}), {}));
   const std::vector<std::byte> row = row_of(port.layout, values);
-  if (executor_->check_constraints(port, row.data(), "test"))
-    executor_->push(port, row.data(), {.is_live = is_live, .source = "test"});
+  const InputRow input{row.data()};
+  PublishAck ack;
+  Admission(*executor_, port.id, {.name = "test", .layout = port.layout}, {})
+      .run(*executor_, {&input, 1}, {.is_live = is_live}, ack);
   return finish_input();
 }
 

@@ -20,8 +20,9 @@ std::shared_ptr<const plan::Plan> compile(const Sources& sources, Log* log = nul
 std::shared_ptr<const plan::Plan> compile(const std::string& sql);
 
 /// The ways to run a project, which must all emit the same rows.
-enum class Mode { Native, Interpreted, RestoredAfterEachInput };
-inline constexpr std::array kModes{Mode::Native, Mode::Interpreted, Mode::RestoredAfterEachInput};
+enum class Mode { Native, Interpreted, Plain, RestoredAfterEachInput, CompactedAfterEachInput };
+inline constexpr std::array kModes{Mode::Native, Mode::Interpreted, Mode::Plain, Mode::RestoredAfterEachInput,
+                                   Mode::CompactedAfterEachInput};
 
 struct OutputRow {
   std::string stream;

@@ -1,4 +1,4 @@
-// A FileReader and a FileWriter over strings, and helpers that read a file to its end.
+// A ByteReader and a FileWriter over strings, and helpers that read a file to its end.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +10,7 @@
 namespace weir::testing {
 
 /// Reads from a string, at most `chunk_size` bytes at a time.
-class MemoryReader final : public FileReader {
+class MemoryReader final : public ByteReader {
  public:
   explicit MemoryReader(std::string bytes, std::size_t chunk_size = std::string::npos)
       : bytes_(std::move(bytes)), chunk_size_(chunk_size) {}
@@ -42,12 +42,12 @@ class MemoryWriter final : public FileWriter {
 };
 
 /// Appends the rest of the file to `out`. If the reader throws, `out` keeps the bytes read so far.
-inline void append_all(std::string& out, FileReader& reader) {
+inline void append_all(std::string& out, ByteReader& reader) {
   std::array<char, 4096> chunk{};
   while (const auto size = reader.read(chunk)) out.append(chunk.data(), *size);
 }
 
-inline std::string read_all(FileReader& reader) {
+inline std::string read_all(ByteReader& reader) {
   std::string bytes;
   append_all(bytes, reader);
   return bytes;

@@ -14,7 +14,7 @@ class MemoryFileSystem final : public FileSystem {
  public:
   explicit MemoryFileSystem(std::map<std::string, std::string> files) : files_(std::move(files)) {}
 
-  std::unique_ptr<FileReader> open(const std::string& path) override {
+  std::unique_ptr<ByteReader> open(const std::string& path) override {
     if (!is_file(path)) throw Error("there is no file " + path);
     return std::make_unique<MemoryReader>(files_[normal(path)]);
   }

@@ -12,7 +12,16 @@ inline Lines read_rows(RowReader& reader, const RowLayout& layout) {
   Arena arena;
   Lines rows;
   while (true) {
-    while (const std::byte* row = reader.next(arena)) {
+    while (true) {
+      const PlainBlock::Rows block = reader.peek_block(PlainBlock::kMaxRows, arena);
+      for (std::size_t i = 0; i < block.count; ++i)
+        rows.push_back(row_text(layout, block.first + i * layout.size()));
+      if (block.count != 0) {
+        reader.take_block(block.count);
+        continue;
+      }
+      const std::byte* const row = reader.next(arena);
+      if (row == nullptr) break;
       rows.push_back(row_text(layout, row));
       if (reader.faults().empty()) continue;
       rows.back() += rejection_text(reader.faults().rejection()) + origin_text(reader.origin());

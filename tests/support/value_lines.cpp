@@ -16,8 +16,8 @@ Value value_of(std::string_view text, const Type& type) {
 }
 
 std::string text_of(const Value& value, const Type& type) {
-  const bool is_seconds =
-      type == Type::Timestamp && !is_null(value) && std::abs(std::get<Nanos>(value)) < 30 * kDay;
+  const Nanos* time = type == Type::Timestamp ? std::get_if<Nanos>(&value) : nullptr;
+  const bool is_seconds = time != nullptr && *time > -30 * kDay && *time < 30 * kDay;
   const RowLayout layout({{"", is_seconds ? Type::Interval : type}});
   const std::vector<Value> values{value};
   return (is_seconds ? "@" : "") + row_text(layout, row_of(layout, values).data());

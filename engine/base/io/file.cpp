@@ -76,7 +76,7 @@ class OpenFile {
   int descriptor_ = -1;
 };
 
-class LocalReader final : public FileReader {
+class LocalReader final : public ByteReader {
  public:
   explicit LocalReader(const std::string& path) : file_(path, Use::Read) {
     struct stat status{};
@@ -178,7 +178,7 @@ class ReplacingWriter final : public FileWriter {
 
 class LocalFileSystem final : public FileSystem {
  public:
-  std::unique_ptr<FileReader> open(const std::string& path) override {
+  std::unique_ptr<ByteReader> open(const std::string& path) override {
     return std::make_unique<LocalReader>(path);
   }
 

@@ -9,26 +9,12 @@
 #include <string>
 #include <string_view>
 
+#include "weir/bytes.hpp"
+
 namespace weir {
 
 /// The path that stands for standard input or output.
 constexpr std::string_view kStandardStream = "-";
-
-/// How much of its input a source has read, in a unit of its own choice.
-struct Progress {
-  std::uint64_t done = 0;
-  std::optional<std::uint64_t> total;
-};
-
-class FileReader {
- public:
-  virtual ~FileReader() = default;
-
-  /// Reads some bytes and returns their number, or nullopt at the end of the file. An idle pipe returns 0
-  /// after a tenth of a second, so that the caller can be stopped.
-  virtual std::optional<std::size_t> read(std::span<char> buffer) = 0;
-  virtual Progress progress() const = 0;
-};
 
 class FileWriter {
  public:
@@ -43,7 +29,7 @@ class FileSystem {
  public:
   virtual ~FileSystem() = default;
 
-  virtual std::unique_ptr<FileReader> open(const std::string& path) = 0;
+  virtual std::unique_ptr<ByteReader> open(const std::string& path) = 0;
   /// Empties the file if it exists.
   virtual std::unique_ptr<FileWriter> create(const std::string& path) = 0;
   /// Like `create`, for a regular file, but atomic: the file keeps its old contents unless the writer is

@@ -1,4 +1,4 @@
-// A FileReader over a string in memory.
+// A ByteReader over a string in memory.
 #pragma once
 
 #include "base/io/file.hpp"
@@ -6,7 +6,7 @@
 namespace weir {
 
 /// The text must outlive the reader.
-class StringReader final : public FileReader {
+class StringReader final : public ByteReader {
  public:
   explicit StringReader(std::string_view text) : rest_(text) {}
 

@@ -26,9 +26,9 @@ Converter converter_from(const std::string& encoding) {
   return Converter(std::bit_cast<std::intptr_t>(converter) == -1 ? nullptr : converter);
 }
 
-class DecodingReader final : public FileReader {
+class DecodingReader final : public ByteReader {
  public:
-  DecodingReader(FileReader& file, const std::string& encoding, std::string name)
+  DecodingReader(ByteReader& file, const std::string& encoding, std::string name)
       : file_(file), encoding_(encoding), name_(std::move(name)), converter_(converter_from(encoding)) {
     if (!converter_)
       throw Error(fmt::format("cannot read {}: there is no encoding '{}'", name_, excerpt(encoding)));
@@ -65,7 +65,7 @@ class DecodingReader final : public FileReader {
                             name_, with_thousands(decoded_ + 1), excerpt(encoding_)));
   }
 
-  FileReader& file_;
+  ByteReader& file_;
   std::string encoding_;
   std::string name_;
   Converter converter_;
@@ -79,7 +79,7 @@ class DecodingReader final : public FileReader {
 
 bool is_known_encoding(const std::string& encoding) { return converter_from(encoding) != nullptr; }
 
-std::unique_ptr<FileReader> decoding_reader(FileReader& file, const std::string& encoding, std::string name) {
+std::unique_ptr<ByteReader> decoding_reader(ByteReader& file, const std::string& encoding, std::string name) {
   return std::make_unique<DecodingReader>(file, encoding, std::move(name));
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/memory/budget.hpp"
+#include "base/memory/give_back.hpp"
 
 namespace weir {
 
@@ -20,11 +21,19 @@ void Arena::open_block(std::size_t min_size) {
     const std::size_t size = std::max(usual_size, std::bit_ceil(min_size));
     if (const Budget* budget = Budget::current(); budget != nullptr && budget->kernel_depth == 0)
       Budget::require(size);
+    const std::size_t added = size - block.size();
     block.resize(size);
+    capacity_ += added;
   }
+  peak_ = std::max(peak_, used_ + min_size);
   ++open_blocks_;
   next_ = block.data();
   left_ = block.size();
+}
+
+void Arena::release() {
+  for (LargeVector<std::byte>& block : blocks_) give_back(block);
+  *this = {};
 }
 
 bool Arena::contains(const void* memory) const {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <string_view>
+#include <utility>
 
 #include "base/memory/large_vector.hpp"
 
@@ -32,7 +33,8 @@ class Arena {
     return {start, text.copy(start, text.size())};
   }
 
-  std::size_t used() const { return used_; }
+  /// Generated code reads the count where it lies.
+  const std::size_t& used() const { return used_; }
 
   /// Whether `memory` lies in one of the blocks in use. The cost is linear in the number of blocks.
   bool contains(const void* memory) const;
@@ -52,6 +54,14 @@ class Arena {
     open_blocks_ = point.open_blocks;
   }
   void reset() { rewind({nullptr, 0, 0, 0}); }
+  /// Like `reset`, but returns the blocks to the system.
+  void release();
+
+  /// The size of all the blocks.
+  std::size_t capacity() const { return capacity_; }
+  /// The most that has been in use, give or take a block, since the last `take_peak`.
+  std::size_t peak() const { return peak_; }
+  std::size_t take_peak() { return std::exchange(peak_, 0); }
 
   /// On destruction, frees all that was allocated during the scope's lifetime.
   class Scope {
@@ -73,6 +83,8 @@ class Arena {
   std::size_t left_ = 0;
   std::size_t used_ = 0;
   std::size_t open_blocks_ = 0;
+  std::size_t capacity_ = 0;
+  std::size_t peak_ = 0;
   std::vector<LargeVector<std::byte>> blocks_;
 };
 

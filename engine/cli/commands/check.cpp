@@ -5,13 +5,15 @@
 #include "cli/commands.hpp"
 #include "cli/job.hpp"
 #include "cluster/binding_checks.hpp"
+#include "runtime/endpoints/warm_up.hpp"
 
 namespace weir::cli {
 
 ExitStatus check(const Arguments& arguments, FileSystem& files, Log& log) {
   const Job job = compile_job(arguments, files, log);
   if (job.config.cluster) cluster::check_bindings_and_connectors(job.config, job.topology);
-  make_endpoints(job.config, job.topology, files, log);
+  const Endpoints endpoints = make_endpoints(job.config, job.topology, files, log);
+  UndeclaredHistory(job.topology, endpoints).check(job.topology);
   std::string report;
   for (const CompiledProject& project : job.topology.projects) {
     const plan::Plan& plan = *project.plan;

@@ -46,7 +46,9 @@ Endpoints outputs_of(const tools::Recording& recording, const DaemonFiles& daemo
   if (!arguments.diff.empty() && std::ranges::any_of(job.config.sinks, prints))
     fail_at({}, "--diff prints to standard output, so --out cannot");
   complete_connectors(job, arguments);
-  return make_endpoints(job.config, job.topology, files, log);
+  Endpoints endpoints = make_endpoints(job.config, job.topology, files, log);
+  std::erase_if(endpoints.sinks, std::mem_fn(&Endpoint::is_binding));
+  return endpoints;
 }
 
 }  // namespace
@@ -74,8 +76,8 @@ ExitStatus replay(const Arguments& arguments, FileSystem& files, Log& log) {
   if (leaves_windows_open)
     log.warning("windows that are open at the end of the journal are not compared; --finish closes them");
   print(files, difference.text());
-  const std::uint64_t lost = difference.only_in(tools::RowDifference::Side::Recorded);
-  const std::uint64_t gained = difference.only_in(tools::RowDifference::Side::Changed);
+  const std::uint64_t lost = difference.only_in(RowDifference::Side::Recorded);
+  const std::uint64_t gained = difference.only_in(RowDifference::Side::Changed);
   log.info(lost + gained == 0 ? fmt::format("{} is the same", arguments.diff)
                               : fmt::format("{} loses {} and gains {}", arguments.diff, counted(lost, "row"),
                                             with_thousands(gained)));

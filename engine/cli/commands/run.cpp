@@ -9,7 +9,7 @@
 #include "cli/daemon_files.hpp"
 #include "cli/job.hpp"
 #include "cli/progress_bar.hpp"
-#include "runtime/supervisor.hpp"
+#include "runtime/engine.hpp"
 
 namespace weir::cli {
 namespace {
@@ -38,6 +38,7 @@ void log_idle_inputs(const Topology& topology, const Endpoints& endpoints, Log& 
     for (const Binding& binding : topology.bindings) {
       if (binding.subscriber == project) is_fed[binding.input] = true;
     }
+    if (plan.connections) is_fed[*plan.connections] = true;
     for (plan::InputId input = 0; input < is_fed.size(); ++input) {
       if (!is_fed[input] && plan.streams[plan.inputs[input].stream].role != plan::Stream::Role::Table)
         log.info(plan.uri_of(plan.inputs[input].stream) + " has no source and no binding");
@@ -98,17 +99,18 @@ ExitStatus run(const Arguments& arguments, FileSystem& files, Log& log) {
   const bool shows_bar = has_room_for_bar(endpoints);
 
   const Clock::time_point start = Clock::now();
-  Supervisor run(job.topology, std::move(endpoints), bar);
+  Engine engine(job.config, job.topology, std::move(endpoints), nullptr, files, bar);
+  Supervisor& run = engine.supervisor();
   run.start(Supervisor::Kind::Recorded);
   catch_interrupts();
   bool was_stopped = false;
   while (!run.ends_within(kRedrawPeriod)) {
-    if (is_interrupted && !std::exchange(was_stopped, true)) run.stop();
+    if (is_interrupted && !std::exchange(was_stopped, true)) engine.begin_end(EndReason::Interrupted);
     if (shows_bar) bar.draw(run.progress(), run.rows_read());
   }
   bar.erase();
 
-  const RunResult result = run.result();
+  const RunResult result = engine.end();
   log.info(summary_of(result, Clock::now() - start));
   for (const std::string& failure : result.failures) log.error(failure);
   if (was_stopped) log.error("interrupted, so the outputs are incomplete");

@@ -13,6 +13,9 @@
 #include "cli/client.hpp"
 #include "cli/job.hpp"
 #include "cli/resendable_body.hpp"
+#include "connectors/common/format_choice.hpp"
+#include "connectors/file_connectors.hpp"
+#include "connectors/formats/text_formats.hpp"
 #include "connectors/network/http_error.hpp"
 
 namespace weir::cli {
@@ -43,7 +46,7 @@ void log_ack(const boost::json::object& ack, const std::string& name, Log& log) 
                             std::string_view(error.at("message").as_string())));
   }
   std::string summary = counted(count_in(ack, "accepted"), "row") + " accepted";
-  for (const std::string_view outcome : {"rejected", "failed", "skipped"}) {
+  for (const std::string_view outcome : {"rejected", "failed", "late", "skipped"}) {
     if (const std::int64_t count = count_in(ack, outcome); count != 0)
       summary += fmt::format("; {} {}", with_thousands(count), outcome);
   }
@@ -55,7 +58,7 @@ void log_ack(const boost::json::object& ack, const std::string& name, Log& log) 
 std::string query_of(const Settings& keys) {
   std::string query;
   for (const Setting& key : keys.all()) {
-    if (!TextSettings::has_key(key.key)) continue;
+    if (!is_key_of_a_format(file_connectors(), key.key)) continue;
     query += fmt::format("{}{}={}", query.empty() ? '?' : '&', net::percent_encoded(key.key),
                          net::percent_encoded(key.text));
   }
@@ -115,7 +118,7 @@ class FileSender {
     if (key_.empty() || key_.size() > max_size || printable(key_) != key_ || trimmed(key_) != key_)
       fail_at({}, fmt::format("--idempotency-key takes from 1 to {} bytes of plain text", max_size));
     ResendableBody body(choice, files_);
-    request_.content_type = choice.format == FileFormat::Csv ? "text/csv" : "application/x-ndjson";
+    request_.content_type = choice.format->media_types.front();
     request_.idempotency_key = has_journal_ ? key_ + key_suffix : "";
     request_.body = [&body] { return body.read(); };
     const std::string name = file_name(choice.path, FileSystem::Use::Read);
@@ -213,12 +216,12 @@ class FileSender {
 ExitStatus send(const Arguments& arguments, FileSystem& files, Log& log) {
   net::HttpRequest request = request_for(arguments, UriScope::Stream, "POST", "/v1/streams");
   const Settings keys = single_file_settings(arguments);
-  const FileChoice given = choose_file(keys, "");
-  const FileList list(given, keys);
-  // This only checks the options early. It assumes a TIME column, since only the daemon knows whether the
-  // stream has one.
-  TextSettings::from(keys, {.format = list.format(), .has_time = true, .origin = TextOrigin::Request},
-                     {"file", "format"});
+  const FileChoice given = choose_file(keys, "", file_connectors());
+  const FileList list(given, keys, file_connectors());
+  // This only checks the options early. The daemon does too.
+  if (const auto kind = text_kind_of(*list.formats().front()))
+    TextSettings::from(keys, {*kind, Carrier::Request});
+  check_source_keys(keys, *list.formats().front());
   request.target += query_of(keys);
   FileSender sender(std::move(request), arguments.idempotency_key, files, log);
   bool is_all_accepted = true;

@@ -46,23 +46,6 @@ class StopSignals {
   sigset_t signals_{};
 };
 
-void open_data_folder(std::optional<DataFolder>& data, Config& config, const Arguments& arguments,
-                      FileSystem& files, Log& log) {
-  if (!config.storage) {
-    if (!arguments.drops.empty() || arguments.accept_loss)
-      fail_at({}, "--drop and --accept-loss are for a daemon with a journal");
-    return;
-  }
-  try {
-    local_disk()->make_folder(config.storage->folder);
-  } catch (const Error& error) {
-    fail_at(config.storage->where, error.what(),
-            "set data_dir to a folder for the journal, or to false for a daemon that keeps nothing");
-  }
-  config.storage->options.accepts_loss = arguments.accept_loss;
-  data.emplace(config, local_disk(), files, log, arguments.drops);
-}
-
 void log_durability(const Job& job, Log& log) {
   if (job.config.storage)
     log.info("the journal is in " +
@@ -76,24 +59,6 @@ void log_durability(const Job& job, Log& log) {
   }
 }
 
-// If compiling fails, this adds a hint for each project with deployed code: the user cannot undeploy it,
-// because the daemon does not start.
-Topology compile_with_deployed(const Config& config, FileSystem& files, Log& log) {
-  try {
-    return compile_topology(config, files, log);
-  } catch (const DiagnosticError& error) {
-    std::string message = error.what();
-    for (const ProjectConfig& project : config.projects) {
-      if (project.recorded)
-        message += fmt::format(
-            "\n  hint: project '{}' has deployed code; if that no longer fits, undo the edit and deploy, "
-            "or move {} away",
-            project.name.text, folder_of_project(project.name.text, config));
-    }
-    throw DiagnosticError(message);
-  }
-}
-
 }  // namespace
 
 ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log) {
@@ -104,16 +69,22 @@ ExitStatus serve(const Arguments& arguments, FileSystem& files, Log& log) {
   job.config.serve();
   const ConfigLock lock(job.config.file);
   lock.take();
-  std::optional<DataFolder> data;
-  open_data_folder(data, job.config, arguments, files, log);
+  const bool allows_edits = !arguments.drops.empty() || arguments.rebuild != RebuildPolicy::Exact;
+  if (!job.config.storage && (arguments.accept_loss || (allows_edits && !job.config.cluster)))
+    fail_at({},
+            "--drop, --accept-loss, --accept-short-history and --no-rebuild are for a daemon with a journal");
+  job.config.drops = arguments.drops;
+  job.config.rebuild = arguments.rebuild;
+  const std::unique_ptr data = open_data_folder(job.config, arguments.accept_loss, files, log);
+  job.config.qualify_drops();
   job.topology = compile_with_deployed(job.config, files, log);
   cluster::check_bindings_and_connectors(job.config, job.topology);
   Endpoints endpoints = endpoints_of(job, arguments, files, log);
   log_durability(job, log);
   for (const Binding& binding : job.topology.bindings) log.info(job.topology.describe(binding));
   server::Daemon daemon(job.config, job.topology, std::move(endpoints),
-                        arguments.speed ? Supervisor::Kind::Paced : Supervisor::Kind::Live,
-                        data ? &*data : nullptr, console::assets(), files, log);
+                        arguments.speed ? Supervisor::Kind::Paced : Supervisor::Kind::Live, data.get(),
+                        console::assets(), files, log);
   job.topology = {};
   print(files, fmt::format("listening on {}\n", daemon.address()));
 

@@ -30,6 +30,31 @@ std::string partition_text(const value& partition) {
   return text + '\n';
 }
 
+// A file that works gets no line. An older version of the daemon lists only connections, and sends no
+// "state".
+std::string link_text(const value& link) {
+  const boost::json::object& members = link.as_object();
+  const bool has_reason = members.contains("reason") && !link.at("reason").is_null();
+  const std::uint64_t gaps = count_at(link, "gaps");
+  if (members.contains("remote") && !link.at("remote").as_bool() && !has_reason && gaps == 0) return "";
+
+  const std::string_view direction = text_at(link, "direction");
+  std::string text = "  ";
+  if (!text_at(link, "stream").empty())
+    text += fmt::format("{} {} ", text_at(link, "stream"),
+                        direction == "in"    ? "from"
+                        : direction == "out" ? "to"
+                                             : "in");
+  text += fmt::format("{}: {}", text_at(link, "peer"),
+                      link.at("connected").as_bool() ? "connected" : "not connected");
+  if (gaps != 0)
+    text += fmt::format(", {} of {}", counted(gaps, "gap"), counted(count_at(link, "missed_rows"), "row"));
+  if (has_reason)
+    text += fmt::format("\n    {} since {}: {}", text_at(link, "state"), text_at(link, "since"),
+                        text_at(link, "reason"));
+  return text + '\n';
+}
+
 std::string project_text(const value& project) {
   std::string text = fmt::format("{}: {}", text_at(project, "name"), text_at(project, "state"));
   if (!project.at("clock").is_null()) text += fmt::format(", clock {}", text_at(project, "clock"));
@@ -39,8 +64,7 @@ std::string project_text(const value& project) {
   }
   text += '\n';
   if (!project.at("error").is_null()) text += fmt::format("  {}\n", text_at(project, "error"));
-  for (const value& error : project.at("connector_errors").as_array())
-    text += fmt::format("  {}\n", std::string_view(error.as_string()));
+
   for (const value& stream : project.at("streams").as_array()) {
     const std::string_view role = text_at(stream, "role");
     if (role == "input" || role == "output" || role == "table")
@@ -50,15 +74,7 @@ std::string project_text(const value& project) {
   for (const value& binding : project.at("bindings").as_array())
     text += fmt::format("  {} -> {}: {}\n", text_at(binding, "from"), text_at(binding, "to"),
                         text_at(binding, "columns"));
-  for (const value& link : project.at("connections").as_array()) {
-    const std::uint64_t gaps = count_at(link, "gaps");
-    text += fmt::format(
-        "  {} {} {}: {}{}\n", text_at(link, "stream"), text_at(link, "direction") == "in" ? "from" : "to",
-        text_at(link, "peer"), link.at("connected").as_bool() ? "connected" : "not connected",
-        gaps == 0
-            ? ""
-            : fmt::format(", {} of {}", counted(gaps, "gap"), counted(count_at(link, "missed_rows"), "row")));
-  }
+  for (const value& link : project.at("connections").as_array()) text += link_text(link);
   // An older version of the daemon does not send "partitions".
   if (const value* partitions = project.as_object().if_contains("partitions")) {
     for (const value& partition : partitions->as_array()) text += partition_text(partition);

@@ -4,9 +4,9 @@
 #include <functional>
 #include <string>
 
+#include "base/health/retry.hpp"
 #include "cluster/partitioned_project.hpp"
 #include "connectors/nats/jet_stream.hpp"
-#include "connectors/nats/retrier.hpp"
 
 namespace weir::cluster {
 
@@ -24,7 +24,7 @@ struct KeyClaim {
 /// thread-safe.
 class KeyClaims {
  public:
-  KeyClaims(const PartitionedProject& project, nats::Connection& connection, nats::Retrier& retrier)
+  KeyClaims(const PartitionedProject& project, nats::Connection& connection, Retrier& retrier)
       : project_(project), jet_stream_(connection), retrier_(retrier) {}
 
   /// Returns the claim that has won the block, which may be the one that `propose` makes. Throws a NatsError.
@@ -34,7 +34,7 @@ class KeyClaims {
  private:
   const PartitionedProject& project_;
   nats::JetStream jet_stream_;
-  nats::Retrier& retrier_;
+  Retrier& retrier_;
   /// The sequence number of the last claim that this daemon has stored.
   std::uint64_t latest_sequence_ = 0;
 };

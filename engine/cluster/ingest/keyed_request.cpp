@@ -8,7 +8,7 @@ namespace weir::cluster {
 
 void KeyedRequest::add(const Batch::Entry& entry) {
   if (entry.is_control_message) {
-    is_whole_ = entry.control_message().kind == ControlMessage::Kind::Whole;
+    is_whole_ = control_message_in(entry).kind == ControlMessage::Kind::Whole;
   } else if (!is_conflict_) {
     add_copy(entry, layout_, rows_);
   }

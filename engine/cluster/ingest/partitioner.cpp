@@ -7,8 +7,6 @@
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "runtime/wall_clock.hpp"
-#include "runtime/worker/live_clock.hpp"
 
 namespace weir::cluster {
 namespace {
@@ -21,16 +19,15 @@ std::size_t size_of(const RowLayout& layout, const std::byte* row) {
   return size;
 }
 
-std::string_view truncated_text(std::string_view text) {
-  std::size_t size = std::min(text.size(), kMaxRejectTextBytes);
+std::string_view truncated_text(std::string_view text, std::size_t max_size) {
+  std::size_t size = std::min(text.size(), max_size);
   while (size < text.size() && size > 0 && is_utf8_continuation(text[size])) --size;
   return text.substr(0, size);
 }
 
 }  // namespace
 
-Partitioner::Partitioner(const PartitionedProject& project, nats::Connection& connection,
-                         nats::Retrier& retrier)
+Partitioner::Partitioner(const PartitionedProject& project, nats::Connection& connection, Retrier& retrier)
     : project_(project), jet_stream_(connection), retrier_(retrier) {
   for (std::size_t i = 0; i <= project.partitions(); ++i)
     messages_.push_back(
@@ -61,39 +58,32 @@ std::size_t Partitioner::subject_for(plan::InputId input, const RowLayout& layou
   return Fingerprint().add(bytes).value() % project_.partitions();
 }
 
-void Partitioner::enforce_limits(journal::RowEvent& event, const journal::SourceDescriptor& descriptor) {
+void Partitioner::enforce_limits(InputRow& entry, const SourceDescriptor& descriptor) {
   const ProjectSettings& settings = project_.compiled.settings;
-  if (event.origin != nullptr)
-    event.origin = &(origin_ = {event.origin->source, truncated_text(event.origin->raw)});
-  if (event.rejection != nullptr)
-    event.rejection = &(rejection_ = {event.rejection->code, truncated_text(event.rejection->message)});
-  if (size_of(descriptor.layout, event.row) > kMaxInputRowBytes) {
+  const std::size_t max_text = scaled(kMaxRejectTextBytes, project_.max_message_size);
+  const std::size_t max_row = scaled(kMaxInputRowBytes, project_.max_message_size);
+  if (entry.origin != nullptr)
+    entry.origin = &(origin_ = {entry.origin->source, truncated_text(entry.origin->raw, max_text)});
+  if (entry.rejection != nullptr)
+    entry.rejection =
+        &(rejection_ = {entry.rejection->code, truncated_text(entry.rejection->message, max_text)});
+  if (size_of(descriptor.layout, entry.row) > max_row) {
     blank_row_.resize(descriptor.layout.size());
     for (const Column& column : descriptor.layout.columns()) column.write(blank_row_.data(), {});
-    event.row = blank_row_.data();
+    entry.row = blank_row_.data();
     rejection_message_ = fmt::format("the row is larger than {}, which is the limit in a partitioned project",
-                                     size_text(kMaxInputRowBytes));
-    event.rejection = &(rejection_ = {RejectCode::TooLong, rejection_message_});
+                                     size_text(max_row));
+    entry.rejection = &(rejection_ = {RejectCode::TooLong, rejection_message_});
   }
-  if (event.rejection != nullptr || event.time <= latest_allowed_ ||
-      settings.executor.clock == ClockKind::Arrival)
-    return;
-  latest_allowed_ = shifted(wall_time(), settings.max_ahead);
-  if (event.time > latest_allowed_)
-    event.rejection = &(
-        rejection_ = {RejectCode::Late, rejection_message_ = too_far_ahead(event.time, settings.max_ahead)});
+  if (entry.rejection == nullptr && settings.executor.clock == ClockKind::Event)
+    entry.rejection = max_ahead_(entry.time);
 }
 
-const Rejection* Partitioner::add(Series& series, plan::InputId input,
-                                  const journal::SourceDescriptor& descriptor, const Batch::Entry& entry) {
-  journal::RowEvent event{.is_live = true,
-                          .row = entry.row,
-                          .time = entry.time,
-                          .claimed_time = entry.claimed_time,
-                          .origin = entry.origin,
-                          .rejection = entry.rejection};
-  enforce_limits(event, descriptor);
-  const std::size_t subject = subject_for(input, descriptor.layout, event.row);
+const Rejection* Partitioner::add(Series& series, plan::InputId input, const SourceDescriptor& descriptor,
+                                  const Batch::Entry& entry) {
+  journal::RowEvent event{.delivery = {.is_live = true}, .row = entry};
+  enforce_limits(event.row, descriptor);
+  const std::size_t subject = subject_for(input, descriptor.layout, event.row.row);
   const bool is_broadcast = subject == project_.partitions();
   if (is_broadcast && has_keyed_rows_) flush();
   has_keyed_rows_ |= !is_broadcast;
@@ -113,8 +103,8 @@ const Rejection* Partitioner::add(Series& series, plan::InputId input,
         journal::SourceEvent{event.source_number, *message.descriptors.emplace_back(&descriptor)});
   message.events->add(event, descriptor);
   ++number.row;
-  if (message.size() >= kTargetMessageBytes) flush();
-  return event.rejection;
+  if (message.size() >= scaled(kTargetMessageBytes, project_.max_message_size)) flush();
+  return event.row.rejection;
 }
 
 void Partitioner::send(std::vector<nats::Outgoing> messages) {

@@ -1,10 +1,11 @@
 // Hashes rows to the partitions of a project, and publishes them to its input stream in JetStream.
 #pragma once
 
+#include "base/health/retry.hpp"
 #include "cluster/messages.hpp"
 #include "cluster/partitioned_project.hpp"
-#include "connectors/nats/retrier.hpp"
 #include "journal/events.hpp"
+#include "runtime/admission/max_ahead.hpp"
 
 namespace weir::cluster {
 
@@ -21,11 +22,11 @@ class Partitioner {
     std::vector<RowNumber> next = {};
   };
 
-  Partitioner(const PartitionedProject& project, nats::Connection& connection, nats::Retrier& retrier);
+  Partitioner(const PartitionedProject& project, nats::Connection& connection, Retrier& retrier);
 
   /// `series` and `descriptor` must stay valid until the flush, which this call may do itself. Returns null,
   /// or why the row is rejected, which is valid until the next call.
-  const Rejection* add(Series& series, plan::InputId input, const journal::SourceDescriptor& descriptor,
+  const Rejection* add(Series& series, plan::InputId input, const SourceDescriptor& descriptor,
                        const Batch::Entry& entry);
   /// Returns once JetStream has stored all the rows. If it throws a NatsError, some of the rows may have been
   /// stored, and the rest are discarded.
@@ -37,7 +38,7 @@ class Partitioner {
   struct Message {
     std::string subject;
     std::string parts = {};
-    std::vector<const journal::SourceDescriptor*> descriptors = {};
+    std::vector<const SourceDescriptor*> descriptors = {};
     // The InputPart that is being filled.
     const Series* series = nullptr;
     RowNumber first = {};
@@ -49,16 +50,16 @@ class Partitioner {
 
   std::size_t subject_for(plan::InputId input, const RowLayout& layout, const std::byte* row) const;
   /// Rejects a row that is too large or too far ahead of the wall clock, and truncates a reject's texts.
-  void enforce_limits(journal::RowEvent& event, const journal::SourceDescriptor& descriptor);
+  void enforce_limits(InputRow& entry, const SourceDescriptor& descriptor);
   void send(std::vector<nats::Outgoing> messages);
 
   const PartitionedProject& project_;
   nats::JetStream jet_stream_;
-  nats::Retrier& retrier_;
+  Retrier& retrier_;
   /// One message for each partition, and a last one for broadcast rows.
   std::vector<Message> messages_;
   bool has_keyed_rows_ = false;
-  Nanos latest_allowed_ = kNoTime;
+  MaxAheadCheck max_ahead_{project_.compiled.settings.max_ahead};
 
   // Storage for the values that `enforce_limits` substitutes in an event.
   std::vector<std::byte> blank_row_;

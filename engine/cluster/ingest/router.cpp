@@ -11,14 +11,16 @@ namespace weir::cluster {
 namespace {
 
 constexpr int kBatchesInRound = 32;
+constexpr Nanos kProbePeriod = kSecond;
 const std::string kStopping = "the daemon is stopping";
 
 }  // namespace
 
-Router::Router(const PartitionedProject& project, nats::Connection& connection, Log& log)
+Router::Router(const PartitionedProject& project, nats::Connection& connection)
     : project_(project),
-      retrier_(fmt::format("the rows for project '{}'", project.name()), log, stop_.get_token(),
+      retrier_(project.new_link(fmt::format("the rows for project '{}'", project.name())), stop_.get_token(),
                project.cluster.timeout),
+      jet_stream_(connection),
       partitioner_(project, connection, retrier_),
       claims_(project, connection, retrier_),
       own_series_{.name = fmt::format("daemon:{:016x}", random_id()), .expires = true},
@@ -49,7 +51,7 @@ void Router::end(Client& client, std::string failure) {
 }
 
 void Router::dispatch(const Batch::Entry& entry, Client& client) {
-  const journal::SourceDescriptor& descriptor = client.routes.front().source;
+  const SourceDescriptor& descriptor = client.routes.front().source;
   if (client.keyed && client.series.name.empty()) {
     // Partitions store this name, so its form, with the hash of the first row, must not change.
     std::string first_row;
@@ -94,8 +96,13 @@ bool Router::run_round() {
   bool has_rows = false;
   std::string failure;
   try {
-    for (Client& client : clients_) has_rows |= take_rows(client);
-    partitioner_.flush();
+    try {
+      for (Client& client : clients_) has_rows |= take_rows(client);
+      partitioner_.flush();
+    } catch (const Unavailable& error) {
+      if (!stop_.stop_requested()) retrier_.health().report_retry(error);
+      throw;
+    }
   } catch (...) {
     has_rows = true;
     partitioner_.discard();
@@ -113,7 +120,15 @@ bool Router::run_round() {
   return has_rows;
 }
 
+void Router::probe() try {
+  jet_stream_.state_of(project_.input_stream());
+  retrier_.health().report_running();
+} catch (const Unavailable& error) {
+  retrier_.health().report_retry(error);
+}
+
 void Router::run() {
+  retrier_.health().report_running();
   name_this_thread(project_.name() + " router");
   for (bool is_last = false; !is_last;) {
     const EventCount::Ticket ticket = waker_->ticket();
@@ -123,7 +138,9 @@ void Router::run() {
       clients_.splice(clients_.end(), added_);
       has_stopped_ = is_last;
     }
-    if (!run_round() && !is_last) waker_->wait_past(ticket);
+    if (run_round() || is_last) continue;
+    waker_->wait_past(ticket, wall_time() + kProbePeriod);
+    if (!waker_->was_woken_since(ticket)) probe();
   }
   for (Client& client : clients_) end(client, kStopping);
 }

@@ -13,7 +13,7 @@ namespace weir::cluster {
 /// Runs on a thread of its own, and batches the rows of all waiting clients into shared messages.
 class Router {
  public:
-  Router(const PartitionedProject& project, nats::Connection& connection, Log& log);
+  Router(const PartitionedProject& project, nats::Connection& connection);
   ~Router() { stop(); }
 
   const std::shared_ptr<EventCount>& waker() const { return waker_; }
@@ -35,13 +35,16 @@ class Router {
   void run();
   /// Takes each client's waiting rows, and flushes them. Returns whether there were any.
   bool run_round();
+  /// Asks after the input stream, so that the link's status is true while no client has rows.
+  void probe();
   bool take_rows(Client& client);
   void dispatch(const Batch::Entry& entry, Client& client);
   static void end(Client& client, std::string failure);
 
   const PartitionedProject& project_;
   std::stop_source stop_;
-  nats::Retrier retrier_;
+  Retrier retrier_;
+  nats::JetStream jet_stream_;
   Partitioner partitioner_;
   KeyClaims claims_;
   /// The series for clients with no Idempotency-Key, so that a message that is sent twice counts once.

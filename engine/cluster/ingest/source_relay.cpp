@@ -3,96 +3,136 @@
 #include <fmt/core.h>
 
 #include "base/exceptions.hpp"
+#include "base/time/clocks.hpp"
 #include "runtime/thread.hpp"
-#include "runtime/wall_clock.hpp"
 
 namespace weir::cluster {
 namespace {
 
-constexpr Nanos kRelayStopPollPeriod = 100 * kMillisecond;
+constexpr Nanos kMaxRelayRound = 100 * kMillisecond;
+/// A serial is the generation, and then this many bits of a sequence number. So serials still rise when the
+/// source's stream has been made anew.
+constexpr unsigned kSequenceBits = 48;
 
 const std::string& path_of(const PartitionedProject& project, const PartitionedProject::Source& source) {
   return project.plan().streams[project.plan().inputs[source.input].stream].path;
+}
+
+Offsets offsets_at(RowNumber position) {
+  if (position.serial == 0) return {};
+  const nats::SourceOffset offset{position.serial % (std::uint64_t{1} << kSequenceBits) - 1,
+                                  position.serial >> kSequenceBits, static_cast<Nanos>(position.row)};
+  return {{{"", {offset.encoded()}}}};
 }
 
 }  // namespace
 
 std::string SourceRelay::series_of_position(const PartitionedProject& project,
                                             const PartitionedProject::Source& source) {
-  return fmt::format("position:{}:{}", path_of(project, source), source.settings.subject);
+  return fmt::format("position:{}:{}", path_of(project, source), source.subject);
 }
 
 SourceRelay::SourceRelay(const PartitionedProject& project, const PartitionedProject::Source& source,
-                         std::uint64_t position, nats::Connection& connection, Log& log)
+                         RowNumber position, nats::Connection& connection)
     : project_(project),
       source_(source),
-      name_(fmt::format("{} ({})", source.settings.name(), path_of(project, source))),
-      log_(log),
-      retrier_(name_, log, stop_.get_token()),
+      source_health_(project.new_link(source.connector->name(), ConnectorStatus::Kind::Source,
+                                      path_of(project, source))),
+      retrier_(project.new_link("the rows from " + source.connector->name(), ConnectorStatus::Kind::Cluster,
+                                path_of(project, source)),
+               stop_.get_token()),
       jet_stream_(connection),
       partitioner_(project, connection, retrier_),
-      series_{fmt::format("source:{}:{}", path_of(project, source), source.settings.subject)},
+      series_{fmt::format("source:{}:{}", path_of(project, source), source.subject)},
       descriptor_{.input = path_of(project, source),
-                  .name = source.settings.subject,
-                  .layout = source.settings.target.layout},
-      thread_(start_thread([this, position] {
-        try {
-          run(position);
-        } catch (...) {
-          if (stop_.stop_requested()) return;
-          failure_ = fmt::format("{}: {}", name_, message_of(std::current_exception()));
-          has_failed_ = true;
-          log_.error(failure_);
-        }
-      })) {}
+                  .name = source.subject,
+                  .layout = input_layout(project.plan(), source.input)},
+      reached_(position),
+      stored_(position),
+      driver_(source.connector,
+              BatchState::handle(descriptor_.layout, project.plan().inputs[source.input].time_column,
+                                 source.subject),
+              offsets_at(position), source_health_),
+      channel_(driver_.connect(kJournalledChannels, waker_)),
+      thread_(start_thread([this] { run(); })) {
+  driver_thread_ = driver_.start([this](const std::exception_ptr& failure) {
+    if (failure) source_health_->log(Log::Level::Error, message_of(failure));
+  });
+}
 
-void SourceRelay::save_position(std::uint64_t position) {
+SourceRelay::~SourceRelay() {
+  stop_.request_stop();
+  driver_.stop();
+}
+
+std::string SourceRelay::current_error() const {
+  for (Health* health : {source_health_.get(), &retrier_.health()}) {
+    if (const ConnectorStatus link = health->status(); !link.reason.empty())
+      return fmt::format("{}: {}", link.peer, link.reason);
+  }
+  return {};
+}
+
+void SourceRelay::store() {
+  partitioner_.flush();
+  if (reached_ == stored_) return;
   std::string message = InputHeader{wall_time()}.encoded();
   BinaryWriter out(message);
-  InputPart{.series = series_of_position(project_, source_), .first = {position, 0}, .events = ""}.write(out);
+  InputPart{.series = series_of_position(project_, source_), .first = reached_, .events = ""}.write(out);
   retrier_([&] { jet_stream_.publish({project_.input_subject("0"), message}); });
+  stored_ = reached_;
 }
 
-void SourceRelay::relay(const nats::Incoming& message, nats::SubjectReader& reader) {
-  series_.serial = message.sequence;
-  const auto dispatch = [this] {
-    for (const Batch::Entry& entry : rows_.entries())
-      partitioner_.add(series_, source_.input, descriptor_, entry);
-    rows_.clear();
-  };
-  reader.read(message, [&]() -> Batch& {
-    if (rows_.is_full()) dispatch();
-    return rows_;
-  });
-  dispatch();
-}
-
-void SourceRelay::run(std::uint64_t position) {
-  name_this_thread("nats");
-  nats::SubjectReader reader(
-      source_.settings,
-      [this](const std::string& what) { log_.warning(fmt::format("{}: there is a gap: {}", name_, what)); },
-      log_);
-  const auto [first, is_new_stream] = retrier_([&] { return reader.start_at(position); });
-  if (is_new_stream)
-    throw Error(
-        "the stream has been made anew, so its messages would pass for repeats; give the source another "
-        "subject");
-  Nanos next_save = 0;
-  for (std::uint64_t reached = first; !stop_.stop_requested();) {
-    if (reached != position && nats::steady_time() >= next_save) {
-      save_position(position = reached);
-      next_save = nats::steady_time() + kSecond;
-    }
-    const Nanos end = nats::steady_time() + kRelayStopPollPeriod;
-    for (Nanos timeout = kRelayStopPollPeriod; nats::steady_time() < end; timeout = 0) {
-      const std::optional<nats::Incoming> message = retrier_([&] { return reader.next(timeout); });
-      if (!message) break;
-      relay(*message, reader);
-      reached = message->sequence + 1;
-    }
+void SourceRelay::on_offset(const nats::SourceOffset& offset) {
+  const std::uint64_t serial = (offset.generation << kSequenceBits) + offset.sequence;
+  if (offset.is_read) {
+    reached_ = {serial + 1, static_cast<std::uint64_t>(offset.time)};
+    // The next relay must start where this one has, and in no earlier generation than any row has.
+    if (stored_.serial == 0 || offset.generation != stored_.serial >> kSequenceBits) store();
+  } else if (std::exchange(series_.serial, serial) == serial) {
+    // The source has reconnected, and gives this message again from its first row.
     partitioner_.flush();
+    series_.next.clear();
   }
+}
+
+void SourceRelay::relay(const Batch& batch) {
+  for (const Batch::Entry& entry : batch.entries()) {
+    if (!entry.is_control_message) {
+      partitioner_.add(series_, source_.input, descriptor_, entry);
+    } else if (const std::string_view offset = control_message_in(entry).text; !offset.empty()) {
+      on_offset(nats::SourceOffset::decode(offset));
+    }
+  }
+}
+
+void SourceRelay::run() {
+  name_this_thread("relay");
+  Health& health = retrier_.health();
+  health.report_running();
+  try {
+    for (bool has_ended = false; !has_ended;) {
+      const EventCount::Ticket ticket = waker_->ticket();
+      bool is_idle = false;
+      for (const Nanos end = steady_time() + kMaxRelayRound; !is_idle && steady_time() < end;) {
+        Channel::Poll polled = channel_->receive();
+        has_ended = polled.end_reason != EndReason::None;
+        is_idle = !polled.batch;
+        if (is_idle) continue;
+        relay(*polled.batch);
+        channel_->release(std::move(polled.batch));
+      }
+      store();
+      channel_->confirm();
+      if (is_idle && !has_ended) waker_->wait_past(ticket);
+    }
+  } catch (...) {
+    if (!stop_.stop_requested()) {
+      health.report_failure(message_of(std::current_exception()));
+      health.log(Log::Level::Error, message_of(std::current_exception()));
+    }
+  }
+  channel_->abandon();
 }
 
 }  // namespace weir::cluster

@@ -33,13 +33,15 @@ Membership::Membership(const PartitionedProjects& projects, const ClusterSetting
       subscription_(connection, settings.name + ".daemons.*"),
       log_(log),
       own_{random_id(), std::move(name), fingerprint_of(projects)} {
-  for (const Nanos deadline = nats::steady_time() + settings.timeout; answered_ == 0; run_round()) {
-    if (nats::steady_time() > deadline)
+  for (const auto& project : projects)
+    links_.push_back(project->new_link(fmt::format("the heartbeats for project '{}'", project->name())));
+  for (const Nanos deadline = steady_time() + settings.timeout; answered_ == 0; run_round()) {
+    if (steady_time() > deadline)
       throw Error(fmt::format(
           "this daemon does not hear itself on {}; it must be allowed to publish and subscribe there",
           subject_));
   }
-  for (const Nanos end = nats::steady_time() + kJoinWait; nats::steady_time() < end;) run_round();
+  for (const Nanos end = steady_time() + kJoinWait; steady_time() < end;) run_round();
 }
 
 void Membership::start() {
@@ -48,7 +50,7 @@ void Membership::start() {
     name_this_thread("membership");
     // Announce this daemon and pause, so that daemons that start together see each other before they claim.
     send_heartbeat(Beat::Regular);
-    nats::pause_for(kMembershipPollPeriod, stop);
+    pause_for(kMembershipPollPeriod, stop);
     while (!stop.stop_requested()) run_round();
     // Keep reporting the partitions until their checkpoints are stored, so that no other daemon claims them.
     own_.phase = Phase::Leaving;
@@ -64,27 +66,34 @@ void Membership::send_heartbeat(Beat kind) {
   own_.reports.clear();
   for (const auto& [key, owner] : owners_) own_.reports.push_back(owner.report());
   if (kind == Beat::Regular) {
-    next_beat_ = nats::steady_time() + period_;
-    if (++unanswered_ > 2) is_connected_ = false;
+    next_beat_ = steady_time() + period_;
+    ++unanswered_;
   }
   {
     const std::scoped_lock lock(mutex_);
     peers_[own_.id].latest = own_;
   }
   try {
+    if (unanswered_ > 1) connection_.check_permitted(subject_);
     subscription_.open();
     connection_.publish({subject_, own_.encoded()});
+    if (unanswered_ > 2 && is_connected_)
+      report_out_of_reach(Unavailable("this daemon does not hear itself"));
   } catch (const nats::NatsError& error) {
-    if (is_connected_.exchange(false))
-      log_.warning(fmt::format("the cluster is out of reach: {}", error.what()));
+    report_out_of_reach(error);
   }
+}
+
+void Membership::report_out_of_reach(const Unavailable& why) {
+  is_connected_ = false;
+  for (const std::shared_ptr<Health>& link : links_) link->report_retry(why);
 }
 
 void Membership::on_heartbeat(Heartbeat received) {
   if (received.config != own_.config) {
     if (own_.phase == Phase::Joining && received.phase != Phase::Gone)
       throw Error(fmt::format(
-          "the daemon {} runs this cluster with other partitioned projects, nats sources or sinks, "
+          "the daemon {} runs this cluster with other code or partitioned projects, nats sources or sinks, "
           "bindings or settings; to change those, stop all its daemons first",
           printable(received.name)));
     return received.phase == Phase::Joining ? send_heartbeat(Beat::Early) : void();
@@ -101,6 +110,7 @@ void Membership::on_heartbeat(Heartbeat received) {
     unanswered_ = 0;
     ++answered_;
     is_connected_ = true;
+    for (const std::shared_ptr<Health>& link : links_) link->report_running();
     for (auto& [id, peer] : peers_) peer.missed_beats += id == own_.id ? 0 : 1;
   }
   std::erase_if(peers_, [this](const auto& member) {
@@ -114,15 +124,15 @@ void Membership::on_heartbeat(Heartbeat received) {
 }
 
 void Membership::run_round() {
-  if (nats::steady_time() >= next_beat_) send_heartbeat(Beat::Regular);
+  if (steady_time() >= next_beat_) send_heartbeat(Beat::Regular);
   try {
     subscription_.open();
-    const Nanos wait = std::min(next_beat_ - nats::steady_time(), kMembershipPollPeriod);
+    const Nanos wait = std::min(next_beat_ - steady_time(), kMembershipPollPeriod);
     for (auto message = subscription_.next(wait); message; message = subscription_.next(0)) {
       if (auto received = Heartbeat::decode(message->bytes)) on_heartbeat(std::move(*received));
     }
   } catch (const nats::NatsError&) {
-    nats::pause_for(kMembershipPollPeriod, {});
+    pause_for(kMembershipPollPeriod, {});
   }
   const bool has_dropped = drop_ended();
   if (has_dropped) send_heartbeat(Beat::Early);
@@ -135,8 +145,7 @@ bool Membership::drop_ended() {
            const auto& [key, owner] = held;
            if (!owner.has_ended() || (owner.report().has_failed && !owner.is_released())) return false;
            if (!owner.is_released())
-             claim_backoffs_[key] =
-                 nats::steady_time() + 2 * period_ + static_cast<Nanos>(random_id() % period_);
+             claim_backoffs_[key] = steady_time() + 2 * period_ + static_cast<Nanos>(random_id() % period_);
            return true;
          }) != 0;
 }
@@ -178,7 +187,7 @@ bool Membership::rebalance_project(std::size_t project, std::size_t favoured) {
     const bool is_wanted = wanted[partition] == numbers.at(own_.id);
     if (const auto owner = owners_.find(key); owner != owners_.end()) {
       if (!is_wanted || held.at(key).first != own_.id) owner->second.release();
-    } else if (is_wanted && !held.contains(key) && nats::steady_time() >= claim_backoffs_[key]) {
+    } else if (is_wanted && !held.contains(key) && steady_time() >= claim_backoffs_[key]) {
       owners_.try_emplace(key, *projects_[project], project, partition, connection_, log_);
       has_claimed = true;
     }

@@ -44,6 +44,7 @@ class Membership {
 
   void run_round();
   void send_heartbeat(Beat kind);
+  void report_out_of_reach(const Unavailable& why);
   void on_heartbeat(Heartbeat received);
   /// Claims and releases partitions to match this daemon's share. Returns whether it has claimed any.
   bool rebalance();
@@ -58,6 +59,8 @@ class Membership {
   nats::Connection& connection_;
   nats::NatsSubscription subscription_;
   Log& log_;
+  /// The Health of the heartbeats, in each project.
+  std::vector<std::shared_ptr<Health>> links_;
   Heartbeat own_;
   std::map<Key, Owner> owners_;
   /// Steady times before which a partition that was lost is not claimed again.

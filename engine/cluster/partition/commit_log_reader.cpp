@@ -4,9 +4,9 @@
 
 #include "base/exceptions.hpp"
 #include "base/text.hpp"
+#include "base/time/clocks.hpp"
 #include "cluster/partition/commit_log.hpp"
 #include "runtime/thread.hpp"
-#include "runtime/wall_clock.hpp"
 
 namespace weir::cluster {
 namespace {
@@ -17,31 +17,32 @@ constexpr Nanos kReaderDrainTimeout = 3 * kSecond;
 }  // namespace
 
 CommitLogReader::CommitLogReader(const PartitionedProject& project, std::size_t partition,
-                                 std::uint64_t after, Worker& output_worker, nats::Connection& connection,
-                                 Log& log)
-    : name_(fmt::format("the outputs of partition {} of project '{}'", partition, project.name())),
-      stream_(project.log_stream(partition)),
+                                 std::uint64_t after, Worker& output_worker, nats::Connection& connection)
+    : stream_(project.log_stream(partition)),
       subject_(project.log_subject(partition, kOutputs)),
-      log_(log),
-      retrier_(name_, log, stop_.get_token()),
+      retrier_(project.new_link(
+                   fmt::format("the outputs of partition {} of project '{}'", partition, project.name())),
+               stop_.get_token()),
       jet_stream_(connection),
       consumer_(jet_stream_, stream_, subject_, after),
       channel_(std::make_shared<Channel>(ChannelSize{}, waker_, output_worker.waker())),
       position_(after) {
   std::vector<InputRoute> routes(project.plan().streams.size());
   for (plan::StreamId id = 0; id < routes.size(); ++id) {
-    routes[id].shown_stream = id;
-    layouts_.push_back(output_worker.executor().graph().stream(id).layout());
+    routes[id].bypass = [id](Executor& executor, const InputRow& row) {
+      executor.forward_row(id, row.row, row.time, row.claimed_time);
+    };
+    layouts_.push_back(output_worker.code()->executor().graph().stream(id).layout());
   }
   output_worker.add_input({.channel = channel_, .routes = std::move(routes), .starts_live = true});
   thread_ = start_thread([this] { run(); });
 }
 
 void CommitLogReader::emit(const nats::Incoming& message) {
-  const OutputRows record = OutputRows::decode(message.bytes);
+  const OutputRows record = read_outputs(message.bytes, stream_, jet_stream_, retrier_);
   if (rows_so_far_ && record.before != rows_so_far_)
-    log_.error(
-        fmt::format("{}: there is a gap: row {} follows row {}", name_, record.before + 1, *rows_so_far_));
+    retrier_.health().report_gap(record.before - std::min(record.before, *rows_so_far_),
+                                 fmt::format("row {} follows row {}", record.before + 1, *rows_so_far_));
   rows_so_far_ = record.before + record.count;
   position_ = message.sequence;
   Batch& batch = channel_->filling();
@@ -60,12 +61,13 @@ void CommitLogReader::run() {
   name_this_thread("tail");
   try {
     while (!stop_.stop_requested()) emit_next();
-    const Nanos deadline = nats::steady_time() + kReaderDrainTimeout;
+    const Nanos deadline = steady_time() + kReaderDrainTimeout;
     const std::optional<nats::Stored> last = jet_stream_.last_of(stream_, subject_);
-    while (last && position_ < last->sequence && nats::steady_time() < deadline) emit_next();
+    while (last && position_ < last->sequence && steady_time() < deadline) emit_next();
   } catch (...) {
-    log_.write(stop_.stop_requested() ? Log::Level::Debug : Log::Level::Error,
-               fmt::format("{}: {}", name_, message_of(std::current_exception())));
+    const std::string failure = message_of(std::current_exception());
+    retrier_.health().log(stop_.stop_requested() ? Log::Level::Debug : Log::Level::Error, failure);
+    if (!stop_.stop_requested()) retrier_.health().report_failure(failure);
   }
   channel_->close(EndReason::Interrupted);
 }

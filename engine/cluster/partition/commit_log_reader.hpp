@@ -3,8 +3,9 @@
 
 #include <thread>
 
+#include "base/health/retry.hpp"
 #include "cluster/partitioned_project.hpp"
-#include "connectors/nats/retrier.hpp"
+#include "connectors/nats/ordered_consumer.hpp"
 #include "runtime/worker/worker.hpp"
 
 namespace weir::cluster {
@@ -16,7 +17,7 @@ class CommitLogReader {
   /// `output_worker` is the worker that the readers are attached to. It gets no input of its own. Reading
   /// starts after the record with the sequence number `after`.
   CommitLogReader(const PartitionedProject& project, std::size_t partition, std::uint64_t after,
-                  Worker& output_worker, nats::Connection& connection, Log& log);
+                  Worker& output_worker, nats::Connection& connection);
   ~CommitLogReader() { stop(); }
 
   /// The thread first reads to the end of what is committed, unless that takes long.
@@ -27,12 +28,10 @@ class CommitLogReader {
   void emit_next();
   void emit(const nats::Incoming& message);
 
-  std::string name_;
   std::string stream_;
   std::string subject_;
-  Log& log_;
   std::stop_source stop_;
-  nats::Retrier retrier_;
+  Retrier retrier_;
   nats::JetStream jet_stream_;
   nats::OrderedConsumer consumer_;
   std::vector<RowLayout> layouts_;

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "runtime/wall_clock.hpp"
+#include "base/time/clocks.hpp"
 
 namespace weir::cluster {
 
 InputLog::InputLog(const PartitionedProject& project, std::size_t partition, std::uint64_t position,
-                   nats::JetStream& jet_stream, nats::Retrier& retrier)
+                   nats::JetStream& jet_stream, Retrier& retrier)
     : project_(project),
       stream_(project.input_stream()),
       subject_(project.input_subject(std::to_string(partition))),
@@ -21,8 +21,8 @@ InputLog::InputLog(const PartitionedProject& project, std::size_t partition, std
 
 std::uint64_t InputLog::check_not_trimmed() {
   const nats::StreamState state = retrier_([&] { return jet_stream_.state_of(stream_); });
-  next_check_ = nats::steady_time() + kSecond;
-  if (state.first <= position_ + 1) return state.last;
+  next_check_ = steady_time() + kSecond;
+  if (skips_trimmed_ || state.first <= position_ + 1) return state.last;
   throw Error(fmt::format(
       "the stream {} has been trimmed up to message {}, and the partition has read only up to {}, so "
       "rows may be missing; restore the stream, or start anew under another cluster name",
@@ -41,8 +41,7 @@ void InputLog::fetch(Nanos timeout) {
     pending_ = message->pending;
     fetched_.push_back(std::move(*message));
   }
-  if (!fetched_.empty() && (was_behind || pending_ != 0 || nats::steady_time() >= next_check_))
-    check_not_trimmed();
+  if (!fetched_.empty() && (was_behind || pending_ != 0 || steady_time() >= next_check_)) check_not_trimmed();
 }
 
 std::optional<nats::Stored> InputLog::broadcast_before(std::uint64_t sequence) {
@@ -69,7 +68,7 @@ void InputLog::skip_other_partitions() {
 std::optional<nats::Stored> InputLog::next(Nanos timeout) {
   if (fetched_.empty()) fetch(timeout);
   if (fetched_.empty()) {
-    if (timeout != 0 && nats::steady_time() >= next_check_) skip_other_partitions();
+    if (timeout != 0 && steady_time() >= next_check_) skip_other_partitions();
     return std::nullopt;
   }
   latest_time_ = fetched_.front().time;

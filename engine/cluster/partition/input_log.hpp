@@ -3,9 +3,10 @@
 
 #include <deque>
 
+#include "base/health/retry.hpp"
 #include "cluster/messages.hpp"
 #include "cluster/partitioned_project.hpp"
-#include "connectors/nats/retrier.hpp"
+#include "connectors/nats/ordered_consumer.hpp"
 
 namespace weir::cluster {
 
@@ -13,11 +14,13 @@ namespace weir::cluster {
 class InputLog {
  public:
   InputLog(const PartitionedProject& project, std::size_t partition, std::uint64_t position,
-           nats::JetStream& jet_stream, nats::Retrier& retrier);
+           nats::JetStream& jet_stream, Retrier& retrier);
 
   /// Returns the next message, or nothing if none arrives in time. Throws an Error if one may have been
   /// trimmed before it was read.
   std::optional<nats::Stored> next(Nanos timeout);
+  /// From now on, `next` goes on after messages that have been trimmed.
+  void skip_trimmed() { skips_trimmed_ = true; }
   /// Whether `next` need not ask the server for more.
   bool has_fetched() const { return !fetched_.empty(); }
   /// Whether the reader has ever caught up with the stream.
@@ -45,8 +48,9 @@ class InputLog {
   std::string subject_;
   bool has_broadcast_ = false;
   bool has_reached_end_ = false;
+  bool skips_trimmed_ = false;
   nats::JetStream& jet_stream_;
-  nats::Retrier& retrier_;
+  Retrier& retrier_;
   nats::OrderedConsumer consumer_;
   std::deque<nats::Incoming> fetched_;
   std::uint64_t position_;

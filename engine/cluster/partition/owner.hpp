@@ -33,7 +33,8 @@ class Owner {
   nats::Connection& connection_;
   Log& log_;
   std::stop_source stop_;
-  nats::Retrier retrier_;
+  Retrier retrier_;
+  std::vector<std::shared_ptr<Health>> sink_links_;
   std::atomic<bool> has_ended_ = false;
 
   mutable std::mutex mutex_;

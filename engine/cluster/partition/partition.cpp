@@ -4,7 +4,8 @@
 
 #include "base/text.hpp"
 #include "operators/core/state_format.hpp"
-#include "runtime/admission/deduplicator.hpp"
+#include "runtime/admission/request_deduplicator.hpp"
+#include "runtime/durability/run_event.hpp"
 
 namespace weir::cluster {
 namespace {
@@ -16,13 +17,15 @@ constexpr std::size_t kSeriesOverhead = 120;
 }  // namespace
 
 Partition::Partition(const PartitionedProject& project, std::size_t number, std::string_view state,
-                     std::uint64_t committed, Log& log)
+                     std::uint64_t committed, Log& log, const Migration& migration)
     : project_(project),
       log_(log),
       is_first_(number == 0),
       executor_(project.compiled.plan, project.compiled.settings.executor, log),
       committed_(committed) {
-  if (!state.empty()) restore(state);
+  // Release 0.3.0 ran by the clock, and its checkpoints name no rule.
+  executor_.set_uses_own_times(false);
+  if (!state.empty()) restore(state, migration);
   const plan::Plan& plan = project.plan();
   for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
     // Every partition subscribes, even to streams that only the first publishes. Otherwise the others would
@@ -58,6 +61,9 @@ std::string Partition::save(std::uint64_t position) {
       out.number(number);
   }
   out.text(executor_.save());
+  const auto [rejected, failed, late] = bad_rows();
+  for (const std::uint64_t number : {rejected, failed, late}) out.number(number);
+  out.number(executor_.uses_own_times() ? 1 : 0);
   saved_position_ = position;
   return state;
 }
@@ -68,7 +74,7 @@ Partition::SeriesState& Partition::series_state_of(std::string_view series) {
   return series_states_[std::string(series)];
 }
 
-void Partition::restore(std::string_view state) {
+void Partition::restore(std::string_view state, const Migration& migration) {
   BinaryReader in(state);
   saved_position_ = in.number();
   latest_message_ = in.number();
@@ -79,13 +85,27 @@ void Partition::restore(std::string_view state) {
     series_state = {{in.number(), in.number()}, static_cast<Nanos>(in.number())};
   }
   const SavedState saved = decode_state(in.text());
-  executor_.check_restorable(saved);
-  executor_.restore(saved);
+  if (migration) {
+    migration(saved, saved_position_, executor_);
+  } else {
+    executor_.check_restorable(saved);
+    executor_.restore(saved);
+  }
+
+  if (in.is_at_end()) return;
+  restored_bad_rows_ = {in.number(), in.number(), in.number()};
+  executor_.set_uses_own_times(in.number() != 0);
 }
 
-std::uint64_t Partition::serial_of(const std::string& series) const {
+BadRowCounts Partition::bad_rows() const {
+  return {restored_bad_rows_.rejected + executor_.faults().rejected,
+          restored_bad_rows_.failed + executor_.faults().failed,
+          restored_bad_rows_.late + executor_.late_rows_accepted()};
+}
+
+RowNumber Partition::position_of(const std::string& series) const {
   const auto series_state = series_states_.find(series);
-  return series_state == series_states_.end() ? 0 : series_state->second.next.serial;
+  return series_state == series_states_.end() ? RowNumber() : series_state->second.next;
 }
 
 void Partition::run(const nats::Stored& message) {
@@ -100,26 +120,33 @@ void Partition::run(const nats::Stored& message) {
 
 void Partition::open(const journal::SourceEvent& event) {
   const std::optional<plan::InputId> input = find_input(executor_.plan(), event.source.input);
-  if (!input) throw Error(fmt::format("the log has rows for {}, which is no input", event.source.input));
-  // A client's rows have been checked where they were read.
   admissions_.erase(event.number);
-  admissions_.try_emplace(event.number, executor_, *input, event.source,
-                          event.source.carries_times ? std::nullopt : std::optional(std::vector<Column>()));
+  if (!input)
+    return log_.warning(
+        fmt::format("the code has no input {}, so its rows are left out", event.source.input));
+  admissions_.try_emplace(event.number, executor_, *input, event.source, Admission::Options{});
 }
 
 void Partition::run(const InputPart& part) {
   SeriesState& series_state = series_state_of(part.series);
   if (series_state.expiry < max_sent_at_) series_state = {};
-  if (part.expires) series_state.expiry = shifted(max_sent_at_, Deduplicator::kKeyLifetime);
+  if (part.expires) series_state.expiry = shifted(max_sent_at_, RequestDeduplicator::kKeyLifetime);
   RowNumber number = part.first;
   for (events_.start_frame(part.events); !events_.is_at_end();) {
     const journal::Event event = events_.next();
-    const auto* row = std::get_if<journal::RowEvent>(&event);
-    if (row == nullptr) {
-      open(std::get<journal::SourceEvent>(event));
+    if (const auto* source = std::get_if<journal::SourceEvent>(&event)) {
+      open(*source);
       continue;
     }
-    if (number >= series_state.next) admissions_.at(row->source_number).run(executor_, *row, ack_);
+    if (number >= series_state.next) {
+      const auto* row = std::get_if<journal::RowEvent>(&event);
+      if (row == nullptr) {
+        run_event(executor_, std::get<journal::SinkErrorEvent>(event));
+      } else if (const auto admission = admissions_.find(row->source_number);
+                 admission != admissions_.end()) {
+        admission->second.run(executor_, {&row->row, 1}, row->delivery, ack_);
+      }
+    }
     ++number.row;
   }
   series_state.next = std::max(series_state.next, number);
@@ -137,8 +164,8 @@ void Partition::publish(plan::StreamId stream, const std::byte* row) {
     outputs_.push_back({std::max(rows_made_, committed_)});
   OutputRows& record = outputs_.back();
   const std::size_t start = record.bytes.size();
-  record.add({stream, executor_.now(), executor_.claimed_time(), row},
-             executor_.graph().stream(stream).layout());
+  const StreamOperator& output = executor_.graph().stream(stream);
+  record.add({stream, executor_.now(), output.claimed_time(), row}, output.layout());
   const bool fits = record.bytes.size() - start <= kMaxOutputRowBytes;
   if (fits && rows_made_++ >= committed_) return;
   record.bytes.resize(start);

@@ -1,5 +1,6 @@
 #include "connectors/common/file_choice.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include <fmt/core.h>
@@ -8,33 +9,35 @@
 #include "base/io/glob.hpp"
 #include "base/io/gzip.hpp"
 #include "base/text.hpp"
+#include "connectors/common/format_choice.hpp"
 
 namespace weir {
 
-FileFormat format_of(const Settings& settings, FileFormat default_format) {
-  const Setting* format = settings.find("format");
-  if (format == nullptr) return default_format;
-  return format->one_of({"csv", "jsonl"}) == "jsonl" ? FileFormat::JsonLines : FileFormat::Csv;
-}
-
-FileChoice FileChoice::of(std::string path, const Settings& settings) {
+FileChoice FileChoice::of(std::string path, const Settings& settings, const Registry& registry) {
   const std::filesystem::path name = lower_case(path);
-  const bool is_gzip = name.extension() == ".gz";
+  const bool is_gzip = has_gzip_name(path);
   const std::string extension = (is_gzip ? name.stem() : name).extension();
-  const bool is_json = extension == ".jsonl" || extension == ".ndjson" || extension == ".json";
-  return {std::move(path), format_of(settings, is_json ? FileFormat::JsonLines : FileFormat::Csv), is_gzip};
+  const Format* implied = find_format(registry, &Format::extensions, extension);
+  return {std::move(path), &format_of(settings, registry, implied != nullptr ? implied->name : "csv"),
+          is_gzip};
 }
 
-std::unique_ptr<FileReader> FileChoice::decompressed(std::unique_ptr<FileReader> file) const {
-  return is_gzip ? gzip_reader(std::move(file), path) : std::move(file);
+std::unique_ptr<ByteReader> FileChoice::open(FileSystem& files) const {
+  return is_gzip ? gzip_reader(files.open(path), path) : files.open(path);
 }
 
-FileChoice choose_file(const Settings& settings, const std::string& folder) {
+bool has_gzip_name(const std::string& path) {
+  return std::filesystem::path(lower_case(path)).extension() == ".gz";
+}
+
+std::string path_of_file(const Settings& settings, const std::string& folder) {
   const Setting& file = *settings.find("file");
   if (file.text.empty()) fail_at(file.where, "the name of the file is empty");
-  return FileChoice::of(
-      file.text == kStandardStream ? file.text : (std::filesystem::path(folder) / file.text).string(),
-      settings);
+  return file.text == kStandardStream ? file.text : (std::filesystem::path(folder) / file.text).string();
+}
+
+FileChoice choose_file(const Settings& settings, const std::string& folder, const Registry& registry) {
+  return FileChoice::of(path_of_file(settings, folder), settings, registry);
 }
 
 std::string name_in_config(const std::string& path, const Settings& settings, const std::string& folder) {
@@ -52,9 +55,18 @@ bool is_plain_file(const std::string& path) {
          (!std::filesystem::exists(status) || std::filesystem::is_regular_file(status));
 }
 
-FileList::FileList(const FileChoice& choice, const Settings& settings) : choice_(choice) {
+FileList::FileList(const FileChoice& choice, const Settings& settings, const Registry& registry)
+    : choice_(choice) {
   for (std::string& path : paths_matching(choice.path))
-    files_.push_back(FileChoice::of(std::move(path), settings));
+    files_.push_back(FileChoice::of(std::move(path), settings, registry));
+}
+
+std::vector<const Format*> FileList::formats() const {
+  std::vector<const Format*> formats;
+  for (const FileChoice& file : files_) {
+    if (std::ranges::count(formats, file.format) == 0) formats.push_back(file.format);
+  }
+  return formats.empty() ? std::vector{choice_.format} : formats;
 }
 
 const std::vector<FileChoice>& FileList::all() const {

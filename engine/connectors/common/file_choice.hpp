@@ -4,25 +4,27 @@
 #include <string>
 #include <vector>
 
-#include "connectors/common/text_settings.hpp"
-#include "runtime/connector.hpp"
+#include "runtime/config/connector_request.hpp"
 
 namespace weir {
 
 /// A file's path, format and compression, from its extension and the key `format`.
 struct FileChoice {
   std::string path;
-  FileFormat format = FileFormat::Csv;
+  /// It lives as long as the registry's copies do.
+  const Format* format = nullptr;
   bool is_gzip = false;
 
-  static FileChoice of(std::string path, const Settings& settings);
+  static FileChoice of(std::string path, const Settings& settings, const Registry& registry);
   /// Opens the file, and decompresses it if it is gzip.
-  std::unique_ptr<FileReader> open(FileSystem& files) const { return decompressed(files.open(path)); }
-  std::unique_ptr<FileReader> decompressed(std::unique_ptr<FileReader> file) const;
+  std::unique_ptr<ByteReader> open(FileSystem& files) const;
 };
 
+bool has_gzip_name(const std::string& path);
+
 /// Reads the key `file`. The path may be a glob.
-FileChoice choose_file(const Settings& settings, const std::string& folder);
+std::string path_of_file(const Settings& settings, const std::string& folder);
+FileChoice choose_file(const Settings& settings, const std::string& folder, const Registry& registry);
 
 /// Returns a name for the file that is the same however its path is spelled, from any working folder, and
 /// after the config's folder has moved.
@@ -33,19 +35,16 @@ bool is_plain_file(const std::string& path);
 /// The files that match a choice's path or glob when the list is made.
 class FileList {
  public:
-  FileList(const FileChoice& choice, const Settings& settings);
+  FileList(const FileChoice& choice, const Settings& settings, const Registry& registry);
 
   /// Returns the files. Throws an Error if a glob has matched none.
   const std::vector<FileChoice>& all() const;
-  /// The format of the first file.
-  FileFormat format() const { return files_.empty() ? choice_.format : files_.front().format; }
+  /// The files' formats, without repeats.
+  std::vector<const Format*> formats() const;
 
  private:
   FileChoice choice_;
   std::vector<FileChoice> files_;
 };
-
-/// Reads the key `format`, or returns `default_format` if it is absent.
-FileFormat format_of(const Settings& settings, FileFormat default_format);
 
 }  // namespace weir

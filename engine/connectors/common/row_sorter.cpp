@@ -5,14 +5,53 @@
 
 #include <fmt/core.h>
 
+#include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "formats/value/value_text.hpp"
 #include "runtime/channel/entry_copy.hpp"
 #include "weir/error.hpp"
 
 namespace weir {
 
-void RowSorter::add(const Batch& batch, const std::string& name) {
-  for (const Batch::Entry& entry : batch.entries()) {
+RowOrder row_order_of(const ConnectorRequest& request) {
+  const Setting* sort = request.settings.find("sort");
+  if (sort == nullptr) return RowOrder::AsWritten;
+  const auto flag = parse_bool(sort->text);
+  if (!flag) sort->one_of({"true", "false", "reverse"});
+  if (flag == false) return RowOrder::AsWritten;
+  if (request.carrier != Carrier::File && request.carrier != Carrier::Request)
+    fail_at(sort->where, "a live source has no end, and so cannot be sorted",
+            "max_delay sorts rows as they come");
+  if (flag && !request.time_column) {
+    fail_at(sort->where, "'sort' goes by the stream's TIME column, and this stream has none",
+            R"(declare one, or read the rows from the last to the first with sort = "reverse")");
+  }
+  return flag ? RowOrder::ByTime : RowOrder::Reversed;
+}
+
+RowSorter::RowSorter(const ConnectorRequest& request, std::size_t max_bytes)
+    : layout_(request.layout),
+      order_(row_order_of(request)),
+      max_bytes_(max_bytes),
+      handle_(BatchState::handle(request.layout, request.time_column)) {}
+
+bool RowSorter::take(const std::function<bool(RowBatch&)>& decode, const std::string& name) {
+  unsorted_.clear();
+  BatchState::of(handle_).source = name;
+  bool result = false;
+  try {
+    result = decode(point(handle_, unsorted_));
+  } catch (const Error&) {
+    keep_rows(name);
+    throw;
+  }
+  keep_rows(name);
+  return result;
+}
+
+void RowSorter::keep_rows(const std::string& name) {
+  for (const Batch::Entry& entry : unsorted_.entries()) {
+    check_ = std::max(check_, entry.check);
     if (entry.rejection != nullptr) {
       add_copy(entry, layout_, rejected_);
     } else {
@@ -35,8 +74,12 @@ bool RowSorter::emit_into(Batch& batch) {
   while (rejected_emitted_ < rejected_.entries().size() && !batch.is_full())
     add_copy(rejected_.entries()[rejected_emitted_++], layout_, batch);
   for (; !rows_.empty() && !batch.is_full(); rows_.pop_front())
-    add_copy({rows_.front().bytes, rows_.front().time}, layout_, batch);
-  return batch.is_full();
+    add_copy({.row = rows_.front().bytes, .time = rows_.front().time, .check = check_}, layout_, batch);
+  if (batch.is_full()) return true;
+  bytes_.reset();
+  rejected_.clear();
+  rejected_emitted_ = 0;
+  return is_sorted_ = false;
 }
 
 }  // namespace weir

@@ -1,22 +1,28 @@
-// Buffers all the rows of a text in memory, to emit them sorted by time or reversed (the key `sort`).
+// Buffers all the rows of an input in memory, to emit them sorted by time or reversed (the key `sort`).
 #pragma once
 
 #include <deque>
 
-#include "connectors/common/text_settings.hpp"
-#include "runtime/channel/batch.hpp"
+#include "runtime/channel/batch_state.hpp"
+#include "runtime/channel/channel.hpp"
+#include "runtime/config/connector_request.hpp"
 
 namespace weir {
 
+enum class RowOrder { AsWritten, ByTime, Reversed };
+
+/// Reads the key `sort`. Throws a diagnostic for a bad value, and for an input that has no end.
+RowOrder row_order_of(const ConnectorRequest& request);
+
 class RowSorter {
  public:
-  RowSorter(RowLayout layout, RowOrder order, std::size_t max_bytes)
-      : layout_(std::move(layout)), order_(order), max_bytes_(max_bytes) {}
+  RowSorter(const ConnectorRequest& request, std::size_t max_bytes);
 
-  /// Copies the batch's rows. Throws an Error that mentions `name` once the rows take more than `max_bytes`.
-  void add(const Batch& batch, const std::string& name);
-  /// Fills the batch, with rejected rows first. Call this after the last `add`. Returns true if the batch is
-  /// full, and false once no rows are left.
+  /// Calls `decode` once with a batch of its own, keeps the rows, and returns what `decode` does. Throws an
+  /// Error that mentions `name` once the rows take more than `max_bytes`.
+  bool take(const std::function<bool(RowBatch&)>& decode, const std::string& name);
+  /// Fills the batch, with rejected rows first. Call this after the last `take`. Returns true if the batch is
+  /// full, and false once no rows are left, after which it can take others.
   bool emit_into(Batch& batch);
 
  private:
@@ -25,11 +31,17 @@ class RowSorter {
     const std::byte* bytes;
   };
 
+  void keep_rows(const std::string& name);
+
   RowLayout layout_;
   RowOrder order_;
   std::size_t max_bytes_;
+  Batch unsorted_{ChannelSize{}.batch_rows};
+  RowBatch handle_;
+
   Arena bytes_;
   std::deque<Row> rows_;
+  ConstraintCheck check_ = ConstraintCheck::Skip;
   Batch rejected_{0};
   std::size_t rejected_emitted_ = 0;
   bool is_sorted_ = false;

@@ -1,31 +1,26 @@
 #include "connectors/file/file_sink.hpp"
 
-#include <filesystem>
+#include <algorithm>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
-#include "base/hash.hpp"
 #include "base/io/file_name.hpp"
 #include "base/io/gzip.hpp"
 #include "base/text.hpp"
-#include "connectors/common/text_rows.hpp"
+#include "connectors/common/format_choice.hpp"
 #include "connectors/file/resumed_file.hpp"
+#include "runtime/channel/batch_state.hpp"
 
 namespace weir {
 namespace {
 
 FileChoice file_to_write(const ConnectorRequest& request) {
-  request.settings.allow_only({"file", "format", "spreadsheet"});
   const Setting& file = *request.settings.find("file");
   if (file.text.find_first_of("*?") != std::string::npos)
     fail_at(file.where, fmt::format("a sink writes one file, and '{}' is a glob", excerpt(file.text)));
-  return choose_file(request.settings, request.folder);
-}
-
-/// The file that a link leads to.
-std::string target_of(const std::string& path) {
-  return std::filesystem::is_symlink(path) ? std::filesystem::weakly_canonical(path).string() : path;
+  return choose_file(request.settings, request.folder, request.registry);
 }
 
 /// What the sinks of streams and of tables share.
@@ -33,15 +28,18 @@ class FileSink : public Sink {
  public:
   explicit FileSink(const ConnectorRequest& request)
       : choice_(file_to_write(request)),
-        key_(request.stream_name + " " + name_in_config(choice_.path, request.settings, request.folder)),
-        formatter_(formatter_for(choice_.format, request.layout, request.settings)),
+        id_(name_in_config(choice_.path, request.settings, request.folder)),
+        encoder_(encoder_for(*choice_.format, request, Carrier::File)),
         files_(request.files),
         log_(request.log),
         is_served_(request.is_served) {
-    formatter_->append_header(header_);
+    encoder_->begin(header_);
   }
 
   std::string name() const override { return file_name(choice_.path, FileSystem::Use::Write); }
+  std::optional<std::string> id() const override {
+    return is_plain_file(choice_.path) ? std::optional(id_) : std::nullopt;
+  }
   std::optional<std::string> path() const override { return choice_.path; }
 
  protected:
@@ -51,29 +49,40 @@ class FileSink : public Sink {
     return file;
   }
 
-  std::string_view lines_of(const Batch& batch) {
-    lines_.clear();
-    for (const Batch::Entry& entry : batch.entries()) formatter_->append_row(lines_, entry.row);
-    return lines_;
+  /// Prepares the encoder for another file.
+  void begin_again() {
+    header_.clear();
+    encoder_->begin(header_);
+  }
+
+  std::string_view encoded(const RowBatch& rows) {
+    bytes_.clear();
+    encoder_->encode(rows, bytes_);
+    return bytes_;
+  }
+
+  void end(FileWriter& file) {
+    bytes_.clear();
+    encoder_->end(bytes_);
+    file.write(bytes_);
+    file.close();
   }
 
   /// In a daemon, moves an existing file aside if it has rows. Call it when the daemon cannot produce those
   /// rows again, so that the file is their only copy.
-  void keep_old_rows(std::string_view why) const {
-    if (is_served_ && is_plain_file(choice_.path) && files_.is_file(choice_.path) && !has_only_header())
-      keep_old_file(*local_disk(), target_of(choice_.path), why, log_);
+  void keep_old_rows(const std::string& path, std::string_view why) const {
+    if (is_served_ && is_plain_file(path) && files_.is_file(path) && !has_only_header(path))
+      keep_old_file(*local_disk(), link_target(path), why, log_);
   }
 
-  /// Identifies this sink among the project's sinks.
-  const std::string& key() const { return key_; }
   const FileChoice& choice() const { return choice_; }
   const std::string& header() const { return header_; }
   FileSystem& files() const { return files_; }
   Log& log() const { return log_; }
 
  private:
-  bool has_only_header() const try {
-    const std::unique_ptr<FileReader> file = choice_.open(files_);
+  bool has_only_header(const std::string& path) const try {
+    const std::unique_ptr<ByteReader> file = FileChoice{path, choice_.format, choice_.is_gzip}.open(files_);
     std::string start(header_.size() + 1, '\0');
     std::size_t size = 0;
     while (size < start.size()) {
@@ -87,47 +96,124 @@ class FileSink : public Sink {
   }
 
   FileChoice choice_;
-  std::string key_;
-  std::unique_ptr<RowFormatter> formatter_;
+  std::string id_;
+  std::unique_ptr<Encoder> encoder_;
   FileSystem& files_;
   Log& log_;
   bool is_served_;
   std::string header_;
-  std::string lines_;
+  std::string bytes_;
 };
 
 constexpr std::string_view kHasNoJournal = "the daemon has no journal to go on from";
 
-/// Appends rows as they come.
+/// Appends rows as they come, to one file or to a series that rolls over.
 class StreamFileSink final : public FileSink {
  public:
-  using FileSink::FileSink;
-
-  void open() override {
-    keep_old_rows(kHasNoJournal);
-    file_ = with_header(files().create(choice().path));
+  explicit StreamFileSink(const ConnectorRequest& request)
+      : FileSink(request), is_watched_(request.is_served && is_plain_file(choice().path)) {
+    if (FilePattern pattern(choice().path); pattern.has_fields())
+      rollover_.emplace(std::move(pattern), request);
+    if (!request.journal_disk || !is_plain_file(choice().path)) return;
+    if (choice().format->framing == Format::Framing::Whole)
+      fail_at(
+          request.settings.find("file")->where,
+          fmt::format("a file in the format {} cannot be continued after a restart", choice().format->name));
+    disk_ = request.journal_disk;
+    resumed_.emplace(request, choice(), header());
   }
 
-  std::optional<std::uint64_t> resume(const Resumption& resumption) override {
-    if (!is_plain_file(choice().path)) return Sink::resume(resumption);
-    FileChoice target = choice();
-    target.path = target_of(target.path);
-    return resumed_.emplace(resumption, target, key(), header(), log()).rows();
+  std::optional<std::uint64_t> inspect(const SinkPosition& position) override {
+    return resumed_->inspect(position);
   }
 
-  void on_control_message(const ControlMessage& control_message) override {
-    control_message.kind == ControlMessage::Kind::Start ? resumed_->start_at(control_message.position)
-                                                        : resumed_->sync();
+  std::optional<std::uint64_t> open(ConnectorContext& context, const SinkPosition& position) override {
+    context_ = &context;
+    if (rollover_) disk_->make_folder(rollover_->pattern().fixed_folder());
+    if (const auto continued = resumed_ ? resumed_->resume(position) : std::nullopt) {
+      record_file(*continued);
+    } else if (!rollover_) {
+      begin_file(choice().path, position.rows);
+    }
+    return position.rows;
   }
 
-  void write(const Batch& batch) override {
-    resumed_ ? resumed_->write(lines_of(batch), batch.entries().size()) : file_->write(lines_of(batch));
+  void write(const RowBatch& rows, std::uint64_t first) override {
+    if (!rollover_) return write_to(choice().path, rows, first);
+    const std::span<const InputRow> entries = BatchState::entries_of(rows);
+    Rollover::Hour& hour = resumed_ ? resumed_->hour() : hour_;
+    for (std::size_t start = 0, end = 0; start < entries.size(); start = end) {
+      hour = std::max(hour, rollover_->hour_of(entries[start]));
+      while (end < entries.size() && rollover_->hour_of(entries[end]) <= hour) ++end;
+      const std::string path = rollover_->pattern().path_at(hour);
+      if (!hour && path != path_)
+        log().warning(
+            fmt::format("rows go to {} while the project has no time\n  hint: a project takes its "
+                        "time from the TIME columns of its inputs",
+                        path));
+      write_to(path, rows.slice(start, end - start), first + start);
+    }
   }
 
-  void close() override { resumed_ ? resumed_->sync() : file_->close(); }
+  std::string commit() override { return resumed_ ? resumed_->commit() : ""; }
+  void close() override { end_file(); }
 
  private:
-  /// Once the sink is open, exactly one of these is set: `resumed_` for a plain file under a journal.
+  void write_to(const std::string& path, const RowBatch& rows, std::uint64_t first) {
+    if (path != path_) {
+      begin_file(path, first - 1);
+    } else if (is_watched_ && !is_in_place()) {
+      context_->report_gap(0, fmt::format("{} was deleted, moved or changed by another program. It is begun "
+                                          "again, without its earlier rows",
+                                          path));
+      begin_file(path, first - 1);
+    }
+    resumed_ ? resumed_->write(encoded(rows)) : file_->write(encoded(rows));
+  }
+
+  bool is_in_place() const {
+    return files().identity(path_, FileSystem::Use::Write) == identity_ &&
+           (!resumed_ || resumed_->has_own_length());
+  }
+
+  /// Ends any earlier file, and begins one for the rows after the first `rows`.
+  void begin_file(const std::string& path, std::uint64_t rows) {
+    if (!path_.empty()) {
+      end_file();
+      begin_again();
+    }
+    if (resumed_) {
+      resumed_->begin(path, *context_, rows);
+    } else {
+      if (rollover_) disk_->make_folder(folder_of(path));
+      keep_old_rows(path, kHasNoJournal);
+      file_ = with_header(files().create(path));
+    }
+    record_file(path);
+  }
+
+  void record_file(const std::string& path) {
+    path_ = path;
+    if (is_watched_) identity_ = files().identity(path, FileSystem::Use::Write);
+  }
+
+  void end_file() {
+    if (resumed_) resumed_->commit();
+    if (file_) end(*std::exchange(file_, nullptr));
+  }
+
+  /// Whether the sink notices that another program has removed its file. It looks before each write.
+  bool is_watched_;
+  std::shared_ptr<Disk> disk_ = local_disk();
+  std::optional<Rollover> rollover_;
+  /// The hour that a rolling sink has reached, unless `resumed_` has it.
+  Rollover::Hour hour_;
+  ConnectorContext* context_ = nullptr;
+
+  /// The file that is being written, if one has begun.
+  std::string path_;
+  std::optional<std::string> identity_;
+  /// `resumed_` writes a plain file under a journal, and `file_` any other.
   std::unique_ptr<FileWriter> file_;
   std::optional<ResumedFile> resumed_;
 };
@@ -139,33 +225,26 @@ class TableFileSink final : public FileSink {
 
   // Opens the file now, so that a wrong path fails at the start, and so that a reader finds an empty table
   // until the first export.
-  void open() override {
+  std::optional<std::uint64_t> open(ConnectorContext& /*context*/, const SinkPosition& position) override {
+    has_journal_ = position.has_journal;
+    is_own_file_ = !position.offset.empty();
     const bool has_export = files().is_file(choice().path);
     const std::unique_ptr<FileWriter> empty = with_header(files().replace(choice().path));
     if (!has_export) empty->close();
+    return 0;
   }
 
-  std::optional<std::uint64_t> resume(const Resumption& resumption) override {
-    disk_ = &resumption.disk;
-    marker_path_ = fmt::format("{}/{:016x}.export", resumption.folder, Fingerprint().add(key()).value());
-    return Sink::resume(resumption);
-  }
+  void write(const RowBatch& rows, std::uint64_t /*first*/) override { file().write(encoded(rows)); }
 
-  void write(const Batch& batch) override { file().write(lines_of(batch)); }
-
-  void close() override {
+  std::string commit() override {
     FileWriter& exported = file();
-    const bool is_own_file = disk_ != nullptr && disk_->size_of(marker_path_);
-    if (!is_own_file)
-      keep_old_rows(disk_ != nullptr ? "it is not known to be from this journal" : kHasNoJournal);
-    exported.close();
-    if (!is_own_file && disk_ != nullptr) replace_file(*disk_, marker_path_, "");
+    if (!is_own_file_)
+      keep_old_rows(choice().path, has_journal_ ? "it is not known to be from this journal" : kHasNoJournal);
+    end(exported);
+    return std::string(kExportedOffset);
   }
 
-  void abort() override {
-    throw Error(fmt::format("{} is left as it was, as its project has failed", name()));
-  }
-  void discard() noexcept override { file_.reset(); }
+  void abort() noexcept override { file_.reset(); }
 
  private:
   FileWriter& file() {
@@ -174,16 +253,16 @@ class TableFileSink final : public FileSink {
   }
 
   std::unique_ptr<FileWriter> file_;
-  /// Null without a journal. An empty marker file in the journal's folder records that the project has
-  /// exported to this file before.
-  Disk* disk_ = nullptr;
-  std::string marker_path_;
+  bool has_journal_ = false;
+  /// Whether the project has exported to this file before.
+  bool is_own_file_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Sink> file_sink(const ConnectorRequest& request) {
-  if (request.is_table && is_plain_file(file_to_write(request).path))
+  const std::string path = file_to_write(request).path;
+  if (request.is_table && is_plain_file(path) && !FilePattern(path).has_fields())
     return std::make_unique<TableFileSink>(request);
   return std::make_unique<StreamFileSink>(request);
 }

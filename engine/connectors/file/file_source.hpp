@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "runtime/connector.hpp"
+#include "runtime/config/connector_request.hpp"
 
 namespace weir {
 

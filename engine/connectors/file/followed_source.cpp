@@ -1,83 +1,163 @@
 #include "connectors/file/followed_source.hpp"
 
+#include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include <fmt/core.h>
 
 #include "base/io/growing_file.hpp"
-#include "connectors/file/file_offsets.hpp"
+#include "base/io/gzip.hpp"
+#include "base/text.hpp"
+#include "connectors/common/format_choice.hpp"
+#include "connectors/file/known_files.hpp"
+#include "runtime/channel/batch_state.hpp"
 #include "weir/error.hpp"
 
 namespace weir {
 namespace {
 
+class BorrowedReader final : public ByteReader {
+ public:
+  explicit BorrowedReader(ByteReader& reader) : reader_(reader) {}
+  std::optional<std::size_t> read(std::span<char> buffer) override { return reader_.read(buffer); }
+  Progress progress() const override { return {}; }
+
+ private:
+  ByteReader& reader_;
+};
+
+/// The name of a rotated file without its number or date, which is the same for each rotation.
+std::string without_rotation_number(std::string path) {
+  if (has_gzip_name(path)) path.resize(path.rfind('.'));
+  std::erase_if(path, is_digit);
+  return path;
+}
+
 class FollowedSource final : public Source {
  public:
-  FollowedSource(FileChoice choice, TextTarget target, const ConnectorRequest& request)
+  FollowedSource(FileChoice choice, const ConnectorRequest& request)
       : choice_(std::move(choice)),
-        target_(std::move(target)),
-        file_offsets_(request, RowOrder::AsWritten),
+        decoder_(decoder_for(*choice_.format, request, Carrier::FollowedFile)),
+        has_journal_(request.journal_disk != nullptr),
+        known_(request),
         log_(request.log) {}
 
   std::string name() const override { return choice_.path; }
   std::optional<std::string> path() const override { return choice_.path; }
-  Progress progress() const override { return {}; }
+  std::optional<std::string> id() const override { return has_journal_ ? std::optional("") : std::nullopt; }
   bool is_live() const override { return true; }
 
-  bool resume(const Resumption& resumption) override {
-    // Clear the stamps, so that a file that was read whole before it was followed is not skipped.
-    Resumption growing = resumption;
-    for (auto& [name, file] : growing.files) file.stamp.clear();
-    offset_tracker_ = file_offsets_.tracker_for(choice_.path, growing);
-    return true;
+  void open(ConnectorContext& context, const Offsets& offsets) override {
+    context_ = &context;
+    known_.load(offsets);
+    std::string rotated;
+    // A rotation in the meantime would give one file the offset of another.
+    for (std::optional<std::uint64_t> inode; inode != inode_of(choice_.path);) {
+      inode = inode_of(choice_.path);
+      if (has_journal_) rotated = resume();
+      file_ = growing_file(choice_.path, rotated);
+    }
+    if (file_->inode() == 0) log_.warning(fmt::format("{} is not there yet, and is waited for", name()));
+    start_rows(rotated.empty() ? name() : rotated);
   }
 
-  void open() override {
-    file_ = growing_file(choice_.path);
-    if (!file_->exists()) log_.warning(fmt::format("{} is not there yet, and is waited for", name()));
-    start_rows();
-  }
-
-  bool read(Batch& batch) override {
-    const bool is_idle = !add_rows(batch) && batch.entries().empty();
-    const bool is_rotated = is_idle && file_->is_replaced();
-    if (is_idle && !is_rotated) rows_ ? fill() : skip_some();
-    if (is_rotated && rows_) rows_->reject_rest(batch);
-    if (offset_tracker_) offset_tracker_->annotate(batch, FileOffsetTracker::Extent::Partial);
+  bool read(RowBatch& batch) override {
+    const std::size_t first = batch_of(batch).entries().size();
+    is_skipping_ ? skip_some() : decode(batch);
+    if (const auto loss = file_->take_loss()) context_->report_gap(0, *loss);
+    const bool is_rotated = batch.empty() && file_->is_replaced();
+    if (is_rotated && !is_skipping_) decoder_->break_off(batch);
+    if (offset_tracker_)
+      offset_tracker_->annotate(batch, first, FileOffsetTracker::Extent::Partial, file_->inode());
     if (!is_rotated) return true;
     log_.info(fmt::format("{} was rotated, and is read from its start", name()));
-    file_->reopen();
-    if (offset_tracker_) offset_tracker_ = file_offsets_.tracker_from_start(choice_.path);
-    start_rows();
+    file_->open_next();
+    if (offset_tracker_) offset_tracker_ = known_.tracker(choice_.path);
+    start_rows(name());
     return true;
   }
 
  private:
-  void start_rows() {
-    watched_ = offset_tracker_ ? offset_tracker_->watch(file_) : nullptr;
-    rows_.emplace(target_, log_).start(watched_ ? *watched_ : *file_, name(), choice_.format);
-  }
-
-  bool add_rows(Batch& batch) {
-    try {
-      return rows_ && rows_->add_rows(batch);
-    } catch (const Error& error) {
-      give_up_file(error);
-      return false;
+  /// Sets the tracker. If the file that was being read has been rotated since, returns its path now.
+  std::string resume() {
+    const FileOffset last = known_.recorded(choice_.path);
+    const bool has_moved = last.inode != 0 && last.inode != inode_of(choice_.path);
+    const bool fits = last.read.size == 0 || known_.starts_with(choice_.path, last.read);
+    // A file that had no rows yet fits any other with its header, so only its inode can tell.
+    const bool is_in_place = fits && (last.rows != 0 || !has_moved);
+    const std::vector<std::string> others = has_moved || !fits ? files_beside() : std::vector<std::string>();
+    auto old = std::ranges::find_if(others, [&](const std::string& other) {
+      return has_moved && inode_of(other) == last.inode && known_.starts_with(other, last.read) &&
+             (last.rows != 0 || is_rotated_file(other));
+    });
+    if (old == others.end() && !is_in_place && last.rows != 0) {
+      old = std::ranges::find_if(others, [&](const std::string& other) {
+        return is_rotated_file(other) && known_.starts_with(other, last.read);
+      });
     }
-  }
-
-  void fill() {
-    try {
-      rows_->reader().fill();
-    } catch (const Error& error) {
-      give_up_file(error);
+    if (old == others.end()) {
+      offset_tracker_ = known_.resume(choice_);
+      if (!is_in_place)
+        context_->report_gap(0, "it was rotated while the daemon was down, and the old file cannot be found");
+      return {};
     }
+    log_.info(fmt::format("{} was rotated to {}, the rest of which is read first", name(), *old));
+    report_later_rotations(*old, others);
+    offset_tracker_ = known_.tracker(choice_.path, last);
+    return *old;
   }
 
-  void give_up_file(const Error& error) {
-    log_.error(fmt::format("{}\n  the rest of this file is skipped, up to its next rotation", error.what()));
-    rows_.reset();
+  // Only names and times suggest that these files came after `old`. Reading them could repeat rows.
+  void report_later_rotations(const std::string& old, const std::vector<std::string>& others) const {
+    std::error_code gone;
+    const auto rotated_at = std::filesystem::last_write_time(old, gone);
+    std::vector<std::string> later;
+    for (const std::string& other : others) {
+      if (other != old && is_rotated_file(other) &&
+          without_rotation_number(other) == without_rotation_number(old) &&
+          std::filesystem::last_write_time(other, gone) >= rotated_at)
+        later.push_back(other);
+    }
+    if (later.empty()) return;
+    context_->report_gap(0, fmt::format("it seems to have been rotated more than once while the daemon was "
+                                        "down, and the rows of {} are not read",
+                                        joined(later)));
+  }
+
+  bool is_rotated_file(const std::filesystem::path& other) const {
+    return is_rotated_name(other.filename(), std::filesystem::path(choice_.path).filename());
+  }
+
+  std::vector<std::string> files_beside() const {
+    const std::filesystem::path own = choice_.path;
+    std::vector<std::string> others;
+    for (const std::string& other : local_disk()->names_in(folder_of(own))) {
+      if (other != own.filename()) others.push_back(own.parent_path() / other);
+    }
+    return others;
+  }
+
+  void start_rows(const std::string& path) {
+    std::unique_ptr<ByteReader> contents = std::make_unique<BorrowedReader>(*file_);
+    if (has_gzip_name(path)) contents = gzip_reader(std::move(contents), path);
+    if (offset_tracker_) contents = offset_tracker_->watch(std::move(contents));
+    decoder_->start(*contents, path);
+    contents_ = std::move(contents);
+    if (std::exchange(is_skipping_, false)) context_->report_recovery();
+  }
+
+  void decode(RowBatch& batch) {
+    try {
+      decoder_->decode(batch);
+    } catch (const Error& error) {
+      const std::string why =
+          fmt::format("{}\n  the rest of this file is skipped, up to its next rotation", error.what());
+      log_.error(why);
+      context_->report_failure(why);
+      context_->report_gap(0, "its rows are being skipped");
+      is_skipping_ = true;
+    }
   }
 
   void skip_some() {
@@ -86,21 +166,22 @@ class FollowedSource final : public Source {
   }
 
   FileChoice choice_;
-  TextTarget target_;
-  FileOffsets file_offsets_;
+  std::unique_ptr<Decoder> decoder_;
+  bool has_journal_;
+  KnownFiles known_;
   Log& log_;
   std::optional<FileOffsetTracker> offset_tracker_;
-  std::shared_ptr<GrowingFile> file_;
-  std::unique_ptr<FileReader> watched_;
-  /// Empty while the rest of an unreadable file is being skipped.
-  std::optional<TextRows> rows_;
+  std::unique_ptr<GrowingFile> file_;
+  std::unique_ptr<ByteReader> contents_;
+  ConnectorContext* context_ = nullptr;
+  /// Whether the rest of an unreadable file is being skipped.
+  bool is_skipping_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> followed_source(FileChoice choice, TextTarget target,
-                                        const ConnectorRequest& request) {
-  return std::make_unique<FollowedSource>(std::move(choice), std::move(target), request);
+std::unique_ptr<Source> followed_source(FileChoice choice, const ConnectorRequest& request) {
+  return std::make_unique<FollowedSource>(std::move(choice), request);
 }
 
 }  // namespace weir

@@ -1,20 +1,17 @@
 #include "connectors/file/resumed_file.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include <fmt/core.h>
 
-#include "base/hash.hpp"
 #include "base/io/gzip.hpp"
 #include "base/text.hpp"
-#include "connectors/file/row_count.hpp"
 #include "formats/binary/binary_codec.hpp"
-#include "journal/file_header.hpp"
 
 namespace weir {
 namespace {
 
-constexpr std::string_view kKind = "WEIRSINK";
 constexpr std::size_t kCheckedBytes = 256;
 
 std::string_view last_of(std::string_view bytes) {
@@ -22,6 +19,10 @@ std::string_view last_of(std::string_view bytes) {
 }
 
 }  // namespace
+
+std::string link_target(const std::string& path) {
+  return std::filesystem::is_symlink(path) ? std::filesystem::weakly_canonical(path).string() : path;
+}
 
 void keep_old_file(Disk& disk, const std::string& path, std::string_view why, Log& log) {
   if (disk.size_of(path).value_or(0) != 0)
@@ -38,94 +39,136 @@ class ResumedFile::Appender final : public FileWriter {
   ResumedFile& owner_;
 };
 
-ResumedFile::ResumedFile(const Sink::Resumption& resumption, FileChoice choice, const std::string& key,
-                         std::string header, Log& log)
-    : disk_(resumption.disk),
+std::optional<ResumedFile::SavedOffset> ResumedFile::SavedOffset::decode(std::string_view bytes) {
+  if (bytes.empty() || bytes == kExportedOffset) return std::nullopt;
+  BinaryReader in(bytes);
+  SavedOffset saved{in.number(), in.number(), std::string(in.text())};
+  // An offset of release 0.3.0 ends here.
+  if (in.is_at_end()) return saved;
+  saved.name = in.text();
+  saved.record_ends = static_cast<RecordEnds>(in.number());
+  if (!in.is_at_end()) saved.hour = static_cast<std::int64_t>(in.number());
+  return saved;
+}
+
+std::string ResumedFile::SavedOffset::encoded() const {
+  std::string bytes;
+  BinaryWriter out(bytes);
+  out.number(length);
+  out.number(check);
+  out.text(header);
+  out.text(name);
+  out.number(static_cast<std::uint64_t>(record_ends));
+  if (hour) out.number(static_cast<std::uint64_t>(*hour));
+  return bytes;
+}
+
+ResumedFile::ResumedFile(const ConnectorRequest& request, FileChoice choice, std::string header)
+    : disk_(request.journal_disk),
+      settings_(request.settings),
+      folder_(request.folder),
       choice_(std::move(choice)),
-      offset_path_(fmt::format("{}/{:016x}.sink", resumption.folder, Fingerprint().add(key).value())),
-      log_(log),
-      pin_(resumption.pin),
-      current_{*resumption.now, 0, 0, std::move(header)} {
-  const std::optional<SavedOffset> saved = read_offset_file();
-  const bool is_known = saved && saved->position.run == resumption.now->run;
-  if (is_known) current_.position.rows = std::min(saved->position.rows, resumption.now->rows);
-  if (!is_known) {
-    move_aside("it is not from this journal");
-  } else if (!file_matches(*saved)) {
-    move_aside("it is not as the daemon left it");
-  } else if (const auto rows = resumption.check({choice_.path, saved->position.rows, rows_in_file(*saved)});
-             !rows) {
-    current_.position = *resumption.now;
-    move_aside("it has rows that the journal has lost");
-  } else {
-    if (const std::uint64_t more = disk_.size_of(choice_.path).value_or(0) - saved->length; more != 0)
-      log_.info(fmt::format("{} is cut back by {} to where it was last synced, and gets any later rows again",
-                            choice_.path, counted(more, "byte")));
-    file_ = disk_.append_to(choice_.path, saved->length);
-    current_.position.rows = *rows;
-    if (saved->length != 0 && saved->header == current_.header) {
-      current_ = {current_.position, saved->length, saved->check, saved->header};
-      pin_->rows = *rows;
-      if (*rows != saved->position.rows) write_offset_file();
-      return;
-    }
-    file_->sync();
-    move_aside("the stream has other columns now");
+      rolls_(FilePattern(choice_.path).has_fields()),
+      log_(request.log),
+      current_{.header = std::move(header), .record_ends = record_ends_of(*choice_.format)} {}
+
+std::string ResumedFile::path_of(const SavedOffset& saved) const {
+  return link_target(std::filesystem::path(folder_) / saved.name);
+}
+
+ResumedFile::SavedFiles ResumedFile::files_in(const SinkPosition& position) const {
+  SavedFiles files{SavedOffset::decode(position.offset), SavedOffset::decode(position.replaced_offset)};
+  auto& [own, replaced] = files;
+  const std::string name = rolls_ ? "" : name_in_config(choice_.path, settings_, folder_);
+  if (own && !rolls_) {
+    own->name = name;
+    own->record_ends = current_.record_ends;
   }
+  for (std::optional<SavedOffset>* saved : {&own, &replaced}) {
+    if (*saved && (*saved)->name.empty()) saved->reset();
+  }
+  if (!replaced || rolls_ || replaced->length <= replaced->header.size()) return files;
+  // The file may have been renamed along with the sink.
+  SavedOffset renamed = *replaced;
+  renamed.name = name;
+  if (!disk_->size_of(path_of(*replaced)) && has_gzip_name(replaced->name) == choice_.is_gzip &&
+      file_matches(renamed))
+    return {renamed, std::nullopt};
+  return files;
+}
+
+std::optional<std::uint64_t> ResumedFile::inspect(const SinkPosition& position) const {
+  const auto [own, replaced] = files_in(position);
+  const std::optional<SavedOffset>& latest = replaced ? replaced : own;
+  if (!latest) return position.rows;
+  if (!file_matches(*latest)) return std::nullopt;
+  const bool is_gzip = has_gzip_name(latest->name);
+  if (disk_->size_of(path_of(*latest)).value_or(0) <= (is_gzip ? 0 : latest->header.size()))
+    return rolls_ || replaced ? position.rows : 0;
+  if (latest->record_ends == RecordEnds::Unknown) return position.rows;
+  const std::uint64_t later_records =
+      count_records(*disk_, path_of(*latest), latest->length, latest->record_ends, is_gzip);
+  const bool counts_header = latest->length == 0 && !latest->header.empty() && later_records != 0;
+  return position.rows + later_records - (counts_header ? 1 : 0);
+}
+
+std::optional<std::string> ResumedFile::resume(const SinkPosition& position) {
+  const auto [own, replaced] = files_in(position);
+  if (replaced && !position.has_lost_rows && disk_->size_of(path_of(*replaced)) && file_matches(*replaced))
+    cut_back(*replaced)->sync();
+  if (!own) return std::nullopt;
+
+  const std::string path = path_of(*own);
+  if (!position.has_lost_rows) current_.hour = own->hour;
+  if (!file_matches(*own)) {
+    if (!disk_->size_of(path))
+      log_.warning(
+          fmt::format("{} is gone, and is begun again after row {} of its stream", path, position.rows));
+    keep_old_file(*disk_, path, "it is not as the daemon left it", log_);
+  } else if (position.has_lost_rows) {
+    keep_old_file(*disk_, path, "it has rows that the journal has lost", log_);
+  } else if (own->length != 0 && own->header == current_.header) {
+    file_ = cut_back(*own);
+    current_ = *own;
+    last_bytes_ = last_bytes_of(*own);
+    return rolls_ ? FilePattern(choice_.path).path_at(own->hour) : choice_.path;
+  } else if (disk_->size_of(path)) {
+    cut_back(*own)->sync();
+    keep_old_file(*disk_, path, "the stream has other columns now", log_);
+  }
+  return std::nullopt;
+}
+
+void ResumedFile::begin(const std::string& path, ConnectorContext& context, std::uint64_t rows) {
+  current_.name = name_in_config(path, settings_, folder_);
+  current_.length = current_.check = 0;
   last_bytes_.clear();
-  write_offset_file();
-  file_ = disk_.append_to(choice_.path, 0);
-  disk_.sync_folder(folder_of(choice_.path));
-  write(current_.header, 0);
+  const std::string target = path_of(current_);
+  if (rolls_) disk_->make_folder(folder_of(target));
+  keep_old_file(*disk_, target, "it is not from this journal", log_);
+  context.store_position(rows, current_.encoded());
+  file_ = disk_->append_to(target, 0);
+  disk_->sync_folder(folder_of(target));
+  write(current_.header);
 }
 
-std::optional<ResumedFile::SavedOffset> ResumedFile::read_offset_file() const {
-  if (!disk_.size_of(offset_path_)) return std::nullopt;
-  try {
-    const journal::FileHeader file_header = journal::read_header(disk_, offset_path_, kKind);
-    BinaryReader in(file_header.contents);
-    return SavedOffset{{in.number(), in.number()}, in.number(), in.number(), std::string(in.text())};
-  } catch (const journal::CorruptFile& error) {
-    throw Error(
-        fmt::format("{}\n  hint: remove it. {} is then moved aside, and a new one gets the rows from now "
-                    "on; weir replay gives the earlier ones",
-                    error.what(), choice_.path));
-  }
-}
-
-void ResumedFile::write_offset_file() const {
-  std::string contents;
-  BinaryWriter out(contents);
-  for (const std::uint64_t number :
-       {current_.position.run, current_.position.rows, current_.length, current_.check})
-    out.number(number);
-  out.text(current_.header);
-  replace_file(disk_, offset_path_, journal::encode_header(kKind, contents));
-  pin_->rows = current_.position.rows;
-}
-
-bool ResumedFile::file_matches(const SavedOffset& saved) {
-  if (saved.length == 0) return true;
-  if (disk_.size_of(choice_.path).value_or(0) < saved.length) return false;
+std::string ResumedFile::last_bytes_of(const SavedOffset& saved) const {
   const std::size_t size = std::min<std::uint64_t>(saved.length, kCheckedBytes);
-  last_bytes_ = disk_.read(choice_.path, saved.length - size, size);
-  return crc32_of(last_bytes_) == saved.check;
+  return disk_->read(path_of(saved), saved.length - size, size);
 }
 
-std::uint64_t ResumedFile::rows_in_file(const SavedOffset& saved) const {
-  if (disk_.size_of(choice_.path).value_or(0) <= (choice_.is_gzip ? 0 : saved.header.size())) return 0;
-  const std::uint64_t later_records = count_records(disk_, choice_, saved.length);
-  const bool counts_header = saved.length == 0 && !saved.header.empty() && later_records != 0;
-  return saved.position.rows + later_records - (counts_header ? 1 : 0);
+bool ResumedFile::file_matches(const SavedOffset& saved) const {
+  return saved.length == 0 || (disk_->size_of(path_of(saved)).value_or(0) >= saved.length &&
+                               crc32_of(last_bytes_of(saved)) == saved.check);
 }
 
-void ResumedFile::move_aside(std::string_view why) const { keep_old_file(disk_, choice_.path, why, log_); }
-
-void ResumedFile::start_at(StreamOffset position) {
-  if (position.rows == current_.position.rows) return;
-  current_.position = position;
-  is_synced_ = false;
-  sync();
+std::unique_ptr<DiskFile> ResumedFile::cut_back(const SavedOffset& saved) const {
+  const std::string path = path_of(saved);
+  if (const std::uint64_t more = disk_->size_of(path).value_or(0) - saved.length; more != 0)
+    log_.info(
+        fmt::format("{} is cut back by {} to where it was last synced, and later rows are written again",
+                    path, counted(more, "byte")));
+  return disk_->append_to(path, saved.length);
 }
 
 void ResumedFile::append(std::string_view bytes) {
@@ -136,22 +179,21 @@ void ResumedFile::append(std::string_view bytes) {
   last_bytes_.erase(0, last_bytes_.size() - last_of(last_bytes_).size());
 }
 
-void ResumedFile::write(std::string_view lines, std::size_t rows) {
+void ResumedFile::write(std::string_view bytes) {
   if (!writer_) {
     writer_ = std::make_unique<Appender>(*this);
     if (choice_.is_gzip) writer_ = gzip_writer(std::move(writer_));
   }
-  is_synced_ = false;
-  writer_->write(lines);
-  current_.position.rows += rows;
+  writer_->write(bytes);
 }
 
-void ResumedFile::sync() {
-  if (std::exchange(is_synced_, true)) return;
-  if (writer_) std::exchange(writer_, nullptr)->close();
-  file_->sync();
-  current_.check = crc32_of(last_bytes_);
-  write_offset_file();
+std::string ResumedFile::commit() {
+  if (writer_) {
+    std::exchange(writer_, nullptr)->close();
+    file_->sync();
+    current_.check = crc32_of(last_bytes_);
+  }
+  return current_.encoded();
 }
 
 }  // namespace weir

@@ -1,59 +1,82 @@
-// The output file of a journalled sink, which gets each row exactly once across restarts.
+// The output files of a journalled sink, which get each row exactly once across restarts.
 #pragma once
 
-#include <memory>
-#include <string>
-
 #include "connectors/common/file_choice.hpp"
+#include "connectors/file/rollover.hpp"
+#include "connectors/file/row_count.hpp"
 
 namespace weir {
 
+/// The offset of a table's sink that has written its file.
+constexpr std::string_view kExportedOffset = "exported";
+
+/// The file that a link leads to, or else the path itself.
+std::string link_target(const std::string& path);
 /// Moves a sink's file aside unless it is empty, and logs why.
 void keep_old_file(Disk& disk, const std::string& path, std::string_view why, Log& log);
 
-/// An offset file beside the journal records how many rows the output file had, and its length, at the last
-/// sync.
+/// Writes one file at a time. The sink's offset names that file, and has its length at the last commit, to
+/// which a restart cuts it back. The offset names a file before that file is created.
 class ResumedFile {
  public:
-  /// Truncates the file to the saved length. A file that cannot be appended to is moved aside, and a new one
-  /// is begun. `key` identifies the sink within its project. Throws journal::CorruptFile, and truncates
-  /// nothing, if the file has rows that the journal cannot produce again.
-  ResumedFile(const Sink::Resumption& resumption, FileChoice choice, const std::string& key,
-              std::string header, Log& log);
+  /// `choice` has the sink's path, which may be a FilePattern.
+  ResumedFile(const ConnectorRequest& request, FileChoice choice, std::string header);
 
-  std::uint64_t rows() const { return current_.position.rows; }
-  void start_at(StreamOffset position);
-  void write(std::string_view lines, std::size_t rows);
-  void sync();
+  /// As in Sink.
+  std::optional<std::uint64_t> inspect(const SinkPosition& position) const;
+  /// Cuts back the files that `position` names, and continues the sink's own if it can. Returns that file's
+  /// path, or nothing if `begin` must be called before the next write.
+  std::optional<std::string> resume(const SinkPosition& position);
+  /// Starts a file for the rows after the first `rows`, once any earlier file is committed. An existing file
+  /// is moved aside.
+  void begin(const std::string& path, ConnectorContext& context, std::uint64_t rows);
+  void write(std::string_view bytes);
+  std::string commit();
+
+  /// Whether the file under the path is as long as what has been written.
+  bool has_own_length() const { return disk_->size_of(path_of(current_)) == current_.length; }
+  /// The hour that a rolling sink has reached, which is stored in the offset.
+  Rollover::Hour& hour() { return current_.hour; }
 
  private:
   struct SavedOffset {
-    StreamOffset position;
+    static std::optional<SavedOffset> decode(std::string_view bytes);
+    std::string encoded() const;
+
     std::uint64_t length = 0;
     /// The CRC of the file's last bytes, by which the file is recognized after a restart.
     std::uint64_t check = 0;
-    std::string header;
+    std::string header = {};
+    /// The file's name in the config. It is empty until a rolling sink has begun a file.
+    std::string name = {};
+    RecordEnds record_ends = RecordEnds::Unknown;
+    Rollover::Hour hour = {};
+  };
+  /// What a position says of the sink's own file, and of the file of the sink that it replaces.
+  struct SavedFiles {
+    std::optional<SavedOffset> own;
+    std::optional<SavedOffset> replaced;
   };
   class Appender;
 
-  std::optional<SavedOffset> read_offset_file() const;
-  void write_offset_file() const;
-  bool file_matches(const SavedOffset& saved);
-  /// The number of the stream's last row that the file has.
-  std::uint64_t rows_in_file(const SavedOffset& saved) const;
-  void move_aside(std::string_view why) const;
+  SavedFiles files_in(const SinkPosition& position) const;
+  std::string path_of(const SavedOffset& saved) const;
+  std::string last_bytes_of(const SavedOffset& saved) const;
+  bool file_matches(const SavedOffset& saved) const;
+  std::unique_ptr<DiskFile> cut_back(const SavedOffset& saved) const;
   void append(std::string_view bytes);
 
-  Disk& disk_;
+  std::shared_ptr<Disk> disk_;
+  Settings settings_;
+  std::string folder_;
   FileChoice choice_;
-  std::string offset_path_;
+  bool rolls_;
   Log& log_;
-  std::shared_ptr<journal::RetentionPin> pin_;
+
   SavedOffset current_;
   std::string last_bytes_;
-  bool is_synced_ = true;
   std::unique_ptr<DiskFile> file_;
-  /// Writes to `file_` until the next sync. For gzip, each writer makes one gzip member.
+  /// Writes to `file_` until the next commit. For gzip, each writer makes one gzip member.
   std::unique_ptr<FileWriter> writer_;
 };
 

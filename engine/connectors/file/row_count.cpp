@@ -5,12 +5,13 @@
 
 #include <weir/error.hpp>
 
+#include "base/io/gzip.hpp"
 #include "formats/utf8.hpp"
 
 namespace weir {
 namespace {
 
-class DiskReader final : public FileReader {
+class DiskReader final : public ByteReader {
  public:
   DiskReader(Disk& disk, std::string path, std::uint64_t offset)
       : disk_(disk), path_(std::move(path)), offset_(offset) {}
@@ -30,7 +31,7 @@ class DiskReader final : public FileReader {
 
 class RecordCounter {
  public:
-  explicit RecordCounter(FileFormat format) : has_quotes_(format == FileFormat::Csv) {}
+  explicit RecordCounter(RecordEnds ends) : has_quotes_(ends == RecordEnds::LineBreaksOutsideQuotes) {}
 
   void add(std::string_view bytes) {
     for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;
@@ -65,16 +66,22 @@ class RecordCounter {
 
 }  // namespace
 
-std::uint64_t count_records(Disk& disk, const FileChoice& file, std::uint64_t offset) {
-  RecordCounter counter(file.format);
-  const std::unique_ptr<FileReader> text =
-      file.decompressed(std::make_unique<DiskReader>(disk, file.path, offset));
+RecordEnds record_ends_of(const Format& format) {
+  if (format.framing != Format::Framing::Lines) return RecordEnds::Unknown;
+  return format.name == "csv" ? RecordEnds::LineBreaksOutsideQuotes : RecordEnds::LineBreaks;
+}
+
+std::uint64_t count_records(Disk& disk, const std::string& path, std::uint64_t offset, RecordEnds ends,
+                            bool is_gzip) {
+  RecordCounter counter(ends);
+  std::unique_ptr<ByteReader> text = std::make_unique<DiskReader>(disk, path, offset);
+  if (is_gzip) text = gzip_reader(std::move(text), path);
   std::vector<char> buffer(std::size_t{64} * 1024);
   try {
     while (const auto size = text->read(buffer)) counter.add({buffer.data(), *size});
   } catch (const Error&) {
     // A crash leaves the last gzip member unfinished.
-    if (!file.is_gzip) throw;
+    if (!is_gzip) throw;
   }
   return counter.total();
 }

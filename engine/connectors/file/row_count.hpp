@@ -2,12 +2,18 @@
 #pragma once
 
 #include "base/io/disk.hpp"
-#include "connectors/common/file_choice.hpp"
+#include "weir/format.hpp"
 
 namespace weir {
 
+/// How the records of a format can be counted without its decoder.
+enum class RecordEnds : std::uint8_t { Unknown, LineBreaks, LineBreaksOutsideQuotes };
+
+RecordEnds record_ends_of(const Format& format);
+
 /// Counts the records from `offset` on, which must be the start of a record or of a gzip member. A truncated
 /// last record counts. Empty lines do not, nor do the zeros or garbage that a power cut has left.
-std::uint64_t count_records(Disk& disk, const FileChoice& file, std::uint64_t offset);
+std::uint64_t count_records(Disk& disk, const std::string& path, std::uint64_t offset, RecordEnds ends,
+                            bool is_gzip);
 
 }  // namespace weir

@@ -8,6 +8,7 @@
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "connectors/generate/trade_generator.hpp"
+#include "runtime/channel/batch_state.hpp"
 #include "schema/binding_rules.hpp"
 #include "schema/row_mapper.hpp"
 #include "schema/widening.hpp"
@@ -101,28 +102,26 @@ class GenerateSource final : public Source {
   explicit GenerateSource(const ConnectorRequest& request)
       : rows_(value_of(kRows, request.settings)),
         generator_(generator_options(request.settings, rows_)),
-        mapper_(generator_.layout(), request.layout, checked_mapping(request).sources) {
+        mapper_(generator_.layout(), request.layout, checked_mapping(request).sources),
+        has_journal_(request.journal_disk != nullptr) {
     for (const Key& key : {kSeed, kSymbols, kStart, kStep})
       stamp_ += fmt::format(" {}", value_of(key, request.settings));
     if (request.time_column) time_place_ = request.layout.parts()[*request.time_column].place;
   }
 
   std::string name() const override { return "<generate>"; }
-  std::optional<std::string> path() const override { return std::nullopt; }
+  std::optional<std::string> id() const override { return has_journal_ ? std::optional("") : std::nullopt; }
   Progress progress() const override { return {static_cast<std::uint64_t>(rows_made_), rows_}; }
-  void open() override {}
 
   // Different settings generate different rows, so the journal treats them as a different file.
-  bool resume(const Resumption& resumption) override {
-    if (resumption.files.contains(stamp_)) repeats_ = resumption.files.at(stamp_).rows;
-    emits_control_messages_ = std::cmp_less(repeats_, rows_);
-    if (!emits_control_messages_) rows_made_ = rows_;
-    return true;
+  void open(ConnectorContext& /*context*/, const Offsets& offsets) override {
+    if (offsets.parts.contains(stamp_)) repeats_ = offsets.parts.at(stamp_).rows;
+    if (std::cmp_greater_equal(repeats_, rows_)) rows_made_ = rows_;
   }
 
-  bool read(Batch& batch) override {
-    if (emits_control_messages_ && !std::exchange(has_begun_, true))
-      batch.add_control_message({ControlMessage::Kind::Start, {0, repeats_}, stamp_});
+  bool read(RowBatch& rows) override {
+    Batch& batch = batch_of(rows);
+    if (has_journal_ && rows_made_ == 0) rows.start_part(stamp_, "", repeats_);
     for (; rows_made_ < rows_ && !batch.is_full(); ++rows_made_) {
       const std::byte* row = mapper_.map(generator_.next(), batch.arena());
       batch.add({.row = row, .time = time_place_ ? time_place_->load<Nanos>(row) : kNoTime});
@@ -136,12 +135,11 @@ class GenerateSource final : public Source {
   std::int64_t rows_made_ = 0;
   TradeGenerator generator_;
   RowMapper mapper_;
+  bool has_journal_;
   std::optional<Place> time_place_;
   /// The source's file name in the journal. It lists the settings that decide the rows' values.
   std::string stamp_ = "<generate>";
   std::uint64_t repeats_ = 0;
-  bool emits_control_messages_ = false;
-  bool has_begun_ = false;
 };
 
 }  // namespace
@@ -149,7 +147,7 @@ class GenerateSource final : public Source {
 std::unique_ptr<Source> generate_source(const ConnectorRequest& request) {
   if (const Setting* bare = request.settings.find("generate"); bare != nullptr && !bare->text.empty())
     fail_at(bare->where, "'generate' must be a table", "write generate = { rows = 1000 }");
-  request.settings.allow_only({"generate", kRows.name, kSeed.name, kSymbols.name, kStart.name, kStep.name});
+  request.allow_only({"generate", kRows.name, kSeed.name, kSymbols.name, kStart.name, kStep.name});
   return std::make_unique<GenerateSource>(request);
 }
 

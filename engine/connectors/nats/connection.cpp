@@ -6,6 +6,7 @@
 #include "base/random_id.hpp"
 #include "base/text.hpp"
 #include "connectors/nats/connection_closer.hpp"
+#include "connectors/nats/tls_trust.hpp"
 
 namespace weir::nats {
 namespace {
@@ -26,9 +27,9 @@ void check(natsStatus status) {
     detail.remove_prefix(end + 3);
   const bool is_permanent = status == NATS_CONNECTION_AUTH_FAILED || status == NATS_SSL_ERROR ||
                             status == NATS_SECURE_CONNECTION_WANTED ||
-                            status == NATS_SECURE_CONNECTION_REQUIRED;
+                            status == NATS_SECURE_CONNECTION_REQUIRED || status == NATS_MAX_PAYLOAD;
   throw NatsError(printable(latest == status && !detail.empty() ? detail : natsStatus_GetText(status)),
-                  is_permanent ? NatsError::kAccessDenied : NatsError::kNone);
+                  NatsError::kNone, is_permanent);
 }
 
 void set_access(natsOptions* options, const Servers& servers) {
@@ -39,8 +40,12 @@ void set_access(natsOptions* options, const Servers& servers) {
     check(natsOptions_SetUserCredentialsFromFiles(options, servers.credentials.c_str(), nullptr));
   // Otherwise libnats would also log in to any other server that the listed ones advertise.
   if (servers.must_stay_on_loopback) check(natsOptions_SetIgnoreDiscoveredServers(options, true));
-  if (servers.has_tls) check(natsOptions_SetSecure(options, true));
-  if (!servers.tls_ca.empty()) check(natsOptions_LoadCATrustedCertificates(options, servers.tls_ca.c_str()));
+  if (!servers.tls_ca.empty()) {
+    without_system_trust([&] { check(natsOptions_SetSecure(options, true)); });
+    check(natsOptions_LoadCATrustedCertificates(options, servers.tls_ca.c_str()));
+  } else if (servers.has_tls) {
+    check(natsOptions_SetSecure(options, true));
+  }
   if (!servers.tls_cert.empty())
     check(natsOptions_LoadCertificatesChain(options, servers.tls_cert.c_str(), servers.tls_key.c_str()));
 }
@@ -61,7 +66,7 @@ natsConnection* connect_to(const Servers& servers) {
   check(natsOptions_SetWriteDeadline(options, kWriteDeadline));
   // Otherwise libnats delays each message by a millisecond, to batch it with others.
   check(natsOptions_SetSendAsap(options, true));
-  // Otherwise libnats prints asynchronous errors. Weir sees them as requests that get no reply.
+  // Otherwise libnats prints asynchronous errors. `check_permitted` looks for those that matter.
   check(natsOptions_SetErrorHandler(
       options, [](natsConnection*, natsSubscription*, natsStatus, void*) {}, nullptr));
   set_access(options, servers);
@@ -77,8 +82,9 @@ Incoming contents_of(const Message& message) {
       natsMsg_GetSubject(message.get()),
       {natsMsg_GetData(message.get()), static_cast<std::size_t>(natsMsg_GetDataLength(message.get()))}};
   if (natsMsg_GetReply(message.get()) == nullptr) {
-    const char* status = nullptr;
-    if (natsMsgHeader_Get(message.get(), "Status", &status) == NATS_OK) incoming.status = status;
+    const char* text = nullptr;
+    if (natsMsgHeader_Get(message.get(), "Status", &text) == NATS_OK) incoming.status = text;
+    if (natsMsgHeader_Get(message.get(), "Description", &text) == NATS_OK) incoming.bytes = text;
   } else if (jsMsgMetaData* metadata = nullptr; natsMsg_GetMetaData(&metadata, message.get()) == NATS_OK) {
     incoming.sequence = metadata->Sequence.Stream;
     incoming.delivery = metadata->Sequence.Consumer;
@@ -91,13 +97,23 @@ Incoming contents_of(const Message& message) {
 
 }  // namespace
 
+std::size_t Outgoing::size() const {
+  std::size_t size = bytes.size() + (headers.empty() ? 0 : std::string_view("NATS/1.0\r\n\r\n").size());
+  for (const auto& [name, value] : headers)
+    size += name.size() + value.size() + std::string_view(": \r\n").size();
+  return size;
+}
+
 Connection::Handle Connection::handle() {
   const std::scoped_lock lock(mutex_);
   try {
-    if (!handle_ || natsConnection_IsClosed(handle_.get()))
+    if (!handle_ || natsConnection_IsClosed(handle_.get())) {
       handle_.reset(connect_to(servers_), ConnectionCloser());
+      ++handles_made_;
+    }
   } catch (const NatsError& error) {
-    throw NatsError(fmt::format("cannot connect to {}: {}", servers_.name, error.what()), error.code);
+    throw NatsError(fmt::format("cannot connect to {}: {}", servers_.name, error.what()), error.code,
+                    error.is_lasting());
   }
   // While disconnected, libnats would buffer what is published, and send it after the caller has given up.
   if (natsConnection_Status(handle_.get()) != NATS_CONN_STATUS_CONNECTED)
@@ -116,6 +132,27 @@ void Connection::publish(const Outgoing& message, const std::string& reply_to) {
 }
 
 std::size_t Connection::max_message_size() { return natsConnection_GetMaxPayload(handle().get()); }
+
+std::uint64_t Connection::generation() {
+  const std::uint64_t reconnects = counts_of(handle().get()).reconnects;
+  const std::scoped_lock lock(mutex_);
+  return (handles_made_ << 32U) + reconnects;
+}
+
+void Connection::check_permitted(std::string_view subject) {
+  // libnats cuts a long error short.
+  constexpr std::size_t kComparedBytes = 128;
+  const std::scoped_lock lock(mutex_);
+  const char* last_error = nullptr;
+  if (!handle_ || natsConnection_GetLastError(handle_.get(), &last_error) != NATS_NOT_PERMITTED) return;
+  const std::string error = last_error;
+  if (error.find("for Subscription") == std::string::npos &&
+      error.find(fmt::format("\"{}", subject.substr(0, kComparedBytes))) == std::string::npos)
+    return;
+  // A connection never forgets its last error, nor asks again for a subscription that was refused.
+  handle_.reset();
+  throw NatsError::refusal("NATS says: " + printable(error));
+}
 
 const std::string& NatsSubscription::open() {
   const Connection::Handle current = connection_.handle();

@@ -8,7 +8,7 @@
 
 #include "base/time/nanos.hpp"
 #include "connectors/nats/servers.hpp"
-#include "weir/error.hpp"
+#include "weir/status.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the library's own names.
 struct __natsConnection;
@@ -18,23 +18,26 @@ struct __natsSubscription;
 namespace weir::nats {
 
 /// NATS has not answered, or has refused.
-class NatsError : public Error {
+class NatsError : public Unavailable {
  public:
-  /// The JetStream error codes that Weir checks for. kAccessDenied is Weir's own, for a failure of
-  /// authentication or TLS.
+  /// The JetStream error codes that Weir checks for.
   enum Code {
-    kAccessDenied = -1,
     kNone = 0,
-    kUnavailable = 10008,
+    kNoPeers = 10005,
+    kNoConsumer = 10014,
     kNoMessage = 10037,
     kNoStream = 10059,
-    kWrongLastSequence = 10071
+    kWrongLastSequence = 10071,
+    kInactiveThresholdTooLong = 10153,
+    kLastSequenceInFlight = 10164
   };
 
-  explicit NatsError(const std::string& message, int its_code = kNone) : Error(message), code(its_code) {}
-
-  /// Whether JetStream has said for sure that it has not done what was asked.
-  bool is_refusal() const { return code > kNone && code != kUnavailable; }
+  explicit NatsError(const std::string& message, int its_code = kNone, bool is_lasting = false)
+      : Unavailable(message, is_lasting), code(its_code) {}
+  /// A refusal that lasts until a person mends it.
+  static NatsError refusal(const std::string& message) {
+    return NatsError(message, kNone, /*is_lasting=*/true);
+  }
 
   int code;
 };
@@ -43,12 +46,16 @@ struct Outgoing {
   std::string subject;
   std::string_view bytes;
   std::map<std::string, std::string> headers = {};
+
+  /// The size that counts against a limit: the bytes and the headers.
+  std::size_t size() const;
 };
 
 struct Incoming {
   std::string subject;
   std::string bytes;
   /// The status code, like "503", if this is a status message from the server. Otherwise empty.
+  /// `bytes` is then the server's description.
   std::string status = {};
   // Set only for a message from a JetStream consumer: its sequence numbers in the stream and in the consumer,
   // the time when it was stored, and how many messages follow it.
@@ -66,6 +73,11 @@ class Connection {
   void publish(const Outgoing& message, const std::string& reply_to = {});
   /// The largest message that the server takes, with its headers.
   std::size_t max_message_size();
+  /// A number that changes whenever the connection has been made again.
+  std::uint64_t generation();
+  /// Throws a lasting NatsError if the server has forbidden a subscription, or a message to a subject that
+  /// starts with `subject`.
+  void check_permitted(std::string_view subject);
 
  private:
   friend class NatsSubscription;
@@ -77,6 +89,7 @@ class Connection {
   Servers servers_;
   std::mutex mutex_;
   Handle handle_;
+  std::uint64_t handles_made_ = 0;
 };
 
 /// A subscription, for one thread.

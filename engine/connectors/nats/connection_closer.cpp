@@ -1,24 +1,21 @@
 #include "connectors/nats/connection_closer.hpp"
 
 namespace weir::nats {
-namespace {
 
-std::uint64_t messages_begun(natsConnection* connection) {
+ConnectionCounts counts_of(natsConnection* connection) {
   natsStatistics* statistics = nullptr;
-  std::uint64_t messages = 0;
+  ConnectionCounts counts;
   natsStatistics_Create(&statistics);
   natsConnection_GetStats(connection, statistics);
-  natsStatistics_GetCounts(statistics, &messages, nullptr, nullptr, nullptr, nullptr);
+  natsStatistics_GetCounts(statistics, &counts.messages, nullptr, nullptr, nullptr, &counts.reconnects);
   natsStatistics_Destroy(statistics);
-  return messages;
+  return counts;
 }
-
-}  // namespace
 
 void ConnectionCloser::end(natsConnection* connection, natsSubscription* subscription) {
   natsSubscription_Unsubscribe(subscription);
   const std::scoped_lock lock(*mutex_);
-  ended_.push_back({subscription, messages_begun(connection)});
+  ended_.push_back({subscription, counts_of(connection).messages});
   for (; ended_.front().messages < ended_.back().messages; ended_.pop_front())
     natsSubscription_Destroy(ended_.front().subscription);
 }

@@ -10,6 +10,13 @@
 
 namespace weir::nats {
 
+struct ConnectionCounts {
+  /// How many messages the library's reader has begun.
+  std::uint64_t messages = 0;
+  std::uint64_t reconnects = 0;
+};
+ConnectionCounts counts_of(natsConnection* connection);
+
 /// The deleter of a connection, which also frees its subscriptions.
 ///
 /// libnats 3.4 looks up a message's subscription, and then uses it without holding it. So one

@@ -18,10 +18,46 @@ struct StreamSpec {
 };
 
 struct StreamState {
+  enum class Retention { Limits, Interest, WorkQueue };
+
+  /// Whether the stream removes a message once its consumers have acknowledged it.
+  bool is_consumed() const { return retention != Retention::Limits; }
+
   StreamSpec spec;
-  std::uint64_t first;
-  std::uint64_t last;
-  std::string created = {};
+  std::vector<std::string> subjects = {};
+  Retention retention = Retention::Limits;
+  /// Whether a limit on age, count or size can remove messages.
+  bool has_limits = false;
+  /// The largest message that both the stream and the server take, with its headers.
+  std::size_t max_message_size = 0;
+  /// The two sides of the stream's `subject_transform`, or empty.
+  std::string transform_from = {};
+  std::string transform_to = {};
+
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+  /// The times at which those two messages were stored, and the stream was made. 0 if unknown.
+  Nanos first_time = 0;
+  Nanos last_time = 0;
+  Nanos created = 0;
+  /// How many messages between `first` and `last` are gone.
+  std::uint64_t deleted = 0;
+};
+
+struct ConsumerState {
+  std::string name;
+  bool is_new;
+  /// How many deliveries it has made, and the highest sequence number among them.
+  std::uint64_t deliveries;
+  std::uint64_t last_delivered;
+  /// Every message up to `ack_floor` is acknowledged, and `unacknowledged` delivered ones are not.
+  std::uint64_t ack_floor;
+  std::uint64_t unacknowledged;
+  std::uint64_t open_pulls;
+  /// The limits on one pull. Each is 0 if there is none.
+  std::uint64_t max_batch;
+  std::uint64_t max_bytes;
+  Nanos max_expiry;
 };
 
 /// A message that a stream has stored.
@@ -30,6 +66,7 @@ struct Stored {
   std::string bytes;
   /// The raw header block, in NATS' wire format.
   std::string headers = {};
+  Nanos time = 0;
 };
 
 struct Ack {
@@ -48,7 +85,10 @@ class JetStream {
   Connection& connection() const { return connection_; }
 
   StreamState state_of(const std::string& stream);
+  /// The sorted sequence numbers of the messages that StreamState::deleted counts.
+  std::vector<std::uint64_t> deleted_in(const std::string& stream);
   void create(const StreamSpec& spec);
+  /// Sets a stream's replicas and maximum age, and leaves its other settings as they are.
   void update(const StreamSpec& spec);
   /// Removes the messages before `first_kept`.
   void trim(const std::string& stream, std::uint64_t first_kept);
@@ -68,11 +108,19 @@ class JetStream {
 
   /// Creates an ephemeral pull consumer that needs no acknowledgements, and returns its name. The server
   /// deletes it once it is idle.
-  std::string add_consumer(const std::string& stream, const std::string& subject, std::uint64_t first);
+  ConsumerState add_consumer(const std::string& stream, const std::string& subject, std::uint64_t first);
+  /// Returns the durable pull consumer with that name, which is created if the stream lacks it.
+  ConsumerState durable_consumer(const std::string& stream, const std::string& subject,
+                                 const std::string& name);
+  void delete_consumer(const std::string& stream, const std::string& name);
+  /// Acknowledges messages that a durable consumer has delivered, to this reader or to an earlier one.
+  void acknowledge(const std::string& stream, const std::string& consumer,
+                   std::span<const std::uint64_t> sequences);
 
  private:
-  /// Returns the reply to each request, which is empty if none came in time.
-  std::vector<std::string> exchange(std::span<const Outgoing> requests);
+  /// Returns the reply to each request, or nothing if none came in time.
+  std::vector<std::optional<std::string>> exchange(std::span<const Outgoing> requests);
+  std::string request(const Outgoing& message);
   std::string api_request(const std::string& action, const std::string& arguments);
   std::optional<Stored> get(const std::string& stream, const std::string& arguments);
 

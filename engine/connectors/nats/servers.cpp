@@ -83,17 +83,4 @@ Servers Servers::from(const Setting& urls, const Settings& settings, const std::
   return servers;
 }
 
-std::string subject_of(const Settings& settings, Wildcards wildcards) {
-  const Setting* subject = settings.find("subject");
-  if (subject == nullptr) fail_at(settings.find("nats")->where, "'nats' needs the key subject");
-  const std::string dotted = "." + subject->text + ".";
-  if (dotted.find("..") != std::string::npos || dotted.starts_with(".$") ||
-      std::ranges::any_of(dotted, [](unsigned char c) { return c <= ' '; }))
-    fail_at(subject->where, fmt::format("'{}' is not a subject", excerpt(subject->text)),
-            "write words with dots between, as in market.trades");
-  if (wildcards == Wildcards::Forbidden && dotted.find_first_of("*>") != std::string::npos)
-    fail_at(subject->where, "a sink writes to one subject, so it can have no wildcard");
-  return subject->text;
-}
-
 }  // namespace weir::nats

@@ -1,4 +1,4 @@
-// Reads the config keys that name NATS servers, their credentials and a subject.
+// Reads the config keys that name NATS servers and their credentials.
 #pragma once
 
 #include "runtime/config/settings.hpp"
@@ -23,10 +23,5 @@ struct Servers {
   std::string user, password, token, credentials;
   std::string tls_ca, tls_cert, tls_key;
 };
-
-enum class Wildcards { Allowed, Forbidden };
-
-/// Reads the key `subject`. Throws a diagnostic, which points at the key `nats` if `subject` is missing.
-std::string subject_of(const Settings& settings, Wildcards wildcards);
 
 }  // namespace weir::nats

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "connectors/network/http.hpp"
-#include "runtime/connector.hpp"
+#include "runtime/config/connector_request.hpp"
 
 namespace weir::net {
 
@@ -10,11 +10,14 @@ struct Destination {
   // These read a connector's keys, and throw a diagnostic.
   static Destination of_tcp(const ConnectorRequest& request);
   static Destination of_web_socket(const ConnectorRequest& request);
+  static Destination of_http(const ConnectorRequest& request, const Url& url);
   static Destination of_daemon(const ConnectorRequest& request, std::string_view protocol);
 
-  /// Connects the socket. For a WebSocket, also does the handshake and sends `first_message`, if any.
+  /// Connects the socket. For a WebSocket, also does the handshake and sends the opening messages.
   Task<std::shared_ptr<ByteStream>> connect(std::shared_ptr<Socket> socket, Headers headers) const;
   bool is_web_socket() const { return !target.empty(); }
+  /// Masks the secrets in what the peer has said, as a refusal often quotes the request.
+  std::string masked(std::string text) const;
 
   /// The name for logs and status, which contains no secret.
   std::string name;
@@ -24,7 +27,15 @@ struct Destination {
   std::string target = {};
   std::string protocol = {};
   std::string token = {};
-  std::optional<std::string> first_message = {};
+  Headers own_headers = {};
+  std::vector<std::string> opening_messages = {};
+  /// The parts of those headers and messages that must not be logged, longest first.
+  std::vector<std::string> secrets = {};
+  /// Whether the messages after the opening ones are binary.
+  bool is_binary = false;
+  /// If set, it is called with the socket of each connection, of any kind.
+  std::function<void(std::shared_ptr<Socket>)> on_connect = {};
+  bool offers_deflate = false;
 };
 
 /// Returns the member `error` of a daemon's JSON response, or else an excerpt of the body.

@@ -40,7 +40,8 @@ class HttpReader::Parser {
   bool keeps_alive = false;
   bool has_header = false;
   bool is_done = false;
-  std::string body;
+  /// The piece of the body that the last `parse` found. It points into the bytes that were parsed.
+  std::string_view body;
 };
 
 template <bool is_request>
@@ -81,7 +82,7 @@ class HttpReader::BeastParser final : public Parser, http::basic_parser<is_reque
   }
   void on_body_init_impl(const boost::optional<std::uint64_t>& /*length*/, error_code& /*error*/) override {}
   std::size_t on_body_impl(Text piece, error_code& /*error*/) override {
-    body += piece;
+    body = piece;
     return piece.size();
   }
   void on_chunk_header_impl(std::uint64_t /*size*/, Text /*extensions*/, error_code& /*error*/) override {}
@@ -95,16 +96,17 @@ HttpReader::HttpReader(Socket& socket, Of kind) : socket_(socket), kind_(kind) {
 HttpReader::~HttpReader() = default;
 
 Task<bool> HttpReader::advance() {
-  if (needs_more_ || parsed_ == unparsed_.size()) {
+  if (needs_more_ || unparsed_.empty()) {
+    kept_ = std::string(unparsed_);
+    unparsed_ = kept_;
     const auto bytes = co_await socket_.read();
     if (!bytes) co_return false;
-    unparsed_.erase(0, std::exchange(parsed_, 0));
-    unparsed_ += *bytes;
+    unparsed_ = kept_.empty() ? *bytes : std::string_view(kept_.append(*bytes));
   }
   error_code error;
-  parsed_ += parser_->parse(std::string_view(unparsed_).substr(parsed_), error);
+  unparsed_.remove_prefix(parser_->parse(unparsed_, error));
   needs_more_ = error == http::error::need_more;
-  if (error == http::error::header_limit || (needs_more_ && unparsed_.size() - parsed_ > kMaxHeaderBytes))
+  if (error == http::error::header_limit || (needs_more_ && unparsed_.size() > kMaxHeaderBytes))
     throw HttpError(
         431, fmt::format("the header is larger than {}, which is the limit", size_text(kMaxHeaderBytes)));
   if (error && !needs_more_) throw HttpError(400, fmt::format("this is not HTTP: {}", error.message()));
@@ -125,7 +127,7 @@ Task<bool> HttpReader::read_header() {
 }
 
 Task<std::optional<std::string_view>> HttpReader::read_body() {
-  parser_->body.clear();
+  parser_->body = {};
   while (parser_->body.empty() && !parser_->is_done) {
     const bool is_open = co_await advance();
     error_code error;
@@ -146,7 +148,7 @@ Task<std::string> HttpReader::read_whole_body(std::size_t limit) {
   throw HttpError(413, fmt::format("the body is larger than {}, which is the limit", size_text(limit)));
 }
 
-bool HttpReader::has_begun() const { return parsed_ < unparsed_.size() || parser_->version != 0; }
+bool HttpReader::has_begun() const { return !unparsed_.empty() || parser_->version != 0; }
 const std::string& HttpReader::method() const { return parser_->method; }
 const std::string& HttpReader::target() const { return parser_->target; }
 int HttpReader::status() const { return parser_->status; }

@@ -51,8 +51,9 @@ class HttpReader {
   Socket& socket_;
   Of kind_;
   std::unique_ptr<Parser> parser_;
-  std::string unparsed_;
-  std::size_t parsed_ = 0;
+  /// It points into the socket's buffer, or into `kept_` for bytes that had to outlast a read.
+  std::string_view unparsed_;
+  std::string kept_;
   bool needs_more_ = false;
 };
 

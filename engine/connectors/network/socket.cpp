@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "connectors/network/error_token.hpp"
+#include "weir/status.hpp"
 
 namespace weir::net {
 namespace {
@@ -70,7 +71,7 @@ Task<> Socket::connect(Address address, Tls tls) {
     throw Error("TLS cannot check that host's name");
   co_await tls_->stream.async_handshake(asio::ssl::stream_base::client, into(error));
   if (const long verify_result = ::SSL_get_verify_result(session); verify_result != X509_V_OK)
-    throw Error(
+    throw Refused(
         fmt::format("its certificate is not trusted: {}", ::X509_verify_cert_error_string(verify_result)));
   check(error);
 }

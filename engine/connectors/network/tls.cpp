@@ -44,11 +44,15 @@ Tls client_tls(const std::string& ca_file) {
 
 Tls server_tls(const std::string& certificate_file, const std::string& key_file) {
   Tls context = new_context(ssl::context::tls_server);
+  use_certificate(context, certificate_file, key_file);
+  return context;
+}
+
+void use_certificate(const Tls& context, const std::string& certificate_file, const std::string& key_file) {
   use_file(certificate_file, "a certificate", [&](auto text) { context->use_certificate_chain(text); });
   use_file(key_file, "a private key", [&](auto text) { context->use_private_key(text, ssl::context::pem); });
   if (::SSL_CTX_check_private_key(context->native_handle()) != 1)
     throw Error(fmt::format("{} is not the key of {}", key_file, certificate_file));
-  return context;
 }
 
 }  // namespace weir::net

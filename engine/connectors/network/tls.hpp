@@ -18,5 +18,7 @@ using Tls = std::shared_ptr<boost::asio::ssl::context>;
 /// Trusts the certificates in `ca_file`, or the system's if `ca_file` is empty.
 Tls client_tls(const std::string& ca_file);
 Tls server_tls(const std::string& certificate_file, const std::string& key_file);
+/// Gives the context the certificate that it shows to its peers.
+void use_certificate(const Tls& context, const std::string& certificate_file, const std::string& key_file);
 
 }  // namespace weir::net

@@ -67,8 +67,15 @@ struct WebSocket::Stream {
     if (error) beast.next_layer().socket().check(error);
   }
 
-  websocket::stream<BeastSocket, false> beast;
+  void start_idle_timeout() {
+    if (!std::exchange(has_idle_timeout, true))
+      beast.set_option(
+          websocket::stream_base::timeout{kWebSocketHandshakeTimeout, kWebSocketIdleTimeout, true});
+  }
+
+  websocket::stream<BeastSocket> beast;
   beast::flat_buffer message;
+  bool has_idle_timeout = false;
 };
 
 WebSocket::WebSocket(std::shared_ptr<Socket> socket, std::string protocol)
@@ -76,14 +83,30 @@ WebSocket::WebSocket(std::shared_ptr<Socket> socket, std::string protocol)
   stream_->beast.binary(!protocol_.empty());
   stream_->beast.auto_fragment(false);
   stream_->beast.write_buffer_bytes(protocol_.empty() ? 4096 : 65536);
-  stream_->beast.set_option(
-      websocket::stream_base::timeout{kWebSocketHandshakeTimeout, kWebSocketIdleTimeout, true});
+  stream_->start_idle_timeout();
   limit_messages(kMaxMessageBytes);
 }
 
 WebSocket::~WebSocket() = default;
 
 void WebSocket::limit_messages(std::size_t bytes) { stream_->beast.read_message_max(bytes); }
+
+void WebSocket::send_binary() { stream_->beast.binary(true); }
+
+void WebSocket::offer_deflate() {
+  websocket::permessage_deflate deflate;
+  deflate.client_enable = true;
+  stream_->beast.set_option(deflate);
+}
+
+bool WebSocket::has_read_binary() const { return stream_->beast.got_binary(); }
+
+// Beast cancels its timer only if both timeouts are off.
+void WebSocket::suspend_idle_timeout() {
+  using Base = websocket::stream_base;
+  stream_->beast.set_option(Base::timeout{Base::none(), Base::none(), false});
+  stream_->has_idle_timeout = false;
+}
 
 Task<> WebSocket::handshake(std::string host, std::string target, Headers headers) {
   if (!protocol_.empty()) headers.emplace_back("Sec-WebSocket-Protocol", protocol_);
@@ -115,13 +138,14 @@ Task<> WebSocket::accept(const HttpReader& request) {
 }
 
 Task<std::optional<std::string_view>> WebSocket::read() {
+  stream_->start_idle_timeout();
   stream_->message.clear();
   error_code error;
   co_await stream_->beast.async_read(stream_->message, into(error));
   if (error == websocket::error::closed) {
     const websocket::reason_string& reason = stream_->beast.reason().reason;
     if (reason.empty()) co_return std::nullopt;
-    throw Error(fmt::format("the other side closed it: {}", excerpt({reason.data(), reason.size()})));
+    throw Error(fmt::format("the other side closed it: {}", printable({reason.data(), reason.size()})));
   }
   stream_->check(error);
   co_return std::string_view(static_cast<const char*>(stream_->message.data().data()),
@@ -135,6 +159,7 @@ Task<> WebSocket::write(std::string_view message) {
 }
 
 Task<> WebSocket::close(std::string reason) {
+  stream_->start_idle_timeout();
   std::size_t size = std::min(reason.size(), websocket::reason_string::static_capacity);
   while (is_utf8_continuation(reason[size])) --size;
   const websocket::close_reason closing(

@@ -1,134 +1,124 @@
 #include "connectors/redis/redis_connection.hpp"
 
 #include <algorithm>
-#include <csignal>
+#include <array>
 
+#include <boost/asio/local/stream_protocol.hpp>
 #include <fmt/core.h>
 #include <hiredis/hiredis.h>
-#include <sys/socket.h>
 
-#include "base/diagnostics.hpp"
-#include "base/text.hpp"
-#include "connectors/network/address.hpp"
+#include "base/secrets.hpp"
+#include "connectors/network/run_to_end.hpp"
 
 namespace weir::net {
 namespace {
 
-constexpr timeval kRedisConnectTimeout{2, 0};
-constexpr timeval kRedisReplyTimeout{10, 0};
+constexpr Duration kRedisTimeout = std::chrono::seconds(5);
+constexpr const char* kRedisIsSilent = "it does not answer";
+
+/// How the errors start that pass by themselves. Any other error is a refusal.
+constexpr std::array kPassingRedisErrors{"LOADING",    "BUSY",      "TRYAGAIN",
+                                         "MASTERDOWN", "UNBLOCKED", "CLUSTERDOWN",
+                                         "NOREPLICAS", "NOSCRIPT",  "ERR max number of clients"};
+
+std::string request_of(const RedisCommand& command) {
+  std::string request = fmt::format("*{}\r\n", command.size());
+  for (const std::string& word : command)
+    fmt::format_to(std::back_inserter(request), "${}\r\n{}\r\n", word.size(), word);
+  return request;
+}
 
 RedisReply copy_of(const redisReply& reply) {
-  if (reply.type == REDIS_REPLY_ERROR) throw RedisError(std::string(reply.str, reply.len));
   if (reply.type == REDIS_REPLY_INTEGER) return {std::to_string(reply.integer), {}};
   RedisReply copy{reply.str == nullptr ? "" : std::string(reply.str, reply.len), {}};
+  copy.parts.reserve(reply.elements);
   for (std::size_t i = 0; i < reply.elements; ++i) copy.parts.push_back(copy_of(*reply.element[i]));
   return copy;
 }
 
-/// Blocks SIGPIPE in its scope. hiredis writes without MSG_NOSIGNAL, and a host program that embeds Weir
-/// might not ignore that signal.
-class PipeSignalGuard {
- public:
-  PipeSignalGuard() {
-    ::sigemptyset(&pipe_);
-    ::sigaddset(&pipe_, SIGPIPE);
-    ::pthread_sigmask(SIG_BLOCK, &pipe_, &before_);
-  }
-  PipeSignalGuard(const PipeSignalGuard&) = delete;
-  PipeSignalGuard& operator=(const PipeSignalGuard&) = delete;
-  ~PipeSignalGuard() {
-    const timespec at_once{};
-    if (std::uncaught_exceptions() > 0) ::sigtimedwait(&pipe_, nullptr, &at_once);
-    ::pthread_sigmask(SIG_SETMASK, &before_, nullptr);
-  }
-
- private:
-  sigset_t pipe_{};
-  sigset_t before_{};
-};
-
 }  // namespace
 
-RedisServer RedisServer::from(const Settings& settings) {
-  const Setting& setting = *settings.find("redis");
-  const Url url = Url::parse(setting.text, setting.where);
-  const Setting* password = settings.find("password");
-  RedisServer server{
-      "unix://" + url.path, url.path, 0, url.user, password != nullptr ? password->text : url.password, ""};
-  const bool has_query = url.target.find('?') != std::string::npos;
-  if (url.scheme == "unix" && url.address.host.empty() && !url.path.empty() && !has_query) return server;
-  if (url.scheme == "rediss") fail_unsupported(setting.where, "TLS to Redis");
-  server.database = url.path.empty() ? "" : url.path.substr(1);
-  if (url.scheme != "redis" || url.address.host.empty() || !std::ranges::all_of(server.database, is_digit) ||
-      has_query)
-    fail_at(setting.where, "a Redis URL is redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE], or unix:///PATH");
-  const Address address = Address::parse(url.address.text(), setting.where, "6379");
-  server.name = "redis://" + address.text();
-  server.host = address.host;
-  server.port = std::stoi(address.port);
-  return server;
+RedisConnection::RedisConnection(const RedisSettings& settings, const std::stop_token& stop, Duration grace)
+    : reader_(::redisReaderCreate(), ::redisReaderFree),
+      password_(settings.password),
+      stop_(stop),
+      grace_(grace),
+      on_stop_(stop, [this] { post(context_.get_executor(), [this] { extend_deadline(); }); }) {
+  if (!reader_) throw std::bad_alloc();
+  connect(settings);
+  if (!settings.user.empty()) {
+    call({"AUTH", settings.user, password_});
+  } else if (!password_.empty()) {
+    call({"AUTH", password_});
+  }
+  if (!settings.database.empty()) call({"SELECT", settings.database});
 }
 
-RedisConnection::RedisConnection(const RedisServer& server)
-    : context_(server.port == 0
-                   ? ::redisConnectUnixWithTimeout(server.host.c_str(), kRedisConnectTimeout)
-                   : ::redisConnectWithTimeout(server.host.c_str(), server.port, kRedisConnectTimeout),
-               ::redisFree) {
-  if (!context_) throw std::bad_alloc();
-  if (context_->err != 0 || ::redisSetTimeout(context_.get(), kRedisReplyTimeout) != REDIS_OK ||
-      (server.port != 0 && ::redisEnableKeepAlive(context_.get()) != REDIS_OK))
-    throw RedisError(context_->errstr);
+void RedisConnection::extend_deadline() {
+  socket_->expire_after(stop_.stop_requested() ? grace_ : kRedisTimeout);
+}
+
+void RedisConnection::await(Task<> task) {
+  extend_deadline();
+  if (const std::exception_ptr failure = run_to_end(context_, std::move(task)))
+    std::rethrow_exception(failure);
+}
+
+void RedisConnection::connect(const RedisSettings& settings) {
   try {
-    if (!server.user.empty()) {
-      command({"AUTH", server.user, server.password});
-    } else if (!server.password.empty()) {
-      command({"AUTH", server.password});
-    }
-  } catch (const RedisError& error) {
-    // A server that does not know the command quotes its arguments.
-    std::string message = error.what();
-    mask_value(message, server.password);
-    throw RedisError(message);
+    if (settings.socket_path.empty()) return await(socket_->connect(settings.address, settings.tls));
+    // Once it is connected, a Unix socket is read and written just as a TCP socket is.
+    asio::local::stream_protocol::socket local(context_, asio::local::stream_protocol());
+    local.non_blocking(true);
+    local.connect(settings.socket_path);
+    socket_->tcp().assign(asio::ip::tcp::v4(), local.release());
+  } catch (const Refused&) {
+    throw;
+  } catch (const TimedOut&) {
+    throw Unavailable(kRedisIsSilent);
+  } catch (const boost::system::system_error& error) {
+    throw Unavailable("cannot connect: " + error.code().message());
+  } catch (const Error& error) {
+    throw Unavailable(fmt::format("cannot connect: {}", error.what()));
   }
-  if (!server.database.empty()) command({"SELECT", server.database});
 }
 
-RedisReply RedisConnection::take_reply(void* reply) const {
-  if (reply == nullptr) throw RedisError(context_->errstr);
-  const std::unique_ptr<void, void (*)(void*)> owned(reply, ::freeReplyObject);
-  return copy_of(*static_cast<redisReply*>(reply));
-}
-
-RedisReply RedisConnection::command(const std::vector<std::string_view>& words) {
-  std::vector<const char*> starts;
-  std::vector<std::size_t> sizes;
-  for (const std::string_view word : words) {
-    starts.push_back(word.empty() ? "" : word.data());
-    sizes.push_back(word.size());
+Task<> RedisConnection::exchange(std::string request, void*& reply) {
+  co_await socket_->write(request);
+  while (reply == nullptr) {
+    const std::optional<std::string_view> bytes = co_await socket_->read();
+    if (!bytes) throw Error("the other side closed it");
+    extend_deadline();
+    if (::redisReaderFeed(reader_.get(), bytes->data(), bytes->size()) != REDIS_OK ||
+        ::redisReaderGetReply(reader_.get(), &reply) != REDIS_OK)
+      throw Refused(fmt::format("it does not answer as Redis does: {}", &reader_->errstr[0]));
   }
-  const PipeSignalGuard guard;
-  return take_reply(
-      ::redisCommandArgv(context_.get(), static_cast<int>(words.size()), starts.data(), sizes.data()));
 }
 
-RedisReply RedisConnection::run_script(std::string_view script, std::vector<std::string_view> words) {
-  if (script_hash_.empty()) script_hash_ = command({"SCRIPT", "LOAD", script}).text;
-  words.insert(words.begin(), {"EVALSHA", script_hash_});
+RedisReply RedisConnection::call(const RedisCommand& command) {
+  void* parsed = nullptr;
   try {
-    return command(words);
-  } catch (const RedisError& error) {
-    if (!std::string_view(error.what()).starts_with("NOSCRIPT")) throw;
+    await(exchange(request_of(command), parsed));
+  } catch (const Refused&) {
+    throw;
+  } catch (const TimedOut&) {
+    throw Unavailable(kRedisIsSilent);
+  } catch (const Error& error) {
+    // Under TLS 1.3, a server's alert about the client's certificate comes only after the handshake.
+    if (std::string_view(error.what()).find(" alert ") != std::string_view::npos) throw Refused(error.what());
+    throw RedisDisconnected(fmt::format("the connection has ended: {}", error.what()));
   }
-  command({"SCRIPT", "LOAD", script});
-  return command(words);
-}
+  const std::unique_ptr<redisReply, void (*)(void*)> reply(static_cast<redisReply*>(parsed),
+                                                           ::freeReplyObject);
+  if (reply->type != REDIS_REPLY_ERROR) return copy_of(*reply);
 
-RedisReply RedisConnection::next_message() {
-  void* reply = nullptr;
-  if (::redisSetTimeout(context_.get(), {}) == REDIS_OK) ::redisGetReply(context_.get(), &reply);
-  return take_reply(reply);
+  const std::string_view error(reply->str, reply->len);
+  std::string message(error.substr(0, error.find(" script: ")));
+  // A server that does not know AUTH quotes its arguments.
+  mask_value(message, password_);
+  if (std::ranges::any_of(kPassingRedisErrors, [&](const char* start) { return error.starts_with(start); }))
+    throw Unavailable(message);
+  throw Refused(message);
 }
-
-void RedisConnection::interrupt() const { ::shutdown(context_->fd, SHUT_RDWR); }
 
 }  // namespace weir::net

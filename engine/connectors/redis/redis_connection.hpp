@@ -1,36 +1,25 @@
-// A blocking Redis client, as a thin wrapper of hiredis.
+// A blocking Redis client. Debian 12's hiredis has no TLS, so it only parses the replies here, and the bytes
+// go through a Socket.
 #pragma once
 
-#include <chrono>
-#include <memory>
+#include <stop_token>
 #include <string>
 #include <vector>
 
-#include "runtime/config/settings.hpp"
-#include "weir/error.hpp"
+#include <boost/asio/executor_work_guard.hpp>
 
-struct redisContext;  // NOLINT(readability-identifier-naming)
+#include "connectors/network/socket.hpp"
+#include "connectors/redis/redis_settings.hpp"
+#include "weir/status.hpp"
+
+struct redisReader;  // NOLINT(readability-identifier-naming)
 
 namespace weir::net {
 
-struct RedisServer {
-  /// Reads the keys `redis` and `password`. Throws a diagnostic.
-  static RedisServer from(const Settings& settings);
-
-  /// The name for logs, which contains no password.
-  std::string name;
-  /// If `port` is 0, this is the path of a Unix socket.
-  std::string host;
-  int port = 0;
-  std::string user;
-  std::string password;
-  std::string database;
-};
-
-/// The server cannot be reached, or has replied with an error. Either may be temporary.
-class RedisError : public Error {
+/// The connection has been closed, as a server does with one that has been idle for too long.
+class RedisDisconnected : public Unavailable {
  public:
-  using Error::Error;
+  explicit RedisDisconnected(const std::string& message) : Unavailable(message) {}
 };
 
 /// An integer reply has its digits as `text`, a nil has an empty `text`, and an array has `parts`.
@@ -39,25 +28,33 @@ struct RedisReply {
   std::vector<RedisReply> parts;
 };
 
-/// A connection must be discarded after it has thrown a RedisError.
+using RedisCommand = std::vector<std::string>;
+
+/// Each call throws Unavailable for a fault that may pass, or Refused in the server's own words. The
+/// connection must then be discarded.
 class RedisConnection {
  public:
-  explicit RedisConnection(const RedisServer& server);
+  /// Connects and logs in. Once a stop is requested, a call waits for at most `grace`.
+  RedisConnection(const RedisSettings& settings, const std::stop_token& stop, Duration grace);
 
-  RedisReply command(const std::vector<std::string_view>& words);
-  /// Sends the script only if the server lacks it. `words` are the count of keys, the keys and the arguments.
-  RedisReply run_script(std::string_view script, std::vector<std::string_view> words);
-
-  /// Waits, with no timeout, for the next message of a subscription.
-  RedisReply next_message();
-  /// Makes a blocked `next_message` throw. Thread-safe.
-  void interrupt() const;
+  RedisReply call(const RedisCommand& command);
 
  private:
-  RedisReply take_reply(void* reply) const;
+  /// Runs the task to its end, and rethrows its exception.
+  void await(Task<> task);
+  void extend_deadline();
+  void connect(const RedisSettings& settings);
+  Task<> exchange(std::string request, void*& reply);
 
-  std::unique_ptr<redisContext, void (*)(redisContext*)> context_;
-  std::string script_hash_;
+  asio::io_context context_{1};
+  asio::executor_work_guard<IoExecutor> work_guard_{context_.get_executor()};
+  std::shared_ptr<Socket> socket_ = std::make_shared<Socket>(context_.get_executor());
+  std::unique_ptr<redisReader, void (*)(redisReader*)> reader_;
+  std::string password_;
+
+  std::stop_token stop_;
+  Duration grace_;
+  std::stop_callback<std::function<void()>> on_stop_;
 };
 
 }  // namespace weir::net

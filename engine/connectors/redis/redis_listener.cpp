@@ -1,60 +1,76 @@
 #include "connectors/redis/redis_listener.hpp"
 
+#include <algorithm>
+
+#include "base/health/retry.hpp"
 #include "runtime/thread.hpp"
 
 namespace weir::net {
 namespace {
 
-constexpr std::chrono::milliseconds kResubscribeDelay{250};
+constexpr Nanos kRedisCheckInterval = kSecond;
+constexpr Nanos kWriteBurstPause = kMillisecond;
 
 }  // namespace
 
-RedisListener::RedisListener(RedisServer server, std::string channel, std::string own_message,
-                             std::function<void()> on_change)
-    : server_(std::move(server)),
-      channel_(std::move(channel)),
-      own_message_(std::move(own_message)),
-      on_change_(std::move(on_change)),
-      thread_(start_thread([this] { run(); })) {}
+RedisListener::RedisListener(const RedisTableSpec& spec, std::shared_ptr<Health> health,
+                             std::function<void()> on_changes)
+    : spec_(spec),
+      health_(std::move(health)),
+      on_changes_(std::move(on_changes)),
+      thread_(start_thread([this](const std::stop_token& stop) { run(stop); })) {}
 
-RedisListener::~RedisListener() {
-  const std::scoped_lock lock(mutex_);
-  is_stopped_ = true;
-  if (connection_) connection_->interrupt();
-  stopped_.notify_one();
-}
-
-void RedisListener::notify_again() {
-  const std::scoped_lock lock(mutex_);
-  if (connection_) connection_->interrupt();
-}
-
-void RedisListener::listen() {
-  const auto connection = std::make_shared<RedisConnection>(server_);
-  {
-    const std::scoped_lock lock(mutex_);
-    if (is_stopped_) return;
-    connection_ = connection;
+// A loss adds no entry to the feed, and may set its numbers back, so only the head shows it.
+void RedisListener::check(RedisTable& table) {
+  table.check_server();
+  const FeedPosition head = table.head().head;
+  checked_at_ = steady_time();
+  is_refused_ = false;
+  const bool is_link_failing = is_link_failing_;
+  if (!is_link_failing) {
+    health_->report_running();
+    health_->report_progress();
   }
-  connection->command({"SUBSCRIBE", channel_});
-  for (on_change_();;) {
-    const RedisReply message = connection->next_message();
-    if (message.parts.empty() || message.parts.back().text != own_message_) on_change_();
-  }
+  if (is_link_failing || !heard_ || heard_->stamp != head.stamp) on_changes_();
+  heard_ = head;
 }
 
-void RedisListener::run() {
+void RedisListener::wait(RedisTable& table, const std::stop_token& stop) {
+  const Nanos start = steady_time();
+  const std::vector<FeedEntry> entries = table.wait_for_changes(heard_->commit);
+  if (entries.empty()) return;
+  heard_->commit = entries.back().version;
+  heard_->stamp = entries.back().stamp;
+  if (!heard_->stamp.starts_with(spec_.writer_id)) return on_changes_();
+  // The link's own writes bring it all the changes before them. During a burst of those, a read for each one
+  // would only take Redis's time from the writes.
+  if (steady_time() - start < kWriteBurstPause) pause_for(kWriteBurstPause, stop);
+}
+
+void RedisListener::run(const std::stop_token& stop) {
   name_this_thread("redis");
-  while (true) {
-    try {
-      listen();
-    } catch (const std::exception&) {
-      // The callback leads to a poll, which reports the error.
-      on_change_();
+  RedisTable table(spec_, stop, Duration::zero());
+  Backoff backoff(kRedisCheckInterval);
+  while (!stop.stop_requested()) {
+    {
+      const Health::Call call(*health_);
+      try {
+        if (!heard_ || steady_time() - checked_at_ >= kRedisCheckInterval) {
+          check(table);
+        } else {
+          wait(table, stop);
+          backoff.reset();
+        }
+        continue;
+      } catch (const Unavailable& error) {
+        is_refused_ = error.is_lasting();
+        if (!stop.stop_requested()) health_->report_retry(error);
+      } catch (const std::exception& error) {
+        health_->report_retry(Unavailable(error.what()));
+      }
     }
-    std::unique_lock lock(mutex_);
-    connection_ = nullptr;
-    if (stopped_.wait_for(lock, kResubscribeDelay, [this] { return is_stopped_; })) return;
+    heard_.reset();
+    pause_for(backoff.next_pause(), stop);
   }
 }
 

@@ -1,39 +1,42 @@
-// Detects other writers' changes to a shared table, through Redis pub/sub.
+// Watches a shared table in Redis for other writers' changes, and its server for faults.
 #pragma once
 
-#include <condition_variable>
+#include <atomic>
 #include <functional>
-#include <mutex>
 #include <thread>
 
-#include "connectors/redis/redis_connection.hpp"
+#include "base/health/health.hpp"
+#include "connectors/redis/redis_table.hpp"
 
 namespace weir::net {
 
-/// Subscribes to one channel of Redis, on a thread of its own, and connects again when it must.
+/// Waits on the table's feed, with a thread and a connection of its own. It also checks the server and the
+/// table every second, so the Health is true while the project is idle. Thread-safe.
 class RedisListener {
  public:
-  /// `on_change` is called for each message other than `own_message`, and whenever one may have been missed.
-  RedisListener(RedisServer server, std::string channel, std::string own_message,
-                std::function<void()> on_change);
-  ~RedisListener();
+  /// `on_changes` is called whenever the link may have something to poll. The spec must outlive the listener.
+  RedisListener(const RedisTableSpec& spec, std::shared_ptr<Health> health, std::function<void()> on_changes);
 
-  /// Forces a reconnection, so that `on_change` is called again soon. Call it when a poll has failed.
-  void notify_again();
+  /// Says whether the link's last attempt has failed. If so, the listener leaves it to the link to report
+  /// that the store works again, and keeps asking it to poll.
+  void set_link_failing(bool is_failing) { is_link_failing_ = is_failing; }
+  /// Whether the server refuses the listener now.
+  bool is_refused() const { return is_refused_; }
 
  private:
-  void run();
-  void listen();
+  void run(const std::stop_token& stop);
+  void check(RedisTable& table);
+  void wait(RedisTable& table, const std::stop_token& stop);
 
-  RedisServer server_;
-  std::string channel_;
-  std::string own_message_;
-  std::function<void()> on_change_;
+  const RedisTableSpec& spec_;
+  std::shared_ptr<Health> health_;
+  std::function<void()> on_changes_;
+  std::atomic<bool> is_link_failing_ = false;
+  std::atomic<bool> is_refused_ = false;
 
-  std::mutex mutex_;
-  std::condition_variable stopped_;
-  bool is_stopped_ = false;
-  std::shared_ptr<RedisConnection> connection_;
+  /// The last commit that the thread has heard of. It is empty at the start, and after a fault.
+  std::optional<FeedPosition> heard_;
+  Nanos checked_at_ = 0;
   std::jthread thread_;
 };
 

@@ -2,224 +2,244 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
+#include <unordered_map>
 #include <utility>
 
 #include <fmt/core.h>
 
-#include "base/diagnostics.hpp"
+#include "base/health/retry.hpp"
 #include "base/random_id.hpp"
 #include "base/text.hpp"
 #include "connectors/redis/redis_listener.hpp"
-#include "connectors/redis/redis_script.hpp"
-#include "formats/binary/binary_codec.hpp"
+#include "connectors/redis/redis_rows.hpp"
 
 namespace weir::net {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-constexpr std::string_view kFormat = "1";
-constexpr std::chrono::milliseconds kRetryDelay{100};
-constexpr std::chrono::seconds kShutdownRetryTimeout{3};
-
-struct StoreSettings {
-  RedisServer server;
-  std::string prefix = "weir";
-  std::int64_t feed_length = 100'000;
-};
-
-/// All that two users of a table must agree on.
-std::string schema_text(const RowLayout& layout, std::span<const std::size_t> key) {
-  std::vector<std::string> columns;
-  for (const Column& column : layout.columns())
-    columns.push_back(
-        fmt::format("{} {}{}", column.name, column.type.name(), column.not_null ? " NOT NULL" : ""));
-  std::vector<std::string> names;
-  for (const std::size_t column : key) names.push_back(layout[column].name);
-  return fmt::format("({}, PRIMARY KEY ({}))", joined(columns), joined(names));
-}
-
-Version version_in(const std::string& text) { return std::stoull(text); }
+/// How long a link still waits for Redis, or loads a table, once its project is stopping.
+constexpr Nanos kRedisGrace = 3 * kSecond;
+/// The most that one call puts back: a key and a value for each of 1,000 rows, or about this many bytes.
+constexpr std::size_t kMaxRestoredWords = 2000;
+constexpr std::size_t kMaxRestoredBytes = 1U << 20U;
+constexpr int kMaxLossesInARow = 3;
+constexpr const char* kKeepsLosingRows = "it loses the table's rows as fast as they are put back";
 
 class RedisLink final : public StoreLink {
  public:
-  RedisLink(StoreSettings settings, const std::string& table, const RowLayout& layout,
+  RedisLink(const RedisSettings& settings, const std::string& table, const RowLayout& layout,
             std::span<const std::size_t> key)
-      : settings_(std::move(settings)),
-        description_(fmt::format("the table {} in {}", table, settings_.server.name)),
-        key_prefix_(fmt::format("{}:{{{}}}:", settings_.prefix, table)),
-        layout_(layout),
-        schema_(schema_text(layout, key)) {
-    for (const std::size_t column : key) key_columns_.push_back(layout[column]);
-  }
+      : description_(fmt::format("the table {} in {}", table, settings.name)),
+        codec_(layout, key, description_),
+        spec_{settings, table, codec_.schema(), fmt::format("{:016x}", random_id())},
+        table_(spec_, stop_.get_token(), Duration(kRedisGrace)) {}
 
   std::string position() const override {
-    return seen_ ? fmt::format("{} {} {}", id_, *seen_, seen_stamp_) : id_;
+    if (!seen_) return spec_.writer_id;
+    return fmt::format("{} {} {} {}", spec_.writer_id, seen_->commit, seen_->stamp, seen_->epoch);
   }
 
   void resume(const std::string& position, WriterIdentity writer) override {
-    const std::vector<std::string> words = words_of(position);
-    if (writer == WriterIdentity::Same) id_ = words.at(0);
-    if (words.size() > 1) seen_ = version_in(words[1]);
-    if (words.size() > 2) seen_stamp_ = words[2];
+    std::vector<std::string> words = words_of(position);
+    words.resize(4);
+    // Weir 0.3 had no epochs. The script gives its tables this one.
+    if (words[3].empty()) words[3] = "0";
+    if (writer == WriterIdentity::Same && !words[0].empty()) spec_.writer_id = words[0];
+    if (!words[1].empty()) seen_ = {std::stoull(words[1]), words[2], words[3]};
   }
 
-  void connect(Log& log, std::function<void()> on_change) override {
-    log_ = &log;
+  void connect(HealthBoard& health, std::function<void()> on_changes) override {
+    health_ = health.add({.project = {},
+                          .kind = ConnectorStatus::Kind::Store,
+                          .stream = spec_.name,
+                          .peer = spec_.settings.name,
+                          .is_remote = true});
     try {
-      run_script(nullptr);
-    } catch (const RedisError& error) {
+      const bool has_found_loss = table_.head().has_found_loss;
+      health_->report_running();
+      // A replica that has a position learns of the loss from its first poll.
+      if (has_found_loss && !seen_) health_->report_gap(0, "the store has lost some of the table's data");
+    } catch (const Unavailable& error) {
       throw Error(fmt::format("cannot open {}: {}", description_, error.what()));
     }
-    listener_.emplace(settings_.server, key_prefix_ + "feed", id_, std::move(on_change));
+    listener_.emplace(spec_, health_, std::move(on_changes));
   }
 
-  void begin_shutdown() override { is_shutting_down_ = true; }
+  void begin_shutdown() override {
+    give_up_at_ = std::min(give_up_at_.load(), steady_time() + kRedisGrace);
+    stop_.request_stop();
+  }
 
   bool commit(const StoreWrite& write, Replica& replica) override {
-    std::optional<Clock::time_point> deadline;
-    bool is_applied = false;
-    for (const StoreWrite* unsettled = &write;;) {
-      try {
-        const RedisReply reply = run_script(unsettled);
-        is_applied = is_applied || reply.parts.at(1).text == "applied";
-        unsettled = nullptr;
-        if (apply_reply(reply, replica)) return is_applied;
-      } catch (const RedisError& error) {
-        record_failure(error);
-        if (is_shutting_down_ && !deadline) deadline = Clock::now() + kShutdownRetryTimeout;
-        if (deadline && Clock::now() > *deadline)
-          throw Error(fmt::format("gave up writing to {}: {}", description_, error.what()));
-        std::this_thread::sleep_for(kRetryDelay);
+    std::optional<bool> is_applied;
+    persist("writing to", [&] {
+      if (!is_applied) {
+        const TableReply reply =
+            table_.write(seen_, write, codec_.key_of(write.row), codec_.bytes_of(write.row));
+        is_applied = reply.is_applied || has_own_entry(reply, write);
+        if (deliver(reply, replica)) return;
       }
-    }
+      catch_up(replica);
+    });
+    return *is_applied;
   }
 
   void poll(Replica& replica) override {
+    const auto work = [&] { catch_up(replica); };
+    // A project must not run on a replica that is empty only because it could not be loaded.
+    if (!seen_) return persist("loading", work);
     try {
-      for (bool is_up_to_date = false; !is_up_to_date;)
-        is_up_to_date = apply_reply(run_script(nullptr), replica);
-    } catch (const RedisError& error) {
-      record_failure(error);
-      listener_->notify_again();
+      attempt(work);
+      health_->report_running();
+    } catch (const Unavailable& error) {
+      health_->report_retry(error);
     }
   }
 
  private:
-  // Zeros of both signs are one key, and so are all NaNs.
-  std::string key_of(const std::byte* row) const {
-    std::vector<std::byte> copy(row, row + layout_.size());
-    for (const Column& part : layout_.parts()) {
-      if (part.type != Type::Double) continue;
-      const auto number = part.place.load<double>(row);
-      part.place.store(copy.data(),
-                       std::isnan(number) ? std::numeric_limits<double>::quiet_NaN() : number + 0.0);
-    }
-    std::string key;
-    BinaryWriter(key).row(key_columns_, copy.data());
-    return key;
-  }
-
-  /// Fetches the changes since `seen_`, and attempts `write` unless it is null.
-  RedisReply run_script(const StoreWrite* write) {
-    std::vector<std::string> words{"4",
-                                   key_prefix_ + "head",
-                                   key_prefix_ + "rows",
-                                   key_prefix_ + "feed",
-                                   key_prefix_ + "writer:" + id_,
-                                   std::string(kFormat),
-                                   schema_,
-                                   seen_ ? std::to_string(*seen_) : "",
-                                   seen_stamp_,
-                                   std::to_string(settings_.feed_length),
-                                   id_};
-    if (write != nullptr) {
-      std::string row;
-      BinaryWriter(row).row(layout_.columns(), write->row);
-      words.insert(words.end(), {std::to_string(write->number), key_of(write->row),
-                                 std::to_string(write->expected), row, write->removes ? "1" : "0"});
-    }
-    if (!connection_) connection_.emplace(settings_.server);
-    RedisReply reply = connection_->run_script(kRedisScript, {words.begin(), words.end()});
-    const std::string& kind = reply.parts.at(0).text;
-    if (kind == "format")
-      throw Error(fmt::format("{} has format {}, and this version of Weir reads only format {}", description_,
-                              excerpt(reply.parts.at(1).text), kFormat));
-    if (kind == "schema")
-      throw Error(fmt::format("{} has another schema:\n    there: {}\n    here:  {}", description_,
-                              reply.parts.at(1).text, schema_));
-    if (std::exchange(is_failing_, false)) log_->info(description_ + " is in reach again");
-    return reply;
-  }
-
-  void record_failure(const RedisError& error) {
-    connection_.reset();
-    if (!std::exchange(is_failing_, true))
-      log_->warning(fmt::format("{} is out of reach, and writes to it wait: {}", description_, error.what()));
-  }
-
-  const std::byte* decoded(std::string_view bytes, Arena& arena) const {
-    std::byte* row = arena.allocate(layout_.size());
+  template <class Work>
+  void attempt(const Work& work) {
+    // A new connection meets the refusal too, so nothing is written to a server that has become unsafe.
+    if (listener_->is_refused()) table_.disconnect();
     try {
-      BinaryReader(bytes, BinaryReader::Writer::Foreign).row(layout_.columns(), row, arena);
-    } catch (const Error& error) {
-      throw Error(fmt::format("{} has a damaged row: {}", description_, error.what()));
+      work();
+    } catch (const Unavailable&) {
+      listener_->set_link_failing(true);
+      throw;
     }
-    return row;
+    listener_->set_link_failing(false);
+  }
+
+  /// Repeats the work until it succeeds. Throws an Error if it fails once the project is stopping.
+  template <class Work>
+  void persist(std::string_view doing, const Work& work) {
+    try {
+      Retrier(health_, stop_.get_token())([&] { attempt(work); });
+    } catch (const Unavailable& error) {
+      throw Error(fmt::format("gave up {} {}: {}", doing, description_, error.what()));
+    }
+  }
+
+  void check_time_left() const {
+    if (steady_time() > give_up_at_) throw Unavailable("the project has stopped during a load of the table");
+  }
+
+  /// The feed still shows an applied write after the writer's own key has been evicted.
+  bool has_own_entry(const TableReply& reply, const StoreWrite& write) const {
+    return !reply.is_applied &&
+           std::ranges::count(reply.changes, fmt::format("{}:{}", spec_.writer_id, write.number),
+                              &FeedEntry::stamp) != 0;
+  }
+
+  void catch_up(Replica& replica) {
+    while (!deliver(table_.read(seen_), replica)) {
+    }
   }
 
   /// Returns whether the replica has caught up with the store.
-  bool apply_reply(const RedisReply& reply, Replica& replica) {
-    const Version commits = version_in(reply.parts.at(2).text);
-    const std::vector<RedisReply>& items = reply.parts.at(4).parts;
-    Arena rows;
-    if (reply.parts.front().text == "changes") {
-      for (const RedisReply& entry : items) {
-        const std::vector<RedisReply>& fields = entry.parts.at(1).parts;
-        seen_ = version_in(entry.parts.at(0).text);
-        seen_stamp_ = fields.at(3).text;
-        replica.apply({decoded(fields.at(7).text, rows), fields.at(5).text == "1", *seen_});
-      }
-      return seen_ >= commits;
+  bool deliver(const TableReply& reply, Replica& replica) {
+    if (reply.kind != TableReply::Kind::Follows) {
+      bridge_gap(reply, replica);
+      return true;
     }
-    if (seen_)
-      log_->warning(fmt::format("there is a gap in the changes of {}, so it is loaded again", description_));
-    std::vector<StoreChange> all;
-    for (std::size_t i = 1; i < items.size(); i += 2) {
-      const std::string_view value = items[i].text;
-      all.push_back(
-          {.row = decoded(value.substr(value.find(' ') + 1), rows), .version = version_in(items[i].text)});
+    losses_in_a_row_ = 0;
+    seen_->epoch = reply.head.epoch;
+    Arena arena;
+    for (const FeedEntry& entry : reply.changes) {
+      seen_ = {entry.version, entry.stamp, reply.head.epoch};
+      replica.apply({codec_.decoded(entry.row, arena), entry.removes, entry.version});
     }
-    std::ranges::sort(all, {}, &StoreChange::version);
-    replica.reload(all);
-    seen_ = commits;
-    seen_stamp_ = reply.parts.at(3).text;
-    return true;
+    return seen_->commit >= reply.head.commit;
   }
 
-  StoreSettings settings_;
-  std::string description_;
-  std::string key_prefix_;
-  const RowLayout& layout_;
-  std::string schema_;
-  std::vector<Column> key_columns_;
-  std::string id_ = fmt::format("{:016x}", random_id());
-  Log* log_ = nullptr;
+  void bridge_gap(const TableReply& reply, Replica& replica) {
+    const bool is_loss = reply.kind == TableReply::Kind::Lost;
+    if (seen_ && !std::exchange(is_in_gap_, true))
+      health_->report_gap(0, is_loss
+                                 ? "the store has lost data, so this replica puts back the rows that it has"
+                                 : "the feed lacks some changes, so the table is loaded again");
+    if (is_loss) {
+      // Without this, a write that meets a loss each time would be repeated with no pause and no end.
+      if (++losses_in_a_row_ % kMaxLossesInARow == 0) throw Refused(kKeepsLosingRows);
+      restore(replica.snapshot(), reply.head.epoch);
+      seen_->epoch = reply.head.epoch;
+    }
+    load(replica, reply.head.epoch);
+    is_in_gap_ = false;
+  }
 
-  /// The last commit that the replica has. Its stamp distinguishes it from another commit of the same number,
-  /// in a store that has lost some of its history.
-  std::optional<Version> seen_;
-  std::string seen_stamp_;
-  bool is_failing_ = false;
-  std::atomic<bool> is_shutting_down_ = false;
-  std::optional<RedisConnection> connection_;
+  void restore(std::span<const StoreChange> rows, const std::string& epoch) {
+    while (!rows.empty()) {
+      check_time_left();
+      RedisCommand page;
+      for (std::size_t bytes = 0;
+           !rows.empty() && page.size() < kMaxRestoredWords && bytes < kMaxRestoredBytes;
+           rows = rows.subspan(1)) {
+        const StoreChange& next = rows.front();
+        RedisTable::add_row(page, codec_.key_of(next.row), next.version, codec_.bytes_of(next.row));
+        bytes += page.back().size();
+      }
+      if (table_.restore(std::move(page)).head.epoch != epoch) throw Refused(kKeepsLosingRows);
+    }
+  }
+
+  /// Scans the table in pages, and reads the feed alongside. A scan is sure to return each row that nobody
+  /// writes meanwhile, and the feed has the last word on the others. Together they are the table as of one
+  /// commit.
+  void load(Replica& replica, const std::string& epoch) {
+    Arena arena;
+    std::vector<StoreChange> rows;
+    std::unordered_map<std::string, StoreChange> written;
+    std::optional<FeedPosition> position;
+    std::string cursor(RedisTable::kScanStart);
+    for (bool is_scanning = true, is_behind = true; is_scanning || is_behind;) {
+      check_time_left();
+      const TableReply reply = is_scanning ? table_.scan(position, cursor) : table_.read(position);
+      if (reply.head.epoch != epoch) throw Unavailable("it has lost data during a load of the table");
+      if (reply.kind != TableReply::Kind::Follows)
+        throw Unavailable(
+            "its feed has lost changes during a load of the table; feed_length may be too small");
+      if (!position) position = reply.head;
+      for (const FeedEntry& entry : reply.changes) {
+        const std::byte* row = codec_.decoded(entry.row, arena);
+        written.insert_or_assign(codec_.key_of(row), StoreChange{row, entry.removes, entry.version});
+        position = {entry.version, entry.stamp, epoch};
+      }
+      for (const auto& [version, bytes] : reply.rows)
+        rows.push_back({.row = codec_.decoded(bytes, arena), .version = version});
+      cursor = reply.cursor;
+      is_scanning = is_scanning && cursor != RedisTable::kScanStart;
+      is_behind = position->commit < reply.head.commit;
+    }
+    if (!written.empty())
+      std::erase_if(rows, [&](const StoreChange& row) { return written.contains(codec_.key_of(row.row)); });
+    for (const auto& [key, change] : written) {
+      if (!change.removes) rows.push_back(change);
+    }
+    // A scan may return a row twice, which a reload takes for no change.
+    std::ranges::sort(rows, {}, &StoreChange::version);
+    replica.reload(rows);
+    seen_ = position;
+  }
+
+  std::string description_;
+  RedisRowCodec codec_;
+  RedisTableSpec spec_;
+  std::stop_source stop_;
+  std::atomic<Nanos> give_up_at_ = kEndOfTime;
+  RedisTable table_;
+  std::shared_ptr<Health> health_;
+
+  /// The last commit that the replica has. It is empty until the first load.
+  std::optional<FeedPosition> seen_;
+  /// Whether a gap has been counted, and the load that ends it has yet to succeed.
+  bool is_in_gap_ = false;
+  int losses_in_a_row_ = 0;
   std::optional<RedisListener> listener_;
 };
 
 class RedisStore final : public StoreDriver {
  public:
-  explicit RedisStore(StoreSettings settings) : settings_(std::move(settings)) {}
+  explicit RedisStore(RedisSettings settings) : settings_(std::move(settings)) {}
 
   std::unique_ptr<StoreLink> open(const std::string& table, const RowLayout& layout,
                                   std::span<const std::size_t> key_columns) override {
@@ -227,20 +247,13 @@ class RedisStore final : public StoreDriver {
   }
 
  private:
-  StoreSettings settings_;
+  RedisSettings settings_;
 };
 
 }  // namespace
 
 std::shared_ptr<StoreDriver> redis_store(const Settings& settings) {
-  settings.allow_only({"redis", "password", "prefix", "feed_length"});
-  StoreSettings store{RedisServer::from(settings)};
-  if (const Setting* prefix = settings.find("prefix")) store.prefix = prefix->text;
-  if (const Setting* length = settings.find("feed_length")) {
-    store.feed_length = length->as_amount(Type::Long);
-    if (store.feed_length == 0) fail_at(length->where, "feed_length cannot be 0");
-  }
-  return std::make_shared<RedisStore>(std::move(store));
+  return std::make_shared<RedisStore>(RedisSettings::from(settings));
 }
 
 }  // namespace weir::net

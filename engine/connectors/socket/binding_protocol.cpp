@@ -35,17 +35,12 @@ RemoteRows::RemoteRows(const Hello& publisher, const Subscriber& subscriber, Log
     : sent_(publisher.schema),
       mapper_(sent_.layout(), RowLayout(subscriber.schema), checked_sources(publisher, subscriber, log)) {}
 
-Task<> RemoteRows::publish(std::string_view message, Publisher& publisher) {
-  const Nanos watermark = sent_.start(message);
-  while (!sent_.is_at_end()) {
+bool RemoteRows::add_to(Batch& batch) {
+  for (; has_rows() && !batch.is_full(); ++rows_) {
     const SentRow row = sent_.next();
-    Batch& batch = publisher.channel().filling();
     batch.add({mapper_.map(row.bytes, batch.arena()), row.time, row.claimed_time});
-    ++rows_;
-    if (batch.is_full()) co_await publisher.send();
   }
-  if (watermark != kNoTime) publisher.channel().send_watermark(watermark);
-  co_await publisher.send();
+  return has_rows();
 }
 
 }  // namespace weir::net

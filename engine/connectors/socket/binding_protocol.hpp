@@ -1,8 +1,11 @@
 // Sends and receives the rows of a binding between daemons, over a WebSocket.
 #pragma once
 
-#include "connectors/socket/publisher.hpp"
+#include <span>
+
+#include "base/log.hpp"
 #include "formats/binary/binding_messages.hpp"
+#include "runtime/channel/batch.hpp"
 #include "schema/binding_rules.hpp"
 #include "schema/row_mapper.hpp"
 
@@ -30,9 +33,13 @@ class RemoteRows {
   /// Works out the mapping and logs it. Throws an Error if the binding is refused.
   RemoteRows(const Hello& publisher, const Subscriber& subscriber, Log& log);
 
-  /// Decodes a message from the remote publisher, and passes its contents to `publisher`. Throws an Error if
-  /// the message is malformed.
-  Task<> publish(std::string_view message, Publisher& publisher);
+  // These throw an Error if the message is malformed.
+  /// Starts on a message, which must stay valid while it has rows. Returns the watermark that follows its
+  /// rows.
+  Nanos start(std::string_view message) { return sent_.start(message); }
+  /// Adds the message's rows. Returns true if some are left, as the batch is full.
+  bool add_to(Batch& batch);
+  bool has_rows() const { return !sent_.is_at_end(); }
   std::uint64_t rows() const { return rows_; }
 
  private:

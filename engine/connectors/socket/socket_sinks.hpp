@@ -1,13 +1,11 @@
-// The `tcp` and `websocket` sinks, and the binding that publishes to another daemon.
+// The `tcp` and `websocket` sinks.
 #pragma once
 
-#include "connectors/network/async.hpp"
-#include "runtime/connector.hpp"
+#include "runtime/config/connector_request.hpp"
 
 namespace weir::net {
 
-std::shared_ptr<LiveConnector> tcp_sink(const IoExecutor& executor, const ConnectorRequest& request);
-std::shared_ptr<LiveConnector> web_socket_sink(const IoExecutor& executor, const ConnectorRequest& request);
-std::shared_ptr<LiveConnector> remote_output(const IoExecutor& executor, const ConnectorRequest& request);
+std::unique_ptr<Sink> tcp_sink(const ConnectorRequest& request);
+std::unique_ptr<Sink> web_socket_sink(const ConnectorRequest& request);
 
 }  // namespace weir::net

@@ -1,13 +1,11 @@
-// The `tcp` and `websocket` sources, and the binding that subscribes to another daemon.
+// The `tcp` and `websocket` sources.
 #pragma once
 
-#include "connectors/network/async.hpp"
-#include "runtime/connector.hpp"
+#include "runtime/config/connector_request.hpp"
 
 namespace weir::net {
 
-std::shared_ptr<LiveConnector> tcp_source(const IoExecutor& executor, const ConnectorRequest& request);
-std::shared_ptr<LiveConnector> web_socket_source(const IoExecutor& executor, const ConnectorRequest& request);
-std::shared_ptr<LiveConnector> remote_input(const IoExecutor& executor, const ConnectorRequest& request);
+std::unique_ptr<Source> tcp_source(const ConnectorRequest& request);
+std::unique_ptr<Source> web_socket_source(const ConnectorRequest& request);
 
 }  // namespace weir::net

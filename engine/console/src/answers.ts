@@ -15,6 +15,15 @@ export interface PartitionStatus {
   error: string | null;
 }
 
+export interface ConnectionStatus {
+  stream: string;
+  direction: "in" | "out";
+  peer: string;
+  state: "running" | "retrying" | "failed" | "ended";
+  reason: string | null;
+  gaps: number;
+}
+
 export interface ProjectStatus {
   name: string;
   state: "running" | "ended" | "failed";
@@ -28,7 +37,7 @@ export interface ProjectStatus {
   state_bytes: number;
   streams: StreamStatus[];
   bindings: unknown[];
-  connections: { stream: string; direction: "in" | "out"; peer: string; connected: boolean; gaps: number }[];
+  connections: ConnectionStatus[];
   partitions: PartitionStatus[];
   graph: unknown[];
 }

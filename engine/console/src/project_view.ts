@@ -20,10 +20,11 @@ function contentOf(project: ProjectStatus): Child[] {
     ["Accepted late", counted(project.late, "row")],
     ["Memory", `${compact(project.state_bytes / 2 ** 20)} MiB`],
   ];
-  const connections = project.connections.map(({ stream, direction, peer, connected, gaps }) => [
+  const connections = project.connections.map(({ stream, direction, peer, state, reason, gaps }) => [
     stream,
     `${direction === "in" ? "from" : "to"} ${peer}`,
-    `${connected ? "connected" : "not connected"}${gaps === 0 ? "" : `, ${counted(gaps, "gap")}`}`,
+    `${state}${gaps === 0 ? "" : `, ${counted(gaps, "gap")}`}`,
+    reason ?? "",
   ]);
   const partitions = project.partitions.map(({ partition, owner, lag, lag_seconds, error }) => [
     String(partition),
@@ -36,7 +37,7 @@ function contentOf(project: ProjectStatus): Child[] {
       (error) => error !== null && html("pre", { class: "diagnostic" }, error),
     ),
     html("dl", {}, ...facts.flatMap(([name, value]) => [html("dt", {}, name), html("dd", {}, value)])),
-    listOf("Connections", ["Stream", "Peer", "State"], connections),
+    listOf("Connections", ["Stream", "Peer", "State", "Trouble"], connections),
     listOf("Partitions", ["Partition", "Owner", "Lag", "Trouble"], partitions),
   ];
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <utility>
 
 #include "formats/utf8.hpp"
 #include "schema/packed_list.hpp"
@@ -49,24 +51,58 @@ void BinaryWriter::schema(const Schema& fields) {
 }
 
 void BinaryWriter::row(std::span<const Column> columns, RowRef row) {
-  for (const Column& column : columns) {
-    const bool has_value = !column.place.is_null(row.bytes);
-    out_ += has_value ? '\1' : '\0';
-    if (has_value) value(column, row);
-  }
+  Buffer buffer(*this);
+  buffer.row(columns, row);
+  buffer.flush();
 }
 
-void BinaryWriter::value(const Column& column, RowRef from) {
-  if (column.type == Type::Tuple) return row(column.members, from);
-  if (!column.type.is_bytes()) {
-    out_.append(reinterpret_cast<const char*>(from.bytes + column.place.offset), column.type.width());
-    return;
+void BinaryWriter::Buffer::flush() { writer_.out_.append(bytes_.data(), std::exchange(size_, 0)); }
+
+void BinaryWriter::Buffer::row(std::span<const Column> columns, RowRef row) {
+  // The size of a shorter text takes one byte.
+  constexpr std::size_t kLongText = 0x80;
+  char* const first = bytes_.data();
+  char* at = first + size_;
+  const auto put = [&at](const void* bytes, std::size_t size) {
+    std::memcpy(at, bytes, size);
+    at += size;
+  };
+  for (const Column& column : columns) {
+    if (at > first + (bytes_.size() - kLongText - 1)) [[unlikely]] {
+      size_ = at - first;
+      flush();
+      at = first;
+    }
+    const Type::Kind kind = column.type.kind();
+    const std::byte* const value = row.bytes + column.place.offset;
+    const bool has_value = !column.place.is_null(row.bytes);
+    *at++ = has_value ? '\1' : '\0';
+    if (!has_value) continue;
+    if (kind == Type::Long || kind == Type::Double || kind == Type::Timestamp) {
+      put(value, sizeof(std::int64_t));
+    } else if (!column.type.is_bytes() && kind != Type::Tuple) {
+      put(value, column.type.width());
+    } else if (!column.type.is_nested() && row.text(column.place).size < kLongText) {
+      const std::string_view text = row.text(column.place).view();
+      *at++ = static_cast<char>(text.size());
+      at += text.copy(at, text.size());
+    } else {
+      size_ = at - first;
+      large_value(column, row);
+      at = first + size_;
+    }
   }
-  if (!column.elements) return text(from.text(column.place).view());
+  size_ = at - first;
+}
+
+void BinaryWriter::Buffer::large_value(const Column& column, RowRef from) {
+  if (column.type == Type::Tuple) return row(column.members, from);
+  flush();
+  if (!column.elements) return writer_.text(from.text(column.place).view());
   // The state of an aggregate that has no list yet holds zero bytes. It is written as an empty list.
-  if (from.text(column.place).size == 0) return number(0);
+  if (from.text(column.place).size == 0) return writer_.number(0);
   const ListElements elements(*column.elements, from.text(column.place).data);
-  number(elements.size());
+  writer_.number(elements.size());
   for (std::size_t i = 0; i < elements.size(); ++i) row(column.elements->columns(), elements[i]);
 }
 

@@ -1,6 +1,7 @@
 // Weir's binary form of numbers, text, schemas and rows. docs/embedding/saved-state.md describes it.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 
@@ -20,10 +21,33 @@ class BinaryWriter {
   void schema(const Schema& fields);
   void row(std::span<const Column> columns, RowRef row);
 
- private:
-  void value(const Column& column, RowRef from);
+  class Buffer;
 
+ private:
   std::string& out_;
+};
+
+/// Gathers the small pieces of rows, as an append to a string for each would cost more than all the rest.
+/// Nothing else may write to its BinaryWriter until `flush`.
+class BinaryWriter::Buffer {
+ public:
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): the bytes are written before they are read.
+  explicit Buffer(BinaryWriter& writer) : writer_(writer) {}
+
+  void byte(char value) {
+    if (size_ == bytes_.size()) flush();
+    bytes_[size_++] = value;
+  }
+  void row(std::span<const Column> columns, RowRef row);
+  void flush();
+
+ private:
+  /// Writes a tuple, a list or a long text.
+  void large_value(const Column& column, RowRef from);
+
+  BinaryWriter& writer_;
+  std::size_t size_ = 0;
+  std::array<char, 2048> bytes_;
 };
 
 /// Throws an Error for bytes that a BinaryWriter cannot have written.

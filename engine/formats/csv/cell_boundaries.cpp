@@ -1,9 +1,5 @@
 #include "formats/csv/cell_boundaries.hpp"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 #include "formats/word_scan.hpp"
 
 namespace weir {
@@ -26,21 +22,6 @@ std::uint64_t boundaries_by_words(const char* at, char delimiter) {
   }
   return mask;
 }
-
-#ifdef __x86_64__
-[[gnu::target("avx2")]] std::uint64_t boundaries_by_avx2(const char* at, char delimiter) {
-  std::uint64_t mask = 0;
-  for (unsigned i = 0; i < 64; i += 32) {
-    const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(at + i));
-    // The comparison is signed, so non-ASCII bytes also count as less than a space.
-    const __m256i found = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(delimiter)) |
-                          _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('"')) |
-                          _mm256_cmpgt_epi8(_mm256_set1_epi8(' '), bytes);
-    mask |= std::uint64_t{static_cast<std::uint32_t>(_mm256_movemask_epi8(found))} << i;
-  }
-  return mask;
-}
-#endif
 
 }  // namespace
 

@@ -6,11 +6,30 @@
 #include <cstdint>
 #include <vector>
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 namespace weir {
 
 /// Returns a mask of the 64 bytes at `at`, with a bit set for each delimiter, quote, control character and
 /// non-ASCII byte.
 using BoundaryFinder = std::uint64_t (*)(const char* at, char delimiter);
+
+#ifdef __x86_64__
+[[gnu::target("avx2")]] inline std::uint64_t boundaries_by_avx2(const char* at, char delimiter) {
+  std::uint64_t mask = 0;
+  for (unsigned i = 0; i < 64; i += 32) {
+    const __m256i bytes = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(at + i));
+    // The comparison is signed, so non-ASCII bytes also count as less than a space.
+    const __m256i found = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(delimiter)) |
+                          _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('"')) |
+                          _mm256_cmpgt_epi8(_mm256_set1_epi8(' '), bytes);
+    mask |= std::uint64_t{static_cast<std::uint32_t>(_mm256_movemask_epi8(found))} << i;
+  }
+  return mask;
+}
+#endif
 
 /// The implementations that this processor can run, fastest first.
 std::vector<BoundaryFinder> boundary_finders();

@@ -39,7 +39,7 @@ bool is_time_of_day(std::string_view text) {
 
 }  // namespace
 
-CsvReader::CsvReader(FileReader& file, const std::string& name, RowLayout layout,
+CsvReader::CsvReader(ByteReader& file, const std::string& name, RowLayout layout,
                      std::optional<std::size_t> time_part, Log& log, const TextOptions& options)
     : RowReader(file, name, options, options.is_live ? DecimalPoints::Trusted : DecimalPoints::Untrusted),
       layout_(std::move(layout)),
@@ -49,6 +49,7 @@ CsvReader::CsvReader(FileReader& file, const std::string& name, RowLayout layout
       refuses_misspellings_(options.refuses_misspellings),
       delimiter_(options.delimiter),
       time_digits_(ExplicitTimeFormat(options.time_format).time_digits),
+      live_options_(options.is_live ? std::optional(options) : std::nullopt),
       header_(cell_fields(layout_, time_part)),
       search_(header_, options),
       default_row_(layout_.size()) {
@@ -77,7 +78,7 @@ bool CsvReader::take_header() {
     }
     if (has_title)
       log_.info(fmt::format("{}: skipped {} above the header", name(), counted(start->lines_before, "line")));
-    scanner_.emplace(buffer(), start->delimiter, has_formula_guards_);
+    start_scanner(start->delimiter);
   }
   const CsvRecord* header = scanner_->next();
   if (header == nullptr) {
@@ -85,6 +86,8 @@ bool CsvReader::take_header() {
     throw Error(
         fmt::format("cannot read {}: it is empty, but CSV needs a header that names the columns", name()));
   }
+  if (header->cells.empty())
+    buffer().fail(scanner_->position().line, "a quote in the header is never closed");
   header_line_ = header->raw;
   header_width_ = header->cells.size();
   choose_cells(header_.match(*header, fmt::format("{}:{}", name(), scanner_->position().line),
@@ -96,12 +99,38 @@ bool CsvReader::map_by_position() {
   assumes_commas_ = !delimiter_ && is_from_network();
   if (!delimiter_) delimiter_ = assumes_commas_ ? ',' : delimiter_of_rows(buffer(), header_.size());
   if (!delimiter_) return false;
-  scanner_.emplace(buffer(), *delimiter_, has_formula_guards_);
+  start_scanner(*delimiter_);
   std::vector<CellChoice> choices;
   while (choices.size() < header_.size()) choices.push_back({choices.size()});
   header_width_ = choices.size();
   choose_cells(choices);
   return true;
+}
+
+void CsvReader::start_scanner(char delimiter) {
+  scanner_.emplace(buffer(), delimiter, has_formula_guards_);
+  if (live_options_) scanner_->reject_stray_quotes(std::bind_front(&CsvReader::is_row, this));
+}
+
+bool CsvReader::is_row(const CsvRecord& line) const {
+  if (!has_started_) return true;
+  if (!fits(width_of(line.cells)) || std::ranges::all_of(line.cells, &CsvCell::is_blank)) return false;
+  ColumnFaults faults;
+  ValueReader values(faults, *live_options_, DecimalPoints::Trusted);
+  Arena arena;
+  std::vector<std::byte> row = default_row_;
+  for (const CellMapping& mapping : mappings_) {
+    if (!mapping.cell || mapping.date_cell || line.cells[*mapping.cell].text.empty()) continue;
+    values.read_text(line.cells[*mapping.cell].text, *mapping.column, row.data(), arena);
+  }
+  return faults.empty() || values.ambiguity();
+}
+
+const std::byte* CsvReader::stray_quote_row(Arena& arena) {
+  std::byte* row = arena.allocate(layout_.size());
+  for (const Column& column : layout_.columns()) column.write(row, {});
+  row_faults().add(RejectCode::Unreadable, "a quote opens in this row and is not closed");
+  return row;
 }
 
 void CsvReader::choose_cells(std::span<const CellChoice> choices) {
@@ -137,6 +166,8 @@ const std::byte* CsvReader::read_row(Arena& arena) {
   if (!has_started_ && !start_table()) return nullptr;
   while (const CsvRecord* record = scanner_->next()) {
     start_row({scanner_->position()}, record->raw);
+    if (record->cells.empty()) [[unlikely]]
+      return stray_quote_row(arena);
     if (is_looking_ahead()) learn_from(*record);
     std::byte* row = arena.allocate(layout_.size());
     copy_words(row, default_row_.data(), layout_.size());
@@ -211,10 +242,15 @@ void CsvReader::read_tuple(const CellMapping& mapping, Cells cells, std::byte* r
   for (const CellMapping& member : mapping.members) read(member, cells, row, arena);
 }
 
-void CsvReader::check_width(Cells cells) {
+std::size_t CsvReader::width_of(Cells cells) const {
   std::size_t width = cells.size();
   while (width > header_width_ && cells[width - 1].text.empty()) --width;
-  if (width >= min_width_ && (width <= header_width_ || !has_header_)) return;
+  return width;
+}
+
+void CsvReader::check_width(Cells cells) {
+  const std::size_t width = width_of(cells);
+  if (fits(width)) return;
   // The cells are likely out of place, so the faults of single columns would mislead.
   values().clear_faults();
   row_faults().add(

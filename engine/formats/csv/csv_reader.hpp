@@ -16,7 +16,7 @@ namespace weir {
 /// tuple is NULL.
 class CsvReader final : public RowReader {
  public:
-  CsvReader(FileReader& file, const std::string& name, RowLayout layout, std::optional<std::size_t> time_part,
+  CsvReader(ByteReader& file, const std::string& name, RowLayout layout, std::optional<std::size_t> time_part,
             Log& log, const TextOptions& options = {});
 
   /// Throws an Error if the file has no header, or the header does not fit the layout.
@@ -40,6 +40,10 @@ class CsvReader final : public RowReader {
   bool map_by_position();
   void choose_cells(std::span<const CellChoice> choices);
 
+  void start_scanner(char delimiter);
+  /// Whether a line inside a quote would be a good row by itself. It depends on no earlier row.
+  bool is_row(const CsvRecord& line) const;
+  const std::byte* stray_quote_row(Arena& arena);
   void expect_plain_lines();
   const std::byte* read_row(Arena& arena) override;
   void learn_from(const CsvRecord& record);
@@ -47,6 +51,10 @@ class CsvReader final : public RowReader {
   void read(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena);
   bool read_with_date(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena);
   void read_tuple(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena);
+  std::size_t width_of(Cells cells) const;
+  bool fits(std::size_t width) const {
+    return width >= min_width_ && (width <= header_width_ || !has_header_);
+  }
   void check_width(Cells cells);
   void check_delimiter(std::string_view raw);
 
@@ -57,6 +65,8 @@ class CsvReader final : public RowReader {
   bool refuses_misspellings_;
   std::optional<char> delimiter_;
   std::size_t time_digits_;
+  /// Set for live input.
+  std::optional<TextOptions> live_options_;
   CsvHeader header_;
   HeaderSearch search_;
   std::optional<CsvScanner> scanner_;

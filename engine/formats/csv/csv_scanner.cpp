@@ -7,11 +7,22 @@
 #include "base/text.hpp"
 
 namespace weir {
+namespace {
+
+constexpr std::size_t kMaxQuotedLines = 1000;
+
+}  // namespace
 
 const CsvRecord* CsvScanner::next() {
   for (std::string_view lines; !(lines = buffer_.lines()).empty();) {
     position_ = buffer_.position();
     const CsvSplitter::Outcome outcome = splitter_.split(lines);
+    if (is_row_ && splitter_.last_opening() != nullptr && outcome != CsvSplitter::Outcome::TooManyCells &&
+        has_stray_quote(lines, outcome == CsvSplitter::Outcome::Whole)) {
+      stray_line_.raw = first_line(lines);
+      buffer_.take(stray_line_.raw.size());
+      return &stray_line_;
+    }
     if (outcome == CsvSplitter::Outcome::OpenQuote) {
       check_open_quote(lines);
       return nullptr;
@@ -27,6 +38,29 @@ const CsvRecord* CsvScanner::next() {
   }
   if (buffer_.is_overfull()) buffer_.fail(buffer_.position().line, LineBuffer::too_long_cause());
   return nullptr;
+}
+
+bool CsvScanner::has_stray_quote(std::string_view lines, bool is_whole) const {
+  const CsvRecord& record = splitter_.record();
+  const std::string_view text = is_whole ? record.raw : lines;
+  std::size_t end = text.find_first_of("\r\n");
+  if (end == std::string_view::npos) return false;
+  const auto is_broken = [](const CsvCell& cell) { return cell.form == CsvCell::Form::Broken; };
+  if (std::ranges::any_of(record.cells, is_broken)) return true;
+  if (is_whole ? text.size() > kMaxRecordBytes : buffer_.file_has_ended() || buffer_.is_overfull())
+    return true;
+
+  // The last line of a whole record has no line end in `text`. It closes the quote, and so is not tried.
+  CsvSplitter alone(splitter_.delimiter());
+  for (std::size_t count = 1;; ++count) {
+    const std::size_t start = text.find_first_not_of("\r\n", end);
+    end = text.find_first_of("\r\n", start);
+    if (end == std::string_view::npos) return false;
+    if (count == kMaxQuotedLines) return true;
+    if (alone.split(text.substr(start, end + 1 - start)) == CsvSplitter::Outcome::Whole &&
+        is_row_(alone.record()))
+      return true;
+  }
 }
 
 void CsvScanner::check_open_quote(std::string_view lines) const {

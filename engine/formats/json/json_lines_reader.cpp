@@ -17,6 +17,8 @@ namespace {
 
 using Kind = JsonNode::Kind;
 
+constexpr std::uint64_t kMaxLoggedSkips = 5;
+
 // Returns the path to the first nested object that has a key named like a column.
 std::optional<std::string> path_to_columns(const JsonNode& object, const std::vector<Column>& columns) {
   for (const JsonNode* member = object.first(); member != object.next(); member = member->next()) {
@@ -34,34 +36,48 @@ std::optional<std::string> path_to_columns(const JsonNode& object, const std::ve
 
 }  // namespace
 
-JsonLinesReader::JsonLinesReader(FileReader& file, const std::string& name, RowLayout layout, Log& log,
+JsonLinesReader::JsonLinesReader(ByteReader& file, const std::string& name, RowLayout layout, Log& log,
                                  const TextOptions& options)
     : RowReader(file, name, options, DecimalPoints::Trusted),
       layout_(std::move(layout)),
       log_(log),
       root_(options.root),
       refuses_misspellings_(options.refuses_misspellings),
+      reports_unmatched_(options.reports_unmatched),
       messages_(buffer(), options) {}
 
 const std::byte* JsonLinesReader::read_row(Arena& arena) {
   messages_.set_is_looking_ahead(is_looking_ahead());
-  const JsonMessages::Message* message = messages_.next();
-  if (message == nullptr) {
-    if (at_end() && !is_looking_ahead() && !std::exchange(has_reported_, true)) report_end();
-    return nullptr;
+  while (const JsonMessages::Message* message = messages_.next()) {
+    start_row({message->line, message->element}, message->raw);
+    const Arena::RewindPoint before = arena.rewind_point();
+    std::byte* row = arena.allocate(layout_.size());
+    std::memset(row, 0, layout_.size());
+    const bool is_row = read(*message, row, arena);
+    if (refuses_misspellings_) check_keys(*message);
+    if (!is_row) {
+      arena.rewind(before);
+      skip(*message);
+      continue;
+    }
+    if (!messages_.is_whole_line()) {
+      forget_shape();
+    } else if (faults().empty() && wants_shape()) {
+      learn_shape(*message);
+    }
+    keep_strings(layout_, row, arena);
+    return row;
   }
-  start_row({message->line, message->element}, message->raw);
-  std::byte* row = arena.allocate(layout_.size());
-  std::memset(row, 0, layout_.size());
-  read(*message, row, arena);
-  if (refuses_misspellings_) check_keys(*message);
-  if (!messages_.is_whole_line()) {
-    forget_shape();
-  } else if (faults().empty() && wants_shape()) {
-    learn_shape(*message);
-  }
-  keep_strings(layout_, row, arena);
-  return row;
+  if (at_end() && !is_looking_ahead() && !std::exchange(has_reported_, true)) report_end();
+  return nullptr;
+}
+
+// Live input has no end at which to report its skipped messages.
+void JsonLinesReader::skip(const JsonMessages::Message& message) {
+  values().clear_faults();
+  if (is_looking_ahead() || ++without_columns_ > kMaxLoggedSkips || !is_live()) return;
+  log_.warning(fmt::format("{}: skipped a message in which no key is a column: {}", name(),
+                           excerpt(as_utf8(message.raw))));
 }
 
 // Fails if the line lacks a table's column and also has an unknown key, which suggests a misspelling. A shape
@@ -97,15 +113,21 @@ void JsonLinesReader::learn_shape(const JsonMessages::Message& message) {
     expect_shape(layout_, std::nullopt, shape, std::string(rest));
 }
 
-void JsonLinesReader::read(const JsonMessages::Message& message, std::byte* row, Arena& arena) {
+bool JsonLinesReader::read(const JsonMessages::Message& message, std::byte* row, Arena& arena) {
   if (message.object != nullptr) {
-    if (!values().read_object(*message.object, layout_.columns(), row, arena)) look_for_root(*message.object);
-    return;
+    if (values().read_object(*message.object, layout_.columns(), row, arena) || layout_.columns().empty())
+      return true;
+    if (reports_unmatched_) return false;
+    look_for_root(*message.object);
+    return !faults().empty();
   }
   for (const Column& column : layout_.columns()) column.write(row, {});
-  if (!is_utf8(message.raw))
-    return values().add_ambiguity(Ambiguity::of_encoding("the line has bytes that are not UTF-8"));
-  row_faults().add(RejectCode::Unreadable, fmt::format("the line is not a JSON object: {}", message.fault));
+  if (is_utf8(message.raw)) {
+    row_faults().add(RejectCode::Unreadable, fmt::format("the line is not a JSON object: {}", message.fault));
+  } else {
+    values().add_ambiguity(Ambiguity::of_encoding("the line has bytes that are not UTF-8"));
+  }
+  return true;
 }
 
 void JsonLinesReader::look_for_root(const JsonNode& object) {
@@ -120,13 +142,17 @@ void JsonLinesReader::look_for_root(const JsonNode& object) {
 }
 
 void JsonLinesReader::report_end() {
-  if (skipped() != 0) {
+  if (messages_.skipped() != 0) {
     const bool has_taken_any = values().keys_seen(layout_.columns()) != nullptr;
-    log_.write(has_taken_any ? Log::Level::Info : Log::Level::Warning,
-               fmt::format("{}: skipped {}{} by root or match", name(), counted(skipped(), "message"),
-                           has_taken_any ? "" : ", which is all of them,"));
+    log_.write(
+        has_taken_any ? Log::Level::Info : Log::Level::Warning,
+        fmt::format("{}: skipped {}{} by root or match", name(), counted(messages_.skipped(), "message"),
+                    has_taken_any ? "" : ", which is all of them,"));
   }
   report_missing_keys(layout_.columns(), "");
+  if (without_columns_ != 0)
+    log_.warning(fmt::format("{}: skipped {} in which no key is a column", name(),
+                             counted(without_columns_, "message")));
 }
 
 void JsonLinesReader::report_missing_keys(const std::vector<Column>& columns, const std::string& inside) {

@@ -60,14 +60,14 @@ struct JsonParser::Simdjson {
         return is_json_number(node.text) ? simdjson::SUCCESS : simdjson::NUMBER_ERROR;
       case ondemand::json_type::string: node.kind = Kind::String; return value.get_string().get(node.text);
       case ondemand::json_type::array:
-        node.kind = Kind::Array;
+        node = {Kind::Array, key, value.raw_json_token()};
         SIMDJSON_TRY(add_elements(value, index, depth));
         break;
       case ondemand::json_type::object:
         node = {Kind::Object, key, value.raw_json_token()};
         SIMDJSON_TRY(add_fields(value, index, depth));
-        nodes[index].text = text_from(nodes[index].text);
     }
+    nodes[index].text = text_from(nodes[index].text);
     nodes[index].nodes = static_cast<std::uint32_t>(nodes.size() - index);
     return simdjson::SUCCESS;
   }

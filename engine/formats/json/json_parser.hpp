@@ -18,7 +18,7 @@ struct JsonNode {
   Kind kind;
   /// The value's key in the enclosing object.
   std::string_view key;
-  /// For a string, its unescaped text. For a number, bool or object, its raw text, so that no digit is lost.
+  /// For a string, its unescaped text. For any other value but null, its raw text, so that no digit is lost.
   std::string_view text = {};
   std::uint32_t members = 0;
   /// The number of nodes in this subtree, including this one.

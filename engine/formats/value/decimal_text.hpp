@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "base/int128.hpp"
-#include "schema/type.hpp"
+#include "weir/schema.hpp"
 
 namespace weir {
 

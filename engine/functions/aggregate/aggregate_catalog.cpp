@@ -60,6 +60,10 @@ constexpr auto kAggregates = std::to_array<AggregateFunction>({
     {"lag", "(x[, n[, default]]) OVER (...)",
      "That of the row `n` before, or 1, in its partition. `n` is a constant", First, Form::Lag, 1, 3},
     {"row_number", "() OVER (...)", "Counts a partition's rows from 1", Count, Form::RowNumber, 0},
+    {"next_id", "()",
+     "Counts a statement's rows from 1, and [never repeats](../operating/deploying.md#tables-and-ids) after "
+     "a deploy",
+     Count, Form::NextId, 0},
 });
 
 }  // namespace

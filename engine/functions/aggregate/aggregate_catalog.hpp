@@ -58,7 +58,8 @@ struct AggregateFunction {
     StringAgg,
     Ema,
     Lag,
-    RowNumber
+    RowNumber,
+    NextId,
   };
 
   /// The SQL names and the manual's text, as in the fields of BuiltIn that have the same names.

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <optional>
+#include <utility>
 
 #include "base/memory/pool.hpp"
 #include "functions/aggregate/aggregate_catalog.hpp"
@@ -65,10 +66,15 @@ struct Moments {
 /// the older points after it. When the older points run out, all the newer ones become the older ones.
 template <std::size_t kDimensions>
 struct SlidingMoments {
+  using Point = typename Moments<kDimensions>::Point;
+
   struct Link {
-    Link* older;
+    /// Undefined in the newest link.
     Link* newer;
-    Moments<kDimensions> from_here;
+    Point point;
+    // For an older point: these fields of the moments from it on. Their origin is the point.
+    Point mean;
+    decltype(Moments<kDimensions>::squares) squares;
   };
 
   // Only the first two fields are saved. The rest are rebuilt from the points.
@@ -76,14 +82,17 @@ struct SlidingMoments {
   double older_points;
 
   Link* oldest;
+  /// Null from a `take_back` until the next `add`.
   Link* newest;
   bool are_older_merged;
 
-  void add(const Moments<kDimensions>& point, Link* link) {
-    *link = {newest, nullptr, point};
-    (oldest == nullptr ? oldest : newest->newer) = link;
+  void add(const Point& point, Link* link) {
+    if (newest == nullptr && older_points != 0) [[unlikely]]
+      find_newest();
+    link->point = point;
+    (older_points + newer_points.count == 0 ? oldest : newest->newer) = link;
     newest = link;
-    newer_points.merge(point);
+    newer_points.merge(Moments<kDimensions>::of(point));
   }
 
   void remove_oldest() {
@@ -96,19 +105,43 @@ struct SlidingMoments {
     oldest = oldest->newer;
   }
 
+  /// Removes the newest point. A merge cannot be undone, so all the others become older points, to be merged
+  /// again.
+  void take_back() {
+    older_points += newer_points.count - 1;
+    newer_points = {};
+    are_older_merged = false;
+    newest = nullptr;
+  }
+
   Moments<kDimensions> total() {
     if (older_points == 0) return newer_points;
     if (!are_older_merged) merge_older();
-    Moments<kDimensions> all = oldest->from_here;
+    Moments<kDimensions> all{older_points, oldest->point, oldest->mean, oldest->squares};
     all.merge(newer_points);
     return all;
   }
 
  private:
+  void find_newest() {
+    newest = oldest;
+    for (auto left = static_cast<std::int64_t>(older_points); left > 1; --left) newest = newest->newer;
+  }
+
+  // The links are reversed on the way to the last older point, and put right on the way back.
   void merge_older() {
-    Link* link = newest;
-    for (auto left = static_cast<std::int64_t>(newer_points.count); left > 0; --left) link = link->older;
-    for (; link != oldest; link = link->older) link->older->from_here.merge(link->from_here);
+    Link* older = nullptr;
+    Link* newer = oldest;
+    for (auto left = static_cast<std::int64_t>(older_points); left > 0; --left)
+      older = std::exchange(newer, std::exchange(newer->newer, older));
+    for (Moments<kDimensions> later; older != nullptr;
+         newer = std::exchange(older, std::exchange(older->newer, newer))) {
+      Moments<kDimensions> from_here = Moments<kDimensions>::of(older->point);
+      from_here.merge(later);
+      older->mean = from_here.mean;
+      older->squares = from_here.squares;
+      later = from_here;
+    }
     are_older_merged = true;
   }
 };

@@ -42,6 +42,14 @@ struct SlidingExtreme {
     });
   }
 
+  /// Undoes the newest `add`, but does not bring back the candidates that it has beaten. So the value must be
+  /// added again.
+  static void take_back(SlidingExtreme* list, const Candidate* added) noexcept {
+    if (list->oldest == nullptr || list->newest != added) return;
+    list->newest = added->older;
+    if (list->oldest == added) list->oldest = nullptr;
+  }
+
  private:
   template <class T, class Beats>
   [[gnu::always_inline]] void link(Candidate* added, const Beats& is_better) {

@@ -80,15 +80,16 @@ void SortedRows::add_below(Node*& node, const Change& change) const {
   if (below->height == node->height) balance(node);
 }
 
-void SortedRows::remove(Tree& tree, const std::byte* row, Pool& pool) const {
-  remove_below(tree.root, {tree, row, 1, pool});
+void SortedRows::remove(Tree& tree, const std::byte* row, Pool& pool, Age age) const {
+  remove_below(tree.root, {tree, row, 1, pool}, age);
 }
 
-bool SortedRows::remove_below(Node*& node, const Change& change) const {
+bool SortedRows::remove_below(Node*& node, const Change& change, Age age) const {
   if (node == nullptr) return false;
   const std::int64_t sign = compare_rows(keys_, change.row, node->row());
   const bool may_be_below = sign != 0 || ties_ == Ties::Kept;
-  if (!may_be_below || !remove_below(node->children[sign > 0 ? 1 : 0], change)) {
+  const bool is_after = sign > 0 || (sign == 0 && age == Age::Newest);
+  if (!may_be_below || !remove_below(node->children[is_after ? 1 : 0], change, age)) {
     if (sign != 0) return false;
     if (--node->count == 0) {
       --change.tree.nodes;

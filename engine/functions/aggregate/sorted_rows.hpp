@@ -38,8 +38,9 @@ class SortedRows {
   const SortKeys& keys() const { return keys_; }
 
   void add(Tree& tree, const std::byte* row, std::int64_t count, Pool& pool) const;
-  /// Removes the oldest row that compares equal to `row`. The tree must hold one.
-  void remove(Tree& tree, const std::byte* row, Pool& pool) const;
+  enum class Age { Oldest, Newest };
+  /// Removes the oldest or the newest row that compares equal to `row`. The tree must hold one.
+  void remove(Tree& tree, const std::byte* row, Pool& pool, Age age = Age::Oldest) const;
   void clear(Tree& tree, Pool& pool) const;
 
   /// Returns the row at `position` in sorted order, counted from 0.
@@ -61,7 +62,7 @@ class SortedRows {
   };
 
   void add_below(Node*& node, const Change& change) const;
-  bool remove_below(Node*& node, const Change& change) const;
+  bool remove_below(Node*& node, const Change& change, Age age) const;
   void release(Node* node, Pool& pool) const;
   void release_all(Node* node, Pool& pool) const;
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "functions/kernel_context.hpp"
-#include "schema/type.hpp"
+#include "weir/schema.hpp"
 
 namespace weir::helpers {
 

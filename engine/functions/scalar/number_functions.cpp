@@ -25,11 +25,6 @@ double within_one(double x) {
   return x;
 }
 
-double square_root(double x) {
-  if (x < 0) throw Error("the square root of a negative number");
-  return std::sqrt(x);
-}
-
 double logarithm(double base, double x) {
   if (base == 1) throw Error("a logarithm to the base 1");
   return std::log10(positive(x)) / std::log10(positive(base));
@@ -85,9 +80,7 @@ FunctionFamily number_functions() {
       "Numbers",
       {
           {"abs", "(x)", "A decimal stays one", absolute()},
-          {"sign", "(x)", "-1, 0 or 1. NaN gives 0", {cpp([](double x) {
-             return x > 0 ? 1 : x < 0 ? -1 : 0;
-           })}},
+          {"sign", "(x)", "-1, 0 or 1. NaN gives 0", {intrinsic(Intrinsic::Sign, Type::Int)}},
           {"round", "(x[, digits])",
            "Halves go away from zero. Negative digits round to tens, hundreds and so on. A decimal stays one",
            rounding()},
@@ -117,7 +110,7 @@ FunctionFamily number_functions() {
              return as_long(common_divisor(a, b));
            })}},
           {"lcm", "(a, b)", "The least common multiple", {cpp(common_multiple)}},
-          {"sqrt", "(x)", "A row error below zero", {cpp(square_root)}},
+          {"sqrt", "(x)", "A row error below zero", {intrinsic(Intrinsic::SquareRoot, Type::Double)}},
           {"cbrt", "(x)", "The cube root", {cpp([](double x) { return std::cbrt(x); })}},
           {"pow power ** ^", "(a, b)", "", {cpp([](double a, double b) { return std::pow(a, b); })}},
           {"exp", "(x)", "", {cpp([](double x) { return std::exp(x); })}},
@@ -147,9 +140,9 @@ FunctionFamily number_functions() {
           {"atanh", "(x)", "", {cpp([](double x) { return std::atanh(within_one(x)); })}},
           {"degrees", "(radians)", "", {cpp([](double x) { return x * (180 / pi); })}},
           {"radians", "(degrees)", "", {cpp([](double x) { return x * (pi / 180); })}},
-          {"isnan", "(x)", "NULL for NULL", {cpp([](double x) { return std::isnan(x); })}},
-          {"isinf", "(x)", "", {cpp([](double x) { return std::isinf(x); })}},
-          {"isfinite", "(x)", "", {cpp([](double x) { return std::isfinite(x); })}},
+          {"isnan", "(x)", "NULL for NULL", {intrinsic(Intrinsic::IsNan, Type::Bool)}},
+          {"isinf", "(x)", "", {intrinsic(Intrinsic::IsInfinite, Type::Bool)}},
+          {"isfinite", "(x)", "", {intrinsic(Intrinsic::IsFinite, Type::Bool)}},
       }};
 }
 

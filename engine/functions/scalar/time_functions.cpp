@@ -165,6 +165,10 @@ FunctionFamily time_functions() {
   return {"Times",
           {
               {"now", "()", "The [project's clock](time.md)", {inlined(Function::Now, {}, Type::Timestamp)}},
+              {"is_live",
+               "()",
+               "False during [a warm-up](../operating/going-live.md#warm-up), and otherwise true",
+               {inlined(Function::IsLive, {}, Type::Bool)}},
               {"local_time",
                "(time, zone)",
                "What the wall clock there shows, to compare with `TIME '09:30'`. A zone is like "

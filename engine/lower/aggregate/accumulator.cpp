@@ -16,6 +16,14 @@ std::size_t AccumulatorSpace::add_total(std::string name, const Type& type, Valu
   return offset;
 }
 
+std::optional<std::size_t> AccumulatorSpace::add_own_time() {
+  if (order != RowOrder::OwnTime) return std::nullopt;
+  const std::size_t offset = add_total("time", Type::Timestamp, kNoTime);
+  own_times.push_back(std::move(totals.back()));
+  totals.pop_back();
+  return offset;
+}
+
 std::size_t AccumulatorSpace::add_to_state(std::size_t size) {
   state_size = aligned_to(8, state_size) + size;
   return state_size - size;

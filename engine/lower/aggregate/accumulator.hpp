@@ -11,13 +11,10 @@
 
 namespace weir::lower {
 
-/// The header of an entry: a row that a sliding frame stores. The aggregates' arguments directly follow
-/// `slot`.
+/// The header of an entry: a row that a sliding frame stores. The aggregates' arguments follow it.
 struct FrameEntry {
   /// The next newer entry with the same key.
   FrameEntry* next;
-  Nanos time;
-  std::uint32_t slot;
 };
 
 /// The header of a key's state in a sliding frame: the ends of its list of entries.
@@ -58,16 +55,25 @@ struct Collection {
   }
 };
 
+/// The order by which first and last choose among rows that are never removed. Rows of equal time go by
+/// arrival.
+enum class RowOrder { Arrival, OwnTime };
+
 /// Lays out a key's state and a frame's entry. Each `add_` function reserves space, and returns its offset.
 struct AccumulatorSpace {
   /// Reserves a total: a column of the state that is included in saved state.
   std::size_t add_total(std::string name, const Type& type, Value initial);
+  /// Under RowOrder::OwnTime, reserves a place for the own time of the row that first or last has chosen.
+  std::optional<std::size_t> add_own_time();
   /// Reserves state that starts as zeros, and is not saved.
   std::size_t add_to_state(std::size_t size);
   std::size_t add_to_entry(std::size_t size);
 
+  RowOrder order = RowOrder::Arrival;
   /// The `default_value` of each total is its initial value.
   std::vector<Column> totals;
+  /// Like the totals, but saved apart from them.
+  std::vector<Column> own_times;
   std::vector<SumToRebuild> sums_to_rebuild;
   std::vector<Collection> collections;
   /// The offsets of WordSets.
@@ -76,11 +82,20 @@ struct AccumulatorSpace {
   std::size_t entry_size = 0;
 };
 
+/// The own time of the row being added.
+struct OwnTime {
+  ir::Int time;
+  /// If false, no row in the state has a later time.
+  bool may_be_late = false;
+};
+
 /// What an accumulator's code operates on: one key's state, and the entry of the row being added or removed.
 struct AccumulatorTarget {
   Emitter& code;
   Address state;
   Address entry;
+  /// Needed only under RowOrder::OwnTime.
+  OwnTime own_time = {};
 };
 
 /// Emits the code that updates and reads one piece of a key's state. Its methods run when a kernel is
@@ -98,6 +113,11 @@ class Accumulator {
   virtual void add(const AccumulatorTarget& target, const Scalar& value, const Count& earlier) const = 0;
   /// Removes a value. In a sliding frame it is always the oldest.
   virtual void remove(const AccumulatorTarget& /*target*/, const Scalar& /*value*/) const {}
+  /// In a sliding frame: whether values must be added in the order in which they will be removed.
+  virtual bool follows_frame_order() const { return false; }
+  /// If so, this removes the newest value. The values that are taken back are all added again, in another
+  /// order, before anything else happens.
+  virtual void take_back(const AccumulatorTarget& /*target*/, const Scalar& /*value*/) const {}
   virtual Scalar result(const AccumulatorTarget& target, const plan::Aggregate& aggregate,
                         ir::Int count) const = 0;
 };

@@ -93,6 +93,11 @@ class Candidates : public Accumulator {
     code.store(oldest, code.select(leaving, Condition::Equal, current, successor, current));
   }
 
+  bool follows_frame_order() const override { return true; }
+  void take_back(const AccumulatorTarget& target, const Scalar& /*value*/) const override {
+    target.code.call<SlidingExtreme::take_back>(list_in(target), candidate_in(target));
+  }
+
  protected:
   Candidates(std::size_t held_size, AccumulatorSpace& space)
       : list_(space.add_to_state(sizeof(SlidingExtreme))),
@@ -200,12 +205,13 @@ class SlidingExtremeList final : public Candidates {
   bool is_max_;
 };
 
-// first or last by arrival, where no row is removed.
+// first or last with no ORDER BY, where no row is removed.
 class GrowingFirstOrLast final : public Accumulator {
  public:
   GrowingFirstOrLast(const Type& type, bool is_first, AccumulatorSpace& space)
       : type_(type),
         is_first_(is_first),
+        time_(space.add_own_time()),
         value_(space.add_total(is_first ? "first" : "last", type, zero_of(type))),
         is_null_(space.add_total("is_null", Type::Bool, std::int64_t{1})) {}
 
@@ -214,7 +220,17 @@ class GrowingFirstOrLast final : public Accumulator {
   void add(const AccumulatorTarget& target, const Scalar& value, const Count& earlier) const override {
     Emitter& code = target.code;
     const ir::Label done = code.label();
-    if (is_first_) code.branch_if(earlier(), done);
+    const auto [time, may_be_late] = target.own_time;
+    if (may_be_late) {
+      const ir::Label take = code.label();
+      code.branch_unless(earlier(), take);
+      code.branch_if(time, is_first_ ? Condition::GreaterEqual : Condition::Less,
+                     code.load(target.state + *time_), done);
+      code.bind(take);
+    } else if (is_first_) {
+      code.branch_if(earlier(), done);
+    }
+    if (time_) code.store(target.state + *time_, time);
     code.store(target.state + is_null_, code.is_null(value.null), ir::Width::U8);
     code.branch_if_null(value.null, done);
     keep_in_state(code, target.state + value_, value);
@@ -231,11 +247,13 @@ class GrowingFirstOrLast final : public Accumulator {
  private:
   Type type_;
   bool is_first_;
+  std::optional<std::size_t> time_;
   std::size_t value_;
   std::size_t is_null_;
 };
 
-// first or last by arrival, in a sliding frame. It needs no state, as the frame already stores its rows.
+// first or last with no ORDER BY, in a sliding frame. It needs no state, as the frame already stores its
+// rows.
 class SlidingFirstOrLast final : public Accumulator {
  public:
   SlidingFirstOrLast(Column argument, bool is_first) : argument_(std::move(argument)), is_first_(is_first) {}

@@ -17,8 +17,9 @@ using Ties = SortedRows::Ties;
 void add_row(const SortedRows* rows, Tree* tree, const std::byte* row, KernelContext* context) noexcept {
   rows->add(*tree, row, 1, context->pool);
 }
+template <SortedRows::Age kAge>
 void remove_row(const SortedRows* rows, Tree* tree, const std::byte* row, KernelContext* context) noexcept {
-  rows->remove(*tree, row, context->pool);
+  rows->remove(*tree, row, context->pool, kAge);
 }
 
 class SortedAccumulator : public Accumulator {
@@ -27,7 +28,7 @@ class SortedAccumulator : public Accumulator {
     change<add_row>(target, value);
   }
   void remove(const AccumulatorTarget& target, const Scalar& value) const override {
-    change<remove_row>(target, value);
+    change<remove_row<SortedRows::Age::Oldest>>(target, value);
   }
 
  protected:
@@ -42,13 +43,13 @@ class SortedAccumulator : public Accumulator {
   ir::Int rows_in(Emitter& code) const { return code.constant(ir::to_word(&rows_)); }
   Address tree_in(const AccumulatorTarget& target) const { return target.state + tree_; }
 
-  template <auto kChange>
-  void change(const AccumulatorTarget& target, Scalar value) const {
+  template <auto kChange, class... More>
+  ir::Int change(const AccumulatorTarget& target, Scalar value, More... more) const {
     Emitter& code = target.code;
     const Address row = code.fixed(code.keep(std::vector<std::byte>(rows_.layout().size())).data());
     value.null.reset();
     RowWriter(code, rows_.layout(), row).write(value);
-    code.call<kChange>(rows_in(code), code.pointer_to(tree_in(target)), row.base, kContext);
+    return code.call<kChange>(rows_in(code), code.pointer_to(tree_in(target)), row.base, kContext, more...);
   }
 
  private:
@@ -151,6 +152,11 @@ class OrderedValues final : public SortedAccumulator {
       : SortedAccumulator(
             type, [&](const Column& tuple) { return sort_keys(aggregate, tuple); }, Ties::Kept, space) {}
 
+  bool follows_frame_order() const override { return true; }
+  void take_back(const AccumulatorTarget& target, const Scalar& value) const override {
+    change<remove_row<SortedRows::Age::Newest>>(target, value);
+  }
+
   Scalar result(const AccumulatorTarget& target, const plan::Aggregate& aggregate,
                 ir::Int count) const override {
     Emitter& code = target.code;
@@ -166,14 +172,14 @@ class OrderedValues final : public SortedAccumulator {
   }
 };
 
-// Replaces the tree's only row with `row`, if that sorts first.
-template <TieWinner kTieWinner>
-void keep_if_best(const SortedRows* rows, Tree* tree, const std::byte* row, KernelContext* context) noexcept {
-  if (tree->root != nullptr &&
-      compare_rows(rows->keys(), row, tree->root->row()) >= (kTieWinner == TieWinner::Newer ? 1 : 0))
-    return;
+// Replaces the tree's only row with `row`, if that sorts first. Returns whether it has.
+bool keep_if_best(const SortedRows* rows, Tree* tree, const std::byte* row, KernelContext* context,
+                  bool wins_ties) noexcept {
+  if (tree->root != nullptr && compare_rows(rows->keys(), row, tree->root->row()) >= (wins_ties ? 1 : 0))
+    return false;
   rows->clear(*tree, context->pool);
   rows->add(*tree, row, 1, context->pool);
+  return true;
 }
 
 // first or last with an ORDER BY, where no row is removed. The tree holds only the best row so far.
@@ -182,11 +188,21 @@ class GrowingBest final : public SortedAccumulator {
   GrowingBest(const plan::Aggregate& aggregate, const Type& type, AccumulatorSpace& space)
       : SortedAccumulator(
             type, [&](const Column& tuple) { return sort_keys(aggregate, tuple); }, Ties::Kept, space),
-        is_last_(aggregate.kind == AggregateKind::Last) {}
+        is_last_(aggregate.kind == AggregateKind::Last),
+        time_(space.add_own_time()) {}
 
   void add(const AccumulatorTarget& target, const Scalar& value, const Count& /*earlier*/) const override {
-    is_last_ ? change<keep_if_best<TieWinner::Newer>>(target, value)
-             : change<keep_if_best<TieWinner::Older>>(target, value);
+    Emitter& code = target.code;
+    const auto [time, may_be_late] = target.own_time;
+    const ir::Int wins_ties = may_be_late
+                                  ? code.compare(time, is_last_ ? Condition::GreaterEqual : Condition::Less,
+                                                 code.load(target.state + *time_))
+                                  : code.constant(is_last_ ? 1 : 0);
+    const ir::Int is_kept = change<keep_if_best>(target, value, wins_ties);
+    if (!time_) return;
+    const Address kept_time = target.state + *time_;
+    code.store(kept_time,
+               code.select(is_kept, Condition::Equal, code.constant(0), code.load(kept_time), time));
   }
 
   Scalar result(const AccumulatorTarget& target, const plan::Aggregate& /*aggregate*/,
@@ -197,6 +213,7 @@ class GrowingBest final : public SortedAccumulator {
 
  private:
   bool is_last_;
+  std::optional<std::size_t> time_;
 };
 
 }  // namespace

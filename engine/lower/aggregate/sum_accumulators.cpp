@@ -218,10 +218,24 @@ class Ema final : public Accumulator {
   explicit Ema(AccumulatorSpace& space) : ema_(space.add_total("ema", Type::Double, 0.0)) {}
 
   void add(const AccumulatorTarget& target, const Scalar& value, const Count& earlier) const override {
-    const auto before = target.code.load<ir::Float>(target.state + ema_);
-    target.code.store(
-        target.state + ema_,
-        target.code.call<helpers::next_ema>(before, earlier(), value.members[0].real, value.members[1].real));
+    Emitter& code = target.code;
+    const ir::Float x = value.members[0].real;
+    const ir::Float alpha = value.members[1].real;
+    const auto before = code.load<ir::Float>(target.state + ema_);
+    // The usual case of next_ema, inline.
+    const ir::Label unusual = code.label();
+    code.branch_unless(earlier(), unusual);
+    code.branch_unless(alpha, Condition::Less, code.float_constant(1), unusual);
+    code.branch_unless(alpha, Condition::Greater, code.float_constant(0), unusual);
+    code.branch_if(x, Condition::Equal, before, unusual);
+    const ir::Float kept =
+        code.binary(Op::FloatMultiply, code.binary(Op::FloatSubtract, code.float_constant(1), alpha), before);
+    const auto after =
+        code.copy<ir::Float>(code.binary(Op::FloatAdd, code.binary(Op::FloatMultiply, alpha, x), kept));
+    code.cold_block(unusual,
+                    [&] { code.assign(after, code.call<helpers::next_ema>(before, earlier(), x, alpha)); });
+    const auto ema = code.copy<ir::Float>(after);
+    code.store(target.state + ema_, ema);
   }
 
   Scalar result(const AccumulatorTarget& target, const plan::Aggregate& /*aggregate*/,

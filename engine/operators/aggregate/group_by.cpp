@@ -4,122 +4,105 @@
 namespace weir {
 namespace {
 
-// The base of the GROUP BY operators that have a fast path.
-class FastPathGroups : public GrowingGroups, public FastPath {
- public:
-  std::vector<plan::Expr> expressions() const override {
-    std::vector<plan::Expr> all = concatenated(group().keys, {group().filter});
-    for (const plan::Aggregate& aggregate : group().aggregates) all.push_back(aggregate.argument);
-    return all;
-  }
-  Operator& owner() override { return *this; }
-
- protected:
-  using GrowingGroups::GrowingGroups;
-
-  lower::KeyLayout::Words emit_key(lower::Emitter& code) const {
-    lower::KeyLayout::Words key;
-    emit_preparation(code, [&](lower::Expressions& values) { key = emit_key_and_entry(values); });
-    return key;
-  }
-  lower::AccumulatorTarget emit_site(lower::Emitter& code, const lower::KeyLayout::Words& key) const {
-    return site_at(code, groups().table().emit_find(code, key, code.exit(kSlowPath)));
-  }
-};
-
 // GROUP BY with no window: each row updates its group, and publishes the group's new results.
-class RunningGroup final : public FastPathGroups {
+class RunningGroup final : public Grouping {
  public:
   explicit RunningGroup(const OperatorSetup& setup)
-      : FastPathGroups(setup, setup.node.expiry), fast_path_(compile_fast_path(*this)) {
-    lower::Emitter code;
-    emit_update(site_in(code));
-    update_ = compile(code);
+      : Grouping(setup),
+        groups_(*setup.keys.front(), group().keys,
+                keyed_aggregation(group().aggregates, lower::Lifetime::Growing), context(),
+                {.lifetime = node().expiry, .timer = new_timer()}) {}
+
+  void emit_row(PipelineBuilder& pipeline, std::size_t /*port*/) override {
+    lower::Emitter& code = pipeline.code();
+    const lower::Aggregation& aggregation = groups_.aggregation();
+    const Prepared row = emit_preparation(pipeline, aggregation);
+    const lower::AccumulatorTarget site{code, groups_.states().emit_state(pipeline, row.key), {}};
+    const lower::Aggregation::Emptiness emptiness = aggregation.emit_add(site, row.arguments);
+    lower::Expressions values(code, [&](const plan::Expression& part) {
+      return part.kind == plan::Expression::Kind::Result
+                 ? aggregation.emit_result(site, part.index, emptiness)
+                 : groups_.states().emit_key_column(code, row.key, part.index, site.state);
+    });
+    pipeline.publish(pipeline.outputs(values, PipelineBuilder::Strings::InState, row.key));
   }
 
-  void receive(const std::byte* row) override { run_fast_path(*this, fast_path_, row); }
+  void on_timer() override { groups_.states().sweep_if_due(); }
 
-  void emit_fast_path(lower::Emitter& code) override {
-    const lower::KeyLayout::Words key = emit_key(code);
-    idle() ? code.jump(code.exit(kSlowPath)) : emit_update(emit_site(code, key));
+  void save(const StateWriter& state) const override {
+    groups_.save(state, "groups");
+    groups_.states().save_stamps(state, "idle");
   }
 
-  void run_slow_path(lower::Status status, const lower::Kernel& kernel, const std::byte* row) override {
-    if (status != kSlowPath) return drop(status, kernel, input(), row);
-    const Slot slot = groups().slot_of_row();
-    if (idle()) idle()->touch(slot);
-    publish_or_drop(run_on(update_, slot), update_, row);
-  }
-
-  void on_timer() override {
-    for (const Slot slot : idle()->take_due()) groups().erase(slot);
+  void restore(const StateReader& state) override {
+    groups_.restore(state, "groups");
+    groups_.states().restore_stamps(state, "idle");
   }
 
  private:
-  void emit_update(const lower::AccumulatorTarget& site) {
-    groups().aggregation().emit_add(site);
-    lower::Expressions values(site.code,
-                              [&](const plan::Expression& part) { return groups().emit_part(site, part); });
-    emit_output(values);
-  }
-
-  lower::Kernel fast_path_;
-  lower::Kernel update_;
+  KeyedAggregates groups_;
 };
 
-// TUMBLE by time. Rows arrive in time order, so at most one window is open.
-class Tumble final : public FastPathGroups {
+// TUMBLE by time. Only the window that the clock is in can be open.
+class Tumble final : public Grouping {
  public:
   explicit Tumble(const OperatorSetup& setup)
-      : FastPathGroups(setup, std::nullopt),
-        cadence_(group().window->cadence),
-        fast_path_(compile_fast_path(*this)) {
-    lower::Emitter adding;
-    groups().aggregation().emit_add(site_in(adding));
-    add_ = compile(adding);
-    compile_closing();
+      : Grouping(setup),
+        groups_(*setup.keys.front(), group().keys,
+                keyed_aggregation(group().aggregates, lower::Lifetime::Growing, lower::RowOrder::OwnTime),
+                context(), {.keeps_order = true}) {
+    compile_closing(groups_);
   }
 
-  void receive(const std::byte* row) override { run_fast_path(*this, fast_path_, row); }
-
-  // While no window is open the table is empty, so the row takes the slow path, which opens one.
-  void emit_fast_path(lower::Emitter& code) override {
-    groups().aggregation().emit_add(emit_site(code, emit_key(code)));
-    code.emit_return(code.constant(ir::to_word(lower::Status::Skipped)));
-  }
-
-  void run_slow_path(lower::Status status, const lower::Kernel& kernel, const std::byte* row) override {
-    if (status != kSlowPath) return drop(status, kernel, input(), row);
-    if (start_ != kNoTime || open_window(row)) run_on(add_, groups().slot_of_row());
+  // While no window is open no key is present, so only a new key has to look.
+  void emit_row(PipelineBuilder& pipeline, std::size_t /*port*/) override {
+    lower::Emitter& code = pipeline.code();
+    const Prepared row = emit_preparation(pipeline, groups_.aggregation());
+    const lower::OwnTime time = emit_placement(pipeline);
+    const ir::Address state = groups_.states().emit_state(pipeline, row.key, [&] {
+      const ir::Label is_open = code.label();
+      code.branch_if(code.load(code.fixed(&start_)), ir::Condition::NotEqual, code.constant(kNoTime),
+                     is_open);
+      pipeline.require_time();
+      code.call_out<open_if_valid>(code.pointer(this));
+      code.branch_if(code.load(code.fixed(&start_)), ir::Condition::Equal, code.constant(kNoTime),
+                     code.failure(std::string(kWindowOutOfRange)));
+      code.bind(is_open);
+    });
+    groups_.aggregation().emit_add({code, state, {}, time}, row.arguments);
   }
 
   void on_timer() override {
-    groups().table().for_each([&](Slot slot) { close(groups(), slot, start_); });
-    groups().clear();
+    groups_.states().for_each([&](const std::byte* state) { close(groups_, state, start_); });
+    groups_.states().clear();
     start_ = kNoTime;
   }
 
   Nanos next_rows_due() const override { return start_ == kNoTime ? kEndOfTime : last_; }
 
   void save(const StateWriter& state) const override {
-    GrowingGroups::save(state);
+    groups_.save(state, "groups");
     StateRows windows = state.add("window", {{"start", Type::Timestamp}});
     if (start_ != kNoTime) windows.add(start_);
   }
 
   void restore(const StateReader& state) override {
-    GrowingGroups::restore(state);
-    for (const StateRow& window : state.rows("window"))
-      open({integer_at(window, 0), cadence_.around(context().now).end});
+    groups_.restore(state, "groups");
+    for (const StateRow& window : state.rows("window")) open({integer_at(window, 0), present_window().end});
   }
 
  private:
-  bool open_window(const std::byte* row) {
-    if (!has_time_for(row)) return false;
-    const Periods::Span window = cadence_.around(context().now);
-    if (!check_window_bounds(window, row)) return false;
-    open(window);
-    return true;
+  Periods::Span present_window() const { return group().window->cadence.around(context().now); }
+
+  OpenWindows place_late_row(Nanos time, std::byte* /*state*/) override {
+    return time >= (start_ != kNoTime ? start_ : present_window().start) ? OpenWindows::All
+                                                                         : OpenWindows::None;
+  }
+
+  static void open_if_valid(Tumble* tumble) {
+    if (const Periods::Span window = tumble->present_window();
+        window.start > kNoTime && window.end < kEndOfTime)
+      tumble->open(window);
   }
 
   void open(const Periods::Span& window) {
@@ -128,11 +111,9 @@ class Tumble final : public FastPathGroups {
     set_timer(last_);
   }
 
-  Cadence cadence_;
+  KeyedAggregates groups_;
   Nanos start_ = kNoTime;
   Nanos last_ = kNoTime;
-  lower::Kernel fast_path_;
-  lower::Kernel add_;
 };
 
 }  // namespace

@@ -1,5 +1,10 @@
 #include "operators/aggregate/grouping.hpp"
 
+#include <fmt/core.h>
+
+#include "formats/value/value_text.hpp"
+#include "operators/core/faults.hpp"
+
 namespace weir {
 
 namespace {
@@ -14,31 +19,64 @@ Nanos bound_of_window(const KernelContext* context, const Cadence* cadence, bool
 
 }  // namespace
 
-void Grouping::emit_preparation(lower::Emitter& code,
-                                const std::function<void(lower::Expressions&)>& emit) const {
-  const lower::Supplier columns = lower::input_columns(code, input());
+Grouping::Prepared Grouping::emit_preparation(PipelineBuilder& pipeline,
+                                              const lower::Aggregation& aggregation) const {
+  lower::Emitter& code = pipeline.code();
+  const lower::Supplier columns = pipeline.columns();
   lower::Expressions values(code, [&](const plan::Expression& part) {
     if (part.kind == Kind::Input) return columns(part);
-    const ir::Int cadence = code.constant(ir::to_word(&code.keep(group_.window->cadence)));
     return lower::Scalar{Type::Timestamp,
-                         code.call<bound_of_window>(ir::Program::kContext, cadence,
+                         code.call<bound_of_window>(lower::kContext, code.pointer(&group_.window->cadence),
                                                     code.constant(part.kind == Kind::WindowStart ? 1 : 0))};
   });
-  values.filter(group_.filter);
-  emit(values);
+  pipeline.filter(values, group_.filter);
+  RowKeyValues key = pipeline.key(values, group_.keys);
+  return {std::move(key), aggregation.emit_arguments(values)};
 }
 
-void Grouping::compile_preparation(const std::function<void(lower::Expressions&)>& emit) {
-  lower::Emitter code;
-  emit_preparation(code, emit);
-  prepare_ = compile(code);
+void Grouping::emit_bounds_check(PipelineBuilder& pipeline, Nanos before, Nanos after) {
+  lower::Emitter& code = pipeline.code();
+  pipeline.require_time();
+  const ir::Label out_of_range = code.failure(std::string(kWindowOutOfRange));
+  code.branch_if(code.now(), ir::Condition::LessEqual, code.constant(kNoTime + before), out_of_range);
+  code.branch_if(code.now(), ir::Condition::GreaterEqual, code.constant(kEndOfTime - after), out_of_range);
 }
 
-void Grouping::compile_closing(const KeyedAggregates& groups,
-                               const std::function<ir::Address(lower::Emitter&)>& entry) {
+lower::OwnTime Grouping::emit_placement(PipelineBuilder& pipeline, std::optional<ir::Address> state) {
+  lower::Emitter& code = pipeline.code();
+  if (!pipeline.may_be_late() || !gets_late_rows()) return {code.now()};
+  const auto time = code.copy<ir::Int>(code.now());
+  const ir::Label is_late = code.label();
+  code.branch_if(code.load(lower::Emitter::in_context(offsetof(KernelContext, claimed_time))),
+                 ir::Condition::Less, code.now(), is_late);
+  code.cold_block(is_late, [&] {
+    code.call_out<judge_late_row>(code.pointer(this), state ? code.pointer_to(*state) : code.constant(0),
+                                  pipeline.flat_input());
+    const ir::Int placed_at = code.load(code.fixed(&placed_at_));
+    code.branch_if(placed_at, ir::Condition::Equal, code.constant(kNoTime), pipeline.skip());
+    code.assign(time, placed_at);
+  });
+  return {code.copy<ir::Int>(time), true};
+}
+
+void Grouping::judge_late_row(Grouping* self, std::byte* state, const std::byte* row) {
+  const KernelContext& context = self->context();
+  self->placed_at_ = context.uses_own_times ? context.claimed_time : context.now;
+  if (!context.uses_own_times) return;
+  const OpenWindows open = self->place_late_row(context.claimed_time, state);
+  if (open == OpenWindows::None || open == OpenWindows::InGap) self->placed_at_ = kNoTime;
+  if (open == OpenWindows::All || open == OpenWindows::InGap) return;
+  self->execution_context().faults.count_left_out();
+  self->fail(
+      fmt::format("{}: its time is {}, and {}", kRowIsLate, timestamp_text(context.claimed_time),
+                  open == OpenWindows::None ? "its window has closed"
+                                            : "it counts only in those of its windows that are still open"),
+      self->input(), row);
+}
+
+void Grouping::compile_closing(const KeyedAggregates& groups) {
   lower::Emitter code;
-  const lower::AccumulatorTarget site{code, ir::Address{code.row(0)} + groups.table().payload_offset(),
-                                      entry(code)};
+  const lower::AccumulatorTarget site{code, {ir::Program::kFirst}, {ir::Program::kSecond}};
   lower::Expressions values(code, [&](const plan::Expression& part) {
     if (part.kind != Kind::WindowStart && part.kind != Kind::WindowEnd) return groups.emit_part(site, part);
     lower::Scalar bound =
@@ -51,44 +89,17 @@ void Grouping::compile_closing(const KeyedAggregates& groups,
   close_ = compile(code);
 }
 
-void Grouping::close(const KeyedAggregates& groups, Slot slot, Nanos start, const std::byte* entry) {
+void Grouping::close(const KeyedAggregates& groups, const std::byte* state, Nanos start,
+                     const std::byte* entry) {
   const Arena::Scope scratch = scratch_of_row();
   start_ = start;
   end_ = context().now == kNoTime ? kNoTime : shifted(context().now, 1);
-  const std::array rows{groups.table().record(slot), entry};
-  const lower::Status status = close_.run(context(), rows.data());
+  const lower::Status status = close_.run_on(context(), state, entry);
   if (status == lower::Status::Done) return publish_output();
   if (status == lower::Status::Skipped) return;
   // The group's rows are gone, so the error shows its key instead.
   if (!codec_) codec_.emplace(groups.key_layout(), context());
-  fail(close_.message_of(status), codec_->row_layout(), codec_->decode(groups.table().key(slot)));
-}
-
-bool Grouping::check_window_bounds(const Periods::Span& window, const std::byte* row) {
-  if (window.start > kNoTime && window.end < kEndOfTime) return true;
-  fail("the row's window reaches past the years 1677 to 2262, which a timestamp holds", input(), row);
-  return false;
-}
-
-GrowingGroups::GrowingGroups(const OperatorSetup& setup, std::optional<Nanos> lifetime)
-    : Grouping(setup),
-      groups_(group().keys, group().aggregates, lower::Lifetime::Growing, context()),
-      entry_(groups_.aggregation().entry_size()) {
-  if (lifetime) idle_.emplace(*lifetime, groups_.table(), groups_.key_layout(), context(), new_timer());
-}
-
-lower::KeyLayout::Words GrowingGroups::emit_key_and_entry(lower::Expressions& values) const {
-  return groups_.emit_preparation(values, values.code().fixed(entry_.data()));
-}
-
-void GrowingGroups::save(const StateWriter& state) const {
-  groups_.save(state, "groups");
-  if (idle_) idle_->save(state, "idle");
-}
-
-void GrowingGroups::restore(const StateReader& state) {
-  groups_.restore(state, "groups");
-  if (idle_) idle_->restore(state, "idle");
+  fail(close_.message_of(status), codec_->row_layout(), codec_->decode(groups.states().key_of(state)));
 }
 
 }  // namespace weir

@@ -1,56 +1,10 @@
 // HOP slides one frame along, and reads it at the end of each window. So a row costs the same however many
 // windows it is in.
-#include <algorithm>
-
 #include "operators/aggregate/grouping.hpp"
-#include "operators/over/sliding_frame.hpp"
+#include "operators/aggregate/hop_frame.hpp"
 
 namespace weir {
 namespace {
-
-// Each entry is followed by its number, so that groups can be put in the order of their first rows.
-class NumberedFrame final : public QueuedFrame {
- public:
-  NumberedFrame(const plan::Group& group, KernelContext& context, const KernelCompiler& compile)
-      : QueuedFrame(group.keys, group.aggregates, context, compile, sizeof(std::uint64_t)),
-        number_{static_cast<std::uint32_t>(aggregation().entry_size())} {}
-
-  void admit() override { enqueue(); }
-
-  /// Drops the rows before `start`, and returns whether any rows are left.
-  bool slide_to(Nanos start) {
-    const bool has_rows = drop_before(start);
-    std::erase_if(keys_, [&](const Key& key) { return !partitions().table().has(key.slot); });
-    return has_rows;
-  }
-
-  /// Calls `visit` with each key's slot and newest entry, in the order of the keys' oldest rows.
-  template <class Visit>
-  void for_each_key(const Visit& visit) {
-    for (Key& key : keys_) key.first_row = number_.load<std::uint64_t>(bytes_of(chain_of(key.slot).oldest));
-    std::ranges::sort(keys_, {}, &Key::first_row);
-    for (const Key& key : keys_) visit(key.slot, bytes_of(chain_of(key.slot).newest));
-  }
-
- private:
-  struct Key {
-    Slot slot;
-    std::uint64_t first_row = 0;
-  };
-
-  const lower::FrameChain& chain_of(Slot slot) { return chain_in(keyed().state(slot)); }
-
-  void renew_spare() override {
-    if (partitions().table().size() > keys_.size()) keys_.push_back({entry_at(spare())->slot});
-    number_.store(spare(), admitted_++);
-    QueuedFrame::renew_spare();
-  }
-
-  Place number_;
-  std::uint64_t admitted_ = 0;
-  /// The keys that have rows. Iterating over the table instead would visit every slot that it ever had.
-  std::vector<Key> keys_;
-};
 
 class Hop final : public Grouping {
  public:
@@ -58,26 +12,31 @@ class Hop final : public Grouping {
       : Grouping(setup),
         steps_(group().window->cadence.periods),
         size_(group().window->length),
-        frame_(group(), context(), [&](lower::Emitter& code) { return compile(code); }) {
-    compile_preparation([&](lower::Expressions& values) { frame_.emit_preparation(values); });
-    lower::Emitter adding;
-    frame_.aggregation().emit_add(frame_.emit_site(adding));
-    add_ = compile(adding);
-    compile_closing(frame_.partitions(), [](lower::Emitter& code) { return ir::Address{code.row(1)}; });
+        frame_(setup, group()) {
+    compile_closing(frame_.partitions());
   }
 
-  void receive(const std::byte* row) override {
-    if (!prepare(row) || !has_time_for(row)) return;
-    const Int128 now = context().now;
-    if (!check_window_bounds({now - size_, now + size_}, row)) return;
-    if (start_ == kNoTime && !open_first_window()) return;
-    frame_.admit();
-    add_.run(context());
+  void emit_row(PipelineBuilder& pipeline, std::size_t /*port*/) override {
+    lower::Emitter& code = pipeline.code();
+    const Prepared row = emit_preparation(pipeline, frame_.aggregation());
+    emit_bounds_check(pipeline, size_, size_);
+    const lower::OwnTime time = emit_placement(pipeline);
+    const auto branch_if_closed = [&](ir::Label label) {
+      code.branch_if(code.load(code.fixed(&start_)), ir::Condition::Equal, code.constant(kNoTime), label);
+    };
+    const ir::Label is_closed = code.label();
+    branch_if_closed(is_closed);
+    code.cold_block(is_closed, [&] {
+      code.call_out<open_first_window>(code.pointer(this));
+      branch_if_closed(pipeline.skip());
+    });
+    frame_.emit_row_at(pipeline, row.key, row.arguments, time.time);
   }
 
   void on_timer() override {
-    frame_.for_each_key(
-        [&](Slot slot, const std::byte* newest) { close(frame_.partitions(), slot, start_, newest); });
+    frame_.for_each_key([&](const std::byte* state, const std::byte* newest) {
+      close(frame_.partitions(), state, start_, newest);
+    });
     start_ = shifted(start_, steps_.length);
     if (frame_.slide_to(start_)) return set_timer(next_rows_due());
     start_ = kNoTime;
@@ -86,7 +45,7 @@ class Hop final : public Grouping {
   void skip_to(Nanos time) override {
     if (next_rows_due() >= time) return;
     cancel_timers();
-    start_ = low_half(steps_.around(shifted(time, -size_)).end);
+    start_ = low_half(first_start(time));
     if (frame_.slide_to(start_)) return set_timer(next_rows_due());
     start_ = kNoTime;
   }
@@ -97,25 +56,35 @@ class Hop final : public Grouping {
 
   void restore(const StateReader& state) override {
     frame_.restore(state, "groups");
-    if (frame_.partitions().table().size() != 0) open_first_window();
+    if (frame_.states().size() != 0) open_first_window(this);
   }
 
  private:
-  /// Returns false if the clock is in a gap between two windows.
-  bool open_first_window() {
-    const Int128 start = steps_.around(context().now - size_).end;
-    if (start > context().now) return false;
-    start_ = low_half(start);
-    set_timer(next_rows_due());
-    return true;
+  /// The start of the first window that ends after `time`.
+  Int128 first_start(Nanos time) const { return steps_.around(shifted(time, -size_)).end; }
+
+  OpenWindows place_late_row(Nanos time, std::byte* /*state*/) override {
+    const Int128 first_open = first_start(context().now);
+    if (first_start(time) > time) return OpenWindows::InGap;
+    if (first_open > time) return OpenWindows::None;
+    frame_.note_late_row(time);
+    return first_start(time) == first_open ? OpenWindows::All : OpenWindows::Some;
+  }
+
+  /// Does nothing if the clock is in a gap between two windows.
+  static void open_first_window(Hop* hop) {
+    const Nanos now = hop->context().now;
+    const Int128 start = hop->first_start(now);
+    if (start > now) return;
+    hop->start_ = low_half(start);
+    hop->set_timer(hop->next_rows_due());
   }
 
   Periods steps_;
   Nanos size_;
-  NumberedFrame frame_;
+  HopFrame frame_;
   /// The start of the earliest open window, or kNoTime while there are no rows.
   Nanos start_ = kNoTime;
-  lower::Kernel add_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // ORDER BY, LIMIT and OFFSET over the rows that a window publishes as it closes.
 #include <algorithm>
 
+#include "base/memory/give_back.hpp"
 #include "operators/core/operator.hpp"
 
 namespace weir {
@@ -38,6 +39,11 @@ class TopN final : public Operator {
       publish_or_drop(output_.run(context(), &chosen.row), output_, chosen.row);
     }
     rows_.clear();
+  }
+
+  void release_buffers() override {
+    Operator::release_buffers();
+    give_back(rows_);
   }
 
  private:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <vector>
 
 #include "base/memory/pool.hpp"
 
@@ -26,6 +27,12 @@ class EntryQueue {
 
   bool empty() const { return front_.entry == spare_.entry; }
   std::byte* front() const { return front_.entry; }
+  /// The entry after the front one, or null.
+  const std::byte* second() const {
+    Cursor cursor = front_;
+    step(cursor);
+    return cursor.entry == spare_.entry ? nullptr : cursor.entry;
+  }
   /// The memory of the entry that `push` will add.
   std::byte* spare() const { return spare_.entry; }
 
@@ -52,6 +59,22 @@ class EntryQueue {
     for (Cursor at = front_; at.entry != spare_.entry; step(at)) visit(at.entry);
   }
 
+  /// Returns the entries from the first that `is_in_tail` on. That must hold for all the later ones too, so
+  /// that whole pages can be skipped.
+  template <class Test>
+  std::vector<std::byte*> tail(const Test& is_in_tail) const {
+    Cursor at = front_;
+    while (at.page_end != spare_.page_end && !is_in_tail(at.page_end - entry_size_)) {
+      at.entry = at.page_end - entry_size_;
+      step(at);
+    }
+    std::vector<std::byte*> entries;
+    for (; at.entry != spare_.entry; step(at)) {
+      if (is_in_tail(at.entry)) entries.push_back(at.entry);
+    }
+    return entries;
+  }
+
  private:
   static constexpr std::size_t kMinPageSize = std::size_t{16} * 1024;
 
@@ -73,6 +96,7 @@ class EntryQueue {
   Pool& pool_;
   Cursor front_;
   Cursor spare_;
+  Pool::OnClear on_clear_{pool_, [this] { front_ = spare_ = cursor_at(pool_.allocate(page_size_)); }};
 };
 
 }  // namespace weir

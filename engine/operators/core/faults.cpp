@@ -58,10 +58,10 @@ void ErrorWriter::take_waiting_rows() {
 void Faults::row_error(Rank failed, const Location& statement, std::string_view message,
                        const RowLayout& layout, const std::byte* row) {
   const bool is_shown = size_with_strings(layout, row) <= kMaxShownRowBytes;
-  report(failed, statement, message, is_shown ? json_row(layout, row) : "{}");
+  error(failed, statement, message, is_shown ? json_row(layout, row) : "{}");
 }
 
-void Faults::report(Rank failed, const Location& statement, std::string_view cause, const std::string& json) {
+void Faults::error(Rank failed, const Location& statement, std::string_view cause, const std::string& json) {
   ++counts_.failed;
   const std::string place = statement.file ? statement.file_and_line() : "";
   std::string message(cause);

@@ -14,7 +14,7 @@ namespace weir {
 class FaultWriter : public Operator {
  public:
   void set_stream(const StreamOperator& stream) { stream_ = &stream; }
-  bool is_read() const { return is_queried_ || stream_->has_subscribers(); }
+  bool is_read() const { return is_queried_ || (stream_->has_subscribers() && !stream_->is_muted()); }
 
  protected:
   FaultWriter(const OperatorSetup& setup, bool is_queried)
@@ -44,6 +44,9 @@ class ErrorWriter final : public FaultWriter {
   std::vector<std::pair<Rank, const std::byte*>> errors_;
 };
 
+/// How the message starts when a window leaves out a late row.
+constexpr std::string_view kRowIsLate = "the row is late";
+
 struct FaultCounts {
   std::uint64_t rejected = 0;
   std::uint64_t failed = 0;
@@ -51,6 +54,11 @@ struct FaultCounts {
   std::uint64_t unread = 0;
   /// Timers that never fired, because they were due after the end of input.
   std::uint64_t unrun_timers = 0;
+  /// How many of the row errors only report that a window has left out a late row.
+  std::uint64_t left_out = 0;
+
+  /// The row errors that count against a row in its publisher's acknowledgement.
+  std::uint64_t failed_outright() const { return failed - left_out; }
 };
 
 /// A rejected or failed row, as it is shown to people. Long texts are truncated.
@@ -76,12 +84,11 @@ class Faults {
   void set_error_writer(ErrorWriter& errors) { errors_ = &errors; }
   void row_error(Rank failed, const Location& statement, std::string_view message, const RowLayout& layout,
                  const std::byte* row);
-  /// Reports an error of the operator `failed` for which no row is to blame.
-  void error(Rank failed, const Location& statement, std::string_view message) {
-    report(failed, statement, message, "");
-  }
+  /// Reports an error of the operator `failed`. `json` is the row as JSON, or empty if no row is to blame.
+  void error(Rank failed, const Location& statement, std::string_view cause, const std::string& json = {});
   void count_reject(bool is_read, const std::string& stream, const Rejection& why, const RowOrigin& origin);
 
+  void count_left_out() { ++counts_.left_out; }
   void count_unrun_timer() { ++counts_.unrun_timers; }
 
   const FaultCounts& counts() const { return counts_; }
@@ -97,8 +104,6 @@ class Faults {
     std::uint64_t logged = 0;
   };
 
-  /// `json` is the row as JSON, or empty if no row is to blame.
-  void report(Rank failed, const Location& statement, std::string_view cause, const std::string& json);
   /// `subject` completes "3 rows ...".
   void log_unread(const std::string& subject, std::string_view message);
 

@@ -3,6 +3,7 @@
 #include <ranges>
 #include <set>
 
+#include "base/memory/give_back.hpp"
 #include "operators/core/faults.hpp"
 
 namespace weir {
@@ -14,7 +15,8 @@ Operator::Operator(const OperatorSetup& setup, Outlet::Validity validity)
       node_(setup.node),
       rank_(setup.rank),
       inputs_(setup.inputs),
-      sources_(setup.sources) {
+      sources_(setup.sources),
+      has_late_rows_(setup.has_late_rows) {
   output_.resize(outlet_.layout().size());
   add_inlet(*this);
   execution_context_.scheduler.register_operator(rank_, *this);
@@ -22,6 +24,10 @@ Operator::Operator(const OperatorSetup& setup, Outlet::Validity validity)
 
 void Operator::take_waiting_rows() {
   for (Inlet& inlet : std::views::reverse(inlets_)) inlet.deliver(context_.arena);
+}
+
+void Operator::release_buffers() {
+  for (Inlet& inlet : inlets_) give_back(inlet.waiting);
 }
 
 Nanos Operator::upstream_rows_due() const {
@@ -35,18 +41,6 @@ Nanos Operator::upstream_rows_due() const {
     left.insert(left.end(), source->sources_.begin(), source->sources_.end());
   }
   return earliest;
-}
-
-lower::Kernel Operator::compile(lower::Emitter& code) {
-  lower::Kernel kernel = code.finish(execution_context_.backend);
-  native_kernels_.push_back(kernel.is_native());
-  return kernel;
-}
-
-lower::Kernel Operator::compile_fast_path(FastPath& fast_path) {
-  lower::Emitter code;
-  fast_path.emit_fast_path(code);
-  return compile(code);
 }
 
 void Operator::emit_output(lower::Expressions& values) {

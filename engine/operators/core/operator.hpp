@@ -1,20 +1,24 @@
 // The base class of all operators, and the factories of those that have no header of their own.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 
 #include "lower/expressions.hpp"
-#include "operators/core/fast_path.hpp"
 #include "operators/core/outlet.hpp"
 #include "operators/core/state_io.hpp"
 #include "plan/plan.hpp"
+#include "store/shared_keys.hpp"
 #include "store/stored_table.hpp"
 
 namespace weir {
 
 class Faults;
 class Operator;
+class PipelineBuilder;
+
+constexpr std::string_view kHasNoTime = "the row has no time, and came before the first row that has one";
 
 /// What all the operators of a project share.
 struct ExecutionContext {
@@ -24,6 +28,10 @@ struct ExecutionContext {
   ir::Backend& backend;
   std::deque<StoredTable>& tables;
   std::size_t max_partial_matches;
+  /// If set, pipelines store the rank of the running operator here, for a profiler.
+  std::atomic<Rank>* running = nullptr;
+  /// If false, each operator has its own kernels and hash tables.
+  bool fuses = true;
 };
 
 struct OperatorSetup {
@@ -34,6 +42,10 @@ struct OperatorSetup {
   std::vector<RowLayout> inputs;
   /// The operator that each input comes from.
   std::vector<const Operator*> sources = {};
+  /// The hash table for each of the node's `plan::key_sets_of`.
+  std::vector<SharedKeys*> keys = {};
+  /// See `plan::nodes_with_late_rows`.
+  bool has_late_rows = true;
 };
 
 /// Runs one node of a plan. An operator computes everything that can fail before it changes any state, so a
@@ -47,6 +59,23 @@ class Operator : public RowReceiver, public Schedulable {
   const plan::Node& node() const { return node_; }
   Outlet& outlet() { return outlet_; }
   const Outlet& outlet() const { return outlet_; }
+
+  Rank rank() const { return rank_; }
+  const RowLayout& input(std::size_t port = 0) const { return inputs_[port]; }
+  const ExecutionContext& execution_context() const { return execution_context_; }
+
+  /// The own time of the row that the operator is publishing, which is earlier than the clock if it is late.
+  Nanos claimed_time() const {
+    return has_late_rows_ || !context_.uses_own_times ? context_.claimed_time : context_.now;
+  }
+
+  /// Whether `emit_row` can compile the port's work into a pipeline. That work publishes at most one row.
+  virtual bool can_inline(std::size_t /*port*/) const { return false; }
+  virtual void emit_row(PipelineBuilder& /*pipeline*/, std::size_t /*port*/) {}
+  /// The outlet on which the code from `emit_row` publishes, if any.
+  virtual Outlet* inline_outlet(std::size_t /*port*/) { return &outlet_; }
+
+  void fail(std::string_view message, const RowLayout& layout, const std::byte* row);
 
   /// Publishes the row that the code from `emit_output` has written.
   void publish_output() { outlet_.publish(output_.data()); }
@@ -69,25 +98,21 @@ class Operator : public RowReceiver, public Schedulable {
 
   /// Called only for nodes that keep state.
   virtual void save(const StateWriter& /*state*/) const {}
-  /// Called only on a new operator, after the clock has been restored.
+  /// Called on a new operator, after the clock has been restored. It is also called after the pool has been
+  /// cleared, with the state that was just saved, and the operator's timers are then still set.
   virtual void restore(const StateReader& /*state*/) {}
-
-  /// For each of the operator's kernels, whether it is machine code rather than interpreted.
-  const std::vector<bool>& native_kernels() const { return native_kernels_; }
+  /// Called between input steps. Frees the buffers that a large step has grown.
+  virtual void release_buffers();
 
  protected:
   explicit Operator(const OperatorSetup& setup, Outlet::Validity validity = Outlet::Validity::DuringCall);
 
-  void add_inlet(RowReceiver& receiver) { inlets_.push_back({rank_, &receiver}); }
-  lower::Kernel compile(lower::Emitter& code);
+  /// Whether the port's rows are late when the input row that caused them is.
+  bool gets_late_rows(std::size_t port = 0) const { return sources_[port]->has_late_rows_; }
 
-  lower::Kernel compile_fast_path(FastPath& fast_path);
-  template <class OwnFastPath>
-  void run_fast_path(OwnFastPath& fast_path, const lower::Kernel& kernel, const std::byte* row) {
-    const lower::Status status = kernel.run(context_, &row);
-    if (status == lower::Status::Done) return publish_output();
-    if (status != lower::Status::Skipped) fast_path.run_slow_path(status, kernel, row);
-  }
+  void add_inlet(RowReceiver& receiver) { inlets_.push_back({this, inlets_.size(), rank_, &receiver}); }
+  lower::Kernel compile(lower::Emitter& code) { return code.finish(execution_context_.backend); }
+
   /// Emits the code that tests the node's condition and writes its output row.
   void emit_output(lower::Expressions& values);
 
@@ -106,12 +131,11 @@ class Operator : public RowReceiver, public Schedulable {
       fail(kernel.message_of(status), layout, row);
   }
 
-  void fail(std::string_view message, const RowLayout& layout, const std::byte* row);
   /// Reports a row error, and returns false, if the clock has not started.
   bool has_time_for(const std::byte* input, std::size_t port = 0) {
     if (context_.now != kNoTime) [[likely]]
       return true;
-    fail("the row has no time, and came before the first row that has one", inputs_[port], input);
+    fail(kHasNoTime, inputs_[port], input);
     return false;
   }
 
@@ -128,7 +152,6 @@ class Operator : public RowReceiver, public Schedulable {
   /// In a loop over rows, frees each row's scratch memory before the next.
   [[nodiscard]] Arena::Scope scratch_of_row() const { return Arena::Scope(context_.arena); }
   QueuedRows& queued() const { return execution_context_.scheduler.queued(); }
-  const RowLayout& input(std::size_t port = 0) const { return inputs_[port]; }
 
  private:
   KernelContext& context_;
@@ -139,8 +162,8 @@ class Operator : public RowReceiver, public Schedulable {
   Rank rank_;
   std::vector<RowLayout> inputs_;
   std::vector<const Operator*> sources_;
+  bool has_late_rows_;
   std::vector<Inlet> inlets_;
-  std::vector<bool> native_kernels_;
 };
 
 std::unique_ptr<Operator> make_group(const OperatorSetup& setup);
@@ -154,7 +177,7 @@ std::unique_ptr<Operator> make_row_pattern(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_over(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_as_of_join(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_unnest(const OperatorSetup& setup);
-std::unique_ptr<Operator> make_table_changes(const OperatorSetup& setup);
+
 std::unique_ptr<Operator> make_table_join(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_table_insert(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_table_update(const OperatorSetup& setup);

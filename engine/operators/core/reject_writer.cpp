@@ -51,11 +51,10 @@ void RejectWriter::reject(const std::byte* row, const Rejection& why, std::strin
   reject(row, why, RowOrigin{source, json_row(rows_, row)});
 }
 
-bool RejectWriter::check_constraints(const std::byte* row, std::string_view source) {
+void RejectWriter::check_constraints(const std::byte* row, std::string_view source) {
   ColumnFaults faults;
   for (const Column* column : constrained_) meets_constraints(*column, row, &faults);
   if (!faults.empty()) reject(row, faults.rejection(), source);
-  return faults.empty();
 }
 
 }  // namespace weir

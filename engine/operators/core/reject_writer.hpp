@@ -6,7 +6,7 @@
 
 namespace weir {
 
-class RejectWriter final : public FaultWriter {
+class RejectWriter : public FaultWriter {
  public:
   /// `rows` is the layout of the input's rows, with its constraints.
   RejectWriter(const OperatorSetup& setup, std::string stream, RowLayout rows, bool is_queried);
@@ -16,7 +16,7 @@ class RejectWriter final : public FaultWriter {
   void reject(const std::byte* row, const Rejection& why, std::string_view source);
 
   /// Rejects the row, and returns false, if it breaks a constraint.
-  bool check_constraints(const std::byte* row, std::string_view source);
+  void check_constraints(const std::byte* row, std::string_view source);
 
   /// Checks a row that crosses a binding within the project.
   void receive(const std::byte* row) override { check_constraints(row, binding_); }

@@ -16,6 +16,12 @@ class RowQueue {
   Nanos front_time() const { return Place{}.load<Nanos>(entries_.front()); }
   const std::byte* front() const { return entries_.front() + sizeof(Nanos); }
 
+  /// Whether a row of that time or earlier follows the front one.
+  bool has_second_by(Nanos time) const {
+    const std::byte* const second = entries_.second();
+    return second != nullptr && Place{}.load<Nanos>(second) <= time;
+  }
+
   void push(Nanos time, const std::byte* row) {
     std::byte* const entry = entries_.spare();
     Place{}.store(entry, time);

@@ -32,9 +32,15 @@ class Scheduler {
 
   QueuedRows& queued() { return queued_; }
 
+  /// Changes whenever an outlet gains or loses a reader, which outdates the compiled pipelines.
+  const std::uint64_t& wiring_version() const { return wiring_version_; }
+  void note_new_wiring() { ++wiring_version_; }
+
   void register_operator(Rank rank, Schedulable& op) { operators_[rank] = &op; }
 
   bool is_idle() const { return waiting_count_ == 0; }
+  /// 0 exactly when the scheduler is idle. Generated code reads it.
+  const std::size_t& waiting_count() const { return waiting_count_; }
   void wake(Rank rank);
   void run();
 
@@ -74,6 +80,7 @@ class Scheduler {
   /// `suspend_direct_calls`.
   std::size_t waiting_count_ = 0;
   Nanos next_due_ = kEndOfTime;
+  std::uint64_t wiring_version_ = 1;
   /// The time whose timers `run_timers` is firing, or kNoTime.
   Nanos time_of_pass_ = kNoTime;
   std::vector<Schedulable*> operators_;
@@ -100,6 +107,11 @@ class LazyTimer {
     if (is_set() || due == kEndOfTime) return;
     due_ = std::max(due, kNoTime + 1);
     scheduler_->set_timer(rank_, due_);
+  }
+  /// Like `set`, for the rare deadline that has moved earlier. The operator is still woken at the old one.
+  void bring_forward(Nanos due) {
+    if (due < due_) due_ = kEndOfTime;
+    set(due);
   }
   /// Called from `on_timer`. Returns whether the timer is due, and if so clears it.
   bool fire_if_due(Nanos now) {

@@ -71,6 +71,17 @@ SavedState decode_state(std::string_view bytes) {
   return state;
 }
 
+std::string encode_state(const SavedState& state) {
+  std::string bytes;
+  StateEncoder encoder([&bytes](const std::string& chunk) { bytes += chunk; });
+  for (const auto& [name, table] : state) {
+    encoder.begin_table(name, table.fingerprint, table.schema);
+    for (const StateTable::Block& block : table.blocks) encoder.add_block(block);
+  }
+  encoder.finish();
+  return bytes;
+}
+
 StateEncoder::StateEncoder(Output output) : output_(std::move(output)), chunk_(kMagic) {
   BinaryWriter(chunk_).number(kFormatVersion);
 }
@@ -84,13 +95,17 @@ void StateEncoder::begin_table(const std::string& name, std::uint64_t fingerprin
   has_open_table_ = true;
 }
 
+void StateEncoder::add_block(const StateTable::Block& block) {
+  BinaryWriter out(chunk_);
+  out.number(block.rows);
+  out.text(block.bytes);
+  if (chunk_.size() >= kChunkSize) send_chunk();
+}
+
 void StateEncoder::end_block() {
   if (rows_in_block_ == 0) return;
-  BinaryWriter out(chunk_);
-  out.number(std::exchange(rows_in_block_, 0));
-  out.text(block_);
+  add_block({std::exchange(rows_in_block_, 0), block_});
   block_.clear();
-  if (chunk_.size() >= kChunkSize) send_chunk();
 }
 
 void StateEncoder::end_table() {

@@ -31,6 +31,7 @@ using SavedState = std::map<std::string, StateTable>;
 
 /// The result borrows from `bytes`. Throws an Error if the bytes are corrupt, or of a later format.
 SavedState decode_state(std::string_view bytes);
+std::string encode_state(const SavedState& state);
 /// Whether release 0.3.0 saved these bytes.
 bool is_state_of_format_1(std::string_view bytes);
 
@@ -49,6 +50,8 @@ class StateEncoder {
     ++rows_in_block_;
     if (block_.size() >= kChunkSize) end_block();
   }
+  /// Adds rows that are already encoded. No row may have been written to the table by `row`.
+  void add_block(const StateTable::Block& block);
   void finish();
 
  private:

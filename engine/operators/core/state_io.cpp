@@ -12,20 +12,26 @@
 namespace weir {
 namespace {
 
-// Types are compared as they are stored, where a capture is a plain tuple.
 bool has_same_meaning(const StateTable& a, const StateTable& b) {
-  const auto stored_type = [](const Field& field) {
-    std::string bytes;
-    BinaryWriter(bytes).schema({{"", field.type}});
-    return bytes;
-  };
-  return a.fingerprint == b.fingerprint &&
-         std::ranges::equal(a.schema, b.schema, {}, stored_type, stored_type);
+  return a.fingerprint == b.fingerprint && has_same_types(a, b);
 }
 
 std::string stream_of(const std::string& table) { return table.substr(0, table.rfind('#')); }
 
+bool may_be_missing(const std::string& table) {
+  const std::string_view own = std::string_view(table).substr(table.rfind('#'));
+  return own.find(":" + late_role("")) != std::string::npos || own.ends_with(std::string(":") + kWarmUpRole);
+}
+
 }  // namespace
+
+std::string late_role(const std::string& role) { return "late:" + role; }
+
+SavedRows StateReader::rows(const std::string& role) const {
+  static const StateTable empty;
+  const std::string name = owner_.name + ":" + role;
+  return SavedRows(role.starts_with(late_role("")) && !state_.contains(name) ? empty : state_.at(name));
+}
 
 void StateRows::put(const RowPart& part) {
   encoder_->row().row(part.columns, part.row);
@@ -41,6 +47,12 @@ void StateRows::put(const Value& value) {
 StateRows StateWriter::add(const std::string& role, const Schema& schema) const {
   encoder_.begin_table(owner_.name + ":" + role, owner_.fingerprint, schema);
   return {encoder_, schema};
+}
+
+std::uint64_t SavedRows::size() const {
+  std::uint64_t rows = 0;
+  for (const StateTable::Block& block : table_.blocks) rows += block.rows;
+  return rows;
 }
 
 SavedRows::Iterator::Iterator(const StateTable& table)
@@ -63,6 +75,16 @@ SavedRows::Iterator& SavedRows::Iterator::operator++() {
   return *this;
 }
 
+// Types are compared as they are stored, where a capture is a plain tuple.
+bool has_same_types(const StateTable& a, const StateTable& b) {
+  const auto stored_type = [](const Field& field) {
+    std::string bytes;
+    BinaryWriter(bytes).schema({{"", field.type}});
+    return bytes;
+  };
+  return std::ranges::equal(a.schema, b.schema, {}, stored_type, stored_type);
+}
+
 void check_state_fits(const SavedState& saved, const SavedState& wanted) {
   struct Sides {
     bool is_saved = false;
@@ -78,7 +100,7 @@ void check_state_fits(const SavedState& saved, const SavedState& wanted) {
   for (const auto& [name, table] : wanted) {
     Sides& sides = streams[stream_of(name)];
     sides.is_wanted = true;
-    sides.differs |= !saved.contains(name);
+    sides.differs |= !saved.contains(name) && !may_be_missing(name);
   }
   std::vector<std::string> faults;
   for (const auto& [stream, sides] : streams) {

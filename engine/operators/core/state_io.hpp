@@ -13,6 +13,13 @@ namespace weir {
 
 using StateRow = std::vector<Value>;
 
+/// Returns the role of a table that only serves to place late rows. Saved state may lack such a table, as
+/// that of release 0.3.0 does, and it then reads as empty.
+std::string late_role(const std::string& role);
+
+/// The role of a table that says which of an operator's rows come of a warm-up. It may be missing too.
+constexpr const char* kWarmUpRole = "warm_up";
+
 /// Identifies an operator in saved state: the prefix of its tables' names, and the fingerprint of its
 /// expressions.
 struct StateOwner {
@@ -95,6 +102,7 @@ class SavedRows {
   Iterator begin() const { return Iterator(table_); }
   static std::default_sentinel_t end() { return {}; }
   bool empty() const { return table_.blocks.empty(); }
+  std::uint64_t size() const;
   StateRow front() const { return *begin(); }
 
  private:
@@ -105,12 +113,18 @@ class StateReader {
  public:
   StateReader(const SavedState& state, StateOwner owner) : state_(state), owner_(std::move(owner)) {}
 
-  SavedRows rows(const std::string& role) const { return SavedRows(state_.at(owner_.name + ":" + role)); }
+  SavedRows rows(const std::string& role) const;
 
  private:
   const SavedState& state_;
   StateOwner owner_;
 };
+
+/// The role of the table that holds the state of an OVER's frame.
+inline std::string role_of_frame(std::size_t frame) { return "frame" + std::to_string(frame + 1); }
+
+/// Whether the rows of one table can be read as those of the other.
+bool has_same_types(const StateTable& a, const StateTable& b);
 
 /// Throws one Error that names each stream whose state is new, gone or changed in `wanted`.
 void check_state_fits(const SavedState& saved, const SavedState& wanted);

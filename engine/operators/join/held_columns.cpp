@@ -21,10 +21,10 @@ HeldColumns::HeldColumns(const std::vector<plan::Expr>& uses, plan::Expression::
   layout_.write_defaults(absent_.data());
 }
 
-lower::Scalar HeldColumns::emit_column(lower::Emitter& code, ir::Int row,
+lower::Scalar HeldColumns::emit_column(lower::Emitter& code, ir::Address row,
                                        const plan::Expression& column) const {
   const auto held = std::ranges::find(columns_, column.index, &plan::Expression::index);
-  return code.load_column({row}, layout_[held - columns_.begin()], nullable_if(column.may_be_null));
+  return code.load_column(row, layout_[held - columns_.begin()], nullable_if(column.may_be_null));
 }
 
 }  // namespace weir

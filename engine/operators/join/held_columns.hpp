@@ -19,9 +19,12 @@ class HeldColumns {
 
   /// Emits code that copies the columns to `arrived`. `values` must read the rows of this side's input.
   void emit_copy(lower::Expressions& values) const {
-    values.write_row(columns_, layout_, values.code().fixed(arrived_.data()));
+    emit_copy(values, values.code().fixed(arrived_.data()));
   }
-  lower::Scalar emit_column(lower::Emitter& code, ir::Int row, const plan::Expression& column) const;
+  void emit_copy(lower::Expressions& values, ir::Address row) const {
+    values.write_row(columns_, layout_, row);
+  }
+  lower::Scalar emit_column(lower::Emitter& code, ir::Address row, const plan::Expression& column) const;
 
  private:
   std::vector<plan::Expr> columns_;

@@ -132,7 +132,7 @@ class IntervalJoin final : public Operator {
     lower::Emitter code;
     lower::Expressions values(code, [&](const plan::Expression& column) {
       const std::size_t side = column.kind == Kind::Input ? kLeft : kRight;
-      return sides_[side].held.emit_column(code, code.row(side), column);
+      return sides_[side].held.emit_column(code, {code.row(side)}, column);
     });
     values.filter(match, kNoMatch);
     emit_output(values);

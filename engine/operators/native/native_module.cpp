@@ -8,8 +8,7 @@
 #include "base/exceptions.hpp"
 #include "base/text.hpp"
 #include "operators/core/faults.hpp"
-#include "schema/row_copy.hpp"
-#include "schema/struct_match.hpp"
+#include "operators/native/struct_writer.hpp"
 #include "weir/detail/extensions.hpp"
 
 namespace weir {
@@ -39,6 +38,75 @@ std::size_t position_of(std::string_view name, const std::vector<Item>& items, s
 
 }  // namespace
 
+/// Writes one of the module's streams.
+///
+/// Readers may not run inside a handler, so rows are usually queued. But if a handler emits one row, and only
+/// one operator reads the module, the row is held here and goes straight to that reader when the handler
+/// returns.
+class NativeModule::StreamWriter final : public StructWriter {
+ public:
+  StreamWriter(NativeModule& module, std::size_t index, detail::StructShape shape)
+      : StructWriter(module.instance_.outputs[index].schema, shape,
+                     fmt::format("the stream {}", module.instance_.outputs[index].name)),
+        module_(module),
+        index_(index),
+        held_(layout().size()) {}
+
+  void follow_wiring(bool is_only_output_read) {
+    output_ = module_.outputs_[index_];
+    is_read_ = output_->is_read();
+    may_hold_ = is_only_output_read && output_->outlet().has_direct_reader() &&
+                module_.outlet().may_call(output_->inlet(0));
+  }
+
+  void publish_held() {
+    module_.holder_ = nullptr;
+    output_->outlet().publish(held_.data());
+    arena().reset();
+  }
+
+ private:
+  void take(const std::byte* row) override {
+    if (module_.activity_ != Activity::Handling) [[unlikely]]
+      refuse();
+    if (!is_read_) {
+      output_->count_unread_row();
+    } else if (may_hold_ && module_.holder_ == nullptr && !module_.firing_ && module_.scheduler_.is_idle()) {
+      return hold(row);
+    } else {
+      queue(row);
+    }
+    arena().reset();
+  }
+
+  [[noreturn]] static void refuse() { throw Error("rows can be emitted only by on_row and on_timer"); }
+
+  void hold(const std::byte* row) {
+    std::byte* const held = held_.data();
+    copy_words(held, row, held_.size());
+    const bool has_lists = arena().used() != 0;
+    for (const Place& place : layout().strings()) {
+      if (place.is_null(held)) continue;
+      const auto text = place.load<Text>(held);
+      if (!has_lists || !arena().contains(text.data)) place.store(held, kept_text(text, arena()));
+    }
+    module_.holder_ = this;
+  }
+
+  void queue(const std::byte* row) {
+    StreamWriter* const holder = std::exchange(module_.holder_, nullptr);
+    if (holder != nullptr) output_->outlet().publish_later(holder->held_.data());
+    output_->outlet().publish_later(row);
+    if (holder != nullptr) holder->arena().reset();
+  }
+
+  NativeModule& module_;
+  std::size_t index_;
+  NativeOutput* output_ = nullptr;
+  bool may_hold_ = false;
+  std::vector<std::byte> held_;
+};
+
 class NativeModule::Port final : public RowReceiver {
  public:
   Port(NativeModule& module, const RowLayout& layout) : module_(module), layout_(layout) {}
@@ -49,6 +117,7 @@ class NativeModule::Port final : public RowReceiver {
       if (const Place* null = handler->handle(row)) throw Error(null_member_message(handler->shape(), *null));
     });
     if (failure) module_.fail(*failure, layout_, row);
+    if (module_.holder_ != nullptr) module_.holder_->publish_held();
   }
 
   std::unique_ptr<detail::RowHandler> handler;
@@ -58,45 +127,48 @@ class NativeModule::Port final : public RowReceiver {
   const RowLayout& layout_;
 };
 
-/// Turns the structs that the module emits or saves into rows, and passes each row to a callback.
-class NativeModule::StructWriter final : public detail::InputWriter {
+class NativeModule::StatePart final : public StructWriter {
  public:
-  using Use = std::function<void(const RowLayout&, const std::byte*)>;
-
-  StructWriter(const Schema& schema, detail::StructShape shape, std::string_view owner, Use use)
-      : layout_(schema), bytes_(layout_.size()), use_(std::move(use)) {
-    const detail::StructMatch match = match_struct(shape, layout_, owner, StructUse::Push);
-    row_ = bytes_.data();
-    match.write_blank_row(layout_, row_);
-    lists_ = match.lists;
+  StatePart(std::string_view name, detail::StructShape shape, std::function<void()> emit_rows,
+            std::unique_ptr<detail::RowHandler> restore_row)
+      : StructWriter(schema_of(shape.members), shape, "its state"),
+        name_(name),
+        emit_rows_(std::move(emit_rows)),
+        restore_row_(std::move(restore_row)) {
+    match_struct(restore_row_->shape(), layout(), "its state", StructUse::Subscribe);
   }
 
-  const RowLayout& layout() const { return layout_; }
+  const std::string& name() const { return name_; }
+
+  void save(const StateWriter& state) {
+    saved_ = state.add(role(), layout().schema());
+    emit_rows_();
+    saved_.reset();
+  }
+
+  void restore(const StateReader& state) const {
+    std::vector<std::byte> bytes(layout().size());
+    for (const StateRow& saved : state.rows(role())) {
+      layout().write(bytes.data(), saved);
+      if (const Place* null = restore_row_->handle(bytes.data()))
+        throw Error(null_member_message(restore_row_->shape(), *null));
+    }
+  }
 
  private:
-  void take(const std::byte* row, std::int64_t /*status*/) override {
-    use_(layout_, row);
-    if (lists_) lists_->reset();
+  void take(const std::byte* row) override {
+    if (saved_) saved_->add(RowPart(layout(), row));
+    arena().reset();
   }
-
-  RowLayout layout_;
-  std::vector<std::byte> bytes_;
-  Use use_;
-  std::shared_ptr<Arena> lists_;
-};
-
-struct NativeModule::StatePart {
-  std::string name;
-  std::function<void()> save;
-  std::unique_ptr<detail::RowHandler> restore;
-  std::unique_ptr<StructWriter> writer = {};
-  /// Set only while this part is being saved.
-  std::optional<StateRows> saved = {};
 
   /// The role includes the members' names, so that two members of one type cannot swap places unnoticed.
-  std::string role() const {
-    return fmt::format("{} {}", name, Type::tuple(writer->layout().schema()).name());
-  }
+  std::string role() const { return fmt::format("{} {}", name_, Type::tuple(layout().schema()).name()); }
+
+  std::string name_;
+  std::function<void()> emit_rows_;
+  std::unique_ptr<detail::RowHandler> restore_row_;
+  /// Set only while this part is being saved.
+  std::optional<StateRows> saved_;
 };
 
 NativeModule::NativeModule(const OperatorSetup& setup)
@@ -105,7 +177,8 @@ NativeModule::NativeModule(const OperatorSetup& setup)
       faults_(setup.execution_context.faults),
       parameter_layout_(parameter_schema(instance_)),
       parameters_(parameter_layout_.size()),
-      outlets_(instance_.outputs.size()) {
+      outputs_(instance_.outputs.size()),
+      scheduler_(setup.execution_context.scheduler) {
   parameter_layout_.write_defaults(parameters_.data());
   for (std::size_t i = 0; i < instance_.inputs.size(); ++i) {
     ports_.push_back(std::make_unique<Port>(*this, input(i)));
@@ -153,35 +226,32 @@ void NativeModule::add_input(std::string_view name, std::unique_ptr<detail::RowH
   ports_[port]->handler = std::move(handler);
 }
 
-detail::InputWriter& NativeModule::add_output(std::string_view name, detail::StructShape shape) {
+detail::OutputWriter& NativeModule::add_output(std::string_view name, detail::StructShape shape) {
   check_constructing("output");
   const std::size_t index = position_of(name, instance_.outputs, "stream with no query called");
-  const auto publish = [this, index](const RowLayout& layout, const std::byte* row) {
-    if (activity_ != Activity::Handling) throw Error("rows can be emitted only by on_row and on_timer");
-    outlets_[index]->publish_later(queued().keep(layout, row));
-  };
-  return *output_writers_.emplace_back(std::make_unique<StructWriter>(
-      instance_.outputs[index].schema, shape, fmt::format("the stream {}", name), publish));
+  return *writers_.emplace_back(std::make_unique<StreamWriter>(*this, index, shape));
 }
 
-detail::InputWriter& NativeModule::add_state(std::string_view name, detail::StructShape shape,
-                                             std::function<void()> save,
-                                             std::unique_ptr<detail::RowHandler> restore) {
+detail::OutputWriter& NativeModule::add_state(std::string_view name, detail::StructShape shape,
+                                              std::function<void()> save,
+                                              std::unique_ptr<detail::RowHandler> restore) {
   check_constructing("state");
-  if (std::ranges::any_of(state_, [&](const auto& part) { return part->name == name; }))
+  if (std::ranges::any_of(state_, [&](const auto& part) { return part->name() == name; }))
     throw Error(fmt::format("its state has a part called '{}' already", name));
-  StatePart& part = *state_.emplace_back(
-      std::make_unique<StatePart>(StatePart{std::string(name), std::move(save), std::move(restore)}));
-  part.writer = std::make_unique<StructWriter>(schema_of(shape.members), shape, "its state",
-                                               [&part](const RowLayout& layout, const std::byte* row) {
-                                                 if (part.saved) part.saved->add(RowPart(layout, row));
-                                               });
-  match_struct(part.restore->shape(), part.writer->layout(), "its state", StructUse::Subscribe);
-  return *part.writer;
+  return *state_.emplace_back(std::make_unique<StatePart>(name, shape, std::move(save), std::move(restore)));
+}
+
+void NativeModule::follow_wiring() {
+  for (NativeOutput* output : outputs_) output->find_readers();
+  const bool is_one_read = std::ranges::count_if(outputs_, &NativeOutput::is_read) == 1;
+  for (const auto& writer : writers_) writer->follow_wiring(is_one_read);
+  wiring_version_ = scheduler_.wiring_version();
 }
 
 template <class Handler>
 std::optional<std::string> NativeModule::handle(const Handler& handler) {
+  if (wiring_version_ != scheduler_.wiring_version()) [[unlikely]]
+    follow_wiring();
   std::optional<std::string> failure;
   activity_ = Activity::Handling;
   try {
@@ -192,7 +262,7 @@ std::optional<std::string> NativeModule::handle(const Handler& handler) {
     failure = message_of(std::current_exception());
   }
   activity_ = Activity::Idle;
-  if (!firing_) arm();
+  if (!firing_ && !timers_.in_order().empty()) arm();
   return failure;
 }
 
@@ -278,24 +348,12 @@ void NativeModule::save(const StateWriter& state) const {
       state.add("timers", {{"due", Type::Timestamp}, {"id", Type::Long}, {"fires_at_end", Type::Bool}});
   for (const ModuleTimers::Timer& timer : timers_.in_order())
     timers.add(timer.due, timer.id, std::int64_t{timer.outlasts_input ? 1 : 0});
-  for (const auto& part : state_) {
-    part->saved = state.add(part->role(), part->writer->layout().schema());
-    part->save();
-    part->saved.reset();
-  }
+  for (const auto& part : state_) part->save(state);
 }
 
 void NativeModule::restore(const StateReader& state) {
   activity_ = Activity::Restoring;
-  for (const auto& part : state_) {
-    const RowLayout& layout = part->writer->layout();
-    std::vector<std::byte> bytes(layout.size());
-    for (const StateRow& row : state.rows(part->role())) {
-      layout.write(bytes.data(), row);
-      if (const Place* null = part->restore->handle(bytes.data()))
-        throw Error(null_member_message(part->restore->shape(), *null));
-    }
-  }
+  for (const auto& part : state_) part->restore(state);
   timers_.clear();
   for (const StateRow& row : state.rows("timers"))
     timers_.set({integer_at(row, 0), integer_at(row, 1), integer_at(row, 2) != 0});

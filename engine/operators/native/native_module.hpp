@@ -3,6 +3,7 @@
 
 #include "operators/core/operator.hpp"
 #include "operators/native/module_timers.hpp"
+#include "operators/native/native_output.hpp"
 #include "weir/module.hpp"
 
 namespace weir {
@@ -14,7 +15,7 @@ class NativeModule final : public Operator, ModuleContext {
   explicit NativeModule(const OperatorSetup& setup);
   ~NativeModule() override;
 
-  void connect(std::size_t output, Outlet& outlet) { outlets_[output] = &outlet; }
+  void connect(std::size_t index, NativeOutput& output) { outputs_[index] = &output; }
 
   void receive(const std::byte* row) override;
   /// Runs the inlets' queued rows, in the order in which the inputs are declared.
@@ -28,8 +29,8 @@ class NativeModule final : public Operator, ModuleContext {
 
  private:
   class Port;
-  class StructWriter;
-  struct StatePart;
+  class StreamWriter;
+  class StatePart;
   enum class Activity { Constructing, Idle, Handling, Restoring };
 
   void on_timer(std::function<void(std::int64_t)> handler) override;
@@ -38,13 +39,15 @@ class NativeModule final : public Operator, ModuleContext {
   const std::byte* match_parameter(std::string_view name, detail::StructShape shape) override;
   void refuse_null_parameter(std::string_view name) const override;
   void add_input(std::string_view name, std::unique_ptr<detail::RowHandler> handler) override;
-  detail::InputWriter& add_output(std::string_view name, detail::StructShape shape) override;
-  detail::InputWriter& add_state(std::string_view name, detail::StructShape shape, std::function<void()> save,
-                                 std::unique_ptr<detail::RowHandler> restore) override;
+  detail::OutputWriter& add_output(std::string_view name, detail::StructShape shape) override;
+  detail::OutputWriter& add_state(std::string_view name, detail::StructShape shape,
+                                  std::function<void()> save,
+                                  std::unique_ptr<detail::RowHandler> restore) override;
   void add_timer(std::int64_t id, Timestamp due, AtEnd at_end) override;
 
   void check_constructing(std::string_view call) const;
   void check_complete() const;
+  void follow_wiring();
   /// Calls `handler`, and returns the message of its exception if it throws.
   template <class Handler>
   std::optional<std::string> handle(const Handler& handler);
@@ -58,8 +61,12 @@ class NativeModule final : public Operator, ModuleContext {
   RowLayout parameter_layout_;
   std::vector<std::byte> parameters_;
   std::vector<std::unique_ptr<Port>> ports_;
-  std::vector<Outlet*> outlets_;
-  std::vector<std::unique_ptr<StructWriter>> output_writers_;
+  std::vector<NativeOutput*> outputs_;
+  std::vector<std::unique_ptr<StreamWriter>> writers_;
+  /// The writer whose row waits for the running handler to return, if any.
+  StreamWriter* holder_ = nullptr;
+  Scheduler& scheduler_;
+  std::uint64_t wiring_version_ = 0;
   std::vector<std::unique_ptr<StatePart>> state_;
 
   std::function<void(std::int64_t)> timer_handler_;

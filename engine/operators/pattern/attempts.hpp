@@ -64,6 +64,7 @@ class PatternAttempts {
   /// The change in partial matches that is not yet added to `limit_`, as attempts are counted only once they
   /// have merged.
   std::int64_t uncounted_ = 0;
+  Pool::OnClear on_clear_{pool_, [this] { uncounted_ = 0; }};
 };
 
 }  // namespace weir

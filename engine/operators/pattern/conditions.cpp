@@ -19,17 +19,17 @@ struct TrackedRow {
 
 PatternConditions::PatternConditions(const plan::RowPattern& pattern, const RowLayout& held,
                                      const lower::KeyLayout& keys, KernelContext& context,
-                                     const KernelCompiler& compile)
+                                     ir::Backend& backend)
     : pattern_(pattern),
       scope_(pattern.definitions),
       pool_(context.pool),
-      reads_(pattern, scope_, held, keys, context, compile),
+      reads_(pattern, scope_, held, keys, context, backend),
       trackers_(scope_.navigations.size()),
       blank_(reads_.blank_state()),
       conditions_(pattern.variables.size()) {
   lay_out_trackers();
   for (std::size_t variable = 0; variable < conditions_.size(); ++variable)
-    compile_condition(variable, compile);
+    compile_condition(variable, backend);
   find_needs();
 }
 
@@ -46,7 +46,7 @@ void PatternConditions::lay_out_trackers() {
   }
 }
 
-void PatternConditions::compile_condition(std::size_t variable, const KernelCompiler& compile) {
+void PatternConditions::compile_condition(std::size_t variable, ir::Backend& backend) {
   Condition& condition = conditions_[variable];
   for (const auto [of, source, index] : pattern_.reads_of_condition(variable)) {
     if (of == Of::Aggregate) condition.parts |= totals_part(source);
@@ -60,7 +60,7 @@ void PatternConditions::compile_condition(std::size_t variable, const KernelComp
     lower::Emitter code;
     lower::Expressions(code, reads_.supplier(code)).filter(pattern_.conditions[variable]);
     condition.may_fail |= code.can_fail();
-    condition.kernel = compile(code);
+    condition.kernel = code.finish(backend);
   }
   may_fail_ |= condition.may_fail;
 }

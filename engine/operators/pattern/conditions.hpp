@@ -18,7 +18,7 @@ class PatternConditions {
   enum class ConditionResult { No, Yes, AwaitsRows, Failed };
 
   PatternConditions(const plan::RowPattern& pattern, const RowLayout& held, const lower::KeyLayout& keys,
-                    KernelContext& context, const KernelCompiler& compile);
+                    KernelContext& context, ir::Backend& backend);
 
   /// Tests whether a Row step takes the row. If so, `summary` becomes one that includes the row, and lasts
   /// for this round. Within a round, equal summaries have the same address.
@@ -74,7 +74,7 @@ class PatternConditions {
   static std::byte* bytes_of(MatchSummary* summary) { return reinterpret_cast<std::byte*>(summary + 1); }
 
   void lay_out_trackers();
-  void compile_condition(std::size_t variable, const KernelCompiler& compile);
+  void compile_condition(std::size_t variable, ir::Backend& backend);
   void find_needs();
 
   MatchSummary* copy_of(MatchSummary* summary);
@@ -106,6 +106,10 @@ class PatternConditions {
   /// The signatures of the summaries in `made_`, one after the other.
   std::string signatures_;
   ScratchSet<SignatureEntry> distinct_;
+  Pool::OnClear on_clear_{pool_, [this] {
+                            made_.clear();
+                            new_round();
+                          }};
 };
 
 }  // namespace weir

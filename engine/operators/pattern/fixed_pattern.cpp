@@ -2,9 +2,10 @@
 // of one word, and every navigation is a distance that is known beforehand.
 #include "operators/pattern/fixed_pattern.hpp"
 
+#include "operators/keyed/keyed_state.hpp"
 #include "operators/pattern/nfa.hpp"
 #include "operators/pattern/predicate_mask.hpp"
-#include "store/key_table.hpp"
+#include "operators/pipeline/pipeline.hpp"
 
 namespace weir {
 namespace {
@@ -65,102 +66,108 @@ class FixedOffsetExpressions {
   const plan::RowPattern& pattern_;
 };
 
-// A key's payload is a Head, and then its latest rows, newest first.
-class FixedPattern final : public Operator, public FastPath {
+// A key's state is a Head, and then its latest rows, newest first. The oldest of them is needed only while
+// the newest is being matched, and is not saved.
+class FixedPattern final : public InlineOperator {
  public:
   FixedPattern(const OperatorSetup& setup, FixedOffsetExpressions fixed)
-      : Operator(setup),
+      : InlineOperator(setup),
         pattern_(*node().as<plan::RowPattern>()),
         fixed_(std::move(fixed)),
         held_(held_layout(pattern_, input(), 0)),
-        key_layout_(pattern_.keys),
-        table_(key_layout_, blank_.size(), context().pool),
-        limit_(node(), setup.execution_context.max_partial_matches) {
-    for (std::size_t back = 1; back <= rows_back_; ++back)
-      held_.write_defaults(blank_.data() + offset_of(back));
-    fast_path_ = compile_fast_path(*this);
-    lower::Emitter step;
-    step.store(step.fixed(&attempts_), emit_attempts(step, {step.row(0)}));
-    step_ = compile(step);
-    lower::Emitter code;
-    lower::Expressions(code, supplier(code, {code.row(0)}))
-        .write_row(fixed_.outputs, outlet().layout(), code.fixed(output()));
-    output_ = compile(code);
-  }
+        states_(*setup.keys.front(), pattern_.keys, blank_state(), context(),
+                {.release = [this](std::byte* state) { release(state); }}),
+        limit_(node(), setup.execution_context.max_partial_matches, context().pool) {}
 
-  void receive(const std::byte* row) override { run_fast_path(*this, fast_path_, row); }
+  void emit_row(PipelineBuilder& pipeline, std::size_t /*port*/) override {
+    using ir::Op;
+    lower::Emitter& code = pipeline.code();
+    lower::Expressions columns(code, pipeline.columns());
+    const RowKeyValues key = pipeline.key(columns, pattern_.keys);
+    std::vector<lower::Scalar> newest;
+    for (const Expr& value : pattern_.held) newest.push_back(code.settled(columns.value_of(value)));
+    const ir::Address state = states_.emit_place(pipeline, key);
+    // The expressions read the rows from before this one where they lie now, or one place further on.
+    const auto supplier = [&](std::size_t places_on) {
+      return [&, places_on](const plan::Expression& part) {
+        if (part.kind == Kind::Key) return states_.emit_key_column(code, key, part.index, state);
+        if (part.kind == Kind::Result) return code.load_value(Type::Long, state + offsetof(Head, matches));
+        const std::size_t back = part.index / newest.size();
+        if (back == 0) return newest[part.index];
+        return code.load_column(state + offset_of(back - 1 + places_on), held_[part.index % newest.size()],
+                                Nullability::MaybeNull);
+      };
+    };
 
-  // The fast path finishes a row whose key has open attempts both before and after it, and that completes no
-  // match.
-  void emit_fast_path(lower::Emitter& code) override {
-    lower::Expressions values(code, lower::input_columns(code, input()));
-    const auto key = key_layout_.emit_encoding(values, pattern_.keys, lower::KeyLayout::Use::Group,
-                                               code.fixed(key_.data()));
-    values.write_row(pattern_.held, held_, code.fixed(arrived_.data()));
-    const ir::Int record = table_.emit_find(code, key, code.exit(kSlowPath));
-    const ir::Address payload = ir::Address{record} + table_.payload_offset();
-    const ir::Int attempts = emit_attempts(code, payload);
-    if (const ir::Label stepped = code.label(); held_.strings().empty()) {
-      code.branch_if(attempts, ir::Condition::SharesBits, code.constant(complete_), stepped);
-      code.branch_unless(attempts, stepped);
-      code.branch_unless(code.load(payload), stepped);
-      code.store(payload, attempts);
-      for (std::size_t back = rows_back_; back > 0; --back)
-        code.copy_words(payload + offset_of(back),
-                        back > 1 ? payload + offset_of(back - 1) : code.fixed(arrived_.data()), held_.size());
-      code.emit_return(code.constant(ir::to_word(lower::Status::Skipped)));
-      code.bind(stepped);
+    lower::Expressions conditions(code, supplier(0));
+    const ir::Int before = code.load(state + offsetof(Head, attempts));
+    const ir::Int met =
+        code.binary(Op::And, emit_mask(conditions, fixed_.conditions), code.binary(Op::Or, before, 1));
+    const ir::Int attempts = code.binary(Op::ShiftLeft, met, 1);
+    if (!remembers_keys_) code.branch_unless(code.binary(Op::Or, before, attempts), pipeline.skip());
+    states_.emit_start_if_absent(pipeline, state);
+    emit_shift_in(code, state, newest);
+
+    const ir::Int open = code.binary(Op::And, attempts, ~complete_);
+    const ir::Int after = pattern_.skip == Skip::ToNextRow
+                              ? open
+                              : code.select(attempts, ir::Condition::Equal, open, open, code.constant(0));
+    emit_set_attempts(code, state, before, after);
+    const auto forget_if_idle = [&] {
+      const ir::Label is_needed = code.label();
+      code.branch_if(remembers_keys_ ? code.constant(1) : after, is_needed);
+      states_.emit_erase_if_present(pipeline, state);
+      code.bind(is_needed);
+    };
+    const ir::Label matches = code.label();
+    code.branch_if(attempts, ir::Condition::SharesBits, code.constant(complete_), matches);
+    forget_if_idle();
+    code.jump(pipeline.skip());
+
+    code.bind(matches);
+    pipeline.emit_failures();
+    code.increase(state + offsetof(Head, matches), 1);
+    lower::Expressions measures(code, supplier(1));
+    PipelineRow row;
+    for (const Expr& output : fixed_.outputs) {
+      if (output->kind == Kind::Key && !output->type.is_nested() && output->type != Type::Double) {
+        row.cells.push_back(key.cells[output->index]);
+      } else {
+        row.add(pipeline.lasting(measures.value_of(output), PipelineBuilder::Strings::Fleeting));
+      }
     }
-    code.store(code.fixed(&attempts_), attempts);
-    code.store(code.fixed(static_cast<const void*>(&found_)), record);
-    code.emit_return(code.constant(ir::to_word(kStepped)));
-  }
-
-  void run_slow_path(lower::Status status, const lower::Kernel& /*kernel*/, const std::byte* row) override {
-    if (status != kStepped) {
-      Slot slot = table_.find(key_.data());
-      const std::byte* before = slot != KeyTable::kAbsent ? table_.payload(slot) : blank_.data();
-      step_.run(context(), &before);
-      if (slot == KeyTable::kAbsent && attempts_ == 0 && !remembers_keys_) return;
-      if (slot == KeyTable::kAbsent) slot = add_key(key_.data());
-      found_ = table_.payload(slot) - table_.payload_offset();
+    for (const auto& [message, label] : code.take_failures()) {
+      code.cold_block(label, [&, message = message] {
+        forget_if_idle();
+        code.jump(code.failure(*message));
+      });
     }
-    std::byte* const payload = found_ + table_.payload_offset();
-    if ((attempts_ & complete_) != 0) publish_match(payload, row);
-    set_attempts(payload, attempts_);
-    if (attempts_ == 0 && !remembers_keys_) return forget(table_.slot_of(found_));
-    shift_in(payload);
+    forget_if_idle();
+    pipeline.publish(std::move(row));
   }
-
-  std::vector<Expr> expressions() const override {
-    return concatenated(concatenated(pattern_.keys, pattern_.held), fixed_.conditions);
-  }
-  Operator& owner() override { return *this; }
 
   void save(const StateWriter& state) const override {
-    lower::KeyCodec keys(key_layout_, context());
-    StateRows heads = state.add(
-        "attempts", concatenated(key_layout_.schema(), {{"lengths", Type::Long}, {"matches", Type::Long}}));
-    table_.for_each([&](Slot slot) {
-      const Head& head = *reinterpret_cast<const Head*>(table_.payload(slot));
-      heads.add(RowPart(keys, table_.key(slot)), head.attempts, head.matches);
+    lower::KeyCodec keys(states_.key_layout(), context());
+    StateRows heads = state.add("attempts", concatenated(states_.key_layout().schema(),
+                                                         {{"lengths", Type::Long}, {"matches", Type::Long}}));
+    states_.for_each([&](std::byte* each) {
+      heads.add(RowPart(keys, states_.key_of(each)), head_of(each).attempts, head_of(each).matches);
     });
     StateRows rows = state.add("latest", held_.schema());
-    table_.for_each([&](Slot slot) {
-      for (std::size_t back = 1; back <= rows_back_; ++back)
-        rows.add(RowPart(held_, table_.payload(slot) + offset_of(back)));
+    states_.for_each([&](const std::byte* each) {
+      for (std::size_t back = 0; back < rows_back_; ++back) rows.add(RowPart(held_, each + offset_of(back)));
     });
   }
 
   void restore(const StateReader& state) override {
-    lower::KeyCodec keys(key_layout_, context());
+    lower::KeyCodec keys(states_.key_layout(), context());
     auto row = state.rows("latest").begin();
     for (const StateRow& saved : state.rows("attempts")) {
-      std::byte* const payload = table_.payload(add_key(keys.encode(saved)));
-      set_attempts(payload, integer_at(saved, saved.size() - 2));
-      head_of(payload).matches = integer_at(saved, saved.size() - 1);
-      for (std::size_t back = 1; back <= rows_back_; ++back, ++row)
-        keep_values(held_, *row, payload + offset_of(back), context().pool);
+      std::byte* const each = states_.start(keys.encode(saved));
+      head_of(each) = {integer_at(saved, saved.size() - 2), integer_at(saved, saved.size() - 1)};
+      limit_.add(head_of(each).attempts != 0 ? 1 : 0);
+      for (std::size_t back = 0; back < rows_back_; ++back, ++row)
+        keep_values(held_, *row, each + offset_of(back), context().pool);
     }
   }
 
@@ -171,61 +178,44 @@ class FixedPattern final : public Operator, public FastPath {
     std::int64_t matches;
   };
 
-  /// The fast path's status when it has found the key, and has set `found_` and `attempts_`.
-  static constexpr lower::Status kStepped{-3};
+  static Head& head_of(std::byte* state) { return *reinterpret_cast<Head*>(state); }
+  static void count_partial_matches(PartialMatchLimit* limit, std::int64_t change) { limit->add(change); }
+  std::size_t offset_of(std::size_t back) const { return sizeof(Head) + back * held_.size(); }
 
-  static Head& head_of(std::byte* payload) { return *reinterpret_cast<Head*>(payload); }
-  std::size_t offset_of(std::size_t back) const { return sizeof(Head) + (back - 1) * held_.size(); }
-
-  lower::Supplier supplier(lower::Emitter& code, ir::Address payload) const {
-    return [this, &code, payload](const plan::Expression& part) {
-      if (part.kind == Kind::Key) return key_layout_.emit_column(code, part.index, code.fixed(key_.data()));
-      if (part.kind == Kind::Result) return code.load_value(Type::Long, payload + offsetof(Head, matches));
-      const std::size_t back = part.index / pattern_.held.size();
-      return code.load_column(back == 0 ? code.fixed(arrived_.data()) : payload + offset_of(back),
-                              held_[part.index % pattern_.held.size()], Nullability::MaybeNull);
-    };
+  std::vector<std::byte> blank_state() const {
+    std::vector<std::byte> blank(offset_of(rows_back_ + 1));
+    for (std::size_t back = 0; back <= rows_back_; ++back)
+      held_.write_defaults(blank.data() + offset_of(back));
+    return blank;
   }
 
-  ir::Int emit_attempts(lower::Emitter& code, ir::Address payload) const {
-    using ir::Op;
-    lower::Expressions values(code, supplier(code, payload));
-    const ir::Int met = emit_mask(values, fixed_.conditions);
-    const ir::Int before = code.binary(Op::Or, code.load(payload), 1);
-    return code.binary(Op::ShiftLeft, code.binary(Op::And, before, met), 1);
+  void release(const std::byte* state) {
+    for (std::size_t back = 0; back <= rows_back_; ++back)
+      release_strings(held_, state + offset_of(back), context().pool);
   }
 
-  Slot add_key(const KeyWord* key) {
-    const Slot slot = table_.insert(key);
-    std::ranges::copy(blank_, table_.payload(slot));
-    return slot;
+  void emit_shift_in(lower::Emitter& code, ir::Address state,
+                     const std::vector<lower::Scalar>& newest) const {
+    if (rows_back_ == 0) return;
+    emit_release_strings(code, held_, state + offset_of(rows_back_));
+    for (std::size_t back = rows_back_; back > 0; --back)
+      code.copy_words(state + offset_of(back), state + offset_of(back - 1), held_.size());
+    lower::RowWriter writer(code, held_, state + offset_of(0));
+    for (const lower::Scalar& value : newest) writer.write(value);
+    emit_keep_strings(code, held_, state + offset_of(0));
   }
 
   // All of a key's attempts count as one partial match towards the limit.
-  void set_attempts(std::byte* payload, std::int64_t attempts) {
-    const bool had_some = std::exchange(head_of(payload).attempts, attempts) != 0;
-    limit_.add(static_cast<std::int64_t>(attempts != 0) - static_cast<std::int64_t>(had_some));
-  }
-
-  void publish_match(std::byte* payload, const std::byte* row) {
-    attempts_ = pattern_.skip == Skip::PastLastRow ? 0 : attempts_ ^ complete_;
-    ++head_of(payload).matches;
-    publish_or_drop(output_.run(context(), &payload), output_, row);
-  }
-
-  void shift_in(std::byte* payload) {
-    if (rows_back_ == 0) return;
-    release_strings(held_, payload + offset_of(rows_back_), context().pool);
-    for (std::size_t back = rows_back_; back > 1; --back)
-      copy_words(payload + offset_of(back), payload + offset_of(back - 1), held_.size());
-    copy_words(payload + offset_of(1), arrived_.data(), held_.size());
-    keep_strings(held_, payload + offset_of(1), context().pool);
-  }
-
-  void forget(Slot slot) {
-    for (std::size_t back = 1; back <= rows_back_; ++back)
-      release_strings(held_, table_.payload(slot) + offset_of(back), context().pool);
-    table_.erase(slot);
+  void emit_set_attempts(lower::Emitter& code, ir::Address state, ir::Int before, ir::Int after) {
+    code.store(state + offsetof(Head, attempts), after);
+    const auto is_open = [&](ir::Int attempts) {
+      return code.compare(attempts, ir::Condition::NotEqual, code.constant(0));
+    };
+    const ir::Int change = code.binary(ir::Op::Subtract, is_open(after), is_open(before));
+    const ir::Label has_changed = code.label();
+    code.branch_if(change, has_changed);
+    code.cold_block(has_changed,
+                    [&] { code.call_out<count_partial_matches>(code.pointer(&limit_), change); });
   }
 
   const plan::RowPattern& pattern_;
@@ -235,18 +225,8 @@ class FixedPattern final : public Operator, public FastPath {
   FixedOffsetExpressions fixed_;
   RowLayout held_;
   std::size_t rows_back_ = fixed_.rows_back;
-  std::vector<std::byte> blank_ = std::vector<std::byte>(offset_of(rows_back_ + 1));
-  lower::KeyLayout key_layout_;
-  KeyTable table_;
-  std::vector<KeyWord> key_ = std::vector<KeyWord>(key_layout_.words());
-  std::vector<std::byte> arrived_ = std::vector<std::byte>(held_.size());
-  /// The key's attempts after the newest row.
-  std::int64_t attempts_ = 0;
-  std::byte* found_ = nullptr;
+  KeyedState states_;
   PartialMatchLimit limit_;
-  lower::Kernel fast_path_;
-  lower::Kernel step_;
-  lower::Kernel output_;
 };
 
 bool has_fixed_shape(const plan::Node& node) {

@@ -6,25 +6,25 @@ using Output = ast::MatchRecognize::Output;
 using Skip = ast::MatchRecognize::Skip;
 
 PatternMatcher::PatternMatcher(const plan::Node& node, const RowLayout& held, const lower::KeyLayout& keys,
-                               KernelContext& context, const KernelCompiler& compile,
-                               std::size_t max_partial_matches, PatternMeasures::Receiver receiver)
+                               KernelContext& context, ir::Backend& backend, std::size_t max_partial_matches,
+                               PatternMeasures::Receiver receiver)
     : pattern_(*node.as<plan::RowPattern>()),
       may_overtake_(pattern_.skip == Skip::ToNextRow && pattern_.output != Output::AllRowsAndUnmatched &&
                     !is_one_by_one_ && !pattern_.measures.reads_any(plan::PatternRead::Of::MatchNumber) &&
                     !pattern_.measures.looks_ahead()),
       fail_(receiver.fail),
-      limit_(node, max_partial_matches),
-      conditions_(pattern_, held, keys, context, compile),
+      limit_(node, max_partial_matches, context.pool),
+      conditions_(pattern_, held, keys, context, backend),
       nfa_(pattern_, conditions_, limit_,
            [this](const std::string& message, const std::byte* row) { report(message, row); }),
       attempts_(conditions_, nfa_, limit_, context.pool),
-      measures_(node, held, keys, context, compile, std::move(receiver)) {
+      measures_(node, held, keys, context, backend, std::move(receiver)) {
   if (may_overtake_ || pattern_.output == Output::AllRowsAndUnmatched || pattern_.measures.looks_ahead() ||
       !Dfa::can_run(pattern_.program))
     return;
   if (std::optional<FixedOffsetConditions> fixed = FixedOffsetConditions::of(pattern_)) {
     dfa_.emplace(pattern_.program, fixed->bits, fixed->conditions.size());
-    mask_.emplace(std::move(*fixed), held, context, compile);
+    mask_.emplace(std::move(*fixed), held, context, backend);
   }
 }
 

@@ -44,7 +44,7 @@ struct KeyMatchState {
 class PatternMatcher {
  public:
   PatternMatcher(const plan::Node& node, const RowLayout& held, const lower::KeyLayout& keys,
-                 KernelContext& context, const KernelCompiler& compile, std::size_t max_partial_matches,
+                 KernelContext& context, ir::Backend& backend, std::size_t max_partial_matches,
                  PatternMeasures::Receiver receiver);
 
   KeyMatchState new_partition(std::size_t row_size, std::int64_t first) const {

@@ -5,11 +5,11 @@ namespace weir {
 using Output = ast::MatchRecognize::Output;
 
 PatternMeasures::PatternMeasures(const plan::Node& node, const RowLayout& held, const lower::KeyLayout& keys,
-                                 KernelContext& context, const KernelCompiler& compile, Receiver receiver)
+                                 KernelContext& context, ir::Backend& backend, Receiver receiver)
     : pattern_(*node.as<plan::RowPattern>()),
       scope_(pattern_.measures),
       receiver_(std::move(receiver)),
-      reads_(pattern_, scope_, held, keys, context, compile),
+      reads_(pattern_, scope_, held, keys, context, backend),
       state_(reads_.blank_state()),
       output_(receiver_.layout.size()),
       positions_(scope_.navigations.size()),
@@ -18,7 +18,7 @@ PatternMeasures::PatternMeasures(const plan::Node& node, const RowLayout& held, 
     lower::Emitter code;
     lower::Expressions(code, reads_.supplier(code))
         .write_row(outputs, receiver_.layout, code.fixed(output_.data()));
-    return compile(code);
+    return code.finish(backend);
   };
   reads_.set_state(state_.data());
   matched_ = writing(node.outputs);

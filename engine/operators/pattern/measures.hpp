@@ -27,7 +27,7 @@ class PatternMeasures {
   };
 
   PatternMeasures(const plan::Node& node, const RowLayout& held, const lower::KeyLayout& keys,
-                  KernelContext& context, const KernelCompiler& compile, Receiver receiver);
+                  KernelContext& context, ir::Backend& backend, Receiver receiver);
 
   /// Returns false, and publishes nothing, while a NEXT waits for a row.
   bool publish(const Match& match);

@@ -23,7 +23,8 @@ struct PartialMatch {
 /// Counts a statement's partial matches, and enforces `max_partial_matches`.
 class PartialMatchLimit {
  public:
-  PartialMatchLimit(const plan::Node& node, std::size_t max_count) : node_(node), max_count_(max_count) {}
+  PartialMatchLimit(const plan::Node& node, std::size_t max_count, Pool& pool)
+      : node_(node), max_count_(max_count), on_clear_(pool, [this] { count_ = 0; }) {}
 
   void add(std::int64_t change) {
     count_ += change;
@@ -41,6 +42,7 @@ class PartialMatchLimit {
   const plan::Node& node_;
   std::size_t max_count_;
   std::size_t count_ = 0;
+  Pool::OnClear on_clear_;
 };
 
 /// Lists of partial matches are in the order of preference. `begin`, `take_row` and `take_end` each leave

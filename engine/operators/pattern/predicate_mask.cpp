@@ -101,7 +101,7 @@ std::optional<FixedOffsetConditions> FixedOffsetConditions::of(const plan::RowPa
 }
 
 PredicateMask::PredicateMask(FixedOffsetConditions fixed, const RowLayout& held, KernelContext& context,
-                             const KernelCompiler& compile)
+                             ir::Backend& backend)
     : fixed_(std::move(fixed)), context_(context), absent_(held.size()), pointers_(fixed_.distances.size()) {
   held.write_defaults(absent_.data());
   lower::Emitter code;
@@ -110,7 +110,7 @@ PredicateMask::PredicateMask(FixedOffsetConditions fixed, const RowLayout& held,
     return code.load_column({code.row(part.index / count)}, held[part.index % count], Nullability::MaybeNull);
   });
   code.store(code.fixed(&met_), emit_mask(values, fixed_.conditions));
-  kernel_ = compile(code);
+  kernel_ = code.finish(backend);
 }
 
 }  // namespace weir

@@ -1,8 +1,10 @@
 // Tests a row against all of a pattern's conditions in one kernel. The resulting bit mask is the DFA's input.
 #pragma once
 
-#include "operators/over/frames.hpp"
+#include "lower/aggregate/aggregation.hpp"
+#include "operators/core/state_io.hpp"
 #include "operators/pattern/row_buffer.hpp"
+#include "store/key_table.hpp"
 
 namespace weir {
 
@@ -28,7 +30,7 @@ struct FixedOffsetConditions {
 class PredicateMask {
  public:
   PredicateMask(FixedOffsetConditions fixed, const RowLayout& held, KernelContext& context,
-                const KernelCompiler& compile);
+                ir::Backend& backend);
   PredicateMask(const PredicateMask&) = delete;
   PredicateMask& operator=(const PredicateMask&) = delete;
 

@@ -36,7 +36,7 @@ void append_value(std::string& out, const Column& part, const std::byte* row) {
 
 PatternReads::PatternReads(const plan::RowPattern& pattern, const plan::PatternScope& scope,
                            const RowLayout& held, const lower::KeyLayout& keys, KernelContext& context,
-                           const KernelCompiler& compile)
+                           ir::Backend& backend)
     : pattern_(pattern),
       scope_(scope),
       held_(held),
@@ -57,7 +57,7 @@ PatternReads::PatternReads(const plan::RowPattern& pattern, const plan::PatternS
     totals.aggregation.emit_arguments(values, site.entry);
     totals.aggregation.emit_add(site);
     totals.may_fail = code.can_fail();
-    totals.add = compile(code);
+    totals.add = code.finish(backend);
   }
 }
 

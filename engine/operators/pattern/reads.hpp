@@ -5,8 +5,9 @@
 
 #include "lower/aggregate/aggregation.hpp"
 #include "lower/key_layout.hpp"
-#include "operators/over/frames.hpp"
+#include "operators/core/state_io.hpp"
 #include "operators/pattern/row_buffer.hpp"
+#include "store/key_table.hpp"
 
 namespace weir {
 
@@ -16,7 +17,7 @@ namespace weir {
 class PatternReads {
  public:
   PatternReads(const plan::RowPattern& pattern, const plan::PatternScope& scope, const RowLayout& held,
-               const lower::KeyLayout& keys, KernelContext& context, const KernelCompiler& compile);
+               const lower::KeyLayout& keys, KernelContext& context, ir::Backend& backend);
   PatternReads(const PatternReads&) = delete;
   PatternReads& operator=(const PatternReads&) = delete;
 

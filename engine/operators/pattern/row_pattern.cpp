@@ -1,6 +1,6 @@
 // MATCH_RECOGNIZE: the keys, their timers and their saved state.
 #include "operators/core/entry_queue.hpp"
-#include "operators/core/idle_keys.hpp"
+#include "operators/keyed/idle_keys.hpp"
 #include "operators/pattern/fixed_pattern.hpp"
 #include "operators/pattern/matcher.hpp"
 
@@ -23,8 +23,7 @@ class RowPattern final : public Operator {
         held_(held_layout(pattern_, input(), sizeof(Attempt))),
         key_layout_(pattern_.keys),
         table_(key_layout_, sizeof(KeyMatchState), context().pool),
-        matcher_(node(), held_, key_layout_, context(),
-                 [this](lower::Emitter& code) { return compile(code); },
+        matcher_(node(), held_, key_layout_, context(), setup.execution_context.backend,
                  setup.execution_context.max_partial_matches,
                  {outlet().layout(), [this](const std::byte* row) { outlet().publish(row); },
                   [this](const std::string& message, const std::byte* row) {

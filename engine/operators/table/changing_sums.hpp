@@ -24,6 +24,7 @@ class ChangingSums {
 
   void refresh(std::size_t group, std::byte* state, const lower::GroupEntry* first);
   void forget(std::size_t group) { exact_.erase(group); }
+  void forget_all() { exact_ = decltype(exact_)(); }
 
  private:
   void change(std::vector<BinnedSum>& exact, const lower::GroupEntry& entry, std::int32_t step) const;

@@ -30,6 +30,27 @@ class TableJoin final : public TableLookupOperator {
     scheduler_.resume_direct_calls();
   }
 
+  bool can_inline(std::size_t /*port*/) const override {
+    return can_inline_lookup() && (join_.path_to_writes.empty() || !join_.lookup.index);
+  }
+
+  void emit_row(PipelineBuilder& pipeline, std::size_t /*port*/) override {
+    lower::Emitter& code = pipeline.code();
+    ir::Address stored;
+    const lower::Supplier supplier = with_stored_row(code, pipeline.columns(), table().layout(), stored);
+    lower::Expressions matching(code, supplier);
+    const ir::Label no_match = join_.keeps_unmatched ? code.label() : pipeline.skip();
+    stored = table().row_in(emit_lookup(pipeline, matching, no_match));
+    if (join_.lookup.rest) matching.branch_unless_true(join_.lookup.rest, no_match);
+    if (join_.keeps_unmatched) {
+      const auto row = code.copy<ir::Int>(code.pointer_to(stored));
+      code.cold_block(no_match, [&] { code.assign(row, code.pointer(all_null_.data())); });
+      stored = {code.copy<ir::Int>(row)};
+    }
+    lower::Expressions values(code, supplier);
+    pipeline.publish(pipeline.outputs(values, PipelineBuilder::Strings::InTable));
+  }
+
   // Joins that read one stream have the same newest rows queued, so they keep in step by counting from the
   // end of their queues.
   void take_waiting_rows() override {

@@ -1,12 +1,15 @@
 // The base of the operators that look up a table's rows for each input row: joins, UPDATE and DELETE.
 #pragma once
 
-#include "operators/core/operator.hpp"
+#include "operators/pipeline/pipeline_builder.hpp"
 
 namespace weir {
 
 /// The kernels of a derived class take the input row first, and the table's row second.
 class TableLookupOperator : public Operator {
+ public:
+  void release_buffers() override;
+
  protected:
   TableLookupOperator(const OperatorSetup& setup, const plan::TableLookup& lookup);
 
@@ -22,11 +25,21 @@ class TableLookupOperator : public Operator {
     return std::span(&only_, only_ == StoredTable::kAbsent ? 0 : 1);
   }
 
+  /// Whether `emit_lookup` can be used.
+  bool can_inline_lookup() const;
+  /// Emits the lookup, and returns the address of the only candidate's record. If there is none, the code
+  /// jumps to `none`. If there are several, it passes the row to `receive` and ends the step.
+  ir::Int emit_lookup(PipelineBuilder& pipeline, lower::Expressions& values, ir::Label none) const;
+
   lower::Supplier both_rows(lower::Emitter& code) const {
     return row_and_stored_row(code, input(), table_.layout());
   }
 
  public:
+  /// Supplies Input through `columns`, and RightInput from the stored row at the address that `stored` has by
+  /// then.
+  static lower::Supplier with_stored_row(lower::Emitter& code, lower::Supplier columns,
+                                         const RowLayout& layout, const ir::Address& stored);
   /// Supplies Input from a kernel's first row, and RightInput from its second.
   static lower::Supplier row_and_stored_row(lower::Emitter& code, const RowLayout& first,
                                             const RowLayout& second);

@@ -4,8 +4,9 @@
 #include <ranges>
 #include <utility>
 
-#include "operators/core/keyed_aggregates.hpp"
+#include "base/memory/give_back.hpp"
 #include "operators/core/operator.hpp"
+#include "operators/keyed/keyed_aggregates.hpp"
 #include "operators/table/changing_sums.hpp"
 
 namespace weir {
@@ -32,6 +33,12 @@ class TableQueryOperator : public Operator, TableWatcher {
       apply_change(slot);
     }
     changed_.clear();
+  }
+
+  void release_buffers() override {
+    Operator::release_buffers();
+    give_back(changed_);
+    is_changed_ = std::vector<bool>();
   }
 
  protected:
@@ -78,7 +85,8 @@ class TableGroups final : public TableQueryOperator {
   explicit TableGroups(const OperatorSetup& setup)
       : TableQueryOperator(setup, setup.node.as<plan::TableGroups>()->table),
         group_(node().as<plan::TableGroups>()->group),
-        groups_(group_.keys, group_.aggregates, lower::Lifetime::Changing, context()),
+        groups_(*setup.keys.front(), group_.keys,
+                keyed_aggregation(group_.aggregates, lower::Lifetime::Changing), context()),
         sums_(aggregation()),
         spare_(context().pool.allocate(aggregation().entry_size())) {
     lower::Emitter preparing;
@@ -104,19 +112,20 @@ class TableGroups final : public TableQueryOperator {
   void receive(const std::byte* row) override {
     const Status status = prepare_.run(context(), &row);
     if (status != Status::Done) return drop(status, prepare_, input(), row);
-    add_spare(changed_slot_, touched(groups_.slot_of_row()));
+    add_spare(changed_slot_, touched(group_of_row()));
   }
 
   void take_waiting_rows() override {
     TableQueryOperator::take_waiting_rows();
     for (const Slot group : touched_) publish_group(group);
     touched_.clear();
+    groups_.states().collect();
   }
 
   void on_tables_loaded() override {
     if (!group_.keys.empty()) return;
     lower::KeyCodec keys(groups_.key_layout(), context());
-    touched(groups_.slot_of(keys.encode({})));
+    touched(group_of(keys.encode({})));
     wake();
   }
 
@@ -129,15 +138,15 @@ class TableGroups final : public TableQueryOperator {
                                        table().key_layout().schema()));
     // Restoring puts each entry at the head of its list, so the entries are saved from the last to the first.
     std::vector<std::pair<Slot, GroupEntry*>> entries;
-    groups_.table().for_each([&](Slot group) {
-      for (GroupEntry* entry = reinterpret_cast<const GroupHead*>(groups_.table().payload(group))->first;
-           entry != nullptr; entry = entry->next)
-        entries.emplace_back(group, entry);
+    groups_.states().for_each([&](const std::byte* each) {
+      for (GroupEntry* entry = reinterpret_cast<const GroupHead*>(each)->first; entry != nullptr;
+           entry = entry->next)
+        entries.emplace_back(entry->group, entry);
     });
     std::vector<Column> table_key;
     for (const std::size_t column : table().declaration().key) table_key.push_back(table().layout()[column]);
     for (const auto& [group, entry] : std::views::reverse(entries))
-      rows.add(RowPart(keys, groups_.table().key(group)), RowPart(arguments, bytes_of(entry)),
+      rows.add(RowPart(keys, groups_.states().table().key(group)), RowPart(arguments, bytes_of(entry)),
                RowPart(table_key, table().row(entry->row)));
   }
 
@@ -149,33 +158,42 @@ class TableGroups final : public TableQueryOperator {
     for (const StateRow& row : state.rows("rows")) {
       aggregation().arguments().write(spare_, std::span(row).subspan(group_.keys.size()));
       const StateRow table_key(row.end() - std::ssize(table().declaration().key), row.end());
-      add_spare(table().find(table_keys.encode(table_key)), groups_.slot_of(keys.encode(row)));
+      add_spare(table().find(table_keys.encode(table_key)), group_of(keys.encode(row)));
     }
-    if (state.rows("rows").empty()) add_existing_rows();
+    if (state.rows("rows").empty() && is_new_) add_existing_rows();
     groups_.restore(state, "groups");
   }
 
  private:
+  void forget_all() {
+    give_back(entries_);
+    give_back(touched_);
+    sums_.forget_all();
+    spare_ = context().pool.allocate(aggregation().entry_size());
+    is_new_ = false;
+  }
+
   // A new query may be restored over a table that already has rows. This adds them, and publishes nothing.
   void add_existing_rows() {
     std::vector<Slot> slots;
     table().find_all(slots);
     for (const Slot slot : slots) {
       const std::byte* row = table().row(slot);
-      if (prepare_.run(context(), &row) == Status::Done) add_spare(slot, groups_.slot_of_row());
+      if (prepare_.run(context(), &row) == Status::Done) add_spare(slot, group_of_row());
     }
   }
 
   const lower::Aggregation& aggregation() const { return groups_.aggregation(); }
-  GroupHead& head_of(Slot group) { return *reinterpret_cast<GroupHead*>(groups_.state(group)); }
+  Slot group_of(const KeyWord* key) { return groups_.states().slot_of(groups_.states().start(key)); }
+  Slot group_of_row() { return groups_.states().slot_of(groups_.state_of_row()); }
+  GroupHead& head_of(Slot group) { return *reinterpret_cast<GroupHead*>(groups_.states().at(group)); }
 
-  // A kernel that works on a group takes the group's record as its first row, and an entry as its second.
+  // A kernel that works on a group takes the group's state as its first argument, and an entry as its second.
   lower::AccumulatorTarget site_in(lower::Emitter& code) const {
-    return {code, ir::Address{code.row(0)} + groups_.table().payload_offset(), {code.row(1)}};
+    return {code, {ir::Program::kFirst}, {ir::Program::kSecond}};
   }
   Status run_on(const lower::Kernel& kernel, Slot group, GroupEntry* entry = nullptr) {
-    const std::array<const std::byte*, 2> rows{groups_.table().record(group), bytes_of(entry)};
-    return kernel.run(context(), rows.data());
+    return kernel.run_on(context(), groups_.states().at(group), entry);
   }
 
   Slot touched(Slot group) {
@@ -208,7 +226,7 @@ class TableGroups final : public TableQueryOperator {
     if (entry->next != nullptr) entry->next->previous = entry->previous;
     sums_.change(*entry, -1);
     if (run_on(remove_, group, entry) != Status::Done)
-      sums_.refresh(group, groups_.state(group), head_of(group).first);
+      sums_.refresh(group, groups_.states().at(group), head_of(group).first);
     release_strings(aggregation().arguments(), bytes_of(entry), context().pool);
     context().pool.release(bytes_of(entry), aggregation().entry_size());
   }
@@ -222,11 +240,12 @@ class TableGroups final : public TableQueryOperator {
       publish_output();
     } else if (status != Status::Skipped) {
       if (!codec_) codec_.emplace(groups_.key_layout(), context());
-      fail(output_.message_of(status), codec_->row_layout(), codec_->decode(groups_.table().key(group)));
+      fail(output_.message_of(status), codec_->row_layout(),
+           codec_->decode(groups_.states().table().key(group)));
     }
     if (head.first != nullptr) return;
     sums_.forget(group);
-    groups_.erase(group);
+    groups_.states().erase(groups_.states().at(group));
   }
 
   const plan::Group& group_;
@@ -242,6 +261,8 @@ class TableGroups final : public TableQueryOperator {
   lower::Kernel remove_;
   lower::Kernel output_;
   std::optional<lower::KeyCodec> codec_;
+  bool is_new_ = true;
+  Pool::OnClear on_clear_{context().pool, [this] { forget_all(); }};
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "operators/table/table_changes.hpp"
 #include "operators/table/table_lookup.hpp"
 
 namespace weir {
@@ -17,6 +18,18 @@ std::string duplicate_key(const StoredTable& table, const std::byte* row) {
   return fmt::format("duplicate key '{}' in {}", excerpt(key), table.declaration().name);
 }
 
+bool is_indexed(const plan::Table& table, std::size_t column) {
+  bool is_read = false;
+  const auto find = [&](const plan::Expr& part) -> plan::Expr {
+    is_read |= part->kind == plan::Expression::Kind::RightInput && part->index == column;
+    return nullptr;
+  };
+  for (const std::vector<plan::Expr>& index : table.indexes) {
+    for (const plan::Expr& value : index) plan::rewritten(value, find);
+  }
+  return is_read;
+}
+
 /// Applies a SET to stored rows.
 class RowChanger {
  public:
@@ -25,16 +38,55 @@ class RowChanger {
   RowChanger(StoredTable& table, const std::vector<plan::Expr>& values, Arena& arena)
       : table_(table), values_(values), arena_(arena), changed_(table.layout().size()) {
     for (std::size_t i = 0; i < values.size(); ++i) {
-      if (values[i]->kind == plan::Expression::Kind::RightInput && values[i]->index == i) continue;
+      if (is_unchanged(i)) continue;
       const Type& type = values[i]->type;
       keeps_bytes_ &= !type.is_bytes() && !type.is_nested();
       keeps_key_ &= !table.layout()[i].is_key;
+      keeps_indexes_ &= !is_indexed(table.declaration(), i);
     }
   }
 
   void emit(lower::Expressions& values) {
     values.write_row(values_, table_.layout(), values.code().fixed(changed_.data()));
   }
+  /// Whether a kernel can change the row where it lies: nothing else has to be updated, and only CHANGES
+  /// watches.
+  bool can_change_in_place() const {
+    const std::span watchers = table_.outside_watchers();
+    return table_.link() == nullptr && keeps_bytes_ && keeps_key_ && keeps_indexes_ && watchers.size() == 1 &&
+           changes() != nullptr;
+  }
+  TableChanges* changes() const { return dynamic_cast<TableChanges*>(table_.outside_watchers().front()); }
+
+  /// Emits the change of a record, and publishes it. `key` has the cells of the key's columns, if they are
+  /// known.
+  void emit_in_place(PipelineBuilder& pipeline, lower::Expressions& values, ir::Int record,
+                     const std::vector<Cell>& key = {}) {
+    using Strings = PipelineBuilder::Strings;
+    lower::Emitter& code = pipeline.code();
+    const ir::Address stored = table_.row_in(record);
+    std::vector<lower::Scalar> changed;
+    std::vector<lower::Scalar> old_row;
+    PipelineRow new_row;
+    for (const plan::Expr& value : values_) changed.push_back(code.settled(values.value_of(value)));
+    for (std::size_t i = 0; i < changed.size(); ++i) {
+      old_row.push_back(pipeline.lasting(code.load_column(stored, table_.layout()[i], Nullability::MaybeNull),
+                                         Strings::InTable));
+      const std::vector<std::size_t>& columns = table_.declaration().key;
+      const auto part = static_cast<std::size_t>(std::ranges::find(columns, i) - columns.begin());
+      if (part < key.size() && !changed[i].type.is_nested() && changed[i].type != Type::Double) {
+        new_row.cells.push_back(key[part]);
+      } else {
+        new_row.add(pipeline.lasting(changed[i], Strings::InTable));
+      }
+    }
+    lower::RowWriter writer(code, table_.layout(), stored);
+    for (std::size_t i = 0; i < changed.size(); ++i)
+      is_unchanged(i) ? writer.keep(changed[i]) : writer.write(changed[i]);
+    table_.emit_commit(code, record);
+    pipeline.publish(changes()->emit_update(pipeline, old_row, new_row, stored));
+  }
+
   std::string duplicate_message() const { return duplicate_key(table_, changed_.data()); }
 
   /// Replaces the row in `slot` with the one that the kernel has written. Retry means that a shared store
@@ -47,6 +99,10 @@ class RowChanger {
   }
 
  private:
+  bool is_unchanged(std::size_t column) const {
+    return values_[column]->kind == plan::Expression::Kind::RightInput && values_[column]->index == column;
+  }
+
   // A change of key removes the old row and inserts a new one.
   Outcome move(Slot slot) {
     const std::byte* moved = kept_row(table_.layout(), changed_.data(), arena_);
@@ -61,6 +117,7 @@ class RowChanger {
   std::vector<std::byte> changed_;
   bool keeps_bytes_ = true;
   bool keeps_key_ = true;
+  bool keeps_indexes_ = true;
 };
 
 class TableInsert final : public Operator {
@@ -88,15 +145,54 @@ class TableInsert final : public Operator {
     for (bool is_done = false; !is_done;) is_done = try_to_write(row);
   }
 
+  bool can_inline(std::size_t /*port*/) const override {
+    return insert_.on_conflict == ast::OnConflict::Action::Update && changer_.can_change_in_place();
+  }
+  Outlet* inline_outlet(std::size_t /*port*/) override { return &changer_.changes()->outlet(); }
+
+  void emit_row(PipelineBuilder& pipeline, std::size_t /*port*/) override {
+    lower::Emitter& code = pipeline.code();
+    lower::Expressions proposing(code, pipeline.columns());
+    pipeline.filter(proposing, node().condition);
+    std::vector<lower::Scalar> proposed;
+    for (const plan::Expr& value : node().outputs)
+      proposed.push_back(code.settled(proposing.value_of(value)));
+    const RowKeyValues key = pipeline.key(proposing, key_columns());
+    pipeline.note_lookup(table_.records(), key);
+    const ir::Int record = table_.records().emit_find(code, key.values);
+    const ir::Label is_new = code.label();
+    code.branch_unless(record, is_new);
+    code.cold_block(is_new, [&] {
+      lower::RowWriter writer(code, table_.layout(), code.fixed(proposed_.data()));
+      for (const lower::Scalar& value : proposed) writer.write(value);
+      code.call_out<insert_proposed>(code.pointer(this));
+      pipeline.exit_if_woken();
+      code.jump(pipeline.skip());
+    });
+    const ir::Address stored = table_.row_in(record);
+    const auto excluded = [&](const plan::Expression& column) { return proposed[column.index]; };
+    lower::Expressions values(code,
+                              TableLookupOperator::with_stored_row(code, excluded, table_.layout(), stored));
+    if (insert_.change_condition) values.branch_unless_true(insert_.change_condition, pipeline.skip());
+    changer_.emit_in_place(pipeline, values, record, key.cells);
+  }
+
  private:
+  static void insert_proposed(TableInsert* insert) { insert->table_.insert(insert->proposed_.data()); }
+
+  std::vector<plan::Expr> key_columns() const {
+    std::vector<plan::Expr> key;
+    for (const std::size_t column : table_.declaration().key) key.push_back(node().outputs[column]);
+    return key;
+  }
+
   void compile_proposal() {
     lower::Emitter code;
     lower::Expressions values(code, lower::input_columns(code, input()));
     values.filter(node().condition);
     values.write_row(node().outputs, table_.layout(), code.fixed(proposed_.data()));
-    std::vector<plan::Expr> key;
-    for (const std::size_t column : table_.declaration().key) key.push_back(node().outputs[column]);
-    table_.key_layout().emit_encoding(values, key, lower::KeyLayout::Use::Group, code.fixed(key_.data()));
+    table_.key_layout().emit_encoding(values, key_columns(), lower::KeyLayout::Use::Group,
+                                      code.fixed(key_.data()));
     propose_ = compile(code);
   }
 
@@ -146,6 +242,21 @@ class TableUpdate final : public TableLookupOperator {
     for (const Slot slot : find(row).value_or(std::span<const Slot>())) {
       for (bool is_done = false; !is_done && table().has(slot);) is_done = try_to_write(row, slot);
     }
+  }
+
+  bool can_inline(std::size_t /*port*/) const override {
+    return can_inline_lookup() && !update_.changed_row.empty() && changer_.can_change_in_place();
+  }
+  Outlet* inline_outlet(std::size_t /*port*/) override { return &changer_.changes()->outlet(); }
+
+  void emit_row(PipelineBuilder& pipeline, std::size_t /*port*/) override {
+    ir::Address stored;
+    lower::Expressions values(pipeline.code(),
+                              with_stored_row(pipeline.code(), pipeline.columns(), table().layout(), stored));
+    const ir::Int record = emit_lookup(pipeline, values, pipeline.skip());
+    stored = table().row_in(record);
+    pipeline.filter(values, node().condition);
+    changer_.emit_in_place(pipeline, values, record);
   }
 
  private:

@@ -18,7 +18,7 @@ class Ticks final : public Operator {
     const Nanos now = context().now;
     if (next_ == kNoTime) return schedule_from(now);
     outlet().layout()[0].place.store(row_.data(), now);
-    outlet().publish(row_.data());
+    outlet().publish_last(row_.data());
     schedule_from(now + 1);
   }
 

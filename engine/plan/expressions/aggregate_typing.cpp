@@ -61,7 +61,8 @@ class AggregateTyper {
       case Form::StringAgg: return joined_text();
       case Form::Ema: return ema();
       case Form::Lag: return lag();
-      case Form::RowNumber: break;
+      case Form::RowNumber:
+      case Form::NextId: break;
     }
     return aggregate(AggregateKind::Count, nullptr, Type::Long);
   }
@@ -228,7 +229,7 @@ class AggregateTyper {
 
   Expr ema() {
     Expr alpha = real(use_.arguments[1]);
-    if (alpha->is_made_of_literals() && !calls(alpha, Function::Now)) {
+    if (alpha->is_made_of_literals() && !depends_on_step(alpha)) {
       fraction_in(alpha, "alpha");
     } else {
       const Expr fits = call(where_, Function::And, Type::Bool,
@@ -280,7 +281,8 @@ void check_shape(const ast::Expression& call, const AggregateFunction& function)
   const auto refuse = [&](std::string_view what) {
     fail_at(call.where, fmt::format("{} takes no {}", call.name, what));
   };
-  if (is_of_rows && call.has_filter) refuse("FILTER");
+  if (function.form == Form::NextId && call.over) refuse("OVER");
+  if ((is_of_rows || function.form == Form::NextId) && call.has_filter) refuse("FILTER");
   if (!call.order.empty() && !depends_on_order(function.form)) refuse("ORDER BY");
   if (call.ignores_nulls && function.form != Form::FirstOrLast) refuse("IGNORE NULLS");
   const AggregateKind kind = function.kind;

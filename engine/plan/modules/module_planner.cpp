@@ -103,6 +103,7 @@ class ModulePlanner {
         find_table_(std::move(find_table)),
         loaded_at_(std::move(loaded_at)) {
     scope_.declare_stream("ERRORS", context.graph.view_of(context.graph.errors()));
+    scope_.offer_connections(std::bind_front(&GraphBuilder::connections, &context.graph));
   }
 
   void plan_statements() {

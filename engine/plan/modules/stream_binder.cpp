@@ -127,6 +127,7 @@ void StreamBinder::add_constraint_guard(const ModulePort& input, Node& projectio
   const NodeId guard = graph_.add({ConstraintGuard{statement.target, required}, projection.inputs,
                                    graph_.plan().schema_of(input.rejects->id)},
                                   statement);
+  graph_.node(guard).condition = any_fault;
   graph_.node(graph_.plan().streams[input.rejects->id].node).inputs.push_back(graph_.edge_from(guard));
 }
 

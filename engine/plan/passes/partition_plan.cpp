@@ -206,6 +206,10 @@ PartitionPlan plan_partitions(const Plan& plan, const Partitioning& partitioning
               "a partitioned project cannot use a shared store, as its log could not be run again",
               "keep the table in memory, and broadcast its rows");
   }
+  if (plan.connections) {
+    fail_at(plan.nodes[plan.inputs[*plan.connections].rows].statement,
+            "a partitioned project cannot read CONNECTIONS, as each of its daemons has links of its own");
+  }
   if (partitioning.column) return PartitionPlanner(plan, partitioning).find();
   return {std::vector<std::optional<std::size_t>>(plan.inputs.size()), std::vector<bool>(plan.nodes.size())};
 }

@@ -196,7 +196,7 @@ Expr PatternBinder::navigated(const Syntax& call, Navigation navigation) {
   }
   const Expr value = bind(argument);
   navigation.variables = rows_named_in({value}, call);
-  if (!value->contains(Kind::Input) && !calls(value, Function::Now))
+  if (!value->contains(Kind::Input) && !depends_on_step(value))
     fail_at(argument.where, fmt::format("{} needs a column, or classifier()", call.name));
   Expr on_its_row = on_row(value, navigation);
   if (value->kind == Kind::Input) return on_its_row;
@@ -231,7 +231,8 @@ Expr PatternBinder::aggregated(const Syntax& call, Semantics semantics) {
   const bool is_final = semantics == Semantics::Final;
   AggregateUse use{call, *find_aggregate(call.name)};
   using Form = AggregateFunction::Form;
-  if (call.over || use.function.form == Form::Lag || use.function.form == Form::RowNumber)
+  if (call.over || use.function.form == Form::Lag || use.function.form == Form::RowNumber ||
+      use.function.form == Form::NextId)
     fail_at(call.where, "a window function cannot stand in a pattern",
             "use prev(), or compute it in a subquery");
   check_shape(call, use.function);
@@ -261,7 +262,7 @@ Expr PatternBinder::aggregated(const Syntax& call, Semantics semantics) {
 // the time of the row under test, so that the result does not depend on when the test runs.
 Expr PatternBinder::resolved(const Expr& value) {
   return rewritten(value, [&](const Expr& part) -> Expr {
-    if (defined_ && part->is_call(Function::Now)) return read_on(part, scope_.navigations.front());
+    if (defined_ && part->is_of_step()) return read_on(part, scope_.navigations.front());
     return part->kind == Kind::Input ? read_on(part, {variables_.rows_of({variable_of(part), part->where})})
                                      : nullptr;
   });
@@ -269,7 +270,7 @@ Expr PatternBinder::resolved(const Expr& value) {
 
 Expr PatternBinder::on_row(const Expr& value, const Navigation& navigation) {
   return rewritten(value, [&](const Expr& part) {
-    return part->kind == Kind::Input || part->is_call(Function::Now) ? read_on(part, navigation) : nullptr;
+    return part->kind == Kind::Input || part->is_of_step() ? read_on(part, navigation) : nullptr;
   });
 }
 

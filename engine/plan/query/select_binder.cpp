@@ -222,13 +222,22 @@ class SelectBinder final : public ExpressionBinder {
       parts.push_back(syntax.over ? bind_in_window(part)
                                   : bind_on_rows(part, "another aggregate", is_tumbling));
     use.take_parts(std::move(parts));
-    if (syntax.over) {
+    if (use.function.form == AggregateFunction::Form::NextId) {
+      use.frame = frame_of_ids(syntax.where);
+    } else if (syntax.over) {
       use.frame = frame_for(use);
     } else {
       use.table_key = table_key_;
       bound_.is_grouped = true;
     }
     return typed_aggregate(std::move(use), evaluator());
+  }
+
+  std::size_t frame_of_ids(const Location& where) {
+    const auto found = std::ranges::find_if(bound_.frames, &Frame::counts_ids);
+    if (found != bound_.frames.end()) return found - bound_.frames.begin();
+    bound_.frames.push_back({ast::Window::Extent::Unbounded, 0, {}, {}, {}, where, /*counts_ids=*/true});
+    return bound_.frames.size() - 1;
   }
 
   // lag and row_number ignore the extent of their OVER, and depend only on its partition.
@@ -301,7 +310,7 @@ class SelectBinder final : public ExpressionBinder {
     for (const Syntax& key : window.partition) intern(frame.keys, bind_in_window(key));
     const Expr order = window.order ? bind_in_window(*window.order) : nullptr;
     const auto found = std::ranges::find_if(bound_.frames, [&](const Frame& other) {
-      return other.extent == frame.extent && other.preceding == frame.preceding &&
+      return !other.counts_ids && other.extent == frame.extent && other.preceding == frame.preceding &&
              std::ranges::equal(other.keys, frame.keys, same);
     });
     const auto index = static_cast<std::size_t>(found - bound_.frames.begin());

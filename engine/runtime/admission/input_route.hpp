@@ -7,8 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/admission/deduplicator.hpp"
-#include "runtime/admission/row_admission.hpp"
+#include "project/admission.hpp"
 #include "runtime/channel/channel.hpp"
 
 namespace weir {
@@ -23,23 +22,18 @@ struct InputRoute {
   static InputRoute of_binding(const std::shared_ptr<const plan::Plan>& plan, plan::InputId input,
                                std::string name, const Schema* published);
 
-  journal::SourceDescriptor source;
+  SourceDescriptor source;
   /// `unchecked` lists the columns whose constraints have not been checked yet. It is valid only while the
   /// project runs `plan`.
   std::shared_ptr<const plan::Plan> plan = {};
   std::optional<std::vector<Column>> unchecked = {};
-  /// Set if the input is a copy of another project's table, and the rows are that table's CHANGES.
-  std::optional<plan::TableId> copied_table = {};
-  /// Set if the project runs in partitions, and the rows are the partitions' output for this stream.
-  std::optional<plan::StreamId> shown_stream = {};
-  /// Set only if the project has a journal.
-  std::optional<Deduplicator> deduplicator = {};
-
-  // The worker sets the fields below.
-  std::shared_ptr<RowAdmission> admission = {};
-  std::uint64_t source_number = 0;
-  /// The journal segment in which `source_number` is valid.
-  std::uint64_t segment = 0;
+  /// If set, repeats are dropped, and this is the name of the mark that counts the rows.
+  std::optional<std::string> mark = {};
+  /// Whether the mark is that of a request's Idempotency-Key.
+  bool is_request = false;
+  /// If set, the rows are for no input, and this runs each of them. It serves projects with no journal that
+  /// mirror another: queries, and the outputs of partitions.
+  std::function<void(Executor&, const InputRow&)> bypass = {};
 };
 
 /// A channel, with what the worker that reads it needs to know.
@@ -52,18 +46,18 @@ struct InputChannel {
   /// Whether the channel's watermarks are another project's clock.
   bool carries_clock = false;
   bool checks_max_ahead = false;
+  /// Whether a source's rows, or for now a publisher's clock, belong to a warm-up.
+  bool is_warming_up = false;
   /// Called once, with exclusive access to the project, when all the channel's rows have run and are on disk,
   /// or never will be.
   std::function<void(const PublishAck&)> on_end = {};
   /// The name of the publishing project, or empty if the producer is not a project.
   std::string publisher = {};
 
-  // The worker sets the fields below.
-  /// Breaks ties between rows with the same time: the lowest goes first.
-  std::uint32_t priority = 0;
+  // The channel's reader sets these.
   PublishAck ack = {};
-  /// The counts of accepted, rejected and failed rows in `ack`, as of the last commit.
-  std::tuple<std::uint64_t, std::uint64_t, std::uint64_t> confirmed = {};
+  /// The counts of accepted, rejected, failed and late rows in `ack`, as of the last commit.
+  std::tuple<std::uint64_t, std::uint64_t, std::uint64_t, std::uint64_t> confirmed = {};
 };
 
 }  // namespace weir

@@ -3,18 +3,29 @@
 #include <algorithm>
 #include <new>
 
+#include "base/memory/give_back.hpp"
+
 namespace weir {
 
-void Batch::add_control_message(const ControlMessage& control_message, std::uint32_t binding) {
-  std::byte* place = arena_.allocate(sizeof control_message);
-  new (place) ControlMessage{control_message.kind, control_message.position,
-                             arena_.copy(control_message.text), control_message.read};
-  add({.row = place, .binding = binding, .is_control_message = true});
+void Batch::release() {
+  clear();
+  give_back(entries_);
+  arena_.release();
 }
 
-void Batch::add_control_message_first(const ControlMessage& control_message) {
-  add_control_message(control_message);
-  std::ranges::rotate(entries_, entries_.end() - 1);
+void Batch::add_control_message(const ControlMessage& control_message, std::uint32_t binding, Nanos time) {
+  auto* const kept = new (arena_.allocate(sizeof control_message)) ControlMessage(control_message);
+  kept->text = arena_.copy(control_message.text);
+  kept->part = arena_.copy(control_message.part);
+  add({.row = reinterpret_cast<const std::byte*>(kept),
+       .time = time,
+       .binding = binding,
+       .is_control_message = true});
+  ++control_messages_;
+}
+
+void Batch::move_last_to(std::size_t index) {
+  std::rotate(entries_.begin() + static_cast<std::ptrdiff_t>(index), entries_.end() - 1, entries_.end());
 }
 
 const RowOrigin* Batch::keep(const RowOrigin& origin) {

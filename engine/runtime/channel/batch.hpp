@@ -6,30 +6,20 @@
 
 #include "base/memory/arena.hpp"
 #include "base/time/nanos.hpp"
+#include "project/input_row.hpp"
 #include "runtime/channel/control_message.hpp"
-#include "schema/rejection.hpp"
 
 namespace weir {
+
+inline const ControlMessage& control_message_in(const InputRow& entry) {
+  return *reinterpret_cast<const ControlMessage*>(entry.row);
+}
 
 /// The rows have the layout of the stream that receives them. A batch owns all the bytes that its entries
 /// point to, and is reused.
 class Batch {
  public:
-  struct Entry {
-    const std::byte* row = nullptr;
-    /// The time by which the row is merged. A row with no time, such as a rejected one, is taken at once.
-    Nanos time = kNoTime;
-    /// From a project: the time that the row claimed, which is earlier if it was accepted late.
-    Nanos claimed_time = kNoTime;
-    /// From a project: which of the channel's bindings carries the row.
-    std::uint32_t binding = 0;
-    bool is_control_message = false;
-    /// From a source: set if the row is rejected or goes back in time, the only rows that can be late.
-    const RowOrigin* origin = nullptr;
-    const Rejection* rejection = nullptr;
-
-    const ControlMessage& control_message() const { return *reinterpret_cast<const ControlMessage*>(row); }
-  };
+  using Entry = InputRow;
 
   explicit Batch(std::size_t max_rows) : max_rows_(max_rows) {}
 
@@ -45,14 +35,25 @@ class Batch {
     entries_[index].time = kNoTime;
     entries_[index].rejection = keep(why);
   }
-  void add_control_message(const ControlMessage& control_message, std::uint32_t binding = 0);
-  void add_control_message_first(const ControlMessage& control_message);
-  const std::vector<Entry>& entries() const { return entries_; }
-  /// Returns the batch's control message, or null if it has rows. Only for a batch from a project, which
-  /// never mixes the two.
-  const ControlMessage* control_message() const {
-    return entries_.front().is_control_message ? &entries_.front().control_message() : nullptr;
+  void add_control_message(const ControlMessage& control_message, std::uint32_t binding = 0,
+                           Nanos time = kNoTime);
+  /// Gives the entries from that index on to one of the channel's routes.
+  void set_binding_from(std::size_t first, std::uint32_t binding) {
+    for (std::size_t i = first; i < entries_.size(); ++i) entries_[i].binding = binding;
   }
+
+  /// Moves the entry that was added last to that index.
+  void move_last_to(std::size_t index);
+  const std::vector<Entry>& entries() const { return entries_; }
+  /// The number of entries that are no control messages.
+  std::size_t rows() const { return entries_.size() - control_messages_; }
+  /// Returns the batch's control message, or null if it has rows. Only for a batch from a project to a sink
+  /// or a client, which never mixes the two.
+  const ControlMessage* control_message() const {
+    return entries_.front().is_control_message ? &control_message_in(entries_.front()) : nullptr;
+  }
+  /// How many more entries fit. The batch must not be full.
+  std::size_t room() const { return max_rows_ - entries_.size(); }
   bool is_full() const { return entries_.size() >= max_rows_ || arena_.used() >= kMaxBytes; }
 
   /// The approximate memory in use, including a fixed overhead for each batch.
@@ -65,8 +66,11 @@ class Batch {
 
   void clear() {
     entries_.clear();
+    control_messages_ = 0;
     arena_.reset();
   }
+  /// Like `clear`, but returns the memory to the system.
+  void release();
 
   /// The wall time at which the batch was queued.
   Nanos sent_at = 0;
@@ -77,6 +81,7 @@ class Batch {
 
   std::size_t max_rows_;
   std::vector<Entry> entries_;
+  std::size_t control_messages_ = 0;
   Arena arena_;
 };
 

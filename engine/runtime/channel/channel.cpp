@@ -1,8 +1,9 @@
 #include "runtime/channel/channel.hpp"
 
 #include "base/assert.hpp"
+#include "base/memory/give_back.hpp"
+#include "base/time/clocks.hpp"
 #include "runtime/channel/batch_queue.hpp"
-#include "runtime/wall_clock.hpp"
 
 namespace weir {
 
@@ -92,6 +93,11 @@ void Channel::go_live() {
   consumer().wake();
 }
 
+void Channel::shed_batches() {
+  first_kept_ = queued_;
+  for (; reused_ != released_; ++reused_) spare_->take()->release();
+}
+
 Channel::Poll Channel::receive() {
   // Read in the reverse of the order of writing, so that neither the end nor the watermark can overtake
   // queued rows.
@@ -106,6 +112,9 @@ Channel::Poll Channel::receive() {
 void Channel::release(std::unique_ptr<Batch> batch) {
   WEIR_ASSERT(batch && released_ < received_, "a consumer releases each batch that it has received once");
   released_amount_.add(*batch);
+  const std::uint64_t first_kept = first_kept_;
+  if (released_ < first_kept) batch->release();
+  if (released_ + 1 == first_kept) trim_malloc();
   spare_->put(std::move(batch));
   ++released_;
   producer().wake();

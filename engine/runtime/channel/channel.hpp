@@ -61,6 +61,13 @@ class Channel final : public ChannelBase {
   void abort();
   /// Sends pending rows, and marks all later rows as live, so that they need not be merged by time.
   void go_live();
+  /// Says that the rows now come straight from a project, and not from a replay of its journal.
+  void attach_to_project() { is_attached_ = true; }
+  /// Turns on the count of confirmed batches. Call it before the consumer has the channel.
+  void expect_confirmations() { is_confirmed_ = true; }
+  /// Gives back the memory of the batches sent so far: at once for the spare ones, and for the others as they
+  /// are released.
+  void shed_batches();
   bool is_full() const { return is_full_with(queued_ - released_); }
 
   // For the consumer.
@@ -74,12 +81,19 @@ class Channel final : public ChannelBase {
   };
   Poll receive();
   void release(std::unique_ptr<Batch> batch);
+  /// Says that the rows of all released batches are in the journal or, without one, have run.
+  void confirm() {
+    if (is_confirmed_ && confirmed_.exchange(released_) != released_) producer().wake();
+  }
 
   // For any thread.
 
+  /// Whether a full channel holds a project back.
+  bool is_attached_to_project() const { return is_attached_; }
   /// Counts of batches, since the start.
   std::uint64_t sent() const { return sent_; }
   std::uint64_t released() const { return released_; }
+  std::uint64_t confirmed() const { return confirmed_; }
   // What has been sent and not released.
   std::uint64_t waiting_rows() const { return waiting_amount(&Amount::rows); }
   std::size_t waiting_bytes() const { return waiting_amount(&Amount::bytes); }
@@ -104,10 +118,14 @@ class Channel final : public ChannelBase {
   void wake_consumer();
 
   std::size_t batch_rows_;
+  bool is_confirmed_ = false;
+  std::atomic<bool> is_attached_ = false;
   std::unique_ptr<BatchQueue<Batch>> filled_;
   std::unique_ptr<BatchQueue<Batch>> spare_;
   /// The index of the first live batch.
   std::atomic<std::uint64_t> first_live_ = std::numeric_limits<std::uint64_t>::max();
+  /// The batches before this index are not kept for reuse.
+  std::atomic<std::uint64_t> first_kept_ = 0;
 
   alignas(64) std::unique_ptr<Batch> filling_;
   /// The next batch to fill. It is fetched after the consumer has been woken, so that it adds no latency.
@@ -125,6 +143,7 @@ class Channel final : public ChannelBase {
 
   alignas(64) std::uint64_t received_ = 0;
   std::atomic<std::uint64_t> released_ = 0;
+  std::atomic<std::uint64_t> confirmed_ = 0;
   Amount released_amount_;
 };
 

@@ -41,15 +41,31 @@ ChannelWriter::ChannelWriter(const Executor& executor, plan::StreamId stream, co
       binding_(target.binding),
       time_(target.time),
       channel_(channel),
-      holds_rows_(full_batch == FullBatch::Hold) {
-  stream_.subscribe(*this);
+      holds_rows_(full_batch == FullBatch::Hold),
+      follows_table_(executor.plan().streams[stream].role == plan::Stream::Role::Changes),
+      has_wall_times_(target.has_wall_times) {
+  if (target.numbering == Numbering::Live) {
+    stream_.subscribe(*this);
+    return;
+  }
+  stream_.subscribe_with_warm_up(*this);
+  if (executor.has_warmed_up()) on_warm_up(executor.is_warming_up());
+}
+
+void ChannelWriter::on_warm_up(bool is_warming_up) {
+  using Kind = ControlMessage::Kind;
+  channel_.filling().add_control_message({is_warming_up ? Kind::WarmUp : Kind::Live}, binding_,
+                                         executor_.now());
 }
 
 void ChannelWriter::receive(const std::byte* row) {
   Batch& batch = channel_.filling();
-  Batch::Entry entry{mapper_.map(row, batch.arena()), executor_.now(), executor_.claimed_time(), binding_};
+
+  Batch::Entry entry{mapper_.map(row, batch.arena()), executor_.now(), stream_.claimed_time(), binding_};
+  entry.is_warm_up = stream_.is_muted();
   if (entry.time == kNoTime && time_ && !time_->is_null(entry.row))
     entry.time = entry.claimed_time = time_->load<Nanos>(entry.row);
+  if (has_wall_times_) entry.time = made_at();
   batch.add(entry);
   if (batch.is_full()) holds_rows_ ? channel_.set_aside() : channel_.send();
 }

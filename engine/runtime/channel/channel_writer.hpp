@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/time/clocks.hpp"
 #include "project/executor.hpp"
 #include "runtime/channel/channel.hpp"
 #include "schema/row_mapper.hpp"
@@ -25,6 +26,10 @@ struct ChannelTarget {
   std::optional<std::uint64_t> after = {};
   /// Whether the reader switches to the stream's new columns after a deploy, instead of keeping `layout`.
   bool follows_columns = false;
+  /// With All, the reader also gets the rows of warm-ups, marked as such.
+  Numbering numbering = Numbering::Live;
+  /// Whether each entry's `time` is the wall time at which its row was made, or kNoTime if that is unknown.
+  bool has_wall_times = false;
 };
 
 inline ChannelTarget whole_stream(const plan::Plan& plan, plan::StreamId stream, std::uint32_t binding = 0) {
@@ -38,7 +43,7 @@ std::optional<std::string> retyped_column(const Schema& published, const Schema&
 void follow_columns(ChannelTarget& target, const Schema& published, Channel& channel);
 
 /// Subscribes to a stream for as long as it lives, and copies its rows into a channel.
-class ChannelWriter : public RowReceiver {
+class ChannelWriter : public WarmUpReceiver {
  public:
   /// With `Hold`, no row leaves before the channel's next `send`.
   enum class FullBatch { Send, Hold };
@@ -48,8 +53,15 @@ class ChannelWriter : public RowReceiver {
   ~ChannelWriter() override { stream_.unsubscribe(*this); }
 
   void receive(const std::byte* row) override;
+  void on_warm_up(bool is_warming_up) final;
+  /// Whether it follows a table, which a warm-up has changed without its knowledge.
+  bool has_missed_changes() const { return follows_table_ && muted_rows() != muted_at_start_; }
 
  private:
+  std::uint64_t muted_rows() const { return stream_.rows() - stream_.counts().live; }
+  /// The wall time at which the current row was made.
+  virtual Nanos made_at() { return wall_time(); }
+
   const Executor& executor_;
   StreamOperator& stream_;
   RowMapper mapper_;
@@ -57,6 +69,9 @@ class ChannelWriter : public RowReceiver {
   std::optional<Place> time_;
   Channel& channel_;
   bool holds_rows_;
+  bool follows_table_;
+  std::uint64_t muted_at_start_ = muted_rows();
+  bool has_wall_times_;
 };
 
 }  // namespace weir

@@ -13,39 +13,34 @@ struct StreamOffset {
   std::uint64_t rows = 0;
 };
 
-/// Identifies the first `size` bytes of a file, so that the file can be recognized after a restart.
-struct FileFingerprint {
-  static constexpr std::uint64_t kHeadSize = 4096;
-
-  std::uint64_t size = 0;
-  /// Checksums of the first kHeadSize bytes, and of all `size` bytes.
-  std::uint32_t head_checksum = 0;
-  std::uint32_t checksum = 0;
-};
-
 /// A project sends each control message in a batch of its own. A source may mix them with rows.
 struct ControlMessage {
   enum class Kind : std::uint8_t {
-    /// The rows continue from `position`. From a file source, all the rows of the file named `text` follow,
-    /// and the first `position.rows` of them are duplicates.
+    /// The rows continue from `position`, or for a source from the offset `text` of its `part`. Those that
+    /// the project has had from there on are repeats.
     Start,
-    /// Like Start, but no row that follows is a duplicate, even if `position` has gone back.
+    /// Like Start, but exactly the first `repeats` rows are repeats, even if `position` has gone back.
     Restart,
-    /// The next rows of the file lie within the bytes that `read` identifies.
-    Read,
-    /// A file or a request has been sent in full. For a file, `text` is a stamp that stays the same while the
-    /// file does. For a request, `read` identifies the body.
+    /// The source has reached the offset `text`.
+    Offset,
+    /// A request has been sent in full. `body_hash` identifies its body.
     Whole,
     /// The project has taken a checkpoint.
     Checkpoint,
     /// `text` is the binary form of the columns that the rows have from here on.
     Columns,
+    /// The publisher's clock has entered a warm-up, or has left it at the entry's time. Only a binding within
+    /// the runtime gets these two, among its rows.
+    WarmUp,
+    Live,
   };
 
   Kind kind;
   StreamOffset position = {};
   std::string_view text = {};
-  FileFingerprint read = {};
+  std::string_view part = {};
+  std::uint64_t repeats = 0;
+  std::uint64_t body_hash = 0;
 };
 
 }  // namespace weir

@@ -10,11 +10,13 @@
 
 namespace weir {
 
+class Ingress;
+
 struct PushedRow {
   /// The row's place in the order of all the rows and commands that reach the project's Mailbox.
   std::uint64_t sequence = 0;
   const std::byte* bytes = nullptr;
-  std::uint32_t input = 0;
+  Ingress* ingress = nullptr;
   ConstraintCheck constraint_check = ConstraintCheck::Skip;
   bool ends_page = false;
   /// How much of the channel's capacity the row takes: 1, plus 1 for each KiB.

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "runtime/wall_clock.hpp"
+#include "base/time/clocks.hpp"
 
 namespace weir {
 namespace {

@@ -32,9 +32,9 @@ class ConfigReader {
 
   Config read() const {
     const toml::table top = parse();
-    allow_only(top,
-               {"module_path", "plugins", "projects", "sources", "sinks", "stores", "peers", "server",
-                "data_dir", "sync", "checkpoint_interval", "checkpoint_size", "keep_journal", "cluster"});
+    allow_only(top, {"module_path", "plugins", "projects", "sources", "sinks", "connections", "stores",
+                     "peers", "server", "data_dir", "sync", "checkpoint_interval", "checkpoint_size",
+                     "keep_journal", "cluster"});
     Config config;
     config.file = file_->name();
     read_storage(top, config);
@@ -48,6 +48,8 @@ class ConfigReader {
       config.sources.push_back(read_connector(table_of(*source)));
     for (const toml::node* sink : elements_of(top, "sinks", "written [[sinks]]"))
       config.sinks.push_back(read_connector(table_of(*sink)));
+    for (const auto& [name, connection] : members_of(top, "connections"))
+      config.connections.push_back(read_connection(*name, table_of(*connection), config));
     for (const auto& [name, store] : members_of(top, "stores"))
       config.stores.push_back({name_of(*name), settings_of(table_of(*store), {})});
     for (const auto& [name, peer] : members_of(top, "peers"))
@@ -149,6 +151,18 @@ class ConfigReader {
     return {uri.project, uri.path, where, settings_of(table, {"stream"})};
   }
 
+  NamedSettings read_connection(const toml::key& key, const toml::table& table, const Config& config) const {
+    const ast::Name name = name_of(key);
+    const auto names_it = [&](const ConnectorConfig& source) {
+      const Setting* connection = source.settings.find("connection");
+      return connection != nullptr && connection->text == name.text;
+    };
+    if (std::ranges::none_of(config.sources, names_it))
+      fail_at(name.where, fmt::format("the connection '{}' has no source", excerpt(name.text)),
+              fmt::format("add [[sources]] with connection = \"{}\"", excerpt(name.text)));
+    return {name, settings_of(table, {})};
+  }
+
   Settings settings_of(const toml::table& table, const std::vector<std::string_view>& except) const {
     Settings settings;
     for (const auto& [key, value] : in_written_order(table)) {
@@ -164,12 +178,19 @@ class ConfigReader {
       for (const toml::node& item : *value.as_array()) items.push_back(text_of(item));
       return settings.set({key.text, joined(items), key.where});
     }
+    Setting setting{key.text, "", key.where};
+    if (value.is_array() && key.text == "send") {
+      setting.items.emplace();
+      for (const toml::node& item : *value.as_array())
+        setting.items->push_back(text_of(item, &setting.variables));
+      return settings.set(std::move(setting));
+    }
     // Otherwise the error about the missing file would quote the private key.
     if ((key.text == "tls_key" || key.text == "credentials") && is_pem_text(text_of(value)))
       fail_at(key.where, fmt::format("'{}' must name a file, and not hold the file's text", key.text));
     const toml::table* table = value.as_table();
-    if (table == nullptr || table->empty())
-      return settings.set({key.text, table == nullptr ? text_of(value) : "", key.where});
+    if (table == nullptr) setting.text = text_of(value, &setting.variables);
+    if (table == nullptr || table->empty()) return settings.set(std::move(setting));
     for (const auto& [inner, inner_value] : in_written_order(*table))
       flatten({key.text + "." + std::string(inner->str()), place_of(inner->source())}, *inner_value,
               settings);
@@ -222,10 +243,11 @@ class ConfigReader {
     return *value.as_table();
   }
 
-  std::string text_of(const toml::node& value) const {
+  /// Adds the values that `${NAME}` puts into the text to `variables`, if that is given.
+  std::string text_of(const toml::node& value, std::vector<std::string>* variables = nullptr) const {
     const Location where = place_of(value.source());
     if (!value.is_value()) fail_at(where, "expected a single value");
-    if (const auto* text = value.as_string()) return with_environment(text->get(), where);
+    if (const auto* text = value.as_string()) return with_environment(text->get(), where, variables);
     if (const auto* number = value.as_integer()) return std::to_string(number->get());
     if (const auto* number = value.as_floating_point()) return fmt::format("{}", number->get());
     std::ostringstream text;
@@ -233,7 +255,8 @@ class ConfigReader {
     return text.str();
   }
 
-  static std::string with_environment(std::string text, const Location& where) {
+  static std::string with_environment(std::string text, const Location& where,
+                                      std::vector<std::string>* variables) {
     for (std::size_t start = text.find("${"); start != std::string::npos; start = text.find("${", start)) {
       const std::size_t end = text.find('}', start);
       if (end == std::string::npos) fail_at(where, "this ${ is never closed");
@@ -243,6 +266,7 @@ class ConfigReader {
       if (value == nullptr)
         fail_at(where, fmt::format("the environment has no variable '{}'",
                                    names_a_variable("${" + name + "}") ? excerpt(name) : kMask));
+      if (variables != nullptr) variables->emplace_back(value);
       text.replace(start, end + 1 - start, value);
       start += std::string_view(value).size();
     }
@@ -280,6 +304,26 @@ void Config::serve() {
   if (!storage) storage = default_storage;
 }
 
+void Config::qualify_drops() {
+  for (std::string& drop : drops) {
+    const auto is_named = [&](const ProjectConfig& project) {
+      return drop.starts_with(project.name.text + "/");
+    };
+    if (std::ranges::any_of(projects, is_named)) continue;
+    if (projects.size() != 1)
+      fail_at({}, fmt::format("--drop {} names no project", excerpt(drop)), "write PROJECT/NAME");
+    drop.insert(0, projects.front().name.text + "/");
+  }
+}
+
+std::vector<std::string> Config::drops_of(const std::string& project) const {
+  std::vector<std::string> own;
+  for (const std::string& drop : drops) {
+    if (drop.starts_with(project + "/")) own.push_back(drop.substr(project.size() + 1));
+  }
+  return own;
+}
+
 std::string Config::folder() const { return std::filesystem::path(file).parent_path(); }
 
 void fail_needs_connectors(const Location& where, std::string_view what) {
@@ -287,18 +331,17 @@ void fail_needs_connectors(const Location& where, std::string_view what) {
           "link weir::connectors, and call weir::add_connectors(options.registry)");
 }
 
-void Config::prepare(const ConnectorKinds& usual) {
-  auto& kinds = detail::Extensions::of(registry).connectors;
-  if (!kinds) kinds = std::make_shared<const ConnectorKinds>(usual);
+void Config::prepare() {
+  const auto& kinds = detail::Extensions::of(registry).stores;
   for (const auto& [name, settings] : peers) settings.allow_only({"token", "tls_ca", "tls_elsewhere"});
   for (const auto& [name, settings] : stores) {
     if (name.text == plan::kMemoryStore) fail_at(name.where, "the store 'memory' is built in");
-    if (kinds->stores.empty()) fail_needs_connectors(name.where, "a shared store");
+    if (kinds.empty()) fail_needs_connectors(name.where, "a shared store");
     const auto kind = std::ranges::find_if(
-        kinds->stores, [&own = settings](const auto& each) { return own.find(each.first) != nullptr; });
-    if (kind == kinds->stores.end())
-      fail_at(name.where, fmt::format("the store '{}' needs the key {}", excerpt(name.text),
-                                      kinds->stores.begin()->first));
+        kinds, [&own = settings](const auto& each) { return own.find(each.first) != nullptr; });
+    if (kind == kinds.end())
+      fail_at(name.where,
+              fmt::format("the store '{}' needs the key {}", excerpt(name.text), kinds.begin()->first));
     store_drivers[name.text] = kind->second(settings);
   }
   for (const auto& [path, where] : plugins) {

@@ -1,10 +1,13 @@
 // What a runtime is to run, as read from a config file or the command line. It has not been validated yet.
 #pragma once
 
+#include "base/io/file.hpp"
 #include "journal/options.hpp"
 #include "journal/project_code.hpp"
 #include "plan/planner.hpp"
-#include "runtime/connector.hpp"
+#include "runtime/config/settings.hpp"
+#include "store/store_driver.hpp"
+#include "weir/options.hpp"
 
 namespace weir {
 
@@ -18,8 +21,6 @@ struct ProjectConfig {
   std::vector<plan::NamedText> parameters = {};
   std::vector<plan::NamedText> bindings = {};
   Settings settings = {};
-  /// The module's text, if it has no file.
-  std::optional<std::string> text = {};
   /// If set, the project's files are read from this journalled copy, and not from disk.
   std::shared_ptr<const journal::ProjectCode> recorded = {};
   /// Set if the code comes from a deploy or a journal, and not from the config file.
@@ -32,9 +33,13 @@ struct ConnectorConfig {
   std::string stream;
   Location where = {};
   Settings settings = {};
+  /// The connector itself, if a host program has made it. It then has no settings.
+  std::shared_ptr<Source> source = {};
+  std::shared_ptr<Sink> sink = {};
 };
 
-/// The settings of a store, of the cluster, or of another daemon, whose name is its `host:port`.
+/// The settings of a connection, of a store, of the cluster, or of another daemon, whose name is its
+/// `host:port`.
 struct NamedSettings {
   ast::Name name;
   Settings settings;
@@ -58,6 +63,7 @@ struct Config {
   std::vector<ProjectConfig> projects;
   std::vector<ConnectorConfig> sources;
   std::vector<ConnectorConfig> sinks;
+  std::vector<NamedSettings> connections;
   std::vector<NamedSettings> stores;
   std::vector<NamedSettings> peers;
   /// Where the journal is. Until `serve` is called, it is set only if data_dir names a folder.
@@ -67,6 +73,10 @@ struct Config {
   /// Whether the file has a key that only a daemon uses.
   bool has_daemon_keys = false;
   bool is_served = false;
+  /// What the code that has been edited since the last start may lose, each as `PROJECT/NAME`, and how it
+  /// gets its state.
+  std::vector<std::string> drops;
+  RebuildPolicy rebuild = RebuildPolicy::Exact;
   std::optional<NamedSettings> cluster;
   Settings server;
   /// The host names by which clients may address the server.
@@ -78,13 +88,17 @@ struct Config {
   std::string folder() const;
   /// Turns this into a daemon's config, with a daemon's defaults.
   void serve();
-  const ConnectorKinds& connector_kinds() const { return *detail::Extensions::of(registry).connectors; }
 
   /// Throws a diagnostic if there is no such project.
   ProjectId project_named(std::string_view name, const Location& where) const;
-  /// Loads the plug-ins into the registry, and creates the store drivers. A registry that has no connectors
-  /// gets `usual`. Throws a diagnostic.
-  void prepare(const ConnectorKinds& usual);
+  /// Adds the project to each of `drops` that names none, if there is only one. Otherwise it throws a
+  /// diagnostic.
+  void qualify_drops();
+  /// Those of `drops` that are for this project, without its name.
+  std::vector<std::string> drops_of(const std::string& project) const;
+
+  /// Loads the plug-ins into the registry, and creates the store drivers. Throws a diagnostic.
+  void prepare();
 };
 
 /// Throws a diagnostic for a part of a config that needs the network connectors, which this program lacks.

@@ -10,20 +10,22 @@ namespace weir {
 namespace {
 
 // A key that is in neither list is masked too, so a new or misspelt key fails safe.
-constexpr std::string_view kSecretKeys = "token read_token password parameters send";
+constexpr std::string_view kSecretKeys = "token read_token password parameters send headers";
 constexpr std::string_view kPublicKeys =
     "module_path plugins projects sources sinks stores peers server cluster "
     "data_dir sync checkpoint_interval checkpoint_size keep_journal "
     "module bindings strict_bindings max_delay late clock idle max_ahead max_memory max_partial_matches "
     "partitions partition_by broadcast busy_poll cpu "
+    "warm_up max_age unsent replies method max_reply idempotency_header "
     "stream file format follow spreadsheet delimiter header decimal time_format timezone repeated_hour "
     "currency encoding sort root match generate rows symbols seed start step "
-    "tcp websocket nats subject batch user credentials redis prefix feed_length "
+    "connections connection unmatched columns keep_alive every compression "
+    "tcp websocket nats subject batch user credentials redis prefix feed_length accept_loss "
     "servers name daemon replicas lease timeout tls_ca tls_cert tls_key tls_elsewhere "
     "listen hosts max_body max_backlog max_query_memory max_connections max_queries request_timeout";
 /// The tables whose keys are names that the user chooses.
-constexpr std::string_view kTablesOfTables = "projects stores peers";
-constexpr std::string_view kTablesOfValues = "bindings match";
+constexpr std::string_view kTablesOfTables = "projects connections stores peers";
+constexpr std::string_view kTablesOfValues = "bindings match columns";
 constexpr std::string_view kUrlKeys = "redis nats servers";
 /// These keys take no string. One that has a string may be meant as an HTTP header, or a NATS key's seed.
 constexpr std::string_view kKeysWithoutStrings = "header seed";

@@ -46,8 +46,12 @@ ProjectSettings ProjectSettings::from(const Settings& settings) {
   ProjectSettings project;
   ExecutorOptions& executor = project.executor;
   executor.kernels = ir::backend_from_environment();
-  if (const Setting* late = settings.find("late"))
-    executor.late = late->one_of({"accept", "reject"}) == "accept" ? LatePolicy::Accept : LatePolicy::Reject;
+  if (const Setting* late = settings.find("late")) {
+    const std::string& policy = late->one_of({"accept", "own_window", "reject"});
+    executor.late = policy == "accept"   ? LatePolicy::Accept
+                    : policy == "reject" ? LatePolicy::Reject
+                                         : LatePolicy::OwnWindow;
+  }
   if (const Setting* delay = settings.find("max_delay"))
     executor.max_delay = delay->as_amount(Type::Interval);
   if (const Setting* idle = settings.find("idle")) project.idle = idle->as_amount(Type::Interval);

@@ -86,6 +86,24 @@ std::set<std::string> parameters_of(const std::string& module, FileSystem& files
   return names;
 }
 
+/// Returns the code without its copies of the standard modules that are installed, so that an upgrade reaches
+/// it.
+std::shared_ptr<const ProjectCode> with_installed_modules(const Config& config, ProjectCode code,
+                                                          FileSystem& files) {
+  if (code.module_path.empty() || config.module_path.empty())
+    return std::make_shared<const ProjectCode>(std::move(code));
+  ProjectCode::Texts own;
+  for (auto& [path, text] : code.files) {
+    const fs::path name = path_from(code.module_path.back(), path);
+    const std::string installed = (config.module_path.back() / name).lexically_normal();
+    const bool is_standard = *name.begin() != ".." && path != fs::path(code.module).lexically_normal();
+    if (!is_standard || !files.is_file(installed)) own[is_standard ? installed : path] = std::move(text);
+  }
+  code.files = std::move(own);
+  code.module_path.back() = config.module_path.back();
+  return std::make_shared<const ProjectCode>(std::move(code));
+}
+
 /// Returns a config with only the keys that deploys have set or removed, and that have not been edited in the
 /// config file since.
 ProjectConfig deployed_part(const ProjectConfig& in_config, const std::shared_ptr<const ProjectCode>& code) {
@@ -159,13 +177,22 @@ ProjectCode::Origin origin_after_deploy(const ProjectCode* running, const Projec
   return origin;
 }
 
+bool differs_only_in_standard_modules(const ProjectCode& a, const ProjectCode& b) {
+  const auto own_part = [](const ProjectCode& code) {
+    return std::tie(code.origin.is_deployed, code.origin.config_hash, code.parameters, code.bindings,
+                    code.settings);
+  };
+  return own_part(a) == own_part(b);
+}
+
 void forget_config_keys(ProjectConfig& deployed) {
   for (const auto& [key, text] : deployed.origin->config_keys) deployed.origin->given.insert(key);
 }
 
 void restore_deployed(Config& config, const std::string& project,
-                      const std::shared_ptr<const ProjectCode>& code, FileSystem& files) {
-  if (!code->origin.is_deployed) return;
+                      const std::shared_ptr<const ProjectCode>& recorded, FileSystem& files) {
+  if (!recorded->origin.is_deployed) return;
+  const auto code = with_installed_modules(config, *recorded, files);
   const auto own =
       std::ranges::find(config.projects, project, [](const ProjectConfig& each) { return each.name.text; });
   if (own == config.projects.end()) {

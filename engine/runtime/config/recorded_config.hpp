@@ -28,6 +28,10 @@ void forget_config_keys(ProjectConfig& deployed);
 /// Puts deployed code into the config, unless the config's own code for the project has since been edited or
 /// removed.
 void restore_deployed(Config& config, const std::string& project,
-                      const std::shared_ptr<const journal::ProjectCode>& code, FileSystem& files);
+                      const std::shared_ptr<const journal::ProjectCode>& recorded, FileSystem& files);
+
+/// Whether the user has changed nothing between the two versions, so that only an upgrade of Weir sets them
+/// apart.
+bool differs_only_in_standard_modules(const journal::ProjectCode& a, const journal::ProjectCode& b);
 
 }  // namespace weir

@@ -70,9 +70,14 @@ const Setting* Settings::find(std::string_view key) const {
 }
 
 void Settings::allow_only(const std::vector<std::string>& known) const {
-  for (const auto& [key, text, where] : settings_) {
-    if (std::ranges::find(known, key) != known.end()) continue;
-    fail_at(where, fmt::format("unknown key '{}'", excerpt(key)), suggestion(key, known));
+  std::vector<std::string> names = known;
+  std::erase_if(names, [](const std::string& name) { return name.ends_with('.'); });
+  for (const Setting& setting : settings_) {
+    const std::string& key = setting.key;
+    if (std::ranges::count(known, key) != 0 ||
+        std::ranges::count(known, key.substr(0, key.find('.') + 1)) != 0)
+      continue;
+    fail_at(setting.where, fmt::format("unknown key '{}'", excerpt(key)), suggestion(key, names));
   }
 }
 

@@ -1,13 +1,14 @@
 // Settings as keys with text values, and their conversion to typed values.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/int128.hpp"
 #include "base/source_file.hpp"
-#include "schema/type.hpp"
-#include "schema/value.hpp"
+#include "weir/schema.hpp"
 
 namespace weir {
 
@@ -16,6 +17,10 @@ struct Setting {
   std::string key;
   std::string text;
   Location where = {};
+  /// Set for a key that may have a list of any texts, commas included: its items. `text` is then empty.
+  std::optional<std::vector<std::string>> items = {};
+  /// The values that `${NAME}` has put into the text or the items.
+  std::vector<std::string> variables = {};
 
   /// Parses the text as a value of the type. Throws a diagnostic if it is not one.
   Value as(const Type& type) const;
@@ -38,7 +43,8 @@ class Settings {
   const Setting* find(std::string_view key) const;
   const std::vector<Setting>& all() const { return settings_; }
 
-  /// Throws a diagnostic for any key that is not in `known`.
+  /// Throws a diagnostic for any key that is not in `known`. A known key that ends in a dot stands for all
+  /// the keys of that table.
   void allow_only(const std::vector<std::string>& known) const;
 
  private:

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
+#include "plan/passes/fingerprint.hpp"
 
 namespace weir {
 
@@ -20,6 +21,27 @@ std::string Topology::subscriber_uri(const Binding& binding) const {
 std::string Topology::describe(const Binding& binding) const {
   return fmt::format("{} -> {}: {}", publisher_uri(binding), subscriber_uri(binding),
                      binding.columns.changes());
+}
+
+bool has_same_bindings(const Topology& a, const Topology& b, ProjectId publisher, ProjectId subscriber) {
+  const auto described = [&](const Topology& topology) {
+    std::vector<std::pair<std::string, Value>> facts;
+    for (const Binding& binding : topology.bindings) {
+      if (binding.publisher != publisher || binding.subscriber != subscriber) continue;
+      const plan::Input& input = topology.plan(subscriber).inputs[binding.input];
+      facts.emplace_back(
+          fmt::format("{} {} {} {}", topology.publisher_uri(binding), topology.subscriber_uri(binding),
+                      binding.checks_max_ahead, input.time_column.value_or(SIZE_MAX)),
+          Value());
+      for (const Schema* schema : {&topology.plan(publisher).schema_of(binding.stream),
+                                   &topology.plan(subscriber).schema_of(input.stream)}) {
+        facts.emplace_back(std::to_string(plan::fingerprint_of(*schema)), Value());
+        for (const Field& field : *schema) facts.emplace_back(field.name, field.default_value);
+      }
+    }
+    return facts;
+  };
+  return described(a) == described(b);
 }
 
 void check_bound_columns(const Topology& next, ProjectId publisher, const plan::Plan& old_code,

@@ -12,7 +12,7 @@ namespace weir {
 struct CompiledProject {
   std::shared_ptr<const plan::Plan> plan;
   ProjectSettings settings;
-  /// Set only if the project has a journal.
+  /// Set only if the project has a journal, or is partitioned.
   std::shared_ptr<const journal::ProjectCode> code = {};
   /// Set only if the project is partitioned.
   std::shared_ptr<const plan::PartitionPlan> partition_plan = {};
@@ -47,6 +47,10 @@ struct Topology {
   /// DEFAULT.
   std::string describe(const Binding& binding) const;
 };
+
+/// Whether the two projects are bound alike in both topologies, in which they have the same ids, so that
+/// their channel can stay.
+bool has_same_bindings(const Topology& a, const Topology& b, ProjectId publisher, ProjectId subscriber);
 
 /// Warns of each bound column that the publisher's new code no longer fills. Throws a diagnostic instead if
 /// the subscriber has strict_bindings.

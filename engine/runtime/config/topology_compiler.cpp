@@ -77,9 +77,10 @@ class TopologyCompiler {
     ProjectSettings settings = ProjectSettings::from(project.settings);
     settings.executor.stores = config_.store_drivers;
     const auto code = std::make_shared<journal::ProjectCode>();
-    const auto recorded = project.recorded ? journal::file_system_of(project.recorded->files) : nullptr;
+    const auto recorded = project.recorded ? journal::file_system_of(*project.recorded, files_) : nullptr;
     FileSystem& own_files = recorded ? *recorded : files_;
-    const auto recording = config_.storage ? journal::recording_file_system(own_files, code->files) : nullptr;
+    const bool is_recorded = config_.storage || settings.partitioning;
+    const auto recording = is_recorded ? journal::recording_file_system(own_files, code->files) : nullptr;
     FileSystem& files = recording ? *recording : own_files;
     plan::PlanRequest request = plan_request(config_, id, files);
     request.schema_in_other_project = [&](const plan::StreamUri& uri, const Location& where) {
@@ -89,13 +90,12 @@ class TopologyCompiler {
     Diagnostics own;
     auto plan = plan_of(request, files, own);
     diagnostics_.add(own);
-    if (plan && settings.partitioning)
-      return {
-          plan, settings, nullptr,
-          std::make_shared<const plan::PartitionPlan>(plan::plan_partitions(*plan, *settings.partitioning))};
-    if (!config_.storage) return {std::move(plan), settings};
+    if (!is_recorded) return {std::move(plan), settings};
     complete_code(*code, config_, id);
-    return {std::move(plan), settings, code};
+    if (!plan || !settings.partitioning) return {std::move(plan), settings, code};
+    return {
+        plan, settings, code,
+        std::make_shared<const plan::PartitionPlan>(plan::plan_partitions(*plan, *settings.partitioning))};
   }
 
   // Returns the schema of a stream whose columns are captured. That requires planning its publisher first.
@@ -220,15 +220,13 @@ class TopologyCompiler {
 }  // namespace
 
 plan::PlanRequest plan_request(const Config& config, ProjectId project, FileSystem& files) {
-  const auto& [name, module, parameters, bindings, settings, text, recorded, origin] =
-      config.projects[project];
+  const auto& [name, module, parameters, bindings, settings, recorded, origin] = config.projects[project];
   plan::PlanRequest request{
       name.text,      nullptr, parameters, bindings, recorded ? recorded->module_path : config.module_path,
       config.registry};
   for (const NamedSettings& store : config.stores) request.stores.push_back(store.name.text);
   try {
-    request.module =
-        std::make_shared<const SourceFile>(module.text, text ? *text : read_source_text(files, module.text));
+    request.module = std::make_shared<const SourceFile>(module.text, read_source_text(files, module.text));
   } catch (const Error& unreadable) {
     fail_at(module.where, unreadable.what());
   }

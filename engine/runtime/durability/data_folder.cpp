@@ -69,14 +69,13 @@ std::shared_ptr<const journal::ProjectCode> latest_code(const journal::FolderSca
   return std::make_shared<const journal::ProjectCode>(journal::ProjectCode::decode(mark->second.text));
 }
 
-DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& files, Log& log,
-                       std::vector<std::string> drops)
-    : config_(config), disk_(std::move(disk)), log_(log), drops_(std::move(drops)) {
+DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& files, Log& log)
+    : config_(config), disk_(std::move(disk)), log_(log) {
   const std::string& folder = config.storage->folder;
   disk_->make_folder(folder);
   lock_ = disk_->lock(folder);
   if (!lock_)
-    fail_at(config.storage->where, fmt::format("{} is in use by another daemon", folder),
+    fail_at(config.storage->where, fmt::format("{} is in use by another daemon or runtime", folder),
             "stop that one, or give this one another data_dir");
   make_private(*disk_, folder);
   for (const std::string& project : recorded_projects(config, *disk_)) {
@@ -98,15 +97,8 @@ DataFolder::DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& f
       log.info(fmt::format("project '{}' runs the code that was deployed, from {}", project, code->module));
     }
   }
-  for (std::string& drop : drops_) {
-    const auto is_named = [&](const ProjectConfig& project) {
-      return drop.starts_with(project.name.text + "/");
-    };
-    if (std::ranges::any_of(config.projects, is_named)) continue;
-    if (config.projects.size() != 1)
-      fail_at({}, fmt::format("--drop {} names no project", excerpt(drop)), "write PROJECT/NAME");
-    drop.insert(0, config.projects.front().name.text + "/");
-  }
+  config.qualify_drops();
+  config_.drops = config.drops;
   // A killed process may have left directory entries that are not on the disk yet.
   disk_->sync_folder(folder);
 }
@@ -119,14 +111,6 @@ std::unique_ptr<InputJournal> DataFolder::open(const std::string& project) {
   return std::make_unique<InputJournal>(std::move(journal_handle), std::move(scan), config_.storage->options);
 }
 
-std::vector<std::string> DataFolder::drops_for(const std::string& project) const {
-  std::vector<std::string> own;
-  for (const std::string& drop : drops_) {
-    if (drop.starts_with(project + "/")) own.push_back(drop.substr(project.size() + 1));
-  }
-  return own;
-}
-
 std::string DataFolder::retire(const std::string& project) {
   const std::string& folder = config_.storage->folder;
   const std::vector<std::string> taken = disk_->names_in(folder);
@@ -137,6 +121,36 @@ std::string DataFolder::retire(const std::string& project) {
     disk_->rename(folder_of_project(project, config_), retired);
     disk_->sync_folder(folder);
     return retired;
+  }
+}
+
+std::unique_ptr<DataFolder> open_data_folder(Config& config, bool accepts_loss, FileSystem& files, Log& log) {
+  if (!config.storage) return nullptr;
+  try {
+    local_disk()->make_folder(config.storage->folder);
+  } catch (const Error& error) {
+    fail_at(config.storage->where, error.what(),
+            config.is_served
+                ? "set data_dir to a folder for the journal, or to false for a daemon that keeps nothing"
+                : "set data_dir to a folder for the journal");
+  }
+  config.storage->options.accepts_loss = accepts_loss;
+  return std::make_unique<DataFolder>(config, local_disk(), files, log);
+}
+
+Topology compile_with_deployed(const Config& config, FileSystem& files, Log& log) {
+  try {
+    return compile_topology(config, files, log);
+  } catch (const DiagnosticError& error) {
+    std::string message = error.what();
+    for (const ProjectConfig& project : config.projects) {
+      if (project.recorded)
+        message += fmt::format(
+            "\n  hint: project '{}' has deployed code; if that no longer fits, undo the edit and deploy, "
+            "or move {} away",
+            project.name.text, folder_of_project(project.name.text, config));
+    }
+    throw DiagnosticError(message);
   }
 }
 

@@ -18,17 +18,15 @@ JournalHandle journal_handle_of(const std::string& project, const Config& config
 /// Returns the code that ran last, or null if the journal has none.
 std::shared_ptr<const journal::ProjectCode> latest_code(const journal::FolderScan& scan);
 
-/// Locks data_dir, so that only one daemon uses it.
+/// Locks data_dir, so that only one daemon or runtime uses it.
 class DataFolder {
  public:
   /// Reads all that recovery needs before it changes anything, and throws an Error for corruption or a later
-  /// format version. Then puts deployed code into the config. `drops` are the --drop arguments for projects
-  /// whose code has been edited; each starts with `PROJECT/` if there are several projects.
-  DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& files, Log& log,
-             std::vector<std::string> drops = {});
+  /// format version. Then puts deployed code into the config.
+  DataFolder(Config& config, std::shared_ptr<Disk> disk, FileSystem& files, Log& log);
 
   std::unique_ptr<InputJournal> open(const std::string& project);
-  std::vector<std::string> drops_for(const std::string& project) const;
+  const Config& config() const { return config_; }
   /// Renames the journal folder of an undeployed project, and returns its new path.
   std::string retire(const std::string& project);
 
@@ -36,9 +34,15 @@ class DataFolder {
   Config config_;
   std::shared_ptr<Disk> disk_;
   Log& log_;
-  std::vector<std::string> drops_;
+
   std::shared_ptr<void> lock_;
   std::map<std::string, journal::FolderScan> scans_;
 };
+
+/// Opens the config's data_dir on the local disk. Returns null if the config has none.
+std::unique_ptr<DataFolder> open_data_folder(Config& config, bool accepts_loss, FileSystem& files, Log& log);
+/// Like compile_topology, but an error has a hint for each project with deployed code: the user cannot
+/// undeploy that code, because nothing starts.
+Topology compile_with_deployed(const Config& config, FileSystem& files, Log& log);
 
 }  // namespace weir

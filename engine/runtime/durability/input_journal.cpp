@@ -6,8 +6,9 @@
 
 #include "base/random_id.hpp"
 #include "base/text.hpp"
+#include "base/time/clocks.hpp"
 #include "operators/core/state_format.hpp"
-#include "runtime/wall_clock.hpp"
+#include "runtime/durability/source_offsets.hpp"
 
 namespace weir {
 namespace {
@@ -20,7 +21,7 @@ constexpr Nanos kMaxCommitInterval = 100 * kMillisecond;
 
 std::uint64_t count_by_replay(const JournalHandle& journal, const std::string& stream) {
   Replayer replayer(journal, journal.folder.oldest_checkpoint(journal.log), {});
-  while (replayer.step()) {
+  while (replayer.step() != 0) {
   }
   const Executor& executor = replayer.session()->executor();
   const auto id = executor.plan().find_stream(stream);
@@ -38,18 +39,18 @@ InputJournal::InputJournal(JournalHandle journal_handle, journal::FolderScan sca
       run_id_(mark(journal::kProjectMark).run != 0 ? mark(journal::kProjectMark).run : random_id() | kTopBit),
       commit_interval_(options.commit_interval) {
   store_log_->writer = &writer_;
-  store_log_->log = &journal_handle_.log;
 }
 
-InputJournal::Recovered InputJournal::recover(const CompiledProject& expected,
+InputJournal::Recovered InputJournal::recover(const CompiledProject& expected, HealthBoard& health,
                                               std::function<void()> on_store_changes) {
+  store_log_->health = &health;
   store_log_->on_changes = std::move(on_store_changes);
   const Nanos begun = wall_time();
   const std::uint64_t segment = start_.segment;
   Replayer replayer(journal_handle_, std::exchange(start_, {}),
                     {.expected = expected, .store_log = store_log_});
   std::uint64_t records = 0;
-  while (replayer.step()) ++records;
+  while (const std::size_t events = replayer.step()) records += events;
   if (replayer.session()) {
     journal_handle_.log.info(
         fmt::format("project '{}' is back, from {} and {}, in {:.2f} s", journal_handle_.project,
@@ -59,78 +60,24 @@ InputJournal::Recovered InputJournal::recover(const CompiledProject& expected,
   return {replayer.project(), replayer.session()};
 }
 
-void InputJournal::register_source(InputRoute& route) {
+std::uint64_t InputJournal::number_of(const SourceDescriptor& source) {
   journal::EventWriter described;
-  described.add(journal::SourceEvent{0, route.source});
+  described.add(journal::SourceEvent{0, source});
   const auto [known, is_new] = source_numbers_.try_emplace(described.bytes(), source_numbers_.size());
-  if (is_new) writer_.events().add(journal::SourceEvent{known->second, route.source});
-  route.source_number = known->second;
-  route.segment = writer_.segment();
+  if (is_new) writer_.events().add(journal::SourceEvent{known->second, source});
+  return known->second;
 }
 
-bool InputJournal::add(journal::RowEvent event, InputRoute& route, PublishAck& ack) {
-  if (route.deduplicator && route.deduplicator->drop_if_duplicate(event.row, writer_, ack)) return false;
-  if (route.segment != writer_.segment()) register_source(route);
-  event.source_number = route.source_number;
-  writer_.events().add(event, route.source);
-  if (route.deduplicator) route.deduplicator->count(event.row, writer_);
-  return true;
-}
-
-void InputJournal::record_reject(InputRoute& route) {
-  if (route.deduplicator) route.deduplicator->count_reject(writer_);
-}
-
-void InputJournal::record_failures(InputRoute& route, std::uint64_t rows) {
-  if (route.deduplicator) route.deduplicator->count_failures(rows, writer_);
-}
-
-void InputJournal::add(const ControlMessage& control_message, InputRoute& route, PublishAck& ack,
-                       std::size_t room_for_keys) {
-  if (!route.deduplicator) return;
-  if (key_bytes() >= room_for_keys) writer_.forget_expired_marks(wall_time());
-  route.deduplicator->on_control_message(control_message, route.source.layout, writer_, ack);
-  if (control_message.kind == ControlMessage::Kind::Start && key_bytes() >= room_for_keys &&
-      route.deduplicator->is_new_key(writer_))
-    ack.failure = fmt::format(
-        "the project takes no new Idempotency-Key, as those of the last 24 hours fill {}, which is half of "
-        "what its "
-        "state leaves of max_memory",
-        size_text(key_bytes()));
-}
-
-void InputJournal::add_deploy(const CompiledProject& project, const std::vector<std::string>& drops,
-                              const Executor& executor) {
+void InputJournal::add_deploy(const journal::DeployEvent& deploy, const Executor& executor) {
   const bool is_first = mark(journal::kProjectMark).run == 0;
-  const std::string code = project.code->encoded();
-  writer_.events().add(journal::DeployEvent{code, drops});
-  writer_.change_mark(journal::kProjectMark) = {.run = run_id_, .text = code};
-  for (plan::TableId id = 0; id < project.plan->tables.size(); ++id) {
+  writer_.events().add(deploy);
+  writer_.change_mark(journal::kProjectMark) = {.run = run_id_, .text = deploy.code};
+  for (plan::TableId id = 0; id < executor.plan().tables.size(); ++id) {
     if (const StoreLink* link = executor.table(id).link())
-      writer_.change_mark(journal::store_mark(project.plan->tables[id].name)).text = link->position();
+      writer_.change_mark(journal::store_mark(executor.plan().tables[id].name)).text = link->position();
   }
   writer_.require_sync();
   if (!is_first) writer_.request_checkpoint();
-}
-
-std::map<std::string, Source::Resumption::File> InputJournal::files_under(
-    const std::string& mark_prefix) const {
-  std::map<std::string, Source::Resumption::File> files;
-  for (const auto& [name, known] : writer_.marks()) {
-    if (!name.starts_with(mark_prefix)) continue;
-    files[name.substr(mark_prefix.size())] = {
-        known.rows,
-        {known.run, static_cast<std::uint32_t>(known.first_hash), static_cast<std::uint32_t>(known.hash)},
-        known.text};
-  }
-  return files;
-}
-
-void InputJournal::forget_files_of(const std::string& input) {
-  const std::string prefix = source_mark_prefix(input);
-  const journal::Marks& marks = writer_.marks();
-  for (auto mark = marks.lower_bound(prefix); mark != marks.end() && mark->first.starts_with(prefix); ++mark)
-    writer_.change_mark(mark->first) = {};
 }
 
 std::optional<std::uint64_t> InputJournal::check_reader(const ReaderProgress& reader,
@@ -150,7 +97,7 @@ std::optional<std::uint64_t> InputJournal::check_reader(const ReaderProgress& re
 }
 
 void InputJournal::pin_binding(const std::string& name, InputJournal& publisher, const std::string& stream) {
-  binding_pins_[name] = publisher.pin(stream, mark(name).rows);
+  binding_pins_[name] = publisher.pin(stream, mark(name).rows, Numbering::All);
 }
 
 StreamOffset InputJournal::resume_binding(const std::string& name, StreamOffset now) {
@@ -166,7 +113,8 @@ StreamOffset InputJournal::resume_binding(const std::string& name, StreamOffset 
 void InputJournal::keep_only_bindings(const std::set<std::string>& names) {
   std::erase_if(binding_pins_, [&](const auto& pin) { return !names.contains(pin.first); });
   for (const auto& [name, known] : writer_.marks()) {
-    if (name.starts_with("binding:") && known.run != 0 && !names.contains(name))
+    const std::string binding = name.starts_with(kOffsetMark) ? name.substr(kOffsetMark.size()) : name;
+    if (binding.starts_with("binding:") && !known.is_blank() && !names.contains(binding))
       writer_.change_mark(name) = {};
   }
 }

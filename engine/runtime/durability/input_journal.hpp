@@ -1,4 +1,4 @@
-// A worker's use of its journal: recovers the project, and then records each input step before it runs.
+// A worker's use of its journal: recovers the project, and then records each input step.
 #pragma once
 
 #include <map>
@@ -6,10 +6,19 @@
 #include <set>
 #include <string>
 
-#include "runtime/admission/input_route.hpp"
+#include "runtime/channel/control_message.hpp"
 #include "runtime/durability/replayer.hpp"
 
 namespace weir {
+
+/// How far a sink or a bound project has read a stream.
+struct ReaderProgress {
+  std::string name;
+  /// The offset that the reader has stored, from which it would resume.
+  std::uint64_t stored_rows;
+  /// The rows that it is known to have received, which may be more.
+  std::uint64_t received_rows;
+};
 
 /// Input steps are committed in groups. The worker holds back outputs and acknowledgements until `commit`.
 class InputJournal {
@@ -28,32 +37,24 @@ class InputJournal {
   };
   /// Restores the last checkpoint, and replays the input steps after it. Store links call `on_store_changes`
   /// when there is something to poll.
-  Recovered recover(const CompiledProject& expected, std::function<void()> on_store_changes);
+  Recovered recover(const CompiledProject& expected, HealthBoard& health,
+                    std::function<void()> on_store_changes);
   std::shared_ptr<detail::ExecutorSession> new_session(const CompiledProject& project) const {
     return new_logged_session(project, store_log_, journal_handle_.log);
   }
 
-  /// Records a row. Returns false instead if the Deduplicator drops it.
-  bool add(journal::RowEvent event, InputRoute& route, PublishAck& ack);
-  /// Records that the row added last was rejected.
-  void record_reject(InputRoute& route);
-  void record_failures(InputRoute& route, std::uint64_t rows);
-  /// Passes a control message to the route's Deduplicator. A new Idempotency-Key is refused once the keys
-  /// take `room_for_keys` bytes.
-  void add(const ControlMessage& control_message, InputRoute& route, PublishAck& ack,
-           std::size_t room_for_keys);
-  void add(const journal::ClockEvent& event) { writer_.events().add(event); }
+  journal::Writer& writer() { return writer_; }
+  /// Returns the number by which rows refer to the descriptor. It is valid until the writer's segment
+  /// changes.
+  std::uint64_t number_of(const SourceDescriptor& source);
   /// Records a switch to `executor`, which has run no input step yet. A checkpoint is then due, unless this
   /// is the first code.
-  void add_deploy(const CompiledProject& project, const std::vector<std::string>& drops,
-                  const Executor& executor);
+  void add_deploy(const journal::DeployEvent& deploy, const Executor& executor);
 
   /// The memory used by the remembered Idempotency-Keys.
   std::size_t key_bytes() const { return writer_.expiring_bytes(); }
   const journal::Mark& mark(const std::string& name) const { return writer_.mark(name); }
-  std::map<std::string, Source::Resumption::File> files_under(const std::string& mark_prefix) const;
-  /// Resets the marks of the input's files, so that the files are read again at the next start.
-  void forget_files_of(const std::string& input);
+
   /// Returns the offset at which a reader of the stream resumes. `rows_here` is the stream's own count. If
   /// the journal has lost rows that the reader has received, it throws CorruptFile, or under --accept-loss
   /// returns nothing.
@@ -67,8 +68,9 @@ class InputJournal {
   StreamOffset resume_binding(const std::string& name, StreamOffset now);
   /// Makes the publisher's journal keep the binding's rows until this journal has committed them.
   void pin_binding(const std::string& name, InputJournal& publisher, const std::string& stream);
-  std::shared_ptr<journal::RetentionPin> pin(const std::string& stream, std::uint64_t rows) {
-    return writer_.retention().pin(stream, rows);
+  std::shared_ptr<journal::RetentionPin> pin(const std::string& stream, std::uint64_t rows,
+                                             Numbering numbering = Numbering::Live) {
+    return writer_.retention().pin(stream, rows, numbering);
   }
   /// Forgets all bindings but the ones in `names`. A forgotten binding starts anew if it is added again.
   void keep_only_bindings(const std::set<std::string>& names);
@@ -85,8 +87,6 @@ class InputJournal {
   void await_checkpoint() { writer_.await_checkpoint(); }
 
  private:
-  void register_source(InputRoute& route);
-
   JournalHandle journal_handle_;
   journal::Writer writer_;
   journal::Checkpoint start_;
@@ -101,8 +101,6 @@ class InputJournal {
   Nanos next_commit_ = kNoTime;
 };
 
-// The names of marks.
-inline std::string source_mark_prefix(const std::string& input) { return "source:" + input + ":"; }
 inline std::string binding_mark(const std::string& from, const std::string& to) {
   return "binding:" + from + " -> " + to;
 }

@@ -27,6 +27,7 @@ CompiledProject JournalHandle::compile(std::string_view recorded) const {
     log.error(fmt::format("the code that {} has recorded does not compile: it needs the plug-ins that it had",
                           folder.path()));
   diagnostics.throw_if_errors();
+  compiled.settings.executor.replays_release_0_3 = code->is_of_release_0_3;
   compiled.settings.executor.stores = stores;
   for (const std::string& name : code->stores) compiled.settings.executor.stores.try_emplace(name);
   return compiled;

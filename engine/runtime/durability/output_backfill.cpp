@@ -7,13 +7,14 @@
 namespace weir {
 namespace {
 
-constexpr int kInputsPerSlice = 2048;
+constexpr std::size_t kInputsPerSlice = 2048;
 
 journal::Checkpoint latest_start(const JournalHandle& journal_handle,
                                  const std::vector<OutputBackfill::Stream>& streams) {
   const auto is_early_enough = [&](const journal::Marks& marks) {
     return std::ranges::all_of(streams, [&](const OutputBackfill::Stream& stream) {
-      return journal::stream_rows_in(marks, stream.target.stream) <= stream.target.after.value_or(0);
+      return journal::stream_rows_in(marks, stream.target.stream).in(stream.target.numbering) <=
+             stream.target.after.value_or(0);
     });
   };
   std::optional<journal::Checkpoint> start =
@@ -38,8 +39,18 @@ class OutputBackfill::LaterRows final : public ChannelWriter {
   }
 
  private:
+  Nanos made_at() override {
+    const journal::FrameReader::Frame& frame = owner_.replayer_->frame();
+    if (const std::pair place(frame.segment, frame.offset); std::exchange(frame_, place) != place)
+      frame_time_ = journal::wall_time_in(frame.marks());
+    return frame_time_;
+  }
+
   Followed& followed_;
   const OutputBackfill& owner_;
+  /// The segment and the offset of the frame that was written at `frame_time_`.
+  std::pair<std::uint64_t, std::uint64_t> frame_;
+  Nanos frame_time_ = kNoTime;
 };
 
 OutputBackfill::OutputBackfill(const JournalHandle& journal_handle, std::vector<Stream> streams)
@@ -64,7 +75,8 @@ std::vector<OutputBackfill::Followed> OutputBackfill::followed_from(const journa
                                                                     std::vector<Stream> streams) {
   std::vector<Followed> followed;
   for (Stream& stream : streams) {
-    const std::uint64_t rows = journal::stream_rows_in(start.marks, stream.target.stream);
+    const std::uint64_t rows =
+        journal::stream_rows_in(start.marks, stream.target.stream).in(stream.target.numbering);
     followed.push_back({std::move(stream), rows});
   }
   return followed;
@@ -92,9 +104,17 @@ bool OutputBackfill::run_some() {
   const auto wants_more = [](const Followed& followed) {
     return followed.rows < followed.stream.until && !followed.stream.channel->is_abandoned();
   };
+  // A reader with a limit must get no row of a later input step.
+  const bool has_limit =
+      std::ranges::any_of(followed_, [](const Followed& followed) { return followed.stream.until != kAll; });
   bool has_more = true;
-  for (int inputs = 0; inputs < kInputsPerSlice && has_more; ++inputs)
-    has_more = std::ranges::any_of(followed_, wants_more) && replayer_->step();
+  for (std::size_t inputs = 0; inputs < kInputsPerSlice && has_more;) {
+    const std::size_t events = std::ranges::any_of(followed_, wants_more)
+                                   ? replayer_->step(has_limit ? 1 : Replayer::kRowsPerStep)
+                                   : 0;
+    inputs += events;
+    has_more = events != 0;
+  }
   send();
   for (const Followed& followed : followed_) {
     if (!has_more && wants_more(followed) && followed.stream.until != kAll)

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "project/state_migration.hpp"
+#include "runtime/durability/run_event.hpp"
 
 namespace weir {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 void number_streams(const Executor& executor, const journal::Marks& marks) {
   const std::vector<plan::Stream>& streams = executor.plan().streams;
   for (plan::StreamId id = 0; id < streams.size(); ++id)
-    executor.graph().stream(id).restore_rows(journal::stream_rows_in(marks, streams[id].path));
+    executor.graph().stream(id).restore_counts(journal::stream_rows_in(marks, streams[id].path));
 }
 
 class QuietDuringReplay final : public Log {
@@ -53,7 +54,11 @@ Replayer::Replayer(JournalHandle journal_handle, const journal::Checkpoint& star
     number_streams(session_->executor(), start.marks);
     if (!options_.replacement) options_.on_code(session_->executor());
   }
-  if (options_.replacement) switch_code(*options_.replacement, {std::string(kDropAnything)});
+  if (options_.keeps_recorded_timing && session_) {
+    replace_code(project_);
+  } else if (options_.replacement && !options_.keeps_recorded_timing) {
+    replace_code(*options_.replacement);
+  }
 }
 
 CompiledProject Replayer::compiled(const std::string& code) const {
@@ -66,13 +71,21 @@ CompiledProject Replayer::compiled(const std::string& code) const {
   return project;
 }
 
-void Replayer::switch_code(CompiledProject project, const std::vector<std::string>& drops) {
+void Replayer::replace_code(const CompiledProject& recorded) {
+  CompiledProject next = project_.plan == options_.replacement->plan ? project_ : *options_.replacement;
+  if (next.settings.executor.take_timing_of(recorded.settings.executor) || project_.plan != next.plan)
+    switch_code(std::move(next), {.code = {}, .drops = {std::string(kDropAnything)}});
+}
+
+void Replayer::switch_code(CompiledProject project, const journal::DeployEvent& deploy) {
   std::shared_ptr<detail::ExecutorSession> next =
       new_logged_session(project, options_.store_log, journal_handle_.log);
   if (session_) {
-    next->run_input([&](Executor& executor) {
-      executor.restore(StateMigration(session_->executor(), executor, drops).state);
-    });
+    StateMigration migration(session_->executor(), next->executor(), deploy.drops,
+                             project.code && project.code->is_of_release_0_3 ? plan::DiffRule::Release030
+                                                                             : plan::DiffRule::Current);
+    migration.add(deploy.state);
+    next->run_input([&](Executor& executor) { executor.restore(migration.state()); });
   }
   options_.on_code(next->executor());
   for (auto& [number, entry] : sources_) entry.admission.reset();
@@ -82,7 +95,7 @@ void Replayer::switch_code(CompiledProject project, const std::vector<std::strin
 
 bool Replayer::has_event() {
   while (events_.is_at_end()) {
-    std::optional<journal::FrameReader::Frame> frame = reader_.next();
+    std::optional<journal::FrameReader::Frame> frame = position() < end_ ? reader_.next() : std::nullopt;
     if (!frame) return false;
     events_.start_frame(frames_.emplace_back(std::move(*frame)).events());
   }
@@ -101,15 +114,24 @@ std::optional<journal::StoreEvent> Replayer::store_event(const std::string& tabl
                   journal_handle_.folder.path(), table));
 }
 
-bool Replayer::step() {
-  if (!options_.store_log->next_recorded || has_incomplete_input_) return false;
-  if (!next_of_store_ && !has_event()) return false;
+std::size_t Replayer::step(std::size_t max_rows) {
+  if (!options_.store_log->next_recorded || has_incomplete_input_) return 0;
+  if (!next_of_store_ && !has_event()) return 0;
+  std::size_t events = 1;
   while (frames_.size() > 1) frames_.pop_front();
   try {
     if (next_of_store_) {
       run(*std::exchange(next_of_store_, std::nullopt));
     } else {
-      std::visit([this](const auto& event) { run(event); }, events_.next());
+      std::visit(
+          [&]<class Event>(const Event& event) {
+            if constexpr (std::is_same_v<Event, journal::RowEvent>) {
+              events = run_rows(event, max_rows);
+            } else {
+              run(event);
+            }
+          },
+          events_.next());
     }
   } catch (const journal::IncompleteInput&) {
     has_incomplete_input_ = true;
@@ -123,7 +145,7 @@ bool Replayer::step() {
         journal_handle_.project, error.what(), frames_.front().offset,
         journal_handle_.folder.segment_path(frames_.front().segment)));
   }
-  return !has_incomplete_input_;
+  return has_incomplete_input_ ? 0 : events;
 }
 
 void Replayer::end(bool is_end_of_input) {
@@ -133,7 +155,7 @@ void Replayer::end(bool is_end_of_input) {
   if (session_) is_end_of_input ? session_->finish() : session_->suspend();
 }
 
-void Replayer::run(const journal::RowEvent& event) {
+std::size_t Replayer::run_rows(const journal::RowEvent& event, std::size_t max_rows) {
   Entry& entry = sources_.at(event.source_number);
   if (!entry.admission) {
     // The input can be missing only if replacement code is running.
@@ -141,11 +163,19 @@ void Replayer::run(const journal::RowEvent& event) {
     if (!input && missing_inputs_.insert(entry.source.input).second)
       journal_handle_.log.warning(
           fmt::format("the code has no input {}, so its recorded rows are left out", entry.source.input));
-    if (!input) return;
-    entry.admission.emplace(session_->executor(), *input, entry.source);
+    if (!input) return 1;
+    for (const Field& field : project_.plan->schema_of(project_.plan->inputs[*input].stream)) {
+      if (!find_field(entry.source.layout.schema(), field.name))
+        lacking_columns_[entry.source.input].insert(field.name);
+    }
+    entry.admission.emplace(session_->executor(), *input, entry.source, Admission::Options{});
   }
-  is_live_ = event.is_live;
-  session_->run_input([&](Executor& executor) { entry.admission->run(executor, event, ack_); });
+  is_live_ = event.delivery.is_live;
+  rows_.assign(1, event.row);
+  // A row that writes to a shared table takes its reply from the events that follow it.
+  if (!session_->executor().has_store_links()) events_.read_more_rows(rows_, max_rows);
+  session_->admit(*entry.admission, rows_, event.delivery, ack_);
+  return rows_.size();
 }
 
 void Replayer::run(const journal::SourceEvent& event) {
@@ -156,7 +186,11 @@ void Replayer::run(const journal::SourceEvent& event) {
 
 void Replayer::run(const journal::ClockEvent& event) {
   is_live_ = is_live_ || event.kind == journal::ClockEvent::Kind::Advance;
-  session_->run_input([&](Executor& executor) { move_clock(executor, event); });
+  session_->run_input([&](Executor& executor) { run_event(executor, event); });
+}
+
+void Replayer::run(const journal::SinkErrorEvent& event) {
+  session_->run_input([&](Executor& executor) { run_event(executor, event); });
 }
 
 void Replayer::run(const journal::StoreEvent& event) {
@@ -169,7 +203,8 @@ void Replayer::run(const journal::StoreEvent& event) {
 }
 
 void Replayer::run(const journal::DeployEvent& event) {
-  if (!options_.replacement) switch_code(compiled(event.code), event.drops);
+  if (!options_.replacement) switch_code(compiled(event.code), event);
+  if (options_.keeps_recorded_timing) replace_code(compiled(event.code));
 }
 
 }  // namespace weir

@@ -9,8 +9,8 @@
 #include <set>
 
 #include "journal/store_log.hpp"
+#include "project/admission.hpp"
 #include "project/executor_session.hpp"
-#include "runtime/admission/row_admission.hpp"
 #include "runtime/durability/journal_handle.hpp"
 
 namespace weir {
@@ -27,6 +27,9 @@ class Replayer {
   struct Options {
     /// If set, this code runs instead of all the recorded code.
     std::optional<CompiledProject> replacement = {};
+    /// Whether the replacement orders and admits rows as the recorded code did, so that its clock keeps step
+    /// with the project's.
+    bool keeps_recorded_timing = false;
     /// Already compiled code. It is used instead of compiling, if it equals the recorded code.
     std::optional<CompiledProject> expected = {};
     std::shared_ptr<journal::StoreLog> store_log = std::make_shared<journal::StoreLog>();
@@ -39,8 +42,16 @@ class Replayer {
   Replayer& operator=(const Replayer&) = delete;
   ~Replayer() { options_.store_log->next_recorded = nullptr; }
 
-  /// Replays one event. Returns false at the end of the journal, though a daemon may append more.
-  bool step();
+  static constexpr std::size_t kRowsPerStep = 128;
+  /// Replays one event, or up to `max_rows` rows, and returns the number of events. That is 0 at the end of
+  /// the journal, though a daemon may append more.
+  std::size_t step(std::size_t max_rows = kRowsPerStep);
+  /// Makes the journal seem to end there.
+  void stop_at(const journal::Position& end) { end_ = end; }
+  /// The end of the frames that have been read.
+  journal::Position position() const {
+    return {reader_.segment().header().number, reader_.segment().offset()};
+  }
   /// Emits each table's rows to its subscribers, as a daemon does when it stops. With `is_end_of_input`, it
   /// also closes windows.
   void end(bool is_end_of_input);
@@ -48,24 +59,32 @@ class Replayer {
   /// The current executor session. It is null until the first code has been loaded.
   const std::shared_ptr<detail::ExecutorSession>& session() const { return session_; }
   const CompiledProject& project() const { return project_; }
+  /// The columns of the code's inputs that replayed rows have lacked, by the input's path.
+  const std::map<std::string, std::set<std::string>>& lacking_columns() const { return lacking_columns_; }
+  /// The latest frame that has been read, during an input step.
+  const journal::FrameReader::Frame& frame() const { return frames_.back(); }
   /// Whether the project had finished its files and gone live by the latest input step.
   bool is_live() const { return is_live_; }
 
  private:
   struct Entry {
-    journal::SourceDescriptor source;
-    std::optional<RowAdmission> admission = {};
+    SourceDescriptor source;
+    std::optional<Admission> admission = {};
   };
 
   bool has_event();
   std::optional<journal::StoreEvent> store_event(const std::string& table);
   CompiledProject compiled(const std::string& code) const;
-  void switch_code(CompiledProject project, const std::vector<std::string>& drops);
-  void run(const journal::RowEvent& event);
+  void switch_code(CompiledProject project, const journal::DeployEvent& deploy);
+  /// Switches to the replacement, unless that runs already with the timing of `recorded`.
+  void replace_code(const CompiledProject& recorded);
+  /// Returns the number of rows, which include those that directly follow the event.
+  std::size_t run_rows(const journal::RowEvent& event, std::size_t max_rows);
   void run(const journal::SourceEvent& event);
   void run(const journal::ClockEvent& event);
   void run(const journal::StoreEvent& event);
   void run(const journal::DeployEvent& event);
+  void run(const journal::SinkErrorEvent& event);
 
   JournalHandle journal_handle_;
   Options options_;
@@ -79,6 +98,9 @@ class Replayer {
   std::shared_ptr<detail::ExecutorSession> session_;
   std::map<std::uint64_t, Entry> sources_;
   std::set<std::string> missing_inputs_;
+  std::map<std::string, std::set<std::string>> lacking_columns_;
+  journal::Position end_{UINT64_MAX, 0};
+  std::vector<InputRow> rows_;
   PublishAck ack_;
   bool is_live_ = false;
   bool has_incomplete_input_ = false;

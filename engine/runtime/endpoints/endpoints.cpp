@@ -3,38 +3,49 @@
 #include <fmt/core.h>
 
 #include "base/io/file_name.hpp"
+#include "base/io/file_pattern.hpp"
 #include "base/io/glob.hpp"
 #include "base/text.hpp"
-#include "runtime/endpoints/max_ahead_source.hpp"
-#include "runtime/endpoints/reverse_order_check.hpp"
+#include "runtime/channel/batch_state.hpp"
+#include "runtime/endpoints/shared_connections.hpp"
+#include "runtime/endpoints/time_checks.hpp"
+#include "runtime/endpoints/warm_up.hpp"
 
 namespace weir {
 namespace {
 
-/// Creates the connector that the request's settings choose. Returns null if they choose none of `kinds`.
-template <class Made>
-Made make(const ConnectorKinds::Factories<Made>& kinds, const ConnectorRequest& request) {
-  for (const Setting& setting : request.settings.all()) {
-    const auto kind = kinds.find(setting.key.substr(0, setting.key.find('.')));
-    if (kind != kinds.end()) return kind->second(request);
-  }
-  return nullptr;
-}
+// The kind of the connectors that a host program has made.
+constexpr const char* kHostKind = "host";
 
-template <class Kinds, class LiveKinds>
-[[noreturn]] void refuse_kind(const ConnectorConfig& config, const Kinds& kinds,
-                              const LiveKinds& live_kinds) {
+template <class Kinds>
+[[noreturn]] void refuse_kind(const ConnectorConfig& config, const Kinds& kinds) {
   std::vector<std::string> names;
   for (const auto& [name, factory] : kinds) names.push_back(name);
-  for (const auto& [name, factory] : live_kinds) names.push_back(name);
   for (const Setting& setting : config.settings.all()) {
     Settings alone;
     alone.set(setting);
-    if (setting.key == "tcp" || setting.key == "websocket" || setting.key == "nats")
+    if (setting.key == "tcp" || setting.key == "websocket" || setting.key == "http" || setting.key == "nats")
       fail_needs_connectors(setting.where, "'" + setting.key + "'");
     if (near_miss(setting.key, names)) alone.allow_only(names);
   }
   fail_at(config.where, fmt::format("{} needs the key {}", config.stream, joined(names, " or ")));
+}
+
+/// Creates the connector that the request's settings choose, and sets `kind` to the key that chose it.
+template <class Kinds>
+auto make(const Kinds& kinds, const ConnectorConfig& config, const ConnectorRequest& request,
+          std::string& kind) {
+  for (const Setting& setting : request.settings.all()) {
+    kind = setting.key.substr(0, setting.key.find('.'));
+    if (!kinds.contains(kind)) continue;
+    auto connector = kinds.at(kind)(ConnectorSetup(request));
+    if constexpr (requires { connector->send_policy(); }) {
+      if (const auto policy = connector->send_policy()) request.allow(send_keys(*policy));
+    }
+    request.allow_only({kind});
+    return connector;
+  }
+  refuse_kind(config, kinds);
 }
 
 void warn_of_empty_capture(const plan::Plan& plan, plan::InputId input, Log& log) {
@@ -49,73 +60,69 @@ void warn_of_empty_capture(const plan::Plan& plan, plan::InputId input, Log& log
   }
 }
 
-std::unique_ptr<Source> with_time_checks(std::unique_ptr<Source> file, const ProjectSettings& project,
-                                         const Config& config, Log& log) {
-  if (config.is_served && project.executor.clock == ClockKind::Event)
-    file = with_max_ahead(std::move(file), project.max_ahead);
-  return with_reverse_order_check(std::move(file), project.executor, log);
-}
-
 /// Refuses to write a file that is in use, and to read standard input twice.
 class FileClaims {
  public:
-  explicit FileClaims(FileSystem& files) : files_(files) {}
+  explicit FileClaims(FileSystem& files) : uses_(files) {}
 
   void read(const std::string& path, const Location& where = {}) {
     if (path == kStandardStream && std::exchange(reads_standard_input_, true))
       fail_at(where, "only one source can read standard input");
-    if (const auto identity = files_.identity(path, FileSystem::Use::Read)) uses_[*identity] = "an input";
+    uses_.add(path, FileSystem::Use::Read, "an input");
   }
 
   void write(const std::string& path, const Location& where) {
     if (path == kStandardStream && std::exchange(writes_standard_output_, true))
       fail_at(where, "only one sink can write to standard output");
-    const auto identity = files_.identity(path, FileSystem::Use::Write);
-    if (!identity) return;
-    const auto [use, is_first] = uses_.emplace(*identity, "another output");
-    if (is_first) return;
-    fail_at(where, fmt::format("refusing to overwrite {}, which is {} of this run",
-                               file_name(path, FileSystem::Use::Write), use->second));
+    if (const auto purpose = uses_.overwritten_by(path))
+      fail_at(where, fmt::format("refusing to overwrite {}, which is {} of this run",
+                                 file_name(path, FileSystem::Use::Write), *purpose));
+    uses_.add(path, FileSystem::Use::Write, "another output");
   }
 
  private:
-  FileSystem& files_;
-  std::map<std::string, std::string_view> uses_;
+  FileUses uses_;
   bool reads_standard_input_ = false;
   bool writes_standard_output_ = false;
 };
 
 }  // namespace
 
-std::vector<Endpoints::Live> remote_bindings_of(ProjectId project, const Config& config,
-                                                const Topology& topology, FileSystem& files, Log& log) {
-  std::vector<Endpoints::Live> bindings;
+RowBatch rows_for(const Endpoints::In& in, const plan::Plan& plan) {
+  const plan::Input& input = plan.inputs[in.input];
+  return in.is_binding()
+             ? BatchState::handle(RowLayout(plan.schema_of(input.stream)))
+             : BatchState::handle(input_layout(plan, in.input), input.time_column, in.source->name());
+}
+
+void add_remote_bindings(Endpoints& endpoints, ProjectId project, const Config& config,
+                         const Topology& topology, FileSystem& files, Log& log) {
+  const detail::Extensions& kinds = detail::Extensions::of(config.registry);
   const plan::Plan& plan = topology.plan(project);
   for (const auto& [direction, stream, other, where] : plan.external_bindings) {
     if (other.host.empty()) continue;
-    const bool is_input = direction == plan::ExternalBinding::Direction::In;
-    const auto& factory =
-        is_input ? config.connector_kinds().remote_input : config.connector_kinds().remote_output;
-    if (!factory) fail_needs_connectors(where, "a binding to a daemon");
+    if (!kinds.remote_input) fail_needs_connectors(where, "a binding to a daemon");
     const auto peer =
         std::ranges::find(config.peers, other.host, [](const NamedSettings& each) { return each.name.text; });
     Settings settings = peer == config.peers.end() ? Settings() : peer->settings;
     settings.set({"uri", other.text(), where});
     settings.set({"strict_bindings", fmt::format("{}", topology.projects[project].settings.strict_bindings)});
-    const auto time_column = is_input ? plan.inputs[plan.input_of(stream, where)].time_column : std::nullopt;
-    bindings.push_back({.project = project,
-                        .stream = plan.streams[stream].path,
-                        .is_source = is_input,
-                        .is_binding = true,
-                        .where = where,
-                        .connector = factory({settings, config.folder(), plan.uri_of(stream),
-                                              RowLayout(plan.schema_of(stream)), time_column, files, log})});
+    const ConnectorRequest request{
+        settings, config.folder(), plan.uri_of(stream), RowLayout(plan.schema_of(stream)), {}, files,
+        log,      config.registry};
+    const Endpoint endpoint{project, plan.streams[stream].path, {}, where};
+    if (direction == plan::ExternalBinding::Direction::In) {
+      endpoints.sources.push_back(
+          {endpoint, plan.input_of(stream, where), kinds.remote_input(ConnectorSetup(request))});
+    } else {
+      endpoints.sinks.push_back({endpoint, kinds.remote_output(ConnectorSetup(request))});
+    }
   }
-  return bindings;
 }
 
-Endpoints make_endpoints(const Config& config, const Topology& topology, FileSystem& files, Log& log) {
-  const ConnectorKinds& kinds = config.connector_kinds();
+Endpoints make_endpoints(const Config& config, const Topology& topology, FileSystem& files, Log& log,
+                         const std::shared_ptr<Disk>& journal_disk) {
+  const detail::Extensions& kinds = detail::Extensions::of(config.registry);
   FileClaims claims(files);
   if (!config.file.empty()) claims.read(config.file);
   for (const ast::Name& plugin : config.plugins) claims.read(plugin.text);
@@ -123,65 +130,94 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, FileSys
     for (const std::string& module : project.plan->files) claims.read(module);
   }
 
+  // A journal outlasts the run, so a start must spare existing files, and no row may spoil the clock.
+  const bool is_lasting = config.is_served || journal_disk != nullptr;
+  const auto request_for = [&](const ConnectorConfig& wanted, const plan::Stream& stream, RowLayout layout,
+                               std::optional<std::size_t> time_column) {
+    return ConnectorRequest{wanted.settings,
+                            config.folder(),
+                            wanted.stream,
+                            std::move(layout),
+                            time_column,
+                            files,
+                            log,
+                            config.registry,
+                            stream.role == plan::Stream::Role::Table,
+                            is_lasting,
+                            journal_disk};
+  };
+
   Endpoints endpoints;
+  SharedConnections connections(config);
   for (const ConnectorConfig& wanted : config.sources) {
     const ProjectId project = config.project_named(wanted.project, wanted.where);
     const plan::Plan& plan = topology.plan(project);
     const plan::InputId input = plan.input_of(plan.stream_at(wanted.stream, wanted.where), wanted.where);
+    const plan::Stream& stream = plan.streams[plan.inputs[input].stream];
     warn_of_empty_capture(plan, input, log);
-    const ConnectorRequest request{wanted.settings,
-                                   config.folder(),
-                                   wanted.stream,
-                                   input_layout(plan, input),
-                                   plan.inputs[input].time_column,
-                                   files,
-                                   log};
-    if (auto live = make(kinds.live_sources, request)) {
-      endpoints.live.push_back({.project = project,
-                                .stream = plan.streams[plan.inputs[input].stream].path,
-                                .is_source = true,
-                                .where = wanted.where,
-                                .connector = std::move(live)});
+    Endpoints::In in{{project, stream.path, kHostKind, wanted.where}, input, wanted.source};
+    const ConnectorRequest request =
+        request_for(wanted, stream, input_layout(plan, input), plan.inputs[input].time_column);
+    if (connections.has(wanted)) {
+      connections.add_source(std::move(in), request);
       continue;
     }
-    auto source = make(kinds.sources, request);
-    if (!source) refuse_kind(wanted, kinds.sources, kinds.live_sources);
-    if (const auto path = source->path()) {
-      for (const std::string& each : paths_matching(*path)) claims.read(each, wanted.where);
-      if (!source->is_live())
-        source = with_time_checks(std::move(source), topology.projects[project].settings, config, log);
+    if (!in.source) {
+      request.allow({"warm_up"});
+      in.source = make(kinds.sources, wanted, request, in.kind);
+      in.warm_up = warm_up_of(wanted, in, topology);
     }
-    endpoints.sources.push_back({project, input, std::move(source)});
+    if (const auto path = in.source->path()) {
+      for (const std::string& each : paths_matching(*path)) claims.read(each, wanted.where);
+    }
+    // Generated trades may lie at any time.
+    if (!in.source->is_live() && in.kind != "generate")
+      in.source = with_time_checks(in.source, topology.projects[project].settings, is_lasting, log);
+    endpoints.sources.push_back(std::move(in));
   }
+  connections.make_sources(endpoints.sources);
   for (const ConnectorConfig& wanted : config.sinks) {
     const ProjectId project = config.project_named(wanted.project, wanted.where);
     const plan::Plan& plan = topology.plan(project);
     const plan::StreamId stream = plan.stream_at(wanted.stream, wanted.where);
-    const ConnectorRequest request{.settings = wanted.settings,
-                                   .folder = config.folder(),
-                                   .stream_name = wanted.stream,
-                                   .layout = RowLayout(plan.schema_of(stream)),
-                                   .time_column = {},
-                                   .files = files,
-                                   .log = log,
-                                   .is_table = plan.streams[stream].role == plan::Stream::Role::Table,
-                                   .is_served = config.is_served};
-    if (auto live = make(kinds.live_sinks, request)) {
-      endpoints.live.push_back({.project = project,
-                                .stream = plan.streams[stream].path,
-                                .where = wanted.where,
-                                .connector = std::move(live)});
-      continue;
+    Endpoints::Out out{{project, plan.streams[stream].path, kHostKind, wanted.where}, wanted.sink};
+    if (connections.has(wanted))
+      connections.make_sink(out,
+                            request_for(wanted, plan.streams[stream], RowLayout(plan.schema_of(stream)), {}));
+    if (!out.sink)
+      out.sink =
+          make(kinds.sinks, wanted,
+               request_for(wanted, plan.streams[stream], RowLayout(plan.schema_of(stream)), {}), out.kind);
+    if (const auto policy = out.sink->send_policy()) {
+      if (!out.sink->is_live() || out.sink->path())
+        fail_at(wanted.where,
+                fmt::format("{} has a send policy, so it must be live and have no path", out.sink->name()));
+      out.sending = send_settings_of(wanted, *policy, plan);
     }
-    auto sink = make(kinds.sinks, request);
-    if (!sink) refuse_kind(wanted, kinds.sinks, kinds.live_sinks);
-    if (const auto path = sink->path()) claims.write(*path, wanted.where);
-    endpoints.sinks.push_back({project, stream, std::move(sink)});
+    if (const auto path = out.sink->path()) claims.write(*path, wanted.where);
+    endpoints.sinks.push_back(std::move(out));
   }
   for (ProjectId project = 0; project < topology.projects.size(); ++project)
-    std::ranges::move(remote_bindings_of(project, config, topology, files, log),
-                      std::back_inserter(endpoints.live));
+    add_remote_bindings(endpoints, project, config, topology, files, log);
   return endpoints;
+}
+
+void check_is_recorded(const Topology& topology, const Endpoints& endpoints) {
+  const auto check = [](const Endpoint& endpoint, const Connector& connector) {
+    if (!connector.is_live()) return;
+    fail_at(endpoint.where,
+            fmt::format("{}{} is live, and this run goes over files to their end",
+                        endpoint.kind == "file" ? "the followed file " : "", connector.name()),
+            "use weir serve");
+  };
+  for (const Endpoints::In& in : endpoints.sources) check(in, *in.source);
+  for (const Endpoints::Out& out : endpoints.sinks) check(out, *out.sink);
+  for (const auto& [plan, settings, code, partition_plan] : topology.projects) {
+    if (settings.executor.clock != ClockKind::Arrival) continue;
+    fail_at(settings.clock_at,
+            fmt::format("project '{}' has the arrival clock, which only a live run has", plan->project),
+            "over files, the event clock gives each row the time in its TIME column");
+  }
 }
 
 }  // namespace weir

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <thread>
 
+#include "runtime/channel/batch_state.hpp"
+#include "runtime/channel/channel.hpp"
 #include "runtime/channel/entry_copy.hpp"
 #include "runtime/endpoints/source_decorator.hpp"
 
@@ -53,27 +55,29 @@ class Pace {
 
 class PacedSource final : public SourceDecorator {
  public:
-  PacedSource(std::unique_ptr<Source> source, RowLayout layout, std::shared_ptr<Pace> pace)
-      : SourceDecorator(std::move(source)), layout_(std::move(layout)), pace_(std::move(pace)) {
+  PacedSource(std::shared_ptr<Source> source, RowBatch rows, std::shared_ptr<Pace> pace)
+      : SourceDecorator(std::move(source)), rows_ahead_(std::move(rows)), pace_(std::move(pace)) {
     pace_->expect_source();
   }
 
-  Nanos watermark() const override { return watermark_; }
-
-  bool read(Batch& batch) override {
+  bool read(RowBatch& rows) override {
+    Batch& batch = batch_of(rows);
     if (next_ == ahead_.entries().size() && has_more_) read_ahead();
     const Nanos now = pace_->now();
     for (; next_ < ahead_.entries().size() && !batch.is_full(); ++next_) {
       const Batch::Entry& entry = ahead_.entries()[next_];
       if (entry.time > now) {
-        watermark_ = now;
+        BatchState::of(rows).watermark = now;
         if (batch.entries().empty()) pace_->sleep_towards(entry.time);
         return true;
       }
-      add_copy(entry, layout_, batch);
+      add_copy(entry, *BatchState::of(rows).layout, batch);
     }
     if (has_more_ || next_ < ahead_.entries().size()) return true;
-    if (failure_) std::rethrow_exception(failure_);
+    if (failure_) {
+      has_more_ = true;
+      std::rethrow_exception(std::exchange(failure_, nullptr));
+    }
     return false;
   }
 
@@ -82,7 +86,7 @@ class PacedSource final : public SourceDecorator {
     ahead_.clear();
     next_ = 0;
     try {
-      has_more_ = inner().read(ahead_);
+      has_more_ = inner().read(point(rows_ahead_, ahead_));
     } catch (...) {
       has_more_ = false;
       failure_ = std::current_exception();
@@ -94,24 +98,23 @@ class PacedSource final : public SourceDecorator {
       pace_->report_first_time(has_time ? timed->time : kEndOfTime);
   }
 
-  RowLayout layout_;
+  RowBatch rows_ahead_;
   std::shared_ptr<Pace> pace_;
   Batch ahead_{ChannelSize{}.batch_rows};
   std::size_t next_ = 0;
   bool has_more_ = true;
   bool has_reported_ = false;
   std::exception_ptr failure_;
-  Nanos watermark_ = kNoTime;
 };
 
 }  // namespace
 
 void pace_sources(Endpoints& endpoints, const Topology& topology, double speed) {
   const auto pace = std::make_shared<Pace>(speed);
-  for (auto& [project, input, source, mark_prefix] : endpoints.sources) {
-    const plan::Plan& plan = topology.plan(project);
-    if (plan.inputs[input].time_column && !source->is_live())
-      source = std::make_unique<PacedSource>(std::move(source), input_layout(plan, input), pace);
+  for (Endpoints::In& in : endpoints.sources) {
+    const plan::Plan& plan = topology.plan(in.project);
+    if (plan.inputs[in.input].time_column && !in.source->is_live())
+      in.source = std::make_shared<PacedSource>(in.source, rows_for(in, plan), pace);
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "runtime/endpoints/source_decorator.hpp"
 #include "weir/error.hpp"
 
 namespace weir {
@@ -11,28 +10,13 @@ namespace {
 // Fewer decreases in time than this may be just a few late rows.
 constexpr std::size_t kMinDecreases = 4;
 
-class OrderCheckedSource final : public SourceDecorator {
- public:
-  OrderCheckedSource(std::unique_ptr<Source> file, const ExecutorOptions& project, Log& log)
-      : SourceDecorator(std::move(file)), order_check_(name(), project, InputMode::Recorded, log) {}
-
-  bool read(Batch& batch) override {
-    const bool has_more = inner().read(batch);
-    order_check_.check(batch);
-    return has_more;
-  }
-
- private:
-  ReverseOrderCheck order_check_;
-};
-
 }  // namespace
 
 ReverseOrderCheck::ReverseOrderCheck(std::string name, const ExecutorOptions& project, InputMode mode,
                                      Log& log)
     : name_(std::move(name)),
       max_delay_(project.max_delay),
-      accepts_late_rows_(project.late ? project.late == LatePolicy::Accept : mode == InputMode::Live),
+      accepts_late_rows_(project.late ? project.late != LatePolicy::Reject : mode == InputMode::Live),
       log_(log),
       is_settled_(project.clock == ClockKind::Arrival) {}
 
@@ -54,11 +38,6 @@ void ReverseOrderCheck::check(Batch& batch) {
   if (accepts_late_rows_) return log_.warning(message);
   batch.clear();
   throw Error(message);
-}
-
-std::unique_ptr<Source> with_reverse_order_check(std::unique_ptr<Source> file, const ExecutorOptions& project,
-                                                 Log& log) {
-  return std::make_unique<OrderCheckedSource>(std::move(file), project, log);
 }
 
 }  // namespace weir

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "project/executor.hpp"
-#include "runtime/connector.hpp"
+#include "runtime/channel/channel.hpp"
 
 namespace weir {
 
@@ -25,8 +25,5 @@ class ReverseOrderCheck {
   Nanos latest_time_ = kNoTime;
   std::size_t decreases_ = 0;
 };
-
-std::unique_ptr<Source> with_reverse_order_check(std::unique_ptr<Source> file, const ExecutorOptions& project,
-                                                 Log& log);
 
 }  // namespace weir

@@ -3,26 +3,29 @@
 
 #include <memory>
 
-#include "runtime/connector.hpp"
+#include "weir/connector.hpp"
 
 namespace weir {
 
-/// Forwards calls to the inner source, except `read`, `watermark` and `is_live`.
+/// Forwards every call but `read` to the inner source.
 class SourceDecorator : public Source {
  public:
   std::string name() const override { return inner_->name(); }
+  std::optional<std::string> id() const override { return inner_->id(); }
   std::optional<std::string> path() const override { return inner_->path(); }
-  bool resume(const Resumption& resumption) override { return inner_->resume(resumption); }
-  void open() override { inner_->open(); }
+  bool is_live() const override { return inner_->is_live(); }
+  void open(ConnectorContext& context, const Offsets& offsets) override { inner_->open(context, offsets); }
+  void commit(const Offsets& offsets) override { inner_->commit(offsets); }
+  void close() override { inner_->close(); }
+  void abort() noexcept override { inner_->abort(); }
   Progress progress() const override { return inner_->progress(); }
 
  protected:
-  explicit SourceDecorator(std::unique_ptr<Source> inner) : inner_(std::move(inner)) {}
-
+  explicit SourceDecorator(std::shared_ptr<Source> inner) : inner_(std::move(inner)) {}
   Source& inner() const { return *inner_; }
 
  private:
-  std::unique_ptr<Source> inner_;
+  std::shared_ptr<Source> inner_;
 };
 
 }  // namespace weir

@@ -1,8 +1,12 @@
 #include "runtime/worker/ingress.hpp"
 
-#include "schema/changes.hpp"
+#include <fmt/core.h>
+
+#include "runtime/admission/max_ahead.hpp"
+#include "runtime/admission/request_deduplicator.hpp"
 
 namespace weir {
+
 namespace {
 
 // The memory that Idempotency-Keys may use. They must not be what stops a project, so they leave its state
@@ -12,79 +16,79 @@ std::size_t room_for_keys(const ProjectInstance& instance) {
   return (limit - std::min(limit, instance.executor().state_bytes())) / 2;
 }
 
-void copy_change(Executor& executor, const InputRoute& route, const std::byte* change) {
-  const bool removes = route.source.layout[kNewRow].place.is_null(change);
-  executor.change_table(*route.copied_table, [&](StoredTable& table) {
-    std::vector<std::byte> row(table.layout().size());
-    copy_columns(route.source.layout[removes ? kOldRow : kNewRow].members, change, table.layout().columns(),
-                 row.data());
-    removes ? table.remove_by_key_of(row.data()) : table.put(row.data());
-  });
-}
-
 }  // namespace
 
-bool Ingress::open(InputChannel& input) const {
+bool Ingress::open() {
+  if (route_.bypass) return true;
+  if (std::exchange(version_, instance_.version()) == instance_.version()) return admission_.has_value();
+  admission_.reset();
   const Executor& executor = instance_.executor();
-  for (InputRoute& route : input.routes) {
-    if (route.copied_table || route.shown_stream) continue;
-    const std::optional<plan::InputId> id = find_input(executor.plan(), route.source.input);
-    if (!id) return false;
-    route.admission = std::make_shared<RowAdmission>(
-        executor, *id, route.source, route.plan == executor.shared_plan() ? route.unchecked : std::nullopt);
-  }
+  const std::optional<plan::InputId> input = find_input(executor.plan(), route_.source.input);
+  if (!input) return false;
+
+  journal::Writer* const journal = instance_.journal() != nullptr ? &instance_.journal()->writer() : nullptr;
+  if (route_.mark && !deduplicator_)
+    deduplicator_ = route_.is_request
+                        ? std::make_unique<RequestDeduplicator>(*route_.mark, *journal, route_.source.layout,
+                                                                room_for_keys(instance_))
+                        : std::make_unique<Deduplicator>(*route_.mark, journal);
+  Admission::Options options{.counts_failures = options_.is_acknowledged};
+  if (route_.plan == executor.shared_plan()) options.unchecked = route_.unchecked;
+  if (options_.checks_max_ahead) options.check_ahead = MaxAheadCheck(instance_.settings().max_ahead);
+  if (journal != nullptr || deduplicator_) options.ledger = this;
+  admission_.emplace(executor, *input, route_.source, std::move(options));
   return true;
 }
 
-void Ingress::take(const Batch::Entry& entry, InputChannel& from, InputMode mode) {
-  InputRoute& route = from.routes[entry.binding];
-  if (entry.is_control_message) [[unlikely]]
-    return instance_.journal()->add(entry.control_message(), route, from.ack, room_for_keys(instance_));
-  clock_.on_row();
-  if (route.copied_table) [[unlikely]] {
-    observe(entry.time);
-    return instance_.session()->run_input(
-        [&](Executor& executor) { copy_change(executor, route, entry.row); });
+void Ingress::take(std::span<const InputRow> rows, Delivery delivery, PublishAck& ack) {
+  // The arrival clock moves before each row.
+  for (const std::size_t count = clock_.is_arrival() || route_.bypass ? 1 : rows.size(); !rows.empty();
+       rows = rows.subspan(count)) {
+    clock_.on_rows();
+    if (route_.bypass) [[unlikely]] {
+      instance_.session()->run_input([&](Executor& executor) { route_.bypass(executor, rows.front()); });
+    } else {
+      instance_.session()->admit(*admission_, rows.first(count), delivery, ack);
+    }
   }
-  if (route.shown_stream) [[unlikely]] {
-    return instance_.session()->run_input([&](Executor& executor) {
-      executor.forward_row(*route.shown_stream, entry.row, entry.time, entry.claimed_time);
-    });
+}
+
+void Ingress::take(const ControlMessage& control_message, PublishAck& ack) {
+  if (deduplicator_) deduplicator_->on_control_message(control_message, ack);
+}
+
+void Ingress::push(const std::byte* row, ConstraintCheck check) {
+  if (version_ != instance_.version() && !open()) [[unlikely]]
+    instance_.log().error(fmt::format(
+        "a deploy has removed the input {}, and rows that are pushed to it are lost", route_.source.input));
+  if (!admission_) return;
+  detail::ExecutorSession& session = *instance_.session();
+  if (!session.is_running()) clock_.on_rows();
+  session.push(*admission_, row, check);
+}
+
+bool Ingress::record(const InputRow& row, Delivery delivery, PublishAck& ack) {
+  if (deduplicator_ && deduplicator_->drop_if_repeat(row.row, ack)) return false;
+  record_all({&row, 1}, delivery);
+  return true;
+}
+
+bool Ingress::expects_repeats(const PublishAck& ack) const {
+  return deduplicator_ && deduplicator_->may_drop(ack);
+}
+
+void Ingress::record_all(std::span<const InputRow> rows, Delivery delivery) {
+  if (InputJournal* const journal = instance_.journal()) {
+    journal::Writer& writer = journal->writer();
+    if (std::exchange(segment_, writer.segment()) != writer.segment())
+      source_number_ = journal->number_of(route_.source);
+    writer.events().add_rows(source_number_, delivery, rows, route_.source);
   }
-  const bool is_checked = from.checks_max_ahead && entry.rejection == nullptr && !clock_.is_arrival();
-  const std::optional<std::string> fault = is_checked ? clock_.rejection_reason(entry.time) : std::nullopt;
-  if (!fault) return run(entry, entry.rejection, from, mode);
-  const Rejection too_early{RejectCode::Late, *fault};
-  run(entry, &too_early, from, mode);
+  if (deduplicator_) deduplicator_->count(rows);
 }
 
-inline void Ingress::run(const Batch::Entry& entry, const Rejection* rejection, InputChannel& from,
-                         InputMode mode) {
-  const journal::RowEvent event{.priority = from.priority,
-                                .is_live = mode == InputMode::Live,
-                                .row = entry.row,
-                                .time = entry.time,
-                                .claimed_time = entry.claimed_time,
-                                .origin = entry.origin,
-                                .rejection = rejection};
-  InputRoute& route = from.routes[entry.binding];
-  PublishAck& ack = from.ack;
-  InputJournal* const journal = instance_.journal();
-  if (journal != nullptr && !journal->add(event, route, ack)) return;
-  const std::uint64_t rejected = ack.rejected;
-  const std::uint64_t failed = ack.failed;
-  instance_.session()->run_input([&](Executor& executor) { route.admission->run(executor, event, ack); });
-  if (journal != nullptr && ack.rejected != rejected) journal->record_reject(route);
-  if (journal != nullptr && ack.failed != failed) journal->record_failures(route, ack.failed - failed);
-}
-
-void Ingress::take(const PushedRow& row) {
-  clock_.on_row();
-  instance_.session()->push(instance_.executor().port(row.input), row.bytes, row.constraint_check);
-}
-
-void Ingress::observe(Nanos watermark) {
-  if (!clock_.is_arrival()) instance_.move_clock({journal::ClockEvent::Kind::Observe, watermark});
+void Ingress::record_faults(std::uint64_t rejected, std::uint64_t failed, std::uint64_t late) {
+  if (deduplicator_) deduplicator_->count_faults(rejected, failed, late);
 }
 
 }  // namespace weir

@@ -1,21 +1,8 @@
 #include "runtime/worker/live_clock.hpp"
 
-#include <fmt/core.h>
-
-#include "formats/value/value_text.hpp"
-#include "runtime/wall_clock.hpp"
+#include "base/time/clocks.hpp"
 
 namespace weir {
-
-std::string too_far_ahead(Nanos time, Nanos max_ahead) {
-  return fmt::format("its time, {}, is further ahead of the wall clock than max_ahead, which is {}",
-                     timestamp_text(time), max_ahead == 0 ? "0" : interval_in_words(max_ahead));
-}
-
-std::optional<std::string> LiveClock::recheck_with_wall_clock(Nanos time) {
-  latest_allowed_ = shifted(wall_time(), max_ahead_);
-  return time <= latest_allowed_ ? std::nullopt : std::optional(too_far_ahead(time, max_ahead_));
-}
 
 Nanos LiveClock::tick(bool is_followed) {
   constexpr Nanos kPeriodIfFollowed = 100 * kMillisecond;

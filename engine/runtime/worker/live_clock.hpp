@@ -1,15 +1,13 @@
 // Applies the wall clock to a live project.
 #pragma once
 
+#include "runtime/admission/max_ahead.hpp"
 #include "runtime/worker/project_instance.hpp"
 
 namespace weir {
 
-/// The message for a row that is rejected because its time is beyond max_ahead.
-std::string too_far_ahead(Nanos time, Nanos max_ahead);
-
-/// The wall clock has three uses: it drives the arrival clock, it advances an idle event clock, and it bounds
-/// the times of rows by max_ahead.
+/// The wall clock drives the arrival clock, advances an idle event clock, and bounds the watermarks of other
+/// daemons by max_ahead.
 class LiveClock {
  public:
   explicit LiveClock(ProjectInstance& instance)
@@ -20,14 +18,15 @@ class LiveClock {
 
   bool is_arrival() const { return is_arrival_; }
 
-  /// Must be called before each row.
-  void on_row() {
+  /// Must be called before each batch of rows.
+  void on_rows() {
     has_new_rows_ = true;
     if (is_arrival_) tick();
   }
-  /// Returns the reason for rejecting a row with this time, or nothing if the time is allowed.
-  std::optional<std::string> rejection_reason(Nanos time) {
-    return time <= latest_allowed_ ? std::nullopt : recheck_with_wall_clock(time);
+  bool is_too_far_ahead(Nanos time) { return max_ahead_(time) != nullptr; }
+  /// Passes a watermark to the project's event clock.
+  void observe(Nanos watermark, journal::ClockEvent::Kind kind = journal::ClockEvent::Kind::Observe) {
+    if (!is_arrival_) instance_->move_clock({kind, watermark});
   }
 
   /// From now on, ticks do nothing.
@@ -38,16 +37,12 @@ class LiveClock {
   Nanos tick(bool is_followed = false);
 
  private:
-  std::optional<std::string> recheck_with_wall_clock(Nanos time);
   Nanos tick_when_idle(Nanos wall);
 
   ProjectInstance* instance_;
   bool is_arrival_;
   std::optional<Nanos> idle_;
-  Nanos max_ahead_;
-
-  /// A cached bound on times, so that most rows need no reading of the wall clock.
-  Nanos latest_allowed_ = kNoTime;
+  MaxAheadCheck max_ahead_;
   bool is_frozen_ = false;
   bool has_new_rows_ = false;
   /// The wall clock and the project's clock when the input went idle, and the time to which the project's

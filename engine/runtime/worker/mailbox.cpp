@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/per_thread.hpp"
+#include "runtime/worker/ingress.hpp"
 
 namespace weir {
 namespace {
@@ -97,7 +98,7 @@ void Mailbox::run_commands_before(std::uint64_t sequence) {
 
 // Whatever happened before a sequence number below `limit` was sent before `limit` was read, and so is seen
 // here.
-bool Mailbox::run(Reader* rows) {
+bool Mailbox::run(Rows rows) {
   const std::uint64_t limit = accepted();
   if (limit == done_) return false;
   if (has_new_entries_) collect_new_entries();
@@ -112,8 +113,9 @@ bool Mailbox::run(Reader* rows) {
     const auto [sequence, channel] = heads_.back();
     heads_.pop_back();
     run_commands_before(sequence);
-    if (rows == nullptr || rows_left_-- == 0) return true;
-    rows->take(*channel->front());
+    if (rows == Rows::Wait || rows_left_-- == 0) return true;
+    const PushedRow& row = *channel->front();
+    row.ingress->push(row.bytes, row.constraint_check);
     ++done_;
     channel->pop();
     offer(*channel, limit);

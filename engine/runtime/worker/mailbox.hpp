@@ -21,13 +21,7 @@ class Mailbox {
   enum class Access : std::uint8_t { NotYet, Anyone, Workers, NoLonger };
   using Command = std::function<void()>;
 
-  class Reader {
-   public:
-    virtual void take(const PushedRow& row) = 0;
-
-   protected:
-    ~Reader() = default;
-  };
+  enum class Rows { Run, Wait };
 
   explicit Mailbox(std::shared_ptr<Waker> owner) : owner_(std::move(owner)) {}
 
@@ -52,9 +46,9 @@ class Mailbox {
 
   // For the worker.
 
-  /// Runs one round of rows and commands, and returns whether it had to leave some. If `rows` is null, it
+  /// Runs one round of rows and commands, and returns whether it had to leave some. With Rows::Wait, it
   /// stops at the first row.
-  bool run(Reader* rows);
+  bool run(Rows rows);
   /// Makes the current row the last of its round.
   void end_round() { rows_left_ = 0; }
   std::uint64_t done() const { return done_; }

@@ -2,11 +2,21 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
+#include <span>
 #include <vector>
 
-#include "runtime/admission/input_route.hpp"
+#include "runtime/worker/ingress.hpp"
 
 namespace weir {
+
+/// An input channel, with what its worker keeps about it.
+struct OpenInput : InputChannel {
+  /// One for each route.
+  std::deque<Ingress> ingresses = {};
+  /// Breaks ties between rows with the same time: the lowest goes first.
+  std::uint32_t priority = 0;
+};
 
 /// The order is by time and then by lowest priority, and so does not depend on when rows arrive. A row is
 /// taken only when no other channel's watermark allows an earlier one.
@@ -14,7 +24,7 @@ class TimeMerge {
  public:
   /// How far one channel has been read.
   struct Cursor {
-    InputChannel* input;
+    OpenInput* input;
     /// If there is no batch, the watermark stands in for the next row's time.
     Channel::Poll poll = {};
     std::size_t next = 0;
@@ -23,7 +33,7 @@ class TimeMerge {
     Nanos time() const { return poll.batch ? entry().time : poll.watermark; }
   };
 
-  void add(InputChannel& input) { cursors_.push_back({&input}); }
+  void add(OpenInput& input) { cursors_.push_back({&input}); }
   bool empty() const { return cursors_.empty(); }
   const Cursor& first() const { return cursors_.front(); }
 
@@ -35,17 +45,33 @@ class TimeMerge {
     std::ranges::make_heap(cursors_, comes_later);
   }
 
-  /// Moves past the first row. Returns false if its batch is used up, and `refresh` must then be called next.
-  bool advance() {
-    if (first().next + 1 == first().poll.batch->entries().size()) {
+  /// The rows that are next: those of the first cursor that come before any other cursor's row. There is at
+  /// least one.
+  std::span<const InputRow> next_rows() const {
+    const std::span rest = std::span(first().poll.batch->entries()).subspan(first().next);
+    if (cursors_.size() == 1) return rest;
+    // The runner-up of a binary heap is a child of its root.
+    const Cursor& second =
+        cursors_.size() > 2 && comes_later(cursors_[1], cursors_[2]) ? cursors_[2] : cursors_[1];
+    const std::pair limit(second.time(), second.input->priority);
+    const auto is_later = [&](const InputRow& row) {
+      return std::pair(row.time, first().input->priority) > limit;
+    };
+    return {rest.begin(), std::find_if(rest.begin() + 1, rest.end(), is_later)};
+  }
+
+  /// Moves past that many rows of the first cursor. Returns false if its batch is used up, and `refresh` must
+  /// then be called next.
+  bool advance(std::size_t rows) {
+    if (first().next + rows == first().poll.batch->entries().size()) {
       Cursor& cursor = cursors_.front();
       cursor.next = 0;
       cursor.input->channel->release(std::move(cursor.poll.batch));
       return false;
     }
-    if (cursors_.size() == 1) return ++cursors_.front().next, true;
+
     std::ranges::pop_heap(cursors_, comes_later);
-    ++cursors_.back().next;
+    cursors_.back().next += rows;
     std::ranges::push_heap(cursors_, comes_later);
     return true;
   }

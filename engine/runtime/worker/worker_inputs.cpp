@@ -2,21 +2,47 @@
 
 #include <limits>
 
-#include "runtime/wall_clock.hpp"
+#include "base/time/clocks.hpp"
 
 namespace weir {
 namespace {
 
-// The batch is probably not in this core's cache: another core wrote it, or this one did a while ago.
-[[gnu::always_inline]] inline void prefetch_ahead_of(const TimeMerge::Cursor& cursor) {
-  constexpr std::size_t kRows = 8;
-  const std::vector<Batch::Entry>& entries = cursor.poll.batch->entries();
-  if (cursor.next + 2 * kRows >= entries.size()) return;
-  __builtin_prefetch(&entries[cursor.next + 2 * kRows]);
-  __builtin_prefetch(entries[cursor.next + kRows].row);
-}
+bool open_routes(OpenInput& input) { return std::ranges::all_of(input.ingresses, &Ingress::open); }
 
 }  // namespace
+
+void WorkerInputs::take_control_message(const InputRow& entry, OpenInput& from) {
+  using Kind = ControlMessage::Kind;
+  const ControlMessage& message = control_message_in(entry);
+  if (message.kind != Kind::WarmUp && message.kind != Kind::Live)
+    return from.ingresses[entry.binding].take(message, from.ack);
+  from.is_warming_up = message.kind == Kind::WarmUp;
+  if (!from.is_warming_up) clock_.observe(entry.time, journal::ClockEvent::Kind::EndWarmUp);
+}
+
+void WorkerInputs::take_entries(std::span<const InputRow> entries, OpenInput& from, InputMode mode) {
+  while (!entries.empty()) {
+    const InputRow& first = entries.front();
+    const auto ends_run = [&](const InputRow& entry) {
+      return first.is_control_message || entry.is_control_message || entry.binding != first.binding ||
+             entry.is_warm_up != first.is_warm_up;
+    };
+    const std::span run(entries.begin(), std::find_if(entries.begin() + 1, entries.end(), ends_run));
+    const Delivery delivery{from.priority, mode == InputMode::Live,
+                            from.carries_clock ? first.is_warm_up : from.is_warming_up};
+    first.is_control_message ? take_control_message(first, from)
+                             : from.ingresses[first.binding].take(run, delivery, from.ack);
+    entries = entries.subspan(run.size());
+  }
+}
+
+// A publisher that has read its history and waits for a live row may move its clock while it is idle. That
+// must not silence a project that is live.
+void WorkerInputs::observe(Nanos watermark, const TimeMerge::Cursor& from) {
+  using Kind = journal::ClockEvent::Kind;
+  clock_.observe(watermark,
+                 from.input->is_warming_up && !from.poll.is_live ? Kind::ObserveHistory : Kind::Observe);
+}
 
 // Rows with the same time must keep their order under max_delay, also across a deploy and a restart. So all
 // clients share the last priority, and a publisher keeps its priority when its channel is replaced.
@@ -29,35 +55,47 @@ std::uint32_t WorkerInputs::priority_for(const InputChannel& input) {
 }
 
 void WorkerInputs::add(InputChannel input) {
-  input.priority = priority_for(input);
   std::unique_lock lock(mutex_);
-  InputChannel& added = all_.emplace_back(std::move(input));
+  OpenInput& added = all_.emplace_back();
+  static_cast<InputChannel&>(added) = std::move(input);
   lock.unlock();
+  added.priority = priority_for(added);
+  const Ingress::Options options{added.checks_max_ahead, added.on_end != nullptr};
+  for (InputRoute& route : std::exchange(added.routes, {}))
+    added.ingresses.emplace_back(std::move(route), options, instance_, clock_);
   if (is_abandoned_) return abandon();
-  if (!ingress_.open(added)) return remove(added, Removal::Abandoned);
+  if (!open_routes(added)) return remove(added, Removal::Abandoned);
+  if (added.is_warming_up) clock_.observe(0, journal::ClockEvent::Kind::ExpectHistory);
   if (!added.starts_live) return merge_.add(added);
   live_.push_back({&added, added.channel->receive()});
 }
 
-void WorkerInputs::remove(InputChannel& input, Removal removal) {
-  input.channel->abandon();
+void WorkerInputs::remove(OpenInput& input, Removal removal) {
+  // A drained channel is abandoned only after its confirmation, for which its source may wait.
+  if (removal == Removal::Abandoned) input.channel->abandon();
   input.ack.is_complete = removal == Removal::Drained;
   const std::scoped_lock lock(mutex_);
   sent_by_removed_ += input.channel->released();
   ended_.splice(ended_.end(), all_,
-                std::ranges::find_if(all_, [&](const InputChannel& other) { return &other == &input; }));
+                std::ranges::find_if(all_, [&](const OpenInput& other) { return &other == &input; }));
 }
 
 void WorkerInputs::confirm() {
-  for (InputChannel& input : all_) input.confirmed = input.ack.counts();
+  for (OpenInput& input : all_) {
+    input.confirmed = input.ack.counts();
+    input.channel->confirm();
+  }
   for (; !ended_.empty(); ended_.pop_front()) {
-    if (ended_.front().on_end) ended_.front().on_end(ended_.front().ack);
+    OpenInput& input = ended_.front();
+    if (input.ack.is_complete) input.channel->confirm();
+    input.channel->abandon();
+    if (input.on_end) input.on_end(input.ack);
   }
 }
 
 void WorkerInputs::reopen() {
   const auto is_gone = [this](const TimeMerge::Cursor& cursor) {
-    if (ingress_.open(*cursor.input)) return false;
+    if (open_routes(*cursor.input)) return false;
     remove(*cursor.input, Removal::Abandoned);
     return true;
   };
@@ -78,13 +116,13 @@ WorkerInputs::Outcome WorkerInputs::run_recorded(bool outlasts_failure) {
     if (first.poll.is_live) {
       live_.push_back(merge_.take_first());
     } else if (first.poll.batch) {
-      prefetch_ahead_of(first);
-      ingress_.take(first.entry(), *first.input, InputMode::Recorded);
-      if (merge_.advance()) continue;
+      const std::span rows = merge_.next_rows();
+      take_entries(rows, *first.input, InputMode::Recorded);
+      if (merge_.advance(rows.size())) continue;
       ++done_;
       return {};
     } else {
-      ingress_.observe(first.poll.watermark);
+      observe(first.poll.watermark, first);
       if (first.poll.end_reason == EndReason::None) return {first.input->channel};
       if (first.poll.end_reason != EndReason::Complete && !outlasts_failure)
         return {nullptr, EndReason::Interrupted};
@@ -107,8 +145,10 @@ void WorkerInputs::release(TimeMerge::Cursor& cursor) {
 void WorkerInputs::run_by_time() {
   while (!timed_.empty()) {
     TimeMerge::Cursor& first = **std::ranges::min_element(timed_, {}, &TimeMerge::Cursor::time);
-    ingress_.take(first.entry(), *first.input, InputMode::Live);
-    if (++first.next == first.poll.batch->entries().size()) return release(first);
+    const std::size_t count = timed_.size() == 1 ? first.poll.batch->entries().size() - first.next : 1;
+    take_entries({&first.entry(), count}, *first.input, InputMode::Live);
+    first.next += count;
+    if (first.next == first.poll.batch->entries().size()) return release(first);
   }
 }
 
@@ -116,23 +156,25 @@ bool WorkerInputs::run_live() {
   const std::uint64_t before = done_;
   // With no rows, the clock goes only as far as the slowest publisher's.
   Nanos watermark = kEndOfTime;
+  const TimeMerge::Cursor* slowest = nullptr;
   timed_.clear();
   for (TimeMerge::Cursor& cursor : live_) {
-    InputChannel& input = *cursor.input;
-    const Nanos own = cursor.poll.watermark;
-    if (input.carries_clock)
-      watermark = std::min(watermark, input.checks_max_ahead && clock_.rejection_reason(own) ? kNoTime : own);
+    OpenInput& input = *cursor.input;
+    const Nanos own =
+        input.checks_max_ahead && input.carries_clock && clock_.is_too_far_ahead(cursor.poll.watermark)
+            ? kNoTime
+            : cursor.poll.watermark;
+    if (input.carries_clock && own < watermark) std::tie(watermark, slowest) = std::pair(own, &cursor);
     if (!cursor.poll.batch) continue;
     if (input.carries_clock && cursor.time() != kNoTime) {
       timed_.push_back(&cursor);
       continue;
     }
-    for (const Batch::Entry& entry : std::span(cursor.poll.batch->entries()).subspan(cursor.next))
-      ingress_.take(entry, input, InputMode::Live);
+    take_entries(std::span(cursor.poll.batch->entries()).subspan(cursor.next), input, InputMode::Live);
     release(cursor);
   }
   run_by_time();
-  if (watermark != kNoTime && watermark != kEndOfTime) ingress_.observe(watermark);
+  if (watermark != kNoTime && slowest != nullptr) observe(watermark, *slowest);
   std::erase_if(live_, [this](const TimeMerge::Cursor& cursor) {
     if (cursor.poll.end_reason != EndReason::None) remove(*cursor.input, Removal::Drained);
     return cursor.poll.end_reason != EndReason::None;
@@ -140,12 +182,20 @@ bool WorkerInputs::run_live() {
   return done_ != before;
 }
 
+void WorkerInputs::abandon(const Channel& channel) {
+  std::erase_if(live_, [&](const TimeMerge::Cursor& cursor) {
+    if (cursor.input->channel.get() != &channel) return false;
+    remove(*cursor.input, Removal::Abandoned);
+    return true;
+  });
+}
+
 void WorkerInputs::abandon() {
   is_abandoned_ = true;
   merge_ = {};
   live_.clear();
   while (!all_.empty()) remove(all_.front(), Removal::Abandoned);
-  for (InputChannel& input : ended_) {
+  for (OpenInput& input : ended_) {
     input.ack.counts() = input.confirmed;
     input.ack.is_complete = false;
   }
@@ -155,13 +205,13 @@ void WorkerInputs::abandon() {
 std::uint64_t WorkerInputs::sent() const {
   const std::scoped_lock lock(mutex_);
   std::uint64_t count = sent_by_removed_;
-  for (const InputChannel& input : all_) count += input.channel->sent();
+  for (const OpenInput& input : all_) count += input.channel->sent();
   return count;
 }
 
 std::uint64_t WorkerInputs::waiting_rows() const {
   std::uint64_t count = 0;
-  for (const InputChannel& input : all_) count += input.channel->waiting_rows();
+  for (const OpenInput& input : all_) count += input.channel->waiting_rows();
   return count;
 }
 

@@ -21,7 +21,7 @@ class WorkerInputs {
     EndReason end_reason = EndReason::None;
   };
 
-  WorkerInputs(Ingress& ingress, LiveClock& clock) : ingress_(ingress), clock_(clock) {}
+  WorkerInputs(ProjectInstance& instance, LiveClock& clock) : instance_(instance), clock_(clock) {}
 
   /// Among rows with the same time, those of the channel that was added first go first.
   void add(InputChannel input);
@@ -36,8 +36,15 @@ class WorkerInputs {
   /// Called once all rows so far are committed, or have run if there is no journal. Only then do ended
   /// channels get their acknowledgements.
   void confirm();
+  /// Whether some channels are still merged by time.
+  bool is_merging() const { return !merge_.empty(); }
+  /// Whether the merge waits for a row of a warm-up, before which no live row may run.
+  bool awaits_history() const { return !merge_.empty() && merge_.first().input->is_warming_up; }
+
   /// Prepares the channels again after a deploy, and abandons those whose input streams are gone.
   void reopen();
+  /// Abandons one live channel, with the rows in it that have not run.
+  void abandon(const Channel& channel);
   /// Abandons all channels, including any added later. Their acknowledgements count only the rows up to the
   /// last call of `confirm`.
   void abandon();
@@ -53,18 +60,22 @@ class WorkerInputs {
   enum class Removal { Drained, Abandoned };
 
   std::uint32_t priority_for(const InputChannel& input);
-  void remove(InputChannel& input, Removal removal);
+  void remove(OpenInput& input, Removal removal);
   void release(TimeMerge::Cursor& cursor);
   void run_by_time();
+  /// Passes each run of rows with the same binding to its route.
+  void take_entries(std::span<const InputRow> entries, OpenInput& from, InputMode mode);
+  void take_control_message(const InputRow& entry, OpenInput& from);
+  void observe(Nanos watermark, const TimeMerge::Cursor& from);
 
-  Ingress& ingress_;
+  ProjectInstance& instance_;
   LiveClock& clock_;
   TimeMerge merge_;
   std::vector<TimeMerge::Cursor> live_;
   /// The cursors of publishers whose current batch has timed rows.
   std::vector<TimeMerge::Cursor*> timed_;
   /// Channels that have ended, and wait for `confirm`.
-  std::list<InputChannel> ended_;
+  std::list<OpenInput> ended_;
   std::uint32_t next_priority_ = 0;
   std::map<std::string, std::uint32_t> publisher_priorities_;
   std::uint64_t done_ = 0;
@@ -73,7 +84,7 @@ class WorkerInputs {
 
   /// Guards the two members below. Only the worker changes them.
   mutable std::mutex mutex_;
-  std::list<InputChannel> all_;
+  std::list<OpenInput> all_;
   std::uint64_t sent_by_removed_ = 0;
 };
 

@@ -1,54 +1,38 @@
 #include "runtime/worker/worker_outputs.hpp"
 
-#include <fmt/core.h>
-
 #include "base/assert.hpp"
-#include "base/text.hpp"
+#include "base/memory/give_back.hpp"
 
 namespace weir {
 
 using Reader = OutputChannel::Reader;
 
-std::optional<std::uint64_t> WorkerOutputs::rows_of(const ChannelTarget& target) const {
-  const auto stream = instance_.executor().plan().find_stream(target.stream);
-  return stream ? std::optional(instance_.executor().graph().stream(*stream).rows()) : std::nullopt;
-}
-
 void WorkerOutputs::add(OutputChannel output) {
   if (end_reason_ != EndReason::None) return output.channel->close(end_reason_);
   has_had_any_ = true;
-  std::list<Output> added;
   bool lags = false;
-  for (ChannelTarget& target : added.emplace_back(Output{std::move(output)}).targets) {
+  for (ChannelTarget& target : output.targets) {
     if (!target.after) continue;
-    const std::uint64_t rows = rows_of(target).value_or(0);
+    const std::uint64_t rows = rows_of(target, instance_.executor());
     target.after = std::min(*target.after, rows);
     lags = lags || *target.after < rows;
   }
   if (lags) {
     ++lagged_;
-    return behind_.splice(behind_.end(), added);
+    behind_.push_back(std::move(output));
+    return;
   }
-  announce_start(added.front());
-  attach(added);
-}
-
-void WorkerOutputs::announce_start(const Output& output) const {
-  for (const ChannelTarget& target : output.targets) {
-    if (target.after)
-      output.channel->announce({ControlMessage::Kind::Start, {instance_.journal()->run_id(), *target.after}},
-                               target.binding);
-  }
+  if (instance_.journal() != nullptr) announce_start(output, instance_.journal()->run_id());
+  attach(std::move(output));
 }
 
 // A channel with `max_bytes` never goes live: it is its reader's only input, and that reader must end with
 // it.
-void WorkerOutputs::attach(std::list<Output>& from) {
-  from.remove_if([this](Output& output) { return !create_writers(output); });
-  for (const Output& output : from) {
-    if (is_live_ && !output.max_bytes) output.channel->go_live();
-  }
-  all_.splice(all_.end(), from);
+void WorkerOutputs::attach(OutputChannel channel) {
+  Output& output = all_.emplace_back(Output{std::move(channel)});
+  if (!create_writers(output)) return all_.pop_back();
+  output.channel->attach_to_project();
+  if (is_live_ && !output.max_bytes) output.channel->go_live();
 }
 
 bool WorkerOutputs::create_writers(Output& output) const {
@@ -84,74 +68,53 @@ void WorkerOutputs::reattach(const std::set<std::string>& changed_tables) {
   });
 }
 
-void WorkerOutputs::start_backfill() {
-  backfilling_.swap(behind_);
-  std::vector<OutputBackfill::Stream> streams;
-  for (const Output& output : backfilling_) {
-    for (const ChannelTarget& target : output.targets) streams.push_back({target, output.channel});
-  }
-  const JournalHandle& journal_handle = instance_.journal()->journal_handle();
-  backfill_.emplace(journal_handle, std::move(streams));
-  std::size_t index = 0;
-  for (Output& output : backfilling_) {
-    for (ChannelTarget& target : output.targets) {
-      const std::uint64_t first = backfill_->position(index++);
-      if (first != *target.after)
-        journal_handle.log.error(fmt::format("a reader of {}/{} misses {}, which the journal no longer has",
-                                             journal_handle.project, target.stream,
-                                             counted(first - *target.after, "row")));
-      target.after = first;
+// Readers that are behind at the same moment share one replay, as each replay holds a copy of the state.
+std::shared_ptr<Channel> WorkerOutputs::catch_up() {
+  while (!behind_.empty()) {
+    std::list<OutputChannel> group;
+    const void* const live_reader = behind_.front().live_reader;
+    for (auto output = behind_.begin(); output != behind_.end();) {
+      const auto next = std::next(output);
+      if (output->live_reader == live_reader) group.splice(group.end(), behind_, output);
+      output = next;
     }
-    announce_start(output);
+    catch_ups_.emplace_back(std::move(group), instance_, worker_);
   }
-}
-
-// The readers have received all that the journal can reproduce, and continue from the project's own row
-// numbers.
-void WorkerOutputs::renumber_readers(const MissingRows& missing) {
-  if (!instance_.journal()->accepts_loss())
-    throw Error(fmt::format("{}\n  hint: to go on with the rows that it gives, start once with --accept-loss",
-                            missing.what()));
-  instance_.journal()->journal_handle().log.warning(missing.what());
-  for (Output& output : backfilling_) {
-    for (ChannelTarget& target : output.targets) target.after = rows_of(target).value_or(0);
-    announce_start(output);
+  std::shared_ptr<Channel> full;
+  for (CatchUp& catch_up : catch_ups_) {
+    for (OutputChannel& output : catch_up.advance()) {
+      attach(std::move(output));
+      ++caught_up_;
+    }
+    if (!full) full = catch_up.full_channel();
   }
-}
-
-void WorkerOutputs::catch_up() {
-  if (!backfill_) start_backfill();
-  std::size_t index = 0;
-  for (const Output& output : backfilling_) {
-    for (const ChannelTarget& target : output.targets)
-      backfill_->stream(index++).until = rows_of(target).value_or(0);
-  }
-  try {
-    if (backfill_->run_some()) return;
-  } catch (const MissingRows& missing) {
-    renumber_readers(missing);
-  }
-  backfill_.reset();
-  caught_up_ += backfilling_.size();
-  attach(backfilling_);
+  catch_ups_.remove_if([](const CatchUp& catch_up) { return catch_up.is_over(); });
+  return full;
 }
 
 bool WorkerOutputs::drop_abandoned() {
   all_.remove_if([](const Output& output) { return output.channel->is_abandoned(); });
-  return !has_had_any_ || !all_.empty();
+  return !has_had_any_ || !all_.empty() || is_behind();
 }
 
-std::shared_ptr<Channel> WorkerOutputs::full() const {
-  for (const Output& output : is_behind() ? backfilling_ : all_) {
+std::shared_ptr<ChannelBase> WorkerOutputs::full() const {
+  for (const Output& output : all_) {
     if (!output.max_bytes && output.channel->is_full()) return output.channel;
   }
-  return nullptr;
+  const auto full = std::ranges::find_if(push_channels_, &PushChannel::is_full);
+  return full == push_channels_.end() ? nullptr : *full;
 }
 
 void WorkerOutputs::send() {
   WEIR_ASSERT(instance_.journal() == nullptr || !instance_.journal()->has_uncommitted_inputs(),
               "no row leaves a project before its input is in the journal");
   all_.remove_if([this](const Output& output) {
+    // A client that keeps a copy of a table has to read it again.
+    if (output.reader == Reader::Client &&
+        std::ranges::any_of(output.writers, &ChannelWriter::has_missed_changes)) {
+      output.channel->close(EndReason::Interrupted);
+      return true;
+    }
     output.carries_clock ? output.channel->send_watermark(instance_.executor().now())
                          : output.channel->send();
     if (!output.max_bytes || output.channel->waiting_bytes() <= *output.max_bytes) return false;
@@ -159,6 +122,12 @@ void WorkerOutputs::send() {
     output.channel->close(EndReason::Interrupted);
     return true;
   });
+  // The state shrinks only after a burst, whose results may have filled any number of batches in one step.
+  if (const std::size_t bytes = instance_.executor().state_bytes();
+      bytes < std::exchange(state_bytes_, bytes)) {
+    for (const Output& output : all_) output.channel->shed_batches();
+    trim_malloc();
+  }
 }
 
 void WorkerOutputs::announce_checkpoint() {
@@ -167,10 +136,10 @@ void WorkerOutputs::announce_checkpoint() {
   }
 }
 
-void WorkerOutputs::close_those_of(const LiveConnector& connector) {
+void WorkerOutputs::close_those_of(const void* live_reader) {
   all_.remove_if([&](const Output& output) {
-    if (output.connector == &connector) output.channel->close(EndReason::Interrupted);
-    return output.connector == &connector;
+    if (output.live_reader == live_reader) output.channel->close(EndReason::Interrupted);
+    return output.live_reader == live_reader;
   });
 }
 
@@ -181,18 +150,23 @@ void WorkerOutputs::go_live() {
   }
 }
 
+std::vector<std::shared_ptr<Channel>> WorkerOutputs::cancel_catch_ups() {
+  for (CatchUp& catch_up : catch_ups_) behind_.splice(behind_.end(), catch_up.cancel());
+  catch_ups_.clear();
+  std::vector<std::shared_ptr<Channel>> channels;
+  for (const OutputChannel& output : std::exchange(behind_, {})) channels.push_back(output.channel);
+  for (const Output& output : all_) channels.push_back(output.channel);
+  return channels;
+}
+
 void WorkerOutputs::close(EndReason end_reason) {
   end_reason_ = end_reason;
-  for (const std::list<Output>* outputs : {&all_, &backfilling_, &behind_}) {
-    for (const Output& output : *outputs) output.channel->close(end_reason);
-  }
+  for (const auto& channel : cancel_catch_ups()) channel->close(end_reason);
 }
 
 void WorkerOutputs::abort() {
   end_reason_ = EndReason::Failed;
-  for (const std::list<Output>* outputs : {&all_, &backfilling_, &behind_}) {
-    for (const Output& output : *outputs) output.channel->abort();
-  }
+  for (const auto& channel : cancel_catch_ups()) channel->abort();
 }
 
 }  // namespace weir

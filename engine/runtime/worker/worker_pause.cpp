@@ -14,15 +14,17 @@ struct WorkerPause::Rendezvous {
   bool is_over = false;
 };
 
-WorkerPause::WorkerPause(Worker& worker, Deadline deadline) : rendezvous_(std::make_shared<Rendezvous>()) {
-  worker.post([&worker, rendezvous = rendezvous_] {
-    if (!worker.has_ended() && worker.journal() == nullptr) worker.flush();
+WorkerPause::WorkerPause(Worker& worker, Deadline deadline)
+    : project_(worker.project_), handover_(worker.handover_), rendezvous_(std::make_shared<Rendezvous>()) {
+  if (!worker.has_loop_) return;
+  worker.post([rendezvous = rendezvous_](RunningProject& project) {
+    if (!project.has_ended() && project.journal() == nullptr) project.flush();
     std::unique_lock lock(rendezvous->mutex);
     rendezvous->has_arrived = true;
     rendezvous->changed.notify_all();
-    // If the worker has ended, this command may be running on the pausing thread itself, and must not block.
-    rendezvous->changed.wait(lock, [&] { return rendezvous->is_over || worker.has_ended(); });
+    rendezvous->changed.wait(lock, [&] { return rendezvous->is_over; });
   });
+  handover_.unlock();
   std::unique_lock lock(rendezvous_->mutex);
   if (rendezvous_->changed.wait_until(lock, deadline, [this] { return rendezvous_->has_arrived; })) return;
   rendezvous_->is_over = true;

@@ -8,17 +8,11 @@
 
 namespace weir {
 
-/// A project could not be paused or changed just now. Nothing has changed, and the caller may try again.
-class ProjectBusy : public Error {
- public:
-  using Error::Error;
-};
-
 /// While a pause lives, the worker waits, and the thread that created the pause has exclusive access to the
 /// project.
 class WorkerPause {
  public:
-  using Deadline = std::chrono::steady_clock::time_point;
+  using Deadline = Notifier::Deadline;
 
   /// Waits for the worker to pause. Throws ProjectBusy if the worker has not paused by the deadline.
   WorkerPause(Worker& worker, Deadline deadline);
@@ -26,8 +20,13 @@ class WorkerPause {
   WorkerPause& operator=(const WorkerPause&) = delete;
   ~WorkerPause();
 
+  RunningProject& project() const { return project_; }
+
  private:
   struct Rendezvous;
+  RunningProject& project_;
+  /// A worker that has no loop is paused by holding this lock, and any other through `rendezvous_`.
+  std::unique_lock<std::recursive_mutex> handover_;
   std::shared_ptr<Rendezvous> rendezvous_;
 };
 

@@ -67,7 +67,7 @@ Exchange::Exchange(std::shared_ptr<net::Socket> socket, net::HttpReader& request
   }
 }
 
-void Exchange::allow_parameters(bool (*is_allowed)(std::string_view)) const {
+void Exchange::allow_parameters(const std::function<bool(std::string_view)>& is_allowed) const {
   for (const auto& [name, value] : parameters_) {
     if (is_allowed(name)) continue;
     throw HttpError(400, fmt::format("this route has no parameter '{}'", excerpt(name)));

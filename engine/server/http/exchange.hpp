@@ -29,7 +29,7 @@ class Exchange {
   /// The parameters of the URL's query string. A parameter with no value has the value "true".
   const std::map<std::string, std::string>& parameters() const { return parameters_; }
   /// Throws an HttpError if the request has a parameter that `is_allowed` rejects.
-  void allow_parameters(bool (*is_allowed)(std::string_view)) const;
+  void allow_parameters(const std::function<bool(std::string_view)>& is_allowed) const;
   /// Returns a boolean parameter, or false if it is absent. Throws an HttpError if it is neither true nor
   /// false.
   bool flag(const std::string& name) const;

@@ -31,6 +31,7 @@ QueryThread::QueryThread(const Exchange& exchange, ServerContext& context) : con
 QueryThread::~QueryThread() {
   context_.query_threads.erase(this);
   --context_.queries;
+  context_.ends.notify();
   shared_->has_ended = true;
   shared_->ended.notify();
 }

@@ -47,7 +47,7 @@ class QueryThread {
 
   ServerContext& context_;
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>(context_.executor);
-  std::optional<DriverPool> thread_;
+  std::optional<ThreadPool> thread_;
 };
 
 }  // namespace weir::server

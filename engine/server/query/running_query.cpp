@@ -5,6 +5,8 @@
 #include "base/text.hpp"
 #include "cluster/binding_checks.hpp"
 #include "lower/expressions.hpp"
+#include "runtime/worker/worker_pause.hpp"
+#include "schema/changes.hpp"
 
 namespace weir::server {
 namespace {
@@ -31,6 +33,18 @@ std::vector<Slot> slots_read(const StoredTable& table, const plan::RowsRead& rea
   std::ranges::sort(slots);
   slots.erase(std::ranges::unique(slots).begin(), slots.end());
   return slots;
+}
+
+/// Applies a row of a table's CHANGES, in that layout, to the query's copy of the table.
+void copy_change(plan::TableId copy, const RowLayout& layout, Executor& executor, const InputRow& change) {
+  executor.observe_time(change.time);
+  const bool removes = layout[kNewRow].place.is_null(change.row);
+  executor.change_table(copy, [&](StoredTable& table) {
+    std::vector<std::byte> row(table.layout().size());
+    copy_columns(layout[removes ? kOldRow : kNewRow].members, change.row, table.layout().columns(),
+                 row.data());
+    removes ? table.remove_by_key_of(row.data()) : table.put(row.data());
+  });
 }
 
 /// Returns the query's time facts: each column of a copied stream keeps the time role that it has in the
@@ -71,9 +85,10 @@ RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, cons
   ProjectSettings own;
   own.executor.kernels = running.settings.executor.kernels;
   // Each partition has its own clock, so the rows of a partitioned project do not arrive in time order.
-  if (running.partition_plan) own.executor.late = LatePolicy::Accept;
-  worker_ = std::make_shared<Worker>(
-      CompiledProject{std::make_shared<const plan::Plan>(std::move(query.plan)), own}, log);
+  if (running.partition_plan || !running.settings.executor.uses_own_times())
+    own.executor.late = LatePolicy::Accept;
+  plan_ = std::make_shared<const plan::Plan>(std::move(query.plan));
+  worker_ = std::make_shared<Worker>(CompiledProject{plan_, own}, log, std::make_shared<WorkerGroup>());
   limit_memory(*budget_, settings.max_query_memory, budget_->bytes_in_use());
 }
 
@@ -83,10 +98,10 @@ void RunningQuery::stop() {
   worker_->request_end(EndReason::Interrupted);
 }
 
-bool RunningQuery::attach() {
-  if (source_->executor().shared_plan() != running_) return false;
+bool RunningQuery::attach(RunningProject& source) {
+  if (source.executor().shared_plan() != running_) return false;
   const plan::Plan& running = *running_;
-  first_time_ = source_->executor().now();
+  first_time_ = source.executor().now();
   std::vector<ChannelTarget> targets;
   std::vector<InputRoute> routes;
   const auto add_stream = [&](plan::StreamId stream, InputRoute route) {
@@ -95,42 +110,42 @@ bool RunningQuery::attach() {
   };
   for (const auto& [original, copy, rows] : tables_) {
     const plan::Table& table = running.tables[original];
-    const StoredTable& stored = source_->executor().table(original);
+    const StoredTable& stored = source.executor().table(original);
     const std::vector<Slot> slots = slots_read(stored, rows);
     {
       const Budget::Scope scope(*budget_);
       copies_.emplace_back(RowLayout(table.schema)).copy(stored, slots);
     }
-    add_stream(table.changes,
-               {.source = {.layout = RowLayout(running.schema_of(table.changes))}, .copied_table = copy});
+    const RowLayout changes(running.schema_of(table.changes));
+    add_stream(table.changes, {.source = {}, .bypass = std::bind_front(copy_change, copy, changes)});
   }
   for (const auto& [original, copy] : streams_)
-    add_stream(original, InputRoute::of_binding(worker_->executor().shared_plan(), copy,
-                                                running.uri_of(original), &running.schema_of(original)));
+    add_stream(original,
+               InputRoute::of_binding(plan_, copy, running.uri_of(original), &running.schema_of(original)));
   if (!is_live_) return true;
   channel_ = std::make_shared<Channel>(ChannelSize{}, source_->waker(), worker_->waker());
   worker_->add_input({channel_, std::move(routes)});
-  source_->add_output({.channel = channel_,
-                       .targets = std::move(targets),
-                       .carries_clock = true,
-                       .reader = OutputChannel::Reader::Client,
-                       .max_bytes = max_backlog_,
-                       .on_overflow = [budget = budget_, max_backlog = max_backlog_] {
-                         budget->cancel(fmt::format("this query is too slow: it fell more than {} behind",
-                                                    size_text(max_backlog)));
-                       }});
+  source.outputs().add({.channel = channel_,
+                        .targets = std::move(targets),
+                        .carries_clock = true,
+                        .reader = OutputChannel::Reader::Client,
+                        .max_bytes = max_backlog_,
+                        .on_overflow = [budget = budget_, max_backlog = max_backlog_] {
+                          budget->cancel(fmt::format("this query is too slow: it fell more than {} behind",
+                                                     size_text(max_backlog)));
+                        }});
   return true;
 }
 
 void RunningQuery::load_tables() {
-  worker_->session()->run_input([this](Executor& executor) {
+  WorkerPause(*worker_, {}).project().instance().session()->run_input([this](Executor& executor) {
     if (first_time_ != kNoTime) executor.advance_to(first_time_);
     executor.load_tables([this](std::deque<StoredTable>& tables) {
       for (const plan::AdHocQuery::CopiedTable& copied : tables_) {
         RowSet& rows = copies_.front();
         StoredTable& table = tables[copied.copy];
         rows.sort_by_key();
-        table.reserve(rows.rows().size());
+
         for (const std::byte* row : rows.rows()) table.insert(row);
         copies_.pop_front();
       }
@@ -139,8 +154,9 @@ void RunningQuery::load_tables() {
 }
 
 std::unique_ptr<RowSet> RunningQuery::run_once() {
-  const OperatorGraph& graph = worker_->executor().graph();
-  StreamOperator& errors = graph.stream(worker_->plan().stream_at("ERRORS", {}));
+  const WorkerPause pause(*worker_, {});
+  const OperatorGraph& graph = pause.project().executor().graph();
+  StreamOperator& errors = graph.stream(plan_->stream_at("ERRORS", {}));
   auto rows = std::make_unique<RowSet>(graph.stream(result_).layout());
   RowSet failures(errors.layout(), 1);
   graph.stream(result_).subscribe(*rows);
@@ -152,10 +168,6 @@ std::unique_ptr<RowSet> RunningQuery::run_once() {
                   std::get<std::string>(failure.back()));
 }
 
-void RunningQuery::run_live() {
-  worker_->expect_thread(Worker::Mode::Recorded);
-  DeadlockDetector deadlock_detector;
-  run_worker(*worker_, deadlock_detector);
-}
+void RunningQuery::run_live() { WorkerLoop(*worker_, WorkerLoop::Mode::Recorded).run(); }
 
 }  // namespace weir::server

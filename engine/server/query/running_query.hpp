@@ -3,7 +3,7 @@
 
 #include "plan/ad_hoc_query.hpp"
 #include "plan/passes/time_check.hpp"
-#include "runtime/worker/worker_thread.hpp"
+#include "runtime/worker/worker_loop.hpp"
 #include "server/query/row_set.hpp"
 #include "server/settings.hpp"
 
@@ -23,11 +23,12 @@ class RunningQuery {
 
   bool is_live() const { return is_live_; }
   const std::shared_ptr<Worker>& worker() const { return worker_; }
+  const std::shared_ptr<const plan::Plan>& plan() const { return plan_; }
   plan::StreamId result() const { return result_; }
 
-  /// Copies the tables and, for a live query, subscribes to all later rows and changes. The caller must have
-  /// exclusive access to the running project. Returns false if a deploy has changed that project's code.
-  bool attach();
+  /// Copies the tables and, for a live query, subscribes to all later rows and changes. Returns false if a
+  /// deploy has changed the project's code.
+  bool attach(RunningProject& source);
   /// Runs a one-shot query after `attach`, and returns all its rows. Throws a diagnostic if a row fails.
   std::unique_ptr<RowSet> run_once();
   /// Loads the copied rows into the query's own tables. For a live query, call this after `attach`.
@@ -41,6 +42,7 @@ class RunningQuery {
  private:
   std::shared_ptr<Worker> source_;
   std::shared_ptr<const plan::Plan> running_;
+  std::shared_ptr<const plan::Plan> plan_;
   std::size_t max_backlog_;
   std::shared_ptr<Budget> budget_;
   std::vector<plan::AdHocQuery::CopiedStream> streams_;

@@ -1,6 +1,7 @@
 // The /metrics route, in Prometheus's text format.
 #include <fmt/core.h>
 
+#include "formats/utf8.hpp"
 #include "server/routes.hpp"
 
 namespace weir::server {
@@ -16,7 +17,10 @@ std::string label(std::string_view name, std::string_view value) {
 class MetricsPage {
  public:
   MetricsPage(const Catalog::View& view, const std::vector<ProjectStats>& stats)
-      : view_(view), stats_(stats) {}
+      : view_(view), stats_(stats) {
+    for (const auto& worker : view.workers)
+      std::ranges::move(worker->health().all_statuses(), std::back_inserter(links_));
+  }
 
   const std::string& text() const { return text_; }
 
@@ -43,23 +47,24 @@ class MetricsPage {
     for (ProjectId id = 0; id < stats_.size(); ++id) sample(project_label(id), std::invoke(read, stats_[id]));
   }
 
+  /// Adds up `read` over the links that have the same labels. It may return nothing, to leave a link out.
   template <class Read>
-  void of_workers(std::string_view name, std::string_view type, std::string_view help, const Read& read) {
-    family(name, type, help);
-    for (ProjectId id = 0; id < view_.workers.size(); ++id)
-      sample(project_label(id), read(*view_.workers[id]));
-  }
-
-  template <class Count>
-  void of_connectors(std::string_view name, std::string_view type, std::string_view help, Count count) {
+  void of_links(std::string_view name, std::string_view type, std::string_view help, const Read& read) {
     family(name, type, help);
     std::map<std::string, std::uint64_t> totals;
-    for (const Endpoints::Live& live : view_.connectors) {
-      totals[fmt::format("{},{},{},{}", project_label(live.project), label("stream", live.stream),
-                         label("direction", live.is_source ? "in" : "out"),
-                         label("peer", live.connector->name()))] += (live.connector->counts().*count).load();
+    for (const ConnectorStatus& link : links_) {
+      if (const std::optional<std::uint64_t> value = std::invoke(read, link))
+        totals[fmt::format("{},{},{},{}", label("project", link.project), label("stream", link.stream),
+                           label("direction", direction_of(link)), label("peer", as_utf8(link.peer)))] +=
+            *value;
     }
     for (const auto& [labels, total] : totals) sample(labels, total);
+  }
+
+  std::size_t failed_links_of(const std::string& project) const {
+    return std::ranges::count_if(links_, [&](const ConnectorStatus& link) {
+      return link.project == project && link.state == ConnectorStatus::State::Failed;
+    });
   }
 
  private:
@@ -67,6 +72,7 @@ class MetricsPage {
 
   const Catalog::View& view_;
   const std::vector<ProjectStats>& stats_;
+  std::vector<ConnectorStatus> links_;
   std::string_view family_;
   std::string text_;
 };
@@ -75,8 +81,8 @@ void add_projects(MetricsPage& page) {
   using Stats = const ProjectStats&;
   page.of_projects("project_up", "gauge", "Whether the project runs.",
                    [](Stats stats) { return stats.has_ended ? 0 : 1; });
-  page.of_workers("failed_connectors", "gauge", "Sources and sinks that have failed for good.",
-                  [](const Worker& worker) { return worker.connector_failures().size(); });
+  page.of_projects("failed_connectors", "gauge", "Sources, sinks and stores that have failed.",
+                   [&](Stats stats) { return page.failed_links_of(stats.plan->project); });
   page.family("rows_total", "counter", "Rows of a stream.");
   page.for_each_project([&](const std::string& project, const plan::Plan& plan, Stats stats) {
     for (plan::StreamId id = 0; id < plan.streams.size(); ++id) {
@@ -120,14 +126,22 @@ void add_latency(MetricsPage& page) {
 }
 
 void add_network(MetricsPage& page, const ServerContext& context) {
-  using Counts = LiveConnector::Counts;
-  page.of_connectors("peer_connected", "gauge", "Whether a source, sink or binding is connected.",
-                     &Counts::is_connected);
-  page.of_connectors("peer_connections_total", "counter", "How often it has connected.",
-                     &Counts::connections);
-  page.of_connectors("peer_gaps_total", "counter", "How often it has lost rows, or may have.", &Counts::gaps);
-  page.of_connectors("peer_missed_rows_total", "counter", "The rows of those gaps that are known of.",
-                     &Counts::missed_rows);
+  using Link = const ConnectorStatus&;
+  using State = ConnectorStatus::State;
+  page.of_links(
+      "peer_healthy", "gauge", "Whether a link has neither failed nor been stuck for 10 s.",
+      [](Link link) { return link.state == State::Ended ? std::nullopt : std::optional(link.is_healthy); });
+  page.of_links(
+      "peer_connected", "gauge", "Whether a source, sink, binding or store is connected.",
+      [](Link link) { return link.is_remote ? std::optional(link.state == State::Running) : std::nullopt; });
+  page.of_links("peer_connections_total", "counter", "How often it has connected.",
+                [](Link link) { return link.is_remote ? std::optional(link.connections) : std::nullopt; });
+  page.of_links("peer_gaps_total", "counter", "How often it has lost rows, or may have.",
+                &ConnectorStatus::gaps);
+  page.of_links("peer_missed_rows_total", "counter", "The rows of those gaps that are known of.",
+                &ConnectorStatus::missed_rows);
+  page.of_links("peer_unmatched_total", "counter", "The messages of its connection that no stream took.",
+                &ConnectorStatus::unmatched);
   const auto add = [&](std::string_view name, std::string_view type, std::string_view help,
                        std::uint64_t value) {
     page.family(name, type, help);

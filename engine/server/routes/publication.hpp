@@ -5,7 +5,7 @@
 
 #include "cluster/cluster.hpp"
 #include "connectors/network/socket.hpp"
-#include "connectors/socket/publisher.hpp"
+#include "server/routes/publisher.hpp"
 
 namespace weir::server {
 
@@ -24,7 +24,7 @@ class Publication {
   Publication& operator=(const Publication&) = delete;
   ~Publication() { publisher_.channel().close(EndReason::Complete); }
 
-  net::Publisher& publisher() { return publisher_; }
+  Publisher& publisher() { return publisher_; }
   void close_at_end_of_project(const std::shared_ptr<net::Socket>& socket) const;
   /// Closes the channel, and waits until every row has run and, if the project is durable, has been
   /// committed.
@@ -36,7 +36,7 @@ class Publication {
   InputChannel open(const ChannelSize& size, std::shared_ptr<Waker> consumer, InputRoute route,
                     const net::IoExecutor& executor);
 
-  net::Publisher publisher_;
+  Publisher publisher_;
   std::shared_ptr<Outcome> outcome_;
 };
 

@@ -16,34 +16,34 @@ namespace json = boost::json;
 constexpr std::string_view kBodyName = "body";
 constexpr std::string_view kTabSeparated = "text/tab-separated-values";
 
-FileFormat format_of(const Exchange& exchange) {
+const Format& format_of(const Exchange& exchange, const Registry& registry) {
   const std::string type = exchange.content_type();
-  if (type == "text/csv" || type == kTabSeparated) return FileFormat::Csv;
-  for (const std::string_view known : {"x-ndjson", "ndjson", "jsonl", "x-jsonlines", "jsonlines", "json"}) {
-    if (type == fmt::format("application/{}", known)) return FileFormat::JsonLines;
-  }
+  if (const Format* format = find_format(registry, &Format::media_types, type)) return *format;
   throw HttpError(415, fmt::format("the Content-Type must be text/csv or application/x-ndjson, and is '{}'",
                                    excerpt(type)));
 }
 
-TextSettings text_settings_of(const Exchange& exchange, const TextSettings::Use& use) {
+Settings settings_of(const Exchange& exchange, const Format& format) {
   Settings settings;
   // us-ascii and iso-8859-1 are ignored, because many clients declare them whatever they send.
   const std::string charset = exchange.charset();
-  if (!charset.empty() && charset != "us-ascii" && charset != "iso-8859-1")
+  if (!charset.empty() && charset != "us-ascii" && charset != "iso-8859-1" &&
+      std::ranges::count(format.source_keys, "encoding") != 0)
     settings.set({"encoding", charset});
   for (const auto& [key, value] : exchange.parameters()) settings.set({key, value});
-  TextSettings text = with_error_status(400, [&] { return TextSettings::from(settings, use, {}); });
-  TextOptions& options = text.options;
-  if (!options.has_header && !options.delimiter && exchange.content_type() == kTabSeparated)
-    options.delimiter = '\t';
-  return text;
+  const Setting* header = settings.find("header");
+  if (exchange.content_type() == kTabSeparated && header != nullptr && !header->as_flag() &&
+      settings.find("delimiter") == nullptr)
+    settings.set({"delimiter", "tab"});
+  return settings;
 }
 
 // If the body breaks off, its incomplete last line is rejected, unless the request has an Idempotency-Key: a
-// retry will then bring the whole line. Returns the body's fingerprint, which is computed only with a key.
-Task<FileFingerprint> publish_body(Exchange& exchange, net::TextPublisher& text, bool has_key) {
-  FileFingerprint body;
+// retry will then bring the whole line. Returns the body's size and checksum, which is computed only with a
+// key.
+Task<std::uint64_t> publish_body(Exchange& exchange, BodyPublisher& text, bool has_key) {
+  std::uint64_t size = 0;
+  std::uint32_t checksum = 0;
   while (true) {
     std::optional<std::string_view> piece;
     try {
@@ -53,11 +53,12 @@ Task<FileFingerprint> publish_body(Exchange& exchange, net::TextPublisher& text,
       throw;
     }
     if (!piece) break;
-    if (has_key) body = {.size = body.size + piece->size(), .checksum = crc32_of(*piece, body.checksum)};
+    size += piece->size();
+    if (has_key) checksum = crc32_of(*piece, checksum);
     co_await text.write(*piece);
   }
   co_await text.end();
-  co_return body;
+  co_return size << 32U | checksum;
 }
 
 json::object response_for(const PublishAck& ack, std::uint64_t skipped, const std::optional<HttpError>& fault,
@@ -66,6 +67,7 @@ json::object response_for(const PublishAck& ack, std::uint64_t skipped, const st
   answer["accepted"] = ack.accepted;
   answer["rejected"] = ack.rejected;
   if (ack.failed != 0) answer["failed"] = ack.failed;
+  if (ack.late != 0) answer["late"] = ack.late;
   if (ack.repeated != 0) answer["repeated"] = ack.repeated;
   if (skipped != 0) answer["skipped"] = skipped;
   json::array& errors = answer["errors"].emplace_array();
@@ -98,16 +100,15 @@ std::unique_ptr<Publication> publication_for(const StreamRef& stream_ref,
   if (stream_ref.project.partition_plan)
     return std::make_unique<Publication>(*context.catalog.cluster(), std::move(route), stream_ref.input(),
                                          key, context.executor);
-  if (key)
-    route.deduplicator.emplace(Deduplicator::Kind::Request,
-                               fmt::format("key:{}:{}", route.source.input, *key));
+  if (key) route.mark = fmt::format("key:{}:{}", route.source.input, *key);
+  route.is_request = true;
   return std::make_unique<Publication>(*stream_ref.worker, std::move(route), Publication::Sender::Client,
                                        context.executor);
 }
 
 HttpError why_incomplete(const StreamRef& stream_ref, const PublishAck& ack) {
   if (!ack.failure.empty()) return {503, ack.failure};
-  const ProjectStats stats = stream_ref.worker->stats();
+  const ProjectStats stats = stream_ref.worker->status().stats();
   if (!stats.has_ended) return {409, "a deploy has removed the input " + stream_ref.path};
   return {503, stats.failure.empty() ? "the project has ended" : stats.failure};
 }
@@ -118,19 +119,28 @@ Task<> post_rows(Exchange& exchange, ServerContext& context) {
   const StreamRef stream_ref = StreamRef::from_request(exchange, context);
   const plan::Plan& plan = stream_ref.plan();
   const plan::InputId input = stream_ref.input();
-  const FileFormat format = format_of(exchange);
+  const Registry& registry = context.catalog.registry();
+  const Format& format = format_of(exchange, registry);
   const std::optional<std::string> key = idempotency_key(exchange, stream_ref);
-  const auto time_column = plan.inputs[input].time_column;
-  TextTarget target{input_layout(plan, input), time_column,
-                    text_settings_of(exchange, {format, time_column.has_value(), TextOrigin::Request})};
-  target.text.options.refuses_misspellings =
-      plan.streams[stream_ref.stream()].role == plan::Stream::Role::Table;
-  const ScopedCount publishing(context.publishers);
+  RequestLog warnings;
+  const Settings settings = settings_of(exchange, format);
+  BodyPublisher text(format,
+                     {.settings = settings,
+                      .folder = {},
+                      .stream_name = stream_ref.path,
+                      .layout = input_layout(plan, input),
+                      .time_column = plan.inputs[input].time_column,
+                      .files = context.catalog.files(),
+                      .log = warnings,
+                      .registry = registry,
+                      .is_table = plan.streams[stream_ref.stream()].role == plan::Stream::Role::Table,
+                      .carrier = Carrier::Request},
+                     std::string(kBodyName));
+  const ScopedCount publishing(context.publishers, context.ends);
   const std::unique_ptr<Publication> publication = publication_for(stream_ref, key, context);
   Channel& channel = publication->publisher().channel();
   if (key) channel.filling().add_control_message({ControlMessage::Kind::Start});
-  RequestLog warnings;
-  net::TextPublisher text(publication->publisher(), std::string(kBodyName), format, target, warnings);
+  text.attach(publication->publisher());
   if (!exchange.request().content_length()) text.never_hold_rows();
   ReverseOrderCheck order(std::string(kBodyName), stream_ref.project.settings.executor, InputMode::Live,
                           warnings);
@@ -138,8 +148,8 @@ Task<> post_rows(Exchange& exchange, ServerContext& context) {
 
   std::optional<HttpError> fault;
   try {
-    const FileFingerprint body = co_await publish_body(exchange, text, key.has_value());
-    if (key) channel.announce({.kind = ControlMessage::Kind::Whole, .read = body});
+    const std::uint64_t body_hash = co_await publish_body(exchange, text, key.has_value());
+    if (key) channel.announce({.kind = ControlMessage::Kind::Whole, .body_hash = body_hash});
   } catch (const HttpError& error) {
     fault = error;
   } catch (const Error& error) {

@@ -13,7 +13,8 @@ Task<> serve_one_shot_query(RunningQuery& query, QueryThread& thread, RowRespons
   std::unique_ptr<RowSet> rows;
   const std::function<void()> run = [&] { rows = query.run_once(); };
   co_await thread.run(run);
-  co_await writer.start(rows->layout());
+  const std::string name = "query";
+  co_await writer.start(name, rows->layout());
   co_await writer.write(*rows);
   const std::string no_fault;
   co_await writer.end(no_fault);
@@ -23,13 +24,13 @@ Task<> serve_live_query(RunningQuery& query, QueryThread& thread, RowResponse& w
                         ServerContext& context) {
   const std::function<void()> load = [&] { query.load_tables(); };
   co_await thread.run(load);
-  const std::shared_ptr<Outbox> outbox =
-      context.broadcasters.subscribe(query.worker(), query.worker()->executor().shared_plan(), query.result(),
-                                     {writer.encoding(), writer.sample()});
-  const RowLayout layout(query.worker()->plan().schema_of(query.result()));
+  const std::shared_ptr<Outbox> outbox = context.broadcasters.subscribe(
+      query.worker(), query.plan(), query.result(), {writer.encoding(), writer.sample()});
+  const RowLayout layout(query.plan()->schema_of(query.result()));
   thread.start([&query] { query.run_live(); });
   co_await context.await_start(*outbox);
-  co_await writer.start(layout);
+  const std::string name = "query";
+  co_await writer.start(name, layout);
   std::string reason = co_await writer.write_all(outbox);
   reason = thread.budget()->reason().value_or(reason);
   query.stop();
@@ -40,7 +41,7 @@ Task<> serve_live_query(RunningQuery& query, QueryThread& thread, RowResponse& w
 
 Task<> post_query(Exchange& exchange, ServerContext& context) {
   const StreamRef stream_ref = StreamRef::from_request(exchange, context);
-  RowResponse writer(exchange, context.settings);
+  RowResponse writer(exchange, context);
   writer.refuse_binary();
   const std::string sql = co_await exchange.read_whole_body(kMaxQueryBytes);
   QueryThread thread(exchange, context);
@@ -54,7 +55,7 @@ Task<> post_query(Exchange& exchange, ServerContext& context) {
   try {
     co_await thread.run(compile);
     bool is_attached = false;
-    const std::function<void()> attach = [&] { is_attached = query->attach(); };
+    const Worker::Command attach = [&](RunningProject& source) { is_attached = query->attach(source); };
     co_await context.run_in_project(*stream_ref.worker, attach);
     stream_ref.refuse_if_failed();
     if (!is_attached) throw HttpError(409, "the project's code has just changed: ask again");

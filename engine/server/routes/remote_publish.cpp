@@ -14,9 +14,9 @@ namespace {
 Task<ControlMessage> agree_on_start(net::WebSocket& peer, const Hello& hello, const std::string& mark,
                                     Worker& worker, const ServerContext& context) {
   ResumeAck resuming;
-  const std::function<void()> look_up = [&] {
-    if (worker.journal() != nullptr && worker.journal()->mark(mark).run == hello.run)
-      resuming.rows = worker.journal()->mark(mark).rows;
+  const Worker::Command look_up = [&](RunningProject& project) {
+    if (project.journal() != nullptr && project.journal()->mark(mark).run == hello.run)
+      resuming.rows = project.journal()->mark(mark).rows;
   };
   co_await context.run_in_project(worker, look_up);
   if (worker.has_ended()) throw Error("the project has ended");
@@ -32,6 +32,13 @@ Task<ControlMessage> agree_on_start(net::WebSocket& peer, const Hello& hello, co
   co_return ControlMessage{
       rows_before < resuming.rows ? ControlMessage::Kind::Restart : ControlMessage::Kind::Start,
       {hello.run, rows_before}};
+}
+
+Task<> publish_message(std::string_view message, net::RemoteRows& rows, Publisher& publisher) {
+  const Nanos watermark = rows.start(message);
+  while (rows.add_to(publisher.channel().filling())) co_await publisher.send();
+  if (watermark != kNoTime) publisher.channel().send_watermark(watermark);
+  co_await publisher.send();
 }
 
 Task<> take_remote_rows(net::WebSocket& peer, const StreamRef& stream_ref, ServerContext& context,
@@ -51,7 +58,7 @@ Task<> take_remote_rows(net::WebSocket& peer, const StreamRef& stream_ref, Serve
     // The mark's name includes the run id, because projects of two daemons may have the same name.
     const std::string mark =
         fmt::format("publisher:{:016x}:{} -> {}", hello.run, hello.uri, route.source.input);
-    route.deduplicator.emplace(Deduplicator::Kind::Numbered, mark);
+    route.mark = mark;
     start = co_await agree_on_start(peer, hello, mark, *stream_ref.worker, context);
   }
   Publication publication(*stream_ref.worker, std::move(route), Publication::Sender::Project,
@@ -65,9 +72,10 @@ Task<> take_remote_rows(net::WebSocket& peer, const StreamRef& stream_ref, Serve
   while (!context.is_stopping) {
     message = co_await peer.read();
     if (!message || context.is_stopping) break;
-    const ScopedCount publishing(context.publishers);
+    const ScopedCount publishing(context.publishers, context.ends);
     const std::uint64_t before = rows.rows();
-    co_await rows.publish(*message, publication.publisher());
+    peer.suspend_idle_timeout();
+    co_await publish_message(*message, rows, publication.publisher());
     ack = ack_message(rows.rows());
     if (rows.rows() != before) co_await peer.write(ack);
   }

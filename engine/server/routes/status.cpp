@@ -1,4 +1,6 @@
 // The routes that report the daemon's status, recent faults and health, in JSON.
+#include <fmt/core.h>
+
 #include "formats/utf8.hpp"
 #include "formats/value/value_text.hpp"
 #include "plan/operator_text.hpp"
@@ -59,17 +61,24 @@ json::array bindings_of(const Topology& topology, ProjectId project) {
   return bindings;
 }
 
-json::array connections_of(const Catalog::View& view, ProjectId project) {
+json::array connections_of(std::vector<ConnectorStatus> links) {
+  std::ranges::stable_partition(links, &ConnectorStatus::is_remote);
   json::array connections;
-  for (const Endpoints::Live& live : view.connectors) {
-    if (live.project != project) continue;
-    const LiveConnector::Counts& counts = live.connector->counts();
-    connections.push_back(json::object{{"stream", live.stream},
-                                       {"direction", live.is_source ? "in" : "out"},
-                                       {"peer", live.connector->name()},
-                                       {"connected", counts.is_connected.load()},
-                                       {"gaps", counts.gaps.load()},
-                                       {"missed_rows", counts.missed_rows.load()}});
+  for (const ConnectorStatus& link : links) {
+    connections.push_back(
+        json::object{{"kind", text_of(link.kind)},
+                     {"stream", link.stream},
+                     {"direction", direction_of(link)},
+                     {"peer", as_utf8(link.peer)},
+                     {"remote", link.is_remote},
+                     {"connected", link.state == ConnectorStatus::State::Running},
+                     {"state", text_of(link.state)},
+                     {"reason", link.reason.empty() ? nullptr : json::value(as_utf8(link.reason))},
+                     {"since", timestamp_text(link.since.time_since_epoch().count())},
+                     {"healthy", link.is_healthy},
+                     {"gaps", link.gaps},
+                     {"missed_rows", link.missed_rows},
+                     {"unmatched", link.unmatched}});
   }
   return connections;
 }
@@ -90,9 +99,12 @@ json::array partitions_of(const cluster::Cluster& cluster, const std::string& pr
 json::object status_of(const Catalog::View& view, ProjectId project, const ProjectStats& stats,
                        const cluster::Cluster* cluster) {
   const plan::Plan& plan = *stats.plan;
+  const double rebuilt = view.workers[project]->status().rebuilt_share;
   json::array failures;
-  for (const std::string& failure : view.workers[project]->connector_failures())
-    failures.emplace_back(as_utf8(failure));
+  const std::vector<ConnectorStatus> links = view.workers[project]->health().statuses();
+  for (const ConnectorStatus& link : links) {
+    if (link.state == ConnectorStatus::State::Failed) failures.emplace_back(as_utf8(link.reason));
+  }
   return {{"name", plan.project},
           {"state", !stats.has_ended        ? "running"
                     : stats.failure.empty() ? "ended"
@@ -103,11 +115,12 @@ json::object status_of(const Catalog::View& view, ProjectId project, const Proje
           {"rejected", stats.faults.rejected},
           {"failed", stats.faults.failed},
           {"late", stats.late_rows},
+          {"rebuilt", rebuilt < 0 ? nullptr : json::value(rebuilt)},
           {"queued", stats.waiting_rows},
           {"state_bytes", stats.state_bytes},
           {"streams", streams_of(plan, stats)},
           {"bindings", bindings_of(view.topology, project)},
-          {"connections", connections_of(view, project)},
+          {"connections", connections_of(links)},
           {"partitions", cluster == nullptr ? json::array() : partitions_of(*cluster, plan.project)},
           {"graph", graph_of(plan)}};
 }
@@ -157,7 +170,18 @@ Task<> get_health(Exchange& exchange, ServerContext& context) {
   const std::shared_ptr view = context.catalog.view();
   for (const auto& worker : view->workers) {
     if (worker->has_failed()) throw HttpError(503, "a project has failed");
-    if (!worker->connector_failures().empty()) throw HttpError(503, "a source or a sink has failed");
+    if (worker->is_stalled()) throw HttpError(503, "a project has been held up for 10 s");
+    for (const ConnectorStatus& link : worker->health().statuses()) {
+      if (link.is_healthy) continue;
+      const bool is_endpoint =
+          link.kind == ConnectorStatus::Kind::Source || link.kind == ConnectorStatus::Kind::Sink;
+      throw HttpError(
+          503,
+          fmt::format(
+              "{} {}", is_endpoint ? "a source or a sink" : fmt::format("a link to a {}", text_of(link.kind)),
+              link.state == ConnectorStatus::State::Failed ? "has failed"
+                                                           : "has been unable to move rows for 10 s"));
+    }
     if (const cluster::Cluster* cluster = context.catalog.cluster()) {
       if (!cluster->is_connected()) throw HttpError(503, "the cluster is out of reach");
       if (std::ranges::any_of(cluster->partitions_of(worker->name()), &cluster::PartitionStatus::has_failed))

@@ -22,7 +22,7 @@ class SubscriberSession {
         context_(context),
         stream_ref_(StreamRef::from_request(exchange, context)),
         stream_(stream_ref_.stream()),
-        writer_(exchange, context.settings) {
+        writer_(exchange, context) {
     if (stream_ref_.plan().streams[stream_].role == plan::Stream::Role::Table)
       throw HttpError(400, stream_ref_.path + " is a table: read it under /v1/tables, or subscribe to " +
                                stream_ref_.path + ".CHANGES");
@@ -79,8 +79,8 @@ class SubscriberSession {
     if (stream_ref_.worker->journal_handle() != nullptr)
       exchange_.headers.emplace_back(net::kAfterHeader, std::to_string(rows_before));
     const RowLayout layout(schema);
-    co_await writer_.start(layout);
-    if (writer_.encoding() != Encoding::Binary) co_return;
+    co_await writer_.start(stream_ref_.path, layout);
+    if (!writer_.encoding().is_binding()) co_return;
     const std::string hello =
         Hello{stream_ref_.plan().uri_of(stream_), stream_ref_.worker->run_id(), rows_before, schema}
             .encoded();
@@ -125,7 +125,7 @@ class SubscriberSession {
 
 Task<> get_stream(Exchange& exchange, ServerContext& context) {
   SubscriberSession session(exchange, context);
-  const ScopedCount subscribed(context.subscribers);
+  const ScopedCount subscribed(context.subscribers, context.ends);
   co_await session.serve();
 }
 
@@ -135,9 +135,9 @@ Task<> get_table(Exchange& exchange, ServerContext& context) {
   const plan::TableId table = with_error_status(404, [&] { return plan.table_at(stream_ref.path, {}); });
   cluster::check_can_be_read(stream_ref.project, plan.tables[table].stream);
   const bool follows = exchange.flag("follow");
-  RowResponse writer(exchange, context.settings);
+  RowResponse writer(exchange, context);
   writer.refuse_binary();
-  if (follows && is_csv(writer.encoding()))
+  if (follows && !writer.encoding().is_json())
     throw HttpError(
         406, "a table is followed only as JSON Lines, as its changes have other columns than its rows");
   const auto limit = exchange.parameters().find("limit");
@@ -148,12 +148,11 @@ Task<> get_table(Exchange& exchange, ServerContext& context) {
   std::optional<QueryThread> thread(std::in_place, exchange, context);
   // `rows` stays unset if a deploy removes the table before `copy` runs.
   auto rows = std::make_shared<std::optional<RowSet>>();
-  std::function<void()> copy = [rows, max_rows, &worker = *stream_ref.worker,
-                                name = plan.tables[table].name] {
-    const std::vector<plan::Table>& tables = worker.plan().tables;
+  Worker::Command copy = [rows, max_rows, name = plan.tables[table].name](RunningProject& project) {
+    const std::vector<plan::Table>& tables = project.plan().tables;
     const auto found = std::ranges::find(tables, name, &plan::Table::name);
     if (found == tables.end()) return;
-    const StoredTable& stored = worker.executor().table(found - tables.begin());
+    const StoredTable& stored = project.executor().table(found - tables.begin());
     rows->emplace(RowLayout(found->schema)).copy(stored, stored.lowest_slots(max_rows));
   };
   std::shared_ptr<Outbox> changes;
@@ -170,7 +169,7 @@ Task<> get_table(Exchange& exchange, ServerContext& context) {
   const std::function<void()> sort = [&] { copied.sort_by_key(); };
   co_await thread->run(sort);
   exchange.headers.emplace_back("Weir-Rows", std::to_string(copied.rows().size()));
-  co_await writer.start(copied.layout());
+  co_await writer.start(stream_ref.path, copied.layout());
   co_await writer.write(copied);
   copy = nullptr;
   rows.reset();
@@ -178,7 +177,7 @@ Task<> get_table(Exchange& exchange, ServerContext& context) {
 
   std::string reason;
   if (follows) {
-    const ScopedCount subscribed(context.subscribers);
+    const ScopedCount subscribed(context.subscribers, context.ends);
     reason = co_await writer.write_all(changes);
   }
   co_await writer.end(reason);

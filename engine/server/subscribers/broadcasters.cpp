@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "server/http/exchange.hpp"
 #include "server/subscribers/rate_limiter.hpp"
 #include "server/subscribers/row_encoder.hpp"
 
@@ -23,11 +24,11 @@ class Broadcasters::Broadcaster : public std::enable_shared_from_this<Broadcaste
     waker_->on_wake = [this] { shared_from_this()->forward_batch(); };
     waker_->arm();
     ChannelTarget target = whole_stream(plan(), stream());
-    target.follows_columns = encoding() == Encoding::JsonLines;
-    // Only the binary form, for other daemons, carries watermarks. They would wake this thread for every
+    target.follows_columns = encoding().is_json();
+    // Only the protocol between daemons carries watermarks. They would wake this thread for every
     // input step.
     worker_->add_output(
-        {channel_, {std::move(target)}, encoding() == Encoding::Binary, OutputChannel::Reader::Client});
+        {channel_, {std::move(target)}, encoding().is_binding(), OutputChannel::Reader::Client});
   }
   Broadcaster(const Broadcaster&) = delete;
   Broadcaster& operator=(const Broadcaster&) = delete;
@@ -40,14 +41,14 @@ class Broadcasters::Broadcaster : public std::enable_shared_from_this<Broadcaste
 
   // Has the worker put a Start message into the channel, tagged with a number for this subscriber. `admit`
   // adds the subscriber when the message arrives, so it receives exactly the rows that follow.
-  void join(const std::shared_ptr<Outbox>& outbox, const std::function<void()>& at_start) {
+  void join(const std::shared_ptr<Outbox>& outbox, const Worker::Command& at_start) {
     outbox->broadcaster = shared_from_this();
     joining_[++joins_] = outbox;
-    worker_->post([&worker = *worker_, path = plan().streams[stream()].path, channel = channel_,
-                   join = joins_, at_start] {
-      const std::optional<StreamOffset> position = worker.position_of(path);
-      if (worker.has_ended() || !position) return;
-      if (at_start) at_start();
+    worker_->post([path = plan().streams[stream()].path, channel = channel_, join = joins_,
+                   at_start](RunningProject& project) {
+      const std::optional<StreamOffset> position = project.position_of(path);
+      if (project.has_ended() || !position) return;
+      if (at_start) at_start(project);
       channel->announce({ControlMessage::Kind::Start, *position}, join);
     });
   }
@@ -57,7 +58,7 @@ class Broadcasters::Broadcaster : public std::enable_shared_from_this<Broadcaste
 
   const plan::Plan& plan() const { return *std::get<0>(key_); }
   plan::StreamId stream() const { return std::get<plan::StreamId>(key_); }
-  Encoding encoding() const { return std::get<Form>(key_).encoding; }
+  const Encoding& encoding() const { return std::get<Form>(key_).encoding; }
 
   // Handles one batch and then wakes itself again, so that writes to subscribers can run between batches.
   void forward_batch() {
@@ -83,7 +84,7 @@ class Broadcasters::Broadcaster : public std::enable_shared_from_this<Broadcaste
   void admit(const Batch::Entry& start_message) {
     const auto outbox = joining_.extract(start_message.binding).mapped().lock();
     if (!outbox) return;
-    outbox->rows_before = start_message.control_message().position.rows;
+    outbox->rows_before = control_message_in(start_message).position.rows;
     outbox->wakeup.notify();
     subscribers_.push_back(outbox);
   }
@@ -91,9 +92,9 @@ class Broadcasters::Broadcaster : public std::enable_shared_from_this<Broadcaste
   void broadcast_sample(std::span<const Batch::Entry> rows) {
     if (const std::vector<Batch::Entry> chosen = rate_limiter_.choose(rows); !chosen.empty()) {
       last_skipped_row_.clear();
-      broadcast([&, prefix = skipped_count_line()] { return prefix + encoder_.encoded(chosen, kNoTime); });
+      broadcast([&, prefix = skipped_count_line()] { return prefix + encoder_.encoded(chosen); });
     } else if (!rows.empty()) {
-      last_skipped_row_ = encoder_.encoded(rows.last(1), kNoTime);
+      last_skipped_row_ = encoder_.encoded(rows.last(1));
       idle_timer_.expires_after(net::Duration(kSecond) /
                                 std::min<std::uint64_t>(std::get<Form>(key_).sample, 10));
       idle_timer_.async_wait([weak = weak_from_this()](const boost::system::error_code& cancelled) {
@@ -156,7 +157,7 @@ class Broadcasters::Broadcaster : public std::enable_shared_from_this<Broadcaste
 
   void end() {
     broadcast_end_of_burst();
-    const ProjectStats stats = worker_->stats();
+    const ProjectStats stats = worker_->status().stats();
     std::string reason = stats.has_ended
                              ? stats.failure
                              : "a deploy has removed the stream, or changed its types or its table";
@@ -171,7 +172,7 @@ class Broadcasters::Broadcaster : public std::enable_shared_from_this<Broadcaste
   Key key_;
   std::shared_ptr<Worker> worker_;
   std::string uri_;
-  RowEncoder encoder_{encoding(), RowLayout(plan().schema_of(stream()))};
+  RowEncoder encoder_{encoding(), plan().streams[stream()].path, RowLayout(plan().schema_of(stream()))};
   RateLimiter rate_limiter_{std::get<Form>(key_).sample};
   /// The latest row, encoded, if sampling skipped it. It is sent after all if the stream goes quiet.
   std::string last_skipped_row_;
@@ -189,7 +190,12 @@ class Broadcasters::Broadcaster : public std::enable_shared_from_this<Broadcaste
 std::shared_ptr<Outbox> Broadcasters::subscribe(const std::shared_ptr<Worker>& worker,
                                                 const std::shared_ptr<const plan::Plan>& plan,
                                                 plan::StreamId stream, Form form,
-                                                const std::function<void()>& at_start) {
+                                                const Worker::Command& at_start) {
+  if (const Format* format = form.encoding.format;
+      format != nullptr && format->framing == Format::Framing::Whole)
+    throw HttpError(
+        406, fmt::format("the format {} can be read only once it has ended, and these rows have no end",
+                         format->name));
   const Key key{plan, stream, form};
   std::shared_ptr<Broadcaster> broadcaster = broadcasters_[key].lock();
   if (!broadcaster) broadcasters_[key] = broadcaster = std::make_shared<Broadcaster>(*this, key, worker);

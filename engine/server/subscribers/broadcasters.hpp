@@ -28,7 +28,7 @@ class Broadcasters {
   /// access to the project, at the exact point from which the outbox receives the stream's rows.
   std::shared_ptr<Outbox> subscribe(const std::shared_ptr<Worker>& worker,
                                     const std::shared_ptr<const plan::Plan>& plan, plan::StreamId stream,
-                                    Form form, const std::function<void()>& at_start = {});
+                                    Form form, const Worker::Command& at_start = {});
   /// Call this at shutdown: from then on, the end of a project is not reported to subscribers as an error.
   void expect_end() { expects_end_ = true; }
   std::uint64_t dropped() const { return dropped_; }

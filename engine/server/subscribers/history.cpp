@@ -2,13 +2,13 @@
 
 namespace weir::server {
 
-History::History(const Exchange& exchange, const StreamRef& stream_ref, Encoding encoding,
+History::History(const Exchange& exchange, const StreamRef& stream_ref, const Encoding& encoding,
                  ServerContext& context)
     : stream_ref_(stream_ref),
       thread_(exchange, context),
       target_(whole_stream(stream_ref.plan(), stream_ref.stream())),
-      encoder_(encoding, target_.layout) {
-  target_.follows_columns = encoding == Encoding::JsonLines;
+      encoder_(encoding, stream_ref.path, target_.layout) {
+  target_.follows_columns = encoding.is_json();
 }
 
 Task<> History::open(std::uint64_t after) {
@@ -30,7 +30,7 @@ Task<> History::write(std::uint64_t until, RowResponse& writer) {
     read_batches(*stream.channel, [&](const Batch& batch) {
       if (const ControlMessage* control_message = batch.control_message())
         return encoder_.change_columns(*control_message);
-      pieces.push_back(encoder_.encoded(batch.entries(), kNoTime));
+      pieces.push_back(encoder_.encoded(batch.entries()));
     });
   };
   while (has_more) {

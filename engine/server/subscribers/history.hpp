@@ -14,7 +14,8 @@ namespace weir::server {
 class History {
  public:
   /// Throws an HttpError at max_queries.
-  History(const Exchange& exchange, const StreamRef& stream_ref, Encoding encoding, ServerContext& context);
+  History(const Exchange& exchange, const StreamRef& stream_ref, const Encoding& encoding,
+          ServerContext& context);
 
   Task<> open(std::uint64_t after);
   /// The number of the last row that was written. It starts above `after` if the journal has been trimmed.

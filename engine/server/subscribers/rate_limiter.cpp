@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/wall_clock.hpp"
+#include "base/time/clocks.hpp"
 
 namespace weir::server {
 

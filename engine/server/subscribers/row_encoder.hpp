@@ -1,39 +1,55 @@
-// Encodes rows for subscribers: as JSON Lines, as CSV, or in the binary protocol between daemons.
+// Encodes rows for clients: in a registered format, or in the binary protocol between daemons.
 #pragma once
 
 #include <memory>
 #include <span>
 #include <string>
 
-#include "formats/row_formatter.hpp"
-#include "runtime/channel/batch.hpp"
-#include "schema/row_layout.hpp"
+#include "runtime/channel/batch_state.hpp"
+#include "weir/format.hpp"
 
 namespace weir::server {
 
-/// `Csv` guards cells that a spreadsheet would run as formulas. `UnguardedCsv`, for `?spreadsheet=false`,
-/// does not.
-enum class Encoding { JsonLines, Csv, UnguardedCsv, Binary };
+struct ServerContext;
 
-constexpr bool is_csv(Encoding encoding) {
-  return encoding == Encoding::Csv || encoding == Encoding::UnguardedCsv;
-}
-/// Returns a CSV formatter for either CSV encoding, and a JSON Lines formatter for any other.
-std::unique_ptr<RowFormatter> formatter_of(Encoding encoding, const RowLayout& layout);
+struct Encoding {
+  /// Null for the protocol between daemons.
+  const Format* format;
+  /// Whether CSV cells that a spreadsheet would run as formulas are escaped. `?spreadsheet=false` clears it.
+  bool guards_formulas;
+  const ServerContext* context;
+
+  bool is_binding() const { return format == nullptr; }
+  /// Only JSON Lines can mix rows that have different columns, or say how many rows a sample leaves out.
+  bool is_json() const { return format != nullptr && format->name == "jsonl"; }
+  auto operator<=>(const Encoding&) const = default;
+};
 
 class RowEncoder {
  public:
-  RowEncoder(Encoding encoding, RowLayout layout);
+  /// `stream` is the name that the format is told.
+  RowEncoder(const Encoding& encoding, std::string stream, RowLayout layout);
 
-  /// Switches to the schema in a Columns control message, which follows a deploy. Only JSON Lines can do so.
+  /// What goes before the first row.
+  const std::string& header() const { return header_; }
+  /// Switches to the schema in a Columns control message, which follows a deploy. Only for JSON Lines.
   void change_columns(const ControlMessage& control_message);
-  /// Only the binary encoding includes `clock`, the watermark.
-  std::string encoded(std::span<const Batch::Entry> rows, Nanos clock) const;
+  /// Only the protocol between daemons includes `clock`, the watermark.
+  std::string encoded(std::span<const Batch::Entry> rows, Nanos clock = kNoTime);
+  /// What goes after the last row.
+  std::string footer();
 
  private:
-  RowLayout layout_;
-  /// Null for the binary encoding.
-  std::unique_ptr<RowFormatter> formatter_;
+  void make_encoder();
+
+  Encoding encoding_;
+  std::string stream_;
+  RowBatch rows_;
+  /// Lends `rows_` the entries that are being encoded.
+  Batch entries_{SIZE_MAX};
+  /// Null for the protocol between daemons.
+  std::unique_ptr<Encoder> encoder_;
+  std::string header_;
 };
 
 }  // namespace weir::server

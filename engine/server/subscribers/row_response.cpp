@@ -5,32 +5,39 @@
 
 #include "base/text.hpp"
 #include "connectors/socket/binding_protocol.hpp"
+#include "server/server_context.hpp"
 
 namespace weir::server {
 namespace {
 
 constexpr std::size_t kMaxWriteBytes = std::size_t{256} * 1024;
+constexpr std::size_t kRowsPerWrite = 256;
 constexpr std::size_t kMaxSubscriberMessageBytes = 4096;
 
-Encoding encoding_for(const Exchange& exchange) {
-  const bool guards_formulas = !exchange.parameters().contains("spreadsheet") || exchange.flag("spreadsheet");
-  const Encoding csv = guards_formulas ? Encoding::Csv : Encoding::UnguardedCsv;
-  if (!exchange.wants_web_socket())
-    return exchange.header_contains("accept", "text/csv") ? csv : Encoding::JsonLines;
+const Format* format_for(const Exchange& exchange, const Registry& registry) {
+  const auto& formats = detail::Extensions::of(registry).formats;
+  const Format* json = formats.at("jsonl").get();
+  if (!exchange.wants_web_socket()) {
+    for (const auto& [name, format] : formats) {
+      if (format.get() != json && format->encoder && !format->media_types.empty() &&
+          exchange.header_contains("accept", format->media_types.front()))
+        return format.get();
+    }
+    return json;
+  }
   const auto protocols = exchange.request().header("sec-websocket-protocol");
-  if (!protocols) return Encoding::JsonLines;
-  if (exchange.header_contains("sec-websocket-protocol", net::kSubscribeProtocol)) return Encoding::Binary;
+  if (!protocols) return json;
+  if (exchange.header_contains("sec-websocket-protocol", net::kSubscribeProtocol)) return nullptr;
   throw HttpError(400, fmt::format("this daemon does not speak '{}', but {} and {}", excerpt(*protocols),
                                    net::kSubscribeProtocol, net::kPublishProtocol));
 }
 
-std::uint64_t sample_of(const Exchange& exchange, Encoding encoding) {
+std::uint64_t sample_of(const Exchange& exchange, const Encoding& encoding) {
   const auto given = exchange.parameters().find("sample");
   if (given == exchange.parameters().end()) return 0;
   const std::uint64_t rows = whole_number(given->second, "'sample'");
   if (rows == 0) throw HttpError(400, "'sample' cannot be 0");
-  if (encoding != Encoding::JsonLines)
-    throw HttpError(406, "only JSON can say how many rows a sample leaves out");
+  if (!encoding.is_json()) throw HttpError(406, "only JSON can say how many rows a sample leaves out");
   return rows;
 }
 
@@ -48,35 +55,37 @@ Task<> watch_for_disconnect(std::shared_ptr<net::ByteStream> stream, std::weak_p
 
 }  // namespace
 
-RowResponse::RowResponse(Exchange& exchange, const ServerSettings& settings)
+RowResponse::RowResponse(Exchange& exchange, const ServerContext& context)
     : exchange_(exchange),
-      settings_(settings),
-      encoding_(encoding_for(exchange)),
+      settings_(context.settings),
+      encoding_{format_for(exchange, context.catalog.registry()),
+                !exchange.parameters().contains("spreadsheet") || exchange.flag("spreadsheet"), &context},
       sample_(sample_of(exchange, encoding_)) {}
 
 void RowResponse::refuse_binary() const {
-  if (encoding_ == Encoding::Binary) throw HttpError(400, "only a stream can be bound to another daemon");
+  if (encoding_.is_binding()) throw HttpError(400, "only a stream can be bound to another daemon");
 }
 
-Task<> RowResponse::start(const RowLayout& layout) {
+Task<> RowResponse::start(const std::string& stream, const RowLayout& layout) {
+  encoder_.emplace(encoding_, stream, layout);
   exchange_.take_over();
   exchange_.socket()->never_expire();
   if (exchange_.wants_web_socket()) {
     web_socket_ = std::make_shared<net::WebSocket>(
-        exchange_.socket(), std::string(encoding_ == Encoding::Binary ? net::kSubscribeProtocol : ""));
+        exchange_.socket(), std::string(encoding_.is_binding() ? net::kSubscribeProtocol : ""));
     web_socket_->limit_messages(kMaxSubscriberMessageBytes);
     co_await web_socket_->accept(exchange_.request());
     co_return;
   }
   net::Headers& headers = exchange_.headers;
-  std::ranges::move(common_headers(is_csv(encoding_) ? "text/csv; charset=utf-8" : "application/x-ndjson"),
-                    std::back_inserter(headers));
+  const bool names_charset = encoding_.format->media_types.front().starts_with("text/");
+  std::ranges::move(
+      common_headers(encoding_.format->media_types.front() + (names_charset ? "; charset=utf-8" : "")),
+      std::back_inserter(headers));
   headers.emplace_back("Connection", "close");
   if (exchange_.request().is_http_1_1()) headers.emplace_back("Transfer-Encoding", "chunked");
   co_await exchange_.start_streaming();
-  std::string names;
-  formatter_of(encoding_, layout)->append_header(names);
-  co_await write_text(names);
+  co_await write_text(encoder_->header());
 }
 
 Task<> RowResponse::write_text(std::string_view lines) {
@@ -94,19 +103,19 @@ Task<> RowResponse::write_text(std::string_view lines) {
 }
 
 Task<> RowResponse::write(const RowSet& rows) {
-  const std::unique_ptr<RowFormatter> formatter = formatter_of(encoding_, rows.layout());
-  std::string lines;
+  std::vector<Batch::Entry> part;
   for (const std::byte* const& row : rows.rows()) {
-    formatter->append_row(lines, row);
-    if (lines.size() < kMaxWriteBytes && &row != &rows.rows().back()) continue;
-    co_await write(lines);
-    lines.clear();
+    part.push_back({.row = row});
+    if (part.size() < kRowsPerWrite && &row != &rows.rows().back()) continue;
+    const std::string bytes = encoder_->encoded(part);
+    co_await write(bytes);
+    part.clear();
   }
 }
 
 Task<> RowResponse::write(std::string_view encoded) {
   exchange_.socket()->expire_after(settings_.request_timeout);
-  if (encoding_ == Encoding::Binary) {
+  if (encoding_.is_binding()) {
     co_await web_socket_->write(encoded);
   } else {
     co_await write_text(encoded);
@@ -127,7 +136,7 @@ Task<std::string> RowResponse::write_all(std::shared_ptr<Outbox> outbox) {
   while (!outbox->pieces.empty() || !outbox->end_reason) {
     if (outbox->pieces.empty()) {
       co_await outbox->wakeup.wait();
-    } else if (encoding_ == Encoding::Binary) {
+    } else if (encoding_.is_binding()) {
       const Outbox::Piece message = outbox->take();
       co_await web_socket_->write(*message);
     } else {
@@ -139,15 +148,18 @@ Task<std::string> RowResponse::write_all(std::shared_ptr<Outbox> outbox) {
   co_return *outbox->end_reason;
 }
 
-// A client that accepts trailers gets the reason in one. Any other gets it as a last line, and the body lacks
-// its final chunk, so that the client cannot mistake the rows for a complete result.
+// A client that accepts trailers gets the reason in one. Any other gets it as a last line of text, and the
+// body lacks its final chunk, so that the client cannot mistake the rows for a complete result.
 Task<> RowResponse::end(std::string reason) {
   if (web_socket_) co_return co_await web_socket_->close(reason);
   std::string last = "0\r\n\r\n";
-  if (!reason.empty()) {
+  if (reason.empty()) {
+    const std::string footer = encoder_->footer();
+    co_await write(footer);
+  } else {
     const std::string error = boost::json::serialize(error_object(reason));
     if (!exchange_.header_contains("te", "trailers")) {
-      last = error + "\n";
+      last = encoding_.format->framing == Format::Framing::Lines ? error + "\n" : "";
       co_return co_await write_text(last);
     }
     last = fmt::format("0\r\nWeir-Error: {}\r\n\r\n", error);

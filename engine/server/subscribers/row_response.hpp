@@ -13,16 +13,17 @@ class RowResponse {
  public:
   /// Takes the encoding and the sampling rate from the request. Throws an HttpError if they are invalid, or
   /// for an unknown WebSocket protocol.
-  RowResponse(Exchange& exchange, const ServerSettings& settings);
+  RowResponse(Exchange& exchange, const ServerContext& context);
 
-  Encoding encoding() const { return encoding_; }
+  const Encoding& encoding() const { return encoding_; }
   /// The maximum number of rows a second that the client wants, or 0 for every row.
   std::uint64_t sample() const { return sample_; }
-  /// Throws an HttpError if the client asked for the binary encoding, which is only for binding to a stream.
+  /// Throws an HttpError if the client asked for the protocol between daemons, which is only for binding to a
+  /// stream.
   void refuse_binary() const;
 
-  /// Sends the response headers and, for CSV, the header line. For a WebSocket, it completes the handshake.
-  Task<> start(const RowLayout& layout);
+  /// Sends the response headers and the format's header. For a WebSocket, it completes the handshake.
+  Task<> start(const std::string& stream, const RowLayout& layout);
   Task<> write_message(std::string_view message) { return web_socket_->write(message); }
   /// Writes the rows in parts. The client has request_timeout to read each part.
   Task<> write(const RowSet& rows);
@@ -40,6 +41,7 @@ class RowResponse {
   const ServerSettings& settings_;
   Encoding encoding_;
   std::uint64_t sample_;
+  std::optional<RowEncoder> encoder_;
   std::shared_ptr<net::WebSocket> web_socket_;
 };
 

@@ -19,7 +19,7 @@ std::vector<plan::StreamId> streams_read(ProjectId project, const Topology& topo
       streams.insert(id);
   }
   for (const Endpoints::Out& out : endpoints.sinks) {
-    if (out.project == project) streams.insert(out.stream);
+    if (out.project == project) streams.insert(plan.stream_at(out.stream, {}));
   }
   for (const Binding& binding : topology.bindings) {
     if (binding.publisher == project) streams.insert(binding.stream);
@@ -32,11 +32,11 @@ std::vector<plan::StreamId> streams_read(ProjectId project, const Topology& topo
 std::vector<BenchResult> bench_projects(const Topology& topology, Endpoints endpoints,
                                         const BenchOptions& options, Log& log) {
   // Sinks are never opened, so live sinks need not stop the benchmark.
-  std::erase_if(endpoints.live, [](const Endpoints::Live& live) { return !live.is_source; });
+  std::erase_if(endpoints.sinks, [](const Endpoints::Out& out) { return out.sink->is_live(); });
   check_is_recorded(topology, endpoints);
   if (endpoints.sources.empty())
     fail_at({}, "there are no rows to measure with", "give a source, such as a file or generate");
-  const std::vector<BenchInput> inputs = bench_inputs_of(topology, endpoints, options.max_rows);
+  const std::vector<BenchInput> inputs = bench_inputs_of(topology, endpoints, options.max_rows, log);
   std::vector<BenchResult> results;
   for (const ProjectId project : topology.order) {
     const std::string& name = topology.plan(project).project;

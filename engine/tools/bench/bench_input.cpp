@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "runtime/channel/batch_state.hpp"
 #include "runtime/durability/output_backfill.hpp"
+#include "runtime/endpoints/health_context.hpp"
 
 namespace weir::tools {
 namespace {
@@ -17,13 +19,15 @@ ExecutorOptions options_for(const CompiledProject& project, Tracer* tracer) {
   return options;
 }
 
-Batches rows_of(Source& source, std::size_t max_rows) {
-  source.open();
+Batches rows_of(Source& source, RowBatch rows, std::size_t max_rows, Log& log) {
+  HealthContext context(source, log);
+  source.open(context, {});
   Batches batches;
-  for (bool has_more = true; has_more && max_rows != 0; max_rows -= batches.back()->entries().size()) {
+  for (bool has_more = true; has_more && max_rows != 0; max_rows -= std::min(max_rows, rows.size())) {
     batches.push_back(std::make_unique<Batch>(std::min(max_rows, ChannelSize{}.batch_rows)));
-    has_more = source.read(*batches.back());
+    has_more = source.read(point(rows, *batches.back()));
   }
+  source.close();
   return batches;
 }
 
@@ -64,14 +68,9 @@ void BenchInput::add(const std::vector<InputRoute>& routes, Batches batches) {
   const auto priority = static_cast<std::uint32_t>(unmerged_.size());
   std::vector<journal::RowEvent>& rows = unmerged_.emplace_back();
   for (std::unique_ptr<Batch>& batch : batches) {
-    for (const Batch::Entry& entry : batch->entries())
-      rows.push_back({.source_number = routes_.size() + entry.binding,
-                      .priority = priority,
-                      .row = entry.row,
-                      .time = entry.time,
-                      .claimed_time = entry.claimed_time,
-                      .origin = entry.origin,
-                      .rejection = entry.rejection});
+    for (const Batch::Entry& entry : batch->entries()) {
+      if (!entry.is_control_message) rows.push_back({routes_.size() + entry.binding, {priority}, entry});
+    }
     batches_.push_back(std::move(batch));
   }
   routes_.insert(routes_.end(), routes.begin(), routes.end());
@@ -83,7 +82,7 @@ void BenchInput::merge() {
   while (true) {
     std::erase_if(left, [](const auto& rows) { return rows.empty(); });
     if (left.empty()) break;
-    auto& first = *std::ranges::min_element(left, {}, [](const auto& rows) { return rows.front().time; });
+    auto& first = *std::ranges::min_element(left, {}, [](const auto& rows) { return rows.front().row.time; });
     rows_.push_back(first.front());
     first = first.subspan(1);
   }
@@ -94,7 +93,7 @@ BenchInput::BenchRun::BenchRun(const BenchInput& bench_input, const CompiledProj
     : bench_input_(bench_input), executor_(project.plan, options_for(project, tracer), log_) {
   for (const InputRoute& route : bench_input.routes_)
     admissions_.emplace_back(executor_, *find_input(*project.plan, route.source.input), route.source,
-                             route.unchecked);
+                             Admission::Options{route.unchecked});
 }
 
 void BenchInput::BenchRun::run_all() {
@@ -102,13 +101,13 @@ void BenchInput::BenchRun::run_all() {
   executor_.finish();
 }
 
-std::vector<BenchInput> bench_inputs_of(const Topology& topology, Endpoints& endpoints,
-                                        std::size_t max_rows) {
+std::vector<BenchInput> bench_inputs_of(const Topology& topology, Endpoints& endpoints, std::size_t max_rows,
+                                        Log& log) {
   std::vector<BenchInput> bench_inputs(topology.projects.size());
   for (const Endpoints::In& in : endpoints.sources) {
     bench_inputs[in.project].add(
         {InputRoute::of_source(topology.projects[in.project].plan, in.input, in.source->name())},
-        rows_of(*in.source, max_rows));
+        rows_of(*in.source, rows_for(in, topology.plan(in.project)), max_rows, log));
   }
   for (const ProjectId project : topology.order) {
     bench_inputs[project].merge();

@@ -5,10 +5,11 @@
 #include <memory>
 #include <vector>
 
+#include "base/null_log.hpp"
+#include "journal/events.hpp"
 #include "project/executor.hpp"
 #include "runtime/admission/input_route.hpp"
 #include "runtime/endpoints/endpoints.hpp"
-#include "tools/null_log.hpp"
 
 namespace weir::tools {
 
@@ -28,7 +29,7 @@ class BenchInput {
     Executor& executor() { return executor_; }
     void run(std::size_t row) {
       const journal::RowEvent& event = bench_input_.rows_[row];
-      admissions_[event.source_number].run(executor_, event, ack_);
+      admissions_[event.source_number].run(executor_, {&event.row, 1}, event.delivery, ack_);
     }
     void run_all();
 
@@ -36,7 +37,7 @@ class BenchInput {
     const BenchInput& bench_input_;
     NullLog log_;
     Executor executor_;
-    std::deque<RowAdmission> admissions_;
+    std::deque<Admission> admissions_;
     PublishAck ack_;
   };
 
@@ -49,6 +50,7 @@ class BenchInput {
 
 /// Returns the input of each project, indexed by ProjectId. It reads up to `max_rows` from each source, and
 /// runs each publisher once to get the rows of its subscribers.
-std::vector<BenchInput> bench_inputs_of(const Topology& topology, Endpoints& endpoints, std::size_t max_rows);
+std::vector<BenchInput> bench_inputs_of(const Topology& topology, Endpoints& endpoints, std::size_t max_rows,
+                                        Log& log);
 
 }  // namespace weir::tools

@@ -70,11 +70,11 @@ void scan_csv(LineBuffer& buffer, TextOptions& options, TypeGuess& row) {
 
 }  // namespace
 
-void scan_file(FileReader& file, const std::string& name, FileFormat format, TextSettings& text,
+void scan_file(ByteReader& file, const std::string& name, TextKind format, TextSettings& text,
                TypeGuess& row) {
   const auto decoder = text.encoding.empty() ? nullptr : decoding_reader(file, text.encoding, name);
   LineBuffer buffer(decoder ? *decoder : file, name);
-  format == FileFormat::Csv ? scan_csv(buffer, text.options, row) : scan_json(buffer, text.options, row);
+  format == TextKind::Csv ? scan_csv(buffer, text.options, row) : scan_json(buffer, text.options, row);
 }
 
 }  // namespace weir::tools

@@ -7,13 +7,16 @@
 
 #include "base/diagnostics.hpp"
 #include "base/io/file_name.hpp"
+#include "base/null_log.hpp"
 #include "base/text.hpp"
 #include "connectors/common/file_choice.hpp"
-#include "connectors/common/text_rows.hpp"
+#include "connectors/common/format_choice.hpp"
+#include "connectors/file_connectors.hpp"
+#include "connectors/formats/text_formats.hpp"
 #include "formats/utf8.hpp"
+#include "formats/value/value_text.hpp"
 #include "tools/field_text.hpp"
 #include "tools/infer/file_scan.hpp"
-#include "tools/null_log.hpp"
 
 namespace weir::tools {
 namespace {
@@ -41,19 +44,26 @@ Input input_of(const FileChoice& choice, FileSystem& files) {
   return input;
 }
 
+TextKind kind_of(const Format& format) {
+  if (const std::optional<TextKind> kind = text_kind_of(format)) return *kind;
+  fail_at({}, fmt::format("columns can be inferred from CSV and JSON Lines, and not from the format {}",
+                          format.name));
+}
+
 /// One trial read of the files with a proposed schema.
 class Trial {
  public:
-  Trial(const Schema& schema, const TextSettings& text) : target_{RowLayout(schema), std::nullopt, text} {
-    for (const Column& column : target_.layout.columns()) {
+  Trial(const Schema& schema, const TextSettings& text) : layout_(schema), text_(text) {
+    for (const Column& column : layout_.columns()) {
       if (column.type == Type::Timestamp) times_.push_back({&column});
     }
   }
 
   void read(const Input& input, FileSystem& files) {
     const auto file = input.choice.open(files);
-    rows_.start(*file, input.name, input.choice.format);
-    RowReader& reader = rows_.reader();
+    decoder_.emplace(kind_of(*input.choice.format), TextDecoder::Target{layout_, {}}, text_, log_)
+        .start(*file, input.name);
+    RowReader& reader = decoder_->reader();
     try {
       for (Arena arena;; reader.fill()) {
         for (const std::byte* row = nullptr; (row = reader.next(arena)) != nullptr; arena.reset()) take(row);
@@ -88,7 +98,7 @@ class Trial {
   };
 
   void take(const std::byte* row) {
-    RowReader& reader = rows_.reader();
+    RowReader& reader = decoder_->reader();
     if (!reader.unreadable_columns().empty()) return record_unread_columns();
     if (!reader.faults().empty()) {
       if (broken_rows++ == 0)
@@ -105,13 +115,14 @@ class Trial {
   }
 
   void record_unread_columns() {
-    for (const auto& [column, advice] : rows_.reader().unreadable_columns())
+    for (const auto& [column, advice] : decoder_->reader().unreadable_columns())
       unread_columns.emplace(column->path, advice);
   }
 
-  TextTarget target_;
+  RowLayout layout_;
+  const TextSettings& text_;
   NullLog log_;
-  TextRows rows_{target_, log_};
+  std::optional<TextDecoder> decoder_;
   std::vector<TimeColumn> times_;
 };
 
@@ -135,10 +146,10 @@ std::string InferredStream::declaration() const {
 // Guesses each column's type from all its values, and then reads the files as a run would, ruling out types
 // until nothing fails.
 InferredStream infer_stream(const Settings& keys, FileSystem& files) {
-  const FileList list(choose_file(keys, ""), keys);
-  TextSettings text =
-      TextSettings::from(keys, {.format = list.format(), .has_time = true}, {"file", "format"});
-  if (text.order != RowOrder::AsWritten)
+  const FileList list(choose_file(keys, "", file_connectors()), keys, file_connectors());
+  TextSettings text = TextSettings::from(keys, {kind_of(*list.formats().front())});
+  check_source_keys(keys, *list.formats().front());
+  if (const Setting* sort = keys.find("sort"); sort != nullptr && parse_bool(sort->text) != false)
     fail_at({}, "'sort' is for running a stream, and not for inferring it");
   std::vector<Input> inputs;
   for (const FileChoice& choice : list.all()) inputs.push_back(input_of(choice, files));
@@ -147,7 +158,7 @@ InferredStream infer_stream(const Settings& keys, FileSystem& files) {
   TypeGuess row("", times);
   const bool was_told_of_no_header = !text.options.has_header;
   for (const Input& input : inputs)
-    scan_file(*input.choice.open(files), input.name, input.choice.format, text, row);
+    scan_file(*input.choice.open(files), input.name, kind_of(*input.choice.format), text, row);
 
   while (true) {
     std::map<std::string, TypeGuess*> guesses;

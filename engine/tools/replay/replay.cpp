@@ -1,12 +1,15 @@
 #include "tools/replay/replay.hpp"
 
+#include <deque>
 #include <map>
 
 #include <fmt/core.h>
 
 #include "formats/binary/binary_codec.hpp"
 #include "formats/json/json_lines_writer.hpp"
+#include "runtime/channel/batch_state.hpp"
 #include "runtime/durability/output_backfill.hpp"
+#include "runtime/endpoints/health_context.hpp"
 
 namespace weir::tools {
 namespace {
@@ -16,7 +19,7 @@ using Side = RowDifference::Side;
 /// One replay of a project's journal, which passes the batches of chosen streams to callbacks.
 class ReplayPass {
  public:
-  using Reader = std::function<void(const Batch&)>;
+  using Reader = std::function<void(Batch&)>;
 
   void add(ChannelTarget target, Reader reader) {
     streams_.push_back({std::move(target), channel_within_thread()});
@@ -61,7 +64,7 @@ void compare(const plan::Plan& plan, const std::string& stream, Side side, RowDi
     for (const Batch::Entry& entry : batch.entries()) {
       std::string line;
       json->append_row(line, entry.row);
-      difference.add(side, std::move(line));
+      difference.add(side, std::move(line), entry.time);
     }
   });
 }
@@ -79,12 +82,16 @@ ReplayResult replay_journals(const Recording& recording, const std::vector<Endpo
                              const ReplayOptions& options, Log& log) {
   ReplayResult result;
   std::map<ProjectId, ReplayPass> passes;
+  std::deque<HealthContext> contexts;
   for (const Endpoints::Out& out : sinks) {
-    passes[out.project].add(whole_stream(recording.topology().plan(out.project), out.stream),
-                            [&](const Batch& batch) {
-                              out.sink->write(batch);
-                              result.rows_written += batch.entries().size();
-                            });
+    const plan::Plan& plan = recording.topology().plan(out.project);
+    const ChannelTarget target = whole_stream(plan, plan.stream_at(out.stream, {}));
+    passes[out.project].add(target, [&, rows = BatchState::handle(target.layout),
+                                     written = std::uint64_t{0}](Batch& batch) mutable {
+      out.sink->write(point(rows, batch), written + 1);
+      written += batch.rows();
+      result.rows_written += batch.rows();
+    });
   }
   ReplayPass as_recorded;
   std::optional<ProjectId> compared;
@@ -103,14 +110,17 @@ ReplayResult replay_journals(const Recording& recording, const std::vector<Endpo
     pass.start(recording.journal_handle(project), recording.changed(project), options.finishes);
   }
 
-  for (const Endpoints::Out& out : sinks) out.sink->open();
+  for (const Endpoints::Out& out : sinks) out.sink->open(contexts.emplace_back(*out.sink, log), {});
   for (auto& [project, pass] : passes) {
     for (bool has_more = true; has_more;) {
       has_more = pass.run_some();
       if (project == compared && as_recorded.run_some()) has_more = true;
     }
   }
-  for (const Endpoints::Out& out : sinks) out.sink->close();
+  for (const Endpoints::Out& out : sinks) {
+    out.sink->commit();
+    out.sink->close();
+  }
   result.leaves_windows_open =
       compared && (as_recorded.leaves_windows_open || passes[*compared].leaves_windows_open);
   return result;

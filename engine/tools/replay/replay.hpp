@@ -3,9 +3,9 @@
 
 #include <string>
 
+#include "runtime/durability/row_difference.hpp"
 #include "runtime/endpoints/endpoints.hpp"
 #include "tools/replay/recording.hpp"
-#include "tools/replay/row_difference.hpp"
 
 namespace weir::tools {
 

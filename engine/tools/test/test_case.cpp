@@ -10,8 +10,8 @@
 #include "formats/value/value_text.hpp"
 #include "plan/expressions/expression_binder.hpp"
 #include "plan/modules/declarations.hpp"
+#include "project/admission.hpp"
 #include "project/compile.hpp"
-#include "project/executor.hpp"
 #include "schema/row_copy.hpp"
 #include "tools/test/row_comparison.hpp"
 
@@ -117,16 +117,17 @@ class TestRun {
   }
 
   void send(const ast::TestStep& step) {
-    constexpr RowMetadata kSent{.is_live = true, .source = "SEND"};
     const Executor::Port& port =
         executor_.port(executor_.plan().input_of(stream_of(step), step.stream.where));
     const std::vector<Column> columns = columns_in(step, port.layout);
     std::vector<std::byte> row(port.layout.size());
+    const InputRow input{row.data()};
+    Admission admission(executor_, port.id, {.name = "SEND", .layout = port.layout}, {});
+    PublishAck ack;
     for (const std::vector<Value>& values : values_of(step, columns)) {
       port.layout.write_defaults(row.data());
       for (std::size_t i = 0; i < columns.size(); ++i) columns[i].write(row.data(), values[i]);
-      if (executor_.check_constraints(port, row.data(), kSent.source))
-        executor_.push(port, row.data(), kSent);
+      admission.run(executor_, {&input, 1}, {.is_live = true}, ack);
     }
   }
 

@@ -47,13 +47,20 @@ class NestedColumn {
   /// Sets the members of a tuple to their defaults.
   virtual void reset_tuple(std::byte* row) const = 0;
 
-  virtual std::size_t length(Text list) const = 0;
-  /// Returns an element as a row, which is valid until the next call.
-  virtual const std::byte* element(Text list, std::size_t index) = 0;
-  /// Allocates an array of `length` zeroed element rows.
-  virtual std::span<std::byte> new_elements(std::size_t length) = 0;
-  /// Packs element rows into a list, which is valid until the push is done.
-  virtual Text pack(std::span<const std::byte> elements) = 0;
+  /// A list's elements, as ordinary rows.
+  template <class Byte>
+  struct Elements {
+    Byte* first;
+    std::size_t length;
+    std::size_t row_size;
+  };
+
+  /// The rows are valid until the next call, and as long as the list.
+  virtual Elements<const std::byte> unpack(Text list) = 0;
+  /// Allocates `length` rows. They are zero, except that a struct's tuple is reset unless it is optional.
+  virtual Elements<std::byte> new_elements(std::size_t length) = 0;
+  /// Packs the rows from `new_elements` into a list, which is valid until the push is done.
+  virtual Text pack(std::byte* first, std::size_t length) = 0;
 };
 
 /// Points to one member's entries in a StructShape. The entries are in pre-order: a tuple or a list is
@@ -175,19 +182,30 @@ struct Cell<std::vector<T>> {
   static constexpr std::size_t kPlaceCount = 1 + Cell<T>::kPlaceCount;
 
   static void write(MemberCursor cursor, std::byte* row, const std::vector<T>& list) {
-    const std::span<std::byte> elements = cursor.nested().new_elements(list.size());
-    for (std::size_t i = 0; i < list.size(); ++i)
-      Cell<T>::write(cursor + 1, &elements[elements.size() / list.size() * i], list[i]);
-    cursor.place->store(row, cursor.nested().pack(elements));
+    const auto [first, length, row_size] = cursor.nested().new_elements(list.size());
+    std::byte* element = first;
+    for (const T& value : list) {
+      if constexpr (HasFields<T>) {
+        Cell<T>::write_members(cursor + 2, element, value);
+      } else {
+        Cell<T>::write(cursor + 1, element, value);
+      }
+      element += row_size;
+    }
+    cursor.place->store(row, cursor.nested().pack(first, length));
   }
   static const Place* read(MemberCursor cursor, const std::byte* row, std::vector<T>& list) {
-    const auto packed = cursor.place->load<Text>(row);
-    list.resize(cursor.nested().length(packed));
-    for (std::size_t i = 0; i < list.size(); ++i) {
-      T element = std::move(list[i]);  // not in place, as a vector<bool> has no elements to refer to
-      const Place* null = read_cell(cursor + 1, cursor.nested().element(packed, i), element);
-      list[i] = std::move(element);
-      if (null != nullptr) return null;
+    auto [element, length, row_size] = cursor.nested().unpack(cursor.place->load<Text>(row));
+    list.resize(length);
+    for (auto&& value : list) {
+      if constexpr (std::same_as<T, bool>) {  // A vector<bool> has no elements to refer to.
+        bool flag = false;
+        if (const Place* null = read_cell(cursor + 1, element, flag)) return null;
+        value = flag;
+      } else if (const Place* null = read_cell(cursor + 1, element, value)) {
+        return null;
+      }
+      element += row_size;
     }
     return nullptr;
   }

@@ -1,4 +1,4 @@
-// The type-erased C++ modules and functions that a Registry holds. Not part of the API.
+// The type-erased C++ modules, functions, connectors and formats that a Registry holds. Not part of the API.
 #pragma once
 
 #include <functional>
@@ -9,7 +9,13 @@
 namespace weir {
 
 class ModuleContext;
+class ConnectorSetup;
 class Registry;
+class Settings;
+class Sink;
+class Source;
+class StoreDriver;
+struct Format;
 
 namespace detail {
 
@@ -83,7 +89,8 @@ NativeFunction native_function(std::string name, std::function<Result(Parameters
           }};
 }
 
-struct ConnectorKinds;
+using SourceFactory = std::function<std::unique_ptr<Source>(const ConnectorSetup&)>;
+using SinkFactory = std::function<std::unique_ptr<Sink>(const ConnectorSetup&)>;
 
 struct Extensions {
   static const Extensions& of(const Registry& registry);
@@ -95,8 +102,15 @@ struct Extensions {
   std::map<std::string, std::shared_ptr<const NativeModule>, std::less<>> modules;
   /// The overloads of each function, by its name in lower case.
   std::map<std::string, std::vector<std::shared_ptr<const NativeFunction>>, std::less<>> functions;
-  /// The available kinds of source, sink and store. If null, only `file_connectors()` are available.
-  std::shared_ptr<const ConnectorKinds> connectors;
+  /// The kinds of sources, sinks and stores, each under the config key that chooses it.
+  std::map<std::string, SourceFactory> sources;
+  std::map<std::string, SinkFactory> sinks;
+  std::map<std::string, std::function<std::shared_ptr<StoreDriver>(const Settings&)>> stores;
+  /// These make bindings to other daemons. Their keys are `uri`, `strict_bindings` and those of the peer, and
+  /// their stream is the local stream's URI.
+  SourceFactory remote_input;
+  SinkFactory remote_output;
+  std::map<std::string, std::shared_ptr<const Format>> formats;
 };
 
 }  // namespace detail

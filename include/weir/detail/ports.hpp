@@ -10,25 +10,17 @@
 namespace weir::detail {
 
 class ExecutorSession;
-struct ConnectorKinds;
 
-/// The sources and sinks that need no network.
-const ConnectorKinds& file_connectors();
-
-/// Generated code that starts the processing of a pushed row, and does all of it if the row produces no
-/// output.
+/// Generated code that runs a pushed row, with all that follows from it.
 struct InputKernel {
-  static constexpr std::int64_t kNotRun = -1;
-  static constexpr std::int64_t kHasOutput = 0;
-  static constexpr std::int64_t kDropped = 1;
+  static constexpr std::int64_t kDone = 0;
+  static constexpr std::int64_t kNotRun = -2;
 
   /// `value` points to the struct itself if it is plain (Members::kIsPlain), and otherwise to its OwnRow.
-  std::int64_t run(const void* value) const {
-    const std::array rows{static_cast<const std::byte*>(value)};
-    return entry == nullptr ? kNotRun : entry(context, rows.data(), state);
-  }
+  std::int64_t run(const void* value) const { return entry(context, value, nullptr, state); }
 
-  std::int64_t (*entry)(void* context, const std::byte* const* rows, void* state) noexcept = nullptr;
+  std::int64_t (*entry)(void* context, const void* value, const void* end, void* state) noexcept =
+      [](void*, const void*, const void*, void*) noexcept { return kNotRun; };
   void* context = nullptr;
   void* state = nullptr;
 };
@@ -40,11 +32,15 @@ class InputWriter {
 
   /// The buffer to write the next row to, or null if the writer accepts the struct's OwnRow.
   std::byte* row() const { return row_; }
-  /// Only a writer whose `row()` is null may have a kernel.
-  virtual InputKernel kernel() const { return {}; }
-  /// Processes the row. `status` is the kernel's result, and must not be kDropped. With kHasOutput, `row` may
-  /// be null.
-  virtual void take(const std::byte* row, std::int64_t status) = 0;
+  /// Null unless `row()` is. It lives as long as the writer.
+  virtual const InputKernel* kernel() const { return nullptr; }
+  /// Follows any status of the kernel but kDone. Returns false if the row must still be given to `take`.
+  virtual bool finish(const void* /*value*/, std::int64_t /*status*/) { return false; }
+  /// Runs as many of these plain structs as it can at once, and returns their number.
+  virtual std::size_t take_plain(const void* /*values*/, std::size_t /*count*/, std::size_t /*size*/) {
+    return 0;
+  }
+  virtual void take(const std::byte* row) = 0;
 
  protected:
   std::byte* row_ = nullptr;

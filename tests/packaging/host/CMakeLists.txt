@@ -16,3 +16,6 @@ target_link_libraries(shared_host PRIVATE strategy)
 
 add_executable(plain_host main.cpp strategy.cpp)
 target_link_libraries(plain_host PRIVATE weir::weir)
+
+add_library(plugin MODULE plugin.cpp)
+target_link_libraries(plugin PRIVATE weir::weir)
