@@ -4,6 +4,7 @@
 #include <set>
 
 #include "plan/modules/stream_statements.hpp"
+#include "plan/passes/completion.hpp"
 #include "plan/table/table_declarations.hpp"
 #include "syntax/query_parser.hpp"
 
@@ -18,11 +19,15 @@ ast::Query parse_lone_query(const std::shared_ptr<const SourceFile>& text) {
   return query;
 }
 
+std::string dotted(std::string path) {
+  std::ranges::replace(path, '/', '.');
+  return path;
+}
+
 void declare_tables(const Plan& running, GraphBuilder& graph, ModuleScope& scope, AdHocQuery& query) {
   for (TableId id = 0; id < running.tables.size(); ++id) {
     const Table& table = running.tables[id];
-    if (!running.streams[table.stream].is_top_level) continue;
-    ast::CreateTable statement{{table.name, {}}};
+    ast::CreateTable statement{{dotted(table.name), {}}};
     for (const std::string& column : table.key_names()) statement.primary_key.push_back({column, {}});
     query.tables.push_back({id, graph.plan().tables.size()});
     declare_table(statement, table.schema, graph, scope);
@@ -41,9 +46,27 @@ void declare_streams(const Plan& running, GraphBuilder& graph, ModuleScope& scop
     const StreamId rejects = graph.add_stream(path + ".REJECT", Stream::Role::Faults, {}, {});
     query.streams.push_back({id, graph.plan().inputs.size()});
     StreamBinder(graph).open_input({graph.view_of(copy), graph.view_of(rejects)}, {});
-    std::string name = stream.path;
-    std::ranges::replace(name, '/', '.');
-    scope.declare_stream(name, graph.view_of(copy));
+    scope.declare_stream(dotted(stream.path), graph.view_of(copy));
+  }
+}
+
+// Each column of a copied stream has the bound that it has in the running project.
+TimeBounds inherited_bounds(const AdHocQuery& query, const Plan& running,
+                            const ConstantEvaluator& evaluator) {
+  TimeBounds original(running, evaluator);
+  for (const NodeId id : original.order()) original.trace(id);
+  std::map<NodeId, TimeBounds::Parts> given;
+  for (const auto& [stream, copy] : query.streams)
+    given[query.plan.inputs[copy].rows] = original.of_rows(running.streams[stream].node);
+  return {query.plan, evaluator, given};
+}
+
+void refuse_waits_for_end(const Plan& plan, Diagnostics& diagnostics) {
+  for (const Node& node : plan.nodes) {
+    if (const std::optional<Location> where = waits_for_end_of_input(node))
+      diagnostics.error(*where,
+                        "these results would come at the end of input, which a live query never reaches",
+                        "group by a window, such as TUMBLE(1 MINUTE)");
   }
 }
 
@@ -87,11 +110,17 @@ AdHocQuery plan_ad_hoc_query(const PlanRequest& request, const Plan& running,
   query.result =
       StreamStatements(graph, scope, evaluator, diagnostics, nullptr).plan(statement, where).stream.id;
   query.plan = std::move(graph.plan());
-  complete_plan(query.plan, diagnostics);
+  complete_plan(query.plan, diagnostics, [&] {
+    find_completions(query.plan, inherited_bounds(query, running, evaluator), diagnostics);
+  });
+  refuse_waits_for_end(query.plan, diagnostics);
   diagnostics.throw_if_errors();
   keep_only_what_is_read(query);
   if (query.is_live) refuse_top_n_of_tables(query.plan, diagnostics);
   diagnostics.throw_if_errors();
+  const std::vector<Edge>& writers = query.plan.nodes[query.plan.streams[query.result].node].inputs;
+  const auto* const last = writers.size() == 1 ? query.plan.nodes[writers.front().from].as<TopN>() : nullptr;
+  if (last != nullptr && last->scope == TopN::Scope::Stream) query.max_rows = last->limit;
   if (query.is_live) return query;
   for (AdHocQuery::CopiedTable& table : query.tables)
     table.rows = rows_read(query.plan, table.copy, evaluator);

@@ -26,10 +26,12 @@ struct AdHocQuery {
   std::vector<CopiedTable> tables = {};
   /// Whether the query keeps running. If not, it reads only tables, once.
   bool is_live = false;
+  /// For a live query: the number of rows after which it can give no more, from its LIMIT.
+  std::optional<std::int64_t> max_rows = {};
 };
 
-/// `request.module` is the query's text. The query sees the tables of the top module of `running`, and the
-/// streams of all its modules. Throws a diagnostic.
+/// `request.module` is the query's text. The query sees the tables and streams of all the modules of
+/// `running`. Throws a diagnostic.
 AdHocQuery plan_ad_hoc_query(const PlanRequest& request, const Plan& running,
                              const ConstantEvaluator& evaluator);
 

@@ -139,8 +139,9 @@ const Interface& ModuleScope::interface(const ast::Name& name) const {
 
 StreamView ModuleScope::stream(const ast::Path& path, std::vector<std::string> other_names) const {
   if (find_table(path) != nullptr) {
-    fail_at(path.where, fmt::format("{} is a table, and a stream is needed here", path.parts.front()),
-            fmt::format("join it with a plain JOIN, or read CHANGES({})", path.parts.front()));
+    const std::string table = joined(path.parts, ".");
+    fail_at(path.where, fmt::format("{} is a table, and a stream is needed here", table),
+            fmt::format("join it with a plain JOIN, or read CHANGES({})", table));
   }
   std::vector<std::string> parts = path.parts;
   if (parts.size() > 1 && equal_ignoring_case(parts.back(), "REJECT") && !find_stream(joined(parts, "."))) {
@@ -156,7 +157,7 @@ StreamView ModuleScope::stream(const ast::Path& path, std::vector<std::string> o
 }
 
 const TableView* ModuleScope::find_table(const ast::Path& path) const {
-  const auto found = path.parts.size() == 1 ? tables_.find(path.parts.front()) : tables_.end();
+  const auto found = tables_.find(joined(path.parts, "."));
   return found == tables_.end() ? nullptr : &found->second;
 }
 

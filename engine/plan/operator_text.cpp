@@ -58,6 +58,10 @@ std::string growing_state(const std::vector<Aggregate>& aggregates) {
              : fmt::format("; the values of {}, with no bound", excerpt(found->where.text()));
 }
 
+std::string until(const Completion& completion) {
+  return completion.bound.is_unbounded ? "until the end of input" : "until their time is complete";
+}
+
 OperatorText describe(const ExternalInput& external_input) {
   if (external_input.of == ExternalInput::Of::Rows) return {"input"};
   return {external_input.of == ExternalInput::Of::Rejects ? "rejected rows" : "row errors"};
@@ -80,6 +84,10 @@ OperatorText describe(const Group& group, const Expiry& expiry, ConstantText sho
     case GroupWindow::Kind::Session:
       return {fmt::format("session with a gap of {}{}", length, keys),
               for_each_key("aggregates", group.keys, window.length, shown) + growing_state(group.aggregates)};
+    case GroupWindow::Kind::Bucket:
+    case GroupWindow::Kind::WholeRun:
+      return {(window.completion.bound.is_unbounded ? "total of the whole run" : "time buckets") + keys,
+              "the groups, " + until(window.completion) + growing_state(group.aggregates)};
     case GroupWindow::Kind::Count: break;
   }
   return {fmt::format("tumbling window of {}{}", excerpt(window.is_full->where.text()), keys),
@@ -87,6 +95,8 @@ OperatorText describe(const Group& group, const Expiry& expiry, ConstantText sho
 }
 
 std::string state_of(const Frame& frame, const Expiry& expiry, ConstantText shown) {
+  if (frame.cross_section) return "the rows, " + until(*frame.cross_section);
+  if (frame.waits()) return for_each_key("the rows that wait for a later one", frame.keys, expiry, shown);
   if (frame.extent == ast::Window::Extent::Range) return rows_of_last(frame.preceding, shown);
   if (frame.extent != ast::Window::Extent::Rows)
     return for_each_key("aggregates", frame.keys, expiry, shown) + growing_state(frame.aggregates);
@@ -98,7 +108,10 @@ OperatorText describe(const Over& over, const Expiry& expiry, ConstantText shown
   std::vector<std::string> actions;
   std::vector<std::string> states;
   for (const Frame& frame : over.frames) {
-    actions.push_back("frame" + by(frame.keys));
+    actions.push_back((frame.cross_section ? "cross-section"
+                       : frame.waits()     ? "lead"
+                                           : "frame") +
+                      by(frame.keys));
     states.push_back(state_of(frame, expiry, shown));
   }
   return {joined(actions, " and "), joined(states, "; ")};
@@ -139,6 +152,11 @@ OperatorText describe(const Ticks& ticks, ConstantText shown) {
 }
 
 OperatorText describe(const TopN& top_n, ConstantText shown) {
+  if (top_n.scope == TopN::Scope::Stream) {
+    const std::string rows = top_n.limit ? "first " + shown(counted(*top_n.limit, "row")) : "all rows";
+    return top_n.waits() ? OperatorText{rows + " in order", "the rows, " + until(top_n.completion)}
+                         : OperatorText{rows};
+  }
   return {top_n.limit ? fmt::format("top {} of each window", shown(std::to_string(*top_n.limit)))
                       : "sorting of each window"};
 }
@@ -146,6 +164,7 @@ OperatorText describe(const TopN& top_n, ConstantText shown) {
 std::string path_text(const Expr& stored, const Table& table) {
   if (stored->arguments.empty()) return table.schema[stored->index].name;
   const Expr& inner = stored->arguments.front();
+  if (stored->is_call(Function::IsNull)) return path_text(inner, table) + " IS NULL";
   if (stored->is_call(Function::Member))
     return path_text(inner, table) + "." + inner->type.members()[stored->index].name;
   return fmt::format("{} as {}", path_text(inner, table), stored->type.name());

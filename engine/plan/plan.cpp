@@ -12,7 +12,8 @@ namespace weir::plan {
 bool Node::keeps_state() const {
   return match([](AnyOf<Group, Over, AsOfJoin, IntervalJoin, Delay, Ticks, RowPattern, TableContents,
                         TableGroups, NativeInstance>) { return true; },
-               [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, TopN, DelayIntake, Unnest, TableJoin,
+               [](const TopN& top_n) { return top_n.scope == TopN::Scope::Stream; },
+               [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, DelayIntake, Unnest, TableJoin,
                         TableInsert, TableUpdate, TableChanges, TableRows, NativeOutput>) { return false; });
 }
 

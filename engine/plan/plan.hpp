@@ -1,17 +1,18 @@
 // The plan: a whole project as one typed dataflow graph, with its modules expanded.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "functions/scalar/periods.hpp"
 #include "plan/aggregate.hpp"
 #include "plan/node_match.hpp"
 #include "plan/row_pattern.hpp"
 #include "plan/stream_uri.hpp"
+#include "plan/time_bound.hpp"
 #include "syntax/ast.hpp"
 
 namespace weir::plan {
@@ -55,8 +56,9 @@ struct ConstraintGuard {
 struct Select {};
 
 struct GroupWindow {
-  /// Count is a TUMBLE by rows or by volume.
-  enum class Kind { Tumble, Hop, Session, Count };
+  /// Count is a TUMBLE by rows or by volume, and WholeRun is TUMBLE(ALL). Bucket is a GROUP BY that names no
+  /// window, and yet emits each group once, when it is complete; see `find_completions`.
+  enum class Kind { Tumble, Hop, Session, Count, Bucket, WholeRun };
 
   Kind kind;
   Location where;
@@ -66,9 +68,12 @@ struct GroupWindow {
   Nanos length = 0;
   /// For a Count: the condition that closes the window, in terms of the group's Results.
   Expr is_full = {};
+  /// For a Bucket or a WholeRun: when a group closes.
+  Completion completion = {};
 
   /// Whether all groups close together.
   bool is_shared() const { return kind == Kind::Tumble || kind == Kind::Hop; }
+  bool is_by_completion() const { return kind == Kind::Bucket || kind == Kind::WholeRun; }
 };
 
 /// GROUP BY, or aggregates over a whole stream.
@@ -80,36 +85,73 @@ struct Group {
   std::optional<GroupWindow> window;
 };
 
-/// ORDER BY, LIMIT and OFFSET, applied to rows that arrive together, such as the groups of one window.
+/// ORDER BY, LIMIT and OFFSET.
 struct TopN {
+  /// What it applies to: the groups of each window, or the rows of a table, both of which arrive together; or
+  /// a whole stream. Only a one-shot query gets a table's rows all together.
+  enum class Scope { Window, Table, Stream };
+
   Location where;
   /// The order of the sort keys, which are the last columns of the input.
   std::vector<SortOrder> order;
   std::optional<std::int64_t> limit = {};
   std::int64_t offset = 0;
-  /// Whether the rows come from a table. Only a one-shot query gets a table's rows all together.
-  bool is_of_table = false;
+  Scope scope = Scope::Window;
+  /// Whether the rows are the results of the same SELECT's GROUP BY.
+  bool is_of_groups = false;
+  /// For a stream: when the rows with one value of the first sort key can be emitted.
+  Completion completion = {};
+
+  bool waits() const { return scope == Scope::Stream && !order.empty(); }
 };
 
 /// The frame of an OVER clause, with all the aggregates that share it.
 struct Frame {
+  /// A row's peers are the rows that tie with it in ORDER BY. Outside a cross-section, the later peers have
+  /// not arrived yet, so LastPeer is CurrentRow there.
+  enum class End { CurrentRow, BeforePeers, LastPeer, Following, Partition };
+
   ast::Window::Extent extent;
   /// How far the frame reaches back, in rows or nanoseconds.
   std::int64_t preceding = 0;
-  std::vector<Expr> keys;
-  std::vector<Aggregate> aggregates;
-  /// The ORDER BY expressions. They are only checked: each must follow the rows' time.
-  std::vector<Expr> orders;
+  std::vector<Expr> keys = {};
+  std::vector<Aggregate> aggregates = {};
+  /// The ORDER BY expressions. Only a cross-section sorts by them. Elsewhere each must follow the rows' time.
+  std::vector<Expr> orders = {};
+  std::vector<SortOrder> directions = {};
   Location where;
+  End end = End::CurrentRow;
+  /// For lead: how many rows ahead the frame ends, and the condition for a row to count, or null.
+  std::int64_t following = 0;
+  Expr counted = {};
+  /// How long before the row's time a RANGE frame ends.
+  Nanos gap = 0;
+  /// The aggregates' arguments may read the Results of frames of a lower depth.
+  std::size_t depth = 0;
+  /// Whether its OVER has neither ORDER BY nor a frame, which in SQL means the whole partition.
+  bool may_mean_whole = false;
   /// Whether it is the counter of next_id(), which never expires and outlasts any change of code. Its state
   /// is that of `row_number() OVER ()`.
   bool counts_ids = false;
+  /// Set if a partition's rows are held until it is complete.
+  std::optional<Completion> cross_section = {};
+
+  /// Whether a row's results depend on later rows.
+  bool waits() const { return cross_section || end == End::Following; }
 };
 
-/// Window functions. The aggregates' Results are numbered consecutively through all the frames.
+/// Window functions.
 struct Over {
+  struct Result {
+    std::size_t frame;
+    std::size_t aggregate;
+  };
+
   Expr filter;
   std::vector<Frame> frames;
+  std::vector<Result> results = {};
+
+  bool waits() const { return std::ranges::any_of(frames, &Frame::waits); }
 };
 
 /// What the joins of two streams have in common. Input 0 is the left side and input 1 the right.
@@ -184,6 +226,8 @@ struct TableJoin {
   std::vector<NodeId> path_to_writes = {};
   /// The joins in `path_to_writes` that read the same stream as this one, and take each row when it does.
   std::vector<NodeId> lockstep_joins = {};
+  /// Whether one matching row is enough, whichever it is, as for EXISTS.
+  bool takes_one_match = false;
 };
 
 /// The node's outputs are the row to insert.

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "plan/modules/module_planner.hpp"
+#include "plan/passes/completion.hpp"
 #include "plan/passes/path_to_writes.hpp"
 #include "plan/passes/row_growth.hpp"
 #include "plan/passes/run_order.hpp"
@@ -30,11 +31,13 @@ void refuse_second_counters(const Plan& plan, Diagnostics& diagnostics) {
 
 }  // namespace
 
-void complete_plan(Plan& plan, Diagnostics& diagnostics) {
+void complete_plan(Plan& plan, Diagnostics& diagnostics, const std::function<void()>& find_waits) {
   put_in_run_order(plan, diagnostics);
   if (diagnostics.has_errors()) return;
   record_sources(plan);
   simplify(plan);
+  find_waits();
+  merge_frames(plan);
   refuse_multiplied_rows(plan, diagnostics);
   refuse_second_counters(plan, diagnostics);
   find_paths_to_writes(plan, diagnostics);
@@ -43,7 +46,7 @@ void complete_plan(Plan& plan, Diagnostics& diagnostics) {
 void refuse_top_n_of_tables(const Plan& plan, Diagnostics& diagnostics) {
   for (const Node& node : plan.nodes) {
     const auto* top_n = node.as<TopN>();
-    if (top_n == nullptr || !top_n->is_of_table) continue;
+    if (top_n == nullptr || top_n->scope != TopN::Scope::Table) continue;
     diagnostics.error(top_n->where,
                       "a query that follows a table gives only what changes, and takes no ORDER BY or LIMIT",
                       "list(x ORDER BY y)[1:5] gives the top five");
@@ -65,7 +68,9 @@ std::optional<Plan> plan_project(const PlanRequest& request, FileSystem& files,
   binder.resolve_uris(diagnostics);
   Plan plan = std::move(graph.plan());
   plan.files = modules.paths();
-  complete_plan(plan, diagnostics);
+  complete_plan(plan, diagnostics, [&] {
+    if (!request.is_of_release_0_3) find_completions(plan, TimeBounds(plan, evaluator), diagnostics);
+  });
   refuse_top_n_of_tables(plan, diagnostics);
   for (Table& table : plan.tables) {
     if (test != nullptr) table.store.text = kMemoryStore;

@@ -29,10 +29,14 @@ struct PlanRequest {
   std::function<Schema(const StreamUri&, const Location&)> schema_in_other_project = {};
   /// A test in `module`, or null. If it is set, the module under test is planned, with every table in memory.
   const ast::Test* test = nullptr;
+  /// Whether the code is from a journal of release 0.3.0, in which every GROUP BY with no window and every
+  /// OVER gave running results.
+  bool is_of_release_0_3 = false;
 };
 
 /// Runs the passes that sort, simplify and check a plan, once all its nodes have been added.
-void complete_plan(Plan& plan, Diagnostics& diagnostics);
+/// `find_waits` is the call of `find_completions`.
+void complete_plan(Plan& plan, Diagnostics& diagnostics, const std::function<void()>& find_waits);
 
 /// Reports ORDER BY or LIMIT over a table. A plan that keeps running sees only the rows that change, and so
 /// cannot sort them all.

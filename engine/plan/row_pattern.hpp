@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/time/nanos.hpp"
 #include "plan/aggregate.hpp"
 #include "syntax/ast.hpp"
 

@@ -44,6 +44,9 @@ class StoredTable final : public Replica {
   // These two return slots sorted by key. Unlike slot order, key order does not depend on the table's
   // history, so a restored table or a replica produces the same results as the original.
   void find_by_index(std::size_t index, const KeyWord* key, std::vector<Slot>& slots) const;
+  Slot find_any_by_index(std::size_t index, const KeyWord* key) const {
+    return indexes_[index].any_match(key);
+  }
   void find_all(std::vector<Slot>& slots) const;
   /// Visits each row's slot without sorting. The order depends on the table's history, so no result may
   /// depend on it.

@@ -6,10 +6,13 @@ namespace weir {
 
 constexpr Slot kAbsent = KeyTable::kAbsent;
 
-void TableIndex::add_matches(const KeyWord* key, std::vector<Slot>& rows) const {
+Slot TableIndex::any_match(const KeyWord* key) const {
   const Slot value = values_.find(key);
-  for (Slot row = value != kAbsent ? first_of(value) : kAbsent; row != kAbsent; row = links_[row].next)
-    rows.push_back(row);
+  return value != kAbsent ? first_of(value) : kAbsent;
+}
+
+void TableIndex::add_matches(const KeyWord* key, std::vector<Slot>& rows) const {
+  for (Slot row = any_match(key); row != kAbsent; row = links_[row].next) rows.push_back(row);
 }
 
 ir::Int TableIndex::emit_only_match(lower::Emitter& code, const std::vector<lower::Scalar>& values,

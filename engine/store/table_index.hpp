@@ -20,6 +20,8 @@ class TableIndex final : public TableWatcher {
   const lower::KeyLayout& key_layout() const { return key_.layout(); }
   const KeyTable& values() const { return values_; }
   void add_matches(const KeyWord* key, std::vector<Slot>& rows) const;
+  /// Returns one of the matching rows, or KeyTable::kAbsent.
+  Slot any_match(const KeyWord* key) const;
 
   /// Emits a lookup, and returns the slot of the only matching row. Otherwise the code jumps to one of the
   /// labels.

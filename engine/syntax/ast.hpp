@@ -23,6 +23,7 @@ struct Path {
   Location where;
 };
 
+struct Query;
 struct TypeForm;
 struct Window;
 
@@ -72,6 +73,8 @@ struct Expression {
   bool is_distinct = false;
   bool ignores_nulls = false;
   std::shared_ptr<const Window> over = {};
+  /// The subquery of the operators "in query" and "exists".
+  std::shared_ptr<const Query> query = {};
   int depth = 1;
 
   bool is_operator(std::string_view spelling) const { return kind == Kind::Operator && name == spelling; }
@@ -80,14 +83,24 @@ struct Expression {
 struct Window {
   enum class Extent { Unbounded, Rows, Range };
 
+  /// ROWS or RANGE. By default, as in SQL, it is RANGE UNBOUNDED PRECEDING.
+  struct Frame {
+    bool is_by_rows = false;
+    /// How far back the frame starts, or empty for UNBOUNDED PRECEDING.
+    std::optional<Expression> start = {};
+    /// How far back it ends, or empty for CURRENT ROW.
+    std::optional<Expression> end = {};
+    /// Whether it ends with UNBOUNDED FOLLOWING.
+    bool is_whole = false;
+  };
+
   Location where;
   /// The named window that this one builds on.
   std::optional<Name> base = {};
   std::vector<Expression> partition = {};
-  std::optional<Expression> order = {};
-  std::optional<Extent> extent = {};
-  /// How far Rows or Range reach back.
-  std::optional<Expression> preceding = {};
+  std::vector<Expression> orders = {};
+  std::vector<SortOrder> directions = {};
+  std::optional<Frame> frame = {};
 };
 
 struct Star {
@@ -100,8 +113,6 @@ struct Output {
   Expression expression;
   std::optional<Name> alias;
 };
-
-struct Query;
 
 struct Changes {
   Path table;
@@ -203,11 +214,13 @@ struct OrderAndLimit {
 
 struct Select {
   Location where;
+  bool is_distinct = false;
   std::vector<std::variant<Star, Output>> items;
   Source from;
   std::vector<std::variant<Join, UnnestJoin>> joins;
   std::optional<Expression> filter;
   std::vector<Expression> group_by;
+  bool groups_by_all = false;
   std::optional<Expression> having;
   std::vector<NamedWindow> windows;
   std::optional<Expression> qualify;

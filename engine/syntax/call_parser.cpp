@@ -11,24 +11,30 @@ namespace {
 using ast::Expression;
 using Kind = Expression::Kind;
 
-void parse_frame(TokenStream& tokens, ast::Window& window) {
-  const bool by_rows = equal_ignoring_case(tokens.take().text, "ROWS");
+ast::Window::Frame parse_frame(TokenStream& tokens) {
+  ast::Window::Frame frame{.is_by_rows = equal_ignoring_case(tokens.take().text, "ROWS")};
+  const auto rest_of_distance = [&] {
+    const Location where = tokens.here();
+    std::optional<Expression> distance;
+    if (!tokens.sees("UNBOUNDED")) distance = parse_arithmetic(tokens);
+    if (!distance || tokens.sees("FOLLOWING"))
+      fail_at(where, "a frame takes later rows only as BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING",
+              "lead(x, n) gives a value of a later row");
+    tokens.expect("PRECEDING");
+    return distance;
+  };
   const bool has_end = tokens.accept("BETWEEN");
   const Location start = tokens.here();
-  window.extent = by_rows ? ast::Window::Extent::Rows : ast::Window::Extent::Range;
-  if (tokens.accept("UNBOUNDED PRECEDING")) {
-    window.extent = ast::Window::Extent::Unbounded;
-  } else if (tokens.accept("CURRENT ROW")) {
-    window.preceding = literal(start, by_rows ? Type::Int : Type::Interval, std::int64_t{0});
-  } else {
-    window.preceding = parse_arithmetic(tokens);
-    tokens.expect("PRECEDING");
+  if (tokens.accept("CURRENT ROW")) {
+    frame.start = literal(start, frame.is_by_rows ? Type::Int : Type::Interval, std::int64_t{0});
+  } else if (!tokens.accept("UNBOUNDED PRECEDING")) {
+    frame.start = rest_of_distance();
   }
-  if (!has_end) return;
+  if (!has_end) return frame;
   tokens.expect("AND");
-  if (!tokens.accept("CURRENT ROW"))
-    fail_at(tokens.here(), "a frame must end at the CURRENT ROW",
-            "to leave that row out, take lag() of the result");
+  frame.is_whole = !frame.start && tokens.accept("UNBOUNDED FOLLOWING");
+  if (!frame.is_whole && !tokens.accept("CURRENT ROW")) frame.end = rest_of_distance();
+  return frame;
 }
 
 class CallParser {
@@ -159,16 +165,13 @@ ast::Window parse_window(TokenStream& tokens) {
     } while (tokens.accept(","));
   }
   if (tokens.accept("ORDER BY")) {
-    window.order = parse_expression(tokens);
-    tokens.accept("ASC");
-    if (tokens.sees_any({"DESC", ","})) {
-      fail_at(tokens.here(), "a window's rows are in time order, with ties in their order of arrival",
-              "order by the time alone, or leave ORDER BY out; to rank the groups of a TUMBLE or a HOP, end "
-              "the query with ORDER BY ... LIMIT");
-    }
+    do {
+      window.orders.push_back(parse_expression(tokens));
+      window.directions.push_back(parse_sort_order(tokens));
+    } while (tokens.accept(","));
   }
   tokens.refuse({"GROUPS"});
-  if (tokens.sees_any({"ROWS", "RANGE"})) parse_frame(tokens, window);
+  if (tokens.sees_any({"ROWS", "RANGE"})) window.frame = parse_frame(tokens);
   tokens.refuse({"EXCLUDE"});
   tokens.expect(")");
   window.where = tokens.since(start);

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "syntax/call_parser.hpp"
 #include "syntax/literal_parser.hpp"
+#include "syntax/query_parser.hpp"
 #include "syntax/type_parser.hpp"
 
 namespace weir::syntax {
@@ -131,9 +132,20 @@ class ExpressionParser {
     if (!sees_after_not({"IN", "BETWEEN", "LIKE", "ILIKE", "SIMILAR TO"})) return value;
     const bool negated = tokens_.accept("NOT");
     std::vector<Expression> operands = list_of(std::move(value));
-    const std::string name = rest_of_membership(operands);
-    value = node(Kind::Operator, start, name, std::move(operands));
+    if ((tokens_.sees("IN ( SELECT") || tokens_.sees("IN ( WITH")) && tokens_.accept("IN (")) {
+      value = rest_of_subquery(start, "in query", std::move(operands));
+    } else {
+      const std::string name = rest_of_membership(operands);
+      value = node(Kind::Operator, start, name, std::move(operands));
+    }
     return negated ? operation(start, "not", std::move(value)) : std::move(value);
+  }
+
+  Expression rest_of_subquery(const Location& start, std::string name, std::vector<Expression> operands) {
+    std::shared_ptr<const ast::Query> query = parse_rest_of_subquery(tokens_);
+    Expression test = node(Kind::Operator, start, std::move(name), std::move(operands));
+    test.query = std::move(query);
+    return test;
   }
 
   /// Appends the operands after IN, BETWEEN, LIKE and the like, and returns the operator's name.
@@ -266,7 +278,9 @@ class ExpressionParser {
     if (tokens_.accept("CASE")) return rest_of_case(start);
     if (tokens_.accept("CAST (")) return rest_of_cast(Kind::Cast, start);
     if (tokens_.accept("TRY_CAST (")) return rest_of_cast(Kind::TryCast, start);
-    if (tokens_.sees("SELECT")) fail_at(start, "a subquery can stand only in FROM");
+    if (tokens_.sees("EXISTS ( SELECT") && tokens_.accept("EXISTS ("))
+      return rest_of_subquery(start, "exists", {});
+    if (tokens_.sees("SELECT")) fail_at(start, "a subquery can stand only in FROM, or after IN or EXISTS");
     if (tokens_.sees_any({"FROM", "WHERE", "GROUP BY", "AND", "OR", "AS", "WHEN", "THEN", "ELSE", "UNION"})) {
       tokens_.fail_expected("an expression");
     }

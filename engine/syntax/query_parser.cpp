@@ -42,7 +42,9 @@ std::optional<ast::Star> parse_star(TokenStream& tokens) {
 }
 
 void parse_items(TokenStream& tokens, ast::Select& select) {
-  tokens.refuse({"DISTINCT"});
+  if (tokens.sees("DISTINCT ON"))
+    fail_unsupported(tokens.here(), "DISTINCT ON", "write QUALIFY row_number() OVER (PARTITION BY ...) = 1");
+  select.is_distinct = tokens.accept("DISTINCT");
   do {
     if (auto star = parse_star(tokens)) {
       select.items.emplace_back(std::move(*star));
@@ -161,10 +163,12 @@ ast::Select parse_select(TokenStream& tokens) {
   if (tokens.accept("WHERE")) select.filter = parse_expression(tokens);
   if (tokens.accept("GROUP")) {
     tokens.expect("BY");
-    if (tokens.sees("ALL")) fail_unsupported(tokens.here(), "GROUP BY ALL");
-    do {
-      select.group_by.push_back(parse_expression(tokens));
-    } while (tokens.accept(","));
+    select.groups_by_all = tokens.accept("ALL");
+    if (!select.groups_by_all || tokens.accept(",")) {
+      do {
+        select.group_by.push_back(parse_expression(tokens));
+      } while (tokens.accept(","));
+    }
   }
   if (tokens.accept("HAVING")) select.having = parse_expression(tokens);
   parse_named_windows(tokens, select);
@@ -172,12 +176,6 @@ ast::Select parse_select(TokenStream& tokens) {
   parse_named_windows(tokens, select);
   if (tokens.sees_any({"ORDER BY", "LIMIT"})) select.order_and_limit = parse_order_and_limit(tokens);
   return select;
-}
-
-std::shared_ptr<const ast::Query> parse_rest_of_subquery(TokenStream& tokens) {
-  auto query = std::make_shared<const ast::Query>(parse_query(tokens));
-  tokens.expect(")");
-  return query;
 }
 
 void parse_with(TokenStream& tokens, ast::Query& query) {
@@ -205,8 +203,8 @@ ast::Delay parse_rest_of_delay(TokenStream& tokens) {
 
 void refuse_ordered_union(const TokenStream& tokens, const ast::Query& query) {
   const auto refuse = [](const Location& where) {
-    fail_at(where, "ORDER BY and LIMIT belong to one SELECT, and apply within its windows",
-            "put them inside parentheses with it");
+    fail_at(where, "ORDER BY and LIMIT belong to one SELECT",
+            "put them inside parentheses with it, or select from the union as a subquery");
   };
   if (tokens.sees_any({"ORDER BY", "LIMIT"})) refuse(tokens.here());
   for (const ast::Query::Branch& branch : query.branches) {
@@ -217,6 +215,12 @@ void refuse_ordered_union(const TokenStream& tokens, const ast::Query& query) {
 }
 
 }  // namespace
+
+std::shared_ptr<const ast::Query> parse_rest_of_subquery(TokenStream& tokens) {
+  auto query = std::make_shared<const ast::Query>(parse_query(tokens));
+  tokens.expect(")");
+  return query;
+}
 
 std::optional<ast::Name> parse_alias(TokenStream& tokens) {
   if (tokens.accept("AS") || (tokens.sees_name() && !sees_clause(tokens))) return tokens.name("a name");

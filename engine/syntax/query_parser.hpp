@@ -6,6 +6,8 @@
 namespace weir::syntax {
 
 ast::Query parse_query(TokenStream& tokens);
+/// Parses a query and its closing parenthesis.
+std::shared_ptr<const ast::Query> parse_rest_of_subquery(TokenStream& tokens);
 /// Parses an item of a FROM clause, with its alias.
 ast::Source parse_source(TokenStream& tokens);
 std::optional<ast::Name> parse_alias(TokenStream& tokens);

@@ -1,6 +1,7 @@
 """Ad-hoc queries."""
 
 import http.client
+import json
 
 from harness import Case, numbers, take, wait_for
 
@@ -46,6 +47,29 @@ class Queries(Case):
         commonest = "SELECT most FROM Limits GROUP BY most ORDER BY count(*) DESC, most"
         self.assertEqual(self.once(commonest), [{"most": 3}, {"most": 1}, {"most": 2}])
         self.assertEqual(self.once("SELECT median(most) AS m FROM Limits"), [{"m": 2.5}])
+
+    def test_a_query_names_the_tables_inside_modules(self):
+        module = """
+            CREATE INPUT STREAM Fills (time timestamp, account string, symbol string, side string, quantity long, price double) TIME time;
+            LOAD MODULE 'positions' AS book INPUT Fills = Fills;
+        """
+        self.daemon = self.serve(module)
+        self.daemon.post("p/Fills", "time,account,symbol,side,quantity,price\n2025-03-03T09:00:00Z,a,ACME,buy,5,10\n")
+        self.assertEqual(self.once("SELECT symbol, position FROM book.Positions"), [{"symbol": "ACME", "position": 5}])
+
+    def test_a_live_query_groups_by_buckets_and_ends_at_its_limit(self):
+        self.start_daemon()
+        rows = self.live("SELECT date_trunc('minute', time) AS m, sum(size) AS n FROM Priced GROUP BY ALL LIMIT 2")
+        times = ["00:10", "00:20", "01:00", "02:00", "03:00"]
+        self.daemon.post("p/Trades", "time,symbol,size\n" + "".join(f"2025-03-03T09:{time}Z,A,1\n" for time in times))
+        self.assertEqual([json.loads(line)["n"] for line in rows.read().splitlines()], [2, 1])
+        self.assertEqual(self.live("SELECT * FROM Trades LIMIT 0").read(), b"")
+
+    def test_a_live_query_cannot_wait_for_the_end_of_input(self):
+        self.start_daemon()
+        refusal = self.daemon.open("POST", "/v1/query/p", "SELECT symbol, sum(size) FROM Trades GROUP BY ALL ORDER BY 2")
+        self.assertEqual(refusal.status, 400)
+        self.assertIn(b"which a live query never reaches", refusal.read())
 
     def test_the_projects_clock_runs_a_live_querys_timers(self):
         self.start_daemon()

@@ -1,5 +1,7 @@
 """Queries with OVER."""
 
+import math
+
 from aggregates import aggregates
 from expressions import clause, condition, constant, holds, leaf
 from operators import ORDERED
@@ -9,8 +11,26 @@ from summaries import admitted, can_fail, duckdb_results, histories, random_expi
 from values import duration
 
 
+def earlier_frame(draft):
+    """Like random_frame, for a frame that ends before the current row."""
+    is_unbounded = draft.chance(0.25)
+    if draft.chance(0.5):
+        end = draft.choice([1, 1, 2, 5])
+        start = end + draft.choice([0, 1, 3, 19])
+        words = f"ROWS BETWEEN {'UNBOUNDED' if is_unbounded else start} PRECEDING AND {end} PRECEDING"
+        return "earlier ROWS", words, f"ORDER BY _seq {words}", lambda rows: rows[0 if is_unbounded else -start - 1 : -end]
+    end = draft.length()
+    start = math.inf if is_unbounded else end + draft.choice([0, draft.length(), draft.length()])
+    words = f"RANGE BETWEEN {'UNBOUNDED' if is_unbounded else duration(start)} PRECEDING AND {duration(end)} PRECEDING"
+    first = "UNBOUNDED" if is_unbounded else f"{start * 1000000 + 500000}::hugeint"
+    duckdb = f"ORDER BY _time::hugeint * 1000000 + _seq RANGE BETWEEN {first} PRECEDING AND {end * 1000000 - 500000}::hugeint PRECEDING"
+    return "earlier RANGE", words, duckdb, lambda rows: [row for row in rows if end <= rows[-1].time - row.time <= start]
+
+
 def random_frame(draft):
     """Returns a frame's name, its SQL for Weir and for DuckDB, and a function that selects its rows from a key's history."""
+    if draft.chance(0.25):
+        return earlier_frame(draft)
     form = draft.choice(["ROWS", "RANGE", "unbounded"])
     spelling = draft.choice(["{} {} PRECEDING", "{} BETWEEN {} PRECEDING AND CURRENT ROW"])
     if form == "ROWS":
@@ -31,17 +51,21 @@ def random_position(draft, columns):
     if draft.chance(0.3):
         draft.features.add("row_number")
         return "long", "row_number()", len
-    draft.features.add("lag")
     value = leaf(draft, columns, draft.choice(ORDERED))
     back, default = draft.choice([1, 1, 0, 2, 5]), constant(draft, value.kind) if draft.chance(0.3) else None
     arguments = [value.weir, str(back), default.weir] if default else [value.weir, str(back)] if back != 1 else [value.weir]
 
+    skips_nulls = back != 0 and draft.chance(0.3)
+    draft.features.add("lag IGNORE NULLS" if skips_nulls else "lag")
+
     def model(rows):
+        if skips_nulls:
+            rows = [*(row for row in rows[:-1] if value.model(row.values) is not None), rows[-1]]
         if back < len(rows):
             return value.model(rows[-back - 1].values)
         return default.model({}) if default else None
 
-    return value.kind, f"lag({', '.join(arguments)})", model
+    return value.kind, f"lag({', '.join(arguments)}{' IGNORE NULLS' * skips_nulls})", model
 
 
 def framed(draft, source):
@@ -55,7 +79,7 @@ def framed(draft, source):
     kept = carried(draft, source)
     columns = kept | {name: call.kind for name, call in calls.items()} | {name: kind for name, (kind, _, _) in positions.items()}
     qualify = result_test(draft, columns, calls)
-    idle, expiry = random_expiry(draft, source) if form != "RANGE" else (None, "")
+    idle, expiry = random_expiry(draft, source) if "RANGE" not in form else (None, "")
     rows = admitted(draft, source, where, calls)
 
     def results(history):

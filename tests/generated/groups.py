@@ -7,8 +7,8 @@ from expressions import clause, condition, holds
 from inputs import TIMER, Row
 from ordering import random_order
 from relation import Relation, select_list
-from summaries import admitted, can_fail, duckdb_results, exact, histories, random_expiry, random_keys, result_test
-from windows import partition, random_window
+from summaries import admitted, can_fail, duckdb_results, exact, histories, key_of, random_expiry, random_keys, result_test
+from windows import bucket, hop, partition, random_window, tumble
 
 
 def summary(keys, calls, rows):
@@ -49,9 +49,9 @@ def running(draft, source):
     return Relation(columns, weir, duckdb, model, can_fail(calls) or bool(expiry))
 
 
-def windowed(draft, source):
+def windowed(draft, source, make_window=random_window):
     keys, where = random_keys(draft, source.columns), condition(draft, source.columns, 0.2)
-    window = random_window(draft, keys, source.columns)
+    window = make_window(draft, keys, source.columns)
     calls = aggregates(draft, source.columns, window.name, may_fail=draft.chance(0.3))
     columns = result_columns(source, keys, calls)
     having = result_test(draft, columns, calls)
@@ -60,10 +60,12 @@ def windowed(draft, source):
         draft.features.add("ORDER BY with LIMIT")
         order, limit = random_order(draft, exact(columns), draft.choice([keys, []])), draft.choice([1, 2, 3, 100])
     start, end = draft.column_name(), draft.column_name()
+    bounds = {name: text for name, text in ((start, window.start), (end, window.end)) if text}
     rows = admitted(draft, source, where, calls)
 
     def results(group):
-        return summary(keys, calls, group.rows) | {start: group.start, end: group.time + 1}
+        times = {start: group.start, end: group.time + 1}
+        return summary(keys, calls, group.rows) | {name: times[name] for name in bounds}
 
     def model():
         pending = sorted((Row(group.time, group.step, group) for group in window.groups(rows.model())), key=lambda row: row.when)
@@ -73,17 +75,54 @@ def windowed(draft, source):
         windows = itertools.groupby(kept, lambda row: row.time)
         return [row for _, together in windows for row in order.sort(together, lambda row: row.values)[:limit]]
 
-    weir = (
-        f"SELECT {items(keys, calls, lambda call: call.weir())}, window_start AS {start}, window_end AS {end} FROM {source.weir}"
-    )
-    weir += clause("WHERE", where) + group_by([*keys, window.weir]) + clause("HAVING", having)
+    selected = [items(keys, calls, lambda call: call.weir()), *(f"{text} AS {name}" for name, text in bounds.items())]
+    terms = draft.choice([["ALL"], [*keys, window.weir]]) if window.name == "buckets" else [*keys, window.weir]
+    weir = f"SELECT {', '.join(selected)} FROM {source.weir}"
+    weir += clause("WHERE", where) + group_by(terms) + clause("HAVING", having)
     weir += f"{order.sql} LIMIT {limit}" if order else ""
     duckdb = None
     if draft.for_duckdb:
-        bounds = f"min(_start) AS {start}, min(_close) + 1 AS {end}, min(_close) AS _end, min(_seq) AS _first"
-        duckdb = f"SELECT {items(keys, calls, lambda call: call.duckdb())}, {bounds} FROM ({window.duckdb(rows.duckdb)})"
+        times = f"min(_start) AS {start}, min(_close) + 1 AS {end}, min(_close) AS _end, min(_seq) AS _first"
+        duckdb = f"SELECT {items(keys, calls, lambda call: call.duckdb())}, {times} FROM ({window.duckdb(rows.duckdb)})"
         duckdb = duckdb_results(duckdb + group_by([*keys, "_window"]), calls, having)
         rank = f"row_number() OVER (PARTITION BY _end{order.sql + ', ' if order else ' ORDER BY '}_first)"
         duckdb = f"SELECT *, {rank} AS _rank FROM ({duckdb})" + (f" QUALIFY _rank <= {limit}" if order else "")
         duckdb = f"SELECT *, _end AS _time, {TIMER} AS _step, row_number() OVER (ORDER BY _end, _rank) AS _seq FROM ({duckdb})"
-    return Relation(columns | {start: "instant", end: "instant"}, weir, duckdb, model, can_fail(calls))
+    section_key = start if window.name in ("TUMBLE", "HOP", "buckets") else None
+    return Relation(columns | dict.fromkeys(bounds, "instant"), weir, duckdb, model, can_fail(calls), section_key=section_key)
+
+
+def windowed_together(draft, source):
+    """Groups by a window whose groups all close together."""
+    return windowed(draft, source, draft.choice([tumble, hop]))
+
+
+def bucketed(draft, source):
+    return windowed(draft, source, bucket)
+
+
+def totalled(draft, source):
+    """A total of the whole run, with or without ORDER BY. It has keys, as one without them has a row even for no rows."""
+    keys, where = random_keys(draft, source.columns) or ["k"], condition(draft, source.columns, 0.2)
+    calls = aggregates(draft, source.columns, "totals")
+    columns = result_columns(source, keys, calls)
+    order = random_order(draft, exact(columns), []) if draft.chance(0.6) and not can_fail(calls) else None
+    rows = admitted(draft, source, where, calls)
+
+    def model():
+        groups = {}
+        for row in rows.model():
+            groups.setdefault(key_of(keys, row.values), []).append(row)
+        pending = [Row(draft.inputs.last, TIMER, group) for group in groups.values()]
+        totals = draft.surviving(pending, lambda group: summary(keys, calls, group))
+        return order.sort(totals, lambda row: row.values) if order else totals
+
+    terms = keys if order and draft.chance(0.7) else [*keys, "TUMBLE(ALL)"]
+    weir = f"SELECT {items(keys, calls, lambda call: call.weir())} FROM {source.weir}{clause('WHERE', where)}"
+    weir += group_by(terms) + (order.sql if order else "")
+    duckdb = f"SELECT {items(keys, calls, lambda call: call.duckdb())}, min(_seq) AS _first FROM {rows.duckdb}{group_by(keys)}"
+    place = f"row_number() OVER ({order.sql + ', ' if order else 'ORDER BY '}_first)"
+    duckdb = (
+        f"SELECT *, {draft.inputs.last} AS _time, {TIMER} AS _step, {place} AS _seq FROM ({duckdb_results(duckdb, calls, None)})"
+    )
+    return Relation(columns, weir, duckdb, model, can_fail(calls))

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 
+from filters import distinct, limited, looked_up
 from frames import framed
-from groups import running, windowed
+from groups import bucketed, running, totalled, windowed, windowed_together
 from inputs import COLUMNS
 from joins import as_of, interval_join
 from projections import projected, united
 from relation import Draft, Relation
+from sections import cross_section, led
 from summaries import exact
 from tables import over_table
 from timers import delayed, ticks
@@ -21,7 +23,17 @@ IN_BOTH = [
     (as_of, 2, 2),
     (interval_join, 2, 2),
     (united, 2, 1),
+    (bucketed, 1, 3),
+    (totalled, 1, 2),
+    (cross_section, 1, 4),
+    (led, 1, 2),
+    (distinct, 1, 1),
+    (limited, 1, 1),
+    (looked_up, 0, 2),
 ]
+# These need a source whose rows have their time in a column, and end with the input. They get it from KEEPING_TIME.
+NEEDING_TIME = [bucketed, totalled, cross_section, led, limited]
+KEEPING_TIME = [(projected, 1, 1), (framed, 1, 1), (cross_section, 1, 1)]
 FOR_MODEL = [*IN_BOTH, (over_table, 0, 3), (delayed, 1, 1), (ticks, 0, 1)]
 FOR_DUCKDB = [*IN_BOTH, (projected, 1, 12)]
 
@@ -67,13 +79,19 @@ def as_source(draft, relation, common_tables, needs_name):
     return replace(source, weir=name, nested=True)
 
 
-def random_relation(draft, may_nest):
-    forms = FOR_DUCKDB if draft.for_duckdb else FOR_MODEL
+def random_relation(draft, levels, forms=None):
+    """Returns a construct whose sources may be nested up to `levels` deep."""
+    forms_of_sources = forms
+    forms = forms or (FOR_DUCKDB if draft.for_duckdb else FOR_MODEL)
     make, arity, _ = draft.choices(forms, [weight for _, _, weight in forms])[0]
     sources, common_tables = [], []
     for _ in range(arity):
-        if may_nest and draft.chance(0.4):
-            sources.append(as_source(draft, random_relation(draft, False), common_tables, make is delayed))
+        if levels and make is cross_section and not forms_of_sources and draft.chance(0.4):
+            groups = draft.choice([windowed_together, bucketed])(draft, input_stream(draft, draft.choice("AB")))
+            sources.append(as_source(draft, groups, common_tables, False))
+        elif levels and draft.chance(0.4):
+            inner = random_relation(draft, levels - 1, KEEPING_TIME if make in NEEDING_TIME else forms_of_sources)
+            sources.append(as_source(draft, inner, common_tables, make is delayed))
         else:
             sources.append(input_stream(draft, draft.choice("AB")))
     relation = make(draft, *sources)
@@ -81,4 +99,4 @@ def random_relation(draft, may_nest):
 
 
 def random_query(draft):
-    return Query(draft, f"Q{draft.number}", named(draft, random_relation(draft, True)))
+    return Query(draft, f"Q{draft.number}", named(draft, random_relation(draft, 3)))

@@ -27,6 +27,13 @@ class Relation:
     timed: bool = False
     # Whether it is a subquery or comes from WITH, and so is part of the query that reads it.
     nested: bool = False
+    # A column other than `time` that has one value for each instant, as window_start does.
+    section_key: str | None = None
+
+    @property
+    def instant(self):
+        """The column by which to partition a cross-section, if there is one."""
+        return "time" if self.timed else self.section_key
 
 
 class Draft(random.Random):

@@ -1,13 +1,14 @@
 """The kinds of window, each as a way to sort rows into groups that close at some moment."""
 
+import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from inputs import TIMER
-from periods import duckdb_floor, random_periods
+from periods import duckdb_calendar, duckdb_floor, in_zone, months, random_periods, whole_days
 from summaries import key_of
-from values import duration
+from values import DAY, MICROSECOND, SECOND, duration, parse_time
 
 
 class Group(NamedTuple):
@@ -23,6 +24,9 @@ class Window:
     weir: str
     groups: Callable  # Maps all the rows to their Groups. Groups that close together are in the order of their first rows.
     duckdb: Callable | None  # Wraps DuckDB's SQL for a relation, adding the columns _window, _start and _close.
+    # Weir's SQL for the window's bounds, if it has any.
+    start: str = "window_start"
+    end: str | None = "window_end"
 
 
 def by_time(name, weir, keys, spans, duckdb):
@@ -44,6 +48,31 @@ def tumble(draft, keys, _columns):
         return f"SELECT *, {start} AS _start, {end} - 1 AS _close FROM {source}"
 
     return by_time("TUMBLE", f"TUMBLE({periods.weir})", keys, lambda time: [periods.around(time)], duckdb)
+
+
+def bucket(draft, keys, _columns):
+    """A GROUP BY on time_bucket or date_trunc. DuckDB computes the same call, unless it needs nanoseconds."""
+    zone, width = draft.inputs.zone, draft.length()
+    micros = f"make_timestamp({duckdb_floor(MICROSECOND)} // {MICROSECOND})"
+    if draft.inputs.unit > SECOND and draft.chance(0.4):
+        unit, walls, count = draft.choice([("day", whole_days, DAY), ("week", whole_days, 7 * DAY), ("month", months, 1)])
+        weir, around = f"date_trunc('{unit}', time, '{zone}')", in_zone(zone, 0, functools.partial(walls, count))
+        start, end = duckdb_calendar(zone, unit)
+    else:
+        offset = draft.choice([0, 0, draft.inputs.unit])
+        origin = parse_time("2000-01-03") + offset
+        weir = f"time_bucket({duration(width)}, time{f', {duration(offset)}' if offset else ''})"
+        call = f"time_bucket(to_microseconds({width // MICROSECOND}), {micros}, to_microseconds({offset // MICROSECOND}))"
+        start = f"epoch_us({call}) * {MICROSECOND}" if draft.inputs.unit >= MICROSECOND else duckdb_floor(width, origin)
+        end = f"{start} + {width}"
+
+        def around(time):
+            return time - (time - origin) % width, time - (time - origin) % width + width
+
+    def duckdb(source):
+        return f"SELECT *, {start} AS _start, {end} - 1 AS _close FROM {source}"
+
+    return replace(by_time("buckets", weir, keys, lambda time: [around(time)], duckdb), start=weir, end=None)
 
 
 def hop(draft, keys, _columns):

@@ -58,7 +58,7 @@ struct AggregateFunction {
     StringAgg,
     Ema,
     Lag,
-    RowNumber,
+    Rank,
     NextId,
   };
 

@@ -6,6 +6,9 @@
 
 namespace weir {
 
+/// The time from which time_bucket counts, as DuckDB's does.
+constexpr Int128 kOriginOfBuckets = midnight_of(std::chrono::year(2000) / 1 / 3);
+
 /// Periods are counted from 1970, or from its first Monday if they are whole weeks. In a time zone they
 /// follow the zone's wall clock, and periods shorter than a day restart at each midnight.
 struct Periods {

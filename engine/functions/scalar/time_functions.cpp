@@ -30,16 +30,15 @@ Timestamp bucket_of(Interval width, Timestamp time, Int128 origin) {
 }
 
 std::vector<Overload> buckets() {
-  static constexpr Int128 kOrigin = midnight_of(std::chrono::year(2000) / 1 / 3);
   return {cpp([](Interval width, Timestamp time,
-                 Interval offset) { return bucket_of(width, time, kOrigin + offset.count()); },
+                 Interval offset) { return bucket_of(width, time, kOriginOfBuckets + offset.count()); },
               {Long{0}}),
           cpp([](Interval width, Timestamp time, Timestamp origin) {
             return bucket_of(width, time, nanos_of(origin));
           }),
           cpp([](Interval width, Timestamp time, const TimeZone& zone) {
             const Timestamp wall_time = checked(zone.wall_time(nanos_of(time)));
-            const Nanos start = nanos_of(bucket_of(width, wall_time, kOrigin));
+            const Nanos start = nanos_of(bucket_of(width, wall_time, kOriginOfBuckets));
             // If the wall clock showed the start twice, take the later instant unless it is after `time`.
             const Int128 second = zone.instant_of(start);
             return checked(second <= nanos_of(time) ? second : zone.first_instant_from(start));

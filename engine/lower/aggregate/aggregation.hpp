@@ -21,6 +21,7 @@ class Aggregation {
   /// The layout of the arguments in an entry. If rows can be removed, they follow a FrameEntry or a
   /// GroupEntry.
   const RowLayout& arguments() const { return argument_layout_; }
+  const std::vector<plan::Expr>& argument_values() const { return argument_values_; }
   std::size_t entry_size() const { return space_.entry_size; }
 
   /// The saved part of a key's state. A column's default is its initial value; the rest of the state starts

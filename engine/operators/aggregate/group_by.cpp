@@ -122,6 +122,7 @@ std::unique_ptr<Operator> make_group(const OperatorSetup& setup) {
   using Kind = plan::GroupWindow::Kind;
   const std::optional<plan::GroupWindow>& window = setup.node.as<plan::Group>()->window;
   if (!window) return std::make_unique<RunningGroup>(setup);
+  if (window->is_by_completion()) return make_buckets(setup);
   if (window->kind == Kind::Tumble) return std::make_unique<Tumble>(setup);
   return window->kind == Kind::Hop ? make_hop(setup) : make_keyed_windows(setup);
 }

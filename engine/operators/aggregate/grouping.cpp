@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "formats/value/value_text.hpp"
-#include "operators/core/faults.hpp"
 
 namespace weir {
 
@@ -15,6 +14,18 @@ using Kind = plan::Expression::Kind;
 Nanos bound_of_window(const KernelContext* context, const Cadence* cadence, bool is_start) noexcept {
   const auto [start, end] = cadence->around(context->now);
   return low_half(is_start ? start : end);
+}
+
+// The total of a whole run may have no rows, unlike any other group.
+lower::Scalar emit_unless_empty(const KeyedAggregates& groups, const lower::AccumulatorTarget& site,
+                                const plan::Expression& result) {
+  lower::Emitter& code = site.code;
+  lower::Scalar value = code.variable(result.type);
+  const ir::Label is_empty = code.label();
+  code.branch_unless(code.load(site.state + groups.aggregation().rows().offset), is_empty);
+  code.assign_with_null(value, groups.emit_part(site, result));
+  code.bind(is_empty);
+  return value;
 }
 
 }  // namespace
@@ -66,18 +77,20 @@ void Grouping::judge_late_row(Grouping* self, std::byte* state, const std::byte*
   const OpenWindows open = self->place_late_row(context.claimed_time, state);
   if (open == OpenWindows::None || open == OpenWindows::InGap) self->placed_at_ = kNoTime;
   if (open == OpenWindows::All || open == OpenWindows::InGap) return;
-  self->execution_context().faults.count_left_out();
-  self->fail(
-      fmt::format("{}: its time is {}, and {}", kRowIsLate, timestamp_text(context.claimed_time),
+  self->leave_out(
+      fmt::format("its time is {}, and {}", timestamp_text(context.claimed_time),
                   open == OpenWindows::None ? "its window has closed"
                                             : "it counts only in those of its windows that are still open"),
-      self->input(), row);
+      row);
 }
 
 void Grouping::compile_closing(const KeyedAggregates& groups) {
   lower::Emitter code;
   const lower::AccumulatorTarget site{code, {ir::Program::kFirst}, {ir::Program::kSecond}};
   lower::Expressions values(code, [&](const plan::Expression& part) {
+    if (part.kind == Kind::Result && part.may_be_null && group_.keys.empty() &&
+        group_.window->is_by_completion())
+      return emit_unless_empty(groups, site, part);
     if (part.kind != Kind::WindowStart && part.kind != Kind::WindowEnd) return groups.emit_part(site, part);
     lower::Scalar bound =
         code.load_value(Type::Timestamp, code.fixed(part.kind == Kind::WindowStart ? &start_ : &end_));

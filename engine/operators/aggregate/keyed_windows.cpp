@@ -186,24 +186,16 @@ class CountedWindows final : public KeyedWindows {
         [&] { code.call_out<close_full>(code.pointer(this), code.pointer_to(site.state)); });
   }
 
-  void on_end_of_input() override {
-    final_close_time_ = context().now;
-    set_timer(*final_close_time_);
-  }
+  void on_end_of_input() override { ask_for_last_turn(); }
 
-  // At the end of input, upstream windows close first, as their rows may yet fill this operator's windows.
   void on_timer() override {
-    if (final_close_time_ && *final_close_time_ <= context().now) {
-      final_close_time_ = upstream_rows_due();
-      if (final_close_time_ != kEndOfTime) set_timer(*final_close_time_);
-      if (final_close_time_ == kEndOfTime) close_all();
-    }
+    if (is_last_turn()) close_all();
     if (!idle()) return;
     for (const Slot slot : idle()->take_due()) groups().states().erase(states().at(slot));
     groups().states().collect();
   }
 
-  Nanos next_rows_due() const override { return final_close_time_.value_or(kEndOfTime); }
+  Nanos next_rows_due() const override { return last_turn_due(); }
 
  private:
   static void touch(CountedWindows* windows, const std::byte* state) {
@@ -217,9 +209,6 @@ class CountedWindows final : public KeyedWindows {
   void close_all() {
     for (const Slot slot : open_in_order()) close(slot);
   }
-
-  /// Set at the end of input: when to try next to close the remaining windows.
-  std::optional<Nanos> final_close_time_;
 };
 
 }  // namespace

@@ -3,7 +3,10 @@
 #include <ranges>
 #include <set>
 
+#include <fmt/core.h>
+
 #include "base/memory/give_back.hpp"
+#include "formats/value/value_text.hpp"
 #include "operators/core/faults.hpp"
 
 namespace weir {
@@ -41,6 +44,27 @@ Nanos Operator::upstream_rows_due() const {
     left.insert(left.end(), source->sources_.begin(), source->sources_.end());
   }
   return earliest;
+}
+
+void Operator::ask_for_last_turn() {
+  last_turn_due_ = std::min(context_.now, kEndOfTime - 1);
+  set_timer(last_turn_due_);
+}
+
+bool Operator::is_last_turn(Nanos own_due) {
+  if (last_turn_due_ == kEndOfTime || last_turn_due_ > context_.now) return false;
+  last_turn_due_ = std::min(own_due, upstream_rows_due());
+  if (last_turn_due_ != kEndOfTime) set_timer(last_turn_due_);
+  return last_turn_due_ == kEndOfTime;
+}
+
+void Operator::leave_out(std::string_view why, const std::byte* row) {
+  execution_context_.faults.count_left_out();
+  fail(fmt::format("{}: {}", kRowIsLate, why), input(), row);
+}
+
+void Operator::leave_out_of_bucket(Nanos time, const std::byte* row) {
+  leave_out(fmt::format("the results for {} have been given", timestamp_text(time)), row);
 }
 
 void Operator::emit_output(lower::Expressions& values) {

@@ -69,6 +69,9 @@ class Operator : public RowReceiver, public Schedulable {
     return has_late_rows_ || !context_.uses_own_times ? context_.claimed_time : context_.now;
   }
 
+  /// Whether the row that the operator is taking is earlier than the clock.
+  bool is_late_row() const { return gets_late_rows() && context_.claimed_time < context_.now; }
+
   /// Whether `emit_row` can compile the port's work into a pipeline. That work publishes at most one row.
   virtual bool can_inline(std::size_t /*port*/) const { return false; }
   virtual void emit_row(PipelineBuilder& /*pipeline*/, std::size_t /*port*/) {}
@@ -76,6 +79,11 @@ class Operator : public RowReceiver, public Schedulable {
   virtual Outlet* inline_outlet(std::size_t /*port*/) { return &outlet_; }
 
   void fail(std::string_view message, const RowLayout& layout, const std::byte* row);
+
+  /// Reports that a late row counts in none of its windows, or not in all. `why` follows "the row is late".
+  void leave_out(std::string_view why, const std::byte* row);
+  /// The same, for the bucket or the cross-section of that time.
+  void leave_out_of_bucket(Nanos time, const std::byte* row);
 
   /// Publishes the row that the code from `emit_output` has written.
   void publish_output() { outlet_.publish(output_.data()); }
@@ -145,8 +153,14 @@ class Operator : public RowReceiver, public Schedulable {
   void cancel_timers() { execution_context_.scheduler.cancel_timers(rank_); }
 
   LazyTimer new_timer() const { return {execution_context_.scheduler, rank_}; }
-  /// The earliest `next_rows_due` of all the operators upstream of this one.
-  Nanos upstream_rows_due() const;
+
+  // An operator that holds rows until the end of input gets a last turn, once no more rows can reach it.
+  /// Called from `on_end_of_input`.
+  void ask_for_last_turn();
+  /// Called from `on_timer`. `own_due` is when the operator has rows due that are to go first.
+  bool is_last_turn(Nanos own_due = kEndOfTime);
+  /// When the operator will next try for its last turn, or else kEndOfTime.
+  Nanos last_turn_due() const { return last_turn_due_; }
 
   KernelContext& context() const { return context_; }
   /// In a loop over rows, frees each row's scratch memory before the next.
@@ -154,6 +168,9 @@ class Operator : public RowReceiver, public Schedulable {
   QueuedRows& queued() const { return execution_context_.scheduler.queued(); }
 
  private:
+  /// The earliest `next_rows_due` of all the operators upstream of this one.
+  Nanos upstream_rows_due() const;
+
   KernelContext& context_;
   std::vector<std::byte> output_;
   Outlet outlet_;
@@ -164,12 +181,14 @@ class Operator : public RowReceiver, public Schedulable {
   std::vector<const Operator*> sources_;
   bool has_late_rows_;
   std::vector<Inlet> inlets_;
+  Nanos last_turn_due_ = kEndOfTime;
 };
 
 std::unique_ptr<Operator> make_group(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_hop(const OperatorSetup& setup);
 /// Makes the operator for SESSION, or for TUMBLE by rows or by volume.
 std::unique_ptr<Operator> make_keyed_windows(const OperatorSetup& setup);
+std::unique_ptr<Operator> make_buckets(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_top_n(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_ticks(const OperatorSetup& setup);
 std::unique_ptr<Operator> make_interval_join(const OperatorSetup& setup);

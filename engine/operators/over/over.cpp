@@ -1,6 +1,9 @@
 // The operator for window functions: aggregates with an OVER clause.
 
+#include <map>
+
 #include "operators/over/frames.hpp"
+#include "operators/over/held_rows.hpp"
 #include "operators/pipeline/pipeline.hpp"
 
 namespace weir {
@@ -8,73 +11,187 @@ namespace weir {
 namespace {
 
 // Runs all the OVER clauses of one SELECT. A row enters every frame or none.
-class Over final : public InlineOperator {
+class Over : public InlineOperator {
  public:
   explicit Over(const OperatorSetup& setup) : InlineOperator(setup) {
+    Nanos sweep_period = kSecond;
     for (const plan::Frame& frame : over().frames) {
-      if (frame.extent == ast::Window::Extent::Range)
-        sweep_period_ = std::max({sweep_period_, frame.preceding, kSecond});
+      const bool is_range = frame.extent == ast::Window::Extent::Range;
+      if (is_range) sweep_period = std::max(sweep_period, frame.preceding);
+      needs_time_ |= is_range || frame.gap != 0;
+      max_depth_ = std::max(max_depth_, frame.depth);
     }
-    for (const plan::Frame& frame : over().frames) {
-      frames_.push_back(
-          make_frame({frame, *setup.keys[frames_.size()], context(), setup.execution_context.backend,
-                      frame.counts_ids ? std::nullopt : node().expiry, new_timer(), sweep_period_}));
-      for (std::size_t i = 0; i < frame.aggregates.size(); ++i) results_.emplace_back(frames_.size() - 1, i);
+    for (std::size_t i = 0; i < over().frames.size(); ++i) {
+      const plan::Frame& frame = over().frames[i];
+      if (frame.waits()) continue;
+      frames_[i] = make_frame({frame, *setup.keys[i], context(), setup.execution_context.backend,
+                               frame.counts_ids ? std::nullopt : node().expiry, new_timer(), sweep_period});
     }
   }
 
+  // The arguments of a frame with a depth cannot fail, as they only pick among the results of lag.
   void emit_row(PipelineBuilder& pipeline, std::size_t /*port*/) override {
     const lower::Supplier columns = pipeline.columns();
-    std::vector<FrameState::Results> results;
+    std::map<std::size_t, FrameState::Results> results;
     const auto supply = [&](const plan::Expression& part) {
       if (part.kind != plan::Expression::Kind::Result) return columns(part);
-      return results[results_[part.index].first](results_[part.index].second);
+      const auto [frame, aggregate] = over().results[part.index];
+      return results.at(frame)(aggregate);
     };
     lower::Expressions values(pipeline.code(), supply, [&](std::size_t result) {
-      return frames_[results_[result].first]->aggregation().has_cheap_result(results_[result].second);
+      const auto [frame, aggregate] = over().results[result];
+      return frames_.at(frame)->aggregation().has_cheap_result(aggregate);
     });
     pipeline.filter(values, over().filter);
-    std::vector<RowKeyValues> keys;
-    std::vector<lower::Aggregation::Arguments> arguments;
-    for (std::size_t i = 0; i < frames_.size(); ++i) {
-      keys.push_back(pipeline.key(values, over().frames[i].keys));
-      arguments.push_back(frames_[i]->aggregation().emit_arguments(values));
+    std::map<std::size_t, RowKeyValues> keys;
+    std::map<std::size_t, lower::Aggregation::Arguments> arguments;
+    for (const auto& [i, frame] : frames_) {
+      keys[i] = pipeline.key(values, over().frames[i].keys);
+      if (over().frames[i].depth == 0) arguments[i] = frame->aggregation().emit_arguments(values);
     }
-    if (sweep_period_ != 0) pipeline.require_time();
-    for (std::size_t i = 0; i < frames_.size(); ++i)
-      results.push_back(frames_[i]->emit_row(pipeline, keys[i], arguments[i]));
-    pipeline.publish(pipeline.outputs(values, PipelineBuilder::Strings::InState));
+    if (needs_time_) pipeline.require_time();
+    emit_admission(pipeline, values);
+    for (std::size_t depth = 0; depth <= max_depth_; ++depth) {
+      for (const auto& [i, frame] : frames_) {
+        if (over().frames[i].depth != depth) continue;
+        if (depth != 0) arguments[i] = frame->aggregation().emit_arguments(values);
+        results[i] = frame->emit_row(pipeline, keys[i], arguments[i]);
+      }
+    }
+    emit_results(pipeline, values);
   }
 
   void on_timer() override {
-    for (const auto& frame : frames_) frame->on_timer();
+    for (const auto& [i, frame] : frames_) frame->on_timer();
   }
 
   void save(const StateWriter& state) const override {
-    for (std::size_t i = 0; i < frames_.size(); ++i) frames_[i]->save(state, role_of_frame(i));
-    for (std::size_t i = 0; i < frames_.size(); ++i)
-      frames_[i]->states().save_stamps(state, role_of_frame(i) + ":idle");
+    for (const auto& [i, frame] : frames_) frame->save(state, role_of_frame(i));
+    for (const auto& [i, frame] : frames_) frame->states().save_stamps(state, role_of_frame(i) + ":idle");
   }
 
   void restore(const StateReader& state) override {
-    for (std::size_t i = 0; i < frames_.size(); ++i) {
-      frames_[i]->restore(state, role_of_frame(i));
-      frames_[i]->states().restore_stamps(state, role_of_frame(i) + ":idle");
+    for (const auto& [i, frame] : frames_) {
+      frame->restore(state, role_of_frame(i));
+      frame->states().restore_stamps(state, role_of_frame(i) + ":idle");
+    }
+  }
+
+ protected:
+  const plan::Over& over() const { return *node().as<plan::Over>(); }
+
+  /// Emits the last code that may refuse the row, before any frame has it.
+  virtual void emit_admission(PipelineBuilder& /*pipeline*/, lower::Expressions& /*values*/) {}
+  virtual void emit_results(PipelineBuilder& pipeline, lower::Expressions& values) {
+    pipeline.publish(pipeline.outputs(values, PipelineBuilder::Strings::InState));
+  }
+
+ private:
+  /// The frames that do not wait, by their indexes.
+  std::map<std::size_t, std::unique_ptr<FrameState>> frames_;
+  bool needs_time_ = false;
+  std::size_t max_depth_ = 0;
+};
+
+// An Over with a cross-section or a lead. It holds each row, with the results of the other frames, until
+// those frames have settled it.
+class WaitingOver final : public Over {
+ public:
+  explicit WaitingOver(const OperatorSetup& setup)
+      : Over(setup), rows_(node(), context().pool), arrived_(rows_.layout().size()) {
+    for (std::size_t i = 0; i < over().frames.size(); ++i) {
+      const plan::Frame& frame = over().frames[i];
+      if (!frame.waits()) continue;
+      const WaitingFrameSetup own{*this, frame, i, rows_, *setup.keys[i]};
+      waiting_[i] = frame.cross_section ? make_cross_section(own) : make_lead_frame(own);
+    }
+    lower::Emitter code;
+    lower::Expressions values(code, [&](const plan::Expression& leaf) {
+      return rows_.emit_leaf(code, {ir::Program::kFirst}, leaf);
+    });
+    emit_output(values);
+    output_ = compile(code);
+  }
+
+  Outlet* inline_outlet(std::size_t /*port*/) override { return nullptr; }
+
+  void on_end_of_input() override { ask_for_last_turn(); }
+
+  void on_timer() override {
+    Over::on_timer();
+    for (const auto& [i, frame] : waiting_) frame->on_timer(/*is_last_turn=*/false);
+    if (is_last_turn(frames_due())) {
+      for (const auto& [i, frame] : waiting_) frame->on_timer(/*is_last_turn=*/true);
+    }
+    publish_settled();
+  }
+
+  Nanos next_rows_due() const override { return std::min(frames_due(), last_turn_due()); }
+
+  void save(const StateWriter& state) const override {
+    Over::save(state);
+    rows_.save(state);
+    for (const auto& [i, frame] : waiting_) frame->save(state, role_of_frame(i));
+  }
+
+  void restore(const StateReader& state) override {
+    Over::restore(state);
+    const std::vector<std::byte*> held = rows_.restore(state);
+    for (const auto& [i, frame] : waiting_) {
+      std::vector<std::byte*> own;
+      std::ranges::copy_if(held, std::back_inserter(own), [this, index = i](const std::byte* row) {
+        return rows_.status(index, row) == HeldRows::Status::Waiting;
+      });
+      frame->restore(state, role_of_frame(i), own);
     }
   }
 
  private:
-  const plan::Over& over() const { return *node().as<plan::Over>(); }
+  void emit_admission(PipelineBuilder& pipeline, lower::Expressions& values) override {
+    for (const plan::Expr& value : rows_.values()) {
+      if (!value->contains(plan::Expression::Kind::Result)) values.value_of(value);
+    }
+    for (const auto& [i, frame] : waiting_) frame->emit_admission(pipeline, values);
+  }
 
-  std::vector<std::unique_ptr<FrameState>> frames_;
-  /// For each Result, its frame and its index there.
-  std::vector<std::pair<std::size_t, std::size_t>> results_;
-  /// It is 0 if there is no RANGE frame.
-  Nanos sweep_period_ = 0;
+  void emit_results(PipelineBuilder& pipeline, lower::Expressions& values) override {
+    lower::Emitter& code = pipeline.code();
+    values.write_row(rows_.values(), rows_.layout(), code.fixed(arrived_.data()));
+    pipeline.call_publisher([&] { code.call_out<hold>(code.pointer(this)); });
+  }
+
+  static void hold(WaitingOver* self) {
+    std::byte* const row = self->rows_.add(self->arrived_.data());
+    for (const auto& [i, frame] : self->waiting_) frame->add(row);
+    self->publish_settled();
+  }
+
+  void publish_settled() {
+    rows_.release_settled([this](const std::byte* row) {
+      const Arena::Scope scratch = scratch_of_row();
+      const lower::Status status = output_.run_on(context(), row, nullptr);
+      status == lower::Status::Done ? publish_output() : drop(status, output_, rows_.layout(), row);
+    });
+  }
+
+  Nanos frames_due() const {
+    Nanos earliest = kEndOfTime;
+    for (const auto& [i, frame] : waiting_) earliest = std::min(earliest, frame->next_due());
+    return earliest;
+  }
+
+  HeldRows rows_;
+  /// The values of the row that is arriving.
+  std::vector<std::byte> arrived_;
+  std::map<std::size_t, std::unique_ptr<WaitingFrame>> waiting_;
+  lower::Kernel output_;
 };
 
 }  // namespace
 
-std::unique_ptr<Operator> make_over(const OperatorSetup& setup) { return std::make_unique<Over>(setup); }
+std::unique_ptr<Operator> make_over(const OperatorSetup& setup) {
+  if (setup.node.as<plan::Over>()->waits()) return std::make_unique<WaitingOver>(setup);
+  return std::make_unique<Over>(setup);
+}
 
 }  // namespace weir

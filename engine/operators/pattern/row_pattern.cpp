@@ -55,17 +55,14 @@ class RowPattern final : public Operator {
   }
 
   void on_timer() override {
-    if (final_close_time_ && *final_close_time_ <= context().now) end_input();
+    if (is_last_turn()) end_input();
     if (timer_.fire_if_due(context().now)) time_out();
     if (idle_) end_partitions(idle_->take_due());
   }
 
-  void on_end_of_input() override {
-    final_close_time_ = context().now;
-    set_timer(*final_close_time_);
-  }
+  void on_end_of_input() override { ask_for_last_turn(); }
 
-  Nanos next_rows_due() const override { return final_close_time_.value_or(kEndOfTime); }
+  Nanos next_rows_due() const override { return last_turn_due(); }
 
   // Only rows are saved. Restoring rebuilds the partial matches from them.
   void save(const StateWriter& state) const override {
@@ -182,10 +179,7 @@ class RowPattern final : public Operator {
     }
   }
 
-  // Upstream windows close first, as their rows may yet match.
   void end_input() {
-    final_close_time_ = upstream_rows_due();
-    if (final_close_time_ != kEndOfTime) return set_timer(*final_close_time_);
     std::vector<Slot> slots;
     table_.for_each([&](Slot slot) { slots.push_back(slot); });
     end_partitions(slots);
@@ -217,8 +211,6 @@ class RowPattern final : public Operator {
   EntryQueue deadlines_{sizeof(Deadline), context().pool};
   LazyTimer timer_ = new_timer();
   std::optional<IdleKeys> idle_;
-  /// Set at the end of input: when to try next to end the remaining partitions.
-  std::optional<Nanos> final_close_time_;
 };
 
 }  // namespace

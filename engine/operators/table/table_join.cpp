@@ -9,7 +9,8 @@ using lower::Status;
 class TableJoin final : public TableLookupOperator {
  public:
   explicit TableJoin(const OperatorSetup& setup)
-      : TableLookupOperator(setup, setup.node.as<plan::TableJoin>()->lookup),
+      : TableLookupOperator(setup, setup.node.as<plan::TableJoin>()->lookup,
+                            setup.node.as<plan::TableJoin>()->takes_one_match),
         join_(*node().as<plan::TableJoin>()),
         scheduler_(setup.execution_context.scheduler),
         all_null_(table().layout().size()) {
@@ -90,6 +91,7 @@ class TableJoin final : public TableLookupOperator {
       if (status == kNoMatch) continue;
       needs_row_of_nulls = false;
       publish_or_drop(status, matched_, row);
+      if (join_.takes_one_match) return;
     }
     if (!needs_row_of_nulls) return;
     const std::array<const std::byte*, 2> rows{row, all_null_.data()};

@@ -6,11 +6,13 @@ namespace weir {
 
 using lower::Status;
 
-TableLookupOperator::TableLookupOperator(const OperatorSetup& setup, const plan::TableLookup& lookup)
+TableLookupOperator::TableLookupOperator(const OperatorSetup& setup, const plan::TableLookup& lookup,
+                                         bool takes_one_match)
     : Operator(setup),
       lookup_(lookup),
       table_(setup.execution_context.tables[lookup.table]),
       is_by_key_(!lookup.index && !lookup.values.empty()),
+      takes_any_candidate_(takes_one_match && !lookup.rest),
       key_(table_.key_layout(lookup.index).words()) {
   lower::Emitter code;
   lower::Expressions values(code, lower::input_columns(code, input()));
@@ -32,7 +34,11 @@ std::optional<std::span<const Slot>> TableLookupOperator::find_others(Status sta
     drop(status, probe_, input(), row);
     return std::nullopt;
   }
-  if (lookup_.index) {
+  if (takes_any_candidate_ && lookup_.index)
+    return one_or_none(table_.find_any_by_index(*lookup_.index, key_.data()));
+  if (takes_any_candidate_) {
+    slots_ = table_.lowest_slots(1);
+  } else if (lookup_.index) {
     table_.find_by_index(*lookup_.index, key_.data(), slots_);
   } else {
     table_.find_all(slots_);

@@ -11,7 +11,8 @@ class TableLookupOperator : public Operator {
   void release_buffers() override;
 
  protected:
-  TableLookupOperator(const OperatorSetup& setup, const plan::TableLookup& lookup);
+  TableLookupOperator(const OperatorSetup& setup, const plan::TableLookup& lookup,
+                      bool takes_one_match = false);
 
   StoredTable& table() const { return table_; }
 
@@ -21,8 +22,7 @@ class TableLookupOperator : public Operator {
     const lower::Status status = probe_.run(context(), &row);
     if (status != lower::Status::Done || !is_by_key_) [[unlikely]]
       return find_others(status, row);
-    only_ = table_.find(key_.data());
-    return std::span(&only_, only_ == StoredTable::kAbsent ? 0 : 1);
+    return one_or_none(table_.find(key_.data()));
   }
 
   /// Whether `emit_lookup` can be used.
@@ -45,11 +45,17 @@ class TableLookupOperator : public Operator {
                                             const RowLayout& second);
 
  private:
+  std::span<const Slot> one_or_none(Slot slot) {
+    only_ = slot;
+    return {&only_, slot == StoredTable::kAbsent ? 0U : 1U};
+  }
   std::optional<std::span<const Slot>> find_others(lower::Status status, const std::byte* row);
 
   const plan::TableLookup& lookup_;
   StoredTable& table_;
   bool is_by_key_;
+  /// Whether one candidate is enough, so that the others need not be listed.
+  bool takes_any_candidate_;
   std::vector<KeyWord> key_;
   lower::Kernel probe_;
   Slot only_ = 0;

@@ -61,7 +61,7 @@ class AggregateTyper {
       case Form::StringAgg: return joined_text();
       case Form::Ema: return ema();
       case Form::Lag: return lag();
-      case Form::RowNumber:
+      case Form::Rank:
       case Form::NextId: break;
     }
     return aggregate(AggregateKind::Count, nullptr, Type::Long);
@@ -245,9 +245,9 @@ class AggregateTyper {
   }
 
   Expr lag() const {
-    Expr earlier = simple(AggregateKind::First, x()->type == Type::Null ? widened(x(), Type::Int) : x());
+    Expr earlier = simple(use_.function.kind, x()->type == Type::Null ? widened(x(), Type::Int) : x());
     Expr otherwise = use_.arguments.size() == 3 ? use_.arguments[2] : literal(where_, Type::Null, {});
-    const Type type = unify({&earlier, &otherwise}, "the value and the default of lag");
+    const Type type = unify({&earlier, &otherwise}, "the value and the default of " + use_.syntax.name);
     const Expr is_full = compared(where_, Function::Greater,
                                   aggregate(AggregateKind::Count, nullptr, Type::Long), use_.arguments[1]);
     return call(where_, Function::Case, type, {is_full, earlier, otherwise});
@@ -275,7 +275,7 @@ void AggregateUse::take_parts(std::vector<Expr> parts) {
 
 void check_shape(const ast::Expression& call, const AggregateFunction& function) {
   const std::size_t given = call.arguments.size() - call.order.size() - (call.has_filter ? 1 : 0);
-  const bool is_of_rows = function.form == Form::Lag || function.form == Form::RowNumber;
+  const bool is_of_rows = function.form == Form::Lag || function.form == Form::Rank;
   if (given < function.min_arguments || given > function.max_arguments || (is_of_rows && !call.over))
     fail_at(call.where, fmt::format("write {}{}", call.name, function.arguments));
   const auto refuse = [&](std::string_view what) {
@@ -284,7 +284,8 @@ void check_shape(const ast::Expression& call, const AggregateFunction& function)
   if (function.form == Form::NextId && call.over) refuse("OVER");
   if ((is_of_rows || function.form == Form::NextId) && call.has_filter) refuse("FILTER");
   if (!call.order.empty() && !depends_on_order(function.form)) refuse("ORDER BY");
-  if (call.ignores_nulls && function.form != Form::FirstOrLast) refuse("IGNORE NULLS");
+  if (call.ignores_nulls && function.form != Form::FirstOrLast && function.form != Form::Lag)
+    refuse("IGNORE NULLS");
   const AggregateKind kind = function.kind;
   if (call.is_distinct &&
       (given == 0 || function.form != Form::Plain ||

@@ -26,7 +26,7 @@ struct AggregateUse {
 /// Throws unless the function accepts the call's number of arguments and its clauses, such as FILTER.
 void check_shape(const ast::Expression& call, const AggregateFunction& function);
 
-/// For lag, the caller must make the second argument a literal, and the frame reach back that many rows.
+/// For lag and lead, the caller must make the second argument a literal, and the frame reach that many rows.
 Expr typed_aggregate(AggregateUse use, const ConstantEvaluator& evaluator);
 
 }  // namespace weir::plan

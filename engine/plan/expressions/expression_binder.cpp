@@ -38,6 +38,9 @@ Expr bind_literal(const Syntax& syntax) {
 
 Expr ExpressionBinder::bind(const Syntax& syntax) {
   if (Expr own = expansion_ == nullptr ? bind_special_form(syntax) : nullptr) return own;
+  if (syntax.query)
+    fail_at(syntax.where,
+            "IN and EXISTS take a subquery only in the columns or the WHERE of a SELECT from a stream");
   switch (syntax.kind) {
     case Syntax::Kind::Literal: return bind_literal(syntax);
     case Syntax::Kind::Column: return expansion_ != nullptr ? argument(syntax) : column(syntax);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
+#include "base/text.hpp"
 
 namespace weir::plan {
 namespace {
@@ -82,6 +83,8 @@ GroupWindow group_window(const Syntax& call, const ExpressionBinder& constants) 
     return {Kind::Hop, call.where, {{length(1, "a window's step")}}, length(0, "a window's size")};
   }
   expect(!arguments.empty(), "TUMBLE(1 MINUTE)");
+  if (arguments[0].kind == Syntax::Kind::Column && equal_ignoring_case(arguments[0].where.text(), "ALL"))
+    return {Kind::WholeRun, call.where};
   if (!arguments[0].is_operator("n rows") && !arguments[0].is_operator("n of"))
     return {Kind::Tumble, call.where, cadence_of(arguments, call.where, constants)};
   expect(arguments.size() == 1, "TUMBLE(100 ROWS) or TUMBLE(10000 OF size), with no zone or offset");

@@ -39,8 +39,11 @@ class BodyChecker {
     for (const Syntax& argument : syntax.arguments) depth = std::max(depth, check(argument));
     if (!syntax.over) return depth + 1;
     for (const Syntax& key : syntax.over->partition) depth = std::max(depth, check(key));
-    if (syntax.over->order) depth = std::max(depth, check(*syntax.over->order));
-    if (syntax.over->preceding) depth = std::max(depth, check(*syntax.over->preceding));
+    for (const Syntax& order : syntax.over->orders) depth = std::max(depth, check(order));
+    if (const auto& frame = syntax.over->frame) {
+      for (const auto* distance : {&frame->start, &frame->end})
+        depth = std::max(depth, *distance ? check(**distance) : 0);
+    }
     return depth + 1;
   }
 

@@ -121,8 +121,8 @@ ModulePort StreamStatements::plan(const ast::CreateStream& statement, const Loca
 
 void StreamStatements::plan(const ast::CreateTable& statement, const std::optional<BoundTable>& bound) {
   Schema schema = SchemaResolver(scope_, evaluator_).schema_of(statement.schema, statement.name, warnings_);
+  scope_.check_stream_name(statement.name);
   if (bound) {
-    scope_.check_stream_name(statement.name);
     return scope_.declare_table(statement.name.text,
                                 bound_table(statement, std::move(schema), bound->table, bound->binding,
                                             captures_, graph_.plan(), warnings_));

@@ -8,10 +8,13 @@ namespace {
 
 void add(Fingerprint& hash, const Expr& expression) { hash.add(expression ? expression->fingerprint : 0); }
 
+void add(Fingerprint& hash, const SortOrder& order) {
+  hash.add(order.is_descending ? 1 : 0).add(order.has_nulls_first ? 1 : 0);
+}
+
 void add(Fingerprint& hash, const Aggregate& aggregate) {
   add(hash.add(static_cast<std::uint64_t>(aggregate.kind)), aggregate.argument);
-  for (const SortOrder& order : aggregate.order)
-    hash.add(order.is_descending ? 1 : 0).add(order.has_nulls_first ? 1 : 0);
+  for (const SortOrder& order : aggregate.order) add(hash, order);
 }
 
 // An absent length adds nothing, so that state saved by a release without that option keeps its fingerprint.
@@ -92,8 +95,18 @@ std::uint64_t fingerprint_of(const Node& node) {
         for (const Frame& frame : over.frames) {
           add(hash.add(static_cast<std::uint64_t>(frame.extent)).add(frame.preceding), frame.keys);
           add(hash, frame.aggregates);
+          if (frame.gap != 0) hash.add("gap").add(frame.gap);
+          if (!frame.waits()) continue;
+          add(hash.add(static_cast<std::uint64_t>(frame.end)).add(frame.following), frame.counted);
+          add(hash, frame.orders);
+          add(hash, frame.directions);
         }
+        // A row that waits is held with the values that the outputs read.
+        if (!over.waits()) return;
+        add(hash, node.condition);
+        add(hash, node.outputs);
       },
+      [&](const TopN& top_n) { add(hash.add(top_n.limit.value_or(-1)).add(top_n.offset), top_n.order); },
       [&](const AsOfJoin& join) {
         add(hash, join.right_keys);
         add(hash, join.times);
@@ -114,8 +127,8 @@ std::uint64_t fingerprint_of(const Node& node) {
         hash.add(native.module->name);
         for (const auto& [name, value] : native.parameters) add(hash.add(name), value);
       },
-      [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, TopN, DelayIntake, Unnest, TableJoin,
-               TableInsert, TableUpdate, TableContents, TableChanges, TableRows, NativeOutput>) {});
+      [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, DelayIntake, Unnest, TableJoin, TableInsert,
+               TableUpdate, TableContents, TableChanges, TableRows, NativeOutput>) {});
   add(hash, node.expiry, "expiry");
   return hash.value();
 }

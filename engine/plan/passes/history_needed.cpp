@@ -12,15 +12,13 @@ Nanos times(Int128 count, Nanos length) {
   return static_cast<Nanos>(std::min<Int128>(count * length, kEndOfTime));
 }
 
-// A day in a time zone can have 25 hours, and more where the zone itself has changed.
-Nanos longest_period(const Cadence& cadence) {
-  return shifted(shifted(cadence.periods.length, times(cadence.periods.months, 31 * kDay)),
-                 cadence.zone ? kDay : 0);
-}
+// The rows of the present instant count too.
+Nanos memory_of(const Completion& completion) { return shifted(completion.bound.max_wait(), 1); }
 
 // A key that never falls idle depends on all its rows under an unbounded frame, whatever its expiry.
 Nanos memory_of(const Frame& frame, const std::optional<Nanos>& expiry) {
   using Extent = ast::Window::Extent;
+  if (frame.waits()) return memory_of(frame.cross_section.value_or(Completion{}));
   if (frame.extent == Extent::Range) return frame.preceding;
   return frame.extent == Extent::Rows && expiry ? times(Int128{frame.preceding} + 1, *expiry) : kEndOfTime;
 }
@@ -29,17 +27,27 @@ Nanos memory_of(const Frame& frame, const std::optional<Nanos>& expiry) {
 Nanos memory_of(const Node& node, const std::set<std::string>& kept_ids) {
   return node.match(
       [](const Group& group) {
+        if (group.window && group.window->is_by_completion()) return memory_of(group.window->completion);
         return group.window && group.window->is_shared()
                    ? shifted(longest_period(group.window->cadence), group.window->length)
                    : kEndOfTime;
       },
       [&](const Over& over) {
         Nanos longest = 0;
-        for (const Frame& frame : over.frames)
-          longest = std::max(longest, frame.counts_ids && kept_ids.contains(node.target)
-                                          ? 0
-                                          : memory_of(frame, node.expiry));
-        return longest;
+        std::size_t depth = 0;
+        for (const Frame& frame : over.frames) {
+          if (frame.counts_ids && kept_ids.contains(node.target)) continue;
+          longest = std::max(longest, memory_of(frame, node.expiry));
+          depth = std::max(depth, frame.depth);
+        }
+        // The times add up if a frame reads another's results, or if a row waits with them.
+        return times(depth + (over.waits() ? 2 : 1), longest);
+      },
+      [](const TopN& top_n) {
+        if (top_n.scope != TopN::Scope::Stream) return Nanos{0};
+        return top_n.limit || top_n.offset != 0 ? kEndOfTime
+               : top_n.waits()                  ? memory_of(top_n.completion)
+                                                : 0;
       },
       [&](const AsOfJoin& join) {
         return times(join.is_strict ? 2 : 1, join.lifetime_of_keys(node.expiry).value_or(kEndOfTime));
@@ -48,7 +56,7 @@ Nanos memory_of(const Node& node, const std::set<std::string>& kept_ids) {
       [](const Delay& delay) { return delay.length; },
       // Where a match may start depends on where the one before it ended.
       [](AnyOf<RowPattern, NativeInstance, TableContents>) { return kEndOfTime; },
-      [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, TopN, DelayIntake, Ticks, Unnest, TableJoin,
+      [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, DelayIntake, Ticks, Unnest, TableJoin,
                TableInsert, TableUpdate, TableChanges, TableRows, TableGroups, NativeOutput>) {
         return Nanos{0};
       });

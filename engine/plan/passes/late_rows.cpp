@@ -28,8 +28,10 @@ std::vector<bool> nodes_with_late_rows(const Plan& plan) {
         [](const ExternalInput& input) { return input.of == ExternalInput::Of::Rows; },
         [](const Delay& delay) { return delay.length == 0; },
         [&](AnyOf<AsOfJoin, TableJoin>) { return brings_late_rows(node.inputs.front()); },
-        [&](AnyOf<Union, ConstraintGuard, Select, TopN, Over, IntervalJoin, DelayIntake, RowPattern, Unnest,
-                  TableInsert, TableUpdate, NativeInstance, NativeOutput>) {
+        [&](const Over& over) { return !over.waits() && brings_late_rows(node.inputs.front()); },
+        [&](const TopN& top_n) { return !top_n.waits() && brings_late_rows(node.inputs.front()); },
+        [&](AnyOf<Union, ConstraintGuard, Select, IntervalJoin, DelayIntake, RowPattern, Unnest, TableInsert,
+                  TableUpdate, NativeInstance, NativeOutput>) {
           return std::ranges::any_of(node.inputs, brings_late_rows);
         },
         [](AnyOf<Group, Ticks, TableContents, TableChanges, TableRows, TableGroups>) { return false; });

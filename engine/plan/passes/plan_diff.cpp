@@ -65,13 +65,12 @@ std::uint64_t own_behavior(const Plan& plan, const Node& node,
         const Table& table = plan.tables[join.lookup.table];
         if (join.lookup.index) add(table.indexes[*join.lookup.index]);
         hash.add(join.keeps_unmatched ? 1 : 0);
+        hash.add(join.takes_one_match ? 1 : 0);
       },
-      [&](const TopN& top_n) {
-        for (const SortOrder& order : top_n.order)
-          hash.add(order.is_descending ? 1 : 0).add(order.has_nulls_first ? 1 : 0);
-        hash.add(top_n.limit.value_or(-1)).add(top_n.offset);
+      [&](const Over& over) {
+        for (const auto [frame, aggregate] : over.results) hash.add(frame).add(aggregate);
       },
-      [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, Group, Over, IntervalJoin, Delay, DelayIntake,
+      [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, Group, TopN, IntervalJoin, Delay, DelayIntake,
                Ticks, RowPattern, TableInsert, TableUpdate, TableContents, TableChanges, TableRows,
                TableGroups, NativeInstance, NativeOutput>) {});
   return hash.value();

@@ -92,8 +92,8 @@ RowsRead rows_that_meet(const Expr& condition, const Table& table, const Constan
 /// order.
 std::optional<std::size_t> rows_within_limit(const Plan& plan, NodeId select, const Table& table) {
   const auto reader = std::ranges::find_if(plan.nodes, [&](const Node& node) {
-    return node.is<TopN>() && node.as<TopN>()->is_of_table && node.inputs.front().from == select &&
-           node.statement_number == plan.nodes[select].statement_number;
+    return node.is<TopN>() && node.as<TopN>()->scope == TopN::Scope::Table &&
+           node.inputs.front().from == select && node.statement_number == plan.nodes[select].statement_number;
   });
   if (reader == plan.nodes.end() || plan.nodes[select].condition) return std::nullopt;
   const TopN& top_n = *reader->as<TopN>();

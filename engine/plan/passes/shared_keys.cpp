@@ -116,7 +116,8 @@ std::vector<std::vector<Expr>> key_sets_of(const Node& node) {
                     [](const AsOfJoin& join) { return Sets{join.right_keys}; },
                     [](const Over& over) {
                       Sets sets;
-                      for (const Frame& frame : over.frames) sets.push_back(frame.keys);
+                      for (const Frame& frame : over.frames)
+                        sets.push_back(frame.cross_section ? std::vector<Expr>() : frame.keys);
                       return sets;
                     },
                     [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, TopN, IntervalJoin, Delay,

@@ -15,6 +15,21 @@ using Kind = Expression::Kind;
 constexpr std::string_view kTimeHint =
     "give the project's input a TIME column: CREATE INPUT STREAM S (time timestamp, ...) TIME time";
 
+// The strongest role that a column can keep on its way through the node. A cross-section keeps its rows in
+// order, and lead does not.
+TimeRole max_role_after(const Node& node) {
+  if (const auto* top_n = node.as<TopN>())
+    return !top_n->waits() || top_n->completion.bound.is_exact ? TimeRole::HoldsTime : TimeRole::None;
+  TimeRole role = node.is<IntervalJoin>() ? TimeRole::None : TimeRole::HoldsTime;
+  if (const auto* over = node.as<Over>()) {
+    for (const Frame& frame : over->frames) {
+      if (frame.waits() && !frame.cross_section) return TimeRole::None;
+      if (frame.cross_section && !frame.cross_section->bound.is_exact) role = TimeRole::FollowsTime;
+    }
+  }
+  return role;
+}
+
 class TimeChecker {
  public:
   TimeChecker(TimeFacts& facts, Diagnostics& diagnostics) : facts_(facts), diagnostics_(diagnostics) {}
@@ -52,7 +67,10 @@ class TimeChecker {
     if (node.expiry) need_time(node.expiry_at, "EXPIRE AFTER");
     node.match(
         [&](const Group& group) {
-          if (group.window && group.window->kind != GroupWindow::Kind::Count) need_time(group.window->where);
+          if (group.window && group.window->kind != GroupWindow::Kind::Count &&
+              !group.window->is_by_completion())
+            need_time(group.window->where);
+          if (!group.window) warn_if_running(node, group.keys);
         },
         [&](const Delay& delay) {
           if (delay.length != 0) need_time(delay.where, "DELAY");
@@ -79,6 +97,7 @@ class TimeChecker {
   void trace(const Node& node, const Expr& value, std::span<TimeRole> roles) const {
     if (value->is_call(Function::Require)) return trace(node, value->arguments.front(), roles);
     roles.front() = role_of(node, value);
+    if (!value->is_call(Function::Now)) roles.front() = std::min(roles.front(), max_role_after(node));
     for (std::size_t i = 0, part = 1; value->type == Type::Tuple && i < value->type.members().size(); ++i) {
       const Expr member =
           value->is_call(Function::MakeTuple) ? value->arguments[i] : member_at(value, i, value->where);
@@ -94,14 +113,39 @@ class TimeChecker {
   TimeRole role_of(const Node& node, const Expr& value) const {
     if (value->type != Type::Timestamp) return TimeRole::None;
     if (const auto part = part_read(value, Kind::Input, node.inputs.front().schema))
-      return node.is<IntervalJoin>() ? TimeRole::None : role_in(node.inputs.front(), *part);
+      return role_in(node.inputs.front(), *part);
     switch (value->kind) {
       case Kind::WindowStart:
       case Kind::WindowEnd: return TimeRole::FollowsTime;
       case Kind::Result: return role_of_result(node, value->index);
+      case Kind::Key: return role_of_key(node, value->index);
       default:
         if (value->is_call(Function::Require)) return role_of(node, value->arguments.front());
         return value->is_call(Function::Now) ? TimeRole::HoldsTime : TimeRole::None;
+    }
+  }
+
+  // The groups of a bucket close in the order of the key that completes them.
+  TimeRole role_of_key(const Node& node, std::size_t index) const {
+    const auto* group = node.as<Group>();
+    if (group == nullptr || !group->window) return TimeRole::None;
+    const Completion& completion = group->window->completion;
+    if (completion.key != index || completion.bound.is_unbounded) return TimeRole::None;
+    return std::max(TimeRole::FollowsTime,
+                    completion.bound.is_exact ? role_of(node, group->keys[index]) : TimeRole::None);
+  }
+
+  // A project's own code decides what waits, so that its journal can be run again without its publishers.
+  void warn_if_running(const Node& node, const std::vector<Expr>& keys) const {
+    for (const Expr& key : keys) {
+      if (key->type != Type::Timestamp || (facts_.has_source_of_time && role_of(node, key) == TimeRole::None))
+        continue;
+      diagnostics_.warning(key->where,
+                           fmt::format("this gives running results, as the clock cannot tell when the rows "
+                                       "with one value of '{}' are complete",
+                                       key->where.text()),
+                           "for whole results, use the TIME column of an input, or the window_start of a "
+                           "TUMBLE by time or a HOP");
     }
   }
 
@@ -121,16 +165,21 @@ class TimeChecker {
   }
 
   void check_frame(const Node& node, const Frame& frame) const {
-    if (frame.extent == ast::Window::Extent::Range) need_time(frame.where);
+    if (frame.cross_section) return;
+    if (frame.may_mean_whole) warn_if_running(node, frame.keys);
+    if (frame.extent == ast::Window::Extent::Range || frame.gap != 0) need_time(frame.where);
     for (const Expr& order : frame.orders) check_order(node, order, "window");
   }
 
   void check_order(const Node& node, const Expr& order, std::string_view owner) const {
     if (role_of(node, order) != TimeRole::None) return;
-    diagnostics_.error(order->where,
-                       fmt::format("a {}'s rows are in time order, and '{}' does not hold their time", owner,
-                                   order->where.text()),
-                       "leave ORDER BY out, or name the input's TIME column");
+    diagnostics_.error(
+        order->where,
+        fmt::format("a {}'s rows are in time order, and '{}' does not hold their time", owner,
+                    order->where.text()),
+        owner == "window"
+            ? "leave ORDER BY out, or name the input's TIME column; to sort by another, PARTITION BY the time"
+            : "leave ORDER BY out, or name the input's TIME column");
   }
 
   void check_join_time(const Node& node, const Expr& time) const {

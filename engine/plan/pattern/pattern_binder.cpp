@@ -231,7 +231,7 @@ Expr PatternBinder::aggregated(const Syntax& call, Semantics semantics) {
   const bool is_final = semantics == Semantics::Final;
   AggregateUse use{call, *find_aggregate(call.name)};
   using Form = AggregateFunction::Form;
-  if (call.over || use.function.form == Form::Lag || use.function.form == Form::RowNumber ||
+  if (call.over || use.function.form == Form::Lag || use.function.form == Form::Rank ||
       use.function.form == Form::NextId)
     fail_at(call.where, "a window function cannot stand in a pattern",
             "use prev(), or compute it in a subquery");

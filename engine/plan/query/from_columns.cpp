@@ -1,6 +1,7 @@
 #include "plan/query/from_columns.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/core.h>
 
@@ -41,6 +42,17 @@ void FromColumns::add(const ast::Source& source, const Schema& schema, std::vect
             "give each side an alias of its own");
   }
   sources_.push_back(std::move(added));
+}
+
+void FromColumns::add_answer(const ast::Query& subquery, Expr answer) {
+  const std::string name = excerpt(answer->where.text());
+  sources_.push_back({{}, {{name, Type::Bool}}, {std::move(answer)}, {name}, &subquery});
+}
+
+Expr FromColumns::answer_to(const ast::Query& subquery) const {
+  const auto newest_first = std::views::reverse(sources_);
+  const auto found = std::ranges::find(newest_first, &subquery, &Source::subquery);
+  return found == newest_first.end() ? nullptr : found->values.front();
 }
 
 std::vector<NamedExpr> FromColumns::collapse(const Location& where) {
@@ -175,8 +187,9 @@ std::vector<NamedExpr> FromColumns::expand(const ast::Star& star) const {
 
 std::vector<std::string> FromColumns::names() const {
   std::vector<std::string> all;
-  for (const Source& source : sources_)
-    std::ranges::copy(field_names(source.schema), std::back_inserter(all));
+  for (const Source& source : sources_) {
+    if (source.subquery == nullptr) std::ranges::copy(field_names(source.schema), std::back_inserter(all));
+  }
   return all;
 }
 

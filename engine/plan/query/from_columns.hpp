@@ -29,6 +29,11 @@ class FromColumns {
     sources_.back().hidden.insert(names.begin(), names.end());
   }
 
+  /// Adds a hidden column with the answer to the IN or EXISTS that has this subquery.
+  void add_answer(const ast::Query& subquery, Expr answer);
+  /// Returns the latest such column, or null.
+  Expr answer_to(const ast::Query& subquery) const;
+
   /// Returns all the columns, as the outputs of a node for the join so far. From then on, they resolve to the
   /// Input columns of that node's reader.
   std::vector<NamedExpr> collapse(const Location& where);
@@ -47,6 +52,7 @@ class FromColumns {
     Schema schema;
     std::vector<Expr> values;
     std::set<std::string> hidden = {};
+    const ast::Query* subquery = nullptr;
 
     bool answers_to(const std::vector<std::string>& qualifier) const;
     Expr column(std::size_t index, const Location& where) const;

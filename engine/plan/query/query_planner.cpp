@@ -73,6 +73,13 @@ bool keeps_idle_keys(const Node& node) {
 
 NodeId QueryPlanner::add(Node node) {
   if (expiry_ && keeps_idle_keys(node)) {
+    const auto lags_by_time = [](const Frame& frame) {
+      return frame.gap != 0 && frame.extent == ast::Window::Extent::Unbounded;
+    };
+    if (node.is<Over>() && std::ranges::any_of(node.as<Over>()->frames, lags_by_time))
+      fail_unsupported(expiry_->where,
+                       "EXPIRE AFTER with an unbounded RANGE that ends before the current row",
+                       "give the RANGE a start");
     node.expiry = expiry_->length;
     node.expiry_at = expiry_->where;
     expiry_->is_used = true;
@@ -209,19 +216,26 @@ NodeId QueryPlanner::plan(const ast::Select& select) {
     join = std::visit([&](const auto& kind) { return plan(kind, rows, columns); }, syntax);
   }
 
+  for (const Subquery& subquery : subqueries_of(select)) {
+    if (join) rows = graph_.edge_from(add_join(*std::exchange(join, std::nullopt), columns, select.where));
+    rows = plan(subquery, rows, columns);
+  }
+
   BoundSelect bound = bind_select(select, columns, scope_, evaluator_);
-  if (bound.is_grouped && !bound.window && is_over_table(first_source)) {
+  if (bound.is_grouped && (!bound.window || bound.window->is_by_completion()) &&
+      is_over_table(first_source)) {
     fail_unsupported(
         select.from.where, "an aggregate over a subquery of a table",
         "aggregate the table itself; to count every version of its rows, name the subquery as a stream");
   }
+
   if (bound.window && bound.window->kind == GroupWindow::Kind::Hop &&
       bound.window->length < bound.window->cadence.periods.length)
     warnings_.warning(bound.window->where, "the step is longer than the size, so some rows are in no window",
                       "it is HOP(size, step)");
   if (auto* table_join = join ? std::get_if<TableJoin>(&join->operation) : nullptr)
     look_up_by_filter(graph_.plan(), *table_join, bound.filter);
-  if (join && !bound.is_grouped && bound.frames.empty()) {
+  if (join && !bound.is_grouped && bound.frames.empty() && !bound.is_distinct && !bound.top_n) {
     join->condition = bound.filter;
     set_outputs(*join, bound.outputs, select.where);
     return add_last(std::move(*join), select.where);
@@ -230,6 +244,8 @@ NodeId QueryPlanner::plan(const ast::Select& select) {
     rows = graph_.edge_from(add_join(std::move(*join), columns, select.where));
     bound = bind_select(select, columns, scope_, evaluator_);
   }
+  if (bound.top_n && !bound.is_grouped && is_over_table(first_source))
+    bound.top_n->scope = TopN::Scope::Table;
   return add_stages(select_stages(std::move(bound), select.where), rows, select.where);
 }
 

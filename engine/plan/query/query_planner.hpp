@@ -21,6 +21,16 @@ struct QueryResult {
   std::vector<Branch> branches;
 };
 
+/// An IN or an EXISTS that has a subquery.
+struct Subquery {
+  const ast::Expression& syntax;
+  /// Whether it only filters rows, so that it need not tell NULL from false.
+  bool is_filter;
+};
+
+/// Returns those in the SELECT's WHERE and columns.
+std::vector<Subquery> subqueries_of(const ast::Select& select);
+
 /// Adds the nodes of one statement's query.
 class QueryPlanner {
  public:
@@ -76,6 +86,10 @@ class QueryPlanner {
   const TableView* table_in(const ast::Source& source) const;
   /// Whether the rows come from a query over a table, within this statement.
   bool is_over_table(NodeId rows) const;
+
+  // subqueries.cpp
+  /// Returns `rows` with the subquery's answer, which it adds to `columns`.
+  Edge plan(const Subquery& subquery, Edge rows, FromColumns& columns);
 
   Field common_field(const QueryResult& result, std::size_t column);
 

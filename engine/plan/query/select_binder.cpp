@@ -1,6 +1,7 @@
 #include "plan/query/select_binder.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include <fmt/core.h>
@@ -12,6 +13,7 @@
 #include "plan/expressions/group_window.hpp"
 #include "plan/expressions/sql_functions.hpp"
 #include "plan/expressions/typing.hpp"
+#include "plan/query/window_functions.hpp"
 
 namespace weir::plan {
 namespace {
@@ -41,26 +43,31 @@ void forbid(const Expr& expression, std::initializer_list<Kind> kinds, std::stri
 
 class SelectBinder final : public ExpressionBinder {
  public:
-  SelectBinder(const FromColumns& columns, const ModuleScope& scope, const ConstantEvaluator& evaluator)
-      : ExpressionBinder(scope, evaluator), columns_(columns) {}
+  SelectBinder(const FromColumns& columns, const ModuleScope& scope, const ConstantEvaluator& evaluator,
+               const FromColumns* outer = nullptr)
+      : ExpressionBinder(scope, evaluator), columns_(columns), outer_(outer) {}
 
   BoundSelect bind_clauses(const ast::Select& select, const std::vector<Expr>& table_key) {
     table_key_ = table_key;
-    for (const ast::NamedWindow& named : select.windows) declare_window(named);
+    for (const ast::NamedWindow& named : select.windows) window_functions_.declare(named);
     for (const Syntax& item : select.group_by) bind_window(item);
     for (const auto& item : select.items) bind_item(item);
     if (bound_.outputs.empty()) fail_at(select.where, "this SELECT has no columns left");
     if (select.filter) bound_.filter = as_condition(bind_on_rows(*select.filter, "WHERE"), "WHERE");
+    if (select.groups_by_all) group_by_outputs();
     for (const Syntax& item : select.group_by) bind_key(item);
     if (select.having) bind_having(*select.having);
     if (select.qualify) bound_.qualify = as_condition(bind(*select.qualify), "QUALIFY");
     if (select.qualify) forbid(bound_.qualify, {Kind::Unnest}, "QUALIFY");
-    if (select.qualify && bound_.frames.empty()) {
+    if (select.qualify && window_functions_.frames().empty()) {
       fail_at(select.qualify->where, "QUALIFY filters on window functions, and this SELECT has none",
               "use WHERE");
     }
+    bound_.is_grouped =
+        bound_.is_grouped || !select.group_by.empty() || select.groups_by_all || select.having;
+    bound_.is_distinct = select.is_distinct;
     if (select.order_and_limit) bind_top_n(*select.order_and_limit);
-    bound_.is_grouped = bound_.is_grouped || !select.group_by.empty() || select.having;
+    bound_.frames = window_functions_.frames();
     return std::move(bound_);
   }
 
@@ -117,20 +124,37 @@ class SelectBinder final : public ExpressionBinder {
     return call(count.where, Function::Not, Type::Bool, {is_short});
   }
 
+  void group_by_outputs() {
+    for (const auto& [name, value] : bound_.outputs) {
+      const auto contains = [&](Kind kind) { return value->contains(kind); };
+      if (value->contains(Kind::Input) &&
+          std::ranges::none_of(std::array{Kind::Aggregate, Kind::WindowAggregate, Kind::WindowStart,
+                                          Kind::WindowEnd, Kind::Unnest},
+                               contains))
+        intern(bound_.keys, value);
+    }
+  }
+
+  // Running results cannot be sorted or counted off, so ORDER BY and LIMIT make each group give only its
+  // last.
   void bind_top_n(const ast::OrderAndLimit& syntax) {
     TopN top_n{syntax.where, syntax.order};
-    top_n.is_of_table = !table_key_.empty();
-    if (!top_n.is_of_table && !(bound_.window && bound_.window->is_shared())) {
-      fail_at(syntax.where,
-              bound_.window ? "ORDER BY and LIMIT apply within a window, and each of these has one group"
-                            : "ORDER BY and LIMIT apply within a window, as a stream has no end",
-              "they take GROUP BY with HOP, or with TUMBLE by time, in the same SELECT");
+    const std::optional<GroupWindow>& window = bound_.window;
+    if (window && !window->is_shared() && !window->is_by_completion()) {
+      fail_at(syntax.where, "ORDER BY and LIMIT apply within a window, and each of these has one group",
+              "to apply them to all the results, select from this query as a subquery");
     }
+    top_n.scope = !table_key_.empty()             ? TopN::Scope::Table
+                  : window && window->is_shared() ? TopN::Scope::Window
+                                                  : TopN::Scope::Stream;
     std::vector<NamedExpr> keys;
     for (const Syntax& key : syntax.keys) keys.push_back({std::string(key.where.text()), sort_key(key)});
     std::ranges::move(keys, std::back_inserter(bound_.outputs));
     if (syntax.limit) top_n.limit = amount(*syntax.limit, Type::Long, 0, "LIMIT");
     if (syntax.offset) top_n.offset = amount(*syntax.offset, Type::Long, 0, "OFFSET");
+    top_n.is_of_groups = bound_.is_grouped;
+    if (top_n.scope == TopN::Scope::Stream && bound_.is_grouped && !window)
+      bound_.window = {GroupWindow::Kind::Bucket, syntax.where};
     bound_.top_n = std::move(top_n);
   }
 
@@ -177,11 +201,20 @@ class SelectBinder final : public ExpressionBinder {
 
   Expr window_bound(const Syntax& syntax) const {
     const bool is_start = syntax.name == "window_start";
-    if (!bound_.window || !syntax.qualifier.empty() || (!is_start && syntax.name != "window_end"))
+    if (!bound_.window || bound_.window->is_by_completion() || !syntax.qualifier.empty() ||
+        (!is_start && syntax.name != "window_end"))
       return nullptr;
     const bool always_has_time = bound_.window->kind != GroupWindow::Kind::Count;
     return supplied(syntax.where, is_start ? Kind::WindowStart : Kind::WindowEnd, 0,
                     {"", Type::Timestamp, always_has_time});
+  }
+
+  Expr bind_special_form(const Syntax& syntax) override {
+    const Expr answer = syntax.query ? columns_.answer_to(*syntax.query) : nullptr;
+    if (!answer) return nullptr;
+    Expression placed = *answer;
+    placed.where = syntax.where;
+    return make(std::move(placed));
   }
 
   // A column takes precedence over an alias of the same name. In HAVING and in a grouped ORDER BY, it does so
@@ -190,6 +223,7 @@ class SelectBinder final : public ExpressionBinder {
     Expr bound = window_bound(syntax);
     if (bound && !is_on_rows_) return bound;
     Expr input = columns_.find(syntax);
+    if (!input && outer_ != nullptr) input = outer_->find(syntax);
     const auto alias = syntax.qualifier.empty() || !input ? aliases_.find(head_of(syntax)) : aliases_.end();
     if (input && alias == aliases_.end()) return input;
     const auto is_input = [&](const Expr& key) { return same(key, input); };
@@ -222,43 +256,11 @@ class SelectBinder final : public ExpressionBinder {
       parts.push_back(syntax.over ? bind_in_window(part)
                                   : bind_on_rows(part, "another aggregate", is_tumbling));
     use.take_parts(std::move(parts));
-    if (use.function.form == AggregateFunction::Form::NextId) {
-      use.frame = frame_of_ids(syntax.where);
-    } else if (syntax.over) {
-      use.frame = frame_for(use);
-    } else {
-      use.table_key = table_key_;
-      bound_.is_grouped = true;
-    }
+    if (syntax.over || use.function.form == AggregateFunction::Form::NextId)
+      return window_functions_.typed_call(std::move(use));
+    use.table_key = table_key_;
+    bound_.is_grouped = true;
     return typed_aggregate(std::move(use), evaluator());
-  }
-
-  std::size_t frame_of_ids(const Location& where) {
-    const auto found = std::ranges::find_if(bound_.frames, &Frame::counts_ids);
-    if (found != bound_.frames.end()) return found - bound_.frames.begin();
-    bound_.frames.push_back({ast::Window::Extent::Unbounded, 0, {}, {}, {}, where, /*counts_ids=*/true});
-    return bound_.frames.size() - 1;
-  }
-
-  // lag and row_number ignore the extent of their OVER, and depend only on its partition.
-  std::size_t frame_for(AggregateUse& use) {
-    using Form = AggregateFunction::Form;
-    using Extent = ast::Window::Extent;
-    const Syntax& syntax = use.syntax;
-    ast::Window window = resolved(*syntax.over);
-    if (use.function.form == Form::RowNumber) window.extent = Extent::Unbounded;
-    if (use.function.form == Form::Lag) {
-      const std::int64_t rows =
-          use.arguments.size() == 1 ? 1 : amount(syntax.arguments[1], Type::Long, 0, "lag's distance");
-      use.arguments.resize(std::max<std::size_t>(use.arguments.size(), 2));
-      use.arguments[1] = literal(syntax.where, Type::Long, rows);
-      window.extent = Extent::Rows;
-      window.preceding = Syntax{.where = syntax.where, .type = Type::Long, .value = rows};
-    }
-    if (use.function.form == Form::Ema && window.extent.value_or(Extent::Unbounded) != Extent::Unbounded)
-      fail_at(syntax.where, "ema weighs all the rows so far, and takes no sliding frame",
-              "leave ROWS or RANGE out");
-    return frame_of(window);
   }
 
   Expr bind_in_window(const Syntax& syntax) {
@@ -270,57 +272,10 @@ class SelectBinder final : public ExpressionBinder {
     return bound;
   }
 
-  void declare_window(const ast::NamedWindow& named) {
-    if (windows_.contains(named.name.text)) {
-      fail_at(named.name.where, fmt::format("there is already a window called '{}'", named.name.text));
-    }
-    windows_.emplace(named.name.text, resolved(named.window));
-  }
-
-  // Returns the window, merged with the named window that it is based on.
-  ast::Window resolved(const ast::Window& window) const {
-    if (!window.base) return window;
-    const auto found = windows_.find(window.base->text);
-    if (found == windows_.end()) {
-      std::vector<std::string> names;
-      for (const auto& [name, other] : windows_) names.push_back(name);
-      fail_at(window.base->where, fmt::format("unknown window '{}'", window.base->text),
-              suggestion(window.base->text, names));
-    }
-    ast::Window merged = found->second;
-    if (!window.partition.empty() || (window.order && merged.order) || (window.extent && merged.extent)) {
-      fail_at(window.where,
-              fmt::format("a window can only add an order or a frame that '{}' lacks", window.base->text));
-    }
-    if (window.order) merged.order = window.order;
-    if (window.extent)
-      std::tie(merged.extent, merged.preceding, merged.where) =
-          std::tie(window.extent, window.preceding, window.where);
-    return merged;
-  }
-
-  std::size_t frame_of(const ast::Window& window) {
-    using Extent = ast::Window::Extent;
-    Frame frame{window.extent.value_or(Extent::Unbounded), 0, {}, {}, {}, window.where};
-    if (frame.extent != Extent::Unbounded) {
-      const bool by_rows = frame.extent == Extent::Rows;
-      frame.preceding =
-          amount(*window.preceding, by_rows ? Type::Long : Type::Interval, 0, by_rows ? "ROWS" : "RANGE");
-    }
-    for (const Syntax& key : window.partition) intern(frame.keys, bind_in_window(key));
-    const Expr order = window.order ? bind_in_window(*window.order) : nullptr;
-    const auto found = std::ranges::find_if(bound_.frames, [&](const Frame& other) {
-      return !other.counts_ids && other.extent == frame.extent && other.preceding == frame.preceding &&
-             std::ranges::equal(other.keys, frame.keys, same);
-    });
-    const auto index = static_cast<std::size_t>(found - bound_.frames.begin());
-    if (index == bound_.frames.size()) bound_.frames.push_back(std::move(frame));
-    if (order) intern(bound_.frames[index].orders, order);
-    return index;
-  }
-
   const FromColumns& columns_;
-  std::map<std::string, ast::Window> windows_;
+  const FromColumns* outer_;
+  WindowFunctions window_functions_{*this, evaluator(),
+                                    [this](const Syntax& key) { return bind_in_window(key); }};
   std::map<std::string, Expr> aliases_;
   std::vector<Expr> table_key_;
   BoundSelect bound_;
@@ -337,8 +292,8 @@ BoundSelect bind_select(const ast::Select& select, const FromColumns& columns, c
 }
 
 Expr bind_on_rows(const ast::Expression& syntax, std::string_view place, const FromColumns& columns,
-                  const ModuleScope& scope, const ConstantEvaluator& evaluator) {
-  return SelectBinder(columns, scope, evaluator).bind_on_rows(syntax, place);
+                  const ModuleScope& scope, const ConstantEvaluator& evaluator, const FromColumns* outer) {
+  return SelectBinder(columns, scope, evaluator, outer).bind_on_rows(syntax, place);
 }
 
 }  // namespace weir::plan

@@ -17,6 +17,7 @@ struct BoundSelect {
   bool is_grouped = false;
   std::vector<Expr> keys;
   std::optional<GroupWindow> window;
+  bool is_distinct = false;
   /// ORDER BY and LIMIT. The sort keys are appended to `outputs`.
   std::optional<TopN> top_n;
 
@@ -28,8 +29,10 @@ struct BoundSelect {
 BoundSelect bind_select(const ast::Select& select, const FromColumns& columns, const ModuleScope& scope,
                         const ConstantEvaluator& evaluator, const std::vector<Expr>& table_key = {});
 
-/// Binds an expression over single rows, with no aggregates. `place` names its clause, such as "ON".
+/// Binds an expression over single rows, with no aggregates. `place` names its clause, such as "ON". In a
+/// subquery, `outer` has the columns of the query around it.
 Expr bind_on_rows(const ast::Expression& syntax, std::string_view place, const FromColumns& columns,
-                  const ModuleScope& scope, const ConstantEvaluator& evaluator);
+                  const ModuleScope& scope, const ConstantEvaluator& evaluator,
+                  const FromColumns* outer = nullptr);
 
 }  // namespace weir::plan

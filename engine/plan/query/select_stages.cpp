@@ -22,6 +22,7 @@ void rewrite_late_clauses(BoundSelect& select, const Replacement& replacement) {
   for (Frame& frame : select.frames) {
     for (Expr& key : frame.keys) key = rewritten(key, replacement);
     for (Expr& order : frame.orders) order = rewritten(order, replacement);
+    if (frame.counted) frame.counted = rewritten(frame.counted, replacement);
   }
 }
 
@@ -66,37 +67,47 @@ void connect_group_to_over(Node& group, BoundSelect& select, const Location& whe
 }
 
 Node over_stage(BoundSelect& select) {
-  std::vector<std::vector<Expr>> calls(select.frames.size());
-  rewrite_late_clauses(select, [&](const Expr& part) -> Expr {
+  std::vector<Expr> calls;
+  const Replacement by_result = [&](const Expr& part) -> Expr {
     if (part->kind != Kind::WindowAggregate) return nullptr;
-    intern(calls[part->index], part);
-    return part;
-  });
-  rewrite_late_clauses(select, [&](const Expr& part) -> Expr {
-    if (part->kind != Kind::WindowAggregate) return nullptr;
-    std::size_t index = intern(calls[part->index], part);
-    for (std::size_t frame = 0; frame < part->index; ++frame) index += calls[frame].size();
-    return result_of(part, index);
-  });
+    Expression call = *part;
+    for (Expr& argument : call.arguments) argument = rewritten(argument, by_result);
+    return result_of(part, intern(calls, make(std::move(call))));
+  };
+  rewrite_late_clauses(select, by_result);
   Over over{select.filter, select.frames};
-  for (std::size_t i = 0; i < calls.size(); ++i) {
-    std::ranges::transform(calls[i], std::back_inserter(over.frames[i].aggregates), Aggregate::of);
+  for (const Expr& call : calls) {
+    std::vector<Aggregate>& aggregates = over.frames[call->index].aggregates;
+    over.results.push_back({call->index, aggregates.size()});
+    aggregates.push_back(Aggregate::of(call));
   }
   return {.operation = std::move(over), .condition = select.qualify};
 }
 
-// Builds the node that applies ORDER BY and LIMIT to the rows of `before`. A literal output is kept as a
-// literal instead of read from a column, so that it is still exact when it is combined with a decimal.
-Node top_n_stage(const BoundSelect& select, const Node& before, const Location& where) {
-  std::vector<NamedExpr> outputs(select.outputs.begin(),
-                                 select.outputs.end() - std::ssize(select.top_n->order));
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
+// Returns the first `count` outputs, as a later stage reads them from the rows of `before`. A literal is kept
+// instead of read from a column, so that it is still exact when it is combined with a decimal.
+std::vector<NamedExpr> outputs_after(const Node& before, const BoundSelect& select, std::size_t count) {
+  std::vector<NamedExpr> outputs = select.outputs;
+  outputs.resize(count);
+  for (std::size_t i = 0; i < count; ++i) {
     Expr& value = outputs[i].value;
-    if (!value->is_made_of_literals()) value = supplied(value->where, Kind::Input, i, before.schema[i]);
+    if (!value->is_made_of_literals() || depends_on_step(value))
+      value = supplied(value->where, Kind::Input, i, before.schema[i]);
   }
-  Node node{*select.top_n};
-  set_outputs(node, outputs, where);
-  return node;
+  return outputs;
+}
+
+// DISTINCT is QUALIFY row_number() OVER (PARTITION BY the columns) = 1.
+Node distinct_stage(const std::vector<NamedExpr>& columns, const Location& where) {
+  Frame frame{.extent = ast::Window::Extent::Unbounded, .where = where};
+  for (const NamedExpr& column : columns) {
+    if (!column.value->is_made_of_literals()) frame.keys.push_back(column.value);
+  }
+  frame.aggregates = {{AggregateKind::Count, nullptr, Type::Long, where}};
+  const Expr number = supplied(where, Kind::Result, 0, {"", Type::Long, true});
+  return {.operation = Over{nullptr, {frame}, {{0, 0}}},
+          .condition = call(where, Function::Equal, Type::Bool,
+                            {number, literal(where, Type::Long, std::int64_t{1})})};
 }
 
 }  // namespace
@@ -110,7 +121,14 @@ std::vector<Node> select_stages(BoundSelect select, const Location& where) {
   }
   if (stages.empty()) stages.push_back({.operation = Select{}, .condition = select.filter});
   set_outputs(stages.back(), select.outputs, where);
-  if (select.top_n) stages.push_back(top_n_stage(select, stages.back(), where));
+  const std::size_t columns = select.outputs.size() - (select.top_n ? select.top_n->order.size() : 0);
+  const auto add_stage = [&](Node stage, std::size_t outputs) {
+    set_outputs(stage, outputs_after(stages.back(), select, outputs), where);
+    stages.push_back(std::move(stage));
+  };
+  if (select.is_distinct)
+    add_stage(distinct_stage(outputs_after(stages.back(), select, columns), where), select.outputs.size());
+  if (select.top_n) add_stage({*select.top_n}, columns);
   return stages;
 }
 

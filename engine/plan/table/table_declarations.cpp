@@ -53,7 +53,6 @@ NodeId add_loader(GraphBuilder& graph, TableId id, NodeId external_input, const 
 void declare_table(const ast::CreateTable& statement, Schema schema, GraphBuilder& graph,
                    ModuleScope& scope) {
   const auto& [name, where] = statement.name;
-  scope.check_stream_name(statement.name);
   const std::vector<std::string> key = mark_key(statement, schema);
   if (key.empty())
     fail_at(where, fmt::format("the table {} has no key", name),

@@ -32,7 +32,7 @@ bool can_be_indexed(const Expr& value) {
   const bool widens = value->function == Function::Fit && !value->type.contains(Type::List) &&
                       always_fits(value->arguments.front()->type, value->type);
   if (!widens && value->function != Function::Member && value->function != Function::Saturate &&
-      value->function != Function::MakeTuple)
+      value->function != Function::MakeTuple && value->function != Function::IsNull)
     return false;
   return value->contains(Kind::RightInput) &&
          std::ranges::all_of(std::span(value->arguments).first(widens ? 1 : value->arguments.size()),

@@ -19,7 +19,9 @@ CompiledProject JournalHandle::compile(std::string_view recorded) const {
       code->module_path,
       registry,
       code->stores,
-      [&](const plan::StreamUri& uri, const Location& /*where*/) { return code->captured.at(uri.text()); }};
+      [&](const plan::StreamUri& uri, const Location& /*where*/) { return code->captured.at(uri.text()); },
+      /*test=*/nullptr,
+      code->is_of_release_0_3};
   Diagnostics diagnostics;
   CompiledProject compiled{plan_of(request, *files, diagnostics), ProjectSettings::from(config.settings),
                            code};

@@ -81,6 +81,7 @@ RunningQuery::RunningQuery(std::string sql, std::shared_ptr<Worker> source, cons
   tables_ = std::move(query.tables);
   result_ = query.result;
   is_live_ = query.is_live;
+  rows_left_ = query.max_rows.value_or(-1);
 
   ProjectSettings own;
   own.executor.kernels = running.settings.executor.kernels;
@@ -139,6 +140,7 @@ bool RunningQuery::attach(RunningProject& source) {
 
 void RunningQuery::load_tables() {
   WorkerPause(*worker_, {}).project().instance().session()->run_input([this](Executor& executor) {
+    if (rows_left_ > 0) executor.graph().stream(result_).subscribe(*this);
     if (first_time_ != kNoTime) executor.advance_to(first_time_);
     executor.load_tables([this](std::deque<StoredTable>& tables) {
       for (const plan::AdHocQuery::CopiedTable& copied : tables_) {
@@ -166,6 +168,10 @@ std::unique_ptr<RowSet> RunningQuery::run_once() {
   const std::vector<Value> failure = failures.layout().read(failures.rows().front());
   fail_at({}, std::get<std::string>(failure[kErrorMessageColumn]) + ", in the row " +
                   std::get<std::string>(failure.back()));
+}
+
+void RunningQuery::receive(const std::byte* /*row*/) {
+  if (--rows_left_ == 0) worker_->request_end(EndReason::Interrupted);
 }
 
 void RunningQuery::run_live() { WorkerLoop(*worker_, WorkerLoop::Mode::Recorded).run(); }

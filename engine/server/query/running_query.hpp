@@ -1,6 +1,8 @@
 // An ad-hoc query over a running project, from compiling it to its end.
 #pragma once
 
+#include <atomic>
+
 #include "plan/ad_hoc_query.hpp"
 #include "plan/passes/time_check.hpp"
 #include "runtime/worker/worker_loop.hpp"
@@ -12,7 +14,7 @@ namespace weir::server {
 /// The query runs as a project of its own, with copies of the tables that it reads. A live query receives its
 /// rows through a channel that breaks off when it is too full, so it puts no backpressure on the running
 /// project. The query is compiled and run under its Budget, on which it sets max_query_memory.
-class RunningQuery {
+class RunningQuery : private RowReceiver {
  public:
   /// Compiles the query, or throws a diagnostic. `source` is the worker of the running project.
   RunningQuery(std::string sql, std::shared_ptr<Worker> source, const CompiledProject& running,
@@ -22,6 +24,8 @@ class RunningQuery {
   RunningQuery& operator=(const RunningQuery&) = delete;
 
   bool is_live() const { return is_live_; }
+  /// Whether a live query has given all the rows of its LIMIT. It then ends by itself.
+  bool is_complete() const { return rows_left_ == 0; }
   const std::shared_ptr<Worker>& worker() const { return worker_; }
   const std::shared_ptr<const plan::Plan>& plan() const { return plan_; }
   plan::StreamId result() const { return result_; }
@@ -40,6 +44,9 @@ class RunningQuery {
   void stop();
 
  private:
+  /// Counts a row of the result towards the LIMIT.
+  void receive(const std::byte* row) override;
+
   std::shared_ptr<Worker> source_;
   std::shared_ptr<const plan::Plan> running_;
   std::shared_ptr<const plan::Plan> plan_;
@@ -51,6 +58,8 @@ class RunningQuery {
   /// The project's clock when its tables were copied.
   Nanos first_time_ = kNoTime;
   bool is_live_;
+  /// It is negative if there is no LIMIT.
+  std::atomic<std::int64_t> rows_left_;
   std::deque<RowSet> copies_;
   std::shared_ptr<Worker> worker_;
   std::shared_ptr<Channel> channel_;

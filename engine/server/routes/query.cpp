@@ -31,7 +31,9 @@ Task<> serve_live_query(RunningQuery& query, QueryThread& thread, RowResponse& w
   co_await context.await_start(*outbox);
   const std::string name = "query";
   co_await writer.start(name, layout);
+  if (query.is_complete()) query.worker()->request_end(EndReason::Interrupted);
   std::string reason = co_await writer.write_all(outbox);
+  if (query.is_complete() && reason == kProjectHasEnded) reason.clear();
   reason = thread.budget()->reason().value_or(reason);
   query.stop();
   co_await writer.end(reason);

@@ -161,7 +161,7 @@ class Broadcasters::Broadcaster : public std::enable_shared_from_this<Broadcaste
     std::string reason = stats.has_ended
                              ? stats.failure
                              : "a deploy has removed the stream, or changed its types or its table";
-    if (reason.empty() && !owner_.expects_end_) reason = "the project has ended";
+    if (reason.empty() && !owner_.expects_end_) reason = kProjectHasEnded;
     for (const auto& [join, outbox] : std::exchange(joining_, {})) subscribers_.push_back(outbox);
     for (const auto& member : std::exchange(subscribers_, {})) {
       if (const auto outbox = member.lock()) outbox->end(reason);

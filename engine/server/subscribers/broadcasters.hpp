@@ -7,6 +7,9 @@
 
 namespace weir::server {
 
+/// Why a subscription ends when its project has ended with no failure.
+constexpr std::string_view kProjectHasEnded = "the project has ended";
+
 /// A stream has one channel to the network thread for each Form, however many subscribers it has, and each
 /// row is encoded once for them all. Each subscriber has its own Outbox, so a slow one puts no backpressure
 /// on the project: it is dropped when it falls more than max_backlog behind.
