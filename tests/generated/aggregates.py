@@ -146,7 +146,7 @@ def aggregates(draft, columns, place, with_ema=True, may_fail=False):
         made[column] = aggregate
         draft.tolerances[column] = aggregate.tolerance
         draft.features.add(f"{name} in {place}")
-    if all(aggregate.tolerance for aggregate in made.values()):
-        # All the results are rounded, so add an exact column that HAVING or another query can use.
+    if not any(aggregate.kind in ORDERED for aggregate in made.values()):
+        # All the results are rounded or lists, so add an exact column that HAVING or another query can use.
         made[draft.column_name()] = Aggregate("count", "long", [], len)
     return made

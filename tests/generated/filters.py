@@ -2,7 +2,6 @@
 
 from expressions import condition, duckdb_test, holds
 from inputs import COLUMNS, TIMER
-from operators import ORDERED
 from ordering import random_order
 from relation import Relation
 from summaries import key_of, random_keys
@@ -11,7 +10,7 @@ from values import sql_type
 
 def distinct(draft, source):
     draft.features.add("DISTINCT")
-    names = random_keys(draft, source.columns) or [next(name for name, kind in source.columns.items() if kind in ORDERED)]
+    names = random_keys(draft, source.columns) or [next(name for name, kind in source.columns.items() if "[" not in kind)]
 
     def model():
         firsts = {}
@@ -43,7 +42,7 @@ def limited(draft, source):
         place = f"row_number() OVER ({order.sql}, _seq)"
         duckdb = f"SELECT {listed}, {draft.inputs.last} AS _time, {TIMER} AS _step, {place} AS _seq FROM {source.duckdb}"
         duckdb = f"SELECT * FROM ({duckdb}) ORDER BY _seq{ending}"
-    return Relation(source.columns, weir, duckdb, model, timed=source.timed and not order)
+    return Relation(source.columns, weir, duckdb, model, timed=source.timed and not order, at_end=bool(order))
 
 
 def looked_up(draft):

@@ -125,4 +125,4 @@ def totalled(draft, source):
     duckdb = (
         f"SELECT *, {draft.inputs.last} AS _time, {TIMER} AS _step, {place} AS _seq FROM ({duckdb_results(duckdb, calls, None)})"
     )
-    return Relation(columns, weir, duckdb, model, can_fail(calls))
+    return Relation(columns, weir, duckdb, model, can_fail(calls), at_end=True)

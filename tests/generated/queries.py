@@ -94,7 +94,12 @@ def random_relation(draft, levels, forms=None):
             sources.append(as_source(draft, inner, common_tables, make is delayed))
         else:
             sources.append(input_stream(draft, draft.choice("AB")))
+    gets_rows_at_end = bool(sources) and all(source.at_end for source in (sources if make is united else sources[:1]))
+    # Over such rows, groups and frames are whole, and these two constructs model running ones.
+    if gets_rows_at_end and make in (running, framed):
+        make = projected
     relation = make(draft, *sources)
+    relation.at_end |= gets_rows_at_end and make is not delayed
     return replace(relation, weir=f"WITH {', '.join(common_tables)} {relation.weir}") if common_tables else relation
 
 

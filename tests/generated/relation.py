@@ -29,6 +29,8 @@ class Relation:
     nested: bool = False
     # A column other than `time` that has one value for each instant, as window_start does.
     section_key: str | None = None
+    # Whether all its rows come at the end of input, as totals do.
+    at_end: bool = False
 
     @property
     def instant(self):

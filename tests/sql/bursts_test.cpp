@@ -86,6 +86,12 @@ TEST_CASE("each kind of state gives its memory back after a burst, and keeps its
            "* FROM T MATCH_RECOGNIZE (PARTITION BY k MEASURES sum(B.x) AS n PATTERN (A B+) WITHIN 10 SECONDS"
            "  DEFINE B AS sum(x) > 0)",
            "k, x FROM DELAY(T, 3 SECONDS)",
+           "k, sum(x) AS n FROM T GROUP BY k, time_bucket(10 SECONDS, time) ORDER BY time_bucket(10 SECONDS, "
+           "time), k",
+           "k, min(k) OVER w AS m, rank() OVER (w ORDER BY x) AS n FROM T WINDOW w AS (PARTITION BY time)",
+           "k, lead(x) OVER (PARTITION BY k) AS n FROM T EXPIRE AFTER 10 SECONDS",
+           "k, min(x) OVER (PARTITION BY k RANGE BETWEEN 10 SECONDS PRECEDING AND 1 SECOND PRECEDING) AS n "
+           "FROM T",
        })
     check_gives_back("CREATE OUTPUT STREAM O AS SELECT " + query + ";");
   // NOLINTEND(bugprone-suspicious-missing-comma)
