@@ -51,7 +51,7 @@ class Queries(Case):
     def test_a_query_names_the_tables_inside_modules(self):
         module = """
             CREATE INPUT STREAM Fills (time timestamp, account string, symbol string, side string, quantity long, price double) TIME time;
-            LOAD MODULE 'positions' AS book INPUT Fills = Fills;
+            LOAD MODULE 'positions' AS book INPUT Fills = Fills, Prices = Fills;
         """
         self.daemon = self.serve(module)
         self.daemon.post("p/Fills", "time,account,symbol,side,quantity,price\n2025-03-03T09:00:00Z,a,ACME,buy,5,10\n")
