@@ -120,8 +120,9 @@ MatchedInput match_input(const ExecutorSession& session, std::string_view stream
   const plan::Plan& plan = session.executor().plan();
   const plan::StreamId id = plan.stream_at(stream, {});
   const Executor::Port& port = session.executor().port(plan.input_of(id, {}));
-  return {port, match_writer(target, port.layout, session.layout_of(id), fmt::format("the stream {}", stream),
-                             use)};
+  // A Row of the stream has its computed columns too, and so is mapped by name.
+  const auto own = port.computed ? std::make_shared<const RowLayout>(port.layout) : session.layout_of(id);
+  return {port, match_writer(target, port.layout, own, fmt::format("the stream {}", stream), use)};
 }
 
 plan::StreamId match_subscriber(const ExecutorSession& session, std::string_view stream, MatchTarget target) {

@@ -57,7 +57,7 @@ void add_connectors(PartitionedProject& project, const Config& config, FileSyste
         {input, nats::subject_of(settings, nats::Wildcards::Allowed),
          format_of(settings, config.registry, "jsonl").name,
          nats::nats_source({settings, config.folder(), stream, input_layout(plan, input),
-                            plan.inputs[input].time_column, files, log, config.registry})});
+                            stored_time_column(plan, input), files, log, config.registry})});
   }
   for (const auto& [owner, stream, where, settings, own_source, own_sink] : config.sinks) {
     if (owner != project.name() || settings.find("nats") == nullptr) continue;

@@ -124,8 +124,9 @@ std::string join_text(const StreamJoin& join, ConstantText shown) {
 
 OperatorText describe(const AsOfJoin& join, const Expiry& expiry, ConstantText shown) {
   return {"as-of " + join_text(join, shown),
-          for_each_key(join.is_strict ? "the latest two rows" : "the latest row", join.left_keys,
-                       join.lifetime_of_keys(expiry), shown) +
+          (join.pair_condition ? rows_of_last(*join.within, shown)
+                               : for_each_key(join.is_strict ? "the latest two rows" : "the latest row",
+                                              join.left_keys, join.lifetime_of_keys(expiry), shown)) +
               (join.waits() ? "; the left rows of the present time" : "")};
 }
 

@@ -42,6 +42,16 @@ std::optional<std::size_t> Node::frame_of_ids() const {
                                      : std::optional<std::size_t>(found - over->frames.begin());
 }
 
+Schema Plan::stored_schema_of(StreamId stream) const {
+  const std::vector<Expr>& computed = streams[stream].computed;
+  const Schema& all = schema_of(stream);
+  Schema stored;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (computed.empty() || !computed[i]) stored.push_back(all[i]);
+  }
+  return stored;
+}
+
 std::optional<StreamId> Plan::find_stream(std::string_view path) const {
   const auto dotted = [](char c) { return c == '/' ? '.' : c; };
   const auto found = std::ranges::find_if(streams, [&](const Stream& stream) {

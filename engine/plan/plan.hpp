@@ -44,16 +44,23 @@ struct ExternalInput {
 struct Union {};
 
 /// Emits, as rejects, the rows that break a constraint of a loaded module's input. The node's `condition`
-/// is true for those.
+/// is true for those. For an input with computed columns there is no condition, and the guard also rejects
+/// the rows on which one of those fails.
 struct ConstraintGuard {
   std::string stream;
   Schema required;
   /// Whether a statement reads these rejects.
   bool is_queried = false;
+  /// See `Stream::computed`.
+  std::vector<Expr> computed = {};
 };
 
 /// A filter and projection, which needs only the node's `condition` and `outputs`.
-struct Select {};
+struct Select {
+  /// Whether it computes the columns of a loaded module's input. A row on which it fails is then no row
+  /// error, as the input's ConstraintGuard rejects it.
+  bool is_guarded = false;
+};
 
 struct GroupWindow {
   /// Count is a TUMBLE by rows or by volume, and WholeRun is TUMBLE(ALL). Bucket is a GROUP BY that names no
@@ -164,12 +171,22 @@ struct StreamJoin {
 };
 
 struct AsOfJoin : StreamJoin {
-  /// The two operands of `left.time > right.time` or of `>=`. Empty if ON has no inequality.
+  /// The two columns of `left.time + offset > right.time` or of `>=`. Empty if ON has no inequality.
   std::vector<Expr> times = {};
   bool is_strict = false;
+  /// The operator ignores the offset, as `align_as_of_joins` has delayed one side by it.
+  Nanos offset = 0;
+  /// Whether the left rows come from a timer, which fires only once the right rows of its time have come.
+  bool is_left_delayed = false;
+  /// Whether late right rows have passed a Delay, so that only their time column shows them to be late.
+  bool has_delayed_late_rows = false;
+  /// The other parts of ON, each of which may be null: on the left row, on the right row, and on both.
+  Expr left_condition = {};
+  Expr right_condition = {};
+  Expr pair_condition = {};
 
   /// Whether a left row waits for time to advance, as a right row of the same time may still arrive.
-  bool waits() const { return !times.empty() && !is_strict; }
+  bool waits() const { return !times.empty() && !is_strict && !is_left_delayed; }
   std::optional<Nanos> lifetime_of_keys(const std::optional<Nanos>& expiry) const {
     return within && expiry ? std::min(within, expiry) : within ? within : expiry;
   }
@@ -186,6 +203,9 @@ struct Delay {
   std::size_t id;
   Nanos length;
   Location where;
+  /// For a delay that aligns an as-of join: the input of the join that it feeds. Such a delay also emits the
+  /// rows that are due after the end of input.
+  std::optional<std::size_t> join_side = {};
 };
 struct DelayIntake {
   std::size_t id;
@@ -354,6 +374,9 @@ struct Stream {
   bool is_view = false;
   /// The streams and tables that this stream's statements read in the source text. Kept for display.
   std::vector<StreamId> sources = {};
+  /// For an input with computed columns: each column's expression, whose Input is a row of only the stored
+  /// columns, or null for a stored column. It is empty for any other stream.
+  std::vector<Expr> computed = {};
 };
 
 /// A stream as one module reads and writes it.
@@ -431,6 +454,8 @@ struct Plan {
   std::map<std::string, Schema> generic_streams;
 
   const Schema& schema_of(StreamId stream) const { return nodes[streams[stream].node].schema; }
+  /// The stream's columns without the computed ones, which is what its sources and bindings supply.
+  Schema stored_schema_of(StreamId stream) const;
   NodeId contents_of(TableId table) const {
     return nodes[streams[tables[table].stream].node].inputs.front().from;
   }

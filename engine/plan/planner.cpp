@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "plan/modules/module_planner.hpp"
+#include "plan/passes/as_of_alignment.hpp"
 #include "plan/passes/completion.hpp"
 #include "plan/passes/path_to_writes.hpp"
 #include "plan/passes/row_growth.hpp"
@@ -35,6 +36,7 @@ void complete_plan(Plan& plan, Diagnostics& diagnostics, const std::function<voi
   put_in_run_order(plan, diagnostics);
   if (diagnostics.has_errors()) return;
   record_sources(plan);
+  align_as_of_joins(plan, diagnostics);
   simplify(plan);
   find_waits();
   merge_frames(plan);

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <ranges>
 
+#include "project/computed_input.hpp"
 #include "schema/constraints.hpp"
 
 namespace weir {
@@ -39,13 +40,15 @@ Admission::Admission(const Executor& executor, plan::InputId input, const Source
       carries_times_(source.carries_times && executor.options().clock == ClockKind::Event),
       options_(std::move(options)),
       tag_prefix_(new_tag_prefix()) {
-  const RowLayout layout(executor.plan().schema_of(executor.plan().inputs[input].stream));
-  std::ranges::copy_if(layout.columns(), std::back_inserter(constrained_), has_constraints);
-  if (!options_.unchecked) options_.unchecked = constrained_;
+  const RowLayout layout(executor.plan().stored_schema_of(executor.plan().inputs[input].stream));
+  // A ComputedInput checks all the constraints itself.
+  if (!port_.computed)
+    std::ranges::copy_if(layout.columns(), std::back_inserter(constrained_), has_constraints);
+  if (!options_.unchecked || port_.computed) options_.unchecked = constrained_;
   if (RowConverter::is_needed(source.layout.schema(), layout.schema()))
     converter_.emplace(source.layout.schema(), layout.schema(), RowConverter::Types::Any);
   // A write to a shared table commits the journal in the middle of a step, and its reply must follow its row.
-  can_use_pipeline_ = executor.has_input_pipelines() && !converter_ &&
+  can_use_pipeline_ = executor.has_input_pipelines(port_) && !converter_ &&
                       (options_.ledger == nullptr || !executor.has_store_links());
 }
 
@@ -127,6 +130,7 @@ inline void Admission::admit(Executor& executor, InputRow row, Delivery delivery
     converted_.reset();
     converted.row = converter_->convert(row.row, converted_);
   }
+  const Rejection* const fault = port_.computed ? compute_columns(executor, converted) : nullptr;
   if (options_.check_ahead && row.rejection == nullptr)
     converted.rejection = row.rejection = options_.check_ahead(time_of(converted));
   if (options_.ledger != nullptr && !options_.ledger->record(row, delivery, ack)) return;
@@ -134,13 +138,24 @@ inline void Admission::admit(Executor& executor, InputRow row, Delivery delivery
   const std::uint64_t rejected = ack.rejected;
   const std::uint64_t failed = ack.failed;
   const std::uint64_t late = ack.late;
-  check_and_run(executor, converted, delivery, ack);
+  check_and_run(executor, converted, fault, delivery, ack);
   if (options_.ledger != nullptr && (ack.rejected != rejected || ack.failed != failed || ack.late != late))
     options_.ledger->record_faults(ack.rejected - rejected, ack.failed - failed, ack.late - late);
 }
 
-inline void Admission::check_and_run(Executor& executor, const InputRow& row, Delivery delivery,
-                                     PublishAck& ack) {
+const Rejection* Admission::compute_columns(const Executor& executor, InputRow& row) const {
+  if (row.rejection != nullptr) {
+    row.row = port_.computed->with_nulls(row.row);
+    return nullptr;
+  }
+  const ComputedInput::Result result =
+      port_.computed->compute(row.row, executor.now(), carries_times_ ? row.time : kNoTime);
+  row.row = result.row;
+  return result.rejection;
+}
+
+inline void Admission::check_and_run(Executor& executor, const InputRow& row,
+                                     const Rejection* computing_fault, Delivery delivery, PublishAck& ack) {
   if (row.rejection != nullptr) [[unlikely]]
     return reject(executor, row, delivery, *row.rejection, ack);
   if (converter_ && converter_->unfit_column()) [[unlikely]] {
@@ -152,12 +167,13 @@ inline void Admission::check_and_run(Executor& executor, const InputRow& row, De
   const bool has_time = carries_times_ && row.time != kNoTime;
   const bool lacks_time = !has_time && port_.time && port_.time->is_null(row.row);
   const auto fits = [&](const Column& column) { return meets_constraints(column, row.row); };
-  if (lacks_time ||
+  if (lacks_time || computing_fault != nullptr ||
       !std::ranges::all_of(row.check == ConstraintCheck::Required ? constrained_ : *options_.unchecked, fits))
       [[unlikely]] {
     // Move the clock first, or the reject's time would depend on which watermarks had arrived.
     const Nanos watermark = has_time ? row.time : kNoTime;
     delivery.is_warm_up ? executor.observe_history(watermark) : executor.observe_time(watermark);
+    if (computing_fault != nullptr) return reject(executor, row, delivery, *computing_fault, ack);
     ++ack.rejected;
     return executor.run_as(delivery.is_warm_up,
                            [&] { executor.reject_for_constraints(port_, row.row, name_); });
@@ -167,7 +183,7 @@ inline void Admission::check_and_run(Executor& executor, const InputRow& row, De
   const Nanos claimed_time = has_time && row.claimed_time != kNoTime ? row.claimed_time : time;
   HistoryEnds& history = executor.history_ends();
   if (!delivery.is_warm_up && time != kNoTime && history.reaches(claimed_time)) [[unlikely]] {
-    if (const auto why = history.reason_to_drop(path_, claimed_time, port_.layout, row.row))
+    if (const auto why = history.reason_to_drop(path_, claimed_time, port_.admitted, row.row))
       return reject(executor, row, delivery, {RejectCode::Late, *why}, ack);
   }
   // A publisher has already compared its own history with its live rows.
@@ -182,7 +198,7 @@ inline void Admission::check_and_run(Executor& executor, const InputRow& row, De
   }
   ++ack.accepted;
   if (executor.is_late(time)) ++ack.late;
-  if (is_own_history) history.add(path_, time, port_.layout, row.row);
+  if (is_own_history) history.add(path_, time, port_.admitted, row.row);
   const RowMetadata metadata{delivery.is_live, time, claimed_time, delivery.priority, 0, delivery.is_warm_up};
 
   options_.counts_failures ? push_counting_failures(executor, row.row, metadata, ack)

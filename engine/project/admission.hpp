@@ -14,9 +14,10 @@
 namespace weir {
 
 /// Admits the rows of one SourceDescriptor to one input. For each row, in this order, it converts the columns
-/// of earlier code, checks max_ahead, drops a repeat, journals the row, checks its constraints and its
-/// lateness, and runs or rejects it. Rows that pass all of that unchanged run many at a time in the input's
-/// pipeline, and are journalled afterwards: nothing leaves the project before the journal's next commit.
+/// of earlier code, computes columns, checks max_ahead, drops a repeat, journals the row, checks its
+/// constraints and its lateness, and runs or rejects it. Rows that pass all of that unchanged run many at a
+/// time in the input's pipeline, and are journalled afterwards: nothing leaves the project before the
+/// journal's next commit.
 class Admission {
  public:
   /// Returns why a row with this time is too far ahead of the wall clock, or null. The result is valid until
@@ -65,7 +66,10 @@ class Admission {
   std::size_t run_usual_rows(Executor& executor, std::span<const InputRow> rows, Delivery delivery,
                              PublishAck& ack);
   void admit(Executor& executor, InputRow row, Delivery delivery, PublishAck& ack);
-  void check_and_run(Executor& executor, const InputRow& row, Delivery delivery, PublishAck& ack);
+  /// Makes `row` point to the whole row. Returns why that must be rejected, or null.
+  const Rejection* compute_columns(const Executor& executor, InputRow& row) const;
+  void check_and_run(Executor& executor, const InputRow& row, const Rejection* computing_fault,
+                     Delivery delivery, PublishAck& ack);
   /// The time that the row carries, else that of its TIME column, else kNoTime.
   Nanos time_of(const InputRow& row) const;
   void reject(Executor& executor, const InputRow& row, Delivery delivery, const Rejection& why,

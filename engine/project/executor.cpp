@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "formats/value/value_text.hpp"
 #include "plan/passes/fingerprint.hpp"
+#include "project/computed_input.hpp"
 #include "project/tracer.hpp"
 #include "schema/row_copy.hpp"
 #include "weir/error.hpp"
@@ -33,9 +34,12 @@ Executor::Executor(std::shared_ptr<const plan::Plan> plan, ExecutorOptions optio
   context_.uses_own_times = options_.uses_own_times();
   for (const plan::Input& input : plan_->inputs) {
     const plan::InputId id = ports_.size();
-    Port& port = ports_.emplace_back(id, graph_.at(input.rows).outlet(), input_layout(*plan_, id));
+    Port& port = ports_.emplace_back(id, graph_.at(input.rows).outlet(), input_layout(*plan_, id),
+                                     admitted_layout(*plan_, id));
     if (input.time_column && options_.clock == ClockKind::Event)
-      port.time = port.layout.parts()[*input.time_column].place;
+      port.time = port.admitted.parts()[*input.time_column].place;
+    if (!plan_->streams[input.stream].computed.empty())
+      port.computed = std::make_shared<ComputedInput>(*plan_, id, options_.clock, options_.kernels);
   }
   for (plan::NodeId id = 0; id < plan_->nodes.size(); ++id) {
     if (plan_->nodes[id].is<plan::Ticks>()) ticks_.push_back(id);
@@ -108,7 +112,7 @@ void Executor::push_slow_path(const Port& port, const std::byte* row, const RowM
     move_clock_to_row(time, metadata.is_warm_up);
     return run(port, row, claimed_time);
   }
-  waiting_.add({time, claimed_time, metadata.priority, port.id, kept_row(port.layout, row, context_.pool),
+  waiting_.add({time, claimed_time, metadata.priority, port.id, kept_row(port.admitted, row, context_.pool),
                 metadata.tag, metadata.is_warm_up});
   if (metadata.is_warm_up) set_warming_up(true);
   if (metadata.is_live) return advance_to(shifted(time, -options_.max_delay));
@@ -194,7 +198,7 @@ void Executor::run_first_waiting() {
   const ReorderBuffer::Row row = waiting_.take_first();
   move_clock_to_row(row.time, row.is_warm_up);
   run_row(ports_[row.input], row.bytes, row.claimed_time);
-  release_row(ports_[row.input].layout, row.bytes, context_.pool);
+  release_row(ports_[row.input].admitted, row.bytes, context_.pool);
 }
 
 void Executor::move_clock(Nanos time) {
@@ -284,8 +288,9 @@ void Executor::fail_sink(plan::StreamId stream, std::string_view message, const 
 }
 
 StateOwner Executor::owner_of(const Port& port) const {
-  return {plan_->streams[plan_->inputs[port.id].stream].path + "#input",
-          plan::fingerprint_of(port.layout.schema())};
+  const plan::Stream& stream = plan_->streams[plan_->inputs[port.id].stream];
+  return {stream.path + "#input",
+          plan::with_computed(plan::fingerprint_of(port.admitted.schema()), stream.computed)};
 }
 
 void Executor::save(const StateEncoder::Output& output) const {
@@ -301,11 +306,11 @@ void Executor::save(const StateEncoder::Output& output) const {
     positions_by_port[waiting[position].input].push_back(position);
   for (const Port& port : ports_) {
     StateRows rows =
-        StateWriter(state, owner_of(port)).add("waiting", concatenated(order, port.layout.schema()));
+        StateWriter(state, owner_of(port)).add("waiting", concatenated(order, port.admitted.schema()));
     for (const std::int64_t position : positions_by_port[port.id]) {
       const ReorderBuffer::Row& row = waiting[position];
       rows.add(row.time, row.claimed_time, std::int64_t{row.priority}, position,
-               RowPart(port.layout, row.bytes));
+               RowPart(port.admitted, row.bytes));
     }
   }
   save_warm_up(state, waiting);
@@ -339,8 +344,8 @@ void Executor::restore(const SavedState& state) {
   std::map<std::int64_t, ReorderBuffer::Row> by_position;
   for (const Port& port : ports_) {
     for (const StateRow& row : StateReader(state, owner_of(port)).rows("waiting")) {
-      std::byte* bytes = context_.pool.allocate(port.layout.size());
-      keep_values(port.layout, std::span(row).last(port.layout.columns().size()), bytes, context_.pool);
+      std::byte* bytes = context_.pool.allocate(port.admitted.size());
+      keep_values(port.admitted, std::span(row).last(port.admitted.columns().size()), bytes, context_.pool);
       by_position[integer_at(row, 3)] = {integer_at(row, 0), integer_at(row, 1),
                                          static_cast<std::uint32_t>(integer_at(row, 2)), port.id, bytes};
     }

@@ -13,6 +13,7 @@
 
 namespace weir {
 
+class ComputedInput;
 class InputPipeline;
 
 struct ExecutorOptions {
@@ -69,9 +70,15 @@ class Executor {
   struct Port {
     plan::InputId id;
     Outlet& rows;
+    /// The layout of the rows that Admission is given, and of those that it passes on. Only the second has
+    /// the computed columns.
     RowLayout layout;
-    /// The place of the TIME column. It is empty if the input has none, or under the arrival clock.
+    RowLayout admitted;
+    /// The place of the TIME column in `admitted`. It is empty if the input has none, or under the arrival
+    /// clock.
     std::optional<Place> time;
+    /// It is null unless the input has computed columns.
+    std::shared_ptr<ComputedInput> computed;
   };
 
   Executor(std::shared_ptr<const plan::Plan> plan, ExecutorOptions options, Log& log);
@@ -144,9 +151,9 @@ class Executor {
   bool can_run_immediately(Nanos time) const {
     return time >= context_.now && time <= scheduler_.next_due() && options_.max_delay == 0;
   }
-  /// Whether input pipelines can run this project's rows.
-  bool has_input_pipelines() const {
-    return options_.kernels != ir::BackendKind::Plain && options_.max_delay == 0;
+  /// Whether input pipelines can run the port's rows.
+  bool has_input_pipelines(const Port& port) const {
+    return options_.kernels != ir::BackendKind::Plain && options_.max_delay == 0 && !port.computed;
   }
   /// An ExecutorSession sets this while callbacks have left it work. A batch of rows then stops after its
   /// step.

@@ -45,8 +45,9 @@ void Executor::compact() {
     }
   };
   const auto move_waiting_rows = [&](auto& memory) {
-    waiting_.move_rows(
-        [&](const ReorderBuffer::Row& row) { return kept_row(ports_[row.input].layout, row.bytes, memory); });
+    waiting_.move_rows([&](const ReorderBuffer::Row& row) {
+      return kept_row(ports_[row.input].admitted, row.bytes, memory);
+    });
   };
   std::vector<char> bytes;
   StateEncoder encoder(

@@ -60,7 +60,7 @@ void ExecutorSession::push(const Executor::Port& port, const std::byte* row, Con
 InputPipeline* ExecutorSession::pipeline_for(const Executor::Port& port, InputPipeline::Form form) {
   static_assert(Phase{0} == Phase::Idle && Phase{1} == Phase::Running);
   form.is_busy = &phase_;
-  return executor_.has_input_pipelines() ? &InputPipeline::of(executor_, port, form) : nullptr;
+  return executor_.has_input_pipelines(port) ? &InputPipeline::of(executor_, port, form) : nullptr;
 }
 
 void ExecutorSession::advance_to(Nanos time) {

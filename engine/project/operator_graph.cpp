@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/assert.hpp"
+#include "operators/computed_input.hpp"
 #include "operators/constraint_guard.hpp"
 #include "operators/native/native_module.hpp"
 #include "operators/select.hpp"
@@ -40,7 +41,28 @@ void require_part(Schema& fields, std::size_t part) {
 
 }  // namespace
 
+std::optional<std::size_t> stored_time_column(const plan::Plan& plan, plan::InputId input) {
+  const plan::StreamId stream = plan.inputs[input].stream;
+  const std::vector<plan::Expr>& computed = plan.streams[stream].computed;
+  const std::optional<std::size_t> time = plan.inputs[input].time_column;
+  if (!time || computed.empty()) return time;
+  std::size_t computed_parts = 0;
+  for (std::size_t i = 0, first = 0; first <= *time; ++i) {
+    const std::size_t parts = plan.schema_of(stream)[i].type.parts();
+    first += parts;
+    if (computed[i] && first > *time) return std::nullopt;
+    if (computed[i]) computed_parts += parts;
+  }
+  return *time - computed_parts;
+}
+
 RowLayout input_layout(const plan::Plan& plan, plan::InputId input) {
+  Schema schema = plan.stored_schema_of(plan.inputs[input].stream);
+  if (const auto time = stored_time_column(plan, input)) require_part(schema, *time);
+  return RowLayout(schema);
+}
+
+RowLayout admitted_layout(const plan::Plan& plan, plan::InputId input) {
   Schema schema = plan.schema_of(plan.inputs[input].stream);
   if (const auto time = plan.inputs[input].time_column) require_part(schema, *time);
   return RowLayout(schema);
@@ -90,7 +112,10 @@ std::unique_ptr<Operator> OperatorGraph::make_operator(const OperatorSetup& setu
   using Made = std::unique_ptr<Operator>;
   return node.match(
       [&](const plan::Union&) -> Made { return std::make_unique<StreamOperator>(setup); },
-      [&](const plan::Select&) -> Made { return std::make_unique<Select>(setup); },
+      [&](const plan::Select& select) -> Made {
+        if (select.is_guarded) return std::make_unique<GuardedSelect>(setup);
+        return std::make_unique<Select>(setup);
+      },
       [&](const plan::Group&) -> Made { return make_group(setup); },
       [&](const plan::Over&) -> Made { return make_over(setup); },
       [&](const plan::AsOfJoin&) -> Made { return make_as_of_join(setup); },
@@ -115,6 +140,7 @@ std::unique_ptr<Operator> OperatorGraph::make_operator(const OperatorSetup& setu
         return rows;
       },
       [&](const plan::ConstraintGuard& check) -> Made {
+        if (!check.computed.empty()) return std::make_unique<ComputingGuard>(setup, check);
         const plan::Edge& edge = node.inputs.front();
         RowLayout rows = at(edge.from).outlet().layout().view(check.required, edge.picks);
         return std::make_unique<ConstraintGuard>(setup, check.stream, std::move(rows), check.is_queried);
@@ -124,7 +150,7 @@ std::unique_ptr<Operator> OperatorGraph::make_operator(const OperatorSetup& setu
         const auto input = std::ranges::find(plan_.inputs, setup.rank, &plan::Input::rejects);
         if (input == plan_.inputs.end()) return std::make_unique<InputOperator>(setup);
         return std::make_unique<RejectWriter>(setup, plan_.streams[input->stream].path,
-                                              input_layout(plan_, input - plan_.inputs.begin()),
+                                              admitted_layout(plan_, input - plan_.inputs.begin()),
                                               external_input.is_queried);
       });
 }

@@ -64,7 +64,11 @@ class OperatorGraph {
   std::map<std::string, std::uint64_t> restored_rows_;
 };
 
-/// The layout of an input's rows, in which its TIME column is NOT NULL.
+/// The layout of the rows that an input is given: its stored columns, of which a TIME column is NOT NULL.
 RowLayout input_layout(const plan::Plan& plan, plan::InputId input);
+/// The part of `input_layout` that is the TIME column. It is empty if that is computed, or there is none.
+std::optional<std::size_t> stored_time_column(const plan::Plan& plan, plan::InputId input);
+/// Like `input_layout`, with the computed columns too.
+RowLayout admitted_layout(const plan::Plan& plan, plan::InputId input);
 
 }  // namespace weir

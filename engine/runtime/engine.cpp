@@ -85,7 +85,10 @@ void check_connectors(const Config& config, const plan::Plan& before, const plan
                 config.is_served ? "to change it, edit the config's module and start the daemon again"
                                  : "to change it, make a new runtime with the new code");
       if (kind == "sink") report_streams_of(connector, after);
-      if (RowConverter::is_needed(columns, after.schema_of(*stream)))
+      if (kind == "sink"
+              ? RowConverter::is_needed(columns, after.schema_of(*stream))
+              : RowConverter::is_needed(before.stored_schema_of(before.stream_at(connector.stream, {})),
+                                        after.stored_schema_of(*stream)))
         warnings.warning(fmt::format("warning: the {} of {} keeps the old columns until the {} starts again",
                                      kind, connector.stream, what_runs(config)));
     }

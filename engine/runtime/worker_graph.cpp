@@ -179,9 +179,12 @@ class ChannelBuilder {
       InputRoute& route = routes.emplace_back(InputRoute::of_binding(
           subscriber.executor().shared_plan(), binding->input, topology_.publisher_uri(*binding),
           &publisher.plan().schema_of(binding->stream)));
-      ChannelTarget& target = targets.emplace_back(ChannelTarget{
-          publisher.plan().streams[binding->stream].path, route.source.layout,
-          static_cast<std::uint32_t>(targets.size()), subscriber.executor().port(binding->input).time});
+      ChannelTarget& target = targets.emplace_back(
+          ChannelTarget{publisher.plan().streams[binding->stream].path, route.source.layout,
+                        static_cast<std::uint32_t>(targets.size())});
+      const Executor::Port& port = subscriber.executor().port(binding->input);
+      if (!port.computed) target.time = port.time;
+      if (port.time) target.preview = {subscriber.executor().shared_plan(), binding->input};
       target.numbering = Numbering::All;
       if (subscriber.journal() == nullptr || publisher.journal() == nullptr) continue;
       route.mark = mark_of(*binding, topology_);

@@ -275,6 +275,8 @@ struct Field {
   // ignores.
   std::string time_pattern = {};
   std::string remark = {};
+  /// The expression of a computed column. If the type is left out, `type` is that of NULL.
+  std::optional<Expression> computed = {};
 };
 
 /// A schema as it is written: either another schema's name, or fields and parents.

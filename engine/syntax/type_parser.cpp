@@ -67,7 +67,7 @@ ast::Field parse_field(TokenStream& tokens) {
     field.type = {.shape = Shape::Capture, .where = tokens.since(start), .name = name.text};
     return field;
   }
-  field.type = parse_type(tokens);
+  if (!tokens.sees_any({"AS", "GENERATED ALWAYS"})) field.type = parse_type(tokens);
   while (true) {
     if (!field.is_key && (tokens.accept("KEY") || tokens.accept("PRIMARY KEY"))) {
       field.is_key = true;
@@ -75,6 +75,13 @@ ast::Field parse_field(TokenStream& tokens) {
       field.not_null = true;
     } else if (!field.default_value && tokens.accept("DEFAULT")) {
       field.default_value = parse_arithmetic(tokens);
+    } else if (!field.computed && (tokens.accept("AS") || tokens.accept("GENERATED ALWAYS AS"))) {
+      tokens.expect("(");
+      field.computed = parse_expression(tokens);
+      tokens.expect(")");
+      if (tokens.sees("STORED"))
+        fail_at(tokens.here(), "a computed column is not STORED", "leave the word out");
+      tokens.accept("VIRTUAL");
     } else if (field.comment.empty() && tokens.accept("COMMENT")) {
       field.comment = tokens.string("a comment").text;
     } else {

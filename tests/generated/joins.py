@@ -1,6 +1,11 @@
 """As-of joins and interval joins. The two sides are called a and b."""
 
+import functools
 import itertools
+import operator
+import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 from expressions import column, leaf
 from inputs import TIMER, Row
@@ -12,8 +17,8 @@ from values import duration
 class Pairing:
     """The parts that both kinds of join share: the keys, the columns from each side, and whether it is a LEFT join."""
 
-    def __init__(self, draft, left, right):
-        self.is_left = draft.chance(0.5)
+    def __init__(self, draft, left, right, must_be_left=False):
+        self.is_left = draft.chance(0.5) or must_be_left
         self.word = "LEFT JOIN" if self.is_left else "JOIN"
         shared = [name for name in ("k", "g") if name in left.columns and name in right.columns]
         if shared and draft.chance(0.8):
@@ -53,7 +58,121 @@ def unexpired(rows, uses, now, idle):
     return [row for row in rows if not revivals or row.time >= revivals[-1]]
 
 
+class Condition(NamedTuple):
+    """A further condition of an as-of join. Its model takes the values of both rows."""
+
+    weir: str
+    duckdb: str
+    model: Callable
+
+
+def random_condition(draft, left, right, aliases):
+    """Compares two values, each from the side that its alias names."""
+    kind = draft.choice(["int", "long", "string", "bool"])
+    x, y = (leaf(draft, (left if alias == "a" else right).columns, kind, f"{alias}.") for alias in aliases)
+    sign, holds = draft.choice([("<>", operator.ne), ("<", operator.lt), (">=", operator.ge)])
+    duckdb = f"{x.duckdb} {sign} {y.duckdb}"
+
+    def model(a, b):
+        values = [side.model(a if alias == "a" else b) for side, alias in zip((x, y), aliases, strict=True)]
+        return None not in values and holds(*values)
+
+    # DuckDB would take a plain inequality of the two sides for a second one of the times.
+    return Condition(f"{x.weir} {sign} {y.weir}", f"coalesce({duckdb}, false)" if aliases == "ab" else duckdb, model)
+
+
+class Horizon:
+    """One of a chain of as-of joins, with an offset and further conditions. Its right side is called b in here."""
+
+    def __init__(self, draft, left, right, alias):
+        self.alias, self.right = alias, right
+        # A window by rows closes at the last horizon, which its model cannot know if the join has dropped that row. Only a
+        # join of the two inputs can feed a window, and DuckDB is not asked about those by rows.
+        may_feed_window = not draft.for_duckdb and {left.weir, right.weir} <= draft.inputs.streams.keys()
+        self.pairing = Pairing(draft, left, right, must_be_left=may_feed_window)
+        self.sign = draft.choice([">", ">="])
+        self.offset = draft.choice([-1, 0, 1, 1, 1]) * draft.length()
+        sides = [aliases for aliases in ("aa", "bb", "ab") if draft.chance(0.3)]
+        self.conditions = [random_condition(draft, left, right, aliases) for aliases in sides]
+        self.within = draft.length() if "ab" in sides or draft.chance(0.3) else None
+        self.names = self.pairing.sides[1]
+        draft.features.update(f"ASOF {self.pairing.word} with a condition on {aliases}" for aliases in sides)
+        draft.features.add(f"ASOF {self.pairing.word} {self.sign} at an offset {'back' if self.offset < 0 else 'ahead'}")
+
+    def inequality(self, draft):
+        length = duration(abs(self.offset))
+        if draft.chance(0.2):
+            name = draft.stream_name()
+            draft.statements.append(f"CREATE PARAMETER {name} interval = {length}")
+            length = f"${name}"
+        plus, minus = "+-" if self.offset >= 0 else "-+"
+        forms = [(f"a.time {plus} {length}", "b.time"), ("a.time", f"b.time {minus} {length}")]
+        a, b = draft.choice([*forms, (f"{plus.strip('+')}{length} + a.time", "b.time")])
+        return f"{a} {self.sign} {b}" if draft.chance(0.7) else f"{b} {self.sign.replace('>', '<')} {a}"
+
+    def weir(self, draft):
+        parts = [self.pairing.weir_keys, self.inequality(draft), *(condition.weir for condition in self.conditions)]
+        draft.shuffle(parts)
+        text = f" ASOF {self.pairing.word} {self.right.weir} {self.alias} ON "
+        text += re.sub(r"\bb\.(?=[a-z])", f"{self.alias}.", " AND ".join(parts))
+        return text + (f" WITHIN {duration(self.within)}" if self.within else "")
+
+    def duckdb(self, left):
+        """Adds the join's columns to those of `left`. DuckDB picks any of tied rows, so each gets a unique _place."""
+        place = f"(_time::hugeint + ({self.offset})) * 1000000 + {-1 if self.sign == '>' else 999999}"
+        fresh = f"a._time + ({self.offset}) - b._time <= {self.within}" if self.within else "true"
+        items = ", ".join(f"CASE WHEN {fresh} THEN b.{old} END AS {new}" for new, old in self.names.items())
+        parts = [self.pairing.duckdb_keys, "a._place >= b._place", *(condition.duckdb for condition in self.conditions)]
+        return f"""(SELECT a.* EXCLUDE (_place), {items} FROM (SELECT *, {place} AS _place FROM {left}) a ASOF {self.pairing.word}
+            (SELECT *, _time::hugeint * 1000000 + _seq AS _place FROM {self.right.duckdb}) b
+            ON {" AND ".join(parts)} WHERE {"true" if self.pairing.is_left else fresh})"""
+
+    def match(self, a, candidates):
+        time = a.time + self.offset
+        usable = [
+            b
+            for b in candidates
+            if (b.time < time or (b.time == time and self.sign == ">="))
+            and (not self.within or time - b.time <= self.within)
+            and self.pairing.matches(a, b)
+            and all(condition.model(a.values, b.values) for condition in self.conditions)
+        ]
+        return usable[-1] if usable else None
+
+
+def at_horizons(draft, left, right):
+    """As-of joins in one FROM. A result comes when the clock passes the furthest horizon, even after the end of input."""
+    horizons = [Horizon(draft, left, right, f"b{i}") for i in range(draft.choice([1, 1, 2, 3]))]
+    own = horizons[0].pairing.sides[0]
+    columns = {new: left.columns[old] for new, old in own.items()}
+    items = {new: f"a.{old}" for new, old in own.items()}
+    for horizon in horizons:
+        columns |= {new: right.columns[old] for new, old in horizon.names.items()}
+        items |= {new: f"{horizon.alias}.{old}" for new, old in horizon.names.items()}
+    wait = max(0, *(horizon.offset for horizon in horizons))
+    has_timer = wait > 0 or any(horizon.sign == ">=" for horizon in horizons)
+
+    def model():
+        rows, candidates = [], right.model()
+        for a in left.model():
+            values = {new: a.values[old] for new, old in own.items()}
+            matches = [(horizon, horizon.match(a, candidates)) for horizon in horizons]
+            for horizon, b in matches:
+                values |= {new: b.values[old] if b else None for new, old in horizon.names.items()}
+            if all(b or horizon.pairing.is_left for horizon, b in matches):
+                rows.append(Row(a.time + wait, TIMER if has_timer else a.step, values))
+        return rows
+
+    weir = f"SELECT {select_list(items)} FROM {left.weir} a" + "".join(horizon.weir(draft) for horizon in horizons)
+    joined = functools.reduce(lambda rows, horizon: horizon.duckdb(rows), horizons, left.duckdb)
+    names = select_list({new: own.get(new, new) for new in columns})
+    duckdb = f"SELECT {names}, a._time + {wait} AS _time, {TIMER if has_timer else '_step'} AS _step, _seq FROM {joined} a"
+    return Relation(columns, weir, duckdb, model)
+
+
 def as_of(draft, left, right):
+    if left.timed and right.timed and draft.chance(0.5):
+        return at_horizons(draft, left, right)
     pairing = Pairing(draft, left, right)
     sign = draft.choice(["", ">", ">="]) if left.timed and right.timed else ""
     within = draft.choice([None, draft.length()])

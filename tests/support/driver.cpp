@@ -74,7 +74,7 @@ Outputs Driver::finish_input() {
 }
 
 Schema Driver::schema_of(const std::string& stream) const {
-  return plan_->schema_of(plan_->stream_at(stream, {}));
+  return plan_->stored_schema_of(plan_->stream_at(stream, {}));
 }
 
 Outputs Driver::push(const std::string& stream, const std::vector<Value>& values, bool is_live) {

@@ -32,6 +32,8 @@ Partitioner::Partitioner(const PartitionedProject& project, nats::Connection& co
   for (std::size_t i = 0; i <= project.partitions(); ++i)
     messages_.push_back(
         {project.input_subject(i < project.partitions() ? std::to_string(i) : kAllPartitions)});
+  for (plan::InputId input = 0; input < project.plan().inputs.size(); ++input)
+    previews_.emplace_back(project.compiled.plan, input);
 }
 
 void Partitioner::Message::close_part() {
@@ -58,7 +60,7 @@ std::size_t Partitioner::subject_for(plan::InputId input, const RowLayout& layou
   return Fingerprint().add(bytes).value() % project_.partitions();
 }
 
-void Partitioner::enforce_limits(InputRow& entry, const SourceDescriptor& descriptor) {
+void Partitioner::enforce_limits(InputRow& entry, plan::InputId input, const SourceDescriptor& descriptor) {
   const ProjectSettings& settings = project_.compiled.settings;
   const std::size_t max_text = scaled(kMaxRejectTextBytes, project_.max_message_size);
   const std::size_t max_row = scaled(kMaxInputRowBytes, project_.max_message_size);
@@ -75,14 +77,16 @@ void Partitioner::enforce_limits(InputRow& entry, const SourceDescriptor& descri
                                      size_text(max_row));
     entry.rejection = &(rejection_ = {RejectCode::TooLong, rejection_message_});
   }
-  if (entry.rejection == nullptr && settings.executor.clock == ClockKind::Event)
-    entry.rejection = max_ahead_(entry.time);
+  if (entry.rejection != nullptr || settings.executor.clock != ClockKind::Event) return;
+  const bool is_computed = entry.time == kNoTime && previews_[input].gives_times();
+  entry.rejection =
+      max_ahead_(is_computed ? previews_[input].time_of(entry.row).value_or(kNoTime) : entry.time);
 }
 
 const Rejection* Partitioner::add(Series& series, plan::InputId input, const SourceDescriptor& descriptor,
                                   const Batch::Entry& entry) {
   journal::RowEvent event{.delivery = {.is_live = true}, .row = entry};
-  enforce_limits(event.row, descriptor);
+  enforce_limits(event.row, input, descriptor);
   const std::size_t subject = subject_for(input, descriptor.layout, event.row.row);
   const bool is_broadcast = subject == project_.partitions();
   if (is_broadcast && has_keyed_rows_) flush();

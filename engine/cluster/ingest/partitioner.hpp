@@ -5,6 +5,7 @@
 #include "cluster/messages.hpp"
 #include "cluster/partitioned_project.hpp"
 #include "journal/events.hpp"
+#include "project/computed_input.hpp"
 #include "runtime/admission/max_ahead.hpp"
 
 namespace weir::cluster {
@@ -50,7 +51,7 @@ class Partitioner {
 
   std::size_t subject_for(plan::InputId input, const RowLayout& layout, const std::byte* row) const;
   /// Rejects a row that is too large or too far ahead of the wall clock, and truncates a reject's texts.
-  void enforce_limits(InputRow& entry, const SourceDescriptor& descriptor);
+  void enforce_limits(InputRow& entry, plan::InputId input, const SourceDescriptor& descriptor);
   void send(std::vector<nats::Outgoing> messages);
 
   const PartitionedProject& project_;
@@ -58,6 +59,8 @@ class Partitioner {
   Retrier& retrier_;
   /// One message for each partition, and a last one for broadcast rows.
   std::vector<Message> messages_;
+  /// One for each input.
+  std::vector<RowPreview> previews_;
   bool has_keyed_rows_ = false;
   MaxAheadCheck max_ahead_{project_.compiled.settings.max_ahead};
 

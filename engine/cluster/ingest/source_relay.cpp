@@ -50,7 +50,7 @@ SourceRelay::SourceRelay(const PartitionedProject& project, const PartitionedPro
       reached_(position),
       stored_(position),
       driver_(source.connector,
-              BatchState::handle(descriptor_.layout, project.plan().inputs[source.input].time_column,
+              BatchState::handle(descriptor_.layout, stored_time_column(project.plan(), source.input),
                                  source.subject),
               offsets_at(position), source_health_),
       channel_(driver_.connect(kJournalledChannels, waker_)),

@@ -35,9 +35,9 @@ std::map<std::string, std::string> routing_of(const plan::Plan& plan, const plan
   for (plan::InputId id = 0; id < plan.inputs.size(); ++id) {
     const plan::StreamId stream = plan.inputs[id].stream;
     const std::optional<std::size_t> column = partitions.key_columns[id];
+    const Schema stored = plan.stored_schema_of(stream);
     routing[plan.streams[stream].path] =
-        column ? plan.schema_of(stream)[*column].name + " " + plan.schema_of(stream)[*column].type.name()
-               : "";
+        column ? stored[*column].name + " " + stored[*column].type.name() : "";
   }
   return routing;
 }

@@ -14,7 +14,7 @@ OutputForwarder::Binding::Binding(const PartitionedProject& publisher,
                  .name = publisher.plan().uri_of(ends.stream),
                  .carries_times = true,
                  .layout = RowLayout(
-                     ends.project->plan().schema_of(ends.project->plan().inputs[ends.input].stream))},
+                     ends.project->plan().stored_schema_of(ends.project->plan().inputs[ends.input].stream))},
       mapper(RowLayout(publisher.plan().schema_of(ends.stream)), descriptor.layout, ends.columns.sources) {}
 
 OutputForwarder::OutputForwarder(const PartitionedProject& project, std::size_t partition, std::uint64_t run,

@@ -91,7 +91,9 @@ ConnectorRequest with_log(const ConnectorRequest& request, Log& log) {
           request.is_served,
           request.journal_disk,
           request.carrier,
-          request.known_keys};
+          request.known_keys,
+          {},
+          request.preview};
 }
 
 }  // namespace weir

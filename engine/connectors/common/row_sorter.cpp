@@ -22,7 +22,7 @@ RowOrder row_order_of(const ConnectorRequest& request) {
   if (request.carrier != Carrier::File && request.carrier != Carrier::Request)
     fail_at(sort->where, "a live source has no end, and so cannot be sorted",
             "max_delay sorts rows as they come");
-  if (flag && !request.time_column) {
+  if (flag && !request.time_column && !request.preview.gives_times()) {
     fail_at(sort->where, "'sort' goes by the stream's TIME column, and this stream has none",
             R"(declare one, or read the rows from the last to the first with sort = "reverse")");
   }
@@ -33,7 +33,8 @@ RowSorter::RowSorter(const ConnectorRequest& request, std::size_t max_bytes)
     : layout_(request.layout),
       order_(row_order_of(request)),
       max_bytes_(max_bytes),
-      handle_(BatchState::handle(request.layout, request.time_column)) {}
+      handle_(BatchState::handle(request.layout, request.time_column)),
+      preview_(request.preview) {}
 
 bool RowSorter::take(const std::function<bool(RowBatch&)>& decode, const std::string& name) {
   unsorted_.clear();
@@ -49,13 +50,20 @@ bool RowSorter::take(const std::function<bool(RowBatch&)>& decode, const std::st
   return result;
 }
 
+// A row for which its input computes no time stays behind the row before it.
+Nanos RowSorter::time_of(const Batch::Entry& entry) {
+  if (entry.time != kNoTime || !preview_.gives_times()) return entry.time;
+  const Nanos time = preview_.time_of(entry.row).value_or(kNoTime);
+  return time != kNoTime || rows_.empty() || order_ != RowOrder::ByTime ? time : rows_.back().time;
+}
+
 void RowSorter::keep_rows(const std::string& name) {
   for (const Batch::Entry& entry : unsorted_.entries()) {
     check_ = std::max(check_, entry.check);
     if (entry.rejection != nullptr) {
       add_copy(entry, layout_, rejected_);
     } else {
-      rows_.push_back({entry.time, kept_row(layout_, entry.row, bytes_)});
+      rows_.push_back({time_of(entry), kept_row(layout_, entry.row, bytes_)});
     }
   }
   if (bytes_.used() + rejected_.bytes() + rows_.size() * sizeof(Row) <= max_bytes_) return;

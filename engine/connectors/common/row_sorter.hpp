@@ -31,6 +31,7 @@ class RowSorter {
     const std::byte* bytes;
   };
 
+  Nanos time_of(const Batch::Entry& entry);
   void keep_rows(const std::string& name);
 
   RowLayout layout_;
@@ -38,6 +39,7 @@ class RowSorter {
   std::size_t max_bytes_;
   Batch unsorted_{ChannelSize{}.batch_rows};
   RowBatch handle_;
+  RowPreview preview_;
 
   Arena bytes_;
   std::deque<Row> rows_;

@@ -50,7 +50,8 @@ std::unique_ptr<Decoder> text_decoder(TextKind kind, const ConnectorSetup& setup
   text.options.refuses_misspellings = request.is_table && request.carrier == Carrier::Request;
   return std::make_unique<TextDecoder>(
       kind,
-      TextDecoder::Target{request.layout, request.time_column, row_order_of(request) != RowOrder::AsWritten},
+      TextDecoder::Target{request.layout, request.time_column, row_order_of(request) != RowOrder::AsWritten,
+                          request.preview},
       std::move(text), request.log);
 }
 
@@ -138,6 +139,11 @@ bool TextDecoder::add_rows(Batch& batch) {
 // A row that goes back in time needs its origin, so it is read again by itself.
 std::size_t TextDecoder::add_block(PlainBlock::Rows rows, Batch& batch) {
   const std::size_t row_size = target_.layout.size();
+  if (target_.preview.is_needed()) {
+    std::size_t added = 0;
+    while (added < rows.count && add_previewed(rows.first + added * row_size, batch)) ++added;
+    return added;
+  }
   if (!target_.time_column) {
     for (std::size_t i = 0; i < rows.count; ++i) batch.add_row(rows.first + i * row_size, kNoTime);
     return rows.count;
@@ -154,11 +160,25 @@ std::size_t TextDecoder::add_block(PlainBlock::Rows rows, Batch& batch) {
   return added;
 }
 
+bool TextDecoder::add_previewed(const std::byte* row, Batch& batch) {
+  const std::optional<Nanos> time = target_.preview.time_of(row);
+  if (!time || (*time != kNoTime && *time < max_time_ && !target_.is_sorted)) return false;
+  max_time_ = std::max(max_time_, *time);
+  batch.add_row(row, *time);
+  return true;
+}
+
 inline void TextDecoder::add(const std::byte* row, Batch& batch) {
   if (!reader_->faults().empty()) {
     return batch.add({.row = row,
                       .origin = batch.keep(reader_->origin()),
                       .rejection = batch.keep(reader_->faults().rejection())});
+  }
+  if (target_.preview.is_needed()) [[unlikely]] {
+    if (add_previewed(row, batch)) return;
+    return batch.add({.row = row,
+                      .time = target_.preview.time_of(row).value_or(kNoTime),
+                      .origin = batch.keep(reader_->origin())});
   }
   if (!target_.time_column) return batch.add_row(row, kNoTime);
   const auto time = target_.layout.parts()[*target_.time_column].place.load<Nanos>(row);

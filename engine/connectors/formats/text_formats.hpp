@@ -3,6 +3,7 @@
 
 #include "connectors/formats/text_settings.hpp"
 #include "formats/row_reader.hpp"
+#include "project/computed_input.hpp"
 #include "runtime/channel/batch.hpp"
 
 namespace weir {
@@ -23,6 +24,7 @@ class TextDecoder final : public Decoder {
     std::optional<std::size_t> time_column;
     /// Whether rows will be sorted, so that none can be late.
     bool is_sorted = false;
+    RowPreview preview = {};
   };
 
   TextDecoder(TextKind kind, Target target, TextSettings text, Log& log)
@@ -43,6 +45,8 @@ class TextDecoder final : public Decoder {
   /// Adds the leading rows of a block that are in order of time, and returns their number.
   std::size_t add_block(PlainBlock::Rows rows, Batch& batch);
   void add(const std::byte* row, Batch& batch);
+  /// For an input with computed columns. Adds nothing, and returns false, if the row needs its origin.
+  bool add_previewed(const std::byte* row, Batch& batch);
 
   TextKind kind_;
   Target target_;

@@ -154,6 +154,9 @@ class Operator : public RowReceiver, public Schedulable {
 
   LazyTimer new_timer() const { return {execution_context_.scheduler, rank_}; }
 
+  /// The earliest `next_rows_due` of all the operators upstream of this one.
+  Nanos upstream_rows_due() const;
+
   // An operator that holds rows until the end of input gets a last turn, once no more rows can reach it.
   /// Called from `on_end_of_input`.
   void ask_for_last_turn();
@@ -168,9 +171,6 @@ class Operator : public RowReceiver, public Schedulable {
   QueuedRows& queued() const { return execution_context_.scheduler.queued(); }
 
  private:
-  /// The earliest `next_rows_due` of all the operators upstream of this one.
-  Nanos upstream_rows_due() const;
-
   KernelContext& context_;
   std::vector<std::byte> output_;
   Outlet outlet_;

@@ -2,6 +2,7 @@
 
 #include "operators/core/row_queue.hpp"
 #include "operators/join/held_columns.hpp"
+#include "operators/join/searching_as_of_join.hpp"
 #include "operators/keyed/keyed_state.hpp"
 #include "operators/pipeline/pipeline.hpp"
 
@@ -126,15 +127,19 @@ class AsOfJoin final : public InlineOperator {
     lower::Emitter& code = pipeline.code();
     const lower::Supplier columns = pipeline.columns();
     lower::Expressions values(code, columns);
+    if (join_.right_condition) pipeline.filter(values, join_.right_condition);
     const RowKeyValues key = pipeline.key(values, join_.right_keys);
     lower::KeyLayout::emit_match_test(code, key.values, pipeline.skip());
     if (join_.within) pipeline.require_time();
     const Address state = states_.emit_state(pipeline, key);
     const Address latest = state + offset_of(kLatest);
     ir::Int claimed = code.load(lower::Emitter::in_context(offsetof(KernelContext, claimed_time)));
-    if (pipeline.may_be_late() && !gets_late_rows(1))
+    if (join_.has_delayed_late_rows) {
+      claimed = values.value_of(join_.times.back()).word;
+    } else if (pipeline.may_be_late() && !gets_late_rows(1)) {
       claimed = code.select(code.load(code.fixed(&context().uses_own_times), ir::Width::U8), Condition::Equal,
                             code.constant(0), claimed, code.now());
+    }
     code.branch_if(claimed, Condition::Less, code.load(state + offsetof(Head, claimed_time)),
                    pipeline.skip());
     code.store(state + offsetof(Head, claimed_time), claimed);
@@ -170,6 +175,9 @@ class AsOfJoin final : public InlineOperator {
     });
     const RowKeyValues key = pipeline.key(values, join_.left_keys);
     const ir::Label no_match = join_.keeps_unmatched ? code.label() : pipeline.skip();
+    // The outputs are also computed at `no_match`, so they must reuse nothing of the condition.
+    if (join_.left_condition)
+      lower::Expressions(code, left_columns).branch_unless_true(join_.left_condition, no_match);
     right = emit_match(pipeline, key, no_match);
     if (join_.keeps_unmatched) {
       const auto row = code.copy<ir::Int>(code.pointer_to(right));
@@ -220,6 +228,7 @@ class AsOfJoin final : public InlineOperator {
 }  // namespace
 
 std::unique_ptr<Operator> make_as_of_join(const OperatorSetup& setup) {
+  if (setup.node.as<plan::AsOfJoin>()->pair_condition) return make_searching_as_of_join(setup);
   return std::make_unique<AsOfJoin>(setup);
 }
 

@@ -22,6 +22,7 @@ Delay::Delay(const OperatorSetup& setup)
       faults_(setup.execution_context.faults),
       rank_(setup.rank),
       length_(node().as<plan::Delay>()->length),
+      outlasts_input_(node().as<plan::Delay>()->join_side.has_value()),
       rows_(outlet().layout(), context().pool) {}
 
 std::optional<std::string> Delay::exceeded_limit() const {
@@ -44,7 +45,8 @@ void Delay::receive(const std::byte* row) {
     rows_.push(scheduler_.round() + 1, row);
     return scheduler_.defer(rank_);
   }
-  rows_.push(shifted(context().now, length_), row);
+  // A timer at kEndOfTime never fires.
+  rows_.push(std::min(shifted(context().now, length_), kEndOfTime - (outlasts_input_ ? 1 : 0)), row);
   schedule_next();
 }
 
@@ -85,7 +87,14 @@ void Delay::schedule_next() {
   if (!rows_.empty()) timer_.set(rows_.front_time());
 }
 
+// The right rows of an as-of join lead to no result by themselves.
+Nanos Delay::next_rows_due() const {
+  if (node().as<plan::Delay>()->join_side != 0U) return kEndOfTime;
+  return rows_.empty() ? intake_->upstream_rows_due() : rows_.front_time();
+}
+
 void Delay::on_end_of_input() {
+  if (outlasts_input_) return;
   end_of_input_time_ = context().now;
   cancel_timers();
   timer_ = new_timer();

@@ -9,6 +9,8 @@
 
 namespace weir {
 
+class DelayIntake;
+
 /// Buffers the rows of its intake until they are due. A delay of zero publishes them in the scheduler's next
 /// round of the same input step.
 class Delay final : public Operator {
@@ -17,6 +19,7 @@ class Delay final : public Operator {
 
   /// Must be called before the first row.
   void set_growth(std::shared_ptr<DelayGrowth> growth) { growth_ = std::move(growth); }
+  void set_intake(const DelayIntake& intake) { intake_ = &intake; }
   Nanos length() const { return length_; }
   /// For a delay of zero: the message of the feedback limit that this input step has reached, if any.
   std::optional<std::string> exceeded_limit() const;
@@ -32,6 +35,7 @@ class Delay final : public Operator {
   void receive(const std::byte* row) override;
   void on_timer() override;
   void on_end_of_input() override;
+  Nanos next_rows_due() const override;
 
   void save(const StateWriter& state) const override;
   void restore(const StateReader& state) override;
@@ -51,6 +55,8 @@ class Delay final : public Operator {
   Faults& faults_;
   Rank rank_;
   Nanos length_;
+  bool outlasts_input_;
+  const DelayIntake* intake_ = nullptr;
   /// Each row is stored with the time at which it is due, or for a delay of zero with the round.
   RowQueue rows_;
   /// Rows are numbered from 0 as they enter. These are the numbers of the first that waits, and of the next
@@ -70,7 +76,11 @@ class DelayIntake final : public Operator {
  public:
   explicit DelayIntake(const OperatorSetup& setup);
 
-  void set_delay(Delay& delay) { delay_ = &delay; }
+  void set_delay(Delay& delay) {
+    delay_ = &delay;
+    delay.set_intake(*this);
+  }
+  using Operator::upstream_rows_due;
   void receive(const std::byte* row) override;
 
  private:

@@ -64,6 +64,10 @@ Schema SchemaResolver::fields_of(const std::vector<ast::Field>& fields) const {
       fail_at(name.where,
               fmt::format("this schema is too wide: the limit is {}", counted(kMaxColumns, "column")));
     }
+    if (declared.computed) {
+      fail_at(name.where, fmt::format("'{}' cannot be computed here", name.text),
+              "only the columns that CREATE INPUT STREAM itself lists can be; elsewhere, use a SELECT");
+    }
     Field field{.name = name.text,
                 .type = type_of(declared.type),
                 .not_null = declared.not_null || declared.is_key,

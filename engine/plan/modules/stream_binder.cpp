@@ -1,5 +1,7 @@
 #include "plan/modules/stream_binder.hpp"
 
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "base/text.hpp"
@@ -21,6 +23,16 @@ Edge narrowed(const Edge& all, const Schema& to) {
   return edge;
 }
 
+// `view` has the stream's columns as some module sees them.
+Schema without_computed(Schema view, const Plan& plan, StreamId stream) {
+  const std::vector<Expr>& computed = plan.streams[stream].computed;
+  for (std::size_t i = 0; i < computed.size(); ++i) {
+    if (computed[i])
+      std::erase_if(view, [&](const Field& field) { return field.name == plan.schema_of(stream)[i].name; });
+  }
+  return view;
+}
+
 }  // namespace
 
 void check_is_stream(const Stream& stream, const Location& where) {
@@ -32,6 +44,10 @@ void check_is_stream(const Stream& stream, const Location& where) {
 void check_writable(const Stream& stream, const Location& where) {
   if (stream.role == Stream::Role::Faults || stream.role == Stream::Role::Changes)
     fail_at(where, fmt::format("only Weir writes to {}", stream.path));
+  if (!stream.computed.empty())
+    fail_at(where,
+            fmt::format("{} has computed columns, so only its sources and bindings feed it", stream.path),
+            "write to another stream, and INSERT the input's rows there too");
 }
 
 void StreamBinder::open_input(const ModulePort& input, const Location& where) {
@@ -76,7 +92,7 @@ void StreamBinder::bind(const ModulePort& port, StreamView connected,
                         const StatementInfo& unnamed_statement) {
   Plan& plan = graph_.plan();
   const bool is_input = port.rejects.has_value();
-  const Schema module = graph_.node(port.stream.rows).schema;
+  const Schema module = without_computed(graph_.node(port.stream.rows).schema, plan, port.stream.id);
   const Location& where = unnamed_statement.where;
   check_is_stream(plan.streams[connected.id], where);
   if (!is_input) check_writable(plan.streams[connected.id], where);
@@ -92,13 +108,17 @@ void StreamBinder::bind(const ModulePort& port, StreamView connected,
   const StatementInfo statement{unnamed_statement.number, graph_.path_of(to.id), where};
   const Edge edge = narrowed(graph_.edge_from(from.rows), module);
   Node projection = projection_of(is_input ? flat_edge(edge) : edge, where);
-  if (is_input) add_constraint_guard(port, projection, statement);
+  if (!plan.streams[to.id].computed.empty()) {
+    add_computed_columns(port, projection, statement);
+  } else if (is_input) {
+    add_constraint_guard(port, projection, statement);
+  }
   std::vector<Expr> values;
   for (const auto& source : columns_by_name(projection.schema, graph_.node(to.rows).schema))
     values.push_back(source ? projection.outputs[*source] : nullptr);
   plan.local_bindings.push_back(
       {from.id, to.id,
-       map_columns(plan.schema_of(from.id), plan.schema_of(to.id), Unmatched::TakeDefault).changes()});
+       map_columns(plan.schema_of(from.id), plan.stored_schema_of(to.id), Unmatched::TakeDefault).changes()});
   const NodeId writer = graph_.add(std::move(projection), statement);
   fit_outputs(graph_.node(writer), values, graph_.node(to.rows).schema, statement.target);
   graph_.connect(writer, to.rows);
@@ -124,11 +144,33 @@ void StreamBinder::add_constraint_guard(const ModulePort& input, Node& projectio
   if (faults.empty()) return;
   const Expr any_fault = call(where, Function::Or, Type::Bool, std::move(faults));
   projection.condition = call(where, Function::Not, Type::Bool, {any_fault});
-  const NodeId guard = graph_.add({ConstraintGuard{statement.target, required}, projection.inputs,
-                                   graph_.plan().schema_of(input.rejects->id)},
-                                  statement);
-  graph_.node(guard).condition = any_fault;
-  graph_.node(graph_.plan().streams[input.rejects->id].node).inputs.push_back(graph_.edge_from(guard));
+  graph_.node(add_guard(input, projection, statement)).condition = any_fault;
+}
+
+// The projection's outputs will be fitted to the input's constraints, so it fails on the very rows that the
+// guard rejects.
+void StreamBinder::add_computed_columns(const ModulePort& input, Node& projection,
+                                        const StatementInfo& statement) {
+  add_guard(input, projection, statement);
+  projection.operation = Select{.is_guarded = true};
+  projection.schema = graph_.plan().schema_of(input.stream.id);
+  const std::vector<Expr> stored =
+      std::exchange(projection.outputs, graph_.plan().streams[input.stream.id].computed);
+  auto next_stored = stored.begin();
+  for (Expr& output : projection.outputs) {
+    if (!output) output = *next_stored++;
+  }
+}
+
+NodeId StreamBinder::add_guard(const ModulePort& input, const Node& projection,
+                               const StatementInfo& statement) {
+  const Plan& plan = graph_.plan();
+  const ConstraintGuard check{.stream = statement.target,
+                              .required = plan.schema_of(input.stream.id),
+                              .computed = plan.streams[input.stream.id].computed};
+  const NodeId guard = graph_.add({check, projection.inputs, plan.schema_of(input.rejects->id)}, statement);
+  graph_.connect(guard, plan.streams[input.rejects->id].node);
+  return guard;
 }
 
 }  // namespace weir::plan

@@ -38,6 +38,8 @@ class StreamBinder {
 
   void bind(const ModulePort& port, StreamView connected, const StatementInfo& statement);
   void add_constraint_guard(const ModulePort& input, Node& projection, const StatementInfo& statement);
+  void add_computed_columns(const ModulePort& input, Node& projection, const StatementInfo& statement);
+  NodeId add_guard(const ModulePort& input, const Node& projection, const StatementInfo& statement);
 
   GraphBuilder& graph_;
   std::vector<DeferredBinding> deferred_;

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "plan/expressions/schema_resolver.hpp"
+#include "plan/modules/computed_declarations.hpp"
 #include "plan/table/table_declarations.hpp"
 #include "plan/table/table_writes.hpp"
 #include "schema/rejection.hpp"
@@ -77,7 +78,8 @@ ModulePort StreamStatements::declare(const ast::Name& name, Stream::Role role, c
 
 ModulePort StreamStatements::declare_input(const ast::CreateStream& statement) {
   const ast::Name& name = statement.name;
-  Schema schema = schema_of(statement);
+  const ComputedDeclarations declarations(statement, scope_, evaluator_);
+  Schema schema = SchemaResolver(scope_, evaluator_).schema_of(declarations.plain_form(), name, warnings_);
   if (statement.time_column) time_part(*statement.time_column, schema, name.text);
   if (has_capture(schema)) {
     const BoundStream bound = find_binding_(name.text).value_or(BoundStream{});
@@ -86,6 +88,12 @@ ModulePort StreamStatements::declare_input(const ast::CreateStream& statement) {
   ModulePort input = declare(name, Stream::Role::Input, schema);
   const Schema flat = graph_.plan().schema_of(input.stream.id);
   if (statement.time_column) input.time_column = time_part(*statement.time_column, flat, name.text);
+  const std::vector<Expr>& computed = graph_.plan().streams[input.stream.id].computed =
+      declarations.expressions_for(flat);
+  if (statement.time_column && !computed.empty()) {
+    if (const Expr& time = computed[*find_field(flat, statement.time_column->parts.front())])
+      check_computed_time(time);
+  }
 
   const std::string path = name.text + ".REJECT";
   const auto& named = statement.schema->same_as;

@@ -70,7 +70,6 @@ class CompletionFinder {
       }
     }
     group.window->completion = completion.value_or(Completion{});
-    node.expiry.reset();
   }
 
   void decide(const Node& node, Frame& frame, bool gets_rows_at_end) {

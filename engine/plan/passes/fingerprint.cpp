@@ -83,6 +83,14 @@ std::uint64_t fingerprint_of(const Schema& schema) {
   return hash.value();
 }
 
+std::uint64_t with_computed(std::uint64_t fingerprint, std::span<const Expr> computed) {
+  for (std::size_t i = 0; i < computed.size(); ++i) {
+    if (computed[i])
+      fingerprint = Fingerprint().add(fingerprint).add(i).add(computed[i]->fingerprint).value();
+  }
+  return fingerprint;
+}
+
 std::uint64_t fingerprint_of(const Node& node) {
   Fingerprint hash;
   if (node.as<TableContents>() != nullptr) return fingerprint_of(node.schema);
@@ -114,6 +122,8 @@ std::uint64_t fingerprint_of(const Node& node) {
         add(hash, node.outputs);
         add(hash, join.within, "within");
         if (join.waits()) hash.add("waits");
+        if (join.right_condition) add(hash.add("right"), join.right_condition);
+        if (join.pair_condition) add(hash.add("pair"), join.pair_condition);
       },
       [&](const IntervalJoin& join) {
         for (const auto& part : {join.left_keys, join.right_keys, {join.rest, node.condition}, node.outputs})

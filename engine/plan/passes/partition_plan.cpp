@@ -67,7 +67,8 @@ class PartitionPlanner {
     const Input& input = plan_.inputs[id];
     const Schema& columns = plan_.schema_of(input.stream);
     const Schema& rejects = plan_.nodes[input.rejects].schema;
-    result_.key_columns[id] = key_column;
+    if (key_column)
+      result_.key_columns[id] = find_field(plan_.stored_schema_of(input.stream), columns[*key_column].name);
     external_inputs_[input.rows] = rows_with(origin, columns, key_column);
     external_inputs_[input.rejects] = rows_with(
         origin, rejects, key_column ? find_field(rejects, columns[*key_column].name) : std::nullopt);
@@ -86,6 +87,11 @@ class PartitionPlanner {
           fmt::format("{} has no {} '{}'", name, table ? "key column" : "column", column_.text),
           fmt::format("if every partition is to have all its rows, add \"{}\" to broadcast", name));
     }
+    if (!find_field(plan_.stored_schema_of(plan_.inputs[input].stream), column_.text))
+      diagnostics_.error(
+          column_.where,
+          fmt::format("a project cannot be partitioned by '{}', which {} computes", column_.text, name),
+          "rows are routed before their columns are computed, so name a stored column");
     check_type(columns[*column], name);
     route(input, Origin::Keyed, column);
   }

@@ -17,8 +17,8 @@ struct Partitioning {
 };
 
 struct PartitionPlan {
-  /// For each input, the column that chooses a row's partition. If there is none, every partition gets the
-  /// row.
+  /// For each input, the stored column that chooses a row's partition. If there is none, every partition gets
+  /// the row.
   std::vector<std::optional<std::size_t>> key_columns;
   /// For each node, whether only broadcast rows reach it, so that it is the same in every partition.
   std::vector<bool> is_shared;

@@ -53,6 +53,7 @@ std::uint64_t own_behavior(const Plan& plan, const Node& node,
   node.match(
       [&](const AsOfJoin& join) {
         add(join.left_keys);
+        add({join.left_condition});
         hash.add(join.keeps_unmatched ? 1 : 0).add(join.is_strict ? 1 : 0);
       },
       [&](const Unnest& unnest) {
@@ -70,9 +71,20 @@ std::uint64_t own_behavior(const Plan& plan, const Node& node,
       [&](const Over& over) {
         for (const auto [frame, aggregate] : over.results) hash.add(frame).add(aggregate);
       },
-      [](AnyOf<ExternalInput, Union, ConstraintGuard, Select, Group, TopN, IntervalJoin, Delay, DelayIntake,
-               Ticks, RowPattern, TableInsert, TableUpdate, TableContents, TableChanges, TableRows,
-               TableGroups, NativeInstance, NativeOutput>) {});
+      [&](const ExternalInput& input) {
+        if (input.of == ExternalInput::Of::Errors) return;
+        const auto owner = std::ranges::find_if(plan.inputs, [&](const Input& each) {
+          return plan.nodes[input.of == ExternalInput::Of::Rows ? each.rows : each.rejects].target ==
+                 node.target;
+        });
+        if (owner == plan.inputs.end()) return;
+        const std::span computed(plan.streams[owner->stream].computed);
+        hash.add(with_computed(0, computed.first(std::min(computed.size(), node.schema.size()))));
+      },
+      [&](const ConstraintGuard& guard) { hash.add(with_computed(0, guard.computed)); },
+      [](AnyOf<Union, Select, Group, TopN, IntervalJoin, Delay, DelayIntake, Ticks, RowPattern, TableInsert,
+               TableUpdate, TableContents, TableChanges, TableRows, TableGroups, NativeInstance,
+               NativeOutput>) {});
   return hash.value();
 }
 

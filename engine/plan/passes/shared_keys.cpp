@@ -113,7 +113,7 @@ std::vector<std::vector<Expr>> key_sets_of(const Node& node) {
   return node.match([](const Group& group) { return Sets{group.keys}; },
                     [](const TableGroups& query) { return Sets{query.group.keys}; },
                     [](const RowPattern& pattern) { return Sets{pattern.keys}; },
-                    [](const AsOfJoin& join) { return Sets{join.right_keys}; },
+                    [](const AsOfJoin& join) { return join.pair_condition ? Sets() : Sets{join.right_keys}; },
                     [](const Over& over) {
                       Sets sets;
                       for (const Frame& frame : over.frames)

@@ -43,7 +43,7 @@ class TimeChecker {
                [&](const DelayIntake& intake) { delayed_[intake.id] = &roles; },
                [&](const Delay& delay) {
                  if (!delayed_.contains(delay.id)) return;
-                 const TimeRole max_role = delay.length == 0 ? TimeRole::HoldsTime : TimeRole::FollowsTime;
+                 const TimeRole max_role = delay.length == 0 ? TimeRole::HoldsTime : TimeRole::TrailsTime;
                  std::ranges::transform(*delayed_[delay.id], roles.begin(),
                                         [&](TimeRole role) { return std::min(role, max_role); });
                },
@@ -80,6 +80,12 @@ class TimeChecker {
         [&](const AsOfJoin& join) {
           if (join.within) need_time(join.within_at, "WITHIN");
           for (const Expr& time : join.times) check_join_time(node, time);
+          if (join.pair_condition && join.lifetime_of_keys(node.expiry) != join.within)
+            diagnostics_.error(
+                node.expiry_at,
+                "EXPIRE AFTER is shorter than the WITHIN of an ASOF join that has a condition on "
+                "both rows",
+                "shorten WITHIN instead");
         },
         [&](const RowPattern& pattern) {
           if (pattern.within) need_time(pattern.within_at, "WITHIN");
@@ -184,15 +190,16 @@ class TimeChecker {
 
   void check_join_time(const Node& node, const Expr& time) const {
     const auto right = part_read(time, Kind::RightInput, node.inputs.back().schema);
-    if ((right ? role_in(node.inputs.back(), *right) : role_of(node, time)) == TimeRole::HoldsTime) return;
+    if ((right ? role_in(node.inputs.back(), *right) : role_of(node, time)) >= TimeRole::TrailsTime) return;
     diagnostics_.error(
         time->where,
         fmt::format(
             "an ASOF join's inequality must name the rows' times, and '{}' does not hold its row's time",
             time->where.text()),
-        facts_.has_source_of_time ? "name the input's TIME column, or a column that selects it or now(); to "
-                                    "look ahead, DELAY the left side and leave the inequality out"
-                                  : kTimeHint);
+        facts_.has_source_of_time
+            ? "name the input's TIME column, or a column that selects it or now(), plus or "
+              "minus a constant interval"
+            : kTimeHint);
   }
 
   TimeFacts& facts_;
@@ -205,6 +212,9 @@ class TimeChecker {
 
 TimeFacts check_time(const Plan& plan, TimeFacts from_publishers, Diagnostics& diagnostics) {
   TimeFacts facts = std::move(from_publishers);
+  // An as-of join cannot allow for a delay in another project.
+  for (auto& [node, roles] : facts.roles)
+    std::ranges::replace(roles, TimeRole::TrailsTime, TimeRole::FollowsTime);
   for (const Input& input : plan.inputs) {
     if (!input.time_column) continue;
     facts.has_source_of_time = true;

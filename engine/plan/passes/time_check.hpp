@@ -8,9 +8,10 @@
 
 namespace weir::plan {
 
-/// How a column relates to its row's time. A FollowsTime column rises with that time, as window_start does,
-/// and a HoldsTime column equals it. Each role implies the one before.
-enum class TimeRole { None, FollowsTime, HoldsTime };
+/// How a column relates to its row's time. A FollowsTime column rises with that time, as window_start does.
+/// A TrailsTime column held it before a delay within the project, and a HoldsTime column equals it. Each role
+/// implies the one before.
+enum class TimeRole { None, FollowsTime, TrailsTime, HoldsTime };
 
 struct TimeFacts {
   bool has_source_of_time = false;

@@ -137,7 +137,7 @@ Node QueryPlanner::plan(const ast::Join& join, const Edge& left, FromColumns& co
     common.within = constants().amount(*join.within, Type::Interval, 0, "WITHIN");
     common.within_at = join.within->where;
   }
-  if (join.is_as_of) return {as_of_join(common, condition), {left, right}};
+  if (join.is_as_of) return {as_of_join(common, condition, evaluator_), {left, right}};
   if (!join.within) {
     fail_at(where, "a join of two streams must say how far apart their rows may be",
             "end it with WITHIN 5 SECONDS, or take the latest row with ASOF JOIN");

@@ -5,8 +5,8 @@
 
 namespace weir::plan {
 
-/// Splits an ON condition into equalities of keys and an inequality of times. Throws for any other conjunct.
-AsOfJoin as_of_join(StreamJoin common, const Expr& condition);
+/// Splits an ON condition into equalities of keys, an inequality of times, and further conditions.
+AsOfJoin as_of_join(StreamJoin common, const Expr& condition, const ConstantEvaluator& evaluator);
 
 /// Splits an ON condition into equalities of keys and a residual condition.
 IntervalJoin interval_join(StreamJoin common, const Expr& condition);

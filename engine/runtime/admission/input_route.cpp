@@ -20,7 +20,7 @@ InputRoute InputRoute::of_binding(const std::shared_ptr<const plan::Plan>& plan,
   InputRoute route{{.input = plan->streams[stream].path,
                     .name = std::move(name),
                     .carries_times = true,
-                    .layout = RowLayout(plan->schema_of(stream))},
+                    .layout = RowLayout(plan->stored_schema_of(stream))},
                    plan};
   if (published == nullptr) return route;
   const RowLayout& layout = route.source.layout;

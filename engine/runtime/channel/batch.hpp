@@ -30,6 +30,7 @@ class Batch {
     entry.row = row;
     entry.time = time;
   }
+  void set_time(std::size_t index, Nanos time) { entries_[index].time = time; }
   /// Marks a row as rejected, so that a merge takes it at once.
   void reject(std::size_t index, const Rejection& why) {
     entries_[index].time = kNoTime;

@@ -40,6 +40,7 @@ ChannelWriter::ChannelWriter(const Executor& executor, plan::StreamId stream, co
               sources_for(executor.plan().schema_of(stream), target.layout.schema())),
       binding_(target.binding),
       time_(target.time),
+      preview_(target.preview),
       channel_(channel),
       holds_rows_(full_batch == FullBatch::Hold),
       follows_table_(executor.plan().streams[stream].role == plan::Stream::Role::Changes),
@@ -65,6 +66,8 @@ void ChannelWriter::receive(const std::byte* row) {
   entry.is_warm_up = stream_.is_muted();
   if (entry.time == kNoTime && time_ && !time_->is_null(entry.row))
     entry.time = entry.claimed_time = time_->load<Nanos>(entry.row);
+  if (entry.time == kNoTime && preview_.gives_times())
+    entry.time = entry.claimed_time = preview_.time_of(entry.row).value_or(kNoTime);
   if (has_wall_times_) entry.time = made_at();
   batch.add(entry);
   if (batch.is_full()) holds_rows_ ? channel_.set_aside() : channel_.send();

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/time/clocks.hpp"
+#include "project/computed_input.hpp"
 #include "project/executor.hpp"
 #include "runtime/channel/channel.hpp"
 #include "schema/row_mapper.hpp"
@@ -30,6 +31,8 @@ struct ChannelTarget {
   Numbering numbering = Numbering::Live;
   /// Whether each entry's `time` is the wall time at which its row was made, or kNoTime if that is unknown.
   bool has_wall_times = false;
+  /// Takes the place of `time` if the target has computed columns.
+  RowPreview preview = {};
 };
 
 inline ChannelTarget whole_stream(const plan::Plan& plan, plan::StreamId stream, std::uint32_t binding = 0) {
@@ -67,6 +70,7 @@ class ChannelWriter : public WarmUpReceiver {
   RowMapper mapper_;
   std::uint32_t binding_;
   std::optional<Place> time_;
+  RowPreview preview_;
   Channel& channel_;
   bool holds_rows_;
   bool follows_table_;

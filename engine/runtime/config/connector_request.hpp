@@ -7,6 +7,7 @@
 #include "base/io/disk.hpp"
 #include "base/io/file.hpp"
 #include "base/log.hpp"
+#include "project/computed_input.hpp"
 #include "runtime/config/settings.hpp"
 #include "schema/row_layout.hpp"
 #include "weir/connector.hpp"
@@ -57,6 +58,8 @@ struct detail::ConnectorRequest {
   std::shared_ptr<std::set<std::string>> known_keys = std::make_shared<std::set<std::string>>();
   /// For the source of a `[connections]` table: the requests of the config's sources that name it.
   std::vector<ConnectorRequest> members = {};
+  /// For a source: what its input will compute from the stored columns, which are all that `layout` has.
+  RowPreview preview = {};
 };
 
 using detail::ConnectorRequest;

@@ -35,7 +35,10 @@ bool has_same_bindings(const Topology& a, const Topology& b, ProjectId publisher
           Value());
       for (const Schema* schema : {&topology.plan(publisher).schema_of(binding.stream),
                                    &topology.plan(subscriber).schema_of(input.stream)}) {
-        facts.emplace_back(std::to_string(plan::fingerprint_of(*schema)), Value());
+        facts.emplace_back(
+            std::to_string(plan::with_computed(plan::fingerprint_of(*schema),
+                                               topology.plan(subscriber).streams[input.stream].computed)),
+            Value());
         for (const Field& field : *schema) facts.emplace_back(field.name, field.default_value);
       }
     }
@@ -52,7 +55,7 @@ void check_bound_columns(const Topology& next, ProjectId publisher, const plan::
     const auto old_stream = old_code.find_stream(next.plan(publisher).streams[binding.stream].path);
     if (!old_stream) continue;
     const plan::Plan& subscriber = next.plan(binding.subscriber);
-    const Schema& wanted = subscriber.schema_of(subscriber.inputs[binding.input].stream);
+    const Schema wanted = subscriber.stored_schema_of(subscriber.inputs[binding.input].stream);
     const ColumnMapping before = map_columns(old_code.schema_of(*old_stream), wanted);
     for (std::size_t i = 0; i < wanted.size(); ++i) {
       if (!before.sources[i] || binding.columns.sources[i]) continue;

@@ -167,7 +167,7 @@ class TopologyCompiler {
     const plan::Plan& subscriber = topology_.plan(binding.subscriber);
     // Only rows that have no time of their own need the subscriber's TIME column.
     const Schema wanted = times_.at(binding.publisher).has_source_of_time
-                              ? subscriber.schema_of(subscriber.inputs[binding.input].stream)
+                              ? subscriber.stored_schema_of(subscriber.inputs[binding.input].stream)
                               : input_layout(subscriber, binding.input).schema();
     binding.columns = map_columns(topology_.plan(binding.publisher).schema_of(binding.stream), wanted);
     const std::string ends =
@@ -199,8 +199,9 @@ class TopologyCompiler {
         first_parts(topology_.plan(binding.publisher).schema_of(binding.stream));
     auto role = brought.roles.try_emplace(input.rows, count_parts(wanted), plan::TimeRole::HoldsTime)
                     .first->second.begin();
-    for (std::size_t i = 0; i < wanted.size(); ++i) {
-      const auto& source = binding.columns.sources[i];
+    const std::vector<plan::Expr>& computed = subscriber.streams[input.stream].computed;
+    for (std::size_t i = 0, stored = 0; i < wanted.size(); ++i) {
+      const auto source = computed.empty() || !computed[i] ? binding.columns.sources[stored++] : std::nullopt;
       for (std::size_t part = 0; part < wanted[i].type.parts(); ++part, ++role)
         *role = source ? std::min(*role, published[firsts[*source] + part]) : plan::TimeRole::None;
     }

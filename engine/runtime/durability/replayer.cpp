@@ -164,7 +164,7 @@ std::size_t Replayer::run_rows(const journal::RowEvent& event, std::size_t max_r
       journal_handle_.log.warning(
           fmt::format("the code has no input {}, so its recorded rows are left out", entry.source.input));
     if (!input) return 1;
-    for (const Field& field : project_.plan->schema_of(project_.plan->inputs[*input].stream)) {
+    for (const Field& field : project_.plan->stored_schema_of(project_.plan->inputs[*input].stream)) {
       if (!find_field(entry.source.layout.schema(), field.name))
         lacking_columns_[entry.source.input].insert(field.name);
     }

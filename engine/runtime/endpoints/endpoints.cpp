@@ -7,6 +7,7 @@
 #include "base/io/glob.hpp"
 #include "base/text.hpp"
 #include "runtime/channel/batch_state.hpp"
+#include "runtime/endpoints/computed_times.hpp"
 #include "runtime/endpoints/shared_connections.hpp"
 #include "runtime/endpoints/time_checks.hpp"
 #include "runtime/endpoints/warm_up.hpp"
@@ -90,9 +91,9 @@ class FileClaims {
 
 RowBatch rows_for(const Endpoints::In& in, const plan::Plan& plan) {
   const plan::Input& input = plan.inputs[in.input];
-  return in.is_binding()
-             ? BatchState::handle(RowLayout(plan.schema_of(input.stream)))
-             : BatchState::handle(input_layout(plan, in.input), input.time_column, in.source->name());
+  return in.is_binding() ? BatchState::handle(RowLayout(plan.stored_schema_of(input.stream)))
+                         : BatchState::handle(input_layout(plan, in.input),
+                                              stored_time_column(plan, in.input), in.source->name());
 }
 
 void add_remote_bindings(Endpoints& endpoints, ProjectId project, const Config& config,
@@ -107,11 +108,12 @@ void add_remote_bindings(Endpoints& endpoints, ProjectId project, const Config& 
     Settings settings = peer == config.peers.end() ? Settings() : peer->settings;
     settings.set({"uri", other.text(), where});
     settings.set({"strict_bindings", fmt::format("{}", topology.projects[project].settings.strict_bindings)});
-    const ConnectorRequest request{
-        settings, config.folder(), plan.uri_of(stream), RowLayout(plan.schema_of(stream)), {}, files,
-        log,      config.registry};
+    const bool is_input = direction == plan::ExternalBinding::Direction::In;
+    const RowLayout layout(is_input ? plan.stored_schema_of(stream) : plan.schema_of(stream));
+    const ConnectorRequest request{settings, config.folder(), plan.uri_of(stream), layout, {}, files,
+                                   log,      config.registry};
     const Endpoint endpoint{project, plan.streams[stream].path, {}, where};
-    if (direction == plan::ExternalBinding::Direction::In) {
+    if (is_input) {
       endpoints.sources.push_back(
           {endpoint, plan.input_of(stream, where), kinds.remote_input(ConnectorSetup(request))});
     } else {
@@ -156,8 +158,9 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, FileSys
     const plan::Stream& stream = plan.streams[plan.inputs[input].stream];
     warn_of_empty_capture(plan, input, log);
     Endpoints::In in{{project, stream.path, kHostKind, wanted.where}, input, wanted.source};
-    const ConnectorRequest request =
-        request_for(wanted, stream, input_layout(plan, input), plan.inputs[input].time_column);
+    ConnectorRequest request =
+        request_for(wanted, stream, input_layout(plan, input), stored_time_column(plan, input));
+    request.preview = {topology.projects[project].plan, input};
     if (connections.has(wanted)) {
       connections.add_source(std::move(in), request);
       continue;
@@ -170,6 +173,9 @@ Endpoints make_endpoints(const Config& config, const Topology& topology, FileSys
     if (const auto path = in.source->path()) {
       for (const std::string& each : paths_matching(*path)) claims.read(each, wanted.where);
     }
+    if (RowPreview preview(topology.projects[project].plan, input);
+        preview.gives_times() && !in.source->is_live())
+      in.source = with_computed_times(in.source, std::move(preview));
     // Generated trades may lie at any time.
     if (!in.source->is_live() && in.kind != "generate")
       in.source = with_time_checks(in.source, topology.projects[project].settings, is_lasting, log);

@@ -43,7 +43,7 @@ std::string report_stream(const ConnectorConfig& sink, ReportKind kind, const pl
   if (input.time_column)
     fail_at(where, fmt::format("the input for '{}' cannot have a TIME clause", key),
             "remove the clause. Its rows then run at the project's clock, and are never late");
-  check_report_columns(*setting, kind, plan.schema_of(stream), plan.schema_of(sent));
+  check_report_columns(*setting, kind, plan.stored_schema_of(stream), plan.schema_of(sent));
   return plan.streams[stream].path;
 }
 

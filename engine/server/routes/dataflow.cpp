@@ -72,7 +72,7 @@ std::string why_unmatched(const Field& field, const Schema& other, std::string_v
 json::object binding_of(const plan::Plan& publisher, plan::StreamId from, const plan::Plan& subscriber,
                         plan::StreamId to, const ColumnMapping& mapping) {
   const Schema& given = publisher.schema_of(from);
-  const Schema& wanted = subscriber.schema_of(to);
+  const Schema wanted = subscriber.stored_schema_of(to);
   json::array columns;
   for (std::size_t i = 0; i < wanted.size(); ++i) {
     const bool is_null = std::ranges::count(mapping.nulled, wanted[i].name) != 0;
@@ -108,8 +108,9 @@ json::value dataflow_of(const Topology& topology, ProjectId project) {
     streams[table.stream].as_object()["key"] = texts_of(table.key_names());
   json::array bindings;
   for (const auto& [from, to, changes] : plan.local_bindings)
-    bindings.push_back(binding_of(
-        plan, from, plan, to, map_columns(plan.schema_of(from), plan.schema_of(to), Unmatched::TakeDefault)));
+    bindings.push_back(
+        binding_of(plan, from, plan, to,
+                   map_columns(plan.schema_of(from), plan.stored_schema_of(to), Unmatched::TakeDefault)));
   for (const Binding& binding : topology.bindings) {
     if (binding.subscriber == project)
       bindings.push_back(binding_of(topology.plan(binding.publisher), binding.stream, plan,

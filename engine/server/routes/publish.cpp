@@ -129,12 +129,13 @@ Task<> post_rows(Exchange& exchange, ServerContext& context) {
                       .folder = {},
                       .stream_name = stream_ref.path,
                       .layout = input_layout(plan, input),
-                      .time_column = plan.inputs[input].time_column,
+                      .time_column = stored_time_column(plan, input),
                       .files = context.catalog.files(),
                       .log = warnings,
                       .registry = registry,
                       .is_table = plan.streams[stream_ref.stream()].role == plan::Stream::Role::Table,
-                      .carrier = Carrier::Request},
+                      .carrier = Carrier::Request,
+                      .preview = {stream_ref.project.plan, input}},
                      std::string(kBodyName));
   const ScopedCount publishing(context.publishers, context.ends);
   const std::unique_ptr<Publication> publication = publication_for(stream_ref, key, context);

@@ -47,8 +47,8 @@ Task<> take_remote_rows(net::WebSocket& peer, const StreamRef& stream_ref, Serve
   if (!message) co_return;
   const Hello hello = Hello::decode(*message);
   const plan::StreamId stream = stream_ref.stream();
-  const net::RemoteRows::Subscriber subscriber{stream_ref.plan().uri_of(stream),
-                                               stream_ref.plan().schema_of(stream),
+  const Schema columns = stream_ref.plan().stored_schema_of(stream);
+  const net::RemoteRows::Subscriber subscriber{stream_ref.plan().uri_of(stream), columns,
                                                stream_ref.project.settings.strict_bindings};
   net::RemoteRows rows(hello, subscriber, context.log);
   InputRoute route = InputRoute::of_binding(stream_ref.project.plan, stream_ref.input(), hello.uri, nullptr);
