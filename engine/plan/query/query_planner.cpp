@@ -83,10 +83,13 @@ NodeId QueryPlanner::add(Node node) {
 QueryResult QueryPlanner::plan(const ast::Query& query) {
   if (!query.expire_after) return plan_branches(query);
   const ast::Expression& length = *query.expire_after;
-  const auto outer = std::exchange(
-      expiry_, Expiry{constants().amount(length, Type::Interval, 0, "EXPIRE AFTER"), length.where});
+  std::optional<Expiry> own;
+  if (!is_null(constants().constant(length, Type::Interval, "EXPIRE AFTER")))
+    own = Expiry{constants().amount(length, Type::Interval, 0, "EXPIRE AFTER"), length.where};
+  const auto outer = std::exchange(expiry_, own);
   QueryResult result = plan_branches(query);
-  if (!std::exchange(expiry_, outer)->is_used) {
+  own = std::exchange(expiry_, outer);
+  if (own && !own->is_used) {
     warnings_.warning(length.where, "EXPIRE AFTER has nothing to drop in this query",
                       "it is for running groups, ROWS and unbounded frames, as-of joins, patterns, and "
                       "TUMBLE by rows or volume");
