@@ -271,7 +271,8 @@ void Executor::forward_row(plan::StreamId stream, const std::byte* row, Nanos ti
 
 void Executor::fail_subscriber(plan::StreamId stream, std::string_view message, const std::byte* row) {
   const plan::NodeId node = plan_->streams[stream].node;
-  faults_.row_error(node, plan_->nodes[node].statement, message, graph_.stream(stream).layout(), row);
+  faults_.row_error(node, plan_->nodes[node].statement, message, graph_.stream(stream).layout(), row,
+                    Dropped::Nothing);
 }
 
 void Executor::fail_sink(plan::StreamId stream, std::string_view message, const std::string& json) {

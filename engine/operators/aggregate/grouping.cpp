@@ -71,7 +71,7 @@ void Grouping::judge_late_row(Grouping* self, std::byte* state, const std::byte*
       fmt::format("{}: its time is {}, and {}", kRowIsLate, timestamp_text(context.claimed_time),
                   open == OpenWindows::None ? "its window has closed"
                                             : "it counts only in those of its windows that are still open"),
-      self->input(), row);
+      self->input(), row, open == OpenWindows::None ? Dropped::Row : Dropped::Nothing);
 }
 
 void Grouping::compile_closing(const KeyedAggregates& groups) {
@@ -99,7 +99,8 @@ void Grouping::close(const KeyedAggregates& groups, const std::byte* state, Nano
   if (status == lower::Status::Skipped) return;
   // The group's rows are gone, so the error shows its key instead.
   if (!codec_) codec_.emplace(groups.key_layout(), context());
-  fail(close_.message_of(status), codec_->row_layout(), codec_->decode(groups.states().key_of(state)));
+  fail(close_.message_of(status), codec_->row_layout(), codec_->decode(groups.states().key_of(state)),
+       Dropped::Result);
 }
 
 }  // namespace weir

@@ -27,6 +27,11 @@ void assign_shortened(std::string& to, std::string_view text) {
   to.assign(text, 0, end).append(end < text.size() ? "..." : "");
 }
 
+std::string_view words_before_row(Dropped dropped) {
+  if (dropped == Dropped::Row) return "; dropped the row ";
+  return dropped == Dropped::Result ? "; dropped the result for " : "; at the row ";
+}
+
 }  // namespace
 
 ErrorWriter::ErrorWriter(const OperatorSetup& setup)
@@ -56,12 +61,13 @@ void ErrorWriter::take_waiting_rows() {
 }
 
 void Faults::row_error(Rank failed, const Location& statement, std::string_view message,
-                       const RowLayout& layout, const std::byte* row) {
+                       const RowLayout& layout, const std::byte* row, Dropped dropped) {
   const bool is_shown = size_with_strings(layout, row) <= kMaxShownRowBytes;
-  error(failed, statement, message, is_shown ? json_row(layout, row) : "{}");
+  error(failed, statement, message, is_shown ? json_row(layout, row) : "{}", dropped);
 }
 
-void Faults::error(Rank failed, const Location& statement, std::string_view cause, const std::string& json) {
+void Faults::error(Rank failed, const Location& statement, std::string_view cause, const std::string& json,
+                   Dropped dropped) {
   ++counts_.failed;
   const std::string place = statement.file ? statement.file_and_line() : "";
   std::string message(cause);
@@ -86,7 +92,7 @@ void Faults::error(Rank failed, const Location& statement, std::string_view caus
   assign_shortened(shown, row);
   log_unread(place.empty() ? "failed" : "failed at " + place,
              fmt::format("{}{}{}{}{}", place, place.empty() ? "" : ": ", message,
-                         json.empty() ? "" : "; dropped the row ", shown));
+                         json.empty() ? "" : words_before_row(dropped), shown));
 }
 
 void Faults::count_reject(bool is_read, const std::string& stream, const Rejection& why,

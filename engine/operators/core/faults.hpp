@@ -83,9 +83,10 @@ class Faults {
 
   void set_error_writer(ErrorWriter& errors) { errors_ = &errors; }
   void row_error(Rank failed, const Location& statement, std::string_view message, const RowLayout& layout,
-                 const std::byte* row);
+                 const std::byte* row, Dropped dropped);
   /// Reports an error of the operator `failed`. `json` is the row as JSON, or empty if no row is to blame.
-  void error(Rank failed, const Location& statement, std::string_view cause, const std::string& json = {});
+  void error(Rank failed, const Location& statement, std::string_view cause, const std::string& json = {},
+             Dropped dropped = Dropped::Row);
   void count_reject(bool is_read, const std::string& stream, const Rejection& why, const RowOrigin& origin);
 
   void count_left_out() { ++counts_.left_out; }

@@ -48,8 +48,9 @@ void Operator::emit_output(lower::Expressions& values) {
   values.write_row(node_.outputs, outlet_.layout(), values.code().fixed(output_.data()));
 }
 
-void Operator::fail(std::string_view message, const RowLayout& layout, const std::byte* row) {
-  execution_context_.faults.row_error(rank_, node_.statement, message, layout, row);
+void Operator::fail(std::string_view message, const RowLayout& layout, const std::byte* row,
+                    Dropped dropped) {
+  execution_context_.faults.row_error(rank_, node_.statement, message, layout, row, dropped);
 }
 
 }  // namespace weir

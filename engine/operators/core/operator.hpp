@@ -20,6 +20,9 @@ class PipelineBuilder;
 
 constexpr std::string_view kHasNoTime = "the row has no time, and came before the first row that has one";
 
+/// What a row error has cost, which its warning states: the row, only a result of it, or neither.
+enum class Dropped { Row, Result, Nothing };
+
 /// What all the operators of a project share.
 struct ExecutionContext {
   KernelContext& context;
@@ -75,7 +78,8 @@ class Operator : public RowReceiver, public Schedulable {
   /// The outlet on which the code from `emit_row` publishes, if any.
   virtual Outlet* inline_outlet(std::size_t /*port*/) { return &outlet_; }
 
-  void fail(std::string_view message, const RowLayout& layout, const std::byte* row);
+  void fail(std::string_view message, const RowLayout& layout, const std::byte* row,
+            Dropped dropped = Dropped::Row);
 
   /// Publishes the row that the code from `emit_output` has written.
   void publish_output() { outlet_.publish(output_.data()); }

@@ -330,7 +330,7 @@ void NativeModule::fire(const ModuleTimers::Timer& timer) {
   const RowLayout layout({{.name = "timer", .type = Type::Long, .default_value = timer.id}});
   std::vector<std::byte> row(layout.size());
   layout.write_defaults(row.data());
-  fail(*failure, layout, row.data());
+  fail(*failure, layout, row.data(), Dropped::Nothing);
 }
 
 void NativeModule::on_end_of_input() {

@@ -29,7 +29,7 @@ PatternMatcher::PatternMatcher(const plan::Node& node, const RowLayout& held, co
 }
 
 void PatternMatcher::report(const std::string& message, const std::byte* row) {
-  if (!is_resuming_ && std::exchange(reported_row_, row) != row) fail_(message, row);
+  if (!is_resuming_ && std::exchange(reported_row_, row) != row) fail_(message, row, Dropped::Nothing);
 }
 
 VisibleRows PatternMatcher::visible_rows_from(const KeyMatchState& partition, std::int64_t start) const {
@@ -186,7 +186,8 @@ bool PatternMatcher::publish_match(KeyMatchState& partition, const std::byte* ke
   VisibleRows visible = visible_rows_from(partition, start);
   const bool will_see_more = !std::exchange(visible.is_closed, true);
   if (!nfa_.trace(visible, start, end, steps_)) {
-    fail_("a function in DEFINE has given two answers for the same arguments", partition.rows[start]);
+    fail_("a function in DEFINE has given two answers for the same arguments", partition.rows[start],
+          Dropped::Result);
     steps_.clear();
     return true;
   }
@@ -207,7 +208,7 @@ std::int64_t PatternMatcher::next_start(const KeyMatchState& partition) {
   if (target.value_or(0) == 0) {
     fail_(target ? "AFTER MATCH SKIP leads to the match's own first row"
                  : "AFTER MATCH SKIP names a variable that this match has no row of",
-          partition.rows[partition.head]);
+          partition.rows[partition.head], Dropped::Nothing);
   }
   return partition.head + target.value_or(0);
 }

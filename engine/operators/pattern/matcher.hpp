@@ -101,7 +101,7 @@ class PatternMatcher {
   bool is_one_by_one_ = pattern_.definitions.reads_any(plan::PatternRead::Of::MatchNumber);
   /// Whether a match can be published while an earlier attempt is undecided.
   bool may_overtake_;
-  std::function<void(const std::string&, const std::byte*)> fail_;
+  std::function<void(const std::string&, const std::byte*, Dropped)> fail_;
   /// The row whose error was last reported. Many partial matches may fail on one row, which is reported once.
   const std::byte* reported_row_ = nullptr;
   /// The message of the failure that `newest_row_fails` found.

@@ -86,7 +86,7 @@ bool PatternMeasures::add(const Match& match, std::size_t row, plan::Semantics s
     reads_.point(0, held);
     reads_.classify(0, variable);
     if (const std::string* failure = reads_.add(i)) {
-      receiver_.fail(*failure, held);
+      receiver_.fail(*failure, held, Dropped::Result);
       return false;
     }
   }
@@ -111,7 +111,7 @@ void PatternMeasures::run(const lower::Kernel& kernel, const std::byte* row) {
   reads_.set_source_row(row);
   const lower::Status status = reads_.run(kernel);
   status == lower::Status::Done ? receiver_.publish(output_.data())
-                                : receiver_.fail(kernel.message_of(status), row);
+                                : receiver_.fail(kernel.message_of(status), row, Dropped::Result);
 }
 
 }  // namespace weir

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "operators/core/operator.hpp"
 #include "operators/pattern/reads.hpp"
 
 namespace weir {
@@ -14,7 +15,7 @@ class PatternMeasures {
     const RowLayout& layout;
     std::function<void(const std::byte* row)> publish;
     /// Reports a row error. `row` is one of the pattern's stored rows, and not an input row.
-    std::function<void(const std::string& message, const std::byte* row)> fail;
+    std::function<void(const std::string& message, const std::byte* row, Dropped dropped)> fail;
   };
 
   struct Match {

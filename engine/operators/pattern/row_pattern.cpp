@@ -26,8 +26,8 @@ class RowPattern final : public Operator {
         matcher_(node(), held_, key_layout_, context(), setup.execution_context.backend,
                  setup.execution_context.max_partial_matches,
                  {outlet().layout(), [this](const std::byte* row) { outlet().publish(row); },
-                  [this](const std::string& message, const std::byte* row) {
-                    fail(message, error_layout_, row);
+                  [this](const std::string& message, const std::byte* row, Dropped dropped) {
+                    fail(message, error_layout_, row, dropped);
                   }}) {
     if (node().expiry) idle_.emplace(*node().expiry, table_, key_layout_, context(), new_timer());
     lower::Emitter code;

@@ -241,7 +241,7 @@ class TableGroups final : public TableQueryOperator {
     } else if (status != Status::Skipped) {
       if (!codec_) codec_.emplace(groups_.key_layout(), context());
       fail(output_.message_of(status), codec_->row_layout(),
-           codec_->decode(groups_.states().table().key(group)));
+           codec_->decode(groups_.states().table().key(group)), Dropped::Result);
     }
     if (head.first != nullptr) return;
     sums_.forget(group);
