@@ -1,5 +1,6 @@
 """Random calls of aggregates. The model recomputes each result from all of its rows."""
 
+import collections
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 import estimates
 from expressions import Expression, condition, expression, holds
 from operators import ORDERED, duckdb_double, extreme, fit
-from values import identity, is_nan
+from values import DAY, HOUR, MICROSECOND, duration, identity, is_nan
 
 NUMBERS = ["int", "long", "double", "double", "double", "decimal"]
 MOMENTS = {
@@ -19,8 +20,15 @@ MOMENTS = {
     "corr": (2, estimates.corr, estimates.near_correlation),
     "regr_slope": (2, estimates.regr_slope, estimates.near_slope),
 }
+SHAPES = {
+    "skewness": (estimates.skewness, estimates.near_skewness),
+    "kurtosis": (estimates.kurtosis, estimates.near_kurtosis),
+    "kurtosis_pop": (estimates.kurtosis_pop, estimates.near_kurtosis),
+}
+NOT_IN_DUCKDB = ["ema", "decayed_avg"]
 ORDER_MATTERS = ["first", "last", "list", "ema"]
 NAMES = ["count", "count", "sum", "sum", "avg", "min", "max", "arg_min", "arg_max", "median", "quantile_cont"]
+NAMES += ["product", "weighted_avg", "decayed_avg", "mad", "mode", *SHAPES]
 
 
 @dataclass
@@ -30,7 +38,8 @@ class Aggregate:
     arguments: list
     fold: Callable  # Computes the result from one list of values for each argument.
     distinct: bool = False
-    constant: float | None = None
+    constant: float | str | None = None  # The SQL that follows the arguments.
+    skipped: int = 0  # How many values an ema ignores.
     tolerance: Callable | None = None  # Builds the Estimate. Set only when `kind` is "estimate".
     filter: Expression | None = None
 
@@ -54,14 +63,24 @@ class Aggregate:
         if self.name in ("first", "last"):
             # With OVER, DuckDB reads first and last as first_value and last_value, which have no FILTER.
             return f"(list({texts[0]}{order}){tail})[{1 if self.name == 'first' else -1}]"
+        if self.name == "mode" and over:
+            # With OVER, DuckDB's choice among equally frequent values depends on the frames before.
+            return f"list_mode(list({texts[0]}){tail})"
         if self.tolerance:
             texts = [duckdb_double(argument.kind, argument.duckdb) for argument in self.arguments]
             inputs = f"list([{', '.join(texts)}]){tail}"
             if self.name in MOMENTS:
                 # DuckDB aborts the query if a moment is not finite, so huge values become 0. The tolerance allows for that.
                 texts = [f"CASE WHEN abs({text}) >= {estimates.HUGE} THEN 0 ELSE {text} END" for text in texts]
-            return f"{{'value': {self.call(texts)}{tail}, 'inputs': {inputs}}}"
-        text = self.call(texts, order if self.name in ("list", "arg_min", "arg_max") else "") + tail
+            value = self.call(texts) + tail
+            if self.name in SHAPES:
+                value = duckdb_shape(self.name, f"list({texts[0]}){tail}")
+            elif self.name == "weighted_avg" and tail:
+                # DuckDB's weighted_avg is a macro, which takes no FILTER or OVER.
+                x, weight = texts
+                value = f"sum(({x}) * ({weight})){tail} / sum(CASE WHEN ({x}) IS NOT NULL THEN {weight} END){tail}"
+            return f"{{'value': {value}, 'inputs': {inputs}}}"
+        text = self.call(texts, order if self.name in ("list", "arg_min", "arg_max", "mode") else "") + tail
         if self.name == "min" and self.kind == "double":
             return f"CASE WHEN bool_or(isnan({texts[0]})){tail} THEN 'NaN'::double ELSE {text} END"
         return text
@@ -69,7 +88,7 @@ class Aggregate:
     def model(self, rows):
         records = [[argument.model(values) for argument in self.arguments] for values in rows if holds(self.filter, values)]
         if self.name not in ("first", "last", "list"):
-            records = [record for record in records if None not in record]
+            records = [record for record in records if None not in record][self.skipped :]
         if self.distinct:
             records = list({identity(record[0]): record for record in records}.values())
         if self.name == "count":
@@ -81,14 +100,28 @@ class Aggregate:
         return estimates.estimate(value, self.tolerance, columns) if self.tolerance else value
 
 
+def duckdb_shape(name, values):
+    """DuckDB adds up raw powers, which lose digits, and aborts unless they are finite. So it gets values from 0 to 1."""
+    width = "list_max(xs) - list_min(xs)"
+    scaled = f"CASE WHEN x IS NULL THEN NULL WHEN NOT isfinite({width}) THEN i WHEN {width} = 0 THEN 0"
+    scaled += f" ELSE (x - list_min(xs)) / ({width}) END"
+    return f"list_transform([{values}], lambda xs: list_aggregate(list_transform(xs, lambda x, i: {scaled}), '{name}'))[1]"
+
+
+def mode(in_table, values):
+    counts = collections.Counter(map(identity, values))
+    tied = [value for value in values if counts[identity(value)] == max(counts.values())]
+    return min(tied, key=lambda value: (is_nan(value), value)) if in_table else tied[0]
+
+
 def chosen_by(choose, values, ranks):
     best = extreme(choose, ranks)
     return next(value for value, rank in zip(values, ranks, strict=True) if rank == best or is_nan(rank))
 
 
-def unfiltered(draft, name, argument):
-    def rounded(fold, tolerance, arguments, constant=None):
-        return Aggregate(name, "estimate", arguments, fold, constant=constant, tolerance=tolerance)
+def unfiltered(draft, name, argument, in_table):
+    def rounded(fold, tolerance, arguments, constant=None, skipped=0):
+        return Aggregate(name, "estimate", arguments, fold, constant=constant, skipped=skipped, tolerance=tolerance)
 
     value, number = argument(ORDERED), argument(NUMBERS)
     choose = min if name.endswith("min") else max
@@ -124,14 +157,31 @@ def unfiltered(draft, name, argument):
             return rounded(fold, tolerance, [number], None if name == "median" else share)
         case "ema":
             alpha = draft.choice([0.1, 0.5, 0.99])
-            return rounded(functools.partial(estimates.ema, alpha), estimates.near_ema, [number], alpha)
+            seed = draft.choice([[], [], [1], [3], [1, 2], [2, 1]])
+            fold = functools.partial(estimates.ema, alpha, seed[0] if seed else 1)
+            return rounded(fold, estimates.near_ema, [number], ", ".join(map(str, [alpha, *seed])), sum(seed[1:]))
+        case "product":
+            return rounded(estimates.product, functools.partial(estimates.near_product, draft.for_duckdb), [number])
+        case "weighted_avg":
+            return rounded(estimates.weighted_avg, estimates.near_weighted_avg, [number, argument(NUMBERS)])
+        case "decayed_avg":
+            half_life = draft.choice([MICROSECOND, HOUR, 100 * DAY, 9000 * DAY])
+            fold, tolerance = (functools.partial(each, half_life) for each in (estimates.decayed_avg, estimates.near_decayed_avg))
+            return rounded(fold, tolerance, [number, argument(["timestamp"])], duration(half_life))
+        case "mad":
+            return rounded(estimates.mad, estimates.near_mad, [number])
+        case "mode":
+            return Aggregate(name, value.kind, [value], functools.partial(mode, in_table))
+        case _ if name in SHAPES:
+            return rounded(*SHAPES[name], [number])
     arity, fold, tolerance = MOMENTS[name]
     return rounded(fold, tolerance, [number, argument(NUMBERS)][:arity])
 
 
 def aggregates(draft, columns, place, with_ema=True, may_fail=False):
     """Returns random aggregates, keyed by column name. With `may_fail`, their arguments may cause row errors."""
-    names = [name for name in [*NAMES, *MOMENTS, *ORDER_MATTERS] if name != "ema" or (with_ema and not draft.for_duckdb)]
+    names = [name for name in [*NAMES, *MOMENTS, *ORDER_MATTERS] if name != "ema" or with_ema]
+    names = [name for name in names if not (draft.for_duckdb and name in NOT_IN_DUCKDB)]
     made = {}
     for name in draft.choices(names, k=draft.randint(1, 4)):
         test = condition(draft, columns, 0.3)
@@ -140,7 +190,7 @@ def aggregates(draft, columns, place, with_ema=True, may_fail=False):
         def argument(kinds, may_fail=may_fail and not test):
             return expression(draft, columns, draft.choice(kinds), draft.choice([0, 0, 0, 1]), may_fail)
 
-        aggregate = unfiltered(draft, name, argument)
+        aggregate = unfiltered(draft, name, argument, place == "tables")
         aggregate.filter = test
         column = draft.column_name()
         made[column] = aggregate

@@ -4,6 +4,7 @@ Each function takes one list of values for each argument, with no NULLs and at l
 """
 
 import math
+import sys
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -86,11 +87,67 @@ def quantile(share, xs):
     return low if low == high else low * (1 - weight) + high * weight
 
 
-def ema(alpha, xs):
-    average = float(xs[0])
-    for x in xs[1:]:
+def mad(xs):
+    middle = quantile(0.5, xs)
+    return quantile(0.5, [abs(float(x) - middle) for x in xs])
+
+
+def ema(alpha, seed_values, xs):
+    if len(xs) < seed_values:
+        return None
+    average = mean(xs[:seed_values])
+    for x in xs[seed_values:]:
         average = alpha * float(x) + (1 - alpha) * average
     return average
+
+
+def product(xs):
+    xs = [float(x) for x in xs]
+    if not all(map(math.isfinite, xs)):
+        return math.prod(math.copysign(1, x) if x and math.isfinite(x) else x for x in xs)
+    exact = math.prod(map(Fraction, xs))
+    return float(exact) if abs(exact) <= sys.float_info.max else math.inf if exact > 0 else -math.inf
+
+
+def weighted_avg(xs, weights):
+    weighted, weight = total([float(x) * float(w) for x, w in zip(xs, weights, strict=True)]), total(list(map(float, weights)))
+    return weighted / weight if weight else weighted * math.inf
+
+
+def decay_weights(half_life, times):
+    return [2 ** ((time - max(times)) / half_life) for time in times]
+
+
+def decayed_avg(half_life, xs, times):
+    unusual = [x for x in xs if not math.isfinite(x)]
+    return sum(unusual) if unusual else weighted_avg(xs, decay_weights(half_life, times))
+
+
+def standardized_moment(power, xs):
+    """The mean power of the deviations, in standard deviations. It is None if the values never vary."""
+    if not all(map(math.isfinite, xs)):
+        return math.nan
+    xs = [Fraction(float(x)) for x in xs]
+    if not spread(xs):
+        return None
+    centre, unit = sum(xs) / len(xs), spread(xs)
+    second, wanted = (float(sum(((x - centre) / unit) ** k for x in xs) / len(xs)) for k in (2, power))
+    return wanted / second ** (power / 2)
+
+
+def skewness(xs):
+    n, moment = len(xs), standardized_moment(3, xs)
+    return None if n < 3 else math.nan if moment is None else moment * math.sqrt(n * (n - 1)) / (n - 2)
+
+
+def kurtosis_pop(xs):
+    moment = standardized_moment(4, xs)
+    return None if len(xs) < 2 or moment is None else moment - 3
+
+
+def kurtosis(xs):
+    n, excess = len(xs), kurtosis_pop(xs)
+    return None if n < 4 or excess is None else ((n + 1) * excess + 6) * (n - 1) / ((n - 2) * (n - 3))
 
 
 def size(xs):
@@ -117,6 +174,46 @@ def near_ema(value, xs):
 def near_quantile(share, value, xs):
     low, high, _ = neighbours(share, xs)
     return Estimate(value, 0 if low == high and math.isinf(low) else ROUNDING * size([low, high]))
+
+
+def near_mad(value, xs):
+    return Estimate(value, ROUNDING * (size(neighbours(0.5, xs)[:2]) + value) if math.isfinite(value) else math.inf)
+
+
+def near_product(for_duckdb, value, xs):
+    # DuckDB's product is lost once a part of it overflows or underflows.
+    if for_duckdb and sum(abs(math.log10(abs(x))) for x in xs if x and math.isfinite(x)) > 300:
+        return Estimate(value, math.inf)
+    return Estimate(value, ROUNDING * max(abs(value), sys.float_info.min) if math.isfinite(value) else 0)
+
+
+def near_weighted_avg(value, xs, weights):
+    weight = total(weights)
+    if size(xs + weights) >= HUGE or abs(weight) < 1000 * near_sum(weight, weights).tolerance:
+        return Estimate(value, math.inf)
+    errors = sum(abs(w) * (abs(x) + abs(value)) for x, w in zip(xs, weights, strict=True))
+    return Estimate(value, ROUNDING * errors / abs(weight) if weight else 0)
+
+
+def near_decayed_avg(half_life, value, xs, times):
+    if not math.isfinite(value):
+        return Estimate(value, 0)
+    # The second term allows for a weight that has all but underflowed.
+    scale = decayed_avg(half_life, list(map(abs, xs)), times) + size(xs) * 1e-300
+    return Estimate(value, ROUNDING * max(scale, sys.float_info.min))
+
+
+def near_skewness(value, xs):
+    if math.isinf(size(xs)):
+        return Estimate(math.nan, 0)
+    # A fourth power fits a double in a narrower range than a square does.
+    is_open = spread(xs) and not math.sqrt(TINY) < spread(xs) < math.sqrt(HUGE)
+    return Estimate(value, math.inf if is_open else ROUNDING * len(xs) ** 2)
+
+
+def near_kurtosis(value, xs):
+    # Values whose deviations have squares of 0 count as equal.
+    return None if spread(xs) * spread(xs) == 0 else near_skewness(value, xs)
 
 
 def near_moment(bound):

@@ -32,6 +32,13 @@ enum class AggregateKind : std::uint8_t {
   QuantileDisc,
   List,
   Ema,
+  Product,
+  Skewness,
+  Kurtosis,
+  KurtosisPop,
+  Mad,
+  Mode,
+  DecayedAverage,
 };
 
 constexpr bool is_variance_or_stddev(AggregateKind kind) {
@@ -40,6 +47,10 @@ constexpr bool is_variance_or_stddev(AggregateKind kind) {
 /// Whether the aggregate takes pairs (y, x): a covariance, a correlation or a regression.
 constexpr bool is_bivariate(AggregateKind kind) {
   return kind >= AggregateKind::CovarSamp && kind <= AggregateKind::RegrR2;
+}
+
+constexpr bool is_skewness_or_kurtosis(AggregateKind kind) {
+  return kind >= AggregateKind::Skewness && kind <= AggregateKind::KurtosisPop;
 }
 
 /// An aggregate or a window function, as SQL calls it.
@@ -52,6 +63,7 @@ struct AggregateFunction {
     FirstOrLast,
     AnyValue,
     ArgMinMax,
+    WeightedAverage,
     Median,
     Quantile,
     List,

@@ -1,7 +1,6 @@
 #include "functions/aggregate/moments.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 namespace weir {
@@ -30,69 +29,45 @@ std::optional<double> Moments<kDimensions>::statistic(AggregateKind kind) const 
   }
 }
 
-template <std::size_t kDimensions>
-struct ChangingMoments<kDimensions>::Node {
-  using Point = typename Moments<kDimensions>::Point;
-  static constexpr int kLeaf = 64 * kDimensions;
-
-  Moments<kDimensions> moments;
-  /// The first bit in which the points of this subtree differ.
-  int bit = kLeaf;
-  std::array<Node*, 2> below{};
-
-  static std::size_t side_of(const Point& point, int bit) {
-    return std::bit_cast<std::uint64_t>(point[bit / 64]) >> (63 - bit % 64) & 1U;
-  }
-
-  static int first_difference(const Point& a, const Point& b) {
-    int bit = 0;
-    for (std::size_t side = 0; side < kDimensions && bit == static_cast<int>(side * 64); ++side)
-      bit += std::countl_zero(std::bit_cast<std::uint64_t>(a[side]) ^ std::bit_cast<std::uint64_t>(b[side]));
-    return bit;
-  }
-
-  static Node* made(const Node& node, Pool& pool) { return new (pool.allocate(sizeof(Node))) Node(node); }
-
-  /// Adds or removes the point in the subtree of `node`, and returns the subtree's new root.
-  static Node* changed(Node* node, const Point& point, int step, Pool& pool) {
-    if (node == nullptr) return made({Moments<kDimensions>::of(point)}, pool);
-    if (const int bit = first_difference(point, node->moments.origin); bit < node->bit) {
-      Node* const rest = node;
-      node = made({{}, bit}, pool);
-      node->below[1 - side_of(point, bit)] = rest;
-    }
-    Node* remaining = nullptr;
-    const std::size_t side = node->bit == kLeaf ? 0 : side_of(point, node->bit);
-    if (node->bit != kLeaf) node->below[side] = changed(node->below[side], point, step, pool);
-    if (node->bit == kLeaf) {
-      node->moments.count += step;
-      if (node->moments.count != 0) return node;
-    } else if (node->below[side] == nullptr) {
-      remaining = node->below[1 - side];
-    } else {
-      node->moments = node->below[0]->moments;
-      node->moments.merge(node->below[1]->moments);
-      return node;
-    }
-    pool.release(reinterpret_cast<std::byte*>(node), sizeof(Node));
-    return remaining;
-  }
-};
-
-template <std::size_t kDimensions>
-void ChangingMoments<kDimensions>::change(const typename Moments<kDimensions>::Point& point, int step,
-                                          Pool& pool) {
-  root = Node::changed(root, point, step, pool);
-}
-
-template <std::size_t kDimensions>
-Moments<kDimensions> ChangingMoments<kDimensions>::total() const {
-  return root->moments;
-}
-
 template struct Moments<1>;
 template struct Moments<2>;
-template struct ChangingMoments<1>;
-template struct ChangingMoments<2>;
+
+HigherMoments HigherMoments::of(const Point& point, double copies) {
+  const double zero_or_nan = Moments<1>::of(point).squares[0];
+  return {copies, point[0], 0, zero_or_nan, zero_or_nan, zero_or_nan};
+}
+
+// These are Pebay's formulas for the moments of a union, written with each side's share of the count.
+void HigherMoments::merge(const HigherMoments& other) {
+  if (other.count == 0) return;
+  if (count == 0) {
+    *this = other;
+    return;
+  }
+  const double ours = count / (count + other.count);
+  const double theirs = other.count / (count + other.count);
+  const double gap = (other.origin - origin) + (other.mean - mean);
+  const double between = gap * gap * (count * theirs);
+  fourths += other.fourths + between * gap * gap * (ours * ours - ours * theirs + theirs * theirs) +
+             6 * gap * gap * (ours * ours * other.squares + theirs * theirs * squares) +
+             4 * gap * (ours * other.cubes - theirs * cubes);
+  cubes +=
+      other.cubes + between * gap * (ours - theirs) + 3 * gap * (ours * other.squares - theirs * squares);
+  squares += other.squares + between;
+  mean += gap * theirs;
+  count += other.count;
+}
+
+std::optional<double> HigherMoments::statistic(AggregateKind kind) const {
+  const double n = count;
+  if (kind == AggregateKind::Skewness) {
+    if (n < 3) return std::nullopt;
+    return n * std::sqrt(n - 1) / (n - 2) * (cubes / squares / std::sqrt(squares));
+  }
+  if (n < (kind == AggregateKind::Kurtosis ? 4 : 2) || squares == 0) return std::nullopt;
+  const double ratio = n * (fourths / squares / squares);
+  if (kind == AggregateKind::KurtosisPop) return ratio - 3;
+  return (n - 1) * ((n + 1) * ratio - 3 * (n - 1)) / ((n - 2) * (n - 3));
+}
 
 }  // namespace weir

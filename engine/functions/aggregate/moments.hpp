@@ -1,13 +1,11 @@
-// The state of variances and covariances. Moments are only merged, never subtracted, so a removed row leaves
-// no rounding error behind, and equal values have a variance of exactly 0.
+// The summaries of variances, covariances, skewness and kurtosis. Moments are only merged, never subtracted,
+// so a removed row leaves no rounding error behind, and equal values have a variance of exactly 0.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <optional>
-#include <utility>
 
-#include "base/memory/pool.hpp"
 #include "functions/aggregate/aggregate_catalog.hpp"
 
 namespace weir {
@@ -25,8 +23,18 @@ struct Moments {
   /// The sum of the squared deviations in each dimension. For pairs, the sum of their products follows.
   std::array<double, 2 * kDimensions - 1> squares{};
 
-  static Moments of(const Point& point) {
-    Moments alone{1, point};
+  /// What a sliding frame stores for each row: the fields that the row's point and position do not give.
+  struct Packed {
+    Point mean;
+    decltype(Moments::squares) squares;
+  };
+  Packed packed() const { return {mean, squares}; }
+  static Moments unpacked(const Packed& packed, const Point& first, double points) {
+    return {points, first, packed.mean, packed.squares};
+  }
+
+  static Moments of(const Point& point, double copies = 1) {
+    Moments alone{copies, point};
     for (std::size_t dimension = 0; dimension < kDimensions; ++dimension)
       alone.squares[dimension] = point[dimension] * 0;  // NaN for an infinity
     if constexpr (kDimensions == 2) alone.squares[2] = alone.squares[0] + alone.squares[1];
@@ -41,7 +49,6 @@ struct Moments {
       merge_nonempty(other);
   }
 
-  const Moments& total() const { return *this; }
   /// Computes the aggregate `kind`, or returns nullopt where SQL's result is NULL. The set must hold at least
   /// one point.
   std::optional<double> statistic(AggregateKind kind) const;
@@ -61,103 +68,28 @@ struct Moments {
   }
 };
 
-/// The moments of points that are removed oldest first: a queue made of two stacks, linked through a frame's
-/// entries. Newer points are merged as they arrive. Each older point stores the merged moments of itself and
-/// the older points after it. When the older points run out, all the newer ones become the older ones.
-template <std::size_t kDimensions>
-struct SlidingMoments {
-  using Point = typename Moments<kDimensions>::Point;
+/// The count, mean and central moments up to the fourth of a set of values, for skewness and kurtosis.
+struct HigherMoments {
+  using Point = std::array<double, 1>;
 
-  struct Link {
-    /// Undefined in the newest link.
-    Link* newer;
-    Point point;
-    // For an older point: these fields of the moments from it on. Their origin is the point.
-    Point mean;
-    decltype(Moments<kDimensions>::squares) squares;
-  };
+  double count = 0;
+  /// As in Moments.
+  double origin = 0;
+  double mean = 0;
+  /// The sums of the second, third and fourth powers of the deviations.
+  double squares = 0;
+  double cubes = 0;
+  double fourths = 0;
 
-  // Only the first two fields are saved. The rest are rebuilt from the points.
-  Moments<kDimensions> newer_points;
-  double older_points;
-
-  Link* oldest;
-  /// Null from a `take_back` until the next `add`.
-  Link* newest;
-  bool are_older_merged;
-
-  void add(const Point& point, Link* link) {
-    if (newest == nullptr && older_points != 0) [[unlikely]]
-      find_newest();
-    link->point = point;
-    (older_points + newer_points.count == 0 ? oldest : newest->newer) = link;
-    newest = link;
-    newer_points.merge(Moments<kDimensions>::of(point));
+  using Packed = std::array<double, 4>;
+  Packed packed() const { return {mean, squares, cubes, fourths}; }
+  static HigherMoments unpacked(const Packed& packed, const Point& first, double points) {
+    return {points, first[0], packed[0], packed[1], packed[2], packed[3]};
   }
 
-  void remove_oldest() {
-    if (older_points == 0) {
-      older_points = newer_points.count;
-      newer_points = {};
-      are_older_merged = false;
-    }
-    --older_points;
-    oldest = oldest->newer;
-  }
-
-  /// Removes the newest point. A merge cannot be undone, so all the others become older points, to be merged
-  /// again.
-  void take_back() {
-    older_points += newer_points.count - 1;
-    newer_points = {};
-    are_older_merged = false;
-    newest = nullptr;
-  }
-
-  Moments<kDimensions> total() {
-    if (older_points == 0) return newer_points;
-    if (!are_older_merged) merge_older();
-    Moments<kDimensions> all{older_points, oldest->point, oldest->mean, oldest->squares};
-    all.merge(newer_points);
-    return all;
-  }
-
- private:
-  void find_newest() {
-    newest = oldest;
-    for (auto left = static_cast<std::int64_t>(older_points); left > 1; --left) newest = newest->newer;
-  }
-
-  // The links are reversed on the way to the last older point, and put right on the way back.
-  void merge_older() {
-    Link* older = nullptr;
-    Link* newer = oldest;
-    for (auto left = static_cast<std::int64_t>(older_points); left > 0; --left)
-      older = std::exchange(newer, std::exchange(newer->newer, older));
-    for (Moments<kDimensions> later; older != nullptr;
-         newer = std::exchange(older, std::exchange(older->newer, newer))) {
-      Moments<kDimensions> from_here = Moments<kDimensions>::of(older->point);
-      from_here.merge(later);
-      older->mean = from_here.mean;
-      older->squares = from_here.squares;
-      later = from_here;
-    }
-    are_older_merged = true;
-  }
-};
-
-/// The moments of points that are removed in any order: a binary trie of the points' bits, in which each node
-/// stores the merged moments of its subtree. The trie's shape, and so the result's rounding, depends only on
-/// which points it holds.
-template <std::size_t kDimensions>
-struct ChangingMoments {
-  struct Node;
-
-  Node* root;
-
-  /// `step` is 1 to add the point and -1 to remove it.
-  void change(const typename Moments<kDimensions>::Point& point, int step, Pool& pool);
-  Moments<kDimensions> total() const;
+  static HigherMoments of(const Point& point, double copies = 1);
+  void merge(const HigherMoments& other);
+  std::optional<double> statistic(AggregateKind kind) const;
 };
 
 }  // namespace weir

@@ -114,6 +114,19 @@ void SortedRows::release_all(Node* node, Pool& pool) const {
 
 void SortedRows::clear(Tree& tree, Pool& pool) const { release_all(std::exchange(tree, {}).root, pool); }
 
+std::pair<std::int64_t, std::int64_t> SortedRows::equal_range(const Tree& tree, const std::byte* row) const {
+  const auto rows_before = [&](std::int64_t least_sign) {
+    std::int64_t before = 0;
+    for (const Node* node = tree.root; node != nullptr;) {
+      const bool is_before = compare_rows(keys_, row, node->row()) >= least_sign;
+      if (is_before) before += weight_of(node->children[0]) + node->count;
+      node = node->children[is_before ? 1 : 0];
+    }
+    return before;
+  };
+  return {rows_before(1), rows_before(0)};
+}
+
 const std::byte* SortedRows::row_at(const Tree& tree, std::int64_t position) {
   for (const Node* node = tree.root;;) {
     const std::int64_t before = weight_of(node->children[0]);

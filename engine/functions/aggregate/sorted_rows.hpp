@@ -1,6 +1,8 @@
 // Order-statistic AVL trees of rows, for quantiles, distinct counts and ordered lists.
 #pragma once
 
+#include <utility>
+
 #include "base/memory/pool.hpp"
 #include "schema/row_order.hpp"
 
@@ -43,6 +45,8 @@ class SortedRows {
   void remove(Tree& tree, const std::byte* row, Pool& pool, Age age = Age::Oldest) const;
   void clear(Tree& tree, Pool& pool) const;
 
+  /// Returns the positions of the first row that compares equal to `row`, and of the first that is greater.
+  std::pair<std::int64_t, std::int64_t> equal_range(const Tree& tree, const std::byte* row) const;
   /// Returns the row at `position` in sorted order, counted from 0.
   static const std::byte* row_at(const Tree& tree, std::int64_t position);
 

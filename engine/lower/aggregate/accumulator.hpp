@@ -129,7 +129,7 @@ enum class Lifetime { Growing, Sliding, Changing };
 /// For sum and avg. In all these factories, `argument` is the aggregate's column in an entry.
 std::unique_ptr<Accumulator> make_sum(const Column& argument, Lifetime lifetime, AccumulatorSpace& space);
 /// For an ema that has no ORDER BY, and from which no row is removed.
-std::unique_ptr<Accumulator> make_ema(AccumulatorSpace& space);
+std::unique_ptr<Accumulator> make_ema(const Column& argument, AccumulatorSpace& space);
 /// For min, max, first and last.
 std::unique_ptr<Accumulator> make_choice(const plan::Aggregate& aggregate, const Column& argument,
                                          Lifetime lifetime, AccumulatorSpace& space);
@@ -139,9 +139,10 @@ std::unique_ptr<Accumulator> make_heap_choice(const plan::Aggregate& aggregate, 
                                               AccumulatorSpace& space);
 std::unique_ptr<Accumulator> make_growing_best(const plan::Aggregate& aggregate, const Column& argument,
                                                AccumulatorSpace& space);
-/// For variances, covariances and regressions.
-std::unique_ptr<Accumulator> make_moments(const Column& argument, Lifetime lifetime, AccumulatorSpace& space);
-/// For distinct counts and quantiles.
+/// For the statistics of moments, and for product and decayed_avg.
+std::unique_ptr<Accumulator> make_summary(AggregateKind kind, Lifetime lifetime, AccumulatorSpace& space);
+std::unique_ptr<Accumulator> make_mode(const Column& argument, Lifetime lifetime, AccumulatorSpace& space);
+/// For distinct counts, quantiles and mad.
 std::unique_ptr<Accumulator> make_order_statistics(const Column& argument, AccumulatorSpace& space);
 /// For a distinct count of one-word values that are never removed.
 std::unique_ptr<Accumulator> make_distinct_words(AccumulatorSpace& space);

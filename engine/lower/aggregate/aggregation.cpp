@@ -10,12 +10,16 @@ std::unique_ptr<Accumulator> make_accumulator(AggregateKind family, const plan::
                                               AccumulatorSpace& space) {
   switch (family) {
     case AggregateKind::Sum: return make_sum(argument, lifetime, space);
-    case AggregateKind::VarSamp: return make_moments(argument, lifetime, space);
+    case AggregateKind::VarSamp:
+    case AggregateKind::Skewness:
+    case AggregateKind::Product:
+    case AggregateKind::DecayedAverage: return make_summary(aggregate.kind, lifetime, space);
+    case AggregateKind::Mode: return make_mode(argument, lifetime, space);
     case AggregateKind::CountDistinct: return make_distinct_words(space);
     case AggregateKind::QuantileDisc: return make_order_statistics(argument, space);
     case AggregateKind::Ema:
       return lifetime == Lifetime::Growing && aggregate.order.empty()
-                 ? make_ema(space)
+                 ? make_ema(argument, space)
                  : make_ordered_values(aggregate, argument, space);
     case AggregateKind::List: return make_ordered_values(aggregate, argument, space);
     default: return make_choice(aggregate, argument, lifetime, space);
@@ -69,10 +73,12 @@ Aggregation::Aggregation(const std::vector<plan::Aggregate>& aggregates, Lifetim
 AggregateKind Aggregation::family_of(const plan::Aggregate& aggregate) const {
   const AggregateKind kind = aggregate.kind;
   if (is_variance_or_stddev(kind) || is_bivariate(kind)) return AggregateKind::VarSamp;
+  if (is_skewness_or_kurtosis(kind)) return AggregateKind::Skewness;
   if (kind == AggregateKind::CountDistinct && hashes_words_ && is_one_word(aggregate.argument->type))
     return kind;
   return kind == AggregateKind::Average ? AggregateKind::Sum
-         : kind == AggregateKind::QuantileCont || kind == AggregateKind::CountDistinct
+         : kind == AggregateKind::QuantileCont || kind == AggregateKind::CountDistinct ||
+                 kind == AggregateKind::Mad
              ? AggregateKind::QuantileDisc
              : kind;
 }

@@ -1,7 +1,10 @@
-// The accumulators that keep sorted copies of their values: for quantiles, distinct counts, lists, and
+// The accumulators that keep sorted copies of their values: for quantiles, mad, distinct counts, lists, and
 // aggregates with an ORDER BY.
 #include <cmath>
+#include <limits>
+#include <numeric>
 
+#include "functions/aggregate/ema_seed.hpp"
 #include "functions/helpers/lists.hpp"
 #include "functions/helpers/numbers.hpp"
 #include "lower/aggregate/accumulator.hpp"
@@ -73,12 +76,7 @@ const std::byte* discrete(const SortedRows* rows, const Tree* tree, double fract
 }
 
 template <class T>
-T continuous(const SortedRows* rows, const Tree* tree, double fraction) noexcept {
-  const double position = static_cast<double>(tree->root->weight - 1) * fraction;
-  const double share = position - std::floor(position);
-  const Place& place = rows->layout()[0].place;
-  const auto low = place.load<T>(row_at(*rows, *tree, position));
-  const auto high = share == 0 ? low : place.load<T>(row_at(*rows, *tree, position + 1));
+T interpolated(T low, T high, double share) {
   if (low == high) return low;
   if constexpr (std::is_integral_v<T>) {
     return low_half(low +
@@ -88,7 +86,49 @@ T continuous(const SortedRows* rows, const Tree* tree, double fraction) noexcept
   }
 }
 
-// Distinct counts and quantiles.
+template <class T>
+T continuous(const SortedRows* rows, const Tree* tree, double fraction) noexcept {
+  const double position = static_cast<double>(tree->root->weight - 1) * fraction;
+  const double share = position - std::floor(position);
+  const Place& place = rows->layout()[0].place;
+  const auto low = place.load<T>(row_at(*rows, *tree, position));
+  return interpolated(low, share == 0 ? low : place.load<T>(row_at(*rows, *tree, position + 1)), share);
+}
+
+// The values that are nearest to the median are neighbours in the tree, so a binary search finds them.
+template <class T>
+T median_deviation(const SortedRows* rows, const Tree* tree) noexcept {
+  using Distance = std::conditional_t<std::is_integral_v<T>, Int128, T>;
+  const T median = continuous<T>(rows, tree, 0.5);
+  if (!std::isfinite(median)) return std::numeric_limits<T>::quiet_NaN();
+  const auto above = [&](std::int64_t position) {
+    return Distance{rows->layout()[0].place.load<T>(SortedRows::row_at(*tree, position))} - median;
+  };
+  const std::int64_t count = tree->root->weight;
+  const std::int64_t nearest = (count + 1) / 2;
+  std::int64_t first = 0;
+  for (std::int64_t end = count - nearest; first < end;) {
+    const std::int64_t middle = std::midpoint(first, end);
+    if (-above(middle) > above(middle + nearest)) {
+      first = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  const Distance low = std::max(above(first + nearest - 1), -above(first));
+  if (count % 2 != 0) return static_cast<T>(low);
+  // The next nearest value lies just before those, or just after them.
+  const Distance high = first == 0                 ? above(nearest)
+                        : first + nearest == count ? -above(first - 1)
+                                                   : std::min(above(first + nearest), -above(first - 1));
+  if constexpr (std::is_integral_v<T>) {
+    return low_half(std::min<Int128>((low + high + 1) / 2, std::numeric_limits<T>::max()));
+  } else {
+    return interpolated(low, high, 0.5);
+  }
+}
+
+// Distinct counts, quantiles and mad.
 class OrderStatistics final : public SortedAccumulator {
  public:
   OrderStatistics(const Type& type, AccumulatorSpace& space)
@@ -109,6 +149,10 @@ class OrderStatistics final : public SortedAccumulator {
     if (aggregate.kind == AggregateKind::CountDistinct)
       return {Type::Long, code.load(tree_in(target) + offsetof(Tree, nodes))};
     const ir::Int tree = code.pointer_to(tree_in(target));
+    if (aggregate.kind == AggregateKind::Mad && aggregate.result == Type::Double)
+      return Scalar::of(code.call<median_deviation<double>>(rows_in(code), tree));
+    if (aggregate.kind == AggregateKind::Mad)
+      return {aggregate.result, code.call<median_deviation<Nanos>>(rows_in(code), tree)};
     const ir::Float fraction = code.float_constant(std::get<double>(aggregate.parameter));
     if (aggregate.kind == AggregateKind::QuantileDisc)
       return code.load_column({code.call<discrete>(rows_in(code), tree, fraction)}, column(),
@@ -119,13 +163,17 @@ class OrderStatistics final : public SortedAccumulator {
   }
 };
 
+// A row's sort keys are followed by x and alpha, and for a seeded ema by n and skip.
 double ema_of(const SortedRows* rows, const Tree* tree) noexcept {
-  const std::vector<Column>& members = rows->layout()[0].members;
+  const auto members = std::span(rows->layout()[0].members).subspan(rows->keys().size());
+  const bool is_seeded = members.size() > 2;
+  const std::byte* const any_row = tree->root->row();
+  const std::int64_t seed_values = is_seeded ? members[2].place.load<std::int64_t>(any_row) : 1;
+  std::int64_t position = is_seeded ? -members[3].place.load<std::int64_t>(any_row) : 0;
   double ema = 0;
-  std::int64_t earlier = 0;
   SortedRows::for_each(tree->root, [&](const SortedRows::Node& node) {
-    ema = helpers::next_ema(ema, earlier++, members[members.size() - 2].place.load<double>(node.row()),
-                            members.back().place.load<double>(node.row()));
+    ema = next_seeded_ema(ema, position++, members[0].place.load<double>(node.row()),
+                          members[1].place.load<double>(node.row()), seed_values);
     return true;
   });
   return ema;

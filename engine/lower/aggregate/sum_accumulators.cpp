@@ -1,4 +1,5 @@
 // The accumulators of sum and avg, and of the ema that needs no stored rows.
+#include "functions/aggregate/ema_seed.hpp"
 #include "functions/aggregate/sliding_sum.hpp"
 #include "functions/helpers/decimals.hpp"
 #include "functions/helpers/numbers.hpp"
@@ -213,7 +214,7 @@ class SlidingDoubleSum final : public Accumulator {
   std::size_t sum_;
 };
 
-class Ema final : public Accumulator {
+class Ema : public Accumulator {
  public:
   explicit Ema(AccumulatorSpace& space) : ema_(space.add_total("ema", Type::Double, 0.0)) {}
 
@@ -243,13 +244,33 @@ class Ema final : public Accumulator {
     return target.code.load_value(Type::Double, target.state + ema_);
   }
 
+ protected:
+  Address in(const AccumulatorTarget& target) const { return target.state + ema_; }
+
  private:
   std::size_t ema_;
 };
 
+// Its argument is the tuple (x, alpha, n, skip).
+class SeededEma final : public Ema {
+ public:
+  using Ema::Ema;
+
+  void add(const AccumulatorTarget& target, const Scalar& value, const Count& earlier) const override {
+    Emitter& code = target.code;
+    const std::vector<Scalar>& members = value.members;
+    const ir::Int position = code.binary(Op::Subtract, earlier(), members[3].word);
+    code.store(in(target), code.call<next_seeded_ema>(code.load<ir::Float>(in(target)), position,
+                                                      members[0].real, members[1].real, members[2].word));
+  }
+};
+
 }  // namespace
 
-std::unique_ptr<Accumulator> make_ema(AccumulatorSpace& space) { return std::make_unique<Ema>(space); }
+std::unique_ptr<Accumulator> make_ema(const Column& argument, AccumulatorSpace& space) {
+  if (argument.members.size() == 2) return std::make_unique<Ema>(space);
+  return std::make_unique<SeededEma>(space);
+}
 
 std::unique_ptr<Accumulator> make_sum(const Column& argument, Lifetime lifetime, AccumulatorSpace& space) {
   if (argument.type == Type::Decimal) return std::make_unique<DecimalSum>(argument.type, space);

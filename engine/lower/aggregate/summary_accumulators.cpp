@@ -1,56 +1,56 @@
-// The accumulators of variances, covariances and least-squares regressions.
+// The accumulators of aggregates that merge summaries: the moments, product and decayed_avg.
 #include "functions/aggregate/moments.hpp"
+#include "functions/aggregate/scaled_summaries.hpp"
+#include "functions/aggregate/summaries.hpp"
 #include "lower/aggregate/accumulator.hpp"
 
 namespace weir::lower {
 namespace {
 
-template <std::size_t kDimensions>
-typename Moments<kDimensions>::Point point_of(double y, double x) {
-  typename Moments<kDimensions>::Point point{y};
-  point.back() = x;
-  return point;
-}
+// The functions that kernels call. They take a point as one double for each of its axes.
+template <class Summary, std::size_t... kAxes>
+struct SummaryHelpers {
+  using Sliding = SlidingSummary<Summary>;
+  using Changing = ChangingSummary<Summary>;
+  template <std::size_t>
+  using Coordinate = double;
 
-template <std::size_t kDimensions>
-void add_growing(Moments<kDimensions>* state, double y, double x) noexcept {
-  state->merge(Moments<kDimensions>::of(point_of<kDimensions>(y, x)));
-}
+  static void add_growing(Summary* state, Coordinate<kAxes>... point) noexcept {
+    state->merge(Summary::of({point...}));
+  }
+  static void add_sliding(Sliding* state, typename Sliding::Link* link, Coordinate<kAxes>... point) noexcept {
+    state->add({point...}, link);
+  }
+  static void remove_sliding(Sliding* state) noexcept { state->remove_oldest(); }
+  static void take_back_sliding(Sliding* state) noexcept { state->take_back(); }
+  static void add_changing(Changing* state, KernelContext* context, Coordinate<kAxes>... point) noexcept {
+    state->change({point...}, 1, context->pool);
+  }
+  static void remove_changing(Changing* state, KernelContext* context, Coordinate<kAxes>... point) noexcept {
+    state->change({point...}, -1, context->pool);
+  }
 
-template <std::size_t kDimensions>
-void add_sliding(SlidingMoments<kDimensions>* state, double y, double x,
-                 typename SlidingMoments<kDimensions>::Link* link) noexcept {
-  state->add(point_of<kDimensions>(y, x), link);
-}
+  /// Stores the statistic in `word_result`, and returns whether it is NULL.
+  static bool statistic(const Summary* summary, AggregateKind kind, KernelContext* context) noexcept {
+    const std::optional<double> value = summary->statistic(kind);
+    context->word_result = ir::to_word(value.value_or(0));
+    return !value;
+  }
+  template <class State>
+  static bool statistic_of_total(State* state, AggregateKind kind, KernelContext* context) noexcept {
+    const Summary total = state->total();
+    return statistic(&total, kind, context);
+  }
+};
 
-template <std::size_t kDimensions>
-void remove_sliding(SlidingMoments<kDimensions>* state) noexcept {
-  state->remove_oldest();
-}
+template <class Summary, class Axes = std::make_index_sequence<std::tuple_size_v<typename Summary::Point>>>
+class SummaryAccumulator;
 
-template <std::size_t kDimensions>
-void take_back_sliding(SlidingMoments<kDimensions>* state) noexcept {
-  state->take_back();
-}
-
-template <std::size_t kDimensions>
-void change(ChangingMoments<kDimensions>* state, double y, double x, int step,
-            KernelContext* context) noexcept {
-  state->change(point_of<kDimensions>(y, x), step, context->pool);
-}
-
-/// Stores the statistic in `word_result`, and returns whether it is NULL.
-template <class State>
-bool compute_statistic(State* state, AggregateKind kind, KernelContext* context) noexcept {
-  const std::optional<double> statistic = state->total().statistic(kind);
-  context->word_result = ir::to_word(statistic.value_or(0));
-  return !statistic;
-}
-
-template <std::size_t kDimensions>
-class MomentAccumulator : public Accumulator {
+// Its argument is a double, or a tuple with a double for each axis of the summary's points.
+template <class Summary, std::size_t... kAxes>
+class SummaryAccumulator<Summary, std::index_sequence<kAxes...>> : public Accumulator {
  public:
-  MomentAccumulator(Lifetime lifetime, AccumulatorSpace& space) : lifetime_(lifetime) {
+  SummaryAccumulator(Lifetime lifetime, AccumulatorSpace& space) : lifetime_(lifetime) {
     if (lifetime == Lifetime::Changing) {
       state_ = space.add_to_state(sizeof(Changing));
       return;
@@ -61,35 +61,34 @@ class MomentAccumulator : public Accumulator {
       space.add_total("moment", Type::Double, 0.0);
     if (lifetime == Lifetime::Growing) return;
     space.add_to_state(sizeof(Sliding) - saved);
-    link_ = space.add_to_entry(sizeof(typename Sliding::Link));
+    link_ = space.add_to_entry(sizeof(Link));
   }
 
   bool may_return_null() const override { return true; }
 
   void add(const AccumulatorTarget& target, const Scalar& value, const Count& /*earlier*/) const override {
     Emitter& code = target.code;
-    const auto [y, x] = point_in(value);
     if (lifetime_ == Lifetime::Growing) {
-      code.call<add_growing<kDimensions>>(state_in(target), y, x);
+      code.call<Helpers::add_growing>(state_in(target), coordinate(value, kAxes)...);
     } else if (lifetime_ == Lifetime::Sliding) {
-      code.call<add_sliding<kDimensions>>(state_in(target), y, x, code.pointer_to(target.entry + link_));
+      code.call<Helpers::add_sliding>(state_in(target), code.pointer_to(link_in(target)),
+                                      coordinate(value, kAxes)...);
     } else {
-      code.call<change<kDimensions>>(state_in(target), y, x, code.constant(1), kContext);
+      code.call<Helpers::add_changing>(state_in(target), kContext, coordinate(value, kAxes)...);
     }
   }
 
   void remove(const AccumulatorTarget& target, const Scalar& value) const override {
-    const auto [y, x] = point_in(value);
     if (lifetime_ == Lifetime::Sliding) {
-      target.code.call<remove_sliding<kDimensions>>(state_in(target));
+      target.code.call<Helpers::remove_sliding>(state_in(target));
     } else {
-      target.code.call<change<kDimensions>>(state_in(target), y, x, target.code.constant(-1), kContext);
+      target.code.call<Helpers::remove_changing>(state_in(target), kContext, coordinate(value, kAxes)...);
     }
   }
 
   bool follows_frame_order() const override { return true; }
   void take_back(const AccumulatorTarget& target, const Scalar& /*value*/) const override {
-    target.code.call<take_back_sliding<kDimensions>>(state_in(target));
+    target.code.call<Helpers::take_back_sliding>(state_in(target));
   }
 
   Scalar result(const AccumulatorTarget& target, const plan::Aggregate& aggregate,
@@ -98,44 +97,46 @@ class MomentAccumulator : public Accumulator {
     const ir::Int state = state_in(target);
     const ir::Int kind = code.constant(ir::to_word(aggregate.kind));
     const ir::Int is_null =
-        lifetime_ == Lifetime::Growing   ? code.call<compute_statistic<Growing>>(state, kind, kContext)
-        : lifetime_ == Lifetime::Sliding ? code.call<compute_statistic<Sliding>>(state, kind, kContext)
-                                         : code.call<compute_statistic<Changing>>(state, kind, kContext);
+        lifetime_ == Lifetime::Growing ? code.call<Helpers::statistic>(state, kind, kContext)
+        : lifetime_ == Lifetime::Sliding
+            ? code.call<Helpers::template statistic_of_total<Sliding>>(state, kind, kContext)
+            : code.call<Helpers::template statistic_of_total<Changing>>(state, kind, kContext);
     Scalar value = code.load_value(Type::Double, Emitter::in_context(offsetof(KernelContext, word_result)));
     value.null = NullFlag{is_null};
     return value;
   }
 
  protected:
-  using Growing = Moments<kDimensions>;
-  using Sliding = SlidingMoments<kDimensions>;
-  using Changing = ChangingMoments<kDimensions>;
+  using Growing = Summary;
+  using Sliding = SlidingSummary<Summary>;
+  using Changing = ChangingSummary<Summary>;
+  using Link = typename Sliding::Link;
 
   ir::Int state_in(const AccumulatorTarget& target) const {
     return target.code.pointer_to(target.state + state_);
   }
-
-  static std::pair<ir::Float, ir::Float> point_in(const Scalar& value) {
-    if constexpr (kDimensions == 1) return {value.real, value.real};
-    return {value.members.front().real, value.members.back().real};
-  }
-
   Address moments_in(const AccumulatorTarget& target) const { return target.state + state_; }
   Address link_in(const AccumulatorTarget& target) const { return target.entry + link_; }
   bool slides() const { return lifetime_ == Lifetime::Sliding; }
 
  private:
+  using Helpers = SummaryHelpers<Summary, kAxes...>;
+
+  static ir::Float coordinate(const Scalar& value, std::size_t axis) {
+    return value.members.empty() ? value.real : value.members[axis].real;
+  }
+
   Lifetime lifetime_;
   std::size_t state_ = 0;
   std::size_t link_ = 0;
 };
 
-double squares_of(SlidingMoments<1>* state) noexcept { return state->total().squares[0]; }
+double squares_of(SlidingSummary<Moments<1>>* state) noexcept { return state->total().squares[0]; }
 
 // A growing or sliding variance, whose usual row needs no call. The code must round exactly as Moments does.
-class Variance final : public MomentAccumulator<1> {
+class Variance final : public SummaryAccumulator<Moments<1>> {
  public:
-  using MomentAccumulator::MomentAccumulator;
+  using SummaryAccumulator::SummaryAccumulator;
 
   void add(const AccumulatorTarget& target, const Scalar& value, const Count& earlier) const override {
     Emitter& code = target.code;
@@ -156,7 +157,7 @@ class Variance final : public MomentAccumulator<1> {
       code.store(Address{code.load(state + offsetof(Sliding, newest))} + offsetof(Link, newer), link);
       code.store(state + offsetof(Sliding, newest), link);
     }
-    code.cold_block(is_first, [&] { MomentAccumulator::add(target, value, earlier); });
+    code.cold_block(is_first, [&] { SummaryAccumulator::add(target, value, earlier); });
   }
 
   void remove(const AccumulatorTarget& target, const Scalar& value) const override {
@@ -168,7 +169,7 @@ class Variance final : public MomentAccumulator<1> {
     code.store(state + offsetof(Sliding, older_points),
                code.binary(Op::FloatSubtract, older, code.float_constant(1)));
     code.store(state + offsetof(Sliding, oldest), code.load(link_in(target) + offsetof(Link, newer)));
-    code.cold_block(has_no_older, [&] { MomentAccumulator::remove(target, value); });
+    code.cold_block(has_no_older, [&] { SummaryAccumulator::remove(target, value); });
   }
 
   Scalar result(const AccumulatorTarget& target, const plan::Aggregate& aggregate,
@@ -187,8 +188,6 @@ class Variance final : public MomentAccumulator<1> {
   }
 
  private:
-  using Link = Sliding::Link;
-
   struct Registers {
     ir::Float count;
     ir::Float origin;
@@ -227,8 +226,8 @@ class Variance final : public MomentAccumulator<1> {
     code.branch_unless(code.load(state + offsetof(Sliding, are_older_merged), ir::Width::U8), unusual);
     const Address oldest{code.load(state + offsetof(Sliding, oldest))};
     const auto field = [&](std::size_t offset) { return code.load<ir::Float>(oldest + offset); };
-    const Registers from_oldest{older, field(offsetof(Link, point)), field(offsetof(Link, mean)),
-                                field(offsetof(Link, squares))};
+    const Registers from_oldest{older, field(offsetof(Link, point)), field(offsetof(Link, from_here.mean)),
+                                field(offsetof(Link, from_here.squares))};
     code.assign(squares, merged(code, from_oldest, newer).squares);
     code.cold_block(unusual, [&] { code.assign(squares, code.call<squares_of>(state_in(target))); });
     code.bind(done);
@@ -238,10 +237,16 @@ class Variance final : public MomentAccumulator<1> {
 
 }  // namespace
 
-std::unique_ptr<Accumulator> make_moments(const Column& argument, Lifetime lifetime,
-                                          AccumulatorSpace& space) {
-  if (argument.type == Type::Tuple) return std::make_unique<MomentAccumulator<2>>(lifetime, space);
-  if (lifetime == Lifetime::Changing) return std::make_unique<MomentAccumulator<1>>(lifetime, space);
+std::unique_ptr<Accumulator> make_summary(AggregateKind kind, Lifetime lifetime, AccumulatorSpace& space) {
+  if (kind == AggregateKind::Product)
+    return std::make_unique<SummaryAccumulator<ScaledProduct>>(lifetime, space);
+  if (kind == AggregateKind::DecayedAverage)
+    return std::make_unique<SummaryAccumulator<DecayedMean>>(lifetime, space);
+  if (is_skewness_or_kurtosis(kind))
+    return std::make_unique<SummaryAccumulator<HigherMoments>>(lifetime, space);
+  if (is_bivariate(kind)) return std::make_unique<SummaryAccumulator<Moments<2>>>(lifetime, space);
+  if (lifetime == Lifetime::Changing)
+    return std::make_unique<SummaryAccumulator<Moments<1>>>(lifetime, space);
   return std::make_unique<Variance>(lifetime, space);
 }
 

@@ -1,11 +1,13 @@
 #include "plan/expressions/aggregate_typing.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "base/time/nanos.hpp"
 #include "plan/expressions/built_in_calls.hpp"
 #include "plan/expressions/conversions.hpp"
 #include "plan/expressions/nested_typing.hpp"
@@ -55,6 +57,7 @@ class AggregateTyper {
       case Form::AnyValue: require({x()}); return first_or_last(kind);
       case Form::FirstOrLast: return first_or_last(kind);
       case Form::ArgMinMax: return of_extreme(kind == AggregateKind::Max);
+      case Form::WeightedAverage: return weighted_average();
       case Form::Median: return median();
       case Form::Quantile: return quantiles(kind);
       case Form::List: return list(x());
@@ -131,7 +134,13 @@ class AggregateTyper {
 
   Expr plain(AggregateKind kind) {
     if (kind == AggregateKind::Count) return count();
-    if (is_variance_or_stddev(kind)) return aggregate(kind, if_counted(real(x())), Type::Double);
+    if (kind == AggregateKind::DecayedAverage) return decayed_average();
+    if (kind == AggregateKind::Mode) return aggregate(kind, if_counted(x()), x()->type);
+    if (kind == AggregateKind::Mad && is_time(x()->type))
+      return aggregate(kind, if_counted(x()), Type::Interval);
+    if (is_variance_or_stddev(kind) || is_skewness_or_kurtosis(kind) || kind == AggregateKind::Product ||
+        kind == AggregateKind::Mad)
+      return aggregate(kind, if_counted(real(x())), Type::Double);
     if (!is_bivariate(kind)) return simple(kind, x());
     const std::vector pair{real(x()), real(use_.arguments[1])};
     require(pair);
@@ -144,6 +153,43 @@ class AggregateTyper {
     if (!use_.syntax.is_distinct) return aggregate(AggregateKind::Count, if_counted(x()), Type::Long);
     return call(where_, Function::Coalesce, Type::Long,
                 {aggregate(AggregateKind::CountDistinct, if_counted(x()), Type::Long), number(0)});
+  }
+
+  // Weights that add up to 0 give what IEEE 754 does, where the operator / would give a row error.
+  Expr weighted_average() {
+    const Expr value = real(x());
+    const Expr weight = real(use_.arguments[1]);
+    require({value, weight});
+    const auto times = [&](const Expr& a, const Expr& b) {
+      return call(where_, Function::Multiply, Type::Double, {a, b});
+    };
+    const Expr total = simple(AggregateKind::Sum, times(value, weight));
+    const Expr weights = simple(AggregateKind::Sum, weight);
+    return call(where_, Function::Case, Type::Double,
+                {compared(where_, Function::Equal, weights, number(0)),
+                 times(total, literal(where_, Type::Double, std::numeric_limits<double>::infinity())),
+                 call(where_, Function::Divide, Type::Double, {total, weights})});
+  }
+
+  // The time is split into whole half-lives and a fraction, as one double would lose its last digits.
+  Expr decayed_average() {
+    const Expr value = real(x());
+    const Expr time = as_type(use_.arguments[1], Type::Timestamp, "the time of decayed_avg");
+    const Expr half_life = number(amount_in(use_.arguments[2], Type::Interval, kMicrosecond, "the half-life",
+                                            "at least a microsecond"));
+    require({value, time});
+    const Expr nanos = built_in_call(where_, "epoch_ns", {time});
+    const Expr whole = built_in_call(where_, "//", {nanos, half_life});
+    const Expr rest = built_in_call(where_, "%", {nanos, half_life});
+    const Expr point = tuple({value, real(whole), built_in_call(where_, "/", {rest, half_life})});
+    return aggregate(AggregateKind::DecayedAverage, if_counted(point), Type::Double);
+  }
+
+  std::int64_t amount_in(const Expr& given, const Type& type, std::int64_t minimum, std::string_view what,
+                         std::string_view range) const {
+    const Value value = constant_value(as_type(given, type, what), what, evaluator_);
+    if (!is_null(value) && std::get<std::int64_t>(value) >= minimum) return std::get<std::int64_t>(value);
+    fail_at(given->where, fmt::format("{} must be {}", what, range));
   }
 
   Expr simple(AggregateKind kind, const Expr& value) const {
@@ -240,8 +286,20 @@ class AggregateTyper {
                    {only_if(fits, alpha), literal(where_, Type::String, message)});
     }
     require({x()});
-    const Expr rows = sorted_tuple({real(x()), alpha});
-    return aggregate(AggregateKind::Ema, rows, Type::Double, {}, order_);
+    const std::vector<Expr>& given = use_.arguments;
+    const std::int64_t seed_values =
+        given.size() > 2 ? amount_in(given[2], Type::Long, 1, "ema's n", "more than zero") : 1;
+    const std::int64_t skipped =
+        given.size() > 3 ? amount_in(given[3], Type::Long, 0, "ema's skip", "zero or more") : 0;
+    if (seed_values == 1 && skipped == 0) {
+      const Expr rows = sorted_tuple({real(x()), alpha});
+      return aggregate(AggregateKind::Ema, rows, Type::Double, {}, order_);
+    }
+    const Expr rows = sorted_tuple({real(x()), alpha, number(seed_values), number(skipped)});
+    const Expr taken = call(where_, Function::Subtract, Type::Long,
+                            {aggregate(AggregateKind::Count, rows, Type::Long), number(skipped)});
+    return only_if(compared(where_, Function::GreaterEqual, taken, number(seed_values)),
+                   aggregate(AggregateKind::Ema, rows, Type::Double, {}, order_));
   }
 
   Expr lag() const {
