@@ -3,7 +3,7 @@
 IMPORT 'prelude';
 CREATE PARAMETER period int = 20;
 CREATE PARAMETER deviations double = 2;
-CREATE PARAMETER expiry interval = 90 DAYS;
+CREATE PARAMETER expiry interval = NULL;
 
 CREATE INPUT STREAM Prices (time timestamp, symbol string, price double, rest @row) TIME time;
 

@@ -1,7 +1,7 @@
 -- Crossovers: the rows at which a symbol's `fast` line has got to the other side of its `slow` one, with a
 -- `direction` of 1 if it is now above, and -1 if below. Lines that touch and part again have not crossed.
 IMPORT 'prelude';
-CREATE PARAMETER expiry interval = 90 DAYS;
+CREATE PARAMETER expiry interval = NULL;
 
 CREATE INPUT STREAM Lines (time timestamp, symbol string, fast double, slow double, rest @row) TIME time;
 

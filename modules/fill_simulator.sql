@@ -6,7 +6,7 @@ IMPORT 'prelude';
 CREATE PARAMETER latency interval = 1 MILLISECOND;
 CREATE PARAMETER slippage double = 0;
 CREATE PARAMETER lifetime interval = 1 MINUTE;
-CREATE PARAMETER expiry interval = 90 DAYS;
+CREATE PARAMETER expiry interval = NULL;
 
 CREATE SCHEMA Order (time timestamp, account string, symbol string, side string, quantity long, price double, rest @order);
 CREATE INPUT STREAM Orders Order TIME time;

@@ -6,7 +6,7 @@
 -- Pnl has a row for each fill, and for each open position with each price.
 IMPORT 'prelude';
 CREATE PARAMETER fee double = 0;
-CREATE PARAMETER expiry interval = 90 DAYS;
+CREATE PARAMETER expiry interval = NULL;
 
 CREATE INPUT STREAM Fills (time timestamp, account string, symbol string, side string, quantity long, price double) TIME time;
 CREATE INPUT STREAM Prices (time timestamp, symbol string, price double) TIME time;

@@ -4,7 +4,7 @@
 -- It is NULL until there are that many moves, and 50 if the price has never moved.
 IMPORT 'prelude';
 CREATE PARAMETER period int = 14;
-CREATE PARAMETER expiry interval = 90 DAYS;
+CREATE PARAMETER expiry interval = NULL;
 
 CREATE INPUT STREAM Prices (time timestamp, symbol string, price double, rest @row) TIME time;
 

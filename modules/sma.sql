@@ -1,7 +1,7 @@
 -- Simple moving average: the mean of a symbol's last `period` prices. It is NULL until there are that many.
 IMPORT 'prelude';
 CREATE PARAMETER period int = 20;
-CREATE PARAMETER expiry interval = 90 DAYS;
+CREATE PARAMETER expiry interval = NULL;
 
 CREATE INPUT STREAM Prices (time timestamp, symbol string, price double, rest @row) TIME time;
 
@@ -18,7 +18,12 @@ TEST 'each symbol warms up by itself, on real prices' PARAMETERS period = 3 BEGI
   EXPECT Sma (price, sma) VALUES (1, NULL), (2, NULL), (50, NULL), (6, 3), (7, 5);
 END;
 
-TEST 'a symbol that was idle starts afresh' PARAMETERS period = 2, expiry = 10 SECONDS BEGIN
+TEST 'a symbol is remembered however long it is idle' PARAMETERS period = 2 BEGIN
+  SEND Prices VALUES (DATE '2005-03-03', 'ACME', 1), (DATE '2025-03-03', 'ACME', 3);
+  EXPECT Sma (sma) VALUES (NULL), (2);
+END;
+
+TEST 'with an expiry, a symbol that was idle starts afresh' PARAMETERS period = 2, expiry = 10 SECONDS BEGIN
   SEND Prices VALUES (at(0), 'ACME', 1), (at(10), 'ACME', 3), (at(21), 'ACME', 5);
   EXPECT Sma (sma) VALUES (NULL), (2), (NULL);
 END;

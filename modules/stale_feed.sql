@@ -3,7 +3,7 @@
 -- altogether stops the clock too.
 IMPORT 'prelude';
 CREATE PARAMETER timeout interval = 10 SECONDS;
-CREATE PARAMETER expiry interval = 90 DAYS;
+CREATE PARAMETER expiry interval = NULL;
 
 CREATE INPUT STREAM Feed (time timestamp, symbol string) TIME time;
 

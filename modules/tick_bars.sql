@@ -2,7 +2,7 @@
 -- `window_start` is the time of the first of them.
 IMPORT 'prelude';
 CREATE PARAMETER trades long = 100;
-CREATE PARAMETER expiry interval = 90 DAYS;
+CREATE PARAMETER expiry interval = NULL;
 
 CREATE INPUT STREAM Trades (time timestamp, symbol string, price double, size long) TIME time;
 

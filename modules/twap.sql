@@ -3,7 +3,7 @@
 -- from its first price, and a window with no new price gives no row.
 IMPORT 'prelude';
 CREATE PARAMETER width interval = 1 MINUTE;
-CREATE PARAMETER expiry interval = 90 DAYS;
+CREATE PARAMETER expiry interval = NULL;
 
 CREATE INPUT STREAM Prices (time timestamp, symbol string, price double) TIME time;
 

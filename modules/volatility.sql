@@ -4,7 +4,7 @@
 IMPORT 'prelude';
 CREATE PARAMETER period int = 20;
 CREATE PARAMETER scale double = 1;
-CREATE PARAMETER expiry interval = 90 DAYS;
+CREATE PARAMETER expiry interval = NULL;
 
 CREATE INPUT STREAM Prices (time timestamp, symbol string, price double, rest @row) TIME time;
 

@@ -2,7 +2,7 @@
 -- `volume`. The trade that gets there is not split, so a bar may hold more. `window_start` is its first trade's time.
 IMPORT 'prelude';
 CREATE PARAMETER volume long = 10_000;
-CREATE PARAMETER expiry interval = 90 DAYS;
+CREATE PARAMETER expiry interval = NULL;
 
 CREATE INPUT STREAM Trades (time timestamp, symbol string, price double, size long) TIME time;
 

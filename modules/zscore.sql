@@ -2,7 +2,7 @@
 -- included. It is NULL until there are that many, and while they are all equal.
 IMPORT 'prelude';
 CREATE PARAMETER period int = 20;
-CREATE PARAMETER expiry interval = 90 DAYS;
+CREATE PARAMETER expiry interval = NULL;
 
 CREATE INPUT STREAM Prices (time timestamp, symbol string, price double, rest @row) TIME time;
 

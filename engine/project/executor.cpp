@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "formats/value/value_text.hpp"
 #include "plan/passes/fingerprint.hpp"
+#include "project/earlier_state.hpp"
 #include "project/tracer.hpp"
 #include "schema/row_copy.hpp"
 #include "weir/error.hpp"
@@ -327,7 +328,10 @@ void Executor::check_restorable(const SavedState& state) const {
   if (!is_new) throw Error("state can be restored only before a project's first input");
   SavedState of_code = state;
   std::erase_if(of_code, [](const auto& table) { return table.first.starts_with(kWarmUpOwner.name + ":"); });
-  check_state_fits(of_code, decode_state(save()));
+  const std::string blank = save();
+  const SavedState wanted = decode_state(blank);
+  adopt_earlier_module_state(of_code, wanted, *plan_, graph_.state_owners());
+  check_state_fits(of_code, wanted);
   for (const Port& port : ports_) {
     if (options_.max_delay == 0 && !StateReader(state, owner_of(port)).rows("waiting").empty())
       throw Error("the saved state has rows that wait under max_delay, and this project has no max_delay");
