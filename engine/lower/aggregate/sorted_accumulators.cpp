@@ -4,10 +4,10 @@
 #include <limits>
 #include <numeric>
 
-#include "functions/aggregate/ema_seed.hpp"
 #include "functions/helpers/lists.hpp"
 #include "functions/helpers/numbers.hpp"
 #include "lower/aggregate/accumulator.hpp"
+#include "lower/aggregate/ema_seed.hpp"
 #include "lower/lists.hpp"
 #include "schema/packed_list.hpp"
 

@@ -1,9 +1,9 @@
 // The accumulators of sum and avg, and of the ema that needs no stored rows.
-#include "functions/aggregate/ema_seed.hpp"
 #include "functions/aggregate/sliding_sum.hpp"
 #include "functions/helpers/decimals.hpp"
 #include "functions/helpers/numbers.hpp"
 #include "lower/aggregate/accumulator.hpp"
+#include "lower/aggregate/ema_seed.hpp"
 #include "lower/arithmetic.hpp"
 #include "lower/decimals.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "functions/helpers/numbers.hpp"
 
-namespace weir {
+namespace weir::lower {
 
 /// Like `next_ema`, where `ema` is the sum of the values until there are `seed_values` of them. `position`
 /// counts from the first of those, so it is negative for a value that is skipped.
@@ -16,4 +16,4 @@ inline double next_seeded_ema(double ema, std::int64_t position, double value, d
   return (ema + value) / static_cast<double>(position + 1 == seed_values ? seed_values : 1);
 }
 
-}  // namespace weir
+}  // namespace weir::lower
