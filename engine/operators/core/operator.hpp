@@ -20,6 +20,9 @@ class PipelineBuilder;
 
 constexpr std::string_view kHasNoTime = "the row has no time, and came before the first row that has one";
 
+/// What a row error has cost, which its warning states: the row, only a result of it, or neither.
+enum class Dropped { Row, Result, Nothing };
+
 /// What all the operators of a project share.
 struct ExecutionContext {
   KernelContext& context;
@@ -78,7 +81,8 @@ class Operator : public RowReceiver, public Schedulable {
   /// The outlet on which the code from `emit_row` publishes, if any.
   virtual Outlet* inline_outlet(std::size_t /*port*/) { return &outlet_; }
 
-  void fail(std::string_view message, const RowLayout& layout, const std::byte* row);
+  void fail(std::string_view message, const RowLayout& layout, const std::byte* row,
+            Dropped dropped = Dropped::Row);
 
   /// Reports that a late row counts in none of its windows, or not in all. `why` follows "the row is late".
   void leave_out(std::string_view why, const std::byte* row);
