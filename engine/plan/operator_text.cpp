@@ -50,7 +50,7 @@ std::string growing_state(const std::vector<Aggregate>& aggregates) {
     using enum AggregateKind;
     const AggregateKind kind = aggregate.kind;
     return kind == CountDistinct || kind == QuantileCont || kind == QuantileDisc || kind == List ||
-           (kind == Ema && !aggregate.order.empty());
+           kind == Mad || kind == Mode || (kind == Ema && !aggregate.order.empty());
   };
   const auto found = std::ranges::find_if(aggregates, holds_values);
   return found == aggregates.end()

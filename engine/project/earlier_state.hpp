@@ -1,4 +1,5 @@
-// Lets the state that release 0.3.0 saved for a standard module be restored, although the module has changed.
+// Lets the state that release 0.3.0 saved be restored where a statement has since changed: in a standard
+// module, or by waiting for complete results where it gave running ones.
 #pragma once
 
 #include <map>
@@ -9,9 +10,8 @@
 
 namespace weir {
 
-/// Gives such tables of `saved` the fingerprints of their `owners`, and removes those that `wanted` has no
-/// use for.
-void adopt_earlier_module_state(SavedState& saved, const SavedState& wanted, const plan::Plan& plan,
-                                const std::map<Rank, StateOwner>& owners);
+/// Makes such tables of `saved` into those that their `owners` have in `wanted`.
+void adopt_earlier_state(SavedState& saved, const SavedState& wanted, const plan::Plan& plan,
+                         const std::map<Rank, StateOwner>& owners);
 
 }  // namespace weir

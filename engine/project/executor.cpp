@@ -326,21 +326,22 @@ std::string Executor::save() const {
   return bytes;
 }
 
-void Executor::check_restorable(const SavedState& state) const {
+SavedState Executor::restorable(SavedState state) const {
   bool is_new = context_.now == kNoTime && waiting_.empty();
   for (plan::StreamId id = 0; id < plan_->streams.size(); ++id)
     is_new = is_new && graph_.stream(id).rows() == 0;
   if (!is_new) throw Error("state can be restored only before a project's first input");
-  SavedState of_code = state;
-  std::erase_if(of_code, [](const auto& table) { return table.first.starts_with(kWarmUpOwner.name + ":"); });
   const std::string blank = save();
   const SavedState wanted = decode_state(blank);
-  adopt_earlier_module_state(of_code, wanted, *plan_, graph_.state_owners());
+  adopt_earlier_state(state, wanted, *plan_, graph_.state_owners());
+  SavedState of_code = state;
+  std::erase_if(of_code, [](const auto& table) { return table.first.starts_with(kWarmUpOwner.name + ":"); });
   check_state_fits(of_code, wanted);
   for (const Port& port : ports_) {
     if (options_.max_delay == 0 && !StateReader(state, owner_of(port)).rows("waiting").empty())
       throw Error("the saved state has rows that wait under max_delay, and this project has no max_delay");
   }
+  return state;
 }
 
 void Executor::restore(const SavedState& state) {

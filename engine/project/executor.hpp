@@ -242,7 +242,8 @@ class Executor {
   void save(const StateEncoder::Output& output) const;
   std::string save() const;
   /// Throws unless the executor has run no input step, and the state was saved by the same statements.
-  void check_restorable(const SavedState& state) const;
+  /// Returns the state as `restore` takes it, which differs only if release 0.3.0 saved it.
+  SavedState restorable(SavedState state) const;
   void restore(const SavedState& state);
 
  private:

@@ -98,8 +98,7 @@ void ExecutorSession::restore(std::string_view saved) {
   refuse_if_journalled("restore", "the project gets its state from data_dir");
   refuse_if_ended();
   if (is_restored_) throw Error("the project's state is restored already");
-  const SavedState state = decode_state(saved);
-  executor_.check_restorable(state);
+  const SavedState state = executor_.restorable(decode_state(saved));
   is_restored_ = true;
   try {
     executor_.restore(state);

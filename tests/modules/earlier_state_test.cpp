@@ -1,5 +1,7 @@
-// The state that release 0.3.0 saved for a standard module is restored into that module as it is now.
+// The state that release 0.3.0 saved for a standard module is restored into that module as it is now,
+// as is that of a statement that then gave running results.
 #include "api/ticks.hpp"
+#include "support/driver.hpp"
 #include "support/folders.hpp"
 
 namespace weir::testing {
@@ -38,6 +40,35 @@ std::string result_after(Project project, const std::string& state, const Tick& 
 std::string macd_with(const std::string& parameters) {
   return "LOAD MODULE 'macd' AS m INPUT Prices = Prices PARAMETERS " + parameters +
          "; CREATE OUTPUT STREAM Out AS SELECT histogram::long AS n FROM m.Macd;";
+}
+
+// Returns what the query gives from the third row on, if release 0.3.0 has run the first two.
+std::string results_after_upgrade(const std::string& query) {
+  const std::string sql = "CREATE OUTPUT STREAM Out AS " + query + ";";
+  Driver earlier(
+      compile({.files = {{"main.sql", "CREATE INPUT STREAM Ticks (time timestamp, n long) TIME time;" + sql}},
+               .is_of_release_0_3 = true}),
+      Mode::Native);
+  CHECK(earlier.push("Ticks", {5 * kSecond, std::int64_t{1}}).size() == 1);
+  CHECK(earlier.push("Ticks", {11 * kSecond, std::int64_t{2}}).size() == 1);
+  Project project = with_ticks(sql);
+  project.restore(earlier.executor().save());
+  const NumberRecorder results(project, "Out");
+  project.input<Tick>("Ticks").push({at(12), 4});
+  project.input<Tick>("Ticks").push({at(12), 8});
+  project.finish();
+  return results.text();
+}
+
+TEST_CASE("a bucket goes on from the running group that release 0.3.0 saved, and repeats no earlier one") {
+  CHECK(results_after_upgrade(
+            "SELECT sum(n) AS n FROM Ticks GROUP BY time_bucket(10 SECONDS, time) EXPIRE AFTER 1 DAY") ==
+        "14");
+}
+
+TEST_CASE("the frames beside a cross-section keep the state that release 0.3.0 saved") {
+  CHECK(results_after_upgrade(
+            "SELECT 100 * sum(n) OVER (PARTITION BY time) + sum(n) OVER () AS n FROM Ticks") == "1207 1215");
 }
 
 TEST_CASE("macd goes on from the state of release 0.3.0, and no longer forgets it") {

@@ -15,6 +15,7 @@ std::shared_ptr<const plan::Plan> compile(const Sources& sources, Log* log) {
                             std::make_shared<const SourceFile>("main.sql", sources.files.at("main.sql"))};
   for (const auto& [name, value] : sources.parameters) request.parameters.push_back({{name, {}}, value});
   request.module_path = {"library"};
+  request.is_of_release_0_3 = sources.is_of_release_0_3;
   MemoryFileSystem files(sources.files);
   MemoryLog unread;
   return compile_standalone(request, files, log != nullptr ? *log : unread);

@@ -13,6 +13,7 @@ namespace weir::testing {
 struct Sources {
   std::map<std::string, std::string> files;
   std::map<std::string, std::string> parameters = {};
+  bool is_of_release_0_3 = false;
 };
 
 /// Throws a DiagnosticError if the project does not compile. Warnings go to `log`.

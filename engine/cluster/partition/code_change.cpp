@@ -143,8 +143,7 @@ void CodeChange::rebuild(StateMigration& migration, const Executor& before, std:
 void CodeChange::migrate(const SavedState& saved, std::uint64_t position, Executor& executor,
                          const std::stop_token& stop) const {
   Executor before(old_.plan, old_.settings.executor, log_);
-  before.check_restorable(saved);
-  before.restore(saved);
+  before.restore(before.restorable(saved));
   if (before.has_waiting_rows() && !can_carry_waiting_rows(before, executor))
     throw Error(
         "rows wait under max_delay, so the new code must keep max_delay and the columns of the inputs");

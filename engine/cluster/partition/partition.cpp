@@ -88,8 +88,7 @@ void Partition::restore(std::string_view state, const Migration& migration) {
   if (migration) {
     migration(saved, saved_position_, executor_);
   } else {
-    executor_.check_restorable(saved);
-    executor_.restore(saved);
+    executor_.restore(executor_.restorable(saved));
   }
 
   if (in.is_at_end()) return;

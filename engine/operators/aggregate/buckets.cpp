@@ -55,6 +55,7 @@ class Buckets final : public Grouping {
     for (const StateRow& key : state.rows("order")) restore_group(key);
     groups_.restore(state, "groups");
     open_.restore(state, "deadlines");
+    if (state.rows("order").empty()) adopt_running_groups(state.rows("groups"));
   }
 
  private:
@@ -64,11 +65,23 @@ class Buckets final : public Grouping {
     self->open_.add(key, state);
   }
 
-  void restore_group(const StateRow& key) {
+  Nanos time_in(const StateRow& key) const {
+    return completion_.key && !is_null(key[*completion_.key]) ? integer_at(key, *completion_.key) : kNoTime;
+  }
+
+  std::byte* state_of(const StateRow& key) {
     if (!codec_) codec_.emplace(groups_.key_layout(), context());
-    const bool has_time = completion_.key && !is_null(key[*completion_.key]);
-    open_.add(has_time ? integer_at(key, *completion_.key) : kNoTime,
-              groups_.states().start(codec_->encode(key)));
+    return groups_.states().start(codec_->encode(key));
+  }
+
+  void restore_group(const StateRow& key) { open_.add(time_in(key), state_of(key)); }
+
+  // Release 0.3.0 saved these as running groups. It has emitted the last row of each that is complete.
+  void adopt_running_groups(const SavedRows& groups) {
+    for (const StateRow& key : groups) {
+      completion_.bound.latest_time(time_in(key)) >= context().now ? restore_group(key)
+                                                                   : groups_.states().erase(state_of(key));
+    }
   }
 
   void close_due_groups(bool is_last_turn) {

@@ -62,7 +62,7 @@ class Deadlines {
     state.add(role, {{"closed_until", Type::Timestamp}}).add(closed_until_);
   }
   void restore(const StateReader& state, const std::string& role) {
-    closed_until_ = integer_at(state.rows(role).front(), 0);
+    for (const StateRow& row : state.rows(role)) closed_until_ = integer_at(row, 0);
   }
 
  private:

@@ -58,9 +58,9 @@ bool Operator::is_last_turn(Nanos own_due) {
   return last_turn_due_ == kEndOfTime;
 }
 
-void Operator::leave_out(std::string_view why, const std::byte* row) {
+void Operator::leave_out(std::string_view why, const std::byte* row, Dropped dropped) {
   execution_context_.faults.count_left_out();
-  fail(fmt::format("{}: {}", kRowIsLate, why), input(), row);
+  fail(fmt::format("{}: {}", kRowIsLate, why), input(), row, dropped);
 }
 
 void Operator::leave_out_of_bucket(Nanos time, const std::byte* row) {

@@ -85,7 +85,7 @@ class Operator : public RowReceiver, public Schedulable {
             Dropped dropped = Dropped::Row);
 
   /// Reports that a late row counts in none of its windows, or not in all. `why` follows "the row is late".
-  void leave_out(std::string_view why, const std::byte* row);
+  void leave_out(std::string_view why, const std::byte* row, Dropped dropped = Dropped::Row);
   /// The same, for the bucket or the cross-section of that time.
   void leave_out_of_bucket(Nanos time, const std::byte* row);
 
