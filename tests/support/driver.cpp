@@ -67,7 +67,7 @@ Outputs Driver::finish_input() {
     const std::string saved = executor_->save();
     const SavedState state = decode_state(saved);
     start();
-    executor_->check_restorable(state);
+    state = executor_->restorable(state);
     executor_->restore(state);
   }
   if (mode_ == Mode::CompactedAfterEachInput) executor_->compact();
