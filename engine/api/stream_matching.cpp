@@ -1,5 +1,7 @@
 #include "api/stream_matching.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "api/row_data.hpp"
@@ -87,6 +89,30 @@ class SubscribedRowViewer final : public DynamicRowViewer {
   Row row_;
 };
 
+// Appends the path of each column, or member of one, that none of `members` fills.
+void add_unfilled(std::span<const MemberInfo> members, const std::vector<Column>& columns,
+                  std::vector<std::string>& paths) {
+  for (const Column& column : columns) {
+    const auto member = std::ranges::find(members, column.name, &MemberInfo::name);
+    if (member != members.end()) {
+      add_unfilled(member->members, column.elements ? column.elements->columns() : column.members, paths);
+    } else if (!column.type.is_capture()) {
+      paths.push_back(fmt::format("'{}'", column.path));
+    }
+  }
+}
+
+void warn_of_unfilled(const ExecutorSession& session, const StructShape& shape, const RowLayout& layout,
+                      std::string_view owner) {
+  std::vector<std::string> paths;
+  add_unfilled(shape.members, layout.columns(), paths);
+  if (paths.empty()) return;
+  session.warn_once(fmt::format(
+      "the struct that is pushed to {} has no member {}, so every row has NULL or the DEFAULT there\n"
+      "  hint: only the members that WEIR_FIELDS lists are pushed",
+      owner, joined(paths)));
+}
+
 }  // namespace
 
 StructMatch match_writer(MatchTarget target, const RowLayout& layout, std::shared_ptr<const RowLayout> own,
@@ -120,8 +146,11 @@ MatchedInput match_input(const ExecutorSession& session, std::string_view stream
   const plan::Plan& plan = session.executor().plan();
   const plan::StreamId id = plan.stream_at(stream, {});
   const Executor::Port& port = session.executor().port(plan.input_of(id, {}));
-  return {port, match_writer(target, port.layout, session.layout_of(id), fmt::format("the stream {}", stream),
-                             use)};
+  const std::string owner = fmt::format("the stream {}", stream);
+  StructMatch match = match_writer(target, port.layout, session.layout_of(id), owner, use);
+  if (const auto* shape = std::get_if<StructShape>(&target))
+    warn_of_unfilled(session, *shape, port.layout, owner);
+  return {port, std::move(match)};
 }
 
 plan::StreamId match_subscriber(const ExecutorSession& session, std::string_view stream, MatchTarget target) {

@@ -37,6 +37,13 @@ std::shared_ptr<const RowLayout> ExecutorSession::layout_of(plan::StreamId strea
   return layout;
 }
 
+void ExecutorSession::warn_once(const std::string& message) const {
+  std::unique_lock lock(warnings_mutex_);
+  if (!warnings_.insert(message).second) return;
+  lock.unlock();
+  log_.warning(message);
+}
+
 void ExecutorSession::push(Admission& admission, const std::byte* row, ConstraintCheck check) {
   if (phase_ == Phase::Idle) return run([&] { run_row(admission, row, check); });
   refuse_if_ended();

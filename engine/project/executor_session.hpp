@@ -4,6 +4,7 @@
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <set>
 
 #include "project/admission.hpp"
 #include "weir/detail/ports.hpp"
@@ -15,22 +16,24 @@ namespace weir::detail {
 constexpr const char* kPushSource = "push";
 
 /// A host program's callbacks may do anything: push, subscribe, unsubscribe or throw. The executor session
-/// defers each such call, and any exception, until the current input step is done. Except for `layout_of`, it
-/// belongs to one thread at a time.
+/// defers each such call, and any exception, until the current input step is done. Except for `layout_of` and
+/// `warn_once`, it belongs to one thread at a time.
 class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
  public:
   using ExceptionHandler = std::function<void(const std::exception_ptr&)>;
 
   ExecutorSession(std::shared_ptr<const plan::Plan> plan, const ExecutorOptions& options, Log& log)
-      : executor_(std::move(plan), options, log) {}
+      : log_(log), executor_(std::move(plan), options, log) {}
   ExecutorSession(std::shared_ptr<const plan::Plan> plan, const ExecutorOptions& options,
                   std::unique_ptr<Log> log)
-      : own_log_(std::move(log)), executor_(std::move(plan), options, *own_log_) {}
+      : own_log_(std::move(log)), log_(*own_log_), executor_(std::move(plan), options, log_) {}
 
   const Executor& executor() const { return executor_; }
   /// The layout for the stream's Row objects, which may outlive the executor session. Any thread may call
   /// this.
   std::shared_ptr<const RowLayout> layout_of(plan::StreamId stream) const;
+  /// Logs a warning, unless it has been logged before. Any thread may call this.
+  void warn_once(const std::string& message) const;
 
   /// From now on, exceptions from callbacks go to `handler`, and not to the caller that started the input
   /// step.
@@ -144,12 +147,15 @@ class ExecutorSession : public std::enable_shared_from_this<ExecutorSession> {
   bool is_running_post_ = false;
   bool is_restored_ = false;
   std::unique_ptr<Log> own_log_;
+  Log& log_;
   Executor executor_;
   /// Whether `run` has more to handle after an input step: deferred actions, an exception, or the end of the
   /// executor session.
   bool& has_deferred_work_ = executor_.has_deferred_work();
   mutable std::mutex layouts_mutex_;
   mutable std::map<plan::StreamId, std::shared_ptr<const RowLayout>> layouts_;
+  mutable std::mutex warnings_mutex_;
+  mutable std::set<std::string> warnings_;
   ExceptionHandler exception_handler_;
   Admission::AheadCheck check_ahead_;
   /// The admissions of pushes, by input. Each is made at its first use.

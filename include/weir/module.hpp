@@ -81,13 +81,13 @@ class ModuleContext {
   // Call `on_row`, `output`, `on_timer` and `state` only in the module's constructor.
 
   /// Every input needs a handler, unless the module's own SQL reads it. Views are valid during the call.
-  template <detail::HasFields Struct, std::invocable<const Struct&> Handler>
+  template <class Struct, std::invocable<const Struct&> Handler>
   void on_row(std::string_view input, Handler handler) {
     add_input(input, std::make_unique<detail::TypedRowHandler<Struct, Handler>>(std::move(handler)));
   }
 
   /// Opens an output, which may be any stream that is declared with columns and no query.
-  template <detail::HasFields Struct>
+  template <class Struct>
   ModuleOutput<Struct> output(std::string_view stream) {
     ModuleOutput<Struct> output;
     output.writer_ = &add_output(stream, output.members_.shape());
@@ -99,7 +99,7 @@ class ModuleContext {
 
   /// Declares a part of the saved state, as rows. `save` emits them all. In a new module, `restore` receives
   /// each of them, in the same order.
-  template <detail::HasFields Struct, std::invocable<const ModuleOutput<Struct>&> Save,
+  template <class Struct, std::invocable<const ModuleOutput<Struct>&> Save,
             std::invocable<const Struct&> Restore>
   void state(std::string_view name, Save save, Restore restore) {
     const std::shared_ptr<ModuleOutput<Struct>> rows(new ModuleOutput<Struct>);

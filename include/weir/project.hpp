@@ -104,9 +104,9 @@ class Project {
   Project& operator=(Project&&) noexcept = default;
 
   /// Opens an input stream, or a table, whose rows are then upserted. Each member of the struct must match a
-  /// column by name and type. Other columns take their DEFAULT, else NULL. A pushed Row of another stream may
-  /// also have fields that this stream lacks.
-  template <detail::RowType Struct = Row>
+  /// column by name and type. Other columns take their DEFAULT, else NULL, and a warning names them. A pushed
+  /// Row of another stream may also have fields that this stream lacks.
+  template <class Struct = Row>
   Input<Struct> input(std::string_view stream) {
     Input<Struct> input;
     input.writer_ = open(stream, input.members_.target());
@@ -118,7 +118,7 @@ class Project {
   /// Calls `callback` with each row of the stream. Each member of the struct must match a column by name and
   /// type. Views, and a Row that is not copied, are valid only during the call. A NULL for a member that is
   /// not a std::optional is a row error.
-  template <detail::RowType Struct = Row, std::invocable<const Struct&> Callback>
+  template <class Struct = Row, std::invocable<const Struct&> Callback>
   Subscription subscribe(std::string_view stream, Callback callback) {
     return attach(stream, std::make_unique<detail::TypedSubscriber<Struct, Callback>>(std::move(callback)));
   }

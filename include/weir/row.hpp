@@ -65,7 +65,7 @@ class Row {
   }
 
   /// Returns a struct that is filled from the fields with its members' names.
-  template <detail::HasFields Struct>
+  template <class Struct>
   Struct as() const {
     detail::Members<Struct> members;
     Struct value{};
@@ -91,7 +91,7 @@ class Row {
   }
 
   /// Sets the fields that the struct has members for.
-  template <detail::HasFields Struct>
+  template <class Struct>
   void assign(const Struct& value) {
     detail::Members<Struct> members;
     members.write(start_change({}, members.shape()), value);

@@ -27,7 +27,7 @@ class RowBatch {
 
   /// Calls `callback` with each row. Views, and a Row that is not copied, are valid only during the call.
   /// Throws for a NULL that the struct cannot hold.
-  template <detail::RowType Struct = Row, std::invocable<const Struct&> Callback>
+  template <class Struct = Row, std::invocable<const Struct&> Callback>
   void for_each(Callback callback) const {
     // The callback may read this batch too, and must not replace or reuse these members meanwhile.
     const std::shared_ptr<void> in_use = members_for<Struct>(Use::Read);
@@ -48,7 +48,7 @@ class RowBatch {
   RowBatch slice(std::size_t first, std::size_t count) const;
 
   /// Copies a row into the batch. A row that breaks a constraint goes to the stream's REJECT when it runs.
-  template <detail::RowType Struct>
+  template <class Struct>
   void add(const Struct& value) {
     const auto& members = *static_cast<detail::Members<Struct>*>(members_for<Struct>(Use::Write).get());
     add_row(detail::row_filler_of(members, value));

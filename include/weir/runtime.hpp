@@ -153,7 +153,7 @@ class Runtime {
   ~Runtime();
 
   /// Structs and Rows match their streams as in Project.
-  template <detail::RowType Struct = Row>
+  template <class Struct = Row>
   RuntimeInput<Struct> input(std::string_view stream) {
     RuntimeInput<Struct> input;
     input.writer_ = open(stream, input.members_.target());
@@ -163,7 +163,7 @@ class Runtime {
   /// The callback receives all the rows that result from later pushes. Any thread may drop the subscription,
   /// which waits for a call in progress; no call follows. The callback itself is destroyed later, on its
   /// project's thread.
-  template <detail::RowType Struct = Row, std::invocable<const Struct&> Callback>
+  template <class Struct = Row, std::invocable<const Struct&> Callback>
   Subscription subscribe(std::string_view stream, Callback callback) {
     return attach(stream, std::make_unique<detail::TypedRowCallback<Struct, Callback>>(std::move(callback)));
   }

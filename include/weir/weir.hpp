@@ -1,10 +1,12 @@
 // All of Weir's API.
 #pragma once
 
+// This comes first, so that a compiler's message about a struct has a short chain of includes.
+#include "weir/fields.hpp"
+// The rest of the API.
 #include "weir/connector.hpp"
 #include "weir/decimal.hpp"
 #include "weir/error.hpp"
-#include "weir/fields.hpp"
 #include "weir/module.hpp"
 #include "weir/options.hpp"
 #include "weir/project.hpp"

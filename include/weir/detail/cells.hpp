@@ -74,6 +74,7 @@ struct MemberCursor {
   MemberCursor operator+(std::size_t count) const { return {place + count, nested_columns, index + count}; }
 };
 
+/// The SQL type of a fixed-size C++ type, or an empty string if it has none.
 template <class T>
 constexpr std::string_view sql_type_of() {
   if constexpr (std::same_as<T, bool>) {
@@ -87,8 +88,7 @@ constexpr std::string_view sql_type_of() {
   } else if constexpr (std::same_as<T, Timestamp>) {
     return "timestamp";
   } else {
-    static_assert(std::same_as<T, Interval>, "this member's type is none that WEIR_FIELDS lists");
-    return "interval";
+    return std::same_as<T, Interval> ? "interval" : "";
   }
 }
 
@@ -107,8 +107,34 @@ struct FixedCell {
   }
 };
 
+/// The primary template is for a type that no column has. Whoever names such a type asserts kIsMemberType,
+/// and this cell keeps further errors from following that one.
 template <class T>
-struct Cell : FixedCell<T> {
+struct Cell {
+  static constexpr MemberInfo kInfo{{}, {}, 1};
+  static constexpr std::size_t kPlaceCount = 1;
+
+  static void write(MemberCursor /*cursor*/, std::byte* /*row*/, const T& /*value*/) {}
+  static const Place* read(MemberCursor /*cursor*/, const std::byte* /*row*/, T& /*value*/) {
+    return nullptr;
+  }
+};
+
+constexpr bool has_sql_type(const MemberInfo& member) {
+  return member.type == "list" ? has_sql_type(member.members.front()) : !member.type.empty();
+}
+
+template <class T>
+constexpr bool kIsMemberType = has_sql_type(Cell<T>::kInfo);
+
+#define WEIR_DETAIL_MEMBER_TYPES                                                                    \
+  "fits no column: use bool, std::int32_t, std::int64_t, double, std::string, std::string_view, "   \
+  "weir::Timestamp, weir::Interval, weir::Decimal, a struct with WEIR_FIELDS, or a std::vector or " \
+  "std::optional of these"
+
+template <class T>
+  requires(!sql_type_of<T>().empty())
+struct Cell<T> : FixedCell<T> {
   static constexpr MemberInfo kInfo{{}, sql_type_of<T>(), sizeof(T)};
 };
 
@@ -216,6 +242,8 @@ struct Member;
 
 template <class Struct, class T, T Struct::* pointer>
 struct Member<pointer> {
+  using Type = T;
+
   static constexpr std::size_t kPlaceCount = Cell<T>::kPlaceCount;
   /// Whether generated code can read the member directly from the struct.
   static constexpr bool kIsPlain =
@@ -240,10 +268,23 @@ struct Member<pointer> {
   }
 };
 
+// A member's type is checked only when its struct is used, since the WEIR_FIELDS of that type may come later.
+// The compiler's message shows these templates' arguments, which name the member.
+template <auto member, class T = typename Member<member>::Type>
+struct CheckedMember {
+  static_assert(kIsMemberType<T>, "the type of this member " WEIR_DETAIL_MEMBER_TYPES);
+};
+template <class Fields>
+struct CheckedMembers;
+template <auto... members>
+struct CheckedMembers<std::tuple<Member<members>...>> {
+  static_assert(((sizeof(CheckedMember<members>) != 0) && ...));
+};
+
 /// A struct as a tuple. `write_members` and `read_members` skip the tuple itself, and so also serve a whole
 /// row.
 template <HasFields Struct>
-struct Cell<Struct> {
+struct Cell<Struct> : CheckedMembers<decltype(weir_fields(WeirFieldsOf<Struct>{}))> {
   static constexpr auto kMembers = weir_fields(WeirFieldsOf<Struct>{});
   static constexpr auto kMemberInfo =
       std::apply([](auto... each) { return std::array{each.info()...}; }, kMembers);

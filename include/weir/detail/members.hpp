@@ -21,9 +21,6 @@ struct StructShape {
   std::span<const std::uint32_t> offsets = {};
 };
 
-template <class T>
-concept RowType = HasFields<T> || std::same_as<T, Row>;
-
 /// Copies a weir::Row into a row of a stream.
 class DynamicRowWriter {
  public:
@@ -49,9 +46,32 @@ struct DynamicRowConverters {
 /// What the engine fills in when it matches a struct, or Rows, to a stream.
 using MatchTarget = std::variant<StructShape, DynamicRowConverters*>;
 
+// The assertion has a class of its own, as clang drops the members of a class whose assertion fails.
+template <class Struct>
+struct CheckedStruct {
+  static constexpr bool kHasFields = HasFields<Struct>;
+  static_assert(kHasFields, "this struct needs WEIR_FIELDS(Struct, member, ...) after it, in its namespace");
+};
+
 /// Reads and writes one struct type in the rows of one stream, once the engine has matched its `target()`.
-template <RowType Struct>
+/// This primary template is for a struct without WEIR_FIELDS. It declares what callers use, so that the
+/// assertion is the compiler's only error.
+template <class Struct>
 class Members {
+  static_assert(sizeof(CheckedStruct<Struct>) != 0);
+
+ public:
+  static constexpr bool kIsFlat = false;
+  static constexpr bool kIsPlain = false;
+
+  StructShape shape() { return {}; }
+  MatchTarget target() { return {}; }
+  void write(std::byte* /*row*/, const Struct& /*from*/) const {}
+  const Place* read(const std::byte* /*row*/, Struct& /*to*/) const { return nullptr; }
+};
+
+template <HasFields Struct>
+class Members<Struct> {
   static constexpr auto& kInfo = Cell<Struct>::kMemberInfo;
   static constexpr std::size_t kPlaceCount = Cell<Struct>::kPlaceCount - 1;
 
@@ -134,6 +154,8 @@ class Members<Row> {
 /// Like Members, but for a single value, whose column is chosen at run time.
 template <class T>
 class SingleValue {
+  static_assert(kIsMemberType<T>, "this type " WEIR_DETAIL_MEMBER_TYPES);
+
  public:
   StructShape shape() { return {{&Cell<T>::kInfo, 1}, places_, nested_columns_}; }
 
