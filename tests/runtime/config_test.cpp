@@ -32,6 +32,19 @@ TEST_CASE_FIXTURE(ConfigFixture, "a config keeps its written order, and its path
   CHECK(config.sources.at(0).settings.find("generate.rows")->text == "1000");
 }
 
+TEST_CASE_FIXTURE(ConfigFixture, "a float keeps every digit, and has one text however it is spelled") {
+  const std::string path = folder.write("floats.toml",
+                                        "[projects.p]\r\nmodule = 'p.sql'\r\n"
+                                        "parameters = { 'é' = 1234567.123456789012, b = "
+                                        "-1_000.000_000_000_000_000_1e-2, c = 1.50, d = 1e3, e = +inf}\r\n"
+                                        "max_delay = 0.100000000000000000001");
+  const ProjectConfig project = read_config(path, *local_file_system()).projects.at(0);
+  Lines texts;
+  for (const plan::NamedText& parameter : project.parameters) texts.push_back(parameter.text);
+  CHECK(texts == Lines{"1234567.123456789012", "-1000.0000000000000001e-2", "1.5", "1000", "inf"});
+  CHECK(project.settings.find("max_delay")->text == "0.100000000000000000001");
+}
+
 TEST_CASE_FIXTURE(ConfigFixture, "a config value expands environment variables, but not recursively") {
   add_project("p", relay());
   add_sink("p/Passed", "<${WEIR_CONFIG_TEST}>");

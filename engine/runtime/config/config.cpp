@@ -10,6 +10,7 @@
 #include <toml++/toml.h>
 
 #include "base/text.hpp"
+#include "formats/value/significant_digits.hpp"
 #include "runtime/config/config_secrets.hpp"
 
 namespace weir {
@@ -249,10 +250,19 @@ class ConfigReader {
     if (!value.is_value()) fail_at(where, "expected a single value");
     if (const auto* text = value.as_string()) return with_environment(text->get(), where, variables);
     if (const auto* number = value.as_integer()) return std::to_string(number->get());
-    if (const auto* number = value.as_floating_point()) return fmt::format("{}", number->get());
+    if (const auto* number = value.as_floating_point()) return text_of_float(number->get(), where);
     std::ostringstream text;
     text << toml::node_view(value);
     return text.str();
+  }
+
+  // toml++ keeps only the nearest double. Its shortest text is used where that is the same number, so that
+  // respelling 1.5 as 1.50 is no edit of a project.
+  static std::string text_of_float(double nearest, const Location& where) {
+    std::string shortest = fmt::format("{}", nearest);
+    std::string written(where.text());
+    std::erase(written, '_');
+    return significant_digits(written) == significant_digits(shortest) ? shortest : written;
   }
 
   static std::string with_environment(std::string text, const Location& where,
