@@ -39,8 +39,8 @@ std::string Operand::name() const {
 
 const std::vector<FunctionFamily>& catalog() {
   static const std::vector<FunctionFamily> families{
-      operator_functions(), null_functions(),  number_functions(), bit_functions(),
-      text_functions(),     regex_functions(), list_functions(),   time_functions()};
+      operator_functions(), null_functions(), number_functions(), bit_functions(), text_functions(),
+      regex_functions(),    list_functions(), time_functions(),   json_functions()};
   return families;
 }
 

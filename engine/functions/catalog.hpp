@@ -102,5 +102,6 @@ FunctionFamily text_functions();
 FunctionFamily regex_functions();
 FunctionFamily list_functions();
 FunctionFamily time_functions();
+FunctionFamily json_functions();
 
 }  // namespace weir

@@ -24,6 +24,10 @@ namespace weir::plan {
 struct Expression;
 using Expr = std::shared_ptr<const Expression>;
 
+/// Whether a timestamp stands for what some zone's clocks show, or for an instant. A Date is a wall time that
+/// is written without its time of day. A timestamp that is computed from several has the last of their kinds.
+enum class TimeKind : std::uint8_t { Date, WallTime, Instant, Unknown };
+
 /// An expression is immutable, and may be shared by several others.
 struct Expression {
   /// These numbers go into the fingerprints of saved state, so add new values at the end.
@@ -59,6 +63,8 @@ struct Expression {
   std::vector<SortOrder> order = {};
   /// False if a supplied value, a tuple member or a checked value is known not to be NULL.
   bool may_be_null = true;
+  /// Set where the way in which a timestamp is written decides its text, or what AT TIME ZONE does.
+  TimeKind time_kind = TimeKind::Unknown;
   /// Where the column or the tuple member that this expression reads was declared.
   Location declared_at = {};
   /// For a double literal: the exact number that replaces it when it is combined with a decimal.

@@ -24,6 +24,11 @@ std::vector<Expression> list_of(Expressions... expressions) {
   return list;
 }
 
+std::string function_for(const std::string& symbol) {
+  if (symbol.starts_with("->")) return symbol == "->" ? "json_extract" : "json_extract_string";
+  return symbol.ends_with('~') ? "regexp_full_match" : symbol;
+}
+
 // A recursive descent parser, with a function for each level of precedence, loosest first.
 class ExpressionParser {
  public:
@@ -37,11 +42,10 @@ class ExpressionParser {
   Expression arithmetic() {
     const Location start = tokens_.here();
     Expression left = sum();
-    while (tokens_.sees_any({"||", "&", "|", "<<", ">>", "~", "!~"})) {
+    while (tokens_.sees_any({"||", "&", "|", "<<", ">>", "~", "!~", "->", "->>"})) {
       const std::string symbol = tokens_.take().text;
       Expression right = sum();
-      left = operation(start, symbol.ends_with('~') ? "regexp_full_match" : symbol, std::move(left),
-                       std::move(right));
+      left = operation(start, function_for(symbol), std::move(left), std::move(right));
       if (symbol == "!~") left = operation(start, "not", std::move(left));
     }
     return left;
@@ -125,9 +129,6 @@ class ExpressionParser {
   Expression membership() {
     const Location start = tokens_.here();
     Expression value = arithmetic();
-    if (tokens_.sees("AT TIME ZONE"))
-      fail_at(tokens_.here(), "a timestamp is an instant, and has no zone",
-              "the functions on times take one, as in hour(t, zone)");
     if (!sees_after_not({"IN", "BETWEEN", "LIKE", "ILIKE", "SIMILAR TO"})) return value;
     const bool negated = tokens_.accept("NOT");
     std::vector<Expression> operands = list_of(std::move(value));
@@ -152,8 +153,18 @@ class ExpressionParser {
   }
 
   Expression sum() {
-    const auto power = [&] { return chain({"^", "**"}, [&] { return signed_term(); }); };
+    const auto power = [&] { return chain({"^", "**"}, [&] { return zoned_term(); }); };
     return chain({"+", "-"}, [&] { return chain({"*", "/", "//", "%"}, power); });
+  }
+
+  Expression zoned_term() {
+    const Location start = tokens_.here();
+    Expression time = signed_term();
+    while (tokens_.accept("AT TIME ZONE")) {
+      Expression zone = signed_term();
+      time = operation(start, "timezone", std::move(zone), std::move(time));
+    }
+    return time;
   }
 
   Expression signed_term() {
@@ -261,7 +272,7 @@ class ExpressionParser {
     if (tokens_.accept("STRUCT_PACK (")) return rest_of_named_tuple(start, ": =", ")");
     if (tokens_.accept("[") || tokens_.accept("ARRAY [")) return rest_of_list(start, "]");
     if (tokens_.accept("LIST_VALUE (")) return rest_of_list(start, ")");
-    if (tokens_.sees_any({"DECIMAL", "NUMERIC", "BLOB"}) && tokens_.sees(Token::Kind::String, 1))
+    if (tokens_.sees_any({"DECIMAL", "NUMERIC", "BLOB", "JSON"}) && tokens_.sees(Token::Kind::String, 1))
       return typed_text();
     if (tokens_.accept("CASE")) return rest_of_case(start);
     if (tokens_.accept("CAST (")) return rest_of_cast(Kind::Cast, start);

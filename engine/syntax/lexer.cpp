@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include <fmt/core.h>
 
@@ -14,8 +15,8 @@ namespace {
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 constexpr std::array<std::string_view, 4> kCurlyQuotes{"\u2018", "\u2019", "\u201C", "\u201D"};
 
-constexpr std::array<std::string_view, 12> kTwoCharacterSymbols{
-    "!~", "<=", ">=", "<>", "!=", "==", "//", "::", "||", "<<", ">>", "**"};
+constexpr std::array<std::string_view, 14> kLongSymbols{
+    "->>", "->", "!~", "<=", ">=", "<>", "!=", "==", "//", "::", "||", "<<", ">>", "**"};
 constexpr std::string_view kOneCharacterSymbols = "()[]{},;.+-*/%<>=@&|^~?:";
 
 class Lexer {
@@ -76,8 +77,8 @@ class Lexer {
       return {Token::Kind::Parameter, word()};
     }
     if (sees("/*")) return invalid_to_end("this comment is never closed");
-    for (const std::string_view pair : kTwoCharacterSymbols) {
-      if (accept(pair)) return {Token::Kind::Symbol, std::string(pair)};
+    for (const std::string_view symbol : kLongSymbols) {
+      if (accept(symbol)) return {Token::Kind::Symbol, std::string(symbol)};
     }
     for (const std::string_view quote : kCurlyQuotes) {
       if (accept(quote))
@@ -106,7 +107,23 @@ class Lexer {
     }
   }
 
+  // The token has the number's decimal digits.
+  Token integer_in_base(int base, std::string_view kind) {
+    const std::string written = word();
+    std::string digits = written.substr(2);
+    std::erase(digits, '_');
+    std::uint64_t value = 0;
+    const char* const end = digits.data() + digits.size();
+    const auto [stop, error] = std::from_chars(digits.data(), end, value, base);
+    if (error == std::errc() && stop == end && peek() != '.')
+      return {Token::Kind::Integer, std::to_string(value)};
+    return {Token::Kind::Invalid,
+            fmt::format("'{}' is not a {} integer of up to 64 bits", excerpt(written), kind)};
+  }
+
   Token number() {
+    if (sees("0x") || sees("0X")) return integer_in_base(16, "hexadecimal");
+    if (sees("0b") || sees("0B")) return integer_in_base(2, "binary");
     Token token{Token::Kind::Integer, ""};
     append_digits(token.text);
     if (accept(".")) {

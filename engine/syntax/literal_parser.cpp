@@ -8,16 +8,13 @@
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "formats/value/decimal_text.hpp"
+#include "formats/value/interval_text.hpp"
 #include "formats/value/value_text.hpp"
 
 namespace weir::syntax {
 namespace {
 
-std::optional<std::int64_t> months_in(std::string_view unit) {
-  const std::string word = lower_case(unit);
-  if (word == "month" || word == "months") return 1;
-  return word == "year" || word == "years" ? std::optional(12) : std::nullopt;
-}
+constexpr std::size_t kDateLength = std::string_view("yyyy-mm-dd").size();
 
 ast::Expression months(const Location& where, std::int64_t count) {
   return {.kind = ast::Expression::Kind::Operator,
@@ -29,32 +26,42 @@ ast::Expression months(const Location& where, std::int64_t count) {
 
 bool sees_unit(const TokenStream& tokens) {
   const std::string& word = tokens.peek().text;
-  // Abbreviations such as `s` and `min` are more likely to be aliases than units.
+  // Abbreviations such as `s` and `min`, and `quarter`, are more likely to be aliases than units.
   const bool is_whole_word = word.size() > 3 || tokens.sees("DAY");
-  return tokens.sees(Token::Kind::Word) && is_whole_word && (interval_unit(word) || months_in(word));
+  return tokens.sees_any({"MONTH", "MONTHS", "YEAR", "YEARS"}) ||
+         (tokens.sees(Token::Kind::Word) && is_whole_word && interval_unit(word));
 }
 
 ast::Expression interval(TokenStream& tokens, const Location& start, std::string text) {
   if (sees_unit(tokens)) text += " " + tokens.take().text;
   const Location where = tokens.since(start);
-  if (const auto nanos = parse_interval(trimmed(text))) return literal(where, Type::Interval, *nanos);
-  const std::vector<std::string> words = words_of(trimmed(text));
-  if (words.size() == 2 && parse_long(words[0]) && months_in(words[1])) {
-    return {.kind = ast::Expression::Kind::Operator,
-            .where = where,
-            .name = "*",
-            .arguments = {literal(where, Type::Long, *parse_long(words[0])),
-                          months(where, *months_in(words[1]))}};
+  const auto length = parse_sql_interval(trimmed(text));
+  if (!length) {
+    fail_at(where, fmt::format("'{}' is not an interval", excerpt(text)),
+            "units go from NANOSECONDS to YEARS; months must be whole, and the rest holds up to 292 years");
   }
-  fail_at(where, fmt::format("'{}' is not an interval", excerpt(text)),
-          "units go from NANOSECONDS to WEEKS, and an interval holds up to 292 years");
+  const auto operation = [&](std::string name, ast::Expression a, ast::Expression b) {
+    return ast::Expression{.kind = ast::Expression::Kind::Operator,
+                           .where = where,
+                           .name = std::move(name),
+                           .arguments = {std::move(a), std::move(b)}};
+  };
+  ast::Expression rest = literal(where, Type::Interval, length->nanos);
+  if (length->months == 0) return rest;
+  ast::Expression whole = operation("*", literal(where, Type::Long, length->months), months(where, 1));
+  return length->nanos == 0 ? std::move(whole) : operation("+", std::move(whole), std::move(rest));
+}
+
+ast::Expression wall_time_literal(Location where, Type type, Nanos value) {
+  ast::Expression time = literal(std::move(where), std::move(type), value);
+  time.name = kWallTimeLiteral;
+  return time;
 }
 
 ast::Expression time_of_day(TokenStream& tokens, const Location& start) {
   const ast::Name text = tokens.string("a time of day");
-  const bool has_colon = text.text.find(':') != std::string::npos;
-  const auto time = has_colon ? parse_interval(trimmed(text.text)) : std::nullopt;
-  if (time && *time >= 0 && *time <= kDay) return literal(tokens.since(start), Type::Interval, *time);
+  if (const auto time = parse_time_of_day(trimmed(text.text)))
+    return wall_time_literal(tokens.since(start), Type::Interval, *time);
   fail_at(text.where, fmt::format("'{}' is not a time of day", excerpt(text.text)),
           "write it like '09:30' or '16:00:00.5'");
 }
@@ -83,16 +90,25 @@ ast::Expression number(TokenStream& tokens) {
 }
 
 ast::Expression timestamp(TokenStream& tokens, const Location& start) {
-  const ast::Name text = tokens.string("a time");
-  const auto time = parse_iso_time(trimmed(text.text));
+  const std::string keyword = lower_case(tokens.take().text);
+  const bool has_zone = keyword == "timestamptz" || tokens.accept("WITH TIME ZONE");
+  const ast::Name given = tokens.string("a time");
+  std::string_view text = trimmed(given.text);
+  if (keyword == "date" && parse_iso_time(text)) text = text.substr(0, kDateLength);
+  const auto time = parse_iso_time(text);
   if (!time) {
-    fail_at(text.where, fmt::format("'{}' is not a timestamp", excerpt(text.text)),
+    fail_at(given.where, fmt::format("'{}' is not a timestamp", excerpt(given.text)),
             "write it like '2024-01-02 14:30:00', between the years 1678 and 2261");
   }
-  return literal(tokens.since(start), Type::Timestamp, *time);
+  if (has_zone || has_utc_offset(text)) return literal(tokens.since(start), Type::Timestamp, *time);
+  return wall_time_literal(tokens.since(start), Type::Timestamp, *time);
 }
 
 }  // namespace
+
+bool has_utc_offset(std::string_view timestamp) {
+  return timestamp.find_first_of("Zz+-", kDateLength) != std::string_view::npos;
+}
 
 bool sees_number(const TokenStream& tokens, std::size_t ahead) {
   return tokens.sees(Token::Kind::Integer, ahead) || tokens.sees(Token::Kind::Float, ahead);
@@ -106,8 +122,8 @@ std::optional<ast::Expression> parse_unit(TokenStream& tokens) {
   if (!sees_unit(tokens)) return std::nullopt;
   const Location where = tokens.here();
   const std::string& word = tokens.take().text;
-  return months_in(word) ? months(where, *months_in(word))
-                         : literal(where, Type::Interval, *interval_unit(word));
+  return months_in_unit(word) ? months(where, *months_in_unit(word))
+                              : literal(where, Type::Interval, *interval_unit(word));
 }
 
 std::optional<ast::Expression> parse_literal(TokenStream& tokens) {
@@ -117,8 +133,9 @@ std::optional<ast::Expression> parse_literal(TokenStream& tokens) {
   if (tokens.accept("NULL")) return literal(start, Type::Null, {});
   if (tokens.accept("TRUE")) return literal(start, Type::Bool, std::int64_t{1});
   if (tokens.accept("FALSE")) return literal(start, Type::Bool, std::int64_t{0});
+  if (tokens.sees("TIMESTAMP WITH TIME ZONE")) return timestamp(tokens, start);
   if (!tokens.sees(Token::Kind::String, 1)) return std::nullopt;
-  if (tokens.accept("TIMESTAMP") || tokens.accept("DATE")) return timestamp(tokens, start);
+  if (tokens.sees_any({"TIMESTAMP", "TIMESTAMPTZ", "DATE"})) return timestamp(tokens, start);
   if (tokens.accept("INTERVAL")) return interval(tokens, start, tokens.take().text);
   if (tokens.accept("TIME")) return time_of_day(tokens, start);
   return std::nullopt;

@@ -102,6 +102,9 @@ ast::TypeForm parse_element_type(TokenStream& tokens) {
   if (tokens.accept("(") || tokens.accept("STRUCT ("))
     return {.shape = Shape::Tuple,
             .members = std::make_shared<const std::vector<ast::Field>>(parse_rest_of_fields(tokens))};
+  if (tokens.accept("TIMESTAMPTZ") || tokens.accept("TIMESTAMP WITH TIME ZONE"))
+    return {.plain = Type::Timestamp, .name = std::string(kTimestampWithZone)};
+  if (tokens.accept("DOUBLE PRECISION")) return {.plain = Type::Double};
   for (const auto& [spelling, kind] : kTypeNames) {
     if (tokens.accept(spelling)) return {.plain = parse_rest_of_plain(tokens, kind)};
   }

@@ -5,6 +5,9 @@
 
 namespace weir::syntax {
 
+/// The `name` of a timestamp's TypeForm if it is spelled `timestamptz` or `timestamp with time zone`.
+constexpr std::string_view kTimestampWithZone = "timestamptz";
+
 ast::TypeForm parse_type(TokenStream& tokens);
 /// Parses a schema's name, or its fields and parents. For a table, pass `primary_key` to receive a PRIMARY
 /// KEY clause that stands among the fields.

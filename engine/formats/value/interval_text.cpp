@@ -1,7 +1,10 @@
-// Parses and writes intervals. The functions are declared in value_text.hpp.
+// Parses and writes intervals. Most of the functions are declared in value_text.hpp.
+#include "formats/value/interval_text.hpp"
+
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -18,19 +21,28 @@ struct Unit {
   std::array<std::string_view, 4> other_spellings;
 };
 
-// There is no "m", which some would take for months.
 constexpr std::array<Unit, 8> kUnitsLargestFirst{{
     {kWeek, "week", {"weeks", "w"}},
     {kDay, "day", {"days", "d"}},
-    {kHour, "hour", {"hours", "h"}},
-    {kMinute, "minute", {"minutes", "min", "mins"}},
+    {kHour, "hour", {"hours", "h", "hr", "hrs"}},
+    {kMinute, "minute", {"minutes", "min", "mins", "m"}},
     {kSecond, "second", {"seconds", "s", "sec", "secs"}},
     {kMillisecond, "millisecond", {"milliseconds", "ms"}},
     {kMicrosecond, "microsecond", {"microseconds", "us", "µs"}},
     {1, "nanosecond", {"nanoseconds", "ns"}},
 }};
 
-constexpr std::string_view kAmountCharacters = "0123456789.";
+constexpr auto kUnitsOfMonths = std::to_array<std::pair<std::string_view, int>>({{"month", 1},
+                                                                                 {"months", 1},
+                                                                                 {"mon", 1},
+                                                                                 {"mons", 1},
+                                                                                 {"quarter", 3},
+                                                                                 {"quarters", 3},
+                                                                                 {"year", 12},
+                                                                                 {"years", 12},
+                                                                                 {"y", 12},
+                                                                                 {"yr", 12},
+                                                                                 {"yrs", 12}});
 
 // Removes and returns the first `size` bytes, or all if there are fewer.
 std::string_view take(std::string_view& text, std::size_t size) {
@@ -42,17 +54,6 @@ std::string_view take(std::string_view& text, std::size_t size) {
 std::optional<WideNanos> amount_of(std::string_view text, Nanos unit) {
   const auto amount = ExactAmount::parse(text);
   return amount ? amount->times(unit) : std::nullopt;
-}
-
-std::optional<WideNanos> sum_of_amounts(std::string_view text) {
-  WideNanos sum = 0;
-  while (!text.empty()) {
-    const std::string_view amount = take(text, text.find_first_not_of(kAmountCharacters));
-    const auto unit = interval_unit(trimmed(take(text, text.find_first_of(kAmountCharacters))));
-    const auto part = unit ? amount_of(amount, *unit) : std::nullopt;
-    if (!part || __builtin_add_overflow(sum, *part, &sum)) return std::nullopt;
-  }
-  return sum;
 }
 
 // Parses hours, followed by ":mm", or by ":mm:ss" and an optional fraction.
@@ -69,27 +70,47 @@ std::optional<WideNanos> clock_reading(std::string_view text) {
   return *hours + *minutes + *seconds;
 }
 
-std::optional<WideNanos> unsigned_interval(std::string_view text) {
-  if (text.empty() || is_digit(text.back())) {
-    return text.find(':') == std::string_view::npos ? amount_of(text, kSecond) : clock_reading(text);
+/// What an amount with no sign of its own takes for its sign.
+enum class MissingSign { Plus, OfPreviousAmount };
+
+std::optional<SqlInterval> narrowed(WideNanos months, WideNanos nanos) {
+  if (months != static_cast<std::int32_t>(months) || nanos < kNoTime || nanos > kEndOfTime)
+    return std::nullopt;
+  return SqlInterval{static_cast<std::int64_t>(months), static_cast<Nanos>(nanos)};
+}
+
+// Parses amounts with units, which a clock's reading may follow.
+std::optional<SqlInterval> sum_of_amounts(std::string_view text, MissingSign missing_sign) {
+  if (text.empty()) return std::nullopt;
+  WideNanos months = 0;
+  WideNanos nanos = 0;
+  for (int sign = 1; !text.empty();) {
+    const bool has_sign = text.starts_with('-') || text.starts_with('+');
+    const int own_sign = take_sign(text);
+    if (has_sign || missing_sign == MissingSign::Plus) sign = own_sign;
+    const std::size_t amount_size = text.find_first_not_of("0123456789.");
+    if (amount_size != std::string_view::npos && text[amount_size] == ':') {
+      const auto clock = clock_reading(text);
+      if (!clock || __builtin_add_overflow(nanos, own_sign * *clock, &nanos)) return std::nullopt;
+      break;
+    }
+    const std::string_view amount = take(text, amount_size);
+    const std::string_view word = trimmed(take(text, text.find_first_of("0123456789.+-")));
+    const auto length = interval_unit(word);
+    const auto unit = length ? length : months_in_unit(word);
+    const auto part = unit ? amount_of(amount, *unit) : std::nullopt;
+    WideNanos& sum = length ? nanos : months;
+    if (!part || __builtin_add_overflow(sum, sign * *part, &sum)) return std::nullopt;
   }
-  return sum_of_amounts(text);
+  return narrowed(months, nanos);
 }
 
-std::optional<WideNanos> signed_interval(std::string_view text) {
+std::optional<SqlInterval> seconds_or_amounts(std::string_view text, MissingSign missing_sign) {
+  if (text.empty() || !is_digit(text.back()) || text.find(':') != std::string_view::npos)
+    return sum_of_amounts(text, missing_sign);
   const int sign = take_sign(text);
-  const auto length = unsigned_interval(text);
-  return length ? std::optional(sign * *length) : std::nullopt;
-}
-
-// Parses amounts followed by hh:mm:ss, each with a sign of its own: "-2 days -01:00:00".
-std::optional<WideNanos> amounts_and_clock(std::string_view amounts, std::string_view clock) {
-  if (amounts.empty() || is_digit(amounts.back())) return std::nullopt;
-  const auto first = signed_interval(amounts);
-  const auto second = signed_interval(clock);
-  WideNanos sum = 0;
-  if (!first || !second || __builtin_add_overflow(*first, *second, &sum)) return std::nullopt;
-  return sum;
+  const auto length = amount_of(text, kSecond);
+  return length ? narrowed(0, sign * *length) : std::nullopt;
 }
 
 std::uint64_t magnitude(Nanos interval) {
@@ -100,7 +121,8 @@ std::uint64_t magnitude(Nanos interval) {
 }  // namespace
 
 std::optional<Nanos> interval_unit(std::string_view word) {
-  if (word.empty()) return std::nullopt;
+  // Traders write a month as 1M.
+  if (word.empty() || word == "M") return std::nullopt;
   const auto is_word = [&](std::string_view spelling) { return equal_ignoring_case(spelling, word); };
   for (const Unit& unit : kUnitsLargestFirst) {
     if (is_word(unit.singular) || std::ranges::any_of(unit.other_spellings, is_word)) return unit.length;
@@ -108,15 +130,30 @@ std::optional<Nanos> interval_unit(std::string_view word) {
   return std::nullopt;
 }
 
+std::optional<std::int64_t> months_in_unit(std::string_view word) {
+  for (const auto& [spelling, months] : kUnitsOfMonths) {
+    if (equal_ignoring_case(spelling, word)) return months;
+  }
+  return std::nullopt;
+}
+
+// Programs write minus 90 minutes as "-1h30m", and journals hold parameters in this form.
 std::optional<Nanos> parse_interval(std::string_view text) {
-  const std::size_t space = text.rfind(' ');
-  const bool has_two_parts =
-      space != std::string_view::npos && text.find(':', space) != std::string_view::npos;
-  const auto interval = has_two_parts
-                            ? amounts_and_clock(trimmed(text.substr(0, space)), text.substr(space + 1))
-                            : signed_interval(text);
-  if (!interval || *interval < kNoTime || *interval > kEndOfTime) return std::nullopt;
-  return static_cast<Nanos>(*interval);
+  const auto interval = seconds_or_amounts(text, MissingSign::OfPreviousAmount);
+  return interval && interval->months == 0 ? std::optional(interval->nanos) : std::nullopt;
+}
+
+std::optional<SqlInterval> parse_sql_interval(std::string_view text) {
+  constexpr std::string_view kAgo = " ago";
+  const std::size_t end = text.size() - std::min(text.size(), kAgo.size());
+  if (!equal_ignoring_case(text.substr(end), kAgo)) return seconds_or_amounts(text, MissingSign::Plus);
+  const auto interval = sum_of_amounts(text.substr(0, end), MissingSign::Plus);
+  return interval ? narrowed(-WideNanos{interval->months}, -WideNanos{interval->nanos}) : std::nullopt;
+}
+
+std::optional<Nanos> parse_time_of_day(std::string_view text) {
+  const auto time = text.find(':') != std::string_view::npos ? clock_reading(text) : std::nullopt;
+  return time && *time <= kDay ? std::optional(static_cast<Nanos>(*time)) : std::nullopt;
 }
 
 void append_interval(std::string& out, Nanos interval) {

@@ -10,14 +10,25 @@
 
 #include "base/text.hpp"
 #include "formats/value/decimal_text.hpp"
+#include "formats/value/interval_text.hpp"
 #include "formats/value/value_text.hpp"
 
 namespace weir::helpers {
 namespace {
 
+// Reads '0x1F' and '0b101'.
+std::optional<std::int64_t> prefixed_integer(std::string_view text) {
+  const std::string prefix = lower_case(text.substr(0, 2));
+  if ((prefix != "0x" && prefix != "0b") || text.substr(2).starts_with('-')) return std::nullopt;
+  std::int64_t value = 0;
+  const auto [stop, error] = std::from_chars(text.begin() + 2, text.end(), value, prefix == "0x" ? 16 : 2);
+  return error == std::errc() && stop == text.end() ? std::optional(value) : std::nullopt;
+}
+
 // '1.5' rounds to 2.
 std::optional<std::int64_t> rounded_integer(std::string_view text) {
   if (const auto whole = parse_long(text)) return whole;
+  if (const auto whole = prefixed_integer(text)) return whole;
   const auto number = DecimalText::parse(text);
   const auto rounded = number ? number->units(Type::decimal(19, 0), DecimalText::Extra::Round) : std::nullopt;
   return rounded && *rounded == low_half(*rounded) ? std::optional(low_half(*rounded)) : std::nullopt;
@@ -27,7 +38,10 @@ std::optional<std::int64_t> word_from(std::string_view text, Type::Kind type) {
   switch (type) {
     case Type::Bool: return parse_bool(text);
     case Type::Timestamp: return parse_iso_time(text);
-    case Type::Interval: return parse_interval(text);
+    case Type::Interval: {
+      const auto interval = parse_sql_interval(text);
+      return interval && interval->months == 0 ? std::optional(interval->nanos) : std::nullopt;
+    }
     case Type::Double: {
       const auto real = parse_double(text);
       return real ? std::optional(std::bit_cast<std::int64_t>(*real)) : std::nullopt;

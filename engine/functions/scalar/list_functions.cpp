@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 #include <fmt/core.h>
@@ -121,6 +122,24 @@ std::optional<Number> sum_of(List<Number> list) {
   return sum;
 }
 
+std::optional<Element> exact_sum(CallSite& call, AnyList list) {
+  std::optional<Int128> sum;
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    if (list.is_null(i)) continue;
+    Int128 next = 0;
+    if (__builtin_add_overflow(sum.value_or(0), list.column().load_decimal(list[i].row.bytes), &next))
+      throw Error("decimal overflow");
+    sum = next;
+  }
+  if (!sum) return std::nullopt;
+  if (!has_at_most_digits(kMaxDecimalDigits, *sum)) throw Error("decimal overflow");
+  const RowLayout& layout = call.result().layout;
+  std::byte* row = call.context().arena.allocate(layout.size());
+  std::memset(row, 0, layout.size());
+  layout[0].store_decimal(row, *sum);
+  return Element{row};
+}
+
 std::optional<double> product(List<double> list) {
   std::optional<double> result;
   for (std::size_t i = 0; i < list.size(); ++i) {
@@ -211,6 +230,11 @@ NewList<Element> concat_lists(CallSite& call, Rest<Operand::Form::List> /*lists*
   return all;
 }
 
+const Overload& sum_of_decimal_list() {
+  static const Overload overload = cpp(exact_sum);
+  return overload;
+}
+
 FunctionFamily list_functions() {
   const Operand index{Type::Long};
   const Value nulls_last = std::string("NULLS LAST");
@@ -273,7 +297,10 @@ FunctionFamily list_functions() {
           {"list_count", "(list)", "Of those that are not NULL", {cpp(count_of_values)}},
           {"list_min", "(list)", "", {cpp(extreme<Extremum::Min>)}},
           {"list_max", "(list)", "", {cpp(extreme<Extremum::Max>)}},
-          {"list_sum", "(list)", "", {cpp(sum_of<Long, Int128>), cpp(sum_of<double, double>)}},
+          {"list_sum",
+           "(list)",
+           "Decimals stay exact, with 38 digits",
+           {cpp(sum_of<Long, Int128>), cpp(sum_of<double, double>)}},
           {"list_avg", "(list)", "", {sql({{Type::list(Type::Double)}}, "list_sum(a) / list_count(a)")}},
           {"list_product", "(list)", "", {cpp(product)}},
           {"list_median", "(list)", "", {cpp(median)}},

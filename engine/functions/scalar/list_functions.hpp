@@ -9,4 +9,7 @@ namespace weir {
 declaring::NewList<declaring::Element> concat_lists(CallSite& call,
                                                     declaring::Rest<Operand::Form::List> lists);
 
+/// list_sum() of decimals. The call's type must be a decimal with the elements' scale and 38 digits.
+const Overload& sum_of_decimal_list();
+
 }  // namespace weir

@@ -3,6 +3,8 @@
 #include <numbers>
 #include <numeric>
 
+#include <boost/math/special_functions/erf.hpp>
+
 #include "functions/declare_function.hpp"
 
 namespace weir {
@@ -52,6 +54,24 @@ std::uint64_t common_divisor(Long a, Long b) { return std::gcd(magnitude(a), mag
 
 Long common_multiple(Long a, Long b) {
   return a == 0 || b == 0 ? 0 : as_long(Int128{magnitude(a) / common_divisor(a, b)} * magnitude(b));
+}
+
+double standard_normal_pdf(double x) {
+  return std::exp(-x * x / 2) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2);
+}
+
+// erfc keeps the precision of the lower tail, which 1 + erf would lose.
+double standard_normal_cdf(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }
+
+double standard_normal_quantile(double probability) {
+  if (probability <= 0 || probability >= 1) throw Error("a probability that is not above 0 and below 1");
+  if (std::isnan(probability)) return probability;
+  return 0 - boost::math::erfc_inv(2 * probability) * std::numbers::sqrt2;
+}
+
+double valid_stddev(double stddev) {
+  if (stddev <= 0) throw Error("a standard deviation that is not above zero");
+  return stddev;
 }
 
 std::vector<Overload> absolute() {
@@ -124,6 +144,28 @@ FunctionFamily number_functions() {
            {cpp([](double x) { return std::log10(positive(x)); }), cpp(logarithm)}},
           {"log10", "(x)", "", {sql({real}, "log(a)")}},
           {"log2", "(x)", "", {cpp([](double x) { return std::log2(positive(x)); })}},
+          {"erf", "(x)", "The error function", {cpp([](double x) { return std::erf(x); })}},
+          {"erfc", "(x)", "`1 - erf(x)`, precise also for a large `x`", {cpp([](double x) {
+             return std::erfc(x);
+           })}},
+          {"normal_pdf",
+           "([mean, stddev, ]x)",
+           "The density of the normal distribution, by default the standard one",
+           {cpp(standard_normal_pdf), cpp([](double mean, double stddev, double x) {
+              return standard_normal_pdf((x - mean) / valid_stddev(stddev)) / stddev;
+            })}},
+          {"normal_cdf",
+           "([mean, stddev, ]x)",
+           "The probability of a value up to `x`",
+           {cpp(standard_normal_cdf), cpp([](double mean, double stddev, double x) {
+              return standard_normal_cdf((x - mean) / valid_stddev(stddev));
+            })}},
+          {"inverse_normal_cdf",
+           "([mean, stddev, ]p)",
+           "The `x` that has the probability `p`. A row error unless `p` is above 0 and below 1",
+           {cpp(standard_normal_quantile), cpp([](double mean, double stddev, double probability) {
+              return mean + valid_stddev(stddev) * standard_normal_quantile(probability);
+            })}},
           {"pi", "()", "", {cpp([] { return pi; })}},
           {"sin", "(x)", "Angles are in radians", {cpp([](double x) { return std::sin(finite(x)); })}},
           {"cos", "(x)", "", {cpp([](double x) { return std::cos(finite(x)); })}},

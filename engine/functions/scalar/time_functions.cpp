@@ -1,4 +1,5 @@
 // SQL's date and time functions.
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/core.h>
@@ -47,6 +48,27 @@ std::vector<Overload> buckets() {
           cpp([](Interval width, Interval time_of_day) {
             return bucket_of(width, Timestamp(time_of_day), 0).time_since_epoch();
           })};
+}
+
+// No two timestamps are this many months apart.
+constexpr Long kMonthsBeyondRange = Long{600} * 12;
+
+Timestamp months_later(Timestamp time, Long months, const TimeZone& zone) {
+  if (months <= -kMonthsBeyondRange || months >= kMonthsBeyondRange) throw Error("timestamp overflow");
+  const WallTime wall = wall_time_at(time, zone);
+  const Long month = wall.months_since_1970() + months;
+  const Int128 day = std::min(start_of_month(month) + Int128{wall.day_of_month() - 1} * kDay,
+                              start_of_month(month + 1) - kDay);
+  return months == 0 ? time : checked(zone.instant_of(day + wall.time_of_day));
+}
+
+Timestamp month_bucket(Long months, Timestamp time, const TimeZone& zone) {
+  constexpr Long kJanuary2000 = Long{30} * 12;
+  if (months <= 0) throw Error("a width that is not above zero");
+  const Long width = std::min(months, kMonthsBeyondRange);
+  const Long month = wall_time_at(time, zone).months_since_1970();
+  return checked(
+      zone.first_instant_from(start_of_month(month - floor_remainder(month - kJanuary2000, width))));
 }
 
 Long difference(const TimeUnit& unit, Timestamp from, Timestamp to, const TimeZone& zone) {
@@ -176,6 +198,21 @@ FunctionFamily time_functions() {
                {cpp([](Timestamp time, const TimeZone& zone) {
                  return Interval(wall_time_at(time, zone).time_of_day);
                })}},
+              {"timezone", "(zone, time)",
+               "Also [`time AT TIME ZONE zone`](expressions.md#time-zones). It is `from_utc` or `to_utc`"},
+              {"from_utc",
+               "(time, zone)",
+               "The date and time that the zone's clocks show at that instant",
+               {cpp([](Timestamp time, const TimeZone& zone) {
+                 return checked(zone.wall_time(nanos_of(time)));
+               })}},
+              {"to_utc",
+               "(wall_time, zone)",
+               "The instant at which the zone's clocks show that. A time that they show twice is the second, "
+               "and one that they skip comes after the jump",
+               {cpp([](Timestamp wall_time, const TimeZone& zone) {
+                 return checked(zone.instant_of(nanos_of(wall_time)));
+               })}},
               {"date_trunc datetrunc",
                "(unit, time[, zone])",
                "The start of its `'year'`, `'quarter'`, `'month'`, `'week'`, `'day'`, `'hour'` and so on, to "
@@ -192,6 +229,10 @@ FunctionFamily time_functions() {
               {"time_bucket", "(width, time[, offset, origin or zone])",
                "The start of its period, counted from Monday 2000-01-03. The time may also be a time of day",
                buckets()},
+              {"month_bucket",
+               "(n, time[, zone])",
+               "Also `time_bucket(n MONTHS, time[, zone])`. The periods are counted from January 2000",
+               {cpp(month_bucket, utc)}},
               {"date_part datepart",
                "(part, time[, zone])",
                "Also `extract(part FROM time)`. A part is `'epoch'`, or the name of one of the functions "
@@ -232,6 +273,10 @@ FunctionFamily time_functions() {
                "How many boundaries of the unit lie between. For weeks, how many times seven days",
                {cpp(difference, utc)}},
               {"date_add", "(time, interval)", "", {sql({{Type::Timestamp}, {Type::Interval}}, "a + b")}},
+              {"add_months",
+               "(time, n[, zone])",
+               "Also `time + n MONTHS`. A day that the new month lacks becomes its last",
+               {cpp(months_later, utc)}},
               {"epoch",
                "(time)",
                "Seconds since 1970, or those of an interval",

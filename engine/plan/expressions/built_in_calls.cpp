@@ -7,6 +7,7 @@
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "functions/catalog.hpp"
+#include "plan/expressions/casts.hpp"
 #include "plan/expressions/conversions.hpp"
 #include "plan/expressions/decimal_typing.hpp"
 #include "plan/expressions/nested_typing.hpp"
@@ -29,21 +30,35 @@ bool fits(const Type& type, const Operand& parameter) {
   }
 }
 
-bool takes(const Overload& overload, const Arguments& arguments) {
+/// Which string literals an overload takes for a timestamp or an interval.
+enum class TextAsTime { None, IfValid, Any };
+
+bool takes(const Overload& overload, const Arguments& arguments, TextAsTime texts) {
   if (!overload.takes(arguments.size())) return false;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    if (!fits(arguments[i]->type, overload.parameter_for(i))) return false;
+    const Operand& parameter = overload.parameter_for(i);
+    if (fits(arguments[i]->type, parameter)) continue;
+    const bool wants_time = parameter.type == Type::Timestamp || parameter.type == Type::Interval;
+    if (texts == TextAsTime::None || !wants_time || literal_text(arguments[i]) == nullptr) return false;
+    if (texts == TextAsTime::IfValid && !time_spelled_by(arguments[i], parameter.type)) return false;
   }
   return true;
 }
 
 const Overload& choose_overload(const Location& where, std::string_view name, const BuiltIn& function,
                                 const Arguments& arguments) {
-  std::vector<std::string> forms;
-  for (const Overload& overload : function.overloads) {
-    if (takes(overload, arguments)) return overload;
-    forms.push_back(overload.parameters_text());
+  const bool has_time = std::ranges::any_of(arguments, [](const Expr& argument) {
+    return argument->type == Type::Timestamp || argument->type == Type::Interval;
+  });
+  // The last round chooses an overload only so that converting the text says what is wrong with it.
+  for (const TextAsTime texts : {TextAsTime::None, TextAsTime::IfValid, TextAsTime::Any}) {
+    if (texts == TextAsTime::Any && !has_time) break;
+    for (const Overload& overload : function.overloads) {
+      if (takes(overload, arguments, texts)) return overload;
+    }
   }
+  std::vector<std::string> forms;
+  for (const Overload& overload : function.overloads) forms.push_back(overload.parameters_text());
   std::vector<std::string> types;
   for (const Expr& argument : arguments) types.push_back(argument->type.name());
   // LIKE and ILIKE are parsed as calls of like_escape and ilike_escape. Report the name that the user wrote.
@@ -96,27 +111,26 @@ Type unify_generic(const Overload& overload, std::string_view name, Arguments& a
 
 Expr converted(const Expr& argument, const Operand& parameter) {
   const Type& type = argument->type;
-  if (parameter.form == Operand::Form::Fixed) return widened(argument, parameter.type);
+  if (parameter.form == Operand::Form::Fixed)
+    return widened(time_if_text(argument, parameter.type), parameter.type);
   if (parameter.form == Operand::Form::AsTextOrNumber && type.is_number())
     return widened(argument, type.is_integer() ? Type::Long : Type::Double);
   if (parameter.form != Operand::Form::AsText && parameter.form != Operand::Form::AsTextOrNumber)
     return argument;
-  return type == Type::String ? argument : call(argument->where, Function::Cast, Type::String, {argument});
+  const Expr value = text_if_date(argument);
+  return value->type == Type::String ? value : call(value->where, Function::Cast, Type::String, {value});
 }
 
 // Validates literal arguments now, so that a bad pattern or time zone is one compile error instead of an
 // error for each row.
 void try_literals(const Overload& overload, const Arguments& arguments) {
-  const auto text_of = [](const Expr& argument) {
-    return argument->kind == Expression::Kind::Literal ? std::get_if<std::string>(&argument->value) : nullptr;
-  };
   const auto options = overload.position_of_options();
-  if (options && text_of(arguments[*options]) == nullptr) return;
+  if (options && literal_text(arguments[*options]) == nullptr) return;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Prepare prepare = overload.parameter_for(i).prepare;
     try {
-      if (prepare != nullptr && text_of(arguments[i]) != nullptr)
-        prepare(*text_of(arguments[i]), options ? *text_of(arguments[*options]) : "");
+      if (prepare != nullptr && literal_text(arguments[i]) != nullptr)
+        prepare(*literal_text(arguments[i]), options ? *literal_text(arguments[*options]) : "");
     } catch (const Error& error) {
       fail_at(arguments[i]->where, error.what());
     }
@@ -165,11 +179,16 @@ Expr built_in_call(const Location& where, std::string_view name, Arguments argum
   if (inlined != nullptr)
     return *inlined == Function::Identity ? arguments[0] : call(where, *inlined, result, arguments);
   try_literals(overload, arguments);
+  return helper_call(where, std::string(function.name()), overload, result, std::move(arguments));
+}
+
+Expr helper_call(const Location& where, std::string name, const Overload& overload, Type result,
+                 Arguments arguments) {
   return make({.kind = Expression::Kind::Call,
-               .type = result,
+               .type = std::move(result),
                .where = where,
                .arguments = std::move(arguments),
-               .value = std::string(function.name()),
+               .value = std::move(name),
                .function = Function::Helper,
                .overload = &overload});
 }

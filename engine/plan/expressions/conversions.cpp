@@ -5,10 +5,14 @@
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
+#include "base/text.hpp"
+#include "formats/value/interval_text.hpp"
+#include "formats/value/value_text.hpp"
 #include "plan/expressions/decimal_typing.hpp"
 #include "plan/expressions/nested_typing.hpp"
 #include "schema/constraints.hpp"
 #include "schema/widening.hpp"
+#include "syntax/literal_parser.hpp"
 
 namespace weir::plan {
 namespace {
@@ -47,6 +51,8 @@ Expr widened_literal(const Expr& from, const Type& type) {
   }
   return make(std::move(result));
 }
+
+bool is_time_type(const Type& type) { return type == Type::Timestamp || type == Type::Interval; }
 
 bool needs_no_work(const Expr& value, const Type& type) {
   return value->type == type && always_fits(value->type, type);
@@ -95,14 +101,50 @@ Expr exact_if_decimal(const Expr& value, const Type& other) {
   return exact ? exact : value;
 }
 
+const std::string* literal_text(const Expr& value) {
+  return value->kind == Kind::Literal && value->type == Type::String ? std::get_if<std::string>(&value->value)
+                                                                     : nullptr;
+}
+
+Expr time_spelled_by(const Expr& value, const Type& type) {
+  if (literal_text(value) == nullptr || !is_time_type(type)) return nullptr;
+  const std::string_view text = trimmed(*literal_text(value));
+  if (type == Type::Timestamp) {
+    const auto time = parse_iso_time(text);
+    if (!time) return nullptr;
+    return make({.type = type,
+                 .where = value->where,
+                 .value = *time,
+                 .time_kind = syntax::has_utc_offset(text) ? TimeKind::Instant : TimeKind::WallTime});
+  }
+  // A bare number is refused, or `time - '20240102'` would subtract that many seconds.
+  const auto interval = parse_double(text) ? std::nullopt : parse_sql_interval(text);
+  return interval && interval->months == 0 ? literal(value->where, type, interval->nanos) : nullptr;
+}
+
+Expr time_if_text(const Expr& value, const Type& type) {
+  if (literal_text(value) == nullptr || !is_time_type(type)) return value;
+  if (Expr time = time_spelled_by(value, type)) return time;
+  const std::string text = excerpt(*literal_text(value));
+  if (type == Type::Timestamp) {
+    fail_at(value->where, fmt::format("'{}' is not a timestamp", text),
+            "write it like '2024-01-02 14:30:00'; to compare a time of day, take time::time");
+  }
+  fail_at(value->where, fmt::format("'{}' is not an interval", text),
+          "write it like '90 seconds' or '09:30', with units from nanoseconds to weeks");
+}
+
 Type unify(const std::vector<Expr*>& values, std::string_view what) {
+  const auto time =
+      std::ranges::find_if(values, [](const Expr* value) { return is_time_type((*value)->type); });
+  const Type time_type = time != values.end() ? (**time)->type : Type();
   const auto decimal =
       std::ranges::find_if(values, [](const Expr* value) { return (*value)->type.contains(Type::Decimal); });
   const Type met = decimal != values.end() ? (**decimal)->type : Type();
   Type type = Type::Null;
   Expr first_typed;
   for (Expr* value : values) {
-    *value = exact_if_decimal(*value, met);
+    *value = exact_if_decimal(time_if_text(*value, time_type), met);
     if (met == Type::Decimal) *value = as_narrowest_decimal(*value);
     const auto common = common_type(type, (*value)->type);
     if (!common) {
@@ -119,7 +161,7 @@ Type unify(const std::vector<Expr*>& values, std::string_view what) {
 }
 
 Expr as_type(const Expr& given, const Type& type, std::string_view what, const Location& declared_at) {
-  const Expr value = exact_if_decimal(given, type);
+  const Expr value = exact_if_decimal(time_if_text(given, type), type);
   const std::string wanted = type_and_location(type, declared_at);
   if (!widens_to(value->type, type)) {
     fail_at(

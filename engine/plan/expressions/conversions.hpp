@@ -12,6 +12,15 @@ Expr widened(const Expr& value, const Type& type);
 /// literal such as 0.1 has an exact form, as does an expression of only such literals and exact numbers.
 Expr exact_if_decimal(const Expr& value, const Type& other);
 
+/// Returns the text of a string literal or parameter, and null for any other value.
+const std::string* literal_text(const Expr& value);
+
+/// Returns a string literal as a literal of `type`, if that is a timestamp or an interval and the text spells
+/// one. Otherwise returns null.
+Expr time_spelled_by(const Expr& value, const Type& type);
+/// Like `time_spelled_by`, but throws if the text spells no such time, and returns any other value as it is.
+Expr time_if_text(const Expr& value, const Type& type);
+
 /// Widens all the values to their common type, and returns it. `what` is the subject of the message "... have
 /// no common type".
 Type unify(const std::vector<Expr*>& values, std::string_view what);

@@ -8,11 +8,14 @@
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "formats/value/decimal_text.hpp"
+#include "plan/expressions/casts.hpp"
 #include "plan/expressions/conversions.hpp"
+#include "plan/expressions/months.hpp"
 #include "plan/expressions/nested_typing.hpp"
 #include "plan/expressions/schema_resolver.hpp"
 #include "plan/expressions/sql_functions.hpp"
 #include "plan/expressions/typing.hpp"
+#include "syntax/literal_parser.hpp"
 
 namespace weir::plan {
 namespace {
@@ -28,6 +31,8 @@ bool may_call(const NativeOverloads* overloads, const Syntax& call) {
 
 Expr bind_literal(const Syntax& syntax) {
   Expression result{.type = syntax.type, .where = syntax.where, .value = syntax.value};
+  if (syntax.type == Type::Timestamp) result.time_kind = TimeKind::Instant;
+  if (syntax.name == syntax::kWallTimeLiteral) result.time_kind = TimeKind::WallTime;
   const auto digits = DecimalText::parse(syntax.name);
   if (const auto type = digits ? digits->own_type() : std::nullopt)
     result.exact = literal(syntax.where, *type, DecimalValue{*digits->units(*type)});
@@ -47,11 +52,21 @@ Expr ExpressionBinder::bind(const Syntax& syntax) {
     }
     case Syntax::Kind::Call: return bind_call(syntax);
     case Syntax::Kind::Cast:
-    case Syntax::Kind::TryCast:
-      return cast(syntax, bind(syntax.arguments[0]),
-                  SchemaResolver(scope(), evaluator_).type_of(*syntax.cast_to));
-    default: return typed(syntax, bind_arguments(syntax));
+    case Syntax::Kind::TryCast: return bind_cast(syntax);
+    default: {
+      Expr shifted = bind_with_months(syntax, [this](const Syntax& operand) { return bind(operand); });
+      return shifted ? shifted : typed(syntax, bind_arguments(syntax));
+    }
   }
+}
+
+// A schema takes precedence over `date`, `time` and `json`.
+Expr ExpressionBinder::bind_cast(const Syntax& syntax) {
+  const Expr value = bind(syntax.arguments[0]);
+  const ast::TypeForm& target = *syntax.cast_to;
+  if (is_cast_only_type(target) && !scope().schemas().contains(target.name))
+    return cast_to_cast_only_type(syntax, value);
+  return cast(syntax, value, SchemaResolver(scope(), evaluator_).type_of(target));
 }
 
 std::vector<Expr> ExpressionBinder::bind_arguments(const Syntax& syntax) {
@@ -82,6 +97,8 @@ Expr ExpressionBinder::bind_call(const Syntax& syntax) {
       fail_at(syntax.where, fmt::format("{} is not an aggregate, and takes no {}", syntax.name, clause));
   }
   if (own != nullptr) return expand(*own, syntax);
+  const auto bind_operand = [this](const Syntax& operand) { return bind(operand); };
+  if (Expr monthly = native == nullptr ? bind_with_months(syntax, bind_operand) : nullptr) return monthly;
   std::vector<Expr> arguments = bind_arguments(syntax);
   const bool has_built_in = !is_aggregate && is_built_in(syntax.name);
   Expr call = native != nullptr ? native_call(syntax, *native, arguments, has_built_in) : nullptr;

@@ -44,6 +44,7 @@ class ExpressionBinder {
 
   const ModuleScope& scope() const { return expansion_ != nullptr ? expansion_->function.scope : module_; }
   std::vector<Expr> bind_arguments(const ast::Expression& syntax);
+  Expr bind_cast(const ast::Expression& syntax);
   Expr bind_call(const ast::Expression& syntax);
   Expr expand(const SqlFunction& function, const ast::Expression& call);
   Expr argument(const ast::Expression& column) const;

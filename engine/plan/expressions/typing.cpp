@@ -8,10 +8,14 @@
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "functions/catalog.hpp"
+#include "functions/scalar/json_path.hpp"
+#include "functions/scalar/list_functions.hpp"
 #include "plan/expressions/built_in_calls.hpp"
 #include "plan/expressions/conversions.hpp"
 #include "plan/expressions/group_window.hpp"
+#include "plan/expressions/months.hpp"
 #include "plan/expressions/nested_typing.hpp"
+#include "plan/expressions/wall_times.hpp"
 #include "schema/widening.hpp"
 
 namespace weir::plan {
@@ -107,11 +111,36 @@ Expr date_part(const Syntax& syntax, Arguments& arguments) {
   return built_in_call(syntax.where, syntax.name, arguments);
 }
 
-Expr misplaced_months(const Syntax& syntax, Arguments& /*arguments*/) {
-  fail_at(syntax.where,
-          "months and years differ in length, and stand only as the width of a TUMBLE or of TICKS",
-          "date_trunc and date_diff know months; an interval's units go from NANOSECONDS to WEEKS");
+Expr time_in_zone(const Syntax& syntax, Arguments& arguments) {
+  if (arguments.size() != 2) fail_at(syntax.where, "timezone takes a zone and a timestamp");
+  return at_time_zone(syntax.where, arguments[1], arguments[0]);
 }
+
+// A literal path with a wildcard makes the result a list.
+Expr json_extraction(const Syntax& syntax, Arguments& arguments) {
+  const std::string* path = arguments.size() == 2 ? literal_text(arguments[1]) : nullptr;
+  bool is_list = false;
+  try {
+    is_list = path != nullptr && JsonValuePath(*path).has_wildcard();
+  } catch (const Error& error) {
+    fail_at(arguments[1]->where, error.what());
+  }
+  if (!is_list) return built_in_call(syntax.where, syntax.name, arguments);
+  return built_in_call(syntax.where,
+                       syntax.name == "json_extract" ? "json_extract_all" : "json_extract_all_strings",
+                       arguments);
+}
+
+// The sum of decimals keeps their scale, which no overload can say.
+Expr list_sum(const Syntax& syntax, Arguments& arguments) {
+  const Type list = arguments.size() == 1 ? arguments[0]->type : Type();
+  if (list != Type::List || list.element() != Type::Decimal)
+    return built_in_call(syntax.where, syntax.name, arguments);
+  return helper_call(syntax.where, syntax.name, sum_of_decimal_list(),
+                     Type::decimal(kMaxDecimalDigits, list.element().scale()), arguments);
+}
+
+Expr misplaced_months(const Syntax& syntax, Arguments& /*arguments*/) { fail_misplaced_months(syntax.where); }
 
 Expr misplaced_count(const Syntax& syntax, Arguments& /*arguments*/) {
   fail_at(syntax.where, "ROWS and OF stand only in GROUP BY TUMBLE(...)");
@@ -151,6 +180,10 @@ const std::map<std::string, Expr (*)(const Syntax&, Arguments&)>& generic_forms(
       {"not", negation},
       {"date_part", date_part},
       {"datepart", date_part},
+      {"timezone", time_in_zone},
+      {"json_extract", json_extraction},
+      {"json_extract_string", json_extraction},
+      {"list_sum", list_sum},
       {"n months", misplaced_months},
       {"n rows", misplaced_count},
       {"n of", misplaced_count},
@@ -173,19 +206,20 @@ std::vector<std::string> built_in_names() {
 
 std::string missing_function_hint(const std::string& function) {
   static const std::map<std::string, std::string> reasons{
-      {"lead", "a row cannot wait for later ones; take lag() at the later row, or use DELAY"},
-      {"rank", "end a query that has a TUMBLE or a HOP with ORDER BY ... LIMIT"},
-      {"dense_rank", "end a query that has a TUMBLE or a HOP with ORDER BY ... LIMIT"},
       {"position", "write position(part IN text)"},
       {"extract", "write extract(hour FROM time)"},
       {"any", "write x IN list"},
-      {"today", "take date_trunc('day', now())"},
+      {"today", "take now()::date"},
+      {"date", "write time::date"},
+      {"list_filter", "a lambda is not supported; UNNEST the list"},
+      {"list_transform", "a lambda is not supported; UNNEST the list"},
+      {"to_months", "add (n) MONTHS to a timestamp"},
+      {"to_years", "add (n) YEARS to a timestamp"},
       {"prev", "it stands only in MATCH_RECOGNIZE; elsewhere take lag()"},
       {"next", "it stands only in MATCH_RECOGNIZE"},
       {"classifier", "it stands only in MATCH_RECOGNIZE"},
       {"match_number", "it stands only in MATCH_RECOGNIZE"},
-      {"random", "the same input must always give the same output"},
-      {"timezone", "the functions on times take a zone, as in hour(t, zone)"}};
+      {"random", "the same input must always give the same output"}};
   return reasons.contains(function) ? reasons.at(function) : "";
 }
 
@@ -222,18 +256,6 @@ Expr typed(const Syntax& syntax, std::vector<Expr> arguments) {
                                            : form->second(syntax, arguments);
     }
   }
-}
-
-Expr cast(const Syntax& syntax, const Expr& given, const Type& type) {
-  Expr value = exact_if_decimal(given, type);
-  if (!can_cast(value->type, type)) {
-    fail_at(syntax.where, fmt::format("cannot cast {} to {}", value->type.name(), type.name()),
-            conversion_hint(value, type));
-  }
-  // A cast from double to double is kept, so that a literal inside it cannot become exact later.
-  if (value->type.name() == type.name() && !type.is_nested() && type != Type::Double) return value;
-  return call(syntax.where, syntax.kind == Syntax::Kind::Cast ? Function::Cast : Function::TryCast, type,
-              {value});
 }
 
 bool is_built_in(const std::string& function) {

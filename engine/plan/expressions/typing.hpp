@@ -10,7 +10,6 @@ namespace weir::plan {
 /// already bound.
 Expr typed(const ast::Expression& syntax, std::vector<Expr> arguments);
 Expr compared(const Location& where, Function function, Expr a, Expr b);
-Expr cast(const ast::Expression& syntax, const Expr& given, const Type& type);
 
 bool is_built_in(const std::string& function);
 /// Throws, suggesting a similar name, unless `syntax` calls a built-in function or one of the Registry's.

@@ -1,0 +1,15 @@
+// Plans AT TIME ZONE, which turns an instant into a zone's wall time, and a wall time into an instant. DuckDB
+// tells the two apart by their types. Weir has one timestamp type, and goes by how the operand is written.
+#pragma once
+
+#include "plan/expression.hpp"
+
+namespace weir::plan {
+
+/// Returns the same value, marked as a wall time or as an instant.
+Expr marked_as(TimeKind kind, const Expr& time);
+
+/// Throws a diagnostic if the operand could be meant either way.
+Expr at_time_zone(const Location& where, const Expr& given, const Expr& zone);
+
+}  // namespace weir::plan
