@@ -77,10 +77,12 @@ TEST_CASE("a timestamp is never guessed, rounded or wrapped") {
 TEST_CASE("intervals are read as seconds, amounts with units, or a clock's reading") {
   check_unchanged(Type::Interval, {"0", "100", "1.5", "-0.000000001", "-9223372036.854775808"});
   CHECK(parse_interval("50ms") == 50 * kMillisecond);
+  CHECK(parse_interval("5m") == 5 * kMinute);
+  CHECK(parse_interval("-1h30m") == -90 * kMinute);
   CHECK(parse_interval("1.5 Hours") == 90 * kMinute);
   CHECK(parse_interval("-1 hour 30 minutes") == -90 * kMinute);
   CHECK(parse_interval("100:30:00.25") == (100 * kHour) + (30 * kMinute) + (250 * kMillisecond));
-  check_unreadable(Type::Interval, {"", "-", "ms", "5 m", "1 month", "0.5ns", "1 hour 30", "01:3", "01:60:00",
+  check_unreadable(Type::Interval, {"", "-", "ms", "5M", "1 month", "0.5ns", "1 hour 30", "01:3", "01:60:00",
                                     "9223372036.854775808", "20000 weeks"});
 }
 

@@ -65,10 +65,8 @@ void Driver::start() {
 Outputs Driver::finish_input() {
   if (mode_ == Mode::RestoredAfterEachInput) {
     const std::string saved = executor_->save();
-    const SavedState state = decode_state(saved);
     start();
-    state = executor_->restorable(state);
-    executor_->restore(state);
+ executor_->restore(executor_->restorable(decode_state(saved)));
   }
   if (mode_ == Mode::CompactedAfterEachInput) executor_->compact();
   return std::exchange(outputs_, {});
